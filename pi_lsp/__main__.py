@@ -1,0 +1,3 @@
+from pi_lsp.cli.main import main
+
+main()

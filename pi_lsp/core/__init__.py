@@ -1,0 +1,1 @@
+"""One session: its records, tree, turns, calls, context and fork rules."""

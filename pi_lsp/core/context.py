@@ -1,0 +1,99 @@
+"""What the model is given at an entry, by the rules of Pi's SessionManager."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pi_lsp.core.content import calls_of, payload
+from pi_lsp.core.entry import Entry, Kind
+from pi_lsp.core.problems import Code, Problem
+from pi_lsp.core.session import Session
+from pi_lsp.core.values import Json, as_object
+
+_EDITABLE = frozenset({Kind.USER, Kind.ASSISTANT, Kind.RESULT, Kind.CUSTOM_MESSAGE})
+_ALWAYS_SPEAKS = _EDITABLE | {Kind.SYSTEM, Kind.COMPACTION}
+
+
+class Context(NamedTuple):
+    entries: list[Entry]
+    replacements: dict[str, Json]
+    """Entry id to the `{content}` that a context edit put in place of its own."""
+    dropped: list[tuple[Entry, str]]
+    """Messages of the path that the model does not get, each with the reason."""
+    last_change: Entry | None
+    """The latest compaction or context edit."""
+
+
+def build_context(session: Session, leaf: Entry | None) -> Context:
+    path = session.path_to(leaf)
+    kept = _after_compaction(session, path)
+    records = (session.record(entry) for entry in kept if entry.kind is Kind.CONTEXT_EDIT)
+    edits = {record["targetId"]: record for record in records if isinstance(record.get("targetId"), str)}
+    kept_indexes = {entry.index for entry in kept}
+    dropped = [(e, "compacted") for e in path if e.index not in kept_indexes and _gives_message(session, e)]
+    entries, replacements = [], {}
+    for position, entry in enumerate(kept):
+        edit = edits.get(entry.id)
+        if not _gives_message(session, entry):
+            if entry.kind is Kind.SHELL:
+                dropped.append((entry, "excluded by the user"))
+        elif entry.kind is Kind.COMPACTION and position > 0:
+            dropped.append((entry, "compacted"))
+        elif edit and edit.get("replacement") is None:
+            dropped.append((entry, "hidden by a context edit"))
+        else:
+            entries.append(entry)
+            if edit and entry.kind in _EDITABLE:
+                replacements[entry.id] = {"content": as_object(edit["replacement"]).get("content")}
+    changes = (entry for entry in reversed(path) if entry.kind in (Kind.COMPACTION, Kind.CONTEXT_EDIT))
+    return Context(entries, replacements, dropped, next(changes, None))
+
+
+def stray_results(context: Context) -> Iterator[tuple[Entry, Problem]]:
+    """Results that Pi would send as they are, and that providers reject."""
+    waiting: set[str] = set()
+    answered: dict[str, bool] = {}
+    for entry in context.entries:
+        if entry.kind is Kind.RESULT:
+            if entry.tag not in waiting:
+                code, what = _STRAYS[answered.get(entry.tag)]
+                yield entry, Problem(entry.line, entry.offset, code, f"{what} (call id {entry.tag[:80]})")
+            waiting.discard(entry.tag)
+            if entry.tag in answered:
+                answered[entry.tag] = True
+        elif entry.kind is not Kind.SYSTEM:
+            waiting = set() if entry.dropped else _call_ids(entry, context.replacements.get(entry.id))
+            answered.update(dict.fromkeys(waiting, False))
+
+
+_STRAYS = {
+    None: (Code.ORPHAN_RESULT, "tool result without a call in the model's context"),
+    True: (Code.REPEATED_RESULT, "repeated tool result: its call was already answered"),
+    False: (Code.LATE_RESULT, "late tool result: another message came between it and its call"),
+}
+
+
+def _call_ids(entry: Entry, replacement: Json | None) -> set[str]:
+    if replacement is not None and entry.kind is Kind.ASSISTANT:
+        return {call.id for call in calls_of(replacement)}
+    return {call_id for call_id, _ in entry.calls}
+
+
+def _after_compaction(session: Session, path: list[Entry]) -> list[Entry]:
+    cut = next((at for at in reversed(range(len(path))) if path[at].kind is Kind.COMPACTION), None)
+    if cut is None:
+        return path
+    first_kept, before = session.target(path[cut]), path[:cut]
+    kept = before[before.index(first_kept) :] if first_kept and first_kept in before else []
+    return [path[cut], *(entry for entry in kept if entry.kind is not Kind.SYSTEM), *path[cut + 1 :]]
+
+
+def _gives_message(session: Session, entry: Entry) -> bool:
+    if entry.kind in _ALWAYS_SPEAKS:
+        return True
+    if entry.kind is Kind.BRANCH_SUMMARY:
+        return bool(session.record(entry).get("summary"))
+    if entry.kind is Kind.SHELL:
+        return not payload(session.record(entry)).get("excludeFromContext")
+    if entry.kind is Kind.OTHER_MESSAGE:
+        return payload(session.record(entry)).get("role") in ("branchSummary", "compactionSummary")
+    return False

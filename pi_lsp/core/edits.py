@@ -1,0 +1,67 @@
+"""What the `edit` and `write` tools changed."""
+
+import ntpath
+import os
+import posixpath
+import re
+from collections.abc import Iterator
+
+from pi_lsp.core.content import Call
+from pi_lsp.core.decode import decode_record
+from pi_lsp.core.values import Json, as_object, as_objects, as_text
+
+WRITING_TOOLS = frozenset({"edit", "write"})
+
+_WINDOWS_PATH = re.compile(r"[A-Za-z]:[\\/]|\\\\")
+_NUMBERED_LINE = re.compile(r"^([-+ ]) *\d+ ?", re.MULTILINE)
+
+
+def path_of(call: Call) -> str:
+    arguments = as_object(call.arguments)
+    return as_text(arguments.get("path")) or as_text(arguments.get("file_path"))
+
+
+def resolve_path(path: str, cwd: str) -> str:
+    """As Pi's tools do, in the notation of the system that wrote the session."""
+    path = path.removeprefix("@")
+    if path.startswith("~/"):
+        path = os.path.expanduser("~") + path[1:]
+    system = ntpath if _WINDOWS_PATH.match(cwd) else posixpath
+    return str(system.normpath(system.join(cwd, path)))
+
+
+def replacements(call: Call) -> list[tuple[str, str]]:
+    """(old text, new text), in every spelling that Pi has accepted. A write replaces nothing."""
+    arguments = as_object(call.arguments)
+    if call.name == "write":
+        return [("", as_text(arguments.get("content")))]
+    edits = arguments.get("edits")
+    if isinstance(edits, str):
+        edits = as_object(decode_record(b'{"edits":%s}' % edits.encode("utf-8", "replace"))).get("edits")
+    parts = [*as_objects([edits] if isinstance(edits, dict) else edits), arguments]
+    return [(as_text(p.get("oldText")), as_text(p.get("newText"))) for p in parts if p.keys() & {"oldText", "newText"}]
+
+
+def diff_of(call: Call, result: Json) -> str:
+    """The diff that Pi recorded, else one made from the arguments."""
+    details = as_object(result.get("details"))
+    if patch := as_text(details.get("patch")):
+        return patch[max(0, patch.find("@@")) :].rstrip("\n")
+    hunks = ["\n".join(_changed_lines(old, new)) for old, new in replacements(call)]
+    return "\n@@\n".join(hunks) or _NUMBERED_LINE.sub(r"\1", as_text(details.get("diff")))
+
+
+def added_lines(call: Call, result: Json) -> list[str]:
+    return [line[1:] for line in diff_of(call, result).split("\n") if line.startswith("+")]
+
+
+def _changed_lines(old: str, new: str) -> Iterator[str]:
+    from difflib import SequenceMatcher
+
+    before, after = (text.removesuffix("\n").split("\n") if text else [] for text in (old, new))
+    for operation, old_start, old_end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes():
+        if operation == "equal":
+            yield from (f" {line}" for line in before[old_start:old_end])
+        else:
+            yield from (f"-{line}" for line in before[old_start:old_end])
+            yield from (f"+{line}" for line in after[new_start:new_end])

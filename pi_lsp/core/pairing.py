@@ -1,0 +1,47 @@
+"""How a tool call meets its result: a result answers the nearest earlier call with its id on its own path."""
+
+from collections.abc import Sequence
+
+from pi_lsp.core.entry import Entry, Kind
+from pi_lsp.core.tree import Tree
+
+
+class Pairing:
+    def __init__(self, entries: Sequence[Entry], tree: Tree) -> None:
+        self._entries, self._tree = entries, tree
+        self._caller: dict[int, Entry] = {}
+        self._results: dict[int, list[Entry]] = {}
+        replies: dict[str, list[Entry]] = {}
+        result_kind, parents = Kind.RESULT, tree.parents
+        for index in tree.order:
+            entry = entries[index]
+            if entry.kind is result_kind:
+                for reply in reversed(replies.get(entry.tag, ())):
+                    if reply.index == parents[index] or tree.leads_to(reply.index, index):
+                        self._caller[index] = reply
+                        self._results.setdefault(reply.index, []).append(entry)
+                        break
+            else:
+                for call_id, _ in entry.calls:
+                    replies.setdefault(call_id, []).append(entry)
+
+    def caller(self, result: Entry) -> Entry | None:
+        return self._caller.get(result.index)
+
+    def results(self, reply: Entry) -> Sequence[Entry]:
+        """The answers to any of the reply's calls, on every branch."""
+        return self._results.get(reply.index, ())
+
+    def result(self, reply: Entry, call_id: str, leaf: Entry | None = None) -> Entry | None:
+        """The answer on the way to `leaf`. Without one: on the active branch for its replies, else on any."""
+        if leaf is None and self._tree.active[reply.index]:
+            leaf = self._entries[-1]
+        for result in self._results.get(reply.index, ()):
+            if result.tag == call_id and (leaf is None or self._on_the_way(result, leaf)):
+                return result
+        return None
+
+    def _on_the_way(self, result: Entry, leaf: Entry) -> bool:
+        if leaf is self._entries[-1]:
+            return bool(self._tree.active[result.index])
+        return self._tree.leads_to(result.index, leaf.index)

@@ -1,0 +1,37 @@
+"""Puts prefetched calls where they ran. Their record reaches the file only after the reply that they preceded."""
+
+from pi_lsp.core.content import PREFETCH_TYPE, payload, prefetched_messages, time_of
+from pi_lsp.core.entry import Entry, Kind
+from pi_lsp.core.session import Session
+
+_BARRIERS = frozenset({Kind.USER, Kind.SYSTEM, Kind.COMPACTION, Kind.BRANCH_SUMMARY, Kind.CONTEXT_EDIT})
+
+
+def is_prefetch(entry: Entry) -> bool:
+    return entry.tag == PREFETCH_TYPE and entry.kind is Kind.CUSTOM_MESSAGE
+
+
+def in_execution_order(session: Session, chain: list[Entry]) -> list[Entry]:
+    """A batch moves only on complete and consistent evidence, and never out of `chain`."""
+    ordered: list[Entry] = []
+    for position, entry in enumerate(chain):
+        steps_back = _steps_back(session, chain, position) if is_prefetch(entry) else 0
+        ordered.insert(len(ordered) - steps_back, entry)
+    return ordered
+
+
+def _steps_back(session: Session, chain: list[Entry], position: int) -> int:
+    record = session.record(chain[position])
+    messages = prefetched_messages(payload(record))
+    times = [time for message in [*messages, record] if (time := time_of(message)) is not None]
+    if not messages or len(times) <= len(messages) or times != sorted(times):
+        return 0
+    first, last = times[0], times[-2]
+    for steps in range(position):
+        ancestor = chain[position - 1 - steps]
+        time = time_of(session.record(ancestor))
+        if time is not None and time <= first:
+            return steps
+        if time is None or time < last or ancestor.kind in _BARRIERS or is_prefetch(ancestor):
+            break
+    return 0

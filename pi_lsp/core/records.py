@@ -1,0 +1,66 @@
+"""Turns bytes into records. Lines end at LF only: Pi writes U+2028 raw inside strings."""
+
+from collections.abc import Iterator
+from io import BytesIO
+
+from pi_lsp.core.decode import Decode, decode_record
+from pi_lsp.core.problems import Code, Problem
+from pi_lsp.core.recover import recover
+from pi_lsp.core.source import Source, blocks
+from pi_lsp.core.values import Json
+
+
+class RecordScanner:
+    """Yields (line, offset, length, record) and collects the problems that it passes."""
+
+    def __init__(self, source: Source, decode: Decode, offset: int = 0, line: int = 1, end: int | None = None) -> None:
+        self._source, self._decode, self._end = source, decode, end
+        self.problems: list[Problem] = []
+        self.offset, self.line = offset, line
+        """After the scan: the start of the first line that has no line end yet."""
+
+    def __iter__(self) -> Iterator[tuple[int, int, int, Json]]:
+        decode, line = self._decode, self.line
+        for offset, block in blocks(self._source, self.offset, self._end):
+            self.offset, self.line = offset, line
+            if block is None:
+                self.problems.append(Problem(line, offset, Code.TOO_LONG, "line over the limit of 256 MiB, skipped"))
+                line += 1
+                continue
+            raw = b""
+            for raw in BytesIO(block):
+                record = decode(raw)
+                if record is None:
+                    yield from self._recovered(raw, line, offset)
+                else:
+                    yield line, offset, len(raw), record
+                line += 1
+                offset += len(raw)
+            self.offset, self.line = (offset, line) if raw.endswith(b"\n") else (offset - len(raw), line - 1)
+
+    def _recovered(self, raw: bytes, line: int, offset: int) -> Iterator[tuple[int, int, int, Json]]:
+        pieces, faults = recover(raw)
+        last_whole = pieces[-1].start if pieces else -1
+        for start, code, message, lost_id in faults:
+            pending = code is Code.INCOMPLETE and start > last_whole and not raw.endswith(b"\n")
+            message += " (Pi may still be writing it)" if pending else ""
+            self.problems.append(Problem(line, offset + start, code, message, lost_id, pending))
+        for start, end, record in pieces:
+            yield line, offset + start, end - start, record
+
+
+def records_in(raw: bytes) -> list[tuple[int, Json]]:
+    """The records of one line, each with its offset in the line."""
+    record = decode_record(raw)
+    return [(0, record)] if record is not None else [(piece.start, piece.record) for piece in recover(raw)[0]]
+
+
+def marked_records(source: Source, marker: bytes, start: int = 0) -> Iterator[tuple[int, Json]]:
+    """The records of the lines that hold `marker`, with their offsets. No other line is decoded."""
+    for offset, block in blocks(source, start):
+        end = 0
+        while block and (found := block.find(marker, end)) >= 0:
+            begin = block.rfind(b"\n", 0, found) + 1
+            end = block.find(b"\n", found) + 1 or len(block)
+            for within, record in records_in(block[begin:end]):
+                yield offset + begin + within, record

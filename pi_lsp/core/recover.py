@@ -1,0 +1,115 @@
+"""Salvages the records of a line that is not exactly one JSON object."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from pi_lsp.core.decode import LENIENT, decode_record, encode_record
+from pi_lsp.core.problems import Code
+from pi_lsp.core.values import Json
+
+_FILLER = re.compile(r"(?:[ \t\r\n\0]|\xef\xbb\xbf)*+")
+_ESCAPE = re.compile(r'(\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4}))|\\')
+_RECORD_START = re.compile(r'\{\s*"(?:id"|type"\s*:\s*"(?!(?:text|thinking|toolCall|image)"))')
+_ID = re.compile(r'"id"\s*:\s*"([\w.-]{1,64})"')
+_MAX_RESTARTS = 100  # each failed try costs a pass over the line
+
+
+class Piece(NamedTuple):
+    start: int
+    end: int
+    record: Json
+
+
+class Fault(NamedTuple):
+    start: int
+    code: Code
+    message: str
+    lost_id: str = ""
+
+
+def recover(line: bytes) -> tuple[list[Piece], list[Fault]]:
+    # Latin-1 keeps one character per byte, and hiding bad escapes keeps the length: positions stay byte offsets.
+    text = _ESCAPE.sub(lambda match: match[1] or "?", line.decode("latin-1"))
+    pieces: list[Piece] = []
+    faults: list[Fault] = []
+    position = 0
+    while (position := _skip_filler(text, position, faults)) < len(text):
+        piece = _piece_at(line, text, position)
+        if piece is None:
+            piece = _next_entry(line, text, position + 1)
+            faults.append(_lost(text, position, piece))
+            if piece is None:
+                break
+        faults.extend(_guesses(line[piece.start : piece.end], piece.start))
+        pieces.append(piece)
+        position = piece.end
+    if len(pieces) > 1:
+        count = "two" if len(pieces) == 2 else len(pieces)
+        faults.append(Fault(pieces[1].start, Code.GLUED, f"{count} records on one line; each was recovered"))
+    return pieces, faults
+
+
+def repair(raw: bytes) -> Json | None:
+    """One record, with bad bytes read as U+FFFD and bad escapes as literal backslashes."""
+    text = _ESCAPE.sub(lambda match: match[1] or "\\\\", raw.decode("utf-8", "replace"))
+    try:
+        record = LENIENT.decode(text)
+        encode_record(record)  # a fork must be able to write it back
+    except (ValueError, RecursionError):
+        return None
+    return record if isinstance(record, dict) else None
+
+
+def _skip_filler(text: str, position: int, faults: list[Fault]) -> int:
+    filler = _FILLER.match(text, position)
+    end = filler.end() if filler else position
+    if count := text.count("\0", position, end):
+        faults.append(Fault(position, Code.NUL_BYTES, f"{count} NUL bytes, which were skipped"))
+    return end
+
+
+def _piece_at(line: bytes, text: str, start: int) -> Piece | None:
+    try:
+        end = LENIENT.raw_decode(text, start)[1]
+    except (ValueError, RecursionError):
+        return None
+    record = decode_record(line[start:end])
+    if record is None:
+        record = repair(line[start:end])
+    return None if record is None else Piece(start, end, record)
+
+
+def _next_entry(line: bytes, text: str, start: int) -> Piece | None:
+    for candidate in islice(_RECORD_START.finditer(text, start), _MAX_RESTARTS):
+        piece = _piece_at(line, text, candidate.start())
+        # Objects inside the torn record parse too, but they are not entries.
+        if piece and "type" in piece.record and ("parentId" in piece.record or "timestamp" in piece.record):
+            return piece
+    return None
+
+
+def _lost(text: str, start: int, following: Piece | None) -> Fault:
+    if text[start] != "{":
+        return Fault(start, Code.NOT_JSON, "not a JSON record")
+    found = _ID.search(text, start, min(start + 200, following.start if following else len(text)))
+    lost_id = found[1] if found else ""
+    try:
+        LENIENT.raw_decode(text, start)
+    except RecursionError:
+        return Fault(start, Code.TOO_DEEP, "record nested deeper than the JSON decoder's limit", lost_id)
+    except ValueError:
+        pass
+    message = "incomplete record before a whole one" if following else "incomplete record: not valid JSON"
+    return Fault(start, Code.INCOMPLETE, message, lost_id)
+
+
+def _guesses(raw: bytes, start: int) -> Iterator[Fault]:
+    if decode_record(raw) is not None:
+        return
+    valid = raw.decode("utf-8", "replace").encode()
+    if valid != raw:
+        yield Fault(start, Code.BAD_UTF8, "invalid UTF-8, shown as U+FFFD")
+    if decode_record(valid) is None:
+        yield Fault(start, Code.BAD_ESCAPE, "invalid escape or control character in a string, read literally")

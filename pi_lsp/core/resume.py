@@ -1,0 +1,64 @@
+"""What would go wrong if Pi resumed the file as it is. Much that pi-lsp reads, Pi does not."""
+
+import codecs
+from collections.abc import Iterator
+
+from pi_lsp.core.content import payload
+from pi_lsp.core.context import build_context, stray_results
+from pi_lsp.core.entry import Kind
+from pi_lsp.core.problems import READ_BY_PI, STRAY_RESULT, Code, Problem
+from pi_lsp.core.records import records_in
+from pi_lsp.core.session import Session
+from pi_lsp.core.source import Source
+
+_LOSES_HISTORY = "Pi skips this line, so the model loses all history before it."
+_BROKEN_LINK = {
+    Code.MISSING_PARENT: "The model gets no history from before this entry.",
+    Code.CYCLE: "Pi follows the cycle until it runs out of memory.",
+    Code.DUPLICATE_ID: "Pi takes the later record for both, so the history may be the wrong one.",
+    Code.BAD_COMPACTION: "Pi keeps nothing from before the summary.",
+    Code.NO_RESULT: "Pi will send a made-up error result in its place.",
+}
+
+
+def consequences(session: Session, problems: list[Problem]) -> dict[Problem, str]:
+    """For each problem that would affect resuming, how."""
+    active_lines = {entry.line for entry in session.path_to(session.leaf)}
+    sent = {entry.offset for entry, _ in stray_results(build_context(session, session.leaf))}
+    last_line = session.leaf.line if session.leaf else 0
+    found = {}
+    for problem in problems:
+        if problem.code is Code.NO_HEADER:
+            found[problem] = "Pi refuses the file as invalid."
+        elif problem.code is Code.NO_MESSAGE:
+            found[problem] = "Pi fails with an exception on this entry."
+        elif problem.code is Code.NO_ID and problem.line > last_line:
+            found[problem] = "Pi takes this record as the leaf, so the model gets no history."
+        elif problem.code in STRAY_RESULT:
+            if problem.offset in sent:
+                found[problem] = "Pi sends it as it is, and providers reject such a request."
+        elif problem.line in active_lines:
+            if problem.code in _BROKEN_LINK:
+                found[problem] = _BROKEN_LINK[problem.code]
+            elif problem.code not in READ_BY_PI:
+                intact = session.head.version == 1 or problem.line == last_line
+                found[problem] = "Pi skips this line and loses its records." if intact else _LOSES_HISTORY
+    return found
+
+
+def quirks(session: Session, file_start: bytes) -> Iterator[str]:
+    """What is no damage, and still stops Pi. `file_start` is the file's first bytes before any decoding."""
+    if file_start[:3] != session.source.read(0, 3):
+        yield "Pi refuses the file because it is UTF-16. A fork is UTF-8."
+    elif file_start.startswith(codecs.BOM_UTF8):
+        yield "Pi refuses the file because it starts with a byte order mark. A fork has none."
+    if _has_record_before(session.source, session.head.offset):
+        yield "Pi refuses the file because a record stands before the header. A fork leaves it out."
+    for entry in session.path_to(session.leaf):
+        if entry.kind is Kind.ASSISTANT and not isinstance(payload(session.record(entry)).get("usage"), dict):
+            yield f"Pi fails on line {entry.line}, a reply without usage. Fork at an entry before it."
+            break
+
+
+def _has_record_before(source: Source, offset: int) -> bool:
+    return any(records_in(line) for line in source.read(0, max(0, offset)).split(b"\n"))

@@ -1,0 +1,104 @@
+"""The bytes of a session, from a file or an editor's buffer, as UTF-8."""
+
+import codecs
+import os
+import stat
+import threading
+import weakref
+import zlib
+from collections.abc import Iterator
+from typing import Protocol
+
+from pi_lsp.errors import NotFoundError, PiLspError
+
+MAX_FILE_BYTES = 4 << 30
+MAX_LINE_BYTES = 256 << 20
+
+_FIRST_BLOCK = 16 << 10
+_BLOCK = 256 << 10
+_SAMPLE_BYTES = 4096
+_SAMPLES = 64
+
+
+class Source(Protocol):
+    """A fixed length of bytes. What is appended later belongs to a later source."""
+
+    size: int
+
+    def read(self, offset: int, length: int) -> bytes: ...
+
+
+class MemorySource:
+    def __init__(self, data: bytes | bytearray) -> None:
+        self._data = data
+        self.size = len(data)
+
+    def read(self, offset: int, length: int) -> bytes:
+        return bytes(self._data[offset : min(offset + length, self.size)])
+
+
+class FileSource:
+    """Holds the file open, so that it reads the same bytes after the file is replaced or deleted."""
+
+    def __init__(self, path: str) -> None:
+        if not stat.S_ISREG(os.stat(path).st_mode):
+            raise PiLspError(f"{path} is not a regular file.", "Give the path of a session's .jsonl file.")
+        self._descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0))
+        weakref.finalize(self, os.close, self._descriptor).atexit = False
+        self._lock = threading.Lock()
+        self.size = os.fstat(self._descriptor).st_size
+
+    def read(self, offset: int, length: int) -> bytes:
+        with self._lock:
+            os.lseek(self._descriptor, offset, os.SEEK_SET)
+            return os.read(self._descriptor, max(0, min(length, self.size - offset)))
+
+
+def open_source(path: str) -> Source:
+    try:
+        source = FileSource(path)
+        start = source.read(0, 2)
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        raise NotFoundError(f"There is no file {path}.", "Check the path, or list sessions with `find`.") from None
+    except OSError as error:
+        raise PiLspError(f"Cannot read {path}: {error.strerror}.", "Check the path and its permissions.") from None
+    if source.size > MAX_FILE_BYTES:
+        raise PiLspError(f"{path} is over the limit of 4 GiB.", "Read a copy of its first lines (`head -n`) instead.")
+    if encoding := _UTF16_STARTS.get(start):
+        chunks = (source.read(offset, _BLOCK) for offset in range(0, source.size, _BLOCK))
+        return MemorySource(b"".join(text.encode() for text in codecs.iterdecode(chunks, encoding, "replace")))
+    return source
+
+
+_UTF16_STARTS = {b"\xff\xfe": "utf-16", b"\xfe\xff": "utf-16", b"{\0": "utf-16-le", b"\0{": "utf-16-be"}
+
+
+def blocks(source: Source, start: int = 0, end: int | None = None) -> Iterator[tuple[int, bytes | None]]:
+    """Runs of whole lines with their offsets. None stands for one line over `MAX_LINE_BYTES`."""
+    end = source.size if end is None else end
+    wanted = _FIRST_BLOCK if start == 0 else _BLOCK  # many readers stop after the first records
+    while start < end and (block := source.read(start, min(wanted, end - start))):
+        wanted = _BLOCK
+        if start + len(block) < end:
+            block = block[: block.rfind(b"\n") + 1]
+        length = len(block) or _line_end(source, start, end) - start
+        yield start, None if length > MAX_LINE_BYTES else block or source.read(start, length)
+        start += length
+
+
+def _line_end(source: Source, offset: int, end: int) -> int:
+    while offset < end and (block := source.read(offset, min(_BLOCK, end - offset))):
+        if (found := block.find(b"\n")) >= 0:
+            return offset + found + 1
+        offset += len(block)
+    return end
+
+
+def checksum(source: Source, end: int) -> int:
+    """Tells an append from a rewrite: covers the first `end` bytes, sampled evenly beyond 256 KiB."""
+    if end <= _SAMPLES * _SAMPLE_BYTES:
+        return zlib.crc32(source.read(0, end))
+    total = 0
+    for sample in range(_SAMPLES):
+        total = zlib.crc32(source.read((end - _SAMPLE_BYTES) * sample // (_SAMPLES - 1), _SAMPLE_BYTES), total)
+    return total

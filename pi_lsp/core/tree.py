@@ -1,0 +1,88 @@
+"""The shape of a session, over entry indexes. No recursion: real chains are thousands deep."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+NO_PARENT = -1
+
+
+class Tree:
+    def __init__(self, ids: Sequence[str], parent_ids: Sequence[str | None], opens_turn: Sequence[int]) -> None:
+        # As in Pi, the later of two entries with one id wins every lookup.
+        self.index_of: dict[str | None, int] = dict(zip(ids, range(len(ids)), strict=True))
+        find = self.index_of.get
+        self.parents = [find(parent, NO_PARENT) for parent in parent_ids]
+        self.cut_cycles: list[int] = []
+        """Entries whose parent link closed a cycle, and is ignored."""
+        self.order = self._parents_first()
+        self.active_path = self.path(len(ids) - 1)
+        self.active = bytearray(len(ids))
+        for index in self.active_path:
+            self.active[index] = 1
+        self.turn_numbers = self._number_turns(opens_turn)
+
+    def path(self, index: int) -> list[int]:
+        """From the root to `index`."""
+        path, parents = [], self.parents
+        while index != NO_PARENT:
+            path.append(index)
+            index = parents[index]
+        path.reverse()
+        return path
+
+    def leads_to(self, ancestor: int, index: int) -> bool:
+        """Whether `ancestor` lies on the path from the root to `index`, that one included."""
+        if ancestor == index or self.parents[index] == ancestor:
+            return True
+        starts, sizes = self._subtrees
+        return starts[ancestor] <= starts[index] < starts[ancestor] + sizes[ancestor]
+
+    def newest_leaf(self, index: int) -> int:
+        """The end of the branch through `index` that was written last."""
+        return next(leaf for leaf in reversed(range(len(self.parents))) if self.leads_to(index, leaf))
+
+    def _parents_first(self) -> Sequence[int]:
+        parents = self.parents
+        if all(map(int.__lt__, parents, range(len(parents)))):
+            return range(len(parents))
+        order: list[int] = []
+        placed = bytearray(len(parents))
+        for start in range(len(parents)):
+            while not placed[start]:
+                chain: dict[int, None] = {}
+                index = start
+                while index != NO_PARENT and not placed[index] and index not in chain:
+                    chain[index] = None
+                    index = parents[index]
+                if index in chain:
+                    walked = list(chain)
+                    first = min(walked[walked.index(index) :])
+                    parents[first] = NO_PARENT
+                    self.cut_cycles.append(first)
+                    continue
+                for index in reversed(chain):
+                    placed[index] = 1
+                    order.append(index)
+        return order
+
+    def _number_turns(self, opens_turn: Sequence[int]) -> list[int]:
+        """A root is in turn 0, whether it is a prompt or starts a preface."""
+        numbers, parents = [0] * len(self.parents), self.parents
+        for index in self.order:
+            if (parent := parents[index]) != NO_PARENT:
+                numbers[index] = numbers[parent] + opens_turn[index]
+        return numbers
+
+    @cached_property
+    def _subtrees(self) -> tuple[list[int], list[int]]:
+        """Each entry's place in a depth-first order, and the size of its subtree."""
+        count, parents = len(self.parents), self.parents
+        sizes = [1] * (count + 1)  # the last slot stands for NO_PARENT
+        for index in reversed(self.order):
+            sizes[parents[index]] += sizes[index]
+        starts, next_free = [0] * count, [0] * (count + 1)
+        for index in self.order:
+            starts[index] = start = next_free[parents[index]]
+            next_free[parents[index]] = start + sizes[index]
+            next_free[index] = start + 1
+        return starts, sizes

@@ -1,0 +1,45 @@
+"""Turns: a prompt or a compaction, and all that follows it on one branch."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pi_lsp.core.entry import TURN_OPENERS, Entry
+from pi_lsp.core.tree import NO_PARENT, Tree
+
+
+class Turn(NamedTuple):
+    """A branch that leaves in the middle of a turn starts a turn of its own, with the same number."""
+
+    number: int
+    active: bool
+    entries: list[Entry]
+
+    @property
+    def first(self) -> Entry:
+        return self.entries[0]
+
+    @property
+    def name(self) -> str:
+        return turn_name(self.number, self.active)
+
+
+def turn_name(number: int, active: bool = True) -> str:
+    return f"{'' if active else '~'}T{number:03d}"
+
+
+def group_turns(entries: Sequence[Entry], tree: Tree) -> tuple[list[Turn], dict[int, Turn]]:
+    """All turns, each after the one that it follows, and the turn of every entry index."""
+    turns: list[Turn] = []
+    turn_of: dict[int, Turn] = {}
+    parents, active = tree.parents, tree.active
+    for index in tree.order:
+        entry, parent = entries[index], parents[index]
+        if parent != NO_PARENT and entry.kind not in TURN_OPENERS and active[index] == active[parent]:
+            turn = turn_of[parent]
+            if turn.entries[-1].index == parent:
+                turn.entries.append(entry)
+                turn_of[index] = turn
+                continue
+        turn_of[index] = turn = Turn(tree.turn_numbers[index], bool(active[index]), [entry])
+        turns.append(turn)
+    return turns, turn_of

@@ -1,0 +1,67 @@
+"""Typed access to decoded JSON. Pi validates nothing, so any field can hold any type."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any
+
+Json = dict[str, Any]
+
+_LARGEST_NUMBER = 1e18
+_LAST_SECOND = 2e11  # in the year 8307: every time zone can still show it
+
+
+def as_object(value: object) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def as_objects(value: object) -> list[Json]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def as_text(value: object) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def as_number(value: object) -> float | None:
+    if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < _LARGEST_NUMBER:
+        return value
+    return None
+
+
+def as_int(value: object) -> int | None:
+    number = as_number(value)
+    return None if number is None else int(number)
+
+
+def as_time(value: object) -> float | None:
+    """Epoch seconds, from ISO text or epoch milliseconds."""
+    if isinstance(value, str):
+        try:
+            moment = datetime.fromisoformat(value)
+            seconds = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+        except (ValueError, OverflowError):
+            return None
+    elif (milliseconds := as_number(value)) is not None:
+        seconds = milliseconds / 1000
+    else:
+        return None
+    return seconds if 0 <= seconds < _LAST_SECOND else None
+
+
+def iso_time(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def leaves(value: object) -> Iterator[str]:
+    """Every string and whole number in a value, in order."""
+    pending = [value]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, str):
+            yield item
+        elif isinstance(item, dict):
+            pending.extend(reversed(item.values()))
+        elif isinstance(item, list):
+            pending.extend(reversed(item))
+        elif type(item) is int:
+            yield str(item)

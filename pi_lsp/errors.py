@@ -1,0 +1,30 @@
+"""Expected failures. Each says what is wrong and what to do next."""
+
+
+class PiLspError(Exception):
+    def __init__(self, cause: str, next_step: str) -> None:
+        super().__init__(cause, next_step)
+        self.cause = cause
+        self.next_step = next_step
+
+    def __str__(self) -> str:
+        return f"{self.cause}\n{self.next_step}"
+
+
+class UsageError(PiLspError):
+    """The request is malformed, whatever the sessions hold."""
+
+
+class NotFoundError(PiLspError):
+    """No session, turn or entry has that name."""
+
+
+class AmbiguousError(PiLspError):
+    """Several things have that name; the cause lists them."""
+
+
+class ForkRefusedError(PiLspError):
+    def __init__(self, cause: str, next_step: str, *, waivable: bool, safe_entry: str | None) -> None:
+        super().__init__(cause, next_step)
+        self.waivable = waivable
+        self.safe_entry = safe_entry

@@ -1,0 +1,1 @@
+"""Many sessions: where they are, what they are called, how they relate, and searching them."""

@@ -1,0 +1,90 @@
+"""Runs a generator in a child process. A regex or an index build cannot be interrupted in a thread."""
+
+import os
+import pickle
+import queue
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import IO, Any, TypeVar
+
+from pi_lsp.errors import PiLspError
+
+Item = TypeVar("Item")
+
+_POLL_SECONDS = 0.02
+_GRACE_SECONDS = 2
+
+
+def python_command(module: str, function: str) -> list[str]:
+    """Calls a function of this very installation, whatever the working directory and environment hold."""
+    paths = [path for path in sys.path if path and path != os.getcwd()]
+    paths.append(os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__)))))
+    code = f"import sys; sys.path[:] = {paths!a}; from {module} import {function}; {function}()"
+    return [sys.executable, "-I", "-S", "-c", code]
+
+
+def run_in_child(
+    task: Callable[[], Iterator[Item]], stop: threading.Event | None = None, seconds: float | None = None
+) -> Iterator[Item]:
+    """`task` must pickle. Ends quietly on `stop`, and with TimeoutError after `seconds`."""
+    deadline = time.monotonic() + (seconds or float("inf"))
+    messages: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
+    with subprocess.Popen(python_command(__name__, "serve"), stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
+        assert child.stdin and child.stdout
+        receiver = threading.Thread(target=_receive, args=(child.stdout, messages), daemon=True)
+        receiver.start()
+        try:
+            child.stdin.write(pickle.dumps((task, seconds)))
+            child.stdin.flush()
+            while not (stop and stop.is_set()):
+                if time.monotonic() > deadline:
+                    raise TimeoutError
+                with suppress(queue.Empty):
+                    kind, value = messages.get(timeout=_POLL_SECONDS)
+                    if kind == "error":
+                        raise value
+                    if kind == "end":
+                        return
+                    yield value
+        finally:
+            child.kill()
+            receiver.join()
+
+
+def _receive(pipe: IO[bytes], messages: queue.SimpleQueue[tuple[str, Any]]) -> None:
+    try:
+        while True:
+            messages.put(pickle.load(pipe))
+    except (EOFError, pickle.UnpicklingError):
+        messages.put(("error", PiLspError("A helper process of pi-lsp ended unexpectedly.", "Try again.")))
+
+
+def serve() -> None:
+    """The child's side. It must not outlive a parent that was killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    task, seconds = pickle.load(sys.stdin.buffer)
+    if seconds and hasattr(signal, "alarm"):
+        signal.alarm(int(seconds) + _GRACE_SECONDS)  # a regex never lets the thread below run
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    try:
+        for item in task():
+            _send("item", item)
+    except PiLspError as error:
+        _send("error", error)
+    else:
+        _send("end", None)
+
+
+def _exit_with_parent() -> None:
+    os.read(0, 1)
+    os._exit(1)
+
+
+def _send(kind: str, value: object) -> None:
+    sys.stdout.buffer.write(pickle.dumps((kind, value)))
+    sys.stdout.buffer.flush()

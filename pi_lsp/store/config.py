@@ -1,0 +1,90 @@
+"""The settings file that the editor and the command line share."""
+
+import os
+from typing import NamedTuple
+
+from pi_lsp.core.values import Json
+
+
+class Config(NamedTuple):
+    path: str = ""
+    roots: tuple[str, ...] = ()
+    auto_index: bool = True
+    regex_seconds: float = 10
+    tools: tuple[tuple[str, Json], ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+_RESULT_FIELDS: Json = {"template": str, "preview_chars": int, "error_preview_chars": int}
+_OPTIONAL_FIELDS: Json = {"when_any": [str], "template": str, "defaults": dict}
+_TOOL_FIELDS: Json = {
+    "template": str,
+    "max_chars": int,
+    "truncate": ("start", "middle"),
+    "optional": [_OPTIONAL_FIELDS],
+    "result": _RESULT_FIELDS,
+}
+_FIELDS: Json = {"roots": [str], "auto_index": bool, "regex_seconds": float, "tools": dict}
+_TYPE_NAMES = {str: "a string", int: "a whole number from 0", float: "a number from 0", bool: "true or false"}
+
+
+def config_path() -> str:
+    if path := os.environ.get("PI_LSP_CONFIG"):
+        return os.path.expanduser(path)
+    import platformdirs
+
+    return os.path.join(platformdirs.user_config_dir("pi-lsp", appauthor=False), "config.toml")
+
+
+def load_config(path: str) -> Config:
+    """A bad setting is reported and left at its default."""
+    if not os.path.isfile(path):
+        return Config(path)
+    import tomllib
+
+    try:
+        with open(path, "rb") as file:
+            raw = file.read()
+        table = tomllib.loads(raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"))
+    except (OSError, ValueError) as error:
+        return Config(path, warnings=(f"{path} is ignored: {error}. Correct or remove it.",))
+    faults: list[str] = []
+    settings = _checked(table, _FIELDS, "", faults)
+    tools = settings.pop("tools", {})
+    tools = _checked(tools, dict.fromkeys(tools, _TOOL_FIELDS), "tools.", faults)
+    folder = os.path.dirname(os.path.abspath(path))
+    roots = tuple(os.path.join(folder, os.path.expanduser(root)) for root in settings.pop("roots", ()))
+    warnings = tuple(f"{path}: {fault}, so it is ignored. Correct or remove it." for fault in faults)
+    return Config(path, roots, tools=tuple(tools.items()), warnings=warnings, **settings)
+
+
+def _checked(table: Json, fields: Json, prefix: str, faults: list[str]) -> Json:
+    good = {}
+    for key, value in table.items():
+        if key not in fields:
+            faults.append(f"`{prefix}{key}` is not one of the settings {', '.join(fields)}")
+        elif (checked := _value(value, fields[key], prefix + key, faults)) is not None:
+            good[key] = checked
+    return good
+
+
+def _value(value: object, shape: object, name: str, faults: list[str]) -> object:
+    if isinstance(shape, dict) and isinstance(value, dict):
+        return _checked(value, shape, f"{name}.", faults)
+    if isinstance(shape, list) and isinstance(value, list):
+        return [good for item in value if (good := _value(item, shape[0], name, faults)) is not None]
+    if isinstance(shape, tuple) and value in shape:
+        return value
+    right_type = type(value) is shape or (shape is float and type(value) is int)
+    if right_type and (not isinstance(value, int | float) or 0 <= value < 1e9):
+        return value
+    faults.append(f"`{name}` must be {_describe(shape)}")
+    return None
+
+
+def _describe(shape: object) -> str:
+    if isinstance(shape, tuple):
+        return " or ".join(shape)
+    if isinstance(shape, list):
+        return "a list"
+    return _TYPE_NAMES.get(shape, "a table") if isinstance(shape, type) else "a table"

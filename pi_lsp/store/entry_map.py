@@ -1,0 +1,64 @@
+"""Just enough of a session to say which entry, line and turn a byte offset belongs to."""
+
+from array import array
+from bisect import bisect_left
+from collections.abc import Iterator
+
+from pi_lsp.core.decode import Decode, decode_skeleton
+from pi_lsp.core.entry import TURN_OPENERS, Entry
+from pi_lsp.core.head import Head
+from pi_lsp.core.reader import Cursor, EntryReader
+from pi_lsp.core.source import Source
+from pi_lsp.core.tree import Tree
+from pi_lsp.core.turns import turn_name
+from pi_lsp.core.values import Json
+from pi_lsp.store import cache
+
+
+class EntryMap:
+    def __init__(self) -> None:
+        self.cursor = Cursor()
+        self.ids: list[str] = []
+        self.offsets, self.lines = array("q"), array("I")
+        self._parent_ids: list[str | None] = []
+        self._opens_turn = bytearray()
+        self._turn_numbers, self._active = array("I"), bytearray()
+
+    def read_on(self, source: Source, head: Head, decode: Decode = decode_skeleton) -> Iterator[tuple[Entry, Json]]:
+        """Takes in, and yields, the entries from the cursor to the end of the source."""
+        for column in (self.ids, self.offsets, self.lines, self._parent_ids, self._opens_turn):
+            del column[self.cursor.entry_count :]
+        reader = EntryReader(source, head, self.cursor, decode)
+        for entry, record in reader:
+            self.ids.append(entry.id)
+            self.offsets.append(entry.offset)
+            self.lines.append(entry.line)
+            self._parent_ids.append(entry.parent_id)
+            self._opens_turn.append(entry.kind in TURN_OPENERS)
+            yield entry, record
+        self.cursor = reader.cursor
+        tree = Tree(self.ids, self._parent_ids, self._opens_turn)
+        self._turn_numbers, self._active = array("I", tree.turn_numbers), tree.active
+
+    def index_at(self, offset: int) -> int | None:
+        index = bisect_left(self.offsets, offset)
+        return index if index < len(self.offsets) and self.offsets[index] == offset else None
+
+    def turn_name(self, index: int) -> str:
+        return turn_name(self._turn_numbers[index], bool(self._active[index]))
+
+    def sealed(self) -> bytes:
+        columns = (self.offsets, self.lines, self._turn_numbers, self._opens_turn, self._active)
+        return cache.seal((tuple(self.cursor), self.ids, self._parent_ids, *map(bytes, columns)))
+
+    @classmethod
+    def unsealed(cls, sealed: object) -> "EntryMap":
+        """An empty map if the bytes are damaged."""
+        entries = cls()
+        if fields := cache.unseal(sealed):
+            cursor, entries.ids, entries._parent_ids, offsets, lines, numbers, opens_turn, active = fields
+            entries.cursor = Cursor(*cursor)
+            entries.offsets, entries.lines = array("q", offsets), array("I", lines)
+            entries._turn_numbers = array("I", numbers)
+            entries._opens_turn, entries._active = bytearray(opens_turn), bytearray(active)
+        return entries

@@ -1,0 +1,133 @@
+"""How sessions descend from each other: forks, subagents and workflow calls."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pi_lsp.errors import PiLspError
+from pi_lsp.store.catalog import Card
+from pi_lsp.store.store import Shelf, Store
+from pi_lsp.store.subagents import Subagent, Subagents
+from pi_lsp.store.workflows import Run, runs_of
+
+MAX_DEPTH = 20
+
+
+class Member(NamedTuple):
+    relation: str
+    """To the member above it: `session` (none), `fork`, `child`, `subagent`, `run` or `call`."""
+    card: Card | None = None
+    subagent: Subagent | None = None
+    run: Run | None = None
+    gone_id: str = ""
+    """The id of a workflow call that nothing else records."""
+
+    @property
+    def key(self) -> str:
+        if self.card:
+            return self.card.id
+        if self.subagent:
+            return self.subagent.session_id or self.subagent.record_id or self.subagent.recorded_path
+        return self.run.id if self.run else self.gone_id
+
+
+class Family:
+    """Walks one listing of the store. What it cannot find goes into `missing`."""
+
+    def __init__(self, store: Store, shelf: Shelf) -> None:
+        self._store, self._shelf = store, shelf
+        self.subagents = Subagents(store, shelf)
+        self.missing: dict[str, None] = {}
+
+    def member(self, subject: Card | Subagent, relation: str = "") -> Member:
+        subagent = subject if isinstance(subject, Subagent) else self.subagents.of_session(subject)
+        card = subject.card if isinstance(subject, Subagent) else subject
+        relation = relation or ("subagent" if subagent else "session")
+        return Member(relation, self._shelf.completed(card) if card else None, subagent)
+
+    def ancestors(self, member: Member) -> list[Member]:
+        """Nearest first."""
+        chain = {member.key: member}
+        while parent := self._parent(member):
+            if parent.key in chain:
+                self.missing[f"The parents of {parent.key} form a cycle, which is cut."] = None
+                break
+            chain[parent.key] = member = parent
+        return list(chain.values())[1:]
+
+    def offshoots(self, member: Member) -> list[Member]:
+        """Sessions that name this one as their parent and are no subagents."""
+        if member.card is None:
+            return []
+        cards = [card for card in self._shelf.by_id.values() if card.parent_session and card.id != member.key]
+        mine = [card for card in cards if (parent := self._shelf.locate(card.parent_session)) and parent.id == member.key]
+        mine = [card for card in mine if not self.subagents.of_session(card)]
+        mine.sort(key=lambda card: card.created or 0)
+        return [self.member(card, "fork" if self._shares_entries(card, member.card) else "child") for card in mine]
+
+    def launched(self, member: Member) -> list[Member]:
+        if member.card:
+            self.subagents.read_launcher(member.card)
+        found = []
+        for subagent in self.subagents.all:
+            parent = self.subagents.parent_of(subagent)
+            if parent is member.subagent is not None or (isinstance(parent, Card) and parent.id == member.key):
+                found.append(self.member(subagent))
+        return sorted(found, key=lambda one: one.key)  # UUIDv7 sorts by time
+
+    def runs(self, member: Member) -> list[Member]:
+        runs = runs_of(self._shelf, self.subagents, member.card) if member.card else []
+        for run in runs:
+            if run.missing_file:
+                self.missing[f"The state file of run {run.id} is gone, so its steps are unknown."] = None
+        return [Member("run", run=run) for run in runs]
+
+    def calls(self, run: Run) -> list[Member]:
+        known = {one.session_id: one for one in self.subagents.all}
+        calls = [self.member(one, "call") for one in self.subagents.all if one.run_id == run.id]
+        for step in run.steps.values():
+            if step.session_id:
+                subject = step.card or known.get(step.session_id)
+                calls.append(self.member(subject, "call") if subject else Member("call", gone_id=step.session_id))
+        return list({call.key: call for call in calls}.values())
+
+    def children(self, member: Member, *, forks: bool) -> list[Member]:
+        if member.run:
+            return self.calls(member.run)
+        runs = self.runs(member)
+        calls = {call.key for run in runs if run.run for call in self.calls(run.run)}
+        subagents = [one for one in self.launched(member) if one.key not in calls]
+        return [*subagents, *runs, *(self.offshoots(member) if forks else ())]
+
+    def descend(self, top: Member, *, forks: bool = True) -> Iterator[tuple[int, Member]]:
+        """Depth first, each member once, with its depth."""
+        pending, seen = [(0, top)], set()
+        while pending:
+            depth, member = pending.pop()
+            if member.key in seen:
+                continue
+            seen.add(member.key)
+            yield depth, member
+            children = self.children(member, forks=forks)
+            if depth < MAX_DEPTH:
+                pending += [(depth + 1, child) for child in reversed(children)]
+            elif children:
+                self.missing[f"The tree stops at depth {MAX_DEPTH}; ask for the family of {member.key}."] = None
+
+    def _parent(self, member: Member) -> Member | None:
+        if member.subagent:
+            parent = self.subagents.parent_of(member.subagent)
+            named = member.subagent.parent_record or member.subagent.root_id
+        else:
+            named = member.card.parent_session if member.card else ""
+            parent = (self._shelf.locate(named) or self._store.card(named)) if named else None
+        if named and parent is None:
+            self.missing[f"The parent of {member.key}, {named}, was not found."] = None
+        return self.member(parent) if parent else None
+
+    def _shares_entries(self, card: Card, parent: Card) -> bool:
+        try:
+            first = self._store.sessions.load(card.path).entries[:1]
+            source = self._store.sessions.load(parent.path)
+        except PiLspError:
+            return False
+        return any(source.get(entry.id) for entry in first)

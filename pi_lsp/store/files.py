@@ -1,0 +1,76 @@
+"""Reading side files without trusting them, and writing files whole or not at all."""
+
+import errno
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+
+from pi_lsp.core.decode import decode_record
+from pi_lsp.core.records import RecordScanner
+from pi_lsp.core.source import MAX_LINE_BYTES, open_source
+from pi_lsp.core.values import Json
+from pi_lsp.errors import PiLspError
+
+PRIVATE_FILE = 0o600
+
+_NO_HARD_LINKS = (errno.EPERM, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS, errno.EINVAL)
+
+
+def read_bytes(path: str) -> bytes | None:
+    """None unless it is a regular file that can be read."""
+    try:
+        return open_source(path).read(0, MAX_LINE_BYTES)
+    except (PiLspError, OSError):
+        return None
+
+
+def read_json(path: str) -> Json:
+    return decode_record((read_bytes(path) or b"").removeprefix(b"\xef\xbb\xbf")) or {}
+
+
+def read_json_lines(path: str) -> list[Json] | None:
+    try:
+        return [record for *_, record in RecordScanner(open_source(path), decode_record)]
+    except (PiLspError, OSError):
+        return None
+
+
+def make_private_folder(path: str) -> None:
+    """Every folder that this creates is the user's alone, which `os.makedirs` grants only the last."""
+    if not os.path.isdir(path):
+        make_private_folder(os.path.dirname(path))
+        with suppress(FileExistsError):
+            os.mkdir(path, 0o700)
+
+
+def write_new(path: str, chunks: Iterable[bytes], mode: int = PRIVATE_FILE) -> None:
+    """Raises FileExistsError if the name is taken, also by a writer that started later."""
+    with _draft(path, chunks, mode, durable=True) as draft:
+        try:
+            os.link(draft, path)
+        except OSError as error:
+            if error.errno not in _NO_HARD_LINKS:
+                raise
+            os.close(os.open(path, os.O_CREAT | os.O_EXCL, mode))  # claim the name, then fill it in one step
+            os.replace(draft, path)
+
+
+def write_over(path: str, data: bytes) -> None:
+    with _draft(path, [data], PRIVATE_FILE, durable=False) as draft:
+        os.replace(draft, path)
+
+
+@contextmanager
+def _draft(path: str, chunks: Iterable[bytes], mode: int, *, durable: bool) -> Iterator[str]:
+    # Not `.jsonl`, so that Pi never lists what a killed process left.
+    draft = os.path.join(os.path.dirname(path), f".pi-lsp-{os.urandom(6).hex()}.tmp")
+    try:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.writelines(chunks)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        yield draft
+    finally:
+        with suppress(OSError):
+            os.unlink(draft)

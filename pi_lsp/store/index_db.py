@@ -1,0 +1,100 @@
+"""The index's database: its schema, and how text becomes trigrams."""
+
+import os
+import sqlite3
+from contextlib import suppress
+from typing import NamedTuple
+
+from pi_lsp.core.source import Source, checksum
+from pi_lsp.store.cache import CACHE_VERSION
+from pi_lsp.store.listing import Stamp
+
+_PUNCTUATION_TO_SPACE = bytes(byte if byte > 127 or chr(byte).isalnum() or byte == 95 else 32 for byte in range(256))
+
+# SQLite before 3.43 cannot delete from a contentless table. So chunk ids are never reused: the trigrams of a
+# file that is gone lead to no chunk, and `state.dead_bytes` says when a rebuild pays.
+SCHEMA = f"""
+CREATE TABLE state (generation TEXT, dead_bytes INTEGER);
+INSERT INTO state VALUES ('', 0);
+CREATE TABLE files (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB UNIQUE,
+    mtime INTEGER, size INTEGER, ctime INTEGER, covered INTEGER, checksum INTEGER,
+    first_chunk INTEGER, last_chunk INTEGER
+);
+CREATE TABLE maps (file INTEGER PRIMARY KEY, sealed BLOB);
+CREATE TABLE chunks (id INTEGER PRIMARY KEY AUTOINCREMENT, file INTEGER, start INTEGER, end INTEGER);
+CREATE TABLE written (name BLOB, file INTEGER, PRIMARY KEY (name, file)) WITHOUT ROWID;
+CREATE VIRTUAL TABLE words USING fts5(
+    text, content='', detail=none, columnsize=0, tokenize='trigram case_sensitive 1'
+);
+CREATE VIRTUAL TABLE trigrams USING fts5vocab(words, row);
+INSERT INTO words (words, rank) VALUES ('hashsize', {16 << 20});
+PRAGMA user_version = {CACHE_VERSION};
+"""
+
+
+class IndexedFile(NamedTuple):
+    id: int
+    stamp: Stamp
+    covered: int
+    """The length of the whole lines that are indexed."""
+    checksum: int
+    chunks: tuple[int, int]
+    """The ids of all its chunks lie between these two."""
+
+    def is_prefix_of(self, source: Source, stamp: Stamp) -> bool:
+        if stamp == self.stamp:
+            return True
+        return stamp[1] > self.stamp[1] and checksum(source, self.covered) == self.checksum
+
+
+def backlog(file: IndexedFile | None, stamp: Stamp) -> int:
+    """Roughly how many bytes the indexer has to read; 0 only if the file is current."""
+    if file is None or (stamp != file.stamp and stamp[1] <= file.stamp[1]):
+        return stamp[1] or 1
+    return stamp[1] - file.stamp[1]
+
+
+def database_path(folder: str) -> str:
+    return os.path.join(folder, f"index-{CACHE_VERSION}.sqlite")
+
+
+def connect(folder: str) -> sqlite3.Connection:
+    """Raises sqlite3.DatabaseError if the database is another version's."""
+    database = sqlite3.connect(database_path(folder), timeout=1, isolation_level=None, check_same_thread=False)
+    try:
+        if database.execute("PRAGMA user_version").fetchone()[0] != CACHE_VERSION:
+            raise sqlite3.DatabaseError("the index is another version's")
+    except sqlite3.Error:
+        database.close()
+        raise
+    return database
+
+
+def is_corruption(error: sqlite3.Error) -> bool:
+    """As opposed to a lock, a full disk or a folder without rights."""
+    return getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF in (
+        sqlite3.SQLITE_CORRUPT,
+        sqlite3.SQLITE_NOTADB,
+        sqlite3.SQLITE_ERROR,
+    )
+
+
+def discard(folder: str) -> None:
+    for suffix in ("", "-wal", "-shm"):
+        with suppress(OSError):
+            os.unlink(database_path(folder) + suffix)
+
+
+def indexed_files(database: sqlite3.Connection) -> dict[str, IndexedFile]:
+    rows = database.execute("SELECT path, id, mtime, size, ctime, covered, checksum, first_chunk, last_chunk FROM files")
+    return {r[0].decode("utf-8", "surrogatepass"): IndexedFile(r[1], r[2:5], r[5], r[6], r[7:]) for r in rows}
+
+
+def stored(text: str) -> bytes:
+    return text.encode("utf-8", "surrogatepass")
+
+
+def words_of(folded: str) -> list[bytes]:
+    """A chunk is indexed as its distinct words, a fifth of its text. A query asks for its own words' trigrams."""
+    return folded.encode("utf-8", "replace").translate(_PUNCTUATION_TO_SPACE).split()

@@ -1,0 +1,111 @@
+"""Lists the `.jsonl` files under the roots. Every request lists anew, so it sees what Pi wrote a moment ago."""
+
+import os
+import stat
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+
+Stamp = tuple[int, int, int]
+"""Modification time, size and change time: while these stay, so does the content."""
+
+_NEVER_SESSIONS = frozenset({"workflow-state", "subagent-artifacts"})
+_NOT_IN_WORKSPACES = _NEVER_SESSIONS | {".git", ".hg", ".venv", "venv", "node_modules", "target", "__pycache__"}
+_WORKSPACE_SECONDS = 2.0
+_QUICK_WALK_SECONDS = 0.02
+
+
+def stamp_of(path: str) -> Stamp | None:
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    return (status.st_mtime_ns, status.st_size, status.st_ctime_ns) if stat.S_ISREG(status.st_mode) else None
+
+
+class Walk:
+    """One pass over several folders. What it reaches twice, through links or nesting, it lists once."""
+
+    def __init__(self) -> None:
+        self.stamps: dict[str, Stamp] = {}
+        self.unreadable: list[str] = []
+        self._visited: set[tuple[int, int]] = set()
+        self._links: list[str] = []
+
+    def add_folder(self, root: str) -> None:
+        pending = [root]
+        while pending:
+            folder = pending.pop()
+            try:
+                pending += self._list(folder)
+            except PermissionError:
+                self.unreadable.append(folder)
+            except OSError:
+                continue  # gone, or a link that loops
+        links, self._links = self._links, []
+        for link in links:
+            self.add_file(link)
+
+    def add_file(self, path: str) -> None:
+        if path not in self.stamps and os.path.realpath(path) not in self.stamps and (stamp := stamp_of(path)):
+            self.stamps[path] = stamp
+
+    def _list(self, folder: str) -> list[str]:
+        status = os.stat(folder)
+        if (identity := (status.st_dev, status.st_ino)) in self._visited:
+            return []
+        self._visited.add(identity)
+        folders, stamps, prefix = [], self.stamps, os.path.join(folder, "")
+        for entry in _entries(folder):
+            name = entry.name
+            try:
+                if name[-6:].lower() == ".jsonl" and entry.is_file(follow_symlinks=False):
+                    status = entry.stat()
+                    stamps[prefix + name] = (status.st_mtime_ns, status.st_size, status.st_ctime_ns)
+                elif entry.is_dir():
+                    folders += [] if name in _NEVER_SESSIONS else [prefix + name]
+                elif name.lower().endswith(".jsonl"):
+                    self._links.append(prefix + name)
+            except OSError:
+                continue
+        return folders
+
+
+def _entries(folder: str) -> Iterator[os.DirEntry[str]]:
+    """Through a descriptor where possible, which spares each `stat` the walk down the path."""
+    if os.scandir not in os.supports_fd:
+        yield from os.scandir(folder)
+        return
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        yield from os.scandir(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+class WorkspaceFiles:
+    """The `.jsonl` files of a project. The slower a project is to walk, the less often it is walked."""
+
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+        self._paths: list[str] = []
+        self._due = 0.0
+
+    def paths(self) -> list[str]:
+        if (start := time.monotonic()) >= self._due:
+            self._paths = list(self._walk(start + _WORKSPACE_SECONDS))
+            took = time.monotonic() - start
+            self._due = start + took * 100 if took > _QUICK_WALK_SECONDS else 0
+        return self._paths
+
+    def _walk(self, deadline: float) -> Iterator[str]:
+        folders = [self.folder]
+        for folder in folders:  # breadth first: if time runs out, the deepest folders are missed
+            if time.monotonic() > deadline:
+                return
+            with suppress(OSError):
+                for entry in os.scandir(folder):
+                    if entry.name[-6:].lower() == ".jsonl":
+                        yield entry.path
+                    elif entry.is_dir(follow_symlinks=False) and entry.name not in _NOT_IN_WORKSPACES:
+                        folders.append(entry.path)

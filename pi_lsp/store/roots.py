@@ -1,0 +1,81 @@
+"""The folders that hold sessions, by priority."""
+
+import os
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from pi_lsp.core.values import as_text
+from pi_lsp.errors import NotFoundError
+from pi_lsp.store.files import read_json
+
+MAIN, SUBAGENT = "main", "subagent"
+
+_TAIJI_AGENT_DIR = re.compile(r"(.*(?:^|/)\.taiji[^/]*)/(?:pi/)?agent/?")
+
+
+class Root(NamedTuple):
+    kind: str
+    """`live`, `default`, `legacy`, `subagent`, `extra` or `workspace`."""
+    path: str
+    duplicates: str = ""
+    """The kind of an earlier root that is the same folder."""
+
+
+def agent_dir() -> str:
+    return absolute(os.environ.get("PI_CODING_AGENT_DIR") or "~/.pi/agent")
+
+
+def absolute(path: str) -> str:
+    return os.path.abspath(os.path.expanduser(path))
+
+
+def find_roots(session_dir: str | None, extra: Iterable[str], project: str) -> list[Root]:
+    """With `session_dir`, that folder takes the place of all others."""
+    roots = _named_roots(session_dir) if session_dir else _usual_roots(extra, project)
+    kinds: dict[str, str] = {}
+    for position, root in enumerate(roots):
+        real = os.path.realpath(root.path)
+        roots[position] = root._replace(duplicates=kinds.get(real, ""))
+        kinds.setdefault(real, root.kind)
+    return roots
+
+
+def _named_roots(session_dir: str) -> list[Root]:
+    folder = absolute(session_dir)
+    if not os.path.isdir(folder):
+        raise NotFoundError(f"The session folder {folder} does not exist.", "Correct --session-dir, or leave it out.")
+    parent, name = os.path.split(folder)
+    beside = [Root(SUBAGENT, os.path.join(parent, "subagents"))] if name == "sessions" else []
+    return [Root("live", folder), *beside]
+
+
+def _usual_roots(extra: Iterable[str], project: str) -> list[Root]:
+    agent = agent_dir()
+    live = _live_folder(agent, project)
+    return [
+        *([Root("live", live)] if live else []),
+        Root("default", os.path.join(agent, "sessions")),
+        Root("legacy", os.path.join(os.path.dirname(agent), "sessions")),
+        Root(SUBAGENT, os.path.join(agent, "subagents")),
+        *(Root("extra", absolute(path)) for path in extra),
+    ]
+
+
+def _live_folder(agent: str, project: str) -> str:
+    settings = (os.path.join(project, ".pi", "settings.json"), os.path.join(agent, "settings.json"))
+    configured = (as_text(read_json(path).get("sessionDir")) for path in settings)
+    folder = os.environ.get("PI_CODING_AGENT_SESSION_DIR") or next(filter(None, configured), "")
+    if not folder or "\0" in folder:
+        return ""
+    folder = os.path.normpath(os.path.join(project, os.path.expanduser(folder)))
+    parent, name = os.path.split(folder)
+    return parent if name.startswith("--") and name.endswith("--") else folder
+
+
+def taiji_data_dir() -> str:
+    """Empty unless the host is taiji."""
+    match = _TAIJI_AGENT_DIR.fullmatch(os.environ.get("PI_CODING_AGENT_DIR", "").replace("\\", "/"))
+    if not match or os.environ.get("TAIJI_AGENT_EXT_LOG") != "1":
+        return ""
+    return os.environ.get("TAIJI_AGENT_DATA_DIR") or match[1]

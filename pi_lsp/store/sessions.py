@@ -1,0 +1,52 @@
+"""Sessions read from disk. The last few stay in memory, and a file that grew is read from where it ended."""
+
+import threading
+from typing import NamedTuple
+
+from pi_lsp.core.session import Session, read_session
+from pi_lsp.core.source import checksum, open_source
+from pi_lsp.errors import PiLspError
+from pi_lsp.store.listing import Stamp, stamp_of
+
+_KEPT = 8
+
+
+class _Loaded(NamedTuple):
+    stamp: Stamp | None
+    checksum: int
+    session: Session
+
+
+class SessionCache:
+    def __init__(self) -> None:
+        self._loaded: dict[str, _Loaded] = {}
+        self._lock = threading.Lock()
+
+    def load(self, path: str) -> Session:
+        stamp, known = stamp_of(path), self._loaded.get(path)
+        if known is None or known.stamp != stamp:
+            known = _load(path, stamp, known)
+        with self._lock:
+            self._loaded.pop(path, None)
+            self._loaded[path] = known
+            if len(self._loaded) > _KEPT:
+                del self._loaded[next(iter(self._loaded))]
+        return known.session
+
+
+def not_a_session(path: str) -> PiLspError:
+    return PiLspError(
+        f"{path} is not a Pi session: it has no session header followed by entries.",
+        "Choose a file from Pi's sessions folder; `pi-lsp find` lists them.",
+    )
+
+
+def _load(path: str, stamp: Stamp | None, known: _Loaded | None) -> _Loaded:
+    source, earlier = open_source(path), None
+    if known and known.session.source.size < source.size:
+        appended = checksum(source, known.session.source.size) == known.checksum
+        earlier = known.session if appended else None
+    session = read_session(source, path, earlier)
+    if session is None:
+        raise not_a_session(path)
+    return _Loaded(stamp, checksum(source, source.size), session)
