@@ -39,6 +39,11 @@ def thinking_of(message: Json) -> str:
     return "\n".join(as_text(block.get("thinking")) for block in blocks_of(message) if block.get("type") == "thinking")
 
 
+def system_text(message: Json) -> str:
+    sections = as_object(message.get("sections")).values()
+    return "\n\n".join(filter(None, (text_of(message), *map(as_text, sections))))
+
+
 def image_count(message: Json) -> int:
     return sum(block.get("type") == "image" for block in blocks_of(message))
 

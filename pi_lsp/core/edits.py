@@ -12,8 +12,9 @@ from pi_lsp.core.values import Json, as_object, as_objects, as_text
 
 WRITING_TOOLS = frozenset({"edit", "write"})
 
+_TELLING_PART = 8
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:[\\/]|\\\\")
-_NUMBERED_LINE = re.compile(r"^([-+ ]) *\d+ ?", re.MULTILINE)
+_NUMBERED_LINE = re.compile(r"^([-+ ]) *\d+[ |]?", re.MULTILINE)
 
 
 def path_of(call: Call) -> str:
@@ -44,15 +45,30 @@ def replacements(call: Call) -> list[tuple[str, str]]:
 
 def diff_of(call: Call, result: Json) -> str:
     """The diff that Pi recorded, else one made from the arguments."""
+    return _recorded_diff(result) or _diff_of_arguments(call)
+
+
+def introduces(call: Call, result: Json, line: str) -> bool:
+    """Whether the call added the line, however it is indented now. Moving or re-indenting it does not count."""
+    wanted, recorded = line.split(), _recorded_diff(result)
+    for diff in (recorded, _diff_of_arguments(call)):
+        signs = [text[0] for text in diff.split("\n") if text[:1] in ("+", "-") and text[1:].split() == wanted]
+        if signs:
+            return signs.count("+") > signs.count("-")
+    # Without a recorded diff, an edit within a line shows only the part that it replaced.
+    parts = [(old, new.strip()) for old, new in replacements(call) if old and not recorded]
+    return any(len(new) >= _TELLING_PART and new in line and new not in old for old, new in parts)
+
+
+def _recorded_diff(result: Json) -> str:
     details = as_object(result.get("details"))
     if patch := as_text(details.get("patch")):
         return patch[max(0, patch.find("@@")) :].rstrip("\n")
-    hunks = ["\n".join(_changed_lines(old, new)) for old, new in replacements(call)]
-    return "\n@@\n".join(hunks) or _NUMBERED_LINE.sub(r"\1", as_text(details.get("diff")))
+    return _NUMBERED_LINE.sub(r"\1", as_text(details.get("diff")))
 
 
-def added_lines(call: Call, result: Json) -> list[str]:
-    return [line[1:] for line in diff_of(call, result).split("\n") if line.startswith("+")]
+def _diff_of_arguments(call: Call) -> str:
+    return "\n@@\n".join("\n".join(_changed_lines(old, new)) for old, new in replacements(call))
 
 
 def _changed_lines(old: str, new: str) -> Iterator[str]:

@@ -17,7 +17,9 @@ class Invocation(NamedTuple):
     """`ok`, `error`, `unknown`, `unfinished`, or empty if no result is recorded."""
 
 
-def invocations(session: Session, entries: Iterable[Entry], tools: Container[str] | None = None) -> Iterator[Invocation]:
+def invocations(
+    session: Session, entries: Iterable[Entry], tools: Container[str] | None = None
+) -> Iterator[Invocation]:
     for entry in entries:
         if any(tools is None or name in tools for _, name in entry.calls):
             for call in calls_of(payload(session.record(entry))):

@@ -59,7 +59,9 @@ class Family:
         if member.card is None:
             return []
         cards = [card for card in self._shelf.by_id.values() if card.parent_session and card.id != member.key]
-        mine = [card for card in cards if (parent := self._shelf.locate(card.parent_session)) and parent.id == member.key]
+        mine = [
+            card for card in cards if (parent := self._shelf.locate(card.parent_session)) and parent.id == member.key
+        ]
         mine = [card for card in mine if not self.subagents.of_session(card)]
         mine.sort(key=lambda card: card.created or 0)
         return [self.member(card, "fork" if self._shares_entries(card, member.card) else "child") for card in mine]

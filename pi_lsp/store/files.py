@@ -43,29 +43,42 @@ def make_private_folder(path: str) -> None:
             os.mkdir(path, 0o700)
 
 
-def write_new(path: str, chunks: Iterable[bytes], mode: int = PRIVATE_FILE) -> None:
+def write_new(path: str, chunks: Iterable[bytes]) -> None:
     """Raises FileExistsError if the name is taken, also by a writer that started later."""
-    with _draft(path, chunks, mode, durable=True) as draft:
+    if os.path.lexists(path):
+        raise FileExistsError(path)
+    with _draft(path, chunks, durable=True) as draft:
         try:
             os.link(draft, path)
         except OSError as error:
             if error.errno not in _NO_HARD_LINKS:
                 raise
-            os.close(os.open(path, os.O_CREAT | os.O_EXCL, mode))  # claim the name, then fill it in one step
+            os.close(os.open(path, os.O_CREAT | os.O_EXCL, PRIVATE_FILE))  # claim the name, then fill it in one step
             os.replace(draft, path)
 
 
 def write_over(path: str, data: bytes) -> None:
-    with _draft(path, [data], PRIVATE_FILE, durable=False) as draft:
+    with _draft(path, [data], durable=False) as draft:
         os.replace(draft, path)
 
 
+def write_error(path: str, error: OSError | ValueError) -> PiLspError:
+    if isinstance(error, FileExistsError):
+        return PiLspError(f"{path} already exists, and is left as it is.", "Give the name of a new file.")
+    if isinstance(error, FileNotFoundError):
+        return PiLspError(f"The folder {os.path.dirname(path)} does not exist.", "Create it, or choose another.")
+    cause = error.strerror if isinstance(error, OSError) else error
+    return PiLspError(
+        f"Cannot write {path}: {cause}. Nothing was written.", "Choose another place, or make room there."
+    )
+
+
 @contextmanager
-def _draft(path: str, chunks: Iterable[bytes], mode: int, *, durable: bool) -> Iterator[str]:
+def _draft(path: str, chunks: Iterable[bytes], *, durable: bool) -> Iterator[str]:
     # Not `.jsonl`, so that Pi never lists what a killed process left.
     draft = os.path.join(os.path.dirname(path), f".pi-lsp-{os.urandom(6).hex()}.tmp")
     try:
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, PRIVATE_FILE)) as file:
             file.writelines(chunks)
             if durable:
                 file.flush()

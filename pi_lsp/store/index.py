@@ -74,9 +74,10 @@ class IndexReader:
         rows = self._rows("SELECT sealed FROM maps WHERE file = ?", file.id)
         return EntryMap.unsealed(rows[0][0] if rows else None)
 
-    def writers_of(self, path: str) -> set[int] | None:
-        """The ids of the files in which an edit or a write names a file of this name."""
-        rows = self._rows("SELECT file FROM written WHERE name = ?", index_db.stored(file_name(path)))
+    def writers_of(self, paths: set[str]) -> set[int] | None:
+        """The ids of the files in which an edit or a write names one of these paths."""
+        names = [index_db.stored(file_name(path)) for path in paths]
+        rows = self._rows(f"SELECT file FROM written WHERE name IN ({','.join('?' * len(names))})", *names)
         return None if rows is None else {row[0] for row in rows}
 
     def _query(self, terms: Sequence[str]) -> str:

@@ -42,6 +42,9 @@ class IndexedFile(NamedTuple):
     chunks: tuple[int, int]
     """The ids of all its chunks lie between these two."""
 
+    def covers(self, stamp: Stamp) -> bool:
+        return stamp == self.stamp and self.covered == stamp[1]
+
     def is_prefix_of(self, source: Source, stamp: Stamp) -> bool:
         if stamp == self.stamp:
             return True
@@ -87,7 +90,9 @@ def discard(folder: str) -> None:
 
 
 def indexed_files(database: sqlite3.Connection) -> dict[str, IndexedFile]:
-    rows = database.execute("SELECT path, id, mtime, size, ctime, covered, checksum, first_chunk, last_chunk FROM files")
+    rows = database.execute(
+        "SELECT path, id, mtime, size, ctime, covered, checksum, first_chunk, last_chunk FROM files"
+    )
     return {r[0].decode("utf-8", "surrogatepass"): IndexedFile(r[1], r[2:5], r[5], r[6], r[7:]) for r in rows}
 
 

@@ -182,5 +182,8 @@ class _Writer:
 
     def _add_chunk(self, file_id: int, start: int, end: int, words: set[bytes]) -> None:
         chunk = self._run("INSERT INTO chunks VALUES (NULL, ?, ?, ?)", (file_id, start, end)).lastrowid
-        self._run("UPDATE files SET first_chunk = ifnull(first_chunk, ?), last_chunk = ? WHERE id = ?", (chunk, chunk, file_id))
+        self._run(
+            "UPDATE files SET first_chunk = ifnull(first_chunk, ?), last_chunk = ? WHERE id = ?",
+            (chunk, chunk, file_id),
+        )
         self._run("INSERT INTO words (rowid, text) VALUES (?, CAST(? AS TEXT))", (chunk, b" ".join([*words, b""])))

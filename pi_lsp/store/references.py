@@ -4,9 +4,11 @@ import os
 from typing import NamedTuple
 
 from pi_lsp.core.session import Session
+from pi_lsp.core.source import open_source
 from pi_lsp.errors import AmbiguousError, NotFoundError, UsageError
 from pi_lsp.store.catalog import Card
 from pi_lsp.store.roots import absolute
+from pi_lsp.store.sessions import not_a_session
 from pi_lsp.store.store import Shelf, Store
 
 RECORD_ID_PREFIX = "sa-"
@@ -42,12 +44,27 @@ def load(store: Store, text: str) -> tuple[Session, str]:
     return store.sessions.load(resolve(store, reference.session)), reference.part
 
 
+def card_of(store: Store, shelf: Shelf, text: str) -> Card:
+    path = resolve(store, parse_reference(text).session, shelf)
+    card = store.card(path)
+    if card is None:
+        open_source(path)  # names the cause, if the file cannot be read
+        raise not_a_session(path)
+    return card
+
+
+def split_names(text: str) -> list[str]:
+    """Names separated by commas. A path may hold commas itself."""
+    return [text] if os.path.isfile(text) else [name.strip() for name in text.split(",") if name.strip()]
+
+
 def resolve(store: Store, name: str, shelf: Shelf | None = None) -> str:
     """The path of the one session with that id, fragment, file name, subagent id or path."""
     if "/" in name or os.sep in name or (os.path.isfile(name) and _names_file(name)):
         return absolute(name)
     shelf = shelf or store.shelf()
     matches = matching_cards(shelf, name)
+    store.catalog.save()
     if len(matches) == 1:
         return matches[0].path
     if matches:
@@ -60,7 +77,7 @@ def resolve(store: Store, name: str, shelf: Shelf | None = None) -> str:
         return absolute(name)
     raise NotFoundError(
         f"No session matches '{name}' among the {len(shelf.cards)} found.",
-        "Look it up with `find` and words of its first prompt, or give its path; `doctor` shows where sessions are sought.",
+        "Look it up with `find` and words of its first prompt, or give its path. `doctor` lists the folders searched.",
     )
 
 

@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 from functools import partial
 from typing import NamedTuple
 
+from pi_lsp.core.head import file_name
 from pi_lsp.errors import PiLspError
 from pi_lsp.store.catalog import Card
 from pi_lsp.store.index import IndexReader, read_index
@@ -15,6 +16,7 @@ from pi_lsp.store.needle import Needle
 from pi_lsp.store.scan import FileScan, Hit
 from pi_lsp.store.store import Shelf, Store
 
+DEFAULT_LIMIT = 20
 SCOPES = ("all", "user", "assistant", "toolResult")
 
 
@@ -22,7 +24,7 @@ class Query(NamedTuple):
     pattern: str
     mode: str = "literal"
     scope: str = "all"
-    limit: int = 20
+    limit: int = DEFAULT_LIMIT
     seconds: float | None = None
     """Answer with what there is after this long."""
 
@@ -66,6 +68,23 @@ def search(store: Store, shelf: Shelf, cards: Sequence[Card], query: Query, stop
     return Found(shown, len(hits) > query.limit, unsearched, behind, warnings)
 
 
+def sessions_writing(store: Store, cards: Sequence[Card], paths: set[str], stop: threading.Event | None) -> list[Card]:
+    """The sessions that may hold an edit or a write of one of these files."""
+    needles = [Needle(name, "literal") for name in set(map(file_name, paths)) if name.strip()]
+    found = []
+    with read_index(store.cache_dir) as index:
+        writers = index.writers_of(paths)
+        for card in cards:
+            known = index.files.get(card.path)
+            if known and (writers is None or known.id in writers):
+                found.append(card)
+            elif not (known and known.covers(card.stamp)) and not (stop and stop.is_set()):
+                with suppress(PiLspError, OSError):
+                    scan = FileScan(card, index)
+                    found += [card] * any(lines for needle in needles for lines in scan.lines(needle, []))
+    return found
+
+
 def _events(
     store: Store, index: IndexReader, cards: Sequence[Card], needle: Needle, query: Query, stop: threading.Event | None
 ) -> Generator[Hit | int | str, None, None]:
@@ -96,7 +115,7 @@ def _scan(index: IndexReader, cards: Sequence[Card], needle: Needle, scope: str)
     for position, card in enumerate(cards):
         known = files.get(card.path)
         candidates = narrow(known) if known else None
-        if known and candidates == [] and known.stamp == card.stamp and known.covered == card.stamp[1]:
+        if known and candidates == [] and known.covers(card.stamp):
             continue
         yield position
         try:

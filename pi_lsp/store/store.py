@@ -5,13 +5,19 @@ import time
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from pi_lsp.core.head import id_in_file_name
+from pi_lsp.core.head import file_name, id_in_file_name
+from pi_lsp.core.session import Session
 from pi_lsp.store.cache import cache_dir
 from pi_lsp.store.catalog import Card, Catalog
 from pi_lsp.store.config import Config, config_path, load_config
 from pi_lsp.store.listing import Stamp, Walk, WorkspaceFiles, stamp_of
 from pi_lsp.store.roots import MAIN, SUBAGENT, Root, absolute, find_roots
 from pi_lsp.store.sessions import SessionCache
+
+NESTED_NAME = "session.jsonl"
+"""pi-subagents keeps a child of `DIR/NAME.jsonl` in `DIR/NAME/<run id>/run-<n>/session.jsonl`."""
+
+_NESTED_DEPTH = 3
 
 
 class Store:
@@ -70,6 +76,10 @@ class Store:
         card = self.catalog.card(path, stamp) if (stamp := stamp_of(path)) else None
         return card if card and card.id else None
 
+    def parent_of(self, session: Session) -> Card | None:
+        recorded = session.head.parent_session
+        return self.card(recorded) or self.shelf().locate(recorded) if recorded else None
+
 
 class Shelf:
     """One listing of the store. Cards are read as they are asked for."""
@@ -106,7 +116,13 @@ class Shelf:
 
     def locate(self, recorded_path: str) -> Card | None:
         """The session that a record names by path, even if the store was moved since."""
-        return self.by_path.get(recorded_path) or self.by_id.get(id_in_file_name(recorded_path))
+        if card := self.by_path.get(recorded_path) or self.by_id.get(id_in_file_name(recorded_path)):
+            return card
+        return self._nested.get(_ending(recorded_path)) if file_name(recorded_path) == NESTED_NAME else None
+
+    @cached_property
+    def _nested(self) -> dict[tuple[str, ...], Card]:
+        return {_ending(card.path): card for card in self.cards if card.path.endswith(NESTED_NAME)}
 
     def completed(self, card: Card, deadline: float | None = None) -> Card:
         if card.complete or (deadline is not None and time.monotonic() > deadline):
@@ -119,7 +135,7 @@ class Shelf:
     def host_of(self, card: Card) -> str:
         """The path of the session `DIR/NAME.jsonl` under whose folder `DIR/NAME/` this one lies, or nothing."""
         folder = os.path.dirname(card.path)
-        for _ in range(3):  # the deepest form is NAME/<run id>/run-<n>/session.jsonl
+        for _ in range(_NESTED_DEPTH):
             if f"{folder}.jsonl" in self.stamps:
                 return f"{folder}.jsonl"
             folder = os.path.dirname(folder)
@@ -162,3 +178,7 @@ class Shelf:
     def _priority(self, card: Card) -> int:
         inside = (at for at, root in enumerate(self.roots) if card.path.startswith(os.path.join(root.path, "")))
         return next(inside, len(self.roots))
+
+
+def _ending(path: str) -> tuple[str, ...]:
+    return tuple(path.replace("\\", "/").split("/")[-_NESTED_DEPTH - 1 :])

@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from pi_lsp.core.content import payload
 from pi_lsp.core.decode import decode_record
 from pi_lsp.core.entry import Kind
-from pi_lsp.core.head import id_in_file_name
+from pi_lsp.core.head import file_name, id_in_file_name
 from pi_lsp.core.values import Json, as_int, as_object, as_objects, as_text
 from pi_lsp.errors import AmbiguousError, NotFoundError, PiLspError
 from pi_lsp.store.catalog import Card
 from pi_lsp.store.files import read_bytes, read_json, read_json_lines
 from pi_lsp.store.launches import own_records
 from pi_lsp.store.roots import SUBAGENT
-from pi_lsp.store.store import Shelf, Store
+from pi_lsp.store.store import NESTED_NAME, Shelf, Store
 
 NO_END = "no end recorded"
 
@@ -60,7 +60,9 @@ class Subagent:
 
     @property
     def session_id(self) -> str:
-        return self.card.id if self.card else id_in_file_name(self.recorded_path) if self.recorded_path else ""
+        if self.card:
+            return self.card.id
+        return "" if file_name(self.recorded_path) == NESTED_NAME else id_in_file_name(self.recorded_path)
 
     @property
     def runs_pi(self) -> bool:
@@ -108,15 +110,21 @@ class Subagents:
         matches = self._starting_with(name) or [one for one in self.all if name in one.session_id]
         if len(matches) > 1:
             listed = "".join(f"\n  {one.record_id}  {one.agent}  {one.task[:60]}" for one in matches[:20])
-            raise AmbiguousError(f"'{name}' is ambiguous: it matches {len(matches)} subagents.{listed}", "Use a full id.")
+            raise AmbiguousError(
+                f"'{name}' is ambiguous: it matches {len(matches)} subagents.{listed}", "Use a full id."
+            )
         return matches[0] if matches else None
 
     def file_of(self, name: str) -> str:
         subagent = self.named(name)
         if subagent is None:
-            raise NotFoundError(f"No subagent has the id {name}.", "`family` on the session that launched it lists them.")
+            raise NotFoundError(
+                f"No subagent has the id {name}.", "`family` on the session that launched it lists them."
+            )
         if subagent.card is None:
-            why = "its session file is gone" if subagent.runs_pi else f"its engine, {subagent.engine}, writes no session"
+            why = (
+                "its session file is gone" if subagent.runs_pi else f"its engine, {subagent.engine}, writes no session"
+            )
             raise NotFoundError(f"Subagent {name} is known, but {why}.", "`result` shows what its launcher recorded.")
         return subagent.card.path
 
@@ -133,10 +141,12 @@ class Subagents:
         self._launchers_read.add(card.path)
         for record in own_records(self._shelf, card, b"subagent"):
             for carrier in launch_carriers(record):
-                record_id = as_text(carrier.get("id")) or as_text(carrier.get("subagentId"))
-                if record_id or as_text(carrier.get("sessionFile")):
-                    subagent = self._merge(record_id, None, carrier)
+                if subagent := self.described_by(carrier):
                     subagent.launcher_id = subagent.launcher_id or card.id
+
+    def described_by(self, carrier: Json) -> Subagent | None:
+        record_id = as_text(carrier.get("id")) or as_text(carrier.get("subagentId"))
+        return self._merge(record_id, None, carrier) if record_id or as_text(carrier.get("sessionFile")) else None
 
     def status(self, subagent: Subagent) -> tuple[str, str]:
         """The status, and a failure's error. Claims only what is recorded."""

@@ -1,0 +1,104 @@
+"""Where a record leads: its call or result, its target, its parent, and the sessions that it started."""
+
+from collections.abc import Iterator
+
+from pi_lsp.core.entry import Entry, Kind
+from pi_lsp.core.reader import IDENTITY_TYPE
+from pi_lsp.core.session import Session
+from pi_lsp.core.values import as_text
+from pi_lsp.store.catalog import Card
+from pi_lsp.store.family import Family
+from pi_lsp.store.store import Store
+from pi_lsp.store.subagents import Subagents, launch_carriers
+from pi_lsp.store.workflows import run_id_in
+from pi_lsp.views.page import Target
+
+_POINTING_KINDS = (Kind.COMPACTION, Kind.BRANCH_SUMMARY, Kind.CONTEXT_EDIT, Kind.LABEL)
+
+
+def definitions(store: Store, session: Session, entry: Entry | None, word: str) -> list[Target]:
+    """`word` is the JSON string under the cursor: on an id, that id decides. No entry means the header."""
+    if entry is None:
+        return parent_session(store, session)
+    if word == "parentId" or (word == entry.parent_id and session.parent(entry)):
+        return _targets(session, [session.parent(entry)])
+    named = session.get(word)
+    if named and named is not entry:
+        return _targets(session, [named])
+    results = [result for result in session.pairing.results(entry) if result.tag == word]
+    if found := _targets(session, [session.pairing.caller(entry)] if word == entry.tag else results):
+        return found
+    linked = [*session.pairing.results(entry), session.pairing.caller(entry), session.target(entry)]
+    return (
+        launched_sessions(store, session, entry)
+        or _targets(session, linked)
+        or (parent_session(store, session) if entry.tag == IDENTITY_TYPE else [])
+        or _targets(session, [session.parent(entry)])
+    )
+
+
+def references(session: Session, entry: Entry) -> list[Target]:
+    """Its children, its call or results, and what targets it."""
+    children = [session.entries[at] for at, parent in enumerate(session.tree.parents) if parent == entry.index]
+    pointing = [other for other in session.entries if other.kind in _POINTING_KINDS and session.target(other) is entry]
+    return _targets(session, [session.pairing.caller(entry), *session.pairing.results(entry), *children, *pointing])
+
+
+def links(store: Store, session: Session) -> Iterator[tuple[int, str, Target]]:
+    """The offset of a record, a string in it, and where that leads."""
+    if parent := store.parent_of(session):
+        yield session.head.offset, session.head.parent_session, Target(parent.path)
+    subagents = None
+    for entry in session.entries:
+        if target := session.target(entry):
+            yield entry.offset, target.id, Target(session.path, target.id)
+        for record in _launch_records(session, entry) if not entry.calls else ():
+            for carrier in launch_carriers(record):
+                subagents = subagents or Subagents(store, store.shelf())
+                if (subagent := subagents.described_by(carrier)) and subagent.card:
+                    name = as_text(carrier.get("sessionFile")) or subagent.record_id
+                    yield entry.offset, name, Target(subagent.card.path)
+
+
+def parent_session(store: Store, session: Session) -> list[Target]:
+    """The session that this one was forked from or launched by."""
+    card = store.card(session.path)
+    if card is None:
+        return [Target(parent.path)] if (parent := store.parent_of(session)) else []
+    family = Family(store, store.shelf())
+    nearest = family.ancestors(family.member(card))[:1]
+    return [Target(member.card.path) for member in nearest if member.card]
+
+
+def launches_something(session: Session, entry: Entry) -> bool:
+    return any(next(launch_carriers(r), None) is not None or run_id_in(r) for r in _launch_records(session, entry))
+
+
+def launched_sessions(store: Store, session: Session, entry: Entry) -> list[Target]:
+    if not launches_something(session, entry):
+        return []
+    family = Family(store, store.shelf())
+    own = store.card(session.path)
+    cards: list[Card | None] = []
+    for record in _launch_records(session, entry):
+        for carrier in launch_carriers(record):
+            subagent = family.subagents.described_by(carrier)
+            cards.append(subagent.card if subagent else None)
+        if own and (run_id := run_id_in(record)):
+            runs = (member.run for member in family.runs(family.member(own)) if member.run and member.key == run_id)
+            cards += [call.card for run in runs for call in family.calls(run)]
+    return list(dict.fromkeys(Target(card.path) for card in cards if card))
+
+
+def _launch_records(session: Session, entry: Entry) -> Iterator[dict[str, object]]:
+    """The entry's own record; for a call, also its results and what an extension wrote between the two."""
+    results = [r for r in session.pairing.results(entry) if dict(entry.calls).get(r.tag) in ("subagent", "workflow")]
+    between = [parent for result in results if (parent := session.parent(result)) and parent.kind is Kind.CUSTOM]
+    for one in (entry, *results, *between):
+        reply = session.pairing.caller(one)
+        if (dict(reply.calls)[one.tag] if reply else one.tag).startswith(("subagent", "workflow")):
+            yield session.record(one)
+
+
+def _targets(session: Session, entries: list[Entry | None] | list[Entry]) -> list[Target]:
+    return list(dict.fromkeys(Target(session.path, entry.id) for entry in entries if entry))

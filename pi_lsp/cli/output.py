@@ -1,0 +1,46 @@
+"""Results go to stdout, warnings and progress to stderr. Neither carries a control sequence of a session's."""
+
+import io
+import json
+import os
+import re
+import sys
+from collections.abc import Sequence
+
+from pi_lsp.actions.report import Report
+from pi_lsp.errors import PiLspError
+from pi_lsp.views.text import ansi, no_colour, to_text
+from pi_lsp.views.words import UNPRINTABLE, printable
+
+_STRING_OR_INFINITY = r'("(?:[^"\\]|\\.)*+")|-?Infinity|NaN'
+
+
+def prepare_streams() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="replace")
+
+
+def print_report(report: Report, more_warnings: Sequence[str], *, as_json: bool) -> None:
+    if as_json:
+        print(_json(report.data))
+    else:
+        coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+        print(to_text(report.page, ansi if coloured else no_colour))
+    sys.stdout.flush()
+    for warning in (*more_warnings, *report.warnings):
+        warn(warning)
+
+
+def warn(text: str) -> None:
+    print(printable(text), file=sys.stderr)
+
+
+def _json(data: object) -> str:
+    try:
+        text = json.dumps(data, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None)
+    except RecursionError:
+        raise PiLspError("The record is nested too deeply to print.", "Read its line in the file itself.") from None
+    if "Infinity" in text:  # 1e999 is JSON, and Python reads it as something that is not
+        text = re.sub(_STRING_OR_INFINITY, lambda match: match[1] or "null", text)
+    return UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)

@@ -1,0 +1,1 @@
+"""A module per feature, each with a `register(server)`."""

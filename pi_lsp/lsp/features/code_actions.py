@@ -1,0 +1,50 @@
+import asyncio
+
+from lsprotocol import types
+
+from pi_lsp.actions.mentions import Mention, Referent, expansion
+from pi_lsp.actions.menu import menu, other_part
+from pi_lsp.lsp import places, to_proto
+from pi_lsp.lsp.state import Server
+
+
+def register(server: Server) -> None:
+    @server.handler(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions(resolve_provider=True))
+    async def code_actions(params: types.CodeActionParams) -> list[types.CodeAction] | None:
+        uri, start, end = params.text_document.uri, params.range.start, params.range.end
+        if params.context.only and types.CodeActionKind.Empty not in params.context.only:
+            return None  # asked for fixes or refactorings, perhaps on save
+        if found := await places.referent_at(server, uri, start):
+            action = types.CodeAction("Expand the reference into its text", data=[uri, start.line, start.character])
+            action.edit = None if server.client.resolves_edits else await _expansion(server, uri, *found)
+            return [action]
+        if end.character == 0 and end.line > start.line:  # whole lines end at the start of the next
+            end = types.Position(end.line - 1, 1 << 30)
+        first, last = await places.place_at(server, uri, start), await places.place_at(server, uri, end)
+        if (place := first or last) is None:
+            return None
+        ends = [one.entry for one in (first, last) if one and one.entry and one.session.path == place.session.path]
+        if ends and first and first.entry is None:
+            ends.insert(0, place.session.entries[0])
+        choices = await asyncio.to_thread(menu, place.session, [entry.index for entry in ends], place.view)
+        opened = server.views.get(uri)
+        if opened and (spot := places.hotspot_at(opened, start.line)) and spot.target.until is not None:
+            choices = [other_part(opened.view, spot.target.until)]
+        return [types.CodeAction(c.title, command=to_proto.command(c, place.session.path)) for c in choices]
+
+    @server.handler(types.CODE_ACTION_RESOLVE)
+    async def resolve(action: types.CodeAction) -> types.CodeAction:
+        if action.edit is None and isinstance(action.data, list):
+            uri, line, character = action.data
+            if found := await places.referent_at(server, uri, types.Position(line, character)):
+                action.edit = await _expansion(server, uri, *found)
+        return action
+
+
+async def _expansion(server: Server, uri: str, mention: Mention, referent: Referent) -> types.WorkspaceEdit:
+    line = server.documents[uri].text.line(mention.line)
+    text = await asyncio.to_thread(expansion, server.store, referent)
+    # A fence needs lines of its own.
+    text = "\n\n" * bool(line[: mention.start].strip()) + text + "\n\n" * bool(line[mention.end :].strip())
+    where = to_proto.span(server, mention.line, line, mention.start, mention.end)
+    return types.WorkspaceEdit(changes={uri: [types.TextEdit(where, text)]})

@@ -1,0 +1,98 @@
+import asyncio
+import time
+from contextlib import suppress
+
+from lsprotocol import types
+from lsprotocol.types import DiagnosticSeverity
+
+from pi_lsp.actions.check import diagnose
+from pi_lsp.core.problems import Code, Problem
+from pi_lsp.core.session import Session
+from pi_lsp.errors import PiLspError
+from pi_lsp.lsp import places
+from pi_lsp.lsp.documents import Text
+from pi_lsp.lsp.state import Server
+from pi_lsp.store.listing import stamp_of
+from pi_lsp.views.words import printable
+
+_PAUSE_SECONDS = 0.25
+_QUIET_SECONDS = 3.0
+"""How long the end of a file must stay unfinished before that is a problem."""
+_MAX_DIAGNOSTICS = 1000
+_MARKED_BYTES = 120
+
+
+def register(server: Server) -> None:
+    running: dict[str, asyncio.Task[None]] = {}
+    marked: set[str] = set()
+
+    def publish(uri: str, diagnostics: list[types.Diagnostic]) -> None:
+        (marked.add if diagnostics else marked.discard)(uri)
+        server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, diagnostics[:_MAX_DIAGNOSTICS]))
+
+    async def check(uri: str, just_opened: bool) -> None:
+        await asyncio.sleep(0 if just_opened else _PAUSE_SECONDS)
+        if found := places.session_document(server, uri):
+            session, text = found
+            settled, everything = await asyncio.to_thread(
+                _of_session, server, session, text, server.documents[uri].has_replaced_bytes
+            )
+            stamp = stamp_of(session.path)
+            wait = _QUIET_SECONDS - (max(0, time.time() - stamp[0] / 1e9) if just_opened and stamp else 0)
+            if len(settled) < len(everything) and wait > 0:
+                publish(uri, settled)
+                await asyncio.sleep(wait)
+            publish(uri, everything)
+        elif document := places.prompt_document(server, uri):
+            publish(uri, await asyncio.to_thread(_of_prompt, server, document.text))
+        elif uri in marked:
+            publish(uri, [])
+
+    def schedule(uri: str) -> None:
+        if earlier := running.pop(uri, None):
+            earlier.cancel()
+        if uri in server.documents:
+            running[uri] = server.spawn(check(uri, just_opened=earlier is None))
+        elif uri in marked:
+            publish(uri, [])
+
+    server.on_document.append(schedule)
+
+
+def _of_session(
+    server: Server, session: Session, text: Text, has_replaced_bytes: bool
+) -> tuple[list[types.Diagnostic], list[types.Diagnostic]]:
+    """Without, and with, what Pi's next write may settle."""
+    problems, consequences, _, advice = diagnose(session)
+    if has_replaced_bytes:
+        problems = problems + _hidden_by_the_editor(server, session, text)
+    diagnostics = []
+    for problem in problems:
+        effect = consequences.get(problem)
+        start = text.position(problem.offset)
+        end = min(text.position(min(problem.offset + _MARKED_BYTES, text.source.size)), text.end_of_line(start.line))
+        message = f"{problem.message}. {effect} {advice}" if effect else problem.message
+        severity = DiagnosticSeverity.Information if problem.code is Code.NO_RESULT and problem.pending else None
+        diagnostics.append(_diagnostic(types.Range(start, end), message, problem.code.value, severity))
+    return [one for one, problem in zip(diagnostics, problems, strict=True) if not problem.pending], diagnostics
+
+
+def _hidden_by_the_editor(server: Server, session: Session, text: Text) -> list[Problem]:
+    """An editor sends invalid UTF-8 as U+FFFD; only the file on disk shows it."""
+    with suppress(PiLspError):
+        on_disk = server.store.sessions.load(session.path).line_problems
+        seen = {problem.line for problem in session.line_problems if problem.code is Code.BAD_UTF8}
+        bad = (p for p in on_disk if p.code is Code.BAD_UTF8 and p.line <= len(text.starts) and p.line not in seen)
+        return [problem._replace(offset=text.starts[problem.line - 1]) for problem in bad]
+    return []
+
+
+def _of_prompt(server: Server, text: Text) -> list[types.Diagnostic]:
+    outcomes = places.looked_up(server, text)
+    return [_diagnostic(where, str(why), "dead-reference") for where, why in outcomes if isinstance(why, PiLspError)]
+
+
+def _diagnostic(
+    where: types.Range, message: str, code: str, severity: DiagnosticSeverity | None = None
+) -> types.Diagnostic:
+    return types.Diagnostic(where, printable(message), severity or DiagnosticSeverity.Warning, code, source="pi-lsp")

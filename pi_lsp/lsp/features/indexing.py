@@ -1,0 +1,80 @@
+"""Keeps the index current beside the editor, with progress in the status bar."""
+
+import asyncio
+import threading
+import uuid
+from contextlib import suppress
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+
+from pi_lsp.actions.index import describe_progress, index_in_child, unindexed_bytes
+from pi_lsp.errors import PiLspError
+from pi_lsp.lsp.state import Server, log, stoppable
+from pi_lsp.store.indexer import Progress
+
+_START_SECONDS = 1.5  # the first outline comes first
+_REST_SECONDS = 5
+_CHECK_SECONDS = 120
+_REPORT_SECONDS = 0.5
+_BYTES_WORTH_PROGRESS = 4 << 20
+
+
+def register(server: Server) -> None:
+    async def keep_current() -> None:
+        await asyncio.sleep(_START_SECONDS)
+        for warning in server.store.config.warnings:
+            server.tell(warning, types.MessageType.Warning)
+        while True:
+            try:
+                behind = await asyncio.to_thread(unindexed_bytes, server.store) if server.store.config.auto_index else 0
+                if behind and not await _index(server, behind):
+                    return  # the user cancelled; searches scan until the next start
+            except PiLspError as error:
+                log.error("%s", error)
+                await asyncio.sleep(_CHECK_SECONDS)
+            await asyncio.sleep(_REST_SECONDS)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(server.index_wanted.wait(), _CHECK_SECONDS)
+            server.index_wanted.clear()
+
+    server.on_start.append(keep_current)
+
+
+async def _index(server: Server, behind: int) -> bool:
+    latest = Progress(0, behind)
+
+    def work(stop: threading.Event) -> None:
+        nonlocal latest
+        for progress in index_in_child(server.store, stop):
+            latest = progress
+
+    task = asyncio.ensure_future(stoppable(work))
+    bar, token = server.work_done_progress, str(uuid.uuid4())
+    shown = behind > _BYTES_WORTH_PROGRESS and await _begin(server, token)
+    try:
+        while not (await asyncio.wait([task], timeout=_REPORT_SECONDS))[0]:
+            if shown and bar.tokens[token].cancelled():
+                return False
+            if shown:
+                percentage = latest.done * 100 // max(1, latest.total)
+                bar.report(
+                    token, types.WorkDoneProgressReport(message=describe_progress(latest), percentage=percentage)
+                )
+        task.result()
+        return True
+    finally:
+        task.cancel()
+        if shown:
+            bar.end(token, types.WorkDoneProgressEnd())
+
+
+async def _begin(server: Server, token: str) -> bool:
+    if not server.client.progress:
+        return False
+    try:
+        await asyncio.wait_for(server.work_done_progress.create_async(token), _REST_SECONDS)
+    except (JsonRpcException, TimeoutError):
+        return False
+    server.work_done_progress.begin(token, types.WorkDoneProgressBegin("Indexing Pi sessions", percentage=0))
+    return True

@@ -1,0 +1,119 @@
+"""Go to definition, find references, and links."""
+
+import asyncio
+import re
+from collections.abc import Iterator
+
+from lsprotocol import types
+
+from pi_lsp.actions import navigate
+from pi_lsp.actions.mentions import Referent
+from pi_lsp.actions.views import View
+from pi_lsp.core.decode import encode
+from pi_lsp.core.session import Session
+from pi_lsp.lsp import places, to_proto
+from pi_lsp.lsp.documents import Text
+from pi_lsp.lsp.open_views import OpenView, virtual_uri
+from pi_lsp.lsp.state import Server
+from pi_lsp.views.page import Target
+
+_WORD_END = re.compile(r'[^"]{0,200}')
+
+
+def register(server: Server) -> None:
+    @server.handler(types.TEXT_DOCUMENT_DEFINITION)
+    async def definition(params: types.DefinitionParams) -> list[types.Location] | None:
+        uri, position = params.text_document.uri, params.position
+        if found := await places.referent_at(server, uri, position):
+            return [await asyncio.to_thread(to_proto.location, server, _target_of(found[1]))]
+        if opened := server.views.get(uri):
+            return await asyncio.to_thread(_from_view, server, opened, position.line)
+        if (place := await places.place_at(server, uri, position)) is None:
+            return None
+        word = _word_at(server.documents[uri].text, position)
+        targets = await asyncio.to_thread(navigate.definitions, server.store, place.session, place.entry, word)
+        return await asyncio.to_thread(_locations, server, place.session, targets)
+
+    @server.handler(types.TEXT_DOCUMENT_REFERENCES)
+    async def references(params: types.ReferenceParams) -> list[types.Location] | None:
+        uri, position = params.text_document.uri, params.position
+        if found := await places.referent_at(server, uri, position):
+            return [await asyncio.to_thread(to_proto.location, server, _target_of(found[1]))]
+        place = await places.place_at(server, uri, position)
+        if place is None or place.entry is None:
+            return None
+        own = [Target(place.session.path, place.entry.id)] * params.context.include_declaration
+        targets = await asyncio.to_thread(navigate.references, place.session, place.entry)
+        return await asyncio.to_thread(_locations, server, place.session, own + targets)
+
+    @server.handler(types.TEXT_DOCUMENT_DOCUMENT_LINK)
+    async def links(params: types.DocumentLinkParams) -> list[types.DocumentLink] | None:
+        uri = params.text_document.uri
+        if found := places.session_document(server, uri):
+            found_links = _session_links(server, *found)
+        elif opened := server.views.get(uri):
+            found_links = _view_links(server, opened)
+        elif document := places.prompt_document(server, uri):
+            found_links = _prompt_links(server, document.text)
+        else:
+            return None
+        return await asyncio.to_thread(list, found_links)
+
+
+def _locations(server: Server, session: Session, targets: list[Target]) -> list[types.Location]:
+    """Lines of this session come from the version that was asked about, which may be an unsaved one."""
+    entries = (session.get(target.entry) if target.path == session.path else None for target in targets)
+    return [
+        to_proto.location(server, t, entry.line if entry else None) for t, entry in zip(targets, entries, strict=True)
+    ]
+
+
+def _target_of(referent: Referent) -> Target:
+    return Target(referent.session.path, referent.entry.id if referent.entry else "")
+
+
+def _word_at(text: Text, position: types.Position) -> str:
+    before = text.before(position)
+    rest = _WORD_END.match(text.line(position.line), len(before))
+    return before[-200:].rpartition('"')[2] + (rest[0] if rest else "")
+
+
+def _from_view(server: Server, opened: OpenView, line: int) -> list[types.Location] | None:
+    spot = places.hotspot_at(opened, line)
+    target = spot.target if spot else places.target_at(opened, line)
+    if target and target.until is not None:
+        part = server.views.open(opened.view._replace(until=target.until or None))
+        return [types.Location(part.uri, to_proto.line_start(0))]
+    return [to_proto.location(server, target)] if target else None
+
+
+def _session_links(server: Server, session: Session, text: Text) -> Iterator[types.DocumentLink]:
+    for offset, value, target in navigate.links(server.store, session):
+        number = text.line_of(offset)
+        line, written = text.line(number), encode(value)
+        if (start := line.rfind(written)) >= 0:
+            where = to_proto.span(server, number, line, start + 1, start + len(written) - 1)
+            yield types.DocumentLink(where, to_proto.link_target(_locations(server, session, [target])[0]))
+
+
+def _view_links(server: Server, opened: OpenView) -> Iterator[types.DocumentLink]:
+    markdown, virtual = opened.markdown, server.client.virtual_documents
+    for number, start, end, target in markdown.hotspots:
+        if target.until is not None:
+            uri = (
+                virtual_uri(opened.view._replace(until=target.until or None), f"{opened.view.view}-part.md")
+                if virtual
+                else ""
+            )
+        elif opened.view.view == "blame" and virtual:
+            uri = virtual_uri(View("trace", target.path, target.entry), "trace.md")
+        else:
+            uri = to_proto.link_target(to_proto.location(server, target))
+        if uri:
+            yield types.DocumentLink(to_proto.span(server, number, markdown.lines[number], start, end), uri)
+
+
+def _prompt_links(server: Server, text: Text) -> Iterator[types.DocumentLink]:
+    for where, target in places.looked_up(server, text):
+        if isinstance(target, Target):
+            yield types.DocumentLink(where, to_proto.link_target(to_proto.location(server, target)))

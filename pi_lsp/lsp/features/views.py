@@ -1,0 +1,91 @@
+"""Opening views, serving their content, and keeping them up with Pi."""
+
+import asyncio
+from contextlib import suppress
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+
+from pi_lsp.actions.compare import sides
+from pi_lsp.core.values import Json
+from pi_lsp.lsp import from_proto, places, to_proto
+from pi_lsp.lsp.open_views import SCHEME, OpenView
+from pi_lsp.lsp.state import Server
+from pi_lsp.views.page import Target
+
+_POLL_SECONDS = 0.4
+_SHOW_SECONDS = 5
+
+
+def register(server: Server) -> None:
+    def open_view(arguments: Json) -> OpenView:
+        uri = from_proto.optional(arguments, "uri", str)
+        view = from_proto.view_from(arguments, places.path_of(server, uri) if uri else "")
+        if view.view == "blame" or view.needs_session:
+            from_proto.required(arguments, "uri")
+        return server.views.open(view)
+
+    @server.object_command("pi-lsp.view")
+    async def view(arguments: Json) -> Json:
+        opened = await asyncio.to_thread(open_view, arguments)
+        reveal = from_proto.optional(arguments, "reveal", str) or arguments.get("entry")
+        line = await asyncio.to_thread(_line_to_show, server, opened, reveal)
+        await _show(server, types.Location(opened.uri, to_proto.line_start(line)))
+        return {"uri": opened.uri}
+
+    @server.object_command("pi-lsp.open")
+    async def open_record(arguments: Json) -> Json:
+        def locate() -> types.Location:
+            path = places.path_of(server, from_proto.required(arguments, "uri"))
+            return to_proto.location(server, Target(path, from_proto.optional(arguments, "entry", str) or ""))
+
+        place = await asyncio.to_thread(locate)
+        await _show(server, place)
+        return {"uri": place.uri}
+
+    @server.object_command("pi-lsp.compare")
+    async def compare(arguments: Json) -> Json:
+        """The two sides as documents, for a client that has a diff editor."""
+
+        def both() -> Json:
+            left, right = (open_view(arguments | {"view": "compare", "side": side}) for side in ("left", "right"))
+            titles = (side.title for side in sides(server.store, server.session_at(left.view.path), left.view.entry))
+            return {"left": left.uri, "right": right.uri, "title": " ↔ ".join(titles)}
+
+        return await asyncio.to_thread(both)
+
+    @server.handler(types.WORKSPACE_TEXT_DOCUMENT_CONTENT)
+    async def content(params: types.TextDocumentContentParams) -> types.TextDocumentContentResult:
+        return types.TextDocumentContentResult(await asyncio.to_thread(server.views.content, params.uri))
+
+    async def offer_content() -> None:
+        if server.client.virtual_documents:  # pygls cannot advertise it statically
+            offer = types.Registration("views", types.WORKSPACE_TEXT_DOCUMENT_CONTENT, {"schemes": [SCHEME]})
+            await server.client_register_capability_async(types.RegistrationParams([offer]))
+
+    async def follow() -> None:
+        while True:
+            await asyncio.sleep(_POLL_SECONDS)
+            for opened in server.views.outdated():
+                await asyncio.to_thread(server.views.refresh, opened)
+                if opened.file is None:
+                    server.workspace_text_document_content_refresh(types.TextDocumentContentRefreshParams(opened.uri))
+
+    server.on_start += [offer_content, follow]
+
+
+def _line_to_show(server: Server, opened: OpenView, name: str | None) -> int:
+    """The row of the entry, or of the nearest one before it that the view shows."""
+    if not name or opened.view.view not in ("dialogue", "trace"):
+        return 0
+    session = server.session_at(opened.view.path)
+    lines = {a.target.entry: a.line for a in reversed(opened.markdown.anchors) if a.target}
+    shown = (lines[entry.id] for entry in reversed(session.path_to(session.get(name))) if entry.id in lines)
+    return next(shown, 0)
+
+
+async def _show(server: Server, place: types.Location) -> None:
+    """Whatever the client declares: Helix obeys without saying so, and the caller gets the URI in any case."""
+    params = types.ShowDocumentParams(place.uri, take_focus=True, selection=place.range)
+    with suppress(JsonRpcException, TimeoutError):
+        await asyncio.wait_for(server.window_show_document_async(params), _SHOW_SECONDS)

@@ -1,0 +1,36 @@
+"""Arguments of commands and custom requests, checked on the way in."""
+
+from typing import TypeVar
+
+from pi_lsp.actions.views import View
+from pi_lsp.core.values import Json
+from pi_lsp.errors import UsageError
+
+Value = TypeVar("Value")
+
+_VIEW_TYPES: dict[str, type] = {"all": bool, "tail": int, "until": int, "line": int}
+_TYPE_NAMES: dict[type, str] = {str: "a string", bool: "true or false", int: "a whole number"}
+
+
+def optional(arguments: Json, name: str, kind: type[Value]) -> Value | None:
+    value = arguments.get(name)
+    if value is None or type(value) is kind:
+        return value
+    raise UsageError(f"`{name}` must be {_TYPE_NAMES[kind]}.", "Correct the command's argument.")
+
+
+def required(arguments: Json, name: str) -> str:
+    if not (value := optional(arguments, name, str)):
+        raise UsageError(f"`{name}` is missing.", "Add it to the command's argument.")
+    return value
+
+
+def view_from(arguments: Json, path: str) -> View:
+    fields: Json = {name: optional(arguments, name, _VIEW_TYPES.get(name, str)) for name in View._fields[2:]}
+    fields["all"] = bool(fields["all"])
+    return View(required(arguments, "view"), path, **fields)
+
+
+def fields_of(params: object) -> Json:
+    """pygls hands over the parameters of a custom request as a named tuple."""
+    return dict(params._asdict()) if hasattr(params, "_asdict") else {}

@@ -1,0 +1,115 @@
+"""What a URI and a position stand for: a record in a session file, or the record that a view shows there."""
+
+import asyncio
+from bisect import bisect_right
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from lsprotocol import types
+from pygls.uris import to_fs_path
+
+from pi_lsp.actions.mentions import Mention, Referent, look_up, mentions_in, outside_fences, referent_of
+from pi_lsp.core.entry import Entry
+from pi_lsp.core.session import Session
+from pi_lsp.errors import PiLspError
+from pi_lsp.lsp import to_proto
+from pi_lsp.lsp.documents import Document, Text
+from pi_lsp.lsp.open_views import OpenView
+from pi_lsp.lsp.state import Server
+from pi_lsp.store.references import parse_reference, resolve
+from pi_lsp.views.markdown import Hotspot
+from pi_lsp.views.page import Target
+
+
+class Place(NamedTuple):
+    session: Session
+    entry: Entry | None
+    """None on the header."""
+    view: str = ""
+
+
+def path_of(server: Server, uri: str) -> str:
+    """Of the session behind a file URI, a view's URI or a reference."""
+    if view := server.views.view_at(uri):
+        return view.path
+    if document := server.documents.get(uri):
+        return document.path
+    path = to_fs_path(uri) if uri.startswith("file:") else None
+    return path or resolve(server.store, parse_reference(uri).session)
+
+
+def session_document(server: Server, uri: str) -> tuple[Session, Text] | None:
+    document = server.documents.get(uri)
+    return (session, document.text) if document and (session := document.session) else None
+
+
+def prompt_document(server: Server, uri: str) -> Document | None:
+    document = server.documents.get(uri)
+    return document if document and document.is_prompt and not server.views.view_at(uri) else None
+
+
+async def place_at(server: Server, uri: str, position: types.Position) -> Place | None:
+    if found := session_document(server, uri):
+        return _in_raw_file(*found, position)
+    opened = server.views.get(uri)
+    target = target_at(opened, position.line) if opened else None
+    if opened is None or target is None:
+        return None
+    try:
+        session = await asyncio.to_thread(server.session_at, target.path)
+    except PiLspError:
+        return None
+    return Place(session, session.get(target.entry), opened.view.view)
+
+
+def _in_raw_file(session: Session, text: Text, position: types.Position) -> Place | None:
+    offset = text.offset(position)
+    entry = session.at_offset(offset)
+    if entry and text.line_of(entry.offset) <= position.line <= text.line_of(entry.offset + entry.length - 1):
+        return Place(session, entry)
+    following = session.entries[entry.index + 1 if entry else 0 :][:1]
+    if following and text.line_of(following[0].offset) == position.line:  # on the junk before a record
+        return Place(session, following[0])
+    on_header = session.head.header is not None and text.line_of(session.head.offset) >= position.line
+    return Place(session, None) if on_header else None
+
+
+def target_at(opened: OpenView, line: int) -> Target | None:
+    """Lines about nothing in particular are about the view's session."""
+    anchors = opened.markdown.anchors
+    at = bisect_right(anchors, line, key=lambda anchor: anchor.line)
+    fallback = Target(opened.view.path) if opened.view.needs_session else None
+    return (anchors[at - 1].target if at else None) or fallback
+
+
+def hotspot_at(opened: OpenView, line: int) -> Hotspot | None:
+    return next((spot for spot in opened.markdown.hotspots if spot.line == line), None)
+
+
+def looked_up(server: Server, text: Text) -> Iterator[tuple[types.Range, Target | PiLspError]]:
+    """Each reference of a prompt, with its target or the reason that it has none."""
+    shelf = None
+    for number, line in outside_fences(text.lines()):
+        for mention in mentions_in(number, line):
+            shelf = shelf or server.store.shelf()
+            try:
+                outcome: Target | PiLspError | None = look_up(server.store, shelf, mention.reference)
+            except PiLspError as error:
+                outcome = error
+            if outcome:
+                yield to_proto.span(server, number, line, mention.start, mention.end), outcome
+
+
+async def referent_at(server: Server, uri: str, position: types.Position) -> tuple[Mention, Referent] | None:
+    document = prompt_document(server, uri)
+    if document is None or position.line >= len(document.text.starts):
+        return None
+    column = len(document.text.before(position))
+    for mention in mentions_in(position.line, document.text.line(position.line)):
+        if mention.start <= column <= mention.end:
+            try:
+                referent = await asyncio.to_thread(referent_of, server.store, mention.reference)
+            except PiLspError:
+                return None  # the diagnostic says why
+            return (mention, referent) if referent else None
+    return None

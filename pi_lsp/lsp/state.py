@@ -1,0 +1,172 @@
+"""What the server knows, and how a handler joins it."""
+
+import asyncio
+import logging
+import threading
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Any, NamedTuple, TypeVar
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+from pygls.lsp.server import LanguageServer
+from pygls.protocol import LanguageServerProtocol, lsp_method
+
+from pi_lsp import __version__
+from pi_lsp.core.session import Session
+from pi_lsp.errors import ForkRefusedError, PiLspError, UsageError
+from pi_lsp.lsp.documents import Document
+from pi_lsp.lsp.open_views import OpenViews
+from pi_lsp.store.listing import stamp_of
+from pi_lsp.store.store import Store
+from pi_lsp.views.words import printable
+
+Result = TypeVar("Result")
+Handler = TypeVar("Handler", bound=Callable[[Any], Awaitable[Any]])
+
+log = logging.getLogger("pi_lsp")
+
+
+class Client(NamedTuple):
+    """The client's capabilities, reduced to what changes our behaviour."""
+
+    encoding: str = "utf-16"
+    virtual_documents: bool = False
+    progress: bool = False
+    resolves_edits: bool = False
+    own_prompts: bool = False
+    """It tells the user about forks and copies references itself."""
+
+
+class _Protocol(LanguageServerProtocol):
+    """Keeps document text out of pygls's store."""
+
+    @lsp_method(types.TEXT_DOCUMENT_DID_OPEN)
+    def lsp_text_document__did_open(self, params: types.DidOpenTextDocumentParams) -> None:
+        self._ours().opened(params.text_document)
+
+    @lsp_method(types.TEXT_DOCUMENT_DID_CHANGE)
+    def lsp_text_document__did_change(self, params: types.DidChangeTextDocumentParams) -> None:
+        self._ours().changed(params)
+
+    @lsp_method(types.TEXT_DOCUMENT_DID_CLOSE)
+    def lsp_text_document__did_close(self, params: types.DidCloseTextDocumentParams) -> None:
+        self._ours().closed(params.text_document.uri)
+
+    def _ours(self) -> "Server":
+        assert isinstance(self._server, Server)
+        return self._server
+
+
+class Server(LanguageServer):
+    def __init__(self, store: Store) -> None:
+        super().__init__("pi-lsp", __version__, protocol_cls=_Protocol)
+        self.store = store
+        self.client = Client()
+        self.documents: dict[str, Document] = {}
+        self.views = OpenViews(store, self.session_at)
+        self.on_start: list[Callable[[], Coroutine[Any, Any, None]]] = []
+        self.on_document: list[Callable[[str], None]] = []
+        """Called with the URI of a document that was opened, changed or closed."""
+        self.index_wanted = asyncio.Event()
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    def opened(self, item: types.TextDocumentItem) -> None:
+        self.documents[item.uri] = document = Document(item, self.client.encoding)
+        if document.session:
+            self.store.opened.add(document.path)
+        self._announce(item.uri)
+
+    def changed(self, params: types.DidChangeTextDocumentParams) -> None:
+        if document := self.documents.get(params.text_document.uri):
+            for change in params.content_changes:
+                document.apply(change)
+            document.version = params.text_document.version
+            self._announce(document.uri)
+
+    def closed(self, uri: str) -> None:
+        self.documents.pop(uri, None)
+        self.views.close(uri)
+        self._announce(uri)
+
+    def _announce(self, uri: str) -> None:
+        for listener in self.on_document:
+            listener(uri)
+
+    def session_at(self, path: str) -> Session:
+        """From the disk, which editors can lag behind, unless an open buffer is ahead of it."""
+        stamp = stamp_of(path)
+        for document in list(self.documents.values()):
+            ahead = document.path == path and (stamp is None or document.text.source.size > stamp[1])
+            if ahead and (session := document.session):
+                return session
+        return self.store.sessions.load(path)
+
+    def handler(self, method: str, options: object = None) -> Callable[[Handler], Handler]:
+        def register(function: Handler) -> Handler:
+            async def answer(params: Any) -> Any:
+                return await _answering(function(params))
+
+            self.feature(method, options)(answer)
+            return function
+
+        return register
+
+    def object_command(self, name: str) -> Callable[[Handler], Handler]:
+        """A command that takes one object."""
+
+        def register(function: Handler) -> Handler:
+            async def checked(arguments: tuple[Any, ...]) -> Any:
+                if len(arguments) != 1 or not isinstance(arguments[0], dict):
+                    raise UsageError(f"{name} takes one object.", 'Call it with [{"uri": …}].')
+                return await function(arguments[0])
+
+            async def answer(*arguments: Any) -> Any:
+                return await _answering(checked(arguments))
+
+            self.command(name)(answer)
+            return function
+
+        return register
+
+    def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._finished)
+        return task
+
+    def _finished(self, task: asyncio.Task[None]) -> None:
+        self._tasks.discard(task)
+        if not task.cancelled() and (error := task.exception()):
+            log.error("A background task failed", exc_info=error)
+
+    def tell(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:
+        self.window_show_message(types.ShowMessageParams(kind, notification_text(message)))
+
+
+def notification_text(message: str) -> str:
+    """VS Code turns `[text](command:…)` in a notification into a link."""
+    return printable(message).replace("](", "] (")
+
+
+async def stoppable(work: Callable[[threading.Event], Result]) -> Result:
+    """Runs in a thread, and tells it to stop when the request is cancelled."""
+    stop = threading.Event()
+    try:
+        return await asyncio.to_thread(work, stop)
+    finally:
+        stop.set()
+
+
+async def _answering(work: Awaitable[Result]) -> Result:
+    try:
+        return await work
+    except PiLspError as error:
+        data = (
+            {"waivable": error.waivable, "safeEntry": error.safe_entry} if isinstance(error, ForkRefusedError) else None
+        )
+        code = types.ErrorCodes.InvalidParams if isinstance(error, UsageError) else types.LSPErrorCodes.RequestFailed
+        raise Refusal(notification_text(f"{error.cause} {error.next_step}"), code.value, data) from None
+
+
+class Refusal(JsonRpcException):
+    """An expected failure: an error response, and no traceback in the log."""

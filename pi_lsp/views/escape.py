@@ -1,0 +1,98 @@
+"""Session text in Markdown: readable, but it loads no image, runs no HTML or link, and closes no fence.
+
+The rule is that outside code, `<` never starts a tag and `]` is never followed by `(` or `:`. It does not rely
+on a backslash before the first character, because a renderer's automatic links can swallow that backslash.
+"""
+
+import re
+from collections.abc import Iterator
+
+from pi_lsp.views.words import printable
+
+_ACTIVE = re.compile(r"<(?=[A-Za-z/!?])|\][(:]|!\[")
+_DEFUSED = {"<": "&lt;", "](": "]\\(", "]:": "]\\:", "![": "!\\["}
+_SYNTAX = re.compile(r"[`$]|\\(?=[!-/:-@\[-`{-~]|$)|&(?=#?\w+;)")
+_EMPHASIS = re.compile(r"[*|]|~(?=~)|(?<![^\W_])_|_(?![^\W_])")
+_CODE_SPAN = re.compile(r"(?<!`)(`[^`]+`)(?!`)")
+_LINKABLE = re.compile(r"://|www\.|mailto:")
+_FENCE = re.compile(r"[ \t]*(`{3,}|~{3,})[ \t]*([^`]*)")
+_STRUCTURE = re.compile(r"^([ \t>*+\-\d.)]*?)(#|~~~|=+[ \t]*$|-+[ \t]*$)")
+_LIST_MARKER = re.compile(r"^(\s*\d*)([#>+.)=~-])(?=[\s#=~-]|$)")
+
+
+def literal(text: str) -> str:
+    """Within a line, shown exactly as it is."""
+    return _EMPHASIS.sub(r"\\\g<0>", _defuse(printable(text).replace("\n", " ")))
+
+
+def line_start(markdown: str) -> str:
+    """Keeps the start of a line from opening a heading, a list or a quote."""
+    return _LIST_MARKER.sub(r"\1\\\2", markdown.lstrip())
+
+
+def code(text: str) -> str:
+    text = printable(text).replace("\n", " ")
+    ticks = "`" * (_longest_run(text) + 1)
+    if len(ticks) > 2:
+        return literal(text)  # three backticks at the start of a line could pass for a fence
+    padding = " " * ("`" in text)
+    return f"{ticks}{padding}{text}{padding}{ticks}" if text.strip() else ""
+
+
+def fenced(text: str, language: str = "text") -> str:
+    fence = "`" * max(3, _longest_run(text) + 1)
+    language = language if re.fullmatch(r"[\w+-]{1,20}", language) and language not in _RENDERED else "text"
+    return f"{fence}{language}\n{printable(text).rstrip(chr(10))}\n{fence}"
+
+
+_RENDERED = ("mermaid", "math")
+
+
+def prose(text: str) -> str:
+    """Keeps the text's own lists, emphasis, tables and code; its headings stay out of the page's outline."""
+    return "\n\n".join(_parts(printable(text).split("\n")))
+
+
+def _parts(lines: list[str]) -> Iterator[str]:
+    paragraph: list[str] = []
+    remaining = iter([*lines, ""])
+    for text in remaining:
+        opening = _FENCE.fullmatch(text)
+        if text.strip() and not opening:
+            paragraph.append(text)
+            continue
+        if paragraph:
+            yield _paragraph(paragraph)
+            paragraph = []
+        if opening:
+            body = []
+            for inner in remaining:
+                if inner.strip().startswith(opening[1]) and not inner.strip().strip(opening[1][0]):
+                    break
+                body.append(inner)
+            yield fenced("\n".join(body), opening[2].strip())
+
+
+def _paragraph(lines: list[str]) -> str:
+    # Tables and automatic links are parsed before code spans, so near them a span protects nothing.
+    spans_hold = not any("|" in text or _LINKABLE.search(text) for text in lines)
+    escaped = []
+    for text in lines:
+        pieces = _CODE_SPAN.split(text.rstrip())
+        for at, piece in enumerate(pieces):
+            if at % 2 == 0 or (not spans_hold and _ACTIVE.search(piece)):
+                pieces[at] = _defuse(piece)
+        escaped.append(_STRUCTURE.sub(r"\1\\\2", "".join(pieces)))
+    return "  \n".join(escaped)
+
+
+def _defuse(text: str) -> str:
+    if _LINKABLE.search(text):
+        text = _SYNTAX.sub(lambda match: f"&#{ord(match[0])};", text)
+    else:
+        text = _SYNTAX.sub(r"\\\g<0>", text)
+    return _ACTIVE.sub(lambda match: _DEFUSED[match[0]], text)
+
+
+def _longest_run(text: str) -> int:
+    return max(map(len, re.findall(r"`+", text)), default=0)

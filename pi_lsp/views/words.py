@@ -1,0 +1,103 @@
+"""Sizes, times and shortened text, worded the same everywhere."""
+
+import re
+import time
+from collections import Counter
+from collections.abc import Iterable
+
+from pi_lsp.core.usage import Usage
+
+# Controls, line separators, direction overrides and lone surrogates: none may reach a terminal or an editor.
+UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    return UNPRINTABLE.sub(_stand_in, text.replace("\r\n", "\n"))
+
+
+def _stand_in(match: re.Match[str]) -> str:
+    if match[0] in "\r\x85\u2028\u2029":
+        return "\n"
+    return chr(0x2400 + ord(match[0])) if match[0] < " " else "\ufffd"
+
+
+def one_line(text: str) -> str:
+    return printable(" ".join(text.split()))
+
+
+def gist(text: str, limit: int) -> str:
+    """For a name or a label, where an ellipsis is enough."""
+    short = one_line(text.lstrip()[: limit * 8])
+    return short if len(short) <= limit and len(text) <= limit * 8 else short[:limit].rstrip() + "…"
+
+
+def cut(text: str, limit: int | None) -> str:
+    return text if limit is None or len(text) <= limit else f"{text[:limit]}…(+{len(text) - limit}c)"
+
+
+def cut_middle(text: str, limit: int) -> str:
+    """Keeps the end of a path."""
+    start, left_out = limit // 3, len(text) - limit
+    return text if left_out <= 0 else f"{text[:start]}…(+{left_out}c){text[start + left_out :]}"
+
+
+def joined(*parts: object) -> str:
+    return " · ".join(str(part) for part in parts if part)
+
+
+def count(number: float, noun: str, plural: str = "") -> str:
+    return f"{number:,.0f} {noun if number == 1 else plural or noun + 's'}"
+
+
+def tally(names: Iterable[str]) -> str:
+    return ",".join(name if times == 1 else f"{name}×{times}" for name, times in Counter(names).most_common())
+
+
+def chars(number: int) -> str:
+    return f"{number}c" if number < 1000 else f"{_scaled(number)}c"
+
+
+def byte_size(number: int) -> str:
+    return f"{number} B" if number < 1000 else f"{_scaled(number, ' ')}B"
+
+
+def _scaled(number: float, space: str = "") -> str:
+    unit = 0 if number < 999_950 else 1 if number < 999_950_000 else 2
+    return f"{number / 1000 ** (unit + 1):.1f}{space}{'KMG'[unit]}"
+
+
+def duration(seconds: float) -> str:
+    whole = round(seconds)
+    if seconds < 9.95:
+        return f"{seconds:.1f}s"
+    if whole < 60:
+        return f"{whole}s"
+    if whole < 3600:
+        return f"{whole // 60}m{whole % 60:02d}s"
+    if whole < 86400:
+        return f"{whole // 3600}h{whole % 3600 // 60:02d}m"
+    return f"{whole // 86400}d{whole % 86400 // 3600}h"
+
+
+def local_time(seconds: float | None, pattern: str = "%Y-%m-%d %H:%M") -> str:
+    return "" if seconds is None else time.strftime(pattern, time.localtime(seconds))
+
+
+def clock(seconds: float | None) -> str:
+    return local_time(seconds, "%H:%M:%S") or "time unknown"
+
+
+def cost(usage: Usage) -> str:
+    if not usage.cost:
+        return "unpriced" if usage.unpriced else "$0"
+    dollars = f"${usage.cost:,.2f}" if usage.cost >= 1 else f"${usage.cost:.4f}"
+    return f"{dollars} + {usage.unpriced:,} unpriced tokens" if usage.unpriced else dollars
+
+
+def short_id(session_id: str) -> str:
+    """By its end: the ids of sessions started in the same minute begin alike."""
+    return session_id[-8:] if len(session_id) > 16 else session_id
+
+
+def file_safe(text: str) -> str:
+    return re.sub(r"[^\w.-]+", "-", text, flags=re.ASCII).strip(".-")[:80] or "session"
