@@ -1,15 +1,12 @@
 """Which conversation wrote a file, or a line of it."""
 
-import os
-import threading
 from collections.abc import Iterator
 from contextlib import suppress
 
 from pi_lsp.actions.changes import UNSEEN, edit_data, how_made, result_of, successful_writes
 from pi_lsp.actions.report import Report, about
 from pi_lsp.core.content import time_of
-from pi_lsp.core.edits import introduces, path_of, resolve_path
-from pi_lsp.core.head import file_name
+from pi_lsp.core.edits import WrittenFile, introduces, path_of, resolve_path
 from pi_lsp.core.invocations import Invocation
 from pi_lsp.core.session import Session
 from pi_lsp.core.values import Json, iso_time
@@ -34,7 +31,6 @@ def blame(
     *,
     text: str | None = None,
     limit: int | None = DEFAULT_LIMIT,
-    stop: threading.Event | None = None,
 ) -> Report:
     """`text` is the line as an editor has it, which may not be saved yet. `limit` cuts the page only."""
     path = absolute(file)
@@ -43,12 +39,12 @@ def blame(
         raise PiLspError(f"Line {line_number} of {path} is blank.", "Choose a line with text, or the whole file.")
     shelf = store.shelf()
     found: dict[object, tuple[float, Json]] = {}
-    real = os.path.realpath(path)
-    cards = sessions_writing(store, shelf.cards, {path, real}, stop)
+    written = WrittenFile(path)
+    cards = sessions_writing(store, shelf.cards, written)
     for card in sorted(cards, key=lambda card: card.created or 0):  # a fork's copy counts for its source
         with suppress(PiLspError):
             session = store.sessions.load(card.path)
-            for number, made in enumerate(_writes_to(session, path, real)):
+            for number, made in enumerate(_writes_to(session, written)):
                 if text is None or introduces(made.call, result_of(session, made), text):
                     time = time_of(session.record(made.entry)) or 0
                     key = shelf.lineage(card), made.entry.id, made.call.id, time
@@ -90,13 +86,7 @@ def _line_of(path: str, number: int) -> str:
     return lines[number - 1]
 
 
-def _writes_to(session: Session, path: str, real: str) -> Iterator[Invocation]:
-    names = {file_name(path), file_name(real)}
+def _writes_to(session: Session, file: WrittenFile) -> Iterator[Invocation]:
     for made in successful_writes(session, session.entries):
-        written = resolve_path(path_of(made.call), session.head.cwd)
-        if (
-            file_name(written) in names
-            and "\0" not in written
-            and (written == path or os.path.realpath(written) == real)
-        ):
+        if file.is_at(resolve_path(path_of(made.call), session.head.cwd)):
             yield made

@@ -36,7 +36,7 @@ def fork(session: Session, name: str, destination: str | None = None, *, anyway:
     accepted = [str(obstacle.problem) for obstacle in found]
     command = _resume_command(session, path)
     notes = [f"Accepted: {problem}" for problem in accepted]
-    notes += [] if destination else ["The fork lies beside its source, so `pi -c` there now continues the fork."]
+    notes += [] if destination else ["It is now the newest session in its source's folder, so `pi -c` picks it."]
     data = {"path": path, "id": new_id, "entry": entry.id, "resume": command, "accepted": accepted}
     return Report([line(path)], data, [*notes, f"Resume it with: {command}"])
 

@@ -10,6 +10,7 @@ from pi_lsp.core.session import Session
 from pi_lsp.core.values import Json, as_object
 
 _EDITABLE = frozenset({Kind.USER, Kind.ASSISTANT, Kind.RESULT, Kind.CUSTOM_MESSAGE})
+_CHANGING = frozenset({Kind.COMPACTION, Kind.CONTEXT_EDIT})
 _ALWAYS_SPEAKS = _EDITABLE | {Kind.SYSTEM, Kind.COMPACTION}
 
 
@@ -25,15 +26,18 @@ class Context(NamedTuple):
 
 def build_context(session: Session, leaf: Entry | None) -> Context:
     path = session.path_to(leaf)
-    kept = _after_compaction(session, path)
-    records = (session.record(entry) for entry in kept if entry.kind is Kind.CONTEXT_EDIT)
+    changes = [entry for entry in path if entry.kind in _CHANGING]
+    kept = _after_compaction(session, path) if changes else path
+    records = (session.record(entry) for entry in kept if changes and entry.kind is Kind.CONTEXT_EDIT)
     edits = {record["targetId"]: record for record in records if isinstance(record.get("targetId"), str)}
-    kept_indexes = {entry.index for entry in kept}
-    dropped = [(e, "compacted") for e in path if e.index not in kept_indexes and _gives_message(session, e)]
+    compacted = set(path).difference(kept) if kept is not path else ()
+    dropped = [(entry, "compacted") for entry in path if entry in compacted and _gives_message(session, entry)]
     entries, replacements = [], {}
     for position, entry in enumerate(kept):
         edit = edits.get(entry.id)
-        if not _gives_message(session, entry):
+        if edit is None and entry.kind in _EDITABLE:  # nearly every entry
+            entries.append(entry)
+        elif not _gives_message(session, entry):
             if entry.kind is Kind.SHELL:
                 dropped.append((entry, "excluded by the user"))
         elif entry.kind is Kind.COMPACTION and position > 0:
@@ -44,8 +48,7 @@ def build_context(session: Session, leaf: Entry | None) -> Context:
             entries.append(entry)
             if edit and entry.kind in _EDITABLE:
                 replacements[entry.id] = {"content": as_object(edit["replacement"]).get("content")}
-    changes = (entry for entry in reversed(path) if entry.kind in (Kind.COMPACTION, Kind.CONTEXT_EDIT))
-    return Context(entries, replacements, dropped, next(changes, None))
+    return Context(entries, replacements, dropped, changes[-1] if changes else None)
 
 
 def stray_results(context: Context) -> Iterator[tuple[Entry, Problem]]:

@@ -8,6 +8,8 @@ from pi_lsp.core.values import Json
 
 Decode = Callable[[bytes], Json | None]
 
+_CALLS_WORTH_AN_IMPORT = 500  # importing msgspec takes as long as json takes for that many records
+
 
 class _Block(TypedDict, total=False):
     type: Any
@@ -49,19 +51,30 @@ def _with_json(raw: bytes) -> Json | None:
     return value if isinstance(value, dict) else None
 
 
-def _decoder(shape: type) -> Decode:
+def _fast_decoder(shape: type) -> Callable[[bytes], Json] | None:
     try:
         import msgspec
     except ImportError:
-        return _with_json
-    fast: Callable[[bytes], Json] = msgspec.json.Decoder(shape).decode
+        return None
+    return msgspec.json.Decoder(shape).decode
+
+
+def _decoder(shape: type) -> Decode:
+    fast: Callable[[bytes], Json] | None = None
+    calls_until_fast = _CALLS_WORTH_AN_IMPORT
 
     def decode(raw: bytes) -> Json | None:
+        nonlocal fast, calls_until_fast
+        if fast is None:
+            calls_until_fast -= 1
+            if calls_until_fast == 0:
+                fast = _fast_decoder(shape)
+            return _with_json(raw)
         try:
             if not raw.isascii():
                 raw.decode()  # msgspec does not check the strings that it skips
             return fast(raw)
-        except (msgspec.DecodeError, ValueError, RecursionError):
+        except (ValueError, RecursionError):
             return _with_json(raw)  # msgspec rejects the lone surrogates that Pi writes
 
     return decode

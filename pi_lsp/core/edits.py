@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from pi_lsp.core.content import Call
 from pi_lsp.core.decode import decode_record
+from pi_lsp.core.head import file_name
 from pi_lsp.core.values import Json, as_object, as_objects, as_text
 
 WRITING_TOOLS = frozenset({"edit", "write"})
@@ -15,6 +16,21 @@ WRITING_TOOLS = frozenset({"edit", "write"})
 _TELLING_PART = 8
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:[\\/]|\\\\")
 _NUMBERED_LINE = re.compile(r"^([-+ ]) *\d+[ |]?", re.MULTILINE)
+
+
+class WrittenFile:
+    """A file of this machine, which sessions may have reached through links."""
+
+    def __init__(self, path: str) -> None:
+        self._real = os.path.realpath(path)
+        self._verdicts = {path: True}
+        self.names = {file_name(path), file_name(self._real)}
+
+    def is_at(self, path: str) -> bool:
+        if path not in self._verdicts:
+            could_be = file_name(path) in self.names and "\0" not in path and os.path.isabs(path)
+            self._verdicts[path] = could_be and os.path.realpath(path) == self._real
+        return self._verdicts[path]
 
 
 def path_of(call: Call) -> str:

@@ -1,6 +1,7 @@
 """The skeleton of an entry: what the tree and the pairing need. Its body stays in the source."""
 
 from enum import StrEnum
+from sys import intern
 
 from pi_lsp.core.values import Json
 
@@ -68,7 +69,7 @@ class Entry:
                 for block in content:
                     if type(block) is dict and block.get("type") == "toolCall":
                         call, name = block.get("id"), block.get("name")
-                        self.calls += ((call if type(call) is str else "", name if type(name) is str else "?"),)
+                        self.calls += ((call if type(call) is str else "", intern(name) if type(name) is str else "?"),)
             if (stop := message.get("stopReason")) in _BAD_STOPS:
                 self.status = stop
             tag: object = ""

@@ -6,21 +6,21 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from pi_lsp.core.head import file_name
+from pi_lsp.core.edits import WrittenFile
 from pi_lsp.store import index_db
 from pi_lsp.store.entry_map import EntryMap
 from pi_lsp.store.index_db import IndexedFile
+from pi_lsp.store.tokens import query_for
 
 Ranges = list[tuple[int, int]]
 Narrow = Callable[[IndexedFile], Ranges | None]
 """The byte ranges of a file that may match; None if all of it may."""
 
-_FEW_CHUNKS = 2000
-_MAX_TRIGRAMS = 48
-_MAX_COMPLETIONS = 400
+_FEW_CHUNKS = 1000
+_FEW_FILES = 20
 _MATCHES = "SELECT file, start, end FROM words CROSS JOIN chunks ON chunks.id = words.rowid WHERE words MATCH ?"
 
-_files_by_generation: dict[str, dict[str, IndexedFile]] = {}
+_by_generation: dict[str, tuple[dict[str, IndexedFile], list[bytes]]] = {}
 
 
 @contextmanager
@@ -39,11 +39,12 @@ class IndexReader:
         self._folder = folder
         self._database: sqlite3.Connection | None = None
         self.files: dict[str, IndexedFile] = {}
+        self._vocabulary: list[bytes] = []
         try:
             if os.path.isfile(index_db.database_path(folder)):
                 self._database = index_db.connect(folder)
                 self._database.execute("BEGIN")
-                self.files = _current_files(self._database)
+                self.files, self._vocabulary = _contents(self._database)
         except (sqlite3.Error, ValueError, TypeError, AttributeError) as error:
             self._give_up(error)
 
@@ -53,20 +54,22 @@ class IndexReader:
             self._database = None
 
     def narrower(self, terms: Sequence[str]) -> Narrow:
-        query = self._query(terms)
-        rows = self._rows(f"{_MATCHES} LIMIT {_FEW_CHUNKS}", query) if query else None
-        if rows is None:
+        query = query_for(terms, self._vocabulary)
+        first = self._rows(f"{_MATCHES} LIMIT {_FEW_CHUNKS}", query) if query else None
+        if first is None:
             return lambda _: None
-        if len(rows) < _FEW_CHUNKS:
-            by_file: dict[int, Ranges] = {}
-            for file_id, start, end in rows:
-                by_file.setdefault(file_id, []).append((start, end))
-            return lambda file: by_file.get(file.id, [])
+        by_file = _by_file(first) if len(first) < _FEW_CHUNKS else None
+        asked = 0
 
         def ask(file: IndexedFile) -> Ranges | None:
             # A common word fills its hits from the first few files, so the others are never asked for.
-            found = self._rows(f"{_MATCHES} AND words.rowid BETWEEN ? AND ? AND file = ?", query, *file.chunks, file.id)
-            return None if found is None else [row[1:] for row in found]
+            nonlocal by_file, asked
+            if by_file is None and (asked := asked + 1) <= _FEW_FILES:
+                rows = self._rows(f"{_MATCHES} AND words.rowid BETWEEN ? AND ?", query, *file.chunks)
+                return None if rows is None else _by_file(rows).get(file.id, [])
+            if by_file is None and (rows := self._rows(_MATCHES, query)) is not None:
+                by_file = _by_file(rows)
+            return None if by_file is None else by_file.get(file.id, [])
 
         return ask
 
@@ -74,25 +77,11 @@ class IndexReader:
         rows = self._rows("SELECT sealed FROM maps WHERE file = ?", file.id)
         return EntryMap.unsealed(rows[0][0] if rows else None)
 
-    def writers_of(self, paths: set[str]) -> set[int] | None:
-        """The ids of the files in which an edit or a write names one of these paths."""
-        names = [index_db.stored(file_name(path)) for path in paths]
-        rows = self._rows(f"SELECT file FROM written WHERE name IN ({','.join('?' * len(names))})", *names)
-        return None if rows is None else {row[0] for row in rows}
-
-    def _query(self, terms: Sequence[str]) -> str:
-        words = [word.decode() for term in terms for word in index_db.words_of(term)]
-        trigrams = list(dict.fromkeys(word[at : at + 3] for word in words for at in range(len(word) - 2)))
-        if trigrams:
-            return " AND ".join(map(_quoted, trigrams[:: len(trigrams) // _MAX_TRIGRAMS + 1]))
-        for word in words:
-            if len(word) == 2 and not word.isascii():
-                # Every indexed word is followed by a space, so its last two characters start a trigram too.
-                sql = f"SELECT term FROM trigrams WHERE term >= ? AND term <= ? LIMIT {_MAX_COMPLETIONS}"
-                rows = self._rows(sql, word, word + "\U0010ffff")
-                if rows is not None and len(rows) < _MAX_COMPLETIONS:
-                    return " OR ".join(_quoted(row[0]) for row in rows or [(f"{word} ",)])
-        return ""
+    def writers_of(self, file: WrittenFile) -> set[int] | None:
+        """The ids of the sessions in which an edit or a write names that file."""
+        names = list(map(index_db.stored, file.names))
+        rows = self._rows(f"SELECT path, file FROM written WHERE name IN ({','.join('?' * len(names))})", *names)
+        return None if rows is None else {row[1] for row in rows if file.is_at(index_db.restored(row[0]))}
 
     def _rows(self, sql: str, *parameters: object) -> list[Any] | None:
         try:
@@ -107,15 +96,19 @@ class IndexReader:
             index_db.discard(self._folder)
 
 
-def _current_files(database: sqlite3.Connection) -> dict[str, IndexedFile]:
+def _contents(database: sqlite3.Connection) -> tuple[dict[str, IndexedFile], list[bytes]]:
+    """The files and the vocabulary. A server reads them again only after the index has changed."""
     (generation,) = database.execute("SELECT generation FROM state").fetchone()
-    files = _files_by_generation.get(generation)
-    if files is None:
-        files = index_db.indexed_files(database)
-        _files_by_generation.clear()
-        _files_by_generation[generation] = files
-    return files
+    contents = _by_generation.get(generation)
+    if contents is None:
+        contents = index_db.indexed_files(database), index_db.vocabulary_runs(database)
+        _by_generation.clear()
+        _by_generation[generation] = contents
+    return contents
 
 
-def _quoted(trigram: str) -> str:
-    return '"' + trigram.replace('"', '""') + '"'
+def _by_file(rows: list[Any]) -> dict[int, Ranges]:
+    ranges: dict[int, Ranges] = {}
+    for file_id, start, end in rows:
+        ranges.setdefault(file_id, []).append((start, end))
+    return ranges

@@ -1,4 +1,4 @@
-"""The index's database: its schema, and how text becomes trigrams."""
+"""The index's database: its schema, and what reader and writer both ask of it."""
 
 import os
 import sqlite3
@@ -6,12 +6,10 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from pi_lsp.core.source import Source, checksum
-from pi_lsp.store.cache import CACHE_VERSION
+from pi_lsp.store.cache import CACHE_VERSION, unseal
 from pi_lsp.store.listing import Stamp
 
-_PUNCTUATION_TO_SPACE = bytes(byte if byte > 127 or chr(byte).isalnum() or byte == 95 else 32 for byte in range(256))
-
-# SQLite before 3.43 cannot delete from a contentless table. So chunk ids are never reused: the trigrams of a
+# SQLite before 3.43 cannot delete from a contentless table. So chunk ids are never reused: the tokens of a
 # file that is gone lead to no chunk, and `state.dead_bytes` says when a rebuild pays.
 SCHEMA = f"""
 CREATE TABLE state (generation TEXT, dead_bytes INTEGER);
@@ -23,11 +21,11 @@ CREATE TABLE files (
 );
 CREATE TABLE maps (file INTEGER PRIMARY KEY, sealed BLOB);
 CREATE TABLE chunks (id INTEGER PRIMARY KEY AUTOINCREMENT, file INTEGER, start INTEGER, end INTEGER);
-CREATE TABLE written (name BLOB, file INTEGER, PRIMARY KEY (name, file)) WITHOUT ROWID;
+CREATE TABLE written (name BLOB, path BLOB, file INTEGER, PRIMARY KEY (name, path, file)) WITHOUT ROWID;
 CREATE VIRTUAL TABLE words USING fts5(
-    text, content='', detail=none, columnsize=0, tokenize='trigram case_sensitive 1'
+    text, content='', detail=none, columnsize=0, tokenize="ascii tokenchars '_'"
 );
-CREATE VIRTUAL TABLE trigrams USING fts5vocab(words, row);
+CREATE TABLE vocabulary (sealed BLOB);
 INSERT INTO words (words, rank) VALUES ('hashsize', {16 << 20});
 PRAGMA user_version = {CACHE_VERSION};
 """
@@ -93,13 +91,19 @@ def indexed_files(database: sqlite3.Connection) -> dict[str, IndexedFile]:
     rows = database.execute(
         "SELECT path, id, mtime, size, ctime, covered, checksum, first_chunk, last_chunk FROM files"
     )
-    return {r[0].decode("utf-8", "surrogatepass"): IndexedFile(r[1], r[2:5], r[5], r[6], r[7:]) for r in rows}
+    return {restored(r[0]): IndexedFile(r[1], r[2:5], r[5], r[6], r[7:]) for r in rows}
 
 
 def stored(text: str) -> bytes:
     return text.encode("utf-8", "surrogatepass")
 
 
-def words_of(folded: str) -> list[bytes]:
-    """A chunk is indexed as its distinct words, a fifth of its text. A query asks for its own words' trigrams."""
-    return folded.encode("utf-8", "replace").translate(_PUNCTUATION_TO_SPACE).split()
+def restored(blob: bytes) -> str:
+    return blob.decode("utf-8", "surrogatepass")
+
+
+def vocabulary_runs(database: sqlite3.Connection) -> list[bytes]:
+    runs = [unseal(row[0]) for row in database.execute("SELECT sealed FROM vocabulary")]
+    if None in runs:
+        raise sqlite3.DatabaseError("the vocabulary is damaged")
+    return runs

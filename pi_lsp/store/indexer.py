@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from pi_lsp.core.content import calls_of, nested_calls_of, payload, searchable_text
 from pi_lsp.core.decode import decode_record
-from pi_lsp.core.edits import WRITING_TOOLS, path_of
+from pi_lsp.core.edits import WRITING_TOOLS, path_of, resolve_path
 from pi_lsp.core.head import Head, file_name, read_head
 from pi_lsp.core.source import Source, checksum, open_source
 from pi_lsp.errors import PiLspError
@@ -19,6 +19,7 @@ from pi_lsp.store.files import PRIVATE_FILE
 from pi_lsp.store.index_db import IndexedFile, backlog
 from pi_lsp.store.listing import Stamp, stamp_of
 from pi_lsp.store.needle import fold
+from pi_lsp.store.tokens import Vocabulary
 
 _CHUNK_BYTES = 32 << 10
 _COMMIT_BYTES = 48 << 20
@@ -100,6 +101,7 @@ class _Writer:
         self._run = database.execute
         self._run("PRAGMA synchronous = NORMAL")
         self._files = index_db.indexed_files(database)
+        self._vocabulary = Vocabulary(index_db.vocabulary_runs(database))
 
     def update(self, paths: Sequence[str]) -> Iterator[Progress]:
         stamps = {path: stamp for path in paths if (stamp := stamp_of(path))}
@@ -124,6 +126,8 @@ class _Writer:
         return bool(self._run("SELECT dead_bytes > (SELECT total(covered) FROM files) FROM state").fetchone()[0])
 
     def _commit(self) -> None:
+        if run := self._vocabulary.take_new():
+            self._run("INSERT INTO vocabulary VALUES (?)", (cache.seal(run),))
         self._run("UPDATE state SET generation = ?", (os.urandom(8).hex(),))
         self._run("COMMIT")
 
@@ -161,29 +165,32 @@ class _Writer:
 
     def _add_entries(self, file_id: int, entries: EntryMap, source: Source, head: Head) -> Iterator[int]:
         first = reported = start = end = entries.cursor.offset
-        words: set[bytes] = set()
+        texts: list[str] = []
         written: set[str] = set()
         for entry, record in entries.read_on(source, head, decode_record):
             # Glued records share a line, and a chunk holds whole lines.
             if entry.offset == end and end - start >= _CHUNK_BYTES and source.read(end - 1, 1) == b"\n":
-                self._add_chunk(file_id, start, end, words)
-                start, words = end, set()
+                self._add_chunk(file_id, start, end, texts)
+                start, texts = end, []
             if end - reported > _REPORT_BYTES:
                 yield (reported := end) - first
             end = entry.offset + entry.length
-            words.update(index_db.words_of(fold(searchable_text(record))))
+            texts.append(fold(searchable_text(record)))
             message = payload(record)
             calls = calls_of(message) if entry.calls else nested_calls_of(message)
-            written.update(file_name(path_of(call)) for call in calls if call.name in WRITING_TOOLS)
+            written.update(path_of(call) for call in calls if call.name in WRITING_TOOLS)
         if entries.cursor.offset > start:
-            self._add_chunk(file_id, start, entries.cursor.offset, words)
-        for name in written:
-            self._run("INSERT OR IGNORE INTO written VALUES (?, ?)", (index_db.stored(name.removeprefix("@")), file_id))
+            self._add_chunk(file_id, start, entries.cursor.offset, texts)
+        for path in (resolve_path(recorded, head.cwd) for recorded in written):
+            row = index_db.stored(file_name(path)), index_db.stored(path), file_id
+            self._run("INSERT OR IGNORE INTO written VALUES (?, ?, ?)", row)
 
-    def _add_chunk(self, file_id: int, start: int, end: int, words: set[bytes]) -> None:
+    def _add_chunk(self, file_id: int, start: int, end: int, texts: list[str]) -> None:
         chunk = self._run("INSERT INTO chunks VALUES (NULL, ?, ?, ?)", (file_id, start, end)).lastrowid
         self._run(
             "UPDATE files SET first_chunk = ifnull(first_chunk, ?), last_chunk = ? WHERE id = ?",
             (chunk, chunk, file_id),
         )
-        self._run("INSERT INTO words (rowid, text) VALUES (?, CAST(? AS TEXT))", (chunk, b" ".join([*words, b""])))
+        self._run(
+            "INSERT INTO words (rowid, text) VALUES (?, CAST(? AS TEXT))", (chunk, self._vocabulary.tokens(texts))
+        )

@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 from functools import partial
 from typing import NamedTuple
 
-from pi_lsp.core.head import file_name
+from pi_lsp.core.edits import WrittenFile
 from pi_lsp.errors import PiLspError
 from pi_lsp.store.catalog import Card
 from pi_lsp.store.index import IndexReader, read_index
@@ -68,17 +68,17 @@ def search(store: Store, shelf: Shelf, cards: Sequence[Card], query: Query, stop
     return Found(shown, len(hits) > query.limit, unsearched, behind, warnings)
 
 
-def sessions_writing(store: Store, cards: Sequence[Card], paths: set[str], stop: threading.Event | None) -> list[Card]:
-    """The sessions that may hold an edit or a write of one of these files."""
-    needles = [Needle(name, "literal") for name in set(map(file_name, paths)) if name.strip()]
+def sessions_writing(store: Store, cards: Sequence[Card], file: WrittenFile) -> list[Card]:
+    """The sessions that may hold an edit or a write of the file."""
+    needles = [Needle(name, "literal") for name in file.names if name.strip()]
     found = []
     with read_index(store.cache_dir) as index:
-        writers = index.writers_of(paths)
+        writers = index.writers_of(file)
         for card in cards:
             known = index.files.get(card.path)
             if known and (writers is None or known.id in writers):
                 found.append(card)
-            elif not (known and known.covers(card.stamp)) and not (stop and stop.is_set()):
+            elif not (known and known.covers(card.stamp)):
                 with suppress(PiLspError, OSError):
                     scan = FileScan(card, index)
                     found += [card] * any(lines for needle in needles for lines in scan.lines(needle, []))

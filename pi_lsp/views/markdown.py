@@ -89,9 +89,10 @@ class Markdown:
         self.lines.append(text)
 
     def _add_row(self, row: Row) -> None:
-        title = gist(f"{'~' * row.abandoned}{row.kind}: {plain(row.body)[:400] or row.note}", 80)
+        kind = f"{'✗ ' * row.failed}{row.kind}"
+        title = gist(f"{'~' * row.abandoned}{kind}: {plain(row.body)[:400] or row.note}", 80)
         self.anchors.append(Anchor(len(self.lines), row.target, title))
-        spans: list[Span] = ["~" * row.abandoned, Link(row.target.entry, row.target), f" {row.time} ", Strong(row.kind)]
+        spans: list[Span] = ["~" * row.abandoned, Link(row.target.entry, row.target), f" {row.time} ", Strong(kind)]
         note = [f" {row.note}"] if row.note else []
         if isinstance(row.body, Prose | Code):
             self._add_line("", [*spans, *note])

@@ -67,6 +67,7 @@ class Row(NamedTuple):
     body: Span | Prose | Code
     note: str = ""
     abandoned: bool = False
+    failed: bool = False
 
 
 Block = Heading | Line | Prose | Code | Table | Row

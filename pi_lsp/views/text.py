@@ -37,7 +37,7 @@ def _lines(block: Block, paint: Paint) -> Iterator[str]:
             yield from _table(block, paint)
         case Row():
             place = f"{'~' * block.abandoned}[{one_line(block.target.entry)}] [{block.time}]"
-            parts = (paint(place, "faint"), paint(f"[{one_line(block.kind)}]", "strong"))
+            parts = (paint(place, "faint"), paint(f"[{one_line(block.kind)}]", "-" if block.failed else "strong"))
             yield " ".join(filter(None, (*parts, printable(plain(block.body)), one_line(block.note))))
 
 

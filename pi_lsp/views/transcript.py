@@ -16,6 +16,8 @@ from pi_lsp.views.tools import STATUS_WORDS, Summaries
 
 USER_CHARS, ASSISTANT_CHARS, SUMMARY_CHARS, ERROR_CHARS = 800, 600, 160, 300
 
+_VERDICTS = ("result", "status", "user shell")
+
 _Statement = tuple[str, Span | Prose, str]
 """Kind, body and note of a row."""
 
@@ -83,8 +85,9 @@ class _Renderer:
         else:
             statements = self._statements(entry, record)
         target, abandoned = Target(self._session.path, entry.id), not self._session.is_active(entry)
+        failed = result_status(shown.prefetched) == "error" if shown.prefetched else entry.failed
         for kind, body, note in statements:
-            yield Row(target, time, kind, body, f"{note} {mark}".strip(), abandoned)
+            yield Row(target, time, kind, body, f"{note} {mark}".strip(), abandoned, failed and kind in _VERDICTS)
 
     def _statements(self, entry: Entry, record: Json) -> Iterator[_Statement]:
         message, text = payload(record), main_text(entry, record)

@@ -1,0 +1,84 @@
+"""Stopwatches for whole processes and for requests to a server."""
+
+import json
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+Command = Sequence[object]
+
+
+def median(measure: Callable[[], float], runs: int = 7) -> float:
+    return statistics.median(measure() for _ in range(runs))
+
+
+# A child's peak memory starts at its parent's, so a small process in between does the measuring.
+_STOPWATCH = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024)
+"""
+
+
+def process(command: Command) -> tuple[float, int]:
+    """Seconds, and peak memory in bytes."""
+    measured = subprocess.run([sys.executable, "-c", _STOPWATCH, *map(str, command)], capture_output=True, check=True)
+    took, memory = measured.stdout.split()
+    return float(took), int(memory)
+
+
+def seconds(command: Command, runs: int = 7) -> float:
+    return median(lambda: process(command)[0], runs)
+
+
+class Server:
+    """The least of an LSP client, so that its own time does not count."""
+
+    def __init__(self, program: Command) -> None:
+        self._process = subprocess.Popen([*map(str, program), "serve"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self._count = 0
+        self.request("initialize", {"capabilities": {}})
+        self.notify("initialized", {})
+
+    def close(self) -> None:
+        self._process.kill()
+        self._process.wait()
+
+    def open(self, uri: str, language: str, text: str) -> None:
+        self.notify(
+            "textDocument/didOpen", {"textDocument": {"uri": uri, "languageId": language, "version": 1, "text": text}}
+        )
+
+    def notify(self, method: str, params: object, **more: object) -> None:
+        assert self._process.stdin
+        body = json.dumps({"jsonrpc": "2.0", "method": method, "params": params, **more}).encode()
+        self._process.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+        self._process.stdin.flush()
+
+    def request(self, method: str, params: object) -> float:
+        """The seconds until its answer, which must not be empty."""
+        self._count += 1
+        start = time.perf_counter()
+        self.notify(method, params, id=self._count)
+        while (message := self._read()).get("id") != self._count or "method" in message:
+            pass
+        result = message.get("result")
+        if not result or (isinstance(result, dict) and result.get("items") == []):
+            raise SystemExit(f"{method} gave no answer: {message}")
+        return time.perf_counter() - start
+
+    def at(self, feature: str, uri: str, line: int, character: int) -> float:
+        params = {"textDocument": {"uri": uri}, "position": {"line": line, "character": character}}
+        return self.request(f"textDocument/{feature}", params)
+
+    def _read(self) -> Any:
+        output = self._process.stdout
+        assert output
+        length = int(output.readline().split(b":")[1])
+        while output.readline().strip():
+            pass
+        return json.loads(output.read(length))

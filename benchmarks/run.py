@@ -1,0 +1,138 @@
+"""Measures pi-lsp against its baselines, all in one run. Linux; needs rg, Node 22.19+, `npm ci` and a built VSIX.
+
+python benchmarks/run.py DATA_FOLDER [installed|bundled]
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+
+from measure import Command, Server, median, process, seconds
+
+ROOT = Path(__file__).resolve().parent.parent
+PROGRAMS: dict[str, Command] = {
+    "installed": [Path(sys.executable).with_name("pi-lsp")],
+    "bundled": [sys.executable, "-I", "-S", ROOT / "editors/vscode/launch.py"],
+}
+BASELINE = "import json, sys\nfor path in sys.argv[1:]:\n    records = [json.loads(line) for line in open(path, 'rb')]"
+RARE, COMMON = "zebra777quartz", "return"
+OTHER_SEARCHES = {
+    "absent English word": ["constellation"],
+    "two Chinese characters": ["登录"],
+    "regex": ["--regex", "otter777\\w+"],
+    "absent phrase of common words": ["if the not self"],
+}
+PROMPT = "file:///benchmark/prompt.md"
+
+
+def main() -> None:
+    data = Path(sys.argv[1]).resolve()
+    for name, arguments in {"s40.jsonl": (40,), "s400.jsonl": (400,), "store/sessions": (2000, 1000)}.items():
+        if not (data / name).exists():
+            kind = "session" if name.endswith(".jsonl") else "store"
+            process([sys.executable, ROOT / "tests/support/synth.py", kind, data / name, *arguments])
+    (data / "config.toml").write_text("auto_index = false\n")
+    os.environ.update(PI_CODING_AGENT_DIR=str(data / "store"), PI_LSP_CACHE_DIR=str(data / "cache"))
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    os.environ.update(PI_LSP_CONFIG=str(data / "config.toml"))
+    for name in sys.argv[2:] or PROGRAMS:
+        print(f"\n{name}\n\n| work | measured | ratio | target | |\n|---|---|---|---|---|")
+        one_session(PROGRAMS[name], data)
+        cold_store(PROGRAMS[name], data)
+        build_index(PROGRAMS[name], data)
+        indexed_store(PROGRAMS[name], data)
+
+
+def row(work: str, value: float, base: float, unit: str, target: float | None) -> None:
+    shown = f"{value / 1e6:.0f} MB" if value > 1e5 else f"{value:.1f} s" if value >= 10 else f"{value * 1000:.1f} ms"
+    verdict = "" if target is None else "met" if value / base <= target else "MISSED"
+    print(f"| {work} | {shown} | {value / base:.3f} {unit} | {target or ''} | {verdict} |", flush=True)
+
+
+def one_session(program: Command, data: Path) -> None:
+    small, large = data / "s40.jsonl", data / "s400.jsonl"
+    baseline = seconds([sys.executable, "-c", BASELINE, small])
+    outline = seconds([*program, "outline", small])
+    row("B, 40 MB", baseline, baseline, "B", None)
+    row("outline, 40 MB", outline, baseline, "B", 0.6)
+    row("outline, 400 MB", seconds([*program, "outline", large], 3), outline, "× 40 MB", 11)
+    row("its memory", process([*program, "outline", large])[1], large.stat().st_size, "× file", 0.5)
+    text, uri = small.read_text(encoding="utf-8"), small.as_uri()
+    lines, last = text.count("\n"), json.loads(text[text.rindex("\n", 0, -1) :])
+    with closing(Server(program)) as server:
+        server.open(uri, "jsonl", text)
+        server.request("textDocument/documentSymbol", {"textDocument": {"uri": uri}})
+        row("hover", median(lambda: server.at("hover", uri, lines // 2, 0), 21), baseline, "B", 0.02)
+
+        def append_and_hover() -> float:
+            nonlocal lines, last
+            time.sleep(0.5)
+            last = last | {"id": f"new{lines}", "parentId": last["id"]}
+            end = {"line": lines, "character": 0}
+            change = {"range": {"start": end, "end": end}, "text": json.dumps(last) + "\n"}
+            server.notify(
+                "textDocument/didChange", {"textDocument": {"uri": uri, "version": lines}, "contentChanges": [change]}
+            )
+            lines += 1
+            return server.at("hover", uri, lines - 1, 0)
+
+        row("hover after an append", median(append_and_hover), baseline, "B", 0.1)
+
+
+def cold_store(program: Command, data: Path) -> None:
+    process(["rg", "-l", RARE, data / "store"])  # into the page cache, for everyone alike
+    listing = float(subprocess.check_output(["node", ROOT / "benchmarks/list_all.mjs"]))
+    row("Pi's listAll", listing, listing, "× listAll", None)
+
+    def find(*query: str) -> float:
+        shutil.rmtree(data / "cache", ignore_errors=True)
+        return process([*program, "find", *query])[0]
+
+    def complete() -> float:
+        shutil.rmtree(data / "cache", ignore_errors=True)
+        with closing(Server(program)) as server:
+            server.open(PROMPT, "markdown", "see #")
+            return server.at("completion", PROMPT, 0, 5)
+
+    row("first # completion, empty cache", median(complete, 3), listing, "× listAll", 0.1)
+    row("find, empty cache", median(find, 3), listing, "× listAll", 0.1)
+    row("find of a word in no name, empty cache", median(lambda: find("nosuchname"), 3), listing, "× listAll", 0.1)
+    row("search for a rare word, no index", seconds([*program, "search", RARE], 3), listing, "× listAll", None)
+
+
+def build_index(program: Command, data: Path) -> None:
+    files = list((data / "store").rglob("*.jsonl"))
+    baseline = seconds([sys.executable, "-c", BASELINE, *files], 3)
+    shutil.rmtree(data / "cache", ignore_errors=True)
+    took, memory = process([*program, "index"])
+    row("B, 1 GB", baseline, baseline, "B", None)
+    row("building the index", took, baseline, "B", 8)
+    stored = sum(file.stat().st_size for file in (data / "cache").iterdir())
+    row("its size", stored, sum(file.stat().st_size for file in files), "× files", 0.2)
+    row("its memory", memory, 300e6, "× 300 MB", 1)
+
+
+def indexed_store(program: Command, data: Path) -> None:
+    ripgrep = seconds(["rg", "-l", RARE, data / "store"], 15)
+    row("rg -l", ripgrep, ripgrep, "× rg", None)
+    with closing(Server(program)) as server:
+        server.open(PROMPT, "markdown", "see #the")
+        for name, word in (("rare", RARE), ("common", COMMON)):
+            took = median(lambda: server.request("workspace/symbol", {"query": word}), 21)  # noqa: B023
+            row(f"workspace/symbol, {name} word", took, ripgrep, "× rg", 0.3)
+        row("# completion", median(lambda: server.at("completion", PROMPT, 0, 8), 21), ripgrep, "× rg", 0.3)
+    search = seconds([*program, "search", RARE], 15)
+    row("search, rare word", search, ripgrep, "× rg", 2.5)
+    row("search, common word", seconds([*program, "search", COMMON], 15), ripgrep, "× rg", 2.5)
+    for name, arguments in OTHER_SEARCHES.items():
+        row(f"search, {name}", seconds([*program, "search", *arguments], 3), ripgrep, "× rg", None)
+    row("blame", seconds([*program, "blame", "/home/dev/project3/src/mod7.py"]), search, "× search", 3)
+
+
+if __name__ == "__main__":
+    main()
