@@ -6,7 +6,6 @@ from pi_lsp.errors import NotFoundError
 from pi_lsp.store.family import Family, Member
 from pi_lsp.store.references import RECORD_ID_PREFIX, card_of, parse_reference
 from pi_lsp.store.store import Shelf, Store
-from pi_lsp.store.workflows import runs_of
 from pi_lsp.views.family import member_data, member_line, run_data, runs_page
 from pi_lsp.views.page import Heading, Page, Target, item, line
 
@@ -26,7 +25,7 @@ def family(store: Store, name: str, *, recursive: bool = False) -> Report:
 def workflow(store: Store, name: str, run_id: str | None = None) -> Report:
     shelf = store.shelf()
     card = card_of(store, shelf, name)
-    runs = runs_of(shelf, Family(store, shelf).subagents, card)
+    runs = Family(store, shelf).runs_of(card)
     chosen = [run for run in runs if run.id == run_id] or [run for run in runs if (run_id or "") in run.id]
     if run_id and not chosen:
         known = f"Its runs are: {', '.join(run.id for run in runs)}." if runs else "It started none; see its `family`."

@@ -44,7 +44,7 @@ def result(store: Store, names: Sequence[str], limit: int | None = DEFAULT_LIMIT
 def _result_data(store: Store, relatives: Family, member: Member, limit: int | None) -> Json:
     card, subagent = member.card, member.subagent
     if subagent:
-        status, error = relatives.subagents.status(subagent)
+        status, error = relatives.status(subagent)
     else:
         verdict, error = relatives.subagents.last_reply(card) if card else ("", "")
         status = f"no subagent; its last reply {verdict}" if verdict else NO_END

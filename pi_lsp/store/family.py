@@ -37,12 +37,26 @@ class Family:
         self._store, self._shelf = store, shelf
         self.subagents = Subagents(store, shelf)
         self.missing: dict[str, None] = {}
+        self._runs: dict[str, list[Run]] = {}
 
     def member(self, subject: Card | Subagent, relation: str = "") -> Member:
         subagent = subject if isinstance(subject, Subagent) else self.subagents.of_session(subject)
         card = subject.card if isinstance(subject, Subagent) else subject
         relation = relation or ("subagent" if subagent else "session")
         return Member(relation, self._shelf.completed(card) if card else None, subagent)
+
+    def status(self, subagent: Subagent) -> tuple[str, str]:
+        """With what its launcher's entries and workflow runs say about it."""
+        parent = self.subagents.parent_of(subagent)
+        if launcher := parent.card if isinstance(parent, Subagent) else parent:
+            self.subagents.read_launcher(launcher)
+            self.runs_of(launcher)
+        return self.subagents.status(subagent)
+
+    def runs_of(self, card: Card) -> list[Run]:
+        if card.path not in self._runs:
+            self._runs[card.path] = runs_of(self._shelf, self.subagents, card)
+        return self._runs[card.path]
 
     def ancestors(self, member: Member) -> list[Member]:
         """Nearest first."""
@@ -77,7 +91,7 @@ class Family:
         return sorted(found, key=lambda one: one.key)  # UUIDv7 sorts by time
 
     def runs(self, member: Member) -> list[Member]:
-        runs = runs_of(self._shelf, self.subagents, member.card) if member.card else []
+        runs = self.runs_of(member.card) if member.card else []
         for run in runs:
             if run.missing_file:
                 self.missing[f"The state file of run {run.id} is gone, so its steps are unknown."] = None

@@ -150,9 +150,6 @@ class Subagents:
 
     def status(self, subagent: Subagent) -> tuple[str, str]:
         """The status, and a failure's error. Claims only what is recorded."""
-        parent = self.parent_of(subagent)
-        if launcher := parent.card if isinstance(parent, Subagent) else parent:
-            self.read_launcher(launcher)
         if subagent.reopened:
             return NO_END, ""
         verdict = subagent.verdict or ("failed" if subagent.error else "")

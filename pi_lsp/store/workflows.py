@@ -14,6 +14,7 @@ from pi_lsp.store.subagents import NO_END, Subagents
 
 _RUN_STATUS = {"done": "completed", "running": NO_END, "": NO_END}
 _STEP_STATUS = {"completed": "done", "running": NO_END, "": NO_END}
+_CALL_VERDICTS = {"done": "completed", "failed": "failed", "cancelled": "cancelled"}
 _BUDGET = ("usedTokens", "maxTokens", "usedCost", "maxCost", "totalCallCount", "maxTimeMs")
 _BUDGET_SYNONYMS = {"budgetTokens": "maxTokens", "budgetTimeMs": "maxTimeMs", "callCount": "totalCallCount"}
 
@@ -170,3 +171,6 @@ def _find_sessions(run: Run, shelf: Shelf, subagents: Subagents) -> None:
             step.card, step.model = step.card or call.card, step.model or call.model
             step.session_id = step.session_id or call.session_id
         step.session_id = step.card.id if step.card else step.session_id or id_in_file_name(step.recorded_path)
+        if call := call or (subagents.of_session(step.card) if step.card else None):
+            call.verdict = call.verdict or _CALL_VERDICTS.get(step.status, "")
+            call.error = call.error or step.error

@@ -25,6 +25,17 @@ def literal(text: str) -> str:
     return _EMPHASIS.sub(r"\\\g<0>", _defuse(printable(text).replace("\n", " ")))
 
 
+def last_literal(text: str) -> str:
+    """At the end of a line or a cell, where a lone price cannot open a formula."""
+    escaped = literal(text)
+    return re.sub(r"\\\$(?=\d)", "$", escaped) if text.count("$") == 1 else escaped
+
+
+def inline(text: str) -> str:
+    """Prose within a line: it keeps its own code spans and emphasis."""
+    return _inline([printable(text).replace("\n", " ")])[0]
+
+
 def line_start(markdown: str) -> str:
     """Keeps the start of a line from opening a heading, a list or a quote."""
     return _LIST_MARKER.sub(r"\1\\\2", markdown.lstrip())
@@ -74,6 +85,10 @@ def _parts(lines: list[str]) -> Iterator[str]:
 
 
 def _paragraph(lines: list[str]) -> str:
+    return "  \n".join(_STRUCTURE.sub(r"\1\\\2", text) for text in _inline(lines))
+
+
+def _inline(lines: list[str]) -> list[str]:
     # Tables and automatic links are parsed before code spans, so near them a span protects nothing.
     spans_hold = not any("|" in text or _LINKABLE.search(text) for text in lines)
     escaped = []
@@ -82,8 +97,8 @@ def _paragraph(lines: list[str]) -> str:
         for at, piece in enumerate(pieces):
             if at % 2 == 0 or (not spans_hold and _ACTIVE.search(piece)):
                 pieces[at] = _defuse(piece)
-        escaped.append(_STRUCTURE.sub(r"\1\\\2", "".join(pieces)))
-    return "  \n".join(escaped)
+        escaped.append("".join(pieces))
+    return escaped
 
 
 def _defuse(text: str) -> str:

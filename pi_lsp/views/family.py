@@ -18,7 +18,7 @@ def member_data(family: Family, member: Member) -> Json:
     data["name"] = card_title(card) if card else ""
     data["fileGone"] = card is None and (subagent is None or subagent.runs_pi)
     if subagent:
-        status, error = family.subagents.status(subagent)
+        status, error = family.status(subagent)
         data |= {"recordId": subagent.record_id or None, "agent": subagent.agent, "task": subagent.task}
         data |= {"status": status, "error": error or None, "engine": subagent.engine or "pi"}
     return data

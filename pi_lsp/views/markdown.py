@@ -15,6 +15,7 @@ from pi_lsp.views.page import (
     Prose,
     Row,
     Span,
+    Speech,
     Strong,
     Table,
     Target,
@@ -79,13 +80,14 @@ class Markdown:
     def _add_line(self, text: str, spans: list[Span]) -> None:
         prefix = text
         # Adjacent strings are escaped as one, so that they cannot add up to syntax.
-        for is_text, group in groupby(spans, key=lambda span: isinstance(span, str)):
-            for span in ["".join(map(plain, group))] if is_text else group:
-                piece = _span(span)
-                piece = escape.line_start(piece) if is_text and text == prefix else piece
-                if isinstance(span, Link):
-                    self.hotspots.append(Hotspot(len(self.lines), len(text), len(text) + len(piece), span.target))
-                text += piece
+        runs = groupby(spans, key=lambda span: isinstance(span, str))
+        spans = [span for is_text, run in runs for span in (["".join(map(plain, run))] if is_text else run)]
+        for number, span in enumerate(spans, 1):
+            piece = escape.last_literal(span) if isinstance(span, str) and number == len(spans) else _span(span)
+            piece = escape.line_start(piece) if text == prefix else piece
+            if isinstance(span, Link):
+                self.hotspots.append(Hotspot(len(self.lines), len(text), len(text) + len(piece), span.target))
+            text += piece
         self.lines.append(text)
 
     def _add_row(self, row: Row) -> None:
@@ -103,7 +105,7 @@ class Markdown:
 
     def _add_table(self, table: Table) -> None:
         rows = [list(table.header), *table.rows]
-        cells = [[escape.literal(plain(cell)) for cell in row] for row in rows]
+        cells = [[escape.last_literal(plain(cell)) for cell in row] for row in rows]
         widths = [max(3, *map(width, column)) for column in zip(*cells, strict=True)]
         for number, row in enumerate(rows):
             text = "|"
@@ -129,4 +131,6 @@ def _is_item(block: Block) -> bool:
 def _span(span: Span) -> str:
     if isinstance(span, Mono | Link):
         return escape.code(span.text)
+    if isinstance(span, Speech):
+        return escape.inline(span.text)
     return f"**{escape.literal(span.text.strip())}**" if isinstance(span, Strong) else escape.literal(span)

@@ -21,12 +21,18 @@ class Strong(NamedTuple):
     text: str
 
 
+class Speech(NamedTuple):
+    """Prose, folded into one line."""
+
+    text: str
+
+
 class Link(NamedTuple):
     text: str
     target: Target
 
 
-Span = str | Mono | Strong | Link
+Span = str | Mono | Strong | Speech | Link
 
 
 class Heading(NamedTuple):

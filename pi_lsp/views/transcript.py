@@ -10,7 +10,7 @@ from pi_lsp.core.values import Json, as_int, as_text
 from pi_lsp.views import words
 from pi_lsp.views.labels import main_text, turn_gist
 from pi_lsp.views.markers import discovery_summary, system_summary
-from pi_lsp.views.page import Heading, Link, Mono, Page, Prose, Row, Span, Target, item, line
+from pi_lsp.views.page import Heading, Link, Mono, Page, Prose, Row, Span, Speech, Target, item, line
 from pi_lsp.views.selection import Selection, Shown
 from pi_lsp.views.tools import STATUS_WORDS, Summaries
 
@@ -113,7 +113,7 @@ class _Renderer:
             yield entry.kind.value, summary or f"summary of {words.chars(len(text))}", ""
 
     def _speech(self, text: str, limit: int) -> Span | Prose:
-        return words.cut(words.one_line(text), limit) if self._trace else Prose(text)
+        return Speech(words.cut(words.one_line(text), limit)) if self._trace else Prose(text)
 
     def _reply(self, entry: Entry, message: Json) -> Iterator[_Statement]:
         if (text := text_of(message)).strip():

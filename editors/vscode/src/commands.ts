@@ -36,6 +36,7 @@ export const commands: Record<string, Command> = {
     const made = choice && (await run<{ uri: string }>("export", { uri, format: choice.format, redact: choice.redact }));
     return made && vscode.window.showTextDocument(vscode.Uri.parse(made.uri));
   }),
+  showActions,
   blameLine: () => blame(true),
   blameFile: () => blame(false),
   showTotalCost: () => run("view", { view: "stats" }),
@@ -69,6 +70,18 @@ async function currentPlace(client: LanguageClient): Promise<Place | undefined> 
 
 async function choose(client: LanguageClient, list: keyof Choices, placeHolder: string) {
   return vscode.window.showQuickPick((await client.sendRequest<Choices>("pi-lsp/choices", {}))[list], { placeHolder });
+}
+
+/** VS Code offers no code actions in a read-only editor, which every view is. */
+async function showActions(): Promise<unknown> {
+  const editor = vscode.window.activeTextEditor;
+  const asked = ["vscode.executeCodeActionProvider", editor?.document.uri, editor?.selection] as const;
+  const actions = editor ? await vscode.commands.executeCommand<vscode.CodeAction[]>(...asked) : [];
+  const items = actions.flatMap(({ title, command }) =>
+    command?.command.startsWith("pi-lsp.") ? [{ label: title, command }] : [],
+  );
+  const chosen = await vscode.window.showQuickPick(items, { placeHolder: "Actions at the cursor" });
+  return chosen && vscode.commands.executeCommand(chosen.command.command, ...(chosen.command.arguments as unknown[]));
 }
 
 async function blame(oneLine: boolean): Promise<unknown> {

@@ -1,0 +1,62 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+
+import pytest
+
+from pi_lsp.store.store import Store
+from tests.support import tools
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """No test sees the user's sessions, settings or cache."""
+    for name in list(os.environ):
+        if name.startswith(("PI_CODING", "TAIJI_", "TRAJECTORY_", "XDG_")) or name.endswith("_API_KEY"):
+            monkeypatch.delenv(name)
+    for name, value in tools.isolated(tmp_path).items():
+        monkeypatch.setenv(name, value)
+    time.tzset()
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def sessions(tmp_path):
+    folder = tmp_path / "agent" / "sessions"
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+@pytest.fixture
+def store():
+    return Store()
+
+
+@pytest.fixture
+def family_store(tmp_path):
+    return tools.copy_family(tmp_path / "agent")
+
+
+@pytest.fixture
+def example(tmp_path):
+    return tmp_path / os.path.basename(shutil.copy(tools.EXAMPLE, tmp_path))
+
+
+class Cli:
+    def __call__(self, *arguments, status=0, **options):
+        command = [sys.executable, "-m", "pi_lsp", *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120, **options)
+        assert "Traceback" not in done.stderr, done.stderr
+        assert done.returncode == status, done.stdout + done.stderr
+        return done
+
+    def json(self, *arguments, **options):
+        return json.loads(self(*arguments, "--json", **options).stdout)
+
+
+@pytest.fixture
+def cli():
+    return Cli()

@@ -1,0 +1,73 @@
+"""Small sessions stated in a few calls, and seeded random ones."""
+
+import json
+import random
+from pathlib import Path
+
+from pi_lsp.core.session import read_session
+from pi_lsp.core.source import MemorySource, open_source
+from tests.support.synth import START_MS, Writer
+
+
+class Build(Writer):
+    def __init__(self, seed=0, cwd="/home/dev/shop", hour=0):
+        super().__init__(seed, cwd, START_MS + hour * 3_600_000)
+
+    def tool(self, name, arguments, output="done", error=False, **fields):
+        """A call and its result. Returns both ids."""
+        call = f"call{len(self.lines)}"
+        reply = self.assistant(calls=[(call, name, arguments)])
+        content = [{"type": "text", "text": output}]
+        return reply, self.message(
+            "toolResult", toolCallId=call, toolName=name, content=content, isError=error, **fields
+        )
+
+    def chat(self, *prompts):
+        for prompt in prompts:
+            self.user(prompt)
+            self.assistant(f"re: {prompt}")
+        return self
+
+    def session(self):
+        return read_session(MemorySource(b"".join(self.lines)), "/memory/session.jsonl")
+
+
+def load(path):
+    return read_session(open_source(str(path)), str(path))
+
+
+def records(path):
+    return [json.loads(line) for line in Path(path).read_bytes().split(b"\n") if line]
+
+
+def random_session(seed, steps=40, words=("alpha", "beta")):
+    """Branches, compactions, context edits, and calls that do not always pair."""
+    rng, build, ids = random.Random(seed), Build(seed, hour=seed), []
+
+    def text():
+        return " ".join(rng.choices(words, k=rng.randint(1, 6)))
+
+    def anywhere():
+        return rng.choice(ids)
+
+    moves = [
+        *[lambda: build.user(text())] * 3,
+        *[lambda: build.assistant(text(), thinking=text())] * 2,
+        *[lambda: build.tool("bash", {"command": text(), "nested": [{"deep": text()}]}, text())[1]] * 3,
+        lambda: build.assistant(text(), [(rng.choice("ab"), "read", {})], rng.choice([None, "aborted", "error"])),
+        lambda: build.result(rng.choice("ab"), "read", text()),
+        lambda: build.add("compaction", summary=text(), firstKeptEntryId=anywhere(), tokensBefore=1),
+        lambda: build.add("context_edit", targetId=anywhere(), replacement=rng.choice([None, {"content": "new"}])),
+        lambda: build.add("branch_summary", summary=rng.choice(["", text()]), fromId=anywhere()),
+        lambda: build.add("custom_message", customType="note", content=text(), display=False),
+        lambda: build.add("label", targetId=anywhere(), label=rng.choice(["", "mark"])),
+        lambda: build.add("session_info", name=rng.choice(["", " named "])),
+        lambda: build.message("system", content="", sections={"preamble": "p"}),
+        lambda: build.message("bashExecution", command="ls", output=text(), excludeFromContext=rng.random() < 0.5),
+    ]
+    ids.append(build.user(text()))
+    for _ in range(steps):
+        if rng.random() < 0.12:
+            build.leaf = anywhere() if rng.random() < 0.9 else None
+        ids.append(rng.choice(moves)())
+    return build

@@ -1,0 +1,28 @@
+// A scripted model. Given a # reference, it walks session_read, each call built from the answer before it.
+import { fauxAssistantMessage, fauxProvider, fauxToolCall } from "@earendil-works/pi-ai";
+
+const textOf = ({ content }) => (typeof content === "string" ? content : content.map((block) => block.text ?? "").join(""));
+const last = (request) => textOf(request.messages.at(-1));
+const call = (parameters) => fauxAssistantMessage([fauxToolCall("session_read", parameters)], { stopReason: "toolUse" });
+
+export default function (pi) {
+  const faux = fauxProvider();
+  let session;
+  const scripts = {
+    walk: [
+      (request) => call({ action: "find", query: last(request).match(/#\S+/)[0] }),
+      (request) => call({ action: "outline", session: (session = last(request).match(/[0-9a-f-]{36}/)[0]) }),
+      (request) => call({ action: "detail", session, turns: last(request).match(/T001/)[0] }),
+      () => call({ action: "family", session }),
+      (request) => call({ action: "result", session: last(request).match(/sa-[0-9a-f-]{36}/)[0] }),
+      (request) => fauxAssistantMessage(`The subagent said: ${last(request)}`),
+    ],
+    mistake: [
+      () => call({ action: "outline", session: "no-such-session" }),
+      (request) => fauxAssistantMessage(`isError=${request.messages.at(-1).isError} ${last(request)}`),
+    ],
+    echo: [(request) => fauxAssistantMessage(request.messages.filter((one) => one.role !== "system").map(textOf).join("|"))],
+  };
+  faux.setResponses(scripts[process.env.FAUX_SCRIPT]);
+  pi.registerProvider(faux.provider);
+}

@@ -1,0 +1,76 @@
+"""The real programs and sample files that tests use. A missing program skips a test, except in CI."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+EXAMPLE = ROOT / "examples" / "cart-rounding.jsonl"
+DAMAGED = ROOT / "tests" / "samples" / "damaged"
+PI_LSP = str(Path(sys.executable).with_name("pi-lsp"))
+REAL_HOME = os.path.expanduser("~")
+
+_OTHERS_SAMPLES = Path(os.environ.get("PI_LSP_SAMPLES") or ROOT.parent / "shared" / "samples")
+_PI = ROOT / "node_modules" / "@earendil-works" / "pi-coding-agent"
+_SEARCH_PATH = os.pathsep.join([str(ROOT / ".tools" / "bin"), os.environ["PATH"]])
+
+
+def isolated(folder):
+    (folder / "home").mkdir(exist_ok=True)
+    places = {
+        "HOME": "home",
+        "PI_CODING_AGENT_DIR": "agent",
+        "PI_LSP_CACHE_DIR": "cache",
+        "PI_LSP_CONFIG": "config.toml",
+    }
+    return {name: str(folder / place) for name, place in places.items()} | {"TZ": "UTC", "PI_OFFLINE": "1"}
+
+
+def missing(what):
+    (pytest.fail if os.environ.get("PI_LSP_REQUIRE_TOOLS") else pytest.skip)(f"{what} is not installed")
+
+
+def program(name):
+    return shutil.which(name, path=_SEARCH_PATH) or missing(name)
+
+
+def others_sample(name):
+    """Sessions that other people wrote are not ours to ship."""
+    if not (path := _OTHERS_SAMPLES / name).exists():
+        pytest.skip("the public sample sessions are not here; PI_LSP_SAMPLES names their folder")
+    return path
+
+
+@cache
+def node():
+    found = program("node")
+    version = subprocess.check_output([found, "--version"], text=True)
+    if tuple(map(int, version[1:].split(".")[:2])) < (22, 19) or not _PI.exists():
+        missing("Pi with Node 22.19 or later")
+    return found
+
+
+def pi():
+    return [node(), str(_PI / json.loads((_PI / "package.json").read_text())["bin"]["pi"])]
+
+
+def ask_pi(*paths):
+    """What Pi's own SessionManager makes of each file. It gets copies, since it writes to what it opens."""
+    with tempfile.TemporaryDirectory() as folder:
+        copies = [shutil.copyfile(path, f"{folder}/{number}.jsonl") for number, path in enumerate(paths)]
+        return json.loads(subprocess.check_output([node(), Path(__file__).with_name("pi_oracle.mjs"), *copies]))
+
+
+def copy_family(agent, relocate=True):
+    shutil.copytree(ROOT / "tests" / "samples" / "family", agent, dirs_exist_ok=True)
+    for path in agent.rglob("*") if relocate else ():
+        if path.is_file():
+            path.write_bytes(path.read_bytes().replace(b"/home/dev/.pi/agent", bytes(agent)))
+    return agent
