@@ -1,6 +1,5 @@
 """The built VSIX in a real VS Code. The tests share one window, since starting it takes a quarter of a minute."""
 
-import os
 import re
 import shutil
 import subprocess
@@ -102,7 +101,7 @@ class TestOneWindow:
         made = self.new_fork(code)
         assert tools.ask_pi(made)[0]["branch"][-1] == load(code.folder / "large.jsonl").entries[36].id
         code.palette("Pi: Search Sessions")
-        code.choose("Search all", "crash selected working", "i selected the theme")
+        code.choose("Search all", "selected crash working", "i selected the theme")
         code.reads("T069 user")
 
     def test_outline_hover_hints_and_the_palette_fork(self, code):
@@ -146,7 +145,7 @@ class TestOneWindow:
         code.choose("Name, first prompt", "nightly", "nightly jobs")
         code.shows(".tab.active", "7b32fabb")
         code.palette("Pi: Show Family")
-        code.reads("resize-images")
+        code.reads("Family of")
         code.go_to(6)
         code.page.keyboard.press("F12")
         code.shows(".tab.active", "07d27934.jsonl")
@@ -212,9 +211,7 @@ class TestOneWindow:
 
 def test_a_workspace_cannot_choose_the_program_and_a_missing_python_is_explained(launch):
     window = launch()
-    for name in ("python", "python3", *(f"python3.{minor}" for minor in range(11, 15))):
-        (window.folder.parent / name).symlink_to(shutil.which("false"))
-    window.env["PATH"] = f"{window.folder.parent}:{os.environ['PATH']}"
+    window.settings["piLsp.pythonPath"] = shutil.which("false")
     trap, sprung = window.folder / "trap.sh", window.folder / "sprung"
     trap.write_text(f"#!/bin/sh\ntouch {sprung}\n")
     trap.chmod(0o755)

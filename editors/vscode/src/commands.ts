@@ -1,7 +1,7 @@
 // The palette. Each command works out which session it is about and passes that to the server.
 
 import * as vscode from "vscode";
-import type { LanguageClient } from "vscode-languageclient/node";
+import type { CodeAction, LanguageClient } from "vscode-languageclient/node";
 import { pickHit, pickSession, pickTurn, type Place } from "./pickers";
 
 type Command = (client: LanguageClient) => Promise<unknown>;
@@ -73,15 +73,17 @@ async function choose(client: LanguageClient, list: keyof Choices, placeHolder: 
 }
 
 /** VS Code offers no code actions in a read-only editor, which every view is. */
-async function showActions(): Promise<unknown> {
+async function showActions(client: LanguageClient): Promise<unknown> {
   const editor = vscode.window.activeTextEditor;
-  const asked = ["vscode.executeCodeActionProvider", editor?.document.uri, editor?.selection] as const;
-  const actions = editor ? await vscode.commands.executeCommand<vscode.CodeAction[]>(...asked) : [];
-  const items = actions.flatMap(({ title, command }) =>
-    command?.command.startsWith("pi-lsp.") ? [{ label: title, command }] : [],
-  );
+  const asked = editor && {
+    textDocument: { uri: editor.document.uri.toString() },
+    range: client.code2ProtocolConverter.asRange(editor.selection),
+    context: { diagnostics: [] },
+  };
+  const actions = asked && (await client.sendRequest<CodeAction[] | null>("textDocument/codeAction", asked));
+  const items = (actions ?? []).flatMap(({ title, command }) => (command ? [{ label: title, command }] : []));
   const chosen = await vscode.window.showQuickPick(items, { placeHolder: "Actions at the cursor" });
-  return chosen && vscode.commands.executeCommand(chosen.command.command, ...(chosen.command.arguments as unknown[]));
+  return chosen && vscode.commands.executeCommand(chosen.command.command, chosen.command.arguments?.[0]);
 }
 
 async function blame(oneLine: boolean): Promise<unknown> {

@@ -1,14 +1,14 @@
 import * as vscode from "vscode";
 import type { LanguageClient } from "vscode-languageclient/node";
 import { commands } from "./commands";
-import { middleware, showError } from "./prompts";
+import { showError } from "./prompts";
 import { startServer } from "./server";
 
 let starting: Promise<LanguageClient> | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
   const connect = () =>
-    (starting ??= startServer(context, middleware).catch((error: unknown) => {
+    (starting ??= startServer(context).catch((error: unknown) => {
       starting = undefined; // the next command tries again, perhaps with a Python installed
       throw error;
     }));

@@ -1,27 +1,26 @@
 // The server's commands that need something only the editor has: a question, the clipboard, a diff editor.
 
 import * as vscode from "vscode";
-import { ResponseError, type Middleware } from "vscode-languageclient/node";
+import { ResponseError, type LanguageClient } from "vscode-languageclient/node";
 
 type Arguments = Record<string, unknown>;
 type Send = <Result>(command: string, given: Arguments) => Promise<Result>;
 
-export const middleware: Middleware = {
-  async executeCommand(command, [given]: Arguments[], next) {
-    const send: Send = async <Result>(name: string, value: Arguments) => (await next(name, [value])) as Result;
-    try {
-      if (command === "pi-lsp.fork") {
-        return await fork(send, given);
-      }
-      if (command === "pi-lsp.view" && given.view === "compare" && !given.side) {
-        return await compare(send, given);
-      }
-      return await (command === "pi-lsp.copyReference" ? copyReference(send, given) : send(command, given));
-    } catch (error) {
-      return showError(error);
+export async function execute(client: LanguageClient, command: string, given: Arguments): Promise<unknown> {
+  // Not through the client's own handler, which would add a stack trace to every refusal.
+  const send: Send = (name, value) => client.sendRequest("workspace/executeCommand", { command: name, arguments: [value] });
+  try {
+    if (command === "pi-lsp.fork") {
+      return await fork(send, given);
     }
-  },
-};
+    if (command === "pi-lsp.view" && given.view === "compare" && !given.side) {
+      return await compare(send, given);
+    }
+    return await (command === "pi-lsp.copyReference" ? copyReference(send, given) : send(command, given));
+  } catch (error) {
+    return showError(error);
+  }
+}
 
 export function showError(error: unknown): undefined {
   void vscode.window.showErrorMessage(error instanceof Error ? error.message : String(error));

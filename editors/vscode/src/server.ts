@@ -2,21 +2,24 @@
 
 import { execFile } from "node:child_process";
 import * as vscode from "vscode";
-import { LanguageClient, type Executable, type Middleware } from "vscode-languageclient/node";
+import { LanguageClient, type Executable } from "vscode-languageclient/node";
+import { execute } from "./prompts";
 
 const PYTHONS = ["python3", "python", "python3.14", "python3.13", "python3.12", "python3.11", "py"];
 const SESSION_LANGUAGES = ["pi-session", "jsonl"];
 const PROMPT_LANGUAGES = ["markdown", "prompt", "instructions", "chatagent", "skill", "plaintext", "git-commit"];
 
-export async function startServer(context: vscode.ExtensionContext, middleware: Middleware): Promise<LanguageClient> {
+export async function startServer(context: vscode.ExtensionContext): Promise<LanguageClient> {
   const languages = [...SESSION_LANGUAGES, ...PROMPT_LANGUAGES];
-  const client = new LanguageClient("piLsp", "Pi Sessions", await executable(context), {
+  const client: LanguageClient = new LanguageClient("piLsp", "Pi Sessions", await executable(context), {
     documentSelector: [
       ...["file", "untitled"].flatMap((scheme) => languages.map((language) => ({ scheme, language }))),
       { scheme: "pi-lsp" },
     ],
     initializationOptions: { ownPrompts: true },
-    middleware,
+    middleware: {
+      executeCommand: (command, [given]: Record<string, unknown>[]) => execute(client, command, given ?? {}),
+    },
   });
   await client.start();
   return client;
