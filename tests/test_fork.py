@@ -126,7 +126,7 @@ def test_old_versions_are_upgraded_as_pi_would(tmp_path):
     for record in old[1:]:
         del record["id"], record["parentId"]
     source = tmp_path / "v1.jsonl"
-    source.write_text("".join(json.dumps(record) + "\n" for record in old))
+    source.write_text("".join(json.dumps(record) + "\n" for record in old).replace('Before": 1', 'Before": 1e999'))
     made = fork(session := load(source), session.leaf.id).data["path"]
     migrated, forked = tools.ask_pi(source, made)
     assert forked["messages"] == migrated["messages"]
@@ -147,6 +147,7 @@ def test_never_over_an_existing_file_or_into_a_missing_folder(example, tmp_path,
         (example, "exists"),
         (tmp_path / "link", "exists"),
         (tmp_path / "a/b", "does not exist"),
+        (f"{tmp_path}/new/", "names a folder"),
     ):
         assert cause in cli("fork", example, "T001", destination, "--anyway", status=1).stderr
     assert example.read_bytes() == before

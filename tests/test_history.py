@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from pi_lsp.actions.fork import fork
+from pi_lsp.store.redact import Redactor
 from tests.support.build import Build, load, records
 
 
@@ -89,7 +90,7 @@ def test_cost_of_a_session_its_family_and_the_store(sessions, cli):
     assert "unpriced" in cli("stats", free.id).stdout and "$0" not in cli("stats", free.id).stdout
 
 
-@pytest.mark.parametrize("form", ["outline", "full"])
+@pytest.mark.parametrize("form", ["outline", "full", "family"])
 def test_redaction(form, tmp_path, cli):
     secrets = ["ghp_" + "Zq7" * 12, "AKIA" + "ZQ7X" * 4, "sk-ant-" + "Zq7x" * 12, "Zq7xhunter2", "Zq7xpass"]
     build = Build().chat("a long start so that the outline cuts the token: " + secrets[0])
@@ -110,7 +111,40 @@ def test_redaction(form, tmp_path, cli):
     )
     exported = (tmp_path / "out.md").read_text()
     assert "zq7" not in exported.lower() and "/home/dev" not in exported and "a long start" in exported
-    assert "AWS Access Key" in done.stderr and "best effort" in done.stderr
+    assert "GitHub Token" in done.stderr and "best effort" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("GITHUB_TOKEN={}", '"access_token": "{}"', r"\"password\": \"{}\"", '"refresh":"{}"', "--password {}"),
+        *("x-api-key: {}", "Authorization: Basic {}", "bearer {}", "redis://:{}@host", "gsk_{}", "xai-{}"),
+        *("密钥是sk-{}", "\x1b[32msk-{}", r"\nsk-{}", "x" * 985 + ' DB_PASSWORD="{}"', "{}\n-----END PRIVATE KEY-----"),
+    ],
+)
+def test_credentials_in_their_usual_forms(text):
+    redactor, secret = Redactor(""), "Zq7x" * 6
+    assert "Zq7x" not in redactor.mask(text.format(secret))
+    harmless = {"data": "a body", "task": "count the tokens in task-management-overview-page", "key": "Enter"}
+    assert redactor.mask_all(harmless | {"token": secret}) == harmless | {"token": "[masked: Secret Keyword]"}
+
+
+def test_a_rewrite_introduces_only_its_new_lines_and_unrecorded_edits_are_counted(tmp_path, sessions, cli):
+    (tmp_path / "a.py").write_text("first = 1\nsecond = 2\n")
+    build = Build(cwd=str(tmp_path))
+    writes = [
+        build.tool("write", {"path": "a.py", "content": text})[0] for text in ("first = 1", "first = 1\nsecond = 2")
+    ]
+    build.tool("codemode", {}, nestedCalls={"calls": [{"name": "write", "status": "ok", "argumentsBytes": 9000}]})
+    build.save_in(sessions)
+    for number, entry in enumerate(writes, 1):
+        assert [edit["entry"] for edit in cli.json("blame", tmp_path / f"a.py:{number}")["edits"]] == [entry]
+    text = cli("changes", build.id).stdout
+    assert "1 file changed" in text and "1 nested edit whose arguments" in text
+
+
+def test_a_subagent_is_not_compared_as_a_fork(family_store, cli):
+    assert "it is no fork" in cli("compare", "3d776476", status=1).stderr
 
 
 def test_an_export_never_replaces_a_session(example, cli):

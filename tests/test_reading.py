@@ -225,9 +225,14 @@ def test_a_file_over_the_limit_and_a_pipe_are_refused(tmp_path):
             load(tmp_path / f"{name}.jsonl")
 
 
-def test_check_explains_what_resuming_would_do(cli):
+def test_check_explains_what_resuming_would_do(cli, tmp_path):
     found = cli.json("check", tools.DAMAGED / "orphan-tool-result.jsonl", status=1)
     assert found["lastSafeEntry"] == "a0000004"
     assert "providers reject" in found["resume"][0]
     assert "byte order mark" in cli("check", tools.DAMAGED / "bom-crlf.jsonl").stdout
-    assert "a reply without usage" in cli("check", tools.DAMAGED / "unknown-and-null.jsonl").stdout
+    found = cli.json("check", tools.DAMAGED / "unknown-and-null.jsonl")
+    assert "a reply without usage" in found["resume"][0] and found["lastSafeEntry"] == "a0000005"
+    header, *rest = Build().chat("hi").lines
+    for lines, effect in (([header.strip(), *rest], "refuses the file"), ([header, *rest, b"42\n"], "as the leaf")):
+        (tmp_path / "s.jsonl").write_bytes(b"".join(lines))
+        assert effect in cli("check", tmp_path / "s.jsonl", status=1).stdout

@@ -153,6 +153,14 @@ def test_rewritten_and_deleted_text_is_never_found(sessions):
     assert hits("original") == []
 
 
+def test_an_edited_copy_that_also_grew_is_no_append(sessions):
+    path = Build().grow(1e6).chat("hunter").grow(3e6).save_in(sessions)
+    build_index()
+    (edited := path.with_suffix(".tmp")).write_bytes(path.read_bytes().replace(b"hunter", b"masked") + b"\n")
+    edited.replace(path)
+    assert len(hits("re: masked")) == 1
+
+
 def test_only_appended_bytes_are_read(sessions, monkeypatch):
     build = Build().grow(6e6)
     path = build.save_in(sessions)

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import random
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -222,6 +223,30 @@ async def test_a_view_follows_a_file_that_is_not_open(virtual, tmp_path):
         assert "two" in text and "re: two" not in text
 
 
+async def test_an_open_view_outlives_reopening_other_views_and_a_rewrite(tmp_path):
+    build = Build().chat("kept", "deleted")
+    path = build.save(tmp_path / "s.jsonl")
+    async with editor() as code:
+        raw = code.open(path)
+        uri = (await code.command("view", uri=raw, view="dialogue"))["uri"]
+        code.open(uri, "markdown", "")
+        code.client.text_document_did_close(types.DidCloseTextDocumentParams(types.TextDocumentIdentifier(uri)))
+        code.open(uri, "markdown", "")
+        for tail in range(1, 40):
+            await code.command("view", uri=raw, view="trace", tail=tail)
+        Build().chat("other").save(path)
+        await until(lambda: "re: other" in Path(to_fs_path(uri)).read_text())
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in tools.DAMAGED.glob("[!n]*")))
+async def test_every_offered_action_works_on_a_damaged_file(name, tmp_path):
+    (path := tmp_path / name).write_bytes((tools.DAMAGED / name).read_bytes())
+    async with editor() as code:
+        uri = code.open(path)
+        offered = [action for line in range(8) for action in (await code.actions(uri, line)).values()]
+        assert len([await code.run(action) for action in offered]) > 10
+
+
 async def test_a_long_view_opens_on_its_newest_part(tmp_path):
     path = Build().chat(*(f"prompt {number}." for number in range(1100))).save(tmp_path / "s.jsonl")
     async with editor(virtual=True) as code:
@@ -299,10 +324,10 @@ async def test_the_server_indexes_with_progress(sessions, cli):
 
 
 def children_of(pid):
-    return [child for task in Path(f"/proc/{pid}/task").iterdir() for child in (task / "children").read_text().split()]
+    listed = subprocess.check_output(["ps", "-A", "-o", "ppid="], text=True)
+    return listed.split().count(str(pid))
 
 
-@pytest.mark.skipif(not Path("/proc/thread-self/children").exists(), reason="needs Linux's list of child processes")
 async def test_cancelling_ends_a_runaway_regex_and_hover_works_meanwhile(sessions, tmp_path):
     (tmp_path / "config.toml").write_text("auto_index = false\nregex_seconds = 600")
     path = Build().chat("a" * 60 + "!").save_in(sessions)

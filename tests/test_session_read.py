@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from pi_lsp.actions.session_read import ANSWER_CHARS, session_read
+from pi_lsp.core.commits import commit_mentions
 from pi_lsp.errors import PiLspError
 from pi_lsp.store.store import Store
 from pi_lsp.views.text import to_text
@@ -56,7 +57,7 @@ def test_find(family_store):
     assert [
         len(read("find", query="recent", source=source).data["sessions"]) for source in (None, "main", "subagent")
     ] == [16, 6, 10]
-    for query, expected in (("#94c662cd", "ROOT"), ("nightly", "NIGHTLY"), ("read-tax", "B"), ("bencher", "OPEN")):
+    for query, expected in (("#94c662cd:T001", "ROOT"), ("nightly", "NIGHTLY"), ("read-tax", "B"), ("bencher", "OPEN")):
         assert names(read("find", query=query).data["sessions"]) == expected
     assert names(read("find", cwd="/home/dev/wiki").data["sessions"]) == "WIKI"
     assert "None of 16 sessions" in text("find", query="nothing like it")
@@ -175,6 +176,26 @@ def test_results(either_store):
     assert text("result", "C", limit=20000).endswith("RATE TABLE ENDS")
 
 
+@pytest.mark.parametrize(
+    ("rounds", "status"),
+    [
+        ([{"status": "completed"}, {"status": "running"}], "no end recorded"),
+        ([{"status": "closed", "error": "429"}, {"status": "running"}, {"status": "completed"}], "completed"),
+    ],
+)
+def test_a_subagent_that_runs_again_leaves_its_earlier_outcome_behind(rounds, status, sessions):
+    build = Build().chat("go")
+    for state in rounds:
+        build.add("custom", customType="subagent-record", data={"v": 1, "id": "sa-1", **state})
+    build.save_in(sessions)
+    assert [(one["status"], one["error"]) for one in read("result", "sa-1").data["results"]] == [(status, None)]
+
+
+def test_a_diffs_blobs_and_lines_hold_no_commits():
+    output = "commit 1a2b3c4d\n:100644 100644 bcd1234 0123456 M\tf\n@@ -1 +1 @@\n-1048576\n+abcdef12\ncommit 5e6f7a8"
+    assert [found.hash for found in commit_mentions("git log -p --raw", output)] == ["1a2b3c4d", "5e6f7a8"]
+
+
 def test_extract(family_store):
     def items(what, field, **more):
         return [one[field] for one in read("extract", "BLOG", what=what, **more).data["items"]]
@@ -243,8 +264,8 @@ def test_each_export_format_has_its_own_file(family_store):
     assert (len(set(paths)), {path.parent for path in paths}) == (3, {family_store / "tmp"})
     assert "429 quota exhausted" in paths[2].read_text()
     paths[0].write_text(paths[0].read_text() + "my notes")
-    with pytest.raises(PiLspError, match="already exists"):
-        read("export", "ROOT")
+    assert read("export", "ROOT").data["path"].endswith("-outline-2.md")
+    assert paths[0].read_text().endswith("my notes")
 
 
 def test_doctor_and_all_roots(tmp_path, monkeypatch):
@@ -280,6 +301,7 @@ def test_doctor_and_all_roots(tmp_path, monkeypatch):
         ({"action": "detail", "session": "d2447cb9", "turns": "T009"}, "T000-T004"),
         ({"action": "detail", "session": "d2447cb9", "turns": "T003-T001"}, "Use T001-T003"),
         ({"action": "extract", "session": "d2447cb9", "what": "all"}, "user-messages, commands"),
+        ({"action": "outline", "session": "3f19711e"}, "file is gone"),
         ({"action": "find", "limit": 0}, "a whole number from 1"),
         ({"action": "outline", "session": "sa-a5c2948b"}, "`result` shows"),
     ],

@@ -1,12 +1,12 @@
 """Which conversation wrote a file, or a line of it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from pi_lsp.actions.changes import UNSEEN, edit_data, how_made, result_of, successful_writes
 from pi_lsp.actions.report import Report, about
 from pi_lsp.core.content import time_of
-from pi_lsp.core.edits import WrittenFile, introduces, path_of, resolve_path
+from pi_lsp.core.edits import WrittenFile, copies_added, path_of, resolve_path
 from pi_lsp.core.invocations import Invocation
 from pi_lsp.core.session import Session
 from pi_lsp.core.values import Json, iso_time
@@ -44,15 +44,15 @@ def blame(
     for card in sorted(cards, key=lambda card: card.created or 0):  # a fork's copy counts for its source
         with suppress(PiLspError):
             session = store.sessions.load(card.path)
-            for number, made in enumerate(_writes_to(session, written)):
-                if text is None or introduces(made.call, result_of(session, made), text):
-                    time = time_of(session.record(made.entry)) or 0
-                    key = shelf.lineage(card), made.entry.id, made.call.id, time
-                    prompt = turn_gist(session, session.turn_of(session.opener(made.entry)), 200)
-                    facts = {"time": iso_time(time) if time else None, "prompt": prompt}
-                    edit = about(session) | edit_data(session, made) | facts
-                    if key not in found or (edit["active"] and not found[key][1]["active"]):
-                        found[key] = (time + number * 1e-6, edit)
+            writes = _writes_to(session, written)
+            for number, made in enumerate(writes if text is None else _introducing(session, writes, text)):
+                time = time_of(session.record(made.entry)) or 0
+                key = shelf.lineage(card), made.entry.id, made.call.id, time
+                prompt = turn_gist(session, session.turn_of(session.opener(made.entry)), 200)
+                facts = {"time": iso_time(time) if time else None, "prompt": prompt}
+                edit = about(session) | edit_data(session, made) | facts
+                if key not in found or (edit["active"] and not found[key][1]["active"]):
+                    found[key] = (time + number * 1e-6, edit)
     ordered = sorted(found.values(), key=lambda pair: -pair[0])
     store.catalog.save()
     page = _blame_page(f"{path}:{line_number}" if line_number else path, text, ordered, limit)
@@ -84,6 +84,18 @@ def _line_of(path: str, number: int) -> str:
     if not 0 < number <= len(lines):
         raise NotFoundError(f"{path} has no line {number}.", f"Choose a line from 1 to {len(lines)}.")
     return lines[number - 1]
+
+
+def _introducing(session: Session, writes: Iterable[Invocation], text: str) -> Iterator[Invocation]:
+    """A write of the whole file does not introduce a line that its branch had put there already."""
+    history: list[tuple[int, bool]] = []
+    for made in writes:
+        added, is_write = copies_added(made.call, result_of(session, made), text), made.call.name == "write"
+        earlier = (there for index, there in reversed(history) if session.tree.leads_to(index, made.entry.index))
+        if added > 0 and not (is_write and next(earlier, False)):
+            yield made
+        if added or is_write:
+            history.append((made.entry.index, added > 0))
 
 
 def _writes_to(session: Session, file: WrittenFile) -> Iterator[Invocation]:

@@ -23,6 +23,9 @@ def changes(session: Session, part: str | None = None) -> Report:
         files.setdefault(edit["file"], []).append(edit)
     title = Heading(f"Changes in {f'{part} of ' if part else ''}{session.id}", 1, Target(session.path))
     page: Page = [title, line(f"{words.count(len(files), 'file')} changed. {UNSEEN}")]
+    unrecorded = sum(m.status == "ok" and not path_of(m.call) for m in invocations(session, entries, WRITING_TOOLS))
+    if unrecorded:
+        page.append(line(f"Not shown: {words.count(unrecorded, 'nested edit')} whose arguments Pi did not record."))
     for path, edits in files.items():
         page.append(Heading(path.removeprefix(f"{session.head.cwd}/"), 2))
         for edit in edits:
@@ -35,7 +38,7 @@ def changes(session: Session, part: str | None = None) -> Report:
 
 
 def successful_writes(session: Session, entries: Iterable[Entry]) -> Iterator[Invocation]:
-    return (made for made in invocations(session, entries, WRITING_TOOLS) if made.status == "ok")
+    return (made for made in invocations(session, entries, WRITING_TOOLS) if made.status == "ok" and path_of(made.call))
 
 
 def result_of(session: Session, made: Invocation) -> Json:

@@ -9,7 +9,7 @@ from pi_lsp.core.entry import Entry
 from pi_lsp.core.fork import last_safe_entry
 from pi_lsp.core.health import find_problems
 from pi_lsp.core.problems import Problem
-from pi_lsp.core.resume import consequences, quirks
+from pi_lsp.core.resume import consequences, quirks, reply_without_usage
 from pi_lsp.core.session import Session
 from pi_lsp.core.source import FileSource
 from pi_lsp.store.store import Store
@@ -31,11 +31,13 @@ def diagnose(session: Session) -> Diagnosis:
     if not problems:
         return Diagnosis([], {}, session.leaf, "")
     safe = last_safe_entry(session, session.leaf)
-    if safe:
-        advice = f"The last safe entry to fork from is {safe.id} ({session.turn_name(safe)}, line {safe.line})."
-    else:
-        advice = "No entry of the active branch can be forked."
-    return Diagnosis(problems, consequences(session, problems), safe, advice)
+    return Diagnosis(problems, consequences(session, problems), safe, _advice(session, safe))
+
+
+def _advice(session: Session, safe: Entry | None) -> str:
+    if safe is None:
+        return "No entry of the active branch can be forked."
+    return f"The last safe entry to fork from is {safe.id} ({session.turn_name(safe)}, line {safe.line})."
 
 
 def settled(store: Store, session: Session) -> Session:
@@ -53,6 +55,9 @@ def check(session: Session) -> Report:
     problems, effects, safe, advice = diagnose(session)
     resume = [f"Line {problem.line}: {effect}" for problem, effect in effects.items()]
     resume += quirks(session, FileSource(session.path).read(0, 3))
+    if reply := reply_without_usage(session):
+        resume.append(f"Pi fails on line {reply.line}, a reply without usage.")
+        advice = _advice(session, safe := last_safe_entry(session, session.parent(reply)))
     if session.head.cwd and not os.path.isdir(session.head.cwd):
         resume.append(
             f"The folder {session.head.cwd} is not on this machine, so `pi --session` stops; `pi --fork` works."

@@ -8,6 +8,7 @@ from pi_lsp.core.address import find_entry
 from pi_lsp.core.entry import Entry
 from pi_lsp.core.session import Session
 from pi_lsp.errors import NotFoundError
+from pi_lsp.store.family import is_fork_of
 from pi_lsp.store.store import Store
 from pi_lsp.views import words
 from pi_lsp.views.page import Code, Heading, Page, Prose, Row, Strong, Target, item, line
@@ -27,13 +28,17 @@ def sides(store: Store, session: Session, name: str | None) -> tuple[Side, Side]
     """An abandoned entry's branch and the active one; else the parent and this fork; else the last abandoned branch."""
     entry = find_entry(session, name) if name else None
     if entry is None or session.is_active(entry):
-        if session.head.parent_session:
-            return _parent_and_fork(store, session)
+        card = store.parent_of(session)
+        if card and is_fork_of(session, parent := store.sessions.load(card.path)):
+            return _parent_and_fork(parent, session)
         entry = next((one for one in reversed(session.entries) if not session.is_active(one)), None)
-    if entry is None:
-        raise NotFoundError(
-            f"Session {session.id} has no abandoned branch and no parent session.", "Compare from one of its forks."
-        )
+        if entry is None:
+            recorded = session.head.parent_session
+            why = f"its parent {recorded} was not found" if recorded and not card else "it is no fork"
+            raise NotFoundError(
+                f"Session {session.id} has no abandoned branch, and {why}.",
+                "`family` lists its forks; compare from one of those.",
+            )
     abandoned, active = _after_shared(session.path_to(session.branch_end(entry)), session.path_to(session.leaf))
     return Side("abandoned branch", session, abandoned), Side("active branch", session, active)
 
@@ -43,7 +48,7 @@ def side_page(store: Store, side: Side) -> Page:
     page: Page = [Heading(side.title, 1, Target(side.session.path))]
     if not side.entries:
         return [*page, line("Nothing follows the last shared entry.")]
-    selection = select(side.session, Window(since=side.entries[0].id, leaf=side.entries[-1]))
+    selection = select(side.session, Window(since=side.session.address(side.entries[0]), leaf=side.entries[-1]))
     for block in transcript_rows(side.session, selection, summaries_of(store)):
         if isinstance(block, Heading):
             page.append(block._replace(text=block.text.lstrip("~"), gist=""))
@@ -66,14 +71,8 @@ def compare(store: Store, session: Session, name: str | None = None) -> Report:
     return Report([title, Code(diff, "diff") if diff else line("Their dialogues are the same.")], data | {"diff": diff})
 
 
-def _parent_and_fork(store: Store, fork: Session) -> tuple[Side, Side]:
-    card = store.parent_of(fork)
-    if card is None:
-        raise NotFoundError(
-            f"The parent session {fork.head.parent_session} was not found.",
-            "Add its folder to `roots` in the settings.",
-        )
-    parent, path = store.sessions.load(card.path), fork.path_to(fork.leaf)
+def _parent_and_fork(parent: Session, fork: Session) -> tuple[Side, Side]:
+    path = fork.path_to(fork.leaf)
     shared = next(filter(None, (parent.get(entry.id) for entry in reversed(path))), None)
     original, forked = _after_shared(parent.path_to(parent.branch_end(shared) if shared else parent.leaf), path)
     return Side(f"parent {words.short_id(parent.id)}", parent, original), Side(

@@ -10,6 +10,7 @@ from pi_lsp.core.values import Json, iso_time
 from pi_lsp.errors import NotFoundError
 from pi_lsp.store.catalog import Card
 from pi_lsp.store.needle import fold
+from pi_lsp.store.references import parse_reference
 from pi_lsp.store.roots import absolute
 from pi_lsp.store.store import Shelf, Store
 from pi_lsp.views.cards import list_page
@@ -25,7 +26,8 @@ _LOOKS_LIKE_AN_ID = re.compile(r"(?=.*\d)[0-9a-f-]{8,}")
 def find(
     store: Store, query: str = "", *, cwd: str | None = None, source: str | None = None, limit: int = DEFAULT_LIMIT
 ) -> Report:
-    shelf, query = store.shelf(), query.strip().removeprefix("#")
+    shelf, query = store.shelf(), query.strip()
+    query = parse_reference(query).session if query.startswith("#") and len(query) > 1 else query
     cards = (card for card in in_folder(shelf.newest_first(), cwd) if source in (None, shelf.source_of(card)))
     matches = cards if query in ("", "recent") else _matching(store, shelf, list(cards), query)
     found = [shelf.completed(card) for card in islice(matches, limit + 1)]

@@ -25,6 +25,8 @@ def fork(session: Session, name: str, destination: str | None = None, *, anyway:
     found = obstacles(session, entry)
     if blocking := [obstacle for obstacle in found if not (anyway and obstacle.waivable)]:
         raise _refusal(session, entry, blocking)
+    if destination and (destination.endswith(("/", os.sep)) or os.path.isdir(destination)):
+        raise PiLspError(f"{destination} names a folder.", "Give the name of a new file, such as retry.jsonl, in it.")
     now = time.time()
     new_id = _uuid7(now)
     default_name = f"{iso_time(now).replace(':', '-').replace('.', '-')}_{new_id}.jsonl"

@@ -23,7 +23,6 @@ _NICENESS = 10
 
 def index(store: Store, on_progress: Callable[[Progress], None], *, rebuild: bool = False) -> Report:
     """Returns when the index is current, waiting for any other indexer."""
-    store.catalog.forget_missing()
     paths = _catalogued(store)
     for progress in update_index(store.cache_dir, paths, rebuild=rebuild):
         on_progress(progress)
@@ -69,5 +68,6 @@ def _update_gently(folder: str, paths: Sequence[str]) -> Iterator[Progress]:
 def _catalogued(store: Store) -> list[str]:
     shelf = store.shelf()
     paths = [shelf.completed(card).path for card in shelf.cards]
-    store.catalog.save()
+    store.catalog.forget_missing()
+    store.catalog.save(after_seconds=0)
     return paths

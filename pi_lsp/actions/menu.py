@@ -50,20 +50,22 @@ def _at_header(session: Session) -> Iterator[Choice]:
 
 def _at_entry(session: Session, entry: Entry, last: Entry, inside: str) -> Iterator[Choice]:
     turn, selected = session.turn_name(entry), _selected(session, entry, last)
-    yield _view("Show dialogue", "dialogue", entry=entry.id)
+    yield _view("Show dialogue", "dialogue", entry=session.address(entry))
     if selected:
         branch = session.path_to(session.branch_end(last))
-        following = {"before": after[0].id} if (after := branch[branch.index(last) + 1 :]) else {}
-        branch_of = {} if session.is_active(last) else {"entry": last.id}
-        yield _view("Show trace of the selection", "trace", since=selected[0].id, **following, **branch_of)
+        following = {"before": session.address(after[0])} if (after := branch[branch.index(last) + 1 :]) else {}
+        branch_of = {} if session.is_active(last) else {"entry": session.address(last)}
+        yield _view(
+            "Show trace of the selection", "trace", since=session.address(selected[0]), **following, **branch_of
+        )
     else:
-        yield _view(f"Show trace of {turn}", "trace", entry=entry.id)
-    yield _view("Show entry", "entry", entry=entry.id)
+        yield _view(f"Show trace of {turn}", "trace", entry=session.address(entry))
+    yield _view("Show entry", "entry", entry=session.address(entry))
     yield from _forks(session, entry)
-    yield _view("Show context here", "context", entry=entry.id)
+    yield _view("Show context here", "context", entry=session.address(entry))
     yield from _where_they_apply(session, entry, selected)
     if inside:
-        yield Choice("Go to the raw record", "open", {"entry": entry.id})
+        yield Choice("Go to the raw record", "open", {"entry": session.address(entry)})
     yield Choice("Copy reference", "copyReference", {"part": _part(session, entry, selected)})
 
 
@@ -74,26 +76,32 @@ def _selected(session: Session, first: Entry, last: Entry) -> list[Entry]:
 
 def _part(session: Session, entry: Entry, selected: list[Entry]) -> str:
     ends = (selected[0], selected[-1]) if selected else (entry,)
-    return "-".join(dict.fromkeys(map(session.turn_name, ends))) if session.is_active(ends[-1]) else ends[-1].id
+    return (
+        "-".join(dict.fromkeys(map(session.turn_name, ends)))
+        if session.is_active(ends[-1])
+        else session.address(ends[-1])
+    )
 
 
 def _forks(session: Session, entry: Entry) -> Iterator[Choice]:
     found = obstacles(session, entry)
     if not found:
-        yield Choice("Fork here", "fork", {"entry": entry.id})
+        yield Choice("Fork here", "fork", {"entry": session.address(entry)})
     elif after := end_of_batch(session, entry):
-        yield Choice("Fork here, after the results of these calls", "fork", {"entry": after.id})
+        yield Choice("Fork here, after the results of these calls", "fork", {"entry": session.address(after)})
     else:
         if safe := last_safe_entry(session, entry):
-            yield Choice(f"Fork at the nearest safe entry (line {safe.line})", "fork", {"entry": safe.id})
+            yield Choice(f"Fork at the nearest safe entry (line {safe.line})", "fork", {"entry": session.address(safe)})
         if all(obstacle.waivable for obstacle in found):
             yield Choice(
-                f"Fork anyway, despite line {found[0].problem.line}", "fork", {"entry": entry.id, "anyway": True}
+                f"Fork anyway, despite line {found[0].problem.line}",
+                "fork",
+                {"entry": session.address(entry), "anyway": True},
             )
     reply = session.pairing.caller(entry) or entry
     failed = entry.failed or any(result.failed for result in session.pairing.results(reply))
     if failed and (before := last_safe_entry(session, session.parent(reply))):
-        yield Choice("Fork before this failure, to retry", "fork", {"entry": before.id})
+        yield Choice("Fork before this failure, to retry", "fork", {"entry": session.address(before)})
 
 
 def _where_they_apply(session: Session, entry: Entry, selected: list[Entry]) -> Iterator[Choice]:
@@ -102,6 +110,6 @@ def _where_they_apply(session: Session, entry: Entry, selected: list[Entry]) -> 
         part = _part(session, entry, selected)
         yield _view(f"Show changes of {part if session.is_active(entry) else 'this turn'}", "changes", turns=part)
     if not session.is_active(entry):
-        yield _view("Compare with the active branch", "compare", entry=entry.id)
+        yield _view("Compare with the active branch", "compare", entry=session.address(entry))
     if launches_something(session, entry):
         yield _view("Show family", "family")

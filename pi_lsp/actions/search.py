@@ -9,7 +9,7 @@ from pi_lsp.core.values import Json
 from pi_lsp.errors import PiLspError
 from pi_lsp.store import search as searching
 from pi_lsp.store.catalog import Card
-from pi_lsp.store.references import card_of
+from pi_lsp.store.references import card_of, parse_reference
 from pi_lsp.store.scan import Hit
 from pi_lsp.store.search import Query
 from pi_lsp.store.store import Shelf, Store
@@ -34,6 +34,10 @@ def search(
     found = searching.search(store, shelf, cards, query, stop)
     store.catalog.save()
     page = hits_page(found.hits) or [line(f"No match in {count(len(cards) - found.unsearched, 'session')}.")]
+    if query.mode == "regex" and not found.hits:
+        page.append(line("The pattern was read as a regex; put a backslash before ( [ . * + ? to find those."))
+    if any(parse_reference(name).part for name in within):
+        page.append(line("Whole sessions were searched, not only the turns named."))
     if found.truncated:
         page.append(line(f"There are more than these {query.limit} hits; raise the limit or narrow the search."))
     notice = ""

@@ -31,8 +31,10 @@ def window_on_turns(session: Session, part: str, window: Window) -> Window:
     last = turns[-1].entries[-1]
     leaf = session.branch_end(last)
     branch = session.path_to(leaf)
-    following = (entry.id for entry in branch[branch.index(last) + 1 :] if session.opener(entry) is entry)
-    return window._replace(since=session.opener(turns[0].first).id, before=next(following, None), leaf=leaf)
+    following = (session.address(entry) for entry in branch[branch.index(last) + 1 :] if session.opener(entry) is entry)
+    return window._replace(
+        since=session.address(session.opener(turns[0].first)), before=next(following, None), leaf=leaf
+    )
 
 
 def entry(store: Store, session: Session, name: str) -> Report:
@@ -61,5 +63,5 @@ def _rows(session: Session, page: Page) -> list[Json]:
             "note": row.note,
         }
         for row in page
-        if isinstance(row, Row) and (found := session.get(row.target.entry))
+        if isinstance(row, Row) and (found := session.at_address(row.target.entry))
     ]

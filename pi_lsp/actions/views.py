@@ -62,7 +62,7 @@ def settle(view: View, session: Session | None) -> View:
     if view.view != "dialogue" or not view.entry or session is None:
         return view
     entry = find_entry(session, view.entry)
-    view = view._replace(entry=None if session.is_active(entry) or view.all else entry.id)
+    view = view._replace(entry=None if session.is_active(entry) or view.all else session.address(entry))
     if view.tail or view.until or len(session.entries) <= PAGE_RECORDS:
         return view
     records = select(session, _window(view, session)).records
@@ -72,7 +72,7 @@ def settle(view: View, session: Session | None) -> View:
 
 def title(view: View, session: Session | None) -> str:
     part = view.turns or view.what or view.side or ""
-    if session and not part and (entry := session.get(view.entry or view.since or "")):
+    if session and not part and (entry := session.at_address(view.entry or view.since or "")):
         part = entry.id if view.view in ("entry", "context") else session.turn_name(entry)
     subject = words.short_id(session.id) if session else view.path.replace("\\", "/").rpartition("/")[2]
     return words.file_safe("-".join(filter(None, (view.view, part, subject))))
@@ -106,8 +106,8 @@ def _entry(store: Store, session: Session, view: View) -> Page:
     if not view.entry:
         raise UsageError("The entry view needs an entry.", "Give its id as `entry`.")
     found = find_entry(session, view.entry)
-    heading = Heading(f"Entry {found.id} of {session.id}", 1, Target(session.path, found.id))
-    return [heading, *show.entry(store, session, found.id).page]
+    heading = Heading(f"Entry {found.id} of {session.id}", 1, Target(session.path, session.address(found)))
+    return [heading, *show.entry(store, session, view.entry).page]
 
 
 def _compare(store: Store, session: Session, view: View) -> Page:

@@ -3,16 +3,14 @@
 import io
 import json
 import os
-import re
 import sys
 from collections.abc import Sequence
 
 from pi_lsp.actions.report import Report
+from pi_lsp.core.decode import finite
 from pi_lsp.errors import PiLspError
 from pi_lsp.views.text import ansi, no_colour, to_text
 from pi_lsp.views.words import UNPRINTABLE, printable
-
-_STRING_OR_INFINITY = r'("(?:[^"\\]|\\.)*+")|-?Infinity|NaN'
 
 
 def prepare_streams() -> None:
@@ -41,6 +39,4 @@ def _json(data: object) -> str:
         text = json.dumps(data, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None)
     except RecursionError:
         raise PiLspError("The record is nested too deeply to print.", "Read its line in the file itself.") from None
-    if "Infinity" in text:  # 1e999 is JSON, and Python reads it as something that is not
-        text = re.sub(_STRING_OR_INFINITY, lambda match: match[1] or "null", text)
-    return UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+    return UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", finite(text))

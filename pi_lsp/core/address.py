@@ -15,6 +15,8 @@ def find_entry(session: Session, name: str) -> Entry:
     """By id or unique prefix. A turn, such as T013, stands for its last entry."""
     if name[:1] in ("T", "t") and _TURNS.fullmatch(name) and not session.get(name):
         return find_turns(session, name)[-1].entries[-1]
+    if (exact := session.at_address(name)) and session.address(exact) == name:
+        return exact
     matches = [entry for entry in session.entries if entry.id.startswith(name)] if name else []
     matches = [entry for entry in matches if entry.id == name] or matches
     if len(matches) == 1:
@@ -23,7 +25,8 @@ def find_entry(session: Session, name: str) -> Entry:
         raise _missing(session, name)
     if len({entry.id for entry in matches}) == 1:
         places = " and ".join(f"line {entry.line}" for entry in matches[:_CANDIDATES_SHOWN])
-        raise AmbiguousError(f"The id {matches[0].id} is a duplicate, used on {places}.", "Choose another entry.")
+        advice = f"Add the line, as in {session.address(matches[0])}."
+        raise AmbiguousError(f"The id {matches[0].id} is a duplicate, used on {places}.", advice)
     listed = ", ".join(f"{entry.id} (line {entry.line})" for entry in matches[:_CANDIDATES_SHOWN])
     raise AmbiguousError(f"'{name}' is ambiguous: {len(matches)} entries start so: {listed}.", "Give more of the id.")
 
@@ -31,7 +34,7 @@ def find_entry(session: Session, name: str) -> Entry:
 def find_start(session: Session, name: str) -> Entry:
     """As `find_entry`, but a turn stands for its first entry."""
     entry = find_entry(session, name)
-    return entry if entry.id.startswith(name) else find_turns(session, name)[0].first
+    return entry if session.address(entry).startswith(name) else find_turns(session, name)[0].first
 
 
 def find_turns(session: Session, name: str) -> list[Turn]:

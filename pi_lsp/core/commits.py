@@ -12,6 +12,7 @@ _KEYWORD = re.compile(r"\b(?:commits?|merged?|pushed)\b|\b(?:feat|fix|refactor|c
 _HASH_OR_LOOKALIKE = re.compile(
     r"\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b"  # a UUID
     r"|\bindex [0-9a-f,]+\.\.[0-9a-f]+"  # the blob ids of a diff
+    r"|(?m:^:\d{6} .*|^@@ .*(?:\n[-+ \\].*)*+)"  # those of a raw diff, and whatever the changed lines hold
     r"|\b(?:blob|tree) [0-9a-f]{40}\b"
     r"|\b(?P<hash>[0-9a-f]{7,40})\b"
 )

@@ -1,6 +1,7 @@
 """JSON in and out. Uses msgspec where it is installed; the VSIX has only the standard library."""
 
 import json
+import re
 from collections.abc import Callable
 from typing import Any, NoReturn, TypedDict
 
@@ -97,4 +98,12 @@ def encode(value: object, indent: int | None = None) -> str:
 
 def encode_record(record: Json) -> bytes:
     """A record as Pi would write it, without the line end."""
-    return json.dumps(record, ensure_ascii=False, separators=(",", ":")).encode("utf-8", "backslashreplace")
+    text = json.dumps(record, ensure_ascii=False, separators=(",", ":"))
+    return finite(text).encode("utf-8", "backslashreplace")
+
+
+def finite(text: str) -> str:
+    """1e999 is JSON, but Python writes it back as `Infinity`, which is not. JavaScript writes null."""
+    if "Infinity" not in text:
+        return text
+    return re.sub(r'("(?:[^"\\]++|\\.)*+")|-?Infinity', lambda match: match[1] or "null", text)

@@ -64,16 +64,16 @@ def diff_of(call: Call, result: Json) -> str:
     return _recorded_diff(result) or _diff_of_arguments(call)
 
 
-def introduces(call: Call, result: Json, line: str) -> bool:
-    """Whether the call added the line, however it is indented now. Moving or re-indenting it does not count."""
+def copies_added(call: Call, result: Json, line: str) -> int:
+    """Of the line, however it is indented now: 0 if the call only moved it, and negative if it removed it."""
     wanted, recorded = line.split(), _recorded_diff(result)
     for diff in (recorded, _diff_of_arguments(call)):
         signs = [text[0] for text in diff.split("\n") if text[:1] in ("+", "-") and text[1:].split() == wanted]
         if signs:
-            return signs.count("+") > signs.count("-")
+            return signs.count("+") - signs.count("-")
     # Without a recorded diff, an edit within a line shows only the part that it replaced.
     parts = [(old, new.strip()) for old, new in replacements(call) if old and not recorded]
-    return any(len(new) >= _TELLING_PART and new in line and new not in old for old, new in parts)
+    return sum(len(new) >= _TELLING_PART and new in line and new not in old for old, new in parts)
 
 
 def _recorded_diff(result: Json) -> str:

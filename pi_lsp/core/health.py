@@ -32,12 +32,13 @@ def link_problems(session: Session) -> Iterator[tuple[Entry, Problem]]:
     """Faults in the tree, each with the entry whose every path it spoils."""
     tree, entries = session.tree, session.entries
     cut = set(tree.cut_cycles)
+    lost = {problem.lost_id: f" (it was on line {problem.line})" for problem in session.line_problems}
     for entry in [entries[index] for index, parent in enumerate(tree.parents) if parent == NO_PARENT]:
         if entry.index in cut:
             yield _at(entry, Code.CYCLE, f"parent cycle: {entry.id} is its own ancestor")
         elif entry.parent_id is not None:
-            lost = (f" (it was on line {p.line})" for p in session.line_problems if p.lost_id == entry.parent_id)
-            yield _at(entry, Code.MISSING_PARENT, f"parent missing: no entry {entry.parent_id}{next(lost, '')}")
+            where = lost.get(entry.parent_id, "")
+            yield _at(entry, Code.MISSING_PARENT, f"parent missing: no entry {entry.parent_id}{where}")
     if len(tree.index_of) < len(entries):
         first_lines: dict[str, int] = {}
         for entry in entries:

@@ -16,7 +16,10 @@ class Pairing:
         for index in tree.order:
             entry = entries[index]
             if entry.kind is result_kind:
-                for reply in reversed(replies.get(entry.tag, ())):
+                candidates = replies.get(entry.tag, ())
+                if len(candidates) > 1 and entry.tag in dict((parent := entries[parents[index]]).calls):
+                    candidates = [parent]  # spares a walk through every branch that reuses the id
+                for reply in reversed(candidates):
                     if reply.index == parents[index] or tree.leads_to(reply.index, index):
                         self._caller[index] = reply
                         self._results.setdefault(reply.index, []).append(entry)

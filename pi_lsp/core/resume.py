@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from pi_lsp.core.content import payload
 from pi_lsp.core.context import build_context, stray_results
-from pi_lsp.core.entry import Kind
+from pi_lsp.core.decode import decode_record
+from pi_lsp.core.entry import Entry, Kind
 from pi_lsp.core.problems import READ_BY_PI, STRAY_RESULT, Code, Problem
 from pi_lsp.core.records import records_in
 from pi_lsp.core.session import Session
@@ -26,13 +27,14 @@ def consequences(session: Session, problems: list[Problem]) -> dict[Problem, str
     active_lines = {entry.line for entry in session.path_to(session.leaf)}
     sent = {entry.offset for entry, _ in stray_results(build_context(session, session.leaf))}
     last_line = session.leaf.line if session.leaf else 0
+    header_line = session.source.read(0, max(0, session.head.offset)).count(b"\n") + 1
     found = {}
     for problem in problems:
-        if problem.code is Code.NO_HEADER:
+        if problem.code is Code.NO_HEADER or (problem.line == header_line and problem.code not in READ_BY_PI):
             found[problem] = "Pi refuses the file as invalid."
         elif problem.code is Code.NO_MESSAGE:
             found[problem] = "Pi fails with an exception on this entry."
-        elif problem.code is Code.NO_ID and problem.line > last_line:
+        elif problem.line > last_line and (problem.code is Code.NO_ID or _is_bare_value(session.source, problem)):
             found[problem] = "Pi takes this record as the leaf, so the model gets no history."
         elif problem.code in STRAY_RESULT:
             if problem.offset in sent:
@@ -54,10 +56,17 @@ def quirks(session: Session, file_start: bytes) -> Iterator[str]:
         yield "Pi refuses the file because it starts with a byte order mark. A fork has none."
     if _has_record_before(session.source, session.head.offset):
         yield "Pi refuses the file because a record stands before the header. A fork leaves it out."
-    for entry in session.path_to(session.leaf):
-        if entry.kind is Kind.ASSISTANT and not isinstance(payload(session.record(entry)).get("usage"), dict):
-            yield f"Pi fails on line {entry.line}, a reply without usage. Fork at an entry before it."
-            break
+
+
+def reply_without_usage(session: Session) -> Entry | None:
+    """The first on the active branch. It is no damage, and a fork keeps it, but Pi fails on it."""
+    replies = (entry for entry in session.path_to(session.leaf) if entry.kind is Kind.ASSISTANT)
+    return next((e for e in replies if not isinstance(payload(session.record(e)).get("usage"), dict)), None)
+
+
+def _is_bare_value(source: Source, problem: Problem) -> bool:
+    line = source.read(problem.offset, 4096).partition(b"\n")[0]
+    return problem.code is Code.NOT_JSON and bool((decode_record(b'{"value":%s}' % line) or {}).get("value"))
 
 
 def _has_record_before(source: Source, offset: int) -> bool:

@@ -69,6 +69,21 @@ class Session:
         index = self.tree.index_of.get(entry_id)
         return None if index is None else self.entries[index]
 
+    def address(self, entry: Entry) -> str:
+        """Its id; `id@line` where another entry has the same."""
+        return f"{entry.id}@{entry.line}" if entry.id in self._repeated_ids else entry.id
+
+    def at_address(self, address: str) -> Entry | None:
+        entry_id, _, line = address.rpartition("@")
+        if entry_id not in self._repeated_ids:
+            return self.get(address)
+        return next((entry for entry in self.entries if entry.id == entry_id and str(entry.line) == line), None)
+
+    @cached_property
+    def _repeated_ids(self) -> set[str]:
+        index_of = self.tree.index_of
+        return {e.id for e in self.entries if index_of[e.id] != e.index} if len(index_of) < len(self.entries) else set()
+
     def at_offset(self, offset: int) -> Entry | None:
         """The last entry that starts at or before the offset."""
         index = bisect_right(self.entries, offset, key=attrgetter("offset"))

@@ -24,6 +24,7 @@ class Source(Protocol):
     """A fixed length of bytes. What is appended later belongs to a later source."""
 
     size: int
+    inode: int
 
     def read(self, offset: int, length: int) -> bytes: ...
 
@@ -31,7 +32,7 @@ class Source(Protocol):
 class MemorySource:
     def __init__(self, data: bytes | bytearray) -> None:
         self._data = data
-        self.size = len(data)
+        self.size, self.inode = len(data), 0
 
     def read(self, offset: int, length: int) -> bytes:
         return bytes(self._data[offset : min(offset + length, self.size)])
@@ -46,7 +47,8 @@ class FileSource:
         self._descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0))
         weakref.finalize(self, os.close, self._descriptor).atexit = False
         self._lock = threading.Lock()
-        self.size = os.fstat(self._descriptor).st_size
+        status = os.fstat(self._descriptor)
+        self.size, self.inode = status.st_size, status.st_ino
 
     def read(self, offset: int, length: int) -> bytes:
         with self._lock:
@@ -98,7 +100,7 @@ def checksum(source: Source, end: int) -> int:
     """Tells an append from a rewrite: covers the first `end` bytes, sampled evenly beyond 256 KiB."""
     if end <= _SAMPLES * _SAMPLE_BYTES:
         return zlib.crc32(source.read(0, end))
-    total = 0
+    total = source.inode & 0xFFFFFFFF  # editors and `sed -i` write a new file, whatever they change
     for sample in range(_SAMPLES):
         total = zlib.crc32(source.read((end - _SAMPLE_BYTES) * sample // (_SAMPLES - 1), _SAMPLE_BYTES), total)
     return total

@@ -37,7 +37,9 @@ class OpenView:
     markdown: Markdown
     stamp: Stamp | None
     """Of the session, when this was rendered."""
+    in_editor: bool
     following: bool = True
+    """Until it is closed: a client need not tell us that it opened a Markdown file."""
 
 
 class OpenViews:
@@ -55,10 +57,11 @@ class OpenViews:
         name = f"{views.title(view, session)}.md"
         file = None if self.virtual else self._write(view, name, markdown)
         uri = from_fs_path(file) or file if file else virtual_uri(view, name)
-        self._open.pop(view, None)
-        self._open[view] = opened = OpenView(view, uri, file, markdown, stamp)
-        for oldest in list(self._open)[:-_KEPT]:
-            self._remove(self._open.pop(oldest))
+        earlier = self._open.pop(view, None)
+        self._open[view] = opened = OpenView(view, uri, file, markdown, stamp, bool(earlier and earlier.in_editor))
+        for oldest in [one for one in list(self._open.values()) if not one.in_editor][:-_KEPT]:
+            self._open.pop(oldest.view, None)
+            self._remove(oldest)
         return opened
 
     def get(self, uri: str) -> OpenView | None:
@@ -100,9 +103,15 @@ class OpenViews:
                 with suppress(OSError):
                     write_over(opened.file, opened.markdown.text.encode())
 
-    def close(self, uri: str) -> None:
+    def follow(self, uri: str, is_open: bool) -> None:
         if opened := self.get(uri):
-            opened.following = False
+            opened.following = opened.in_editor = is_open
+
+    def expire(self, path: str) -> None:
+        """A session's buffer changed, and a view may have been rendered from it."""
+        for opened in list(self._open.values()):
+            if opened.view.path == path:
+                opened.stamp = None
 
     def remove_files(self) -> None:
         for opened in list(self._open.values()):

@@ -3,6 +3,7 @@
 import asyncio
 from bisect import bisect_right
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from lsprotocol import types
@@ -10,6 +11,7 @@ from pygls.uris import to_fs_path
 
 from pi_lsp.actions.mentions import Mention, Referent, look_up, mentions_in, outside_fences, referent_of
 from pi_lsp.core.entry import Entry
+from pi_lsp.core.problems import Code
 from pi_lsp.core.session import Session
 from pi_lsp.errors import PiLspError
 from pi_lsp.lsp import to_proto
@@ -43,6 +45,16 @@ def session_document(server: Server, uri: str) -> tuple[Session, Text] | None:
     return (session, document.text) if document and (session := document.session) else None
 
 
+def as_saved(server: Server, uri: str, session: Session) -> Session:
+    """An editor sends invalid UTF-8 as U+FFFD. Where it may have, only the file on disk shows the damage."""
+    document = server.documents.get(uri)
+    if document and document.path == session.path and document.has_replaced_bytes:
+        with suppress(PiLspError):
+            saved = server.store.sessions.load(session.path)
+            return saved if any(problem.code is Code.BAD_UTF8 for problem in saved.line_problems) else session
+    return session
+
+
 def prompt_document(server: Server, uri: str) -> Document | None:
     document = server.documents.get(uri)
     return document if document and document.is_prompt and not server.views.view_at(uri) else None
@@ -59,7 +71,7 @@ async def place_at(server: Server, uri: str, position: types.Position) -> Place 
         session = await asyncio.to_thread(server.session_at, target.path)
     except PiLspError:
         return None
-    return Place(session, session.get(target.entry), opened.view.view)
+    return Place(session, session.at_address(target.entry), opened.view.view)
 
 
 def _in_raw_file(session: Session, text: Text, position: types.Position) -> Place | None:

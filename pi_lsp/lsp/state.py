@@ -13,6 +13,7 @@ from pygls.protocol import LanguageServerProtocol, lsp_method
 
 from pi_lsp import __version__
 from pi_lsp.core.session import Session
+from pi_lsp.core.source import Source, open_source
 from pi_lsp.errors import ForkRefusedError, PiLspError, UsageError
 from pi_lsp.lsp.documents import Document
 from pi_lsp.lsp.open_views import OpenViews
@@ -22,6 +23,8 @@ from pi_lsp.views.words import printable
 
 Result = TypeVar("Result")
 Handler = TypeVar("Handler", bound=Callable[[Any], Awaitable[Any]])
+
+_COMPARED_BYTES = 64 << 10
 
 log = logging.getLogger("pi_lsp")
 
@@ -74,6 +77,7 @@ class Server(LanguageServer):
         self.documents[item.uri] = document = Document(item, self.client.encoding)
         if document.session:
             self.store.opened.add(document.path)
+        self.views.follow(item.uri, True)
         self._announce(item.uri)
 
     def changed(self, params: types.DidChangeTextDocumentParams) -> None:
@@ -81,11 +85,13 @@ class Server(LanguageServer):
             for change in params.content_changes:
                 document.apply(change)
             document.version = params.text_document.version
+            self.views.expire(document.path)
             self._announce(document.uri)
 
     def closed(self, uri: str) -> None:
-        self.documents.pop(uri, None)
-        self.views.close(uri)
+        if document := self.documents.pop(uri, None):
+            self.views.expire(document.path)
+        self.views.follow(uri, False)
         self._announce(uri)
 
     def _announce(self, uri: str) -> None:
@@ -97,7 +103,7 @@ class Server(LanguageServer):
         stamp = stamp_of(path)
         for document in list(self.documents.values()):
             ahead = document.path == path and (stamp is None or document.text.source.size > stamp[1])
-            if ahead and (session := document.session):
+            if ahead and (session := document.session) and (stamp is None or _continues(session.source, path)):
                 return session
         return self.store.sessions.load(path)
 
@@ -141,6 +147,12 @@ class Server(LanguageServer):
 
     def tell(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:
         self.window_show_message(types.ShowMessageParams(kind, notification_text(message)))
+
+
+def _continues(buffer: Source, path: str) -> bool:
+    saved = open_source(path)
+    start = max(0, saved.size - _COMPARED_BYTES)
+    return saved.read(start, _COMPARED_BYTES) == buffer.read(start, saved.size - start)
 
 
 def notification_text(message: str) -> str:

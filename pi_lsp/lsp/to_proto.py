@@ -54,7 +54,7 @@ def location(server: Server, target: Target, line: int | None = None) -> types.L
         return types.Location(virtual_uri(view, f"{view.view}-{file_safe(target.entry)}.md"), line_start(0))
     if line is None and target.entry:
         try:
-            entry = server.session_at(target.path).get(target.entry)
+            entry = server.session_at(target.path).at_address(target.entry)
         except PiLspError:
             entry = None
         line = entry.line if entry else None

@@ -82,11 +82,11 @@ class Catalog:
     def forget_missing(self) -> None:
         for path in [path for path in list(self._cards) if not os.path.exists(path)]:
             self._cards.pop(path, None)
-        self._unsaved_seconds = float("inf")
+            self._unsaved_seconds = float("inf")
 
-    def save(self) -> None:
+    def save(self, after_seconds: float = _SAVE_AFTER_SECONDS) -> None:
         """If that spares the next process more time than it takes. Of two writers, either's file is right."""
-        if self._unsaved_seconds > _SAVE_AFTER_SECONDS:
+        if self._unsaved_seconds > after_seconds:
             self._unsaved_seconds = 0
             with suppress(OSError, ValueError):
                 cache.prepare(self._folder)

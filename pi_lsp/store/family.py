@@ -1,8 +1,10 @@
 """How sessions descend from each other: forks, subagents and workflow calls."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
+from pi_lsp.core.session import Session
 from pi_lsp.errors import PiLspError
 from pi_lsp.store.catalog import Card
 from pi_lsp.store.store import Shelf, Store
@@ -26,7 +28,7 @@ class Member(NamedTuple):
         if self.card:
             return self.card.id
         if self.subagent:
-            return self.subagent.session_id or self.subagent.record_id or self.subagent.recorded_path
+            return self.subagent.key
         return self.run.id if self.run else self.gone_id
 
 
@@ -72,22 +74,13 @@ class Family:
         """Sessions that name this one as their parent and are no subagents."""
         if member.card is None:
             return []
-        cards = [card for card in self._shelf.by_id.values() if card.parent_session and card.id != member.key]
-        mine = [
-            card for card in cards if (parent := self._shelf.locate(card.parent_session)) and parent.id == member.key
-        ]
-        mine = [card for card in mine if not self.subagents.of_session(card)]
-        mine.sort(key=lambda card: card.created or 0)
+        mine = [card for card in self._by_parent.get(member.key, ()) if not self.subagents.of_session(card)]
         return [self.member(card, "fork" if self._shares_entries(card, member.card) else "child") for card in mine]
 
     def launched(self, member: Member) -> list[Member]:
         if member.card:
             self.subagents.read_launcher(member.card)
-        found = []
-        for subagent in self.subagents.all:
-            parent = self.subagents.parent_of(subagent)
-            if parent is member.subagent is not None or (isinstance(parent, Card) and parent.id == member.key):
-                found.append(self.member(subagent))
+        found = (self.member(subagent) for subagent in self.subagents.children_of(member.key))
         return sorted(found, key=lambda one: one.key)  # UUIDv7 sorts by time
 
     def runs(self, member: Member) -> list[Member]:
@@ -140,10 +133,21 @@ class Family:
             self.missing[f"The parent of {member.key}, {named}, was not found."] = None
         return self.member(parent) if parent else None
 
+    @cached_property
+    def _by_parent(self) -> dict[str, list[Card]]:
+        children: dict[str, list[Card]] = {}
+        for card in sorted(self._shelf.by_id.values(), key=lambda card: card.created or 0):
+            if card.parent_session and (parent := self._shelf.locate(card.parent_session)) and parent.id != card.id:
+                children.setdefault(parent.id, []).append(card)
+        return children
+
     def _shares_entries(self, card: Card, parent: Card) -> bool:
         try:
-            first = self._store.sessions.load(card.path).entries[:1]
-            source = self._store.sessions.load(parent.path)
+            return is_fork_of(self._store.sessions.load(card.path), self._store.sessions.load(parent.path))
         except PiLspError:
             return False
-        return any(source.get(entry.id) for entry in first)
+
+
+def is_fork_of(session: Session, parent: Session) -> bool:
+    """`parentSession` alone does not prove it: subagents and fresh sessions have one too."""
+    return any(parent.get(entry.id) for entry in session.entries[:1])

@@ -13,14 +13,26 @@ from pi_lsp.errors import PiLspError
 _HOME = re.compile(r"(?:/home|/Users|[A-Za-z]:\\Users)[/\\][^/\\]+|/root\b")
 _TOKEN_REST = re.compile(r"[\w+/=.-]*")
 _KEYWORD = re.compile(r"pass|pwd|secret|key|token|contrase", re.IGNORECASE)
-_KEYWORD_LINE_CHARS = 1000  # the keyword rules take quadratic time
+_KEYWORD_REACH = 300  # the keyword rules take quadratic time, so they see only this much around a keyword
 
-# detect-secrets finds only the first line of a key, and lacks the tokens of model providers.
+_VAGUE = "Secret Keyword"
+
+# Not `\b`: a key also follows Chinese, a colour code or an escaped line end directly.
+_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=[0-9]m))"
+_SECRET_NAME = r"(?:token|api[-_]?key|passw(?:or)?d|secret)"
+_VALUE = r"(?P<secret>(?=[^\s\"']{0,200}\d|[\w-]{16})[^\s\"'\\,;&\[(]{8,})"
+
+# detect-secrets finds only the first line of a key, and lacks headers, flags and model providers' keys.
 _OWN_RULES = (
     ("Private Key", r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?s:.*?)(?:-----END [A-Z ]*-----|\Z)"),
-    ("API Key", r"\b(?:sk-[\w-]{20,}|AIza[\w-]{30,}|github_pat_\w{20,}|hf_\w{30,})"),
-    ("Bearer Token", r"(?<=Bearer )[\w.~+/=-]{16,}"),
+    ("Private Key", r"(?m)^(?:[A-Za-z0-9+/=]{1,80}\r?\n){1,120}+-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----"),
+    ("API Key", rf"{_START}(?:sk-|gsk_|xai-|AIza|github_pat_|hf_)(?=[\w-]{{0,200}}[0-9A-Z])[\w-]{{20,}}"),
+    ("Authorization", r"(?i)(?:bearer|authorization\W{1,4}basic) (?P<secret>[\w.~+/=-]{12,})"),
+    ("Basic Auth Credentials", r"://[^\s:/@]{0,200}:(?P<secret>[^\s/@]{1,200})@"),
+    (_VAGUE, rf"""(?i)(?:{_SECRET_NAME}|"(?:key|access|refresh))\\?["']?\s?[:=]\s?\\?["']?{_VALUE}"""),
+    (_VAGUE, rf"""(?i)--[\w-]{{0,30}}{_SECRET_NAME} ["']?{_VALUE}"""),
 )
+_LEFT_OUT = ("Public IP (ipv4)", "Basic Auth Credentials")  # no credential; and narrower than ours
 
 
 def can_redact() -> bool:
@@ -40,17 +52,23 @@ class Redactor:
         self._rules = [(name, re.compile(pattern)) for name, pattern in _OWN_RULES]
         detectors: dict[str, Any] = get_mapping_from_secret_type_to_class()
         for name, detector in sorted(detectors.items()):
-            if name != "Public IP (ipv4)":
+            if name not in _LEFT_OUT:
                 self._rules += [(name, pattern) for pattern in getattr(detector(), "denylist", ())]
         self._keyword_rules = keyword.QUOTES_REQUIRED_DENYLIST_REGEX_TO_GROUP | keyword.CONFIG_DENYLIST_REGEX_TO_GROUP
         homes = {os.path.expanduser("~"), *_HOME.findall(cwd)[:1]} - {"/", "~"}
         self._home = re.compile("|".join(rf"{re.escape(home)}(?![\w-])" for home in homes) or "(?!)")
+        self._masked: dict[str, str] = {}
         self.home_masked = False
+
+    def counts(self) -> dict[str, int]:
+        """How many different secrets of each kind were masked."""
+        return dict(Counter(self._masked.values()))
 
     def mask(self, text: str) -> str:
         pieces, position = [], 0
-        for start, end, name in sorted(self._secrets(text), key=lambda found: (found[0], -found[1])):
+        for start, end, name in sorted(self._secrets(text), key=lambda one: (one[0], -one[1], one[2] == _VAGUE)):
             if start >= position:
+                self._masked.setdefault(text[start:end], name)
                 pieces += [text[position:start], f"[masked: {name}]"]
             position = max(position, end)
         text, homes = self._home.subn("~", "".join(pieces) + text[position:])
@@ -68,6 +86,8 @@ class Redactor:
         """In every string of a record or a page."""
         if isinstance(value, str):
             return self.mask(value)
+        if isinstance(value, dict) and value.get("type") == "image":
+            return {"type": "image"}  # no export shows its data
         if isinstance(value, dict):
             return {key: self._field(key, item) for key, item in value.items()}
         if hasattr(value, "_make"):
@@ -75,31 +95,30 @@ class Redactor:
         return list(map(self.mask_all, value)) if isinstance(value, list | tuple) else value
 
     def _field(self, key: str, value: Any) -> Any:
-        if key == "data" and isinstance(value, str):
-            return ""  # an image, which no export shows
-        if isinstance(value, str) and _KEYWORD.search(key) and any(self._keyword_values(f'{key}="{value}"')):
-            return "[masked: Secret Keyword]"
+        if isinstance(value, str) and len(value) < _KEYWORD_REACH and "\n" not in value:
+            named = self.mask(f'{key}="{value}"')  # the key can be what gives a value away
+            return (
+                named.partition('="')[2].removesuffix('"')
+                if named.startswith(f'{key}="') and '="' not in key
+                else self.mask(value)
+            )
         return self.mask_all(value)
 
     def _secrets(self, text: str) -> Iterator[tuple[int, int, str]]:
         for name, pattern in self._rules:
             for match in pattern.finditer(text):
-                if name == "Basic Auth Credentials":
-                    yield *match.span(1), name
+                if "secret" in pattern.groupindex:
+                    yield *match.span("secret"), name
                 else:
                     rest = _TOKEN_REST.match(text, match.end())  # some rules match only how a token starts
                     yield match.start(), rest.end() if rest and match[0][-1:].isalnum() else match.end(), name
-        for line in re.finditer(rf".{{1,{_KEYWORD_LINE_CHARS}}}", text):
-            if _KEYWORD.search(line[0]):
-                for start, end in self._keyword_values(line[0]):
-                    yield line.start() + start, line.start() + end, "Secret Keyword"
+        for keyword in _KEYWORD.finditer(text):
+            start = max(text.rfind("\n", max(0, keyword.start() - 40), keyword.start()) + 1, keyword.start() - 40)
+            for first, last in self._keyword_values(text[start : start + _KEYWORD_REACH].partition("\n")[0]):
+                yield start + first, start + last, _VAGUE
 
     def _keyword_values(self, line: str) -> Iterator[tuple[int, int]]:
         for pattern, group in self._keyword_rules.items():
             for match in pattern.finditer(line):
                 if len(match[group] or "") >= 6 and "[masked" not in match[group]:
                     yield match.span(group)
-
-
-def masked_in(text: str) -> dict[str, int]:
-    return dict(Counter(re.findall(r"\[masked: ([^\]\n]+)\]", text)))

@@ -69,12 +69,14 @@ def resolve(store: Store, name: str, shelf: Shelf | None = None) -> str:
         return matches[0].path
     if matches:
         raise _ambiguous(shelf, name, matches)
-    if name.startswith(RECORD_ID_PREFIX):
-        from pi_lsp.store.subagents import Subagents
-
-        return Subagents(store, shelf).file_of(name)
     if os.path.isfile(name):
         return absolute(name)
+    from pi_lsp.store.subagents import Subagents
+
+    if path := Subagents(store, shelf).file_of(name):
+        return path
+    if name.startswith(RECORD_ID_PREFIX):
+        raise NotFoundError(f"No subagent has the id {name}.", "`family` on the session that launched it lists them.")
     raise NotFoundError(
         f"No session matches '{name}' among the {len(shelf.cards)} found.",
         "Look it up with `find` and words of its first prompt, or give its path. `doctor` lists the folders searched.",

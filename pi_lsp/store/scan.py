@@ -39,7 +39,7 @@ class FileScan:
 
     def __init__(self, card: Card, index: IndexReader) -> None:
         self._card, self._index = card, index
-        self._source = open_source(card.path)
+        self._source, self._entries_read = open_source(card.path), False
         known, stamp = index.files.get(card.path), stamp_of(card.path)
         self.indexed = known if known and stamp and known.is_prefix_of(self._source, stamp) else None
 
@@ -50,6 +50,7 @@ class FileScan:
             for offset, raw in lines:
                 for within, record in records_in(raw):
                     if scope in ("all", kind_of(record)) and (span := needle.find(text := searchable_text(record))):
+                        yield from self._read_entries()
                         yield self._hit(offset + within, record, text, span)
 
     def lines(self, needle: Needle, candidates: Ranges | None) -> Iterator[list[tuple[int, bytes]]]:
@@ -68,6 +69,8 @@ class FileScan:
 
     def has_copy(self, hit: Hit) -> bool:
         entries = self._entries
+        for _ in self._read_entries():
+            pass
         if hit.entry not in self._index_of:
             return False
         _, block = next(blocks(self._source, entries.offsets[self._index_of[hit.entry]]), (0, None))
@@ -84,11 +87,14 @@ class FileScan:
 
     @cached_property
     def _entries(self) -> EntryMap:
-        entries = self._index.entry_map(self.indexed) if self.indexed else EntryMap()
-        if entries.cursor.offset < self._source.size and (head := read_head(self._source, self._card.path)):
-            for _ in entries.read_on(self._source, head):
-                pass
-        return entries
+        return self._index.entry_map(self.indexed) if self.indexed else EntryMap()
+
+    def _read_entries(self) -> Iterator[None]:
+        """Once, from where the index ends. In a large file that takes long, so a caller can stop it too."""
+        behind = not self._entries_read and self._entries.cursor.offset < self._source.size
+        self._entries_read = True
+        if behind and (head := read_head(self._source, self._card.path)):
+            yield from (None for entry, _ in self._entries.read_on(self._source, head) if entry.index % 1000 == 999)
 
     @cached_property
     def _index_of(self) -> dict[str, int]:

@@ -95,12 +95,12 @@ def _events(
         return
     deadline = time.monotonic() + (query.seconds or float("inf"))
     for event in _scan(index, cards, needle, query.scope):
+        if event is not None:
+            yield event
         if stop and stop.is_set():
             return
         if time.monotonic() > deadline:
             raise TimeoutError
-        if event is not None:
-            yield event
 
 
 def _scan_alone(folder: str, cards: Sequence[Card], query: Query) -> Iterator[Hit | int | str]:

@@ -19,7 +19,9 @@ from pi_lsp.store.store import NESTED_NAME, Shelf, Store
 
 NO_END = "no end recorded"
 
+_LAUNCHER = "launcher"  # our own addition to a carrier
 _TEXT_FIELDS = {
+    "launcher_id": (_LAUNCHER,),
     "agent": ("agent", "agentName"),
     "task": ("task",),
     "slug": ("slug",),
@@ -65,6 +67,15 @@ class Subagent:
         return "" if file_name(self.recorded_path) == NESTED_NAME else id_in_file_name(self.recorded_path)
 
     @property
+    def key(self) -> str:
+        return self.session_id or self.record_id or self.recorded_path
+
+    @property
+    def place(self) -> tuple[str, str, str]:
+        """What decides where it hangs in the tree."""
+        return self.key, self.parent_record, self.root_id or self.launcher_id
+
+    @property
     def runs_pi(self) -> bool:
         return self.engine in ("", "pi")
 
@@ -87,6 +98,7 @@ class Subagents:
         self._by_record: dict[str, Subagent] = {}
         self._by_path: dict[str, Subagent] = {}
         self._launchers_read: set[str] = set()
+        self._children: dict[str, list[Subagent]] | None = None
         self.all: list[Subagent] = []
         for root in shelf.roots:
             if root.kind == SUBAGENT:
@@ -115,12 +127,10 @@ class Subagents:
             )
         return matches[0] if matches else None
 
-    def file_of(self, name: str) -> str:
+    def file_of(self, name: str) -> str | None:
         subagent = self.named(name)
         if subagent is None:
-            raise NotFoundError(
-                f"No subagent has the id {name}.", "`family` on the session that launched it lists them."
-            )
+            return None
         if subagent.card is None:
             why = (
                 "its session file is gone" if subagent.runs_pi else f"its engine, {subagent.engine}, writes no session"
@@ -134,18 +144,31 @@ class Subagents:
         parent_id = subagent.root_id or subagent.launcher_id
         return self._shelf.by_id.get(parent_id) or next((s for s in self.all if s.session_id == parent_id != ""), None)
 
+    def children_of(self, key: str) -> list[Subagent]:
+        if self._children is None:
+            self._children = {}
+            for subagent in self.all:
+                if parent := self.parent_of(subagent):
+                    self._children.setdefault(parent.id if isinstance(parent, Card) else parent.key, []).append(
+                        subagent
+                    )
+        return self._children.get(key, [])
+
     def read_launcher(self, card: Card) -> None:
         """Takes in what a session recorded about the subagents that it started."""
         if card.path in self._launchers_read:
             return
         self._launchers_read.add(card.path)
-        for record in own_records(self._shelf, card, b"subagent"):
-            for carrier in launch_carriers(record):
-                if subagent := self.described_by(carrier):
-                    subagent.launcher_id = subagent.launcher_id or card.id
+        records = own_records(self._shelf, card, b"subagent")
+        carriers = [carrier for record in records for carrier in launch_carriers(record)]
+        # A subagent that runs again has left the outcome of its earlier round behind.
+        restarts = {_record_id(one): at for at, one in enumerate(carriers) if one.get("status") == "running"}
+        for at, carrier in enumerate(carriers):
+            if not _record_id(carrier) or at >= restarts.get(_record_id(carrier), 0):
+                self.described_by(carrier | {_LAUNCHER: card.id})
 
     def described_by(self, carrier: Json) -> Subagent | None:
-        record_id = as_text(carrier.get("id")) or as_text(carrier.get("subagentId"))
+        record_id = _record_id(carrier)
         return self._merge(record_id, None, carrier) if record_id or as_text(carrier.get("sessionFile")) else None
 
     def status(self, subagent: Subagent) -> tuple[str, str]:
@@ -181,6 +204,7 @@ class Subagents:
         subagent = known or (self._by_path.get(card.path) if card else None)
         if subagent is None:
             self.all.append(subagent := Subagent())
+        place = subagent.place
         if record_id:
             subagent.record_id = subagent.record_id or record_id
             self._by_record[record_id] = subagent
@@ -188,6 +212,8 @@ class Subagents:
             subagent.card = card
             self._by_path[card.path] = subagent
         subagent.absorb(carrier)
+        if subagent.place != place:
+            self._children = None
         return subagent
 
     def _read_records(self, pattern: str) -> None:
@@ -228,6 +254,10 @@ def launch_carriers(record: Json) -> Iterator[Json]:
         for result in as_objects(details.get("results")):
             code = as_int(result.get("exitCode"))
             yield result | ({} if code is None or code < 0 else {"outcome": "failed" if code else "completed"})
+
+
+def _record_id(carrier: Json) -> str:
+    return as_text(carrier.get("id")) or as_text(carrier.get("subagentId"))
 
 
 def _stem(path: str) -> str:

@@ -15,8 +15,8 @@ _SYNTAX = re.compile(r"[`$]|\\(?=[!-/:-@\[-`{-~]|$)|&(?=#?\w+;)")
 _EMPHASIS = re.compile(r"[*|]|~(?=~)|(?<![^\W_])_|_(?![^\W_])")
 _CODE_SPAN = re.compile(r"(?<!`)(`[^`]+`)(?!`)")
 _LINKABLE = re.compile(r"://|www\.|mailto:")
-_FENCE = re.compile(r"[ \t]*(`{3,}|~{3,})[ \t]*([^`]*)")
-_STRUCTURE = re.compile(r"^([ \t>*+\-\d.)]*?)(#|~~~|=+[ \t]*$|-+[ \t]*$)")
+_FENCE = re.compile(r"[ \t]*+(`{3,}+|~{3,}+)([^`]*+)")
+_STRUCTURE = re.compile(r"^(?:[ \t>*+\-\d.)]*+(?=#|~~~)|[ \t>]*+(?==++$|-++$))")
 _LIST_MARKER = re.compile(r"^(\s*\d*)([#>+.)=~-])(?=[\s#=~-]|$)")
 
 
@@ -85,7 +85,7 @@ def _parts(lines: list[str]) -> Iterator[str]:
 
 
 def _paragraph(lines: list[str]) -> str:
-    return "  \n".join(_STRUCTURE.sub(r"\1\\\2", text) for text in _inline(lines))
+    return "  \n".join(_STRUCTURE.sub(r"\g<0>\\", text) for text in _inline(lines))
 
 
 def _inline(lines: list[str]) -> list[str]:

@@ -6,7 +6,6 @@ from pi_lsp.core.values import Json
 from pi_lsp.store.family import Family, Member
 from pi_lsp.store.workflows import Run, Step
 from pi_lsp.views import words
-from pi_lsp.views.labels import card_title
 from pi_lsp.views.page import Heading, Line, Link, Mono, Page, Span, Strong, Target, item, line
 
 
@@ -15,7 +14,7 @@ def member_data(family: Family, member: Member) -> Json:
         return {"relation": "run", "id": run.id, "name": run.name, "status": run.status, "reason": run.reason}
     card, subagent = member.card, member.subagent
     data: Json = {"relation": member.relation, "id": member.key, "path": card.path if card else None}
-    data["name"] = card_title(card) if card else ""
+    data["name"] = card.name or card.prompt if card else ""
     data["fileGone"] = card is None and (subagent is None or subagent.runs_pi)
     if subagent:
         status, error = family.status(subagent)

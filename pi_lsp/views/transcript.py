@@ -41,7 +41,9 @@ def transcript_rows(session: Session, selection: Selection, summaries: Summaries
     for shown in selection.records:
         if (turn := session.turn_of(shown.entry)) is not current:
             current = turn
-            page.append(Heading(turn.name, 2, Target(session.path, turn.first.id), turn_gist(session, turn, 60)))
+            page.append(
+                Heading(turn.name, 2, Target(session.path, session.address(turn.first)), turn_gist(session, turn, 60))
+            )
         page += renderer.rows(shown)
     return page
 
@@ -84,7 +86,7 @@ class _Renderer:
             statements = self._prefetched(shown.prefetched, prefetched_messages(payload(record)))
         else:
             statements = self._statements(entry, record)
-        target, abandoned = Target(self._session.path, entry.id), not self._session.is_active(entry)
+        target, abandoned = Target(self._session.path, self._session.address(entry)), not self._session.is_active(entry)
         failed = result_status(shown.prefetched) == "error" if shown.prefetched else entry.failed
         for kind, body, note in statements:
             yield Row(target, time, kind, body, f"{note} {mark}".strip(), abandoned, failed and kind in _VERDICTS)

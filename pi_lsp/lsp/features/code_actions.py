@@ -26,7 +26,10 @@ def register(server: Server) -> None:
         ends = [one.entry for one in (first, last) if one and one.entry and one.session.path == place.session.path]
         if ends and first and first.entry is None:
             ends.insert(0, place.session.entries[0])
-        choices = await asyncio.to_thread(menu, place.session, [entry.index for entry in ends], place.view)
+        indexes = [entry.index for entry in ends]
+        choices = await asyncio.to_thread(
+            lambda: menu(places.as_saved(server, uri, place.session), indexes, place.view)
+        )
         opened = server.views.get(uri)
         if opened and (spot := places.hotspot_at(opened, start.line)) and spot.target.until is not None:
             choices = [other_part(opened.view, spot.target.until)]

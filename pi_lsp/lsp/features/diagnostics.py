@@ -1,12 +1,11 @@
 import asyncio
 import time
-from contextlib import suppress
 
 from lsprotocol import types
 from lsprotocol.types import DiagnosticSeverity
 
 from pi_lsp.actions.check import diagnose
-from pi_lsp.core.problems import Code, Problem
+from pi_lsp.core.problems import Code
 from pi_lsp.core.session import Session
 from pi_lsp.errors import PiLspError
 from pi_lsp.lsp import places
@@ -34,9 +33,7 @@ def register(server: Server) -> None:
         await asyncio.sleep(0 if just_opened else _PAUSE_SECONDS)
         if found := places.session_document(server, uri):
             session, text = found
-            settled, everything = await asyncio.to_thread(
-                _of_session, server, session, text, server.documents[uri].has_replaced_bytes
-            )
+            settled, everything = await asyncio.to_thread(_of_session, server, uri, session, text)
             stamp = stamp_of(session.path)
             wait = _QUIET_SECONDS - (max(0, time.time() - stamp[0] / 1e9) if just_opened and stamp else 0)
             if len(settled) < len(everything) and wait > 0:
@@ -60,12 +57,13 @@ def register(server: Server) -> None:
 
 
 def _of_session(
-    server: Server, session: Session, text: Text, has_replaced_bytes: bool
+    server: Server, uri: str, session: Session, text: Text
 ) -> tuple[list[types.Diagnostic], list[types.Diagnostic]]:
     """Without, and with, what Pi's next write may settle."""
     problems, consequences, _, advice = diagnose(session)
-    if has_replaced_bytes:
-        problems = problems + _hidden_by_the_editor(server, session, text)
+    if (saved := places.as_saved(server, uri, session)) is not session:
+        hidden = (p for p in saved.line_problems if p.code is Code.BAD_UTF8 and p.line <= len(text.starts))
+        problems = problems + [problem._replace(offset=text.starts[problem.line - 1]) for problem in hidden]
     diagnostics = []
     for problem in problems:
         effect = consequences.get(problem)
@@ -75,16 +73,6 @@ def _of_session(
         severity = DiagnosticSeverity.Information if problem.code is Code.NO_RESULT and problem.pending else None
         diagnostics.append(_diagnostic(types.Range(start, end), message, problem.code.value, severity))
     return [one for one, problem in zip(diagnostics, problems, strict=True) if not problem.pending], diagnostics
-
-
-def _hidden_by_the_editor(server: Server, session: Session, text: Text) -> list[Problem]:
-    """An editor sends invalid UTF-8 as U+FFFD; only the file on disk shows it."""
-    with suppress(PiLspError):
-        on_disk = server.store.sessions.load(session.path).line_problems
-        seen = {problem.line for problem in session.line_problems if problem.code is Code.BAD_UTF8}
-        bad = (p for p in on_disk if p.code is Code.BAD_UTF8 and p.line <= len(text.starts) and p.line not in seen)
-        return [problem._replace(offset=text.starts[problem.line - 1]) for problem in bad]
-    return []
 
 
 def _of_prompt(server: Server, text: Text) -> list[types.Diagnostic]:

@@ -59,16 +59,20 @@ def _view_lenses(server: Server, opened: OpenView) -> Iterator[types.CodeLens]:
     elif view.view in ("dialogue", "trace") and headings:
         session = server.session_at(view.path)
         for line, target in headings:
-            if entry := session.get(target.entry):
+            if entry := session.at_address(target.entry):
                 yield from _turn_lenses(session, session.turn_of(entry), line, view.view)
 
 
 def _turn_lenses(session: Session, turn: Turn, line: int, inside: str) -> Iterator[types.CodeLens]:
     if inside != "trace":
         yield _lens(
-            line, Choice(f"Trace of {turn.name}", "view", {"view": "trace", "entry": turn.first.id}), session.path
+            line,
+            Choice(f"Trace of {turn.name}", "view", {"view": "trace", "entry": session.address(turn.first)}),
+            session.path,
         )
-    yield _lens(line, Choice("Fork after this turn", "fork", {"entry": turn.entries[-1].id}), session.path)
+    yield _lens(
+        line, Choice("Fork after this turn", "fork", {"entry": session.address(turn.entries[-1])}), session.path
+    )
 
 
 def _lens(line: int, choice: Choice, path: str) -> types.CodeLens:

@@ -62,7 +62,7 @@ def register(server: Server) -> None:
 
 def _locations(server: Server, session: Session, targets: list[Target]) -> list[types.Location]:
     """Lines of this session come from the version that was asked about, which may be an unsaved one."""
-    entries = (session.get(target.entry) if target.path == session.path else None for target in targets)
+    entries = (session.at_address(target.entry) if target.path == session.path else None for target in targets)
     return [
         to_proto.location(server, t, entry.line if entry else None) for t, entry in zip(targets, entries, strict=True)
     ]

@@ -36,7 +36,10 @@ def register(server: Server) -> None:
         position = types.Position(line or 0, from_proto.optional(given, "character", int) or 0)
         found = None if line is None else await places.place_at(server, uri, position)
         if found:
-            return {"uri": to_proto.file_uri(found.session.path), "entry": found.entry.id if found.entry else None}
+            return {
+                "uri": to_proto.file_uri(found.session.path),
+                "entry": found.session.address(found.entry) if found.entry else None,
+            }
         path = places.path_of(server, uri) if uri.startswith(("file:", f"{SCHEME}:")) else ""
         card = await asyncio.to_thread(server.store.card, path)
         is_session = card or places.session_document(server, uri)
@@ -52,7 +55,7 @@ def register(server: Server) -> None:
                 {
                     "label": f"{turn.name} {labels.turn_gist(session, turn, 80)}",
                     "detail": words.joined(labels.turn_marks(session, turn), labels.turn_tools(turn)),
-                    "entry": turn.entries[-1].id,
+                    "entry": session.address(turn.entries[-1]),
                 }
                 for turn in reversed(session.turns)
             ]

@@ -80,7 +80,7 @@ def _line_to_show(server: Server, opened: OpenView, name: str | None) -> int:
         return 0
     session = server.session_at(opened.view.path)
     lines = {a.target.entry: a.line for a in reversed(opened.markdown.anchors) if a.target}
-    shown = (lines[entry.id] for entry in reversed(session.path_to(session.get(name))) if entry.id in lines)
+    shown = (lines[entry.id] for entry in reversed(session.path_to(session.at_address(name))) if entry.id in lines)
     return next(shown, 0)
 
 
