@@ -162,7 +162,7 @@ def test_an_edited_copy_that_also_grew_is_no_append(sessions):
 
 
 def test_only_appended_bytes_are_read(sessions, monkeypatch):
-    build = Build().grow(6e6)
+    build = Build().grow(9e6)
     path = build.save_in(sessions)
     build_index()
     build.user("zebraquartz")
@@ -243,7 +243,7 @@ def test_a_runaway_regex_ends_at_its_deadline(sessions, cli):
 def test_a_name_is_found_wherever_it_stands_and_follows_appends(sessions, cli):
     build = Build().chat("first prompt")
     build.add("session_info", name="Old name")
-    path = build.grow(2e6).save_in(sessions)
+    path = build.grow(9e6).save_in(sessions)
     assert [found["name"] for found in cli.json("find", "old NAME")["sessions"]] == ["Old name"]
     cli("index")
     build.add("session_info", name="New name")

@@ -55,17 +55,21 @@ def stray_results(context: Context) -> Iterator[tuple[Entry, Problem]]:
     """Results that Pi would send as they are, and that providers reject."""
     waiting: set[str] = set()
     answered: dict[str, bool] = {}
+    result_kind, system_kind, replacements = Kind.RESULT, Kind.SYSTEM, context.replacements
     for entry in context.entries:
-        if entry.kind is Kind.RESULT:
+        if entry.kind is result_kind:
             if entry.tag not in waiting:
                 code, what = _STRAYS[answered.get(entry.tag)]
                 yield entry, Problem(entry.line, entry.offset, code, f"{what} (call id {entry.tag[:80]})")
             waiting.discard(entry.tag)
             if entry.tag in answered:
                 answered[entry.tag] = True
-        elif entry.kind is not Kind.SYSTEM:
-            waiting = set() if entry.dropped else _call_ids(entry, context.replacements.get(entry.id))
-            answered.update(dict.fromkeys(waiting, False))
+        elif entry.kind is not system_kind:
+            waiting.clear()
+            calls = entry.calls if entry.id not in replacements else _replaced_calls(entry, replacements[entry.id])
+            for call_id, _ in () if entry.status and entry.dropped else calls:
+                waiting.add(call_id)
+                answered[call_id] = False
 
 
 _STRAYS = {
@@ -75,10 +79,8 @@ _STRAYS = {
 }
 
 
-def _call_ids(entry: Entry, replacement: Json | None) -> set[str]:
-    if replacement is not None and entry.kind is Kind.ASSISTANT:
-        return {call.id for call in calls_of(replacement)}
-    return {call_id for call_id, _ in entry.calls}
+def _replaced_calls(entry: Entry, replacement: Json) -> tuple[tuple[str, str], ...]:
+    return tuple((call.id, call.name) for call in calls_of(replacement) if entry.kind is Kind.ASSISTANT)
 
 
 def _after_compaction(session: Session, path: list[Entry]) -> list[Entry]:

@@ -9,6 +9,7 @@ from pi_lsp.core.values import Json
 
 Decode = Callable[[bytes], Json | None]
 
+_BLANKS = " \t\r\n"
 _CALLS_WORTH_AN_IMPORT = 500  # importing msgspec takes as long as json takes for that many records
 
 
@@ -46,10 +47,11 @@ LENIENT = json.JSONDecoder(parse_constant=_reject_constant, strict=False)
 
 def _with_json(raw: bytes) -> Json | None:
     try:
-        value = STRICT.decode(raw.decode())
+        text = raw.decode().lstrip(_BLANKS)
+        value, end = STRICT.raw_decode(text)
     except (ValueError, RecursionError):
         return None
-    return value if isinstance(value, dict) else None
+    return value if isinstance(value, dict) and not text[end:].strip(_BLANKS) else None
 
 
 def _fast_decoder(shape: type) -> Callable[[bytes], Json] | None:

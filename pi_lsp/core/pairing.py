@@ -9,8 +9,8 @@ from pi_lsp.core.tree import Tree
 class Pairing:
     def __init__(self, entries: Sequence[Entry], tree: Tree) -> None:
         self._entries, self._tree = entries, tree
-        self._caller: dict[int, Entry] = {}
-        self._results: dict[int, list[Entry]] = {}
+        self._caller: list[Entry | None] = [None] * len(entries)
+        self._results: list[tuple[Entry, ...]] = [()] * len(entries)
         replies: dict[str, list[Entry]] = {}
         result_kind, parents = Kind.RESULT, tree.parents
         for index in tree.order:
@@ -22,24 +22,24 @@ class Pairing:
                 for reply in reversed(candidates):
                     if reply.index == parents[index] or tree.leads_to(reply.index, index):
                         self._caller[index] = reply
-                        self._results.setdefault(reply.index, []).append(entry)
+                        self._results[reply.index] += (entry,)
                         break
             else:
                 for call_id, _ in entry.calls:
                     replies.setdefault(call_id, []).append(entry)
 
     def caller(self, result: Entry) -> Entry | None:
-        return self._caller.get(result.index)
+        return self._caller[result.index]
 
     def results(self, reply: Entry) -> Sequence[Entry]:
         """The answers to any of the reply's calls, on every branch."""
-        return self._results.get(reply.index, ())
+        return self._results[reply.index]
 
     def result(self, reply: Entry, call_id: str, leaf: Entry | None = None) -> Entry | None:
         """The answer on the way to `leaf`. Without one: on the active branch for its replies, else on any."""
         if leaf is None and self._tree.active[reply.index]:
             leaf = self._entries[-1]
-        for result in self._results.get(reply.index, ()):
+        for result in self._results[reply.index]:
             if result.tag == call_id and (leaf is None or self._on_the_way(result, leaf)):
                 return result
         return None

@@ -21,7 +21,7 @@ from pi_lsp.store.listing import Stamp
 
 _PROMPT_CHARS = 400
 _RECORDS_TO_FIRST_PROMPT = 200
-_RESUME_FROM_BYTES = 1 << 20  # a smaller file is read again faster than it is checked
+_RESUME_FROM_BYTES = 8 << 20  # a smaller file is searched again in milliseconds, and most never grow
 _SAVE_AFTER_SECONDS = 0.02
 
 

@@ -16,9 +16,9 @@ Ranges = list[tuple[int, int]]
 Narrow = Callable[[IndexedFile], Ranges | None]
 """The byte ranges of a file that may match; None if all of it may."""
 
-_FEW_CHUNKS = 1000
+_FEW_CHUNKS = 400
 _FEW_FILES = 20
-_MATCHES = "SELECT file, start, end FROM words CROSS JOIN chunks ON chunks.id = words.rowid WHERE words MATCH ?"
+_MATCHES = "SELECT id, file, start, end FROM words CROSS JOIN chunks ON chunks.id = words.rowid WHERE words MATCH ?"
 
 _by_generation: dict[str, tuple[dict[str, IndexedFile], list[bytes]]] = {}
 
@@ -55,15 +55,18 @@ class IndexReader:
 
     def narrower(self, terms: Sequence[str]) -> Narrow:
         query = query_for(terms, self._vocabulary)
-        first = self._rows(f"{_MATCHES} LIMIT {_FEW_CHUNKS}", query) if query else None
+        first = self._rows(f"{_MATCHES} ORDER BY words.rowid LIMIT {_FEW_CHUNKS}", query) if query else None
         if first is None:
             return lambda _: None
-        by_file = _by_file(first) if len(first) < _FEW_CHUNKS else None
+        early = _by_file(first)
+        by_file = early if len(first) < _FEW_CHUNKS else None
         asked = 0
 
         def ask(file: IndexedFile) -> Ranges | None:
             # A common word fills its hits from the first few files, so the others are never asked for.
             nonlocal by_file, asked
+            if by_file is None and (file.chunks[1] or 0) <= first[-1][0]:
+                return early.get(file.id, [])  # the newest files were indexed first
             if by_file is None and (asked := asked + 1) <= _FEW_FILES:
                 rows = self._rows(f"{_MATCHES} AND words.rowid BETWEEN ? AND ?", query, *file.chunks)
                 return None if rows is None else _by_file(rows).get(file.id, [])
@@ -109,6 +112,6 @@ def _contents(database: sqlite3.Connection) -> tuple[dict[str, IndexedFile], lis
 
 def _by_file(rows: list[Any]) -> dict[int, Ranges]:
     ranges: dict[int, Ranges] = {}
-    for file_id, start, end in rows:
+    for _, file_id, start, end in rows:
         ranges.setdefault(file_id, []).append((start, end))
     return ranges
