@@ -15,6 +15,15 @@ def median(measure: Callable[[], float], runs: int = 7) -> float:
     return statistics.median(measure() for _ in range(runs))
 
 
+def paired(measure: Callable[[], float], baseline: Callable[[], float], runs: int = 15) -> tuple[float, float]:
+    """The run with the median ratio. The two take turns, because a shared machine's speed drifts within seconds."""
+    return sorted(((measure(), baseline()) for _ in range(runs)), key=lambda pair: pair[0] / pair[1])[runs // 2]
+
+
+def timer(*command: object) -> Callable[[], float]:
+    return lambda: process(command)[0]
+
+
 # A child's peak memory starts at its parent's, so a small process in between does the measuring.
 _STOPWATCH = """
 import resource, subprocess, sys, time

@@ -10,9 +10,10 @@ import subprocess
 import sys
 import time
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
-from measure import Command, Server, median, process, seconds
+from measure import Command, Server, median, paired, process, seconds, timer
 
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAMS: dict[str, Command] = {
@@ -56,11 +57,10 @@ def row(work: str, value: float, base: float, unit: str, target: float | None) -
 
 def one_session(program: Command, data: Path) -> None:
     small, large = data / "s40.jsonl", data / "s400.jsonl"
-    baseline = seconds([sys.executable, "-c", BASELINE, small])
-    outline = seconds([*program, "outline", small])
-    row("B, 40 MB", baseline, baseline, "B", None)
-    row("outline, 40 MB", outline, baseline, "B", 0.6)
-    row("outline, 400 MB", seconds([*program, "outline", large], 3), outline, "× 40 MB", 11)
+    outline = timer(*program, "outline", small)
+    took, baseline = paired(outline, timer(sys.executable, "-c", BASELINE, small))
+    row("outline, 40 MB", took, baseline, "B", 0.6)
+    row("outline, 400 MB", *paired(timer(*program, "outline", large), outline, 5), "× 40 MB", 11)
     row("its memory", process([*program, "outline", large])[1], large.stat().st_size, "× file", 0.5)
     text, uri = small.read_text(encoding="utf-8"), small.as_uri()
     lines, last = text.count("\n"), json.loads(text[text.rindex("\n", 0, -1) :])
@@ -84,9 +84,13 @@ def one_session(program: Command, data: Path) -> None:
         row("hover after an append", median(append_and_hover), baseline, "B", 0.1)
 
 
+def list_all() -> float:
+    return float(subprocess.check_output(["node", ROOT / "benchmarks/list_all.mjs"]))
+
+
 def cold_store(program: Command, data: Path) -> None:
     process(["rg", "-l", RARE, data / "store"])  # into the page cache, for everyone alike
-    listing = float(subprocess.check_output(["node", ROOT / "benchmarks/list_all.mjs"]))
+    listing = list_all()
     row("Pi's listAll", listing, listing, "× listAll", None)
 
     def find(*query: str) -> float:
@@ -101,7 +105,7 @@ def cold_store(program: Command, data: Path) -> None:
 
     row("first # completion, empty cache", median(complete, 3), listing, "× listAll", 0.1)
     row("find, empty cache", median(find, 3), listing, "× listAll", 0.1)
-    row("find of a word in no name, empty cache", median(lambda: find("nosuchname"), 3), listing, "× listAll", 0.1)
+    row("find of a word in no name, empty cache", *paired(partial(find, "nosuchname"), list_all, 3), "× listAll", 0.1)
     row("search for a rare word, no index", seconds([*program, "search", RARE], 3), listing, "× listAll", None)
 
 
@@ -118,20 +122,19 @@ def build_index(program: Command, data: Path) -> None:
 
 
 def indexed_store(program: Command, data: Path) -> None:
-    ripgrep = seconds(["rg", "-l", RARE, data / "store"], 15)
-    row("rg -l", ripgrep, ripgrep, "× rg", None)
+    ripgrep = timer("rg", "-l", RARE, data / "store")
     with closing(Server(program)) as server:
         server.open(PROMPT, "markdown", "see #the")
         for name, word in (("rare", RARE), ("common", COMMON)):
-            took = median(lambda: server.request("workspace/symbol", {"query": word}), 21)  # noqa: B023
-            row(f"workspace/symbol, {name} word", took, ripgrep, "× rg", 0.3)
-        row("# completion", median(lambda: server.at("completion", PROMPT, 0, 8), 21), ripgrep, "× rg", 0.3)
-    search = seconds([*program, "search", RARE], 15)
-    row("search, rare word", search, ripgrep, "× rg", 2.5)
-    row("search, common word", seconds([*program, "search", COMMON], 15), ripgrep, "× rg", 2.5)
+            request = partial(server.request, "workspace/symbol", {"query": word})
+            row(f"workspace/symbol, {name} word", *paired(request, ripgrep), "× rg", 0.3)
+        row("# completion", *paired(partial(server.at, "completion", PROMPT, 0, 8), ripgrep), "× rg", 0.3)
+    search = timer(*program, "search", RARE)
+    row("search, rare word", *paired(search, ripgrep), "× rg", 2.5)
+    row("search, common word", *paired(timer(*program, "search", COMMON), ripgrep), "× rg", 2.5)
     for name, arguments in OTHER_SEARCHES.items():
-        row(f"search, {name}", seconds([*program, "search", *arguments], 3), ripgrep, "× rg", None)
-    row("blame", seconds([*program, "blame", "/home/dev/project3/src/mod7.py"]), search, "× search", 3)
+        row(f"search, {name}", *paired(timer(*program, "search", *arguments), ripgrep, 3), "× rg", None)
+    row("blame", *paired(timer(*program, "blame", "/home/dev/project3/src/mod7.py"), search), "× search", 3)
 
 
 if __name__ == "__main__":

@@ -19,13 +19,15 @@ def outline(
     granularity: str = "turn",
     all_branches: bool = False,
     budget: int | None = DEFAULT_BUDGET,
+    page_only: bool = False,
 ) -> Report:
-    """The page keeps to the budget; the data is never cut."""
+    """The page keeps to the budget; the data is never cut, so `page_only` spares reading every prompt."""
     turns, problems = chosen_turns(session, part, all_branches), find_problems(session)
-    data = about(session) | {"name": session.name or None, "turns": [_turn_data(session, turn) for turn in turns]}
+    listed = [] if page_only else turns
+    data = about(session) | {"name": session.name or None, "turns": [_turn_data(session, turn) for turn in listed]}
     if granularity == "entry":
         page = entries_page(session, turns, len(problems), budget, summaries_of(store))
-        data["entries"] = [place(session, e) | {"kind": e.kind.value} for turn in turns for e in turn.entries]
+        data["entries"] = [place(session, e) | {"kind": e.kind.value} for turn in listed for e in turn.entries]
     else:
         page = turns_page(session, turns, len(problems), budget)
     return Report(page, data | {"problems": problems_data(problems)}, problem_warnings(problems))

@@ -20,7 +20,7 @@ def outline_command(parser: ArgumentParser) -> Command:
     def run(store: Store, given: Namespace) -> Report:
         session, part = load(store, given.session)
         shape = {"granularity": given.granularity, "all_branches": given.all_branches, "budget": given.budget}
-        return outline(store, session, given.turns or part, **shape)
+        return outline(store, session, given.turns or part, page_only=not given.json, **shape)
 
     return run
 
