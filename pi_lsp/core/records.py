@@ -6,7 +6,7 @@ from io import BytesIO
 from pi_lsp.core.decode import Decode, decode_record
 from pi_lsp.core.problems import Code, Problem
 from pi_lsp.core.recover import recover
-from pi_lsp.core.source import Source, blocks
+from pi_lsp.core.source import Source, blocks, find_bytes, line_start
 from pi_lsp.core.values import Json
 
 
@@ -57,7 +57,8 @@ def records_in(raw: bytes) -> list[tuple[int, Json]]:
 
 def marked_records(source: Source, marker: bytes, start: int = 0) -> Iterator[tuple[int, Json]]:
     """The records of the lines that hold `marker`, with their offsets. No other line is decoded."""
-    for offset, block in blocks(source, start):
+    first = find_bytes(source, marker, start)
+    for offset, block in () if first is None else blocks(source, line_start(source, first, start)):
         end = 0
         while block and (found := block.find(marker, end)) >= 0:
             begin = block.rfind(b"\n", 0, found) + 1

@@ -14,7 +14,7 @@ from pi_lsp.errors import NotFoundError, PiLspError
 MAX_FILE_BYTES = 4 << 30
 MAX_LINE_BYTES = 256 << 20
 
-_FIRST_BLOCK = 16 << 10
+_FIRST_BLOCK = 8 << 10
 _BLOCK = 64 << 10
 _SAMPLE_BYTES = 4096
 _SAMPLES = 64
@@ -88,12 +88,25 @@ def blocks(source: Source, start: int = 0, end: int | None = None) -> Iterator[t
         start += length
 
 
+def find_bytes(source: Source, wanted: bytes, start: int, end: int | None = None) -> int | None:
+    for offset in range(start, source.size if end is None else end, _BLOCK):
+        if (found := source.read(offset, _BLOCK + len(wanted) - 1).find(wanted)) >= 0:
+            return offset + found
+    return None
+
+
+def line_start(source: Source, offset: int, floor: int) -> int:
+    while offset > floor:
+        start = max(floor, offset - _FIRST_BLOCK)
+        if (found := source.read(start, offset - start).rfind(b"\n")) >= 0:
+            return start + found + 1
+        offset = start
+    return floor
+
+
 def _line_end(source: Source, offset: int, end: int) -> int:
-    while offset < end and (block := source.read(offset, min(_BLOCK, end - offset))):
-        if (found := block.find(b"\n")) >= 0:
-            return offset + found + 1
-        offset += len(block)
-    return end
+    found = find_bytes(source, b"\n", offset, end)
+    return end if found is None else min(end, found + 1)
 
 
 def checksum(source: Source, end: int) -> int:

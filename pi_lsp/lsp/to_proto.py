@@ -7,6 +7,7 @@ from pygls.uris import from_fs_path
 
 from pi_lsp.actions.menu import Choice
 from pi_lsp.actions.views import View
+from pi_lsp.core.head import id_in_file_name
 from pi_lsp.errors import PiLspError
 from pi_lsp.lsp.documents import units
 from pi_lsp.lsp.open_views import virtual_uri
@@ -14,7 +15,7 @@ from pi_lsp.lsp.state import Server
 from pi_lsp.store.listing import stamp_of
 from pi_lsp.views.markdown import Markdown
 from pi_lsp.views.page import Page, Target
-from pi_lsp.views.words import file_safe
+from pi_lsp.views.words import file_safe, short_id
 
 SYNC_LIMIT = 50 << 20
 """VS Code passes no larger file on to a language server."""
@@ -51,7 +52,8 @@ def location(server: Server, target: Target, line: int | None = None) -> types.L
     stamp = stamp_of(target.path)
     if server.client.virtual_documents and stamp and stamp[1] > SYNC_LIMIT:
         view = View("entry", target.path, target.entry) if target.entry else View("dialogue", target.path)
-        return types.Location(virtual_uri(view, f"{view.view}-{file_safe(target.entry)}.md"), line_start(0))
+        name = file_safe(target.entry or short_id(id_in_file_name(target.path)))
+        return types.Location(virtual_uri(view, f"{view.view}-{name}.md"), line_start(0))
     if line is None and target.entry:
         try:
             entry = server.session_at(target.path).at_address(target.entry)

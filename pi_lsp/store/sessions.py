@@ -21,16 +21,18 @@ class SessionCache:
     def __init__(self) -> None:
         self._loaded: dict[str, _Loaded] = {}
         self._lock = threading.Lock()
+        self._reading: dict[str, threading.Lock] = {}
 
     def load(self, path: str) -> Session:
-        stamp, known = stamp_of(path), self._loaded.get(path)
-        if known is None or known.stamp != stamp:
-            known = _load(path, stamp, known)
-        with self._lock:
-            self._loaded.pop(path, None)
-            self._loaded[path] = known
-            if len(self._loaded) > _KEPT:
-                del self._loaded[next(iter(self._loaded))]
+        with self._reading.setdefault(path, threading.Lock()):  # an editor asks several things of one file at once
+            stamp, known = stamp_of(path), self._loaded.get(path)
+            if known is None or known.stamp != stamp:
+                known = _load(path, stamp, known)
+            with self._lock:
+                self._loaded.pop(path, None)
+                self._loaded[path] = known
+                if len(self._loaded) > _KEPT:
+                    del self._loaded[next(iter(self._loaded))]
         return known.session
 
 

@@ -52,7 +52,7 @@ def context_page(session: Session, leaf: Entry, context: Context, items: list[It
                 kind,
                 words.chars(len(text)),
                 f"{len(text) / total:.0%}",
-                words.gist(text, 50),
+                words.gist(text, 36),
             )
             for e, kind, text, _ in largest
         ]

@@ -107,6 +107,7 @@ class Markdown:
         rows = [list(table.header), *table.rows]
         cells = [[escape.last_literal(plain(cell)) for cell in row] for row in rows]
         widths = [max(3, *map(width, column)) for column in zip(*cells, strict=True)]
+        widths[-1] = 3  # the last column holds the long text, and padding it would wrap every line
         for number, row in enumerate(rows):
             text = "|"
             links = [span.target for span in row if isinstance(span, Link)]

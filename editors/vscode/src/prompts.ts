@@ -8,7 +8,10 @@ type Send = <Result>(command: string, given: Arguments) => Promise<Result>;
 
 export async function execute(client: LanguageClient, command: string, given: Arguments): Promise<unknown> {
   // Not through the client's own handler, which would add a stack trace to every refusal.
-  const send: Send = (name, value) => client.sendRequest("workspace/executeCommand", { command: name, arguments: [value] });
+  const send: Send = async (name, value) =>
+    vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title: "Reading Pi sessions" }, () =>
+      client.sendRequest("workspace/executeCommand", { command: name, arguments: [value] }),
+    );
   try {
     if (command === "pi-lsp.fork") {
       return await fork(send, given);
