@@ -29,7 +29,10 @@ class Window(VSCode):
         self._pick(f":{line}:1", re.compile(rf"line {line}\b"))
 
     def act(self, title):
-        self.page.keyboard.press("Control+.")
+        for _ in range(10):  # a request that overtakes the document's opening gets no actions
+            self.page.keyboard.press("Control+.")
+            if self._texts(".action-widget .monaco-list-row", 3):
+                break
         box = self.shows(".action-widget .monaco-list-row", title).bounding_box()
         self.page.mouse.move(box["x"] + 30, box["y"] + 8, steps=2)  # the menu ignores a pointer that has not moved
         self.page.mouse.click(box["x"] + 30, box["y"] + 8)
