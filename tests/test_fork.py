@@ -106,6 +106,18 @@ def test_the_last_safe_entry_is_the_nearest_one():
         assert last_safe_entry(session, session.leaf) is (safe[-1] if safe else None), seed
 
 
+def test_a_lost_record_off_the_path_of_a_version_1_file_with_repeated_ids(sessions):
+    def prompt(entry_id):
+        return json.dumps({"type": "message", "id": entry_id, "message": {"role": "user", "content": "go"}})
+
+    path = sessions / "old.jsonl"
+    lines = ['{"type":"session","id":"s","cwd":"/"}', '{"type":"mess', prompt("a"), prompt("a"), prompt("b")]
+    path.write_text("\n".join([*lines, ""]))
+    session = load(path)
+    assert {obstacle.since.line for obstacle in obstacles(session, session.leaf)} == {4}
+    assert last_safe_entry(session, session.leaf) is None
+
+
 def test_pi_opens_forks_with_the_context_of_their_entry(tmp_path):
     expected, paths = [], []
     for session in [load(tools.EXAMPLE), *(random_session(seed, 15).session() for seed in range(10))]:

@@ -1,5 +1,6 @@
 """Where a session may be forked, and the lines of the fork."""
 
+from bisect import bisect
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ from pi_lsp.errors import PiLspError
 class Obstacle(NamedTuple):
     problem: Problem
     since: Entry
-    """It stands in the way of every fork from this entry on."""
+    """An entry of the path. The problem stands in the way of every fork from there on."""
     waivable: bool
 
 
@@ -34,8 +35,8 @@ def obstacles(session: Session, entry: Entry) -> list[Obstacle]:
         if problem.code in GUESSED_TEXT and problem.offset in on_path:
             found.append(Obstacle(problem, on_path[problem.offset], True))
         elif problem.code in LOST_RECORD and session.head.version == 1 and problem.offset < entry.offset:
-            before = session.at_offset(problem.offset)  # file order is the chain, so the gap is on the path
-            found.append(Obstacle(problem, session.entries[before.index + 1 if before else 0], True))
+            after = bisect(path, problem.offset, key=lambda step: step.offset)  # file order is the chain
+            found.append(Obstacle(problem, path[after], True))
     found += [Obstacle(problem, at, True) for at, problem in unanswered_calls(session, path)]
     orphans = dict.fromkeys(orphan_results(session, path))
     found += [Obstacle(orphan_problem(result), result, True) for result in orphans]
