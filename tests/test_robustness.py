@@ -111,6 +111,21 @@ def test_random_damage_loses_only_the_lines_that_it_touches(seed, sessions):
     assert use_everything(path) > 20
 
 
+@pytest.mark.parametrize("seed", range(30))
+def test_repeated_moved_and_relinked_records_crash_nothing(seed, sessions):
+    rng = random.Random(seed)
+    header, *entries = map(json.loads, random_session(seed, 12).lines)
+    for _ in range(4):
+        one, other = rng.sample(entries, 2)
+        changed = one | {rng.choice(["id", "parentId", "firstKeptEntryId", "targetId"]): other["id"]}
+        entries.insert(rng.randrange(len(entries)), changed)
+    lines = [json.dumps(record) for record in [header | {"version": 1 + seed % 3}, *entries]]
+    lines.insert(rng.randrange(1, len(lines)), '{"type":"mess')
+    path = sessions / "tangled.jsonl"
+    path.write_text("\n".join([*lines, ""]))
+    assert use_everything(path) > 20
+
+
 def test_both_decoders_give_the_same_entries():
     fast, rng = _decoder(_Skeleton), random.Random(0)
     lines = [json.dumps(spoil(record, rng, 2)).encode() for _ in range(60) for record in records(tools.EXAMPLE)]
