@@ -121,6 +121,9 @@ class _Writer:
                 self._run("BEGIN IMMEDIATE")
                 committed = done
         self._commit()
+        if total > _COMMIT_BYTES and not self._files:
+            # A first build leaves a segment per commit, and a query opens each of its words in every segment.
+            self._run("INSERT INTO words (words) VALUES ('optimize')")
 
     def is_mostly_dead(self) -> bool:
         return bool(self._run("SELECT dead_bytes > (SELECT total(covered) FROM files) FROM state").fetchone()[0])
