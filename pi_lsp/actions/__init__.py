@@ -1,1 +1,1 @@
-"""What a user can ask for. The command line, the language server and the Pi tool call nothing else."""
+"""What a user can ask for, shared by the command line, the language server and the Pi tool."""

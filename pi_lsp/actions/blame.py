@@ -100,5 +100,5 @@ def _introducing(session: Session, writes: Iterable[Invocation], text: str) -> I
 
 def _writes_to(session: Session, file: WrittenFile) -> Iterator[Invocation]:
     for made in successful_writes(session, session.entries):
-        if file.is_at(resolve_path(path_of(made.call), session.head.cwd)):
+        if (path := path_of(made.call)) and file.is_at(resolve_path(path, session.head.cwd)):
             yield made

@@ -18,12 +18,15 @@ UNSEEN = "Changes made through shell commands are not seen."
 def changes(session: Session, part: str | None = None) -> Report:
     entries = [entry for turn in chosen_turns(session, part) for entry in turn.entries]
     files: dict[str, list[Json]] = {}
+    unrecorded = 0
     for made in successful_writes(session, entries):
-        edit = edit_data(session, made)
-        files.setdefault(edit["file"], []).append(edit)
+        if path_of(made.call):
+            edit = edit_data(session, made)
+            files.setdefault(edit["file"], []).append(edit)
+        else:
+            unrecorded += 1
     title = Heading(f"Changes in {f'{part} of ' if part else ''}{session.id}", 1, Target(session.path))
     page: Page = [title, line(f"{words.count(len(files), 'file')} changed. {UNSEEN}")]
-    unrecorded = sum(m.status == "ok" and not path_of(m.call) for m in invocations(session, entries, WRITING_TOOLS))
     if unrecorded:
         page.append(line(f"Not shown: {words.count(unrecorded, 'nested edit')} whose arguments Pi did not record."))
     for path, edits in files.items():
@@ -38,7 +41,7 @@ def changes(session: Session, part: str | None = None) -> Report:
 
 
 def successful_writes(session: Session, entries: Iterable[Entry]) -> Iterator[Invocation]:
-    return (made for made in invocations(session, entries, WRITING_TOOLS) if made.status == "ok" and path_of(made.call))
+    return (made for made in invocations(session, entries, WRITING_TOOLS) if made.status == "ok")
 
 
 def result_of(session: Session, made: Invocation) -> Json:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from pi_lsp.actions.report import Report, about, problems_data
 from pi_lsp.core.entry import Entry
 from pi_lsp.core.fork import last_safe_entry
+from pi_lsp.core.head import CURRENT_VERSION
 from pi_lsp.core.health import find_problems
 from pi_lsp.core.problems import Problem
 from pi_lsp.core.resume import consequences, quirks, reply_without_usage
@@ -62,7 +63,7 @@ def check(session: Session) -> Report:
         resume.append(
             f"The folder {session.head.cwd} is not on this machine, so `pi --session` stops; `pi --fork` works."
         )
-    if session.head.version < 3:
+    if session.head.version < CURRENT_VERSION:
         resume.append(f"Pi rewrites this version {session.head.version} file on opening it. Resume a fork to keep it.")
     page: Page = [line(words.count(len(problems), "problem") + ":" if problems else "No problems.")]
     page += [item(str(problem)) for problem in problems]

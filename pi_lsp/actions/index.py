@@ -12,7 +12,7 @@ from pi_lsp.actions.report import Report
 from pi_lsp.errors import PiLspError
 from pi_lsp.store.child import python_command, run_in_child
 from pi_lsp.store.index import read_index
-from pi_lsp.store.index_db import backlog, database_path
+from pi_lsp.store.index_db import database_path
 from pi_lsp.store.indexer import Progress, update_index
 from pi_lsp.store.store import Store
 from pi_lsp.views import words
@@ -38,7 +38,7 @@ def describe_progress(progress: Progress) -> str:
 def unindexed_bytes(store: Store) -> int:
     cards = store.shelf().cards
     with read_index(store.cache_dir) as reader:
-        return sum(backlog(reader.files.get(card.path), card.stamp) for card in cards)
+        return reader.backlog(cards)
 
 
 def index_in_child(store: Store, stop: threading.Event) -> Iterator[Progress]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pi_lsp.actions.report import summaries_of
 from pi_lsp.actions.show import window_on_turns
-from pi_lsp.core.address import find_entry, find_turns, names_turns
+from pi_lsp.core.address import find_entry, find_turns, has_turn_prefix, names_turns
 from pi_lsp.core.entry import Entry
 from pi_lsp.core.session import Session
 from pi_lsp.errors import AmbiguousError, PiLspError
@@ -80,8 +80,7 @@ def referent_of(store: Store, reference: Reference) -> Referent | None:
 
 def _locate(store: Store, shelf: Shelf, reference: Reference) -> str | None:
     name, part = reference
-    names_turn = part[:1] in ("T", "t") and names_turns(part)
-    certain = names_turn or bool(_UNMISTAKABLE.fullmatch(name.lower()))
+    certain = has_turn_prefix(part) or bool(_UNMISTAKABLE.fullmatch(name.lower()))
     possible = name in shelf.by_id or _FRAGMENT.fullmatch(name.lower()) or (part and len(name) > 4)
     if not certain and not possible:
         return None

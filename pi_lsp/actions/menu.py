@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from pi_lsp.actions.changes import successful_writes
 from pi_lsp.actions.navigate import launches_something
 from pi_lsp.actions.views import View
-from pi_lsp.core.edits import WRITING_TOOLS
 from pi_lsp.core.entry import Entry
 from pi_lsp.core.fork import end_of_batch, last_safe_entry, obstacles
-from pi_lsp.core.invocations import invocations
 from pi_lsp.core.session import Session
+from pi_lsp.core.turns import range_name
 from pi_lsp.core.values import Json
 
 
@@ -75,12 +75,10 @@ def _selected(session: Session, first: Entry, last: Entry) -> list[Entry]:
 
 
 def _part(session: Session, entry: Entry, selected: list[Entry]) -> str:
-    ends = (selected[0], selected[-1]) if selected else (entry,)
-    return (
-        "-".join(dict.fromkeys(map(session.turn_name, ends)))
-        if session.is_active(ends[-1])
-        else session.address(ends[-1])
-    )
+    first, last = (selected[0], selected[-1]) if selected else (entry, entry)
+    if not session.is_active(last):
+        return session.address(last)
+    return range_name(session.turn_name(first), session.turn_name(last))
 
 
 def _forks(session: Session, entry: Entry) -> Iterator[Choice]:
@@ -106,7 +104,7 @@ def _forks(session: Session, entry: Entry) -> Iterator[Choice]:
 
 def _where_they_apply(session: Session, entry: Entry, selected: list[Entry]) -> Iterator[Choice]:
     entries = selected or session.turn_of(entry).entries
-    if any(made.status == "ok" for made in invocations(session, entries, WRITING_TOOLS)):
+    if any(successful_writes(session, entries)):
         part = _part(session, entry, selected)
         yield _view(f"Show changes of {part if session.is_active(entry) else 'this turn'}", "changes", turns=part)
     if not session.is_active(entry):

@@ -13,8 +13,6 @@ from pi_lsp.store.subagents import Subagents, launch_carriers
 from pi_lsp.store.workflows import run_id_in
 from pi_lsp.views.page import Target
 
-_POINTING_KINDS = (Kind.COMPACTION, Kind.BRANCH_SUMMARY, Kind.CONTEXT_EDIT, Kind.LABEL)
-
 
 def definitions(store: Store, session: Session, entry: Entry | None, word: str) -> list[Target]:
     """`word` is the JSON string under the cursor: on an id, that id decides. No entry means the header."""
@@ -40,7 +38,7 @@ def definitions(store: Store, session: Session, entry: Entry | None, word: str) 
 def references(session: Session, entry: Entry) -> list[Target]:
     """Its children, its call or results, and what targets it."""
     children = [session.entries[at] for at, parent in enumerate(session.tree.parents) if parent == entry.index]
-    pointing = [other for other in session.entries if other.kind in _POINTING_KINDS and session.target(other) is entry]
+    pointing = [other for other in session.entries if session.target(other) is entry]
     return _targets(session, [session.pairing.caller(entry), *session.pairing.results(entry), *children, *pointing])
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from pi_lsp.actions import doctor, export, extract, family, find, outline, result, search, show
 from pi_lsp.actions.report import Report
 from pi_lsp.core.session import Session
-from pi_lsp.core.values import Json
+from pi_lsp.core.values import TYPE_NAMES, Json
 from pi_lsp.errors import AmbiguousError, UsageError
 from pi_lsp.store import references
 from pi_lsp.store.needle import is_regex
@@ -21,7 +21,6 @@ from pi_lsp.views.text import to_text
 ANSWER_CHARS = 24_000
 
 _EXAMPLES = {"session": "e6c96", "turn": "T013", "turns": "T013-T015", "pattern": "login", "what": "commands"}
-_TYPE_NAMES = {str: "a string", bool: "true or false", int: "a whole number"}
 
 
 def _parameter(kind: str, description: str, choices: tuple[str, ...] = (), **more: object) -> Json:
@@ -125,7 +124,7 @@ def _checked(name: str, value: object) -> object:
         raise UsageError(f'"{name}" cannot be {value!r}.', f"Repeat the call with one of: {', '.join(rule['enum'])}.")
     if type(value) is not wanted or (isinstance(value, int) and not rule.get("minimum", 0) <= value < 1 << 31):
         least = f" from {rule['minimum']}" if "minimum" in rule else ""
-        raise UsageError(f'"{name}" cannot be {value!r}.', f"Repeat the call with {_TYPE_NAMES[wanted]}{least}.")
+        raise UsageError(f'"{name}" cannot be {value!r}.', f"Repeat the call with {TYPE_NAMES[wanted]}{least}.")
     return value
 
 

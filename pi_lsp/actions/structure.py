@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pi_lsp.core.entry import Entry, Kind
+from pi_lsp.core.entry import TURN_OPENERS, Entry, Kind
 from pi_lsp.core.session import Session
 from pi_lsp.core.turns import Turn
 from pi_lsp.views import labels, words
@@ -55,7 +55,7 @@ def _runs(session: Session) -> list[list[Turn]]:
 
 def _turn(session: Session, turn: Turn, summaries: Summaries) -> Node:
     oldest_listed = len(session.entries) - STEPS_LISTED
-    steps = turn.entries[1:] if turn.first.kind in (Kind.USER, Kind.COMPACTION) else turn.entries
+    steps = turn.entries[1:] if turn.first.kind in TURN_OPENERS else turn.entries
     listed = [e for e in steps if e.index >= oldest_listed or e.failed or e.id in session.labels]
     unlisted = len(steps) - len(listed)
     detail = words.joined(

@@ -20,6 +20,7 @@ from pi_lsp.actions import (
 )
 from pi_lsp.actions.report import summaries_of
 from pi_lsp.core.address import find_entry
+from pi_lsp.core.head import file_name
 from pi_lsp.core.session import Session
 from pi_lsp.errors import UsageError
 from pi_lsp.store.store import Store
@@ -74,7 +75,7 @@ def title(view: View, session: Session | None) -> str:
     part = view.turns or view.what or view.side or ""
     if session and not part and (entry := session.at_address(view.entry or view.since or "")):
         part = entry.id if view.view in ("entry", "context") else session.turn_name(entry)
-    subject = words.short_id(session.id) if session else view.path.replace("\\", "/").rpartition("/")[2]
+    subject = words.short_id(session.id) if session else file_name(view.path)
     return words.file_safe("-".join(filter(None, (view.view, part, subject))))
 
 

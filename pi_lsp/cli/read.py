@@ -8,7 +8,7 @@ from pi_lsp.actions.find import recent
 from pi_lsp.actions.fork import fork
 from pi_lsp.actions.report import Report
 from pi_lsp.cli.arguments import ENTRY_HELP, TURNS_HELP, Command, add_session, add_switch, positive, required
-from pi_lsp.core.address import names_turns
+from pi_lsp.core.address import has_turn_prefix
 from pi_lsp.errors import UsageError
 from pi_lsp.store.references import load
 from pi_lsp.store.store import Store
@@ -44,7 +44,7 @@ def _show(store: Store, given: Namespace) -> Report:
     if given.fork is not None:
         destination = required(given.fork, "DEST", "show SESSION ENTRY --fork DEST")
         return fork(session, required(part, "ENTRY", "show SESSION ENTRY --fork DEST"), destination)
-    if part[:1] in ("T", "t") and names_turns(part) and not session.get(part):
+    if has_turn_prefix(part) and not session.get(part):
         _refuse([flag for flag in flags if flag not in ("--trace", "--tail")], part)
         return show.transcript(store, session, show.window_on_turns(session, part, window))
     if part:

@@ -13,7 +13,7 @@ _CANDIDATES_SHOWN = 10
 
 def find_entry(session: Session, name: str) -> Entry:
     """By id or unique prefix. A turn, such as T013, stands for its last entry."""
-    if name[:1] in ("T", "t") and _TURNS.fullmatch(name) and not session.get(name):
+    if has_turn_prefix(name) and not session.get(name):
         return find_turns(session, name)[-1].entries[-1]
     if (exact := session.at_address(name)) and session.address(exact) == name:
         return exact
@@ -60,6 +60,11 @@ def find_turns(session: Session, name: str) -> list[Turn]:
 
 def names_turns(name: str) -> bool:
     return bool(_TURNS.fullmatch(name))
+
+
+def has_turn_prefix(name: str) -> bool:
+    """`T013` or `T013-T015`. A bare `13` may as well be the start of an id."""
+    return name[:1] in ("T", "t") and names_turns(name)
 
 
 def _is_prefix(session: Session, name: str) -> bool:

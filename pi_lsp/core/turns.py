@@ -27,6 +27,10 @@ def turn_name(number: int, active: bool = True) -> str:
     return f"{'' if active else '~'}T{number:03d}"
 
 
+def range_name(first: str, last: str) -> str:
+    return first if first == last else f"{first}-{last}"
+
+
 def group_turns(entries: Sequence[Entry], tree: Tree) -> tuple[list[Turn], dict[int, Turn]]:
     """All turns, each after the one that it follows, and the turn of every entry index."""
     turns: list[Turn] = []

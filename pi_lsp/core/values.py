@@ -6,6 +6,8 @@ from typing import Any
 
 Json = dict[str, Any]
 
+TYPE_NAMES: dict[type, str] = {str: "a string", bool: "true or false", int: "a whole number"}
+
 _LARGEST_NUMBER = 1e18
 _LAST_SECOND = 2e11  # in the year 8307: every time zone can still show it
 

@@ -71,7 +71,7 @@ def units(text: str, encoding: str) -> int:
 
 class Document:
     def __init__(self, item: types.TextDocumentItem, encoding: str) -> None:
-        self.uri, self.version, self._encoding = item.uri, item.version, encoding
+        self.uri, self._encoding = item.uri, encoding
         self.path = to_fs_path(item.uri) or item.uri
         name = self.path.lower()
         self._named_like_a_session = name.endswith(".jsonl")

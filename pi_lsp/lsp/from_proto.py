@@ -3,20 +3,19 @@
 from typing import TypeVar
 
 from pi_lsp.actions.views import View
-from pi_lsp.core.values import Json
+from pi_lsp.core.values import TYPE_NAMES, Json
 from pi_lsp.errors import UsageError
 
 Value = TypeVar("Value")
 
 _VIEW_TYPES: dict[str, type] = {"all": bool, "tail": int, "until": int, "line": int}
-_TYPE_NAMES: dict[type, str] = {str: "a string", bool: "true or false", int: "a whole number"}
 
 
 def optional(arguments: Json, name: str, kind: type[Value]) -> Value | None:
     value = arguments.get(name)
     if value is None or type(value) is kind:
         return value
-    raise UsageError(f"`{name}` must be {_TYPE_NAMES[kind]}.", "Correct the command's argument.")
+    raise UsageError(f"`{name}` must be {TYPE_NAMES[kind]}.", "Correct the command's argument.")
 
 
 def required(arguments: Json, name: str) -> str:

@@ -84,7 +84,6 @@ class Server(LanguageServer):
         if document := self.documents.get(params.text_document.uri):
             for change in params.content_changes:
                 document.apply(change)
-            document.version = params.text_document.version
             self.views.expire(document.path)
             self._announce(document.uri)
 

@@ -2,12 +2,13 @@
 
 import os
 import sqlite3
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from pi_lsp.core.edits import WrittenFile
 from pi_lsp.store import index_db
+from pi_lsp.store.catalog import Card
 from pi_lsp.store.entry_map import EntryMap
 from pi_lsp.store.index_db import IndexedFile
 from pi_lsp.store.tokens import query_for
@@ -75,6 +76,10 @@ class IndexReader:
             return None if by_file is None else by_file.get(file.id, [])
 
         return ask
+
+    def backlog(self, cards: Iterable[Card]) -> int:
+        """Bytes of these sessions that the index has not caught up with."""
+        return sum(index_db.backlog(self.files.get(card.path), card.stamp) for card in cards)
 
     def entry_map(self, file: IndexedFile) -> EntryMap:
         rows = self._rows("SELECT sealed FROM maps WHERE file = ?", file.id)

@@ -11,7 +11,6 @@ from pi_lsp.core.edits import WrittenFile
 from pi_lsp.errors import PiLspError
 from pi_lsp.store.catalog import Card
 from pi_lsp.store.index import IndexReader, read_index
-from pi_lsp.store.index_db import backlog
 from pi_lsp.store.needle import Needle
 from pi_lsp.store.scan import FileScan, Hit
 from pi_lsp.store.store import Shelf, Store
@@ -63,8 +62,7 @@ def search(store: Store, shelf: Shelf, cards: Sequence[Card], query: Query, stop
         except TimeoutError:
             unsearched = len(cards) - reached
         shown = _with_copies(hits[: query.limit], shelf, index)
-        files = index.files
-        behind = sum(backlog(files.get(card.path), card.stamp) for card in cards)
+        behind = index.backlog(cards)
     return Found(shown, len(hits) > query.limit, unsearched, behind, warnings)
 
 

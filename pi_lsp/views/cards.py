@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pi_lsp.core.content import time_of
 from pi_lsp.core.entry import Entry, Kind
 from pi_lsp.core.session import Session
-from pi_lsp.core.turns import Turn
+from pi_lsp.core.turns import Turn, range_name
 from pi_lsp.store.catalog import Card
 from pi_lsp.store.scan import Hit
 from pi_lsp.views import labels, words
@@ -52,7 +52,7 @@ def session_card(session: Session) -> Page:
 
 
 def turns_card(session: Session, turns: Sequence[Turn]) -> Page:
-    names = "-".join(dict.fromkeys((turns[0].name, turns[-1].name)))
+    names = range_name(turns[0].name, turns[-1].name)
     page: Page = [line(Strong(names), f" of {labels.session_title(session)} · {words.short_id(session.id)}")]
     if len(turns) > 1:
         return page + _turn_list(session, turns)

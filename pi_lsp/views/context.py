@@ -8,6 +8,7 @@ from pi_lsp.core.context import Context
 from pi_lsp.core.decode import encode
 from pi_lsp.core.entry import Entry, Kind
 from pi_lsp.core.session import Session
+from pi_lsp.core.turns import range_name
 from pi_lsp.core.values import Json, as_object, as_text
 from pi_lsp.views import words
 from pi_lsp.views.labels import kind_name, main_text, with_images
@@ -60,7 +61,7 @@ def context_page(session: Session, leaf: Entry, context: Context, items: list[It
     page += [Heading("Dropped", 2)] if context.dropped else []
     for reason, group in groupby(context.dropped, key=lambda dropped: dropped[1]):
         run = [entry for entry, _ in group]
-        turns = "-".join(dict.fromkeys(session.turn_name(entry) for entry in (run[0], run[-1])))
+        turns = range_name(session.turn_name(run[0]), session.turn_name(run[-1]))
         ends = [link(run[0]), " to ", link(run[-1])] if len(run) > 1 else [link(run[0])]
         page.append(item(f"{reason}: {words.count(len(run), 'message')} of {turns}, ", *ends))
     page.append(Heading("Given, in order", 2))

@@ -2,7 +2,7 @@
 
 from pi_lsp.core.content import ENVELOPE, calls_of, image_count, payload, text_of, thinking_of, time_of
 from pi_lsp.core.decode import encode
-from pi_lsp.core.entry import Entry, Kind
+from pi_lsp.core.entry import TURN_OPENERS, Entry, Kind
 from pi_lsp.core.session import Session
 from pi_lsp.core.turns import Turn
 from pi_lsp.core.usage import model_of
@@ -81,7 +81,7 @@ def prompt_of(session: Session, turn: Turn) -> str | None:
 
 
 def turn_gist(session: Session, turn: Turn, limit: int) -> str:
-    if turn.first.kind not in (Kind.USER, Kind.COMPACTION):
+    if turn.first.kind not in TURN_OPENERS:
         return "(set-up)" if session.parent(turn.first) is None else "(another continuation)"
     text = gist(main_text(turn.first, session.record(turn.first)), limit)
     return f"[compaction] {text}" if turn.first.kind is Kind.COMPACTION else text or "(empty prompt)"

@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import type { LanguageClient } from "vscode-languageclient/node";
 import { commands } from "./commands";
 import { showError } from "./prompts";
-import { startServer } from "./server";
+import { SESSION_LANGUAGES, startServer } from "./server";
 
 let starting: Promise<LanguageClient> | undefined;
 
@@ -15,7 +15,7 @@ export function activate(context: vscode.ExtensionContext): void {
 
   let complained = false;
   async function greet(document: vscode.TextDocument): Promise<void> {
-    if (document.languageId !== "jsonl" && document.languageId !== "pi-session") {
+    if (!SESSION_LANGUAGES.includes(document.languageId)) {
       return;
     }
     try {

@@ -6,7 +6,7 @@ import { LanguageClient, type Executable } from "vscode-languageclient/node";
 import { execute } from "./prompts";
 
 const PYTHONS = ["python3", "python", "python3.14", "python3.13", "python3.12", "python3.11", "py"];
-const SESSION_LANGUAGES = ["pi-session", "jsonl"];
+export const SESSION_LANGUAGES = ["pi-session", "jsonl"];
 const PROMPT_LANGUAGES = ["markdown", "prompt", "instructions", "chatagent", "skill", "plaintext", "git-commit"];
 
 export async function startServer(context: vscode.ExtensionContext): Promise<LanguageClient> {
