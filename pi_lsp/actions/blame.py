@@ -11,9 +11,9 @@ from pi_lsp.core.invocations import Invocation
 from pi_lsp.core.session import Session
 from pi_lsp.core.values import Json, iso_time
 from pi_lsp.errors import NotFoundError, PiLspError
+from pi_lsp.search.exact import sessions_writing
 from pi_lsp.store.files import read_bytes
 from pi_lsp.store.roots import absolute
-from pi_lsp.store.search import sessions_writing
 from pi_lsp.store.store import Store
 from pi_lsp.views import words
 from pi_lsp.views.labels import turn_gist

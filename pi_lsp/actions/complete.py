@@ -10,8 +10,8 @@ from typing import NamedTuple
 from pi_lsp.actions.mentions import HASH
 from pi_lsp.core.session import Session
 from pi_lsp.errors import PiLspError
+from pi_lsp.search.needle import fold
 from pi_lsp.store.catalog import Card
-from pi_lsp.store.needle import fold
 from pi_lsp.store.references import Reference, resolve
 from pi_lsp.store.store import Shelf, Store
 from pi_lsp.views import labels, words

@@ -8,10 +8,10 @@ from importlib.util import find_spec
 from pi_lsp import __version__
 from pi_lsp.actions.report import Report
 from pi_lsp.core.values import Json
-from pi_lsp.store.index import read_index
-from pi_lsp.store.listing import Walk
+from pi_lsp.search.index import read_index
 from pi_lsp.store.roots import SUBAGENT, Root, agent_dir, taiji_data_dir
 from pi_lsp.store.store import Shelf, Store
+from pi_lsp.store.walk import Walk
 from pi_lsp.views import words
 from pi_lsp.views.page import Heading, Page, Table, item
 

@@ -12,14 +12,14 @@ from pi_lsp.actions.report import Report
 from pi_lsp.actions.show import detail
 from pi_lsp.core.session import Session
 from pi_lsp.errors import UsageError
+from pi_lsp.render.markdown import Markdown
+from pi_lsp.render.redact import Redactor
 from pi_lsp.store.files import make_private_folder, read_bytes, write_error, write_new, write_over
-from pi_lsp.store.redact import Redactor
 from pi_lsp.store.roots import absolute, agent_dir
 from pi_lsp.store.store import Store
 from pi_lsp.views import words
 from pi_lsp.views.detail import Include
 from pi_lsp.views.family import member_line
-from pi_lsp.views.markdown import Markdown
 from pi_lsp.views.page import Page, line
 
 FORMATS = ("outline", "full", "family")

@@ -3,7 +3,7 @@
 from pi_lsp.actions.report import Report
 from pi_lsp.core.values import Json
 from pi_lsp.errors import NotFoundError
-from pi_lsp.store.family import Family, Member
+from pi_lsp.family.tree import Family, Member
 from pi_lsp.store.references import RECORD_ID_PREFIX, card_of, parse_reference
 from pi_lsp.store.store import Shelf, Store
 from pi_lsp.views.family import member_data, member_line, run_data, runs_page

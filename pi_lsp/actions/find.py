@@ -8,8 +8,8 @@ from itertools import islice
 from pi_lsp.actions.report import Report
 from pi_lsp.core.values import Json, iso_time
 from pi_lsp.errors import NotFoundError
+from pi_lsp.search.needle import fold
 from pi_lsp.store.catalog import Card
-from pi_lsp.store.needle import fold
 from pi_lsp.store.references import parse_reference
 from pi_lsp.store.roots import absolute
 from pi_lsp.store.store import Shelf, Store
@@ -77,7 +77,7 @@ def _matching(store: Store, shelf: Shelf, cards: list[Card], query: str) -> Iter
 
 
 def _subagent_words(store: Store, shelf: Shelf) -> dict[str, str]:
-    from pi_lsp.store.subagents import Subagents
+    from pi_lsp.family.subagents import Subagents
 
     known = Subagents(store, shelf).all
     return {one.card.path: "\n".join((one.record_id, one.task, one.slug, one.agent)) for one in known if one.card}

@@ -10,10 +10,10 @@ from functools import partial
 
 from pi_lsp.actions.report import Report
 from pi_lsp.errors import PiLspError
-from pi_lsp.store.child import python_command, run_in_child
-from pi_lsp.store.index import read_index
-from pi_lsp.store.index_db import database_path
-from pi_lsp.store.indexer import Progress, update_index
+from pi_lsp.search.child import python_command, run_in_child
+from pi_lsp.search.index import read_index
+from pi_lsp.search.index_db import database_path
+from pi_lsp.search.indexer import Progress, update_index
 from pi_lsp.store.store import Store
 from pi_lsp.views import words
 from pi_lsp.views.page import line

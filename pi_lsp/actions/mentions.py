@@ -10,14 +10,15 @@ from pi_lsp.core.address import find_entry, find_turns, has_turn_prefix, names_t
 from pi_lsp.core.entry import Entry
 from pi_lsp.core.session import Session
 from pi_lsp.errors import AmbiguousError, PiLspError
+from pi_lsp.render import escape
+from pi_lsp.render.text import to_text
 from pi_lsp.store.references import RECORD_ID_PREFIX, Reference, resolve
 from pi_lsp.store.store import Shelf, Store
-from pi_lsp.views import escape, words
+from pi_lsp.views import words
 from pi_lsp.views.cards import session_card, turns_card
 from pi_lsp.views.entry import entry_page
 from pi_lsp.views.page import Heading, Page, Target
 from pi_lsp.views.selection import Window, select
-from pi_lsp.views.text import to_text
 from pi_lsp.views.transcript import transcript_rows
 
 HASH = r"(?<![A-Za-z0-9_&/#\\])(?<!\]\()#"

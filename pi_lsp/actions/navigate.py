@@ -6,11 +6,11 @@ from pi_lsp.core.entry import Entry, Kind
 from pi_lsp.core.reader import IDENTITY_TYPE
 from pi_lsp.core.session import Session
 from pi_lsp.core.values import as_text
+from pi_lsp.family.subagents import Subagents, launch_carriers
+from pi_lsp.family.tree import Family
+from pi_lsp.family.workflows import run_id_in
 from pi_lsp.store.catalog import Card
-from pi_lsp.store.family import Family
 from pi_lsp.store.store import Store
-from pi_lsp.store.subagents import Subagents, launch_carriers
-from pi_lsp.store.workflows import run_id_in
 from pi_lsp.views.page import Target
 
 

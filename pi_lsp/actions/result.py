@@ -9,9 +9,9 @@ from pi_lsp.core.entry import Kind
 from pi_lsp.core.session import Session
 from pi_lsp.core.values import Json
 from pi_lsp.errors import PiLspError, UsageError
-from pi_lsp.store.family import Family, Member
+from pi_lsp.family.subagents import NO_END
+from pi_lsp.family.tree import Family, Member
 from pi_lsp.store.store import Store
-from pi_lsp.store.subagents import NO_END
 from pi_lsp.views import words
 from pi_lsp.views.page import Heading, Link, Mono, Page, Prose, Strong, Target, line
 

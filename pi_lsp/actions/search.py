@@ -7,11 +7,11 @@ from pi_lsp.actions.find import in_folder
 from pi_lsp.actions.report import Report
 from pi_lsp.core.values import Json
 from pi_lsp.errors import PiLspError
-from pi_lsp.store import search as searching
+from pi_lsp.search import exact as searching
+from pi_lsp.search.exact import Query
+from pi_lsp.search.scan import Hit
 from pi_lsp.store.catalog import Card
 from pi_lsp.store.references import card_of, parse_reference
-from pi_lsp.store.scan import Hit
-from pi_lsp.store.search import Query
 from pi_lsp.store.store import Shelf, Store
 from pi_lsp.views.cards import hits_page
 from pi_lsp.views.labels import card_title

@@ -9,14 +9,14 @@ from pi_lsp.actions.report import Report
 from pi_lsp.core.session import Session
 from pi_lsp.core.values import TYPE_NAMES, Json
 from pi_lsp.errors import AmbiguousError, UsageError
+from pi_lsp.render.text import to_text
+from pi_lsp.search.exact import DEFAULT_LIMIT, SCOPES, Query
+from pi_lsp.search.needle import is_regex
 from pi_lsp.store import references
-from pi_lsp.store.needle import is_regex
-from pi_lsp.store.search import DEFAULT_LIMIT, SCOPES, Query
 from pi_lsp.store.store import Store
 from pi_lsp.views.detail import Include
 from pi_lsp.views.outline import DEFAULT_BUDGET
 from pi_lsp.views.page import Prose
-from pi_lsp.views.text import to_text
 
 ANSWER_CHARS = 24_000
 

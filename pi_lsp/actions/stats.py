@@ -9,8 +9,8 @@ from pi_lsp.core.entry import Entry, Kind
 from pi_lsp.core.session import Session
 from pi_lsp.core.usage import SPENDING_KINDS, Usage, model_of, usage_of
 from pi_lsp.core.values import Json, as_number, as_text
-from pi_lsp.store.family import Family
-from pi_lsp.store.spending import spending
+from pi_lsp.family.spending import spending
+from pi_lsp.family.tree import Family
 from pi_lsp.store.store import Store
 from pi_lsp.views import words
 from pi_lsp.views.chart import context_chart

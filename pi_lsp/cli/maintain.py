@@ -6,7 +6,7 @@ from pi_lsp.actions.doctor import doctor
 from pi_lsp.actions.index import describe_progress, index
 from pi_lsp.actions.report import Report
 from pi_lsp.cli.arguments import Command, add_switch
-from pi_lsp.store.indexer import Progress
+from pi_lsp.search.indexer import Progress
 from pi_lsp.store.store import Store
 
 

@@ -3,8 +3,8 @@ from argparse import ArgumentParser, Namespace
 from pi_lsp.actions.report import Report
 from pi_lsp.actions.search import search
 from pi_lsp.cli.arguments import Command, add_switch, positive
+from pi_lsp.search.exact import DEFAULT_LIMIT, SCOPES, Query
 from pi_lsp.store.references import split_names
-from pi_lsp.store.search import DEFAULT_LIMIT, SCOPES, Query
 from pi_lsp.store.store import Store
 
 _BYTES_WORTH_A_PROCESS = 64 << 20

@@ -17,11 +17,11 @@ from pi_lsp.actions.views import View
 from pi_lsp.core.session import Session
 from pi_lsp.errors import PiLspError
 from pi_lsp.lsp.from_proto import view_from
+from pi_lsp.render.markdown import Markdown
 from pi_lsp.store import cache
 from pi_lsp.store.files import make_private_folder, write_error, write_over
-from pi_lsp.store.listing import Stamp, stamp_of
 from pi_lsp.store.store import Store
-from pi_lsp.views.markdown import Markdown
+from pi_lsp.store.walk import Stamp, stamp_of
 from pi_lsp.views.page import Heading, Prose
 
 SCHEME = "pi-lsp"

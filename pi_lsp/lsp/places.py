@@ -18,8 +18,8 @@ from pi_lsp.lsp import to_proto
 from pi_lsp.lsp.documents import Document, Text
 from pi_lsp.lsp.open_views import OpenView
 from pi_lsp.lsp.state import Server
+from pi_lsp.render.markdown import Hotspot
 from pi_lsp.store.references import parse_reference, resolve
-from pi_lsp.views.markdown import Hotspot
 from pi_lsp.views.page import Target
 
 

@@ -26,8 +26,8 @@ from pi_lsp.lsp.features import (
     views,
 )
 from pi_lsp.lsp.state import Client, Refusal, Server
-from pi_lsp.store.listing import WorkspaceFiles
 from pi_lsp.store.store import Store
+from pi_lsp.store.walk import WorkspaceFiles
 
 _FEATURES = (
     *(code_actions, commands, completion, diagnostics, hints, hover),

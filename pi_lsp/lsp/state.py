@@ -17,8 +17,8 @@ from pi_lsp.core.source import Source, open_source
 from pi_lsp.errors import ForkRefusedError, PiLspError, UsageError
 from pi_lsp.lsp.documents import Document
 from pi_lsp.lsp.open_views import OpenViews
-from pi_lsp.store.listing import stamp_of
 from pi_lsp.store.store import Store
+from pi_lsp.store.walk import stamp_of
 from pi_lsp.views.words import printable
 
 Result = TypeVar("Result")

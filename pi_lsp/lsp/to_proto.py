@@ -12,8 +12,8 @@ from pi_lsp.errors import PiLspError
 from pi_lsp.lsp.documents import units
 from pi_lsp.lsp.open_views import virtual_uri
 from pi_lsp.lsp.state import Server
-from pi_lsp.store.listing import stamp_of
-from pi_lsp.views.markdown import Markdown
+from pi_lsp.render.markdown import Markdown
+from pi_lsp.store.walk import stamp_of
 from pi_lsp.views.page import Page, Target
 from pi_lsp.views.words import file_safe, short_id
 

@@ -1,1 +1,1 @@
-"""Many sessions: where they are, what they are called, how they relate, and searching them."""
+"""Many sessions: where they are, what they are called, and how a name finds one."""

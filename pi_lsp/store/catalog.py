@@ -17,7 +17,7 @@ from pi_lsp.core.values import Json, as_object
 from pi_lsp.errors import PiLspError
 from pi_lsp.store import cache
 from pi_lsp.store.files import read_bytes, write_over
-from pi_lsp.store.listing import Stamp
+from pi_lsp.store.walk import Stamp
 
 _PROMPT_CHARS = 400
 _RECORDS_TO_FIRST_PROMPT = 200

@@ -71,7 +71,7 @@ def resolve(store: Store, name: str, shelf: Shelf | None = None) -> str:
         raise _ambiguous(shelf, name, matches)
     if os.path.isfile(name):
         return absolute(name)
-    from pi_lsp.store.subagents import Subagents
+    from pi_lsp.family.subagents import Subagents
 
     if path := Subagents(store, shelf).file_of(name):
         return path

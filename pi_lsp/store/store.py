@@ -10,9 +10,9 @@ from pi_lsp.core.session import Session
 from pi_lsp.store.cache import cache_dir
 from pi_lsp.store.catalog import Card, Catalog
 from pi_lsp.store.config import Config, config_path, load_config
-from pi_lsp.store.listing import Stamp, Walk, WorkspaceFiles, stamp_of
 from pi_lsp.store.roots import MAIN, SUBAGENT, Root, absolute, find_roots
 from pi_lsp.store.sessions import SessionCache
+from pi_lsp.store.walk import Stamp, Walk, WorkspaceFiles, stamp_of
 
 NESTED_NAME = "session.jsonl"
 """pi-subagents keeps a child of `DIR/NAME.jsonl` in `DIR/NAME/<run id>/run-<n>/session.jsonl`."""

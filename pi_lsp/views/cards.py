@@ -6,8 +6,8 @@ from pi_lsp.core.content import time_of
 from pi_lsp.core.entry import Entry, Kind
 from pi_lsp.core.session import Session
 from pi_lsp.core.turns import Turn, range_name
+from pi_lsp.search.scan import Hit
 from pi_lsp.store.catalog import Card
-from pi_lsp.store.scan import Hit
 from pi_lsp.views import labels, words
 from pi_lsp.views.outline import last_answer
 from pi_lsp.views.page import Heading, Link, Mono, Page, Prose, Strong, Table, Target, item, line

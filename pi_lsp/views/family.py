@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from pi_lsp.core.values import Json
-from pi_lsp.store.family import Family, Member
-from pi_lsp.store.workflows import Run, Step
+from pi_lsp.family.tree import Family, Member
+from pi_lsp.family.workflows import Run, Step
 from pi_lsp.views import words
 from pi_lsp.views.page import Heading, Line, Link, Mono, Page, Span, Strong, Target, item, line
 

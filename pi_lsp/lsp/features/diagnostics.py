@@ -11,7 +11,7 @@ from pi_lsp.errors import PiLspError
 from pi_lsp.lsp import places
 from pi_lsp.lsp.documents import Text
 from pi_lsp.lsp.state import Server
-from pi_lsp.store.listing import stamp_of
+from pi_lsp.store.walk import stamp_of
 from pi_lsp.views.words import printable
 
 _PAUSE_SECONDS = 0.25

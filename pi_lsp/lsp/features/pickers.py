@@ -11,7 +11,7 @@ from pi_lsp.core.values import Json, as_time
 from pi_lsp.lsp import from_proto, places, to_proto
 from pi_lsp.lsp.open_views import SCHEME
 from pi_lsp.lsp.state import Server
-from pi_lsp.store.redact import can_redact
+from pi_lsp.render.redact import can_redact
 from pi_lsp.views import labels, words
 
 _SESSIONS = 200

@@ -10,7 +10,7 @@ from pi_lsp.core.values import Json
 from pi_lsp.lsp import from_proto, to_proto
 from pi_lsp.lsp.open_views import virtual_uri
 from pi_lsp.lsp.state import Server, stoppable
-from pi_lsp.store.search import Query
+from pi_lsp.search.exact import Query
 from pi_lsp.views import words
 from pi_lsp.views.page import Target
 

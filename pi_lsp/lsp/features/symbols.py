@@ -10,7 +10,7 @@ from pi_lsp.actions.structure import Node, structure
 from pi_lsp.lsp import places
 from pi_lsp.lsp.documents import Text, units
 from pi_lsp.lsp.state import Server
-from pi_lsp.views.markdown import Markdown
+from pi_lsp.render.markdown import Markdown
 
 _KINDS = {
     "turn": SymbolKind.Method,

@@ -6,9 +6,9 @@ import pytest
 
 from pi_lsp.actions.show import transcript
 from pi_lsp.core.content import Call
+from pi_lsp.render.text import to_text
 from pi_lsp.views import words
 from pi_lsp.views.selection import Window
-from pi_lsp.views.text import to_text
 from pi_lsp.views.tools import Summaries
 from tests.support.build import Build, records
 

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from pi_lsp.core.edits import WrittenFile
 from pi_lsp.errors import PiLspError
+from pi_lsp.search.index import IndexReader, read_index
+from pi_lsp.search.needle import Needle
+from pi_lsp.search.scan import FileScan, Hit
 from pi_lsp.store.catalog import Card
-from pi_lsp.store.index import IndexReader, read_index
-from pi_lsp.store.needle import Needle
-from pi_lsp.store.scan import FileScan, Hit
 from pi_lsp.store.store import Shelf, Store
 
 DEFAULT_LIMIT = 20
@@ -87,7 +87,7 @@ def _events(
     store: Store, index: IndexReader, cards: Sequence[Card], needle: Needle, query: Query, stop: threading.Event | None
 ) -> Generator[Hit | int | str, None, None]:
     if query.mode == "regex":
-        from pi_lsp.store.child import run_in_child
+        from pi_lsp.search.child import run_in_child
 
         yield from run_in_child(partial(_scan_alone, store.cache_dir, cards, query), stop, query.seconds)
         return

@@ -11,9 +11,9 @@ from pi_lsp.core.entry import Kind
 from pi_lsp.core.head import file_name, id_in_file_name
 from pi_lsp.core.values import Json, as_int, as_object, as_objects, as_text
 from pi_lsp.errors import AmbiguousError, NotFoundError, PiLspError
+from pi_lsp.family.copies import own_records
 from pi_lsp.store.catalog import Card
 from pi_lsp.store.files import read_bytes, read_json, read_json_lines
-from pi_lsp.store.launches import own_records
 from pi_lsp.store.roots import SUBAGENT
 from pi_lsp.store.store import NESTED_NAME, Shelf, Store
 

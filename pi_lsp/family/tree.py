@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from pi_lsp.core.session import Session
 from pi_lsp.errors import PiLspError
+from pi_lsp.family.subagents import Subagent, Subagents
+from pi_lsp.family.workflows import Run, runs_of
 from pi_lsp.store.catalog import Card
 from pi_lsp.store.store import Shelf, Store
-from pi_lsp.store.subagents import Subagent, Subagents
-from pi_lsp.store.workflows import Run, runs_of
 
 MAX_DEPTH = 20
 

@@ -14,9 +14,9 @@ from pi_lsp.actions.index import index, unindexed_bytes
 from pi_lsp.actions.search import search
 from pi_lsp.core.content import searchable_text
 from pi_lsp.core.source import FileSource
-from pi_lsp.store import indexer, tokens
-from pi_lsp.store.needle import fold
-from pi_lsp.store.search import Query
+from pi_lsp.search import indexer, tokens
+from pi_lsp.search.exact import Query
+from pi_lsp.search.needle import fold
 from pi_lsp.store.store import Store
 from tests.support import synth, tools
 from tests.support.build import Build, load, random_session
@@ -73,8 +73,8 @@ def test_the_index_gives_the_scans_answer(seed, sessions, monkeypatch):
     monkeypatch.setattr(indexer, "_CHUNK_BYTES", 600)
     monkeypatch.setattr(indexer, "_COMMIT_BYTES", 2000)
     monkeypatch.setattr(tokens, "_MAX_VOCABULARY", 5 if seed == 3 else 1000)
-    monkeypatch.setattr("pi_lsp.store.index._FEW_CHUNKS", 5 if seed % 2 else 1000)
-    monkeypatch.setattr("pi_lsp.store.index._FEW_FILES", 2)
+    monkeypatch.setattr("pi_lsp.search.index._FEW_CHUNKS", 5 if seed % 2 else 1000)
+    monkeypatch.setattr("pi_lsp.search.index._FEW_FILES", 2)
     rng, files = random.Random(seed), {}
     for number in range(4):
         lines = random_session(seed * 10 + number, 30, WORDS).lines
@@ -209,7 +209,7 @@ def test_a_full_cache_says_so_and_search_goes_on(sessions, cli):
 def test_a_kill_during_indexing_and_rival_indexers(sessions, cli):
     synth.store(sessions, 12, 3)
     dies = (
-        "import os, pi_lsp.store.indexer as i; i._COMMIT_BYTES = 1e5\n"
+        "import os, pi_lsp.search.indexer as i; i._COMMIT_BYTES = 1e5\n"
         "from pi_lsp.actions.index import index, Store\n"
         "index(Store(), lambda p: p.done > p.total / 2 and os.kill(os.getpid(), 9))"
     )

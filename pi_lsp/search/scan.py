@@ -12,11 +12,11 @@ from pi_lsp.core.head import read_head
 from pi_lsp.core.records import records_in
 from pi_lsp.core.source import blocks, open_source
 from pi_lsp.core.values import Json
+from pi_lsp.search.entry_map import EntryMap
+from pi_lsp.search.index import IndexReader, Ranges
+from pi_lsp.search.needle import Needle, Span
 from pi_lsp.store.catalog import Card
-from pi_lsp.store.entry_map import EntryMap
-from pi_lsp.store.index import IndexReader, Ranges
-from pi_lsp.store.listing import stamp_of
-from pi_lsp.store.needle import Needle, Span
+from pi_lsp.store.walk import stamp_of
 
 _BEFORE, _AFTER = 30, 70
 _LONGEST_MATCH_SHOWN = 200

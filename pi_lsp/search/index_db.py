@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pi_lsp.core.source import Source, checksum
 from pi_lsp.store.cache import CACHE_VERSION, unseal
-from pi_lsp.store.listing import Stamp
+from pi_lsp.store.walk import Stamp
 
 # SQLite before 3.43 cannot delete from a contentless table. So chunk ids are never reused: the tokens of a
 # file that is gone lead to no chunk, and `state.dead_bytes` says when a rebuild pays.

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from pi_lsp.actions.fork import fork
-from pi_lsp.store.redact import Redactor
+from pi_lsp.render.redact import Redactor
 from tests.support.build import Build, load, records
 
 

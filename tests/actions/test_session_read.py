@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from pi_lsp.actions.session_read import ANSWER_CHARS, session_read
-from pi_lsp.core.commits import commit_mentions
 from pi_lsp.errors import PiLspError
+from pi_lsp.history.commits import commit_mentions
+from pi_lsp.render.text import to_text
 from pi_lsp.store.store import Store
-from pi_lsp.views.text import to_text
 from tests.support import tools
 from tests.support.build import Build
 

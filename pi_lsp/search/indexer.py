@@ -13,13 +13,14 @@ from pi_lsp.core.edits import WRITING_TOOLS, path_of, resolve_path
 from pi_lsp.core.head import Head, file_name, read_head
 from pi_lsp.core.source import Source, checksum, open_source
 from pi_lsp.errors import PiLspError
-from pi_lsp.store import cache, index_db
-from pi_lsp.store.entry_map import EntryMap
+from pi_lsp.search import index_db
+from pi_lsp.search.entry_map import EntryMap
+from pi_lsp.search.index_db import IndexedFile, backlog
+from pi_lsp.search.needle import fold
+from pi_lsp.search.tokens import Vocabulary
+from pi_lsp.store import cache
 from pi_lsp.store.files import PRIVATE_FILE
-from pi_lsp.store.index_db import IndexedFile, backlog
-from pi_lsp.store.listing import Stamp, stamp_of
-from pi_lsp.store.needle import fold
-from pi_lsp.store.tokens import Vocabulary
+from pi_lsp.store.walk import Stamp, stamp_of
 
 _CHUNK_BYTES = 32 << 10
 _COMMIT_BYTES = 48 << 20

@@ -3,7 +3,8 @@
 from itertools import groupby
 from typing import NamedTuple
 
-from pi_lsp.views import escape
+from pi_lsp.render import escape
+from pi_lsp.render.text import width
 from pi_lsp.views.page import (
     Block,
     Code,
@@ -21,7 +22,6 @@ from pi_lsp.views.page import (
     Target,
     plain,
 )
-from pi_lsp.views.text import width
 from pi_lsp.views.words import gist
 
 

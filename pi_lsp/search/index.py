@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from typing import Any
 
 from pi_lsp.core.edits import WrittenFile
-from pi_lsp.store import index_db
+from pi_lsp.search import index_db
+from pi_lsp.search.entry_map import EntryMap
+from pi_lsp.search.index_db import IndexedFile
+from pi_lsp.search.tokens import query_for
 from pi_lsp.store.catalog import Card
-from pi_lsp.store.entry_map import EntryMap
-from pi_lsp.store.index_db import IndexedFile
-from pi_lsp.store.tokens import query_for
 
 Ranges = list[tuple[int, int]]
 Narrow = Callable[[IndexedFile], Ranges | None]

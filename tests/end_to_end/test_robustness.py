@@ -14,11 +14,11 @@ from pi_lsp.actions.report import summaries_of
 from pi_lsp.core.decode import _decoder, _Skeleton, _with_json
 from pi_lsp.core.entry import Entry
 from pi_lsp.errors import PiLspError
-from pi_lsp.store.search import Query
+from pi_lsp.render.markdown import Markdown
+from pi_lsp.render.text import to_text
+from pi_lsp.search.exact import Query
 from pi_lsp.store.store import Store
-from pi_lsp.views.markdown import Markdown
 from pi_lsp.views.page import Code, Heading, Link, Mono, Prose, Row, Speech, Strong, Table, Target, item, line
-from pi_lsp.views.text import to_text
 from tests.support import tools
 from tests.support.build import Build, load, random_session, records
 

@@ -1,0 +1,1 @@
+"""Forks, subagents and workflows, and which entries are copies of which."""

@@ -1,0 +1,1 @@
+"""Files over time: the edits that sessions made, their commits, and blame."""

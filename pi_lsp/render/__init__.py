@@ -1,0 +1,1 @@
+"""A document as terminal text or Markdown. Only this package escapes and masks."""
