@@ -5,12 +5,12 @@ from contextlib import suppress
 
 from pi_lsp.actions.changes import UNSEEN, edit_data, how_made, result_of, successful_writes
 from pi_lsp.actions.report import Report, about
-from pi_lsp.core.content import time_of
-from pi_lsp.core.edits import WrittenFile, copies_added, path_of, resolve_path
-from pi_lsp.core.invocations import Invocation
 from pi_lsp.core.session import Session
 from pi_lsp.core.values import Json, iso_time
 from pi_lsp.errors import NotFoundError, PiLspError
+from pi_lsp.formats.raw import time_of
+from pi_lsp.formats.raw_edits import WrittenFile, copies_added, path_of, resolve_path
+from pi_lsp.formats.raw_invocations import Invocation
 from pi_lsp.search.exact import sessions_writing
 from pi_lsp.store.files import read_bytes
 from pi_lsp.store.roots import absolute

@@ -7,12 +7,9 @@ from typing import NamedTuple
 from pi_lsp.actions.report import Report, about, problems_data
 from pi_lsp.core.entry import Entry
 from pi_lsp.core.fork import last_safe_entry
-from pi_lsp.core.head import CURRENT_VERSION
 from pi_lsp.core.health import find_problems
 from pi_lsp.core.problems import Problem
-from pi_lsp.core.resume import consequences, quirks, reply_without_usage
 from pi_lsp.core.session import Session
-from pi_lsp.core.source import FileSource
 from pi_lsp.store.store import Store
 from pi_lsp.views import words
 from pi_lsp.views.page import Heading, Page, item, line
@@ -32,7 +29,7 @@ def diagnose(session: Session) -> Diagnosis:
     if not problems:
         return Diagnosis([], {}, session.leaf, "")
     safe = last_safe_entry(session, session.leaf)
-    return Diagnosis(problems, consequences(session, problems), safe, _advice(session, safe))
+    return Diagnosis(problems, session.format.consequences(session, problems), safe, _advice(session, safe))
 
 
 def _advice(session: Session, safe: Entry | None) -> str:
@@ -55,16 +52,11 @@ def settled(store: Store, session: Session) -> Session:
 def check(session: Session) -> Report:
     problems, effects, safe, advice = diagnose(session)
     resume = [f"Line {problem.line}: {effect}" for problem, effect in effects.items()]
-    resume += quirks(session, FileSource(session.path).read(0, 3))
-    if reply := reply_without_usage(session):
-        resume.append(f"Pi fails on line {reply.line}, a reply without usage.")
-        advice = _advice(session, safe := last_safe_entry(session, session.parent(reply)))
-    if session.head.cwd and not os.path.isdir(session.head.cwd):
-        resume.append(
-            f"The folder {session.head.cwd} is not on this machine, so `pi --session` stops; `pi --fork` works."
-        )
-    if session.head.version < CURRENT_VERSION:
-        resume.append(f"Pi rewrites this version {session.head.version} file on opening it. Resume a fork to keep it.")
+    for quirk in session.format.quirks(session):
+        resume.append(quirk.text)
+        if quirk.fatal_entry:
+            safe = last_safe_entry(session, session.parent(quirk.fatal_entry))
+            advice = _advice(session, safe)
     page: Page = [line(words.count(len(problems), "problem") + ":" if problems else "No problems.")]
     page += [item(str(problem)) for problem in problems]
     page += [line(advice)] if advice else []

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from pi_lsp.actions.report import Report, about, chosen_turns, place, summaries_of
-from pi_lsp.core.content import nested_calls_of, payload, text_of
-from pi_lsp.core.edits import path_of
 from pi_lsp.core.entry import Entry, Kind
-from pi_lsp.core.invocations import answered_call, invocations
 from pi_lsp.core.session import Session
 from pi_lsp.core.values import Json, as_object, as_text
 from pi_lsp.errors import UsageError
+from pi_lsp.formats.raw import nested_calls_of, payload, text_of
+from pi_lsp.formats.raw_edits import path_of
+from pi_lsp.formats.raw_invocations import answered_call, invocations
 from pi_lsp.history.commits import commit_mentions
 from pi_lsp.store.store import Store
 from pi_lsp.views import words

@@ -9,7 +9,7 @@ import uuid
 from pi_lsp.actions.report import Report
 from pi_lsp.core.address import find_entry
 from pi_lsp.core.entry import Entry
-from pi_lsp.core.fork import Obstacle, end_of_batch, fork_lines, last_safe_entry, obstacles
+from pi_lsp.core.fork import Obstacle, end_of_batch, last_safe_entry, obstacles
 from pi_lsp.core.session import Session
 from pi_lsp.core.values import iso_time
 from pi_lsp.errors import ForkRefusedError, PiLspError
@@ -32,7 +32,7 @@ def fork(session: Session, name: str, destination: str | None = None, *, anyway:
     default_name = f"{iso_time(now).replace(':', '-').replace('.', '-')}_{new_id}.jsonl"
     path = absolute(destination) if destination else os.path.join(os.path.dirname(session.path), default_name)
     try:
-        write_new(path, fork_lines(session, entry, new_id, now))
+        write_new(path, session.format.fork_lines(session, entry, new_id, now))
     except (OSError, ValueError) as error:
         raise write_error(path, error) from None
     accepted = [str(obstacle.problem) for obstacle in found]

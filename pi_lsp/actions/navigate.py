@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from pi_lsp.core.entry import Entry, Kind
-from pi_lsp.core.reader import IDENTITY_TYPE
+from pi_lsp.core.entry import Entry, Kind, Trait
 from pi_lsp.core.session import Session
 from pi_lsp.core.values import as_text
 from pi_lsp.family.subagents import Subagents, launch_carriers
@@ -23,14 +22,14 @@ def definitions(store: Store, session: Session, entry: Entry | None, word: str) 
     named = session.get(word)
     if named and named is not entry:
         return _targets(session, [named])
-    results = [result for result in session.pairing.results(entry) if result.tag == word]
-    if found := _targets(session, [session.pairing.caller(entry)] if word == entry.tag else results):
+    results = [result for result in session.pairing.results(entry) if result.call_id == word]
+    if found := _targets(session, [session.pairing.caller(entry)] if word == entry.call_id else results):
         return found
     linked = [*session.pairing.results(entry), session.pairing.caller(entry), session.target(entry)]
     return (
         launched_sessions(store, session, entry)
         or _targets(session, linked)
-        or (parent_session(store, session) if entry.tag == IDENTITY_TYPE else [])
+        or (parent_session(store, session) if entry.trait is Trait.IDENTITY else [])
         or _targets(session, [session.parent(entry)])
     )
 
@@ -90,11 +89,10 @@ def launched_sessions(store: Store, session: Session, entry: Entry) -> list[Targ
 
 def _launch_records(session: Session, entry: Entry) -> Iterator[dict[str, object]]:
     """The entry's own record; for a call, also its results and what an extension wrote between the two."""
-    results = [r for r in session.pairing.results(entry) if dict(entry.calls).get(r.tag) in ("subagent", "workflow")]
+    results = [r for r in session.pairing.results(entry) if r.trait is Trait.LAUNCH]
     between = [parent for result in results if (parent := session.parent(result)) and parent.kind is Kind.CUSTOM]
     for one in (entry, *results, *between):
-        reply = session.pairing.caller(one)
-        if (dict(reply.calls)[one.tag] if reply else one.tag).startswith(("subagent", "workflow")):
+        if one.trait is Trait.LAUNCH:
             yield session.record(one)
 
 

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from pi_lsp.actions.family import find_member
 from pi_lsp.actions.report import Report
-from pi_lsp.core.content import payload, text_of
 from pi_lsp.core.entry import Kind
 from pi_lsp.core.session import Session
 from pi_lsp.core.values import Json
 from pi_lsp.errors import PiLspError, UsageError
 from pi_lsp.family.subagents import NO_END
 from pi_lsp.family.tree import Family, Member
+from pi_lsp.formats.raw import payload, text_of
 from pi_lsp.store.store import Store
 from pi_lsp.views import words
 from pi_lsp.views.page import Heading, Link, Mono, Page, Prose, Strong, Target, line

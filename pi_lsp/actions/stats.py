@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from pi_lsp.actions.report import Report, about, chosen_turns
-from pi_lsp.core.content import payload, time_of
 from pi_lsp.core.entry import Entry, Kind
 from pi_lsp.core.session import Session
-from pi_lsp.core.usage import SPENDING_KINDS, Usage, model_of, usage_of
+from pi_lsp.core.usage import SPENDING_KINDS, Usage
 from pi_lsp.core.values import Json, as_number, as_text
 from pi_lsp.family.spending import spending
 from pi_lsp.family.tree import Family
+from pi_lsp.formats.raw import model_of, payload, time_of, usage_of
 from pi_lsp.store.store import Store
 from pi_lsp.views import words
 from pi_lsp.views.chart import context_chart

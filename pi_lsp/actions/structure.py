@@ -56,7 +56,7 @@ def _runs(session: Session) -> list[list[Turn]]:
 def _turn(session: Session, turn: Turn, summaries: Summaries) -> Node:
     oldest_listed = len(session.entries) - STEPS_LISTED
     steps = turn.entries[1:] if turn.first.kind in TURN_OPENERS else turn.entries
-    listed = [e for e in steps if e.index >= oldest_listed or e.failed or e.id in session.labels]
+    listed = [e for e in steps if e.index >= oldest_listed or e.failed or e in session.labels]
     unlisted = len(steps) - len(listed)
     detail = words.joined(
         labels.turn_marks(session, turn),
@@ -71,7 +71,7 @@ def _turn(session: Session, turn: Turn, summaries: Summaries) -> Node:
 
 
 def _step(session: Session, entry: Entry, summaries: Summaries) -> Node:
-    label = session.labels.get(entry.id)
+    label = session.labels.get(entry)
     name = (
         f"{f'⚑ {words.gist(label, 30)} · ' if label else ''}{labels.describe(session, entry, summaries, _NAME_CHARS)}"
     )

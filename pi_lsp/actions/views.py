@@ -20,7 +20,7 @@ from pi_lsp.actions import (
 )
 from pi_lsp.actions.report import summaries_of
 from pi_lsp.core.address import find_entry
-from pi_lsp.core.head import file_name
+from pi_lsp.core.paths import file_name
 from pi_lsp.core.session import Session
 from pi_lsp.errors import UsageError
 from pi_lsp.store.store import Store

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from pi_lsp.actions.report import Report
-from pi_lsp.core.decode import finite
+from pi_lsp.core.values import finite
 from pi_lsp.errors import PiLspError
 from pi_lsp.render.text import ansi, no_colour, to_text
 from pi_lsp.views.words import UNPRINTABLE, printable

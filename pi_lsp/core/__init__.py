@@ -1,1 +1,1 @@
-"""One session: its records, tree, turns, calls, context and fork rules."""
+"""One session, whichever agent wrote it: its messages, tree, turns, calls, context and fork rules."""

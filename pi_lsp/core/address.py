@@ -15,7 +15,7 @@ def find_entry(session: Session, name: str) -> Entry:
     """By id or unique prefix. A turn, such as T013, stands for its last entry."""
     if has_turn_prefix(name) and not session.get(name):
         return find_turns(session, name)[-1].entries[-1]
-    if (exact := session.at_address(name)) and session.address(exact) == name:
+    if (exact := session.at_address(name)) and session.ref(exact).address == name:
         return exact
     matches = [entry for entry in session.entries if entry.id.startswith(name)] if name else []
     matches = [entry for entry in matches if entry.id == name] or matches
@@ -25,16 +25,16 @@ def find_entry(session: Session, name: str) -> Entry:
         raise _missing(session, name)
     if len({entry.id for entry in matches}) == 1:
         places = " and ".join(f"line {entry.line}" for entry in matches[:_CANDIDATES_SHOWN])
-        advice = f"Add the line, as in {session.address(matches[0])}."
+        advice = f"Add the line, as in {session.ref(matches[0]).address}."
         raise AmbiguousError(f"The id {matches[0].id} is a duplicate, used on {places}.", advice)
-    listed = ", ".join(f"{entry.id} (line {entry.line})" for entry in matches[:_CANDIDATES_SHOWN])
+    listed = ", ".join(f"{session.ref(entry).address} (line {entry.line})" for entry in matches[:_CANDIDATES_SHOWN])
     raise AmbiguousError(f"'{name}' is ambiguous: {len(matches)} entries start so: {listed}.", "Give more of the id.")
 
 
 def find_start(session: Session, name: str) -> Entry:
     """As `find_entry`, but a turn stands for its first entry."""
     entry = find_entry(session, name)
-    return entry if session.address(entry).startswith(name) else find_turns(session, name)[0].first
+    return entry if session.ref(entry).address.startswith(name) else find_turns(session, name)[0].first
 
 
 def find_turns(session: Session, name: str) -> list[Turn]:
@@ -56,6 +56,13 @@ def find_turns(session: Session, name: str) -> list[Turn]:
         known = f"Its turns are T000-{turns[-1].name}; choose among those." if turns else "It has no turns yet."
         raise NotFoundError(f"{turn_name(last)} is out of range for session {session.id}.", known)
     return turns[first : last + 1]
+
+
+def chosen_turns(session: Session, name: str, *, all_branches: bool = False) -> list[Turn]:
+    """The named turns; without a name, all."""
+    if name:
+        return find_turns(session, name)
+    return session.turns if all_branches else session.active_turns
 
 
 def names_turns(name: str) -> bool:

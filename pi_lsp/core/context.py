@@ -3,23 +3,29 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pi_lsp.core.content import calls_of, payload
-from pi_lsp.core.entry import Entry, Kind
+from pi_lsp.core.entry import CallStub, Entry, Kind
+from pi_lsp.core.message import Message, NewContent, Pointer
 from pi_lsp.core.problems import Code, Problem
 from pi_lsp.core.session import Session
-from pi_lsp.core.values import Json, as_object
 
 _EDITABLE = frozenset({Kind.USER, Kind.ASSISTANT, Kind.RESULT, Kind.CUSTOM_MESSAGE})
 _CHANGING = frozenset({Kind.COMPACTION, Kind.CONTEXT_EDIT})
 _ALWAYS_SPEAKS = _EDITABLE | {Kind.SYSTEM, Kind.COMPACTION}
+_MAY_SPEAK = frozenset({Kind.BRANCH_SUMMARY, Kind.SHELL, Kind.OTHER_MESSAGE})
+
+
+class Dropped(NamedTuple):
+    """A message of the path that the model does not get."""
+
+    entry: Entry
+    reason: str
 
 
 class Context(NamedTuple):
     entries: list[Entry]
-    replacements: dict[str, Json]
-    """Entry id to the `{content}` that a context edit put in place of its own."""
-    dropped: list[tuple[Entry, str]]
-    """Messages of the path that the model does not get, each with the reason."""
+    replacements: dict[Entry, Message]
+    """What context edits put in place of these entries' own content."""
+    dropped: list[Dropped]
     last_change: Entry | None
     """The latest compaction or context edit."""
 
@@ -28,59 +34,62 @@ def build_context(session: Session, leaf: Entry | None) -> Context:
     path = session.path_to(leaf)
     changes = [entry for entry in path if entry.kind in _CHANGING]
     kept = _after_compaction(session, path) if changes else path
-    records = (session.record(entry) for entry in kept if changes and entry.kind is Kind.CONTEXT_EDIT)
-    edits = {record["targetId"]: record for record in records if isinstance(record.get("targetId"), str)}
-    compacted = set(path).difference(kept) if kept is not path else ()
-    dropped = [(entry, "compacted") for entry in path if entry in compacted and _gives_message(session, entry)]
-    entries, replacements = [], {}
+    edits = _edits_by_target_id(session, kept) if changes else {}
+    context = Context([], {}, _compacted(session, path, kept), changes[-1] if changes else None)
     for position, entry in enumerate(kept):
         edit = edits.get(entry.id)
         if edit is None and entry.kind in _EDITABLE:  # nearly every entry
-            entries.append(entry)
+            context.entries.append(entry)
         elif not _gives_message(session, entry):
             if entry.kind is Kind.SHELL:
-                dropped.append((entry, "excluded by the user"))
+                context.dropped.append(Dropped(entry, "excluded by the user"))
         elif entry.kind is Kind.COMPACTION and position > 0:
-            dropped.append((entry, "compacted"))
-        elif edit and edit.get("replacement") is None:
-            dropped.append((entry, "hidden by a context edit"))
+            context.dropped.append(Dropped(entry, "compacted"))
+        elif edit is not None and edit.message is None:
+            context.dropped.append(Dropped(entry, "hidden by a context edit"))
         else:
-            entries.append(entry)
-            if edit and entry.kind in _EDITABLE:
-                replacements[entry.id] = {"content": as_object(edit["replacement"]).get("content")}
-    return Context(entries, replacements, dropped, changes[-1] if changes else None)
+            context.entries.append(entry)
+            if edit is not None and edit.message is not None and entry.kind in _EDITABLE:
+                context.replacements[entry] = edit.message
+    return context
 
 
 def stray_results(context: Context) -> Iterator[tuple[Entry, Problem]]:
     """Results that Pi would send as they are, and that providers reject."""
     waiting: set[str] = set()
-    answered: dict[str, bool] = {}
-    result_kind, system_kind, replacements = Kind.RESULT, Kind.SYSTEM, context.replacements
+    is_answered: dict[str, bool] = {}
+    result_kind, system_kind = Kind.RESULT, Kind.SYSTEM
     for entry in context.entries:
         if entry.kind is result_kind:
-            if entry.tag not in waiting:
-                code, what = _STRAYS[answered.get(entry.tag)]
-                yield entry, Problem(entry.line, entry.offset, code, f"{what} (call id {entry.tag[:80]})")
-            waiting.discard(entry.tag)
-            if entry.tag in answered:
-                answered[entry.tag] = True
+            if entry.call_id not in waiting:
+                yield entry, _stray(entry, is_answered)
+            waiting.discard(entry.call_id)
+            if entry.call_id in is_answered:
+                is_answered[entry.call_id] = True
         elif entry.kind is not system_kind:
             waiting.clear()
-            calls = entry.calls if entry.id not in replacements else _replaced_calls(entry, replacements[entry.id])
-            for call_id, _ in () if entry.status and entry.dropped else calls:
+            is_as_recorded = not entry.status and entry not in context.replacements
+            for call_id, _ in entry.calls if is_as_recorded else _calls_sent(context, entry):
                 waiting.add(call_id)
-                answered[call_id] = False
+                is_answered[call_id] = False
 
 
-_STRAYS = {
-    None: (Code.ORPHAN_RESULT, "tool result without a call in the model's context"),
-    True: (Code.REPEATED_RESULT, "repeated tool result: its call was already answered"),
-    False: (Code.LATE_RESULT, "late tool result: another message came between it and its call"),
-}
+def _stray(result: Entry, is_answered: dict[str, bool]) -> Problem:
+    if result.call_id not in is_answered:
+        code, what = Code.ORPHAN_RESULT, "tool result without a call in the model's context"
+    elif is_answered[result.call_id]:
+        code, what = Code.REPEATED_RESULT, "repeated tool result: its call was already answered"
+    else:
+        code, what = Code.LATE_RESULT, "late tool result: another message came between it and its call"
+    return Problem(result.line, result.offset, code, f"{what} (call id {result.call_id[:80]})")
 
 
-def _replaced_calls(entry: Entry, replacement: Json) -> tuple[tuple[str, str], ...]:
-    return tuple((call.id, call.name) for call in calls_of(replacement) if entry.kind is Kind.ASSISTANT)
+def _calls_sent(context: Context, entry: Entry) -> tuple[CallStub, ...]:
+    if entry.kind is not Kind.ASSISTANT or entry.dropped:
+        return ()
+    if replacement := context.replacements.get(entry):
+        return tuple((call.id, call.name) for call in replacement.calls)
+    return entry.calls
 
 
 def _after_compaction(session: Session, path: list[Entry]) -> list[Entry]:
@@ -92,13 +101,23 @@ def _after_compaction(session: Session, path: list[Entry]) -> list[Entry]:
     return [path[cut], *(entry for entry in kept if entry.kind is not Kind.SYSTEM), *path[cut + 1 :]]
 
 
+def _compacted(session: Session, path: list[Entry], kept: list[Entry]) -> list[Dropped]:
+    if kept is path:
+        return []
+    gone = set(path).difference(kept)
+    return [Dropped(entry, "compacted") for entry in path if entry in gone and _gives_message(session, entry)]
+
+
+def _edits_by_target_id(session: Session, entries: list[Entry]) -> dict[str, NewContent]:
+    edits = {}
+    for entry in entries:
+        if entry.kind is Kind.CONTEXT_EDIT:
+            message = session.message(entry)
+            target, content = message.part(Pointer), message.part(NewContent)
+            if target and content:
+                edits[target.entry_id] = content
+    return edits
+
+
 def _gives_message(session: Session, entry: Entry) -> bool:
-    if entry.kind in _ALWAYS_SPEAKS:
-        return True
-    if entry.kind is Kind.BRANCH_SUMMARY:
-        return bool(session.record(entry).get("summary"))
-    if entry.kind is Kind.SHELL:
-        return not payload(session.record(entry)).get("excludeFromContext")
-    if entry.kind is Kind.OTHER_MESSAGE:
-        return payload(session.record(entry)).get("role") in ("branchSummary", "compactionSummary")
-    return False
+    return entry.kind in _ALWAYS_SPEAKS or (entry.kind in _MAY_SPEAK and session.message(entry).reaches_model)

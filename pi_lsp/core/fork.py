@@ -1,19 +1,13 @@
-"""Where a session may be forked, and the lines of the fork."""
+"""Where a session may be forked."""
 
 from bisect import bisect
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from pi_lsp.core.context import build_context, stray_results
-from pi_lsp.core.decode import decode_record, encode_record
-from pi_lsp.core.entry import Entry, Kind
-from pi_lsp.core.head import CURRENT_VERSION
+from pi_lsp.core.entry import Entry
 from pi_lsp.core.health import header_problems, link_problems, orphan_problem, orphan_results, unanswered_calls
 from pi_lsp.core.problems import GUESSED_TEXT, LOST_RECORD, Code, Problem
-from pi_lsp.core.recover import repair
 from pi_lsp.core.session import Session
-from pi_lsp.core.values import Json, as_object, iso_time
-from pi_lsp.errors import PiLspError
 
 
 class Obstacle(NamedTuple):
@@ -34,7 +28,7 @@ def obstacles(session: Session, entry: Entry) -> list[Obstacle]:
     for problem in session.line_problems:
         if problem.code in GUESSED_TEXT and problem.offset in on_path:
             found.append(Obstacle(problem, on_path[problem.offset], True))
-        elif problem.code in LOST_RECORD and session.head.version == 1 and problem.offset < entry.offset:
+        elif problem.code in LOST_RECORD and session.head.is_linear and problem.offset < entry.offset:
             after = bisect(path, problem.offset, key=lambda step: step.offset)  # file order is the chain
             found.append(Obstacle(problem, path[after], True))
     found += [Obstacle(problem, at, True) for at, problem in unanswered_calls(session, path)]
@@ -64,35 +58,3 @@ def end_of_batch(session: Session, entry: Entry) -> Entry | None:
     results = [session.pairing.result(reply, call_id, leaf) for call_id, _ in reply.calls]
     last = max((result for result in results if result), key=lambda result: result.index, default=None)
     return last if last and last.index > entry.index and not obstacles(session, last) else None
-
-
-def fork_lines(session: Session, entry: Entry, new_id: str, now: float) -> Iterator[bytes]:
-    header = {"type": "session", "version": CURRENT_VERSION} | as_object(session.head.header)
-    header.pop("branchedFrom", None)
-    version = max(session.head.version, CURRENT_VERSION)
-    header |= {"version": version, "id": new_id, "timestamp": iso_time(now), "parentSession": session.path}
-    yield encode_record(header) + b"\n"
-    for step in session.path_to(entry):
-        yield _copy(session, step) + b"\n"
-
-
-def _copy(session: Session, entry: Entry) -> bytes:
-    raw = session.raw(entry)
-    intact = decode_record(raw)
-    record = repair(raw) if intact is None else intact
-    if record is None or (session.head.version > 1 and record.get("id") != entry.id):
-        raise PiLspError(f"{session.path} was rewritten while it was being read.", "Try the fork again.")
-    upgraded = _upgrade(session, entry, record)
-    return raw if upgraded is intact else encode_record(upgraded)
-
-
-def _upgrade(session: Session, entry: Entry, record: Json) -> Json:
-    """Pi's migrations. Returns the same object if the record needs none."""
-    if session.head.version == 1:
-        record = record | {"id": entry.id, "parentId": entry.parent_id}
-        if entry.kind is Kind.COMPACTION and (kept := session.target(entry)):
-            record.pop("firstKeptEntryIndex", None)
-            record["firstKeptEntryId"] = kept.id
-    if session.head.version < CURRENT_VERSION and as_object(record.get("message")).get("role") == "hookMessage":
-        record = record | {"message": record["message"] | {"role": "custom"}}
-    return record

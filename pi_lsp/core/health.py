@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from pi_lsp.core.context import build_context, stray_results
-from pi_lsp.core.entry import Entry, Kind
+from pi_lsp.core.entry import Entry, Kind, Trait
 from pi_lsp.core.problems import Code, Problem
 from pi_lsp.core.session import Session
 from pi_lsp.core.tree import NO_PARENT
@@ -25,7 +25,7 @@ def find_problems(session: Session) -> list[Problem]:
 
 
 def header_problems(session: Session) -> list[Problem]:
-    return [Problem(1, 0, Code.NO_HEADER, "no session header")] if session.head.header is None else []
+    return [Problem(1, 0, Code.NO_HEADER, "no session header")] if not session.head.has_header else []
 
 
 def link_problems(session: Session) -> Iterator[tuple[Entry, Problem]]:
@@ -50,7 +50,7 @@ def link_problems(session: Session) -> Iterator[tuple[Entry, Problem]]:
         if kept is None or not tree.leads_to(kept.index, entry.index):
             yield _at(entry, Code.BAD_COMPACTION, "the compaction's first kept entry is not one of its ancestors")
     for entry in session.of_kind(Kind.OTHER_MESSAGE):
-        if not isinstance(session.record(entry).get("message"), dict):
+        if entry.trait is Trait.HOLLOW:
             yield _at(entry, Code.NO_MESSAGE, "message entry without a message")
 
 
@@ -60,7 +60,7 @@ def orphan_results(session: Session, entries: list[Entry]) -> list[Entry]:
 
 
 def orphan_problem(result: Entry) -> Problem:
-    return _at(result, Code.ORPHAN_RESULT, f"tool result without a call (call id {result.tag[:80]})")[1]
+    return _at(result, Code.ORPHAN_RESULT, f"tool result without a call (call id {result.call_id[:80]})")[1]
 
 
 def unanswered_calls(session: Session, path: list[Entry]) -> Iterator[tuple[Entry, Problem]]:

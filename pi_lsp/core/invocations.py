@@ -3,37 +3,55 @@
 from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
-from pi_lsp.core.content import Call, calls_of, nested_calls_of, payload
-from pi_lsp.core.entry import Entry, Kind
+from pi_lsp.core.entry import Entry, Status, Trait
+from pi_lsp.core.message import Call, Effect, Message
 from pi_lsp.core.session import Session
 
 
 class Invocation(NamedTuple):
     call: Call
     entry: Entry
-    """The record that holds the call: a reply, or for a nested call the outer call's result."""
+    """The entry that holds the call: a reply, or for a nested call the outer call's result."""
     result: Entry | None
-    status: str
-    """`ok`, `error`, `unknown`, `unfinished`, or empty if no result is recorded."""
+    status: Status
+
+    @property
+    def is_nested(self) -> bool:
+        return bool(self.call.status)
 
 
 def invocations(
-    session: Session, entries: Iterable[Entry], tools: Container[str] | None = None
+    session: Session, entries: Iterable[Entry], effects: Container[Effect] = tuple(Effect)
 ) -> Iterator[Invocation]:
+    """`effects` go by the tool's name, which spares reading the replies that call no such tool."""
+    effect_of = session.format.effect_of
     for entry in entries:
-        if any(tools is None or name in tools for _, name in entry.calls):
-            for call in calls_of(payload(session.record(entry))):
-                if tools is None or call.name in tools:
-                    answers = (result for result in session.pairing.results(entry) if result.tag == call.id)
-                    result = session.pairing.result(entry, call.id) or next(answers, None)
-                    yield Invocation(call, entry, result, result.status if result else "")
-        elif entry.kind is Kind.RESULT and b'"nestedCalls"' in session.raw(entry):
-            for call in nested_calls_of(payload(session.record(entry))):
-                if tools is None or call.name in tools:
+        if any(effect_of(tool) in effects for _, tool in entry.calls):
+            for call in session.message(entry).calls:
+                if effect_of(call.name) in effects:
+                    result = _result_on_any_branch(session, entry, call)
+                    yield Invocation(call, entry, result, result.status if result else Status.NONE)
+        elif entry.trait is Trait.NESTED_CALLS:
+            for call in session.message(entry).result.nested:
+                if effect_of(call.name) in effects:
                     yield Invocation(call, entry, None, call.status)
 
 
 def answered_call(session: Session, result: Entry) -> Call | None:
     reply = session.pairing.caller(result)
-    calls = calls_of(payload(session.record(reply))) if reply else []
-    return next((call for call in calls if call.id == result.tag), None)
+    calls = session.message(reply).calls if reply else []
+    return next((call for call in calls if call.id == result.call_id), None)
+
+
+def call_seconds(reply: Message | None, result: Message) -> float | None:
+    """As recorded. Older logs have only timestamps, which give each parallel call the time of the slowest."""
+    if result.seconds is not None:
+        return result.seconds
+    if reply is None or reply.time is None or result.time is None or result.time < reply.time:
+        return None
+    return result.time - reply.time
+
+
+def _result_on_any_branch(session: Session, reply: Entry, call: Call) -> Entry | None:
+    anywhere = (result for result in session.pairing.results(reply) if result.call_id == call.id)
+    return session.pairing.result(reply, call.id) or next(anywhere, None)

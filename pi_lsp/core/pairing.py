@@ -16,8 +16,8 @@ class Pairing:
         for index in tree.order:
             entry = entries[index]
             if entry.kind is result_kind:
-                candidates = replies.get(entry.tag, ())
-                if len(candidates) > 1 and entry.tag in dict((parent := entries[parents[index]]).calls):
+                candidates = replies.get(entry.call_id, ())
+                if len(candidates) > 1 and entry.call_id in dict((parent := entries[parents[index]]).calls):
                     candidates = [parent]  # spares a walk through every branch that reuses the id
                 for reply in reversed(candidates):
                     if reply.index == parents[index] or tree.leads_to(reply.index, index):
@@ -40,7 +40,7 @@ class Pairing:
         if leaf is None and self._tree.active[reply.index]:
             leaf = self._entries[-1]
         for result in self._results[reply.index]:
-            if result.tag == call_id and (leaf is None or self._on_the_way(result, leaf)):
+            if result.call_id == call_id and (leaf is None or self._on_the_way(result, leaf)):
                 return result
         return None
 

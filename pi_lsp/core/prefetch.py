@@ -1,14 +1,19 @@
 """Puts prefetched calls where they ran. Their record reaches the file only after the reply that they preceded."""
 
-from pi_lsp.core.content import PREFETCH_TYPE, payload, prefetched_messages, time_of
-from pi_lsp.core.entry import Entry, Kind
+from pi_lsp.core.entry import Entry, Kind, Trait
+from pi_lsp.core.message import Message, Prefetch
 from pi_lsp.core.session import Session
 
 _BARRIERS = frozenset({Kind.USER, Kind.SYSTEM, Kind.COMPACTION, Kind.BRANCH_SUMMARY, Kind.CONTEXT_EDIT})
 
 
 def is_prefetch(entry: Entry) -> bool:
-    return entry.tag == PREFETCH_TYPE and entry.kind is Kind.CUSTOM_MESSAGE
+    return entry.trait is Trait.PREFETCH
+
+
+def prefetched(message: Message) -> tuple[Message, ...]:
+    batch = message.part(Prefetch)
+    return batch.messages if batch else ()
 
 
 def in_execution_order(session: Session, chain: list[Entry]) -> list[Entry]:
@@ -21,15 +26,15 @@ def in_execution_order(session: Session, chain: list[Entry]) -> list[Entry]:
 
 
 def _steps_back(session: Session, chain: list[Entry], position: int) -> int:
-    record = session.record(chain[position])
-    messages = prefetched_messages(payload(record))
-    times = [time for message in [*messages, record] if (time := time_of(message)) is not None]
-    if not messages or len(times) <= len(messages) or times != sorted(times):
+    written = session.message(chain[position])
+    batch = prefetched(written)
+    times = [message.time for message in (*batch, written) if message.time is not None]
+    if not batch or len(times) <= len(batch) or times != sorted(times):
         return 0
     first, last = times[0], times[-2]
     for steps in range(position):
         ancestor = chain[position - 1 - steps]
-        time = time_of(session.record(ancestor))
+        time = session.message(ancestor).time
         if time is not None and time <= first:
             return steps
         if time is None or time < last or ancestor.kind in _BARRIERS or is_prefetch(ancestor):

@@ -1,12 +1,14 @@
 """The bytes of a session, from a file or an editor's buffer, as UTF-8."""
 
 import codecs
+import json
 import os
 import stat
 import threading
 import weakref
 import zlib
 from collections.abc import Iterator
+from io import BytesIO
 from typing import Protocol
 
 from pi_lsp.errors import NotFoundError, PiLspError
@@ -59,20 +61,25 @@ class FileSource:
 def open_source(path: str) -> Source:
     try:
         source = FileSource(path)
-        start = source.read(0, 2)
+        encoding = json.detect_encoding(source.read(0, 4))
     except (FileNotFoundError, NotADirectoryError, ValueError):
         raise NotFoundError(f"There is no file {path}.", "Check the path, or list sessions with `find`.") from None
     except OSError as error:
         raise PiLspError(f"Cannot read {path}: {error.strerror}.", "Check the path and its permissions.") from None
     if source.size > MAX_FILE_BYTES:
         raise PiLspError(f"{path} is over the limit of 4 GiB.", "Read a copy of its first lines (`head -n`) instead.")
-    if encoding := _UTF16_STARTS.get(start):
+    if encoding.startswith("utf-16"):  # what passes for UTF-32 is a crash's run of NUL bytes
         chunks = (source.read(offset, _BLOCK) for offset in range(0, source.size, _BLOCK))
         return MemorySource(b"".join(text.encode() for text in codecs.iterdecode(chunks, encoding, "replace")))
     return source
 
 
-_UTF16_STARTS = {b"\xff\xfe": "utf-16", b"\xfe\xff": "utf-16", b"{\0": "utf-16-le", b"\0{": "utf-16-be"}
+def read_text(path: str) -> str | None:
+    """Of a small file. None unless it is a regular one that can be read."""
+    try:
+        return open_source(path).read(0, MAX_LINE_BYTES).decode("utf-8-sig", "replace")
+    except (PiLspError, OSError):
+        return None
 
 
 def blocks(source: Source, start: int = 0, end: int | None = None) -> Iterator[tuple[int, bytes | None]]:
@@ -86,6 +93,24 @@ def blocks(source: Source, start: int = 0, end: int | None = None) -> Iterator[t
         length = len(block) or _line_end(source, start, end) - start
         yield start, None if length > MAX_LINE_BYTES else block or source.read(start, length)
         start += length
+
+
+def lines_backwards(source: Source) -> Iterator[bytes]:
+    """Without those over `MAX_LINE_BYTES`."""
+    end = source.size
+    while end > 0:
+        start = max(0, end - _FIRST_BLOCK)
+        block = source.read(start, end - start)
+        whole_lines = block.find(b"\n") + 1 if start else 0
+        if start and whole_lines in (0, len(block)):  # one line fills the block
+            end = start + len(block)
+            start = line_start(source, start, 0)
+            if end - start <= MAX_LINE_BYTES:
+                yield source.read(start, end - start)
+        else:
+            yield from reversed(BytesIO(block[whole_lines:]).readlines())
+            start += whole_lines
+        end = start
 
 
 def find_bytes(source: Source, wanted: bytes, start: int, end: int | None = None) -> int | None:

@@ -8,6 +8,7 @@ NO_PARENT = -1
 
 class Tree:
     def __init__(self, ids: Sequence[str], parent_ids: Sequence[str | None], opens_turn: Sequence[int]) -> None:
+        self._ids = ids
         # As in Pi, the later of two entries with one id wins every lookup.
         self.index_of: dict[str | None, int] = dict(zip(ids, range(len(ids)), strict=True))
         find = self.index_of.get
@@ -20,6 +21,12 @@ class Tree:
         for index in self.active_path:
             self.active[index] = 1
         self.turn_numbers = self._number_turns(opens_turn)
+
+    @cached_property
+    def repeated_ids(self) -> set[str]:
+        if len(self.index_of) == len(self._ids):
+            return set()
+        return {entry_id for index, entry_id in enumerate(self._ids) if self.index_of[entry_id] != index}
 
     def path(self, index: int) -> list[int]:
         """From the root to `index`."""

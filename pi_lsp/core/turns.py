@@ -23,16 +23,21 @@ class Turn(NamedTuple):
         return turn_name(self.number, self.active)
 
 
+class Turns(NamedTuple):
+    in_order: list[Turn]
+    """Each after the one that it follows."""
+    by_entry_index: dict[int, Turn]
+
+
 def turn_name(number: int, active: bool = True) -> str:
-    return f"{'' if active else '~'}T{number:03d}"
+    return f"T{number:03d}" if active else f"~T{number:03d}"
 
 
 def range_name(first: str, last: str) -> str:
     return first if first == last else f"{first}-{last}"
 
 
-def group_turns(entries: Sequence[Entry], tree: Tree) -> tuple[list[Turn], dict[int, Turn]]:
-    """All turns, each after the one that it follows, and the turn of every entry index."""
+def group_turns(entries: Sequence[Entry], tree: Tree) -> Turns:
     turns: list[Turn] = []
     turn_of: dict[int, Turn] = {}
     parents, active = tree.parents, tree.active
@@ -46,4 +51,4 @@ def group_turns(entries: Sequence[Entry], tree: Tree) -> tuple[list[Turn], dict[
                 continue
         turn_of[index] = turn = Turn(tree.turn_numbers[index], bool(active[index]), [entry])
         turns.append(turn)
-    return turns, turn_of
+    return Turns(turns, turn_of)

@@ -1,13 +1,14 @@
 """Tokens and cost, added up as Pi does."""
 
+from collections.abc import Iterable
 from operator import add
 from typing import NamedTuple
 
-from pi_lsp.core.content import payload
 from pi_lsp.core.entry import Kind
-from pi_lsp.core.values import Json, as_int, as_number, as_object, as_text
 
 SPENDING_KINDS = frozenset({Kind.ASSISTANT, Kind.RESULT, Kind.USAGE, Kind.COMPACTION, Kind.BRANCH_SUMMARY})
+
+_ROUNDING = 1e-9
 
 
 class Usage(NamedTuple):
@@ -28,20 +29,17 @@ class Usage(NamedTuple):
         return self.input + self.cache_read + self.cache_write
 
     def plus(self, other: "Usage") -> "Usage":
-        return Usage(*map(add, self, other))
+        return Usage._make(map(add, self, other))
+
+    def beyond(self, other: "Usage") -> "Usage":
+        """What is left of each amount once the other's is taken away."""
+        amounts = zip(self, other, strict=True)
+        return Usage._make(mine - theirs if mine - theirs > _ROUNDING else 0 for mine, theirs in amounts)
+
+    def equals(self, other: "Usage") -> bool:
+        """Sums of prices differ in their last digits with the order of adding."""
+        return not any(self.beyond(other)) and not any(other.beyond(self))
 
 
-def usage_of(record: Json) -> Usage | None:
-    usage = payload(record).get("usage")
-    if not isinstance(usage, dict):
-        return None
-    counts = [as_int(usage.get(field)) or 0 for field in ("input", "output", "cacheRead", "cacheWrite")]
-    cost = as_number(as_object(usage.get("cost")).get("total")) or 0.0
-    return Usage(counts[0], counts[1], counts[2], counts[3], cost, 0 if cost else sum(counts))
-
-
-def model_of(record: Json) -> str:
-    """`provider/model`, or as much of it as the record names."""
-    message = payload(record)
-    parts = (as_text(message.get("provider")), as_text(message.get("model")) or as_text(message.get("modelId")))
-    return "/".join(filter(None, parts))
+def total(usages: Iterable[Usage]) -> Usage:
+    return Usage(*map(sum, zip(*usages, strict=True)))

@@ -1,6 +1,8 @@
-"""Typed access to decoded JSON. Pi validates nothing, so any field can hold any type."""
+"""Typed access to decoded JSON. Agents validate nothing, so any field can hold any type."""
 
-from collections.abc import Iterator
+import json
+import re
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any
 
@@ -24,8 +26,16 @@ def as_text(value: object) -> str:
     return value if isinstance(value, str) else ""
 
 
+def first_text(fields: Json, keys: Iterable[str]) -> str:
+    """Under the first of these keys that has any."""
+    for key in keys:
+        if (value := fields.get(key)) and isinstance(value, str):
+            return value
+    return ""
+
+
 def as_number(value: object) -> float | None:
-    if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < _LARGEST_NUMBER:
+    if (type(value) is int or type(value) is float) and abs(value) < _LARGEST_NUMBER:
         return value
     return None
 
@@ -52,6 +62,21 @@ def as_time(value: object) -> float | None:
 
 def iso_time(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def encode(value: object, indent: int | None = None) -> str:
+    """JSON text for display."""
+    try:
+        return json.dumps(value, ensure_ascii=False, indent=indent, separators=(",", ": " if indent else ":"))
+    except (RecursionError, ValueError):
+        return '"(nested too deeply to show)"'
+
+
+def finite(text: str) -> str:
+    """1e999 is JSON, but Python writes it back as `Infinity`, which is not. JavaScript writes null."""
+    if "Infinity" not in text:
+        return text
+    return re.sub(r'("(?:[^"\\]++|\\.)*+")|-?Infinity', lambda match: match[1] or "null", text)
 
 
 def leaves(value: object) -> Iterator[str]:

@@ -1,10 +1,10 @@
 """Reads what a session launched, apart from what it only copied from the session that it was forked from."""
 
-from pi_lsp.core.content import time_of
-from pi_lsp.core.records import marked_records
 from pi_lsp.core.source import open_source
 from pi_lsp.core.values import Json, as_text
 from pi_lsp.errors import PiLspError
+from pi_lsp.formats.raw import time_of
+from pi_lsp.formats.records import marked_records
 from pi_lsp.store.catalog import Card
 from pi_lsp.store.store import Shelf
 
@@ -22,6 +22,6 @@ def own_records(shelf: Shelf, card: Card, marker: bytes) -> list[Json]:
 
 def _marked(card: Card, marker: bytes) -> list[Json]:
     try:
-        return [record for _, record in marked_records(open_source(card.path), marker)]
+        return list(marked_records(open_source(card.path), marker))
     except PiLspError:
         return []

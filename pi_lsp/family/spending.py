@@ -3,13 +3,11 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from pi_lsp.core.content import time_of
-from pi_lsp.core.decode import decode_record
-from pi_lsp.core.head import read_head
-from pi_lsp.core.reader import Cursor, EntryReader
+from pi_lsp.core.format import Cursor
 from pi_lsp.core.source import open_source
-from pi_lsp.core.usage import SPENDING_KINDS, Usage, model_of, usage_of
+from pi_lsp.core.usage import SPENDING_KINDS, Usage
 from pi_lsp.errors import PiLspError
+from pi_lsp.formats import read_head
 from pi_lsp.store.catalog import Card
 from pi_lsp.store.store import Shelf
 
@@ -38,6 +36,6 @@ def _spends(card: Card) -> Iterator[tuple[str, Spend]]:
     except PiLspError:
         return
     head = read_head(source, card.path)
-    for entry, record in EntryReader(source, head, Cursor(), decode_record) if head else ():
-        if entry.kind in SPENDING_KINDS and (usage := usage_of(record)):
-            yield entry.id, Spend(card, model_of(record), time_of(record), usage)
+    for entry, message in head.format.reader(source, head, Cursor()).messages() if head else ():
+        if entry.kind in SPENDING_KINDS and (usage := message.usage):
+            yield entry.id, Spend(card, message.model, message.time, usage)

@@ -5,13 +5,14 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from pi_lsp.core.content import payload
-from pi_lsp.core.decode import decode_record
 from pi_lsp.core.entry import Kind
-from pi_lsp.core.head import file_name, id_in_file_name
+from pi_lsp.core.paths import file_name
 from pi_lsp.core.values import Json, as_int, as_object, as_objects, as_text
 from pi_lsp.errors import AmbiguousError, NotFoundError, PiLspError
 from pi_lsp.family.copies import own_records
+from pi_lsp.formats.decode import decode_record
+from pi_lsp.formats.pi.head import id_in_file_name
+from pi_lsp.formats.raw import payload
 from pi_lsp.store.catalog import Card
 from pi_lsp.store.files import read_bytes, read_json, read_json_lines
 from pi_lsp.store.roots import SUBAGENT

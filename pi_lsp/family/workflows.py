@@ -3,11 +3,12 @@
 import os
 from dataclasses import dataclass, field
 
-from pi_lsp.core.decode import decode_record
-from pi_lsp.core.head import file_name, id_in_file_name
+from pi_lsp.core.paths import file_name
 from pi_lsp.core.values import Json, as_int, as_number, as_object, as_objects, as_text
 from pi_lsp.family.copies import own_records
 from pi_lsp.family.subagents import NO_END, Subagents
+from pi_lsp.formats.decode import decode_record
+from pi_lsp.formats.pi.head import id_in_file_name
 from pi_lsp.store.catalog import Card
 from pi_lsp.store.files import read_json_lines
 from pi_lsp.store.store import Shelf

@@ -8,8 +8,9 @@ from itertools import accumulate
 from lsprotocol import types
 from pygls.uris import to_fs_path
 
-from pi_lsp.core.session import Session, read_session
+from pi_lsp.core.session import Session
 from pi_lsp.core.source import MemorySource
+from pi_lsp.formats import read_session
 
 _PROMPT_LANGUAGES = {"markdown", "prompt", "instructions", "chatagent", "skill", "plaintext", "text"}
 _PROMPT_LANGUAGES |= {"git-commit", "gitcommit", "scminput"}
@@ -117,7 +118,7 @@ class Document:
             start = size
         else:
             self._data = self._data[:start] + new + self._data[end:]
-            if self._parsed and start < self._parsed.cursor.offset:
+            if self._parsed and start < self._parsed.skeleton.cursor.offset:
                 self._parsed = None
         line = self.text.line_of(max(0, start - 1))  # a CR before the change may have gained its LF
         starts = self.text.starts[:line]

@@ -82,7 +82,7 @@ def _in_raw_file(session: Session, text: Text, position: types.Position) -> Plac
     following = session.entries[entry.index + 1 if entry else 0 :][:1]
     if following and text.line_of(following[0].offset) == position.line:  # on the junk before a record
         return Place(session, following[0])
-    on_header = session.head.header is not None and text.line_of(session.head.offset) >= position.line
+    on_header = session.head.has_header and text.line_of(session.head.offset) >= position.line
     return Place(session, None) if on_header else None
 
 

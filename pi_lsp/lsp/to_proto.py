@@ -7,8 +7,8 @@ from pygls.uris import from_fs_path
 
 from pi_lsp.actions.menu import Choice
 from pi_lsp.actions.views import View
-from pi_lsp.core.head import id_in_file_name
 from pi_lsp.errors import PiLspError
+from pi_lsp.formats.pi.head import id_in_file_name
 from pi_lsp.lsp.documents import units
 from pi_lsp.lsp.open_views import virtual_uri
 from pi_lsp.lsp.state import Server

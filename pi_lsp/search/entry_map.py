@@ -4,14 +4,12 @@ from array import array
 from bisect import bisect_left
 from collections.abc import Iterator
 
-from pi_lsp.core.decode import Decode, decode_skeleton
 from pi_lsp.core.entry import TURN_OPENERS, Entry
-from pi_lsp.core.head import Head
-from pi_lsp.core.reader import Cursor, EntryReader
+from pi_lsp.core.format import Cursor, Head, Reader
+from pi_lsp.core.message import Message
 from pi_lsp.core.source import Source
 from pi_lsp.core.tree import Tree
 from pi_lsp.core.turns import turn_name
-from pi_lsp.core.values import Json
 from pi_lsp.store import cache
 
 
@@ -24,18 +22,35 @@ class EntryMap:
         self._opens_turn = bytearray()
         self._turn_numbers, self._active = array("I"), bytearray()
 
-    def read_on(self, source: Source, head: Head, decode: Decode = decode_skeleton) -> Iterator[tuple[Entry, Json]]:
+    def read_entries(self, source: Source, head: Head) -> Iterator[Entry]:
         """Takes in, and yields, the entries from the cursor to the end of the source."""
+        reader = self._start(source, head)
+        for entry in reader.entries():
+            self._add(entry)
+            yield entry
+        self._finish(reader)
+
+    def read_messages(self, source: Source, head: Head) -> Iterator[tuple[Entry, Message]]:
+        """The same, each with its message."""
+        reader = self._start(source, head)
+        for entry, message in reader.messages():
+            self._add(entry)
+            yield entry, message
+        self._finish(reader)
+
+    def _start(self, source: Source, head: Head) -> Reader:
         for column in (self.ids, self.offsets, self.lines, self._parent_ids, self._opens_turn):
             del column[self.cursor.entry_count :]
-        reader = EntryReader(source, head, self.cursor, decode)
-        for entry, record in reader:
-            self.ids.append(entry.id)
-            self.offsets.append(entry.offset)
-            self.lines.append(entry.line)
-            self._parent_ids.append(entry.parent_id)
-            self._opens_turn.append(entry.kind in TURN_OPENERS)
-            yield entry, record
+        return head.format.reader(source, head, self.cursor)
+
+    def _add(self, entry: Entry) -> None:
+        self.ids.append(entry.id)
+        self.offsets.append(entry.offset)
+        self.lines.append(entry.line)
+        self._parent_ids.append(entry.parent_id)
+        self._opens_turn.append(entry.kind in TURN_OPENERS)
+
+    def _finish(self, reader: Reader) -> None:
         self.cursor = reader.cursor
         tree = Tree(self.ids, self._parent_ids, self._opens_turn)
         self._turn_numbers, self._active = array("I", tree.turn_numbers), tree.active

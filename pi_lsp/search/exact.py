@@ -7,8 +7,8 @@ from contextlib import closing, suppress
 from functools import partial
 from typing import NamedTuple
 
-from pi_lsp.core.edits import WrittenFile
 from pi_lsp.errors import PiLspError
+from pi_lsp.formats.raw_edits import WrittenFile
 from pi_lsp.search.index import IndexReader, read_index
 from pi_lsp.search.needle import Needle
 from pi_lsp.search.scan import FileScan, Hit

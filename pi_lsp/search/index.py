@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from pi_lsp.core.edits import WrittenFile
+from pi_lsp.formats.raw_edits import WrittenFile
 from pi_lsp.search import index_db
 from pi_lsp.search.entry_map import EntryMap
 from pi_lsp.search.index_db import IndexedFile

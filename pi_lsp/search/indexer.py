@@ -7,12 +7,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import NamedTuple
 
-from pi_lsp.core.content import calls_of, nested_calls_of, payload, searchable_text
-from pi_lsp.core.decode import decode_record
-from pi_lsp.core.edits import WRITING_TOOLS, path_of, resolve_path
-from pi_lsp.core.head import Head, file_name, read_head
+from pi_lsp.core.format import Head
+from pi_lsp.core.paths import file_name
 from pi_lsp.core.source import Source, checksum, open_source
 from pi_lsp.errors import PiLspError
+from pi_lsp.formats import read_head
+from pi_lsp.formats.raw import calls_of, nested_calls_of, payload, searchable_text
+from pi_lsp.formats.raw_edits import WRITING_TOOLS, path_of, resolve_path
 from pi_lsp.search import index_db
 from pi_lsp.search.entry_map import EntryMap
 from pi_lsp.search.index_db import IndexedFile, backlog
@@ -171,7 +172,8 @@ class _Writer:
         first = reported = start = end = entries.cursor.offset
         texts: list[str] = []
         written: set[str] = set()
-        for entry, record in entries.read_on(source, head, decode_record):
+        for entry in entries.read_entries(source, head):
+            record = head.format.record(source.read(entry.offset, entry.length))
             # Glued records share a line, and a chunk holds whole lines.
             if entry.offset == end and end - start >= _CHUNK_BYTES and source.read(end - 1, 1) == b"\n":
                 self._add_chunk(file_id, start, end, texts)

@@ -6,12 +6,12 @@ from functools import cached_property
 from io import BytesIO
 from typing import NamedTuple
 
-from pi_lsp.core.content import searchable_text
-from pi_lsp.core.entry import kind_of
-from pi_lsp.core.head import read_head
-from pi_lsp.core.records import records_in
 from pi_lsp.core.source import blocks, open_source
 from pi_lsp.core.values import Json
+from pi_lsp.formats import read_head
+from pi_lsp.formats.pi.entries import kind_of
+from pi_lsp.formats.raw import searchable_text
+from pi_lsp.formats.records import records_in
 from pi_lsp.search.entry_map import EntryMap
 from pi_lsp.search.index import IndexReader, Ranges
 from pi_lsp.search.needle import Needle, Span
@@ -94,7 +94,7 @@ class FileScan:
         behind = not self._entries_read and self._entries.cursor.offset < self._source.size
         self._entries_read = True
         if behind and (head := read_head(self._source, self._card.path)):
-            yield from (None for entry, _ in self._entries.read_on(self._source, head) if entry.index % 1000 == 999)
+            yield from (None for entry in self._entries.read_entries(self._source, head) if entry.index % 1000 == 999)
 
     @cached_property
     def _index_of(self) -> dict[str, int]:

@@ -5,16 +5,15 @@ import time
 from contextlib import suppress
 from typing import NamedTuple
 
-from pi_lsp.core.content import payload, text_of, time_of
-from pi_lsp.core.decode import decode_record
-from pi_lsp.core.entry import Kind, kind_of
-from pi_lsp.core.head import read_head
-from pi_lsp.core.reader import IDENTITY_TYPE
-from pi_lsp.core.records import RecordScanner, marked_records
-from pi_lsp.core.session import name_in
+from pi_lsp.core.entry import Kind
 from pi_lsp.core.source import Source, checksum, open_source
 from pi_lsp.core.values import Json, as_object
 from pi_lsp.errors import PiLspError
+from pi_lsp.formats import read_head
+from pi_lsp.formats.decode import decode_record
+from pi_lsp.formats.pi.entries import IDENTITY_TYPE, kind_of
+from pi_lsp.formats.raw import name_in, payload, text_of
+from pi_lsp.formats.records import RecordScanner, marked_records
 from pi_lsp.store import cache
 from pi_lsp.store.files import read_bytes, write_over
 from pi_lsp.store.walk import Stamp
@@ -103,7 +102,7 @@ def _read_card(path: str, stamp: Stamp, known: Card | None) -> Card:
     head = read_head(source, path)
     if head is None:
         return Card(path, stamp, "")
-    created = time_of(head.header or {})
+    created = head.created
     card = Card(path, stamp, head.id, head.cwd, created, head.parent_session, _first_prompt(source), head.title)
     length, expected = known.searched if known else (0, 0)
     if known and 0 < length < source.size and checksum(source, length) == expected:
@@ -122,10 +121,10 @@ def _first_prompt(source: Source) -> str:
 
 def _complete(card: Card, source: Source, is_subagent: bool) -> Card:
     start, name, identity = card.searched[0], card.name, card.identity
-    for _, record in marked_records(source, b'"session_info"', start):
+    for record in marked_records(source, b'"session_info"', start):
         if kind_of(record) is Kind.SESSION_INFO:
             name = name_in(record)
-    for _, record in marked_records(source, IDENTITY_TYPE.encode(), start) if is_subagent else ():
+    for record in marked_records(source, IDENTITY_TYPE.encode(), start) if is_subagent else ():
         if record.get("customType") == IDENTITY_TYPE:
             identity = {key: value for key, value in as_object(record.get("data")).items() if isinstance(value, str)}
     resumable = source.size > _RESUME_FROM_BYTES and source.read(source.size - 1, 1) == b"\n"

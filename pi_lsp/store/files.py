@@ -5,11 +5,11 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
-from pi_lsp.core.decode import decode_record
-from pi_lsp.core.records import RecordScanner
 from pi_lsp.core.source import MAX_LINE_BYTES, open_source
 from pi_lsp.core.values import Json
 from pi_lsp.errors import PiLspError
+from pi_lsp.formats.decode import decode_record
+from pi_lsp.formats.records import RecordScanner
 
 PRIVATE_FILE = 0o600
 

@@ -3,9 +3,10 @@
 import threading
 from typing import NamedTuple
 
-from pi_lsp.core.session import Session, read_session
+from pi_lsp.core.session import Session
 from pi_lsp.core.source import checksum, open_source
 from pi_lsp.errors import PiLspError
+from pi_lsp.formats import read_session
 from pi_lsp.store.walk import Stamp, stamp_of
 
 _KEPT = 8

@@ -5,8 +5,9 @@ import time
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from pi_lsp.core.head import file_name, id_in_file_name
+from pi_lsp.core.paths import file_name
 from pi_lsp.core.session import Session
+from pi_lsp.formats.pi.head import id_in_file_name
 from pi_lsp.store.cache import cache_dir
 from pi_lsp.store.catalog import Card, Catalog
 from pi_lsp.store.config import Config, config_path, load_config

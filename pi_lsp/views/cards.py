@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from pi_lsp.core.content import time_of
 from pi_lsp.core.entry import Entry, Kind
 from pi_lsp.core.session import Session
 from pi_lsp.core.turns import Turn, range_name
@@ -39,7 +38,7 @@ def hits_page(hits: Sequence[Hit]) -> Page:
 def session_card(session: Session) -> Page:
     turns = session.active_turns
     facts = words.joined(
-        words.local_time(time_of(session.head.header or {})),
+        words.local_time(session.head.created),
         session.head.cwd,
         words.count(sum(turn.first.kind is Kind.USER for turn in turns), "prompt"),
         words.byte_size(session.source.size),

@@ -3,13 +3,12 @@
 from itertools import groupby
 from typing import NamedTuple
 
-from pi_lsp.core.content import calls_of, payload, system_text, thinking_of
 from pi_lsp.core.context import Context
-from pi_lsp.core.decode import encode
 from pi_lsp.core.entry import Entry, Kind
 from pi_lsp.core.session import Session
 from pi_lsp.core.turns import range_name
-from pi_lsp.core.values import Json, as_object, as_text
+from pi_lsp.core.values import Json, as_object, as_text, encode
+from pi_lsp.formats.raw import calls_of, payload, system_text, thinking_of
 from pi_lsp.views import words
 from pi_lsp.views.labels import kind_name, main_text, with_images
 from pi_lsp.views.page import Code, Heading, Link, Page, Table, Target, item, line
@@ -27,8 +26,8 @@ class Item(NamedTuple):
 def context_items(session: Session, context: Context) -> list[Item]:
     items = []
     for entry in context.entries:
-        record, replacement = session.record(entry), context.replacements.get(entry.id)
-        text = _message_text(replacement) if replacement else _given_text(entry, record)
+        record, replacement = session.record(entry), context.replacements.get(entry)
+        text = replacement.text if replacement else _given_text(entry, record)
         items.append(Item(entry, kind_name(entry, record), text, replacement is not None))
     return items
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from pi_lsp.core.content import calls_of, payload, text_of, thinking_of, time_of
 from pi_lsp.core.entry import Entry, Kind
-from pi_lsp.core.invocations import answered_call
 from pi_lsp.core.session import Session
 from pi_lsp.core.turns import Turn
 from pi_lsp.core.values import Json, as_text
+from pi_lsp.formats.raw import calls_of, payload, text_of, thinking_of, time_of
+from pi_lsp.formats.raw_invocations import answered_call
 from pi_lsp.views import words
 from pi_lsp.views.labels import kind_name, main_text, turn_gist
 from pi_lsp.views.markers import system_summary

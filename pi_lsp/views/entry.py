@@ -2,15 +2,13 @@
 
 from collections.abc import Iterator
 
-from pi_lsp.core import content
-from pi_lsp.core.content import Call, payload, time_of
-from pi_lsp.core.decode import encode
-from pi_lsp.core.edits import WRITING_TOOLS, diff_of, path_of
 from pi_lsp.core.entry import Entry, Kind
-from pi_lsp.core.invocations import answered_call, invocations
 from pi_lsp.core.session import Session
-from pi_lsp.core.usage import model_of, usage_of
-from pi_lsp.core.values import Json, as_int, as_number, as_object, as_text
+from pi_lsp.core.values import Json, as_int, as_number, as_object, as_text, encode
+from pi_lsp.formats import raw as content
+from pi_lsp.formats.raw import Call, model_of, payload, time_of, usage_of
+from pi_lsp.formats.raw_edits import WRITING_TOOLS, diff_of, path_of
+from pi_lsp.formats.raw_invocations import answered_call, invocations
 from pi_lsp.views import words
 from pi_lsp.views.labels import kind_name, main_text, with_images
 from pi_lsp.views.markers import system_summary
@@ -57,7 +55,7 @@ def _facts(session: Session, entry: Entry, record: Json) -> str:
         milliseconds is not None and words.duration(milliseconds / 1000),
         exit_code is not None and f"exit code {exit_code}",
         before is not None and f"{before:,} tokens before",
-        entry.id in session.labels and f"⚑ {session.labels[entry.id]}",
+        entry in session.labels and f"⚑ {session.labels[entry]}",
         not session.is_active(entry) and "abandoned branch",
     )
 

@@ -1,12 +1,10 @@
 """An entry, a turn or a session in a few words: for outlines, hints and pickers."""
 
-from pi_lsp.core.content import ENVELOPE, calls_of, image_count, payload, text_of, thinking_of, time_of
-from pi_lsp.core.decode import encode
 from pi_lsp.core.entry import TURN_OPENERS, Entry, Kind
 from pi_lsp.core.session import Session
 from pi_lsp.core.turns import Turn
-from pi_lsp.core.usage import model_of
-from pi_lsp.core.values import Json, as_text
+from pi_lsp.core.values import Json, as_text, encode
+from pi_lsp.formats.raw import ENVELOPE, calls_of, image_count, model_of, payload, text_of, thinking_of, time_of
 from pi_lsp.store.catalog import Card
 from pi_lsp.views.tools import STATUS_WORDS, Summaries
 from pi_lsp.views.words import count, gist, joined, local_time, tally
@@ -33,7 +31,7 @@ _TEXT_FIELDS = {
 
 def kind_name(entry: Entry, record: Json) -> str:
     if entry.kind in (Kind.CUSTOM, Kind.CUSTOM_MESSAGE):
-        return gist(entry.tag, 40) or entry.kind.value
+        return gist(as_text(payload(record).get("customType")), 40) or entry.kind.value
     if entry.kind in (Kind.UNKNOWN, Kind.OTHER_MESSAGE):
         return gist(as_text(payload(record).get("role")) or as_text(record.get("type")), 40) or "record"
     return _KIND_NAMES.get(entry.kind, entry.kind.value)
@@ -98,7 +96,7 @@ def turn_tools(turn: Turn) -> str:
 def turn_marks(session: Session, turn: Turn) -> str:
     """Failures and labels."""
     failures = sum(entry.failed for entry in turn.entries)
-    labels = [gist(session.labels[entry.id], 30) for entry in turn.entries if entry.id in session.labels]
+    labels = [gist(session.labels[entry], 30) for entry in turn.entries if entry in session.labels]
     return joined(failures and f"✗ {count(failures, 'failure')}", *(f"⚑ {label}" for label in labels[:5]))
 
 

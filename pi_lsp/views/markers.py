@@ -2,11 +2,10 @@
 
 import re
 
-from pi_lsp.core.content import payload, text_of
-from pi_lsp.core.decode import encode
 from pi_lsp.core.entry import Entry, Kind
 from pi_lsp.core.session import Session
-from pi_lsp.core.values import Json, as_object, as_objects, as_text
+from pi_lsp.core.values import Json, as_object, as_objects, as_text, encode
+from pi_lsp.formats.raw import payload, text_of
 from pi_lsp.views.words import chars, cut, joined, one_line
 
 DISCOVERY_TYPE = "capability-prefetch-diagnostic"

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
-from pi_lsp.core.content import payload, text_of
 from pi_lsp.core.entry import Entry, Kind
 from pi_lsp.core.session import Session
 from pi_lsp.core.turns import Turn
+from pi_lsp.formats.raw import payload, text_of
 from pi_lsp.views import labels, words
 from pi_lsp.views.page import Heading, Line, Page, Target, item, line
 from pi_lsp.views.tools import Summaries

@@ -3,13 +3,13 @@
 from typing import NamedTuple
 
 from pi_lsp.core.address import find_start
-from pi_lsp.core.content import calls_of, payload, prefetched_messages, text_of
-from pi_lsp.core.entry import Entry, Kind, result_status
+from pi_lsp.core.entry import Entry, Kind, Trait
 from pi_lsp.core.prefetch import in_execution_order, is_prefetch
 from pi_lsp.core.session import Session
 from pi_lsp.core.values import Json
 from pi_lsp.errors import PiLspError, UsageError
-from pi_lsp.views.markers import DISCOVERY_TYPE
+from pi_lsp.formats.pi.tools import result_status
+from pi_lsp.formats.raw import calls_of, payload, prefetched_messages, text_of
 
 _ALWAYS_SHOWN = frozenset({Kind.USER, Kind.SYSTEM, Kind.COMPACTION, Kind.BRANCH_SUMMARY, Kind.SHELL})
 
@@ -81,7 +81,7 @@ def _shown(session: Session, entry: Entry, trace: bool) -> list[Shown]:
         messages = prefetched_messages(payload(session.record(entry)))
         return [Shown(entry, message) for message in messages if _shows_prefetched(message, trace)]
     else:
-        traced = entry.kind is Kind.CONTEXT_EDIT or (entry.kind is Kind.CUSTOM and entry.tag == DISCOVERY_TYPE)
+        traced = entry.kind is Kind.CONTEXT_EDIT or entry.trait is Trait.DISCOVERY
         visible = entry.kind in _ALWAYS_SHOWN or (trace and traced)
     return [Shown(entry)] if visible else []
 

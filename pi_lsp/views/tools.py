@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterable
 
-from pi_lsp.core.content import Call, image_count, text_of
-from pi_lsp.core.decode import encode
-from pi_lsp.core.edits import replacements
-from pi_lsp.core.entry import result_status
-from pi_lsp.core.values import Json, as_object
+from pi_lsp.core.values import Json, as_object, encode
+from pi_lsp.formats.pi.tools import result_status
+from pi_lsp.formats.raw import Call, image_count, text_of
+from pi_lsp.formats.raw_edits import replacements
 from pi_lsp.views.words import chars, cut, cut_middle, duration, one_line
 
 DIALOGUE_CHARS = 100

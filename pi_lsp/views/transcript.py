@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from pi_lsp.core.content import Call, blocks_of, calls_of, payload, prefetched_messages, text_of, time_of
-from pi_lsp.core.entry import Entry, Kind, result_status
+from pi_lsp.core.entry import Entry, Kind
 from pi_lsp.core.session import Session
-from pi_lsp.core.usage import model_of
 from pi_lsp.core.values import Json, as_int, as_text
+from pi_lsp.formats.pi.tools import result_status
+from pi_lsp.formats.raw import Call, blocks_of, calls_of, model_of, payload, prefetched_messages, text_of, time_of
 from pi_lsp.views import words
 from pi_lsp.views.labels import main_text, turn_gist
 from pi_lsp.views.markers import discovery_summary, system_summary
@@ -100,7 +100,7 @@ class _Renderer:
         elif entry.kind is Kind.RESULT:
             reply = self._session.pairing.caller(entry)
             asked = time_of(self._session.record(reply)) if reply and self._trace else None
-            name = dict(reply.calls)[entry.tag] if reply else ""
+            name = dict(reply.calls)[entry.call_id] if reply else ""
             yield self._result(message, name, _elapsed(asked, time_of(record)), "" if reply else "(no call recorded)")
         elif entry.kind is Kind.SYSTEM:
             yield "system", system_summary(self._session, entry), ""

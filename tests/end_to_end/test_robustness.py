@@ -11,8 +11,6 @@ from markdown_it import MarkdownIt
 
 from pi_lsp.actions import blame, check, export, extract, find, fork, menu, navigate, search, show, structure, views
 from pi_lsp.actions.report import summaries_of
-from pi_lsp.core.decode import _decoder, _Skeleton, _with_json
-from pi_lsp.core.entry import Entry
 from pi_lsp.errors import PiLspError
 from pi_lsp.render.markdown import Markdown
 from pi_lsp.render.text import to_text
@@ -124,18 +122,6 @@ def test_repeated_moved_and_relinked_records_crash_nothing(seed, sessions):
     path = sessions / "tangled.jsonl"
     path.write_text("\n".join([*lines, ""]))
     assert use_everything(path) > 20
-
-
-def test_both_decoders_give_the_same_entries():
-    fast, rng = _decoder(_Skeleton), random.Random(0)
-    lines = [json.dumps(spoil(record, rng, 2)).encode() for _ in range(60) for record in records(tools.EXAMPLE)]
-    lines += [line for path in tools.DAMAGED.iterdir() for line in path.read_bytes().split(b"\n")]
-    for raw in [*lines, b'{"a":"\\q"}', b'{"a":"\t"}', b'{"a":NaN}', b'{"a":"\xe9"}', b'{"a":01}', b"[]"]:
-        entries = [
-            record if record is None else Entry(0, "", None, 1, 0, 0, record) for record in (fast(raw), _with_json(raw))
-        ]
-        first, second = (entry and (entry.kind, entry.calls, entry.status, entry.tag) for entry in entries)
-        assert first == second, raw
 
 
 HOSTILE = [

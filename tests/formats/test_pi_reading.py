@@ -12,9 +12,9 @@ from pi_lsp.core.context import build_context
 from pi_lsp.core.entry import Kind
 from pi_lsp.core.fork import obstacles
 from pi_lsp.core.health import find_problems
-from pi_lsp.core.session import read_session
 from pi_lsp.core.source import MemorySource
 from pi_lsp.errors import PiLspError
+from pi_lsp.formats import read_session
 from pi_lsp.views.labels import prompt_of
 from tests.support import tools
 from tests.support.build import Build, load, random_session, records
@@ -42,7 +42,7 @@ def test_sessions_written_by_pi_give_pis_answers(name, store):
         "leafId": session.leaf.id,
         "branchIds": [entry.id for entry in session.path_to(session.leaf)],
         "contextEntryIds": contexts(session)[session.leaf.id],
-        "labels": session.labels,
+        "labels": {entry.id: label for entry, label in session.labels.items()},
         "totals": {"cost": pytest.approx(totals["cost"]), "tokens": totals["tokens"]},
         "userTexts": prompts(session, session.active_turns),
         "contextAt": contexts(session),

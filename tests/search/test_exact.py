@@ -12,8 +12,8 @@ import pytest
 from pi_lsp.actions.fork import fork
 from pi_lsp.actions.index import index, unindexed_bytes
 from pi_lsp.actions.search import search
-from pi_lsp.core.content import searchable_text
 from pi_lsp.core.source import FileSource
+from pi_lsp.formats.raw import searchable_text
 from pi_lsp.search import indexer, tokens
 from pi_lsp.search.exact import Query
 from pi_lsp.search.needle import fold

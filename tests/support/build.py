@@ -4,8 +4,8 @@ import json
 import random
 from pathlib import Path
 
-from pi_lsp.core.session import read_session
 from pi_lsp.core.source import MemorySource, open_source
+from pi_lsp.formats import read_session
 from tests.support.synth import START_MS, Writer
 
 

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from pi_lsp.actions.show import transcript
-from pi_lsp.core.content import Call
+from pi_lsp.formats.raw import Call
 from pi_lsp.render.text import to_text
 from pi_lsp.views import words
 from pi_lsp.views.selection import Window

@@ -9,8 +9,8 @@ from lsprotocol import types
 from pi_lsp.actions import navigate
 from pi_lsp.actions.mentions import Referent
 from pi_lsp.actions.views import View
-from pi_lsp.core.decode import encode
 from pi_lsp.core.session import Session
+from pi_lsp.core.values import encode
 from pi_lsp.lsp import places, to_proto
 from pi_lsp.lsp.documents import Text
 from pi_lsp.lsp.open_views import OpenView, virtual_uri

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from pi_lsp.core.decode import LENIENT, decode_record, encode_record
 from pi_lsp.core.problems import Code
 from pi_lsp.core.values import Json
+from pi_lsp.formats.decode import LENIENT, decode_record, encode_record
 
 _FILLER = re.compile(r"(?:[ \t\r\n\0]|\xef\xbb\xbf)*+")
 _ESCAPE = re.compile(r'(\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4}))|\\')

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from io import BytesIO
 
-from pi_lsp.core.decode import Decode, decode_record
 from pi_lsp.core.problems import Code, Problem
-from pi_lsp.core.recover import recover
 from pi_lsp.core.source import Source, blocks, find_bytes, line_start
 from pi_lsp.core.values import Json
+from pi_lsp.formats.decode import Decode, decode_record
+from pi_lsp.formats.recover import recover
 
 
 class RecordScanner:
@@ -43,7 +43,8 @@ class RecordScanner:
         last_whole = pieces[-1].start if pieces else -1
         for start, code, message, lost_id in faults:
             pending = code is Code.INCOMPLETE and start > last_whole and not raw.endswith(b"\n")
-            message += " (Pi may still be writing it)" if pending else ""
+            if pending:
+                message += " (Pi may still be writing it)"
             self.problems.append(Problem(line, offset + start, code, message, lost_id, pending))
         for start, end, record in pieces:
             yield line, offset + start, end - start, record
@@ -55,13 +56,15 @@ def records_in(raw: bytes) -> list[tuple[int, Json]]:
     return [(0, record)] if record is not None else [(piece.start, piece.record) for piece in recover(raw)[0]]
 
 
-def marked_records(source: Source, marker: bytes, start: int = 0) -> Iterator[tuple[int, Json]]:
-    """The records of the lines that hold `marker`, with their offsets. No other line is decoded."""
+def marked_records(source: Source, marker: bytes, start: int = 0) -> Iterator[Json]:
+    """The records of the lines that hold `marker`. No other line is decoded."""
     first = find_bytes(source, marker, start)
-    for offset, block in () if first is None else blocks(source, line_start(source, first, start)):
+    if first is None:
+        return
+    for _, block in blocks(source, line_start(source, first, start)):
         end = 0
         while block and (found := block.find(marker, end)) >= 0:
             begin = block.rfind(b"\n", 0, found) + 1
             end = block.find(b"\n", found) + 1 or len(block)
-            for within, record in records_in(block[begin:end]):
-                yield offset + begin + within, record
+            for _, record in records_in(block[begin:end]):
+                yield record

@@ -1,16 +1,18 @@
 """What would go wrong if Pi resumed the file as it is. Much that pi-lsp reads, Pi does not."""
 
 import codecs
+import os
 from collections.abc import Iterator
 
-from pi_lsp.core.content import payload
 from pi_lsp.core.context import build_context, stray_results
-from pi_lsp.core.decode import decode_record
 from pi_lsp.core.entry import Entry, Kind
+from pi_lsp.core.format import Quirk
 from pi_lsp.core.problems import READ_BY_PI, STRAY_RESULT, Code, Problem
-from pi_lsp.core.records import records_in
 from pi_lsp.core.session import Session
-from pi_lsp.core.source import Source
+from pi_lsp.core.source import FileSource, Source
+from pi_lsp.formats.decode import decode_embedded
+from pi_lsp.formats.pi.head import CURRENT_VERSION
+from pi_lsp.formats.records import records_in
 
 _LOSES_HISTORY = "Pi skips this line, so the model loses all history before it."
 _BROKEN_LINK = {
@@ -43,30 +45,36 @@ def consequences(session: Session, problems: list[Problem]) -> dict[Problem, str
             if problem.code in _BROKEN_LINK:
                 found[problem] = _BROKEN_LINK[problem.code]
             elif problem.code not in READ_BY_PI:
-                intact = session.head.version == 1 or problem.line == last_line
+                intact = session.head.is_linear or problem.line == last_line
                 found[problem] = "Pi skips this line and loses its records." if intact else _LOSES_HISTORY
     return found
 
 
-def quirks(session: Session, file_start: bytes) -> Iterator[str]:
-    """What is no damage, and still stops Pi. `file_start` is the file's first bytes before any decoding."""
-    if file_start[:3] != session.source.read(0, 3):
-        yield "Pi refuses the file because it is UTF-16. A fork is UTF-8."
-    elif file_start.startswith(codecs.BOM_UTF8):
-        yield "Pi refuses the file because it starts with a byte order mark. A fork has none."
-    if _has_record_before(session.source, session.head.offset):
-        yield "Pi refuses the file because a record stands before the header. A fork leaves it out."
+def quirks(session: Session) -> Iterator[Quirk]:
+    head, start_on_disk = session.head, FileSource(session.path).read(0, 3)
+    if start_on_disk != session.source.read(0, 3):
+        yield Quirk("Pi refuses the file because it is UTF-16. A fork is UTF-8.")
+    elif start_on_disk == codecs.BOM_UTF8:
+        yield Quirk("Pi refuses the file because it starts with a byte order mark. A fork has none.")
+    if _has_record_before(session.source, head.offset):
+        yield Quirk("Pi refuses the file because a record stands before the header. A fork leaves it out.")
+    if reply := _reply_without_usage(session):
+        yield Quirk(f"Pi fails on line {reply.line}, a reply without usage.", reply)
+    if head.cwd and not os.path.isdir(head.cwd):
+        yield Quirk(f"The folder {head.cwd} is not on this machine, so `pi --session` stops; `pi --fork` works.")
+    if head.version < CURRENT_VERSION:
+        yield Quirk(f"Pi rewrites this version {head.version} file on opening it. Resume a fork to keep it.")
 
 
-def reply_without_usage(session: Session) -> Entry | None:
-    """The first on the active branch. It is no damage, and a fork keeps it, but Pi fails on it."""
+def _reply_without_usage(session: Session) -> Entry | None:
+    """The first on the active branch. A fork keeps it."""
     replies = (entry for entry in session.path_to(session.leaf) if entry.kind is Kind.ASSISTANT)
-    return next((e for e in replies if not isinstance(payload(session.record(e)).get("usage"), dict)), None)
+    return next((reply for reply in replies if session.message(reply).usage is None), None)
 
 
 def _is_bare_value(source: Source, problem: Problem) -> bool:
     line = source.read(problem.offset, 4096).partition(b"\n")[0]
-    return problem.code is Code.NOT_JSON and bool((decode_record(b'{"value":%s}' % line) or {}).get("value"))
+    return problem.code is Code.NOT_JSON and bool(decode_embedded(line.decode("utf-8", "replace")))
 
 
 def _has_record_before(source: Source, offset: int) -> bool:

@@ -6,10 +6,10 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from pi_lsp.core.content import Call
-from pi_lsp.core.decode import decode_record
-from pi_lsp.core.head import file_name
+from pi_lsp.core.paths import file_name
 from pi_lsp.core.values import Json, as_object, as_objects, as_text
+from pi_lsp.formats.decode import decode_record
+from pi_lsp.formats.raw import Call
 
 WRITING_TOOLS = frozenset({"edit", "write"})
 

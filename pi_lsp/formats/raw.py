@@ -3,8 +3,11 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from pi_lsp.core.entry import Kind, kind_of
+from pi_lsp.core.entry import Kind
+from pi_lsp.core.usage import Usage
 from pi_lsp.core.values import Json, as_object, as_objects, as_text, as_time, leaves
+from pi_lsp.formats.pi.entries import kind_of
+from pi_lsp.formats.pi.messages import message_of
 
 ENVELOPE = frozenset({"type", "id", "parentId", "timestamp"})
 
@@ -15,6 +18,18 @@ class Call(NamedTuple):
     arguments: Any
     status: str = ""
     """Only of a nested call, which has no result entry: `ok`, `error` or `unfinished`."""
+
+
+def usage_of(record: Json) -> Usage | None:
+    return message_of(record).usage
+
+
+def model_of(record: Json) -> str:
+    return message_of(record).model
+
+
+def name_in(record: Json) -> str:
+    return message_of(record).setting.strip()
 
 
 def payload(record: Json) -> Json:

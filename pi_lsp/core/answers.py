@@ -1,0 +1,30 @@
+"""What a turn's answer is: the replies since its prompt that have text."""
+
+from collections.abc import Iterator, Sequence
+
+from pi_lsp.core.entry import Entry, Kind
+from pi_lsp.core.escapes import visible
+from pi_lsp.core.message import Text
+from pi_lsp.core.session import Session
+
+
+def final_answer(session: Session, path: Sequence[Entry]) -> str:
+    """The last thing said on a path since its last prompt."""
+    return next(_remarks_backwards(session, path), "").strip()
+
+
+def whole_answer(session: Session, path: Sequence[Entry]) -> str:
+    """With the remarks between the calls that led to it."""
+    remarks = list(_remarks_backwards(session, path))
+    return "\n\n".join(reversed(remarks))
+
+
+def _remarks_backwards(session: Session, path: Sequence[Entry]) -> Iterator[str]:
+    for entry in reversed(path):
+        if entry.kind is Kind.USER:
+            return
+        if entry.kind is Kind.ASSISTANT:
+            # Providers split one sentence over several blocks, around citations.
+            remark = visible("".join(part.text for part in session.message(entry).all(Text)))
+            if remark.strip():
+                yield remark

@@ -1,0 +1,14 @@
+"""Terminal escape sequences, which tools leave in their output."""
+
+import re
+
+_SEQUENCE = re.compile(
+    r"\x1b\[[0-?]*+[ -/]*+[@-~]"  # colours and cursor moves
+    r"|\x1b\][^\x07\x1b\n]*+(?:\x07|\x1b\\)"  # window titles and links
+    r"|\x1b(?:[()][0-9A-Z]|[78=>M])"  # character sets, which `tput sgr0` resets, and cursor saving
+)
+
+
+def visible(text: str) -> str:
+    """What a terminal would show of it."""
+    return _SEQUENCE.sub("", text) if "\x1b" in text else text

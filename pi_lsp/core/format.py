@@ -1,0 +1,120 @@
+"""What the model needs from a log format. The formats themselves are in `pi_lsp.formats`."""
+
+from collections.abc import Iterator
+from enum import Enum, auto
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+from pi_lsp.core.entry import Entry
+from pi_lsp.core.message import Effect, Message
+from pi_lsp.core.problems import Problem
+from pi_lsp.core.source import Source
+from pi_lsp.core.values import Json
+
+if TYPE_CHECKING:
+    from pi_lsp.core.session import Session
+
+
+class Head(NamedTuple):
+    """What the start of a file says about its session."""
+
+    format: "Format"
+    id: str
+    cwd: str = ""
+    created: float | None = None
+    parent_session: str = ""
+    """The path of the session that it was forked from or started by."""
+    title: str = ""
+    version: int = 1
+    is_linear: bool = False
+    """Entries have no links of their own: the order in the file is the chain."""
+    offset: int = -1
+    length: int = 0
+    """The header's place in the file."""
+
+    @property
+    def has_header(self) -> bool:
+        return self.offset >= 0
+
+
+class Cursor(NamedTuple):
+    """The start of the first line that had no line end. Entries from there on are read again next time."""
+
+    offset: int = 0
+    line: int = 1
+    entry_count: int = 0
+    previous_id: str | None = None
+
+
+class Reader(Protocol):
+    """One pass from a cursor to the end. After it, `cursor` and `problems` are final."""
+
+    cursor: Cursor
+    problems: list[Problem]
+
+    def entries(self) -> Iterator[Entry]: ...
+
+    def messages(self) -> Iterator[tuple[Entry, Message]]: ...
+
+
+class Topic(Enum):
+    """What a skim is after."""
+
+    PROMPTS = auto()
+    """With the session's names, and a subagent's account of who it is."""
+    SUBAGENTS = auto()
+    RUNS = auto()
+    SPENDING = auto()
+
+
+class Skimmed(NamedTuple):
+    entry_id: str
+    """Empty for a record outside the tree."""
+    message: Message
+
+
+class Quirk(NamedTuple):
+    """What is no damage, and still matters to the agent on resuming."""
+
+    text: str
+    fatal_entry: Entry | None = None
+
+
+class Format(Protocol):
+    agent: str
+
+    def read_head(self, source: Source, path: str) -> Head | None:
+        """None if the source is not of this format."""
+
+    def reader(self, source: Source, head: Head, cursor: Cursor) -> Reader: ...
+
+    def message(self, raw: bytes) -> Message:
+        """Of the entry with these bytes."""
+
+    def messages_in(self, line: bytes) -> Iterator[tuple[int, Message]]:
+        """Each with its offset in the line."""
+
+    def skim(self, source: Source, head: Head, topic: Topic, start: int = 0) -> Iterator[Skimmed]:
+        """The messages on a topic, in file order and perhaps with others, without building the session."""
+
+    def last_active(self, source: Source) -> float | None:
+        """The time of the last prompt or reply."""
+
+    def active_at_most(self, ending: bytes) -> float | None:
+        """No earlier than `last_active`, from a file's last bytes alone. None unless they show that."""
+
+    def effect_of(self, tool: str) -> Effect:
+        """As far as its name tells."""
+
+    def record(self, raw: bytes) -> Json:
+        """An entry as it is stored, to be shown."""
+
+    def other_fields(self, raw: bytes, *, brief: bool) -> Json:
+        """What an entry holds beyond its message, to be shown."""
+
+    def fork_lines(self, session: "Session", entry: Entry, new_id: str, now: float) -> Iterator[bytes]:
+        """A Pi session that holds the path from the root to the entry."""
+
+    def consequences(self, session: "Session", problems: list[Problem]) -> dict[Problem, str]:
+        """For each problem that would affect resuming, how."""
+
+    def quirks(self, session: "Session") -> Iterator[Quirk]: ...

@@ -1,0 +1,87 @@
+"""Paths as sessions record them, which may be in another system's notation."""
+
+import ntpath
+import os
+import posixpath
+import re
+
+_WINDOWS = re.compile(r"[A-Za-z]:[\\/]|\\\\")
+_DRIVE_IN_A_SHELL = re.compile(r"/(?:mnt/|cygdrive/)?([A-Za-z])(?:/|$)")  # Git Bash, WSL and Cygwin
+_HOME = re.compile(r"(?:/home|/Users|[A-Za-z]:[\\/]Users)[/\\][^/\\]+|/root(?=/|$)")
+_UNICODE_SPACES = re.compile("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")
+
+
+def resolve_path(path: str, cwd: str) -> str:
+    """The file that a tool's argument names, by the rules of Pi's tools."""
+    on_windows = is_windows_path(cwd)
+    path = _UNICODE_SPACES.sub(" ", path).removeprefix("@")
+    if path.startswith("file://"):
+        path = _path_in_url(path, on_windows)
+    if on_windows and (drive := _DRIVE_IN_A_SHELL.match(path)):
+        path = f"{drive[1]}:/{path[drive.end() :]}"
+    if path.startswith("~/") or (on_windows and path.startswith("~\\")):
+        path = _home_of_the_writer(cwd) + path[1:]
+    if on_windows:
+        return normal_path(ntpath.join(cwd, path))
+    return normal_path(path if is_windows_path(path) else posixpath.join(cwd, path))
+
+
+def normal_path(path: str) -> str:
+    if not is_windows_path(path):
+        return posixpath.normpath(path) if path else path
+    return path[0].upper() + ntpath.normpath(path)[1:]
+
+
+def path_key(path: str) -> str:
+    """Equal for all spellings of one path. Windows ignores case."""
+    return normal_path(path).lower() if is_windows_path(path) else normal_path(path)
+
+
+def relative_path(path: str, folder: str) -> str:
+    """The whole path if it lies outside the folder."""
+    return path[len(normal_path(folder)) + 1 :] if is_beneath(path, folder) else path
+
+
+def is_beneath(path: str, folder: str) -> bool:
+    separator = "\\" if is_windows_path(folder) else "/"
+    return bool(folder) and path_key(path).startswith(path_key(folder) + separator)
+
+
+def is_windows_path(path: str) -> bool:
+    return bool(_WINDOWS.match(path))
+
+
+def is_same_file(path: str, other: str) -> bool:
+    """Of this machine, where links give a file several paths."""
+    try:
+        return path == other or os.path.samefile(path, other)
+    except (OSError, ValueError):
+        return False
+
+
+def file_name(path: str) -> str:
+    return path.replace("\\", "/").rpartition("/")[2]
+
+
+def file_stem(path: str) -> str:
+    return posixpath.splitext(file_name(path))[0]
+
+
+def home_in(path: str) -> str:
+    """The home folder that a path lies in, or nothing."""
+    home = _HOME.match(path)
+    return home[0] if home else ""
+
+
+def _home_of_the_writer(cwd: str) -> str:
+    written_elsewhere = not os.path.isdir(cwd)
+    return home_in(cwd) if written_elsewhere and home_in(cwd) else os.path.expanduser("~")
+
+
+def _path_in_url(url: str, on_windows: bool) -> str:
+    from urllib.parse import unquote
+
+    host, slash, rest = url.removeprefix("file://").partition("/")
+    if is_windows_path(rest := unquote(rest)):
+        return rest
+    return f"\\\\{host}\\{rest}" if on_windows and host not in ("", "localhost") else slash + rest

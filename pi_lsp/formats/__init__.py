@@ -1,0 +1,33 @@
+"""Bytes to the model, and a fork back to bytes. Only this package knows a log's field names."""
+
+from pi_lsp.core.format import Format, Head
+from pi_lsp.core.session import Session, read_skeleton
+from pi_lsp.core.source import Source
+from pi_lsp.formats.pi.format import PiFormat
+
+FORMATS: list[Format] = [PiFormat()]
+"""A file belongs to the first that recognises it."""
+
+
+def read_head(source: Source, path: str) -> Head | None:
+    """None if the source is no session."""
+    for log_format in FORMATS:
+        if head := log_format.read_head(source, path):
+            return head
+    return None
+
+
+def read_session(source: Source, path: str, earlier: Session | None = None) -> Session | None:
+    """None if the source is no session. With `earlier`, read from a prefix of it, only new lines are parsed."""
+    if earlier and earlier.skeleton.cursor.entry_count:
+        return Session(path, source, earlier.head, read_skeleton(source, earlier.head, earlier.skeleton))
+    head = read_head(source, path)
+    return Session(path, source, head, read_skeleton(source, head)) if head else None
+
+
+def active_at_most(ending: bytes) -> float | None:
+    """No earlier than the last message of a file with these last bytes. None unless they show that."""
+    for log_format in FORMATS:
+        if time := log_format.active_at_most(ending):
+            return time
+    return None

@@ -1,0 +1,99 @@
+"""The notations in which tools take and report changes to files."""
+
+import re
+from collections.abc import Iterator
+
+from pi_lsp.core.message import Change, FileEdit, Replacement
+
+_ENVELOPE_FILE = re.compile(r"^\*\*\* (Add|Update|Delete|Edit) File: *(.+?) *$", re.MULTILINE)
+_HASHLINE_FILE = re.compile(
+    r"^(?:\[(?P<tagged>[^\n]+)#[0-9A-Fa-f]{2,8}\]|(?:[§¶]|@@ )(?P<marked>\S[^\n#]*)(?:#\w+)?) *$", re.MULTILINE
+)
+_UNIFIED_FILE = re.compile(r"^--- ([^\t\n]+).*\n\+\+\+ ([^\t\n]+).*\n(?=@@)", re.MULTILINE)
+_MOVE = re.compile(r"""^(?:\*\*\* Move to:|MV) +["']?(.+?)["']? *$""", re.MULTILINE)
+_HASHLINE_ANCHORS = ("≔", "«", "»")
+
+_HUNK = re.compile(r"^@@", re.MULTILINE)
+_NUMBERED = re.compile(r"^([-+ ]) *\d+[ |]?", re.MULTILINE)
+_LINE_HASH = r"#\w{1,4}[:|]|:\w{2,4}\||[a-z]{2}\|"
+_HASHED = re.compile(rf"^[-+ ] *\d+({_LINE_HASH})", re.MULTILINE)
+
+
+def edits_in_patch(patch: str) -> list[FileEdit]:
+    """Empty if the text is in no notation that names its files."""
+    patch = patch.replace("\r\n", "\n")
+    return list(_envelope(patch)) or list(_unified(patch)) or list(_hashline(patch))
+
+
+def plain_diff(diff: str) -> str:
+    """Without the file header, or the line numbers and hashes that tools add for display."""
+    if hunk := _HUNK.search(diff):
+        return diff[hunk.start() :].rstrip("\n")
+    if hashed := _HASHED.search(diff):
+        # A removed line has no hash, and blanks in its place.
+        gutter = rf"(?m)^([-+ ]) *\d+(?:{_LINE_HASH}| {{0,{len(hashed[1])}}})"
+        return re.sub(gutter, r"\1", diff)
+    return _NUMBERED.sub(r"\1", diff)
+
+
+def whole_file(path: str, content: str) -> FileEdit:
+    return FileEdit(path, Change.WRITE, (Replacement("", content),))
+
+
+def _sections(header: re.Pattern[str], patch: str) -> Iterator[tuple[re.Match[str], str]]:
+    headers = list(header.finditer(patch))
+    ends = [*(following.start() for following in headers[1:]), len(patch)]
+    return ((match, patch[match.end() : end].strip("\n")) for match, end in zip(headers, ends, strict=False))
+
+
+def _envelope(patch: str) -> Iterator[FileEdit]:
+    """`*** Begin Patch`, as apply_patch takes it."""
+    for header, body in _sections(_ENVELOPE_FILE, patch):
+        verb, path = header.groups()
+        if verb == "Add":
+            yield whole_file(path, "".join(f"{line[1:]}\n" for line in _starting_with("+", body)))
+        elif verb == "Delete":
+            yield FileEdit(path, Change.DELETE)
+        elif verb == "Update":
+            yield _moved(FileEdit(path, diff=_diff_lines(body)), body)
+        else:
+            yield FileEdit(path)  # its body finds text by patterns, and is no diff
+
+
+def _unified(patch: str) -> Iterator[FileEdit]:
+    for header, body in _sections(_UNIFIED_FILE, patch):
+        old, new = header.groups()
+        if old.startswith("a/") or new.startswith("b/"):
+            old, new = old.removeprefix("a/"), new.removeprefix("b/")
+        if new == "/dev/null":
+            yield FileEdit(old, Change.DELETE, diff=_diff_lines(body))
+        else:
+            yield FileEdit(new, Change.WRITE if old == "/dev/null" else Change.EDIT, diff=_diff_lines(body))
+
+
+def _hashline(patch: str) -> Iterator[FileEdit]:
+    """It names the old lines by their hashes, so only the new ones are known."""
+    if not _HASHLINE_FILE.match(patch.removeprefix("*** Begin Patch").lstrip()):
+        return
+    for header, body in _sections(_HASHLINE_FILE, patch):
+        path = header["tagged"] or header["marked"].strip()
+        if header[0].startswith("§"):
+            added = [f"+{line}" for line in body.split("\n") if not line.startswith((*_HASHLINE_ANCHORS, "*** End"))]
+            yield FileEdit(path, diff="\n".join(added))
+        elif "REM" in body.split("\n"):
+            yield FileEdit(path, Change.DELETE)
+        else:
+            yield _moved(FileEdit(path, diff="\n".join(_starting_with("+", body))), body)
+
+
+def _moved(edit: FileEdit, body: str) -> FileEdit:
+    move = _MOVE.search(body)
+    return edit._replace(path=move[1], moved_from=edit.path) if move else edit
+
+
+def _diff_lines(body: str) -> str:
+    return "\n".join(_starting_with(("+", "-", " ", "@@"), body))
+
+
+def _starting_with(signs: str | tuple[str, ...], body: str) -> list[str]:
+    return [line for line in body.split("\n") if line.startswith(signs)]

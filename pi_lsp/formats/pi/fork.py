@@ -1,0 +1,48 @@
+"""The lines of a fork: a new header, then the path byte for byte."""
+
+from collections.abc import Iterator
+
+from pi_lsp.core.entry import Entry, Kind
+from pi_lsp.core.session import Session
+from pi_lsp.core.values import Json, as_object, iso_time
+from pi_lsp.errors import PiLspError
+from pi_lsp.formats.decode import decode_record, encode_record
+from pi_lsp.formats.pi.head import CURRENT_VERSION
+from pi_lsp.formats.recover import repair
+
+
+def fork_lines(session: Session, entry: Entry, new_id: str, now: float) -> Iterator[bytes]:
+    yield encode_record(_header(session, new_id, now)) + b"\n"
+    for step in session.path_to(entry):
+        yield _copy(session, step) + b"\n"
+
+
+def _header(session: Session, new_id: str, now: float) -> Json:
+    head = session.head
+    header = {"type": "session", "version": CURRENT_VERSION}
+    header |= session.format.record(session.source.read(head.offset, head.length))
+    header.pop("branchedFrom", None)
+    version = max(head.version, CURRENT_VERSION)
+    return header | {"version": version, "id": new_id, "timestamp": iso_time(now), "parentSession": session.path}
+
+
+def _copy(session: Session, entry: Entry) -> bytes:
+    raw = session.raw(entry).strip()
+    intact = decode_record(raw)
+    record = repair(raw) if intact is None else intact
+    if record is None or (not session.head.is_linear and record.get("id") != entry.id):
+        raise PiLspError(f"{session.path} was rewritten while it was being read.", "Try the fork again.")
+    upgraded = _upgrade(session, entry, record)
+    return raw if upgraded is intact else encode_record(upgraded)
+
+
+def _upgrade(session: Session, entry: Entry, record: Json) -> Json:
+    """Pi's migrations. Returns the same object if the record needs none."""
+    if session.head.is_linear:
+        record = record | {"id": entry.id, "parentId": entry.parent_id}
+        if entry.kind is Kind.COMPACTION and (kept := session.target(entry)):
+            record.pop("firstKeptEntryIndex", None)
+            record["firstKeptEntryId"] = kept.id
+    if session.head.version < CURRENT_VERSION and as_object(record.get("message")).get("role") == "hookMessage":
+        record = record | {"message": record["message"] | {"role": "custom"}}
+    return record

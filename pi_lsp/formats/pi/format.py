@@ -1,0 +1,51 @@
+"""Pi's format, put together from its parts."""
+
+from collections.abc import Iterator
+
+from pi_lsp.core.entry import Entry
+from pi_lsp.core.format import Head, Quirk, Skimmed, Topic
+from pi_lsp.core.problems import Problem
+from pi_lsp.core.session import Session
+from pi_lsp.core.source import Source
+from pi_lsp.core.values import Json
+from pi_lsp.formats.decode import decoder_for
+from pi_lsp.formats.json_lines import JsonLinesFormat
+from pi_lsp.formats.pi import entries, messages, skimming, tools
+from pi_lsp.formats.pi.head import read_head
+
+
+class PiFormat(JsonLinesFormat):
+    agent = "pi"
+
+    decode_skeleton = staticmethod(decoder_for(entries.SkeletonFields))
+    entry_of = staticmethod(entries.entry_of)
+    message_of = staticmethod(messages.message_of)
+    spoken_at = staticmethod(messages.spoken_at)
+    active_at_most = staticmethod(skimming.active_at_most)
+    effect_of = staticmethod(tools.effect_of)
+
+    def read_head(self, source: Source, path: str) -> Head | None:
+        return read_head(self, source, path)
+
+    def skim(self, source: Source, head: Head, topic: Topic, start: int = 0) -> Iterator[Skimmed]:
+        if head.is_linear:  # its ids come from counting every record
+            return super().skim(source, head, topic, start)
+        return skimming.skim(source, topic, start)
+
+    def other_fields(self, raw: bytes, *, brief: bool) -> Json:
+        return messages.other_fields(self.record(raw), brief=brief)
+
+    def fork_lines(self, session: Session, entry: Entry, new_id: str, now: float) -> Iterator[bytes]:
+        from pi_lsp.formats.pi.fork import fork_lines
+
+        return fork_lines(session, entry, new_id, now)
+
+    def consequences(self, session: Session, problems: list[Problem]) -> dict[Problem, str]:
+        from pi_lsp.formats.pi.resume import consequences
+
+        return consequences(session, problems)
+
+    def quirks(self, session: Session) -> Iterator[Quirk]:
+        from pi_lsp.formats.pi.resume import quirks
+
+        return quirks(session)

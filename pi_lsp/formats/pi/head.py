@@ -1,0 +1,67 @@
+"""Tells a Pi session from any other JSON Lines file, by its first records."""
+
+from pi_lsp.core.format import Format, Head
+from pi_lsp.core.paths import file_stem
+from pi_lsp.core.source import Source
+from pi_lsp.core.values import Json, as_int, as_object, as_text, as_time, first_text
+from pi_lsp.formats.decode import decode_record
+from pi_lsp.formats.records import RecordScanner
+
+CURRENT_VERSION = 3
+
+_RECORDS_TO_DECIDE = 20
+_BYTES_TO_FIND_A_RECORD = 1 << 20
+_STREAM_EVENTS = ("agent_", "turn_", "message_", "tool_execution_")
+
+
+def read_head(pi: Format, source: Source, path: str) -> Head | None:
+    head, title = None, ""
+    scanner = RecordScanner(source, decode_record, end=_scan_end(source))
+    for count, (_, offset, length, record) in enumerate(scanner):
+        if head:
+            return None if _is_stream_event(record) else head
+        if _is_header(record):
+            head = _head_of(pi, record, title, offset, length)
+        elif record.get("type") == "title":
+            title = as_text(record.get("title")).strip()
+        elif _is_message_entry(record):
+            return Head(pi, id_in_file_name(path), title=title, version=CURRENT_VERSION)
+        elif count >= _RECORDS_TO_DECIDE:
+            break
+    return head
+
+
+def id_in_file_name(path: str) -> str:
+    """The id in `<time>_<id>.jsonl`; the whole stem of any other name."""
+    stem = file_stem(path)
+    return stem.partition("Z_")[2] or stem
+
+
+def _head_of(pi: Format, header: Json, title: str, offset: int, length: int) -> Head:
+    declared = header.get("version")
+    version = 1 if declared is None else max(1, as_int(declared) or CURRENT_VERSION)
+    cwd, created = as_text(header.get("cwd")), as_time(header.get("timestamp"))
+    parent = first_text(header, ("parentSession", "branchedFrom"))
+    return Head(pi, header["id"], cwd, created, parent, title, version, version == 1, offset, length)
+
+
+def _scan_end(source: Source) -> int | None:
+    """Keeps a large file of something else from being read to its end."""
+    if source.size <= _BYTES_TO_FIND_A_RECORD or b'"type"' in source.read(0, 4096):
+        return None
+    return _BYTES_TO_FIND_A_RECORD
+
+
+def _is_header(record: Json) -> bool:
+    has_facts = "cwd" in record or "version" in record or "timestamp" in record
+    return record.get("type") == "session" and bool(as_text(record.get("id"))) and has_facts
+
+
+def _is_stream_event(record: Json) -> bool:
+    """`pi --mode json` prints a valid header, and then events in place of entries."""
+    return as_text(record.get("type")).startswith(_STREAM_EVENTS) and "id" not in record
+
+
+def _is_message_entry(record: Json) -> bool:
+    has_links = bool(as_text(record.get("id"))) and "parentId" in record
+    return has_links and record.get("type") == "message" and "role" in as_object(record.get("message"))

@@ -1,0 +1,63 @@
+"""What the subagent and workflow extensions write into sessions."""
+
+from collections.abc import Iterator
+
+from pi_lsp.core.delegation import Identity, Round, RunNote, SubagentNote
+from pi_lsp.core.values import Json, as_int, as_object, as_objects, as_text, first_text
+from pi_lsp.formats.pi.entries import IDENTITY_TYPE
+
+_VERDICTS = {"completed": "completed", "failed": "failed", "error": "failed", "cancelled": "cancelled"}
+_STATUS_FIELDS = ("outcome", "stopReason", "reason", "closedReason", "status")  # the most telling first
+_ENDED = ("closed", "idle", "finalized")
+
+
+def launch_notes(body: Json) -> Iterator[SubagentNote | Identity | RunNote]:
+    custom_type, data, details = body.get("customType"), as_object(body.get("data")), as_object(body.get("details"))
+    if custom_type == IDENTITY_TYPE:
+        yield Identity(subagent_note(data))
+    elif custom_type == "subagent-record":
+        yield subagent_note(data)
+    elif custom_type == "subagent-bg-notify":
+        yield from map(subagent_note, as_objects(details.get("items")) or [details])
+    elif custom_type == "subagent-notify" or body.get("toolName") == "subagent":
+        if details.get("action") == "start":
+            yield subagent_note(details)
+        yield from map(_finished, as_objects(details.get("results")))
+    elif custom_type in ("workflow-state-link", "workflow-record"):
+        run_id = as_text(data.get("runId")) or as_text(as_object(data.get("snapshot")).get("runId"))
+        if run_id:
+            yield RunNote(run_id, data)
+
+
+def subagent_note(fields: Json) -> SubagentNote:
+    """Each generation of the extensions spells these facts in its own way."""
+    words = [as_text(fields.get(field)) for field in _STATUS_FIELDS]
+    return SubagentNote(
+        record_id=first_text(fields, ("recordId", "id", "subagentId")),
+        agent=first_text(fields, ("agentName", "agent")),
+        task=as_text(fields.get("task")),
+        slug=as_text(fields.get("slug")),
+        model=as_text(fields.get("model")),
+        engine=as_text(fields.get("engine")),
+        root_id=first_text(fields, ("parentSessionId", "rootSessionId")),
+        parent_record=as_text(fields.get("parentRecordId")),
+        run_id=as_text(fields.get("parentRunId")),
+        recorded_path=as_text(fields.get("sessionFile")),
+        error=as_text(fields.get("error")),
+        result=first_text(fields, ("finalOutput", "result")),
+        verdict=next(filter(None, map(_verdict, words)), ""),
+        step=as_int(fields.get("stepIndex")),
+        ended=any(word in _ENDED for word in words),
+        round=Round.RUNNING if fields.get("status") == "running" else Round.UNCHANGED,
+    )
+
+
+def _verdict(word: str) -> str:
+    return "interrupted" if word.startswith("interrupted") else _VERDICTS.get(word, "")
+
+
+def _finished(result: Json) -> SubagentNote:
+    note, exit_code = subagent_note(result), as_int(result.get("exitCode"))
+    if exit_code is None or exit_code < 0:
+        return note
+    return note._replace(verdict="failed" if exit_code else "completed")

@@ -1,0 +1,278 @@
+"""A record as a typed message. Pi validates nothing, so any field can hold any type."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+
+from pi_lsp.core.entry import Kind, Status
+from pi_lsp.core.message import (
+    Aside,
+    Data,
+    Diagnostic,
+    Image,
+    Message,
+    NewContent,
+    OtherBlock,
+    Part,
+    Pointer,
+    Prefetch,
+    Setting,
+    ShellRun,
+    Summary,
+    SystemPrompt,
+    Text,
+    Thinking,
+)
+from pi_lsp.core.usage import Usage
+from pi_lsp.core.values import Json, as_int, as_number, as_object, as_objects, as_text, as_time, first_text
+from pi_lsp.formats.pi.entries import BAD_STOPS, DISCOVERY_TYPE, PREFETCH_TYPE, kind_of
+from pi_lsp.formats.pi.launches import launch_notes
+from pi_lsp.formats.pi.tools import call_of, result_of, result_status
+from pi_lsp.formats.prompts import split_prompt
+
+_ENVELOPE = frozenset({"type", "id", "parentId", "timestamp"})
+_IN_THE_MESSAGE_OR_DULL = _ENVELOPE | {
+    *("message", "role", "content", "api", "provider", "model", "modelId", "usage", "stopReason", "errorMessage"),
+    *("toolCallId", "toolName", "isError", "durationMs", "nestedCalls", "command", "output", "exitCode", "summary"),
+    *("sections", "customType", "data", "label", "name", "thinkingLevel", "targetId", "firstKeptEntryId", "fromId"),
+    *("tokensBefore", "responseId"),
+}
+_BULKY = frozenset({"details", "toolsAdded", "toolsRemoved", "systemMessage"})
+_KNOWN_BLOCKS = ("text", "thinking", "image", "toolCall")
+_STOPS = BAD_STOPS | {"stop": Status.OK}
+_SUMMARY_ROLES = ("branchSummary", "compactionSummary")
+_TEXT_FIELDS = ("summary", "command", "output", "label", "name")
+_COUNTED_SECTIONS = {
+    "skills": r"<skill[\s>]",
+    "mcp_servers": r"(?m)^- mcp__",
+    "project_context": r"<project_instructions\b",
+}
+_DISCOVERY_FIELDS = ("reason", "preparation", "delivery", "outcome", "warningCount", "resetFromSteps", "requests")
+
+# Reading an enum's member is slow, and indexing reads every message.
+_USER, _ASSISTANT, _RESULT, _NO_STATUS = Kind.USER, Kind.ASSISTANT, Kind.RESULT, Status.NONE
+
+
+def message_of(record: Json) -> Message:
+    kind, body, time = kind_of(record), _body(record), as_time(record.get("timestamp"))
+    parts = _content(body)
+    if kind is _ASSISTANT:
+        status = _STOPS.get(as_text(body.get("stopReason")), _NO_STATUS)
+        error = as_text(body.get("errorMessage"))
+        return Message(kind, time, tuple(parts), _model(body), _usage(body), _seconds(body), status, error)
+    if kind is _RESULT:
+        parts.append(result_of(body))
+        parts += launch_notes(body) if "details" in body else ()
+        return Message(kind, time, tuple(parts), "", _usage(body), _seconds(body), result_status(body))
+    if kind is _USER:
+        parts.append(split_prompt("\n".join(_texts(parts))))
+        return Message(kind, time, tuple(parts))
+    parts += _PARTS[kind](body)
+    return Message(
+        kind,
+        time,
+        tuple(parts),
+        _model(body),
+        _usage(body),
+        _seconds(body),
+        status=Status.ERROR if kind is Kind.SHELL and body.get("exitCode") else Status.NONE,
+        error=as_text(body.get("errorMessage")),
+        name=_own_name(kind, record, body),
+        reaches_model=_reaches_model(kind, body),
+    )
+
+
+def spoken_at(record: Json) -> float | None:
+    """As Pi's own list of sessions has it: the message's time, else its entry's."""
+    if kind_of(record) not in (Kind.USER, Kind.ASSISTANT):
+        return None
+    return as_time(record["message"].get("timestamp")) or as_time(record.get("timestamp"))
+
+
+def other_fields(record: Json, *, brief: bool) -> Json:
+    if kind_of(record) is Kind.UNKNOWN:
+        return _without(_ENVELOPE, record)
+    body = _body(record)
+    fields = _without(_IN_THE_MESSAGE_OR_DULL | _BULKY if brief else _IN_THE_MESSAGE_OR_DULL, record | body)
+    if blocks := [block for block in as_objects(body.get("content")) if block.get("type") not in _KNOWN_BLOCKS]:
+        fields["content"] = blocks
+    return fields
+
+
+def _body(record: Json) -> Json:
+    """A message entry's message; any other record itself."""
+    return as_object(record.get("message")) if record.get("type") == "message" else record
+
+
+def _without(keys: frozenset[str], fields: Json) -> Json:
+    return {key: value for key, value in fields.items() if key not in keys}
+
+
+def _content(body: Json) -> list[Part]:
+    content = body.get("content")
+    if isinstance(content, str):
+        return [Text(content)]
+    return [_block(block) for block in content if isinstance(block, dict)] if isinstance(content, list) else []
+
+
+def _block(block: Json) -> Part:
+    kind = block.get("type")
+    if kind == "text":
+        return Text(as_text(block.get("text")))
+    if kind == "toolCall":
+        return call_of(block)
+    if kind == "thinking":
+        return Thinking(as_text(block.get("thinking")))
+    if kind == "image":
+        return Image(as_text(block.get("mimeType")), as_text(block.get("data")))
+    return OtherBlock(as_text(kind))
+
+
+def _texts(parts: list[Part]) -> list[str]:
+    return [part.text for part in parts if isinstance(part, Text)]
+
+
+def _model(body: Json) -> str:
+    provider, model = as_text(body.get("provider")), first_text(body, ("responseModel", "model", "modelId"))
+    return f"{provider}/{model}" if provider and model else provider or model
+
+
+def _usage(body: Json) -> Usage | None:
+    usage = body.get("usage")
+    if not isinstance(usage, dict):
+        return None
+    counts = [as_int(usage.get(field)) or 0 for field in ("input", "output", "cacheRead", "cacheWrite")]
+    cost = as_number(as_object(usage.get("cost")).get("total")) or 0.0
+    return Usage(counts[0], counts[1], counts[2], counts[3], cost, unpriced=0 if cost else sum(counts))
+
+
+def _seconds(body: Json) -> float | None:
+    milliseconds = as_number(body["durationMs"]) if "durationMs" in body else None
+    return None if milliseconds is None else max(0, milliseconds) / 1000
+
+
+def _own_name(kind: Kind, record: Json, body: Json) -> str:
+    if kind in (Kind.UNKNOWN, Kind.OTHER_MESSAGE):
+        return as_text(body.get("role")) or as_text(record.get("type"))
+    return as_text(body.get("customType"))
+
+
+def _reaches_model(kind: Kind, body: Json) -> bool:
+    if kind is Kind.BRANCH_SUMMARY:
+        return bool(body.get("summary"))
+    if kind is Kind.OTHER_MESSAGE:
+        return body.get("role") in _SUMMARY_ROLES
+    return not body.get("excludeFromContext")
+
+
+def _shell(body: Json) -> Iterator[Part]:
+    command, output = as_text(body.get("command")), as_text(body.get("output"))
+    yield ShellRun(command, output, as_int(body.get("exitCode")), bool(body.get("cancelled")))
+
+
+def _system(body: Json) -> Iterator[Part]:
+    all_sections = as_object(body.get("sections"))
+    sections = {name: text for name, text in all_sections.items() if isinstance(text, str)}
+    counts = {
+        name: len(re.findall(mark, sections[name])) for name, mark in _COUNTED_SECTIONS.items() if name in sections
+    }
+    added = body.get("toolsAdded")
+    yield SystemPrompt(
+        texts=("\n".join(_texts(_content(body))), *sections.values()),
+        cwd=re.sub(r"</?cwd>", "", sections.get("cwd", "")),
+        skills=counts.get("skills"),
+        mcp_servers=counts.get("mcp_servers"),
+        instructions=counts.get("project_context"),
+        other_sections=tuple(name for name in sections if name not in (*_COUNTED_SECTIONS, "cwd", "preamble")),
+        removed_sections=tuple(name for name, text in all_sections.items() if text is None),
+        tool_definitions=added,
+        added_tools=_tool_names(added) if isinstance(added, list) else None,
+        removed_tools=_tool_names(body.get("toolsRemoved")),
+    )
+
+
+def _tool_names(tools: object) -> frozenset[str]:
+    listed = tools if isinstance(tools, list) else []
+    return frozenset(tool if isinstance(tool, str) else as_text(as_object(tool).get("name")) for tool in listed)
+
+
+def _compaction(body: Json) -> Iterator[Part]:
+    yield Summary(as_text(body.get("summary")), as_int(body.get("tokensBefore")))
+    yield Pointer(as_text(body.get("firstKeptEntryId")), as_int(body.get("firstKeptEntryIndex")))
+    if system := as_object(body.get("systemMessage")):
+        yield from _system(system)
+
+
+def _branch_summary(body: Json) -> Iterator[Part]:
+    yield Summary(as_text(body.get("summary")))
+    yield Pointer(as_text(body.get("fromId")))
+
+
+def _context_edit(body: Json) -> Iterator[Part]:
+    replacement = body.get("replacement")
+    yield Pointer(as_text(body.get("targetId")))
+    if replacement is None:
+        yield NewContent(None)
+    else:
+        yield NewContent(Message(Kind.OTHER_MESSAGE, parts=tuple(_content(as_object(replacement)))))
+
+
+def _label(body: Json) -> Iterator[Part]:
+    yield Setting(as_text(body.get("label")))
+    yield Pointer(as_text(body.get("targetId")))
+
+
+def _setting(field: str) -> Callable[[Json], list[Part]]:
+    return lambda body: [Setting(as_text(body.get(field)))]
+
+
+def _asides(body: Json) -> Iterator[Part]:
+    return (Aside(as_text(body[field])) for field in _TEXT_FIELDS if field in body)
+
+
+def _custom(body: Json) -> Iterator[Part]:
+    yield from _asides(body)
+    yield from launch_notes(body)
+    if "data" in body:
+        yield Data(body["data"])
+    if body.get("customType") == DISCOVERY_TYPE:
+        yield _diagnostic(as_object(body.get("data")))
+    elif body.get("customType") == PREFETCH_TYPE:
+        yield _prefetch(as_object(as_object(body.get("details")).get("prefetch")))
+
+
+def _prefetch(prefetch: Json) -> Prefetch:
+    messages = []
+    for batch in as_objects(prefetch.get("rounds")):
+        for nested in as_objects(batch.get("messages")):
+            flat = nested | {"customType": None}  # a batch within a batch would have no end
+            messages.append(message_of({"type": "message", "timestamp": nested.get("timestamp"), "message": flat}))
+    return Prefetch(tuple(messages))
+
+
+def _diagnostic(data: Json) -> Diagnostic:
+    facts = {name: data.get(name) for name in _DISCOVERY_FIELDS}
+    if "steps" in data:
+        facts["steps"] = f"{as_int(data['steps'])}/{as_int(data.get('interval')) or '?'}"
+    for scope in ("configured", "effective"):
+        facts[f"{scope}Review"] = as_object(data.get(f"{scope}Options")).get("trajectoryWarnings")
+    facts["child"] = as_object(data.get("childSession")).get("id") or data.get("discoverySessionId")
+    headline = tuple(data[name] for name in ("trigger", "event") if name in data)
+    return Diagnostic(headline, tuple((name, value) for name, value in facts.items() if value is not None))
+
+
+_PARTS: dict[Kind, Callable[[Json], Iterable[Part]]] = {
+    Kind.SHELL: _shell,
+    Kind.SYSTEM: _system,
+    Kind.COMPACTION: _compaction,
+    Kind.BRANCH_SUMMARY: _branch_summary,
+    Kind.CONTEXT_EDIT: _context_edit,
+    Kind.LABEL: _label,
+    Kind.SESSION_INFO: _setting("name"),
+    Kind.THINKING_CHANGE: _setting("thinkingLevel"),
+    Kind.USAGE: _setting("kind"),
+    Kind.MODEL_CHANGE: _asides,
+    Kind.CUSTOM: _custom,
+    Kind.CUSTOM_MESSAGE: _custom,
+    Kind.OTHER_MESSAGE: _asides,
+    Kind.UNKNOWN: lambda record: [Data(_without(_ENVELOPE, record))],
+}

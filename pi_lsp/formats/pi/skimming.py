@@ -1,0 +1,40 @@
+"""Gets at a few records of a session without decoding the others."""
+
+import re
+from collections.abc import Iterator
+from io import BytesIO
+from itertools import filterfalse
+
+from pi_lsp.core.format import Skimmed, Topic
+from pi_lsp.core.source import Source, blocks
+from pi_lsp.core.values import Json, as_text, as_time
+from pi_lsp.formats.pi.entries import IDENTITY_TYPE
+from pi_lsp.formats.pi.messages import message_of
+from pi_lsp.formats.records import marked_records, records_in
+
+_MARKERS = {Topic.SUBAGENTS: b"subagent", Topic.RUNS: b'"workflow-', Topic.SPENDING: b'"usage"'}
+_PROMPT_MARKERS = (b'"user"', b'"session_info"', IDENTITY_TYPE.encode())
+
+# Nine lines in ten, known by their two ends alone. The end matters because another record can be glued on.
+_REPLY_OR_RESULT = re.compile(
+    rb'\{"type":"message",[^{]*+\{"role":"(?:toolResult|assistant)".*"(?:isError|stopReason)":[^{]*+\Z', re.DOTALL
+)
+_TIME_OF_A_LAST_MESSAGE = re.compile(rb'(?:"stopReason":"\w+"|"isError":\w+|\]),"timestamp":(\d+)[^{}]*\}\}\s*\Z')
+
+
+def skim(source: Source, topic: Topic, start: int) -> Iterator[Skimmed]:
+    records = _prompts(source, start) if topic is Topic.PROMPTS else marked_records(source, _MARKERS[topic], start)
+    return (Skimmed(as_text(record.get("id")), message_of(record)) for record in records)
+
+
+def active_at_most(ending: bytes) -> float | None:
+    found = _TIME_OF_A_LAST_MESSAGE.search(ending, max(0, ending.rfind(b'"timestamp"') - 30))
+    return as_time(int(found[1])) if found else None
+
+
+def _prompts(source: Source, start: int) -> Iterator[Json]:
+    for _, block in blocks(source, start):
+        for line in filterfalse(_REPLY_OR_RESULT.match, BytesIO(block or b"")):
+            if any(map(line.__contains__, _PROMPT_MARKERS)):
+                for _, record in records_in(line):
+                    yield record

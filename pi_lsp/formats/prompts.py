@@ -1,0 +1,118 @@
+"""Splits what a person typed from what programs put around it: skills, files, metadata and templates."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pi_lsp.core.escapes import visible
+from pi_lsp.core.message import Attachment, Request
+from pi_lsp.core.paths import file_name
+
+SKILL_COMMAND = "/skill:"
+
+# Piped input stands directly before the first file, so that one need not start its line.
+_BLOCK_EDGE = re.compile(
+    r'^<(?P<opens>skill|file) name="(?P<name>[^"\n]*+)"[^>\n]*+>'
+    r'|<(?P<opens_late>file) name="(?P<late_name>[^"\n]*+)">(?=\r?$)'
+    r"|</(?P<closes>skill|file)>(?=\r?$)",
+    re.MULTILINE,
+)
+_METADATA = re.compile(
+    r"^[^\n(]{1,60}\(untrusted[^)\n]*+\):\r?\n```json\r?\n(?:(?!```).*+\n)*+```"
+    r"|^Untrusted context \(metadata[^)\n]*+\):\r?\n(?s:.*)"
+    r"|^\[message_id: [^\]\n]*+\]",
+    re.MULTILINE,
+)
+# Such as [Tue 2026-03-10 10:00 UTC] or [Telegram ann 2026-03-10T10:00Z]. A pasted log line starts with its date.
+_ARRIVAL = re.compile(r"\[(?![A-Z]+ \d)[A-Za-z][^\]\n]{0,120}? \d{4}-\d\d-\d\d[ T]\d\d:\d\d[^\]\n]{0,30}\]")
+_SYSTEM_EVENTS = re.compile(r"(?:System: \[[^\n]*+\n\s*+)++")
+_SLOT_END = re.compile(r"</(user[_-]?(?:input|request|query|message|prompt))>", re.IGNORECASE)
+
+
+class _Block(NamedTuple):
+    start: int
+    end: int
+    tag: str
+    name: str
+
+
+def split_prompt(text: str) -> Request:
+    typed = visible(text).strip()
+    if "<" not in typed and "[" not in typed and "ntrusted" not in typed:  # nearly every prompt
+        return Request(typed)
+    attachments: list[Attachment] = []
+    for split in (_without_blocks, _without_metadata, _without_template):
+        typed, found = split(typed)
+        attachments += found
+    return Request(typed or _command_for(attachments) or text.strip(), tuple(attachments))
+
+
+def _command_for(attachments: list[Attachment]) -> str:
+    """What a person types to send these alone."""
+    skills = [SKILL_COMMAND + one.name for one in attachments if one.kind == "skill"]
+    files = [f"@{file_name(one.name)}" for one in attachments if one.kind == "file"]
+    return " ".join(skills + files)
+
+
+def _without_blocks(text: str) -> Request:
+    blocks = _blocks_in(text)
+    attachments = [Attachment(block.tag, block.name, text[block.start : block.end]) for block in blocks]
+    starts = [0, *(block.end for block in blocks)]
+    ends = [*(block.start for block in blocks), len(text)]
+    between = (text[start:end].strip() for start, end in zip(starts, ends, strict=True))
+    return Request("\n".join(filter(None, between)), tuple(attachments))
+
+
+def _blocks_in(text: str) -> list[_Block]:
+    """A block's own text can hold the same tags, even unpaired, so it reaches to the last end that can be its own."""
+    blocks: list[_Block] = []
+    current: _Block | None = None
+    depth = 0
+    for edge in _BLOCK_EDGE.finditer(text):
+        opens = edge["opens"] or edge["opens_late"]
+        if opens and depth == 0:
+            current = _Block(edge.start(), edge.start(), opens, edge["name"] or edge["late_name"] or "")
+        if current is None or current.tag != (opens or edge["closes"]):
+            continue
+        if opens:
+            depth += 1
+            continue
+        depth = max(0, depth - 1)
+        if blocks and blocks[-1].start == current.start:
+            blocks.pop()
+        blocks.append(current._replace(end=edge.end()))
+    return blocks
+
+
+def _without_metadata(text: str) -> Request:
+    found = _METADATA.findall(text)
+    typed = _METADATA.sub("", text).strip()
+    for prefix in (_SYSTEM_EVENTS, _ARRIVAL) if found else (_ARRIVAL,):
+        if match := prefix.match(typed):
+            found.append(match[0])
+            typed = typed[match.end() :].strip()
+    return Request(typed, tuple(Attachment("metadata", "", part) for part in found))
+
+
+def _without_template(text: str) -> Request:
+    """A template may show an example before its real slot, so the last one counts."""
+    slots = list(_slots_in(text))
+    if not slots or not slots[-1]:
+        return Request(text)
+    return Request(slots[-1], (Attachment("template", "", text),))
+
+
+def _slots_in(text: str) -> Iterator[str]:
+    searched = fences = 0
+    for end in _SLOT_END.finditer(text):
+        start = text.rfind(f"<{end[1]}>", searched, end.start())
+        fences += text.count("```", searched, max(searched, start))
+        is_quoted = fences % 2 == 1 or text[start - 1 : start] == "`"
+        searched = end.end()
+        if start >= 0 and not is_quoted and not _is_within_a_sentence(text, start, end.end()):
+            yield text[start + len(end[0]) - 1 : end.start()].strip()
+
+
+def _is_within_a_sentence(text: str, start: int, end: int) -> bool:
+    """As when someone asks about such a tag. A template has more lines, or its slot at one end."""
+    return "\n" not in text and start > 0 and end < len(text) - 1 and not text[:start].rstrip().endswith(":")

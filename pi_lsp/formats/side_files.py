@@ -1,0 +1,18 @@
+"""Small files that agents keep beside their sessions. One that is missing or broken says nothing."""
+
+from pi_lsp.core.source import open_source, read_text
+from pi_lsp.core.values import Json, as_object
+from pi_lsp.errors import PiLspError
+from pi_lsp.formats.decode import decode_embedded, decode_record
+from pi_lsp.formats.records import RecordScanner
+
+
+def read_json(path: str) -> Json:
+    return as_object(decode_embedded(read_text(path) or ""))
+
+
+def read_json_lines(path: str) -> list[Json] | None:
+    try:
+        return [record for *_, record in RecordScanner(open_source(path), decode_record)]
+    except (PiLspError, OSError):
+        return None
