@@ -5,14 +5,16 @@ from contextlib import suppress
 
 from pi_lsp.actions.changes import UNSEEN, edit_data, how_made, result_of, successful_writes
 from pi_lsp.actions.report import Report, about
+from pi_lsp.core.paths import resolve_path
 from pi_lsp.core.session import Session
+from pi_lsp.core.source import read_text
 from pi_lsp.core.values import Json, iso_time
 from pi_lsp.errors import NotFoundError, PiLspError
+from pi_lsp.family.copies import lineages_of
 from pi_lsp.formats.raw import time_of
-from pi_lsp.formats.raw_edits import WrittenFile, copies_added, path_of, resolve_path
+from pi_lsp.formats.raw_edits import copies_added, path_of
 from pi_lsp.formats.raw_invocations import Invocation
-from pi_lsp.search.exact import sessions_writing
-from pi_lsp.store.files import read_bytes
+from pi_lsp.search.writers import WrittenFile, possible_writers
 from pi_lsp.store.roots import absolute
 from pi_lsp.store.store import Store
 from pi_lsp.views import words
@@ -37,26 +39,26 @@ def blame(
     text = _line_of(path, line_number) if text is None and line_number is not None else text
     if text is not None and not text.strip():
         raise PiLspError(f"Line {line_number} of {path} is blank.", "Choose a line with text, or the whole file.")
-    shelf = store.shelf()
+    listing = store.listing()
     found: dict[object, tuple[float, Json]] = {}
     written = WrittenFile(path)
-    cards = sessions_writing(store, shelf.cards, written)
+    cards = possible_writers(store.cache_dir, listing.files, written)
     for card in sorted(cards, key=lambda card: card.created or 0):  # a fork's copy counts for its source
         with suppress(PiLspError):
             session = store.sessions.load(card.path)
             writes = _writes_to(session, written)
             for number, made in enumerate(writes if text is None else _introducing(session, writes, text)):
                 time = time_of(session.record(made.entry)) or 0
-                key = shelf.lineage(card), made.entry.id, made.call.id, time
+                key = lineages_of(listing).lineage(card), made.entry.id, made.call.id, time
                 prompt = turn_gist(session, session.turn_of(session.opener(made.entry)), 200)
                 facts = {"time": iso_time(time) if time else None, "prompt": prompt}
                 edit = about(session) | edit_data(session, made) | facts
                 if key not in found or (edit["active"] and not found[key][1]["active"]):
                     found[key] = (time + number * 1e-6, edit)
     ordered = sorted(found.values(), key=lambda pair: -pair[0])
-    store.catalog.save()
+    store.remember()
     page = _blame_page(f"{path}:{line_number}" if line_number else path, text, ordered, limit)
-    return Report(page, {"file": path, "edits": [edit for _, edit in ordered], "note": UNSEEN}, shelf.warnings())
+    return Report(page, {"file": path, "edits": [edit for _, edit in ordered], "note": UNSEEN}, listing.warnings())
 
 
 def _blame_page(place_name: str, text: str | None, edits: list[tuple[float, Json]], limit: int | None) -> Page:
@@ -77,10 +79,10 @@ def _blame_page(place_name: str, text: str | None, edits: list[tuple[float, Json
 
 
 def _line_of(path: str, number: int) -> str:
-    content = read_bytes(path)
+    content = read_text(path)
     if content is None:
         raise NotFoundError(f"Cannot read {path} to find line {number}.", "Check the path, or leave the line out.")
-    lines = content.decode("utf-8-sig", "replace").removesuffix("\n").split("\n")
+    lines = content.removesuffix("\n").split("\n")
     if not 0 < number <= len(lines):
         raise NotFoundError(f"{path} has no line {number}.", f"Choose a line from 1 to {len(lines)}.")
     return lines[number - 1]

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator
 
 from pi_lsp.actions.report import Report, about, chosen_turns, place
 from pi_lsp.core.entry import Entry
+from pi_lsp.core.paths import resolve_path
 from pi_lsp.core.session import Session
 from pi_lsp.core.values import Json
 from pi_lsp.formats.raw import payload
-from pi_lsp.formats.raw_edits import WRITING_TOOLS, diff_of, path_of, resolve_path
+from pi_lsp.formats.raw_edits import WRITING_TOOLS, diff_of, path_of
 from pi_lsp.formats.raw_invocations import Invocation, invocations
 from pi_lsp.views import words
 from pi_lsp.views.page import Code, Heading, Link, Page, Target, line

@@ -8,7 +8,7 @@ from pi_lsp.core.address import find_entry
 from pi_lsp.core.entry import Entry
 from pi_lsp.core.session import Session
 from pi_lsp.errors import NotFoundError
-from pi_lsp.family.tree import is_fork_of
+from pi_lsp.family.copies import is_fork_of
 from pi_lsp.render.text import to_text
 from pi_lsp.store.store import Store
 from pi_lsp.views import words

@@ -8,12 +8,15 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from pi_lsp.actions.mentions import HASH
+from pi_lsp.core.folding import fold
 from pi_lsp.core.session import Session
 from pi_lsp.errors import PiLspError
-from pi_lsp.search.needle import fold
-from pi_lsp.store.catalog import Card
-from pi_lsp.store.references import Reference, resolve
-from pi_lsp.store.store import Shelf, Store
+from pi_lsp.family.names import resolve
+from pi_lsp.store.cards import Card
+from pi_lsp.store.listing import Listing
+from pi_lsp.store.matching import WordMatcher
+from pi_lsp.store.references import Reference
+from pi_lsp.store.store import Store
 from pi_lsp.views import labels, words
 
 _TYPED = re.compile(rf"{HASH}([\w.-]*)(?:(:)([\w-]*))?$")
@@ -41,27 +44,27 @@ def complete(store: Store, before_cursor: str, *, headings: bool = True) -> Comp
     match = _TYPED.search(before_cursor[-300:])
     if not match or (headings and before_cursor.strip() == "#"):
         return Completions("", [])
-    shelf = store.shelf()
+    listing = store.listing()
     if match[2]:
         try:
-            session = store.sessions.load(resolve(store, match[1], shelf)) if len(match[1]) > 3 else None
+            session = store.sessions.load(resolve(store, match[1], listing)) if len(match[1]) > 3 else None
         except PiLspError:
             session = None
         return Completions(match[0], list(islice(_turns(session, match[3]), _TURN_ITEMS)) if session else [])
     deadline = time.monotonic() + _SECONDS_FOR_NAMES
-    cards = [shelf.completed(card) for card in islice(_sessions(store, shelf, fold(match[1]), deadline), _ITEMS)]
+    cards = list(islice(_sessions(store, listing, fold(match[1]), deadline), _ITEMS))
     partial = bool(match[1]) and time.monotonic() > deadline
-    store.catalog.save()
-    return Completions(match[0], [_suggestion(card) for card in cards], partial)
+    store.remember()
+    return Completions(match[0], [_suggestion(listing, card) for card in cards], partial)
 
 
-def _sessions(store: Store, shelf: Shelf, query: str, deadline: float) -> Iterator[Card]:
+def _sessions(store: Store, listing: Listing, query: str, deadline: float) -> Iterator[Card]:
     """This project's first; then matches of the id before matches of words; then the newest."""
-    projects = [folder.folder for folder in store.workspace] or [store.project]
+    projects = store.folders
     inside = tuple(os.path.join(project, "") for project in projects)
     near: list[Card] = []
     far: list[Card] = []
-    for card in shelf.by_id.values():
+    for card in listing.sessions:
         (near if card.cwd in projects or card.cwd.startswith(inside) or card.path.startswith(inside) else far).append(
             card
         )
@@ -70,7 +73,8 @@ def _sessions(store: Store, shelf: Shelf, query: str, deadline: float) -> Iterat
         others = (card for card in cards if card.path not in by_id) if _may_be_words(query) else ()
         parts = re.split(r"[-_.]", query)
         yield from chain(
-            by_id.values(), (one for one in others if _matches_words(shelf.completed(one, deadline), parts))
+            by_id.values(),
+            (one for one in others if WordMatcher(listing, parts, None, deadline - time.monotonic())(one)),
         )
 
 
@@ -87,14 +91,9 @@ def _may_be_words(query: str) -> bool:
     return not query.isdigit() and not is_colour
 
 
-def _matches_words(card: Card, parts: list[str]) -> bool:
-    text = fold(f"{card.name} {card.prompt}")
-    return all(map(text.__contains__, parts))
-
-
-def _suggestion(card: Card) -> Suggestion:
-    detail = words.joined(words.local_time(card.modified), os.path.basename(card.cwd), words.short_id(card.id))
-    return Suggestion(str(Reference(card.id)), labels.card_title(card), words.one_line(detail))
+def _suggestion(listing: Listing, card: Card) -> Suggestion:
+    detail = words.joined(words.local_time(card.last_active), os.path.basename(card.cwd), words.short_id(card.id))
+    return Suggestion(str(Reference(card.id)), labels.card_title(listing, card), words.one_line(detail))
 
 
 def _turns(session: Session, typed: str) -> Iterator[Suggestion]:

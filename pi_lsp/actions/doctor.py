@@ -9,8 +9,9 @@ from pi_lsp import __version__
 from pi_lsp.actions.report import Report
 from pi_lsp.core.values import Json
 from pi_lsp.search.index import read_index
+from pi_lsp.store.listing import Listing
 from pi_lsp.store.roots import SUBAGENT, Root, agent_dir, taiji_data_dir
-from pi_lsp.store.store import Shelf, Store
+from pi_lsp.store.store import Store
 from pi_lsp.store.walk import Walk
 from pi_lsp.views import words
 from pi_lsp.views.page import Heading, Page, Table, item
@@ -58,9 +59,9 @@ def _root_data(store: Store, root: Root, subagents: bool) -> Json:
     if data["exists"] and not root.duplicates and (subagents or root.kind != SUBAGENT):
         started, walk = time.monotonic(), Walk()
         walk.add_folder(root.path)
-        shelf = Shelf(store.catalog, [root], walk)
-        data |= {"files": len(shelf.cards), "scanMs": round((time.monotonic() - started) * 1000)}
-        data["warnings"] = shelf.warnings()
+        listing = Listing(store.catalog, [root], walk.stamps, walk.unreadable)
+        data |= {"files": len(listing.sessions), "scanMs": round((time.monotonic() - started) * 1000)}
+        data["warnings"] = listing.warnings()
     return data
 
 

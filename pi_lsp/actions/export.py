@@ -11,10 +11,11 @@ from pi_lsp.actions.outline import outline
 from pi_lsp.actions.report import Report
 from pi_lsp.actions.show import detail
 from pi_lsp.core.session import Session
+from pi_lsp.core.source import read_text
 from pi_lsp.errors import UsageError
 from pi_lsp.render.markdown import Markdown
 from pi_lsp.render.redact import Redactor
-from pi_lsp.store.files import make_private_folder, read_bytes, write_error, write_new, write_over
+from pi_lsp.store.files import make_private_folder, write_error, write_new, write_over
 from pi_lsp.store.roots import absolute, agent_dir
 from pi_lsp.store.store import Store
 from pi_lsp.views import words
@@ -86,7 +87,7 @@ def _signed(body: bytes) -> bytes:
 
 def _is_free(path: str) -> bool:
     """Nothing is replaced but an export that nobody has edited."""
-    earlier = read_bytes(path) or b""
+    earlier = (read_text(path) or "").encode()
     return not os.path.lexists(path) or earlier == _signed(earlier[: -len(_signed(b""))])
 
 

@@ -101,7 +101,7 @@ def _commits(session: Session, entries: Sequence[Entry], _: Summaries) -> _Items
         message, call = payload(session.record(entry)), answered_call(session, entry)
         calls = [one for one in (call, *nested_calls_of(message)) if one and one.name in ("bash", "powershell")]
         command = "\n".join(as_text(as_object(one.arguments).get("command")) for one in calls)
-        for name, rule, context in commit_mentions(command, text_of(message)):
+        for name, rule, context, _made in commit_mentions(command, text_of(message)):
             rivals = by_prefix.setdefault(name[:7], [])
             if same := next((r for r in rivals if r["hash"].startswith(name) or name.startswith(r["hash"])), None):
                 same["hash"] = max(same["hash"], name, key=len)

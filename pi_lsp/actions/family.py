@@ -3,29 +3,29 @@
 from pi_lsp.actions.report import Report
 from pi_lsp.core.values import Json
 from pi_lsp.errors import NotFoundError
+from pi_lsp.family.names import card_of
 from pi_lsp.family.tree import Family, Member
-from pi_lsp.store.references import RECORD_ID_PREFIX, card_of, parse_reference
-from pi_lsp.store.store import Shelf, Store
+from pi_lsp.store.store import Store
 from pi_lsp.views.family import member_data, member_line, run_data, runs_page
 from pi_lsp.views.page import Heading, Page, Target, item, line
 
 
 def family(store: Store, name: str, *, recursive: bool = False) -> Report:
-    shelf = store.shelf()
-    relatives = Family(store, shelf)
-    subject = find_member(store, shelf, relatives, name)
+    listing = store.listing()
+    relatives = Family(store, listing)
+    subject = relatives.named(name)
     parents = relatives.ancestors(subject)
-    title = Heading(f"Family of {subject.key}", 1, Target(subject.card.path) if subject.card else None)
+    title = Heading(f"Family of {subject.id}", 1, Target(subject.card.path) if subject.card else None)
     page, data = (_tree if recursive else _flat)(relatives, subject, parents)
     missing = list(relatives.missing)
     page += [Heading("Missing", 2), *map(item, missing)] if missing else []
-    return Report([title, *page], {"session": subject.key, **data, "missing": missing}, shelf.warnings())
+    return Report([title, *page], {"session": subject.id, **data, "missing": missing}, listing.warnings())
 
 
 def workflow(store: Store, name: str, run_id: str | None = None) -> Report:
-    shelf = store.shelf()
-    card = card_of(store, shelf, name)
-    runs = Family(store, shelf).runs_of(card)
+    listing = store.listing()
+    card = card_of(store, listing, name)
+    runs = Family(store, listing).runs_of(card)
     chosen = [run for run in runs if run.id == run_id] or [run for run in runs if (run_id or "") in run.id]
     if run_id and not chosen:
         known = f"Its runs are: {', '.join(run.id for run in runs)}." if runs else "It started none; see its `family`."
@@ -33,19 +33,6 @@ def workflow(store: Store, name: str, run_id: str | None = None) -> Report:
     page = runs_page(chosen) or [line("This session started no workflow run.")]
     title = Heading(f"Workflow runs of {card.id}", 1, Target(card.path))
     return Report([title, *page], {"session": card.id, "runs": list(map(run_data, chosen))})
-
-
-def find_member(store: Store, shelf: Shelf, relatives: Family, name: str) -> Member:
-    """Also a subagent whose session file is gone."""
-    wanted = parse_reference(name).session
-    if wanted.startswith(RECORD_ID_PREFIX) and (subagent := relatives.subagents.named(wanted)):
-        return relatives.member(subagent)
-    try:
-        return relatives.member(card_of(store, shelf, name))
-    except NotFoundError:
-        if subagent := relatives.subagents.named(wanted):
-            return relatives.member(subagent)
-        raise
 
 
 def _flat(relatives: Family, subject: Member, parents: list[Member]) -> tuple[Page, Json]:
@@ -58,7 +45,7 @@ def _flat(relatives: Family, subject: Member, parents: list[Member]) -> tuple[Pa
         for _, member in relatives.descend(launcher, forks=False):
             if member.run is None and member.key not in listed:
                 listed.add(member.key)
-                subagents.append(member_data(relatives, member) | {"of": launcher.key})
+                subagents.append(member_data(relatives, member) | {"of": launcher.id})
     data = {
         "parents": [member_data(relatives, member) for member in parents],
         "forks": [member_data(relatives, member) for member in forks],
@@ -68,7 +55,7 @@ def _flat(relatives: Family, subject: Member, parents: list[Member]) -> tuple[Pa
     page: Page = [member_line(member_data(relatives, subject))]
     for section, members in data.items():
         page += [Heading(section.capitalize(), 2)] if members else []
-        owner = subject.key
+        owner = subject.id
         for one in members:
             if one.get("of", owner) != owner:
                 owner = one["of"]

@@ -28,7 +28,9 @@ def index(store: Store, on_progress: Callable[[Progress], None], *, rebuild: boo
         on_progress(progress)
     size = os.path.getsize(database_path(store.cache_dir))
     page = [line(f"{words.count(len(paths), 'session')} indexed · {words.byte_size(size)} in {store.cache_dir}")]
-    return Report([*page], {"sessions": len(paths), "bytes": size, "cache": store.cache_dir}, store.shelf().warnings())
+    return Report(
+        [*page], {"sessions": len(paths), "bytes": size, "cache": store.cache_dir}, store.listing().warnings()
+    )
 
 
 def describe_progress(progress: Progress) -> str:
@@ -36,7 +38,7 @@ def describe_progress(progress: Progress) -> str:
 
 
 def unindexed_bytes(store: Store) -> int:
-    cards = store.shelf().cards
+    cards = store.listing().files
     with read_index(store.cache_dir) as reader:
         return reader.backlog(cards)
 
@@ -66,8 +68,8 @@ def _update_gently(folder: str, paths: Sequence[str]) -> Iterator[Progress]:
 
 
 def _catalogued(store: Store) -> list[str]:
-    shelf = store.shelf()
-    paths = [shelf.completed(card).path for card in shelf.cards]
-    store.catalog.forget_missing()
-    store.catalog.save(after_seconds=0)
-    return paths
+    listing = store.listing()
+    for card in listing.files:
+        store.catalog.about(card)
+    store.catalog.save_and_prune()
+    return [card.path for card in listing.files]

@@ -10,10 +10,12 @@ from pi_lsp.core.address import find_entry, find_turns, has_turn_prefix, names_t
 from pi_lsp.core.entry import Entry
 from pi_lsp.core.session import Session
 from pi_lsp.errors import AmbiguousError, PiLspError
+from pi_lsp.family.names import RECORD_ID_PREFIX, resolve
 from pi_lsp.render import escape
 from pi_lsp.render.text import to_text
-from pi_lsp.store.references import RECORD_ID_PREFIX, Reference, resolve
-from pi_lsp.store.store import Shelf, Store
+from pi_lsp.store.listing import Listing
+from pi_lsp.store.references import Reference
+from pi_lsp.store.store import Store
 from pi_lsp.views import words
 from pi_lsp.views.cards import session_card, turns_card
 from pi_lsp.views.entry import entry_page
@@ -60,9 +62,9 @@ def outside_fences(lines: list[str]) -> Iterator[tuple[int, str]]:
             yield number, text
 
 
-def look_up(store: Store, shelf: Shelf, reference: Reference) -> Target | None:
+def look_up(store: Store, listing: Listing, reference: Reference) -> Target | None:
     """None for ordinary text, such as #123, #fff or #todo. Raises if it is plainly a reference, and dead."""
-    path, part = _locate(store, shelf, reference), reference.part
+    path, part = _locate(store, listing, reference), reference.part
     if path is None or not part:
         return Target(path) if path else None
     session = store.sessions.load(path)
@@ -73,20 +75,20 @@ def look_up(store: Store, shelf: Shelf, reference: Reference) -> Target | None:
 
 
 def referent_of(store: Store, reference: Reference) -> Referent | None:
-    if target := look_up(store, store.shelf(), reference):
+    if target := look_up(store, store.listing(), reference):
         session = store.sessions.load(target.path)
         return Referent(session, session.get(target.entry), reference.part)
     return None
 
 
-def _locate(store: Store, shelf: Shelf, reference: Reference) -> str | None:
+def _locate(store: Store, listing: Listing, reference: Reference) -> str | None:
     name, part = reference
     certain = has_turn_prefix(part) or bool(_UNMISTAKABLE.fullmatch(name.lower()))
-    possible = name in shelf.by_id or _FRAGMENT.fullmatch(name.lower()) or (part and len(name) > 4)
+    possible = listing.with_id(name) or _FRAGMENT.fullmatch(name.lower()) or (part and len(name) > 4)
     if not certain and not possible:
         return None
     try:
-        return resolve(store, name, shelf)
+        return resolve(store, name, listing)
     except PiLspError as error:
         if certain or (isinstance(error, AmbiguousError) and not name.isdigit()):
             raise

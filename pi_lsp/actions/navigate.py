@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
+from pi_lsp.core.delegation import RunNote, SubagentNote
 from pi_lsp.core.entry import Entry, Kind, Trait
+from pi_lsp.core.message import Message
 from pi_lsp.core.session import Session
-from pi_lsp.core.values import as_text
-from pi_lsp.family.subagents import Subagents, launch_carriers
+from pi_lsp.family.subagents import Subagents
 from pi_lsp.family.tree import Family
-from pi_lsp.family.workflows import run_id_in
-from pi_lsp.store.catalog import Card
+from pi_lsp.store.cards import Card
 from pi_lsp.store.store import Store
 from pi_lsp.views.page import Target
 
@@ -50,10 +50,10 @@ def links(store: Store, session: Session) -> Iterator[tuple[int, str, Target]]:
         if target := session.target(entry):
             yield entry.offset, target.id, Target(session.path, target.id)
         for record in _launch_records(session, entry) if not entry.calls else ():
-            for carrier in launch_carriers(record):
-                subagents = subagents or Subagents(store, store.shelf())
+            for carrier in record.all(SubagentNote):
+                subagents = subagents or Subagents(store, store.listing())
                 if (subagent := subagents.described_by(carrier)) and subagent.card:
-                    name = as_text(carrier.get("sessionFile")) or subagent.record_id
+                    name = carrier.recorded_path or subagent.facts.record_id
                     yield entry.offset, name, Target(subagent.card.path)
 
 
@@ -62,38 +62,40 @@ def parent_session(store: Store, session: Session) -> list[Target]:
     card = store.card(session.path)
     if card is None:
         return [Target(parent.path)] if (parent := store.parent_of(session)) else []
-    family = Family(store, store.shelf())
+    family = Family(store, store.listing())
     nearest = family.ancestors(family.member(card))[:1]
     return [Target(member.card.path) for member in nearest if member.card]
 
 
 def launches_something(session: Session, entry: Entry) -> bool:
-    return any(next(launch_carriers(r), None) is not None or run_id_in(r) for r in _launch_records(session, entry))
+    return any(r.part(SubagentNote) or r.part(RunNote) for r in _launch_records(session, entry))
 
 
 def launched_sessions(store: Store, session: Session, entry: Entry) -> list[Target]:
     if not launches_something(session, entry):
         return []
-    family = Family(store, store.shelf())
+    family = Family(store, store.listing())
     own = store.card(session.path)
     cards: list[Card | None] = []
     for record in _launch_records(session, entry):
-        for carrier in launch_carriers(record):
+        for carrier in record.all(SubagentNote):
             subagent = family.subagents.described_by(carrier)
             cards.append(subagent.card if subagent else None)
-        if own and (run_id := run_id_in(record)):
-            runs = (member.run for member in family.runs(family.member(own)) if member.run and member.key == run_id)
+        if own and (note := record.part(RunNote)):
+            runs = (
+                member.run for member in family.runs(family.member(own)) if member.run and member.key == note.run_id
+            )
             cards += [call.card for run in runs for call in family.calls(run)]
     return list(dict.fromkeys(Target(card.path) for card in cards if card))
 
 
-def _launch_records(session: Session, entry: Entry) -> Iterator[dict[str, object]]:
+def _launch_records(session: Session, entry: Entry) -> Iterator[Message]:
     """The entry's own record; for a call, also its results and what an extension wrote between the two."""
     results = [r for r in session.pairing.results(entry) if r.trait is Trait.LAUNCH]
     between = [parent for result in results if (parent := session.parent(result)) and parent.kind is Kind.CUSTOM]
     for one in (entry, *results, *between):
         if one.trait is Trait.LAUNCH:
-            yield session.record(one)
+            yield session.message(one)
 
 
 def _targets(session: Session, entries: list[Entry | None] | list[Entry]) -> list[Target]:

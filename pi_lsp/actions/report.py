@@ -11,6 +11,7 @@ from pi_lsp.core.session import Session
 from pi_lsp.core.turns import Turn
 from pi_lsp.core.values import Json
 from pi_lsp.errors import UsageError
+from pi_lsp.family.names import resolve_reference
 from pi_lsp.store.store import Store
 from pi_lsp.views.page import Page
 from pi_lsp.views.tools import DIALOGUE_CHARS, Summaries
@@ -23,6 +24,11 @@ class Report(NamedTuple):
     data: Json
     warnings: Sequence[str] = ()
     failed: bool = False
+
+
+def load(store: Store, text: str) -> tuple[Session, str]:
+    path, part = resolve_reference(store, text)
+    return store.sessions.load(path), part
 
 
 def summaries_of(store: Store) -> Summaries:

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 
-from pi_lsp.actions.family import find_member
 from pi_lsp.actions.report import Report
+from pi_lsp.core.delegation import NO_END
 from pi_lsp.core.entry import Kind
 from pi_lsp.core.session import Session
 from pi_lsp.core.values import Json
 from pi_lsp.errors import PiLspError, UsageError
-from pi_lsp.family.subagents import NO_END
 from pi_lsp.family.tree import Family, Member
 from pi_lsp.formats.raw import payload, text_of
 from pi_lsp.store.store import Store
@@ -23,15 +22,15 @@ def result(store: Store, names: Sequence[str], limit: int | None = DEFAULT_LIMIT
     """One bad name does not spoil a batch."""
     if not 0 < len(names) <= MAX_BATCH:
         raise UsageError(f"{len(names)} ids were given.", f"Give 1 to {MAX_BATCH}, separated by commas.")
-    shelf = store.shelf()
-    relatives = Family(store, shelf)
+    listing = store.listing()
+    relatives = Family(store, listing)
     page: Page = []
     results = []
     for number, name in enumerate(names, 1):
         page += [Prose("---")] * (number > 1)
         page.append(Heading(f"[{number}/{len(names)}] {name}" if len(names) > 1 else f"Result of {name}"))
         try:
-            data = _result_data(store, relatives, find_member(store, shelf, relatives, name), limit)
+            data = _result_data(store, relatives, relatives.named(name), limit)
         except PiLspError as error:
             if len(names) == 1:
                 raise
@@ -44,14 +43,14 @@ def result(store: Store, names: Sequence[str], limit: int | None = DEFAULT_LIMIT
 def _result_data(store: Store, relatives: Family, member: Member, limit: int | None) -> Json:
     card, subagent = member.card, member.subagent
     if subagent:
-        status, error = relatives.status(subagent)
+        status, error = relatives.outcome(subagent)
     else:
         verdict, error = relatives.subagents.last_reply(card) if card else ("", "")
         status = f"no subagent; its last reply {verdict}" if verdict else NO_END
-    text = _answer(store.sessions.load(card.path)) if card else subagent.result if subagent else ""
+    text = _answer(store.sessions.load(card.path)) if card else subagent.facts.result if subagent else ""
     return {
-        "session": member.key,
-        "recordId": subagent.record_id or None if subagent else None,
+        "session": member.id,
+        "recordId": subagent.facts.record_id or None if subagent else None,
         "path": card.path if card else None,
         "fileGone": card is None,
         "status": status,

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from typing import Any
 
 from pi_lsp.actions import doctor, export, extract, family, find, outline, result, search, show
-from pi_lsp.actions.report import Report
+from pi_lsp.actions.report import Report, load
 from pi_lsp.core.session import Session
 from pi_lsp.core.values import TYPE_NAMES, Json
 from pi_lsp.errors import AmbiguousError, UsageError
 from pi_lsp.render.text import to_text
 from pi_lsp.search.exact import DEFAULT_LIMIT, SCOPES, Query
-from pi_lsp.search.needle import is_regex
+from pi_lsp.search.needle import Mode, is_regex
 from pi_lsp.store import references
 from pi_lsp.store.store import Store
 from pi_lsp.views.detail import Include
@@ -107,7 +107,7 @@ class _Call:
         return str(value)
 
     def load(self) -> tuple[Session, str | None]:
-        session, part = references.load(self.store, self.need("session"))
+        session, part = load(self.store, self.need("session"))
         return session, self.get("turns") or self.get("turn") or part or None
 
 
@@ -152,7 +152,7 @@ def _search(call: _Call) -> Report:
             f"{len(within)} sessions were given.", 'Give at most 10, or leave "session" out to search all.'
         )
     limit = call.get("limit", DEFAULT_LIMIT * max(1, len(within)))
-    query = Query(pattern, "regex" if is_regex(pattern) else "literal", call.get("scope", "all"), limit)
+    query = Query(pattern, Mode.REGEX if is_regex(pattern) else Mode.LITERAL, call.get("scope", "all"), limit)
     return search.search(call.store, query, within=within, cwd=call.get("cwd"))
 
 

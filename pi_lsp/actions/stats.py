@@ -68,9 +68,9 @@ def session_stats(store: Store, session: Session, part: str | None = None) -> Re
 
 
 def store_stats(store: Store) -> Report:
-    shelf = store.shelf()
+    listing = store.listing()
     cells: defaultdict[tuple[str, str, str], Usage] = defaultdict(Usage)
-    for card, model, time, usage in spending(shelf, shelf.cards):
+    for card, model, time, usage in spending(store, listing, listing.files):
         key = card.cwd or "(unknown)", model or _NO_MODEL, words.local_time(time, "%Y-%m-%d") or "(unknown)"
         cells[key] = cells[key].plus(usage)
     projects, models, days = totals = [defaultdict[str, Usage](Usage) for _ in range(3)]
@@ -79,7 +79,7 @@ def store_stats(store: Store) -> Report:
             group[name] = group[name].plus(usage)
     total, by_day = _sum(cells.values()), dict(sorted(days.items(), reverse=True))
     page: Page = [
-        Heading(f"Cost of {words.count(len(shelf.cards), 'session')}"),
+        Heading(f"Cost of {words.count(len(listing.sessions), 'session')}"),
         _total_line(total),
         line("What forks copied is counted once."),
         *_section("project", _dearest_first(projects)),
@@ -91,18 +91,18 @@ def store_stats(store: Store) -> Report:
         "models": _listed("model", models),
         "days": _listed("day", by_day),
     }
-    return Report(page, {"sessions": len(shelf.cards)} | _amounts(total) | data, shelf.warnings())
+    return Report(page, {"sessions": len(listing.sessions)} | _amounts(total) | data, listing.warnings())
 
 
 def _family_total(store: Store, session: Session) -> tuple[int, Usage]:
-    card, shelf = store.card(session.path), store.shelf()
+    card, listing = store.card(session.path), store.listing()
     if card is None:
         return 0, Usage()
-    family = Family(store, shelf)
+    family = Family(store, listing)
     subject = family.member(card)
     top = (family.ancestors(subject) or [subject])[-1]
     cards = {member.card.id: member.card for _, member in family.descend(top) if member.card} | {card.id: card}
-    return len(cards), _sum(spend.usage for spend in spending(shelf, cards.values()))
+    return len(cards), _sum(spend.usage for spend in spending(store, listing, cards.values()))
 
 
 def _tools(session: Session, entries: list[Entry]) -> list[Json]:

@@ -3,9 +3,8 @@ from argparse import ArgumentParser, Namespace
 
 from pi_lsp.actions.blame import DEFAULT_LIMIT, blame
 from pi_lsp.actions.changes import changes
-from pi_lsp.actions.report import Report
+from pi_lsp.actions.report import Report, load
 from pi_lsp.cli.arguments import TURNS_HELP, Command, add_session, positive
-from pi_lsp.store.references import load
 from pi_lsp.store.store import Store
 
 

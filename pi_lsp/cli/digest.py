@@ -3,10 +3,9 @@ from argparse import ArgumentParser, Namespace
 from pi_lsp.actions.compare import compare
 from pi_lsp.actions.export import FORMATS, export
 from pi_lsp.actions.extract import EXTRACTORS, extract
-from pi_lsp.actions.report import Report
+from pi_lsp.actions.report import Report, load
 from pi_lsp.actions.stats import session_stats, store_stats
 from pi_lsp.cli.arguments import TURNS_HELP, Command, add_session, add_switch, positive
-from pi_lsp.store.references import load
 from pi_lsp.store.store import Store
 
 

@@ -1,10 +1,9 @@
 from argparse import ArgumentParser, Namespace
 
 from pi_lsp.actions.fork import fork
-from pi_lsp.actions.report import Report
+from pi_lsp.actions.report import Report, load
 from pi_lsp.cli.arguments import ENTRY_HELP, Command, add_session, add_switch, required
 from pi_lsp.errors import UsageError
-from pi_lsp.store.references import load
 from pi_lsp.store.store import Store
 
 

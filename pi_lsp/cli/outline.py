@@ -1,9 +1,8 @@
 from argparse import ArgumentParser, Namespace
 
 from pi_lsp.actions.outline import expand, outline
-from pi_lsp.actions.report import Report
+from pi_lsp.actions.report import Report, load
 from pi_lsp.cli.arguments import TURNS_HELP, Command, add_session, add_switch, positive, required
-from pi_lsp.store.references import load
 from pi_lsp.store.store import Store
 from pi_lsp.views.outline import DEFAULT_BUDGET
 

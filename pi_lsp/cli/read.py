@@ -6,11 +6,10 @@ from pi_lsp.actions.check import check, settled
 from pi_lsp.actions.context import context
 from pi_lsp.actions.find import recent
 from pi_lsp.actions.fork import fork
-from pi_lsp.actions.report import Report
+from pi_lsp.actions.report import Report, load
 from pi_lsp.cli.arguments import ENTRY_HELP, TURNS_HELP, Command, add_session, add_switch, positive, required
 from pi_lsp.core.address import has_turn_prefix
 from pi_lsp.errors import UsageError
-from pi_lsp.store.references import load
 from pi_lsp.store.store import Store
 from pi_lsp.views.detail import Include
 from pi_lsp.views.selection import Window, check_window

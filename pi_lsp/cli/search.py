@@ -4,6 +4,7 @@ from pi_lsp.actions.report import Report
 from pi_lsp.actions.search import search
 from pi_lsp.cli.arguments import Command, add_switch, positive
 from pi_lsp.search.exact import DEFAULT_LIMIT, SCOPES, Query
+from pi_lsp.search.needle import Mode
 from pi_lsp.store.references import split_names
 from pi_lsp.store.store import Store
 
@@ -22,7 +23,9 @@ def search_command(parser: ArgumentParser) -> Command:
     parser.add_argument("--timeout", metavar="SECONDS", type=positive, help="end after this long (a regex: 10)")
 
     def run(store: Store, given: Namespace) -> Report:
-        query = Query(given.pattern, "regex" if given.regex else "literal", given.scope, given.limit, given.timeout)
+        query = Query(
+            given.pattern, Mode.REGEX if given.regex else Mode.LITERAL, given.scope, given.limit, given.timeout
+        )
         report = search(store, query, within=split_names(given.within), cwd=given.cwd)
         return index_behind(store, report) if not given.within else report
 

@@ -16,6 +16,7 @@ from pi_lsp.errors import NotFoundError, PiLspError
 MAX_FILE_BYTES = 4 << 30
 MAX_LINE_BYTES = 256 << 20
 
+_READ_ONLY = os.O_RDONLY | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)
 _FIRST_BLOCK = 8 << 10
 _BLOCK = 64 << 10
 _SAMPLE_BYTES = 4096
@@ -46,7 +47,7 @@ class FileSource:
     def __init__(self, path: str) -> None:
         if not stat.S_ISREG(os.stat(path).st_mode):
             raise PiLspError(f"{path} is not a regular file.", "Give the path of a session's .jsonl file.")
-        self._descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0))
+        self._descriptor = os.open(path, _READ_ONLY)
         weakref.finalize(self, os.close, self._descriptor).atexit = False
         self._lock = threading.Lock()
         status = os.fstat(self._descriptor)
@@ -74,12 +75,29 @@ def open_source(path: str) -> Source:
     return source
 
 
+def text_of(source: Source) -> str:
+    return source.read(0, MAX_LINE_BYTES).decode("utf-8-sig", "replace")
+
+
 def read_text(path: str) -> str | None:
     """Of a small file. None unless it is a regular one that can be read."""
     try:
-        return open_source(path).read(0, MAX_LINE_BYTES).decode("utf-8-sig", "replace")
+        return text_of(open_source(path))
     except (PiLspError, OSError):
         return None
+
+
+def last_bytes(path: str, size: int, count: int) -> bytes:
+    """Of a regular file of that size; none if it cannot be read. Far cheaper than opening a source."""
+    try:
+        descriptor = os.open(path, _READ_ONLY)
+    except OSError:
+        return b""
+    try:
+        os.lseek(descriptor, max(0, size - count), os.SEEK_SET)
+        return os.read(descriptor, count)
+    finally:
+        os.close(descriptor)
 
 
 def blocks(source: Source, start: int = 0, end: int | None = None) -> Iterator[tuple[int, bytes | None]]:

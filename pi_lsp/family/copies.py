@@ -1,27 +1,153 @@
-"""Reads what a session launched, apart from what it only copied from the session that it was forked from."""
+"""Which entries are copies of which. A fork, a subagent with its parent's context and a checkpoint all hold some.
 
+An entry is a copy if a more senior file of the same lineage has one with the same id and time.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, lru_cache
+from typing import NamedTuple, TypeVar
+
+from pi_lsp.core.entry import Entry
+from pi_lsp.core.format import Skimmed, Topic
+from pi_lsp.core.session import Session
 from pi_lsp.core.source import open_source
-from pi_lsp.core.values import Json, as_text
 from pi_lsp.errors import PiLspError
-from pi_lsp.formats.raw import time_of
-from pi_lsp.formats.records import marked_records
-from pi_lsp.store.catalog import Card
-from pi_lsp.store.store import Shelf
+from pi_lsp.formats import read_head
+from pi_lsp.formats.pi.head import id_in_file_name
+from pi_lsp.store.cards import Card
+from pi_lsp.store.listing import Listing
+
+Item = TypeVar("Item")
 
 
-def own_records(shelf: Shelf, card: Card, marker: bytes) -> list[Json]:
-    records = _marked(card, marker)
-    if not card.parent_session or not records:
-        return records
-    parent = shelf.locate(card.parent_session)
-    if parent is None or parent.path == card.path:
-        return [record for record in records if (time_of(record) or float("inf")) >= (card.created or 0)]
-    copied = {as_text(record.get("id")) for record in _marked(parent, marker)} - {""}
-    return [record for record in records if as_text(record.get("id")) not in copied]
+class Mark(NamedTuple):
+    """The same for an entry and its copies."""
+
+    entry_id: str
+    time: float | None
 
 
-def _marked(card: Card, marker: bytes) -> list[Json]:
+def mark_of(session: Session, entry: Entry) -> Mark:
+    return Mark(entry.id, session.message(entry).time)
+
+
+def copy_in(other: Session, session: Session, entry: Entry) -> Entry | None:
+    """The same entry in the other session."""
+    twin = other.get(entry.id)
+    return twin if twin and mark_of(other, twin) == mark_of(session, entry) else None
+
+
+def is_fork_of(session: Session, parent: Session) -> bool:
+    """Naming a parent does not prove it: subagents and fresh sessions do that too."""
+    return any(copy_in(parent, session, entry) for entry in session.entries[:1])
+
+
+def not_inherited(
+    items: Iterable[Item], parents_items: Iterable[Item] | None, created: float | None, mark: Callable[[Item], Mark]
+) -> list[Item]:
+    """What a session did not get from its parent. With the parent gone, what it wrote after it was created."""
+    if parents_items is None:
+        return [item for item in items if (mark(item).time or float("inf")) >= (created or 0)]
+    inherited = set(map(mark, parents_items))
+    return [item for item in items if mark(item) not in inherited]
+
+
+def skim(card: Card, topic: Topic) -> Iterator[Skimmed]:
+    """Nothing, if the file cannot be read any more."""
     try:
-        return list(marked_records(open_source(card.path), marker))
+        source = open_source(card.path)
     except PiLspError:
-        return []
+        return
+    if head := read_head(source, card.path):
+        yield from head.format.skim(source, head, topic)
+
+
+def skim_own(listing: Listing, card: Card, topic: Topic) -> list[Skimmed]:
+    found = list(skim(card, topic))
+    if not card.parent_session or not found:
+        return found
+    parent = listing.parent(card)
+    parents = skim(parent, topic) if parent else None
+    return not_inherited(found, parents, card.created, lambda one: Mark(one.entry_id, one.message.time))
+
+
+class _Descent(NamedTuple):
+    lineage: str
+    """Names the oldest ancestor, whose file may be gone."""
+    depth: int
+
+
+class Lineages:
+    """Groups the files that may hold copies of each other's entries."""
+
+    def __init__(self, listing: Listing) -> None:
+        self._listing = listing
+        self._descents: dict[str, _Descent] = {}
+
+    def lineage(self, card: Card) -> str:
+        return self._descent(card).lineage
+
+    def relatives(self, card: Card) -> list[Card]:
+        """The listed files of its lineage, seniors first. None if it is alone."""
+        return self._groups.get(self.lineage(card), [])
+
+    def seniors_first(self, cards: Iterable[Card]) -> list[Card]:
+        def seniority(card: Card) -> tuple[int, float, bool, str]:
+            original = self._listing.original(card)
+            return self._descent(card).depth, original.created or 0, original.path != card.path, card.path
+
+        return sorted(cards, key=seniority)
+
+    @cached_property
+    def _groups(self) -> dict[str, list[Card]]:
+        listing = self._listing
+        groups: dict[str, dict[str, Card]] = {}
+        for card in listing.files:
+            if card.parent_session or listing.original(card) is not card:
+                groups.setdefault(self.lineage(card), {})[card.path] = card
+        for lineage, members in groups.items():
+            if founder := listing.by_path.get(lineage):
+                members[lineage] = founder
+        return {lineage: self.seniors_first(members.values()) for lineage, members in groups.items()}
+
+    def _descent(self, card: Card) -> _Descent:
+        chain: dict[str, Card] = {}
+        current: Card | None = self._listing.original(card)
+        start = current.path if current else ""
+        while current and current.path not in self._descents and current.path not in chain:
+            chain[current.path] = current
+            current = self._listing.parent(current)
+        if chain:
+            lineage, depth = self._top_of(chain, current)
+            for steps, path in enumerate(reversed(chain)):
+                self._descents[path] = _Descent(lineage, depth + steps)
+        return self._descents[start]
+
+    def _top_of(self, chain: dict[str, Card], above: Card | None) -> _Descent:
+        """Of the last member of a chain of parents, which ends at `above`: a known session, a cycle or nothing."""
+        top = chain[next(reversed(chain))]
+        if above and above.path in self._descents:
+            lineage, depth = self._descents[above.path]
+            return _Descent(lineage, depth + 1)
+        if top.parent_session and above is None:
+            return _Descent(id_in_file_name(top.parent_session), 1)
+        return _Descent(top.path, 0)
+
+
+@lru_cache(1)
+def lineages_of(listing: Listing) -> Lineages:
+    return Lineages(listing)
+
+
+class FirstHolders:
+    """Lets each entry count once, for the first file that shows it."""
+
+    def __init__(self, lineages: Lineages) -> None:
+        self._lineages = lineages
+        self._holders: dict[tuple[str, Mark], str] = {}
+
+    def claim(self, card: Card, mark: Mark) -> bool:
+        """False if another file of the lineage has shown this entry already."""
+        if not card.parent_session and not self._lineages.relatives(card):
+            return True
+        return self._holders.setdefault((self._lineages.lineage(card), mark), card.path) == card.path

@@ -1,15 +1,19 @@
-"""What sessions spent, with the entries that forks copied counted once."""
+"""What sessions spent. Nothing counts twice: neither what a fork copied, nor a subagent's usage on its parent."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from pi_lsp.core.format import Cursor
-from pi_lsp.core.source import open_source
-from pi_lsp.core.usage import SPENDING_KINDS, Usage
-from pi_lsp.errors import PiLspError
-from pi_lsp.formats import read_head
-from pi_lsp.store.catalog import Card
-from pi_lsp.store.store import Shelf
+from pi_lsp.core.delegation import SubagentNote
+from pi_lsp.core.entry import Kind
+from pi_lsp.core.format import Topic
+from pi_lsp.core.message import Message
+from pi_lsp.core.usage import SPENDING_KINDS, Usage, total
+from pi_lsp.family.copies import FirstHolders, Mark, lineages_of, skim
+from pi_lsp.family.subagents import Subagents
+from pi_lsp.store.cards import Card
+from pi_lsp.store.listing import Listing
+from pi_lsp.store.store import Store
 
 
 class Spend(NamedTuple):
@@ -19,23 +23,75 @@ class Spend(NamedTuple):
     usage: Usage
 
 
-def spending(shelf: Shelf, cards: Iterable[Card]) -> Iterator[Spend]:
-    """Oldest session first, so that a copied entry counts for the session that paid for it."""
-    owners: dict[tuple[str, str, float | None], str] = {}
-    for card in sorted(cards, key=lambda card: card.created or 0):
-        lineage = shelf.lineage(card)
-        has_relatives = len(shelf.lineages.get(lineage, ())) > 1 or bool(card.parent_session)
-        for entry_id, spend in _spends(card):
-            if not has_relatives or owners.setdefault((lineage, entry_id, spend.time), card.path) == card.path:
-                yield spend
+class _Rollup(NamedTuple):
+    """Usage that belongs to no reply, and so may repeat what a subagent's own file holds."""
+
+    spend: Spend
+    message: Message
+    called_at: float | None
 
 
-def _spends(card: Card) -> Iterator[tuple[str, Spend]]:
-    try:
-        source = open_source(card.path)
-    except PiLspError:
-        return
-    head = read_head(source, card.path)
-    for entry, message in head.format.reader(source, head, Cursor()).messages() if head else ():
-        if entry.kind in SPENDING_KINDS and (usage := message.usage):
-            yield entry.id, Spend(card, message.model, message.time, usage)
+def spending(store: Store, listing: Listing, files: Iterable[Card]) -> Iterator[Spend]:
+    lineages = lineages_of(listing)
+    holders = FirstHolders(lineages)
+    totals: defaultdict[Card, Usage] = defaultdict(Usage)
+    rollups = []
+    for card in lineages.seniors_first(files):
+        session, last_reply = listing.original(card), None
+        own = []
+        for entry_id, message in skim(card, Topic.SPENDING):
+            if not entry_id or message.kind not in SPENDING_KINDS or message.usage is None:
+                continue
+            if holders.claim(card, Mark(entry_id, message.time)):
+                own.append(message.usage)
+                spend = Spend(session, message.model, message.time, message.usage)
+                if message.kind in (Kind.RESULT, Kind.USAGE):
+                    rollups.append(_Rollup(spend, message, last_reply))
+                else:
+                    yield spend
+            if message.kind is Kind.ASSISTANT:
+                last_reply = message.time
+        totals[session] = totals[session].plus(total(own))
+    if rollups:
+        remainders = map(_Children(store, listing, dict(totals)).without_their_share, rollups)
+        yield from (spend for spend in remainders if any(spend.usage))
+
+
+class _Children:
+    """A child's own file counts, because it names the models. Its parent keeps only what no counted file holds."""
+
+    def __init__(self, store: Store, listing: Listing, totals: dict[Card, Usage]) -> None:
+        self._listing = listing
+        self._subagents = Subagents(store, listing)
+        self._unclaimed = totals
+        self._by_parent: defaultdict[str, list[Card]] = defaultdict(list)
+        for card in totals:
+            if parent := listing.parent(card):
+                self._by_parent[parent.path].append(card)
+
+    def without_their_share(self, rollup: _Rollup) -> Spend:
+        left = rollup.spend.usage
+        for child in self._named_in(rollup.message, rollup.spend.card.cwd) or self._inferred(rollup):
+            theirs = self._unclaimed.get(child, Usage())
+            left, self._unclaimed[child] = left.beyond(theirs), theirs.beyond(left)
+        return rollup.spend._replace(usage=left)
+
+    def _named_in(self, message: Message, cwd: str) -> list[Card]:
+        cards = [self._listing.locate(path, cwd) for path in message.result.session_files]
+        subagents = map(self._subagents.described_by, message.all(SubagentNote))
+        cards += [subagent.card for subagent in subagents if subagent]
+        return list(dict.fromkeys(filter(None, cards)))
+
+    def _inferred(self, rollup: _Rollup) -> list[Card]:
+        """A child that spent the very same; else, for a tool that runs agents, those started while it ran."""
+        parent, _, ended, usage = rollup.spend
+        if rollup.message.result.session_files:
+            return []  # it names its children, and they are gone
+        subagents = [one.card for one in self._subagents.children_of(parent.path) if one.card in self._unclaimed]
+        earlier = [card for card in self._by_parent[parent.path] if (card.created or 0) <= (ended or 0)]
+        children = list(dict.fromkeys(filter(None, subagents + earlier)))
+        if same := [card for card in children if self._unclaimed[card].equals(usage)]:
+            return same[:1]
+        if "agent" not in rollup.message.result.tool.lower():
+            return []
+        return [card for card in children if (rollup.called_at or 0) <= (card.created or 0) <= (ended or 0)]

@@ -1,120 +1,87 @@
-"""Subagents, pieced together from all that records them. No single carrier is always there."""
+"""Subagents, pieced together from all that records them. No single record is always there."""
 
-import glob
-import os
-from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
-from pi_lsp.core.entry import Kind
+from pi_lsp.core.delegation import NO_END, NO_OUTCOME, Round, SubagentNote
+from pi_lsp.core.entry import Kind, Status
+from pi_lsp.core.format import Topic
 from pi_lsp.core.paths import file_name
-from pi_lsp.core.values import Json, as_int, as_object, as_objects, as_text
 from pi_lsp.errors import AmbiguousError, NotFoundError, PiLspError
-from pi_lsp.family.copies import own_records
-from pi_lsp.formats.decode import decode_record
+from pi_lsp.family.copies import skim_own
+from pi_lsp.family.names import RECORD_ID_PREFIX
 from pi_lsp.formats.pi.head import id_in_file_name
-from pi_lsp.formats.raw import payload
-from pi_lsp.store.catalog import Card
-from pi_lsp.store.files import read_bytes, read_json, read_json_lines
+from pi_lsp.formats.pi.subagents import binding_of, endings_of, notes_under
+from pi_lsp.store.cards import Card
+from pi_lsp.store.listing import NESTED_NAME, Listing
 from pi_lsp.store.roots import SUBAGENT
-from pi_lsp.store.store import NESTED_NAME, Shelf, Store
+from pi_lsp.store.store import Store
 
-NO_END = "no end recorded"
-
-_LAUNCHER = "launcher"  # our own addition to a carrier
-_TEXT_FIELDS = {
-    "launcher_id": (_LAUNCHER,),
-    "agent": ("agent", "agentName"),
-    "task": ("task",),
-    "slug": ("slug",),
-    "model": ("model",),
-    "engine": ("engine",),
-    "root_id": ("rootSessionId", "parentSessionId"),
-    "parent_record": ("parentRecordId",),
-    "run_id": ("parentRunId",),
-    "recorded_path": ("sessionFile",),
-    "error": ("error",),
-    "result": ("result", "finalOutput"),
-}
-_VERDICTS = {"completed": "completed", "failed": "failed", "error": "failed", "cancelled": "cancelled"}
-_LAST_REPLY = {"stop": "completed", "error": "failed", "aborted": "cancelled"}
-_ENDED = ("closed", "idle", "finalized")
+_VERDICTS_OF_REPLIES = {Status.OK: "completed", Status.ERROR: "failed", Status.ABORTED: "cancelled"}
+_CANDIDATES_SHOWN = 20
 
 
-@dataclass(eq=False)
-class Subagent:
-    record_id: str = ""
-    card: Card | None = None
-    agent: str = ""
-    task: str = ""
-    slug: str = ""
-    model: str = ""
-    engine: str = ""
-    root_id: str = ""
-    parent_record: str = ""
-    launcher_id: str = ""
-    run_id: str = ""
-    step: int | None = None
-    recorded_path: str = ""
+class Outcome(NamedTuple):
+    status: str
     error: str = ""
-    result: str = ""
-    verdict: str = ""
-    ended: bool = False
-    reopened: bool = False
+
+
+class Subagent:
+    def __init__(self) -> None:
+        self.facts = SubagentNote()
+        self.card: Card | None = None
+        self.launcher: Card | None = None
+        self.is_reopened = False
 
     @property
     def session_id(self) -> str:
         if self.card:
             return self.card.id
-        return "" if file_name(self.recorded_path) == NESTED_NAME else id_in_file_name(self.recorded_path)
+        path = self.facts.recorded_path
+        return "" if file_name(path) == NESTED_NAME else id_in_file_name(path)
+
+    @property
+    def name(self) -> str:
+        return self.session_id or self.facts.record_id or self.facts.recorded_path
 
     @property
     def key(self) -> str:
-        return self.session_id or self.record_id or self.recorded_path
+        return self.card.path if self.card else self.name
 
-    @property
-    def place(self) -> tuple[str, str, str]:
-        """What decides where it hangs in the tree."""
-        return self.key, self.parent_record, self.root_id or self.launcher_id
-
-    @property
-    def runs_pi(self) -> bool:
-        return self.engine in ("", "pi")
-
-    def absorb(self, carrier: Json) -> None:
-        for field, keys in _TEXT_FIELDS.items():
-            for key in keys:
-                if value := as_text(carrier.get(key)):
-                    setattr(self, field, value)
-        if (step := as_int(carrier.get("stepIndex"))) is not None:
-            self.step = step
-        for key in ("status", "closedReason", "reason", "stopReason", "outcome"):  # the most telling last
-            word = as_text(carrier.get(key))
-            self.verdict = "interrupted" if word.startswith("interrupted") else _VERDICTS.get(word, self.verdict)
-            self.ended |= word in _ENDED
+    def learn(self, note: SubagentNote) -> None:
+        """What the note says replaces what was known, except the first id."""
+        said = {field: value for field, value in note._asdict().items() if value or (field == "step" and value == 0)}
+        self.facts = self.facts._replace(**said)._replace(record_id=self.facts.record_id or note.record_id)
+        if note.round is Round.REOPENED:
+            self.facts = self.facts._replace(verdict="", error="")
+            self.is_reopened = True
+        elif note.round is Round.SETTLED:
+            self.facts = self.facts._replace(ended=True)
+            self.is_reopened = False
 
 
 class Subagents:
-    def __init__(self, store: Store, shelf: Shelf) -> None:
-        self._store, self._shelf = store, shelf
+    def __init__(self, store: Store, listing: Listing) -> None:
+        self._store = store
+        self._listing = listing
         self._by_record: dict[str, Subagent] = {}
         self._by_path: dict[str, Subagent] = {}
         self._launchers_read: set[str] = set()
         self._children: dict[str, list[Subagent]] | None = None
         self.all: list[Subagent] = []
-        for root in shelf.roots:
-            if root.kind == SUBAGENT:
-                self._read_records(os.path.join(glob.escape(root.path), "*", "records"))
-        for card in reversed(shelf.cards):
-            if shelf.source_of(card) == SUBAGENT:
-                self._read_child(shelf.completed(card))
+        for root in listing.roots:
+            for note in notes_under(root.path) if root.kind == SUBAGENT else ():
+                self._merge(note)
+        for card in reversed(listing.sessions):
+            if listing.source_of(card) == SUBAGENT:
+                self._read_child(card)
 
     def of_session(self, card: Card) -> Subagent | None:
         return self._by_path.get(card.path)
 
     def named(self, name: str) -> Subagent | None:
         """By record id or its unique prefix, or by the id of a session whose file may be gone."""
-        if name not in self._by_record and name.startswith("sa-") and not self._starting_with(name):
-            for card in self._shelf.cards:  # it may be known to its launcher only
+        if name.startswith(RECORD_ID_PREFIX) and not self._starting_with(name):
+            for card in self._listing.sessions:  # it may be known to its launcher only
                 self.read_launcher(card)
                 if name in self._by_record:
                     break
@@ -122,37 +89,40 @@ class Subagents:
             return self._by_record[name]
         matches = self._starting_with(name) or [one for one in self.all if name in one.session_id]
         if len(matches) > 1:
-            listed = "".join(f"\n  {one.record_id}  {one.agent}  {one.task[:60]}" for one in matches[:20])
-            raise AmbiguousError(
-                f"'{name}' is ambiguous: it matches {len(matches)} subagents.{listed}", "Use a full id."
-            )
+            facts = (one.facts for one in matches[:_CANDIDATES_SHOWN])
+            listed = "".join(f"\n  {one.record_id}  {one.agent}  {one.task[:60]}" for one in facts)
+            cause = f"'{name}' is ambiguous: it matches {len(matches)} subagents.{listed}"
+            raise AmbiguousError(cause, "Use a full id.")
         return matches[0] if matches else None
 
     def file_of(self, name: str) -> str | None:
         subagent = self.named(name)
         if subagent is None:
             return None
-        if subagent.card is None:
-            why = (
-                "its session file is gone" if subagent.runs_pi else f"its engine, {subagent.engine}, writes no session"
-            )
-            raise NotFoundError(f"Subagent {name} is known, but {why}.", "`result` shows what its launcher recorded.")
-        return subagent.card.path
+        if subagent.card:
+            return subagent.card.path
+        facts = subagent.facts
+        why = "its session file is gone" if facts.runs_pi else f"its engine, {facts.engine}, writes no session"
+        raise NotFoundError(f"Subagent {name} is known, but {why}.", "`result` shows what its launcher recorded.")
 
     def parent_of(self, subagent: Subagent) -> "Subagent | Card | None":
-        if subagent.parent_record:
-            return self._by_record.get(subagent.parent_record) or self._shelf.by_id.get(subagent.root_id)
-        parent_id = subagent.root_id or subagent.launcher_id
-        return self._shelf.by_id.get(parent_id) or next((s for s in self.all if s.session_id == parent_id != ""), None)
+        facts = subagent.facts
+        if parent := self._by_record.get(facts.parent_record):
+            return parent
+        if not facts.root_id:
+            return None if facts.parent_record else subagent.launcher
+        neighbour = subagent.launcher or subagent.card
+        root = self._listing.named_by(facts.root_id, neighbour.cwd if neighbour else "")
+        return root or next((one for one in self.all if one.session_id == facts.root_id), None)
 
     def children_of(self, key: str) -> list[Subagent]:
+        """`key` is a session's path, or the key of a subagent without a file."""
         if self._children is None:
             self._children = {}
             for subagent in self.all:
                 if parent := self.parent_of(subagent):
-                    self._children.setdefault(parent.id if isinstance(parent, Card) else parent.key, []).append(
-                        subagent
-                    )
+                    parent_key = parent.path if isinstance(parent, Card) else parent.key
+                    self._children.setdefault(parent_key, []).append(subagent)
         return self._children.get(key, [])
 
     def read_launcher(self, card: Card) -> None:
@@ -160,110 +130,73 @@ class Subagents:
         if card.path in self._launchers_read:
             return
         self._launchers_read.add(card.path)
-        records = own_records(self._shelf, card, b"subagent")
-        carriers = [carrier for record in records for carrier in launch_carriers(record)]
-        # A subagent that runs again has left the outcome of its earlier round behind.
-        restarts = {_record_id(one): at for at, one in enumerate(carriers) if one.get("status") == "running"}
-        for at, carrier in enumerate(carriers):
-            if not _record_id(carrier) or at >= restarts.get(_record_id(carrier), 0):
-                self.described_by(carrier | {_LAUNCHER: card.id})
+        messages = skim_own(self._listing, card, Topic.SUBAGENTS)
+        notes = [note for _, message in messages for note in message.all(SubagentNote)]
+        restarts = {note.record_id: at for at, note in enumerate(notes) if note.round is Round.RUNNING}
+        for at, note in enumerate(notes):
+            is_outdated = note.record_id and at < restarts.get(note.record_id, 0)
+            if not is_outdated:
+                self.described_by(note, card)
 
-    def described_by(self, carrier: Json) -> Subagent | None:
-        record_id = _record_id(carrier)
-        return self._merge(record_id, None, carrier) if record_id or as_text(carrier.get("sessionFile")) else None
+    def described_by(self, note: SubagentNote, launcher: Card | None = None) -> Subagent | None:
+        return self._merge(note, launcher=launcher) if note.record_id or note.recorded_path else None
 
-    def status(self, subagent: Subagent) -> tuple[str, str]:
-        """The status, and a failure's error. Claims only what is recorded."""
-        if subagent.reopened:
-            return NO_END, ""
-        verdict = subagent.verdict or ("failed" if subagent.error else "")
-        if verdict and (verdict != "failed" or subagent.error):
-            return verdict, subagent.error if verdict != "completed" else ""
-        if not verdict and not subagent.ended:
-            return NO_END, ""
-        last_verdict, error = self.last_reply(subagent.card) if subagent.card else ("", "")
-        return verdict or last_verdict or "ended, outcome not recorded", error
+    def outcome(self, subagent: Subagent) -> Outcome:
+        """Claims only what is recorded."""
+        facts = subagent.facts
+        verdict = facts.verdict or ("failed" if facts.error else "")
+        if subagent.is_reopened or not (verdict or facts.ended):
+            return Outcome(NO_END)
+        if verdict == "completed":
+            return Outcome(verdict)
+        if verdict and (verdict != "failed" or facts.error):
+            return Outcome(verdict, facts.error)
+        last = self.last_reply(subagent.card) if subagent.card else Outcome("")
+        return Outcome(verdict or last.status or NO_OUTCOME, last.error)
 
-    def last_reply(self, card: Card) -> tuple[str, str]:
-        """The verdict and error of a session's last reply."""
+    def last_reply(self, card: Card) -> Outcome:
+        """Its status is empty if the reply shows none."""
         try:
             session = self._store.sessions.load(card.path)
         except PiLspError:
-            return "", ""
-        replies = (entry for entry in reversed(session.path_to(session.leaf)) if entry.kind is Kind.ASSISTANT)
-        message = payload(session.record(reply)) if (reply := next(replies, None)) else {}
-        return _LAST_REPLY.get(as_text(message.get("stopReason")), ""), as_text(message.get("errorMessage"))
+            return Outcome("")
+        for entry in reversed(session.path_to(session.leaf)):
+            if entry.kind is Kind.ASSISTANT:
+                message = session.message(entry)
+                return Outcome(_VERDICTS_OF_REPLIES.get(message.status, ""), message.error)
+        return Outcome("")
 
     def _starting_with(self, prefix: str) -> list[Subagent]:
         return [subagent for record_id, subagent in self._by_record.items() if record_id.startswith(prefix)]
 
-    def _merge(self, record_id: str, card: Card | None, carrier: Json) -> Subagent:
-        known = self._by_record.get(record_id)
-        runs_pi = carrier.get("engine") in (None, "pi") and (known is None or known.runs_pi)
-        if card is None and runs_pi and (path := as_text(carrier.get("sessionFile"))):
-            card = self._shelf.locate(path) or self._store.card(path)
+    def _merge(self, note: SubagentNote, card: Card | None = None, launcher: Card | None = None) -> Subagent:
+        known = self._by_record.get(note.record_id)
+        if card is None and note.recorded_path and note.runs_pi and (known is None or known.facts.runs_pi):
+            card = self._listing.locate(note.recorded_path) or self._store.card(note.recorded_path)
         subagent = known or (self._by_path.get(card.path) if card else None)
         if subagent is None:
             self.all.append(subagent := Subagent())
-        place = subagent.place
-        if record_id:
-            subagent.record_id = subagent.record_id or record_id
-            self._by_record[record_id] = subagent
+        place = _place_in_the_tree(subagent)
+        if note.record_id:
+            self._by_record[note.record_id] = subagent
         if card:
             subagent.card = card
             self._by_path[card.path] = subagent
-        subagent.absorb(carrier)
-        if subagent.place != place:
+        subagent.launcher = launcher or subagent.launcher
+        subagent.learn(note)
+        if _place_in_the_tree(subagent) != place:
             self._children = None
         return subagent
 
-    def _read_records(self, pattern: str) -> None:
-        for path in sorted(glob.glob(os.path.join(pattern, "*.json"))):
-            manifest = read_json(path)
-            self._merge(as_text(manifest.get("id")) or _stem(path), None, manifest)
-        for path in sorted(glob.glob(os.path.join(pattern, "*.events"))):
-            for event in read_json_lines(path) or ():
-                subagent = self._merge(_stem(path), None, event)
-                if event.get("type") in ("record-round-started", "record-reopened"):
-                    subagent.reopened, subagent.verdict, subagent.error = True, "", ""
-                elif event.get("type") in ("record-round-idle", "record-settled"):
-                    subagent.reopened, subagent.ended = False, True
-
     def _read_child(self, card: Card) -> None:
-        identity = read_json(f"{card.path}.record-binding") | (card.identity or {})
-        subagent = self._merge(as_text(identity.get("recordId")) or as_text(identity.get("id")), card, identity)
-        if host := self._shelf.by_path.get(self._shelf.host_of(card)) or self._shelf.locate(card.parent_session):
-            subagent.launcher_id = host.id
-        if (reason := read_bytes(f"{card.path}.finalized")) is not None:
-            subagent.absorb({"status": "finalized"} | (decode_record(reason) or {"reason": _text(reason)}))
-        if read_bytes(f"{card.path}.cancelled") is not None:
-            subagent.absorb({"status": "cancelled"})
-        subagent.absorb(read_json(f"{card.path}.state"))
+        listing, binding = self._listing, binding_of(card.path)
+        identity = listing.catalog.about(card).identity or SubagentNote()
+        host = listing.by_path.get(listing.host_of(card))
+        launcher = listing.original(host) if host else listing.parent(card)
+        subagent = self._merge(binding._replace(record_id=binding.record_id or identity.record_id), card, launcher)
+        for note in (identity, *endings_of(card.path)):
+            subagent.learn(note)
 
 
-def launch_carriers(record: Json) -> Iterator[Json]:
-    """What one entry of a launching session says about subagents."""
-    message = payload(record)
-    details = as_object(message.get("details"))
-    if message.get("customType") == "subagent-record":
-        yield as_object(message.get("data"))
-    elif message.get("customType") == "subagent-bg-notify":
-        yield from as_objects(details.get("items")) or [details]
-    elif message.get("toolName") == "subagent" or message.get("customType") == "subagent-notify":
-        if details.get("action") == "start":
-            yield details
-        for result in as_objects(details.get("results")):
-            code = as_int(result.get("exitCode"))
-            yield result | ({} if code is None or code < 0 else {"outcome": "failed" if code else "completed"})
-
-
-def _record_id(carrier: Json) -> str:
-    return as_text(carrier.get("id")) or as_text(carrier.get("subagentId"))
-
-
-def _stem(path: str) -> str:
-    return os.path.splitext(os.path.basename(path))[0]
-
-
-def _text(raw: bytes) -> str:
-    return raw.decode("utf-8", "replace").strip()
+def _place_in_the_tree(subagent: Subagent) -> tuple[str, str, str | Card | None]:
+    return subagent.key, subagent.facts.parent_record, subagent.facts.root_id or subagent.launcher

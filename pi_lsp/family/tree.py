@@ -4,12 +4,16 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from pi_lsp.core.session import Session
-from pi_lsp.errors import PiLspError
-from pi_lsp.family.subagents import Subagent, Subagents
-from pi_lsp.family.workflows import Run, runs_of
-from pi_lsp.store.catalog import Card
-from pi_lsp.store.store import Shelf, Store
+from pi_lsp.core.workflow import Run
+from pi_lsp.errors import NotFoundError, PiLspError
+from pi_lsp.family.copies import is_fork_of
+from pi_lsp.family.names import RECORD_ID_PREFIX, card_of
+from pi_lsp.family.subagents import Outcome, Subagent, Subagents
+from pi_lsp.family.workflows import runs_of
+from pi_lsp.store.cards import Card
+from pi_lsp.store.listing import Listing
+from pi_lsp.store.references import parse_reference
+from pi_lsp.store.store import Store
 
 MAX_DEPTH = 20
 
@@ -17,47 +21,62 @@ MAX_DEPTH = 20
 class Member(NamedTuple):
     relation: str
     """To the member above it: `session` (none), `fork`, `child`, `subagent`, `run` or `call`."""
+    id: str
     card: Card | None = None
     subagent: Subagent | None = None
     run: Run | None = None
-    gone_id: str = ""
-    """The id of a workflow call that nothing else records."""
 
     @property
     def key(self) -> str:
-        if self.card:
-            return self.card.id
-        if self.subagent:
-            return self.subagent.key
-        return self.run.id if self.run else self.gone_id
+        """Unlike the id, no other session has it."""
+        return self.card.path if self.card else self.id
+
+
+class Descendant(NamedTuple):
+    depth: int
+    member: Member
 
 
 class Family:
     """Walks one listing of the store. What it cannot find goes into `missing`."""
 
-    def __init__(self, store: Store, shelf: Shelf) -> None:
-        self._store, self._shelf = store, shelf
-        self.subagents = Subagents(store, shelf)
+    def __init__(self, store: Store, listing: Listing) -> None:
+        self._store = store
+        self.listing = listing
+        self.subagents = Subagents(store, listing)
         self.missing: dict[str, None] = {}
         self._runs: dict[str, list[Run]] = {}
 
-    def member(self, subject: Card | Subagent, relation: str = "") -> Member:
-        subagent = subject if isinstance(subject, Subagent) else self.subagents.of_session(subject)
-        card = subject.card if isinstance(subject, Subagent) else subject
-        relation = relation or ("subagent" if subagent else "session")
-        return Member(relation, self._shelf.completed(card) if card else None, subagent)
+    def named(self, text: str) -> Member:
+        """Also a subagent whose session file is gone."""
+        name = parse_reference(text).session
+        if name.startswith(RECORD_ID_PREFIX) and (subagent := self.subagents.named(name)):
+            return self.member(subagent)
+        try:
+            return self.member(card_of(self._store, self.listing, text))
+        except NotFoundError:
+            if subagent := self.subagents.named(name):
+                return self.member(subagent)
+            raise
 
-    def status(self, subagent: Subagent) -> tuple[str, str]:
+    def member(self, subject: Card | Subagent, relation: str = "") -> Member:
+        if isinstance(subject, Subagent):
+            return Member(relation or "subagent", subject.name, subject.card, subject)
+        card = self.listing.original(subject)
+        subagent = self.subagents.of_session(card)
+        return Member(relation or ("subagent" if subagent else "session"), card.id, card, subagent)
+
+    def outcome(self, subagent: Subagent) -> Outcome:
         """With what its launcher's entries and workflow runs say about it."""
         parent = self.subagents.parent_of(subagent)
         if launcher := parent.card if isinstance(parent, Subagent) else parent:
             self.subagents.read_launcher(launcher)
             self.runs_of(launcher)
-        return self.subagents.status(subagent)
+        return self.subagents.outcome(subagent)
 
     def runs_of(self, card: Card) -> list[Run]:
         if card.path not in self._runs:
-            self._runs[card.path] = runs_of(self._shelf, self.subagents, card)
+            self._runs[card.path] = runs_of(self.listing, self.subagents, card)
         return self._runs[card.path]
 
     def ancestors(self, member: Member) -> list[Member]:
@@ -65,7 +84,7 @@ class Family:
         chain = {member.key: member}
         while parent := self._parent(member):
             if parent.key in chain:
-                self.missing[f"The parents of {parent.key} form a cycle, which is cut."] = None
+                self.missing[f"The parents of {parent.id} form a cycle, which is cut."] = None
                 break
             chain[parent.key] = member = parent
         return list(chain.values())[1:]
@@ -80,65 +99,73 @@ class Family:
     def launched(self, member: Member) -> list[Member]:
         if member.card:
             self.subagents.read_launcher(member.card)
-        found = (self.member(subagent) for subagent in self.subagents.children_of(member.key))
-        return sorted(found, key=lambda one: one.key)  # UUIDv7 sorts by time
+        found = map(self.member, self.subagents.children_of(member.key))
+        return sorted(found, key=lambda one: one.id)  # UUIDv7 sorts by time
 
     def runs(self, member: Member) -> list[Member]:
         runs = self.runs_of(member.card) if member.card else []
         for run in runs:
             if run.missing_file:
                 self.missing[f"The state file of run {run.id} is gone, so its steps are unknown."] = None
-        return [Member("run", run=run) for run in runs]
+        return [Member("run", run.id, run=run) for run in runs]
 
     def calls(self, run: Run) -> list[Member]:
         known = {one.session_id: one for one in self.subagents.all}
-        calls = [self.member(one, "call") for one in self.subagents.all if one.run_id == run.id]
+        calls = [self.member(one, "call") for one in self.subagents.all if one.facts.run_id == run.id]
         for step in run.steps.values():
             if step.session_id:
-                subject = step.card or known.get(step.session_id)
-                calls.append(self.member(subject, "call") if subject else Member("call", gone_id=step.session_id))
+                subject = self._store.card(step.path) if step.path else known.get(step.session_id)
+                calls.append(self.member(subject, "call") if subject else Member("call", step.session_id))
         return list({call.key: call for call in calls}.values())
 
-    def children(self, member: Member, *, forks: bool) -> list[Member]:
-        if member.run:
-            return self.calls(member.run)
-        runs = self.runs(member)
-        calls = {call.key for run in runs if run.run for call in self.calls(run.run)}
-        subagents = [one for one in self.launched(member) if one.key not in calls]
-        return [*subagents, *runs, *(self.offshoots(member) if forks else ())]
-
-    def descend(self, top: Member, *, forks: bool = True) -> Iterator[tuple[int, Member]]:
-        """Depth first, each member once, with its depth."""
-        pending, seen = [(0, top)], set()
+    def descend(self, top: Member, *, forks: bool = True) -> Iterator[Descendant]:
+        """Depth first, each member once."""
+        pending, seen = [Descendant(0, top)], set()
         while pending:
-            depth, member = pending.pop()
+            depth, member = descendant = pending.pop()
             if member.key in seen:
                 continue
             seen.add(member.key)
-            yield depth, member
-            children = self.children(member, forks=forks)
+            yield descendant
+            children = self._started_by(member)
+            if forks:
+                children += self.offshoots(member)
             if depth < MAX_DEPTH:
-                pending += [(depth + 1, child) for child in reversed(children)]
+                pending += [Descendant(depth + 1, child) for child in reversed(children)]
             elif children:
-                self.missing[f"The tree stops at depth {MAX_DEPTH}; ask for the family of {member.key}."] = None
+                self.missing[f"The tree stops at depth {MAX_DEPTH}; ask for the family of {member.id}."] = None
+
+    def whole_tree(self, member: Member) -> list[Descendant]:
+        """From its oldest ancestor down; from itself, if it lies below the depth limit."""
+        top = [member, *self.ancestors(member)][-1]
+        tree = list(self.descend(top))
+        return tree if any(one.member.key == member.key for one in tree) else list(self.descend(member))
+
+    def _started_by(self, member: Member) -> list[Member]:
+        if member.run:
+            return self.calls(member.run)
+        runs = self.runs(member)
+        calls = {call.key for one in runs if one.run for call in self.calls(one.run)}
+        return [*(one for one in self.launched(member) if one.key not in calls), *runs]
 
     def _parent(self, member: Member) -> Member | None:
+        parent: Subagent | Card | None = None
+        named = ""
         if member.subagent:
             parent = self.subagents.parent_of(member.subagent)
-            named = member.subagent.parent_record or member.subagent.root_id
-        else:
-            named = member.card.parent_session if member.card else ""
-            parent = (self._shelf.locate(named) or self._store.card(named)) if named else None
+            named = member.subagent.facts.parent_record or member.subagent.facts.root_id
+        elif member.card and (named := member.card.parent_session):
+            parent = self.listing.locate(named, member.card.cwd) or self._store.card(named)
         if named and parent is None:
-            self.missing[f"The parent of {member.key}, {named}, was not found."] = None
+            self.missing[f"The parent of {member.id}, {named}, was not found."] = None
         return self.member(parent) if parent else None
 
     @cached_property
     def _by_parent(self) -> dict[str, list[Card]]:
         children: dict[str, list[Card]] = {}
-        for card in sorted(self._shelf.by_id.values(), key=lambda card: card.created or 0):
-            if card.parent_session and (parent := self._shelf.locate(card.parent_session)) and parent.id != card.id:
-                children.setdefault(parent.id, []).append(card)
+        for card in sorted(self.listing.sessions, key=lambda card: card.created or 0):
+            if parent := self.listing.parent(card):
+                children.setdefault(parent.path, []).append(card)
         return children
 
     def _shares_entries(self, card: Card, parent: Card) -> bool:
@@ -146,8 +173,3 @@ class Family:
             return is_fork_of(self._store.sessions.load(card.path), self._store.sessions.load(parent.path))
         except PiLspError:
             return False
-
-
-def is_fork_of(session: Session, parent: Session) -> bool:
-    """`parentSession` alone does not prove it: subagents and fresh sessions have one too."""
-    return any(parent.get(entry.id) for entry in session.entries[:1])

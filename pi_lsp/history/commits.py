@@ -1,13 +1,22 @@
-"""Finds commit hashes in tool output."""
+"""The commits that a session made, and those that it only saw in output."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-_GIT_COMMAND = re.compile(
-    r"""\bgit\s+(?:(?:-[Cc]\s+(?:"[^"]*"|'[^']*'|\S+)|--no-pager)\s+)*"""
-    r"(?:log|show|commit|push|merge|cherry-pick|revert|reset|rebase|diff|rev-parse)\b"
-)
+from pi_lsp.core.entry import Entry, Kind
+from pi_lsp.core.escapes import visible
+from pi_lsp.core.invocations import answered_call
+from pi_lsp.core.message import ShellRun
+from pi_lsp.core.session import Session
+
+_GIT = r"""\bgit\s+(?:(?:-[Cc]\s+(?:"[^"]*"|'[^']*'|\S)+|--[\w-]+(?:=\S+)?)\s+)*"""
+_SHOWS_COMMITS = re.compile(rf"{_GIT}(?:log|show|commit|push|merge|cherry-pick|revert|reset|rebase|diff|rev-parse)\b")
+_MAKES_COMMITS = re.compile(rf"{_GIT}(?:commit|cherry-pick|revert|rebase|merge|am)(?![\w-])(?![^\n;&|]*--dry-run)")
+_SHOWS_THE_NEW_HEAD = re.compile(rf"{_GIT}commit\b(?s:.*){_GIT}(?:log|show|rev-parse)\b")
+_ONLY_READS = re.compile(r"(?:^|[;&(\n])\s*(?:cat|head|tail|less|grep|rg|sed|awk|echo|printf|curl|gh|git)\s")
+_SUMMARY_LINE = re.compile(r"^\[[^\s\]]+(?: HEAD)?(?: \([^)\n]+\))? ([0-9a-f]{7,40})\] ", re.MULTILINE)
+_NOTHING_MADE = re.compile(r"(?m)nothing (?:added )?to commit|no changes added|^(?:fatal|error):")
 _KEYWORD = re.compile(r"\b(?:commits?|merged?|pushed)\b|\b(?:feat|fix|refactor|chore|docs):", re.IGNORECASE)
 _HASH_OR_LOOKALIKE = re.compile(
     r"\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b"  # a UUID
@@ -16,6 +25,10 @@ _HASH_OR_LOOKALIKE = re.compile(
     r"|\b(?:blob|tree) [0-9a-f]{40}\b"
     r"|\b(?P<hash>[0-9a-f]{7,40})\b"
 )
+_YEAR, _MONTH, _DAY = r"(?:19|20)\d\d", r"(?:0[1-9]|1[0-2])", r"(?:0[1-9]|[12]\d|3[01])"
+_DATE = re.compile(rf"{_YEAR}{_MONTH}{_DAY}\d?|{_DAY}{_MONTH}{_YEAR}|{_MONTH}{_DAY}{_YEAR}")
+_LONGEST_ALL_DIGIT_HASH = 9  # longer numbers are times and counts; one short hash in 27 has no letter
+_SHORT_HASH = 7
 _REACH = 30
 
 
@@ -23,15 +36,71 @@ class Mention(NamedTuple):
     hash: str
     rule: str
     context: str
+    made: bool
+
+
+class Commit(NamedTuple):
+    entry: Entry
+    """Where it was made; else where it was first seen."""
+    mention: Mention
+
+
+def commits_in(session: Session, entries: Iterable[Entry]) -> list[Commit]:
+    """Each once, under its longest hash."""
+    commits: list[Commit] = []
+    positions_by_start: dict[str, list[int]] = {}
+    for entry in entries:
+        for mention in _mentions_in(session, entry):
+            positions = positions_by_start.setdefault(mention.hash[:_SHORT_HASH], [])
+            same = next((at for at in positions if _are_one(commits[at].mention.hash, mention.hash)), None)
+            if same is None:
+                positions.append(len(commits))
+                commits.append(Commit(entry, mention))
+                continue
+            known = commits[same]
+            best = Commit(entry, mention) if mention.made and not known.mention.made else known
+            longest = max(known.mention.hash, mention.hash, key=len)
+            commits[same] = Commit(best.entry, best.mention._replace(hash=longest))
+    return commits
 
 
 def commit_mentions(command: str, output: str) -> Iterator[Mention]:
-    from_git = bool(_GIT_COMMAND.search(command))
+    from_git, made = bool(_SHOWS_COMMITS.search(command)), _hashes_made(command, output)
     for match in _HASH_OR_LOOKALIKE.finditer(output):
-        if match["hash"]:
-            context = output[max(0, match.start() - _REACH) : match.end() + _REACH]
-            # Ten digits and more are times and counts; one short hash in 27 has no letter.
-            if match["hash"].isdigit() and len(match["hash"]) > 9:
-                continue
-            if from_git or _KEYWORD.search(context):
-                yield Mention(match["hash"], "git command" if from_git else "keyword", context)
+        if not (found := match["hash"]):
+            continue
+        context = output[max(0, match.start() - _REACH) : match.end() + _REACH]
+        if found in made:
+            yield Mention(found, "git command", context, made=True)
+        elif _may_be_a_hash(found) and (from_git or _KEYWORD.search(context)):
+            yield Mention(found, "git command" if from_git else "keyword", context, made=False)
+
+
+def _mentions_in(session: Session, entry: Entry) -> Iterator[Mention]:
+    if entry.kind is Kind.RESULT:
+        message = session.message(entry)
+        calls = filter(None, (answered_call(session, entry), *message.result.nested))
+        yield from commit_mentions("\n".join(call.command for call in calls).strip(), message.text)
+    elif entry.kind is Kind.SHELL and (run := session.message(entry).part(ShellRun)):
+        yield from commit_mentions(run.command, visible(run.output))
+
+
+def _hashes_made(command: str, output: str) -> set[str]:
+    """Git prints `[branch hash] subject` for a new commit, also from within a script. An old log shows it too."""
+    is_script = bool(command) and not _ONLY_READS.search(command)
+    if not is_script and not _MAKES_COMMITS.search(command):
+        return set()
+    if summarised := set(_SUMMARY_LINE.findall(output)):
+        return summarised
+    if _SHOWS_THE_NEW_HEAD.search(command) and not _NOTHING_MADE.search(output):  # after `commit --quiet`
+        hashes = (match["hash"] for match in _HASH_OR_LOOKALIKE.finditer(output))
+        return set([found for found in hashes if found and _may_be_a_hash(found)][:1])
+    return set()
+
+
+def _may_be_a_hash(found: str) -> bool:
+    return not found.isdigit() or (len(found) <= _LONGEST_ALL_DIGIT_HASH and not _DATE.fullmatch(found))
+
+
+def _are_one(one: str, other: str) -> bool:
+    return one.startswith(other) or other.startswith(one)

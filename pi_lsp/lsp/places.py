@@ -14,12 +14,13 @@ from pi_lsp.core.entry import Entry
 from pi_lsp.core.problems import Code
 from pi_lsp.core.session import Session
 from pi_lsp.errors import PiLspError
+from pi_lsp.family.names import resolve
 from pi_lsp.lsp import to_proto
 from pi_lsp.lsp.documents import Document, Text
 from pi_lsp.lsp.open_views import OpenView
 from pi_lsp.lsp.state import Server
 from pi_lsp.render.markdown import Hotspot
-from pi_lsp.store.references import parse_reference, resolve
+from pi_lsp.store.references import parse_reference
 from pi_lsp.views.page import Target
 
 
@@ -100,12 +101,12 @@ def hotspot_at(opened: OpenView, line: int) -> Hotspot | None:
 
 def looked_up(server: Server, text: Text) -> Iterator[tuple[types.Range, Target | PiLspError]]:
     """Each reference of a prompt, with its target or the reason that it has none."""
-    shelf = None
+    listing = None
     for number, line in outside_fences(text.lines()):
         for mention in mentions_in(number, line):
-            shelf = shelf or server.store.shelf()
+            listing = listing or server.store.listing()
             try:
-                outcome: Target | PiLspError | None = look_up(server.store, shelf, mention.reference)
+                outcome: Target | PiLspError | None = look_up(server.store, listing, mention.reference)
             except PiLspError as error:
                 outcome = error
             if outcome:

@@ -21,6 +21,7 @@ class EntryMap:
         self._parent_ids: list[str | None] = []
         self._opens_turn = bytearray()
         self._turn_numbers, self._active = array("I"), bytearray()
+        self.repeated_ids: set[str] = set()
 
     def read_entries(self, source: Source, head: Head) -> Iterator[Entry]:
         """Takes in, and yields, the entries from the cursor to the end of the source."""
@@ -54,6 +55,7 @@ class EntryMap:
         self.cursor = reader.cursor
         tree = Tree(self.ids, self._parent_ids, self._opens_turn)
         self._turn_numbers, self._active = array("I", tree.turn_numbers), tree.active
+        self.repeated_ids = tree.repeated_ids
 
     def index_at(self, offset: int) -> int | None:
         index = bisect_left(self.offsets, offset)
@@ -62,16 +64,17 @@ class EntryMap:
     def turn_name(self, index: int) -> str:
         return turn_name(self._turn_numbers[index], bool(self._active[index]))
 
-    def sealed(self) -> bytes:
+    def packed(self) -> bytes:
         columns = (self.offsets, self.lines, self._turn_numbers, self._opens_turn, self._active)
-        return cache.seal((tuple(self.cursor), self.ids, self._parent_ids, *map(bytes, columns)))
+        return cache.pack((tuple(self.cursor), self.ids, self.repeated_ids, self._parent_ids, *map(bytes, columns)))
 
     @classmethod
-    def unsealed(cls, sealed: object) -> "EntryMap":
+    def unpacked(cls, packed: object) -> "EntryMap":
         """An empty map if the bytes are damaged."""
         entries = cls()
-        if fields := cache.unseal(sealed):
-            cursor, entries.ids, entries._parent_ids, offsets, lines, numbers, opens_turn, active = fields
+        if fields := cache.unpack(packed):
+            cursor, entries.ids, entries.repeated_ids, entries._parent_ids, *columns = fields
+            offsets, lines, numbers, opens_turn, active = columns
             entries.cursor = Cursor(*cursor)
             entries.offsets, entries.lines = array("q", offsets), array("I", lines)
             entries._turn_numbers = array("I", numbers)

@@ -1,4 +1,4 @@
-"""Searches many sessions: newest first, one hit per entry, and what forks copied once."""
+"""Searches many sessions: newest first, one hit per entry, and each in the session that said it."""
 
 import threading
 import time
@@ -8,12 +8,12 @@ from functools import partial
 from typing import NamedTuple
 
 from pi_lsp.errors import PiLspError
-from pi_lsp.formats.raw_edits import WrittenFile
+from pi_lsp.family.copies import FirstHolders, Lineages, lineages_of
 from pi_lsp.search.index import IndexReader, read_index
-from pi_lsp.search.needle import Needle
-from pi_lsp.search.scan import FileScan, Hit
-from pi_lsp.store.catalog import Card
-from pi_lsp.store.store import Shelf, Store
+from pi_lsp.search.needle import Mode, Needle
+from pi_lsp.search.scan import FileScan, Hit, Pause
+from pi_lsp.store.cards import Card
+from pi_lsp.store.listing import Listing
 
 DEFAULT_LIMIT = 20
 SCOPES = ("all", "user", "assistant", "toolResult")
@@ -21,7 +21,7 @@ SCOPES = ("all", "user", "assistant", "toolResult")
 
 class Query(NamedTuple):
     pattern: str
-    mode: str = "literal"
+    mode: Mode = Mode.LITERAL
     scope: str = "all"
     limit: int = DEFAULT_LIMIT
     seconds: float | None = None
@@ -32,68 +32,63 @@ class Found(NamedTuple):
     hits: list[Hit]
     truncated: bool
     """There are more hits than the limit."""
-    unsearched: int
-    """Sessions that the time did not reach."""
+    unsearched: list[Card]
+    """The files that the time did not reach."""
     backlog: int
-    """Bytes of these sessions that the index has not caught up with."""
+    """Bytes of these files that the index has not caught up with."""
     warnings: list[str]
 
 
-def search(store: Store, shelf: Shelf, cards: Sequence[Card], query: Query, stop: threading.Event | None) -> Found:
-    needle = Needle(query.pattern, query.mode)
+class _Reached(NamedTuple):
+    """The scan opens the file at this position."""
+
+    position: int
+
+
+class _Skipped(NamedTuple):
+    warning: str
+
+
+_Event = Hit | _Reached | _Skipped
+
+
+def search(cache: str, listing: Listing, files: Sequence[Card], query: Query, stop: threading.Event | None) -> Found:
+    Needle(query.pattern, query.mode)  # a bad pattern is refused before any work starts
+    lineages = lineages_of(listing)
+    holders = FirstHolders(lineages)
     hits: list[Hit] = []
-    first_seen: dict[tuple[str, str, int], str] = {}
     warnings: list[str] = []
-    reached, unsearched = 0, 0
-    with read_index(store.cache_dir) as index:
+    reached, unsearched = 0, []
+    with read_index(cache) as index:
         try:
-            with closing(_events(store, index, cards, needle, query, stop)) as events:
+            with closing(_events(cache, index, files, query, stop)) as events:
                 for event in events:
-                    if isinstance(event, int):
-                        reached = event
-                    elif isinstance(event, str):
-                        warnings.append(event)
-                    else:
-                        key = shelf.lineage(event.card), event.entry, event.digest
-                        if first_seen.setdefault(key, event.card.path) == event.card.path:
-                            hits.append(event)
+                    if isinstance(event, _Reached):
+                        reached = event.position
+                    elif isinstance(event, _Skipped):
+                        warnings.append(event.warning)
+                    elif holders.claim(event.card, event.mark):
+                        hits.append(event)
                     if len(hits) > query.limit:
                         break
         except TimeoutError:
-            unsearched = len(cards) - reached
-        shown = _with_copies(hits[: query.limit], shelf, index)
-        behind = index.backlog(cards)
-    return Found(shown, len(hits) > query.limit, unsearched, behind, warnings)
-
-
-def sessions_writing(store: Store, cards: Sequence[Card], file: WrittenFile) -> list[Card]:
-    """The sessions that may hold an edit or a write of the file."""
-    needles = [Needle(name, "literal") for name in file.names if name.strip()]
-    found = []
-    with read_index(store.cache_dir) as index:
-        writers = index.writers_of(file)
-        for card in cards:
-            known = index.files.get(card.path)
-            if known and (writers is None or known.id in writers):
-                found.append(card)
-            elif not (known and known.covers(card.stamp)):
-                with suppress(PiLspError, OSError):
-                    scan = FileScan(card, index)
-                    found += [card] * any(lines for needle in needles for lines in scan.lines(needle, []))
-    return found
+            unsearched = list(files[reached:])
+        shown = _Attribution(listing, lineages, index, files).of(hits[: query.limit])
+        backlog = index.backlog(files)
+    return Found(shown, len(hits) > query.limit, unsearched, backlog, warnings)
 
 
 def _events(
-    store: Store, index: IndexReader, cards: Sequence[Card], needle: Needle, query: Query, stop: threading.Event | None
-) -> Generator[Hit | int | str, None, None]:
-    if query.mode == "regex":
+    cache: str, index: IndexReader, files: Sequence[Card], query: Query, stop: threading.Event | None
+) -> Generator[_Event, None, None]:
+    if query.mode is Mode.REGEX:
         from pi_lsp.search.child import run_in_child
 
-        yield from run_in_child(partial(_scan_alone, store.cache_dir, cards, query), stop, query.seconds)
+        yield from run_in_child(partial(_scan_alone, cache, files, query), stop, query.seconds)
         return
     deadline = time.monotonic() + (query.seconds or float("inf"))
-    for event in _scan(index, cards, needle, query.scope):
-        if event is not None:
+    for event in _scan(index, files, query):
+        if not isinstance(event, Pause):
             yield event
         if stop and stop.is_set():
             return
@@ -101,37 +96,61 @@ def _events(
             raise TimeoutError
 
 
-def _scan_alone(folder: str, cards: Sequence[Card], query: Query) -> Iterator[Hit | int | str]:
-    with read_index(folder) as index:
-        events = _scan(index, cards, Needle(query.pattern, query.mode), query.scope)
-        yield from (event for event in events if event is not None)
+def _scan_alone(cache: str, files: Sequence[Card], query: Query) -> Iterator[_Event]:
+    with read_index(cache) as index:
+        yield from (event for event in _scan(index, files, query) if not isinstance(event, Pause))
 
 
-def _scan(index: IndexReader, cards: Sequence[Card], needle: Needle, scope: str) -> Iterator[Hit | int | str | None]:
-    """Yields hits, the position of each card that it opens, warnings, and None as a sign of life."""
-    narrow, files = index.narrower(needle.terms), index.files
-    for position, card in enumerate(cards):
-        known = files.get(card.path)
+def _scan(index: IndexReader, files: Sequence[Card], query: Query) -> Iterator[_Event | Pause]:
+    needle = Needle(query.pattern, query.mode)
+    narrow, indexed = index.narrower(needle.terms), index.files
+    for position, card in enumerate(files):
+        known = indexed.get(card.path)
         candidates = narrow(known) if known else None
         if known and candidates == [] and known.covers(card.stamp):
             continue
-        yield position
+        yield _Reached(position)
         try:
-            yield from FileScan(card, index).hits(needle, scope, candidates)
+            yield from FileScan(card, index).hits(needle, query.scope, candidates)
         except (PiLspError, OSError) as error:
-            yield f"{card.path} was not searched: {error}"
+            yield _Skipped(f"{card.path} was not searched: {error}")
 
 
-def _with_copies(hits: list[Hit], shelf: Shelf, index: IndexReader) -> list[Hit]:
-    by_lineage: dict[str, list[int]] = {}
-    for position, hit in enumerate(hits):
-        by_lineage.setdefault(shelf.lineage(hit.card), []).append(position)
-    for lineage, positions in by_lineage.items():
-        for relative in shelf.lineages.get(lineage, ()):
-            if others := [position for position in positions if hits[position].card.path != relative.path]:
-                with suppress(PiLspError, OSError):
-                    scan = FileScan(relative, index)
-                    for position in others:
-                        if scan.has_copy(hit := hits[position]):
-                            hits[position] = hit._replace(copies=(*hit.copies, relative))
-    return hits
+class _Attribution:
+    """The scan meets a fork before its source. This moves each hit to the most senior searched file that has it."""
+
+    def __init__(self, listing: Listing, lineages: Lineages, index: IndexReader, searched: Sequence[Card]) -> None:
+        self._listing = listing
+        self._lineages = lineages
+        self._index = index
+        self._searched = searched
+
+    def of(self, hits: list[Hit]) -> list[Hit]:
+        copies = self._copies(hits)
+        if not any(copies.values()):
+            return hits
+        positions = {card.path: position for position, card in enumerate(self._searched)}
+        moved = []
+        for hit in hits:
+            holders = {one.card: one for one in (hit, *copies[hit])}
+            seniors = self._lineages.seniors_first(holders)
+            owner = next(card for card in seniors if card.path in positions)
+            others = dict.fromkeys(map(self._listing.original, seniors))
+            del others[self._listing.original(owner)]
+            moved.append(holders[owner]._replace(copies=tuple(others)))
+        return sorted(moved, key=lambda hit: (positions[hit.card.path], hit.line))
+
+    def _copies(self, hits: list[Hit]) -> dict[Hit, list[Hit]]:
+        sought: dict[Card, list[Hit]] = {}
+        for hit in hits:
+            for relative in self._lineages.relatives(hit.card):
+                if relative.path != hit.card.path:
+                    sought.setdefault(relative, []).append(hit)
+        copies: dict[Hit, list[Hit]] = {hit: [] for hit in hits}
+        for relative, wanted in sought.items():
+            with suppress(PiLspError, OSError):
+                scan = FileScan(relative, self._index)
+                for hit in wanted:
+                    if copy := scan.copy_of(hit):
+                        copies[hit].append(copy)
+        return copies

@@ -2,16 +2,16 @@
 
 import os
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from pi_lsp.formats.raw_edits import WrittenFile
 from pi_lsp.search import index_db
 from pi_lsp.search.entry_map import EntryMap
 from pi_lsp.search.index_db import IndexedFile
 from pi_lsp.search.tokens import query_for
-from pi_lsp.store.catalog import Card
+from pi_lsp.store import cache
+from pi_lsp.store.cards import Card
 
 Ranges = list[tuple[int, int]]
 Narrow = Callable[[IndexedFile], Ranges | None]
@@ -82,14 +82,14 @@ class IndexReader:
         return sum(index_db.backlog(self.files.get(card.path), card.stamp) for card in cards)
 
     def entry_map(self, file: IndexedFile) -> EntryMap:
-        rows = self._rows("SELECT sealed FROM maps WHERE file = ?", file.id)
-        return EntryMap.unsealed(rows[0][0] if rows else None)
+        rows = self._rows("SELECT packed FROM maps WHERE file = ?", file.id)
+        return EntryMap.unpacked(rows[0][0] if rows else None)
 
-    def writers_of(self, file: WrittenFile) -> set[int] | None:
-        """The ids of the sessions in which an edit or a write names that file."""
-        names = list(map(index_db.stored, file.names))
-        rows = self._rows(f"SELECT path, file FROM written WHERE name IN ({','.join('?' * len(names))})", *names)
-        return None if rows is None else {row[1] for row in rows if file.is_at(index_db.restored(row[0]))}
+    def writers_of(self, names: Collection[str], is_the_file: Callable[[str], bool]) -> set[int] | None:
+        """The ids of the sessions that may have changed a file. Its names are in lower case."""
+        blanks = ",".join("?" * len(names))
+        rows = self._rows(f"SELECT path, file FROM written WHERE name IN ({blanks})", *map(cache.to_blob, names))
+        return None if rows is None else {file for path, file in rows if is_the_file(cache.from_blob(path))}
 
     def _rows(self, sql: str, *parameters: object) -> list[Any] | None:
         try:
@@ -100,7 +100,7 @@ class IndexReader:
 
     def _give_up(self, error: Exception) -> None:
         self.close()
-        if not isinstance(error, sqlite3.Error) or index_db.is_corruption(error):
+        if not isinstance(error, sqlite3.Error) or cache.is_corruption(error):
             index_db.discard(self._folder)
 
 

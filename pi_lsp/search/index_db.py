@@ -1,13 +1,14 @@
 """The index's database: its schema, and what reader and writer both ask of it."""
 
-import os
 import sqlite3
-from contextlib import suppress
 from typing import NamedTuple
 
 from pi_lsp.core.source import Source, checksum
-from pi_lsp.store.cache import CACHE_VERSION, unseal
+from pi_lsp.store import cache
+from pi_lsp.store.cache import CACHE_VERSION
 from pi_lsp.store.walk import Stamp
+
+NAME = "index"
 
 # SQLite before 3.43 cannot delete from a contentless table. So chunk ids are never reused: the tokens of a
 # file that is gone lead to no chunk, and `state.dead_bytes` says when a rebuild pays.
@@ -19,13 +20,13 @@ CREATE TABLE files (
     mtime INTEGER, size INTEGER, ctime INTEGER, covered INTEGER, checksum INTEGER,
     first_chunk INTEGER, last_chunk INTEGER
 );
-CREATE TABLE maps (file INTEGER PRIMARY KEY, sealed BLOB);
+CREATE TABLE maps (file INTEGER PRIMARY KEY, packed BLOB);
 CREATE TABLE chunks (id INTEGER PRIMARY KEY AUTOINCREMENT, file INTEGER, start INTEGER, end INTEGER);
 CREATE TABLE written (name BLOB, path BLOB, file INTEGER, PRIMARY KEY (name, path, file)) WITHOUT ROWID;
 CREATE VIRTUAL TABLE words USING fts5(
     text, content='', detail=none, columnsize=0, tokenize="ascii tokenchars '_'"
 );
-CREATE TABLE vocabulary (sealed BLOB);
+CREATE TABLE vocabulary (packed BLOB);
 INSERT INTO words (words, rank) VALUES ('hashsize', {16 << 20});
 PRAGMA user_version = {CACHE_VERSION};
 """
@@ -57,7 +58,7 @@ def backlog(file: IndexedFile | None, stamp: Stamp) -> int:
 
 
 def database_path(folder: str) -> str:
-    return os.path.join(folder, f"index-{CACHE_VERSION}.sqlite")
+    return cache.database_path(folder, NAME)
 
 
 def connect(folder: str) -> sqlite3.Connection:
@@ -72,38 +73,19 @@ def connect(folder: str) -> sqlite3.Connection:
     return database
 
 
-def is_corruption(error: sqlite3.Error) -> bool:
-    """As opposed to a lock, a full disk or a folder without rights."""
-    return getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF in (
-        sqlite3.SQLITE_CORRUPT,
-        sqlite3.SQLITE_NOTADB,
-        sqlite3.SQLITE_ERROR,
-    )
-
-
 def discard(folder: str) -> None:
-    for suffix in ("", "-wal", "-shm"):
-        with suppress(OSError):
-            os.unlink(database_path(folder) + suffix)
+    cache.discard_database(database_path(folder))
 
 
 def indexed_files(database: sqlite3.Connection) -> dict[str, IndexedFile]:
     rows = database.execute(
         "SELECT path, id, mtime, size, ctime, covered, checksum, first_chunk, last_chunk FROM files"
     )
-    return {restored(r[0]): IndexedFile(r[1], r[2:5], r[5], r[6], r[7:]) for r in rows}
-
-
-def stored(text: str) -> bytes:
-    return text.encode("utf-8", "surrogatepass")
-
-
-def restored(blob: bytes) -> str:
-    return blob.decode("utf-8", "surrogatepass")
+    return {cache.from_blob(r[0]): IndexedFile(r[1], r[2:5], r[5], r[6], r[7:]) for r in rows}
 
 
 def vocabulary_runs(database: sqlite3.Connection) -> list[bytes]:
-    runs = [unseal(row[0]) for row in database.execute("SELECT sealed FROM vocabulary")]
+    runs = [cache.unpack(row[0]) for row in database.execute("SELECT packed FROM vocabulary")]
     if None in runs:
         raise sqlite3.DatabaseError("the vocabulary is damaged")
     return runs

@@ -2,23 +2,24 @@
 
 import os
 import sqlite3
-import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing
 from typing import NamedTuple
 
+from filelock import FileLock, Timeout
+
+from pi_lsp.core.folding import fold
 from pi_lsp.core.format import Head
-from pi_lsp.core.paths import file_name
+from pi_lsp.core.paths import file_name, resolve_path
 from pi_lsp.core.source import Source, checksum, open_source
 from pi_lsp.errors import PiLspError
 from pi_lsp.formats import read_head
-from pi_lsp.formats.raw import calls_of, nested_calls_of, payload, searchable_text
-from pi_lsp.formats.raw_edits import WRITING_TOOLS, path_of, resolve_path
 from pi_lsp.search import index_db
 from pi_lsp.search.entry_map import EntryMap
 from pi_lsp.search.index_db import IndexedFile, backlog
-from pi_lsp.search.needle import fold
+from pi_lsp.search.text import searchable_text
 from pi_lsp.search.tokens import Vocabulary
+from pi_lsp.search.writers import paths_written
 from pi_lsp.store import cache
 from pi_lsp.store.files import PRIVATE_FILE
 from pi_lsp.store.walk import Stamp, stamp_of
@@ -36,45 +37,23 @@ class Progress(NamedTuple):
 
 def update_index(folder: str, paths: Sequence[str], *, rebuild: bool = False, wait: bool = True) -> Iterator[Progress]:
     """One process writes at a time. Without `wait`, nothing is done while another does."""
+    lock = FileLock(os.path.join(folder, "index.lock"), blocking=wait, mode=PRIVATE_FILE)
     try:
         cache.prepare(folder)
-        with _writer_lock(folder, wait) as locked:
-            if not locked:
-                return
+        with lock:
             try:
                 yield from _update(folder, paths, rebuild)
             except sqlite3.Error as error:
-                if not index_db.is_corruption(error):
+                if not cache.is_corruption(error):
                     raise
                 yield from _update(folder, paths, rebuild=True)
+    except Timeout:
+        return
     except (sqlite3.Error, OSError) as error:
         raise PiLspError(
             f"Cannot write the index in {folder}: {error}.",
             "Search still works, by scanning. Free some space, or set PI_LSP_CACHE_DIR to a folder that you can write.",
         ) from None
-
-
-@contextmanager
-def _writer_lock(folder: str, wait: bool) -> Iterator[bool]:
-    """SQLite's file lock works on every system and ends with its process."""
-    path = os.path.join(folder, "index.lock")
-    if not os.path.exists(path) or os.path.getsize(path):
-        os.close(os.open(path, os.O_CREAT | os.O_WRONLY | os.O_TRUNC, PRIVATE_FILE))
-    with closing(sqlite3.connect(path, timeout=0, isolation_level=None)) as lock:
-        while not (locked := _try_lock(lock)) and wait:
-            time.sleep(0.1)
-        yield locked
-
-
-def _try_lock(lock: sqlite3.Connection) -> bool:
-    try:
-        lock.execute("PRAGMA journal_mode = MEMORY")
-        lock.execute("BEGIN IMMEDIATE")
-    except sqlite3.OperationalError as error:
-        if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
-            raise
-        return False
-    return True
 
 
 def _update(folder: str, paths: Sequence[str], rebuild: bool) -> Iterator[Progress]:
@@ -91,6 +70,7 @@ def _update(folder: str, paths: Sequence[str], rebuild: bool) -> Iterator[Progre
 def _create(folder: str) -> None:
     """Under another name, so that no reader meets half a schema."""
     index_db.discard(folder)
+    cache.discard_older_versions(folder, index_db.NAME)
     draft = os.path.join(folder, "index.new")
     os.close(os.open(draft, os.O_CREAT | os.O_WRONLY | os.O_TRUNC, PRIVATE_FILE))
     with closing(sqlite3.connect(draft)) as database:
@@ -132,7 +112,7 @@ class _Writer:
 
     def _commit(self) -> None:
         if run := self._vocabulary.take_new():
-            self._run("INSERT INTO vocabulary VALUES (?)", (cache.seal(run),))
+            self._run("INSERT INTO vocabulary VALUES (?)", (cache.pack(run),))
         self._run("UPDATE state SET generation = ?", (os.urandom(8).hex(),))
         self._run("COMMIT")
 
@@ -156,24 +136,23 @@ class _Writer:
         covered = entries.cursor.offset
         row = (*stamp, covered, checksum(source, covered), file_id)
         self._run("UPDATE files SET mtime = ?, size = ?, ctime = ?, covered = ?, checksum = ? WHERE id = ?", row)
-        self._run("REPLACE INTO maps VALUES (?, ?)", (file_id, entries.sealed()))
+        self._run("REPLACE INTO maps VALUES (?, ?)", (file_id, entries.packed()))
 
     def _resume(self, path: str, source: Source, stamp: Stamp) -> tuple[int, EntryMap]:
         if file := self._files.get(path):
             if file.is_prefix_of(source, stamp):
-                row = self._run("SELECT sealed FROM maps WHERE file = ?", (file.id,)).fetchone()
-                entries = EntryMap.unsealed(row[0] if row else None)
+                row = self._run("SELECT packed FROM maps WHERE file = ?", (file.id,)).fetchone()
+                entries = EntryMap.unpacked(row[0] if row else None)
                 if entries.cursor.offset == file.covered:
                     return file.id, entries
             self._forget(file)
-        return self._run("INSERT INTO files (path) VALUES (?)", (index_db.stored(path),)).lastrowid or 0, EntryMap()
+        return self._run("INSERT INTO files (path) VALUES (?)", (cache.to_blob(path),)).lastrowid or 0, EntryMap()
 
     def _add_entries(self, file_id: int, entries: EntryMap, source: Source, head: Head) -> Iterator[int]:
         first = reported = start = end = entries.cursor.offset
         texts: list[str] = []
         written: set[str] = set()
-        for entry in entries.read_entries(source, head):
-            record = head.format.record(source.read(entry.offset, entry.length))
+        for entry, message in entries.read_messages(source, head):
             # Glued records share a line, and a chunk holds whole lines.
             if entry.offset == end and end - start >= _CHUNK_BYTES and source.read(end - 1, 1) == b"\n":
                 self._add_chunk(file_id, start, end, texts)
@@ -181,14 +160,12 @@ class _Writer:
             if end - reported > _REPORT_BYTES:
                 yield (reported := end) - first
             end = entry.offset + entry.length
-            texts.append(fold(searchable_text(record)))
-            message = payload(record)
-            calls = calls_of(message) if entry.calls else nested_calls_of(message)
-            written.update(path_of(call) for call in calls if call.name in WRITING_TOOLS)
+            texts.append(fold(searchable_text(message)))
+            written.update(paths_written(message))
         if entries.cursor.offset > start:
             self._add_chunk(file_id, start, entries.cursor.offset, texts)
-        for path in (resolve_path(recorded, head.cwd) for recorded in written):
-            row = index_db.stored(file_name(path)), index_db.stored(path), file_id
+        for path in (resolve_path(recorded, head.cwd) for recorded in written if recorded):
+            row = cache.to_blob(file_name(path).lower()), cache.to_blob(path), file_id
             self._run("INSERT OR IGNORE INTO written VALUES (?, ?, ?)", row)
 
     def _add_chunk(self, file_id: int, start: int, end: int, texts: list[str]) -> None:

@@ -1,9 +1,11 @@
 """What a search looks for, and a quick test that rules raw bytes out."""
 
 import re
+from enum import Enum, auto
 from importlib import import_module
 from typing import NamedTuple
 
+from pi_lsp.core.folding import fold
 from pi_lsp.errors import UsageError
 
 _STORED_AS_IS = re.compile(r'[^"\\/\x00-\x1f\ud800-\udfff\ufffd]+')
@@ -15,21 +17,21 @@ class Span(NamedTuple):
     end: int
 
 
-def fold(text: str) -> str:
-    """Case-insensitive form, letter by letter. The dotted and dotless I fold as `re.IGNORECASE` has them."""
-    return text.lower() if text.isascii() else text.replace("\u0130", "i").replace("\u0131", "i").casefold()
+class Mode(Enum):
+    LITERAL = auto()
+    REGEX = auto()
+    WORDS = auto()
+    """Each word or quoted phrase must occur in the entry."""
 
 
 class Needle:
-    """`mode` is `literal`, `regex`, or `words`: each word or quoted phrase must occur in the entry."""
-
-    def __init__(self, pattern: str, mode: str) -> None:
+    def __init__(self, pattern: str, mode: Mode) -> None:
         if not pattern.strip():
             raise UsageError("The search pattern is empty.", "Give some text to look for.")
-        self._regex = _compile(pattern) if mode == "regex" else None
+        self._regex = _compile(pattern) if mode is Mode.REGEX else None
         if self._regex:
             terms = _required_literals(pattern)
-        elif mode == "words":
+        elif mode is Mode.WORDS:
             terms = [phrase or word for phrase, word in _WORD_OR_PHRASE.findall(pattern)]
         else:
             terms = [pattern]
@@ -43,7 +45,7 @@ class Needle:
             found = self._piece in fold(raw.decode("utf-8", "replace"))
         else:
             found = self._ascii_piece is not None and self._ascii_piece in raw.lower()
-        return found or raw.rfind(b"\\u") >= 0  # any character can be written as an escape
+        return found or raw.rfind(b"\\u") >= 0  # any character can be an escape, and a colour code starts with one
 
     def find(self, text: str) -> Span | None:
         if self._regex:

@@ -2,6 +2,7 @@
 
 import marshal
 import os
+import sqlite3
 import zlib
 from contextlib import suppress
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 from pi_lsp.store.files import make_private_folder
 from pi_lsp.store.roots import absolute
 
-CACHE_VERSION = 1
+CACHE_VERSION = 2
 """Raise it with any change to what is stored, or to what the reader makes of a file."""
 
 
@@ -29,14 +30,46 @@ def prepare(folder: str) -> None:
             os.chmod(folder, mode & 0o700)
 
 
-def seal(value: Any) -> bytes:
+def database_path(folder: str, name: str, version: int = CACHE_VERSION) -> str:
+    return os.path.join(folder, f"{name}-{version}.sqlite")
+
+
+def discard_database(path: str) -> None:
+    for suffix in ("", "-wal", "-shm", "-journal"):
+        with suppress(OSError):
+            os.unlink(path + suffix)
+
+
+def discard_older_versions(folder: str, name: str) -> None:
+    """They take room, and hold words of sessions that may be deleted by now."""
+    discard_database(os.path.join(folder, name))  # version 1 kept the catalogue under its bare name
+    for version in range(1, CACHE_VERSION):
+        discard_database(database_path(folder, name, version))
+
+
+def is_corruption(error: sqlite3.Error) -> bool:
+    """As opposed to a lock, a full disk or a folder without rights."""
+    code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
+    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+
+
+def to_blob(text: str) -> bytes:
+    """SQLite's text cannot hold the lone surrogates that paths and sessions can."""
+    return text.encode("utf-8", "surrogatepass")
+
+
+def from_blob(blob: bytes) -> str:
+    return blob.decode("utf-8", "surrogatepass")
+
+
+def pack(value: Any) -> bytes:
     data = marshal.dumps(value, 4)
     return _digest(data) + data
 
 
-def unseal(sealed: object) -> Any:
+def unpack(packed: object) -> Any:
     """None if the bytes are damaged or another version's."""
-    if not isinstance(sealed, bytes) or len(sealed) <= 4 or sealed[:4] != _digest(data := sealed[4:]):
+    if not isinstance(packed, bytes) or len(packed) <= 4 or packed[:4] != _digest(data := packed[4:]):
         return None
     return marshal.loads(data)
 

@@ -3,7 +3,9 @@
 import os
 from typing import NamedTuple
 
+from pi_lsp.core.source import open_source, text_of
 from pi_lsp.core.values import Json
+from pi_lsp.errors import PiLspError
 
 
 class Config(NamedTuple):
@@ -43,10 +45,10 @@ def load_config(path: str) -> Config:
     import tomllib
 
     try:
-        with open(path, "rb") as file:
-            raw = file.read()
-        table = tomllib.loads(raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"))
-    except (OSError, ValueError) as error:
+        table = tomllib.loads(text_of(open_source(path)))
+    except PiLspError as error:
+        return Config(path, warnings=(f"{error.cause} Its settings are ignored.",))
+    except ValueError as error:
         return Config(path, warnings=(f"{path} is ignored: {error}. Correct or remove it.",))
     faults: list[str] = []
     settings = _checked(table, _FIELDS, "", faults)

@@ -1,38 +1,15 @@
-"""Reading side files without trusting them, and writing files whole or not at all."""
+"""Writing files whole or not at all, and for the user alone."""
 
 import errno
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
-from pi_lsp.core.source import MAX_LINE_BYTES, open_source
-from pi_lsp.core.values import Json
 from pi_lsp.errors import PiLspError
-from pi_lsp.formats.decode import decode_record
-from pi_lsp.formats.records import RecordScanner
 
 PRIVATE_FILE = 0o600
 
 _NO_HARD_LINKS = (errno.EPERM, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS, errno.EINVAL)
-
-
-def read_bytes(path: str) -> bytes | None:
-    """None unless it is a regular file that can be read."""
-    try:
-        return open_source(path).read(0, MAX_LINE_BYTES)
-    except (PiLspError, OSError):
-        return None
-
-
-def read_json(path: str) -> Json:
-    return decode_record((read_bytes(path) or b"").removeprefix(b"\xef\xbb\xbf")) or {}
-
-
-def read_json_lines(path: str) -> list[Json] | None:
-    try:
-        return [record for *_, record in RecordScanner(open_source(path), decode_record)]
-    except (PiLspError, OSError):
-        return None
 
 
 def make_private_folder(path: str) -> None:

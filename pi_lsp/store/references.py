@@ -1,17 +1,19 @@
-"""How a name that a person typed resolves to a session."""
+"""How a name that a person typed finds a session."""
 
 import os
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from pi_lsp.core.session import Session
-from pi_lsp.core.source import open_source
+from pi_lsp.core.address import names_turns
+from pi_lsp.core.paths import file_stem
 from pi_lsp.errors import AmbiguousError, NotFoundError, UsageError
-from pi_lsp.store.catalog import Card
-from pi_lsp.store.roots import absolute
-from pi_lsp.store.sessions import not_a_session
-from pi_lsp.store.store import Shelf, Store
+from pi_lsp.store import matching
+from pi_lsp.store.cards import Card
+from pi_lsp.store.listing import Listing
+from pi_lsp.store.project import Project
+from pi_lsp.store.roots import MAIN
 
-RECORD_ID_PREFIX = "sa-"
+LAST = "last"
 
 _CANDIDATES_SHOWN = 20
 
@@ -31,26 +33,11 @@ def parse_reference(text: str) -> Reference:
         return Reference(text)
     text = text.removeprefix("#")
     name, colon, part = text.rpartition(":")
-    if not colon or "/" in part or "\\" in part or _names_file(part):
+    if not colon or not _may_be_a_part(part):
         name, part = text, ""
     if not name:
-        raise UsageError("The session is not named.", "Give an id or a part of it, a file name or a path.")
+        raise UsageError("The session is not named.", "Give its id or a part of it, its name, `last` or a path.")
     return Reference(name, part)
-
-
-def load(store: Store, text: str) -> tuple[Session, str]:
-    """The session, and the part of it that the reference names, if any."""
-    reference = parse_reference(text)
-    return store.sessions.load(resolve(store, reference.session)), reference.part
-
-
-def card_of(store: Store, shelf: Shelf, text: str) -> Card:
-    path = resolve(store, parse_reference(text).session, shelf)
-    card = store.card(path)
-    if card is None:
-        open_source(path)  # names the cause, if the file cannot be read
-        raise not_a_session(path)
-    return card
 
 
 def split_names(text: str) -> list[str]:
@@ -58,48 +45,73 @@ def split_names(text: str) -> list[str]:
     return [text] if os.path.isfile(text) else [name.strip() for name in text.split(",") if name.strip()]
 
 
-def resolve(store: Store, name: str, shelf: Shelf | None = None) -> str:
-    """The path of the one session with that id, fragment, file name, subagent id or path."""
-    if "/" in name or os.sep in name or (os.path.isfile(name) and _names_file(name)):
-        return absolute(name)
-    shelf = shelf or store.shelf()
-    matches = matching_cards(shelf, name)
-    store.catalog.save()
-    if len(matches) == 1:
-        return matches[0].path
-    if matches:
-        raise _ambiguous(shelf, name, matches)
-    if os.path.isfile(name):
-        return absolute(name)
-    from pi_lsp.family.subagents import Subagents
+def looks_like_a_path(name: str) -> bool:
+    return "/" in name or os.sep in name or (_names_file(name) and os.path.isfile(name))
 
-    if path := Subagents(store, shelf).file_of(name):
-        return path
-    if name.startswith(RECORD_ID_PREFIX):
-        raise NotFoundError(f"No subagent has the id {name}.", "`family` on the session that launched it lists them.")
+
+def find_session(listing: Listing, project: Project, name: str) -> Card | None:
+    """The one session with that id, file name or name, or with that part of an id."""
+    matches = _candidates(listing, project, name)
+    if len(matches) > 1 and _share_a_name(listing, matches):
+        matches = project.nearest(filter(project.stands_in, matches)) or matches
+    if len(matches) > 1:
+        raise _ambiguous(listing, name, matches)
+    return matches[0] if matches else None
+
+
+def _candidates(listing: Listing, project: Project, name: str) -> list[Card]:
+    if exact := listing.with_id(name):
+        return exact
+    files = matching.by_file_name(listing.files, name)
+    if whole := [card for card in files if name in (file_stem(card.path), os.path.basename(card.path))]:
+        return whole if len(whole) == 1 else _sessions_of(listing, whole)
+    if name == LAST:
+        return [_last(listing, project)]
+    named = [] if matching.looks_like_an_id(name) else matching.by_name(listing, name)
+    if named or len(files) != 1:
+        return named or _sessions_of(listing, matching.by_id(listing.sessions, name) + files)
+    return files + [card for card in matching.by_id(listing.sessions, name) if card != listing.original(files[0])]
+
+
+def _sessions_of(listing: Listing, files: Sequence[Card]) -> list[Card]:
+    return list(dict.fromkeys(map(listing.original, files)))
+
+
+def _share_a_name(listing: Listing, cards: Sequence[Card]) -> bool:
+    """As opposed to a part of their ids, where picking one would be a guess."""
+    if len({card.id for card in cards}) == 1:
+        return True
+    first = listing.catalog.about(cards[0]).name.lower()
+    return bool(first) and all(listing.catalog.about(card).name.lower() == first for card in cards)
+
+
+def _last(listing: Listing, project: Project) -> Card:
+    mine = (card for card in listing.sessions if project.holds(card) and listing.source_of(card) == MAIN)
+    if nearest := project.nearest(mine):
+        return nearest[0]
     raise NotFoundError(
-        f"No session matches '{name}' among the {len(shelf.cards)} found.",
-        "Look it up with `find` and words of its first prompt, or give its path. `doctor` lists the folders searched.",
+        f"`{LAST}` is the newest session of this project, and {project.folder} has none.",
+        "Run this in the project's folder, or choose a session from `find`.",
     )
 
 
-def matching_cards(shelf: Shelf, name: str) -> list[Card]:
-    if exact := shelf.by_id.get(name):
-        return [exact]
-    fragment = name.lower()
-    by_fragment = [card for card in shelf.by_id.values() if fragment in card.id.lower()]
-    by_file = [card for card in shelf.cards if os.path.basename(card.path).startswith(name)]
-    whole_name = [card for card in by_file if os.path.splitext(os.path.basename(card.path))[0] == name]
-    return whole_name or list({card.path: card for card in by_fragment + by_file}.values())
+def _may_be_a_part(text: str) -> bool:
+    """Else the colon belongs to a path or a name."""
+    return names_turns(text.strip()) or not (any(sign in text for sign in "/\\ ") or _names_file(text))
 
 
 def _names_file(name: str) -> bool:
     return name.lower().endswith(".jsonl")
 
 
-def _ambiguous(shelf: Shelf, name: str, matches: list[Card]) -> AmbiguousError:
-    cards = map(shelf.completed, matches[:_CANDIDATES_SHOWN])
-    lines = [f"  {card.id}  {card.cwd}  {(card.name or card.prompt)[:60]}" for card in cards]
-    lines += [f"  and {len(matches) - len(lines)} more"] * (len(matches) > len(lines))
-    cause = "\n".join([f"'{name}' is ambiguous: it matches {len(matches)} sessions.", *lines])
-    return AmbiguousError(cause, "Use one of these ids in full, or its last 8 characters.")
+def _ambiguous(listing: Listing, name: str, matches: list[Card]) -> AmbiguousError:
+    ids_repeat = len({card.id for card in matches}) < len(matches)
+    lines = [f"'{name}' is ambiguous: it matches {len(matches)} sessions."]
+    for card in matches[:_CANDIDATES_SHOWN]:
+        about = listing.catalog.about(card)
+        lines.append(f"  {card.path if ids_repeat else card.id}  {card.cwd}  {(about.name or about.opener)[:60]}")
+    if len(matches) > _CANDIDATES_SHOWN:
+        lines.append(f"  and {len(matches) - _CANDIDATES_SHOWN} more")
+    if ids_repeat:
+        return AmbiguousError("\n".join(lines), "Use one of these paths, or run this in that session's project.")
+    return AmbiguousError("\n".join(lines), "Use one of these ids in full, or its last 8 characters.")

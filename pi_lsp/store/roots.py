@@ -5,9 +5,8 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from pi_lsp.core.values import as_text
 from pi_lsp.errors import NotFoundError
-from pi_lsp.store.files import read_json
+from pi_lsp.formats.pi.settings import session_dir_in
 
 MAIN, SUBAGENT = "main", "subagent"
 
@@ -64,7 +63,7 @@ def _usual_roots(extra: Iterable[str], project: str) -> list[Root]:
 
 def _live_folder(agent: str, project: str) -> str:
     settings = (os.path.join(project, ".pi", "settings.json"), os.path.join(agent, "settings.json"))
-    configured = (as_text(read_json(path).get("sessionDir")) for path in settings)
+    configured = (session_dir_in(path) for path in settings)
     folder = os.environ.get("PI_CODING_AGENT_SESSION_DIR") or next(filter(None, configured), "")
     if not folder or "\0" in folder:
         return ""

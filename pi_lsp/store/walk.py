@@ -29,7 +29,8 @@ class Walk:
     def __init__(self) -> None:
         self.stamps: dict[str, Stamp] = {}
         self.unreadable: list[str] = []
-        self._visited: set[tuple[int, int]] = set()
+        self._listed_as: dict[tuple[int, int], str] = {}
+        """By device and inode, the path under which a folder was listed."""
         self._links: list[str] = []
 
     def add_folder(self, root: str) -> None:
@@ -47,14 +48,19 @@ class Walk:
             self.add_file(link)
 
     def add_file(self, path: str) -> None:
-        if path not in self.stamps and os.path.realpath(path) not in self.stamps and (stamp := stamp_of(path)):
+        if path not in self.stamps and (stamp := stamp_of(path)) and not self._is_listed(os.path.realpath(path)):
             self.stamps[path] = stamp
 
+    def _is_listed(self, real_path: str) -> bool:
+        folder, name = os.path.split(real_path)
+        with suppress(OSError):
+            folder = self._listed_as.get(_identity(folder), folder)
+        return os.path.join(folder, name) in self.stamps
+
     def _list(self, folder: str) -> list[str]:
-        status = os.stat(folder)
-        if (identity := (status.st_dev, status.st_ino)) in self._visited:
+        if (identity := _identity(folder)) in self._listed_as:
             return []
-        self._visited.add(identity)
+        self._listed_as[identity] = folder
         folders, stamps, prefix = [], self.stamps, os.path.join(folder, "")
         for entry in _entries(folder):
             name = entry.name
@@ -63,12 +69,18 @@ class Walk:
                     status = entry.stat()
                     stamps[prefix + name] = (status.st_mtime_ns, status.st_size, status.st_ctime_ns)
                 elif entry.is_dir():
-                    folders += [] if name in _NEVER_SESSIONS else [prefix + name]
+                    if name not in _NEVER_SESSIONS:
+                        folders.append(prefix + name)
                 elif name.lower().endswith(".jsonl"):
                     self._links.append(prefix + name)
             except OSError:
                 continue
         return folders
+
+
+def _identity(folder: str) -> tuple[int, int]:
+    status = os.stat(folder)
+    return status.st_dev, status.st_ino
 
 
 def _entries(folder: str) -> Iterator[os.DirEntry[str]]:

@@ -6,7 +6,8 @@ from pi_lsp.core.entry import Entry, Kind
 from pi_lsp.core.session import Session
 from pi_lsp.core.turns import Turn, range_name
 from pi_lsp.search.scan import Hit
-from pi_lsp.store.catalog import Card
+from pi_lsp.store.cards import Card
+from pi_lsp.store.listing import Listing
 from pi_lsp.views import labels, words
 from pi_lsp.views.outline import last_answer
 from pi_lsp.views.page import Heading, Link, Mono, Page, Prose, Strong, Table, Target, item, line
@@ -14,12 +15,17 @@ from pi_lsp.views.page import Heading, Link, Mono, Page, Prose, Strong, Table, T
 _TURNS_ON_A_CARD = 6
 
 
-def list_page(cards: Sequence[Card]) -> Page:
+def list_page(listing: Listing, cards: Sequence[Card]) -> Page:
     rows = [
-        (words.local_time(card.modified), Link(card.id, Target(card.path)), card.cwd, labels.card_title(card))
+        (
+            words.local_time(card.last_active),
+            Link(card.id, Target(card.path)),
+            card.cwd,
+            labels.card_title(listing, card),
+        )
         for card in cards
     ]
-    return [Table(("modified", "session", "folder", "name or first prompt"), rows)]
+    return [Table(("last active", "session", "folder", "title"), rows)]
 
 
 def hits_page(hits: Sequence[Hit]) -> Page:
@@ -28,10 +34,11 @@ def hits_page(hits: Sequence[Hit]) -> Page:
     for hit in hits:
         if hit.card.path != path:
             path = hit.card.path
-            page.append(Heading(words.joined(hit.card.id, words.local_time(hit.card.modified), hit.card.cwd), 2))
+            page.append(Heading(words.joined(hit.card.id, words.local_time(hit.card.last_active), hit.card.cwd), 2))
         copies = ", ".join(card.id for card in hit.copies)
-        text = f"{hit.turn} {hit.entry} {hit.kind}: {hit.snippet}{copies and f' (also in {copies})'}"
-        page.append(item(text, target=Target(path, hit.entry)))
+        kind = "thinking" if hit.in_thinking else hit.kind
+        text = f"{hit.turn} {hit.ref.address} {kind}: {hit.snippet}{copies and f' (also in {copies})'}"
+        page.append(item(text, target=Target(path, hit.ref.address)))
     return page
 
 

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from pi_lsp.core.values import Json
+from pi_lsp.core.workflow import Run, Step
+from pi_lsp.family.titles import card_title
 from pi_lsp.family.tree import Family, Member
-from pi_lsp.family.workflows import Run, Step
 from pi_lsp.views import words
 from pi_lsp.views.page import Heading, Line, Link, Mono, Page, Span, Strong, Target, item, line
 
@@ -13,13 +14,17 @@ def member_data(family: Family, member: Member) -> Json:
     if run := member.run:
         return {"relation": "run", "id": run.id, "name": run.name, "status": run.status, "reason": run.reason}
     card, subagent = member.card, member.subagent
-    data: Json = {"relation": member.relation, "id": member.key, "path": card.path if card else None}
-    data["name"] = card.name or card.prompt if card else ""
-    data["fileGone"] = card is None and (subagent is None or subagent.runs_pi)
+    data: Json = {"relation": member.relation, "id": member.id, "path": card.path if card else None}
+    data["name"] = card_title(family.listing, card) if card else ""
+    data["fileGone"] = card is None and (subagent is None or subagent.facts.runs_pi)
     if subagent:
-        status, error = family.status(subagent)
-        data |= {"recordId": subagent.record_id or None, "agent": subagent.agent, "task": subagent.task}
-        data |= {"status": status, "error": error or None, "engine": subagent.engine or "pi"}
+        status, error = family.outcome(subagent)
+        data |= {
+            "recordId": subagent.facts.record_id or None,
+            "agent": subagent.facts.agent,
+            "task": subagent.facts.task,
+        }
+        data |= {"status": status, "error": error or None, "engine": subagent.facts.engine or "pi"}
     return data
 
 
@@ -49,11 +54,11 @@ def run_data(run: Run) -> Json:
             "attempts": step.attempts,
             "durationMs": step.duration_ms,
             "session": step.session_id or None,
-            "path": step.card.path if step.card else None,
+            "path": step.path or None,
         }
         for step in _steps(run)
     ]
-    verdict = {"status": run.status, "reason": run.reason or None, "budget": run.budget}
+    verdict = {"status": run.status, "reason": run.reason or None, "budget": _amounts(run)}
     return {"id": run.id, "name": run.name, **verdict, "steps": steps, "missingFile": run.missing_file or None}
 
 
@@ -61,11 +66,16 @@ def runs_page(runs: Sequence[Run]) -> Page:
     page: Page = []
     for run in runs:
         verdict: list[Span] = [Strong(run.status), run.reason and f" ({words.gist(run.reason, 200)})"]
-        page += [Heading(words.joined(run.name, run.id), 2), line(*verdict, _budget(run.budget))]
+        page += [Heading(words.joined(run.name, run.id), 2), line(*verdict, _budget(_amounts(run)))]
         page += map(_step_line, _steps(run))
         if run.missing_file:
             page.append(line("The steps are unknown, because the state file is gone: ", Mono(run.missing_file)))
     return page
+
+
+def _amounts(run: Run) -> dict[str, float]:
+    names = ("usedTokens", "maxTokens", "usedCost", "maxCost", "totalCallCount", "maxTimeMs")
+    return {name: value for name, value in zip(names, vars(run.budget).values(), strict=True) if value is not None}
 
 
 def _steps(run: Run) -> list[Step]:
@@ -95,7 +105,7 @@ def _step_line(step: Step) -> Line:
         step.duration_ms and words.duration(step.duration_ms / 1000),
         step.attempts and words.count(step.attempts, "attempt"),
     )
-    target = Target(step.card.path) if step.card else None
+    target = Target(step.path) if step.path else None
     session: list[Span] = [" · ", Link(step.session_id, target)] if target else []
     if step.session_id and not target:
         session = [" · ", Mono(step.session_id), " (file gone)"]

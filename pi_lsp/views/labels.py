@@ -4,8 +4,10 @@ from pi_lsp.core.entry import TURN_OPENERS, Entry, Kind
 from pi_lsp.core.session import Session
 from pi_lsp.core.turns import Turn
 from pi_lsp.core.values import Json, as_text, encode
+from pi_lsp.family import titles
 from pi_lsp.formats.raw import ENVELOPE, calls_of, image_count, model_of, payload, text_of, thinking_of, time_of
-from pi_lsp.store.catalog import Card
+from pi_lsp.store.cards import Card
+from pi_lsp.store.listing import Listing
 from pi_lsp.views.tools import STATUS_WORDS, Summaries
 from pi_lsp.views.words import count, gist, joined, local_time, tally
 
@@ -105,5 +107,5 @@ def session_title(session: Session) -> str:
     return gist(session.name or (main_text(first, session.record(first)) if first else ""), 60) or "(no prompt)"
 
 
-def card_title(card: Card, limit: int = 60) -> str:
-    return gist(card.name or card.prompt, limit) or "(no prompt)"
+def card_title(listing: Listing, card: Card, limit: int = 60) -> str:
+    return gist(titles.card_title(listing, card), limit)

@@ -174,7 +174,7 @@ async def test_references_in_a_prompt(sessions, tmp_path):
 
 async def test_workspace_search_covers_the_roots_and_the_workspace(sessions, tmp_path):
     stored = Build(1).chat("first", "rare phrase here").save_in(sessions)
-    own = Build(2).chat("a RARE PHRASE too").save(tmp_path / "work" / "logs" / "run.jsonl")
+    own = Build(2, hour=1).chat("a RARE PHRASE too").save(tmp_path / "work" / "logs" / "run.jsonl")
     async with editor(tmp_path / "work") as code:
         found = await code.search("rare phrase")
         assert [(one.location.uri, one.location.range.start.line) for one in found][::2] == [

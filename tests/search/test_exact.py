@@ -12,11 +12,12 @@ import pytest
 from pi_lsp.actions.fork import fork
 from pi_lsp.actions.index import index, unindexed_bytes
 from pi_lsp.actions.search import search
+from pi_lsp.core.folding import fold
 from pi_lsp.core.source import FileSource
-from pi_lsp.formats.raw import searchable_text
 from pi_lsp.search import indexer, tokens
 from pi_lsp.search.exact import Query
-from pi_lsp.search.needle import fold
+from pi_lsp.search.needle import Mode
+from pi_lsp.search.text import searchable_text
 from pi_lsp.store.store import Store
 from tests.support import synth, tools
 from tests.support.build import Build, load, random_session
@@ -49,18 +50,18 @@ WORDS += [
 ]
 
 
-def hits(pattern, mode="literal", **options):
+def hits(pattern, mode=Mode.LITERAL, **options):
     found = search(Store(), Query(pattern, mode, limit=10_000, **options)).data["hits"]
     return [(hit["path"], hit["entry"], hit["turn"], hit["line"]) for hit in found]
 
 
 def by_reading_everything(paths, matches):
-    newest_first = sorted(paths, key=lambda path: (path.stat().st_mtime_ns, str(path)), reverse=True)
+    newest_first = reversed(paths)  # each starts an hour after the one before
     return [
         (session.path, entry.id, session.turn_name(entry), entry.line)
         for session in map(load, newest_first)
         for entry in session.entries
-        if matches(searchable_text(session.record(entry)))
+        if matches(searchable_text(session.message(entry)))
     ]
 
 
@@ -98,7 +99,7 @@ def test_the_index_gives_the_scans_answer(seed, sessions, monkeypatch):
                 expected = by_reading_everything(files, lambda text, pattern=pattern: fold(pattern) in fold(text))
                 assert hits(pattern) == expected, pattern
     for regex in (r"username \w+", "login|stanbul", r"(?:x\*)? snake_?case\b", "ISTANBUL"):
-        assert hits(regex, "regex") == by_reading_everything(files, re.compile(regex, re.I | re.M).search) != []
+        assert hits(regex, Mode.REGEX) == by_reading_everything(files, re.compile(regex, re.I | re.M).search) != []
 
 
 def test_what_is_searched(sessions, cli):
@@ -110,7 +111,7 @@ def test_what_is_searched(sessions, cli):
     build.tool("bash", {"command": "NEEDLE needle"}, "a needle")
     build.add("compaction", summary="needle", firstKeptEntryId=root)
     build.save_in(sessions)
-    other = Build(1, "/other").chat("needle")
+    other = Build(1, "/other", hour=1).chat("needle")
     other.save_in(sessions)
 
     def kinds(*flags):
@@ -243,11 +244,11 @@ def test_a_runaway_regex_ends_at_its_deadline(sessions, cli):
 
 def test_a_name_is_found_wherever_it_stands_and_follows_appends(sessions, cli):
     build = Build().chat("first prompt")
-    build.add("session_info", name="Old name")
+    build.add("session_info", name="Okapi name")
     path = build.grow(9e6).save_in(sessions)
-    assert [found["name"] for found in cli.json("find", "old NAME")["sessions"]] == ["Old name"]
+    assert [found["name"] for found in cli.json("find", "okapi NAME")["sessions"]] == ["Okapi name"]
     cli("index")
     build.add("session_info", name="New name")
     build.save(path)
-    assert cli.json("find", "old name")["sessions"] == []
+    assert cli.json("find", "okapi name")["sessions"] == []
     assert cli.json("find", "first prompt")["sessions"][0]["name"] == "New name"

@@ -11,6 +11,7 @@ from pi_lsp.lsp import from_proto, to_proto
 from pi_lsp.lsp.open_views import virtual_uri
 from pi_lsp.lsp.state import Server, stoppable
 from pi_lsp.search.exact import Query
+from pi_lsp.search.needle import Mode
 from pi_lsp.views import words
 from pi_lsp.views.page import Target
 
@@ -54,7 +55,7 @@ def register(server: Server) -> None:
         is_regex = len(text) > 2 and text.startswith("/") and text.endswith("/")
         seconds = _FIRST_ANSWER_SECONDS if quick and not is_regex else None
         found = await run(
-            Query(text[1:-1] if is_regex else text, "regex" if is_regex else "words", "all", _HITS, seconds)
+            Query(text[1:-1] if is_regex else text, Mode.REGEX if is_regex else Mode.WORDS, "all", _HITS, seconds)
         )
         hits = [
             {

@@ -1,0 +1,61 @@
+"""Whatever a SESSION argument can be, to a file: a path, a session of the store, or a subagent's id."""
+
+import os
+from typing import NamedTuple
+
+from pi_lsp.core.source import open_source
+from pi_lsp.errors import NotFoundError
+from pi_lsp.store.cards import Card
+from pi_lsp.store.listing import Listing
+from pi_lsp.store.references import find_session, looks_like_a_path, parse_reference
+from pi_lsp.store.roots import absolute
+from pi_lsp.store.sessions import not_a_session
+from pi_lsp.store.store import Store
+
+RECORD_ID_PREFIX = "sa-"
+
+
+class Resolved(NamedTuple):
+    path: str
+    part: str
+    """The turns or the entry that the reference names, if any."""
+
+
+def resolve_reference(store: Store, text: str, listing: Listing | None = None) -> Resolved:
+    name, part = parse_reference(text)
+    try:
+        return Resolved(resolve(store, name, listing), part)
+    except NotFoundError:
+        if part and (card := find_session(listing or store.listing(), store.project(), f"{name}:{part}")):
+            return Resolved(card.path, "")  # the colon belongs to its name
+        raise
+
+
+def card_of(store: Store, listing: Listing, text: str) -> Card:
+    path = resolve_reference(store, text, listing).path
+    card = store.card(path)
+    if card is None:
+        open_source(path)  # names the cause, if the file cannot be read
+        raise not_a_session(path)
+    return card
+
+
+def resolve(store: Store, name: str, listing: Listing | None = None) -> str:
+    is_path = looks_like_a_path(name)
+    if is_path and (os.path.lexists(absolute(name)) or os.path.isabs(name) or name.lower().endswith(".jsonl")):
+        return absolute(name)
+    listing = listing or store.listing()
+    if card := find_session(listing, store.project(), name):
+        return card.path
+    if is_path or os.path.isfile(name):
+        return absolute(name)
+    from pi_lsp.family.subagents import Subagents
+
+    if path := Subagents(store, listing).file_of(name):
+        return path
+    if name.startswith(RECORD_ID_PREFIX):
+        raise NotFoundError(f"No subagent has the id {name}.", "`family` on the session that launched it lists them.")
+    raise NotFoundError(
+        f"No session matches '{name}' among the {len(listing.sessions)} found.",
+        "Look it up with `find` and words of a prompt, or give its path. `doctor` lists the folders searched.",
+    )

@@ -1,0 +1,50 @@
+"""What a session is called in lists, hits and hovers."""
+
+from collections.abc import Iterator
+
+from pi_lsp.core.entry import Kind
+from pi_lsp.core.format import Skimmed
+from pi_lsp.core.session import Session
+from pi_lsp.family.copies import Mark, not_inherited
+from pi_lsp.store.cards import Card, Prompt, opener_of, prompt_of
+from pi_lsp.store.listing import Listing
+from pi_lsp.store.roots import SUBAGENT
+from pi_lsp.store.store import Store
+
+_UNTITLED = "(no prompt)"
+
+
+def card_title(listing: Listing, card: Card) -> str:
+    """Its name, else its first request that says something. A fork's tells it from its source."""
+    catalog = listing.catalog
+    about = catalog.about(card)
+    plain = about.name or about.opener or _UNTITLED
+    if not card.parent_session:
+        return plain
+    parent = listing.parent(card) or catalog.card_at(card.parent_session)
+    if parent and about.name and about.name != catalog.about(parent).name:
+        return plain
+    prompts = catalog.prompts(card)
+    own = not_inherited(prompts, catalog.prompts(parent) if parent else None, card.created, _mark)
+    if len(own) == len(prompts):
+        return plain  # it copied nothing
+    if listing.source_of(card) == SUBAGENT:
+        return opener_of(own) or plain
+    return f"fork: {opener}" if (opener := opener_of(own)) else f"fork of {plain}"
+
+
+def session_title(store: Store, session: Session) -> str:
+    """Of a session that is read already, and may not be saved."""
+    if session.head.parent_session and (card := store.card(session.path)):
+        return card_title(store.listing(), card)
+    return session.name or opener_of(_prompts(session)) or _UNTITLED
+
+
+def _prompts(session: Session) -> Iterator[Prompt]:
+    for entry in session.entries:
+        if entry.kind is Kind.USER:
+            yield prompt_of(Skimmed(entry.id, session.message(entry)))
+
+
+def _mark(prompt: Prompt) -> Mark:
+    return Mark(prompt.entry_id, prompt.time)

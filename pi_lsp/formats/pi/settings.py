@@ -1,0 +1,8 @@
+"""Pi's own settings, as far as they say where sessions are."""
+
+from pi_lsp.core.values import as_text
+from pi_lsp.formats.side_files import read_json
+
+
+def session_dir_in(settings_path: str) -> str:
+    return as_text(read_json(settings_path).get("sessionDir"))

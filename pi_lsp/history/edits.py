@@ -1,0 +1,96 @@
+"""What calls did to files: what each asked for, joined with what its result reports."""
+
+from collections.abc import Iterable, Iterator
+from difflib import unified_diff
+from typing import NamedTuple
+
+from pi_lsp.core.entry import Entry, Status
+from pi_lsp.core.invocations import Invocation, invocations
+from pi_lsp.core.message import Call, Change, Effect, FileEdit, Replacement
+from pi_lsp.core.paths import path_key, resolve_path
+from pi_lsp.core.session import Session
+
+MAY_EDIT = (Effect.EDITS, Effect.UNKNOWN)
+"""A tool that is not known by its name may still be known by its arguments or its result."""
+
+_TELLING_PART = 8
+_DIFF_HEADER_LINES = 3
+
+
+class Edit(NamedTuple):
+    made: Invocation
+    file: str
+    """Absolute, in the notation of the system that wrote the session."""
+    edit: FileEdit
+
+    @property
+    def diff(self) -> str:
+        return diff_of(self.edit)
+
+
+def edits_in(session: Session, entries: Iterable[Entry]) -> Iterator[Edit]:
+    """Those that were carried out, and whose file is known."""
+    for made in invocations(session, entries, MAY_EDIT):
+        yield from edits_made(session, made)
+
+
+def edits_made(session: Session, made: Invocation) -> list[Edit]:
+    if made.status not in (Status.OK, Status.ERROR):
+        return []
+    cwd = session.head.cwd
+    reported = session.message(made.result).result.edits if made.result else ()
+    if made.status is Status.ERROR and not reported:
+        return []
+    edits = joined_edits(made.call, reported, cwd)
+    return [Edit(made, resolve_path(edit.path, cwd), edit) for edit in edits if edit.path]
+
+
+def joined_edits(call: Call, reported: tuple[FileEdit, ...], cwd: str) -> list[FileEdit]:
+    """A result that names files knows better than the call which were changed."""
+    asked = call.edits
+    if len(reported) == 1 and len(asked) <= 1:
+        return [_joined(asked[0] if asked else FileEdit(call.path), reported[0])]
+    if not any(edit.path for edit in reported):
+        return list(asked)  # one diff of several files cannot be shared out
+    by_file = {path_key(resolve_path(edit.path, cwd)): edit for edit in asked}
+    return [_joined(by_file.get(path_key(resolve_path(edit.path, cwd)), edit), edit) for edit in reported]
+
+
+def diff_of(edit: FileEdit) -> str:
+    """The diff that the log has, else one made from the replacements."""
+    return edit.diff or _diff_of_replacements(edit)
+
+
+def copies_added(edit: FileEdit, line: str) -> int:
+    """Of the line, however it is indented now: 0 if the edit only moved it, and negative if it removed it."""
+    wanted = line.split()
+    for diff in (edit.diff, _diff_of_replacements(edit)):
+        signs = [text[0] for text in diff.split("\n") if text[:1] in ("+", "-") and text[1:].split() == wanted]
+        if signs:
+            return signs.count("+") - signs.count("-")
+    if edit.diff:
+        return 0
+    # An edit within a line shows only the part that it replaced.
+    parts = (Replacement(old, new.strip()) for old, new in edit.replacements if old)
+    return sum(len(new) >= _TELLING_PART and new in line and new not in old for old, new in parts)
+
+
+def _joined(asked: FileEdit, reported: FileEdit) -> FileEdit:
+    renames = asked.moved_from and not reported.moved_from  # the result may still give the old name
+    return FileEdit(
+        asked.path if renames else reported.path or asked.path,
+        asked.change if reported.change is Change.EDIT else reported.change,
+        asked.replacements,
+        reported.diff or asked.diff,
+        reported.moved_from or asked.moved_from,
+    )
+
+
+def _diff_of_replacements(edit: FileEdit) -> str:
+    return "\n@@\n".join(map(_whole_diff, edit.replacements))
+
+
+def _whole_diff(replacement: Replacement) -> str:
+    before, after = (text.removesuffix("\n").split("\n") if text else [] for text in replacement)
+    lines = list(unified_diff(before, after, n=len(before), lineterm=""))
+    return "\n".join(lines[_DIFF_HEADER_LINES:])

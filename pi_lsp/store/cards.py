@@ -1,0 +1,134 @@
+"""What is known of a session file without building the session: a card from its two ends, and more from a skim."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from pi_lsp.core.delegation import Identity, SubagentNote
+from pi_lsp.core.entry import Kind
+from pi_lsp.core.format import Skimmed, Topic
+from pi_lsp.core.message import Request
+from pi_lsp.core.source import Source, checksum, open_source
+from pi_lsp.formats import read_head
+from pi_lsp.formats.prompts import SKILL_COMMAND
+from pi_lsp.store.walk import Stamp
+
+_KEPT_CHARS = 400
+_RESUME_FROM_BYTES = 8 << 20  # a smaller file is skimmed again in milliseconds, and most never grow
+_BARE_COMMAND = re.compile(r"/[\w:-]+|/(?:mode|model|thinking|theme|login|name|resume|tree)\s+\S+")
+_SMALL_TALK = frozenset(
+    """hi hii hey hello hallo yo sup howdy there again pi good morning afternoon evening how are you u test testing
+    ping ok okay k yes no y n thanks thank thx please continue go on ahead proceed resume hola bonjour salut ciao oi
+    olá привет 你好 您好 在吗 嗨 继续 测试 こんにちは 続けて 안녕 안녕하세요 하이 ㅎㅇ 고고 계속""".split()  # noqa: SIM905
+)
+
+
+class Card(NamedTuple):
+    path: str
+    stamp: Stamp
+    id: str
+    """Empty if the file is no session."""
+    agent: str = ""
+    cwd: str = ""
+    created: float | None = None
+    last_active: float = 0
+    """The time of its last prompt or reply. The file's own time changes with every sync and restore."""
+    parent_session: str = ""
+
+    @property
+    def modified(self) -> float:
+        return self.stamp[0] / 1e9
+
+    @property
+    def size(self) -> int:
+        return self.stamp[1]
+
+
+class Prompt(NamedTuple):
+    entry_id: str
+    time: float | None
+    request: str
+    attachments: str
+    """The names of its skills and files."""
+
+
+class About(NamedTuple):
+    """What can stand on any line of a session."""
+
+    name: str = ""
+    opener: str = ""
+    """The start of the first request that says something."""
+    first_prompt: str = ""
+    """Its start, as stored."""
+    identity: SubagentNote | None = None
+    skimmed: int = 0
+    checksum: int = 0
+    """Of the first `skimmed` bytes, which need no second reading after an append."""
+
+
+class Skim(NamedTuple):
+    about: About
+    prompts: list[Prompt]
+
+
+def read_card(path: str, stamp: Stamp) -> Card:
+    source = open_source(path)
+    head = read_head(source, path)
+    if head is None:
+        return Card(path, stamp, "")
+    last_active = head.format.last_active(source) or head.created or stamp[0] / 1e9
+    return Card(path, stamp, head.id, head.format.agent, head.cwd, head.created, last_active, head.parent_session)
+
+
+def skim_prompts(path: str, earlier: Skim | None) -> Skim:
+    source = open_source(path)
+    head = read_head(source, path)
+    if head is None:
+        return Skim(About(), [])
+    about, prompts = earlier if earlier and _was_appended_to(source, earlier.about) else Skim(About(head.title), [])
+    name, _, first_prompt, identity, start, _ = about
+    prompts = prompts.copy()
+    for skimmed in head.format.skim(source, head, Topic.PROMPTS, start):
+        message = skimmed.message
+        if message.kind is Kind.USER:
+            if not prompts:
+                first_prompt = _start_of(message.stored_text)
+            prompts.append(prompt_of(skimmed))
+        elif message.kind is Kind.SESSION_INFO:
+            name = message.setting.strip()
+        elif own := message.part(Identity):
+            identity = own.note
+    about = About(name, opener_of(prompts), first_prompt, identity)
+    if source.size > _RESUME_FROM_BYTES and source.read(source.size - 1, 1) == b"\n":
+        about = about._replace(skimmed=source.size, checksum=checksum(source, source.size))
+    return Skim(about, prompts)
+
+
+def prompt_of(skimmed: Skimmed) -> Prompt:
+    text, attachments = skimmed.message.part(Request) or Request("")
+    return Prompt(skimmed.entry_id, skimmed.message.time, text, " ".join([one.name for one in attachments]))
+
+
+def opener_of(prompts: Iterable[Prompt]) -> str:
+    """The first request that says something; failing that, the first."""
+    first = ""
+    for prompt in prompts:
+        if _says_something(prompt.request):
+            return _start_of(prompt.request)
+        first = first or prompt.request
+    return _start_of(first)
+
+
+def _says_something(request: str) -> bool:
+    if request.startswith(SKILL_COMMAND):
+        return True
+    words = re.findall(r"\w+", request[:_KEPT_CHARS].lower())
+    return not _BARE_COMMAND.fullmatch(request) and not _SMALL_TALK.issuperset(words)
+
+
+def _start_of(text: str) -> str:
+    return " ".join(text[: _KEPT_CHARS * 4].split())[:_KEPT_CHARS]
+
+
+def _was_appended_to(source: Source, about: About) -> bool:
+    return 0 < about.skimmed < source.size and checksum(source, about.skimmed) == about.checksum

@@ -1,0 +1,38 @@
+"""Which files are copies of one session: checkpoints, exports, backups, or one folder reached by two paths."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from pi_lsp.core.paths import path_key
+from pi_lsp.store.cards import Card
+
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+
+class _Sign(NamedTuple):
+    """Two files with one id that share a sign are one session."""
+
+    folder: str = ""
+    created: float | None = None
+
+
+def group_copies(cards_with_one_id: Iterable[Card]) -> list[list[Card]]:
+    sessions: list[list[Card]] = []
+    by_sign: dict[_Sign, list[Card]] = {}
+    for card in cards_with_one_id:
+        signs = _signs(card)
+        copies = next((by_sign[sign] for sign in signs if sign in by_sign), None)
+        if copies is None:
+            sessions.append(copies := [])
+        copies.append(card)
+        by_sign.update(dict.fromkeys(signs, copies))
+    return sessions
+
+
+def _signs(card: Card) -> list[_Sign]:
+    """An id that someone chose is unique only in its project. A made-up one also survives the project's move."""
+    signs = [_Sign(folder=path_key(card.cwd))] if card.cwd else []
+    if _UUID.fullmatch(card.id):
+        signs.append(_Sign(created=card.created))
+    return signs

@@ -1,0 +1,161 @@
+"""The sessions under the roots at one moment. Files are read only as far as a question needs."""
+
+import os
+from collections.abc import Iterable
+from functools import cached_property
+from heapq import nlargest
+
+from pi_lsp.core.paths import file_name, file_stem, path_key
+from pi_lsp.core.source import last_bytes
+from pi_lsp.formats import active_at_most
+from pi_lsp.formats.pi.head import id_in_file_name
+from pi_lsp.store.cards import Card
+from pi_lsp.store.catalog import Catalog
+from pi_lsp.store.identity import group_copies
+from pi_lsp.store.roots import MAIN, SUBAGENT, Root
+from pi_lsp.store.walk import Stamp
+
+NESTED_NAME = "session.jsonl"
+"""pi-subagents keeps a child of `DIR/NAME.jsonl` in `DIR/NAME/<run id>/run-<n>/session.jsonl`."""
+
+_NESTED_DEPTH = 3
+_ENDING_BYTES = 256
+_UNREAD_FILES_WORTH_A_SHORTCUT = 200
+
+
+class Listing:
+    def __init__(
+        self, catalog: Catalog, roots: list[Root], stamps: dict[str, Stamp], unreadable_folders: Iterable[str] = ()
+    ) -> None:
+        self.catalog = catalog
+        self.roots = roots
+        self.stamps = stamps
+        self._unreadable_folders = list(unreadable_folders)
+        self._subagent_folders = tuple(os.path.join(root.path, "") for root in roots if root.kind == SUBAGENT)
+
+    @cached_property
+    def files(self) -> list[Card]:
+        """Every session file, copies included, newest first."""
+        cards = map(self.catalog.card, self.stamps, self.stamps.values())
+        return newest_first(card for card in cards if card.id)
+
+    @cached_property
+    def sessions(self) -> list[Card]:
+        """One file for each session, newest first."""
+        return [card for card in self.files if card.path not in self._originals] if self._originals else self.files
+
+    def newest_sessions(self, count: int) -> list[Card]:
+        """The start of `sessions`. In a store that is new to the catalogue, it reads only the ends of most files."""
+        unread = [path for path, stamp in self.stamps.items() if not self.catalog.cached_card(path, stamp)]
+        if len(unread) < max(_UNREAD_FILES_WORTH_A_SHORTCUT, 4 * count):
+            return self.sessions[:count]
+        limits = {path: self._active_at_most(path) for path in self.stamps}
+        *likely, first_left_out = nlargest(2 * count + 1, limits, key=limits.__getitem__)
+        ids = {self.catalog.card(path, self.stamps[path]).id for path in likely} - {""}
+        copies = [path for path in self.stamps if id_in_file_name(path).partition(".")[0] in ids]
+        part = Listing(self.catalog, self.roots, {path: self.stamps[path] for path in (*likely, *copies)})
+        newest = part.sessions[:count]
+        is_certain = len(newest) == count and newest[-1].last_active > limits[first_left_out]
+        return newest if is_certain else self.sessions[:count]
+
+    @cached_property
+    def by_path(self) -> dict[str, Card]:
+        return {card.path: card for card in self.files}
+
+    def with_id(self, session_id: str) -> list[Card]:
+        """More than one only if several projects chose that id."""
+        return [card for card in self._files_by_id.get(session_id, ()) if card.path not in self._originals]
+
+    def named_by(self, session_id: str, cwd: str) -> Card | None:
+        """The session that a record of the project in `cwd` means by that id."""
+        cards = self.with_id(session_id)
+        return next((card for card in cards if path_key(card.cwd) == path_key(cwd)), cards[0] if cards else None)
+
+    def original(self, card: Card) -> Card:
+        """The file that stands for this one's session. The card may be of a path that was not listed."""
+        if card.path in self.stamps:
+            return self._originals.get(card.path, card)
+        copies, *_ = group_copies([card, *self.with_id(card.id)])
+        return copies[-1]
+
+    def reference_name(self, card: Card) -> str:
+        """What names the session from any folder: its id, unless another project has the same."""
+        return file_stem(card.path) if len(self.with_id(card.id)) > 1 else card.id
+
+    def locate(self, recorded_path: str, cwd: str = "") -> Card | None:
+        """The session that a record names by path, even if the store was moved since."""
+        if not recorded_path:
+            return None
+        card = self.by_path.get(recorded_path) or self._by_ending.get(_ending(recorded_path))
+        if card is None and file_name(recorded_path) != NESTED_NAME:
+            card = self.named_by(id_in_file_name(recorded_path), cwd)
+        return self.original(card) if card else None
+
+    def parent(self, card: Card) -> Card | None:
+        parent = self.locate(card.parent_session, card.cwd)
+        return None if parent is None or parent.path == self.original(card).path else parent
+
+    def in_subagent_root(self, card: Card) -> bool:
+        return card.path.startswith(self._subagent_folders)
+
+    def host_of(self, card: Card) -> str:
+        """The path of the session `DIR/NAME.jsonl` under whose folder `DIR/NAME/` this one lies, or nothing."""
+        folder = os.path.dirname(card.path)
+        for _ in range(_NESTED_DEPTH):
+            if f"{folder}.jsonl" in self.stamps:
+                return f"{folder}.jsonl"
+            folder = os.path.dirname(folder)
+        return ""
+
+    def source_of(self, card: Card) -> str:
+        return SUBAGENT if self.in_subagent_root(card) or self.host_of(card) else MAIN
+
+    def warnings(self) -> list[str]:
+        """What could not be read, among the files that were asked for."""
+        causes = [f"Cannot list {folder}: permission denied." for folder in self._unreadable_folders]
+        causes += [cause for path, cause in self.catalog.unreadable.copy().items() if path in self.stamps]
+        return [f"{cause} It is left out." for cause in causes]
+
+    @cached_property
+    def _files_by_id(self) -> dict[str, list[Card]]:
+        files: dict[str, list[Card]] = {}
+        for card in self.files:
+            files.setdefault(card.id, []).append(card)
+        return files
+
+    @cached_property
+    def _originals(self) -> dict[str, Card]:
+        """For the path of each copy, the file that is listed in its place: in the better root, then the longer."""
+        originals: dict[str, Card] = {}
+        for cards in self._files_by_id.values():
+            for copies in group_copies(cards) if len(cards) > 1 else ():
+                best = min(copies, key=lambda card: (self._priority(card), -card.size, len(card.path), card.path))
+                originals |= {copy.path: best for copy in copies if copy is not best}
+        return originals
+
+    @cached_property
+    def _by_ending(self) -> dict[tuple[str, ...], Card]:
+        """Only of the files that their id does not find."""
+        by_id = self._files_by_id
+        return {_ending(c.path): c for c in self.files if c.path.endswith(NESTED_NAME) or len(by_id[c.id]) > 1}
+
+    def _active_at_most(self, path: str) -> float:
+        stamp = self.stamps[path]
+        if card := self.catalog.cached_card(path, stamp):
+            return card.last_active
+        return active_at_most(last_bytes(path, stamp[1], _ENDING_BYTES)) or self.catalog.card(path, stamp).last_active
+
+    def _priority(self, card: Card) -> int:
+        inside = (at for at, root in enumerate(self.roots) if card.path.startswith(os.path.join(root.path, "")))
+        return next(inside, len(self.roots))
+
+
+def newest_first(cards: Iterable[Card]) -> list[Card]:
+    """A fork that nobody has gone on with is as old as its last message, and stands before its source."""
+    return sorted(cards, key=lambda card: (card.last_active, card.created or 0, card.path), reverse=True)
+
+
+def _ending(path: str) -> tuple[str, ...]:
+    """As much of a path as stays when its store is moved."""
+    parts = path.replace("\\", "/").split("/")
+    return tuple(parts[-_NESTED_DEPTH - 1 :] if parts[-1] == NESTED_NAME else parts[-2:])
