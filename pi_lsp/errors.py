@@ -15,6 +15,14 @@ class UsageError(PiLspError):
     """The request is malformed, whatever the sessions hold."""
 
 
+class MissingParameterError(UsageError):
+    """Each front end words it anew, with its own name for the parameter."""
+
+    def __init__(self, parameter: str) -> None:
+        super().__init__(f"`{parameter}` is missing.", "Add it.")
+        self.parameter = parameter
+
+
 class NotFoundError(PiLspError):
     """No session, turn or entry has that name."""
 

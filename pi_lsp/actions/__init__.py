@@ -1,1 +1,1 @@
-"""What a user can ask for, shared by the command line, the language server and the Pi tool."""
+"""What a user can ask for: one operation in each file, and `registry.py`, which lists them."""

@@ -1,81 +1,84 @@
 """Which conversation wrote a file, or a line of it."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+import os
+from typing import Annotated, NamedTuple
 
-from pi_lsp.actions.changes import UNSEEN, edit_data, how_made, result_of, successful_writes
-from pi_lsp.actions.report import Report, about
-from pi_lsp.core.paths import resolve_path
-from pi_lsp.core.session import Session
+from pi_lsp.actions.caller import Caller
+from pi_lsp.actions.changes import edit_data, unseen_data
+from pi_lsp.actions.fields import about, time_or_null
+from pi_lsp.actions.operation import Operation, Option
+from pi_lsp.core.paths import is_windows_path, normal_path
 from pi_lsp.core.source import read_text
-from pi_lsp.core.values import Json, iso_time
+from pi_lsp.core.values import Json
 from pi_lsp.errors import NotFoundError, PiLspError
-from pi_lsp.family.copies import lineages_of
-from pi_lsp.formats.raw import time_of
-from pi_lsp.formats.raw_edits import copies_added, path_of
-from pi_lsp.formats.raw_invocations import Invocation
-from pi_lsp.search.writers import WrittenFile, possible_writers
+from pi_lsp.history.blame import Blame, Blamed, blame
+from pi_lsp.store.listing import Listing
+from pi_lsp.store.references import Reference
 from pi_lsp.store.roots import absolute
-from pi_lsp.store.store import Store
 from pi_lsp.views import words
+from pi_lsp.views.document import Block, Document, Link, Mono, Section, line
+from pi_lsp.views.edits import SHELL_IS_UNSEEN, diff_blocks, how_made, unseen_lines
 from pi_lsp.views.labels import turn_gist
-from pi_lsp.views.page import Code, Heading, Link, Mono, Page, Target, line
-
-DEFAULT_LIMIT = 50
 
 _DIFF_CHARS = 4000
 
 
-def blame(
-    store: Store,
-    file: str,
-    line_number: int | None = None,
-    *,
-    text: str | None = None,
-    limit: int | None = DEFAULT_LIMIT,
-) -> Report:
-    """`text` is the line as an editor has it, which may not be saved yet. `limit` cuts the page only."""
-    path = absolute(file)
-    text = _line_of(path, line_number) if text is None and line_number is not None else text
+class Given(NamedTuple):
+    file: Annotated[str, Option("a source file; with LINE, only the edits that brought that line", cli="FILE[:LINE]")]
+    limit: Annotated[int, Option("edits to print", cli="--limit N")] = 50
+    line: Annotated[int | None, Option("from 1", lsp="line")] = None
+    text: Annotated[str | None, Option("the line as the editor has it, which may not be saved yet", lsp="text")] = None
+
+
+class Authors(NamedTuple):
+    """The limit cuts the document only."""
+
+    given: Given
+    found: Blame
+    listing: Listing
+
+    def document(self) -> Document:
+        file, limit, number, text = self.given
+        edits = self.found.edits
+        verb = "touched this file" if text is None else "introduced this line"
+        blocks: list[Block] = [line(Mono(text.strip()))] if text else []
+        blocks.append(line(f"{words.count(len(edits), 'recorded edit')} {verb}, newest first. {SHELL_IS_UNSEEN}"))
+        blocks += unseen_lines(self.found.unseen)
+        blocks += map(self._section, edits[:limit])
+        if len(edits) > limit:
+            older = words.count(len(edits) - limit, "older edit")
+            blocks.append(line(f"{older} not shown; raise the limit, or name a line."))
+        return Document(blocks, f"Blame of {file}:{number}" if number else f"Blame of {file}")
+
+    def data(self) -> Json:
+        edits, unseen = list(map(_blamed_data, self.found.edits)), unseen_data(self.found.unseen)
+        return {"file": self.given.file, "edits": edits, "note": SHELL_IS_UNSEEN, "unseen": unseen}
+
+    def _section(self, blamed: Blamed) -> Section:
+        card, session, edit, time = blamed
+        ref, turn = session.ref(edit.made.entry), session.turn_name(edit.made.entry)
+        link = Link(str(Reference(self.listing.reference_name(card), ref.address)), ref)
+        blocks = [line(link, f" {how_made(session, edit)}", target=ref), *diff_blocks(edit, _DIFF_CHARS)]
+        return Section(words.joined(words.local_time(time), f"{turn} {_request(blamed)}"), blocks, ref)
+
+
+def run(caller: Caller, given: Given) -> Authors:
+    file, number = _file_and_line(given)
+    text = _line_of(file, number) if given.text is None and number is not None else given.text
     if text is not None and not text.strip():
-        raise PiLspError(f"Line {line_number} of {path} is blank.", "Choose a line with text, or the whole file.")
-    listing = store.listing()
-    found: dict[object, tuple[float, Json]] = {}
-    written = WrittenFile(path)
-    cards = possible_writers(store.cache_dir, listing.files, written)
-    for card in sorted(cards, key=lambda card: card.created or 0):  # a fork's copy counts for its source
-        with suppress(PiLspError):
-            session = store.sessions.load(card.path)
-            writes = _writes_to(session, written)
-            for number, made in enumerate(writes if text is None else _introducing(session, writes, text)):
-                time = time_of(session.record(made.entry)) or 0
-                key = lineages_of(listing).lineage(card), made.entry.id, made.call.id, time
-                prompt = turn_gist(session, session.turn_of(session.opener(made.entry)), 200)
-                facts = {"time": iso_time(time) if time else None, "prompt": prompt}
-                edit = about(session) | edit_data(session, made) | facts
-                if key not in found or (edit["active"] and not found[key][1]["active"]):
-                    found[key] = (time + number * 1e-6, edit)
-    ordered = sorted(found.values(), key=lambda pair: -pair[0])
-    store.remember()
-    page = _blame_page(f"{path}:{line_number}" if line_number else path, text, ordered, limit)
-    return Report(page, {"file": path, "edits": [edit for _, edit in ordered], "note": UNSEEN}, listing.warnings())
+        raise PiLspError(f"Line {number} of {file} is blank.", "Choose a line with text, or the whole file.")
+    listing = caller.store.listing()
+    found = blame(caller.store, listing, file, text)
+    caller.warnings += listing.warnings()
+    return Authors(Given(file, given.limit, number, text), found, listing)
 
 
-def _blame_page(place_name: str, text: str | None, edits: list[tuple[float, Json]], limit: int | None) -> Page:
-    page: Page = [Heading(f"Blame of {place_name}"), *([line(Mono(text.strip()))] if text else [])]
-    verb = "touched this file" if text is None else "introduced this line"
-    page.append(line(f"{words.count(len(edits), 'recorded edit')} {verb}, newest first. {UNSEEN}"))
-    for time, edit in edits[:limit]:
-        target = Target(edit["path"], edit["entry"])
-        page += [
-            Heading(
-                words.joined(edit["time"] and words.local_time(time), f"{edit['turn']} {edit['prompt']}"), 2, target
-            ),
-            line(Link(f"#{edit['session']}:{edit['entry']}", target), f" {how_made(edit)}", target=target),
-            Code(words.cut(edit["diff"], _DIFF_CHARS), "diff"),
-        ]
-    more = len(edits) - (limit or len(edits))
-    return page + [line(f"{words.count(more, 'older edit')} not shown; raise the limit, or name a line.")] * (more > 0)
+def _file_and_line(given: Given) -> tuple[str, int | None]:
+    file, number = given.file, given.line
+    before, _, digits = file.rpartition(":")
+    if number is None and before and digits.isdecimal() and not os.path.exists(file):
+        file, number = before, int(digits)
+    return normal_path(file) if is_windows_path(file) else absolute(file), number
 
 
 def _line_of(path: str, number: int) -> str:
@@ -88,19 +91,14 @@ def _line_of(path: str, number: int) -> str:
     return lines[number - 1]
 
 
-def _introducing(session: Session, writes: Iterable[Invocation], text: str) -> Iterator[Invocation]:
-    """A write of the whole file does not introduce a line that its branch had put there already."""
-    history: list[tuple[int, bool]] = []
-    for made in writes:
-        added, is_write = copies_added(made.call, result_of(session, made), text), made.call.name == "write"
-        earlier = (there for index, there in reversed(history) if session.tree.leads_to(index, made.entry.index))
-        if added > 0 and not (is_write and next(earlier, False)):
-            yield made
-        if added or is_write:
-            history.append((made.entry.index, added > 0))
+def _request(blamed: Blamed) -> str:
+    session = blamed.session
+    return turn_gist(session, session.turn_of(session.opener(blamed.edit.made.entry)), 200)
 
 
-def _writes_to(session: Session, file: WrittenFile) -> Iterator[Invocation]:
-    for made in successful_writes(session, session.entries):
-        if (path := path_of(made.call)) and file.is_at(resolve_path(path, session.head.cwd)):
-            yield made
+def _blamed_data(blamed: Blamed) -> Json:
+    when_and_why = {"time": time_or_null(blamed.time), "prompt": _request(blamed)}
+    return about(blamed.session) | edit_data(blamed.session, blamed.edit) | when_and_why
+
+
+OPERATION = Operation(Given, run, in_editor={"limit": 200})

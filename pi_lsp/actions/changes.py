@@ -1,60 +1,77 @@
 """The files that turns changed, as diffs."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from typing import Annotated, NamedTuple
 
-from pi_lsp.actions.report import Report, about, chosen_turns, place
-from pi_lsp.core.entry import Entry
-from pi_lsp.core.paths import resolve_path
+from pi_lsp.actions.caller import Caller
+from pi_lsp.actions.fields import about, place
+from pi_lsp.actions.operation import TURNS_HELP, Operation, Option, SessionName
+from pi_lsp.core.address import chosen_turns
+from pi_lsp.core.paths import path_key, relative_path
 from pi_lsp.core.session import Session
 from pi_lsp.core.values import Json
-from pi_lsp.formats.raw import payload
-from pi_lsp.formats.raw_edits import WRITING_TOOLS, diff_of, path_of
-from pi_lsp.formats.raw_invocations import Invocation, invocations
+from pi_lsp.history.edits import Edit, edits_in
+from pi_lsp.history.unseen import Unseen, unseen_in
 from pi_lsp.views import words
-from pi_lsp.views.page import Code, Heading, Link, Page, Target, line
+from pi_lsp.views.document import Block, Document, Section, line, link_to
+from pi_lsp.views.edits import SHELL_IS_UNSEEN, diff_blocks, how_made, unseen_lines
 
-UNSEEN = "Changes made through shell commands are not seen."
+
+class Given(NamedTuple):
+    session: SessionName
+    turns: Annotated[str, Option(f"{TURNS_HELP}; default: the active branch", cli="[TURNS]", lsp="turns entry")] = ""
 
 
-def changes(session: Session, part: str | None = None) -> Report:
-    entries = [entry for turn in chosen_turns(session, part) for entry in turn.entries]
-    files: dict[str, list[Json]] = {}
-    unrecorded = 0
-    for made in successful_writes(session, entries):
-        if path_of(made.call):
-            edit = edit_data(session, made)
-            files.setdefault(edit["file"], []).append(edit)
-        else:
-            unrecorded += 1
-    title = Heading(f"Changes in {f'{part} of ' if part else ''}{session.id}", 1, Target(session.path))
-    page: Page = [title, line(f"{words.count(len(files), 'file')} changed. {UNSEEN}")]
-    if unrecorded:
-        page.append(line(f"Not shown: {words.count(unrecorded, 'nested edit')} whose arguments Pi did not record."))
-    for path, edits in files.items():
-        page.append(Heading(path.removeprefix(f"{session.head.cwd}/"), 2))
+class Changes(NamedTuple):
+    session: Session
+    part: str
+    by_file: list[list[Edit]]
+    unseen: list[Unseen]
+
+    def document(self) -> Document:
+        session, cwd = self.session, self.session.head.cwd
+        blocks: list[Block] = [line(f"{words.count(len(self.by_file), 'file')} changed. {SHELL_IS_UNSEEN}")]
+        blocks += unseen_lines(self.unseen, cwd)
+        blocks += [Section(relative_path(edits[0].file, cwd), list(self._blocks(edits))) for edits in self.by_file]
+        subject = f"{self.part} of {session.id}" if self.part else session.id
+        return Document(blocks, f"Changes in {subject}", session.ref())
+
+    def data(self) -> Json:
+        files = [
+            {"file": edits[0].file, "edits": [edit_data(self.session, edit) for edit in edits]}
+            for edits in self.by_file
+        ]
+        return about(self.session) | {"files": files, "note": SHELL_IS_UNSEEN, "unseen": unseen_data(self.unseen)}
+
+    def _blocks(self, edits: list[Edit]) -> Iterator[Block]:
         for edit in edits:
-            target = Target(session.path, edit["entry"])
-            page.append(line(f"{edit['turn']} ", Link(edit["entry"], target), f" {how_made(edit)}", target=target))
-            page.append(Code(edit["diff"], "diff"))
-    return Report(
-        page, about(session) | {"files": [{"file": path, "edits": e} for path, e in files.items()], "note": UNSEEN}
-    )
+            ref, turn = self.session.ref(edit.made.entry), self.session.turn_name(edit.made.entry)
+            yield line(f"{turn} ", link_to(ref), f" {how_made(self.session, edit)}", target=ref)
+            yield from diff_blocks(edit)
 
 
-def successful_writes(session: Session, entries: Iterable[Entry]) -> Iterator[Invocation]:
-    return (made for made in invocations(session, entries, WRITING_TOOLS) if made.status == "ok")
+def run(caller: Caller, given: Given) -> Changes:
+    session, part = caller.open(given.session)
+    part = given.turns or part
+    entries = [entry for turn in chosen_turns(session, part) for entry in turn.entries]
+    by_file: dict[str, list[Edit]] = {}
+    for edit in edits_in(session, entries):
+        by_file.setdefault(path_key(edit.file), []).append(edit)
+    return Changes(session, part, list(by_file.values()), list(unseen_in(session, entries)))
 
 
-def result_of(session: Session, made: Invocation) -> Json:
-    return payload(session.record(made.result)) if made.result else {}
+def edit_data(session: Session, edit: Edit) -> Json:
+    how = {"file": edit.file, "tool": edit.made.call.name, "nested": edit.made.is_nested, "diff": edit.diff}
+    return place(session, edit.made.entry) | how | {"change": edit.edit.change.value}
 
 
-def edit_data(session: Session, made: Invocation) -> Json:
-    call = made.call
-    file, diff = resolve_path(path_of(call), session.head.cwd), diff_of(call, result_of(session, made))
-    return place(session, made.entry) | {"file": file, "tool": call.name, "nested": bool(call.status), "diff": diff}
+def unseen_data(unseen: Iterable[Unseen]) -> list[Json]:
+    counts = Counter((call.reason, call.tool, call.file) for call in unseen)
+    return [
+        {"reason": reason.value, "tool": tool, "file": file or None, "calls": calls}
+        for (reason, tool, file), calls in counts.items()
+    ]
 
 
-def how_made(edit: Json) -> str:
-    tool = "write of the whole file" if edit["tool"] == "write" else "edit"
-    return words.joined("nested " * edit["nested"] + tool, not edit["active"] and "on an abandoned branch")
+OPERATION = Operation(Given, run)

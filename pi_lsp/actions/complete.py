@@ -2,28 +2,38 @@
 
 import os
 import re
-import time
 from collections.abc import Iterator
-from itertools import chain, islice
-from typing import NamedTuple
+from itertools import islice
+from typing import Annotated, NamedTuple
 
-from pi_lsp.actions.mentions import HASH
+from pi_lsp.actions.caller import Caller
+from pi_lsp.actions.operation import Operation, Option
 from pi_lsp.core.folding import fold
+from pi_lsp.core.paths import file_name
 from pi_lsp.core.session import Session
+from pi_lsp.core.values import Json
 from pi_lsp.errors import PiLspError
 from pi_lsp.family.names import resolve
+from pi_lsp.family.titles import card_title
+from pi_lsp.store import matching
 from pi_lsp.store.cards import Card
 from pi_lsp.store.listing import Listing
-from pi_lsp.store.matching import WordMatcher
-from pi_lsp.store.references import Reference
+from pi_lsp.store.references import HASH, Reference
 from pi_lsp.store.store import Store
 from pi_lsp.views import labels, words
+from pi_lsp.views.document import Document, item
 
-_TYPED = re.compile(rf"{HASH}([\w.-]*)(?:(:)([\w-]*))?$")
+_TYPED = re.compile(rf"{HASH}(?P<session>[\w.-]*)(?::(?P<part>[\w-]*))?$")
 _COLOUR = re.compile(r"[0-9a-f]{3}|[0-9a-f]{4}|[0-9a-f]{6}|[0-9a-f]{8}")
-_ITEMS = 30
+_WORD_JOINT = re.compile(r"[-_.]")
+_SESSION_ITEMS = 30
 _TURN_ITEMS = 200
-_SECONDS_FOR_NAMES = 0.3
+_SECONDS_FOR_PROMPTS = 0.3
+
+
+class Given(NamedTuple):
+    text: Annotated[str, Option("the line up to the cursor", cli="TEXT")]
+    no_headings: Annotated[bool, Option("a # alone on its line is no Markdown heading", cli="--no-headings")] = False
 
 
 class Suggestion(NamedTuple):
@@ -37,53 +47,48 @@ class Completions(NamedTuple):
     """From the `#` to the cursor: what a suggestion replaces."""
     suggestions: list[Suggestion]
     partial: bool = False
-    """Some sessions' names are not read yet."""
+    """Some sessions' prompts are not read yet."""
+
+    def document(self) -> Document:
+        return Document([item("  ".join(suggestion)) for suggestion in self.suggestions])
+
+    def data(self) -> Json:
+        return {"typed": self.typed, "items": [one._asdict() for one in self.suggestions], "partial": self.partial}
 
 
-def complete(store: Store, before_cursor: str, *, headings: bool = True) -> Completions:
-    match = _TYPED.search(before_cursor[-300:])
-    if not match or (headings and before_cursor.strip() == "#"):
+def run(caller: Caller, given: Given) -> Completions:
+    typed = _TYPED.search(given.text[-300:])
+    if not typed or (given.text.strip() == "#" and not given.no_headings):
         return Completions("", [])
-    listing = store.listing()
-    if match[2]:
-        try:
-            session = store.sessions.load(resolve(store, match[1], listing)) if len(match[1]) > 3 else None
-        except PiLspError:
-            session = None
-        return Completions(match[0], list(islice(_turns(session, match[3]), _TURN_ITEMS)) if session else [])
-    deadline = time.monotonic() + _SECONDS_FOR_NAMES
-    cards = list(islice(_sessions(store, listing, fold(match[1]), deadline), _ITEMS))
-    partial = bool(match[1]) and time.monotonic() > deadline
-    store.remember()
-    return Completions(match[0], [_suggestion(listing, card) for card in cards], partial)
+    store, listing = caller.store, caller.store.listing()
+    if typed["part"] is not None:
+        return Completions(typed[0], list(islice(_turns(store, listing, typed["session"], typed["part"]), _TURN_ITEMS)))
+    query = fold(typed["session"])
+    has_words = matching.WordMatcher(listing, _WORD_JOINT.split(query), seconds=_SECONDS_FOR_PROMPTS)
+    cards = islice(_sessions(store, listing, query, has_words), _SESSION_ITEMS)
+    return Completions(typed[0], [_suggestion(listing, card) for card in cards], has_words.is_partial)
 
 
-def _sessions(store: Store, listing: Listing, query: str, deadline: float) -> Iterator[Card]:
-    """This project's first; then matches of the id before matches of words; then the newest."""
-    projects = store.folders
-    inside = tuple(os.path.join(project, "") for project in projects)
+def _sessions(store: Store, listing: Listing, query: str, has_words: matching.WordMatcher) -> Iterator[Card]:
+    """This project's first, and of those the newest."""
+    project, in_workspace = store.project(), tuple(os.path.join(folder, "") for folder in store.folders)
     near: list[Card] = []
     far: list[Card] = []
     for card in listing.sessions:
-        (near if card.cwd in projects or card.cwd.startswith(inside) or card.path.startswith(inside) else far).append(
-            card
-        )
+        is_near = project.holds(card) or card.path.startswith(in_workspace)
+        (near if is_near else far).append(card)
     for cards in (near, far):
-        by_id = {card.path: card for card in cards if _matches_id(card.id.lower(), query)}
-        others = (card for card in cards if card.path not in by_id) if _may_be_words(query) else ()
-        parts = re.split(r"[-_.]", query)
-        yield from chain(
-            by_id.values(),
-            (one for one in others if WordMatcher(listing, parts, None, deadline - time.monotonic())(one)),
-        )
+        by_id = [card for card in matching.by_id(cards, query) if _is_meant_as_an_id(card.id.lower(), query)]
+        yield from matching.in_order(by_id, filter(has_words, cards) if _may_be_words(query) else (), query)
 
 
-def _matches_id(session_id: str, query: str) -> bool:
-    if query.isdigit() and len(query) < 8:  # an issue number, unless it starts as only an id would
+def _is_meant_as_an_id(session_id: str, query: str) -> bool:
+    """Of a session whose id holds the query. Issue numbers and colours follow a `#` too."""
+    if query.isdigit() and len(query) < 8:
         return query.startswith("0") and session_id.startswith(query)
     if _COLOUR.fullmatch(query) and len(query) < 8:
         return session_id.startswith(query) or (len(query) > 3 and query in session_id[-12:])
-    return query in session_id if len(query) > 4 else session_id.startswith(query)
+    return len(query) > 4 or session_id.startswith(query)
 
 
 def _may_be_words(query: str) -> bool:
@@ -92,11 +97,23 @@ def _may_be_words(query: str) -> bool:
 
 
 def _suggestion(listing: Listing, card: Card) -> Suggestion:
-    detail = words.joined(words.local_time(card.last_active), os.path.basename(card.cwd), words.short_id(card.id))
-    return Suggestion(str(Reference(card.id)), labels.card_title(listing, card), words.one_line(detail))
+    detail = words.joined(words.local_time(card.last_active), file_name(card.cwd), words.short_id(card.id))
+    title = words.gist(card_title(listing, card), 60)
+    return Suggestion(str(Reference(listing.reference_name(card))), title, words.one_line(detail))
 
 
-def _turns(session: Session, typed: str) -> Iterator[Suggestion]:
+def _turns(store: Store, listing: Listing, name: str, typed: str) -> Iterator[Suggestion]:
+    if len(name) <= 3:
+        return
+    try:
+        session = store.sessions.load(resolve(store, name, listing))
+    except PiLspError:
+        return
+    card = store.card(session.path)
+    yield from _matching_turns(session, listing.reference_name(card) if card else session.id, typed)
+
+
+def _matching_turns(session: Session, name: str, typed: str) -> Iterator[Suggestion]:
     """Newest first. After `T013-`, the turns that can end the range."""
     start = re.match(r"([Tt]?([0-9]{1,7}))-", typed)
     query = fold(typed[start.end() :] if start else typed)
@@ -105,7 +122,11 @@ def _turns(session: Session, typed: str) -> Iterator[Suggestion]:
         if digits and not (turn.name[1:].startswith(digits[1]) or str(turn.number).startswith(digits[1])):
             continue
         gist = labels.turn_gist(session, turn, 60)
-        if digits or query in fold(gist) or turn.first.id.startswith(query):
+        text = fold(f"{gist} {session.message(turn.first).request}")
+        if digits or turn.first.id.startswith(query) or all(word in text for word in _WORD_JOINT.split(query)):
             part = f"{start[1]}-{turn.name}" if start else turn.name
             detail = words.joined(labels.turn_time(session, turn), labels.turn_tools(turn))
-            yield Suggestion(str(Reference(session.id, part)), f"{turn.name} {gist}", detail)
+            yield Suggestion(str(Reference(name, part)), f"{turn.name} {gist}", detail)
+
+
+OPERATION = Operation(Given, run)

@@ -1,32 +1,56 @@
 """What the model was given at an entry."""
 
-from pi_lsp.actions.report import Report, about, place, problem_warnings
+from typing import Annotated, NamedTuple
+
+from pi_lsp.actions.caller import Caller
+from pi_lsp.actions.fields import about, place
+from pi_lsp.actions.operation import ENTRY_HELP, Operation, Option, SessionName
 from pi_lsp.core.address import find_entry
-from pi_lsp.core.context import build_context
+from pi_lsp.core.context import Context, build_context
+from pi_lsp.core.entry import Entry
 from pi_lsp.core.health import find_problems
 from pi_lsp.core.session import Session
-from pi_lsp.views.context import context_items, context_page
-from pi_lsp.views.page import Page, line
+from pi_lsp.core.values import Json
+from pi_lsp.views.context import ContextItem, context_document, context_items
+from pi_lsp.views.document import Document, line
 
 
-def context(session: Session, name: str | None, in_full: int = 0) -> Report:
+class Given(NamedTuple):
+    session: SessionName
+    entry: Annotated[str, Option(f"{ENTRY_HELP}; default: the last one", cli="[ENTRY]", lsp="entry")] = ""
+    full: Annotated[bool, Option("the whole text of every item", cli="--full")] = False
+    newest_in_full: int = 0
+
+
+class ModelContext(NamedTuple):
+    session: Session
+    leaf: Entry | None
+    context: Context
+    items: list[ContextItem]
+    in_full: int
+
+    def document(self) -> Document:
+        if self.leaf is None:
+            return Document([line("The session has no entries yet.")])
+        return context_document(self.session, self.leaf, self.context, self.items, self.in_full)
+
+    def data(self) -> Json:
+        dropped = [{"id": entry.id, "reason": reason} for entry, reason in self.context.dropped]
+        return about(self.session) | {"entries": list(map(self._item_data, self.items)), "dropped": dropped}
+
+    def _item_data(self, item: ContextItem) -> Json:
+        facts = {"kind": item.entry.kind.value, "chars": len(item.text), "replaced": item.replaced}
+        return {"id": item.entry.id} | place(self.session, item.entry) | facts
+
+
+def run(caller: Caller, given: Given) -> ModelContext:
+    session, part = caller.open(given.session)
+    name = given.entry or part
     leaf = find_entry(session, name) if name else session.leaf
-    built = build_context(session, leaf)
-    items = context_items(session, built)
-    data = about(session) | {
-        "entries": [
-            {
-                "id": entry.id,
-                **place(session, entry),
-                "kind": entry.kind.value,
-                "chars": len(text),
-                "replaced": replaced,
-            }
-            for entry, _, text, replaced in items
-        ],
-        "dropped": [{"id": entry.id, "reason": reason} for entry, reason in built.dropped],
-    }
-    page: Page = (
-        context_page(session, leaf, built, items, in_full) if leaf else [line("The session has no entries yet.")]
-    )
-    return Report(page, data, problem_warnings(find_problems(session)))
+    context = build_context(session, leaf)
+    items = context_items(session, context)
+    caller.warn_of(find_problems(session))
+    return ModelContext(session, leaf, context, items, len(items) if given.full else given.newest_in_full)
+
+
+OPERATION = Operation(Given, run, in_editor={"newest_in_full": 500})

@@ -4,70 +4,109 @@ import os
 import sys
 import time
 from importlib.util import find_spec
+from typing import Annotated, NamedTuple
 
 from pi_lsp import __version__
-from pi_lsp.actions.report import Report
+from pi_lsp.actions.caller import Caller
+from pi_lsp.actions.operation import Operation, Option
 from pi_lsp.core.values import Json
 from pi_lsp.search.index import read_index
+from pi_lsp.store.config import Config
 from pi_lsp.store.listing import Listing
 from pi_lsp.store.roots import SUBAGENT, Root, agent_dir, taiji_data_dir
-from pi_lsp.store.store import Store
 from pi_lsp.store.walk import Walk
 from pi_lsp.views import words
-from pi_lsp.views.page import Heading, Page, Table, item
+from pi_lsp.views.document import Block, Document, Section, Table, item
 
 _EVIDENCE = ("PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR", "TAIJI_AGENT_EXT_LOG")
 
 
-def doctor(store: Store, *, subagents: bool = False) -> Report:
-    roots = [_root_data(store, root, subagents) for root in store.roots()]
+class Given(NamedTuple):
+    subagents: Annotated[bool, Option("count subagent sessions too", "--subagents", "includeSubagents")] = False
+
+
+class RootState(NamedTuple):
+    root: Root
+    exists: bool
+    sessions: int | None = None
+    milliseconds: int | None = None
+
+
+class Setup(NamedTuple):
+    roots: list[RootState]
+    config: Config
+    cache: str
+    indexed: int
+    taiji: str
+    evidence: dict[str, str | None]
+    decoder: str
+
+    def document(self) -> Document:
+        config = self.config
+        settings = config.path if os.path.isfile(config.path) else f"{config.path} (not there; the defaults apply)"
+        rows = [(state.root.kind, state.root.path, _in_words(state)) for state in self.roots]
+        blocks: list[Block] = [
+            item(f"Python {sys.version.split()[0]} at {sys.executable}, decoding with {self.decoder}"),
+            item(f"Host: taiji, with its data in {self.taiji}" if self.taiji else "Host: plain Pi"),
+            *(
+                item(f"{name}={'(not set)' if value is None else value}", depth=1)
+                for name, value in self.evidence.items()
+            ),
+            item(f"Settings: {settings}"),
+            *(item(warning, depth=1) for warning in config.warnings),
+            item(f"Cache: {self.cache}, {words.count(self.indexed, 'session')} indexed"),
+            Section("Roots", [Table(("kind", "path", "state"), rows)]),
+        ]
+        return Document(blocks, f"pi-lsp {__version__}")
+
+    def data(self) -> Json:
+        return {
+            "version": __version__,
+            "host": "taiji" if self.taiji else "pi",
+            "evidence": self.evidence,
+            "agentDir": agent_dir(),
+            "taijiDataDir": self.taiji or None,
+            "roots": list(map(_root_data, self.roots)),
+            "config": self.config.path,
+            "decoder": self.decoder,
+            "cache": self.cache,
+            "indexed": self.indexed,
+        }
+
+
+def run(caller: Caller, given: Given) -> Setup:
+    store = caller.store
+    roots = [_state_of(caller, root, given) for root in store.roots()]
     with read_index(store.cache_dir) as index:
         indexed = len(index.files)
-    config, taiji = store.config, taiji_data_dir()
     evidence = {name: os.environ.get(name) for name in _EVIDENCE}
     decoder = "msgspec" if find_spec("msgspec") else "json"
-    rows = [(root["kind"], root["path"], _state(root)) for root in roots]
-    page: Page = [
-        Heading(f"pi-lsp {__version__}"),
-        item(f"Python {sys.version.split()[0]} at {sys.executable}, decoding with {decoder}"),
-        item(f"Host: taiji, with its data in {taiji}" if taiji else "Host: plain Pi"),
-        *(item(f"{name}={'(not set)' if value is None else value}", depth=1) for name, value in evidence.items()),
-        item(f"Settings: {config.path}{'' if os.path.isfile(config.path) else ' (not there; the defaults apply)'}"),
-        *(item(warning, depth=1) for warning in config.warnings),
-        item(f"Cache: {store.cache_dir}, {words.count(indexed, 'session')} indexed"),
-        Heading("Roots", 2),
-        Table(("kind", "path", "state"), rows),
-    ]
-    data = {
-        "version": __version__,
-        "host": "taiji" if taiji else "pi",
-        "evidence": evidence,
-        "agentDir": agent_dir(),
-        "taijiDataDir": taiji or None,
-        "roots": roots,
-        "config": config.path,
-        "decoder": decoder,
-        "cache": store.cache_dir,
-        "indexed": indexed,
-    }
-    return Report(page, data, [warning for root in roots for warning in root.pop("warnings")])
+    return Setup(roots, store.config, store.cache_dir, indexed, taiji_data_dir(), evidence, decoder)
 
 
-def _root_data(store: Store, root: Root, subagents: bool) -> Json:
-    data: Json = {"kind": root.kind, "path": root.path, "exists": os.path.isdir(root.path), "warnings": []}
-    data |= {"duplicates": root.duplicates or None, "files": None, "scanMs": None}
-    if data["exists"] and not root.duplicates and (subagents or root.kind != SUBAGENT):
-        started, walk = time.monotonic(), Walk()
-        walk.add_folder(root.path)
-        listing = Listing(store.catalog, [root], walk.stamps, walk.unreadable)
-        data |= {"files": len(listing.sessions), "scanMs": round((time.monotonic() - started) * 1000)}
-        data["warnings"] = listing.warnings()
-    return data
+def _state_of(caller: Caller, root: Root, given: Given) -> RootState:
+    exists = os.path.isdir(root.path)
+    if not exists or root.duplicates or (root.kind == SUBAGENT and not given.subagents):
+        return RootState(root, exists)
+    started, walk = time.monotonic(), Walk()
+    walk.add_folder(root.path)
+    listing = Listing(caller.store.catalog, [root], walk.stamps, walk.unreadable)
+    state = RootState(root, exists, len(listing.sessions), round((time.monotonic() - started) * 1000))
+    caller.warnings += listing.warnings()
+    return state
 
 
-def _state(root: Json) -> str:
-    if root["duplicates"]:
-        return f"the same folder as {root['duplicates']}"
-    if root["files"] is None:
-        return "exists; counted on request (--subagents)" if root["exists"] else "does not exist"
-    return f"{words.count(root['files'], 'session')}, scanned in {root['scanMs']} ms"
+def _in_words(state: RootState) -> str:
+    if state.root.duplicates:
+        return f"the same folder as {state.root.duplicates}"
+    if state.sessions is None:
+        return "exists; counted on request (--subagents)" if state.exists else "does not exist"
+    return f"{words.count(state.sessions, 'session')}, scanned in {state.milliseconds} ms"
+
+
+def _root_data(state: RootState) -> Json:
+    where = {"kind": state.root.kind, "path": state.root.path, "exists": state.exists}
+    return where | {"duplicates": state.root.duplicates or None, "files": state.sessions, "scanMs": state.milliseconds}
+
+
+OPERATION = Operation(Given, run, in_editor={"subagents": True})

@@ -1,84 +1,99 @@
 """Writes a session's outline, full text or family to a Markdown file."""
 
-import copy
 import os
 import zlib
-from functools import lru_cache
-from itertools import count
+from itertools import chain, count
+from typing import Annotated, NamedTuple
 
-from pi_lsp.actions.family import family
-from pi_lsp.actions.outline import outline
-from pi_lsp.actions.report import Report
-from pi_lsp.actions.show import detail
+from pi_lsp.actions import family, outline
+from pi_lsp.actions.caller import Caller
+from pi_lsp.actions.detail import ToolResults
+from pi_lsp.actions.operation import TURNS_HELP, Operation, Option, SessionName
+from pi_lsp.core.address import chosen_turns
 from pi_lsp.core.session import Session
 from pi_lsp.core.source import read_text
+from pi_lsp.core.values import Json
 from pi_lsp.errors import UsageError
 from pi_lsp.render.markdown import Markdown
 from pi_lsp.render.redact import Redactor
 from pi_lsp.store.files import make_private_folder, write_error, write_new, write_over
 from pi_lsp.store.roots import absolute, agent_dir
-from pi_lsp.store.store import Store
 from pi_lsp.views import words
-from pi_lsp.views.detail import Include
-from pi_lsp.views.family import member_line
-from pi_lsp.views.page import Page, line
+from pi_lsp.views.detail import Include, detail
+from pi_lsp.views.document import Document, line
 
 FORMATS = ("outline", "full", "family")
 
+_OUTPUT = Option("default: in the folder tmp of Pi's agent folder", cli="-o --output FILE", lsp="destination")
+_REDACT = Option("mask credentials and the home folder (best effort)", cli="--redact", lsp="redact")
 
-def export(
-    store: Store,
-    session: Session,
-    part: str | None = None,
-    *,
-    form: str = "outline",
-    output: str | None = None,
-    redact: bool = False,
-    tool_results: bool = False,
-    all_branches: bool = False,
-) -> Report:
-    if form not in FORMATS:
-        raise UsageError(f"'{form}' is no export format.", f"Use one of: {', '.join(FORMATS)}.")
-    if output == "-":
+
+class Given(NamedTuple):
+    session: SessionName
+    format: Annotated[str, Option("what to write", "--format", "format", "format", choices=FORMATS)] = "outline"
+    output: Annotated[str, _OUTPUT] = ""
+    redact: Annotated[bool, _REDACT] = False
+    tool_results: ToolResults = False
+    all_branches: Annotated[bool, Option("abandoned turns too", cli="--all-branches", tool="allBranches")] = False
+    turns: Annotated[str, Option(TURNS_HELP, tool="turns turn")] = ""
+
+
+class Export(NamedTuple):
+    path: str
+    size: int
+    format: str
+    redactor: Redactor | None
+
+    @property
+    def notes(self) -> list[str]:
+        notes = [f"Wrote {words.byte_size(self.size)}."]
+        if self.redactor:
+            found = [f"{name} ×{times}" for name, times in self.redactor.counts().items()]
+            if self.redactor.home_masked:
+                found.append("the home folder")
+            masked = ", ".join(found) or "nothing"
+            notes.append(f"Masked: {masked}. This is best effort: read the file before you share it.")
+        return notes
+
+    def document(self) -> Document:
+        return Document([line(self.path)])
+
+    def data(self) -> Json:
+        data: Json = {"path": self.path, "bytes": self.size, "format": self.format}
+        if self.redactor:
+            data["masked"] = self.redactor.counts()
+        return data | {"notes": self.notes}
+
+
+def run(caller: Caller, given: Given) -> Export:
+    if given.format not in FORMATS:
+        raise UsageError(f"'{given.format}' is no export format.", f"Use one of: {', '.join(FORMATS)}.")
+    if given.output == "-":
         raise UsageError("An export is a file.", "Name one, or print the text with `outline`, `detail` or `family`.")
-    redactor = Redactor(session.head.cwd) if redact else None
-    shown = _masked(session, redactor) if redactor else session
-    page: Page
-    if form == "family":
-        page, relatives, *_ = family(store, session.path, recursive=True)
-        if redactor:  # again, from names and tasks that are masked before they are shortened
-            page[1 : 1 + len(relatives["tree"])] = [
-                member_line(n, n["depth"]) for n in redactor.mask_all(relatives["tree"])
-            ]
-    elif form == "full":
-        page = detail(store, shown, part, Include(tool_results), all_branches).page
+    session, part = caller.open(given.session)
+    given = given._replace(turns=given.turns or part)
+    redactor = Redactor(session.head.cwd) if given.redact else None
+    content = _signed(Markdown(_document(caller, session, given, redactor)).text.encode())
+    path = absolute(given.output) if given.output else _default_path(session, given)
+    _write(path, content, make_folder=not given.output)
+    export = Export(path, len(content), given.format, redactor)
+    caller.warnings += export.notes
+    return export
+
+
+def _document(caller: Caller, session: Session, given: Given, redactor: Redactor | None) -> Document:
+    shown = session.mapped(redactor.message) if redactor else session
+    inner = Caller(caller.store, shown)
+    if given.format == "family":
+        tree = family.whole_tree(inner, session.path)
+        document = (redactor.masked(tree) if redactor else tree).document()
+    elif given.format == "full":
+        turns = chosen_turns(shown, given.turns, all_branches=given.all_branches)
+        document = detail(shown, turns, caller.summaries(), Include(given.tool_results))
     else:
-        page = outline(store, shown, part, all_branches=all_branches, budget=None).page
-    text = Markdown(redactor.mask_all(page) if redactor else page).text
-    variant = (part, form, "results" * tool_results, "branches" * all_branches, "redacted" * redact)
-    path = (
-        absolute(output) if output else _default_path(words.file_safe("-".join(filter(None, (session.id, *variant)))))
-    )
-    content = _signed(text.encode())
-    _write(path, content, make_folder=not output)
-    data = {"path": path, "bytes": len(content), "format": form}
-    notes = [f"Wrote {words.byte_size(len(content))}."]
-    if redactor:
-        data["masked"] = masked = redactor.counts()
-        found = [f"{name} ×{times}" for name, times in masked.items()] + ["the home folder"] * redactor.home_masked
-        notes.append(
-            f"Masked: {', '.join(found) or 'nothing'}. This is best effort: read the file before you share it."
-        )
-    return Report([line(path)], data | {"notes": notes}, notes)
-
-
-def _masked(session: Session, redactor: Redactor) -> Session:
-    """Records are masked before a view shortens them: half a credential no longer looks like one."""
-    masked = copy.copy(session)
-    for cached in ("name", "labels"):
-        vars(masked).pop(cached, None)
-    vars(masked)["record"] = lru_cache(16)(lambda entry: redactor.mask_record(session.record(entry)))
-    return masked
+        whole = outline.Given(shown.path, given.turns, all_branches=given.all_branches, budget=None)
+        document = outline.run(inner, whole).document()
+    return redactor.masked(document) if redactor else document  # a view also shows what is in no message
 
 
 def _signed(body: bytes) -> bytes:
@@ -91,9 +106,12 @@ def _is_free(path: str) -> bool:
     return not os.path.lexists(path) or earlier == _signed(earlier[: -len(_signed(b""))])
 
 
-def _default_path(name: str) -> str:
-    stem = os.path.join(agent_dir(), "tmp", f"session-view-{name}")
-    return next(filter(_is_free, (f"{stem}{f'-{number}' * (number > 1)}.md" for number in count(1))))
+def _default_path(session: Session, given: Given) -> str:
+    switches = {"results": given.tool_results, "branches": given.all_branches, "redacted": given.redact}
+    parts = [session.id, given.turns, given.format, *(name for name, is_on in switches.items() if is_on)]
+    stem = os.path.join(agent_dir(), "tmp", f"session-view-{words.file_safe('-'.join(filter(None, parts)))}")
+    paths = chain([f"{stem}.md"], (f"{stem}-{number}.md" for number in count(2)))
+    return next(filter(_is_free, paths))
 
 
 def _write(path: str, content: bytes, *, make_folder: bool) -> None:
@@ -106,3 +124,6 @@ def _write(path: str, content: bytes, *, make_folder: bool) -> None:
             write_new(path, [content])
     except (OSError, ValueError) as error:
         raise write_error(path, error) from None
+
+
+OPERATION = Operation(Given, run)

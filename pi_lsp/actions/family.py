@@ -1,72 +1,132 @@
-"""A session's relatives and workflow runs."""
+"""A session's parents, forks, subagents and workflow runs."""
 
-from pi_lsp.actions.report import Report
+from collections.abc import Iterable
+from itertools import groupby
+from typing import Annotated, NamedTuple
+
+from pi_lsp.actions.caller import Caller
+from pi_lsp.actions.operation import Operation, Option, SessionName
+from pi_lsp.core.reference import EntryRef
 from pi_lsp.core.values import Json
-from pi_lsp.errors import NotFoundError
-from pi_lsp.family.names import card_of
 from pi_lsp.family.tree import Family, Member
-from pi_lsp.store.store import Store
-from pi_lsp.views.family import member_data, member_line, run_data, runs_page
-from pi_lsp.views.page import Heading, Page, Target, item, line
+from pi_lsp.views.document import Block, Document, Section, item, line
+from pi_lsp.views.family import Relative, relative_item, relative_of
 
 
-def family(store: Store, name: str, *, recursive: bool = False) -> Report:
-    listing = store.listing()
-    relatives = Family(store, listing)
-    subject = relatives.named(name)
-    parents = relatives.ancestors(subject)
-    title = Heading(f"Family of {subject.id}", 1, Target(subject.card.path) if subject.card else None)
-    page, data = (_tree if recursive else _flat)(relatives, subject, parents)
-    missing = list(relatives.missing)
-    page += [Heading("Missing", 2), *map(item, missing)] if missing else []
-    return Report([title, *page], {"session": subject.id, **data, "missing": missing}, listing.warnings())
+class Given(NamedTuple):
+    session: SessionName
+    recursive: Annotated[bool, Option("the whole tree, nested", cli="--recursive", tool="recursive")] = False
 
 
-def workflow(store: Store, name: str, run_id: str | None = None) -> Report:
-    listing = store.listing()
-    card = card_of(store, listing, name)
-    runs = Family(store, listing).runs_of(card)
-    chosen = [run for run in runs if run.id == run_id] or [run for run in runs if (run_id or "") in run.id]
-    if run_id and not chosen:
-        known = f"Its runs are: {', '.join(run.id for run in runs)}." if runs else "It started none; see its `family`."
-        raise NotFoundError(f"Session {card.id} has no workflow run '{run_id}'.", known)
-    page = runs_page(chosen) or [line("This session started no workflow run.")]
-    title = Heading(f"Workflow runs of {card.id}", 1, Target(card.path))
-    return Report([title, *page], {"session": card.id, "runs": list(map(run_data, chosen))})
+class Launched(NamedTuple):
+    subagent: Relative
+    launcher_id: str
 
 
-def _flat(relatives: Family, subject: Member, parents: list[Member]) -> tuple[Page, Json]:
-    forks = relatives.offshoots(subject)
+class NearFamily(NamedTuple):
+    subject: Relative
+    parents: list[Relative]
+    forks: list[Relative]
+    subagents: list[Launched]
+    runs: list[Relative]
+    missing: list[str]
+
+    def document(self) -> Document:
+        sections = [
+            Section("Parents", list(map(relative_item, self.parents))),
+            Section("Forks", list(map(relative_item, self.forks))),
+            Section("Subagents", self._subagent_blocks()),
+            Section("Runs", list(map(relative_item, self.runs))),
+        ]
+        blocks: list[Block] = [section for section in sections if section.blocks]
+        blocks = blocks or [line("It has no parent, fork, subagent or workflow run.")]
+        return _titled(self.subject, [relative_item(self.subject), *blocks], self.missing)
+
+    def data(self) -> Json:
+        return {
+            "session": self.subject.id,
+            "parents": list(map(_relative_data, self.parents)),
+            "forks": list(map(_relative_data, self.forks)),
+            "subagents": [_relative_data(subagent) | {"of": launcher} for subagent, launcher in self.subagents],
+            "runs": list(map(_relative_data, self.runs)),
+            "missing": self.missing,
+        }
+
+    def _subagent_blocks(self) -> list[Block]:
+        blocks: list[Block] = []
+        for launcher, group in groupby(self.subagents, key=lambda launched: launched.launcher_id):
+            if launcher != self.subject.id:
+                blocks.append(line(f"Of {launcher}:"))
+            blocks += [relative_item(launched.subagent) for launched in group]
+        return blocks
+
+
+class WholeTree(NamedTuple):
+    subject: Relative
+    members: list[Relative]
+    missing: list[str]
+
+    def document(self) -> Document:
+        return _titled(self.subject, map(relative_item, self.members), self.missing)
+
+    def data(self) -> Json:
+        tree = [_relative_data(member) | {"depth": member.depth} for member in self.members]
+        return {"session": self.subject.id, "tree": tree, "missing": self.missing}
+
+
+def run(caller: Caller, given: Given) -> NearFamily | WholeTree:
+    return whole_tree(caller, given.session) if given.recursive else _near_family(caller, given.session)
+
+
+def whole_tree(caller: Caller, name: str) -> WholeTree:
+    family, subject = _family_of(caller, name)
+    members = [relative_of(family, member, depth) for depth, member in family.whole_tree(subject)]
+    return WholeTree(relative_of(family, subject), members, list(family.missing))
+
+
+def _near_family(caller: Caller, name: str) -> NearFamily:
+    family, subject = _family_of(caller, name)
+    parents, forks = family.ancestors(subject), family.offshoots(subject)
     # A subagent's family is its launchers and what it launched, not all of its cousins.
     launchers = [subject] if subject.subagent else [subject, *parents, *forks]
     listed = {member.key for member in (subject, *parents, *forks)}
     subagents = []
     for launcher in launchers:
-        for _, member in relatives.descend(launcher, forks=False):
+        for _, member in family.descend(launcher, forks=False):
             if member.run is None and member.key not in listed:
                 listed.add(member.key)
-                subagents.append(member_data(relatives, member) | {"of": launcher.id})
-    data = {
-        "parents": [member_data(relatives, member) for member in parents],
-        "forks": [member_data(relatives, member) for member in forks],
-        "subagents": subagents,
-        "runs": [member_data(relatives, member) for member in relatives.runs(subject)],
-    }
-    page: Page = [member_line(member_data(relatives, subject))]
-    for section, members in data.items():
-        page += [Heading(section.capitalize(), 2)] if members else []
-        owner = subject.id
-        for one in members:
-            if one.get("of", owner) != owner:
-                owner = one["of"]
-                page.append(line(f"Of {owner}:"))
-            page.append(member_line(one))
-    return page + [line("It has no parent, fork, subagent or workflow run.")] * (not any(data.values())), data
+                subagents.append(Launched(relative_of(family, member), launcher.id))
+
+    def shown(members: list[Member]) -> list[Relative]:
+        return [relative_of(family, member) for member in members]
+
+    runs = shown(family.runs(subject))
+    return NearFamily(relative_of(family, subject), shown(parents), shown(forks), subagents, runs, list(family.missing))
 
 
-def _tree(relatives: Family, subject: Member, parents: list[Member]) -> tuple[Page, Json]:
-    members = list(relatives.descend(parents[-1] if parents else subject))
-    if all(member.key != subject.key for _, member in members):  # it lies below the depth limit
-        members = list(relatives.descend(subject))
-    nodes = [member_data(relatives, member) | {"depth": depth} for depth, member in members]
-    return [member_line(node, node["depth"]) for node in nodes], {"tree": nodes}
+def _family_of(caller: Caller, name: str) -> tuple[Family, Member]:
+    family = Family(caller.store, caller.store.listing())
+    subject = family.named(name)
+    caller.warnings += family.listing.warnings()
+    return family, subject
+
+
+def _titled(subject: Relative, blocks: Iterable[Block], missing: list[str]) -> Document:
+    blocks = list(blocks)
+    if missing:
+        blocks.append(Section("Missing", list(map(item, missing))))
+    return Document(blocks, f"Family of {subject.id}", EntryRef(subject.path) if subject.path else None)
+
+
+def _relative_data(relative: Relative) -> Json:
+    data: Json = {"relation": relative.relation, "id": relative.id}
+    if relative.relation == "run":
+        return data | {"name": relative.name, "status": relative.status, "reason": relative.reason}
+    data |= {"path": relative.path or None, "name": relative.name, "fileGone": relative.file_is_gone}
+    if facts := relative.subagent:
+        data |= {"recordId": facts.record_id or None, "agent": facts.agent, "task": facts.task}
+        data |= {"status": relative.status, "error": relative.reason or None, "engine": facts.engine or "pi"}
+    return data
+
+
+OPERATION = Operation(Given, run, in_editor={"recursive": True})

@@ -1,88 +1,127 @@
-"""Finds sessions by id, name or first prompt."""
+"""Lists sessions, or finds them by id, name or words of their prompts."""
 
-import re
+import os
 from collections.abc import Iterable
 from itertools import islice
+from typing import Annotated, NamedTuple
 
-from pi_lsp.actions.report import Report
+from pi_lsp.actions.caller import Caller
+from pi_lsp.actions.operation import Folder, Operation, Option
+from pi_lsp.core.reference import EntryRef
 from pi_lsp.core.values import Json, iso_time
-from pi_lsp.errors import NotFoundError
-from pi_lsp.store.cards import Card
+from pi_lsp.family.titles import card_title
+from pi_lsp.store import matching
+from pi_lsp.store.cards import About, Card
 from pi_lsp.store.listing import Listing
-from pi_lsp.store.matching import WordMatcher, by_id, in_order
 from pi_lsp.store.project import of_folder
 from pi_lsp.store.references import parse_reference
+from pi_lsp.store.roots import MAIN, SUBAGENT
 from pi_lsp.store.store import Store
-from pi_lsp.views.cards import list_page
-from pi_lsp.views.labels import card_title
-from pi_lsp.views.page import Page, line
+from pi_lsp.views import words
+from pi_lsp.views.document import Block, Document, Link, Table, line
 
-DEFAULT_LIMIT = 20
-
-_RECENT = 30
-_LOOKS_LIKE_AN_ID = re.compile(r"(?=.*\d)[0-9a-f-]{8,}")
+_QUERY_HELP = "words of a name or of any prompts, in any order, or a part of an id; left out, the most recent"
+_SOURCE_HELP = "only main or only subagent sessions"
 
 
-def find(
-    store: Store, query: str = "", *, cwd: str | None = None, source: str | None = None, limit: int = DEFAULT_LIMIT
-) -> Report:
-    listing, query = store.listing(), query.strip()
-    query = parse_reference(query).session if query.startswith("#") and len(query) > 1 else query
-    cards = [card for card in of_folder(listing.sessions, cwd or "") if source in (None, listing.source_of(card))]
-    matches = cards if query in ("", "recent") else _matching(store, listing, cards, query)
-    found = list(islice(matches, limit + 1))
-    page: Page = (
-        list_page(listing, found[:limit]) if found else [line(_nothing_found(listing, query, bool(cwd or source)))]
-    )
-    page += [line(f"More sessions match; raise the limit of {limit} or narrow the query.")] * (len(found) > limit)
-    data = {"sessions": [card_data(listing, card) for card in found[:limit]], "truncated": len(found) > limit}
-    store.remember()
-    return Report(page, data, listing.warnings())
+class Given(NamedTuple):
+    query: Annotated[str, Option(_QUERY_HELP, cli="[QUERY...]", tool="query")] = ""
+    cwd: Folder = ""
+    source: Annotated[str, Option(_SOURCE_HELP, cli="--source", tool="source", choices=(MAIN, SUBAGENT))] = ""
+    limit: Annotated[int, Option("how many sessions", cli="--limit N", tool="limit")] = 20
 
 
-def recent(store: Store) -> Report:
-    report = find(store, limit=_RECENT)
-    if not report.data["sessions"]:
-        folders = ", ".join(root.path for root in store.roots())
-        raise NotFoundError(f"There are no sessions in {folders}.", "Name Pi's sessions folder with --session-dir.")
-    return report._replace(page=report.page[:1])
+class FoundSession(NamedTuple):
+    card: Card
+    about: About
+    title: str
+    source: str
 
 
-def card_data(listing: Listing, card: Card) -> Json:
-    about = listing.catalog.about(card)
-    facts = {
+class Sessions(NamedTuple):
+    found: list[FoundSession]
+    truncated: bool
+    remark: str
+
+    def document(self) -> Document:
+        rows = [
+            (words.local_time(card.last_active), Link(card.id, EntryRef(card.path)), card.cwd, words.gist(title, 60))
+            for card, _, title, _ in self.found
+        ]
+        blocks: list[Block] = [Table(("last active", "session", "folder", "title"), rows)] if rows else []
+        return Document([*blocks, line(self.remark)] if self.remark else blocks)
+
+    def data(self) -> Json:
+        return {"sessions": list(map(_session_data, self.found)), "truncated": self.truncated}
+
+
+def run(caller: Caller, given: Given) -> Sessions:
+    listing = caller.store.listing()
+    cards = list(islice(_matching(caller.store, listing, given), given.limit + 1))
+    found = [
+        FoundSession(card, listing.catalog.about(card), card_title(listing, card), listing.source_of(card))
+        for card in cards[: given.limit]
+    ]
+    caller.warnings += listing.warnings()
+    if len(cards) > given.limit:
+        return Sessions(found, True, f"More sessions match; raise the limit of {given.limit} or narrow the query.")
+    return Sessions(found, False, "" if found else _nothing_found(listing, given))
+
+
+def _matching(store: Store, listing: Listing, given: Given) -> Iterable[Card]:
+    query = given.query.strip()
+    wants_all = query in ("", "recent")
+    if wants_all and not given.cwd and not given.source:
+        return listing.newest_sessions(given.limit + 1)
+    cards = of_folder(listing.sessions, given.cwd)
+    if given.source:
+        cards = [card for card in cards if listing.source_of(card) == given.source]
+    if wants_all:
+        return cards
+    if query.startswith("#") and len(query) > 1:
+        query = parse_reference(query).session
+    if matching.looks_like_an_id(query) and (exact := [card for card in cards if card.id == query]):
+        return exact
+    by_words = filter(matching.WordMatcher(listing, query.split(), _more_text(store, listing, query)), cards)
+    return matching.in_order(matching.by_id_or_file(cards, query), by_words, query)
+
+
+def _more_text(store: Store, listing: Listing, query: str) -> dict[str, str]:
+    """By path: the name of each session's project, and what is known of subagents."""
+    texts = {card.path: card.cwd if os.sep in query else listing.project_folder(card) for card in listing.sessions}
+    if any(map(listing.in_subagent_root, listing.sessions)):
+        from pi_lsp.family.subagents import Subagents
+
+        for subagent in Subagents(store, listing).all:
+            if subagent.key in texts:
+                facts = subagent.facts
+                texts[subagent.key] += f" {facts.record_id} {facts.task} {facts.slug} {facts.agent}"
+    return texts
+
+
+def _nothing_found(listing: Listing, given: Given) -> str:
+    if not listing.sessions:
+        return "No sessions were found. `doctor` shows where they are sought."
+    advice = "Drop the folder or source filter" if given.cwd or given.source else "Try fewer words"
+    query = given.query.strip()
+    return f"None of {len(listing.sessions)} sessions matches '{query}'. {advice}, or `search` their whole text."
+
+
+def _session_data(found: FoundSession) -> Json:
+    card, about, title, source = found
+    return {
         "id": card.id,
         "path": card.path,
         "name": about.name or None,
         "cwd": card.cwd,
         "prompt": about.first_prompt,
-    }
-    more = {"modified": iso_time(card.modified), "size": card.size, "source": listing.source_of(card)}
-    return (
-        facts
-        | more
-        | {"title": card_title(listing, card, 80), "lastActive": iso_time(card.last_active), "agent": card.agent}
-    )
-
-
-def _matching(store: Store, listing: Listing, cards: list[Card], query: str) -> Iterable[Card]:
-    matches = WordMatcher(listing, query.split(), _subagent_words(store, listing))
-    return in_order(by_id(cards, query), filter(matches, cards), query)
-
-
-def _subagent_words(store: Store, listing: Listing) -> dict[str, str]:
-    from pi_lsp.family.subagents import Subagents
-
-    known = Subagents(store, listing).all
-    return {
-        one.card.path: "\n".join((one.facts.record_id, one.facts.task, one.facts.slug, one.facts.agent))
-        for one in known
-        if one.card
+        "modified": iso_time(card.modified),
+        "size": card.size,
+        "source": source,
+        "title": words.gist(title, 80),
+        "lastActive": iso_time(card.last_active),
+        "agent": card.agent,
     }
 
 
-def _nothing_found(listing: Listing, query: str, filtered: bool) -> str:
-    if not listing.files:
-        return "No sessions were found. `doctor` shows where they are sought."
-    advice = "Drop the folder or source filter" if filtered else "Try fewer words"
-    return f"None of {len(listing.files)} sessions matches '{query}'. {advice}, or `search` their whole text."
+OPERATION = Operation(Given, run)

@@ -4,33 +4,52 @@ import os
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from typing import Annotated, NamedTuple
 
-from pi_lsp.actions.report import Report
+from pi_lsp.actions.caller import Caller
+from pi_lsp.actions.operation import Operation, Option
+from pi_lsp.core.values import Json
 from pi_lsp.errors import PiLspError
 from pi_lsp.search.child import python_command, run_in_child
 from pi_lsp.search.index import read_index
 from pi_lsp.search.index_db import database_path
-from pi_lsp.search.indexer import Progress, update_index
+from pi_lsp.search.indexer import Progress as Progress
+from pi_lsp.search.indexer import update_index
 from pi_lsp.store.store import Store
 from pi_lsp.views import words
-from pi_lsp.views.page import line
+from pi_lsp.views.document import Document, line
 
 _NICENESS = 10
 
 
-def index(store: Store, on_progress: Callable[[Progress], None], *, rebuild: bool = False) -> Report:
+class Given(NamedTuple):
+    rebuild: Annotated[bool, Option("discard the index first", cli="--rebuild")] = False
+
+
+class Indexed(NamedTuple):
+    sessions: int
+    size: int
+    cache: str
+
+    def document(self) -> Document:
+        where = f"{words.byte_size(self.size)} in {self.cache}"
+        return Document([line(f"{words.count(self.sessions, 'session')} indexed · {where}")])
+
+    def data(self) -> Json:
+        return {"sessions": self.sessions, "bytes": self.size, "cache": self.cache}
+
+
+def run(caller: Caller, given: Given) -> Indexed:
     """Returns when the index is current, waiting for any other indexer."""
-    paths = _catalogued(store)
-    for progress in update_index(store.cache_dir, paths, rebuild=rebuild):
-        on_progress(progress)
-    size = os.path.getsize(database_path(store.cache_dir))
-    page = [line(f"{words.count(len(paths), 'session')} indexed · {words.byte_size(size)} in {store.cache_dir}")]
-    return Report(
-        [*page], {"sessions": len(paths), "bytes": size, "cache": store.cache_dir}, store.listing().warnings()
-    )
+    store = caller.store
+    for progress in update_index(store.cache_dir, _catalogued(store), rebuild=given.rebuild):
+        caller.progress(f"Indexing: {describe_progress(progress)}")
+    listing = store.listing()
+    caller.warnings += listing.warnings()
+    return Indexed(len(listing.sessions), os.path.getsize(database_path(store.cache_dir)), store.cache_dir)
 
 
 def describe_progress(progress: Progress) -> str:
@@ -38,9 +57,9 @@ def describe_progress(progress: Progress) -> str:
 
 
 def unindexed_bytes(store: Store) -> int:
-    cards = store.listing().files
+    files = store.listing().files
     with read_index(store.cache_dir) as reader:
-        return reader.backlog(cards)
+        return reader.backlog(files)
 
 
 def index_in_child(store: Store, stop: threading.Event) -> Iterator[Progress]:
@@ -68,8 +87,11 @@ def _update_gently(folder: str, paths: Sequence[str]) -> Iterator[Progress]:
 
 
 def _catalogued(store: Store) -> list[str]:
-    listing = store.listing()
-    for card in listing.files:
+    files = store.listing().files
+    for card in files:
         store.catalog.about(card)
     store.catalog.save_and_prune()
-    return [card.path for card in listing.files]
+    return [card.path for card in files]
+
+
+OPERATION = Operation(Given, run)

@@ -1,50 +1,76 @@
-"""Reading a session a little at a time: outline, then expand, then detail."""
+"""A line per turn, or per entry, within a budget."""
 
-from pi_lsp.actions.report import Report, about, chosen_turns, place, problem_warnings, problems_data, summaries_of
+from typing import Annotated, NamedTuple
+
+from pi_lsp.actions.caller import Caller
+from pi_lsp.actions.fields import about, place, problem_list, time_or_null
+from pi_lsp.actions.operation import Operation, Option, SessionName, TurnsFlag
+from pi_lsp.core.address import chosen_turns
+from pi_lsp.core.entry import Kind
 from pi_lsp.core.health import find_problems
+from pi_lsp.core.problems import Problem
 from pi_lsp.core.session import Session
 from pi_lsp.core.turns import Turn
 from pi_lsp.core.values import Json
-from pi_lsp.store.store import Store
-from pi_lsp.views import labels
-from pi_lsp.views.outline import DEFAULT_BUDGET, entries_page, entry_line, turns_page
-from pi_lsp.views.page import Heading, Page, Target
+from pi_lsp.views.document import Document
+from pi_lsp.views.outline import DEFAULT_BUDGET, entry_outline, turn_outline
+from pi_lsp.views.tools import Summaries
+
+_GRANULARITY = Option("a line per turn or per entry", "--granularity", "granularity", choices=("turn", "entry"))
+_ALL_BRANCHES = Option("abandoned turns too", cli="--all-branches", tool="allBranches", lsp="all")
 
 
-def outline(
-    store: Store,
-    session: Session,
-    part: str | None = None,
-    *,
-    granularity: str = "turn",
-    all_branches: bool = False,
-    budget: int | None = DEFAULT_BUDGET,
-    page_only: bool = False,
-) -> Report:
-    """The page keeps to the budget; the data is never cut, so `page_only` spares reading every prompt."""
-    turns, problems = chosen_turns(session, part, all_branches), find_problems(session)
-    listed = [] if page_only else turns
-    data = about(session) | {"name": session.name or None, "turns": [_turn_data(session, turn) for turn in listed]}
-    if granularity == "entry":
-        page = entries_page(session, turns, len(problems), budget, summaries_of(store))
-        data["entries"] = [place(session, e) | {"kind": e.kind.value} for turn in listed for e in turn.entries]
-    else:
-        page = turns_page(session, turns, len(problems), budget)
-    return Report(page, data | {"problems": problems_data(problems)}, problem_warnings(problems))
+class Given(NamedTuple):
+    session: SessionName
+    turns: TurnsFlag = ""
+    granularity: Annotated[str, _GRANULARITY] = "turn"
+    all_branches: Annotated[bool, _ALL_BRANCHES] = False
+    budget: Annotated[int | None, Option("its size in tokens", cli="--budget TOKENS", tool="budget")] = DEFAULT_BUDGET
+    warns: bool = True
 
 
-def expand(store: Store, session: Session, part: str) -> Report:
-    summaries = summaries_of(store)
-    page: Page = []
-    entries = []
-    for turn in chosen_turns(session, part):
-        page.append(Heading(f"{turn.name} of {session.id}", 1, Target(session.path, turn.first.id)))
-        for number, entry in enumerate(turn.entries):
-            page.append(entry_line(session, entry, f"#{number}", summaries, 100))
-            summary = labels.describe(session, entry, summaries, 100)
-            entries.append(place(session, entry) | {"index": number, "kind": entry.kind.value, "summary": summary})
-    return Report(page, about(session) | {"entries": entries})
+class Outline(NamedTuple):
+    """The document keeps to the budget; the data is never cut."""
+
+    session: Session
+    turns: list[Turn]
+    problems: list[Problem]
+    budget: int | None
+    entry_summaries: Summaries | None
+    """Only for a line per entry."""
+
+    def document(self) -> Document:
+        if self.entry_summaries:
+            return entry_outline(self.session, self.turns, len(self.problems), self.budget, self.entry_summaries)
+        return turn_outline(self.session, self.turns, len(self.problems), self.budget)
+
+    def data(self) -> Json:
+        session = self.session
+        data = about(session) | {"name": session.name or None, "turns": list(map(self._turn_data, self.turns))}
+        if self.entry_summaries:
+            entries = (entry for turn in self.turns for entry in turn.entries)
+            data["entries"] = [place(session, entry) | {"kind": entry.kind.value} for entry in entries]
+        return data | {"problems": problem_list(self.problems)}
+
+    def _turn_data(self, turn: Turn) -> Json:
+        message = self.session.message(turn.first)
+        is_prompt = turn.first.kind is Kind.USER
+        return place(self.session, turn.first) | {
+            "prompt": message.stored_text if is_prompt else None,
+            "last": self.session.ref(turn.entries[-1]).address,
+            "request": message.request if is_prompt else None,
+            "time": time_or_null(message.time),
+        }
 
 
-def _turn_data(session: Session, turn: Turn) -> Json:
-    return place(session, turn.first) | {"prompt": labels.prompt_of(session, turn), "last": turn.entries[-1].id}
+def run(caller: Caller, given: Given) -> Outline:
+    session, part = caller.open(given.session)
+    turns = chosen_turns(session, given.turns or part, all_branches=given.all_branches)
+    problems = find_problems(session)
+    if given.warns:
+        caller.warn_of(problems)
+    return Outline(session, turns, problems, given.budget, caller.summaries() if given.granularity == "entry" else None)
+
+
+# The outline counts the problems itself, and listing them would break an agent's budget.
+OPERATION = Operation(Given, run, in_editor={"budget": None}, in_tool={"warns": False})

@@ -1,89 +1,138 @@
 """What subagents answered."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
+from typing import Annotated, NamedTuple
 
-from pi_lsp.actions.report import Report
+from pi_lsp.actions.caller import Caller
+from pi_lsp.actions.operation import Operation, Option
+from pi_lsp.core.answers import whole_answer
 from pi_lsp.core.delegation import NO_END
-from pi_lsp.core.entry import Kind
-from pi_lsp.core.session import Session
+from pi_lsp.core.reference import EntryRef
 from pi_lsp.core.values import Json
 from pi_lsp.errors import PiLspError, UsageError
+from pi_lsp.family.subagents import Outcome
 from pi_lsp.family.tree import Family, Member
-from pi_lsp.formats.raw import payload, text_of
+from pi_lsp.store.references import MAX_BATCH, split_names
 from pi_lsp.store.store import Store
 from pi_lsp.views import words
-from pi_lsp.views.page import Heading, Link, Mono, Page, Prose, Strong, Target, line
+from pi_lsp.views.document import Block, Document, Link, Mono, Prose, Section, Strong, line
 
-DEFAULT_LIMIT = 8000
-MAX_BATCH = 10
+_SESSIONS = Option(
+    f"up to {MAX_BATCH} session ids or sa-… ids, separated by commas", "ID,…", "session", example="e6c96"
+)
 
 
-def result(store: Store, names: Sequence[str], limit: int | None = DEFAULT_LIMIT) -> Report:
+class Given(NamedTuple):
+    session: Annotated[str, _SESSIONS]
+    limit: Annotated[int | None, Option("characters of each answer", cli="--limit N", tool="limit")] = 8000
+
+
+class Answer(NamedTuple):
+    asked: str
+    member: Member
+    outcome: Outcome
+    text: str
+    length: int
+    """Of the text before it was cut."""
+
+
+class NoAnswer(NamedTuple):
+    asked: str
+    error: str
+
+
+class Answers(NamedTuple):
+    answers: list[Answer | NoAnswer]
+
+    @property
+    def none_found(self) -> bool:
+        return all(isinstance(answer, NoAnswer) for answer in self.answers)
+
+    def document(self) -> Document:
+        if len(self.answers) == 1:
+            return Document(list(_blocks(self.answers[0])), f"Result of {self.answers[0].asked}")
+        blocks: list[Block] = []
+        for number, answer in enumerate(self.answers, 1):
+            if blocks:
+                blocks.append(Prose("---"))
+            blocks.append(Section(f"[{number}/{len(self.answers)}] {answer.asked}", list(_blocks(answer))))
+        return Document(blocks)
+
+    def data(self) -> Json:
+        return {"results": list(map(_answer_data, self.answers))}
+
+
+def run(caller: Caller, given: Given) -> Answers:
     """One bad name does not spoil a batch."""
+    names = split_names(given.session)
     if not 0 < len(names) <= MAX_BATCH:
         raise UsageError(f"{len(names)} ids were given.", f"Give 1 to {MAX_BATCH}, separated by commas.")
-    listing = store.listing()
-    relatives = Family(store, listing)
-    page: Page = []
-    results = []
-    for number, name in enumerate(names, 1):
-        page += [Prose("---")] * (number > 1)
-        page.append(Heading(f"[{number}/{len(names)}] {name}" if len(names) > 1 else f"Result of {name}"))
+    family = Family(caller.store, caller.store.listing())
+    answers: list[Answer | NoAnswer] = []
+    for name in names:
         try:
-            data = _result_data(store, relatives, relatives.named(name), limit)
+            member = family.named(name)
+            text = _text(caller.store, member)
+            answers.append(Answer(name, member, _outcome(family, member), text[: given.limit], len(text)))
         except PiLspError as error:
             if len(names) == 1:
                 raise
-            data = {"session": None, "error": str(error)}
-        page += _result_page(data) if data["session"] else [Prose(data["error"])]
-        results.append({"asked": name} | data)
-    return Report(page, {"results": results}, failed=not any(data["session"] for data in results))
+            answers.append(NoAnswer(name, str(error)))
+    return Answers(answers)
 
 
-def _result_data(store: Store, relatives: Family, member: Member, limit: int | None) -> Json:
-    card, subagent = member.card, member.subagent
-    if subagent:
-        status, error = relatives.outcome(subagent)
-    else:
-        verdict, error = relatives.subagents.last_reply(card) if card else ("", "")
-        status = f"no subagent; its last reply {verdict}" if verdict else NO_END
-    text = _answer(store.sessions.load(card.path)) if card else subagent.facts.result if subagent else ""
+def _outcome(family: Family, member: Member) -> Outcome:
+    if member.subagent:
+        return family.outcome(member.subagent)
+    last = family.subagents.last_reply(member.card) if member.card else Outcome("")
+    return Outcome(f"no subagent; its last reply {last.status}" if last.status else NO_END, last.error)
+
+
+def _text(store: Store, member: Member) -> str:
+    if member.card:
+        session = store.sessions.load(member.card.path)
+        return whole_answer(session, session.path_to(session.leaf))
+    if member.subagent is None:
+        return ""
+    return member.subagent.facts.result
+
+
+def _blocks(answer: Answer | NoAnswer) -> Iterator[Block]:
+    if isinstance(answer, NoAnswer):
+        yield Prose(answer.error)
+        return
+    card, (status, error) = answer.member.card, answer.outcome
+    why = f": {words.cut(error, 1000)}" if error else ""
+    yield line(Strong(status), f"{why} · ", Link(card.id, EntryRef(card.path)) if card else Mono(answer.member.id))
+    if card is None:
+        yield line("The session file is gone; this is what its launcher recorded.")
+    if not answer.text:
+        yield line("No text was recorded.")
+        return
+    if not status.endswith("completed"):
+        yield line("Its last remarks, which are not a final answer:")
+    yield Prose(answer.text)
+    if len(answer.text) < answer.length:
+        rest = f"Cut at {len(answer.text)} of {answer.length} characters. Raise the limit for the rest"
+        yield line(f"{rest}, or read ", Mono(card.path)) if card else line(f"{rest}.")
+
+
+def _answer_data(answer: Answer | NoAnswer) -> Json:
+    if isinstance(answer, NoAnswer):
+        return {"asked": answer.asked, "session": None, "error": answer.error}
+    card, subagent = answer.member.card, answer.member.subagent
     return {
-        "session": member.id,
+        "asked": answer.asked,
+        "session": answer.member.id,
         "recordId": subagent.facts.record_id or None if subagent else None,
         "path": card.path if card else None,
         "fileGone": card is None,
-        "status": status,
-        "error": error or None,
-        "text": text[:limit],
-        "length": len(text),
-        "truncated": limit is not None and len(text) > limit,
+        "status": answer.outcome.status,
+        "error": answer.outcome.error or None,
+        "text": answer.text,
+        "length": answer.length,
+        "truncated": len(answer.text) < answer.length,
     }
 
 
-def _answer(session: Session) -> str:
-    """Every remark of the replies since the last prompt."""
-    texts = []
-    for entry in reversed(session.path_to(session.leaf)):
-        if entry.kind is Kind.USER:
-            break
-        if entry.kind is Kind.ASSISTANT:
-            texts.append(text_of(payload(session.record(entry)), ""))
-    return "\n\n".join(text for text in reversed(texts) if text.strip())
-
-
-def _result_page(data: Json) -> Page:
-    session = Link(data["session"], Target(data["path"])) if data["path"] else Mono(data["session"])
-    error = f": {words.cut(data['error'], 1000)}" if data["error"] else ""
-    page: Page = [line(Strong(data["status"]), f"{error} · ", session)]
-    if data["fileGone"]:
-        page.append(line("The session file is gone; this is what its launcher recorded."))
-    if not data["text"]:
-        return [*page, line("No text was recorded.")]
-    if not data["status"].endswith("completed"):
-        page.append(line("Its last remarks, which are not a final answer:"))
-    page.append(Prose(data["text"]))
-    if data["truncated"]:
-        rest = f"Cut at {len(data['text'])} of {data['length']} characters. Raise the limit for the rest"
-        page.append(line(f"{rest}, or read ", Mono(data["path"])) if data["path"] else line(f"{rest}."))
-    return page
+OPERATION = Operation(Given, run, failed=lambda answers: answers.none_found, in_editor={"limit": None})

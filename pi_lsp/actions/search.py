@@ -1,69 +1,131 @@
 """Searches the text of sessions."""
 
-import threading
-from collections.abc import Sequence
+from itertools import groupby
+from typing import Annotated, NamedTuple
 
-from pi_lsp.actions.report import Report
+from pi_lsp.actions.caller import Caller
+from pi_lsp.actions.operation import Folder, Operation, Option
 from pi_lsp.core.values import Json
-from pi_lsp.errors import PiLspError
+from pi_lsp.errors import PiLspError, UsageError
 from pi_lsp.family.names import card_of
-from pi_lsp.search import exact as searching
-from pi_lsp.search.exact import Query
-from pi_lsp.search.needle import Mode
+from pi_lsp.family.titles import card_title
+from pi_lsp.search.exact import DEFAULT_LIMIT, SCOPES, Found, Query, search
+from pi_lsp.search.needle import Mode, is_regex
 from pi_lsp.search.scan import Hit
 from pi_lsp.store.cards import Card
-from pi_lsp.store.listing import Listing
+from pi_lsp.store.listing import Listing, newest_first
 from pi_lsp.store.project import of_folder
-from pi_lsp.store.references import parse_reference
-from pi_lsp.store.store import Store
-from pi_lsp.views.cards import hits_page
-from pi_lsp.views.labels import card_title
-from pi_lsp.views.page import line
-from pi_lsp.views.words import count
+from pi_lsp.store.references import MAX_BATCH, parse_reference, split_names
+from pi_lsp.views import words
+from pi_lsp.views.document import Block, Document, Item, Section, item, line
+
+_PATTERN_HELP = "text in any case; put -- before one that starts with a dash"
+_TOOL_PATTERN_HELP = "a case-insensitive regex, taken literally if it is invalid"
+_WITHIN_HELP = "only these sessions, separated by commas"
 
 
-def search(
-    store: Store,
-    query: Query,
-    *,
-    within: Sequence[str] = (),
-    cwd: str | None = None,
-    stop: threading.Event | None = None,
-) -> Report:
-    listing = store.listing()
-    cards = list(of_folder(_named(store, listing, within) if within else listing.files, cwd or ""))
-    if query.mode is Mode.REGEX and query.seconds is None:
-        query = query._replace(seconds=store.config.regex_seconds)
-    found = searching.search(store.cache_dir, listing, cards, query, stop)
-    store.remember()
-    page = hits_page(found.hits) or [line(f"No match in {count(len(cards) - len(found.unsearched), 'session')}.")]
-    if query.mode is Mode.REGEX and not found.hits:
-        page.append(line("The pattern was read as a regex; put a backslash before ( [ . * + ? to find those."))
-    if any(parse_reference(name).part for name in within):
-        page.append(line("Whole sessions were searched, not only the turns named."))
-    if found.truncated:
-        page.append(line(f"There are more than these {query.limit} hits; raise the limit or narrow the search."))
-    notice = ""
-    if found.unsearched:
-        left = f"{len(found.unsearched)} of {count(len(cards), 'session')}"
-        notice = f"The search ended at its time limit of {query.seconds:g} s, with {left} not searched."
+class Given(NamedTuple):
+    pattern: Annotated[str, Option(_PATTERN_HELP, "PATTERN", "pattern", example="login", tool_help=_TOOL_PATTERN_HELP)]
+    within: Annotated[str, Option(_WITHIN_HELP, cli="--in SESSION,…", tool="session")] = ""
+    regex: Annotated[bool, Option("PATTERN is a Python regular expression", cli="--regex")] = False
+    scope: Annotated[str, Option("the role to look in", cli="--scope", tool="scope", choices=SCOPES)] = "all"
+    cwd: Folder = ""
+    limit: Annotated[int | None, Option(f"how many hits ({DEFAULT_LIMIT})", cli="--limit N", tool="limit")] = None
+    seconds: Annotated[float | None, Option("end after this long (a regex: 10)", cli="--timeout SECONDS")] = None
+    any_order: bool = False
+    """Each word or quoted phrase must be in the entry."""
+    as_session_reader: bool = False
+    """That tool's rules: a valid regex is one, and the default limit is for each session named."""
+
+
+class Hits(NamedTuple):
+    found: Found
+    titles: dict[Card, str]
+    remarks: list[str]
+    partial: str
+    """Says how much the time did not reach, if any."""
+
+    @property
+    def truncated(self) -> bool:
+        return self.found.truncated or bool(self.partial)
+
+    def document(self) -> Document:
+        blocks: list[Block] = []
+        for card, hits in groupby(self.found.hits, key=lambda hit: hit.card):
+            title = words.joined(card.id, words.local_time(card.last_active), card.cwd)
+            blocks.append(Section(title, list(map(_hit_item, hits))))
+        return Document([*blocks, *map(line, self.remarks)])
+
+    def data(self) -> Json:
+        return {
+            "hits": [_hit_data(hit, self.titles[hit.card]) for hit in self.found.hits],
+            "truncated": self.truncated,
+            "partial": self.partial or None,
+            "unindexedBytes": self.found.backlog,
+        }
+
+
+def run(caller: Caller, given: Given) -> Hits:
+    store, listing, names = caller.store, caller.store.listing(), split_names(given.within)
+    query = _query(caller, given, len(names))
+    files = newest_first({card_of(store, listing, name) for name in names}) if names else listing.files
+    files = of_folder(files, given.cwd)
+    found = search(store.cache_dir, listing, files, query, caller.stop)
+    total, unsearched = _session_count(listing, files), _session_count(listing, found.unsearched)
+    partial = ""
+    if unsearched:
+        left = f"{unsearched} of {words.count(total, 'session')}"
+        partial = f"The search ended at its time limit of {query.seconds:g} s, with {left} not searched."
         if query.mode is Mode.REGEX and not found.hits:
-            raise PiLspError(notice, "Simplify the regex, search fewer sessions, or raise the limit (--timeout).")
-    data = {
-        "hits": [_hit_data(listing, hit) for hit in found.hits],
-        "truncated": found.truncated or bool(notice),
-        "partial": notice or None,
-        "unindexedBytes": found.backlog,
-    }
-    return Report(page, data, [*listing.warnings(), *found.warnings, *filter(None, [notice])])
+            raise PiLspError(partial, "Simplify the regex, search fewer sessions, or raise the limit (--timeout).")
+    caller.warnings += filter(None, (*listing.warnings(), *found.warnings, partial))
+    if not names:
+        caller.unindexed_bytes = found.backlog
+    titles = {card: words.gist(card_title(listing, card), 60) for card in {hit.card for hit in found.hits}}
+    return Hits(found, titles, _remarks(query, found, names, total - unsearched), partial)
 
 
-def _named(store: Store, listing: Listing, names: Sequence[str]) -> list[Card]:
-    cards = {card.path: card for card in (card_of(store, listing, name) for name in names)}
-    return sorted(cards.values(), key=lambda card: (card.stamp[0], card.path), reverse=True)
+def kind_of_hit(hit: Hit) -> str:
+    return "thinking" if hit.in_thinking else hit.kind.value
 
 
-def _hit_data(listing: Listing, hit: Hit) -> Json:
+def _query(caller: Caller, given: Given, session_count: int) -> Query:
+    limit = given.limit or DEFAULT_LIMIT
+    if given.as_session_reader:
+        if session_count > MAX_BATCH:
+            advice = f'Give at most {MAX_BATCH}, or leave "session" out to search all.'
+            raise UsageError(f"{session_count} sessions were given.", advice)
+        limit = given.limit or DEFAULT_LIMIT * max(1, session_count)
+    if given.regex or (given.as_session_reader and is_regex(given.pattern)):
+        return Query(given.pattern, Mode.REGEX, given.scope, limit, given.seconds or caller.store.config.regex_seconds)
+    return Query(given.pattern, Mode.WORDS if given.any_order else Mode.LITERAL, given.scope, limit, given.seconds)
+
+
+def _session_count(listing: Listing, files: list[Card]) -> int:
+    if files is listing.files:
+        return len(listing.sessions)
+    return len({listing.original(card).path for card in files})
+
+
+def _remarks(query: Query, found: Found, names: list[str], searched: int) -> list[str]:
+    remarks = []
+    if not found.hits:
+        remarks.append(f"No match in {words.count(searched, 'session')}.")
+    if not found.hits and query.mode is Mode.REGEX:
+        remarks.append("The pattern was read as a regex; put a backslash before ( [ . * + ? to find those.")
+    if any(parse_reference(name).part for name in names):
+        remarks.append("Whole sessions were searched, not only the turns named.")
+    if found.truncated:
+        remarks.append(f"There are more than these {query.limit} hits; raise the limit or narrow the search.")
+    return remarks
+
+
+def _hit_item(hit: Hit) -> Item:
+    copies = f" (also in {', '.join(card.id for card in hit.copies)})" if hit.copies else ""
+    return item(f"{hit.turn} {hit.ref.address} {kind_of_hit(hit)}: {hit.snippet}{copies}", target=hit.ref)
+
+
+def _hit_data(hit: Hit, title: str) -> Json:
     return {
         "session": hit.card.id,
         "path": hit.card.path,
@@ -71,8 +133,12 @@ def _hit_data(listing: Listing, hit: Hit) -> Json:
         "entry": hit.ref.address,
         "line": hit.line,
         "snippet": hit.snippet,
-        "kind": hit.kind,
-        "title": card_title(listing, hit.card),
+        "kind": hit.kind.value,
+        "title": title,
         "cwd": hit.card.cwd,
         "copies": [{"session": card.id, "path": card.path} for card in hit.copies],
+        "label": kind_of_hit(hit),
     }
+
+
+OPERATION = Operation(Given, run, in_tool={"as_session_reader": True})

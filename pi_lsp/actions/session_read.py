@@ -1,189 +1,141 @@
-"""The `session_read` tool: one JSON call in, an answer sized for a model out."""
+"""The `session_read` tool: one JSON call in, an answer sized for a model out. Its actions are operations."""
 
 import re
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
 
-from pi_lsp.actions import doctor, export, extract, family, find, outline, result, search, show
-from pi_lsp.actions.report import Report, load
-from pi_lsp.core.session import Session
+from pi_lsp.actions import registry
+from pi_lsp.actions.caller import Caller
+from pi_lsp.actions.operation import LARGEST_NUMBER, Operation, Option, Parameter, Result
 from pi_lsp.core.values import TYPE_NAMES, Json
-from pi_lsp.errors import AmbiguousError, UsageError
+from pi_lsp.errors import AmbiguousError, MissingParameterError, UsageError
 from pi_lsp.render.text import to_text
-from pi_lsp.search.exact import DEFAULT_LIMIT, SCOPES, Query
-from pi_lsp.search.needle import Mode, is_regex
-from pi_lsp.store import references
-from pi_lsp.store.store import Store
-from pi_lsp.views.detail import Include
-from pi_lsp.views.outline import DEFAULT_BUDGET
-from pi_lsp.views.page import Prose
+from pi_lsp.views.document import Document, Prose
 
 ANSWER_CHARS = 24_000
 
-_EXAMPLES = {"session": "e6c96", "turn": "T013", "turns": "T013-T015", "pattern": "login", "what": "commands"}
+_ACTIONS = registry.names(registry.TOOL)
+_JSON_TYPES = {str: "string", bool: "boolean", int: "integer"}
+_OFFSET = Parameter("offset", int, Option("where to continue an answer that was cut", minimum=0), False, 0)
 
 
-def _parameter(kind: str, description: str, choices: tuple[str, ...] = (), **more: object) -> Json:
-    return {"type": kind, "description": description, **({"enum": list(choices)} if choices else {}), **more}
+class ToolAnswer(NamedTuple):
+    text: str
+    result: Result | AmbiguousError
+    """Candidates are an answer, not a failure."""
+    failed: bool = False
+
+    def document(self) -> Document:
+        return Document([Prose(self.text)])
+
+    def data(self) -> Json:
+        return {"ambiguous": str(self.result)} if isinstance(self.result, AmbiguousError) else self.result.data()
 
 
-PARAMETERS = {
-    "session": _parameter(
-        "string",
-        "A full id, a unique fragment, an sa-… id or a .jsonl path. A reference such as #ID or #ID:T013 works as it is."
-        " search and result take up to 10, separated by commas; search without it covers all sessions.",
-    ),
-    "query": _parameter("string", 'find: part of an id, file name, name or first prompt, or "recent".'),
-    "cwd": _parameter("string", "find, search: only sessions of this working directory."),
-    "source": _parameter("string", "find: only main or only subagent sessions.", ("main", "subagent")),
-    "limit": _parameter("integer", "find, search: items (20). result: characters of each answer (8000).", minimum=1),
-    "recursive": _parameter("boolean", "family: the whole tree, nested."),
-    "granularity": _parameter("string", "outline: a line per turn (default) or per entry.", ("turn", "entry")),
-    "allBranches": _parameter("boolean", "outline, export: include abandoned branches."),
-    "budget": _parameter("integer", f"outline: its size in tokens ({DEFAULT_BUDGET}).", minimum=1),
-    "turn": _parameter("string", 'expand: "T013", or an entry id for a turn of an abandoned branch.'),
-    "turns": _parameter("string", 'detail, extract, outline, export: "T013", "T013-T015" or an entry id.'),
-    "includeToolResult": _parameter("boolean", "detail, export: whole tool results."),
-    "includeThinking": _parameter("boolean", "detail: the model's thinking."),
-    "pattern": _parameter("string", "search: a case-insensitive regex, taken literally if it is invalid."),
-    "scope": _parameter("string", "search: the role to look in.", SCOPES),
-    "format": _parameter("string", "export: what to write to a file (outline).", export.FORMATS),
-    "what": _parameter("string", "extract: the material to list.", tuple(extract.EXTRACTORS)),
-    "tool": _parameter("string", "extract: only this tool's commands or results."),
-    "skip": _parameter("integer", "extract: items to skip, to continue a list that was cut.", minimum=0),
-    "runId": _parameter("string", "workflow: only this run."),
-    "includeSubagents": _parameter("boolean", "doctor: count subagent sessions too."),
-    "offset": _parameter("integer", "Any action: where to continue an answer that was cut.", minimum=0),
-}
+def session_read(caller: Caller, call: object) -> ToolAnswer:
+    action = call.get("action") if isinstance(call, dict) else None
+    if not isinstance(call, dict) or not isinstance(action, str) or action not in _ACTIONS:
+        raise UsageError(
+            'The call must be a JSON object with a known "action".',
+            f'Use one of {", ".join(_ACTIONS)}, as in {{"action": "find", "query": "recent"}}.',
+        )
+    operation = registry.load(action)
+    arguments = _checked_arguments(operation, call)
+    try:
+        result = operation.perform(caller, {**operation.in_tool, **_values(operation, arguments)})
+    except AmbiguousError as candidates:
+        return ToolAnswer(str(candidates), candidates)
+    except MissingParameterError as error:
+        raise _missing(action, operation.option(error.parameter)) from None
+    text = "\n".join([to_text(result.document()), *(f"Note: {warning}" for warning in caller.warnings)])
+    caller.warnings.clear()
+    return ToolAnswer(_part_of(text, arguments.get("offset", 0)), result, operation.failed(result))
 
 
 def schema() -> Json:
-    action = _parameter("string", "What to do.", tuple(_ACTIONS))
-    return {"type": "object", "properties": {"action": action, **PARAMETERS}, "required": ["action"]}
+    properties: Json = {"action": {"type": "string", "description": "What to do.", "enum": _ACTIONS}}
+    for key, uses in _uses_by_key().items():
+        parameter = next(iter(uses.values()))
+        properties[key] = {"type": _JSON_TYPES[parameter.kind], "description": _description(uses)}
+        if parameter.option.choices:
+            properties[key]["enum"] = list(parameter.option.choices)
+        if parameter.kind is int:
+            properties[key]["minimum"] = parameter.option.minimum
+    return {"type": "object", "properties": properties, "required": ["action"]}
 
 
-def session_read(store: Store, request: object) -> Report:
-    call = _Call(store, request)
-    try:
-        report = _ACTIONS[call.action](call)
-    except AmbiguousError as error:
-        return Report([Prose(str(error))], {"ambiguous": str(error)})  # candidates are an answer, not a failure
-    text = "\n".join([to_text(report.page), *(f"Note: {warning}" for warning in report.warnings)])
-    start = call.get("offset", 0)
+def _keyed(operation: Operation) -> Iterator[tuple[str, Parameter]]:
+    return ((key, parameter) for parameter in operation.parameters for key in parameter.option.tool.split())
+
+
+@cache
+def _uses_by_key() -> dict[str, dict[str, Parameter]]:
+    """For each key, the actions whose own name for a parameter it is."""
+    uses: dict[str, dict[str, Parameter]] = {}
+    for action in _ACTIONS:
+        for parameter in registry.load(action).parameters:
+            for key in parameter.option.tool.split()[:1]:
+                uses.setdefault(key, {})[action] = parameter
+    return uses | {"offset": {"Any action": _OFFSET}}
+
+
+def _description(uses: dict[str, Parameter]) -> str:
+    actions_by_meaning: dict[str, list[str]] = {}
+    for action, parameter in uses.items():
+        actions_by_meaning.setdefault(parameter.with_default(parameter.option.tool_help), []).append(action)
+    return " ".join(f"{', '.join(actions)}: {meaning}." for meaning, actions in actions_by_meaning.items())
+
+
+def _checked_arguments(operation: Operation, call: Json) -> Json:
+    """Models also send other actions' parameters, which are checked and then ignored."""
+    own = dict(_keyed(operation))
+    given = {key: value for key, value in call.items() if key != "action" and value not in (None, "")}
+    return {key: _checked(key, value, own.get(key) or _any_parameter(key)) for key, value in given.items()}
+
+
+def _any_parameter(key: str) -> Parameter:
+    uses = _uses_by_key()
+    if key not in uses:
+        raise UsageError(f'"{key}" is no parameter.', f"Repeat the call using only: {', '.join(uses)}.")
+    return next(iter(uses[key].values()))
+
+
+def _checked(key: str, value: object, parameter: Parameter) -> object:
+    kind, option = parameter.kind, parameter.option
+    if kind is int and isinstance(value, str | float) and re.fullmatch(r"[0-9]{1,9}(\.0)?", str(value)):
+        value = int(float(value))
+    elif kind is str and type(value) is int:
+        value = str(value)
+    if option.choices and value not in option.choices:
+        wanted = f"one of: {', '.join(option.choices)}"
+    elif kind is int and not (type(value) is int and option.minimum <= value <= LARGEST_NUMBER):
+        wanted = f"{TYPE_NAMES[kind]} from {option.minimum}"
+    elif type(value) is not kind:
+        wanted = TYPE_NAMES[kind]
+    else:
+        return value
+    raise UsageError(f'"{key}" cannot be {value!r}.', f"Repeat the call with {wanted}.")
+
+
+def _values(operation: Operation, arguments: Json) -> Json:
+    values: Json = {}
+    for key, parameter in _keyed(operation):
+        if key in arguments:
+            values.setdefault(parameter.name, arguments[key])
+    return values
+
+
+def _missing(action: str, option: Option) -> UsageError:
+    key = option.tool.split()[0]
+    choices = f" It is one of: {', '.join(option.choices)}." if option.choices else ""
+    return UsageError(f'{action} needs "{key}".{choices}', f'Repeat the call with "{key}": "{option.example}".')
+
+
+def _part_of(text: str, start: int) -> str:
     end = start + ANSWER_CHARS
     if len(text) > end:
         end = max(text.rfind("\n", start, end), end - 1000)
         rest = f'Repeat the call with "offset": {end} for the rest, or ask for less.'
         text = f"{text[:end]}\n[Cut at character {end} of {len(text)}. {rest}]"
-    return Report([Prose(text[start:] or f"The answer ends at character {len(text)}.")], report.data, (), report.failed)
-
-
-class _Call:
-    def __init__(self, store: Store, request: object) -> None:
-        if (
-            not isinstance(request, dict)
-            or not isinstance(action := request.get("action"), str)
-            or action not in _ACTIONS
-        ):
-            raise UsageError(
-                'The call must be a JSON object with a known "action".',
-                f'Use one of {", ".join(_ACTIONS)}, as in {{"action": "find", "query": "recent"}}.',
-            )
-        self.store, self.action = store, action
-        given = {name: value for name, value in request.items() if name != "action" and value not in (None, "")}
-        self._values = {name: _checked(name, value) for name, value in given.items()}
-
-    def get(self, name: str, default: Any = None) -> Any:
-        return self._values.get(name, default)
-
-    def need(self, name: str, fallback: str | None = None) -> str:
-        if not (value := self.get(name) or fallback):
-            choices = "".join(
-                f" It is one of: {', '.join(enum)}." for enum in filter(None, [PARAMETERS[name].get("enum")])
-            )
-            raise UsageError(
-                f'{self.action} needs "{name}".{choices}', f'Repeat the call with "{name}": "{_EXAMPLES[name]}".'
-            )
-        return str(value)
-
-    def load(self) -> tuple[Session, str | None]:
-        session, part = load(self.store, self.need("session"))
-        return session, self.get("turns") or self.get("turn") or part or None
-
-
-def _checked(name: str, value: object) -> object:
-    if name not in PARAMETERS:
-        raise UsageError(f'"{name}" is no parameter.', f"Repeat the call using only: {', '.join(PARAMETERS)}.")
-    rule = PARAMETERS[name]
-    wanted = {"string": str, "boolean": bool, "integer": int}[rule["type"]]
-    if wanted is int and isinstance(value, str | float) and re.fullmatch(r"[0-9]{1,9}(\.0)?", str(value)):
-        value = int(float(value))
-    elif wanted is str and type(value) is int:
-        value = str(value)
-    if "enum" in rule and value not in rule["enum"]:
-        raise UsageError(f'"{name}" cannot be {value!r}.', f"Repeat the call with one of: {', '.join(rule['enum'])}.")
-    if type(value) is not wanted or (isinstance(value, int) and not rule.get("minimum", 0) <= value < 1 << 31):
-        least = f" from {rule['minimum']}" if "minimum" in rule else ""
-        raise UsageError(f'"{name}" cannot be {value!r}.', f"Repeat the call with {TYPE_NAMES[wanted]}{least}.")
-    return value
-
-
-def _outline(call: _Call) -> Report:
-    options = {"granularity": call.get("granularity", "turn"), "budget": call.get("budget", DEFAULT_BUDGET)}
-    report = outline.outline(call.store, *call.load(), all_branches=call.get("allBranches", False), **options)
-    return report._replace(warnings=())  # the page counts the problems, and keeps to its budget
-
-
-def _expand(call: _Call) -> Report:
-    session, part = call.load()
-    return outline.expand(call.store, session, call.need("turn", part))
-
-
-def _detail(call: _Call) -> Report:
-    session, part = call.load()
-    include = Include(call.get("includeToolResult", False), call.get("includeThinking", False))
-    return show.detail(call.store, session, call.need("turns", part), include)
-
-
-def _search(call: _Call) -> Report:
-    pattern, within = call.need("pattern"), references.split_names(call.get("session", ""))
-    if len(within) > result.MAX_BATCH:
-        raise UsageError(
-            f"{len(within)} sessions were given.", 'Give at most 10, or leave "session" out to search all.'
-        )
-    limit = call.get("limit", DEFAULT_LIMIT * max(1, len(within)))
-    query = Query(pattern, Mode.REGEX if is_regex(pattern) else Mode.LITERAL, call.get("scope", "all"), limit)
-    return search.search(call.store, query, within=within, cwd=call.get("cwd"))
-
-
-def _export(call: _Call) -> Report:
-    switches = {"tool_results": call.get("includeToolResult", False), "all_branches": call.get("allBranches", False)}
-    return export.export(call.store, *call.load(), form=call.get("format", "outline"), **switches)
-
-
-def _extract(call: _Call) -> Report:
-    what, (session, part) = call.need("what"), call.load()
-    return extract.extract(call.store, session, what, tool=call.get("tool"), part=part, skip=call.get("skip", 0))
-
-
-_ACTIONS: dict[str, Callable[[_Call], Report]] = {
-    "find": lambda call: find.find(
-        call.store,
-        call.get("query", ""),
-        cwd=call.get("cwd"),
-        source=call.get("source"),
-        limit=call.get("limit", find.DEFAULT_LIMIT),
-    ),
-    "family": lambda call: family.family(call.store, call.need("session"), recursive=call.get("recursive", False)),
-    "outline": _outline,
-    "expand": _expand,
-    "detail": _detail,
-    "search": _search,
-    "export": _export,
-    "extract": _extract,
-    "workflow": lambda call: family.workflow(call.store, call.need("session"), call.get("runId")),
-    "result": lambda call: result.result(
-        call.store, references.split_names(call.need("session")), call.get("limit", result.DEFAULT_LIMIT)
-    ),
-    "doctor": lambda call: doctor.doctor(call.store, subagents=call.get("includeSubagents", False)),
-}
+    return text[start:] or f"The answer ends at character {len(text)}."

@@ -1,67 +1,73 @@
-"""A session's text: the dialogue, the trace, turns in detail, one entry."""
+"""pi-snap's one command: the list of sessions, a dialogue, a trace, an entry or a fork, by what is given."""
 
-from pi_lsp.actions.report import Report, about, chosen_turns, problem_warnings, summaries_of
-from pi_lsp.core.address import find_entry, find_turns
-from pi_lsp.core.entry import Entry
+from typing import Annotated, NamedTuple
+
+from pi_lsp.actions import dialogue, entry, find
+from pi_lsp.actions.caller import Caller
+from pi_lsp.actions.dialogue import AllBranches, Before, Since, Tail
+from pi_lsp.actions.operation import Operation, Option, OptionalSessionName, Result
+from pi_lsp.core.address import has_turn_prefix
 from pi_lsp.core.health import find_problems
-from pi_lsp.core.session import Session
-from pi_lsp.core.values import Json
-from pi_lsp.store.store import Store
-from pi_lsp.views.cards import session_card
-from pi_lsp.views.detail import Include, detail_page
-from pi_lsp.views.entry import entry_page
-from pi_lsp.views.page import Page, Row, plain
-from pi_lsp.views.selection import Window, select
-from pi_lsp.views.transcript import transcript_page
+from pi_lsp.errors import NotFoundError, UsageError
+from pi_lsp.views.selection import Window, check_window
 
-_GLANCE_CHARS = 1500
+_RECENT = 30
 
 
-def transcript(store: Store, session: Session, window: Window) -> Report:
-    selection = select(session, window)
-    page = transcript_page(session, selection, summaries_of(store))
-    counts = {"shown": len(selection.records), "total": selection.total}
-    data = about(session) | counts | {"rows": _rows(session, page)}
-    return Report(page, data, problem_warnings(find_problems(session)))
+class Given(NamedTuple):
+    session: OptionalSessionName = ""
+    entry: Annotated[str, Option("show this record in full; or turns, such as T013", cli="[ENTRY]")] = ""
+    trace: Annotated[bool, Option("every call and result, shortened", cli="--trace")] = False
+    all: AllBranches = False
+    tail: Tail = None
+    since: Since = None
+    before: Before = None
+    fork: Annotated[str | None, Option("write the path up to ENTRY to this new file", cli="--fork DEST")] = None
+    json: Annotated[bool, Option("print JSON", cli="--json")] = False
 
 
-def window_on_turns(session: Session, part: str, window: Window) -> Window:
-    """Narrows a window to turns, or to the turn of an entry on any branch."""
-    turns = find_turns(session, part)
-    last = turns[-1].entries[-1]
-    leaf = session.branch_end(last)
-    branch = session.path_to(leaf)
-    following = (session.address(entry) for entry in branch[branch.index(last) + 1 :] if session.opener(entry) is entry)
-    return window._replace(
-        since=session.address(session.opener(turns[0].first)), before=next(following, None), leaf=leaf
-    )
+def run(caller: Caller, given: Given) -> Result:
+    check_window(Window(given.trace, given.all, given.since, given.before, given.tail))
+    if given.fork is not None:
+        _refuse(given, "trace all tail since before json", "--fork")
+    if not given.session:
+        _refuse(given, "trace all tail since before fork", "the list of sessions", "Name a session.")
+        return _recent(caller)
+    session, part = caller.open(given.session)
+    caller.current, part = session, given.entry or part
+    if given.fork is not None:
+        return _fork(caller, session.path, part, given.fork)
+    if part and (session.get(part) or not has_turn_prefix(part)):
+        _refuse(given, "trace all tail since before", "ENTRY")
+        return entry.run(caller, entry.Given(session.path, part))
+    if part:
+        _refuse(given, "all since before", part)
+    caller.warn_of(find_problems(session))
+    window = given.all, given.tail, given.since, given.before
+    return dialogue.run(caller, dialogue.Given(session.path, "", part, *window, trace=given.trace))
 
 
-def entry(store: Store, session: Session, name: str) -> Report:
-    """The data is the record itself."""
-    found = find_entry(session, name)
-    return Report(entry_page(session, found, summaries_of(store)), session.record(found))
+def _recent(caller: Caller) -> find.Sessions:
+    sessions = find.run(caller, find.Given(limit=_RECENT))
+    if not sessions.found:
+        folders = ", ".join(root.path for root in caller.store.roots())
+        raise NotFoundError(f"There are no sessions in {folders}.", "Name Pi's sessions folder with --session-dir.")
+    return sessions._replace(remark="")
 
 
-def glance(store: Store, session: Session, at: Entry | None) -> Page:
-    """An entry, or without one the session, at the size of a hover."""
-    return entry_page(session, at, summaries_of(store), _GLANCE_CHARS) if at else session_card(session)
+def _fork(caller: Caller, path: str, entry_name: str, destination: str) -> Result:
+    from pi_lsp.actions import fork
+
+    for name, value in (("DEST", destination), ("ENTRY", entry_name)):
+        if not value:
+            raise UsageError(f"{name} is missing.", "Add it, as in: pi-lsp show SESSION ENTRY --fork DEST")
+    return fork.run(caller, fork.Given(path, entry_name, destination))
 
 
-def detail(store: Store, session: Session, part: str | None, include: Include, all_branches: bool = False) -> Report:
-    page = detail_page(session, chosen_turns(session, part, all_branches), summaries_of(store), include)
-    return Report(page, about(session) | {"rows": _rows(session, page)})
+def _refuse(given: Given, flags: str, other: str, next_step: str = "Drop one of the two.") -> None:
+    used = [f"--{flag}" for flag in flags.split() if getattr(given, flag) not in (None, False)]
+    if used:
+        raise UsageError(f"{', '.join(used)} cannot go with {other}.", next_step)
 
 
-def _rows(session: Session, page: Page) -> list[Json]:
-    return [
-        {
-            "turn": session.turn_name(found),
-            "entry": found.id,
-            "kind": row.kind,
-            "text": plain(row.body),
-            "note": row.note,
-        }
-        for row in page
-        if isinstance(row, Row) and (found := session.at_address(row.target.entry))
-    ]
+OPERATION = Operation(Given, run)

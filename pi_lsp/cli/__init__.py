@@ -1,1 +1,1 @@
-"""The command line: parses arguments, calls one action and prints its report."""
+"""The command line: parses arguments, performs one operation and prints its result."""

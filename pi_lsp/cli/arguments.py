@@ -1,35 +1,71 @@
-"""Arguments that several commands share."""
+"""An operation's parameters as the arguments of its command."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
+from typing import Any
 
-from pi_lsp.actions.report import Report
-from pi_lsp.errors import UsageError
-from pi_lsp.store.store import Store
+from pi_lsp.actions.operation import LARGEST_NUMBER, Operation, Parameter
+from pi_lsp.errors import MissingParameterError, UsageError
 
-Command = Callable[[Store, Namespace], Report]
-"""Each `NAME_command(parser)` declares its arguments and returns one of these."""
-
-TURNS_HELP = "T013, T013-T015, or an entry id"
-ENTRY_HELP = "an entry id or a unique prefix; T013 means that turn's last entry"
+_SEVERAL_WORDS = "..."
 
 
-def add_session(parser: ArgumentParser, *, optional: bool = False) -> None:
-    summary = "an id or a part of it, a file name, an sa-… id or a path; #ID:T013 names turns too"
-    parser.add_argument("session", metavar="SESSION", nargs="?" if optional else None, help=summary)
+def add_arguments(parser: ArgumentParser, operation: Operation) -> None:
+    for parameter in operation.parameters:
+        if parameter.option.cli.startswith("-"):
+            _add_flag(parser, parameter)
+        elif parameter.option.cli:
+            _add_positional(parser, parameter)
 
 
-def add_switch(parser: ArgumentParser, flag: str, summary: str) -> None:
-    parser.add_argument(flag, action="store_true", help=summary)
+def parse(parser: ArgumentParser, arguments: list[str]) -> Namespace:
+    """With the flags that every command has."""
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    parser.add_argument("--session-dir", metavar="DIR", help="use this folder in place of the usual ones")
+    return parser.parse_args(arguments) if "--" in arguments else parser.parse_intermixed_args(arguments)
 
 
-def positive(text: str) -> int:
-    if not text.isdecimal() or not 0 < int(text) < 1 << 31:
-        raise ArgumentTypeError(f"'{text}' is not a positive whole number")
-    return int(text)
+def values_in(parsed: Namespace, operation: Operation) -> dict[str, object]:
+    given = {one.name: getattr(parsed, one.name) for one in operation.parameters if one.option.cli}
+    given |= {name: " ".join(words) for name, words in given.items() if isinstance(words, list)}
+    return {name: value for name, value in given.items() if value is not None}
 
 
-def required(value: str | None, name: str, example: str) -> str:
-    if not value:
-        raise UsageError(f"{name} is missing.", f"Add it after the session, as in: pi-lsp {example}")
-    return value
+def missing_argument(command: str, operation: Operation, error: MissingParameterError) -> UsageError:
+    option = operation.option(error.parameter)
+    advice = f"Add it after the session, as in: pi-lsp {command} SESSION {option.example}"
+    return UsageError(f"{option.cli.strip('[]')} is missing.", advice)
+
+
+def _add_flag(parser: ArgumentParser, parameter: Parameter) -> None:
+    usage = parameter.option.cli.split()
+    flags = [word for word in usage if word.startswith("-")]
+    if parameter.kind is bool:
+        parser.add_argument(*flags, dest=parameter.name, action="store_true", help=parameter.option.help)
+    else:
+        metavar = None if usage[-1] in flags else usage[-1]
+        parser.add_argument(*flags, dest=parameter.name, metavar=metavar, **_value_rules(parameter))
+
+
+def _add_positional(parser: ArgumentParser, parameter: Parameter) -> None:
+    usage, rules = parameter.option.cli, _value_rules(parameter)
+    if usage.startswith("["):
+        rules["nargs"] = "*" if _SEVERAL_WORDS in usage else "?"
+        usage = usage.strip("[].")
+    if parameter.option.choices:
+        rules["help"] += ": %(choices)s"
+    parser.add_argument(parameter.name, metavar=usage, **rules)
+
+
+def _value_rules(parameter: Parameter) -> dict[str, Any]:
+    convert = str if parameter.kind is str else _whole_number(parameter.option.minimum)
+    return {"type": convert, "choices": parameter.option.choices or None, "help": parameter.with_default()}
+
+
+def _whole_number(minimum: int) -> Callable[[str], int]:
+    def convert(text: str) -> int:
+        if not text.isdecimal() or not minimum <= int(text) <= LARGEST_NUMBER:
+            raise ArgumentTypeError(f"'{text}' is not a whole number from {minimum}")
+        return int(text)
+
+    return convert

@@ -4,9 +4,8 @@ import io
 import json
 import os
 import sys
-from collections.abc import Sequence
 
-from pi_lsp.actions.report import Report
+from pi_lsp.actions.operation import Result
 from pi_lsp.core.values import finite
 from pi_lsp.errors import PiLspError
 from pi_lsp.render.text import ansi, no_colour, to_text
@@ -19,15 +18,13 @@ def prepare_streams() -> None:
             stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="replace")
 
 
-def print_report(report: Report, more_warnings: Sequence[str], *, as_json: bool) -> None:
+def print_result(result: Result, *, as_json: bool) -> None:
     if as_json:
-        print(_json(report.data))
+        print(_json(result.data()))
     else:
         coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-        print(to_text(report.page, ansi if coloured else no_colour))
+        print(to_text(result.document(), ansi if coloured else no_colour))
     sys.stdout.flush()
-    for warning in (*more_warnings, *report.warnings):
-        warn(warning)
 
 
 def warn(text: str) -> None:

@@ -1,10 +1,14 @@
+"""The command that starts the language server."""
+
 from argparse import SUPPRESS, ArgumentParser
+from typing import NoReturn
 
-from pi_lsp.cli.arguments import Command, add_switch
+from pi_lsp.cli.arguments import parse
 from pi_lsp.lsp.server import serve
+from pi_lsp.store.store import Store
 
 
-def serve_command(parser: ArgumentParser) -> Command:
-    add_switch(parser, "--stdio", "the only transport; accepted because editors pass it")
+def run_server(parser: ArgumentParser, arguments: list[str]) -> NoReturn:
+    parser.add_argument("--stdio", action="store_true", help="the only transport; accepted because editors pass it")
     parser.add_argument("--clientProcessId", help=SUPPRESS)
-    return lambda store, _: serve(store)
+    serve(Store(parse(parser, arguments).session_dir))

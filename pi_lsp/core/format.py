@@ -105,6 +105,9 @@ class Format(Protocol):
     def effect_of(self, tool: str) -> Effect:
         """As far as its name tells."""
 
+    def is_parent_key(self, key: str) -> bool:
+        """Whether a record names its parent under this key."""
+
     def record(self, raw: bytes) -> Json:
         """An entry as it is stored, to be shown."""
 

@@ -68,14 +68,14 @@ def file_stem(path: str) -> str:
 
 
 def home_in(path: str) -> str:
-    """The home folder that a path lies in, or nothing."""
-    home = _HOME.match(path)
+    """What looks like a home folder in it, or nothing."""
+    home = _HOME.search(path)
     return home[0] if home else ""
 
 
 def _home_of_the_writer(cwd: str) -> str:
-    written_elsewhere = not os.path.isdir(cwd)
-    return home_in(cwd) if written_elsewhere and home_in(cwd) else os.path.expanduser("~")
+    theirs = _HOME.match(cwd)
+    return theirs[0] if theirs and not os.path.isdir(cwd) else os.path.expanduser("~")
 
 
 def _path_in_url(url: str, on_windows: bool) -> str:

@@ -2,9 +2,9 @@
 
 from bisect import bisect_right
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pi_lsp.core.entry import TURN_OPENERS, Entry, Kind
 from pi_lsp.core.format import Cursor, Head
@@ -17,6 +17,7 @@ from pi_lsp.core.tree import NO_PARENT, Tree
 from pi_lsp.core.turns import Turn, Turns, group_turns, turn_name
 
 _POINTING = frozenset({Kind.COMPACTION, Kind.BRANCH_SUMMARY, Kind.CONTEXT_EDIT, Kind.LABEL})
+_CHANGED_MESSAGES_KEPT = 16  # a view asks for the same few several times
 
 
 class Skeleton(NamedTuple):
@@ -56,7 +57,8 @@ class Session:
 
     def mapped(self, change: Callable[[Message], Message]) -> "Session":
         """The same session, with each message changed as it is read."""
-        return Session(self.path, self.source, self.head, self.skeleton, lambda raw: change(self._read_message(raw)))
+        read = lru_cache(_CHANGED_MESSAGES_KEPT)(lambda raw: change(self._read_message(raw)))
+        return Session(self.path, self.source, self.head, self.skeleton, read)
 
     @property
     def leaf(self) -> Entry | None:
@@ -68,12 +70,6 @@ class Session:
     def message(self, entry: Entry) -> Message:
         """An empty one if the file was overwritten since it was read."""
         return self._read_message(self.raw(entry))
-
-    def record(self, entry: Entry) -> dict[str, Any]:
-        return self.format.record(self.raw(entry))
-
-    def address(self, entry: Entry) -> str:
-        return self.ref(entry).address
 
     @cached_property
     def tree(self) -> Tree:

@@ -66,6 +66,9 @@ class JsonLinesFormat(ABC):
     def effect_of(self, tool: str) -> Effect:
         return Effect.UNKNOWN
 
+    def is_parent_key(self, key: str) -> bool:
+        return False
+
     def record(self, raw: bytes) -> Json:
         return decode_record(raw) or repair(raw) or {}
 

@@ -1,6 +1,5 @@
 """Open documents. pygls's own store also splits lines at U+2028, and does so on every access."""
 
-import re
 import threading
 from bisect import bisect_right
 from itertools import accumulate
@@ -10,12 +9,11 @@ from pygls.uris import to_fs_path
 
 from pi_lsp.core.session import Session
 from pi_lsp.core.source import MemorySource
-from pi_lsp.formats import read_session
+from pi_lsp.store.sessions import session_in_buffer
 
 _PROMPT_LANGUAGES = {"markdown", "prompt", "instructions", "chatagent", "skill", "plaintext", "text"}
 _PROMPT_LANGUAGES |= {"git-commit", "gitcommit", "scminput"}
 _PROMPT_NAMES = (".md", ".markdown", ".txt", "commit_editmsg")
-_STARTS_LIKE_JSON = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{")
 
 
 def _encode(text: str) -> bytes:
@@ -98,8 +96,7 @@ class Document:
         with self._lock:
             if self._stale:
                 self._stale = False
-                could_be = self._named_like_a_session or _STARTS_LIKE_JSON.match(bytes(self._data[:64]))
-                self._parsed = read_session(self.text.source, self.path, self._parsed) if could_be else None
+                self._parsed = session_in_buffer(self.text.source, self.path, self._parsed)
             return self._parsed
 
     def apply(self, change: types.TextDocumentContentChangeEvent) -> None:

@@ -2,13 +2,10 @@
 
 from typing import TypeVar
 
-from pi_lsp.actions.views import View
 from pi_lsp.core.values import TYPE_NAMES, Json
 from pi_lsp.errors import UsageError
 
 Value = TypeVar("Value")
-
-_VIEW_TYPES: dict[str, type] = {"all": bool, "tail": int, "until": int, "line": int}
 
 
 def optional(arguments: Json, name: str, kind: type[Value]) -> Value | None:
@@ -22,12 +19,6 @@ def required(arguments: Json, name: str) -> str:
     if not (value := optional(arguments, name, str)):
         raise UsageError(f"`{name}` is missing.", "Add it to the command's argument.")
     return value
-
-
-def view_from(arguments: Json, path: str) -> View:
-    fields: Json = {name: optional(arguments, name, _VIEW_TYPES.get(name, str)) for name in View._fields[2:]}
-    fields["all"] = bool(fields["all"])
-    return View(required(arguments, "view"), path, **fields)
 
 
 def fields_of(params: object) -> Json:

@@ -12,17 +12,17 @@ from urllib.parse import unquote, urlsplit
 
 from pygls.uris import from_fs_path, to_fs_path
 
-from pi_lsp.actions import views
-from pi_lsp.actions.views import View
+from pi_lsp.actions.caller import Caller
+from pi_lsp.actions.editor.view_requests import ViewRequest, canonical, file_title, perform, view_request
+from pi_lsp.core.paths import is_same_file
 from pi_lsp.core.session import Session
 from pi_lsp.errors import PiLspError
-from pi_lsp.lsp.from_proto import view_from
 from pi_lsp.render.markdown import Markdown
 from pi_lsp.store import cache
 from pi_lsp.store.files import make_private_folder, write_error, write_over
 from pi_lsp.store.store import Store
 from pi_lsp.store.walk import Stamp, stamp_of
-from pi_lsp.views.page import Heading, Prose
+from pi_lsp.views.document import Document, Prose
 
 SCHEME = "pi-lsp"
 
@@ -31,7 +31,7 @@ _KEPT = 32
 
 @dataclass
 class OpenView:
-    view: View
+    request: ViewRequest
     uri: str
     file: str | None
     markdown: Markdown
@@ -45,58 +45,61 @@ class OpenView:
 class OpenViews:
     def __init__(self, store: Store, session_at: Callable[[str], Session]) -> None:
         self._store, self._session_at = store, session_at
-        self._open: dict[View, OpenView] = {}
+        self._open: dict[ViewRequest, OpenView] = {}
         self._spare_folder: tempfile.TemporaryDirectory[str] | None = None
         self.virtual = False
 
-    def open(self, view: View) -> OpenView:
+    def open(self, request: ViewRequest) -> OpenView:
         """Renders it now. Raises if it cannot be shown."""
-        stamp, session = stamp_of(view.path), self._session_of(view)
-        view = views.settle(view, session)
-        markdown = Markdown(views.render(self._store, view, session))
-        name = f"{views.title(view, session)}.md"
-        file = None if self.virtual else self._write(view, name, markdown)
-        uri = from_fs_path(file) or file if file else virtual_uri(view, name)
-        earlier = self._open.pop(view, None)
-        self._open[view] = opened = OpenView(view, uri, file, markdown, stamp, bool(earlier and earlier.in_editor))
+        stamp, session = stamp_of(request.path), self._session_of(request)
+        caller = Caller(self._store, session)
+        request = canonical(caller, request)
+        markdown = Markdown(perform(caller, request).document())
+        name = f"{file_title(request, session)}.md"
+        file = None if self.virtual else self._write(request, name, markdown)
+        uri = from_fs_path(file) or file if file else virtual_uri(request, name)
+        earlier = self._open.pop(request, None)
+        opened = OpenView(request, uri, file, markdown, stamp, in_editor=bool(earlier and earlier.in_editor))
+        self._open[request] = opened
         for oldest in [one for one in list(self._open.values()) if not one.in_editor][:-_KEPT]:
-            self._open.pop(oldest.view, None)
+            self._open.pop(oldest.request, None)
             self._remove(oldest)
         return opened
 
     def get(self, uri: str) -> OpenView | None:
-        if view := _view_in(uri):
-            return self._open.get(view)
+        if request := _request_in(uri):
+            return self._open.get(request)
         path = to_fs_path(uri)
         return next((opened for opened in list(self._open.values()) if path and opened.file == path), None)
 
-    def view_at(self, uri: str) -> View | None:
-        return _view_in(uri) or (opened.view if (opened := self.get(uri)) else None)
+    def request_at(self, uri: str) -> ViewRequest | None:
+        return _request_in(uri) or (opened.request if (opened := self.get(uri)) else None)
 
     def content(self, uri: str) -> str:
         """A virtual URI holds its whole view, so it also works after the server was restarted."""
-        view = _view_in(uri)
-        opened = self._open.get(view) if view else None
+        request = _request_in(uri)
+        opened = self._open.get(request) if request else None
         if opened:
             self.refresh(opened)
             return opened.markdown.text
         try:
-            if view is None:
+            if request is None:
                 raise PiLspError(f"{uri} names no view.", "Open the view again from its session.")
-            return self.open(view).markdown.text
+            return self.open(request).markdown.text
         except PiLspError as error:
             return _failure(error).text
 
     def outdated(self) -> list[OpenView]:
-        followed = (opened for opened in list(self._open.values()) if opened.following and opened.view.needs_session)
-        return [opened for opened in followed if opened.stamp != stamp_of(opened.view.path)]
+        followed = (opened for opened in list(self._open.values()) if opened.following and opened.request.needs_session)
+        return [opened for opened in followed if opened.stamp != stamp_of(opened.request.path)]
 
     def refresh(self, opened: OpenView) -> None:
-        view, opened.following = opened.view, True
-        if view.needs_session and (stamp := stamp_of(view.path)) != opened.stamp:
+        request, opened.following = opened.request, True
+        if request.needs_session and (stamp := stamp_of(request.path)) != opened.stamp:
             opened.stamp = stamp
             try:
-                opened.markdown = Markdown(views.render(self._store, view, self._session_of(view)))
+                caller = Caller(self._store, self._session_of(request))
+                opened.markdown = Markdown(perform(caller, request).document())
             except PiLspError as error:
                 opened.markdown = _failure(error)
             if opened.file:
@@ -110,7 +113,7 @@ class OpenViews:
     def expire(self, path: str) -> None:
         """A session's buffer changed, and a view may have been rendered from it."""
         for opened in list(self._open.values()):
-            if opened.view.path == path:
+            if is_same_file(opened.request.path, path):
                 opened.stamp = None
 
     def remove_files(self) -> None:
@@ -119,11 +122,11 @@ class OpenViews:
         if self._spare_folder:
             self._spare_folder.cleanup()
 
-    def _session_of(self, view: View) -> Session | None:
-        return self._session_at(view.path) if view.needs_session else None
+    def _session_of(self, request: ViewRequest) -> Session | None:
+        return self._session_at(request.path) if request.needs_session else None
 
-    def _write(self, view: View, name: str, markdown: Markdown) -> str:
-        key = hashlib.sha256(json.dumps([os.getpid(), view]).encode()).hexdigest()[:16]
+    def _write(self, request: ViewRequest, name: str, markdown: Markdown) -> str:
+        key = hashlib.sha256(json.dumps([os.getpid(), request]).encode()).hexdigest()[:16]
         try:
             cache.prepare(self._store.cache_dir)
             return _write_in(os.path.join(self._store.cache_dir, "views", key), name, markdown)
@@ -141,19 +144,19 @@ class OpenViews:
                 os.rmdir(os.path.dirname(opened.file))
 
 
-def virtual_uri(view: View, name: str) -> str:
+def virtual_uri(request: ViewRequest, name: str) -> str:
     """Base64, because clients re-encode anything else in a query."""
-    fields = {key: value for key, value in view._asdict().items() if value is not None and value is not False}
+    fields = request.fields | {"path": request.path}
     return f"{SCHEME}:/{name}?{base64.urlsafe_b64encode(json.dumps(fields).encode()).decode().rstrip('=')}"
 
 
-def _view_in(uri: str) -> View | None:
+def _request_in(uri: str) -> ViewRequest | None:
     if not uri.startswith(f"{SCHEME}:"):
         return None
     try:
         fields = json.loads(base64.urlsafe_b64decode(unquote(urlsplit(uri).query) + "=="))
-        return view_from(fields, fields.get("path", ""))
-    except (ValueError, AttributeError, PiLspError):
+        return view_request(fields, fields.get("path", ""))
+    except (ValueError, AttributeError, KeyError, PiLspError):
         return None
 
 
@@ -164,4 +167,4 @@ def _write_in(folder: str, name: str, markdown: Markdown) -> str:
 
 
 def _failure(error: PiLspError) -> Markdown:
-    return Markdown([Heading("This view cannot be shown"), Prose(str(error))])
+    return Markdown(Document([Prose(str(error))], "This view cannot be shown"))

@@ -9,19 +9,18 @@ from typing import NamedTuple
 from lsprotocol import types
 from pygls.uris import to_fs_path
 
-from pi_lsp.actions.mentions import Mention, Referent, look_up, mentions_in, outside_fences, referent_of
+from pi_lsp.actions.editor import mentions
+from pi_lsp.actions.editor.mentions import Mention, Referent
 from pi_lsp.core.entry import Entry
 from pi_lsp.core.problems import Code
+from pi_lsp.core.reference import EntryRef
 from pi_lsp.core.session import Session
 from pi_lsp.errors import PiLspError
-from pi_lsp.family.names import resolve
 from pi_lsp.lsp import to_proto
 from pi_lsp.lsp.documents import Document, Text
 from pi_lsp.lsp.open_views import OpenView
 from pi_lsp.lsp.state import Server
 from pi_lsp.render.markdown import Hotspot
-from pi_lsp.store.references import parse_reference
-from pi_lsp.views.page import Target
 
 
 class Place(NamedTuple):
@@ -33,12 +32,12 @@ class Place(NamedTuple):
 
 def path_of(server: Server, uri: str) -> str:
     """Of the session behind a file URI, a view's URI or a reference."""
-    if view := server.views.view_at(uri):
-        return view.path
+    if request := server.views.request_at(uri):
+        return request.path
     if document := server.documents.get(uri):
         return document.path
     path = to_fs_path(uri) if uri.startswith("file:") else None
-    return path or resolve(server.store, parse_reference(uri).session)
+    return path or mentions.path_named(server.store, uri)
 
 
 def session_document(server: Server, uri: str) -> tuple[Session, Text] | None:
@@ -58,7 +57,7 @@ def as_saved(server: Server, uri: str, session: Session) -> Session:
 
 def prompt_document(server: Server, uri: str) -> Document | None:
     document = server.documents.get(uri)
-    return document if document and document.is_prompt and not server.views.view_at(uri) else None
+    return document if document and document.is_prompt and not server.views.request_at(uri) else None
 
 
 async def place_at(server: Server, uri: str, position: types.Position) -> Place | None:
@@ -72,7 +71,7 @@ async def place_at(server: Server, uri: str, position: types.Position) -> Place 
         session = await asyncio.to_thread(server.session_at, target.path)
     except PiLspError:
         return None
-    return Place(session, session.at_address(target.entry), opened.view.view)
+    return Place(session, session.at_address(target.address), opened.request.name)
 
 
 def _in_raw_file(session: Session, text: Text, position: types.Position) -> Place | None:
@@ -87,11 +86,11 @@ def _in_raw_file(session: Session, text: Text, position: types.Position) -> Plac
     return Place(session, None) if on_header else None
 
 
-def target_at(opened: OpenView, line: int) -> Target | None:
+def target_at(opened: OpenView, line: int) -> EntryRef | None:
     """Lines about nothing in particular are about the view's session."""
     anchors = opened.markdown.anchors
     at = bisect_right(anchors, line, key=lambda anchor: anchor.line)
-    fallback = Target(opened.view.path) if opened.view.needs_session else None
+    fallback = EntryRef(opened.request.path) if opened.request.needs_session else None
     return (anchors[at - 1].target if at else None) or fallback
 
 
@@ -99,18 +98,11 @@ def hotspot_at(opened: OpenView, line: int) -> Hotspot | None:
     return next((spot for spot in opened.markdown.hotspots if spot.line == line), None)
 
 
-def looked_up(server: Server, text: Text) -> Iterator[tuple[types.Range, Target | PiLspError]]:
+def looked_up(server: Server, text: Text) -> Iterator[tuple[types.Range, EntryRef | PiLspError]]:
     """Each reference of a prompt, with its target or the reason that it has none."""
-    listing = None
-    for number, line in outside_fences(text.lines()):
-        for mention in mentions_in(number, line):
-            listing = listing or server.store.listing()
-            try:
-                outcome: Target | PiLspError | None = look_up(server.store, listing, mention.reference)
-            except PiLspError as error:
-                outcome = error
-            if outcome:
-                yield to_proto.span(server, number, line, mention.start, mention.end), outcome
+    lines = text.lines()
+    for mention, outcome in mentions.looked_up(server.store, lines):
+        yield to_proto.span(server, mention.line, lines[mention.line], mention.start, mention.end), outcome
 
 
 async def referent_at(server: Server, uri: str, position: types.Position) -> tuple[Mention, Referent] | None:
@@ -118,10 +110,10 @@ async def referent_at(server: Server, uri: str, position: types.Position) -> tup
     if document is None or position.line >= len(document.text.starts):
         return None
     column = len(document.text.before(position))
-    for mention in mentions_in(position.line, document.text.line(position.line)):
+    for mention in mentions.mentions_in(position.line, document.text.line(position.line)):
         if mention.start <= column <= mention.end:
             try:
-                referent = await asyncio.to_thread(referent_of, server.store, mention.reference)
+                referent = await asyncio.to_thread(mentions.referent_of, server.store, mention)
             except PiLspError:
                 return None  # the diagnostic says why
             return (mention, referent) if referent else None

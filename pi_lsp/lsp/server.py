@@ -27,7 +27,6 @@ from pi_lsp.lsp.features import (
 )
 from pi_lsp.lsp.state import Client, Refusal, Server
 from pi_lsp.store.store import Store
-from pi_lsp.store.walk import WorkspaceFiles
 
 _FEATURES = (
     *(code_actions, commands, completion, diagnostics, hints, hover),
@@ -60,7 +59,7 @@ def create_server(store: Store) -> Server:
 
     def take_workspace() -> None:
         folders = [folder.uri for folder in server.workspace.folders.values()] or [server.workspace.root_uri]
-        store.workspace = [WorkspaceFiles(path) for uri in folders if uri and (path := to_fs_path(uri))]
+        store.set_workspace(path for uri in folders if uri and (path := to_fs_path(uri)))
 
     @server.feature(types.INITIALIZE)
     def initialize(params: types.InitializeParams) -> None:

@@ -12,6 +12,8 @@ from pygls.lsp.server import LanguageServer
 from pygls.protocol import LanguageServerProtocol, lsp_method
 
 from pi_lsp import __version__
+from pi_lsp.actions.caller import Caller
+from pi_lsp.core.paths import is_same_file
 from pi_lsp.core.session import Session
 from pi_lsp.core.source import Source, open_source
 from pi_lsp.errors import ForkRefusedError, PiLspError, UsageError
@@ -97,11 +99,14 @@ class Server(LanguageServer):
         for listener in self.on_document:
             listener(uri)
 
+    def caller(self, current: Session | None = None) -> Caller:
+        return Caller(self.store, current)
+
     def session_at(self, path: str) -> Session:
         """From the disk, which editors can lag behind, unless an open buffer is ahead of it."""
         stamp = stamp_of(path)
         for document in list(self.documents.values()):
-            ahead = document.path == path and (stamp is None or document.text.source.size > stamp[1])
+            ahead = (stamp is None or document.text.source.size > stamp[1]) and is_same_file(document.path, path)
             if ahead and (session := document.session) and (stamp is None or _continues(session.source, path)):
                 return session
         return self.store.sessions.load(path)
@@ -109,7 +114,10 @@ class Server(LanguageServer):
     def handler(self, method: str, options: object = None) -> Callable[[Handler], Handler]:
         def register(function: Handler) -> Handler:
             async def answer(params: Any) -> Any:
-                return await _answering(function(params))
+                result = await _answering(function(params))
+                if self.store.is_worth_remembering:
+                    self.spawn(asyncio.to_thread(self.store.remember))
+                return result
 
             self.feature(method, options)(answer)
             return function

@@ -5,16 +5,19 @@ from pathlib import Path
 from lsprotocol import types
 from pygls.uris import from_fs_path
 
-from pi_lsp.actions.menu import Choice
-from pi_lsp.actions.views import View
+from pi_lsp.actions.editor.menu import Choice
+from pi_lsp.actions.editor.pickers import Row
+from pi_lsp.actions.editor.view_requests import ViewRequest
+from pi_lsp.core.paths import file_stem
+from pi_lsp.core.reference import EntryRef
+from pi_lsp.core.values import Json
 from pi_lsp.errors import PiLspError
-from pi_lsp.formats.pi.head import id_in_file_name
 from pi_lsp.lsp.documents import units
 from pi_lsp.lsp.open_views import virtual_uri
 from pi_lsp.lsp.state import Server
 from pi_lsp.render.markdown import Markdown
 from pi_lsp.store.walk import stamp_of
-from pi_lsp.views.page import Page, Target
+from pi_lsp.views.document import Document
 from pi_lsp.views.words import file_safe, short_id
 
 SYNC_LIMIT = 50 << 20
@@ -28,8 +31,8 @@ def file_uri(path: str) -> str:
         return Path(path).as_uri()
 
 
-def markup(page: Page) -> types.MarkupContent:
-    return types.MarkupContent(types.MarkupKind.Markdown, Markdown(page).text)
+def markup(document: Document) -> types.MarkupContent:
+    return types.MarkupContent(types.MarkupKind.Markdown, Markdown(document).text)
 
 
 def line_start(line: int) -> types.Range:
@@ -47,16 +50,21 @@ def command(choice: Choice, path: str) -> types.Command:
     )
 
 
-def location(server: Server, target: Target, line: int | None = None) -> types.Location:
+def picker_item(row: Row) -> Json:
+    entry = {"entry": row.target.address} if row.target.address else {}
+    return {"label": row.label, "detail": row.detail, **entry, "uri": file_uri(row.target.path)}
+
+
+def location(server: Server, target: EntryRef, line: int | None = None) -> types.Location:
     """The raw record; a view of it where the editor would show the file without us. `line` counts from 1."""
     stamp = stamp_of(target.path)
     if server.client.virtual_documents and stamp and stamp[1] > SYNC_LIMIT:
-        view = View("entry", target.path, target.entry) if target.entry else View("dialogue", target.path)
-        name = file_safe(target.entry or short_id(id_in_file_name(target.path)))
-        return types.Location(virtual_uri(view, f"{view.view}-{name}.md"), line_start(0))
-    if line is None and target.entry:
+        request = ViewRequest("entry" if target.address else "dialogue", target.path).changed(entry=target.address)
+        name = file_safe(target.address or short_id(file_stem(target.path)))
+        return types.Location(virtual_uri(request, f"{request.name}-{name}.md"), line_start(0))
+    if line is None and target.address:
         try:
-            entry = server.session_at(target.path).at_address(target.entry)
+            entry = server.session_at(target.path).at_address(target.address)
         except PiLspError:
             entry = None
         line = entry.line if entry else None

@@ -46,7 +46,7 @@ def code(text: str) -> str:
     ticks = "`" * (_longest_run(text) + 1)
     if len(ticks) > 2:
         return literal(text)  # three backticks at the start of a line could pass for a fence
-    padding = " " * ("`" in text)
+    padding = " " if "`" in text else ""
     return f"{ticks}{padding}{text}{padding}{ticks}" if text.strip() else ""
 
 

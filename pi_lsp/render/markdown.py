@@ -1,137 +1,180 @@
-"""A page as Markdown, with a map from its lines back to the entries that they show."""
+"""A document as Markdown, with a map from its lines back to the entries that they show."""
 
+from collections.abc import Iterable
 from itertools import groupby
 from typing import NamedTuple
 
+from pi_lsp.core.reference import EntryRef
 from pi_lsp.render import escape
-from pi_lsp.render.text import width
-from pi_lsp.views.page import (
+from pi_lsp.render.chart import draw
+from pi_lsp.render.plain import call_line, padded, plain, width
+from pi_lsp.views.document import (
     Block,
+    CallBlock,
+    Chart,
     Code,
-    Heading,
+    Diff,
+    Document,
+    Item,
     Line,
     Link,
+    MessageBlock,
     Mono,
-    Page,
+    OtherPart,
     Prose,
-    Row,
+    Section,
     Span,
     Speech,
+    Statement,
     Strong,
     Table,
-    Target,
-    plain,
+    link_to,
 )
 from pi_lsp.views.words import gist
 
+_NARROWEST_COLUMN = 3
+
 
 class Anchor(NamedTuple):
-    """From this line until the next anchor, the page is about `target`."""
+    """From this line until the next anchor, the document is about `target`."""
 
     line: int
-    target: Target | None
+    target: EntryRef | None
     title: str = ""
     level: int = 0
-    """Of a heading; 0 for a row."""
+    """Of a heading; 0 for anything else."""
 
 
 class Hotspot(NamedTuple):
     line: int
     start: int
     end: int
-    target: Target
+    target: EntryRef | OtherPart
 
 
 class Markdown:
-    def __init__(self, page: Page) -> None:
+    def __init__(self, document: Document) -> None:
         self.lines: list[str] = []
         self.anchors: list[Anchor] = []
         self.hotspots: list[Hotspot] = []
-        in_list = False
-        for block in page:
-            if self.lines and not (in_list and _is_item(block)):
-                self.lines.append("")
-            in_list = _is_item(block)
-            self._add(block)
+        self._in_list = False
+        if document.title:
+            self._add_heading(document.title, 1, document.target)
+        self._add_all(document.blocks, 2)
 
     @property
     def text(self) -> str:
         return "\n".join(self.lines) + "\n"
 
-    def _add(self, block: Block) -> None:
-        match block:
-            case Heading():
-                title = f"{block.text} {block.gist}".strip()
-                self.anchors.append(Anchor(len(self.lines), block.target, gist(title, 120), block.level))
-                self.lines.append(f"{'#' * block.level} {escape.literal(title)}")
-            case Line():
-                if block.target or block.depth is not None:
-                    self.anchors.append(Anchor(len(self.lines), block.target))
-                self._add_line("" if block.depth is None else "  " * block.depth + "- ", list(block.spans))
-            case Prose():
-                self.lines += escape.prose(block.text).split("\n")
-            case Code():
-                self.lines += escape.fenced(block.text, block.language).split("\n")
-            case Table():
-                self._add_table(block)
-            case Row():
-                self._add_row(block)
+    def _add_all(self, blocks: Iterable[Block], level: int) -> None:
+        for block in blocks:
+            match block:
+                case Section():
+                    self._add_heading(f"{block.title} {block.gist}".strip(), level, block.target)
+                    self._add_all(block.blocks, level + 1)
+                case Line():
+                    self._start_block()
+                    if block.target:
+                        self._anchor(block.target)
+                    self._add_line("", block.spans)
+                case Item():
+                    self._start_block(is_item=True)
+                    self._anchor(block.target)
+                    self._add_line("  " * block.depth + "- ", block.spans)
+                case Prose() | Code() | Diff() | Chart():
+                    self._add_text(block)
+                case Table():
+                    self._add_table(block)
+                case CallBlock():
+                    self._add_all([call_line(block), *block.blocks], level)
+                case MessageBlock():
+                    for statement in block.statements:
+                        self._add_statement(block, statement)
 
-    def _add_line(self, text: str, spans: list[Span]) -> None:
-        prefix = text
-        # Adjacent strings are escaped as one, so that they cannot add up to syntax.
-        runs = groupby(spans, key=lambda span: isinstance(span, str))
-        spans = [span for is_text, run in runs for span in (["".join(map(plain, run))] if is_text else run)]
+    def _start_block(self, *, is_item: bool = False) -> None:
+        if self.lines and not (self._in_list and is_item):
+            self.lines.append("")
+        self._in_list = is_item
+
+    def _anchor(self, target: EntryRef | None, title: str = "", level: int = 0) -> None:
+        self.anchors.append(Anchor(len(self.lines), target, title, level))
+
+    def _hotspot(self, start: int, text: str, link: Link) -> None:
+        self.hotspots.append(Hotspot(len(self.lines), start, start + len(text), link.target))
+
+    def _add_heading(self, title: str, level: int, target: EntryRef | None) -> None:
+        self._start_block()
+        self._anchor(target, gist(title, 120), level)
+        self.lines.append(f"{'#' * level} {escape.literal(title)}")
+
+    def _add_text(self, block: Prose | Code | Diff | Chart) -> None:
+        self._start_block()
+        match block:
+            case Prose():
+                text = escape.prose(plain(block))
+            case Code():
+                text = escape.fenced(plain(block), block.language)
+            case Diff():
+                text = escape.fenced(plain(block), "diff")
+            case Chart():
+                text = escape.fenced(draw(block))
+        self.lines += text.split("\n")
+
+    def _add_line(self, prefix: str, spans: Iterable[Span]) -> None:
+        text, spans = prefix, _with_strings_joined(spans)
         for number, span in enumerate(spans, 1):
             piece = escape.last_literal(span) if isinstance(span, str) and number == len(spans) else _span(span)
-            piece = escape.line_start(piece) if text == prefix else piece
+            if text == prefix:
+                piece = escape.line_start(piece)
             if isinstance(span, Link):
-                self.hotspots.append(Hotspot(len(self.lines), len(text), len(text) + len(piece), span.target))
+                self._hotspot(len(text), piece, span)
             text += piece
         self.lines.append(text)
 
-    def _add_row(self, row: Row) -> None:
-        kind = f"{'✗ ' * row.failed}{row.kind}"
-        title = gist(f"{'~' * row.abandoned}{kind}: {plain(row.body)[:400] or row.note}", 80)
-        self.anchors.append(Anchor(len(self.lines), row.target, title))
-        spans: list[Span] = ["~" * row.abandoned, Link(row.target.entry, row.target), f" {row.time} ", Strong(kind)]
-        note = [f" {row.note}"] if row.note else []
-        if isinstance(row.body, Prose | Code):
-            self._add_line("", [*spans, *note])
-            self.lines.append("")
-            self._add(row.body)
+    def _add_statement(self, message: MessageBlock, statement: Statement) -> None:
+        kind = f"✗ {statement.kind}" if statement.failed else statement.kind
+        mark, body = "~" if message.abandoned else "", statement.body
+        start: list[Span] = [mark, link_to(message.target), f" {message.time} ", Strong(kind)]
+        note = [f" {statement.note}"] if statement.note else []
+        self._start_block(is_item=not isinstance(body, Prose | Code))
+        self._anchor(message.target, gist(f"{mark}{kind}: {plain(body)[:400] or statement.note}", 80))
+        if isinstance(body, Prose | Code):
+            self._add_line("", [*start, *note])
+            self._add_text(body)
         else:
-            self._add_line("- ", [*spans, " ", row.body, *note])
+            self._add_line("- ", [*start, " ", body, *note])
 
     def _add_table(self, table: Table) -> None:
-        rows = [list(table.header), *table.rows]
+        self._start_block()
+        rows = [table.header, *table.rows]
         cells = [[escape.last_literal(plain(cell)) for cell in row] for row in rows]
-        widths = [max(3, *map(width, column)) for column in zip(*cells, strict=True)]
-        widths[-1] = 3  # the last column holds the long text, and padding it would wrap every line
+        widths = [max(_NARROWEST_COLUMN, *map(width, column)) for column in zip(*cells, strict=True)]
+        widths[-1] = _NARROWEST_COLUMN  # the last column holds the long text, and padding it would wrap every line
         for number, row in enumerate(rows):
+            targets = (span.target for span in row if isinstance(span, Link) and isinstance(span.target, EntryRef))
+            self._anchor(next(targets, None))
             text = "|"
-            links = [span.target for span in row if isinstance(span, Link)]
-            self.anchors.append(Anchor(len(self.lines), links[0] if links else None))
-            for span, cell, room in zip(row, cells[number], widths, strict=True):
+            for span, cell, columns in zip(row, cells[number], widths, strict=True):
                 if isinstance(span, Link):
-                    self.hotspots.append(
-                        Hotspot(len(self.lines), len(text) + 1, len(text) + 1 + len(cell), span.target)
-                    )
-                text += f" {cell}{' ' * (room - width(cell))} |"
+                    self._hotspot(len(text) + 1, cell, span)
+                text += f" {padded(cell, columns)} |"
             self.lines.append(text)
             if number == 0:
-                self.lines.append("|" + "".join(f" {'-' * room} |" for room in widths))
+                self.lines.append("|" + "".join(f" {'-' * columns} |" for columns in widths))
 
 
-def _is_item(block: Block) -> bool:
-    if isinstance(block, Row):
-        return not isinstance(block.body, Prose | Code)
-    return isinstance(block, Line) and block.depth is not None
+def _with_strings_joined(spans: Iterable[Span]) -> list[Span]:
+    """Adjacent strings are escaped as one, so that they cannot add up to syntax."""
+    joined: list[Span] = []
+    for is_string, run in groupby(spans, key=lambda span: isinstance(span, str)):
+        adjacent = list(run)
+        joined += ["".join(map(plain, adjacent))] if is_string else adjacent
+    return joined
 
 
 def _span(span: Span) -> str:
     if isinstance(span, Mono | Link):
         return escape.code(span.text)
     if isinstance(span, Speech):
-        return escape.inline(span.text)
+        return escape.inline(plain(span))
     return f"**{escape.literal(span.text.strip())}**" if isinstance(span, Strong) else escape.literal(span)

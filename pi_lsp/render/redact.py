@@ -4,13 +4,17 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator
+from enum import Enum
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, TypeVar, cast
 
-from pi_lsp.core.values import Json
+from pi_lsp.core.escapes import visible
+from pi_lsp.core.message import Image, Message
+from pi_lsp.core.paths import home_in
 from pi_lsp.errors import PiLspError
 
-_HOME = re.compile(r"(?:/home|/Users|[A-Za-z]:\\Users)[/\\][^/\\]+|/root\b")
+Value = TypeVar("Value")
+
 _TOKEN_REST = re.compile(r"[\w+/=.-]*")
 _KEYWORD = re.compile(r"pass|pwd|secret|key|token|contrase", re.IGNORECASE)
 _KEYWORD_REACH = 300  # the keyword rules take quadratic time, so they see only this much around a keyword
@@ -55,7 +59,7 @@ class Redactor:
             if name not in _LEFT_OUT:
                 self._rules += [(name, pattern) for pattern in getattr(detector(), "denylist", ())]
         self._keyword_rules = keyword.QUOTES_REQUIRED_DENYLIST_REGEX_TO_GROUP | keyword.CONFIG_DENYLIST_REGEX_TO_GROUP
-        homes = {os.path.expanduser("~"), *_HOME.findall(cwd)[:1]} - {"/", "~"}
+        homes = {os.path.expanduser("~"), home_in(cwd)} - {"/", "~", ""}
         self._home = re.compile("|".join(rf"{re.escape(home)}(?![\w-])" for home in homes) or "(?!)")
         self._masked: dict[str, str] = {}
         self.home_masked = False
@@ -75,34 +79,38 @@ class Redactor:
         self.home_masked |= homes > 0
         return text
 
-    def mask_record(self, record: Json) -> Json:
+    def message(self, message: Message) -> Message:
+        """Views shorten what they show, and half a credential no longer looks like one: so this comes first."""
         try:
-            masked: Json = self.mask_all(record)
+            return self.masked(message)
         except RecursionError:
-            return {}
-        return masked
+            return Message(message.kind, message.time)
 
-    def mask_all(self, value: Any) -> Any:
-        """In every string of a record or a page."""
+    def masked(self, value: Value) -> Value:
+        """A message, a document, or any other value made of tuples and JSON, with every text in it masked."""
+        return cast(Value, self._masked_copy(value))
+
+    def _masked_copy(self, value: Any) -> Any:
+        if isinstance(value, Enum):
+            return value
         if isinstance(value, str):
-            return self.mask(value)
-        if isinstance(value, dict) and value.get("type") == "image":
-            return {"type": "image"}  # no export shows its data
+            return self.mask(visible(value))
+        if isinstance(value, Image):
+            return value._replace(base64="")  # it cannot be examined, and no export shows it
         if isinstance(value, dict):
-            return {key: self._field(key, item) for key, item in value.items()}
+            return {key: self._masked_field(key, item) for key, item in value.items()}
         if hasattr(value, "_make"):
-            return value._make(map(self.mask_all, value))
-        return list(map(self.mask_all, value)) if isinstance(value, list | tuple) else value
+            return value._make(map(self._masked_copy, value))
+        return type(value)(map(self._masked_copy, value)) if isinstance(value, list | tuple) else value
 
-    def _field(self, key: str, value: Any) -> Any:
-        if isinstance(value, str) and len(value) < _KEYWORD_REACH and "\n" not in value:
-            named = self.mask(f'{key}="{value}"')  # the key can be what gives a value away
-            return (
-                named.partition('="')[2].removesuffix('"')
-                if named.startswith(f'{key}="') and '="' not in key
-                else self.mask(value)
-            )
-        return self.mask_all(value)
+    def _masked_field(self, key: str, value: Any) -> Any:
+        """The key can be what gives a value away."""
+        if not isinstance(value, str) or len(value) >= _KEYWORD_REACH or "\n" in value or '="' in key:
+            return self._masked_copy(value)
+        assignment = self.mask(f'{key}="{visible(value)}"')
+        if assignment.startswith(f'{key}="'):
+            return assignment.removeprefix(f'{key}="').removesuffix('"')
+        return self._masked_copy(value)
 
     def _secrets(self, text: str) -> Iterator[tuple[int, int, str]]:
         for name, pattern in self._rules:

@@ -1,9 +1,25 @@
-"""A page as plain text, safe for a terminal."""
+"""A document as plain text, safe for a terminal."""
 
-from collections.abc import Callable, Iterator
-from unicodedata import east_asian_width
+from collections.abc import Callable, Iterable, Iterator
 
-from pi_lsp.views.page import Block, Code, Heading, Line, Page, Prose, Row, Span, Strong, Table, plain
+from pi_lsp.render.chart import draw
+from pi_lsp.render.plain import call_line, padded, plain, width
+from pi_lsp.views.document import (
+    Block,
+    CallBlock,
+    Chart,
+    Code,
+    Diff,
+    Document,
+    Item,
+    Line,
+    MessageBlock,
+    Prose,
+    Section,
+    Span,
+    Strong,
+    Table,
+)
 from pi_lsp.views.words import one_line, printable
 
 Paint = Callable[[str, str], str]
@@ -19,39 +35,53 @@ def ansi(text: str, style: str) -> str:
     return f"\x1b[{_SGR[style]}m{text}\x1b[0m" if style in _SGR else text
 
 
-def to_text(page: Page, paint: Paint = no_colour) -> str:
-    return "\n".join(text for block in page for text in _lines(block, paint)).strip("\n")
+def to_text(document: Document, paint: Paint = no_colour) -> str:
+    blocks = [Section(document.title, document.blocks)] if document.title else document.blocks
+    return "\n".join(_lines(blocks, paint)).strip("\n")
 
 
-def _lines(block: Block, paint: Paint) -> Iterator[str]:
-    match block:
-        case Heading():
-            yield "\n" + paint(one_line(block.text), "strong")
-        case Line():
-            yield "  " * (block.depth or 0) + "".join(_span(span, paint) for span in block.spans)
-        case Code(language="diff"):
-            yield from (paint(text, text[:1]) for text in printable(block.text).split("\n"))
-        case Prose() | Code():
-            yield printable(block.text)
-        case Table():
-            yield from _table(block, paint)
-        case Row():
-            place = f"{'~' * block.abandoned}[{one_line(block.target.entry)}] [{block.time}]"
-            parts = (paint(place, "faint"), paint(f"[{one_line(block.kind)}]", "-" if block.failed else "strong"))
-            yield " ".join(filter(None, (*parts, printable(plain(block.body)), one_line(block.note))))
+def _lines(blocks: Iterable[Block], paint: Paint) -> Iterator[str]:
+    for block in blocks:
+        match block:
+            case Section():
+                yield "\n" + paint(one_line(block.title), "strong")
+                yield from _lines(block.blocks, paint)
+            case Line():
+                yield _spans(block.spans, paint)
+            case Item():
+                yield "  " * block.depth + _spans(block.spans, paint)
+            case Diff():
+                yield from (paint(text, text[:1]) for text in printable(plain(block)).split("\n"))
+            case Prose() | Code():
+                yield printable(plain(block))
+            case Table():
+                yield from _table(block, paint)
+            case Chart():
+                yield draw(block)
+            case CallBlock():
+                yield from _lines([call_line(block), *block.blocks], paint)
+            case MessageBlock():
+                yield from _message(block, paint)
 
 
-def _span(span: Span, paint: Paint) -> str:
-    return paint(printable(plain(span)).replace("\n", " "), "strong" if isinstance(span, Strong) else "")
+def _spans(spans: Iterable[Span], paint: Paint) -> str:
+    return "".join(
+        paint(printable(plain(span)).replace("\n", " "), "strong" if isinstance(span, Strong) else "") for span in spans
+    )
+
+
+def _message(message: MessageBlock, paint: Paint) -> Iterator[str]:
+    place = f"[{one_line(message.target.address)}] [{message.time}]"
+    place = paint(f"~{place}" if message.abandoned else place, "faint")
+    for kind, body, note, failed in message.statements:
+        label = paint(f"[{one_line(kind)}]", "-" if failed else "strong")
+        yield " ".join(filter(None, (place, label, printable(plain(body)), one_line(note))))
 
 
 def _table(table: Table, paint: Paint) -> Iterator[str]:
     rows = [[one_line(plain(cell)) for cell in row] for row in (table.header, *table.rows)]
-    widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
+    *leading, _ = zip(*rows, strict=True)
+    widths = [max(map(width, column)) for column in leading]
     for number, row in enumerate(rows):
-        text = "  ".join(cell + " " * (room - width(cell)) for cell, room in zip(row, widths, strict=True))
+        text = "  ".join([*map(padded, row, widths), row[-1]])
         yield paint(text.rstrip(), "" if number else "faint")
-
-
-def width(text: str) -> int:
-    return len(text) if text.isascii() else sum(2 if east_asian_width(letter) in "WF" else 1 for letter in text)

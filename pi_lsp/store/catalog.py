@@ -81,10 +81,12 @@ class Catalog:
             known.words = "\n".join(map(fold, [self.about(card).name, *asked]))
         return known.words
 
+    @property
+    def is_worth_saving(self) -> bool:
+        return self._unsaved_bytes > _BYTES_WORTH_SAVING
+
     def save(self) -> None:
-        """If that spares the next process more time than it takes."""
-        if self._unsaved_bytes > _BYTES_WORTH_SAVING:
-            self._write([])
+        self._write([])
 
     def save_and_prune(self) -> None:
         gone = [path for path in list(self._cards) if not os.path.exists(path)]

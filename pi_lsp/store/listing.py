@@ -107,6 +107,12 @@ class Listing:
             folder = os.path.dirname(folder)
         return ""
 
+    def project_folder(self, card: Card) -> str:
+        """The name of the folder directly under a root that the file lies in, or nothing."""
+        roots = (os.path.join(root.path, "") for root in self.roots)
+        inside = next((card.path.removeprefix(root) for root in roots if card.path.startswith(root)), "")
+        return inside.partition(os.sep)[0] if os.sep in inside else ""
+
     def source_of(self, card: Card) -> str:
         return SUBAGENT if self.in_subagent_root(card) or self.host_of(card) else MAIN
 

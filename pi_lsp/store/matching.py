@@ -22,6 +22,13 @@ def by_id(cards: Iterable[Card], fragment: str) -> list[Card]:
     return [card for card in cards if fragment in card.id.lower()]
 
 
+def by_id_or_file(cards: Iterable[Card], fragment: str) -> list[Card]:
+    """With a separator, the fragment can be of any part of the path."""
+    fragment = fragment.lower()
+    place = str if os.sep in fragment else os.path.basename
+    return [card for card in cards if fragment in card.id.lower() or fragment in place(card.path).lower()]
+
+
 def by_name(listing: Listing, name: str) -> list[Card]:
     """A fork takes over its source's name, and yields to it."""
     wanted = fold(name).split()

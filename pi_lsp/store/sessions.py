@@ -1,15 +1,17 @@
 """Sessions read from disk. The last few stay in memory, and a file that grew is read from where it ended."""
 
+import re
 import threading
 from typing import NamedTuple
 
 from pi_lsp.core.session import Session
-from pi_lsp.core.source import checksum, open_source
+from pi_lsp.core.source import Source, checksum, open_source
 from pi_lsp.errors import PiLspError
 from pi_lsp.formats import read_session
 from pi_lsp.store.walk import Stamp, stamp_of
 
 _KEPT = 8
+_STARTS_LIKE_JSON = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{")
 
 
 class _Loaded(NamedTuple):
@@ -35,6 +37,12 @@ class SessionCache:
                 if len(self._loaded) > _KEPT:
                     del self._loaded[next(iter(self._loaded))]
         return known.session
+
+
+def session_in_buffer(source: Source, path: str, earlier: Session | None) -> Session | None:
+    """An editor sends every open file, and most can be ruled out by their name and their first character."""
+    could_be = path.lower().endswith(".jsonl") or _STARTS_LIKE_JSON.match(source.read(0, 64))
+    return read_session(source, path, earlier) if could_be else None
 
 
 def not_a_session(path: str) -> PiLspError:

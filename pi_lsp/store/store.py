@@ -75,9 +75,13 @@ class Store:
             self._listing = listing = Listing(self.catalog, roots, walk.stamps, walk.unreadable)
         return listing
 
+    @property
+    def is_worth_remembering(self) -> bool:
+        return self._listing is not None and self.catalog.is_worth_saving
+
     def remember(self) -> None:
         """Keeps what was read of the files for the next process."""
-        if self._listing:
+        if self.is_worth_remembering:
             self.catalog.save()
 
     def card(self, path: str) -> Card | None:

@@ -1,1 +1,1 @@
-"""Sessions in, pages out. A page is printed as text or as Markdown; nothing here reads settings or writes."""
+"""The model to a document. Nothing here reads settings, escapes text or writes."""

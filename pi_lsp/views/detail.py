@@ -3,21 +3,19 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from pi_lsp.core.entry import Entry, Kind
+from pi_lsp.core.entry import Entry, Kind, Status
+from pi_lsp.core.invocations import answered_call
+from pi_lsp.core.message import Message, ShellRun
 from pi_lsp.core.session import Session
 from pi_lsp.core.turns import Turn
-from pi_lsp.core.values import Json, as_text
-from pi_lsp.formats.raw import calls_of, payload, text_of, thinking_of, time_of
-from pi_lsp.formats.raw_invocations import answered_call
 from pi_lsp.views import words
+from pi_lsp.views.document import Code, Document, MessageBlock, Mono, Prose, Section, Statement
 from pi_lsp.views.labels import kind_name, main_text, turn_gist
-from pi_lsp.views.markers import system_summary
-from pi_lsp.views.page import Code, Heading, Mono, Page, Prose, Row, Span, Target
-from pi_lsp.views.tools import STATUS_WORDS, Summaries, line_count
+from pi_lsp.views.markers import SystemSummaries
+from pi_lsp.views.tools import Summaries, status_word
 
 _SPOKEN = frozenset({Kind.USER, Kind.COMPACTION, Kind.BRANCH_SUMMARY, Kind.CUSTOM_MESSAGE, Kind.OTHER_MESSAGE})
-
-_Statement = tuple[str, Span | Prose | Code, str]
+_PREVIEW_LINES, _PREVIEW_CHARS = 3, 80
 
 
 class Include(NamedTuple):
@@ -25,50 +23,67 @@ class Include(NamedTuple):
     thinking: bool = False
 
 
-def detail_page(session: Session, turns: Sequence[Turn], summaries: Summaries, include: Include) -> Page:
-    page: Page = [Heading(words.joined(session.id, session.name), 1, Target(session.path))]
-    for turn in turns:
-        page.append(Heading(turn.name, 2, Target(session.path, turn.first.id), turn_gist(session, turn, 60)))
-        for entry in turn.entries:
-            record = session.record(entry)
-            target, time = Target(session.path, entry.id), words.clock(time_of(record))
-            statements = _statements(session, entry, record, summaries, include)
-            page += [Row(target, time, *statement, not turn.active) for statement in statements]
-    return page
+def detail(session: Session, turns: Sequence[Turn], summaries: Summaries, include: Include) -> Document:
+    narrator = _Narrator(session, summaries, include)
+    sections = [
+        Section(
+            turn.name, list(map(narrator.message, turn.entries)), session.ref(turn.first), turn_gist(session, turn, 60)
+        )
+        for turn in turns
+    ]
+    return Document(sections, words.joined(session.id, session.name), session.ref())
 
 
-def _statements(
-    session: Session, entry: Entry, record: Json, summaries: Summaries, include: Include
-) -> Iterator[_Statement]:
-    message, text, kind = payload(record), main_text(entry, record), kind_name(entry, record)
-    if entry.kind is Kind.ASSISTANT:
-        if include.thinking and (thinking := thinking_of(message)):
-            yield "thinking", Prose(thinking), ""
-        if text:
-            yield kind, Prose(text), ""
-        for call in calls_of(message):
-            note = "" if session.pairing.result(entry, call.id) else f"({STATUS_WORDS['']})"
-            yield call.name, Mono(summaries.full(call)), note
-        if entry.status:
-            yield "status", words.joined(entry.status, as_text(message.get("errorMessage"))), ""
-    elif entry.kind is Kind.RESULT:
-        answered = answered_call(session, entry)
-        what = f"{answered.name} {summaries.brief(answered)}" if answered else as_text(message.get("toolName"))
-        lines = words.count(line_count(text_of(message)), "line")
-        yield kind, f"{what} → {STATUS_WORDS[entry.status]}, {lines}", ""
-        yield from _output(text, include)
-    elif entry.kind is Kind.SHELL:
-        yield "user shell", Mono(text), "→ failed" * entry.failed
-        yield from _output(as_text(message.get("output")), include)
-    elif entry.kind is Kind.SYSTEM:
-        yield kind, system_summary(session, entry), ""
-    else:
-        yield kind, Prose(text) if entry.kind in _SPOKEN else words.cut(words.one_line(text), 200), ""
+class _Narrator:
+    def __init__(self, session: Session, summaries: Summaries, include: Include) -> None:
+        self._session = session
+        self._summaries = summaries
+        self._include = include
+        self._systems = SystemSummaries(session)
+
+    def message(self, entry: Entry) -> MessageBlock:
+        session, message = self._session, self._session.message(entry)
+        statements, abandoned = list(self._statements(entry, message)), not session.is_active(entry)
+        time = words.clock(message.time)
+        return MessageBlock(session.ref(entry), session.turn_name(entry), time, statements, abandoned)
+
+    def _statements(self, entry: Entry, message: Message) -> Iterator[Statement]:
+        text, kind = main_text(message), kind_name(message)
+        if entry.kind is Kind.ASSISTANT:
+            yield from self._reply(entry, message)
+        elif entry.kind is Kind.RESULT:
+            call = answered_call(self._session, entry)
+            what = f"{call.name} {self._summaries.brief(call)}" if call else message.result.tool
+            lines = words.count(words.line_count(message.text), "line")
+            yield Statement(kind, f"{what} → {status_word(entry.status)}, {lines}")
+            yield from self._output(text)
+        elif run := message.part(ShellRun):
+            yield Statement("user shell", Mono(text), "→ failed" if entry.failed else "")
+            yield from self._output(run.output)
+        elif entry.kind is Kind.SYSTEM:
+            yield Statement(kind, self._systems.of(entry))
+        else:
+            yield Statement(kind, Prose(text) if entry.kind in _SPOKEN else words.cut(words.one_line(text), 200))
+
+    def _reply(self, entry: Entry, message: Message) -> Iterator[Statement]:
+        if self._include.thinking and message.thinking:
+            yield Statement("thinking", Prose(message.thinking))
+        if text := main_text(message):
+            yield Statement(kind_name(message), Prose(text))
+        for call in message.calls:
+            note = "" if self._session.pairing.result(entry, call.id) else f"({status_word(Status.NONE)})"
+            yield Statement(call.name, Mono(self._summaries.full(call)), note)
+        if entry.failed:
+            yield Statement("status", words.joined(entry.status, message.error))
+
+    def _output(self, text: str) -> Iterator[Statement]:
+        shown = text if self._include.tool_results else _preview(text)
+        if shown.strip():
+            yield Statement("output", Code(shown.rstrip("\n")))
 
 
-def _output(text: str, include: Include) -> Iterator[_Statement]:
-    if not include.tool_results:
-        first, more = text.split("\n", 3)[:3], line_count(text) - 3
-        text = "\n".join([*(words.cut(one, 80) for one in first), *[f"…(+{words.count(more, 'line')})"] * (more > 0)])
-    if text.strip():
-        yield "output", Code(text.rstrip("\n")), ""
+def _preview(text: str) -> str:
+    lines = [words.cut(one, _PREVIEW_CHARS) for one in text.split("\n", _PREVIEW_LINES)[:_PREVIEW_LINES]]
+    if (more := words.line_count(text) - _PREVIEW_LINES) > 0:
+        lines.append(f"…(+{words.count(more, 'line')})")
+    return "\n".join(lines)

@@ -1,132 +1,137 @@
-"""One record as a person wants to read it: the hover, and the entry view."""
+"""One entry as a person wants to read it: the hover, and the entry view."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from pi_lsp.core.entry import Entry, Kind
+from pi_lsp.core.entry import Entry, Kind, Status
+from pi_lsp.core.invocations import Invocation, answered_call, invocations
+from pi_lsp.core.message import Call, Change, Data, FileEdit, Message, ShellRun, Summary, SystemPrompt
 from pi_lsp.core.session import Session
-from pi_lsp.core.values import Json, as_int, as_number, as_object, as_text, encode
-from pi_lsp.formats import raw as content
-from pi_lsp.formats.raw import Call, model_of, payload, time_of, usage_of
-from pi_lsp.formats.raw_edits import WRITING_TOOLS, diff_of, path_of
-from pi_lsp.formats.raw_invocations import answered_call, invocations
+from pi_lsp.core.values import encode
+from pi_lsp.history.edits import diff_of, joined_edits
 from pi_lsp.views import words
-from pi_lsp.views.labels import kind_name, main_text, with_images
-from pi_lsp.views.markers import system_summary
-from pi_lsp.views.page import Block, Code, Link, Mono, Page, Prose, Strong, Target, line
-from pi_lsp.views.tools import STATUS_WORDS, Summaries
+from pi_lsp.views.document import Block, CallBlock, Code, Diff, Mono, Prose, Strong, line, link_to
+from pi_lsp.views.labels import kind_name, main_text, short_text
+from pi_lsp.views.markers import SystemSummaries, system_text
+from pi_lsp.views.tools import Summaries, status_word
 
-_CALLS_IN_HOVER = 12
-_KNOWN_BLOCKS = ("text", "thinking", "image", "toolCall")
-_SHOWN_OR_DULL = content.ENVELOPE | {
-    *("message", "role", "content", "api", "provider", "model", "modelId", "usage", "stopReason", "errorMessage"),
-    *("toolCallId", "toolName", "isError", "durationMs", "nestedCalls", "command", "output", "exitCode", "summary"),
-    *("sections", "customType", "data", "label", "name", "thinkingLevel", "targetId", "firstKeptEntryId", "fromId"),
-    *("tokensBefore", "responseId"),
-}
+_CALLS_IN_A_HOVER = 12
 _TARGET_VERBS = {Kind.COMPACTION: "Keeps from", Kind.BRANCH_SUMMARY: "Sums up the branch that ended at"}
 
 
-def entry_page(session: Session, entry: Entry, summaries: Summaries, limit: int | None = None) -> Page:
-    """With `limit`, each text is cut to that many characters, and says by how much."""
-    record = session.record(entry)
-    place = words.joined(session.turn_name(entry), f"line {entry.line}")
-    target = Target(session.path, entry.id)
-    page: Page = [line(Strong(kind_name(entry, record)), " · ", Link(entry.id, target), f" · {place}", target=target)]
-    if facts := _facts(session, entry, record):
-        page.append(line(facts))
-    if other := session.target(entry):
-        link = Link(other.id, Target(session.path, other.id))
-        page.append(line(f"{_TARGET_VERBS.get(entry.kind, 'Applies to')} ", link, f" in {session.turn_name(other)}"))
-    page += _body(session, entry, record, summaries, limit)
-    if extra := _other_fields(entry, record, limit):
-        page += [line(Strong("Other fields")), Code(words.cut(encode(extra, 2), limit and limit // 3), "json")]
-    return page
+def entry_blocks(session: Session, entry: Entry, summaries: Summaries, limit: int | None = None) -> list[Block]:
+    """With `limit`, each text is cut to about that many characters, and says by how much."""
+    return list(_EntryView(session, entry, summaries, limit).blocks())
 
 
-def _facts(session: Session, entry: Entry, record: Json) -> str:
-    message, usage = payload(record), usage_of(record)
-    milliseconds, exit_code = as_number(message.get("durationMs")), as_int(message.get("exitCode"))
-    before = as_int(record.get("tokensBefore"))
-    return words.joined(
-        words.local_time(time_of(record), "%Y-%m-%d %H:%M:%S"),
-        entry.kind is not Kind.MODEL_CHANGE and model_of(record),
-        usage and f"{usage.tokens:,} tokens ({usage.context:,} in, {usage.output:,} out)",
-        usage and words.cost(usage),
-        milliseconds is not None and words.duration(milliseconds / 1000),
-        exit_code is not None and f"exit code {exit_code}",
-        before is not None and f"{before:,} tokens before",
-        entry in session.labels and f"⚑ {session.labels[entry]}",
-        not session.is_active(entry) and "abandoned branch",
-    )
+class _EntryView:
+    def __init__(self, session: Session, entry: Entry, summaries: Summaries, limit: int | None) -> None:
+        self._session = session
+        self._entry = entry
+        self._message = session.message(entry)
+        self._summaries = summaries
+        self._limit = limit
 
+    def blocks(self) -> Iterator[Block]:
+        session, entry, ref = self._session, self._entry, self._session.ref(self._entry)
+        place = words.joined(session.turn_name(entry), f"line {entry.line}")
+        yield line(Strong(kind_name(self._message)), " · ", link_to(ref), f" · {place}", target=ref)
+        if facts := self._facts():
+            yield line(facts)
+        if other := session.target(entry):
+            verb = _TARGET_VERBS.get(entry.kind, "Applies to")
+            yield line(f"{verb} ", link_to(session.ref(other)), f" in {session.turn_name(other)}")
+        yield from self._body()
+        if fields := session.format.other_fields(session.raw(entry), brief=self._limit is not None):
+            yield line(Strong("Other fields"))
+            yield Code(encode(fields, 2), "json", self._share(3))
 
-def _body(session: Session, entry: Entry, record: Json, summaries: Summaries, limit: int | None) -> Iterator[Block]:
-    message, text = payload(record), words.cut(main_text(entry, record), limit)
-    if entry.kind is Kind.ASSISTANT:
-        yield from _reply(session, entry, message, summaries, limit)
-    elif entry.kind is Kind.RESULT:
-        yield from _result(session, entry, message, summaries, limit)
-    elif entry.kind is Kind.SHELL:
-        yield from (Code(text, "sh"), Code(words.cut(as_text(message.get("output")), limit)))
-    elif entry.kind is Kind.SYSTEM:
-        yield line(system_summary(session, entry))
-        yield Code(words.cut(content.system_text(message), limit))
-    elif entry.kind is Kind.CUSTOM:
-        yield Code(words.cut(encode(record.get("data"), 2), limit), "json")
-    elif entry.kind is not Kind.UNKNOWN and text:
-        yield Prose(text)
+    def _share(self, parts: int) -> int | None:
+        return self._limit and self._limit // parts
 
+    def _facts(self) -> str:
+        session, entry, message = self._session, self._entry, self._message
+        usage, run, summary = message.usage, message.part(ShellRun), message.part(Summary)
+        return words.joined(
+            words.local_time(message.time, "%Y-%m-%d %H:%M:%S"),
+            entry.kind is not Kind.MODEL_CHANGE and message.model,
+            usage and f"{usage.tokens:,} tokens ({usage.context:,} in, {usage.output:,} out)",
+            usage and words.cost(usage),
+            message.seconds is not None and words.duration(message.seconds),
+            run and run.exit_code is not None and f"exit code {run.exit_code}",
+            summary and summary.tokens_before is not None and f"{summary.tokens_before:,} tokens before",
+            entry in session.labels and f"⚑ {session.labels[entry]}",
+            not session.is_active(entry) and "abandoned branch",
+        )
 
-def _reply(session: Session, entry: Entry, message: Json, summaries: Summaries, limit: int | None) -> Iterator[Block]:
-    if entry.status:
-        yield line(Strong(f"✗ {entry.status}"), f" {words.cut(as_text(message.get('errorMessage')), limit)}")
-    if thinking := content.thinking_of(message):
-        yield from (line(Strong("Thinking")), Code(words.cut(thinking, limit and limit // 4)))
-    if text := with_images(message):
-        yield Prose(words.cut(text, limit))
-    made = list(invocations(session, [entry]))
-    for call, _, result, status in made[: limit and _CALLS_IN_HOVER]:
-        outcome = "never ran" if entry.dropped and not status else STATUS_WORDS[status]
-        answer = payload(session.record(result)) if result else {}
-        yield from _call(call, outcome, answer, summaries, limit)
-        if status == "error":
-            yield Code(words.cut(content.text_of(answer), limit and limit // 3))
-    if limit and len(made) > _CALLS_IN_HOVER:
-        yield line(f"{len(made) - _CALLS_IN_HOVER} more calls are in the entry view.")
+    def _body(self) -> Iterator[Block]:
+        kind, message, limit = self._entry.kind, self._message, self._limit
+        if kind is Kind.ASSISTANT:
+            yield from self._reply()
+        elif kind is Kind.RESULT:
+            yield from self._result()
+        elif run := message.part(ShellRun):
+            yield Code(run.command, "sh", limit)
+            yield Code(run.output, limit=limit)
+        elif kind is Kind.SYSTEM and (prompt := message.part(SystemPrompt)):
+            yield line(SystemSummaries(self._session).of(self._entry))
+            yield Code(system_text(prompt), limit=limit)
+        elif kind is Kind.CUSTOM:
+            yield Code(encode((message.part(Data) or Data(None)).value, 2), "json", limit)
+        elif kind is not Kind.UNKNOWN and (text := short_text(message) if limit else main_text(message)):
+            yield Prose(text, limit)
 
+    def _reply(self) -> Iterator[Block]:
+        entry, message = self._entry, self._message
+        if entry.failed:
+            yield line(Strong(f"✗ {entry.status}"), f" {words.cut(message.error, self._limit)}")
+        if message.thinking:
+            yield line(Strong("Thinking"))
+            yield Code(message.thinking, limit=self._share(4))
+        if text := main_text(message):
+            yield Prose(text, self._limit)
+        yield from self._calls(list(invocations(self._session, [entry])), "calls")
 
-def _result(session: Session, entry: Entry, message: Json, summaries: Summaries, limit: int | None) -> Iterator[Block]:
-    call = answered_call(session, entry)
-    name, status = as_text(message.get("toolName")) or "tool", STATUS_WORDS[entry.status]
-    yield line(Strong(name), " ", Mono(summaries.full(call)) if call else "(no call recorded)", f" → {status}")
-    yield Code(words.cut(with_images(message), limit))
-    if call and call.name == "edit" and entry.status == "ok" and (diff := diff_of(call, message)):
-        yield Code(words.cut(diff, limit), "diff")
-    nested = content.nested_calls_of(message)
-    for inner in nested[: limit and _CALLS_IN_HOVER]:
-        yield from _call(inner, f"nested, {STATUS_WORDS.get(inner.status, inner.status)}", {}, summaries, limit)
-    if limit and len(nested) > _CALLS_IN_HOVER:
-        yield line(f"{len(nested) - _CALLS_IN_HOVER} more nested calls are in the entry view.")
+    def _result(self) -> Iterator[Block]:
+        entry, message = self._entry, self._message
+        call = answered_call(self._session, entry)
+        blocks: list[Block] = [Code(main_text(message), limit=self._limit)]
+        if call and entry.status is Status.OK:
+            blocks += self._diffs([edit for edit in self._edits(call, message) if edit.change is Change.EDIT])
+        summary = Mono(self._summaries.full(call)) if call else "(no call recorded)"
+        yield CallBlock(message.result.tool or "tool", summary, status_word(entry.status), blocks)
+        yield from self._calls(list(invocations(self._session, [entry])), "nested calls")
 
+    def _calls(self, made: Sequence[Invocation], noun: str) -> Iterator[Block]:
+        shown = made[:_CALLS_IN_A_HOVER] if self._limit else made
+        yield from map(self._call, shown)
+        if len(shown) < len(made):
+            yield line(f"{len(made) - len(shown)} more {noun} are in the entry view.")
 
-def _call(call: Call, outcome: str, result: Json, summaries: Summaries, limit: int | None) -> Iterator[Block]:
-    command = as_text(as_object(call.arguments).get("command"))
-    if call.name in WRITING_TOOLS and (diff := diff_of(call, result)):
-        yield line(Strong(call.name), " ", Mono(path_of(call)), f" → {outcome}")
-        yield Code(words.cut(diff, limit), "diff")
-    elif call.name == "bash" and command and limit:
-        yield from (line(Strong(call.name), f" → {outcome}"), Code(words.cut(command, limit), "sh"))
-    else:
-        yield line(Strong(call.name), " ", Mono(summaries.full(call)), f" → {outcome}")
-    if not limit:
-        yield Code(encode(call.arguments, 2), "json")
+    def _call(self, made: Invocation) -> CallBlock:
+        call, result = made.call, self._session.message(made.result) if made.result else None
+        edits = self._edits(call, result)
+        blocks = list(self._diffs(edits))
+        summary = Mono(", ".join(edit.path for edit in edits) if blocks else self._summaries.full(call))
+        shows_command = bool(call.command and self._limit)
+        if shows_command:
+            blocks.append(Code(call.command, "sh", self._limit))
+        if not self._limit:
+            blocks.append(Code(encode(call.arguments, 2), "json"))
+        if result and made.status is Status.ERROR:
+            blocks.append(Code(result.text, limit=self._share(3)))
+        return CallBlock(call.name, "" if shows_command else summary, self._outcome(made), blocks)
 
+    def _outcome(self, made: Invocation) -> str:
+        if made.is_nested:
+            return f"nested, {status_word(made.status)}"
+        return "never ran" if self._entry.dropped and not made.status else status_word(made.status)
 
-def _other_fields(entry: Entry, record: Json, limit: int | None) -> Json:
-    message = payload(record)
-    hidden = content.ENVELOPE if entry.kind is Kind.UNKNOWN else _SHOWN_OR_DULL
-    if limit and entry.kind is not Kind.UNKNOWN:
-        hidden |= {"details", "toolsAdded", "toolsRemoved", "systemMessage"}
-    extra = {key: value for key, value in (record | message).items() if key not in hidden}
-    blocks = [block for block in content.blocks_of(message) if block.get("type") not in _KNOWN_BLOCKS]
-    return extra | ({"content": blocks} if blocks and "content" in hidden else {})
+    def _edits(self, call: Call, result: Message | None) -> list[FileEdit]:
+        return joined_edits(call, result.result.edits if result else (), self._session.head.cwd)
+
+    def _diffs(self, edits: Sequence[FileEdit]) -> Iterator[Block]:
+        for edit in edits:
+            if diff := diff_of(edit):
+                if len(edits) > 1:
+                    yield line(Mono(edit.path))
+                yield Diff(diff, self._limit)

@@ -1,112 +1,97 @@
-"""Relatives and workflow runs, as data and as pages whose sessions are links."""
+"""Relatives and workflow runs, each session a link."""
 
-from collections.abc import Sequence
+from typing import NamedTuple
 
-from pi_lsp.core.values import Json
-from pi_lsp.core.workflow import Run, Step
+from pi_lsp.core.delegation import SubagentNote
+from pi_lsp.core.reference import EntryRef
+from pi_lsp.core.workflow import Budget, Run, Step
 from pi_lsp.family.titles import card_title
 from pi_lsp.family.tree import Family, Member
 from pi_lsp.views import words
-from pi_lsp.views.page import Heading, Line, Link, Mono, Page, Span, Strong, Target, item, line
+from pi_lsp.views.document import Block, Item, Link, Mono, Section, Span, Strong, item, line
 
 
-def member_data(family: Family, member: Member) -> Json:
+class Relative(NamedTuple):
+    """What is shown of a member of a family."""
+
+    relation: str
+    id: str
+    name: str = ""
+    path: str = ""
+    status: str = ""
+    reason: str = ""
+    subagent: SubagentNote | None = None
+    depth: int = 0
+
+    @property
+    def file_is_gone(self) -> bool:
+        return self.relation != "run" and not self.path and (self.subagent is None or self.subagent.runs_pi)
+
+
+def relative_of(family: Family, member: Member, depth: int = 0) -> Relative:
+    relative = Relative(member.relation, member.id, depth=depth)
     if run := member.run:
-        return {"relation": "run", "id": run.id, "name": run.name, "status": run.status, "reason": run.reason}
-    card, subagent = member.card, member.subagent
-    data: Json = {"relation": member.relation, "id": member.id, "path": card.path if card else None}
-    data["name"] = card_title(family.listing, card) if card else ""
-    data["fileGone"] = card is None and (subagent is None or subagent.facts.runs_pi)
-    if subagent:
-        status, error = family.outcome(subagent)
-        data |= {
-            "recordId": subagent.facts.record_id or None,
-            "agent": subagent.facts.agent,
-            "task": subagent.facts.task,
-        }
-        data |= {"status": status, "error": error or None, "engine": subagent.facts.engine or "pi"}
-    return data
+        return relative._replace(name=run.name, status=run.status, reason=run.reason)
+    if member.card:
+        relative = relative._replace(name=card_title(family.listing, member.card), path=member.card.path)
+    if member.subagent:
+        status, error = family.outcome(member.subagent)
+        relative = relative._replace(status=status, reason=error, subagent=member.subagent.facts)
+    return relative
 
 
-def member_line(data: Json, depth: int = 0) -> Line:
-    target = Target(data["path"]) if data.get("path") else None
-    why = words.gist(data.get("error") or data.get("reason") or "", 120)
+def relative_item(relative: Relative) -> Item:
+    target = EntryRef(relative.path) if relative.path else None
+    subagent, why = relative.subagent or SubagentNote(), words.gist(relative.reason, 120)
     facts = words.joined(
-        data.get("status", "") + (why and f": {why}"),
-        data.get("fileGone") and "file gone",
-        data.get("engine", "pi") != "pi" and f"engine {data['engine']}, no session file",
-        data.get("agent"),
-        words.gist(data.get("task") or data["name"], 60),
-        data.get("recordId") != data["id"] and data.get("recordId"),
+        f"{relative.status}: {why}" if why else relative.status,
+        relative.file_is_gone and "file gone",
+        not subagent.runs_pi and f"engine {subagent.engine}, no session file",
+        subagent.agent,
+        words.gist(subagent.task or relative.name, 60),
+        subagent.record_id != relative.id and subagent.record_id,
     )
-    name = Link(data["id"], target) if target else Mono(data["id"])
-    return item(f"{data['relation']} ", name, f" · {facts}", depth=depth, target=target)
+    name = Link(relative.id, target) if target else Mono(relative.id)
+    return item(f"{relative.relation} ", name, f" · {facts}", depth=relative.depth, target=target)
 
 
-def run_data(run: Run) -> Json:
-    steps = [
-        {
-            "index": step.index,
-            "name": step.name or None,
-            "status": step.status,
-            "error": step.error or None,
-            "model": step.model or None,
-            "attempts": step.attempts,
-            "durationMs": step.duration_ms,
-            "session": step.session_id or None,
-            "path": step.path or None,
-        }
-        for step in _steps(run)
-    ]
-    verdict = {"status": run.status, "reason": run.reason or None, "budget": _amounts(run)}
-    return {"id": run.id, "name": run.name, **verdict, "steps": steps, "missingFile": run.missing_file or None}
+def run_section(run: Run) -> Section:
+    reason = f" ({words.gist(run.reason, 200)})" if run.reason else ""
+    budget = f" · {spent}" if (spent := _budget(run.budget)) else ""
+    blocks: list[Block] = [line(Strong(run.status), reason, budget), *map(_step_item, run.steps_in_order)]
+    if run.missing_file:
+        blocks.append(line("The steps are unknown, because the state file is gone: ", Mono(run.missing_file)))
+    return Section(words.joined(run.name, run.id), blocks)
 
 
-def runs_page(runs: Sequence[Run]) -> Page:
-    page: Page = []
-    for run in runs:
-        verdict: list[Span] = [Strong(run.status), run.reason and f" ({words.gist(run.reason, 200)})"]
-        page += [Heading(words.joined(run.name, run.id), 2), line(*verdict, _budget(_amounts(run)))]
-        page += map(_step_line, _steps(run))
-        if run.missing_file:
-            page.append(line("The steps are unknown, because the state file is gone: ", Mono(run.missing_file)))
-    return page
-
-
-def _amounts(run: Run) -> dict[str, float]:
-    names = ("usedTokens", "maxTokens", "usedCost", "maxCost", "totalCallCount", "maxTimeMs")
-    return {name: value for name, value in zip(names, vars(run.budget).values(), strict=True) if value is not None}
-
-
-def _steps(run: Run) -> list[Step]:
-    return [run.steps[index] for index in sorted(run.steps)]
-
-
-def _budget(budget: dict[str, float]) -> str:
-    def spent(used: str, limit: str, pattern: str) -> str:
-        amounts = [pattern.format(budget[key]) for key in (used, limit) if key in budget]
-        return " of ".join(amounts) if used in budget else "".join(f"limit {amount}" for amount in amounts)
-
-    tokens = spent("usedTokens", "maxTokens", "{:.0f}")
-    text = words.joined(
+def _budget(budget: Budget) -> str:
+    tokens = _used_of(budget.used_tokens, budget.max_tokens, "{:.0f}")
+    return words.joined(
         tokens and f"{tokens} tokens",
-        spent("usedCost", "maxCost", "${:g}") if budget.get("usedCost") or "maxCost" in budget else "",
-        "totalCallCount" in budget and words.count(budget["totalCallCount"], "call"),
-        "maxTimeMs" in budget and f"time limit {words.duration(budget['maxTimeMs'] / 1000)}",
+        (budget.used_cost or budget.max_cost is not None) and _used_of(budget.used_cost, budget.max_cost, "${:g}"),
+        budget.calls is not None and words.count(budget.calls, "call"),
+        budget.max_time_ms is not None and f"time limit {words.duration(budget.max_time_ms / 1000)}",
     )
-    return text and f" · {text}"
 
 
-def _step_line(step: Step) -> Line:
+def _used_of(used: float | None, limit: float | None, pattern: str) -> str:
+    if used is None:
+        return "" if limit is None else f"limit {pattern.format(limit)}"
+    return pattern.format(used) if limit is None else f"{pattern.format(used)} of {pattern.format(limit)}"
+
+
+def _step_item(step: Step) -> Item:
     facts = words.joined(
         step.name,
-        step.status + (step.error and f" ({words.gist(step.error, 120)})"),
+        f"{step.status} ({words.gist(step.error, 120)})" if step.error else step.status,
         step.model,
         step.duration_ms and words.duration(step.duration_ms / 1000),
         step.attempts and words.count(step.attempts, "attempt"),
     )
-    target = Target(step.path) if step.path else None
-    session: list[Span] = [" · ", Link(step.session_id, target)] if target else []
-    if step.session_id and not target:
+    target = EntryRef(step.path) if step.path else None
+    session: list[Span] = []
+    if target:
+        session = [" · ", Link(step.session_id, target)]
+    elif step.session_id:
         session = [" · ", Mono(step.session_id), " (file gone)"]
     return item(f"step {step.index} · {facts}", *session, target=target)

@@ -1,15 +1,15 @@
-"""An entry, a turn or a session in a few words: for outlines, hints and pickers."""
+"""An entry or a turn in a few words: for outlines, hints and pickers."""
+
+from collections.abc import Sequence
 
 from pi_lsp.core.entry import TURN_OPENERS, Entry, Kind
+from pi_lsp.core.message import Data, Image, Message, NewContent, Pointer, Request, ShellRun, Summary
+from pi_lsp.core.paths import file_name
 from pi_lsp.core.session import Session
 from pi_lsp.core.turns import Turn
-from pi_lsp.core.values import Json, as_text, encode
-from pi_lsp.family import titles
-from pi_lsp.formats.raw import ENVELOPE, calls_of, image_count, model_of, payload, text_of, thinking_of, time_of
-from pi_lsp.store.cards import Card
-from pi_lsp.store.listing import Listing
-from pi_lsp.views.tools import STATUS_WORDS, Summaries
-from pi_lsp.views.words import count, gist, joined, local_time, tally
+from pi_lsp.core.values import encode
+from pi_lsp.views.tools import Summaries, status_word
+from pi_lsp.views.words import count, day, gist, joined, local_time, spaced, tally
 
 _KIND_NAMES = {
     Kind.RESULT: "result",
@@ -20,75 +20,91 @@ _KIND_NAMES = {
     Kind.THINKING_CHANGE: "thinking level",
     Kind.SESSION_INFO: "name",
 }
-_TEXT_FIELDS = {
-    Kind.COMPACTION: "summary",
-    Kind.BRANCH_SUMMARY: "summary",
-    Kind.SHELL: "command",
-    Kind.THINKING_CHANGE: "thinkingLevel",
-    Kind.SESSION_INFO: "name",
-    Kind.LABEL: "label",
-    Kind.USAGE: "kind",
-}
+_LABELS_SHOWN = 5
 
 
-def kind_name(entry: Entry, record: Json) -> str:
-    if entry.kind in (Kind.CUSTOM, Kind.CUSTOM_MESSAGE):
-        return gist(as_text(payload(record).get("customType")), 40) or entry.kind.value
-    if entry.kind in (Kind.UNKNOWN, Kind.OTHER_MESSAGE):
-        return gist(as_text(payload(record).get("role")) or as_text(record.get("type")), 40) or "record"
-    return _KIND_NAMES.get(entry.kind, entry.kind.value)
+def kind_name(message: Message) -> str:
+    if message.kind in (Kind.CUSTOM, Kind.CUSTOM_MESSAGE):
+        return gist(message.name, 40) or message.kind.value
+    if message.kind in (Kind.UNKNOWN, Kind.OTHER_MESSAGE):
+        return gist(message.name, 40) or "record"
+    return _KIND_NAMES.get(message.kind, message.kind.value)
 
 
-def main_text(entry: Entry, record: Json) -> str:
+def main_text(message: Message) -> str:
     """What a person would call the entry's content."""
-    message = payload(record)
-    if entry.kind in _TEXT_FIELDS:
-        return as_text(message.get(_TEXT_FIELDS[entry.kind])) or "(cleared)" * (entry.kind is Kind.LABEL)
-    if entry.kind is Kind.MODEL_CHANGE:
-        return model_of(record)
-    if entry.kind is Kind.CONTEXT_EDIT:
-        return f"{as_text(record.get('targetId'))} {'removed' if record.get('replacement') is None else 'replaced'}"
-    if entry.kind is Kind.CUSTOM:
-        return encode(record["data"]) if "data" in record else ""
-    if entry.kind is Kind.UNKNOWN:
-        return encode({key: value for key, value in record.items() if key not in ENVELOPE})
-    return with_images(message)
+    match message.kind:
+        case Kind.COMPACTION | Kind.BRANCH_SUMMARY if summary := message.part(Summary):
+            return summary.text
+        case Kind.SHELL if run := message.part(ShellRun):
+            return run.command
+        case Kind.LABEL:
+            return message.setting or "(cleared)"
+        case Kind.THINKING_CHANGE | Kind.SESSION_INFO | Kind.USAGE:
+            return message.setting
+        case Kind.MODEL_CHANGE:
+            return message.model
+        case Kind.CONTEXT_EDIT if (target := message.part(Pointer)) and (content := message.part(NewContent)):
+            return f"{target.entry_id} {'removed' if content.message is None else 'replaced'}"
+        case Kind.CUSTOM | Kind.UNKNOWN:
+            return encode(data.value) if (data := message.part(Data)) else ""
+    return with_images(message.text, message)
 
 
-def with_images(message: Json) -> str:
-    return " ".join(filter(None, (text_of(message), *["[image]"] * image_count(message))))
+def short_text(message: Message) -> str:
+    """For a place that cuts: a prompt's typed words come first, and what was attached is only named."""
+    request = message.part(Request)
+    if request is None or not request.attachments:
+        return main_text(message)
+    named = (spaced(one.kind, file_name(one.name)) for one in request.attachments if one.kind != "metadata")
+    return with_images(spaced(request.text, *(f"[{name}]" for name in named)), message)
+
+
+def with_images(text: str, message: Message) -> str:
+    return spaced(text, *("[image]" for _ in message.all(Image)))
 
 
 def describe(session: Session, entry: Entry, summaries: Summaries, limit: int) -> str:
-    record = session.record(entry)
-    message, text = payload(record), main_text(entry, record)
-    name = kind_name(entry, record)
+    message = session.message(entry)
+    name, text = kind_name(message), short_text(message)
     if entry.kind is Kind.RESULT:
-        name = f"{gist(as_text(message.get('toolName')), 40) or name} {STATUS_WORDS[entry.status]}"
+        name = f"{gist(message.result.tool, 40) or name} {status_word(entry.status)}"
     elif entry.kind is Kind.ASSISTANT:
-        calls = "; ".join(f"{call.name} {summaries.brief(call)}" for call in calls_of(message))
-        name = f"reply {entry.status}" if entry.status else "call" if calls else name
-        error = as_text(message.get("errorMessage"))
-        text = error or calls or text or ("(thinking)" if thinking_of(message) else "")
+        calls = "; ".join(f"{call.name} {summaries.brief(call)}" for call in message.calls)
+        if entry.failed:
+            name = f"reply {entry.status}"
+        elif calls:
+            name = "call"
+        text = message.error or calls or text or ("(thinking)" if message.thinking else "")
     elif entry.kind is Kind.SYSTEM:
         text = "prompt and tools"
-    text = gist(text, limit)
-    return f"{'✗ ' * entry.failed}{name}: {text}" if text else f"{'✗ ' * entry.failed}{name}"
-
-
-def prompt_of(session: Session, turn: Turn) -> str | None:
-    return text_of(payload(session.record(turn.first))) if turn.first.kind is Kind.USER else None
+    label = f"✗ {name}" if entry.failed else name
+    return f"{label}: {text}" if (text := gist(text, limit)) else label
 
 
 def turn_gist(session: Session, turn: Turn, limit: int) -> str:
     if turn.first.kind not in TURN_OPENERS:
         return "(set-up)" if session.parent(turn.first) is None else "(another continuation)"
-    text = gist(main_text(turn.first, session.record(turn.first)), limit)
-    return f"[compaction] {text}" if turn.first.kind is Kind.COMPACTION else text or "(empty prompt)"
+    message = session.message(turn.first)
+    if turn.first.kind is Kind.COMPACTION:
+        return f"[compaction] {gist(main_text(message), limit)}"
+    return gist(with_images(message.request, message), limit) or "(empty prompt)"
 
 
 def turn_time(session: Session, turn: Turn) -> str:
-    return local_time(time_of(session.record(turn.first)), "%H:%M")
+    return local_time(session.message(turn.first).time, "%H:%M")
+
+
+def turn_day(session: Session, turn: Turn) -> str:
+    return day(session.message(turn.first).time)
+
+
+def day_before(session: Session, turns: Sequence[Turn]) -> str:
+    """What the first turn's day is compared with. It is its own if all lie within a day, which then needs no name."""
+    if not turns:
+        return ""
+    first = turn_day(session, turns[0])
+    return first if first == turn_day(session, turns[-1]) else ""
 
 
 def turn_tools(turn: Turn) -> str:
@@ -99,13 +115,4 @@ def turn_marks(session: Session, turn: Turn) -> str:
     """Failures and labels."""
     failures = sum(entry.failed for entry in turn.entries)
     labels = [gist(session.labels[entry], 30) for entry in turn.entries if entry in session.labels]
-    return joined(failures and f"✗ {count(failures, 'failure')}", *(f"⚑ {label}" for label in labels[:5]))
-
-
-def session_title(session: Session) -> str:
-    first = next((entry for entry in session.entries if entry.kind is Kind.USER), None)
-    return gist(session.name or (main_text(first, session.record(first)) if first else ""), 60) or "(no prompt)"
-
-
-def card_title(listing: Listing, card: Card, limit: int = 60) -> str:
-    return gist(titles.card_title(listing, card), limit)
+    return joined(failures and f"✗ {count(failures, 'failure')}", *(f"⚑ {one}" for one in labels[:_LABELS_SHOWN]))

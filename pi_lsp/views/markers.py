@@ -1,79 +1,85 @@
-"""One-line summaries of the records that are not conversation: system prompts and discovery diagnostics."""
+"""One-line summaries of the entries that are not conversation: system prompts and extensions' diagnostics."""
 
-import re
+from bisect import bisect_left
+from functools import cached_property
+from operator import attrgetter
 
 from pi_lsp.core.entry import Entry, Kind
+from pi_lsp.core.message import Diagnostic, SystemPrompt
 from pi_lsp.core.session import Session
-from pi_lsp.core.values import Json, as_object, as_objects, as_text, encode
-from pi_lsp.formats.raw import payload, text_of
+from pi_lsp.core.values import encode
 from pi_lsp.views.words import chars, cut, joined, one_line
 
-DISCOVERY_TYPE = "capability-prefetch-diagnostic"
 
-_COUNTED = {
-    "skills": ("Skills", r"<skill[\s>]"),
-    "mcp_servers": ("MCP", r"(?m)^- mcp__"),
-    "project_context": ("Instructions", r"<project_instructions\b"),
-}
-_DISCOVERY_FIELDS = ("reason", "preparation", "delivery", "outcome", "warningCount", "resetFromSteps", "requests")
+class SystemSummaries:
+    """Tools are counted down each entry's own branch. Asked in order, it goes on from its last answer."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._counted_to: Entry | None = None
+        self._tools: set[str] | None = None
+        """None until a prompt has listed them all."""
+
+    def of(self, entry: Entry) -> str:
+        prompt = self._session.message(entry).part(SystemPrompt)
+        if prompt is None:
+            return ""
+        cwd = one_line(prompt.cwd)
+        return joined(
+            cwd and f"cwd={cwd}",
+            prompt.skills is not None and f"Skills={prompt.skills}",
+            prompt.mcp_servers is not None and f"MCP={prompt.mcp_servers}",
+            self._tool_count(entry, prompt),
+            prompt.instructions is not None and f"Instructions={prompt.instructions}",
+            f"Prompt={chars(sum(map(len, prompt.texts)))}",
+            prompt.other_sections and f"sections={','.join(prompt.other_sections)}",
+            prompt.removed_sections and f"removed={','.join(prompt.removed_sections)}",
+        )
+
+    def _tool_count(self, entry: Entry, prompt: SystemPrompt) -> str:
+        self._count_up_to(entry)
+        had_list = self._tools is not None
+        self._apply(prompt)
+        self._counted_to = entry
+        changes = (("+", prompt.added_tools), ("-", prompt.removed_tools))
+        change = "/".join(f"{sign}{len(names)}" for sign, names in changes if names)
+        if self._tools is None:
+            return f"Tools=?({change})" if change else "Tools=?"
+        return f"Tools={len(self._tools)}({change})" if change and had_list else f"Tools={len(self._tools)}"
+
+    def _count_up_to(self, entry: Entry) -> None:
+        uncounted = []
+        for position in reversed(range(bisect_left(self._systems, entry.index, key=attrgetter("index")))):
+            earlier = self._systems[position]
+            if self._session.tree.leads_to(earlier.index, entry.index):
+                if earlier is self._counted_to:
+                    break
+                uncounted.append(earlier)
+        else:
+            self._tools = None
+        for earlier in reversed(uncounted):
+            if prompt := self._session.message(earlier).part(SystemPrompt):
+                self._apply(prompt)
+
+    def _apply(self, prompt: SystemPrompt) -> None:
+        if self._tools is not None:
+            self._tools -= prompt.removed_tools
+            self._tools |= prompt.added_tools or set()
+        elif prompt.added_tools is not None and not prompt.removed_tools:
+            self._tools = set(prompt.added_tools)
+
+    @cached_property
+    def _systems(self) -> list[Entry]:
+        return self._session.of_kind(Kind.SYSTEM)
 
 
-def system_summary(session: Session, entry: Entry) -> str:
-    message = payload(session.record(entry))
-    all_sections = as_object(message.get("sections"))
-    sections = {name: text for name, text in all_sections.items() if isinstance(text, str)}
-    counts = {
-        label: f"{label}={len(re.findall(pattern, sections[name]))}"
-        for name, (label, pattern) in _COUNTED.items()
-        if name in sections
-    }
-    cwd = one_line(re.sub(r"</?cwd>", "", sections.get("cwd", "")))
-    others = [name for name in sections if name not in (*_COUNTED, "cwd", "preamble")]
-    removed = [name for name, text in all_sections.items() if text is None]
-    return joined(
-        cwd and f"cwd={cwd}",
-        counts.get("Skills"),
-        counts.get("MCP"),
-        _tools(session, entry),
-        counts.get("Instructions"),
-        f"Prompt={chars(len(text_of(message)) + sum(map(len, sections.values())))}",
-        others and f"sections={','.join(others)}",
-        removed and f"removed={','.join(removed)}",
-    )
+def system_text(prompt: SystemPrompt) -> str:
+    return "\n\n".join(filter(None, prompt.texts))
 
 
-def _tools(session: Session, entry: Entry) -> str:
-    """Counted down the entry's own branch."""
-    leads_to = session.tree.leads_to
-    tools: set[str] | None = None
-    had_list, added, removed = False, set(), set()
-    for system in session.of_kind(Kind.SYSTEM):
-        if system.index <= entry.index and leads_to(system.index, entry.index):
-            message = payload(session.record(system))
-            added, removed = (_names(message.get(field)) for field in ("toolsAdded", "toolsRemoved"))
-            had_list = tools is not None
-            if had_list or (isinstance(message.get("toolsAdded"), list) and not removed):
-                tools = ((tools or set()) - removed) | added
-    change = "/".join(f"{sign}{len(names)}" for sign, names in (("+", added), ("-", removed)) if names)
-    if tools is None:
-        return f"Tools=?({change})" if change else "Tools=?"
-    return f"Tools={len(tools)}({change})" if change and had_list else f"Tools={len(tools)}"
-
-
-def _names(tools: object) -> set[str]:
-    return {as_text(tool.get("name")) for tool in as_objects(tools)}
-
-
-def discovery_summary(record: Json) -> str:
-    data = as_object(record.get("data"))
-    fields = {name: data.get(name) for name in _DISCOVERY_FIELDS}
-    if "steps" in data:
-        fields["steps"] = f"{_shown(data['steps'])}/{_shown(data.get('interval', '?'))}"
-    for scope in ("configured", "effective"):
-        fields[f"{scope}Review"] = as_object(data.get(f"{scope}Options")).get("trajectoryWarnings")
-    fields["child"] = as_object(data.get("childSession")).get("id") or data.get("discoverySessionId")
-    named = (f"{name}={_shown(value)}" for name, value in fields.items() if value is not None)
-    return joined(*(_shown(data[name]) for name in ("trigger", "event") if name in data), *named)
+def diagnostic_summary(diagnostic: Diagnostic) -> str:
+    facts = (f"{name}={_shown(value)}" for name, value in diagnostic.facts)
+    return joined(*map(_shown, diagnostic.headline), *facts)
 
 
 def _shown(value: object) -> str:

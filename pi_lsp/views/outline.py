@@ -1,106 +1,128 @@
 """A session on one screen: a line per turn, within a budget, and always with the newest turns."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
+from typing import NamedTuple
 
+from pi_lsp.core.answers import final_answer
 from pi_lsp.core.entry import Entry, Kind
+from pi_lsp.core.reference import EntryRef
 from pi_lsp.core.session import Session
 from pi_lsp.core.turns import Turn
-from pi_lsp.formats.raw import payload, text_of
 from pi_lsp.views import labels, words
-from pi_lsp.views.page import Heading, Line, Page, Target, item, line
+from pi_lsp.views.document import Block, Document, Strong, item, line
 from pi_lsp.views.tools import Summaries
 
 DEFAULT_BUDGET = 1500
 CHARS_PER_TOKEN = 4
 
 _GAP_CHARS = 90
+_DAY_CHARS = 15
 _SHARE_FOR_THE_START = 0.2
 
 
-def turns_page(session: Session, turns: Sequence[Turn], problem_count: int, budget: int | None) -> Page:
-    def render(position: int, room: int) -> Line:
-        turn = turns[position]
-        return item(_turn_line(session, turn, room), target=Target(session.path, turn.first.id))
-
-    def gap(first: int, last: int) -> str:
-        names = f"{turns[first].name}-{turns[last].name}"
-        return f"… {words.count(last - first + 1, 'turn')} left out: {names}. Ask for that range to see them."
-
-    return _fit(session, len(turns), render, gap, _totals(session, turns, problem_count), budget)
+class _Row(NamedTuple):
+    text: str
+    target: EntryRef
 
 
-def entries_page(
+class _Rows(NamedTuple):
+    """Only the rows that are kept are made."""
+
+    turns: Sequence[Turn]
+    """The turn of each row."""
+    make: Callable[[int, int], _Row]
+    """From a position, and the characters that a row has if all get the same."""
+    nouns: tuple[str, str]
+    advice: str
+
+
+def turn_outline(session: Session, turns: Sequence[Turn], problem_count: int, budget: int | None) -> Document:
+    def make(position: int, room: int) -> _Row:
+        return _Row(_turn_line(session, turns[position], room), session.ref(turns[position].first))
+
+    rows = _Rows(turns, make, ("turn", "turns"), "Ask for that range to see them.")
+    return _fit(session, rows, _totals(session, turns, problem_count), budget)
+
+
+def entry_outline(
     session: Session, turns: Sequence[Turn], problem_count: int, budget: int | None, summaries: Summaries
-) -> Page:
+) -> Document:
     entries = [(turn, number, entry) for turn in turns for number, entry in enumerate(turn.entries)]
 
-    def render(position: int, _: int) -> Line:
+    def make(position: int, _: int) -> _Row:
         turn, number, entry = entries[position]
-        return entry_line(session, entry, f"{turn.name} #{number}", summaries, 60)
+        return _Row(f"{turn.name} {entry_line(session, entry, number, summaries, 60)}", session.ref(entry))
 
-    def gap(first: int, last: int) -> str:
-        names = f"{entries[first][0].name}-{entries[last][0].name}"
-        return f"… {words.count(last - first + 1, 'entry', 'entries')} left out: {names}. Expand a turn to see them."
-
-    return _fit(session, len(entries), render, gap, _totals(session, turns, problem_count), budget)
+    rows = _Rows([turn for turn, *_ in entries], make, ("entry", "entries"), "Expand a turn to see them.")
+    return _fit(session, rows, _totals(session, turns, problem_count), budget)
 
 
-def entry_line(session: Session, entry: Entry, place: str, summaries: Summaries, limit: int) -> Line:
-    text = f"{place} {entry.id} {labels.describe(session, entry, summaries, limit)}"
-    return item(text, target=Target(session.path, entry.id))
+def entry_line(session: Session, entry: Entry, number: int, summaries: Summaries, limit: int) -> str:
+    return f"#{number} {session.ref(entry).address} {labels.describe(session, entry, summaries, limit)}"
 
 
-def last_answer(session: Session, turn: Turn) -> str:
-    replies = (entry for entry in reversed(turn.entries) if entry.kind is Kind.ASSISTANT)
-    return next(filter(None, (text_of(payload(session.record(entry))).strip() for entry in replies)), "")
-
-
-def _fit(
-    session: Session,
-    count: int,
-    render: Callable[[int, int], Line],
-    gap: Callable[[int, int], str],
-    totals: str,
-    budget: int | None,
-) -> Page:
+def _fit(session: Session, rows: _Rows, totals: str, budget: int | None) -> Document:
     title = words.joined(session.id, words.gist(session.name, 60))
+    day_of = cache(lambda position: labels.turn_day(session, rows.turns[position]))
+    day = labels.day_before(session, rows.turns)
     room = (budget or 1 << 40) * CHARS_PER_TOKEN - len(title) - len(totals) - _GAP_CHARS
+    kept = _keep(rows, room if day else room - 2 * _DAY_CHARS, day_of)  # the first day, and the one after the gap
+    blocks: list[Block] = []
+    expected = 0
+    for position, row in sorted(kept.items()):
+        if position > expected:
+            blocks.append(item(_gap(rows, expected, position - 1)))
+        if day_of(position) not in (day, ""):
+            day = day_of(position)
+            blocks.append(line(Strong(day)))
+        blocks.append(item(row.text, target=row.target))
+        expected = position + 1
+    return Document([*blocks, line(totals)], title, session.ref())
+
+
+def _keep(rows: _Rows, room: int, day_of: Callable[[int], str]) -> dict[int, _Row]:
+    """Most of the room goes to the newest rows, then some to the first, and what is left to the newest again."""
+    count = len(rows.turns)
     share = room // max(1, count)
-    kept: dict[int, Line] = {}
+    kept: dict[int, _Row] = {}
 
     def take(positions: range, allowance: float) -> int:
         used = 0
         for position in positions:
-            rendered = render(position, share)
-            size = len(str(rendered.spans[0])) + 1
+            row = rows.make(position, share)
+            size = len(row.text) + 1
+            if position and day_of(position) != day_of(position - 1):
+                size += _DAY_CHARS
             if position in kept or (used + size > allowance and kept):
                 break
-            kept[position], used = rendered, used + size
+            kept[position] = row
+            used += size
         return used
 
     room -= take(range(count - 1, -1, -1), room * (1 - _SHARE_FOR_THE_START))
     oldest_of_newest = min(kept, default=0)
     room -= take(range(count), room)
     take(range(oldest_of_newest - 1, -1, -1), room)
-    page: Page = [Heading(title, 1, Target(session.path))]
-    expected = 0
-    for position in sorted(kept):
-        page += [item(gap(expected, position - 1))] if position > expected else []
-        page.append(kept[position])
-        expected = position + 1
-    return [*page, line(totals)]
+    return kept
+
+
+def _gap(rows: _Rows, first: int, last: int) -> str:
+    names = f"{rows.turns[first].name}-{rows.turns[last].name}"
+    return f"… {words.count(last - first + 1, *rows.nouns)} left out: {names}. {rows.advice}"
 
 
 def _turn_line(session: Session, turn: Turn, room: int) -> str:
-    name = turn.name if turn.active else f"{turn.name} ({words.gist(turn.first.id, 40)})"
-    start = " ".join(filter(None, (name, labels.turn_time(session, turn), labels.turn_gist(session, turn, 60))))
+    name = turn.name if turn.active else f"{turn.name} ({words.gist(session.ref(turn.first).address, 40)})"
+    start = words.spaced(name, labels.turn_time(session, turn), labels.turn_gist(session, turn, 60))
     shortest = words.joined(start, labels.turn_marks(session, turn))
     if len(shortest) >= room:
         return shortest
     output = sum(entry.length for entry in turn.entries if entry.kind is Kind.RESULT)
     with_tools = words.joined(shortest, labels.turn_tools(turn), output and f"{words.byte_size(output)} of results")
-    answer = words.gist(last_answer(session, turn), 80)
-    return next(text for text in (with_tools + (answer and f" → {answer}"), with_tools, shortest) if len(text) < room)
+    answer = words.gist(final_answer(session, turn.entries), 80)
+    longest = f"{with_tools} → {answer}" if answer else with_tools
+    return next(text for text in (longest, with_tools, shortest) if len(text) < room)
 
 
 def _totals(session: Session, turns: Sequence[Turn], problem_count: int) -> str:

@@ -2,14 +2,12 @@
 
 from typing import NamedTuple
 
-from pi_lsp.core.address import find_start
-from pi_lsp.core.entry import Entry, Kind, Trait
-from pi_lsp.core.prefetch import in_execution_order, is_prefetch
+from pi_lsp.core.address import find_start, find_turns
+from pi_lsp.core.entry import Entry, Kind, Status, Trait
+from pi_lsp.core.message import Message
+from pi_lsp.core.prefetch import in_execution_order, is_prefetch, prefetched
 from pi_lsp.core.session import Session
-from pi_lsp.core.values import Json
 from pi_lsp.errors import PiLspError, UsageError
-from pi_lsp.formats.pi.tools import result_status
-from pi_lsp.formats.raw import calls_of, payload, prefetched_messages, text_of
 
 _ALWAYS_SHOWN = frozenset({Kind.USER, Kind.SYSTEM, Kind.COMPACTION, Kind.BRANCH_SUMMARY, Kind.SHELL})
 
@@ -25,10 +23,14 @@ class Window(NamedTuple):
     until: int | None = None
     """Keep only this many records from the start, before the tail is taken."""
 
+    @property
+    def has_range(self) -> bool:
+        return self.since is not None or self.before is not None
+
 
 class Shown(NamedTuple):
     entry: Entry
-    prefetched: Json | None = None
+    prefetched: Message | None = None
 
 
 class Selection(NamedTuple):
@@ -44,8 +46,20 @@ class Selection(NamedTuple):
 def check_window(window: Window) -> None:
     if window.tail is not None and window.tail < 1:
         raise UsageError("The tail must be a positive number of records.", "Use 1 or more, or leave it out.")
-    if window.all_branches and (window.since is not None or window.before is not None):
+    if window.all_branches and window.has_range:
         raise UsageError("A range lies on one branch, so it cannot go with --all.", "Drop --all, or the range.")
+
+
+def on_turns(session: Session, part: str, window: Window) -> Window:
+    """Narrows a window to turns, or to the turn of an entry on any branch."""
+    turns = find_turns(session, part)
+    last = turns[-1].entries[-1]
+    leaf = session.branch_end(last)
+    branch = session.path_to(leaf)
+    later_openers = (entry for entry in branch[branch.index(last) + 1 :] if session.opener(entry) is entry)
+    following = next(later_openers, None)
+    since = session.ref(session.opener(turns[0].first)).address
+    return window._replace(since=since, before=session.ref(following).address if following else None, leaf=leaf)
 
 
 def select(session: Session, window: Window) -> Selection:
@@ -73,20 +87,22 @@ def _position(session: Session, branch: list[Entry], name: str) -> int:
 
 
 def _shown(session: Session, entry: Entry, trace: bool) -> list[Shown]:
+    if is_prefetch(entry):
+        batch = prefetched(session.message(entry))
+        return [Shown(entry, message) for message in batch if _shows_prefetched(message, trace)]
+    return [Shown(entry)] if _shows(session, entry, trace) else []
+
+
+def _shows(session: Session, entry: Entry, trace: bool) -> bool:
     if entry.kind is Kind.RESULT:
-        visible = trace or entry.status != "ok"
-    elif entry.kind is Kind.ASSISTANT:
-        visible = bool(entry.calls or (trace and entry.status) or text_of(payload(session.record(entry))).strip())
-    elif is_prefetch(entry):
-        messages = prefetched_messages(payload(session.record(entry)))
-        return [Shown(entry, message) for message in messages if _shows_prefetched(message, trace)]
-    else:
-        traced = entry.kind is Kind.CONTEXT_EDIT or entry.trait is Trait.DISCOVERY
-        visible = entry.kind in _ALWAYS_SHOWN or (trace and traced)
-    return [Shown(entry)] if visible else []
+        return trace or entry.status is not Status.OK
+    if entry.kind is Kind.ASSISTANT:
+        return bool(entry.calls or (trace and entry.failed) or session.message(entry).text.strip())
+    is_traced = entry.kind is Kind.CONTEXT_EDIT or entry.trait is Trait.DISCOVERY
+    return entry.kind in _ALWAYS_SHOWN or (trace and is_traced)
 
 
-def _shows_prefetched(message: Json, trace: bool) -> bool:
-    if message.get("role") == "toolResult":
-        return trace or result_status(message) != "ok"
-    return message.get("role") == "assistant" and bool(calls_of(message))
+def _shows_prefetched(message: Message, trace: bool) -> bool:
+    if message.kind is Kind.RESULT:
+        return trace or message.status is not Status.OK
+    return message.kind is Kind.ASSISTANT and bool(message.calls)

@@ -3,18 +3,22 @@
 import re
 from collections.abc import Iterable
 
+from pi_lsp.core.entry import Status
+from pi_lsp.core.message import Call, Change, Image, Message
 from pi_lsp.core.values import Json, as_object, encode
-from pi_lsp.formats.pi.tools import result_status
-from pi_lsp.formats.raw import Call, image_count, text_of
-from pi_lsp.formats.raw_edits import replacements
-from pi_lsp.views.words import chars, cut, cut_middle, duration, one_line
+from pi_lsp.views.words import chars, cut, cut_middle, duration, line_count, one_line, spaced
 
 DIALOGUE_CHARS = 100
-STATUS_WORDS = {"ok": "ok", "error": "ERR", "unknown": "unknown", "": "no result recorded"}
 
+_STATUS_WORDS = {Status.ERROR: "ERR", Status.NONE: "no result recorded"}
 _CALL_CHARS = 120
 _PREVIEW_CHARS = 100
 _SEARCH = {"template": "{pattern}", "optional": [{"when_any": ["path"], "template": " · {path}"}]}
+_EDIT = {
+    "template": "{path}",
+    "truncate": "middle",
+    "optional": [{"when_any": ["edits"], "template": " · {edits:count} change{edits:s}"}],
+}
 _BUILT_IN: dict[str, Json] = {
     "bash": {"template": "{command}", "max_chars": 600},
     "read": {
@@ -31,17 +35,14 @@ _BUILT_IN: dict[str, Json] = {
     },
     "ls": {"template": "{path}", "truncate": "middle"},
     "write": {"template": "{path} · {content:size}", "truncate": "middle"},
-    "edit": {
-        "template": "{path}",
-        "truncate": "middle",
-        "optional": [{"when_any": ["edits"], "template": " · {edits:count} change{edits:s}"}],
-    },
+    "edit": _EDIT,
     "grep": _SEARCH,
     "find": _SEARCH,
 }
 _FIELD = re.compile(r"\{([\w-]+)(?::(size|count|s))?\}")
 _KEYS_FIRST = ("model", "provider", "cwd", "task", "command", "path")
 _PAYLOAD_KEYS = {"content", "base64", "data", "image", "images", "payload", "oldtext", "newtext", "thinking"}
+_KEYS_KEPT, _ITEMS_KEPT, _LEVELS_KEPT, _CHARS_KEPT = 16, 4, 3, 180
 
 
 class Summaries:
@@ -62,73 +63,90 @@ class Summaries:
         """At the dialogue's limit, and without payloads."""
         return self._summary(call, _without_payloads(call.arguments), self._dialogue_chars)
 
-    def result(self, message: Json, tool: str, seconds: float | None) -> str:
-        rule, text, status = self._rules.get(tool, {}).get("result", {}), text_of(message), result_status(message)
+    def result(self, message: Message, tool: str, seconds: float | None) -> str:
+        rule, text = self._rules.get(tool, {}).get("result", {}), message.text
         fields = {
-            "status": STATUS_WORDS[status],
+            "status": status_word(message.status),
             "size": chars(len(text)),
             "lines": line_count(text),
-            "duration": "" if seconds is None or seconds < 0 else f" {duration(seconds)}",
+            "duration": "" if seconds is None else f" {duration(seconds)}",
         }
-        limit = rule.get("error_preview_chars" if status == "error" else "preview_chars", _PREVIEW_CHARS)
+        limit = rule.get("error_preview_chars" if message.status is Status.ERROR else "preview_chars", _PREVIEW_CHARS)
         preview = cut(one_line(text), limit) if limit else ""
         facts = _fill(rule.get("template", "{status} {size}{duration}"), fields)
-        return " ".join(filter(None, (facts, preview and f"· {preview}", *["[image]"] * image_count(message))))
+        return spaced(facts, preview and f"· {preview}", *("[image]" for _ in message.all(Image)))
 
-    def _summary(self, call: Call, generic: object, ceiling: int | None) -> str:
-        rule = self._rules.get(call.name, {})
-        arguments = as_object(call.arguments)
-        if call.name == "edit" and (edits := replacements(call)):
-            arguments = arguments | {"edits": edits}
-        if "path" not in arguments and "file_path" in arguments:
-            arguments = arguments | {"path": arguments["file_path"]}
-        template = rule.get("template", "")
+    def _summary(self, call: Call, untemplated: object, ceiling: int | None) -> str:
+        rule = self._rules.get(call.name, _EDIT if call.edits else {})
+        fields, template = _fields(call), rule.get("template", "")
         names = [match[1] for match in _FIELD.finditer(template)]
-        if template and (not names or any(name in arguments for name in names)):
-            text = _fill(template, arguments) + "".join(_optional(part, arguments) for part in rule.get("optional", ()))
+        if template and (not names or any(name in fields for name in names)):
+            text = _fill(template, fields) + "".join(_optional(part, fields) for part in rule.get("optional", ()))
+        elif untemplated is None or isinstance(untemplated, str):
+            text = untemplated or ""
         else:
-            text = generic if isinstance(generic, str) else "" if generic is None else encode(generic)
+            text = encode(untemplated)
         limit: int = rule.get("max_chars", _CALL_CHARS)
-        limit = min(limit, ceiling or limit)
-        return (cut_middle if rule.get("truncate") == "middle" else cut)(one_line(text), limit)
+        shorten = cut_middle if rule.get("truncate") == "middle" else cut
+        return shorten(one_line(text), min(limit, ceiling or limit))
 
 
-def line_count(text: str) -> int:
-    return text.count("\n") + (bool(text) and not text.endswith("\n"))
+def status_word(status: Status) -> str:
+    return _STATUS_WORDS.get(status, status.value)
 
 
-def _optional(part: Json, arguments: Json) -> str:
-    given = {name: value for name, value in arguments.items() if value is not None}
+def _fields(call: Call) -> Json:
+    """The arguments, with `path` and `edits` the same however the tool spells them."""
+    fields = dict(as_object(call.arguments))
+    if paths := ", ".join(dict.fromkeys(edit.path for edit in call.edits if edit.path)) or call.path:
+        fields["path"] = paths
+    if replacements := [one for edit in call.edits if edit.change is Change.EDIT for one in edit.replacements]:
+        fields["edits"] = replacements
+    return fields
+
+
+def _optional(part: Json, fields: Json) -> str:
+    given = {name: value for name, value in fields.items() if value is not None}
     applies = any(name in given for name in part.get("when_any", ()))
     defaults = {name: str(value) for name, value in part.get("defaults", {}).items()}
     return _fill(part.get("template", ""), defaults | given) if applies else ""
 
 
 def _fill(template: str, fields: Json) -> str:
-    def field(match: re.Match[str]) -> str:
-        value = fields.get(match[1])
-        if value is None:
-            return ""
-        number = len(value) if isinstance(value, list | dict) else value if type(value) is int else 1
-        if match[2] in ("count", "s"):
-            return str(number) if match[2] == "count" else "s" * (number != 1)
-        text = value if isinstance(value, str) else encode(value)
-        return chars(len(text)) if match[2] else text
-
-    return _FIELD.sub(field, template)
+    return _FIELD.sub(lambda match: _formatted(fields.get(match[1]), match[2]), template)
 
 
-def _without_payloads(value: object, levels: int = 3) -> object:
+def _formatted(value: object, form: str | None) -> str:
+    if value is None:
+        return ""
+    if form == "count":
+        return str(_number_of(value))
+    if form == "s":
+        return "" if _number_of(value) == 1 else "s"
+    text = value if isinstance(value, str) else encode(value)
+    return chars(len(text)) if form == "size" else text
+
+
+def _number_of(value: object) -> int:
+    if isinstance(value, list | dict):
+        return len(value)
+    return value if type(value) is int else 1
+
+
+def _without_payloads(value: object, levels: int = _LEVELS_KEPT) -> object:
     if isinstance(value, str):
-        return cut(value, 180)
+        return cut(value, _CHARS_KEPT)
     if not isinstance(value, dict | list):
         return value
     if levels == 0:
         return "…"
     if isinstance(value, list):
-        return [_without_payloads(one, levels - 1) for one in value[:4]] + [f"…(+{len(value) - 4})"] * (len(value) > 4)
+        items = [_without_payloads(one, levels - 1) for one in value[:_ITEMS_KEPT]]
+        return [*items, f"…(+{len(value) - _ITEMS_KEPT})"] if len(value) > _ITEMS_KEPT else items
     keys = list(dict.fromkeys([*(key for key in _KEYS_FIRST if key in value), *value]))
-    kept = {
-        k: "[omitted]" if k.lower() in _PAYLOAD_KEYS else _without_payloads(value[k], levels - 1) for k in keys[:16]
-    }
-    return kept | ({"…": f"+{len(keys) - 16} keys"} if len(keys) > 16 else {})
+    kept = {}
+    for key in keys[:_KEYS_KEPT]:
+        kept[key] = "[omitted]" if key.lower() in _PAYLOAD_KEYS else _without_payloads(value[key], levels - 1)
+    if len(keys) > _KEYS_KEPT:
+        kept["…"] = f"+{len(keys) - _KEYS_KEPT} keys"
+    return kept

@@ -1,159 +1,171 @@
-"""The dialogue and the trace: one renderer, for the terminal and the editor."""
+"""The dialogue and the trace, for the terminal and the editor alike."""
 
 from collections.abc import Iterator
+from itertools import groupby
 
-from pi_lsp.core.entry import Entry, Kind
+from pi_lsp.core.entry import Entry, Kind, Status
+from pi_lsp.core.invocations import call_seconds
+from pi_lsp.core.message import Call, Diagnostic, Image, Message, OtherBlock, ShellRun, Text, Thinking
+from pi_lsp.core.prefetch import prefetched
 from pi_lsp.core.session import Session
-from pi_lsp.core.values import Json, as_int, as_text
-from pi_lsp.formats.pi.tools import result_status
-from pi_lsp.formats.raw import Call, blocks_of, calls_of, model_of, payload, prefetched_messages, text_of, time_of
 from pi_lsp.views import words
-from pi_lsp.views.labels import main_text, turn_gist
-from pi_lsp.views.markers import discovery_summary, system_summary
-from pi_lsp.views.page import Heading, Link, Mono, Page, Prose, Row, Span, Speech, Target, item, line
+from pi_lsp.views.document import (
+    Block,
+    Document,
+    Item,
+    Link,
+    MessageBlock,
+    Mono,
+    OtherPart,
+    Prose,
+    Section,
+    Speech,
+    Statement,
+    item,
+    line,
+)
+from pi_lsp.views.labels import main_text, short_text, turn_gist
+from pi_lsp.views.markers import SystemSummaries, diagnostic_summary
 from pi_lsp.views.selection import Selection, Shown
-from pi_lsp.views.tools import STATUS_WORDS, Summaries
+from pi_lsp.views.tools import Summaries, status_word
 
-USER_CHARS, ASSISTANT_CHARS, SUMMARY_CHARS, ERROR_CHARS = 800, 600, 160, 300
-
-_VERDICTS = ("result", "status", "user shell")
-
-_Statement = tuple[str, Span | Prose, str]
-"""Kind, body and note of a row."""
+_USER_CHARS, _ASSISTANT_CHARS, _SUMMARY_CHARS, _ERROR_CHARS, _OUTPUT_CHARS = 800, 600, 160, 300, 100
+_BLOCK_NAMES: dict[type, str] = {Text: "text", Thinking: "thinking", Image: "image", Call: "toolCall"}
 
 
-def transcript_page(session: Session, selection: Selection, summaries: Summaries) -> Page:
-    page = _heading(session, selection)
+def transcript(session: Session, selection: Selection, summaries: Summaries) -> Document:
+    blocks: list[Block] = [*_facts(session, selection)]
     if selection.empty_range:
-        page.append(line("The range is empty: it starts where it ends."))
+        blocks.append(line("The range is empty: it starts where it ends."))
     if selection.skipped:
-        earlier = Link(words.count(selection.skipped, "earlier record"), Target(session.path, until=selection.skipped))
-        page.append(line("… ", earlier, " not shown"))
-    page += transcript_rows(session, selection, summaries)
+        earlier = Link(words.count(selection.skipped, "earlier record"), OtherPart(selection.skipped))
+        blocks.append(line("… ", earlier, " not shown"))
+    blocks += turn_sections(session, selection, summaries)
     if later := selection.total - selection.skipped - len(selection.records):
-        page.append(line("… ", Link(words.count(later, "later record"), Target(session.path, until=0)), " not shown"))
-    return page
+        blocks.append(line("… ", Link(words.count(later, "later record"), OtherPart(None)), " not shown"))
+    return Document(blocks, f"{'Trace' if selection.window.trace else 'Dialogue'} of {session.id}", session.ref())
 
 
-def transcript_rows(session: Session, selection: Selection, summaries: Summaries) -> Page:
-    page: Page = []
-    renderer, current = _Renderer(session, selection, summaries), None
-    for shown in selection.records:
-        if (turn := session.turn_of(shown.entry)) is not current:
-            current = turn
-            page.append(
-                Heading(turn.name, 2, Target(session.path, session.address(turn.first)), turn_gist(session, turn, 60))
-            )
-        page += renderer.rows(shown)
-    return page
+def turn_sections(session: Session, selection: Selection, summaries: Summaries) -> list[Section]:
+    narrator, sections = _Narrator(session, selection, summaries), []
+    for first, records in groupby(selection.records, key=lambda shown: session.turn_of(shown.entry).first):
+        turn, messages = session.turn_of(first), list(map(narrator.message, records))
+        sections.append(Section(turn.name, messages, session.ref(first), turn_gist(session, turn, 60)))
+    return sections
 
 
-def _heading(session: Session, selection: Selection) -> Page:
+def _facts(session: Session, selection: Selection) -> list[Item]:
     branch, window = selection.branch, selection.window
-    times = [words.local_time(time_of(session.record(entry))) for entry in branch[:1] + branch[-1:]]
-    models = (model_of(session.record(e)) for e in reversed(branch) if e.kind in (Kind.ASSISTANT, Kind.MODEL_CHANGE))
-    calls = [
-        name
-        for entry, prefetched in selection.records
-        for name in ([call.name for call in calls_of(prefetched)] if prefetched else [call[1] for call in entry.calls])
-    ]
-    abandoned = window.leaf is not None and not session.is_active(window.leaf)
-    lines = [
-        words.joined(" → ".join(filter(None, times)), session.head.cwd, session.name, next(filter(None, models), "")),
-        words.joined(
-            words.count(sum(entry.kind is Kind.USER for entry in branch), "prompt"),
-            f"{len(selection.records):,} of {words.count(selection.total, 'record')} shown",
-            window.all_branches and "all branches, ~ marks abandoned ones",
-            abandoned and "an abandoned branch",
-            calls and f"calls: {words.tally(calls)}",
-        ),
-    ]
-    title = Heading(f"{'Trace' if window.trace else 'Dialogue'} of {session.id}", 1, Target(session.path))
-    return [title, *(item(text) for text in lines if text)]
+    times = (words.local_time(session.message(entry).time) for entry in branch[:1] + branch[-1:])
+    naming_a_model = (entry for entry in reversed(branch) if entry.kind in (Kind.ASSISTANT, Kind.MODEL_CHANGE))
+    model = next(filter(None, (session.message(entry).model for entry in naming_a_model)), "")
+    tools = words.tally(tool for shown in selection.records for tool in _tools_called(shown))
+    about = words.joined(" → ".join(filter(None, times)), session.head.cwd, session.name, model)
+    counts = words.joined(
+        words.count(sum(entry.kind is Kind.USER for entry in branch), "prompt"),
+        f"{len(selection.records):,} of {words.count(selection.total, 'record')} shown",
+        window.all_branches and "all branches, ~ marks abandoned ones",
+        window.leaf and not session.is_active(window.leaf) and "an abandoned branch",
+        tools and f"calls: {tools}",
+    )
+    return [item(text) for text in (about, counts) if text]
 
 
-class _Renderer:
+def _tools_called(shown: Shown) -> list[str]:
+    if shown.prefetched:
+        return [call.name for call in shown.prefetched.calls]
+    return [tool for _, tool in shown.entry.calls]
+
+
+class _Narrator:
     def __init__(self, session: Session, selection: Selection, summaries: Summaries) -> None:
-        self._session, self._summaries, self._trace = session, summaries, selection.window.trace
+        self._session = session
+        self._summaries = summaries
+        self._trace = selection.window.trace
         self._leaf = selection.window.leaf
+        self._systems = SystemSummaries(session)
 
-    def rows(self, shown: Shown) -> Iterator[Row]:
-        entry, record = shown.entry, self._session.record(shown.entry)
-        time, mark = words.clock(time_of(record)), ""
-        if shown.prefetched:
-            mark, ran = f"[recommend] [written {time}]", time_of(shown.prefetched)
-            time = "execution time unknown" if ran is None else words.clock(ran)
-            statements = self._prefetched(shown.prefetched, prefetched_messages(payload(record)))
+    def message(self, shown: Shown) -> MessageBlock:
+        session, entry = self._session, shown.entry
+        message = session.message(entry)
+        time = words.clock(message.time)
+        if early := shown.prefetched:
+            mark = f"[recommend] [written {time}]"
+            time = "execution time unknown" if early.time is None else words.clock(early.time)
+            unmarked = self._prefetched(early, prefetched(message))
+            statements = [one._replace(note=words.spaced(one.note, mark)) for one in unmarked]
         else:
-            statements = self._statements(entry, record)
-        target, abandoned = Target(self._session.path, self._session.address(entry)), not self._session.is_active(entry)
-        failed = result_status(shown.prefetched) == "error" if shown.prefetched else entry.failed
-        for kind, body, note in statements:
-            yield Row(target, time, kind, body, f"{note} {mark}".strip(), abandoned, failed and kind in _VERDICTS)
+            statements = list(self._statements(entry, message))
+        abandoned = not session.is_active(entry)
+        return MessageBlock(session.ref(entry), session.turn_name(entry), time, statements, abandoned)
 
-    def _statements(self, entry: Entry, record: Json) -> Iterator[_Statement]:
-        message, text = payload(record), main_text(entry, record)
+    def _statements(self, entry: Entry, message: Message) -> Iterator[Statement]:
         if entry.kind is Kind.USER:
-            yield "user", self._speech(text, USER_CHARS), ""
+            speech = Speech(short_text(message), _USER_CHARS) if self._trace else Prose(main_text(message))
+            yield Statement("user", speech)
         elif entry.kind is Kind.ASSISTANT:
             yield from self._reply(entry, message)
         elif entry.kind is Kind.RESULT:
-            reply = self._session.pairing.caller(entry)
-            asked = time_of(self._session.record(reply)) if reply and self._trace else None
-            name = dict(reply.calls)[entry.call_id] if reply else ""
-            yield self._result(message, name, _elapsed(asked, time_of(record)), "" if reply else "(no call recorded)")
+            yield self._paired_result(entry, message)
         elif entry.kind is Kind.SYSTEM:
-            yield "system", system_summary(self._session, entry), ""
-        elif entry.kind is Kind.SHELL:
-            yield self._shell(message)
-        elif entry.kind is Kind.CUSTOM:
-            yield "discovery", discovery_summary(record), ""
+            yield Statement("system", self._systems.of(entry))
+        elif run := message.part(ShellRun):
+            yield self._shell(run, entry.failed)
+        elif diagnostic := message.part(Diagnostic):
+            yield Statement("discovery", diagnostic_summary(diagnostic))
         elif entry.kind is Kind.CONTEXT_EDIT:
-            yield entry.kind.value, text, ""
+            yield Statement(entry.kind.value, main_text(message))
         else:
-            summary = words.cut(words.one_line(text), SUMMARY_CHARS) if self._trace else ""
-            yield entry.kind.value, summary or f"summary of {words.chars(len(text))}", ""
+            text = main_text(message)
+            summary = words.cut(words.one_line(text), _SUMMARY_CHARS) if self._trace else ""
+            yield Statement(entry.kind.value, summary or f"summary of {words.chars(len(text))}")
 
-    def _speech(self, text: str, limit: int) -> Span | Prose:
-        return Speech(words.cut(words.one_line(text), limit)) if self._trace else Prose(text)
+    def _reply(self, entry: Entry, message: Message) -> Iterator[Statement]:
+        if (text := message.text).strip():
+            yield Statement("assistant", Speech(text, _ASSISTANT_CHARS) if self._trace else Prose(text))
+        for call in message.calls:
+            yield self._call(call, is_answered=self._session.pairing.result(entry, call.id, self._leaf) is not None)
+        if entry.failed:
+            error = words.cut(words.one_line(message.error), _ERROR_CHARS)
+            details = (f"last block: {_last_block(message)}", error) if self._trace else ()
+            yield Statement("status", words.joined(entry.status, *details), failed=True)
 
-    def _reply(self, entry: Entry, message: Json) -> Iterator[_Statement]:
-        if (text := text_of(message)).strip():
-            yield "assistant", self._speech(text, ASSISTANT_CHARS), ""
-        for call in calls_of(message):
-            yield self._call(call, self._session.pairing.result(entry, call.id, self._leaf) is not None)
-        if entry.status and self._trace:
-            last = as_text(blocks[-1].get("type")) if (blocks := blocks_of(message)) else "none"
-            error = words.cut(words.one_line(as_text(message.get("errorMessage"))), ERROR_CHARS)
-            yield "status", words.joined(entry.status, f"last block: {last}", error), ""
-        elif entry.status:
-            yield "status", entry.status, ""
+    def _call(self, call: Call, *, is_answered: bool) -> Statement:
+        return Statement(call.name, self._summary(call), "" if is_answered else f"({status_word(Status.NONE)})")
 
-    def _call(self, call: Call, answered: bool) -> _Statement:
-        summary = self._summaries.full(call) if self._trace else self._summaries.brief(call)
-        return call.name, Mono(summary), "" if answered else f"({STATUS_WORDS['']})"
+    def _summary(self, call: Call) -> Mono:
+        return Mono(self._summaries.full(call) if self._trace else self._summaries.brief(call))
 
-    def _result(self, message: Json, name: str, seconds: float | None, note: str = "") -> _Statement:
-        name = as_text(message.get("toolName")) or name
-        text = self._summaries.result(message, name, seconds) if self._trace else STATUS_WORDS[result_status(message)]
-        return "result", f"{name} {text}".strip(), note
+    def _paired_result(self, entry: Entry, message: Message) -> Statement:
+        reply = self._session.pairing.caller(entry)
+        if reply is None:
+            return self._result(message, None)._replace(note="(no call recorded)")
+        asked = self._session.message(reply) if self._trace else None
+        return self._result(message, asked, dict(reply.calls)[entry.call_id])
 
-    def _shell(self, message: Json) -> _Statement:
-        _, summary, _ = self._call(Call("", "bash", {"command": as_text(message.get("command"))}), True)
-        code = as_int(message.get("exitCode"))
-        outcome = "cancelled" if message.get("cancelled") else f"exit code {code}" if code else ""
-        output = words.cut(words.one_line(as_text(message.get("output"))), 100) if self._trace else ""
-        note = words.joined(outcome, output)
-        return "user shell", summary, note and f"→ {note}"
+    def _result(self, message: Message, reply: Message | None, tool_called: str = "") -> Statement:
+        tool, text = message.result.tool or tool_called, status_word(message.status)
+        if self._trace:
+            text = self._summaries.result(message, tool, call_seconds(reply, message))
+        return Statement("result", words.spaced(tool, text), failed=message.status is Status.ERROR)
 
-    def _prefetched(self, message: Json, batch: list[Json]) -> Iterator[_Statement]:
-        if message.get("role") == "toolResult":
-            callers = (one for one in batch if any(call.id == message.get("toolCallId") for call in calls_of(one)))
-            yield self._result(message, "", _elapsed(time_of(next(callers, {})), time_of(message)))
+    def _shell(self, run: ShellRun, failed: bool) -> Statement:
+        outcome = "cancelled" if run.cancelled else run.exit_code and f"exit code {run.exit_code}"
+        note = words.joined(outcome, self._trace and words.cut(words.one_line(run.output), _OUTPUT_CHARS))
+        summary = self._summary(Call("", "bash", {"command": run.command}))
+        return Statement("user shell", summary, note and f"→ {note}", failed)
+
+    def _prefetched(self, message: Message, batch: tuple[Message, ...]) -> Iterator[Statement]:
+        if message.kind is Kind.RESULT:
+            callers = (one for one in batch if any(call.id == message.result.call_id for call in one.calls))
+            yield self._result(message, next(callers, None))
         else:
-            for call in calls_of(message):
-                yield self._call(call, any(one.get("toolCallId") == call.id for one in batch))
+            for call in message.calls:
+                yield self._call(call, is_answered=any(one.result.call_id == call.id for one in batch))
 
 
-def _elapsed(start: float | None, end: float | None) -> float | None:
-    return None if start is None or end is None else end - start
+def _last_block(reply: Message) -> str:
+    if not reply.parts:
+        return "none"
+    last = reply.parts[-1]
+    return last.name if isinstance(last, OtherBlock) else _BLOCK_NAMES.get(type(last), "")

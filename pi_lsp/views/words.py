@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Iterable
 
+from pi_lsp.core.escapes import visible
 from pi_lsp.core.usage import Usage
 
 # Controls, line separators, direction overrides and lone surrogates: none may reach a terminal or an editor.
@@ -12,7 +13,7 @@ UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\
 
 
 def printable(text: str) -> str:
-    return UNPRINTABLE.sub(_stand_in, text.replace("\r\n", "\n"))
+    return UNPRINTABLE.sub(_stand_in, visible(text).replace("\r\n", "\n"))
 
 
 def _stand_in(match: re.Match[str]) -> str:
@@ -22,16 +23,18 @@ def _stand_in(match: re.Match[str]) -> str:
 
 
 def one_line(text: str) -> str:
-    return printable(" ".join(text.split()))
+    return printable(" ".join(visible(text).split()))
 
 
 def gist(text: str, limit: int) -> str:
     """For a name or a label, where an ellipsis is enough."""
+    text = visible(text)
     short = one_line(text.lstrip()[: limit * 8])
     return short if len(short) <= limit and len(text) <= limit * 8 else short[:limit].rstrip() + "…"
 
 
 def cut(text: str, limit: int | None) -> str:
+    text = visible(text)
     return text if limit is None or len(text) <= limit else f"{text[:limit]}…(+{len(text) - limit}c)"
 
 
@@ -43,6 +46,15 @@ def cut_middle(text: str, limit: int) -> str:
 
 def joined(*parts: object) -> str:
     return " · ".join(str(part) for part in parts if part)
+
+
+def spaced(*parts: str) -> str:
+    return " ".join(filter(None, parts))
+
+
+def line_count(text: str) -> int:
+    ends = text.count("\n")
+    return ends + 1 if text and not text.endswith("\n") else ends
 
 
 def count(number: float, noun: str, plural: str = "") -> str:
@@ -62,8 +74,11 @@ def byte_size(number: int) -> str:
 
 
 def _scaled(number: float, space: str = "") -> str:
-    unit = 0 if number < 999_950 else 1 if number < 999_950_000 else 2
-    return f"{number / 1000 ** (unit + 1):.1f}{space}{'KMG'[unit]}"
+    if number < 999_950:
+        return f"{number / 1e3:.1f}{space}K"
+    if number < 999_950_000:
+        return f"{number / 1e6:.1f}{space}M"
+    return f"{number / 1e9:.1f}{space}G"
 
 
 def duration(seconds: float) -> str:
@@ -81,6 +96,10 @@ def duration(seconds: float) -> str:
 
 def local_time(seconds: float | None, pattern: str = "%Y-%m-%d %H:%M") -> str:
     return "" if seconds is None else time.strftime(pattern, time.localtime(seconds))
+
+
+def day(seconds: float | None) -> str:
+    return local_time(seconds, "%a %Y-%m-%d")
 
 
 def clock(seconds: float | None) -> str:

@@ -66,7 +66,7 @@ def test_only_damage_on_the_path_refuses(name, accepted, refused, waivable, tmp_
                 fork(session, f"a{number:07d}", str(made), anyway=anyway)
         assert not made.exists()
         if waivable:
-            assert fork(session, f"a{number:07d}", str(made), anyway=True).data["accepted"]
+            assert fork(session, f"a{number:07d}", str(made), anyway=True).accepted
             assert records(made)[-1]["id"] == f"a{number:07d}"
 
 
@@ -123,7 +123,7 @@ def test_pi_opens_forks_with_the_context_of_their_entry(tmp_path):
     for session in [load(tools.EXAMPLE), *(random_session(seed, 15).session() for seed in range(10))]:
         for entry in session.entries:
             if not obstacles(session, entry):
-                paths.append(fork(session, entry.id, str(tmp_path / f"{len(paths)}.jsonl")).data["path"])
+                paths.append(fork(session, entry.id, str(tmp_path / f"{len(paths)}.jsonl")).path)
                 expected.append([one.id for one in build_context(session, entry).entries])
     assert len(paths) > 50
     assert [theirs["contextAt"][theirs["branch"][-1]] for theirs in tools.ask_pi(*paths)] == expected
@@ -139,7 +139,7 @@ def test_old_versions_are_upgraded_as_pi_would(tmp_path):
         del record["id"], record["parentId"]
     source = tmp_path / "v1.jsonl"
     source.write_text("".join(json.dumps(record) + "\n" for record in old).replace('Before": 1', 'Before": 1e999'))
-    made = fork(session := load(source), session.leaf.id).data["path"]
+    made = fork(session := load(source), session.leaf.id).path
     migrated, forked = tools.ask_pi(source, made)
     assert forked["messages"] == migrated["messages"]
     assert (len(forked["messages"]), records(made)[0]["version"]) == (6, 3)
@@ -147,7 +147,7 @@ def test_old_versions_are_upgraded_as_pi_would(tmp_path):
 
 def test_a_real_version_1_session_forks_like_pis_migration(tmp_path):
     source = tools.others_sample("public/large-session.jsonl")
-    made = fork(session := load(source), session.leaf.id, str(tmp_path / "fork.jsonl")).data["path"]
+    made = fork(session := load(source), session.leaf.id, str(tmp_path / "fork.jsonl")).path
     migrated, forked = tools.ask_pi(source, made)
     assert forked["messages"] == migrated["messages"] != []
 
@@ -171,7 +171,7 @@ def test_of_forks_racing_for_a_name_one_wins_whole(example, tmp_path):
 
     def attempt(_):
         try:
-            return fork(session, "T004", str(destination)).data["id"]
+            return fork(session, "T004", str(destination)).id
         except PiLspError:
             return None
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from pi_lsp.actions.caller import Caller
 from pi_lsp.actions.session_read import ANSWER_CHARS, session_read
 from pi_lsp.errors import PiLspError
 from pi_lsp.history.commits import commit_mentions
@@ -37,11 +38,11 @@ ROOTS_SEVEN = "A B C FAILED OPEN GONE W1"
 
 
 def read(action, session=None, **parameters):
-    return session_read(Store(), {"action": action, "session": IDS.get(session, session), **parameters})
+    return session_read(Caller(Store()), {"action": action, "session": IDS.get(session, session), **parameters})
 
 
 def text(*given, **parameters):
-    return to_text(read(*given, **parameters).page)
+    return to_text(read(*given, **parameters).document())
 
 
 def names(members):
@@ -55,11 +56,11 @@ def either_store(request, tmp_path):
 
 def test_find(family_store):
     assert [
-        len(read("find", query="recent", source=source).data["sessions"]) for source in (None, "main", "subagent")
+        len(read("find", query="recent", source=source).data()["sessions"]) for source in (None, "main", "subagent")
     ] == [16, 6, 10]
     for query, expected in (("#94c662cd:T001", "ROOT"), ("nightly", "NIGHTLY"), ("read-tax", "B"), ("bencher", "OPEN")):
-        assert names(read("find", query=query).data["sessions"]) == expected
-    assert names(read("find", cwd="/home/dev/wiki").data["sessions"]) == "WIKI"
+        assert names(read("find", query=query).data()["sessions"]) == expected
+    assert names(read("find", cwd="/home/dev/wiki").data()["sessions"]) == "WIKI"
     assert "None of 16 sessions" in text("find", query="nothing like it")
 
 
@@ -74,9 +75,9 @@ def test_the_forms_of_a_session(family_store, monkeypatch):
         str(path),
         f"~/{path.relative_to(family_store)}",
     ):
-        assert read("outline", form).data["session"] == full
+        assert read("outline", form).data()["session"] == full
     assert full in text("outline", "019eabdf") and "ambiguous" in text("outline", "019eabdf")
-    assert {row["turn"] for row in read("detail", f"#{full}:T001").data["rows"]} == {"T001"}
+    assert {row["turn"] for row in read("detail", f"#{full}:T001").data()["rows"]} == {"T001"}
 
 
 @pytest.mark.parametrize(
@@ -93,14 +94,14 @@ def test_the_forms_of_a_session(family_store, monkeypatch):
     ],
 )
 def test_family(either_store, of, parents, forks, subagents, runs):
-    found = read("family", of).data
+    found = read("family", of).data()
     assert [names(found[part]) for part in ("parents", "forks", "subagents")] == [parents, forks, subagents]
     assert len(found["runs"]) == runs
 
 
 @pytest.mark.parametrize("of", ["ROOT", "C", "FORK2"])
 def test_the_whole_tree_from_any_member(either_store, of):
-    tree = read("family", of, recursive=True).data["tree"]
+    tree = read("family", of, recursive=True).data()["tree"]
     assert [f"{' ' * n['depth']}{n['relation']} {names([n])} {n.get('status', '')}".rstrip() for n in tree] == [
         "session ROOT",
         " subagent A completed",
@@ -122,7 +123,7 @@ def test_cycles_missing_parents_and_children_that_are_no_forks(sessions):
     for build, parent in zip(builds, (builds[1].name, builds[0].name, "gone.jsonl"), strict=True):
         build.lines[0] = json.dumps(json.loads(build.lines[0]) | {"parentSession": f"/moved/{parent}"}).encode() + b"\n"
         build.save_in(sessions)
-    looped = read("family", builds[0].id, recursive=True).data
+    looped = read("family", builds[0].id, recursive=True).data()
     assert ([node["relation"] for node in looped["tree"]], "cycle" in looped["missing"][0]) == (
         ["session", "child"],
         True,
@@ -135,7 +136,7 @@ def test_workflows_of_every_generation(either_store):
         steps = [f"{step['status']}:{NAMES.get((step['session'] or '')[-8:], '')}" for step in run["steps"]]
         return run["name"], run["status"], run["budget"].get("usedTokens"), steps
 
-    assert [brief(run) for of in ("ROOT", "NIGHTLY") for run in read("workflow", of).data["runs"]] == [
+    assert [brief(run) for of in ("ROOT", "NIGHTLY") for run in read("workflow", of).data()["runs"]] == [
         ("review", "interrupted", None, ["done:W1", "no end recorded:"]),
         ("count-stock", "completed", 1200, ["done:", "pending:"]),
         ("sync-prices", "paused", 790, ["done:W2", "pending:"]),
@@ -158,7 +159,7 @@ def test_results(either_store):
         IDS["KID"],
         "nope",
     ]
-    *found, bad = read("result", ", ".join(asked)).data["results"]
+    *found, bad = read("result", ", ".join(asked)).data()["results"]
     assert [(one["status"], one["text"]) for one in found] == [
         ("completed", "I will split this up.\n\nThe cent is lost in line_tax()."),
         ("completed", "Tax is rounded per line, not per order."),
@@ -171,7 +172,7 @@ def test_results(either_store):
     assert "No session matches" in bad["error"]
     assert re.search("(?s)429 quota exhausted.*not a final answer", text("result", "FAILED"))
     assert "file is gone" in text("result", "GONE")
-    assert read("result", "W2").data["results"][0]["status"] == "completed"  # only its workflow step says so
+    assert read("result", "W2").data()["results"][0]["status"] == "completed"  # only its workflow step says so
     assert re.search(r"Cut at 8000 of 8979 characters.*f5bffffb\.jsonl", text("result", "C"))
     assert text("result", "C", limit=20000).endswith("RATE TABLE ENDS")
 
@@ -188,7 +189,7 @@ def test_a_subagent_that_runs_again_leaves_its_earlier_outcome_behind(rounds, st
     for state in rounds:
         build.add("custom", customType="subagent-record", data={"v": 1, "id": "sa-1", **state})
     build.save_in(sessions)
-    assert [(one["status"], one["error"]) for one in read("result", "sa-1").data["results"]] == [(status, None)]
+    assert [(one["status"], one["error"]) for one in read("result", "sa-1").data()["results"]] == [(status, None)]
 
 
 def test_a_diffs_blobs_and_lines_hold_no_commits():
@@ -198,7 +199,7 @@ def test_a_diffs_blobs_and_lines_hold_no_commits():
 
 def test_extract(family_store):
     def items(what, field, **more):
-        return [one[field] for one in read("extract", "BLOG", what=what, **more).data["items"]]
+        return [one[field] for one in read("extract", "BLOG", what=what, **more).data()["items"]]
 
     assert items("user-messages", "turn") == ["T001", "~T002", "T002", "T004"]
     assert (len(items("commands", "turn")), len(items("commands", "turn", tool="bash"))) == (10, 6)
@@ -218,8 +219,8 @@ def test_files_and_commands_include_nested_calls(sessions):
     nested = {"calls": [{"id": "c/1", "name": "edit", "status": "ok", "arguments": {"path": "inner.py"}}]}
     build.tool("codemode", {"code": "…"}, nestedCalls=nested)
     build.save_in(sessions)
-    assert [one["tool"] for one in read("extract", build.id, what="commands").data["items"]] == ["codemode", "edit"]
-    assert [one["path"] for one in read("extract", build.id, what="files").data["items"]] == ["inner.py"]
+    assert [one["tool"] for one in read("extract", build.id, what="commands").data()["items"]] == ["codemode", "edit"]
+    assert [one["path"] for one in read("extract", build.id, what="files").data()["items"]] == ["inner.py"]
 
 
 def test_expand_detail_and_search(example):
@@ -232,14 +233,14 @@ def test_expand_detail_and_search(example):
     assert "Fourteen files" in text(
         "detail", path, turns=re.search(r"~T003 \((\w+)", text("outline", path, allBranches=True))[1]
     )
-    assert len(read("search", path, pattern="whole cents|mugs", scope="user").data["hits"]) == 2
-    assert len(read("search", path, pattern="total([").data["hits"]) == 1
+    assert len(read("search", path, pattern="whole cents|mugs", scope="user").data()["hits"]) == 2
+    assert len(read("search", path, pattern="total([").data()["hits"]) == 1
 
 
 def test_no_answer_floods_and_every_cut_can_be_continued(sessions):
     build = Build().grow(3e6)
     build.save_in(sessions)
-    newest = read("outline", build.id).data["turns"][-1]["turn"]
+    newest = read("outline", build.id).data()["turns"][-1]["turn"]
     for more in ({}, {"granularity": "entry"}, {"allBranches": True}, {"budget": 200}):
         answer = text("outline", build.id, **more)
         assert len(answer) <= 4 * more.get("budget", 1500) and f"\n{newest} " in answer
@@ -252,19 +253,19 @@ def test_no_answer_floods_and_every_cut_can_be_continued(sessions):
     listed = text("extract", build.id, what="commands")
     skip = int(re.search(r"set skip to (\d+)", listed)[1])
     assert len(listed.encode()) <= 8000
-    assert read("extract", build.id, what="commands").data["items"][skip]["entry"] in text(
+    assert read("extract", build.id, what="commands").data()["items"][skip]["entry"] in text(
         "extract", build.id, what="commands", skip=skip
     )
 
 
 def test_each_export_format_has_its_own_file(family_store):
     paths = [
-        Path(read("export", "ROOT", format=form).data["path"]) for form in ("outline", "full", "family", "outline")
+        Path(read("export", "ROOT", format=form).data()["path"]) for form in ("outline", "full", "family", "outline")
     ]
     assert (len(set(paths)), {path.parent for path in paths}) == (3, {family_store / "tmp"})
     assert "429 quota exhausted" in paths[2].read_text()
     paths[0].write_text(paths[0].read_text() + "my notes")
-    assert read("export", "ROOT").data["path"].endswith("-outline-2.md")
+    assert read("export", "ROOT").data()["path"].endswith("-outline-2.md")
     assert paths[0].read_text().endswith("my notes")
 
 
@@ -282,20 +283,20 @@ def test_doctor_and_all_roots(tmp_path, monkeypatch):
     (tmp_path / "config.toml").write_text('roots = ["extra", "live"]')
     monkeypatch.setenv("PI_CODING_AGENT_DIR", str(agent))
     monkeypatch.setenv("PI_CODING_AGENT_SESSION_DIR", str(folders[0] / "--home-dev-shop--"))
-    found = read("doctor").data
+    found = read("doctor").data()
     roots = [(root["kind"], root["files"], root["duplicates"]) for root in found["roots"]]
     assert roots[:3] == [("live", 1, None), ("default", 1, None), ("legacy", 1, None)]
     assert roots[3:] == [("subagent", None, None), ("extra", 1, None), ("extra", None, "live")]
-    assert (found["host"], len(read("find").data["sessions"])) == ("pi", 5)
+    assert (found["host"], len(read("find").data()["sessions"])) == ("pi", 5)
     monkeypatch.setenv("TAIJI_AGENT_EXT_LOG", "1")
-    found = read("doctor", includeSubagents=True).data
+    found = read("doctor", includeSubagents=True).data()
     assert (found["host"], found["taijiDataDir"], found["roots"][3]["files"]) == ("taiji", str(agent.parent), 1)
 
 
 @pytest.mark.parametrize(
     ("call", "repair"),
     [
-        ({"action": "read"}, "Use one of find, family"),
+        ({"action": "read"}, "Use one of find, search"),
         ({"action": "outline"}, 'Repeat the call with "session"'),
         ({"action": "detail", "session": "d2447cb9"}, '"turns": "T013-T015"'),
         ({"action": "detail", "session": "d2447cb9", "turns": "T009"}, "T000-T004"),

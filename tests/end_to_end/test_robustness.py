@@ -1,75 +1,88 @@
 """Wrong types, random damage and hostile text, through every feature."""
 
-import copy
 import json
 import random
 import re
-from contextlib import suppress
 
 import pytest
-from markdown_it import MarkdownIt
 
-from pi_lsp.actions import blame, check, export, extract, find, fork, menu, navigate, search, show, structure, views
-from pi_lsp.actions.report import summaries_of
-from pi_lsp.errors import PiLspError
+from pi_lsp.actions import registry
+from pi_lsp.actions.caller import Caller
+from pi_lsp.actions.editor import hover, menu, navigate, structure
+from pi_lsp.actions.editor.view_requests import perform as perform_view
+from pi_lsp.actions.editor.view_requests import view_request
+from pi_lsp.core.fork import obstacles
+from pi_lsp.errors import ForkRefusedError
 from pi_lsp.render.markdown import Markdown
 from pi_lsp.render.text import to_text
-from pi_lsp.search.exact import Query
 from pi_lsp.store.store import Store
-from pi_lsp.views.page import Code, Heading, Link, Mono, Prose, Row, Speech, Strong, Table, Target, item, line
+from pi_lsp.views.extracts import EXTRACTORS
 from tests.support import tools
-from tests.support.build import Build, load, random_session, records
+from tests.support.build import Build, load, random_session, records, spoil
+from tests.support.perform import perform
 
-WRONG = [None, True, -1, 10**30, 1e308, "", "x\ud800\0", [], [None], [[]], {}, {"type": []}, [{"type": "toolCall"}]]
+WILD = sorted((tools.ROOT / "tests" / "samples" / "wild").glob("*.jsonl"))
 
 
 def use_everything(path):
-    store = Store()
-    try:
-        session = store.sessions.load(str(path))
-    except PiLspError:
-        return 0
-    summaries, pages = summaries_of(store), []
+    """Nothing may be refused, except a fork that has an obstacle which cannot be waived."""
+    session = load(path)
+    caller = Caller(Store(), session)
     some = session.entries[:: max(1, len(session.entries) // 3)]
-    requests = [
-        views.View(name, str(path), all=everything) for name in views.VIEWS[:-2] for everything in (False, True)
+    results = [perform_view(caller, view_request(fields, str(path))) for fields in views_of(session, some)]
+    results += [
+        perform("export", path, format="full"),
+        perform("search", pattern="e"),
+        perform("find", query="the"),
+        perform("stats"),
+        perform("blame", file="/home/dev/shop/cart.py", line=1, text="x"),
     ]
-    requests += [views.View("extract", str(path), what=what) for what in extract.EXTRACTORS]
-    requests += [views.View(name, str(path), entry.id) for entry in some for name in ("trace", "context", "entry")]
-    work = [lambda view=view: views.render(store, view, session) for view in requests]
-    work += [lambda entry=entry: fork.fork(session, entry.id, anyway=True).page for entry in some[-1:]]
-    work += [
-        lambda: export.export(store, session, form="full").page,
-        lambda: search.search(store, Query("e")).page,
-        lambda: find.find(store, "the").page,
-        lambda: blame.blame(store, "/home/dev/shop/cart.py", 1, text="x").page,
-    ]
-    for step in work:
-        with suppress(PiLspError):
-            pages.append(step())
-    check.diagnose(session)
-    list(navigate.links(store, session))
+    for result in results:
+        document = result.document()
+        assert Markdown(document).text.encode().strip() and to_text(document).encode() and json.dumps(result.data())
+    use_the_editor(caller, session, some)
+    fork_at(session, some[-1])
+
+
+def views_of(session, entries):
+    names = set(registry.names(registry.VIEW)) - {"entry", "blame", "doctor", "compare"}
+    if not all(map(session.is_active, session.entries)):
+        names.add("compare")
+    yield from ({"view": name, "all": everything} for name in sorted(names) for everything in (False, True))
+    yield from ({"view": "extract", "what": what} for what in EXTRACTORS)
+    for entry in entries:
+        yield from ({"view": name, "entry": session.ref(entry).address} for name in ("trace", "context", "entry"))
+
+
+def use_the_editor(caller, session, some):
+    summaries = caller.summaries()
     assert all(node.name for node in structure.structure(session, summaries))
     for entry in session.entries:
-        pages.append(show.glance(store, session, entry))
-        structure.hint(session, entry, summaries)
+        assert f"line {entry.line}" in Markdown(hover.on_record(caller, session, entry)).text
+        assert structure.hint(session, entry, summaries)
+    targets = [link.target for link in navigate.links(caller.store, session)]
     for entry in some:
-        menu.menu(session, [entry.index])
-        navigate.definitions(store, session, entry, "")
-    for page in pages:
-        (Markdown(page).text + to_text(page)).encode()
-    return len(pages)
+        assert "Show entry" in [choice.title for choice in menu.menu(session, [entry.index])]
+        targets += navigate.definitions(caller.store, session, entry, "")
+    assert all(load(target.path).at_address(target.address) for target in targets if target.address)
 
 
-def spoil(value, rng, count):
-    slots, pending = [], [value]
-    for holder in pending:
-        keys = list(holder) if isinstance(holder, dict) else range(len(holder))
-        slots += [(holder, key) for key in keys]
-        pending += [holder[key] for key in keys if isinstance(holder[key], dict | list)]
-    for holder, key in rng.sample(slots, min(count, len(slots))):
-        holder[key] = copy.deepcopy(rng.choice(WRONG))
-    return value
+def fork_at(session, entry):
+    given = {"entry": session.ref(entry).address, "anyway": True}
+    if all(obstacle.waivable for obstacle in obstacles(session, entry)):
+        assert load(perform("fork", session, **given).path).leaf.id == entry.id
+    else:
+        with pytest.raises(ForkRefusedError):
+            perform("fork", session, **given)
+
+
+@pytest.mark.parametrize("sample", WILD, ids=lambda path: path.stem)
+def test_a_wrong_type_in_another_tools_records_crashes_nothing(sample, sessions):
+    for seed in range(4):
+        header, *entries = records(sample)
+        spoil([entry["message"] for entry in entries], random.Random(seed), 6)
+        (path := sessions / f"{seed}.jsonl").write_text("".join(json.dumps(one) + "\n" for one in (header, *entries)))
+        use_everything(path)
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -79,20 +92,25 @@ def test_a_wrong_type_in_any_field_crashes_nothing(seed, sessions):
     spoiled = [spoil(header, rng, 1) | {"type": "session", "id": "s"}, *spoil(entries, rng, 60)]
     path = sessions / "spoiled.jsonl"
     path.write_text("".join(json.dumps(record) + "\n" for record in spoiled))
-    assert use_everything(path) > 20
+    use_everything(path)
+
+
+def whole_records(path):
+    """One event log ends in a torn line."""
+    return (json.loads(line) for line in path.read_text().split("\n") if line.endswith("}"))
 
 
 @pytest.mark.parametrize("seed", range(6))
 def test_wrong_types_in_a_family_crash_nothing(seed, family_store):
     rng = random.Random(seed)
     for path in sorted(family_store.rglob("*.*")):
-        with suppress(ValueError, IsADirectoryError):
-            whole = path.suffix == ".json"
-            values = [json.loads(path.read_text())] if whole else records(path)
-            kept = values[:1] if values and values[0].get("type") == "session" else []
+        if path.is_file() and path.stat().st_size:
+            values = [json.loads(path.read_text())] if path.suffix == ".json" else list(whole_records(path))
+            kept = values[:1] if values[0].get("type") == "session" else []
             rest = spoil(values[len(kept) :], rng, 2 * len(values))
             path.write_text("".join(json.dumps(value) + "\n" for value in kept + rest))
-    assert all(use_everything(path) for path in sorted(family_store.glob("sessions/*/2*.jsonl")))
+    for path in sorted(family_store.glob("sessions/*/2*.jsonl")):
+        use_everything(path)
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -106,7 +124,7 @@ def test_random_damage_loses_only_the_lines_that_it_touches(seed, sessions):
     path = sessions / "damaged.jsonl"
     path.write_bytes(b"\n".join(lines))
     assert {entry.line - 1 for entry in load(path).entries} >= set(range(1, len(lines) - 1)) - set(touched)
-    assert use_everything(path) > 20
+    use_everything(path)
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -121,54 +139,7 @@ def test_repeated_moved_and_relinked_records_crash_nothing(seed, sessions):
     lines.insert(rng.randrange(1, len(lines)), '{"type":"mess')
     path = sessions / "tangled.jsonl"
     path.write_text("\n".join([*lines, ""]))
-    assert use_everything(path) > 20
-
-
-HOSTILE = [
-    "![x](http://h/i)",
-    "<img src=x>",
-    "[x](command:c)",
-    "[r]: command:c",
-    "[r]",
-    "![r]",
-    "<http://h>",
-    "```",
-    "~~~",
-]
-HOSTILE += [
-    "`",
-    "``",
-    "\\",
-    "|",
-    "\n",
-    "\n\n",
-    "\r",
-    "# ",
-    "> ",
-    "- ",
-    "    ",
-    "http://a.com/",
-    "|-|-|\n",
-    "===",
-    "](",
-    "!",
-    "<",
-    "a",
-]
-
-
-def test_session_text_stays_text_in_markdown():
-    parser, rng, place = MarkdownIt("gfm-like"), random.Random(0), Target("/s", "id")
-    for _ in range(2500):
-        a, b = ("".join(rng.choices(HOSTILE, k=rng.randint(1, 9))) for _ in range(2))
-        page = [Prose(a + b), Code(a, b), line(a, b), item(a, " ", Mono(b), " ", Strong(a), " ", Link(b, place))]
-        page += [Table(["h"], [[a]]), Row(Target("/s", a), "t", b, Mono(a), b), Heading(a, 2, gist=b), Heading("end")]
-        page.insert(0, Row(place, "t", "user", Speech(a + b)))
-        tokens = parser.parse(Markdown(page).text)
-        flat = [child for token in tokens for child in (token, *(token.children or ()))]
-        assert not [t for t in flat if t.type in ("image", "html_inline", "html_block")], (a, b)
-        assert not [t for t in flat if t.type == "link_open" and t.markup != "linkify"], (a, b)
-        assert [t.tag for t in tokens if t.type == "heading_open"] == ["h2", "h1"], (a, b)
+    use_everything(path)
 
 
 def test_session_text_emits_no_control_sequence(sessions, cli):

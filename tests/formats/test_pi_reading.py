@@ -5,8 +5,6 @@ import random
 
 import pytest
 
-from pi_lsp.actions.outline import outline
-from pi_lsp.actions.stats import session_stats
 from pi_lsp.core import source
 from pi_lsp.core.context import build_context
 from pi_lsp.core.entry import Kind
@@ -15,16 +13,16 @@ from pi_lsp.core.health import find_problems
 from pi_lsp.core.source import MemorySource
 from pi_lsp.errors import PiLspError
 from pi_lsp.formats import read_session
-from pi_lsp.views.labels import prompt_of
 from tests.support import tools
 from tests.support.build import Build, load, random_session, records
+from tests.support.perform import data
 
 PI_SAMPLES = ["plain", "branches", "compaction", "aborted-and-errors", "parallel-tools-and-images"]
 PI_SAMPLES += ["extension-entries", "forked", "unicode"]
 
 
 def prompts(session, turns):
-    return [text for turn in turns if (text := prompt_of(session, turn)) is not None]
+    return [session.message(turn.first).stored_text for turn in turns if turn.first.kind is Kind.USER]
 
 
 def contexts(session):
@@ -32,10 +30,10 @@ def contexts(session):
 
 
 @pytest.mark.parametrize("name", PI_SAMPLES)
-def test_sessions_written_by_pi_give_pis_answers(name, store):
+def test_sessions_written_by_pi_give_pis_answers(name):
     session = load(tools.others_sample(f"pi/{name}.jsonl"))
     expected = json.loads(tools.others_sample(f"pi/{name}.expected.json").read_text())
-    totals = session_stats(store, session).data
+    totals = data("stats", session)
     assert {
         "id": session.id,
         "name": session.name or None,
@@ -133,7 +131,7 @@ def test_a_resaved_file_reads_searches_and_forks_like_the_clean_one(how, session
     assert records(cli.json("fork", build.id, build.leaf)["path"])[1:] == records(clean)[1:]
 
 
-def test_turn_numbers_are_positions_on_their_own_path(store):
+def test_turn_numbers_are_positions_on_their_own_path():
     build = Build()
     build.add("model_change", provider="p", modelId="m")
     first = build.user("first")
@@ -143,7 +141,7 @@ def test_turn_numbers_are_positions_on_their_own_path(store):
     build.assistant("new reply")
     build.add("compaction", summary="s", firstKeptEntryId=first)
     build.chat("last")
-    turns = outline(store, build.session(), all_branches=True).data["turns"]
+    turns = data("outline", build.session(), all_branches=True)["turns"]
     expected = [
         ("T000", None),
         ("T001", "first"),
@@ -176,10 +174,10 @@ def test_reading_on_at_any_byte_equals_reading_at_once(version_1):
     for record in lines if version_1 else ():
         for key in ("version",) if record["type"] == "session" else ("id", "parentId"):
             del record[key]
-    data = "".join(json.dumps(record) + "\n" * (at != 5) for at, record in enumerate(lines)).encode()
+    content = "".join(json.dumps(record) + "\n" * (at != 5) for at, record in enumerate(lines)).encode()
     session = None
-    for end in [*sorted(random.Random(1).sample(range(len(data)), 300)), len(data)]:
-        session, whole = (read_session(MemorySource(data[:end]), "", earlier) for earlier in (session, None))
+    for end in [*sorted(random.Random(1).sample(range(len(content)), 300)), len(content)]:
+        session, whole = (read_session(MemorySource(content[:end]), "", earlier) for earlier in (session, None))
         states = [
             one and ([(e.id, e.parent_id, e.line) for e in one.entries], one.line_problems) for one in (session, whole)
         ]

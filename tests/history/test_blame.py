@@ -126,7 +126,7 @@ def test_credentials_in_their_usual_forms(text):
     redactor, secret = Redactor(""), "Zq7x" * 6
     assert "Zq7x" not in redactor.mask(text.format(secret))
     harmless = {"data": "a body", "task": "count the tokens in task-management-overview-page", "key": "Enter"}
-    assert redactor.mask_all(harmless | {"token": secret}) == harmless | {"token": "[masked: Secret Keyword]"}
+    assert redactor.masked(harmless | {"token": secret}) == harmless | {"token": "[masked: Secret Keyword]"}
 
 
 def test_a_rewrite_introduces_only_its_new_lines_and_unrecorded_edits_are_counted(tmp_path, sessions, cli):

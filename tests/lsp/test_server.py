@@ -238,7 +238,7 @@ async def test_an_open_view_outlives_reopening_other_views_and_a_rewrite(tmp_pat
         await until(lambda: "re: other" in Path(to_fs_path(uri)).read_text())
 
 
-@pytest.mark.parametrize("name", sorted(path.name for path in tools.DAMAGED.glob("[!n]*")))
+@pytest.mark.parametrize("name", sorted({path.name for path in tools.DAMAGED.iterdir()} - {"not-a-session.jsonl"}))
 async def test_every_offered_action_works_on_a_damaged_file(name, tmp_path):
     (path := tmp_path / name).write_bytes((tools.DAMAGED / name).read_bytes())
     async with editor() as code:

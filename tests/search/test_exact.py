@@ -10,17 +10,15 @@ import sys
 import pytest
 
 from pi_lsp.actions.fork import fork
-from pi_lsp.actions.index import index, unindexed_bytes
-from pi_lsp.actions.search import search
+from pi_lsp.actions.index import unindexed_bytes
 from pi_lsp.core.folding import fold
 from pi_lsp.core.source import FileSource
 from pi_lsp.search import indexer, tokens
-from pi_lsp.search.exact import Query
-from pi_lsp.search.needle import Mode
 from pi_lsp.search.text import searchable_text
 from pi_lsp.store.store import Store
 from tests.support import synth, tools
 from tests.support.build import Build, load, random_session
+from tests.support.perform import perform
 
 WORDS = [
     "getUserName",
@@ -50,8 +48,8 @@ WORDS += [
 ]
 
 
-def hits(pattern, mode=Mode.LITERAL, **options):
-    found = search(Store(), Query(pattern, mode, limit=10_000, **options)).data["hits"]
+def hits(pattern, **options):
+    found = perform("search", pattern=pattern, limit=10_000, **options).data()["hits"]
     return [(hit["path"], hit["entry"], hit["turn"], hit["line"]) for hit in found]
 
 
@@ -66,7 +64,7 @@ def by_reading_everything(paths, matches):
 
 
 def build_index():
-    index(Store(), lambda progress: None)
+    perform("index")
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -99,7 +97,7 @@ def test_the_index_gives_the_scans_answer(seed, sessions, monkeypatch):
                 expected = by_reading_everything(files, lambda text, pattern=pattern: fold(pattern) in fold(text))
                 assert hits(pattern) == expected, pattern
     for regex in (r"username \w+", "login|stanbul", r"(?:x\*)? snake_?case\b", "ISTANBUL"):
-        assert hits(regex, Mode.REGEX) == by_reading_everything(files, re.compile(regex, re.I | re.M).search) != []
+        assert hits(regex, regex=True) == by_reading_everything(files, re.compile(regex, re.I | re.M).search) != []
 
 
 def test_what_is_searched(sessions, cli):
@@ -133,7 +131,7 @@ def test_what_is_searched(sessions, cli):
 
 def test_a_hit_that_forks_copied_is_shown_once(sessions, cli):
     source = load(Build().chat("shared words").save_in(sessions))
-    forks = [fork(source, source.leaf.id).data["id"] for _ in range(2)]
+    forks = [fork(source, source.leaf.id).id for _ in range(2)]
     (hit,) = cli.json("search", "shared words", "--limit", "1")["hits"]
     assert {hit["session"], *(copy["session"] for copy in hit["copies"])} == {source.id, *forks}
     assert len(hits("shared words")) == 2
@@ -211,8 +209,9 @@ def test_a_kill_during_indexing_and_rival_indexers(sessions, cli):
     synth.store(sessions, 12, 3)
     dies = (
         "import os, pi_lsp.search.indexer as i; i._COMMIT_BYTES = 1e5\n"
-        "from pi_lsp.actions.index import index, Store\n"
-        "index(Store(), lambda p: p.done > p.total / 2 and os.kill(os.getpid(), 9))"
+        "from pi_lsp.store.store import Store; store = Store()\n"
+        "for done, total in i.update_index(store.cache_dir, [card.path for card in store.listing().files]):\n"
+        "    if done > total / 2: os.kill(os.getpid(), 9)"
     )
     assert subprocess.run([sys.executable, "-c", dies]).returncode == -signal.SIGKILL
     assert 0 < unindexed_bytes(Store()) < 3e6

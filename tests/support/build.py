@@ -1,5 +1,6 @@
 """Small sessions stated in a few calls, and seeded random ones."""
 
+import copy
 import json
 import random
 from pathlib import Path
@@ -7,6 +8,8 @@ from pathlib import Path
 from pi_lsp.core.source import MemorySource, open_source
 from pi_lsp.formats import read_session
 from tests.support.synth import START_MS, Writer
+
+WRONG = [None, True, -1, 10**30, 1e308, "", "x\ud800\0", [], [None], [[]], {}, {"type": []}, [{"type": "toolCall"}]]
 
 
 class Build(Writer):
@@ -38,6 +41,18 @@ def load(path):
 
 def records(path):
     return [json.loads(line) for line in Path(path).read_bytes().split(b"\n") if line]
+
+
+def spoil(value, rng, count):
+    """Puts values of the wrong type in random places."""
+    slots, pending = [], [value]
+    for holder in pending:
+        keys = list(holder) if isinstance(holder, dict) else range(len(holder))
+        slots += [(holder, key) for key in keys]
+        pending += [holder[key] for key in keys if isinstance(holder[key], dict | list)]
+    for holder, key in rng.sample(slots, min(count, len(slots))):
+        holder[key] = copy.deepcopy(rng.choice(WRONG))
+    return value
 
 
 def random_session(seed, steps=40, words=("alpha", "beta")):

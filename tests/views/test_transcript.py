@@ -4,25 +4,23 @@ import re
 
 import pytest
 
-from pi_lsp.actions.show import transcript
-from pi_lsp.formats.raw import Call
-from pi_lsp.render.text import to_text
+from pi_lsp.formats.pi.tools import call_of
 from pi_lsp.views import words
-from pi_lsp.views.selection import Window
 from pi_lsp.views.tools import Summaries
 from tests.support.build import Build, records
+from tests.support.perform import text
 
 WIKI = "b602ef1b"
 
 
 @pytest.fixture
-def shown(store):
+def shown():
     def rows(build, **window):
-        text = to_text(transcript(store, build.session(), Window(**window)).page)
+        printed = text("dialogue", build.session(), **window)
         return (
-            re.findall(r"(?m)^(~?)\[\w+\] \[[^]]+\] (.*)", text)
+            re.findall(r"(?m)^(~?)\[\w+\] \[[^]]+\] (.*)", printed)
             if window.get("all_branches")
-            else re.findall(r"(?m)^\[\w+\] \[[^]]+\] (.*)", text)
+            else re.findall(r"(?m)^\[\w+\] \[[^]]+\] (.*)", printed)
         )
 
     return rows
@@ -95,11 +93,14 @@ def test_the_trace_adds_results_and_events(shown):
     assert rows[-2:] == [f"[compaction] {'s' * 160}…(+40c)", "[user shell] pwd → /shop"]
 
 
-def test_speech_is_whole_in_the_dialogue_and_folded_in_the_trace(shown, store):
+def test_speech_is_whole_in_the_dialogue_and_folded_in_the_trace(shown):
     build = Build()
     build.user("a\n  b" + "u" * 900)
     build.assistant("r" * 700)
-    assert "a\n  b" + "u" * 900 in to_text(transcript(store, build.session(), Window()).page)
+    assert "a\n  b" + "u" * 900 in text(
+        "dialogue",
+        build.session(),
+    )
     assert shown(build, trace=True) == [f"[user] a b{'u' * 797}…(+103c)", f"[assistant] {'r' * 600}…(+100c)"]
 
 
@@ -113,16 +114,16 @@ def test_all_marks_other_branches(shown):
     assert shown(build, all_branches=True) == [("", "[user] root"), ("~", "[assistant] old"), ("", "[assistant] new")]
 
 
-def test_range_then_filter_then_tail_with_pairing_against_the_branch(shown, store):
+def test_range_then_filter_then_tail_with_pairing_against_the_branch(shown):
     build = Build().chat("early")
     start = build.user("go")
     build.tool("ls", {"path": "a"})
     _, result = build.tool("bash", {"command": "b"})
     assert shown(build, since=start[:5], before=result) == ["[user] go", "[ls] a", "[bash] b"]
     assert shown(build, since=start, tail=2) == ["[ls] a", "[bash] b"]
-    text = to_text(transcript(store, build.session(), Window(since=start, tail=1)).page)
-    assert "1 of 3 records shown · calls: bash\n… 2 earlier records not shown" in text
-    assert "The range is empty" in to_text(transcript(store, build.session(), Window(since=start, before=start)).page)
+    printed = text("dialogue", build.session(), since=start, tail=1)
+    assert "1 of 3 records shown · calls: bash\n… 2 earlier records not shown" in printed
+    assert "The range is empty" in text("dialogue", build.session(), since=start, before=start)
 
 
 def test_bad_ranges_and_flag_conflicts(example, tmp_path, cli):
@@ -177,11 +178,11 @@ def test_bad_lines_are_skipped_with_a_warning(tmp_path, cli):
     ],
 )
 def test_call_summaries(name, arguments, summary):
-    assert Summaries().full(Call("", name, arguments)) == summary
+    assert Summaries().full(call_of({"name": name, "arguments": arguments})) == summary
 
 
 def test_the_dialogue_puts_key_arguments_first_and_omits_payloads():
-    call = Call("", "other", {"Content": "SECRET", "z": [1, 2, 3, 4, 5], "task": "t"})
+    call = call_of({"name": "other", "arguments": {"Content": "SECRET", "z": [1, 2, 3, 4, 5], "task": "t"}})
     assert Summaries().brief(call) == '{"task":"t","Content":"[omitted]","z":[1,2,3,4,"…(+1)"]}'
 
 
@@ -221,10 +222,10 @@ def test_prefetched_calls_move_only_on_complete_evidence(family_store, cli):
     rest = ["main-2", "untimed-2", "main-3", "overlap-3", "main-4", "barrier-4", "main-5", "future-5"]
     assert order() == order("--trace") == ["early-1a", "early-1b", "main-1", *rest]
     assert order("--all") == order("--since", "8200c9d0") == ["main-1", "early-1a", "early-1b", *rest]
-    text = cli("show", WIKI).stdout
-    assert "[e9db2d18] [10:13:38] [read] early-1a.md [recommend] [written 10:14:04]" in text
-    assert "[execution time unknown] [bash] cat untimed-2" in text
-    assert "discovery" not in text and "Advice" not in text
+    printed = cli("show", WIKI).stdout
+    assert "[e9db2d18] [10:13:38] [read] early-1a.md [recommend] [written 10:14:04]" in printed
+    assert "[execution time unknown] [bash] cat untimed-2" in printed
+    assert "discovery" not in printed and "Advice" not in printed
 
 
 def test_discovery_lines(family_store, cli):
@@ -239,8 +240,8 @@ def test_discovery_lines(family_store, cli):
 
 
 def test_the_context_says_what_was_dropped_and_what_is_largest(example, cli):
-    text = cli("context", example).stdout
-    assert re.search(r"Largest\n.*\n\w{8} .*%", text)
-    assert "compacted: 7 messages of T001" in text
+    printed = cli("context", example).stdout
+    assert re.search(r"Largest\n.*\n\w{8} .*%", printed)
+    assert "compacted: 7 messages of T001" in printed
     assert cli.json("context", example)["entries"][0]["kind"] == "compaction"
     assert "Keep the floats" in cli("context", example, "--full").stdout

@@ -32,6 +32,9 @@ class PiFormat(JsonLinesFormat):
             return super().skim(source, head, topic, start)
         return skimming.skim(source, topic, start)
 
+    def is_parent_key(self, key: str) -> bool:
+        return key == "parentId"
+
     def other_fields(self, raw: bytes, *, brief: bool) -> Json:
         return messages.other_fields(self.record(raw), brief=brief)
 

@@ -83,6 +83,8 @@ def _edits_asked_for(tool: str, arguments: Json, path: str) -> list[FileEdit]:
         return [edit for edit in edits if edit.path and edit.replacements]
     patch = first_text(arguments, _PATCH)
     edits += edits_in_patch(patch) if patch else []
+    if path and len(edits) == 1 and not edits[0].moved_from and path.endswith(edits[0].path):
+        return [edits[0]._replace(path=path)]  # the fuller spelling
     if edits or not path:
         return edits
     if patch.startswith("@@"):

@@ -2,10 +2,11 @@ import asyncio
 
 from lsprotocol import types
 
-from pi_lsp.actions.mentions import Mention, Referent, expansion
-from pi_lsp.actions.menu import menu, other_part
+from pi_lsp.actions.editor.mentions import Mention, Referent, expansion
+from pi_lsp.actions.editor.menu import menu, other_part
 from pi_lsp.lsp import places, to_proto
 from pi_lsp.lsp.state import Server
+from pi_lsp.views.document import OtherPart
 
 
 def register(server: Server) -> None:
@@ -31,8 +32,8 @@ def register(server: Server) -> None:
             lambda: menu(places.as_saved(server, uri, place.session), indexes, place.view)
         )
         opened = server.views.get(uri)
-        if opened and (spot := places.hotspot_at(opened, start.line)) and spot.target.until is not None:
-            choices = [other_part(opened.view, spot.target.until)]
+        if opened and (spot := places.hotspot_at(opened, start.line)) and isinstance(spot.target, OtherPart):
+            choices = [other_part(opened.request, spot.target)]
         return [types.CodeAction(c.title, command=to_proto.command(c, place.session.path)) for c in choices]
 
     @server.handler(types.CODE_ACTION_RESOLVE)
@@ -46,8 +47,11 @@ def register(server: Server) -> None:
 
 async def _expansion(server: Server, uri: str, mention: Mention, referent: Referent) -> types.WorkspaceEdit:
     line = server.documents[uri].text.line(mention.line)
-    text = await asyncio.to_thread(expansion, server.store, referent)
+    text = await asyncio.to_thread(expansion, server.caller(), referent)
     # A fence needs lines of its own.
-    text = "\n\n" * bool(line[: mention.start].strip()) + text + "\n\n" * bool(line[mention.end :].strip())
+    if line[: mention.start].strip():
+        text = f"\n\n{text}"
+    if line[mention.end :].strip():
+        text = f"{text}\n\n"
     where = to_proto.span(server, mention.line, line, mention.start, mention.end)
     return types.WorkspaceEdit(changes={uri: [types.TextEdit(where, text)]})

@@ -3,14 +3,16 @@
 import asyncio
 import os
 
-from pi_lsp.actions.export import export
-from pi_lsp.actions.fork import fork
+from pi_lsp.actions import export, fork
+from pi_lsp.actions.caller import Caller
+from pi_lsp.actions.editor.mentions import reference_to
+from pi_lsp.actions.editor.view_requests import checked_arguments, values_of
+from pi_lsp.actions.operation import Operation
 from pi_lsp.core.session import Session
 from pi_lsp.core.values import Json
 from pi_lsp.lsp import places, to_proto
 from pi_lsp.lsp.from_proto import optional, required
 from pi_lsp.lsp.state import Server, notification_text
-from pi_lsp.store.references import Reference
 
 
 def register(server: Server) -> None:
@@ -19,31 +21,32 @@ def register(server: Server) -> None:
         path = places.path_of(server, required(arguments, "uri"))
         return server.store.sessions.load(path) if os.path.exists(path) else server.session_at(path)
 
+    async def prepared(operation: Operation, arguments: Json) -> tuple[Caller, Json]:
+        checked = checked_arguments(operation, arguments)
+        session = await asyncio.to_thread(saved_session, arguments)
+        return Caller(server.store, session), values_of(operation, session.path, checked)
+
     @server.object_command("pi-lsp.fork")
     async def fork_command(arguments: Json) -> Json:
-        entry, destination = required(arguments, "entry"), optional(arguments, "destination", str)
-        anyway = bool(optional(arguments, "anyway", bool))
-        report = await asyncio.to_thread(lambda: fork(saved_session(arguments), entry, destination, anyway=anyway))
-        *notes, resume = report.warnings
-        message = " ".join([f"Forked to {report.data['path']}.", *notes])
+        required(arguments, "entry")
+        caller, values = await prepared(fork.OPERATION, arguments)
+        made = await asyncio.to_thread(fork.run, caller, fork.Given(**values))
+        message = " ".join([f"Forked to {made.path}.", *made.notes])
         if not server.client.own_prompts:
-            server.tell(f"{message} {resume}")
-        return report.data | {"uri": to_proto.file_uri(report.data["path"]), "message": notification_text(message)}
+            server.tell(f"{message} {made.how_to_resume}")
+        return made.data() | {"uri": to_proto.file_uri(made.path), "message": notification_text(message)}
 
     @server.object_command("pi-lsp.export")
     async def export_command(arguments: Json) -> Json:
-        form, output = optional(arguments, "format", str) or "outline", optional(arguments, "destination", str)
-        redact = bool(optional(arguments, "redact", bool))
-        report = await asyncio.to_thread(
-            lambda: export(server.store, saved_session(arguments), form=form, output=output, redact=redact)
-        )
-        server.tell(" ".join([f"Exported to {report.data['path']}.", *report.warnings]))
-        return report.data | {"uri": to_proto.file_uri(report.data["path"])}
+        caller, values = await prepared(export.OPERATION, arguments)
+        made = await asyncio.to_thread(export.run, caller, export.Given(**values))
+        server.tell(" ".join([f"Exported to {made.path}.", *made.notes]))
+        return made.data() | {"uri": to_proto.file_uri(made.path)}
 
     @server.object_command("pi-lsp.copyReference")
     async def copy_reference(arguments: Json) -> Json:
-        session = await asyncio.to_thread(saved_session, arguments)
-        reference = str(Reference(session.id, optional(arguments, "part", str) or ""))
+        part = optional(arguments, "part", str) or ""
+        reference = await asyncio.to_thread(lambda: reference_to(server.store, saved_session(arguments), part))
         if not server.client.own_prompts:
             server.tell(reference)  # the protocol has no clipboard
         return {"reference": reference}

@@ -2,7 +2,7 @@ import asyncio
 
 from lsprotocol import types
 
-from pi_lsp.actions.complete import complete
+from pi_lsp.actions import complete
 from pi_lsp.lsp import places, to_proto
 from pi_lsp.lsp.state import Server
 
@@ -14,9 +14,9 @@ def register(server: Server) -> None:
         if document is None:
             return None
         before = document.text.before(params.position)
-        typed, suggestions, partial = await asyncio.to_thread(complete, server.store, before)
+        typed, suggestions, partial = await asyncio.to_thread(complete.run, server.caller(), complete.Given(before))
         where = to_proto.span(server, params.position.line, before, len(before) - len(typed), len(before))
-        note = " · partial: still reading names" * partial
+        note = " · partial: still reading prompts" if partial else ""
         items = [
             types.CompletionItem(
                 label=label,

@@ -33,11 +33,11 @@ def register(server: Server) -> None:
         await asyncio.sleep(0 if just_opened else _PAUSE_SECONDS)
         if found := places.session_document(server, uri):
             session, text = found
-            settled, everything = await asyncio.to_thread(_of_session, server, uri, session, text)
+            lasting, everything = await asyncio.to_thread(_of_session, server, uri, session, text)
             stamp = stamp_of(session.path)
             wait = _QUIET_SECONDS - (max(0, time.time() - stamp[0] / 1e9) if just_opened and stamp else 0)
-            if len(settled) < len(everything) and wait > 0:
-                publish(uri, settled)
+            if len(lasting) < len(everything) and wait > 0:
+                publish(uri, lasting)
                 await asyncio.sleep(wait)
             publish(uri, everything)
         elif document := places.prompt_document(server, uri):
@@ -59,17 +59,18 @@ def register(server: Server) -> None:
 def _of_session(
     server: Server, uri: str, session: Session, text: Text
 ) -> tuple[list[types.Diagnostic], list[types.Diagnostic]]:
-    """Without, and with, what Pi's next write may settle."""
-    problems, consequences, _, advice = diagnose(session)
+    """Without, and with, what Pi's next write may mend."""
+    diagnosis = diagnose(session)
+    problems = diagnosis.problems
     if (saved := places.as_saved(server, uri, session)) is not session:
         hidden = (p for p in saved.line_problems if p.code is Code.BAD_UTF8 and p.line <= len(text.starts))
         problems = problems + [problem._replace(offset=text.starts[problem.line - 1]) for problem in hidden]
     diagnostics = []
     for problem in problems:
-        effect = consequences.get(problem)
+        effect = diagnosis.consequences.get(problem)
         start = text.position(problem.offset)
         end = min(text.position(min(problem.offset + _MARKED_BYTES, text.source.size)), text.end_of_line(start.line))
-        message = f"{problem.message}. {effect} {advice}" if effect else problem.message
+        message = f"{problem.message}. {effect} {diagnosis.advice}" if effect else problem.message
         severity = DiagnosticSeverity.Information if problem.code is Code.NO_RESULT and problem.pending else None
         diagnostics.append(_diagnostic(types.Range(start, end), message, problem.code.value, severity))
     return [one for one, problem in zip(diagnostics, problems, strict=True) if not problem.pending], diagnostics

@@ -5,15 +5,13 @@ from collections.abc import Iterator
 
 from lsprotocol import types
 
-from pi_lsp.actions.menu import Choice, other_part
-from pi_lsp.actions.report import summaries_of
-from pi_lsp.actions.structure import hint
-from pi_lsp.core.session import Session
-from pi_lsp.core.turns import Turn
+from pi_lsp.actions.editor.menu import Choice, other_part, turn_lenses, view_choice
+from pi_lsp.actions.editor.structure import header_hint, hint
+from pi_lsp.actions.editor.view_requests import TRANSCRIPTS
 from pi_lsp.lsp import places, to_proto
 from pi_lsp.lsp.open_views import OpenView
 from pi_lsp.lsp.state import Server
-from pi_lsp.views.labels import session_title
+from pi_lsp.views.document import OtherPart
 
 _MAX_HINTS = 5000  # Neovim asks for the whole file at once
 
@@ -29,50 +27,40 @@ def register(server: Server) -> None:
         end = text.offset(types.Position(params.range.end.line + 1, 0))
         before, last = session.at_offset(start - 1), session.at_offset(end - 1)
         entries = session.entries[before.index + 1 if before else 0 : last.index + 1 if last else 0][-_MAX_HINTS:]
-        summaries = summaries_of(server.store)
+        summaries = server.caller().summaries()
         labels = [(entry.offset, hint(session, entry, summaries)) for entry in entries]
         if start <= session.head.offset < end:
-            labels.insert(0, (session.head.offset, f"session: {session_title(session)}"))
+            labels.insert(0, (session.head.offset, await asyncio.to_thread(header_hint, server.store, session)))
         return [types.InlayHint(text.position(offset), label, padding_right=True) for offset, label in labels]
 
     @server.handler(types.TEXT_DOCUMENT_CODE_LENS)
     async def code_lenses(params: types.CodeLensParams) -> list[types.CodeLens] | None:
         if found := places.session_document(server, params.text_document.uri):
             session, text = found
-            lenses = [_lens(0, Choice("Dialogue", "view", {"view": "dialogue"}), session.path)]
+            lenses = [_lens(0, view_choice("Dialogue", "dialogue"), session.path)]
             for turn in session.turns:
-                lenses += _turn_lenses(session, turn, text.line_of(turn.first.offset), "")
+                line = text.line_of(turn.first.offset)
+                lenses += [_lens(line, choice, session.path) for choice in turn_lenses(session, turn)]
             return lenses
         opened = server.views.get(params.text_document.uri)
         return await asyncio.to_thread(lambda: list(_view_lenses(server, opened))) if opened else None
 
 
 def _view_lenses(server: Server, opened: OpenView) -> Iterator[types.CodeLens]:
-    view = opened.view
-    for spot in opened.markdown.hotspots:
-        if spot.target.until is not None:
-            yield _lens(spot.line, other_part(view, spot.target.until), view.path)
-    headings = [(a.line, a.target) for a in opened.markdown.anchors if a.level == 2 and a.target and a.target.entry]
-    if view.view == "blame":
+    request, markdown = opened.request, opened.markdown
+    for spot in markdown.hotspots:
+        if isinstance(spot.target, OtherPart):
+            yield _lens(spot.line, other_part(request, spot.target), request.path)
+    headings = [(one.line, one.target) for one in markdown.anchors if one.level == 2 and one.target]
+    if request.name == "blame":
         for line, target in headings:
-            yield _lens(line, Choice("Trace", "view", {"view": "trace", "entry": target.entry}), target.path)
-    elif view.view in ("dialogue", "trace") and headings:
-        session = server.session_at(view.path)
+            yield _lens(line, view_choice("Trace", "trace", entry=target.address), target.path)
+    elif request.name in TRANSCRIPTS and headings:
+        session = server.session_at(request.path)
         for line, target in headings:
-            if entry := session.at_address(target.entry):
-                yield from _turn_lenses(session, session.turn_of(entry), line, view.view)
-
-
-def _turn_lenses(session: Session, turn: Turn, line: int, inside: str) -> Iterator[types.CodeLens]:
-    if inside != "trace":
-        yield _lens(
-            line,
-            Choice(f"Trace of {turn.name}", "view", {"view": "trace", "entry": session.address(turn.first)}),
-            session.path,
-        )
-    yield _lens(
-        line, Choice("Fork after this turn", "fork", {"entry": session.address(turn.entries[-1])}), session.path
-    )
+            if entry := session.at_address(target.address):
+                for choice in turn_lenses(session, session.turn_of(entry), request.name):
+                    yield _lens(line, choice, session.path)
 
 
 def _lens(line: int, choice: Choice, path: str) -> types.CodeLens:

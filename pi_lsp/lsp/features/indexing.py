@@ -8,10 +8,9 @@ from contextlib import suppress
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from pi_lsp.actions.index import describe_progress, index_in_child, unindexed_bytes
+from pi_lsp.actions.index import Progress, describe_progress, index_in_child, unindexed_bytes
 from pi_lsp.errors import PiLspError
 from pi_lsp.lsp.state import Server, log, stoppable
-from pi_lsp.search.indexer import Progress
 
 _START_SECONDS = 1.5  # the first outline comes first
 _REST_SECONDS = 5

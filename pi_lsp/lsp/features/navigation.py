@@ -6,16 +6,16 @@ from collections.abc import Iterator
 
 from lsprotocol import types
 
-from pi_lsp.actions import navigate
-from pi_lsp.actions.mentions import Referent
-from pi_lsp.actions.views import View
+from pi_lsp.actions.editor import navigate
+from pi_lsp.actions.editor.view_requests import ViewRequest
+from pi_lsp.core.reference import EntryRef
 from pi_lsp.core.session import Session
 from pi_lsp.core.values import encode
 from pi_lsp.lsp import places, to_proto
 from pi_lsp.lsp.documents import Text
 from pi_lsp.lsp.open_views import OpenView, virtual_uri
 from pi_lsp.lsp.state import Server
-from pi_lsp.views.page import Target
+from pi_lsp.views.document import OtherPart
 
 _WORD_END = re.compile(r'[^"]{0,200}')
 
@@ -25,7 +25,7 @@ def register(server: Server) -> None:
     async def definition(params: types.DefinitionParams) -> list[types.Location] | None:
         uri, position = params.text_document.uri, params.position
         if found := await places.referent_at(server, uri, position):
-            return [await asyncio.to_thread(to_proto.location, server, _target_of(found[1]))]
+            return [await asyncio.to_thread(to_proto.location, server, found[1].ref)]
         if opened := server.views.get(uri):
             return await asyncio.to_thread(_from_view, server, opened, position.line)
         if (place := await places.place_at(server, uri, position)) is None:
@@ -38,11 +38,11 @@ def register(server: Server) -> None:
     async def references(params: types.ReferenceParams) -> list[types.Location] | None:
         uri, position = params.text_document.uri, params.position
         if found := await places.referent_at(server, uri, position):
-            return [await asyncio.to_thread(to_proto.location, server, _target_of(found[1]))]
+            return [await asyncio.to_thread(to_proto.location, server, found[1].ref)]
         place = await places.place_at(server, uri, position)
         if place is None or place.entry is None:
             return None
-        own = [Target(place.session.path, place.entry.id)] * params.context.include_declaration
+        own = [place.session.ref(place.entry)] if params.context.include_declaration else []
         targets = await asyncio.to_thread(navigate.references, place.session, place.entry)
         return await asyncio.to_thread(_locations, server, place.session, own + targets)
 
@@ -60,16 +60,12 @@ def register(server: Server) -> None:
         return await asyncio.to_thread(list, found_links)
 
 
-def _locations(server: Server, session: Session, targets: list[Target]) -> list[types.Location]:
+def _locations(server: Server, session: Session, targets: list[EntryRef]) -> list[types.Location]:
     """Lines of this session come from the version that was asked about, which may be an unsaved one."""
-    entries = (session.at_address(target.entry) if target.path == session.path else None for target in targets)
+    entries = (session.at_address(target.address) if target.is_in(session.path) else None for target in targets)
     return [
         to_proto.location(server, t, entry.line if entry else None) for t, entry in zip(targets, entries, strict=True)
     ]
-
-
-def _target_of(referent: Referent) -> Target:
-    return Target(referent.session.path, referent.entry.id if referent.entry else "")
 
 
 def _word_at(text: Text, position: types.Position) -> str:
@@ -81,8 +77,8 @@ def _word_at(text: Text, position: types.Position) -> str:
 def _from_view(server: Server, opened: OpenView, line: int) -> list[types.Location] | None:
     spot = places.hotspot_at(opened, line)
     target = spot.target if spot else places.target_at(opened, line)
-    if target and target.until is not None:
-        part = server.views.open(opened.view._replace(until=target.until or None))
+    if isinstance(target, OtherPart):
+        part = server.views.open(opened.request.changed(until=target.until))
         return [types.Location(part.uri, to_proto.line_start(0))]
     return [to_proto.location(server, target)] if target else None
 
@@ -97,23 +93,22 @@ def _session_links(server: Server, session: Session, text: Text) -> Iterator[typ
 
 
 def _view_links(server: Server, opened: OpenView) -> Iterator[types.DocumentLink]:
-    markdown, virtual = opened.markdown, server.client.virtual_documents
+    markdown = opened.markdown
     for number, start, end, target in markdown.hotspots:
-        if target.until is not None:
-            uri = (
-                virtual_uri(opened.view._replace(until=target.until or None), f"{opened.view.view}-part.md")
-                if virtual
-                else ""
-            )
-        elif opened.view.view == "blame" and virtual:
-            uri = virtual_uri(View("trace", target.path, target.entry), "trace.md")
-        else:
-            uri = to_proto.link_target(to_proto.location(server, target))
-        if uri:
+        if uri := _link_in_view(server, opened.request, target):
             yield types.DocumentLink(to_proto.span(server, number, markdown.lines[number], start, end), uri)
+
+
+def _link_in_view(server: Server, request: ViewRequest, target: EntryRef | OtherPart) -> str:
+    virtual = server.client.virtual_documents
+    if isinstance(target, OtherPart):
+        return virtual_uri(request.changed(until=target.until), f"{request.name}-part.md") if virtual else ""
+    if request.name == "blame" and virtual:
+        return virtual_uri(ViewRequest("trace", target.path).changed(entry=target.address), "trace.md")
+    return to_proto.link_target(to_proto.location(server, target))
 
 
 def _prompt_links(server: Server, text: Text) -> Iterator[types.DocumentLink]:
     for where, target in places.looked_up(server, text):
-        if isinstance(target, Target):
+        if isinstance(target, EntryRef):
             yield types.DocumentLink(where, to_proto.link_target(to_proto.location(server, target)))

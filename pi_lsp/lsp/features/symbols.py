@@ -5,22 +5,21 @@ import asyncio
 from lsprotocol import types
 from lsprotocol.types import SymbolKind
 
-from pi_lsp.actions.report import summaries_of
-from pi_lsp.actions.structure import Node, structure
+from pi_lsp.actions.editor.structure import Node, Role, structure
 from pi_lsp.lsp import places
 from pi_lsp.lsp.documents import Text, units
 from pi_lsp.lsp.state import Server
 from pi_lsp.render.markdown import Markdown
 
 _KINDS = {
-    "turn": SymbolKind.Method,
-    "failed turn": SymbolKind.Event,
-    "compaction": SymbolKind.Package,
-    "branch": SymbolKind.Namespace,
-    "failure": SymbolKind.Event,
-    "label": SymbolKind.Key,
-    "call": SymbolKind.Property,
-    "step": SymbolKind.String,
+    Role.TURN: SymbolKind.Method,
+    Role.FAILED_TURN: SymbolKind.Event,
+    Role.COMPACTION: SymbolKind.Package,
+    Role.BRANCH: SymbolKind.Namespace,
+    Role.FAILURE: SymbolKind.Event,
+    Role.LABEL: SymbolKind.Key,
+    Role.CALL: SymbolKind.Property,
+    Role.STEP: SymbolKind.String,
 }
 
 
@@ -29,7 +28,7 @@ def register(server: Server) -> None:
     async def symbols(params: types.DocumentSymbolParams) -> list[types.DocumentSymbol] | None:
         if found := places.session_document(server, params.text_document.uri):
             session, text = found
-            summaries = summaries_of(server.store)
+            summaries = server.caller().summaries()
             return await asyncio.to_thread(lambda: [_symbol(node, text) for node in structure(session, summaries)])
         opened = server.views.get(params.text_document.uri)
         return _view_symbols(opened.markdown, server.client.encoding) if opened else None
@@ -66,7 +65,7 @@ def _view_symbols(markdown: Markdown, encoding: str) -> list[types.DocumentSymbo
     for position, anchor in enumerate(titled):
         last = (titled[position + 1].line if position + 1 < len(titled) else len(markdown.lines)) - 1
         start, end = types.Position(anchor.line, 0), types.Position(last, units(markdown.lines[last], encoding))
-        kind = _KINDS["turn" if anchor.level else "step"]
+        kind = _KINDS[Role.TURN if anchor.level else Role.STEP]
         symbol = types.DocumentSymbol(
             anchor.title, kind, types.Range(start, end), types.Range(start, start), children=[]
         )

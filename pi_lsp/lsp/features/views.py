@@ -6,12 +6,13 @@ from contextlib import suppress
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from pi_lsp.actions.compare import sides
+from pi_lsp.actions import compare
+from pi_lsp.actions.editor.view_requests import TRANSCRIPTS, view_request
+from pi_lsp.core.reference import EntryRef
 from pi_lsp.core.values import Json
 from pi_lsp.lsp import from_proto, places, to_proto
 from pi_lsp.lsp.open_views import SCHEME, OpenView
 from pi_lsp.lsp.state import Server
-from pi_lsp.views.page import Target
 
 _POLL_SECONDS = 0.4
 _SHOW_SECONDS = 5
@@ -20,10 +21,8 @@ _SHOW_SECONDS = 5
 def register(server: Server) -> None:
     def open_view(arguments: Json) -> OpenView:
         uri = from_proto.optional(arguments, "uri", str)
-        view = from_proto.view_from(arguments, places.path_of(server, uri) if uri else "")
-        if view.view == "blame" or view.needs_session:
-            from_proto.required(arguments, "uri")
-        return server.views.open(view)
+        from_proto.required(arguments, "view")
+        return server.views.open(view_request(arguments, places.path_of(server, uri) if uri else ""))
 
     @server.object_command("pi-lsp.view")
     async def view(arguments: Json) -> Json:
@@ -37,20 +36,21 @@ def register(server: Server) -> None:
     async def open_record(arguments: Json) -> Json:
         def locate() -> types.Location:
             path = places.path_of(server, from_proto.required(arguments, "uri"))
-            return to_proto.location(server, Target(path, from_proto.optional(arguments, "entry", str) or ""))
+            return to_proto.location(server, EntryRef(path, from_proto.optional(arguments, "entry", str) or ""))
 
         place = await asyncio.to_thread(locate)
         await _show(server, place)
         return {"uri": place.uri}
 
     @server.object_command("pi-lsp.compare")
-    async def compare(arguments: Json) -> Json:
+    async def compare_command(arguments: Json) -> Json:
         """The two sides as documents, for a client that has a diff editor."""
 
         def both() -> Json:
             left, right = (open_view(arguments | {"view": "compare", "side": side}) for side in ("left", "right"))
-            titles = (side.title for side in sides(server.store, server.session_at(left.view.path), left.view.entry))
-            return {"left": left.uri, "right": right.uri, "title": " ↔ ".join(titles)}
+            path, entry = left.request.path, left.request.fields.get("entry", "")
+            sides = compare.run(server.caller(server.session_at(path)), compare.Given(path, entry))
+            return {"left": left.uri, "right": right.uri, "title": f"{sides.left.title} ↔ {sides.right.title}"}
 
         return await asyncio.to_thread(both)
 
@@ -76,12 +76,12 @@ def register(server: Server) -> None:
 
 def _line_to_show(server: Server, opened: OpenView, name: str | None) -> int:
     """The row of the entry, or of the nearest one before it that the view shows."""
-    if not name or opened.view.view not in ("dialogue", "trace"):
+    if not name or opened.request.name not in TRANSCRIPTS:
         return 0
-    session = server.session_at(opened.view.path)
-    lines = {a.target.entry: a.line for a in reversed(opened.markdown.anchors) if a.target}
-    shown = (lines[entry.id] for entry in reversed(session.path_to(session.at_address(name))) if entry.id in lines)
-    return next(shown, 0)
+    session = server.session_at(opened.request.path)
+    lines = {a.target.address: a.line for a in reversed(opened.markdown.anchors) if a.target}
+    addresses = (session.ref(entry).address for entry in reversed(session.path_to(session.at_address(name))))
+    return next((lines[address] for address in addresses if address in lines), 0)
 
 
 async def _show(server: Server, place: types.Location) -> None:

@@ -1,0 +1,57 @@
+"""Whoever runs an operation: what they can see, and where their warnings and progress go."""
+
+import os
+import threading
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from pi_lsp.core.paths import is_same_file
+from pi_lsp.core.problems import Problem
+from pi_lsp.core.session import Session
+from pi_lsp.errors import UsageError
+from pi_lsp.family.names import resolve_reference
+from pi_lsp.store.store import Store
+
+if TYPE_CHECKING:
+    from pi_lsp.views.tools import Summaries
+
+_PROBLEMS_WARNED_OF = 10
+
+
+class Opened(NamedTuple):
+    session: Session
+    part: str
+    """The turns or the entry that the reference names, if any."""
+
+
+class Caller:
+    def __init__(self, store: Store, current: Session | None = None, stop: threading.Event | None = None) -> None:
+        self.store = store
+        self.current = current
+        """The session in the editor, whose buffer may be ahead of the disk."""
+        self.stop = stop
+        self.warnings: list[str] = []
+        self.unindexed_bytes = 0
+        """How much a search had to scan. Each front end has its own way to let the index catch up."""
+
+    def open(self, reference: str) -> Opened:
+        if self.current and is_same_file(reference, self.current.path):
+            return Opened(self.current, "")
+        path, part = resolve_reference(self.store, reference)
+        return Opened(self.store.sessions.load(path), part)
+
+    def summaries(self) -> "Summaries":
+        from pi_lsp.views.tools import DIALOGUE_CHARS, Summaries
+
+        limit = os.environ.get("TRAJECTORY_ARGS_MAX") or str(DIALOGUE_CHARS)
+        if not limit.strip().isdecimal() or int(limit) < 1:
+            raise UsageError(f"TRAJECTORY_ARGS_MAX is '{limit}', not a positive number.", "Correct it, or unset it.")
+        return Summaries(self.store.config.tools, int(limit))
+
+    def warn_of(self, problems: Sequence[Problem]) -> None:
+        self.warnings += map(str, problems[:_PROBLEMS_WARNED_OF])
+        if (more := len(problems) - _PROBLEMS_WARNED_OF) > 0:
+            self.warnings.append(f"{more} more problems; `pi-lsp check` lists them all")
+
+    def progress(self, text: str) -> None:
+        """Of work that takes long. Nobody is told, unless a front end overrides this."""

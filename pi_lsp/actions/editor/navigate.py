@@ -1,0 +1,106 @@
+"""Where a record leads: its call or result, its target, its parent, and the sessions that it started."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from pi_lsp.core.delegation import RunNote, SubagentNote
+from pi_lsp.core.entry import Entry, Kind, Trait
+from pi_lsp.core.reference import EntryRef
+from pi_lsp.core.session import Session
+from pi_lsp.family.subagents import Subagents
+from pi_lsp.family.tree import Family
+from pi_lsp.store.cards import Card
+from pi_lsp.store.store import Store
+
+
+class RecordLink(NamedTuple):
+    offset: int
+    """Of the record."""
+    text: str
+    """A string in it."""
+    target: EntryRef
+
+
+def definitions(store: Store, session: Session, entry: Entry | None, word: str) -> list[EntryRef]:
+    """`word` is the JSON string under the cursor: on an id, that id decides. No entry means the header."""
+    if entry is None:
+        return _parent_session(store, session)
+    pairing, parent = session.pairing, session.parent(entry)
+    if session.format.is_parent_key(word) or (word == entry.parent_id and parent):
+        return _refs(session, [parent])
+    if word != entry.id and (named := session.get(word)):
+        return _refs(session, [named])
+    results = [result for result in pairing.results(entry) if result.call_id == word]
+    if by_call_id := _refs(session, [pairing.caller(entry)] if word == entry.call_id else results):
+        return by_call_id
+    return (
+        _launched_sessions(store, session, entry)
+        or _refs(session, [*pairing.results(entry), pairing.caller(entry), session.target(entry)])
+        or (_parent_session(store, session) if entry.trait is Trait.IDENTITY else [])
+        or _refs(session, [parent])
+    )
+
+
+def references(session: Session, entry: Entry) -> list[EntryRef]:
+    """Its children, its call or results, and what targets it."""
+    children = [session.entries[at] for at, parent in enumerate(session.tree.parents) if parent == entry.index]
+    pointing = [other for other in session.entries if session.target(other) is entry]
+    return _refs(session, [session.pairing.caller(entry), *session.pairing.results(entry), *children, *pointing])
+
+
+def links(store: Store, session: Session) -> Iterator[RecordLink]:
+    if parent := store.parent_of(session):
+        yield RecordLink(session.head.offset, session.head.parent_session, EntryRef(parent.path))
+    subagents = None
+    for entry in session.entries:
+        if target := session.target(entry):
+            yield RecordLink(entry.offset, target.id, session.ref(target))
+        for note in session.message(entry).all(SubagentNote) if entry.trait is Trait.LAUNCH else ():
+            subagents = subagents or Subagents(store, store.listing())
+            if (subagent := subagents.described_by(note)) and subagent.card:
+                yield RecordLink(entry.offset, note.recorded_path or note.record_id, EntryRef(subagent.card.path))
+
+
+def launches_something(session: Session, entry: Entry) -> bool:
+    return any(_launch_notes(session, entry))
+
+
+def _parent_session(store: Store, session: Session) -> list[EntryRef]:
+    """The session that this one was forked from or launched by."""
+    card = store.card(session.path)
+    if card is None:
+        return _session_refs([store.parent_of(session)])
+    family = Family(store, store.listing())
+    return _session_refs(member.card for member in family.ancestors(family.member(card))[:1])
+
+
+def _launched_sessions(store: Store, session: Session, entry: Entry) -> list[EntryRef]:
+    notes = list(_launch_notes(session, entry))
+    if not notes:
+        return []
+    family, own = Family(store, store.listing()), store.card(session.path)
+    cards: list[Card | None] = []
+    for note in notes:
+        if isinstance(note, RunNote):
+            runs = [run for run in family.runs_of(own) if run.id == note.run_id] if own else []
+            cards += [call.card for run in runs for call in family.calls(run)]
+        elif subagent := family.subagents.described_by(note):
+            cards.append(subagent.card)
+    return _session_refs(cards)
+
+
+def _launch_notes(session: Session, entry: Entry) -> Iterator[SubagentNote | RunNote]:
+    """The entry's own; for a call, also those of its results and of what an extension wrote between the two."""
+    results = [result for result in session.pairing.results(entry) if result.trait is Trait.LAUNCH]
+    between = [parent for parent in map(session.parent, results) if parent and parent.kind is Kind.CUSTOM]
+    for one in (entry, *results, *between):
+        if one.trait is Trait.LAUNCH:
+            yield from (part for part in session.message(one).parts if isinstance(part, SubagentNote | RunNote))
+
+
+def _refs(session: Session, entries: Iterable[Entry | None]) -> list[EntryRef]:
+    return list(dict.fromkeys(session.ref(entry) for entry in entries if entry))
+
+
+def _session_refs(cards: Iterable[Card | None]) -> list[EntryRef]:
+    return list(dict.fromkeys(EntryRef(card.path) for card in cards if card))

@@ -1,0 +1,46 @@
+"""One entry in full."""
+
+from typing import Annotated, NamedTuple
+
+from pi_lsp.actions.caller import Caller
+from pi_lsp.actions.operation import ENTRY_HELP, Operation, Option, SessionName
+from pi_lsp.core.address import find_entry
+from pi_lsp.core.entry import Entry
+from pi_lsp.core.session import Session
+from pi_lsp.core.values import Json
+from pi_lsp.errors import UsageError
+from pi_lsp.views.document import Document
+from pi_lsp.views.entry import entry_blocks
+from pi_lsp.views.tools import Summaries
+
+
+class Given(NamedTuple):
+    session: SessionName
+    entry: Annotated[str, Option(ENTRY_HELP, lsp="entry")] = ""
+    titled: bool = False
+
+
+class OneEntry(NamedTuple):
+    session: Session
+    entry: Entry
+    summaries: Summaries
+    titled: bool
+
+    def document(self) -> Document:
+        ref = self.session.ref(self.entry)
+        title = f"Entry {ref.address} of {self.session.id}" if self.titled else ""
+        return Document(entry_blocks(self.session, self.entry, self.summaries), title, ref)
+
+    def data(self) -> Json:
+        """The record itself."""
+        return self.session.format.record(self.session.raw(self.entry))
+
+
+def run(caller: Caller, given: Given) -> OneEntry:
+    if not given.entry:
+        raise UsageError("The entry view needs an entry.", "Give its id as `entry`.")
+    session, _ = caller.open(given.session)
+    return OneEntry(session, find_entry(session, given.entry), caller.summaries(), given.titled)
+
+
+OPERATION = Operation(Given, run, in_editor={"titled": True})

@@ -1,0 +1,95 @@
+"""What an operation is. Its flags, its view's arguments and its part of the tool's schema all derive from it."""
+
+from collections.abc import Callable, Mapping
+from types import MappingProxyType
+from typing import Annotated, Any, NamedTuple, Protocol, get_args
+
+from pi_lsp.actions.caller import Caller
+from pi_lsp.core.values import Json
+from pi_lsp.errors import MissingParameterError
+from pi_lsp.views.document import Document
+
+LARGEST_NUMBER = (1 << 31) - 1
+
+
+class Result(Protocol):
+    def document(self) -> Document: ...
+
+    def data(self) -> Json: ...
+
+
+class Option(NamedTuple):
+    """Goes with a parameter's type, in `Annotated`. A front end offers the parameter only if it is named for it."""
+
+    help: str
+    cli: str = ""
+    """As in a usage line: `--limit N`, `-o --output FILE`, `--all`, `SESSION` or `[TURNS]`."""
+    tool: str = ""
+    lsp: str = ""
+    """Its key in a `session_read` call, and in a command's argument. Further keys, after a space, mean the same."""
+    choices: tuple[str, ...] = ()
+    minimum: int = 1
+    example: str = ""
+    tool_help: str = ""
+    """In place of `help`, where the tool reads the value differently."""
+
+
+class Parameter(NamedTuple):
+    name: str
+    kind: type
+    """`str`, `bool`, `int` or, on the command line alone, `float`."""
+    option: Option
+    is_required: bool
+    default: Any
+
+    def with_default(self, text: str = "") -> str:
+        """Its help, or another text, and the default if that says something."""
+        text = text or self.option.help
+        return f"{text} ({self.default})" if self.default else text
+
+
+class Operation(NamedTuple):
+    given: Any
+    """A NamedTuple of its parameters."""
+    run: Callable[[Caller, Any], Result]
+    failed: Callable[[Any], bool] = lambda result: False
+    """Whether a result makes the command line exit with 1."""
+    in_editor: Mapping[str, object] = MappingProxyType({})
+    in_tool: Mapping[str, object] = MappingProxyType({})
+    """Defaults that differ there."""
+
+    @property
+    def parameters(self) -> list[Parameter]:
+        found, defaults = [], self.given._field_defaults
+        for name, annotation in self.given.__annotations__.items():
+            if hasattr(annotation, "__metadata__"):
+                value_type, option = get_args(annotation)
+                kind = (get_args(value_type) or [value_type])[0]  # `int | None` is an int
+                found.append(Parameter(name, kind, option, name not in defaults, defaults.get(name)))
+        return found
+
+    def perform(self, caller: Caller, values: Mapping[str, object]) -> Result:
+        for parameter in self.parameters:
+            if parameter.is_required and parameter.name not in values:
+                raise MissingParameterError(parameter.name)
+        return self.run(caller, self.given(**values))
+
+    def option(self, name: str) -> Option:
+        return next(parameter.option for parameter in self.parameters if parameter.name == name)
+
+
+def needed(value: str | None, parameter: str) -> str:
+    """For a parameter that a reference can stand in for."""
+    if not value:
+        raise MissingParameterError(parameter)
+    return value
+
+
+SESSION_HELP = "an id or a part of it, a name, `last`, a file name, an sa-… id or a path; #ID:T013 names turns too"
+TURNS_HELP = "T013, T013-T015, or an entry id"
+ENTRY_HELP = "an entry id or a unique prefix; T013 means that turn's last entry"
+
+SessionName = Annotated[str, Option(SESSION_HELP, cli="SESSION", tool="session", example="e6c96")]
+OptionalSessionName = Annotated[str, Option(SESSION_HELP, cli="[SESSION]")]
+TurnsFlag = Annotated[str, Option(TURNS_HELP, cli="--turns TURNS", tool="turns turn", lsp="turns")]
+Folder = Annotated[str, Option("only sessions of this working directory", cli="--cwd DIR", tool="cwd")]

@@ -1,0 +1,61 @@
+"""Every operation, and where it is offered. Each is `OPERATION` in the module of its name, imported on first use."""
+
+from enum import Flag, auto
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from pi_lsp.actions.operation import Operation
+
+
+class Offered(Flag):
+    COMMAND = auto()
+    VIEW = auto()
+    """In editors, through `pi-lsp.view`."""
+    TOOL = auto()
+    """To agents, as an action of `session_read`."""
+
+
+class Registered(NamedTuple):
+    offered: Offered
+    summary: str
+
+
+COMMAND, VIEW, TOOL = Offered.COMMAND, Offered.VIEW, Offered.TOOL
+
+OPERATIONS = {
+    "find": Registered(COMMAND | TOOL, "List sessions, or find one by id, name or words of its prompts"),
+    "search": Registered(COMMAND | TOOL, "Search the text of all sessions"),
+    "outline": Registered(COMMAND | VIEW | TOOL, "A line per turn"),
+    "expand": Registered(COMMAND | TOOL, "A line per entry of one turn"),
+    "detail": Registered(COMMAND | TOOL, "The full text of turns"),
+    "show": Registered(COMMAND, "The dialogue, the trace or one entry"),
+    "dialogue": Registered(VIEW, "What was said, and each call in brief"),
+    "trace": Registered(VIEW, "Every call and result, shortened"),
+    "entry": Registered(VIEW, "One entry in full"),
+    "context": Registered(COMMAND | VIEW, "What the model was given at an entry"),
+    "check": Registered(COMMAND | VIEW, "Find damage, and say what it means for resuming"),
+    "fork": Registered(COMMAND, "Write the path up to an entry as a new session"),
+    "extract": Registered(COMMAND | VIEW | TOOL, "List prompts, commands, files, commits or tool results"),
+    "export": Registered(COMMAND | TOOL, "Write a session to a Markdown file"),
+    "stats": Registered(COMMAND | VIEW, "Tokens and cost, of a session or of all"),
+    "compare": Registered(COMMAND | VIEW, "An abandoned branch against the active one, or a fork against its parent"),
+    "changes": Registered(COMMAND | VIEW, "The files that turns changed, as diffs"),
+    "blame": Registered(COMMAND | VIEW, "Which conversation wrote a file or a line"),
+    "family": Registered(COMMAND | VIEW | TOOL, "A session's parents, forks, subagents and workflow runs"),
+    "workflow": Registered(COMMAND | VIEW | TOOL, "The status, budget and steps of workflow runs"),
+    "result": Registered(COMMAND | VIEW | TOOL, "What subagents answered"),
+    "index": Registered(COMMAND, "Bring the search index up to date"),
+    "doctor": Registered(COMMAND | VIEW | TOOL, "Show where sessions are sought"),
+    "tool": Registered(COMMAND, "Answer a session_read call given as JSON"),
+    "complete": Registered(COMMAND, "Complete a # reference, for editor plug-ins"),
+}
+
+
+def names(where: Offered) -> list[str]:
+    return [name for name, registered in OPERATIONS.items() if where in registered.offered]
+
+
+def load(name: str) -> "Operation":
+    operation: Operation = import_module(f"pi_lsp.actions.{name}").OPERATION
+    return operation

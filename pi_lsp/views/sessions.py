@@ -1,0 +1,50 @@
+"""A session, or some of its turns, at a glance: behind a `#` reference, and on a file's header."""
+
+from collections.abc import Iterator, Sequence
+
+from pi_lsp.core.answers import final_answer
+from pi_lsp.core.entry import Kind
+from pi_lsp.core.session import Session
+from pi_lsp.core.turns import Turn, range_name
+from pi_lsp.views import labels, words
+from pi_lsp.views.document import Block, Document, Item, Mono, Prose, Strong, item, line
+
+TITLE_CHARS = 60
+
+_TURNS_SHOWN = 6
+_TEXT_CHARS = 600
+
+
+def session_glance(session: Session, title: str) -> Document:
+    turns, head = session.active_turns, session.head
+    facts = words.joined(
+        words.local_time(head.created),
+        head.cwd,
+        words.count(sum(turn.first.kind is Kind.USER for turn in turns), "prompt"),
+        words.byte_size(session.source.size),
+        f"format version {head.version}",
+    )
+    blocks: list[Block] = [line(Strong(words.gist(title, TITLE_CHARS))), line(Mono(session.id)), line(facts)]
+    if head.parent_session:
+        blocks.append(line("Parent session: ", Mono(head.parent_session)))
+    return Document([*blocks, *_newest_turns(session, turns)])
+
+
+def turns_glance(session: Session, title: str, turns: Sequence[Turn]) -> Document:
+    whose = f" of {words.gist(title, TITLE_CHARS)} · {words.short_id(session.id)}"
+    blocks: list[Block] = [line(Strong(range_name(turns[0].name, turns[-1].name)), whose)]
+    if len(turns) > 1:
+        return Document([*blocks, *_newest_turns(session, turns)])
+    (turn,) = turns
+    facts = words.joined(labels.turn_time(session, turn), labels.turn_tools(turn), labels.turn_marks(session, turn))
+    blocks += [line(facts), Prose(labels.short_text(session.message(turn.first)), _TEXT_CHARS)]
+    if answer := final_answer(session, turn.entries):
+        blocks += [line(Strong("Answer")), Prose(answer, _TEXT_CHARS)]
+    return Document(blocks)
+
+
+def _newest_turns(session: Session, turns: Sequence[Turn]) -> Iterator[Item]:
+    if (hidden := len(turns) - _TURNS_SHOWN) > 0:
+        yield item(f"… {words.count(hidden, 'earlier turn')}")
+    for turn in turns[-_TURNS_SHOWN:]:
+        yield item(f"{turn.name} {labels.turn_gist(session, turn, 60)}")

@@ -1,0 +1,23 @@
+"""Operations, performed in this process."""
+
+from pi_lsp.actions import registry
+from pi_lsp.actions.caller import Caller
+from pi_lsp.core.session import Session
+from pi_lsp.render.text import to_text
+from pi_lsp.store.store import Store
+
+
+def perform(name, session=None, **values):
+    """`session` is a name, a path, or a session that need not be on disk."""
+    current = session if isinstance(session, Session) else None
+    if session is not None:
+        values["session"] = current.path if current else str(session)
+    return registry.load(name).perform(Caller(Store(), current), values)
+
+
+def data(name, session=None, **values):
+    return perform(name, session, **values).data()
+
+
+def text(name, session=None, **values):
+    return to_text(perform(name, session, **values).document())
