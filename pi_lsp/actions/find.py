@@ -102,9 +102,11 @@ def _more_text(store: Store, listing: Listing, query: str) -> dict[str, str]:
 def _nothing_found(listing: Listing, given: Given) -> str:
     if not listing.sessions:
         return "No sessions were found. `doctor` shows where they are sought."
+    none = f"None of {words.count(len(listing.sessions), 'session')}"
+    if not (query := given.query.strip()):
+        return f"{none} has that folder or source. Drop the filter to see which they have."
     advice = "Drop the folder or source filter" if given.cwd or given.source else "Try fewer words"
-    query = given.query.strip()
-    return f"None of {len(listing.sessions)} sessions matches '{query}'. {advice}, or `search` their whole text."
+    return f"{none} matches '{query}'. {advice}, or `search` their whole text."
 
 
 def _session_data(found: FoundSession) -> Json:

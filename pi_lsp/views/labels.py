@@ -103,8 +103,8 @@ def day_before(session: Session, turns: Sequence[Turn]) -> str:
     """What the first turn's day is compared with. It is its own if all lie within a day, which then needs no name."""
     if not turns:
         return ""
-    first = turn_day(session, turns[0])
-    return first if first == turn_day(session, turns[-1]) else ""
+    first, last = turn_day(session, turns[0]), turn_day(session, turns[-1])
+    return last if first in (last, "") else ""
 
 
 def turn_tools(turn: Turn) -> str:

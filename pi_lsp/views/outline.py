@@ -1,6 +1,6 @@
 """A session on one screen: a line per turn, within a budget, and always with the newest turns."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from pi_lsp.core.answers import final_answer
 from pi_lsp.core.entry import Entry, Kind
 from pi_lsp.core.reference import EntryRef
 from pi_lsp.core.session import Session
-from pi_lsp.core.turns import Turn
+from pi_lsp.core.turns import Turn, range_name
 from pi_lsp.views import labels, words
 from pi_lsp.views.document import Block, Document, Strong, item, line
 from pi_lsp.views.tools import Summaries
@@ -87,7 +87,7 @@ def _keep(rows: _Rows, room: int, day_of: Callable[[int], str]) -> dict[int, _Ro
     share = room // max(1, count)
     kept: dict[int, _Row] = {}
 
-    def take(positions: range, allowance: float) -> int:
+    def take(positions: Iterable[int], allowance: float) -> int:
         used = 0
         for position in positions:
             row = rows.make(position, share)
@@ -103,12 +103,15 @@ def _keep(rows: _Rows, room: int, day_of: Callable[[int], str]) -> dict[int, _Ro
     room -= take(range(count - 1, -1, -1), room * (1 - _SHARE_FOR_THE_START))
     oldest_of_newest = min(kept, default=0)
     room -= take(range(count), room)
-    take(range(oldest_of_newest - 1, -1, -1), room)
-    return kept
+    room -= take(range(oldest_of_newest - 1, -1, -1), room)
+    with_gap = kept.copy()
+    left_out = [position for position in range(count) if position not in kept] if len(kept) + 2 >= count else []
+    take(left_out, room + _GAP_CHARS)  # they may need less room than the line that would name them
+    return kept if len(kept) == count else with_gap
 
 
 def _gap(rows: _Rows, first: int, last: int) -> str:
-    names = f"{rows.turns[first].name}-{rows.turns[last].name}"
+    names = range_name(rows.turns[first].name, rows.turns[last].name)
     return f"… {words.count(last - first + 1, *rows.nouns)} left out: {names}. {rows.advice}"
 
 

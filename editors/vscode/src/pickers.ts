@@ -18,7 +18,7 @@ interface Answer<Item> {
 const TYPING_PAUSE_MS = 80;
 
 export function pickSession(client: LanguageClient): Promise<Place | undefined> {
-  return pickLive(client, "pi-lsp/sessions", "Name, first prompt or id of a Pi session", true);
+  return pickLive(client, "pi-lsp/sessions", "Words from a Pi session's name or prompts, or its id", true);
 }
 
 export function pickHit(client: LanguageClient): Promise<Place | undefined> {
