@@ -10,6 +10,7 @@ from pi_lsp.actions.caller import Caller
 from pi_lsp.actions.operation import Operation, Option
 from pi_lsp.core.folding import fold
 from pi_lsp.core.paths import file_name
+from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.core.session import Session
 from pi_lsp.core.values import Json
 from pi_lsp.errors import PiLspError
@@ -23,9 +24,9 @@ from pi_lsp.store.store import Store
 from pi_lsp.views import labels, words
 from pi_lsp.views.document import Document, item
 
-_TYPED = re.compile(rf"{HASH}(?P<session>[\w.-]*)(?::(?P<part>[\w-]*))?$")
-_COLOUR = re.compile(r"[0-9a-f]{3}|[0-9a-f]{4}|[0-9a-f]{6}|[0-9a-f]{8}")
-_WORD_JOINT = re.compile(r"[-_.]")
+_TYPED = lazy_regex(rf"{HASH}(?P<session>[\w.-]*)(?::(?P<part>[\w-]*))?$")
+_COLOUR = lazy_regex(r"[0-9a-f]{3}|[0-9a-f]{4}|[0-9a-f]{6}|[0-9a-f]{8}")
+_WORD_JOINT = lazy_regex(r"[-_.]")
 _SESSION_ITEMS = 30
 _TURN_ITEMS = 200
 _SECONDS_FOR_PROMPTS = 0.3

@@ -7,6 +7,7 @@ from typing import Annotated, NamedTuple
 
 from pi_lsp.actions.caller import Caller
 from pi_lsp.actions.operation import Folder, Operation, Option
+from pi_lsp.core.paths import file_name
 from pi_lsp.core.reference import EntryRef
 from pi_lsp.core.values import Json, iso_time
 from pi_lsp.family.titles import card_title
@@ -88,7 +89,7 @@ def _matching(store: Store, listing: Listing, given: Given) -> Iterable[Card]:
 
 def _more_text(store: Store, listing: Listing, query: str) -> dict[str, str]:
     """By path: the name of each session's project, and what is known of subagents."""
-    texts = {card.path: card.cwd if os.sep in query else listing.project_folder(card) for card in listing.sessions}
+    texts = {card.path: card.cwd if os.sep in query else file_name(card.cwd) for card in listing.sessions}
     if any(map(listing.in_subagent_root, listing.sessions)):
         from pi_lsp.family.subagents import Subagents
 

@@ -69,7 +69,8 @@ def run(caller: Caller, given: Given) -> Hits:
     store, listing, names = caller.store, caller.store.listing(), split_names(given.within)
     query = _query(caller, given, len(names))
     files = newest_first({card_of(store, listing, name) for name in names}) if names else listing.files
-    files = of_folder(files, given.cwd)
+    if given.cwd:
+        files = of_folder(files, given.cwd)
     found = search(store.cache_dir, listing, files, query, caller.stop)
     total, unsearched = _session_count(listing, files), _session_count(listing, found.unsearched)
     partial = ""

@@ -1,13 +1,12 @@
 """Finds the entry or the turns that a person named."""
 
-import re
-
 from pi_lsp.core.entry import Entry
+from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.core.session import Session
 from pi_lsp.core.turns import Turn, turn_name
 from pi_lsp.errors import AmbiguousError, NotFoundError, PiLspError
 
-_TURNS = re.compile(r"[Tt]?([0-9]{1,7})(?:\s*[-–]\s*[Tt]?([0-9]{1,7}))?")
+_TURNS = lazy_regex(r"[Tt]?([0-9]{1,7})(?:\s*[-–]\s*[Tt]?([0-9]{1,7}))?")
 _CANDIDATES_SHOWN = 10
 
 

@@ -1,8 +1,8 @@
 """Terminal escape sequences, which tools leave in their output."""
 
-import re
+from pi_lsp.core.patterns import lazy_regex
 
-_SEQUENCE = re.compile(
+_SEQUENCE = lazy_regex(
     r"\x1b\[[0-?]*+[ -/]*+[@-~]"  # colours and cursor moves
     r"|\x1b\][^\x07\x1b\n]*+(?:\x07|\x1b\\)"  # window titles and links
     r"|\x1b(?:[()][0-9A-Z]|[78=>M])"  # character sets, which `tput sgr0` resets, and cursor saving

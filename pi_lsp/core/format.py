@@ -94,7 +94,7 @@ class Format(Protocol):
         """Each with its offset in the line."""
 
     def skim(self, source: Source, head: Head, topic: Topic, start: int = 0) -> Iterator[Skimmed]:
-        """The messages on a topic, in file order and perhaps with others, without building the session."""
+        """The messages on a topic, in file order. Others may come too, and parts off the topic may be missing."""
 
     def last_active(self, source: Source) -> float | None:
         """The time of the last prompt or reply."""

@@ -3,12 +3,13 @@
 import ntpath
 import os
 import posixpath
-import re
 
-_WINDOWS = re.compile(r"[A-Za-z]:[\\/]|\\\\")
-_DRIVE_IN_A_SHELL = re.compile(r"/(?:mnt/|cygdrive/)?([A-Za-z])(?:/|$)")  # Git Bash, WSL and Cygwin
-_HOME = re.compile(r"(?:/home|/Users|[A-Za-z]:[\\/]Users)[/\\][^/\\]+|/root(?=/|$)")
-_UNICODE_SPACES = re.compile("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")
+from pi_lsp.core.patterns import lazy_regex
+
+_WINDOWS = lazy_regex(r"[A-Za-z]:[\\/]|\\\\")
+_DRIVE_IN_A_SHELL = lazy_regex(r"/(?:mnt/|cygdrive/)?([A-Za-z])(?:/|$)")  # Git Bash, WSL and Cygwin
+_HOME = lazy_regex(r"(?:/home|/Users|[A-Za-z]:[\\/]Users)[/\\][^/\\]+|/root(?=/|$)")
+_UNICODE_SPACES = lazy_regex("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")
 
 
 def resolve_path(path: str, cwd: str) -> str:

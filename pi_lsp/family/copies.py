@@ -103,7 +103,7 @@ class Lineages:
         listing = self._listing
         groups: dict[str, dict[str, Card]] = {}
         for card in listing.files:
-            if card.parent_session or listing.original(card) is not card:
+            if card.parent_session or listing.is_a_copy(card):
                 groups.setdefault(self.lineage(card), {})[card.path] = card
         for lineage, members in groups.items():
             if founder := listing.by_path.get(lineage):

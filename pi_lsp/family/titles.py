@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from pi_lsp.core.entry import Kind
-from pi_lsp.core.format import Skimmed
 from pi_lsp.core.session import Session
 from pi_lsp.family.copies import Mark, not_inherited
 from pi_lsp.store.cards import Card, Prompt, opener_of, prompt_of
@@ -43,7 +42,8 @@ def session_title(store: Store, session: Session) -> str:
 def _prompts(session: Session) -> Iterator[Prompt]:
     for entry in session.entries:
         if entry.kind is Kind.USER:
-            yield prompt_of(Skimmed(entry.id, session.message(entry)))
+            message = session.message(entry)
+            yield prompt_of(entry.id, message.time, message.request)
 
 
 def _mark(prompt: Prompt) -> Mark:

@@ -4,19 +4,20 @@ import re
 from collections.abc import Iterator
 
 from pi_lsp.core.message import Change, FileEdit, Replacement
+from pi_lsp.core.patterns import lazy_regex
 
-_ENVELOPE_FILE = re.compile(r"^\*\*\* (Add|Update|Delete|Edit) File: *(.+?) *$", re.MULTILINE)
-_HASHLINE_FILE = re.compile(
+_ENVELOPE_FILE = lazy_regex(r"^\*\*\* (Add|Update|Delete|Edit) File: *(.+?) *$", re.MULTILINE)
+_HASHLINE_FILE = lazy_regex(
     r"^(?:\[(?P<tagged>[^\n]+)#[0-9A-Fa-f]{2,8}\]|(?:[§¶]|@@ )(?P<marked>\S[^\n#]*)(?:#\w+)?) *$", re.MULTILINE
 )
-_UNIFIED_FILE = re.compile(r"^--- ([^\t\n]+).*\n\+\+\+ ([^\t\n]+).*\n(?=@@)", re.MULTILINE)
-_MOVE = re.compile(r"""^(?:\*\*\* Move to:|MV) +["']?(.+?)["']? *$""", re.MULTILINE)
+_UNIFIED_FILE = lazy_regex(r"^--- ([^\t\n]+).*\n\+\+\+ ([^\t\n]+).*\n(?=@@)", re.MULTILINE)
+_MOVE = lazy_regex(r"""^(?:\*\*\* Move to:|MV) +["']?(.+?)["']? *$""", re.MULTILINE)
 _HASHLINE_ANCHORS = ("≔", "«", "»")
 
-_HUNK = re.compile(r"^@@", re.MULTILINE)
-_NUMBERED = re.compile(r"^([-+ ]) *\d+[ |]?", re.MULTILINE)
+_HUNK = lazy_regex(r"^@@", re.MULTILINE)
+_NUMBERED = lazy_regex(r"^([-+ ]) *\d+[ |]?", re.MULTILINE)
 _LINE_HASH = r"#\w{1,4}[:|]|:\w{2,4}\||[a-z]{2}\|"
-_HASHED = re.compile(rf"^[-+ ] *\d+({_LINE_HASH})", re.MULTILINE)
+_HASHED = lazy_regex(rf"^[-+ ] *\d+({_LINE_HASH})", re.MULTILINE)
 
 
 def edits_in_patch(patch: str) -> list[FileEdit]:

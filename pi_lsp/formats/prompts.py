@@ -7,26 +7,27 @@ from typing import NamedTuple
 from pi_lsp.core.escapes import visible
 from pi_lsp.core.message import Attachment, Request
 from pi_lsp.core.paths import file_name
+from pi_lsp.core.patterns import lazy_regex
 
 SKILL_COMMAND = "/skill:"
 
 # Piped input stands directly before the first file, so that one need not start its line.
-_BLOCK_EDGE = re.compile(
+_BLOCK_EDGE = lazy_regex(
     r'^<(?P<opens>skill|file) name="(?P<name>[^"\n]*+)"[^>\n]*+>'
     r'|<(?P<opens_late>file) name="(?P<late_name>[^"\n]*+)">(?=\r?$)'
     r"|</(?P<closes>skill|file)>(?=\r?$)",
     re.MULTILINE,
 )
-_METADATA = re.compile(
+_METADATA = lazy_regex(
     r"^[^\n(]{1,60}\(untrusted[^)\n]*+\):\r?\n```json\r?\n(?:(?!```).*+\n)*+```"
     r"|^Untrusted context \(metadata[^)\n]*+\):\r?\n(?s:.*)"
     r"|^\[message_id: [^\]\n]*+\]",
     re.MULTILINE,
 )
 # Such as [Tue 2026-03-10 10:00 UTC] or [Telegram ann 2026-03-10T10:00Z]. A pasted log line starts with its date.
-_ARRIVAL = re.compile(r"\[(?![A-Z]+ \d)[A-Za-z][^\]\n]{0,120}? \d{4}-\d\d-\d\d[ T]\d\d:\d\d[^\]\n]{0,30}\]")
-_SYSTEM_EVENTS = re.compile(r"(?:System: \[[^\n]*+\n\s*+)++")
-_SLOT_END = re.compile(r"</(user[_-]?(?:input|request|query|message|prompt))>", re.IGNORECASE)
+_ARRIVAL = lazy_regex(r"\[(?![A-Z]+ \d)[A-Za-z][^\]\n]{0,120}? \d{4}-\d\d-\d\d[ T]\d\d:\d\d[^\]\n]{0,30}\]")
+_SYSTEM_EVENTS = lazy_regex(r"(?:System: \[[^\n]*+\n\s*+)++")
+_SLOT_END = lazy_regex(r"</(user[_-]?(?:input|request|query|message|prompt))>", re.IGNORECASE)
 
 
 class _Block(NamedTuple):

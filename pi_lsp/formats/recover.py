@@ -1,18 +1,18 @@
 """Salvages the records of a line that is not exactly one JSON object."""
 
-import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.core.problems import Code
 from pi_lsp.core.values import Json
 from pi_lsp.formats.decode import LENIENT, decode_record, encode_record
 
-_FILLER = re.compile(r"(?:[ \t\r\n\0]|\xef\xbb\xbf)*+")
-_ESCAPE = re.compile(r'(\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4}))|\\')
-_RECORD_START = re.compile(r'\{\s*"(?:id"|type"\s*:\s*"(?!(?:text|thinking|toolCall|image)"))')
-_ID = re.compile(r'"id"\s*:\s*"([\w.-]{1,64})"')
+_FILLER = lazy_regex(r"(?:[ \t\r\n\0]|\xef\xbb\xbf)*+")
+_ESCAPE = lazy_regex(r'(\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4}))|\\')
+_RECORD_START = lazy_regex(r'\{\s*"(?:id"|type"\s*:\s*"(?!(?:text|thinking|toolCall|image)"))')
+_ID = lazy_regex(r'"id"\s*:\s*"([\w.-]{1,64})"')
 _MAX_RESTARTS = 100  # each failed try costs a pass over the line
 
 

@@ -6,10 +6,11 @@ from importlib import import_module
 from typing import NamedTuple
 
 from pi_lsp.core.folding import fold
+from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.errors import UsageError
 
-_STORED_AS_IS = re.compile(r'[^"\\/\x00-\x1f\ud800-\udfff\ufffd]+')
-_WORD_OR_PHRASE = re.compile(r'"([^"]+)"|(\S+)')
+_STORED_AS_IS = lazy_regex(r'[^"\\/\x00-\x1f\ud800-\udfff\ufffd]+')
+_WORD_OR_PHRASE = lazy_regex(r'"([^"]+)"|(\S+)')
 
 
 class Span(NamedTuple):

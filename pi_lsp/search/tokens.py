@@ -5,12 +5,13 @@ letters is one token, and a search first looks through the vocabulary for the wo
 other word (a hash, a number, a run of Chinese) would flood the vocabulary, and is indexed as its trigrams.
 """
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
+from pi_lsp.core.patterns import lazy_regex
+
 _PUNCTUATION_TO_SPACE = bytes(byte if byte > 127 or chr(byte).isalnum() or byte == 95 else 32 for byte in range(256))
-_PLAIN_WORD = re.compile(rb"[a-z_]{1,48}")
+_PLAIN_WORD = lazy_regex(rb"[a-z_]{1,48}")
 _TRIGRAM_MARK = "0"  # no plain word starts with it
 _MAX_VOCABULARY = 1_000_000
 _MAX_ALTERNATIVES = 400

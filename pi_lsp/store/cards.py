@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 from pi_lsp.core.delegation import Identity, SubagentNote
 from pi_lsp.core.entry import Kind
-from pi_lsp.core.format import Skimmed, Topic
+from pi_lsp.core.folding import fold
+from pi_lsp.core.format import Topic
 from pi_lsp.core.message import Request
+from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.core.source import Source, checksum, open_source
 from pi_lsp.formats import read_head
 from pi_lsp.formats.prompts import SKILL_COMMAND
@@ -15,7 +17,7 @@ from pi_lsp.store.walk import Stamp
 
 _KEPT_CHARS = 400
 _RESUME_FROM_BYTES = 8 << 20  # a smaller file is skimmed again in milliseconds, and most never grow
-_BARE_COMMAND = re.compile(r"/[\w:-]+|/(?:mode|model|thinking|theme|login|name|resume|tree)\s+\S+")
+_BARE_COMMAND = lazy_regex(r"/[\w:-]+|/(?:mode|model|thinking|theme|login|name|resume|tree)\s+\S+")
 _SMALL_TALK = frozenset(
     """hi hii hey hello hallo yo sup howdy there again pi good morning afternoon evening how are you u test testing
     ping ok okay k yes no y n thanks thank thx please continue go on ahead proceed resume hola bonjour salut ciao oi
@@ -48,8 +50,7 @@ class Prompt(NamedTuple):
     entry_id: str
     time: float | None
     request: str
-    attachments: str
-    """The names of its skills and files."""
+    """Its start."""
 
 
 class About(NamedTuple):
@@ -69,6 +70,11 @@ class About(NamedTuple):
 class Skim(NamedTuple):
     about: About
     prompts: list[Prompt]
+    words: str
+    """Folded for matching: the name on the first line, then every request with the names of its skills and files."""
+
+
+NOTHING_SKIMMED = Skim(About(), [], "\n")
 
 
 def read_card(path: str, stamp: Stamp) -> Card:
@@ -84,16 +90,17 @@ def skim_prompts(path: str, earlier: Skim | None) -> Skim:
     source = open_source(path)
     head = read_head(source, path)
     if head is None:
-        return Skim(About(), [])
-    about, prompts = earlier if earlier and _was_appended_to(source, earlier.about) else Skim(About(head.title), [])
-    name, _, first_prompt, identity, start, _ = about
-    prompts = prompts.copy()
-    for skimmed in head.format.skim(source, head, Topic.PROMPTS, start):
-        message = skimmed.message
-        if message.kind is Kind.USER:
+        return NOTHING_SKIMMED
+    if earlier is None or not _was_appended_to(source, earlier.about):
+        earlier = NOTHING_SKIMMED._replace(about=About(head.title))
+    name, _, first_prompt, identity, start, _ = earlier.about
+    prompts, asked = earlier.prompts.copy(), [earlier.words.partition("\n")[2]]
+    for entry_id, message in head.format.skim(source, head, Topic.PROMPTS, start):
+        if request := message.part(Request):
             if not prompts:
                 first_prompt = _start_of(message.stored_text)
-            prompts.append(prompt_of(skimmed))
+            prompts.append(prompt_of(entry_id, message.time, request.text))
+            asked += map(fold, (request.text, *[one.name for one in request.attachments]))
         elif message.kind is Kind.SESSION_INFO:
             name = message.setting.strip()
         elif own := message.part(Identity):
@@ -101,12 +108,16 @@ def skim_prompts(path: str, earlier: Skim | None) -> Skim:
     about = About(name, opener_of(prompts), first_prompt, identity)
     if source.size > _RESUME_FROM_BYTES and source.read(source.size - 1, 1) == b"\n":
         about = about._replace(skimmed=source.size, checksum=checksum(source, source.size))
-    return Skim(about, prompts)
+    return Skim(about, prompts, name_line(name) + "\n".join(asked))
 
 
-def prompt_of(skimmed: Skimmed) -> Prompt:
-    text, attachments = skimmed.message.part(Request) or Request("")
-    return Prompt(skimmed.entry_id, skimmed.message.time, text, " ".join([one.name for one in attachments]))
+def name_line(name: str) -> str:
+    """How the words of a session with that name start."""
+    return " ".join(fold(name).split()) + "\n"
+
+
+def prompt_of(entry_id: str, time: float | None, request: str) -> Prompt:
+    return Prompt(entry_id, time, request[:_KEPT_CHARS])
 
 
 def opener_of(prompts: Iterable[Prompt]) -> str:

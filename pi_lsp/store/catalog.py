@@ -3,9 +3,8 @@
 import os
 from functools import cached_property
 
-from pi_lsp.core.folding import fold
 from pi_lsp.errors import PiLspError
-from pi_lsp.store.cards import About, Card, Prompt, Skim, read_card, skim_prompts
+from pi_lsp.store.cards import NOTHING_SKIMMED, About, Card, Prompt, Skim, read_card, skim_prompts
 from pi_lsp.store.catalog_db import CatalogDatabase
 from pi_lsp.store.walk import Stamp, stamp_of
 
@@ -73,13 +72,18 @@ class Catalog:
         known = self._known_of(card)
         return self._skim(card).prompts if known.prompts is None else known.prompts
 
-    def words(self, card: Card) -> str:
-        """Its name, and what was asked in it, folded for matching."""
+    def cached_words(self, card: Card) -> str | None:
         known = self._known_of(card)
         if known.words is None:
-            asked = [f"{prompt.request} {prompt.attachments}" for prompt in self.prompts(card)]
-            known.words = "\n".join(map(fold, [self.about(card).name, *asked]))
+            known.words = self._stored_words.pop((card.path, card.stamp), None)
         return known.words
+
+    def words(self, card: Card) -> str:
+        return self.cached_words(card) or self._skim(card).words
+
+    @cached_property
+    def _stored_words(self) -> dict[tuple[str, Stamp], str]:
+        return self._database.words()
 
     @property
     def is_worth_saving(self) -> bool:
@@ -114,9 +118,9 @@ class Catalog:
             try:
                 skim = skim_prompts(card.path, skim)
             except (PiLspError, OSError):
-                return Skim(About(), [])  # it went away; the next listing will not have it
+                return NOTHING_SKIMMED  # it went away; the next listing will not have it
             self._new_skims[card.path] = card, skim
             self._unsaved_bytes += card.size
         known = self._known_of(card)
-        known.about, known.prompts = skim
+        known.about, known.prompts, known.words = skim
         return skim

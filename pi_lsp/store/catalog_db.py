@@ -5,6 +5,7 @@ import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import starmap
 from typing import Any
 
 from pi_lsp.core.delegation import Round, SubagentNote
@@ -21,7 +22,7 @@ CREATE TABLE IF NOT EXISTS cards (
     id BLOB, agent TEXT, cwd BLOB, created REAL, last_active REAL, parent_session BLOB
 ) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS skims (
-    path BLOB PRIMARY KEY, mtime INTEGER, size INTEGER, ctime INTEGER, about BLOB, prompts BLOB
+    path BLOB PRIMARY KEY, mtime INTEGER, size INTEGER, ctime INTEGER, about BLOB, words BLOB, prompts BLOB
 );
 """
 
@@ -45,17 +46,25 @@ class CatalogDatabase:
                 return _unpacked_about(row[3]) if row[:3] == stamp else None
         return None
 
+    def words(self) -> dict[tuple[str, Stamp], str]:
+        """Of every file at once: a word that no session has is sought in them all."""
+        with self._surviving_faults():
+            rows = self._select("SELECT path, mtime, size, ctime, words FROM skims")
+            return {(from_blob(row[0]), row[1:4]): from_blob(row[4]) for row in rows}
+        return {}
+
     def skim(self, path: str) -> tuple[Stamp, Skim] | None:
         """Of the file as it was at that stamp."""
         with self._surviving_faults():
             for row in self._select("SELECT * FROM skims WHERE path = ?", to_blob(path)):
-                return row[1:4], Skim(_unpacked_about(row[4]), list(map(Prompt._make, cache.unpack(row[5]))))
+                prompts = list(map(Prompt._make, cache.unpack(row[6])))
+                return row[1:4], Skim(_unpacked_about(row[4]), prompts, from_blob(row[5]))
         return None
 
     def write(self, cards: Iterable[Card], skims: Iterable[tuple[Card, Skim]], gone: Sequence[str]) -> None:
         with self._surviving_faults(), self._connect() as connection:
             connection.executemany("REPLACE INTO cards VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", map(_card_row, cards))
-            connection.executemany("REPLACE INTO skims VALUES (?, ?, ?, ?, ?, ?)", (_skim_row(*one) for one in skims))
+            connection.executemany("REPLACE INTO skims VALUES (?, ?, ?, ?, ?, ?, ?)", starmap(_skim_row, skims))
             for table in ("cards", "skims"):
                 connection.executemany(f"DELETE FROM {table} WHERE path = ?", ((to_blob(path),) for path in gone))
 
@@ -106,7 +115,8 @@ def _card_in(row: Any) -> Card:
 def _skim_row(card: Card, skim: Skim) -> tuple[object, ...]:
     identity = skim.about.identity
     fields = skim.about._asdict() | {"identity": identity and (*identity[:-1], identity.round.value)}
-    return to_blob(card.path), *card.stamp, cache.pack(fields), cache.pack(list(map(tuple, skim.prompts)))
+    prompts = cache.pack(list(map(tuple, skim.prompts)))
+    return to_blob(card.path), *card.stamp, cache.pack(fields), to_blob(skim.words), prompts
 
 
 def _unpacked_about(packed: bytes) -> About:

@@ -1,13 +1,13 @@
 """Which files are copies of one session: checkpoints, exports, backups, or one folder reached by two paths."""
 
-import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from pi_lsp.core.paths import path_key
+from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.store.cards import Card
 
-_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_UUID = lazy_regex(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 class _Sign(NamedTuple):

@@ -52,7 +52,7 @@ class Listing:
         limits = {path: self._active_at_most(path) for path in self.stamps}
         *likely, first_left_out = nlargest(2 * count + 1, limits, key=limits.__getitem__)
         ids = {self.catalog.card(path, self.stamps[path]).id for path in likely} - {""}
-        copies = [path for path in self.stamps if id_in_file_name(path).partition(".")[0] in ids]
+        copies = [path for path in self.stamps if _id_in_name(path) in ids]
         part = Listing(self.catalog, self.roots, {path: self.stamps[path] for path in (*likely, *copies)})
         newest = part.sessions[:count]
         is_certain = len(newest) == count and newest[-1].last_active > limits[first_left_out]
@@ -70,6 +70,9 @@ class Listing:
         """The session that a record of the project in `cwd` means by that id."""
         cards = self.with_id(session_id)
         return next((card for card in cards if path_key(card.cwd) == path_key(cwd)), cards[0] if cards else None)
+
+    def is_a_copy(self, card: Card) -> bool:
+        return card.path in self._originals
 
     def original(self, card: Card) -> Card:
         """The file that stands for this one's session. The card may be of a path that was not listed."""
@@ -106,12 +109,6 @@ class Listing:
                 return f"{folder}.jsonl"
             folder = os.path.dirname(folder)
         return ""
-
-    def project_folder(self, card: Card) -> str:
-        """The name of the folder directly under a root that the file lies in, or nothing."""
-        roots = (os.path.join(root.path, "") for root in self.roots)
-        inside = next((card.path.removeprefix(root) for root in roots if card.path.startswith(root)), "")
-        return inside.partition(os.sep)[0] if os.sep in inside else ""
 
     def source_of(self, card: Card) -> str:
         return SUBAGENT if self.in_subagent_root(card) or self.host_of(card) else MAIN
@@ -159,6 +156,11 @@ class Listing:
 def newest_first(cards: Iterable[Card]) -> list[Card]:
     """A fork that nobody has gone on with is as old as its last message, and stands before its source."""
     return sorted(cards, key=lambda card: (card.last_active, card.created or 0, card.path), reverse=True)
+
+
+def _id_in_name(path: str) -> str:
+    """As Pi and its relatives name a session and its checkpoints. Quick enough for every file."""
+    return path.rpartition(os.sep)[2].rpartition("Z_")[2].partition(".")[0]
 
 
 def _ending(path: str) -> tuple[str, ...]:

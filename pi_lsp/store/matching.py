@@ -1,15 +1,15 @@
 """How typed text matches sessions: for `find`, the pickers, `#` completion and a SESSION argument."""
 
 import os
-import re
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from pi_lsp.core.folding import fold
-from pi_lsp.store.cards import Card
+from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.store.cards import Card, name_line
 from pi_lsp.store.listing import Listing
 
-_PART_OF_AN_ID = re.compile(r"(?=.*\d)[0-9a-f-]{5,}")
+_PART_OF_AN_ID = lazy_regex(r"(?=.*\d)[0-9a-f-]{5,}")
 
 
 def looks_like_an_id(text: str) -> bool:
@@ -31,8 +31,8 @@ def by_id_or_file(cards: Iterable[Card], fragment: str) -> list[Card]:
 
 def by_name(listing: Listing, name: str) -> list[Card]:
     """A fork takes over its source's name, and yields to it."""
-    wanted = fold(name).split()
-    named = [card for card in listing.sessions if fold(listing.catalog.about(card).name).split() == wanted]
+    wanted = name_line(name)
+    named = [card for card in listing.sessions if listing.catalog.words(card).startswith(wanted)]
     return [card for card in named if listing.parent(card) not in named] or named
 
 
@@ -58,7 +58,7 @@ class WordMatcher:
         missing = [word for word in self._words if word not in more]
         if not missing:
             return True
-        if time.monotonic() > self._deadline and self._catalog.cached_about(card) is None:
+        if time.monotonic() > self._deadline and self._catalog.cached_words(card) is None:
             self.is_partial = True
             return False
         return all(map(self._catalog.words(card).__contains__, missing))

@@ -1,16 +1,16 @@
 """The folders that hold sessions, by priority."""
 
 import os
-import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.errors import NotFoundError
 from pi_lsp.formats.pi.settings import session_dir_in
 
 MAIN, SUBAGENT = "main", "subagent"
 
-_TAIJI_AGENT_DIR = re.compile(r"(.*(?:^|/)\.taiji[^/]*)/(?:pi/)?agent/?")
+_TAIJI_AGENT_DIR = lazy_regex(r"(.*(?:^|/)\.taiji[^/]*)/(?:pi/)?agent/?")
 
 
 class Root(NamedTuple):

@@ -1,9 +1,9 @@
 """Sessions read from disk. The last few stay in memory, and a file that grew is read from where it ended."""
 
-import re
 import threading
 from typing import NamedTuple
 
+from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.core.session import Session
 from pi_lsp.core.source import Source, checksum, open_source
 from pi_lsp.errors import PiLspError
@@ -11,7 +11,7 @@ from pi_lsp.formats import read_session
 from pi_lsp.store.walk import Stamp, stamp_of
 
 _KEPT = 8
-_STARTS_LIKE_JSON = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{")
+_STARTS_LIKE_JSON = lazy_regex(rb"(?:\xef\xbb\xbf)?\s*\{")
 
 
 class _Loaded(NamedTuple):

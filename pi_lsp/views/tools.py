@@ -1,10 +1,10 @@
 """What a tool call's summary says, and its result's. Templates are data, so that users can add their own."""
 
-import re
 from collections.abc import Iterable
 
 from pi_lsp.core.entry import Status
 from pi_lsp.core.message import Call, Change, Image, Message
+from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.core.values import Json, as_object, encode
 from pi_lsp.views.words import chars, cut, cut_middle, duration, line_count, one_line, spaced
 
@@ -39,7 +39,7 @@ _BUILT_IN: dict[str, Json] = {
     "grep": _SEARCH,
     "find": _SEARCH,
 }
-_FIELD = re.compile(r"\{([\w-]+)(?::(size|count|s))?\}")
+_FIELD = lazy_regex(r"\{([\w-]+)(?::(size|count|s))?\}")
 _KEYS_FIRST = ("model", "provider", "cwd", "task", "command", "path")
 _PAYLOAD_KEYS = {"content", "base64", "data", "image", "images", "payload", "oldtext", "newtext", "thinking"}
 _KEYS_KEPT, _ITEMS_KEPT, _LEVELS_KEPT, _CHARS_KEPT = 16, 4, 3, 180

@@ -6,10 +6,11 @@ from collections import Counter
 from collections.abc import Iterable
 
 from pi_lsp.core.escapes import visible
+from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.core.usage import Usage
 
 # Controls, line separators, direction overrides and lone surrogates: none may reach a terminal or an editor.
-UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+UNPRINTABLE = lazy_regex("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def printable(text: str) -> str:

@@ -6,24 +6,27 @@ from io import BytesIO
 from itertools import filterfalse
 
 from pi_lsp.core.format import Skimmed, Topic
+from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.core.source import Source, blocks
-from pi_lsp.core.values import Json, as_text, as_time
+from pi_lsp.core.values import Json, as_object, as_text, as_time
 from pi_lsp.formats.pi.entries import IDENTITY_TYPE
 from pi_lsp.formats.pi.messages import message_of
 from pi_lsp.formats.records import marked_records, records_in
 
 _MARKERS = {Topic.SUBAGENTS: b"subagent", Topic.RUNS: b'"workflow-', Topic.SPENDING: b'"usage"'}
-_PROMPT_MARKERS = (b'"user"', b'"session_info"', IDENTITY_TYPE.encode())
+_IDENTITY = IDENTITY_TYPE.encode()
 
 # Nine lines in ten, known by their two ends alone. The end matters because another record can be glued on.
-_REPLY_OR_RESULT = re.compile(
+_REPLY_OR_RESULT = lazy_regex(
     rb'\{"type":"message",[^{]*+\{"role":"(?:toolResult|assistant)".*"(?:isError|stopReason)":[^{]*+\Z', re.DOTALL
 )
-_TIME_OF_A_LAST_MESSAGE = re.compile(rb'(?:"stopReason":"\w+"|"isError":\w+|\]),"timestamp":(\d+)[^{}]*\}\}\s*\Z')
+_TIME_OF_A_LAST_MESSAGE = lazy_regex(rb'(?:"stopReason":"\w+"|"isError":\w+|\]),"timestamp":(\d+)[^{}]*\}\}\s*\Z')
 
 
 def skim(source: Source, topic: Topic, start: int) -> Iterator[Skimmed]:
     records = _prompts(source, start) if topic is Topic.PROMPTS else marked_records(source, _MARKERS[topic], start)
+    if topic is Topic.SPENDING:
+        records = map(_without_content, records)
     return (Skimmed(as_text(record.get("id")), message_of(record)) for record in records)
 
 
@@ -32,9 +35,14 @@ def active_at_most(ending: bytes) -> float | None:
     return as_time(int(found[1])) if found else None
 
 
+def _without_content(record: Json) -> Json:
+    as_object(record.get("message")).pop("content", None)
+    return record
+
+
 def _prompts(source: Source, start: int) -> Iterator[Json]:
     for _, block in blocks(source, start):
         for line in filterfalse(_REPLY_OR_RESULT.match, BytesIO(block or b"")):
-            if any(map(line.__contains__, _PROMPT_MARKERS)):
+            if b'"user"' in line or b'"session_info"' in line or _IDENTITY in line:
                 for _, record in records_in(line):
                     yield record

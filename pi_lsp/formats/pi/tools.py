@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from pi_lsp.core.entry import Status
 from pi_lsp.core.message import Call, Change, Effect, FileEdit, Replacement, Result
+from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.core.values import Json, as_object, as_objects, as_text, first_text
 from pi_lsp.formats.decode import decode_embedded
 from pi_lsp.formats.patches import edits_in_patch, plain_diff, whole_file
@@ -24,14 +25,14 @@ _TOOLS = {
     ),
 }
 _EFFECTS = {name: effect for effect, names in _TOOLS.items() for name in names.split()}
-_NAMED_LIKE_AN_EDITOR = re.compile(r"edit|patch|replace|write(?![^\W_])|write_?file|create_?file", re.IGNORECASE)
+_NAMED_LIKE_AN_EDITOR = lazy_regex(r"edit|patch|replace|write(?![^\W_])|write_?file|create_?file", re.IGNORECASE)
 
 _PATH = ("path", "file_path", "filePath")
 _OLD = ("oldText", "old_string", "old_text", "old_str", "oldString")
 _NEW = ("newText", "new_string", "new_text", "new_str", "newString")
 _OLD_OR_NEW = frozenset(_OLD + _NEW)
 _PATCH = ("input", "patch", "patchText", "diff")
-_PATH_IN_A_PREVIEW = re.compile(r'"(?:path|file_path)":("(?:[^"\\]|\\.)*+")')
+_PATH_IN_A_PREVIEW = lazy_regex(r'"(?:path|file_path)":("(?:[^"\\]|\\.)*+")')
 _RESULT_STATUS = {False: Status.OK, True: Status.ERROR}
 _NESTED_STATUS = {"ok": Status.OK, "error": Status.ERROR, "unfinished": Status.UNFINISHED}
 

@@ -1,0 +1,18 @@
+"""Regular expressions that are compiled on first use. Compiling them all would be a tenth of a command's time."""
+
+import re
+from typing import AnyStr, cast
+
+
+class _Uncompiled:
+    def __init__(self, source: str | bytes, flags: int) -> None:
+        self._source = source
+        self._flags = flags
+
+    def __getattr__(self, name: str) -> object:
+        setattr(self, name, attribute := getattr(re.compile(self._source, self._flags), name))
+        return attribute
+
+
+def lazy_regex(source: AnyStr, flags: int = 0) -> re.Pattern[AnyStr]:
+    return cast("re.Pattern[AnyStr]", _Uncompiled(source, flags))
