@@ -7,7 +7,7 @@ from pi_lsp.actions.caller import Caller
 from pi_lsp.actions.changes import edit_data, unseen_data
 from pi_lsp.actions.fields import about, time_or_null
 from pi_lsp.actions.operation import Operation, Option
-from pi_lsp.core.paths import is_windows_path, normal_path
+from pi_lsp.core.paths import is_windows_path, normal_path, resolve_path
 from pi_lsp.core.source import read_text
 from pi_lsp.core.values import Json
 from pi_lsp.errors import NotFoundError, PiLspError
@@ -78,6 +78,8 @@ def _file_and_line(given: Given) -> tuple[str, int | None]:
     before, _, digits = file.rpartition(":")
     if number is None and before and digits.isdecimal() and not os.path.exists(file):
         file, number = before, int(digits)
+    if file.startswith("file://"):
+        file = resolve_path(file, os.getcwd())
     return normal_path(file) if is_windows_path(file) else absolute(file), number
 
 

@@ -14,7 +14,7 @@ from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.core.session import Session
 from pi_lsp.core.values import Json
 from pi_lsp.errors import PiLspError
-from pi_lsp.family.names import resolve
+from pi_lsp.family.names import reference_name, resolve
 from pi_lsp.family.titles import card_title
 from pi_lsp.store import matching
 from pi_lsp.store.cards import Card
@@ -104,14 +104,13 @@ def _suggestion(listing: Listing, card: Card) -> Suggestion:
 
 
 def _turns(store: Store, listing: Listing, name: str, typed: str) -> Iterator[Suggestion]:
-    if len(name) <= 3:
+    if len(name) <= 3 and not listing.with_id(name):
         return
     try:
         session = store.sessions.load(resolve(store, name, listing))
     except PiLspError:
         return
-    card = store.card(session.path)
-    yield from _matching_turns(session, listing.reference_name(card) if card else session.id, typed)
+    yield from _matching_turns(session, reference_name(store, session), typed)
 
 
 def _matching_turns(session: Session, name: str, typed: str) -> Iterator[Suggestion]:

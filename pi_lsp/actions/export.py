@@ -14,10 +14,12 @@ from pi_lsp.core.session import Session
 from pi_lsp.core.source import read_text
 from pi_lsp.core.values import Json
 from pi_lsp.errors import UsageError
+from pi_lsp.family.names import reference_name
 from pi_lsp.render.markdown import Markdown
 from pi_lsp.render.redact import Redactor
 from pi_lsp.store.files import make_private_folder, write_error, write_new, write_over
 from pi_lsp.store.roots import absolute, agent_dir
+from pi_lsp.store.store import Store
 from pi_lsp.views import words
 from pi_lsp.views.detail import Include, detail
 from pi_lsp.views.document import Document, line
@@ -74,7 +76,7 @@ def run(caller: Caller, given: Given) -> Export:
     given = given._replace(turns=given.turns or part)
     redactor = Redactor(session.head.cwd) if given.redact else None
     content = _signed(Markdown(_document(caller, session, given, redactor)).text.encode())
-    path = absolute(given.output) if given.output else _default_path(session, given)
+    path = absolute(given.output) if given.output else _default_path(caller.store, session, given)
     _write(path, content, make_folder=not given.output)
     export = Export(path, len(content), given.format, redactor)
     caller.warnings += export.notes
@@ -106,9 +108,10 @@ def _is_free(path: str) -> bool:
     return not os.path.lexists(path) or earlier == _signed(earlier[: -len(_signed(b""))])
 
 
-def _default_path(session: Session, given: Given) -> str:
+def _default_path(store: Store, session: Session, given: Given) -> str:
     switches = {"results": given.tool_results, "branches": given.all_branches, "redacted": given.redact}
-    parts = [session.id, given.turns, given.format, *(name for name, is_on in switches.items() if is_on)]
+    parts = [reference_name(store, session), given.turns, given.format]
+    parts += [name for name, is_on in switches.items() if is_on]
     stem = os.path.join(agent_dir(), "tmp", f"session-view-{words.file_safe('-'.join(filter(None, parts)))}")
     paths = chain([f"{stem}.md"], (f"{stem}-{number}.md" for number in count(2)))
     return next(filter(_is_free, paths))

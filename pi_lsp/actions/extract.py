@@ -4,15 +4,18 @@ from collections.abc import Iterator
 from typing import Annotated, NamedTuple
 
 from pi_lsp.actions.caller import Caller
+from pi_lsp.actions.changes import unseen_data
 from pi_lsp.actions.fields import about, place
 from pi_lsp.actions.operation import Operation, Option, SessionName, TurnsFlag
 from pi_lsp.core.address import find_turns
 from pi_lsp.core.session import Session
 from pi_lsp.core.values import Json
 from pi_lsp.errors import UsageError
+from pi_lsp.history.unseen import Unseen, unseen_in
 from pi_lsp.render.plain import plain
 from pi_lsp.views import words
 from pi_lsp.views.document import Block, Document, Item, Mono, item, line, link_to
+from pi_lsp.views.edits import unseen_lines
 from pi_lsp.views.extracts import EXTRACTORS, Extracted
 
 _OUTPUT_BYTES = 8000
@@ -38,16 +41,20 @@ class Extract(NamedTuple):
     items: list[Extracted]
     other_tools: list[str]
     """Of the items that the filter left out."""
+    unseen: list[Unseen] | None
+    """Only for a list of files."""
 
     def document(self) -> Document:
         blocks = list(self._blocks())
         if self.other_tools and not self.items:
             blocks.append(line(f"No call of '{self.given.tool}'. The tools used are: {words.tally(self.other_tools)}."))
+        blocks += unseen_lines(self.unseen or [], self.session.head.cwd)
         return Document(blocks, f"{self.given.what} of {self.session.id}: {len(self.items)}", self.session.ref())
 
     def data(self) -> Json:
         items = [place(self.session, one.entry) | one.fields for one in self.items]
-        return about(self.session) | {"what": self.given.what, "items": items}
+        unseen = {} if self.unseen is None else {"unseen": unseen_data(self.unseen)}
+        return about(self.session) | {"what": self.given.what, "items": items} | unseen
 
     def _blocks(self) -> Iterator[Block]:
         skip, room, used = self.given.skip, self.given.room, _FOOTER_BYTES
@@ -80,7 +87,8 @@ def run(caller: Caller, given: Given) -> Extract:
             other_tools.append(extracted.tool)
         else:
             items.append(extracted)
-    return Extract(session, given, items, other_tools)
+    unseen = list(unseen_in(session, entries)) if given.what == "files" else None
+    return Extract(session, given, items, other_tools, unseen)
 
 
 OPERATION = Operation(Given, run, in_editor={"what": "commands", "room": None})

@@ -103,7 +103,8 @@ def _more_text(store: Store, listing: Listing, query: str) -> dict[str, str]:
 def _nothing_found(listing: Listing, given: Given) -> str:
     if not listing.sessions:
         return "No sessions were found. `doctor` shows where they are sought."
-    none = f"None of {words.count(len(listing.sessions), 'session')}"
+    total = len(listing.sessions)
+    none = f"None of {words.count(total, 'session')}" if total > 1 else "No session"
     if not (query := given.query.strip()):
         return f"{none} has that folder or source. Drop the filter to see which they have."
     advice = "Drop the folder or source filter" if given.cwd or given.source else "Try fewer words"

@@ -64,10 +64,11 @@ class Answers(NamedTuple):
 
 def run(caller: Caller, given: Given) -> Answers:
     """One bad name does not spoil a batch."""
-    names = split_names(given.session)
+    listing = caller.store.listing()
+    names = split_names(listing, given.session)
     if not 0 < len(names) <= MAX_BATCH:
         raise UsageError(f"{len(names)} ids were given.", f"Give 1 to {MAX_BATCH}, separated by commas.")
-    family = Family(caller.store, caller.store.listing())
+    family = Family(caller.store, listing)
     answers: list[Answer | NoAnswer] = []
     for name in names:
         try:

@@ -15,7 +15,8 @@ from pi_lsp.search.scan import Hit
 from pi_lsp.store.cards import Card
 from pi_lsp.store.listing import Listing, newest_first
 from pi_lsp.store.project import of_folder
-from pi_lsp.store.references import MAX_BATCH, parse_reference, split_names
+from pi_lsp.store.references import MAX_BATCH, looks_like_a_path, parse_reference, split_names
+from pi_lsp.store.store import Store
 from pi_lsp.views import words
 from pi_lsp.views.document import Block, Document, Item, Section, item, line
 
@@ -66,9 +67,10 @@ class Hits(NamedTuple):
 
 
 def run(caller: Caller, given: Given) -> Hits:
-    store, listing, names = caller.store, caller.store.listing(), split_names(given.within)
+    store, listing = caller.store, caller.store.listing()
+    names = split_names(listing, given.within)
     query = _query(caller, given, len(names))
-    files = newest_first({card_of(store, listing, name) for name in names}) if names else listing.files
+    files = newest_first(_files_named(store, listing, names)) if names else listing.files
     if given.cwd:
         files = of_folder(files, given.cwd)
     found = search(store.cache_dir, listing, files, query, caller.stop)
@@ -100,6 +102,15 @@ def _query(caller: Caller, given: Given, session_count: int) -> Query:
     if given.regex or (given.as_session_reader and is_regex(given.pattern)):
         return Query(given.pattern, Mode.REGEX, given.scope, limit, given.seconds or caller.store.config.regex_seconds)
     return Query(given.pattern, Mode.WORDS if given.any_order else Mode.LITERAL, given.scope, limit, given.seconds)
+
+
+def _files_named(store: Store, listing: Listing, names: list[str]) -> set[Card]:
+    """A path means that file alone."""
+    files: set[Card] = set()
+    for name in names:
+        card = card_of(store, listing, name)
+        files.update([card] if looks_like_a_path(name) else listing.with_copies(card))
+    return files
 
 
 def _session_count(listing: Listing, files: list[Card]) -> int:

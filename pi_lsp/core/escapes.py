@@ -12,3 +12,13 @@ _SEQUENCE = lazy_regex(
 def visible(text: str) -> str:
     """What a terminal would show of it."""
     return _SEQUENCE.sub("", text) if "\x1b" in text else text
+
+
+def visible_runs(text: str) -> list[str]:
+    """The same, in the pieces that lie between the sequences."""
+    return _SEQUENCE.split(text) if "\x1b" in text else [text]
+
+
+def spelled_out(text: str) -> str:
+    """For a file's own text, where a sequence is content. `cat -v` shows it so."""
+    return text.replace("\x1b", "^[")

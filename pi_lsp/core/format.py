@@ -30,6 +30,8 @@ class Head(NamedTuple):
     offset: int = -1
     length: int = 0
     """The header's place in the file."""
+    first_entry: str = ""
+    """Its id. An export has a new header, and the same first entry."""
 
     @property
     def has_header(self) -> bool:

@@ -18,13 +18,19 @@ def resolve_path(path: str, cwd: str) -> str:
     path = _UNICODE_SPACES.sub(" ", path).removeprefix("@")
     if path.startswith("file://"):
         path = _path_in_url(path, on_windows)
-    if on_windows and (drive := _DRIVE_IN_A_SHELL.match(path)):
-        path = f"{drive[1]}:/{path[drive.end() :]}"
+    if on_windows:
+        path = as_on_windows(path)
     if path.startswith("~/") or (on_windows and path.startswith("~\\")):
         path = _home_of_the_writer(cwd) + path[1:]
     if on_windows:
         return normal_path(ntpath.join(cwd, path))
     return normal_path(path if is_windows_path(path) else posixpath.join(cwd, path))
+
+
+def as_on_windows(path: str) -> str:
+    """`/c/src` as `c:/src`. Any other path stays."""
+    drive = _DRIVE_IN_A_SHELL.match(path)
+    return f"{drive[1]}:/{path[drive.end() :]}" if drive else path
 
 
 def normal_path(path: str) -> str:

@@ -42,7 +42,7 @@ class Problem(NamedTuple):
     lost_id: str = ""
     """The id of the record that could not be read, where its start shows one."""
     pending: bool = False
-    """At the end of the file, where Pi's next write may settle it."""
+    """At the end of the file, where Pi's next write may mend it."""
 
     def __str__(self) -> str:
         return f"line {self.line}: {self.message}"

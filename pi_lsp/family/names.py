@@ -3,6 +3,7 @@
 import os
 from typing import NamedTuple
 
+from pi_lsp.core.session import Session
 from pi_lsp.core.source import open_source
 from pi_lsp.errors import NotFoundError
 from pi_lsp.store.cards import Card
@@ -38,6 +39,12 @@ def card_of(store: Store, listing: Listing, text: str) -> Card:
         open_source(path)  # names the cause, if the file cannot be read
         raise not_a_session(path)
     return card
+
+
+def reference_name(store: Store, session: Session) -> str:
+    """What means this session in any project."""
+    card = store.card(session.path)
+    return store.listing().reference_name(card) if card else session.id
 
 
 def resolve(store: Store, name: str, listing: Listing | None = None) -> str:

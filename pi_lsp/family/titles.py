@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pi_lsp.core.entry import Kind
 from pi_lsp.core.session import Session
 from pi_lsp.family.copies import Mark, not_inherited
-from pi_lsp.store.cards import Card, Prompt, opener_of, prompt_of
+from pi_lsp.store.cards import Card, Prompt, opener_of, prompt_of, says_something
 from pi_lsp.store.listing import Listing
 from pi_lsp.store.roots import SUBAGENT
 from pi_lsp.store.store import Store
@@ -29,7 +29,8 @@ def card_title(listing: Listing, card: Card) -> str:
         return plain  # it copied nothing
     if listing.source_of(card) == SUBAGENT:
         return opener_of(own) or plain
-    return f"fork: {opener}" if (opener := opener_of(own)) else f"fork of {plain}"
+    opener = opener_of(own)
+    return f"fork: {opener}" if says_something(opener) else f"fork of {plain}"
 
 
 def session_title(store: Store, session: Session) -> str:

@@ -23,17 +23,20 @@ STRICT = json.JSONDecoder(parse_constant=_reject_constant)
 LENIENT = json.JSONDecoder(parse_constant=_reject_constant, strict=False)
 
 
+_fast_decoders: dict[type, Callable[[bytes], Json] | None] = {}
+
+
 def decoder_for(shape: type) -> Decode:
     """It may leave out the fields that `shape`, a TypedDict, does not name."""
-    fast: Callable[[bytes], Json] | None = None
     calls = 0
 
     def decode(raw: bytes) -> Json | None:
-        nonlocal fast, calls
+        nonlocal calls
+        fast = _fast_decoders.get(shape)
         if fast is None:
             calls += 1
-            if calls == CALLS_WORTH_AN_IMPORT:
-                fast = _msgspec_decoder(shape)
+            if calls >= CALLS_WORTH_AN_IMPORT and shape not in _fast_decoders:
+                _fast_decoders[shape] = _msgspec_decoder(shape)
             return decode_with_json(raw)
         try:
             if not raw.isascii():

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from pi_lsp.core.escapes import visible
 from pi_lsp.core.message import Change, FileEdit, Replacement
 from pi_lsp.core.patterns import lazy_regex
 
@@ -16,6 +17,8 @@ _HASHLINE_ANCHORS = ("≔", "«", "»")
 
 _HUNK = lazy_regex(r"^@@", re.MULTILINE)
 _NUMBERED = lazy_regex(r"^([-+ ]) *\d+[ |]?", re.MULTILINE)
+_UNNUMBERED = lazy_regex(r"^(?:\+(?!\+\+ )|-(?!-- ))(?! *(?:\d|\.\.\.|…))", re.MULTILINE)
+_COLOURED_LINE = lazy_regex(r"^\x1b\[", re.MULTILINE)
 _LINE_HASH = r"#\w{1,4}[:|]|:\w{2,4}\||[a-z]{2}\|"
 _HASHED = lazy_regex(rf"^[-+ ] *\d+({_LINE_HASH})", re.MULTILINE)
 
@@ -26,10 +29,19 @@ def edits_in_patch(patch: str) -> list[FileEdit]:
     return list(_envelope(patch)) or list(_unified(patch)) or list(_hashline(patch))
 
 
+def edit_of_operation(operation: str, path: str, body: str) -> FileEdit:
+    """OpenAI's own apply_patch takes one section of a patch, as fields."""
+    return _enveloped(operation.removesuffix("_file").capitalize(), path, body)
+
+
 def plain_diff(diff: str) -> str:
-    """Without the file header, or the line numbers and hashes that tools add for display."""
+    """Without the file header, or the line numbers, hashes and colours that tools add for display."""
+    if _COLOURED_LINE.search(diff):
+        diff = visible(diff)
     if hunk := _HUNK.search(diff):
         return diff[hunk.start() :].rstrip("\n")
+    if _UNNUMBERED.search(diff):
+        return diff  # any numbers are the file's own
     if hashed := _HASHED.search(diff):
         # A removed line has no hash, and blanks in its place.
         gutter = rf"(?m)^([-+ ]) *\d+(?:{_LINE_HASH}| {{0,{len(hashed[1])}}})"
@@ -50,15 +62,17 @@ def _sections(header: re.Pattern[str], patch: str) -> Iterator[tuple[re.Match[st
 def _envelope(patch: str) -> Iterator[FileEdit]:
     """`*** Begin Patch`, as apply_patch takes it."""
     for header, body in _sections(_ENVELOPE_FILE, patch):
-        verb, path = header.groups()
-        if verb == "Add":
-            yield whole_file(path, "".join(f"{line[1:]}\n" for line in _starting_with("+", body)))
-        elif verb == "Delete":
-            yield FileEdit(path, Change.DELETE)
-        elif verb == "Update":
-            yield _moved(FileEdit(path, diff=_diff_lines(body)), body)
-        else:
-            yield FileEdit(path)  # its body finds text by patterns, and is no diff
+        yield _enveloped(header[1], header[2], body)
+
+
+def _enveloped(verb: str, path: str, body: str) -> FileEdit:
+    if verb in ("Add", "Create"):
+        return whole_file(path, "".join(f"{line[1:]}\n" for line in _starting_with("+", body)))
+    if verb == "Delete":
+        return FileEdit(path, Change.DELETE)
+    if verb == "Update":
+        return _moved(FileEdit(path, diff=_diff_lines(body)), body)
+    return FileEdit(path)  # its body finds text by patterns, and is no diff
 
 
 def _unified(patch: str) -> Iterator[FileEdit]:

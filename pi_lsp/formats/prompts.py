@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from pi_lsp.core.escapes import visible
@@ -21,13 +22,16 @@ _BLOCK_EDGE = lazy_regex(
 _METADATA = lazy_regex(
     r"^[^\n(]{1,60}\(untrusted[^)\n]*+\):\r?\n```json\r?\n(?:(?!```).*+\n)*+```"
     r"|^Untrusted context \(metadata[^)\n]*+\):\r?\n(?s:.*)"
-    r"|^\[message_id: [^\]\n]*+\]",
+    r"|^\[(?:message_id:|media attached[: ])[^\]\n]*+\]",
     re.MULTILINE,
 )
 # Such as [Tue 2026-03-10 10:00 UTC] or [Telegram ann 2026-03-10T10:00Z]. A pasted log line starts with its date.
 _ARRIVAL = lazy_regex(r"\[(?![A-Z]+ \d)[A-Za-z][^\]\n]{0,120}? \d{4}-\d\d-\d\d[ T]\d\d:\d\d[^\]\n]{0,30}\]")
 _SYSTEM_EVENTS = lazy_regex(r"(?:System: \[[^\n]*+\n\s*+)++")
-_SLOT_END = lazy_regex(r"</(user[_-]?(?:input|request|query|message|prompt))>", re.IGNORECASE)
+_SLOT_EDGE = lazy_regex(r"<(?P<closes>/)?(?P<tag>(?i:user[_-]?(?:input|request|query|message|prompt)))(?: [^<>\n]*+)?>")
+_PLACEHOLDER = lazy_regex(r"\$?\{+ ?[\w.@:]* ?\}+|\$(?:ARGUMENTS|@|\d)|%s|\.\.\.|…")
+_OTHER_SPEAKER = lazy_regex(r"</(?:assistant|ai|agent)(?:[_-]?(?:message|response|reply|output))?>", re.IGNORECASE)
+_CODE_QUOTES = ("```", '"""')
 
 
 class _Block(NamedTuple):
@@ -97,21 +101,25 @@ def _without_metadata(text: str) -> Request:
 
 def _without_template(text: str) -> Request:
     """A template may show an example before its real slot, so the last one counts."""
-    slots = list(_slots_in(text))
-    if not slots or not slots[-1]:
+    slots = [slot for slot in _slots_in(text) if slot and not _PLACEHOLDER.fullmatch(slot)]
+    is_a_pasted_conversation = slots and _OTHER_SPEAKER.search(text.rpartition(slots[-1])[2])
+    if not slots or is_a_pasted_conversation:
         return Request(text)
     return Request(slots[-1], (Attachment("template", "", text),))
 
 
 def _slots_in(text: str) -> Iterator[str]:
-    searched = fences = 0
-    for end in _SLOT_END.finditer(text):
-        start = text.rfind(f"<{end[1]}>", searched, end.start())
-        fences += text.count("```", searched, max(searched, start))
-        is_quoted = fences % 2 == 1 or text[start - 1 : start] == "`"
-        searched = end.end()
-        if start >= 0 and not is_quoted and not _is_within_a_sentence(text, start, end.end()):
-            yield text[start + len(end[0]) - 1 : end.start()].strip()
+    quotes = dict.fromkeys(_CODE_QUOTES, 0)
+    counted_to = 0
+    for start, end in pairwise(_SLOT_EDGE.finditer(text)):
+        if start["closes"] or not end["closes"] or start["tag"] != end["tag"]:
+            continue
+        for quote in quotes:
+            quotes[quote] += text.count(quote, counted_to, start.start())
+        counted_to = end.end()
+        is_quoted = any(count % 2 for count in quotes.values()) or text.endswith("`", 0, start.start())
+        if not is_quoted and not _is_within_a_sentence(text, start.start(), end.end()):
+            yield text[start.end() : end.start()].strip()
 
 
 def _is_within_a_sentence(text: str, start: int, end: int) -> bool:

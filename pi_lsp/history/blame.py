@@ -49,7 +49,7 @@ def blame(store: Store, listing: Listing, path: str, line: str | None = None) ->
         except PiLspError:
             continue
         lineage, entries = lineages.lineage(card), _entries_naming(session, file)
-        edits = [edit for edit in edits_in(session, entries) if file.is_at(edit.file)]
+        edits = [edit for edit in edits_in(session, entries) if any(map(file.is_at, edit.files(session.head.cwd)))]
         for number, edit in _numbered_within_entries(edits if line is None else _introducing(session, edits, line)):
             mark = mark_of(session, edit.made.entry)
             key = _Key(lineage, mark, edit.made.call.id, number)

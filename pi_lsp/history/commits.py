@@ -13,7 +13,9 @@ from pi_lsp.core.session import Session
 _GIT = r"""\bgit\s+(?:(?:-[Cc]\s+(?:"[^"]*"|'[^']*'|\S)+|--[\w-]+(?:=\S+)?)\s+)*"""
 _SHOWS_COMMITS = re.compile(rf"{_GIT}(?:log|show|commit|push|merge|cherry-pick|revert|reset|rebase|diff|rev-parse)\b")
 _MAKES_COMMITS = re.compile(rf"{_GIT}(?:commit|cherry-pick|revert|rebase|merge|am)(?![\w-])(?![^\n;&|]*--dry-run)")
-_SHOWS_THE_NEW_HEAD = re.compile(rf"{_GIT}commit\b(?s:.*){_GIT}(?:log|show|rev-parse)\b")
+_SHOWS_THE_NEW_HEAD = re.compile(rf"{_GIT}commit\b(?P<between>(?s:.*?)){_GIT}(?:log|show|rev-parse)\b")
+_SUBJECT = re.compile(r"""\s-[a-z]*m\s*["']?([^"'\n;&|]+)""")
+_QUOTED = re.compile(r"""(?P<script>\b(?:ba|z)?sh -\w*c )?(?:"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')""")
 _ONLY_READS = re.compile(r"(?:^|[;&(\n])\s*(?:cat|head|tail|less|grep|rg|sed|awk|echo|printf|curl|gh|git)\s")
 _SUMMARY_LINE = re.compile(r"^\[[^\s\]]+(?: HEAD)?(?: \([^)\n]+\))? ([0-9a-f]{7,40})\] ", re.MULTILINE)
 _NOTHING_MADE = re.compile(r"(?m)nothing (?:added )?to commit|no changes added|^(?:fatal|error):")
@@ -22,11 +24,13 @@ _HASH_OR_LOOKALIKE = re.compile(
     r"\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b"  # a UUID
     r"|\bindex [0-9a-f,]+\.\.[0-9a-f]+"  # the blob ids of a diff
     r"|(?m:^:\d{6} .*|^@@ .*(?:\n[-+ \\].*)*+)"  # those of a raw diff, and whatever the changed lines hold
+    r"|#[0-9a-f]{8}\b"  # a colour
     r"|\b(?:blob|tree) [0-9a-f]{40}\b"
     r"|\b(?P<hash>[0-9a-f]{7,40})\b"
 )
 _YEAR, _MONTH, _DAY = r"(?:19|20)\d\d", r"(?:0[1-9]|1[0-2])", r"(?:0[1-9]|[12]\d|3[01])"
 _DATE = re.compile(rf"{_YEAR}{_MONTH}{_DAY}\d?|{_DAY}{_MONTH}{_YEAR}|{_MONTH}{_DAY}{_YEAR}")
+_WORDS = ("acceded", "defaced", "effaced", "deadbeef", "cafebabe")
 _LONGEST_ALL_DIGIT_HASH = 9  # longer numbers are times and counts; one short hash in 27 has no letter
 _SHORT_HASH = 7
 _REACH = 30
@@ -88,18 +92,34 @@ def _mentions_in(session: Session, entry: Entry) -> Iterator[Mention]:
 def _hashes_made(command: str, output: str) -> set[str]:
     """Git prints `[branch hash] subject` for a new commit, also from within a script. An old log shows it too."""
     is_script = bool(command) and not _ONLY_READS.search(command)
-    if not is_script and not _MAKES_COMMITS.search(command):
+    if not is_script and not _MAKES_COMMITS.search(_without_quotes(command)):
         return set()
     if summarised := set(_SUMMARY_LINE.findall(output)):
         return summarised
-    if _SHOWS_THE_NEW_HEAD.search(command) and not _NOTHING_MADE.search(output):  # after `commit --quiet`
+    if _shows_a_quiet_commit(command, output):
         hashes = (match["hash"] for match in _HASH_OR_LOOKALIKE.finditer(output))
         return set([found for found in hashes if found and _may_be_a_hash(found)][:1])
     return set()
 
 
+def _shows_a_quiet_commit(command: str, output: str) -> bool:
+    """Had the commit failed, a log after it would show the old head."""
+    shown = _SHOWS_THE_NEW_HEAD.search(_without_quotes(command))
+    if not shown or _NOTHING_MADE.search(output):
+        return False
+    subject = _SUBJECT.search(command)
+    needs_success = shown["between"].rstrip("\\\n ").endswith("&&") and "||" not in shown["between"]
+    return needs_success or bool(subject and subject[1].strip() in output)
+
+
+def _without_quotes(command: str) -> str:
+    return _QUOTED.sub(lambda quoted: quoted[0] if quoted["script"] else '""', command)
+
+
 def _may_be_a_hash(found: str) -> bool:
-    return not found.isdigit() or (len(found) <= _LONGEST_ALL_DIGIT_HASH and not _DATE.fullmatch(found))
+    if found.isdigit():
+        return len(found) <= _LONGEST_ALL_DIGIT_HASH and not _DATE.fullmatch(found) and not found.endswith("0000")
+    return found not in _WORDS
 
 
 def _are_one(one: str, other: str) -> bool:

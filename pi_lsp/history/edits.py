@@ -27,6 +27,10 @@ class Edit(NamedTuple):
     def diff(self) -> str:
         return diff_of(self.edit)
 
+    def files(self, cwd: str) -> list[str]:
+        """A move also touches the old path."""
+        return [self.file, resolve_path(self.edit.moved_from, cwd)] if self.edit.moved_from else [self.file]
+
 
 def edits_in(session: Session, entries: Iterable[Entry]) -> Iterator[Edit]:
     """Those that were carried out, and whose file is known."""

@@ -2,13 +2,15 @@
 
 import os
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from enum import Enum
 from importlib.util import find_spec
-from typing import Any, TypeVar, cast
+from itertools import accumulate
+from typing import Any, NamedTuple, TypeVar, cast
 
-from pi_lsp.core.escapes import visible
+from pi_lsp.core.escapes import visible_runs
 from pi_lsp.core.message import Image, Message
 from pi_lsp.core.paths import home_in
 from pi_lsp.errors import PiLspError
@@ -21,7 +23,7 @@ _KEYWORD_REACH = 300  # the keyword rules take quadratic time, so they see only 
 
 _VAGUE = "Secret Keyword"
 
-# Not `\b`: a key also follows Chinese, a colour code or an escaped line end directly.
+# Not `\b`: a key also follows Chinese, a colour code in JSON text or an escaped line end directly.
 _START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=[0-9]m))"
 _SECRET_NAME = r"(?:token|api[-_]?key|passw(?:or)?d|secret)"
 _VALUE = r"(?P<secret>(?=[^\s\"']{0,200}\d|[\w-]{16})[^\s\"'\\,;&\[(]{8,})"
@@ -37,6 +39,12 @@ _OWN_RULES = (
     (_VAGUE, rf"""(?i)--[\w-]{{0,30}}{_SECRET_NAME} ["']?{_VALUE}"""),
 )
 _LEFT_OUT = ("Public IP (ipv4)", "Basic Auth Credentials")  # no credential; and narrower than ours
+
+
+class _Secret(NamedTuple):
+    start: int
+    end: int
+    name: str
 
 
 def can_redact() -> bool:
@@ -69,8 +77,12 @@ class Redactor:
         return dict(Counter(self._masked.values()))
 
     def mask(self, text: str) -> str:
+        """Gives the visible text. A colour code can stand within a secret, or be all that parts it from a word."""
+        runs = visible_runs(text)
+        text = "".join(runs)
+        secrets = [*self._secrets(text), *self._secrets_set_apart(runs)]
         pieces, position = [], 0
-        for start, end, name in sorted(self._secrets(text), key=lambda one: (one[0], -one[1], one[2] == _VAGUE)):
+        for start, end, name in sorted(secrets, key=lambda one: (one.start, -one.end, one.name == _VAGUE)):
             if start >= position:
                 self._masked.setdefault(text[start:end], name)
                 pieces += [text[position:start], f"[masked: {name}]"]
@@ -94,7 +106,7 @@ class Redactor:
         if isinstance(value, Enum):
             return value
         if isinstance(value, str):
-            return self.mask(visible(value))
+            return self.mask(value)
         if isinstance(value, Image):
             return value._replace(base64="")  # it cannot be examined, and no export shows it
         if isinstance(value, dict):
@@ -107,23 +119,31 @@ class Redactor:
         """The key can be what gives a value away."""
         if not isinstance(value, str) or len(value) >= _KEYWORD_REACH or "\n" in value or '="' in key:
             return self._masked_copy(value)
-        assignment = self.mask(f'{key}="{visible(value)}"')
+        assignment = self.mask(f'{key}="{value}"')
         if assignment.startswith(f'{key}="'):
             return assignment.removeprefix(f'{key}="').removesuffix('"')
         return self._masked_copy(value)
 
-    def _secrets(self, text: str) -> Iterator[tuple[int, int, str]]:
+    def _secrets_set_apart(self, runs: list[str]) -> Iterator[_Secret]:
+        """Sought with a space between the runs, and placed as if without."""
+        if len(runs) == 1:
+            return
+        spaces = [end - 1 for end in accumulate(len(run) + 1 for run in runs)]
+        for start, end, name in self._secrets(" ".join(runs)):
+            yield _Secret(start - bisect_left(spaces, start), end - bisect_left(spaces, end), name)
+
+    def _secrets(self, text: str) -> Iterator[_Secret]:
         for name, pattern in self._rules:
             for match in pattern.finditer(text):
                 if "secret" in pattern.groupindex:
-                    yield *match.span("secret"), name
+                    yield _Secret(*match.span("secret"), name)
                 else:
                     rest = _TOKEN_REST.match(text, match.end())  # some rules match only how a token starts
-                    yield match.start(), rest.end() if rest and match[0][-1:].isalnum() else match.end(), name
+                    yield _Secret(match.start(), rest.end() if rest and match[0][-1:].isalnum() else match.end(), name)
         for keyword in _KEYWORD.finditer(text):
             start = max(text.rfind("\n", max(0, keyword.start() - 40), keyword.start()) + 1, keyword.start() - 40)
             for first, last in self._keyword_values(text[start : start + _KEYWORD_REACH].partition("\n")[0]):
-                yield start + first, start + last, _VAGUE
+                yield _Secret(start + first, start + last, _VAGUE)
 
     def _keyword_values(self, line: str) -> Iterator[tuple[int, int]]:
         for pattern, group in self._keyword_rules.items():

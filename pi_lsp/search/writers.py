@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from pi_lsp.core.entry import Kind
 from pi_lsp.core.message import Effect, Message
-from pi_lsp.core.paths import file_name, is_windows_path, path_key
+from pi_lsp.core.paths import as_on_windows, file_name, is_windows_path, path_key
 from pi_lsp.errors import PiLspError
 from pi_lsp.search.index import read_index
 from pi_lsp.search.needle import Mode, Needle
@@ -22,7 +22,7 @@ class WrittenFile:
 
     def __init__(self, path: str) -> None:
         self._real = path if is_windows_path(path) and os.name != "nt" else os.path.realpath(path)
-        self._verdicts = {path_key(path): True, path_key(self._real): True}
+        self._verdicts = {path_key(spelling): True for spelling in (path, self._real, as_on_windows(path))}
         self.names = {file_name(path).lower(), file_name(self._real).lower()}
         # Tools also take `file:` URLs, which escape much, and any kind of space for a plain one.
         parts = {max(re.split(r"\s", name), key=len) for name in self.names} | {"file:"}

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from pi_lsp.core.delegation import Identity, SubagentNote
 from pi_lsp.core.entry import Kind
+from pi_lsp.core.escapes import visible
 from pi_lsp.core.folding import fold
 from pi_lsp.core.format import Topic
 from pi_lsp.core.message import Request
@@ -36,6 +37,7 @@ class Card(NamedTuple):
     last_active: float = 0
     """The time of its last prompt or reply. The file's own time changes with every sync and restore."""
     parent_session: str = ""
+    first_entry: str = ""
 
     @property
     def modified(self) -> float:
@@ -83,7 +85,8 @@ def read_card(path: str, stamp: Stamp) -> Card:
     if head is None:
         return Card(path, stamp, "")
     last_active = head.format.last_active(source) or head.created or stamp[0] / 1e9
-    return Card(path, stamp, head.id, head.format.agent, head.cwd, head.created, last_active, head.parent_session)
+    agent, parent = head.format.agent, head.parent_session
+    return Card(path, stamp, head.id, agent, head.cwd, head.created, last_active, parent, head.first_entry)
 
 
 def skim_prompts(path: str, earlier: Skim | None) -> Skim:
@@ -113,7 +116,7 @@ def skim_prompts(path: str, earlier: Skim | None) -> Skim:
 
 def name_line(name: str) -> str:
     """How the words of a session with that name start."""
-    return " ".join(fold(name).split()) + "\n"
+    return " ".join(fold(visible(name)).split()) + "\n"
 
 
 def prompt_of(entry_id: str, time: float | None, request: str) -> Prompt:
@@ -124,13 +127,13 @@ def opener_of(prompts: Iterable[Prompt]) -> str:
     """The first request that says something; failing that, the first."""
     first = ""
     for prompt in prompts:
-        if _says_something(prompt.request):
+        if says_something(prompt.request):
             return _start_of(prompt.request)
         first = first or prompt.request
     return _start_of(first)
 
 
-def _says_something(request: str) -> bool:
+def says_something(request: str) -> bool:
     if request.startswith(SKILL_COMMAND):
         return True
     words = re.findall(r"\w+", request[:_KEPT_CHARS].lower())

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from pi_lsp.core.paths import path_key
+from pi_lsp.core.paths import file_name, path_key
 from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.store.cards import Card
 
@@ -15,6 +15,7 @@ class _Sign(NamedTuple):
 
     folder: str = ""
     created: float | None = None
+    first_entry: str = ""
 
 
 def group_copies(cards_with_one_id: Iterable[Card]) -> list[list[Card]]:
@@ -30,9 +31,14 @@ def group_copies(cards_with_one_id: Iterable[Card]) -> list[list[Card]]:
     return sessions
 
 
+def is_a_checkpoint(card: Card) -> bool:
+    """Taken before a compaction, so it can be longer than the session that went on."""
+    return ".checkpoint" in file_name(card.path)
+
+
 def _signs(card: Card) -> list[_Sign]:
-    """An id that someone chose is unique only in its project. A made-up one also survives the project's move."""
-    signs = [_Sign(folder=path_key(card.cwd))] if card.cwd else []
+    """An id that someone chose can be chosen again. A made-up one is unique, and survives the project's move."""
+    folder = path_key(card.cwd)
     if _UUID.fullmatch(card.id):
-        signs.append(_Sign(created=card.created))
-    return signs
+        return [_Sign(folder), _Sign(created=card.created)] if folder else [_Sign(created=card.created)]
+    return [_Sign(folder, created=card.created), _Sign(folder, first_entry=card.first_entry)] if folder else []

@@ -11,7 +11,7 @@ from pi_lsp.formats import active_at_most
 from pi_lsp.formats.pi.head import id_in_file_name
 from pi_lsp.store.cards import Card
 from pi_lsp.store.catalog import Catalog
-from pi_lsp.store.identity import group_copies
+from pi_lsp.store.identity import group_copies, is_a_checkpoint
 from pi_lsp.store.roots import MAIN, SUBAGENT, Root
 from pi_lsp.store.walk import Stamp
 
@@ -63,7 +63,7 @@ class Listing:
         return {card.path: card for card in self.files}
 
     def with_id(self, session_id: str) -> list[Card]:
-        """More than one only if several projects chose that id."""
+        """More than one only if that id was chosen several times."""
         return [card for card in self._files_by_id.get(session_id, ()) if card.path not in self._originals]
 
     def named_by(self, session_id: str, cwd: str) -> Card | None:
@@ -81,8 +81,11 @@ class Listing:
         copies, *_ = group_copies([card, *self.with_id(card.id)])
         return copies[-1]
 
+    def with_copies(self, card: Card) -> list[Card]:
+        return [card, *(copy for copy in self._files_by_id.get(card.id, ()) if self._originals.get(copy.path) == card)]
+
     def reference_name(self, card: Card) -> str:
-        """What names the session from any folder: its id, unless another project has the same."""
+        """What names the session from any folder: its id, unless another session has the same."""
         return file_stem(card.path) if len(self.with_id(card.id)) > 1 else card.id
 
     def locate(self, recorded_path: str, cwd: str = "") -> Card | None:
@@ -97,6 +100,10 @@ class Listing:
     def parent(self, card: Card) -> Card | None:
         parent = self.locate(card.parent_session, card.cwd)
         return None if parent is None or parent.path == self.original(card).path else parent
+
+    def root_position(self, card: Card) -> int:
+        inside = (at for at, root in enumerate(self.roots) if card.path.startswith(os.path.join(root.path, "")))
+        return next(inside, len(self.roots))
 
     def in_subagent_root(self, card: Card) -> bool:
         return card.path.startswith(self._subagent_folders)
@@ -128,11 +135,11 @@ class Listing:
 
     @cached_property
     def _originals(self) -> dict[str, Card]:
-        """For the path of each copy, the file that is listed in its place: in the better root, then the longer."""
+        """For the path of each copy, the file that is listed in its place."""
         originals: dict[str, Card] = {}
         for cards in self._files_by_id.values():
             for copies in group_copies(cards) if len(cards) > 1 else ():
-                best = min(copies, key=lambda card: (self._priority(card), -card.size, len(card.path), card.path))
+                best = min(copies, key=self._rank_among_copies)
                 originals |= {copy.path: best for copy in copies if copy is not best}
         return originals
 
@@ -148,9 +155,8 @@ class Listing:
             return card.last_active
         return active_at_most(last_bytes(path, stamp[1], _ENDING_BYTES)) or self.catalog.card(path, stamp).last_active
 
-    def _priority(self, card: Card) -> int:
-        inside = (at for at, root in enumerate(self.roots) if card.path.startswith(os.path.join(root.path, "")))
-        return next(inside, len(self.roots))
+    def _rank_among_copies(self, card: Card) -> tuple[bool, int, int, int, str]:
+        return is_a_checkpoint(card), self.root_position(card), -card.size, len(card.path), card.path
 
 
 def newest_first(cards: Iterable[Card]) -> list[Card]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pi_lsp.core.address import names_turns
-from pi_lsp.core.paths import file_stem
+from pi_lsp.core.paths import file_stem, path_key
 from pi_lsp.errors import AmbiguousError, NotFoundError, UsageError
 from pi_lsp.store import matching
 from pi_lsp.store.cards import Card
@@ -44,9 +44,11 @@ def parse_reference(text: str) -> Reference:
     return Reference(name, part)
 
 
-def split_names(text: str) -> list[str]:
-    """Names separated by commas. A path may hold commas itself."""
-    return [text] if os.path.isfile(text) else [name.strip() for name in text.split(",") if name.strip()]
+def split_names(listing: Listing, text: str) -> list[str]:
+    """Names separated by commas. A path or a session's name may hold commas itself."""
+    names = [name.strip() for name in text.split(",") if name.strip()]
+    may_be_one_name = len(names) > 1 and not any(map(matching.looks_like_an_id, names))
+    return [text] if os.path.isfile(text) or (may_be_one_name and matching.by_name(listing, text)) else names
 
 
 def looks_like_a_path(name: str) -> bool:
@@ -58,9 +60,9 @@ def find_session(listing: Listing, project: Project, name: str) -> Card | None:
     matches = _candidates(listing, project, name)
     if len(matches) > 1 and _share_a_name(listing, matches):
         matches = project.nearest(filter(project.stands_in, matches)) or matches
-    if len(matches) > 1:
+    if len({(card.id, path_key(card.cwd)) for card in matches}) > 1:
         raise _ambiguous(listing, name, matches)
-    return matches[0] if matches else None
+    return min(matches, key=listing.root_position, default=None)  # as Pi would, had one project used an id twice
 
 
 def _candidates(listing: Listing, project: Project, name: str) -> list[Card]:

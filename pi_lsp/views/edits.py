@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from pi_lsp.core.escapes import spelled_out
 from pi_lsp.core.message import Change
 from pi_lsp.core.paths import relative_path
 from pi_lsp.core.session import Session
@@ -27,7 +28,7 @@ def how_made(session: Session, edit: Edit) -> str:
 
 def diff_blocks(edit: Edit, limit: int | None = None) -> list[Diff | Line]:
     if diff := edit.diff:
-        return [Diff(diff, limit)]
+        return [Diff(spelled_out(diff), limit)]
     says_it_all = edit.edit.change is Change.DELETE or edit.edit.moved_from or edit.edit.replacements
     return [] if says_it_all else [line("The session does not record what it changed.")]
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from pi_lsp.core.entry import Entry, Kind, Status
+from pi_lsp.core.escapes import spelled_out
 from pi_lsp.core.invocations import Invocation, answered_call, invocations
 from pi_lsp.core.message import Call, Change, Data, FileEdit, Message, ShellRun, Summary, SystemPrompt
 from pi_lsp.core.session import Session
@@ -134,4 +135,4 @@ class _EntryView:
             if diff := diff_of(edit):
                 if len(edits) > 1:
                     yield line(Mono(edit.path))
-                yield Diff(diff, self._limit)
+                yield Diff(spelled_out(diff), self._limit)

@@ -71,7 +71,7 @@ def _paths_used(session: Session, made: Invocation) -> list[str]:
     if made.call.effect is Effect.READS:
         return [made.call.path]
     edits = [edit.edit for edit in edits_made(session, made)] or made.call.edits
-    return [edit.path for edit in edits]
+    return [path for edit in edits for path in (edit.moved_from, edit.path)]
 
 
 def _commits(session: Session, entries: Sequence[Entry], _: Summaries) -> Iterator[Extracted]:

@@ -1,7 +1,5 @@
 """An entry or a turn in a few words: for outlines, hints and pickers."""
 
-from collections.abc import Sequence
-
 from pi_lsp.core.entry import TURN_OPENERS, Entry, Kind
 from pi_lsp.core.message import Data, Image, Message, NewContent, Pointer, Request, ShellRun, Summary
 from pi_lsp.core.paths import file_name
@@ -99,11 +97,11 @@ def turn_day(session: Session, turn: Turn) -> str:
     return day(session.message(turn.first).time)
 
 
-def day_before(session: Session, turns: Sequence[Turn]) -> str:
-    """What the first turn's day is compared with. It is its own if all lie within a day, which then needs no name."""
-    if not turns:
+def day_before(session: Session) -> str:
+    """What the first day shown is compared with. A session that lies within one day needs no name for it."""
+    if not session.turns:
         return ""
-    first, last = turn_day(session, turns[0]), turn_day(session, turns[-1])
+    first, last = turn_day(session, session.turns[0]), turn_day(session, session.turns[-1])
     return last if first in (last, "") else ""
 
 

@@ -65,7 +65,7 @@ def entry_line(session: Session, entry: Entry, number: int, summaries: Summaries
 def _fit(session: Session, rows: _Rows, totals: str, budget: int | None) -> Document:
     title = words.joined(session.id, words.gist(session.name, 60))
     day_of = cache(lambda position: labels.turn_day(session, rows.turns[position]))
-    day = labels.day_before(session, rows.turns)
+    day = labels.day_before(session)
     room = (budget or 1 << 40) * CHARS_PER_TOKEN - len(title) - len(totals) - _GAP_CHARS
     kept = _keep(rows, room if day else room - 2 * _DAY_CHARS, day_of)  # the first day, and the one after the gap
     blocks: list[Block] = []

@@ -10,7 +10,7 @@ from pi_lsp.core.entry import Entry
 from pi_lsp.core.reference import EntryRef
 from pi_lsp.core.session import Session
 from pi_lsp.errors import AmbiguousError, PiLspError
-from pi_lsp.family.names import RECORD_ID_PREFIX, resolve, resolve_reference
+from pi_lsp.family.names import RECORD_ID_PREFIX, reference_name, resolve, resolve_reference
 from pi_lsp.render import escape
 from pi_lsp.render.text import to_text
 from pi_lsp.store.listing import Listing
@@ -80,8 +80,7 @@ def path_named(store: Store, reference: str) -> str:
 
 def reference_to(store: Store, session: Session, part: str) -> str:
     """What means this session in any project's prompt."""
-    card = store.card(session.path)
-    return str(Reference(store.listing().reference_name(card) if card else session.id, part))
+    return str(Reference(reference_name(store, session), part))
 
 
 def expansion(caller: Caller, referent: Referent) -> str:

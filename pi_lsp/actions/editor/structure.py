@@ -69,7 +69,7 @@ def header_hint(store: Store, session: Session) -> str:
 def _new_days(session: Session) -> dict[Entry, str]:
     """For the first entry of each turn that starts another day, that day."""
     new_days = {}
-    day = labels.day_before(session, session.turns)
+    day = labels.day_before(session)
     for turn in session.turns:
         if (own := labels.turn_day(session, turn)) not in (day, ""):
             new_days[turn.first] = day = own

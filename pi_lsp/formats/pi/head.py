@@ -19,7 +19,7 @@ def read_head(pi: Format, source: Source, path: str) -> Head | None:
     scanner = RecordScanner(source, decode_record, end=_scan_end(source))
     for count, (_, offset, length, record) in enumerate(scanner):
         if head:
-            return None if _is_stream_event(record) else head
+            return None if _is_stream_event(record) else head._replace(first_entry=as_text(record.get("id")))
         if _is_header(record):
             head = _head_of(pi, record, title, offset, length)
         elif record.get("type") == "title":

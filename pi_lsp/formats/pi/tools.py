@@ -9,7 +9,7 @@ from pi_lsp.core.message import Call, Change, Effect, FileEdit, Replacement, Res
 from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.core.values import Json, as_object, as_objects, as_text, first_text
 from pi_lsp.formats.decode import decode_embedded
-from pi_lsp.formats.patches import edits_in_patch, plain_diff, whole_file
+from pi_lsp.formats.patches import edit_of_operation, edits_in_patch, plain_diff, whole_file
 
 NESTED_CALL_CAP = 256
 
@@ -82,6 +82,8 @@ def _edits_asked_for(tool: str, arguments: Json, path: str) -> list[FileEdit]:
     edits = _listed_edits(arguments, path)
     if not _NAMED_LIKE_AN_EDITOR.search(tool):
         return [edit for edit in edits if edit.path and edit.replacements]
+    if operation := as_object(arguments.get("operation")):
+        return [edit_of_operation(*(as_text(operation.get(key)) for key in ("type", "path", "diff")))]
     patch = first_text(arguments, _PATCH)
     edits += edits_in_patch(patch) if patch else []
     if path and len(edits) == 1 and not edits[0].moved_from and path.endswith(edits[0].path):
