@@ -1,4 +1,5 @@
 import json
+import math
 import os
 import shutil
 import subprocess
@@ -7,8 +8,10 @@ import time
 
 import pytest
 
+from pi_lsp.formats import decode
 from pi_lsp.store.store import Store
 from tests.support import tools
+from tests.support.snapshots import copy_samples
 
 
 @pytest.fixture(autouse=True)
@@ -21,6 +24,15 @@ def home(tmp_path, monkeypatch):
         monkeypatch.setenv(name, value)
     time.tzset()
     return tmp_path / "home"
+
+
+@pytest.fixture(params=["msgspec", "json"])
+def either_decoder(request, monkeypatch):
+    """Left alone, a process starts with json and goes over to msgspec once it has much to read."""
+    monkeypatch.setattr(decode, "_fast_decoders", {})
+    monkeypatch.setattr(decode, "CALLS_WORTH_AN_IMPORT", 0 if request.param == "msgspec" else math.inf)
+    yield
+    assert any(decode._fast_decoders.values()) == (request.param == "msgspec")
 
 
 @pytest.fixture
@@ -38,6 +50,17 @@ def store():
 @pytest.fixture
 def family_store(tmp_path):
     return tools.copy_family(tmp_path / "agent")
+
+
+@pytest.fixture
+def wild(sessions):
+    """Puts one of the samples shaped after real reports into the store."""
+
+    def copy(name):
+        copy_samples(tools.WILD / name, sessions)
+        return sessions / name
+
+    return copy
 
 
 @pytest.fixture

@@ -10,7 +10,6 @@ import pytest
 from pi_lsp.actions.caller import Caller
 from pi_lsp.actions.session_read import ANSWER_CHARS, session_read
 from pi_lsp.errors import PiLspError
-from pi_lsp.history.commits import commit_mentions
 from pi_lsp.render.text import to_text
 from pi_lsp.store.store import Store
 from tests.support import tools
@@ -190,11 +189,6 @@ def test_a_subagent_that_runs_again_leaves_its_earlier_outcome_behind(rounds, st
         build.add("custom", customType="subagent-record", data={"v": 1, "id": "sa-1", **state})
     build.save_in(sessions)
     assert [(one["status"], one["error"]) for one in read("result", "sa-1").data()["results"]] == [(status, None)]
-
-
-def test_a_diffs_blobs_and_lines_hold_no_commits():
-    output = "commit 1a2b3c4d\n:100644 100644 bcd1234 0123456 M\tf\n@@ -1 +1 @@\n-1048576\n+abcdef12\ncommit 5e6f7a8"
-    assert [found.hash for found in commit_mentions("git log -p --raw", output)] == ["1a2b3c4d", "5e6f7a8"]
 
 
 def test_extract(family_store):

@@ -19,12 +19,18 @@ COMMANDS = (
 )
 
 
+class OneForBothDecoders(TextSnapshot):
+    @classmethod
+    def get_snapshot_name(cls, **location):
+        return re.sub(r"\[(?:msgspec|json)\]|(?<=\[)(?:msgspec|json)-", "", super().get_snapshot_name(**location))
+
+
 @pytest.fixture
-def pin(snapshot, tmp_path, monkeypatch):
+def pin(either_decoder, snapshot, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def check(text):
-        assert steady(text, tmp_path) == snapshot(extension_class=TextSnapshot)
+        assert steady(text, tmp_path) == snapshot(extension_class=OneForBothDecoders)
 
     return check
 
@@ -132,14 +138,15 @@ def test_the_tool(family, pin):
     pin(transcript(f"tool '{json.dumps(call)}'" for call in calls))
 
 
-def test_the_flags_and_the_tools_parameters(pin):
+def test_the_flags_and_the_tools_parameters(snapshot):
     flags = {}
     for name in COMMANDS.split():
         usage = run_command(name, "--help")[1].partition("\n\n")[0]
         flags[name] = " ".join(sorted(re.findall(r"(?<=\[)-[\w-]+", usage)))
     schema = json.loads(run_command("tool", "--schema")[1])
     shapes = {name: rule | {"description": bool(rule["description"])} for name, rule in schema["properties"].items()}
-    pin(by_line(flags) + by_line(dict(sorted(shapes.items()))) + by_line({"required": schema["required"]}))
+    text = by_line(flags) + by_line(dict(sorted(shapes.items()))) + by_line({"required": schema["required"]})
+    assert text == snapshot(extension_class=TextSnapshot)
 
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in tools.DAMAGED.iterdir()))

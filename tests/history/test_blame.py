@@ -1,13 +1,12 @@
-"""Blame, changes, compare, cost and redaction."""
+"""Which conversation wrote a file or a line."""
 
 import json
-from pathlib import Path
 
 import pytest
 
 from pi_lsp.actions.fork import fork
-from pi_lsp.render.redact import Redactor
-from tests.support.build import Build, load, records
+from tests.support.build import Build, load
+from tests.support.perform import data
 
 
 @pytest.mark.parametrize("indexed", [False, True])
@@ -55,80 +54,6 @@ def test_blame(indexed, tmp_path, sessions, cli):
     assert "from 1 to 4" in cli("blame", project / "cart.py:9", status=1).stderr
 
 
-def test_changes(example, cli):
-    def files(*turns):
-        return [Path(one["file"]).name for one in cli.json("changes", example, *turns)["files"]]
-
-    assert (files(), files("T001"), files("T002-T003")) == (["cart.py", "test_empty.py"], [], ["cart.py"])
-    assert "\n+    return round(subtotal * (1 - discount), 2)" in cli("changes", example, "T002").stdout
-
-
-def test_compare_branches_and_forks_from_where_they_part(example, cli):
-    diff = cli.json("compare", example)["diff"]
-    assert "\n-Switch everything to whole cents." in diff and "\n+Keep the floats" in diff and "three mugs" not in diff
-    forked = cli.json("fork", example, "T002")["path"]
-    sides = cli.json("compare", forked)
-    assert (sides["left"]["entries"][0], sides["right"]["entries"]) == (records(example)[28]["id"], [])
-
-
-def test_cost_of_a_session_its_family_and_the_store(sessions, cli):
-    build = Build().chat("one", "two")
-    reply, _ = build.tool("bash", {}, error=True, durationMs=90_000)
-    build.add("compaction", summary="s", firstKeptEntryId=reply)
-    source = load(build.save_in(sessions))
-    fork(source, source.leaf.id)
-    free = Build(1, "/other", hour=48)
-    free.message("assistant", content=[], provider="local", model="free", usage={"input": 5, "cost": {"total": 0}})
-    free.save_in(sessions)
-    own, everything = cli.json("stats", build.id), cli.json("stats")
-    assert (own["cost"], own["tokens"]) == (pytest.approx(0.021), 3 * 9460)
-    assert [turn["tokens"] for turn in own["turns"]] == [9460, 2 * 9460, 0]
-    assert (own["family"]["sessions"], own["family"]["tokens"]) == (2, 3 * 9460)
-    assert own["tools"] == [{"tool": "bash", "calls": 1, "failures": 1, "seconds": 90, "longest": 90}]
-    assert "9,310 │███\n" in cli("stats", build.id).stdout and "^ compaction" in cli("stats", build.id).stdout
-    assert (everything["tokens"], len(everything["projects"]), len(everything["days"])) == (3 * 9460 + 5, 2, 2)
-    assert "unpriced" in cli("stats", free.id).stdout and "$0" not in cli("stats", free.id).stdout
-
-
-@pytest.mark.parametrize("form", ["outline", "full", "family"])
-def test_redaction(form, tmp_path, cli):
-    secrets = ["ghp_" + "Zq7" * 12, "AKIA" + "ZQ7X" * 4, "sk-ant-" + "Zq7x" * 12, "Zq7xhunter2", "Zq7xpass"]
-    build = Build().chat("a long start so that the outline cuts the token: " + secrets[0])
-    build.user(
-        f"{secrets[1]} {secrets[2]} in /home/dev/shop/.env\npassword = '{secrets[3]}'\npostgres://me:{secrets[4]}@db/x"
-    )
-    key = "-----BEGIN RSA PRIVATE KEY-----\nZq7xKEYBODY\n-----END RSA PRIVATE KEY-----"
-    build.tool("login", {"api_key": "Zq7xargument"}, f"{key}\nDB_PASSWORD=Zq7xenvvalue")
-    done = cli(
-        "export",
-        build.save(tmp_path / "s.jsonl"),
-        "--format",
-        form,
-        "--redact",
-        "--tool-results",
-        "-o",
-        tmp_path / "out.md",
-    )
-    exported = (tmp_path / "out.md").read_text()
-    assert "zq7" not in exported.lower() and "/home/dev" not in exported and "a long start" in exported
-    assert "GitHub Token" in done.stderr and "best effort" in done.stderr
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        *("GITHUB_TOKEN={}", '"access_token": "{}"', r"\"password\": \"{}\"", '"refresh":"{}"', "--password {}"),
-        *("x-api-key: {}", "Authorization: Basic {}", "bearer {}", "redis://:{}@host", "gsk_{}", "xai-{}"),
-        *("密钥是sk-{}", "\x1b[32msk-{}", r"\nsk-{}", "x" * 985 + ' DB_PASSWORD="{}"', "{}\n-----END PRIVATE KEY-----"),
-    ],
-)
-def test_credentials_in_their_usual_forms(text):
-    redactor, secret = Redactor(""), "Zq7x" * 6
-    assert "Zq7x" not in redactor.mask(text.format(secret))
-    harmless = {"data": "a body", "task": "count the tokens in task-management-overview-page", "key": "Enter"}
-    assert redactor.masked(harmless | {"token": secret}) == harmless | {"token": "[masked: Secret Keyword]"}
-
-
 def test_a_rewrite_introduces_only_its_new_lines_and_unrecorded_edits_are_counted(tmp_path, sessions, cli):
     (tmp_path / "a.py").write_text("first = 1\nsecond = 2\n")
     build = Build(cwd=str(tmp_path))
@@ -143,11 +68,29 @@ def test_a_rewrite_introduces_only_its_new_lines_and_unrecorded_edits_are_counte
     assert "1 file changed" in text and "1 nested edit whose arguments" in text
 
 
-def test_a_subagent_is_not_compared_as_a_fork(family_store, cli):
-    assert "it is no fork" in cli("compare", "3d776476", status=1).stderr
+@pytest.mark.parametrize("indexed", [False, True])
+@pytest.mark.parametrize(
+    ("name", "line"),
+    [
+        ("multi-file-edit", "MAX_BASKET_ITEMS = 99"),
+        ("apply-patch", "MAX_BASKET_ITEMS = 120"),
+        *((name, "MAX_BASKET_ITEMS = 250") for name in ("omp-hashline-edit", "hashed-diff-gutter", "old-string-edit")),
+    ],
+)
+def test_a_line_is_blamed_whatever_tool_wrote_it(name, line, indexed, wild, cli):
+    wild(f"{name}.jsonl")
+    if indexed:
+        cli("index")
+    found = data("blame", file="/home/dev/shop/src/limits.py", line=2, text=line)
+    assert len(found["edits"]) == 1
 
 
-def test_an_export_never_replaces_a_session(example, cli):
-    before = example.read_bytes()
-    assert "already exists" in cli("export", example, "-o", example, status=1).stderr
-    assert example.read_bytes() == before
+@pytest.mark.parametrize("indexed", [False, True])
+def test_a_file_is_blamed_under_any_spelling_and_its_old_name(indexed, sessions, cli):
+    build = Build(cwd="c:\\Work").chat("rename it")
+    moved, _ = build.tool("apply_patch", {"input": "*** Update File: /c/Work/old.ts\n*** Move to: new.ts\n@@\n+x"})
+    build.save_in(sessions)
+    if indexed:
+        cli("index")
+    for file in ("C:\\Work\\new.ts", "c:/work/NEW.ts", "/c/Work/new.ts", "file:///c:/Work/new.ts", "C:\\Work\\old.ts"):
+        assert [edit["entry"] for edit in data("blame", file=file)["edits"]] == [moved], file

@@ -13,8 +13,11 @@ WRONG = [None, True, -1, 10**30, 1e308, "", "x\ud800\0", [], [None], [[]], {}, {
 
 
 class Build(Writer):
-    def __init__(self, seed=0, cwd="/home/dev/shop", hour=0):
+    def __init__(self, seed=0, cwd="/home/dev/shop", hour=0, id=None):
         super().__init__(seed, cwd, START_MS + hour * 3_600_000)
+        if id:
+            self.lines[0] = self.lines[0].replace(self.id.encode(), id.encode())
+            self.name, self.id = self.name.replace(self.id, id), id
 
     def tool(self, name, arguments, output="done", error=False, **fields):
         """A call and its result. Returns both ids."""
@@ -30,6 +33,19 @@ class Build(Writer):
             self.user(prompt)
             self.assistant(f"re: {prompt}")
         return self
+
+    def named(self, name):
+        self.add("session_info", name=name)
+        return self
+
+    def forked(self, source_path, seed=99):
+        """A fork of all that is here so far, to go on with."""
+        fork = Build(seed, json.loads(self.lines[0])["cwd"], hour=(self.ms - START_MS) // 3_600_000 + 1)
+        header, fork.lines = json.loads(fork.lines[0]), []
+        fork.put(header | {"parentSession": str(source_path)})
+        fork.lines += self.lines[1:]
+        fork.leaf = self.leaf
+        return fork
 
     def session(self):
         return read_session(MemorySource(b"".join(self.lines)), "/memory/session.jsonl")

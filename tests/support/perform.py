@@ -12,7 +12,10 @@ def perform(name, session=None, **values):
     current = session if isinstance(session, Session) else None
     if session is not None:
         values["session"] = current.path if current else str(session)
-    return registry.load(name).perform(Caller(Store(), current), values)
+    operation = registry.load(name)
+    if name not in registry.names(registry.COMMAND):
+        values = {**operation.in_editor, **values}
+    return operation.perform(Caller(Store(), current), values)
 
 
 def data(name, session=None, **values):

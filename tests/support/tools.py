@@ -14,6 +14,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 EXAMPLE = ROOT / "examples" / "cart-rounding.jsonl"
 DAMAGED = ROOT / "tests" / "samples" / "damaged"
+WILD = ROOT / "tests" / "samples" / "wild"
 PI_LSP = str(Path(sys.executable).with_name("pi-lsp"))
 REAL_HOME = os.path.expanduser("~")
 
@@ -66,6 +67,11 @@ def ask_pi(*paths):
     with tempfile.TemporaryDirectory() as folder:
         copies = [shutil.copyfile(path, f"{folder}/{number}.jsonl") for number, path in enumerate(paths)]
         return json.loads(subprocess.check_output([node(), Path(__file__).with_name("pi_oracle.mjs"), *copies]))
+
+
+def list_with_pi(folder):
+    """The id and the time of each session, as Pi's own picker orders them."""
+    return json.loads(subprocess.check_output([node(), Path(__file__).with_name("pi_list.mjs"), folder]))
 
 
 def copy_family(agent, relocate=True):

@@ -1,0 +1,40 @@
+"""The VSIX decodes with json and an installed copy with msgspec. Both must read the same."""
+
+import random
+
+import pytest
+
+from pi_lsp.formats.decode import decode_record, decode_with_json, encode_record
+from pi_lsp.formats.pi.format import PiFormat
+from tests.support.build import random_session, records, spoil
+
+pytestmark = pytest.mark.usefixtures("either_decoder")
+
+
+@pytest.mark.parametrize(
+    ("raw", "record"),
+    [
+        (b' {"a":1}\r', {"a": 1}),
+        (b'{"a":"\\ud83d"}', {"a": "\ud83d"}),
+        (b'{"a":%d}' % 10**30, {"a": 10**30}),
+        (b'{"a":1,"a":2}', {"a": 2}),
+        *((raw, None) for raw in (b'{"a":NaN}', b'{"a":"\xff"}', b'{"a":"\t"}', b"[1]", b"{}{}", b'{"a":', b"")),
+    ],
+)
+def test_what_is_a_record(raw, record):
+    decode_record(b"{}")  # the switch comes after a call
+    assert decode_record(raw) == record
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_skeleton_needs_no_field_that_its_decoder_leaves_out(seed, tmp_path):
+    build, rng, pi = random_session(seed), random.Random(seed), PiFormat()
+    head = build.session().head
+
+    def facts(record):
+        entry = pi.entry_of(head, record, 0, None, 1, 0, 0)
+        return [getattr(entry, name) for name in entry.__slots__] or entry
+
+    for record in records(build.save(tmp_path / "s.jsonl"))[1:]:
+        for raw in (encode_record(record), encode_record(spoil(record, rng, 2))):
+            assert facts(pi.decode_skeleton(raw)) == facts(decode_with_json(raw))
