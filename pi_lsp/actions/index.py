@@ -88,8 +88,7 @@ def _update_gently(folder: str, paths: Sequence[str]) -> Iterator[Progress]:
 
 def _catalogued(store: Store) -> list[str]:
     files = store.listing().files
-    for card in files:
-        store.catalog.about(card)
+    store.catalog.complete(files)
     store.catalog.save_and_prune()
     return [card.path for card in files]
 

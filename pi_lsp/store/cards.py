@@ -52,7 +52,7 @@ class Prompt(NamedTuple):
     entry_id: str
     time: float | None
     request: str
-    """Its start."""
+    """Its start, if a title may need it."""
 
 
 class About(NamedTuple):
@@ -96,13 +96,16 @@ def skim_prompts(path: str, earlier: Skim | None) -> Skim:
         return NOTHING_SKIMMED
     if earlier is None or not _was_appended_to(source, earlier.about):
         earlier = NOTHING_SKIMMED._replace(about=About(head.title))
-    name, _, first_prompt, identity, start, _ = earlier.about
+    name, opener, first_prompt, identity, start, _ = earlier.about
     prompts, asked = earlier.prompts.copy(), [earlier.words.partition("\n")[2]]
+    has_a_title = says_something(opener)
     for entry_id, message in head.format.skim(source, head, Topic.PROMPTS, start):
         if request := message.part(Request):
             if not prompts:
                 first_prompt = _start_of(message.stored_text)
-            prompts.append(prompt_of(entry_id, message.time, request.text))
+            may_be_a_title = head.parent_session or not has_a_title  # a fork is named by a later prompt
+            prompts.append(prompt_of(entry_id, message.time, request.text if may_be_a_title else ""))
+            has_a_title = has_a_title or says_something(prompts[-1].request)
             asked += map(fold, (request.text, *[one.name for one in request.attachments]))
         elif message.kind is Kind.SESSION_INFO:
             name = message.setting.strip()

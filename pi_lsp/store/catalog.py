@@ -1,6 +1,7 @@
 """Remembers the cards and skims of session files, for as long as a file stays as it is."""
 
 import os
+from collections.abc import Iterable
 from functools import cached_property
 
 from pi_lsp.errors import PiLspError
@@ -11,6 +12,7 @@ from pi_lsp.store.walk import Stamp, stamp_of
 _BYTES_WORTH_SAVING = 16 << 20
 """Reading less than this again is about as quick as writing it down."""
 _BYTES_OF_A_CARD = 64 << 10
+_SKIMS_PER_WRITE = 200
 
 
 class _Known:
@@ -80,6 +82,15 @@ class Catalog:
 
     def words(self, card: Card) -> str:
         return self.cached_words(card) or self._skim(card).words
+
+    def complete(self, cards: Iterable[Card]) -> None:
+        """Puts a skim of each into the database, without holding them all in memory."""
+        for card in cards:
+            if self.cached_about(card) is None:
+                self._skim(card)
+                self._known.pop(card.path, None)
+            if len(self._new_skims) >= _SKIMS_PER_WRITE:
+                self.save()
 
     @cached_property
     def _stored_words(self) -> dict[tuple[str, Stamp], str]:
