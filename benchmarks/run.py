@@ -105,7 +105,7 @@ def cold_store(program: Command, data: Path) -> None:
 
     row("first # completion, empty cache", median(complete, 3), listing, "× listAll", 0.1)
     row("find, empty cache", median(find, 3), listing, "× listAll", 0.1)
-    row("find of a word in no name, empty cache", *paired(partial(find, "nosuchname"), list_all, 3), "× listAll", 0.1)
+    row("find of a word in no prompt, empty cache", *paired(partial(find, "nosuchname"), list_all, 3), "× listAll", 0.1)
     row("search for a rare word, no index", seconds([*program, "search", RARE], 3), listing, "× listAll", None)
 
 

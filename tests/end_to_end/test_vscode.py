@@ -94,7 +94,7 @@ class TestOneWindow:
 
     def test_the_main_job_on_a_real_version_1_session(self, code):
         self.opened(code, tools.others_sample("public/large-session.jsonl"), "large.jsonl")
-        assert "T000 /mode" in code.outline()
+        assert "T000 [Thu 2025-11-20] /mode" in code.outline()
         assert "tui-renderer.ts" in code.hover(30)
         code.page.keyboard.press("Escape")
         code.go_to(40)
