@@ -145,7 +145,7 @@ class TestOneWindow:
 
     def test_workspace_symbols_and_the_family(self, code):
         code.palette("Pi: Open Session")
-        code.choose("Name, first prompt", "nightly", "nightly jobs")
+        code.choose("Words from", "nightly", "nightly jobs")
         code.shows(".tab.active", "7b32fabb")
         code.palette("Pi: Show Family")
         code.reads("Family of")
