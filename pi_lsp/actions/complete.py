@@ -110,7 +110,7 @@ def _turns(store: Store, listing: Listing, name: str, typed: str) -> Iterator[Su
         session = store.sessions.load(resolve(store, name, listing))
     except PiLspError:
         return
-    yield from _matching_turns(session, reference_name(store, session), typed)
+    yield from _matching_turns(session, reference_name(store, session, listing), typed)
 
 
 def _matching_turns(session: Session, name: str, typed: str) -> Iterator[Suggestion]:

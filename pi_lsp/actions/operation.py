@@ -1,8 +1,8 @@
 """What an operation is. Its flags, its view's arguments and its part of the tool's schema all derive from it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from types import MappingProxyType
-from typing import Annotated, Any, NamedTuple, Protocol, get_args
+from typing import Annotated, Any, Literal, NamedTuple, Protocol, get_args
 
 from pi_lsp.actions.caller import Caller
 from pi_lsp.core.values import Json
@@ -10,6 +10,9 @@ from pi_lsp.errors import MissingParameterError
 from pi_lsp.views.document import Document
 
 LARGEST_NUMBER = (1 << 31) - 1
+
+
+KeyedFrontEnd = Literal["tool", "lsp"]
 
 
 class Result(Protocol):
@@ -73,6 +76,17 @@ class Operation(NamedTuple):
             if parameter.is_required and parameter.name not in values:
                 raise MissingParameterError(parameter.name)
         return self.run(caller, self.given(**values))
+
+    def keyed(self, front_end: KeyedFrontEnd) -> Iterator[tuple[str, Parameter]]:
+        return ((key, one) for one in self.parameters for key in getattr(one.option, front_end).split())
+
+    def values_in(self, arguments: Json, front_end: KeyedFrontEnd) -> Json:
+        """By parameter. Of two keys for one, its own wins."""
+        values: Json = {}
+        for key, parameter in self.keyed(front_end):
+            if key in arguments:
+                values.setdefault(parameter.name, arguments[key])
+        return values
 
     def option(self, name: str) -> Option:
         return next(parameter.option for parameter in self.parameters if parameter.name == name)

@@ -1,7 +1,6 @@
 """The `session_read` tool: one JSON call in, an answer sized for a model out. Its actions are operations."""
 
 import re
-from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -43,7 +42,7 @@ def session_read(caller: Caller, call: object) -> ToolAnswer:
     operation = registry.load(action)
     arguments = _checked_arguments(operation, call)
     try:
-        result = operation.perform(caller, {**operation.in_tool, **_values(operation, arguments)})
+        result = operation.perform(caller, {**operation.in_tool, **operation.values_in(arguments, "tool")})
     except AmbiguousError as candidates:
         return ToolAnswer(str(candidates), candidates)
     except MissingParameterError as error:
@@ -63,10 +62,6 @@ def schema() -> Json:
         if parameter.kind is int:
             properties[key]["minimum"] = parameter.option.minimum
     return {"type": "object", "properties": properties, "required": ["action"]}
-
-
-def _keyed(operation: Operation) -> Iterator[tuple[str, Parameter]]:
-    return ((key, parameter) for parameter in operation.parameters for key in parameter.option.tool.split())
 
 
 @cache
@@ -89,7 +84,7 @@ def _description(uses: dict[str, Parameter]) -> str:
 
 def _checked_arguments(operation: Operation, call: Json) -> Json:
     """Models also send other actions' parameters, which are checked and then ignored."""
-    own = dict(_keyed(operation))
+    own = dict(operation.keyed("tool"))
     given = {key: value for key, value in call.items() if key != "action" and value not in (None, "")}
     return {key: _checked(key, value, own.get(key) or _any_parameter(key)) for key, value in given.items()}
 
@@ -116,14 +111,6 @@ def _checked(key: str, value: object, parameter: Parameter) -> object:
     else:
         return value
     raise UsageError(f'"{key}" cannot be {value!r}.', f"Repeat the call with {wanted}.")
-
-
-def _values(operation: Operation, arguments: Json) -> Json:
-    values: Json = {}
-    for key, parameter in _keyed(operation):
-        if key in arguments:
-            values.setdefault(parameter.name, arguments[key])
-    return values
 
 
 def _missing(action: str, option: Option) -> UsageError:

@@ -78,6 +78,10 @@ class Effect(Enum):
     UNKNOWN = auto()
 
 
+MAY_EDIT = (Effect.EDITS, Effect.UNKNOWN)
+"""A tool that is not known by its name may still be known by its arguments or its result."""
+
+
 class Call(NamedTuple):
     id: str
     name: str

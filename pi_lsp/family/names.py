@@ -41,10 +41,10 @@ def card_of(store: Store, listing: Listing, text: str) -> Card:
     return card
 
 
-def reference_name(store: Store, session: Session) -> str:
+def reference_name(store: Store, session: Session, listing: Listing | None = None) -> str:
     """What means this session in any project."""
     card = store.card(session.path)
-    return store.listing().reference_name(card) if card else session.id
+    return (listing or store.listing()).reference_name(card) if card else session.id
 
 
 def resolve(store: Store, name: str, listing: Listing | None = None) -> str:

@@ -27,9 +27,9 @@ def card_title(listing: Listing, card: Card) -> str:
     own = not_inherited(prompts, catalog.prompts(parent) if parent else None, card.created, _mark)
     if len(own) == len(prompts):
         return plain  # it copied nothing
-    if listing.source_of(card) == SUBAGENT:
-        return opener_of(own) or plain
     opener = opener_of(own)
+    if listing.source_of(card) == SUBAGENT:
+        return opener or plain
     return f"fork: {opener}" if says_something(opener) else f"fork of {plain}"
 
 

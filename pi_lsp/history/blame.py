@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from pi_lsp.core.entry import Entry, Trait
-from pi_lsp.core.message import Change
+from pi_lsp.core.message import MAY_EDIT, Change
 from pi_lsp.core.session import Session
 from pi_lsp.errors import PiLspError
 from pi_lsp.family.copies import Mark, lineages_of, mark_of
-from pi_lsp.history.edits import MAY_EDIT, Edit, copies_added, edits_in
+from pi_lsp.history.edits import Edit, copies_added, edits_in
 from pi_lsp.history.unseen import Unseen, unseen_in
 from pi_lsp.search.writers import WrittenFile, possible_writers
 from pi_lsp.store.cards import Card

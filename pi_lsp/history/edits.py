@@ -6,12 +6,9 @@ from typing import NamedTuple
 
 from pi_lsp.core.entry import Entry, Status
 from pi_lsp.core.invocations import Invocation, invocations
-from pi_lsp.core.message import Call, Change, Effect, FileEdit, Replacement
+from pi_lsp.core.message import MAY_EDIT, Call, Change, FileEdit, Replacement
 from pi_lsp.core.paths import path_key, resolve_path
 from pi_lsp.core.session import Session
-
-MAY_EDIT = (Effect.EDITS, Effect.UNKNOWN)
-"""A tool that is not known by its name may still be known by its arguments or its result."""
 
 _TELLING_PART = 8
 _DIFF_HEADER_LINES = 3
@@ -67,16 +64,18 @@ def diff_of(edit: FileEdit) -> str:
 
 def copies_added(edit: FileEdit, line: str) -> int:
     """Of the line, however it is indented now: 0 if the edit only moved it, and negative if it removed it."""
-    wanted = line.split()
-    for diff in (edit.diff, _diff_of_replacements(edit)):
-        signs = [text[0] for text in diff.split("\n") if text[:1] in ("+", "-") and text[1:].split() == wanted]
-        if signs:
-            return signs.count("+") - signs.count("-")
+    if signs := _signs_of(line, edit.diff) or _signs_of(line, _diff_of_replacements(edit)):
+        return signs.count("+") - signs.count("-")
     if edit.diff:
         return 0
     # An edit within a line shows only the part that it replaced.
     parts = (Replacement(old, new.strip()) for old, new in edit.replacements if old)
     return sum(len(new) >= _TELLING_PART and new in line and new not in old for old, new in parts)
+
+
+def _signs_of(line: str, diff: str) -> list[str]:
+    wanted = line.split()
+    return [text[0] for text in diff.split("\n") if text[:1] in ("+", "-") and text[1:].split() == wanted]
 
 
 def _joined(asked: FileEdit, reported: FileEdit) -> FileEdit:

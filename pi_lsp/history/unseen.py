@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from pi_lsp.core.entry import Entry, Status, Trait
 from pi_lsp.core.invocations import Invocation, invocations
-from pi_lsp.core.message import Effect
+from pi_lsp.core.message import MAY_EDIT, Effect
 from pi_lsp.core.paths import resolve_path
 from pi_lsp.core.session import Session
-from pi_lsp.history.edits import MAY_EDIT, edits_made
+from pi_lsp.history.edits import edits_made
 
 
 class Reason(StrEnum):

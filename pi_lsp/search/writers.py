@@ -6,15 +6,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from pi_lsp.core.entry import Kind
-from pi_lsp.core.message import Effect, Message
+from pi_lsp.core.message import MAY_EDIT, Message
 from pi_lsp.core.paths import as_on_windows, file_name, is_windows_path, path_key
 from pi_lsp.errors import PiLspError
 from pi_lsp.search.index import read_index
 from pi_lsp.search.needle import Mode, Needle
 from pi_lsp.search.scan import FileScan
 from pi_lsp.store.cards import Card
-
-_MAY_WRITE = (Effect.EDITS, Effect.UNKNOWN)
 
 
 class WrittenFile:
@@ -48,7 +46,7 @@ def paths_written(message: Message) -> Iterator[str]:
         for edit in result.edits:
             yield from (edit.path, edit.moved_from)
     for call in calls:
-        if call.effect in _MAY_WRITE:
+        if call.effect in MAY_EDIT:
             yield call.path
             for edit in call.edits:
                 yield from (edit.path, edit.moved_from)

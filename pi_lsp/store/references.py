@@ -62,7 +62,7 @@ def find_session(listing: Listing, project: Project, name: str) -> Card | None:
         matches = project.nearest(filter(project.stands_in, matches)) or matches
     if len({(card.id, path_key(card.cwd)) for card in matches}) > 1:
         raise _ambiguous(listing, name, matches)
-    return min(matches, key=listing.root_position, default=None)  # as Pi would, had one project used an id twice
+    return min(matches, key=listing.root_position, default=None)  # several if one project used an id twice
 
 
 def _candidates(listing: Listing, project: Project, name: str) -> list[Card]:

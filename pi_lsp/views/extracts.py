@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from pi_lsp.core.entry import Entry, Kind, Status
 from pi_lsp.core.invocations import Invocation, invocations
-from pi_lsp.core.message import Effect, Request
+from pi_lsp.core.message import MAY_EDIT, Effect, Request
 from pi_lsp.core.paths import path_key, resolve_path
 from pi_lsp.core.session import Session
 from pi_lsp.core.values import Json
 from pi_lsp.history.commits import commits_in
-from pi_lsp.history.edits import MAY_EDIT, edits_made
+from pi_lsp.history.edits import edits_made
 from pi_lsp.views import words
 from pi_lsp.views.labels import short_text
 from pi_lsp.views.tools import Summaries, status_word

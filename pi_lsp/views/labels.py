@@ -1,5 +1,7 @@
 """An entry or a turn in a few words: for outlines, hints and pickers."""
 
+from collections.abc import Iterable, Iterator
+
 from pi_lsp.core.entry import TURN_OPENERS, Entry, Kind
 from pi_lsp.core.message import Data, Image, Message, NewContent, Pointer, Request, ShellRun, Summary
 from pi_lsp.core.paths import file_name
@@ -103,6 +105,13 @@ def day_before(session: Session) -> str:
         return ""
     first, last = turn_day(session, session.turns[0]), turn_day(session, session.turns[-1])
     return last if first in (last, "") else ""
+
+
+def day_marks(day: str, days: Iterable[str]) -> Iterator[str]:
+    """For each of the days that follow `day`: itself where it changes, else nothing."""
+    for own in days:
+        yield "" if own == day else own
+        day = own or day
 
 
 def turn_tools(turn: Turn) -> str:

@@ -70,13 +70,13 @@ def _fit(session: Session, rows: _Rows, totals: str, budget: int | None) -> Docu
     kept = _keep(rows, room if day else room - 2 * _DAY_CHARS, day_of)  # the first day, and the one after the gap
     blocks: list[Block] = []
     expected = 0
-    for position, row in sorted(kept.items()):
+    positions = sorted(kept)
+    for position, new_day in zip(positions, labels.day_marks(day, map(day_of, positions)), strict=True):
         if position > expected:
             blocks.append(item(_gap(rows, expected, position - 1)))
-        if day_of(position) not in (day, ""):
-            day = day_of(position)
-            blocks.append(line(Strong(day)))
-        blocks.append(item(row.text, target=row.target))
+        if new_day:
+            blocks.append(line(Strong(new_day)))
+        blocks.append(item(kept[position].text, target=kept[position].target))
         expected = position + 1
     return Document([*blocks, line(totals)], title, session.ref())
 

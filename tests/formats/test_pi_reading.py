@@ -174,7 +174,9 @@ def test_reading_on_at_any_byte_equals_reading_at_once(version_1):
     for record in lines if version_1 else ():
         for key in ("version",) if record["type"] == "session" else ("id", "parentId"):
             del record[key]
-    content = "".join(json.dumps(record) + "\n" * (at != 5) for at, record in enumerate(lines)).encode()
+    texts = [json.dumps(record) + "\n" for record in lines]
+    texts[5] = texts[5].rstrip()  # glued to the next
+    content = "".join(texts).encode()
     session = None
     for end in [*sorted(random.Random(1).sample(range(len(content)), 300)), len(content)]:
         session, whole = (read_session(MemorySource(content[:end]), "", earlier) for earlier in (session, None))

@@ -68,12 +68,8 @@ def header_hint(store: Store, session: Session) -> str:
 
 def _new_days(session: Session) -> dict[Entry, str]:
     """For the first entry of each turn that starts another day, that day."""
-    new_days = {}
-    day = labels.day_before(session)
-    for turn in session.turns:
-        if (own := labels.turn_day(session, turn)) not in (day, ""):
-            new_days[turn.first] = day = own
-    return new_days
+    marks = labels.day_marks(labels.day_before(session), (labels.turn_day(session, turn) for turn in session.turns))
+    return {turn.first: mark for turn, mark in zip(session.turns, marks, strict=True) if mark}
 
 
 def _runs(session: Session) -> list[list[Turn]]:

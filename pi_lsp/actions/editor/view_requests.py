@@ -47,24 +47,19 @@ def view_request(fields: Json, path: str) -> ViewRequest:
 
 def checked_arguments(operation: Operation, fields: Json) -> Json:
     arguments = {}
-    for parameter in operation.parameters:
-        for key in parameter.option.lsp.split():
-            value = fields.get(key)
-            if value is not None and type(value) is not parameter.kind:
-                raise UsageError(f"`{key}` must be {TYPE_NAMES[parameter.kind]}.", "Correct the command's argument.")
-            if value is not None and value != parameter.default and not (value == "" and parameter.is_required):
-                arguments[key] = value
+    for key, parameter in operation.keyed("lsp"):
+        value = fields.get(key)
+        if value is not None and type(value) is not parameter.kind:
+            raise UsageError(f"`{key}` must be {TYPE_NAMES[parameter.kind]}.", "Correct the command's argument.")
+        if value is not None and value != parameter.default and not (value == "" and parameter.is_required):
+            arguments[key] = value
     return arguments
 
 
 def values_of(operation: Operation, path: str, arguments: Json) -> Json:
     """The file that a command's `uri` stands for is the operation's first parameter, if that is a session or a file."""
-    values = {name: path for name in operation.given._fields[:1] if path and name in ("session", "file")}
-    for parameter in operation.parameters:
-        for key in parameter.option.lsp.split():
-            if key in arguments:
-                values.setdefault(parameter.name, arguments[key])
-    return {**operation.in_editor, **values}
+    file = {name: path for name in operation.given._fields[:1] if path and name in ("session", "file")}
+    return {**operation.in_editor, **operation.values_in(arguments, "lsp"), **file}
 
 
 def perform(caller: Caller, request: ViewRequest) -> Result:
