@@ -17,6 +17,7 @@ def build() -> Path:
     portable = ("--no-compile", "--only-binary", ":all:", "--python-version", "3.11", "--platform", "any")
     pip_install("--target", bundled, *portable, *pure)
     shutil.copytree(ROOT / "pi_lsp", bundled / "pi_lsp", ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copy(ROOT / "examples" / "cart-rounding.jsonl", bundled)
     npm_install(EXTENSION)
     VSIX.parent.mkdir(exist_ok=True)
     run("npm", "run", "--silent", "bundle", cwd=EXTENSION)

@@ -7,10 +7,11 @@ from pi_lsp.actions.caller import Caller
 from pi_lsp.actions.changes import edit_data, unseen_data
 from pi_lsp.actions.fields import about, time_or_null
 from pi_lsp.actions.operation import Operation, Option
-from pi_lsp.core.paths import is_windows_path, normal_path, resolve_path
+from pi_lsp.core.paths import file_name, is_windows_path, normal_path, resolve_path
 from pi_lsp.core.source import read_text
 from pi_lsp.core.values import Json
 from pi_lsp.errors import NotFoundError, PiLspError
+from pi_lsp.family.titles import card_title
 from pi_lsp.history.blame import Blame, Blamed, blame
 from pi_lsp.store.listing import Listing
 from pi_lsp.store.references import Reference
@@ -48,7 +49,8 @@ class Authors(NamedTuple):
         if len(edits) > limit:
             older = words.count(len(edits) - limit, "older edit")
             blocks.append(line(f"{older} not shown; raise the limit, or name a line."))
-        return Document(blocks, f"Blame of {file}:{number}" if number else f"Blame of {file}")
+        place = f"{file}:{number}" if number else file
+        return Document(blocks, f"Blame of {place}", subject=f"Blame of {file_name(place)}")
 
     def data(self) -> Json:
         edits, unseen = list(map(_blamed_data, self.found.edits)), unseen_data(self.found.unseen)
@@ -57,7 +59,8 @@ class Authors(NamedTuple):
     def _section(self, blamed: Blamed) -> Section:
         card, session, edit, time = blamed
         ref, turn = session.ref(edit.made.entry), session.turn_name(edit.made.entry)
-        link = Link(str(Reference(self.listing.reference_name(card), ref.address)), ref)
+        title = words.gist(card_title(self.listing, card), 60)
+        link = Link(str(Reference(self.listing.reference_name(card), ref.address)), ref, title)
         blocks = [line(link, f" {how_made(session, edit)}", target=ref), *diff_blocks(edit, _DIFF_CHARS)]
         return Section(words.joined(words.local_time(time), f"{turn} {_request(blamed)}"), blocks, ref)
 

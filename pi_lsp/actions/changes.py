@@ -35,7 +35,7 @@ class Changes(NamedTuple):
         blocks += unseen_lines(self.unseen, cwd)
         blocks += [Section(relative_path(edits[0].file, cwd), list(self._blocks(edits))) for edits in self.by_file]
         subject = f"{self.part} of {session.id}" if self.part else session.id
-        return Document(blocks, f"Changes in {subject}", session.ref())
+        return Document(blocks, f"Changes in {subject}", session.ref(), words.of("Changes", self.part))
 
     def data(self) -> Json:
         files = [

@@ -1,6 +1,6 @@
 """Two continuations of one conversation, from where they part."""
 
-from collections.abc import Iterator
+from collections import Counter
 from difflib import unified_diff
 from typing import Annotated, NamedTuple
 
@@ -14,61 +14,101 @@ from pi_lsp.errors import NotFoundError
 from pi_lsp.family.copies import copy_in, is_fork_of
 from pi_lsp.render.text import to_text
 from pi_lsp.store.store import Store
-from pi_lsp.views import words
-from pi_lsp.views.document import Block, Code, Diff, Document, Prose, Section, Strong, item, line, messages_in
-from pi_lsp.views.selection import Window, select
+from pi_lsp.views import choices, labels, words
+from pi_lsp.views.comparison import Side, Step, Steps, in_sequence, side_by_side
+from pi_lsp.views.document import Block, Choice, Diff, Document, Link, SideBySide, Strong, buttons, line
 from pi_lsp.views.tools import Summaries
-from pi_lsp.views.transcript import turn_sections
+
+_BRANCHES_NAMED = 8
 
 
 class Given(NamedTuple):
     session: SessionName
     entry: Annotated[str, Option("an entry of the abandoned branch to compare", cli="[ENTRY]", lsp="entry")] = ""
     side: Annotated[str, Option("only the left or the right one, for a diff editor", lsp="side")] = ""
+    in_columns: bool = False
 
 
-class Side(NamedTuple):
-    title: str
-    session: Session
-    entries: list[Entry]
-    """From after the last shared entry."""
+class Branch(NamedTuple):
+    """An abandoned one."""
+
+    start: Entry
+    end: Entry
+
+    def name(self, session: Session) -> str:
+        return f"{session.turn_name(self.start)} {labels.branch_gist(session, self.start, self.end)}"
 
 
 class Comparison(NamedTuple):
     session: Session
+    given: Given
     left: Side
     right: Side
+    others: list[Branch]
     summaries: Summaries
-    only: str
 
     def document(self) -> Document:
-        if self.only:
-            side = self.right if self.only == "right" else self.left
-            return Document(self._dialogue(side), side.title, side.session.ref())
+        if self.given.side:
+            side = self.right if self.given.side == "right" else self.left
+            return Document(in_sequence(self._steps(side)), side.title, side.session.ref())
         title = f"The {self.left.title} against the {self.right.title}, from where they part"
+        if self.given.in_columns:
+            return Document(self._columns(), title, self.session.ref(), "Comparison, from where the paths part")
         diff = self._diff()
         return Document([Diff(diff) if diff else line("Their dialogues are the same.")], title, self.session.ref())
 
     def data(self) -> Json:
-        return {"left": _side_data(self.left), "right": _side_data(self.right), "diff": self._diff()}
+        others = [self.session.ref(branch.end).address for branch in self.others]
+        return {"left": _side_data(self.left), "right": _side_data(self.right), "diff": self._diff(), "others": others}
+
+    def _steps(self, side: Side) -> list[Step]:
+        return list(Steps(side, self.summaries, folds=self.given.in_columns))
 
     def _diff(self) -> str:
-        left, right = (to_text(Document(self._dialogue(side))).split("\n") for side in (self.left, self.right))
+        sides = (Document(in_sequence(self._steps(side))) for side in (self.left, self.right))
+        left, right = (to_text(side).split("\n") for side in sides)
         every_line = len(left) + len(right)
         return "\n".join(unified_diff(left, right, self.left.title, self.right.title, lineterm="", n=every_line))
 
-    def _dialogue(self, side: Side) -> list[Block]:
-        if not side.entries:
-            return [line("Nothing follows the last shared entry.")]
-        window = Window(since=side.session.ref(side.entries[0]).address, leaf=side.entries[-1])
-        turns = turn_sections(side.session, select(side.session, window), self.summaries)
-        return [Section(turn.title.lstrip("~"), list(_without_ids_and_times(turn)), turn.target) for turn in turns]
+    def _columns(self) -> list[Block]:
+        session = self.session
+        actions = [Choice("Open in the diff editor", "compare", {"entry": self.given.entry})]
+        for branch in self.others[:_BRANCHES_NAMED]:
+            name = f"Instead: {words.gist(branch.name(session), 40)}"
+            actions.append(choices.view(name, "compare", entry=session.ref(branch.end).address))
+        steps = side_by_side(self._steps(self.left), self._steps(self.right))
+        return [buttons(*actions), SideBySide(_column_heading(self.left), _column_heading(self.right)), *steps]
 
 
 def run(caller: Caller, given: Given) -> Comparison:
     session, part = caller.open(given.session)
-    left, right = _sides(caller.store, session, given.entry or part)
-    return Comparison(session, left, right, caller.summaries(), given.side)
+    name = given.entry or part
+    left, right = _sides(caller.store, session, name)
+    others = [branch for branch in abandoned_branches(session) if branch.end not in left.entries[-1:]]
+    if others and not name:
+        named = (f"\n  {session.ref(one.end).address}  {one.name(session)}" for one in others[:_BRANCHES_NAMED])
+        caller.warnings.append(f"To compare another branch, add its entry:{''.join(named)}")
+    return Comparison(session, given, left, right, others, caller.summaries())
+
+
+def abandoned_branches(session: Session) -> list[Branch]:
+    """One for each end, the newest first. It starts where it last parts from another."""
+    parents = {session.parent(turn.first) for turn in session.turns}
+    ends = [turn.entries[-1] for turn in session.turns if not turn.active and turn.entries[-1] not in parents]
+    children = Counter(session.tree.parents)
+    branches = []
+    for end in reversed(ends):
+        start = end
+        while (parent := session.parent(start)) and children[parent.index] == 1 and not session.is_active(parent):
+            start = parent
+        branches.append(Branch(start, end))
+    return branches
+
+
+def source_of(store: Store, session: Session) -> Session | None:
+    """The session that it is a fork of."""
+    card = store.parent_of(session)
+    return parent if card and is_fork_of(session, parent := store.sessions.load(card.path)) else None
 
 
 def _sides(store: Store, session: Session, name: str) -> tuple[Side, Side]:
@@ -76,13 +116,12 @@ def _sides(store: Store, session: Session, name: str) -> tuple[Side, Side]:
     entry = find_entry(session, name) if name else None
     if entry and not session.is_active(entry):
         return _branches(session, entry)
-    card = store.parent_of(session)
-    if card and is_fork_of(session, parent := store.sessions.load(card.path)):
+    if parent := source_of(store, session):
         return _parent_and_fork(parent, session)
     if entry := next((one for one in reversed(session.entries) if not session.is_active(one)), None):
         return _branches(session, entry)
     recorded = session.head.parent_session
-    why = f"its parent {recorded} was not found" if recorded and not card else "it is no fork"
+    why = f"its parent {recorded} was not found" if recorded and not store.parent_of(session) else "it is no fork"
     cause = f"Session {session.id} has no abandoned branch, and {why}."
     raise NotFoundError(cause, "`family` lists its forks; compare from one of those.")
 
@@ -107,15 +146,11 @@ def _after(entry: Entry | None, path: list[Entry]) -> list[Entry]:
     return path[path.index(entry) + 1 :] if entry else path
 
 
-def _without_ids_and_times(turn: Section) -> Iterator[Block]:
-    """They differ on every line, and would hide the real differences."""
-    for message in messages_in(turn.blocks):
-        for kind, body, note, _ in message.statements:
-            if isinstance(body, Prose | Code):
-                yield line(Strong(kind), target=message.target)
-                yield body
-            else:
-                yield item(Strong(kind), " ", body, note and f" {note}", target=message.target)
+def _column_heading(side: Side) -> list[Block]:
+    if not side.entries:
+        return [line(Strong(side.title.capitalize())), *in_sequence([])]
+    start = side.session.ref(side.entries[0])
+    return [line(Strong(side.title.capitalize()), " ", Link(start.address, start, "Read"))]
 
 
 def _side_data(side: Side) -> Json:
@@ -123,4 +158,4 @@ def _side_data(side: Side) -> Json:
     return {"title": side.title, "session": side.session.id, "entries": entries}
 
 
-OPERATION = Operation(Given, run)
+OPERATION = Operation(Given, run, in_page={"in_columns": True})

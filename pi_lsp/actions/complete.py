@@ -9,7 +9,7 @@ from typing import Annotated, NamedTuple
 from pi_lsp.actions.caller import Caller
 from pi_lsp.actions.operation import Operation, Option
 from pi_lsp.core.folding import fold
-from pi_lsp.core.paths import file_name
+from pi_lsp.core.paths import file_name, file_stem
 from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.core.session import Session
 from pi_lsp.core.values import Json
@@ -35,6 +35,8 @@ _SECONDS_FOR_PROMPTS = 0.3
 class Given(NamedTuple):
     text: Annotated[str, Option("the line up to the cursor", cli="TEXT")]
     no_headings: Annotated[bool, Option("a # alone on its line is no Markdown heading", cli="--no-headings")] = False
+    is_unasked: bool = False
+    """In ordinary text, where a list that opens by itself would turn the next Enter into a reference."""
 
 
 class Suggestion(NamedTuple):
@@ -61,13 +63,23 @@ def run(caller: Caller, given: Given) -> Completions:
     typed = _TYPED.search(given.text[-300:])
     if not typed or (given.text.strip() == "#" and not given.no_headings):
         return Completions("", [])
+    if given.is_unasked and typed["part"] is None:
+        return Completions("", [])
     store, listing = caller.store, caller.store.listing()
+    if given.is_unasked and not _is_a_whole_reference(listing, typed["session"]):
+        return Completions("", [])
     if typed["part"] is not None:
         return Completions(typed[0], list(islice(_turns(store, listing, typed["session"], typed["part"]), _TURN_ITEMS)))
     query = fold(typed["session"])
     has_words = matching.WordMatcher(listing, _WORD_JOINT.split(query), seconds=_SECONDS_FOR_PROMPTS)
     cards = islice(_sessions(store, listing, query, has_words), _SESSION_ITEMS)
     return Completions(typed[0], [_suggestion(listing, card) for card in cards], has_words.is_partial)
+
+
+def _is_a_whole_reference(listing: Listing, name: str) -> bool:
+    """As completing one writes it. A session can also be called `review`, and `#review:` is still ordinary text."""
+    has_a_digit = any(map(str.isdigit, name))
+    return has_a_digit and any(name in (card.id, file_stem(card.path)) for card in listing.files)
 
 
 def _sessions(store: Store, listing: Listing, query: str, has_words: matching.WordMatcher) -> Iterator[Card]:

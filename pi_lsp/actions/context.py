@@ -11,7 +11,7 @@ from pi_lsp.core.entry import Entry
 from pi_lsp.core.health import find_problems
 from pi_lsp.core.session import Session
 from pi_lsp.core.values import Json
-from pi_lsp.views.context import ContextItem, context_document, context_items
+from pi_lsp.views.context import ContextItem, context_document, context_items, estimated_tokens, recorded_count
 from pi_lsp.views.document import Document, line
 
 
@@ -36,7 +36,14 @@ class ModelContext(NamedTuple):
 
     def data(self) -> Json:
         dropped = [{"id": entry.id, "reason": reason} for entry, reason in self.context.dropped]
-        return about(self.session) | {"entries": list(map(self._item_data, self.items)), "dropped": dropped}
+        recorded = recorded_count(self.session, self.leaf, self.context) if self.leaf else None
+        return about(self.session) | {
+            "entries": list(map(self._item_data, self.items)),
+            "dropped": dropped,
+            "estimatedTokens": estimated_tokens(self.items),
+            "recordedTokens": recorded.tokens if recorded else None,
+            "recordedBy": self.session.ref(recorded.reply).address if recorded else None,
+        }
 
     def _item_data(self, item: ContextItem) -> Json:
         facts = {"kind": item.entry.kind.value, "chars": len(item.text), "replaced": item.replaced}
@@ -53,4 +60,4 @@ def run(caller: Caller, given: Given) -> ModelContext:
     return ModelContext(session, leaf, context, items, len(items) if given.full else given.newest_in_full)
 
 
-OPERATION = Operation(Given, run, in_editor={"newest_in_full": 500})
+OPERATION = Operation(Given, run, in_editor={"newest_in_full": 500}, in_page={"full": True})

@@ -12,7 +12,7 @@ from pi_lsp.views.detail import Include, detail
 from pi_lsp.views.document import Document
 
 ToolResults = Annotated[
-    bool, Option("whole tool results, not their first lines", cli="--tool-results", tool="includeToolResult")
+    bool, Option("whole tool results, not their first lines", "--tool-results", "includeToolResult", "toolResults")
 ]
 
 

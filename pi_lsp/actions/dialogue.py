@@ -31,7 +31,9 @@ class Given(NamedTuple):
     since: Since = None
     before: Before = None
     until: Annotated[int | None, Option("only this many records from the start", lsp="until")] = None
+    skip: Annotated[int | None, Option("start no later than after this many records", lsp="skip")] = None
     trace: bool = False
+    failed_replies: bool = True
 
 
 class Transcript(NamedTuple):
@@ -44,6 +46,7 @@ class Transcript(NamedTuple):
 
     def data(self) -> Json:
         counts = {"shown": len(self.selection.records), "total": self.selection.total}
+        counts["omitted"] = self.selection.failed_replies_left_out
         return about(self.session) | counts | {"rows": rows(self.document())}
 
 
@@ -54,6 +57,7 @@ def run(caller: Caller, given: Given) -> Transcript:
 
 def _window(session: Session, given: Given) -> Window:
     window = Window(given.trace, given.all_branches, given.since, given.before, given.tail, until=given.until)
+    window = window._replace(skip=given.skip, failed_replies=given.failed_replies)
     if given.all_branches and not window.has_range:
         return window
     if given.turns:

@@ -29,7 +29,7 @@ class OneEntry(NamedTuple):
     def document(self) -> Document:
         ref = self.session.ref(self.entry)
         title = f"Entry {ref.address} of {self.session.id}" if self.titled else ""
-        return Document(entry_blocks(self.session, self.entry, self.summaries), title, ref)
+        return Document(entry_blocks(self.session, self.entry, self.summaries), title, ref, f"Line {self.entry.line:,}")
 
     def data(self) -> Json:
         """The record itself."""

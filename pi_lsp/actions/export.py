@@ -1,4 +1,4 @@
-"""Writes a session's outline, full text or family to a Markdown file."""
+"""Writes a session to a file: the reader as one HTML page, or its outline, full text or family in Markdown."""
 
 import os
 import zlib
@@ -24,8 +24,9 @@ from pi_lsp.views import words
 from pi_lsp.views.detail import Include, detail
 from pi_lsp.views.document import Document, line
 
-FORMATS = ("outline", "full", "family")
+FORMATS = ("outline", "full", "family", "html")
 
+_SIGNATURES = {"md": b"\nExported by pi-lsp (%08x).\n", "html": b"<!-- Exported by pi-lsp (%08x). -->\n"}
 _OUTPUT = Option("default: in the folder tmp of Pi's agent folder", cli="-o --output FILE", lsp="destination")
 _REDACT = Option("mask credentials and the home folder (best effort)", cli="--redact", lsp="redact")
 
@@ -38,6 +39,11 @@ class Given(NamedTuple):
     tool_results: ToolResults = False
     all_branches: Annotated[bool, Option("abandoned turns too", cli="--all-branches", tool="allBranches")] = False
     turns: Annotated[str, Option(TURNS_HELP, tool="turns turn")] = ""
+    open: Annotated[bool, Option("then show it in the browser", cli="--open")] = False
+
+    @property
+    def extension(self) -> str:
+        return "html" if self.format == "html" else "md"
 
 
 class Export(NamedTuple):
@@ -75,19 +81,36 @@ def run(caller: Caller, given: Given) -> Export:
     session, part = caller.open(given.session)
     given = given._replace(turns=given.turns or part)
     redactor = Redactor(session.head.cwd) if given.redact else None
-    content = _signed(Markdown(_document(caller, session, given, redactor)).text.encode())
+    shown = session.mapped(redactor.message) if redactor else session
+    write = _page if given.format == "html" else _markdown
+    content = _signed(write(caller, shown, given, redactor).encode(), _SIGNATURES[given.extension])
     path = absolute(given.output) if given.output else _default_path(caller.store, session, given)
     _write(path, content, make_folder=not given.output)
     export = Export(path, len(content), given.format, redactor)
     caller.warnings += export.notes
+    if given.open and not _open_in_browser(path):
+        caller.warnings.append("No browser was found. Open the file yourself, or name one in BROWSER.")
     return export
 
 
-def _document(caller: Caller, session: Session, given: Given, redactor: Redactor | None) -> Document:
-    shown = session.mapped(redactor.message) if redactor else session
+def _page(caller: Caller, shown: Session, given: Given, redactor: Redactor | None) -> str:
+    from pi_lsp.actions.reader import offline_page  # its libraries are slow to import
+
+    turns = chosen_turns(shown, given.turns, all_branches=True)
+    return offline_page(caller, shown, turns, redactor, whole_outputs=given.tool_results)
+
+
+def _open_in_browser(path: str) -> bool:
+    import webbrowser
+    from pathlib import Path
+
+    return webbrowser.open(Path(path).as_uri())
+
+
+def _markdown(caller: Caller, shown: Session, given: Given, redactor: Redactor | None) -> str:
     inner = Caller(caller.store, shown)
     if given.format == "family":
-        tree = family.whole_tree(inner, session.path)
+        tree = family.whole_tree(inner, shown.path)
         document = (redactor.masked(tree) if redactor else tree).document()
     elif given.format == "full":
         turns = chosen_turns(shown, given.turns, all_branches=given.all_branches)
@@ -95,17 +118,20 @@ def _document(caller: Caller, session: Session, given: Given, redactor: Redactor
     else:
         whole = outline.Given(shown.path, given.turns, all_branches=given.all_branches, budget=None)
         document = outline.run(inner, whole).document()
-    return redactor.masked(document) if redactor else document  # a view also shows what is in no message
+    if redactor:
+        document = redactor.masked(document)  # a view also shows what is in no message
+    return Markdown(document).text
 
 
-def _signed(body: bytes) -> bytes:
-    return body + b"\nExported by pi-lsp (%08x).\n" % zlib.crc32(body)
+def _signed(body: bytes, signature: bytes) -> bytes:
+    return body + signature % zlib.crc32(body)
 
 
 def _is_free(path: str) -> bool:
     """Nothing is replaced but an export that nobody has edited."""
     earlier = (read_text(path) or "").encode()
-    return not os.path.lexists(path) or earlier == _signed(earlier[: -len(_signed(b""))])
+    untouched = (_signed(earlier[: -len(signature % 0)], signature) for signature in _SIGNATURES.values())
+    return not os.path.lexists(path) or earlier in untouched
 
 
 def _default_path(store: Store, session: Session, given: Given) -> str:
@@ -113,7 +139,7 @@ def _default_path(store: Store, session: Session, given: Given) -> str:
     parts = [reference_name(store, session), given.turns, given.format]
     parts += [name for name, is_on in switches.items() if is_on]
     stem = os.path.join(agent_dir(), "tmp", f"session-view-{words.file_safe('-'.join(filter(None, parts)))}")
-    paths = chain([f"{stem}.md"], (f"{stem}-{number}.md" for number in count(2)))
+    paths = chain([f"{stem}.{given.extension}"], (f"{stem}-{number}.{given.extension}" for number in count(2)))
     return next(filter(_is_free, paths))
 
 

@@ -49,7 +49,8 @@ class Extract(NamedTuple):
         if self.other_tools and not self.items:
             blocks.append(line(f"No call of '{self.given.tool}'. The tools used are: {words.tally(self.other_tools)}."))
         blocks += unseen_lines(self.unseen or [], self.session.head.cwd)
-        return Document(blocks, f"{self.given.what} of {self.session.id}: {len(self.items)}", self.session.ref())
+        what, count = self.given.what, len(self.items)
+        return Document(blocks, f"{what} of {self.session.id}: {count}", self.session.ref(), f"{what}: {count}")
 
     def data(self) -> Json:
         items = [place(self.session, one.entry) | one.fields for one in self.items]

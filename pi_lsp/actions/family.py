@@ -67,7 +67,7 @@ class WholeTree(NamedTuple):
     missing: list[str]
 
     def document(self) -> Document:
-        return _titled(self.subject, map(relative_item, self.members), self.missing)
+        return _titled(self.subject, (relative_item(member, self.subject) for member in self.members), self.missing)
 
     def data(self) -> Json:
         tree = [_relative_data(member) | {"depth": member.depth} for member in self.members]
@@ -115,7 +115,7 @@ def _titled(subject: Relative, blocks: Iterable[Block], missing: list[str]) -> D
     blocks = list(blocks)
     if missing:
         blocks.append(Section("Missing", list(map(item, missing))))
-    return Document(blocks, f"Family of {subject.id}", EntryRef(subject.path) if subject.path else None)
+    return Document(blocks, f"Family of {subject.id}", EntryRef(subject.path) if subject.path else None, "Family")
 
 
 def _relative_data(relative: Relative) -> Json:
@@ -126,6 +126,7 @@ def _relative_data(relative: Relative) -> Json:
     if facts := relative.subagent:
         data |= {"recordId": facts.record_id or None, "agent": facts.agent, "task": facts.task}
         data |= {"status": relative.status, "error": relative.reason or None, "engine": facts.engine or "pi"}
+        data["result"] = relative.answer or None
     return data
 
 

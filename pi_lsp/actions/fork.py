@@ -1,48 +1,69 @@
 """Writes the path from the root to an entry as a new session."""
 
 import os
-import shlex
-import subprocess
 import time
 import uuid
+from collections.abc import Iterator
 from typing import Annotated, NamedTuple
 
 from pi_lsp.actions.caller import Caller
-from pi_lsp.actions.operation import ENTRY_HELP, Operation, Option, SessionName, needed
-from pi_lsp.core.address import find_entry
-from pi_lsp.core.entry import Entry
-from pi_lsp.core.fork import Obstacle, end_of_batch, last_safe_entry, obstacles
+from pi_lsp.actions.operation import Operation, Option, SessionName, needed
+from pi_lsp.actions.resume import how_to_resume, pi_continues
+from pi_lsp.core.address import find_entry, find_start, find_turns, has_turn_prefix
+from pi_lsp.core.entry import TURN_OPENERS, Entry, Kind
+from pi_lsp.core.fork import Obstacle, end_of_batch, end_of_turn, last_safe_entry, obstacles
+from pi_lsp.core.problems import Code
 from pi_lsp.core.session import Session
 from pi_lsp.core.values import Json, iso_time
-from pi_lsp.errors import ForkRefusedError, PiLspError, UsageError
+from pi_lsp.errors import ForkRefusedError, NotFoundError, PiLspError, UsageError
 from pi_lsp.store.files import write_error, write_new
 from pi_lsp.store.roots import absolute
 from pi_lsp.views.document import Document, line
+from pi_lsp.views.labels import turn_gist
 
 _OBSTACLES_LISTED = 5
+_ENTRY = Option("an entry id or its start; T013 means after that turn", cli="[ENTRY]", lsp="entry", example="T013")
 _ANYWAY = Option("accept unpaired calls and guessed text, and list each", cli="--anyway", lsp="anyway")
+_BEFORE = Option("end before the prompt of ENTRY's turn, to retry it", cli="--before", lsp="before")
 
 
 class Given(NamedTuple):
     session: SessionName
-    entry: Annotated[str, Option(ENTRY_HELP, cli="[ENTRY]", lsp="entry", example="T013")] = ""
+    entry: Annotated[str, _ENTRY] = ""
     destination: Annotated[str, Option("a new file; default: beside the source", cli="[DEST]", lsp="destination")] = ""
     anyway: Annotated[bool, _ANYWAY] = False
+    before: Annotated[bool, _BEFORE] = False
+
+
+class Point(NamedTuple):
+    """Where a fork ends."""
+
+    last: Entry | None
+    """None before a session's very first entry."""
+    named: Entry
+    """An entry of the turn that the user meant."""
+    relation: str
+    """To that turn: `before`, `after` or `within`."""
 
 
 class Fork(NamedTuple):
     path: str
     id: str
-    entry: str
+    entry: str | None
+    turn: str
+    headline: str
+    prompt: str | None
+    """The one to retry."""
     resume_command: str
     accepted: list[str]
-    is_beside_its_source: bool
+    remarks: list[str]
+    pi_continues: bool
 
     @property
     def notes(self) -> list[str]:
-        notes = [f"Accepted: {problem}" for problem in self.accepted]
-        if self.is_beside_its_source:
-            notes.append("It is now the newest session in its source's folder, so `pi -c` picks it.")
+        notes = [self.headline, *(f"Accepted: {problem}" for problem in self.accepted), *self.remarks]
+        if self.pi_continues:
+            notes.append("It is now its project's newest session, so `pi -c` picks it.")
         return notes
 
     @property
@@ -53,8 +74,8 @@ class Fork(NamedTuple):
         return Document([line(self.path)])
 
     def data(self) -> Json:
-        where = {"path": self.path, "id": self.id, "entry": self.entry}
-        return where | {"resume": self.resume_command, "accepted": self.accepted}
+        where = {"path": self.path, "id": self.id, "entry": self.entry, "turn": self.turn, "prompt": self.prompt}
+        return where | {"resume": self.resume_command, "accepted": self.accepted, "notes": self.notes}
 
 
 def run(caller: Caller, given: Given) -> Fork:
@@ -62,16 +83,65 @@ def run(caller: Caller, given: Given) -> Fork:
     if part and given.destination:
         raise UsageError("The entry is named twice.", "Name it in the reference or as ENTRY, not both.")
     name, destination = (part, given.entry) if part else (given.entry, given.destination)
-    made = fork(session, needed(name, "entry"), destination, anyway=given.anyway)
+    made = fork(session, needed(name, "entry"), destination, anyway=given.anyway, before=given.before)
     caller.warnings += [*made.notes, made.how_to_resume]
     return made
 
 
-def fork(session: Session, name: str, destination: str = "", *, anyway: bool = False) -> Fork:
-    entry = find_entry(session, name)
-    found = obstacles(session, entry)
-    if blocking := [obstacle for obstacle in found if not (anyway and obstacle.waivable)]:
-        raise _refusal(session, entry, blocking)
+def fork(session: Session, name: str, destination: str = "", *, anyway: bool = False, before: bool = False) -> Fork:
+    point = _before_the_prompt(session, name) if before else _at(session, name)
+    last, found = point.last, obstacles(session, point.last) if point.last else []
+    if last and (blocking := [obstacle for obstacle in found if not (anyway and obstacle.waivable)]):
+        raise _refusal(session, last, blocking)
+    path, new_id = _write(session, last, destination)
+    is_a_retry = before and point.named.kind is Kind.USER
+    return Fork(
+        path,
+        new_id,
+        last.id if last else None,
+        session.turn_name(point.named),
+        _headline(session, point),
+        session.message(point.named).stored_text if is_a_retry else None,
+        how_to_resume(path, session.head.cwd).command,
+        [str(obstacle.problem) for obstacle in found],
+        list(_about_summaries(session, point)),
+        pi_continues(path, session.head.cwd),
+    )
+
+
+def _at(session: Session, name: str) -> Point:
+    is_a_turn = has_turn_prefix(name) and not session.get(name)
+    entry = end_of_turn(find_turns(session, name)[-1]) if is_a_turn else find_entry(session, name)
+    turn = session.turn_of(entry)
+    return Point(entry, entry, "after" if entry.index >= end_of_turn(turn).index else "within")
+
+
+def _before_the_prompt(session: Session, name: str) -> Point:
+    prompt = session.opener(find_start(session, name))
+    if prompt.kind not in TURN_OPENERS:
+        raise NotFoundError(f"{session.turn_name(prompt)} has no prompt to retry.", "Choose a later turn.")
+    return Point(session.parent(prompt), prompt, "before")
+
+
+def _headline(session: Session, point: Point) -> str:
+    gist = turn_gist(session, session.turn_of(session.opener(point.named)), 50)
+    line_of_it = f", at line {point.named.line}" if point.relation == "within" else ""
+    return f"Forked {point.relation} {session.turn_name(point.named)} “{gist}”{line_of_it}."
+
+
+def _about_summaries(session: Session, point: Point) -> Iterator[str]:
+    """Such a summary stands in an early turn, and tells of what happened after it."""
+    for entry in session.turn_of(point.last).entries if point.last else ():
+        if entry.kind is Kind.BRANCH_SUMMARY and point.last:
+            summary = f"the summary of an abandoned branch on line {entry.line}, which was written later"
+            if session.tree.leads_to(entry.index, point.last.index):
+                yield f"It holds {summary}."
+            elif point.relation == "after":
+                yield f"It leaves out {summary}; to keep that, fork at {session.ref(entry).address}."
+
+
+def _write(session: Session, last: Entry | None, destination: str) -> tuple[str, str]:
+    """The fork's path and its id."""
     if destination.endswith(("/", os.sep)) or os.path.isdir(destination):
         raise PiLspError(f"{destination} names a folder.", "Give the name of a new file, such as retry.jsonl, in it.")
     now = time.time()
@@ -79,35 +149,33 @@ def fork(session: Session, name: str, destination: str = "", *, anyway: bool = F
     default_name = f"{iso_time(now).replace(':', '-').replace('.', '-')}_{new_id}.jsonl"
     path = absolute(destination) if destination else os.path.join(os.path.dirname(session.path), default_name)
     try:
-        write_new(path, session.format.fork_lines(session, entry, new_id, now))
+        write_new(path, session.format.fork_lines(session, last, new_id, now))
     except (OSError, ValueError) as error:
         raise write_error(path, error) from None
-    accepted = [str(obstacle.problem) for obstacle in found]
-    return Fork(path, new_id, entry.id, _resume_command(session, path), accepted, not destination)
+    return path, new_id
 
 
 def _refusal(session: Session, entry: Entry, blocking: list[Obstacle]) -> PiLspError:
+    before, after = last_safe_entry(session, entry), end_of_batch(session, entry)
     causes = [str(obstacle.problem) for obstacle in blocking[:_OBSTACLES_LISTED]]
     if len(blocking) > _OBSTACLES_LISTED:
         causes.append(f"and {len(blocking) - _OBSTACLES_LISTED} more")
-    before, after = last_safe_entry(session, entry), end_of_batch(session, entry)
+    if after and all(obstacle.problem.code is Code.NO_RESULT for obstacle in blocking):  # nothing is damaged
+        causes = [f"line {blocking[0].problem.line}: the fork would end between a call and its result"]
     safe, waivable = after or before, all(obstacle.waivable for obstacle in blocking)
     steps = []
+    if after:
+        steps.append(f"Fork after the result, at {after.id} (line {after.line}).")
     if before:
         steps.append(f"The nearest safe entry before it is {before.id} (line {before.line}).")
-    if after:
-        steps.append(f"All its calls are answered at {after.id} (line {after.line}).")
     if safe is None:
         steps.append("No entry on this path is safe; choose one on another branch.")
     if waivable:
         steps.append("To accept the faults, fork anyway (--anyway).")
     cause = f"Cannot fork at {session.ref(entry).address}: {'; '.join(causes)}."
-    return ForkRefusedError(cause, " ".join(steps), waivable=waivable, safe_entry=safe.id if safe else None)
-
-
-def _resume_command(session: Session, path: str) -> str:
-    flag = "--session" if os.path.isdir(session.head.cwd) else "--fork"  # `--session` needs the folder
-    return (subprocess.list2cmdline if os.name == "nt" else shlex.join)(["pi", flag, path])
+    instead = f"Fork {'after the result' if after else 'at the nearest safe entry'} (line {safe.line})" if safe else ""
+    safe_id = safe.id if safe else None
+    return ForkRefusedError(cause, " ".join(steps), waivable=waivable, safe_entry=safe_id, safe_title=instead)
 
 
 def _uuid7(now: float) -> str:

@@ -58,8 +58,9 @@ class Operation(NamedTuple):
     failed: Callable[[Any], bool] = lambda result: False
     """Whether a result makes the command line exit with 1."""
     in_editor: Mapping[str, object] = MappingProxyType({})
+    in_page: Mapping[str, object] = MappingProxyType({})
     in_tool: Mapping[str, object] = MappingProxyType({})
-    """Defaults that differ there."""
+    """Defaults that differ there. Those of a page go over the editor's."""
 
     @property
     def parameters(self) -> list[Parameter]:

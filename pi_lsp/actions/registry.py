@@ -37,7 +37,7 @@ OPERATIONS = {
     "check": Registered(COMMAND | VIEW, "Find damage, and say what it means for resuming"),
     "fork": Registered(COMMAND, "Write the path up to an entry as a new session"),
     "extract": Registered(COMMAND | VIEW | TOOL, "List prompts, commands, files, commits or tool results"),
-    "export": Registered(COMMAND | TOOL, "Write a session to a Markdown file"),
+    "export": Registered(COMMAND | TOOL, "Write a session to an HTML or Markdown file"),
     "stats": Registered(COMMAND | VIEW, "Tokens and cost, of a session or of all"),
     "compare": Registered(COMMAND | VIEW, "An abandoned branch against the active one, or a fork against its parent"),
     "changes": Registered(COMMAND | VIEW, "The files that turns changed, as diffs"),

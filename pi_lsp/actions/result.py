@@ -5,7 +5,6 @@ from typing import Annotated, NamedTuple
 
 from pi_lsp.actions.caller import Caller
 from pi_lsp.actions.operation import Operation, Option
-from pi_lsp.core.answers import whole_answer
 from pi_lsp.core.delegation import NO_END
 from pi_lsp.core.reference import EntryRef
 from pi_lsp.core.values import Json
@@ -13,7 +12,6 @@ from pi_lsp.errors import PiLspError, UsageError
 from pi_lsp.family.subagents import Outcome
 from pi_lsp.family.tree import Family, Member
 from pi_lsp.store.references import MAX_BATCH, split_names
-from pi_lsp.store.store import Store
 from pi_lsp.views import words
 from pi_lsp.views.document import Block, Document, Link, Mono, Prose, Section, Strong, line
 
@@ -50,7 +48,7 @@ class Answers(NamedTuple):
 
     def document(self) -> Document:
         if len(self.answers) == 1:
-            return Document(list(_blocks(self.answers[0])), f"Result of {self.answers[0].asked}")
+            return Document(list(_blocks(self.answers[0])), f"Result of {self.answers[0].asked}", subject="Result")
         blocks: list[Block] = []
         for number, answer in enumerate(self.answers, 1):
             if blocks:
@@ -73,8 +71,8 @@ def run(caller: Caller, given: Given) -> Answers:
     for name in names:
         try:
             member = family.named(name)
-            text = _text(caller.store, member)
-            answers.append(Answer(name, member, _outcome(family, member), text[: given.limit], len(text)))
+            outcome, text = _outcome(family, member), family.answer(member)
+            answers.append(Answer(name, member, outcome, text[: given.limit], len(text)))
         except PiLspError as error:
             if len(names) == 1:
                 raise
@@ -89,22 +87,14 @@ def _outcome(family: Family, member: Member) -> Outcome:
     return Outcome(f"no subagent; its last reply {last.status}" if last.status else NO_END, last.error)
 
 
-def _text(store: Store, member: Member) -> str:
-    if member.card:
-        session = store.sessions.load(member.card.path)
-        return whole_answer(session, session.path_to(session.leaf))
-    if member.subagent is None:
-        return ""
-    return member.subagent.facts.result
-
-
 def _blocks(answer: Answer | NoAnswer) -> Iterator[Block]:
     if isinstance(answer, NoAnswer):
         yield Prose(answer.error)
         return
     card, (status, error) = answer.member.card, answer.outcome
     why = f": {words.cut(error, 1000)}" if error else ""
-    yield line(Strong(status), f"{why} · ", Link(card.id, EntryRef(card.path)) if card else Mono(answer.member.id))
+    session = Link(card.id, EntryRef(card.path), "Read its session") if card else Mono(answer.member.id)
+    yield line(Strong(status), f"{why} · ", session)
     if card is None:
         yield line("The session file is gone; this is what its launcher recorded.")
     if not answer.text:

@@ -10,7 +10,7 @@ from pi_lsp.errors import PiLspError, UsageError
 from pi_lsp.family.names import card_of
 from pi_lsp.family.titles import card_title
 from pi_lsp.search.exact import DEFAULT_LIMIT, SCOPES, Found, Query, search
-from pi_lsp.search.needle import Mode, is_regex
+from pi_lsp.search.needle import Mode, is_regex, typed_query
 from pi_lsp.search.scan import Hit
 from pi_lsp.store.cards import Card
 from pi_lsp.store.listing import Listing, newest_first
@@ -86,6 +86,12 @@ def run(caller: Caller, given: Given) -> Hits:
         caller.unindexed_bytes = found.backlog
     titles = {card: words.gist(card_title(listing, card), 60) for card in {hit.card for hit in found.hits}}
     return Hits(found, titles, _remarks(query, found, names, total - unsearched), partial)
+
+
+def as_typed(text: str, seconds: float | None) -> Given:
+    """In a search box. A regex has its own time limit."""
+    pattern, mode = typed_query(text)
+    return Given(pattern, regex=True) if mode is Mode.REGEX else Given(pattern, any_order=True, seconds=seconds)
 
 
 def kind_of_hit(hit: Hit) -> str:

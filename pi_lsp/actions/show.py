@@ -44,7 +44,9 @@ def run(caller: Caller, given: Given) -> Result:
         _refuse(given, "all since before", part)
     caller.warn_of(find_problems(session))
     window = given.all, given.tail, given.since, given.before
-    return dialogue.run(caller, dialogue.Given(session.path, "", part, *window, trace=given.trace))
+    return dialogue.run(
+        caller, dialogue.Given(session.path, "", part, *window, trace=given.trace, failed_replies=False)
+    )
 
 
 def _recent(caller: Caller) -> find.Sessions:

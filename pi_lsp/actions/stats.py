@@ -39,13 +39,13 @@ class SessionStats(NamedTuple):
         return total(usage for _, usage in self.cost.by_turn)
 
     def document(self) -> Document:
-        blocks: list[Block] = [cost.total_line(self.usage)]
+        blocks: list[Block] = [cost.totals(self.usage)]
         sessions, usage = self.family
         if sessions > 1:
             blocks.append(line(f"Its family of {sessions} sessions: {usage.tokens:,} tokens · {words.cost(usage)}"))
         blocks += cost.session_cost_blocks(self.session, self.cost)
         subject = f"{self.session.id}:{self.part}" if self.part else self.session.id
-        return Document(blocks, f"Cost of {subject}", self.session.ref())
+        return Document(blocks, f"Cost of {subject}", self.session.ref(), words.of("Cost", self.part))
 
     def data(self) -> Json:
         turns = [
@@ -58,7 +58,7 @@ class SessionStats(NamedTuple):
             "turns": turns,
             "models": _listed("model", self.cost.by_model),
             "tools": [use._asdict() for use in self.cost.tools],
-            "context": self.cost.context_sizes,
+            "context": [size.tokens for size in self.cost.context_sizes],
             "family": {"sessions": self.family.sessions, **_amounts(self.family.usage)},
         }
 

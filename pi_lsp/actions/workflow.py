@@ -26,7 +26,7 @@ class Runs(NamedTuple):
 
     def document(self) -> Document:
         blocks: list[Block] = list(map(run_section, self.runs)) or [line("This session started no workflow run.")]
-        return Document(blocks, f"Workflow runs of {self.card.id}", EntryRef(self.card.path))
+        return Document(blocks, f"Workflow runs of {self.card.id}", EntryRef(self.card.path), "Workflow runs")
 
     def data(self) -> Json:
         return {"session": self.card.id, "runs": list(map(_run_data, self.runs))}

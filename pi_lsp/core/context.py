@@ -54,6 +54,17 @@ def build_context(session: Session, leaf: Entry | None) -> Context:
     return context
 
 
+def next_reply(session: Session, leaf: Entry) -> Entry | None:
+    """The first one after the leaf that recorded the size of its input, unless the context was cut before it."""
+    branch = session.path_to(session.branch_end(leaf))
+    for entry in branch[branch.index(leaf) + 1 :]:
+        if entry.kind in _CHANGING:
+            break
+        if entry.kind is Kind.ASSISTANT and (usage := session.message(entry).usage) and usage.context:
+            return entry
+    return None
+
+
 def stray_results(context: Context) -> Iterator[tuple[Entry, Problem]]:
     """Results that Pi would send as they are, and that providers reject."""
     waiting: set[str] = set()

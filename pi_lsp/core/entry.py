@@ -51,6 +51,12 @@ class Trait(Enum):
 
 
 TURN_OPENERS = frozenset({Kind.USER, Kind.COMPACTION})
+CONVERSATION = TURN_OPENERS | {Kind.ASSISTANT, Kind.RESULT, Kind.SHELL}
+BOOKKEEPING = frozenset(
+    {Kind.SYSTEM, Kind.CUSTOM, Kind.CONTEXT_EDIT, Kind.MODEL_CHANGE, Kind.THINKING_CHANGE}
+    | {Kind.LABEL, Kind.SESSION_INFO, Kind.USAGE}
+)
+"""Settings and state. Extensions' messages and branch summaries are neither this nor the conversation itself."""
 FAILURES = frozenset({Status.ERROR, Status.ABORTED, Status.LENGTH})
 
 CallStub = tuple[str, str]

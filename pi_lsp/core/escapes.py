@@ -19,6 +19,10 @@ def visible_runs(text: str) -> list[str]:
     return _SEQUENCE.split(text) if "\x1b" in text else [text]
 
 
+def with_colours_only(text: str) -> str:
+    return _SEQUENCE.sub(lambda match: match[0] if match[0][1] == "[" and match[0][-1] == "m" else "", text)
+
+
 def spelled_out(text: str) -> str:
     """For a file's own text, where a sequence is content. `cat -v` shows it so."""
     return text.replace("\x1b", "^[")

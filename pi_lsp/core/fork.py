@@ -4,10 +4,11 @@ from bisect import bisect
 from typing import NamedTuple
 
 from pi_lsp.core.context import build_context, stray_results
-from pi_lsp.core.entry import Entry
+from pi_lsp.core.entry import Entry, Kind
 from pi_lsp.core.health import header_problems, link_problems, orphan_problem, orphan_results, unanswered_calls
 from pi_lsp.core.problems import GUESSED_TEXT, LOST_RECORD, Code, Problem
 from pi_lsp.core.session import Session
+from pi_lsp.core.turns import Turn
 
 
 class Obstacle(NamedTuple):
@@ -49,6 +50,18 @@ def last_safe_entry(session: Session, entry: Entry | None) -> Entry | None:
     while entry and (found := obstacles(session, entry)):
         entry = session.parent(min((obstacle.since for obstacle in found), key=depth.__getitem__))
     return entry
+
+
+def end_of_turn(turn: Turn) -> Entry:
+    """Going back in the tree hangs a summary of what came later onto an old turn. The turn ended before that."""
+    end = len(turn.entries)
+    for position in reversed(range(1, end)):
+        kind = turn.entries[position].kind
+        if kind is Kind.ASSISTANT:
+            break
+        if kind is Kind.BRANCH_SUMMARY:
+            end = position
+    return turn.entries[end - 1]
 
 
 def end_of_batch(session: Session, entry: Entry) -> Entry | None:

@@ -116,8 +116,8 @@ class Format(Protocol):
     def other_fields(self, raw: bytes, *, brief: bool) -> Json:
         """What an entry holds beyond its message, to be shown."""
 
-    def fork_lines(self, session: "Session", entry: Entry, new_id: str, now: float) -> Iterator[bytes]:
-        """A Pi session that holds the path from the root to the entry."""
+    def fork_lines(self, session: "Session", entry: Entry | None, new_id: str, now: float) -> Iterator[bytes]:
+        """A Pi session that holds the path from the root to the entry; without one, only a header."""
 
     def consequences(self, session: "Session", problems: list[Problem]) -> dict[Problem, str]:
         """For each problem that would affect resuming, how."""

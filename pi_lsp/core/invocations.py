@@ -29,7 +29,7 @@ def invocations(
         if any(effect_of(tool) in effects for _, tool in entry.calls):
             for call in session.message(entry).calls:
                 if effect_of(call.name) in effects:
-                    result = _result_on_any_branch(session, entry, call)
+                    result = result_of(session, entry, call.id)
                     yield Invocation(call, entry, result, result.status if result else Status.NONE)
         elif entry.trait is Trait.NESTED_CALLS:
             for call in session.message(entry).result.nested:
@@ -52,6 +52,7 @@ def call_seconds(reply: Message | None, result: Message) -> float | None:
     return result.time - reply.time
 
 
-def _result_on_any_branch(session: Session, reply: Entry, call: Call) -> Entry | None:
-    anywhere = (result for result in session.pairing.results(reply) if result.call_id == call.id)
-    return session.pairing.result(reply, call.id) or next(anywhere, None)
+def result_of(session: Session, reply: Entry, call_id: str) -> Entry | None:
+    """On the active branch if it is answered there, else on any."""
+    anywhere = (result for result in session.pairing.results(reply) if result.call_id == call_id)
+    return session.pairing.result(reply, call_id) or next(anywhere, None)

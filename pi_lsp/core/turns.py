@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pi_lsp.core.entry import TURN_OPENERS, Entry
+from pi_lsp.core.entry import CONVERSATION, TURN_OPENERS, Entry
 from pi_lsp.core.tree import NO_PARENT, Tree
 
 
@@ -21,6 +21,10 @@ class Turn(NamedTuple):
     @property
     def name(self) -> str:
         return turn_name(self.number, self.active)
+
+    @property
+    def has_conversation(self) -> bool:
+        return any(entry.kind in CONVERSATION for entry in self.entries)
 
 
 class Turns(NamedTuple):

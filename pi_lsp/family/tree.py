@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from pi_lsp.core.answers import whole_answer
 from pi_lsp.core.workflow import Run
 from pi_lsp.errors import NotFoundError, PiLspError
 from pi_lsp.family.copies import is_fork_of
@@ -73,6 +74,13 @@ class Family:
             self.subagents.read_launcher(launcher)
             self.runs_of(launcher)
         return self.subagents.outcome(subagent)
+
+    def answer(self, member: Member) -> str:
+        """From its session, or where that is gone, as its launcher recorded it."""
+        if member.card:
+            session = self._store.sessions.load(member.card.path)
+            return whole_answer(session, session.path_to(session.leaf))
+        return member.subagent.facts.result if member.subagent else ""
 
     def runs_of(self, card: Card) -> list[Run]:
         if card.path not in self._runs:

@@ -75,7 +75,7 @@ class JsonLinesFormat(ABC):
     def other_fields(self, raw: bytes, *, brief: bool) -> Json:
         return {}
 
-    def fork_lines(self, session: Session, entry: Entry, new_id: str, now: float) -> Iterator[bytes]:
+    def fork_lines(self, session: Session, entry: Entry | None, new_id: str, now: float) -> Iterator[bytes]:
         raise PiLspError(f"A log of {self.agent} cannot be forked.", "Export it, and give that to a new session.")
 
     def consequences(self, session: Session, problems: list[Problem]) -> dict[Problem, str]:

@@ -1,5 +1,6 @@
 """Open documents. pygls's own store also splits lines at U+2028, and does so on every access."""
 
+import re
 import threading
 from bisect import bisect_right
 from itertools import accumulate
@@ -11,8 +12,9 @@ from pi_lsp.core.session import Session
 from pi_lsp.core.source import MemorySource
 from pi_lsp.store.sessions import session_in_buffer
 
-_PROMPT_LANGUAGES = {"markdown", "prompt", "instructions", "chatagent", "skill", "plaintext", "text"}
-_PROMPT_LANGUAGES |= {"git-commit", "gitcommit", "scminput"}
+_AGENT_LANGUAGES = {"prompt", "instructions", "chatagent", "skill"}
+_AGENT_FILE = re.compile(r"[/.]prompts/|[/.](?:prompt|instructions|agents?|skill)\.(?:md|txt)$")
+_PROMPT_LANGUAGES = _AGENT_LANGUAGES | {"markdown", "plaintext", "text", "git-commit", "gitcommit", "scminput"}
 _PROMPT_NAMES = (".md", ".markdown", ".txt", "commit_editmsg")
 
 
@@ -76,6 +78,8 @@ class Document:
         self._named_like_a_session = name.endswith(".jsonl")
         language = getattr(item.language_id, "value", item.language_id)
         self._named_like_a_prompt = language in _PROMPT_LANGUAGES or name.endswith(_PROMPT_NAMES)
+        self.is_for_an_agent = language in _AGENT_LANGUAGES or bool(_AGENT_FILE.search(name.replace("\\", "/")))
+        """A prompt by its kind. Any other text only may hold references."""
         self._data = bytearray()
         self.text = Text(self._data, [0], encoding)
         self._parsed: Session | None = None

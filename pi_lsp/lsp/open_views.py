@@ -1,6 +1,5 @@
 """Views as documents: virtual where the client can ask for their content, else private files in the cache."""
 
-import base64
 import hashlib
 import json
 import os
@@ -8,23 +7,21 @@ import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from urllib.parse import unquote, urlsplit
 
 from pygls.uris import from_fs_path, to_fs_path
 
 from pi_lsp.actions.caller import Caller
-from pi_lsp.actions.editor.view_requests import ViewRequest, canonical, file_title, perform, view_request
+from pi_lsp.actions.editor.view_requests import ViewRequest, canonical, file_title, keeping_its_start, perform
 from pi_lsp.core.paths import is_same_file
 from pi_lsp.core.session import Session
 from pi_lsp.errors import PiLspError
+from pi_lsp.lsp.addresses import request_in, virtual_uri
 from pi_lsp.render.markdown import Markdown
 from pi_lsp.store import cache
 from pi_lsp.store.files import make_private_folder, write_error, write_over
 from pi_lsp.store.store import Store
 from pi_lsp.store.walk import Stamp, stamp_of
 from pi_lsp.views.document import Document, Prose
-
-SCHEME = "pi-lsp"
 
 _KEPT = 32
 
@@ -38,6 +35,8 @@ class OpenView:
     stamp: Stamp | None
     """Of the session, when this was rendered."""
     in_editor: bool
+    followed: ViewRequest | None = None
+    """What to ask for when the session has grown."""
     following: bool = True
     """Until it is closed: a client need not tell us that it opened a Markdown file."""
 
@@ -54,12 +53,14 @@ class OpenViews:
         stamp, session = stamp_of(request.path), self._session_of(request)
         caller = Caller(self._store, session)
         request = canonical(caller, request)
-        markdown = Markdown(perform(caller, request).document())
+        result = perform(caller, request)
+        markdown = Markdown(result.document())
         name = f"{file_title(request, session)}.md"
         file = None if self.virtual else self._write(request, name, markdown)
         uri = from_fs_path(file) or file if file else virtual_uri(request, name)
         earlier = self._open.pop(request, None)
         opened = OpenView(request, uri, file, markdown, stamp, in_editor=bool(earlier and earlier.in_editor))
+        opened.followed = keeping_its_start(request, result)
         self._open[request] = opened
         for oldest in [one for one in list(self._open.values()) if not one.in_editor][:-_KEPT]:
             self._open.pop(oldest.request, None)
@@ -67,17 +68,17 @@ class OpenViews:
         return opened
 
     def get(self, uri: str) -> OpenView | None:
-        if request := _request_in(uri):
+        if request := request_in(uri):
             return self._open.get(request)
         path = to_fs_path(uri)
         return next((opened for opened in list(self._open.values()) if path and opened.file == path), None)
 
     def request_at(self, uri: str) -> ViewRequest | None:
-        return _request_in(uri) or (opened.request if (opened := self.get(uri)) else None)
+        return request_in(uri) or (opened.request if (opened := self.get(uri)) else None)
 
     def content(self, uri: str) -> str:
         """A virtual URI holds its whole view, so it also works after the server was restarted."""
-        request = _request_in(uri)
+        request = request_in(uri)
         opened = self._open.get(request) if request else None
         if opened:
             self.refresh(opened)
@@ -99,7 +100,7 @@ class OpenViews:
             opened.stamp = stamp
             try:
                 caller = Caller(self._store, self._session_of(request))
-                opened.markdown = Markdown(perform(caller, request).document())
+                opened.markdown = Markdown(perform(caller, opened.followed or request).document())
             except PiLspError as error:
                 opened.markdown = _failure(error)
             if opened.file:
@@ -142,22 +143,6 @@ class OpenViews:
             with suppress(OSError):
                 os.unlink(opened.file)
                 os.rmdir(os.path.dirname(opened.file))
-
-
-def virtual_uri(request: ViewRequest, name: str) -> str:
-    """Base64, because clients re-encode anything else in a query."""
-    fields = request.fields | {"path": request.path}
-    return f"{SCHEME}:/{name}?{base64.urlsafe_b64encode(json.dumps(fields).encode()).decode().rstrip('=')}"
-
-
-def _request_in(uri: str) -> ViewRequest | None:
-    if not uri.startswith(f"{SCHEME}:"):
-        return None
-    try:
-        fields = json.loads(base64.urlsafe_b64decode(unquote(urlsplit(uri).query) + "=="))
-        return view_request(fields, fields.get("path", ""))
-    except (ValueError, AttributeError, KeyError, PiLspError):
-        return None
 
 
 def _write_in(folder: str, name: str, markdown: Markdown) -> str:

@@ -21,6 +21,7 @@ from pi_lsp.lsp.documents import Document, Text
 from pi_lsp.lsp.open_views import OpenView
 from pi_lsp.lsp.state import Server
 from pi_lsp.render.markdown import Hotspot
+from pi_lsp.store.cards import Card
 
 
 class Place(NamedTuple):
@@ -38,6 +39,10 @@ def path_of(server: Server, uri: str) -> str:
         return document.path
     path = to_fs_path(uri) if uri.startswith("file:") else None
     return path or mentions.path_named(server.store, uri)
+
+
+def card_at(server: Server, uri: str) -> Card:
+    return mentions.card_named(server.store, path_of(server, uri))
 
 
 def session_document(server: Server, uri: str) -> tuple[Session, Text] | None:

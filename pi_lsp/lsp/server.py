@@ -13,6 +13,7 @@ from pygls.uris import to_fs_path
 from pi_lsp.core.values import as_object
 from pi_lsp.lsp.features import (
     code_actions,
+    colours,
     commands,
     completion,
     diagnostics,
@@ -20,8 +21,10 @@ from pi_lsp.lsp.features import (
     hover,
     indexing,
     navigation,
+    pages,
     pickers,
     search,
+    session_list,
     symbols,
     views,
 )
@@ -29,8 +32,8 @@ from pi_lsp.lsp.state import Client, Refusal, Server
 from pi_lsp.store.store import Store
 
 _FEATURES = (
-    *(code_actions, commands, completion, diagnostics, hints, hover),
-    *(indexing, navigation, pickers, search, symbols, views),
+    *(code_actions, colours, commands, completion, diagnostics, hints, hover),
+    *(indexing, navigation, pages, pickers, search, session_list, symbols, views),
 )
 _ESCAPES = re.compile(rb"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)")
 
@@ -90,12 +93,16 @@ def _client(params: types.InitializeParams, encoding: object) -> Client:
         params.capabilities.text_document,
     )
     resolve = text.code_action.resolve_support if text and text.code_action else None
+    resolve_hint = text.inlay_hint.resolve_support if text and text.inlay_hint else None
+    options = as_object(params.initialization_options)
     return Client(
         encoding=str(getattr(encoding, "value", encoding)),
         virtual_documents=bool(workspace and workspace.text_document_content),
         progress=bool(window and window.work_done_progress),
         resolves_edits=bool(resolve and "edit" in resolve.properties),
-        own_prompts=as_object(params.initialization_options).get("ownPrompts") is True,
+        own_prompts=options.get("ownPrompts") is True,
+        hosts_pages=options.get("pages") is True,
+        resolves_tooltips=bool(resolve_hint and "tooltip" in resolve_hint.properties),
     )
 
 

@@ -40,6 +40,9 @@ class Client(NamedTuple):
     resolves_edits: bool = False
     own_prompts: bool = False
     """It tells the user about forks and copies references itself."""
+    hosts_pages: bool = False
+    """It shows the reader and the other views as HTML. Only the VS Code extension does."""
+    resolves_tooltips: bool = False
 
 
 class _Protocol(LanguageServerProtocol):
@@ -114,7 +117,7 @@ class Server(LanguageServer):
     def handler(self, method: str, options: object = None) -> Callable[[Handler], Handler]:
         def register(function: Handler) -> Handler:
             async def answer(params: Any) -> Any:
-                result = await _answering(function(params))
+                result = await _answering(self.client, function(params))
                 if self.store.is_worth_remembering:
                     self.spawn(asyncio.to_thread(self.store.remember))
                 return result
@@ -134,7 +137,7 @@ class Server(LanguageServer):
                 return await function(arguments[0])
 
             async def answer(*arguments: Any) -> Any:
-                return await _answering(checked(arguments))
+                return await _answering(self.client, checked(arguments))
 
             self.command(name)(answer)
             return function
@@ -176,13 +179,15 @@ async def stoppable(work: Callable[[threading.Event], Result]) -> Result:
         stop.set()
 
 
-async def _answering(work: Awaitable[Result]) -> Result:
+async def _answering(client: Client, work: Awaitable[Result]) -> Result:
     try:
         return await work
     except PiLspError as error:
-        data = (
-            {"waivable": error.waivable, "safeEntry": error.safe_entry} if isinstance(error, ForkRefusedError) else None
-        )
+        data = None
+        if isinstance(error, ForkRefusedError):
+            data = {"waivable": error.waivable, "safeEntry": error.safe_entry}
+            if client.hosts_pages:
+                data["safeTitle"] = error.safe_title
         code = types.ErrorCodes.InvalidParams if isinstance(error, UsageError) else types.LSPErrorCodes.RequestFailed
         raise Refusal(notification_text(f"{error.cause} {error.next_step}"), code.value, data) from None
 

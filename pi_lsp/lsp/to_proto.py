@@ -1,23 +1,24 @@
 """Our values as the protocol's."""
 
+import json
 from pathlib import Path
+from urllib.parse import quote
 
 from lsprotocol import types
 from pygls.uris import from_fs_path
 
-from pi_lsp.actions.editor.menu import Choice
 from pi_lsp.actions.editor.pickers import Row
-from pi_lsp.actions.editor.view_requests import ViewRequest
+from pi_lsp.actions.editor.view_requests import READER, TRANSCRIPTS, ViewRequest
 from pi_lsp.core.paths import file_stem
 from pi_lsp.core.reference import EntryRef
 from pi_lsp.core.values import Json
 from pi_lsp.errors import PiLspError
+from pi_lsp.lsp.addresses import PAGE_NAME, virtual_uri
 from pi_lsp.lsp.documents import units
-from pi_lsp.lsp.open_views import virtual_uri
 from pi_lsp.lsp.state import Server
 from pi_lsp.render.markdown import Markdown
 from pi_lsp.store.walk import stamp_of
-from pi_lsp.views.document import Document
+from pi_lsp.views.document import Choice, Document
 from pi_lsp.views.words import file_safe, short_id
 
 SYNC_LIMIT = 50 << 20
@@ -44,15 +45,34 @@ def span(server: Server, number: int, line: str, start: int, end: int) -> types.
     return types.Range(first, last)
 
 
-def command(choice: Choice, path: str) -> types.Command:
-    return types.Command(
-        choice.title, f"pi-lsp.{choice.command}", arguments=[{"uri": file_uri(path), **choice.arguments}]
-    )
+def record_markup(server: Server, document: Document, record: EntryRef, line: int) -> types.MarkupContent:
+    """With a link to all of it: in the reader, or else on the line of its result."""
+    if server.client.hosts_pages:
+        given = json.dumps([{"uri": file_uri(record.path), "entry": record.address}])
+        link = f"[Read all of it](command:pi-lsp.page?{quote(given, safe='')})"
+    else:
+        link = f"[The whole result is on line {line}](<{file_uri(record.path)}#L{line}>)"
+    return types.MarkupContent(types.MarkupKind.Markdown, f"{Markdown(document).text}\n{link}\n")
+
+
+def command(server: Server, choice: Choice, path: str) -> types.Command:
+    is_a_page = server.client.hosts_pages and choice.command == "view" and choice.arguments["view"] not in TRANSCRIPTS
+    name = "page" if is_a_page else choice.command
+    arguments = [{"uri": file_uri(path), **choice.arguments}]
+    return types.Command(choice.text, f"pi-lsp.{name}", tooltip=choice.hint or None, arguments=arguments)
 
 
 def picker_item(row: Row) -> Json:
     entry = {"entry": row.target.address} if row.target.address else {}
     return {"label": row.label, "detail": row.detail, **entry, "uri": file_uri(row.target.path)}
+
+
+def reading_place(server: Server, target: EntryRef, line: int | None = None, words: str = "") -> types.Location:
+    """In the reader, where there is one."""
+    if not server.client.hosts_pages:
+        return location(server, target, line)
+    wish = {"entry": target.address, "words": words}
+    return types.Location(virtual_uri(ViewRequest(READER, target.path), PAGE_NAME, wish=wish), line_start(0))
 
 
 def location(server: Server, target: EntryRef, line: int | None = None) -> types.Location:

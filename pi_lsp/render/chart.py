@@ -1,8 +1,9 @@
-"""A small bar chart in text."""
+"""A small bar chart in text, and how many bars share few columns."""
 
+from collections.abc import Sequence
 from math import ceil
 
-from pi_lsp.views.document import Chart
+from pi_lsp.views.document import Bar, Chart
 
 _BARS = " ▁▂▃▄▅▆▇█"
 _STEPS = len(_BARS) - 1
@@ -10,18 +11,30 @@ _HEIGHT, _WIDTH = 4, 72
 
 
 def draw(chart: Chart) -> str:
-    per_column = ceil(len(chart.values) / _WIDTH)
-    columns = [chart.values[at : at + per_column] for at in range(0, len(chart.values), per_column)]
-    heights = [max(value or 0 for value in column) for column in columns]
-    peak = max(1, *heights)
+    columns = columns_of(chart, _WIDTH)
+    heights = [tallest(column).value or 0 for column in columns]
+    peak = max(heights) or 1
     levels = [ceil(height * _HEIGHT * _STEPS / peak) for height in heights]
-    labels = {_HEIGHT - 1: f"{peak:,}", 0: "0"}
-    margin = len(f"{peak:,}")
+    labels = {_HEIGHT - 1: chart.scale.format(peak), 0: "0"}
+    margin = len(chart.scale.format(peak))
     rows = []
     for row in reversed(range(_HEIGHT)):
         bars = "".join(_BARS[max(0, min(_STEPS, level - row * _STEPS))] for level in levels)
         rows.append(f"{labels.get(row, ''):>{margin}} │{bars}")
-    if None in chart.values:
-        marks = "".join("^" if None in column else " " for column in columns)
+    if has_break(chart.bars):
+        marks = "".join("^" if has_break(column) else " " for column in columns)
         rows.append(f"{'':>{margin}}  {marks.rstrip()} {chart.break_name}")
     return "\n".join(row.rstrip() for row in rows)
+
+
+def columns_of(chart: Chart, most: int) -> list[Sequence[Bar]]:
+    per_column = ceil(len(chart.bars) / most)
+    return [chart.bars[at : at + per_column] for at in range(0, len(chart.bars), per_column)]
+
+
+def tallest(bars: Sequence[Bar]) -> Bar:
+    return max(bars, key=lambda bar: bar.value or 0)
+
+
+def has_break(bars: Sequence[Bar]) -> bool:
+    return any(bar.value is None for bar in bars)

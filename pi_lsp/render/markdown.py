@@ -7,10 +7,9 @@ from typing import NamedTuple
 from pi_lsp.core.reference import EntryRef
 from pi_lsp.render import escape
 from pi_lsp.render.chart import draw
-from pi_lsp.render.plain import call_line, padded, plain, width
+from pi_lsp.render.plain import figure_columns, padded, plain, simplified, width
 from pi_lsp.views.document import (
     Block,
-    CallBlock,
     Chart,
     Code,
     Diff,
@@ -67,7 +66,7 @@ class Markdown:
         return "\n".join(self.lines) + "\n"
 
     def _add_all(self, blocks: Iterable[Block], level: int) -> None:
-        for block in blocks:
+        for block in simplified(blocks):
             match block:
                 case Section():
                     self._add_heading(f"{block.title} {block.gist}".strip(), level, block.target)
@@ -85,8 +84,6 @@ class Markdown:
                     self._add_text(block)
                 case Table():
                     self._add_table(block)
-                case CallBlock():
-                    self._add_all([call_line(block), *block.blocks], level)
                 case MessageBlock():
                     for statement in block.statements:
                         self._add_statement(block, statement)
@@ -100,7 +97,8 @@ class Markdown:
         self.anchors.append(Anchor(len(self.lines), target, title, level))
 
     def _hotspot(self, start: int, text: str, link: Link) -> None:
-        self.hotspots.append(Hotspot(len(self.lines), start, start + len(text), link.target))
+        if link.target:
+            self.hotspots.append(Hotspot(len(self.lines), start, start + len(text), link.target))
 
     def _add_heading(self, title: str, level: int, target: EntryRef | None) -> None:
         self._start_block()
@@ -149,24 +147,30 @@ class Markdown:
         rows = [table.header, *table.rows]
         cells = [[escape.last_literal(plain(cell)) for cell in row] for row in rows]
         widths = [max(_NARROWEST_COLUMN, *map(width, column)) for column in zip(*cells, strict=True)]
-        widths[-1] = _NARROWEST_COLUMN  # the last column holds the long text, and padding it would wrap every line
+        figures = figure_columns(table)
+        if not figures[-1]:
+            widths[-1] = _NARROWEST_COLUMN  # the last column holds the long text, and padding it would wrap every line
         for number, row in enumerate(rows):
             targets = (span.target for span in row if isinstance(span, Link) and isinstance(span.target, EntryRef))
             self._anchor(next(targets, None))
             text = "|"
-            for span, cell, columns in zip(row, cells[number], widths, strict=True):
+            for span, cell, columns, is_figure in zip(row, cells[number], widths, figures, strict=True):
                 if isinstance(span, Link):
                     self._hotspot(len(text) + 1, cell, span)
-                text += f" {padded(cell, columns)} |"
+                text += f" {padded(cell, columns, is_figure)} |"
             self.lines.append(text)
             if number == 0:
-                self.lines.append("|" + "".join(f" {'-' * columns} |" for columns in widths))
+                self.lines.append("|" + "".join(map(_rule, widths, figures)))
+
+
+def _rule(columns: int, is_figure: bool) -> str:
+    return f" {'-' * (columns - 1)}: |" if is_figure else f" {'-' * columns} |"
 
 
 def _with_strings_joined(spans: Iterable[Span]) -> list[Span]:
     """Adjacent strings are escaped as one, so that they cannot add up to syntax."""
     joined: list[Span] = []
-    for is_string, run in groupby(spans, key=lambda span: isinstance(span, str)):
+    for is_string, run in groupby(spans, key=lambda span: not isinstance(span, Mono | Strong | Speech | Link)):
         adjacent = list(run)
         joined += ["".join(map(plain, adjacent))] if is_string else adjacent
     return joined
@@ -177,4 +181,4 @@ def _span(span: Span) -> str:
         return escape.code(span.text)
     if isinstance(span, Speech):
         return escape.inline(plain(span))
-    return f"**{escape.literal(span.text.strip())}**" if isinstance(span, Strong) else escape.literal(span)
+    return f"**{escape.literal(span.text.strip())}**" if isinstance(span, Strong) else escape.literal(plain(span))

@@ -1,8 +1,34 @@
-"""What all renderers share: a piece of a document as text, cut to its limit, and a call's first line."""
+"""What all renderers share: a piece of a document as text, cut to its limit, and rich blocks as simple ones."""
+
+from collections.abc import Iterable, Iterator
 
 from pi_lsp.core.escapes import visible
-from pi_lsp.views.document import CallBlock, Code, Diff, Line, Prose, Span, Speech, Strong, line
-from pi_lsp.views.words import cut, one_line
+from pi_lsp.views.document import (
+    Block,
+    Box,
+    CallBlock,
+    Code,
+    Diff,
+    Figure,
+    Fold,
+    Headlines,
+    Item,
+    Line,
+    Output,
+    Picture,
+    Prose,
+    Role,
+    SideBySide,
+    Span,
+    Speech,
+    Strong,
+    Table,
+    TextBlock,
+    line,
+)
+from pi_lsp.views.words import cut, gist, joined, one_line
+
+OUTCOME_CHARS = 160
 
 
 def plain(piece: Span | Prose | Code | Diff) -> str:
@@ -13,10 +39,38 @@ def plain(piece: Span | Prose | Code | Diff) -> str:
     return cut(piece.text, piece.limit if isinstance(piece, Prose | Code | Diff) else None)
 
 
+def simplified(blocks: Iterable[Block]) -> Iterator[TextBlock]:
+    """For where nothing can be folded, pressed or set side by side."""
+    for block in blocks:
+        match block:
+            case CallBlock():
+                yield from simplified([call_line(block), *block.blocks])
+            case Fold():
+                yield from simplified([Line(block.spans, block.target), *block.blocks])
+            case Box():
+                yield from simplified(() if block.role is Role.BUTTONS else block.blocks)
+            case SideBySide():
+                yield from simplified([*block.left, *block.right])
+            case Headlines():
+                yield line(joined(*(f"{value} {caption}" for value, caption in block.figures)))
+            case Output():
+                yield Code(block.text)
+            case Picture():
+                yield line("[image]")
+            case Item() if block.outcome:
+                yield Item([*block.spans, f" → {gist(block.outcome, OUTCOME_CHARS)}"], block.target, block.depth)
+            case _:
+                yield block
+
+
 def call_line(call: CallBlock) -> Line:
     if call.summary == "":
         return line(Strong(call.tool), f" → {call.outcome}")
     return line(Strong(call.tool), " ", call.summary, f" → {call.outcome}")
+
+
+def figure_columns(table: Table) -> list[bool]:
+    return [isinstance(cell, Figure) for cell in (table.rows[0] if table.rows else table.header)]
 
 
 def width(text: str) -> int:
@@ -28,5 +82,6 @@ def width(text: str) -> int:
     return max(0, wcswidth(text))
 
 
-def padded(text: str, columns: int) -> str:
-    return text + " " * (columns - width(text))
+def padded(text: str, columns: int, is_figure: bool) -> str:
+    spaces = " " * (columns - width(text))
+    return spaces + text if is_figure else text + spaces

@@ -108,7 +108,9 @@ class Redactor:
         if isinstance(value, str):
             return self.mask(value)
         if isinstance(value, Image):
-            return value._replace(base64="")  # it cannot be examined, and no export shows it
+            return value._replace(base64="")  # it cannot be examined
+        if callable(value):
+            return lambda: self._masked_copy(value())
         if isinstance(value, dict):
             return {key: self._masked_field(key, item) for key, item in value.items()}
         if hasattr(value, "_make"):

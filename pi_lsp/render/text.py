@@ -3,10 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from pi_lsp.render.chart import draw
-from pi_lsp.render.plain import call_line, padded, plain, width
+from pi_lsp.render.plain import figure_columns, padded, plain, simplified, width
 from pi_lsp.views.document import (
     Block,
-    CallBlock,
     Chart,
     Code,
     Diff,
@@ -41,7 +40,7 @@ def to_text(document: Document, paint: Paint = no_colour) -> str:
 
 
 def _lines(blocks: Iterable[Block], paint: Paint) -> Iterator[str]:
-    for block in blocks:
+    for block in simplified(blocks):
         match block:
             case Section():
                 yield "\n" + paint(one_line(block.title), "strong")
@@ -58,8 +57,6 @@ def _lines(blocks: Iterable[Block], paint: Paint) -> Iterator[str]:
                 yield from _table(block, paint)
             case Chart():
                 yield draw(block)
-            case CallBlock():
-                yield from _lines([call_line(block), *block.blocks], paint)
             case MessageBlock():
                 yield from _message(block, paint)
 
@@ -80,8 +77,7 @@ def _message(message: MessageBlock, paint: Paint) -> Iterator[str]:
 
 def _table(table: Table, paint: Paint) -> Iterator[str]:
     rows = [[one_line(plain(cell)) for cell in row] for row in (table.header, *table.rows)]
-    *leading, _ = zip(*rows, strict=True)
-    widths = [max(map(width, column)) for column in leading]
+    widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
     for number, row in enumerate(rows):
-        text = "  ".join([*map(padded, row, widths), row[-1]])
+        text = "  ".join(map(padded, row, widths, figure_columns(table)))
         yield paint(text.rstrip(), "" if number else "faint")

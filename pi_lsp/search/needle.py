@@ -60,6 +60,12 @@ class Needle:
         return Span(start, end) if len(folded) == len(text) else Span(_unfolded(text, start), _unfolded(text, end))
 
 
+def typed_query(text: str) -> tuple[str, Mode]:
+    """As a search box takes it: /a regex/, or words and "phrases"."""
+    is_between_slashes = len(text) > 2 and text.startswith("/") and text.endswith("/")
+    return (text[1:-1], Mode.REGEX) if is_between_slashes else (text, Mode.WORDS)
+
+
 def is_regex(pattern: str) -> bool:
     """Whether it is valid, and says more as a regex than as plain text."""
     try:

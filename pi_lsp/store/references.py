@@ -16,7 +16,7 @@ from pi_lsp.store.roots import MAIN
 LAST = "last"
 MAX_BATCH = 10
 """How many sessions one request may name."""
-HASH = r"(?<![A-Za-z0-9_&/#\\])(?<!\]\()#"
+HASH = r"(?<![A-Za-z0-9_&/#\\])(?<!\]\()(?<!\]: )#"
 """A `#` that is no part of a word, an entity, an address or a link to a heading."""
 
 _CANDIDATES_SHOWN = 20

@@ -1,6 +1,7 @@
 """The folders that hold sessions, by priority."""
 
 import os
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -61,15 +62,26 @@ def _usual_roots(extra: Iterable[str], project: str) -> list[Root]:
     ]
 
 
+def folder_pi_writes_to(cwd: str) -> str:
+    """When it is started in that folder."""
+    agent = agent_dir()
+    name = re.sub(r"[/\\:]", "-", re.sub(r"^[/\\]", "", os.path.realpath(cwd)))
+    return _configured_folder(agent, cwd) or os.path.join(agent, "sessions", f"--{name}--")
+
+
 def _live_folder(agent: str, project: str) -> str:
+    folder = _configured_folder(agent, project)
+    parent, name = os.path.split(folder)
+    return parent if name.startswith("--") and name.endswith("--") else folder
+
+
+def _configured_folder(agent: str, project: str) -> str:
     settings = (os.path.join(project, ".pi", "settings.json"), os.path.join(agent, "settings.json"))
     configured = (session_dir_in(path) for path in settings)
     folder = os.environ.get("PI_CODING_AGENT_SESSION_DIR") or next(filter(None, configured), "")
     if not folder or "\0" in folder:
         return ""
-    folder = os.path.normpath(os.path.join(project, os.path.expanduser(folder)))
-    parent, name = os.path.split(folder)
-    return parent if name.startswith("--") and name.endswith("--") else folder
+    return os.path.normpath(os.path.join(project, os.path.expanduser(folder)))
 
 
 def taiji_data_dir() -> str:

@@ -4,14 +4,33 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from pi_lsp.core.context import Context
+from pi_lsp.core.context import Context, next_reply
 from pi_lsp.core.entry import Entry, Kind
 from pi_lsp.core.message import Message, ShellRun, SystemPrompt
 from pi_lsp.core.session import Session
 from pi_lsp.core.turns import range_name
 from pi_lsp.core.values import encode
 from pi_lsp.views import words
-from pi_lsp.views.document import Block, Code, Document, Item, Section, Span, Table, item, line, link_to
+from pi_lsp.views.document import (
+    Block,
+    Code,
+    Document,
+    Faint,
+    Figure,
+    Fold,
+    Headline,
+    Headlines,
+    Item,
+    Link,
+    Role,
+    Section,
+    Span,
+    Table,
+    item,
+    later,
+    line,
+    link_to,
+)
 from pi_lsp.views.labels import kind_name, main_text, with_images
 from pi_lsp.views.markers import system_text
 from pi_lsp.views.outline import CHARS_PER_TOKEN
@@ -26,6 +45,14 @@ class ContextItem(NamedTuple):
     replaced: bool
 
 
+class Recorded(NamedTuple):
+    """A provider's own count of the context."""
+
+    reply: Entry
+    tokens: int
+    is_next: bool
+
+
 def context_items(session: Session, context: Context) -> list[ContextItem]:
     items = []
     for entry in context.entries:
@@ -36,26 +63,63 @@ def context_items(session: Session, context: Context) -> list[ContextItem]:
     return items
 
 
+def estimated_tokens(items: list[ContextItem]) -> int:
+    return sum(len(one.text) for one in items) // CHARS_PER_TOKEN
+
+
+def recorded_count(session: Session, leaf: Entry, context: Context) -> Recorded | None:
+    """By the next reply. Where none follows, by the last one that is still in the context as it was then."""
+    if (reply := next_reply(session, leaf)) and (usage := session.message(reply).usage):
+        return Recorded(reply, usage.context, is_next=True)
+    for entry in reversed(context.entries):
+        if context.last_change and entry.index < context.last_change.index:
+            break
+        if entry.kind is Kind.ASSISTANT and (usage := session.message(entry).usage) and usage.context:
+            return Recorded(entry, usage.tokens, is_next=False)
+    return None
+
+
 def context_document(
     session: Session, leaf: Entry, context: Context, items: list[ContextItem], in_full: int
 ) -> Document:
     """The newest `in_full` items come with their whole text, the others as one line."""
     total = sum(len(one.text) for one in items)
-    size = f"{total:,} characters, about {total // CHARS_PER_TOKEN:,} tokens without images"
-    blocks: list[Block] = [line(f"{words.count(len(items), 'item')} · {size}")]
+    blocks = list(_sizes(session, items, total, recorded_count(session, leaf, context)))
     if total:
         blocks.append(Section("Largest", [_largest(session, items, total)]))
     if context.dropped:
         blocks.append(Section("Dropped", list(_dropped(session, context))))
     blocks.append(Section("Given, in order", list(_in_order(session, items, in_full))))
-    ref = session.ref(leaf)
-    return Document(blocks, f"Context at {ref.address} ({session.turn_name(leaf)}) of {session.id}", ref)
+    ref, turn = session.ref(leaf), session.turn_name(leaf)
+    return Document(blocks, f"Context at {ref.address} ({turn}) of {session.id}", ref, f"Context at {turn}")
+
+
+def _sizes(session: Session, items: list[ContextItem], characters: int, recorded: Recorded | None) -> Iterator[Block]:
+    figures = [
+        Headline(f"{estimated_tokens(items):,}", "tokens estimated"),
+        Headline(f"{characters:,}", "characters"),
+        Headline(f"{len(items):,}", "item" if len(items) == 1 else "items"),
+    ]
+    estimate = f"The estimate is the characters below divided by {CHARS_PER_TOKEN}, without images."
+    if recorded is None:
+        yield from (Headlines(figures), line(f"No reply recorded a count for this context. {estimate}"))
+        return
+    which = "next" if recorded.is_next else "last"
+    yield Headlines([Headline(f"{recorded.tokens:,}", f"tokens recorded by the {which} reply"), *figures])
+    place = Link(f"{session.turn_name(recorded.reply)}, line {recorded.reply.line}", session.ref(recorded.reply))
+    covers = "all that was sent for" if recorded.is_next else "the input and the output of"
+    beyond = "with the system prompt and the tools, which a file may not hold"
+    yield line(f"The provider's count is of {covers} the reply at ", place, f", {beyond}. {estimate}")
 
 
 def _largest(session: Session, items: list[ContextItem], total: int) -> Table:
+    largest = sorted(items, key=lambda one: -len(one.text))[:_LARGEST_SHOWN]
     rows: list[list[Span]] = []
-    for entry, kind, text, _ in sorted(items, key=lambda one: -len(one.text))[:_LARGEST_SHOWN]:
-        size, share = words.chars(len(text)), f"{len(text) / total:.0%}"
+    for entry, kind, text, _ in largest:
+        size, share = (
+            Figure(words.chars(len(text))),
+            Figure(f"{len(text) / total:.0%}", len(text) / len(largest[0].text)),
+        )
         rows.append([link_to(session.ref(entry)), session.turn_name(entry), kind, size, share, words.gist(text, 36)])
     return Table(("entry", "turn", "kind", "size", "share", "start"), rows)
 
@@ -81,8 +145,8 @@ def _in_order(session: Session, items: list[ContextItem], in_full: int) -> Itera
             entry.dropped and f"{entry.status}: never sent to a provider",
         )
         if position >= len(items) - in_full:
-            yield line(link_to(ref), f" {facts}", target=ref)
-            yield Code(text)
+            spans: list[Span] = [link_to(ref), f" {facts} ", Faint(words.gist(text, 60))]
+            yield Fold(Role.PLAIN, str(entry.index), spans, later(Code(text)), target=ref)
         else:
             yield item(link_to(ref), f" {words.joined(facts, words.gist(text, 60))}", target=ref)
 

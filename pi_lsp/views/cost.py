@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import date, timedelta
 from typing import NamedTuple
 
 from pi_lsp.core.entry import Entry, Kind
@@ -12,7 +13,7 @@ from pi_lsp.core.turns import Turn
 from pi_lsp.core.usage import SPENDING_KINDS, Usage, total
 from pi_lsp.family.spending import Spend
 from pi_lsp.views import words
-from pi_lsp.views.document import Block, Chart, Document, Line, Link, Section, Table, line
+from pi_lsp.views.document import Bar, Block, Chart, Document, Figure, Headline, Headlines, Link, Section, Table, line
 from pi_lsp.views.labels import turn_gist
 
 Groups = dict[str, Usage]
@@ -20,6 +21,7 @@ Groups = dict[str, Usage]
 _NO_MODEL = "(tools and summaries)"
 _UNKNOWN = "(unknown)"
 _TOOLS_SHOWN = 5
+_DOLLARS = "${:,.2f}"
 
 
 class ToolUse(NamedTuple):
@@ -30,13 +32,20 @@ class ToolUse(NamedTuple):
     longest: float = 0.0
 
 
+class ContextSize(NamedTuple):
+    """At a reply of the active branch."""
+
+    entry: Entry
+    tokens: int | None
+    """None at a compaction."""
+
+
 class SessionCost(NamedTuple):
     by_turn: list[tuple[Turn, Usage]]
     by_model: Groups
     tools: list[ToolUse]
     """The slowest first."""
-    context_sizes: list[int | None]
-    """At each reply of the active branch; None is a compaction."""
+    context_sizes: list[ContextSize]
 
 
 class StoreCost(NamedTuple):
@@ -74,23 +83,28 @@ def store_cost(spends: Iterable[Spend]) -> StoreCost:
 
 
 def session_cost_blocks(session: Session, cost: SessionCost) -> Iterator[Block]:
-    if any(cost.context_sizes):
-        yield Section("Context size at each reply, in tokens", [Chart(cost.context_sizes, "compaction")])
+    spent = [(turn, usage) for turn, usage in cost.by_turn if usage.tokens or usage.cost]
+    if any(usage.cost for _, usage in spent) and len(spent) > 1:
+        bars = [Bar(usage.cost, f"{turn.name} · {words.cost(usage)}", session.ref(turn.first)) for turn, usage in spent]
+        yield _charted(Chart(bars, "Cost of each turn", scale=_DOLLARS, ends=(spent[0][0].name, spent[-1][0].name)))
+    if any(size.tokens for size in cost.context_sizes):
+        yield _charted(_context_chart(session, cost.context_sizes))
+    if spent:
+        spent.sort(key=lambda pair: _by_price(pair[1]))
+        rows = [
+            (Link(turn.name, session.ref(turn.first)), *_amounts(usage, spent[0][1]), turn_gist(session, turn, 70))
+            for turn, usage in spent
+        ]
+        yield Section("Turns, the dearest first", [Table(("turn", "cost", "tokens", "prompt"), rows)])
     yield from _by("model", _dearest_first(cost.by_model))
     yield from _tool_sections(cost.tools)
-    rows = [
-        (Link(turn.name, session.ref(turn.first)), f"{usage.tokens:,}", words.cost(usage), turn_gist(session, turn, 50))
-        for turn, usage in cost.by_turn
-        if usage.tokens or usage.cost
-    ]
-    if rows:
-        yield Section("By turn", [Table(("turn", "tokens", "cost", "prompt"), rows)])
 
 
 def store_cost_document(session_count: int, cost: StoreCost) -> Document:
     blocks: list[Block] = [
-        total_line(total(cost.by_day.values())),
+        totals(total(cost.by_day.values())),
         line("What forks copied is counted once."),
+        *_days_chart(cost.by_day),
         *_by("project", _dearest_first(cost.by_project)),
         *_by("model", _dearest_first(cost.by_model)),
         *_by("day", cost.by_day),
@@ -98,17 +112,41 @@ def store_cost_document(session_count: int, cost: StoreCost) -> Document:
     return Document(blocks, f"Cost of {words.count(session_count, 'session')}")
 
 
-def total_line(usage: Usage) -> Line:
-    cache = f"{usage.cache_read:,} cache read, {usage.cache_write:,} cache write"
-    return line(f"{words.cost(usage)} · {usage.tokens:,} tokens ({usage.input:,} in, {usage.output:,} out, {cache})")
+def totals(usage: Usage) -> Headlines:
+    counts = {"tokens": usage.tokens, "in": usage.input, "out": usage.output}
+    counts |= {"cache read": usage.cache_read, "cache write": usage.cache_write}
+    return Headlines([Headline(words.cost(usage), "in all"), *(Headline(f"{n:,}", what) for what, n in counts.items())])
 
 
-def _context_sizes(entries: Iterable[Entry], spent: dict[Entry, Usage]) -> Iterator[int | None]:
+def _charted(chart: Chart) -> Section:
+    return Section(chart.name, [chart])
+
+
+def _context_chart(session: Session, sizes: Sequence[ContextSize]) -> Chart:
+    bars = []
+    for entry, tokens in sizes:
+        label = words.joined(session.turn_name(entry), "compaction" if tokens is None else f"{tokens:,} tokens")
+        bars.append(Bar(tokens, label, session.ref(entry)))
+    ends = session.turn_name(sizes[0].entry), session.turn_name(sizes[-1].entry)
+    return Chart(bars, "Context size at each reply, in tokens", "compaction", ends=ends)
+
+
+def _days_chart(by_day: Groups) -> Iterator[Section]:
+    """Of at most a year, with the idle days."""
+    days = [date.fromisoformat(day) for day, usage in by_day.items() if day != _UNKNOWN and usage.cost]
+    if len(days) > 1:
+        names = [str(days[0] - timedelta(back)) for back in reversed(range(min(366, (days[0] - days[-1]).days + 1)))]
+        spent = (by_day.get(name, Usage()) for name in names)
+        bars = [Bar(usage.cost, f"{name} · {words.cost(usage)}") for name, usage in zip(names, spent, strict=True)]
+        yield _charted(Chart(bars, "Cost of each day", scale=_DOLLARS, ends=(names[0], names[-1])))
+
+
+def _context_sizes(entries: Iterable[Entry], spent: dict[Entry, Usage]) -> Iterator[ContextSize]:
     for entry in entries:
         if entry.kind is Kind.COMPACTION:
-            yield None
+            yield ContextSize(entry, None)
         elif entry.kind is Kind.ASSISTANT and entry in spent and spent[entry].context > 0:
-            yield spent[entry].context
+            yield ContextSize(entry, spent[entry].context)
 
 
 def _tool_uses(session: Session, entries: Iterable[Entry]) -> list[ToolUse]:
@@ -126,21 +164,38 @@ def _tool_uses(session: Session, entries: Iterable[Entry]) -> list[ToolUse]:
 
 def _tool_sections(uses: list[ToolUse]) -> Iterator[Section]:
     if uses:
-        slowest = uses[:_TOOLS_SHOWN]
         times = [
-            (use.tool, str(use.calls), words.duration(use.seconds), words.duration(use.longest)) for use in slowest
+            (
+                use.tool,
+                Figure(f"{use.calls:,}"),
+                Figure(words.duration(use.seconds), use.seconds / (uses[0].seconds or 1)),
+                Figure(words.duration(use.longest)),
+            )
+            for use in uses[:_TOOLS_SHOWN]
         ]
         yield Section("Slowest tools", [Table(("tool", "calls", "in all", "longest"), times)])
     if failing := sorted((use for use in uses if use.failures), key=lambda use: -use.failures):
-        counts = [(use.tool, f"{use.failures} of {use.calls}") for use in failing[:_TOOLS_SHOWN]]
-        yield Section("Most often failing", [Table(("tool", "failures"), counts)])
+        counts = [(use.tool, Figure(f"{use.failures:,}"), Figure(f"{use.calls:,}")) for use in failing[:_TOOLS_SHOWN]]
+        yield Section("Most often failing", [Table(("tool", "failures", "calls"), counts)])
+
+
+def _by_price(usage: Usage) -> tuple[float, int]:
+    return -usage.cost, -usage.tokens
 
 
 def _dearest_first(groups: Groups) -> Groups:
-    return {name: groups[name] for name in sorted(groups, key=lambda name: (-groups[name].cost, -groups[name].tokens))}
+    return {name: groups[name] for name in sorted(groups, key=lambda name: _by_price(groups[name]))}
+
+
+def _amounts(usage: Usage, dearest: Usage) -> tuple[Figure, Figure]:
+    """A column's prices all have as many decimals as its dearest needs, so that their points line up."""
+    price = f"${usage.cost:,.{2 if dearest.cost >= 1 else 4}f}{'+' if usage.unpriced else ''}"
+    share = usage.cost / dearest.cost if dearest.cost else None
+    return Figure(price if usage.cost else words.cost(usage), share), Figure(f"{usage.tokens:,}")
 
 
 def _by(what: str, groups: Groups) -> Iterator[Section]:
     if groups:
-        rows = [(name, f"{usage.tokens:,}", words.cost(usage)) for name, usage in groups.items()]
-        yield Section(f"By {what}", [Table((what, "tokens", "cost"), rows)])
+        dearest = min(groups.values(), key=_by_price)
+        rows = [(name, *_amounts(usage, dearest)) for name, usage in groups.items()]
+        yield Section(f"By {what}", [Table((what, "cost", "tokens"), rows)])

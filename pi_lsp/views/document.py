@@ -1,9 +1,11 @@
 """A document: what a view says, before it has a format. Every string in it is plain text; renderers cut and escape."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from enum import StrEnum
 from typing import NamedTuple
 
 from pi_lsp.core.reference import EntryRef
+from pi_lsp.core.values import Json
 
 
 class OtherPart(NamedTuple):
@@ -15,6 +17,8 @@ class OtherPart(NamedTuple):
 
 class Mono(NamedTuple):
     text: str
+    is_a_path: bool = False
+    """Then its end is what must stay in sight."""
 
 
 class Strong(NamedTuple):
@@ -30,10 +34,63 @@ class Speech(NamedTuple):
 
 class Link(NamedTuple):
     text: str
-    target: EntryRef | OtherPart
+    target: EntryRef | OtherPart | None
+    """None if it is gone."""
+    label: str = ""
+    """For a page, which keeps a text that is an id for the hover."""
 
 
-Span = str | Mono | Strong | Speech | Link
+class TextOnly(NamedTuple):
+    """What a page says in another way, or keeps for a hover."""
+
+    text: str
+
+
+class Faint(NamedTuple):
+    text: str
+    hint: str = ""
+
+
+class Tone(StrEnum):
+    NEUTRAL = "neutral"
+    GOOD = "good"
+    BAD = "bad"
+
+
+class Badge(NamedTuple):
+    text: str
+    tone: Tone = Tone.NEUTRAL
+
+
+class Figure(NamedTuple):
+    """A number in a table, aligned with those above it."""
+
+    text: str
+    share: float | None = None
+    """Of the column's largest, to be drawn as a bar."""
+
+
+class Choice(NamedTuple):
+    """Something to press, which runs one of the server's commands on the document's session."""
+
+    text: str
+    command: str
+    arguments: Json
+    hint: str = ""
+    is_fact: bool = False
+    """Its text says something by itself, so it stays where nothing can be pressed."""
+
+
+class Jump(NamedTuple):
+    """To a place on the same page."""
+
+    text: str
+    entry: int
+    """Its index in the session."""
+    hint: str = ""
+
+
+Span = str | Mono | Strong | Speech | Link | TextOnly | Faint | Badge | Figure | Choice | Jump
 
 
 class Line(NamedTuple):
@@ -48,6 +105,8 @@ class Item(NamedTuple):
     spans: Sequence[Span]
     target: EntryRef | None = None
     depth: int = 0
+    outcome: str = ""
+    """Prose, of which a line shows only the start."""
 
 
 class Prose(NamedTuple):
@@ -61,6 +120,17 @@ class Code(NamedTuple):
     limit: int | None = None
 
 
+class Output(NamedTuple):
+    """What a program printed, with its colour codes."""
+
+    text: str
+
+
+class Picture(NamedTuple):
+    media_type: str
+    base64: str
+
+
 class Diff(NamedTuple):
     text: str
     limit: int | None = None
@@ -71,11 +141,90 @@ class Table(NamedTuple):
     rows: Sequence[Sequence[Span]]
 
 
-class Chart(NamedTuple):
-    """Bars in a row. None is a break between them."""
+class Bar(NamedTuple):
+    value: float | None
+    """None is a break between the bars."""
+    label: str = ""
+    leads_to: EntryRef | int | None = None
+    """A number is an entry on the same page."""
+    failed: bool = False
 
-    values: Sequence[int | None]
-    break_name: str
+
+class Chart(NamedTuple):
+    bars: Sequence[Bar]
+    name: str
+    break_name: str = ""
+    scale: str = "{:,.0f}"
+    floor: str = "0"
+    ends: tuple[str, str] = ("", "")
+    """What the first and the last bar stand for."""
+
+
+class Headline(NamedTuple):
+    value: str
+    caption: str
+
+
+class Headlines(NamedTuple):
+    """The few figures that a view is about."""
+
+    figures: Sequence[Headline]
+
+
+class Role(StrEnum):
+    """What a box or a fold is to the conversation. It decides its look, and at which level of detail it shows."""
+
+    PROMPT = "prompt"
+    REPLY = "reply"
+    ATTACHMENT = "attachment"
+    CALL = "call"
+    FAILED_CALL = "call failed"
+    RUN = "run"
+    SHELL = "shell"
+    ERROR = "notice failed"
+    NOTICE = "notice"
+    ASIDE = "aside"
+    SUMMARY = "summary"
+    BRANCHES = "branches"
+    FOOTER = "footer"
+    DAY = "day"
+    BUTTONS = "buttons"
+    SHARED = "shared"
+    """By both sides of a comparison."""
+    LONG = "long"
+    """Shown cut off, until it is asked for."""
+    REST = "rest"
+    """Of a long text or list."""
+    PLAIN = "plain"
+
+
+class Box(NamedTuple):
+    role: Role
+    blocks: Sequence["Block"]
+    entries: tuple[int, ...] = ()
+    """The indexes of those that it shows."""
+
+
+class Fold(NamedTuple):
+    role: Role
+    key: str
+    """The same from one rendering to the next, so that it stays open."""
+    spans: Sequence[Span]
+    body: "Sequence[Block] | Callable[[], Sequence[Block]]"
+    """A function, if it is to be made only when someone looks."""
+    entries: tuple[int, ...] = ()
+    reason: str = ""
+    """Shown while it is folded, too."""
+    target: EntryRef | None = None
+
+    @property
+    def blocks(self) -> Sequence["Block"]:
+        return self.body() if callable(self.body) else self.body
+
+
+class SideBySide(NamedTuple):
+    left: Sequence["Block"]
+    right: Sequence["Block"]
 
 
 class CallBlock(NamedTuple):
@@ -111,13 +260,18 @@ class Section(NamedTuple):
     """Added to the title only where titles make an outline."""
 
 
-Block = Line | Item | Prose | Code | Diff | Table | Chart | CallBlock | MessageBlock | Section
+TextBlock = Line | Item | Prose | Code | Diff | Table | Chart | MessageBlock | Section
+RichBlock = CallBlock | Output | Picture | Headlines | Box | Fold | SideBySide
+"""Text and Markdown say these in simpler blocks."""
+Block = TextBlock | RichBlock
 
 
 class Document(NamedTuple):
     blocks: Sequence[Block]
     title: str = ""
     target: EntryRef | None = None
+    subject: str = ""
+    """The title without the session's id, for a page that names the session itself."""
 
 
 def line(*spans: Span, target: EntryRef | None = None) -> Line:
@@ -128,8 +282,17 @@ def item(*spans: Span, target: EntryRef | None = None, depth: int = 0) -> Item:
     return Item(spans, target, depth)
 
 
+def later(*blocks: Block) -> Callable[[], Sequence[Block]]:
+    """A fold's body that is rendered only when someone looks."""
+    return lambda: blocks
+
+
+def buttons(*choices: Choice) -> Box:
+    return Box(Role.BUTTONS, [Line(choices)])
+
+
 def link_to(ref: EntryRef) -> Link:
-    return Link(ref.address, ref)
+    return Link(ref.address, ref, "Read")
 
 
 def messages_in(blocks: Sequence[Block]) -> Iterator[MessageBlock]:

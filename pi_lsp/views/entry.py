@@ -116,9 +116,10 @@ class _EntryView:
         shows_command = bool(call.command and self._limit)
         if shows_command:
             blocks.append(Code(call.command, "sh", self._limit))
-        if not self._limit:
-            blocks.append(Code(encode(call.arguments, 2), "json"))
-        if result and made.status is Status.ERROR:
+        says_it_all = blocks and (not shows_command or len(call.arguments) == 1)
+        if not self._limit or (call.arguments and not says_it_all):
+            blocks.append(Code(encode(call.arguments, 2), "json", self._share(3)))
+        if result and result.text.strip() and (self._limit or made.status is Status.ERROR):
             blocks.append(Code(result.text, limit=self._share(3)))
         return CallBlock(call.name, "" if shows_command else summary, self._outcome(made), blocks)
 

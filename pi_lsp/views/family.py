@@ -1,14 +1,32 @@
 """Relatives and workflow runs, each session a link."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 from pi_lsp.core.delegation import SubagentNote
 from pi_lsp.core.reference import EntryRef
 from pi_lsp.core.workflow import Budget, Run, Step
+from pi_lsp.errors import PiLspError
 from pi_lsp.family.titles import card_title
 from pi_lsp.family.tree import Family, Member
 from pi_lsp.views import words
-from pi_lsp.views.document import Block, Item, Link, Mono, Section, Span, Strong, item, line
+from pi_lsp.views.document import (
+    Badge,
+    Block,
+    Faint,
+    Item,
+    Link,
+    Mono,
+    Section,
+    Span,
+    Strong,
+    TextOnly,
+    Tone,
+    item,
+    line,
+)
+
+_TONES = {"completed": Tone.GOOD, "done": Tone.GOOD, "failed": Tone.BAD}
 
 
 class Relative(NamedTuple):
@@ -22,6 +40,7 @@ class Relative(NamedTuple):
     reason: str = ""
     subagent: SubagentNote | None = None
     depth: int = 0
+    answer: str = ""
 
     @property
     def file_is_gone(self) -> bool:
@@ -37,22 +56,33 @@ def relative_of(family: Family, member: Member, depth: int = 0) -> Relative:
     if member.subagent:
         status, error = family.outcome(member.subagent)
         relative = relative._replace(status=status, reason=error, subagent=member.subagent.facts)
+        with suppress(PiLspError):  # its file went away just now
+            relative = relative._replace(answer=family.answer(member).strip())
     return relative
 
 
-def relative_item(relative: Relative) -> Item:
+def relative_item(relative: Relative, subject: Relative | None = None) -> Item:
+    """`subject` is the one whose family this is, to be pointed out."""
     target = EntryRef(relative.path) if relative.path else None
-    subagent, why = relative.subagent or SubagentNote(), words.gist(relative.reason, 120)
+    subagent = relative.subagent or SubagentNote()
+    title = words.gist(subagent.task or relative.name, 60)
+    spans: list[Span] = [Badge(relative.relation), " "]
+    spans.append(Link(relative.id, target, title))
+    if subject and (subject.id, subject.path) == (relative.id, relative.path):
+        spans += [" ", Strong("(this one)")]
+    if relative.status:
+        why = words.gist(relative.reason, 120)
+        spans += [" · ", Badge(relative.status, _TONES.get(relative.status, Tone.NEUTRAL)), f": {why}" if why else ""]
     facts = words.joined(
-        f"{relative.status}: {why}" if why else relative.status,
         relative.file_is_gone and "file gone",
         not subagent.runs_pi and f"engine {subagent.engine}, no session file",
         subagent.agent,
-        words.gist(subagent.task or relative.name, 60),
-        subagent.record_id != relative.id and subagent.record_id,
     )
-    name = Link(relative.id, target) if target else Mono(relative.id)
-    return item(f"{relative.relation} ", name, f" · {facts}", depth=relative.depth, target=target)
+    if facts:
+        spans.append(Faint(f" · {facts}"))
+    if names := words.joined(title, subagent.record_id != relative.id and subagent.record_id):
+        spans.append(TextOnly(f" · {names}"))
+    return Item(spans, target, relative.depth, relative.answer)
 
 
 def run_section(run: Run) -> Section:
@@ -91,7 +121,7 @@ def _step_item(step: Step) -> Item:
     target = EntryRef(step.path) if step.path else None
     session: list[Span] = []
     if target:
-        session = [" · ", Link(step.session_id, target)]
+        session = [" · ", Link(step.session_id, target, "Read its session")]
     elif step.session_id:
         session = [" · ", Mono(step.session_id), " (file gone)"]
     return item(f"step {step.index} · {facts}", *session, target=target)

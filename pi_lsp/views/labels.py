@@ -121,5 +121,18 @@ def turn_tools(turn: Turn) -> str:
 def turn_marks(session: Session, turn: Turn) -> str:
     """Failures and labels."""
     failures = sum(entry.failed for entry in turn.entries)
-    labels = [gist(session.labels[entry], 30) for entry in turn.entries if entry in session.labels]
-    return joined(failures and f"✗ {count(failures, 'failure')}", *(f"⚑ {one}" for one in labels[:_LABELS_SHOWN]))
+    labels = (f"⚑ {label}" for label in turn_labels(session, turn))
+    return joined(failures and f"✗ {count(failures, 'failure')}", *labels)
+
+
+def turn_labels(session: Session, turn: Turn) -> list[str]:
+    labelled = [entry for entry in turn.entries if entry in session.labels] if session.labels else []
+    return [gist(session.labels[entry], 30) for entry in labelled[:_LABELS_SHOWN]]
+
+
+def branch_gist(session: Session, start: Entry, end: Entry) -> str:
+    """Its first prompt; without one, what it starts with."""
+    path = session.path_to(end)
+    own = path[path.index(start) :]
+    prompt = next((entry for entry in own if entry.kind is Kind.USER), None)
+    return turn_gist(session, session.turn_of(prompt), 80) if prompt else describe(session, start, Summaries(), 80)

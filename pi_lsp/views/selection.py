@@ -22,6 +22,10 @@ class Window(NamedTuple):
     """The end of the branch to show, if not the active one."""
     until: int | None = None
     """Keep only this many records from the start, before the tail is taken."""
+    skip: int | None = None
+    """In place of the tail, so that a view which follows a session keeps its start."""
+    failed_replies: bool = True
+    """pi-snap's dialogue leaves out those that say nothing."""
 
     @property
     def has_range(self) -> bool:
@@ -41,6 +45,7 @@ class Selection(NamedTuple):
     """Records that the view would show before these."""
     total: int
     empty_range: bool
+    failed_replies_left_out: int
 
 
 def check_window(window: Window) -> None:
@@ -70,10 +75,15 @@ def select(session: Session, window: Window) -> Selection:
     if start > end:
         raise PiLspError(f"The range is reversed: {window.since} comes after {window.before}.", "Swap its two ends.")
     ordered = branch if window.all_branches else in_execution_order(session, branch[start:end])
-    records = [shown for entry in ordered for shown in _shown(session, entry, window.trace)]
+    records = [shown for entry in ordered for shown in _shown(session, entry, window)]
+    left_out = sum(
+        entry.kind is Kind.ASSISTANT and entry.failed and not _shows(session, entry, window) for entry in ordered
+    )
     kept = records[: window.until]
     skipped = max(0, len(kept) - (window.tail or len(kept)))
-    return Selection(window, branch, kept[skipped:], skipped, len(records), bool(branch) and start == end)
+    if window.skip is not None:
+        skipped = min(skipped, window.skip)
+    return Selection(window, branch, kept[skipped:], skipped, len(records), bool(branch) and start == end, left_out)
 
 
 def _position(session: Session, branch: list[Entry], name: str) -> int:
@@ -86,18 +96,20 @@ def _position(session: Session, branch: list[Entry], name: str) -> int:
     return branch.index(entry)
 
 
-def _shown(session: Session, entry: Entry, trace: bool) -> list[Shown]:
+def _shown(session: Session, entry: Entry, window: Window) -> list[Shown]:
     if is_prefetch(entry):
         batch = prefetched(session.message(entry))
-        return [Shown(entry, message) for message in batch if _shows_prefetched(message, trace)]
-    return [Shown(entry)] if _shows(session, entry, trace) else []
+        return [Shown(entry, message) for message in batch if _shows_prefetched(message, window.trace)]
+    return [Shown(entry)] if _shows(session, entry, window) else []
 
 
-def _shows(session: Session, entry: Entry, trace: bool) -> bool:
+def _shows(session: Session, entry: Entry, window: Window) -> bool:
+    trace = window.trace
     if entry.kind is Kind.RESULT:
         return trace or entry.status is not Status.OK
     if entry.kind is Kind.ASSISTANT:
-        return bool(entry.calls or (trace and entry.failed) or session.message(entry).text.strip())
+        is_shown_failure = entry.failed and (trace or window.failed_replies)
+        return bool(entry.calls or is_shown_failure or session.message(entry).text.strip())
     is_traced = entry.kind is Kind.CONTEXT_EDIT or entry.trait is Trait.DISCOVERY
     return entry.kind in _ALWAYS_SHOWN or (trace and is_traced)
 

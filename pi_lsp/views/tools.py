@@ -1,18 +1,24 @@
 """What a tool call's summary says, and its result's. Templates are data, so that users can add their own."""
 
+import re
 from collections.abc import Iterable
 
 from pi_lsp.core.entry import Status
+from pi_lsp.core.escapes import visible
 from pi_lsp.core.message import Call, Change, Image, Message
+from pi_lsp.core.paths import relative_path
 from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.core.values import Json, as_object, encode
-from pi_lsp.views.words import chars, cut, cut_middle, duration, line_count, one_line, spaced
+from pi_lsp.views.words import chars, cut, cut_middle, duration, gist, joined, line_count, one_line, spaced
 
 DIALOGUE_CHARS = 100
 
 _STATUS_WORDS = {Status.ERROR: "ERR", Status.NONE: "no result recorded"}
 _CALL_CHARS = 120
 _PREVIEW_CHARS = 100
+_REASON_CHARS = 200
+_REASON_REACH = 8000
+_COMPLAINT = lazy_regex(r"^(?!npm ).*(?:error|fail|fatal|denied|not found|no such|cannot|exception)", re.IGNORECASE)
 _SEARCH = {"template": "{pattern}", "optional": [{"when_any": ["path"], "template": " · {path}"}]}
 _EDIT = {
     "template": "{path}",
@@ -93,6 +99,31 @@ class Summaries:
 
 def status_word(status: Status) -> str:
     return _STATUS_WORDS.get(status, status.value)
+
+
+def in_project(call: Call, cwd: str) -> Call:
+    """For a line with little room: paths from the project's folder, and no `cd` into it."""
+
+    def shortened(value: object) -> object:
+        if not isinstance(value, str) or len(cwd) < 2:
+            return value
+        return relative_path(value.removeprefix(f"cd {cwd} && "), cwd).replace(f" {cwd}/", " ")
+
+    arguments = call.arguments
+    if isinstance(arguments, dict):
+        arguments = {name: shortened(value) for name, value in arguments.items()}
+    edits = tuple(edit._replace(path=relative_path(edit.path, cwd)) for edit in call.edits)
+    return call._replace(arguments=arguments, path=relative_path(call.path, cwd), edits=edits)
+
+
+def failure_reason(output: str, *, is_command: bool) -> str:
+    """A tool says at once what is wrong. A command says it near the end, and Pi adds how it exited."""
+    if not is_command:
+        return gist(output, _REASON_CHARS)
+    lines = [text for text in visible(output[-_REASON_REACH:]).split("\n") if text.strip()]
+    ending = lines.pop() if lines and lines[-1].startswith("Command ") else ""
+    telling = [text for text in lines if _COMPLAINT.search(text)] or lines
+    return joined(telling and gist(telling[-1], _REASON_CHARS), ending.replace("Command exited with", "exit"))
 
 
 def _fields(call: Call) -> Json:

@@ -61,9 +61,11 @@ def _facts(session: Session, selection: Selection) -> list[Item]:
     model = next(filter(None, (session.message(entry).model for entry in naming_a_model)), "")
     tools = words.tally(tool for shown in selection.records for tool in _tools_called(shown))
     about = words.joined(" → ".join(filter(None, times)), session.head.cwd, session.name, model)
+    left_out = selection.failed_replies_left_out
     counts = words.joined(
         words.count(sum(entry.kind is Kind.USER for entry in branch), "prompt"),
         f"{len(selection.records):,} of {words.count(selection.total, 'record')} shown",
+        left_out and f"{words.count(left_out, 'failed reply', 'failed replies')} left out, which the trace shows",
         window.all_branches and "all branches, ~ marks abandoned ones",
         window.leaf and not session.is_active(window.leaf) and "an abandoned branch",
         tools and f"calls: {tools}",
@@ -82,6 +84,7 @@ class _Narrator:
         self._session = session
         self._summaries = summaries
         self._trace = selection.window.trace
+        self._with_errors = selection.window.failed_replies
         self._leaf = selection.window.leaf
         self._systems = SystemSummaries(session)
 
@@ -127,7 +130,7 @@ class _Narrator:
             yield self._call(call, is_answered=self._session.pairing.result(entry, call.id, self._leaf) is not None)
         if entry.failed:
             error = words.cut(words.one_line(message.error), _ERROR_CHARS)
-            details = (f"last block: {_last_block(message)}", error) if self._trace else ()
+            details = (f"last block: {_last_block(message)}", error) if self._trace else (self._with_errors and error,)
             yield Statement("status", words.joined(entry.status, *details), failed=True)
 
     def _call(self, call: Call, *, is_answered: bool) -> Statement:

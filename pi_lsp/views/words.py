@@ -53,6 +53,10 @@ def spaced(*parts: str) -> str:
     return " ".join(filter(None, parts))
 
 
+def of(what: str, part: str) -> str:
+    return f"{what} of {part}" if part else what
+
+
 def line_count(text: str) -> int:
     ends = text.count("\n")
     return ends + 1 if text and not text.endswith("\n") else ends
@@ -82,6 +86,13 @@ def _scaled(number: float, space: str = "") -> str:
     return f"{number / 1e9:.1f}{space}G"
 
 
+def rounded(number: int) -> str:
+    """Such as 61k, where the last digits would say nothing."""
+    if number < 1000:
+        return str(number)
+    return f"{number / 1000:.0f}k" if 9950 <= number < 999_500 else _scaled(number).replace("K", "k")
+
+
 def duration(seconds: float) -> str:
     whole = round(seconds)
     if seconds < 9.95:
@@ -95,12 +106,37 @@ def duration(seconds: float) -> str:
     return f"{whole // 86400}d{whole % 86400 // 3600}h"
 
 
+def fine_duration(seconds: float) -> str:
+    return f"{seconds * 1000:.0f}ms" if seconds < 0.1 else duration(seconds)
+
+
 def local_time(seconds: float | None, pattern: str = "%Y-%m-%d %H:%M") -> str:
     return "" if seconds is None else time.strftime(pattern, time.localtime(seconds))
 
 
 def day(seconds: float | None) -> str:
     return local_time(seconds, "%a %Y-%m-%d")
+
+
+def date(seconds: float | None) -> str:
+    """As people say it: Sat 20 Jun 2026."""
+    return local_time(seconds, "%a %d %b %Y").replace(" 0", " ", 1)
+
+
+def dates(first: float, last: float) -> str:
+    """Such as 20 – 21 Jun 2026."""
+    start, end = (date(seconds).split()[1:] for seconds in (first, last))
+    if start == end:
+        return date(first)
+    differing = max(position for position, word in enumerate(start) if word != end[position])
+    return f"{' '.join(start[: differing + 1])} – {' '.join(end)}"
+
+
+def age(seconds: float) -> str:
+    for unit, size in (("y", 365 * 86400), ("mo", 30 * 86400), ("d", 86400), ("h", 3600), ("m", 60)):
+        if seconds >= size:
+            return f"{seconds // size:.0f}{unit} ago"
+    return "now"
 
 
 def clock(seconds: float | None) -> str:
@@ -112,6 +148,14 @@ def cost(usage: Usage) -> str:
         return "unpriced" if usage.unpriced else "$0"
     dollars = f"${usage.cost:,.2f}" if usage.cost >= 1 else f"${usage.cost:.4f}"
     return f"{dollars} + {usage.unpriced:,} unpriced tokens" if usage.unpriced else dollars
+
+
+def short_cost(usage: Usage) -> str:
+    """Where there is little room. A plus stands for tokens that have no price."""
+    if not usage.cost:
+        return cost(usage)
+    dollars = f"${usage.cost:,.2f}" if usage.cost >= 0.005 else "<$0.01"
+    return f"{dollars}+" if usage.unpriced else dollars
 
 
 def short_id(session_id: str) -> str:

@@ -1,86 +1,117 @@
-// The palette. Each command works out which session it is about and passes that to the server.
+// The palette and the menus. Each command works out which session it is about and passes that to the server.
 
 import * as vscode from "vscode";
-import type { CodeAction, LanguageClient } from "vscode-languageclient/node";
-import { pickHit, pickSession, pickTurn, type Place } from "./pickers";
+import type { CodeAction } from "vscode-languageclient/node";
+import type { Connection } from "./connection";
+import type { Pages } from "./pages";
+import { pickHit, pickOffer, pickSession, pickTurn, type Offer, type Place } from "./pickers";
 
-type Command = (client: LanguageClient) => Promise<unknown>;
-type Choices = Record<"export" | "extract", (vscode.QuickPickItem & { format?: string; redact?: boolean })[]>;
+/** A menu passes what was clicked on: a row of the Sessions view, or a tab's URI. */
+type Command = (subject?: { uri?: unknown } | vscode.Uri) => Promise<unknown>;
 
-const run = async <Result>(name: string, given: object) =>
-  vscode.commands.executeCommand<Result | undefined>(`pi-lsp.${name}`, given);
+const run = async (name: string, given: object) => vscode.commands.executeCommand(`pi-lsp.${name}`, given);
 
-export const commands: Record<string, Command> = {
-  openSession: async (client) => open(await pickSession(client)),
-  searchSessions: async (client) => open(await pickHit(client)),
-  showDialogue: inSession((place) => run("view", { ...place, view: "dialogue" })),
-  showTrace: inSession(({ uri, entry }) => run("view", { uri, view: "trace", reveal: entry })),
-  showContext: inSession((place) => run("view", { ...place, view: "context" })),
-  compare: inSession((place) => run("view", { ...place, view: "compare" })),
-  showChanges: sessionView("changes"),
-  showCost: sessionView("stats"),
-  showFamily: sessionView("family"),
-  showWorkflows: sessionView("workflow"),
-  showResult: sessionView("result"),
-  check: sessionView("check"),
-  fork: inSession(async ({ uri, entry }, client) => {
-    const chosen = entry ?? (await pickTurn(client, uri, "Fork after which turn?"));
-    return chosen && run("fork", { uri, entry: chosen });
-  }),
-  extract: inSession(async ({ uri }, client) => {
-    const choice = await choose(client, "extract", "What to list");
-    return choice && run("view", { uri, view: "extract", what: choice.label });
-  }),
-  export: inSession(async ({ uri }, client) => {
-    const choice = await choose(client, "export", "What to export");
-    const made = choice && (await run<{ uri: string }>("export", { uri, format: choice.format, redact: choice.redact }));
-    return made && vscode.window.showTextDocument(vscode.Uri.parse(made.uri));
-  }),
-  showActions,
-  blameLine: () => blame(true),
-  blameFile: () => blame(false),
-  showTotalCost: () => run("view", { view: "stats" }),
-  doctor: () => run("view", { view: "doctor" }),
-};
+export function commands(
+  context: vscode.ExtensionContext,
+  connection: Connection,
+  pages: Pages,
+): Record<string, Command> {
+  function inSession(action: (place: Place) => Promise<unknown>): Command {
+    return async (subject) => {
+      const uri = subject instanceof vscode.Uri ? undefined : subject?.uri;
+      const place = typeof uri === "string" ? { uri } : ((await currentPlace()) ?? (await pickSession(connection)));
+      return place && action({ uri: place.uri, entry: place.entry });
+    };
+  }
 
-async function open(place: Place | undefined): Promise<unknown> {
-  return place && run("open", { uri: place.uri, entry: place.entry });
-}
+  const sessionView = (view: string) => inSession(({ uri }) => run("page", { uri, view }));
+  const read = async (place?: Place) =>
+    place && run("page", { uri: place.uri, entry: place.entry, words: place.words });
 
-function sessionView(view: string): Command {
-  return inSession(({ uri }) => run("view", { uri, view }));
-}
+  async function currentPlace(): Promise<Place | undefined> {
+    // A file over 50 MB has a tab but, for extensions, no editor.
+    const editor = vscode.window.activeTextEditor;
+    const tab = vscode.window.tabGroups.activeTabGroup.activeTab?.input as { uri?: vscode.Uri } | undefined;
+    const uri = pages.activeAddress ?? (tab?.uri ?? editor?.document.uri)?.toString();
+    const cursor = editor?.document.uri.toString() === uri ? editor?.selection.active : undefined;
+    const asked = { uri, line: cursor?.line, character: cursor?.character };
+    return uri ? ((await connection.request<Place | null>("pi-lsp/place", asked)) ?? undefined) : undefined;
+  }
 
-function inSession(action: (place: Place, client: LanguageClient) => Promise<unknown>): Command {
-  return async (client) => {
-    const place = (await currentPlace(client)) ?? (await pickSession(client));
-    return place && action({ uri: place.uri, entry: place.entry }, client);
+  async function fork({ uri, entry }: Place): Promise<unknown> {
+    const chosen = entry ?? (await pickTurn(connection, uri, "Fork at which turn?"));
+    const offered = chosen && (await offers("forks", { uri, entry: chosen, wholeTurn: !entry }));
+    if (offered && !offered.length) {
+      return run("fork", { uri, entry: chosen }); // its refusal says what is in the way
+    }
+    const how = offered && (await pickOffer(offered, "How to fork"));
+    return how && run("fork", { uri, ...how });
+  }
+
+  async function compare(place: Place): Promise<unknown> {
+    const offered = await offers("comparisons", place);
+    const which =
+      offered.length > 1 ? await pickOffer(offered, "Compare the active branch with which one?") : offered[0]?.given;
+    return (which || !offered.length) && run("page", { uri: place.uri, view: "compare", ...which });
+  }
+
+  async function offers(list: string, asked: object): Promise<Offer[]> {
+    return (await connection.request<{ items: Offer[] }>(`pi-lsp/${list}`, asked)).items;
+  }
+
+  async function extract({ uri }: Place): Promise<unknown> {
+    const { extract } = await connection.request<{ extract: vscode.QuickPickItem[] }>("pi-lsp/choices", {});
+    const choice = await vscode.window.showQuickPick(extract, { placeHolder: "What to list" });
+    return choice && run("page", { uri, view: "extract", what: choice.label });
+  }
+
+  /** A copy, so that its forks do not lie in the extension's folder, which an update replaces. */
+  async function openExample(): Promise<unknown> {
+    const copy = vscode.Uri.joinPath(context.globalStorageUri, "cart-rounding.jsonl").with({ scheme: "file" });
+    const original = vscode.Uri.joinPath(context.extensionUri, "bundled", "cart-rounding.jsonl");
+    await vscode.workspace.fs.stat(copy).then(undefined, () => vscode.workspace.fs.copy(original, copy));
+    return read({ uri: copy.toString() });
+  }
+
+  return {
+    openSession: async () => read(await pickSession(connection)),
+    searchSessions: async () => read(await pickHit(connection)),
+    openExample,
+    read: inSession(read),
+    showDialogue: inSession((place) => run("page", { ...place, level: "conversation" })),
+    showTrace: inSession((place) => run("page", { ...place, level: "tools" })),
+    showMarkdown: inSession((place) => run("view", { ...place, view: "dialogue" })),
+    openRawFile: inSession(({ uri }) => run("open", { uri })),
+    resume: inSession(({ uri }) => run("resume", { uri })),
+    copyReference: inSession(({ uri }) => run("copyReference", { uri })),
+    showContext: inSession((place) => run("page", { ...place, view: "context" })),
+    compare: inSession(compare),
+    showChanges: sessionView("changes"),
+    showCost: sessionView("stats"),
+    showFamily: sessionView("family"),
+    showWorkflows: sessionView("workflow"),
+    showResult: sessionView("result"),
+    check: sessionView("check"),
+    fork: inSession(fork),
+    extract: inSession(extract),
+    export: inSession(({ uri }) => run("export", { uri, ask: true })),
+    showActions: () => showActions(connection),
+    blameLine: () => blame(true),
+    blameFile: () => blame(false),
+    showTotalCost: () => run("page", { view: "stats" }),
+    doctor: () => run("page", { view: "doctor" }),
   };
 }
 
-async function currentPlace(client: LanguageClient): Promise<Place | undefined> {
-  // A file over 50 MB has a tab but, for extensions, no editor.
-  const editor = vscode.window.activeTextEditor;
-  const tab = vscode.window.tabGroups.activeTabGroup.activeTab?.input as { uri?: vscode.Uri } | undefined;
-  const uri = tab?.uri ?? editor?.document.uri;
-  const cursor = editor?.document.uri.toString() === uri?.toString() ? editor?.selection.active : undefined;
-  const asked = { uri: uri?.toString(), line: cursor?.line, character: cursor?.character };
-  return uri && ((await client.sendRequest<Place | null>("pi-lsp/place", asked)) ?? undefined);
-}
-
-async function choose(client: LanguageClient, list: keyof Choices, placeHolder: string) {
-  return vscode.window.showQuickPick((await client.sendRequest<Choices>("pi-lsp/choices", {}))[list], { placeHolder });
-}
-
-/** VS Code offers no code actions in a read-only editor, which every view is. */
-async function showActions(client: LanguageClient): Promise<unknown> {
+/** VS Code offers no code actions in a read-only editor, which every Markdown view is. */
+async function showActions(connection: Connection): Promise<unknown> {
   const editor = vscode.window.activeTextEditor;
   const asked = editor && {
     textDocument: { uri: editor.document.uri.toString() },
-    range: client.code2ProtocolConverter.asRange(editor.selection),
+    range: (await connection.client()).code2ProtocolConverter.asRange(editor.selection),
     context: { diagnostics: [] },
   };
-  const actions = asked && (await client.sendRequest<CodeAction[] | null>("textDocument/codeAction", asked));
+  const actions = asked && (await connection.request<CodeAction[] | null>("textDocument/codeAction", asked));
   const items = (actions ?? []).flatMap(({ title, command }) => (command ? [{ label: title, command }] : []));
   const chosen = await vscode.window.showQuickPick(items, { placeHolder: "Actions at the cursor" });
   return chosen && vscode.commands.executeCommand(chosen.command.command, chosen.command.arguments?.[0]);
@@ -93,5 +124,5 @@ async function blame(oneLine: boolean): Promise<unknown> {
   }
   const { lineNumber, text } = editor.document.lineAt(editor.selection.active);
   const line = oneLine ? { line: lineNumber + 1, text } : {};
-  return run("view", { uri: editor.document.uri.toString(), view: "blame", ...line });
+  return run("page", { uri: editor.document.uri.toString(), view: "blame", ...line });
 }

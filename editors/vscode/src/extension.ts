@@ -1,17 +1,22 @@
 import * as vscode from "vscode";
-import type { LanguageClient } from "vscode-languageclient/node";
 import { commands } from "./commands";
-import { showError } from "./prompts";
-import { SESSION_LANGUAGES, startServer } from "./server";
+import { Connection, showError } from "./connection";
+import { serveDocuments } from "./documents";
+import { Pages } from "./pages";
+import { execute } from "./prompts";
+import { SESSION_LANGUAGES } from "./server";
+import { SessionsView } from "./sessions";
+import { watchTyping } from "./typing";
 
-let starting: Promise<LanguageClient> | undefined;
+let running: Connection | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
-  const connect = () =>
-    (starting ??= startServer(context).catch((error: unknown) => {
-      starting = undefined; // the next command tries again, perhaps with a Python installed
-      throw error;
-    }));
+  const connection: Connection = new Connection(context, (name, given) =>
+    (name === "page" ? pages.show(given) : execute(connection, name, given)).catch(showError),
+  );
+  const pages = new Pages(context, connection);
+  running = connection;
+  new SessionsView(context, connection);
 
   let complained = false;
   async function greet(document: vscode.TextDocument): Promise<void> {
@@ -19,7 +24,7 @@ export function activate(context: vscode.ExtensionContext): void {
       return;
     }
     try {
-      await adopt(await connect(), document);
+      await adopt(connection, document);
     } catch (error) {
       if (!complained) {
         complained = true;
@@ -28,28 +33,31 @@ export function activate(context: vscode.ExtensionContext): void {
     }
   }
 
-  for (const [name, command] of Object.entries(commands)) {
+  for (const [name, command] of Object.entries(commands(context, connection, pages))) {
+    const whenConnected = (...given: Parameters<typeof command>) => connection.client().then(() => command(...given));
     context.subscriptions.push(
-      vscode.commands.registerCommand(`piLsp.${name}`, () => connect().then(command).catch(showError)),
+      vscode.commands.registerCommand(`piLsp.${name}`, (subject?: vscode.Uri) =>
+        whenConnected(subject).catch(showError),
+      ),
     );
   }
+  const restart = () => connection.restart().catch(showError);
   context.subscriptions.push(
+    serveDocuments(connection),
+    watchTyping(),
+    vscode.commands.registerCommand("piLsp.restart", restart),
     vscode.workspace.onDidOpenTextDocument(greet),
-    vscode.workspace.onDidChangeConfiguration(async (change) => {
-      if (change.affectsConfiguration("piLsp")) {
-        await deactivate();
-        await connect().catch(showError);
-      }
-    }),
+    vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("piLsp") && restart()),
   );
   vscode.workspace.textDocuments.forEach((document) => void greet(document));
-  connect().catch(() => undefined); // someone who only opened Markdown is not told to install Python
+  connection.client().catch(() => undefined); // someone who only opened Markdown is not told to install Python
 }
 
 /** A renamed session gets the session language too, and with it whole inlay hints and the title buttons. */
-async function adopt(client: LanguageClient, document: vscode.TextDocument): Promise<void> {
+async function adopt(connection: Connection, document: vscode.TextDocument): Promise<void> {
+  await connection.client();
   if (document.languageId === "jsonl" && document.uri.scheme === "file") {
-    const place: unknown = await client.sendRequest("pi-lsp/place", { uri: document.uri.toString() });
+    const place = await connection.request<unknown>("pi-lsp/place", { uri: document.uri.toString() });
     if (place && !document.isClosed) {
       await vscode.languages.setTextDocumentLanguage(document, "pi-session");
     }
@@ -57,7 +65,5 @@ async function adopt(client: LanguageClient, document: vscode.TextDocument): Pro
 }
 
 export async function deactivate(): Promise<void> {
-  const client = await starting?.catch(() => undefined);
-  starting = undefined;
-  await client?.stop();
+  await running?.stop();
 }

@@ -1,11 +1,18 @@
 // Pickers whose items come from the server.
 
 import * as vscode from "vscode";
-import type { LanguageClient } from "vscode-languageclient/node";
+import type { Connection } from "./connection";
+import type { Arguments } from "./server";
 
 export interface Place {
   uri: string;
   entry?: string | null;
+  words?: string;
+}
+
+/** One of several ways to run a command. */
+export interface Offer extends vscode.QuickPickItem {
+  given: Arguments;
 }
 
 interface Answer<Item> {
@@ -13,36 +20,44 @@ interface Answer<Item> {
   partial?: string | null;
   truncated?: boolean;
   retry?: boolean;
+  empty?: string | null;
 }
 
 const TYPING_PAUSE_MS = 80;
+const EXAMPLE = { label: "$(book) Read the example session", uri: "", alwaysShow: true };
 
-export function pickSession(client: LanguageClient): Promise<Place | undefined> {
-  return pickLive(client, "pi-lsp/sessions", "Words from a Pi session's name or prompts, or its id", true);
+export function pickSession(connection: Connection): Promise<Place | undefined> {
+  return pickLive(connection, "pi-lsp/sessions", "Words from a Pi session's name or prompts, or its id");
 }
 
-export function pickHit(client: LanguageClient): Promise<Place | undefined> {
-  return pickLive(client, "pi-lsp/search", 'Search all Pi sessions: words, "a phrase" or /a regex/', false);
+export function pickHit(connection: Connection): Promise<Place | undefined> {
+  return pickLive(connection, "pi-lsp/search", 'Search all Pi sessions: words, "a phrase" or /a regex/');
 }
 
-export async function pickTurn(client: LanguageClient, uri: string, placeHolder: string): Promise<string | undefined> {
-  const { items } = await client.sendRequest<Answer<{ entry: string }>>("pi-lsp/turns", { uri });
+export async function pickTurn(connection: Connection, uri: string, placeHolder: string): Promise<string | undefined> {
+  const { items } = await connection.request<Answer<{ entry: string }>>("pi-lsp/turns", { uri });
   return (await vscode.window.showQuickPick(items.map(withoutIcons), { placeHolder }))?.entry;
 }
 
-function pickLive(client: LanguageClient, method: string, placeholder: string, listsAll: boolean) {
+export async function pickOffer(offers: Offer[], placeHolder: string): Promise<Arguments | undefined> {
+  return (await vscode.window.showQuickPick(offers.map(withoutIcons), { placeHolder }))?.given;
+}
+
+function pickLive(connection: Connection, method: string, placeholder: string) {
   const picker = vscode.window.createQuickPick<Place & vscode.QuickPickItem>();
   let request = new vscode.CancellationTokenSource();
   let timer: NodeJS.Timeout | undefined;
 
   async function fill(query: string, quick: boolean, token: vscode.CancellationToken): Promise<void> {
-    const answer: Answer<Place> =
-      query.trim() || listsAll ? await client.sendRequest(method, { query, quick }, token) : { items: [] };
+    const answer = await connection.request<Answer<Place>>(method, { query, quick }, token);
     if (token.isCancellationRequested) {
       return;
     }
-    picker.items = answer.items.map((item) => ({ ...withoutIcons(item), alwaysShow: true }));
-    picker.title = answer.retry ? "Partial: still searching older sessions" : (answer.partial ?? undefined);
+    picker.items = answer.empty
+      ? [{ ...EXAMPLE, detail: answer.empty }]
+      : answer.items.map((item) => ({ ...withoutIcons(item), alwaysShow: true }));
+    picker.title = answer.empty ? "No sessions yet" : undefined;
+    picker.title ??= answer.retry ? "Partial: still searching older sessions" : (answer.partial ?? undefined);
     picker.title ??= answer.truncated ? "The newest matches; type more to narrow them" : undefined;
     picker.title ??= query.trim() && !answer.items.length ? "No match" : undefined;
     if (answer.retry) {
@@ -72,7 +87,8 @@ function pickLive(client: LanguageClient, method: string, placeholder: string, l
     picker.onDidChangeValue(ask);
     picker.onDidAccept(() => {
       if (picker.selectedItems.length) {
-        resolve(picker.selectedItems[0]);
+        const [chosen] = picker.selectedItems;
+        resolve(chosen.uri ? chosen : vscode.commands.executeCommand("piLsp.openExample").then(() => undefined));
         picker.hide();
       }
     });

@@ -1,62 +1,109 @@
-// The server's commands that need something only the editor has: a question, the clipboard, a diff editor.
+// The server's commands that need something only the editor has: a question, the clipboard, a terminal.
 
+import * as os from "node:os";
 import * as vscode from "vscode";
-import { ResponseError, type LanguageClient } from "vscode-languageclient/node";
+import { ResponseError } from "vscode-languageclient/node";
+import type { Connection } from "./connection";
+import { pickOffer, type Offer } from "./pickers";
+import type { Arguments } from "./server";
 
-type Arguments = Record<string, unknown>;
-type Send = <Result>(command: string, given: Arguments) => Promise<Result>;
+interface Fork {
+  uri: string;
+  resume: string;
+  message: string;
+  prompt: string | null;
+  repeated?: boolean;
+}
 
-export async function execute(client: LanguageClient, command: string, given: Arguments): Promise<unknown> {
-  // Not through the client's own handler, which would add a stack trace to every refusal.
-  const send: Send = async (name, value) =>
-    vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title: "Reading Pi sessions" }, () =>
-      client.sendRequest("workspace/executeCommand", { command: name, arguments: [value] }),
-    );
-  try {
-    if (command === "pi-lsp.fork") {
-      return await fork(send, given);
-    }
-    if (command === "pi-lsp.view" && given.view === "compare" && !given.side) {
-      return await compare(send, given);
-    }
-    return await (command === "pi-lsp.copyReference" ? copyReference(send, given) : send(command, given));
-  } catch (error) {
-    return showError(error);
+export function execute(connection: Connection, name: string, given: Arguments): Promise<unknown> {
+  if (name === "view" && given.view === "compare" && !given.side) {
+    return compare(connection, given);
   }
+  const inEditor = { fork, compare, resume, copyReference, export: exportSession }[name];
+  return inEditor ? inEditor(connection, given) : connection.command(name, given);
 }
 
-export function showError(error: unknown): undefined {
-  void vscode.window.showErrorMessage(error instanceof Error ? error.message : String(error));
-}
-
-async function fork(send: Send, given: Arguments): Promise<unknown> {
+async function fork(connection: Connection, given: Arguments): Promise<unknown> {
   try {
-    const made = await send<{ uri: string; resume: string; message: string }>("pi-lsp.fork", given);
-    void vscode.window.showInformationMessage(made.message, "Open Fork", "Copy Resume Command").then((choice) => {
-      if (choice === "Open Fork") {
-        return send("pi-lsp.open", { uri: made.uri });
-      }
-      return choice && vscode.env.clipboard.writeText(made.resume);
-    });
+    const made = await connection.command<Fork>("fork", given);
+    if (!made.repeated) {
+      void offerNextSteps(made);
+    }
     return made;
   } catch (error) {
     if (!(error instanceof ResponseError) || !error.data) {
       throw error;
     }
-    const { waivable, safeEntry } = error.data as { waivable: boolean; safeEntry: string | null };
-    const choices = [...(safeEntry ? [`Fork at ${safeEntry}`] : []), ...(waivable ? ["Fork anyway"] : [])];
+    const { waivable, safeEntry, safeTitle } = error.data as {
+      waivable: boolean;
+      safeEntry: string | null;
+      safeTitle?: string;
+    };
+    const choices = [...(safeEntry ? [safeTitle ?? `Fork at ${safeEntry}`] : []), ...(waivable ? ["Fork anyway"] : [])];
     const choice = await vscode.window.showWarningMessage(error.message, ...choices);
-    return choice && fork(send, choice === "Fork anyway" ? { ...given, anyway: true } : { ...given, entry: safeEntry });
+    const instead = choice === "Fork anyway" ? { anyway: true } : { entry: safeEntry, before: false };
+    return choice && fork(connection, { ...given, ...instead });
   }
 }
 
-async function compare(send: Send, given: Arguments): Promise<unknown> {
-  const { left, right, title } = await send<Record<string, string>>("pi-lsp.compare", given);
-  return vscode.commands.executeCommand("vscode.diff", vscode.Uri.parse(left), vscode.Uri.parse(right), title);
+async function offerNextSteps({ uri, message, prompt, resume }: Fork): Promise<unknown> {
+  const steps: Record<string, () => Thenable<unknown>> = {
+    "Resume in Terminal": () => vscode.commands.executeCommand("pi-lsp.resume", { uri }),
+    Read: () => vscode.commands.executeCommand("pi-lsp.page", { uri }),
+    [prompt ? "Copy Prompt" : "Copy Command"]: () => vscode.env.clipboard.writeText(prompt || resume),
+  };
+  const chosen = await vscode.window.showInformationMessage(message, ...Object.keys(steps));
+  return chosen && steps[chosen]();
 }
 
-async function copyReference(send: Send, given: Arguments): Promise<void> {
-  const { reference } = await send<{ reference: string }>("pi-lsp.copyReference", given);
+async function compare(connection: Connection, given: Arguments): Promise<unknown> {
+  const { left, right, title } = await connection.command<Record<string, string>>("compare", given);
+  await vscode.commands.executeCommand("vscode.diff", vscode.Uri.parse(left), vscode.Uri.parse(right), title);
+  return { left, right, title };
+}
+
+async function resume(connection: Connection, given: Arguments): Promise<void> {
+  const { command, folder } = await connection.command<{ command: string; folder: string | null }>("resume", given);
+  const terminal = vscode.window.createTerminal({ name: "Pi", cwd: folder ?? undefined });
+  terminal.show();
+  terminal.sendText(command);
+}
+
+async function copyReference(connection: Connection, given: Arguments): Promise<void> {
+  const { reference } = await connection.command<{ reference: string }>("copyReference", given);
   await vscode.env.clipboard.writeText(reference);
   vscode.window.setStatusBarMessage(`Copied ${reference}`, 5000);
+}
+
+async function exportSession(connection: Connection, given: Arguments): Promise<unknown> {
+  const chosen = given.ask ? await askWhatAndWhere(connection, given) : given;
+  if (!chosen) {
+    return undefined;
+  }
+  const made = await connection.command<{ uri: string; message: string; format: string }>("export", chosen);
+  const uri = vscode.Uri.parse(made.uri);
+  // A browser on this side cannot reach a remote file.
+  const isForABrowser = made.format === "html" && !vscode.env.remoteName;
+  void vscode.window
+    .showInformationMessage(made.message, isForABrowser ? "Open in Browser" : "Open")
+    .then<unknown>(
+      (open) => open && (isForABrowser ? vscode.env.openExternal(uri) : vscode.window.showTextDocument(uri)),
+    );
+  return made;
+}
+
+async function askWhatAndWhere(connection: Connection, { uri }: Arguments): Promise<Arguments | undefined> {
+  const { items, name } = await connection.request<{ items: Offer[]; name: string }>("pi-lsp/exports", { uri });
+  const what = await pickOffer(items, "What to export");
+  if (!what) {
+    return undefined;
+  }
+  const [kind, extension] = what.format === "html" ? ["Web page", "html"] : ["Markdown", "md"];
+  const defaultUri = vscode.Uri.joinPath(vscode.Uri.file(os.homedir()), `${name}.${extension}`);
+  const where = await vscode.window.showSaveDialog({
+    title: "Export Session",
+    defaultUri,
+    filters: { [kind]: [extension] },
+  });
+  return where && { uri, ...what, destination: where.fsPath };
 }

@@ -3,22 +3,37 @@
 import { execFile } from "node:child_process";
 import * as vscode from "vscode";
 import { LanguageClient, type Executable } from "vscode-languageclient/node";
-import { execute } from "./prompts";
+import { markingQuickSuggestions } from "./typing";
+
+export type Arguments = Record<string, unknown>;
+export type Execute = (command: string, given: Arguments) => Promise<unknown>;
+
+export class SettingError extends Error {
+  constructor(
+    readonly setting: string,
+    message: string,
+  ) {
+    super(message);
+  }
+}
 
 const PYTHONS = ["python3", "python", "python3.14", "python3.13", "python3.12", "python3.11", "py"];
+export const SCHEME = "pi-lsp";
 export const SESSION_LANGUAGES = ["pi-session", "jsonl"];
 const PROMPT_LANGUAGES = ["markdown", "prompt", "instructions", "chatagent", "skill", "plaintext", "git-commit"];
 
-export async function startServer(context: vscode.ExtensionContext): Promise<LanguageClient> {
+export async function startServer(context: vscode.ExtensionContext, execute: Execute): Promise<LanguageClient> {
   const languages = [...SESSION_LANGUAGES, ...PROMPT_LANGUAGES];
-  const client: LanguageClient = new LanguageClient("piLsp", "Pi Sessions", await executable(context), {
+  const client = new LanguageClient("piLsp", "Pi Sessions", await executable(context), {
     documentSelector: [
       ...["file", "untitled"].flatMap((scheme) => languages.map((language) => ({ scheme, language }))),
-      { scheme: "pi-lsp" },
+      { scheme: SCHEME },
     ],
-    initializationOptions: { ownPrompts: true },
+    initializationOptions: { ownPrompts: true, pages: true },
+    markdown: { isTrusted: { enabledCommands: ["pi-lsp.page"] } },
     middleware: {
-      executeCommand: (command, [given]: Record<string, unknown>[]) => execute(client, command, given ?? {}),
+      executeCommand: (command, [given]: Arguments[]) => execute(command.replace("pi-lsp.", ""), given ?? {}),
+      provideCompletionItem: markingQuickSuggestions,
     },
   });
   await client.start();
@@ -31,21 +46,35 @@ async function executable(context: vscode.ExtensionContext): Promise<Executable>
   const options = { cwd: context.extensionPath };
   const installed = settings.get<string>("serverPath");
   if (installed) {
+    if (!(await outputOf(installed, ["--version"], options))?.startsWith("pi-lsp ")) {
+      throw new SettingError(
+        "piLsp.serverPath",
+        `The setting piLsp.serverPath names ${installed}, which does not run as pi-lsp. ` +
+          "Give the full path of the pi-lsp program, or clear the setting to use the bundled one.",
+      );
+    }
     return { command: installed, args: ["serve"], options };
   }
   const chosen = settings.get<string>("pythonPath");
+  const isRecent = ["-I", "-S", "-c", "import sys; sys.exit(sys.version_info < (3, 11))"];
   for (const command of chosen ? [chosen] : PYTHONS) {
-    if (await isRecentPython(command, options)) {
+    if ((await outputOf(command, isRecent, options)) !== undefined) {
       return { command, args: ["-I", "-S", context.asAbsolutePath("launch.py"), "serve"], options };
     }
   }
-  throw new Error(
+  throw new SettingError(
+    "piLsp.pythonPath",
     `Pi Sessions needs Python 3.11 or later, and ${chosen ? `${chosen} is not one` : "found none on PATH"}. ` +
       "Install it from python.org or with your package manager, or name it in the setting piLsp.pythonPath.",
   );
 }
 
-function isRecentPython(command: string, options: { cwd: string }): Promise<boolean> {
-  const test = ["-I", "-S", "-c", "import sys; sys.exit(sys.version_info < (3, 11))"];
-  return new Promise((resolve) => execFile(command, test, { ...options, timeout: 10_000 }, (error) => resolve(!error)));
+/** Nothing, if the program fails. */
+function outputOf(command: string, args: string[], options: { cwd: string }): Promise<string | undefined> {
+  return new Promise<string | undefined>((resolve) => {
+    const child = execFile(command, args, { ...options, timeout: 10_000 }, (error, out) =>
+      resolve(error ? undefined : out),
+    );
+    child.stdin?.end();
+  }).catch(() => undefined);
 }

@@ -10,9 +10,10 @@ from pi_lsp.core.entry import Entry
 from pi_lsp.core.reference import EntryRef
 from pi_lsp.core.session import Session
 from pi_lsp.errors import AmbiguousError, PiLspError
-from pi_lsp.family.names import RECORD_ID_PREFIX, reference_name, resolve, resolve_reference
+from pi_lsp.family.names import RECORD_ID_PREFIX, card_of, reference_name, resolve, resolve_reference
 from pi_lsp.render import escape
 from pi_lsp.render.text import to_text
+from pi_lsp.store.cards import Card
 from pi_lsp.store.listing import Listing
 from pi_lsp.store.references import HASH, Reference
 from pi_lsp.store.store import Store
@@ -24,7 +25,7 @@ from pi_lsp.views.transcript import turn_sections
 _NAME = r"[A-Za-z0-9](?:[A-Za-z0-9._-]*[A-Za-z0-9])?"
 _MENTION = re.compile(rf"{HASH}({_NAME})(?::({_NAME}(?:@[0-9]+)?))?")
 _UNMISTAKABLE = re.compile(
-    rf"[0-9a-f]{{8}}-[0-9a-f-]+|{RECORD_ID_PREFIX}[0-9a-f-]{{6,}}|(?=.*[a-f])[0-9a-f]{{12}}"
+    rf"[0-9a-f]{{8}}-[0-9a-f]{{4}}-[0-9a-f-]+|{RECORD_ID_PREFIX}[0-9a-f-]{{6,}}"
     r"|\d{4}-\d\d-\d\dt[\d-]+z_.+"  # a file's name, for an id that several projects have
 )
 _FRAGMENT = re.compile(r"(?=.*[0-9])(?:(?=.*[a-f])[0-9a-f-]{5}|(?=.*[a-f])[0-9a-f-]{7}|[0-9a-f-]{8,})")
@@ -76,6 +77,10 @@ def referent_of(store: Store, mention: Mention) -> Referent | None:
 
 def path_named(store: Store, reference: str) -> str:
     return resolve_reference(store, reference).path
+
+
+def card_named(store: Store, reference: str) -> Card:
+    return card_of(store, store.listing(), reference)
 
 
 def reference_to(store: Store, session: Session, part: str) -> str:

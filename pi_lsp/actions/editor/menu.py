@@ -1,37 +1,68 @@
 """What can be done at an entry: the common things first, and nothing that cannot work there."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from pi_lsp.actions.editor.navigate import launches_something
-from pi_lsp.actions.editor.view_requests import ViewRequest
+from pi_lsp.actions.editor.view_requests import TRANSCRIPTS, ViewRequest
 from pi_lsp.core.entry import Entry
-from pi_lsp.core.fork import end_of_batch, last_safe_entry, obstacles
+from pi_lsp.core.fork import Obstacle, end_of_batch, end_of_turn, last_safe_entry, obstacles
+from pi_lsp.core.reference import EntryRef
 from pi_lsp.core.session import Session
 from pi_lsp.core.turns import Turn, range_name
-from pi_lsp.core.values import Json
+from pi_lsp.family.launches import launch_notes
 from pi_lsp.history.edits import edits_in
-from pi_lsp.views.document import OtherPart
+from pi_lsp.views import choices
+from pi_lsp.views.document import Choice, OtherPart
 
 
-class Choice(NamedTuple):
-    title: str
-    command: str
-    """`view`, `fork`, `open` or `copyReference`."""
-    arguments: Json
-
-
-def menu(session: Session, ends: list[int], inside: str = "") -> list[Choice]:
+def menu(session: Session, ends: list[int], inside: str = "", *, has_reader: bool = False) -> list[Choice]:
     """`ends` are the entry indexes at a selection's ends, none on the header. `inside` is the view it is in."""
     known = [session.entries[index] for index in sorted(ends) if index < len(session.entries)]
-    choices = _at_entry(session, known[0], known[-1], inside) if known else _at_header(session)
-    return [choice for choice in choices if not _leads_to_the_same_view(choice, inside)]
+    offered = list(_at_entry(session, known[0], known[-1], inside) if known else _at_header(session))
+    if has_reader:
+        first = choices.read("Read from here", session.ref(known[0]).address) if known else choices.read("Read")
+        return [first, *(choice for choice in offered if choice.arguments.get("view") not in TRANSCRIPTS)]
+    return [choice for choice in offered if not _leads_to_the_same_view(choice, inside)]
 
 
-def turn_lenses(session: Session, turn: Turn, inside: str = "") -> Iterator[Choice]:
-    if inside != "trace":
-        yield view_choice(f"Trace of {turn.name}", "trace", entry=session.ref(turn.first).address)
-    yield _fork("Fork after this turn", session, turn.entries[-1])
+def header_lens(*, has_reader: bool) -> Choice:
+    return choices.read("Read this session as a conversation") if has_reader else choices.view("Dialogue", "dialogue")
+
+
+def trace_lens(target: EntryRef) -> Choice:
+    return choices.view("Trace", "trace", entry=target.address)
+
+
+def turn_lenses(session: Session, turn: Turn, inside: str = "", *, has_reader: bool = False) -> Iterator[Choice]:
+    address = session.ref(turn.first).address
+    if has_reader:
+        yield choices.read(f"Read {turn.name}", address)
+    elif inside != "trace":
+        yield choices.view(f"Trace of {turn.name}", "trace", entry=address)
+    yield from turn_forks(session, turn)
+
+
+def turn_forks(session: Session, turn: Turn) -> list[Choice]:
+    return [*choices.retry(session, turn), choices.fork_after(session, turn)]
+
+
+def forks(session: Session, entry: Entry) -> Iterator[Choice]:
+    """Those at the entry itself, then those of its turn that no damage stands in the way of."""
+    turn = session.turn_of(entry)
+    found = obstacles(session, entry)
+    if found:
+        yield from _near(session, entry, found)
+    elif entry is not end_of_turn(turn):
+        yield choices.fork_at("Fork here", session, entry, f"A new session that ends with line {entry.line}")
+    reply = session.pairing.caller(entry) or entry
+    failed = entry.failed or any(result.failed for result in session.pairing.results(reply))
+    if failed and (before := last_safe_entry(session, session.parent(reply))):
+        hint = f"A new session that ends with line {before.line}"
+        yield choices.fork_at("Fork before this failure, to retry", session, before, hint)
+    before_the_prompt = session.parent(session.opener(entry))
+    if before_the_prompt is None or not obstacles(session, before_the_prompt):
+        yield from choices.retry(session, turn)
+    if not (found if entry is end_of_turn(turn) else obstacles(session, end_of_turn(turn))):
+        yield choices.fork_after(session, turn)
 
 
 def other_part(request: ViewRequest, part: OtherPart) -> Choice:
@@ -39,42 +70,34 @@ def other_part(request: ViewRequest, part: OtherPart) -> Choice:
     return Choice(title, "view", request.changed(until=part.until).fields)
 
 
-def view_choice(title: str, view: str, **arguments: str) -> Choice:
-    return Choice(title, "view", {"view": view, **arguments})
-
-
-def _fork(title: str, session: Session, entry: Entry, **arguments: bool) -> Choice:
-    return Choice(title, "fork", {"entry": session.ref(entry).address, **arguments})
-
-
 def _leads_to_the_same_view(choice: Choice, inside: str) -> bool:
     return choice.arguments.get("view") == inside != "context" and "since" not in choice.arguments
 
 
 def _at_header(session: Session) -> Iterator[Choice]:
-    yield view_choice("Show dialogue", "dialogue")
-    yield view_choice("Show trace of the whole session", "trace")
-    yield view_choice("Show cost", "stats")
-    yield view_choice("Show family", "family")
+    yield choices.view("Show dialogue", "dialogue")
+    yield choices.view("Show trace of the whole session", "trace")
+    yield choices.view("Show cost", "stats")
+    yield choices.view("Show family", "family")
     if session.head.parent_session:
-        yield view_choice("Compare with the parent session", "compare")
-    yield Choice("Copy reference", "copyReference", {})
+        yield choices.view("Compare with the parent session", "compare")
+    yield choices.copy_reference("Copy reference")
 
 
 def _at_entry(session: Session, entry: Entry, last: Entry, inside: str) -> Iterator[Choice]:
     address, selected = session.ref(entry).address, _selected(session, entry, last)
-    yield view_choice("Show dialogue", "dialogue", entry=address)
+    yield choices.view("Show dialogue", "dialogue", entry=address)
     if selected:
-        yield view_choice("Show trace of the selection", "trace", **_range_of(session, selected))
+        yield choices.view("Show trace of the selection", "trace", **_range_of(session, selected))
     else:
-        yield view_choice(f"Show trace of {session.turn_name(entry)}", "trace", entry=address)
-    yield view_choice("Show entry", "entry", entry=address)
-    yield from _forks(session, entry)
-    yield view_choice("Show context here", "context", entry=address)
+        yield choices.view(f"Show trace of {session.turn_name(entry)}", "trace", entry=address)
+    yield choices.view("Show entry", "entry", entry=address)
+    yield from forks(session, entry)
+    yield choices.view("Show context here", "context", entry=address)
     yield from _where_they_apply(session, entry, selected)
     if inside:
-        yield Choice("Go to the raw record", "open", {"entry": address})
-    yield Choice("Copy reference", "copyReference", {"part": _part(session, selected or [entry])})
+        yield choices.raw_record(session, entry, "Go to the raw record")
+    yield choices.copy_reference("Copy reference", _part(session, selected or [entry]))
 
 
 def _selected(session: Session, first: Entry, last: Entry) -> list[Entry]:
@@ -99,28 +122,24 @@ def _part(session: Session, entries: list[Entry]) -> str:
     return range_name(session.turn_name(entries[0]), session.turn_name(entries[-1]))
 
 
-def _forks(session: Session, entry: Entry) -> Iterator[Choice]:
-    found = obstacles(session, entry)
-    if not found:
-        yield _fork("Fork here", session, entry)
-    elif after := end_of_batch(session, entry):
-        yield _fork("Fork here, after the results of these calls", session, after)
-    else:
-        if safe := last_safe_entry(session, entry):
-            yield _fork(f"Fork at the nearest safe entry (line {safe.line})", session, safe)
-        if all(obstacle.waivable for obstacle in found):
-            yield _fork(f"Fork anyway, despite line {found[0].problem.line}", session, entry, anyway=True)
-    reply = session.pairing.caller(entry) or entry
-    failed = entry.failed or any(result.failed for result in session.pairing.results(reply))
-    if failed and (before := last_safe_entry(session, session.parent(reply))):
-        yield _fork("Fork before this failure, to retry", session, before)
+def _near(session: Session, entry: Entry, found: list[Obstacle]) -> Iterator[Choice]:
+    if after := end_of_batch(session, entry):
+        hint = f"A new session that ends with line {after.line}"
+        yield choices.fork_at("Fork here, after the results of these calls", session, after, hint)
+        return
+    problem = found[0].problem
+    if safe := last_safe_entry(session, entry):
+        yield choices.fork_at(f"Fork at the nearest safe entry (line {safe.line})", session, safe, str(problem))
+    if all(obstacle.waivable for obstacle in found):
+        yield choices.fork_at(f"Fork anyway, despite line {problem.line}", session, entry, problem.message, anyway=True)
 
 
 def _where_they_apply(session: Session, entry: Entry, selected: list[Entry]) -> Iterator[Choice]:
     if any(edits_in(session, selected or session.turn_of(entry).entries)):
         part = _part(session, selected or [entry])
-        yield view_choice(f"Show changes of {part if session.is_active(entry) else 'this turn'}", "changes", turns=part)
+        name = part if session.is_active(entry) else "this turn"
+        yield choices.view(f"Show changes of {name}", "changes", turns=part)
     if not session.is_active(entry):
-        yield view_choice("Compare with the active branch", "compare", entry=session.ref(entry).address)
-    if launches_something(session, entry):
-        yield view_choice("Show family", "family")
+        yield choices.view("Compare with the active branch", "compare", entry=session.ref(entry).address)
+    if any(launch_notes(session, entry)):
+        yield choices.view("Show family", "family")

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from pi_lsp.core.delegation import RunNote, SubagentNote
-from pi_lsp.core.entry import Entry, Kind, Trait
+from pi_lsp.core.delegation import SubagentNote
+from pi_lsp.core.entry import Entry, Trait
 from pi_lsp.core.reference import EntryRef
 from pi_lsp.core.session import Session
+from pi_lsp.family.launches import Launches
 from pi_lsp.family.subagents import Subagents
 from pi_lsp.family.tree import Family
 from pi_lsp.store.cards import Card
@@ -34,7 +35,7 @@ def definitions(store: Store, session: Session, entry: Entry | None, word: str) 
     if by_call_id := _refs(session, [pairing.caller(entry)] if word == entry.call_id else results):
         return by_call_id
     return (
-        _launched_sessions(store, session, entry)
+        _session_refs(Launches(store, session).sessions_started_at(entry))
         or _refs(session, [*pairing.results(entry), pairing.caller(entry), session.target(entry)])
         or (_parent_session(store, session) if entry.trait is Trait.IDENTITY else [])
         or _refs(session, [parent])
@@ -61,10 +62,6 @@ def links(store: Store, session: Session) -> Iterator[RecordLink]:
                 yield RecordLink(entry.offset, note.recorded_path or note.record_id, EntryRef(subagent.card.path))
 
 
-def launches_something(session: Session, entry: Entry) -> bool:
-    return any(_launch_notes(session, entry))
-
-
 def _parent_session(store: Store, session: Session) -> list[EntryRef]:
     """The session that this one was forked from or launched by."""
     card = store.card(session.path)
@@ -72,30 +69,6 @@ def _parent_session(store: Store, session: Session) -> list[EntryRef]:
         return _session_refs([store.parent_of(session)])
     family = Family(store, store.listing())
     return _session_refs(member.card for member in family.ancestors(family.member(card))[:1])
-
-
-def _launched_sessions(store: Store, session: Session, entry: Entry) -> list[EntryRef]:
-    notes = list(_launch_notes(session, entry))
-    if not notes:
-        return []
-    family, own = Family(store, store.listing()), store.card(session.path)
-    cards: list[Card | None] = []
-    for note in notes:
-        if isinstance(note, RunNote):
-            runs = [run for run in family.runs_of(own) if run.id == note.run_id] if own else []
-            cards += [call.card for run in runs for call in family.calls(run)]
-        elif subagent := family.subagents.described_by(note):
-            cards.append(subagent.card)
-    return _session_refs(cards)
-
-
-def _launch_notes(session: Session, entry: Entry) -> Iterator[SubagentNote | RunNote]:
-    """The entry's own; for a call, also those of its results and of what an extension wrote between the two."""
-    results = [result for result in session.pairing.results(entry) if result.trait is Trait.LAUNCH]
-    between = [parent for parent in map(session.parent, results) if parent and parent.kind is Kind.CUSTOM]
-    for one in (entry, *results, *between):
-        if one.trait is Trait.LAUNCH:
-            yield from (part for part in session.message(one).parts if isinstance(part, SubagentNote | RunNote))
 
 
 def _refs(session: Session, entries: Iterable[Entry | None]) -> list[EntryRef]:

@@ -2,15 +2,20 @@
 
 from typing import NamedTuple
 
-from pi_lsp.actions import find, search
+from pi_lsp.actions import compare, find, search
 from pi_lsp.actions.caller import Caller
-from pi_lsp.actions.export import FORMATS
+from pi_lsp.actions.editor import menu
+from pi_lsp.core.address import find_entry
 from pi_lsp.core.reference import EntryRef
 from pi_lsp.core.session import Session
 from pi_lsp.core.values import Json
+from pi_lsp.family.titles import session_title
 from pi_lsp.render.redact import can_redact
 from pi_lsp.store.roots import SUBAGENT
+from pi_lsp.store.store import Store
 from pi_lsp.views import labels, words
+from pi_lsp.views.choices import view
+from pi_lsp.views.document import Choice
 from pi_lsp.views.extracts import EXTRACTORS
 
 _SESSIONS = 200
@@ -61,8 +66,59 @@ def turn_rows(session: Session) -> list[Row]:
     return rows
 
 
-def choices() -> Json:
-    exports: list[Json] = [{"label": form, "format": form} for form in FORMATS]
+def lack_of_sessions(store: Store) -> str | None:
+    """Where they were sought, if there are none at all."""
+    listing = store.listing()
+    if listing.sessions:
+        return None
+    folders = [root.path for root in listing.roots if root.kind not in ("legacy", SUBAGENT)]
+    places = [*folders, "this workspace"] if store.workspace else folders
+    return words.one_line(f"No Pi sessions were found in {' or '.join(places)}.")
+
+
+def fork_choices(session: Session, name: str, *, whole_turn: bool) -> list[Choice]:
+    entry = find_entry(session, name)
+    return list(menu.turn_forks(session, session.turn_of(entry)) if whole_turn else menu.forks(session, entry))
+
+
+def comparisons(store: Store, session: Session, name: str) -> list[Choice]:
+    """What the active branch can be set beside. An abandoned entry leaves only the branches through it."""
+    entry = session.at_address(name)
+    branches = compare.abandoned_branches(session)
+    if entry and not session.is_active(entry):
+        branches = [branch for branch in branches if session.tree.leads_to(entry.index, branch.end.index)]
+    offered = []
+    for branch in branches:
+        ended = f"Abandoned; it ends on line {branch.end.line}"
+        offered.append(view(branch.name(session), "compare", ended, entry=session.ref(branch.end).address))
+    if (entry is None or session.is_active(entry)) and compare.source_of(store, session):
+        offered.insert(0, view("The session that this is a fork of", "compare"))
+    return offered
+
+
+def exports() -> list[Choice]:
+    def export(text: str, hint: str, form: str, **switches: bool) -> Choice:
+        return Choice(text, "export", {"format": form, **switches}, hint)
+
+    offered = [
+        export("Web page", "The reader as one offline HTML file, with previews of tool outputs", "html"),
+        export("Web page with whole outputs", "It holds every file that was read", "html", toolResults=True),
+        export("Markdown, full", "Every message of the active branch", "full"),
+        export("Markdown, outline", "A line per turn", "outline"),
+        export("Markdown, family", "Its parents, forks and subagents", "family"),
+    ]
     if can_redact():
-        exports.append({"label": "full, with credentials masked", "format": "full", "redact": True})
-    return {"export": exports, "extract": [{"label": what} for what in EXTRACTORS]}
+        hint = "Best effort: read it before you share it"
+        offered.append(export("Web page, with credentials masked", hint, "html", redact=True))
+        offered.append(export("Markdown, full, with credentials masked", hint, "full", redact=True))
+    return offered
+
+
+def export_name(store: Store, session: Session) -> str:
+    """Without an extension. A title in another script leaves nothing that is safe in every file system."""
+    name = words.file_safe(words.gist(session_title(store, session), 40))
+    return name if name != words.file_safe("") else f"session-{words.file_safe(words.short_id(session.id))}"
+
+
+def choices() -> Json:
+    return {"extract": [{"label": what} for what in EXTRACTORS]}

@@ -1,18 +1,20 @@
 """A session as an editor's outline: turns, their steps, and abandoned branches."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 from operator import attrgetter
 from typing import NamedTuple
 
-from pi_lsp.core.entry import TURN_OPENERS, Entry, Kind
+from pi_lsp.core.entry import BOOKKEEPING, TURN_OPENERS, Entry, Kind, Status
+from pi_lsp.core.invocations import result_of
+from pi_lsp.core.message import Call, Message
 from pi_lsp.core.session import Session
 from pi_lsp.core.turns import Turn
 from pi_lsp.family.titles import session_title
 from pi_lsp.store.store import Store
 from pi_lsp.views import labels, words
 from pi_lsp.views.sessions import TITLE_CHARS
-from pi_lsp.views.tools import Summaries
+from pi_lsp.views.tools import Summaries, failure_reason, in_project, status_word
 
 STEPS_LISTED = 4000
 """Editors crawl on more. Older entries are listed only if they failed or carry a label."""
@@ -66,16 +68,22 @@ def header_hint(store: Store, session: Session) -> str:
     return f"session: {words.gist(session_title(store, session), TITLE_CHARS)}"
 
 
+def _listed_turns(session: Session) -> list[Turn]:
+    """A session that has only been set up keeps that row, so that its outline is not empty."""
+    return [turn for turn in session.turns if turn.has_conversation] or session.turns
+
+
 def _new_days(session: Session) -> dict[Entry, str]:
     """For the first entry of each turn that starts another day, that day."""
-    marks = labels.day_marks(labels.day_before(session), (labels.turn_day(session, turn) for turn in session.turns))
-    return {turn.first: mark for turn, mark in zip(session.turns, marks, strict=True) if mark}
+    turns = _listed_turns(session)
+    marks = labels.day_marks(labels.day_before(session), (labels.turn_day(session, turn) for turn in turns))
+    return {turn.first: mark for turn, mark in zip(turns, marks, strict=True) if mark}
 
 
 def _runs(session: Session) -> list[list[Turn]]:
     """Each active turn alone; abandoned turns together while one follows from the other."""
     runs: list[list[Turn]] = []
-    for turn in session.turns:
+    for turn in _listed_turns(session):
         previous = runs[-1][-1] if runs else None
         if previous and not previous.active and session.parent(turn.first) is previous.entries[-1]:
             runs[-1].append(turn)
@@ -86,19 +94,30 @@ def _runs(session: Session) -> list[list[Turn]]:
 
 def _turn(session: Session, turn: Turn, summaries: Summaries, new_day: str) -> Node:
     oldest_listed = len(session.entries) - STEPS_LISTED
-    steps = turn.entries[1:] if turn.first.kind in TURN_OPENERS else turn.entries
-    listed = [entry for entry in steps if entry.index >= oldest_listed or entry.failed or entry in session.labels]
+    steps = [entry for entry in turn.entries if _is_a_step(session, entry)]
+    listed = [entry for entry in steps if entry.index >= oldest_listed or _stands_out(session, entry)]
     unlisted = len(steps) - len(listed)
     detail = words.joined(
         labels.turn_marks(session, turn),
         labels.turn_time(session, turn),
         labels.turn_tools(turn),
-        unlisted and f"{words.count(unlisted, 'step')} only in the trace",
+        unlisted and f"{words.count(unlisted, 'step')} not listed",
     )
     # In the name, because a narrow outline cuts the detail off.
     name = words.spaced(turn.name, new_day and f"[{new_day}]", labels.turn_gist(session, turn, _NAME_CHARS))
-    children = [_step(session, entry, summaries) for entry in listed]
+    children = [node for entry in listed for node in _steps(session, entry, summaries)]
     return Node(name, detail, _role_of_turn(turn), *_ends(turn.entries), children)
+
+
+def _is_a_step(session: Session, entry: Entry) -> bool:
+    """A result shares its call's row."""
+    if entry.kind is Kind.RESULT:
+        return session.pairing.caller(entry) is None
+    return entry.kind not in TURN_OPENERS and (entry.kind not in BOOKKEEPING or entry in session.labels)
+
+
+def _stands_out(session: Session, entry: Entry) -> bool:
+    return any(one.failed or one in session.labels for one in (entry, *session.pairing.results(entry)))
 
 
 def _role_of_turn(turn: Turn) -> Role:
@@ -107,11 +126,35 @@ def _role_of_turn(turn: Turn) -> Role:
     return Role.FAILED_TURN if any(entry.failed for entry in turn.entries) else Role.TURN
 
 
-def _step(session: Session, entry: Entry, summaries: Summaries) -> Node:
-    name, role = labels.describe(session, entry, summaries, _NAME_CHARS), Role.CALL if entry.calls else Role.STEP
-    if label := session.labels.get(entry):
-        name, role = f"⚑ {words.gist(label, 30)} · {name}", Role.LABEL
-    return Node(name, "", Role.FAILURE if entry.failed else role, entry, entry)
+def _steps(session: Session, entry: Entry, summaries: Summaries) -> Iterator[Node]:
+    if not entry.calls:
+        name = labels.describe(session, entry, summaries, _NAME_CHARS)
+        yield _marked(session, Node(name, "", Role.STEP, entry, entry))
+        return
+    message = session.message(entry)
+    if said := words.gist(message.text, _NAME_CHARS):
+        yield Node(f"assistant: {said}", "", Role.STEP, entry, entry)
+    for call in message.calls:
+        result = result_of(session, entry, call.id)
+        summary = words.gist(summaries.brief(in_project(call, session.head.cwd)), _NAME_CHARS)
+        outcome = _outcome(call, session.message(result)) if result else "never ran" if entry.dropped else "no result"
+        name = f"{words.spaced(words.gist(call.name, 40), summary)} → {outcome}"
+        is_in_the_turn = result and result.index > entry.index and session.turn_of(result) is session.turn_of(entry)
+        node = Node(f"✗ {name}" if result and result.failed else name, "", Role.CALL, entry, entry)
+        yield _marked(session, node._replace(last=result) if result and is_in_the_turn else node)
+
+
+def _outcome(call: Call, result: Message) -> str:
+    if result.status is Status.ERROR:
+        return words.gist(failure_reason(result.text, is_command=bool(call.command)), _NAME_CHARS) or "failed"
+    lines = words.line_count(result.text)
+    return words.count(lines, "line") if lines > 1 else words.gist(result.text, 40) or status_word(result.status)
+
+
+def _marked(session: Session, node: Node) -> Node:
+    if label := session.labels.get(node.first) or session.labels.get(node.last):
+        node = node._replace(name=f"⚑ {words.gist(label, 30)} · {node.name}", role=Role.LABEL)
+    return node._replace(role=Role.FAILURE) if node.first.failed or node.last.failed else node
 
 
 def _ends(entries: list[Entry]) -> tuple[Entry, Entry]:

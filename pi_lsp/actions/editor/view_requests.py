@@ -15,6 +15,8 @@ from pi_lsp.errors import MissingParameterError, UsageError
 from pi_lsp.views import words
 
 TRANSCRIPTS = ("dialogue", "trace")
+READER = "dialogue"
+"""As a page, either transcript is the reader."""
 
 _VIEWS = registry.names(registry.VIEW)
 
@@ -62,10 +64,11 @@ def values_of(operation: Operation, path: str, arguments: Json) -> Json:
     return {**operation.in_editor, **operation.values_in(arguments, "lsp"), **file}
 
 
-def perform(caller: Caller, request: ViewRequest) -> Result:
+def perform(caller: Caller, request: ViewRequest, *, for_page: bool = False) -> Result:
     operation = registry.load(request.name)
+    values = values_of(operation, request.path, dict(request.arguments))
     try:
-        return operation.perform(caller, values_of(operation, request.path, dict(request.arguments)))
+        return operation.perform(caller, {**values, **operation.in_page} if for_page else values)
     except MissingParameterError as error:
         key = operation.option(error.parameter).lsp or "uri"
         raise UsageError(f"`{key}` is missing.", "Add it to the command's argument.") from None
@@ -85,6 +88,13 @@ def canonical(caller: Caller, request: ViewRequest) -> ViewRequest:
     records = whole.selection.records if isinstance(whole, Transcript) else []
     position = bisect_left(records, entry.index, key=lambda shown: shown.entry.index)
     return request.changed(until=position + PAGE_RECORDS // 2) if position < len(records) - PAGE_RECORDS else request
+
+
+def keeping_its_start(request: ViewRequest, result: Result) -> ViewRequest:
+    """A long transcript opens on its newest part. If that part slid along with each append, so would the reader."""
+    if isinstance(result, Transcript) and not request.fields.get("tail"):
+        return request.changed(skip=result.selection.skipped)
+    return request
 
 
 def file_title(request: ViewRequest, session: Session | None) -> str:

@@ -11,7 +11,7 @@ from pi_lsp.formats.pi.head import CURRENT_VERSION
 from pi_lsp.formats.recover import repair
 
 
-def fork_lines(session: Session, entry: Entry, new_id: str, now: float) -> Iterator[bytes]:
+def fork_lines(session: Session, entry: Entry | None, new_id: str, now: float) -> Iterator[bytes]:
     yield encode_record(_header(session, new_id, now)) + b"\n"
     for step in session.path_to(entry):
         yield _copy(session, step) + b"\n"

@@ -38,7 +38,7 @@ class PiFormat(JsonLinesFormat):
     def other_fields(self, raw: bytes, *, brief: bool) -> Json:
         return messages.other_fields(self.record(raw), brief=brief)
 
-    def fork_lines(self, session: Session, entry: Entry, new_id: str, now: float) -> Iterator[bytes]:
+    def fork_lines(self, session: Session, entry: Entry | None, new_id: str, now: float) -> Iterator[bytes]:
         from pi_lsp.formats.pi.fork import fork_lines
 
         return fork_lines(session, entry, new_id, now)

@@ -51,7 +51,7 @@ def consequences(session: Session, problems: list[Problem]) -> dict[Problem, str
 
 
 def quirks(session: Session) -> Iterator[Quirk]:
-    head, start_on_disk = session.head, FileSource(session.path).read(0, 3)
+    head, start_on_disk = session.head, _first_bytes(session)
     if start_on_disk != session.source.read(0, 3):
         yield Quirk("Pi refuses the file because it is UTF-16. A fork is UTF-8.")
     elif start_on_disk == codecs.BOM_UTF8:
@@ -64,6 +64,14 @@ def quirks(session: Session) -> Iterator[Quirk]:
         yield Quirk(f"The folder {head.cwd} is not on this machine, so `pi --session` stops; `pi --fork` works.")
     if head.version < CURRENT_VERSION:
         yield Quirk(f"Pi rewrites this version {head.version} file on opening it. Resume a fork to keep it.")
+
+
+def _first_bytes(session: Session) -> bytes:
+    """As stored, before any conversion. A buffer's file may be gone."""
+    try:
+        return FileSource(session.path).read(0, 3)
+    except OSError:
+        return session.source.read(0, 3)
 
 
 def _reply_without_usage(session: Session) -> Entry | None:

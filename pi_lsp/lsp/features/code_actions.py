@@ -27,14 +27,15 @@ def register(server: Server) -> None:
         ends = [one.entry for one in (first, last) if one and one.entry and one.session.path == place.session.path]
         if ends and first and first.entry is None:
             ends.insert(0, place.session.entries[0])
+        has_reader = server.client.hosts_pages and not place.view
         indexes = [entry.index for entry in ends]
         choices = await asyncio.to_thread(
-            lambda: menu(places.as_saved(server, uri, place.session), indexes, place.view)
+            lambda: menu(places.as_saved(server, uri, place.session), indexes, place.view, has_reader=has_reader)
         )
         opened = server.views.get(uri)
         if opened and (spot := places.hotspot_at(opened, start.line)) and isinstance(spot.target, OtherPart):
             choices = [other_part(opened.request, spot.target)]
-        return [types.CodeAction(c.title, command=to_proto.command(c, place.session.path)) for c in choices]
+        return [types.CodeAction(c.text, command=to_proto.command(server, c, place.session.path)) for c in choices]
 
     @server.handler(types.CODE_ACTION_RESOLVE)
     async def resolve(action: types.CodeAction) -> types.CodeAction:

@@ -1,6 +1,7 @@
-"""The commands that write or hand over something: fork, export, copy a reference."""
+"""The commands that write or hand over something: fork, export, resume, copy a reference."""
 
 import asyncio
+import json
 import os
 
 from pi_lsp.actions import export, fork
@@ -8,14 +9,19 @@ from pi_lsp.actions.caller import Caller
 from pi_lsp.actions.editor.mentions import reference_to
 from pi_lsp.actions.editor.view_requests import checked_arguments, values_of
 from pi_lsp.actions.operation import Operation
+from pi_lsp.actions.resume import for_a_terminal
 from pi_lsp.core.session import Session
 from pi_lsp.core.values import Json
 from pi_lsp.lsp import places, to_proto
 from pi_lsp.lsp.from_proto import optional, required
 from pi_lsp.lsp.state import Server, notification_text
 
+_DOUBLE_CLICK_SECONDS = 2
+
 
 def register(server: Server) -> None:
+    just_forked: dict[str, asyncio.Future[Json]] = {}
+
     def saved_session(arguments: Json) -> Session:
         """A fork copies bytes, and only the disk has them as Pi wrote them."""
         path = places.path_of(server, required(arguments, "uri"))
@@ -26,22 +32,45 @@ def register(server: Server) -> None:
         session = await asyncio.to_thread(saved_session, arguments)
         return Caller(server.store, session), values_of(operation, session.path, checked)
 
-    @server.object_command("pi-lsp.fork")
-    async def fork_command(arguments: Json) -> Json:
+    async def make_fork(arguments: Json) -> Json:
         required(arguments, "entry")
         caller, values = await prepared(fork.OPERATION, arguments)
         made = await asyncio.to_thread(fork.run, caller, fork.Given(**values))
-        message = " ".join([f"Forked to {made.path}.", *made.notes])
+        message = " ".join(made.notes)
         if not server.client.own_prompts:
             server.tell(f"{message} {made.how_to_resume}")
         return made.data() | {"uri": to_proto.file_uri(made.path), "message": notification_text(message)}
+
+    @server.object_command("pi-lsp.fork")
+    async def fork_command(arguments: Json) -> Json:
+        """Every button and menu passes `once`. A program that asks twice means it."""
+        if not optional(arguments, "once", bool):
+            return await make_fork(arguments)
+        key = json.dumps(arguments, sort_keys=True)
+        if key in just_forked:
+            return await asyncio.shield(just_forked[key]) | {"repeated": True}
+        just_forked[key] = making = asyncio.ensure_future(make_fork(arguments))
+        try:
+            return await asyncio.shield(making)
+        finally:
+            asyncio.get_running_loop().call_later(_DOUBLE_CLICK_SECONDS, just_forked.pop, key)
 
     @server.object_command("pi-lsp.export")
     async def export_command(arguments: Json) -> Json:
         caller, values = await prepared(export.OPERATION, arguments)
         made = await asyncio.to_thread(export.run, caller, export.Given(**values))
-        server.tell(" ".join([f"Exported to {made.path}.", *made.notes]))
-        return made.data() | {"uri": to_proto.file_uri(made.path)}
+        message = " ".join([f"Exported to {made.path}.", *made.notes])
+        if not server.client.hosts_pages:
+            server.tell(message)
+        return made.data() | {"uri": to_proto.file_uri(made.path), "message": notification_text(message)}
+
+    @server.object_command("pi-lsp.resume")
+    async def resume(arguments: Json) -> Json:
+        card = await asyncio.to_thread(places.card_at, server, required(arguments, "uri"))
+        command, folder = for_a_terminal(card.path, card.cwd)
+        if not server.client.own_prompts:
+            server.tell(f"Resume it with: {command}")
+        return {"command": command, "folder": folder or None}
 
     @server.object_command("pi-lsp.copyReference")
     async def copy_reference(arguments: Json) -> Json:

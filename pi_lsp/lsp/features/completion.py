@@ -8,13 +8,26 @@ from pi_lsp.lsp.state import Server
 
 
 def register(server: Server) -> None:
-    @server.handler(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=["#", ":"]))
+    last_requested: tuple[str, int, int] | None = None
+    """The URI, line and column of the `#` for which the user last asked, so that typing on narrows that list."""
+
+    def is_requested(params: types.CompletionParams, before: str) -> bool:
+        nonlocal last_requested
+        place, context = (params.text_document.uri, params.position.line, before.rfind("#")), params.context
+        if context is None or context.trigger_kind == types.CompletionTriggerKind.Invoked:
+            last_requested = place
+        elif context.trigger_kind == types.CompletionTriggerKind.TriggerCharacter and before.endswith("#"):
+            last_requested = None
+        return place == last_requested
+
+    @server.handler(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=["#", ":", "-"]))
     async def completion(params: types.CompletionParams) -> types.CompletionList | None:
         document = places.prompt_document(server, params.text_document.uri)
         if document is None:
             return None
         before = document.text.before(params.position)
-        typed, suggestions, partial = await asyncio.to_thread(complete.run, server.caller(), complete.Given(before))
+        given = complete.Given(before, is_unasked=not is_requested(params, before) and not document.is_for_an_agent)
+        typed, suggestions, partial = await asyncio.to_thread(complete.run, server.caller(), given)
         where = to_proto.span(server, params.position.line, before, len(before) - len(typed), len(before))
         note = " · partial: still reading prompts" if partial else ""
         items = [

@@ -5,19 +5,21 @@ from collections.abc import Iterator
 
 from lsprotocol import types
 
-from pi_lsp.actions.editor.menu import Choice, other_part, turn_lenses, view_choice
+from pi_lsp.actions.editor.menu import header_lens, other_part, trace_lens, turn_lenses
 from pi_lsp.actions.editor.structure import header_hint, hint
 from pi_lsp.actions.editor.view_requests import TRANSCRIPTS
 from pi_lsp.lsp import places, to_proto
+from pi_lsp.lsp.features.hover import hover_on
 from pi_lsp.lsp.open_views import OpenView
 from pi_lsp.lsp.state import Server
-from pi_lsp.views.document import OtherPart
+from pi_lsp.views.document import Choice, OtherPart
 
 _MAX_HINTS = 5000  # Neovim asks for the whole file at once
+_MAX_TOOLTIPS = 100
 
 
 def register(server: Server) -> None:
-    @server.handler(types.TEXT_DOCUMENT_INLAY_HINT)
+    @server.handler(types.TEXT_DOCUMENT_INLAY_HINT, types.InlayHintOptions(resolve_provider=True))
     async def inlay_hints(params: types.InlayHintParams) -> list[types.InlayHint] | None:
         found = places.session_document(server, params.text_document.uri)
         if found is None:
@@ -31,16 +33,29 @@ def register(server: Server) -> None:
         labels = [(entry.offset, hint(session, entry, summaries)) for entry in entries]
         if start <= session.head.offset < end:
             labels.insert(0, (session.head.offset, await asyncio.to_thread(header_hint, server.store, session)))
-        return [types.InlayHint(text.position(offset), label, padding_right=True) for offset, label in labels]
+        uri = params.text_document.uri
+        hints = [types.InlayHint(text.position(at), label, padding_right=True, data=uri) for at, label in labels]
+        if not server.client.resolves_tooltips and len(hints) <= _MAX_TOOLTIPS:
+            return [await with_tooltip(one) for one in hints]
+        return hints
+
+    @server.handler(types.INLAY_HINT_RESOLVE)
+    async def with_tooltip(summary: types.InlayHint) -> types.InlayHint:
+        """An editor asks for no hover while the pointer is on a hint."""
+        if isinstance(summary.data, str) and (place := await places.place_at(server, summary.data, summary.position)):
+            summary.tooltip = await hover_on(server, place)
+        return summary
 
     @server.handler(types.TEXT_DOCUMENT_CODE_LENS)
     async def code_lenses(params: types.CodeLensParams) -> list[types.CodeLens] | None:
         if found := places.session_document(server, params.text_document.uri):
             session, text = found
-            lenses = [_lens(0, view_choice("Dialogue", "dialogue"), session.path)]
+            has_reader = server.client.hosts_pages
+            lenses = [_lens(server, 0, header_lens(has_reader=has_reader), session.path)]
             for turn in session.turns:
                 line = text.line_of(turn.first.offset)
-                lenses += [_lens(line, choice, session.path) for choice in turn_lenses(session, turn)]
+                offered = turn_lenses(session, turn, has_reader=has_reader)
+                lenses += [_lens(server, line, choice, session.path) for choice in offered]
             return lenses
         opened = server.views.get(params.text_document.uri)
         return await asyncio.to_thread(lambda: list(_view_lenses(server, opened))) if opened else None
@@ -50,18 +65,18 @@ def _view_lenses(server: Server, opened: OpenView) -> Iterator[types.CodeLens]:
     request, markdown = opened.request, opened.markdown
     for spot in markdown.hotspots:
         if isinstance(spot.target, OtherPart):
-            yield _lens(spot.line, other_part(request, spot.target), request.path)
+            yield _lens(server, spot.line, other_part(request, spot.target), request.path)
     headings = [(one.line, one.target) for one in markdown.anchors if one.level == 2 and one.target]
     if request.name == "blame":
         for line, target in headings:
-            yield _lens(line, view_choice("Trace", "trace", entry=target.address), target.path)
+            yield _lens(server, line, trace_lens(target), target.path)
     elif request.name in TRANSCRIPTS and headings:
         session = server.session_at(request.path)
         for line, target in headings:
             if entry := session.at_address(target.address):
                 for choice in turn_lenses(session, session.turn_of(entry), request.name):
-                    yield _lens(line, choice, session.path)
+                    yield _lens(server, line, choice, session.path)
 
 
-def _lens(line: int, choice: Choice, path: str) -> types.CodeLens:
-    return types.CodeLens(to_proto.line_start(line), to_proto.command(choice, path))
+def _lens(server: Server, line: int, choice: Choice, path: str) -> types.CodeLens:
+    return types.CodeLens(to_proto.line_start(line), to_proto.command(server, choice, path))

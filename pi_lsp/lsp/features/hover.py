@@ -19,10 +19,16 @@ def register(server: Server) -> None:
         opened = server.views.get(uri)
         if opened and not any(anchor.line == position.line and anchor.target for anchor in opened.markdown.anchors):
             return None  # amid a message's own text, a hover would only cover it with itself
-        if (place := await places.place_at(server, uri, position)) is None:
-            return None
-        if place.entry is None:  # a fork's title takes a look at the store
-            return types.Hover(
-                to_proto.markup(await asyncio.to_thread(on_record, server.caller(), place.session, None))
-            )
-        return types.Hover(to_proto.markup(on_record(server.caller(), place.session, place.entry)))
+        place = await places.place_at(server, uri, position)
+        return types.Hover(await hover_on(server, place)) if place else None
+
+
+async def hover_on(server: Server, place: places.Place) -> types.MarkupContent:
+    session, entry, _ = place
+    if entry is None:  # a fork's title takes a look at the store
+        return to_proto.markup(await asyncio.to_thread(on_record, server.caller(), session, None))
+    document = on_record(server.caller(), session, entry)
+    results = session.pairing.results(entry)
+    if results or server.client.hosts_pages:
+        return to_proto.record_markup(server, document, session.ref(entry), results[0].line if results else entry.line)
+    return to_proto.markup(document)

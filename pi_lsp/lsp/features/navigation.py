@@ -12,8 +12,9 @@ from pi_lsp.core.reference import EntryRef
 from pi_lsp.core.session import Session
 from pi_lsp.core.values import encode
 from pi_lsp.lsp import places, to_proto
+from pi_lsp.lsp.addresses import virtual_uri
 from pi_lsp.lsp.documents import Text
-from pi_lsp.lsp.open_views import OpenView, virtual_uri
+from pi_lsp.lsp.open_views import OpenView
 from pi_lsp.lsp.state import Server
 from pi_lsp.views.document import OtherPart
 
@@ -25,7 +26,7 @@ def register(server: Server) -> None:
     async def definition(params: types.DefinitionParams) -> list[types.Location] | None:
         uri, position = params.text_document.uri, params.position
         if found := await places.referent_at(server, uri, position):
-            return [await asyncio.to_thread(to_proto.location, server, found[1].ref)]
+            return [await asyncio.to_thread(to_proto.reading_place, server, found[1].ref)]
         if opened := server.views.get(uri):
             return await asyncio.to_thread(_from_view, server, opened, position.line)
         if (place := await places.place_at(server, uri, position)) is None:
@@ -111,4 +112,4 @@ def _link_in_view(server: Server, request: ViewRequest, target: EntryRef | Other
 def _prompt_links(server: Server, text: Text) -> Iterator[types.DocumentLink]:
     for where, target in places.looked_up(server, text):
         if isinstance(target, EntryRef):
-            yield types.DocumentLink(where, to_proto.link_target(to_proto.location(server, target)))
+            yield types.DocumentLink(where, to_proto.link_target(to_proto.reading_place(server, target)))

@@ -5,18 +5,25 @@ import asyncio
 from lsprotocol import types
 
 from pi_lsp.actions.editor import pickers
+from pi_lsp.core.session import Session
 from pi_lsp.core.values import Json
 from pi_lsp.lsp import from_proto, places, to_proto
-from pi_lsp.lsp.open_views import SCHEME
+from pi_lsp.lsp.addresses import SCHEME
 from pi_lsp.lsp.state import Server
+from pi_lsp.views.document import Choice
 
 
 def register(server: Server) -> None:
+    async def session_in(given: Json) -> Session:
+        uri = from_proto.required(given, "uri")
+        return await asyncio.to_thread(lambda: server.session_at(places.path_of(server, uri)))
+
     @server.handler("pi-lsp/sessions")
     async def sessions(params: object) -> Json:
         query = from_proto.optional(from_proto.fields_of(params), "query", str) or ""
         found = await asyncio.to_thread(pickers.session_rows, server.caller(), query)
-        return {"items": list(map(to_proto.picker_item, found.rows)), "truncated": found.truncated}
+        empty = None if found.rows else await asyncio.to_thread(pickers.lack_of_sessions, server.store)
+        return {"items": list(map(to_proto.picker_item, found.rows)), "truncated": found.truncated, "empty": empty}
 
     @server.handler("pi-lsp/place")
     async def place(params: object) -> Json | None:
@@ -35,10 +42,32 @@ def register(server: Server) -> None:
 
     @server.handler("pi-lsp/turns")
     async def turns(params: object) -> Json:
-        uri = from_proto.required(from_proto.fields_of(params), "uri")
-        rows = await asyncio.to_thread(lambda: pickers.turn_rows(server.session_at(places.path_of(server, uri))))
+        rows = await asyncio.to_thread(pickers.turn_rows, await session_in(from_proto.fields_of(params)))
         return {"items": [{"label": row.label, "detail": row.detail, "entry": row.target.address} for row in rows]}
+
+    @server.handler("pi-lsp/forks")
+    async def forks(params: object) -> Json:
+        given = from_proto.fields_of(params)
+        entry, whole_turn = from_proto.required(given, "entry"), given.get("wholeTurn") is True
+        session = await session_in(given)
+        return _offer(await asyncio.to_thread(pickers.fork_choices, session, entry, whole_turn=whole_turn))
+
+    @server.handler("pi-lsp/comparisons")
+    async def comparisons(params: object) -> Json:
+        given = from_proto.fields_of(params)
+        entry, session = from_proto.optional(given, "entry", str) or "", await session_in(given)
+        return _offer(await asyncio.to_thread(pickers.comparisons, server.store, session, entry))
+
+    @server.handler("pi-lsp/exports")
+    async def exports(params: object) -> Json:
+        session = await session_in(from_proto.fields_of(params))
+        name = await asyncio.to_thread(pickers.export_name, server.store, session)
+        return _offer(pickers.exports()) | {"name": name}
 
     @server.handler("pi-lsp/choices")
     async def choices(_: object) -> Json:
         return pickers.choices()
+
+
+def _offer(choices: list[Choice]) -> Json:
+    return {"items": [{"label": choice.text, "detail": choice.hint, "given": choice.arguments} for choice in choices]}

@@ -7,11 +7,11 @@ from lsprotocol import types
 
 from pi_lsp.actions import search
 from pi_lsp.actions.caller import Caller
-from pi_lsp.actions.editor.pickers import Rows, hit_rows
+from pi_lsp.actions.editor.pickers import Rows, hit_rows, lack_of_sessions
 from pi_lsp.actions.editor.view_requests import ViewRequest
 from pi_lsp.core.values import Json
 from pi_lsp.lsp import from_proto, to_proto
-from pi_lsp.lsp.open_views import virtual_uri
+from pi_lsp.lsp.addresses import virtual_uri
 from pi_lsp.lsp.state import Server, stoppable
 
 _HITS = 50
@@ -42,7 +42,7 @@ def register(server: Server) -> None:
             types.SymbolInformation(
                 name=f"{params.query} · {rank:02d} {row.label}",
                 kind=types.SymbolKind.String,
-                location=to_proto.location(server, row.target, row.line),
+                location=to_proto.reading_place(server, row.target, row.line, params.query),
                 container_name=row.detail,
             )
             for rank, row in enumerate(found.rows, 1)
@@ -56,14 +56,12 @@ def register(server: Server) -> None:
     @server.handler("pi-lsp/search")
     async def search_for_picker(params: object) -> Json:
         fields = from_proto.fields_of(params)
-        text, quick = from_proto.required(fields, "query"), from_proto.optional(fields, "quick", bool)
-        if len(text) > 2 and text.startswith("/") and text.endswith("/"):
-            given = search.Given(text[1:-1], regex=True)
-        else:
-            given = search.Given(text, any_order=True, seconds=_FIRST_ANSWER_SECONDS if quick else None)
-        found = await run(given)
+        text, quick = from_proto.optional(fields, "query", str) or "", from_proto.optional(fields, "quick", bool)
+        given = search.as_typed(text, _FIRST_ANSWER_SECONDS if quick else None)
+        found = await run(given) if text.strip() else Rows([], truncated=False)
         return {
-            "items": list(map(to_proto.picker_item, found.rows)),
+            "items": [to_proto.picker_item(row) | {"words": text} for row in found.rows],
+            "empty": None if found.rows else await asyncio.to_thread(lack_of_sessions, server.store),
             "partial": found.partial or None,
             "truncated": found.truncated,
             "retry": bool(given.seconds and found.partial),

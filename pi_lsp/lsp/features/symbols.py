@@ -31,7 +31,9 @@ def register(server: Server) -> None:
             summaries = server.caller().summaries()
             return await asyncio.to_thread(lambda: [_symbol(node, text) for node in structure(session, summaries)])
         opened = server.views.get(params.text_document.uri)
-        return _view_symbols(opened.markdown, server.client.encoding) if opened else None
+        if opened is None or server.client.hosts_pages:  # VS Code's own Markdown support outlines a view already
+            return None
+        return _view_symbols(opened.markdown, server.client.encoding)
 
     @server.handler(types.TEXT_DOCUMENT_FOLDING_RANGE)
     async def folding(params: types.FoldingRangeParams) -> list[types.FoldingRange] | None:

@@ -11,22 +11,42 @@ from pi_lsp.actions.editor.view_requests import TRANSCRIPTS, view_request
 from pi_lsp.core.reference import EntryRef
 from pi_lsp.core.values import Json
 from pi_lsp.lsp import from_proto, places, to_proto
-from pi_lsp.lsp.open_views import SCHEME, OpenView
-from pi_lsp.lsp.state import Server
+from pi_lsp.lsp.addresses import SCHEME, request_in
+from pi_lsp.lsp.open_views import OpenView
+from pi_lsp.lsp.state import Server, log
 
 _POLL_SECONDS = 0.4
 _SHOW_SECONDS = 5
 
 
 def register(server: Server) -> None:
+    taken_over: set[str] = set()
+
     def open_view(arguments: Json) -> OpenView:
         uri = from_proto.optional(arguments, "uri", str)
         from_proto.required(arguments, "view")
         return server.views.open(view_request(arguments, places.path_of(server, uri) if uri else ""))
 
+    def announce(opened: OpenView) -> None:
+        """An editor keeps a virtual document's text until it is told. A link may have opened it under another name."""
+        if opened.file is None:
+            for uri in {opened.uri, *(uri for uri in server.documents if request_in(uri) == opened.request)}:
+                ask_to_reread(uri)
+
+    def ask_to_reread(uri: str) -> None:
+        server.workspace_text_document_content_refresh(types.TextDocumentContentRefreshParams(uri))
+
+    def take_over(uri: str) -> None:
+        """A view that was open before the server started."""
+        if server.client.virtual_documents and uri in server.documents and request_in(uri) and uri not in taken_over:
+            taken_over.add(uri)
+            if not server.views.get(uri):
+                ask_to_reread(uri)
+
     @server.object_command("pi-lsp.view")
     async def view(arguments: Json) -> Json:
         opened = await asyncio.to_thread(open_view, arguments)
+        announce(opened)
         reveal = from_proto.optional(arguments, "reveal", str) or arguments.get("entry")
         line = await asyncio.to_thread(_line_to_show, server, opened, reveal)
         await _show(server, types.Location(opened.uri, to_proto.line_start(line)))
@@ -46,13 +66,16 @@ def register(server: Server) -> None:
     async def compare_command(arguments: Json) -> Json:
         """The two sides as documents, for a client that has a diff editor."""
 
-        def both() -> Json:
+        def both() -> tuple[OpenView, OpenView, str]:
             left, right = (open_view(arguments | {"view": "compare", "side": side}) for side in ("left", "right"))
             path, entry = left.request.path, left.request.fields.get("entry", "")
             sides = compare.run(server.caller(server.session_at(path)), compare.Given(path, entry))
-            return {"left": left.uri, "right": right.uri, "title": f"{sides.left.title} ↔ {sides.right.title}"}
+            return left, right, f"{sides.left.title} ↔ {sides.right.title}"
 
-        return await asyncio.to_thread(both)
+        left, right, title = await asyncio.to_thread(both)
+        announce(left)
+        announce(right)
+        return {"left": left.uri, "right": right.uri, "title": title}
 
     @server.handler(types.WORKSPACE_TEXT_DOCUMENT_CONTENT)
     async def content(params: types.TextDocumentContentParams) -> types.TextDocumentContentResult:
@@ -67,10 +90,13 @@ def register(server: Server) -> None:
         while True:
             await asyncio.sleep(_POLL_SECONDS)
             for opened in server.views.outdated():
-                await asyncio.to_thread(server.views.refresh, opened)
-                if opened.file is None:
-                    server.workspace_text_document_content_refresh(types.TextDocumentContentRefreshParams(opened.uri))
+                try:
+                    await asyncio.to_thread(server.views.refresh, opened)
+                except Exception:  # the other views must go on following
+                    log.exception("A view could not be brought up to date")
+                announce(opened)
 
+    server.on_document.append(take_over)
     server.on_start += [offer_content, follow]
 
 

@@ -1,0 +1,131 @@
+// Hosts the server's pages. It knows nothing of what they show: it passes their questions and clicks on.
+
+import * as vscode from "vscode";
+import { busy, messageOf, showError, type Connection } from "./connection";
+import type { Arguments } from "./server";
+
+const PAGE = "piLsp.page";
+const LINK = "piLsp.link";
+const OPTIONS = { enableScripts: true, localResourceRoots: [] };
+/** All that a click in a page can run. */
+const COMMANDS = ["page", "open", "fork", "compare", "resume", "export", "copyReference"];
+
+interface Message {
+  command?: { name: string; given: Arguments };
+  number?: number;
+  asked?: { question: string };
+}
+
+export class Pages {
+  private readonly panels = new Map<string, vscode.WebviewPanel>();
+
+  constructor(
+    private readonly context: vscode.ExtensionContext,
+    private readonly connection: Connection,
+  ) {
+    context.subscriptions.push(
+      vscode.window.registerWebviewPanelSerializer(PAGE, {
+        deserializeWebviewPanel: (panel, state?: { address: string }) => this.restore(panel, state?.address),
+      }),
+      // Go to definition and the symbol search can only open a URI. This editor makes a page of one, and closes.
+      vscode.window.registerCustomEditorProvider(LINK, {
+        openCustomDocument: (uri) => ({ uri, dispose: () => undefined }),
+        resolveCustomEditor: ({ uri }, panel) => {
+          setTimeout(
+            () =>
+              void this.show({ uri: uri.toString() })
+                .catch(showError)
+                .finally(() => void panel.dispose()),
+          );
+        },
+      }),
+    );
+  }
+
+  get activeAddress(): string | undefined {
+    return [...this.panels].find(([, panel]) => panel.active)?.[0];
+  }
+
+  async show(given: Arguments): Promise<void> {
+    const { address, link } = await this.connection.command<Record<string, string>>("page", given);
+    const open = this.panels.get(address);
+    if (open) {
+      open.reveal();
+      await open.webview.postMessage({ again: link });
+      return;
+    }
+    const options = { ...OPTIONS, retainContextWhenHidden: true, enableFindWidget: given.view !== undefined };
+    const panel = vscode.window.createWebviewPanel(PAGE, "Reading…", vscode.ViewColumn.Active, options);
+    this.host(panel, address);
+    await this.fill(panel, link, false).catch((error: unknown) => {
+      panel.dispose();
+      throw error;
+    });
+  }
+
+  private async restore(panel: vscode.WebviewPanel, address: string | undefined): Promise<void> {
+    if (!address) {
+      return void panel.dispose();
+    }
+    // VS Code hands a restored tab over only when it is looked at, and by then the page may be open again.
+    const twin = this.panels.get(address);
+    panel.webview.options = OPTIONS;
+    this.host(panel, address);
+    twin?.dispose();
+    await this.fill(panel, address, true).catch(showError);
+  }
+
+  private async fill(panel: vscode.WebviewPanel, address: string, restoring: boolean): Promise<void> {
+    const asked = { question: "whole", address, restoring };
+    const page = await busy(this.connection.request<{ title?: string; html: string }>("pi-lsp/page", asked));
+    if ([...this.panels.values()].includes(panel)) {
+      panel.title = page.title ?? panel.title;
+      panel.webview.html = page.html;
+    }
+  }
+
+  private host(panel: vscode.WebviewPanel, address: string): void {
+    const closing = new vscode.CancellationTokenSource();
+    const icon = (theme: string) => vscode.Uri.joinPath(this.context.extensionUri, "icons", `${theme}.svg`);
+    this.panels.set(address, panel);
+    panel.iconPath = { light: icon("light"), dark: icon("dark") };
+    panel.webview.onDidReceiveMessage((message: Message) => this.pass(panel, message, closing.token));
+    panel.onDidDispose(() => {
+      closing.cancel();
+      if (this.panels.get(address) === panel) {
+        this.panels.delete(address);
+      }
+    });
+  }
+
+  private async pass(panel: vscode.WebviewPanel, message: Message, closed: vscode.CancellationToken): Promise<void> {
+    const { command, number, asked } = message;
+    if (command && COMMANDS.includes(command.name)) {
+      await vscode.commands.executeCommand(`pi-lsp.${command.name}`, command.given).then(undefined, showError);
+    } else if (asked) {
+      await (asked.question === "update" && whenVisible(panel));
+      const answer = await this.connection.request<{ title?: string }>("pi-lsp/page", asked, closed).then(
+        (result) => ({ result }),
+        (error: unknown) => ({ error: messageOf(error), result: undefined }),
+      );
+      if (!closed.isCancellationRequested) {
+        panel.title = answer.result?.title ?? panel.title;
+        await panel.webview.postMessage({ number, ...answer });
+      }
+    }
+  }
+}
+
+/** A page that nobody sees need not be kept up to date. */
+function whenVisible(panel: vscode.WebviewPanel): Promise<void> {
+  return new Promise((resolve) => {
+    const check = () => {
+      if (panel.visible) {
+        listener.dispose();
+        resolve();
+      }
+    };
+    const listener = panel.onDidChangeViewState(check);
+    check();
+  });
+}

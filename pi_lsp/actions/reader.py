@@ -1,0 +1,102 @@
+"""Puts the reader together for one session: for an editor's page and for an export alike."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, partial
+from typing import TypeVar
+
+from pi_lsp.actions.caller import Caller
+from pi_lsp.core.entry import Entry, Kind
+from pi_lsp.core.message import Data, Message, SystemPrompt
+from pi_lsp.core.reference import EntryRef
+from pi_lsp.core.session import Session
+from pi_lsp.core.turns import Turn
+from pi_lsp.core.values import leaves
+from pi_lsp.family.launches import Launches
+from pi_lsp.family.titles import card_title, session_title
+from pi_lsp.render.html import page
+from pi_lsp.render.html.blocks import Html
+from pi_lsp.render.redact import Redactor
+from pi_lsp.search.needle import Mode, Needle
+from pi_lsp.search.text import searchable_text
+from pi_lsp.views.document import Faint, Link
+from pi_lsp.views.markers import system_text
+from pi_lsp.views.page import Passage
+from pi_lsp.views.reader.calls import Calls
+from pi_lsp.views.reader.figures import Ledger, heading
+from pi_lsp.views.reader.outline import Outline, Stretch, is_finding
+from pi_lsp.views.reader.passage import Narrator
+
+Shown = TypeVar("Shown")
+
+
+class Reader:
+    def __init__(
+        self, caller: Caller, session: Session, *, whole_outputs: bool = True, with_branches: bool = True
+    ) -> None:
+        self.session = session
+        self.outline = Outline(session)
+        self._launches = Launches(caller.store, session)
+        calls = Calls(session, caller.summaries(), cache(self._launched), whole_outputs)
+        self._narrator = Narrator(session, self.outline, calls, with_branches=with_branches)
+
+    def passages(self, turns: Iterable[Turn]) -> Iterator[Passage]:
+        keys: dict[Entry | None, int] = {}
+        for turn in turns:
+            for stretch in self.outline.stretches(turn):
+                yield self._passage(stretch, keys.get(self.session.parent(stretch.entries[0])))
+                keys[stretch.entries[-1]] = stretch.key
+
+    def passages_holding(self, entries: Iterable[Entry]) -> Iterator[Passage]:
+        stretches: dict[int, Stretch] = {}
+        held: set[Entry] = set()
+        for entry in entries:
+            if entry not in held:
+                stretch = self.outline.stretch_of(entry)
+                stretches[stretch.key] = stretch
+                held.update(stretch.entries)
+        for stretch in stretches.values():
+            parent = self.session.parent(stretch.entries[0])
+            yield self._passage(stretch, self.outline.stretch_of(parent).key if parent else None)
+
+    def _passage(self, stretch: Stretch, parent: int | None) -> Passage:
+        findings = tuple(entry.index for entry in stretch.entries if entry.status and is_finding(entry))
+        blocks = partial(self._narrator.blocks, stretch)
+        return Passage(stretch.key, blocks, parent, stretch.turn.first.index, findings, not stretch.turn.active)
+
+    def _launched(self, result: Entry) -> list[Link]:
+        return [
+            Link(card.id, EntryRef(card.path), f"↳ {card_title(self._launches.listing, card)}")
+            for card in self._launches.sessions_started_at(result)
+        ]
+
+
+def entries_with(session: Session, text: str) -> Iterator[Entry]:
+    """Those in which the reader shows the text, folded or not."""
+    needle = Needle(text, Mode.LITERAL)
+    for entry in session.entries:
+        if needle.may_match(session.raw(entry)) and needle.find(_all_text(session.message(entry))):
+            yield entry
+
+
+def offline_page(
+    caller: Caller, session: Session, turns: Sequence[Turn], redactor: Redactor | None, *, whole_outputs: bool
+) -> str:
+    def masked(value: Shown) -> Shown:
+        return redactor.masked(value) if redactor else value
+
+    reader = Reader(caller, session, whole_outputs=whole_outputs, with_branches=len(turns) == len(session.turns))
+    top = heading(session, masked(session_title(caller.store, session)), turns, Ledger().figures(session, turns))
+    notes = [] if whole_outputs else ["tool outputs are previews"]
+    notes += ["credentials masked, images left out"] if redactor else []
+    top = masked(top._replace(facts=[*top.facts, *map(Faint, notes)]))
+    html = Html()
+    passages = page.passages(html, map(masked, reader.passages(turns)))
+    rows = page.turn_rows(map(masked, reader.outline.rows(turns)))
+    return page.page(top.title, page.Parts(page.heading(html, top), passages, rows))
+
+
+def _all_text(message: Message) -> str:
+    """A search leaves out system prompts and extensions' data, and the reader shows them."""
+    if prompt := message.part(SystemPrompt) if message.kind is Kind.SYSTEM else None:
+        return system_text(prompt)
+    return "\n".join([searchable_text(message), *leaves([data.value for data in message.all(Data)])])

@@ -1,0 +1,50 @@
+"""Which sessions an entry started: a subagent's, or those of a workflow run."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from pi_lsp.core.delegation import RunNote, SubagentNote
+from pi_lsp.core.entry import Entry, Kind, Trait
+from pi_lsp.core.session import Session
+from pi_lsp.family.tree import Family
+from pi_lsp.store.cards import Card
+from pi_lsp.store.listing import Listing
+from pi_lsp.store.store import Store
+
+
+class Launches:
+    def __init__(self, store: Store, session: Session) -> None:
+        self._store = store
+        self._session = session
+
+    @property
+    def listing(self) -> Listing:
+        return self._family.listing
+
+    def sessions_started_at(self, entry: Entry) -> list[Card]:
+        cards: list[Card | None] = []
+        for note in launch_notes(self._session, entry):
+            if isinstance(note, RunNote):
+                cards += self._steps_of(note.run_id)
+            elif subagent := self._family.subagents.described_by(note):
+                cards.append(subagent.card)
+        return list(dict.fromkeys(filter(None, cards)))
+
+    def _steps_of(self, run_id: str) -> list[Card | None]:
+        own = self._store.card(self._session.path)
+        runs = [run for run in self._family.runs_of(own) if run.id == run_id] if own else []
+        return [call.card for run in runs for call in self._family.calls(run)]
+
+    @cached_property
+    def _family(self) -> Family:
+        return Family(self._store, self._store.listing())
+
+
+def launch_notes(session: Session, entry: Entry) -> Iterator[SubagentNote | RunNote]:
+    """The entry's own; for a call or a result, also those of the results and of what an extension wrote before them."""
+    answers = [entry] if entry.kind is Kind.RESULT else session.pairing.results(entry)
+    results = [result for result in answers if result.trait is Trait.LAUNCH]
+    between = [parent for parent in map(session.parent, results) if parent and parent.kind is Kind.CUSTOM]
+    for one in dict.fromkeys((entry, *results, *between)):
+        if one.trait is Trait.LAUNCH:
+            yield from (part for part in session.message(one).parts if isinstance(part, SubagentNote | RunNote))

@@ -1,0 +1,44 @@
+"""VS Code takes the first eight digits of a reference for a colour, unless a provider names the colours itself."""
+
+import asyncio
+import re
+
+from lsprotocol import types
+
+from pi_lsp.lsp import places, to_proto
+from pi_lsp.lsp.documents import Text
+from pi_lsp.lsp.state import Server
+
+_HEX = re.compile(r"(?<![\w&#/])#(?![0-9]{3,4}\b)([0-9A-Fa-f]{3,4}|[0-9A-Fa-f]{6}|[0-9A-Fa-f]{8})(?![\w-])")
+
+
+def register(server: Server) -> None:
+    @server.handler(types.TEXT_DOCUMENT_DOCUMENT_COLOR)
+    async def colours(params: types.DocumentColorParams) -> list[types.ColorInformation]:
+        """Any answer ends VS Code's own swatches, so it gets the real ones back. Other editors never had them."""
+        document = places.prompt_document(server, params.text_document.uri)
+        if document is None or not server.client.hosts_pages:
+            return []
+        return await asyncio.to_thread(_colours_in, server, document.text)
+
+    @server.handler(types.TEXT_DOCUMENT_COLOR_PRESENTATION)
+    async def spellings(params: types.ColorPresentationParams) -> list[types.ColorPresentation]:
+        colour = params.color
+        channels = (colour.red, colour.green, colour.blue, *([colour.alpha] if colour.alpha < 1 else []))
+        return [types.ColorPresentation("#" + bytes(round(channel * 255) for channel in channels).hex())]
+
+
+def _colours_in(server: Server, text: Text) -> list[types.ColorInformation]:
+    found = [
+        types.ColorInformation(to_proto.span(server, number, line, *match.span()), _colour(match[1]))
+        for number, line in enumerate(text.lines())
+        for match in _HEX.finditer(line)
+    ]
+    references = [where.start for where, _ in places.looked_up(server, text)] if found else []
+    return [colour for colour in found if colour.range.start not in references]
+
+
+def _colour(digits: str) -> types.Color:
+    if len(digits) <= 4:
+        digits = "".join(digit * 2 for digit in digits)
+    return types.Color(*(byte / 255 for byte in bytes.fromhex(digits.ljust(8, "f"))))

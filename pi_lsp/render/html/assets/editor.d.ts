@@ -1,0 +1,6 @@
+/** Only in a VS Code webview. */
+declare function acquireVsCodeApi(): {
+  getState(): object | undefined;
+  setState(state: object): void;
+  postMessage(message: object): void;
+};

@@ -1,0 +1,185 @@
+// Going to an entry, marking words, and Find.
+
+const findForm = document.getElementById("find");
+const findBox = findForm.querySelector("input");
+const MOST_MARKS = 2000;
+const ROOM_ABOVE = 72;
+
+/** Matches the words that are marked, if any. */
+let marked = null;
+let search = { text: "", entries: [], position: -1 };
+let journeys = 0;
+
+function patternFor(words) {
+  const escaped = words.map((word) => word.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&").replace(/\s+/g, "\\s+"));
+  return words.length ? new RegExp(escaped.join("|"), "giu") : null;
+}
+
+function setMarkedWords(words) {
+  for (const mark of all("mark")) {
+    mark.replaceWith(...mark.childNodes);
+  }
+  marked = patternFor(words);
+}
+
+/** A match can span several text nodes, such as the tokens of highlighted code. */
+function markWords(element) {
+  if (!marked) {
+    return;
+  }
+  const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+  const nodes = [];
+  let text = "";
+  while (walker.nextNode()) {
+    if (!walker.currentNode.parentElement.closest("button, mark")) {
+      nodes.push({ node: walker.currentNode, start: text.length });
+      text += walker.currentNode.textContent;
+    }
+  }
+  // From the end, so that wrapping a match leaves the offsets of the earlier ones as they are.
+  let at = nodes.length - 1;
+  for (const match of [...text.matchAll(marked)].slice(0, MOST_MARKS).reverse()) {
+    const end = match.index + match[0].length;
+    while (nodes[at].start >= end) {
+      at--;
+    }
+    for (; ; at--) {
+      const { node, start } = nodes[at];
+      wrap(
+        node,
+        Math.max(0, match.index - start),
+        Math.min(node.textContent.length, end - start),
+        start <= match.index,
+      );
+      if (start <= match.index) {
+        break;
+      }
+    }
+  }
+}
+
+function wrap(node, start, end, isFirstPiece) {
+  const range = new Range();
+  range.setStart(node, start);
+  range.setEnd(node, end);
+  const mark = document.createElement("mark");
+  mark.classList.toggle("start", isFirstPiece);
+  range.surroundContents(mark);
+}
+
+/** Opens whatever hides the element, and raises the level of detail if that does. */
+function uncover(element) {
+  const start = element.closest("summary")?.parentElement ?? element;
+  for (let fold = start.parentElement.closest("details"); fold; fold = fold.parentElement.closest("details")) {
+    setFold(fold, true);
+  }
+  if (element.closest(".long")) {
+    showWhole(element.closest(".long"));
+  }
+  for (const level of ["tools", "everything"]) {
+    if (!element.getClientRects().length) {
+      setLevel(level);
+    }
+  }
+}
+
+function setFold(fold, isOpen) {
+  fold.open = isOpen;
+  remember({ folds: { ...state.folds, [fold.dataset.fold]: isOpen } });
+}
+
+function showWhole(long) {
+  long.classList.add("whole");
+  remember({ folds: { ...state.folds, [longKey(long)]: true } });
+}
+
+function scrollToElement(element, roomAbove) {
+  remember({ isFollowing: false });
+  main.scrollTop += topOf(element) - roomAbove;
+  pinTurn(element.closest("article"));
+}
+
+function pointAt(element) {
+  all(".pointed").forEach((earlier) => earlier.classList.remove("pointed"));
+  uncover(element);
+  element.classList.add("pointed");
+  element.closest("[data-entries]")?.classList.add("pointed");
+  scrollToElement(element, element.matches("mark") ? main.clientHeight / 3 : ROOM_ABOVE);
+}
+
+/** Loads the folds of these elements: all of them if words are sought, since those may be in any. */
+async function loadWithin(elements) {
+  const deferred = () => {
+    const inner = marked ? elements.flatMap((element) => all("details", element)) : [];
+    return [...elements, ...inner].filter(isDeferred);
+  };
+  for (let folds = deferred(), last; folds.length && folds[0] !== last; folds = deferred()) {
+    [last] = folds;
+    await loadFolds(folds);
+  }
+}
+
+/** Scrolls to the start of a turn; unfolds any other entry, and points at it or at a marked word in it. */
+async function goToEntry(entry, step = 1) {
+  const journey = ++journeys;
+  const { passage, elements } = await elementsOf(entry);
+  await loadWithin(elements);
+  if (!passage || journey !== journeys) {
+    return;
+  }
+  elements.forEach(markWords);
+  const marks = elements.flatMap((element) => all("mark.start", element));
+  const shown = elements.find((element) => !element.classList.contains("aside")) ?? elements[0];
+  if (marks.length) {
+    pointAt(marks.at(step > 0 ? 0 : -1));
+  } else if (shown && (marked || keyOf(passage) !== entry)) {
+    pointAt(shown);
+  } else {
+    scrollToElement(passage, 0);
+  }
+  if (shown?.matches("details") && (marked || keyOf(passage) !== entry || shown.matches(".summary"))) {
+    setFold(shown, true);
+  }
+}
+
+async function entriesWith(text) {
+  if (editor) {
+    return (await ask("find", { text })).entries;
+  }
+  const pattern = new RegExp(patternFor([text]), "iu");
+  const elements = all("[data-entries]").filter((element) => pattern.test(element.textContent));
+  return [...new Set(elements.map((element) => Number(element.dataset.entries.split(" ").at(-1))))];
+}
+
+/** Goes to the next or the previous match: within the message that is pointed at, else in another. */
+async function find(step) {
+  const text = findBox.value.trim();
+  const count = findForm.querySelector("output");
+  if (text !== search.text) {
+    const started = (search = { text, entries: [], position: -1 });
+    setMarkedWords(text ? [text] : []);
+    count.textContent = text && "…";
+    started.entries = text ? await entriesWith(text) : [];
+    if (search !== started) {
+      return;
+    }
+    passagesBetween(-LOADED_AHEAD, main.clientHeight + LOADED_AHEAD).forEach(markWords);
+    const here = currentPlace()?.key ?? 0;
+    search.position = Math.max(
+      0,
+      search.entries.findIndex((entry) => entry >= here),
+    );
+  } else if (search.entries.length) {
+    const marks = all(`[data-entries~="${search.entries[search.position]}"] mark.start`);
+    const pointed = marks.findIndex((mark) => mark.classList.contains("pointed"));
+    if (pointed >= 0 && marks[pointed + step]) {
+      return pointAt(marks[pointed + step]);
+    }
+    search.position = (search.position + step + search.entries.length) % search.entries.length;
+  }
+  const { entries, position } = search;
+  count.textContent = entries.length ? `${position + 1} of ${entries.length}` : text && "No match";
+  if (entries.length) {
+    await goToEntry(entries[position], step);
+  }
+}

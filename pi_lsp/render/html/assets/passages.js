@@ -1,0 +1,241 @@
+// The passages: which path of them shows, loading those that come into view, and keeping the place meanwhile.
+
+const turnList = document.getElementById("turns");
+const LOADED_AHEAD = 900;
+const LOADED_AT_ONCE = 8;
+
+/** The passages that show, in order. */
+let path = [];
+let passagesByKey = new Map();
+let rowsByKey = new Map();
+let isLoading = false;
+
+const keyOf = (element) => Number(element.dataset.key);
+const isDeferred = (element) => "deferred" in element.dataset;
+const topOf = (element) => element.getBoundingClientRect().top - main.getBoundingClientRect().top;
+const bottomOf = (element) => topOf(element) + element.offsetHeight;
+const isAtTheEnd = () => main.scrollHeight - main.scrollTop - main.clientHeight < 24;
+
+/** Shows the chosen passage with its ancestors and, after it, the active or else the newest branch. */
+function choosePath() {
+  const passages = all(":scope > article");
+  passagesByKey = new Map(passages.map((passage) => [keyOf(passage), passage]));
+  rowsByKey = new Map([...(turnList?.children ?? [])].map((row) => [keyOf(row), row]));
+  const next = new Map();
+  for (const passage of passages) {
+    const rival = next.get(passage.dataset.parent);
+    if (!rival || rival.classList.contains("abandoned")) {
+      next.set(passage.dataset.parent, passage);
+    }
+  }
+  for (let step = passagesByKey.get(state.branch); step; step = passagesByKey.get(Number(step.dataset.parent))) {
+    next.set(step.dataset.parent, step);
+  }
+  path = [];
+  for (let step = next.get(undefined); step; step = next.get(step.dataset.key)) {
+    path.push(step);
+  }
+  const shown = new Set(path.map(keyOf));
+  for (const element of [...passages, ...rowsByKey.values()]) {
+    if (element.hidden === shown.has(keyOf(element))) {
+      element.hidden = !element.hidden;
+    }
+  }
+}
+
+/** The position in the path of the first passage that reaches below that height. */
+function positionAt(height) {
+  let [low, high] = [0, path.length - 1];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    [low, high] = bottomOf(path[middle]) > height ? [low, middle] : [middle + 1, high];
+  }
+  return low;
+}
+
+function passagesBetween(top, bottom) {
+  return path.slice(positionAt(top), positionAt(bottom) + 1);
+}
+
+function currentPlace() {
+  const inView = passagesBetween(0, main.clientHeight);
+  const passage = inView.find((one) => !isDeferred(one)) ?? inView[0];
+  return passage ? { key: keyOf(passage), top: topOf(passage) } : null;
+}
+
+function goToPlace(place) {
+  const passage = passagesByKey.get(place?.key);
+  if (state.isFollowing) {
+    main.scrollTop = main.scrollHeight;
+  } else if (passage && !passage.hidden) {
+    main.scrollTop += topOf(passage) - place.top;
+  }
+}
+
+/** Makes a change without moving what the user is reading. */
+function steadily(change) {
+  const place = currentPlace();
+  change();
+  goToPlace(place);
+}
+
+/** Puts each element in the place of the one with its key; a new one goes to the end. */
+function put(elements, known, parent) {
+  for (const element of elements) {
+    const earlier = known.get(keyOf(element));
+    const hadFocus = earlier?.contains(document.activeElement);
+    if (earlier) {
+      earlier.replaceWith(element);
+    } else {
+      parent.append(element);
+    }
+    if (hadFocus) {
+      main.focus({ preventScroll: true });
+    }
+  }
+}
+
+function putPassages(passages) {
+  put(passages, passagesByKey, main);
+  passages.filter((passage) => !isDeferred(passage)).forEach(restore);
+  choosePath();
+}
+
+/** Gives fresh HTML the folds and the marks that the user had. */
+function restore(element) {
+  for (const fold of all("details", element).reverse()) {
+    const holdsAnOpenOne = fold.querySelector("details[open]") !== null;
+    const isOpenAtThisLevel = state.level === "everything" && fold.classList.contains("run");
+    fold.open = state.folds[fold.dataset.fold] ?? (holdsAnOpenOne || isOpenAtThisLevel);
+  }
+  for (const long of all(".long", element)) {
+    long.classList.toggle("whole", state.folds[longKey(long)] === true);
+  }
+  markWords(element);
+}
+
+const longKey = (long) => `all of ${long.closest("[data-entries]").dataset.entries}`;
+
+async function loadPassages(entries) {
+  const passages = parse((await ask("passages", { entries })).passages);
+  steadily(() => putPassages(passages.filter((one) => isDeferred(passagesByKey.get(keyOf(one)) ?? one))));
+  return passages.map((one) => passagesByKey.get(keyOf(one)));
+}
+
+async function loadWhatIsInView() {
+  if (!editor || isLoading) {
+    return;
+  }
+  isLoading = true;
+  try {
+    for (let keys = keysToLoad(), asked = ""; keys.length && String(keys) !== asked; keys = keysToLoad()) {
+      asked = String(keys);
+      await loadPassages(keys);
+    }
+  } catch {
+    // The watch on the file says what is wrong, and tries again once it is mended.
+  } finally {
+    isLoading = false;
+  }
+}
+
+function keysToLoad() {
+  const inView = passagesBetween(0, main.clientHeight).filter(isDeferred);
+  const near = inView.length ? inView : passagesBetween(-LOADED_AHEAD, main.clientHeight + LOADED_AHEAD);
+  return near.filter(isDeferred).slice(0, LOADED_AT_ONCE).map(keyOf);
+}
+
+/** Fetches the bodies of folds that lie in one passage. */
+async function loadFolds(folds) {
+  const opened = new Set();
+  for (let fold of folds) {
+    for (; fold; fold = fold.parentElement.closest("details")) {
+      opened.add(fold.dataset.fold);
+    }
+  }
+  const answer = await ask("passages", { entries: [keyOf(folds[0].closest("article"))], opened: [...opened] });
+  const fresh = new Map(all("details", parse(answer.passages)[0]).map((fold) => [fold.dataset.fold, fold]));
+  for (const fold of folds.filter((one) => isDeferred(one) && fresh.has(one.dataset.fold))) {
+    fold.lastElementChild.replaceWith(fresh.get(fold.dataset.fold).lastElementChild);
+    delete fold.dataset.deferred;
+    restore(fold);
+  }
+}
+
+/** The elements that show an entry, loaded and on the path. */
+async function elementsOf(entry) {
+  const find = () => all(`[data-entries~="${entry}"]`);
+  let passage = find()[0]?.closest("article") ?? passagesByKey.get(entry);
+  if (editor && (!passage || isDeferred(passage))) {
+    [passage] = await loadPassages([entry]);
+  }
+  if (passage?.hidden) {
+    steadily(() => {
+      remember({ branch: passage.classList.contains("abandoned") ? keyOf(passage) : null });
+      choosePath();
+    });
+  }
+  return { passage, elements: find() };
+}
+
+/** Takes in what the server has after an append, or all of it anew. */
+function takeUpdate({ isWhole, passages, turns }) {
+  remember({ isFollowing: isReader && isAtTheEnd() });
+  steadily(() => {
+    if (isWhole) {
+      // Pi may have gone back in the tree. Whoever is not following stays on the branch that they were reading.
+      remember({ branch: state.branch ?? (state.isFollowing ? null : currentPlace()?.key) });
+      main.replaceChildren();
+      turnList?.replaceChildren();
+      choosePath();
+    }
+    put(parse(turns ?? ""), rowsByKey, turnList);
+    putPassages(parse(passages));
+    if (!passagesByKey.get(state.branch)?.classList.contains("abandoned")) {
+      remember({ branch: null });
+    }
+  });
+}
+
+/** The server answers when the file has changed, so this also finds its way back after a restart. */
+async function watch() {
+  let version = page.dataset.version;
+  let hasFailed = false;
+  refreshHeading();
+  while (version) {
+    try {
+      const entries = passagesBetween(0, main.clientHeight).map(keyOf);
+      const update = await ask("update", { version, entries, now: hasFailed });
+      hasFailed = false;
+      say(update.notice);
+      if (update.passages !== undefined) {
+        takeUpdate(update);
+        refreshHeading();
+      }
+      version = update.version;
+      showPlace();
+    } catch (error) {
+      hasFailed = true;
+      say(`This page is not being kept up to date. ${error.message}`);
+      await new Promise((resolve) => setTimeout(resolve, 1000));
+    }
+  }
+}
+
+let headingsWanted = 0;
+
+/** Its totals take reading every reply, so they come after the text. */
+async function refreshHeading() {
+  if (!isReader || headingsWanted++) {
+    return;
+  }
+  const answer = await ask("heading").catch(() => undefined);
+  if (answer) {
+    steadily(() => page.querySelector("header").replaceChildren(...parse(answer.heading)));
+  }
+  const isOutdated = headingsWanted > 1;
+  headingsWanted = 0;
+  if (isOutdated) {
+    refreshHeading();
+  }
+}

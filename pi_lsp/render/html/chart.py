@@ -1,0 +1,56 @@
+"""A bar chart in SVG. It stretches to any width, so its labels are HTML around it."""
+
+from collections.abc import Callable, Sequence
+
+from pi_lsp.core.reference import EntryRef
+from pi_lsp.render.chart import columns_of, has_break, tallest
+from pi_lsp.render.html.tags import tag, text
+from pi_lsp.views.document import Bar, Chart
+
+Leading = Callable[[EntryRef | int | None], dict[str, object]]
+"""Gives the attributes that make an element lead there."""
+
+_MOST_COLUMNS = 240
+_FEWEST_COLUMNS = 24  # three bars across the whole width would look like a wall
+_HEIGHT = 100
+_FAILURE_HEIGHT = 14
+
+
+def chart(drawn: Chart, leading: Leading) -> str:
+    if not drawn.bars:
+        return ""
+    columns = columns_of(drawn, _MOST_COLUMNS)
+    peak = tallest(drawn.bars).value or 1
+    shapes = "".join(_column(position, bars, peak, leading) for position, bars in enumerate(columns))
+    box = f"0 0 {len(columns)} {_HEIGHT}"
+    width = f"{min(1, len(columns) / _FEWEST_COLUMNS):.0%}"
+    picture = tag(
+        "svg", shapes, viewBox=box, preserveAspectRatio="none", width=width, role="img", aria_label=drawn.name
+    )
+    scale = tag("span", text(drawn.scale.format(peak))) + tag("span", text(drawn.floor))
+    legend = tag("span", text(drawn.break_name), "break-name") if has_break(drawn.bars) else ""
+    first, last = (tag("span", text(end)) for end in drawn.ends)
+    caption = tag("figcaption", first + legend + (last if len(columns) >= _FEWEST_COLUMNS else ""))
+    return tag("figure", tag("div", scale, "scale") + picture + caption, "chart")
+
+
+def share_bar(share: float) -> str:
+    bar = tag("rect", width=f"{max(0, min(1, share)):.1%}", height="100%", rx=2)
+    return tag("svg", bar, "share", aria_hidden="true")
+
+
+def _column(position: int, bars: Sequence[Bar], peak: float, leading: Leading) -> str:
+    def rectangle(classes: str, top: float, bottom: float, width: float = 0.8) -> str:
+        left = position + (1 - width) / 2
+        return tag("rect", "", classes, x=f"{left:.2f}", y=f"{top:.1f}", width=width, height=f"{bottom - top:.1f}")
+
+    highest = tallest(bars)
+    failed = next((bar for bar in bars if bar.failed), None)
+    shapes = rectangle("reach", 0, _HEIGHT, 1)
+    shapes += rectangle("bar", _HEIGHT * (1 - max(0, highest.value or 0) / peak), _HEIGHT)
+    if has_break(bars):
+        shapes += tag("line", "", "break", x1=position + 0.5, x2=position + 0.5, y1=0, y2=_HEIGHT)
+    if failed:
+        shapes += rectangle("failure", _HEIGHT - _FAILURE_HEIGHT, _HEIGHT)
+    chosen = failed or highest
+    return tag("g", tag("title", text(chosen.label)) + shapes, "", **leading(chosen.leads_to))

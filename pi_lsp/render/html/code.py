@@ -1,0 +1,109 @@
+"""Source code, diffs and a terminal's colours. Colours are classes, so that they follow the theme."""
+
+import os
+from functools import lru_cache
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+from pygments import highlight
+from pygments.formatters.html import HtmlFormatter
+from pygments.lexer import Lexer
+from pygments.lexers import get_lexer_by_name
+from pygments.util import ClassNotFound
+
+from pi_lsp.core.escapes import with_colours_only
+from pi_lsp.render.html.tags import tag, text
+from pi_lsp.views.words import printable
+
+if TYPE_CHECKING:
+    from rich.style import Style
+
+_HIGHLIGHTED_CHARS = 40_000
+_HIGHLIGHTED_LINE_CHARS = 2000  # some lexers take quadratic time on minified code
+_FORMATTER = HtmlFormatter(nowrap=True)
+_LINE_CLASSES = {"+": "added", "-": "removed", "@": "hunk"}
+_ALIASES = {"yml": "yaml", "mjs": "js", "cjs": "js", "jsonl": "json", "jsonc": "json", "h": "c", "htm": "html"}
+
+
+def code(source: str, language: str) -> str:
+    if language in ("diff", "patch"):
+        return diff(source)
+    source = printable(source).rstrip("\n")
+    is_modest = len(source) <= _HIGHLIGHTED_CHARS and max(map(len, source.split("\n"))) <= _HIGHLIGHTED_LINE_CHARS
+    lexer = _lexer(language.lower()) if is_modest else None
+    inner = highlight(source, lexer, _FORMATTER).removesuffix("\n") if lexer else text(source)
+    return tag("pre", tag("code", inner), "code")
+
+
+def diff(source: str) -> str:
+    lines = printable(source).rstrip("\n").split("\n")
+    runs = [list(run) for _, run in groupby(lines, key=lambda line: line[:1])]
+    rows = []
+    for position, run in enumerate(runs):
+        sign = run[0][:1]
+        others = _counterparts(runs, position)
+        for number, line in enumerate(run):
+            inner = _with_change_marked(line, others[number]) if others else text(line)
+            rows.append(tag("span", f"{inner}\n", _LINE_CLASSES.get(sign, "")))
+    return tag("pre", "".join(rows), "diff")
+
+
+def output(source: str) -> str:
+    source = source.rstrip("\n")
+    return tag("pre", tag("samp", _coloured(source) if "\x1b" in source else text(source)), "output")
+
+
+@lru_cache(256)
+def _lexer(language: str) -> Lexer | None:
+    if language in ("", "text"):
+        return None
+    try:
+        return get_lexer_by_name(_ALIASES.get(language, language), stripnl=False)
+    except ClassNotFound:
+        return None
+
+
+def _counterparts(runs: list[list[str]], position: int) -> list[str]:
+    """The lines that a run replaces or is replaced by, if they pair off."""
+    sign = runs[position][0][:1]
+    other = position + 1 if sign == "-" else position - 1
+    if not 0 <= other < len(runs) or {sign, runs[other][0][:1]} != {"+", "-"}:
+        return []
+    return runs[other] if len(runs[other]) == len(runs[position]) else []
+
+
+def _with_change_marked(line: str, other: str) -> str:
+    start = 1 + _shared_start(line[1:], other[1:])
+    end = len(line) - _shared_start(line[start:][::-1], other[start:][::-1])
+    if not (line[1:start] + line[end:]).strip():
+        return text(line)  # all of it changed
+    return text(line[:start]) + tag("b", text(line[start:end])) + text(line[end:])
+
+
+def _shared_start(one: str, other: str) -> int:
+    return len(os.path.commonprefix([one, other]))  # noqa: RUF071 - these are no paths
+
+
+def _coloured(source: str) -> str:
+    from rich.ansi import AnsiDecoder  # slow to import, and most output has no colours
+
+    decoder, lines = AnsiDecoder(), []
+    for line in with_colours_only(source).replace("\r\n", "\n").replace("\r", "\n").split("\n"):
+        decoded, pieces, position = decoder.decode_line(line), [], 0
+        for start, end, style in decoded.spans:
+            classes = "" if isinstance(style, str) else _classes(style)
+            pieces += [text(decoded.plain[position:start]), tag("span", text(decoded.plain[start:end]), classes)]
+            position = end
+        lines.append("".join(pieces) + text(decoded.plain[position:]))
+    return "\n".join(lines)
+
+
+def _classes(style: "Style") -> str:
+    """Every colour is taken to the nearest of the eight that a theme defines."""
+    from rich.color import ColorSystem
+
+    classes = [name for name in ("bold", "dim", "italic", "underline") if getattr(style, name)]
+    for prefix, colour in (("fg", style.color), ("bg", style.bgcolor)):
+        if colour and (number := colour.downgrade(ColorSystem.STANDARD).number) is not None:
+            classes.append(f"{prefix}{number % 8}")
+    return " ".join(classes)

@@ -1,0 +1,114 @@
+"""A whole page, and the parts of it that are sent again as a session grows."""
+
+import base64
+import hashlib
+from collections.abc import Container, Iterable, Sequence
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple
+
+from pi_lsp.render.html.blocks import Html
+from pi_lsp.render.html.tags import numbers, tag, text
+from pi_lsp.views.document import Block
+from pi_lsp.views.page import Heading, Level, Passage, TurnRow
+
+_SCRIPTS = ("host.js", "passages.js", "find.js", "controls.js")
+_LEVEL_NAMES = {Level.CONVERSATION: "Conversation", Level.TOOLS: "With tools", Level.EVERYTHING: "Everything"}
+
+
+class Parts(NamedTuple):
+    """Each is HTML."""
+
+    heading: str
+    passages: str
+    turns: str | None = None
+    """Only the reader has a list of turns."""
+
+
+def page(title: str, parts: Parts, **data: str) -> str:
+    """`data` is for the script: which page this is, and where to start."""
+    style, script, policy = _assets()
+    head = (
+        '<meta charset="utf-8">'
+        f'<meta http-equiv="Content-Security-Policy" content="{policy}">'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        '<meta name="referrer" content="no-referrer">'
+        '<meta http-equiv="x-dns-prefetch-control" content="off">'
+        f"<title>{text(title)}</title><style>{style}</style>"
+    )
+    main = tag("main", parts.passages, tabindex=0, aria_label="Content")
+    turns = "" if parts.turns is None else tag("nav", parts.turns, id="turns", aria_label="Turns")
+    body = (
+        tag("header", parts.heading)
+        + _asset("toolbar.html").replace("{levels}", _levels())
+        + tag("p", id="notice", role="status", hidden=True)
+        + tag("div", turns + tag("div", tag("button", id="current", hidden=True) + main, "column"), "panes")
+    )
+    classes = "view" if parts.turns is None else "reader"
+    marks = {f"data_{name}": value for name, value in data.items()}
+    app = tag("div", body, classes, id="page", data_level=Level.TOOLS, **marks)
+    return f'<!DOCTYPE html>\n<html lang="en"><head>{head}</head><body>{app}<script>{script}</script></body></html>\n'
+
+
+def heading(html: Html, shown: Heading) -> str:
+    title = tag("h1", text(shown.title), title=shown.hint) + tag("div", html.spans(shown.choices), "actions")
+    facts = "".join(tag("li", html.spans([fact])) for fact in shown.facts)
+    return tag("div", title, "title") + tag("ul", facts, "facts") + html.blocks(shown.blocks, "heading")
+
+
+def passages(html: Html, shown: Iterable[Passage], loaded: Container[int] | None = None) -> str:
+    """Those that are not `loaded` are empty places, which the script fills as they come into view."""
+    return "".join(_passage(html, one, loaded is None or one.key in loaded) for one in shown)
+
+
+def only_passage(html: Html, blocks: Sequence[Block]) -> str:
+    return passages(html, [Passage(0, lambda: blocks)])
+
+
+def turn_rows(rows: Iterable[TurnRow]) -> str:
+    return "".join(map(_turn_row, rows))
+
+
+def _passage(html: Html, passage: Passage, is_loaded: bool) -> str:
+    return tag(
+        "article",
+        html.blocks(passage.blocks(), str(passage.key)) if is_loaded else "",
+        "abandoned" if passage.is_abandoned else "",
+        data_key=passage.key,
+        data_parent=passage.parent,
+        data_turn=passage.turn,
+        data_findings=numbers(passage.findings),
+        data_deferred=not is_loaded,
+        hidden=passage.is_abandoned,
+    )
+
+
+def _turn_row(row: TurnRow) -> str:
+    inner = tag("span", text(row.name), "name") + " " + tag("span", text(row.gist), "gist")
+    if row.failures:
+        inner += tag("span", "✗", "bad", title=row.failures)
+    marks = "".join(tag("p", text(mark), "mark") for mark in row.marks)
+    day = tag("h2", text(row.day)) if row.day else ""
+    link = tag("a", inner, href=f"#{row.name}" if row.name.startswith("T") else "#", data_jump=row.key)
+    return tag("div", day + link + marks, data_key=row.key, hidden=row.name.startswith("~"))
+
+
+def _levels() -> str:
+    return "".join(tag("button", name, data_level=level) for level, name in _LEVEL_NAMES.items())
+
+
+@cache
+def _assets() -> tuple[str, str, str]:
+    """The stylesheet, the script, and the policy that allows only these two."""
+    style = _asset("page.css") + _asset("conversation.css") + _asset("code.css")
+    script = '"use strict";\n' + "".join(map(_asset, _SCRIPTS))
+    sources = f"style-src {_digest(style)}; script-src {_digest(script)}; img-src data:"
+    return style, script, f"default-src 'none'; {sources}; base-uri 'none'; form-action 'none'"
+
+
+def _asset(name: str) -> str:
+    return (files("pi_lsp.render.html") / "assets" / name).read_text(encoding="utf-8")
+
+
+def _digest(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"

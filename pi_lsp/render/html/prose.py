@@ -1,0 +1,67 @@
+"""Markdown that a person or a model wrote. Its HTML stays text, its images become links, and only web links lead on."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+from markdown_it import MarkdownIt
+from markdown_it.renderer import RendererHTML
+from markdown_it.token import Token
+
+from pi_lsp.render.html.code import code
+from pi_lsp.render.html.tags import tag, text
+from pi_lsp.views.words import printable
+
+_WEB = ("https://", "http://", "mailto:")
+
+
+@lru_cache(512)  # a turn is rendered anew each time that it grows
+def prose(source: str) -> str:
+    # Again afterwards, because an entity can spell a control character.
+    return printable(_PARSER.render(printable(source)))
+
+
+class _Renderer(RendererHTML):
+    """markdown-it calls the method that is named after a token's type."""
+
+    def fence(self, tokens: Sequence[Token], idx: int, *_: Any, **__: Any) -> str:
+        return code(tokens[idx].content, tokens[idx].info.strip().partition(" ")[0])
+
+    code_block = fence
+
+    def image(self, tokens: Sequence[Token], idx: int, *_: Any, **__: Any) -> str:
+        image = tokens[idx]
+        return f"{_link_start(str(image.attrs['src']))}{text(f'Image: {image.content}'.rstrip(': '))}</a>"
+
+    def link_open(self, tokens: Sequence[Token], idx: int, *_: Any) -> str:
+        return _link_start(str(tokens[idx].attrs["href"]))
+
+    def heading_open(self, tokens: Sequence[Token], idx: int, *_: Any) -> str:
+        """One level down: the first belongs to the page's title."""
+        slash = "/" if tokens[idx].nesting < 0 else ""
+        return f"<{slash}h{min(6, int(tokens[idx].tag[1]) + 1)}>"
+
+    heading_close = heading_open
+
+    def td_open(self, tokens: Sequence[Token], idx: int, *_: Any) -> str:
+        """The page's policy forbids the style attribute that markdown-it would write."""
+        alignment = str(tokens[idx].attrs.get("style", "")).removeprefix("text-align:")
+        return tag(tokens[idx].tag, "", alignment).partition("</")[0]
+
+    th_open = td_open
+
+
+def _link_start(address: str) -> str:
+    href = address if address.lower().startswith(_WEB) else None
+    return tag("a", href=href, title=address[:500], rel="noopener noreferrer").removesuffix("</a>")
+
+
+def _parser() -> MarkdownIt:
+    parser = MarkdownIt("js-default", {"html": False, "breaks": True, "linkify": True}, renderer_cls=_Renderer)
+    parser.disable("reference")  # a line that defines one would vanish
+    if parser.linkify:
+        parser.linkify.set({"fuzzy_link": False, "fuzzy_email": False})  # setup.py is no site
+    return parser
+
+
+_PARSER = _parser()

@@ -1,0 +1,31 @@
+"""Elements. Session text reaches a page only through `text` or as an attribute's value."""
+
+import json
+from html import escape
+
+from pi_lsp.core.values import Json
+from pi_lsp.views.words import printable
+
+
+def text(value: str) -> str:
+    return escape(printable(value))
+
+
+def tag(name: str, inner: str = "", classes: str = "", **attributes: object) -> str:
+    """`inner` is HTML. `data_key` gives `data-key`; an attribute that is empty, False or None is left out."""
+    written = [name]
+    for key, value in {"class": classes, **attributes}.items():
+        if value is True:
+            written.append(key.replace("_", "-"))
+        elif value is not None and value is not False and value != "":
+            written.append(f'{key.replace("_", "-")}="{text(str(value))}"')
+    return f"<{' '.join(written)}>{inner}</{name}>"
+
+
+def command(name: str, path: str, arguments: Json) -> str:
+    """The value of `data-command`, which the page's script hands to the editor."""
+    return json.dumps({"name": name, "given": {"uri": path, **arguments}}, separators=(",", ":"))
+
+
+def numbers(values: tuple[int, ...]) -> str:
+    return " ".join(map(str, values))

@@ -1,0 +1,49 @@
+"""What can be pressed. Each choice is worded once, so that it means the same in the reader, a menu and a lens."""
+
+from pi_lsp.core.entry import Entry, Kind
+from pi_lsp.core.fork import end_of_turn
+from pi_lsp.core.session import Session
+from pi_lsp.core.turns import Turn
+from pi_lsp.views.document import Choice
+
+RESUME = Choice("Resume", "resume", {}, "Go on with this session in Pi, in a terminal")
+EXPORT = Choice("Export", "export", {"ask": True}, "Save this session as one HTML or Markdown file")
+RAW_FILE = Choice("Raw file", "open", {}, "Open the .jsonl file")
+
+
+def fork_at(text: str, session: Session, entry: Entry, hint: str = "", **arguments: bool) -> Choice:
+    return Choice(text, "fork", {"entry": session.ref(entry).address, "once": True, **arguments}, hint)
+
+
+def retry(session: Session, turn: Turn) -> list[Choice]:
+    """None for a turn without a prompt."""
+    prompt = session.opener(turn.first)
+    hint = f"A new session that ends just before the prompt of {turn.name}. This one stays as it is"
+    return [fork_at("Retry from here", session, prompt, hint, before=True)] if prompt.kind is Kind.USER else []
+
+
+def fork_after(session: Session, turn: Turn) -> Choice:
+    hint = f"A new session that holds everything up to the end of {turn.name}. This one stays as it is"
+    return fork_at("Fork after this turn", session, end_of_turn(turn), hint)
+
+
+def view(text: str, name: str, hint: str = "", **arguments: str) -> Choice:
+    """A page where the editor has them, else Markdown."""
+    return Choice(text, "view", {"view": name, **arguments}, hint)
+
+
+def read(text: str, address: str = "") -> Choice:
+    return Choice(text, "page", {"entry": address} if address else {}, "Open the reader")
+
+
+def raw_record(session: Session, entry: Entry, text: str = "Raw") -> Choice:
+    return Choice(text, "open", {"entry": session.ref(entry).address}, f"Open line {entry.line:,} of the .jsonl file")
+
+
+def copy_reference(text: str, part: str = "") -> Choice:
+    return Choice(text, "copyReference", {"part": part} if part else {}, "Copy a # reference, for a prompt")
+
+
+def part_of(session: Session, turn: Turn) -> str:
+    """What names the turn in a reference. Numbers repeat on abandoned branches."""
+    return turn.name if turn.active else session.ref(turn.first).address

@@ -1,0 +1,128 @@
+"""Two continuations step by step. A step holds no id or time: those always differ, and would hide what really does."""
+
+import zlib
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from pi_lsp.core.entry import BOOKKEEPING, Entry, Kind, Status
+from pi_lsp.core.escapes import spelled_out
+from pi_lsp.core.message import Call, Message, ShellRun
+from pi_lsp.core.session import Session
+from pi_lsp.core.values import encode
+from pi_lsp.history.edits import diff_of, joined_edits
+from pi_lsp.views import words
+from pi_lsp.views.document import (
+    Badge,
+    Block,
+    Box,
+    Code,
+    Diff,
+    Faint,
+    Fold,
+    Mono,
+    Prose,
+    Role,
+    SideBySide,
+    Span,
+    Strong,
+    Tone,
+    later,
+    line,
+)
+from pi_lsp.views.labels import kind_name, main_text
+from pi_lsp.views.tools import Summaries, failure_reason, in_project, status_word
+
+_OUTPUT_CHARS = 300
+
+
+class Side(NamedTuple):
+    title: str
+    session: Session
+    entries: list[Entry]
+    """From after the last shared entry."""
+
+
+class Step(NamedTuple):
+    content: str
+    """All of it, to compare by."""
+    blocks: Sequence[Block]
+
+
+class Steps:
+    def __init__(self, side: Side, summaries: Summaries, *, folds: bool) -> None:
+        """Without `folds` to hold it, a long output is cut."""
+        self._side = side
+        self._session = side.session
+        self._summaries = summaries
+        self._folds = folds
+
+    def __iter__(self) -> Iterator[Step]:
+        session, on_this_side = self._session, set(self._side.entries)
+        for entry in self._side.entries:
+            if entry.kind is Kind.ASSISTANT:
+                yield from self._reply(entry, session.message(entry))
+            elif entry.kind is Kind.RESULT:
+                if session.pairing.caller(entry) not in on_this_side:
+                    message = session.message(entry)
+                    yield self._call(entry, Call(entry.call_id, message.result.tool or "result", None), message)
+            elif entry.kind not in BOOKKEEPING or entry.kind is Kind.MODEL_CHANGE:
+                yield self._statement(entry, session.message(entry))
+
+    def _statement(self, entry: Entry, message: Message) -> Step:
+        kind, text, run = kind_name(message), main_text(message), message.part(ShellRun)
+        turn = self._session.turn_name(entry).lstrip("~")
+        blocks: list[Block] = [line(Strong(kind), Faint(f" {turn}"), target=self._session.ref(entry)), Prose(text)]
+        blocks += self._output(run.output) if run else []
+        role = Role.PROMPT if entry.kind is Kind.USER else Role.NOTICE
+        return Step(f"{kind} {text} {run}", [Box(role, blocks)])
+
+    def _reply(self, entry: Entry, message: Message) -> Iterator[Step]:
+        session = self._session
+        if text := message.text.strip():
+            yield Step(text, [line(Strong("assistant"), target=session.ref(entry)), Prose(text)])
+        for call in message.calls:
+            result = session.pairing.result(entry, call.id, self._side.entries[-1])
+            yield self._call(entry, call, session.message(result) if result else None)
+        if entry.failed:
+            failure = words.joined(f"reply {entry.status}", message.error)
+            yield Step(failure, [Box(Role.ERROR, [line(Strong(failure), target=session.ref(entry))])])
+
+    def _call(self, entry: Entry, call: Call, result: Message | None) -> Step:
+        cwd = self._session.head.cwd
+        status, output = (result.status, result.text) if result else (Status.NONE, "")
+        edits = joined_edits(call, result.result.edits if result else (), cwd)
+        diffs = [Diff(spelled_out(diff)) for diff in map(diff_of, edits) if diff]
+        summary = self._summaries.full(in_project(call, cwd))
+        outcome = Badge(f" → {status_word(status)}", Tone.BAD if status is Status.ERROR else Tone.NEUTRAL)
+        spans: list[Span] = [Strong(call.name), " ", Mono(summary), outcome]
+        arguments = "" if diffs or call.arguments is None else encode(call.arguments, 2)
+        says_it_all = not self._folds and (summary == call.command or len(arguments) <= len(summary) + 20)
+        body = [*self._output("" if says_it_all else arguments, "json"), *self._output(output)]
+        reason = failure_reason(output, is_command=bool(call.command)) if status is Status.ERROR else ""
+        key = f"{self._side.title} {entry.index} {call.id}"
+        fold = Fold(Role.PLAIN, key, spans, later(*body), reason=reason, target=self._session.ref(entry))
+        return Step(f"{call.name} {encode(call.arguments)} {status} {output} {diffs}", [fold, *diffs])
+
+    def _output(self, text: str, language: str = "text") -> list[Block]:
+        text = text.strip("\n")
+        if self._folds or len(text) <= _OUTPUT_CHARS:
+            return [Code(text, language)] if text else []
+        digest = zlib.crc32(text.encode("utf-8", "replace"))
+        return [Code(f"{words.cut(text, _OUTPUT_CHARS)} checksum {digest:08x}", language)]
+
+
+def in_sequence(steps: Sequence[Step]) -> list[Block]:
+    return [block for step in steps for block in step.blocks] or [line("Nothing follows the last shared entry.")]
+
+
+def side_by_side(left: Sequence[Step], right: Sequence[Step]) -> Iterator[Block]:
+    """What both have stands once, across both columns."""
+    matcher = SequenceMatcher(None, [step.content for step in left], [step.content for step in right], autojunk=False)
+    for verdict, start, end, other_start, other_end in matcher.get_opcodes():
+        ours = [block for step in left[start:end] for block in step.blocks]
+        theirs = [block for step in right[other_start:other_end] for block in step.blocks]
+        if verdict == "equal":
+            yield Box(Role.SHARED, [line(Faint("The same on both sides")), *ours])
+        else:
+            yield SideBySide(ours, theirs)

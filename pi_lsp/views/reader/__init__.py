@@ -1,0 +1,1 @@
+"""The reader: a session as a conversation."""

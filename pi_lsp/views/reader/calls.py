@@ -1,0 +1,187 @@
+"""A call and its result as one line that opens, and a run of such lines as one."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from pi_lsp.core.entry import Entry, Status
+from pi_lsp.core.escapes import spelled_out, visible
+from pi_lsp.core.invocations import call_seconds
+from pi_lsp.core.message import Call, Change, Effect, FileEdit, Image, Message
+from pi_lsp.core.paths import file_name, relative_path
+from pi_lsp.core.session import Session
+from pi_lsp.core.values import encode
+from pi_lsp.history.edits import diff_of, joined_edits
+from pi_lsp.views import choices, words
+from pi_lsp.views.document import (
+    Badge,
+    Block,
+    Code,
+    Diff,
+    Faint,
+    Fold,
+    Link,
+    Mono,
+    Output,
+    Picture,
+    Role,
+    Span,
+    Strong,
+    Tone,
+    buttons,
+    line,
+)
+from pi_lsp.views.tools import Summaries, failure_reason, in_project, status_word
+
+_SHORT_VALUE_CHARS = 120
+_PREVIEW_LINES, _PREVIEW_CHARS = 12, 1200
+_FILES_NAMED = 3
+
+
+class Exchange(NamedTuple):
+    """A call with its result. The entries are those that hold them."""
+
+    key: str
+    call: Call
+    reply: Message | None
+    result: Message | None
+    call_entry: Entry | None
+    result_entry: Entry | None
+
+    @property
+    def status(self) -> Status:
+        return self.result.status if self.result else self.call.status
+
+    @property
+    def seconds(self) -> float | None:
+        return call_seconds(self.reply, self.result) if self.result else None
+
+
+class Calls:
+    def __init__(
+        self, session: Session, summaries: Summaries, launched: Callable[[Entry], list[Link]], whole_outputs: bool
+    ) -> None:
+        self._session = session
+        self._summaries = summaries
+        self._launched = launched
+        self._whole_outputs = whole_outputs
+
+    def fold(self, exchange: Exchange) -> Fold:
+        call, result = exchange.call, exchange.result
+        failed = exchange.status is Status.ERROR
+        edits = self._edits(exchange)
+        shown = in_project(call, self._session.head.cwd)
+        spans: list[Span] = [_status_mark(exchange.status), Strong(call.name)]
+        spans.append(Mono(self._files(edits) or self._summaries.full(shown), is_a_path=bool(edits or call.path)))
+        spans += self._launched(exchange.result_entry) if exchange.result_entry else ()
+        spans += _line_counts(edits) if exchange.status is Status.OK else ()
+        if result and result.all(Image):
+            spans.append(Badge("image"))
+        if outcome := _outcome(exchange):
+            spans.append(Faint(outcome))
+        entries = tuple(entry.index for entry in (exchange.call_entry, exchange.result_entry) if entry)
+        reason = failure_reason(result.text, is_command=bool(call.command)) if failed and result else ""
+        role = Role.FAILED_CALL if failed else Role.CALL
+        return Fold(role, exchange.key, spans, lambda: list(self._body(exchange, edits)), entries, reason)
+
+    def stands_out(self, exchange: Exchange) -> bool:
+        """Whether it must not be folded away in a run."""
+        return exchange.status is not Status.OK or bool(exchange.result_entry and self._launched(exchange.result_entry))
+
+    def run(self, exchanges: Sequence[Exchange], blocks: Sequence[Block]) -> Fold:
+        tools = Counter(exchange.call.name for exchange in exchanges)
+        edits = [edit for exchange in exchanges for edit in self._edits(exchange)]
+        paths = [edit.path for edit in edits] or [exchange.call.path for exchange in exchanges]
+        files = list(dict.fromkeys(filter(None, map(file_name, paths))))
+        named = ", ".join(files[:_FILES_NAMED]) + (" …" if len(files) > _FILES_NAMED else "")
+        summary = words.joined(", ".join(f"{times} {tool}" for tool, times in tools.most_common()), named)
+        spans: list[Span] = [_status_mark(Status.OK), Strong(f"{len(exchanges)} calls"), Faint(summary)]
+        spans += _line_counts(edits)
+        first, last = exchanges[0].reply, exchanges[-1].result
+        if first and last and (seconds := call_seconds(first, last._replace(seconds=None))) is not None:
+            spans.append(Faint(words.fine_duration(seconds)))
+        return Fold(Role.RUN, f"run {exchanges[0].key}", spans, blocks)
+
+    def output(self, text: str, language: str = "") -> Iterator[Block]:
+        shown = text if self._whole_outputs else "\n".join(text.split("\n", _PREVIEW_LINES)[:_PREVIEW_LINES])
+        shown = shown if self._whole_outputs else shown[:_PREVIEW_CHARS]
+        if visible(shown).strip():
+            yield Code(shown, language) if language and "\x1b" not in shown else Output(shown)
+        if rest := text[len(shown) :].strip("\n"):
+            left_out = words.count(words.line_count(rest), "more line")
+            yield line(Faint(f"A preview: {left_out} of this output were left out of the export."))
+
+    def _edits(self, exchange: Exchange) -> list[FileEdit]:
+        reported = exchange.result.result.edits if exchange.result else ()
+        return joined_edits(exchange.call, reported, self._session.head.cwd)
+
+    def _files(self, edits: Sequence[FileEdit]) -> str:
+        cwd = self._session.head.cwd
+        return ", ".join(dict.fromkeys(relative_path(edit.path, cwd) for edit in edits if edit.path))
+
+    def _body(self, exchange: Exchange, edits: Sequence[FileEdit]) -> Iterator[Block]:
+        call, result = exchange.call, exchange.result
+        if diffs := list(self._diffs(edits)):
+            if exchange.status is not Status.OK:
+                yield line(Faint("What it asked for:"))
+            yield from diffs
+            yield Fold(Role.PLAIN, f"{exchange.key} arguments", ["Arguments"], lambda: list(_arguments(call)))
+        else:
+            yield from _arguments(call)
+        if result:
+            is_source = call.effect is Effect.READS and result.status is Status.OK
+            yield from self.output(result.stored_text, file_name(call.path).rpartition(".")[2] if is_source else "")
+            yield from (Picture(*image) for image in result.all(Image))
+            if not result.text.strip() and not result.all(Image):
+                yield line(Faint("No output."))
+            for number, nested in enumerate(result.result.nested):
+                yield self.fold(Exchange(f"{exchange.key}/{number}", nested, None, None, None, None))
+        records = ((exchange.call_entry, "Raw call"), (exchange.result_entry, "Raw result"))
+        yield buttons(*(choices.raw_record(self._session, entry, name) for entry, name in records if entry))
+
+    def _diffs(self, edits: Sequence[FileEdit]) -> Iterator[Block]:
+        for edit in edits:
+            diff = diff_of(edit)
+            if len(edits) > 1 or edit.moved_from or edit.change is Change.DELETE:
+                how = words.joined(
+                    edit.change is Change.DELETE and "deleted", edit.moved_from and f"moved from {edit.moved_from}"
+                )
+                yield line(Mono(self._files([edit])), " ", Faint(how))
+            if diff:
+                yield Diff(spelled_out(diff))
+
+
+def _status_mark(status: Status) -> Badge:
+    if status is Status.OK:
+        return Badge("✓", Tone.GOOD)
+    return Badge("✗", Tone.BAD) if status is Status.ERROR else Badge("?")
+
+
+def _outcome(exchange: Exchange) -> str:
+    if exchange.status in (Status.OK, Status.ERROR):
+        is_orphan = exchange.result_entry and not exchange.call_entry
+        seconds = exchange.seconds
+        return words.joined(is_orphan and "no call recorded", seconds is not None and words.fine_duration(seconds))
+    return "never ran" if exchange.call_entry and exchange.call_entry.dropped else status_word(exchange.status)
+
+
+def _line_counts(edits: Sequence[FileEdit]) -> list[Badge]:
+    signs = Counter(text[:1] for edit in edits for text in diff_of(edit).split("\n"))
+    counts = (("+", signs["+"], Tone.GOOD), ("−", signs["-"], Tone.BAD))
+    return [Badge(f"{sign}{number}", tone) for sign, number, tone in counts if number]
+
+
+def _arguments(call: Call) -> Iterator[Block]:
+    if not isinstance(call.arguments, dict):
+        if call.arguments is not None:
+            yield Code(call.arguments if isinstance(call.arguments, str) else encode(call.arguments, 2))
+        return
+    for name, value in call.arguments.items():
+        written = value if isinstance(value, str) else encode(value)
+        if call.command and value == call.command:
+            yield Code(call.command, "sh")
+        elif len(written) <= _SHORT_VALUE_CHARS and "\n" not in written:
+            yield line(Faint(f"{name} "), Mono(written))
+        else:
+            yield line(Faint(name))
+            yield Code(value) if isinstance(value, str) else Code(encode(value, 2), "json")
