@@ -53,7 +53,7 @@ class Comparison(NamedTuple):
             return Document(in_sequence(self._steps(side)), side.title, side.session.ref())
         title = f"The {self.left.title} against the {self.right.title}, from where they part"
         if self.given.in_columns:
-            return Document(self._columns(), title, self.session.ref(), "Comparison, from where the paths part")
+            return Document(self._columns(), title, self.session.ref(), "Comparison")
         diff = self._diff()
         return Document([Diff(diff) if diff else line("Their dialogues are the same.")], title, self.session.ref())
 

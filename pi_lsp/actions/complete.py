@@ -69,7 +69,9 @@ def run(caller: Caller, given: Given) -> Completions:
     if given.is_unasked and not _is_a_whole_reference(listing, typed["session"]):
         return Completions("", [])
     if typed["part"] is not None:
-        return Completions(typed[0], list(islice(_turns(store, listing, typed["session"], typed["part"]), _TURN_ITEMS)))
+        turns = list(islice(_turns(store, listing, typed["session"], typed["part"]), _TURN_ITEMS))
+        is_typed_out = given.is_unasked and any(turn.text == typed[0] for turn in turns)
+        return Completions(typed[0], [] if is_typed_out else turns)
     query = fold(typed["session"])
     has_words = matching.WordMatcher(listing, _WORD_JOINT.split(query), seconds=_SECONDS_FOR_PROMPTS)
     cards = islice(_sessions(store, listing, query, has_words), _SESSION_ITEMS)

@@ -90,9 +90,11 @@ def run(caller: Caller, given: Given) -> Fork:
 
 def fork(session: Session, name: str, destination: str = "", *, anyway: bool = False, before: bool = False) -> Fork:
     point = _before_the_prompt(session, name) if before else _at(session, name)
-    last, found = point.last, obstacles(session, point.last) if point.last else []
-    if last and (blocking := [obstacle for obstacle in found if not (anyway and obstacle.waivable)]):
-        raise _refusal(session, last, blocking)
+    last = point.last
+    checked = last or point.named  # before a first entry, damage may be what makes it look like the first
+    found = obstacles(session, checked)
+    if blocking := [obstacle for obstacle in found if not (anyway and obstacle.waivable)]:
+        raise _refusal(session, checked, blocking)
     path, new_id = _write(session, last, destination)
     is_a_retry = before and point.named.kind is Kind.USER
     return Fork(

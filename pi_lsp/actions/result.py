@@ -5,6 +5,7 @@ from typing import Annotated, NamedTuple
 
 from pi_lsp.actions.caller import Caller
 from pi_lsp.actions.operation import Operation, Option
+from pi_lsp.core.answers import whole_answer
 from pi_lsp.core.delegation import NO_END
 from pi_lsp.core.reference import EntryRef
 from pi_lsp.core.values import Json
@@ -71,7 +72,7 @@ def run(caller: Caller, given: Given) -> Answers:
     for name in names:
         try:
             member = family.named(name)
-            outcome, text = _outcome(family, member), family.answer(member)
+            outcome, text = _outcome(family, member), family.answer(member, whole_answer)
             answers.append(Answer(name, member, outcome, text[: given.limit], len(text)))
         except PiLspError as error:
             if len(names) == 1:

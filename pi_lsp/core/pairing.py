@@ -7,13 +7,15 @@ from pi_lsp.core.tree import Tree
 
 
 class Pairing:
-    def __init__(self, entries: Sequence[Entry], tree: Tree) -> None:
+    def __init__(self, entries: Sequence[Entry], tree: Tree, earlier: "Pairing | None" = None) -> None:
+        """`earlier` is of the same session before its active branch was lengthened."""
         self._entries, self._tree = entries, tree
-        self._caller: list[Entry | None] = [None] * len(entries)
-        self._results: list[tuple[Entry, ...]] = [()] * len(entries)
-        replies: dict[str, list[Entry]] = {}
-        result_kind, parents = Kind.RESULT, tree.parents
-        for index in tree.order:
+        known = len(earlier._entries) if earlier else 0
+        self._caller: list[Entry | None] = (earlier._caller if earlier else []) + [None] * (len(entries) - known)
+        self._results: list[tuple[Entry, ...]] = (earlier._results if earlier else []) + [()] * (len(entries) - known)
+        self._replies: dict[str, list[Entry]] = earlier._replies.copy() if earlier else {}
+        replies, result_kind, parents = self._replies, Kind.RESULT, tree.parents
+        for index in tree.order[known:]:
             entry = entries[index]
             if entry.kind is result_kind:
                 candidates = replies.get(entry.call_id, ())
@@ -26,6 +28,8 @@ class Pairing:
                         break
             else:
                 for call_id, _ in entry.calls:
+                    if earlier and call_id in replies:  # the earlier pairing keeps its own list
+                        replies[call_id] = replies[call_id].copy()
                     replies.setdefault(call_id, []).append(entry)
 
     def caller(self, result: Entry) -> Entry | None:

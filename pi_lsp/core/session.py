@@ -60,6 +60,26 @@ class Session:
         read = lru_cache(_CHANGED_MESSAGES_KEPT)(lambda raw: change(self._read_message(raw)))
         return Session(self.path, self.source, self.head, self.skeleton, read)
 
+    def take_over_from(self, earlier: "Session") -> None:
+        """Most appends only lengthen the active branch. What was worked out before them then still holds."""
+        known, count = vars(earlier), len(earlier.entries)
+        if "tree" not in known or not count or self.entries[count - 1 : count] != earlier.entries[-1:]:
+            return
+        new, ids = self.entries[count:], [entry.id for entry in self.entries[count - 1 :]]
+        if [entry.parent_id for entry in new] != ids[:-1] or not earlier._has_no_use_for(ids[1:]):
+            return
+        self.tree = earlier.tree.lengthened(ids[1:], [entry.kind in TURN_OPENERS for entry in new])
+        if "pairing" in known:
+            self.pairing = Pairing(self.entries, self.tree, earlier.pairing)
+        if "_turns" in known:
+            self._turns = group_turns(self.entries, self.tree, earlier._turns)
+
+    def _has_no_use_for(self, ids: list[str]) -> bool:
+        """Whether they differ from each other, from every id here, and from every parent that is missing."""
+        roots = (self.entries[index] for index, parent in enumerate(self.tree.parents) if parent == NO_PARENT)
+        fresh = set(ids).difference(root.parent_id for root in roots)
+        return len(fresh) == len(ids) and self.tree.index_of.keys().isdisjoint(fresh)
+
     @property
     def leaf(self) -> Entry | None:
         return self.entries[-1] if self.entries else None

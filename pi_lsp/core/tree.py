@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import accumulate
 
 NO_PARENT = -1
 
@@ -41,12 +42,38 @@ class Tree:
         """Whether `ancestor` lies on the path from the root to `index`, that one included."""
         if ancestor == index or self.parents[index] == ancestor:
             return True
+        if self.active[index] and isinstance(self.order, range):
+            return bool(self.active[ancestor]) and ancestor < index
         starts, sizes = self._subtrees
         return starts[ancestor] <= starts[index] < starts[ancestor] + sizes[ancestor]
 
     def newest_leaf(self, index: int) -> int:
         """The end of the branch through `index` that was written last."""
-        return next(leaf for leaf in reversed(range(len(self.parents))) if self.leads_to(index, leaf))
+        return len(self.parents) - 1 if self.active[index] else self._newest_leaves[index]
+
+    def lengthened(self, ids: Sequence[str], opens_turn: Sequence[int]) -> "Tree":
+        """With entries that each follow the one before, and whose ids nothing else has or names."""
+        new = range(len(self.parents), len(self.parents) + len(ids))
+        longer = Tree([], [], [])
+        longer._ids = [*self._ids, *ids]
+        longer.index_of = self.index_of | dict(zip(ids, new, strict=True))
+        longer.parents = self.parents + [index - 1 for index in new]
+        longer.cut_cycles = self.cut_cycles
+        longer.order = range(new.stop) if isinstance(self.order, range) else [*self.order, *new]
+        longer.active_path = [*self.active_path, *new]
+        longer.active = self.active + bytes([1] * len(ids))
+        longer.turn_numbers = self.turn_numbers + list(accumulate(opens_turn, initial=self.turn_numbers[-1]))[1:]
+        return longer
+
+    @cached_property
+    def _newest_leaves(self) -> dict[int, int]:
+        """Of the entries off the active branch."""
+        newest: dict[int, int] = {}
+        for index in reversed(self.order):
+            if not self.active[index]:
+                newest[index] = max(index, newest.get(index, index))
+                newest[self.parents[index]] = max(newest[index], newest.get(self.parents[index], 0))
+        return newest
 
     def _parents_first(self) -> Sequence[int]:
         parents = self.parents

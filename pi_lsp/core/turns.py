@@ -41,11 +41,11 @@ def range_name(first: str, last: str) -> str:
     return first if first == last else f"{first}-{last}"
 
 
-def group_turns(entries: Sequence[Entry], tree: Tree) -> Turns:
-    turns: list[Turn] = []
-    turn_of: dict[int, Turn] = {}
+def group_turns(entries: Sequence[Entry], tree: Tree, earlier: Turns | None = None) -> Turns:
+    """`earlier` is of the same session before its active branch was lengthened."""
+    turns, turn_of = _with_last_turn_copied(earlier) if earlier else Turns([], {})
     parents, active = tree.parents, tree.active
-    for index in tree.order:
+    for index in tree.order[len(turn_of) :]:
         entry, parent = entries[index], parents[index]
         if parent != NO_PARENT and entry.kind not in TURN_OPENERS and active[index] == active[parent]:
             turn = turn_of[parent]
@@ -56,3 +56,11 @@ def group_turns(entries: Sequence[Entry], tree: Tree) -> Turns:
         turn_of[index] = turn = Turn(tree.turn_numbers[index], bool(active[index]), [entry])
         turns.append(turn)
     return Turns(turns, turn_of)
+
+
+def _with_last_turn_copied(earlier: Turns) -> Turns:
+    """It is about to grow, and the earlier snapshot must not."""
+    last = earlier.by_entry_index[len(earlier.by_entry_index) - 1]
+    own = last._replace(entries=last.entries.copy())
+    in_order = [own if turn is last else turn for turn in earlier.in_order]
+    return Turns(in_order, earlier.by_entry_index | {entry.index: own for entry in own.entries})

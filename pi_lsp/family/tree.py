@@ -1,10 +1,11 @@
 """How sessions descend from each other: forks, subagents and workflow calls."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from pi_lsp.core.answers import whole_answer
+from pi_lsp.core.entry import Entry
+from pi_lsp.core.session import Session
 from pi_lsp.core.workflow import Run
 from pi_lsp.errors import NotFoundError, PiLspError
 from pi_lsp.family.copies import is_fork_of
@@ -75,11 +76,11 @@ class Family:
             self.runs_of(launcher)
         return self.subagents.outcome(subagent)
 
-    def answer(self, member: Member) -> str:
+    def answer(self, member: Member, read: Callable[[Session, Sequence[Entry]], str]) -> str:
         """From its session, or where that is gone, as its launcher recorded it."""
         if member.card:
             session = self._store.sessions.load(member.card.path)
-            return whole_answer(session, session.path_to(session.leaf))
+            return read(session, session.path_to(session.leaf))
         return member.subagent.facts.result if member.subagent else ""
 
     def runs_of(self, card: Card) -> list[Run]:

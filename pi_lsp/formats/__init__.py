@@ -20,7 +20,9 @@ def read_head(source: Source, path: str) -> Head | None:
 def read_session(source: Source, path: str, earlier: Session | None = None) -> Session | None:
     """None if the source is no session. With `earlier`, read from a prefix of it, only new lines are parsed."""
     if earlier and earlier.skeleton.cursor.entry_count:
-        return Session(path, source, earlier.head, read_skeleton(source, earlier.head, earlier.skeleton))
+        session = Session(path, source, earlier.head, read_skeleton(source, earlier.head, earlier.skeleton))
+        session.take_over_from(earlier)
+        return session
     head = read_head(source, path)
     return Session(path, source, head, read_skeleton(source, head)) if head else None
 

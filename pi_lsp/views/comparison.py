@@ -93,12 +93,14 @@ class Steps:
         status, output = (result.status, result.text) if result else (Status.NONE, "")
         edits = joined_edits(call, result.result.edits if result else (), cwd)
         diffs = [Diff(spelled_out(diff)) for diff in map(diff_of, edits) if diff]
-        summary = self._summaries.full(in_project(call, cwd))
+        summary = self._summaries.readable(in_project(call, cwd))
         outcome = Badge(f" → {status_word(status)}", Tone.BAD if status is Status.ERROR else Tone.NEUTRAL)
         spans: list[Span] = [Strong(call.name), " ", Mono(summary), outcome]
         arguments = "" if diffs or call.arguments is None else encode(call.arguments, 2)
         says_it_all = not self._folds and (summary == call.command or len(arguments) <= len(summary) + 20)
         body = [*self._output("" if says_it_all else arguments, "json"), *self._output(output)]
+        if diffs and status is Status.OK and not self._folds:
+            body = []  # it only says that the edit was made
         reason = failure_reason(output, is_command=bool(call.command)) if status is Status.ERROR else ""
         key = f"{self._side.title} {entry.index} {call.id}"
         fold = Fold(Role.PLAIN, key, spans, later(*body), reason=reason, target=self._session.ref(entry))

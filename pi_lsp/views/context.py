@@ -57,9 +57,8 @@ def context_items(session: Session, context: Context) -> list[ContextItem]:
     items = []
     for entry in context.entries:
         message, replacement = session.message(entry), context.replacements.get(entry)
-        items.append(
-            ContextItem(entry, kind_name(message), _given_text(replacement or message), replacement is not None)
-        )
+        kind = words.spaced(words.gist(message.result.tool, 40), kind_name(message))
+        items.append(ContextItem(entry, kind, _given_text(replacement or message), replacement is not None))
     return items
 
 
@@ -107,21 +106,18 @@ def _sizes(session: Session, items: list[ContextItem], characters: int, recorded
     which = "next" if recorded.is_next else "last"
     yield Headlines([Headline(f"{recorded.tokens:,}", f"tokens recorded by the {which} reply"), *figures])
     place = Link(f"{session.turn_name(recorded.reply)}, line {recorded.reply.line}", session.ref(recorded.reply))
-    covers = "all that was sent for" if recorded.is_next else "the input and the output of"
-    beyond = "with the system prompt and the tools, which a file may not hold"
-    yield line(f"The provider's count is of {covers} the reply at ", place, f", {beyond}. {estimate}")
+    counted = "its input" if recorded.is_next else "its input and output"
+    beyond = "with the system prompt and the tools, which the file may not hold"
+    yield line("The reply at ", place, f" recorded {counted}, {beyond}. {estimate}")
 
 
 def _largest(session: Session, items: list[ContextItem], total: int) -> Table:
     largest = sorted(items, key=lambda one: -len(one.text))[:_LARGEST_SHOWN]
     rows: list[list[Span]] = []
     for entry, kind, text, _ in largest:
-        size, share = (
-            Figure(words.chars(len(text))),
-            Figure(f"{len(text) / total:.0%}", len(text) / len(largest[0].text)),
-        )
+        size, share = Figure(f"{len(text):,}"), Figure(f"{len(text) / total:.0%}", len(text) / len(largest[0].text))
         rows.append([link_to(session.ref(entry)), session.turn_name(entry), kind, size, share, words.gist(text, 36)])
-    return Table(("entry", "turn", "kind", "size", "share", "start"), rows)
+    return Table(("entry", "turn", "kind", "characters", "share", "start"), rows)
 
 
 def _dropped(session: Session, context: Context) -> Iterator[Item]:
@@ -140,12 +136,12 @@ def _in_order(session: Session, items: list[ContextItem], in_full: int) -> Itera
         facts = words.joined(
             session.turn_name(entry),
             kind,
-            words.chars(len(text)),
+            words.count(len(text), "character"),
             replaced and "replaced by a context edit",
             entry.dropped and f"{entry.status}: never sent to a provider",
         )
         if position >= len(items) - in_full:
-            spans: list[Span] = [link_to(ref), f" {facts} ", Faint(words.gist(text, 60))]
+            spans: list[Span] = [link_to(ref), f" {facts} · ", Faint(words.gist(text, 60))]
             yield Fold(Role.PLAIN, str(entry.index), spans, later(Code(text)), target=ref)
         else:
             yield item(link_to(ref), f" {words.joined(facts, words.gist(text, 60))}", target=ref)

@@ -21,6 +21,7 @@ Groups = dict[str, Usage]
 _NO_MODEL = "(tools and summaries)"
 _UNKNOWN = "(unknown)"
 _TOOLS_SHOWN = 5
+_TURNS_SHOWN = 8
 _DOLLARS = "${:,.2f}"
 
 
@@ -84,18 +85,17 @@ def store_cost(spends: Iterable[Spend]) -> StoreCost:
 
 def session_cost_blocks(session: Session, cost: SessionCost) -> Iterator[Block]:
     spent = [(turn, usage) for turn, usage in cost.by_turn if usage.tokens or usage.cost]
+    if dearest := sorted(spent, key=lambda pair: _by_price(pair[1])):
+        rows = [
+            (Link(turn.name, session.ref(turn.first)), *_amounts(usage, dearest[0][1]), turn_gist(session, turn, 70))
+            for turn, usage in dearest
+        ]
+        yield Section("Turns, the dearest first", [Table(("turn", "cost", "tokens", "prompt"), rows, _TURNS_SHOWN)])
     if any(usage.cost for _, usage in spent) and len(spent) > 1:
         bars = [Bar(usage.cost, f"{turn.name} · {words.cost(usage)}", session.ref(turn.first)) for turn, usage in spent]
         yield _charted(Chart(bars, "Cost of each turn", scale=_DOLLARS, ends=(spent[0][0].name, spent[-1][0].name)))
     if any(size.tokens for size in cost.context_sizes):
         yield _charted(_context_chart(session, cost.context_sizes))
-    if spent:
-        spent.sort(key=lambda pair: _by_price(pair[1]))
-        rows = [
-            (Link(turn.name, session.ref(turn.first)), *_amounts(usage, spent[0][1]), turn_gist(session, turn, 70))
-            for turn, usage in spent
-        ]
-        yield Section("Turns, the dearest first", [Table(("turn", "cost", "tokens", "prompt"), rows)])
     yield from _by("model", _dearest_first(cost.by_model))
     yield from _tool_sections(cost.tools)
 
@@ -190,7 +190,7 @@ def _dearest_first(groups: Groups) -> Groups:
 def _amounts(usage: Usage, dearest: Usage) -> tuple[Figure, Figure]:
     """A column's prices all have as many decimals as its dearest needs, so that their points line up."""
     price = f"${usage.cost:,.{2 if dearest.cost >= 1 else 4}f}{'+' if usage.unpriced else ''}"
-    share = usage.cost / dearest.cost if dearest.cost else None
+    share = usage.cost / dearest.cost if dearest.cost else 0
     return Figure(price if usage.cost else words.cost(usage), share), Figure(f"{usage.tokens:,}")
 
 

@@ -66,7 +66,7 @@ class Figure(NamedTuple):
     """A number in a table, aligned with those above it."""
 
     text: str
-    share: float | None = None
+    share: float = 0
     """Of the column's largest, to be drawn as a bar."""
 
 
@@ -139,6 +139,8 @@ class Diff(NamedTuple):
 class Table(NamedTuple):
     header: Sequence[str]
     rows: Sequence[Sequence[Span]]
+    leading_rows: int | None = None
+    """A page folds the others away."""
 
 
 class Bar(NamedTuple):

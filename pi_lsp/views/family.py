@@ -3,6 +3,7 @@
 from contextlib import suppress
 from typing import NamedTuple
 
+from pi_lsp.core.answers import final_answer
 from pi_lsp.core.delegation import SubagentNote
 from pi_lsp.core.reference import EntryRef
 from pi_lsp.core.workflow import Budget, Run, Step
@@ -57,7 +58,7 @@ def relative_of(family: Family, member: Member, depth: int = 0) -> Relative:
         status, error = family.outcome(member.subagent)
         relative = relative._replace(status=status, reason=error, subagent=member.subagent.facts)
         with suppress(PiLspError):  # its file went away just now
-            relative = relative._replace(answer=family.answer(member).strip())
+            relative = relative._replace(answer=family.answer(member, final_answer).strip())
     return relative
 
 

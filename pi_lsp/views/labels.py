@@ -132,7 +132,7 @@ def turn_labels(session: Session, turn: Turn) -> list[str]:
 
 def branch_gist(session: Session, start: Entry, end: Entry) -> str:
     """Its first prompt; without one, what it starts with."""
-    path = session.path_to(end)
-    own = path[path.index(start) :]
-    prompt = next((entry for entry in own if entry.kind is Kind.USER), None)
+    later = (entry for entry in session.entries[start.index : end.index + 1] if entry.kind is Kind.USER)
+    leads_to = session.tree.leads_to
+    prompt = next((one for one in later if leads_to(start.index, one.index) and leads_to(one.index, end.index)), None)
     return turn_gist(session, session.turn_of(prompt), 80) if prompt else describe(session, start, Summaries(), 80)

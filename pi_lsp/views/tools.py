@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterable
+from itertools import islice
 
 from pi_lsp.core.entry import Status
 from pi_lsp.core.escapes import visible
 from pi_lsp.core.message import Call, Change, Image, Message
 from pi_lsp.core.paths import relative_path
 from pi_lsp.core.patterns import lazy_regex
-from pi_lsp.core.values import Json, as_object, encode
+from pi_lsp.core.values import Json, as_object, encode, leaves
 from pi_lsp.views.words import chars, cut, cut_middle, duration, gist, joined, line_count, one_line, spaced
 
 DIALOGUE_CHARS = 100
@@ -68,6 +69,11 @@ class Summaries:
     def brief(self, call: Call) -> str:
         """At the dialogue's limit, and without payloads."""
         return self._summary(call, _without_payloads(call.arguments), self._dialogue_chars)
+
+    def readable(self, call: Call) -> str:
+        """For a page, which has the arguments one click away: without a template, their values and no JSON."""
+        values = (gist(value, _CALL_CHARS) for value in islice(leaves(call.arguments), _KEYS_KEPT))
+        return self._summary(call, joined(*values), None)
 
     def result(self, message: Message, tool: str, seconds: float | None) -> str:
         rule, text = self._rules.get(tool, {}).get("result", {}), message.text

@@ -75,7 +75,9 @@ def test_a_refusal_amid_calls_names_the_safe_entries_on_both_sides():
     prompt = build.user("go")
     build.assistant(calls=[("a", "bash", {}), ("b", "bash", {})])
     first, second = build.result("a", "bash", ""), build.result("b", "bash", "")
-    with pytest.raises(ForkRefusedError, match=f"(?s)no result recorded for the bash call b.*{prompt}.*{second}"):
+    with pytest.raises(
+        ForkRefusedError, match=f"(?s)between a call and its result.*after the result, at {second}.*{prompt}"
+    ):
         fork(build.session(), first)
 
 

@@ -125,7 +125,13 @@ async def test_a_raw_file(name, tmp_path, pin):
 async def test_the_pickers_and_references(sessions, tmp_path, pin):
     uri = (copy_samples(tools.EXAMPLE, sessions) / tools.EXAMPLE.name).as_uri()
     ids = [record["id"] for record in records(tools.EXAMPLE)]
-    requests = {"sessions": {"query": "cart"}, "turns": {"uri": uri}, "choices": {}, "search": {"query": "mugs total"}}
+    requests = {
+        "sessions": {"query": "cart"},
+        "turns": {"uri": uri},
+        "choices": {},
+        "exports": {"uri": uri},
+        "search": {"query": "mugs total"},
+    }
     references = [f"#{ids[0]}{part}" for part in ("", ":T001", ":T001-T002", f":{ids[4]}")]
     async with editor(virtual=True) as code:
         lines = []

@@ -24,7 +24,7 @@ local function act(line, title)
   error("no action " .. title)
 end
 
-print("outline: " .. ask("textDocument/documentSymbol", {})[2].name)
+print("outline: " .. ask("textDocument/documentSymbol", {})[1].name)
 print("hover: " .. ask("textDocument/hover", { position = { line = 7, character = 0 } }).contents.value)
 act(35, "Show trace of T004")
 print("view: " .. vim.bo.filetype .. " " .. text())

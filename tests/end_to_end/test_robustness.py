@@ -3,14 +3,16 @@
 import json
 import random
 import re
+from pathlib import Path
 
 import pytest
 
 from pi_lsp.actions import registry
 from pi_lsp.actions.caller import Caller
-from pi_lsp.actions.editor import hover, menu, navigate, structure
+from pi_lsp.actions.editor import hover, menu, navigate, pages, structure
 from pi_lsp.actions.editor.view_requests import perform as perform_view
 from pi_lsp.actions.editor.view_requests import view_request
+from pi_lsp.core.entry import Kind
 from pi_lsp.core.fork import obstacles
 from pi_lsp.errors import ForkRefusedError
 from pi_lsp.render.markdown import Markdown
@@ -41,6 +43,7 @@ def use_everything(path):
         document = result.document()
         assert Markdown(document).text.encode().strip() and to_text(document).encode() and json.dumps(result.data())
     use_the_editor(caller, session, some)
+    use_the_pages(caller, session, some)
     fork_at(session, some[-1])
 
 
@@ -62,9 +65,19 @@ def use_the_editor(caller, session, some):
         assert structure.hint(session, entry, summaries)
     targets = [link.target for link in navigate.links(caller.store, session)]
     for entry in some:
-        assert "Show entry" in [choice.title for choice in menu.menu(session, [entry.index])]
+        assert "Show entry" in [choice.text for choice in menu.menu(session, [entry.index])]
         targets += navigate.definitions(caller.store, session, entry, "")
     assert all(load(target.path).at_address(target.address) for target in targets if target.address)
+
+
+def use_the_pages(caller, session, some):
+    for fields in views_of(session, some[:1]):
+        if fields["view"] not in ("trace", "outline") and not fields.get("all"):
+            request = view_request(fields, session.path)
+            assert pages.page_for(caller.store, request).whole("", pages.Wish())["html"].encode()
+    exported = Path(perform("export", session.path, format="html").path).read_text()
+    shown = {int(index) for found in re.findall(r'data-entries="([\d ]+)"', exported) for index in found.split()}
+    assert shown >= {entry.index for entry in session.entries if entry.kind is not Kind.ASSISTANT or entry.failed}
 
 
 def fork_at(session, entry):

@@ -4,49 +4,14 @@ import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.support import tools
+from tests.support import hostile, tools
 from tests.support.build import Build, load, records
-from tests.support.vscode import VSCode
-
-EDITOR = ".editor-group-container.active .monaco-editor"
-
-
-class Window(VSCode):
-    def shows(self, selector, text):
-        pattern = re.compile(r"\s+".join(map(re.escape, text.split())))
-        found = self.page.locator(f"{selector} >> visible=true").filter(has_text=pattern).first
-        expect(found).to_be_visible(timeout=30_000)
-        return found
-
-    def reads(self, text):
-        self.shows(f"{EDITOR} .view-line", text)
-
-    def go_to(self, line):
-        self._pick(f":{line}:1", re.compile(rf"line {line}\b"))
-
-    def act(self, title):
-        for _ in range(10):  # a request that overtakes the document's opening gets no actions
-            self.page.keyboard.press("Control+.")
-            if self._texts(".action-widget .monaco-list-row", 3):
-                break
-        box = self.shows(".action-widget .monaco-list-row", title).bounding_box()
-        self.page.mouse.move(box["x"] + 30, box["y"] + 8, steps=2)  # the menu ignores a pointer that has not moved
-        self.page.mouse.click(box["x"] + 30, box["y"] + 8)
-
-    def choose(self, asked, typed, label):
-        self.page.locator(f'.quick-input-box input[placeholder^="{asked}"]').fill(typed)
-        self.shows(".quick-input-list .label-name", label).click()
-
-    def button(self, label):
-        self.shows(".notification-list-item-buttons-container .monaco-button", label).click()
-
-    def act_in_view(self, title):
-        self.page.keyboard.press("Control+.")
-        self.choose("Actions at", title, title)
+from tests.support.window import EDITOR, Window
 
 
 @pytest.fixture(scope="module")
@@ -88,46 +53,136 @@ class TestOneWindow:
         code.shows(".statusbar-item", "Pi Session")
         return path
 
-    def new_fork(self, code):
-        message = code.shows(".notification-list-item-message", "Forked to").inner_text()
-        return re.search(r"Forked to (\S+\.jsonl)", message)[1]
+    def new_fork(self, code, message):
+        code.shows(".notification-list-item-message", message)
+        return max(code.folder.parent.rglob("2???-*Z_*.jsonl"), key=lambda path: path.stat().st_mtime_ns)
+
+    def stored(self, code, build):
+        return build.save_in(code.folder.parent / "agent" / "sessions")
 
     def test_the_main_job_on_a_real_version_1_session(self, code):
         self.opened(code, tools.others_sample("public/large-session.jsonl"), "large.jsonl")
-        assert "T000 [Thu 2025-11-20] /mode" in code.outline()
+        outline = code.outline()
+        assert outline[0] == "T000 [Thu 2025-11-20] /mode" and all(re.match(r"T\d{3} ", row) for row in outline)
         assert "tui-renderer.ts" in code.hover(30)
         code.page.keyboard.press("Escape")
         code.go_to(40)
-        code.act("Show trace of T004")
-        code.reads("✗ result")
-        code.act_in_view("Fork before this failure")
-        made = self.new_fork(code)
+        code.act("Fork before this failure")
+        made = self.new_fork(code, "Forked within T004")
         assert tools.ask_pi(made)[0]["branch"][-1] == load(code.folder / "large.jsonl").entries[36].id
         code.palette("Pi: Search Sessions")
         code.choose("Search all", "selected crash working", "i selected the theme")
+        reader = code.page_with("T069")
+        expect(reader.locator(".prompt mark.pointed")).to_be_in_viewport()
+        reader.locator(".prompt.pointed").get_by_text("Raw").click()
         code.reads("T069 user")
 
     def test_outline_hover_hints_and_the_palette_fork(self, code):
         path = self.opened(code, tools.EXAMPLE, "example.jsonl")
         assert "T002 Keep the floats, but round once, after the discount." in code.outline()
-        code.reads("T001 user: The cart total is one cent short for three mugs. Why?")
-        assert "+    return round(subtotal" in code.hover(23)
-        code.page.keyboard.press("Escape")
-        code.go_to(1)
+        box = code.shows(f"{EDITOR} .view-line", "call: read cart.py").bounding_box()
+        code.page.mouse.move(box["x"] + 30, box["y"] + 8, steps=4)
+        code.shows(".monaco-hover", "def total(rows").get_by_text("Read all of it").click()
+        expect(code.page_with("Cart rounding").locator(".call.pointed[open]")).to_contain_text("def total(rows")
         code.palette("Pi: Fork Session")
-        code.choose("Fork after", "~T003", "How many files")
-        made = self.new_fork(code)
-        assert records(made)[1:] == records(path)[1:20]
-        code.button("Open Fork")
-        code.shows(".tab.active", made[-18:])
+        code.choose("Fork at", "~T003", "How many files")
+        code.choose("How to fork", "", "Fork after this turn")
+        assert records(self.new_fork(code, "Forked after ~T003"))[1:] == records(path)[1:20]
+        code.button("Read")
+        code.page_with("has a parent session")
+
+    def test_a_session_is_two_clicks_away_and_a_retry_stays_reachable(self, code):
+        folder = self.stored(code, Build(11, str(code.folder), hour=900).chat("mend the gate", "paint it")).parent
+        code.session_row("mend the gate").filter(has_text="2 prompts · $0.01").click()
+        reader = code.page_with("re: paint it")
+        reader.get_by_text("Retry from here").last.dblclick()
+        made = self.new_fork(code, "Forked before T001")
+        code.button("Resume in Terminal")
+        code.shows(".terminal-wrapper .xterm-rows", "pi --session")
+        code.palette("Terminal: Kill All Terminals")
+        code.session_row("fork of mend the gate").click(button="right")
+        code.page.wait_for_timeout(300)  # a menu ignores a click that comes at once
+        code.shows(".monaco-menu .action-label", "Open Raw File").click()
+        code.shows(".tab.active", made.name[-18:])
+        assert len(list(folder.iterdir())) == 2
+
+    def test_the_reader_keeps_its_place_through_appends_a_restart_and_a_reload(self, code):
+        build = Build(12, str(code.folder), hour=901)
+        for number in range(40):
+            build.user(f"live {number}.")
+            build.tool("bash", {"command": f"echo {number}."}, f"output {number}.")
+        path = self.stored(code, build)
+
+        def append(prompt):
+            with path.open("ab") as file:
+                file.writelines(build.chat(prompt).lines[-2:])
+            reader.locator("nav a", has_text=prompt).wait_for(state="attached")
+
+        def place():
+            return round(reader.get_by_text("output 20.").bounding_box()["y"])
+
+        code.session_row("live 0.").click()
+        code.page_with("live 0.")
+        code.palette("Pi: Show Dialogue as Markdown")
+        code.reads("Dialogue of")
+        code.session_row("live 0.").click()
+        reader = code.page_with("live 0.")
+        reader.locator("nav a", has_text="live 20.").click()
+        reader.locator("summary", has_text="echo 20.").click()
+        before = place()
+        append("first addition")
+        code.palette("Pi: Restart Server")
+        append("after the restart")
+        assert place() == before
+        code.reload()
+        reader = code.page_with("output 20.")
+        assert abs(place() - before) <= 1
+        reader.get_by_role("button", name="Go to the end").click()
+        append("followed")
+        expect(reader.get_by_text("re: followed")).to_be_in_viewport()
+        reader.fill("#find input", "output 7.")
+        expect(reader.locator("mark.pointed")).to_be_in_viewport()
+        code.shows(".tab", "dialogue-").click()
+        code.reads("Dialogue of")
+        code.shows(".tab", "live 0.").click()
+        path.unlink()
+        code.page_with("file is gone")
+
+    def test_session_text_runs_and_loads_nothing(self, code):
+        asked = []
+        code.page.on("request", lambda request: asked.append(request.url))
+        self.opened(code, hostile.hostile_session().save(code.folder.parent / "hostile.jsonl"), "hostile.jsonl")
+        code.page.locator('.editor-actions [aria-label^="Read Session"]').click()
+        reader = code.page_with("the end")
+        hostile.check_it_stayed_text(reader)
+        reader.locator(".reply a", has_text="run").click()
+        reader.evaluate("editor.postMessage({command: {name: 'view', given: {view: 'doctor'}}})")
+        code.page.wait_for_timeout(1000)
+        assert code.page.locator(".tab").count() == 2 and not any("bait" in url for url in asked)
+
+    def test_ordinary_typing_comes_out_as_typed(self, code):
+        lines = ["see #nightly", "a #test", "b #0", "[ref]: #read"]
+        for name in ("notes.md", "notes.txt"):
+            (code.folder / name).write_text("")
+            code.open(name)
+            for line in lines:
+                code.page.keyboard.type(line, delay=80)
+                code.page.wait_for_timeout(600)
+                code.page.keyboard.press("Enter")
+            code.page.keyboard.type("then #night")
+            code.page.wait_for_timeout(400)
+            assert code.typed() == [*lines, "then #night"]
+            code.page.keyboard.press("Control+Space")
+            assert code.suggest("ly") == ["nightly jobs"]
+            code.page.keyboard.press("Escape")
 
     def test_a_refusal_offers_to_fork_anyway(self, code):
         self.opened(code, tools.DAMAGED / "bad-escape.jsonl", "damaged.jsonl")
         assert "invalid escape" in code.hover(5, 3)
         code.page.keyboard.press("Escape")
         code.palette("Pi: Fork Session")
-        code.button("Fork anyway")
-        assert records(self.new_fork(code))[-1]["id"] == "a0000005"
+        code.choose("How to fork", "", "Fork anyway")
+        assert records(self.new_fork(code, "Accepted"))[-1]["id"] == "a0000005"
 
     def test_a_reference_is_completed_explained_and_expanded(self, code):
         (code.folder / "prompt.md").write_text("")
@@ -136,31 +191,36 @@ class TestOneWindow:
         assert code.suggest("#nightly", wait=20) == ["nightly jobs"]
         code.page.keyboard.press("Enter")
         code.reads("#019eb105-ae00-7aab-953d-50bd7b32fabb")
-        assert code.suggest(":")[0].startswith("T00")
+        assert code.suggest(":T000")[0].startswith("T000")
+        assert code.suggest("-")[0].startswith("T001")
         code.page.keyboard.press("Enter")
-        assert "nightly jobs" in code.hover(1, 20)
+        assert "nightly jobs" in code.hover(1, 15)
+        assert code.page.locator(".colorpicker-widget, .colorpicker-color-decoration").count() == 0
         code.page.keyboard.press("Escape")
+        code.page.keyboard.press("F12")
+        code.page_with("Run the nightly workflows.")
+        code.shows(".tab", "prompt.md").click()
         code.act("Expand the reference")
         code.reads("[user]")
 
     def test_workspace_symbols_and_the_family(self, code):
         code.palette("Pi: Open Session")
         code.choose("Words from", "nightly", "nightly jobs")
-        code.shows(".tab.active", "7b32fabb")
+        code.page_with("Run the nightly workflows.")
         code.palette("Pi: Show Family")
-        code.reads("Family of")
-        code.go_to(6)
-        code.page.keyboard.press("F12")
-        code.shows(".tab.active", "07d27934.jsonl")
+        code.page_with("(this one)").locator(".item .link").nth(1).click()
+        code.page_with("1 prompt")
         code.page.keyboard.press("F1")
         code.page.locator(".quick-input-box input").fill("#line_tax")
-        code.shows(".quick-input-list .label-name", "line_tax · 01")
+        code.shows(".quick-input-list .label-name", "line_tax · 01").click()
+        expect(code.page_with("line_tax").locator("mark.pointed")).to_have_text("line_tax")
 
     def test_a_view_follows_pi_and_its_preview_loads_no_image(self, code):
         build = Build().chat("![x](https://127.0.0.1:9/i.png) <img src='https://127.0.0.1:9/j.png'>")
         path = self.opened(code, build.save(code.folder.parent / "live.jsonl"), "live.jsonl")
-        code.palette("Pi: Show Dialogue")
+        code.palette("Pi: Show Dialogue as Markdown")
         code.reads("Dialogue of")
+        assert not {"Pi session", "Markdown"} & set(code.outline())  # the names of two providers' groups
         with path.open("ab") as file:
             file.writelines(build.chat("written later").lines[-2:])
         code.reads("re: written later")
@@ -169,47 +229,79 @@ class TestOneWindow:
         expect(preview.get_by_text("re: written later")).to_be_visible(timeout=30_000)
         assert preview.locator("img").count() == 0
 
-    def test_compare_opens_the_diff_editor(self, code):
-        self.opened(code, tools.EXAMPLE, "compared.jsonl")
-        code.go_to(12)
-        code.act("Compare with the active branch")
-        code.shows(".monaco-diff-editor .original .view-line", "Switch everything to whole cents")
-        code.shows(".monaco-diff-editor .modified .view-line", "Keep the floats")
+    def test_compare_asks_which_branch_and_shows_what_differs(self, code):
+        build = Build(13)
+        start = build.chat("pick a rate").leaf
+        for rate in ("7", "19", "21"):
+            build.leaf = start
+            build.user(f"try {rate}")
+            build.tool("edit", {"path": "tax.py", "oldText": "RATE = 0", "newText": f"RATE = {rate}"})
+        self.opened(code, build.save(code.folder.parent / "compared.jsonl"), "compared.jsonl")
+        code.palette("Pi: Compare Branches")
+        code.choose("Compare the active", "", "try 7")
+        page = code.page_with("Abandoned branch")
+        assert [text.strip() for text in page.locator(".sides .added").all_inner_texts()] == ["+RATE = 7", "+RATE = 21"]
+        page.get_by_text("Open in the diff editor").click()
+        code.shows(".monaco-diff-editor .original .view-line", "+RATE = 7")
+        code.shows(".monaco-diff-editor .modified .view-line", "+RATE = 21")
 
-    def test_blame_leads_to_the_trace(self, code):
-        build = Build(7, str(code.folder))
-        build.user("write the tax rule")
-        build.tool("write", {"path": "tax.py", "content": "RATE = 7\n"})
-        build.save_in(code.folder.parent / "agent" / "sessions")
+    def test_blame_is_current_and_leads_to_the_edit(self, code):
         (code.folder / "tax.py").write_text("    RATE = 7\n")
-        code.open("tax.py")
-        code.palette("Pi: Blame Line")
-        code.reads("write the tax rule")
-        code.shows(".codelens-decoration a", "Trace").click()
-        code.reads("Trace of")
+        for seed, prompt in enumerate(("write the tax rule", "write it once more")):
+            build = Build(seed + 20, str(code.folder), hour=seed)
+            build.user(prompt)
+            build.tool("write", {"path": "tax.py", "content": "RATE = 7\n"})
+            self.stored(code, build)
+            code.open("tax.py")
+            code.palette("Pi: Blame Line")
+            page = code.page_with(prompt)
+        page.locator("main .link").first.click()
+        expect(code.page_with("With tools").locator(".call.pointed .added")).to_contain_text("RATE = 7")
 
     def test_export_cost_and_doctor(self, code):
         self.opened(code, tools.EXAMPLE, "exported.jsonl")
         code.palette("Pi: Show Cost")
-        code.reads("Context size at each reply")
+        code.page_with("Context size at each reply")
         code.palette("Pi: Export Session")
-        code.choose("What to export", "outline", "outline")
-        code.shows(".tab.active", "-outline.md")
+        code.choose("What to export", "", "Web page")
+        expect(code.page.locator(".quick-input-box input")).to_have_value(re.compile(r"Cart-rounding\.html$"))
+        code.page.keyboard.press("Enter")
+        message = code.shows(".notification-list-item-message", "Exported to").inner_text()
+        assert "Fourteen files." in Path(re.search(r"/\S+html", message)[0]).read_text()
         code.palette("Pi: Doctor")
-        code.reads("plain Pi")
+        code.page_with("plain Pi")
 
     def test_a_session_over_the_sync_limit_works_from_disk(self, code):
         build = Build(9).grow(54e6).chat("the very last prompt")
         build.save(code.folder / "big.jsonl")
         code.open("big.jsonl")
-        code.palette("Pi: Show Dialogue")
-        code.reads("earlier records")
-        code.page.keyboard.press("Control+End")
-        code.reads("re: the very last prompt")
-        code.palette("Pi: Search Sessions")
-        code.choose("Search all", '"re: the very last"', "the very last prompt")
-        code.reads(f"Entry {build.leaf}")
+        code.palette("Pi: Read Session")
+        reader = code.page_with("With tools")
+        reader.get_by_role("button", name="Go to the end").click()
+        expect(reader.get_by_text("re: the very last prompt")).to_be_in_viewport(timeout=30_000)
+        expect(reader.locator("nav a").last).to_contain_text("the very last prompt", timeout=30_000)
+        reader.locator(".prompt").last.get_by_text("Raw").click()
+        code.reads("Entry ")
         (code.folder / "big.jsonl").unlink()
+
+
+def test_a_first_start_offers_the_example_and_a_wrong_server_path_is_named_once(launch):
+    window = launch()
+    shutil.rmtree(window.folder.parent / "agent")
+    with window as code:
+        code.session_row("Read the example session")
+        code.shows(".pane-body .message", "No Pi sessions were found in")
+        code.palette("Pi: Open Session")
+        code.choose("Words from", "", "Read the example session")
+        code.page_with("three mugs")
+    window.settings["piLsp.serverPath"] = "/no/such/pi-lsp"
+    shutil.copy(tools.EXAMPLE, window.folder)
+    with window as code:
+        code.open(tools.EXAMPLE.name)
+        code.shows(".notification-list-item-message", "The setting piLsp.serverPath names /no/such/pi-lsp")
+        code.palette("Pi: Open Session")
+        code.page.wait_for_timeout(1500)
+        assert code.page.locator(".notification-list-item-message").count() == 1
 
 
 def test_a_workspace_cannot_choose_the_program_and_a_missing_python_is_explained(launch):

@@ -28,10 +28,16 @@ async def test_outline_hover_hints_lenses_and_folding(example):
         uri = code.open(example)
         symbols = await code.ask("documentSymbol", uri)
         assert [symbol.name[:22] for symbol in symbols] == [
-            *("T000 (set-up)", "T001 The cart total is", "~ abandoned, 2 turns: "),
+            *("T001 The cart total is", "~ abandoned, 2 turns: "),
             *("T002 Keep the floats, ", "T003 [compaction] The ", "T004 Add a test for an"),
         ]
-        assert symbols[1].children[3].name.startswith("✗ bash ERR") and "⚑ tests pass" in symbols[3].detail
+        assert [step.name[:58] for step in symbols[0].children] == [
+            "read cart.py → 2 lines",
+            "✗ bash python -m pytest -q → 1 failed, 2 passed · exit cod",
+            "assistant: `total()` rounds **each row** and then adds the",
+            "branch summary: Tried whole cents. It would touch 14 files",
+        ]
+        assert "⚑ tests pass" in symbols[2].detail
         for symbol in symbols:
             assert all(
                 symbol.range.start <= c.selection_range.start <= c.range.end <= symbol.range.end
@@ -43,8 +49,10 @@ async def test_outline_hover_hints_lenses_and_folding(example):
         hints = await code.ask("inlayHint", uri, range=EVERYWHERE)
         assert [(hint.position.line, hint.position.character) for hint in hints] == [(line, 0) for line in range(37)]
         assert hints[3].label.startswith("T001 user: The cart")
+        assert hints[4].tooltip.value == (call := await code.hover(uri, 4))
+        assert all(part in call for part in ('"path": "cart.py"', "def total(rows", f"{uri}#L6"))
         lenses = [lens.command.title for lens in await code.ask("codeLens", uri) if lens.range.start.line == 3]
-        assert lenses == ["Trace of T001", "Fork after this turn"]
+        assert lenses == ["Trace of T001", "Retry from here", "Fork after this turn"]
         assert (21, 27) in [(fold.start_line, fold.end_line) for fold in await code.ask("foldingRange", uri)]
 
 
@@ -263,7 +271,7 @@ async def test_a_long_view_opens_on_its_newest_part(tmp_path):
 async def test_a_refused_fork_is_an_error_with_its_cause(example, tmp_path):
     ids = [record["id"] for record in records(example)]
     async with editor() as code:
-        with pytest.raises(JsonRpcException, match="no result recorded") as refusal:
+        with pytest.raises(JsonRpcException, match="between a call and its result") as refusal:
             await code.command("fork", uri=example.as_uri(), entry=ids[4])
         assert refusal.value.data == {"waivable": True, "safeEntry": ids[5]}
         made = await code.command(

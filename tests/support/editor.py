@@ -51,6 +51,10 @@ class Editor:
             types.ExecuteCommandParams(f"pi-lsp.{name}", [arguments])
         )
 
+    async def request(self, name, **params):
+        """One of the bundled client's own."""
+        return await self.client.protocol.send_request_async(f"pi-lsp/{name}", params)
+
     async def run(self, action):
         return await self.command(action.command.command.removeprefix("pi-lsp."), **action.command.arguments[0])
 
@@ -74,7 +78,7 @@ async def until(condition):
 
 
 @asynccontextmanager
-async def editor(folder=None, encoding="utf-16", virtual=False):
+async def editor(folder=None, encoding="utf-16", virtual=False, pages=False):
     client = make_test_lsp_client()
     running = Editor(client)
     # lsprotocol takes every code action that has a command for a bare command.
@@ -91,7 +95,10 @@ async def editor(folder=None, encoding="utf-16", virtual=False):
             text_document_content=types.TextDocumentContentClientCapabilities(True) if virtual else None
         ),
     )
-    await client.initialize_session(types.InitializeParams(capabilities, root_uri=folder and folder.as_uri()))
+    options = {"pages": pages, "ownPrompts": pages}
+    await client.initialize_session(
+        types.InitializeParams(capabilities, root_uri=folder and folder.as_uri(), initialization_options=options)
+    )
     try:
         yield running
     finally:

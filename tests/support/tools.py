@@ -74,6 +74,11 @@ def list_with_pi(folder):
     return json.loads(subprocess.check_output([node(), Path(__file__).with_name("pi_list.mjs"), folder]))
 
 
+def continued_by_pi(cwd, *session_dir):
+    """The file that `pi -c` would open there."""
+    return subprocess.check_output([node(), Path(__file__).with_name("pi_continue.mjs"), cwd, *session_dir], text=True)
+
+
 def copy_family(agent, relocate=True):
     shutil.copytree(ROOT / "tests" / "samples" / "family", agent, dirs_exist_ok=True)
     for path in agent.rglob("*") if relocate else ():

@@ -16,7 +16,7 @@ WIKI = "b602ef1b"
 @pytest.fixture
 def shown():
     def rows(build, **window):
-        printed = text("dialogue", build.session(), **window)
+        printed = text("dialogue", build.session(), failed_replies=False, **window)
         return (
             re.findall(r"(?m)^(~?)\[\w+\] \[[^]]+\] (.*)", printed)
             if window.get("all_branches")
@@ -66,6 +66,14 @@ def conversation():
     build.add("model_change", provider="p", modelId="m")
     build.message("bashExecution", command="pwd", output="/shop", exitCode=0)
     return build
+
+
+def test_show_counts_the_failed_replies_that_the_editors_dialogue_has(tmp_path, cli):
+    path = conversation().save(tmp_path / "s.jsonl")
+    printed = cli("show", path).stdout
+    assert "1 failed reply left out" in printed and "overloaded" not in printed
+    assert (cli.json("show", path)["omitted"], cli.json("show", path, "--trace")["omitted"]) == (1, 0)
+    assert "[status] error · overloaded" in text("dialogue", path) and "left out" not in text("dialogue", path)
 
 
 def test_the_dialogue_has_no_thinking_result_bodies_or_host_events(shown):

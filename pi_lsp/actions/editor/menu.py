@@ -58,8 +58,8 @@ def forks(session: Session, entry: Entry) -> Iterator[Choice]:
     if failed and (before := last_safe_entry(session, session.parent(reply))):
         hint = f"A new session that ends with line {before.line}"
         yield choices.fork_at("Fork before this failure, to retry", session, before, hint)
-    before_the_prompt = session.parent(session.opener(entry))
-    if before_the_prompt is None or not obstacles(session, before_the_prompt):
+    prompt = session.opener(entry)
+    if not obstacles(session, session.parent(prompt) or prompt):
         yield from choices.retry(session, turn)
     if not (found if entry is end_of_turn(turn) else obstacles(session, end_of_turn(turn))):
         yield choices.fork_after(session, turn)

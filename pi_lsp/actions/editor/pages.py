@@ -31,6 +31,7 @@ from pi_lsp.views.reader.figures import Ledger, heading
 _TAB_CHARS = 36
 _FIRST_PASSAGES = 4
 _ENTRIES_TOTALLED_AT_ONCE = 1200
+_TURNS_LISTED_AT_ONCE = 400
 _APPENDED_PASSAGES_SENT = 6
 
 
@@ -103,7 +104,8 @@ class ReaderPage(_Page):
         passages = list(reader.passages(session.turns))
         start = reader.outline.stretch_of(session.entries[wished["entry"]]).key if "entry" in wished else 0
         loaded = page.passages(self._html, passages, _first_screen(passages, start))
-        parts = page.Parts(page.heading(self._html, top), loaded, page.turn_rows(reader.outline.rows(session.turns)))
+        listed = session.turns if len(session.turns) <= _TURNS_LISTED_AT_ONCE else []
+        parts = page.Parts(page.heading(self._html, top), loaded, page.turn_rows(reader.outline.rows(listed)))
         html = page.page(top.title, parts, address=address, version=self._version(session), wish=json.dumps(wished))
         return {"title": words.gist(top.title, _TAB_CHARS), "html": html}
 
@@ -117,6 +119,10 @@ class ReaderPage(_Page):
     def heading(self) -> Json:
         top = self._heading(self._session(), with_totals=True)
         return {"heading": page.heading(self._html, top), "title": words.gist(top.title, _TAB_CHARS)}
+
+    def turns(self) -> Json:
+        reader = self._reader()
+        return {"turns": page.turn_rows(reader.outline.rows(reader.session.turns))}
 
     def find(self, text: str) -> Json:
         return {"entries": [entry.index for entry in entries_with(self._session(), text)]}

@@ -30,5 +30,6 @@ async def hover_on(server: Server, place: places.Place) -> types.MarkupContent:
     document = on_record(server.caller(), session, entry)
     results = session.pairing.results(entry)
     if results or server.client.hosts_pages:
-        return to_proto.record_markup(server, document, session.ref(entry), results[0].line if results else entry.line)
+        rest = results[0] if results else entry
+        return to_proto.record_markup(server, document, session.ref(rest), rest.line)
     return to_proto.markup(document)

@@ -90,6 +90,8 @@ def _answer(server: Server, request: ViewRequest, asked: Json) -> Json:
             return page.update(Version.read(from_proto.required(asked, "version")), entries)
         case "heading" if isinstance(page, pages.ReaderPage):
             return page.heading()
+        case "turns" if isinstance(page, pages.ReaderPage):
+            return page.turns()
         case "find" if isinstance(page, pages.ReaderPage):
             return page.find(from_proto.required(asked, "text"))
     raise UsageError("A page asked something that this server does not know.", "Close the page, and open it again.")

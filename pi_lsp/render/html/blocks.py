@@ -123,8 +123,6 @@ class Html:
                 return tag("span", text(span.text), "faint", title=span.hint)
             case Badge():
                 return tag("span", text(span.text), f"badge {span.tone}")
-            case Figure() if span.share is not None:
-                return text(span.text) + share_bar(span.share)
             case Link() if isinstance(span.target, EntryRef) and not self.is_offline:
                 hint = span.text if span.label else ""
                 return tag("button", text(span.label or span.text), "link", title=hint, **self._leading(span.target))
@@ -185,19 +183,27 @@ class Html:
         return self._fold(_rest(key, words.count(words.line_count(rest.text), "more line"), [rest]))
 
     def _table(self, table: Table, key: str) -> str:
-        classes = ["figure" if is_figure else "" for is_figure in figure_columns(table)]
+        count = len(table.rows) if self.is_offline else table.leading_rows or _BLOCKS_AT_ONCE
+        figures = figure_columns(table)
+        has_bars = [any(map(_share_of, column)) for column in zip(table.header, *table.rows[:count], strict=True)]
 
         def row(name: str, cells: Sequence[Span]) -> str:
-            return tag(
-                "tr", "".join(tag(name, self._span(cell), how) for cell, how in zip(cells, classes, strict=True))
-            )
+            written = ""
+            for cell, is_figure, has_bar in zip(cells, figures, has_bars, strict=True):
+                written += tag(name, self._span(cell), "figure" if is_figure else "")
+                if has_bar:
+                    written += tag("td", share_bar(_share_of(cell)), "share")
+            return tag("tr", written)
 
-        count = len(table.rows) if self.is_offline else _BLOCKS_AT_ONCE
         body = "".join(row("td", cells) for cells in table.rows[:count])
         shown = tag("div", tag("table", tag("thead", row("th", table.header)) + tag("tbody", body)), "table")
         if rest := table.rows[count:]:
-            shown += self._fold(_rest(key, words.count(len(rest), "more row"), [table._replace(rows=rest)]))
+            shown += self._fold(_rest(key, words.count(len(rest), "more row"), [Table(table.header, rest)]))
         return shown
+
+
+def _share_of(cell: Span) -> float:
+    return cell.share if isinstance(cell, Figure) else 0
 
 
 def _rest(key: str, name: str, blocks: Sequence[Block]) -> Fold:

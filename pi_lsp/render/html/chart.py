@@ -36,7 +36,7 @@ def chart(drawn: Chart, leading: Leading) -> str:
 
 def share_bar(share: float) -> str:
     bar = tag("rect", width=f"{max(0, min(1, share)):.1%}", height="100%", rx=2)
-    return tag("svg", bar, "share", aria_hidden="true")
+    return tag("svg", bar, aria_hidden="true") if share else ""
 
 
 def _column(position: int, bars: Sequence[Bar], peak: float, leading: Leading) -> str:

@@ -18,7 +18,7 @@ def tag(name: str, inner: str = "", classes: str = "", **attributes: object) -> 
         if value is True:
             written.append(key.replace("_", "-"))
         elif value is not None and value is not False and value != "":
-            written.append(f'{key.replace("_", "-")}="{text(str(value))}"')
+            written.append(f'{key.replace("_", "-")}="{value if isinstance(value, int) else text(str(value))}"')
     return f"<{' '.join(written)}>{inner}</{name}>"
 
 

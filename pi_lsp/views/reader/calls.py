@@ -53,6 +53,11 @@ class Exchange(NamedTuple):
         return self.result.status if self.result else self.call.status
 
     @property
+    def never_ran(self) -> bool:
+        """Its reply failed or was interrupted."""
+        return not self.result and self.call_entry is not None and self.call_entry.dropped
+
+    @property
     def seconds(self) -> float | None:
         return call_seconds(self.reply, self.result) if self.result else None
 
@@ -72,7 +77,7 @@ class Calls:
         edits = self._edits(exchange)
         shown = in_project(call, self._session.head.cwd)
         spans: list[Span] = [_status_mark(exchange.status), Strong(call.name)]
-        spans.append(Mono(self._files(edits) or self._summaries.full(shown), is_a_path=bool(edits or call.path)))
+        spans.append(Mono(self._files(edits) or self._summaries.readable(shown), is_a_path=bool(edits or call.path)))
         spans += self._launched(exchange.result_entry) if exchange.result_entry else ()
         spans += _line_counts(edits) if exchange.status is Status.OK else ()
         if result and result.all(Image):
@@ -86,17 +91,21 @@ class Calls:
 
     def stands_out(self, exchange: Exchange) -> bool:
         """Whether it must not be folded away in a run."""
-        return exchange.status is not Status.OK or bool(exchange.result_entry and self._launched(exchange.result_entry))
+        is_routine = exchange.status is Status.OK or exchange.never_ran
+        return not is_routine or bool(exchange.result_entry and self._launched(exchange.result_entry))
 
     def run(self, exchanges: Sequence[Exchange], blocks: Sequence[Block]) -> Fold:
         tools = Counter(exchange.call.name for exchange in exchanges)
-        edits = [edit for exchange in exchanges for edit in self._edits(exchange)]
+        never_ran = sum(exchange.never_ran for exchange in exchanges)
+        edits = [edit for exchange in exchanges if not exchange.never_ran for edit in self._edits(exchange)]
         paths = [edit.path for edit in edits] or [exchange.call.path for exchange in exchanges]
         files = list(dict.fromkeys(filter(None, map(file_name, paths))))
         named = ", ".join(files[:_FILES_NAMED]) + (" …" if len(files) > _FILES_NAMED else "")
         summary = words.joined(", ".join(f"{times} {tool}" for tool, times in tools.most_common()), named)
-        spans: list[Span] = [_status_mark(Status.OK), Strong(f"{len(exchanges)} calls"), Faint(summary)]
-        spans += _line_counts(edits)
+        mark = _status_mark(Status.NONE if never_ran else Status.OK)
+        spans: list[Span] = [mark, Strong(f"{len(exchanges)} calls"), Faint(summary), *_line_counts(edits)]
+        if never_ran:
+            spans.append(Faint(f"{never_ran} never ran"))
         first, last = exchanges[0].reply, exchanges[-1].result
         if first and last and (seconds := call_seconds(first, last._replace(seconds=None))) is not None:
             spans.append(Faint(words.fine_duration(seconds)))
@@ -162,7 +171,7 @@ def _outcome(exchange: Exchange) -> str:
         is_orphan = exchange.result_entry and not exchange.call_entry
         seconds = exchange.seconds
         return words.joined(is_orphan and "no call recorded", seconds is not None and words.fine_duration(seconds))
-    return "never ran" if exchange.call_entry and exchange.call_entry.dropped else status_word(exchange.status)
+    return "never ran" if exchange.never_ran else status_word(exchange.status)
 
 
 def _line_counts(edits: Sequence[FileEdit]) -> list[Badge]:

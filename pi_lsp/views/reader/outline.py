@@ -35,6 +35,7 @@ def is_finding(entry: Entry) -> bool:
 class Outline:
     def __init__(self, session: Session) -> None:
         self._session = session
+        self._days: dict[Entry, str] = {}
 
     def stretches(self, turn: Turn) -> list[Stretch]:
         """An append changes only the last one. A long turn is cut before a reply, so results stay with their calls."""
@@ -75,7 +76,9 @@ class Outline:
         return [self._forks[entry.index] for entry in turn.entries if entry.index in self._forks] if self._forks else []
 
     def _day(self, turn: Turn) -> str:
-        return words.date(self._session.message(turn.first).time)
+        if turn.first not in self._days:
+            self._days[turn.first] = words.date(self._session.message(turn.first).time)
+        return self._days[turn.first]
 
     @cached_property
     def _forks(self) -> dict[int, list[Entry]]:

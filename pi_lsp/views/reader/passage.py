@@ -20,7 +20,7 @@ from pi_lsp.core.message import (
     Thinking,
 )
 from pi_lsp.core.paths import relative_path
-from pi_lsp.core.prefetch import in_execution_order, is_prefetch, prefetched
+from pi_lsp.core.prefetch import in_execution_order, prefetched
 from pi_lsp.core.session import Session
 from pi_lsp.core.turns import Turn
 from pi_lsp.core.values import encode
@@ -117,9 +117,8 @@ class Narrator:
             yield self._summary(entry, summary)
         elif run := message.part(ShellRun):
             yield self._shell(entry, run)
-        elif is_prefetch(entry):
-            yield from _prefetched(entry, prefetched(message))
         else:
+            yield from _prefetched(entry, prefetched(message))
             yield self._aside(entry, message)
         yield from self._label(entry)
 

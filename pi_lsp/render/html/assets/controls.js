@@ -94,7 +94,7 @@ async function jump(element) {
   }
   setMarkedWords([]);
   search.text = "";
-  main.focus({ preventScroll: true });
+  focusText();
   await goToEntry((lastFinding = entry));
 }
 
@@ -153,7 +153,7 @@ async function onKey(event) {
     await find(1);
     setMarkedWords([]);
     document.getElementById("keys").removeAttribute("open");
-    main.focus({ preventScroll: true });
+    focusText();
   } else if (event.target !== findBox && !isCommand && !event.altKey && Object.hasOwn(keyActions, event.key)) {
     event.preventDefault();
     await keyActions[event.key]();
@@ -181,7 +181,7 @@ async function askedAgain(address) {
     takeUpdate(answer);
     page.querySelector("header").replaceChildren(...parse(answer.heading));
   }
-  main.focus({ preventScroll: true });
+  focusText();
   await fulfil(answer);
 }
 
@@ -191,12 +191,16 @@ async function start() {
   path.filter((passage) => !isDeferred(passage)).forEach(restore);
   goToPlace(place);
   setLevel(state.level);
-  main.focus({ preventScroll: true });
+  focusText();
   if (editor) {
-    watch();
     const opened = all("details[open]").filter(isDeferred);
     await Promise.all([...Map.groupBy(opened, (fold) => fold.closest("article")).values()].map(loadFolds));
-    await (place ? goToPlace(place) : fulfil(JSON.parse(page.dataset.wish ?? "{}")));
+    if (place) {
+      await loadPassages([place.key]);
+      goToPlace(place);
+    } else {
+      await fulfil(JSON.parse(page.dataset.wish ?? "{}"));
+    }
   } else {
     await goToAnchor();
   }
@@ -218,6 +222,7 @@ main.addEventListener("scroll", () => {
   showPlace();
 });
 window.addEventListener("resize", showPlace);
+window.addEventListener("focus", () => document.activeElement === document.body && focusText());
 if (isReader) {
   document.addEventListener("keydown", reporting(onKey));
   document.getElementById("to-end").addEventListener("click", goToTheEnd);
@@ -239,4 +244,4 @@ if (editor) {
 } else {
   window.addEventListener("hashchange", reporting(goToAnchor));
 }
-reporting(start)();
+reporting(start)().then(() => editor && watch());

@@ -12,7 +12,7 @@ let journeys = 0;
 
 function patternFor(words) {
   const escaped = words.map((word) => word.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&").replace(/\s+/g, "\\s+"));
-  return words.length ? new RegExp(escaped.join("|"), "giu") : null;
+  return words.length ? new RegExp(escaped.map((word) => `(${word})`).join("|"), "giu") : null;
 }
 
 function setMarkedWords(words) {
@@ -45,26 +45,22 @@ function markWords(element) {
     }
     for (; ; at--) {
       const { node, start } = nodes[at];
-      wrap(
-        node,
-        Math.max(0, match.index - start),
-        Math.min(node.textContent.length, end - start),
-        start <= match.index,
-      );
+      const mark = wrap(node, Math.max(0, match.index - start), Math.min(node.textContent.length, end - start));
       if (start <= match.index) {
+        mark.className = match[1] ? "start first" : "start";
         break;
       }
     }
   }
 }
 
-function wrap(node, start, end, isFirstPiece) {
+function wrap(node, start, end) {
   const range = new Range();
   range.setStart(node, start);
   range.setEnd(node, end);
   const mark = document.createElement("mark");
-  mark.classList.toggle("start", isFirstPiece);
   range.surroundContents(mark);
+  return mark;
 }
 
 /** Opens whatever hides the element, and raises the level of detail if that does. */
@@ -131,7 +127,8 @@ async function goToEntry(entry, step = 1) {
   const marks = elements.flatMap((element) => all("mark.start", element));
   const shown = elements.find((element) => !element.classList.contains("aside")) ?? elements[0];
   if (marks.length) {
-    pointAt(marks.at(step > 0 ? 0 : -1));
+    const ofTheFirstWord = marks.filter((mark) => mark.classList.contains("first"));
+    pointAt((ofTheFirstWord.length ? ofTheFirstWord : marks).at(step > 0 ? 0 : -1));
   } else if (shown && (marked || keyOf(passage) !== entry)) {
     pointAt(shown);
   } else {

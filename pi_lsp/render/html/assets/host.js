@@ -22,7 +22,8 @@ const awaited = new Map();
 let questions = 0;
 
 function remember(changes) {
-  editor?.setState(Object.assign(state, changes));
+  Object.assign(state, changes);
+  editor?.setState(state);
 }
 
 /** Asks the server about this page. */
@@ -41,6 +42,13 @@ function takeAnswer({ number, result, error }) {
     waiting?.resolve(result);
   } else {
     waiting?.reject(new Error(error));
+  }
+}
+
+/** So that the arrow keys scroll. It never takes the focus from elsewhere in the editor. */
+function focusText() {
+  if (document.hasFocus()) {
+    main.focus({ preventScroll: true });
   }
 }
 

@@ -90,7 +90,7 @@ function put(elements, known, parent) {
       parent.append(element);
     }
     if (hadFocus) {
-      main.focus({ preventScroll: true });
+      focusText();
     }
   }
 }
@@ -201,6 +201,12 @@ function takeUpdate({ isWhole, passages, turns }) {
 async function watch() {
   let version = page.dataset.version;
   let hasFailed = false;
+  if (turnList?.childElementCount === 0) {
+    // A long session's list comes after its text.
+    turnList.append(...parse((await ask("turns").catch(() => ({ turns: "" }))).turns));
+    choosePath();
+    showPlace();
+  }
   refreshHeading();
   while (version) {
     try {

@@ -1,0 +1,119 @@
+"""The reader as an exported file, in a real browser."""
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support import hostile, tools
+from tests.support.build import Build
+from tests.support.perform import data
+from tests.support.vscode import BROWSER
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = tools.program("chromium")
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=program, args=BROWSER.split()) as one,
+    ):
+        yield one
+
+
+@pytest.fixture
+def read(browser):
+    """Whatever the test does, the page must ask for nothing and break no rule of its own policy."""
+    context, complaints = browser.new_context(viewport={"width": 1200, "height": 700}), []
+
+    def opened(path, anchor=""):
+        page = context.new_page()
+        address = "file://" + data("export", path, format="html")["path"]
+        page.on("request", lambda asked: asked.url.startswith((address, "data:")) or complaints.append(asked.url))
+        page.on("console", lambda message: complaints.append(message.text))
+        page.on("pageerror", complaints.append)
+        page.goto(address + anchor)
+        return page
+
+    yield opened
+    context.close()
+    assert not complaints
+
+
+def test_levels_folds_and_branches(read):
+    page = read(tools.EXAMPLE)
+    expect(page.get_by_text("1 failed, 2 passed · exit code 1")).to_be_visible()
+    expect(page.locator(".reply strong").first).to_have_text("each row")
+    expect(page.get_by_text("smells of rounding").first).to_be_hidden()
+    page.keyboard.press("3")
+    expect(page.get_by_text("smells of rounding").first).to_be_visible()
+    page.get_by_role("button", name="Conversation").click()
+    expect(page.locator(".call >> visible=true")).to_have_count(0)
+    page.locator(".branches >> visible=true").get_by_text("‹").click()
+    expect(page.get_by_text("Fourteen files.")).to_be_visible()
+    assert "Keep the floats" not in page.inner_text("#page") and "How many files" in page.inner_text("nav")
+    page.keyboard.press("Enter")  # the focus stays on the switcher
+    page.get_by_text("Context compacted from").click()
+    expect(page.get_by_text("Whole cents were tried")).to_be_visible()
+
+
+def test_find_goes_into_folds_and_other_branches(read):
+    page = read(tools.EXAMPLE)
+    page.keyboard.press("/")
+    page.keyboard.type("name 'PERCENT' is")
+    expect(page.locator("mark.pointed")).to_be_in_viewport()
+    expect(page.locator("#find output")).to_have_text("1 of 1")
+    page.fill("#find input", "subtotal = sum(")
+    expect(page.locator(".added mark.pointed")).to_be_in_viewport()
+    page.keyboard.press("Escape")
+    expect(page.locator("mark")).to_have_count(0)
+
+
+def test_attachments_runs_and_failed_replies(read, tmp_path):
+    build = Build()
+    build.user('<skill name="release" location="/s/SKILL.md">\nSECRET STEPS\n</skill>\n\nship it')
+    for name in "abc":
+        build.tool("read", {"path": f"/home/dev/shop/src/{name}.py"})
+    build.message("assistant", content=[], stopReason="error", errorMessage="overloaded")
+    build.assistant("half", stop="aborted")
+    page = read(build.save(tmp_path / "s.jsonl"))
+    shown = " ".join(page.inner_text("main").split())
+    assert "ship it skill release" in shown and "3 calls 3 read · a.py, b.py, c.py" in shown
+    assert "SECRET STEPS" not in shown and "src/a.py" not in shown
+    page.get_by_text("3 calls", exact=True).click()
+    expect(page.get_by_text("src/a.py", exact=True)).to_be_visible()
+    page.keyboard.press("1")
+    assert "The provider failed overloaded half Interrupted" in " ".join(page.inner_text("main").split())
+
+
+def test_session_text_runs_and_loads_nothing(read, tmp_path):
+    hostile.check_it_stayed_text(read(hostile.hostile_session().save(tmp_path / "s.jsonl")))
+
+
+def test_moving_through_a_real_session(read):
+    page = read(tools.others_sample("public/large-session.jsonl"), "#T004")
+    current = page.locator("nav [aria-current] .name")
+    expect(current).to_have_text("T004")
+    page.keyboard.press("j")
+    expect(current).to_have_text("T005")
+    page.keyboard.press("n")
+    expect(page.locator(".call.failed.pointed[open]")).to_be_in_viewport()
+    expect(page.locator("#current")).to_contain_text("we need to fix the tui test")
+    page.keyboard.press("k")
+    expect(page.locator("#current")).to_be_hidden()
+    page.locator("header g:has(.failure)").last.click()
+    assert int(current.inner_text()[1:]) > 80
+
+
+@pytest.mark.parametrize("name", ["large-session", "gjc-raddit"])
+def test_nothing_scrolls_sideways_at_400_pixels(name, read):
+    page = read(tools.others_sample(f"public/{name}.jsonl"))
+    page.set_viewport_size({"width": 400, "height": 700})
+    page.keyboard.press("3")
+    page.eval_on_selector_all("main details", "(all) => all.forEach((fold) => (fold.open = true))")
+    assert page.eval_on_selector_all("html, main", "(all) => all.map((one) => one.scrollWidth - one.clientWidth)") == [
+        0,
+        0,
+    ]
+    expect(page.locator("nav")).to_be_hidden()
+    page.get_by_role("button", name="Turns").click()
+    page.locator("nav a").nth(3).click()
+    expect(page.locator("nav")).to_be_hidden()

@@ -1,0 +1,69 @@
+"""The moves that tests make in VS Code."""
+
+import re
+import time
+from contextlib import suppress
+
+from playwright.sync_api import Error, expect
+
+from tests.support.vscode import VSCode
+
+EDITOR = ".editor-group-container.active .monaco-editor"
+
+
+class Window(VSCode):
+    def shows(self, selector, text):
+        pattern = re.compile(r"\s+".join(map(re.escape, text.split())))
+        found = self.page.locator(f"{selector} >> visible=true").filter(has_text=pattern).first
+        expect(found).to_be_visible(timeout=30_000)
+        return found
+
+    def reads(self, text):
+        self.shows(f"{EDITOR} .view-line", text)
+
+    def go_to(self, line):
+        self._pick(f":{line}:1", re.compile(rf"line {line}\b"))
+
+    def act(self, title):
+        for _ in range(10):  # a request that overtakes the document's opening gets no actions
+            self.page.keyboard.press("Control+.")
+            if self._texts(".action-widget .monaco-list-row", 3):
+                break
+        box = self.shows(".action-widget .monaco-list-row", title).bounding_box()
+        self.page.mouse.move(box["x"] + 30, box["y"] + 8, steps=2)  # the menu ignores a pointer that has not moved
+        self.page.mouse.click(box["x"] + 30, box["y"] + 8)
+
+    def choose(self, asked, typed, label):
+        self.page.locator(f'.quick-input-box input[placeholder^="{asked}"]').fill(typed)
+        self.shows(".quick-input-list .label-name", label).click()
+
+    def button(self, label):
+        self.shows(".notification-list-item-buttons-container .monaco-button", label).click()
+
+    def act_in_view(self, title):
+        self.page.keyboard.press("Control+.")
+        self.choose("Actions at", title, title)
+
+    def page_with(self, text):
+        """The frame of the page on screen, once it shows that text."""
+        deadline = time.monotonic() + self.timeout
+        while time.monotonic() < deadline:
+            with suppress(Error):  # another page is taking its place
+                if (frame := self.webview()) and text in " ".join(frame.inner_text("#page", timeout=2000).split()):
+                    return frame
+            self.page.wait_for_timeout(100)
+        raise AssertionError(f"No page shows {text!r}")
+
+    def session_row(self, text):
+        icon = self.page.locator('.activitybar .action-item:has([aria-label^="Pi Sessions"])')
+        if "checked" not in icon.get_attribute("class"):
+            icon.click()
+        return self.shows(".pane-body .monaco-list-row", text)
+
+    def typed(self):
+        lines = self.page.locator(f"{EDITOR} .view-line").all_inner_texts()
+        return [line.replace("\xa0", " ") for line in lines]
+
+    def reload(self):
+        with self.page.expect_event("load"):
+            self.palette("Developer: Reload Window")
