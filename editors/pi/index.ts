@@ -20,7 +20,7 @@ export default async function (pi: ExtensionAPI): Promise<void> {
       "Read earlier Pi sessions by their structure. find locates a session and search looks through their text. " +
       "outline gives a line per turn, expand the entries of one turn, detail the full text of turns. " +
       "family shows forks, subagents and workflow runs; workflow shows a run's steps; result gives a subagent's " +
-      "answer. extract lists prompts, commands, files, commits or tool results. export writes a Markdown file. " +
+      "answer. extract lists prompts, commands, files, commits or tool results. export writes a file. " +
       "doctor shows where sessions are sought.",
     promptSnippet: "Read, search and follow earlier Pi sessions, including #<session id> references",
     promptGuidelines: [
