@@ -10,7 +10,7 @@ from typing import BinaryIO, NoReturn, cast
 from lsprotocol import types
 from pygls.uris import to_fs_path
 
-from pi_lsp.core.values import as_object
+from pi_lsp.core.values import as_object, leaves
 from pi_lsp.lsp.features import (
     code_actions,
     colours,
@@ -69,6 +69,8 @@ def create_server(store: Store) -> Server:
         server.client = _client(params, server.workspace.position_encoding)
         server.views.virtual = server.client.virtual_documents
         take_workspace()
+        forks = leaves(as_object(params.initialization_options).get("forks"))
+        store.opened.update(filter(None, map(to_fs_path, forks)))
 
     @server.feature(types.INITIALIZED)
     def initialized(_: types.InitializedParams) -> None:

@@ -19,7 +19,8 @@ class Page:
         return await self.code.request("page", question=question, address=self.address, **fields)
 
     async def update(self, **fields):
-        answer = await asyncio.wait_for(self.ask("update", version=self.version, **fields), 20)
+        await asyncio.wait_for(self.ask("change", version=self.version), 20)
+        answer = await self.ask("update", version=self.version, **fields)
         self.version = answer.version
         return answer
 

@@ -32,7 +32,7 @@ async def test_outline_hover_hints_lenses_and_folding(example):
             *("T002 Keep the floats, ", "T003 [compaction] The ", "T004 Add a test for an"),
         ]
         assert [step.name[:58] for step in symbols[0].children] == [
-            "read cart.py → 2 lines",
+            "read cart.py → ok · 2 lines",
             "✗ bash python -m pytest -q → 1 failed, 2 passed · exit cod",
             "assistant: `total()` rounds **each row** and then adds the",
             "branch summary: Tried whole cents. It would touch 14 files",

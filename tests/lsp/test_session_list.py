@@ -67,3 +67,9 @@ async def test_sessions_that_name_each_other_as_parents_are_all_listed(sessions)
     async with editor(pages=True) as code:
         lines = outline((await code.request("sessionList")).rows)
     assert sorted(line.strip() for line in lines if "session" in line) == ["session a", "session b", "session c"]
+
+
+async def test_a_fork_outside_pis_folders_is_listed_too(example):
+    async with editor(pages=True) as code:
+        await code.command("fork", uri=example.as_uri(), entry="T001")
+        assert outline((await code.request("sessionList")).rows)[1:] == ["  Cart rounding", "    fork of Cart rounding"]

@@ -2,7 +2,9 @@
 
 import * as vscode from "vscode";
 import type { LanguageClient } from "vscode-languageclient/node";
-import { SettingError, startServer, type Execute } from "./server";
+import { FORKS, SettingError, startServer, type Execute } from "./server";
+
+const FORKS_REMEMBERED = 200;
 
 export class Connection {
   private starting: Promise<LanguageClient> | undefined;
@@ -36,6 +38,11 @@ export class Connection {
   /** Not through the client's own handler, which would add a stack trace to every refusal. */
   command<Result>(name: string, given: object): Promise<Result> {
     return busy(this.request("workspace/executeCommand", { command: `pi-lsp.${name}`, arguments: [given] }));
+  }
+
+  rememberFork(uri: string): void {
+    const earlier = this.context.globalState.get<string[]>(FORKS, []);
+    void this.context.globalState.update(FORKS, [...earlier, uri].slice(-FORKS_REMEMBERED));
   }
 
   async restart(): Promise<void> {

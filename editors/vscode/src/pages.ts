@@ -18,6 +18,8 @@ interface Message {
 
 export class Pages {
   private readonly panels = new Map<string, vscode.WebviewPanel>();
+  /** Restored tabs that could not be filled. Asking for their page tries again. */
+  private readonly failed = new WeakSet<vscode.WebviewPanel>();
 
   constructor(
     private readonly context: vscode.ExtensionContext,
@@ -51,7 +53,7 @@ export class Pages {
     const open = this.panels.get(address);
     if (open) {
       open.reveal();
-      await open.webview.postMessage({ again: link });
+      await (this.failed.has(open) ? this.fill(open, link, false) : open.webview.postMessage({ again: link }));
       return;
     }
     const options = { ...OPTIONS, retainContextWhenHidden: true, enableFindWidget: given.view !== undefined };
@@ -72,15 +74,21 @@ export class Pages {
     panel.webview.options = OPTIONS;
     this.host(panel, address);
     twin?.dispose();
+    this.failed.add(panel);
     await this.fill(panel, address, true).catch(showError);
   }
 
   private async fill(panel: vscode.WebviewPanel, address: string, restoring: boolean): Promise<void> {
     const asked = { question: "whole", address, restoring };
-    const page = await busy(this.connection.request<{ title?: string; html: string }>("pi-lsp/page", asked));
+    const page = await busy(
+      this.connection.request<{ title?: string; html: string; failed?: boolean }>("pi-lsp/page", asked),
+    );
     if ([...this.panels.values()].includes(panel)) {
       panel.title = page.title ?? panel.title;
       panel.webview.html = page.html;
+      if (!page.failed) {
+        this.failed.delete(panel);
+      }
     }
   }
 
@@ -103,7 +111,7 @@ export class Pages {
     if (command && COMMANDS.includes(command.name)) {
       await vscode.commands.executeCommand(`pi-lsp.${command.name}`, command.given).then(undefined, showError);
     } else if (asked) {
-      await (asked.question === "update" && whenVisible(panel));
+      await (asked.question === "change" && whenVisible(panel));
       const answer = await this.connection.request<{ title?: string }>("pi-lsp/page", asked, closed).then(
         (result) => ({ result }),
         (error: unknown) => ({ error: messageOf(error), result: undefined }),

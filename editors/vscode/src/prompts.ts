@@ -27,6 +27,7 @@ async function fork(connection: Connection, given: Arguments): Promise<unknown> 
   try {
     const made = await connection.command<Fork>("fork", given);
     if (!made.repeated) {
+      connection.rememberFork(made.uri);
       void offerNextSteps(made);
     }
     return made;

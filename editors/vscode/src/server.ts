@@ -18,6 +18,8 @@ export class SettingError extends Error {
 }
 
 const PYTHONS = ["python3", "python", "python3.14", "python3.13", "python3.12", "python3.11", "py"];
+/** The key of the forks made here. One outside Pi's folders is listed only if the server is told of it. */
+export const FORKS = "forks";
 export const SCHEME = "pi-lsp";
 export const SESSION_LANGUAGES = ["pi-session", "jsonl"];
 const PROMPT_LANGUAGES = ["markdown", "prompt", "instructions", "chatagent", "skill", "plaintext", "git-commit"];
@@ -29,7 +31,7 @@ export async function startServer(context: vscode.ExtensionContext, execute: Exe
       ...["file", "untitled"].flatMap((scheme) => languages.map((language) => ({ scheme, language }))),
       { scheme: SCHEME },
     ],
-    initializationOptions: { ownPrompts: true, pages: true },
+    initializationOptions: { ownPrompts: true, pages: true, forks: context.globalState.get(FORKS, []) },
     markdown: { isTrusted: { enabledCommands: ["pi-lsp.page"] } },
     middleware: {
       executeCommand: (command, [given]: Arguments[]) => execute(command.replace("pi-lsp.", ""), given ?? {}),

@@ -3,6 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from enum import StrEnum
 from itertools import groupby
 from typing import NamedTuple
 
@@ -15,8 +16,6 @@ from pi_lsp.store.listing import Listing
 from pi_lsp.store.store import Store
 from pi_lsp.views import words
 
-__all__ = ["OwnCosts", "Row", "SessionList"]
-
 _PAGE = 40
 _CHILDREN_PAGE = 20
 _TITLE_CHARS = 30
@@ -26,12 +25,22 @@ _COUNTING_SECONDS = 0.3
 _BYTES_COUNTED_AT_ONCE = 16 << 20
 
 
+class Icon(StrEnum):
+    """By VS Code's names."""
+
+    NONE = ""
+    SESSION = "comment-discussion"
+    FORK = "repo-forked"
+    SUBAGENT = "hubot"
+    MORE = "ellipsis"
+
+
 class Row(NamedTuple):
     id: str
     label: str
     description: str = ""
     tooltip: str = ""
-    icon: str = ""
+    icon: Icon = Icon.NONE
     path: str = ""
     """Of a session."""
     children: Sequence["Row"] = ()
@@ -40,9 +49,31 @@ class Row(NamedTuple):
     """A group, and how many of its sessions to ask for."""
 
 
+class Listed(NamedTuple):
+    rows: list[Row]
+    listing: Listing
+    """What they were made from."""
+    may_lack_costs: bool
+
+
 class SessionList:
-    def __init__(self, store: Store, listing: Listing, costs: OwnCosts, shown: Mapping[str, int], now: float) -> None:
+    """Costs take reading whole files, so each call counts some more of them."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._costs = OwnCosts()
+
+    def current(self, shown: Mapping[str, int], *, large_files_too: bool) -> Listed:
         """`shown` is by group, for those that the user asked more of."""
+        listing = self._store.listing()
+        tree = _Tree(self._store, listing, self._costs, shown, time.time())
+        rows = tree.rows()
+        has_counted = tree.count_costs(large_files_too=large_files_too)
+        return Listed(tree.rows() if has_counted else rows, listing, has_counted)
+
+
+class _Tree:
+    def __init__(self, store: Store, listing: Listing, costs: OwnCosts, shown: Mapping[str, int], now: float) -> None:
         self._project = store.project()
         self._listing = listing
         self._family = Family(store, listing)
@@ -82,9 +113,8 @@ class SessionList:
         for card in self._listing.sessions:
             ancestors = self._listed_ancestors(card)
             (self._children[ancestors[0].path] if ancestors else roots).append(card)
-            changed = max(card.last_active, card.created or 0) if ancestors else card.last_active
             for member in (card, *ancestors):
-                self._changed[member.path] = max(changed, self._changed.get(member.path, 0))
+                self._changed[member.path] = max(_last_touched(card), self._changed.get(member.path, 0))
         return self._newest_first(roots)
 
     def _listed_ancestors(self, card: Card) -> list[Card]:
@@ -115,7 +145,7 @@ class SessionList:
         if total > count:
             wanted = max(2 * count, count + _PAGE)
             label, left = f"Show {min(wanted, total) - count:,} more", f"{total - count:,} not listed"
-            yield Row(f"more {group}", label, left, icon="ellipsis", more=(group, wanted))
+            yield Row(f"more {group}", label, left, icon=Icon.MORE, more=(group, wanted))
 
     def _session(self, card: Card, *, with_project: bool = False) -> Row:
         self._listed.append(card)
@@ -123,15 +153,20 @@ class SessionList:
         prompts = words.count(len(self._listing.catalog.prompts(card)), "prompt")
         is_subagent = self._family.subagents.of_session(card) is not None
         is_offshoot = bool(card.parent_session) and not is_subagent
-        age = words.age(self._now - max(card.last_active, (card.created or 0) if is_offshoot else 0))
+        age = words.age(self._now - _last_touched(card))
         cost = words.short_cost(usage) if usage and usage.tokens else ""
         description = words.joined(prompts, cost, age, with_project and file_name(card.cwd))
         when = words.joined(words.local_time(card.last_active), prompts, cost, is_subagent and "a subagent")
         tooltip = "\n".join(map(words.one_line, (words.gist(title, _TOOLTIP_CHARS), when, card.cwd, card.id)))
-        icon = "hubot" if is_subagent else "repo-forked" if is_offshoot else "comment-discussion"
+        icon = Icon.SUBAGENT if is_subagent else Icon.FORK if is_offshoot else Icon.SESSION
         children = self._newest_first(self._children[card.path])
         count = self._shown.get(card.path, _CHILDREN_PAGE)
         rows = [*map(self._session, children[:count]), *self._more(card.path, count, len(children))]
-        is_open = any(row.icon == "repo-forked" for row in rows)
+        is_open = any(row.icon is Icon.FORK for row in rows)
         label = words.gist(title, _TITLE_CHARS)
         return Row(card.path, label, words.one_line(description), tooltip, icon, card.path, rows, is_open)
+
+
+def _last_touched(card: Card) -> float:
+    """A new fork's last message is as old as its source's."""
+    return max(card.last_active, card.created or 0) if card.parent_session else card.last_active

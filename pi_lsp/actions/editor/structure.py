@@ -147,8 +147,10 @@ def _steps(session: Session, entry: Entry, summaries: Summaries) -> Iterator[Nod
 def _outcome(call: Call, result: Message) -> str:
     if result.status is Status.ERROR:
         return words.gist(failure_reason(result.text, is_command=bool(call.command)), _NAME_CHARS) or "failed"
-    lines = words.line_count(result.text)
-    return words.count(lines, "line") if lines > 1 else words.gist(result.text, 40) or status_word(result.status)
+    text = result.text.strip()
+    if "\n" in text and not call.command:
+        return f"{status_word(result.status)} · {words.count(words.line_count(text), 'line')}"
+    return words.joined(status_word(result.status), words.gist(text.rpartition("\n")[2], 40))  # a verdict comes last
 
 
 def _marked(session: Session, node: Node) -> Node:

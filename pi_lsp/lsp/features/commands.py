@@ -36,6 +36,7 @@ def register(server: Server) -> None:
         required(arguments, "entry")
         caller, values = await prepared(fork.OPERATION, arguments)
         made = await asyncio.to_thread(fork.run, caller, fork.Given(**values))
+        server.store.opened.update((values["session"], made.path))  # listed, wherever they lie
         message = " ".join(made.notes)
         if not server.client.own_prompts:
             server.tell(f"{message} {made.how_to_resume}")

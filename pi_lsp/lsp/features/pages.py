@@ -45,8 +45,9 @@ def register(server: Server) -> None:
         request = request_in(address := from_proto.required(asked, "address"))
         if request is None:
             raise UsageError(f"{address} names no page.", "Open it again from its session.")
-        if asked.get("question") == "update" and not asked.get("now"):
+        if asked.get("question") == "change":
             await _change_of(request, from_proto.required(asked, "version"))
+            return {}
         return await asyncio.to_thread(_answer, server, request, asked)
 
     async def warm_up() -> None:

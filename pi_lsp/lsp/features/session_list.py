@@ -6,7 +6,7 @@ import time
 import zlib
 
 from pi_lsp.actions.editor.pickers import lack_of_sessions
-from pi_lsp.actions.editor.session_list import OwnCosts, Row, SessionList
+from pi_lsp.actions.editor.session_list import Row, SessionList
 from pi_lsp.core.values import Json
 from pi_lsp.lsp import from_proto, to_proto
 from pi_lsp.lsp.state import Server
@@ -17,25 +17,11 @@ _AGE_SECONDS = 60  # the rows tell ages in minutes
 
 
 def register(server: Server) -> None:
-    costs = OwnCosts()
+    sessions = SessionList(server.store)
 
-    def build(shown: dict[str, int], is_first: bool) -> tuple[Json, bool]:
-        """The answer, and whether more costs may be left to count. The first one waits for no large file."""
-        listing = server.store.listing()
-        sessions = SessionList(server.store, listing, costs, shown, time.time())
-        rows = sessions.rows()
-        if has_counted := sessions.count_costs(large_files_too=not is_first):
-            rows = sessions.rows()
-        answer: Json = {"rows": list(map(_row, rows)), "empty": lack_of_sessions(server.store)}
-        return answer | {"version": zlib.crc32(json.dumps(answer).encode())}, has_counted
-
-    async def change() -> None:
+    async def change_from(listing: object) -> None:
         deadline = time.monotonic() + _AGE_SECONDS
-        listing = await asyncio.to_thread(server.store.listing)
-        while time.monotonic() < deadline:
-            started = time.monotonic()
-            if await asyncio.to_thread(server.store.listing) is not listing:
-                return
+        while (started := time.monotonic()) < deadline and await asyncio.to_thread(server.store.listing) is listing:
             await asyncio.sleep(max(_POLL_SECONDS, (time.monotonic() - started) * _REST_PER_SECOND_OF_WORK))
 
     @server.handler("pi-lsp/sessionList")
@@ -45,11 +31,13 @@ def register(server: Server) -> None:
         if version is not None:
             await asyncio.sleep(_POLL_SECONDS)
         while True:
-            answer, has_counted = await asyncio.to_thread(build, shown, version is None)
-            if answer["version"] != version:
-                return answer
-            if not has_counted:
-                await change()
+            listed = await asyncio.to_thread(sessions.current, shown, large_files_too=version is not None)
+            empty = None if listed.rows else await asyncio.to_thread(lack_of_sessions, server.store)
+            answer: Json = {"rows": list(map(_row, listed.rows)), "empty": empty}
+            if (new_version := zlib.crc32(json.dumps(answer).encode())) != version:
+                return answer | {"version": new_version}
+            if not listed.may_lack_costs:
+                await change_from(listed.listing)
 
 
 def _row(row: Row) -> Json:

@@ -131,7 +131,8 @@ class Html:
             case TextOnly():
                 return ""
             case Jump():
-                return tag("button", text(span.text), "link", title=span.hint, data_jump=span.entry)
+                name = span.hint if len(span.text) == 1 else ""  # an arrow says nothing to a screen reader
+                return tag("button", text(span.text), "link", title=span.hint, aria_label=name, data_jump=span.entry)
             case Choice() if self.is_offline:
                 return self._span(Faint(span.text, span.hint)) if span.is_fact else ""
             case Choice():

@@ -126,10 +126,7 @@ class Narrator:
         session, turn = self._session, self._session.turn_of(entry)
         typed, attachments = message.part(Request) or Request("")
         when = Faint(words.joined(turn.name, words.local_time(message.time, "%H:%M")), words.local_time(message.time))
-        address = session.ref(entry).address
-        context = choices.view("Context", "context", "What the model was given with this prompt", entry=address)
-        copy = choices.copy_reference("Copy #", choices.part_of(session, turn))
-        actions = [*choices.retry(session, turn), context, copy, choices.raw_record(session, entry)]
+        actions = [*choices.retry(session, turn), *self._look_closer(entry)]
         abandoned = [] if turn.active else [Badge("abandoned branch")]
         blocks: list[Block] = [line(Strong("You"), when, *abandoned, *actions)]
         blocks.append(Box(Role.LONG if _is_long(typed) else Role.PLAIN, [Prose(typed)]))
@@ -139,6 +136,14 @@ class Narrator:
             spans: list[Span] = [Strong(kind), Mono(relative_path(name, session.head.cwd), is_a_path=True), Faint(size)]
             blocks.append(Fold(Role.ATTACHMENT, f"{entry.index}@{number}", spans, later(Code(text, "md"))))
         return Box(Role.PROMPT, blocks, (entry.index,))
+
+    def _look_closer(self, entry: Entry) -> list[Choice]:
+        session = self._session
+        return [
+            choices.view("Context", "context", "What the model was given here", entry=session.ref(entry).address),
+            choices.copy_reference("Copy #", choices.part_of(session, session.turn_of(entry))),
+            choices.raw_record(session, entry),
+        ]
 
     def _reply(self, entry: Entry, message: Message) -> Iterator[Step]:
         session, own = self._session, (entry.index,)
@@ -177,7 +182,7 @@ class Narrator:
             name = words.spaced(f"{self._session.turn_name(entry)} · Context compacted", before)
         else:
             name = "Summary of the branch that was left"
-        body = later(Prose(summary.text), buttons(choices.raw_record(self._session, entry)))
+        body = later(Prose(summary.text), buttons(*self._look_closer(entry)))
         return Fold(Role.SUMMARY, str(entry.index), [Strong(name)], body, (entry.index,))
 
     def _shell(self, entry: Entry, run: ShellRun) -> Fold:

@@ -193,8 +193,7 @@ async function start() {
   setLevel(state.level);
   focusText();
   if (editor) {
-    const opened = all("details[open]").filter(isDeferred);
-    await Promise.all([...Map.groupBy(opened, (fold) => fold.closest("article")).values()].map(loadFolds));
+    await Promise.all(path.filter((passage) => !isDeferred(passage)).map(loadOpenFolds));
     if (place) {
       await loadPassages([place.key]);
       goToPlace(place);

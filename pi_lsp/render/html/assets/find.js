@@ -8,6 +8,7 @@ const ROOM_ABOVE = 72;
 /** Matches the words that are marked, if any. */
 let marked = null;
 let search = { text: "", entries: [], position: -1 };
+let searching = Promise.resolve([]);
 let journeys = 0;
 
 function patternFor(words) {
@@ -156,7 +157,9 @@ async function find(step) {
     const started = (search = { text, entries: [], position: -1 });
     setMarkedWords(text ? [text] : []);
     count.textContent = text && "…";
-    started.entries = text ? await entriesWith(text) : [];
+    // One at a time: in a long session each takes seconds, and typing on would pile them up.
+    searching = searching.catch(() => []).then(() => (text && search === started ? entriesWith(text) : []));
+    started.entries = await searching;
     if (search !== started) {
       return;
     }

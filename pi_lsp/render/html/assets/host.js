@@ -26,12 +26,18 @@ function remember(changes) {
   editor?.setState(state);
 }
 
+function openFolds() {
+  return Object.keys(state.folds).filter((key) => state.folds[key]);
+}
+
 /** Asks the server about this page. */
 function ask(question, fields = {}) {
   return new Promise((resolve, reject) => {
     awaited.set(++questions, { resolve, reject });
-    const opened = Object.keys(state.folds).filter((key) => state.folds[key]);
-    editor.postMessage({ number: questions, asked: { question, address: state.address, opened, ...fields } });
+    editor.postMessage({
+      number: questions,
+      asked: { question, address: state.address, opened: openFolds(), ...fields },
+    });
   });
 }
 

@@ -97,8 +97,11 @@ function put(elements, known, parent) {
 
 function putPassages(passages) {
   put(passages, passagesByKey, main);
-  passages.filter((passage) => !isDeferred(passage)).forEach(restore);
   choosePath();
+  for (const passage of passages.filter((one) => !isDeferred(one))) {
+    restore(passage);
+    loadOpenFolds(passage).catch(() => undefined);
+  }
 }
 
 /** Gives fresh HTML the folds and the marks that the user had. */
@@ -145,9 +148,15 @@ function keysToLoad() {
   return near.filter(isDeferred).slice(0, LOADED_AT_ONCE).map(keyOf);
 }
 
+/** Those that the user opened after this HTML was asked for. */
+async function loadOpenFolds(passage) {
+  const folds = all("details[open]", passage).filter(isDeferred);
+  await (folds.length && loadFolds(folds));
+}
+
 /** Fetches the bodies of folds that lie in one passage. */
 async function loadFolds(folds) {
-  const opened = new Set();
+  const opened = new Set(openFolds());
   for (let fold of folds) {
     for (; fold; fold = fold.parentElement.closest("details")) {
       opened.add(fold.dataset.fold);
@@ -210,8 +219,9 @@ async function watch() {
   refreshHeading();
   while (version) {
     try {
+      await (hasFailed || ask("change", { version }));
       const entries = passagesBetween(0, main.clientHeight).map(keyOf);
-      const update = await ask("update", { version, entries, now: hasFailed });
+      const update = await ask("update", { version, entries });
       hasFailed = false;
       say(update.notice);
       if (update.passages !== undefined) {
