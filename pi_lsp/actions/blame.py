@@ -61,7 +61,7 @@ class Authors(NamedTuple):
         ref, turn = session.ref(edit.made.entry), session.turn_name(edit.made.entry)
         title = words.gist(card_title(self.listing, card), 60)
         link = Link(str(Reference(self.listing.reference_name(card), ref.address)), ref, title)
-        blocks = [line(link, f" {how_made(session, edit)}", target=ref), *diff_blocks(edit, _DIFF_CHARS)]
+        blocks = [line(link, f" · {how_made(session, edit)}", target=ref), *diff_blocks(edit, _DIFF_CHARS)]
         return Section(words.joined(words.local_time(time), f"{turn} {_request(blamed)}"), blocks, ref)
 
 

@@ -14,7 +14,7 @@ from pi_lsp.core.values import Json
 from pi_lsp.history.edits import Edit, edits_in
 from pi_lsp.history.unseen import Unseen, unseen_in
 from pi_lsp.views import words
-from pi_lsp.views.document import Block, Document, Section, line, link_to
+from pi_lsp.views.document import Block, Document, Section, TextOnly, line, link_to
 from pi_lsp.views.edits import SHELL_IS_UNSEEN, diff_blocks, how_made, unseen_lines
 
 
@@ -47,7 +47,7 @@ class Changes(NamedTuple):
     def _blocks(self, edits: list[Edit]) -> Iterator[Block]:
         for edit in edits:
             ref, turn = self.session.ref(edit.made.entry), self.session.turn_name(edit.made.entry)
-            yield line(f"{turn} ", link_to(ref), f" {how_made(self.session, edit)}", target=ref)
+            yield line(TextOnly(f"{turn} "), link_to(ref, turn), f" · {how_made(self.session, edit)}", target=ref)
             yield from diff_blocks(edit)
 
 

@@ -16,7 +16,7 @@ from pi_lsp.render.text import to_text
 from pi_lsp.store.store import Store
 from pi_lsp.views import choices, labels, words
 from pi_lsp.views.comparison import Side, Step, Steps, in_sequence, side_by_side
-from pi_lsp.views.document import Block, Choice, Diff, Document, Link, SideBySide, Strong, buttons, line
+from pi_lsp.views.document import Block, Choice, Diff, Document, SideBySide, Strong, buttons, line, link_to
 from pi_lsp.views.tools import Summaries
 
 _BRANCHES_NAMED = 8
@@ -62,7 +62,7 @@ class Comparison(NamedTuple):
         return {"left": _side_data(self.left), "right": _side_data(self.right), "diff": self._diff(), "others": others}
 
     def _steps(self, side: Side) -> list[Step]:
-        return list(Steps(side, self.summaries, folds=self.given.in_columns))
+        return list(Steps(side, self.summaries, is_for_a_page=self.given.in_columns))
 
     def _diff(self) -> str:
         sides = (Document(in_sequence(self._steps(side))) for side in (self.left, self.right))
@@ -150,7 +150,7 @@ def _column_heading(side: Side) -> list[Block]:
     if not side.entries:
         return [line(Strong(side.title.capitalize())), *in_sequence([])]
     start = side.session.ref(side.entries[0])
-    return [line(Strong(side.title.capitalize()), " ", Link(start.address, start, "Read"))]
+    return [line(Strong(side.title.capitalize()), " ", link_to(start))]
 
 
 def _side_data(side: Side) -> Json:

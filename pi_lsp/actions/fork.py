@@ -135,11 +135,11 @@ def _about_summaries(session: Session, point: Point) -> Iterator[str]:
     """Such a summary stands in an early turn, and tells of what happened after it."""
     for entry in session.turn_of(point.last).entries if point.last else ():
         if entry.kind is Kind.BRANCH_SUMMARY and point.last:
-            summary = f"the summary of an abandoned branch on line {entry.line}, which was written later"
+            summary = f"the summary of an abandoned branch (entry {session.ref(entry).address})"
             if session.tree.leads_to(entry.index, point.last.index):
-                yield f"It holds {summary}."
+                yield f"It holds {summary}, so the model knows what was tried there."
             elif point.relation == "after":
-                yield f"It leaves out {summary}; to keep that, fork at {session.ref(entry).address}."
+                yield f"It leaves out {summary}, which Pi added later."
 
 
 def _write(session: Session, last: Entry | None, destination: str) -> tuple[str, str]:

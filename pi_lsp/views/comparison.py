@@ -13,7 +13,6 @@ from pi_lsp.core.values import encode
 from pi_lsp.history.edits import diff_of, joined_edits
 from pi_lsp.views import words
 from pi_lsp.views.document import (
-    Badge,
     Block,
     Box,
     Code,
@@ -26,11 +25,12 @@ from pi_lsp.views.document import (
     SideBySide,
     Span,
     Strong,
-    Tone,
+    TextOnly,
     later,
     line,
 )
 from pi_lsp.views.labels import kind_name, main_text
+from pi_lsp.views.reader.calls import status_mark
 from pi_lsp.views.tools import Summaries, failure_reason, in_project, status_word
 
 _OUTPUT_CHARS = 300
@@ -50,12 +50,12 @@ class Step(NamedTuple):
 
 
 class Steps:
-    def __init__(self, side: Side, summaries: Summaries, *, folds: bool) -> None:
-        """Without `folds` to hold it, a long output is cut."""
+    def __init__(self, side: Side, summaries: Summaries, *, is_for_a_page: bool) -> None:
+        """A page folds a long output away; text cuts it."""
         self._side = side
         self._session = side.session
         self._summaries = summaries
-        self._folds = folds
+        self._is_for_a_page = is_for_a_page
 
     def __iter__(self) -> Iterator[Step]:
         session, on_this_side = self._session, set(self._side.entries)
@@ -72,6 +72,8 @@ class Steps:
     def _statement(self, entry: Entry, message: Message) -> Step:
         kind, text, run = kind_name(message), main_text(message), message.part(ShellRun)
         turn = self._session.turn_name(entry).lstrip("~")
+        if self._is_for_a_page and entry.kind is Kind.USER:
+            kind = "You"
         blocks: list[Block] = [line(Strong(kind), Faint(f" {turn}"), target=self._session.ref(entry)), Prose(text)]
         blocks += self._output(run.output) if run else []
         role = Role.PROMPT if entry.kind is Kind.USER else Role.NOTICE
@@ -80,7 +82,8 @@ class Steps:
     def _reply(self, entry: Entry, message: Message) -> Iterator[Step]:
         session = self._session
         if text := message.text.strip():
-            yield Step(text, [line(Strong("assistant"), target=session.ref(entry)), Prose(text)])
+            speaker = [] if self._is_for_a_page else [line(Strong("assistant"), target=session.ref(entry))]
+            yield Step(text, [*speaker, Prose(text)])
         for call in message.calls:
             result = session.pairing.result(entry, call.id, self._side.entries[-1])
             yield self._call(entry, call, session.message(result) if result else None)
@@ -94,21 +97,29 @@ class Steps:
         edits = joined_edits(call, result.result.edits if result else (), cwd)
         diffs = [Diff(spelled_out(diff)) for diff in map(diff_of, edits) if diff]
         summary = self._summaries.readable(in_project(call, cwd))
-        outcome = Badge(f" → {status_word(status)}", Tone.BAD if status is Status.ERROR else Tone.NEUTRAL)
-        spans: list[Span] = [Strong(call.name), " ", Mono(summary), outcome]
+        spans: list[Span] = [Strong(call.name), " ", Mono(summary), TextOnly(f" → {status_word(status)}")]
+        if self._is_for_a_page:
+            spans.insert(0, status_mark(status))
         arguments = "" if diffs or call.arguments is None else encode(call.arguments, 2)
-        says_it_all = not self._folds and (summary == call.command or len(arguments) <= len(summary) + 20)
+        says_it_all = not self._is_for_a_page and (summary == call.command or len(arguments) <= len(summary) + 20)
         body = [*self._output("" if says_it_all else arguments, "json"), *self._output(output)]
-        if diffs and status is Status.OK and not self._folds:
+        if diffs and status is Status.OK and not self._is_for_a_page:
             body = []  # it only says that the edit was made
         reason = failure_reason(output, is_command=bool(call.command)) if status is Status.ERROR else ""
         key = f"{self._side.title} {entry.index} {call.id}"
-        fold = Fold(Role.PLAIN, key, spans, later(*body), reason=reason, target=self._session.ref(entry))
+        fold = Fold(
+            Role.FAILED_CALL if reason else Role.CALL,
+            key,
+            spans,
+            later(*body),
+            reason=reason,
+            target=self._session.ref(entry),
+        )
         return Step(f"{call.name} {encode(call.arguments)} {status} {output} {diffs}", [fold, *diffs])
 
     def _output(self, text: str, language: str = "text") -> list[Block]:
         text = text.strip("\n")
-        if self._folds or len(text) <= _OUTPUT_CHARS:
+        if self._is_for_a_page or len(text) <= _OUTPUT_CHARS:
             return [Code(text, language)] if text else []
         digest = zlib.crc32(text.encode("utf-8", "replace"))
         return [Code(f"{words.cut(text, _OUTPUT_CHARS)} checksum {digest:08x}", language)]

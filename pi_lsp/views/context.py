@@ -26,6 +26,7 @@ from pi_lsp.views.document import (
     Section,
     Span,
     Table,
+    TextOnly,
     item,
     later,
     line,
@@ -132,19 +133,23 @@ def _dropped(session: Session, context: Context) -> Iterator[Item]:
 
 def _in_order(session: Session, items: list[ContextItem], in_full: int) -> Iterator[Block]:
     for position, (entry, kind, text, replaced) in enumerate(items):
-        ref = session.ref(entry)
+        ref, turn = session.ref(entry), session.turn_name(entry)
         facts = words.joined(
-            session.turn_name(entry),
             kind,
             words.count(len(text), "character"),
             replaced and "replaced by a context edit",
             entry.dropped and f"{entry.status}: never sent to a provider",
         )
         if position >= len(items) - in_full:
-            spans: list[Span] = [link_to(ref), f" {facts} · ", Faint(words.gist(text, 60))]
+            spans: list[Span] = [
+                link_to(ref, turn),
+                TextOnly(f" {turn} ·"),
+                f" {facts} · ",
+                Faint(words.gist(text, 60)),
+            ]
             yield Fold(Role.PLAIN, str(entry.index), spans, later(Code(text)), target=ref)
         else:
-            yield item(link_to(ref), f" {words.joined(facts, words.gist(text, 60))}", target=ref)
+            yield item(link_to(ref), f" {words.joined(turn, facts, words.gist(text, 60))}", target=ref)
 
 
 def _given_text(message: Message) -> str:

@@ -293,8 +293,8 @@ def buttons(*choices: Choice) -> Box:
     return Box(Role.BUTTONS, [Line(choices)])
 
 
-def link_to(ref: EntryRef) -> Link:
-    return Link(ref.address, ref, "Read")
+def link_to(ref: EntryRef, label: str = "↗") -> Link:
+    return Link(ref.address, ref, label)
 
 
 def messages_in(blocks: Sequence[Block]) -> Iterator[MessageBlock]:

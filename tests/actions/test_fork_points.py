@@ -45,7 +45,7 @@ def test_the_set_up_has_no_prompt_to_retry(example):
 
 def test_a_summary_written_later_is_left_out_or_named(example):
     after = data("fork", example, entry="T001")
-    assert ids(after["path"])[-1] == BEFORE_THE_SUMMARY and f"to keep that, fork at {SUMMARY}" in after["notes"][1]
+    assert ids(after["path"])[-1] == BEFORE_THE_SUMMARY and f"branch (entry {SUMMARY}), which Pi" in after["notes"][1]
     for made in (data("fork", example, entry=SUMMARY), data("fork", example, entry="T002", before=True)):
         assert ids(made["path"])[-1] == SUMMARY and "It holds the summary" in made["notes"][1]
 

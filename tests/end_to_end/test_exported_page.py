@@ -50,7 +50,9 @@ def test_levels_folds_and_branches(read):
     page.locator(".branches >> visible=true").get_by_text("‹").click()
     expect(page.get_by_text("Fourteen files.")).to_be_visible()
     assert "Keep the floats" not in page.inner_text("#page") and "How many files" in page.inner_text("nav")
+    expect(page.get_by_text("This branch was abandoned")).to_be_visible()
     page.keyboard.press("Enter")  # the focus stays on the switcher
+    expect(page.get_by_text("This branch was abandoned")).to_be_hidden()
     page.get_by_text("Context compacted from").click()
     expect(page.get_by_text("Whole cents were tried")).to_be_visible()
 
@@ -74,10 +76,11 @@ def test_attachments_runs_and_failed_replies(read, tmp_path):
         build.tool("read", {"path": f"/home/dev/shop/src/{name}.py"})
     build.message("assistant", content=[], stopReason="error", errorMessage="overloaded")
     build.assistant("half", stop="aborted")
+    build.assistant(calls=[("slow", "bash", {"command": "make"})])
     page = read(build.save(tmp_path / "s.jsonl"))
     shown = " ".join(page.inner_text("main").split())
     assert "ship it skill release" in shown and "3 calls 3 read · a.py, b.py, c.py" in shown
-    assert "SECRET STEPS" not in shown and "src/a.py" not in shown
+    assert "SECRET STEPS" not in shown and "src/a.py" not in shown and "make no result yet" in shown
     page.get_by_text("3 calls", exact=True).click()
     expect(page.get_by_text("src/a.py", exact=True)).to_be_visible()
     page.keyboard.press("1")
@@ -101,6 +104,21 @@ def test_moving_through_a_real_session(read):
     expect(page.locator("#current")).to_be_hidden()
     page.locator("header g:has(.failure)").last.click()
     assert int(current.inner_text()[1:]) > 80
+
+
+def test_the_place_holds_when_the_level_or_the_width_changes(read):
+    page = read(tools.others_sample("public/large-session.jsonl"), "#T040")
+    current = page.locator("nav [aria-current] .name")
+    page.set_viewport_size({"width": 600, "height": 700})
+    page.wait_for_timeout(300)
+    expect(page.locator(".prompt", has_text="T040")).to_be_in_viewport()
+    page.goto(page.url.replace("T040", "T005"))
+    page.keyboard.press("o")
+    page.locator("main").evaluate("(main) => (main.scrollTop += 6000)")
+    for level in "12":
+        page.keyboard.press(level)
+        page.wait_for_timeout(300)
+        expect(current).to_have_text("T005")
 
 
 @pytest.mark.parametrize("name", ["large-session", "gjc-raddit"])

@@ -100,7 +100,7 @@ class TestOneWindow:
         code.button("Resume in Terminal")
         code.shows(".terminal-wrapper .xterm-rows", "pi --session")
         code.palette("Terminal: Kill All Terminals")
-        code.session_row("fork of mend the gate").click(button="right")
+        code.session_row("fork after: mend the gate").click(button="right")
         code.page.wait_for_timeout(300)  # a menu ignores a click that comes at once
         code.shows(".monaco-menu .action-label", "Open Raw File").click()
         code.shows(".tab.active", made.name[-18:])

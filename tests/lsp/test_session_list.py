@@ -55,7 +55,7 @@ async def test_it_says_where_it_looked_and_then_follows_pi(sessions):
         answer = await changed()
         assert answer.rows[0].children[0].description.startswith("3 prompts · $0.02 · ")
         await code.command("fork", uri=path.as_uri(), entry="T000")
-        assert outline((await changed()).rows) == ["Today", "  one", "    fork of one"]
+        assert outline((await changed()).rows) == ["Today", "  one", "    fork after: one"]
 
 
 async def test_sessions_that_name_each_other_as_parents_are_all_listed(sessions):
@@ -72,4 +72,7 @@ async def test_sessions_that_name_each_other_as_parents_are_all_listed(sessions)
 async def test_a_fork_outside_pis_folders_is_listed_too(example):
     async with editor(pages=True) as code:
         await code.command("fork", uri=example.as_uri(), entry="T001")
-        assert outline((await code.request("sessionList")).rows)[1:] == ["  Cart rounding", "    fork of Cart rounding"]
+        assert outline((await code.request("sessionList")).rows)[1:] == [
+            "  Cart rounding",
+            "    fork after: The cart total is…",
+        ]

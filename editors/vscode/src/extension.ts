@@ -44,7 +44,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const restart = () => connection.restart().catch(showError);
   context.subscriptions.push(
     serveDocuments(connection),
-    watchTyping(),
+    ...watchTyping(),
     vscode.commands.registerCommand("piLsp.restart", restart),
     vscode.workspace.onDidOpenTextDocument(greet),
     vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("piLsp") && restart()),

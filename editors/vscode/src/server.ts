@@ -3,7 +3,7 @@
 import { execFile } from "node:child_process";
 import * as vscode from "vscode";
 import { LanguageClient, type Executable } from "vscode-languageclient/node";
-import { markingQuickSuggestions } from "./typing";
+import { markingAutomaticRequests } from "./typing";
 
 export type Arguments = Record<string, unknown>;
 export type Execute = (command: string, given: Arguments) => Promise<unknown>;
@@ -35,7 +35,7 @@ export async function startServer(context: vscode.ExtensionContext, execute: Exe
     markdown: { isTrusted: { enabledCommands: ["pi-lsp.page"] } },
     middleware: {
       executeCommand: (command, [given]: Arguments[]) => execute(command.replace("pi-lsp.", ""), given ?? {}),
-      provideCompletionItem: markingQuickSuggestions,
+      provideCompletionItem: markingAutomaticRequests,
     },
   });
   await client.start();

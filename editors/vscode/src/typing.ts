@@ -1,36 +1,44 @@
-// With quick suggestions on, VS Code reports a list that opens by itself as if the user had pressed Ctrl+Space.
+// Tells a request for suggestions from a list that opens by itself. VS Code reports both as invoked: when quick
+// suggestions are on, and when it asks anew because a slow answer arrived after the next word had begun.
 
 import * as vscode from "vscode";
 import type { ProvideCompletionItemsSignature } from "vscode-languageclient/node";
 
-const SLACK_MS = 150;
+const AFTER_TYPING_MS = 400;
+const AFTER_AN_ANSWER_MS = 150;
 
-let lastTyped = 0;
+let automaticUntil = 0;
+let keyWasPressed = false;
 
-export function watchTyping(): vscode.Disposable {
-  return vscode.workspace.onDidChangeTextDocument(({ document }) => {
-    if (document === vscode.window.activeTextEditor?.document) {
-      lastTyped = Date.now();
-    }
-  });
+export function watchTyping(): vscode.Disposable[] {
+  return [
+    vscode.workspace.onDidChangeTextDocument(({ document }) => {
+      if (document === vscode.window.activeTextEditor?.document) {
+        const delay = vscode.workspace.getConfiguration("editor", document).get("quickSuggestionsDelay", 0);
+        automaticUntil = Date.now() + delay + AFTER_TYPING_MS;
+        keyWasPressed = false;
+      }
+    }),
+    vscode.commands.registerCommand("piLsp.suggest", () => {
+      keyWasPressed = true;
+      return vscode.commands.executeCommand("editor.action.triggerSuggest");
+    }),
+  ];
 }
 
-export function markingQuickSuggestions(
+export async function markingAutomaticRequests(
   document: vscode.TextDocument,
   position: vscode.Position,
   context: vscode.CompletionContext,
   token: vscode.CancellationToken,
   next: ProvideCompletionItemsSignature,
-): ReturnType<ProvideCompletionItemsSignature> {
-  const editor = vscode.workspace.getConfiguration("editor", document);
-  const quick = editor.get<boolean | string | { other?: boolean | string }>("quickSuggestions");
-  const isOn = ![false, "off", undefined].includes(typeof quick === "object" ? quick.other : quick);
-  const followsTyping = Date.now() - lastTyped < editor.get("quickSuggestionsDelay", 10) + SLACK_MS;
-  if (context.triggerKind === vscode.CompletionTriggerKind.Invoke && isOn && followsTyping) {
-    context = {
-      triggerKind: vscode.CompletionTriggerKind.TriggerForIncompleteCompletions,
-      triggerCharacter: undefined,
-    };
+): Promise<Awaited<ReturnType<ProvideCompletionItemsSignature>>> {
+  const { Invoke, TriggerForIncompleteCompletions } = vscode.CompletionTriggerKind;
+  const isAutomatic = context.triggerKind === Invoke && !keyWasPressed && Date.now() < automaticUntil;
+  const told = isAutomatic ? { ...context, triggerKind: TriggerForIncompleteCompletions } : context;
+  try {
+    return await next(document, position, told, token);
+  } finally {
+    automaticUntil = Math.max(automaticUntil, Date.now() + AFTER_AN_ANSWER_MS);
   }
-  return next(document, position, context, token);
 }

@@ -28,7 +28,7 @@ from pi_lsp.views.document import Choice, Link, Prose
 from pi_lsp.views.page import Heading, Passage
 from pi_lsp.views.reader.figures import Ledger, heading
 
-_TAB_CHARS = 36
+_TAB_CHARS = 28
 _FIRST_PASSAGES = 4
 _ENTRIES_TOTALLED_AT_ONCE = 1200
 _TURNS_LISTED_AT_ONCE = 400

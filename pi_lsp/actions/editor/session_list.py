@@ -163,8 +163,16 @@ class _Tree:
         count = self._shown.get(card.path, _CHILDREN_PAGE)
         rows = [*map(self._session, children[:count]), *self._more(card.path, count, len(children))]
         is_open = any(row.icon is Icon.FORK for row in rows)
-        label = words.gist(title, _TITLE_CHARS)
+        label = words.gist((is_offshoot and self._fork_point(card)) or title, _TITLE_CHARS)
         return Row(card.path, label, words.one_line(description), tooltip, icon, card.path, rows, is_open)
+
+    def _fork_point(self, card: Card) -> str:
+        """Forks that nobody has gone on with all have their source's title, which stands just above them."""
+        catalog, parent = self._listing.catalog, self._listing.parent(card)
+        prompts = catalog.prompts(card)
+        if not parent or not prompts or catalog.about(card).name not in ("", catalog.about(parent).name):
+            return ""
+        return f"fork after: {prompts[-1].request}" if (prompts[-1].time or 0) < (card.created or 0) else ""
 
 
 def _last_touched(card: Card) -> float:

@@ -37,7 +37,7 @@ def register(server: Server) -> None:
         caller, values = await prepared(fork.OPERATION, arguments)
         made = await asyncio.to_thread(fork.run, caller, fork.Given(**values))
         server.store.opened.update((values["session"], made.path))  # listed, wherever they lie
-        message = " ".join(made.notes)
+        message = " ".join(made.notes).replace("`", "")  # a notification has no code spans
         if not server.client.own_prompts:
             server.tell(f"{message} {made.how_to_resume}")
         return made.data() | {"uri": to_proto.file_uri(made.path), "message": notification_text(message)}

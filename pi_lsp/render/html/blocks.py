@@ -124,7 +124,7 @@ class Html:
             case Badge():
                 return tag("span", text(span.text), f"badge {span.tone}")
             case Link() if isinstance(span.target, EntryRef) and not self.is_offline:
-                hint = span.text if span.label else ""
+                hint = f"Open in the reader: {span.text}"
                 return tag("button", text(span.label or span.text), "link", title=hint, **self._leading(span.target))
             case Link():
                 return tag("span", text(span.label or span.text), title=span.text if span.label else "")

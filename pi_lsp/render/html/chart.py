@@ -29,8 +29,10 @@ def chart(drawn: Chart, leading: Leading) -> str:
     )
     scale = tag("span", text(drawn.scale.format(peak))) + tag("span", text(drawn.floor))
     legend = tag("span", text(drawn.break_name), "break-name") if has_break(drawn.bars) else ""
-    first, last = (tag("span", text(end)) for end in drawn.ends)
-    caption = tag("figcaption", first + legend + (last if len(columns) >= _FEWEST_COLUMNS else ""))
+    if len(columns) >= _FEWEST_COLUMNS:
+        caption = tag("figcaption", tag("span", text(drawn.ends[0])) + legend + tag("span", text(drawn.ends[1])))
+    else:
+        caption = tag("figcaption", tag("span", text(" to ".join(filter(None, drawn.ends)))) + legend, "short")
     return tag("figure", tag("div", scale, "scale") + picture + caption, "chart")
 
 

@@ -12,6 +12,7 @@ from pi_lsp.render.html.tags import numbers, tag, text
 from pi_lsp.views.document import Block
 from pi_lsp.views.page import Heading, Level, Passage, TurnRow
 
+_STYLES = ("page.css", "blocks.css", "conversation.css", "code.css")
 _SCRIPTS = ("host.js", "passages.js", "find.js", "controls.js")
 _LEVEL_NAMES = {Level.CONVERSATION: "Conversation", Level.TOOLS: "With tools", Level.EVERYTHING: "Everything"}
 
@@ -41,7 +42,6 @@ def page(title: str, parts: Parts, **data: str) -> str:
     body = (
         tag("header", parts.heading)
         + _asset("toolbar.html").replace("{levels}", _levels())
-        + tag("p", id="notice", role="status", hidden=True)
         + tag("div", turns + tag("div", tag("button", id="current", hidden=True) + main, "column"), "panes")
     )
     classes = "view" if parts.turns is None else "reader"
@@ -100,7 +100,7 @@ def _levels() -> str:
 @cache
 def _assets() -> tuple[str, str, str]:
     """The stylesheet, the script, and the policy that allows only these two."""
-    style = _asset("page.css") + _asset("conversation.css") + _asset("code.css")
+    style = "".join(map(_asset, _STYLES))
     script = '"use strict";\n' + "".join(map(_asset, _SCRIPTS))
     sources = f"style-src {_digest(style)}; script-src {_digest(script)}; img-src data:"
     return style, script, f"default-src 'none'; {sources}; base-uri 'none'; form-action 'none'"

@@ -76,13 +76,13 @@ class Calls:
         failed = exchange.status is Status.ERROR
         edits = self._edits(exchange)
         shown = in_project(call, self._session.head.cwd)
-        spans: list[Span] = [_status_mark(exchange.status), Strong(call.name)]
+        spans: list[Span] = [status_mark(exchange.status), Strong(call.name)]
         spans.append(Mono(self._files(edits) or self._summaries.readable(shown), is_a_path=bool(edits or call.path)))
         spans += self._launched(exchange.result_entry) if exchange.result_entry else ()
         spans += _line_counts(edits) if exchange.status is Status.OK else ()
         if result and result.all(Image):
             spans.append(Badge("image"))
-        if outcome := _outcome(exchange):
+        if outcome := self._outcome(exchange):
             spans.append(Faint(outcome))
         entries = tuple(entry.index for entry in (exchange.call_entry, exchange.result_entry) if entry)
         reason = failure_reason(result.text, is_command=bool(call.command)) if failed and result else ""
@@ -102,7 +102,7 @@ class Calls:
         files = list(dict.fromkeys(filter(None, map(file_name, paths))))
         named = ", ".join(files[:_FILES_NAMED]) + (" …" if len(files) > _FILES_NAMED else "")
         summary = words.joined(", ".join(f"{times} {tool}" for tool, times in tools.most_common()), named)
-        mark = _status_mark(Status.NONE if never_ran else Status.OK)
+        mark = status_mark(Status.NONE if never_ran else Status.OK)
         spans: list[Span] = [mark, Strong(f"{len(exchanges)} calls"), Faint(summary), *_line_counts(edits)]
         if never_ran:
             spans.append(Faint(f"{never_ran} never ran"))
@@ -119,6 +119,17 @@ class Calls:
         if rest := text[len(shown) :].strip("\n"):
             left_out = words.count(words.line_count(rest), "more line")
             yield line(Faint(f"A preview: {left_out} of this output were left out of the export."))
+
+    def _outcome(self, exchange: Exchange) -> str:
+        if exchange.status in (Status.OK, Status.ERROR):
+            is_orphan = exchange.result_entry and not exchange.call_entry
+            seconds = exchange.seconds
+            return words.joined(is_orphan and "no call recorded", seconds is not None and words.fine_duration(seconds))
+        if exchange.never_ran:
+            return "never ran"
+        leaf = self._session.entries[-1]
+        may_be_running = not exchange.result and exchange.call_entry is (self._session.pairing.caller(leaf) or leaf)
+        return "no result yet" if may_be_running else status_word(exchange.status)
 
     def _edits(self, exchange: Exchange) -> list[FileEdit]:
         reported = exchange.result.result.edits if exchange.result else ()
@@ -160,18 +171,10 @@ class Calls:
                 yield Diff(spelled_out(diff))
 
 
-def _status_mark(status: Status) -> Badge:
+def status_mark(status: Status) -> Badge:
     if status is Status.OK:
         return Badge("✓", Tone.GOOD)
-    return Badge("✗", Tone.BAD) if status is Status.ERROR else Badge("?")
-
-
-def _outcome(exchange: Exchange) -> str:
-    if exchange.status in (Status.OK, Status.ERROR):
-        is_orphan = exchange.result_entry and not exchange.call_entry
-        seconds = exchange.seconds
-        return words.joined(is_orphan and "no call recorded", seconds is not None and words.fine_duration(seconds))
-    return "never ran" if exchange.never_ran else status_word(exchange.status)
+    return Badge("✗", Tone.BAD) if status is Status.ERROR else Badge("–")
 
 
 def _line_counts(edits: Sequence[FileEdit]) -> list[Badge]:

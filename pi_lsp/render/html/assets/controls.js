@@ -7,6 +7,8 @@ const TYPING_PAUSE_MS = 250;
 let pinned = null;
 let lastFinding = null;
 let typingTimer;
+/** Where the user was at the last width, since text wraps anew before anything tells of a new one. */
+let laidOut = null;
 
 function pinTurn(passage) {
   pinned = { turn: Number(passage.dataset.turn), scrollTop: main.scrollTop };
@@ -20,6 +22,13 @@ function currentTurn() {
 
 /** After any move or change: marks the turn in the list, keeps its prompt in sight, and loads what came into view. */
 function showPlace() {
+  if (laidOut && laidOut.width !== main.clientWidth && main.clientWidth) {
+    goToAnchor(laidOut.anchor);
+  }
+  if (!main.clientWidth) {
+    return; // the tab is hidden
+  }
+  laidOut = { width: main.clientWidth, anchor: currentAnchor() };
   const row = rowsByKey.get(currentTurn());
   const link = row?.querySelector("a");
   if (link && !link.hasAttribute("aria-current")) {
@@ -73,9 +82,25 @@ function goToTheEnd() {
   showPlace();
 }
 
+function goToTheActiveBranch() {
+  remember({ branch: null });
+  choosePath();
+  goToTheEnd();
+}
+
+/** Opens every call of the turn that is being read, or closes them if all are open. */
+async function toggleCalls() {
+  const passages = path.filter((passage) => Number(passage.dataset.turn) === currentTurn());
+  const folds = passages.flatMap((passage) => all("details:is(.call, .run)", passage));
+  const opens = folds.some((fold) => !fold.open);
+  steadily(() => folds.forEach((fold) => setFold(fold, opens)));
+  await Promise.all(passages.map(loadOpenFolds));
+}
+
 function toggleTurns() {
   const wereShown = turnList.offsetWidth > 0;
-  steadily(() => (page.dataset.turns = wereShown ? "hidden" : "shown"));
+  page.dataset.turns = wereShown ? "hidden" : "shown";
+  showPlace();
   document.getElementById("toggle-turns").setAttribute("aria-expanded", String(!wereShown));
   turnList.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
 }
@@ -132,6 +157,7 @@ const keyActions = {
   1: () => setLevel("conversation"),
   2: () => setLevel("tools"),
   3: () => setLevel("everything"),
+  o: toggleCalls,
   t: toggleTurns,
   "/": () => findBox.select(),
   "?": () => document.getElementById("keys").toggleAttribute("open"),
@@ -201,12 +227,12 @@ async function start() {
       await fulfil(JSON.parse(page.dataset.wish ?? "{}"));
     }
   } else {
-    await goToAnchor();
+    await goToTurnInAddress();
   }
 }
 
 /** In an export, #T013 in the address is that turn. */
-async function goToAnchor() {
+async function goToTurnInAddress() {
   const link = all("a", turnList).find((one) => one.hash && one.hash === location.hash);
   await (link && goToEntry(Number(link.dataset.jump)));
 }
@@ -225,6 +251,7 @@ window.addEventListener("focus", () => document.activeElement === document.body 
 if (isReader) {
   document.addEventListener("keydown", reporting(onKey));
   document.getElementById("to-end").addEventListener("click", goToTheEnd);
+  document.querySelector("#abandoned button").addEventListener("click", goToTheActiveBranch);
   document.getElementById("toggle-turns").addEventListener("click", toggleTurns);
   findForm.addEventListener("submit", (event) => event.preventDefault());
   findBox.addEventListener("input", () => {
@@ -241,6 +268,6 @@ if (editor) {
     reporting(({ data }) => (data.again ? askedAgain(data.again) : takeAnswer(data))),
   );
 } else {
-  window.addEventListener("hashchange", reporting(goToAnchor));
+  window.addEventListener("hashchange", reporting(goToTurnInAddress));
 }
 reporting(start)().then(() => editor && watch());

@@ -2,6 +2,7 @@
 
 const findForm = document.getElementById("find");
 const findBox = findForm.querySelector("input");
+const findCount = findForm.querySelector("output");
 const MOST_MARKS = 2000;
 const ROOM_ABOVE = 72;
 
@@ -74,7 +75,7 @@ function uncover(element) {
     showWhole(element.closest(".long"));
   }
   for (const level of ["tools", "everything"]) {
-    if (!element.getClientRects().length) {
+    if (!isShown(element)) {
       setLevel(level);
     }
   }
@@ -152,11 +153,10 @@ async function entriesWith(text) {
 /** Goes to the next or the previous match: within the message that is pointed at, else in another. */
 async function find(step) {
   const text = findBox.value.trim();
-  const count = findForm.querySelector("output");
   if (text !== search.text) {
     const started = (search = { text, entries: [], position: -1 });
     setMarkedWords(text ? [text] : []);
-    count.textContent = text && "…";
+    findCount.textContent = text && "…";
     // One at a time: in a long session each takes seconds, and typing on would pile them up.
     searching = searching.catch(() => []).then(() => (text && search === started ? entriesWith(text) : []));
     started.entries = await searching;
@@ -170,16 +170,29 @@ async function find(step) {
       search.entries.findIndex((entry) => entry >= here),
     );
   } else if (search.entries.length) {
-    const marks = all(`[data-entries~="${search.entries[search.position]}"] mark.start`);
+    const marks = marksOfTheMatch();
     const pointed = marks.findIndex((mark) => mark.classList.contains("pointed"));
     if (pointed >= 0 && marks[pointed + step]) {
-      return pointAt(marks[pointed + step]);
+      pointAt(marks[pointed + step]);
+      return showCount();
     }
     search.position = (search.position + step + search.entries.length) % search.entries.length;
   }
-  const { entries, position } = search;
-  count.textContent = entries.length ? `${position + 1} of ${entries.length}` : text && "No match";
-  if (entries.length) {
-    await goToEntry(entries[position], step);
+  if (search.entries.length) {
+    await goToEntry(search.entries[search.position], step);
   }
+  showCount();
+}
+
+function marksOfTheMatch() {
+  return all(`[data-entries~="${search.entries[search.position]}"] mark.start`);
+}
+
+/** Which message this is and, if it has several matches, which of those. */
+function showCount() {
+  const { text, entries, position } = search;
+  const marks = marksOfTheMatch();
+  const pointed = marks.findIndex((mark) => mark.classList.contains("pointed"));
+  const within = marks.length > 1 && pointed >= 0 ? ` (${pointed + 1}/${marks.length})` : "";
+  findCount.textContent = entries.length ? `${position + 1} of ${entries.length}${within}` : text && "No match";
 }

@@ -14,6 +14,7 @@ const keyOf = (element) => Number(element.dataset.key);
 const isDeferred = (element) => "deferred" in element.dataset;
 const topOf = (element) => element.getBoundingClientRect().top - main.getBoundingClientRect().top;
 const bottomOf = (element) => topOf(element) + element.offsetHeight;
+const isShown = (element) => element.getClientRects().length > 0;
 const isAtTheEnd = () => main.scrollHeight - main.scrollTop - main.clientHeight < 24;
 
 /** Shows the chosen passage with its ancestors and, after it, the active or else the newest branch. */
@@ -41,6 +42,7 @@ function choosePath() {
       element.hidden = !element.hidden;
     }
   }
+  document.getElementById("abandoned").hidden = !path.at(-1)?.classList.contains("abandoned");
 }
 
 /** The position in the path of the first passage that reaches below that height. */
@@ -68,15 +70,39 @@ function goToPlace(place) {
   if (state.isFollowing) {
     main.scrollTop = main.scrollHeight;
   } else if (passage && !passage.hidden) {
-    main.scrollTop += topOf(passage) - place.top;
+    main.scrollTop += topOf(passage) - Math.max(place.top, -passage.offsetHeight);
+  }
+}
+
+/** The place, and more finely the first block in view. That lasts only until its passage is rendered anew. */
+function currentAnchor() {
+  const place = currentPlace();
+  const blocks = [...(passagesByKey.get(place?.key)?.children ?? [])];
+  const block = blocks.find((one) => isShown(one) && bottomOf(one) > 0);
+  return { place, block, top: block && topOf(block), height: block?.clientHeight };
+}
+
+function goToAnchor({ place, block, top, height }) {
+  if (state.isFollowing || !block?.isConnected || !isShown(block.parentElement)) {
+    return goToPlace(place);
+  }
+  let shown = block;
+  while (shown && !isShown(shown)) {
+    shown = shown.nextElementSibling;
+  }
+  if (shown === block) {
+    // Text that wraps anew keeps the same share of itself above the edge.
+    main.scrollTop += topOf(block) - (top < 0 && height ? (top * block.clientHeight) / height : top);
+  } else {
+    main.scrollTop += (shown ? topOf(shown) : bottomOf(block.parentElement)) - ROOM_ABOVE;
   }
 }
 
 /** Makes a change without moving what the user is reading. */
 function steadily(change) {
-  const place = currentPlace();
+  const anchor = currentAnchor();
   change();
-  goToPlace(place);
+  goToAnchor(anchor);
 }
 
 /** Puts each element in the place of the one with its key; a new one goes to the end. */
