@@ -45,14 +45,15 @@ def main() -> None:
             (folder / "project" / "notes.md").write_text("")
             settings = {"piLsp.serverPath": str(PROGRAMS[name][0])} if name == "installed" else {}
             os.environ.update(tools.isolated(folder))
+            # Before the editor starts, whose own work would slow the baseline and so loosen the target.
+            outlines = {size: seconds([*PROGRAMS[name], "outline", _session(data, size)], RUNS) for size in MEGABYTES}
             with VSCode(ROOT / "dist" / "pi-lsp.vsix", folder / "project", settings, timeout=120) as code:
                 code.open("notes.md")
-                for size in MEGABYTES:
-                    one_size(code, name, size, _session(data, size, folder / "agent" / "sessions"))
+                for size, outline in outlines.items():
+                    one_size(code, size, Path(shutil.copy(_session(data, size), folder / "agent/sessions")), outline)
 
 
-def one_size(code: Any, name: str, size: int, path: Path) -> None:
-    outline = seconds([*PROGRAMS[name], "outline", path], RUNS)
+def one_size(code: Any, size: int, path: Path, outline: float) -> None:
     first = statistics.median(first_screen(code) for _ in range(RUNS))
     code.webview().wait_for_selector("header .chart")
     code.webview().click("#to-end")
@@ -99,10 +100,10 @@ def _until_shown(code: Any, text: str, action: Callable[[], None]) -> float:
     return time.perf_counter() - start
 
 
-def _session(data: Path, size: int, store: Path) -> Path:
+def _session(data: Path, size: int) -> Path:
     if not (made := data / f"s{size}.jsonl").exists():
         process([sys.executable, ROOT / "tests/support/synth.py", "session", made, size])
-    return Path(shutil.copy(made, store))
+    return made
 
 
 def _verdict(measured: float, target: float) -> str:
