@@ -4,11 +4,12 @@
 import * as vscode from "vscode";
 import type { ProvideCompletionItemsSignature } from "vscode-languageclient/node";
 
+const AFTER_THE_KEY_MS = 1000;
 const AFTER_TYPING_MS = 400;
 const AFTER_AN_ANSWER_MS = 150;
 
 let automaticUntil = 0;
-let keyWasPressed = false;
+let requestedUntil = 0;
 
 export function watchTyping(): vscode.Disposable[] {
   return [
@@ -16,11 +17,10 @@ export function watchTyping(): vscode.Disposable[] {
       if (document === vscode.window.activeTextEditor?.document) {
         const delay = vscode.workspace.getConfiguration("editor", document).get("quickSuggestionsDelay", 0);
         automaticUntil = Date.now() + delay + AFTER_TYPING_MS;
-        keyWasPressed = false;
       }
     }),
     vscode.commands.registerCommand("piLsp.suggest", () => {
-      keyWasPressed = true;
+      requestedUntil = Date.now() + AFTER_THE_KEY_MS;
       return vscode.commands.executeCommand("editor.action.triggerSuggest");
     }),
   ];
@@ -34,7 +34,7 @@ export async function markingAutomaticRequests(
   next: ProvideCompletionItemsSignature,
 ): Promise<Awaited<ReturnType<ProvideCompletionItemsSignature>>> {
   const { Invoke, TriggerForIncompleteCompletions } = vscode.CompletionTriggerKind;
-  const isAutomatic = context.triggerKind === Invoke && !keyWasPressed && Date.now() < automaticUntil;
+  const isAutomatic = context.triggerKind === Invoke && requestedUntil < Date.now() && Date.now() < automaticUntil;
   const told = isAutomatic ? { ...context, triggerKind: TriggerForIncompleteCompletions } : context;
   try {
     return await next(document, position, told, token);
