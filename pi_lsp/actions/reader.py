@@ -87,7 +87,8 @@ def offline_page(
     reader = Reader(caller, session, whole_outputs=whole_outputs, with_branches=len(turns) == len(session.turns))
     top = heading(session, masked(session_title(caller.store, session)), turns, Ledger().figures(session, turns))
     notes = [] if whole_outputs else ["tool outputs are previews"]
-    notes += ["credentials masked, images left out"] if redactor else []
+    if redactor:
+        notes.append("credentials masked, images left out")
     top = masked(top._replace(facts=[*top.facts, *map(Faint, notes)]))
     html = Html()
     passages = page.passages(html, map(masked, reader.passages(turns)))
@@ -97,6 +98,6 @@ def offline_page(
 
 def _all_text(message: Message) -> str:
     """A search leaves out system prompts and extensions' data, and the reader shows them."""
-    if prompt := message.part(SystemPrompt) if message.kind is Kind.SYSTEM else None:
+    if message.kind is Kind.SYSTEM and (prompt := message.part(SystemPrompt)):
         return system_text(prompt)
     return "\n".join([searchable_text(message), *leaves([data.value for data in message.all(Data)])])

@@ -10,10 +10,15 @@ class Pairing:
     def __init__(self, entries: Sequence[Entry], tree: Tree, earlier: "Pairing | None" = None) -> None:
         """`earlier` is of the same session before its active branch was lengthened."""
         self._entries, self._tree = entries, tree
-        known = len(earlier._entries) if earlier else 0
-        self._caller: list[Entry | None] = (earlier._caller if earlier else []) + [None] * (len(entries) - known)
-        self._results: list[tuple[Entry, ...]] = (earlier._results if earlier else []) + [()] * (len(entries) - known)
-        self._replies: dict[str, list[Entry]] = earlier._replies.copy() if earlier else {}
+        self._caller: list[Entry | None] = [None] * len(entries)
+        self._results: list[tuple[Entry, ...]] = [()] * len(entries)
+        self._replies: dict[str, list[Entry]] = {}
+        known = 0
+        if earlier:
+            known = len(earlier._entries)
+            self._caller[:known] = earlier._caller
+            self._results[:known] = earlier._results
+            self._replies = earlier._replies.copy()
         replies, result_kind, parents = self._replies, Kind.RESULT, tree.parents
         for index in tree.order[known:]:
             entry = entries[index]

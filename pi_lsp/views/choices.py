@@ -32,6 +32,11 @@ def view(text: str, name: str, hint: str = "", **arguments: str) -> Choice:
     return Choice(text, "view", {"view": name, **arguments}, hint)
 
 
+def fact(text: str, name: str, hint: str = "", **arguments: str) -> Choice:
+    """A figure that leads to the view behind it."""
+    return view(text, name, hint, **arguments)._replace(is_fact=True)
+
+
 def read(text: str, address: str = "") -> Choice:
     return Choice(text, "page", {"entry": address} if address else {}, "Open the reader")
 

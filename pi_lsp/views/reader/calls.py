@@ -112,8 +112,7 @@ class Calls:
         return Fold(Role.RUN, f"run {exchanges[0].key}", spans, blocks)
 
     def output(self, text: str, language: str = "") -> Iterator[Block]:
-        shown = text if self._whole_outputs else "\n".join(text.split("\n", _PREVIEW_LINES)[:_PREVIEW_LINES])
-        shown = shown if self._whole_outputs else shown[:_PREVIEW_CHARS]
+        shown = text if self._whole_outputs else _preview(text)
         if visible(shown).strip():
             yield Code(shown, language) if language and "\x1b" not in shown else Output(shown)
         if rest := text[len(shown) :].strip("\n"):
@@ -175,6 +174,11 @@ def status_mark(status: Status) -> Badge:
     if status is Status.OK:
         return Badge("✓", Tone.GOOD)
     return Badge("✗", Tone.BAD) if status is Status.ERROR else Badge("–")
+
+
+def _preview(output: str) -> str:
+    first_lines = output.split("\n", _PREVIEW_LINES)[:_PREVIEW_LINES]
+    return "\n".join(first_lines)[:_PREVIEW_CHARS]
 
 
 def _line_counts(edits: Sequence[FileEdit]) -> list[Badge]:

@@ -11,7 +11,7 @@ from pi_lsp.core.turns import Turn
 from pi_lsp.core.usage import SPENDING_KINDS, Usage, total
 from pi_lsp.history.edits import edits_in
 from pi_lsp.views import choices, words
-from pi_lsp.views.document import Bar, Chart, Choice, Faint, Jump, Span
+from pi_lsp.views.document import Bar, Chart, Faint, Jump, Span
 from pi_lsp.views.page import Heading
 from pi_lsp.views.reader.outline import is_finding
 
@@ -95,18 +95,14 @@ def _counts(session: Session, turns: Sequence[Turn], figures: Sequence[Figures])
     yield Faint(words.spaced(words.count(prompts[True], "prompt"), abandoned))
     usage = total(own.usage for own in figures)
     if usage.tokens:
-        yield _fact(choices.view(words.short_cost(usage), "stats", f"{words.cost(usage)}, {usage.tokens:,} tokens"))
+        yield choices.fact(words.short_cost(usage), "stats", f"{words.cost(usage)}, {usage.tokens:,} tokens")
     files = {file for turn, own in zip(turns, figures, strict=False) if turn.active for file in own.files}
     if files:
-        yield _fact(choices.view(f"{words.count(len(files), 'file')} changed", "changes"))
+        yield choices.fact(f"{words.count(len(files), 'file')} changed", "changes")
     findings = [entry for turn in turns if turn.active for entry in turn.entries if entry.status and is_finding(entry)]
     if findings:
         yield Jump(words.count(len(findings), "failure"), findings[0].index, "Go to the first; n goes to the next")
     if damaged := {problem.line for problem in session.line_problems if not problem.pending}:
-        yield _fact(choices.view(words.count(len(damaged), "damaged line"), "check"))
+        yield choices.fact(words.count(len(damaged), "damaged line"), "check")
     if session.head.parent_session:
-        yield _fact(choices.view("has a parent session", "family"))
-
-
-def _fact(choice: Choice) -> Choice:
-    return choice._replace(is_fact=True)
+        yield choices.fact("has a parent session", "family")

@@ -247,8 +247,8 @@ class Narrator:
         actions: list[Choice] = []
         if figures.files:
             name = f"{words.count(len(figures.files), 'file')} changed"
-            changes = choices.view(name, "changes", "The changes of this turn", turns=choices.part_of(session, turn))
-            actions.append(changes._replace(is_fact=True))
+            changes = choices.fact(name, "changes", "The changes of this turn", turns=choices.part_of(session, turn))
+            actions.append(changes)
         return Box(Role.FOOTER, [line(Faint(facts), *actions, choices.fork_after(session, turn))])
 
 
