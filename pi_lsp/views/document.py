@@ -25,6 +25,12 @@ class Strong(NamedTuple):
     text: str
 
 
+class Marked(NamedTuple):
+    """What a search found, within a snippet."""
+
+    text: str
+
+
 class Speech(NamedTuple):
     """Prose, to be folded into one line."""
 
@@ -90,7 +96,7 @@ class Jump(NamedTuple):
     hint: str = ""
 
 
-Span = str | Mono | Strong | Speech | Link | TextOnly | Faint | Badge | Figure | Choice | Jump
+Span = str | Mono | Strong | Marked | Speech | Link | TextOnly | Faint | Badge | Figure | Choice | Jump
 
 
 class Line(NamedTuple):
