@@ -6,7 +6,8 @@ from itertools import islice
 from typing import Annotated, NamedTuple
 
 from pi_lsp.actions.caller import Caller
-from pi_lsp.actions.operation import Folder, Operation, Option
+from pi_lsp.actions.filters import Folder, Since, Source, Until, filters_in, in_words
+from pi_lsp.actions.operation import Operation, Option
 from pi_lsp.core.paths import file_name
 from pi_lsp.core.reference import EntryRef
 from pi_lsp.core.values import Json, iso_time
@@ -14,21 +15,20 @@ from pi_lsp.family.titles import card_title
 from pi_lsp.store import matching
 from pi_lsp.store.cards import About, Card
 from pi_lsp.store.listing import Listing
-from pi_lsp.store.project import of_folder
 from pi_lsp.store.references import parse_reference
-from pi_lsp.store.roots import MAIN, SUBAGENT
 from pi_lsp.store.store import Store
 from pi_lsp.views import words
-from pi_lsp.views.document import Block, Document, Link, Table, line
+from pi_lsp.views.document import Block, Document, Link, Mono, Table, line
 
 _QUERY_HELP = "words of a name or of any prompts, in any order, or a part of an id; left out, the most recent"
-_SOURCE_HELP = "only main or only subagent sessions"
 
 
 class Given(NamedTuple):
     query: Annotated[str, Option(_QUERY_HELP, cli="[QUERY...]", tool="query")] = ""
     cwd: Folder = ""
-    source: Annotated[str, Option(_SOURCE_HELP, cli="--source", tool="source", choices=(MAIN, SUBAGENT))] = ""
+    since: Since = ""
+    until: Until = ""
+    source: Source = ""
     limit: Annotated[int, Option("how many sessions", cli="--limit N", tool="limit")] = 20
 
 
@@ -46,7 +46,12 @@ class Sessions(NamedTuple):
 
     def document(self) -> Document:
         rows = [
-            (words.local_time(card.last_active), Link(card.id, EntryRef(card.path)), card.cwd, words.gist(title, 60))
+            (
+                words.local_time(card.last_active),
+                Link(card.id, EntryRef(card.path)),
+                Mono(card.cwd, is_a_path=True),
+                words.gist(title, 60),
+            )
             for card, _, title, _ in self.found
         ]
         blocks: list[Block] = [Table(("last active", "session", "folder", "title"), rows)] if rows else []
@@ -72,11 +77,10 @@ def run(caller: Caller, given: Given) -> Sessions:
 def _matching(store: Store, listing: Listing, given: Given) -> Iterable[Card]:
     query = given.query.strip()
     wants_all = query in ("", "recent")
-    if wants_all and not given.cwd and not given.source:
+    filters = filters_in(given)
+    if wants_all and not filters.narrows:
         return listing.newest_sessions(given.limit + 1)
-    cards = of_folder(listing.sessions, given.cwd)
-    if given.source:
-        cards = [card for card in cards if listing.source_of(card) == given.source]
+    cards = filters.sessions(listing)
     if wants_all:
         return cards
     if query.startswith("#") and len(query) > 1:
@@ -106,9 +110,9 @@ def _nothing_found(listing: Listing, given: Given) -> str:
     total = len(listing.sessions)
     none = f"None of {words.count(total, 'session')}" if total > 1 else "No session"
     if not (query := given.query.strip()):
-        return f"{none} has that folder or source. Drop the filter to see which they have."
-    advice = "Drop the folder or source filter" if given.cwd or given.source else "Try fewer words"
-    return f"{none} matches '{query}'. {advice}, or `search` their whole text."
+        return f"{none} was active {in_words(given)}. Drop a filter to see what there is."
+    advice = "Drop a filter" if in_words(given) else "Try fewer words"
+    return f"{none} matches '{query}'. {advice}, or `recall` or `search` their whole text."
 
 
 def _session_data(found: FoundSession) -> Json:

@@ -105,6 +105,5 @@ TURNS_HELP = "T013, T013-T015, or an entry id"
 ENTRY_HELP = "an entry id or a unique prefix; T013 means that turn's last entry"
 
 SessionName = Annotated[str, Option(SESSION_HELP, cli="SESSION", tool="session", example="e6c96")]
-OptionalSessionName = Annotated[str, Option(SESSION_HELP, cli="[SESSION]")]
+OptionalSessionName = Annotated[str, Option(SESSION_HELP, cli="[SESSION]", tool="session")]
 TurnsFlag = Annotated[str, Option(TURNS_HELP, cli="--turns TURNS", tool="turns turn", lsp="turns")]
-Folder = Annotated[str, Option("only sessions of this working directory", cli="--cwd DIR", tool="cwd")]

@@ -25,7 +25,8 @@ COMMAND, VIEW, TOOL = Offered.COMMAND, Offered.VIEW, Offered.TOOL
 
 OPERATIONS = {
     "find": Registered(COMMAND | TOOL, "List sessions, or find one by id, name or words of its prompts"),
-    "search": Registered(COMMAND | TOOL, "Search the text of all sessions"),
+    "recall": Registered(COMMAND | TOOL, "Find turns from a few half-remembered words, the best first"),
+    "search": Registered(COMMAND | TOOL, "Search all sessions for exact text or a regex"),
     "outline": Registered(COMMAND | VIEW | TOOL, "A line per turn"),
     "expand": Registered(COMMAND | TOOL, "A line per entry of one turn"),
     "detail": Registered(COMMAND | TOOL, "The full text of turns"),

@@ -6,12 +6,11 @@ from argparse import ArgumentParser
 
 from pi_lsp.actions import registry
 from pi_lsp.actions.caller import Caller
+from pi_lsp.actions.catch_up import let_the_index_catch_up
 from pi_lsp.cli import output
 from pi_lsp.cli.arguments import add_arguments, missing_argument, parse, values_in
 from pi_lsp.errors import MissingParameterError
 from pi_lsp.store.store import Store
-
-_BYTES_WORTH_A_PROCESS = 64 << 20
 
 
 class _Terminal(Caller):
@@ -38,17 +37,7 @@ def run_command(name: str, parser: ArgumentParser, arguments: list[str]) -> int:
         raise missing_argument(name, operation, error) from None
     finally:
         caller.store.remember()
-    _let_the_index_catch_up(caller)
+    let_the_index_catch_up(caller)
     for warning in (*caller.store.config_warnings, *caller.warnings):
         output.warn(warning)
     return int(operation.failed(result))
-
-
-def _let_the_index_catch_up(caller: Caller) -> None:
-    """After a search that had much to scan, and once this command has ended."""
-    if caller.unindexed_bytes >= _BYTES_WORTH_A_PROCESS and caller.store.config.auto_index:
-        from pi_lsp.actions.index import index_detached
-
-        index_detached(caller.store)
-        note = "Indexing goes on in the background, to make later searches quick. `pi-lsp index` waits for it."
-        caller.warnings.append(note)

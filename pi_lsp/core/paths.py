@@ -46,12 +46,12 @@ def path_key(path: str) -> str:
 
 def relative_path(path: str, folder: str) -> str:
     """The whole path if it lies outside the folder."""
-    return path[len(normal_path(folder)) + 1 :] if is_beneath(path, folder) else path
+    return path[len(normal_path(folder).rstrip("/\\")) + 1 :] if is_beneath(path, folder) else path
 
 
 def is_beneath(path: str, folder: str) -> bool:
     separator = "\\" if is_windows_path(folder) else "/"
-    return bool(folder) and path_key(path).startswith(path_key(folder) + separator)
+    return bool(folder) and path_key(path).startswith(path_key(folder).rstrip(separator) + separator)
 
 
 def is_windows_path(path: str) -> bool:

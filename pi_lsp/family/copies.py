@@ -91,6 +91,9 @@ class Lineages:
         """The listed files of its lineage, seniors first. None if it is alone."""
         return self._groups.get(self.lineage(card), [])
 
+    def is_alone(self, card: Card) -> bool:
+        return not card.parent_session and not self.relatives(card)
+
     def seniors_first(self, cards: Iterable[Card]) -> list[Card]:
         def seniority(card: Card) -> tuple[int, float, bool, str]:
             original = self._listing.original(card)
@@ -148,6 +151,6 @@ class FirstHolders:
 
     def claim(self, card: Card, mark: Mark) -> bool:
         """False if another file of the lineage has shown this entry already."""
-        if not card.parent_session and not self._lineages.relatives(card):
+        if self._lineages.is_alone(card):
             return True
         return self._holders.setdefault((self._lineages.lineage(card), mark), card.path) == card.path

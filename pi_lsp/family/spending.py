@@ -1,19 +1,24 @@
 """What sessions spent. Nothing counts twice: neither what a fork copied, nor a subagent's usage on its parent."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from pi_lsp.core.delegation import SubagentNote
 from pi_lsp.core.entry import Kind
-from pi_lsp.core.format import Topic
+from pi_lsp.core.format import Skimmed
 from pi_lsp.core.message import Message
 from pi_lsp.core.usage import SPENDING_KINDS, Usage, total
-from pi_lsp.family.copies import FirstHolders, Mark, lineages_of, skim
+from pi_lsp.family.copies import FirstHolders, Mark, lineages_of
 from pi_lsp.family.subagents import Subagents
 from pi_lsp.store.cards import Card
 from pi_lsp.store.listing import Listing
 from pi_lsp.store.store import Store
+
+ROLLUP_KINDS = (Kind.RESULT, Kind.USAGE)
+
+Records = Callable[[Card, bool], Iterable[Skimmed]]
+"""Those of a file that spent something. If it is told that none is a copy or has one, it may add several up."""
 
 
 class Spend(NamedTuple):
@@ -31,7 +36,7 @@ class _Rollup(NamedTuple):
     called_at: float | None
 
 
-def spending(store: Store, listing: Listing, files: Iterable[Card]) -> Iterator[Spend]:
+def spending(store: Store, listing: Listing, files: Iterable[Card], records: Records) -> Iterator[Spend]:
     lineages = lineages_of(listing)
     holders = FirstHolders(lineages)
     totals: defaultdict[Card, Usage] = defaultdict(Usage)
@@ -39,13 +44,13 @@ def spending(store: Store, listing: Listing, files: Iterable[Card]) -> Iterator[
     for card in lineages.seniors_first(files):
         session, last_reply = listing.original(card), None
         own = []
-        for entry_id, message in skim(card, Topic.SPENDING):
+        for entry_id, message in records(card, lineages.is_alone(card)):
             if not entry_id or message.kind not in SPENDING_KINDS or message.usage is None:
                 continue
             if holders.claim(card, Mark(entry_id, message.time)):
                 own.append(message.usage)
                 spend = Spend(session, message.model, message.time, message.usage)
-                if message.kind in (Kind.RESULT, Kind.USAGE):
+                if message.kind in ROLLUP_KINDS:
                     rollups.append(_Rollup(spend, message, last_reply))
                 else:
                     yield spend

@@ -20,12 +20,11 @@ def card_title(listing: Listing, card: Card) -> str:
     plain = about.name or about.opener or _UNTITLED
     if not card.parent_session:
         return plain
-    parent = listing.parent(card) or catalog.card_at(card.parent_session)
+    parent = _parent(listing, card)
     if parent and about.name and about.name != catalog.about(parent).name:
         return plain
-    prompts = catalog.prompts(card)
-    own = not_inherited(prompts, catalog.prompts(parent) if parent else None, card.created, _mark)
-    if len(own) == len(prompts):
+    own = own_prompts(listing, card)
+    if len(own) == len(catalog.prompts(card)):
         return plain  # it copied nothing
     opener = opener_of(own)
     if listing.source_of(card) == SUBAGENT:
@@ -33,11 +32,23 @@ def card_title(listing: Listing, card: Card) -> str:
     return f"fork: {opener}" if says_something(opener) else f"fork of {plain}"
 
 
+def own_prompts(listing: Listing, card: Card) -> list[Prompt]:
+    prompts = listing.catalog.prompts(card)
+    if not card.parent_session:
+        return prompts
+    parent = _parent(listing, card)
+    return not_inherited(prompts, listing.catalog.prompts(parent) if parent else None, card.created, _mark)
+
+
 def session_title(store: Store, session: Session) -> str:
     """Of a session that is read already, and may not be saved."""
     if session.head.parent_session and (card := store.card(session.path)):
         return card_title(store.listing(), card)
     return session.name or opener_of(_prompts(session)) or _UNTITLED
+
+
+def _parent(listing: Listing, card: Card) -> Card | None:
+    return listing.parent(card) or listing.catalog.card_at(card.parent_session)
 
 
 def _prompts(session: Session) -> Iterator[Prompt]:

@@ -1,1 +1,1 @@
-"""The exact search: a scan that defines the answer, and an index that narrows it."""
+"""Exact search, which a scan defines and the index narrows; ranked recall; and what else the index keeps."""

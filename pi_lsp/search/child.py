@@ -8,7 +8,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
 from typing import IO, Any, TypeVar
 
@@ -16,6 +16,9 @@ from pi_lsp.errors import PiLspError
 
 Item = TypeVar("Item")
 
+_Messages = queue.Queue[tuple[str, Any]]
+
+_ITEMS_AHEAD = 1000
 _POLL_SECONDS = 0.02
 _GRACE_SECONDS = 2
 
@@ -30,10 +33,10 @@ def python_command(module: str, function: str) -> list[str]:
 
 def run_in_child(
     task: Callable[[], Iterator[Item]], stop: threading.Event | None = None, seconds: float | None = None
-) -> Iterator[Item]:
+) -> Generator[Item, None, None]:
     """`task` must pickle. Ends quietly on `stop`, and with TimeoutError after `seconds`."""
     deadline = time.monotonic() + (seconds or float("inf"))
-    messages: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
+    messages: _Messages = queue.Queue(_ITEMS_AHEAD)
     with subprocess.Popen(python_command(__name__, "serve"), stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
         assert child.stdin and child.stdout
         receiver = threading.Thread(target=_receive, args=(child.stdout, messages), daemon=True)
@@ -53,10 +56,14 @@ def run_in_child(
                     yield value
         finally:
             child.kill()
-            receiver.join()
+            while receiver.is_alive():
+                with suppress(queue.Empty):
+                    while True:
+                        messages.get_nowait()  # it may be waiting for room
+                receiver.join(_POLL_SECONDS)
 
 
-def _receive(pipe: IO[bytes], messages: queue.SimpleQueue[tuple[str, Any]]) -> None:
+def _receive(pipe: IO[bytes], messages: _Messages) -> None:
     try:
         while True:
             messages.put(pickle.load(pipe))

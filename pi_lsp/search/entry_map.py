@@ -1,4 +1,4 @@
-"""Just enough of a session to say which entry, line and turn a byte offset belongs to."""
+"""Just enough of a session to say which entry, line and turn a byte offset belongs to, and what a turn consists of."""
 
 from array import array
 from bisect import bisect_left
@@ -8,8 +8,9 @@ from pi_lsp.core.entry import TURN_OPENERS, Entry
 from pi_lsp.core.format import Cursor, Head, Reader
 from pi_lsp.core.message import Message
 from pi_lsp.core.source import Source
-from pi_lsp.core.tree import Tree
+from pi_lsp.core.tree import NO_PARENT, Tree
 from pi_lsp.core.turns import turn_name
+from pi_lsp.search.text import SPOKEN_KINDS
 from pi_lsp.store import cache
 
 
@@ -17,11 +18,14 @@ class EntryMap:
     def __init__(self) -> None:
         self.cursor = Cursor()
         self.ids: list[str] = []
-        self.offsets, self.lines = array("q"), array("I")
+        self.offsets, self.lengths, self.lines = array("q"), array("I"), array("I")
+        self.is_spoken = bytearray()
+        self.openers = array("I")
+        """For each entry, the prompt or compaction that it follows. Retries of a reply share theirs."""
+        self.repeated_ids: set[str] = set()
         self._parent_ids: list[str | None] = []
         self._opens_turn = bytearray()
         self._turn_numbers, self._active = array("I"), bytearray()
-        self.repeated_ids: set[str] = set()
 
     def read_entries(self, source: Source, head: Head) -> Iterator[Entry]:
         """Takes in, and yields, the entries from the cursor to the end of the source."""
@@ -40,14 +44,17 @@ class EntryMap:
         self._finish(reader)
 
     def _start(self, source: Source, head: Head) -> Reader:
-        for column in (self.ids, self.offsets, self.lines, self._parent_ids, self._opens_turn):
-            del column[self.cursor.entry_count :]
+        kept = self.cursor.entry_count
+        del self.ids[kept:], self._parent_ids[kept:], self._opens_turn[kept:], self.is_spoken[kept:]
+        del self.offsets[kept:], self.lengths[kept:], self.lines[kept:]
         return head.format.reader(source, head, self.cursor)
 
     def _add(self, entry: Entry) -> None:
         self.ids.append(entry.id)
         self.offsets.append(entry.offset)
+        self.lengths.append(entry.length)
         self.lines.append(entry.line)
+        self.is_spoken.append(entry.kind in SPOKEN_KINDS)
         self._parent_ids.append(entry.parent_id)
         self._opens_turn.append(entry.kind in TURN_OPENERS)
 
@@ -56,27 +63,48 @@ class EntryMap:
         tree = Tree(self.ids, self._parent_ids, self._opens_turn)
         self._turn_numbers, self._active = array("I", tree.turn_numbers), tree.active
         self.repeated_ids = tree.repeated_ids
+        self.openers = openers = array("I", range(len(self.ids)))
+        for index in tree.order:
+            if not self._opens_turn[index] and (parent := tree.parents[index]) != NO_PARENT:
+                openers[index] = openers[parent]
 
     def index_at(self, offset: int) -> int | None:
         index = bisect_left(self.offsets, offset)
         return index if index < len(self.offsets) and self.offsets[index] == offset else None
 
     def turn_name(self, index: int) -> str:
-        return turn_name(self._turn_numbers[index], bool(self._active[index]))
+        return turn_name(self._turn_numbers[index], self.is_active(index))
+
+    def is_active(self, index: int) -> bool:
+        return bool(self._active[index])
+
+    def turn_opened_by(self, opener: int) -> list[int]:
+        """Its entries, in file order."""
+        members: list[int] = []
+        for _ in range(self.openers.count(opener)):
+            members.append(self.openers.index(opener, members[-1] + 1 if members else 0))
+        return members
+
+    def end_of_turn(self, index: int) -> int:
+        """The last entry of the turn that follows from this one."""
+        for later in self.turn_opened_by(self.openers[index]):
+            if later > index and self._parent_ids[later] == self.ids[index]:
+                index = later
+        return index
 
     def packed(self) -> bytes:
-        columns = (self.offsets, self.lines, self._turn_numbers, self._opens_turn, self._active)
-        return cache.pack((tuple(self.cursor), self.ids, self.repeated_ids, self._parent_ids, *map(bytes, columns)))
+        numbers = (self.offsets, self.lengths, self.lines, self.openers, self._turn_numbers)
+        columns = map(bytes, (*numbers, self.is_spoken, self._opens_turn, self._active))
+        return cache.pack((tuple(self.cursor), self.ids, self.repeated_ids, self._parent_ids, *columns))
 
     @classmethod
     def unpacked(cls, packed: object) -> "EntryMap":
         """An empty map if the bytes are damaged."""
         entries = cls()
         if fields := cache.unpack(packed):
-            cursor, entries.ids, entries.repeated_ids, entries._parent_ids, *columns = fields
-            offsets, lines, numbers, opens_turn, active = columns
-            entries.cursor = Cursor(*cursor)
-            entries.offsets, entries.lines = array("q", offsets), array("I", lines)
-            entries._turn_numbers = array("I", numbers)
-            entries._opens_turn, entries._active = bytearray(opens_turn), bytearray(active)
+            cursor, entries.ids, entries.repeated_ids, entries._parent_ids, offsets, *columns = fields
+            entries.cursor, entries.offsets = Cursor(*cursor), array("q", offsets)
+            numbers = (array("I", column) for column in columns[:4])
+            entries.lengths, entries.lines, entries.openers, entries._turn_numbers = numbers
+            entries.is_spoken, entries._opens_turn, entries._active = map(bytearray, columns[4:])
         return entries

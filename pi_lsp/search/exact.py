@@ -5,13 +5,16 @@ import time
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, suppress
 from functools import partial
+from math import inf
 from typing import NamedTuple
 
+from pi_lsp.core.period import ALL_TIME, Period
 from pi_lsp.errors import PiLspError
 from pi_lsp.family.copies import FirstHolders, Lineages, lineages_of
 from pi_lsp.search.index import IndexReader, read_index
+from pi_lsp.search.mapped_file import MappedFile
 from pi_lsp.search.needle import Mode, Needle
-from pi_lsp.search.scan import FileScan, Hit, Pause
+from pi_lsp.search.scan import Hit, Pause, copy_of, hits_in
 from pi_lsp.store.cards import Card
 from pi_lsp.store.listing import Listing
 
@@ -26,6 +29,9 @@ class Query(NamedTuple):
     limit: int = DEFAULT_LIMIT
     seconds: float | None = None
     """Answer with what there is after this long."""
+    period: Period = ALL_TIME
+    most_bytes: float = inf
+    """Or after scanning this much."""
 
 
 class Found(NamedTuple):
@@ -86,13 +92,16 @@ def _events(
 
         yield from run_in_child(partial(_scan_alone, cache, files, query), stop, query.seconds)
         return
-    deadline = time.monotonic() + (query.seconds or float("inf"))
+    deadline = time.monotonic() + (query.seconds or inf)
+    scanned = 0
     for event in _scan(index, files, query):
-        if not isinstance(event, Pause):
+        if isinstance(event, Pause):
+            scanned += event.scanned
+        else:
             yield event
         if stop and stop.is_set():
             return
-        if time.monotonic() > deadline:
+        if time.monotonic() > deadline or scanned > query.most_bytes:
             raise TimeoutError
 
 
@@ -106,12 +115,15 @@ def _scan(index: IndexReader, files: Sequence[Card], query: Query) -> Iterator[_
     narrow, indexed = index.narrower(needle.terms), index.files
     for position, card in enumerate(files):
         known = indexed.get(card.path)
+        is_current = known and known.covers(card.stamp)
+        if known and is_current and query.period.is_bounded and not query.period.overlaps(*known.times):
+            continue
         candidates = narrow(known) if known else None
-        if known and candidates == [] and known.covers(card.stamp):
+        if is_current and candidates == []:
             continue
         yield _Reached(position)
         try:
-            yield from FileScan(card, index).hits(needle, query.scope, candidates)
+            yield from hits_in(MappedFile(card, index), needle, query.scope, query.period, candidates)
         except (PiLspError, OSError) as error:
             yield _Skipped(f"{card.path} was not searched: {error}")
 
@@ -149,8 +161,8 @@ class _Attribution:
         copies: dict[Hit, list[Hit]] = {hit: [] for hit in hits}
         for relative, wanted in sought.items():
             with suppress(PiLspError, OSError):
-                scan = FileScan(relative, self._index)
+                file = MappedFile(relative, self._index)
                 for hit in wanted:
-                    if copy := scan.copy_of(hit):
+                    if copy := copy_of(hit, file):
                         copies[hit].append(copy)
         return copies

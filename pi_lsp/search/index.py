@@ -1,10 +1,10 @@
-"""Asks the index where to look. It only narrows a scan, and any fault in it widens the scan again."""
+"""Reads the index. It only narrows an exact search, and any fault in it widens the scan again."""
 
 import os
 import sqlite3
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 from pi_lsp.search import index_db
 from pi_lsp.search.entry_map import EntryMap
@@ -13,13 +13,22 @@ from pi_lsp.search.tokens import query_for
 from pi_lsp.store import cache
 from pi_lsp.store.cards import Card
 
-Ranges = list[tuple[int, int]]
-Narrow = Callable[[IndexedFile], Ranges | None]
-"""The byte ranges of a file that may match; None if all of it may."""
+
+class Chunk(NamedTuple):
+    """Whole lines of a file."""
+
+    start: int
+    end: int
+    is_plain: bool = False
+    """As `needle.is_plain` has it."""
+
+
+Narrow = Callable[[IndexedFile], list[Chunk] | None]
+"""The parts of a file that may match; None if all of it may."""
 
 _FEW_CHUNKS = 400
 _FEW_FILES = 20
-_MATCHES = "SELECT id, file, start, end FROM words CROSS JOIN chunks ON chunks.id = words.rowid WHERE words MATCH ?"
+_MATCHES = "SELECT chunks.* FROM words CROSS JOIN chunks ON chunks.id = words.rowid WHERE words MATCH ?"
 
 _by_generation: dict[str, tuple[dict[str, IndexedFile], list[bytes]]] = {}
 
@@ -58,12 +67,12 @@ class IndexReader:
         query = query_for(terms, self._vocabulary)
         first = self._rows(f"{_MATCHES} ORDER BY words.rowid LIMIT {_FEW_CHUNKS}", query) if query else None
         if first is None:
-            return lambda _: None
+            return self._all_chunks
         early = _by_file(first)
         by_file = early if len(first) < _FEW_CHUNKS else None
         asked = 0
 
-        def ask(file: IndexedFile) -> Ranges | None:
+        def ask(file: IndexedFile) -> list[Chunk] | None:
             # A common word fills its hits from the first few files, so the others are never asked for.
             nonlocal by_file, asked
             if by_file is None and (file.chunks[1] or 0) <= first[-1][0]:
@@ -77,13 +86,33 @@ class IndexReader:
 
         return ask
 
+    def _all_chunks(self, file: IndexedFile) -> list[Chunk] | None:
+        rows = self._rows("SELECT * FROM chunks WHERE id BETWEEN ? AND ?", *file.chunks)
+        return None if rows is None else _by_file(rows).get(file.id, [])
+
     def backlog(self, cards: Iterable[Card]) -> int:
         """Bytes of these sessions that the index has not caught up with."""
         return sum(index_db.backlog(self.files.get(card.path), card.stamp) for card in cards)
 
     def entry_map(self, file: IndexedFile) -> EntryMap:
-        rows = self._rows("SELECT packed FROM maps WHERE file = ?", file.id)
-        return EntryMap.unpacked(rows[0][0] if rows else None)
+        return EntryMap.unpacked(self._packed("maps", file))
+
+    def summed_charges(self) -> dict[int, bytes | None]:
+        return dict(self.rows("SELECT file, packed FROM summed_charges"))
+
+    def itemised_charges(self, file: IndexedFile) -> bytes | None:
+        return self._packed("itemised_charges", file)
+
+    @property
+    def has_failed(self) -> bool:
+        """Then what it has answered may be incomplete."""
+        return bool(self.files) and self._database is None
+
+    def rows(self, sql: str, *parameters: object) -> list[Any]:
+        return self._rows(sql, *parameters) or []
+
+    def _packed(self, table: str, file: IndexedFile) -> bytes | None:
+        return next((packed for (packed,) in self.rows(f"SELECT packed FROM {table} WHERE file = ?", file.id)), None)
 
     def writers_of(self, names: Collection[str], is_the_file: Callable[[str], bool]) -> set[int] | None:
         """The ids of the sessions that may have changed a file. Its names are in lower case."""
@@ -115,8 +144,8 @@ def _contents(database: sqlite3.Connection) -> tuple[dict[str, IndexedFile], lis
     return contents
 
 
-def _by_file(rows: list[Any]) -> dict[int, Ranges]:
-    ranges: dict[int, Ranges] = {}
-    for _, file_id, start, end in rows:
-        ranges.setdefault(file_id, []).append((start, end))
-    return ranges
+def _by_file(rows: list[Any]) -> dict[int, list[Chunk]]:
+    chunks: dict[int, list[Chunk]] = {}
+    for _, file_id, start, end, is_plain in rows:
+        chunks.setdefault(file_id, []).append(Chunk(start, end, is_plain))
+    return chunks

@@ -4,6 +4,7 @@ import sqlite3
 from typing import NamedTuple
 
 from pi_lsp.core.source import Source, checksum
+from pi_lsp.search.recall import table
 from pi_lsp.store import cache
 from pi_lsp.store.cache import CACHE_VERSION
 from pi_lsp.store.walk import Stamp
@@ -18,16 +19,20 @@ INSERT INTO state VALUES ('', 0);
 CREATE TABLE files (
     id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB UNIQUE,
     mtime INTEGER, size INTEGER, ctime INTEGER, covered INTEGER, checksum INTEGER,
-    first_chunk INTEGER, last_chunk INTEGER
+    first_chunk INTEGER, last_chunk INTEGER, first_time REAL, last_time REAL, turn_count INTEGER
 );
 CREATE TABLE maps (file INTEGER PRIMARY KEY, packed BLOB);
-CREATE TABLE chunks (id INTEGER PRIMARY KEY AUTOINCREMENT, file INTEGER, start INTEGER, end INTEGER);
+CREATE TABLE chunks (id INTEGER PRIMARY KEY AUTOINCREMENT, file INTEGER, start INTEGER, end INTEGER, is_plain INTEGER);
+CREATE TABLE summed_charges (file INTEGER PRIMARY KEY, packed BLOB);
+CREATE TABLE itemised_charges (file INTEGER PRIMARY KEY, packed BLOB);
 CREATE TABLE written (name BLOB, path BLOB, file INTEGER, PRIMARY KEY (name, path, file)) WITHOUT ROWID;
 CREATE VIRTUAL TABLE words USING fts5(
     text, content='', detail=none, columnsize=0, tokenize="ascii tokenchars '_'"
 );
 CREATE TABLE vocabulary (packed BLOB);
+{table.SCHEMA}
 INSERT INTO words (words, rank) VALUES ('hashsize', {16 << 20});
+INSERT INTO said (said, rank) VALUES ('hashsize', {16 << 20});
 PRAGMA user_version = {CACHE_VERSION};
 """
 
@@ -40,6 +45,9 @@ class IndexedFile(NamedTuple):
     checksum: int
     chunks: tuple[int, int]
     """The ids of all its chunks lie between these two."""
+    times: tuple[float, float]
+    """Of its earliest and its latest entry."""
+    turn_count: int
 
     def covers(self, stamp: Stamp) -> bool:
         return stamp == self.stamp and self.covered == stamp[1]
@@ -78,10 +86,8 @@ def discard(folder: str) -> None:
 
 
 def indexed_files(database: sqlite3.Connection) -> dict[str, IndexedFile]:
-    rows = database.execute(
-        "SELECT path, id, mtime, size, ctime, covered, checksum, first_chunk, last_chunk FROM files"
-    )
-    return {cache.from_blob(r[0]): IndexedFile(r[1], r[2:5], r[5], r[6], r[7:]) for r in rows}
+    rows = database.execute("SELECT * FROM files")
+    return {cache.from_blob(r[1]): IndexedFile(r[0], r[2:5], r[5], r[6], r[7:9], r[9:11], r[11]) for r in rows}
 
 
 def vocabulary_runs(database: sqlite3.Connection) -> list[bytes]:

@@ -4,27 +4,24 @@ import os
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from typing import NamedTuple
+from math import inf
+from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
-from pi_lsp.core.folding import fold
-from pi_lsp.core.format import Head
-from pi_lsp.core.paths import file_name, resolve_path
-from pi_lsp.core.source import Source, checksum, open_source
+from pi_lsp.core.paths import file_name
 from pi_lsp.errors import PiLspError
-from pi_lsp.formats import read_head
-from pi_lsp.search import index_db
-from pi_lsp.search.entry_map import EntryMap
+from pi_lsp.search import charges, index_db
+from pi_lsp.search.digest import Closed, Digester, Job, Opened, Row, Words
 from pi_lsp.search.index_db import IndexedFile, backlog
-from pi_lsp.search.text import searchable_text
-from pi_lsp.search.tokens import Vocabulary
-from pi_lsp.search.writers import paths_written
+from pi_lsp.search.recall.table import add_turn, forget_turns
+from pi_lsp.search.recall.turn_text import TurnText
+from pi_lsp.search.spread import spread
+from pi_lsp.search.tokens import Vocabulary, as_run
 from pi_lsp.store import cache
 from pi_lsp.store.files import PRIVATE_FILE
-from pi_lsp.store.walk import Stamp, stamp_of
+from pi_lsp.store.walk import stamp_of
 
-_CHUNK_BYTES = 32 << 10
 _COMMIT_BYTES = 48 << 20
 _REPORT_BYTES = 4 << 20
 
@@ -83,97 +80,109 @@ class _Writer:
         self._run = database.execute
         self._run("PRAGMA synchronous = NORMAL")
         self._files = index_db.indexed_files(database)
-        self._vocabulary = Vocabulary(index_db.vocabulary_runs(database))
+        self._stored_words = index_db.vocabulary_runs(database)
+        self._vocabulary = Vocabulary(self._stored_words)
 
     def update(self, paths: Sequence[str]) -> Iterator[Progress]:
         stamps = {path: stamp for path in paths if (stamp := stamp_of(path))}
-        work = {path: size for path, stamp in stamps.items() if (size := backlog(self._files.get(path), stamp))}
-        total, done, committed = sum(work.values()), 0, 0
+        sizes = {path: size for path, stamp in stamps.items() if (size := backlog(self._files.get(path), stamp))}
+        jobs = [self._job(path, size) for path, size in sizes.items()]
+        total, done, committed = sum(sizes.values()), 0, 0
         self._run("BEGIN IMMEDIATE")
         for path, file in self._files.items():
             if path not in stamps and not os.path.exists(path):
                 self._forget(file)
-        for path, size in work.items():
-            for read in self._update_file(path):
-                yield Progress(done + min(read, size), total)
-            done += size
-            yield Progress(done, total)
-            if done - committed > _COMMIT_BYTES:
-                self._commit()
-                self._run("BEGIN IMMEDIATE")
-                committed = done
+        with closing(spread(Digester(self._stored_words), jobs, list(sizes.values()))) as rows:
+            for opened in rows:
+                assert isinstance(opened, Opened)
+                for read in self._write_file(opened, rows):
+                    yield Progress(done + min(read, opened.job.size), total)
+                done += opened.job.size
+                yield Progress(done, total)
+                if done - committed > _COMMIT_BYTES:
+                    self._commit()
+                    self._run("BEGIN IMMEDIATE")
+                    committed = done
         self._commit()
         if total > _COMMIT_BYTES and not self._files:
             # A first build leaves a segment per commit, and a query opens each of its words in every segment.
-            self._run("INSERT INTO words (words) VALUES ('optimize')")
+            for name in ("words", "said"):
+                self._run(f"INSERT INTO {name} ({name}) VALUES ('optimize')")
 
     def is_mostly_dead(self) -> bool:
         return bool(self._run("SELECT dead_bytes > (SELECT total(covered) FROM files) FROM state").fetchone()[0])
 
+    def _job(self, path: str, size: int) -> Job:
+        known = self._files.get(path)
+        return Job(path, size, known, self._packed("maps", known.id) if known else None)
+
     def _commit(self) -> None:
-        if run := self._vocabulary.take_new():
-            self._run("INSERT INTO vocabulary VALUES (?)", (cache.pack(run),))
+        if new_words := self._vocabulary.take_new():
+            self._run("INSERT INTO vocabulary VALUES (?)", (cache.pack(as_run(new_words)),))
         self._run("UPDATE state SET generation = ?", (os.urandom(8).hex(),))
         self._run("COMMIT")
 
     def _forget(self, file: IndexedFile) -> None:
         self._run("DELETE FROM files WHERE id = ?", (file.id,))
-        self._run("DELETE FROM maps WHERE file = ?", (file.id,))
+        for name in ("maps", "summed_charges", "itemised_charges"):
+            self._run(f"DELETE FROM {name} WHERE file = ?", (file.id,))
         self._run("DELETE FROM chunks WHERE id BETWEEN ? AND ? AND file = ?", (*file.chunks, file.id))
-        self._run("UPDATE state SET dead_bytes = dead_bytes + ?", (file.covered,))
+        forget_turns(self._rows, file.id)
+        self._count_as_dead(file.covered)
 
-    def _update_file(self, path: str) -> Iterator[int]:
-        stamp = stamp_of(path)
-        try:
-            source = open_source(path)
-        except PiLspError:
-            return  # a search says so
-        head = read_head(source, path)
-        if stamp is None or head is None:
-            return
-        file_id, entries = self._resume(path, source, stamp)
-        yield from self._add_entries(file_id, entries, source, head)
-        covered = entries.cursor.offset
-        row = (*stamp, covered, checksum(source, covered), file_id)
-        self._run("UPDATE files SET mtime = ?, size = ?, ctime = ?, covered = ?, checksum = ? WHERE id = ?", row)
-        self._run("REPLACE INTO maps VALUES (?, ?)", (file_id, entries.packed()))
+    def _count_as_dead(self, size: int) -> None:
+        self._run("UPDATE state SET dead_bytes = dead_bytes + ?", (size,))
 
-    def _resume(self, path: str, source: Source, stamp: Stamp) -> tuple[int, EntryMap]:
-        if file := self._files.get(path):
-            if file.is_prefix_of(source, stamp):
-                row = self._run("SELECT packed FROM maps WHERE file = ?", (file.id,)).fetchone()
-                entries = EntryMap.unpacked(row[0] if row else None)
-                if entries.cursor.offset == file.covered:
-                    return file.id, entries
-            self._forget(file)
-        return self._run("INSERT INTO files (path) VALUES (?)", (cache.to_blob(path),)).lastrowid or 0, EntryMap()
+    def _write_file(self, opened: Opened, rows: Iterator[Row]) -> Iterator[int]:
+        """Takes the rows up to the file's last, and now and then gives the bytes done."""
+        known = opened.job.known
+        if known and not opened.is_resumed:
+            self._forget(known)
+            known = None
+        file_id = known.id if known else self._add_file(opened.job.path)
+        start = reported = known.covered if known else 0
+        for row in rows:
+            if isinstance(row, Words):
+                self._add_chunk(file_id, row)
+                if row.chunk.end - reported > _REPORT_BYTES:
+                    yield (reported := row.chunk.end) - start
+            elif isinstance(row, TurnText) and (replaced := add_turn(self._rows, file_id, row)):
+                self._count_as_dead(replaced)
+            elif isinstance(row, Closed):
+                self._close(file_id, row, is_resumed=known is not None)
+                return
 
-    def _add_entries(self, file_id: int, entries: EntryMap, source: Source, head: Head) -> Iterator[int]:
-        first = reported = start = end = entries.cursor.offset
-        texts: list[str] = []
-        written: set[str] = set()
-        for entry, message in entries.read_messages(source, head):
-            # Glued records share a line, and a chunk holds whole lines.
-            if entry.offset == end and end - start >= _CHUNK_BYTES and source.read(end - 1, 1) == b"\n":
-                self._add_chunk(file_id, start, end, texts)
-                start, texts = end, []
-            if end - reported > _REPORT_BYTES:
-                yield (reported := end) - first
-            end = entry.offset + entry.length
-            texts.append(fold(searchable_text(message)))
-            written.update(paths_written(message))
-        if entries.cursor.offset > start:
-            self._add_chunk(file_id, start, entries.cursor.offset, texts)
-        for path in (resolve_path(recorded, head.cwd) for recorded in written if recorded):
-            row = cache.to_blob(file_name(path).lower()), cache.to_blob(path), file_id
-            self._run("INSERT OR IGNORE INTO written VALUES (?, ?, ?)", row)
+    def _add_file(self, path: str) -> int:
+        adding = "INSERT INTO files (path, first_time, last_time) VALUES (?, ?, ?)"
+        return self._run(adding, (cache.to_blob(path), inf, -inf)).lastrowid or 0
 
-    def _add_chunk(self, file_id: int, start: int, end: int, texts: list[str]) -> None:
-        chunk = self._run("INSERT INTO chunks VALUES (NULL, ?, ?, ?)", (file_id, start, end)).lastrowid
+    def _add_chunk(self, file_id: int, words: Words) -> None:
+        chunk = self._run("INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?)", (file_id, *words.chunk)).lastrowid
         self._run(
             "UPDATE files SET first_chunk = ifnull(first_chunk, ?), last_chunk = ? WHERE id = ?",
             (chunk, chunk, file_id),
         )
+        self._run("INSERT INTO words (rowid, text) VALUES (?, CAST(? AS TEXT))", (chunk, words.tokens))
+
+    def _close(self, file_id: int, row: Closed, *, is_resumed: bool) -> None:
         self._run(
-            "INSERT INTO words (rowid, text) VALUES (?, CAST(? AS TEXT))", (chunk, self._vocabulary.tokens(texts))
+            """UPDATE files SET mtime = ?, size = ?, ctime = ?, covered = ?, checksum = ?,
+                first_time = min(first_time, ?), last_time = max(last_time, ?),
+                turn_count = (SELECT count(*) FROM turns WHERE file = files.id)
+            WHERE id = ?""",
+            (*row.stamp, row.covered, row.checksum, row.first_time, row.last_time, file_id),
         )
+        self._run("REPLACE INTO maps VALUES (?, ?)", (file_id, row.packed_map))
+        for path in row.written:
+            names = cache.to_blob(file_name(path).lower()), cache.to_blob(path)
+            self._run("INSERT OR IGNORE INTO written VALUES (?, ?, ?)", (*names, file_id))
+        spent = charges.joined(self._packed("itemised_charges", file_id), row.charges) if is_resumed else row.charges
+        self._run("REPLACE INTO summed_charges VALUES (?, ?)", (file_id, spent.sums))
+        self._run("REPLACE INTO itemised_charges VALUES (?, ?)", (file_id, spent.items))
+        self._vocabulary.add(row.new_words)
+
+    def _packed(self, table: str, file_id: int) -> bytes | None:
+        return next((packed for (packed,) in self._rows(f"SELECT packed FROM {table} WHERE file = ?", file_id)), None)
+
+    def _rows(self, sql: str, *parameters: object) -> list[Any]:
+        return self._run(sql, parameters).fetchall()

@@ -3,19 +3,17 @@
 import re
 from enum import Enum, auto
 from importlib import import_module
-from typing import NamedTuple
 
 from pi_lsp.core.folding import fold
 from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.errors import UsageError
+from pi_lsp.search.snippets import Span
 
 _STORED_AS_IS = lazy_regex(r'[^"\\/\x00-\x1f\ud800-\udfff\ufffd]+')
+_FLAGS = re.IGNORECASE | re.MULTILINE
+_ESCAPE = b"\\u"  # any character can be one, and a colour code starts with one
+_NAMED_GROUP = lazy_regex(r"\\k<(?P<reference>\w+)>|\\.|\[(?:\\.|[^]\\])*+]|(?P<opening>\(\?<)(?![=!])")
 _WORD_OR_PHRASE = lazy_regex(r'"([^"]+)"|(\S+)')
-
-
-class Span(NamedTuple):
-    start: int
-    end: int
 
 
 class Mode(Enum):
@@ -31,22 +29,23 @@ class Needle:
             raise UsageError("The search pattern is empty.", "Give some text to look for.")
         self._regex = _compile(pattern) if mode is Mode.REGEX else None
         if self._regex:
-            terms = _required_literals(pattern)
+            terms = _required_literals(self._regex.pattern)
         elif mode is Mode.WORDS:
             terms = [phrase or word for phrase, word in _WORD_OR_PHRASE.findall(pattern)]
         else:
             terms = [pattern]
         self.terms = [fold(term) for term in terms]
         """Folded text that every match contains."""
-        self._piece = max((piece for term in self.terms for piece in _STORED_AS_IS.findall(term)), key=len, default="")
-        self._ascii_piece = self._piece.encode() if self._piece.isascii() else None
+        self._pieces = sorted(filter(None, map(_longest_piece, self.terms)), key=len, reverse=True)
+        is_ascii = all(map(str.isascii, self._pieces))
+        self._ascii_pieces = [piece.encode() for piece in self._pieces] if is_ascii else None
 
-    def may_match(self, raw: bytes) -> bool:
-        if not raw.isascii():
-            found = self._piece in fold(raw.decode("utf-8", "replace"))
+    def may_match(self, raw: bytes, known_to_be_plain: bool = False) -> bool:
+        if self._ascii_pieces is not None and (known_to_be_plain or raw.isascii()):
+            found = all(map(raw.lower().__contains__, self._ascii_pieces))
         else:
-            found = self._ascii_piece is not None and self._ascii_piece in raw.lower()
-        return found or raw.rfind(b"\\u") >= 0  # any character can be an escape, and a colour code starts with one
+            found = not raw.isascii() and all(map(fold(raw.decode("utf-8", "replace")).__contains__, self._pieces))
+        return found or (not known_to_be_plain and _ESCAPE in raw)
 
     def find(self, text: str) -> Span | None:
         if self._regex:
@@ -60,27 +59,55 @@ class Needle:
         return Span(start, end) if len(folded) == len(text) else Span(_unfolded(text, start), _unfolded(text, end))
 
 
+def is_plain(raw: bytes) -> bool:
+    """Whether no escape, and no letter such as ß that folds into ASCII, can hide ASCII text in these bytes."""
+    if _ESCAPE in raw and _ESCAPE in raw.replace(b"\\\\", b""):
+        return False
+    if raw.isascii():
+        return True
+    others = raw.translate(None, bytes(range(128))).decode("utf-8", "replace")
+    return not fold(others).encode("ascii", "ignore")
+
+
 def typed_query(text: str) -> tuple[str, Mode]:
     """As a search box takes it: /a regex/, or words and "phrases"."""
     is_between_slashes = len(text) > 2 and text.startswith("/") and text.endswith("/")
     return (text[1:-1], Mode.REGEX) if is_between_slashes else (text, Mode.WORDS)
 
 
-def is_regex(pattern: str) -> bool:
-    """Whether it is valid, and says more as a regex than as plain text."""
+def regex_fault(pattern: str) -> str:
+    """Why it is no valid regex; empty if it is one."""
     try:
-        _compile(pattern)
-    except UsageError:
-        return False
+        re.compile(_in_pythons_notation(pattern), _FLAGS)
+    except (re.error, RecursionError, OverflowError) as error:
+        return str(error)
+    return ""
+
+
+def has_regex_syntax(pattern: str) -> bool:
     return any(character in "\\.^$*+?{[|(" for character in pattern)
 
 
 def _compile(pattern: str) -> re.Pattern[str]:
-    try:
-        return re.compile(pattern, re.IGNORECASE | re.MULTILINE)
-    except (re.error, RecursionError, OverflowError) as error:
-        cause = f"'{pattern}' is not a valid regular expression: {error}."
-        raise UsageError(cause, "Correct it, or search for it as plain text.") from None
+    if fault := regex_fault(pattern):
+        cause = f"'{pattern}' is not a valid regular expression: {fault}."
+        raise UsageError(cause, "Correct it, or search for it as plain text.")
+    return re.compile(_in_pythons_notation(pattern), _FLAGS)
+
+
+def _in_pythons_notation(pattern: str) -> str:
+    """JavaScript, which Pi's agents expect, writes named groups without the P."""
+
+    def translated(match: re.Match[str]) -> str:
+        if match["reference"]:
+            return f"(?P={match['reference']})"
+        return "(?P<" if match["opening"] else match[0]
+
+    return _NAMED_GROUP.sub(translated, pattern)
+
+
+def _longest_piece(term: str) -> str:
+    return max(_STORED_AS_IS.findall(term), key=len, default="")
 
 
 def _required_literals(pattern: str) -> list[str]:

@@ -21,6 +21,12 @@ from pi_lsp.core.message import (
 )
 from pi_lsp.core.values import leaves
 
+SPOKEN_KINDS = frozenset(
+    {Kind.USER, Kind.ASSISTANT, Kind.SHELL, Kind.COMPACTION, Kind.BRANCH_SUMMARY}
+    | {Kind.CUSTOM_MESSAGE, Kind.LABEL, Kind.SESSION_INFO}
+)
+"""The conversation, which recall ranks. It finds the rest by scanning."""
+
 _SYSTEM = Kind.SYSTEM
 
 

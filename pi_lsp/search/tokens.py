@@ -40,9 +40,18 @@ class Vocabulary:
         grams = {word[at : at + 3] for word in irregular for at in range(len(word) - 2 * word.isascii())}
         return b" ".join(words) + f" {_TRIGRAM_MARK}".join(["", *grams]).encode()
 
-    def take_new(self) -> bytes:
-        run, self._new = b"\n".join([b"", *self._new, b""]) if self._new else b"", []
-        return run
+    def add(self, words: Iterable[bytes]) -> None:
+        """Those that another process met."""
+        self._new += (new := [word for word in words if word not in self._known])
+        self._known.update(new)
+
+    def take_new(self) -> list[bytes]:
+        new, self._new = self._new, []
+        return new
+
+
+def as_run(words: Iterable[bytes]) -> bytes:
+    return b"\n".join([b"", *words, b""])
 
 
 def query_for(terms: Sequence[str], vocabulary: Sequence[bytes]) -> str:

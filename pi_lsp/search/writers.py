@@ -10,8 +10,9 @@ from pi_lsp.core.message import MAY_EDIT, Message
 from pi_lsp.core.paths import as_on_windows, file_name, is_windows_path, path_key
 from pi_lsp.errors import PiLspError
 from pi_lsp.search.index import read_index
+from pi_lsp.search.mapped_file import MappedFile
 from pi_lsp.search.needle import Mode, Needle
-from pi_lsp.search.scan import FileScan
+from pi_lsp.search.scan import may_hold_unindexed
 from pi_lsp.store.cards import Card
 
 
@@ -33,8 +34,8 @@ class WrittenFile:
             self._verdicts[key] = could_be and os.path.realpath(path) == self._real
         return self._verdicts[key]
 
-    def may_be_named_in(self, raw: bytes) -> bool:
-        return any(needle.may_match(raw) for needle in self.needles)
+    def may_be_named_in(self, raw: bytes, known_to_be_plain: bool = False) -> bool:
+        return any(needle.may_match(raw, known_to_be_plain) for needle in self.needles)
 
 
 def paths_written(message: Message) -> Iterator[str]:
@@ -62,6 +63,6 @@ def possible_writers(cache: str, files: Sequence[Card], file: WrittenFile) -> li
                 found.append(card)
             elif not (known and known.covers(card.stamp)):
                 with suppress(PiLspError, OSError):
-                    if FileScan(card, index).may_hold_unindexed(file.may_be_named_in):
+                    if may_hold_unindexed(MappedFile(card, index), file.may_be_named_in):
                         found.append(card)
     return found

@@ -1,6 +1,7 @@
 """The sessions under the roots at one moment. Files are read only as far as a question needs."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
 from heapq import nlargest
@@ -17,6 +18,9 @@ from pi_lsp.store.walk import Stamp
 
 NESTED_NAME = "session.jsonl"
 """pi-subagents keeps a child of `DIR/NAME.jsonl` in `DIR/NAME/<run id>/run-<n>/session.jsonl`."""
+
+SHORT_ID_CHARS = 8
+"""Of an id's end: the ids of sessions started in the same minute begin alike."""
 
 _NESTED_DEPTH = 3
 _ENDING_BYTES = 256
@@ -88,6 +92,10 @@ class Listing:
         """What names the session from any folder: its id, unless another session has the same."""
         return file_stem(card.path) if len(self.with_id(card.id)) > 1 else card.id
 
+    def has_a_unique_ending(self, card: Card) -> bool:
+        is_long = len(card.id) > 2 * SHORT_ID_CHARS
+        return is_long and self._id_pieces[card.id[-SHORT_ID_CHARS:].lower()] == 1
+
     def locate(self, recorded_path: str, cwd: str = "") -> Card | None:
         """The session that a record names by path, even if the store was moved since."""
         if not recorded_path:
@@ -132,6 +140,12 @@ class Listing:
         for card in self.files:
             files.setdefault(card.id, []).append(card)
         return files
+
+    @cached_property
+    def _id_pieces(self) -> Counter[str]:
+        """Of both ends of every id. Within a UUID, dashes leave room for little else."""
+        ids = [card.id.lower() for card in self.sessions]
+        return Counter([*(one[-SHORT_ID_CHARS:] for one in ids), *(one[:SHORT_ID_CHARS] for one in ids)])
 
     @cached_property
     def _originals(self) -> dict[str, Card]:

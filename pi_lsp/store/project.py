@@ -3,9 +3,8 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 
-from pi_lsp.core.paths import is_beneath, is_windows_path, path_key
+from pi_lsp.core.paths import is_beneath, path_key
 from pi_lsp.store.cards import Card
-from pi_lsp.store.roots import absolute
 
 _ELSEWHERE_IN_IT = 1000
 
@@ -42,15 +41,6 @@ class Project:
             inside = any(is_beneath(cwd, top) for top in self._tops)
             self._distances[cwd] = self._steps_up.get(path_key(cwd), _ELSEWHERE_IN_IT if inside else None)
         return self._distances[cwd]
-
-
-def of_folder(cards: Iterable[Card], folder: str) -> list[Card]:
-    """The sessions with that working directory, which may be another system's. All, if it is empty."""
-    if not folder:
-        return list(cards)
-    local = [] if is_windows_path(folder) else [absolute(folder), os.path.realpath(absolute(folder))]
-    keys = {path_key(spelling) for spelling in (folder, *local)}
-    return [card for card in cards if path_key(card.cwd) in keys]
 
 
 def _upwards(folder: str) -> Iterator[str]:

@@ -290,7 +290,7 @@ def test_doctor_and_all_roots(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("call", "repair"),
     [
-        ({"action": "read"}, "Use one of find, search"),
+        ({"action": "read"}, "Use one of find, recall, search"),
         ({"action": "outline"}, 'Repeat the call with "session"'),
         ({"action": "detail", "session": "d2447cb9"}, '"turns": "T013-T015"'),
         ({"action": "detail", "session": "d2447cb9", "turns": "T009"}, "T000-T004"),

@@ -69,7 +69,7 @@ def build_index():
 
 @pytest.mark.parametrize("seed", range(4))
 def test_the_index_gives_the_scans_answer(seed, sessions, monkeypatch):
-    monkeypatch.setattr(indexer, "_CHUNK_BYTES", 600)
+    monkeypatch.setattr("pi_lsp.search.digest._CHUNK_BYTES", 600)
     monkeypatch.setattr(indexer, "_COMMIT_BYTES", 2000)
     monkeypatch.setattr(tokens, "_MAX_VOCABULARY", 5 if seed == 3 else 1000)
     monkeypatch.setattr("pi_lsp.search.index._FEW_CHUNKS", 5 if seed % 2 else 1000)

@@ -52,7 +52,7 @@ def hit_rows(caller: Caller, given: search.Given) -> Rows:
         copies = ", ".join(words.short_id(card.id) for card in hit.copies)
         whose = words.joined(hits.titles[hit.card], words.short_id(hit.card.id), copies and f"also in {copies}")
         detail = words.joined(hit.turn, search.kind_of_hit(hit), whose)
-        rows.append(Row(words.one_line(hit.snippet), words.one_line(detail), hit.ref, hit.line))
+        rows.append(Row(words.one_line(hit.snippet.text), words.one_line(detail), hit.ref, hit.line))
     return Rows(rows, hits.truncated, hits.partial)
 
 

@@ -1,0 +1,63 @@
+"""The parameters that narrow a question about many sessions, named and read alike by every operation."""
+
+import time
+from typing import Annotated, Protocol
+
+from pi_lsp.actions.operation import Option
+from pi_lsp.core.period import WHEN_HELP, period_between
+from pi_lsp.family.names import card_of
+from pi_lsp.store.cards import Card
+from pi_lsp.store.filters import Filters
+from pi_lsp.store.listing import Listing, newest_first
+from pi_lsp.store.references import looks_like_a_path, parse_reference, split_names
+from pi_lsp.store.roots import MAIN, SUBAGENT
+from pi_lsp.store.store import Store
+
+SOURCE = Option("only main or only subagent sessions", cli="--source", tool="source", choices=(MAIN, SUBAGENT))
+
+Folder = Annotated[str, Option("only sessions in this folder or beneath it", "--cwd DIR", "cwd", "cwd")]
+Since = Annotated[str, Option(f"from {WHEN_HELP}", "--since WHEN", "since", "since")]
+Until = Annotated[str, Option("up to that time, or to the end of that day", "--until WHEN", "until", "until")]
+Source = Annotated[str, SOURCE]
+Within = Annotated[str, Option("only these sessions, separated by commas", cli="--in SESSION,…", tool="session")]
+
+
+class Narrowed(Protocol):
+    @property
+    def cwd(self) -> str: ...
+    @property
+    def since(self) -> str: ...
+    @property
+    def until(self) -> str: ...
+    @property
+    def source(self) -> str: ...
+
+
+def filters_in(given: Narrowed) -> Filters:
+    return Filters(period_between(given.since, given.until, time.time()), given.cwd, given.source)
+
+
+def in_words(given: Narrowed) -> str:
+    """Such as `in /src/shop since 7d`; empty without a filter."""
+    named = {"of source": given.source, "in": given.cwd, "since": given.since, "until": given.until}
+    return " ".join(f"{word} {value}" for word, value in named.items() if value)
+
+
+def files_to_search(store: Store, listing: Listing, within: str, filters: Filters) -> list[Card]:
+    """Newest first. A path means that file alone, and any other name a session with its copies."""
+    named: set[Card] = set()
+    for name in split_names(listing, within):
+        card = card_of(store, listing, name)
+        named.update([card] if looks_like_a_path(name) else listing.with_copies(card))
+    return filters.by_place(listing, newest_first(named) if named else listing.files)
+
+
+def session_count(listing: Listing, files: list[Card]) -> int:
+    if files is listing.files:
+        return len(listing.sessions)
+    return len({listing.original(card).path for card in files})
+
+
+def about_turns_named(listing: Listing, within: str) -> list[str]:
+    names_turns = any(parse_reference(name).part for name in split_names(listing, within))
+    return ["Whole sessions were searched, not only the turns named."] if names_turns else []

@@ -1,0 +1,146 @@
+"""Reads what is new in a session file into the rows that the index keeps of it. It needs no database."""
+
+from collections.abc import Iterable, Iterator
+from math import inf
+from typing import NamedTuple
+
+from pi_lsp.core.entry import Entry
+from pi_lsp.core.folding import fold
+from pi_lsp.core.format import Head
+from pi_lsp.core.message import Message
+from pi_lsp.core.paths import resolve_path
+from pi_lsp.core.source import Source, checksum, open_source
+from pi_lsp.errors import PiLspError
+from pi_lsp.formats import read_head
+from pi_lsp.search.charges import Charge, Packed, charge_of, packed
+from pi_lsp.search.entry_map import EntryMap
+from pi_lsp.search.index import Chunk
+from pi_lsp.search.index_db import IndexedFile
+from pi_lsp.search.needle import is_plain
+from pi_lsp.search.recall.turn_text import Speech, TurnText, speech_of, turn_texts
+from pi_lsp.search.text import searchable_text
+from pi_lsp.search.tokens import Vocabulary
+from pi_lsp.search.writers import paths_written
+from pi_lsp.store.walk import Stamp, stamp_of
+
+_CHUNK_BYTES = 64 << 10
+_SPEECHES_KEPT = 20_000  # later ones are read a second time, so that a huge file takes no more memory
+
+
+class Job(NamedTuple):
+    path: str
+    size: int
+    """About how many bytes are new."""
+    known: IndexedFile | None
+    packed_map: bytes | None
+
+
+class Opened(NamedTuple):
+    job: Job
+    is_resumed: bool
+    """Else what the index has of this path is void."""
+
+
+class Words(NamedTuple):
+    chunk: Chunk
+    tokens: bytes
+
+
+class Closed(NamedTuple):
+    stamp: Stamp
+    covered: int
+    checksum: int
+    first_time: float
+    last_time: float
+    packed_map: bytes
+    written: set[str]
+    charges: Packed
+    new_words: list[bytes]
+
+
+Row = Opened | Words | TurnText | Closed
+
+
+class Digester:
+    def __init__(self, vocabulary: Iterable[bytes]) -> None:
+        self._vocabulary = Vocabulary(vocabulary)
+
+    def __call__(self, job: Job) -> Iterator[Row]:
+        """Nothing, for a file that cannot be read: a search says so."""
+        stamp = stamp_of(job.path)
+        try:
+            source = open_source(job.path)
+        except PiLspError:
+            return
+        head = read_head(source, job.path)
+        if stamp is None or head is None:
+            return
+        entries = EntryMap.unpacked(job.packed_map)
+        known = job.known
+        is_resumed = bool(known and known.is_prefix_of(source, stamp) and entries.cursor.offset == known.covered)
+        yield Opened(job, is_resumed)
+        yield from _Pass(source, head, entries if is_resumed else EntryMap(), self._vocabulary).rows(stamp)
+
+
+class _Pass:
+    def __init__(self, source: Source, head: Head, entries: EntryMap, vocabulary: Vocabulary) -> None:
+        self._source = source
+        self._head = head
+        self._entries = entries
+        self._vocabulary = vocabulary
+        self._speeches: dict[int, Speech] = {}
+        self._written: set[str] = set()
+        self._charges: list[Charge] = []
+        self._times: list[float] = []
+
+    def rows(self, stamp: Stamp) -> Iterator[Row]:
+        entries, first_new = self._entries, self._entries.cursor.entry_count
+        yield from self._chunks()
+        yield from turn_texts(entries, first_new, self._speech)
+        covered = entries.cursor.offset
+        yield Closed(
+            stamp,
+            covered,
+            checksum(self._source, covered),
+            min(self._times, default=inf),
+            max(self._times, default=-inf),
+            entries.packed(),
+            {resolve_path(recorded, self._head.cwd) for recorded in self._written if recorded},
+            packed([charge for charge in self._charges if charge.offset < covered]),
+            self._vocabulary.take_new(),
+        )
+
+    def _chunks(self) -> Iterator[Words]:
+        source, entries = self._source, self._entries
+        start = end = entries.cursor.offset
+        texts: list[str] = []
+        for entry, message in entries.read_messages(source, self._head):
+            # Glued records share a line, and a chunk holds whole lines.
+            if entry.offset == end and end - start >= _CHUNK_BYTES and source.read(end - 1, 1) == b"\n":
+                yield self._words(start, end, texts)
+                start, texts = end, []
+            end = entry.offset + entry.length
+            texts.append(fold(searchable_text(message)))
+            self._note(entry, message)
+        if entries.cursor.offset > start:
+            yield self._words(start, entries.cursor.offset, texts)
+
+    def _words(self, start: int, end: int, texts: list[str]) -> Words:
+        is_ordinary = end - start < 16 * _CHUNK_BYTES  # a giant line is not worth holding twice
+        chunk = Chunk(start, end, is_ordinary and is_plain(self._source.read(start, end - start)))
+        return Words(chunk, self._vocabulary.tokens(texts))
+
+    def _note(self, entry: Entry, message: Message) -> None:
+        self._written.update(paths_written(message))
+        if message.time is not None:
+            self._times.append(message.time)
+        if charge := charge_of(entry, message):
+            self._charges.append(charge)
+        if self._entries.is_spoken[entry.index] and len(self._speeches) < _SPEECHES_KEPT:
+            self._speeches[entry.index] = speech_of(message)
+
+    def _speech(self, index: int) -> Speech:
+        if speech := self._speeches.pop(index, None):
+            return speech
+        raw = self._source.read(self._entries.offsets[index], self._entries.lengths[index])
+        return speech_of(self._head.format.message(raw))

@@ -1,0 +1,73 @@
+"""A session file with the map of its entries: from the index as far as that goes, and from the file beyond."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from pi_lsp.core.entry import Entry
+from pi_lsp.core.format import Head
+from pi_lsp.core.message import Message
+from pi_lsp.core.reference import EntryRef
+from pi_lsp.core.source import open_source
+from pi_lsp.family.copies import Mark
+from pi_lsp.formats import read_head
+from pi_lsp.search.entry_map import EntryMap
+from pi_lsp.search.index import IndexReader
+from pi_lsp.store.cards import Card
+from pi_lsp.store.sessions import not_a_session
+from pi_lsp.store.walk import stamp_of
+
+
+class MappedFile:
+    """Raises PiLspError if the file cannot be opened, or is no session any more."""
+
+    def __init__(self, card: Card, index: IndexReader) -> None:
+        self.card = card
+        self.source = open_source(card.path)
+        self._index = index
+        self._is_mapped = False
+        known, stamp = index.files.get(card.path), stamp_of(card.path)
+        self.indexed = known if known and stamp and known.is_prefix_of(self.source, stamp) else None
+        """None also if the file was rewritten since."""
+
+    @cached_property
+    def head(self) -> Head:
+        head = read_head(self.source, self.card.path)
+        if head is None:
+            raise not_a_session(self.card.path)
+        return head
+
+    @cached_property
+    def entries(self) -> EntryMap:
+        """Whole only after `map_the_rest`."""
+        return self._index.entry_map(self.indexed) if self.indexed else EntryMap()
+
+    def map_the_rest(self) -> Iterator[Entry]:
+        """Once, from where the index ends. In a large file that takes long, so a caller can stop between entries."""
+        is_behind = not self._is_mapped and self.entries.cursor.offset < self.source.size
+        self._is_mapped = True
+        if is_behind:
+            yield from self.entries.read_entries(self.source, self.head)
+
+    def mapped(self) -> "MappedFile":
+        for _ in self.map_the_rest():
+            pass
+        return self
+
+    def message(self, index: int) -> Message:
+        return self.head.format.message(self.source.read(self.entries.offsets[index], self.entries.lengths[index]))
+
+    def ref(self, index: int) -> EntryRef:
+        entries = self.entries
+        return EntryRef.to(self.card.path, entries.ids[index], entries.lines[index], entries.repeated_ids)
+
+    def copies_of(self, mark: Mark) -> Iterator[tuple[int, Message]]:
+        for index in self._indexes_by_id.get(mark.entry_id, ()):
+            if (message := self.message(index)).time == mark.time:
+                yield index, message
+
+    @cached_property
+    def _indexes_by_id(self) -> dict[str, list[int]]:
+        indexes: dict[str, list[int]] = {}
+        for index, entry_id in enumerate(self.mapped().entries.ids):
+            indexes.setdefault(entry_id, []).append(index)
+        return indexes

@@ -1,0 +1,1 @@
+"""Ranked search: the turns that best match a few half-remembered words."""

@@ -1,0 +1,118 @@
+"""Answers a question: the best turns of the conversation, then those that have its words only elsewhere."""
+
+import threading
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from math import inf
+from typing import NamedTuple
+
+from pi_lsp.core.period import ALL_TIME, Period
+from pi_lsp.errors import PiLspError
+from pi_lsp.family.copies import lineages_of
+from pi_lsp.search import exact
+from pi_lsp.search.index import IndexReader, read_index
+from pi_lsp.search.needle import Mode
+from pi_lsp.search.recall.backlog import backlog_of
+from pi_lsp.search.recall.hits import Hit, Hits, TurnKey
+from pi_lsp.search.recall.passage import PassageFinder
+from pi_lsp.search.recall.ranking import Ranking, rank
+from pi_lsp.search.recall.table import Searched
+from pi_lsp.search.recall.terms import Question
+from pi_lsp.search.recall.unranked import Unranked
+from pi_lsp.search.recall.words import Stemmer
+from pi_lsp.store.cards import Card
+from pi_lsp.store.listing import Listing
+
+_COPIES_ALLOWED_FOR = 300
+_SHARE_FOR_OUTPUT = 0.2
+_RECORDS_SCANNED_FOR = 40
+
+
+class Asked(NamedTuple):
+    question: Question
+    limit: int
+    scope: str = "all"
+    period: Period = ALL_TIME
+    ranking_seconds: float = inf
+    """For reading what the index lacks."""
+    scanning_seconds: float | None = None
+    asking_session: str = ""
+    """The path of a session whose last turn is the question itself."""
+
+
+class Answer(NamedTuple):
+    hits: list[Hit]
+    truncated: bool
+    unranked: list[Card]
+    unsearched: list[Card]
+    """The files that the time did not reach: for ranking, and for the scan."""
+    unknown_words: list[str]
+    """Those that were found nowhere."""
+    backlog: int
+
+
+class _Spoken(NamedTuple):
+    hits: list[Hit]
+    truncated: bool
+
+
+def recall(cache: str, listing: Listing, files: Sequence[Card], asked: Asked, stop: threading.Event | None) -> Answer:
+    def scan(pattern: str, most_bytes: float) -> exact.Found:
+        count, seconds = max(asked.limit + 1, _RECORDS_SCANNED_FOR), asked.scanning_seconds
+        query = exact.Query(pattern, Mode.WORDS, asked.scope, count, seconds, asked.period, most_bytes)
+        return exact.search(cache, listing, files, query, stop)
+
+    words = asked.question.words
+    with read_index(cache) as index, closing(Stemmer()) as stem:
+        hits = Hits(index, lineages_of(listing), files)
+        asking = hits.last_turn_of(asked.asking_session)
+        taken = {hits.key(hits.file(path), opener) for path, opener in asking}
+        ranking, unranked_files = ranked_turns(cache, index, files, asked, asking)
+        spoken = _spoken(hits, ranking, asked, stem, taken)
+        unknown = [word for number, word in enumerate(words) if number not in ranking.words]
+        elsewhere = Unranked(asked.question, scan, hits, taken, stem)
+        if unknown or len(spoken.hits) < asked.limit:
+            elsewhere.seek(unknown)
+        elif all(len(turn.words) < len(words) for turn in ranking.turns):
+            elsewhere.glance()
+        found = elsewhere.best_first()
+        below = found[: max(asked.limit - len(spoken.hits), round(asked.limit * _SHARE_FOR_OUTPUT))]
+        shown = spoken.hits[: asked.limit - len(below)] + below
+        truncated = spoken.truncated or len(spoken.hits) + len(found) > len(shown)
+        unknown = [word for word in unknown if word not in elsewhere.words_found]
+        return Answer(shown, truncated, unranked_files, elsewhere.unsearched, unknown, index.backlog(files))
+
+
+def ranked_turns(
+    cache: str, index: IndexReader, files: Sequence[Card], asked: Asked, left_out: Sequence[tuple[str, int]] = ()
+) -> tuple[Ranking, list[Card]]:
+    """With the files that are not ranked in full."""
+    if asked.scope == "toolResult":
+        return Ranking([], {}, set()), []
+    searched = Searched(asked.period, asked.scope, left_out)
+    with backlog_of(cache).tables(index, files, searched, asked.ranking_seconds) as (tables, unranked):
+        ranking = rank(tables, asked.question.terms, asked.limit + _COPIES_ALLOWED_FOR)
+    if index.has_failed:
+        index.files = {}
+        return ranked_turns(cache, index, files, asked, left_out)
+    ages = {card.path: position for position, card in enumerate(files)}
+    ranking.turns.sort(key=lambda turn: (-round(turn.score, 6), ages[turn.path], -turn.opener))
+    return ranking, unranked
+
+
+def _spoken(hits: Hits, ranking: Ranking, asked: Asked, stem: Stemmer, taken: set[TurnKey]) -> _Spoken:
+    """Adds its turns to `taken`."""
+    finder = PassageFinder(asked.question.terms, ranking.weights, stem)
+    found: list[Hit] = []
+    for score, path, opener, _ in ranking.turns:
+        with suppress(PiLspError, OSError):
+            file = hits.file(path)
+            if opener >= len(file.entries.ids) or (key := hits.key(file, opener)) in taken:
+                continue
+            if len(found) == asked.limit:
+                return _Spoken(found, True)
+            if best := hits.best_of_turn(file, opener, finder, asked.scope):
+                index, passage = best
+                found.append(hits.hit(file, index, passage.snippet(), passage.found, score))
+                taken.add(key)
+    return _Spoken(found, False)

@@ -1,0 +1,115 @@
+"""The turns that the index has not caught up with, in a table in memory. So a question never waits for a lock."""
+
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cache
+from itertools import count
+from typing import Any, NamedTuple
+
+from pi_lsp.errors import PiLspError
+from pi_lsp.search import index_db
+from pi_lsp.search.index import IndexReader
+from pi_lsp.search.mapped_file import MappedFile
+from pi_lsp.search.recall import table
+from pi_lsp.search.recall.table import Searched, TurnTable
+from pi_lsp.search.recall.turn_text import speech_of, turn_texts
+from pi_lsp.store.cards import Card
+from pi_lsp.store.walk import Stamp
+
+_BYTES_PER_SECOND = 30 << 20
+_FORGOTTEN_FILES_KEPT = 200
+
+
+class _Held(NamedTuple):
+    id: int
+    stamp: Stamp
+    indexed: int | None
+    """The bytes that the index had, of which this holds the rest. None if it had nothing that still holds."""
+    openers: frozenset[int]
+
+
+class Tables(NamedTuple):
+    tables: list[TurnTable]
+    unranked: list[Card]
+    """The files whose new turns the time did not reach."""
+
+
+class Backlog:
+    """A server keeps it between questions, and each question reads some more."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._ids = count(1)
+        self._start_anew()
+
+    @contextmanager
+    def tables(self, index: IndexReader, files: Sequence[Card], searched: Searched, seconds: float) -> Iterator[Tables]:
+        """Between them, they have each turn of these files once."""
+        with self._lock:
+            behind = [card for card in files if index_db.backlog(index.files.get(card.path), card.stamp)]
+            self._drop_outdated(index, behind)
+            unranked = self._catch_up(index, behind, time.monotonic() + seconds)
+            held = {card.path: self._held[card.path] for card in behind if card.path in self._held}
+            in_memory = {path: (one.id, len(one.openers)) for path, one in held.items()}
+            yield Tables([_indexed(index, files, held, searched), TurnTable(self._rows, searched, in_memory)], unranked)
+
+    def _start_anew(self) -> None:
+        self._held: dict[str, _Held] = {}
+        self._forgotten = 0
+        self._database: sqlite3.Connection | None = None
+
+    def _rows(self, sql: str, *parameters: object) -> list[Any]:
+        if self._database is None:
+            self._database = sqlite3.connect(":memory:", check_same_thread=False)
+            self._database.executescript(table.SCHEMA)
+        return self._database.execute(sql, parameters).fetchall()
+
+    def _drop_outdated(self, index: IndexReader, behind: Sequence[Card]) -> None:
+        stamps = {card.path: card.stamp for card in behind}
+        for path, held in list(self._held.items()):
+            known = index.files.get(path)
+            is_overtaken = known is not None and known.stamp == held.stamp
+            has_lost_its_start = held.indexed is not None and (known is None or known.covered < held.indexed)
+            if is_overtaken or has_lost_its_start or stamps.get(path, held.stamp) != held.stamp:
+                table.forget_turns(self._rows, self._held.pop(path).id)
+                self._forgotten += 1
+        if self._forgotten > (_FORGOTTEN_FILES_KEPT if self._held else 0):  # their words still take room
+            self._start_anew()
+
+    def _catch_up(self, index: IndexReader, behind: Sequence[Card], deadline: float) -> list[Card]:
+        unranked = []
+        for card in behind:
+            if card.path not in self._held:
+                needed = index_db.backlog(index.files.get(card.path), card.stamp) / _BYTES_PER_SECOND
+                if time.monotonic() + needed > deadline:
+                    unranked.append(card)
+                    continue
+                with suppress(PiLspError, OSError):  # it went away; the next listing will not have it
+                    self._held[card.path] = self._read(MappedFile(card, index))
+        return unranked
+
+    def _read(self, file: MappedFile) -> _Held:
+        file_id, first_new, openers = next(self._ids), file.entries.cursor.entry_count, set()
+        for turn in turn_texts(file.mapped().entries, first_new, lambda index: speech_of(file.message(index))):
+            table.add_turn(self._rows, file_id, turn)
+            openers.add(turn.opener)
+        return _Held(file_id, file.card.stamp, file.indexed.covered if file.indexed else None, frozenset(openers))
+
+
+@cache
+def backlog_of(cache_folder: str) -> Backlog:
+    return Backlog()
+
+
+def _indexed(index: IndexReader, files: Sequence[Card], held: dict[str, _Held], searched: Searched) -> TurnTable:
+    current = {}
+    superseded: set[tuple[int, int]] = set()
+    for card in files:
+        known, newer = index.files.get(card.path), held.get(card.path)
+        if known and (newer is None or newer.indexed is not None):
+            current[card.path] = known.id, known.turn_count
+            superseded.update((known.id, opener) for opener in (newer.openers if newer else ()))
+    return TurnTable(index.rows, searched, current, superseded)

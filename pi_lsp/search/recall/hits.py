@@ -1,0 +1,106 @@
+"""A ranked turn as a hit: its best record, the passage in it, and the session that said it first."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import takewhile
+from typing import NamedTuple
+
+from pi_lsp.core.entry import Kind
+from pi_lsp.core.paths import file_name, is_same_file
+from pi_lsp.core.reference import EntryRef
+from pi_lsp.errors import PiLspError
+from pi_lsp.family.copies import Lineages, Mark
+from pi_lsp.search.index import IndexReader
+from pi_lsp.search.mapped_file import MappedFile
+from pi_lsp.search.recall.passage import Passage, PassageFinder
+from pi_lsp.search.recall.turn_text import speech_of
+from pi_lsp.search.snippets import Snippet
+from pi_lsp.store.cards import Card
+
+# Of two records with the same words, the prompt tells more of what the turn was about than a reply or a call does.
+_TELLING = {"prompt": 1.0, "reply": 0.9, "work": 0.6}
+_FIELDS_OF_SCOPE = {"all": tuple(_TELLING), "user": ("prompt",), "assistant": ("reply", "work")}
+
+
+class TurnKey(NamedTuple):
+    """The same for a turn and its copies."""
+
+    lineage: str
+    opener: Mark
+
+
+class Hit(NamedTuple):
+    key: TurnKey
+    card: Card
+    ref: EntryRef
+    turn: str
+    is_active: bool
+    last: EntryRef
+    """The end of the turn, on the record's branch."""
+    line: int
+    kind: Kind
+    time: float | None
+    snippet: Snippet
+    found: list[str]
+    """The words as that record spells them."""
+    score: float
+
+
+class Hits:
+    """Makes the hits of one question, and opens each file once."""
+
+    def __init__(self, index: IndexReader, lineages: Lineages, files: Sequence[Card]) -> None:
+        self._index = index
+        self._lineages = lineages
+        self._cards = {card.path: card for card in files}
+        self._files: dict[str, MappedFile] = {}
+
+    def file(self, path: str) -> MappedFile:
+        if path not in self._files:
+            self._files[path] = MappedFile(self._cards[path], self._index).mapped()
+        return self._files[path]
+
+    def last_turn_of(self, path: str) -> list[tuple[str, int]]:
+        """By path and opener. None if the file is not searched."""
+        for own_path in self._cards if path else ():
+            if file_name(own_path) == file_name(path) and is_same_file(own_path, path):
+                with suppress(PiLspError, OSError):
+                    return [(own_path, opener) for opener in self.file(own_path).entries.openers[-1:]]
+        return []
+
+    def key(self, file: MappedFile, index: int) -> TurnKey:
+        opener = file.entries.openers[index]
+        mark = Mark(file.entries.ids[opener], file.message(opener).time)
+        return TurnKey(self._lineages.lineage(file.card), mark)
+
+    def best_of_turn(
+        self, file: MappedFile, opener: int, finder: PassageFinder, scope: str
+    ) -> tuple[int, Passage] | None:
+        """A record's index, and its passage. None if the file has changed since it was ranked."""
+        entries, best = file.entries, None
+        for index in entries.turn_opened_by(opener):
+            speech = speech_of(file.message(index)) if entries.is_spoken[index] else None
+            for field in _FIELDS_OF_SCOPE[scope] if speech else ():
+                if passage := finder.best_in(getattr(speech, field)):
+                    worth = passage.worth * _TELLING[field], entries.is_active(index)
+                    if best is None or worth > best[0]:
+                        best = worth, index, passage
+        return best[1:] if best else None
+
+    def hit(self, file: MappedFile, index: int, snippet: Snippet, found: list[str], score: float) -> Hit:
+        key, message = self.key(file, index), file.message(index)
+        file, index = next(self._senior_copies(file, index), (file, index))
+        entries = file.entries
+        place = file.ref(index), entries.turn_name(index), entries.is_active(index)
+        end = file.ref(entries.end_of_turn(index))
+        return Hit(key, file.card, *place, end, entries.lines[index], message.kind, message.time, snippet, found, score)
+
+    def _senior_copies(self, file: MappedFile, index: int) -> Iterator[tuple[MappedFile, int]]:
+        message = file.message(index)
+        mark = Mark(file.entries.ids[index], message.time)
+        seniors = takewhile(lambda card: card.path != file.card.path, self._lineages.relatives(file.card))
+        for senior in (card.path for card in seniors if card.path in self._cards):
+            with suppress(PiLspError, OSError):
+                for own_index, copy in self.file(senior).copies_of(mark):
+                    if copy.parts == message.parts:  # a copy can have been edited, to mask a secret
+                        yield self.file(senior), own_index

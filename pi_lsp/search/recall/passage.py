@@ -1,0 +1,161 @@
+"""Where in a text the question's words are, and the stretch of it that has the most of them."""
+
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.search.recall.terms import Form, Term
+from pi_lsp.search.recall.words import UNSPACED, Stemmer, is_unspaced, parts_of, starts_a_word
+from pi_lsp.search.snippets import Snippet, Span, snippet_of
+
+_REST_OF_A_WORD = lazy_regex(rf"[^\W_{UNSPACED}]{{1,80}}")
+_SEPARATORS = lazy_regex(r"[\W_]*")
+_PASSAGE_CHARS = 170
+_LEAD_CHARS = 30
+_MOST_OCCURRENCES = 300
+_WEIGHT_OUTSIDE = 0.1
+"""Of a term that the text has, but not in the passage."""
+
+
+class Occurrence(NamedTuple):
+    span: Span
+    term: Term
+    weight: float
+
+
+class Passage(NamedTuple):
+    worth: float
+    text: str
+    shown: Span
+    occurrences: list[Occurrence]
+    """In all of the text."""
+
+    @property
+    def words(self) -> set[int | None]:
+        return {one.term.word for one in self.occurrences if self.shown.start <= one.span.start < self.shown.end}
+
+    @property
+    def found(self) -> list[str]:
+        """As the text spells them."""
+        return list(dict.fromkeys(self.text[start:end] for start, end in _joined(self.occurrences)))
+
+    def snippet(self) -> Snippet:
+        text, shown = self.text, self.shown
+        cuts = bool(text[: shown.start].strip()), bool(text[shown.end :].strip())
+        return snippet_of(text, shown, _joined(self.occurrences), cut_before=cuts[0], cut_after=cuts[1])
+
+
+class PassageFinder:
+    def __init__(self, terms: Sequence[Term], weights: Mapping[Form, float], stem: Stemmer) -> None:
+        """Only the forms that have a weight are sought."""
+        self._forms = [
+            (term, form) for term in terms if term.word is not None for form in term.forms if form in weights
+        ]
+        self._weights = weights
+        self._stem = stem
+
+    def best_in(self, text: str) -> Passage | None:
+        simple = _simplified(text)
+        occurrences = sorted(
+            Occurrence(span, term, self._weights[form])
+            for term, form in self._forms
+            for span in self._spans(text, simple, form)
+        )
+        if not occurrences:
+            return None
+        worth, first = max((_worth(_window(occurrences, at)), -at) for at in range(len(occurrences)))
+        shown = _around(text, occurrences[-first].span)
+        return Passage(worth + _WEIGHT_OUTSIDE * _worth(occurrences), text, shown, occurrences)
+
+    def _spans(self, text: str, simple: str, form: Form) -> Iterator[Span]:
+        root = self._root(form.pieces[0])
+        start = simple.find(root)
+        for _ in range(_MOST_OCCURRENCES):
+            if start < 0:
+                return
+            if end := self._end_of_form(text, simple, start, form):
+                yield Span(start, end)
+            start = simple.find(root, start + 1)
+
+    def _root(self, piece: str) -> str:
+        """How every form of the word starts. A stem's last letter may not be the word's: happi, hope, possibl."""
+        if is_unspaced(piece):
+            return piece
+        stem = self._stem(piece)
+        start = stem[:-1] if stem[-1:] in "eil" else stem
+        return start if start and _simplified(piece).startswith(start) else _simplified(piece)[:2]
+
+    def _end_of_form(self, text: str, simple: str, start: int, form: Form) -> int | None:
+        end: int | None = start
+        for number, piece in enumerate(form.pieces):
+            gap = _SEPARATORS.match(text, end or 0) if number else None
+            end = self._end_of_piece(text, simple, gap.end() if gap else start, piece, form.is_prefix)
+            if end is None:
+                break
+        return end
+
+    def _end_of_piece(self, text: str, simple: str, start: int, piece: str, is_prefix: bool) -> int | None:
+        if is_unspaced(piece):
+            return start + len(piece) if text.startswith(piece, start) else None
+        word = _REST_OF_A_WORD.match(text, start)
+        if word is None or not starts_a_word(text, start):
+            return None
+        stem = self._stem(piece)
+        for spelling in (parts_of(word[0])[0], word[0]):
+            own = self._stem(spelling.lower())
+            if own.startswith(stem) if is_prefix else own == stem:
+                return start + len(spelling)
+        return None
+
+
+class _BaseLetters(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        base = unicodedata.normalize("NFD", chr(code).lower())[0]
+        self[code] = base if base.isascii() else chr(code).lower()[0]
+        return self[code]
+
+
+_BASE_LETTERS = _BaseLetters()
+
+
+def _simplified(text: str) -> str:
+    """In lower case and without accents, and of the same length."""
+    return text.lower() if text.isascii() else text.translate(_BASE_LETTERS)
+
+
+def _window(occurrences: Sequence[Occurrence], first: int) -> Iterator[Occurrence]:
+    end = occurrences[first].span.start + _PASSAGE_CHARS - _LEAD_CHARS
+    for position in range(first, len(occurrences)):
+        if position > first and occurrences[position].span.end > end:
+            return
+        yield occurrences[position]
+
+
+def _worth(occurrences: Iterator[Occurrence] | Sequence[Occurrence]) -> float:
+    best: dict[int, float] = {}
+    for _, term, weight in occurrences:
+        best[id(term)] = max(weight, best.get(id(term), 0))
+    return sum(best.values())
+
+
+def _around(text: str, first: Span) -> Span:
+    """From the start of a word to the end of one, where the text has spaces."""
+    start = max(0, first.start - _LEAD_CHARS)
+    if line_start := text.rfind("\n", max(0, start - 1), first.start) + 1:
+        start = line_start
+    elif start:
+        start = text.find(" ", start - 1, first.start) + 1 or start
+    end = max(first.end, first.start - _LEAD_CHARS + _PASSAGE_CHARS, start + _PASSAGE_CHARS)
+    rest = _REST_OF_A_WORD.match(text, end) if text[end - 1 : end].isalnum() else None
+    return Span(start, rest.end() if rest else min(end, len(text)))
+
+
+def _joined(occurrences: Sequence[Occurrence]) -> list[Span]:
+    spans: list[Span] = []
+    for (start, end), *_ in occurrences:
+        if spans and start <= spans[-1].end:
+            spans[-1] = Span(spans[-1].start, max(end, spans[-1].end))
+        else:
+            spans.append(Span(start, end))
+    return spans

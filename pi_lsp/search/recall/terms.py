@@ -1,0 +1,116 @@
+"""What was typed, as the terms that turns are scored by."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.search.recall.words import UNSPACED, composed, is_unspaced, pairs_of, parts_of
+
+_WORD_OR_PHRASE = lazy_regex(r'["“]([^"“”]*)["”]|([^\s"“”]+)')
+_PIECE = lazy_regex(rf"[{UNSPACED}]+|[^\W_{UNSPACED}]+")
+_MOST_WORDS = 40
+_SHORTEST_PREFIX = 3
+_HALF_TYPED_WEIGHT = 0.6
+_NEIGHBOURS_WEIGHT = 0.3
+_FILLERS = frozenset(
+    """a about an and are as at be been but by can could d did do does for from had has have he her him his how i if in
+    into is it its ll m me my of on or our re s she should so t that the their them then there these they this those
+    to us ve was we were what when where which who whom why will with would you your""".split()  # noqa: SIM905
+)
+# The index holds stems, so a word that is typed beyond its stem is the prefix of nothing there.
+_ENDINGS = "ing ation ion ment ness ity ive able ible ence ance ent ant ous ize ate ful al ly er ed".split()  # noqa: SIM905
+
+
+class Form(NamedTuple):
+    """One way for a turn to have a term."""
+
+    pieces: tuple[str, ...]
+    """Runs of letters and digits that follow each other."""
+    is_prefix: bool = False
+    weight: float = 1
+
+    @property
+    def expression(self) -> str:
+        """For SQLite. Between quotes, letters and digits are never syntax."""
+        tokens = [token for piece in self.pieces for token in (pairs_of(piece) if is_unspaced(piece) else [piece])]
+        last = self.pieces[-1]
+        if is_unspaced(last) and len(last) > 1:
+            tokens.pop()  # the text may go on after it
+        is_open = self.is_prefix or (is_unspaced(last) and len(last) == 1)
+        return f'"{" ".join(tokens)}"{"*" if is_open else ""}'
+
+
+class Term(NamedTuple):
+    forms: tuple[Form, ...]
+    """The best one counts."""
+    word: int | None
+    """Which of the question's words it stands for. None for a mere bonus."""
+    is_required: bool = False
+
+
+class Question(NamedTuple):
+    words: list[str]
+    """With phrases as one, and without fillers."""
+    terms: list[Term]
+    is_all_fillers: bool
+
+
+def question_in(text: str) -> Question:
+    """The last word may be half typed, unless something follows it."""
+    text = composed(text)
+    typed = [match for match in _WORD_OR_PHRASE.finditer(text) if _PIECE.search(match[0])][:_MOST_WORDS]
+    telling = [match for match in typed if match[1] or not _is_filler(match[2])]
+    words: list[str] = []
+    terms: dict[tuple[Form, ...], Term] = {}
+    for match in telling or typed:
+        pieces = tuple(_PIECE.findall(match[0]))
+        if match[1]:
+            own = [Term((Form(pieces),), len(words), is_required=True)]
+        else:
+            is_half_typed = match.end() == len(text) and text[-1].isalnum()
+            own = [Term(forms, len(words)) for forms in _forms_of_word(pieces, is_half_typed)]
+        if new := [term for term in own if term.is_required or term.forms not in terms]:
+            terms |= {term.forms: term for term in new}
+            words.append(match[1] or _trimmed(match[2], pieces))
+    bonuses = [Term((form,), None) for form in _neighbours(words)]
+    return Question(words, [*terms.values(), *bonuses], not telling)
+
+
+def _is_filler(word: str) -> bool:
+    return _FILLERS.issuperset(_PIECE.findall(word.lower()))
+
+
+def _trimmed(word: str, pieces: Sequence[str]) -> str:
+    return word[word.index(pieces[0]) : word.rindex(pieces[-1]) + len(pieces[-1])]
+
+
+def _forms_of_word(pieces: tuple[str, ...], is_half_typed: bool) -> Iterator[tuple[Form, ...]]:
+    """A term for each part of a name, and one for the name as a whole, however it is joined."""
+    parts = [part.lower() for piece in pieces for part in _parts(piece)]
+    for position, part in enumerate(parts, 1):
+        if len(parts) == 1 or not _is_filler(part):
+            yield (Form((part,)), *(_completions(part) if is_half_typed and position == len(parts) else ()))
+    if len(parts) > 1 and not any(map(is_unspaced, pieces)):
+        yield Form(tuple(parts)), Form(("".join(parts),))
+
+
+def _parts(piece: str) -> list[str]:
+    return pairs_of(piece)[:-1] or [piece] if is_unspaced(piece) else parts_of(piece)
+
+
+def _completions(start: str) -> Iterator[Form]:
+    if len(start) < _SHORTEST_PREFIX or is_unspaced(start):
+        return
+    yield Form((start,), True, _HALF_TYPED_WEIGHT)
+    rests = {ending[cut:] for ending in _ENDINGS for cut in range(1, len(ending)) if start.endswith(ending[:cut])}
+    if start[-1] == start[-2]:
+        rests.add("ing")
+    for rest in sorted(rests) if len(start) > _SHORTEST_PREFIX + 1 else ():
+        yield Form((start + rest,), False, _HALF_TYPED_WEIGHT)
+
+
+def _neighbours(words: Sequence[str]) -> Iterator[Form]:
+    """Words that were typed side by side are worth more where they stand so."""
+    for left, right in pairwise(words):
+        yield Form((_PIECE.findall(left)[-1], _PIECE.findall(right)[0]), weight=_NEIGHBOURS_WEIGHT)

@@ -1,0 +1,69 @@
+"""What recall ranks: for each turn, what was asked, what was answered, and the work between."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from pi_lsp.core.entry import Kind
+from pi_lsp.core.escapes import visible
+from pi_lsp.core.message import Call, Message, Request, ShellRun
+from pi_lsp.core.values import leaves
+from pi_lsp.search.entry_map import EntryMap
+from pi_lsp.search.recall.words import composed, indexable
+from pi_lsp.search.text import searchable_text
+
+_ARGUMENT_CHARS = 300
+
+
+class Speech(NamedTuple):
+    """Of one entry."""
+
+    time: float | None
+    prompt: str = ""
+    reply: str = ""
+    work: str = ""
+    """Thinking, the start of each call's arguments, and summaries, which repeat other turns."""
+
+
+class TurnText(NamedTuple):
+    opener: int
+    """The index of its first entry."""
+    first_time: float | None
+    last_time: float | None
+    prompt: str
+    reply: str
+    work: str
+    """Each as SQLite is to read it."""
+
+
+def speech_of(message: Message) -> Speech:
+    if message.kind is Kind.ASSISTANT:
+        work = "\n".join(filter(None, (message.thinking, *map(_start_of, message.calls), visible(message.error))))
+        return Speech(message.time, "", composed(message.text), composed(work))
+    if request := message.part(Request):
+        attached = [attachment.name for attachment in request.attachments]
+        return Speech(message.time, composed(visible("\n".join([request.text, *attached]))))
+    if run := message.part(ShellRun):
+        return Speech(message.time, work=composed(visible(run.command)))
+    text = composed(searchable_text(message))
+    is_typed = message.kind in (Kind.SESSION_INFO, Kind.LABEL)
+    return Speech(message.time, prompt=text) if is_typed else Speech(message.time, work=text)
+
+
+def turn_texts(entries: EntryMap, first_new: int, speech_at: Callable[[int], Speech]) -> Iterator[TurnText]:
+    """The whole text of every turn in which something was said from that entry on."""
+    spoken = [index for index, is_spoken in enumerate(entries.is_spoken) if is_spoken]
+    members: dict[int, list[int]] = {entries.openers[index]: [] for index in spoken if index >= first_new}
+    for index in spoken:
+        if (turn := members.get(entries.openers[index])) is not None:
+            turn.append(index)
+    for opener, indexes in members.items():
+        all_times, *columns = zip(*map(speech_at, indexes), strict=True)
+        times = [time for time in all_times if time is not None]
+        texts = (indexable("\n".join(filter(None, column))) for column in columns)
+        yield TurnText(opener, min(times, default=None), max(times, default=None), *texts)
+
+
+def _start_of(call: Call) -> str:
+    """A file's whole new text would drown what was said. The exact index still finds it."""
+    values = (value[:_ARGUMENT_CHARS] for value in leaves(call.arguments) if value != call.path)
+    return visible(" ".join([call.name, call.path, *values])[:_ARGUMENT_CHARS])

@@ -1,0 +1,75 @@
+"""What counts as a word. SQLite splits at punctuation and stems English; this adds what it cannot do."""
+
+import re
+import sqlite3
+import unicodedata
+
+from pi_lsp.core.patterns import lazy_regex
+
+TOKENIZER = "porter unicode61 remove_diacritics 2"
+
+# Kana, Chinese characters and Korean syllables. The first two have no spaces, and Korean joins particles to its words.
+UNSPACED = "\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3\uf900-\ufaff\U00020000-\U0003134f"
+
+_UNSPACED_RUN = lazy_regex(f"[{UNSPACED}]+")
+_MIXED_CASE = lazy_regex(r"(?<![A-Za-z0-9])(?:[A-Z]?+[a-z0-9]++[A-Z]|[A-Z]{3,}+[a-z]{2})[A-Za-z0-9]*+")
+_HUMP = lazy_regex(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_LONGEST_IDENTIFIER = 60  # longer ones are encoded data
+
+
+def composed(text: str) -> str:
+    """Some systems store é, and each Korean syllable, in pieces."""
+    return text if text.isascii() else unicodedata.normalize("NFC", text)
+
+
+def indexable(text: str) -> str:
+    """With unspaced text as pairs of characters, and the parts of each camelCase name added at the end."""
+    names = (name for name in _MIXED_CASE.findall(text) if len(name) <= _LONGEST_IDENTIFIER)
+    parts = _HUMP.sub(" ", " ".join(names))
+    if not text.isascii():
+        text = _UNSPACED_RUN.sub(_as_pairs, text).encode("utf-8", "replace").decode()
+    return f"{text} {parts}"
+
+
+def pairs_of(run: str) -> list[str]:
+    """The last character stands alone, so that every character starts a token and can be sought as a prefix."""
+    return [run[at : at + 2] for at in range(len(run))]
+
+
+def parts_of(name: str) -> list[str]:
+    return _HUMP.split(name)
+
+
+def is_unspaced(word: str) -> bool:
+    return not word.isascii() and bool(_UNSPACED_RUN.match(word))
+
+
+def starts_a_word(text: str, position: int) -> bool:
+    before = text[position - 1 : position]
+    return not before.isalnum() or is_unspaced(before) or bool(_HUMP.match(text, position))
+
+
+def _as_pairs(run: re.Match[str]) -> str:
+    return f" {' '.join(pairs_of(run[0]))} "
+
+
+class Stemmer:
+    """Asks SQLite, so that a word is marked by the very rule that found it."""
+
+    def __init__(self) -> None:
+        self._stems: dict[str, str] = {}
+        self._database = sqlite3.connect(":memory:")
+        self._database.executescript(f"""
+            CREATE VIRTUAL TABLE word USING fts5(text, content='', columnsize=0, tokenize='{TOKENIZER}');
+            CREATE VIRTUAL TABLE stems USING fts5vocab(word, instance);
+        """)
+
+    def __call__(self, word: str) -> str:
+        if word not in self._stems:
+            self._database.execute("INSERT INTO word (rowid, text) VALUES (1, ?)", (word,))
+            self._stems[word] = "".join(stem for (stem,) in self._database.execute("SELECT term FROM stems"))
+            self._database.rollback()
+        return self._stems[word]
+
+    def close(self) -> None:
+        self._database.close()
