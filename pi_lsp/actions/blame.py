@@ -6,6 +6,7 @@ from typing import Annotated, NamedTuple
 from pi_lsp.actions.caller import Caller
 from pi_lsp.actions.changes import edit_data, unseen_data
 from pi_lsp.actions.fields import about, time_or_null
+from pi_lsp.actions.filters import SOURCE
 from pi_lsp.actions.operation import Operation, Option
 from pi_lsp.core.paths import file_name, is_windows_path, normal_path, resolve_path
 from pi_lsp.core.source import read_text
@@ -22,12 +23,14 @@ from pi_lsp.views.edits import SHELL_IS_UNSEEN, diff_blocks, how_made, unseen_li
 from pi_lsp.views.labels import turn_gist
 
 _DIFF_CHARS = 4000
+_FILE_HELP = "a source file; with LINE, only the edits that brought that line"
 
 
 class Given(NamedTuple):
-    file: Annotated[str, Option("a source file; with LINE, only the edits that brought that line", cli="FILE[:LINE]")]
-    limit: Annotated[int, Option("edits to print", cli="--limit N")] = 50
-    line: Annotated[int | None, Option("from 1", lsp="line")] = None
+    file: Annotated[str, Option(_FILE_HELP, cli="FILE[:LINE]", tool="file", example="src/cart.py:12")]
+    limit: Annotated[int, Option("edits to print", cli="--limit N", tool="limit")] = 50
+    line: Annotated[int | None, Option("from 1", tool="line", lsp="line")] = None
+    source: Annotated[str, SOURCE._replace(cli="")] = ""
     text: Annotated[str | None, Option("the line as the editor has it, which may not be saved yet", lsp="text")] = None
 
 
@@ -39,7 +42,7 @@ class Authors(NamedTuple):
     listing: Listing
 
     def document(self) -> Document:
-        file, limit, number, text = self.given
+        file, limit, number, _, text = self.given
         edits = self.found.edits
         verb = "touched this file" if text is None else "introduced this line"
         blocks: list[Block] = [line(Mono(text.strip()))] if text else []
@@ -72,8 +75,10 @@ def run(caller: Caller, given: Given) -> Authors:
         raise PiLspError(f"Line {number} of {file} is blank.", "Choose a line with text, or the whole file.")
     listing = caller.store.listing()
     found = blame(caller.store, listing, file, text)
+    if given.source:
+        found = found._replace(edits=[one for one in found.edits if listing.source_of(one.card) == given.source])
     caller.warnings += listing.warnings()
-    return Authors(Given(file, given.limit, number, text), found, listing)
+    return Authors(given._replace(file=file, line=number, text=text), found, listing)
 
 
 def _file_and_line(given: Given) -> tuple[str, int | None]:
@@ -106,4 +111,4 @@ def _blamed_data(blamed: Blamed) -> Json:
     return about(blamed.session) | edit_data(blamed.session, blamed.edit) | when_and_why
 
 
-OPERATION = Operation(Given, run, in_editor={"limit": 200})
+OPERATION = Operation(Given, run, in_editor={"limit": 200}, in_tool={"limit": 5})

@@ -20,7 +20,9 @@ from pi_lsp.views.edits import SHELL_IS_UNSEEN, diff_blocks, how_made, unseen_li
 
 class Given(NamedTuple):
     session: SessionName
-    turns: Annotated[str, Option(f"{TURNS_HELP}; default: the active branch", cli="[TURNS]", lsp="turns entry")] = ""
+    turns: Annotated[
+        str, Option(f"{TURNS_HELP}; default: the active branch", "[TURNS]", "turns turn", "turns entry")
+    ] = ""
 
 
 class Changes(NamedTuple):

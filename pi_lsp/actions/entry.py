@@ -3,12 +3,11 @@
 from typing import Annotated, NamedTuple
 
 from pi_lsp.actions.caller import Caller
-from pi_lsp.actions.operation import ENTRY_HELP, Operation, Option, SessionName
+from pi_lsp.actions.operation import ENTRY_HELP, Operation, Option, SessionName, needed
 from pi_lsp.core.address import find_entry
 from pi_lsp.core.entry import Entry
 from pi_lsp.core.session import Session
 from pi_lsp.core.values import Json
-from pi_lsp.errors import UsageError
 from pi_lsp.views.document import Document
 from pi_lsp.views.entry import entry_blocks
 from pi_lsp.views.tools import Summaries
@@ -16,7 +15,7 @@ from pi_lsp.views.tools import Summaries
 
 class Given(NamedTuple):
     session: SessionName
-    entry: Annotated[str, Option(ENTRY_HELP, lsp="entry")] = ""
+    entry: Annotated[str, Option(ENTRY_HELP, tool="entry", lsp="entry", example="3fa1b2c4")] = ""
     titled: bool = False
 
 
@@ -37,10 +36,9 @@ class OneEntry(NamedTuple):
 
 
 def run(caller: Caller, given: Given) -> OneEntry:
-    if not given.entry:
-        raise UsageError("The entry view needs an entry.", "Give its id as `entry`.")
-    session, _ = caller.open(given.session)
-    return OneEntry(session, find_entry(session, given.entry), caller.summaries(), given.titled)
+    session, part = caller.open(given.session)
+    entry = find_entry(session, needed(given.entry or part, "entry"))
+    return OneEntry(session, entry, caller.summaries(), given.titled)
 
 
 OPERATION = Operation(Given, run, in_editor={"titled": True})

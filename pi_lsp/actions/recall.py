@@ -55,7 +55,7 @@ class Recalled(NamedTuple):
         for hit in self.answer.hits:
             reference = Reference(shortest_name(self.listing, hit.card), _part(hit))
             facts = words.joined(words.local_time(hit.time, "%Y-%m-%d"), file_name(hit.card.cwd))
-            name = Link(str(reference).removeprefix("#" if os.sep in reference.session else ""), hit.ref)
+            name = Link(reference.as_typed, hit.ref)
             blocks.append(line(name, " ", Strong(self.title(hit)), Faint(f" · {facts}"), target=hit.ref))
             blocks.append(item(Faint(f"{speaker(hit.kind)} {hit.ref.address}: "), *marked(hit.snippet), depth=1))
         return Document([*blocks, *map(line, self.remarks)])

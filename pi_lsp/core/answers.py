@@ -19,12 +19,22 @@ def whole_answer(session: Session, path: Sequence[Entry]) -> str:
     return "\n\n".join(reversed(remarks))
 
 
+def last_remark(session: Session, path: Sequence[Entry]) -> tuple[Entry, str] | None:
+    """The last thing said on a path, to whichever prompt."""
+    return next(((entry, text.strip()) for entry in reversed(path) if (text := _remark(session, entry))), None)
+
+
 def _remarks_backwards(session: Session, path: Sequence[Entry]) -> Iterator[str]:
     for entry in reversed(path):
         if entry.kind is Kind.USER:
             return
-        if entry.kind is Kind.ASSISTANT:
-            # Providers split one sentence over several blocks, around citations.
-            remark = visible("".join(part.text for part in session.message(entry).all(Text)))
-            if remark.strip():
-                yield remark
+        if remark := _remark(session, entry):
+            yield remark
+
+
+def _remark(session: Session, entry: Entry) -> str:
+    if entry.kind is not Kind.ASSISTANT:
+        return ""
+    # Providers split one sentence over several blocks, around citations.
+    text = visible("".join(part.text for part in session.message(entry).all(Text)))
+    return text if text.strip() else ""

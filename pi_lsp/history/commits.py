@@ -68,6 +68,15 @@ def commits_in(session: Session, entries: Iterable[Entry]) -> list[Commit]:
     return commits
 
 
+def subject_of(session: Session, commit: Commit) -> str:
+    """What git printed after the hash, on the same line."""
+    message = session.message(commit.entry)
+    run = message.part(ShellRun)
+    output = visible(run.output) if run else message.text
+    found = re.search(rf"\b{commit.mention.hash[:_SHORT_HASH]}[0-9a-f]*\]? (.*)", output)
+    return found[1].strip() if found else ""
+
+
 def commit_mentions(command: str, output: str) -> Iterator[Mention]:
     from_git, made = bool(_SHOWS_COMMITS.search(command)), _hashes_made(command, output)
     for match in _HASH_OR_LOOKALIKE.finditer(output):

@@ -30,6 +30,11 @@ class Reference(NamedTuple):
     def __str__(self) -> str:
         return f"#{self.session}:{self.part}" if self.part else f"#{self.session}"
 
+    @property
+    def as_typed(self) -> str:
+        """A path takes no `#`."""
+        return str(self).removeprefix("#") if os.sep in self.session else str(self)
+
 
 def parse_reference(text: str) -> Reference:
     text = text.strip()

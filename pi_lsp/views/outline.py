@@ -10,14 +10,15 @@ from pi_lsp.core.reference import EntryRef
 from pi_lsp.core.session import Session
 from pi_lsp.core.turns import Turn, range_name
 from pi_lsp.views import labels, words
+from pi_lsp.views.budget import CHARS_PER_TOKEN
 from pi_lsp.views.document import Block, Document, Strong, item, line
 from pi_lsp.views.tools import Summaries
 
 DEFAULT_BUDGET = 1500
-CHARS_PER_TOKEN = 4
 
 _GAP_CHARS = 90
 _DAY_CHARS = 15
+_ANSWER_CHARS, _SHORTEST_ANSWER = 80, 20
 _SHARE_FOR_THE_START = 0.2
 
 
@@ -121,11 +122,13 @@ def _turn_line(session: Session, turn: Turn, room: int) -> str:
     shortest = words.joined(start, labels.turn_marks(session, turn))
     if len(shortest) >= room:
         return shortest
+    answer = final_answer(session, turn.entries)
+    answer_room = min(_ANSWER_CHARS, room - len(shortest) - len(" → …") - 1)
+    ending = f" → {words.gist(answer, answer_room)}" if answer and answer_room >= _SHORTEST_ANSWER else ""
     output = sum(entry.length for entry in turn.entries if entry.kind is Kind.RESULT)
-    with_tools = words.joined(shortest, labels.turn_tools(turn), output and f"{words.byte_size(output)} of results")
-    answer = words.gist(final_answer(session, turn.entries), 80)
-    longest = f"{with_tools} → {answer}" if answer else with_tools
-    return next(text for text in (longest, with_tools, shortest) if len(text) < room)
+    with_tools = words.joined(shortest, labels.turn_tools(turn))
+    with_sizes = words.joined(with_tools, output and f"{words.byte_size(output)} of results")
+    return next(text + ending for text in (with_sizes, with_tools, shortest) if len(text + ending) < room)
 
 
 def _totals(session: Session, turns: Sequence[Turn], problem_count: int) -> str:

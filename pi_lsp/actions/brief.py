@@ -1,0 +1,79 @@
+"""A hand-off for a new agent, within a budget."""
+
+from typing import Annotated, NamedTuple
+
+from pi_lsp.actions.caller import Caller
+from pi_lsp.actions.fields import about, place
+from pi_lsp.actions.operation import Operation, Option, SessionName
+from pi_lsp.core.address import find_turns
+from pi_lsp.core.answers import last_remark
+from pi_lsp.core.entry import Entry
+from pi_lsp.core.session import Session
+from pi_lsp.core.values import Json
+from pi_lsp.family.names import shortest_name
+from pi_lsp.family.titles import session_title
+from pi_lsp.history.commits import subject_of
+from pi_lsp.history.handoff import Handoff, handoff
+from pi_lsp.render.text import to_text
+from pi_lsp.store.references import Reference
+from pi_lsp.views import labels
+from pi_lsp.views.brief import brief
+from pi_lsp.views.budget import CHARS_PER_TOKEN
+from pi_lsp.views.document import Document
+
+DEFAULT_BUDGET = 1000
+
+
+class Given(NamedTuple):
+    session: SessionName
+    turn: Annotated[str, Option("as things stood after this turn", "[TURN]", "turn turns", "turns")] = ""
+    budget: Annotated[int, Option("its size in tokens", "--budget TOKENS", "budget", "budget")] = DEFAULT_BUDGET
+
+
+class Brief(NamedTuple):
+    """The text keeps to the budget; the other fields of the data are never cut."""
+
+    session: Session
+    facts: Handoff
+    text: Document
+
+    def document(self) -> Document:
+        return self.text
+
+    def data(self) -> Json:
+        session, facts = self.session, self.facts
+        remark = last_remark(session, facts.path)
+        return about(session) | {
+            "text": to_text(self.text),
+            "goal": self._quoted(facts.goal),
+            "summary": self._quoted(facts.summary),
+            "prompts": list(map(self._quoted, facts.later_prompts)),
+            "files": [{"file": file, "edits": edits} for file, edits in facts.files.items()],
+            "commits": [
+                place(session, commit.entry) | {"hash": commit.mention.hash, "subject": subject_of(session, commit)}
+                for commit in facts.commits
+            ],
+            "checks": [
+                place(session, entry) | {"command": command, "isTest": is_a_test, "verdict": verdict}
+                for entry, command, is_a_test, verdict in facts.checks
+            ],
+            "lastWords": self._quoted(remark[0] if remark else None),
+        }
+
+    def _quoted(self, entry: Entry | None) -> Json | None:
+        if entry is None:
+            return None
+        return place(self.session, entry) | {"text": labels.short_text(self.session.message(entry))}
+
+
+def run(caller: Caller, given: Given) -> Brief:
+    session, part = caller.open(given.session)
+    part = given.turn or part
+    facts = handoff(session, session.path_to(find_turns(session, part)[-1].entries[-1] if part else session.leaf))
+    card = caller.store.card(session.path)
+    reference = Reference(shortest_name(caller.store.listing(), card) if card else session.id)
+    names = reference.as_typed, session_title(caller.store, session)
+    return Brief(session, facts, brief(session, facts, names, caller.summaries(), given.budget * CHARS_PER_TOKEN))
+
+
+OPERATION = Operation(Given, run)

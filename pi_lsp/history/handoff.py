@@ -1,0 +1,58 @@
+"""What a new agent needs to know of a branch, as the record has it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pi_lsp.core.entry import Entry, Kind
+from pi_lsp.core.session import Session
+from pi_lsp.history.checks import Check, checks_backwards
+from pi_lsp.history.commits import Commit, commits_in
+from pi_lsp.history.edits import edits_in
+from pi_lsp.store.cards import says_something
+
+
+class Handoff(NamedTuple):
+    path: Sequence[Entry]
+    goal: Entry | None
+    """The first prompt that says something."""
+    summary: Entry | None
+    later_prompts: list[Entry]
+    """Those that neither is the goal nor lies under the summary."""
+    files: Counter[str]
+    """The edits of each, the last changed first."""
+    commits: list[Commit]
+    checks: list[Check]
+    """The last test run, and a compiler's or linter's run if that came later."""
+    edits_since_the_checks: int
+
+
+def handoff(session: Session, path: Sequence[Entry]) -> Handoff:
+    prompts = [entry for entry in path if entry.kind is Kind.USER]
+    telling = [entry for entry in prompts if says_something(session.message(entry).request)]
+    goal = next(iter(telling or prompts), None)
+    summary = _last(path, Kind.COMPACTION) or _last(path, Kind.BRANCH_SUMMARY)
+    positions = {entry: position for position, entry in enumerate(path)}
+    summed_up = 0
+    if summary and summary.kind is Kind.COMPACTION:
+        summed_up = positions.get(session.target(summary) or summary, positions[summary])
+    later = [entry for entry in telling if entry is not goal and positions[entry] >= summed_up]
+    edits = list(edits_in(session, path))
+    commits = [commit for commit in commits_in(session, path) if commit.mention.made]
+    checks = _last_checks(session, path)
+    unchecked = sum(positions[edit.made.entry] > positions[checks[-1].entry] for edit in edits) if checks else 0
+    files = Counter(edit.file for edit in reversed(edits))
+    return Handoff(path, goal, summary, later, files, commits, checks, unchecked)
+
+
+def _last(path: Sequence[Entry], kind: Kind) -> Entry | None:
+    return next((entry for entry in reversed(path) if entry.kind is kind), None)
+
+
+def _last_checks(session: Session, path: Sequence[Entry]) -> list[Check]:
+    newest: list[Check] = []
+    for check in checks_backwards(session, path):
+        if check.is_a_test:
+            return [check, *newest]
+        newest = newest or [check]
+    return newest

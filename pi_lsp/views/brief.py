@@ -1,0 +1,158 @@
+"""A hand-off, quoted from the record. Each part can be made to fit the room that it is given."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from pi_lsp.core.answers import last_remark
+from pi_lsp.core.entry import CONVERSATION, Entry, Kind, Status
+from pi_lsp.core.paths import relative_path
+from pi_lsp.core.session import Session
+from pi_lsp.history.checks import Check
+from pi_lsp.history.commits import Commit, subject_of
+from pi_lsp.history.handoff import Handoff
+from pi_lsp.views import labels, words
+from pi_lsp.views.budget import shares, within
+from pi_lsp.views.document import Block, Document, Prose, Section, item, line
+from pi_lsp.views.tools import Summaries, in_project
+
+_SHORTEST_PROMPT = 90
+_LONGEST_PROMPT = 600
+_COMMAND_CHARS = 90
+_VERDICT_CHARS = 160
+_NOTE_CHARS = 28
+_LEAST_ROOM = 24
+_UNLIMITED = 1 << 30
+
+
+class Part(NamedTuple):
+    title: str
+    weight: float
+    texts: Callable[[int], list[str]]
+    """From the characters that it may take."""
+    is_a_list: bool = True
+
+
+def brief(session: Session, facts: Handoff, names: tuple[str, str], summaries: Summaries, room: int) -> Document:
+    """`names` are a reference to the session, and its title."""
+    reference, title = names
+    parts = list(_parts(session, facts, summaries))
+    about, more = _about(session, facts), _more(session, facts, reference)
+    heading = f"Brief of {reference}"
+    room -= len(heading) + len(about) + len(more) + 10
+    needs = [len(part.title) + 2 + _size(part.texts(_UNLIMITED)) for part in parts]
+    blocks: list[Block] = [line(about)]
+    for part, share in zip(parts, shares(room, needs, [part.weight for part in parts]), strict=True):
+        own = share - len(part.title) - 2
+        if own >= min(_LEAST_ROOM, _size(part.texts(_UNLIMITED))) and (texts := part.texts(own)):
+            blocks.append(Section(part.title, list(map(item if part.is_a_list else Prose, texts))))
+    return Document([*blocks, Section("More", [line(more)])], heading, session.ref(), f"Brief of {title}")
+
+
+def _parts(session: Session, facts: Handoff, summaries: Summaries) -> Iterator[Part]:
+    def quoted(title: str, weight: float, entry: Entry, text: str) -> Part:
+        return Part(f"{title} ({session.turn_name(entry)})", weight, lambda room: [within(text, room - 1)], False)
+
+    if facts.goal:
+        yield quoted("Goal", 3, facts.goal, labels.short_text(session.message(facts.goal)).strip())
+    if facts.summary:
+        what = "Last summary" if facts.summary.kind is Kind.COMPACTION else "Summary of an abandoned branch"
+        yield quoted(what, 5, facts.summary, labels.main_text(session.message(facts.summary)).strip())
+    if facts.later_prompts:
+        asked = [(session.turn_name(one), labels.short_text(session.message(one))) for one in facts.later_prompts]
+        yield Part("Later prompts", 4, partial(_prompts, asked))
+    if facts.files:
+        cwd = session.head.cwd
+        files = [words.spaced(relative_path(file, cwd), f"×{n}" if n > 1 else "") for file, n in facts.files.items()]
+        yield Part("Files changed by tools, the last first", 2, partial(_first_of, files))
+    if facts.commits:
+        yield Part("Commits made", 1.5, partial(_last_of, [_commit(session, commit) for commit in facts.commits]))
+    if facts.checks:
+        lines = [_check(session, check) for check in facts.checks]
+        if facts.edits_since_the_checks:
+            lines.append(f"{words.count(facts.edits_since_the_checks, 'edit')} since.")
+        title = "Last test result" if facts.checks[0].is_a_test else "Last check (no test run is recorded)"
+        yield Part(title, 3, partial(_all_of, lines))
+    if last := next((entry for entry in reversed(facts.path) if entry.kind in CONVERSATION), None):
+        state, remark = _state(session, last, summaries), last_remark(session, facts.path)
+        said = [f"Last words, in {session.turn_name(remark[0])}: {remark[1]}"] if remark else []
+        yield Part(f"Where it stopped ({session.turn_name(last)})", 4, partial(_all_of, [state, *said]), False)
+
+
+def _about(session: Session, facts: Handoff) -> str:
+    times = [time for entry in (*facts.path[:1], *facts.path[-1:]) if (time := session.message(entry).time)]
+    prompts = words.count(sum(entry.kind is Kind.USER for entry in facts.path), "prompt")
+    when = times and words.dates(times[0], times[-1])
+    return words.joined(words.gist(session.name, 60), when, session.head.cwd, prompts, "quoted from the record")
+
+
+def _more(session: Session, facts: Handoff, reference: str) -> str:
+    if not facts.path:
+        return "Nothing has been said in it yet."
+    last = facts.path[-1]
+    part = session.turn_name(last) if session.is_active(last) else session.ref(last).address
+    return f"Use session_read or pi-lsp: detail of {reference}:{part} or any turn, outline, changes, recall."
+
+
+def _commit(session: Session, commit: Commit) -> str:
+    subject = words.gist(subject_of(session, commit), 100)
+    return words.spaced(session.turn_name(commit.entry), commit.mention.hash[:10], subject)
+
+
+def _check(session: Session, check: Check) -> str:
+    command = words.gist(check.command.removeprefix(f"cd {session.head.cwd} && "), _COMMAND_CHARS)
+    verdict = " / ".join(words.gist(text, _VERDICT_CHARS) for text in check.verdict) or "no output"
+    return f"{session.turn_name(check.entry)} {'failed: ' if check.entry.failed else ''}{verdict} ← {command}"
+
+
+def _state(session: Session, last: Entry, summaries: Summaries) -> str:
+    message = session.message(last)
+    if last.kind is Kind.USER:
+        return f"No reply is recorded to: {words.gist(labels.short_text(message), 200)}"
+    if last.kind is not Kind.ASSISTANT:
+        return f"No reply is recorded after {labels.describe(session, last, summaries, 100)}"
+    if last.status is Status.ABORTED:
+        return "The last reply was interrupted."
+    if last.failed:
+        return words.joined(f"The last reply ended with: {last.status}", words.gist(message.error, 200))
+    if calls := [in_project(call, session.head.cwd) for call in message.calls]:
+        return f"No result is recorded for: {'; '.join(f'{call.name} {summaries.brief(call)}' for call in calls)}"
+    return "The last reply was finished."
+
+
+def _size(texts: Sequence[str]) -> int:
+    return sum(map(len, texts)) + len(texts)
+
+
+def _prompts(asked: Sequence[tuple[str, str]], room: int) -> list[str]:
+    """The newest that fit, each as long as the room allows."""
+    lines = [f"{turn} {words.gist(text, _LONGEST_PROMPT)}" for turn, text in asked]
+    count = _fitting([text[:_SHORTEST_PROMPT] for text in reversed(lines)], room)
+    left_out = [f"… {len(lines) - count} earlier, from {asked[0][0]}"] if count < len(lines) else []
+    return left_out + _all_of(lines[len(lines) - count :], room - _size(left_out))
+
+
+def _first_of(lines: Sequence[str], room: int) -> list[str]:
+    count = _fitting(lines, room)
+    return [*lines[:count], *([f"… {len(lines) - count} more"] if count < len(lines) else [])]
+
+
+def _last_of(lines: Sequence[str], room: int) -> list[str]:
+    return _first_of(lines[::-1], room)[::-1]
+
+
+def _all_of(lines: Sequence[str], room: int) -> list[str]:
+    rooms = shares(room - len(lines), list(map(len, lines)))
+    return [text if len(text) <= own else f"{text[: max(0, own - 1)]}…" for text, own in zip(lines, rooms, strict=True)]
+
+
+def _fitting(lines: Sequence[str], room: int) -> int:
+    """How many from the start, with room left to count the others."""
+    if _size(lines) <= room:
+        return len(lines)
+    room -= _NOTE_CHARS
+    for count, text in enumerate(lines):
+        room -= len(text) + 1
+        if room < 0:
+            return count
+    return len(lines)
