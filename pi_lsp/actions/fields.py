@@ -35,5 +35,5 @@ def rows(document: Document) -> list[Json]:
     return [
         {"turn": message.turn, "entry": message.target.address, "kind": kind, "text": plain(body), "note": note}
         for message in messages_in(document.blocks)
-        for kind, body, note, _ in message.statements
+        for kind, body, note, *_ in message.statements
     ]

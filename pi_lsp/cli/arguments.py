@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from pi_lsp.actions.operation import LARGEST_NUMBER, Operation, Parameter
+from pi_lsp.cli.commands import JSON_HELP, NO_PAGER, NO_PAGER_HELP, SESSION_DIR_HELP
 from pi_lsp.errors import MissingParameterError, UsageError
 
 _SEVERAL_WORDS = "..."
@@ -18,10 +19,18 @@ def add_arguments(parser: ArgumentParser, operation: Operation) -> None:
             _add_positional(parser, parameter)
 
 
+def add_common_flags(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help=JSON_HELP)
+    parser.add_argument("--session-dir", metavar="DIR", help=SESSION_DIR_HELP)
+
+
+def add_pager_flag(parser: ArgumentParser) -> None:
+    parser.add_argument(NO_PAGER, action="store_true", help=NO_PAGER_HELP)
+
+
 def parse(parser: ArgumentParser, arguments: list[str]) -> Namespace:
     """With the flags that every command has."""
-    parser.add_argument("--json", action="store_true", help="print JSON")
-    parser.add_argument("--session-dir", metavar="DIR", help="use this folder in place of the usual ones")
+    add_common_flags(parser)
     return parser.parse_args(arguments) if "--" in arguments else parser.parse_intermixed_args(arguments)
 
 

@@ -8,31 +8,50 @@ from pi_lsp.actions import registry
 from pi_lsp.actions.caller import Caller
 from pi_lsp.actions.catch_up import let_the_index_catch_up
 from pi_lsp.cli import output
-from pi_lsp.cli.arguments import add_arguments, missing_argument, parse, values_in
+from pi_lsp.cli.arguments import add_arguments, add_pager_flag, missing_argument, parse, values_in
+from pi_lsp.cli.screen import attached_screen
 from pi_lsp.errors import MissingParameterError
 from pi_lsp.store.store import Store
+
+_PROGRESS_COLUMNS = 50
+_FOR_PROGRAMS = ("tool", "complete")
+"""Their text is the same on a terminal: whoever runs them there wants to see what a program gets."""
 
 
 class _Terminal(Caller):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
         self._progress_shown = time.monotonic()
+        self._progress_columns = 0
 
     def progress(self, text: str) -> None:
         interval, end = (0.2, "\r") if sys.stderr.isatty() else (5, "\n")
         if time.monotonic() - self._progress_shown > interval:
             self._progress_shown = time.monotonic()
-            print(f"{text:<50}", end=end, file=sys.stderr)
+            self._progress_columns = max(self._progress_columns, len(text), _PROGRESS_COLUMNS)
+            print(text.ljust(_PROGRESS_COLUMNS), end=end, file=sys.stderr)
+
+    def erase_progress(self) -> None:
+        if self._progress_columns and sys.stderr.isatty():
+            print(" " * self._progress_columns, end="\r", file=sys.stderr, flush=True)
 
 
 def run_command(name: str, parser: ArgumentParser, arguments: list[str]) -> int:
     operation = registry.load(name)
     add_arguments(parser, operation)
+    add_pager_flag(parser)
     parsed = parse(parser, arguments)
+    screen = attached_screen()
+    if screen and (parsed.no_pager or name in _FOR_PROGRAMS):
+        screen = screen._replace(can_page=False)
     caller = _Terminal(Store(parsed.session_dir))
     try:
         result = operation.perform(caller, values_in(parsed, operation))
-        output.print_result(result, as_json=parsed.json)
+        caller.erase_progress()
+        if parsed.json:
+            output.print_json(result.data(), screen)
+        else:
+            output.print_document(result.document(), None if name in _FOR_PROGRAMS else screen)
     except MissingParameterError as error:
         raise missing_argument(name, operation, error) from None
     finally:

@@ -7,12 +7,8 @@ import sys
 from typing import NoReturn
 
 from pi_lsp import __version__
-from pi_lsp.actions import registry
+from pi_lsp.cli.commands import COMPLETION, MCP, SERVE, SUMMARIES, CommandParser
 from pi_lsp.errors import PiLspError, UsageError
-
-_SERVE = "serve"
-_COMMANDS = {name: registry.OPERATIONS[name].summary for name in registry.names(registry.COMMAND)}
-_COMMANDS[_SERVE] = "Run the language server on standard input and output"
 
 
 def main() -> NoReturn:
@@ -39,32 +35,47 @@ def main() -> NoReturn:
 
 def run(arguments: list[str]) -> int:
     name, rest = _split(arguments)
-    parser = argparse.ArgumentParser(
-        f"pi-lsp {name}", description=_COMMANDS[name], allow_abbrev=False, conflict_handler="resolve"
-    )
-    if name == _SERVE:
+    parser = CommandParser(name)
+    if name == SERVE:
         from pi_lsp.cli.serve import run_server
 
         run_server(parser, rest)
+    if name == MCP:
+        from pi_lsp.cli.serve_mcp import run_mcp
+
+        run_mcp(parser, rest)
+    if name == COMPLETION:
+        from pi_lsp.cli.completion import run_completion
+
+        return run_completion(parser, rest)
     from pi_lsp.cli.command import run_command
 
     return run_command(name, parser, rest)
 
 
 def _split(arguments: list[str]) -> tuple[str, list[str]]:
+    typed = None
     for position, argument in enumerate(arguments):
         if argument.startswith("-") or arguments[:position][-1:] == ["--session-dir"]:
             continue
-        if argument in _COMMANDS:
+        if argument in SUMMARIES:
             return argument, arguments[:position] + arguments[position + 1 :]
+        typed = argument
         break
-    if "--stdio" in arguments:
-        return _SERVE, arguments
-    parser = argparse.ArgumentParser("pi-lsp", description="Read, search and fork the sessions of the Pi coding agent.")
+    if "--stdio" not in arguments:
+        _without_a_command(arguments, typed)
+    return SERVE, arguments
+
+
+def _without_a_command(arguments: list[str], typed: str | None) -> NoReturn:
+    parser = argparse.ArgumentParser("pi-lsp", add_help=False)
+    parser.add_argument("-h", "--help", action="store_true")
     parser.add_argument("--version", action="version", version=f"pi-lsp {__version__}")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for name, summary in _COMMANDS.items():
-        commands.add_parser(name, help=summary)
-    parser.parse_args(arguments)
-    parser.print_help(sys.stderr)
-    sys.exit(2)
+    asks_for_help = parser.parse_known_args(arguments)[0].help
+    from pi_lsp.cli.help import overview, unknown_command
+
+    if typed is not None:
+        raise unknown_command(typed)
+    stream = sys.stdout if asks_for_help else sys.stderr
+    print(overview(stream), end="", file=stream, flush=True)
+    sys.exit(0 if asks_for_help else 2)

@@ -2,13 +2,17 @@
 
 import io
 import json
-import os
 import sys
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
-from pi_lsp.actions.operation import Result
+from pi_lsp.cli.screen import Screen
+from pi_lsp.core.escapes import visible
 from pi_lsp.core.values import finite
 from pi_lsp.errors import PiLspError
-from pi_lsp.render.text import ansi, no_colour, to_text
+from pi_lsp.render.plain import width
+from pi_lsp.render.text import to_text
+from pi_lsp.views.document import Document
 from pi_lsp.views.words import UNPRINTABLE, printable
 
 
@@ -18,22 +22,54 @@ def prepare_streams() -> None:
             stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="replace")
 
 
-def print_result(result: Result, *, as_json: bool) -> None:
-    if as_json:
-        print(_json(result.data()))
+def print_document(document: Document, screen: Screen | None) -> None:
+    if screen is None:
+        print(to_text(document), flush=True)
+        return
+    from pi_lsp.render.terminal.blocks import to_terminal
+
+    _show(to_terminal(document, screen.columns, coloured=screen.coloured), screen)
+
+
+def print_json(data: object, screen: Screen | None) -> None:
+    if screen is None:
+        print(_json(data, indent=None), flush=True)
     else:
-        coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-        print(to_text(result.document(), ansi if coloured else no_colour))
-    sys.stdout.flush()
+        _show(iter(_json(data, indent=2).split("\n")), screen)
 
 
 def warn(text: str) -> None:
     print(printable(text), file=sys.stderr)
 
 
-def _json(data: object) -> str:
+def _show(lines: Iterator[str], screen: Screen) -> None:
+    to_print: Iterable[str] = lines
+    if screen.can_page:
+        first, are_more = _first_screenful(lines, screen)
+        to_print = chain(first, lines)
+        if are_more:
+            from pi_lsp.cli.pager import page
+
+            to_print = page(to_print)
+    for text in to_print:
+        print(text)
+    sys.stdout.flush()
+
+
+def _first_screenful(lines: Iterator[str], screen: Screen) -> tuple[list[str], bool]:
+    """The lines taken, and whether they leave no row for the shell's prompt."""
+    taken, rows = [], 0
+    for text in lines:
+        taken.append(text)
+        rows += 1 + max(0, width(visible(text)) - 1) // screen.columns
+        if rows >= screen.rows:
+            return taken, True
+    return taken, False
+
+
+def _json(data: object, indent: int | None) -> str:
     try:
-        text = json.dumps(data, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None)
+        text = json.dumps(data, ensure_ascii=False, indent=indent)
     except RecursionError:
         raise PiLspError("The record is nested too deeply to print.", "Read its line in the file itself.") from None
     return UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", finite(text))

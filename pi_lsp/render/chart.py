@@ -10,8 +10,9 @@ _STEPS = len(_BARS) - 1
 _HEIGHT, _WIDTH = 4, 72
 
 
-def draw(chart: Chart) -> str:
-    columns = columns_of(chart, _WIDTH)
+def draw(chart: Chart, room: int | None = None) -> str:
+    """`room` is the width of a terminal, within which the scale and the name of a break must fit too."""
+    columns = columns_of(chart, _WIDTH if room is None else max(1, min(_WIDTH, room - _beside_the_bars(chart))))
     heights = [tallest(column).value or 0 for column in columns]
     peak = max(heights) or 1
     levels = [ceil(height * _HEIGHT * _STEPS / peak) for height in heights]
@@ -25,6 +26,11 @@ def draw(chart: Chart) -> str:
         marks = "".join("^" if has_break(column) else " " for column in columns)
         rows.append(f"{'':>{margin}}  {marks.rstrip()} {chart.break_name}")
     return "\n".join(row.rstrip() for row in rows)
+
+
+def _beside_the_bars(chart: Chart) -> int:
+    scale = f"{chart.scale.format(tallest(chart.bars).value or 1)} │"
+    return len(f"{scale} {chart.break_name}" if has_break(chart.bars) else scale)
 
 
 def columns_of(chart: Chart, most: int) -> list[Sequence[Bar]]:

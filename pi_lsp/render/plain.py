@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from pi_lsp.core.escapes import visible
+from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.views.document import (
     Block,
     Box,
@@ -29,6 +30,9 @@ from pi_lsp.views.document import (
 from pi_lsp.views.words import cut, gist, joined, one_line
 
 OUTCOME_CHARS = 160
+
+_ONE_COLUMN_EACH = lazy_regex("[ -~¡-¬®-ɏ\u2010-\u2027←-⇿─-◯⋮✓✗⚑−]*")
+"""Latin letters, punctuation, and the arrows, lines and marks of our own views."""
 
 
 def plain(piece: Span | Prose | Code | Diff) -> str:
@@ -75,9 +79,9 @@ def figure_columns(table: Table) -> list[bool]:
 
 def width(text: str) -> int:
     """In columns of a terminal."""
-    if text.isascii():
+    if text.isascii() or _ONE_COLUMN_EACH.fullmatch(text):
         return len(text)
-    from wcwidth import wcswidth  # its tables are slow to load, and most tables are ASCII
+    from wcwidth import wcswidth  # its tables are slow to load, and most text does not need them
 
     return max(0, wcswidth(text))
 

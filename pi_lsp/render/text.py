@@ -1,6 +1,6 @@
-"""A document as plain text, safe for a terminal."""
+"""A document as plain text, for pipes and agents. It holds no control sequence."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 from pi_lsp.render.chart import draw
 from pi_lsp.render.plain import figure_columns, padded, plain, simplified, width
@@ -16,68 +16,49 @@ from pi_lsp.views.document import (
     Prose,
     Section,
     Span,
-    Strong,
     Table,
 )
 from pi_lsp.views.words import one_line, printable
 
-Paint = Callable[[str, str], str]
 
-_SGR = {"strong": "1", "faint": "2", "+": "32", "-": "31", "@": "36"}
-
-
-def no_colour(text: str, _: str) -> str:
-    return text
-
-
-def ansi(text: str, style: str) -> str:
-    return f"\x1b[{_SGR[style]}m{text}\x1b[0m" if style in _SGR else text
-
-
-def to_text(document: Document, paint: Paint = no_colour) -> str:
+def to_text(document: Document) -> str:
     blocks = [Section(document.title, document.blocks)] if document.title else document.blocks
-    return "\n".join(_lines(blocks, paint)).strip("\n")
+    return "\n".join(_lines(blocks)).strip("\n")
 
 
-def _lines(blocks: Iterable[Block], paint: Paint) -> Iterator[str]:
+def _lines(blocks: Iterable[Block]) -> Iterator[str]:
     for block in simplified(blocks):
         match block:
             case Section():
-                yield "\n" + paint(one_line(block.title), "strong")
-                yield from _lines(block.blocks, paint)
+                yield "\n" + one_line(block.title)
+                yield from _lines(block.blocks)
             case Line():
-                yield _spans(block.spans, paint)
+                yield _spans(block.spans)
             case Item():
-                yield "  " * block.depth + _spans(block.spans, paint)
-            case Diff():
-                yield from (paint(text, text[:1]) for text in printable(plain(block)).split("\n"))
-            case Prose() | Code():
+                yield "  " * block.depth + _spans(block.spans)
+            case Prose() | Code() | Diff():
                 yield printable(plain(block))
             case Table():
-                yield from _table(block, paint)
+                yield from _table(block)
             case Chart():
                 yield draw(block)
             case MessageBlock():
-                yield from _message(block, paint)
+                yield from _message(block)
 
 
-def _spans(spans: Iterable[Span], paint: Paint) -> str:
-    return "".join(
-        paint(printable(plain(span)).replace("\n", " "), "strong" if isinstance(span, Strong) else "") for span in spans
-    )
+def _spans(spans: Iterable[Span]) -> str:
+    return "".join(printable(plain(span)).replace("\n", " ") for span in spans)
 
 
-def _message(message: MessageBlock, paint: Paint) -> Iterator[str]:
-    place = f"[{one_line(message.target.address)}] [{message.time}]"
-    place = paint(f"~{place}" if message.abandoned else place, "faint")
-    for kind, body, note, failed in message.statements:
-        label = paint(f"[{one_line(kind)}]", "-" if failed else "strong")
-        yield " ".join(filter(None, (place, label, printable(plain(body)), one_line(note))))
+def _message(message: MessageBlock) -> Iterator[str]:
+    place = f"{'~' if message.abandoned else ''}[{one_line(message.target.address)}] [{message.time}]"
+    for statement in message.statements:
+        label, body = f"[{one_line(statement.kind)}]", printable(plain(statement.body))
+        yield " ".join(filter(None, (place, label, body, one_line(statement.note))))
 
 
-def _table(table: Table, paint: Paint) -> Iterator[str]:
+def _table(table: Table) -> Iterator[str]:
     rows = [[one_line(plain(cell)) for cell in row] for row in (table.header, *table.rows)]
     widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
-    for number, row in enumerate(rows):
-        text = "  ".join(map(padded, row, widths, figure_columns(table)))
-        yield paint(text.rstrip(), "" if number else "faint")
+    for row in rows:
+        yield "  ".join(map(padded, row, widths, figure_columns(table))).rstrip()

@@ -243,6 +243,12 @@ class CallBlock(NamedTuple):
     """Its arguments, diffs and output, as far as they are shown."""
 
 
+class FileDiff(NamedTuple):
+    text: str
+    heading: str = ""
+    """The file, unless the call's own line names it."""
+
+
 class Statement(NamedTuple):
     """One thing that a message says or does."""
 
@@ -250,6 +256,8 @@ class Statement(NamedTuple):
     body: Span | Prose | Code
     note: str = ""
     failed: bool = False
+    diffs: Callable[[], Sequence[FileDiff]] = tuple
+    """What a call changed. Only a terminal shows them, so they are made when it asks."""
 
 
 class MessageBlock(NamedTuple):

@@ -1,6 +1,7 @@
 """The dialogue and the trace, for the terminal and the editor alike."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import groupby
 
 from pi_lsp.core.entry import Entry, Kind, Status
@@ -9,6 +10,7 @@ from pi_lsp.core.message import Call, Diagnostic, Image, Message, OtherBlock, Sh
 from pi_lsp.core.prefetch import prefetched
 from pi_lsp.core.session import Session
 from pi_lsp.views import words
+from pi_lsp.views.call_diffs import call_diffs
 from pi_lsp.views.document import (
     Block,
     Document,
@@ -127,7 +129,9 @@ class _Narrator:
         if (text := message.text).strip():
             yield Statement("assistant", Speech(text, _ASSISTANT_CHARS) if self._trace else Prose(text))
         for call in message.calls:
-            yield self._call(call, is_answered=self._session.pairing.result(entry, call.id, self._leaf) is not None)
+            result = self._session.pairing.result(entry, call.id, self._leaf)
+            statement = self._call(call, is_answered=result is not None)
+            yield statement._replace(diffs=partial(call_diffs, self._session, entry, call, result))
         if entry.failed:
             error = words.cut(words.one_line(message.error), _ERROR_CHARS)
             details = (f"last block: {_last_block(message)}", error) if self._trace else (self._with_errors and error,)

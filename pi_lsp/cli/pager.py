@@ -1,0 +1,85 @@
+"""Feeds lines to the user's pager as it takes them, until it is quit."""
+
+import os
+import shlex
+import signal
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import tee
+
+_SHELL_SYNTAX = frozenset("|&;<>()$`\\\"'*?[#~=%")  # as in git, only such a command needs a shell
+_SHELL_COULD_NOT_RUN_IT = (126, 127)
+
+
+def page(lines: Iterable[str]) -> Iterable[str]:
+    """Returns the lines that are still to be printed: all of them if there is no pager, else none."""
+    command = os.environ.get("PI_LSP_PAGER", os.environ.get("PAGER", "less")).strip()
+    if command in ("", "cat"):
+        return lines
+    fed, kept = tee(lines)
+    with _keyboard_left_to_the_pager():
+        try:
+            pager = _start(command)
+        except OSError:
+            return kept
+        try:
+            _feed(pager, fed)
+        finally:
+            status = pager.wait()
+    return kept if status in _SHELL_COULD_NOT_RUN_IT else ()
+
+
+def _start(command: str) -> "subprocess.Popen[str]":
+    needs_a_shell = not _SHELL_SYNTAX.isdisjoint(command)
+    return subprocess.Popen(
+        command if needs_a_shell else _arguments(command),
+        shell=needs_a_shell,
+        stdin=subprocess.PIPE,
+        bufsize=1,
+        encoding=sys.stdout.encoding,
+        errors="replace",
+        env={"LESS": "FRX", "LV": "-c", **os.environ},
+    )
+
+
+def _arguments(command: str) -> list[str]:
+    program, *arguments = shlex.split(command)
+    if os.path.basename(program) == "less" and "LESS" in os.environ:
+        arguments.append("-R")  # the user's own options may not let colours through
+    return [program, *arguments]
+
+
+def _feed(pager: "subprocess.Popen[str]", lines: Iterable[str]) -> None:
+    assert pager.stdin is not None
+    with suppress(BrokenPipeError), pager.stdin:
+        for text in lines:
+            pager.stdin.write(f"{text}\n")
+
+
+@contextmanager
+def _keyboard_left_to_the_pager() -> Iterator[None]:
+    """In less, Ctrl+C only ends a search. If we ended on it, the shell and the pager would both read the keys."""
+    previous = signal.signal(signal.SIGINT, lambda *_: None)  # unlike SIG_IGN, the pager does not inherit this
+    try:
+        with _terminal_modes_restored():
+            yield
+    finally:
+        signal.signal(signal.SIGINT, previous)
+
+
+@contextmanager
+def _terminal_modes_restored() -> Iterator[None]:
+    """A pager that is killed leaves the terminal without echo."""
+    if sys.platform == "win32":
+        yield
+        return
+    import termios
+
+    modes = termios.tcgetattr(sys.stdin)
+    try:
+        yield
+    finally:
+        with suppress(termios.error):  # the terminal may be gone
+            termios.tcsetattr(sys.stdin, termios.TCSADRAIN, modes)

@@ -1,0 +1,39 @@
+"""The sessions that a shell offers for the word being typed."""
+
+import os
+import re
+from collections.abc import Iterator
+from itertools import islice, pairwise
+
+from pi_lsp.actions import find
+from pi_lsp.actions.caller import Caller
+from pi_lsp.store.store import Store
+from pi_lsp.views.words import one_line, short_id
+
+_RECENT, _OFFERED = 200, 30
+_NEEDS_NO_QUOTES = re.compile(r"\w[\w.-]*")  # ids and names come from files, and end up on a command line
+
+
+def print_session_names(words: list[str]) -> None:
+    """`words` end with the one at the cursor."""
+    *earlier, typed = words or [""]
+    store = Store(_session_dir(earlier))
+    for name, title in islice(_names(store, typed), _OFFERED):
+        print(f"{name}\t{one_line(title)}")
+    store.remember()
+
+
+def _session_dir(words: list[str]) -> str | None:
+    pieces = [piece for word in words for piece in word.split("=", 1) if piece]  # bash splits at `=`, others do not
+    folders = [folder for flag, folder in pairwise(pieces) if flag == "--session-dir"]
+    return os.path.expanduser(folders[-1]) if folders else None
+
+
+def _names(store: Store, typed: str) -> Iterator[tuple[str, str]]:
+    """One for each session, the newest first, with its title."""
+    if "last".startswith(typed):
+        yield "last", "the newest session of this project"
+    for session in find.run(Caller(store), find.Given(limit=_RECENT)).data()["sessions"]:
+        names = (session["name"] or "", short_id(session["id"]), session["id"])
+        if usable := [name for name in names if name.startswith(typed) and _NEEDS_NO_QUOTES.fullmatch(name)]:
+            yield usable[0], session["title"]

@@ -1,0 +1,68 @@
+"""A document's blocks as the lines of a screen. They are made as they are read, so a pager shows the first at once."""
+
+import os
+from collections.abc import Iterable, Iterator
+from itertools import dropwhile
+
+from pi_lsp.render.chart import draw
+from pi_lsp.render.plain import plain, simplified
+from pi_lsp.render.terminal.fitting import wrapped
+from pi_lsp.render.terminal.runs import BOLD, CYAN, FAINT, Row, Run, lines_of, painted, spaces, stripped, text_of
+from pi_lsp.render.terminal.spans import styled
+from pi_lsp.render.terminal.table import table_rows
+from pi_lsp.render.terminal.texts import code_rows, diff_rows, prose_rows
+from pi_lsp.views.document import Block, Chart, Code, Diff, Document, Item, Line, MessageBlock, Prose, Section, Table
+from pi_lsp.views.words import one_line
+
+_NARROWEST = 20
+_LINE_HANGING, _ITEM_HANGING = 2, 5  # an item often starts with a turn's name, which then stands out
+
+
+def to_terminal(document: Document, columns: int, *, coloured: bool) -> Iterator[str]:
+    blocks = [Section(document.title, document.blocks)] if document.title else document.blocks
+    rows = map(stripped, _rows(blocks, max(columns, _NARROWEST), coloured))
+    return map(painted if coloured else text_of, dropwhile(lambda row: not row, rows))
+
+
+def _rows(blocks: Iterable[Block], columns: int, coloured: bool) -> Iterator[Row]:
+    for block in simplified(blocks):
+        match block:
+            case Section() if block.blocks and all(isinstance(one, MessageBlock) for one in block.blocks):
+                from pi_lsp.render.terminal.conversation import turn_rows
+
+                yield from turn_rows(block, columns, coloured=coloured)
+            case MessageBlock():
+                from pi_lsp.render.terminal.conversation import message_rows
+
+                yield from message_rows([block], columns, coloured=coloured)
+            case Section():
+                yield []
+                yield from wrapped([Run(one_line(block.title), BOLD)], columns, _LINE_HANGING)
+                yield from _rows(block.blocks, columns, coloured)
+            case Line() if _is_a_path(block):
+                yield styled(block.spans)  # the terminal wraps it, and so it can be copied in one piece
+            case Line():
+                yield from wrapped(styled(block.spans), columns, _LINE_HANGING)
+            case Item():
+                hanging = _LINE_HANGING if block.depth else _ITEM_HANGING
+                yield from wrapped([spaces(2 * block.depth), *styled(block.spans)], columns, hanging)
+            case Prose():
+                yield from prose_rows(plain(block), columns, coloured=coloured)
+            case Code():
+                yield from code_rows(plain(block), block.language if coloured else "text", columns)
+            case Diff():
+                yield from diff_rows(lines_of(plain(block)), columns)
+            case Table():
+                yield from table_rows(block, columns)
+            case Chart():
+                yield from _chart(block, columns)
+
+
+def _is_a_path(line: Line) -> bool:
+    return len(line.spans) == 1 and os.path.isabs(plain(line.spans[0]))
+
+
+def _chart(chart: Chart, columns: int) -> Iterator[Row]:
+    for text in lines_of(draw(chart, columns)):
+        scale, axis, bars = text.partition("│")
+        yield [Run(scale + axis, FAINT), Run(bars, CYAN)]

@@ -1,0 +1,46 @@
+"""Source code in colour."""
+
+from functools import cache
+
+from pygments.token import Token, _TokenType
+
+from pi_lsp.render.lexers import lexer_for
+from pi_lsp.render.terminal.runs import BLUE, BOLD, CYAN, FAINT, GREEN, MAGENTA, RED, YELLOW, Row, Run
+
+# Readable on a light and on a dark background, which Pygments' own terminal schemes are not.
+_STYLES = {
+    Token.Comment: FAINT,
+    Token.Keyword: MAGENTA,
+    Token.Keyword.Type: CYAN,
+    Token.Operator.Word: MAGENTA,
+    Token.Name.Builtin: CYAN,
+    Token.Name.Class: CYAN,
+    Token.Name.Decorator: YELLOW,
+    Token.Name.Function: BLUE,
+    Token.Name.Tag: BLUE,
+    Token.Name.Variable: CYAN,
+    Token.String: GREEN,
+    Token.Number: YELLOW,
+    Token.Generic.Heading: BOLD,
+    Token.Generic.Subheading: BOLD,
+    Token.Generic.Inserted: GREEN,
+    Token.Generic.Deleted: RED,
+}
+
+
+def highlighted(source: str, language: str) -> list[Row]:
+    lexer = lexer_for(source, language)
+    tokens = list(lexer.get_tokens(source)) if lexer else []
+    if "".join(text for _, text in tokens) != source + "\n":
+        return [[Run(text)] for text in source.split("\n")]  # some lexers drop text, or decode escapes
+    rows: list[list[Run]] = [[]]
+    for kind, text in tokens:
+        first, *others = (Run(piece, _style(kind)) for piece in text.split("\n"))
+        rows[-1].append(first)
+        rows += ([run] for run in others)
+    return [*rows[:-1]]
+
+
+@cache
+def _style(kind: _TokenType) -> str:
+    return _STYLES.get(kind) or (_style(kind.parent) if kind.parent is not None else "")

@@ -1,0 +1,143 @@
+"""Markdown, laid out by rich. Only its text and basic styles are taken over, so it can emit nothing of its own."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import ClassVar
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from rich.console import Console, ConsoleOptions, RenderResult
+from rich.markdown import Heading, Markdown, MarkdownElement, TableElement, TextElement
+from rich.segment import Segment
+from rich.style import Style
+from rich.table import Table
+from rich.theme import Theme
+
+from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.render.terminal.fitting import wrapped_text
+from pi_lsp.render.terminal.runs import FAINT, Row, Run, behind, lines_of, spaces, stripped, text_of
+from pi_lsp.render.terminal.texts import code_rows
+
+# What would hide or change text is left as it was typed: tags, link targets, entities and backslashes.
+_LEFT_AS_TYPED = ("html_block", "html_inline", "link", "image", "autolink", "reference", "entity", "escape")
+_PARSER = MarkdownIt().enable(["table", "strikethrough"]).disable(_LEFT_AS_TYPED)
+_THEME = {
+    "markdown.code": "cyan",
+    "markdown.block_quote": "italic",
+    "markdown.h1": "bold underline magenta",
+    **{f"markdown.h{level}": "bold magenta" for level in range(2, 7)},
+    "markdown.hr": "dim",
+    "markdown.item.bullet": "dim",
+    "markdown.item.number": "dim",
+    "markdown.table.border": "dim",
+    "markdown.table.header": "bold",
+}
+_CONSOLE = Console(theme=Theme(_THEME), markup=False, emoji=False, highlight=False, legacy_windows=False)
+_ATTRIBUTES = {"bold": "1", "dim": "2", "italic": "3", "underline": "4", "strike": "9"}
+_CODE_INDENT = 2
+_WITHIN_A_WORD = lazy_regex(r"[A-Za-z0-9/]\Z")
+
+
+def rendered(text: str, columns: int, *, coloured: bool) -> list[Row] | None:
+    """None if some of the text would be lost, as with lists nested too deeply or a row longer than its table."""
+    source = "\n".join(lines_of(text))
+    lines = _CONSOLE.render_lines(_Prose(source, coloured), _CONSOLE.options.update(width=columns), pad=False)
+    rows = _without_spare_lines([stripped(list(map(_run, segments))) for segments in lines])
+    return rows if sum(_letters_in(text_of(row)) for row in rows) >= _letters_in(source) else None
+
+
+def _letters_in(text: str) -> int:
+    return sum(map(str.isalnum, text))
+
+
+def _without_spare_lines(rows: list[Row]) -> list[Row]:
+    filled = [at for at, row in enumerate(rows) if row]
+    return rows[filled[0] : filled[-1] + 1] if filled else []
+
+
+def _run(segment: Segment) -> Run:
+    return Run(segment.text, _sgr(segment.style) if segment.style else "")
+
+
+@cache
+def _sgr(style: Style) -> str:
+    codes = [code for name, code in _ATTRIBUTES.items() if getattr(style, name)]
+    return ";".join([*codes, *(style.color.get_ansi_codes() if style.color else ())])
+
+
+@cache
+def _rich_style(sgr: str) -> Style:
+    names = {code: name for name, code in _ATTRIBUTES.items()}
+    return Style.parse(" ".join(names.get(code) or f"color({int(code) % 10})" for code in sgr.split(";") if code))
+
+
+class _LeftHeading(Heading):
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        yield self.text
+
+
+class _FoldingTable(TableElement):
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        for table in super().__rich_console__(console, options):
+            if isinstance(table, Table):
+                table.show_edge = False
+                for column in table.columns:
+                    column.overflow = "fold"
+            yield table
+
+
+class _CodeBlock(TextElement):
+    """Looks like code outside Markdown, under the name of its language."""
+
+    def __init__(self, info: str, source: str) -> None:
+        self._info = info
+        self._source = source
+
+    @classmethod
+    def create(cls, markdown: Markdown, token: Token) -> "_CodeBlock":
+        return cls(token.info.strip(), token.content)
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        for row in self._rows(options.max_width):
+            yield from (Segment(text, _rich_style(style)) for text, style in row)
+            yield Segment.line()
+
+    def _rows(self, columns: int) -> Iterator[Row]:
+        if self._info:
+            yield from wrapped_text(self._info, FAINT, columns)
+        language = self._info.partition(" ")[0]
+        yield from behind(spaces(_CODE_INDENT), code_rows(self._source, language, columns - _CODE_INDENT))
+
+
+class _Prose(Markdown):
+    elements: ClassVar[dict[str, type[MarkdownElement]]] = Markdown.elements | {
+        "heading_open": _LeftHeading,
+        "table_open": _FoldingTable,
+        "fence": _CodeBlock,
+        "code_block": _CodeBlock,
+    }
+
+    def __init__(self, source: str, coloured: bool) -> None:
+        super().__init__("", hyperlinks=False)
+        self.parsed = _PARSER.parse(source)
+        for block in self.parsed:
+            tokens = block.children or []
+            _keep_marks_within_words(tokens)
+            for token in tokens:
+                if token.type == "softbreak":
+                    token.type = "hardbreak"  # people end their lines on purpose
+                elif token.type == "code_inline" and not coloured:
+                    token.content = f"`{token.content}`"
+
+
+def _keep_marks_within_words(tokens: list[Token]) -> None:
+    """`__init__.py`, `src/*/lib/*/a` and `2*3*4` are not emphasis."""
+    are_literal: list[bool] = []
+    for at, token in enumerate(tokens):
+        if token.nesting == 0:
+            continue
+        if token.nesting > 0:
+            before = tokens[at - 1].content if at else ""
+            are_literal.append(token.markup == "__" or bool(_WITHIN_A_WORD.search(before)))
+        if are_literal[-1] if token.nesting > 0 else are_literal.pop():
+            tokens[at] = Token("text", "", 0, content=token.markup)
