@@ -1,6 +1,7 @@
 """The full text of turns, with tool results and thinking only on request."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from pi_lsp.core.entry import Entry, Kind, Status
@@ -9,6 +10,7 @@ from pi_lsp.core.message import Message, ShellRun
 from pi_lsp.core.session import Session
 from pi_lsp.core.turns import Turn
 from pi_lsp.views import words
+from pi_lsp.views.call_diffs import call_diffs
 from pi_lsp.views.document import Code, Document, MessageBlock, Mono, Prose, Section, Statement
 from pi_lsp.views.labels import kind_name, main_text, turn_gist
 from pi_lsp.views.markers import SystemSummaries
@@ -71,8 +73,10 @@ class _Narrator:
         if text := main_text(message):
             yield Statement(kind_name(message), Prose(text))
         for call in message.calls:
-            note = "" if self._session.pairing.result(entry, call.id) else f"({status_word(Status.NONE)})"
-            yield Statement(call.name, Mono(self._summaries.full(call)), note)
+            result = self._session.pairing.result(entry, call.id)
+            note = "" if result else f"({status_word(Status.NONE)})"
+            diffs = partial(call_diffs, self._session, entry, call, result)
+            yield Statement(call.name, Mono(self._summaries.full(call)), note, diffs=diffs)
         if entry.failed:
             yield Statement("status", words.joined(entry.status, message.error))
 
