@@ -1,5 +1,6 @@
 """Results go to stdout, warnings and progress to stderr. Neither carries a control sequence of a session's."""
 
+import gc
 import io
 import json
 import sys
@@ -28,6 +29,8 @@ def print_document(document: Document, screen: Screen | None) -> None:
         return
     from pi_lsp.render.terminal.blocks import to_terminal
 
+    gc.freeze()  # the session needs no collecting, but rich leaves cycles behind: a gigabyte for 40 MB of session
+    gc.enable()
     _show(to_terminal(document, screen.columns, coloured=screen.coloured), screen)
 
 

@@ -31,8 +31,10 @@ from pi_lsp.views.words import cut, gist, joined, one_line
 
 OUTCOME_CHARS = 160
 
-_ONE_COLUMN_EACH = lazy_regex("[ -~¡-¬®-ɏ\u2010-\u2027←-⇿─-◯⋮✓✗⚑−]*")
-"""Latin letters, punctuation, and the arrows, lines and marks of our own views."""
+# Letters of European alphabets, punctuation, arrows, lines, and the marks of our own views and of shells' prompts.
+_ONE_COLUMN_EACH = lazy_regex(
+    "[ -~\xa1-\xac\xae-\u024f\u0391-\u0481\u2010-\u2027\u2190-\u22ff\u2500-\u25fc\u2798-\u27af✓✗⚑]*"
+)
 
 
 def plain(piece: Span | Prose | Code | Diff) -> str:
