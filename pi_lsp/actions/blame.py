@@ -27,9 +27,11 @@ _FILE_HELP = "a source file; with LINE, only the edits that brought that line"
 
 
 class Given(NamedTuple):
-    file: Annotated[str, Option(_FILE_HELP, cli="FILE[:LINE]", tool="file", example="src/cart.py:12")]
+    file: Annotated[
+        str, Option(_FILE_HELP, cli="FILE[:LINE]", tool="file", example="src/cart.py:12", tool_help="a source file")
+    ]
     limit: Annotated[int, Option("edits to print", cli="--limit N", tool="limit")] = 50
-    line: Annotated[int | None, Option("from 1", tool="line", lsp="line")] = None
+    line: Annotated[int | None, Option("only the edits that brought this line, from 1", tool="line", lsp="line")] = None
     source: Annotated[str, SOURCE._replace(cli="")] = ""
     text: Annotated[str | None, Option("the line as the editor has it, which may not be saved yet", lsp="text")] = None
 

@@ -10,7 +10,7 @@ from pi_lsp.core.answers import last_remark
 from pi_lsp.core.entry import Entry
 from pi_lsp.core.session import Session
 from pi_lsp.core.values import Json
-from pi_lsp.family.names import shortest_name
+from pi_lsp.family.names import reference_name
 from pi_lsp.family.titles import session_title
 from pi_lsp.history.commits import subject_of
 from pi_lsp.history.handoff import Handoff, handoff
@@ -70,8 +70,8 @@ def run(caller: Caller, given: Given) -> Brief:
     session, part = caller.open(given.session)
     part = given.turn or part
     facts = handoff(session, session.path_to(find_turns(session, part)[-1].entries[-1] if part else session.leaf))
-    card = caller.store.card(session.path)
-    reference = Reference(shortest_name(caller.store.listing(), card) if card else session.id)
+    is_listed = session.path in caller.store.listing().stamps
+    reference = Reference(reference_name(caller.store, session) if is_listed else session.path)
     names = reference.as_typed, session_title(caller.store, session)
     return Brief(session, facts, brief(session, facts, names, caller.summaries(), given.budget * CHARS_PER_TOKEN))
 

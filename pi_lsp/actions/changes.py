@@ -17,12 +17,14 @@ from pi_lsp.views import words
 from pi_lsp.views.document import Block, Document, Section, TextOnly, line, link_to
 from pi_lsp.views.edits import SHELL_IS_UNSEEN, diff_blocks, how_made, unseen_lines
 
+_TURNS = Option(
+    f"{TURNS_HELP}; default: the active branch", "[TURNS]", "turns turn", "turns entry", tool_help=TURNS_HELP
+)
+
 
 class Given(NamedTuple):
     session: SessionName
-    turns: Annotated[
-        str, Option(f"{TURNS_HELP}; default: the active branch", "[TURNS]", "turns turn", "turns entry")
-    ] = ""
+    turns: Annotated[str, _TURNS] = ""
 
 
 class Changes(NamedTuple):

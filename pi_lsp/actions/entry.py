@@ -8,14 +8,19 @@ from pi_lsp.core.address import find_entry
 from pi_lsp.core.entry import Entry
 from pi_lsp.core.session import Session
 from pi_lsp.core.values import Json
-from pi_lsp.views.document import Document
+from pi_lsp.search.text import searchable_text
+from pi_lsp.views.budget import CHARS_PER_TOKEN
+from pi_lsp.views.document import Document, Prose
 from pi_lsp.views.entry import entry_blocks
+from pi_lsp.views.labels import kind_name
 from pi_lsp.views.tools import Summaries
 
 
 class Given(NamedTuple):
     session: SessionName
     entry: Annotated[str, Option(ENTRY_HELP, tool="entry", lsp="entry", example="3fa1b2c4")] = ""
+    query: Annotated[str, Option("only the passage that best matches these words", tool="query")] = ""
+    budget: Annotated[int, Option("the size of that passage in tokens", tool="budget")] = 300
     titled: bool = False
 
 
@@ -24,9 +29,13 @@ class OneEntry(NamedTuple):
     entry: Entry
     summaries: Summaries
     titled: bool
+    passage: str
+    """In place of the whole entry."""
 
     def document(self) -> Document:
         ref = self.session.ref(self.entry)
+        if self.passage:
+            return Document([Prose(self.passage)], target=ref)
         title = f"Entry {ref.address} of {self.session.id}" if self.titled else ""
         return Document(entry_blocks(self.session, self.entry, self.summaries), title, ref, f"Line {self.entry.line:,}")
 
@@ -38,7 +47,20 @@ class OneEntry(NamedTuple):
 def run(caller: Caller, given: Given) -> OneEntry:
     session, part = caller.open(given.session)
     entry = find_entry(session, needed(given.entry or part, "entry"))
-    return OneEntry(session, entry, caller.summaries(), given.titled)
+    passage = _passage(session, entry, given) if given.query else ""
+    if given.query and not passage:
+        caller.warnings.append("The entry has none of those words, so all of it is shown.")
+    return OneEntry(session, entry, caller.summaries(), given.titled, passage)
+
+
+def _passage(session: Session, entry: Entry, given: Given) -> str:
+    from pi_lsp.search.recall.passage import stretch_about  # `show` has no use for it
+
+    message = session.message(entry)
+    heading = f"{session.turn_name(entry)} {kind_name(message)}: "
+    room = given.budget * CHARS_PER_TOKEN - len(heading)
+    stretch = stretch_about(given.query, searchable_text(message), room)
+    return stretch and heading + stretch
 
 
 OPERATION = Operation(Given, run, in_editor={"titled": True})

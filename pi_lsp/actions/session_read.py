@@ -6,19 +6,22 @@ from typing import NamedTuple
 
 from pi_lsp.actions import registry
 from pi_lsp.actions.caller import Caller
+from pi_lsp.actions.filters import SOURCE
 from pi_lsp.actions.operation import LARGEST_NUMBER, Operation, Option, Parameter, Result
+from pi_lsp.actions.source import names_within
 from pi_lsp.core.values import TYPE_NAMES, Json
 from pi_lsp.errors import AmbiguousError, MissingParameterError, UsageError
 from pi_lsp.render.text import to_text
+from pi_lsp.views.budget import CHARS_PER_TOKEN
 from pi_lsp.views.document import Document, Prose
 
 ANSWER_CHARS = 24_000
 
 DESCRIPTION = (
     "Read earlier Pi sessions. A reference such as #<id> or #<id>:T013 names one: give it as `session`. "
-    "recall finds turns from a few vague words, search finds exact text, find lists sessions. "
+    "recall finds turns from a few vague words, search exact text, find sessions. "
     "brief sums a session up, outline gives a line per turn, detail the text of turns, expand a line per entry, "
-    "entry one entry. changes shows edits, blame who wrote a line, stats the cost. "
+    "entry one entry. changes shows edits, blame who wrote a file or line, stats the cost. "
     "extract lists prompts, commands, files, commits or tool results. "
     "family shows forks and subagents, workflow a run's steps, result a subagent's answer. "
     "export writes a file. doctor shows where sessions are sought. "
@@ -27,7 +30,15 @@ DESCRIPTION = (
 
 _ACTIONS = registry.names(registry.TOOL)
 _JSON_TYPES = {str: "string", bool: "boolean", int: "integer"}
-_OFFSET = Parameter("offset", int, Option("where to continue an answer that was cut", minimum=0), False, 0)
+_BUDGET_HELP = "the most tokens to return; outline and brief fit themselves to it"
+_OF_EVERY_ACTION = {
+    "budget": Parameter("budget", int, Option(_BUDGET_HELP), False, None),
+    "offset": Parameter("offset", int, Option("where to continue an answer that was cut", minimum=0), False, 0),
+    "source": Parameter("source", str, SOURCE, False, ""),
+}
+_ACTIONS_NAMED = 3  # the schema is sent with every request
+_SHORTEST_PART = 40
+_LONGEST_LINE_KEPT_WHOLE = 1000
 
 
 class ToolAnswer(NamedTuple):
@@ -52,15 +63,20 @@ def session_read(caller: Caller, call: object) -> ToolAnswer:
         )
     operation = registry.load(action)
     arguments = _checked_arguments(operation, call)
+    room = min(ANSWER_CHARS, arguments.get("budget", ANSWER_CHARS) * CHARS_PER_TOKEN)
+    start = arguments.get("offset", 0)
     try:
+        if "source" in arguments and "session" in arguments:
+            arguments["session"] = names_within(caller.store, arguments["session"], arguments["source"])
         result = operation.perform(caller, {**operation.in_tool, **operation.values_in(arguments, "tool")})
     except AmbiguousError as candidates:
-        return ToolAnswer(str(candidates), candidates)
+        return ToolAnswer(_part_of(str(candidates), start, room), candidates)
     except MissingParameterError as error:
         raise _missing(action, operation.option(error.parameter)) from None
-    text = "\n".join([to_text(result.document()), *(f"Note: {warning}" for warning in caller.warnings)])
+    body, notes = to_text(result.document()), [f"Note: {warning}" for warning in caller.warnings]
     caller.warnings.clear()
-    return ToolAnswer(_part_of(text, arguments.get("offset", 0)), result, operation.failed(result))
+    text = "\n".join([body, *notes] if len(body) < room else [*notes, body])  # a cut must not hide them
+    return ToolAnswer(_part_of(text, start, room), result, operation.failed(result))
 
 
 def schema() -> Json:
@@ -83,14 +99,18 @@ def _uses_by_key() -> dict[str, dict[str, Parameter]]:
         for parameter in registry.load(action).parameters:
             for key in parameter.option.tool.split()[:1]:
                 uses.setdefault(key, {})[action] = parameter
-    return uses | {"offset": {"Any action": _OFFSET}}
+    return uses | {key: {"Any action": parameter} for key, parameter in _OF_EVERY_ACTION.items()}
 
 
 def _description(uses: dict[str, Parameter]) -> str:
     actions_by_meaning: dict[str, list[str]] = {}
     for action, parameter in uses.items():
-        actions_by_meaning.setdefault(parameter.with_default(parameter.option.tool_help), []).append(action)
-    return " ".join(f"{', '.join(actions)}: {meaning}." for meaning, actions in actions_by_meaning.items())
+        default = registry.load(action).in_tool.get(parameter.name, parameter.default) if action in _ACTIONS else None
+        meaning = parameter._replace(default=default).with_default(parameter.option.tool_help)
+        actions_by_meaning.setdefault(meaning, []).append(action)
+    general = [meaning for meaning, actions in actions_by_meaning.items() if len(actions) > _ACTIONS_NAMED]
+    special = [f"{', '.join(actions)}: {text}" for text, actions in actions_by_meaning.items() if text not in general]
+    return "; ".join([*general, *special])
 
 
 def _checked_arguments(operation: Operation, call: Json) -> Json:
@@ -130,10 +150,16 @@ def _missing(action: str, option: Option) -> UsageError:
     return UsageError(f'{action} needs "{key}".{choices}', f'Repeat the call with "{key}": "{option.example}".')
 
 
-def _part_of(text: str, start: int) -> str:
-    end = start + ANSWER_CHARS
-    if len(text) > end:
-        end = max(text.rfind("\n", start, end), end - 1000)
-        rest = f'Repeat the call with "offset": {end} for the rest, or ask for less.'
-        text = f"{text[:end]}\n[Cut at character {end} of {len(text)}. {rest}]"
+def _part_of(text: str, start: int, room: int) -> str:
+    """With the note of the cut, it fits the room. A tiny room still gets enough to go on with."""
+    if len(text) - start > room:
+        end = start + max(_SHORTEST_PART, room - len(_note_of_a_cut(len(text), len(text))))
+        line_end = text.rfind("\n", max(end - _LONGEST_LINE_KEPT_WHOLE, (start + end) // 2), end)
+        end = line_end if line_end > 0 else end
+        if end < len(text):
+            return text[start:end] + _note_of_a_cut(end, len(text))
     return text[start:] or f"The answer ends at character {len(text)}."
+
+
+def _note_of_a_cut(end: int, length: int) -> str:
+    return f'\n[Cut at character {end} of {length}. For the rest, repeat with "offset": {end}.]'

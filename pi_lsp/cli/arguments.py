@@ -42,8 +42,11 @@ def values_in(parsed: Namespace, operation: Operation) -> dict[str, object]:
 
 def missing_argument(command: str, operation: Operation, error: MissingParameterError) -> UsageError:
     option = operation.option(error.parameter)
-    advice = f"Add it after the session, as in: pi-lsp {command} SESSION {option.example}"
-    return UsageError(f"{option.cli.strip('[]')} is missing.", advice)
+    if operation.parameters[0].name == "session":
+        advice = f"Add it after the session, as in: pi-lsp {command} SESSION {option.example}"
+    else:
+        advice = f"Add it, as in: pi-lsp {command} {option.example}"
+    return UsageError(f"{option.cli.strip('[].')} is missing.", advice)
 
 
 def _add_flag(parser: ArgumentParser, parameter: Parameter) -> None:

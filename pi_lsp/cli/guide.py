@@ -27,6 +27,7 @@ LAST_GROUP = "More"
 EXAMPLES = (
     Example("recall invalid theme crash", "from half-remembered words", in_overview=True),
     Example("recall flaky test --cwd . --since 2w", "here, in the last two weeks"),
+    Example("""recall '"rate limit"' retry""", "with a phrase that must be there"),
     Example("search 'ECONNRESET'", "this exact text, in any case"),
     Example("search 'TODO|FIXME' --regex --in last", "a regex, in the newest session"),
     Example("find --since yesterday --cwd .", "this project, lately", in_overview=True),

@@ -34,7 +34,7 @@ def overview(stream: TextIO) -> str:
         rows += [[], [Run(f"{title}:", BOLD)]]
         rows += _described({name: SUMMARIES[name] for name in names}, max(map(len, SUMMARIES)))
     rows += [[], [Run("Options:", BOLD)], *_described(_OPTIONS, max(map(len, _OPTIONS)))]
-    examples = [one for one in EXAMPLES if one.in_overview and one.command in SUMMARIES]
+    examples = [one for one in EXAMPLES if one.in_overview]
     rows += [[], [Run("Examples:", BOLD)], *_examples(examples)]  # last, where they stay on a small screen
     return _text([*rows, [], *wrapped([Run(_CLOSING)], help_columns())], stream)
 
@@ -53,7 +53,7 @@ def unknown_command(typed: str) -> UsageError:
 
 
 def _groups() -> dict[str, list[str]]:
-    groups = {title: [name for name in names if name in SUMMARIES] for title, names in GROUPS.items()}
+    groups = {title: list(names) for title, names in GROUPS.items()}
     groups[LAST_GROUP] = [name for name in SUMMARIES if not any(name in names for names in GROUPS.values())]
     return {title: names for title, names in groups.items() if names}
 

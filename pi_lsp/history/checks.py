@@ -49,7 +49,10 @@ def checks_backwards(session: Session, path: Sequence[Entry]) -> Iterator[Check]
         if is_a_test or _OTHER_CHECKS.search(unquoted):
             message = session.message(entry)
             run = message.part(ShellRun)
-            yield Check(entry, command, is_a_test, _verdict(visible(run.output) if run else message.text))
+            output = visible(run.output) if run else message.text
+            was_stopped = run.cancelled if run else output.rstrip().endswith("Command aborted")
+            if not was_stopped:
+                yield Check(entry, command, is_a_test, _verdict(output))
 
 
 def _command_of(session: Session, entry: Entry) -> str:

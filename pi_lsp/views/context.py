@@ -11,6 +11,7 @@ from pi_lsp.core.session import Session
 from pi_lsp.core.turns import range_name
 from pi_lsp.core.values import encode
 from pi_lsp.views import words
+from pi_lsp.views.budget import CHARS_PER_TOKEN
 from pi_lsp.views.document import (
     Block,
     Code,
@@ -34,7 +35,6 @@ from pi_lsp.views.document import (
 )
 from pi_lsp.views.labels import kind_name, main_text, with_images
 from pi_lsp.views.markers import system_text
-from pi_lsp.views.outline import CHARS_PER_TOKEN
 
 _LARGEST_SHOWN = 5
 

@@ -4,20 +4,24 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from pi_lsp.core.entry import Entry, Kind, Status
+from pi_lsp.core.answers import last_remark
+from pi_lsp.core.entry import TURN_OPENERS, Entry, Kind, Status
 from pi_lsp.core.invocations import answered_call
 from pi_lsp.core.message import Message, ShellRun
 from pi_lsp.core.session import Session
 from pi_lsp.core.turns import Turn
 from pi_lsp.views import words
+from pi_lsp.views.budget import shares, within
 from pi_lsp.views.call_diffs import call_diffs
 from pi_lsp.views.document import Code, Document, MessageBlock, Mono, Prose, Section, Statement
-from pi_lsp.views.labels import kind_name, main_text, turn_gist
+from pi_lsp.views.labels import kind_name, main_text, short_text, turn_gist
 from pi_lsp.views.markers import SystemSummaries
 from pi_lsp.views.tools import Summaries, status_word
 
 _SPOKEN = frozenset({Kind.USER, Kind.COMPACTION, Kind.BRANCH_SUMMARY, Kind.CUSTOM_MESSAGE, Kind.OTHER_MESSAGE})
 _PREVIEW_LINES, _PREVIEW_CHARS = 3, 80
+_TITLE_CHARS, _LABEL_CHARS = 40, 32
+_SHORTEST_TEXT = 60
 
 
 class Include(NamedTuple):
@@ -34,6 +38,29 @@ def detail(session: Session, turns: Sequence[Turn], summaries: Summaries, includ
         for turn in turns
     ]
     return Document(sections, words.joined(session.id, session.name), session.ref())
+
+
+def questions_and_answers(session: Session, turns: Sequence[Turn], room: int | None) -> Document:
+    """Only each turn's prompt and its final answer. With `room`, the longest texts are cut until all fit."""
+    said = [(turn, entry, text) for turn in turns for entry, text in _question_and_answer(session, turn)]
+    needs = [len(text) for *_, text in said]
+    framing = _TITLE_CHARS + sum(_LABEL_CHARS + len(entry.id) for _, entry, _ in said)
+    rooms = needs if room is None else shares(room - framing, needs)
+    messages: dict[Entry, list[MessageBlock]] = {turn.first: [] for turn in turns}
+    for (turn, entry, text), own in zip(said, rooms, strict=True):
+        message = session.message(entry)
+        statement = Statement(kind_name(message), Prose(within(text, max(own, _SHORTEST_TEXT))))
+        place = session.ref(entry), turn.name, words.clock(message.time)
+        messages[turn.first].append(MessageBlock(*place, [statement], not turn.active))
+    sections = [Section(turn.name, messages[turn.first], session.ref(turn.first)) for turn in turns]
+    return Document(sections, session.id, session.ref())
+
+
+def _question_and_answer(session: Session, turn: Turn) -> Iterator[tuple[Entry, str]]:
+    if turn.first.kind in TURN_OPENERS:
+        yield turn.first, short_text(session.message(turn.first))
+    if remark := last_remark(session, turn.entries):
+        yield remark
 
 
 class _Narrator:

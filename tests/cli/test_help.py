@@ -10,16 +10,12 @@ from pi_lsp.cli.completion import add_arguments_of
 from pi_lsp.cli.guide import EXAMPLES, GROUPS
 from tests.cli.terminal import on_a_terminal
 
-OF_COMMANDS_HERE = [example for example in EXAMPLES if example.command in SUMMARIES]
 
-
-@pytest.mark.parametrize("example", OF_COMMANDS_HERE, ids=lambda example: example.arguments)
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example.arguments)
 def test_every_example_parses(example):
     command, *arguments = shlex.split(example.arguments)
     parser = CommandParser(command)
     add_arguments_of(command, parser)
-    if "--since" in arguments and "--since" not in parser.format_usage():
-        pytest.skip(f"{command} has no --since")
     assert parser.parse_known_intermixed_args(arguments)[1] == []
 
 

@@ -1,36 +1,29 @@
 """Source code, diffs and a terminal's colours. Colours are classes, so that they follow the theme."""
 
 import os
-from functools import lru_cache
 from itertools import groupby
 from typing import TYPE_CHECKING
 
 from pygments import highlight
 from pygments.formatters.html import HtmlFormatter
-from pygments.lexer import Lexer
-from pygments.lexers import get_lexer_by_name
-from pygments.util import ClassNotFound
 
 from pi_lsp.core.escapes import with_colours_only
 from pi_lsp.render.html.tags import tag, text
+from pi_lsp.render.lexers import lexer_for
 from pi_lsp.views.words import printable
 
 if TYPE_CHECKING:
     from rich.style import Style
 
-_HIGHLIGHTED_CHARS = 40_000
-_HIGHLIGHTED_LINE_CHARS = 2000  # some lexers take quadratic time on minified code
 _FORMATTER = HtmlFormatter(nowrap=True)
 _LINE_CLASSES = {"+": "added", "-": "removed", "@": "hunk"}
-_ALIASES = {"yml": "yaml", "mjs": "js", "cjs": "js", "jsonl": "json", "jsonc": "json", "h": "c", "htm": "html"}
 
 
 def code(source: str, language: str) -> str:
     if language in ("diff", "patch"):
         return diff(source)
     source = printable(source).rstrip("\n")
-    is_modest = len(source) <= _HIGHLIGHTED_CHARS and max(map(len, source.split("\n"))) <= _HIGHLIGHTED_LINE_CHARS
-    lexer = _lexer(language.lower()) if is_modest else None
+    lexer = lexer_for(source, language)
     inner = highlight(source, lexer, _FORMATTER).removesuffix("\n") if lexer else text(source)
     return tag("pre", tag("code", inner), "code")
 
@@ -51,16 +44,6 @@ def diff(source: str) -> str:
 def output(source: str) -> str:
     source = source.rstrip("\n")
     return tag("pre", tag("samp", _coloured(source) if "\x1b" in source else text(source)), "output")
-
-
-@lru_cache(256)
-def _lexer(language: str) -> Lexer | None:
-    if language in ("", "text"):
-        return None
-    try:
-        return get_lexer_by_name(_ALIASES.get(language, language), stripnl=False)
-    except ClassNotFound:
-        return None
 
 
 def _counterparts(runs: list[list[str]], position: int) -> list[str]:

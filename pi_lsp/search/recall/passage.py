@@ -2,11 +2,12 @@
 
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
 from typing import NamedTuple
 
 from pi_lsp.core.patterns import lazy_regex
-from pi_lsp.search.recall.terms import Form, Term
-from pi_lsp.search.recall.words import UNSPACED, Stemmer, is_unspaced, parts_of, starts_a_word
+from pi_lsp.search.recall.terms import Form, Term, question_in
+from pi_lsp.search.recall.words import UNSPACED, Stemmer, composed, is_unspaced, parts_of, starts_a_word
 from pi_lsp.search.snippets import Snippet, Span, snippet_of
 
 _REST_OF_A_WORD = lazy_regex(rf"[^\W_{UNSPACED}]{{1,80}}")
@@ -32,7 +33,7 @@ class Passage(NamedTuple):
     """In all of the text."""
 
     @property
-    def words(self) -> set[int | None]:
+    def words(self) -> set[int]:
         return {one.term.word for one in self.occurrences if self.shown.start <= one.span.start < self.shown.end}
 
     @property
@@ -49,11 +50,14 @@ class Passage(NamedTuple):
 class PassageFinder:
     def __init__(self, terms: Sequence[Term], weights: Mapping[Form, float], stem: Stemmer) -> None:
         """Only the forms that have a weight are sought."""
-        self._forms = [
-            (term, form) for term in terms if term.word is not None for form in term.forms if form in weights
-        ]
+        self._forms = [(term, form) for term in terms for form in term.forms if form in weights]
         self._weights = weights
         self._stem = stem
+
+    @classmethod
+    def of_all_forms(cls, terms: Sequence[Term], stem: Stemmer) -> "PassageFinder":
+        """Where nothing is known of how rare each word is."""
+        return cls(terms, {form: form.weight for term in terms for form in term.forms}, stem)
 
     def best_in(self, text: str) -> Passage | None:
         simple = _simplified(text)
@@ -107,6 +111,18 @@ class PassageFinder:
             if own.startswith(stem) if is_prefix else own == stem:
                 return start + len(spelling)
         return None
+
+
+def stretch_about(query: str, text: str, room: int) -> str:
+    """As much around the best passage as fits, with an ellipsis where it is cut. Empty if no word is there."""
+    text, room = composed(text), max(0, room - len("……"))
+    with closing(Stemmer()) as stem:
+        passage = PassageFinder.of_all_forms(question_in(query).terms, stem).best_in(text)
+    if passage is None:
+        return ""
+    lead = max(0, room - _PASSAGE_CHARS) // 3
+    start = max(0, min(passage.shown.start - lead, len(text) - room))
+    return f"{'…' if start else ''}{text[start : start + room]}{'…' if start + room < len(text) else ''}"
 
 
 class _BaseLetters(dict[int, str]):

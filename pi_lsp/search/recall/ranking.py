@@ -51,11 +51,11 @@ def rank(tables: Sequence[TurnTable], terms: Sequence[Term], depth: int) -> Rank
     for turns, term, forms in sorted((_counted(tables, term) for term in terms), key=_first_to_read):
         read += turns
         is_costly = read > _POSTINGS_READ and any(board.scores for board in boards)
-        leaders = max(_LEADERS, depth) if is_costly or term.word is None else None
+        leaders = max(_LEADERS, depth) if is_costly else None
         met = {form: weight for board in boards for form, weight in board.add(term, forms, leaders).items()}
         weights |= met
         saw_only_some = is_costly or (has_phrases and not term.is_required)
-        if term.word is not None and (met or (turns and saw_only_some)):
+        if met or (turns and saw_only_some):
             words.add(term.word)
     ranked = [turn for board in boards for turn in board.best(depth)]
     return Ranking(sorted(ranked, key=lambda turn: -turn.score)[:depth], weights, words)
@@ -69,8 +69,8 @@ def _counted(tables: Sequence[TurnTable], term: Term) -> _Counted:
     return _Counted(sum(useful.values()), term, useful)
 
 
-def _first_to_read(counted: _Counted) -> tuple[bool, bool, int]:
-    return not counted.term.is_required, counted.term.word is None, counted.turns
+def _first_to_read(counted: _Counted) -> tuple[bool, int]:
+    return not counted.term.is_required, counted.turns
 
 
 def _rarity(having: int, total: int) -> float:
@@ -113,7 +113,7 @@ class _Board:
         self._is_closed |= term.is_required
         for turn, score in best.items():
             self.scores[turn] = self.scores.get(turn, 0) + score
-        if term.word is not None and best:
+        if best:
             self._holders.append((term.word, best))
             self._add_to_sessions(best, max(weights.values()))
         return weights

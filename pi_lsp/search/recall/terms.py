@@ -1,7 +1,6 @@
 """What was typed, as the terms that turns are scored by."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 from pi_lsp.core.patterns import lazy_regex
@@ -12,7 +11,6 @@ _PIECE = lazy_regex(rf"[{UNSPACED}]+|[^\W_{UNSPACED}]+")
 _MOST_WORDS = 40
 _SHORTEST_PREFIX = 3
 _HALF_TYPED_WEIGHT = 0.6
-_NEIGHBOURS_WEIGHT = 0.3
 _FILLERS = frozenset(
     """a about an and are as at be been but by can could d did do does for from had has have he her him his how i if in
     into is it its ll m me my of on or our re s she should so t that the their them then there these they this those
@@ -44,8 +42,8 @@ class Form(NamedTuple):
 class Term(NamedTuple):
     forms: tuple[Form, ...]
     """The best one counts."""
-    word: int | None
-    """Which of the question's words it stands for. None for a mere bonus."""
+    word: int
+    """Which of the question's words it stands for."""
     is_required: bool = False
 
 
@@ -73,8 +71,7 @@ def question_in(text: str) -> Question:
         if new := [term for term in own if term.is_required or term.forms not in terms]:
             terms |= {term.forms: term for term in new}
             words.append(match[1] or _trimmed(match[2], pieces))
-    bonuses = [Term((form,), None) for form in _neighbours(words)]
-    return Question(words, [*terms.values(), *bonuses], not telling)
+    return Question(words, list(terms.values()), not telling)
 
 
 def _is_filler(word: str) -> bool:
@@ -108,9 +105,3 @@ def _completions(start: str) -> Iterator[Form]:
         rests.add("ing")
     for rest in sorted(rests) if len(start) > _SHORTEST_PREFIX + 1 else ():
         yield Form((start + rest,), False, _HALF_TYPED_WEIGHT)
-
-
-def _neighbours(words: Sequence[str]) -> Iterator[Form]:
-    """Words that were typed side by side are worth more where they stand so."""
-    for left, right in pairwise(words):
-        yield Form((_PIECE.findall(left)[-1], _PIECE.findall(right)[0]), weight=_NEIGHBOURS_WEIGHT)

@@ -29,8 +29,7 @@ class Unranked:
         self._search = search
         self._hits = hits
         self._shown = shown
-        weights = {form: form.weight for term in question.terms for form in term.forms}
-        self._finder = PassageFinder(question.terms, weights, stem)
+        self._finder = PassageFinder.of_all_forms(question.terms, stem)
         self._found: dict[TurnKey, tuple[float, Hit]] = {}
         self.unsearched: list[Card] = []
         self.words_found: set[str] = set()
@@ -46,7 +45,7 @@ class Unranked:
     def seek(self, unknown: list[str]) -> None:
         """All the words in one record. Then the phrases alone, or else each word that the conversation lacks."""
         words, terms = self._question.words, self._question.terms
-        phrases = [words[term.word] for term in terms if term.is_required and term.word is not None]
+        phrases = [words[term.word] for term in terms if term.is_required]
         lone = [[word] for word in unknown if len(word.encode()) >= _SHORTEST_LONE_WORD][:_LONE_WORDS]
         for wanted in (words, *([phrases] if phrases else lone)):
             if not self.unsearched and not self.words_found.issuperset(wanted):
