@@ -24,12 +24,11 @@ from pi_lsp.views.labels import turn_gist
 
 _DIFF_CHARS = 4000
 _FILE_HELP = "a source file; with LINE, only the edits that brought that line"
+_FILE = Option(_FILE_HELP, cli="FILE[:LINE]", tool="file", example="src/cart.py", tool_help="a source file")
 
 
 class Given(NamedTuple):
-    file: Annotated[
-        str, Option(_FILE_HELP, cli="FILE[:LINE]", tool="file", example="src/cart.py:12", tool_help="a source file")
-    ]
+    file: Annotated[str, _FILE]
     limit: Annotated[int, Option("edits to print", cli="--limit N", tool="limit")] = 50
     line: Annotated[int | None, Option("only the edits that brought this line, from 1", tool="line", lsp="line")] = None
     source: Annotated[str, SOURCE._replace(cli="")] = ""

@@ -55,7 +55,7 @@ class Brief(NamedTuple):
             ],
             "checks": [
                 place(session, entry) | {"command": command, "isTest": is_a_test, "verdict": verdict}
-                for entry, command, is_a_test, verdict in facts.checks
+                for entry, command, is_a_test, verdict, _ in facts.checks
             ],
             "lastWords": self._quoted(remark[0] if remark else None),
         }

@@ -29,6 +29,7 @@ _COLOUR = lazy_regex(r"[0-9a-f]{3}|[0-9a-f]{4}|[0-9a-f]{6}|[0-9a-f]{8}")
 _WORD_JOINT = lazy_regex(r"[-_.]")
 _SESSION_ITEMS = 30
 _TURN_ITEMS = 200
+_SHORTEST_RANKED = 3
 _SECONDS_FOR_PROMPTS = 0.3
 
 
@@ -85,16 +86,27 @@ def _is_a_whole_reference(listing: Listing, name: str) -> bool:
 
 
 def _sessions(store: Store, listing: Listing, query: str, has_words: matching.WordMatcher) -> Iterator[Card]:
-    """This project's first, and of those the newest."""
+    """This project's first. Of those, the ones that recall ranks, and then the newest."""
     project, in_workspace = store.project(), tuple(os.path.join(folder, "") for folder in store.folders)
+    ranks = _ranks(store, listing, query)
     near: list[Card] = []
     far: list[Card] = []
-    for card in listing.sessions:
+    for card in sorted(listing.sessions, key=lambda card: ranks.get(card.path, len(ranks))):
         is_near = project.holds(card) or card.path.startswith(in_workspace)
         (near if is_near else far).append(card)
     for cards in (near, far):
         by_id = [card for card in matching.by_id(cards, query) if _is_meant_as_an_id(card.id.lower(), query)]
-        yield from matching.in_order(by_id, filter(has_words, cards) if _may_be_words(query) else (), query)
+        by_words = (card for card in cards if card.path in ranks or has_words(card))
+        yield from matching.in_order(by_id, by_words if _may_be_words(query) else (), query)
+
+
+def _ranks(store: Store, listing: Listing, query: str) -> dict[str, int]:
+    if (len(query) < _SHORTEST_RANKED and query.isascii()) or not _may_be_words(query):
+        return {}
+    from pi_lsp.search.recall.sessions import sessions_about  # a bare `#` has no use for it
+
+    paths = sessions_about(store.cache_dir, listing.sessions, _WORD_JOINT.sub(" ", query), _SECONDS_FOR_PROMPTS)
+    return {path: rank for rank, path in enumerate(paths)}
 
 
 def _is_meant_as_an_id(session_id: str, query: str) -> bool:

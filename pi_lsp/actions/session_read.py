@@ -18,7 +18,7 @@ from pi_lsp.views.document import Document, Prose
 ANSWER_CHARS = 24_000
 
 DESCRIPTION = (
-    "Read earlier Pi sessions. A reference such as #<id> or #<id>:T013 names one: give it as `session`. "
+    "Read earlier Pi sessions. A reference such as #ID or #ID:T013 names one: give it as `session`. "
     "recall finds turns from a few vague words, search exact text, find sessions. "
     "brief sums a session up, outline gives a line per turn, detail the text of turns, expand a line per entry, "
     "entry one entry. changes shows edits, blame who wrote a file or line, stats the cost. "

@@ -39,6 +39,7 @@ class Check(NamedTuple):
     is_a_test: bool
     verdict: list[str]
     """Lines as they were printed. The exit status can be a later command's, as after `| tail`."""
+    was_stopped: bool
 
 
 def checks_backwards(session: Session, path: Sequence[Entry]) -> Iterator[Check]:
@@ -51,8 +52,7 @@ def checks_backwards(session: Session, path: Sequence[Entry]) -> Iterator[Check]
             run = message.part(ShellRun)
             output = visible(run.output) if run else message.text
             was_stopped = run.cancelled if run else output.rstrip().endswith("Command aborted")
-            if not was_stopped:
-                yield Check(entry, command, is_a_test, _verdict(output))
+            yield Check(entry, command, is_a_test, [] if was_stopped else _verdict(output), was_stopped)
 
 
 def _command_of(session: Session, entry: Entry) -> str:

@@ -50,9 +50,13 @@ def _last(path: Sequence[Entry], kind: Kind) -> Entry | None:
 
 
 def _last_checks(session: Session, path: Sequence[Entry]) -> list[Check]:
-    newest: list[Check] = []
+    """A run that was stopped has no result, so it counts only if no other test run does."""
+    other, stopped_test = None, None
     for check in checks_backwards(session, path):
+        if check.is_a_test and not check.was_stopped:
+            return list(filter(None, (check, other)))
         if check.is_a_test:
-            return [check, *newest]
-        newest = newest or [check]
-    return newest
+            stopped_test = stopped_test or check
+        elif not check.was_stopped:
+            other = other or check
+    return sorted(filter(None, (stopped_test, other)), key=lambda check: check.entry.index)

@@ -64,7 +64,8 @@ def command(server: Server, choice: Choice, path: str) -> types.Command:
 
 def picker_item(row: Row) -> Json:
     entry = {"entry": row.target.address} if row.target.address else {}
-    return {"label": row.label, "detail": row.detail, **entry, "uri": file_uri(row.target.path)}
+    marks = {"marks": "\n".join(row.marks)} if row.marks else {}
+    return {"label": row.label, "detail": row.detail, **entry, **marks, "uri": file_uri(row.target.path)}
 
 
 def reading_place(server: Server, target: EntryRef, line: int | None = None, words: str = "") -> types.Location:

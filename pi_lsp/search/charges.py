@@ -1,6 +1,5 @@
 """What the index keeps of each session's spending, so that totals need not read the sessions."""
 
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -56,7 +55,7 @@ def packed(charges: Sequence[Charge]) -> Packed:
         usage = total(Usage(*charge.usage) for charge in together)
         sums.append((model, min(times, default=None), max(times, default=None), tuple(usage)))
     has_rollups = any(charge.kind in ROLLUP_KINDS for charge in charges)
-    items = zlib.compress(cache.pack(list(map(tuple, charges))), 1)
+    items = cache.pack_small(list(map(tuple, charges)))
     return Packed(None if has_rollups else cache.pack(sums), items)
 
 
@@ -67,10 +66,8 @@ def joined(earlier_items: bytes | None, later: Packed) -> Packed:
 
 def unpacked(items: bytes | None) -> list[Charge] | None:
     """None if the bytes are damaged."""
-    try:
-        return list(map(Charge._make, cache.unpack(zlib.decompress(items or b""))))
-    except (zlib.error, TypeError):
-        return None
+    rows = cache.unpack_small(items)
+    return None if rows is None else list(map(Charge._make, rows))
 
 
 class IndexedCharges:

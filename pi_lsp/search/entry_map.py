@@ -95,14 +95,19 @@ class EntryMap:
     def packed(self) -> bytes:
         numbers = (self.offsets, self.lengths, self.lines, self.openers, self._turn_numbers)
         columns = map(bytes, (*numbers, self.is_spoken, self._opens_turn, self._active))
-        return cache.pack((tuple(self.cursor), self.ids, self.repeated_ids, self._parent_ids, *columns))
+        links = enumerate(zip(self._parent_ids, [None, *self.ids], strict=False))
+        jumps = {index: parent for index, (parent, previous) in links if parent != previous}
+        return cache.pack_small((tuple(self.cursor), self.ids, self.repeated_ids, jumps, *columns))
 
     @classmethod
     def unpacked(cls, packed: object) -> "EntryMap":
         """An empty map if the bytes are damaged."""
         entries = cls()
-        if fields := cache.unpack(packed):
-            cursor, entries.ids, entries.repeated_ids, entries._parent_ids, offsets, *columns = fields
+        if fields := cache.unpack_small(packed):
+            cursor, entries.ids, entries.repeated_ids, jumps, offsets, *columns = fields
+            entries._parent_ids = [None, *entries.ids][:-1]  # most entries follow the one before
+            for index, parent in jumps.items():
+                entries._parent_ids[index] = parent
             entries.cursor, entries.offsets = Cursor(*cursor), array("q", offsets)
             numbers = (array("I", column) for column in columns[:4])
             entries.lengths, entries.lines, entries.openers, entries._turn_numbers = numbers

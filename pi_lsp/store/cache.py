@@ -74,5 +74,16 @@ def unpack(packed: object) -> Any:
     return marshal.loads(data)
 
 
+def pack_small(value: Any) -> bytes:
+    return zlib.compress(pack(value), 1)
+
+
+def unpack_small(packed: object) -> Any:
+    try:
+        return unpack(zlib.decompress(packed)) if isinstance(packed, bytes) else None
+    except zlib.error:
+        return None
+
+
 def _digest(data: bytes) -> bytes:
     return zlib.crc32(data, CACHE_VERSION).to_bytes(4)

@@ -18,7 +18,7 @@ from pi_lsp.views.tools import Summaries, in_project
 
 _SHORTEST_PROMPT = 90
 _LONGEST_PROMPT = 600
-_COMMAND_CHARS = 90
+_COMMAND_CHARS = 60
 _VERDICT_CHARS = 160
 _NOTE_CHARS = 28
 _LEAST_ROOM = 24
@@ -71,7 +71,9 @@ def _parts(session: Session, facts: Handoff, summaries: Summaries) -> Iterator[P
         lines = [_check(session, check) for check in facts.checks]
         if facts.edits_since_the_checks:
             lines.append(f"{words.count(facts.edits_since_the_checks, 'edit')} since.")
-        title = "Last test result" if facts.checks[0].is_a_test else "Last check (no test run is recorded)"
+        title = (
+            "Last test result" if any(one.is_a_test for one in facts.checks) else "Last check (no test run is recorded)"
+        )
         yield Part(title, 3, partial(_all_of, lines))
     if last := next((entry for entry in reversed(facts.path) if entry.kind in CONVERSATION), None):
         state, remark = _state(session, last, summaries), last_remark(session, facts.path)
@@ -102,7 +104,10 @@ def _commit(session: Session, commit: Commit) -> str:
 def _check(session: Session, check: Check) -> str:
     command = words.gist(check.command.removeprefix(f"cd {session.head.cwd} && "), _COMMAND_CHARS)
     verdict = " / ".join(words.gist(text, _VERDICT_CHARS) for text in check.verdict) or "no output"
-    return f"{session.turn_name(check.entry)} {'failed: ' if check.entry.failed else ''}{verdict} ← {command}"
+    outcome = f"failed: {verdict}" if check.entry.failed else verdict
+    if check.was_stopped:
+        outcome = "stopped, with no result"
+    return f"{session.turn_name(check.entry)} `{command}` → {outcome}"
 
 
 def _state(session: Session, last: Entry, summaries: Summaries) -> str:

@@ -26,7 +26,7 @@ export function commands(
 
   const sessionView = (view: string) => inSession(({ uri }) => run("page", { uri, view }));
   const read = async (place?: Place) =>
-    place && run("page", { uri: place.uri, entry: place.entry, words: place.words });
+    place && run("page", { uri: place.uri, entry: place.entry, words: place.words, marks: place.marks });
 
   async function currentPlace(): Promise<Place | undefined> {
     // A file over 50 MB has a tab but, for extensions, no editor.
@@ -86,6 +86,7 @@ export function commands(
     copyReference: inSession(({ uri }) => run("copyReference", { uri })),
     showContext: inSession((place) => run("page", { ...place, view: "context" })),
     compare: inSession(compare),
+    showBrief: sessionView("brief"),
     showChanges: sessionView("changes"),
     showCost: sessionView("stats"),
     showFamily: sessionView("family"),
@@ -99,6 +100,7 @@ export function commands(
     blameLine: () => blame(true),
     blameFile: () => blame(false),
     showTotalCost: () => run("page", { view: "stats" }),
+    showRecentWork: () => run("page", { view: "stats", since: "7d" }),
     doctor: () => run("page", { view: "doctor" }),
   };
 }

@@ -2,12 +2,14 @@
 
 import * as vscode from "vscode";
 import type { Connection } from "./connection";
+import { FILTER_HINT, FILTERS, withNextFilter, type FilterButton } from "./filters";
 import type { Arguments } from "./server";
 
 export interface Place {
   uri: string;
   entry?: string | null;
   words?: string;
+  marks?: string;
 }
 
 /** One of several ways to run a command. */
@@ -19,6 +21,7 @@ interface Answer<Item> {
   items: (Item & vscode.QuickPickItem)[];
   partial?: string | null;
   truncated?: boolean;
+  remark?: string | null;
   retry?: boolean;
   empty?: string | null;
 }
@@ -31,7 +34,7 @@ export function pickSession(connection: Connection): Promise<Place | undefined> 
 }
 
 export function pickHit(connection: Connection): Promise<Place | undefined> {
-  return pickLive(connection, "pi-lsp/search", 'Search all Pi sessions: words, "a phrase" or /a regex/');
+  return pickLive(connection, "pi-lsp/search", 'A few words that you remember, "a phrase" or /a regex/');
 }
 
 export async function pickTurn(connection: Connection, uri: string, placeHolder: string): Promise<string | undefined> {
@@ -49,7 +52,7 @@ function pickLive(connection: Connection, method: string, placeholder: string) {
   let timer: NodeJS.Timeout | undefined;
 
   async function fill(query: string, quick: boolean, token: vscode.CancellationToken): Promise<void> {
-    const answer = await connection.request<Answer<Place>>(method, { query, quick }, token);
+    const answer = await connection.request<Answer<Place>>(method, { query, quick, ranked: true }, token);
     if (token.isCancellationRequested) {
       return;
     }
@@ -57,9 +60,11 @@ function pickLive(connection: Connection, method: string, placeholder: string) {
       ? [{ ...EXAMPLE, detail: answer.empty }]
       : answer.items.map((item) => ({ ...withoutIcons(item), alwaysShow: true }));
     picker.title = answer.empty ? "No sessions yet" : undefined;
-    picker.title ??= answer.retry ? "Partial: still searching older sessions" : (answer.partial ?? undefined);
+    picker.title ??= answer.retry ? "Partial: still reading older sessions" : (answer.partial ?? undefined);
     picker.title ??= answer.truncated ? "The newest matches; type more to narrow them" : undefined;
+    picker.title ??= answer.remark ?? undefined;
     picker.title ??= query.trim() && !answer.items.length ? "No match" : undefined;
+    picker.title ??= FILTER_HINT;
     if (answer.retry) {
       await fill(query, false, token);
     }
@@ -84,6 +89,11 @@ function pickLive(connection: Connection, method: string, placeholder: string) {
 
   return new Promise<Place | undefined>((resolve) => {
     picker.placeholder = placeholder;
+    picker.buttons = FILTERS;
+    Object.assign(picker, { sortByLabel: false }); // the server's order is the ranking
+    picker.onDidTriggerButton((button) => {
+      picker.value = withNextFilter(picker.value, button as FilterButton);
+    });
     picker.onDidChangeValue(ask);
     picker.onDidAccept(() => {
       if (picker.selectedItems.length) {

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from pi_lsp.actions import brief
 from pi_lsp.actions.caller import Caller
 from pi_lsp.core.address import find_entry, find_turns, has_turn_prefix, names_turns
 from pi_lsp.core.entry import Entry
@@ -95,6 +96,15 @@ def expansion(caller: Caller, referent: Referent) -> str:
     title = f"Pi session {session.id}, {part}" if part else f"Pi session {session.id}"
     text = to_text(Document(turn_sections(session, selection, caller.summaries()), title))
     return escape.fenced(words.cut(text, _EXPANSION_CHARS))
+
+
+def hand_off(caller: Caller, referent: Referent) -> str:
+    """The brief, fenced: of the session, or as things stood after the turns named."""
+    caller.current = referent.session
+    return escape.fenced(to_text(brief.run(caller, brief.Given(referent.session.path, referent.part)).document()))
+
+
+REPLACEMENTS = {"Expand the reference into its text": expansion, "Replace the reference with a brief": hand_off}
 
 
 def _outside_fences(lines: list[str]) -> Iterator[tuple[int, str]]:

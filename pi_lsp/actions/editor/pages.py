@@ -41,6 +41,8 @@ class Wish(NamedTuple):
     entry: str = ""
     words: str = ""
     """A search, as it was typed."""
+    marks: str = ""
+    """In its place: whole words, as the entry spells them, a line for each."""
     level: str = ""
 
 
@@ -159,7 +161,9 @@ class ReaderPage(_Page):
 
     def _wished(self, session: Session, wish: Wish) -> Json:
         wished: Json = {"level": wish.level, "words": []}
-        if wish.words:
+        if wish.marks:
+            wished |= {"words": wish.marks.split("\n"), "areSpelledOut": True}
+        elif wish.words:
             with suppress(PiLspError):
                 wished["words"] = Needle(*typed_query(wish.words)).terms
         if wish.entry:

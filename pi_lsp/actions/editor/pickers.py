@@ -1,24 +1,31 @@
 """The rows of an editor's pickers."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from pi_lsp.actions import compare, find, search
+from pi_lsp.actions import compare, find, recall, search
 from pi_lsp.actions.caller import Caller
 from pi_lsp.actions.editor import menu
+from pi_lsp.actions.editor.typed_filters import with_filters_apart
 from pi_lsp.core.address import find_entry
+from pi_lsp.core.paths import file_name
 from pi_lsp.core.reference import EntryRef
 from pi_lsp.core.session import Session
 from pi_lsp.core.values import Json
 from pi_lsp.family.titles import session_title
 from pi_lsp.render.redact import can_redact
+from pi_lsp.search.needle import Mode, typed_query
 from pi_lsp.store.roots import SUBAGENT
 from pi_lsp.store.store import Store
 from pi_lsp.views import labels, words
 from pi_lsp.views.choices import view
 from pi_lsp.views.document import Choice
 from pi_lsp.views.extracts import EXTRACTORS
+from pi_lsp.views.snippets import speaker
 
 _SESSIONS = 200
+_RECALLED, _HITS = 20, 50
+_MARKS = 40
 _LABEL_CHARS = 80
 
 
@@ -27,16 +34,20 @@ class Row(NamedTuple):
     detail: str
     target: EntryRef
     line: int | None = None
+    marks: Sequence[str] = ()
+    """The words that the reader is to mark, as the record spells them."""
 
 
 class Rows(NamedTuple):
     rows: list[Row]
     truncated: bool
     partial: str = ""
+    remark: str = ""
 
 
 def session_rows(caller: Caller, query: str) -> Rows:
-    sessions = find.run(caller, find.Given(query, limit=_SESSIONS))
+    typed = with_filters_apart(query, caller.store.folders[0])
+    sessions = find.run(caller, find.Given(typed.words, typed.cwd, typed.since, typed.until, limit=_SESSIONS))
     rows = []
     for card, _, title, source in sessions.found:
         when, size = words.local_time(card.last_active), words.byte_size(card.size)
@@ -45,13 +56,33 @@ def session_rows(caller: Caller, query: str) -> Rows:
     return Rows(rows, sessions.truncated)
 
 
+def recalled_rows(caller: Caller, query: str, *, is_quick: bool) -> Rows:
+    """Ranked, unless it is /a regex/ or has no word in it. Filters alone list their sessions."""
+    text, cwd, since, until = with_filters_apart(query, caller.store.folders[0])
+    if not text.strip():
+        return session_rows(caller, query)
+    if typed_query(text.strip())[1] is Mode.REGEX or not any(map(str.isalnum, text)):
+        return hit_rows(caller, search.as_typed(text.strip(), None)._replace(cwd=cwd, since=since, until=until))
+    found = recall.run(
+        caller, recall.Given(text, cwd=cwd, since=since, until=until, limit=_RECALLED, is_quick=is_quick)
+    )
+    rows = []
+    for hit in found.answer.hits:
+        where = words.joined(words.date(hit.time), file_name(hit.card.cwd), f"{hit.turn} {speaker(hit.kind)}")
+        detail = words.one_line(words.joined(where, found.title(hit)))
+        rows.append(Row(words.one_line(hit.snippet.text), detail, hit.ref, hit.line, hit.found[:_MARKS]))
+    return Rows(rows, False, found.partial, " ".join(found.remarks))
+
+
 def hit_rows(caller: Caller, given: search.Given) -> Rows:
-    hits = search.run(caller, given)
+    hits = search.run(caller, given._replace(limit=_HITS))
     rows = []
     for hit in hits.found.hits:
         copies = ", ".join(words.short_id(card.id) for card in hit.copies)
         whose = words.joined(hits.titles[hit.card], words.short_id(hit.card.id), copies and f"also in {copies}")
-        detail = words.joined(hit.turn, search.kind_of_hit(hit), whose)
+        detail = words.joined(
+            hit.turn, search.kind_of_hit(hit), whose, words.date(hit.mark.time), file_name(hit.card.cwd)
+        )
         rows.append(Row(words.one_line(hit.snippet.text), words.one_line(detail), hit.ref, hit.line))
     return Rows(rows, hits.truncated, hits.partial)
 

@@ -2,7 +2,7 @@ import asyncio
 
 from lsprotocol import types
 
-from pi_lsp.actions.editor.mentions import Mention, Referent, expansion
+from pi_lsp.actions.editor.mentions import REPLACEMENTS, Mention, Referent
 from pi_lsp.actions.editor.menu import menu, other_part
 from pi_lsp.lsp import places, to_proto
 from pi_lsp.lsp.state import Server
@@ -16,9 +16,10 @@ def register(server: Server) -> None:
         if params.context.only and types.CodeActionKind.Empty not in params.context.only:
             return None  # asked for fixes or refactorings, perhaps on save
         if found := await places.referent_at(server, uri, start):
-            action = types.CodeAction("Expand the reference into its text", data=[uri, start.line, start.character])
-            action.edit = None if server.client.resolves_edits else await _expansion(server, uri, *found)
-            return [action]
+            actions = [types.CodeAction(title, data=[uri, start.line, start.character]) for title in REPLACEMENTS]
+            for action in () if server.client.resolves_edits else actions:
+                action.edit = await _replacement(server, uri, action.title, *found)
+            return actions
         if end.character == 0 and end.line > start.line:  # whole lines end at the start of the next
             end = types.Position(end.line - 1, 1 << 30)
         first, last = await places.place_at(server, uri, start), await places.place_at(server, uri, end)
@@ -39,16 +40,18 @@ def register(server: Server) -> None:
 
     @server.handler(types.CODE_ACTION_RESOLVE)
     async def resolve(action: types.CodeAction) -> types.CodeAction:
-        if action.edit is None and isinstance(action.data, list):
+        if action.edit is None and isinstance(action.data, list) and action.title in REPLACEMENTS:
             uri, line, character = action.data
             if found := await places.referent_at(server, uri, types.Position(line, character)):
-                action.edit = await _expansion(server, uri, *found)
+                action.edit = await _replacement(server, uri, action.title, *found)
         return action
 
 
-async def _expansion(server: Server, uri: str, mention: Mention, referent: Referent) -> types.WorkspaceEdit:
+async def _replacement(
+    server: Server, uri: str, title: str, mention: Mention, referent: Referent
+) -> types.WorkspaceEdit:
     line = server.documents[uri].text.line(mention.line)
-    text = await asyncio.to_thread(expansion, server.caller(), referent)
+    text = await asyncio.to_thread(REPLACEMENTS[title], server.caller(), referent)
     # A fence needs lines of its own.
     if line[: mention.start].strip():
         text = f"\n\n{text}"

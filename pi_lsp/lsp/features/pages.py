@@ -30,7 +30,7 @@ def register(server: Server) -> None:
             return {"address": address, "link": address}
         from_proto.required(arguments, "uri")
         place = next(filter(None, map(arguments.get, ("entry", "reveal", "since", "turns"))), "")
-        wish = {"entry": place, "words": arguments.get("words"), "level": arguments.get("level")}
+        wish = {"entry": place, **{name: arguments.get(name) for name in ("words", "marks", "level")}}
         request = ViewRequest(READER, path)
         return {"address": virtual_uri(request, PAGE_NAME), "link": virtual_uri(request, PAGE_NAME, wish=wish)}
 

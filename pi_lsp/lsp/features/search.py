@@ -2,30 +2,31 @@
 
 import asyncio
 import threading
+from collections.abc import Callable
+from functools import partial
 
 from lsprotocol import types
 
 from pi_lsp.actions import search
 from pi_lsp.actions.caller import Caller
-from pi_lsp.actions.editor.pickers import Rows, hit_rows, lack_of_sessions
+from pi_lsp.actions.editor.pickers import Rows, hit_rows, lack_of_sessions, recalled_rows
 from pi_lsp.actions.editor.view_requests import ViewRequest
 from pi_lsp.core.values import Json
 from pi_lsp.lsp import from_proto, to_proto
 from pi_lsp.lsp.addresses import virtual_uri
 from pi_lsp.lsp.state import Server, stoppable
 
-_HITS = 50
 _FIRST_ANSWER_SECONDS = 0.8
 _BYTES_WORTH_INDEXING = 1 << 20
 
 
 def register(server: Server) -> None:
-    async def run(given: search.Given) -> Rows:
+    async def run(find_rows: Callable[[Caller], Rows]) -> Rows:
         caller = Caller(server.store)
 
         def work(stop: threading.Event) -> Rows:
             caller.stop = stop
-            return hit_rows(caller, given._replace(limit=_HITS))
+            return find_rows(caller)
 
         found = await stoppable(work)
         if caller.unindexed_bytes > _BYTES_WORTH_INDEXING:
@@ -36,7 +37,7 @@ def register(server: Server) -> None:
     async def workspace_symbols(params: types.WorkspaceSymbolParams) -> list[types.SymbolInformation]:
         if not params.query.strip():
             return []
-        found = await run(search.Given(params.query, seconds=_FIRST_ANSWER_SECONDS))
+        found = await run(partial(hit_rows, given=search.Given(params.query, seconds=_FIRST_ANSWER_SECONDS)))
         # VS Code drops names that do not match the query, and sorts the rest.
         symbols = [
             types.SymbolInformation(
@@ -58,12 +59,16 @@ def register(server: Server) -> None:
         fields = from_proto.fields_of(params)
         text, quick = from_proto.optional(fields, "query", str) or "", from_proto.optional(fields, "quick", bool)
         given = search.as_typed(text, _FIRST_ANSWER_SECONDS if quick else None)
-        found = await run(given) if text.strip() else Rows([], truncated=False)
+        find_rows = partial(hit_rows, given=given)
+        if from_proto.optional(fields, "ranked", bool):
+            find_rows = partial(recalled_rows, query=text, is_quick=bool(quick))
+        found = await run(find_rows) if text.strip() else Rows([], truncated=False)
         return {
             "items": [to_proto.picker_item(row) | {"words": text} for row in found.rows],
             "empty": None if found.rows else await asyncio.to_thread(lack_of_sessions, server.store),
             "partial": found.partial or None,
             "truncated": found.truncated,
+            "remark": found.remark or None,
             "retry": bool(given.seconds and found.partial),
         }
 

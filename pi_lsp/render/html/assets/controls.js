@@ -187,7 +187,7 @@ async function onKey(event) {
 }
 
 /** `wish` is what the page was opened for: an entry, words to mark in it, a level of detail. */
-async function fulfil({ entry, words, level, notice }) {
+async function fulfil({ entry, words, areSpelledOut, level, notice }) {
   if (notice) {
     say(notice);
   }
@@ -195,7 +195,7 @@ async function fulfil({ entry, words, level, notice }) {
     setLevel(level);
   }
   if (entry !== undefined) {
-    setMarkedWords(words);
+    setMarkedWords(words, areSpelledOut);
     await goToEntry(entry);
   }
 }

@@ -5,6 +5,8 @@ const findBox = findForm.querySelector("input");
 const findCount = findForm.querySelector("output");
 const MOST_MARKS = 2000;
 const ROOM_ABOVE = 72;
+const PASSAGE_HEIGHT = 50;
+const MARKS_IN_A_PASSAGE = 12;
 
 /** Matches the words that are marked, if any. */
 let marked = null;
@@ -12,16 +14,21 @@ let search = { text: "", entries: [], position: -1 };
 let searching = Promise.resolve([]);
 let journeys = 0;
 
-function patternFor(words) {
-  const escaped = words.map((word) => word.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&").replace(/\s+/g, "\\s+"));
-  return words.length ? new RegExp(escaped.map((word) => `(${word})`).join("|"), "giu") : null;
+/** Words that are spelled out match in their own case, and not within longer ones. */
+function patternFor(words, areSpelledOut = false) {
+  const group = (word) => {
+    const escaped = word.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&").replace(/\s+/g, "\\s+");
+    const start = /^\p{Ll}/u.test(word) ? "(?<!\\p{LC})" : "";
+    return areSpelledOut ? `${start}(${escaped})(?!\\p{Ll})` : `(${escaped})`;
+  };
+  return words.length ? new RegExp(words.map(group).join("|"), areSpelledOut ? "gu" : "giu") : null;
 }
 
-function setMarkedWords(words) {
+function setMarkedWords(words, areSpelledOut = false) {
   for (const mark of all("mark")) {
     mark.replaceWith(...mark.childNodes);
   }
-  marked = patternFor(words);
+  marked = patternFor(words, areSpelledOut);
 }
 
 /** A match can span several text nodes, such as the tokens of highlighted code. */
@@ -49,7 +56,7 @@ function markWords(element) {
       const { node, start } = nodes[at];
       const mark = wrap(node, Math.max(0, match.index - start), Math.min(node.textContent.length, end - start));
       if (start <= match.index) {
-        mark.className = match[1] ? "start first" : "start";
+        mark.className = "start";
         break;
       }
     }
@@ -129,8 +136,7 @@ async function goToEntry(entry, step = 1) {
   const marks = elements.flatMap((element) => all("mark.start", element));
   const shown = elements.find((element) => !element.classList.contains("aside")) ?? elements[0];
   if (marks.length) {
-    const ofTheFirstWord = marks.filter((mark) => mark.classList.contains("first"));
-    pointAt((ofTheFirstWord.length ? ofTheFirstWord : marks).at(step > 0 ? 0 : -1));
+    pointAt((search.text ? marks : inTheRichestLines(marks)).at(step > 0 ? 0 : -1));
   } else if (shown && (marked || keyOf(passage) !== entry)) {
     pointAt(shown);
   } else {
@@ -139,6 +145,19 @@ async function goToEntry(entry, step = 1) {
   if (shown?.matches("details") && (marked || keyOf(passage) !== entry || shown.matches(".summary"))) {
     setFold(shown, true);
   }
+}
+
+/** The marks that start the stretches with the most different words. */
+function inTheRichestLines(marks) {
+  const tops = marks.map((mark) => mark.getBoundingClientRect().top);
+  const block = (mark) => mark.closest("p, li, pre, td, summary");
+  const richness = marks.map((mark, at) => {
+    const isNear = (other, later) => block(other) === block(mark) && tops[at + later] - tops[at] < PASSAGE_HEIGHT;
+    const near = marks.slice(at, at + MARKS_IN_A_PASSAGE).filter(isNear);
+    return new Set(near.map((other) => other.textContent.toLowerCase())).size;
+  });
+  const most = Math.max(...richness);
+  return marks.filter((_, at) => richness[at] === most);
 }
 
 async function entriesWith(text) {

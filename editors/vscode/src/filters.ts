@@ -1,0 +1,28 @@
+// The buttons of a picker. Each only types a filter, which the server reads like one that was typed by hand.
+
+import * as vscode from "vscode";
+
+export interface FilterButton extends vscode.QuickInputButton {
+  name: string;
+  /** Each press goes on to the next, and the last press takes the filter away. */
+  values: string[];
+}
+
+export const FILTER_HINT = "Narrow with since:7d, until:2026-03-14 or cwd:.";
+
+export const FILTERS: FilterButton[] = [
+  {
+    name: "since",
+    values: ["today", "7d", "30d"],
+    iconPath: new vscode.ThemeIcon("calendar"),
+    tooltip: "Today, 7 days, 30 days or all time",
+  },
+  { name: "cwd", values: ["."], iconPath: new vscode.ThemeIcon("folder"), tooltip: "This project or all" },
+];
+
+/** At the start, so that the last word can still be half typed. */
+export function withNextFilter(text: string, { name, values }: FilterButton): string {
+  const typed = new RegExp(`(?<!\\S)${name}:("[^"]*"|\\S*)\\s?`);
+  const next = values.at(values.indexOf(typed.exec(text)?.[1] ?? "") + 1);
+  return (next ? `${name}:${next} ` : "") + text.replace(typed, "");
+}

@@ -1,0 +1,18 @@
+"""Whole sessions in the order of their best turns, for a list that has no room for passages."""
+
+from collections.abc import Sequence
+
+from pi_lsp.search.index import read_index
+from pi_lsp.search.recall.answer import Asked, ranked_turns
+from pi_lsp.search.recall.terms import question_in
+from pi_lsp.store.cards import Card
+
+
+def sessions_about(cache: str, files: Sequence[Card], text: str, seconds: float) -> list[str]:
+    """The paths of those with a turn that has all the words, the best first."""
+    question = question_in(text)
+    if question.is_all_fillers:
+        return []
+    with read_index(cache) as index:
+        ranking, _ = ranked_turns(cache, index, files, Asked(question, 0, ranking_seconds=seconds))
+    return list(dict.fromkeys(turn.path for turn in ranking.turns if len(turn.words) == len(question.words)))
