@@ -1,0 +1,1 @@
+"""The MCP server: `session_read` for any agent."""

@@ -1,0 +1,51 @@
+"""`session_read` in MCP's terms: its definition, and the result of a call."""
+
+import logging
+
+from mcp import types
+
+from pi_lsp.actions.caller import Caller
+from pi_lsp.actions.session_read import ToolAnswer, schema, session_read
+from pi_lsp.errors import PiLspError
+from pi_lsp.views.words import printable
+
+TOOL_NAME = "session_read"
+
+log = logging.getLogger("pi-lsp")
+
+
+def definition() -> types.Tool:
+    parameters = schema()
+    description = parameters.pop("description")
+    # Not read-only, since `export` writes a file.
+    hints = types.ToolAnnotations(destructive_hint=False, open_world_hint=False)
+    return types.Tool(
+        name=TOOL_NAME, title="Read Pi sessions", description=description, input_schema=parameters, annotations=hints
+    )
+
+
+def answer(caller: Caller, call: object) -> types.CallToolResult:
+    """A failure is a result too: a protocol error may never reach the model."""
+    try:
+        read = _perform(caller, call)
+    except PiLspError as error:
+        return _result(str(error), failed=True)
+    except Exception as error:
+        log.exception("A call failed")
+        return _result(f"pi-lsp failed on this call: {error!r}\nThe server's log has the traceback.", failed=True)
+    return _result(read.text, failed=read.failed)
+
+
+def _perform(caller: Caller, call: object) -> ToolAnswer:
+    try:
+        read = session_read(caller, call)
+    finally:
+        caller.store.remember()
+    for warning in (*caller.store.config_warnings, *caller.warnings):
+        log.warning(printable(warning))
+    return read
+
+
+def _result(text: str, *, failed: bool) -> types.CallToolResult:
+    # A lone surrogate would end the SDK's writer, and the server with it.
+    return types.CallToolResult(content=[types.TextContent(text=printable(text))], is_error=failed)
