@@ -2,10 +2,13 @@
 
 import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 
-const IN_CHECKOUT = process.platform === "win32" ? "../../.venv/Scripts/pi-lsp.exe" : "../../.venv/bin/pi-lsp";
+const ON_WINDOWS = process.platform === "win32";
+const CHECKOUT = join(fileURLToPath(import.meta.url), "../../..");
+const VENV_BIN = join(".venv", ON_WINDOWS ? "Scripts" : "bin");
 
 interface Options {
   context?: ExtensionContext;
@@ -14,7 +17,7 @@ interface Options {
 }
 
 function program(): string {
-  const inCheckout = fileURLToPath(new URL(IN_CHECKOUT, import.meta.url));
+  const inCheckout = join(CHECKOUT, VENV_BIN, ON_WINDOWS ? "pi-lsp.exe" : "pi-lsp");
   return process.env.PI_LSP_COMMAND || (existsSync(inCheckout) ? inCheckout : "pi-lsp");
 }
 
@@ -28,8 +31,7 @@ export function run(args: string[], { context, signal, input }: Options = {}): P
       if (!error) {
         resolve(stdout.trimEnd());
       } else if (error.code === "ENOENT") {
-        const advice = "Run `pip install .` in the pi-lsp checkout, or set PI_LSP_COMMAND to the program's path.";
-        reject(new Error(`The program ${program()} was not found. ${advice}`));
+        reject(new Error(`The program ${program()} was not found. ${howToInstall()}`));
       } else {
         reject(new Error(signal?.aborted ? "session_read was aborted." : (stdout + stderr).trim() || error.message));
       }
@@ -40,4 +42,29 @@ export function run(args: string[], { context, signal, input }: Options = {}): P
 
 export async function runForJson<Result>(args: string[], options?: Options): Promise<Result> {
   return JSON.parse(await run(["--json", ...args], options)) as Result;
+}
+
+/** Into an environment of its own, since many systems' Python refuses a plain `pip install`. */
+function howToInstall(): string {
+  if (process.env.PI_LSP_COMMAND) {
+    return "Set PI_LSP_COMMAND to the path of pi-lsp, or unset it, and start Pi again.";
+  }
+  return [
+    "Run this with Python 3.11 or later, then type /reload in Pi:",
+    `cd ${quoted(CHECKOUT)}`,
+    `${ON_WINDOWS ? "py" : "python3"} -m venv .venv`,
+    `${join(VENV_BIN, "pip")} install .`,
+  ].join("\n");
+}
+
+/** For the user to copy into a shell. */
+export function commandLine(args: string[]): string {
+  return [program(), ...args].map(quoted).join(" ");
+}
+
+function quoted(word: string): string {
+  if (/^[\w/.:@-]+$/.test(word)) {
+    return word;
+  }
+  return ON_WINDOWS ? `"${word}"` : `'${word.replaceAll("'", "'\\''")}'`;
 }

@@ -21,8 +21,12 @@ export default function (pi) {
       () => call({ action: "outline", session: "no-such-session" }),
       (request) => fauxAssistantMessage(`isError=${request.messages.at(-1).isError} ${last(request)}`),
     ],
+    slow: [(_request, { signal }) => new Promise((resolve) => signal.addEventListener("abort", () => resolve(fauxAssistantMessage("late"))))],
     echo: [(request) => fauxAssistantMessage(request.messages.filter((one) => one.role !== "system").map(textOf).join("|"))],
   };
   faux.setResponses(scripts[process.env.FAUX_SCRIPT]);
   pi.registerProvider(faux.provider);
+  pi.registerCommand("faux-tool", {
+    handler: async () => console.log(JSON.stringify(pi.getAllTools().find(({ name }) => name === "session_read"))),
+  });
 }

@@ -1,0 +1,72 @@
+// What can be done with a chosen turn: refer to it, or go on from it in a fork.
+
+import type { ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { choose, type Row } from "./dialogs.ts";
+import { commandLine, runForJson } from "./program.ts";
+import { oneLine, printable } from "./text.ts";
+
+export interface Turn {
+  heading: string;
+  path: string;
+  reference: string;
+  /** Any entry of it. */
+  entry: string;
+  /** Where a fork after it ends, as `pi-lsp fork` takes it. */
+  end: string;
+}
+
+interface Fork {
+  path: string;
+  prompt: string | null;
+  notes: string[];
+  resume: string;
+}
+
+type Action = () => void | Promise<void>;
+
+export async function actOnTurn(context: ExtensionCommandContext, turn: Turn): Promise<void> {
+  const { path, reference, entry, end } = turn;
+  const offer = (title: string, value: Action): Row<Action> => ({ title, value, facts: [] });
+  const rows = [
+    offer("Put its reference into the prompt", () => insertReference(context, reference)),
+    offer("Open a fork after this turn", () => openFork(context, [path, end])),
+    offer("Retry this turn in a fork", () => openFork(context, [path, entry], "--before")),
+  ];
+  const action = await choose(context, { heading: turn.heading, rows });
+  await action?.();
+}
+
+export function insertReference(context: ExtensionContext, reference: string): void {
+  context.ui.setEditorText(`${context.ui.getEditorText()}${oneLine(reference)} `);
+}
+
+async function openFork(context: ExtensionCommandContext, where: string[], ...flags: string[]): Promise<void> {
+  if (!context.isIdle() && !(await context.ui.confirm("Pi is still working", "Stop it, and open the fork?"))) {
+    return;
+  }
+  const fork = await runForJson<Fork>(["fork", ...flags, "--", ...where], { context }).catch((error: Error) => {
+    // A refusal advises another entry or --anyway, and only the command takes those.
+    throw new Error(`${error.message}\nThe command was: ${commandLine(["fork", ...where, ...flags])}`);
+  });
+  const folderBefore = context.cwd;
+  // If the fork's folder is gone, Pi asks where to go on. After a switch, `context` is stale and throws.
+  const { cancelled } = await context.switchSession(fork.path, {
+    withSession: (inFork) => Promise.resolve(arrive(inFork, fork, folderBefore)),
+  });
+  if (cancelled) {
+    context.ui.notify(printable(`The fork was written but not opened. Resume it with: ${fork.resume}`), "warning");
+  }
+}
+
+function arrive(context: ExtensionContext, fork: Fork, folderBefore: string): void {
+  const notes = [...fork.notes];
+  if (context.cwd !== folderBefore) {
+    notes.push(`Pi now works in the fork's folder, ${context.cwd}.`);
+  }
+  notes.push("The project's files are as they are now, not as they were at that turn.");
+  if (fork.prompt) {
+    context.ui.setEditorText(printable(fork.prompt));
+  }
+  // Pi's own "Resumed session" comes after this callback, and would overwrite the notes.
+  setImmediate(() => context.ui.notify(notes.map(oneLine).join("\n"), "info"));
+}
