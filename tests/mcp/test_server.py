@@ -135,6 +135,18 @@ async def test_a_slow_call_blocks_no_other_and_stops_when_cancelled(connect, ses
         assert "aaaa" in await read(client, action="find")
 
 
+async def test_what_was_read_is_remembered_and_indexed(connect, cli, sessions):
+    large = Build().chat("tune the carburettor")
+    large.tool("bash", {"command": "yes"}, "y\n" * (6 << 20))
+    large.save_in(sessions)
+    async with connect() as client:
+        assert large.id in await read(client, action="find", query="carburettor")
+        assert list(Path(os.environ["PI_LSP_CACHE_DIR"]).glob("catalog*"))
+        assert "T000" in await read(client, action="recall", query="carburettors")
+    Path(os.environ["PI_LSP_CONFIG"]).write_text("auto_index = false\n")  # or asking would start an indexer itself
+    await until(lambda: cli.json("search", "carburettor")["unindexedBytes"] == 0)
+
+
 def test_it_outlives_malformed_lines_and_ends_with_its_input():
     def request(number, method, **params):
         return json.dumps({"jsonrpc": "2.0", "id": number, "method": method, "params": params})
