@@ -14,6 +14,7 @@ interface Options {
   context?: ExtensionContext;
   signal?: AbortSignal;
   input?: string;
+  variables?: NodeJS.ProcessEnv;
 }
 
 function program(): string {
@@ -22,9 +23,9 @@ function program(): string {
 }
 
 /** Resolves to what it printed; rejects with its own message, which says what to do next. */
-export function run(args: string[], { context, signal, input }: Options = {}): Promise<string> {
+export function run(args: string[], { context, signal, input, variables }: Options = {}): Promise<string> {
   const live = context?.sessionManager.getSessionDir();
-  const env = live ? { ...process.env, PI_CODING_AGENT_SESSION_DIR: live } : process.env;
+  const env = { ...process.env, ...variables, ...(live ? { PI_CODING_AGENT_SESSION_DIR: live } : {}) };
   return new Promise((resolve, reject) => {
     const options = { cwd: context?.cwd, env, signal, maxBuffer: 64 << 20 };
     const child = execFile(program(), args, options, (error, stdout, stderr) => {

@@ -30,7 +30,9 @@ function register(pi: ExtensionAPI, { description, ...parameters }: Schema): voi
     ],
     parameters,
     async execute(_callId, call, signal, _onUpdate, context) {
-      const text = await run(["tool", "-"], { context, signal, input: JSON.stringify(call) });
+      // The turn that asks holds the very words, so recall would rank it first.
+      const variables = { PI_LSP_ASKING_SESSION: context.sessionManager.getSessionFile() };
+      const text = await run(["tool", "-"], { context, signal, variables, input: JSON.stringify(call) });
       return { content: [{ type: "text", text }], details: undefined };
     },
   });

@@ -161,6 +161,12 @@ def test_a_model_walks_from_a_reference_to_a_subagents_result(family_store, pi, 
     assert [result["isError"] for result in results] == [False] * 5
 
 
+def test_recall_leaves_out_the_turn_that_asks(pi, sessions):
+    Build().chat("the carburettor floods").save_in(sessions)
+    answer = pi(*FAUX, "-p", "that carburettor business", FAUX_SCRIPT="recall")
+    assert "floods" in answer and "that carburettor" not in answer
+
+
 def test_errors_reach_the_model_with_their_next_step(pi):
     assert "isError=true pi-lsp: No session matches" in pi(*FAUX, "-p", "go", FAUX_SCRIPT="mistake")
     assert "Set PI_LSP_COMMAND" in pi(*FAUX, "-p", "go", FAUX_SCRIPT="mistake", PI_LSP_COMMAND="/no/such/program")

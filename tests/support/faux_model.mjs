@@ -17,6 +17,10 @@ export default function (pi) {
       (request) => call({ action: "result", session: last(request).match(/sa-[0-9a-f-]{36}/)[0] }),
       (request) => fauxAssistantMessage(`The subagent said: ${last(request)}`),
     ],
+    recall: [
+      (request) => call({ action: "recall", query: last(request) }),
+      (request) => fauxAssistantMessage(last(request)),
+    ],
     mistake: [
       () => call({ action: "outline", session: "no-such-session" }),
       (request) => fauxAssistantMessage(`isError=${request.messages.at(-1).isError} ${last(request)}`),
