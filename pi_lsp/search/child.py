@@ -18,7 +18,7 @@ Item = TypeVar("Item")
 
 _Messages = queue.Queue[tuple[str, Any]]
 
-_ITEMS_AHEAD = 1000
+_ITEMS_AHEAD = 64
 _POLL_SECONDS = 0.02
 _GRACE_SECONDS = 2
 

@@ -33,6 +33,8 @@ CREATE TABLE vocabulary (packed BLOB);
 {table.SCHEMA}
 INSERT INTO words (words, rank) VALUES ('hashsize', {16 << 20});
 INSERT INTO said (said, rank) VALUES ('hashsize', {16 << 20});
+INSERT INTO words (words, rank) VALUES ('automerge', 16);
+INSERT INTO said (said, rank) VALUES ('automerge', 16);
 PRAGMA user_version = {CACHE_VERSION};
 """
 

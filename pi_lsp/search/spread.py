@@ -1,10 +1,12 @@
 """Shares work on many files among the machine's cores, and gives the results as one process would."""
 
+import gc
 import os
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
 from functools import partial
-from typing import NamedTuple, TypeVar
+from itertools import islice
+from typing import TypeVar
 
 from pi_lsp.search.child import run_in_child
 
@@ -13,10 +15,8 @@ Item = TypeVar("Item")
 
 _BYTES_WORTH_A_PROCESS = 32 << 20
 _MOST_PROCESSES = 4
-
-
-class _Boundary(NamedTuple):
-    """Before a child's first job, and after each."""
+_BATCH = 32
+"""Items in one message from a child. A shorter batch ends a job."""
 
 
 def spread(
@@ -34,11 +34,13 @@ def spread(
         for child in range(count):
             share = [job for job, owner in zip(jobs, owners, strict=True) if owner == child]
             children.append(stack.enter_context(closing(run_in_child(partial(_do_all, work, share)))))
-        for items in children:
-            next(items)  # a generator starts only when it is asked
+        for batches in children:
+            next(batches)  # a generator starts only when it is asked
         for owner in owners:
-            while not isinstance(item := next(children[owner]), _Boundary):
-                yield item
+            for batch in children[owner]:
+                yield from batch
+                if len(batch) < _BATCH:
+                    break
 
 
 def _evenly(sizes: Sequence[int], count: int) -> list[int]:
@@ -49,8 +51,11 @@ def _evenly(sizes: Sequence[int], count: int) -> list[int]:
     return owners
 
 
-def _do_all(work: Callable[[Job], Iterator[Item]], jobs: Sequence[Job]) -> Iterator[Item | _Boundary]:
-    yield _Boundary()
+def _do_all(work: Callable[[Job], Iterator[Item]], jobs: Sequence[Job]) -> Iterator[list[Item]]:
+    gc.disable()  # as in a command: reading makes many small objects and no cycles
+    yield []
     for job in jobs:
-        yield from work(job)
-        yield _Boundary()
+        items = work(job)
+        while len(batch := list(islice(items, _BATCH))) == _BATCH:
+            yield batch
+        yield batch

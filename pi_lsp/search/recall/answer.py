@@ -11,9 +11,10 @@ from pi_lsp.errors import PiLspError
 from pi_lsp.family.copies import lineages_of
 from pi_lsp.search import exact
 from pi_lsp.search.index import IndexReader, read_index
+from pi_lsp.search.mapped_file import MappedFile
 from pi_lsp.search.needle import Mode
 from pi_lsp.search.recall.backlog import backlog_of
-from pi_lsp.search.recall.hits import Hit, Hits, TurnKey
+from pi_lsp.search.recall.hits import Hit, Hits, Record, TurnKey
 from pi_lsp.search.recall.passage import PassageFinder
 from pi_lsp.search.recall.ranking import Ranking, rank
 from pi_lsp.search.recall.table import Searched
@@ -23,7 +24,10 @@ from pi_lsp.search.recall.words import Stemmer
 from pi_lsp.store.cards import Card
 from pi_lsp.store.listing import Listing
 
-_COPIES_ALLOWED_FOR = 300
+_SPARE_TURNS = 300  # forks' copies count as one, and common words reorder these
+_TURNS_READ = 20
+_PASSAGE_WEIGHT = 1.0
+_SCORE_DIGITS = 6  # equal scores, added up in another order, are equal
 _SHARE_FOR_OUTPUT = 0.2
 _RECORDS_SCANNED_FOR = 40
 
@@ -70,7 +74,7 @@ def recall(cache: str, listing: Listing, files: Sequence[Card], asked: Asked, st
         ranking, unranked_files = ranked_turns(cache, index, files, asked, asking)
         spoken = _spoken(hits, ranking, asked, stem, taken)
         unknown = [word for number, word in enumerate(words) if number not in ranking.words]
-        elsewhere = Unranked(asked.question, scan, hits, taken, stem)
+        elsewhere = Unranked(asked.question, scan, hits, taken | {hit.key for hit in spoken.hits}, stem)
         if unknown or len(spoken.hits) < asked.limit:
             elsewhere.seek(unknown)
         elif all(len(turn.words) < len(words) for turn in ranking.turns):
@@ -91,28 +95,29 @@ def ranked_turns(
         return Ranking([], {}, set()), []
     searched = Searched(asked.period, asked.scope, left_out)
     with backlog_of(cache).tables(index, files, searched, asked.ranking_seconds) as (tables, unranked):
-        ranking = rank(tables, asked.question.terms, asked.limit + _COPIES_ALLOWED_FOR)
+        ranking = rank(tables, asked.question.terms, asked.limit + _SPARE_TURNS)
     if index.has_failed:
         index.files = {}
         return ranked_turns(cache, index, files, asked, left_out)
     ages = {card.path: position for position, card in enumerate(files)}
-    ranking.turns.sort(key=lambda turn: (-round(turn.score, 6), ages[turn.path], -turn.opener))
+    ranking.turns.sort(key=lambda turn: (-round(turn.score, _SCORE_DIGITS), ages[turn.path], -turn.opener))
     return ranking, unranked
 
 
-def _spoken(hits: Hits, ranking: Ranking, asked: Asked, stem: Stemmer, taken: set[TurnKey]) -> _Spoken:
-    """Adds its turns to `taken`."""
+def _spoken(hits: Hits, ranking: Ranking, asked: Asked, stem: Stemmer, left_out: set[TurnKey]) -> _Spoken:
+    """A long turn has many words by chance. So the best are read, and those gain in which the words stand together."""
     finder = PassageFinder(asked.question.terms, ranking.weights, stem)
-    found: list[Hit] = []
+    read: dict[TurnKey, tuple[float, MappedFile, Record]] = {}
+    are_more = False
     for score, path, opener, _ in ranking.turns:
         with suppress(PiLspError, OSError):
             file = hits.file(path)
-            if opener >= len(file.entries.ids) or (key := hits.key(file, opener)) in taken:
+            if opener >= len(file.entries.ids) or (key := hits.key(file, opener)) in read or key in left_out:
                 continue
-            if len(found) == asked.limit:
-                return _Spoken(found, True)
-            if best := hits.best_of_turn(file, opener, finder, asked.scope):
-                index, passage = best
-                found.append(hits.hit(file, index, passage.snippet(), passage.found, score))
-                taken.add(key)
-    return _Spoken(found, False)
+            if are_more := len(read) == max(asked.limit, _TURNS_READ):
+                break
+            if record := hits.best_of_turn(file, opener, finder, asked.scope):
+                read[key] = score + _PASSAGE_WEIGHT * record.worth, file, record
+    best = sorted(read.values(), key=lambda one: -round(one[0], _SCORE_DIGITS))[: asked.limit]
+    found = [hits.hit(file, at, passage.snippet(), passage.found, score) for score, file, (at, passage, _) in best]
+    return _Spoken(found, are_more or len(read) > len(found))

@@ -46,6 +46,13 @@ class Hit(NamedTuple):
     score: float
 
 
+class Record(NamedTuple):
+    position: int
+    """Among the file's entries."""
+    passage: Passage
+    worth: float
+
+
 class Hits:
     """Makes the hits of one question, and opens each file once."""
 
@@ -73,19 +80,22 @@ class Hits:
         mark = Mark(file.entries.ids[opener], file.message(opener).time)
         return TurnKey(self._lineages.lineage(file.card), mark)
 
-    def best_of_turn(
-        self, file: MappedFile, opener: int, finder: PassageFinder, scope: str
-    ) -> tuple[int, Passage] | None:
-        """A record's index, and its passage. None if the file has changed since it was ranked."""
-        entries, best = file.entries, None
-        for index in entries.turn_opened_by(opener):
-            speech = speech_of(file.message(index)) if entries.is_spoken[index] else None
-            for field in _FIELDS_OF_SCOPE[scope] if speech else ():
-                if passage := finder.best_in(getattr(speech, field)):
-                    worth = passage.worth * _TELLING[field], entries.is_active(index)
-                    if best is None or worth > best[0]:
-                        best = worth, index, passage
-        return best[1:] if best else None
+    def best_of_turn(self, file: MappedFile, opener: int, finder: PassageFinder, scope: str) -> Record | None:
+        """None if the file has changed since it was ranked. Of equals, the first on the active branch."""
+        entries = file.entries
+        spoken = [index for index in entries.turn_opened_by(opener) if entries.is_spoken[index]]
+        best, to_beat = None, 0.0
+        for index in sorted(spoken, key=lambda index: index != opener and not entries.is_active(index)):
+            speech = speech_of(file.message(index))
+            for field in _FIELDS_OF_SCOPE[scope]:
+                text, telling = getattr(speech, field), _TELLING[field]
+                passage = finder.best_in(text) if text and finder.highest_worth * telling > to_beat else None
+                if passage and passage.worth * telling > to_beat:
+                    to_beat = passage.worth * telling
+                    best = Record(index, passage, to_beat)
+            if to_beat >= finder.highest_worth * _TELLING["reply"]:
+                break
+        return best
 
     def hit(self, file: MappedFile, index: int, snippet: Snippet, found: list[str], score: float) -> Hit:
         key, message = self.key(file, index), file.message(index)

@@ -53,6 +53,9 @@ class PassageFinder:
         self._forms = [(term, form) for term in terms for form in term.forms if form in weights]
         self._weights = weights
         self._stem = stem
+        self._roots = {form: self._root(form.pieces[0]) for _, form in self._forms}
+        everything = [Occurrence(Span(0, 0), term, weights[form]) for term, form in self._forms]
+        self.highest_worth = _worth(everything) + _WEIGHT_OUTSIDE * _worth(everything)
 
     @classmethod
     def of_all_forms(cls, terms: Sequence[Term], stem: Stemmer) -> "PassageFinder":
@@ -73,7 +76,7 @@ class PassageFinder:
         return Passage(worth + _WEIGHT_OUTSIDE * _worth(occurrences), text, shown, occurrences)
 
     def _spans(self, text: str, simple: str, form: Form) -> Iterator[Span]:
-        root = self._root(form.pieces[0])
+        root = self._roots[form]
         start = simple.find(root)
         for _ in range(_MOST_OCCURRENCES):
             if start < 0:

@@ -1,7 +1,8 @@
 """The table of turns that recall ranks. The index holds one, and another in memory holds what the index lacks."""
 
 import json
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import cached_property
 from math import log
 from typing import Any, NamedTuple
 
@@ -25,6 +26,8 @@ _COLUMNS_OF_SCOPE = {"all": "", "user": "prompt : ", "assistant": "{reply work} 
 _LEAST_RARITY = 1e-6
 _TURNS_COUNTED_EXACTLY = 1000
 _LIVE = "FROM said CROSS JOIN turns ON turns.id = said.rowid WHERE said MATCH ?"
+
+_Condition = tuple[str, list[object]]
 
 Posting = tuple[int, int, int, float]
 """A turn's id, its file, its opener, and how strongly it has the term: from 0 to 2.2, whatever the term's rarity."""
@@ -80,28 +83,35 @@ class TurnTable:
             return ever
         return self._number(f"SELECT count(*) {_LIVE}", self._scoped(expression))
 
-    def postings(self, expression: str, among: Iterable[int] | None = None) -> list[Posting]:
+    def postings(self, expression: str, among: Sequence[int] | None) -> list[Posting]:
         """The expression is one phrase. `among` are ids of turns."""
         matches = self._ever_matched(expression)
-        if not matches:
+        if not matches or among == []:
             return []
         # SQLite weighs by the rarity within this table. Dividing that out lets two tables' turns be compared.
         rarity = log((self._ever_added - matches + 0.5) / (matches + 0.5))
-        sql = f"SELECT id, file, opener, bm25(said, {_COLUMN_WEIGHTS}) / ? {_LIVE}"
-        parameters: list[object] = [-rarity if rarity > 0 else -_LEAST_RARITY, self._scoped(expression)]
-        period = self._searched.period
-        for column, values in (
-            ("+said.rowid", among),
-            ("+file", self.paths),
-        ):  # the plus keeps SQLite from seeking each
-            if values is not None:
-                sql += f" AND {column} IN (SELECT value FROM json_each(?))"
-                parameters.append(json.dumps(list(values)))
-        if period.is_bounded:
-            sql += " AND last_time >= ? AND first_time < ?"
-            parameters += period
-        found = self._rows(sql, *parameters)
+        condition, values = self._is_searched if among is None else _is_one_of("said.rowid", among)
+        found = self._rows(
+            f"SELECT id, file, opener, bm25(said, {_COLUMN_WEIGHTS}) / ? {_LIVE} {condition}",
+            -rarity if rarity > 0 else -_LEAST_RARITY,
+            self._scoped(expression),
+            *values,
+        )
         return [one for one in found if one[1:3] not in self._left_out] if self._left_out else found
+
+    def best(self, choices: Sequence[Sequence[str]], count: int) -> list[int]:
+        """The ids of the best turns that match one expression of each choice."""
+        expression = " AND ".join(f"({' OR '.join(choice)})" for choice in choices)
+        condition, values = self._is_searched
+        sql = f"SELECT id {_LIVE} {condition} ORDER BY bm25(said, {_COLUMN_WEIGHTS}) LIMIT ?"
+        return [turn for (turn,) in self._rows(sql, self._scoped(expression), *values, count)]
+
+    @cached_property
+    def _is_searched(self) -> _Condition:
+        condition, values = _is_one_of("file", self.paths)
+        if self._searched.period.is_bounded:
+            return f"{condition} AND last_time >= ? AND first_time < ?", [*values, *self._searched.period]
+        return condition, values
 
     def _ever_matched(self, expression: str) -> int:
         if expression not in self._matches:
@@ -110,7 +120,12 @@ class TurnTable:
         return self._matches[expression]
 
     def _scoped(self, expression: str) -> str:
-        return _COLUMNS_OF_SCOPE[self._searched.scope] + expression
+        return f"{_COLUMNS_OF_SCOPE[self._searched.scope]}({expression})"
 
     def _number(self, sql: str, *parameters: object) -> int:
         return next((int(number) for (number,) in self._rows(sql, *parameters)), 0)
+
+
+def _is_one_of(column: str, ids: Iterable[int]) -> _Condition:
+    """The plus keeps SQLite from running the whole match anew for each id."""
+    return f"AND +{column} IN (SELECT value FROM json_each(?))", [json.dumps(list(ids))]

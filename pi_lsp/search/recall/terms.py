@@ -18,6 +18,12 @@ _FILLERS = frozenset(
 )
 # The index holds stems, so a word that is typed beyond its stem is the prefix of nothing there.
 _ENDINGS = "ing ation ion ment ness ity ive able ible ence ance ent ant ous ize ate ful al ly er ed".split()  # noqa: SIM905
+_SPELLINGS = [  # British and American
+    (lazy_regex(r"(?<=\w{3})our(?=s?$|ed$|ing$)"), "or"),
+    (lazy_regex(r"(?<=\w{3})or(?=s?$|ed$|ing$)"), "our"),
+    (lazy_regex(r"(?<=\w{3})is(?=e[sdr]?$|ing$|ation)"), "iz"),
+    (lazy_regex(r"(?<=\w{3})iz(?=e[sdr]?$|ing$|ation)"), "is"),
+]
 
 
 class Form(NamedTuple):
@@ -27,6 +33,10 @@ class Form(NamedTuple):
     """Runs of letters and digits that follow each other."""
     is_prefix: bool = False
     weight: float = 1
+
+    @property
+    def is_a_completion(self) -> bool:
+        return self.weight == _HALF_TYPED_WEIGHT
 
     @property
     def expression(self) -> str:
@@ -87,13 +97,20 @@ def _forms_of_word(pieces: tuple[str, ...], is_half_typed: bool) -> Iterator[tup
     parts = [part.lower() for piece in pieces for part in _parts(piece)]
     for position, part in enumerate(parts, 1):
         if len(parts) == 1 or not _is_filler(part):
-            yield (Form((part,)), *(_completions(part) if is_half_typed and position == len(parts) else ()))
+            completions = _completions(part) if is_half_typed and position == len(parts) else ()
+            yield (Form((part,)), *_other_spellings(part), *completions)
     if len(parts) > 1 and not any(map(is_unspaced, pieces)):
         yield Form(tuple(parts)), Form(("".join(parts),))
 
 
 def _parts(piece: str) -> list[str]:
     return pairs_of(piece)[:-1] or [piece] if is_unspaced(piece) else parts_of(piece)
+
+
+def _other_spellings(word: str) -> Iterator[Form]:
+    for pattern, replacement in _SPELLINGS:
+        if (other := pattern.sub(replacement, word)) != word:
+            yield Form((other,))
 
 
 def _completions(start: str) -> Iterator[Form]:
