@@ -26,7 +26,13 @@ OTHER_SEARCHES = {
     "absent English word": ["constellation"],
     "two Chinese characters": ["登录"],
     "regex": ["--regex", "otter777\\w+"],
-    "absent phrase of common words": ["if the not self"],
+}
+ABSENT_PHRASE = "if the not self"
+QUESTIONS = {
+    "a rare word": RARE,
+    "a word of tool output": "otter777basalt",
+    "five vague words": "invalid theme crash on startup",
+    "four very common words": "return value file name",
 }
 PROMPT = "file:///benchmark/prompt.md"
 
@@ -115,9 +121,9 @@ def build_index(program: Command, data: Path) -> None:
     shutil.rmtree(data / "cache", ignore_errors=True)
     took, memory = process([*program, "index"])
     row("B, 1 GB", baseline, baseline, "B", None)
-    row("building the index", took, baseline, "B", 8)
+    row("building the index", took, baseline, "B", 6)
     stored = sum(file.stat().st_size for file in (data / "cache").iterdir())
-    row("its size", stored, sum(file.stat().st_size for file in files), "× files", 0.2)
+    row("its size", stored, sum(file.stat().st_size for file in files), "× files", 0.15)
     row("its memory", memory, 300e6, "× 300 MB", 1)
 
 
@@ -129,6 +135,15 @@ def indexed_store(program: Command, data: Path) -> None:
             request = partial(server.request, "workspace/symbol", {"query": word})
             row(f"workspace/symbol, {name} word", *paired(request, ripgrep), "× rg", 0.3)
         row("# completion", *paired(partial(server.at, "completion", PROMPT, 0, 8), ripgrep), "× rg", 0.3)
+        for name, query in QUESTIONS.items():
+            request = partial(server.request, "pi-lsp/search", {"query": query, "ranked": True, "quick": True})
+            row(f"Search Sessions, {name}", *paired(request, ripgrep), "× rg", 1)
+    for name, query in QUESTIONS.items():
+        row(f"recall, {name}", *paired(timer(*program, "recall", query), ripgrep), "× rg", 3)
+    row("stats", *paired(timer(*program, "stats"), ripgrep), "× rg", 4)
+    week = timer(*program, "stats", "--since", "2026-07-01", "--until", "2026-07-07")
+    row("stats of a week, a row per session", *paired(week, ripgrep), "× rg", 4)
+    row("search, absent phrase of common words", *paired(timer(*program, "search", ABSENT_PHRASE), ripgrep), "× rg", 15)
     search = timer(*program, "search", RARE)
     row("search, rare word", *paired(search, ripgrep), "× rg", 2.5)
     row("search, common word", *paired(timer(*program, "search", COMMON), ripgrep), "× rg", 2.5)

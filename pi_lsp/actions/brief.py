@@ -11,7 +11,6 @@ from pi_lsp.core.entry import Entry
 from pi_lsp.core.session import Session
 from pi_lsp.core.values import Json
 from pi_lsp.family.names import reference_name
-from pi_lsp.family.titles import session_title
 from pi_lsp.history.commits import subject_of
 from pi_lsp.history.handoff import Handoff, handoff
 from pi_lsp.render.text import to_text
@@ -72,8 +71,8 @@ def run(caller: Caller, given: Given) -> Brief:
     facts = handoff(session, session.path_to(find_turns(session, part)[-1].entries[-1] if part else session.leaf))
     is_listed = session.path in caller.store.listing().stamps
     reference = Reference(reference_name(caller.store, session) if is_listed else session.path)
-    names = reference.as_typed, session_title(caller.store, session)
-    return Brief(session, facts, brief(session, facts, names, caller.summaries(), given.budget * CHARS_PER_TOKEN))
+    room = given.budget * CHARS_PER_TOKEN
+    return Brief(session, facts, brief(session, facts, reference.as_typed, caller.summaries(), room))
 
 
 OPERATION = Operation(Given, run)

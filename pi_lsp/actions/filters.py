@@ -4,7 +4,7 @@ import time
 from typing import Annotated, Protocol
 
 from pi_lsp.actions.operation import Option
-from pi_lsp.core.period import WHEN_HELP, period_between
+from pi_lsp.core.period import WHEN_HELP, period_between, spoken
 from pi_lsp.family.names import card_of
 from pi_lsp.store.cards import Card
 from pi_lsp.store.filters import Filters
@@ -12,6 +12,7 @@ from pi_lsp.store.listing import Listing, newest_first
 from pi_lsp.store.references import looks_like_a_path, parse_reference, split_names
 from pi_lsp.store.roots import MAIN, SUBAGENT
 from pi_lsp.store.store import Store
+from pi_lsp.views import words
 
 SOURCE = Option("only main or only subagent sessions", cli="--source", tool="source", choices=(MAIN, SUBAGENT))
 
@@ -38,9 +39,14 @@ def filters_in(given: Narrowed) -> Filters:
 
 
 def in_words(given: Narrowed) -> str:
-    """Such as `in /src/shop since 7d`; empty without a filter."""
-    named = {"of source": given.source, "in": given.cwd, "since": given.since, "until": given.until}
+    """Such as `in /src/shop since 7d ago`; empty without a filter."""
+    named = {"of source": given.source, "in": given.cwd, "since": spoken(given.since), "until": spoken(given.until)}
     return " ".join(f"{word} {value}" for word, value in named.items() if value)
+
+
+def no_match(given: Narrowed, session_count: int) -> str:
+    sessions = words.count(session_count, "session")
+    return f"No match {in_words(given)}, in {sessions}." if given.since or given.until else f"No match in {sessions}."
 
 
 def files_to_search(store: Store, listing: Listing, within: str, filters: Filters) -> list[Card]:

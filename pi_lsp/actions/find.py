@@ -110,9 +110,13 @@ def _nothing_found(listing: Listing, given: Given) -> str:
     total = len(listing.sessions)
     none = f"None of {words.count(total, 'session')}" if total > 1 else "No session"
     if not (query := given.query.strip()):
-        return f"{none} was active {in_words(given)}. Drop a filter to see what there is."
-    advice = "Drop a filter" if in_words(given) else "Try fewer words"
-    return f"{none} matches '{query}'. {advice}, or `recall` or `search` their whole text."
+        if given.since or given.until:
+            return f"{none} was active {in_words(given)}. Widen the period, or drop a filter."
+        return f"{none} has that folder or source. Drop the filter to see which they have."
+    advice = "Drop the folder or source filter" if given.cwd or given.source else "Try fewer words"
+    if given.since or given.until:
+        advice = "Widen the period"
+    return f"{none} matches '{query}'. {advice}, or `search` their whole text."
 
 
 def _session_data(found: FoundSession) -> Json:

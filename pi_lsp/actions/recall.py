@@ -131,11 +131,13 @@ def _partial(listing: Listing, answer: Answer, total: int) -> str:
 
 def _remarks(given: Given, answer: Answer, total: int) -> list[str]:
     narrowed = filters.in_words(given)
-    if not total and not narrowed:
+    if not total and (given.cwd or given.source):
+        return [f"There is no session {narrowed}. Drop a filter."]
+    if not total:
         return ["No sessions were found. `doctor` shows where they are sought."]
     if not answer.hits:
         advice = "Drop a filter, or try other words" if narrowed or given.scope != "all" else "Try other words"
-        return [words.spaced(f"No match in {words.count(total, 'session')}", narrowed) + f". {advice}."]
+        return [f"{filters.no_match(given, total)} {advice}."]
     is_certain = not answer.unranked and not answer.unsearched
     return [f"Not found: {', '.join(answer.unknown_words)}."] if answer.unknown_words and is_certain else []
 

@@ -133,7 +133,7 @@ def _as_arguments(typed: list[str]) -> list[str]:
 def _remarks(given: Given, query: Query, found: Found, searched: int) -> list[str]:
     remarks = []
     if not found.hits:
-        remarks.append(words.spaced(f"No match in {words.count(searched, 'session')}", filters.in_words(given)) + ".")
+        remarks.append(filters.no_match(given, searched))
     if not found.hits and query.mode is Mode.REGEX:
         remarks.append("The pattern was read as a regex; put a backslash before ( [ . * + ? to find those.")
     if _may_be_a_regex(given) and query.mode is not Mode.REGEX:

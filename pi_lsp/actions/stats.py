@@ -27,6 +27,7 @@ from pi_lsp.views.document import Block, Box, Document, buttons, line
 from pi_lsp.views.store_cost import KEYS, Ledger, Row, SessionFacts
 
 _BY = Option(f"a row for each {', '.join(KEYS[:-1])} or {KEYS[-1]}; several with commas", "--by KEY,…", "by", "by")
+_COST_DIGITS = 10  # later ones depend on the order of adding, which the index changes
 _OF_A_PERIOD = ["project", "session"]
 _PERIODS = {"Today": "today", "7 days": "7d", "30 days": "30d", "All time": ""}
 
@@ -223,7 +224,7 @@ def _family_total(store: Store, listing: Listing, card: Card, period: Period = A
 
 def _amounts(usage: Usage) -> Json:
     return {
-        "cost": usage.cost,
+        "cost": round(usage.cost, _COST_DIGITS),
         "tokens": usage.tokens,
         "input": usage.input,
         "output": usage.output,

@@ -46,6 +46,10 @@ def period_between(since: str, until: str, now: float) -> Period:
     return period
 
 
+def spoken(when: str) -> str:
+    return f"{when} ago" if _AGO.fullmatch(when.strip().lower()) else when
+
+
 def _named(when: str, now: float) -> Period:
     text = when.strip().lower()
     if ago := _AGO.fullmatch(text):

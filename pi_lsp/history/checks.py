@@ -11,7 +11,7 @@ from pi_lsp.core.message import ShellRun
 from pi_lsp.core.session import Session
 
 _PROGRAM_START = (
-    r"(?:^|[;&|(\n])\s*(?:\w+=\S*\s+|(?:time|timeout\s+\S+|sudo|npx|bunx|python[\d.]*\s+-m|\w+\s+(?:run|exec))\s+)*"
+    r"(?:^|[;&|(\n])\s*(?:\w+=\S*\s+|(?:time|timeout\s+\S+|sudo|npx|bunx|\S*python[\d.]*\s+-m|\w+\s+(?:run|exec))\s+)*"
     r"(?:\S*/)?"
 )
 _SCRIPT = r"(?:npm|pnpm|yarn|bun|make|just)\s+(?:(?:-\S+|run|--(?:prefix|filter|workspace)\s+\S+)\s+)*"

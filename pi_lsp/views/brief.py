@@ -21,7 +21,9 @@ _LONGEST_PROMPT = 600
 _COMMAND_CHARS = 60
 _VERDICT_CHARS = 160
 _NOTE_CHARS = 28
-_LEAST_ROOM = 24
+_LEAST_ROOM = 48
+_ROOM_FOR_A_FRAME = 600
+_MORE = "More"
 _UNLIMITED = 1 << 30
 
 
@@ -33,20 +35,30 @@ class Part(NamedTuple):
     is_a_list: bool = True
 
 
-def brief(session: Session, facts: Handoff, names: tuple[str, str], summaries: Summaries, room: int) -> Document:
-    """`names` are a reference to the session, and its title."""
-    reference, title = names
-    parts = list(_parts(session, facts, summaries))
-    about, more = _about(session, facts), _more(session, facts, reference)
-    heading = f"Brief of {reference}"
-    room -= len(heading) + len(about) + len(more) + 10
-    needs = [len(part.title) + 2 + _size(part.texts(_UNLIMITED)) for part in parts]
-    blocks: list[Block] = [line(about)]
-    for part, share in zip(parts, shares(room, needs, [part.weight for part in parts]), strict=True):
-        own = share - len(part.title) - 2
-        if own >= min(_LEAST_ROOM, _size(part.texts(_UNLIMITED))) and (texts := part.texts(own)):
-            blocks.append(Section(part.title, list(map(item if part.is_a_list else Prose, texts))))
-    return Document([*blocks, Section("More", [line(more)])], heading, session.ref(), f"Brief of {title}")
+def brief(session: Session, facts: Handoff, reference: str, summaries: Summaries, room: int) -> Document:
+    heading, about, more = f"Brief of {reference}", _about(session, facts), _more(session, facts, reference)
+    opening: list[Block] = []
+    closing: list[Block] = []
+    if room >= _ROOM_FOR_A_FRAME:
+        opening, closing = [line(about)], [Section(_MORE, [line(more)])]
+        room -= _size([about, "", _MORE, more])
+    sections = _fitted(list(_parts(session, facts, summaries)), room - len(heading))
+    return Document([*opening, *sections, *closing], heading, session.ref(), "Brief")
+
+
+def _fitted(parts: list[Part], room: int) -> list[Section]:
+    """The lightest part is left out, until each of the others has room to say something."""
+    while parts:
+        titles = [_size(["", part.title]) for part in parts]
+        needs = [_size(part.texts(_UNLIMITED)) for part in parts]
+        rooms = shares(room - sum(titles), needs, [part.weight for part in parts])
+        if all(own >= min(need, _LEAST_ROOM) for own, need in zip(rooms, needs, strict=True)):
+            return [
+                Section(part.title, list(map(item if part.is_a_list else Prose, part.texts(own))))
+                for part, own in zip(parts, rooms, strict=True)
+            ]
+        parts.remove(min(parts, key=lambda part: part.weight))
+    return []
 
 
 def _parts(session: Session, facts: Handoff, summaries: Summaries) -> Iterator[Part]:
@@ -54,19 +66,19 @@ def _parts(session: Session, facts: Handoff, summaries: Summaries) -> Iterator[P
         return Part(f"{title} ({session.turn_name(entry)})", weight, lambda room: [within(text, room - 1)], False)
 
     if facts.goal:
-        yield quoted("Goal", 3, facts.goal, labels.short_text(session.message(facts.goal)).strip())
+        yield quoted("Goal", 4.5, facts.goal, labels.short_text(session.message(facts.goal)).strip())
     if facts.summary:
         what = "Last summary" if facts.summary.kind is Kind.COMPACTION else "Summary of an abandoned branch"
-        yield quoted(what, 5, facts.summary, labels.main_text(session.message(facts.summary)).strip())
+        yield quoted(what, 4.2, facts.summary, labels.main_text(session.message(facts.summary)).strip())
     if facts.later_prompts:
         asked = [(session.turn_name(one), labels.short_text(session.message(one))) for one in facts.later_prompts]
-        yield Part("Later prompts", 4, partial(_prompts, asked))
+        yield Part("Later prompts", 3.5, partial(_prompts, asked))
     if facts.files:
         cwd = session.head.cwd
         files = [words.spaced(relative_path(file, cwd), f"×{n}" if n > 1 else "") for file, n in facts.files.items()]
-        yield Part("Files changed by tools, the last first", 2, partial(_first_of, files))
+        yield Part("Files changed by tools, the last first", 2.5, partial(_first_of, files))
     if facts.commits:
-        yield Part("Commits made", 1.5, partial(_last_of, [_commit(session, commit) for commit in facts.commits]))
+        yield Part("Commits made", 2, partial(_last_of, [_commit(session, commit) for commit in facts.commits]))
     if facts.checks:
         lines = [_check(session, check) for check in facts.checks]
         if facts.edits_since_the_checks:

@@ -14,7 +14,7 @@ from pi_lsp.family.spending import Spend
 from pi_lsp.store.cards import Card
 from pi_lsp.views import cost, words
 from pi_lsp.views.cost import Groups
-from pi_lsp.views.document import Bar, Block, Chart, Figure, Link, Mono, Section, Span, Table
+from pi_lsp.views.document import Bar, Block, Chart, Faint, Figure, Link, Mono, Section, Span, Table
 
 KEYS = ("project", "day", "model", "session")
 
@@ -140,5 +140,5 @@ def _cells(key: str, name: str | Card, facts: Mapping[Card, SessionFacts]) -> li
     if isinstance(name, str):
         return [Mono(name, is_a_path=True) if key == "project" else name]
     short_name, title, prompts, last_active = facts[name]
-    link = Link(short_name, EntryRef(name.path))
-    return [words.local_time(last_active), link, words.gist(title, _TITLE_CHARS), Figure(f"{prompts:,}")]
+    link = Link(words.gist(title, _TITLE_CHARS), EntryRef(name.path))
+    return [words.local_time(last_active), Faint(short_name), link, Figure(f"{prompts:,}")]

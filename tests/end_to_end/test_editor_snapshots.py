@@ -142,5 +142,14 @@ async def test_the_pickers_and_references(sessions, tmp_path, pin):
         prompt = code.open(tmp_path / "prompt.md", "markdown", "\n".join(references))
         for number, reference in enumerate(references):
             lines += [f"=== {reference}", await code.hover(prompt, number, 3)]
-        (expand,) = (await code.actions(prompt, 1, column=3)).values()
-        pin([*lines, expand.edit.changes[prompt][0].new_text])
+        for title, action in (await code.actions(prompt, 1, column=3)).items():
+            lines += [f"=== {title}", action.edit.changes[prompt][0].new_text]
+        for query in (
+            "cents missing mug",
+            "since:2026-09-01 cwd:/home/dev/shop",
+            "cwd:. mugs",
+            "until:2026-09-01 /mugs?\\b/",
+        ):
+            answer = await code.client.protocol.send_request_async("pi-lsp/search", {"query": query, "ranked": True})
+            lines += [f"=== {query}", *map(str, answer.items), f"remark: {answer.remark}"]
+        pin(lines)

@@ -167,6 +167,16 @@ def test_recall_leaves_out_the_turn_that_asks(pi, sessions):
     assert "floods" in answer and "that carburettor" not in answer
 
 
+def test_a_model_reaches_a_passage_from_vague_words_for_under_800_tokens(pi, sessions, tmp_path):
+    for path in tools.others_sample("public").glob("*.jsonl"):
+        shutil.copyfile(path, sessions / path.name)
+    answer = pi(*FAUX, "--session-dir", tmp_path / "live", "-p", "invalid theme crash on startup", FAUX_SCRIPT="reach")
+    assert "T072 assistant: You're absolutely right - invalid themes should never crash the app" in answer
+    (own,) = (tmp_path / "live").glob("*.jsonl")
+    exchanged = [json.dumps(record["message"]["content"]) for record in records(own) if "message" in record]
+    assert len("".join(exchanged[-5:-1])) / 4 < 800  # both calls and both results
+
+
 def test_errors_reach_the_model_with_their_next_step(pi):
     assert "isError=true pi-lsp: No session matches" in pi(*FAUX, "-p", "go", FAUX_SCRIPT="mistake")
     assert "Set PI_LSP_COMMAND" in pi(*FAUX, "-p", "go", FAUX_SCRIPT="mistake", PI_LSP_COMMAND="/no/such/program")

@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from playwright.sync_api import expect
 
 from tests.support import hostile, tools
 from tests.support.build import Build, load, records
+from tests.support.synth import START_MS
 from tests.support.window import EDITOR, Window
 
 
@@ -71,11 +73,44 @@ class TestOneWindow:
         made = self.new_fork(code, "Forked within T004")
         assert tools.ask_pi(made)[0]["branch"][-1] == load(code.folder / "large.jsonl").entries[36].id
         code.palette("Pi: Search Sessions")
-        code.choose("Search all", "selected crash working", "i selected the theme")
+        code.choose("A few words", "selected crash working", "i selected the theme")
         reader = code.page_with("T069")
         expect(reader.locator(".prompt mark.pointed")).to_be_in_viewport()
         reader.locator(".prompt.pointed").get_by_text("Raw").click()
         code.reads("T069 user")
+
+    def test_vague_words_land_on_the_marked_passage(self, code):
+        build = Build(21, "/home/dev/far", hour=700).chat("hello")
+        build.user("why does it die?")
+        build.assistant("A lantern.\n\n" + "Filler.\n\n" * 80 + "The flickering lanterns crashed gateKeeper.")
+        self.stored(code, build.chat("thanks"))
+        code.palette("Pi: Search Sessions")
+        code.page.locator(".quick-input-box input").fill("keeper crash lantern flickeri")
+        code.shows(".quick-input-list .monaco-list-row", "Jun 2026 · far · T001 reply")
+        code.page.locator(".quick-input-widget .codicon-folder").click()
+        expect(code.page.locator(".quick-input-title")).to_contain_text(re.compile("No match|no session"))
+        code.page.locator(".quick-input-widget .codicon-folder").click()
+        code.shows(".quick-input-list .label-name", "flickering lanterns").click()
+        reader = code.page_with("flickering")
+        expect(reader.locator("mark.pointed")).to_have_text("flickering")
+        expect(reader.locator("mark.pointed")).to_be_in_viewport()
+        assert reader.locator(".reply mark").all_inner_texts() == [
+            "lantern",
+            "flickering",
+            "lanterns",
+            "crashed",
+            "Keeper",
+        ]
+
+    def test_last_weeks_work_leads_to_its_sessions(self, code):
+        hours_ago = (time.time() * 1000 - START_MS) // 3_600_000 - 30
+        self.stored(code, Build(22, "/home/dev/barn", hour=int(hours_ago)).chat("thatch the roof"))
+        code.palette("Pi: Show Last Week's Work")
+        code.page_with("/home/dev/barn · 1 session").get_by_text("Today").click()
+        assert "thatch" not in code.page_with("since today").inner_text("#page")
+        code.page_with("since today").get_by_text("30 days").click()
+        code.page_with("since 30d").get_by_text("thatch the roof").click()
+        code.page_with("re: thatch the roof")
 
     def test_outline_hover_hints_and_the_palette_fork(self, code):
         path = self.opened(code, tools.EXAMPLE, "example.jsonl")

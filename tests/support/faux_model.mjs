@@ -7,7 +7,7 @@ const call = (parameters) => fauxAssistantMessage([fauxToolCall("session_read", 
 
 export default function (pi) {
   const faux = fauxProvider();
-  let session;
+  let session, words;
   const scripts = {
     walk: [
       (request) => call({ action: "find", query: last(request).match(/#\S+/)[0] }),
@@ -19,6 +19,14 @@ export default function (pi) {
     ],
     recall: [
       (request) => call({ action: "recall", query: last(request) }),
+      (request) => fauxAssistantMessage(last(request)),
+    ],
+    reach: [
+      (request) => call({ action: "recall", query: (words = last(request)) }),
+      (request) => {
+        const [, reference, entry] = last(request).match(/^(#\S+) .*\n +\w+ (\S+):/);
+        return call({ action: "entry", session: reference, entry, query: words });
+      },
       (request) => fauxAssistantMessage(last(request)),
     ],
     mistake: [

@@ -8,6 +8,8 @@ import { SESSION_LANGUAGES } from "./server";
 import { SessionsView } from "./sessions";
 import { watchTyping } from "./typing";
 
+const PICKERS = ["openSession", "searchSessions"];
+
 let running: Connection | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
@@ -34,7 +36,11 @@ export function activate(context: vscode.ExtensionContext): void {
   }
 
   for (const [name, command] of Object.entries(commands(context, connection, pages))) {
-    const whenConnected = (...given: Parameters<typeof command>) => connection.client().then(() => command(...given));
+    // A picker opens at once, or what is typed while the server starts would land in a file.
+    const whenConnected = (...given: Parameters<typeof command>) =>
+      PICKERS.includes(name)
+        ? Promise.all([connection.client(), command(...given)])
+        : connection.client().then(() => command(...given));
     context.subscriptions.push(
       vscode.commands.registerCommand(`piLsp.${name}`, (subject?: vscode.Uri) =>
         whenConnected(subject).catch(showError),

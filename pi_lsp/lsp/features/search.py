@@ -10,6 +10,7 @@ from lsprotocol import types
 from pi_lsp.actions import search
 from pi_lsp.actions.caller import Caller
 from pi_lsp.actions.editor.pickers import Rows, hit_rows, lack_of_sessions, recalled_rows
+from pi_lsp.actions.editor.typed_filters import with_filters_apart
 from pi_lsp.actions.editor.view_requests import ViewRequest
 from pi_lsp.core.values import Json
 from pi_lsp.lsp import from_proto, to_proto
@@ -60,11 +61,12 @@ def register(server: Server) -> None:
         text, quick = from_proto.optional(fields, "query", str) or "", from_proto.optional(fields, "quick", bool)
         given = search.as_typed(text, _FIRST_ANSWER_SECONDS if quick else None)
         find_rows = partial(hit_rows, given=given)
-        if from_proto.optional(fields, "ranked", bool):
+        if is_ranked := from_proto.optional(fields, "ranked", bool):
             find_rows = partial(recalled_rows, query=text, is_quick=bool(quick))
         found = await run(find_rows) if text.strip() else Rows([], truncated=False)
+        to_mark = with_filters_apart(text, "").words if is_ranked else text
         return {
-            "items": [to_proto.picker_item(row) | {"words": text} for row in found.rows],
+            "items": [to_proto.picker_item(row) | {"words": to_mark} for row in found.rows],
             "empty": None if found.rows else await asyncio.to_thread(lack_of_sessions, server.store),
             "partial": found.partial or None,
             "truncated": found.truncated,

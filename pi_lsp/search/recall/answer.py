@@ -26,7 +26,7 @@ from pi_lsp.store.listing import Listing
 
 _SPARE_TURNS = 300  # forks' copies count as one, and common words reorder these
 _TURNS_READ = 20
-_PASSAGE_WEIGHT = 1.0
+_PASSAGE_WEIGHT = 0.5
 _SCORE_DIGITS = 6  # equal scores, added up in another order, are equal
 _SHARE_FOR_OUTPUT = 0.2
 _RECORDS_SCANNED_FOR = 40

@@ -13,7 +13,7 @@ from pi_lsp.family.copies import Lineages, Mark
 from pi_lsp.search.index import IndexReader
 from pi_lsp.search.mapped_file import MappedFile
 from pi_lsp.search.recall.passage import Passage, PassageFinder
-from pi_lsp.search.recall.turn_text import speech_of
+from pi_lsp.search.recall.turn_text import OPENING_CHARS, speech_of
 from pi_lsp.search.snippets import Snippet
 from pi_lsp.store.cards import Card
 
@@ -90,6 +90,8 @@ class Hits:
             for field in _FIELDS_OF_SCOPE[scope]:
                 text, telling = getattr(speech, field), _TELLING[field]
                 passage = finder.best_in(text) if text and finder.highest_worth * telling > to_beat else None
+                if passage and field == "prompt" and passage.shown.start > OPENING_CHARS:
+                    telling = _TELLING["reply"]
                 if passage and passage.worth * telling > to_beat:
                     to_beat = passage.worth * telling
                     best = Record(index, passage, to_beat)

@@ -15,14 +15,14 @@ CREATE TABLE turns (
     id INTEGER PRIMARY KEY AUTOINCREMENT, file INTEGER, opener INTEGER, first_time REAL, last_time REAL, size INTEGER,
     UNIQUE (file, opener)
 );
-CREATE VIRTUAL TABLE said USING fts5(prompt, reply, work, content='', tokenize='{TOKENIZER}');
+CREATE VIRTUAL TABLE said USING fts5(opening, prompt, reply, work, content='', tokenize='{TOKENIZER}');
 """
 
 Rows = Callable[..., list[Any]]
 """Runs a statement with its parameters."""
 
-_COLUMN_WEIGHTS = "2, 1, 0.5"
-_COLUMNS_OF_SCOPE = {"all": "", "user": "prompt : ", "assistant": "{reply work} : "}
+_COLUMN_WEIGHTS = "0.5, 0.5, 0.5, 0.2"
+_COLUMNS_OF_SCOPE = {"all": "", "user": "{opening prompt} : ", "assistant": "{reply work} : "}
 _LEAST_RARITY = 1e-6
 _TURNS_COUNTED_EXACTLY = 1000
 _LIVE = "FROM said CROSS JOIN turns ON turns.id = said.rowid WHERE said MATCH ?"
@@ -40,13 +40,13 @@ class Searched(NamedTuple):
     """Turns, by path and opener."""
 
 
-def add_turn(rows: Rows, file: int, turn: tuple[int, float | None, float | None, str, str, str]) -> int:
+def add_turn(rows: Rows, file: int, turn: tuple[int, float | None, float | None, str, str, str, str]) -> int:
     """Gives the size of the text that this replaces."""
     opener, first_time, last_time, *texts = turn
     replaced = rows("SELECT size FROM turns WHERE file = ? AND opener = ?", file, opener)
     size = sum(map(len, texts))
     rows("REPLACE INTO turns VALUES (NULL, ?, ?, ?, ?, ?)", file, opener, first_time, last_time, size)
-    rows("INSERT INTO said (rowid, prompt, reply, work) VALUES (last_insert_rowid(), ?, ?, ?)", *texts)
+    rows("INSERT INTO said (rowid, opening, prompt, reply, work) VALUES (last_insert_rowid(), ?, ?, ?, ?)", *texts)
     return sum(size for (size,) in replaced)
 
 

@@ -9,7 +9,7 @@ from pi_lsp.search.recall.words import UNSPACED, composed, is_unspaced, pairs_of
 _WORD_OR_PHRASE = lazy_regex(r'["“]([^"“”]*)["”]|([^\s"“”]+)')
 _PIECE = lazy_regex(rf"[{UNSPACED}]+|[^\W_{UNSPACED}]+")
 _MOST_WORDS = 40
-_SHORTEST_PREFIX = 3
+_SHORTEST_PREFIX, _SHORTEST_PAST_ITS_STEM = 3, 5
 _HALF_TYPED_WEIGHT = 0.6
 _FILLERS = frozenset(
     """a about an and are as at be been but by can could d did do does for from had has have he her him his how i if in
@@ -118,7 +118,9 @@ def _completions(start: str) -> Iterator[Form]:
         return
     yield Form((start,), True, _HALF_TYPED_WEIGHT)
     rests = {ending[cut:] for ending in _ENDINGS for cut in range(1, len(ending)) if start.endswith(ending[:cut])}
-    if start[-1] == start[-2]:
+    if len(start) < _SHORTEST_PAST_ITS_STEM:
+        rests.clear()
+    if start[-1] == start[-2]:  # the stem of running is run
         rests.add("ing")
-    for rest in sorted(rests) if len(start) > _SHORTEST_PREFIX + 1 else ():
+    for rest in sorted(rests):
         yield Form((start + rest,), False, _HALF_TYPED_WEIGHT)

@@ -8,8 +8,10 @@ from pi_lsp.core.escapes import visible
 from pi_lsp.core.message import Call, Message, Request, ShellRun
 from pi_lsp.core.values import leaves
 from pi_lsp.search.entry_map import EntryMap
-from pi_lsp.search.recall.words import composed, indexable
+from pi_lsp.search.recall.words import LETTERS_AND_DIGITS, composed, indexable
 from pi_lsp.search.text import searchable_text
+
+OPENING_CHARS = 400
 
 _ARGUMENT_CHARS = 300
 
@@ -29,6 +31,8 @@ class TurnText(NamedTuple):
     """The index of its first entry."""
     first_time: float | None
     last_time: float | None
+    opening: str
+    """The prompt's start, which so counts twice. The rest of a long prompt is mostly pasted."""
     prompt: str
     reply: str
     work: str
@@ -59,11 +63,17 @@ def turn_texts(entries: EntryMap, first_new: int, speech_at: Callable[[int], Spe
     for opener, indexes in members.items():
         all_times, *columns = zip(*map(speech_at, indexes), strict=True)
         times = [time for time in all_times if time is not None]
-        texts = (indexable("\n".join(filter(None, column))) for column in columns)
+        prompt, reply, work = ("\n".join(filter(None, column)) for column in columns)
+        texts = map(indexable, (_whole_words(prompt, OPENING_CHARS), prompt, reply, work))
         yield TurnText(opener, min(times, default=None), max(times, default=None), *texts)
 
 
 def _start_of(call: Call) -> str:
     """A file's whole new text would drown what was said. The exact index still finds it."""
     values = (value[:_ARGUMENT_CHARS] for value in leaves(call.arguments) if value != call.path)
-    return visible(" ".join([call.name, call.path, *values])[:_ARGUMENT_CHARS])
+    return visible(_whole_words(" ".join([call.name, call.path, *values]), _ARGUMENT_CHARS))
+
+
+def _whole_words(text: str, limit: int) -> str:
+    """Half a word would be found as if it were one."""
+    return text if len(text) <= limit else text[:limit].rstrip(LETTERS_AND_DIGITS)

@@ -16,7 +16,7 @@ _UNSPACED_RUN = lazy_regex(f"[{UNSPACED}]+")
 # From the first hump on. A pattern that starts with a capital is sought three times as fast as one for the whole name.
 _END_OF_A_NAME = lazy_regex(r"[A-Z](?:(?<=[a-z0-9][A-Z])|(?<=[A-Z]{2})(?=[a-z]{2}))[A-Za-z0-9]*+")
 _HUMP = lazy_regex(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
-_LETTERS_AND_DIGITS = "".join(filter(str.isalnum, map(chr, range(128))))
+LETTERS_AND_DIGITS = "".join(filter(str.isalnum, map(chr, range(128))))
 _LONGEST_IDENTIFIER = 60  # longer ones are encoded data
 
 
@@ -54,7 +54,7 @@ def starts_a_word(text: str, position: int) -> bool:
 def _camel_case_names(text: str) -> Iterator[str]:
     for end in _END_OF_A_NAME.finditer(text):
         before = text[max(0, end.start() - _LONGEST_IDENTIFIER) : end.start()]
-        name = before[len(before.rstrip(_LETTERS_AND_DIGITS)) :] + end[0]
+        name = before[len(before.rstrip(LETTERS_AND_DIGITS)) :] + end[0]
         if len(name) <= _LONGEST_IDENTIFIER:
             yield name
 
