@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 from pi_lsp.core.entry import Entry
 from pi_lsp.core.problems import Problem
+from pi_lsp.core.reference import EntryRef
 from pi_lsp.core.session import Session
 from pi_lsp.core.values import Json, iso_time
 from pi_lsp.render.plain import plain
+from pi_lsp.store.cards import Card
 from pi_lsp.views.document import Document, messages_in
 
 
@@ -21,6 +23,10 @@ def place(session: Session, entry: Entry) -> Json:
         "line": entry.line,
         "active": session.is_active(entry),
     }
+
+
+def hit_fields(card: Card, turn: str, ref: EntryRef, line: int, snippet: str) -> Json:
+    return {"session": card.id, "path": card.path, "turn": turn, "entry": ref.address, "line": line, "snippet": snippet}
 
 
 def time_or_null(seconds: float | None) -> str | None:

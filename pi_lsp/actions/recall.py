@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple
 
 from pi_lsp.actions import filters
 from pi_lsp.actions.caller import Caller
-from pi_lsp.actions.fields import time_or_null
+from pi_lsp.actions.fields import hit_fields, time_or_null
 from pi_lsp.actions.filters import Folder, Since, Source, Until, Within
 from pi_lsp.actions.operation import Operation, Option
 from pi_lsp.core.paths import file_name
@@ -73,12 +73,7 @@ class Recalled(NamedTuple):
 
     def _hit_data(self, hit: Hit) -> Json:
         return {
-            "session": hit.card.id,
-            "path": hit.card.path,
-            "turn": hit.turn,
-            "entry": hit.ref.address,
-            "line": hit.line,
-            "snippet": hit.snippet.text,
+            **hit_fields(hit.card, hit.turn, hit.ref, hit.line, hit.snippet.text),
             "score": round(hit.score, 4),
             "marks": hit.snippet.marks,
             "kind": hit.kind.value,
@@ -125,7 +120,7 @@ def _partial(listing: Listing, answer: Answer, total: int) -> str:
     unranked, unsearched = (filters.session_count(listing, files) for files in (answer.unranked, answer.unsearched))
     sessions = words.count(total, "session")
     if unranked:
-        return f"Partial: the index is not complete, so {unranked:,} of {sessions} are not ranked yet."
+        return f"Partial: {unranked:,} of {sessions} are not ranked yet. `pi-lsp index` completes the index."
     return f"Partial: the tool output of {unsearched:,} of {sessions} was not searched in time." if unsearched else ""
 
 

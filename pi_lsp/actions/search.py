@@ -6,14 +6,16 @@ from typing import Annotated, NamedTuple
 
 from pi_lsp.actions import filters
 from pi_lsp.actions.caller import Caller
+from pi_lsp.actions.fields import hit_fields
 from pi_lsp.actions.filters import Folder, Since, Source, Until, Within
 from pi_lsp.actions.operation import Operation, Option
 from pi_lsp.core.values import Json
 from pi_lsp.errors import PiLspError, UsageError
 from pi_lsp.family.titles import card_title
-from pi_lsp.search.exact import DEFAULT_LIMIT, SCOPES, Found, Query, search
+from pi_lsp.search.exact import SCOPES, Found, search
 from pi_lsp.search.needle import Mode, has_regex_syntax, regex_fault, typed_query
 from pi_lsp.search.scan import Hit
+from pi_lsp.search.scanning import DEFAULT_LIMIT, Query
 from pi_lsp.store.cards import Card
 from pi_lsp.store.references import MAX_BATCH, split_names
 from pi_lsp.views import words
@@ -150,12 +152,7 @@ def _hit_item(hit: Hit) -> Item:
 
 def _hit_data(hit: Hit, title: str) -> Json:
     return {
-        "session": hit.card.id,
-        "path": hit.card.path,
-        "turn": hit.turn,
-        "entry": hit.ref.address,
-        "line": hit.line,
-        "snippet": hit.snippet.text,
+        **hit_fields(hit.card, hit.turn, hit.ref, hit.line, hit.snippet.text),
         "kind": hit.kind.value,
         "title": title,
         "cwd": hit.card.cwd,

@@ -30,9 +30,8 @@ DESCRIPTION = (
 
 _ACTIONS = registry.names(registry.TOOL)
 _JSON_TYPES = {str: "string", bool: "boolean", int: "integer"}
-_BUDGET_HELP = "the most tokens to return; outline and brief fit themselves to it"
 _OF_EVERY_ACTION = {
-    "budget": Parameter("budget", int, Option(_BUDGET_HELP), False, None),
+    "budget": Parameter("budget", int, Option("the most tokens to return"), False, None),
     "offset": Parameter("offset", int, Option("where to continue an answer that was cut", minimum=0), False, 0),
     "source": Parameter("source", str, SOURCE, False, ""),
 }
@@ -66,7 +65,7 @@ def session_read(caller: Caller, call: object) -> ToolAnswer:
     room = min(ANSWER_CHARS, arguments.get("budget", ANSWER_CHARS) * CHARS_PER_TOKEN)
     start = arguments.get("offset", 0)
     try:
-        if "source" in arguments and "session" in arguments:
+        if "source" in arguments and "session" in arguments and "session" in dict(operation.keyed("tool")):
             arguments["session"] = names_within(caller.store, arguments["session"], arguments["source"])
         result = operation.perform(caller, {**operation.in_tool, **operation.values_in(arguments, "tool")})
     except AmbiguousError as candidates:

@@ -56,6 +56,9 @@ class MappedFile:
     def message(self, index: int) -> Message:
         return self.head.format.message(self.source.read(self.entries.offsets[index], self.entries.lengths[index]))
 
+    def mark(self, index: int) -> Mark:
+        return Mark(self.entries.ids[index], self.message(index).time)
+
     def ref(self, index: int) -> EntryRef:
         entries = self.entries
         return EntryRef.to(self.card.path, entries.ids[index], entries.lines[index], entries.repeated_ids)

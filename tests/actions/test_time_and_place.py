@@ -152,7 +152,7 @@ def test_totals_from_the_index_equal_those_from_the_files(family_store, sessions
         assert data("stats")["tokens"] == scanned["tokens"] + 9460
 
 
-def test_several_processes_build_the_same_index(sessions, monkeypatch):
+def test_several_processes_scan_and_build_the_same_index(sessions, monkeypatch):
     for seed in range(5):
         Build(seed, hour=seed).grow(100_000).chat(f"zebra{seed}quartz").save_in(sessions)
 
@@ -160,8 +160,10 @@ def test_several_processes_build_the_same_index(sessions, monkeypatch):
         perform("index", rebuild=True)
         return data("stats"), data("recall", query="zebra3quartz default value"), data("search", pattern="if not")
 
-    alone = answers()
+    alone, scanned = answers(), data("search", pattern="zebra", limit=9)
     monkeypatch.setattr("pi_lsp.search.spread._BYTES_WORTH_A_PROCESS", 1000)
     monkeypatch.setattr(os, "cpu_count", lambda: 3)
     monkeypatch.setattr("pi_lsp.search.digest._Pass", None)  # so that only a child can do the work
+    monkeypatch.setattr("pi_lsp.search.scanning._BYTES_SCANNED_ALONE", 1)
     assert answers() == alone
+    assert data("search", pattern="zebra", limit=9) == scanned and len(scanned["hits"]) == 9

@@ -151,6 +151,24 @@ def test_what_forks_copied_is_one_hit_in_the_session_that_said_it(ask, sessions)
     assert {hit["session"] for hit in ask("rounding", within=fork.id)} == {fork.id}
 
 
+def test_a_turn_that_a_fork_went_on_with_is_a_hit_in_each(ask, sessions):
+    source = Build()
+    source.user("try it")
+    fork = source.forked(sessions / source.folder / source.name)
+    for build, reply in ((source, "Rounding up."), (fork, "Rounding down.")):
+        build.assistant(reply)
+        build.save_in(sessions)
+    assert {(hit["session"], hit["snippet"]) for hit in ask("rounding")} == {
+        (source.id, "Rounding up."),
+        (fork.id, "Rounding down."),
+    }
+
+
+def test_a_short_word_is_found_after_many_that_only_hold_it(ask, sessions):
+    said(sessions, "spin " * 900 + "pi")
+    assert [hit["score"] > 0 for hit in ask("pi")] == [True]
+
+
 def test_an_abandoned_turn_is_named_by_its_entry(ask, sessions):
     build = Build().chat("start")
     start, prompt, reply = build.leaf, build.user("try the decimal module"), build.assistant("Done.")

@@ -11,16 +11,16 @@ from pi_lsp.errors import PiLspError
 from pi_lsp.family.copies import lineages_of
 from pi_lsp.search import exact
 from pi_lsp.search.index import IndexReader, read_index
-from pi_lsp.search.mapped_file import MappedFile
 from pi_lsp.search.needle import Mode
 from pi_lsp.search.recall.backlog import backlog_of
-from pi_lsp.search.recall.hits import Hit, Hits, Record, TurnKey
+from pi_lsp.search.recall.hits import Hit, Hits, TurnKey, Version
 from pi_lsp.search.recall.passage import PassageFinder
 from pi_lsp.search.recall.ranking import Ranking, rank
 from pi_lsp.search.recall.table import Searched
 from pi_lsp.search.recall.terms import Question
 from pi_lsp.search.recall.unranked import Unranked
 from pi_lsp.search.recall.words import Stemmer
+from pi_lsp.search.scanning import Query
 from pi_lsp.store.cards import Card
 from pi_lsp.store.listing import Listing
 
@@ -63,7 +63,7 @@ class _Spoken(NamedTuple):
 def recall(cache: str, listing: Listing, files: Sequence[Card], asked: Asked, stop: threading.Event | None) -> Answer:
     def scan(pattern: str, most_bytes: float) -> exact.Found:
         count, seconds = max(asked.limit + 1, _RECORDS_SCANNED_FOR), asked.scanning_seconds
-        query = exact.Query(pattern, Mode.WORDS, asked.scope, count, seconds, asked.period, most_bytes)
+        query = Query(pattern, Mode.WORDS, asked.scope, count, seconds, asked.period, most_bytes)
         return exact.search(cache, listing, files, query, stop)
 
     words = asked.question.words
@@ -107,17 +107,22 @@ def ranked_turns(
 def _spoken(hits: Hits, ranking: Ranking, asked: Asked, stem: Stemmer, left_out: set[TurnKey]) -> _Spoken:
     """A long turn has many words by chance. So the best are read, and those gain in which the words stand together."""
     finder = PassageFinder(asked.question.terms, ranking.weights, stem)
-    read: dict[TurnKey, tuple[float, MappedFile, Record]] = {}
+    read: set[Version] = set()
+    found: dict[TurnKey, Hit] = {}
     are_more = False
     for score, path, opener, _ in ranking.turns:
         with suppress(PiLspError, OSError):
             file = hits.file(path)
-            if opener >= len(file.entries.ids) or (key := hits.key(file, opener)) in read or key in left_out:
+            if opener >= len(file.entries.ids) or (version := hits.version(file, opener)) in read:
                 continue
-            if are_more := len(read) == max(asked.limit, _TURNS_READ):
+            if are_more := len(found) == max(asked.limit, _TURNS_READ):
                 break
+            read.add(version)
             if record := hits.best_of_turn(file, opener, finder, asked.scope):
-                read[key] = score + _PASSAGE_WEIGHT * record.worth, file, record
-    best = sorted(read.values(), key=lambda one: -round(one[0], _SCORE_DIGITS))[: asked.limit]
-    found = [hits.hit(file, at, passage.snippet(), passage.found, score) for score, file, (at, passage, _) in best]
-    return _Spoken(found, are_more or len(read) > len(found))
+                position, passage, worth = record
+                hit = hits.hit(file, position, passage.snippet(), passage.found, score + _PASSAGE_WEIGHT * worth)
+                is_better = hit.key not in found or hit.score > found[hit.key].score
+                if is_better and hit.key not in left_out:
+                    found[hit.key] = hit
+    best = sorted(found.values(), key=lambda hit: -round(hit.score, _SCORE_DIGITS))
+    return _Spoken(best[: asked.limit], are_more or len(best) > asked.limit)

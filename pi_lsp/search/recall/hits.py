@@ -6,6 +6,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from pi_lsp.core.entry import Kind
+from pi_lsp.core.message import Message
 from pi_lsp.core.paths import file_name, is_same_file
 from pi_lsp.core.reference import EntryRef
 from pi_lsp.errors import PiLspError
@@ -23,10 +24,19 @@ _FIELDS_OF_SCOPE = {"all": tuple(_TELLING), "user": ("prompt",), "assistant": ("
 
 
 class TurnKey(NamedTuple):
-    """The same for a turn and its copies."""
+    """A turn of one session, in whichever file."""
+
+    lineage: str
+    session: str
+    opener: Mark
+
+
+class Version(NamedTuple):
+    """The same for a turn and its whole copies. A fork that left in the middle of it has another."""
 
     lineage: str
     opener: Mark
+    last_entry: str
 
 
 class Hit(NamedTuple):
@@ -76,9 +86,12 @@ class Hits:
         return []
 
     def key(self, file: MappedFile, index: int) -> TurnKey:
-        opener = file.entries.openers[index]
-        mark = Mark(file.entries.ids[opener], file.message(opener).time)
-        return TurnKey(self._lineages.lineage(file.card), mark)
+        return TurnKey(self._lineages.lineage(file.card), file.card.id, file.mark(file.entries.openers[index]))
+
+    def version(self, file: MappedFile, opener: int) -> Version:
+        entries = file.entries
+        last = max(entries.turn_opened_by(opener), default=opener)
+        return Version(self._lineages.lineage(file.card), file.mark(opener), entries.ids[last])
 
     def best_of_turn(self, file: MappedFile, opener: int, finder: PassageFinder, scope: str) -> Record | None:
         """None if the file has changed since it was ranked. Of equals, the first on the active branch."""
@@ -100,15 +113,14 @@ class Hits:
         return best
 
     def hit(self, file: MappedFile, index: int, snippet: Snippet, found: list[str], score: float) -> Hit:
-        key, message = self.key(file, index), file.message(index)
-        file, index = next(self._senior_copies(file, index), (file, index))
-        entries = file.entries
+        message = file.message(index)
+        file, index = next(self._senior_copies(file, index, message), (file, index))
+        key, entries = self.key(file, index), file.entries
         place = file.ref(index), entries.turn_name(index), entries.is_active(index)
         end = file.ref(entries.end_of_turn(index))
         return Hit(key, file.card, *place, end, entries.lines[index], message.kind, message.time, snippet, found, score)
 
-    def _senior_copies(self, file: MappedFile, index: int) -> Iterator[tuple[MappedFile, int]]:
-        message = file.message(index)
+    def _senior_copies(self, file: MappedFile, index: int, message: Message) -> Iterator[tuple[MappedFile, int]]:
         mark = Mark(file.entries.ids[index], message.time)
         seniors = takewhile(lambda card: card.path != file.card.path, self._lineages.relatives(file.card))
         for senior in (card.path for card in seniors if card.path in self._cards):

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
+from itertools import islice
 from typing import NamedTuple
 
 from pi_lsp.core.patterns import lazy_regex
@@ -67,7 +68,7 @@ class PassageFinder:
         occurrences = sorted(
             Occurrence(span, term, self._weights[form])
             for term, form in self._forms
-            for span in self._spans(text, simple, form)
+            for span in islice(self._spans(text, simple, form), _MOST_OCCURRENCES)
         )
         if not occurrences:
             return None
@@ -78,9 +79,7 @@ class PassageFinder:
     def _spans(self, text: str, simple: str, form: Form) -> Iterator[Span]:
         root = self._roots[form]
         start = simple.find(root)
-        for _ in range(_MOST_OCCURRENCES):
-            if start < 0:
-                return
+        while start >= 0:
             if end := self._end_of_form(text, simple, start, form):
                 yield Span(start, end)
             start = simple.find(root, start + 1)
@@ -105,8 +104,8 @@ class PassageFinder:
     def _end_of_piece(self, text: str, simple: str, start: int, piece: str, is_prefix: bool) -> int | None:
         if is_unspaced(piece):
             return start + len(piece) if text.startswith(piece, start) else None
-        word = _REST_OF_A_WORD.match(text, start)
-        if word is None or not starts_a_word(text, start):
+        word = _REST_OF_A_WORD.match(text, start) if starts_a_word(text, start) else None
+        if word is None:
             return None
         stem = self._stem(piece)
         for spelling in (parts_of(word[0])[0], word[0]):

@@ -1,0 +1,75 @@
+"""What many sessions cost, from the index."""
+
+from typing import NamedTuple
+
+from pi_lsp.actions import filters
+from pi_lsp.actions.caller import Caller
+from pi_lsp.actions.cost_rows import Breakdown, amounts, breakdown_of, keys_in, listed
+from pi_lsp.actions.filters import Narrowed
+from pi_lsp.core.values import Json
+from pi_lsp.family.spending import spending
+from pi_lsp.search.charges import IndexedCharges
+from pi_lsp.search.index import read_index
+from pi_lsp.views import choices, cost, store_cost, words
+from pi_lsp.views.document import Block, Box, Document, buttons, line
+from pi_lsp.views.store_cost import Ledger
+
+_OF_A_PERIOD = ["project", "session"]
+_PERIODS = {"Today": "today", "7 days": "7d", "30 days": "30d", "All time": ""}
+
+
+class StoreStats(NamedTuple):
+    given: Narrowed
+    by: str
+    sessions: int
+    ledger: Ledger
+    breakdown: Breakdown
+    project_folder: str
+
+    def document(self) -> Document:
+        blocks: list[Block] = [self._other_filters(), cost.totals(self.ledger.total)]
+        narrowed = filters.in_words(self.given)
+        if narrowed and not self.sessions:
+            blocks.append(line("No session matches. Widen the period, or drop a filter."))
+        else:
+            blocks.append(line("What forks copied is counted once."))
+        if not self.breakdown.keys:
+            blocks += store_cost.overview(self.ledger)
+        elif not self.by:
+            blocks += store_cost.days_chart(self.ledger.by("day"))
+        title = words.spaced(f"Cost of {words.count(self.sessions, 'session')}", narrowed)
+        return Document([*blocks, *self.breakdown.blocks()], title)
+
+    def data(self) -> Json:
+        return {
+            "sessions": self.sessions,
+            **amounts(self.ledger.total),
+            "projects": listed("project", self.ledger.by("project")),
+            "models": listed("model", self.ledger.by("model")),
+            "days": listed("day", self.ledger.by("day")),
+            **self.breakdown.data(),
+        }
+
+    def _other_filters(self) -> Box:
+        since, until, cwd = self.given.since, self.given.until, self.given.cwd
+        periods = [(name, start) for name, start in _PERIODS.items() if (start, "") != (since, until)]
+        offered = [choices.view(name, "stats", since=start, cwd=cwd) for name, start in periods]
+        name, folder = ("All projects", "") if cwd else ("This project", self.project_folder)
+        return buttons(*offered, choices.view(name, "stats", folder, since=since, until=until, cwd=folder))
+
+
+def store_stats(caller: Caller, given: Narrowed, by: str) -> StoreStats:
+    store, narrowed = caller.store, filters.filters_in(given)
+    listing, period = store.listing(), narrowed.period
+    keys = keys_in(by) or (_OF_A_PERIOD if period.is_bounded else [])
+    placed = {card.path for card in narrowed.by_place(listing, listing.sessions)}
+    with read_index(store.cache_dir) as index:
+        # Of every file: what a fork copied from a session elsewhere was not spent here.
+        everything = spending(store, listing, listing.files, IndexedCharges(index, period))
+        spends = [spend for spend in everything if spend.card.path in placed and period.holds(spend.time)]
+        caller.unindexed_bytes = index.backlog(listing.files)
+    spenders = {spend.card.path for spend in spends}
+    idle = [card for card in narrowed.sessions(listing) if card.path not in spenders]
+    breakdown = breakdown_of(listing, keys, spends, idle, period)
+    caller.warnings += listing.warnings()
+    return StoreStats(given, by, len(spenders) + len(idle), Ledger(spends), breakdown, store.folders[0])

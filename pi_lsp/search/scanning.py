@@ -1,0 +1,129 @@
+"""Scans many files in order: in this process, on several cores, or for a regex in a child that can be killed."""
+
+import threading
+import time
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
+from functools import cached_property, partial
+from math import inf
+from typing import NamedTuple
+
+from pi_lsp.core.period import ALL_TIME, Period
+from pi_lsp.errors import PiLspError
+from pi_lsp.search.index import IndexReader
+from pi_lsp.search.mapped_file import MappedFile
+from pi_lsp.search.needle import Mode, Needle
+from pi_lsp.search.scan import Hit, Pause, hits_in
+from pi_lsp.store.cards import Card
+
+DEFAULT_LIMIT = 20
+
+_BYTES_SCANNED_ALONE = 48 << 20
+_SECONDS_WORTH_MORE_CORES = 2
+
+
+class Query(NamedTuple):
+    pattern: str
+    mode: Mode = Mode.LITERAL
+    scope: str = "all"
+    limit: int = DEFAULT_LIMIT
+    seconds: float | None = None
+    """Answer with what there is after this long."""
+    period: Period = ALL_TIME
+    most_bytes: float = inf
+    """Or after scanning this much."""
+
+
+class Reached(NamedTuple):
+    """The scan opens the file at this position."""
+
+    position: int
+
+
+class Skipped(NamedTuple):
+    warning: str
+
+
+Event = Hit | Reached | Skipped
+
+
+def scan_files(
+    cache: str, index: IndexReader, files: Sequence[Card], query: Query, stop: threading.Event | None
+) -> Generator[Event, None, None]:
+    if query.mode is Mode.REGEX:
+        from pi_lsp.search.child import run_in_child
+
+        yield from run_in_child(partial(_scan_alone, cache, files, query), stop, query.seconds)
+        return
+    deadline = time.monotonic() + (query.seconds or inf)
+    scanned = 0
+    with closing(_scan_on_all_cores_if_long(cache, index, files, query)) as events:
+        for event in events:
+            if isinstance(event, Pause):
+                scanned += event.scanned
+            else:
+                yield event
+            if stop and stop.is_set():
+                return
+            if time.monotonic() > deadline or scanned > query.most_bytes:
+                raise TimeoutError
+
+
+def _scan_on_all_cores_if_long(
+    cache: str, index: IndexReader, files: Sequence[Card], query: Query
+) -> Generator[Event | Pause, None, None]:
+    """Most searches are over before another process could have started."""
+    scanner, scanned = _Scanner(index, query), 0
+    jobs = list(enumerate(files))
+    for job in jobs:
+        if scanned > _BYTES_SCANNED_ALONE and (query.seconds or inf) >= _SECONDS_WORTH_MORE_CORES:
+            from pi_lsp.search.spread import spread
+
+            rest = jobs[job[0] :]
+            yield from spread(_ScannerElsewhere(cache, query), rest, [card.size for _, card in rest])
+            return
+        for event in scanner.events(*job):
+            scanned += event.scanned if isinstance(event, Pause) else 0
+            yield event
+
+
+def _scan_alone(cache: str, files: Sequence[Card], query: Query) -> Iterator[Event]:
+    scan = _ScannerElsewhere(cache, query)
+    return (event for job in enumerate(files) for event in scan(job) if not isinstance(event, Pause))
+
+
+class _Scanner:
+    def __init__(self, index: IndexReader, query: Query) -> None:
+        self._index = index
+        self._query = query
+        self._needle = Needle(query.pattern, query.mode)
+        self._narrow = index.narrower(self._needle.terms)
+
+    def events(self, position: int, card: Card) -> Iterator[Event | Pause]:
+        known, period = self._index.files.get(card.path), self._query.period
+        is_current = known and known.covers(card.stamp)
+        if known and is_current and period.is_bounded and not period.overlaps(*known.times):
+            return
+        candidates = self._narrow(known) if known else None
+        if is_current and candidates == []:
+            return
+        yield Reached(position)
+        try:
+            yield from hits_in(MappedFile(card, self._index), self._needle, self._query.scope, period, candidates)
+        except (PiLspError, OSError) as error:
+            yield Skipped(f"{card.path} was not searched: {error}")
+
+
+class _ScannerElsewhere:
+    """It can be sent to another process, and opens the index there."""
+
+    def __init__(self, cache: str, query: Query) -> None:
+        self._cache = cache
+        self._query = query
+
+    def __call__(self, job: tuple[int, Card]) -> Iterator[Event | Pause]:
+        return self._scanner.events(*job)
+
+    @cached_property
+    def _scanner(self) -> _Scanner:
+        return _Scanner(IndexReader(self._cache), self._query)
