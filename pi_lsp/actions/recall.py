@@ -9,6 +9,7 @@ from pi_lsp.actions.caller import Caller
 from pi_lsp.actions.fields import hit_fields, time_or_null
 from pi_lsp.actions.filters import Folder, Since, Source, Until, Within
 from pi_lsp.actions.operation import Operation, Option
+from pi_lsp.actions.typed_filters import with_filters_apart
 from pi_lsp.core.paths import file_name
 from pi_lsp.core.values import Json
 from pi_lsp.errors import MissingParameterError, UsageError
@@ -57,7 +58,9 @@ class Recalled(NamedTuple):
             facts = words.joined(words.local_time(hit.time, "%Y-%m-%d"), file_name(hit.card.cwd))
             name = Link(reference.as_typed, hit.ref)
             blocks.append(line(name, " ", Strong(self.title(hit)), Faint(f" · {facts}"), target=hit.ref))
-            blocks.append(item(Faint(f"{speaker(hit.kind)} {hit.ref.address}: "), *marked(hit.snippet), depth=1))
+            blocks.append(
+                item(Faint(f"{speaker(hit.kind, hit.is_work)} {hit.ref.address}: "), *marked(hit.snippet), depth=1)
+            )
         return Document([*blocks, *map(line, self.remarks)])
 
     def data(self) -> Json:
@@ -86,6 +89,9 @@ class Recalled(NamedTuple):
 
 
 def run(caller: Caller, given: Given) -> Recalled:
+    typed = with_filters_apart(given.query, caller.store.folders[0])
+    given = given._replace(query=typed.words, cwd=typed.cwd or given.cwd)
+    given = given._replace(since=typed.since or given.since, until=typed.until or given.until)
     if not given.query.strip():
         raise MissingParameterError("query")
     question = question_in(given.query)

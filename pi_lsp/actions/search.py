@@ -9,6 +9,7 @@ from pi_lsp.actions.caller import Caller
 from pi_lsp.actions.fields import hit_fields
 from pi_lsp.actions.filters import Folder, Since, Source, Until, Within
 from pi_lsp.actions.operation import Operation, Option
+from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.core.values import Json
 from pi_lsp.errors import PiLspError, UsageError
 from pi_lsp.family.titles import card_title
@@ -22,6 +23,7 @@ from pi_lsp.views import words
 from pi_lsp.views.document import Block, Document, Item, Section, item, line
 from pi_lsp.views.snippets import marked
 
+_JAVASCRIPT_LITERAL = lazy_regex(r"/.+/[dgimsuvy]*")
 _PATTERN_HELP = "text in any case; put -- before one that starts with a dash"
 _TOOL_PATTERN_HELP = "a case-insensitive regex, taken literally if it is invalid"
 
@@ -138,6 +140,8 @@ def _remarks(given: Given, query: Query, found: Found, searched: int) -> list[st
         remarks.append(filters.no_match(given, searched))
     if not found.hits and query.mode is Mode.REGEX:
         remarks.append("The pattern was read as a regex; put a backslash before ( [ . * + ? to find those.")
+    if not found.hits and given.as_session_reader and _JAVASCRIPT_LITERAL.fullmatch(given.pattern):
+        remarks.append("The slashes were taken literally. Give a regex without the slashes and flags around it.")
     if _may_be_a_regex(given) and query.mode is not Mode.REGEX:
         remarks.append(f"The pattern was taken literally. It is no valid Python regex: {regex_fault(given.pattern)}.")
     if found.truncated:

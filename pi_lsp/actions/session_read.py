@@ -64,8 +64,11 @@ def session_read(caller: Caller, call: object) -> ToolAnswer:
     arguments = _checked_arguments(operation, call)
     room = min(ANSWER_CHARS, arguments.get("budget", ANSWER_CHARS) * CHARS_PER_TOKEN)
     start = arguments.get("offset", 0)
+    own_keys = dict(operation.keyed("tool"))
+    ignored = [key for key in ("since", "until") if key in arguments and key not in own_keys]
+    caller.warnings += [f'{action} takes no "{key}", so this is of all time.' for key in ignored]
     try:
-        if "source" in arguments and "session" in arguments and "session" in dict(operation.keyed("tool")):
+        if "source" in arguments and "session" in arguments and "session" in own_keys:
             arguments["session"] = names_within(caller.store, arguments["session"], arguments["source"])
         result = operation.perform(caller, {**operation.in_tool, **operation.values_in(arguments, "tool")})
     except AmbiguousError as candidates:

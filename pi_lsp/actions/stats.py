@@ -51,6 +51,8 @@ class SessionStats(NamedTuple):
     cost: cost.SessionCost
     family: FamilyTotal
     breakdown: Breakdown
+    period: str
+    """In words."""
 
     @property
     def usage(self) -> Usage:
@@ -63,7 +65,9 @@ class SessionStats(NamedTuple):
             blocks.append(line(f"Its family of {sessions} sessions: {usage.tokens:,} tokens · {words.cost(usage)}"))
         blocks += self.breakdown.blocks() if self.breakdown.keys else cost.session_cost_blocks(self.session, self.cost)
         subject = f"{self.session.id}:{self.part}" if self.part else self.session.id
-        return Document(blocks, f"Cost of {subject}", self.session.ref(), words.of("Cost", self.part))
+        return Document(
+            blocks, words.spaced(f"Cost of {subject}", self.period), self.session.ref(), words.of("Cost", self.part)
+        )
 
     def data(self) -> Json:
         turns = [
@@ -90,15 +94,16 @@ def _of_a_session(caller: Caller, given: Given) -> SessionStats:
     if given.cwd:
         raise UsageError("A folder chooses among sessions, and one is named.", "Drop the session or the folder.")
     keys, period = keys_in(given.by), filters.filters_in(given).period
+    named_period = filters.in_words(given._replace(source=""))
     session, part = caller.open(given.session)
     part = given.turns or part
     own = cost.session_cost(session, chosen_turns(session, part, all_branches=True), period)
     card, listing = caller.store.card(session.path), caller.store.listing()
     if card is None:
-        return SessionStats(session, part, own, FamilyTotal(0, Usage()), Breakdown(keys, [], {}))
+        return SessionStats(session, part, own, FamilyTotal(0, Usage()), Breakdown(keys, [], {}), named_period)
     spends = [Spend(card, message.model, message.time, message.usage) for message in own.spending if message.usage]
     family = _family_total(caller.store, listing, card, period)
-    return SessionStats(session, part, own, family, breakdown_of(listing, keys, spends, [], period))
+    return SessionStats(session, part, own, family, breakdown_of(listing, keys, spends, [], period), named_period)
 
 
 def _family_total(store: Store, listing: Listing, card: Card, period: Period = ALL_TIME) -> FamilyTotal:

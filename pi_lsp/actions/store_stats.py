@@ -8,10 +8,11 @@ from pi_lsp.actions.cost_rows import Breakdown, amounts, breakdown_of, keys_in, 
 from pi_lsp.actions.filters import Narrowed
 from pi_lsp.core.values import Json
 from pi_lsp.family.spending import spending
+from pi_lsp.family.titles import own_prompts
 from pi_lsp.search.charges import IndexedCharges
 from pi_lsp.search.index import read_index
 from pi_lsp.views import choices, cost, store_cost, words
-from pi_lsp.views.document import Block, Box, Document, buttons, line
+from pi_lsp.views.document import Block, Box, Document, Span, Strong, buttons, line
 from pi_lsp.views.store_cost import Ledger
 
 _OF_A_PERIOD = ["project", "session"]
@@ -36,7 +37,7 @@ class StoreStats(NamedTuple):
         if not self.breakdown.keys:
             blocks += store_cost.overview(self.ledger)
         elif not self.by:
-            blocks += store_cost.days_chart(self.ledger.by("day"))
+            blocks += store_cost.days_chart(self.ledger.by("day"), names_its_days=True)
         title = words.spaced(f"Cost of {words.count(self.sessions, 'session')}", narrowed)
         return Document([*blocks, *self.breakdown.blocks()], title)
 
@@ -52,8 +53,10 @@ class StoreStats(NamedTuple):
 
     def _other_filters(self) -> Box:
         since, until, cwd = self.given.since, self.given.until, self.given.cwd
-        periods = [(name, start) for name, start in _PERIODS.items() if (start, "") != (since, until)]
-        offered = [choices.view(name, "stats", since=start, cwd=cwd) for name, start in periods]
+        offered: list[Span] = [
+            Strong(name) if (start, "") == (since, until) else choices.view(name, "stats", since=start, cwd=cwd)
+            for name, start in _PERIODS.items()
+        ]
         name, folder = ("All projects", "") if cwd else ("This project", self.project_folder)
         return buttons(*offered, choices.view(name, "stats", folder, since=since, until=until, cwd=folder))
 
@@ -70,6 +73,8 @@ def store_stats(caller: Caller, given: Narrowed, by: str) -> StoreStats:
         caller.unindexed_bytes = index.backlog(listing.files)
     spenders = {spend.card.path for spend in spends}
     idle = [card for card in narrowed.sessions(listing) if card.path not in spenders]
+    if period.is_bounded:  # a fork that nobody went on with is no work
+        idle = [card for card in idle if own_prompts(listing, card)]
     breakdown = breakdown_of(listing, keys, spends, idle, period)
     caller.warnings += listing.warnings()
     return StoreStats(given, by, len(spenders) + len(idle), Ledger(spends), breakdown, store.folders[0])

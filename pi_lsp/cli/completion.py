@@ -8,6 +8,7 @@ from pi_lsp.cli.arguments import add_arguments, add_common_flags, add_pager_flag
 from pi_lsp.cli.commands import COMPLETION, SUMMARIES
 
 _SHELLS = ("bash", "zsh", "fish")
+_SUGGESTIONS = {"WHEN": ("today", "yesterday", "12h", "7d", "2w"), "KEY": ("project", "day", "model", "session")}
 _ASKS_FOR_SESSIONS = "--sessions"
 
 # Each passes on the words up to the cursor, and reads `name<TAB>title` lines as data. A session may be a path too.
@@ -91,3 +92,5 @@ def _say_how_to_complete(parser: ArgumentParser) -> None:
         word = str(action.metavar).partition("[")[0].partition(",")[0]
         if word in by_word:
             action.complete = by_word[word]
+        if word in _SUGGESTIONS:
+            action.choices = _SUGGESTIONS[word]

@@ -23,13 +23,20 @@ _OTHER_CHECKS = re.compile(
     rf"{_PROGRAM_START}(?:tsc|tsgo|eslint|biome|ruff|mypy|pyright|{_SCRIPT}(?:check|lint|build|typecheck)"
     r"|(?:cargo|go)\s+(?:check|clippy|build|vet))\b"
 )
-_QUOTED = re.compile(r""""(?:[^"\\]|\\.)*+"|'[^']*+'""")
-_VERDICT = re.compile(
-    r"\b\d+ (?:passed|failed|passing|failing|pass|fail|errors?|problems?|failures?)\b|\b(?:pass|fail) \d+\b"
-    r"|^(?:ok|OK|PASS|FAIL|FAILED)\b|test result:|\berror\b.*[:)]|BUILD (?:SUCCESS|FAIL)"
+_NOT_RUN = re.compile(
+    r"""<<-?\s*['"]?(\w+)['"]?.*?\n\s*\1\b|"(?:[^"\\]|\\.)*+"|'[^']*+'"""  # text in a here-document or in quotes
+    r"|(?<![^;&|\n])[^;&|\n]*\s--(?:version|help|collect-only|co|list|listTests|no-run)(?![\w-])",
+    re.DOTALL,
+)
+_FAILING = re.compile(
+    r"\b[1-9]\d* (?:failed|failing|fail|errors?|problems?|failures?)\b|\bfail [1-9]\d*\b"
+    r"|^(?:FAIL|FAILED)\b|test result: FAILED|BUILD FAIL|\berror(?: TS\d+|\[\w+\])?:"
+)
+_PASSING = re.compile(
+    r"\b\d+ (?:passed|passing|pass)\b|\bpass \d+\b|^(?:ok|OK|PASS)\b|BUILD SUCCESS|^Success:|^All checks passed"
 )
 _VERDICT_LINES = 2
-_REACH = 8000
+_REACH = 50_000
 
 
 class Check(NamedTuple):
@@ -45,9 +52,9 @@ class Check(NamedTuple):
 def checks_backwards(session: Session, path: Sequence[Entry]) -> Iterator[Check]:
     for entry in reversed(path):
         command = _command_of(session, entry)
-        unquoted = _QUOTED.sub('""', command)
-        is_a_test = bool(_TESTS.search(unquoted))
-        if is_a_test or _OTHER_CHECKS.search(unquoted):
+        carried_out = _NOT_RUN.sub(" ", command)
+        is_a_test = bool(_TESTS.search(carried_out))
+        if is_a_test or _OTHER_CHECKS.search(carried_out):
             message = session.message(entry)
             run = message.part(ShellRun)
             output = visible(run.output) if run else message.text
@@ -64,6 +71,7 @@ def _command_of(session: Session, entry: Entry) -> str:
 
 
 def _verdict(output: str) -> list[str]:
-    lines = [text.strip() for text in output[-_REACH:].split("\n") if text.strip()]
-    telling = [text for text in lines if _VERDICT.search(text)]
-    return (telling or lines)[-_VERDICT_LINES:]
+    """A failure counts before any success: a run of several packages may end with one that passed."""
+    lines = [text.strip() for text in output[-_REACH:].split("\n")]
+    telling = list(filter(_FAILING.search, lines)) or list(filter(_PASSING.search, lines))
+    return telling[-_VERDICT_LINES:]

@@ -18,7 +18,7 @@ class Handoff(NamedTuple):
     """The first prompt that says something."""
     summary: Entry | None
     later_prompts: list[Entry]
-    """Those that neither is the goal nor lies under the summary."""
+    """Those after the goal that the summary does not cover. A mere "no" is one too."""
     files: Counter[str]
     """The edits of each, the last changed first."""
     commits: list[Commit]
@@ -36,7 +36,7 @@ def handoff(session: Session, path: Sequence[Entry]) -> Handoff:
     summed_up = 0
     if summary and summary.kind is Kind.COMPACTION:
         summed_up = positions.get(session.target(summary) or summary, positions[summary])
-    later = [entry for entry in telling if entry is not goal and positions[entry] >= summed_up]
+    later = [entry for entry in prompts if goal and positions[entry] >= max(summed_up, positions[goal] + 1)]
     edits = list(edits_in(session, path))
     commits = [commit for commit in commits_in(session, path) if commit.mention.made]
     checks = _last_checks(session, path)

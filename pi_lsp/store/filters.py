@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from typing import NamedTuple
 
-from pi_lsp.core.paths import is_beneath, is_windows_path, path_key
+from pi_lsp.core.paths import file_name, is_beneath, is_windows_path, path_key
 from pi_lsp.core.period import ALL_TIME, Period
 from pi_lsp.store.cards import Card
 from pi_lsp.store.listing import Listing
@@ -15,7 +15,7 @@ from pi_lsp.store.roots import absolute
 class Filters(NamedTuple):
     period: Period = ALL_TIME
     folder: str = ""
-    """With all that lies beneath it. It may be another system's."""
+    """With all that lies beneath it. It may be another system's, or only a name that is no folder here."""
     source: str = ""
 
     @property
@@ -40,9 +40,12 @@ class Filters(NamedTuple):
 def _inside(folder: str) -> Callable[[str], bool]:
     local = [] if is_windows_path(folder) else [absolute(folder), os.path.realpath(absolute(folder))]
     spellings = {folder, *local}
+    is_a_name = folder == file_name(folder) and not any(map(os.path.isdir, local))
 
     @cache
     def is_inside(cwd: str) -> bool:
+        if is_a_name and folder in cwd.replace("\\", "/").split("/"):
+            return True
         return any(path_key(cwd) == path_key(one) or is_beneath(cwd, one) for one in spellings)
 
     return is_inside

@@ -23,6 +23,7 @@ _VERDICT_CHARS = 160
 _NOTE_CHARS = 28
 _LEAST_ROOM = 48
 _ROOM_FOR_A_FRAME = 600
+_EXCHANGES = CONVERSATION - {Kind.COMPACTION}
 _MORE = "More"
 _UNLIMITED = 1 << 30
 
@@ -83,11 +84,11 @@ def _parts(session: Session, facts: Handoff, summaries: Summaries) -> Iterator[P
         lines = [_check(session, check) for check in facts.checks]
         if facts.edits_since_the_checks:
             lines.append(f"{words.count(facts.edits_since_the_checks, 'edit')} since.")
-        title = (
-            "Last test result" if any(one.is_a_test for one in facts.checks) else "Last check (no test run is recorded)"
+        has_a_test = any(check.is_a_test for check in facts.checks)
+        yield Part(
+            "Last test result" if has_a_test else "Last check (no test run is recorded)", 3, partial(_all_of, lines)
         )
-        yield Part(title, 3, partial(_all_of, lines))
-    if last := next((entry for entry in reversed(facts.path) if entry.kind in CONVERSATION), None):
+    if last := next((entry for entry in reversed(facts.path) if entry.kind in _EXCHANGES), None):
         state, remark = _state(session, last, summaries), last_remark(session, facts.path)
         said = [f"Last words, in {session.turn_name(remark[0])}: {remark[1]}"] if remark else []
         yield Part(f"Where it stopped ({session.turn_name(last)})", 4, partial(_all_of, [state, *said]), False)
@@ -115,11 +116,13 @@ def _commit(session: Session, commit: Commit) -> str:
 
 def _check(session: Session, check: Check) -> str:
     command = words.gist(check.command.removeprefix(f"cd {session.head.cwd} && "), _COMMAND_CHARS)
-    verdict = " / ".join(words.gist(text, _VERDICT_CHARS) for text in check.verdict) or "no output"
-    outcome = f"failed: {verdict}" if check.entry.failed else verdict
+    outcome = " / ".join(words.gist(text, _VERDICT_CHARS) for text in check.verdict)
+    if check.entry.failed:
+        outcome = words.joined(outcome, "the command as a whole failed")
+    outcome = outcome or "exit 0, and no verdict in its output"
     if check.was_stopped:
         outcome = "stopped, with no result"
-    return f"{session.turn_name(check.entry)} `{command}` → {outcome}"
+    return f"{session.turn_name(check.entry)} {outcome} (`{command}`)"  # a cut takes the command first
 
 
 def _state(session: Session, last: Entry, summaries: Summaries) -> str:

@@ -20,7 +20,7 @@ from pi_lsp.views.tools import Summaries, status_word
 
 _SPOKEN = frozenset({Kind.USER, Kind.COMPACTION, Kind.BRANCH_SUMMARY, Kind.CUSTOM_MESSAGE, Kind.OTHER_MESSAGE})
 _PREVIEW_LINES, _PREVIEW_CHARS = 3, 80
-_TITLE_CHARS, _LABEL_CHARS = 40, 32
+_TITLE_CHARS, _LABEL_CHARS = 40, 35
 _SHORTEST_TEXT = 60
 
 
@@ -44,12 +44,13 @@ def questions_and_answers(session: Session, turns: Sequence[Turn], room: int | N
     """Only each turn's prompt and its final answer. With `room`, the longest texts are cut until all fit."""
     said = [(turn, entry, text) for turn in turns for entry, text in _question_and_answer(session, turn)]
     needs = [len(text) for *_, text in said]
-    framing = _TITLE_CHARS + sum(_LABEL_CHARS + len(entry.id) for _, entry, _ in said)
+    framing = _TITLE_CHARS + sum(_LABEL_CHARS + len(entry.id) + len(entry.status) for _, entry, _ in said)
     rooms = needs if room is None else shares(room - framing, needs)
     messages: dict[Entry, list[MessageBlock]] = {turn.first: [] for turn in turns}
     for (turn, entry, text), own in zip(said, rooms, strict=True):
         message = session.message(entry)
-        statement = Statement(kind_name(message), Prose(within(text, max(own, _SHORTEST_TEXT))))
+        note = f"({entry.status})" if entry.failed else ""
+        statement = Statement(kind_name(message), Prose(within(text, max(own, _SHORTEST_TEXT))), note)
         place = session.ref(entry), turn.name, words.clock(message.time)
         messages[turn.first].append(MessageBlock(*place, [statement], not turn.active))
     sections = [Section(turn.name, messages[turn.first], session.ref(turn.first)) for turn in turns]

@@ -303,7 +303,7 @@ def later(*blocks: Block) -> Callable[[], Sequence[Block]]:
     return lambda: blocks
 
 
-def buttons(*choices: Choice) -> Box:
+def buttons(*choices: Span) -> Box:
     return Box(Role.BUTTONS, [Line(choices)])
 
 

@@ -19,5 +19,7 @@ def marked(snippet: Snippet) -> Iterator[Span]:
     yield snippet.text[position:]
 
 
-def speaker(kind: Kind) -> str:
+def speaker(kind: Kind, is_work: bool) -> str:
+    if kind is Kind.ASSISTANT and is_work:
+        return "work"
     return _SPEAKERS.get(kind, kind.value.replace("_", " "))

@@ -100,14 +100,15 @@ def overview(ledger: Ledger) -> Iterator[Block]:
     yield from cost.section_by("day", days)
 
 
-def days_chart(by_day: Groups) -> Iterator[Section]:
+def days_chart(by_day: Groups, *, names_its_days: bool = False) -> Iterator[Section]:
     """Of at most a year, with the idle days."""
     days = [date.fromisoformat(day) for day, usage in by_day.items() if day != _UNKNOWN and usage.cost]
     if len(days) > 1:
         names = [str(days[0] - timedelta(back)) for back in reversed(range(min(366, (days[0] - days[-1]).days + 1)))]
         spent = (by_day.get(name, Usage()) for name in names)
         bars = [Bar(usage.cost, f"{name} · {words.cost(usage)}") for name, usage in zip(names, spent, strict=True)]
-        yield cost.charted(Chart(bars, "Cost of each day", scale=cost.DOLLARS, ends=(names[0], names[-1])))
+        title = f"Cost of each day, {names[0]} to {names[-1]}" if names_its_days else "Cost of each day"
+        yield cost.charted(Chart(bars, title, scale=cost.DOLLARS, ends=(names[0], names[-1])))
 
 
 def row_blocks(keys: Sequence[str], rows: Sequence[Row], facts: Mapping[Card, SessionFacts]) -> Iterator[Block]:

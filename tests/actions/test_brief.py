@@ -53,10 +53,10 @@ def test_a_brief(work):
         "Thu 28 May 2026 · /home/dev/shop · 6 prompts · quoted from the record",
         *("", "Goal (T001)", "Make the cart round to cents"),
         *("", "Last summary (T004)", "## Done", "Rounding works."),
-        *("", "Later prompts", "T003 now the tax", "T006 and run the tests"),
+        *("", "Later prompts", "T003 now the tax", "T005 continue", "T006 and run the tests"),
         *("", "Files changed by tools, the last first", "src/cart.py ×2", "src/tax.py"),
         *("", "Commits made", "T002 1a2b3c4 Round half up"),
-        *("", "Last test result", "T006 `pytest -q | tail` → 1 failed, 2 passed in 0.1s", "2 edits since."),
+        *("", "Last test result", "T006 1 failed, 2 passed in 0.1s (`pytest -q | tail`)", "2 edits since."),
         *("", "Where it stopped (T006)", "No result is recorded for: bash make docs"),
         "Last words, in T006: One test still fails.",
         *("", "More", "Use session_read or pi-lsp: detail of #ID:T006 or any turn, outline, changes, recall."),
@@ -95,6 +95,9 @@ def test_a_brief_of_a_session_without_entries(sessions):
         ("timeout 60 cargo test --all", True),
         ("npx tsc --noEmit", False),
         ("npm run check", False),
+        ("pytest --version", None),
+        ("pytest --version && pytest -q", True),
+        ("cat > run.sh <<'EOF'\npytest -q\nEOF\nchmod +x run.sh", None),
         ("cat pytest.ini", None),
         ("git commit -m 'fix; pytest passes'", None),
         ("ls tests/*.test.ts && pip install pytest", None),
@@ -107,13 +110,28 @@ def test_which_commands_are_checks(command, is_a_test):
     assert next((check.is_a_test for check in checks_backwards(session, session.entries)), None) is is_a_test
 
 
+@pytest.mark.parametrize(
+    ("output", "said"),
+    [
+        ("FAIL x/a\nok x/b\nok x/c\nok x/d", "FAIL x/a"),
+        ("test result: FAILED. 3 passed; 1 failed\ntest result: ok. 5 passed; 0 failed", "test result: FAILED. 3 pa"),
+        ("test result: ok. 5 passed; 0 failed\nFinished", "test result: ok. 5 passed; 0 failed ("),
+        ("Waiting for the debugger", "exit 0, and no verdict in its output"),
+    ],
+)
+def test_a_failure_is_the_verdict_wherever_it_stands(output, said, sessions):
+    build = Build().chat("test it")
+    build.tool("bash", {"command": "make test | tail"}, output)
+    assert f"Last test result\nT000 {said}" in text("brief", build.save_in(sessions))
+
+
 def test_a_stopped_run_hides_no_earlier_result(sessions):
     build = Build().chat("test it")
     build.tool("bash", {"command": "pytest"}, "....\n\nCommand aborted", error=True)
-    assert "`pytest` → stopped, with no result" in text("brief", build.save_in(sessions))
+    assert "stopped, with no result (`pytest`)" in text("brief", build.save_in(sessions))
     build.tool("bash", {"command": "pytest"}, "3 passed")
     build.tool("bash", {"command": "pytest"}, "Command aborted", error=True)
-    assert "`pytest` → 3 passed" in text("brief", build.save_in(sessions))
+    assert "3 passed (`pytest`)" in text("brief", build.save_in(sessions))
 
 
 @pytest.mark.parametrize("budget", [40, 200])
@@ -178,6 +196,16 @@ def test_a_javascript_regex_works_or_is_said_to_be_taken_literally(sessions):
     assert read(action="search", pattern=r"(?<w>the) \k<w>(?<! x)", scope="user").count("T000") == 1
     assert "T001" in read(action="search", pattern=r"[(?<x>]{5}")
     assert "taken literally" in read(action="search", pattern=r"\p{L}+")
+
+
+def test_what_is_not_done_is_said(sessions):
+    build = Build()
+    build.user("the cart total")
+    build.assistant("It is", stop="aborted")
+    build.save_in(sessions)
+    assert "without the slashes" in read(action="search", pattern="/cart total/i")
+    assert 'blame takes no "since"' in read(action="blame", file="/a.py", since="1d")
+    assert read(action="detail", session=build.id, answersOnly=True).endswith("It is (aborted)")
 
 
 def test_source_narrows_every_action(tmp_path):

@@ -73,6 +73,7 @@ def test_a_reversed_period(cli):
         ({"since": "2026-05-29", "until": "2026-05-30"}, {"beneath": 1, "beside": 1}),  # the long one lay idle
         ({"cwd": "/home/dev/shop/"}, {"long": 3, "beneath": 1}),
         ({"cwd": "/", "since": "2026-05-31T12:00"}, {"long": 2}),
+        ({"cwd": "shop"}, {"long": 3, "beneath": 1}),
         ({"cwd": "/home/dev/sho"}, {}),
     ],
 )
@@ -96,6 +97,11 @@ def test_a_period_is_cut_to_the_second_within_the_indexs_sums(sessions):
     perform("index")
     assert (data("stats", until=between)["tokens"], data("stats", since=between)["tokens"]) == (9460, 2 * 9460)
     assert data("stats", build.id, since=between, by="day")["rows"][0]["tokens"] == 2 * 9460
+
+
+def test_recall_takes_filters_among_its_words(history):
+    hits = data("recall", query="topic until:2026-05-29 cwd:api")["hits"]
+    assert [history[hit["session"]] for hit in hits] == ["beneath"]
 
 
 def test_rows(history):
@@ -130,6 +136,8 @@ def test_a_fork_elsewhere_is_charged_only_for_what_it_added(sessions):
     fork.lines[0], fork.ms = fork.lines[0].replace(b"dev/shop", b"dev/other"), source.ms + DAY_MS
     fork.chat("three").save_in(sessions)
     perform("index")
+    source.forked(sessions / source.folder / source.name, seed=5).save_in(sessions)  # nobody went on with it
+    assert data("stats", since="2026-05-28")["sessions"] == 2
     assert data("stats", cwd="/home/dev/other")["tokens"] == 9460
     assert [one["id"] for one in data("find", until="2026-05-28T20:59")["sessions"]] == [source.id]
 

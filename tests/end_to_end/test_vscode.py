@@ -109,7 +109,7 @@ class TestOneWindow:
         code.page_with("/home/dev/barn · 1 session").get_by_text("Today").click()
         assert "thatch" not in code.page_with("since today").inner_text("#page")
         code.page_with("since today").get_by_text("30 days").click()
-        code.page_with("since 30d").get_by_text("thatch the roof").click()
+        code.page_with("since 30d ago").get_by_text("thatch the roof").click()
         code.page_with("re: thatch the roof")
 
     def test_outline_hover_hints_and_the_palette_fork(self, code):

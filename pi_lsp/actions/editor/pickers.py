@@ -6,7 +6,7 @@ from typing import NamedTuple
 from pi_lsp.actions import compare, find, recall, search
 from pi_lsp.actions.caller import Caller
 from pi_lsp.actions.editor import menu
-from pi_lsp.actions.editor.typed_filters import with_filters_apart
+from pi_lsp.actions.typed_filters import with_filters_apart
 from pi_lsp.core.address import find_entry
 from pi_lsp.core.paths import file_name
 from pi_lsp.core.reference import EntryRef
@@ -63,14 +63,16 @@ def recalled_rows(caller: Caller, query: str, *, is_quick: bool) -> Rows:
         return session_rows(caller, query)
     if typed_query(text.strip())[1] is Mode.REGEX or not any(map(str.isalnum, text)):
         return hit_rows(caller, search.as_typed(text.strip(), None)._replace(cwd=cwd, since=since, until=until))
-    found = recall.run(
-        caller, recall.Given(text, cwd=cwd, since=since, until=until, limit=_RECALLED, is_quick=is_quick)
-    )
+    found = recall.run(caller, recall.Given(query, limit=_RECALLED, is_quick=is_quick))
     rows = []
     for hit in found.answer.hits:
-        where = words.joined(words.date(hit.time), file_name(hit.card.cwd), f"{hit.turn} {speaker(hit.kind)}")
+        where = words.joined(
+            words.date(hit.time), file_name(hit.card.cwd), f"{hit.turn} {speaker(hit.kind, hit.is_work)}"
+        )
         detail = words.one_line(words.joined(where, found.title(hit)))
-        rows.append(Row(words.one_line(hit.snippet.text), detail, hit.ref, hit.line, hit.found[:_MARKS]))
+        rows.append(
+            Row(words.one_line(hit.snippet.text.replace("**", "")), detail, hit.ref, hit.line, hit.found[:_MARKS])
+        )
     return Rows(rows, False, found.partial, " ".join(found.remarks))
 
 

@@ -10,8 +10,8 @@ from lsprotocol import types
 from pi_lsp.actions import search
 from pi_lsp.actions.caller import Caller
 from pi_lsp.actions.editor.pickers import Rows, hit_rows, lack_of_sessions, recalled_rows
-from pi_lsp.actions.editor.typed_filters import with_filters_apart
 from pi_lsp.actions.editor.view_requests import ViewRequest
+from pi_lsp.actions.typed_filters import with_filters_apart
 from pi_lsp.core.values import Json
 from pi_lsp.lsp import from_proto, to_proto
 from pi_lsp.lsp.addresses import virtual_uri

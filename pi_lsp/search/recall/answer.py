@@ -119,10 +119,10 @@ def _spoken(hits: Hits, ranking: Ranking, asked: Asked, stem: Stemmer, left_out:
                 break
             read.add(version)
             if record := hits.best_of_turn(file, opener, finder, asked.scope):
-                position, passage, worth = record
+                position, passage, worth, field = record
                 hit = hits.hit(file, position, passage.snippet(), passage.found, score + _PASSAGE_WEIGHT * worth)
                 is_better = hit.key not in found or hit.score > found[hit.key].score
                 if is_better and hit.key not in left_out:
-                    found[hit.key] = hit
+                    found[hit.key] = hit._replace(is_work=field == "work")
     best = sorted(found.values(), key=lambda hit: -round(hit.score, _SCORE_DIGITS))
     return _Spoken(best[: asked.limit], are_more or len(best) > asked.limit)

@@ -54,6 +54,8 @@ class Hit(NamedTuple):
     found: list[str]
     """The words as that record spells them."""
     score: float
+    is_work: bool = True
+    """The passage is not of a prompt or a reply's own text."""
 
 
 class Record(NamedTuple):
@@ -61,6 +63,7 @@ class Record(NamedTuple):
     """Among the file's entries."""
     passage: Passage
     worth: float
+    field: str
 
 
 class Hits:
@@ -107,7 +110,7 @@ class Hits:
                     telling = _TELLING["reply"]
                 if passage and passage.worth * telling > to_beat:
                     to_beat = passage.worth * telling
-                    best = Record(index, passage, to_beat)
+                    best = Record(index, passage, to_beat, field)
             if to_beat >= finder.highest_worth * _TELLING["reply"]:
                 break
         return best

@@ -31,12 +31,10 @@ class Form(NamedTuple):
 
     pieces: tuple[str, ...]
     """Runs of letters and digits that follow each other."""
-    is_prefix: bool = False
     weight: float = 1
-
-    @property
-    def is_a_completion(self) -> bool:
-        return self.weight == _HALF_TYPED_WEIGHT
+    is_a_completion: bool = False
+    """Of a word that may be half typed."""
+    is_prefix: bool = False
 
     @property
     def expression(self) -> str:
@@ -95,10 +93,12 @@ def _trimmed(word: str, pieces: Sequence[str]) -> str:
 def _forms_of_word(pieces: tuple[str, ...], is_half_typed: bool) -> Iterator[tuple[Form, ...]]:
     """A term for each part of a name, and one for the name as a whole, however it is joined."""
     parts = [part.lower() for piece in pieces for part in _parts(piece)]
+    pair_count = sum(map(is_unspaced, parts))
     for position, part in enumerate(parts, 1):
+        weight = pair_count**-0.5 if is_unspaced(part) else 1  # a long Korean word is one word, however many its pairs
         if len(parts) == 1 or not _is_filler(part):
             completions = _completions(part) if is_half_typed and position == len(parts) else ()
-            yield (Form((part,)), *_other_spellings(part), *completions)
+            yield (Form((part,), weight), *_other_spellings(part), *completions)
     if len(parts) > 1 and not any(map(is_unspaced, pieces)):
         yield Form(tuple(parts)), Form(("".join(parts),))
 
@@ -116,11 +116,11 @@ def _other_spellings(word: str) -> Iterator[Form]:
 def _completions(start: str) -> Iterator[Form]:
     if len(start) < _SHORTEST_PREFIX or is_unspaced(start):
         return
-    yield Form((start,), True, _HALF_TYPED_WEIGHT)
+    yield Form((start,), _HALF_TYPED_WEIGHT, is_a_completion=True, is_prefix=True)
     rests = {ending[cut:] for ending in _ENDINGS for cut in range(1, len(ending)) if start.endswith(ending[:cut])}
     if len(start) < _SHORTEST_PAST_ITS_STEM:
         rests.clear()
     if start[-1] == start[-2]:  # the stem of running is run
         rests.add("ing")
     for rest in sorted(rests):
-        yield Form((start + rest,), False, _HALF_TYPED_WEIGHT)
+        yield Form((start + rest,), _HALF_TYPED_WEIGHT, is_a_completion=True)
