@@ -133,7 +133,8 @@ async def test_the_pickers_and_references(sessions, tmp_path, pin):
         "search": {"query": "mugs total"},
     }
     references = [f"#{ids[0]}{part}" for part in ("", ":T001", ":T001-T002", f":{ids[4]}")]
-    async with editor(virtual=True) as code:
+    (workspace := tmp_path / "workspace").mkdir()
+    async with editor(workspace, virtual=True) as code:
         lines = []
         for name, params in requests.items():
             answer = await code.client.protocol.send_request_async(f"pi-lsp/{name}", params)
