@@ -61,6 +61,8 @@ class Operation(NamedTuple):
     in_page: Mapping[str, object] = MappingProxyType({})
     in_tool: Mapping[str, object] = MappingProxyType({})
     """Defaults that differ there. Those of a page go over the editor's."""
+    advice_on_stray_words: Callable[[Mapping[str, object], list[str]], str] = lambda values, stray: ""
+    """For a command line with more words than the command takes."""
 
     @property
     def parameters(self) -> list[Parameter]:

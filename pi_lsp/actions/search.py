@@ -1,6 +1,7 @@
 """Searches the text of sessions."""
 
 import shlex
+from collections.abc import Mapping
 from itertools import groupby
 from typing import Annotated, NamedTuple
 
@@ -126,12 +127,21 @@ def _lead_to_recall(given: Given, query: Query, found: Found) -> str:
     has_words = query.mode is Mode.LITERAL and any(map(str.isalnum, given.pattern))
     if not has_words or (found.hits and len(typed) == 1):
         return ""
-    how = 'the action "recall"' if given.as_session_reader else shlex.join(["pi-lsp", "recall", *_as_arguments(typed)])
+    how = 'the action "recall"' if given.as_session_reader else _recall_command(typed)
     return f"That was an exact search. For these words in any order or form, use: {how}"
 
 
-def _as_arguments(typed: list[str]) -> list[str]:
-    return ["--", *typed] if any(word.startswith("-") for word in typed) else typed
+def _advice_on_stray_words(values: Mapping[str, object], stray: list[str]) -> str:
+    typed = [str(values["pattern"]), *stray]
+    return (
+        f"For these words in any order or form, use: {_recall_command(typed)}\n"
+        f"For exactly this text, put it in quotes: {shlex.quote(' '.join(typed))}"
+    )
+
+
+def _recall_command(typed: list[str]) -> str:
+    has_a_dash = any(word.startswith("-") for word in typed)
+    return shlex.join(["pi-lsp", "recall", *(["--"] if has_a_dash else []), *typed])
 
 
 def _remarks(given: Given, query: Query, found: Found, searched: int) -> list[str]:
@@ -165,4 +175,4 @@ def _hit_data(hit: Hit, title: str) -> Json:
     }
 
 
-OPERATION = Operation(Given, run, in_tool={"as_session_reader": True})
+OPERATION = Operation(Given, run, in_tool={"as_session_reader": True}, advice_on_stray_words=_advice_on_stray_words)

@@ -28,10 +28,17 @@ def add_pager_flag(parser: ArgumentParser) -> None:
     parser.add_argument(NO_PAGER, action="store_true", help=NO_PAGER_HELP)
 
 
-def parse(parser: ArgumentParser, arguments: list[str]) -> Namespace:
+def parse(parser: ArgumentParser, arguments: list[str], operation: Operation | None = None) -> Namespace:
     """With the flags that every command has."""
     add_common_flags(parser)
-    return parser.parse_args(arguments) if "--" in arguments else parser.parse_intermixed_args(arguments)
+    parse_known = parser.parse_known_args if "--" in arguments else parser.parse_known_intermixed_args
+    parsed, stray = parse_known(arguments)
+    if stray:
+        advice = ""
+        if operation and not any(word.startswith("-") for word in stray):
+            advice = operation.advice_on_stray_words(values_in(parsed, operation), stray)
+        parser.error(f"unrecognized arguments: {' '.join(stray)}\n{advice}".rstrip())
+    return parsed
 
 
 def values_in(parsed: Namespace, operation: Operation) -> dict[str, object]:

@@ -40,7 +40,7 @@ def run_command(name: str, parser: ArgumentParser, arguments: list[str]) -> int:
     operation = registry.load(name)
     add_arguments(parser, operation)
     add_pager_flag(parser)
-    parsed = parse(parser, arguments)
+    parsed = parse(parser, arguments, operation)
     screen = attached_screen()
     if screen and (parsed.no_pager or name in _FOR_PROGRAMS):
         screen = screen._replace(can_page=False)

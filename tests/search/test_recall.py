@@ -289,6 +289,9 @@ def test_search_stays_exact_and_leads_on(sessions, cli):
     done = cli("search", "off cart's")
     assert done.stdout == "No match in 1 session.\n" and "pi-lsp recall off 'cart'\"'\"'s'" in done.stderr
     assert "pi-lsp recall cart is" in cli("search", "cart is").stderr
+    unquoted = cli("search", "cart", "--limit", 3, "is", "off", status=2).stderr
+    assert "pi-lsp recall cart is off" in unquoted and "in quotes: 'cart is off'" in unquoted
+    assert "recall" not in cli("search", "cart", "--limt", 3, status=2).stderr
     assert cli("search", "cart").stderr == ""
 
 
