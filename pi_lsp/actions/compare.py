@@ -9,6 +9,7 @@ from pi_lsp.actions.operation import Operation, Option, SessionName
 from pi_lsp.core.address import find_entry
 from pi_lsp.core.entry import Entry
 from pi_lsp.core.session import Session
+from pi_lsp.core.short_id import short_id
 from pi_lsp.core.values import Json
 from pi_lsp.errors import NotFoundError
 from pi_lsp.family.copies import copy_in, is_fork_of
@@ -138,8 +139,8 @@ def _parent_and_fork(parent: Session, fork: Session) -> tuple[Side, Side]:
     shared = next((entry for entry in reversed(path) if copy_in(parent, fork, entry)), None)
     original = copy_in(parent, fork, shared) if shared else None
     parents_path = parent.path_to(parent.branch_end(original) if original else parent.leaf)
-    left = Side(f"parent {words.short_id(parent.id)}", parent, _after(original, parents_path))
-    return left, Side(f"fork {words.short_id(fork.id)}", fork, _after(shared, path))
+    left = Side(f"parent {short_id(parent.id)}", parent, _after(original, parents_path))
+    return left, Side(f"fork {short_id(fork.id)}", fork, _after(shared, path))
 
 
 def _after(entry: Entry | None, path: list[Entry]) -> list[Entry]:

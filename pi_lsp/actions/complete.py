@@ -12,6 +12,7 @@ from pi_lsp.core.folding import fold
 from pi_lsp.core.paths import file_name, file_stem
 from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.core.session import Session
+from pi_lsp.core.short_id import short_id
 from pi_lsp.core.values import Json
 from pi_lsp.errors import PiLspError
 from pi_lsp.family.names import reference_name, resolve
@@ -124,7 +125,7 @@ def _may_be_words(query: str) -> bool:
 
 
 def _suggestion(listing: Listing, card: Card) -> Suggestion:
-    detail = words.joined(words.local_time(card.last_active), file_name(card.cwd), words.short_id(card.id))
+    detail = words.joined(words.local_time(card.last_active), file_name(card.cwd), short_id(card.id))
     title = words.gist(card_title(listing, card), 60)
     return Suggestion(str(Reference(listing.reference_name(card))), title, words.one_line(detail))
 

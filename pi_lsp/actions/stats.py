@@ -10,7 +10,7 @@ from pi_lsp.actions.filters import Folder, Since, Source, Until
 from pi_lsp.actions.operation import TURNS_HELP, Operation, Option, OptionalSessionName
 from pi_lsp.actions.store_stats import StoreStats, store_stats
 from pi_lsp.core.address import chosen_turns
-from pi_lsp.core.period import ALL_TIME, Period
+from pi_lsp.core.period import Period
 from pi_lsp.core.session import Session
 from pi_lsp.core.usage import Usage, total
 from pi_lsp.core.values import Json
@@ -106,7 +106,7 @@ def _of_a_session(caller: Caller, given: Given) -> SessionStats:
     return SessionStats(session, part, own, family, breakdown_of(listing, keys, spends, [], period), named_period)
 
 
-def _family_total(store: Store, listing: Listing, card: Card, period: Period = ALL_TIME) -> FamilyTotal:
+def _family_total(store: Store, listing: Listing, card: Card, period: Period) -> FamilyTotal:
     from pi_lsp.family.tree import Family  # totals of the store need none of it
 
     family = Family(store, listing)

@@ -226,6 +226,12 @@ class Message(NamedTuple):
         return visible(self.stored_text)
 
     @property
+    def output(self) -> str:
+        """What a command printed, whether the user or the agent ran it."""
+        run = self.part(ShellRun)
+        return visible(run.output) if run else self.text
+
+    @property
     def thinking(self) -> str:
         return visible("\n".join([part.text for part in self.all(Thinking)]))
 

@@ -4,10 +4,11 @@ import os
 from typing import NamedTuple
 
 from pi_lsp.core.session import Session
+from pi_lsp.core.short_id import short_id
 from pi_lsp.core.source import open_source
 from pi_lsp.errors import NotFoundError
 from pi_lsp.store.cards import Card
-from pi_lsp.store.listing import SHORT_ID_CHARS, Listing
+from pi_lsp.store.listing import Listing
 from pi_lsp.store.references import find_session, looks_like_a_path, parse_reference
 from pi_lsp.store.roots import absolute
 from pi_lsp.store.sessions import not_a_session
@@ -51,7 +52,7 @@ def shortest_name(listing: Listing, card: Card) -> str:
     """For a list, where a whole id costs room and tokens. A session outside the store has only its path."""
     if card.path not in listing.by_path:
         return card.path
-    return card.id[-SHORT_ID_CHARS:] if listing.has_a_unique_ending(card) else listing.reference_name(card)
+    return short_id(card.id) if listing.has_a_unique_ending(card) else listing.reference_name(card)
 
 
 def resolve(store: Store, name: str, listing: Listing | None = None) -> str:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from pi_lsp.core.entry import Entry, Kind, Status
-from pi_lsp.core.escapes import visible
 from pi_lsp.core.invocations import answered_call
 from pi_lsp.core.message import ShellRun
 from pi_lsp.core.session import Session
@@ -56,8 +55,7 @@ def checks_backwards(session: Session, path: Sequence[Entry]) -> Iterator[Check]
         is_a_test = bool(_TESTS.search(carried_out))
         if is_a_test or _OTHER_CHECKS.search(carried_out):
             message = session.message(entry)
-            run = message.part(ShellRun)
-            output = visible(run.output) if run else message.text
+            run, output = message.part(ShellRun), message.output
             was_stopped = run.cancelled if run else output.rstrip().endswith("Command aborted")
             yield Check(entry, command, is_a_test, [] if was_stopped else _verdict(output), was_stopped)
 

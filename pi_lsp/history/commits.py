@@ -70,9 +70,7 @@ def commits_in(session: Session, entries: Iterable[Entry]) -> list[Commit]:
 
 def subject_of(session: Session, commit: Commit) -> str:
     """What git printed after the hash, on the same line."""
-    message = session.message(commit.entry)
-    run = message.part(ShellRun)
-    output = visible(run.output) if run else message.text
+    output = session.message(commit.entry).output
     found = re.search(rf"\b{commit.mention.hash[:_SHORT_HASH]}[0-9a-f]*\]? (.*)", output)
     return found[1].strip() if found else ""
 

@@ -1,6 +1,5 @@
 """Builds the language server and runs it on standard input and output."""
 
-import gc
 import logging
 import os
 import re
@@ -10,6 +9,7 @@ from typing import BinaryIO, NoReturn, cast
 from lsprotocol import types
 from pygls.uris import to_fs_path
 
+from pi_lsp.core.collector import collect_seldom
 from pi_lsp.core.values import as_object, leaves
 from pi_lsp.lsp.features import (
     code_actions,
@@ -43,9 +43,7 @@ def serve(store: Store) -> NoReturn:
     handler.addFilter(lambda record: not (record.exc_info and isinstance(record.exc_info[1], Refusal)))
     logging.basicConfig(level=logging.ERROR, handlers=[handler])
     server = create_server(store)
-    gc.freeze()
-    gc.set_threshold(100_000)
-    gc.enable()
+    collect_seldom()
     sys.setswitchinterval(0.001)  # a hover must not queue behind a scan in another thread
     protocol, sys.stdout = sys.stdout.buffer, sys.stderr
     try:

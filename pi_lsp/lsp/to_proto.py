@@ -11,6 +11,7 @@ from pi_lsp.actions.editor.pickers import Row
 from pi_lsp.actions.editor.view_requests import READER, TRANSCRIPTS, ViewRequest
 from pi_lsp.core.paths import file_stem
 from pi_lsp.core.reference import EntryRef
+from pi_lsp.core.short_id import short_id
 from pi_lsp.core.values import Json
 from pi_lsp.errors import PiLspError
 from pi_lsp.lsp.addresses import PAGE_NAME, virtual_uri
@@ -19,7 +20,7 @@ from pi_lsp.lsp.state import Server
 from pi_lsp.render.markdown import Markdown
 from pi_lsp.store.walk import stamp_of
 from pi_lsp.views.document import Choice, Document
-from pi_lsp.views.words import file_safe, short_id
+from pi_lsp.views.words import file_safe
 
 SYNC_LIMIT = 50 << 20
 """VS Code passes no larger file on to a language server."""

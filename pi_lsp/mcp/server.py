@@ -1,7 +1,6 @@
 """Builds the MCP server and runs it on standard input and output."""
 
 import asyncio
-import gc
 import logging
 import os
 import signal
@@ -15,6 +14,7 @@ from mcp.server.stdio import stdio_server
 
 from pi_lsp import __version__
 from pi_lsp.actions.caller import Caller
+from pi_lsp.core.collector import collect_seldom
 from pi_lsp.mcp.tool import TOOL_NAME, answer, definition
 from pi_lsp.store.store import Store
 
@@ -22,9 +22,7 @@ from pi_lsp.store.store import Store
 def serve(store: Store) -> NoReturn:
     logging.basicConfig(level=logging.WARNING, format="%(name)s: %(message)s")
     server = create_server(store)
-    gc.freeze()
-    gc.set_threshold(100_000)
-    gc.enable()
+    collect_seldom()
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # asyncio would wait for the thread that reads standard input
     asyncio.new_event_loop().run_until_complete(_run(server))
     sys.stderr.flush()

@@ -95,13 +95,13 @@ class IndexReader:
         return sum(index_db.backlog(self.files.get(card.path), card.stamp) for card in cards)
 
     def entry_map(self, file: IndexedFile) -> EntryMap:
-        return EntryMap.unpacked(self._packed("maps", file))
+        return EntryMap.unpacked(index_db.packed_in(self.rows, "maps", file.id))
 
     def summed_charges(self) -> dict[int, bytes | None]:
         return dict(self.rows("SELECT file, packed FROM summed_charges"))
 
     def itemised_charges(self, file: IndexedFile) -> bytes | None:
-        return self._packed("itemised_charges", file)
+        return index_db.packed_in(self.rows, "itemised_charges", file.id)
 
     @property
     def has_failed(self) -> bool:
@@ -110,9 +110,6 @@ class IndexReader:
 
     def rows(self, sql: str, *parameters: object) -> list[Any]:
         return self._rows(sql, *parameters) or []
-
-    def _packed(self, table: str, file: IndexedFile) -> bytes | None:
-        return next((packed for (packed,) in self.rows(f"SELECT packed FROM {table} WHERE file = ?", file.id)), None)
 
     def writers_of(self, names: Collection[str], is_the_file: Callable[[str], bool]) -> set[int] | None:
         """The ids of the sessions that may have changed a file. Its names are in lower case."""

@@ -92,6 +92,10 @@ def indexed_files(database: sqlite3.Connection) -> dict[str, IndexedFile]:
     return {cache.from_blob(r[1]): IndexedFile(r[0], r[2:5], r[5], r[6], r[7:9], r[9:11], r[11]) for r in rows}
 
 
+def packed_in(rows: table.Rows, table_name: str, file_id: int) -> bytes | None:
+    return next((packed for (packed,) in rows(f"SELECT packed FROM {table_name} WHERE file = ?", file_id)), None)
+
+
 def vocabulary_runs(database: sqlite3.Connection) -> list[bytes]:
     runs = [cache.unpack(row[0]) for row in database.execute("SELECT packed FROM vocabulary")]
     if None in runs:

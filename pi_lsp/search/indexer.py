@@ -114,7 +114,7 @@ class _Writer:
 
     def _job(self, path: str, size: int) -> Job:
         known = self._files.get(path)
-        return Job(path, size, known, self._packed("maps", known.id) if known else None)
+        return Job(path, size, known, index_db.packed_in(self._rows, "maps", known.id) if known else None)
 
     def _commit(self) -> None:
         if new_words := self._vocabulary.take_new():
@@ -176,13 +176,12 @@ class _Writer:
         for path in row.written:
             names = cache.to_blob(file_name(path).lower()), cache.to_blob(path)
             self._run("INSERT OR IGNORE INTO written VALUES (?, ?, ?)", (*names, file_id))
-        spent = charges.joined(self._packed("itemised_charges", file_id), row.charges) if is_resumed else row.charges
+        spent = row.charges
+        if is_resumed:
+            spent = charges.joined(index_db.packed_in(self._rows, "itemised_charges", file_id), spent)
         self._run("REPLACE INTO summed_charges VALUES (?, ?)", (file_id, spent.sums))
         self._run("REPLACE INTO itemised_charges VALUES (?, ?)", (file_id, spent.items))
         self._vocabulary.add(row.new_words)
-
-    def _packed(self, table: str, file_id: int) -> bytes | None:
-        return next((packed for (packed,) in self._rows(f"SELECT packed FROM {table} WHERE file = ?", file_id)), None)
 
     def _rows(self, sql: str, *parameters: object) -> list[Any]:
         return self._run(sql, parameters).fetchall()

@@ -7,6 +7,7 @@ from functools import cached_property
 from heapq import nlargest
 
 from pi_lsp.core.paths import file_name, file_stem, path_key
+from pi_lsp.core.short_id import SHORT_ID_CHARS, short_id
 from pi_lsp.core.source import last_bytes
 from pi_lsp.formats import active_at_most
 from pi_lsp.formats.pi.head import id_in_file_name
@@ -18,9 +19,6 @@ from pi_lsp.store.walk import Stamp
 
 NESTED_NAME = "session.jsonl"
 """pi-subagents keeps a child of `DIR/NAME.jsonl` in `DIR/NAME/<run id>/run-<n>/session.jsonl`."""
-
-SHORT_ID_CHARS = 8
-"""Of an id's end: the ids of sessions started in the same minute begin alike."""
 
 _NESTED_DEPTH = 3
 _ENDING_BYTES = 256
@@ -93,8 +91,8 @@ class Listing:
         return file_stem(card.path) if len(self.with_id(card.id)) > 1 else card.id
 
     def has_a_unique_ending(self, card: Card) -> bool:
-        is_long = len(card.id) > 2 * SHORT_ID_CHARS
-        return is_long and self._id_pieces[card.id[-SHORT_ID_CHARS:].lower()] == 1
+        ending = short_id(card.id)
+        return ending != card.id and self._id_pieces[ending.lower()] == 1
 
     def locate(self, recorded_path: str, cwd: str = "") -> Card | None:
         """The session that a record names by path, even if the store was moved since."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pi_lsp.core.answers import final_answer
 from pi_lsp.core.entry import Kind
 from pi_lsp.core.session import Session
+from pi_lsp.core.short_id import short_id
 from pi_lsp.core.turns import Turn, range_name
 from pi_lsp.views import labels, words
 from pi_lsp.views.document import Block, Document, Item, Mono, Prose, Strong, item, line
@@ -31,7 +32,7 @@ def session_glance(session: Session, title: str) -> Document:
 
 
 def turns_glance(session: Session, title: str, turns: Sequence[Turn]) -> Document:
-    whose = f" of {words.gist(title, TITLE_CHARS)} · {words.short_id(session.id)}"
+    whose = f" of {words.gist(title, TITLE_CHARS)} · {short_id(session.id)}"
     blocks: list[Block] = [line(Strong(range_name(turns[0].name, turns[-1].name)), whose)]
     if len(turns) > 1:
         return Document([*blocks, *_newest_turns(session, turns)])

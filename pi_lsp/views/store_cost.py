@@ -57,10 +57,6 @@ class Ledger:
     def total(self) -> Usage:
         return total(usage for usages in self._cells.values() for usage in usages)
 
-    @property
-    def sessions(self) -> set[Card]:
-        return {cell.session for cell in self._cells}
-
     def by(self, key: str) -> Groups:
         """Days come newest first, and others in the order in which they first spent."""
         groups = {str(name): usage for (name,), usage in self._summed([key]).items()}

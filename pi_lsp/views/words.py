@@ -158,10 +158,5 @@ def short_cost(usage: Usage) -> str:
     return f"{dollars}+" if usage.unpriced else dollars
 
 
-def short_id(session_id: str) -> str:
-    """By its end: the ids of sessions started in the same minute begin alike."""
-    return session_id[-8:] if len(session_id) > 16 else session_id
-
-
 def file_safe(text: str) -> str:
     return re.sub(r"[^\w.-]+", "-", text, flags=re.ASCII).strip(".-")[:80] or "session"

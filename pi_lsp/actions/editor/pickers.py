@@ -11,6 +11,7 @@ from pi_lsp.core.address import find_entry
 from pi_lsp.core.paths import file_name
 from pi_lsp.core.reference import EntryRef
 from pi_lsp.core.session import Session
+from pi_lsp.core.short_id import short_id
 from pi_lsp.core.values import Json
 from pi_lsp.family.titles import session_title
 from pi_lsp.render.redact import can_redact
@@ -51,7 +52,7 @@ def session_rows(caller: Caller, query: str) -> Rows:
     rows = []
     for card, _, title, source in sessions.found:
         when, size = words.local_time(card.last_active), words.byte_size(card.size)
-        detail = words.joined(when, card.cwd, size, words.short_id(card.id), source == SUBAGENT and SUBAGENT)
+        detail = words.joined(when, card.cwd, size, short_id(card.id), source == SUBAGENT and SUBAGENT)
         rows.append(Row(words.gist(title, _LABEL_CHARS), words.one_line(detail), EntryRef(card.path)))
     return Rows(rows, sessions.truncated)
 
@@ -80,8 +81,8 @@ def hit_rows(caller: Caller, given: search.Given) -> Rows:
     hits = search.run(caller, given._replace(limit=_HITS))
     rows = []
     for hit in hits.found.hits:
-        copies = ", ".join(words.short_id(card.id) for card in hit.copies)
-        whose = words.joined(hits.titles[hit.card], words.short_id(hit.card.id), copies and f"also in {copies}")
+        copies = ", ".join(short_id(card.id) for card in hit.copies)
+        whose = words.joined(hits.titles[hit.card], short_id(hit.card.id), copies and f"also in {copies}")
         detail = words.joined(
             hit.turn, search.kind_of_hit(hit), whose, words.date(hit.mark.time), file_name(hit.card.cwd)
         )
@@ -150,7 +151,7 @@ def exports() -> list[Choice]:
 def export_name(store: Store, session: Session) -> str:
     """Without an extension. A title in another script leaves nothing that is safe in every file system."""
     name = words.file_safe(words.gist(session_title(store, session), 40))
-    return name if name != words.file_safe("") else f"session-{words.file_safe(words.short_id(session.id))}"
+    return name if name != words.file_safe("") else f"session-{words.file_safe(short_id(session.id))}"
 
 
 def choices() -> Json:

@@ -10,6 +10,7 @@ from pi_lsp.actions.operation import Operation, Result
 from pi_lsp.core.address import find_entry
 from pi_lsp.core.paths import file_name
 from pi_lsp.core.session import Session
+from pi_lsp.core.short_id import short_id
 from pi_lsp.core.values import TYPE_NAMES, Json
 from pi_lsp.errors import MissingParameterError, UsageError
 from pi_lsp.views import words
@@ -102,5 +103,5 @@ def file_title(request: ViewRequest, session: Session | None) -> str:
     part = fields.get("turns") or fields.get("what") or fields.get("side") or ""
     if session and not part and (entry := session.at_address(fields.get("entry") or fields.get("since") or "")):
         part = session.ref(entry).address if request.name in ("entry", "context") else session.turn_name(entry)
-    subject = words.short_id(session.id) if session else file_name(request.path)
+    subject = short_id(session.id) if session else file_name(request.path)
     return words.file_safe("-".join(filter(None, (request.name, part, subject))))

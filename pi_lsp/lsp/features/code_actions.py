@@ -17,8 +17,9 @@ def register(server: Server) -> None:
             return None  # asked for fixes or refactorings, perhaps on save
         if found := await places.referent_at(server, uri, start):
             actions = [types.CodeAction(title, data=[uri, start.line, start.character]) for title in REPLACEMENTS]
-            for action in () if server.client.resolves_edits else actions:
-                action.edit = await _replacement(server, uri, action.title, *found)
+            if not server.client.resolves_edits:
+                for action in actions:
+                    action.edit = await _replacement(server, uri, action.title, *found)
             return actions
         if end.character == 0 and end.line > start.line:  # whole lines end at the start of the next
             end = types.Position(end.line - 1, 1 << 30)

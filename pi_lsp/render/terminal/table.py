@@ -5,12 +5,13 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.core.short_id import short_id
 from pi_lsp.render.plain import plain
 from pi_lsp.render.terminal.fitting import keeping_the_end, keeping_the_start, wrapped
 from pi_lsp.render.terminal.runs import FAINT, Row, Run, part_of, spaces, text_of, width_of
 from pi_lsp.render.terminal.spans import styled
 from pi_lsp.views.document import Figure, Link, Mono, Span, Table
-from pi_lsp.views.words import one_line, short_id
+from pi_lsp.views.words import one_line
 
 _GAP = 2
 _NARROWEST_TEXT = 10
