@@ -42,6 +42,7 @@ OPERATIONS = {
     "export": Registered(COMMAND | TOOL, "Write a session to an HTML or Markdown file"),
     "stats": Registered(COMMAND | VIEW | TOOL, "Tokens and cost: of a session, or by project, day, model or session"),
     "compare": Registered(COMMAND | VIEW, "An abandoned branch against the active one, or a fork against its parent"),
+    "review": Registered(COMMAND | VIEW | TOOL, "Where a run went wrong, and what stayed wrong"),
     "changes": Registered(COMMAND | VIEW | TOOL, "The files that turns changed, as diffs"),
     "blame": Registered(COMMAND | VIEW | TOOL, "Which conversation wrote a file or a line"),
     "family": Registered(COMMAND | VIEW | TOOL, "A session's parents, forks, subagents and workflow runs"),

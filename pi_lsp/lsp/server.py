@@ -67,8 +67,9 @@ def create_server(store: Store) -> Server:
         server.client = _client(params, server.workspace.position_encoding)
         server.views.virtual = server.client.virtual_documents
         take_workspace()
-        forks = leaves(as_object(params.initialization_options).get("forks"))
-        store.opened.update(filter(None, map(to_fs_path, forks)))
+        options = as_object(params.initialization_options)
+        store.opened.update(filter(None, map(to_fs_path, leaves(options.get("forks")))))
+        store.is_trusted = options.get("trusted") is not False
 
     @server.feature(types.INITIALIZED)
     def initialized(_: types.InitializedParams) -> None:

@@ -23,6 +23,8 @@ class Store:
         self.workspace: list[WorkspaceFiles] = []
         self.opened: set[str] = set()
         """Sessions that the user has open, wherever they lie."""
+        self.is_trusted = True
+        """An editor may say that its workspace is not."""
         self._config: Config | None = None
         self._config_stamp: Stamp | None = None
         self._listing: Listing | None = None
@@ -34,6 +36,11 @@ class Store:
     def folders(self) -> list[str]:
         """Where the user works."""
         return [files.folder for files in self.workspace] or [os.getcwd()]
+
+    @property
+    def folders_for_git(self) -> list[str]:
+        """A repository's settings can name programs, so git runs only here and where the user points."""
+        return self.folders if self.is_trusted else []
 
     def project(self) -> Project:
         return Project(self.folders)

@@ -22,6 +22,21 @@ def retry(session: Session, turn: Turn) -> list[Choice]:
     return [fork_at("Retry from here", session, prompt, hint, before=True)] if prompt.kind is Kind.USER else []
 
 
+def retry_before(session: Session, entry: Entry) -> list[Choice]:
+    """From before the reply that holds the entry's call. None if nothing came before that."""
+    before = session.parent(session.pairing.caller(entry) or entry)
+    if before is None:
+        return []
+    hint = f"A new session that ends with line {before.line:,}. This one stays as it is"
+    plain = fork_at("Retry from before this", session, before, hint)
+    return [plain, with_files(plain)]
+
+
+def with_files(fork: Choice) -> Choice:
+    hint = "The same, in a new git worktree that has the files of that moment. Your checkout stays as it is"
+    return Choice("Retry with the files as they were", "fork", fork.arguments | {"withFiles": True}, hint)
+
+
 def fork_after(session: Session, turn: Turn) -> Choice:
     hint = f"A new session that holds everything up to the end of {turn.name}. This one stays as it is"
     return fork_at("Fork after this turn", session, end_of_turn(turn), hint)

@@ -87,6 +87,7 @@ export function commands(
     showContext: inSession((place) => run("page", { ...place, view: "context" })),
     compare: inSession(compare),
     showBrief: sessionView("brief"),
+    review: sessionView("review"),
     showChanges: sessionView("changes"),
     showCost: sessionView("stats"),
     showFamily: sessionView("family"),

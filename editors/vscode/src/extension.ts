@@ -53,6 +53,7 @@ export function activate(context: vscode.ExtensionContext): void {
     ...watchTyping(),
     vscode.commands.registerCommand("piLsp.restart", restart),
     vscode.workspace.onDidOpenTextDocument(greet),
+    vscode.workspace.onDidGrantWorkspaceTrust(restart),
     vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("piLsp") && restart()),
   );
   vscode.workspace.textDocuments.forEach((document) => void greet(document));

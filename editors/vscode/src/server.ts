@@ -31,7 +31,12 @@ export async function startServer(context: vscode.ExtensionContext, execute: Exe
       ...["file", "untitled"].flatMap((scheme) => languages.map((language) => ({ scheme, language }))),
       { scheme: SCHEME },
     ],
-    initializationOptions: { ownPrompts: true, pages: true, forks: context.globalState.get(FORKS, []) },
+    initializationOptions: {
+      ownPrompts: true,
+      pages: true,
+      forks: context.globalState.get(FORKS, []),
+      trusted: vscode.workspace.isTrusted,
+    },
     markdown: { isTrusted: { enabledCommands: ["pi-lsp.page"] } },
     middleware: {
       executeCommand: (command, [given]: Arguments[]) => execute(command.replace("pi-lsp.", ""), given ?? {}),

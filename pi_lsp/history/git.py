@@ -1,0 +1,111 @@
+"""Git, run so that it executes no hook, opens no connection, and leaves the user's index alone."""
+
+import os
+import subprocess
+from collections.abc import Sequence
+from io import BytesIO
+from typing import NamedTuple
+
+from pi_lsp.errors import PiLspError
+
+_SETTINGS = (f"core.hooksPath={os.devnull}", "core.fsmonitor=false", "protocol.allow=never", "log.showSignature=false")
+_VARIABLES = {
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_LITERAL_PATHSPECS": "1",
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_LFS_SKIP_SMUDGE": "1",
+    "LC_ALL": "C",
+}
+_NAMING_A_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
+"""Git sets these for its hooks, and they would win over the folder that was asked for."""
+
+
+class GitError(PiLspError):
+    """Git is missing, or it failed."""
+
+
+class NoGitError(GitError):
+    def __init__(self) -> None:
+        super().__init__("Git is not installed, or not on PATH.", "Install it from git-scm.com.")
+
+
+class Revision(NamedTuple):
+    hash: str
+    time: int
+    """The author's, in whole epoch seconds. A rebase keeps it."""
+    parents: tuple[str, ...]
+    subject: str
+
+    @property
+    def short(self) -> str:
+        return self.hash[:8]
+
+
+class Repository(NamedTuple):
+    top: str
+
+    def run(self, *arguments: str, given: bytes = b"") -> bytes:
+        return _git(self.top, arguments, given)
+
+    def log(self, *arguments: str) -> list[Revision]:
+        printed = self.run("log", "-z", "--no-patch", "--encoding=UTF-8", "--format=%H%n%at%n%P%n%s", *arguments)
+        rows = (row.split("\n", 3) for row in printed.decode("utf-8", "replace").split("\0") if row)
+        return [
+            Revision(name, int(time or 0), tuple(parents.split()), subject) for name, time, parents, subject in rows
+        ]
+
+    def revision(self, name: str) -> Revision | None:
+        """Of a hash, a branch or whatever else git takes. The name is never read as an option."""
+        try:
+            found = self.run("rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}")
+        except GitError:
+            return None
+        return self.log("-1", found.decode().strip(), "--")[0]
+
+    def files(self, commit: str) -> list[str]:
+        """From the top, with `/` between the names."""
+        listed = self.run("ls-tree", "-r", "-z", "--name-only", commit)
+        return [os.fsdecode(path) for path in listed.split(b"\0") if path]
+
+    def contents(self, wanted: Sequence[tuple[str, str]]) -> list[bytes | None]:
+        """Of each commit and path, in one process. None where the commit has no such file."""
+        names = (f"{commit}:{path}" if path.isprintable() else f"{commit}:" for commit, path in wanted)
+        answers = BytesIO(self.run("cat-file", "--batch", given="".join(f"{name}\n" for name in names).encode()))
+        return [_next_blob(answers) for _ in wanted]
+
+
+def repository_at(folder: str) -> Repository | None:
+    """The one that holds the folder. Only for a folder that the user named, stands in or trusts."""
+    if not os.path.isdir(folder):
+        return None
+    try:
+        top = _git(folder, ("rev-parse", "--show-toplevel"), b"")
+    except NoGitError:
+        raise
+    except GitError:
+        return None
+    return Repository(os.path.normpath(os.fsdecode(top.removesuffix(b"\n"))))
+
+
+def _git(folder: str, arguments: Sequence[str], given: bytes) -> bytes:
+    command = ["git", "-C", folder, *(word for setting in _SETTINGS for word in ("-c", setting)), *arguments]
+    variables = {name: value for name, value in os.environ.items() if name not in _NAMING_A_REPOSITORY}
+    try:
+        done = subprocess.run(command, input=given, capture_output=True, env=variables | _VARIABLES, check=False)
+    except FileNotFoundError:
+        raise NoGitError from None
+    except ValueError as error:
+        raise GitError(f"Git cannot be given that name: {error}.", "Check its spelling.") from None
+    if done.returncode:
+        complaint = done.stderr.decode("utf-8", "replace").strip()
+        raise GitError(f"`git {arguments[0]}` failed in {folder}: {complaint}", "Mend that, and try again.")
+    return done.stdout
+
+
+def _next_blob(answers: BytesIO) -> bytes | None:
+    """An answer is `HASH TYPE SIZE` and the content, or a line that ends in a word such as `missing`."""
+    *names, size = answers.readline().split()
+    if not size.isdigit():
+        return None
+    content = answers.read(int(size) + 1)[:-1]
+    return content if names[-1] == b"blob" else None
