@@ -18,6 +18,7 @@ _SUBJECT = re.compile(r"""\s-[a-z]*m\s*["']?([^"'\n;&|]+)""")
 _QUOTED = re.compile(r"""(?P<script>\b(?:ba|z)?sh -\w*c )?(?:"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')""")
 _ONLY_READS = re.compile(r"(?:^|[;&(\n])\s*(?:cat|head|tail|less|grep|rg|sed|awk|echo|printf|curl|gh|git)\s")
 _SUMMARY_LINE = re.compile(r"^\[[^\s\]]+(?: HEAD)?(?: \([^)\n]+\))? ([0-9a-f]{7,40})\] ", re.MULTILINE)
+_END_OF_A_SUMMARY = re.compile(rb"\] (?<=[0-9a-f]{7}\] )")
 _NOTHING_MADE = re.compile(r"(?m)nothing (?:added )?to commit|no changes added|^(?:fatal|error):")
 _KEYWORD = re.compile(r"\b(?:commits?|merged?|pushed)\b|\b(?:feat|fix|refactor|chore|docs):", re.IGNORECASE)
 _HASH_OR_LOOKALIKE = re.compile(
@@ -68,6 +69,13 @@ def commits_in(session: Session, entries: Iterable[Entry]) -> list[Commit]:
     return commits
 
 
+def commits_made(session: Session) -> list[Commit]:
+    """On any branch. Only the output that could tell of one is decoded."""
+    outputs = (entry for entry in session.entries if entry.kind in (Kind.RESULT, Kind.SHELL))
+    telling = (entry for entry in outputs if _may_tell_of_a_new_commit(session, entry))
+    return [commit for commit in commits_in(session, telling) if commit.mention.made]
+
+
 def subject_of(session: Session, commit: Commit) -> str:
     """What git printed after the hash, on the same line."""
     output = session.message(commit.entry).output
@@ -85,6 +93,13 @@ def commit_mentions(command: str, output: str) -> Iterator[Mention]:
             yield Mention(found, "git command", context, made=True)
         elif _may_be_a_hash(found) and (from_git or _KEYWORD.search(context)):
             yield Mention(found, "git command" if from_git else "keyword", context, made=False)
+
+
+def _may_tell_of_a_new_commit(session: Session, entry: Entry) -> bool:
+    if _END_OF_A_SUMMARY.search(session.raw(entry)):
+        return True
+    caller = session.pairing.caller(entry) if entry.kind is Kind.RESULT and not entry.trait else entry
+    return caller is not None and b"commit" in session.raw(caller)
 
 
 def _mentions_in(session: Session, entry: Entry) -> Iterator[Mention]:

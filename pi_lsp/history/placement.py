@@ -1,47 +1,232 @@
 """Whether a session worked on a repository, and what its paths are called in there."""
 
-from collections.abc import Iterator
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
-from pi_lsp.core.paths import is_beneath, normal_path, path_key, relative_path
+from pi_lsp.core.paths import file_name, is_beneath, normal_path, path_key, relative_path
 from pi_lsp.core.session import Session
-from pi_lsp.history.edits import edits_in
+from pi_lsp.history.commits import commits_made
 from pi_lsp.history.git import Repository
+from pi_lsp.history.sightings import TouchedFile, Verdict, Version, touched_files
+from pi_lsp.history.versions import FileAt, versions_of
+from pi_lsp.store.checkouts import Checkout, checkout_at, checkout_holding
 
-_TELLING_CHARS = 40
+_INSTALLED_COPIES = frozenset({"node_modules", "site-packages", "dist-packages"})
+_FILES_COMPARED = 200
+_TELLING_FILES_IN_A_STRANGER = 3
 
 
 class Placement(NamedTuple):
     tops: tuple[str, ...]
-    """The repository's top folder as the session knew it. Several, if the project moved while it ran."""
+    """The repository's top folder as the session knew it. Several, if the project moved while it ran.
+
+    One that holds the session's own folder comes first. That folder may also lie above them all, or apart from them.
+    """
 
     def within(self, file: str) -> str | None:
         """From the top, with `/` between the names. Empty for the top itself, and None outside it."""
-        for top in self.tops:
-            if path_key(file) == path_key(top):
-                return ""
-            if is_beneath(file, top):
-                return relative_path(normal_path(file), top).replace("\\", "/")
-        return None
+        holding = [top for top in self.tops if _holds(top, file)]
+        if not holding:
+            return None
+        top = max(holding, key=len)  # a worktree may lie inside its repository
+        return relative_path(normal_path(file), top).replace("\\", "/") if is_beneath(file, top) else ""
 
 
 def place(session: Session, repository: Repository, *, named: bool = False) -> Placement | None:
     """None without evidence that it is the same project. `named`: the user says that it is."""
-    cwd = session.head.cwd
-    if path_key(cwd) == path_key(repository.top) or is_beneath(cwd, repository.top):
-        return Placement((repository.top,))
-    tops = tuple(dict.fromkeys(_tops_that_edits_show(session, repository)))
-    return Placement(tops or (cwd,)) if tops or named else None
+    return place_all([session], repository, named=named)[0]
 
 
-def _tops_that_edits_show(session: Session, repository: Repository) -> Iterator[str]:
-    head = repository.revision("HEAD")
-    tracked = set(repository.files(head.hash)) if head else set()
-    for edit in edits_in(session, session.entries):
-        names = edit.file.replace("\\", "/").split("/")
-        for path in ("/".join(names[start:]) for start in range(1, len(names))):
-            if head and path in tracked and (content := repository.contents([(head.hash, path)])[0]):
-                text = content.decode("utf-8", "replace")
-                if any(len(part) >= _TELLING_CHARS and part in text for one in edit.edit.replacements for part in one):
-                    yield edit.file[: -len(path) - 1]
-                    return
+def place_all(sessions: Sequence[Session], repository: Repository, *, named: bool = False) -> list[Placement | None]:
+    """In at most three git processes, however many sessions there are."""
+    machine = _Machine(repository)
+    cases = [_Case(session, machine) for session in sessions]
+    versions = versions_of(repository, {file for case in cases for file in case.files_to_compare()})
+    commits = _known_commits(repository, {commit for case in cases for commit in case.commits_to_look_up()})
+    return [case.placement(versions, commits, named=named) for case in cases]
+
+
+class _Machine:
+    """What the folders of this machine tell."""
+
+    def __init__(self, repository: Repository) -> None:
+        own = checkout_at(repository.top)
+        self._top = repository.top
+        self._source = own.source() if own else repository.top
+        self._worktrees = own.worktrees() if own else []
+        self.checkout_holding = cache(checkout_holding)
+        self._is_ours = cache(lambda checkout: checkout.source() == self._source)
+        self.names = {file_name(self._top).lower(), file_name(self._source).lower()}
+
+    def top_holding(self, folder: str) -> str:
+        """Of this repository, or of a worktree or clone of it. Empty if there is none."""
+        checkout = self.checkout_holding(folder)
+        tops = [top for top in self._worktrees if _holds(top, folder)]
+        if checkout and self._is_ours(checkout):
+            tops.append(checkout.top)
+        elif _holds(self._top, folder) and not (checkout and is_beneath(checkout.top, self._top)):
+            tops.append(self._top)
+        return max(tops, key=len, default="")
+
+    def stranger_at(self, top: str) -> Checkout | None:
+        checkout = self.checkout_holding(top)
+        return checkout if checkout and checkout.top == top and not self._is_ours(checkout) else None
+
+
+class _Evidence(NamedTuple):
+    """What the files beneath a folder say, if it is taken for the top."""
+
+    top: str
+    verdicts: Counter[Verdict]
+    shared_names: int
+    """How many of them the repository has, whatever their text, apart from those that any project has."""
+
+    @property
+    def found(self) -> int:
+        return self.verdicts[Verdict.TELLING] + self.verdicts[Verdict.AGREES] + self.verdicts[Verdict.FITS]
+
+    @property
+    def is_unopposed(self) -> bool:
+        return self.found > self.verdicts[Verdict.DIFFERS] + self.verdicts[Verdict.ABSENT]
+
+    @property
+    def is_proof(self) -> bool:
+        """Files that git ignores, or that were never committed, are absent too: they only outweigh short text."""
+        telling, agreeing = self.verdicts[Verdict.TELLING], self.verdicts[Verdict.AGREES]
+        if telling:
+            return telling + agreeing > self.verdicts[Verdict.DIFFERS]
+        return agreeing > self.verdicts[Verdict.DIFFERS] + self.verdicts[Verdict.ABSENT]
+
+    @property
+    def strength(self) -> tuple[int, int, int]:
+        return self.verdicts[Verdict.TELLING], self.shared_names, self.found
+
+
+class _Case:
+    """One session. Where its files lie is asked first, and what they held only of those that are left."""
+
+    def __init__(self, session: Session, machine: _Machine) -> None:
+        self._session = session
+        self._machine = machine
+        self._cwd = normal_path(session.head.cwd)
+        self._time = session.head.created or 0
+        touched = [file for file in touched_files(session) if _INSTALLED_COPIES.isdisjoint(_names(file.path))]
+        folders = dict.fromkeys([self._cwd, *(os.path.dirname(file.path) for file in touched)])
+        self._local_tops = list(dict.fromkeys(filter(None, map(machine.top_holding, folders))))
+        self._files = _ends([file for file in touched if not self._is_located(file)], _FILES_COMPARED)
+        self._beneath: dict[str, list[tuple[TouchedFile, FileAt]]] = {}
+        for file in self._files:
+            for top, path in _splits(file.path):
+                self._beneath.setdefault(top, []).append((file, FileAt(path, self._time)))
+        self._commits = [] if machine.top_holding(self._cwd) else commits_made(session)
+
+    def files_to_compare(self) -> Iterator[FileAt]:
+        return (there for files in self._beneath.values() for _, there in files)
+
+    def commits_to_look_up(self) -> Iterator[str]:
+        yield from (commit.mention.hash for commit in self._commits)
+        for stranger in filter(None, map(self._machine.stranger_at, self._possible_tops())):
+            yield from stranger.past_commits()
+
+    def placement(
+        self, versions: Mapping[FileAt, list[Version]], commits: set[str], *, named: bool
+    ) -> Placement | None:
+        evidence = [self._evidence(top, versions) for top in self._beneath]
+        evidence.sort(key=lambda one: (one.strength, _holds(one.top, self._cwd)), reverse=True)
+        tops = [*self._local_tops, *(top for top in self._possible_tops() if self._shares_history(top, commits))]
+        for one in evidence:
+            if self._convinces(one, tops):
+                tops.append(one.top)
+        is_vouched_for = named or any(commit.mention.hash in commits for commit in self._commits)
+        if is_vouched_for and not tops:
+            tops += self._likeliest_top(evidence)
+        tops += self._earlier_top(tops)
+        in_order = sorted(dict.fromkeys(tops), key=lambda top: -len(top) if _holds(top, self._cwd) else 0)
+        return Placement(tuple(in_order)) if tops else None
+
+    def _evidence(self, top: str, versions: Mapping[FileAt, list[Version]]) -> _Evidence:
+        files = self._beneath[top]
+        verdicts = Counter(file.verdict(versions[there]) for file, there in files)
+        shared = [file for file, there in files if versions[there] and not file.has_a_common_name]
+        return _Evidence(top, verdicts, len(shared))
+
+    def _is_located(self, file: TouchedFile) -> bool:
+        """A folder that is gone from a checkout may have been a worktree of its own."""
+        folder = os.path.dirname(file.path)
+        return bool(self._machine.top_holding(folder)) and os.path.isdir(folder)
+
+    def _possible_tops(self) -> list[str]:
+        return list(dict.fromkeys([self._cwd, *(top for top, _ in _splits(self._cwd)), *self._beneath]))
+
+    def _shares_history(self, top: str, commits: set[str]) -> bool:
+        """A copy of the folder, or a clone that has lost its remote."""
+        stranger = self._machine.stranger_at(top)
+        return bool(stranger and commits.intersection(stranger.past_commits()))
+
+    def _convinces(self, evidence: _Evidence, known_tops: Sequence[str]) -> bool:
+        if any(_holds(evidence.top, top) for top in known_tops):
+            return False
+        if self._machine.stranger_at(evidence.top):
+            return evidence.is_proof and evidence.verdicts[Verdict.TELLING] >= _TELLING_FILES_IN_A_STRANGER
+        if any(is_beneath(evidence.top, top) for top in known_tops):
+            return evidence.is_proof and _holds(evidence.top, self._cwd) and not os.path.isdir(evidence.top)
+        names = {*self._machine.names, *(file_name(top).lower() for top in known_tops)}
+        return evidence.is_proof or (evidence.is_unopposed and file_name(evidence.top).lower() in names)
+
+    def _likeliest_top(self, evidence: Sequence[_Evidence]) -> list[str]:
+        """Nothing, if the session worked on files that existed, and the repository has none of them."""
+        near = (one for one in evidence if _holds(one.top, self._cwd) or _holds(self._cwd, one.top))
+        for one in (*near, *evidence):
+            if one.shared_names or one.is_unopposed:
+                return [one.top]
+        existing = [file for file in self._files if file.existed and is_beneath(file.path, self._cwd)]
+        if existing:
+            is_all_there = any(one.top == self._cwd and not one.verdicts[Verdict.ABSENT] for one in evidence)
+            return [self._cwd] if is_all_there else []
+        return self._named_like(self._machine.names) or [self._cwd]
+
+    def _earlier_top(self, tops: Sequence[str]) -> list[str]:
+        """A session that moved to another machine before it touched a file still has the old folder in its header."""
+        if any(_holds(top, self._cwd) or _holds(self._cwd, top) for top in tops):
+            return []
+        if any(is_beneath(file.path, self._cwd) and file.existed for file in self._files):
+            return []
+        return self._named_like({file_name(top).lower() for top in tops})
+
+    def _named_like(self, names: set[str]) -> list[str]:
+        """The session's folder or the nearest above it, if one has such a name."""
+        folders = (self._cwd, *(top for top, _ in _splits(self._cwd)))
+        return [top for top in folders if file_name(top).lower() in names and not self._machine.stranger_at(top)][:1]
+
+
+def _known_commits(repository: Repository, hashes: Iterable[str]) -> set[str]:
+    asked = list(hashes)
+    if not asked:
+        return set()
+    answers = repository.run("cat-file", "--batch-check", given="".join(f"{one}\n" for one in asked).encode())
+    return {one for one, answer in zip(asked, answers.splitlines(), strict=False) if b" commit " in answer}
+
+
+def _splits(file: str) -> Iterator[tuple[str, str]]:
+    """Each folder above it but the root, nearest first, with the way from there."""
+    names = _names(file)
+    for depth in range(len(names) - 1, 1, -1):
+        path = "/".join(names[depth:])
+        if all(name not in ("", "..", ".git") for name in names[depth:]):
+            yield file[: -len(path) - 1], path
+
+
+def _names(path: str) -> list[str]:
+    return path.replace("\\", "/").split("/")
+
+
+def _holds(top: str, path: str) -> bool:
+    return path_key(path) == path_key(top) or is_beneath(path, top)
+
+
+def _ends(files: list[TouchedFile], count: int) -> list[TouchedFile]:
+    """The first and the last, since a session may have moved in between."""
+    return files if len(files) <= count else files[: count // 2] + files[-count // 2 :]

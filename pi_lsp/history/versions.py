@@ -1,0 +1,100 @@
+"""What some files of a repository held around a time. Any number of files and times take two git processes."""
+
+import os
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from io import BytesIO
+from typing import NamedTuple
+
+from pi_lsp.core.source import read_text
+from pi_lsp.history.git import GitError, Repository
+from pi_lsp.history.sightings import Version
+
+_LOOK_BACK_SECONDS = 30 * 86400
+_LATER_VERSIONS = 6
+_PATH_CHARS_ON_A_COMMAND_LINE = 24_000  # Windows takes 32,767
+_LARGEST_FILE = 2 << 20
+
+
+class FileAt(NamedTuple):
+    path: str
+    """From the top, with `/` between the names."""
+    time: float
+
+
+class _Change(NamedTuple):
+    time: int
+    """The author's."""
+    before: str
+    after: str
+
+
+def versions_of(repository: Repository, wanted: Collection[FileAt]) -> dict[FileAt, list[Version]]:
+    """The version of that time, the next few on any branch, the last one committed, and the one on disk."""
+    if not wanted:
+        return {}
+    paths = {file.path for file in wanted}
+    changes = _changes(repository, paths, min(file.time for file in wanted) - _LOOK_BACK_SECONDS)
+    blobs = {file: dict(_blobs_around(file, changes[file.path])) for file in wanted}
+    texts = read_blobs(repository, {name for names in blobs.values() for name in names})
+    uses = {use for names in blobs.values() for use in names.items() if use[0] in texts}
+    versions = {(name, is_older): Version(texts[name], is_older=is_older) for name, is_older in uses}
+    on_disk = {path: list(_on_disk(os.path.join(repository.top, path))) for path in paths}
+    return {
+        file: [versions[use] for use in names.items() if use in versions] + on_disk[file.path]
+        for file, names in blobs.items()
+    }
+
+
+def read_blobs(repository: Repository, names: Iterable[str]) -> dict[str, str]:
+    """By hash, or as `COMMIT:PATH`. What is missing or no file is left out."""
+    asked = [name for name in names if name.isprintable()]
+    if not asked:
+        return {}
+    answers = BytesIO(repository.run("cat-file", "--batch", given="".join(f"{name}\n" for name in asked).encode()))
+    texts = {}
+    for name in asked:
+        *words, size = answers.readline().split()
+        content = answers.read(int(size) + 1)[:-1] if size.isdigit() else b""
+        if words[-1] == b"blob" and size.isdigit():
+            texts[name] = content.decode("utf-8", "replace")
+    return texts
+
+
+def _changes(repository: Repository, paths: Collection[str], since: float) -> defaultdict[str, list[_Change]]:
+    """Oldest first. Git's `--since` goes by the committer's time, which is no earlier than the author's."""
+    named = [path for path in paths if path.isprintable()]
+    if sum(len(path) + 1 for path in named) > _PATH_CHARS_ON_A_COMMAND_LINE:
+        named = []
+    options = ("--all", "--full-history", "--raw", "-z", "--no-abbrev", "--no-renames", "--root", "--format=%at")
+    changes: defaultdict[str, list[_Change]] = defaultdict(list)
+    try:
+        printed = repository.run("log", *options, f"--max-age={max(0, int(since))}", "--", *named)
+    except GitError:
+        return changes  # a repository without commits, or with a broken branch, still has its files
+    fields, time = iter(os.fsdecode(printed).split("\0")), 0
+    for field in map(str.strip, fields):
+        if field.startswith(":"):
+            _, _, before, after, _ = field.split()
+            changes[next(fields)].append(_Change(time, before, after))
+        elif field.isdecimal():
+            time = int(field)
+    for of_one_file in changes.values():
+        of_one_file.reverse()
+        of_one_file.sort(key=lambda change: change.time)
+    return changes
+
+
+def _blobs_around(file: FileAt, changes: list[_Change]) -> Iterator[tuple[str, bool]]:
+    """Each with whether it is older than that time."""
+    earlier = [change for change in changes if change.time < int(file.time)]
+    later = changes[len(earlier) :][:_LATER_VERSIONS]
+    yield f"HEAD:{file.path}", not later
+    yield from ((change.after, False) for change in later)
+    yield from ((change.before, True) for change in later[:1])
+    yield from ((change.after, True) for change in earlier[-1:])
+
+
+def _on_disk(path: str) -> Iterator[Version]:
+    if os.path.isfile(path) and os.path.getsize(path) <= _LARGEST_FILE and (text := read_text(path)) is not None:
+        yield Version(text)
