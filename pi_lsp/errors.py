@@ -31,6 +31,15 @@ class AmbiguousError(PiLspError):
     """Several things have that name; the cause lists them."""
 
 
+class NoRepositoryError(PiLspError):
+    """Git is missing, or no repository of the session's project is at hand."""
+
+    def __init__(self, cause: str, next_step: str, candidate: str = "") -> None:
+        super().__init__(cause, next_step)
+        self.candidate = candidate
+        """One that the user could name."""
+
+
 class ForkRefusedError(PiLspError):
     def __init__(self, cause: str, next_step: str, *, waivable: bool, safe_entry: str | None, safe_title: str) -> None:
         super().__init__(cause, next_step)

@@ -6,15 +6,15 @@ from typing import Annotated, NamedTuple
 
 from pi_lsp.actions.caller import Caller
 from pi_lsp.actions.fields import about, place
-from pi_lsp.actions.operation import TURNS_HELP, Operation, Option, SessionName
+from pi_lsp.actions.operation import TURNS_HELP, Operation, Option, Repo, Result, SessionName
 from pi_lsp.core.address import chosen_turns
 from pi_lsp.core.paths import path_key, relative_path
 from pi_lsp.core.session import Session
 from pi_lsp.core.values import Json
 from pi_lsp.history.edits import Edit, edits_in
 from pi_lsp.history.unseen import Unseen, unseen_in
-from pi_lsp.views import words
-from pi_lsp.views.document import Block, Document, Section, TextOnly, line, link_to
+from pi_lsp.views import choices, words
+from pi_lsp.views.document import Block, Document, Section, TextOnly, buttons, line, link_to
 from pi_lsp.views.edits import SHELL_IS_UNSEEN, diff_blocks, how_made, unseen_lines
 
 _TURNS = Option(
@@ -25,6 +25,10 @@ _TURNS = Option(
 class Given(NamedTuple):
     session: SessionName
     turns: Annotated[str, _TURNS] = ""
+    patch: Annotated[bool, Option("one net patch, which git apply takes", "--patch", "patch", "patch")] = False
+    stat: Annotated[bool, Option("a line per file, with what it gained and lost", "--stat", "stat", "stat")] = False
+    file: Annotated[str, Option("only this file", "--file PATH", "file", "file", tool_help="a source file")] = ""
+    repo: Repo = ""
 
 
 class Changes(NamedTuple):
@@ -34,10 +38,17 @@ class Changes(NamedTuple):
     unseen: list[Unseen]
 
     def document(self) -> Document:
-        session, cwd = self.session, self.session.head.cwd
+        cwd = self.session.head.cwd
         blocks: list[Block] = [line(f"{words.count(len(self.by_file), 'file')} changed. {SHELL_IS_UNSEEN}")]
         blocks += unseen_lines(self.unseen, cwd)
+        if self.by_file:
+            hint = "One diff of each file, from before these turns to after them"
+            blocks.append(buttons(choices.view("Net changes", "changes", hint, turns=self.part, stat=True, patch=True)))
         blocks += [Section(relative_path(edits[0].file, cwd), list(self._blocks(edits))) for edits in self.by_file]
+        return self.titled(blocks)
+
+    def titled(self, blocks: list[Block]) -> Document:
+        session = self.session
         subject = f"{self.part} of {session.id}" if self.part else session.id
         return Document(blocks, f"Changes in {subject}", session.ref(), words.of("Changes", self.part))
 
@@ -53,16 +64,23 @@ class Changes(NamedTuple):
             ref, turn = self.session.ref(edit.made.entry), self.session.turn_name(edit.made.entry)
             yield line(TextOnly(f"{turn} "), link_to(ref, turn), f" · {how_made(self.session, edit)}", target=ref)
             yield from diff_blocks(edit)
+        last = edits[-1]
+        yield buttons(*choices.file_as_it_was(self.session, last.made.result or last.made.entry, last.file))
 
 
-def run(caller: Caller, given: Given) -> Changes:
+def run(caller: Caller, given: Given) -> Result:
     session, part = caller.open(given.session)
     part = given.turns or part
     entries = [entry for turn in chosen_turns(session, part) for entry in turn.entries]
     by_file: dict[str, list[Edit]] = {}
     for edit in edits_in(session, entries):
         by_file.setdefault(path_key(edit.file), []).append(edit)
-    return Changes(session, part, list(by_file.values()), list(unseen_in(session, entries)))
+    changes = Changes(session, part, list(by_file.values()), list(unseen_in(session, entries)))
+    if not (given.patch or given.stat or given.file):
+        return changes
+    from pi_lsp.actions.net_changes import narrowed  # the others have no use for git
+
+    return narrowed(caller, given, changes, entries)
 
 
 def edit_data(session: Session, edit: Edit) -> Json:

@@ -4,27 +4,37 @@ import os
 import time
 import uuid
 from collections.abc import Iterator
-from typing import Annotated, NamedTuple
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from pi_lsp.actions.caller import Caller
-from pi_lsp.actions.operation import Operation, Option, SessionName, needed
+from pi_lsp.actions.operation import Operation, Option, Repo, SessionName, needed
 from pi_lsp.actions.resume import how_to_resume, pi_continues
 from pi_lsp.core.address import find_entry, find_start, find_turns, has_turn_prefix
 from pi_lsp.core.entry import TURN_OPENERS, Entry, Kind
 from pi_lsp.core.fork import Obstacle, end_of_batch, end_of_turn, last_safe_entry, obstacles
+from pi_lsp.core.format import Move, NewSession
+from pi_lsp.core.paths import is_same_file, relative_path
 from pi_lsp.core.problems import Code
 from pi_lsp.core.session import Session
 from pi_lsp.core.values import Json, iso_time
 from pi_lsp.errors import ForkRefusedError, NotFoundError, PiLspError, UsageError
-from pi_lsp.store.files import write_error, write_new
-from pi_lsp.store.roots import absolute
+from pi_lsp.history.edits import files_edited_after
+from pi_lsp.store.files import make_private_folder, write_error, write_new
+from pi_lsp.store.roots import absolute, folder_pi_writes_to
+from pi_lsp.store.store import Store
+from pi_lsp.views import words
 from pi_lsp.views.document import Document, line
+from pi_lsp.views.edits import some_of
 from pi_lsp.views.labels import turn_gist
+
+if TYPE_CHECKING:
+    from pi_lsp.actions.fork_files import Worktree
 
 _OBSTACLES_LISTED = 5
 _ENTRY = Option("an entry id or its start; T013 means after that turn", cli="[ENTRY]", lsp="entry", example="T013")
 _ANYWAY = Option("accept unpaired calls and guessed text, and list each", cli="--anyway", lsp="anyway")
 _BEFORE = Option("end before the prompt of ENTRY's turn, to retry it", cli="--before", lsp="before")
+_WORKTREE = Option("go on in a new git worktree there, with the files as they were", "--worktree DIR", lsp="worktree")
 
 
 class Given(NamedTuple):
@@ -33,6 +43,8 @@ class Given(NamedTuple):
     destination: Annotated[str, Option("a new file; default: beside the source", cli="[DEST]", lsp="destination")] = ""
     anyway: Annotated[bool, _ANYWAY] = False
     before: Annotated[bool, _BEFORE] = False
+    worktree: Annotated[str, _WORKTREE] = ""
+    repo: Repo = ""
 
 
 class Point(NamedTuple):
@@ -44,6 +56,14 @@ class Point(NamedTuple):
     """An entry of the turn that the user meant."""
     relation: str
     """To that turn: `before`, `after` or `within`."""
+
+
+class Site(NamedTuple):
+    """Where a fork's worktree is to be made, and from what."""
+
+    store: Store
+    folder: str
+    repo: str
 
 
 class Fork(NamedTuple):
@@ -58,11 +78,15 @@ class Fork(NamedTuple):
     accepted: list[str]
     remarks: list[str]
     pi_continues: bool
+    edited_since: list[str]
+    worktree: "Worktree | None"
 
     @property
     def notes(self) -> list[str]:
         notes = [self.headline, *(f"Accepted: {problem}" for problem in self.accepted), *self.remarks]
-        if self.pi_continues:
+        if self.worktree:
+            notes.append(self.worktree.note)
+        elif self.pi_continues:
             notes.append("It is now its project's newest session, so `pi -c` picks it.")
         return notes
 
@@ -71,11 +95,12 @@ class Fork(NamedTuple):
         return f"Resume it with: {self.resume_command}"
 
     def document(self) -> Document:
-        return Document([line(self.path)])
+        return Document([line(self.path), *(self.worktree.blocks() if self.worktree else ())])
 
     def data(self) -> Json:
         where = {"path": self.path, "id": self.id, "entry": self.entry, "turn": self.turn, "prompt": self.prompt}
-        return where | {"resume": self.resume_command, "accepted": self.accepted, "notes": self.notes}
+        files = {"editedSince": self.edited_since} | (self.worktree.data() if self.worktree else {})
+        return where | {"resume": self.resume_command, "accepted": self.accepted, "notes": self.notes} | files
 
 
 def run(caller: Caller, given: Given) -> Fork:
@@ -83,19 +108,39 @@ def run(caller: Caller, given: Given) -> Fork:
     if part and given.destination:
         raise UsageError("The entry is named twice.", "Name it in the reference or as ENTRY, not both.")
     name, destination = (part, given.entry) if part else (given.entry, given.destination)
-    made = fork(session, needed(name, "entry"), destination, anyway=given.anyway, before=given.before)
+    if given.repo and not given.worktree:
+        raise UsageError("A repository is of use only for a worktree.", "Add --worktree DIR, or leave --repo out.")
+    site = Site(caller.store, given.worktree, given.repo) if given.worktree else None
+    made = fork(session, needed(name, "entry"), destination, anyway=given.anyway, before=given.before, site=site)
     caller.warnings += [*made.notes, made.how_to_resume]
     return made
 
 
-def fork(session: Session, name: str, destination: str = "", *, anyway: bool = False, before: bool = False) -> Fork:
+def fork(
+    session: Session,
+    name: str,
+    destination: str = "",
+    *,
+    anyway: bool = False,
+    before: bool = False,
+    site: Site | None = None,
+) -> Fork:
     point = _before_the_prompt(session, name) if before else _at(session, name)
     last = point.last
     checked = last or point.named  # before a first entry, damage may be what makes it look like the first
     found = obstacles(session, checked)
     if blocking := [obstacle for obstacle in found if not (anyway and obstacle.waivable)]:
         raise _refusal(session, checked, blocking)
-    path, new_id = _write(session, last, destination)
+    worktree, cwd = None, session.head.cwd
+    if site:
+        from pi_lsp.actions.fork_files import worktree_at  # a plain fork has no use for git
+
+        with worktree_at(site.store, session, point.named, site.folder, site.repo) as worktree:
+            path, new_id = _write(session, last, destination, worktree.move)
+        cwd = worktree.move.to.folder
+    else:
+        path, new_id = _write(session, last, destination)
+    edited_since = files_edited_after(session, last)
     is_a_retry = before and point.named.kind is Kind.USER
     return Fork(
         path,
@@ -104,10 +149,12 @@ def fork(session: Session, name: str, destination: str = "", *, anyway: bool = F
         session.turn_name(point.named),
         _headline(session, point),
         session.message(point.named).stored_text if is_a_retry else None,
-        how_to_resume(path, session.head.cwd).command,
+        how_to_resume(path, cwd).command,
         [str(obstacle.problem) for obstacle in found],
-        list(_about_summaries(session, point)),
-        pi_continues(path, session.head.cwd),
+        [*_about_summaries(session, point), *_about_files(session, [] if worktree else edited_since)],
+        pi_continues(path, cwd),
+        edited_since,
+        worktree,
     )
 
 
@@ -142,19 +189,36 @@ def _about_summaries(session: Session, point: Point) -> Iterator[str]:
                 yield f"It leaves out {summary}, which Pi added later."
 
 
-def _write(session: Session, last: Entry | None, destination: str) -> tuple[str, str]:
+def _about_files(session: Session, edited_since: list[str]) -> Iterator[str]:
+    if names := [words.one_line(relative_path(file, session.head.cwd)) for file in edited_since]:
+        were = f"{words.count(len(names), 'file was', 'files were')} edited after that point"
+        yield f"{were}: {some_of(names)}. A plain fork takes no edit back; a worktree (--worktree) does."
+
+
+def _write(session: Session, last: Entry | None, destination: str, move: Move | None = None) -> tuple[str, str]:
     """The fork's path and its id."""
     if destination.endswith(("/", os.sep)) or os.path.isdir(destination):
         raise PiLspError(f"{destination} names a folder.", "Give the name of a new file, such as retry.jsonl, in it.")
     now = time.time()
     new_id = _uuid7(now)
     default_name = f"{iso_time(now).replace(':', '-').replace('.', '-')}_{new_id}.jsonl"
-    path = absolute(destination) if destination else os.path.join(os.path.dirname(session.path), default_name)
+    path = absolute(destination) if destination else os.path.join(_default_folder(session, move), default_name)
     try:
-        write_new(path, session.format.fork_lines(session, last, new_id, now))
+        if not destination:
+            make_private_folder(os.path.dirname(path))
+        write_new(path, session.format.fork_lines(session, last, NewSession(new_id, now, move)))
     except (OSError, ValueError) as error:
         raise write_error(path, error) from None
     return path, new_id
+
+
+def _default_folder(session: Session, move: Move | None) -> str:
+    """Among a project's sessions, a fork that has moved would be the one that `pi -c` continues there."""
+    own = os.path.dirname(session.path)
+    if move is None:
+        return own
+    pis = folder_pi_writes_to(move.to.folder)
+    return pis if is_same_file(os.path.dirname(pis), os.path.dirname(own)) else own
 
 
 def _refusal(session: Session, entry: Entry, blocking: list[Obstacle]) -> PiLspError:

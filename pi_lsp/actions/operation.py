@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from types import MappingProxyType
-from typing import Annotated, Any, Literal, NamedTuple, Protocol, get_args
+from typing import Annotated, Any, Literal, NamedTuple, Protocol, get_args, runtime_checkable
 
 from pi_lsp.actions.caller import Caller
 from pi_lsp.core.values import Json
@@ -19,6 +19,16 @@ class Result(Protocol):
     def document(self) -> Document: ...
 
     def data(self) -> Json: ...
+
+
+@runtime_checkable
+class Verbatim(Protocol):
+    """A result that is a file's content. A pipe and an editor get its very bytes, and the caption apart from them."""
+
+    @property
+    def caption(self) -> str: ...
+
+    def verbatim(self) -> bytes: ...
 
 
 class Option(NamedTuple):
@@ -108,4 +118,5 @@ ENTRY_HELP = "an entry id or a unique prefix; T013 means that turn's last entry"
 
 SessionName = Annotated[str, Option(SESSION_HELP, cli="SESSION", tool="session", example="e6c96")]
 OptionalSessionName = Annotated[str, Option(SESSION_HELP, cli="[SESSION]", tool="session")]
+Repo = Annotated[str, Option("a clone of its project; default: the one that you are in", "--repo DIR", lsp="repo")]
 TurnsFlag = Annotated[str, Option(TURNS_HELP, cli="--turns TURNS", tool="turns turn", lsp="turns")]

@@ -7,6 +7,7 @@ from argparse import ArgumentParser
 from pi_lsp.actions import registry
 from pi_lsp.actions.caller import Caller
 from pi_lsp.actions.catch_up import let_the_index_catch_up
+from pi_lsp.actions.operation import Verbatim
 from pi_lsp.cli import output
 from pi_lsp.cli.arguments import add_arguments, add_pager_flag, missing_argument, parse, values_in
 from pi_lsp.cli.screen import attached_screen
@@ -50,6 +51,8 @@ def run_command(name: str, parser: ArgumentParser, arguments: list[str]) -> int:
         caller.erase_progress()
         if parsed.json:
             output.print_json(result.data(), screen)
+        elif screen is None and isinstance(result, Verbatim):
+            output.print_verbatim(result.verbatim(), result.caption)
         else:
             output.print_document(result.document(), None if name in _FOR_PROGRAMS else screen)
     except MissingParameterError as error:

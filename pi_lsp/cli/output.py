@@ -1,4 +1,4 @@
-"""Results go to stdout, warnings and progress to stderr. Neither carries a control sequence of a session's."""
+"""Results go to stdout, warnings and progress to stderr. No session's control sequence reaches a terminal."""
 
 import gc
 import io
@@ -32,6 +32,13 @@ def print_document(document: Document, screen: Screen | None) -> None:
     gc.freeze()  # the session needs no collecting, but rich leaves cycles behind: a gigabyte for 40 MB of session
     gc.enable()
     _show(to_terminal(document, screen.columns, coloured=screen.coloured), screen)
+
+
+def print_verbatim(content: bytes, caption: str) -> None:
+    """Never for a terminal."""
+    sys.stdout.buffer.write(content)
+    sys.stdout.buffer.flush()
+    warn(caption)
 
 
 def print_json(data: object, screen: Screen | None) -> None:

@@ -5,7 +5,7 @@ from enum import Enum, auto
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from pi_lsp.core.entry import Entry
-from pi_lsp.core.message import Effect, Message
+from pi_lsp.core.message import Call, Checkout, Effect, Excerpt, Message
 from pi_lsp.core.problems import Problem
 from pi_lsp.core.source import Source
 from pi_lsp.core.values import Json
@@ -81,6 +81,18 @@ class Quirk(NamedTuple):
     fatal_entry: Entry | None = None
 
 
+class Move(NamedTuple):
+    to: Checkout
+    note: str
+    """For the model."""
+
+
+class NewSession(NamedTuple):
+    id: str
+    time: float
+    move: Move | None = None
+
+
 class Format(Protocol):
     agent: str
 
@@ -107,6 +119,9 @@ class Format(Protocol):
     def effect_of(self, tool: str) -> Effect:
         """As far as its name tells."""
 
+    def excerpt(self, call: Call, raw_result: bytes) -> Excerpt | None:
+        """What a read showed. None unless that is the file's own text."""
+
     def is_parent_key(self, key: str) -> bool:
         """Whether a record names its parent under this key."""
 
@@ -116,7 +131,7 @@ class Format(Protocol):
     def other_fields(self, raw: bytes, *, brief: bool) -> Json:
         """What an entry holds beyond its message, to be shown."""
 
-    def fork_lines(self, session: "Session", entry: Entry | None, new_id: str, now: float) -> Iterator[bytes]:
+    def fork_lines(self, session: "Session", entry: Entry | None, new: NewSession) -> Iterator[bytes]:
         """A Pi session that holds the path from the root to the entry; without one, only a header."""
 
     def consequences(self, session: "Session", problems: list[Problem]) -> dict[Problem, str]:

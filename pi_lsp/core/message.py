@@ -62,6 +62,16 @@ class FileEdit(NamedTuple):
     diff: str = ""
     """Lines that start with `+`, `-`, a space or `@@`, where the log has them."""
     moved_from: str = ""
+    first_changed_line: int = 0
+    """Where the diff had it in a gutter."""
+
+
+class Excerpt(NamedTuple):
+    """Whole lines of a file, as a read showed them."""
+
+    text: str
+    first_line: int
+    reaches_the_end: bool
 
 
 class Effect(Enum):
@@ -158,6 +168,13 @@ class Setting(NamedTuple):
     value: str
 
 
+class Checkout(NamedTuple):
+    """The session goes on in a new worktree."""
+
+    folder: str
+    commit: str
+
+
 class Data(NamedTuple):
     """An extension's state, or a record that is not understood."""
 
@@ -184,7 +201,7 @@ class Diagnostic(NamedTuple):
 
 
 Content = Text | Thinking | Image | Call | OtherBlock
-Event = Summary | SystemPrompt | Pointer | NewContent | Setting | Data | Aside | Prefetch | Diagnostic
+Event = Summary | SystemPrompt | Pointer | NewContent | Setting | Checkout | Data | Aside | Prefetch | Diagnostic
 Part = Content | Request | Result | ShellRun | Event | SubagentNote | Identity | RunNote
 
 Wanted = TypeVar("Wanted", bound=Part)

@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 
 from pi_lsp.core.entry import Entry, Kind
-from pi_lsp.core.format import Cursor, Head, Quirk, Reader, Skimmed, Topic
-from pi_lsp.core.message import Effect, Message
+from pi_lsp.core.format import Cursor, Head, NewSession, Quirk, Reader, Skimmed, Topic
+from pi_lsp.core.message import Call, Effect, Excerpt, Message
 from pi_lsp.core.problems import Problem
 from pi_lsp.core.session import Session
 from pi_lsp.core.source import Source, lines_backwards
@@ -66,6 +66,9 @@ class JsonLinesFormat(ABC):
     def effect_of(self, tool: str) -> Effect:
         return Effect.UNKNOWN
 
+    def excerpt(self, call: Call, raw_result: bytes) -> Excerpt | None:
+        return None
+
     def is_parent_key(self, key: str) -> bool:
         return False
 
@@ -75,7 +78,7 @@ class JsonLinesFormat(ABC):
     def other_fields(self, raw: bytes, *, brief: bool) -> Json:
         return {}
 
-    def fork_lines(self, session: Session, entry: Entry | None, new_id: str, now: float) -> Iterator[bytes]:
+    def fork_lines(self, session: Session, entry: Entry | None, new: NewSession) -> Iterator[bytes]:
         raise PiLspError(f"A log of {self.agent} cannot be forked.", "Export it, and give that to a new session.")
 
     def consequences(self, session: Session, problems: list[Problem]) -> dict[Problem, str]:

@@ -21,6 +21,9 @@ _UNNUMBERED = lazy_regex(r"^(?:\+(?!\+\+ )|-(?!-- ))(?! *(?:\d|\.\.\.|…))", re
 _COLOURED_LINE = lazy_regex(r"^\x1b\[", re.MULTILINE)
 _LINE_HASH = r"#\w{1,4}[:|]|:\w{2,4}\||[a-z]{2}\|"
 _HASHED = lazy_regex(rf"^[-+ ] *\d+({_LINE_HASH})", re.MULTILINE)
+_FIRST_NUMBER = lazy_regex(r"^[-+] *(\d{1,9})", re.MULTILINE)
+_GUTTER = lazy_regex(rf" *\d+(?:→|{_LINE_HASH})| +\d+\t")
+_GUTTER_SAMPLE = 3
 
 
 def edits_in_patch(patch: str) -> list[FileEdit]:
@@ -49,8 +52,25 @@ def plain_diff(diff: str) -> str:
     return _NUMBERED.sub(r"\1", diff)
 
 
+def first_changed_line(diff: str) -> int:
+    """Of a diff with a gutter, which `plain_diff` takes off; else 0. Early Pi misnumbered the lines around it."""
+    numbered = None if _HUNK.search(diff) or _UNNUMBERED.search(diff) else _FIRST_NUMBER.search(diff)
+    return int(numbered[1]) if numbered else 0
+
+
+def has_gutter(text: str) -> bool:
+    """Whether a tool put a number or a hash before each line of a file."""
+    first_lines = text.split("\n", _GUTTER_SAMPLE)[:_GUTTER_SAMPLE]
+    return any(first_lines) and all(_GUTTER.match(line) for line in first_lines if line)
+
+
+def is_evicted(text: str) -> bool:
+    """A fork of Pi puts this in place of old arguments and results."""
+    return text.startswith("[Compacted history content evicted")
+
+
 def whole_file(path: str, content: str) -> FileEdit:
-    return FileEdit(path, Change.WRITE, (Replacement("", content),))
+    return FileEdit(path, Change.WRITE, () if is_evicted(content) else (Replacement("", content),))
 
 
 def _sections(header: re.Pattern[str], patch: str) -> Iterator[tuple[re.Match[str], str]]:

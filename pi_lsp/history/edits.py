@@ -35,6 +35,15 @@ def edits_in(session: Session, entries: Iterable[Entry]) -> Iterator[Edit]:
         yield from edits_made(session, made)
 
 
+def files_edited_after(session: Session, last: Entry | None) -> list[str]:
+    """On any branch: going back in a session's tree takes no edit back."""
+    start = last.index + 1 if last else 0
+    callers = filter(None, map(session.pairing.caller, session.entries[start:]))
+    entries = sorted({*callers, *session.entries[start:]}, key=lambda entry: entry.index)
+    later = (edit for edit in edits_in(session, entries) if (edit.made.result or edit.made.entry).index >= start)
+    return list({path_key(file): file for edit in later for file in edit.files(session.head.cwd)}.values())
+
+
 def edits_made(session: Session, made: Invocation) -> list[Edit]:
     if made.status not in (Status.OK, Status.ERROR):
         return []
@@ -86,6 +95,7 @@ def _joined(asked: FileEdit, reported: FileEdit) -> FileEdit:
         asked.replacements,
         reported.diff or asked.diff,
         reported.moved_from or asked.moved_from,
+        reported.first_changed_line,
     )
 
 

@@ -1,6 +1,7 @@
 """Git, run so that it executes no hook, opens no connection, and leaves the user's index alone."""
 
 import os
+import re
 import subprocess
 from collections.abc import Sequence
 from io import BytesIO
@@ -18,6 +19,10 @@ _VARIABLES = {
 }
 _NAMING_A_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
 """Git sets these for its hooks, and they would win over the folder that was asked for."""
+_LONE_SURROGATE = re.compile("[\ud800-\udc7f\udd00-\udfff]")  # the others stand for bytes
+_NOT_TEXT = re.compile("[\0\udc80-\udcff]")
+_FORBIDDEN_NAME = re.compile(r"\.\.?|(?:\.git|git~1)[. ]*(?::.*)?", re.IGNORECASE)
+_LONGEST_NAME = 255
 
 
 class GitError(PiLspError):
@@ -35,6 +40,8 @@ class Revision(NamedTuple):
     """The author's, in whole epoch seconds. A rebase keeps it."""
     parents: tuple[str, ...]
     subject: str
+    committed: int
+    """When it got its present hash."""
 
     @property
     def short(self) -> str:
@@ -48,11 +55,8 @@ class Repository(NamedTuple):
         return _git(self.top, arguments, given)
 
     def log(self, *arguments: str) -> list[Revision]:
-        printed = self.run("log", "-z", "--no-patch", "--encoding=UTF-8", "--format=%H%n%at%n%P%n%s", *arguments)
-        rows = (row.split("\n", 3) for row in printed.decode("utf-8", "replace").split("\0") if row)
-        return [
-            Revision(name, int(time or 0), tuple(parents.split()), subject) for name, time, parents, subject in rows
-        ]
+        printed = self.run("log", "-z", "--no-patch", "--encoding=UTF-8", "--format=%H%n%at%n%P%n%ct%n%s", *arguments)
+        return [_revision(row) for row in printed.decode("utf-8", "replace").split("\0") if row]
 
     def revision(self, name: str) -> Revision | None:
         """Of a hash, a branch or whatever else git takes. The name is never read as an option."""
@@ -64,14 +68,29 @@ class Repository(NamedTuple):
 
     def files(self, commit: str) -> list[str]:
         """From the top, with `/` between the names."""
-        listed = self.run("ls-tree", "-r", "-z", "--name-only", commit)
-        return [os.fsdecode(path) for path in listed.split(b"\0") if path]
+        return _paths(self.run("ls-tree", "-r", "-z", "--name-only", commit))
 
     def contents(self, wanted: Sequence[tuple[str, str]]) -> list[bytes | None]:
         """Of each commit and path, in one process. None where the commit has no such file."""
         names = (f"{commit}:{path}" if path.isprintable() else f"{commit}:" for commit, path in wanted)
         answers = BytesIO(self.run("cat-file", "--batch", given="".join(f"{name}\n" for name in names).encode()))
         return [_next_blob(answers) for _ in wanted]
+
+    def texts(self, wanted: Sequence[tuple[str, str]]) -> list[str | None]:
+        """Bytes that are not UTF-8 come back unchanged from `to_bytes`."""
+        blobs = self.contents(wanted) if wanted else []
+        return [None if blob is None else blob.decode("utf-8", "surrogateescape") for blob in blobs]
+
+    def ignored(self, paths: Sequence[str]) -> set[str]:
+        given = b"".join(to_bytes(f"./{path}\0") for path in paths if is_safe_path(path))
+        try:
+            listed = _git(self.top, ("check-ignore", "--no-index", "-z", "--stdin"), given, GIT_LITERAL_PATHSPECS="0")
+        except GitError:  # it also fails to say that none is
+            return set()
+        return {path.removeprefix("./") for path in _paths(listed)}
+
+    def changed(self, commit: str, later: str) -> list[str]:
+        return _paths(self.run("diff-tree", "-r", "-z", "--name-only", commit, later))
 
 
 def repository_at(folder: str) -> Repository | None:
@@ -87,11 +106,29 @@ def repository_at(folder: str) -> Repository | None:
     return Repository(os.path.normpath(os.fsdecode(top.removesuffix(b"\n"))))
 
 
-def _git(folder: str, arguments: Sequence[str], given: bytes) -> bytes:
+def to_bytes(text: str) -> bytes:
+    """Of a text from git or from a log. As in Pi, half a surrogate pair becomes U+FFFD."""
+    return _LONE_SURROGATE.sub("\ufffd", text).encode("utf-8", "surrogateescape")
+
+
+def is_binary(text: str) -> bool:
+    return bool(_NOT_TEXT.search(text))
+
+
+def is_safe_path(path: str) -> bool:
+    """Whether a path from a repository's top stays beneath it and out of `.git`, on any system."""
+    names = re.split(r"[/\\]", path)
+    is_writable = all(0 < len(to_bytes(name)) <= _LONGEST_NAME for name in names) and "\0" not in path
+    return is_writable and not any(map(_FORBIDDEN_NAME.fullmatch, names))
+
+
+def _git(folder: str, arguments: Sequence[str], given: bytes, **overrides: str) -> bytes:
     command = ["git", "-C", folder, *(word for setting in _SETTINGS for word in ("-c", setting)), *arguments]
     variables = {name: value for name, value in os.environ.items() if name not in _NAMING_A_REPOSITORY}
     try:
-        done = subprocess.run(command, input=given, capture_output=True, env=variables | _VARIABLES, check=False)
+        done = subprocess.run(
+            command, input=given, capture_output=True, env=variables | _VARIABLES | overrides, check=False
+        )
     except FileNotFoundError:
         raise NoGitError from None
     except ValueError as error:
@@ -100,6 +137,15 @@ def _git(folder: str, arguments: Sequence[str], given: bytes) -> bytes:
         complaint = done.stderr.decode("utf-8", "replace").strip()
         raise GitError(f"`git {arguments[0]}` failed in {folder}: {complaint}", "Mend that, and try again.")
     return done.stdout
+
+
+def _paths(listed: bytes) -> list[str]:
+    return [os.fsdecode(path) for path in listed.split(b"\0") if path]
+
+
+def _revision(row: str) -> Revision:
+    name, authored, parents, committed, subject = row.split("\n", 4)
+    return Revision(name, int(authored or 0), tuple(parents.split()), subject, int(committed or 0))
 
 
 def _next_blob(answers: BytesIO) -> bytes | None:

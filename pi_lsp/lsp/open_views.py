@@ -7,11 +7,13 @@ import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from pygls.uris import from_fs_path, to_fs_path
 
 from pi_lsp.actions.caller import Caller
 from pi_lsp.actions.editor.view_requests import ViewRequest, canonical, file_title, keeping_its_start, perform
+from pi_lsp.actions.file import FileThen
 from pi_lsp.core.paths import is_same_file
 from pi_lsp.core.session import Session
 from pi_lsp.errors import PiLspError
@@ -24,6 +26,15 @@ from pi_lsp.store.walk import Stamp, stamp_of
 from pi_lsp.views.document import Document, Prose
 
 _KEPT = 32
+
+
+class PastFile(NamedTuple):
+    """A view that is a file's text, and no Markdown. It does not follow its session."""
+
+    name: str
+    caption: str
+    today: str
+    text: str
 
 
 @dataclass
@@ -39,6 +50,15 @@ class OpenView:
     """What to ask for when the session has grown."""
     following: bool = True
     """Until it is closed: a client need not tell us that it opened a Markdown file."""
+    past_file: PastFile | None = None
+
+    @property
+    def text(self) -> str:
+        return self.past_file.text if self.past_file else self.markdown.text
+
+    @property
+    def is_outdated(self) -> bool:
+        return self.request.needs_session and not self.past_file and self.stamp != stamp_of(self.request.path)
 
 
 class OpenViews:
@@ -54,13 +74,18 @@ class OpenViews:
         caller = Caller(self._store, session)
         request = canonical(caller, request)
         result = perform(caller, request)
-        markdown = Markdown(result.document())
-        name = f"{file_title(request, session)}.md"
-        file = None if self.virtual else self._write(request, name, markdown)
+        past = (
+            PastFile(result.tab_name, result.caption, result.today, result.for_an_editor())
+            if isinstance(result, FileThen)
+            else None
+        )
+        markdown = Markdown(Document([]) if past else result.document())
+        name = past.name if past else f"{file_title(request, session)}.md"
+        file = None if self.virtual else self._write(request, name, past.text if past else markdown.text)
         uri = from_fs_path(file) or file if file else virtual_uri(request, name)
         earlier = self._open.pop(request, None)
         opened = OpenView(request, uri, file, markdown, stamp, in_editor=bool(earlier and earlier.in_editor))
-        opened.followed = keeping_its_start(request, result)
+        opened.followed, opened.past_file = keeping_its_start(request, result), past
         self._open[request] = opened
         for oldest in [one for one in list(self._open.values()) if not one.in_editor][:-_KEPT]:
             self._open.pop(oldest.request, None)
@@ -82,22 +107,21 @@ class OpenViews:
         opened = self._open.get(request) if request else None
         if opened:
             self.refresh(opened)
-            return opened.markdown.text
+            return opened.text
         try:
             if request is None:
                 raise PiLspError(f"{uri} names no view.", "Open the view again from its session.")
-            return self.open(request).markdown.text
+            return self.open(request).text
         except PiLspError as error:
             return _failure(error).text
 
     def outdated(self) -> list[OpenView]:
-        followed = (opened for opened in list(self._open.values()) if opened.following and opened.request.needs_session)
-        return [opened for opened in followed if opened.stamp != stamp_of(opened.request.path)]
+        return [opened for opened in list(self._open.values()) if opened.following and opened.is_outdated]
 
     def refresh(self, opened: OpenView) -> None:
         request, opened.following = opened.request, True
-        if request.needs_session and (stamp := stamp_of(request.path)) != opened.stamp:
-            opened.stamp = stamp
+        if opened.is_outdated:
+            opened.stamp = stamp_of(request.path)
             try:
                 caller = Caller(self._store, self._session_of(request))
                 opened.markdown = Markdown(perform(caller, opened.followed or request).document())
@@ -126,15 +150,15 @@ class OpenViews:
     def _session_of(self, request: ViewRequest) -> Session | None:
         return self._session_at(request.path) if request.needs_session else None
 
-    def _write(self, request: ViewRequest, name: str, markdown: Markdown) -> str:
+    def _write(self, request: ViewRequest, name: str, text: str) -> str:
         key = hashlib.sha256(json.dumps([os.getpid(), request]).encode()).hexdigest()[:16]
         try:
             cache.prepare(self._store.cache_dir)
-            return _write_in(os.path.join(self._store.cache_dir, "views", key), name, markdown)
+            return _write_in(os.path.join(self._store.cache_dir, "views", key), name, text)
         except OSError:
             try:
                 self._spare_folder = self._spare_folder or tempfile.TemporaryDirectory(prefix="pi-lsp-")
-                return _write_in(os.path.join(self._spare_folder.name, key), name, markdown)
+                return _write_in(os.path.join(self._spare_folder.name, key), name, text)
             except OSError as error:
                 raise write_error(os.path.join(self._store.cache_dir, "views"), error) from None
 
@@ -145,9 +169,9 @@ class OpenViews:
                 os.rmdir(os.path.dirname(opened.file))
 
 
-def _write_in(folder: str, name: str, markdown: Markdown) -> str:
+def _write_in(folder: str, name: str, text: str) -> str:
     make_private_folder(folder)
-    write_over(path := os.path.join(folder, name), markdown.text.encode())
+    write_over(path := os.path.join(folder, name), text.encode())
     return path
 
 

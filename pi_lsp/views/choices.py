@@ -4,6 +4,7 @@ from pi_lsp.core.entry import Entry, Kind
 from pi_lsp.core.fork import end_of_turn
 from pi_lsp.core.session import Session
 from pi_lsp.core.turns import Turn
+from pi_lsp.core.values import Json
 from pi_lsp.views.document import Choice
 
 RESUME = Choice("Resume", "resume", {}, "Go on with this session in Pi, in a terminal")
@@ -42,7 +43,19 @@ def fork_after(session: Session, turn: Turn) -> Choice:
     return fork_at("Fork after this turn", session, end_of_turn(turn), hint)
 
 
-def view(text: str, name: str, hint: str = "", **arguments: str) -> Choice:
+def file_as_it_was(session: Session, entry: Entry, file: str, repo: str = "") -> list[Choice]:
+    arguments = {"entry": session.ref(entry).address, "file": file} | ({"repo": repo} if repo else {})
+    return [
+        Choice("Open file as it was here", "file", arguments, f"{file}, as it was at line {entry.line:,}"),
+        compare_with_today(arguments),
+    ]
+
+
+def compare_with_today(arguments: Json) -> Choice:
+    return Choice("Compare with today's", "file", arguments | {"diff": True}, "That text beside the file as it is now")
+
+
+def view(text: str, name: str, hint: str = "", **arguments: str | bool) -> Choice:
     """A page where the editor has them, else Markdown."""
     return Choice(text, "view", {"view": name, **arguments}, hint)
 

@@ -58,7 +58,9 @@ def _what(reason: Reason, calls: Sequence[Unseen]) -> str:
 
 def _files(calls: Sequence[Unseen], cwd: str) -> str:
     files = list(dict.fromkeys(relative_path(call.file, cwd) for call in calls if call.file))
-    if not files or not cwd:
-        return ""
+    return f"; named: {some_of(files)}" if files and cwd else ""
+
+
+def some_of(files: Sequence[str]) -> str:
     more = f" and {len(files) - _FILES_NAMED} more" if len(files) > _FILES_NAMED else ""
-    return f"; named: {', '.join(files[:_FILES_NAMED])}{more}"
+    return ", ".join(files[:_FILES_NAMED]) + more

@@ -8,7 +8,7 @@ const PAGE = "piLsp.page";
 const LINK = "piLsp.link";
 const OPTIONS = { enableScripts: true, localResourceRoots: [] };
 /** All that a click in a page can run. */
-const COMMANDS = ["page", "open", "fork", "compare", "resume", "export", "copyReference"];
+const COMMANDS = ["page", "open", "fork", "file", "compare", "resume", "export", "copyReference"];
 
 interface Message {
   command?: { name: string; given: Arguments };

@@ -6,6 +6,7 @@ import { ResponseError } from "vscode-languageclient/node";
 import type { Connection } from "./connection";
 import { pickOffer, type Offer } from "./pickers";
 import type { Arguments } from "./server";
+import { askForWorktree } from "./worktree";
 
 interface Fork {
   uri: string;
@@ -13,22 +14,27 @@ interface Fork {
   message: string;
   prompt: string | null;
   repeated?: boolean;
+  filesAt?: string;
 }
 
 export function execute(connection: Connection, name: string, given: Arguments): Promise<unknown> {
   if (name === "view" && given.view === "compare" && !given.side) {
     return compare(connection, given);
   }
-  const inEditor = { fork, compare, resume, copyReference, export: exportSession }[name];
+  const inEditor = { fork, file, compare, resume, copyReference, export: exportSession }[name];
   return inEditor ? inEditor(connection, given) : connection.command(name, given);
 }
 
 async function fork(connection: Connection, given: Arguments): Promise<unknown> {
+  if (given.withFiles && !given.worktree) {
+    const chosen = await askForWorktree(connection, given);
+    return chosen && fork(connection, chosen);
+  }
   try {
     const made = await connection.command<Fork>("fork", given);
     if (!made.repeated) {
       connection.rememberFork(made.uri);
-      void offerNextSteps(made);
+      void offerNextSteps(made, given);
     }
     return made;
   } catch (error) {
@@ -47,10 +53,13 @@ async function fork(connection: Connection, given: Arguments): Promise<unknown> 
   }
 }
 
-async function offerNextSteps({ uri, message, prompt, resume }: Fork): Promise<unknown> {
+async function offerNextSteps({ uri, message, prompt, resume, filesAt }: Fork, given: Arguments): Promise<unknown> {
+  const show = (page: Arguments) => () => vscode.commands.executeCommand("pi-lsp.page", page);
   const steps: Record<string, () => Thenable<unknown>> = {
     "Resume in Terminal": () => vscode.commands.executeCommand("pi-lsp.resume", { uri }),
-    Read: () => vscode.commands.executeCommand("pi-lsp.page", { uri }),
+    ...(filesAt
+      ? { "List the Files": show({ uri: given.uri, view: "files", entry: filesAt, repo: given.repo }) }
+      : { Read: show({ uri }) }),
     [prompt ? "Copy Prompt" : "Copy Command"]: () => vscode.env.clipboard.writeText(prompt || resume),
   };
   const chosen = await vscode.window.showInformationMessage(message, ...Object.keys(steps));
@@ -61,6 +70,15 @@ async function compare(connection: Connection, given: Arguments): Promise<unknow
   const { left, right, title } = await connection.command<Record<string, string>>("compare", given);
   await vscode.commands.executeCommand("vscode.diff", vscode.Uri.parse(left), vscode.Uri.parse(right), title);
   return { left, right, title };
+}
+
+async function file(connection: Connection, given: Arguments): Promise<unknown> {
+  const opened = await connection.command<{ uri: string; today: string; title: string }>("file", given);
+  if (given.diff) {
+    const sides = [opened.uri, opened.today].map((uri) => vscode.Uri.parse(uri));
+    await vscode.commands.executeCommand("vscode.diff", ...sides, opened.title);
+  }
+  return opened;
 }
 
 async function resume(connection: Connection, given: Arguments): Promise<void> {

@@ -19,6 +19,9 @@ TRANSCRIPTS = ("dialogue", "trace")
 READER = "dialogue"
 """As a page, either transcript is the reader."""
 
+FILE = "file"
+"""As a document, this view is the file's own text."""
+
 _VIEWS = registry.names(registry.VIEW)
 
 

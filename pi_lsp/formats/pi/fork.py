@@ -1,29 +1,42 @@
-"""The lines of a fork: a new header, then the path byte for byte."""
+"""The lines of a fork: a new header, the path byte for byte, and a note if the project moves."""
 
 from collections.abc import Iterator
 
 from pi_lsp.core.entry import Entry, Kind
+from pi_lsp.core.format import Move, NewSession
 from pi_lsp.core.session import Session
 from pi_lsp.core.values import Json, as_object, iso_time
 from pi_lsp.errors import PiLspError
 from pi_lsp.formats.decode import decode_record, encode_record
 from pi_lsp.formats.pi.head import CURRENT_VERSION
+from pi_lsp.formats.pi.messages import WORKTREE_TYPE
 from pi_lsp.formats.recover import repair
 
 
-def fork_lines(session: Session, entry: Entry | None, new_id: str, now: float) -> Iterator[bytes]:
-    yield encode_record(_header(session, new_id, now)) + b"\n"
+def fork_lines(session: Session, entry: Entry | None, new: NewSession) -> Iterator[bytes]:
+    yield encode_record(_header(session, new)) + b"\n"
     for step in session.path_to(entry):
         yield _copy(session, step) + b"\n"
+    if new.move:
+        yield encode_record(_note(new, new.move, entry)) + b"\n"
 
 
-def _header(session: Session, new_id: str, now: float) -> Json:
+def _header(session: Session, new: NewSession) -> Json:
     head = session.head
     header = {"type": "session", "version": CURRENT_VERSION}
     header |= session.format.record(session.source.read(head.offset, head.length))
     header.pop("branchedFrom", None)
     version = max(head.version, CURRENT_VERSION)
-    return header | {"version": version, "id": new_id, "timestamp": iso_time(now), "parentSession": session.path}
+    if new.move:
+        header["cwd"] = new.move.to.folder
+    return header | {"version": version, "id": new.id, "timestamp": iso_time(new.time), "parentSession": session.path}
+
+
+def _note(new: NewSession, move: Move, parent: Entry | None) -> Json:
+    """Pi shows it, and gives it to the model as the user's words."""
+    note = {"type": "custom_message", "customType": WORKTREE_TYPE, "content": move.note, "display": True}
+    link = {"id": new.id[-8:], "parentId": parent.id if parent else None, "timestamp": iso_time(new.time)}
+    return note | {"details": {"cwd": move.to.folder, "commit": move.to.commit}} | link
 
 
 def _copy(session: Session, entry: Entry) -> bytes:

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from pi_lsp.core.entry import Entry
-from pi_lsp.core.format import Head, Quirk, Skimmed, Topic
+from pi_lsp.core.format import Head, NewSession, Quirk, Skimmed, Topic
+from pi_lsp.core.message import Call, Excerpt
 from pi_lsp.core.problems import Problem
 from pi_lsp.core.session import Session
 from pi_lsp.core.source import Source
@@ -32,16 +33,21 @@ class PiFormat(JsonLinesFormat):
             return super().skim(source, head, topic, start)
         return skimming.skim(source, topic, start)
 
+    def excerpt(self, call: Call, raw_result: bytes) -> Excerpt | None:
+        from pi_lsp.formats.pi.reads import excerpt_in
+
+        return excerpt_in(call, self.record(raw_result))
+
     def is_parent_key(self, key: str) -> bool:
         return key == "parentId"
 
     def other_fields(self, raw: bytes, *, brief: bool) -> Json:
         return messages.other_fields(self.record(raw), brief=brief)
 
-    def fork_lines(self, session: Session, entry: Entry | None, new_id: str, now: float) -> Iterator[bytes]:
+    def fork_lines(self, session: Session, entry: Entry | None, new: NewSession) -> Iterator[bytes]:
         from pi_lsp.formats.pi.fork import fork_lines
 
-        return fork_lines(session, entry, new_id, now)
+        return fork_lines(session, entry, new)
 
     def consequences(self, session: Session, problems: list[Problem]) -> dict[Problem, str]:
         from pi_lsp.formats.pi.resume import consequences

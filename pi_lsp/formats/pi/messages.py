@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pi_lsp.core.entry import Kind, Status
 from pi_lsp.core.message import (
     Aside,
+    Checkout,
     Data,
     Diagnostic,
     Image,
@@ -28,6 +29,8 @@ from pi_lsp.formats.pi.entries import BAD_STOPS, DISCOVERY_TYPE, PREFETCH_TYPE, 
 from pi_lsp.formats.pi.launches import launch_notes
 from pi_lsp.formats.pi.tools import call_of, result_of, result_status
 from pi_lsp.formats.prompts import split_prompt
+
+WORKTREE_TYPE = "pi-lsp-worktree"
 
 _ENVELOPE = frozenset({"type", "id", "parentId", "timestamp"})
 _IN_THE_MESSAGE_OR_DULL = _ENVELOPE | {
@@ -238,6 +241,9 @@ def _custom(body: Json) -> Iterator[Part]:
         yield _diagnostic(as_object(body.get("data")))
     elif body.get("customType") == PREFETCH_TYPE:
         yield _prefetch(as_object(as_object(body.get("details")).get("prefetch")))
+    elif body.get("customType") == WORKTREE_TYPE:
+        details = as_object(body.get("details"))
+        yield Checkout(as_text(details.get("cwd")), as_text(details.get("commit")))
 
 
 def _prefetch(prefetch: Json) -> Prefetch:

@@ -9,7 +9,7 @@ from pi_lsp.core.message import Call, Change, Effect, FileEdit, Replacement, Res
 from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.core.values import Json, as_object, as_objects, as_text, first_text
 from pi_lsp.formats.decode import decode_embedded
-from pi_lsp.formats.patches import edit_of_operation, edits_in_patch, plain_diff, whole_file
+from pi_lsp.formats.patches import edit_of_operation, edits_in_patch, first_changed_line, plain_diff, whole_file
 
 NESTED_CALL_CAP = 256
 
@@ -150,9 +150,9 @@ def _edits_reported(tool: str, details: Json, *, failed: bool) -> list[FileEdit]
 def _reported(details: Json) -> FileEdit:
     path, moved_to = first_text(details, _PATH), as_text(details.get("move"))
     change = {"create": Change.WRITE, "delete": Change.DELETE}.get(as_text(details.get("op")), Change.EDIT)
-    diff = plain_diff(first_text(details, ("patch", "diff")))
+    shown = first_text(details, ("patch", "diff"))
     moved_from = as_text(details.get("sourcePath")) or path if moved_to else ""
-    return FileEdit(moved_to or path, change, diff=diff, moved_from=moved_from)
+    return FileEdit(moved_to or path, change, (), plain_diff(shown), moved_from, first_changed_line(shown))
 
 
 def _is_a_rehearsal(fields: Json) -> bool:

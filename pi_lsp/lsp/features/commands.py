@@ -13,6 +13,7 @@ from pi_lsp.actions.resume import for_a_terminal
 from pi_lsp.core.session import Session
 from pi_lsp.core.values import Json
 from pi_lsp.lsp import places, to_proto
+from pi_lsp.lsp.features.files import agreed_worktree
 from pi_lsp.lsp.from_proto import optional, required
 from pi_lsp.lsp.state import Server, notification_text
 
@@ -34,6 +35,8 @@ def register(server: Server) -> None:
 
     async def make_fork(arguments: Json) -> Json:
         required(arguments, "entry")
+        if optional(arguments, "withFiles", bool) and not arguments.get("worktree"):
+            arguments = arguments | await agreed_worktree(server, arguments)
         caller, values = await prepared(fork.OPERATION, arguments)
         made = await asyncio.to_thread(fork.run, caller, fork.Given(**values))
         server.store.opened.update((values["session"], made.path))  # listed, wherever they lie

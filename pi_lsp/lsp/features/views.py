@@ -49,7 +49,7 @@ def register(server: Server) -> None:
         announce(opened)
         reveal = from_proto.optional(arguments, "reveal", str) or arguments.get("entry")
         line = await asyncio.to_thread(_line_to_show, server, opened, reveal)
-        await _show(server, types.Location(opened.uri, to_proto.line_start(line)))
+        await show(server, types.Location(opened.uri, to_proto.line_start(line)))
         return {"uri": opened.uri}
 
     @server.object_command("pi-lsp.open")
@@ -59,7 +59,7 @@ def register(server: Server) -> None:
             return to_proto.location(server, EntryRef(path, from_proto.optional(arguments, "entry", str) or ""))
 
         place = await asyncio.to_thread(locate)
-        await _show(server, place)
+        await show(server, place)
         return {"uri": place.uri}
 
     @server.object_command("pi-lsp.compare")
@@ -110,7 +110,7 @@ def _line_to_show(server: Server, opened: OpenView, name: str | None) -> int:
     return next((lines[address] for address in addresses if address in lines), 0)
 
 
-async def _show(server: Server, place: types.Location) -> None:
+async def show(server: Server, place: types.Location) -> None:
     """Whatever the client declares: Helix obeys without saying so, and the caller gets the URI in any case."""
     params = types.ShowDocumentParams(place.uri, take_focus=True, selection=place.range)
     with suppress(JsonRpcException, TimeoutError):

@@ -1,0 +1,111 @@
+"""The worktree of a fork that goes on with the files as they were."""
+
+import os
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain, count, filterfalse
+from typing import NamedTuple
+
+from pi_lsp.actions.files import file_set_data
+from pi_lsp.actions.repositories import repository_of
+from pi_lsp.core.address import find_entry
+from pi_lsp.core.entry import Entry
+from pi_lsp.core.format import Move
+from pi_lsp.core.message import Checkout
+from pi_lsp.core.session import Session
+from pi_lsp.core.values import Json
+from pi_lsp.errors import NoRepositoryError, PiLspError
+from pi_lsp.history.commit_line import Located
+from pi_lsp.history.file_set import FileSet, file_set
+from pi_lsp.history.replay import Replay, replay_at
+from pi_lsp.history.worktree import inside, new_worktree, restore
+from pi_lsp.store.roots import absolute
+from pi_lsp.store.store import Store
+from pi_lsp.views import words
+from pi_lsp.views.document import Block
+from pi_lsp.views.file_set import note_for_the_model, report, summary
+
+_WITHOUT_GIT = (
+    "Without that, a plain fork keeps the conversation, `file` gives a file as far as the log shows it, "
+    "and `changes --patch` the edits."
+)
+
+
+class Worktree(NamedTuple):
+    folder: str
+    move: Move
+    replay: Replay
+    files: FileSet
+
+    @property
+    def note(self) -> str:
+        return f"Its folder is the new worktree {self.folder}: {summary(self.replay, self.files)}"
+
+    def blocks(self) -> list[Block]:
+        return list(report(self.replay, self.files))
+
+    def data(self) -> Json:
+        moment = self.replay.timeline.session.ref(self.replay.entry).address
+        return {"worktree": self.folder, "filesAt": moment} | file_set_data(self.replay, self.files)
+
+
+class Proposal(NamedTuple):
+    folder: str
+    repo: str
+
+
+def propose_worktree(store: Store, session: Session, entry_name: str, repo: str) -> Proposal:
+    """A free name beside the repository."""
+    top = _repository(store, session, repo).repository.top
+    name = f"{top}-retry-{words.file_safe(session.turn_name(find_entry(session, entry_name)))}"
+    names = chain([name], (f"{name}-{number}" for number in count(2)))
+    return Proposal(next(filterfalse(os.path.lexists, names)), top)
+
+
+@contextmanager
+def worktree_at(store: Store, session: Session, entry: Entry, folder: str, repo: str) -> Iterator[Worktree]:
+    """It is taken away again if the block fails."""
+    repository, placement = located = _repository(store, session, repo)
+    replay, folder = replay_at(session, entry, located), absolute(folder)
+    if (commit := replay.base) is None:
+        when = words.local_time(replay.timeline.times[replay.position])
+        cause = f"{repository.top} has no commit from before {when}."
+        raise PiLspError(cause, f"Name a clone with the whole history. {_WITHOUT_GIT}")
+    wanted = file_set(replay)
+    with _termination_as_an_interrupt(), new_worktree(repository, folder, commit):
+        files = restore(folder, wanted)
+        checkout = Checkout(_working_folder(folder, placement.within(session.head.cwd)), commit.hash)
+        note = note_for_the_model(" and ".join(placement.tops), folder, commit.short, files)
+        yield Worktree(folder, Move(checkout, note), replay, files)
+
+
+def _repository(store: Store, session: Session, repo: str) -> Located:
+    try:
+        return repository_of(store, session, repo)
+    except NoRepositoryError as lack:
+        cause = f"A worktree needs git and the repository. {lack.cause}"
+        raise NoRepositoryError(cause, f"{lack.next_step} {_WITHOUT_GIT}", lack.candidate) from None
+
+
+def _working_folder(worktree: str, subfolder: str | None) -> str:
+    """A session that ran in a subfolder goes on in the same one, so that its relative paths still hold."""
+    target = inside(worktree, subfolder) if subfolder else None
+    if not subfolder or target is None or os.path.isfile(target):
+        return worktree
+    os.makedirs(target, exist_ok=True)
+    return os.path.join(worktree, *subfolder.split("/"))
+
+
+@contextmanager
+def _termination_as_an_interrupt() -> Iterator[None]:
+    """So that a command that is told to end still cleans up. A server's threads get no signals."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)

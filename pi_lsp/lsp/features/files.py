@@ -1,0 +1,58 @@
+"""Files as they were: one as a document, and where a worktree of them all could go."""
+
+import asyncio
+
+from lsprotocol import types
+
+from pi_lsp.actions.editor.view_requests import FILE, view_request
+from pi_lsp.actions.fork_files import Proposal, propose_worktree
+from pi_lsp.core.values import Json
+from pi_lsp.errors import NoRepositoryError, NotFoundError, PiLspError
+from pi_lsp.lsp import from_proto, places, to_proto
+from pi_lsp.lsp.features.views import show
+from pi_lsp.lsp.state import Server, notification_text
+from pi_lsp.store.walk import stamp_of
+
+
+def register(server: Server) -> None:
+    @server.object_command("pi-lsp.file")
+    async def file_command(arguments: Json) -> Json:
+        """With `diff`, a client that has a diff editor shows `uri` beside `today`."""
+        path = places.path_of(server, from_proto.required(arguments, "uri"))
+        opened = await asyncio.to_thread(server.views.open, view_request(arguments | {"view": FILE}, path))
+        assert opened.past_file
+        name, caption, today, _ = opened.past_file
+        is_there = stamp_of(today) is not None
+        wants_a_diff = from_proto.optional(arguments, "diff", bool)
+        if wants_a_diff and not is_there:
+            raise NotFoundError(f"There is no file {today} today.", "Open the file as it was, or open its repository.")
+        if not (wants_a_diff and server.client.own_prompts):
+            await show(server, types.Location(opened.uri, to_proto.line_start(0)))
+        if not server.client.own_prompts:
+            server.tell(caption)
+        return {"uri": opened.uri, "today": to_proto.file_uri(today) if is_there else None, "title": f"{name} ↔ today"}
+
+    @server.handler("pi-lsp/worktree")
+    async def worktree(params: object) -> Json:
+        try:
+            folder, repo = await _proposal(server, from_proto.fields_of(params))
+        except NoRepositoryError as lack:
+            return {"lack": notification_text(lack.cause), "candidate": lack.candidate or None}
+        return {"worktree": folder, "repo": repo}
+
+
+async def agreed_worktree(server: Server, arguments: Json) -> Json:
+    """For a client that asks no questions of its own."""
+    folder, repo = await _proposal(server, arguments)
+    question = notification_text(f"Make a git worktree in {folder}?")
+    answers = [types.MessageActionItem("Make it"), types.MessageActionItem("Cancel")]
+    asked = types.ShowMessageRequestParams(types.MessageType.Info, question, answers)
+    if await server.window_show_message_request_async(asked) != answers[0]:
+        raise PiLspError("No worktree was made.", "To choose its folder, give the command `worktree`.")
+    return {"worktree": folder, "repo": repo}
+
+
+async def _proposal(server: Server, arguments: Json) -> Proposal:
+    path = places.path_of(server, from_proto.required(arguments, "uri"))
+    entry, repo = from_proto.required(arguments, "entry"), from_proto.optional(arguments, "repo", str) or ""
+    return await asyncio.to_thread(lambda: propose_worktree(server.store, server.session_at(path), entry, repo))
