@@ -1,0 +1,227 @@
+"""A fork in a worktree, with real git."""
+
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from pi_lsp.errors import ForkRefusedError, PiLspError
+from tests.support import tools
+from tests.support.build import load, records
+from tests.support.perform import data, perform, text
+from tests.support.repository import Repo
+from tests.support.synth import START_MS
+from tests.support.work import Work
+
+HOUR = 3_600_000
+CART = "def total(items):\n    return sum(price for price in items)\n"
+
+
+@pytest.fixture
+def repo(tmp_path, monkeypatch):
+    repo = Repo(tmp_path / "shop")
+    repo.commit({"src/cart.py": CART, "notes.txt": "one\n", ".gitignore": "build/\n"}, START_MS - HOUR)
+    monkeypatch.chdir(repo.top)
+    return repo
+
+
+@pytest.fixture
+def work(repo):
+    work = Work(cwd=str(repo.top))
+    work.user("round it")
+    work.edit("src/cart.py", "sum(price for price in items)", "round(sum(items))")
+    work.write("src/new.py", "new\n")
+    work.assistant("done")
+    return work
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return tmp_path / "deep" / "retry"
+
+
+@pytest.fixture
+def fork(sessions, folder):
+    def fork(work, entry, **values):
+        return data("fork", work.save_in(sessions), entry=entry, worktree=str(folder), **values)
+
+    return fork
+
+
+def all_files(folder):
+    return {str(path.relative_to(folder)): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def users_own(repo):
+    return {name: content for name, content in all_files(repo.top).items() if not name.startswith(".git/worktrees")}
+
+
+def test_the_files_are_as_they_were_and_the_checkout_is_untouched(repo, work, fork, folder):
+    then = repo.git("rev-parse", "HEAD")
+    work.bash("npm run generate")
+    work.bash("git status")
+    work.user("again")
+    work.edit("src/cart.py", "round(", "int(")
+    repo.commit({"notes.txt": "later\n"}, START_MS + 90 * HOUR)
+    repo.write({"notes.txt": "staged\n"})
+    repo.git("add", "notes.txt")
+    for hook in ("post-checkout", "reference-transaction", "post-index-change"):
+        repo.write({f".git/hooks/{hook}": f"#!/bin/sh\ntouch '{repo.top}/hook-ran'\n"})
+        (repo.top / ".git/hooks" / hook).chmod(0o755)
+    before = users_own(repo)
+    made = fork(work, "T001", before=True)
+    assert users_own(repo) == before
+    assert (made["worktree"], made["commit"], made["prompt"]) == (str(folder), then, "again")
+    assert [(one["file"], one["status"]) for one in made["files"]] == [
+        ("src/cart.py", "inferred"),
+        ("src/new.py", "inferred"),
+    ]
+    assert [one["command"] for one in made["notReplayed"]] == ["npm run generate"]
+    assert (folder / "src/cart.py").read_text() == "def total(items):\n    return round(sum(items))\n"
+    assert (folder / "notes.txt").read_text() == "one\n"
+    assert repo.git("-C", folder, "status", "--short", "--branch").split("\n") == [
+        "## HEAD (no branch)",
+        " M src/cart.py",
+        "?? src/new.py",
+    ]
+
+
+def test_pi_goes_on_there_and_is_told_of_the_move(repo, work, fork, folder, sessions):
+    made = fork(work, "T000")
+    header, *copied, note = records(made["path"])
+    assert header["cwd"] == str(folder) and len(copied) == len(work.lines) - 1
+    assert f"from {repo.top} to {folder}" in note["content"]
+    assert tools.ask_pi(made["path"])[0]["branch"][-2:] == [work.leaf, note["id"]]
+    assert made["resume"] == f"pi --session {made['path']}"
+    assert tools.continued_by_pi(folder).strip() == made["path"]
+    assert tools.continued_by_pi(repo.top).strip().endswith(work.name)
+
+
+def test_a_fork_in_a_worktree_stays_at_its_commit_when_it_is_forked_again(repo, work, fork, tmp_path):
+    repo.commit({"notes.txt": "later\n"}, START_MS + 90 * HOUR)
+    first = fork(work, "T000")
+    second = data("fork", first["path"], entry=load(first["path"]).leaf.id, worktree=str(tmp_path / "second"))
+    assert second["commit"] == first["commit"]
+    assert (tmp_path / "second/src/cart.py").read_text().endswith("round(sum(items))\n")
+
+
+def test_another_machines_session_goes_on_in_its_subfolder(repo, fork, folder):
+    work = Work(cwd="C:\\Users\\dev\\shop\\src")
+    work.user("round it")
+    work.read("cart.py", CART)
+    work.edit("C:/Users/dev/shop/src/cart.py", "sum(", "fsum(")
+    made = fork(work, "T000")
+    assert records(made["path"])[0]["cwd"] == str(folder / "src")
+    assert (folder / "src/cart.py").read_text() == CART.replace("sum(", "fsum(")
+
+
+def test_the_sessions_own_commit_is_the_start_after_it(repo, work, fork, folder):
+    made = work.commit(repo, {"src/cart.py": "formatted by a hook\n", "src/new.py": "new\n"})
+    work.edit("src/new.py", "new", "newer")
+    assert fork(work, "T000")["commit"] == made
+    assert repo.git("-C", folder, "status", "--short") == "M src/new.py"
+
+
+def test_changes_by_hand_and_by_commands_are_there_as_far_as_they_are_known(work, fork, folder):
+    work.read("notes.txt", "by hand\n")
+    work.read("build/out.js", "ignored\n")
+    work.bash("sed -i s/new/newer/ src/new.py; rm .gitignore")
+    statuses = {one["file"]: one["status"] for one in fork(work, "T000")["files"]}
+    assert statuses == {
+        ".gitignore": "inferred",
+        "notes.txt": "inferred",
+        "src/cart.py": "inferred",
+        "src/new.py": "unknown",
+    }
+    assert (folder / "notes.txt").read_text() == "by hand\n" and (folder / "src/new.py").read_text() == "new\n"
+    assert not (folder / "build").exists() and not (folder / ".gitignore").exists()
+
+
+def test_no_path_or_link_leads_out_or_into_git(repo, work, fork, folder, tmp_path):
+    outside = tmp_path / "outside"
+    outside.mkdir()
+    (outside / "kept").write_text("kept")
+    links = {"out": outside, "out-file": outside / "kept", "git": ".git", "up": "..", "inner": "notes.txt"}
+    for name, target in links.items():
+        (repo.top / name).symlink_to(target)
+    repo.commit({}, START_MS - HOUR // 2)
+    paths = ["out/a", "out-file", "git", "up/a", "../a", str(outside / "b"), ".git/config", "sub/.GIT/x", "a\0b"]
+    for path in [*paths, "src", "notes.txt/a", "x" * 300]:
+        work.write(path, "hostile")
+    work.tool("apply_patch", {"input": "*** Begin Patch\n*** Delete File: out/kept\n*** End Patch"})
+    work.write("inner", "through a link\n")
+    before = users_own(repo)
+    made = fork(work, "T000")
+    assert len(made["leftOut"]) == len(paths) + 4
+    assert all_files(outside) == {"kept": b"kept"} and users_own(repo) == before
+    assert os.listdir(folder.parent) == ["retry"]
+    assert (folder / ".git").read_text().startswith("gitdir:")
+    assert (folder / "notes.txt").read_text() == "through a link\n"
+
+
+def test_it_is_whole_or_absent(repo, work, fork, folder, tmp_path):
+    (tmp_path / "taken.jsonl").write_text("mine")
+    with pytest.raises(PiLspError, match="already exists"):
+        fork(work, "T000", destination=str(tmp_path / "taken.jsonl"))
+    asked = work.assistant(calls=[("c", "bash", {"command": "ls"})])
+    with pytest.raises(ForkRefusedError):
+        fork(work, asked)
+    assert not folder.parent.exists() and len(repo.git("worktree", "list").split("\n")) == 1
+
+
+def test_a_command_that_is_told_to_end_cleans_up(repo, work, sessions, folder, tmp_path):
+    started = tmp_path / "started"
+    repo.commit({".gitattributes": "notes.txt filter=slow\n"}, START_MS - HOUR // 2)
+    repo.git("config", "filter.slow.smudge", f"touch '{started}'; sleep 2; cat")
+    command = [tools.PI_LSP, "fork", work.save_in(sessions), "T000", "--worktree", folder]
+    with subprocess.Popen(command) as running:
+        while not started.exists():
+            assert running.poll() is None
+            time.sleep(0.02)
+        running.send_signal(signal.SIGTERM)
+    time.sleep(2.5)  # until the filter is done, after which nothing more may be written
+    assert not folder.parent.exists() and len(repo.git("worktree", "list").split("\n")) == 1
+    assert len(list(sessions.rglob("*.jsonl"))) == 1
+
+
+def test_a_folder_with_something_in_it_is_refused_and_an_empty_one_taken(work, fork, folder):
+    folder.mkdir(parents=True)
+    (folder / "mine").write_text("mine")
+    with pytest.raises(PiLspError, match="already exists"):
+        fork(work, "T000")
+    assert all_files(folder) == {"mine": b"mine"}
+    (folder / "mine").unlink()
+    fork(work, "T000")
+    assert (folder / "src/new.py").exists()
+
+
+@pytest.mark.parametrize("lack", ["git", "repository", "commit"])
+def test_without_what_it_needs_it_says_what_still_works(repo, work, fork, folder, tmp_path, monkeypatch, lack):
+    if lack == "git":
+        monkeypatch.setenv("PATH", "")
+    elif lack == "repository":
+        monkeypatch.chdir(tmp_path)
+    else:
+        repo.git("commit", "-q", "--amend", "--no-edit", "--reset-author")
+    with pytest.raises(PiLspError, match="a plain fork keeps the conversation"):
+        fork(work, "T000")
+    assert not folder.parent.exists()
+
+
+def test_a_plain_fork_names_the_files_that_have_moved_on(work, sessions):
+    asked, answered = work.tool("write", {"path": "late.py", "content": ""})
+    path = work.save_in(sessions)
+    assert "1 file was edited after that point: late.py" in " ".join(
+        data("fork", path, entry=asked, anyway=True)["notes"]
+    )
+    assert data("fork", path, entry=answered)["editedSince"] == []
+    assert len(perform("fork", path, entry="T000", before=True).edited_since) == 3
+
+
+def test_the_files_can_be_listed_first_also_without_git(work, tmp_path, monkeypatch):
+    assert "with 2 changed files (1 recorded, 1 inferred)" in text("files", work.session())
+    monkeypatch.chdir(tmp_path)
+    assert "2 changed files (1 recorded, 1 unknown). Git may know more." in text("files", work.session())
