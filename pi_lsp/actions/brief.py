@@ -53,8 +53,9 @@ class Brief(NamedTuple):
                 for commit in facts.commits
             ],
             "checks": [
-                place(session, entry) | {"command": command, "isTest": is_a_test, "verdict": verdict}
-                for entry, command, is_a_test, verdict, _ in facts.checks
+                place(session, run.entry)
+                | {"command": run.text, "isTest": run.is_a_test, "verdict": list(run.verdict.lines)}
+                for run in facts.checks
             ],
             "lastWords": self._quoted(remark[0] if remark else None),
         }
@@ -68,7 +69,8 @@ class Brief(NamedTuple):
 def run(caller: Caller, given: Given) -> Brief:
     session, part = caller.open(given.session)
     part = given.turn or part
-    facts = handoff(session, session.path_to(find_turns(session, part)[-1].entries[-1] if part else session.leaf))
+    end = find_turns(session, part)[-1].entries[-1] if part else session.leaf
+    facts = handoff(session, session.path_to(end), caller.verdicts())
     is_listed = session.path in caller.store.listing().stamps
     reference = Reference(reference_name(caller.store, session) if is_listed else session.path)
     room = given.budget * CHARS_PER_TOKEN

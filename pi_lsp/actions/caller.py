@@ -13,6 +13,7 @@ from pi_lsp.family.names import resolve_reference
 from pi_lsp.store.store import Store
 
 if TYPE_CHECKING:
+    from pi_lsp.history.verdicts import Verdicts
     from pi_lsp.views.tools import Summaries
 
 _PROBLEMS_WARNED_OF = 10
@@ -46,7 +47,12 @@ class Caller:
         limit = os.environ.get("TRAJECTORY_ARGS_MAX") or str(DIALOGUE_CHARS)
         if not limit.strip().isdecimal() or int(limit) < 1:
             raise UsageError(f"TRAJECTORY_ARGS_MAX is '{limit}', not a positive number.", "Correct it, or unset it.")
-        return Summaries(self.store.config.tools, int(limit))
+        return Summaries(self.store.config.tools, int(limit), self.verdicts())
+
+    def verdicts(self) -> "Verdicts":
+        from pi_lsp.history.verdicts import verdicts_with
+
+        return verdicts_with(self.store.config.checks)
 
     def warn_of(self, problems: Sequence[Problem]) -> None:
         self.warnings += map(str, problems[:_PROBLEMS_WARNED_OF])

@@ -12,6 +12,8 @@ from pi_lsp.core.problems import Problem
 from pi_lsp.core.session import Session
 from pi_lsp.core.turns import Turn
 from pi_lsp.core.values import Json
+from pi_lsp.history.findings import Findings
+from pi_lsp.history.verdicts import Verdicts
 from pi_lsp.views.document import Document
 from pi_lsp.views.outline import DEFAULT_BUDGET, entry_outline, turn_outline
 from pi_lsp.views.tools import Summaries
@@ -38,11 +40,12 @@ class Outline(NamedTuple):
     budget: int | None
     entry_summaries: Summaries | None
     """Only for a line per entry."""
+    verdicts: Verdicts
 
     def document(self) -> Document:
         if self.entry_summaries:
             return entry_outline(self.session, self.turns, len(self.problems), self.budget, self.entry_summaries)
-        return turn_outline(self.session, self.turns, len(self.problems), self.budget)
+        return turn_outline(self.session, self.turns, len(self.problems), self.budget, self.verdicts)
 
     def data(self) -> Json:
         session = self.session
@@ -54,12 +57,14 @@ class Outline(NamedTuple):
 
     def _turn_data(self, turn: Turn) -> Json:
         message = self.session.message(turn.first)
+        found = Findings(self.session, self.verdicts).in_turn(turn)
         is_prompt = turn.first.kind is Kind.USER
         return place(self.session, turn.first) | {
             "prompt": message.stored_text if is_prompt else None,
             "last": self.session.ref(turn.entries[-1]).address,
             "request": message.request if is_prompt else None,
             "time": time_or_null(message.time),
+            "findings": [{"kind": one.kind.value, "line": one.entry.line} for one in found],
         }
 
 
@@ -69,7 +74,8 @@ def run(caller: Caller, given: Given) -> Outline:
     problems = find_problems(session)
     if given.warns:
         caller.warn_of(problems)
-    return Outline(session, turns, problems, given.budget, caller.summaries() if given.granularity == "entry" else None)
+    summaries = caller.summaries() if given.granularity == "entry" else None
+    return Outline(session, turns, problems, given.budget, summaries, caller.verdicts())
 
 
 # The outline counts the problems itself, and listing them would break an agent's budget.

@@ -13,6 +13,7 @@ from pi_lsp.core.turns import Turn
 from pi_lsp.core.values import leaves
 from pi_lsp.family.launches import Launches
 from pi_lsp.family.titles import card_title, session_title
+from pi_lsp.history.findings import Findings
 from pi_lsp.render.html import page
 from pi_lsp.render.html.blocks import Html
 from pi_lsp.render.redact import Redactor
@@ -23,7 +24,7 @@ from pi_lsp.views.markers import system_text
 from pi_lsp.views.page import Passage
 from pi_lsp.views.reader.calls import Calls
 from pi_lsp.views.reader.figures import Ledger, heading
-from pi_lsp.views.reader.outline import Outline, Stretch, is_finding
+from pi_lsp.views.reader.outline import Outline, Stretch
 from pi_lsp.views.reader.passage import Narrator
 
 Shown = TypeVar("Shown")
@@ -34,10 +35,11 @@ class Reader:
         self, caller: Caller, session: Session, *, whole_outputs: bool = True, with_branches: bool = True
     ) -> None:
         self.session = session
-        self.outline = Outline(session)
+        self.findings = Findings(session, caller.verdicts())
+        self.outline = Outline(self.findings)
         self._launches = Launches(caller.store, session)
-        calls = Calls(session, caller.summaries(), cache(self._launched), whole_outputs)
-        self._narrator = Narrator(session, self.outline, calls, with_branches=with_branches)
+        calls = Calls(self.findings, caller.summaries(), cache(self._launched), whole_outputs)
+        self._narrator = Narrator(self.findings, self.outline, calls, with_branches=with_branches)
 
     def passages(self, turns: Iterable[Turn]) -> Iterator[Passage]:
         keys: dict[Entry | None, int] = {}
@@ -58,8 +60,12 @@ class Reader:
             parent = self.session.parent(stretch.entries[0])
             yield self._passage(stretch, self.outline.stretch_of(parent).key if parent else None)
 
+    def faults_by_passage(self) -> dict[int, tuple[int, ...]]:
+        turns = filter(self.findings.faults_in, self.session.turns)
+        return {one.key: self.outline.faults_in(one) for turn in turns for one in self.outline.stretches(turn)}
+
     def _passage(self, stretch: Stretch, parent: int | None) -> Passage:
-        findings = tuple(entry.index for entry in stretch.entries if entry.status and is_finding(entry))
+        findings = partial(self.outline.faults_in, stretch)
         blocks = partial(self._narrator.blocks, stretch)
         return Passage(stretch.key, blocks, parent, stretch.turn.first.index, findings, not stretch.turn.active)
 
@@ -85,7 +91,8 @@ def offline_page(
         return redactor.masked(value) if redactor else value
 
     reader = Reader(caller, session, whole_outputs=whole_outputs, with_branches=len(turns) == len(session.turns))
-    top = heading(session, masked(session_title(caller.store, session)), turns, Ledger().figures(session, turns))
+    figures = Ledger().figures(reader.findings, turns)
+    top = heading(session, masked(session_title(caller.store, session)), turns, figures)
     notes = [] if whole_outputs else ["tool outputs are previews"]
     if redactor:
         notes.append("credentials masked, images left out")

@@ -1,48 +1,85 @@
-"""Where a run went wrong."""
+"""Where a run went wrong, what stayed wrong, and from where to retry."""
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from pi_lsp.actions.caller import Caller
 from pi_lsp.actions.fields import about, place
-from pi_lsp.actions.operation import Operation, SessionName
-from pi_lsp.core.entry import Entry, Kind, Status
+from pi_lsp.actions.operation import TURNS_HELP, Operation, Option, SessionName
+from pi_lsp.core.address import chosen_turns
 from pi_lsp.core.session import Session
 from pi_lsp.core.values import Json
-from pi_lsp.views.document import Document, item
-from pi_lsp.views.labels import describe
-from pi_lsp.views.tools import Summaries
+from pi_lsp.family.names import shortest_name
+from pi_lsp.history.findings import Findings
+from pi_lsp.history.mending import Branch, Fate, State
+from pi_lsp.history.outcomes import Trouble, command_at
+from pi_lsp.history.retries import origin, retries
+from pi_lsp.store.store import Store
+from pi_lsp.views.document import Document
+from pi_lsp.views.findings import account
+from pi_lsp.views.review import Reviewed, review_page, review_text
 
 
 class Given(NamedTuple):
     session: SessionName
+    turns: Annotated[str, Option(TURNS_HELP, cli="[TURNS]", tool="turns turn", lsp="turns")] = ""
+    for_a_page: bool = False
 
 
 class Review(NamedTuple):
-    session: Session
-    failed: list[Entry]
+    """The text lists only so many; the data is never cut."""
+
+    reviewed: Reviewed
+    store: Store
+    for_a_page: bool
 
     def document(self) -> Document:
-        return Document([item(self._summary(entry), target=self.session.ref(entry)) for entry in self.failed], "Review")
+        if self.for_a_page:
+            return review_page(self.reviewed)
+        return review_text(self.reviewed, _name_for_commands(self.store, self.reviewed.session))
 
     def data(self) -> Json:
-        findings = [
-            place(self.session, one) | {"kind": _kind(one), "summary": self._summary(one)} for one in self.failed
-        ]
-        return about(self.session) | {"findings": findings}
+        return about(self.reviewed.session) | {"findings": list(map(self._finding_data, self.reviewed.fates))}
 
-    def _summary(self, entry: Entry) -> str:
-        return describe(self.session, entry, Summaries(), 200)
+    def _finding_data(self, fate: Fate) -> Json:
+        reviewed, session, finding = self.reviewed, self.reviewed.session, fate.finding
+        retry = reviewed.retries.get(finding)
+        return {
+            "kind": finding.kind.value,
+            **place(session, finding.entry),
+            "summary": account(reviewed.findings, finding, reviewed.summaries).text,
+            "command": command_at(session, finding.entries[0]) or None,
+            "lines": [entry.line for entry in finding.entries],
+            "state": fate.state.value,
+            "mendedBy": place(session, fate.mended_by) if fate.mended_by else None,
+            "retry": place(session, retry.point) if retry else None,
+            "retryAnyway": place(session, retry.despite_damage) if retry and retry.despite_damage else None,
+        }
 
 
 def run(caller: Caller, given: Given) -> Review:
-    session, _ = caller.open(given.session)
-    return Review(session, [entry for entry in session.path_to(session.leaf) if entry.failed])
+    session, part = caller.open(given.session)
+    part = given.turns or part
+    turns, findings = chosen_turns(session, part), Findings(session, caller.verdicts())
+    found = [finding for turn in turns for finding in findings.in_turn(turn)]
+    path = session.path_to(session.branch_end(turns[-1].entries[-1])) if found else []
+    branch = Branch(findings, path)
+    fates = sorted(map(branch.fate, found), key=lambda fate: _rank(findings, fate))
+    origins = {finding: origin(findings, finding) for finding in found}
+    points = retries(session, path, set(origins.values()))
+    offered = {finding: points[entry] for finding, entry in origins.items() if entry in points}
+    return Review(Reviewed(findings, fates, offered, part, caller.summaries()), caller.store, given.for_a_page)
 
 
-def _kind(entry: Entry) -> str:
-    if entry.status is Status.ABORTED:
-        return "interrupted"
-    return "provider-error" if entry.kind is Kind.ASSISTANT else "failure"
+def _rank(findings: Findings, fate: Fate) -> tuple[int, bool]:
+    """Of what stayed, a call that merely reported an error says least about the state of the work."""
+    finding = fate.finding
+    is_a_plain_error = finding.kind is Trouble.FAILURE and not findings.outcome(finding.entry).is_a_check
+    return list(State).index(fate.state), fate.state is State.STAYED and is_a_plain_error
 
 
-OPERATION = Operation(Given, run)
+def _name_for_commands(store: Store, session: Session) -> str:
+    card = store.card(session.path)
+    return shortest_name(store.listing(), card) if card else session.path
+
+
+OPERATION = Operation(Given, run, in_page={"for_a_page": True})

@@ -1,75 +1,184 @@
-"""The runs of tests, compilers and linters in a session, and the lines in which each gives its verdict."""
+"""Which programs of a command are checks, and what its output says of them where its exit status cannot."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import takewhile
 from typing import NamedTuple
 
-from pi_lsp.core.entry import Entry, Kind, Status
-from pi_lsp.core.invocations import answered_call
-from pi_lsp.core.message import ShellRun
-from pi_lsp.core.session import Session
+from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.history.programs import Program, programs_in
+from pi_lsp.history.verdicts import Checker, Said, Verdicts, most_telling
 
-_PROGRAM_START = (
-    r"(?:^|[;&|(\n])\s*(?:\w+=\S*\s+|(?:time|timeout\s+\S+|sudo|npx|bunx|\S*python[\d.]*\s+-m|\w+\s+(?:run|exec))\s+)*"
-    r"(?:\S*/)?"
+SEARCHES = frozenset({"grep", "egrep", "fgrep", "rg", "ag", "ack"})
+
+_SHOWS_TEXT = SEARCHES | {
+    *("cat", "bat", "tac", "head", "tail", "less", "more", "sed", "awk", "cut", "sort", "uniq", "nl", "jq", "diff"),
+    *("zcat", "zgrep", "strings", "find", "journalctl", "dmesg", "Get-Content", "Select-String"),
+}
+_SHOWS_TEXT_WITH = lazy_regex(
+    r"git(?: -[Cc] \S++| -\S++)*+ (?:log|diff|show|blame|grep|stash show)\b|(?:gh|glab|curl|wget|tmux|pi-lsp) "
+    r"|(?:docker|podman|kubectl|pm2)(?: \S++)*? logs\b|(?:ssh|docker|kubectl) .*\b(?:cat|tail|grep) |\S++ .*\.log(?!\S)"
 )
-_SCRIPT = r"(?:npm|pnpm|yarn|bun|make|just)\s+(?:(?:-\S+|run|--(?:prefix|filter|workspace)\s+\S+)\s+)*"
-_TESTS = re.compile(
-    rf"{_PROGRAM_START}(?:pytest|unittest|tox|vitest|jest|mocha|rspec|phpunit|ctest|{_SCRIPT}test|tests?\.(?:sh|py)"
-    r"|(?:cargo|go|deno|dotnet|mvn|gradlew?|swift|mix|playwright)\s+(?:test|nextest)|(?:node|tsx)\s[^;&|\n]*--test)\b"
-)
-_OTHER_CHECKS = re.compile(
-    rf"{_PROGRAM_START}(?:tsc|tsgo|eslint|biome|ruff|mypy|pyright|{_SCRIPT}(?:check|lint|build|typecheck)"
-    r"|(?:cargo|go)\s+(?:check|clippy|build|vet))\b"
-)
-_NOT_RUN = re.compile(
-    r"""<<-?\s*['"]?(\w+)['"]?.*?\n\s*\1\b|"(?:[^"\\]|\\.)*+"|'[^']*+'"""  # text in a here-document or in quotes
-    r"|(?<![^;&|\n])[^;&|\n]*\s--(?:version|help|collect-only|co|list|listTests|no-run)(?![\w-])",
-    re.DOTALL,
-)
-_FAILING = re.compile(
-    r"\b[1-9]\d* (?:failed|failing|fail|errors?|problems?|failures?)\b|\bfail [1-9]\d*\b"
-    r"|^(?:FAIL|FAILED)\b|test result: FAILED|BUILD FAIL|\berror(?: TS\d+|\[\w+\])?:"
-)
-_PASSING = re.compile(
-    r"\b\d+ (?:passed|passing|pass)\b|\bpass \d+\b|^(?:ok|OK|PASS)\b|BUILD SUCCESS|^Success:|^All checks passed"
-)
-_VERDICT_LINES = 2
-_REACH = 50_000
+_RUNS_INLINE_CODE = lazy_regex(r"(?:python[\d.]*+|node|bun|ruby|perl|php)(?: -\S++)*? -[cepr] ")
+_LOOKS = _SHOWS_TEXT | {"ls", "wc", "which", "command", "type", "stat", "file", "test", "[", "pwd", "tree", "du", "ps"}
+_SAYS_NOTHING = frozenset({"echo", "printf", "true", ":", "sleep", "export", "set", "tee", "tr", "exit", "for", "date"})
+_CHORES = frozenset({"git", "mkdir", "rm", "cp", "mv", "touch", "chmod", "kill", "pkill", "source", ".", "wait"})
+_ASKS_ONLY = frozenset({"--version", "--help", "--collect-only", "--co", "--list", "--listTests", "--no-run", "--init"})
+_SEEKS_FAULTS = lazy_regex(r"err|fail", re.IGNORECASE)
+_SCRIPT_ECHO = lazy_regex(r"^[>$] ([^\n]{1,400})$", re.MULTILINE)
 
 
-class Check(NamedTuple):
-    entry: Entry
-    """The one that holds the output."""
-    command: str
-    is_a_test: bool
-    verdict: list[str]
-    """Lines as they were printed. The exit status can be a later command's, as after `| tail`."""
-    was_stopped: bool
+class Scope(NamedTuple):
+    """What one check covers."""
+
+    checker: Checker
+    task: str
+    folder: str
+    targets: frozenset[str]
+    """The files or tests that it is narrowed to."""
 
 
-def checks_backwards(session: Session, path: Sequence[Entry]) -> Iterator[Check]:
-    for entry in reversed(path):
-        command = _command_of(session, entry)
-        carried_out = _NOT_RUN.sub(" ", command)
-        is_a_test = bool(_TESTS.search(carried_out))
-        if is_a_test or _OTHER_CHECKS.search(carried_out):
-            message = session.message(entry)
-            run, output = message.part(ShellRun), message.output
-            was_stopped = run.cancelled if run else output.rstrip().endswith("Command aborted")
-            yield Check(entry, command, is_a_test, [] if was_stopped else _verdict(output), was_stopped)
+class Command(NamedTuple):
+    programs: list[Program]
+    checks: dict[int, Scope]
+    """By their position among the programs."""
+    runs: list[int]
+    """The positions of the checks; without any, of the programs that may be checks under another name."""
+    quotes: list[int]
+    """Those of the programs that print text from before this command, such as an old log."""
+
+    @property
+    def last_list(self) -> int:
+        """The position of the first program that the exit status can come from."""
+        return max((position for position, one in enumerate(self.programs) if one.before in (";", "&")), default=0)
+
+    @property
+    def only_looks(self) -> bool:
+        """Whether an error can only mean that it did not find something."""
+        names = {program.name for program in self.programs[self.last_list :]}
+        return bool(names & _LOOKS) and names <= _LOOKS | _SAYS_NOTHING
+
+    @property
+    def hides_status(self) -> bool:
+        """Whether it can exit with 0 though a run failed."""
+        return bool(self.runs) and any(one.after not in ("", "&&") for one in self.programs[self.runs[0] :])
 
 
-def _command_of(session: Session, entry: Entry) -> str:
-    if entry.kind is Kind.SHELL and (run := session.message(entry).part(ShellRun)):
-        return run.command
-    has_ended = entry.kind is Kind.RESULT and entry.status is not Status.UNFINISHED
-    call = answered_call(session, entry) if has_ended else None
-    return call.command if call else ""
+class Verdict(NamedTuple):
+    lines: tuple[str, ...] = ()
+    """As they were printed."""
+    failed: bool = False
+    checker: Checker | None = None
 
 
-def _verdict(output: str) -> list[str]:
+@lru_cache(512)
+def read_command(text: str, verdicts: Verdicts) -> Command:
+    programs = programs_in(text)
+    written = {program.output_file for program in programs}
+    written.update(file for program in programs if program.name == "tee" for file in program.operands)
+    checks, others, quotes = {}, [], []
+    for position, program in enumerate(programs):
+        if _is_plain(program):
+            is_an_old_text = _shows_text(program) and written.isdisjoint(program.operands)
+        elif scope := _scope(program, verdicts):
+            checks[position] = scope
+            continue
+        else:
+            is_an_old_text = _shows_text(program) or program.has_inline_input
+            if not is_an_old_text and _ASKS_ONLY.isdisjoint(program.words):
+                others.append(position)
+        if is_an_old_text and program.before != "|" and not program.output_file:
+            quotes.append(position)
+    return Command(programs, checks, list(checks) or others, quotes)
+
+
+def verdict_of(command: Command, output: str, verdicts: Verdicts, *, exited_well: bool) -> Verdict:
     """A failure counts before any success: a run of several packages may end with one that passed."""
-    lines = [text.strip() for text in output[-_REACH:].split("\n")]
-    telling = list(filter(_FAILING.search, lines)) or list(filter(_PASSING.search, lines))
-    return telling[-_VERDICT_LINES:]
+    if not command.runs or (command.quotes and not command.checks):
+        return Verdict()
+    said = _own_lines(command, verdicts.said_in(output))
+    passes = [one for one in said if not one.failed]
+    may_have_failed = not exited_well or command.hides_status
+    faults = [one for one in said if one.failed and one.checker]
+    if command.quotes and not may_have_failed:
+        faults = []
+    if not faults and may_have_failed and not command.quotes:
+        faults = list(takewhile(lambda one: one.failed, reversed(said)))[::-1]  # no success follows these
+    telling = most_telling(faults or passes)
+    return Verdict(tuple(one.text for one in telling), bool(faults), telling[-1].checker if telling else None)
+
+
+def would_show_a_fault(command: Command, output: str) -> bool:
+    """Whether an output without a verdict means that the checks passed."""
+    if not command.hides_status:
+        return True
+    for position, scope in command.checks.items():
+        program = command.programs[position]
+        later = command.programs[position + 1 :]
+        if program.output_file:
+            filters = [one for one in later if program.output_file in one.operands]
+        else:
+            filters = list(takewhile(lambda one: one.before == "|", later))
+        if (program.output_file and not filters) or program.after == "&" or not all(map(_lets_faults_by, filters)):
+            return False
+        is_silent_on_success = not scope.checker.is_a_test or any(one.name in SEARCHES for one in filters)
+        is_cut_short = any(one.name == "head" for one in filters) and output.count("\n") >= 5
+        if not is_silent_on_success or is_cut_short:
+            return False
+    return True
+
+
+def scopes_echoed(output: str, folder: str, verdicts: Verdicts) -> list[Scope]:
+    """npm and its like print each script before they run it."""
+    programs = (program for text in _SCRIPT_ECHO.findall(output) for program in programs_in(text))
+    return [scope._replace(folder=folder) for program in programs if (scope := _scope(program, verdicts))]
+
+
+def main_program(command: Command) -> Program | None:
+    """The one that the command is run for."""
+    if command.runs:
+        return command.programs[command.runs[-1]]
+    sources = [one for one in command.programs if one.before != "|" and one.name not in _SAYS_NOTHING]
+    return next((one for one in reversed(sources) if one.name not in _LOOKS), sources[-1] if sources else None)
+
+
+def _scope(program: Program, verdicts: Verdicts) -> Scope | None:
+    known = verdicts.recognise(program.text) if _ASKS_ONLY.isdisjoint(program.words) else None
+    if known is None:
+        return None
+    words = (word.removeprefix("./").rstrip("/") for word in known.arguments.split())
+    targets = frozenset(word for word in words if not word.startswith("-") and not word.isdigit())
+    return Scope(known.checker, known.task, program.folder, targets - {"", ".", "...", "run", "check"})
+
+
+def _is_plain(program: Program) -> bool:
+    return program.name in _LOOKS or program.name in _SAYS_NOTHING or program.name in _CHORES
+
+
+def _shows_text(program: Program) -> bool:
+    if program.name == "sed" and any(word.startswith("-i") for word in program.words):
+        return False
+    text = program.text[:400]
+    return program.name in _SHOWS_TEXT or bool(_SHOWS_TEXT_WITH.match(text) or _RUNS_INLINE_CODE.match(text))
+
+
+def _lets_faults_by(program: Program) -> bool:
+    if program.name not in SEARCHES:
+        return program.name in ("tail", "head", "tee", "cat")
+    return "-v" in program.words or ("-c" not in program.words and bool(_SEEKS_FAULTS.search(program.text)))
+
+
+def _own_lines(command: Command, said: Sequence[Said]) -> Sequence[Said]:
+    """Without what was echoed, and without the failures of an old text or of a run that was then repeated."""
+    echoes = (one for one in command.programs if one.name == "echo" and one.before not in ("||", "&&"))
+    echoed = {" ".join(one.operands) for one in echoes}
+    said = [one for one in said if one.text not in echoed]
+    is_repeated = len(set(command.checks.values())) < len(command.checks)
+    ends_with_its_own = is_repeated or (command.quotes and command.quotes[-1] < command.runs[0])
+    starts_with_its_own = command.quotes and command.quotes[0] > command.runs[-1]
+    if said and ends_with_its_own and not said[-1].failed:
+        return said[-1:]
+    if said and starts_with_its_own and not said[0].failed and len(command.runs) == 1:
+        return said[:1]
+    return said

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from pi_lsp.core.entry import Entry, Kind
 from pi_lsp.core.session import Session
-from pi_lsp.history.checks import Check, checks_backwards
 from pi_lsp.history.commits import Commit, commits_in
 from pi_lsp.history.edits import edits_in
+from pi_lsp.history.outcomes import Run, checks_backwards
+from pi_lsp.history.verdicts import Verdicts
 from pi_lsp.store.cards import says_something
 
 
@@ -22,12 +23,12 @@ class Handoff(NamedTuple):
     files: Counter[str]
     """The edits of each, the last changed first."""
     commits: list[Commit]
-    checks: list[Check]
+    checks: list[Run]
     """The last test run, and a compiler's or linter's run if that came later."""
     edits_since_the_checks: int
 
 
-def handoff(session: Session, path: Sequence[Entry]) -> Handoff:
+def handoff(session: Session, path: Sequence[Entry], verdicts: Verdicts) -> Handoff:
     prompts = [entry for entry in path if entry.kind is Kind.USER]
     telling = [entry for entry in prompts if says_something(session.message(entry).request)]
     goal = next(iter(telling or prompts), None)
@@ -39,7 +40,7 @@ def handoff(session: Session, path: Sequence[Entry]) -> Handoff:
     later = [entry for entry in prompts if goal and positions[entry] >= max(summed_up, positions[goal] + 1)]
     edits = list(edits_in(session, path))
     commits = [commit for commit in commits_in(session, path) if commit.mention.made]
-    checks = _last_checks(session, path)
+    checks = _last_checks(session, path, verdicts)
     unchecked = sum(positions[edit.made.entry] > positions[checks[-1].entry] for edit in edits) if checks else 0
     files = Counter(edit.file for edit in reversed(edits))
     return Handoff(path, goal, summary, later, files, commits, checks, unchecked)
@@ -49,10 +50,10 @@ def _last(path: Sequence[Entry], kind: Kind) -> Entry | None:
     return next((entry for entry in reversed(path) if entry.kind is kind), None)
 
 
-def _last_checks(session: Session, path: Sequence[Entry]) -> list[Check]:
+def _last_checks(session: Session, path: Sequence[Entry], verdicts: Verdicts) -> list[Run]:
     """A run that was stopped has no result, so it counts only if no other test run does."""
     other, stopped_test = None, None
-    for check in checks_backwards(session, path):
+    for check in checks_backwards(session, path, verdicts):
         if check.is_a_test and not check.was_stopped:
             return list(filter(None, (check, other)))
         if check.is_a_test:

@@ -1,11 +1,22 @@
 """The settings file that the editor and the command line share."""
 
 import os
+import re
 from typing import NamedTuple
 
 from pi_lsp.core.source import open_source, text_of
 from pi_lsp.core.values import Json
 from pi_lsp.errors import PiLspError
+
+
+class CheckSetting(NamedTuple):
+    """A row that the user adds to the table of verdicts. The three patterns are regular expressions."""
+
+    name: str
+    command: str = ""
+    fails: str = ""
+    passes: str = ""
+    test: bool = False
 
 
 class Config(NamedTuple):
@@ -14,6 +25,7 @@ class Config(NamedTuple):
     auto_index: bool = True
     regex_seconds: float = 10
     tools: tuple[tuple[str, Json], ...] = ()
+    checks: tuple[CheckSetting, ...] = ()
     warnings: tuple[str, ...] = ()
 
 
@@ -26,7 +38,8 @@ _TOOL_FIELDS: Json = {
     "optional": [_OPTIONAL_FIELDS],
     "result": _RESULT_FIELDS,
 }
-_FIELDS: Json = {"roots": [str], "auto_index": bool, "regex_seconds": float, "tools": dict}
+_CHECK_FIELDS: Json = {"command": re.Pattern, "fails": re.Pattern, "passes": re.Pattern, "test": bool}
+_FIELDS: Json = {"roots": [str], "auto_index": bool, "regex_seconds": float, "tools": dict, "checks": dict}
 _TYPE_NAMES = {str: "a string", int: "a whole number from 0", float: "a number from 0", bool: "true or false"}
 
 
@@ -54,10 +67,13 @@ def load_config(path: str) -> Config:
     settings = _checked(table, _FIELDS, "", faults)
     tools = settings.pop("tools", {})
     tools = _checked(tools, dict.fromkeys(tools, _TOOL_FIELDS), "tools.", faults)
+    rows = settings.pop("checks", {})
+    rows = _checked(rows, dict.fromkeys(rows, _CHECK_FIELDS), "checks.", faults)
+    checks = tuple(CheckSetting(name, **row) for name, row in rows.items())
     folder = os.path.dirname(os.path.abspath(path))
     roots = tuple(os.path.join(folder, os.path.expanduser(root)) for root in settings.pop("roots", ()))
     warnings = tuple(f"{path}: {fault}, so it is ignored. Correct or remove it." for fault in faults)
-    return Config(path, roots, tools=tuple(tools.items()), warnings=warnings, **settings)
+    return Config(path, roots, tools=tuple(tools.items()), checks=checks, warnings=warnings, **settings)
 
 
 def _checked(table: Json, fields: Json, prefix: str, faults: list[str]) -> Json:
@@ -77,11 +93,25 @@ def _value(value: object, shape: object, name: str, faults: list[str]) -> object
         return [good for item in value if (good := _value(item, shape[0], name, faults)) is not None]
     if isinstance(shape, tuple) and value in shape:
         return value
+    if shape is re.Pattern:
+        return _pattern(value, name, faults)
     right_type = type(value) is shape or (shape is float and type(value) is int)
     if right_type and (not isinstance(value, int | float) or 0 <= value < 1e9):
         return value
     faults.append(f"`{name}` must be {_describe(shape)}")
     return None
+
+
+def _pattern(value: object, name: str, faults: list[str]) -> str | None:
+    if not isinstance(value, str):
+        faults.append(f"`{name}` must be a regular expression in a string")
+        return None
+    try:
+        re.compile(value)
+    except (re.error, OverflowError, RecursionError) as error:
+        faults.append(f"`{name}` is not a regular expression ({error})")
+        return None
+    return value
 
 
 def _describe(shape: object) -> str:

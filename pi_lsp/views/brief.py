@@ -8,9 +8,9 @@ from pi_lsp.core.answers import last_remark
 from pi_lsp.core.entry import CONVERSATION, Entry, Kind, Status
 from pi_lsp.core.paths import relative_path
 from pi_lsp.core.session import Session
-from pi_lsp.history.checks import Check
 from pi_lsp.history.commits import Commit, subject_of
 from pi_lsp.history.handoff import Handoff
+from pi_lsp.history.outcomes import Run
 from pi_lsp.views import labels, words
 from pi_lsp.views.budget import shares, within
 from pi_lsp.views.document import Block, Document, Prose, Section, item, line
@@ -114,9 +114,9 @@ def _commit(session: Session, commit: Commit) -> str:
     return words.spaced(session.turn_name(commit.entry), commit.mention.hash[:10], subject)
 
 
-def _check(session: Session, check: Check) -> str:
-    command = words.gist(check.command.removeprefix(f"cd {session.head.cwd} && "), _COMMAND_CHARS)
-    outcome = " / ".join(words.gist(text, _VERDICT_CHARS) for text in check.verdict)
+def _check(session: Session, check: Run) -> str:
+    command = words.gist(check.text.removeprefix(f"cd {session.head.cwd} && "), _COMMAND_CHARS)
+    outcome = " / ".join(words.gist(text, _VERDICT_CHARS) for text in check.verdict.lines)
     if check.entry.failed:
         outcome = words.joined(outcome, "the command as a whole failed")
     outcome = outcome or "exit 0, and no verdict in its output"

@@ -11,6 +11,7 @@ from pi_lsp.core.message import Call, Message, ShellRun
 from pi_lsp.core.session import Session
 from pi_lsp.core.values import encode
 from pi_lsp.history.edits import diff_of, joined_edits
+from pi_lsp.history.findings import Findings
 from pi_lsp.views import words
 from pi_lsp.views.document import (
     Block,
@@ -29,9 +30,10 @@ from pi_lsp.views.document import (
     later,
     line,
 )
+from pi_lsp.views.findings import outcome_word, reason_of
 from pi_lsp.views.labels import kind_name, main_text
 from pi_lsp.views.reader.calls import status_mark
-from pi_lsp.views.tools import Summaries, failure_reason, in_project, status_word
+from pi_lsp.views.tools import Summaries, in_project
 
 _OUTPUT_CHARS = 300
 
@@ -55,6 +57,7 @@ class Steps:
         self._side = side
         self._session = side.session
         self._summaries = summaries
+        self._findings = Findings(side.session, summaries.verdicts)
         self._is_for_a_page = is_for_a_page
 
     def __iter__(self) -> Iterator[Step]:
@@ -65,7 +68,7 @@ class Steps:
             elif entry.kind is Kind.RESULT:
                 if session.pairing.caller(entry) not in on_this_side:
                     message = session.message(entry)
-                    yield self._call(entry, Call(entry.call_id, message.result.tool or "result", None), message)
+                    yield self._call(entry, Call(entry.call_id, message.result.tool or "result", None), entry)
             elif entry.kind not in BOOKKEEPING or entry.kind is Kind.MODEL_CHANGE:
                 yield self._statement(entry, session.message(entry))
 
@@ -86,26 +89,29 @@ class Steps:
             yield Step(text, [*speaker, Prose(text)])
         for call in message.calls:
             result = session.pairing.result(entry, call.id, self._side.entries[-1])
-            yield self._call(entry, call, session.message(result) if result else None)
+            yield self._call(entry, call, result)
         if entry.failed:
             failure = words.joined(f"reply {entry.status}", message.error)
-            yield Step(failure, [Box(Role.ERROR, [line(Strong(failure), target=session.ref(entry))])])
+            role = Role.ERROR if self._findings.outcome(entry).is_a_fault else Role.NOTICE
+            yield Step(failure, [Box(role, [line(Strong(failure), target=session.ref(entry))])])
 
-    def _call(self, entry: Entry, call: Call, result: Message | None) -> Step:
+    def _call(self, entry: Entry, call: Call, answer: Entry | None) -> Step:
+        result = self._session.message(answer) if answer else None
+        trouble = self._findings.outcome(answer).trouble if answer else None
         cwd = self._session.head.cwd
         status, output = (result.status, result.text) if result else (Status.NONE, "")
         edits = joined_edits(call, result.result.edits if result else (), cwd)
         diffs = [Diff(spelled_out(diff)) for diff in map(diff_of, edits) if diff]
         summary = self._summaries.readable(in_project(call, cwd))
-        spans: list[Span] = [Strong(call.name), " ", Mono(summary), TextOnly(f" → {status_word(status)}")]
+        spans: list[Span] = [Strong(call.name), " ", Mono(summary), TextOnly(f" → {outcome_word(status, trouble)}")]
         if self._is_for_a_page:
-            spans.insert(0, status_mark(status))
+            spans.insert(0, status_mark(status, trouble))
         arguments = "" if diffs or call.arguments is None else encode(call.arguments, 2)
         says_it_all = not self._is_for_a_page and (summary == call.command or len(arguments) <= len(summary) + 20)
         body = [*self._output("" if says_it_all else arguments, "json"), *self._output(output)]
         if diffs and status is Status.OK and not self._is_for_a_page:
             body = []  # it only says that the edit was made
-        reason = failure_reason(output, is_command=bool(call.command)) if status is Status.ERROR else ""
+        reason = reason_of(self._findings, answer) if answer else ""
         key = f"{self._side.title} {entry.index} {call.id}"
         fold = Fold(
             Role.FAILED_CALL if reason else Role.CALL,

@@ -11,6 +11,7 @@ from pi_lsp.core.period import ALL_TIME, Period
 from pi_lsp.core.session import Session
 from pi_lsp.core.turns import Turn
 from pi_lsp.core.usage import SPENDING_KINDS, Usage, total
+from pi_lsp.history.outcomes import was_interrupted
 from pi_lsp.views import words
 from pi_lsp.views.document import Bar, Block, Chart, Figure, Headline, Headlines, Link, Section, Table
 from pi_lsp.views.labels import turn_gist
@@ -119,7 +120,8 @@ def _tool_uses(session: Session, entries: Iterable[Entry]) -> list[ToolUse]:
             name = message.result.tool or "?"
             use = uses.get(name, ToolUse(name))
             longest = max(use.longest, seconds)
-            uses[name] = ToolUse(name, use.calls + 1, use.failures + entry.failed, use.seconds + seconds, longest)
+            failed = entry.failed and not was_interrupted(session, entry)
+            uses[name] = ToolUse(name, use.calls + 1, use.failures + failed, use.seconds + seconds, longest)
     return sorted(uses.values(), key=lambda use: -use.seconds)
 
 

@@ -10,10 +10,12 @@ from pi_lsp.core.invocations import answered_call
 from pi_lsp.core.message import Message, ShellRun
 from pi_lsp.core.session import Session
 from pi_lsp.core.turns import Turn
+from pi_lsp.history.findings import Findings
 from pi_lsp.views import words
 from pi_lsp.views.budget import shares, within
 from pi_lsp.views.call_diffs import call_diffs
 from pi_lsp.views.document import Code, Document, MessageBlock, Mono, Prose, Section, Statement
+from pi_lsp.views.findings import outcome_word
 from pi_lsp.views.labels import kind_name, main_text, short_text, turn_gist
 from pi_lsp.views.markers import SystemSummaries
 from pi_lsp.views.tools import Summaries, status_word
@@ -69,6 +71,7 @@ class _Narrator:
         self._session = session
         self._summaries = summaries
         self._include = include
+        self._findings = Findings(session, summaries.verdicts)
         self._systems = SystemSummaries(session)
 
     def message(self, entry: Entry) -> MessageBlock:
@@ -85,11 +88,12 @@ class _Narrator:
             call = answered_call(self._session, entry)
             what = f"{call.name} {self._summaries.brief(call)}" if call else message.result.tool
             lines = words.count(words.line_count(message.text), "line")
-            yield Statement(kind, f"{what} → {status_word(entry.status)}, {lines}")
-            yield from self._output(text)
+            outcome = outcome_word(entry.status, self._findings.outcome(entry).trouble)
+            yield Statement(kind, f"{what} → {outcome}, {lines}")
+            yield from self._output(message, text, call.command if call else "")
         elif run := message.part(ShellRun):
-            yield Statement("user shell", Mono(text), "→ failed" if entry.failed else "")
-            yield from self._output(run.output)
+            yield Statement("user shell", Mono(text), "→ failed" if self._findings.outcome(entry).is_a_fault else "")
+            yield from self._output(message, run.output, run.command)
         elif entry.kind is Kind.SYSTEM:
             yield Statement(kind, self._systems.of(entry))
         else:
@@ -108,10 +112,24 @@ class _Narrator:
         if entry.failed:
             yield Statement("status", words.joined(entry.status, message.error))
 
-    def _output(self, text: str) -> Iterator[Statement]:
-        shown = text if self._include.tool_results else _preview(text)
+    def _output(self, message: Message, text: str, command: str) -> Iterator[Statement]:
+        if self._include.tool_results:
+            shown = text
+        elif command:
+            shown = _ending(text, self._summaries.verdict(message, command))
+        else:
+            shown = _preview(text)
         if shown.strip():
             yield Statement("output", Code(shown.rstrip("\n")))
+
+
+def _ending(output: str, verdict: str) -> str:
+    lines = output.rstrip().split("\n")
+    kept = lines[-_PREVIEW_LINES:]
+    if verdict and len(lines) > len(kept) and verdict not in map(words.one_line, kept):
+        kept[0] = verdict
+    left_out = [f"(+{words.count(len(lines) - len(kept), 'line')})…"] if len(lines) > len(kept) else []
+    return "\n".join([*left_out, *(words.cut(one, _PREVIEW_CHARS) for one in kept)])
 
 
 def _preview(text: str) -> str:

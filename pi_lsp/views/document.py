@@ -66,6 +66,7 @@ class Tone(StrEnum):
 class Badge(NamedTuple):
     text: str
     tone: Tone = Tone.NEUTRAL
+    hint: str = ""
 
 
 class Figure(NamedTuple):
@@ -191,6 +192,9 @@ class Role(StrEnum):
     SHELL = "shell"
     ERROR = "notice failed"
     NOTICE = "notice"
+    FINDING = "finding"
+    SETTLED_FINDING = "finding settled"
+    REASON = "reason"
     ASIDE = "aside"
     SUMMARY = "summary"
     BRANCHES = "branches"
@@ -224,6 +228,8 @@ class Fold(NamedTuple):
     reason: str = ""
     """Shown while it is folded, too."""
     target: EntryRef | None = None
+    choices: Sequence[Choice] = ()
+    """Within reach while it is folded, too."""
 
     @property
     def blocks(self) -> Sequence["Block"]:

@@ -9,8 +9,11 @@ from pi_lsp.core.message import Call, Change, Data, FileEdit, Message, ShellRun,
 from pi_lsp.core.session import Session
 from pi_lsp.core.values import encode
 from pi_lsp.history.edits import diff_of, joined_edits
+from pi_lsp.history.findings import Findings
+from pi_lsp.history.outcomes import Trouble
 from pi_lsp.views import words
 from pi_lsp.views.document import Block, CallBlock, Code, Diff, Mono, Prose, Strong, line, link_to
+from pi_lsp.views.findings import account, outcome_word
 from pi_lsp.views.labels import kind_name, main_text, short_text
 from pi_lsp.views.markers import SystemSummaries, system_text
 from pi_lsp.views.tools import Summaries, status_word
@@ -31,6 +34,7 @@ class _EntryView:
         self._message = session.message(entry)
         self._summaries = summaries
         self._limit = limit
+        self._findings = Findings(session, summaries.verdicts)
 
     def blocks(self) -> Iterator[Block]:
         session, entry, ref = self._session, self._entry, self._session.ref(self._entry)
@@ -41,10 +45,26 @@ class _EntryView:
         if other := session.target(entry):
             verb = _TARGET_VERBS.get(entry.kind, "Applies to")
             yield line(f"{verb} ", link_to(session.ref(other)), f" in {session.turn_name(other)}")
+        yield from self._what_went_wrong()
         yield from self._body()
         if fields := session.format.other_fields(session.raw(entry), brief=self._limit is not None):
             yield line(Strong("Other fields"))
             yield Code(encode(fields, 2), "json", self._share(3))
+
+    def _what_went_wrong(self) -> Iterator[Block]:
+        """What the entry's status does not tell."""
+        concerned = (self._entry, *self._session.pairing.results(self._entry))
+        for finding in dict.fromkeys(found for entry in concerned for found in self._findings.about(entry)):
+            if finding.kind in (Trouble.HIDDEN_FAILURE, Trouble.LOOP, Trouble.UNCHECKED):
+                told = account(self._findings, finding, self._summaries)
+                yield line(Strong(f"✗ {told.name}"), f": {told.reason}")
+
+    def _output(self, text: str, command: str, limit: int | None) -> Code:
+        """A command's verdict is at the end."""
+        return Code(words.cut_start(text, limit)) if command and limit else Code(text, limit=limit)
+
+    def _outcome_word(self, result: Entry) -> str:
+        return outcome_word(result.status, self._findings.outcome(result).trouble)
 
     def _share(self, parts: int) -> int | None:
         return self._limit and self._limit // parts
@@ -72,7 +92,7 @@ class _EntryView:
             yield from self._result()
         elif run := message.part(ShellRun):
             yield Code(run.command, "sh", limit)
-            yield Code(run.output, limit=limit)
+            yield self._output(run.output, run.command, limit)
         elif kind is Kind.SYSTEM and (prompt := message.part(SystemPrompt)):
             yield line(SystemSummaries(self._session).of(self._entry))
             yield Code(system_text(prompt), limit=limit)
@@ -84,7 +104,8 @@ class _EntryView:
     def _reply(self) -> Iterator[Block]:
         entry, message = self._entry, self._message
         if entry.failed:
-            yield line(Strong(f"✗ {entry.status}"), f" {words.cut(message.error, self._limit)}")
+            mark = "✗" if self._findings.outcome(entry).is_a_fault else ""
+            yield line(Strong(words.spaced(mark, entry.status)), f" {words.cut(message.error, self._limit)}")
         if message.thinking:
             yield line(Strong("Thinking"))
             yield Code(message.thinking, limit=self._share(4))
@@ -95,11 +116,11 @@ class _EntryView:
     def _result(self) -> Iterator[Block]:
         entry, message = self._entry, self._message
         call = answered_call(self._session, entry)
-        blocks: list[Block] = [Code(main_text(message), limit=self._limit)]
+        blocks: list[Block] = [self._output(main_text(message), call.command if call else "", self._limit)]
         if call and entry.status is Status.OK:
             blocks += self._diffs([edit for edit in self._edits(call, message) if edit.change is Change.EDIT])
         summary = Mono(self._summaries.full(call)) if call else "(no call recorded)"
-        yield CallBlock(message.result.tool or "tool", summary, status_word(entry.status), blocks)
+        yield CallBlock(message.result.tool or "tool", summary, self._outcome_word(entry), blocks)
         yield from self._calls(list(invocations(self._session, [entry])), "nested calls")
 
     def _calls(self, made: Sequence[Invocation], noun: str) -> Iterator[Block]:
@@ -120,12 +141,14 @@ class _EntryView:
         if not self._limit or (call.arguments and not says_it_all):
             blocks.append(Code(encode(call.arguments, 2), "json", self._share(3)))
         if result and result.text.strip() and (self._limit or made.status is Status.ERROR):
-            blocks.append(Code(result.text, limit=self._share(3)))
+            blocks.append(self._output(result.text, call.command, self._share(3)))
         return CallBlock(call.name, "" if shows_command else summary, self._outcome(made), blocks)
 
     def _outcome(self, made: Invocation) -> str:
         if made.is_nested:
             return f"nested, {status_word(made.status)}"
+        if made.result:
+            return self._outcome_word(made.result)
         return "never ran" if self._entry.dropped and not made.status else status_word(made.status)
 
     def _edits(self, call: Call, result: Message | None) -> list[FileEdit]:

@@ -8,8 +8,12 @@ from pi_lsp.core.paths import file_name
 from pi_lsp.core.session import Session
 from pi_lsp.core.turns import Turn
 from pi_lsp.core.values import encode
-from pi_lsp.views.tools import Summaries, status_word
-from pi_lsp.views.words import count, day, gist, joined, local_time, spaced, tally
+from pi_lsp.history.findings import Findings
+from pi_lsp.history.outcomes import Trouble, command_at
+from pi_lsp.history.verdicts import Verdicts
+from pi_lsp.views.findings import NAMES, marks, outcome_word
+from pi_lsp.views.tools import Summaries
+from pi_lsp.views.words import day, gist, joined, local_time, one_line, spaced, tally
 
 _KIND_NAMES = {
     Kind.RESULT: "result",
@@ -67,8 +71,14 @@ def with_images(text: str, message: Message) -> str:
 def describe(session: Session, entry: Entry, summaries: Summaries, limit: int) -> str:
     message = session.message(entry)
     name, text = kind_name(message), short_text(message)
+    outcome = Findings(session, summaries.verdicts).outcome(entry)
+    trouble = outcome.trouble
     if entry.kind is Kind.RESULT:
-        name = f"{gist(message.result.tool, 40) or name} {status_word(entry.status)}"
+        name = f"{gist(message.result.tool, 40) or name} {outcome_word(entry.status, trouble)}"
+        if command := command_at(session, entry):
+            text = summaries.verdict(message, command) or _ending(text, limit)
+    elif entry.kind is Kind.SHELL and trouble is Trouble.HIDDEN_FAILURE:
+        name, text = f"{name} {NAMES[trouble]}", summaries.verdict(message, text)
     elif entry.kind is Kind.ASSISTANT:
         calls = "; ".join(f"{call.name} {summaries.brief(call)}" for call in message.calls)
         if entry.failed:
@@ -78,8 +88,13 @@ def describe(session: Session, entry: Entry, summaries: Summaries, limit: int) -
         text = message.error or calls or text or ("(thinking)" if message.thinking else "")
     elif entry.kind is Kind.SYSTEM:
         text = "prompt and tools"
-    label = f"✗ {name}" if entry.failed else name
+    label = f"✗ {name}" if outcome.is_a_fault else name
     return f"{label}: {text}" if (text := gist(text, limit)) else label
+
+
+def _ending(output: str, limit: int) -> str:
+    text = one_line(output.rstrip()[-limit * 8 :])
+    return text if len(text) <= limit else f"…{text[1 - limit :].lstrip()}"
 
 
 def turn_gist(session: Session, turn: Turn, limit: int) -> str:
@@ -118,11 +133,11 @@ def turn_tools(turn: Turn) -> str:
     return gist(tally(name for entry in turn.entries for _, name in entry.calls), 60)
 
 
-def turn_marks(session: Session, turn: Turn) -> str:
-    """Failures and labels."""
-    failures = sum(entry.failed for entry in turn.entries)
+def turn_marks(session: Session, turn: Turn, verdicts: Verdicts | None = None) -> str:
+    """Findings and labels."""
+    found = Findings(session, verdicts).in_turn(turn)
     labels = (f"⚑ {label}" for label in turn_labels(session, turn))
-    return joined(failures and f"✗ {count(failures, 'failure')}", *labels)
+    return joined(marks(found), *labels)
 
 
 def turn_labels(session: Session, turn: Turn) -> list[str]:

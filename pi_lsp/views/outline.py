@@ -9,6 +9,7 @@ from pi_lsp.core.entry import Entry, Kind
 from pi_lsp.core.reference import EntryRef
 from pi_lsp.core.session import Session
 from pi_lsp.core.turns import Turn, range_name
+from pi_lsp.history.verdicts import Verdicts
 from pi_lsp.views import labels, words
 from pi_lsp.views.budget import CHARS_PER_TOKEN
 from pi_lsp.views.document import Block, Document, Strong, item, line
@@ -38,9 +39,11 @@ class _Rows(NamedTuple):
     advice: str
 
 
-def turn_outline(session: Session, turns: Sequence[Turn], problem_count: int, budget: int | None) -> Document:
+def turn_outline(
+    session: Session, turns: Sequence[Turn], problem_count: int, budget: int | None, verdicts: Verdicts
+) -> Document:
     def make(position: int, room: int) -> _Row:
-        return _Row(_turn_line(session, turns[position], room), session.ref(turns[position].first))
+        return _Row(_turn_line(session, turns[position], room, verdicts), session.ref(turns[position].first))
 
     rows = _Rows(turns, make, ("turn", "turns"), "Ask for that range to see them.")
     return _fit(session, rows, _totals(session, turns, problem_count), budget)
@@ -116,10 +119,10 @@ def _gap(rows: _Rows, first: int, last: int) -> str:
     return f"… {words.count(last - first + 1, *rows.nouns)} left out: {names}. {rows.advice}"
 
 
-def _turn_line(session: Session, turn: Turn, room: int) -> str:
+def _turn_line(session: Session, turn: Turn, room: int, verdicts: Verdicts) -> str:
     name = turn.name if turn.active else f"{turn.name} ({words.gist(session.ref(turn.first).address, 40)})"
     start = words.spaced(name, labels.turn_time(session, turn), labels.turn_gist(session, turn, 60))
-    shortest = words.joined(start, labels.turn_marks(session, turn))
+    shortest = words.joined(start, labels.turn_marks(session, turn, verdicts))
     if len(shortest) >= room:
         return shortest
     answer = final_answer(session, turn.entries)

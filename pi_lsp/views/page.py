@@ -32,7 +32,8 @@ class Passage(NamedTuple):
     parent: int | None = None
     turn: int | None = None
     """The key of its turn's first passage."""
-    findings: tuple[int, ...] = ()
+    findings: Callable[[], tuple[int, ...]] = tuple
+    """Like the blocks, they take reading its messages."""
     is_abandoned: bool = False
 
 

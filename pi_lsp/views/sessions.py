@@ -7,6 +7,7 @@ from pi_lsp.core.entry import Kind
 from pi_lsp.core.session import Session
 from pi_lsp.core.short_id import short_id
 from pi_lsp.core.turns import Turn, range_name
+from pi_lsp.history.verdicts import Verdicts
 from pi_lsp.views import labels, words
 from pi_lsp.views.document import Block, Document, Item, Mono, Prose, Strong, item, line
 
@@ -31,13 +32,15 @@ def session_glance(session: Session, title: str) -> Document:
     return Document([*blocks, *_newest_turns(session, turns)])
 
 
-def turns_glance(session: Session, title: str, turns: Sequence[Turn]) -> Document:
+def turns_glance(session: Session, title: str, turns: Sequence[Turn], verdicts: Verdicts) -> Document:
     whose = f" of {words.gist(title, TITLE_CHARS)} · {short_id(session.id)}"
     blocks: list[Block] = [line(Strong(range_name(turns[0].name, turns[-1].name)), whose)]
     if len(turns) > 1:
         return Document([*blocks, *_newest_turns(session, turns)])
     (turn,) = turns
-    facts = words.joined(labels.turn_time(session, turn), labels.turn_tools(turn), labels.turn_marks(session, turn))
+    facts = words.joined(
+        labels.turn_time(session, turn), labels.turn_tools(turn), labels.turn_marks(session, turn, verdicts)
+    )
     blocks += [line(facts), Prose(labels.short_text(session.message(turn.first)), _TEXT_CHARS)]
     if answer := final_answer(session, turn.entries):
         blocks += [line(Strong("Answer")), Prose(answer, _TEXT_CHARS)]

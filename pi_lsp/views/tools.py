@@ -10,7 +10,9 @@ from pi_lsp.core.message import Call, Change, Image, Message
 from pi_lsp.core.paths import relative_path
 from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.core.values import Json, as_object, encode, leaves
-from pi_lsp.views.words import chars, cut, cut_middle, duration, gist, joined, line_count, one_line, spaced
+from pi_lsp.history.checks import read_command, verdict_of
+from pi_lsp.history.verdicts import Verdicts, verdicts_with
+from pi_lsp.views.words import chars, cut, cut_middle, cut_start, duration, gist, joined, line_count, one_line, spaced
 
 DIALOGUE_CHARS = 100
 
@@ -53,7 +55,13 @@ _KEYS_KEPT, _ITEMS_KEPT, _LEVELS_KEPT, _CHARS_KEPT = 16, 4, 3, 180
 
 
 class Summaries:
-    def __init__(self, configured: Iterable[tuple[str, Json]] = (), dialogue_chars: int = DIALOGUE_CHARS) -> None:
+    def __init__(
+        self,
+        configured: Iterable[tuple[str, Json]] = (),
+        dialogue_chars: int = DIALOGUE_CHARS,
+        verdicts: Verdicts | None = None,
+    ) -> None:
+        self.verdicts = verdicts or verdicts_with(())
         self._rules = dict(_BUILT_IN)
         for name, rule in configured:
             base = _BUILT_IN.get(name, {})
@@ -75,7 +83,7 @@ class Summaries:
         values = (gist(value, _CALL_CHARS) for value in islice(leaves(call.arguments), _KEYS_KEPT))
         return self._summary(call, joined(*values), None)
 
-    def result(self, message: Message, tool: str, seconds: float | None) -> str:
+    def result(self, message: Message, tool: str, seconds: float | None, command: str = "") -> str:
         rule, text = self._rules.get(tool, {}).get("result", {}), message.text
         fields = {
             "status": status_word(message.status),
@@ -84,9 +92,23 @@ class Summaries:
             "duration": "" if seconds is None else f" {duration(seconds)}",
         }
         limit = rule.get("error_preview_chars" if message.status is Status.ERROR else "preview_chars", _PREVIEW_CHARS)
-        preview = cut(one_line(text), limit) if limit else ""
+        preview = self.preview(message, command, limit) if limit else ""
         facts = _fill(rule.get("template", "{status} {size}{duration}"), fields)
         return spaced(facts, preview and f"· {preview}", *("[image]" for _ in message.all(Image)))
+
+    def preview(self, message: Message, command: str, limit: int) -> str:
+        """In one line. A command gives its verdict at the end, and any other tool says at once how it went."""
+        if not command:
+            return cut(one_line(message.output), limit)
+        if verdict := self.verdict(message, command):
+            return cut(verdict, limit)
+        return cut_start(one_line(message.output), limit)
+
+    def verdict(self, message: Message, command: str) -> str:
+        """The line of its output that says how a check went, if any."""
+        read = read_command(command, self.verdicts)
+        lines = verdict_of(read, message.output, self.verdicts, exited_well=message.status is not Status.ERROR).lines
+        return one_line(lines[-1]) if lines else ""
 
     def _summary(self, call: Call, untemplated: object, ceiling: int | None) -> str:
         rule = self._rules.get(call.name, _EDIT if call.edits else {})

@@ -9,6 +9,8 @@ from pi_lsp.core.invocations import call_seconds
 from pi_lsp.core.message import Call, Diagnostic, Image, Message, OtherBlock, ShellRun, Text, Thinking
 from pi_lsp.core.prefetch import prefetched
 from pi_lsp.core.session import Session
+from pi_lsp.history.findings import Findings
+from pi_lsp.history.outcomes import Trouble, command_at
 from pi_lsp.views import words
 from pi_lsp.views.call_diffs import call_diffs
 from pi_lsp.views.document import (
@@ -26,6 +28,7 @@ from pi_lsp.views.document import (
     item,
     line,
 )
+from pi_lsp.views.findings import NAMES, outcome_word
 from pi_lsp.views.labels import main_text, short_text, turn_gist
 from pi_lsp.views.markers import SystemSummaries, diagnostic_summary
 from pi_lsp.views.selection import Selection, Shown
@@ -88,6 +91,7 @@ class _Narrator:
         self._trace = selection.window.trace
         self._with_errors = selection.window.failed_replies
         self._leaf = selection.window.leaf
+        self._findings = Findings(session, summaries.verdicts)
         self._systems = SystemSummaries(session)
 
     def message(self, shown: Shown) -> MessageBlock:
@@ -115,7 +119,7 @@ class _Narrator:
         elif entry.kind is Kind.SYSTEM:
             yield Statement("system", self._systems.of(entry))
         elif run := message.part(ShellRun):
-            yield self._shell(run, entry.failed)
+            yield self._shell(entry, message, run)
         elif diagnostic := message.part(Diagnostic):
             yield Statement("discovery", diagnostic_summary(diagnostic))
         elif entry.kind is Kind.CONTEXT_EDIT:
@@ -135,7 +139,9 @@ class _Narrator:
         if entry.failed:
             error = words.cut(words.one_line(message.error), _ERROR_CHARS)
             details = (f"last block: {_last_block(message)}", error) if self._trace else (self._with_errors and error,)
-            yield Statement("status", words.joined(entry.status, *details), failed=True)
+            yield Statement(
+                "status", words.joined(entry.status, *details), failed=self._findings.outcome(entry).is_a_fault
+            )
 
     def _call(self, call: Call, *, is_answered: bool) -> Statement:
         return Statement(call.name, self._summary(call), "" if is_answered else f"({status_word(Status.NONE)})")
@@ -148,19 +154,26 @@ class _Narrator:
         if reply is None:
             return self._result(message, None)._replace(note="(no call recorded)")
         asked = self._session.message(reply) if self._trace else None
-        return self._result(message, asked, dict(reply.calls)[entry.call_id])
+        statement = self._result(message, asked, dict(reply.calls)[entry.call_id], command_at(self._session, entry))
+        outcome = self._findings.outcome(entry)
+        note = f"({outcome_word(entry.status, outcome.trouble)})" if outcome.belies_its_status else ""
+        return statement._replace(note=note, failed=outcome.is_a_fault)
 
-    def _result(self, message: Message, reply: Message | None, tool_called: str = "") -> Statement:
+    def _result(self, message: Message, reply: Message | None, tool_called: str = "", command: str = "") -> Statement:
         tool, text = message.result.tool or tool_called, status_word(message.status)
         if self._trace:
-            text = self._summaries.result(message, tool, call_seconds(reply, message))
+            text = self._summaries.result(message, tool, call_seconds(reply, message), command)
         return Statement("result", words.spaced(tool, text), failed=message.status is Status.ERROR)
 
-    def _shell(self, run: ShellRun, failed: bool) -> Statement:
-        outcome = "cancelled" if run.cancelled else run.exit_code and f"exit code {run.exit_code}"
-        note = words.joined(outcome, self._trace and words.cut(words.one_line(run.output), _OUTPUT_CHARS))
+    def _shell(self, entry: Entry, message: Message, run: ShellRun) -> Statement:
+        outcome = self._findings.outcome(entry)
+        ending = "cancelled" if run.cancelled else run.exit_code and f"exit code {run.exit_code}"
+        hidden = outcome.trouble is Trouble.HIDDEN_FAILURE and NAMES[Trouble.HIDDEN_FAILURE]
+        note = words.joined(
+            ending, hidden, self._trace and self._summaries.preview(message, run.command, _OUTPUT_CHARS)
+        )
         summary = self._summary(Call("", "bash", {"command": run.command}))
-        return Statement("user shell", summary, note and f"→ {note}", failed)
+        return Statement("user shell", summary, note and f"→ {note}", outcome.is_a_fault)
 
     def _prefetched(self, message: Message, batch: tuple[Message, ...]) -> Iterator[Statement]:
         if message.kind is Kind.RESULT:

@@ -39,6 +39,12 @@ def cut(text: str, limit: int | None) -> str:
     return text if limit is None or len(text) <= limit else f"{text[:limit]}…(+{len(text) - limit}c)"
 
 
+def cut_start(text: str, limit: int | None) -> str:
+    """Keeps the end of a command's output."""
+    text = visible(text)
+    return text if limit is None or len(text) <= limit else f"(+{len(text) - limit}c)…{text[len(text) - limit :]}"
+
+
 def cut_middle(text: str, limit: int) -> str:
     """Keeps the end of a path."""
     start, left_out = limit // 3, len(text) - limit

@@ -8,7 +8,8 @@ import pytest
 from pi_lsp.actions.caller import Caller
 from pi_lsp.actions.session_read import schema, session_read
 from pi_lsp.errors import NotFoundError
-from pi_lsp.history.checks import checks_backwards
+from pi_lsp.history.outcomes import checks_backwards
+from pi_lsp.history.verdicts import Verdicts
 from pi_lsp.store.store import Store
 from tests.support import tools
 from tests.support.build import Build
@@ -107,7 +108,9 @@ def test_which_commands_are_checks(command, is_a_test):
     build = Build()
     build.tool("bash", {"command": command})
     session = build.session()
-    assert next((check.is_a_test for check in checks_backwards(session, session.entries)), None) is is_a_test
+    assert (
+        next((check.is_a_test for check in checks_backwards(session, session.entries, Verdicts())), None) is is_a_test
+    )
 
 
 @pytest.mark.parametrize(

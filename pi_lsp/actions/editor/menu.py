@@ -10,14 +10,21 @@ from pi_lsp.core.session import Session
 from pi_lsp.core.turns import Turn, range_name
 from pi_lsp.family.launches import launch_notes
 from pi_lsp.history.edits import edits_in
+from pi_lsp.history.findings import Findings
+from pi_lsp.history.outcomes import Trouble
+from pi_lsp.history.retries import origin, retries
+from pi_lsp.history.verdicts import Verdicts
 from pi_lsp.views import choices
 from pi_lsp.views.document import Choice, OtherPart
 
 
-def menu(session: Session, ends: list[int], inside: str = "", *, has_reader: bool = False) -> list[Choice]:
+def menu(
+    session: Session, ends: list[int], inside: str = "", *, has_reader: bool = False, verdicts: Verdicts | None = None
+) -> list[Choice]:
     """`ends` are the entry indexes at a selection's ends, none on the header. `inside` is the view it is in."""
     known = [session.entries[index] for index in sorted(ends) if index < len(session.entries)]
-    offered = list(_at_entry(session, known[0], known[-1], inside) if known else _at_header(session))
+    findings = Findings(session, verdicts)
+    offered = list(_at_entry(findings, known[0], known[-1], inside) if known else _at_header(session))
     if has_reader:
         first = choices.read("Read from here", session.ref(known[0]).address) if known else choices.read("Read")
         return [first, *(choice for choice in offered if choice.arguments.get("view") not in TRANSCRIPTS)]
@@ -45,7 +52,7 @@ def turn_forks(session: Session, turn: Turn) -> list[Choice]:
     return [*choices.retry(session, turn), choices.fork_after(session, turn)]
 
 
-def forks(session: Session, entry: Entry) -> Iterator[Choice]:
+def forks(session: Session, entry: Entry, verdicts: Verdicts | None = None) -> Iterator[Choice]:
     """Those at the entry itself, then those of its turn that no damage stands in the way of."""
     turn = session.turn_of(entry)
     found = obstacles(session, entry)
@@ -53,11 +60,7 @@ def forks(session: Session, entry: Entry) -> Iterator[Choice]:
         yield from _near(session, entry, found)
     elif entry is not end_of_turn(turn):
         yield choices.fork_at("Fork here", session, entry, f"A new session that ends with line {entry.line}")
-    reply = session.pairing.caller(entry) or entry
-    failed = entry.failed or any(result.failed for result in session.pairing.results(reply))
-    if failed and (before := last_safe_entry(session, session.parent(reply))):
-        hint = f"A new session that ends with line {before.line}"
-        yield choices.fork_at("Fork before this failure, to retry", session, before, hint)
+    yield from _retries(Findings(session, verdicts), entry)
     prompt = session.opener(entry)
     if not obstacles(session, session.parent(prompt) or prompt):
         yield from choices.retry(session, turn)
@@ -70,6 +73,22 @@ def other_part(request: ViewRequest, part: OtherPart) -> Choice:
     return Choice(title, "view", request.changed(until=part.until).fields)
 
 
+def _retries(findings: Findings, entry: Entry) -> list[Choice]:
+    """From before what went wrong at the entry, or else in its batch of calls."""
+    session = findings.session
+    reply = session.pairing.caller(entry) or entry
+    concerned = (entry, reply, *session.pairing.results(reply))
+    finding = next((found for one in concerned for found in findings.about(one)), None)
+    if finding is None:
+        return []
+    start = origin(findings, finding)
+    retry = retries(session, session.path_to(start), [start]).get(start)
+    offered = choices.retry_before(session, retry.first_left_out) if retry else []
+    if offered and finding.kind not in (Trouble.INTERRUPTED, Trouble.UNCHECKED):
+        offered[0] = offered[0]._replace(text="Fork before this failure, to retry")  # a menu shows no "this"
+    return offered
+
+
 def _leads_to_the_same_view(choice: Choice, inside: str) -> bool:
     return choice.arguments.get("view") == inside != "context" and "since" not in choice.arguments
 
@@ -77,6 +96,7 @@ def _leads_to_the_same_view(choice: Choice, inside: str) -> bool:
 def _at_header(session: Session) -> Iterator[Choice]:
     yield choices.view("Show dialogue", "dialogue")
     yield choices.view("Show trace of the whole session", "trace")
+    yield choices.view("Review what went wrong", "review")
     yield choices.view("Show cost", "stats")
     yield choices.view("Show family", "family")
     if session.head.parent_session:
@@ -84,7 +104,8 @@ def _at_header(session: Session) -> Iterator[Choice]:
     yield choices.copy_reference("Copy reference")
 
 
-def _at_entry(session: Session, entry: Entry, last: Entry, inside: str) -> Iterator[Choice]:
+def _at_entry(findings: Findings, entry: Entry, last: Entry, inside: str) -> Iterator[Choice]:
+    session = findings.session
     address, selected = session.ref(entry).address, _selected(session, entry, last)
     yield choices.view("Show dialogue", "dialogue", entry=address)
     if selected:
@@ -92,9 +113,13 @@ def _at_entry(session: Session, entry: Entry, last: Entry, inside: str) -> Itera
     else:
         yield choices.view(f"Show trace of {session.turn_name(entry)}", "trace", entry=address)
     yield choices.view("Show entry", "entry", entry=address)
-    yield from forks(session, entry)
+    yield from forks(session, entry, findings.verdicts)
     yield choices.view("Show context here", "context", entry=address)
     yield from _where_they_apply(session, entry, selected)
+    if findings.faults_in(session.turn_of(entry)):
+        yield choices.view(
+            "Review what went wrong", "review", **({} if session.is_active(entry) else {"turns": address})
+        )
     if inside:
         yield choices.raw_record(session, entry, "Go to the raw record")
     yield choices.copy_reference("Copy reference", _part(session, selected or [entry]))

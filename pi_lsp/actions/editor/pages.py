@@ -32,6 +32,7 @@ _TAB_CHARS = 28
 _FIRST_PASSAGES = 4
 _ENTRIES_TOTALLED_AT_ONCE = 1200
 _TURNS_LISTED_AT_ONCE = 400
+_ENTRIES_JUDGED_AT_ONCE = 4000
 _APPENDED_PASSAGES_SENT = 6
 
 
@@ -102,11 +103,12 @@ class ReaderPage(_Page):
     def whole(self, address: str, wish: Wish) -> Json:
         reader = self._reader()
         session, wished = reader.session, self._wished(reader.session, wish)
-        top = self._heading(session, with_totals=len(session.entries) <= _ENTRIES_TOTALLED_AT_ONCE)
+        top = self._heading(reader, with_totals=len(session.entries) <= _ENTRIES_TOTALLED_AT_ONCE)
         passages = list(reader.passages(session.turns))
         start = reader.outline.stretch_of(session.entries[wished["entry"]]).key if "entry" in wished else 0
         loaded = page.passages(self._html, passages, _first_screen(passages, start))
-        listed = session.turns if len(session.turns) <= _TURNS_LISTED_AT_ONCE else []
+        is_short = len(session.turns) <= _TURNS_LISTED_AT_ONCE and len(session.entries) <= _ENTRIES_JUDGED_AT_ONCE
+        listed = session.turns if is_short else []
         parts = page.Parts(page.heading(self._html, top), loaded, page.turn_rows(reader.outline.rows(listed)))
         html = page.page(top.title, parts, address=address, version=self._version(session), wish=json.dumps(wished))
         return {"title": words.gist(top.title, _TAB_CHARS), "html": html}
@@ -119,8 +121,15 @@ class ReaderPage(_Page):
         return {"passages": page.passages(self._html, reader.passages_holding(_entries(reader.session, indexes)))}
 
     def heading(self) -> Json:
-        top = self._heading(self._session(), with_totals=True)
-        return {"heading": page.heading(self._html, top), "title": words.gist(top.title, _TAB_CHARS)}
+        """With the findings of the passages that are not loaded, which take as long to work out as its totals."""
+        reader = self._reader()
+        top = self._heading(reader, with_totals=True)
+        findings = {str(key): list(indexes) for key, indexes in reader.faults_by_passage().items()}
+        return {
+            "heading": page.heading(self._html, top),
+            "title": words.gist(top.title, _TAB_CHARS),
+            "findings": findings,
+        }
 
     def turns(self) -> Json:
         reader = self._reader()
@@ -155,8 +164,9 @@ class ReaderPage(_Page):
         size = session.source.size
         return str(Version(self._stamp, size, checksum(session.source, size), len(session.entries)))
 
-    def _heading(self, session: Session, *, with_totals: bool) -> Heading:
-        figures = _ledger(session.path).figures(session, session.turns) if with_totals else None
+    def _heading(self, reader: Reader, *, with_totals: bool) -> Heading:
+        session = reader.session
+        figures = _ledger(session.path).figures(reader.findings, session.turns) if with_totals else None
         return heading(session, session_title(self._store, session), session.turns, figures)
 
     def _wished(self, session: Session, wish: Wish) -> Json:

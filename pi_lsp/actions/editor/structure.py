@@ -1,20 +1,23 @@
 """A session as an editor's outline: turns, their steps, and abandoned branches."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from enum import Enum, auto
 from operator import attrgetter
 from typing import NamedTuple
 
-from pi_lsp.core.entry import BOOKKEEPING, TURN_OPENERS, Entry, Kind, Status
+from pi_lsp.core.entry import BOOKKEEPING, TURN_OPENERS, Entry, Kind
 from pi_lsp.core.invocations import result_of
-from pi_lsp.core.message import Call, Message
+from pi_lsp.core.message import Call
 from pi_lsp.core.session import Session
 from pi_lsp.core.turns import Turn
 from pi_lsp.family.titles import session_title
+from pi_lsp.history.findings import Finding, Findings
+from pi_lsp.history.outcomes import Trouble
 from pi_lsp.store.store import Store
 from pi_lsp.views import labels, words
+from pi_lsp.views.findings import NAMES, account, outcome_word, reason_of
 from pi_lsp.views.sessions import TITLE_CHARS
-from pi_lsp.views.tools import Summaries, failure_reason, in_project, status_word
+from pi_lsp.views.tools import Summaries, in_project, status_word
 
 STEPS_LISTED = 4000
 """Editors crawl on more. Older entries are listed only if they failed or carry a label."""
@@ -59,6 +62,11 @@ def structure(session: Session, summaries: Summaries) -> list[Node]:
 
 def hint(session: Session, entry: Entry, summaries: Summaries) -> str:
     turn, text = session.turn_of(entry), labels.describe(session, entry, summaries, _HINT_CHARS)
+    for finding in Findings(session, summaries.verdicts).about(entry):
+        if finding.kind is Trouble.LOOP:
+            text = words.joined(text, f"✗ loop, {finding.entries.index(entry) + 1} of {len(finding.entries)}")
+        elif finding.kind is Trouble.UNCHECKED:
+            text = words.joined(text, f"✗ {NAMES[finding.kind]}")
     if turn.first is entry:
         return f"{turn.name} {text}"
     return text if turn.active else f"~ {text}"
@@ -94,19 +102,24 @@ def _runs(session: Session) -> list[list[Turn]]:
 
 def _turn(session: Session, turn: Turn, summaries: Summaries, new_day: str) -> Node:
     oldest_listed = len(session.entries) - STEPS_LISTED
+    findings = Findings(session, summaries.verdicts)
+    faults = findings.faults_in(turn)
+    at_fault = {finding.entry for finding in faults if finding.kind is not Trouble.UNCHECKED}
     steps = [entry for entry in turn.entries if _is_a_step(session, entry)]
-    listed = [entry for entry in steps if entry.index >= oldest_listed or _stands_out(session, entry)]
+    listed = [entry for entry in steps if entry.index >= oldest_listed or _stands_out(session, entry, at_fault)]
     unlisted = len(steps) - len(listed)
     detail = words.joined(
-        labels.turn_marks(session, turn),
+        labels.turn_marks(session, turn, summaries.verdicts),
         labels.turn_time(session, turn),
         labels.turn_tools(turn),
         unlisted and f"{words.count(unlisted, 'step')} not listed",
     )
     # In the name, because a narrow outline cuts the detail off.
     name = words.spaced(turn.name, new_day and f"[{new_day}]", labels.turn_gist(session, turn, _NAME_CHARS))
-    children = [node for entry in listed for node in _steps(session, entry, summaries)]
-    return Node(name, detail, _role_of_turn(turn), *_ends(turn.entries), children)
+    children = [node for entry in listed for node in _steps(findings, entry, summaries)]
+    children += [_finding(findings, one, summaries) for one in faults if one.kind in (Trouble.LOOP, Trouble.UNCHECKED)]
+    children.sort(key=lambda node: node.first.index)
+    return Node(name, detail, _role_of_turn(turn, faults), *_ends(turn.entries), children)
 
 
 def _is_a_step(session: Session, entry: Entry) -> bool:
@@ -116,20 +129,28 @@ def _is_a_step(session: Session, entry: Entry) -> bool:
     return entry.kind not in TURN_OPENERS and (entry.kind not in BOOKKEEPING or entry in session.labels)
 
 
-def _stands_out(session: Session, entry: Entry) -> bool:
-    return any(one.failed or one in session.labels for one in (entry, *session.pairing.results(entry)))
+def _stands_out(session: Session, entry: Entry, at_fault: Container[Entry]) -> bool:
+    return any(one in at_fault or one in session.labels for one in (entry, *session.pairing.results(entry)))
 
 
-def _role_of_turn(turn: Turn) -> Role:
+def _role_of_turn(turn: Turn, faults: Sequence[Finding]) -> Role:
     if turn.first.kind is Kind.COMPACTION:
         return Role.COMPACTION
-    return Role.FAILED_TURN if any(entry.failed for entry in turn.entries) else Role.TURN
+    return Role.FAILED_TURN if faults else Role.TURN
 
 
-def _steps(session: Session, entry: Entry, summaries: Summaries) -> Iterator[Node]:
+def _finding(findings: Findings, finding: Finding, summaries: Summaries) -> Node:
+    """A row of its own, for what is about several steps."""
+    told = account(findings, finding, summaries)
+    name = f"✗ {told.name}: {words.gist(told.text if finding.kind is Trouble.LOOP else told.reason, 2 * _NAME_CHARS)}"
+    return Node(name, "", Role.FAILURE, finding.entry, finding.entry)
+
+
+def _steps(findings: Findings, entry: Entry, summaries: Summaries) -> Iterator[Node]:
+    session = findings.session
     if not entry.calls:
         name = labels.describe(session, entry, summaries, _NAME_CHARS)
-        yield _marked(session, Node(name, "", Role.STEP, entry, entry))
+        yield _marked(findings, Node(name, "", Role.STEP, entry, entry))
         return
     message = session.message(entry)
     if said := words.gist(message.text, _NAME_CHARS):
@@ -137,26 +158,36 @@ def _steps(session: Session, entry: Entry, summaries: Summaries) -> Iterator[Nod
     for call in message.calls:
         result = result_of(session, entry, call.id)
         summary = words.gist(summaries.brief(in_project(call, session.head.cwd)), _NAME_CHARS)
-        outcome = _outcome(call, session.message(result)) if result else "never ran" if entry.dropped else "no result"
+        outcome = (
+            _outcome(findings, call, result, summaries) if result else "never ran" if entry.dropped else "no result"
+        )
         name = f"{words.spaced(words.gist(call.name, 40), summary)} → {outcome}"
         is_in_the_turn = result and result.index > entry.index and session.turn_of(result) is session.turn_of(entry)
-        node = Node(f"✗ {name}" if result and result.failed else name, "", Role.CALL, entry, entry)
-        yield _marked(session, node._replace(last=result) if result and is_in_the_turn else node)
+        node = Node(
+            f"✗ {name}" if result and findings.outcome(result).is_a_fault else name, "", Role.CALL, entry, entry
+        )
+        yield _marked(findings, node._replace(last=result) if result and is_in_the_turn else node)
 
 
-def _outcome(call: Call, result: Message) -> str:
-    if result.status is Status.ERROR:
-        return words.gist(failure_reason(result.text, is_command=bool(call.command)), _NAME_CHARS) or "failed"
+def _outcome(findings: Findings, call: Call, entry: Entry, summaries: Summaries) -> str:
+    outcome = findings.outcome(entry)
+    if outcome.trouble:
+        word = outcome_word(entry.status, outcome.trouble) if outcome.belies_its_status else ""
+        return words.joined(word, words.gist(reason_of(findings, entry), _NAME_CHARS))
+    result = findings.session.message(entry)
     text = result.text.strip()
     if "\n" in text and not call.command:
         return f"{status_word(result.status)} · {words.count(words.line_count(text), 'line')}"
-    return words.joined(status_word(result.status), words.gist(text.rpartition("\n")[2], 40))  # a verdict comes last
+    verdict = summaries.verdict(result, call.command) if outcome.is_a_check else ""
+    return words.joined(status_word(result.status), words.gist(verdict or text.rpartition("\n")[2], 40))
 
 
-def _marked(session: Session, node: Node) -> Node:
+def _marked(findings: Findings, node: Node) -> Node:
+    session = findings.session
     if label := session.labels.get(node.first) or session.labels.get(node.last):
         node = node._replace(name=f"⚑ {words.gist(label, 30)} · {node.name}", role=Role.LABEL)
-    return node._replace(role=Role.FAILURE) if node.first.failed or node.last.failed else node
+    is_at_fault = findings.outcome(node.first).is_a_fault or findings.outcome(node.last).is_a_fault
+    return node._replace(role=Role.FAILURE) if is_at_fault else node
 
 
 def _ends(entries: list[Entry]) -> tuple[Entry, Entry]:

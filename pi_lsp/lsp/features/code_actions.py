@@ -6,7 +6,7 @@ from pi_lsp.actions.editor.mentions import REPLACEMENTS, Mention, Referent
 from pi_lsp.actions.editor.menu import menu, other_part
 from pi_lsp.lsp import places, to_proto
 from pi_lsp.lsp.state import Server
-from pi_lsp.views.document import OtherPart
+from pi_lsp.views.document import Choice, OtherPart
 
 
 def register(server: Server) -> None:
@@ -31,9 +31,13 @@ def register(server: Server) -> None:
             ends.insert(0, place.session.entries[0])
         has_reader = server.client.hosts_pages and not place.view
         indexes = [entry.index for entry in ends]
-        choices = await asyncio.to_thread(
-            lambda: menu(places.as_saved(server, uri, place.session), indexes, place.view, has_reader=has_reader)
-        )
+        verdicts = server.caller().verdicts()
+
+        def offered() -> list[Choice]:
+            session = places.as_saved(server, uri, place.session)
+            return menu(session, indexes, place.view, has_reader=has_reader, verdicts=verdicts)
+
+        choices = await asyncio.to_thread(offered)
         opened = server.views.get(uri)
         if opened and (spot := places.hotspot_at(opened, start.line)) and isinstance(spot.target, OtherPart):
             choices = [other_part(opened.request, spot.target)]

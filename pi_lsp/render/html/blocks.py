@@ -122,7 +122,7 @@ class Html:
             case Faint():
                 return tag("span", text(span.text), "faint", title=span.hint)
             case Badge():
-                return tag("span", text(span.text), f"badge {span.tone}")
+                return tag("span", text(span.text), f"badge {span.tone}", title=span.hint)
             case Link() if isinstance(span.target, EntryRef) and not self.is_offline:
                 hint = f"Open in the reader: {span.text}"
                 return tag("button", text(span.label or span.text), "link", title=hint, **self._leading(span.target))
@@ -161,6 +161,8 @@ class Html:
         summary = tag("span", self.spans(fold.spans), "gist")
         if fold.reason:
             summary += tag("span", text(fold.reason), "reason")
+        if fold.choices and not self.is_offline:
+            summary += tag("span", self.spans(fold.choices), "retries")
         is_deferred = callable(fold.body) and self._opened is not None and fold.key not in self._opened
         body = tag("div", "" if is_deferred else self.blocks(fold.blocks, fold.key), "body")
         marks = {"data_fold": fold.key, "data_entries": numbers(fold.entries), "data_deferred": is_deferred}

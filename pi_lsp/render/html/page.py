@@ -77,7 +77,7 @@ def _passage(html: Html, passage: Passage, is_loaded: bool) -> str:
         data_key=passage.key,
         data_parent=passage.parent,
         data_turn=passage.turn,
-        data_findings=numbers(passage.findings),
+        data_findings=numbers(passage.findings()) if is_loaded else "",
         data_deferred=not is_loaded,
         hidden=passage.is_abandoned,
     )

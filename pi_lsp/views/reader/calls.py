@@ -9,13 +9,16 @@ from pi_lsp.core.escapes import spelled_out, visible
 from pi_lsp.core.invocations import call_seconds
 from pi_lsp.core.message import Call, Change, Effect, FileEdit, Image, Message
 from pi_lsp.core.paths import file_name, relative_path
-from pi_lsp.core.session import Session
 from pi_lsp.core.values import encode
 from pi_lsp.history.edits import diff_of, joined_edits
+from pi_lsp.history.findings import Finding, Findings
+from pi_lsp.history.mending import is_minor
+from pi_lsp.history.outcomes import Trouble
 from pi_lsp.views import choices, words
 from pi_lsp.views.document import (
     Badge,
     Block,
+    Choice,
     Code,
     Diff,
     Faint,
@@ -31,6 +34,7 @@ from pi_lsp.views.document import (
     buttons,
     line,
 )
+from pi_lsp.views.findings import HIDDEN_HINT, NAMES, reason_of
 from pi_lsp.views.tools import Summaries, failure_reason, in_project, status_word
 
 _SHORT_VALUE_CHARS = 120
@@ -64,35 +68,53 @@ class Exchange(NamedTuple):
 
 class Calls:
     def __init__(
-        self, session: Session, summaries: Summaries, launched: Callable[[Entry], list[Link]], whole_outputs: bool
+        self, findings: Findings, summaries: Summaries, launched: Callable[[Entry], list[Link]], whole_outputs: bool
     ) -> None:
-        self._session = session
+        self._findings = findings
+        self._session = findings.session
         self._summaries = summaries
         self._launched = launched
         self._whole_outputs = whole_outputs
 
     def fold(self, exchange: Exchange) -> Fold:
         call, result = exchange.call, exchange.result
-        failed = exchange.status is Status.ERROR
+        trouble = self._trouble(exchange)
         edits = self._edits(exchange)
         shown = in_project(call, self._session.head.cwd)
-        spans: list[Span] = [status_mark(exchange.status), Strong(call.name)]
+        spans: list[Span] = [status_mark(exchange.status, trouble), Strong(call.name)]
         spans.append(Mono(self._files(edits) or self._summaries.readable(shown), is_a_path=bool(edits or call.path)))
         spans += self._launched(exchange.result_entry) if exchange.result_entry else ()
         spans += _line_counts(edits) if exchange.status is Status.OK else ()
         if result and result.all(Image):
             spans.append(Badge("image"))
+        spans += self.badges(exchange.result_entry) if exchange.result_entry else ()
         if outcome := self._outcome(exchange):
             spans.append(Faint(outcome))
         entries = tuple(entry.index for entry in (exchange.call_entry, exchange.result_entry) if entry)
-        reason = failure_reason(result.text, is_command=bool(call.command)) if failed and result else ""
-        role = Role.FAILED_CALL if failed else Role.CALL
-        return Fold(role, exchange.key, spans, lambda: list(self._body(exchange, edits)), entries, reason)
+        role = Role.CALL if trouble in (None, Trouble.INTERRUPTED) else Role.FAILED_CALL
+        fold = Fold(role, exchange.key, spans, lambda: list(self._body(exchange, edits)), entries)
+        if exchange.result_entry:
+            return self.with_finding(fold, exchange.result_entry)
+        reason = failure_reason(result.text, is_command=bool(call.command)) if trouble and result else ""
+        return fold._replace(reason=reason)
+
+    def badges(self, entry: Entry) -> Iterator[Span]:
+        """What the status of a result or a command does not tell."""
+        if self._findings.outcome(entry).trouble is Trouble.HIDDEN_FAILURE:
+            yield Badge(NAMES[Trouble.HIDDEN_FAILURE], Tone.BAD, HIDDEN_HINT)
+        if loop := self._loop_of(entry):
+            yield Badge(f"loop: {loop.entries.index(entry) + 1} of {len(loop.entries)}", Tone.BAD)
+
+    def with_finding(self, fold: Fold, entry: Entry) -> Fold:
+        in_sight = self._retries(entry) if self._is_prominent(entry) else []
+        return fold._replace(reason=reason_of(self._findings, entry), choices=in_sight)
 
     def stands_out(self, exchange: Exchange) -> bool:
         """Whether it must not be folded away in a run."""
-        is_routine = exchange.status is Status.OK or exchange.never_ran
-        return not is_routine or bool(exchange.result_entry and self._launched(exchange.result_entry))
+        entry = exchange.result_entry
+        if entry and (self._launched(entry) or self._trouble(exchange) or self._loop_of(entry)):
+            return True
+        return exchange.status is not Status.OK and not exchange.never_ran
 
     def run(self, exchanges: Sequence[Exchange], blocks: Sequence[Block]) -> Fold:
         tools = Counter(exchange.call.name for exchange in exchanges)
@@ -115,11 +137,36 @@ class Calls:
         shown = text if self._whole_outputs else _preview(text)
         if visible(shown).strip():
             yield Code(shown, language) if language and "\x1b" not in shown else Output(shown)
-        if rest := text[len(shown) :].strip("\n"):
-            left_out = words.count(words.line_count(rest), "more line")
-            yield line(Faint(f"A preview: {left_out} of this output were left out of the export."))
+        yield from _left_out(text[len(shown) :], "more line")
+
+    def command_output(self, text: str) -> Iterator[Block]:
+        """Its preview is its end, where the verdict is."""
+        shown = text if self._whole_outputs else _ending(text)
+        yield from _left_out(text[: len(text) - len(shown)], "earlier line")
+        if visible(shown).strip():
+            yield Output(shown)
+
+    def _trouble(self, exchange: Exchange) -> Trouble | None:
+        if exchange.result_entry:
+            return self._findings.outcome(exchange.result_entry).trouble
+        return Trouble.FAILURE if exchange.status is Status.ERROR else None
+
+    def _loop_of(self, entry: Entry) -> Finding | None:
+        return next((one for one in self._findings.about(entry) if one.kind is Trouble.LOOP), None)
+
+    def _is_prominent(self, entry: Entry) -> bool:
+        """An interruption and a search or a read that failed are routine, and keep their buttons inside the fold."""
+        is_a_fault = self._findings.outcome(entry).is_a_fault
+        return bool(self._loop_of(entry)) or (is_a_fault and not is_minor(self._findings, entry))
+
+    def _retries(self, entry: Entry) -> list[Choice]:
+        """Of a loop, only the first round has them."""
+        loop = self._loop_of(entry)
+        return [] if loop and loop.entry is not entry else choices.retry_before(self._session, entry)
 
     def _outcome(self, exchange: Exchange) -> str:
+        if self._trouble(exchange) is Trouble.INTERRUPTED:
+            return "interrupted"
         if exchange.status in (Status.OK, Status.ERROR):
             is_orphan = exchange.result_entry and not exchange.call_entry
             seconds = exchange.seconds
@@ -149,14 +196,21 @@ class Calls:
             yield from _arguments(call)
         if result:
             is_source = call.effect is Effect.READS and result.status is Status.OK
-            yield from self.output(result.stored_text, file_name(call.path).rpartition(".")[2] if is_source else "")
+            language = file_name(call.path).rpartition(".")[2] if is_source else ""
+            yield from (
+                self.command_output(result.stored_text) if call.command else self.output(result.stored_text, language)
+            )
             yield from (Picture(*image) for image in result.all(Image))
             if not result.text.strip() and not result.all(Image):
                 yield line(Faint("No output."))
             for number, nested in enumerate(result.result.nested):
                 yield self.fold(Exchange(f"{exchange.key}/{number}", nested, None, None, None, None))
         records = ((exchange.call_entry, "Raw call"), (exchange.result_entry, "Raw result"))
-        yield buttons(*(choices.raw_record(self._session, entry, name) for entry, name in records if entry))
+        offered = [choices.raw_record(self._session, entry, name) for entry, name in records if entry]
+        answer = exchange.result_entry
+        if answer and self._trouble(exchange) and not self._is_prominent(answer):
+            offered += self._retries(answer)
+        yield buttons(*offered)
 
     def _diffs(self, edits: Sequence[FileEdit]) -> Iterator[Block]:
         for edit in edits:
@@ -170,7 +224,9 @@ class Calls:
                 yield Diff(spelled_out(diff))
 
 
-def status_mark(status: Status) -> Badge:
+def status_mark(status: Status, trouble: Trouble | None = None) -> Badge:
+    if trouble:
+        status = Status.ABORTED if trouble is Trouble.INTERRUPTED else Status.ERROR
     if status is Status.OK:
         return Badge("✓", Tone.GOOD)
     return Badge("✗", Tone.BAD) if status is Status.ERROR else Badge("–")
@@ -179,6 +235,18 @@ def status_mark(status: Status) -> Badge:
 def _preview(output: str) -> str:
     first_lines = output.split("\n", _PREVIEW_LINES)[:_PREVIEW_LINES]
     return "\n".join(first_lines)[:_PREVIEW_CHARS]
+
+
+def _ending(output: str) -> str:
+    count = _PREVIEW_LINES + output.endswith("\n")
+    last_lines = output.rsplit("\n", count)[-count:]
+    return "\n".join(last_lines)[-_PREVIEW_CHARS:]
+
+
+def _left_out(text: str, noun: str) -> Iterator[Block]:
+    if text := text.strip("\n"):
+        count = words.count(words.line_count(text), noun)
+        yield line(Faint(f"A preview: {count} of this output were left out of the export."))
 
 
 def _line_counts(edits: Sequence[FileEdit]) -> list[Badge]:

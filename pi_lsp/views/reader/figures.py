@@ -10,12 +10,15 @@ from pi_lsp.core.session import Session
 from pi_lsp.core.turns import Turn
 from pi_lsp.core.usage import SPENDING_KINDS, Usage, total
 from pi_lsp.history.edits import edits_in
+from pi_lsp.history.findings import Finding, Findings
+from pi_lsp.history.verdicts import Verdicts
 from pi_lsp.views import choices, words
 from pi_lsp.views.document import Bar, Chart, Faint, Jump, Span
+from pi_lsp.views.findings import NAMES, tally
 from pi_lsp.views.page import Heading
-from pi_lsp.views.reader.outline import is_finding
 
 _TITLE_CHARS = 140
+_REVIEW = choices.view("Review", "review", "What went wrong, what stayed wrong, and from where to retry")
 
 
 class Figures(NamedTuple):
@@ -25,13 +28,16 @@ class Figures(NamedTuple):
     files: frozenset[str]
     bars: list[Bar]
     """The context's size at each reply, with the findings among them."""
+    faults: list[Finding]
 
     @property
     def context(self) -> int:
         return int(next((bar.value for bar in reversed(self.bars) if bar.value), 0))
 
 
-def turn_figures(session: Session, turn: Turn) -> Figures:
+def turn_figures(findings: Findings, turn: Turn) -> Figures:
+    session, faults = findings.session, findings.faults_in(turn)
+    kinds = {finding.entry: finding.kind for finding in reversed(faults)}
     usages, bars, model, ended = [], [], "", None
     for entry in turn.entries:
         if entry.kind in SPENDING_KINDS:
@@ -44,26 +50,26 @@ def turn_figures(session: Session, turn: Turn) -> Figures:
                     bars.append(Bar(size, words.joined(turn.name, when, f"{size:,} tokens of context"), entry.index))
             elif entry.kind is Kind.COMPACTION:
                 bars.append(Bar(None, f"{turn.name} · compaction", entry.index))
-        if is_finding(entry):
+        if entry in kinds:
             size_here = bars.pop().value if bars and bars[-1].value and not bars[-1].failed else 0
-            bars.append(Bar(size_here, f"{turn.name} · a failure", entry.index, failed=True))
+            bars.append(Bar(size_here, f"{turn.name} · {NAMES[kinds[entry]]}", entry.index, failed=True))
     started = session.message(turn.first).time
     seconds = ended - started if started and ended and ended > started else None
     files = frozenset(path_key(edit.file) for edit in edits_in(session, turn.entries))
-    return Figures(total(usages), model, seconds, files, bars)
+    return Figures(total(usages), model, seconds, files, bars, faults)
 
 
 class Ledger:
     """Keeps the figures of a growing session's turns. A snapshot shares its older entries with the one before."""
 
     def __init__(self) -> None:
-        self._known: dict[tuple[Entry, Entry, bool], Figures] = {}
+        self._known: dict[tuple[Entry, Entry, bool, Verdicts], Figures] = {}
 
-    def figures(self, session: Session, turns: Sequence[Turn]) -> list[Figures]:
+    def figures(self, findings: Findings, turns: Sequence[Turn]) -> list[Figures]:
         known = {}
         for turn in turns:
-            key = turn.first, turn.entries[-1], turn.active
-            known[key] = self._known.get(key) or turn_figures(session, turn)
+            key = turn.first, turn.entries[-1], turn.active, findings.verdicts
+            known[key] = self._known.get(key) or turn_figures(findings, turn)
         self._known = known
         return list(known.values())
 
@@ -73,7 +79,7 @@ def heading(session: Session, title: str, turns: Sequence[Turn], figures: Sequen
     facts = [*_place_and_time(session, turns), *_counts(session, turns, figures or ())]
     bars = [bar for turn, own in zip(turns, figures or (), strict=False) if turn.active for bar in own.bars]
     chart = Chart(bars, "Context size and failures over time", "compaction", "{:,.0f} tokens", "of context")
-    actions = [choices.RESUME, choices.EXPORT, choices.copy_reference("Copy #"), choices.RAW_FILE]
+    actions = [_REVIEW, choices.RESUME, choices.EXPORT, choices.copy_reference("Copy #"), choices.RAW_FILE]
     return Heading(words.gist(title, _TITLE_CHARS), facts, actions, [chart], f"Session {session.id}")
 
 
@@ -99,9 +105,9 @@ def _counts(session: Session, turns: Sequence[Turn], figures: Sequence[Figures])
     files = {file for turn, own in zip(turns, figures, strict=False) if turn.active for file in own.files}
     if files:
         yield choices.fact(f"{words.count(len(files), 'file')} changed", "changes")
-    findings = [entry for turn in turns if turn.active for entry in turn.entries if entry.status and is_finding(entry)]
-    if findings:
-        yield Jump(words.count(len(findings), "failure"), findings[0].index, "Go to the first; n goes to the next")
+    faults = [fault for turn, own in zip(turns, figures, strict=False) if turn.active for fault in own.faults]
+    if faults:
+        yield Jump(tally(faults), faults[0].entry.index, "Go to the first; n goes to the next")
     if damaged := {problem.line for problem in session.line_problems if not problem.pending}:
         yield choices.fact(words.count(len(damaged), "damaged line"), "check")
     if session.head.parent_session:

@@ -6,10 +6,11 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-from pi_lsp.core.entry import Entry, Kind, Status
-from pi_lsp.core.session import Session
+from pi_lsp.core.entry import Entry, Kind
 from pi_lsp.core.turns import Turn
+from pi_lsp.history.findings import Findings
 from pi_lsp.views import labels, words
+from pi_lsp.views.findings import tally
 from pi_lsp.views.page import TurnRow
 
 _ENTRIES_IN_A_PASSAGE = 80
@@ -27,14 +28,10 @@ class Stretch(NamedTuple):
         return self.entries[0].index
 
 
-def is_finding(entry: Entry) -> bool:
-    """What went wrong by itself. An interruption is the user's own doing."""
-    return entry.failed and entry.status is not Status.ABORTED
-
-
 class Outline:
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    def __init__(self, findings: Findings) -> None:
+        self._session = findings.session
+        self._findings = findings
         self._days: dict[Entry, str] = {}
 
     def stretches(self, turn: Turn) -> list[Stretch]:
@@ -50,6 +47,11 @@ class Outline:
     def stretch_of(self, entry: Entry) -> Stretch:
         return next(one for one in self.stretches(self._session.turn_of(entry)) if entry in one.entries)
 
+    def faults_in(self, stretch: Stretch) -> tuple[int, ...]:
+        """The indexes of the entries at which they stand."""
+        at_fault = {finding.entry for finding in self._findings.faults_in(stretch.turn)}
+        return tuple(entry.index for entry in stretch.entries if entry in at_fault) if at_fault else ()
+
     def alternatives(self, entry: Entry) -> Sequence[Entry]:
         """Where the path forks just before the entry: the first entry of each branch, its own among them."""
         return self._forks.get(self._session.tree.parents[entry.index], ())
@@ -64,12 +66,11 @@ class Outline:
     def rows(self, turns: Iterable[Turn]) -> Iterator[TurnRow]:
         session = self._session
         for turn in (turn for turn in turns if turn.has_conversation):
-            failures = sum(map(is_finding, turn.entries))
             marks = [f"⚑ {label}" for label in labels.turn_labels(session, turn)]
             marks += [f"⇄ {len(starts)} branches" for starts in self._forks_after(turn)]
             is_a_compaction = turn.first.kind is Kind.COMPACTION
             gist = "(context compacted)" if is_a_compaction else labels.turn_gist(session, turn, _GIST_CHARS)
-            failed = words.count(failures, "failure") if failures else ""
+            failed = tally(self._findings.faults_in(turn))
             yield TurnRow(turn.first.index, turn.name, gist, self.new_day(turn), failed, marks)
 
     def _forks_after(self, turn: Turn) -> list[list[Entry]]:

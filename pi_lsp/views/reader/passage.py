@@ -21,9 +21,11 @@ from pi_lsp.core.message import (
 )
 from pi_lsp.core.paths import relative_path
 from pi_lsp.core.prefetch import in_execution_order, prefetched
-from pi_lsp.core.session import Session
 from pi_lsp.core.turns import Turn
 from pi_lsp.core.values import encode
+from pi_lsp.history.findings import Findings
+from pi_lsp.history.outcomes import Trouble
+from pi_lsp.history.retries import origin
 from pi_lsp.views import choices, labels, words
 from pi_lsp.views.document import (
     Badge,
@@ -46,11 +48,11 @@ from pi_lsp.views.document import (
     later,
     line,
 )
+from pi_lsp.views.findings import what_is_unchecked
 from pi_lsp.views.markers import SystemSummaries, system_text
 from pi_lsp.views.reader.calls import Calls, Exchange
 from pi_lsp.views.reader.figures import turn_figures
 from pi_lsp.views.reader.outline import Outline, Stretch
-from pi_lsp.views.tools import failure_reason
 
 _SHORTEST_RUN = 3
 _GIST_CHARS = 160
@@ -65,12 +67,13 @@ Step = Block | Exchange
 
 
 class Narrator:
-    def __init__(self, session: Session, outline: Outline, calls: Calls, *, with_branches: bool = True) -> None:
-        self._session = session
+    def __init__(self, findings: Findings, outline: Outline, calls: Calls, *, with_branches: bool = True) -> None:
+        self._findings = findings
+        self._session = findings.session
         self._outline = outline
         self._calls = calls
         self._with_branches = with_branches
-        self._systems = SystemSummaries(session)
+        self._systems = SystemSummaries(self._session)
 
     def blocks(self, stretch: Stretch) -> list[Block]:
         turn, entries = stretch
@@ -83,6 +86,7 @@ class Narrator:
             blocks += self._run(adjacent) if is_quiet else map(self._block, adjacent)
         closing = next((entry for entry in reversed(turn.entries) if entry.kind in CONVERSATION), None)
         if closing in entries:
+            blocks += self._unchecked(turn)
             blocks.append(self._footer(turn))
         return blocks
 
@@ -163,8 +167,17 @@ class Narrator:
             elif isinstance(part, OtherBlock):
                 yield Box(Role.ASIDE, [line(Faint(f"Content of the kind '{part.name}' is not shown."), raw)], own)
         if entry.failed:
-            role = Role.NOTICE if entry.status is Status.ABORTED else Role.ERROR
-            yield Box(role, [line(Strong(_FAILED_REPLIES[entry.status]), Faint(message.error), raw)], own)
+            is_a_fault = self._findings.outcome(entry).is_a_fault
+            what = Strong(_FAILED_REPLIES[entry.status if is_a_fault else Status.ABORTED])
+            retries = choices.retry_before(session, entry)
+            yield Box(Role.ERROR if is_a_fault else Role.NOTICE, [line(what, Faint(message.error), *retries, raw)], own)
+
+    def _unchecked(self, turn: Turn) -> Iterator[Box]:
+        for finding in self._findings.in_turn(turn):
+            if finding.kind is Trouble.UNCHECKED:
+                reason = Faint(what_is_unchecked(self._findings, finding.entries[0]))
+                retries = choices.retry_before(self._session, origin(self._findings, finding))
+                yield Box(Role.ERROR, [line(Strong("Unchecked"), reason, *retries)], (finding.entry.index,))
 
     def _result_by_itself(self, entry: Entry) -> Iterator[Exchange]:
         """Nearly all stand with their call. One that is repeated, or has no call, does not."""
@@ -189,11 +202,11 @@ class Narrator:
         outcome = "cancelled" if run.cancelled else f"exit code {run.exit_code}" if run.exit_code else ""
         spans: list[Span] = [Strong("You ran"), Mono(words.gist(run.command, _GIST_CHARS))]
         if outcome:
-            spans.append(Badge(outcome, Tone.BAD))
-        reason = failure_reason(run.output, is_command=True) if entry.failed else ""
+            spans.append(Badge(outcome, Tone.NEUTRAL if run.cancelled else Tone.BAD))
+        spans += self._calls.badges(entry)
         raw = buttons(choices.raw_record(self._session, entry))
-        body = later(Code(run.command, "sh"), *self._calls.output(run.output), raw)
-        return Fold(Role.SHELL, str(entry.index), spans, body, (entry.index,), reason)
+        body = later(Code(run.command, "sh"), *self._calls.command_output(run.output), raw)
+        return self._calls.with_finding(Fold(Role.SHELL, str(entry.index), spans, body, (entry.index,)), entry)
 
     def _aside(self, entry: Entry, message: Message) -> Fold:
         def body() -> list[Block]:
@@ -235,7 +248,7 @@ class Narrator:
         return labels.branch_gist(self._session, start, self._session.branch_end(start))
 
     def _footer(self, turn: Turn) -> Box:
-        session, figures = self._session, turn_figures(self._session, turn)
+        session, figures = self._session, turn_figures(self._findings, turn)
         calls = sum(len(entry.calls) for entry in turn.entries)
         facts = words.joined(
             figures.model.rpartition("/")[2],

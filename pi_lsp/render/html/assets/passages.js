@@ -9,6 +9,10 @@ let path = [];
 let passagesByKey = new Map();
 let rowsByKey = new Map();
 let isLoading = false;
+/** They come with the heading, for the passages that are not loaded. */
+let findingsByPassage = {};
+let firstFindingsCame;
+const firstFindings = new Promise((resolve) => (firstFindingsCame = resolve));
 
 const keyOf = (element) => Number(element.dataset.key);
 const isDeferred = (element) => "deferred" in element.dataset;
@@ -272,6 +276,8 @@ async function refreshHeading() {
     return;
   }
   const answer = await ask("heading").catch(() => undefined);
+  findingsByPassage = answer?.findings ?? {};
+  firstFindingsCame();
   if (answer) {
     steadily(() => page.querySelector("header").replaceChildren(...parse(answer.heading)));
   }
