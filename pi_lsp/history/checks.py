@@ -17,7 +17,7 @@ _SHOWS_TEXT = SEARCHES | {
     *("zcat", "zgrep", "strings", "find", "journalctl", "dmesg", "Get-Content", "Select-String"),
 }
 _SHOWS_TEXT_WITH = lazy_regex(
-    r"git(?: -[Cc] \S++| -\S++)*+ (?:log|diff|show|blame|grep|stash show)\b|(?:gh|glab|curl|wget|tmux|pi-lsp) "
+    r"git(?>(?: -[Cc] \S++| -\S++)*) (?:log|diff|show|blame|grep|stash show)\b|(?:gh|glab|curl|wget|tmux|pi-lsp) "
     r"|(?:docker|podman|kubectl|pm2)(?: \S++)*? logs\b|(?:ssh|docker|kubectl) .*\b(?:cat|tail|grep) |\S++ .*\.log(?!\S)"
 )
 _RUNS_INLINE_CODE = lazy_regex(r"(?:python[\d.]*+|node|bun|ruby|perl|php)(?: -\S++)*? -[cepr] ")
@@ -103,8 +103,8 @@ def verdict_of(command: Command, output: str, verdicts: Verdicts, *, exited_well
     faults = [one for one in said if one.failed and one.checker]
     if command.quotes and not may_have_failed:
         faults = []
-    if not faults and may_have_failed and not command.quotes:
-        faults = list(takewhile(lambda one: one.failed, reversed(said)))[::-1]  # no success follows these
+    if not faults and not passes and may_have_failed and not command.quotes:
+        faults = list(said)  # only complaints that any program may print
     telling = most_telling(faults or passes)
     return Verdict(tuple(one.text for one in telling), bool(faults), telling[-1].checker if telling else None)
 
@@ -174,6 +174,8 @@ def _own_lines(command: Command, said: Sequence[Said]) -> Sequence[Said]:
     echoes = (one for one in command.programs if one.name == "echo" and one.before not in ("||", "&&"))
     echoed = {" ".join(one.operands) for one in echoes}
     said = [one for one in said if one.text not in echoed]
+    if command.quotes and not any(scope.checker.is_a_test or scope.task for scope in command.checks.values()):
+        said = [one for one in said if not (one.checker and one.checker.is_a_test)]  # a compiler runs no tests
     is_repeated = len(set(command.checks.values())) < len(command.checks)
     ends_with_its_own = is_repeated or (command.quotes and command.quotes[-1] < command.runs[0])
     starts_with_its_own = command.quotes and command.quotes[0] > command.runs[-1]

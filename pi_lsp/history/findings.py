@@ -13,7 +13,7 @@ from pi_lsp.history.outcomes import Outcome, Trouble, outcome_of
 from pi_lsp.history.verdicts import Verdicts, verdicts_with
 
 _SESSIONS_KEPT = 8
-_JUDGED = frozenset({Kind.ASSISTANT, Kind.RESULT, Kind.SHELL})
+_SHELL = Kind.SHELL  # reading an enum's member is slow
 
 
 class Finding(NamedTuple):
@@ -74,7 +74,7 @@ class Findings:
         return [edit for edit in edits if (edit.made.result or edit.made.entry) in results]
 
     def _find(self, entries: Sequence[Entry]) -> Iterator[Finding]:
-        outcomes = {entry: self.outcome(entry) for entry in entries if entry.kind in _JUDGED}
+        outcomes = {entry: self.outcome(entry) for entry in entries if entry.status or entry.kind is _SHELL}
         troubles = {entry: outcome.trouble for entry, outcome in outcomes.items() if outcome.trouble}
         for rounds in loops_in(self.session, entries, troubles):
             yield Finding(Trouble.LOOP, rounds[0], rounds)
@@ -95,7 +95,8 @@ class Findings:
         groups: list[list[Entry]] = []
         for entry in stopped:
             previous = groups[-1][-1] if groups else None
-            if previous and previous.kind is Kind.RESULT and self.session.parent(entry) is previous:
+            follows_a_call = previous and previous.kind is Kind.RESULT and self.session.parent(entry) is previous
+            if follows_a_call and entry.kind is not Kind.SHELL:
                 groups[-1].append(entry)
             else:
                 groups.append([entry])

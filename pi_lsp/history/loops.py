@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from operator import attrgetter
 from typing import NamedTuple
 
 from pi_lsp.core.entry import Entry, Kind
@@ -33,7 +32,7 @@ def loops_in(
 ) -> Iterator[tuple[Entry, ...]]:
     """Each as its results. A failure repeats whatever lies between; a success only while nothing new is tried."""
     results = [one for one in entries if one.kind is Kind.RESULT and troubles.get(one) is not Trouble.INTERRUPTED]
-    candidates = _alike_in_size(session, results)
+    candidates = _alike_in_size(session, results) if len(results) >= ROUNDS else set()
     if not candidates:
         return
     streaks: list[_Streak] = []
@@ -75,7 +74,7 @@ def have_one_outcome(session: Session, first: Entry, second: Entry) -> bool:
 def _alike_in_size(session: Session, results: Sequence[Entry]) -> set[Entry]:
     """Equal outcomes make records of nearly one length, which spares reading most calls."""
     by_tool = defaultdict(list)
-    for result in sorted(results, key=attrgetter("length")) if len(results) >= ROUNDS else ():
+    for result in sorted(results, key=_size):
         by_tool[tool_of(session, result)].append(result)
     alike: set[Entry] = set()
     for own in by_tool.values():

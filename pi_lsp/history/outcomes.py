@@ -53,7 +53,8 @@ class Run(NamedTuple):
 
     @property
     def is_a_test(self) -> bool:
-        return any(scope.checker.is_a_test for scope in self.command.checks.values())
+        checkers = [scope.checker for scope in self.command.checks.values()] or [self.verdict.checker]
+        return any(checker and checker.is_a_test for checker in checkers)
 
 
 class Outcome(NamedTuple):

@@ -16,17 +16,17 @@ _TOKEN = lazy_regex(
     |(?P<redirect>[\d&]?>>?|<++)
     |(?P<operator>&&|\|\||\|&?|[;&\n()])
     |\\\n
-    |(?P<word>(?:[^\s;&|()<>'"\\]++|\\.|"(?:[^"\\]++|\\[\s\S])*+"|'[^']*+')++)""",
+    |(?P<word>(?>(?:[^\s;&|()<>'"\\]++|\\.|"(?>(?:[^"\\]++|\\[\s\S])*)"|'[^']*+')+))""",
     re.VERBOSE,
 )
-_QUOTED = lazy_regex(r"""'([^']*+)'|"((?:[^"\\]++|\\[\s\S])*+)\"""")
+_QUOTED = lazy_regex(r"""'([^']*+)'|"((?>(?:[^"\\]++|\\[\s\S])*))\"""")
 _WRAPPER = lazy_regex(
     r"(?:[A-Za-z_]\w*+=\S*+|[!{]|do|then|else|elif|if|while|until"
-    r"|(?:time|sudo|env|exec|nice|nohup|stdbuf|xargs|xvfb-run|npx|bunx|uvx|pnpx)(?: -\S++)*+"
-    r"|g?timeout(?: -\S++)*+(?: \d\S*+)++"
-    r"|(?:\S*/)?(?:python[\d.]*+|py|coverage run)(?: -[A-Zbqu]\S*+)*+ -m"
+    r"|(?:time|sudo|env|exec|nice|nohup|stdbuf|xargs|xvfb-run|npx|bunx|uvx|pnpx)(?>(?: -\S++)*)"
+    r"|g?timeout(?>(?: -\S++)*)(?>(?: \d\S*+)+)"
+    r"|(?:\S*/)?(?:python[\d.]*+|py|coverage run)(?>(?: -[A-Zbqu]\S*+)*) -m"
     r"|(?:uv|poetry|pdm|pipenv|hatch|pixi|rye|bundle|npm(?= exec)|pnpm(?= exec| dlx)|yarn(?= exec| dlx))"
-    r" (?:run|exec|dlx)(?: --(?:with|extra|group|project|python) \S++| -\S++)*+"
+    r" (?:run|exec|dlx)(?>(?: --(?:with|extra|group|project|python) \S++| -\S++)*)"
     r") "
 )
 _SHELLS = frozenset({"sh", "bash", "zsh", "dash"})

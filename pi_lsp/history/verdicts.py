@@ -27,14 +27,17 @@ class Checker(NamedTuple):
     is_a_test: bool = False
 
 
+# Groups are atomic, not possessive: early releases of Python 3.11, such as Debian 12's, match those wrongly.
 _SOME = r"[1-9]\d*+"
 _EXAMPLES = r"(?:\d++ \w++, )*\d++ (?:examples?|tests?|assertions?)"
 _PLACE = r"\S+?:\d++(?::\d++)?:"
-_PACKAGE_OPTIONS = r"(?: (?:--prefix|--filter|--workspace|--cwd|--dir|workspace|-[wCF]) \S++| -\S++| run(?:-script)?)*+"
+_PACKAGE_OPTIONS = (
+    r"(?>(?: (?:--prefix|--filter|--workspace|--cwd|--dir|workspace|-[wCF]) \S++| -\S++| run(?:-script)?)*)"
+)
 _RUNNER = rf"(?:npm|pnpm|yarn|bun|turbo|nx|just|task|rake|composer|deno task){_PACKAGE_OPTIONS}"
-_MAKE = r"(?:g?make|ninja)(?: -[Cfj] \S++| -\S++| \w++=\S*+)*+"
+_MAKE = r"(?:g?make|ninja)(?>(?: -[Cfj] \S++| -\S++| \w++=\S*+)*)"
 _JS = r"(?:(?:pnpm|yarn|bun) )?"
-_SCRIPT = r"(?:(?:python[\d.]*+|node|tsx|bun|ruby|php|(?:ba|z)?sh)(?: -[^\sce]\S*+)*+ (?:\S*/)?)?"
+_SCRIPT = r"(?:(?:python[\d.]*+|node|tsx|bun|ruby|php|(?:ba|z)?sh)(?>(?: -[^\sce]\S*+)*) (?:\S*/)?)?"
 _SCRIPT_END = r"(?:[_.-][\w.-]*?)?\.(?:sh|py|[cm]?[jt]s|rb|php))(?!\S)"
 _CHECKING = r"(?:check|lint|build|compile|type-?check|types|tsc|verify|validate)"
 
@@ -42,7 +45,7 @@ BUILT_IN = (
     Checker(
         "pytest",
         r"pytest|py\.test|tox|nox",
-        fails=rf"(?:=++ )?(?:\d++ \w++, )*{_SOME} (?:failed|errors?)(?:, \d++ \w++)*+(?: in \d| =|$)"
+        fails=rf"(?:=++ )?(?:\d++ \w++, )*{_SOME} (?:failed|errors?)(?>(?:, \d++ \w++)*)(?: in \d| =|$)"
         r"|!++ Interrupted: \d++ errors?",
         faults=r"(?:FAILED|ERROR) \S+\.py\b|\S+::\S++ (?:FAILED|ERROR)\b",
         passes=r"(?:=++ )?\d++ passed\b",
@@ -61,7 +64,7 @@ BUILT_IN = (
         rf"{_JS}(?:vitest|jest)",
         fails=rf"(?:Tests|Test Files|Test Suites):? ++{_SOME} failed|Errors ++{_SOME} errors?$",
         faults=r"FAIL(?: |$)|⎯++ Failed (?:Tests|Suites)",
-        passes=r"(?:Tests|Test Files|Test Suites):? ++(?:\d++ (?:skipped|todo), )*+\d++ passed|PASS\b",
+        passes=r"(?:Tests|Test Files|Test Suites):? ++(?>(?:\d++ (?:skipped|todo), )*)\d++ passed|PASS\b",
         is_a_test=True,
     ),
     Checker("mocha", rf"{_JS}mocha", fails=rf"{_SOME} failing$", passes=r"\d++ passing\b", is_a_test=True),
@@ -204,7 +207,7 @@ BUILT_IN = (
 )
 
 _DOUBTFUL = lazy_regex(
-    r"(?:\w++\.)*+\w*(?:Error|Exception)(?: \[\w++\])?(?::|$)|Traceback \(most recent|E {3}|(?:error|fatal|panic): "
+    r"(?>(?:\w++\.)*)\w*(?:Error|Exception)(?: \[\w++\])?(?::|$)|Traceback \(most recent|E {3}|(?:error|fatal|panic): "
     r"|FAIL(?:ED)?\b|thread .* panicked at|Segmentation fault|.*: command not found$|\S++: No module named "
     rf"|(?i:exit|rc|exit[ _](?:code|status))[:= ]++{_SOME}$"
 )

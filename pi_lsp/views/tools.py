@@ -144,13 +144,13 @@ def in_project(call: Call, cwd: str) -> Call:
     return call._replace(arguments=arguments, path=relative_path(call.path, cwd), edits=edits)
 
 
-def failure_reason(output: str, *, is_command: bool) -> str:
+def failure_reason(output: str, *, is_command: bool, verdict: str = "") -> str:
     """A tool says at once what is wrong. A command says it near the end, and Pi adds how it exited."""
     if not is_command:
         return gist(output, _REASON_CHARS)
     lines = [text for text in visible(output[-_REASON_REACH:]).split("\n") if text.strip()]
     ending = lines.pop() if lines and lines[-1].startswith("Command ") else ""
-    telling = [text for text in lines if _COMPLAINT.search(text)] or lines
+    telling = [verdict] if verdict else [text for text in lines if _COMPLAINT.search(text)] or lines
     return joined(telling and gist(telling[-1], _REASON_CHARS), ending.replace("Command exited with", "exit"))
 
 

@@ -25,10 +25,12 @@ def exported(path, **options):
 def test_a_page_has_previews_of_outputs_and_says_so(tmp_path):
     build = Build().chat("go")
     build.tool("bash", {"command": "seq 99"}, "".join(f"row {number}.\n" for number in range(99)))
+    build.tool("read", {"path": "notes"}, "".join(f"text {number}.\n" for number in range(99)))
     path = build.save(tmp_path / "s.jsonl")
     brief, whole = exported(path), exported(path, tool_results=True)
-    assert "row 11." in brief and "row 12." not in brief and "87 more lines" in brief and "are previews" in brief
-    assert "row 98." in whole and "are previews" not in whole
+    assert "row 87." in brief and "row 86." not in brief and "87 earlier lines" in brief and "are previews" in brief
+    assert "text 11." in brief and "text 12." not in brief and "87 more lines" in brief
+    assert "row 0." in whole and "are previews" not in whole
 
 
 def test_a_page_has_every_branch_and_nothing_that_needs_the_server(example):

@@ -115,7 +115,8 @@ def test_interruptions_are_no_failures_anywhere(sessions):
     build.message("bashExecution", command="sleep 9", output="", cancelled=True)
     assert [(one["kind"], one["lines"]) for one in findings(build)] == [
         ("interrupted", [4, 5, 6]),
-        ("interrupted", [9, 10]),
+        ("interrupted", [9]),
+        ("interrupted", [10]),
         ("interrupted", [12]),
     ]
     path = build.save_in(sessions)

@@ -221,7 +221,7 @@ def test_expand_detail_and_search(example):
     path = str(example)
     assert re.search(r"#4 \w{8} ✗ bash ERR", text("expand", path, turn="t1"))
     plain = text("detail", path, turns="T001-T002")
-    assert "…(+2 lines)" in plain and "smells of rounding" not in plain
+    assert "(+2 lines)…\n1 failed, 2 passed" in plain and "smells of rounding" not in plain
     whole = text("detail", path, turns="1", includeToolResult=True, includeThinking=True)
     assert "exited with code 1" in whole and "smells of rounding" in whole
     assert "Fourteen files" in text(

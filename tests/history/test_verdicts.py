@@ -110,6 +110,7 @@ def test_ways_to_lose_an_exit_status(command):
         "python3 summarise.py old.log",
         "pytest --version; cat ci.log",
         "pytest -q && cat ci.log",
+        "npx tsc; tail -1 ci.log",
         "sleep 30; tail -1 run.out  # pytest",
         "for f in *.txt; do tail -1 $f; done",
     ],
@@ -141,7 +142,7 @@ def test_the_most_telling_line_is_quoted():
 
 @pytest.mark.parametrize("unit", ["1 a, ", "a:1", "(", '"', "\\", "A=b ", "-x ", " ", "=", "'a", "a.", "<<A "])
 def test_long_repetitive_text_is_read_to_its_end(unit):
-    assert quoted(f"npm test {unit * 20_000} | tail", f"{unit * 20_000}\n{FAILED}") in (FAILED, None)
+    assert quoted(f"npm test | tail; true {unit * 20_000}", f"{unit * 20_000}\n{FAILED}") == FAILED
     assert quoted("npm test | tail", f"{unit * 100}\n" * 300 + FAILED) == FAILED
 
 

@@ -95,7 +95,7 @@ def test_the_dialogue_has_no_thinking_result_bodies_or_host_events(shown):
 
 def test_the_trace_adds_results_and_events(shown):
     rows = [re.sub(r"\d+(\.\d)?s\b", "Ns", row) for row in shown(conversation(), trace=True)]
-    assert rows[4:6] == ["[result] read ok 2 lines 9c", f"[result] bash ERR 150c Ns · {'boom ' * 20}…(+49c)"]
+    assert rows[4:6] == ["[result] read ok 2 lines 9c", f"[result] bash ERR 150c Ns · (+49c)…{' boom' * 20}"]
     assert rows[8:10] == ["[result] ls unknown 0c Ns [image]", "[status] error · last block: none · overloaded"]
     assert re.fullmatch(r"\[context_edit\] \w{8} removed", rows[10])
     assert rows[-2:] == [f"[compaction] {'s' * 160}…(+40c)", "[user shell] pwd → /shop"]
