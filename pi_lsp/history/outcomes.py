@@ -53,8 +53,9 @@ class Run(NamedTuple):
 
     @property
     def is_a_test(self) -> bool:
-        checkers = [scope.checker for scope in self.command.checks.values()] or [self.verdict.checker]
-        return any(checker and checker.is_a_test for checker in checkers)
+        if self.command.checks:
+            return any(scope.checker.is_a_test for scope in self.command.checks.values())
+        return self.verdict.checker is not None and self.verdict.checker.is_a_test
 
 
 class Outcome(NamedTuple):

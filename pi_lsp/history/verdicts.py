@@ -284,5 +284,6 @@ def verdicts_with(settings: tuple[CheckSetting, ...]) -> Verdicts:
 
 
 def most_telling(said: Sequence[Said]) -> list[Said]:
-    best = min((one.rank for one in said), default=0)
-    return [one for one in said if one.rank == best][-_LINES_QUOTED:]
+    """The line that says most, after the one before it, which often names what failed."""
+    best = min(reversed(range(len(said))), key=lambda position: said[position].rank, default=-1)
+    return list(said[: best + 1][-_LINES_QUOTED:])

@@ -115,7 +115,7 @@ class _Narrator:
     def _output(self, message: Message, text: str, command: str) -> Iterator[Statement]:
         if self._include.tool_results:
             shown = text
-        elif command:
+        elif self._summaries.tells_at_the_end(message, command):
             shown = _ending(text, self._summaries.verdict(message, command))
         else:
             shown = _preview(text)

@@ -59,9 +59,11 @@ class _EntryView:
                 told = account(self._findings, finding, self._summaries)
                 yield line(Strong(f"✗ {told.name}"), f": {told.reason}")
 
-    def _output(self, text: str, command: str, limit: int | None) -> Code:
-        """A command's verdict is at the end."""
-        return Code(words.cut_start(text, limit)) if command and limit else Code(text, limit=limit)
+    def _output(self, message: Message, command: str, limit: int | None) -> Code:
+        text = message.output if message.kind is Kind.SHELL else main_text(message)
+        if limit and self._summaries.tells_at_the_end(message, command):
+            return Code(words.cut_start(text, limit))
+        return Code(text, limit=limit)
 
     def _outcome_word(self, result: Entry) -> str:
         return outcome_word(result.status, self._findings.outcome(result).trouble)
@@ -92,7 +94,7 @@ class _EntryView:
             yield from self._result()
         elif run := message.part(ShellRun):
             yield Code(run.command, "sh", limit)
-            yield self._output(run.output, run.command, limit)
+            yield self._output(message, run.command, limit)
         elif kind is Kind.SYSTEM and (prompt := message.part(SystemPrompt)):
             yield line(SystemSummaries(self._session).of(self._entry))
             yield Code(system_text(prompt), limit=limit)
@@ -116,7 +118,7 @@ class _EntryView:
     def _result(self) -> Iterator[Block]:
         entry, message = self._entry, self._message
         call = answered_call(self._session, entry)
-        blocks: list[Block] = [self._output(main_text(message), call.command if call else "", self._limit)]
+        blocks: list[Block] = [self._output(message, call.command if call else "", self._limit)]
         if call and entry.status is Status.OK:
             blocks += self._diffs([edit for edit in self._edits(call, message) if edit.change is Change.EDIT])
         summary = Mono(self._summaries.full(call)) if call else "(no call recorded)"
@@ -141,7 +143,7 @@ class _EntryView:
         if not self._limit or (call.arguments and not says_it_all):
             blocks.append(Code(encode(call.arguments, 2), "json", self._share(3)))
         if result and result.text.strip() and (self._limit or made.status is Status.ERROR):
-            blocks.append(self._output(result.text, call.command, self._share(3)))
+            blocks.append(self._output(result, call.command, self._share(3)))
         return CallBlock(call.name, "" if shows_command else summary, self._outcome(made), blocks)
 
     def _outcome(self, made: Invocation) -> str:

@@ -98,7 +98,9 @@ def outcome_word(status: Status, trouble: Trouble | None) -> str:
 
 def tally(found: Iterable[Finding]) -> str:
     counts = Counter(finding.kind for finding in found)
-    return ", ".join(words.count(counts[kind], name) for kind, name in NAMES.items() if counts[kind])
+    unchecked = counts.pop(Trouble.UNCHECKED, 0)
+    named = [words.count(counts[kind], name) for kind, name in NAMES.items() if counts[kind]]
+    return ", ".join([*named, f"{unchecked:,} unchecked"] if unchecked else named)
 
 
 def marks(found: Iterable[Finding]) -> str:

@@ -75,8 +75,8 @@ def describe(session: Session, entry: Entry, summaries: Summaries, limit: int) -
     trouble = outcome.trouble
     if entry.kind is Kind.RESULT:
         name = f"{gist(message.result.tool, 40) or name} {outcome_word(entry.status, trouble)}"
-        if command := command_at(session, entry):
-            text = summaries.verdict(message, command) or _ending(text, limit)
+        if summaries.tells_at_the_end(message, command := command_at(session, entry)):
+            text = _ending(text, summaries.verdict(message, command), limit)
     elif entry.kind is Kind.SHELL and trouble is Trouble.HIDDEN_FAILURE:
         name, text = f"{name} {NAMES[trouble]}", summaries.verdict(message, text)
     elif entry.kind is Kind.ASSISTANT:
@@ -92,9 +92,10 @@ def describe(session: Session, entry: Entry, summaries: Summaries, limit: int) -
     return f"{label}: {text}" if (text := gist(text, limit)) else label
 
 
-def _ending(output: str, limit: int) -> str:
+def _ending(output: str, verdict: str, limit: int) -> str:
     text = one_line(output.rstrip()[-limit * 8 :])
-    return text if len(text) <= limit else f"…{text[1 - limit :].lstrip()}"
+    ending = text if len(text) <= limit else f"…{text[1 - limit :].lstrip()}"
+    return ending if verdict in ending else verdict
 
 
 def turn_gist(session: Session, turn: Turn, limit: int) -> str:

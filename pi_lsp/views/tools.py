@@ -97,12 +97,16 @@ class Summaries:
         return spaced(facts, preview and f"· {preview}", *("[image]" for _ in message.all(Image)))
 
     def preview(self, message: Message, command: str, limit: int) -> str:
-        """In one line. A command gives its verdict at the end, and any other tool says at once how it went."""
-        if not command:
-            return cut(one_line(message.output), limit)
-        if verdict := self.verdict(message, command):
-            return cut(verdict, limit)
-        return cut_start(one_line(message.output), limit)
+        """In one line, with the verdict if there is one."""
+        text = one_line(message.output)
+        if not self.tells_at_the_end(message, command):
+            return cut(text, limit)
+        ending, verdict = cut_start(text, limit), self.verdict(message, command)
+        return ending if verdict in ending else cut(verdict, limit)
+
+    def tells_at_the_end(self, message: Message, command: str) -> bool:
+        """A run does, and so does a command that failed. Other tools and the likes of `cat` start with the gist."""
+        return bool(command) and (message.status is Status.ERROR or bool(read_command(command, self.verdicts).runs))
 
     def verdict(self, message: Message, command: str) -> str:
         """The line of its output that says how a check went, if any."""

@@ -41,10 +41,9 @@ async def test_on_the_raw_file(build, tmp_path):
         assert types.SymbolKind.Event not in {row.kind for row in (interrupted, *interrupted.children)}
         everything = types.Range(types.Position(0, 0), types.Position(99, 0))
         hints = [hint.label for hint in await code.ask("inlayHint", uri, range=everything)]
-        assert [label for label in hints if "✗" in label] == [
-            f"✗ bash hidden failure: {FAILED}",
-            "assistant: All green. · ✗ unchecked turn",
-        ]
+        hidden, unchecked = [label for label in hints if "✗" in label]
+        assert hidden.startswith("✗ bash hidden failure: …") and hidden.endswith(FAILED)
+        assert unchecked == "assistant: All green. · ✗ unchecked turn"
         for line in (HIDDEN_LINE - 2, HIDDEN_LINE - 1):
             hover = await code.hover(uri, line)
             assert "✗ hidden failure" in hover and f"collecting\n{FAILED}" in hover
@@ -62,7 +61,7 @@ async def test_in_the_reader(build, tmp_path):
         (summary,) = re.findall(r'class="call failed"[^>]*><summary>(.*?)</summary>', html)
         assert all(text in summary for text in ("✗", "hidden failure", FAILED, "Retry with the files as they were"))
         assert "✓" not in summary and 'class="run"' not in html
-        assert "1 hidden failure, 1 unchecked turn</button>" in html
+        assert "1 hidden failure, 1 unchecked</button>" in html
         assert re.findall(r'data-findings="([^"]*)"', html) == ["6 9"]
 
 
@@ -72,10 +71,10 @@ async def test_a_turn_that_grows_is_judged_anew(tmp_path):
     path = build.save(tmp_path / "s.jsonl")
     async with editor(pages=True) as code:
         page = await opened(code, uri=path.as_uri())
-        assert "unchecked turn" in (await page.ask("heading")).heading
+        assert "1 unchecked" in (await page.ask("heading")).heading
         append(path, build, lambda: build.tool("bash", {"command": "pytest | tail"}, "4 passed in 1s"))
         heading = (await page.ask("heading")).heading
-        assert "1 hidden failure" in heading and "unchecked turn" not in heading
+        assert "1 hidden failure" in heading and "unchecked" not in heading
 
 
 async def test_the_page_keeps_session_text_as_text(tmp_path):

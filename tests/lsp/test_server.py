@@ -35,6 +35,7 @@ async def test_outline_hover_hints_lenses_and_folding(example):
             "read cart.py → ok · 2 lines",
             "✗ bash python -m pytest -q → 1 failed, 2 passed · exit cod",
             "assistant: `total()` rounds **each row** and then adds the",
+            "✗ unchecked turn: the turn's last check (line 8) failed",
             "branch summary: Tried whole cents. It would touch 14 files",
         ]
         assert "⚑ tests pass" in symbols[2].detail

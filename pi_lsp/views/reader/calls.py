@@ -197,9 +197,10 @@ class Calls:
         if result:
             is_source = call.effect is Effect.READS and result.status is Status.OK
             language = file_name(call.path).rpartition(".")[2] if is_source else ""
-            yield from (
-                self.command_output(result.stored_text) if call.command else self.output(result.stored_text, language)
-            )
+            if self._summaries.tells_at_the_end(result, call.command):
+                yield from self.command_output(result.stored_text)
+            else:
+                yield from self.output(result.stored_text, language)
             yield from (Picture(*image) for image in result.all(Image))
             if not result.text.strip() and not result.all(Image):
                 yield line(Faint("No output."))
