@@ -42,6 +42,11 @@ def plain_lines(text: str) -> list[str]:
     return text.removeprefix(_BOM).replace("\r\n", "\n").split("\n")
 
 
+def ended_lines(text: str) -> list[str]:
+    """Each with its end, which only LF makes."""
+    return re.findall(r"[^\n]*\n|[^\n]+", text)
+
+
 def _applied(replacements: Sequence[Replacement], hunks: Sequence[Hunk], text: str) -> Applied | None:
     replaced = _replaced(replacements, text)
     if replaced is not None and _is_the_change(hunks, text, replaced):
@@ -108,20 +113,35 @@ def _starts(wanted: list[str], lines: list[str]) -> Sequence[int]:
 
 
 def _patched(hunks: Sequence[Hunk], text: str) -> str | None:
+    """The lines that stay keep their ends, and a new one ends like the line that it comes before or replaces."""
     if not hunks:
         return None
-    lines, done, result = plain_lines(text), 0, []
-    for hunk in hunks:
-        starts = [start for start in _starts(hunk.old, lines) if start >= done]
-        if hunk.start and hunk.start - 1 in starts:
-            starts = [hunk.start - 1]
-        if len(starts) != 1:
-            return None
-        result += [*lines[done : starts[0]], *hunk.new]
-        done = starts[0] + len(hunk.old)
     mark = _BOM if text.startswith(_BOM) else ""
-    line_end, last = _line_end_at(text, 0), hunks[-1]
-    patched = mark + line_end.join([*result, *lines[done:]])
-    if last.new_is_open:
-        return patched.removesuffix(line_end)
-    return patched + line_end if last.old_is_open and last.new else patched
+    body = text.removeprefix(mark)
+    is_open = bool(body) and not body.endswith("\n")
+    last_end = _line_end_at(body, len(body))
+    ended = ended_lines(body + last_end if is_open else body)
+    lines, done, result = plain_lines(body), 0, []
+    for hunk in hunks:
+        if (start := _only_start(hunk, lines, done)) is None:
+            return None
+        result += ended[done:start]
+        done, line_end = start, ""
+        for sign, row in ((row[0], row[1:]) for row in hunk.rows):
+            here = ended[done] if done < len(ended) else last_end
+            line_end = "" if sign == " " else line_end or _line_end_at(here, 0)
+            if sign in " +":
+                result.append(row + line_end if sign == "+" else here)
+            if sign in " -":
+                done += 1
+    patched = "".join([*result, *ended[done:]])
+    if hunks[-1].new_is_open or (is_open and not hunks[-1].old_is_open):
+        patched = patched.removesuffix("\n").removesuffix("\r")
+    return mark + patched
+
+
+def _only_start(hunk: Hunk, lines: list[str], earliest: int) -> int | None:
+    starts = [start for start in _starts(hunk.old, lines) if start >= earliest]
+    if hunk.start - 1 in starts:
+        return hunk.start - 1
+    return starts[0] if len(starts) == 1 else None

@@ -5,6 +5,7 @@ from difflib import unified_diff
 from typing import NamedTuple
 
 from pi_lsp.core.message import Change
+from pi_lsp.history.applying import ended_lines
 from pi_lsp.history.git import is_binary, to_bytes
 from pi_lsp.history.hunks import Hunk, hunks_of
 from pi_lsp.history.replay import Certainty, Replay, least_certain
@@ -85,13 +86,8 @@ def _recorded_rows(hunks: Sequence[Hunk]) -> Iterator[str]:
 
 
 def _rows(old: str, new: str) -> Iterator[str]:
-    for row in list(unified_diff(_lines(old), _lines(new)))[_HEADER_LINES:]:
+    for row in list(unified_diff(ended_lines(old), ended_lines(new)))[_HEADER_LINES:]:
         yield from [row] if row.endswith("\n") else [f"{row}\n", _NO_LINE_END]
-
-
-def _lines(text: str) -> list[str]:
-    *ended, last = text.split("\n")
-    return [f"{line}\n" for line in ended] + ([last] if last else [])
 
 
 def _header(path: str, existed: bool, exists: bool, has_hunks: bool) -> str:

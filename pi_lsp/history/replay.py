@@ -21,6 +21,7 @@ from pi_lsp.history.timeline import (
     Source,
     Timeline,
     agrees,
+    carried,
 )
 
 _IN_THE_LOG = (Source.WRITE, Source.READ, Source.DELETION)
@@ -103,7 +104,8 @@ class _FileReplay:
         if forward.origin is None or forward.clash:
             backward = self._backward(self._next_snapshot())
             return backward._replace(clash=forward.clash) if backward else forward._replace(certainty=Certainty.UNKNOWN)
-        if (read := self._next_read()) and self._confirms(read, forward):
+        read = self._next_read()
+        if read and self._confirms(read, forward) and carried(forward.text, self._until(read)) == read.text:
             return forward._replace(certainty=Certainty.RECORDED, confirmation=read, suspect=None)
         following = self._next_snapshot()
         if clash := self._later_clash(forward, following):
@@ -120,13 +122,13 @@ class _FileReplay:
         committed = self._commits.before(self._file) if self._commits and not is_certain else None
         if committed is None or (logged.origin and logged.origin.position >= committed.position):
             return logged
-        from_git = self._carried(committed, [event for event in self._earlier if event.position > committed.position])
+        from_git = self._from(committed, [event for event in self._earlier if event.position > committed.position])
         return logged if from_git.clash and logged.origin and not logged.clash else from_git
 
     def _from_the_log(self) -> Replayed:
         for number, event in reversed(list(enumerate(self._earlier))):
             if isinstance(event, Snapshot):
-                return self._carried(event, self._earlier[number + 1 :])
+                return self._from(event, self._earlier[number + 1 :])
             if isinstance(event, Arrival):
                 return self._after_a_move(event, self._earlier[number + 1 :])
         return Replayed(Certainty.UNKNOWN)
@@ -136,10 +138,10 @@ class _FileReplay:
         moved = applied(move.edit, before.text) if before.text is not None else None
         if moved is None or before.certainty is Certainty.UNKNOWN:
             return Replayed(Certainty.UNKNOWN)
-        replayed = self._carried(Snapshot(move.position, Source.WRITE, moved.text), events)
+        replayed = self._from(Snapshot(move.position, Source.WRITE, moved.text), events)
         return replayed._replace(certainty=least_certain(replayed.certainty, before.certainty))
 
-    def _carried(self, origin: Snapshot, events: Sequence[Event]) -> Replayed:
+    def _from(self, origin: Snapshot, events: Sequence[Event]) -> Replayed:
         text, clash = self._carry(origin.text, origin.start, events)
         steps = self._timeline.steps_between(origin.start, self._position)
         suspect = self._suspect(steps)
