@@ -1,115 +1,188 @@
-"""Which conversation wrote a file, or a line of it."""
+"""Which conversation wrote a file, some lines of it, or a commit."""
 
 import os
+from collections.abc import Iterator, Mapping
 from typing import Annotated, NamedTuple
 
+from pi_lsp.actions.blame_commit import CommitAuthors, commit_authors, deed_data
+from pi_lsp.actions.blame_source import (
+    Excerpt,
+    Place,
+    place_named,
+    saved_excerpt,
+    saved_lines,
+    source_of,
+    unsaved_excerpt,
+)
 from pi_lsp.actions.caller import Caller
 from pi_lsp.actions.changes import edit_data, unseen_data
-from pi_lsp.actions.fields import about, time_or_null
 from pi_lsp.actions.filters import SOURCE
-from pi_lsp.actions.operation import Operation, Option
-from pi_lsp.core.paths import file_name, is_windows_path, normal_path, resolve_path
-from pi_lsp.core.source import read_text
+from pi_lsp.actions.operation import Operation, Option, needed
+from pi_lsp.core.paths import file_name
 from pi_lsp.core.values import Json
-from pi_lsp.errors import NotFoundError, PiLspError
-from pi_lsp.family.titles import card_title
-from pi_lsp.history.blame import Blame, Blamed, blame
+from pi_lsp.errors import NotFoundError, PiLspError, UsageError
+from pi_lsp.history.authorship import Attribution
+from pi_lsp.history.blame import Blame, blame_file, blame_lines
+from pi_lsp.history.deeds import Deed, Edited, Key
 from pi_lsp.store.listing import Listing
-from pi_lsp.store.references import Reference
-from pi_lsp.store.roots import absolute
 from pi_lsp.views import words
-from pi_lsp.views.document import Block, Document, Link, Mono, Section, line
-from pi_lsp.views.edits import SHELL_IS_UNSEEN, diff_blocks, how_made, unseen_lines
-from pi_lsp.views.labels import turn_gist
+from pi_lsp.views.blame import basis_of, evidence_blocks, line_numbers, origin_of, section
+from pi_lsp.views.document import Block, Document, Mono, line
+from pi_lsp.views.edits import SHELL_IS_UNSEEN, how_made, unseen_lines
 
-_DIFF_CHARS = 4000
-_FILE_HELP = "a source file; with LINE, only the edits that brought that line"
-_FILE = Option(_FILE_HELP, cli="FILE[:LINE]", tool="file", example="src/cart.py", tool_help="a source file")
+_FILE_HELP = "a source file; with lines, only what brought those"
+_FILE = Option(_FILE_HELP, cli="[FILE[:LINE[-LINE]]]", tool="file", example="src/cart.py", tool_help="a source file")
+_COMMIT = Option("in place of a file: the turns that made this commit", cli="--commit REV", tool="commit", lsp="commit")
+_LONGEST_FILE_INFERRED = 20_000
 
 
 class Given(NamedTuple):
-    file: Annotated[str, _FILE]
+    file: Annotated[str, _FILE] = ""
     limit: Annotated[int, Option("edits to print", cli="--limit N", tool="limit")] = 50
     line: Annotated[int | None, Option("only the edits that brought this line, from 1", tool="line", lsp="line")] = None
+    last: Annotated[int | None, Option("the last line of a range", tool="endLine", lsp="endLine")] = None
+    commit: Annotated[str, _COMMIT] = ""
     source: Annotated[str, SOURCE._replace(cli="")] = ""
-    text: Annotated[str | None, Option("the line as the editor has it, which may not be saved yet", lsp="text")] = None
+    text: Annotated[str | None, Option("the lines as the editor has them, which may not be saved", lsp="text")] = None
+    above: Annotated[str, Option("the few lines before that text, which tell where it is", lsp="above")] = ""
+    is_in_an_editor: bool = False
+    """There a file may be open without the user having chosen its repository."""
 
 
 class Authors(NamedTuple):
     """The limit cuts the document only."""
 
-    given: Given
+    place: Place
     found: Blame
     listing: Listing
+    limit: int
+    source: str
+    shift: int
+    """From an index of the lines that were blamed to the user's line number."""
 
     def document(self) -> Document:
-        file, limit, number, _, text = self.given
-        edits = self.found.edits
-        verb = "touched this file" if text is None else "introduced this line"
-        blocks: list[Block] = [line(Mono(text.strip()))] if text else []
-        blocks.append(line(f"{words.count(len(edits), 'recorded edit')} {verb}, newest first. {SHELL_IS_UNSEEN}"))
-        blocks += unseen_lines(self.found.unseen)
-        blocks += map(self._section, edits[:limit])
-        if len(edits) > limit:
-            older = words.count(len(edits) - limit, "older edit")
-            blocks.append(line(f"{older} not shown; raise the limit, or name a line."))
-        place = f"{file}:{number}" if number else file
-        return Document(blocks, f"Blame of {place}", subject=f"Blame of {file_name(place)}")
+        edits, likely, numbers = self._edits(), self._likely(), self._numbers_by_edit()
+        is_one_line = self.place.numbers is not None and len(self.place.numbers) == 1
+        blocks = list(self._summary(len(edits), len(likely)))
+        for edited in edits[: self.limit]:
+            brought = None if is_one_line or self.place.numbers is None else line_numbers(numbers[edited.key])
+            note = words.joined(how_made(edited.session, edited.edit), brought)
+            blocks.append(section(self.listing, edited, note, evidence_blocks(edited)))
+        for guess, lines in list(likely.items())[: self.limit]:
+            note = words.joined(not is_one_line and line_numbers(lines), basis_of(guess))
+            blocks.append(section(self.listing, guess.deed, note, evidence_blocks(guess.deed), "Likely"))
+        for count, noun in ((len(edits), "older edit"), (len(likely), "more likely turn")):
+            if count > self.limit:
+                blocks.append(
+                    line(f"{words.count(count - self.limit, noun)} not shown; raise the limit, or name a line.")
+                )
+        return Document(blocks, f"Blame of {self.place}", subject=f"Blame of {file_name(str(self.place))}")
 
     def data(self) -> Json:
-        edits, unseen = list(map(_blamed_data, self.found.edits)), unseen_data(self.found.unseen)
-        return {"file": self.given.file, "edits": edits, "note": SHELL_IS_UNSEEN, "unseen": unseen}
+        numbers = self._numbers_by_edit()
+        edits = [
+            deed_data(edited) | edit_data(edited.session, edited.edit) | {"lines": numbers.get(edited.key, [])}
+            for edited in self._edits()
+        ]
+        likely = [
+            deed_data(guess.deed) | {"basis": basis_of(guess), "rule": guess.rule.value, "lines": lines}
+            for guess, lines in self._likely().items()
+        ]
+        unseen = unseen_data(self.found.unseen)
+        return {"file": self.place.path, "edits": edits, "likely": likely, "note": SHELL_IS_UNSEEN, "unseen": unseen}
 
-    def _section(self, blamed: Blamed) -> Section:
-        card, session, edit, time = blamed
-        ref, turn = session.ref(edit.made.entry), session.turn_name(edit.made.entry)
-        title = words.gist(card_title(self.listing, card), 60)
-        link = Link(str(Reference(self.listing.reference_name(card), ref.address)), ref, title)
-        blocks = [line(link, f" · {how_made(session, edit)}", target=ref), *diff_blocks(edit, _DIFF_CHARS)]
-        return Section(words.joined(words.local_time(time), f"{turn} {_request(blamed)}"), blocks, ref)
+    def _summary(self, edits: int, likely: int) -> Iterator[Block]:
+        subject, numbers = self.found.subject, self.place.numbers
+        verb = "touched this file" if numbers is None else "introduced these lines"
+        if numbers is not None and len(numbers) == 1:
+            ((index, origin),) = subject.origins.items()
+            verb = "introduced this line"
+            yield line(Mono(subject.text.lines[index].strip()))
+            if subject.paths:
+                yield line(origin_of(origin))
+        if likely:
+            recorded = f"{words.count(edits, 'recorded edit')} {verb}, newest first." if edits else ""
+            inferred = "What is marked likely is inferred: no recorded edit wrote it."
+            yield line(words.spaced(recorded, inferred))
+        else:
+            caveat = "" if edits and numbers and len(numbers) == 1 and subject.paths else SHELL_IS_UNSEEN
+            yield line(words.spaced(f"{words.count(edits, 'recorded edit')} {verb}, newest first.", caveat))
+        open_lines = [at + self.shift for at, blamed in self.found.lines.items() if not (blamed.edits or blamed.likely)]
+        if numbers and len(numbers) > 1 and open_lines:
+            yield line(f"No session accounts for {line_numbers(open_lines)}.")
+        yield from unseen_lines(self.found.unseen)
+        if self.found.left_out:
+            yield line(f"Not read: {words.count(self.found.left_out, 'session')} of other folders with such a file.")
+
+    def _edits(self) -> list[Edited]:
+        return list(filter(self._is_of_the_source, self.found.edits))
+
+    def _likely(self) -> dict[Attribution, list[int]]:
+        """With the lines of each. Of several lines, only the likeliest turn of each is given."""
+        found: dict[Attribution, list[int]] = {}
+        for index, blamed in self.found.lines.items():
+            for guess in blamed.likely if len(self.found.lines) == 1 else blamed.likely[:1]:
+                if self._is_of_the_source(guess.deed):
+                    found.setdefault(guess, []).append(index + self.shift)
+        return found
+
+    def _numbers_by_edit(self) -> dict[Key, list[int]]:
+        numbers: dict[Key, list[int]] = {}
+        for index, blamed in self.found.lines.items():
+            for edited in blamed.edits:
+                numbers.setdefault(edited.key, []).append(index + self.shift)
+        return numbers
+
+    def _is_of_the_source(self, deed: Deed) -> bool:
+        return self.source in ("", self.listing.source_of(deed.worker.card))
 
 
-def run(caller: Caller, given: Given) -> Authors:
-    file, number = _file_and_line(given)
-    text = _line_of(file, number) if given.text is None and number is not None else given.text
-    if text is not None and not text.strip():
-        raise PiLspError(f"Line {number} of {file} is blank.", "Choose a line with text, or the whole file.")
+def run(caller: Caller, given: Given) -> Authors | CommitAuthors:
+    if given.commit and given.file and not given.is_in_an_editor:
+        raise UsageError("Blame takes a file or a commit, not both.", "Leave one of them out.")
+    if given.commit:
+        return commit_authors(caller, given.commit, given.source, given.limit)
+    place, (lines, asked) = _asked_about(given)
+    git_folders = caller.store.folders_for_git if given.is_in_an_editor else None
+    subject, repository, without_git = source_of(place.path, lines, asked, git_folders)
+    if place.numbers and not subject.origins:
+        blank = (
+            f"{line_numbers(place.numbers).capitalize()} of {place.path} {'is' if len(asked) == 1 else 'are'} blank."
+        )
+        raise PiLspError(blank, "Choose a line with text, or the whole file.")
     listing = caller.store.listing()
-    found = blame(caller.store, listing, file, text)
-    if given.source:
-        found = found._replace(edits=[one for one in found.edits if listing.source_of(one.card) == given.source])
-    caller.warnings += listing.warnings()
-    return Authors(given._replace(file=file, line=number, text=text), found, listing)
+    found = (blame_lines if place.numbers else blame_file)(caller.store, listing, repository, subject)
+    if not (place.numbers or found.edits or found.unseen or os.path.exists(place.path)):
+        advice = "Check the path. Lines go after it, as in src/cart.py:40 or src/cart.py:40-60."
+        raise NotFoundError(f"There is no file {place.path}, and no session edited one.", advice)
+    caller.warnings += [*listing.warnings(), *filter(None, [without_git])]
+    shift = place.numbers.start - asked.start if place.numbers else 1
+    return Authors(place, found, listing, given.limit, given.source, shift)
 
 
-def _file_and_line(given: Given) -> tuple[str, int | None]:
-    file, number = given.file, given.line
-    before, _, digits = file.rpartition(":")
-    if number is None and before and digits.isdecimal() and not os.path.exists(file):
-        file, number = before, int(digits)
-    if file.startswith("file://"):
-        file = resolve_path(file, os.getcwd())
-    return normal_path(file) if is_windows_path(file) else absolute(file), number
+def _asked_about(given: Given) -> tuple[Place, Excerpt]:
+    place = place_named(needed(given.file, "file"), given.line, given.last)
+    if given.text is not None:
+        first = place.numbers.start if place.numbers else 1
+        excerpt = unsaved_excerpt(place.path, first, given.text, given.above)
+        return place._replace(numbers=range(first, first + len(excerpt.asked))), excerpt
+    if place.numbers:
+        return place, saved_excerpt(place.path, place.numbers)
+    lines = saved_lines(place.path) or []
+    is_plain_text = len(lines) <= _LONGEST_FILE_INFERRED and not any("\0" in one for one in lines)
+    return place, Excerpt(lines, range(len(lines) if is_plain_text else 0))
 
 
-def _line_of(path: str, number: int) -> str:
-    content = read_text(path)
-    if content is None:
-        raise NotFoundError(f"Cannot read {path} to find line {number}.", "Check the path, or leave the line out.")
-    lines = content.removesuffix("\n").split("\n")
-    if not 0 < number <= len(lines):
-        raise NotFoundError(f"{path} has no line {number}.", f"Choose a line from 1 to {len(lines)}.")
-    return lines[number - 1]
+def _advice_on_stray_words(values: Mapping[str, object], stray: list[str]) -> str:
+    if stray[0].replace("-", "").isdecimal():
+        return f"Join the lines to the file: pi-lsp blame {values['file']}:{'-'.join(stray[:2])}"
+    return "Blame takes one file, or --commit REV."
 
 
-def _request(blamed: Blamed) -> str:
-    session = blamed.session
-    return turn_gist(session, session.turn_of(session.opener(blamed.edit.made.entry)), 200)
-
-
-def _blamed_data(blamed: Blamed) -> Json:
-    when_and_why = {"time": time_or_null(blamed.time), "prompt": _request(blamed)}
-    return about(blamed.session) | edit_data(blamed.session, blamed.edit) | when_and_why
-
-
-OPERATION = Operation(Given, run, in_editor={"limit": 200}, in_tool={"limit": 5})
+OPERATION = Operation(
+    Given,
+    run,
+    in_editor={"limit": 200, "is_in_an_editor": True},
+    in_tool={"limit": 5},
+    advice_on_stray_words=_advice_on_stray_words,
+)

@@ -53,7 +53,7 @@ def missing_argument(command: str, operation: Operation, error: MissingParameter
         advice = f"Add it after the session, as in: pi-lsp {command} SESSION {option.example}"
     else:
         advice = f"Add it, as in: pi-lsp {command} {option.example}"
-    return UsageError(f"{option.cli.strip('[].')} is missing.", advice)
+    return UsageError(f"{_bare(option.cli)} is missing.", advice)
 
 
 def _add_flag(parser: ArgumentParser, parameter: Parameter) -> None:
@@ -70,10 +70,15 @@ def _add_positional(parser: ArgumentParser, parameter: Parameter) -> None:
     usage, rules = parameter.option.cli, _value_rules(parameter)
     if usage.startswith("["):
         rules["nargs"] = "*" if _SEVERAL_WORDS in usage else "?"
-        usage = usage.strip("[].")
+        usage = _bare(usage)
     if parameter.option.choices:
         rules["help"] += ": %(choices)s"
     parser.add_argument(parameter.name, metavar=usage, **rules)
+
+
+def _bare(usage: str) -> str:
+    """Without the marks of an argument that is optional or has several words. Its own brackets stay."""
+    return usage[1:-1].removesuffix(_SEVERAL_WORDS) if usage.startswith("[") else usage.removesuffix(_SEVERAL_WORDS)
 
 
 def _value_rules(parameter: Parameter) -> dict[str, Any]:

@@ -76,6 +76,10 @@ def commits_made(session: Session) -> list[Commit]:
     return [commit for commit in commits_in(session, telling) if commit.mention.made]
 
 
+def makes_a_commit(command: str) -> bool:
+    return bool(_MAKES_COMMITS.search(_without_quotes(command)))
+
+
 def subject_of(session: Session, commit: Commit) -> str:
     """What git printed after the hash, on the same line."""
     output = session.message(commit.entry).output
@@ -114,7 +118,7 @@ def _mentions_in(session: Session, entry: Entry) -> Iterator[Mention]:
 def _hashes_made(command: str, output: str) -> set[str]:
     """Git prints `[branch hash] subject` for a new commit, also from within a script. An old log shows it too."""
     is_script = bool(command) and not _ONLY_READS.search(command)
-    if not is_script and not _MAKES_COMMITS.search(_without_quotes(command)):
+    if not is_script and not makes_a_commit(command):
         return set()
     if summarised := set(_SUMMARY_LINE.findall(output)):
         return summarised

@@ -3,16 +3,15 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache
 from typing import NamedTuple
 
-from pi_lsp.core.paths import file_name, is_beneath, normal_path, path_key, relative_path
+from pi_lsp.core.paths import file_name, is_beneath, normal_path, relative_path
 from pi_lsp.core.session import Session
 from pi_lsp.history.commits import commits_made
 from pi_lsp.history.git import Repository
-from pi_lsp.history.sightings import TouchedFile, Verdict, Version, touched_files
+from pi_lsp.history.sightings import TouchedFile, Verdict, Version, has_a_common_name, touched_files
+from pi_lsp.history.surroundings import Surroundings, holds
 from pi_lsp.history.versions import FileAt, versions_of
-from pi_lsp.store.checkouts import Checkout, checkout_at, checkout_holding
 
 _INSTALLED_COPIES = frozenset({"node_modules", "site-packages", "dist-packages"})
 _FILES_COMPARED = 200
@@ -28,7 +27,7 @@ class Placement(NamedTuple):
 
     def within(self, file: str) -> str | None:
         """From the top, with `/` between the names. Empty for the top itself, and None outside it."""
-        holding = [top for top in self.tops if _holds(top, file)]
+        holding = [top for top in self.tops if holds(top, file)]
         if not holding:
             return None
         top = max(holding, key=len)  # a worktree may lie inside its repository
@@ -42,38 +41,11 @@ def place(session: Session, repository: Repository, *, named: bool = False) -> P
 
 def place_all(sessions: Sequence[Session], repository: Repository, *, named: bool = False) -> list[Placement | None]:
     """In at most three git processes, however many sessions there are."""
-    machine = _Machine(repository)
+    machine = Surroundings(repository)
     cases = [_Case(session, machine) for session in sessions]
     versions = versions_of(repository, {file for case in cases for file in case.files_to_compare()})
     commits = _known_commits(repository, {commit for case in cases for commit in case.commits_to_look_up()})
     return [case.placement(versions, commits, named=named) for case in cases]
-
-
-class _Machine:
-    """What the folders of this machine tell."""
-
-    def __init__(self, repository: Repository) -> None:
-        own = checkout_at(repository.top)
-        self._top = repository.top
-        self._source = own.source() if own else repository.top
-        self._worktrees = own.worktrees() if own else []
-        self.checkout_holding = cache(checkout_holding)
-        self._is_ours = cache(lambda checkout: checkout.source() == self._source)
-        self.names = {file_name(self._top).lower(), file_name(self._source).lower()}
-
-    def top_holding(self, folder: str) -> str:
-        """Of this repository, or of a worktree or clone of it. Empty if there is none."""
-        checkout = self.checkout_holding(folder)
-        tops = [top for top in self._worktrees if _holds(top, folder)]
-        if checkout and self._is_ours(checkout):
-            tops.append(checkout.top)
-        elif _holds(self._top, folder) and not (checkout and is_beneath(checkout.top, self._top)):
-            tops.append(self._top)
-        return max(tops, key=len, default="")
-
-    def stranger_at(self, top: str) -> Checkout | None:
-        checkout = self.checkout_holding(top)
-        return checkout if checkout and checkout.top == top and not self._is_ours(checkout) else None
 
 
 class _Evidence(NamedTuple):
@@ -108,7 +80,7 @@ class _Evidence(NamedTuple):
 class _Case:
     """One session. Where its files lie is asked first, and what they held only of those that are left."""
 
-    def __init__(self, session: Session, machine: _Machine) -> None:
+    def __init__(self, session: Session, machine: Surroundings) -> None:
         self._session = session
         self._machine = machine
         self._cwd = normal_path(session.head.cwd)
@@ -135,7 +107,7 @@ class _Case:
         self, versions: Mapping[FileAt, list[Version]], commits: set[str], *, named: bool
     ) -> Placement | None:
         evidence = [self._evidence(top, versions) for top in self._beneath]
-        evidence.sort(key=lambda one: (one.strength, _holds(one.top, self._cwd)), reverse=True)
+        evidence.sort(key=lambda one: (one.strength, holds(one.top, self._cwd)), reverse=True)
         tops = [*self._local_tops, *(top for top in self._possible_tops() if self._shares_history(top, commits))]
         for one in evidence:
             if self._convinces(one, tops):
@@ -144,13 +116,13 @@ class _Case:
         if is_vouched_for and not tops:
             tops += self._likeliest_top(evidence)
         tops += self._earlier_top(tops)
-        in_order = sorted(dict.fromkeys(tops), key=lambda top: -len(top) if _holds(top, self._cwd) else 0)
+        in_order = sorted(dict.fromkeys(tops), key=lambda top: -len(top) if holds(top, self._cwd) else 0)
         return Placement(tuple(in_order)) if tops else None
 
     def _evidence(self, top: str, versions: Mapping[FileAt, list[Version]]) -> _Evidence:
         files = self._beneath[top]
         verdicts = Counter(file.verdict(versions[there]) for file, there in files)
-        shared = [file for file, there in files if versions[there] and not file.has_a_common_name]
+        shared = [file for file, there in files if versions[there] and not has_a_common_name(file.path)]
         return _Evidence(top, verdicts, len(shared))
 
     def _is_located(self, file: TouchedFile) -> bool:
@@ -167,18 +139,18 @@ class _Case:
         return bool(stranger and commits.intersection(stranger.past_commits()))
 
     def _convinces(self, evidence: _Evidence, known_tops: Sequence[str]) -> bool:
-        if any(_holds(evidence.top, top) for top in known_tops):
+        if any(holds(evidence.top, top) for top in known_tops):
             return False
         if self._machine.stranger_at(evidence.top):
             return evidence.is_proof and evidence.verdicts[Verdict.TELLING] >= _TELLING_FILES_IN_A_STRANGER
         if any(is_beneath(evidence.top, top) for top in known_tops):
-            return evidence.is_proof and _holds(evidence.top, self._cwd) and not os.path.isdir(evidence.top)
+            return evidence.is_proof and holds(evidence.top, self._cwd) and not os.path.isdir(evidence.top)
         names = {*self._machine.names, *(file_name(top).lower() for top in known_tops)}
         return evidence.is_proof or (evidence.is_unopposed and file_name(evidence.top).lower() in names)
 
     def _likeliest_top(self, evidence: Sequence[_Evidence]) -> list[str]:
         """Nothing, if the session worked on files that existed, and the repository has none of them."""
-        near = (one for one in evidence if _holds(one.top, self._cwd) or _holds(self._cwd, one.top))
+        near = (one for one in evidence if holds(one.top, self._cwd) or holds(self._cwd, one.top))
         for one in (*near, *evidence):
             if one.shared_names or one.is_unopposed:
                 return [one.top]
@@ -190,7 +162,7 @@ class _Case:
 
     def _earlier_top(self, tops: Sequence[str]) -> list[str]:
         """A session that moved to another machine before it touched a file still has the old folder in its header."""
-        if any(_holds(top, self._cwd) or _holds(self._cwd, top) for top in tops):
+        if any(holds(top, self._cwd) or holds(self._cwd, top) for top in tops):
             return []
         if any(is_beneath(file.path, self._cwd) and file.existed for file in self._files):
             return []
@@ -221,10 +193,6 @@ def _splits(file: str) -> Iterator[tuple[str, str]]:
 
 def _names(path: str) -> list[str]:
     return path.replace("\\", "/").split("/")
-
-
-def _holds(top: str, path: str) -> bool:
-    return path_key(path) == path_key(top) or is_beneath(path, top)
 
 
 def _ends(files: list[TouchedFile], count: int) -> list[TouchedFile]:

@@ -11,6 +11,7 @@ from pi_lsp.core.paths import file_name, resolve_path
 from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.core.session import Session
 from pi_lsp.history.edits import edits_made
+from pi_lsp.history.line_match import squeezed
 
 _BOILERPLATE = lazy_regex(
     r"(?i)(?:un)?licen[cs]e(?:[-.].*)?|copying.*|notice|code_of_conduct.*|\.\w*(?:ignore|attributes|rc|config)(?:\..*)?"
@@ -74,11 +75,6 @@ class TouchedFile(NamedTuple):
     existed: bool
     """Before the session first touched it."""
 
-    @property
-    def has_a_common_name(self) -> bool:
-        name = file_name(self.path)
-        return bool(_IN_MANY_PROJECTS.fullmatch(name) or _BOILERPLATE.fullmatch(name))
-
     def verdict(self, versions: Sequence[Version]) -> Verdict:
         name = file_name(self.path)
         if not versions:
@@ -120,9 +116,14 @@ def touched_files(session: Session) -> list[TouchedFile]:
     return list(files.values())
 
 
+def has_a_common_name(path: str) -> bool:
+    name = file_name(path)
+    return bool(_IN_MANY_PROJECTS.fullmatch(name) or _BOILERPLATE.fullmatch(name))
+
+
 def squeezed_lines(text: str) -> tuple[str, ...]:
     """Without blank ones, and however they are indented or spaced."""
-    return tuple(filter(None, (" ".join(line.split()) for line in text.removeprefix("\ufeff").split("\n"))))
+    return tuple(filter(None, map(squeezed, text.split("\n"))))
 
 
 def _touched_by(session: Session, made: Invocation) -> Iterator[TouchedFile]:

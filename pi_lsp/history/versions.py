@@ -22,7 +22,7 @@ class FileAt(NamedTuple):
     time: float
 
 
-class _Change(NamedTuple):
+class Change(NamedTuple):
     time: int
     """The author's."""
     before: str
@@ -34,7 +34,7 @@ def versions_of(repository: Repository, wanted: Collection[FileAt]) -> dict[File
     if not wanted:
         return {}
     paths = {file.path for file in wanted}
-    changes = _changes(repository, paths, min(file.time for file in wanted) - _LOOK_BACK_SECONDS)
+    changes = changes_of(repository, paths, min(file.time for file in wanted) - _LOOK_BACK_SECONDS)
     blobs = {file: dict(_blobs_around(file, changes[file.path])) for file in wanted}
     texts = read_blobs(repository, {name for names in blobs.values() for name in names})
     uses = {use for names in blobs.values() for use in names.items() if use[0] in texts}
@@ -61,13 +61,15 @@ def read_blobs(repository: Repository, names: Iterable[str]) -> dict[str, str]:
     return texts
 
 
-def _changes(repository: Repository, paths: Collection[str], since: float) -> defaultdict[str, list[_Change]]:
+def changes_of(
+    repository: Repository, paths: Collection[str], since: float, tip: str = "--all"
+) -> defaultdict[str, list[Change]]:
     """Oldest first. Git's `--since` goes by the committer's time, which is no earlier than the author's."""
     named = [path for path in paths if path.isprintable()]
     if sum(len(path) + 1 for path in named) > _PATH_CHARS_ON_A_COMMAND_LINE:
         named = []
-    options = ("--all", "--full-history", "--raw", "-z", "--no-abbrev", "--no-renames", "--root", "--format=%at")
-    changes: defaultdict[str, list[_Change]] = defaultdict(list)
+    options = (tip, "--full-history", "--raw", "-z", "--no-abbrev", "--no-renames", "--root", "--format=%at")
+    changes: defaultdict[str, list[Change]] = defaultdict(list)
     try:
         printed = repository.run("log", *options, f"--max-age={max(0, int(since))}", "--", *named)
     except GitError:
@@ -76,7 +78,7 @@ def _changes(repository: Repository, paths: Collection[str], since: float) -> de
     for field in map(str.strip, fields):
         if field.startswith(":"):
             _, _, before, after, _ = field.split()
-            changes[next(fields)].append(_Change(time, before, after))
+            changes[next(fields)].append(Change(time, before, after))
         elif field.isdecimal():
             time = int(field)
     for of_one_file in changes.values():
@@ -85,7 +87,7 @@ def _changes(repository: Repository, paths: Collection[str], since: float) -> de
     return changes
 
 
-def _blobs_around(file: FileAt, changes: list[_Change]) -> Iterator[tuple[str, bool]]:
+def _blobs_around(file: FileAt, changes: list[Change]) -> Iterator[tuple[str, bool]]:
     """Each with whether it is older than that time."""
     earlier = [change for change in changes if change.time < int(file.time)]
     later = changes[len(earlier) :][:_LATER_VERSIONS]

@@ -111,11 +111,15 @@ class IndexReader:
     def rows(self, sql: str, *parameters: object) -> list[Any]:
         return self._rows(sql, *parameters) or []
 
-    def writers_of(self, names: Collection[str], is_the_file: Callable[[str], bool]) -> set[int] | None:
-        """The ids of the sessions that may have changed a file. Its names are in lower case."""
+    def writers_of(self, names: Collection[str], may_be_it: Callable[[str], bool]) -> dict[int, list[str]] | None:
+        """By the id of each session that may have changed a file, the paths that it gave. Names are in lower case."""
         blanks = ",".join("?" * len(names))
         rows = self._rows(f"SELECT path, file FROM written WHERE name IN ({blanks})", *map(cache.to_blob, names))
-        return None if rows is None else {file for path, file in rows if is_the_file(cache.from_blob(path))}
+        writers: dict[int, list[str]] = {}
+        for blob, file in rows or ():
+            if may_be_it(path := cache.from_blob(blob)):
+                writers.setdefault(file, []).append(path)
+        return None if rows is None else writers
 
     def _rows(self, sql: str, *parameters: object) -> list[Any] | None:
         try:

@@ -76,6 +76,11 @@ def may_hold_unindexed(file: MappedFile, may_match: RawTest) -> bool:
     return any(block.lines for block in _blocks(file, may_match, []))
 
 
+def messages_that_may_match(file: MappedFile, may_match: RawTest, candidates: list[Chunk] | None) -> Iterator[Message]:
+    for block in _blocks(file, may_match, candidates):
+        yield from (message for _, message in _messages(file, block.lines))
+
+
 def copy_of(hit: Hit, file: MappedFile) -> Hit | None:
     """The same hit in another file."""
     for index, message in file.copies_of(hit.mark):

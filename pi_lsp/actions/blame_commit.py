@@ -1,0 +1,83 @@
+"""The turns that made a commit's changes."""
+
+from typing import NamedTuple
+
+from pi_lsp.actions.caller import Caller
+from pi_lsp.actions.fields import about, place, time_or_null
+from pi_lsp.core.values import Json
+from pi_lsp.errors import NotFoundError, PiLspError
+from pi_lsp.history.authorship import Rule
+from pi_lsp.history.commit_blame import CommitBlame, Share, blame_commit
+from pi_lsp.history.deeds import Deed
+from pi_lsp.history.git import Revision, repository_at
+from pi_lsp.store.listing import Listing
+from pi_lsp.views import words
+from pi_lsp.views.blame import basis_of_share, request_of, section
+from pi_lsp.views.document import Block, Document, line
+
+_NOBODY = "No session made its changes, as far as the logs show. They may be a person's, or from another machine."
+
+
+class CommitAuthors(NamedTuple):
+    """The limit cuts the document only."""
+
+    revision: Revision
+    found: CommitBlame
+    listing: Listing
+    limit: int
+
+    @property
+    def _committing(self) -> list[Share]:
+        return [Share(self.found.committer, Rule.COMMIT, [], 0)] if self.found.committer else []
+
+    def document(self) -> Document:
+        revision, found, shares = self.revision, self.found, self.found.shares
+        blocks: list[Block] = [line(words.joined(revision.subject, words.local_time(revision.time)))]
+        extent = f"They account for {found.accounted_for:,} of its {words.count(found.added, 'new line')}."
+        if shares:
+            blocks.append(line(words.spaced(f"{words.count(len(shares), 'turn')} made its changes.", extent)))
+        else:
+            blocks.append(line(_NOBODY))
+        if found.files_left_out:
+            blocks.append(line(f"Not looked at: its last {words.count(found.files_left_out, 'file')}."))
+        for share in (*shares[: self.limit], *self._committing):
+            label = {Rule.EDIT: "", Rule.COMMIT: "Committed"}.get(share.rule, "Likely")
+            blocks.append(section(self.listing, share.deed, basis_of_share(share), label=label))
+        if len(shares) > self.limit:
+            blocks.append(line(f"{words.count(len(shares) - self.limit, 'more turn')} not shown; raise the limit."))
+        title = f"Blame of commit {revision.short}"
+        return Document(blocks, title, subject=title)
+
+    def data(self) -> Json:
+        turns = list(map(_share_data, self.found.shares or self._committing))
+        committed = next(map(_share_data, self._committing), None)
+        extent = {"newLines": self.found.added, "accountedFor": self.found.accounted_for}
+        commit = {"commit": self.revision.hash, "subject": self.revision.subject}
+        return commit | {"turns": turns, "committedBy": committed} | extent
+
+
+def commit_authors(caller: Caller, name: str, source: str, limit: int) -> CommitAuthors:
+    folders = caller.store.folders_for_git
+    if not folders:
+        raise PiLspError("Git is not run in a workspace that is not trusted.", "Trust it, and try again.")
+    repositories = list(filter(None, map(repository_at, folders)))
+    if not repositories:
+        raise NotFoundError(f"{folders[0]} is in no git repository.", "Run it in a clone that has the commit.")
+    for repository in repositories:
+        if revision := repository.revision(name):
+            listing = caller.store.listing()
+            found = blame_commit(caller.store, listing, repository, revision)
+            shares = [one for one in found.shares if source in ("", listing.source_of(one.deed.worker.card))]
+            caller.warnings += listing.warnings()
+            return CommitAuthors(revision, found._replace(shares=shares), listing, limit)
+    raise NotFoundError(f"{repositories[0].top} has no commit '{name}'.", "Give a hash, a branch or a tag of it.")
+
+
+def deed_data(deed: Deed) -> Json:
+    when_and_why = {"time": time_or_null(deed.time), "prompt": request_of(deed)}
+    return about(deed.session) | place(deed.session, deed.entry) | when_and_why
+
+
+def _share_data(share: Share) -> Json:
+    extent = {"files": share.files, "lineCount": share.lines}
+    return deed_data(share.deed) | {"basis": basis_of_share(share), "rule": share.rule.value} | extent

@@ -1,0 +1,260 @@
+"""Which edit wrote a line, and, where none did, which turn is likely to have."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from enum import StrEnum
+from fnmatch import fnmatchcase
+from math import inf
+from typing import NamedTuple
+
+from pi_lsp.core.entry import Entry
+from pi_lsp.core.message import Change
+from pi_lsp.core.paths import file_name, is_beneath, path_key
+from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.history.deeds import Deed, Edited, Ran, Worker, newest_first
+from pi_lsp.history.line_match import FileText, letters, squeezed
+from pi_lsp.history.origins import Origin
+from pi_lsp.history.shell_writes import Certainty, ShellWrite
+from pi_lsp.history.sightings import has_a_common_name
+from pi_lsp.search.writers import WrittenFile
+
+COMMAND_REACH_SECONDS = 30 * 86400
+
+_IMPORT = lazy_regex(r"(?:import|from|use|using|require|#include|package)\b|.*\brequire\(")
+_WORD = lazy_regex(r"\w+")
+_VALUE = lazy_regex(r"\d+(?:\.\d+)+|[\w@][\w@/-]{3,}")
+_TELLING_LETTERS = 8
+_LETTERS_OF_A_REFORMATTED_LINE = 10
+_LETTERS_OF_A_COPIED_LINE = 16
+_LETTERS_OF_A_COPIED_PASSAGE = 40
+_LETTERS_THAT_PROVE_A_PROJECT = 80
+
+
+class Rule(StrEnum):
+    """Why a turn is named. The values are published in JSON answers."""
+
+    EDIT = "edit"
+    REFORMATTED = "reformatted"
+    OTHER_FILE = "other-file"
+    COMMAND = "command"
+    COMMIT = "commit"
+
+
+class Attribution(NamedTuple):
+    deed: Deed
+    rule: Rule
+
+
+class Subject(NamedTuple):
+    """The file under blame."""
+
+    file: WrittenFile
+    paths: Mapping[str, float]
+    """As `FileHistory` has them. None outside a repository."""
+    text: FileText
+    origins: Mapping[int, Origin]
+    """Of the lines that are asked about, by index."""
+
+    @property
+    def names(self) -> set[str]:
+        return self.file.names | {file_name(path).lower() for path in self.paths}
+
+    def may_be_at(self, path: str) -> bool:
+        """Before it is known which project the session worked on."""
+        spelled = path.replace("\\", "/").lower()
+        return any(spelled.endswith(f"/{own.lower()}") for own in self.paths) or self.file.is_at(path)
+
+    def is_at(self, worker: Worker, path: str, time: float | None) -> bool:
+        if self.file.is_at(path):
+            return True
+        within = worker.within(path) or ""
+        ignores_case = path_key(path) != path and "\\" in path
+        names = (own for own, until in self.paths.items() if (time or 0) < until)
+        return any(own == within or (ignores_case and own.lower() == within.lower()) for own in names)
+
+    def may_be_edited_by(self, edited: Edited) -> bool:
+        return any(map(self.may_be_at, edited.edit.files(edited.session.head.cwd)))
+
+    def is_edited_by(self, edited: Edited) -> bool:
+        files = edited.edit.files(edited.session.head.cwd)
+        if edited.worker.is_presumed:
+            return any(map(self.file.is_at, files))
+        return any(self.is_at(edited.worker, file, edited.time) for file in files)
+
+
+class LineBlame(NamedTuple):
+    edits: Sequence[Edited] = ()
+    """Newest first."""
+    likely: Sequence[Attribution] = ()
+    """Likeliest first. None if an edit wrote it."""
+    is_by_text_alone: bool = False
+    """Without git, the edits brought a line like this one, and nothing says that it was this one."""
+
+    @property
+    def author(self) -> Attribution | None:
+        """The one to name if there is room for only one."""
+        if self.edits and not self.is_by_text_alone:
+            return Attribution(next((one for one in self.edits if one.is_active), self.edits[0]), Rule.EDIT)
+        return self.likely[0] if self.likely else None
+
+
+def is_telling(line: str) -> bool:
+    return len(letters(line)) >= _TELLING_LETTERS
+
+
+def blame_by_edits(subject: Subject, index: int, edits_by_session: Iterable[Sequence[Edited]]) -> LineBlame:
+    """The edits are those of this file, in each session's order."""
+    line = subject.text.lines[index]
+    bringing = newest_first(one for edits in edits_by_session for one in _introducing(edits, line))
+    origin = subject.origins[index]
+    in_time = [one for one in bringing if origin.follows(one.time)]
+    fitting = _fitting(subject, index, in_time)
+    if not subject.paths:
+        return LineBlame(fitting if subject.text.is_repeated(index) and fitting else bringing, (), not fitting)
+    return LineBlame(_without_rewrites(fitting, origin) or _amended_in(subject, index, bringing, edits_by_session))
+
+
+def likely_writers(subject: Subject, index: int, edits: Sequence[Edited], runs: Sequence["Run"]) -> list[Attribution]:
+    """The best of each rule. The edits, of any file, and the runs are newest first."""
+    guesses = [*_same_text(subject, index, edits), *_by_command(subject, index, runs)]
+    best_by_rule: dict[Rule, Attribution] = {}
+    for _, likely in sorted(guesses, key=lambda guess: guess.strength, reverse=True):
+        best_by_rule.setdefault(likely.rule, likely)
+    if Rule.REFORMATTED in best_by_rule:
+        best_by_rule.pop(Rule.OTHER_FILE, None)
+    return list(best_by_rule.values())
+
+
+class Run(NamedTuple):
+    """A command, with how it may have written the file under blame."""
+
+    ran: Ran
+    write: ShellWrite
+
+
+def runs_on(subject: Subject, commands: Iterable[Ran]) -> list[Run]:
+    return [Run(ran, write) for ran in commands for write in ran.writes if _reaches(subject, ran, write)]
+
+
+def _introducing(edits: Sequence[Edited], line: str) -> Iterator[Edited]:
+    """A write of the whole file does not introduce a line that its branch had put there already."""
+    is_there_after: list[tuple[Entry, bool]] = []
+    for edited in edits:
+        entry, added, tree = edited.entry, edited.text.copies_added(line), edited.session.tree
+        replaces_all = edited.edit.edit.change is not Change.EDIT
+        earlier = (there for at, there in reversed(is_there_after) if tree.leads_to(at.index, entry.index))
+        if added > 0 and not (replaces_all and next(earlier, False)):
+            yield edited
+        if added or replaces_all:
+            is_there_after.append((entry, added > 0))
+
+
+def _fitting(subject: Subject, index: int, edits: Sequence[Edited]) -> list[Edited]:
+    """A line that says little, or that the file has twice, needs its neighbours or its commit's time to agree."""
+    text, origin = subject.text, subject.origins[index]
+    says_enough, is_repeated = is_telling(text.lines[index]), text.is_repeated(index)
+    if says_enough and not is_repeated:
+        return list(edits)
+    fits = {one: fit for one in edits if (fit := one.text.fit(text, index)) is not None}
+    best = max(fits.values(), default=0)
+    if not is_repeated:
+        return [one for one, fit in fits.items() if fit or origin.spans(one.time) or one.time is None]
+    if best:
+        return [one for one, fit in fits.items() if fit == best]
+    return [one for one in fits if says_enough and origin.spans(one.time)]
+
+
+def _without_rewrites(edits: list[Edited], origin: Origin) -> list[Edited]:
+    """A write of the whole file only kept a line that another session had just put there."""
+
+    def has_kept_it(one: Edited) -> bool:
+        earlier = edits[edits.index(one) + 1 :]
+        others = (other for other in earlier if other.worker.lineage != one.worker.lineage and other.is_active)
+        return one.edit.edit.change is Change.WRITE and any(origin.spans(other.time) for other in others)
+
+    return [one for one in edits if not has_kept_it(one)]
+
+
+def _amended_in(
+    subject: Subject, index: int, edits: Sequence[Edited], edits_by_session: Iterable[Sequence[Edited]]
+) -> list[Edited]:
+    """An amended commit keeps its first time. An edit that adds the only copy of a line shows that it was not there."""
+    line, origin = subject.text.lines[index], subject.origins[index]
+    later = [one for one in edits if one.time and not origin.follows(one.time) and one.time <= origin.rewritten + 1]
+    if not later or subject.text.is_repeated(index) or not is_telling(line):
+        return []
+    if any(one.text.copies_added(line) < 0 for of_one in edits_by_session for one in of_one):
+        return []
+    replacing = (one for one in later if one.edit.edit.change is Change.EDIT)
+    return [one for one in replacing if one.text.fit(subject.text, index) and one.text.copies_added(line) == 1]
+
+
+class _Guess(NamedTuple):
+    strength: tuple[int, float]
+    likely: Attribution
+
+
+# How guesses of different rules rank, weakest first.
+_NAMED, _LONE_COPY, _MANAGED, _WRITTEN, _COPIED_PASSAGE, _REFORMATTED, _SPELLED_OUT = range(7)
+_RANKS = {Certainty.NAMES: _NAMED, Certainty.MANAGES: _MANAGED, Certainty.WRITES: _WRITTEN}
+
+
+def _same_text(subject: Subject, index: int, edits: Sequence[Edited]) -> Iterator[_Guess]:
+    line, origin = subject.text.lines[index], subject.origins[index]
+    size = len(letters(line))
+    for edited in edits:
+        if not origin.follows(edited.time):
+            continue
+        if subject.is_edited_by(edited):
+            may_be = size >= _LETTERS_OF_A_REFORMATTED_LINE and origin.spans(edited.time)
+            if may_be and edited.text.copies_added(line) == 0 and edited.text.brings_the_letters_of(line):
+                yield _Guess((_REFORMATTED, 0), Attribution(edited, Rule.REFORMATTED))
+        elif edited.text.copies_added(line) > 0 and (fit := edited.text.fit(subject.text, index)) is not None:
+            if not _is_of_the_project(subject, edited.worker, size + fit):
+                continue
+            if fit and size + fit >= _LETTERS_OF_A_COPIED_PASSAGE:
+                yield _Guess((_COPIED_PASSAGE, fit), Attribution(edited, Rule.OTHER_FILE))
+            elif size >= _LETTERS_OF_A_COPIED_LINE and not _IMPORT.match(line.strip()):
+                yield _Guess((_LONE_COPY, fit), Attribution(edited, Rule.OTHER_FILE))
+
+
+def _by_command(subject: Subject, index: int, runs: Sequence[Run]) -> Iterator[_Guess]:
+    line, origin = subject.text.text_of(index), subject.origins[index]
+    words = _WORD.findall(line)
+    for ran, write in runs:
+        is_spelled_out = is_telling(line) and line in squeezed(ran.command)
+        if not origin.follows(ran.time) or not _is_of_the_project(subject, ran.worker, len(line) * is_spelled_out):
+            continue
+        if is_spelled_out and write.certainty is Certainty.WRITES and _may_have_made(line, ran, write):
+            yield _Guess((_SPELLED_OUT, 0), Attribution(ran, Rule.COMMAND))
+        elif subject.paths and _is_within_reach(ran, origin) and _may_have_made(line, ran, write):
+            shared = sum(len(word) for word in words if word in ran.command) / max(1, len("".join(words)))
+            yield _Guess((_RANKS[write.certainty], shared - ran.failed), Attribution(ran, Rule.COMMAND))
+
+
+def _is_within_reach(ran: Ran, origin: Origin) -> bool:
+    is_recent = origin.authored == inf or origin.authored - (ran.time or 0) < COMMAND_REACH_SECONDS
+    return is_recent and origin.spans(ran.time)
+
+
+def _may_have_made(line: str, ran: Ran, write: ShellWrite) -> bool:
+    if write.shows_its_text:
+        values = _VALUE.findall(line)
+        return any(value in ran.command or (value[0].isdigit() and value in ran.output) for value in values)
+    return not write.words or any(word in line for word in write.words) or line in ran.command
+
+
+def _is_of_the_project(subject: Subject, worker: Worker, shared_letters: int) -> bool:
+    """With no other evidence, much of the same text will do, but not in a file that many projects have."""
+    if not subject.paths:
+        return is_beneath(subject.file.path, worker.session.head.cwd)
+    if worker.is_presumed and not worker.is_named_alike:
+        return shared_letters >= _LETTERS_THAT_PROVE_A_PROJECT and not any(map(has_a_common_name, subject.paths))
+    return worker.placement is not None
+
+
+def _reaches(subject: Subject, ran: Ran, write: ShellWrite) -> bool:
+    if subject.is_at(ran.worker, write.path, ran.time):
+        return True
+    pattern = ran.worker.within(write.path) if re.search(r"[*?]", write.path) else None
+    return pattern is not None and any(fnmatchcase(path, pattern.replace("**/", "*")) for path in subject.paths)
