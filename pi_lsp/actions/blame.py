@@ -24,6 +24,7 @@ from pi_lsp.errors import NotFoundError, PiLspError, UsageError
 from pi_lsp.history.authorship import Attribution
 from pi_lsp.history.blame import Blame, blame_file, blame_lines
 from pi_lsp.history.deeds import Deed, Edited, Key
+from pi_lsp.history.line_match import MOST_LINES
 from pi_lsp.store.listing import Listing
 from pi_lsp.views import words
 from pi_lsp.views.blame import basis_of, evidence_blocks, line_numbers, origin_of, section
@@ -33,7 +34,6 @@ from pi_lsp.views.edits import SHELL_IS_UNSEEN, how_made, unseen_lines
 _FILE_HELP = "a source file; with lines, only what brought those"
 _FILE = Option(_FILE_HELP, cli="[FILE[:LINE[-LINE]]]", tool="file", example="src/cart.py", tool_help="a source file")
 _COMMIT = Option("in place of a file: the turns that made this commit", cli="--commit REV", tool="commit", lsp="commit")
-_LONGEST_FILE_INFERRED = 20_000
 
 
 class Given(NamedTuple):
@@ -169,7 +169,7 @@ def _asked_about(given: Given) -> tuple[Place, Excerpt]:
     if place.numbers:
         return place, saved_excerpt(place.path, place.numbers)
     lines = saved_lines(place.path) or []
-    is_plain_text = len(lines) <= _LONGEST_FILE_INFERRED and not any("\0" in one for one in lines)
+    is_plain_text = len(lines) <= MOST_LINES and not any("\0" in one for one in lines)
     return place, Excerpt(lines, range(len(lines) if is_plain_text else 0))
 
 

@@ -56,11 +56,11 @@ def breakdown_of(
 ) -> Breakdown:
     """A session in which nothing was paid for still has its row."""
     if "session" not in keys:
-        return Breakdown(keys, Ledger(spends).rows(keys) if keys else [], {})
+        return Breakdown(keys, Ledger(spends, listing.project_of).rows(keys) if keys else [], {})
     last_spent = {spend.card: spend.time for spend in sorted(spends, key=lambda spend: spend.time or 0)}
     facts = {card: _facts(listing, card, period, last_spent.get(card)) for card in (*last_spent, *idle)}
     nothing = [Spend(card, "", one.last_active, Usage()) for card, one in facts.items() if card not in last_spent]
-    return Breakdown(keys, Ledger([*spends, *nothing]).rows(keys), facts)
+    return Breakdown(keys, Ledger([*spends, *nothing], listing.project_of).rows(keys), facts)
 
 
 def _facts(listing: Listing, card: Card, period: Period, last_spent: float | None) -> SessionFacts:

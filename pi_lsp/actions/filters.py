@@ -7,7 +7,7 @@ from pi_lsp.actions.operation import Option
 from pi_lsp.core.period import WHEN_HELP, period_between, spoken
 from pi_lsp.family.names import card_of
 from pi_lsp.store.cards import Card
-from pi_lsp.store.filters import Filters
+from pi_lsp.store.filters import WHOLE_PROJECT, Filters
 from pi_lsp.store.listing import Listing, newest_first
 from pi_lsp.store.references import looks_like_a_path, parse_reference, split_names
 from pi_lsp.store.roots import MAIN, SUBAGENT
@@ -40,7 +40,10 @@ def filters_in(given: Narrowed) -> Filters:
 
 def in_words(given: Narrowed) -> str:
     """Such as `in /src/shop since 7d ago`; empty without a filter."""
-    named = {"of source": given.source, "in": given.cwd, "since": spoken(given.since), "until": spoken(given.until)}
+    folder = (
+        given.cwd.replace(WHOLE_PROJECT, "the project of ", 1) if given.cwd.startswith(WHOLE_PROJECT) else given.cwd
+    )
+    named = {"of source": given.source, "in": folder, "since": spoken(given.since), "until": spoken(given.until)}
     return " ".join(f"{word} {value}" for word, value in named.items() if value)
 
 

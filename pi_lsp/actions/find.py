@@ -92,8 +92,11 @@ def _matching(store: Store, listing: Listing, given: Given) -> Iterable[Card]:
 
 
 def _more_text(store: Store, listing: Listing, query: str) -> dict[str, str]:
-    """By path: the name of each session's project, and what is known of subagents."""
-    texts = {card.path: card.cwd if os.sep in query else file_name(card.cwd) for card in listing.sessions}
+    """By path: the names of each session's folder and project, and what is known of subagents."""
+    texts = {}
+    for card in listing.sessions:
+        folders = dict.fromkeys((card.cwd, listing.project_of(card)))
+        texts[card.path] = " ".join(folders if os.sep in query else map(file_name, folders))
     if any(map(listing.in_subagent_root, listing.sessions)):
         from pi_lsp.family.subagents import Subagents
 

@@ -11,6 +11,7 @@ from pi_lsp.family.spending import spending
 from pi_lsp.family.titles import own_prompts
 from pi_lsp.search.charges import IndexedCharges
 from pi_lsp.search.index import read_index
+from pi_lsp.store.filters import whole_project
 from pi_lsp.views import choices, cost, store_cost, words
 from pi_lsp.views.document import Block, Box, Document, Span, Strong, buttons, line
 from pi_lsp.views.store_cost import Ledger
@@ -77,4 +78,5 @@ def store_stats(caller: Caller, given: Narrowed, by: str) -> StoreStats:
         idle = [card for card in idle if own_prompts(listing, card)]
     breakdown = breakdown_of(listing, keys, spends, idle, period)
     caller.warnings += listing.warnings()
-    return StoreStats(given, by, len(spenders) + len(idle), Ledger(spends), breakdown, store.folders[0])
+    ledger = Ledger(spends, listing.project_of)
+    return StoreStats(given, by, len(spenders) + len(idle), ledger, breakdown, whole_project(store.folders[0]))

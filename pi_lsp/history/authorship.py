@@ -27,6 +27,7 @@ _TELLING_LETTERS = 8
 _LETTERS_OF_A_REFORMATTED_LINE = 10
 _LETTERS_OF_A_COPIED_LINE = 16
 _LETTERS_OF_A_COPIED_PASSAGE = 40
+_LETTERS_AROUND_A_COPIED_IMPORT = 120
 _LETTERS_THAT_PROVE_A_PROJECT = 80
 
 
@@ -107,7 +108,7 @@ def blame_by_edits(subject: Subject, index: int, edits_by_session: Iterable[Sequ
     line = subject.text.lines[index]
     bringing = newest_first(one for edits in edits_by_session for one in _introducing(edits, line))
     origin = subject.origins[index]
-    in_time = [one for one in bringing if origin.follows(one.time)]
+    in_time = [one for one in bringing if origin.follows(one.time) or _came_with_the_line_above(subject, index, one)]
     fitting = _fitting(subject, index, in_time)
     if not subject.paths:
         return LineBlame(fitting if subject.text.is_repeated(index) and fitting else bringing, (), not fitting)
@@ -147,6 +148,14 @@ def _introducing(edits: Sequence[Edited], line: str) -> Iterator[Edited]:
             yield edited
         if added or replaces_all:
             is_there_after.append((entry, added > 0))
+
+
+def _came_with_the_line_above(subject: Subject, index: int, edited: Edited) -> bool:
+    above, text = subject.origins[index].above, subject.text
+    if not (above and above.spans(edited.time) and text.is_repeated(index) and text.lines[index - 1].strip()):
+        return False
+    is_a_replacement = edited.edit.edit.change is Change.EDIT
+    return is_a_replacement and text.text_of(index - 1) in edited.text.added and bool(edited.text.fit(text, index))
 
 
 def _fitting(subject: Subject, index: int, edits: Sequence[Edited]) -> list[Edited]:
@@ -212,9 +221,12 @@ def _same_text(subject: Subject, index: int, edits: Sequence[Edited]) -> Iterato
         elif edited.text.copies_added(line) > 0 and (fit := edited.text.fit(subject.text, index)) is not None:
             if not _is_of_the_project(subject, edited.worker, size + fit):
                 continue
-            if fit and size + fit >= _LETTERS_OF_A_COPIED_PASSAGE:
+            is_an_import = _IMPORT.match(line.strip())
+            if fit and size + fit >= (
+                _LETTERS_AROUND_A_COPIED_IMPORT if is_an_import else _LETTERS_OF_A_COPIED_PASSAGE
+            ):
                 yield _Guess((_COPIED_PASSAGE, fit), Attribution(edited, Rule.OTHER_FILE))
-            elif size >= _LETTERS_OF_A_COPIED_LINE and not _IMPORT.match(line.strip()):
+            elif size >= _LETTERS_OF_A_COPIED_LINE and not is_an_import:
                 yield _Guess((_LONE_COPY, fit), Attribution(edited, Rule.OTHER_FILE))
 
 

@@ -49,7 +49,7 @@ class Candidates:
     def writers_of_lines(self, subjects: Sequence[Subject]) -> list[Card]:
         here, others = self._writers(subjects)
         origins = _origins(subjects)
-        others = _started_by(others, max((origin.rewritten for origin in origins), default=inf))
+        others = _started_by(others, max((origin.latest for origin in origins), default=inf))
         if sum(len(subject.origins) for subject in subjects) <= FEW_LINES:
             return here + self._holding(others, [one for subject in subjects for one in _lines_sought(subject)])
         near = self._nearest(others, {origin.authored for origin in origins})

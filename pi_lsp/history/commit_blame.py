@@ -13,7 +13,7 @@ from pi_lsp.history.commits import commits_made, makes_a_commit
 from pi_lsp.history.deeds import Deed, Edited, Ran, Worker, newest_first
 from pi_lsp.history.git import Repository, Revision
 from pi_lsp.history.inquiry import Inquiry
-from pi_lsp.history.line_match import FileText
+from pi_lsp.history.line_match import MOST_LINES, FileText
 from pi_lsp.history.origins import Origin
 from pi_lsp.history.versions import changes_of, read_blobs
 from pi_lsp.search.writers import WrittenFile
@@ -22,7 +22,6 @@ from pi_lsp.store.store import Store
 
 _COMMITTING_SECONDS = 600  # hooks may run the tests first
 _MOST_FILES = 300
-_MOST_LINES = 20_000
 
 
 class Share(NamedTuple):
@@ -33,6 +32,7 @@ class Share(NamedTuple):
     rule: Rule
     files: list[str]
     lines: int
+    """If it has recorded edits, these count nothing that is inferred."""
 
 
 class CommitBlame(NamedTuple):
@@ -117,7 +117,7 @@ def _changed_files(repository: Repository, origin: Origin, rows: Sequence[_Row])
 
 
 def _text_of(content: str) -> FileText:
-    return FileText([] if "\0" in content else content.split("\n")[:_MOST_LINES])
+    return FileText([] if "\0" in content else content.split("\n")[:MOST_LINES])
 
 
 def _bringing(file: _ChangedFile, lines: dict[int, LineBlame]) -> Iterator[_Credit]:
@@ -149,8 +149,9 @@ def _shares(credits: Sequence[_Credit]) -> list[Share]:
     shares = []
     for of_turn in by_turn.values():
         best = max(of_turn, key=lambda credit: (credit.rule is Rule.EDIT, credit.lines, credit.deed.time or 0))
-        files = sorted({credit.file for credit in of_turn})
-        shares.append(Share(best.deed, best.rule, files, sum(credit.lines for credit in of_turn)))
+        as_sure = [credit for credit in of_turn if (credit.rule is Rule.EDIT) == (best.rule is Rule.EDIT)]
+        files = sorted({credit.file for credit in as_sure})
+        shares.append(Share(best.deed, best.rule, files, sum(credit.lines for credit in as_sure)))
     return sorted(shares, key=lambda share: (share.rule is not Rule.EDIT, share.deed.time or 0))
 
 

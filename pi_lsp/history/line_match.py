@@ -8,6 +8,9 @@ from pi_lsp.core.message import FileEdit
 from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.history.edits import copies_added, diff_of
 
+MOST_LINES = 20_000
+"""Of one file, that are blamed at once."""
+
 _NO_LETTER = lazy_regex(r"[\W_]+")
 _NEIGHBOURS = 6
 _HUNK_BREAK = "\n"  # equal to no line

@@ -22,6 +22,13 @@ class Origin(NamedTuple):
     authored: float = inf
     rewritten: float = inf
     """The committer's time: when it was last amended or rebased."""
+    above: "Origin | None" = None
+    """Of the line above, if that is newer. Git cannot tell which of two equal lines, such as `}`, came with it."""
+
+    @property
+    def latest(self) -> float:
+        """Nothing that was done after this can have brought the line."""
+        return max(self.authored, self.rewritten, self.above.authored if self.above else -inf)
 
     def follows(self, time: float | None) -> bool:
         """Whether what was done then can be in the commit."""
@@ -54,20 +61,22 @@ def file_history(repository: Repository, path: str) -> FileHistory:
 
 def line_origins(repository: Repository, history: FileHistory, lines: list[str], asked: range) -> dict[int, Origin]:
     """By index from 0. The lines need not be saved. Indenting or respacing a line does not make it new."""
+    origins = _blamed(repository, history, lines, range(max(0, asked.start - 1), asked.stop))
+    newer_above = (index for index in asked if index and origins[index - 1].authored > origins[index].authored)
+    return origins | {index: origins[index]._replace(above=origins[index - 1]) for index in newer_above}
+
+
+def _blamed(repository: Repository, history: FileHistory, lines: list[str], asked: range) -> dict[int, Origin]:
     origins = dict.fromkeys(asked, Origin(since=history.before(inf)))
     if not history.times:
         return origins
     options = ("--incremental", "-w", "--no-textconv", f"-L{asked.start + 1},{asked.stop}", "--contents", "-")
     text = "".join(f"{line}\n" for line in lines).encode("utf-8", "replace")
     try:
-        printed = repository.run("blame", *options, "--", history.committed_path, given=text)
-    except GitError:  # the last commit does not have the file, or a setting names a list of commits that is missing
-        try:
-            printed = repository.run(
-                "blame", "--no-ignore-revs-file", *options, "--", history.committed_path, given=text
-            )
-        except GitError:
-            return origins
+        # A setting may name a list of commits to pass over that this repository does not have.
+        printed = repository.run("blame", "--no-ignore-revs-file", *options, "--", history.committed_path, given=text)
+    except GitError:  # the last commit does not have the file
+        return origins
     for commit, indexes, fields in _runs(printed.decode("utf-8", "replace").split("\n")):
         if commit.strip("0"):
             authored, rewritten = int(fields["author-time"] or 0), int(fields["committer-time"] or 0)
@@ -90,8 +99,12 @@ def _runs(rows: Iterable[str]) -> Iterator[tuple[str, range, dict[str, str]]]:
 
 
 def _followed(repository: Repository, path: str) -> FileHistory:
-    options = ("--follow", "-M", "--name-status", "-z", "--format=%at", "--ignore-missing", "HEAD")
-    fields = iter(os.fsdecode(repository.run("log", *options, "--", path)).split("\0"))
+    options = ("--name-status", "-z", "--format=%at", "--ignore-missing", "HEAD", "--", path)
+    try:
+        printed = repository.run("log", "--follow", "-M", *options)
+    except GitError:  # finding a rename takes old contents, which a partial clone lacks
+        printed = repository.run("log", "--no-follow", "--no-renames", *options)
+    fields = iter(os.fsdecode(printed).split("\0"))
     history = FileHistory({path: inf}, [], path)
     for field in filter(None, map(str.strip, fields)):
         if field.isdecimal():

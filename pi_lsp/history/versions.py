@@ -36,7 +36,10 @@ def versions_of(repository: Repository, wanted: Collection[FileAt]) -> dict[File
     paths = {file.path for file in wanted}
     changes = changes_of(repository, paths, min(file.time for file in wanted) - _LOOK_BACK_SECONDS)
     blobs = {file: dict(_blobs_around(file, changes[file.path])) for file in wanted}
-    texts = read_blobs(repository, {name for names in blobs.values() for name in names})
+    try:
+        texts = read_blobs(repository, {name for names in blobs.values() for name in names})
+    except GitError:  # a partial clone would have to fetch them
+        texts = read_blobs(repository, {f"HEAD:{path}" for path in paths})
     uses = {use for names in blobs.values() for use in names.items() if use[0] in texts}
     versions = {(name, is_older): Version(texts[name], is_older=is_older) for name, is_older in uses}
     on_disk = {path: list(_on_disk(os.path.join(repository.top, path))) for path in paths}

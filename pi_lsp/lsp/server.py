@@ -20,6 +20,7 @@ from pi_lsp.lsp.features import (
     hints,
     hover,
     indexing,
+    line_prompts,
     navigation,
     pages,
     pickers,
@@ -33,7 +34,7 @@ from pi_lsp.store.store import Store
 
 _FEATURES = (
     *(code_actions, colours, commands, completion, diagnostics, hints, hover),
-    *(indexing, navigation, pages, pickers, search, session_list, symbols, views),
+    *(indexing, line_prompts, navigation, pages, pickers, search, session_list, symbols, views),
 )
 _ESCAPES = re.compile(rb"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)")
 

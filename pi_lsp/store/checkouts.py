@@ -21,9 +21,10 @@ class Checkout(NamedTuple):
     git_folder: str
     """The one that all worktrees of a clone share."""
 
-    @property
-    def is_a_worktree(self) -> bool:
-        return os.path.exists(os.path.join(_own_git_folder(self.top), "commondir"))
+    def main_top(self) -> str:
+        """For a worktree, that of the clone to which it was added, unless that is bare."""
+        clone, name = os.path.split(self.git_folder)
+        return clone if name == ".git" and os.path.realpath(self.top) != clone else self.top
 
     def source(self) -> str:
         """Equal for all worktrees and clones of one repository: where the first of them came from."""

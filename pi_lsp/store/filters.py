@@ -9,7 +9,11 @@ from pi_lsp.core.paths import file_name, is_beneath, is_windows_path, path_key
 from pi_lsp.core.period import ALL_TIME, Period
 from pi_lsp.store.cards import Card
 from pi_lsp.store.listing import Listing
+from pi_lsp.store.project import Project
 from pi_lsp.store.roots import absolute
+
+WHOLE_PROJECT = "project:"
+"""Before a folder, it stands for every worktree and clone of the folder's repository."""
 
 
 class Filters(NamedTuple):
@@ -37,7 +41,14 @@ class Filters(NamedTuple):
         return list(_active(listing, cards, self.period)) if self.period.is_bounded else cards
 
 
+def whole_project(folder: str) -> str:
+    """As `Filters.folder` takes it."""
+    return WHOLE_PROJECT + folder if Project([folder]).is_a_repository else folder
+
+
 def _inside(folder: str) -> Callable[[str], bool]:
+    if folder.startswith(WHOLE_PROJECT) and not os.path.isdir(folder):
+        return Project([absolute(folder.removeprefix(WHOLE_PROJECT) or os.curdir)]).holds_folder
     local = [] if is_windows_path(folder) else [absolute(folder), os.path.realpath(absolute(folder))]
     spellings = {folder, *local}
     is_a_name = folder == file_name(folder) and not any(map(os.path.isdir, local))

@@ -14,6 +14,7 @@ from pi_lsp.formats.pi.head import id_in_file_name
 from pi_lsp.store.cards import Card
 from pi_lsp.store.catalog import Catalog
 from pi_lsp.store.identity import group_copies, is_a_checkpoint
+from pi_lsp.store.project import project_folders
 from pi_lsp.store.roots import MAIN, SUBAGENT, Root
 from pi_lsp.store.walk import Stamp
 
@@ -63,6 +64,10 @@ class Listing:
     @cached_property
     def by_path(self) -> dict[str, Card]:
         return {card.path: card for card in self.files}
+
+    def project_of(self, card: Card) -> str:
+        """The folder that stands for it, which is the same for all checkouts of a repository."""
+        return self._project_folders.get(card.cwd, card.cwd)
 
     def with_id(self, session_id: str) -> list[Card]:
         """More than one only if that id was chosen several times."""
@@ -131,6 +136,10 @@ class Listing:
         causes = [f"Cannot list {folder}: permission denied." for folder in self._unreadable_folders]
         causes += [cause for path, cause in self.catalog.unreadable.copy().items() if path in self.stamps]
         return [f"{cause} It is left out." for cause in causes]
+
+    @cached_property
+    def _project_folders(self) -> dict[str, str]:
+        return project_folders(self.files)
 
     @cached_property
     def _files_by_id(self) -> dict[str, list[Card]]:

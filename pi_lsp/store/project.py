@@ -1,16 +1,20 @@
-"""Which sessions belong to the project that the user stands in."""
+"""Which sessions belong to one project. The worktrees and clones of a repository are one."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, cached_property
 
 from pi_lsp.core.paths import is_beneath, path_key
 from pi_lsp.store.cards import Card
+from pi_lsp.store.checkouts import Checkout, checkout_at, checkout_holding
 
 _ELSEWHERE_IN_IT = 1000
+_IN_ANOTHER_CHECKOUT = 1001
 
 
 class Project:
-    """The user's folders, those above them up to the top of their repository, and all beneath that top."""
+    """The user's folders, those above them up to their repository's top, all beneath it, and its other checkouts."""
 
     def __init__(self, folders: Sequence[str]) -> None:
         self.folder = folders[0]
@@ -22,12 +26,20 @@ class Project:
                 self._steps_up[path_key(above)] = min(steps, self._steps_up.get(path_key(above), steps))
             self._tops.append(chain[-1] if _is_repository(chain[-1]) else folder)
         self._distances: dict[str, int | None] = {}
+        self._folders = folders
 
     def holds(self, card: Card) -> bool:
-        return self._distance(card.cwd) is not None
+        return self.holds_folder(card.cwd)
+
+    def holds_folder(self, cwd: str) -> bool:
+        return self._distance(cwd) is not None
+
+    @property
+    def is_a_repository(self) -> bool:
+        return bool(self._checkouts)
 
     def nearest(self, cards: Iterable[Card]) -> list[Card]:
-        """Those of the user's own folder; else of the next one above; else of any other in the project."""
+        """Those of the user's own folder; else of the next one above; else of this checkout; else of another."""
         distances = {card: distance for card in cards if (distance := self._distance(card.cwd)) is not None}
         least = min(distances.values(), default=None)
         return [card for card, distance in distances.items() if distance == least]
@@ -38,9 +50,63 @@ class Project:
 
     def _distance(self, cwd: str) -> int | None:
         if cwd not in self._distances:
-            inside = any(is_beneath(cwd, top) for top in self._tops)
-            self._distances[cwd] = self._steps_up.get(path_key(cwd), _ELSEWHERE_IN_IT if inside else None)
+            self._distances[cwd] = self._measured(cwd)
         return self._distances[cwd]
+
+    def _measured(self, cwd: str) -> int | None:
+        if path_key(cwd) in self._steps_up:
+            return self._steps_up[path_key(cwd)]
+        if any(is_beneath(cwd, top) for top in self._tops):
+            return _ELSEWHERE_IN_IT
+        checkout = self._checkouts and (_checkout_of(cwd) or _owner_of(cwd, self._worktrees))
+        return _IN_ANOTHER_CHECKOUT if checkout and checkout.source() in self._sources else None
+
+    @cached_property
+    def _checkouts(self) -> list[Checkout]:
+        return list(filter(None, map(_checkout_of, self._folders)))
+
+    @cached_property
+    def _sources(self) -> set[str]:
+        return {checkout.source() for checkout in self._checkouts}
+
+    @cached_property
+    def _worktrees(self) -> dict[str, Checkout]:
+        origins = filter(None, map(checkout_at, filter(os.path.isabs, self._sources)))
+        return _worktrees_of([*self._checkouts, *origins])
+
+
+def project_folders(cards: Iterable[Card]) -> dict[str, str]:
+    """For each session's folder, the one that stands for its project: a repository's main checkout, or itself."""
+    sessions = Counter(card.cwd for card in cards)
+    found = {cwd: _checkout_of(cwd) for cwd in sessions}
+    worktrees = _worktrees_of(filter(None, found.values()))
+    checkouts = {cwd: owner for cwd, checkout in found.items() if (owner := checkout or _owner_of(cwd, worktrees))}
+    source_of = cache(Checkout.source)
+    clones: dict[str, Counter[str]] = {}
+    for cwd, checkout in checkouts.items():
+        clones.setdefault(source_of(checkout), Counter())[checkout.main_top()] += sessions[cwd]
+    mains = {source: _main_of(source, tops) for source, tops in clones.items()}
+    return {cwd: mains[source_of(checkouts[cwd])] if cwd in checkouts else cwd for cwd in sessions}
+
+
+def _main_of(source: str, sessions_by_top: Counter[str]) -> str:
+    """The clone that the others came from, else the one with the most sessions."""
+    return min(sessions_by_top, key=lambda top: (os.path.realpath(top) != source, -sessions_by_top[top], top))
+
+
+def _checkout_of(folder: str) -> Checkout | None:
+    checkout = checkout_holding(folder)
+    return checkout if checkout and checkout.top in _upwards(os.path.normpath(folder)) else None
+
+
+def _worktrees_of(checkouts: Iterable[Checkout]) -> dict[str, Checkout]:
+    by_clone = {checkout.git_folder: checkout for checkout in checkouts}
+    return {top: checkout for checkout in by_clone.values() for top in checkout.worktrees()}
+
+
+def _owner_of(folder: str, worktrees: dict[str, Checkout]) -> Checkout | None:
+    """Of a worktree whose folder was deleted."""
+    return next((owner for top, owner in worktrees.items() if folder == top or is_beneath(folder, top)), None)
 
 
 def _upwards(folder: str) -> Iterator[str]:

@@ -45,13 +45,13 @@ class SessionFacts(NamedTuple):
 
 
 class Ledger:
-    def __init__(self, spends: Iterable[Spend]) -> None:
+    def __init__(self, spends: Iterable[Spend], project_of: Callable[[Card], str]) -> None:
         spellings: dict[str, str] = {}
-        project_of = cache(lambda cwd: spellings.setdefault(path_key(cwd), normal_path(cwd)) or _UNKNOWN)
+        spelled = cache(lambda folder: spellings.setdefault(path_key(folder), normal_path(folder)) or _UNKNOWN)
         self._cells: defaultdict[Cell, list[Usage]] = defaultdict(list)
         for card, model, time, usage in spends:
             day = words.local_time(time, "%Y-%m-%d") or _UNKNOWN
-            self._cells[Cell(project_of(card.cwd), day, model or cost.NO_MODEL, card)].append(usage)
+            self._cells[Cell(spelled(project_of(card)), day, model or cost.NO_MODEL, card)].append(usage)
 
     @property
     def total(self) -> Usage:

@@ -3,11 +3,14 @@
 import * as vscode from "vscode";
 import type { CodeAction } from "vscode-languageclient/node";
 import type { Connection } from "./connection";
+import type { Margin } from "./margin";
 import type { Pages } from "./pages";
 import { pickHit, pickOffer, pickSession, pickTurn, type Offer, type Place } from "./pickers";
 
 /** A menu passes what was clicked on: a row of the Sessions view, or a tab's URI. */
 type Command = (subject?: { uri?: unknown } | vscode.Uri) => Promise<unknown>;
+
+const LINES_ABOVE = 3;
 
 const run = async (name: string, given: object) => vscode.commands.executeCommand(`pi-lsp.${name}`, given);
 
@@ -15,6 +18,7 @@ export function commands(
   context: vscode.ExtensionContext,
   connection: Connection,
   pages: Pages,
+  margin: Margin,
 ): Record<string, Command> {
   function inSession(action: (place: Place) => Promise<unknown>): Command {
     return async (subject) => {
@@ -100,6 +104,7 @@ export function commands(
     showActions: () => showActions(connection),
     blameLine: () => blame(true),
     blameFile: () => blame(false),
+    toggleLinePrompts: () => margin.toggle(),
     showTotalCost: () => run("page", { view: "stats" }),
     showRecentWork: () => run("page", { view: "stats", since: "7d" }),
     doctor: () => run("page", { view: "doctor" }),
@@ -125,7 +130,15 @@ async function blame(oneLine: boolean): Promise<unknown> {
   if (editor?.document.uri.scheme !== "file") {
     throw new Error("Blame needs a saved file. Open one, and put the cursor on the line.");
   }
-  const { lineNumber, text } = editor.document.lineAt(editor.selection.active);
-  const line = oneLine ? { line: lineNumber + 1, text } : {};
-  return run("page", { uri: editor.document.uri.toString(), view: "blame", ...line });
+  const lines = oneLine ? selectedLines(editor) : {};
+  return run("page", { uri: editor.document.uri.toString(), view: "blame", ...lines });
+}
+
+/** With their text and the lines above, since the saved file may have them elsewhere, or not at all. */
+function selectedLines({ document, selection: { start, end } }: vscode.TextEditor): object {
+  const last = end.line > start.line && end.character === 0 ? end.line - 1 : end.line;
+  const textOf = (from: number, to: number) =>
+    from > to ? "" : document.getText(document.lineAt(from).range.union(document.lineAt(to).range));
+  const above = textOf(Math.max(0, start.line - LINES_ABOVE), start.line - 1);
+  return { line: start.line + 1, text: textOf(start.line, last), above };
 }

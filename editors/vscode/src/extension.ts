@@ -2,6 +2,7 @@ import * as vscode from "vscode";
 import { commands } from "./commands";
 import { Connection, showError } from "./connection";
 import { serveDocuments } from "./documents";
+import { Margin } from "./margin";
 import { Pages } from "./pages";
 import { execute } from "./prompts";
 import { SESSION_LANGUAGES } from "./server";
@@ -17,6 +18,7 @@ export function activate(context: vscode.ExtensionContext): void {
     (name === "page" ? pages.show(given) : execute(connection, name, given)).catch(showError),
   );
   const pages = new Pages(context, connection);
+  const margin = new Margin(context, connection);
   running = connection;
   new SessionsView(context, connection);
 
@@ -35,7 +37,7 @@ export function activate(context: vscode.ExtensionContext): void {
     }
   }
 
-  for (const [name, command] of Object.entries(commands(context, connection, pages))) {
+  for (const [name, command] of Object.entries(commands(context, connection, pages, margin))) {
     // A picker opens at once, or what is typed while the server starts would land in a file.
     const whenConnected = (...given: Parameters<typeof command>) =>
       PICKERS.includes(name)

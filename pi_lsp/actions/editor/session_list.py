@@ -155,7 +155,7 @@ class _Tree:
         is_offshoot = bool(card.parent_session) and not is_subagent
         age = words.age(self._now - _last_touched(card))
         cost = words.short_cost(usage) if usage and usage.tokens else ""
-        description = words.joined(prompts, cost, age, with_project and file_name(card.cwd))
+        description = words.joined(prompts, cost, age, with_project and file_name(self._listing.project_of(card)))
         when = words.joined(words.local_time(card.last_active), prompts, cost, is_subagent and "a subagent")
         tooltip = "\n".join(map(words.one_line, (words.gist(title, _TOOLTIP_CHARS), when, card.cwd, card.id)))
         icon = Icon.SUBAGENT if is_subagent else Icon.FORK if is_offshoot else Icon.SESSION

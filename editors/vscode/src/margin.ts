@@ -1,0 +1,129 @@
+// Shows beside each line of a source file the prompt that wrote it. The server finds and words them.
+
+import * as vscode from "vscode";
+import { busy, showError, type Connection } from "./connection";
+
+interface Prompt {
+  label: string;
+  likely: boolean;
+  hover: string;
+  lines: number[];
+}
+
+interface Answer {
+  prompts: Prompt[];
+  remark: string;
+}
+
+/** By line, from 0. */
+type Prompts = (Prompt | undefined)[];
+
+const PAUSE_MS = 400;
+const REMARK_MS = 8000;
+const WIDEST_ALIGNED_LINE = 80;
+const GAP = 3;
+
+export class Margin {
+  private readonly shown = new Map<vscode.TextDocument, Prompts>();
+  private readonly timers = new Map<vscode.TextDocument, NodeJS.Timeout>();
+  private readonly style = vscode.window.createTextEditorDecorationType({
+    after: { color: new vscode.ThemeColor("editorCodeLens.foreground") },
+  });
+
+  constructor(
+    context: vscode.ExtensionContext,
+    private readonly connection: Connection,
+  ) {
+    context.subscriptions.push(
+      this.style,
+      vscode.workspace.onDidChangeTextDocument((change) => this.follow(change)),
+      vscode.workspace.onDidCloseTextDocument((document) => this.shown.delete(document)),
+      vscode.window.onDidChangeVisibleTextEditors((editors) => editors.forEach(({ document }) => this.draw(document))),
+    );
+  }
+
+  async toggle(): Promise<void> {
+    const document = vscode.window.activeTextEditor?.document;
+    if (document?.uri.scheme !== "file") {
+      throw new Error("Prompts are shown beside the lines of a saved file. Open one.");
+    }
+    if (this.shown.delete(document)) {
+      return this.draw(document);
+    }
+    this.shown.set(document, []);
+    const answer = await busy(this.ask(document)).catch((error: unknown) => {
+      this.shown.delete(document);
+      throw error;
+    });
+    if (answer.prompts.length) {
+      vscode.window.setStatusBarMessage(answer.remark, REMARK_MS);
+    } else {
+      this.shown.delete(document);
+      void vscode.window.showInformationMessage(answer.remark);
+    }
+  }
+
+  private async ask(document: vscode.TextDocument): Promise<Answer> {
+    const { version } = document;
+    const asked = { uri: document.uri.toString(), text: document.getText() };
+    const answer = await this.connection.request<Answer>("pi-lsp/linePrompts", asked);
+    if (this.shown.has(document) && document.version === version) {
+      const prompts: Prompts = new Array<undefined>(document.lineCount).fill(undefined);
+      answer.prompts.forEach((prompt) => prompt.lines.forEach((line) => (prompts[line] = prompt)));
+      this.shown.set(document, prompts);
+      this.draw(document);
+    }
+    return answer;
+  }
+
+  /** Until the server answers, the lines that were touched have no prompt, and the others take theirs along. */
+  private follow({ document, contentChanges }: vscode.TextDocumentChangeEvent): void {
+    let prompts = this.shown.get(document);
+    if (!prompts || !contentChanges.length) {
+      return;
+    }
+    for (const { range, text } of contentChanges) {
+      const touched = new Array<undefined>(text.split("\n").length).fill(undefined);
+      prompts = [...prompts.slice(0, range.start.line), ...touched, ...prompts.slice(range.end.line + 1)];
+    }
+    this.shown.set(document, prompts);
+    this.draw(document);
+    clearTimeout(this.timers.get(document));
+    const askAgain = () => {
+      this.timers.delete(document);
+      if (this.shown.has(document)) {
+        this.ask(document).catch(showError);
+      }
+    };
+    this.timers.set(document, setTimeout(askAgain, PAUSE_MS));
+  }
+
+  private draw(document: vscode.TextDocument): void {
+    for (const editor of vscode.window.visibleTextEditors.filter((one) => one.document === document)) {
+      editor.setDecorations(this.style, decorations(editor, this.shown.get(document) ?? []));
+    }
+  }
+}
+
+/** The prompts stand in a column, apart from those of long lines. */
+function decorations({ document, options }: vscode.TextEditor, prompts: Prompts): vscode.DecorationOptions[] {
+  const tab = " ".repeat(Number(options.tabSize) || 4);
+  const rows = prompts.slice(0, document.lineCount).flatMap((prompt, number) => {
+    const { text, range } = document.lineAt(number);
+    return prompt ? [{ prompt, end: range.end, width: text.replaceAll("\t", tab).length }] : [];
+  });
+  const column = rows.reduce(
+    (widest, { width }) => (width > WIDEST_ALIGNED_LINE ? widest : Math.max(widest, width)),
+    0,
+  );
+  return rows.map(({ prompt, end, width }) => {
+    const hoverMessage = new vscode.MarkdownString(prompt.hover);
+    hoverMessage.isTrusted = { enabledCommands: ["pi-lsp.page"] };
+    const after = {
+      contentText: prompt.label,
+      fontStyle: prompt.likely ? "italic" : "normal",
+      margin: `0 0 0 ${Math.max(0, column - width) + GAP}ch`,
+    };
+    return { range: new vscode.Range(end, end), hoverMessage, renderOptions: { after } };
+  });
+}

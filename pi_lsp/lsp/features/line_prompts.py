@@ -1,0 +1,40 @@
+"""The prompt behind each line of a source file, for a client that shows it beside the line."""
+
+import asyncio
+from functools import cache
+from typing import TYPE_CHECKING
+
+from pi_lsp.core.values import Json
+from pi_lsp.lsp import from_proto, places, to_proto
+from pi_lsp.lsp.state import Server, notification_text
+
+if TYPE_CHECKING:
+    from pi_lsp.actions.editor.line_prompts import LinePrompts, Note
+
+
+def register(server: Server) -> None:
+    @cache
+    def prompts() -> "LinePrompts":
+        from pi_lsp.actions.editor.line_prompts import LinePrompts
+
+        return LinePrompts(server.store)
+
+    def answer(asked: Json) -> Json:
+        path = places.path_of(server, from_proto.required(asked, "uri"))
+        notes, remark = prompts().notes(path, from_proto.optional(asked, "text", str) or "")
+        groups: dict[tuple[object, str], Json] = {}
+        for index, note in sorted(notes.items()):
+            if (key := (note.target, note.label)) not in groups:
+                groups[key] = _group(server, note)
+            groups[key]["lines"].append(index)
+        return {"prompts": list(groups.values()), "remark": notification_text(remark)}
+
+    @server.handler("pi-lsp/linePrompts")
+    async def line_prompts(params: object) -> Json:
+        """The text comes with the request, since a client sends no source files to this server. Lines count from 0."""
+        return await asyncio.to_thread(answer, from_proto.fields_of(params))
+
+
+def _group(server: Server, note: "Note") -> Json:
+    hover = to_proto.record_markup(server, note.hover, note.target, note.line).value
+    return {"label": note.label, "likely": note.is_likely, "hover": hover, "lines": []}

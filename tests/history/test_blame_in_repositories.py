@@ -1,0 +1,206 @@
+"""Blame across clones, with git's word on when each line came."""
+
+import shutil
+
+import pytest
+
+from pi_lsp.actions.fork import fork
+from tests.support.build import Build, load
+from tests.support.repository import Repo
+from tests.support.synth import START_MS
+
+HOUR = 3_600_000
+OLD = "function total(items) {\n  return items.reduce((sum, item) => sum + item.price, 0);\n}\n"
+TAX = "function taxOf(region, net) {\n  return net * RATES[region.toUpperCase()];\n}\n"
+ROUND = "function rounded(amount) {\n  return Math.round(amount * 100) / 100;\n}\n"
+
+
+class Story:
+    """A repository, and sessions of another machine that worked on it."""
+
+    def __init__(self, tmp_path, sessions, cli, is_indexed):
+        self.repo, self.sessions, self.cli, self.is_indexed = Repo(tmp_path / "checkout"), sessions, cli, is_indexed
+        self.repo.commit({"src/cart.js": OLD, "README.md": "# Shop\n\n## Usage\n"}, START_MS - HOUR)
+        self.builds = []
+
+    def session(self, prompt, hour=0, cwd="/Users/ann/shop"):
+        build = Build(len(self.builds), cwd, hour)
+        self.builds.append(build)
+        build.user(prompt)
+        return build
+
+    def working_session(self, prompt, hour=0):
+        build = self.session(prompt, hour)
+        build.tool("read", {"path": "src/cart.js"}, OLD)
+        return build
+
+    def commit(self, files, hour=1, **more):
+        return self.repo.commit(files, START_MS + hour * HOUR, **more)
+
+    def ask(self, *arguments):
+        for build in self.builds:
+            build.save_in(self.sessions)
+        if self.is_indexed:
+            self.cli("index")
+        return self.cli.json("blame", *arguments, cwd=self.repo.top)
+
+    def prompts(self, place):
+        found = self.ask(place)
+        return [one["prompt"] for one in found["edits"]] + [
+            f"{one['rule']}: {one['prompt']}" for one in found["likely"]
+        ]
+
+
+def append(build, text, after=OLD, path="src/cart.js"):
+    return build.tool("edit", {"path": path, "oldText": after, "newText": after + text})[0]
+
+
+@pytest.fixture(params=[False, True], ids=["scanned", "indexed"])
+def story(request, tmp_path, sessions, cli):
+    return Story(tmp_path, sessions, cli, request.param)
+
+
+def test_a_line_is_found_in_any_clone_and_under_a_new_name(story, tmp_path):
+    build = story.session("add the tax")
+    entry = append(build, TAX)
+    story.commit({"src/cart.js": OLD + TAX})
+    fork(load(build.save_in(story.sessions)), build.leaf)
+    story.repo = Repo(tmp_path / "second", story.repo)
+    (edit,) = story.ask("src/cart.js:5")["edits"]
+    assert (edit["session"], edit["turn"], edit["entry"], edit["lines"]) == (build.id, "T000", entry, [5])
+    story.commit({"src/cart.js": None, "lib/basket.js": OLD + TAX}, hour=2)
+    assert story.prompts("lib/basket.js:5") == story.prompts("lib/basket.js") == ["add the tax"]
+    assert story.prompts("src/cart.js") == ["add the tax"]
+    story.repo.git("mv", "lib/basket.js", "lib/staged.js")
+    assert story.prompts("lib/staged.js:5") == ["add the tax"]
+
+
+def test_each_closing_brace_has_its_own_author_and_old_lines_have_none(story):
+    build = story.session("add the tax")
+    append(build, TAX)
+    build.user("round it")
+    append(build, ROUND, after=TAX)
+    story.commit({"src/cart.js": OLD + TAX + ROUND})
+    story.session("write it all again", hour=2).tool("write", {"path": "src/cart.js", "content": OLD + TAX + ROUND})
+    assert [story.prompts(f"src/cart.js:{line}") for line in (2, 3, 6, 9)] == [[], [], ["add the tax"], ["round it"]]
+    found = story.ask("src/cart.js:2-8")["edits"]
+    assert [(one["prompt"], one["lines"]) for one in found] == [("round it", [7, 8]), ("add the tax", [4, 5, 6])]
+    assert "No session accounts for lines 2-3." in story.cli("blame", "src/cart.js:2-8", cwd=story.repo.top).stdout
+
+
+def test_uncommitted_and_amended_lines(story):
+    append(story.session("add the tax"), TAX)
+    story.repo.write({"src/cart.js": OLD + TAX})
+    assert story.prompts("src/cart.js:5") == ["add the tax"]
+    append(story.session("round it", hour=2), ROUND, after=TAX)
+    story.commit({"src/cart.js": OLD + TAX + ROUND}, committed_ms=START_MS + 3 * HOUR)
+    assert story.prompts("src/cart.js:8") == ["round it"]
+
+
+def test_another_projects_readme_is_no_match(story):
+    usage = "Run `npm install`, and then `npm start`.\n"
+    blog = story.session("document the blog", cwd="/Users/ann/blog")
+    blog.tool("write", {"path": "README.md", "content": f"# Blog\n\n## Usage\n{usage}"})
+    story.commit({"README.md": f"# Shop\n\n## Usage\n{usage}"})
+    assert story.prompts("README.md:4") == story.prompts("README.md") == []
+    append(story.working_session("document the shop"), usage, "## Usage\n", "README.md")
+    assert story.prompts("README.md:4") == ["document the shop"]
+
+
+def test_text_that_was_moved_or_reformatted_is_likely(story):
+    build = story.working_session("draft the tax")
+    build.tool("write", {"path": "/tmp/draft.js", "content": TAX})
+    build.user("list the regions")
+    append(build, "const REGIONS = ['northern_region', 'southern_region']\n")
+    regions = 'const REGIONS = [\n  "northern_region",\n  "southern_region",\n];\n'
+    story.commit({"src/tax.js": TAX, "src/cart.js": OLD + regions})
+    assert story.prompts("src/tax.js:2") == ["other-file: draft the tax"]
+    assert story.ask("src/tax.js:2")["likely"][0]["basis"] == "it wrote the same text to /tmp/draft.js"
+    assert story.prompts("src/cart.js:5") == ["reformatted: list the regions"]
+
+
+def test_a_command_that_wrote_the_file_in_its_commits_time_is_likely(story):
+    story.working_session("too early", hour=-3).tool("bash", {"command": "sed -i 's/price/cost/' src/cart.js"})
+    build = story.working_session("say cost")
+    build.tool("bash", {"command": "cd src && sed -i 's/price/cost/' cart.js"})
+    for prompt, command in (("look", "grep cost src/cart.js"), ("other words", "sed -i s/total/gross/ src/cart.js")):
+        build.user(prompt)
+        build.tool("bash", {"command": command})
+    story.working_session("too late", hour=2).tool("bash", {"command": "sed -i 's/price/cost/' src/cart.js"})
+    story.commit({"src/cart.js": OLD.replace("price", "cost")}, committed_ms=START_MS + 5 * HOUR)
+    assert (story.prompts("src/cart.js:2"), story.prompts("src/cart.js:1")) == (["command: say cost"], [])
+
+
+def test_a_session_that_only_ran_commands_counts_if_its_folder_has_the_repositorys_name(story):
+    story.session("elsewhere", cwd="/Users/ann/blog").tool("bash", {"command": "./generate > rates.txt"})
+    story.commit({"rates.txt": "north 7\n"})
+    assert story.prompts("rates.txt:1") == []
+    story.session("generate", cwd="/Users/ann/checkout").tool("bash", {"command": "./generate > rates.txt"})
+    assert story.prompts("rates.txt:1") == ["command: generate"]
+
+
+def test_a_commit_leads_to_its_turns_whoever_committed(story):
+    build = story.working_session("add the tax")
+    append(build, TAX)
+    build.user("try something")
+    append(build, "const ABANDONED_IDEA = true;\n")
+    build.user("shorten the readme")
+    build.tool("edit", {"path": "README.md", "oldText": "## Usage\n", "newText": ""})
+    build.user("generate the rates")
+    build.tool("bash", {"command": "node generate.js > rates.json"})
+    files = {"src/cart.js": OLD + TAX, "README.md": "# Shop\n\n", "rates.json": '{"north": 7}\n'}
+    by_hand = story.commit(files, committed_ms=START_MS + 9 * HOUR)
+    later = story.session("round it", hour=2)
+    append(later, ROUND, after=TAX)
+    later.user("commit")
+    later.tool("bash", {"command": "git commit -am 'Round amounts'"}, "[main abc1234] Round amounts")
+    story.repo.commit({"src/cart.js": OLD + TAX + ROUND}, later.ms, "Round amounts")
+    turns = story.ask("--commit", by_hand[:8])["turns"]
+    assert [(one["turn"], one["rule"], one["files"]) for one in turns] == [
+        ("T000", "edit", ["src/cart.js"]),
+        ("T002", "edit", ["README.md"]),
+        ("T003", "command", ["rates.json"]),
+    ]
+    rebased = story.ask("--commit", "HEAD")
+    assert ([one["prompt"] for one in rebased["turns"]], rebased["committedBy"]["prompt"]) == (["round it"], "commit")
+    assert story.ask("--commit", "HEAD~2")["turns"] == []
+
+
+def test_without_git_only_the_very_path_is_matched(story, tmp_path, monkeypatch):
+    append(story.session("here", cwd=str(story.repo.top)), TAX)
+    append(story.session("elsewhere"), TAX)
+    story.commit({"src/cart.js": OLD + TAX})
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert story.prompts("src/cart.js:5") == ["here"]
+    assert "Git is not installed" in story.cli("blame", "src/cart.js:5", cwd=story.repo.top).stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "said"),
+    [
+        ((), 2, "FILE[:LINE[-LINE]] is missing"),
+        (("src/carts.js",), 1, "There is no file"),
+        (("src/cart.js:two",), 1, "There is no file"),
+        (("src",), 2, "is a folder"),
+        (("src/cart.js", "2", "3"), 2, "blame src/cart.js:2-3"),
+        (("src/cart.js", "README.md"), 2, "one file"),
+        (("src/cart.js:3-2",), 2, "backwards"),
+        (("src/cart.js:2-9",), 1, "from 1 to 3"),
+        (("README.md:2",), 1, "is blank"),
+        (("--commit", "nowhere"), 1, "has no commit 'nowhere'"),
+        (("--commit=--all",), 1, "has no commit"),
+        (("README.md", "--commit", "HEAD"), 2, "not both"),
+    ],
+)
+def test_refusals(arguments, status, said, tmp_path, sessions, cli):
+    top = Story(tmp_path, sessions, cli, False).repo.top
+    assert said in cli("blame", *arguments, cwd=top, status=status).stderr
+
+
+def test_a_commit_needs_a_repository_but_a_file_needs_no_commit(tmp_path, sessions, cli):
+    story = Story(tmp_path, sessions, cli, False)
+    shutil.rmtree(story.repo.top / ".git")
+    assert "in no git repository" in cli("blame", "--commit", "HEAD", cwd=story.repo.top, status=1).stderr
+    story.repo.git("init", "-q")
+    story.session("start").tool("write", {"path": "src/cart.js", "content": OLD})
+    assert story.prompts("src/cart.js:2") == ["start"]
