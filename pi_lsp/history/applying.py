@@ -33,7 +33,8 @@ def taken_back(edit: FileEdit, text: str) -> str | None:
 
 
 def shows(excerpt: Excerpt, text: str) -> bool:
-    wanted, start = plain_lines(excerpt.text), excerpt.first_line - 1
+    seen = excerpt.text if excerpt.reaches_the_end else excerpt.text.removesuffix("\r")  # half of its last line end
+    wanted, start = plain_lines(seen), excerpt.first_line - 1
     return plain_lines(text)[start : None if excerpt.reaches_the_end else start + len(wanted)] == wanted
 
 

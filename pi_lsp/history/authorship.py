@@ -14,7 +14,7 @@ from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.history.deeds import Deed, Edited, Ran, Worker, newest_first
 from pi_lsp.history.line_match import FileText, letters, squeezed
 from pi_lsp.history.origins import Origin
-from pi_lsp.history.shell_writes import Certainty, ShellWrite
+from pi_lsp.history.shell_writes import Means, ShellWrite
 from pi_lsp.history.sightings import has_a_common_name
 from pi_lsp.search.writers import WrittenFile
 
@@ -205,7 +205,7 @@ class _Guess(NamedTuple):
 
 # How guesses of different rules rank, weakest first.
 _NAMED, _LONE_COPY, _MANAGED, _WRITTEN, _COPIED_PASSAGE, _REFORMATTED, _SPELLED_OUT = range(7)
-_RANKS = {Certainty.NAMES: _NAMED, Certainty.MANAGES: _MANAGED, Certainty.WRITES: _WRITTEN}
+_RANKS = {Means.UNKNOWN_PROGRAM: _NAMED, Means.PIPE: _NAMED, Means.PACKAGE_MANAGER: _MANAGED}
 
 
 def _same_text(subject: Subject, index: int, edits: Sequence[Edited]) -> Iterator[_Guess]:
@@ -237,11 +237,12 @@ def _by_command(subject: Subject, index: int, runs: Sequence[Run]) -> Iterator[_
         is_spelled_out = is_telling(line) and line in squeezed(ran.command)
         if not origin.follows(ran.time) or not _is_of_the_project(subject, ran.worker, len(line) * is_spelled_out):
             continue
-        if is_spelled_out and write.certainty is Certainty.WRITES and _may_have_made(line, ran, write):
+        rank = _RANKS.get(write.means, _WRITTEN)
+        if is_spelled_out and rank == _WRITTEN and _may_have_made(line, ran, write):
             yield _Guess((_SPELLED_OUT, 0), Attribution(ran, Rule.COMMAND))
         elif subject.paths and _is_within_reach(ran, origin) and _may_have_made(line, ran, write):
             shared = sum(len(word) for word in words if word in ran.command) / max(1, len("".join(words)))
-            yield _Guess((_RANKS[write.certainty], shared - ran.failed), Attribution(ran, Rule.COMMAND))
+            yield _Guess((rank, shared - ran.failed), Attribution(ran, Rule.COMMAND))
 
 
 def _is_within_reach(ran: Ran, origin: Origin) -> bool:
@@ -250,6 +251,8 @@ def _is_within_reach(ran: Ran, origin: Origin) -> bool:
 
 
 def _may_have_made(line: str, ran: Ran, write: ShellWrite) -> bool:
+    if write.means is Means.LINE_DELETION:
+        return False
     if write.shows_its_text:
         values = _VALUE.findall(line)
         return any(value in ran.command or (value[0].isdigit() and value in ran.output) for value in values)

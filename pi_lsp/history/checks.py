@@ -7,22 +7,13 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from pi_lsp.core.patterns import lazy_regex
-from pi_lsp.history.programs import Program, programs_in
+from pi_lsp.history.programs import LOOKS, SAYS_NOTHING, SEARCHES, SHOWS_TEXT, Program, programs_in
 from pi_lsp.history.verdicts import Checker, Said, Verdicts, most_telling
 
-SEARCHES = frozenset({"grep", "egrep", "fgrep", "rg", "ag", "ack"})
-
-_SHOWS_TEXT = SEARCHES | {
-    *("cat", "bat", "tac", "head", "tail", "less", "more", "sed", "awk", "cut", "sort", "uniq", "nl", "jq", "diff"),
-    *("zcat", "zgrep", "strings", "find", "journalctl", "dmesg", "Get-Content", "Select-String"),
-}
 _SHOWS_TEXT_WITH = lazy_regex(
     r"git(?>(?: -[Cc] \S++| -\S++)*) (?:log|diff|show|blame|grep|stash show)\b|(?:gh|glab|curl|wget|tmux|pi-lsp) "
     r"|(?:docker|podman|kubectl|pm2)(?: \S++)*? logs\b|(?:ssh|docker|kubectl) .*\b(?:cat|tail|grep) |\S++ .*\.log(?!\S)"
 )
-_RUNS_INLINE_CODE = lazy_regex(r"(?:python[\d.]*+|node|bun|ruby|perl|php)(?: -\S++)*? -[cepr] ")
-_LOOKS = _SHOWS_TEXT | {"ls", "wc", "which", "command", "type", "stat", "file", "test", "[", "pwd", "tree", "du", "ps"}
-_SAYS_NOTHING = frozenset({"echo", "printf", "true", ":", "sleep", "export", "set", "tee", "tr", "exit", "for", "date"})
 _CHORES = frozenset({"git", "mkdir", "rm", "cp", "mv", "touch", "chmod", "kill", "pkill", "source", ".", "wait"})
 _ASKS_ONLY = frozenset({"--version", "--help", "--collect-only", "--co", "--list", "--listTests", "--no-run", "--init"})
 _SEEKS_FAULTS = lazy_regex(r"err|fail", re.IGNORECASE)
@@ -57,7 +48,7 @@ class Command(NamedTuple):
     def only_looks(self) -> bool:
         """Whether an error can only mean that it did not find something."""
         names = {program.name for program in self.programs[self.last_list :]}
-        return bool(names & _LOOKS) and names <= _LOOKS | _SAYS_NOTHING
+        return bool(names & LOOKS) and names <= LOOKS | SAYS_NOTHING
 
     @property
     def hides_status(self) -> bool:
@@ -85,7 +76,7 @@ def read_command(text: str, verdicts: Verdicts) -> Command:
             checks[position] = scope
             continue
         else:
-            is_an_old_text = _shows_text(program) or program.has_inline_input
+            is_an_old_text = _shows_text(program) or program.has_inline_code
             if not is_an_old_text and _ASKS_ONLY.isdisjoint(program.words):
                 others.append(position)
         if is_an_old_text and program.before != "|" and not program.output_file:
@@ -139,8 +130,8 @@ def main_program(command: Command) -> Program | None:
     """The one that the command is run for."""
     if command.runs:
         return command.programs[command.runs[-1]]
-    sources = [one for one in command.programs if one.before != "|" and one.name not in _SAYS_NOTHING]
-    return next((one for one in reversed(sources) if one.name not in _LOOKS), sources[-1] if sources else None)
+    sources = [one for one in command.programs if one.before != "|" and one.name not in SAYS_NOTHING]
+    return next((one for one in reversed(sources) if one.name not in LOOKS), sources[-1] if sources else None)
 
 
 def _scope(program: Program, verdicts: Verdicts) -> Scope | None:
@@ -153,14 +144,13 @@ def _scope(program: Program, verdicts: Verdicts) -> Scope | None:
 
 
 def _is_plain(program: Program) -> bool:
-    return program.name in _LOOKS or program.name in _SAYS_NOTHING or program.name in _CHORES
+    return program.name in LOOKS or program.name in SAYS_NOTHING or program.name in _CHORES
 
 
 def _shows_text(program: Program) -> bool:
-    if program.name == "sed" and any(word.startswith("-i") for word in program.words):
+    if program.edits_in_place:
         return False
-    text = program.text[:400]
-    return program.name in _SHOWS_TEXT or bool(_SHOWS_TEXT_WITH.match(text) or _RUNS_INLINE_CODE.match(text))
+    return program.name in SHOWS_TEXT or bool(_SHOWS_TEXT_WITH.match(program.text[:400]))
 
 
 def _lets_faults_by(program: Program) -> bool:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pi_lsp.core.entry import Kind
 from pi_lsp.core.message import Checkout
 from pi_lsp.core.paths import resolve_path
-from pi_lsp.history.commits import _MAKES_COMMITS, commits_in
+from pi_lsp.history.commits import commits_in, makes_a_commit
 from pi_lsp.history.git import Repository, Revision
 from pi_lsp.history.placement import Placement
 from pi_lsp.history.timeline import BEFORE_THE_SESSION, Event, Snapshot, Source, Timeline, agrees
@@ -108,7 +108,7 @@ class CommitLine:
     @cached_property
     def _committing_positions(self) -> list[int]:
         steps = self._timeline.steps_between(BEFORE_THE_SESSION, len(self._timeline.path) - 1)
-        return [step.position for step in steps if _MAKES_COMMITS.search(step.text)]
+        return [step.position for step in steps if makes_a_commit(step.text)]
 
     @cached_property
     def _made(self) -> dict[str, tuple[int, Revision]]:

@@ -10,7 +10,8 @@ from pi_lsp.core.invocations import answered_call
 from pi_lsp.core.message import Call, Effect, Message, ShellRun
 from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.core.session import Session
-from pi_lsp.history.checks import SEARCHES, Command, Verdict, read_command, verdict_of, would_show_a_fault
+from pi_lsp.history.checks import Command, Verdict, read_command, verdict_of, would_show_a_fault
+from pi_lsp.history.programs import SEARCHES
 from pi_lsp.history.verdicts import Verdicts
 
 _STOPPED = lazy_regex(

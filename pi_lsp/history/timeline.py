@@ -15,8 +15,8 @@ from pi_lsp.core.paths import file_name, is_beneath, path_key, resolve_path
 from pi_lsp.core.session import Session
 from pi_lsp.history.applying import applied, plain_lines, shows
 from pi_lsp.history.edits import Edit, edits_made
+from pi_lsp.history.footprint import Footprint, footprint
 from pi_lsp.history.git import Revision
-from pi_lsp.history.shell import Footprint, footprint
 
 BEFORE_THE_SESSION = -1
 
