@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pi_lsp.core.entry import Entry, Status
 from pi_lsp.core.invocations import Invocation, invocations
-from pi_lsp.core.message import MAY_EDIT, Call, Change, FileEdit, Replacement
+from pi_lsp.core.message import MAY_EDIT, Call, Change, Effect, FileEdit, Replacement
 from pi_lsp.core.paths import path_key, resolve_path
 from pi_lsp.core.session import Session
 
@@ -42,6 +42,21 @@ def files_edited_after(session: Session, last: Entry | None) -> list[str]:
     entries = sorted({*callers, *session.entries[start:]}, key=lambda entry: entry.index)
     later = (edit for edit in edits_in(session, entries) if (edit.made.result or edit.made.entry).index >= start)
     return list({path_key(file): file for edit in later for file in edit.files(session.head.cwd)}.values())
+
+
+def files_met(session: Session, entries: Iterable[Entry]) -> Iterator[tuple[Entry, str]]:
+    """Each file that a call read or changed, with the entry at which it had done so."""
+    for made in invocations(session, entries, (*MAY_EDIT, Effect.READS)):
+        files = [edit.file for edit in edits_made(session, made)]
+        if not files and made.call.path and made.call.effect is not Effect.UNKNOWN:
+            files = [resolve_path(made.call.path, session.head.cwd)]
+        yield from ((made.result or made.entry, file) for file in dict.fromkeys(files))
+
+
+def files_met_at(session: Session, entry: Entry) -> list[tuple[Entry, str]]:
+    """Of a reply, by all its calls; of a result, by its own."""
+    reply = session.pairing.caller(entry)
+    return [met for met in files_met(session, [reply, entry] if reply else [entry]) if not reply or met[0] is entry]
 
 
 def edits_made(session: Session, made: Invocation) -> list[Edit]:

@@ -17,6 +17,7 @@ from pi_lsp.lsp.features import (
     commands,
     completion,
     diagnostics,
+    files,
     hints,
     hover,
     indexing,
@@ -33,7 +34,7 @@ from pi_lsp.lsp.state import Client, Refusal, Server
 from pi_lsp.store.store import Store
 
 _FEATURES = (
-    *(code_actions, colours, commands, completion, diagnostics, hints, hover),
+    *(code_actions, colours, commands, completion, diagnostics, files, hints, hover),
     *(indexing, line_prompts, navigation, pages, pickers, search, session_list, symbols, views),
 )
 _ESCAPES = re.compile(rb"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)")

@@ -1,10 +1,14 @@
 """What can be pressed. Each choice is worded once, so that it means the same in the reader, a menu and a lens."""
 
+from collections.abc import Sequence
+
 from pi_lsp.core.entry import Entry, Kind
 from pi_lsp.core.fork import end_of_turn
+from pi_lsp.core.paths import file_name
 from pi_lsp.core.session import Session
 from pi_lsp.core.turns import Turn
 from pi_lsp.core.values import Json
+from pi_lsp.views import words
 from pi_lsp.views.document import Choice
 
 RESUME = Choice("Resume", "resume", {}, "Go on with this session in Pi, in a terminal")
@@ -23,6 +27,12 @@ def retry(session: Session, turn: Turn) -> list[Choice]:
     return [fork_at("Retry from here", session, prompt, hint, before=True)] if prompt.kind is Kind.USER else []
 
 
+def retries(session: Session, turn: Turn) -> list[Choice]:
+    """Without the files, and with them."""
+    plain = retry(session, turn)
+    return [*plain, *(with_files(one, "Retry this turn with the files as they were") for one in plain)]
+
+
 def retry_before(session: Session, entry: Entry) -> list[Choice]:
     """From before the reply that holds the entry's call. None if nothing came before that."""
     before = session.parent(session.pairing.caller(entry) or entry)
@@ -33,9 +43,9 @@ def retry_before(session: Session, entry: Entry) -> list[Choice]:
     return [plain, with_files(plain)]
 
 
-def with_files(fork: Choice) -> Choice:
+def with_files(fork: Choice, text: str = "Retry with the files as they were") -> Choice:
     hint = "The same, in a new git worktree that has the files of that moment. Your checkout stays as it is"
-    return Choice("Retry with the files as they were", "fork", fork.arguments | {"withFiles": True}, hint)
+    return Choice(text, "fork", fork.arguments | {"withFiles": True}, hint)
 
 
 def fork_after(session: Session, turn: Turn) -> Choice:
@@ -48,6 +58,15 @@ def file_as_it_was(session: Session, entry: Entry, file: str, repo: str = "") ->
     return [
         Choice("Open file as it was here", "file", arguments, f"{file}, as it was at line {entry.line:,}"),
         compare_with_today(arguments),
+    ]
+
+
+def files_as_they_were(session: Session, met: Sequence[tuple[Entry, str]]) -> list[Choice]:
+    """Each names its file if there are several."""
+    return [
+        choice._replace(text=f"{choice.text}: {words.one_line(file_name(file))}") if len(met) > 1 else choice
+        for entry, file in met
+        for choice in file_as_it_was(session, entry, file)
     ]
 
 

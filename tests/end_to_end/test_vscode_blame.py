@@ -23,7 +23,6 @@ def shows_beside_lines(code, expected):
         if (shown := code.page.locator(f"{EDITOR} .view-line").evaluate_all(_BESIDE_LINES)) == expected:
             return
         code.page.wait_for_timeout(200)
-    code.screenshot("/tmp/bl_fail.png")
     raise AssertionError(shown)
 
 

@@ -52,6 +52,16 @@ export function commands(
     return how && run("fork", { uri, ...how });
   }
 
+  async function atAnEntry({ uri, entry }: Place, action: (place: Place) => Promise<unknown>): Promise<unknown> {
+    const chosen = entry ?? (await pickTurn(connection, uri, "As it was at the start of which turn?"));
+    return chosen && action({ uri, entry: chosen });
+  }
+
+  async function openFile(place: Place): Promise<unknown> {
+    const which = await pickOffer(await offers("files", place), "Which file?");
+    return which && run("file", { uri: place.uri, ...which });
+  }
+
   async function compare(place: Place): Promise<unknown> {
     const offered = await offers("comparisons", place);
     const which =
@@ -93,6 +103,8 @@ export function commands(
     showBrief: sessionView("brief"),
     review: sessionView("review"),
     showChanges: sessionView("changes"),
+    openFileAsItWas: inSession((place) => atAnEntry(place, openFile)),
+    showFiles: inSession((place) => atAnEntry(place, (chosen) => run("page", { ...chosen, view: "files" }))),
     showCost: sessionView("stats"),
     showFamily: sessionView("family"),
     showWorkflows: sessionView("workflow"),

@@ -9,13 +9,15 @@ from pi_lsp.core.reference import EntryRef
 from pi_lsp.core.session import Session
 from pi_lsp.core.turns import Turn, range_name
 from pi_lsp.family.launches import launch_notes
-from pi_lsp.history.edits import edits_in
+from pi_lsp.history.edits import edits_in, files_met_at
 from pi_lsp.history.findings import Findings
 from pi_lsp.history.outcomes import Trouble
 from pi_lsp.history.retries import origin, retries
 from pi_lsp.history.verdicts import Verdicts
 from pi_lsp.views import choices
 from pi_lsp.views.document import Choice, OtherPart
+
+_FILES_OFFERED = 4
 
 
 def menu(
@@ -35,6 +37,11 @@ def header_lens(*, has_reader: bool) -> Choice:
     return choices.read("Read this session as a conversation") if has_reader else choices.view("Dialogue", "dialogue")
 
 
+def past_file_lenses(request: ViewRequest, caption: str) -> list[Choice]:
+    """What the text rests on leads to its place in the conversation."""
+    return [choices.read(caption, request.fields.get("entry", "")), choices.compare_with_today(dict(request.arguments))]
+
+
 def trace_lens(target: EntryRef) -> Choice:
     return choices.view("Trace", "trace", entry=target.address)
 
@@ -45,11 +52,12 @@ def turn_lenses(session: Session, turn: Turn, inside: str = "", *, has_reader: b
         yield choices.read(f"Read {turn.name}", address)
     elif inside != "trace":
         yield choices.view(f"Trace of {turn.name}", "trace", entry=address)
-    yield from turn_forks(session, turn)
+    yield from choices.retry(session, turn)
+    yield choices.fork_after(session, turn)
 
 
 def turn_forks(session: Session, turn: Turn) -> list[Choice]:
-    return [*choices.retry(session, turn), choices.fork_after(session, turn)]
+    return [*choices.retries(session, turn), choices.fork_after(session, turn)]
 
 
 def forks(session: Session, entry: Entry, verdicts: Verdicts | None = None) -> Iterator[Choice]:
@@ -63,7 +71,7 @@ def forks(session: Session, entry: Entry, verdicts: Verdicts | None = None) -> I
     yield from _retries(Findings(session, verdicts), entry)
     prompt = session.opener(entry)
     if not obstacles(session, session.parent(prompt) or prompt):
-        yield from choices.retry(session, turn)
+        yield from choices.retries(session, turn)
     if not (found if entry is end_of_turn(turn) else obstacles(session, end_of_turn(turn))):
         yield choices.fork_after(session, turn)
 
@@ -164,6 +172,7 @@ def _where_they_apply(session: Session, entry: Entry, selected: list[Entry]) -> 
         part = _part(session, selected or [entry])
         name = part if session.is_active(entry) else "this turn"
         yield choices.view(f"Show changes of {name}", "changes", turns=part)
+    yield from choices.files_as_they_were(session, files_met_at(session, entry)[:_FILES_OFFERED])
     if not session.is_active(entry):
         yield choices.view("Compare with the active branch", "compare", entry=session.ref(entry).address)
     if any(launch_notes(session, entry)):

@@ -8,18 +8,20 @@ from pi_lsp.actions.caller import Caller
 from pi_lsp.actions.editor import menu
 from pi_lsp.actions.typed_filters import with_filters_apart
 from pi_lsp.core.address import find_entry
-from pi_lsp.core.paths import file_name
+from pi_lsp.core.paths import file_name, relative_path
 from pi_lsp.core.reference import EntryRef
 from pi_lsp.core.session import Session
 from pi_lsp.core.short_id import short_id
 from pi_lsp.core.values import Json
+from pi_lsp.errors import NotFoundError
 from pi_lsp.family.titles import session_title
+from pi_lsp.history.edits import files_met
 from pi_lsp.render.redact import can_redact
 from pi_lsp.search.needle import Mode, typed_query
 from pi_lsp.store.roots import SUBAGENT
 from pi_lsp.store.store import Store
 from pi_lsp.views import labels, words
-from pi_lsp.views.choices import view
+from pi_lsp.views.choices import file_as_it_was, view
 from pi_lsp.views.document import Choice
 from pi_lsp.views.extracts import EXTRACTORS
 from pi_lsp.views.snippets import speaker
@@ -113,6 +115,20 @@ def lack_of_sessions(store: Store) -> str | None:
 def fork_choices(session: Session, name: str, *, whole_turn: bool) -> list[Choice]:
     entry = find_entry(session, name)
     return list(menu.turn_forks(session, session.turn_of(entry)) if whole_turn else menu.forks(session, entry))
+
+
+def file_choices(session: Session, name: str) -> list[Choice]:
+    """Every file that the entry's branch read or changed, the nearest to the entry first."""
+    entry = find_entry(session, name)
+    met = files_met(session, session.path_to(session.branch_end(entry)))
+    nearest_first = sorted(met, key=lambda one: abs(one[0].index - entry.index))
+    files = dict.fromkeys(file for _, file in nearest_first)
+    if not files:
+        raise NotFoundError("This session read and changed no file.", "`pi-lsp file` gives any other from git.")
+    return [
+        file_as_it_was(session, entry, file)[0]._replace(text=relative_path(file, session.head.cwd), hint="")
+        for file in files
+    ]
 
 
 def comparisons(store: Store, session: Session, name: str) -> list[Choice]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from lsprotocol import types
 
-from pi_lsp.actions.editor.menu import header_lens, other_part, trace_lens, turn_lenses
+from pi_lsp.actions.editor.menu import header_lens, other_part, past_file_lenses, trace_lens, turn_lenses
 from pi_lsp.actions.editor.structure import header_hint, hint
 from pi_lsp.actions.editor.view_requests import TRANSCRIPTS
 from pi_lsp.lsp import places, to_proto
@@ -63,6 +63,9 @@ def register(server: Server) -> None:
 
 def _view_lenses(server: Server, opened: OpenView) -> Iterator[types.CodeLens]:
     request, markdown = opened.request, opened.markdown
+    if opened.past_file:
+        for choice in past_file_lenses(request, opened.past_file.caption):
+            yield _lens(server, 0, choice, request.path)
     for spot in markdown.hotspots:
         if isinstance(spot.target, OtherPart):
             yield _lens(server, spot.line, other_part(request, spot.target), request.path)

@@ -52,6 +52,12 @@ def register(server: Server) -> None:
         session = await session_in(given)
         return _offer(await asyncio.to_thread(pickers.fork_choices, session, entry, whole_turn=whole_turn))
 
+    @server.handler("pi-lsp/files")
+    async def files(params: object) -> Json:
+        given = from_proto.fields_of(params)
+        entry, session = from_proto.required(given, "entry"), await session_in(given)
+        return _offer(await asyncio.to_thread(pickers.file_choices, session, entry))
+
     @server.handler("pi-lsp/comparisons")
     async def comparisons(params: object) -> Json:
         given = from_proto.fields_of(params)

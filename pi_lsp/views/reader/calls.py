@@ -10,7 +10,7 @@ from pi_lsp.core.invocations import call_seconds
 from pi_lsp.core.message import Call, Change, Effect, FileEdit, Image, Message
 from pi_lsp.core.paths import file_name, relative_path
 from pi_lsp.core.values import encode
-from pi_lsp.history.edits import diff_of, joined_edits
+from pi_lsp.history.edits import diff_of, files_met_at, joined_edits
 from pi_lsp.history.findings import Finding, Findings
 from pi_lsp.history.mending import is_minor
 from pi_lsp.history.outcomes import Trouble
@@ -207,8 +207,9 @@ class Calls:
             for number, nested in enumerate(result.result.nested):
                 yield self.fold(Exchange(f"{exchange.key}/{number}", nested, None, None, None, None))
         records = ((exchange.call_entry, "Raw call"), (exchange.result_entry, "Raw result"))
-        offered = [choices.raw_record(self._session, entry, name) for entry, name in records if entry]
         answer = exchange.result_entry
+        offered = choices.files_as_they_were(self._session, files_met_at(self._session, answer)) if answer else []
+        offered += [choices.raw_record(self._session, entry, name) for entry, name in records if entry]
         if answer and self._trouble(exchange) and not self._is_prominent(answer):
             offered += self._retries(answer)
         yield buttons(*offered)

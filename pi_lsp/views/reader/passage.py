@@ -130,7 +130,7 @@ class Narrator:
         session, turn = self._session, self._session.turn_of(entry)
         typed, attachments = message.part(Request) or Request("")
         when = Faint(words.joined(turn.name, words.local_time(message.time, "%H:%M")), words.local_time(message.time))
-        actions = [*choices.retry(session, turn), *self._look_closer(entry)]
+        actions = [*choices.retries(session, turn), *self._look_closer(entry)]
         abandoned = [] if turn.active else [Badge("abandoned branch")]
         blocks: list[Block] = [line(Strong("You"), when, *abandoned, *actions)]
         blocks.append(Box(Role.LONG if _is_long(typed) else Role.PLAIN, [Prose(typed)]))

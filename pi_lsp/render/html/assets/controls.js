@@ -69,7 +69,9 @@ function stepTurn(step) {
 async function stepFinding(step) {
   await (isReader && path.some(isDeferred) && firstFindings);
   const own = (passage) => passage.dataset.findings?.split(" ").map(Number);
-  const findings = path.flatMap((passage) => (isDeferred(passage) ? findingsByPassage[keyOf(passage)] : own(passage)) ?? []);
+  const findings = path.flatMap(
+    (passage) => (isDeferred(passage) ? findingsByPassage[keyOf(passage)] : own(passage)) ?? [],
+  );
   const isInView = (element) => bottomOf(element) > 0 && topOf(element) < main.clientHeight;
   const inView = all("[data-entries]").filter(isInView);
   const shown = inView.flatMap((element) => element.dataset.entries.split(" ").map(Number));

@@ -1,0 +1,91 @@
+"""Files as they were, and a retry with them, through a real server process."""
+
+from pathlib import Path
+
+import pytest
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+
+from tests.support.editor import editor
+from tests.support.repository import Repo
+from tests.support.synth import START_MS
+from tests.support.work import Work
+
+EDIT_LINE = 3
+
+
+@pytest.fixture
+def repo(tmp_path):
+    made = Repo(tmp_path / "shop")
+    made.commit({"cart.py": "total = 1\n"}, START_MS - 3_600_000)
+    return made
+
+
+@pytest.fixture
+def work(repo):
+    made = Work(cwd=str(repo.top))
+    made.user("raise the total")
+    made.edit("cart.py", "1", "2")
+    made.user("once more")
+    made.edit("cart.py", "2", "3")
+    made.assistant("Done.")
+    return made
+
+
+@pytest.mark.parametrize("virtual", [True, False])
+@pytest.mark.parametrize("line", [EDIT_LINE - 1, EDIT_LINE])
+async def test_a_call_and_its_result_open_the_file_with_its_status(work, repo, sessions, virtual, line):
+    async with editor(repo.top, virtual=virtual) as code:
+        actions = await code.actions(code.open(work.save_in(sessions)), line)
+        opened = await code.run(actions["Open file as it was here"])
+        assert await code.content(opened["uri"]) == "total = 2\n"
+        assert "cart" in opened["uri"] and "T000-inferred.py" in opened["uri"]
+        assert opened["today"] == (repo.top / "cart.py").as_uri()
+        status, compare = await code.ask("codeLens", opened["uri"])
+        assert status.command.title.startswith("Inferred. From commit") and "then 1 edit" in status.command.title
+        assert (await code.run(compare))["uri"] == opened["uri"]
+
+
+async def test_a_new_server_still_serves_the_document(work, repo, sessions):
+    uri = work.save_in(sessions).as_uri()
+    async with editor(repo.top, virtual=True) as code:
+        opened = await code.command("file", uri=uri, file="cart.py")
+    async with editor(repo.top, virtual=True) as code:
+        assert await code.content(opened["uri"]) == "total = 3\n"
+
+
+async def test_a_diff_needs_todays_file(work, repo, sessions):
+    repo.write({"cart.py": None})
+    async with editor(repo.top) as code:
+        with pytest.raises(JsonRpcException, match="no file .*cart.py today"):
+            await code.command("file", uri=work.save_in(sessions).as_uri(), file="cart.py", diff=True)
+
+
+async def test_the_picker_has_the_nearest_file_first(work, repo, sessions):
+    last = work.read("docs/far.md", "far\n")
+    async with editor(repo.top) as code:
+        asked = {"uri": work.save_in(sessions).as_uri()}
+        for entry, labels in (("T000", ["cart.py", "docs/far.md"]), (last, ["docs/far.md", "cart.py"])):
+            assert [one.label for one in (await code.request("files", entry=entry, **asked)).items] == labels
+
+
+async def test_a_client_without_pickers_is_asked_before_a_worktree_is_made(work, repo, sessions):
+    answers = ["Cancel", "Make it"]
+    async with editor(repo.top) as code:
+        code.client.feature(types.WINDOW_SHOW_MESSAGE_REQUEST)(lambda params: types.MessageActionItem(answers.pop(0)))
+        actions = await code.actions(code.open(work.save_in(sessions)), EDIT_LINE + 1)
+        arguments = actions["Retry this turn with the files as they were"].command.arguments[0] | {"once": False}
+        with pytest.raises(JsonRpcException, match="No worktree was made"):
+            await code.command("fork", **arguments)
+        assert repo.git("worktree", "list").count("\n") == 0
+        made = await code.command("fork", **arguments)
+        assert made["worktree"] == f"{repo.top}-retry-T001" and made["prompt"] == "once more"
+        assert Path(made["worktree"], "cart.py").read_text() == "total = 2\n"
+
+
+async def test_a_repository_that_is_not_open_is_only_proposed(work, repo, sessions, tmp_path):
+    (tmp_path / "other").mkdir()
+    async with editor(tmp_path / "other", pages=True) as code:
+        asked = {"uri": work.save_in(sessions).as_uri(), "entry": "T001"}
+        assert (await code.request("worktree", **asked)).candidate == str(repo.top)
+        assert (await code.request("worktree", **asked, repo=str(repo.top))).worktree == f"{repo.top}-retry-T001"
