@@ -41,7 +41,7 @@ class Worktree(NamedTuple):
 
     @property
     def note(self) -> str:
-        return f"Its folder is the new worktree {self.folder}: {summary(self.replay, self.files)}"
+        return f"Its folder is the new worktree {self.folder}. {summary(self.replay, self.files)}"
 
     def blocks(self) -> list[Block]:
         return list(report(self.replay, self.files))

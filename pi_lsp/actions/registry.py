@@ -45,7 +45,7 @@ OPERATIONS = {
     "review": Registered(COMMAND | VIEW | TOOL, "Where a run went wrong, and what stayed wrong"),
     "changes": Registered(COMMAND | VIEW | TOOL, "The files that turns changed, as diffs"),
     "file": Registered(COMMAND | VIEW | TOOL, "A file as it was at an entry"),
-    "files": Registered(COMMAND | VIEW, "Which files differed from git at an entry, and how well each is known"),
+    "files": Registered(COMMAND | VIEW, "The files changed up to an entry, and how well each is known"),
     "blame": Registered(COMMAND | VIEW | TOOL, "Which conversation wrote a file or a line"),
     "family": Registered(COMMAND | VIEW | TOOL, "A session's parents, forks, subagents and workflow runs"),
     "workflow": Registered(COMMAND | VIEW | TOOL, "The status, budget and steps of workflow runs"),

@@ -1,4 +1,8 @@
-"""Regular expressions that are compiled on first use. Compiling them all would be a tenth of a command's time."""
+"""Regular expressions that are compiled on first use. Compiling them all would be a tenth of a command's time.
+
+Write a group that must not backtrack as atomic. Python before 3.11.5, such as Debian 12's, matches possessive groups
+wrongly.
+"""
 
 import re
 from typing import AnyStr, cast

@@ -76,7 +76,7 @@ def finite(text: str) -> str:
     """1e999 is JSON, but Python writes it back as `Infinity`, which is not. JavaScript writes null."""
     if "Infinity" not in text:
         return text
-    return re.sub(r'("(?:[^"\\]++|\\.)*+")|-?Infinity', lambda match: match[1] or "null", text)
+    return re.sub(r'("(?>(?:[^"\\]++|\\.)*)")|-?Infinity', lambda match: match[1] or "null", text)
 
 
 def leaves(value: object) -> Iterator[str]:

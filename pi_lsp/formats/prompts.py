@@ -20,14 +20,14 @@ _BLOCK_EDGE = lazy_regex(
     re.MULTILINE,
 )
 _METADATA = lazy_regex(
-    r"^[^\n(]{1,60}\(untrusted[^)\n]*+\):\r?\n```json\r?\n(?:(?!```).*+\n)*+```"
+    r"^[^\n(]{1,60}\(untrusted[^)\n]*+\):\r?\n```json\r?\n(?>(?:(?!```).*+\n)*)```"
     r"|^Untrusted context \(metadata[^)\n]*+\):\r?\n(?s:.*)"
     r"|^\[(?:message_id:|media attached[: ])[^\]\n]*+\]",
     re.MULTILINE,
 )
 # Such as [Tue 2026-03-10 10:00 UTC] or [Telegram ann 2026-03-10T10:00Z]. A pasted log line starts with its date.
 _ARRIVAL = lazy_regex(r"\[(?![A-Z]+ \d)[A-Za-z][^\]\n]{0,120}? \d{4}-\d\d-\d\d[ T]\d\d:\d\d[^\]\n]{0,30}\]")
-_SYSTEM_EVENTS = lazy_regex(r"(?:System: \[[^\n]*+\n\s*+)++")
+_SYSTEM_EVENTS = lazy_regex(r"(?>(?:System: \[[^\n]*+\n\s*+)+)")
 _SLOT_EDGE = lazy_regex(r"<(?P<closes>/)?(?P<tag>(?i:user[_-]?(?:input|request|query|message|prompt)))(?: [^<>\n]*+)?>")
 _PLACEHOLDER = lazy_regex(r"\$?\{+ ?[\w.@:]* ?\}+|\$(?:ARGUMENTS|@|\d)|%s|\.\.\.|…")
 _OTHER_SPEAKER = lazy_regex(r"</(?:assistant|ai|agent)(?:[_-]?(?:message|response|reply|output))?>", re.IGNORECASE)

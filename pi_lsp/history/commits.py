@@ -15,7 +15,7 @@ _SHOWS_COMMITS = re.compile(rf"{_GIT}(?:log|show|commit|push|merge|cherry-pick|r
 _MAKES_COMMITS = re.compile(rf"{_GIT}(?:commit|cherry-pick|revert|rebase|merge|am)(?![\w-])(?![^\n;&|]*--dry-run)")
 _SHOWS_THE_NEW_HEAD = re.compile(rf"{_GIT}commit\b(?P<between>(?s:.*?)){_GIT}(?:log|show|rev-parse)\b")
 _SUBJECT = re.compile(r"""\s-[a-z]*m\s*["']?([^"'\n;&|]+)""")
-_QUOTED = re.compile(r"""(?P<script>\b(?:ba|z)?sh -\w*c )?(?:"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')""")
+_QUOTED = re.compile(r"""(?P<script>\b(?:ba|z)?sh -\w*c )?(?:"(?>(?:[^"\\\n]|\\.)*)"|'[^'\n]*+')""")
 _ONLY_READS = re.compile(r"(?:^|[;&(\n])\s*(?:cat|head|tail|less|grep|rg|sed|awk|echo|printf|curl|gh|git)\s")
 _SUMMARY_LINE = re.compile(r"^\[[^\s\]]+(?: HEAD)?(?: \([^)\n]+\))? ([0-9a-f]{7,40})\] ", re.MULTILINE)
 _END_OF_A_SUMMARY = re.compile(rb"\] (?<=[0-9a-f]{7}\] )")
@@ -24,7 +24,7 @@ _KEYWORD = re.compile(r"\b(?:commits?|merged?|pushed)\b|\b(?:feat|fix|refactor|c
 _HASH_OR_LOOKALIKE = re.compile(
     r"\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b"  # a UUID
     r"|\bindex [0-9a-f,]+\.\.[0-9a-f]+"  # the blob ids of a diff
-    r"|(?m:^:\d{6} .*|^@@ .*(?:\n[-+ \\].*)*+)"  # those of a raw diff, and whatever the changed lines hold
+    r"|(?m:^:\d{6} .*|^@@ .*(?>(?:\n[-+ \\].*)*))"  # those of a raw diff, and whatever the changed lines hold
     r"|#[0-9a-f]{8}\b"  # a colour
     r"|\b(?:blob|tree) [0-9a-f]{40}\b"
     r"|\b(?P<hash>[0-9a-f]{7,40})\b"

@@ -8,7 +8,10 @@ from pi_lsp.core.paths import file_name, resolve_path
 from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.history.programs import FROM_A_PIPE, LOOKS, SAYS_NOTHING, Program, programs_in
 
-_SUBSTITUTION = lazy_regex(r"(?:^|[;\s{/\d$])s([/|#@,:!])(?P<old>(?:\\.|(?!\1).)*+)\1(?P<new>(?:\\.|(?!\1).)*+)\1")
+_UP_TO_THE_DELIMITER = r"(?>(?:\\.|(?!\1).)*)"
+_SUBSTITUTION = lazy_regex(
+    rf"(?:^|[;\s{{/\d$])s([/|#@,:!])(?P<old>{_UP_TO_THE_DELIMITER})\1(?P<new>{_UP_TO_THE_DELIMITER})\1"
+)
 _DELETION = lazy_regex(r"[/\d$]d\s*$")
 _QUOTED_PATH = lazy_regex(r"""['"`]([^\s'"`]{1,300})['"`]""")
 _SCRIPT_WRITES = lazy_regex(r"""(?i)write|dump|['"][wa]b?['"]|inplace""")

@@ -27,7 +27,6 @@ class Checker(NamedTuple):
     is_a_test: bool = False
 
 
-# Groups are atomic, not possessive: early releases of Python 3.11, such as Debian 12's, match those wrongly.
 _SOME = r"[1-9]\d*+"
 _EXAMPLES = r"(?:\d++ \w++, )*\d++ (?:examples?|tests?|assertions?)"
 _PLACE = r"\S+?:\d++(?::\d++)?:"

@@ -31,7 +31,7 @@ _VALUE = r"(?P<secret>(?=[^\s\"']{0,200}\d|[\w-]{16})[^\s\"'\\,;&\[(]{8,})"
 # detect-secrets finds only the first line of a key, and lacks headers, flags and model providers' keys.
 _OWN_RULES = (
     ("Private Key", r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?s:.*?)(?:-----END [A-Z ]*-----|\Z)"),
-    ("Private Key", r"(?m)^(?:[A-Za-z0-9+/=]{1,80}\r?\n){1,120}+-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----"),
+    ("Private Key", r"(?m)^(?>(?:[A-Za-z0-9+/=]{1,80}\r?\n){1,120})-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----"),
     ("API Key", rf"{_START}(?:sk-|gsk_|xai-|AIza|github_pat_|hf_)(?=[\w-]{{0,200}}[0-9A-Z])[\w-]{{20,}}"),
     ("Authorization", r"(?i)(?:bearer|authorization\W{1,4}basic) (?P<secret>[\w.~+/=-]{12,})"),
     ("Basic Auth Credentials", r"://[^\s:/@]{0,200}:(?P<secret>[^\s/@]{1,200})@"),

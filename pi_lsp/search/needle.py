@@ -12,7 +12,7 @@ from pi_lsp.search.snippets import Span
 _STORED_AS_IS = lazy_regex(r'[^"\\/\x00-\x1f\ud800-\udfff\ufffd]+')
 _FLAGS = re.IGNORECASE | re.MULTILINE
 _ESCAPE = b"\\u"  # any character can be one, and a colour code starts with one
-_NAMED_GROUP = lazy_regex(r"\\k<(?P<reference>\w+)>|\\.|\[(?:\\.|[^]\\])*+]|(?P<opening>\(\?<)(?![=!])")
+_NAMED_GROUP = lazy_regex(r"\\k<(?P<reference>\w+)>|\\.|\[(?>(?:\\.|[^]\\])*)]|(?P<opening>\(\?<)(?![=!])")
 _WORD_OR_PHRASE = lazy_regex(r'"([^"]+)"|(\S+)')
 
 

@@ -27,10 +27,11 @@ def retry(session: Session, turn: Turn) -> list[Choice]:
     return [fork_at("Retry from here", session, prompt, hint, before=True)] if prompt.kind is Kind.USER else []
 
 
-def retries(session: Session, turn: Turn) -> list[Choice]:
+def retries(session: Session, turn: Turn, *, in_brief: bool = False) -> list[Choice]:
     """Without the files, and with them."""
     plain = retry(session, turn)
-    return [*plain, *(with_files(one, "Retry this turn with the files as they were") for one in plain)]
+    text = "Retry with files" if in_brief else "Retry this turn with the files as they were"
+    return [*plain, *(with_files(one, text) for one in plain)]
 
 
 def retry_before(session: Session, entry: Entry) -> list[Choice]:

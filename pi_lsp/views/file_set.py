@@ -21,11 +21,11 @@ _HEADINGS = {
 
 
 def summary(replay: Replay, files: FileSet) -> str:
-    counted = words.count(len(files.files), "changed file")
+    counted = words.count(len(files.files), "file") + " as the session changed or saw them"
     if files.files:
         counted += f" ({tally(one.found.certainty for one in files.files)})"
     base = replay.base
-    sentences = [f"Commit {base.short} “{words.gist(base.subject, 50)}” with {counted}." if base else f"{counted}."]
+    sentences = [f"Commit {base.short} “{words.gist(base.subject, 50)}”, and {counted}." if base else f"{counted}."]
     if files.left_out:
         sentences.append(f"{words.count(len(files.left_out), 'edited file')} left out.")
     if files.not_replayed:

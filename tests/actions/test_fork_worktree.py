@@ -222,6 +222,6 @@ def test_a_plain_fork_names_the_files_that_have_moved_on(work, sessions):
 
 
 def test_the_files_can_be_listed_first_also_without_git(work, tmp_path, monkeypatch):
-    assert "with 2 changed files (1 recorded, 1 inferred)" in text("files", work.session())
+    assert ", and 2 files as the session changed or saw them (1 recorded, 1 inferred)" in text("files", work.session())
     monkeypatch.chdir(tmp_path)
-    assert "2 changed files (1 recorded, 1 unknown). Git may know more." in text("files", work.session())
+    assert "them (1 recorded, 1 unknown). Git may know more." in text("files", work.session())

@@ -16,16 +16,6 @@ import pytest
 from tests.support import tools
 from tests.support.build import Build, records
 
-FAUX = [
-    "--offline",
-    "--extension",
-    str(Path(tools.__file__).with_name("faux_model.mjs")),
-    "--provider",
-    "faux",
-    "--model",
-    "faux-1",
-]
-
 
 @pytest.fixture
 def bare_pi(tmp_path, monkeypatch):
@@ -58,7 +48,7 @@ class Tui:
         self.folder = folder
 
     def start(self, **environment):
-        command = ["env", *(f"{name}={value}" for name, value in environment.items()), *tools.pi(), *FAUX]
+        command = ["env", *(f"{name}={value}" for name, value in environment.items()), *tools.pi(), *tools.FAUX]
         self.run("new-session", "-d", "-x", "80", "-y", "24", shlex.join(command))
         self.sees("[Extensions]")
 
@@ -117,7 +107,7 @@ def git_url(tmp_path):
 
 def test_the_repositorys_root_installs(bare_pi, tui):
     bare_pi("install", tools.ROOT)
-    assert "No session matches" in bare_pi(*FAUX, "-p", "go", FAUX_SCRIPT="mistake")
+    assert "No session matches" in bare_pi(*tools.FAUX, "-p", "go", FAUX_SCRIPT="mistake")
     tui.start()
     tui.press("-l", "/session-")
     for command in ("session-pick", "session-recall", "session-fork"):
@@ -135,7 +125,7 @@ def test_a_git_url_installs_and_its_advice_installs_the_program(bare_pi, git_url
 
     tui.start()
     tui.sees("The program pi-lsp was not found")
-    _, advice = bare_pi(*FAUX, "-p", "a first try", FAUX_SCRIPT="mistake").split("/reload in Pi:")
+    _, advice = bare_pi(*tools.FAUX, "-p", "a first try", FAUX_SCRIPT="mistake").split("/reload in Pi:")
     with_pip_settings = os.environ | {"HOME": tools.REAL_HOME}
     subprocess.run(["sh", "-ec", advice], cwd=tmp_path, check=True, env=with_pip_settings)
     tui.submit("/reload")
@@ -145,7 +135,7 @@ def test_a_git_url_installs_and_its_advice_installs_the_program(bare_pi, git_url
 
 
 def test_the_tool_is_described_once_by_the_program(pi, cli, tmp_path):
-    command = [*tools.pi(), *FAUX, "-p", "/faux-tool"]
+    command = [*tools.pi(), *tools.FAUX, "-p", "/faux-tool"]
     printed = subprocess.run(command, cwd=tmp_path, input="", capture_output=True, text=True, check=True)
     tool, schema = json.loads(printed.stdout + printed.stderr), cli.json("tool", "--schema")
     assert (tool["description"], tool["parameters"]) == (schema.pop("description"), schema)
@@ -154,7 +144,7 @@ def test_the_tool_is_described_once_by_the_program(pi, cli, tmp_path):
 def test_a_model_walks_from_a_reference_to_a_subagents_result(family_store, pi, tmp_path):
     prompt = "What came of #019eabdf-5200-731f-98dc-b35f94c662cd ?"
     assert "The cent is lost in line_tax()." in pi(
-        *FAUX, "--session-dir", tmp_path / "live", "-p", prompt, FAUX_SCRIPT="walk"
+        *tools.FAUX, "--session-dir", tmp_path / "live", "-p", prompt, FAUX_SCRIPT="walk"
     )
     (own,) = (tmp_path / "live").glob("*.jsonl")
     results = [record["message"] for record in records(own) if record.get("message", {}).get("role") == "toolResult"]
@@ -163,14 +153,21 @@ def test_a_model_walks_from_a_reference_to_a_subagents_result(family_store, pi, 
 
 def test_recall_leaves_out_the_turn_that_asks(pi, sessions):
     Build().chat("the carburettor floods").save_in(sessions)
-    answer = pi(*FAUX, "-p", "that carburettor business", FAUX_SCRIPT="recall")
+    answer = pi(*tools.FAUX, "-p", "that carburettor business", FAUX_SCRIPT="recall")
     assert "floods" in answer and "that carburettor" not in answer
 
 
 def test_a_model_reaches_a_passage_from_vague_words_for_under_800_tokens(pi, sessions, tmp_path):
     for path in tools.others_sample("public").glob("*.jsonl"):
         shutil.copyfile(path, sessions / path.name)
-    answer = pi(*FAUX, "--session-dir", tmp_path / "live", "-p", "invalid theme crash on startup", FAUX_SCRIPT="reach")
+    answer = pi(
+        *tools.FAUX,
+        "--session-dir",
+        tmp_path / "live",
+        "-p",
+        "invalid theme crash on startup",
+        FAUX_SCRIPT="reach",
+    )
     assert "T072 assistant: You're absolutely right - invalid themes should never crash the app" in answer
     (own,) = (tmp_path / "live").glob("*.jsonl")
     exchanged = [json.dumps(record["message"]["content"]) for record in records(own) if "message" in record]
@@ -178,18 +175,18 @@ def test_a_model_reaches_a_passage_from_vague_words_for_under_800_tokens(pi, ses
 
 
 def test_errors_reach_the_model_with_their_next_step(pi):
-    assert "isError=true pi-lsp: No session matches" in pi(*FAUX, "-p", "go", FAUX_SCRIPT="mistake")
-    assert "Set PI_LSP_COMMAND" in pi(*FAUX, "-p", "go", FAUX_SCRIPT="mistake", PI_LSP_COMMAND="/no/such/program")
+    assert "isError=true pi-lsp: No session matches" in pi(*tools.FAUX, "-p", "go", FAUX_SCRIPT="mistake")
+    assert "Set PI_LSP_COMMAND" in pi(*tools.FAUX, "-p", "go", FAUX_SCRIPT="mistake", PI_LSP_COMMAND="/no/such/program")
 
 
 def test_pi_resumes_a_fork_with_the_printed_command(pi, tmp_path, cli):
     source = Build(cwd=str(tmp_path)).chat("kept", "left behind").save(tmp_path / "s.jsonl")
     _, *resume = shlex.split(cli.json("fork", source, "T000")["resume"])
-    assert (resume[0], pi(*FAUX, *resume, "-p", "retry").strip()) == ("--session", "kept|re: kept|retry")
+    assert (resume[0], pi(*tools.FAUX, *resume, "-p", "retry").strip()) == ("--session", "kept|re: kept|retry")
 
 
 def test_rpc_mode_has_no_picker(pi, tmp_path):
-    command = [*tools.pi(), *FAUX, "--mode", "rpc"]
+    command = [*tools.pi(), *tools.FAUX, "--mode", "rpc"]
     with subprocess.Popen(command, cwd=tmp_path, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
         print('{"type":"get_commands"}', file=process.stdin, flush=True)
         answer = next(line for line in process.stdout if "get_commands" in line)

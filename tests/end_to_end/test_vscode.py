@@ -2,8 +2,6 @@
 
 import re
 import shutil
-import subprocess
-import sys
 import time
 from pathlib import Path
 
@@ -13,24 +11,7 @@ from playwright.sync_api import expect
 from tests.support import hostile, tools
 from tests.support.build import Build, load, records
 from tests.support.synth import START_MS
-from tests.support.window import EDITOR, Window
-
-
-@pytest.fixture(scope="module")
-def launch(tmp_path_factory):
-    server = tools.program("code-server")
-    tools.program("chromium")
-    subprocess.run([sys.executable, tools.ROOT / "scripts" / "build_vsix.py"], check=True, capture_output=True)
-
-    def window():
-        folder = tmp_path_factory.mktemp("vscode")
-        (folder / "shop").mkdir()
-        tools.copy_family(folder / "agent")
-        return Window(tools.ROOT / "dist" / "pi-lsp.vsix", folder / "shop", env=tools.isolated(folder))
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("CODE_SERVER", server)
-        yield window
+from tests.support.window import EDITOR
 
 
 class TestOneWindow:

@@ -1,9 +1,5 @@
 """In a real VS Code: from a line in a second clone to the prompt that wrote it."""
 
-import subprocess
-import sys
-from pathlib import Path
-
 from playwright.sync_api import expect
 
 from tests.history.test_blame_in_repositories import OLD, ROUND, TAX, Story, append
@@ -13,7 +9,7 @@ from tests.support.window import EDITOR, Window
 
 _BESIDE_LINES = """lines => lines
     .sort((one, other) => one.offsetTop - other.offsetTop)
-    .map(line => [...line.querySelectorAll("span")].map(span => getComputedStyle(span, "::after").content))
+    .map(line => [...line.querySelectorAll("span")].map(span => getComputedStyle(span, "::before").content))
     .map(contents => contents.find(content => content.length > 6) ?? "")
     .map(content => content.slice(1).split(" ·")[0])"""
 
@@ -26,12 +22,7 @@ def shows_beside_lines(code, expected):
     raise AssertionError(shown)
 
 
-def test_prompts_beside_lines(tmp_path, sessions, cli, monkeypatch):
-    monkeypatch.setenv("CODE_SERVER", tools.program("code-server"))
-    tools.program("chromium")
-    with monkeypatch.context() as patch:
-        patch.setenv("HOME", tools.REAL_HOME)
-        subprocess.run([sys.executable, tools.ROOT / "scripts" / "build_vsix.py"], check=True, capture_output=True)
+def test_prompts_beside_lines(vsix, tmp_path, sessions, cli):
     story = Story(tmp_path, sessions, cli, False)
     build = story.session("add the tax")
     append(build, TAX)
@@ -44,17 +35,17 @@ def test_prompts_beside_lines(tmp_path, sessions, cli, monkeypatch):
     clone = Repo(tmp_path / "second", story.repo)
     prompts = ["", "likely: say cost", "", *["add the tax"] * 3, *["round it"] * 3, ""]
 
-    with Window(Path(tools.ROOT, "dist", "pi-lsp.vsix"), clone.top, env=tools.isolated(tmp_path)) as code:
+    with Window(vsix, clone.top, env=tools.isolated(tmp_path)) as code:
         code.open("src/cart.js")
         code.palette("Pi: Toggle Prompts Beside Lines")
         shows_beside_lines(code, prompts)
         code.go_to(4)
-        code.page.keyboard.type("// mine\n")
+        code.page.keyboard.type("let mine;\n")
         shows_beside_lines(code, [*prompts[:3], "", *prompts[3:]])
 
         line = code.shows(f"{EDITOR} .view-line", "Math.round")
-        label = line.locator("span span").last.bounding_box()
-        code.page.mouse.move(label["x"] + label["width"] - 40, label["y"] + 8, steps=4)
+        label = line.bounding_box()
+        code.page.mouse.move(label["x"] + 40, label["y"] + 8, steps=4)
         code.shows(".monaco-hover", "T001 of")
         code.screenshot(tmp_path / "prompts.png")
         code.shows(".monaco-hover a", "Read all of it").click()

@@ -2,13 +2,12 @@
 
 from playwright.sync_api import expect
 
-from tests.end_to_end.test_vscode import launch  # noqa: F401
 from tests.support.build import Build, load
 
 FAILED = "1 failed, 3 passed in 0.12s"
 
 
-def test_from_the_reader_to_a_retry(launch):  # noqa: F811
+def test_from_the_reader_to_a_retry(launch):
     build = Build(31, "/home/dev/mill", hour=900).chat("grind the corn", *(f"sack {number}" for number in range(60)))
     before = build.user("run the tests")
     build.tool("bash", {"command": "pytest | tail -1"}, FAILED)

@@ -57,7 +57,7 @@ async def test_a_new_server_still_serves_the_document(work, repo, sessions):
 async def test_a_diff_needs_todays_file(work, repo, sessions):
     repo.write({"cart.py": None})
     async with editor(repo.top) as code:
-        with pytest.raises(JsonRpcException, match="no file .*cart.py today"):
+        with pytest.raises(JsonRpcException, match=r"no file .*cart\.py today"):
             await code.command("file", uri=work.save_in(sessions).as_uri(), file="cart.py", diff=True)
 
 

@@ -17,6 +17,16 @@ DAMAGED = ROOT / "tests" / "samples" / "damaged"
 WILD = ROOT / "tests" / "samples" / "wild"
 PI_LSP = str(Path(sys.executable).with_name("pi-lsp"))
 REAL_HOME = os.path.expanduser("~")
+FAUX = [
+    "--offline",
+    "--extension",
+    str(Path(__file__).with_name("faux_model.mjs")),
+    "--provider",
+    "faux",
+    "--model",
+    "faux-1",
+]
+"""The arguments that give Pi a scripted model."""
 
 _OTHERS_SAMPLES = Path(os.environ.get("PI_LSP_SAMPLES") or ROOT.parent / "shared" / "samples")
 _PI = ROOT / "node_modules" / "@earendil-works" / "pi-coding-agent"

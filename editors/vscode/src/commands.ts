@@ -53,7 +53,7 @@ export function commands(
   }
 
   async function atAnEntry({ uri, entry }: Place, action: (place: Place) => Promise<unknown>): Promise<unknown> {
-    const chosen = entry ?? (await pickTurn(connection, uri, "As it was at the start of which turn?"));
+    const chosen = entry ?? (await pickTurn(connection, uri, "As it was after which turn?"));
     return chosen && action({ uri, entry: chosen });
   }
 

@@ -20,14 +20,21 @@ type Prompts = (Prompt | undefined)[];
 
 const PAUSE_MS = 400;
 const REMARK_MS = 8000;
-const WIDEST_ALIGNED_LINE = 80;
-const GAP = 3;
+const COLUMN = "36ch";
 
 export class Margin {
   private readonly shown = new Map<vscode.TextDocument, Prompts>();
   private readonly timers = new Map<vscode.TextDocument, NodeJS.Timeout>();
   private readonly style = vscode.window.createTextEditorDecorationType({
-    after: { color: new vscode.ThemeColor("editorCodeLens.foreground") },
+    before: {
+      color: new vscode.ThemeColor("editorCodeLens.foreground"),
+      backgroundColor: new vscode.ThemeColor("editorWidget.background"),
+      width: COLUMN,
+      height: "100%",
+      margin: "0 1ch -1px 0",
+      // The API has no property for what does not fit.
+      textDecoration: "none; overflow: hidden; text-overflow: ellipsis; white-space: pre; vertical-align: top",
+    },
   });
 
   constructor(
@@ -59,6 +66,7 @@ export class Margin {
       vscode.window.setStatusBarMessage(answer.remark, REMARK_MS);
     } else {
       this.shown.delete(document);
+      this.draw(document);
       void vscode.window.showInformationMessage(answer.remark);
     }
   }
@@ -100,30 +108,19 @@ export class Margin {
 
   private draw(document: vscode.TextDocument): void {
     for (const editor of vscode.window.visibleTextEditors.filter((one) => one.document === document)) {
-      editor.setDecorations(this.style, decorations(editor, this.shown.get(document) ?? []));
+      editor.setDecorations(this.style, decorations(document, this.shown.get(document) ?? []));
     }
   }
 }
 
-/** The prompts stand in a column, apart from those of long lines. */
-function decorations({ document, options }: vscode.TextEditor, prompts: Prompts): vscode.DecorationOptions[] {
-  const tab = " ".repeat(Number(options.tabSize) || 4);
-  const rows = prompts.slice(0, document.lineCount).flatMap((prompt, number) => {
-    const { text, range } = document.lineAt(number);
-    return prompt ? [{ prompt, end: range.end, width: text.replaceAll("\t", tab).length }] : [];
-  });
-  const column = rows.reduce(
-    (widest, { width }) => (width > WIDEST_ALIGNED_LINE ? widest : Math.max(widest, width)),
-    0,
-  );
-  return rows.map(({ prompt, end, width }) => {
-    const hoverMessage = new vscode.MarkdownString(prompt.hover);
-    hoverMessage.isTrusted = { enabledCommands: ["pi-lsp.page"] };
-    const after = {
-      contentText: prompt.label,
-      fontStyle: prompt.likely ? "italic" : "normal",
-      margin: `0 0 0 ${Math.max(0, column - width) + GAP}ch`,
-    };
-    return { range: new vscode.Range(end, end), hoverMessage, renderOptions: { after } };
+/** A column before the text, where long lines cannot push it out of sight. Every line has its cell. */
+function decorations(document: vscode.TextDocument, prompts: Prompts): vscode.DecorationOptions[] {
+  return prompts.slice(0, document.lineCount).map((prompt, line) => {
+    const hoverMessage = prompt && new vscode.MarkdownString(prompt.hover);
+    if (hoverMessage) {
+      hoverMessage.isTrusted = { enabledCommands: ["pi-lsp.page"] };
+    }
+    const before = { contentText: prompt?.label ?? " ", fontStyle: prompt?.likely ? "italic" : "normal" };
+    return { range: new vscode.Range(line, 0, line, 0), hoverMessage, renderOptions: { before } };
   });
 }

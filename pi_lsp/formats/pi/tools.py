@@ -32,7 +32,7 @@ _OLD = ("oldText", "old_string", "old_text", "old_str", "oldString")
 _NEW = ("newText", "new_string", "new_text", "new_str", "newString")
 _OLD_OR_NEW = frozenset(_OLD + _NEW)
 _PATCH = ("input", "patch", "patchText", "diff")
-_PATH_IN_A_PREVIEW = lazy_regex(r'"(?:path|file_path)":("(?:[^"\\]|\\.)*+")')
+_PATH_IN_A_PREVIEW = lazy_regex(r'"(?:path|file_path)":("(?>(?:[^"\\]|\\.)*)")')
 _RESULT_STATUS = {False: Status.OK, True: Status.ERROR}
 _NESTED_STATUS = {"ok": Status.OK, "error": Status.ERROR, "unfinished": Status.UNFINISHED}
 

@@ -130,7 +130,7 @@ class Narrator:
         session, turn = self._session, self._session.turn_of(entry)
         typed, attachments = message.part(Request) or Request("")
         when = Faint(words.joined(turn.name, words.local_time(message.time, "%H:%M")), words.local_time(message.time))
-        actions = [*choices.retries(session, turn), *self._look_closer(entry)]
+        actions = [*choices.retries(session, turn, in_brief=True), *self._look_closer(entry)]
         abandoned = [] if turn.active else [Badge("abandoned branch")]
         blocks: list[Block] = [line(Strong("You"), when, *abandoned, *actions)]
         blocks.append(Box(Role.LONG if _is_long(typed) else Role.PLAIN, [Prose(typed)]))
@@ -177,7 +177,7 @@ class Narrator:
             if finding.kind is Trouble.UNCHECKED:
                 reason = Faint(what_is_unchecked(self._findings, finding.entries[0]))
                 retries = choices.retry_before(self._session, origin(self._findings, finding))
-                yield Box(Role.ERROR, [line(Strong("Unchecked"), reason, *retries)], (finding.entry.index,))
+                yield Box(Role.ERROR, [line(Strong("Unchecked"), reason), buttons(*retries)], (finding.entry.index,))
 
     def _result_by_itself(self, entry: Entry) -> Iterator[Exchange]:
         """Nearly all stand with their call. One that is repeated, or has no call, does not."""
