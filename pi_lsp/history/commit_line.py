@@ -60,6 +60,11 @@ class CommitLine:
         texts = self._repository.texts([(self._earlier[-1].hash, path) for path, _ in early]) if self._earlier else []
         return any(text is not None and not agrees(event, text) for (_, event), text in zip(early, texts, strict=False))
 
+    @property
+    def lacks_earlier_work(self) -> bool:
+        """Whether the base is without changes that were there when the session began."""
+        return self.base is not None and self.position(self.base) == BEFORE_THE_SESSION and self.started_dirty
+
     def before(self, file: str) -> Snapshot | None:
         """The file in the base, placed where it was committed."""
         texts = self._texts(self._earlier, file)

@@ -26,6 +26,8 @@ def summary(replay: Replay, files: FileSet) -> str:
         counted += f" ({tally(one.found.certainty for one in files.files)})"
     base = replay.base
     sentences = [f"Commit {base.short} “{words.gist(base.subject, 50)}”, and {counted}." if base else f"{counted}."]
+    if replay.commits and replay.commits.lacks_earlier_work:
+        sentences.append("The session began with uncommitted changes; those in files that it never saw are missing.")
     if files.left_out:
         sentences.append(f"{words.count(len(files.left_out), 'edited file')} left out.")
     if files.not_replayed:

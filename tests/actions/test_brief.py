@@ -143,7 +143,8 @@ def test_every_action_keeps_to_a_budget(action, budget, sessions):
     build = Build().grow(300_000)
     build.save_in(sessions)
     call = {"session": build.id, "query": "the", "pattern": "the", "turns": "T000-T003", "what": "commands"}
-    call |= {"file": "/home/dev/shop/src/mod7.py", "entry": json.loads(build.lines[1])["id"]}
+    edited = data("changes", build.id, turns="T000-T003")["files"][0]["file"]
+    call |= {"file": edited, "entry": json.loads(build.lines[1])["id"]}
     assert 0 < len(read(action=action, budget=budget, **call)) <= budget * 4
 
 
@@ -204,6 +205,7 @@ def test_a_javascript_regex_works_or_is_said_to_be_taken_literally(sessions):
 def test_what_is_not_done_is_said(sessions):
     build = Build()
     build.user("the cart total")
+    build.tool("write", {"path": "/a.py", "content": "a"})
     build.assistant("It is", stop="aborted")
     build.save_in(sessions)
     assert "without the slashes" in read(action="search", pattern="/cart total/i")

@@ -13,7 +13,7 @@ from tests.cli.terminal import on_a_terminal
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example.arguments)
 def test_every_example_parses(example):
-    command, *arguments = shlex.split(example.arguments)
+    command, *arguments = shlex.split(example.arguments.partition(" | ")[0])
     parser = CommandParser(command)
     add_arguments_of(command, parser)
     assert parser.parse_known_intermixed_args(arguments)[1] == []

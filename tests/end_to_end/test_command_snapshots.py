@@ -15,7 +15,7 @@ WHATS = ("user-messages", "commands", "files", "commits", "tool-results")
 FAMILY = {"root": "94c662cd", "fork": "4792c102", "blog": "d2447cb9", "wiki": "b602ef1b", "nightly": "7b32fabb"}
 COMMANDS = (
     "find search outline expand detail show context check fork extract export stats compare changes blame family"
-    " workflow result index doctor tool complete serve"
+    " workflow result index doctor tool complete serve review file files"
 )
 
 
@@ -53,6 +53,15 @@ def test_reading_the_example(cart, pin):
         *("detail '#cart:T001' --tool-results --thinking", "show", "show cart", "show cart --trace --all"),
         *("show cart T002 --trace", "show cart --tail 3", f"show cart --since {cart[4]} --before {cart[8]}"),
         *("context cart", "context cart T001 --full", "check cart"),
+    ]
+    pin(transcript(commands))
+
+
+def test_going_back_in_the_example(cart, pin):
+    commands = [
+        *("review cart", "review cart T001", "file cart cart.py", "file cart cart.py --at T001", "file cart none.py"),
+        *("files cart", "changes cart --patch", "changes cart --stat", "changes cart --file cart.py"),
+        *("changes cart --file none.py", "fork cart T001 --worktree w", "fork cart T001 --repo ."),
     ]
     pin(transcript(commands))
 

@@ -37,6 +37,7 @@ def use_everything(path):
         perform("search", pattern="e"),
         perform("find", query="the"),
         perform("stats"),
+        perform("changes", path, patch=True),
         perform("blame", file="/home/dev/shop/cart.py", line=1, text="x"),
     ]
     for result in results:
@@ -48,10 +49,11 @@ def use_everything(path):
 
 
 def views_of(session, entries):
-    names = set(registry.names(registry.VIEW)) - {"entry", "blame", "doctor", "compare"}
+    names = set(registry.names(registry.VIEW)) - {"entry", "blame", "doctor", "compare", "file"}
     if not all(map(session.is_active, session.entries)):
         names.add("compare")
     yield from ({"view": name, "all": everything} for name in sorted(names) for everything in (False, True))
+    yield from ({"view": "file", "file": file} for file in ("cart.py", "src/limits.py"))
     yield from ({"view": "extract", "what": what} for what in EXTRACTORS)
     for entry in entries:
         yield from ({"view": name, "entry": session.ref(entry).address} for name in ("trace", "context", "entry"))

@@ -10,7 +10,7 @@ import pytest
 from pi_lsp.errors import AmbiguousError, NotFoundError
 from tests.support import tools
 from tests.support.build import load
-from tests.support.perform import data, perform
+from tests.support.perform import data, perform, text
 from tests.support.repository import Repo
 from tests.support.synth import START_MS
 from tests.support.work import Work
@@ -181,7 +181,7 @@ def test_a_change_that_is_taken_back_is_not_confirmed_by_the_read_after_it(work)
 
 
 @pytest.mark.parametrize(
-    ("text", "arguments"),
+    ("shown", "arguments"),
     [
         ("two\n", {"offset": 2}),
         ("one", {"limit": 1}),
@@ -194,8 +194,8 @@ def test_a_change_that_is_taken_back_is_not_confirmed_by_the_read_after_it(work)
         ("caf\ufffd\n", {}),
     ],
 )
-def test_a_read_that_is_not_the_whole_file_is_no_start(work, text, arguments):
-    work.read("a.txt", text, **arguments)
+def test_a_read_that_is_not_the_whole_file_is_no_start(work, shown, arguments):
+    work.read("a.txt", shown, **arguments)
     assert at(work) == ("unknown", None)
 
 
@@ -271,6 +271,9 @@ def test_a_checkout_that_was_dirty_at_the_start_is_known_by_later_reads(work, re
     work.bash("npm test")
     work.read("notes.txt", "dirty\n")
     assert at(work, early, "notes.txt", repo) == ("inferred", "dirty\n")
+    assert "began with uncommitted changes" in text("files", work.session(), repo=str(repo.top))
+    work.commit(repo, {"notes.txt": "dirty\n"})
+    assert "uncommitted" not in text("files", work.session(), repo=str(repo.top))
 
 
 def test_git_runs_only_where_the_user_stands_or_points(repo, monkeypatch):
@@ -346,9 +349,10 @@ def test_what_is_called_recorded_is_what_pis_own_tools_left_on_the_disk(tmp_path
             entry = work.tool(name, arguments, output, failed, details=result.get("details"))[1]
             has_run_a_command = has_run_a_command or name == "bash"
             checks.append((entry, step["text"], has_run_a_command))
-        for entry, text, may_be_in_doubt in checks:
+        for entry, on_disk, may_be_in_doubt in checks:
             status, replayed = at(work, entry)
-            assert (status, replayed) == ("recorded", text) or (may_be_in_doubt and status != "recorded"), run["folder"]
+            is_right = (status, replayed) == ("recorded", on_disk)
+            assert is_right or (may_be_in_doubt and status != "recorded"), run["folder"]
 
 
 def test_a_real_sessions_drift_is_seen():

@@ -48,7 +48,7 @@ def copy_samples(source, folder):
 
 def run_command(*arguments):
     """Exit status, standard output and standard error. Hundreds of processes would take minutes."""
-    out, err = io.StringIO(), io.StringIO()
+    out, err = io.TextIOWrapper(io.BytesIO(), "utf-8", "surrogatepass", newline=""), io.StringIO()
     with (
         patch.object(sys, "argv", ["pi-lsp", *map(str, arguments)]),
         patch.object(os, "_exit", sys.exit),
@@ -58,7 +58,8 @@ def run_command(*arguments):
         try:
             main()
         except SystemExit as stop:
-            return stop.code, out.getvalue(), err.getvalue()
+            out.seek(0)
+            return stop.code, out.read(), err.getvalue()
         finally:
             gc.enable()
 
