@@ -13,7 +13,7 @@ from pi_lsp.actions.repositories import repository_of
 from pi_lsp.core.address import find_entry
 from pi_lsp.core.entry import Entry
 from pi_lsp.core.format import Move
-from pi_lsp.core.message import Checkout
+from pi_lsp.core.message import NewFolder
 from pi_lsp.core.session import Session
 from pi_lsp.core.values import Json
 from pi_lsp.errors import NoRepositoryError, PiLspError
@@ -76,7 +76,7 @@ def worktree_at(store: Store, session: Session, entry: Entry, folder: str, repo:
     wanted = file_set(replay)
     with _termination_as_an_interrupt(), new_worktree(repository, folder, commit):
         files = restore(folder, wanted)
-        checkout = Checkout(_working_folder(folder, placement.within(session.head.cwd)), commit.hash)
+        checkout = NewFolder(_working_folder(folder, placement.within(session.head.cwd)), commit.hash)
         note = note_for_the_model(" and ".join(placement.tops), folder, commit.short, files)
         yield Worktree(folder, Move(checkout, note), replay, files)
 

@@ -5,7 +5,7 @@ from enum import Enum, auto
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from pi_lsp.core.entry import Entry
-from pi_lsp.core.message import Call, Checkout, Effect, Excerpt, Message
+from pi_lsp.core.message import Call, Effect, Excerpt, Message, NewFolder
 from pi_lsp.core.problems import Problem
 from pi_lsp.core.source import Source
 from pi_lsp.core.values import Json
@@ -82,7 +82,7 @@ class Quirk(NamedTuple):
 
 
 class Move(NamedTuple):
-    to: Checkout
+    to: NewFolder
     note: str
     """For the model."""
 

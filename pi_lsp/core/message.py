@@ -168,7 +168,7 @@ class Setting(NamedTuple):
     value: str
 
 
-class Checkout(NamedTuple):
+class NewFolder(NamedTuple):
     """The session goes on in a new worktree."""
 
     folder: str
@@ -201,7 +201,7 @@ class Diagnostic(NamedTuple):
 
 
 Content = Text | Thinking | Image | Call | OtherBlock
-Event = Summary | SystemPrompt | Pointer | NewContent | Setting | Checkout | Data | Aside | Prefetch | Diagnostic
+Event = Summary | SystemPrompt | Pointer | NewContent | Setting | NewFolder | Data | Aside | Prefetch | Diagnostic
 Part = Content | Request | Result | ShellRun | Event | SubagentNote | Identity | RunNote
 
 Wanted = TypeVar("Wanted", bound=Part)

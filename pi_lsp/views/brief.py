@@ -14,7 +14,7 @@ from pi_lsp.history.outcomes import Run
 from pi_lsp.views import labels, words
 from pi_lsp.views.budget import shares, within
 from pi_lsp.views.document import Block, Document, Prose, Section, item, line
-from pi_lsp.views.tools import Summaries, in_project
+from pi_lsp.views.tools import Summaries, from_the_project, in_project
 
 _SHORTEST_PROMPT = 90
 _LONGEST_PROMPT = 600
@@ -115,7 +115,7 @@ def _commit(session: Session, commit: Commit) -> str:
 
 
 def _check(session: Session, check: Run) -> str:
-    command = words.gist(check.text.removeprefix(f"cd {session.head.cwd} && "), _COMMAND_CHARS)
+    command = words.gist(from_the_project(check.text, session.head.cwd), _COMMAND_CHARS)
     outcome = " / ".join(words.gist(text, _VERDICT_CHARS) for text in check.verdict.lines)
     if check.entry.failed:
         outcome = words.joined(outcome, "the command as a whole failed")

@@ -11,6 +11,7 @@ from pi_lsp.views import choices, words
 from pi_lsp.views.document import Block, Faint, Link, Mono, Section, buttons, item, line
 from pi_lsp.views.edits import some_of
 from pi_lsp.views.replayed import basis, tally, where
+from pi_lsp.views.tools import from_the_project
 
 _COMMAND_CHARS = 100
 _HEADINGS = {
@@ -71,7 +72,7 @@ def _commands(timeline: Timeline, steps: list[BlindStep]) -> Iterator[Block]:
     """Each once, where it last ran."""
     session, times = timeline.session, Counter(step.text for step in steps)
     for step in sorted({step.text: step for step in steps}.values(), key=lambda step: step.position):
-        text = words.gist(step.text.removeprefix(f"cd {session.head.cwd} && "), _COMMAND_CHARS)
+        text = words.gist(from_the_project(step.text, session.head.cwd), _COMMAND_CHARS)
         place = Link(where(timeline, step.position), session.ref(timeline.entry_at(step.position)))
         repeats = f" · {times[step.text]} times" if times[step.text] > 1 else ""
         yield item(Mono(text), " · ", place, repeats)

@@ -133,13 +133,14 @@ def status_word(status: Status) -> str:
     return _STATUS_WORDS.get(status, status.value)
 
 
-def in_project(call: Call, cwd: str) -> Call:
+def from_the_project(text: str, cwd: str) -> str:
     """For a line with little room: paths from the project's folder, and no `cd` into it."""
+    return relative_path(text.removeprefix(f"cd {cwd} && "), cwd).replace(f" {cwd}/", " ") if len(cwd) > 1 else text
 
+
+def in_project(call: Call, cwd: str) -> Call:
     def shortened(value: object) -> object:
-        if not isinstance(value, str) or len(cwd) < 2:
-            return value
-        return relative_path(value.removeprefix(f"cd {cwd} && "), cwd).replace(f" {cwd}/", " ")
+        return from_the_project(value, cwd) if isinstance(value, str) else value
 
     arguments = call.arguments
     if isinstance(arguments, dict):

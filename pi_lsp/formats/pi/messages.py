@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Iterator
 from pi_lsp.core.entry import Kind, Status
 from pi_lsp.core.message import (
     Aside,
-    Checkout,
     Data,
     Diagnostic,
     Image,
     Message,
     NewContent,
+    NewFolder,
     OtherBlock,
     Part,
     Pointer,
@@ -243,7 +243,7 @@ def _custom(body: Json) -> Iterator[Part]:
         yield _prefetch(as_object(as_object(body.get("details")).get("prefetch")))
     elif body.get("customType") == WORKTREE_TYPE:
         details = as_object(body.get("details"))
-        yield Checkout(as_text(details.get("cwd")), as_text(details.get("commit")))
+        yield NewFolder(as_text(details.get("cwd")), as_text(details.get("commit")))
 
 
 def _prefetch(prefetch: Json) -> Prefetch:
