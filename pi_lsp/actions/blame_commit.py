@@ -33,27 +33,30 @@ class CommitAuthors(NamedTuple):
     def document(self) -> Document:
         revision, found, shares = self.revision, self.found, self.found.shares
         blocks: list[Block] = [line(words.joined(revision.subject, words.local_time(revision.time)))]
-        extent = f"They account for {found.accounted_for:,} of its {words.count(found.added, 'new line')}."
-        if shares:
-            blocks.append(line(words.spaced(f"{words.count(len(shares), 'turn')} made its changes.", extent)))
-        else:
-            blocks.append(line(_NOBODY))
+        blocks.append(line(_extent_of(found) if shares else _NOBODY))
         if found.files_left_out:
             blocks.append(line(f"Not looked at: its last {words.count(found.files_left_out, 'file')}."))
-        for share in (*shares[: self.limit], *self._committing):
-            label = {Rule.EDIT: "", Rule.COMMIT: "Committed"}.get(share.rule, "Likely")
-            blocks.append(section(self.listing, share.deed, basis_of_share(share), label=label))
+        blocks += map(self._section, shares[: self.limit])
         if len(shares) > self.limit:
             blocks.append(line(f"{words.count(len(shares) - self.limit, 'more turn')} not shown; raise the limit."))
+        blocks += map(self._section, self._committing)
         title = f"Blame of commit {revision.short}"
         return Document(blocks, title, subject=title)
 
     def data(self) -> Json:
         turns = list(map(_share_data, self.found.shares or self._committing))
         committed = next(map(_share_data, self._committing), None)
-        extent = {"newLines": self.found.added, "accountedFor": self.found.accounted_for}
+        extent = {
+            "newLines": self.found.added,
+            "recordedLines": self.found.recorded,
+            "likelyLines": self.found.inferred,
+        }
         commit = {"commit": self.revision.hash, "subject": self.revision.subject}
         return commit | {"turns": turns, "committedBy": committed} | extent
+
+    def _section(self, share: Share) -> Block:
+        label = {Rule.EDIT: "", Rule.COMMIT: "Committed"}.get(share.rule, "Likely")
+        return section(self.listing, share.deed, basis_of_share(share), label=label)
 
 
 def commit_authors(caller: Caller, name: str, source: str, limit: int) -> CommitAuthors:
@@ -76,6 +79,17 @@ def commit_authors(caller: Caller, name: str, source: str, limit: int) -> Commit
 def deed_data(deed: Deed) -> Json:
     when_and_why = {"time": time_or_null(deed.time), "prompt": request_of(deed)}
     return about(deed.session) | place(deed.session, deed.entry) | when_and_why
+
+
+def _extent_of(found: CommitBlame) -> str:
+    is_recorded = any(share.rule is Rule.EDIT for share in found.shares)
+    who = f"{words.count(len(found.shares), 'turn')} {'made' if is_recorded else 'may have made'} changes in it."
+    if not found.added:
+        return who
+    rest = found.added - found.recorded - found.inferred
+    counts = {"by recorded edits": found.recorded, "likely": found.inferred, "by no session": rest}
+    parts = ", ".join(f"{count:,} {how}" for how, count in counts.items() if count)
+    return f"{who} {words.count(found.added, 'new line')}: {parts}."
 
 
 def _share_data(share: Share) -> Json:

@@ -1,10 +1,8 @@
 """Which edit wrote a line, and, where none did, which turn is likely to have."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
 from fnmatch import fnmatchcase
-from math import inf
 from typing import NamedTuple
 
 from pi_lsp.core.entry import Entry
@@ -20,15 +18,17 @@ from pi_lsp.search.writers import WrittenFile
 
 COMMAND_REACH_SECONDS = 30 * 86400
 
+_REACH_OF_A_WEAK_SIGN_SECONDS = 86400
 _IMPORT = lazy_regex(r"(?:import|from|use|using|require|#include|package)\b|.*\brequire\(")
 _WORD = lazy_regex(r"\w+")
 _VALUE = lazy_regex(r"\d+(?:\.\d+)+|[\w@][\w@/-]{3,}")
 _TELLING_LETTERS = 8
 _LETTERS_OF_A_REFORMATTED_LINE = 10
-_LETTERS_OF_A_COPIED_LINE = 16
+_LETTERS_OF_A_COPIED_LINE = 30
 _LETTERS_OF_A_COPIED_PASSAGE = 40
-_LETTERS_AROUND_A_COPIED_IMPORT = 120
+_LETTERS_OF_A_LONG_PASSAGE = 120
 _LETTERS_THAT_PROVE_A_PROJECT = 80
+_SHARE_OF_WORDS_IN_A_SWEEP = 0.2
 
 
 class Rule(StrEnum):
@@ -103,6 +103,10 @@ def is_telling(line: str) -> bool:
     return len(letters(line)) >= _TELLING_LETTERS
 
 
+def is_a_pattern(path: str) -> bool:
+    return "*" in path or "?" in path
+
+
 def blame_by_edits(subject: Subject, index: int, edits_by_session: Iterable[Sequence[Edited]]) -> LineBlame:
     """The edits are those of this file, in each session's order."""
     line = subject.text.lines[index]
@@ -165,6 +169,10 @@ def _fitting(subject: Subject, index: int, edits: Sequence[Edited]) -> list[Edit
     if says_enough and not is_repeated:
         return list(edits)
     fits = {one: fit for one in edits if (fit := one.text.fit(text, index)) is not None}
+    # An edit that an earlier commit should have had may only share an idiom with these lines.
+    fits = {
+        one: fit for one, fit in fits.items() if fit >= _LETTERS_OF_A_COPIED_PASSAGE or not origin.is_past(one.time)
+    }
     best = max(fits.values(), default=0)
     if not is_repeated:
         return [one for one, fit in fits.items() if fit or origin.spans(one.time) or one.time is None]
@@ -210,7 +218,7 @@ _RANKS = {Certainty.NAMES: _NAMED, Certainty.MANAGES: _MANAGED, Certainty.WRITES
 
 def _same_text(subject: Subject, index: int, edits: Sequence[Edited]) -> Iterator[_Guess]:
     line, origin = subject.text.lines[index], subject.origins[index]
-    size = len(letters(line))
+    size, is_an_import = len(letters(line)), _IMPORT.match(line.strip())
     for edited in edits:
         if not origin.follows(edited.time):
             continue
@@ -221,39 +229,52 @@ def _same_text(subject: Subject, index: int, edits: Sequence[Edited]) -> Iterato
         elif edited.text.copies_added(line) > 0 and (fit := edited.text.fit(subject.text, index)) is not None:
             if not _is_of_the_project(subject, edited.worker, size + fit):
                 continue
-            is_an_import = _IMPORT.match(line.strip())
-            if fit and size + fit >= (
-                _LETTERS_AROUND_A_COPIED_IMPORT if is_an_import else _LETTERS_OF_A_COPIED_PASSAGE
-            ):
+            is_fresh = origin.spans(edited.time, _REACH_OF_A_WEAK_SIGN_SECONDS)
+            needed = _LETTERS_OF_A_COPIED_PASSAGE if is_fresh and not is_an_import else _LETTERS_OF_A_LONG_PASSAGE
+            if fit and size + fit >= needed:
                 yield _Guess((_COPIED_PASSAGE, fit), Attribution(edited, Rule.OTHER_FILE))
-            elif size >= _LETTERS_OF_A_COPIED_LINE and not is_an_import:
+            elif size >= _LETTERS_OF_A_COPIED_LINE and is_fresh and not is_an_import:
                 yield _Guess((_LONE_COPY, fit), Attribution(edited, Rule.OTHER_FILE))
 
 
 def _by_command(subject: Subject, index: int, runs: Sequence[Run]) -> Iterator[_Guess]:
     line, origin = subject.text.text_of(index), subject.origins[index]
-    words = _WORD.findall(line)
     for ran, write in runs:
         is_spelled_out = is_telling(line) and line in squeezed(ran.command)
         if not origin.follows(ran.time) or not _is_of_the_project(subject, ran.worker, len(line) * is_spelled_out):
             continue
-        if is_spelled_out and write.certainty is Certainty.WRITES and _may_have_made(line, ran, write):
+        if not _may_have_made(line, ran, write):
+            continue
+        may_be_another_copy = subject.text.is_repeated(index) and origin.is_past(ran.time)
+        if is_spelled_out and write.certainty is Certainty.WRITES and not may_be_another_copy:
             yield _Guess((_SPELLED_OUT, 0), Attribution(ran, Rule.COMMAND))
-        elif subject.paths and _is_within_reach(ran, origin) and _may_have_made(line, ran, write):
-            shared = sum(len(word) for word in words if word in ran.command) / max(1, len("".join(words)))
-            yield _Guess((_RANKS[write.certainty], shared - ran.failed), Attribution(ran, Rule.COMMAND))
+        elif subject.paths and origin.spans(ran.time, _reach_of(write)):
+            likeness = _share_of_words(line, ran.command) - ran.failed
+            yield _Guess((_RANKS[write.certainty], likeness), Attribution(ran, Rule.COMMAND))
 
 
-def _is_within_reach(ran: Ran, origin: Origin) -> bool:
-    is_recent = origin.authored == inf or origin.authored - (ran.time or 0) < COMMAND_REACH_SECONDS
-    return is_recent and origin.spans(ran.time)
+def _reach_of(write: ShellWrite) -> float:
+    return _REACH_OF_A_WEAK_SIGN_SECONDS if _is_a_sweep(write) else COMMAND_REACH_SECONDS
+
+
+def _is_a_sweep(write: ShellWrite) -> bool:
+    """Most files that a pattern reaches are left as they were, and some did not exist yet."""
+    return write.certainty is not Certainty.MANAGES and is_a_pattern(write.path)
 
 
 def _may_have_made(line: str, ran: Ran, write: ShellWrite) -> bool:
     if write.shows_its_text:
         values = _VALUE.findall(line)
         return any(value in ran.command or (value[0].isdigit() and value in ran.output) for value in values)
-    return not write.words or any(word in line for word in write.words) or line in ran.command
+    if write.words:
+        return any(word in line for word in write.words) or line in ran.command
+    return not _is_a_sweep(write) or _share_of_words(line, ran.command) >= _SHARE_OF_WORDS_IN_A_SWEEP
+
+
+def _share_of_words(line: str, command: str) -> float:
+    """By their letters, how many of the line's words the command has."""
+    words = _WORD.findall(line)
+    return sum(len(word) for word in words if word in command) / max(1, sum(map(len, words)))
 
 
 def _is_of_the_project(subject: Subject, worker: Worker, shared_letters: int) -> bool:
@@ -268,5 +289,5 @@ def _is_of_the_project(subject: Subject, worker: Worker, shared_letters: int) ->
 def _reaches(subject: Subject, ran: Ran, write: ShellWrite) -> bool:
     if subject.is_at(ran.worker, write.path, ran.time):
         return True
-    pattern = ran.worker.within(write.path) if re.search(r"[*?]", write.path) else None
+    pattern = ran.worker.within(write.path) if is_a_pattern(write.path) else None
     return pattern is not None and any(fnmatchcase(path, pattern.replace("**/", "*")) for path in subject.paths)

@@ -8,7 +8,7 @@ from math import inf
 
 from pi_lsp.core.message import FileEdit, Message, ShellRun
 from pi_lsp.core.paths import file_name, is_beneath
-from pi_lsp.history.authorship import COMMAND_REACH_SECONDS, Subject, is_telling
+from pi_lsp.history.authorship import COMMAND_REACH_SECONDS, Subject, is_a_pattern, is_telling
 from pi_lsp.history.git import Repository
 from pi_lsp.history.line_match import letters
 from pi_lsp.history.origins import Origin
@@ -123,7 +123,7 @@ class Candidates:
 
 def may_name(path: str, names: Collection[str]) -> bool:
     """Whether a path or a pattern can be a file of one of these names, which are in lower case."""
-    return file_name(path).lower() in names or "*" in path or "?" in path
+    return file_name(path).lower() in names or is_a_pattern(path)
 
 
 def needle_for(line: str) -> Needle:

@@ -41,7 +41,9 @@ class CommitBlame(NamedTuple):
     committer: Ran | None
     added: int
     """The lines that it added and that were looked for."""
-    accounted_for: int
+    recorded: int
+    inferred: int
+    """Of those lines, how many an edit wrote, and how many more have a likely turn."""
     files_left_out: int
 
 
@@ -84,7 +86,9 @@ def blame_commit(store: Store, listing: Listing, repository: Repository, revisio
     removing = [one for file, by_session in zip(files, edits, strict=True) for one in _removing(file, by_session)]
     committer = _committer(inquiry, revision, origin)
     added = sum(len(subject.origins) for subject in subjects)
-    return CommitBlame(_shares(bringing + removing), committer, added, len(bringing), len(rows[_MOST_FILES:]))
+    recorded = sum(credit.rule is Rule.EDIT for credit in bringing)
+    shares, left_out = _shares(bringing + removing), len(rows[_MOST_FILES:])
+    return CommitBlame(shares, committer, added, recorded, len(bringing) - recorded, left_out)
 
 
 def _raw_diff(repository: Repository, revision: Revision) -> Iterator[_Row]:
@@ -162,9 +166,14 @@ def _committer(inquiry: Inquiry, revision: Revision, origin: Origin) -> Ran | No
         printed = {one.entry for one in commits_made(worker.session) if revision.hash.startswith(one.mention.hash)}
         for ran in worker.commands:
             is_then = -1 <= revision.time - (ran.time or 0) <= _COMMITTING_SECONDS
-            is_alike = is_then and not ran.failed and makes_a_commit(ran.command) and revision.subject in ran.command
+            is_alike = is_then and makes_a_commit(ran.command) and _commits_as(ran, revision.subject)
             if is_alike:
                 inquiry.place([worker])
             if ran.result in printed or (is_alike and worker.placement):
                 found.append(ran)
     return next(iter(newest_first(found)), None)
+
+
+def _commits_as(ran: Ran, subject: str) -> bool:
+    """Git prints the subject of a commit that it made, though a later step of the command, such as a push, may fail."""
+    return f"] {subject}" in ran.output or (not ran.failed and subject in ran.command)

@@ -34,8 +34,15 @@ class Origin(NamedTuple):
         """Whether what was done then can be in the commit."""
         return time is None or time < self.authored + _ROUNDING_SECONDS
 
-    def spans(self, time: float | None) -> bool:
-        return time is not None and self.since <= time and self.follows(time)
+    def is_past(self, time: float | None) -> bool:
+        """Whether the file was committed again between then and this commit."""
+        return time is not None and time < self.since
+
+    def spans(self, time: float | None, reach: float = inf) -> bool:
+        """Whether it is the file's next commit after that time, and came within `reach` seconds or is yet to come."""
+        if time is None or self.is_past(time) or not self.follows(time):
+            return False
+        return self.authored == inf or self.authored - time < reach
 
 
 class FileHistory(NamedTuple):

@@ -131,6 +131,37 @@ def test_a_command_that_wrote_the_file_in_its_commits_time_is_likely(story):
     assert (story.prompts("src/cart.js:2"), story.prompts("src/cart.js:1")) == (["command: say cost"], [])
 
 
+def test_a_command_with_a_pattern_is_not_named_for_lines_unlike_it(story):
+    story.working_session("shorten").tool("bash", {"command": "sed -i 's/item.price/price/' src/*.js"})
+    story.commit({"src/cart.js": OLD.replace("item.price", "price") + TAX})
+    assert (story.prompts("src/cart.js:2"), story.prompts("src/cart.js:5")) == (["command: shorten"], [])
+    story.commit({"src/later.js": "const price = item.price;\n"}, hour=50)
+    assert story.prompts("src/later.js:1") == []
+
+
+def test_one_line_that_another_file_got_too_counts_only_if_it_is_long_and_fresh(story):
+    idiom, own = "for (const item of items) {\n", "const discountOfTheSeason = ratesByRegion.winter;\n"
+    draft = f"{idiom}  sketch();\n{own}"
+    story.working_session("draft").tool("write", {"path": "src/draft.js", "content": draft})
+    story.commit({"src/soon.js": f"{own}other();\n{idiom}"})
+    story.commit({"src/late.js": f"different();\n{own}more();\n"}, hour=50)
+    places = ("src/soon.js:1", "src/soon.js:3", "src/late.js:2")
+    assert list(map(story.prompts, places)) == [["other-file: draft"], [], []]
+
+
+@pytest.mark.parametrize("by_a_command", [False, True])
+def test_a_later_copy_of_an_idiom_is_not_given_to_the_turn_that_wrote_the_first(story, by_a_command):
+    first, second = (f"if (key === '{key}') {{\n  editor.clearSelection();\n  return;\n}}\n" for key in "ab")
+    build = story.working_session("handle a")
+    if by_a_command:
+        build.tool("bash", {"command": f"cat >> src/cart.js <<'END'\n{first}END"})
+    else:
+        append(build, first.replace("'a'", "'old'"))
+    story.commit({"src/cart.js": OLD + first + TAX})
+    story.commit({"src/cart.js": OLD + first + TAX + second}, hour=5)
+    assert (len(story.prompts("src/cart.js:5")), story.prompts("src/cart.js:12")) == (1, [])
+
+
 def test_a_session_that_only_ran_commands_counts_if_its_folder_has_the_repositorys_name(story):
     story.session("elsewhere", cwd="/Users/ann/blog").tool("bash", {"command": "./generate > rates.txt"})
     story.commit({"rates.txt": "north 7\n"})
@@ -153,7 +184,8 @@ def test_a_commit_leads_to_its_turns_whoever_committed(story):
     later = story.session("round it", hour=2)
     append(later, ROUND, after=TAX)
     later.user("commit")
-    later.tool("bash", {"command": "git commit -am 'Round amounts'"}, "[main abc1234] Round amounts")
+    printed = "[main abc1234] Round amounts\nerror: failed to push some refs"
+    later.tool("bash", {"command": "git commit -am 'Round amounts' && git push"}, printed, error=True)
     story.repo.commit({"src/cart.js": OLD + TAX + ROUND}, later.ms, "Round amounts")
     turns = story.ask("--commit", by_hand[:8])["turns"]
     assert [(one["turn"], one["rule"], one["files"]) for one in turns] == [
@@ -161,6 +193,8 @@ def test_a_commit_leads_to_its_turns_whoever_committed(story):
         ("T002", "edit", ["README.md"]),
         ("T003", "command", ["rates.json"]),
     ]
+    said = story.cli("blame", "--commit", by_hand, cwd=story.repo.top).stdout
+    assert "3 turns made changes in it. 3 new lines: 2 by recorded edits, 1 likely." in said
     rebased = story.ask("--commit", "HEAD")
     assert ([one["prompt"] for one in rebased["turns"]], rebased["committedBy"]["prompt"]) == (["round it"], "commit")
     assert story.ask("--commit", "HEAD~2")["turns"] == []
