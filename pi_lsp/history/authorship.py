@@ -82,6 +82,10 @@ class Subject(NamedTuple):
             return any(map(self.file.is_at, files))
         return any(self.is_at(edited.worker, file, edited.time) for file in files)
 
+    def has_a_line_added_by(self, edited: Edited) -> bool:
+        """Of those that are asked about, whichever file it edited."""
+        return any(edited.text.copies_added(self.text.lines[index]) > 0 for index in self.origins)
+
 
 class LineBlame(NamedTuple):
     edits: Sequence[Edited] = ()
@@ -103,8 +107,10 @@ def is_telling(line: str) -> bool:
     return len(letters(line)) >= _TELLING_LETTERS
 
 
-def is_a_pattern(path: str) -> bool:
-    return "*" in path or "?" in path
+def counts_as_a_lone_copy(subject: Subject, index: int, time: float | None) -> bool:
+    """Whether it means something that another file got this line then, without the lines around it."""
+    is_long = len(letters(subject.text.lines[index])) >= _LETTERS_OF_A_COPIED_LINE
+    return is_long and _is_suggestive(subject, index, time)
 
 
 def blame_by_edits(subject: Subject, index: int, edits_by_session: Iterable[Sequence[Edited]]) -> LineBlame:
@@ -119,17 +125,6 @@ def blame_by_edits(subject: Subject, index: int, edits_by_session: Iterable[Sequ
     return LineBlame(_without_rewrites(fitting, origin) or _amended_in(subject, index, bringing, edits_by_session))
 
 
-def likely_writers(subject: Subject, index: int, edits: Sequence[Edited], runs: Sequence["Run"]) -> list[Attribution]:
-    """The best of each rule. The edits, of any file, and the runs are newest first."""
-    guesses = [*_same_text(subject, index, edits), *_by_command(subject, index, runs)]
-    best_by_rule: dict[Rule, Attribution] = {}
-    for _, likely in sorted(guesses, key=lambda guess: guess.strength, reverse=True):
-        best_by_rule.setdefault(likely.rule, likely)
-    if Rule.REFORMATTED in best_by_rule:
-        best_by_rule.pop(Rule.OTHER_FILE, None)
-    return list(best_by_rule.values())
-
-
 class Run(NamedTuple):
     """A command, with how it may have written the file under blame."""
 
@@ -137,8 +132,35 @@ class Run(NamedTuple):
     write: ShellWrite
 
 
+class Guess(NamedTuple):
+    """It holds only if its session turns out to have worked on this project, which is slow to find out."""
+
+    strength: tuple[int, float]
+    likely: Attribution
+    shared_letters: int = 0
+    write: ShellWrite | None = None
+
+
 def runs_on(subject: Subject, commands: Iterable[Ran]) -> list[Run]:
-    return [Run(ran, write) for ran in commands for write in ran.writes if _reaches(subject, ran, write)]
+    """By the file's name alone."""
+    names, writes = subject.names, (Run(ran, write) for ran in commands for write in ran.writes)
+    return [run for run in writes if file_name(run.write.path).lower() in names or _is_a_pattern(run.write.path)]
+
+
+def guesses_at(subject: Subject, index: int, edits: Sequence[Edited], runs: Sequence[Run]) -> list[Guess]:
+    """The edits, of any file, and the runs are newest first."""
+    return [*_same_text(subject, index, edits), *_by_command(subject, index, runs)]
+
+
+def likely_writers(subject: Subject, guesses: Iterable[Guess]) -> list[Attribution]:
+    """The best of each rule, once the guesses' sessions are placed."""
+    best_by_rule: dict[Rule, Attribution] = {}
+    for guess in sorted(guesses, key=lambda guess: guess.strength, reverse=True):
+        if guess.likely.rule not in best_by_rule and _holds(subject, guess):
+            best_by_rule[guess.likely.rule] = guess.likely
+    if Rule.REFORMATTED in best_by_rule:
+        best_by_rule.pop(Rule.OTHER_FILE, None)
+    return list(best_by_rule.values())
 
 
 def _introducing(edits: Sequence[Edited], line: str) -> Iterator[Edited]:
@@ -206,51 +228,59 @@ def _amended_in(
     return [one for one in replacing if one.text.fit(subject.text, index) and one.text.copies_added(line) == 1]
 
 
-class _Guess(NamedTuple):
-    strength: tuple[int, float]
-    likely: Attribution
-
-
 # How guesses of different rules rank, weakest first.
 _NAMED, _LONE_COPY, _MANAGED, _WRITTEN, _COPIED_PASSAGE, _REFORMATTED, _SPELLED_OUT = range(7)
 _RANKS = {Certainty.NAMES: _NAMED, Certainty.MANAGES: _MANAGED, Certainty.WRITES: _WRITTEN}
 
 
-def _same_text(subject: Subject, index: int, edits: Sequence[Edited]) -> Iterator[_Guess]:
+def _same_text(subject: Subject, index: int, edits: Sequence[Edited]) -> Iterator[Guess]:
     line, origin = subject.text.lines[index], subject.origins[index]
-    size, is_an_import = len(letters(line)), _IMPORT.match(line.strip())
+    size = len(letters(line))
     for edited in edits:
         if not origin.follows(edited.time):
             continue
-        if subject.is_edited_by(edited):
-            may_be = size >= _LETTERS_OF_A_REFORMATTED_LINE and origin.spans(edited.time)
-            if may_be and edited.text.copies_added(line) == 0 and edited.text.brings_the_letters_of(line):
-                yield _Guess((_REFORMATTED, 0), Attribution(edited, Rule.REFORMATTED))
-        elif edited.text.copies_added(line) > 0 and (fit := edited.text.fit(subject.text, index)) is not None:
-            if not _is_of_the_project(subject, edited.worker, size + fit):
-                continue
-            is_fresh = origin.spans(edited.time, _REACH_OF_A_WEAK_SIGN_SECONDS)
-            needed = _LETTERS_OF_A_COPIED_PASSAGE if is_fresh and not is_an_import else _LETTERS_OF_A_LONG_PASSAGE
-            if fit and size + fit >= needed:
-                yield _Guess((_COPIED_PASSAGE, fit), Attribution(edited, Rule.OTHER_FILE))
-            elif size >= _LETTERS_OF_A_COPIED_LINE and is_fresh and not is_an_import:
-                yield _Guess((_LONE_COPY, fit), Attribution(edited, Rule.OTHER_FILE))
+        copies = edited.text.copies_added(line)
+        if copies == 0 and size >= _LETTERS_OF_A_REFORMATTED_LINE and origin.spans(edited.time):
+            if subject.may_be_edited_by(edited) and edited.text.brings_the_letters_of(line):
+                yield Guess((_REFORMATTED, 0), Attribution(edited, Rule.REFORMATTED))
+        elif copies > 0 and (fit := edited.text.fit(subject.text, index)) is not None:
+            is_suggestive = _is_suggestive(subject, index, edited.time)
+            if fit and size + fit >= (_LETTERS_OF_A_COPIED_PASSAGE if is_suggestive else _LETTERS_OF_A_LONG_PASSAGE):
+                yield Guess((_COPIED_PASSAGE, fit), Attribution(edited, Rule.OTHER_FILE), size + fit)
+            elif counts_as_a_lone_copy(subject, index, edited.time):
+                yield Guess((_LONE_COPY, fit), Attribution(edited, Rule.OTHER_FILE), size + fit)
 
 
-def _by_command(subject: Subject, index: int, runs: Sequence[Run]) -> Iterator[_Guess]:
+def _is_suggestive(subject: Subject, index: int, time: float | None) -> bool:
+    """Files share imports and idioms, so a little of the same text counts only shortly before the commit."""
+    is_an_import = _IMPORT.match(subject.text.text_of(index))
+    return not is_an_import and subject.origins[index].spans(time, _REACH_OF_A_WEAK_SIGN_SECONDS)
+
+
+def _by_command(subject: Subject, index: int, runs: Sequence[Run]) -> Iterator[Guess]:
     line, origin = subject.text.text_of(index), subject.origins[index]
     for ran, write in runs:
+        if not (origin.follows(ran.time) and _may_have_made(line, ran, write)):
+            continue
         is_spelled_out = is_telling(line) and line in squeezed(ran.command)
-        if not origin.follows(ran.time) or not _is_of_the_project(subject, ran.worker, len(line) * is_spelled_out):
-            continue
-        if not _may_have_made(line, ran, write):
-            continue
         may_be_another_copy = subject.text.is_repeated(index) and origin.is_past(ran.time)
         if is_spelled_out and write.certainty is Certainty.WRITES and not may_be_another_copy:
-            yield _Guess((_SPELLED_OUT, 0), Attribution(ran, Rule.COMMAND))
+            strength = _SPELLED_OUT, 0.0
         elif subject.paths and origin.spans(ran.time, _reach_of(write)):
-            likeness = _share_of_words(line, ran.command) - ran.failed
-            yield _Guess((_RANKS[write.certainty], likeness), Attribution(ran, Rule.COMMAND))
+            strength = _RANKS[write.certainty], _share_of_words(line, ran.command) - ran.failed
+        else:
+            continue
+        yield Guess(strength, Attribution(ran, Rule.COMMAND), len(line) if is_spelled_out else 0, write)
+
+
+def _holds(subject: Subject, guess: Guess) -> bool:
+    deed, rule = guess.likely
+    is_of_this_file = isinstance(deed, Edited) and subject.is_edited_by(deed)
+    if rule is Rule.REFORMATTED:
+        return is_of_this_file
+    if is_of_this_file or (guess.write and not _reaches(subject, deed, guess.write)):
+        return False
+    return _is_of_the_project(subject, deed.worker, guess.shared_letters)
 
 
 def _reach_of(write: ShellWrite) -> float:
@@ -259,7 +289,11 @@ def _reach_of(write: ShellWrite) -> float:
 
 def _is_a_sweep(write: ShellWrite) -> bool:
     """Most files that a pattern reaches are left as they were, and some did not exist yet."""
-    return write.certainty is not Certainty.MANAGES and is_a_pattern(write.path)
+    return write.certainty is not Certainty.MANAGES and _is_a_pattern(write.path)
+
+
+def _is_a_pattern(path: str) -> bool:
+    return "*" in path or "?" in path
 
 
 def _may_have_made(line: str, ran: Ran, write: ShellWrite) -> bool:
@@ -286,8 +320,8 @@ def _is_of_the_project(subject: Subject, worker: Worker, shared_letters: int) ->
     return worker.placement is not None
 
 
-def _reaches(subject: Subject, ran: Ran, write: ShellWrite) -> bool:
+def _reaches(subject: Subject, ran: Deed, write: ShellWrite) -> bool:
     if subject.is_at(ran.worker, write.path, ran.time):
         return True
-    pattern = ran.worker.within(write.path) if is_a_pattern(write.path) else None
+    pattern = ran.worker.within(write.path) if _is_a_pattern(write.path) else None
     return pattern is not None and any(fnmatchcase(path, pattern.replace("**/", "*")) for path in subject.paths)

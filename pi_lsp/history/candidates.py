@@ -8,7 +8,7 @@ from math import inf
 
 from pi_lsp.core.message import FileEdit, Message, ShellRun
 from pi_lsp.core.paths import file_name, is_beneath
-from pi_lsp.history.authorship import COMMAND_REACH_SECONDS, Subject, is_a_pattern, is_telling
+from pi_lsp.history.authorship import COMMAND_REACH_SECONDS, Subject, counts_as_a_lone_copy, is_telling
 from pi_lsp.history.git import Repository
 from pi_lsp.history.line_match import letters
 from pi_lsp.history.origins import Origin
@@ -121,11 +121,6 @@ class Candidates:
         return sessions_holding(self._cache_dir, cards, sought) if cards and sought else []
 
 
-def may_name(path: str, names: Collection[str]) -> bool:
-    """Whether a path or a pattern can be a file of one of these names, which are in lower case."""
-    return file_name(path).lower() in names or is_a_pattern(path)
-
-
 def needle_for(line: str) -> Needle:
     """The longest stretch that an edit has too, however the line was spaced since."""
     return Needle(max(re.split(r"\s\s+|\t", line.strip()), key=len), Mode.LITERAL)
@@ -149,21 +144,30 @@ def _lines_sought(subject: Subject) -> Iterator[Sought]:
 
 def _passages_sought(subject: Subject) -> Iterator[Sought]:
     """An edit of any file, or a command, with the longest line of a run of lines that are asked about."""
-    rows = sorted(map(subject.text.row_of.__getitem__, subject.origins))
-    runs = [[row] for row in rows]
-    if len(rows) > FEW_LINES:
-        runs = [[row for _, row in run] for _, run in groupby(enumerate(rows), key=lambda pair: pair[1] - pair[0])]
-    longest = (max((subject.text.rows[row] for row in run), key=lambda line: len(letters(line))) for run in runs)
-    for line in sorted(set(filter(is_telling, longest)), key=lambda line: (-len(line), line)):
-        yield Sought(needle_for(line), _writes(needle_for(line)))
+    text, indexes = subject.text, sorted(subject.origins)
+    runs = [[index] for index in indexes]
+    if len(indexes) > FEW_LINES:
+        grouped = groupby(enumerate(indexes), key=lambda pair: text.row_of[pair[1]] - pair[0])
+        runs = [[index for _, index in run] for _, run in grouped]
+    longest = [max(run, key=lambda index: len(letters(text.lines[index]))) for run in runs]
+    for index in sorted(longest, key=lambda index: -len(text.text_of(index))):
+        if is_telling(text.lines[index]):
+            yield _passage_at(subject, index)
 
 
-def _writes(needle: Needle) -> Callable[[Message], bool]:
+def _passage_at(subject: Subject, index: int) -> Sought:
+    rows, row = subject.text.rows, subject.text.row_of[index]
+    needle = needle_for(rows[row])
+    neighbours = [needle_for(rows[at]) for at in (row - 1, row + 1) if 0 <= at < len(rows)]
+
     def writes(message: Message) -> bool:
         brought = (text for edit in _edits_in(message) for text in (edit.diff, *(new for _, new in edit.replacements)))
-        return any(needle.find(text) for text in (*brought, *_commands_in(message)))
+        for text in filter(needle.find, brought):
+            if counts_as_a_lone_copy(subject, index, message.time) or any(one.find(text) for one in neighbours):
+                return True
+        return any(map(needle.find, _commands_in(message)))
 
-    return writes
+    return Sought(needle, writes)
 
 
 def _names_sought(subject: Subject) -> Iterator[Sought]:

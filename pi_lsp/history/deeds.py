@@ -14,6 +14,7 @@ from pi_lsp.history.line_match import EditText
 from pi_lsp.history.placement import Placement
 from pi_lsp.history.shell_writes import ShellWrite, shell_writes
 from pi_lsp.search.needle import Needle
+from pi_lsp.search.writers import name_needles
 from pi_lsp.store.cards import Card
 
 
@@ -31,6 +32,7 @@ class Worker:
         """Its placement rests only on nothing speaking against it."""
         self.is_named_alike = False
         """Its folder has the repository's name."""
+        self._edits_by_names: dict[frozenset[str], list[Edited]] = {}
 
     def within(self, file: str) -> str | None:
         return self.placement.within(file) if self.placement else None
@@ -52,6 +54,12 @@ class Worker:
             number = number + 1 if edit.made.entry is previous else 0
             previous = edit.made.entry
             yield Edited(self, edit, number)
+
+    def edits_naming(self, names: frozenset[str]) -> list["Edited"]:
+        """They include all edits of files with these names."""
+        if names not in self._edits_by_names:
+            self._edits_by_names[names] = list(self.edits(self.entries_naming(name_needles(names))))
+        return self._edits_by_names[names]
 
     @cached_property
     def commands(self) -> list["Ran"]:

@@ -1,17 +1,17 @@
 """Opens the sessions that may have written some files' lines, places them, and sets their deeds against the lines."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from pi_lsp.core.paths import file_name
 from pi_lsp.errors import PiLspError
 from pi_lsp.family.copies import lineages_of
-from pi_lsp.history.authorship import LineBlame, Subject, blame_by_edits, likely_writers, runs_on
-from pi_lsp.history.candidates import FEW_LINES, Candidates, may_name, needle_for
-from pi_lsp.history.deeds import Edited, Ran, Worker, newest_first
+from pi_lsp.history.authorship import LineBlame, Subject, blame_by_edits, guesses_at, likely_writers, runs_on
+from pi_lsp.history.candidates import FEW_LINES, Candidates, needle_for
+from pi_lsp.history.deeds import Edited, Worker, newest_first
 from pi_lsp.history.git import Repository
 from pi_lsp.history.line_match import squeezed
-from pi_lsp.history.placement import place_all
+from pi_lsp.history.placement import Hearing, hearings_of
 from pi_lsp.history.surroundings import Closeness
 from pi_lsp.search.writers import name_needles
 from pi_lsp.store.cards import Card
@@ -19,6 +19,7 @@ from pi_lsp.store.listing import Listing
 from pi_lsp.store.store import Store
 
 BlameByIndex = dict[int, LineBlame]
+EditsBySession = list[list[Edited]]
 
 
 class Inquiry:
@@ -28,7 +29,7 @@ class Inquiry:
         self._repository = repository
         self._lineages = lineages_of(listing)
         self._workers: dict[str, Worker] = {}
-        self._placed: set[Worker] = set()
+        self._hearings: dict[Worker, Hearing] = {}
 
     def open(self, cards: Iterable[Card]) -> list[Worker]:
         """Seniors first."""
@@ -45,16 +46,9 @@ class Inquiry:
             self._workers[card.path].seniority = seniority
         return sorted(found, key=lambda worker: worker.seniority)
 
-    def edits_of(self, subjects: Sequence[Subject], workers: Sequence[Worker]) -> list[list[list[Edited]]]:
-        """For each subject, its edits by session."""
-        needles = name_needles(_names(subjects))
-        alike: dict[Worker, list[Edited]] = {}
-        for worker in workers:
-            edits = worker.edits(worker.entries_naming(needles))
-            alike[worker] = [one for one in edits if any(subject.may_be_edited_by(one) for subject in subjects)]
-        in_doubt = (one for edits in alike.values() for one in edits if not any(s.is_edited_by(one) for s in subjects))
-        self.place(one.worker for one in in_doubt)
-        return [[list(filter(subject.is_edited_by, edits)) for edits in alike.values()] for subject in subjects]
+    def edits_of(self, subjects: Sequence[Subject], workers: Sequence[Worker]) -> list[EditsBySession]:
+        """For each subject."""
+        return self._edits_of(subjects, workers, lambda subject, edited: True)
 
     def blame_lines(self, subjects: Sequence[Subject], writers: Sequence[Worker]) -> list[BlameByIndex]:
         """For each subject. Further sessions are read only for the lines that the writers do not account for."""
@@ -70,39 +64,56 @@ class Inquiry:
         return [found | more for found, more in zip(blamed, self._by_inference(left, witnesses), strict=True)]
 
     def place(self, workers: Iterable[Worker]) -> None:
-        new = [worker for worker in dict.fromkeys(workers) if worker not in self._placed]
-        self._placed.update(new)
+        """It reads all that they read and wrote, so it is kept for those on whom an answer depends."""
+        new = [worker for worker in dict.fromkeys(workers) if worker not in self._hearings]
         if new and self._repository:
-            placements = place_all([worker.session for worker in new], self._repository)
-            for worker, placement in zip(new, placements, strict=True):
-                worker.placement = placement
+            for worker, hearing in zip(new, hearings_of([one.session for one in new], self._repository), strict=True):
+                self._hearings[worker] = hearing
+                worker.placement = hearing.placement()
+
+    def _edits_of(
+        self, subjects: Sequence[Subject], workers: Sequence[Worker], matters: Callable[[Subject, Edited], bool]
+    ) -> list[EditsBySession]:
+        """Of a session that is not placed yet, only if one of them matters."""
+
+        def is_in_doubt(edited: Edited) -> bool:
+            alike = (subject for subject in subjects if subject.may_be_edited_by(edited))
+            return any(not subject.is_edited_by(edited) and matters(subject, edited) for subject in alike)
+
+        names = frozenset(_names(subjects))
+        by_session = [worker.edits_naming(names) for worker in workers]
+        self.place(worker for worker, edits in zip(workers, by_session, strict=True) if any(map(is_in_doubt, edits)))
+        return [[list(filter(subject.is_edited_by, edits)) for edits in by_session] for subject in subjects]
 
     def _by_edits(self, subjects: Sequence[Subject], workers: Sequence[Worker]) -> list[BlameByIndex]:
+        edits = self._edits_of(subjects, workers, Subject.has_a_line_added_by)
         return [
-            {index: blame_by_edits(subject, index, edits) for index in subject.origins}
-            for subject, edits in zip(subjects, self.edits_of(subjects, workers), strict=True)
+            {index: blame_by_edits(subject, index, by_session) for index in subject.origins}
+            for subject, by_session in zip(subjects, edits, strict=True)
         ]
 
     def _by_inference(self, subjects: Sequence[Subject], workers: Sequence[Worker]) -> list[BlameByIndex]:
-        asked = [subject for subject in subjects if subject.origins]
-        edits, commands = _edits_bearing_on(asked, workers), _commands_bearing_on(asked, workers)
-        involved = list(dict.fromkeys(deed.worker for deed in (*edits, *commands)))
-        self.place(involved)
-        self._presume([worker for worker in involved if worker.placement is None])
-        blamed = []
+        edits = _edits_bearing_on([subject for subject in subjects if subject.origins], workers)
+        commands = newest_first(ran for worker in workers for ran in worker.commands if ran.writes)
+        guesses = []
         for subject in subjects:
             runs = runs_on(subject, commands) if subject.origins else []
-            blamed.append({at: LineBlame(likely=likely_writers(subject, at, edits, runs)) for at in subject.origins})
-        return blamed
+            guesses.append({index: guesses_at(subject, index, edits, runs) for index in subject.origins})
+        involved = {one.likely.deed.worker for by_index in guesses for of_line in by_index.values() for one in of_line}
+        self.place(involved)
+        for worker in involved:
+            self._presume(worker)
+        return [
+            {index: LineBlame(likely=likely_writers(subject, of_line)) for index, of_line in by_index.items()}
+            for subject, by_index in zip(subjects, guesses, strict=True)
+        ]
 
-    def _presume(self, workers: Sequence[Worker]) -> None:
+    def _presume(self, worker: Worker) -> None:
         """A session of another machine that only ran commands, or wrote drafts, has left no evidence either way."""
-        unknown = [worker for worker in workers if not os.path.isdir(worker.card.cwd)]
-        if unknown and self._repository:
-            placements = place_all([worker.session for worker in unknown], self._repository, named=True)
-            for worker, placement in zip(unknown, placements, strict=True):
-                worker.placement, worker.is_presumed = placement, placement is not None
-                worker.is_named_alike = self.candidates.closeness(worker.card.cwd) is Closeness.NAMED_ALIKE
+        if worker.placement is None and worker in self._hearings and not os.path.isdir(worker.card.cwd):
+            worker.placement = self._hearings[worker].placement(named=True)
+            worker.is_presumed = worker.placement is not None
+            worker.is_named_alike = self.candidates.closeness(worker.card.cwd) is Closeness.NAMED_ALIKE
 
 
 def _unanswered(subject: Subject, blamed: Mapping[int, LineBlame]) -> Subject:
@@ -116,12 +127,6 @@ def _edits_bearing_on(subjects: Sequence[Subject], workers: Sequence[Worker]) ->
     needles = [*map(needle_for, lines), *name_needles(names)] if len(lines) <= FEW_LINES else None
     edits = (one for worker in workers for one in worker.edits(worker.entries_naming(needles)))
     return newest_first(one for one in edits if file_name(one.edit.file).lower() in names or one.text.added & lines)
-
-
-def _commands_bearing_on(subjects: Sequence[Subject], workers: Sequence[Worker]) -> list[Ran]:
-    names = _names(subjects)
-    commands = (ran for worker in workers for ran in worker.commands)
-    return newest_first(ran for ran in commands if any(may_name(write.path, names) for write in ran.writes))
 
 
 def _names(subjects: Iterable[Subject]) -> set[str]:

@@ -36,16 +36,28 @@ class Placement(NamedTuple):
 
 def place(session: Session, repository: Repository, *, named: bool = False) -> Placement | None:
     """None without evidence that it is the same project. `named`: the user says that it is."""
-    return place_all([session], repository, named=named)[0]
+    (hearing,) = hearings_of([session], repository)
+    return hearing.placement(named=named)
 
 
-def place_all(sessions: Sequence[Session], repository: Repository, *, named: bool = False) -> list[Placement | None]:
-    """In at most three git processes, however many sessions there are."""
+class Hearing(NamedTuple):
+    """A session, with all that the repository has to say about it."""
+
+    case: "_Case"
+    versions: Mapping[FileAt, list[Version]]
+    commits: set[str]
+
+    def placement(self, *, named: bool = False) -> Placement | None:
+        return self.case.placement(self.versions, self.commits, named=named)
+
+
+def hearings_of(sessions: Sequence[Session], repository: Repository) -> list[Hearing]:
+    """In at most four git processes, however many sessions there are."""
     machine = Surroundings(repository)
     cases = [_Case(session, machine) for session in sessions]
     versions = versions_of(repository, {file for case in cases for file in case.files_to_compare()})
     commits = _known_commits(repository, {commit for case in cases for commit in case.commits_to_look_up()})
-    return [case.placement(versions, commits, named=named) for case in cases]
+    return [Hearing(case, versions, commits) for case in cases]
 
 
 class _Evidence(NamedTuple):

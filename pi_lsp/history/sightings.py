@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
+from functools import cached_property
 from typing import NamedTuple
 
 from pi_lsp.core.entry import Status
@@ -29,12 +30,18 @@ _SHARE_FOUND = 0.8
 _FIRST_KEPT, _LAST_KEPT = 4, 3
 
 
-class Sighting(NamedTuple):
-    lines: tuple[str, ...]
-    """As `squeezed_lines` gives them."""
-    was_there: bool
-    """The session read or replaced it. Else it wrote it."""
-    is_whole: bool = False
+class Sighting:
+    def __init__(self, text: str, *, was_there: bool, is_whole: bool = False) -> None:
+        self._text = text
+        self.was_there = was_there
+        """The session read or replaced it. Else it wrote it."""
+        self.is_whole = is_whole
+        self.is_blank = not text.replace("\ufeff", "").strip()
+
+    @cached_property
+    def lines(self) -> tuple[str, ...]:
+        """Not before they are needed: the repository has few of the files of another project's session."""
+        return _squeezed_lines(self._text)
 
     @property
     def size(self) -> int:
@@ -45,7 +52,7 @@ class Version:
     """A file's text at one time."""
 
     def __init__(self, text: str, *, is_older: bool = False) -> None:
-        self.lines = set(squeezed_lines(text))
+        self.lines = set(_squeezed_lines(text))
         self.is_older = is_older
         """Than the session."""
 
@@ -111,7 +118,7 @@ def touched_files(session: Session) -> list[TouchedFile]:
     for made in invocations(session, session.entries, (Effect.READS, *MAY_EDIT)):
         for path, sightings, existed in _touched_by(session, made):
             kept = files.setdefault(path, TouchedFile(path, [], existed)).sightings
-            kept += [sighting for sighting in sightings if sighting.lines]
+            kept += [sighting for sighting in sightings if not sighting.is_blank]
             del kept[_FIRST_KEPT:-_LAST_KEPT]
     return list(files.values())
 
@@ -121,7 +128,7 @@ def has_a_common_name(path: str) -> bool:
     return bool(_IN_MANY_PROJECTS.fullmatch(name) or _BOILERPLATE.fullmatch(name))
 
 
-def squeezed_lines(text: str) -> tuple[str, ...]:
+def _squeezed_lines(text: str) -> tuple[str, ...]:
     """Without blank ones, and however they are indented or spaced."""
     return tuple(filter(None, map(squeezed, text.split("\n"))))
 
@@ -133,7 +140,7 @@ def _touched_by(session: Session, made: Invocation) -> Iterator[TouchedFile]:
     elif made.status is Status.OK and made.call.path:
         shown = session.message(made.result).stored_text if made.result else ""
         text = _NOTE_OF_A_CUT.sub("", shown)
-        sighting = Sighting(squeezed_lines(text), was_there=True, is_whole=text == shown)
+        sighting = Sighting(text, was_there=True, is_whole=text == shown)
         yield TouchedFile(resolve_path(made.call.path, session.head.cwd), [sighting], existed=True)
 
 
@@ -143,11 +150,11 @@ def _sightings_in(edit: FileEdit) -> Iterator[Sighting]:
     if edit.diff and not is_whole:
         rows = [row for row in edit.diff.split("\n") if row.strip() != "..."]
         for signs, was_there in (((" ", "-"), True), ((" ", "+"), False)):
-            yield Sighting(squeezed_lines("\n".join(row[1:] for row in rows if row.startswith(signs))), was_there)
+            yield Sighting("\n".join(row[1:] for row in rows if row.startswith(signs)), was_there=was_there)
         return
     for old, new in edit.replacements:
-        yield Sighting(squeezed_lines(old), was_there=True)
-        yield Sighting(squeezed_lines(new), was_there=False, is_whole=is_whole)
+        yield Sighting(old, was_there=True)
+        yield Sighting(new, was_there=False, is_whole=is_whole)
 
 
 def _size(sightings: Sequence[Sighting]) -> int:

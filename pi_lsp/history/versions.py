@@ -1,4 +1,4 @@
-"""What some files of a repository held around a time. Any number of files and times take two git processes."""
+"""What some files of a repository held around a time. Any number of files and times take three git processes."""
 
 import os
 from collections import defaultdict
@@ -35,11 +35,12 @@ def versions_of(repository: Repository, wanted: Collection[FileAt]) -> dict[File
         return {}
     paths = {file.path for file in wanted}
     changes = changes_of(repository, paths, min(file.time for file in wanted) - _LOOK_BACK_SECONDS)
-    blobs = {file: dict(_blobs_around(file, changes[file.path])) for file in wanted}
+    head = _head_of(repository)
+    blobs = {file: dict(_blobs_around(file, changes[file.path], head)) for file in wanted}
     try:
         texts = read_blobs(repository, {name for names in blobs.values() for name in names})
     except GitError:  # a partial clone would have to fetch them
-        texts = read_blobs(repository, {f"HEAD:{path}" for path in paths})
+        texts = read_blobs(repository, {f"{head}:{path}" for path in paths})
     uses = {use for names in blobs.values() for use in names.items() if use[0] in texts}
     versions = {(name, is_older): Version(texts[name], is_older=is_older) for name, is_older in uses}
     on_disk = {path: list(_on_disk(os.path.join(repository.top, path))) for path in paths}
@@ -90,11 +91,19 @@ def changes_of(
     return changes
 
 
-def _blobs_around(file: FileAt, changes: list[Change]) -> Iterator[tuple[str, bool]]:
+def _head_of(repository: Repository) -> str:
+    """Given the name, git would look it up again for each of thousands of paths."""
+    try:
+        return repository.run("rev-parse", "--verify", "HEAD").decode().strip()
+    except GitError:  # there is no commit yet
+        return "HEAD"
+
+
+def _blobs_around(file: FileAt, changes: list[Change], head: str) -> Iterator[tuple[str, bool]]:
     """Each with whether it is older than that time."""
     earlier = [change for change in changes if change.time < int(file.time)]
     later = changes[len(earlier) :][:_LATER_VERSIONS]
-    yield f"HEAD:{file.path}", not later
+    yield f"{head}:{file.path}", not later
     yield from ((change.after, False) for change in later)
     yield from ((change.before, True) for change in later[:1])
     yield from ((change.after, True) for change in earlier[-1:])
