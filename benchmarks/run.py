@@ -1,4 +1,4 @@
-"""Measures pi-lsp against its baselines, all in one run. Linux; needs rg, Node 22.19+, `npm ci` and a built VSIX.
+"""Measures pi-lsp against its baselines, all in one run. Linux; needs git, rg, Node 22.19+, `npm ci` and a built VSIX.
 
 python benchmarks/run.py DATA_FOLDER [installed|bundled]
 """
@@ -10,7 +10,9 @@ import subprocess
 import sys
 import time
 from contextlib import closing
+from datetime import datetime, timedelta
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 from measure import Command, Server, median, paired, process, seconds, timer
@@ -33,6 +35,11 @@ QUESTIONS = {
     "a word of tool output": "otter777basalt",
     "five vague words": "invalid theme crash on startup",
     "four very common words": "return value file name",
+}
+EDITED = "a line that an edit wrote"
+OTHER_LINES = {
+    "a line that no session wrote": "shipping_rate = lookup_tariff(parcel, destination)",
+    "a line that many sessions wrote elsewhere": "raise NotImplementedError",
 }
 PROMPT = "file:///benchmark/prompt.md"
 
@@ -149,7 +156,48 @@ def indexed_store(program: Command, data: Path) -> None:
     row("search, common word", *paired(timer(*program, "search", COMMON), ripgrep), "× rg", 2.5)
     for name, arguments in OTHER_SEARCHES.items():
         row(f"search, {name}", *paired(timer(*program, "search", *arguments), ripgrep, 3), "× rg", None)
-    row("blame", *paired(timer(*program, "blame", "/home/dev/project3/src/mod7.py"), search), "× search", 3)
+    blame(program, data)
+
+
+def blame(program: Command, data: Path) -> None:
+    search = timer(*program, "search", RARE)
+    row("blame of a file", *paired(timer(*program, "blame", "/home/dev/project3/src/mod7.py"), search), "× search", 3)
+    file, numbers = second_clone(data)
+    answer = json.loads(subprocess.check_output([*map(str, program), "blame", f"{file}:{numbers[EDITED]}", "--json"]))
+    if not answer["edits"]:
+        raise SystemExit(f"blame found no edit: {answer}")
+    for name, number in numbers.items():
+        row(f"blame in a clone, {name}", *paired(timer(*program, "blame", f"{file}:{number}"), search), "× search", 5)
+
+
+def second_clone(data: Path) -> tuple[Path, dict[str, int]]:
+    """A file that one session edited in another folder, and some of its lines. All 20 projects have one of its name."""
+    path, text, when = last_long_edit(data / "store/sessions/--home-dev-project3--")
+    lines = [*text.split("\n"), *OTHER_LINES.values()]
+    top = data / "clone"
+    shutil.rmtree(top, ignore_errors=True)
+    (top / path).parent.mkdir(parents=True)
+    git = ["git", "-C", top, "-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com"]
+    process([*git, "init"])
+    for content, after in (("", timedelta(days=-7)), ("\n".join(lines), timedelta(hours=1))):
+        (top / path).write_text(content, encoding="utf-8")
+        process([*git, "add", path])
+        process([*git, "commit", "-m", "Work", "--date", (when + after).isoformat()])
+    asked = {EDITED: max(text.split("\n"), key=lambda line: len(line.strip())), **OTHER_LINES}
+    return top / path, {name: lines.index(line) + 1 for name, line in asked.items()}
+
+
+def last_long_edit(folder: Path) -> tuple[str, str, datetime]:
+    """Its path, its new text and its time."""
+    for session in sorted(folder.iterdir(), reverse=True):
+        records = [json.loads(line) for line in session.read_bytes().splitlines()]
+        for record, result in pairwise(records[1:]):
+            call = record["message"]["content"][-1]
+            if call.get("name") == "edit" and not result["message"]["isError"]:
+                text = call["arguments"]["edits"][0]["newText"]
+                if len(text) > 1000:
+                    return call["arguments"]["path"], text, datetime.fromisoformat(record["timestamp"])
+    raise SystemExit(f"{folder} has no long edit.")
 
 
 if __name__ == "__main__":
