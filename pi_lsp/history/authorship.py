@@ -12,7 +12,7 @@ from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.history.deeds import Deed, Edited, Ran, Worker, newest_first
 from pi_lsp.history.line_match import FileText, letters, squeezed
 from pi_lsp.history.origins import Origin
-from pi_lsp.history.shell_writes import Certainty, ShellWrite
+from pi_lsp.history.shell_writes import Means, ShellWrite
 from pi_lsp.history.sightings import has_a_common_name
 from pi_lsp.search.writers import WrittenFile
 
@@ -230,7 +230,7 @@ def _amended_in(
 
 # How guesses of different rules rank, weakest first.
 _NAMED, _LONE_COPY, _MANAGED, _WRITTEN, _COPIED_PASSAGE, _REFORMATTED, _SPELLED_OUT = range(7)
-_RANKS = {Certainty.NAMES: _NAMED, Certainty.MANAGES: _MANAGED, Certainty.WRITES: _WRITTEN}
+_RANKS = {Means.UNKNOWN_PROGRAM: _NAMED, Means.PIPE: _NAMED, Means.PACKAGE_MANAGER: _MANAGED}
 
 
 def _same_text(subject: Subject, index: int, edits: Sequence[Edited]) -> Iterator[Guess]:
@@ -264,10 +264,11 @@ def _by_command(subject: Subject, index: int, runs: Sequence[Run]) -> Iterator[G
             continue
         is_spelled_out = is_telling(line) and line in squeezed(ran.command)
         may_be_another_copy = subject.text.is_repeated(index) and origin.is_past(ran.time)
-        if is_spelled_out and write.certainty is Certainty.WRITES and not may_be_another_copy:
+        rank = _RANKS.get(write.means, _WRITTEN)
+        if is_spelled_out and rank == _WRITTEN and not may_be_another_copy:
             strength = _SPELLED_OUT, 0.0
         elif subject.paths and origin.spans(ran.time, _reach_of(write)):
-            strength = _RANKS[write.certainty], _share_of_words(line, ran.command) - ran.failed
+            strength = rank, _share_of_words(line, ran.command) - ran.failed
         else:
             continue
         yield Guess(strength, Attribution(ran, Rule.COMMAND), len(line) if is_spelled_out else 0, write)
@@ -289,7 +290,7 @@ def _reach_of(write: ShellWrite) -> float:
 
 def _is_a_sweep(write: ShellWrite) -> bool:
     """Most files that a pattern reaches are left as they were, and some did not exist yet."""
-    return write.certainty is not Certainty.MANAGES and _is_a_pattern(write.path)
+    return write.means is not Means.PACKAGE_MANAGER and _is_a_pattern(write.path)
 
 
 def _is_a_pattern(path: str) -> bool:
@@ -297,6 +298,8 @@ def _is_a_pattern(path: str) -> bool:
 
 
 def _may_have_made(line: str, ran: Ran, write: ShellWrite) -> bool:
+    if write.means is Means.LINE_DELETION:
+        return False
     if write.shows_its_text:
         values = _VALUE.findall(line)
         return any(value in ran.command or (value[0].isdigit() and value in ran.output) for value in values)
