@@ -1,10 +1,8 @@
 """Which edit wrote a line, and, where none did, which turn is likely to have."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
 from fnmatch import fnmatchcase
-from math import inf
 from typing import NamedTuple
 
 from pi_lsp.core.entry import Entry
@@ -20,15 +18,17 @@ from pi_lsp.search.writers import WrittenFile
 
 COMMAND_REACH_SECONDS = 30 * 86400
 
+_REACH_OF_A_WEAK_SIGN_SECONDS = 86400
 _IMPORT = lazy_regex(r"(?:import|from|use|using|require|#include|package)\b|.*\brequire\(")
 _WORD = lazy_regex(r"\w+")
 _VALUE = lazy_regex(r"\d+(?:\.\d+)+|[\w@][\w@/-]{3,}")
 _TELLING_LETTERS = 8
 _LETTERS_OF_A_REFORMATTED_LINE = 10
-_LETTERS_OF_A_COPIED_LINE = 16
+_LETTERS_OF_A_COPIED_LINE = 30
 _LETTERS_OF_A_COPIED_PASSAGE = 40
-_LETTERS_AROUND_A_COPIED_IMPORT = 120
+_LETTERS_OF_A_LONG_PASSAGE = 120
 _LETTERS_THAT_PROVE_A_PROJECT = 80
+_SHARE_OF_WORDS_IN_A_SWEEP = 0.2
 
 
 class Rule(StrEnum):
@@ -82,6 +82,10 @@ class Subject(NamedTuple):
             return any(map(self.file.is_at, files))
         return any(self.is_at(edited.worker, file, edited.time) for file in files)
 
+    def has_a_line_added_by(self, edited: Edited) -> bool:
+        """Of those that are asked about, whichever file it edited."""
+        return any(edited.text.copies_added(self.text.lines[index]) > 0 for index in self.origins)
+
 
 class LineBlame(NamedTuple):
     edits: Sequence[Edited] = ()
@@ -103,6 +107,12 @@ def is_telling(line: str) -> bool:
     return len(letters(line)) >= _TELLING_LETTERS
 
 
+def counts_as_a_lone_copy(subject: Subject, index: int, time: float | None) -> bool:
+    """Whether it means something that another file got this line then, without the lines around it."""
+    is_long = len(letters(subject.text.lines[index])) >= _LETTERS_OF_A_COPIED_LINE
+    return is_long and _is_suggestive(subject, index, time)
+
+
 def blame_by_edits(subject: Subject, index: int, edits_by_session: Iterable[Sequence[Edited]]) -> LineBlame:
     """The edits are those of this file, in each session's order."""
     line = subject.text.lines[index]
@@ -115,17 +125,6 @@ def blame_by_edits(subject: Subject, index: int, edits_by_session: Iterable[Sequ
     return LineBlame(_without_rewrites(fitting, origin) or _amended_in(subject, index, bringing, edits_by_session))
 
 
-def likely_writers(subject: Subject, index: int, edits: Sequence[Edited], runs: Sequence["Run"]) -> list[Attribution]:
-    """The best of each rule. The edits, of any file, and the runs are newest first."""
-    guesses = [*_same_text(subject, index, edits), *_by_command(subject, index, runs)]
-    best_by_rule: dict[Rule, Attribution] = {}
-    for _, likely in sorted(guesses, key=lambda guess: guess.strength, reverse=True):
-        best_by_rule.setdefault(likely.rule, likely)
-    if Rule.REFORMATTED in best_by_rule:
-        best_by_rule.pop(Rule.OTHER_FILE, None)
-    return list(best_by_rule.values())
-
-
 class Run(NamedTuple):
     """A command, with how it may have written the file under blame."""
 
@@ -133,8 +132,35 @@ class Run(NamedTuple):
     write: ShellWrite
 
 
+class Guess(NamedTuple):
+    """It holds only if its session turns out to have worked on this project, which is slow to find out."""
+
+    strength: tuple[int, float]
+    likely: Attribution
+    shared_letters: int = 0
+    write: ShellWrite | None = None
+
+
 def runs_on(subject: Subject, commands: Iterable[Ran]) -> list[Run]:
-    return [Run(ran, write) for ran in commands for write in ran.writes if _reaches(subject, ran, write)]
+    """By the file's name alone."""
+    names, writes = subject.names, (Run(ran, write) for ran in commands for write in ran.writes)
+    return [run for run in writes if file_name(run.write.path).lower() in names or _is_a_pattern(run.write.path)]
+
+
+def guesses_at(subject: Subject, index: int, edits: Sequence[Edited], runs: Sequence[Run]) -> list[Guess]:
+    """The edits, of any file, and the runs are newest first."""
+    return [*_same_text(subject, index, edits), *_by_command(subject, index, runs)]
+
+
+def likely_writers(subject: Subject, guesses: Iterable[Guess]) -> list[Attribution]:
+    """The best of each rule, once the guesses' sessions are placed."""
+    best_by_rule: dict[Rule, Attribution] = {}
+    for guess in sorted(guesses, key=lambda guess: guess.strength, reverse=True):
+        if guess.likely.rule not in best_by_rule and _holds(subject, guess):
+            best_by_rule[guess.likely.rule] = guess.likely
+    if Rule.REFORMATTED in best_by_rule:
+        best_by_rule.pop(Rule.OTHER_FILE, None)
+    return list(best_by_rule.values())
 
 
 def _introducing(edits: Sequence[Edited], line: str) -> Iterator[Edited]:
@@ -165,6 +191,10 @@ def _fitting(subject: Subject, index: int, edits: Sequence[Edited]) -> list[Edit
     if says_enough and not is_repeated:
         return list(edits)
     fits = {one: fit for one in edits if (fit := one.text.fit(text, index)) is not None}
+    # An edit that an earlier commit should have had may only share an idiom with these lines.
+    fits = {
+        one: fit for one, fit in fits.items() if fit >= _LETTERS_OF_A_COPIED_PASSAGE or not origin.is_past(one.time)
+    }
     best = max(fits.values(), default=0)
     if not is_repeated:
         return [one for one, fit in fits.items() if fit or origin.spans(one.time) or one.time is None]
@@ -198,56 +228,73 @@ def _amended_in(
     return [one for one in replacing if one.text.fit(subject.text, index) and one.text.copies_added(line) == 1]
 
 
-class _Guess(NamedTuple):
-    strength: tuple[int, float]
-    likely: Attribution
-
-
 # How guesses of different rules rank, weakest first.
 _NAMED, _LONE_COPY, _MANAGED, _WRITTEN, _COPIED_PASSAGE, _REFORMATTED, _SPELLED_OUT = range(7)
 _RANKS = {Means.UNKNOWN_PROGRAM: _NAMED, Means.PIPE: _NAMED, Means.PACKAGE_MANAGER: _MANAGED}
 
 
-def _same_text(subject: Subject, index: int, edits: Sequence[Edited]) -> Iterator[_Guess]:
+def _same_text(subject: Subject, index: int, edits: Sequence[Edited]) -> Iterator[Guess]:
     line, origin = subject.text.lines[index], subject.origins[index]
     size = len(letters(line))
     for edited in edits:
         if not origin.follows(edited.time):
             continue
-        if subject.is_edited_by(edited):
-            may_be = size >= _LETTERS_OF_A_REFORMATTED_LINE and origin.spans(edited.time)
-            if may_be and edited.text.copies_added(line) == 0 and edited.text.brings_the_letters_of(line):
-                yield _Guess((_REFORMATTED, 0), Attribution(edited, Rule.REFORMATTED))
-        elif edited.text.copies_added(line) > 0 and (fit := edited.text.fit(subject.text, index)) is not None:
-            if not _is_of_the_project(subject, edited.worker, size + fit):
-                continue
-            is_an_import = _IMPORT.match(line.strip())
-            if fit and size + fit >= (
-                _LETTERS_AROUND_A_COPIED_IMPORT if is_an_import else _LETTERS_OF_A_COPIED_PASSAGE
-            ):
-                yield _Guess((_COPIED_PASSAGE, fit), Attribution(edited, Rule.OTHER_FILE))
-            elif size >= _LETTERS_OF_A_COPIED_LINE and not is_an_import:
-                yield _Guess((_LONE_COPY, fit), Attribution(edited, Rule.OTHER_FILE))
+        copies = edited.text.copies_added(line)
+        if copies == 0 and size >= _LETTERS_OF_A_REFORMATTED_LINE and origin.spans(edited.time):
+            if subject.may_be_edited_by(edited) and edited.text.brings_the_letters_of(line):
+                yield Guess((_REFORMATTED, 0), Attribution(edited, Rule.REFORMATTED))
+        elif copies > 0 and (fit := edited.text.fit(subject.text, index)) is not None:
+            is_suggestive = _is_suggestive(subject, index, edited.time)
+            if fit and size + fit >= (_LETTERS_OF_A_COPIED_PASSAGE if is_suggestive else _LETTERS_OF_A_LONG_PASSAGE):
+                yield Guess((_COPIED_PASSAGE, fit), Attribution(edited, Rule.OTHER_FILE), size + fit)
+            elif counts_as_a_lone_copy(subject, index, edited.time):
+                yield Guess((_LONE_COPY, fit), Attribution(edited, Rule.OTHER_FILE), size + fit)
 
 
-def _by_command(subject: Subject, index: int, runs: Sequence[Run]) -> Iterator[_Guess]:
+def _is_suggestive(subject: Subject, index: int, time: float | None) -> bool:
+    """Files share imports and idioms, so a little of the same text counts only shortly before the commit."""
+    is_an_import = _IMPORT.match(subject.text.text_of(index))
+    return not is_an_import and subject.origins[index].spans(time, _REACH_OF_A_WEAK_SIGN_SECONDS)
+
+
+def _by_command(subject: Subject, index: int, runs: Sequence[Run]) -> Iterator[Guess]:
     line, origin = subject.text.text_of(index), subject.origins[index]
-    words = _WORD.findall(line)
     for ran, write in runs:
-        is_spelled_out = is_telling(line) and line in squeezed(ran.command)
-        if not origin.follows(ran.time) or not _is_of_the_project(subject, ran.worker, len(line) * is_spelled_out):
+        if not (origin.follows(ran.time) and _may_have_made(line, ran, write)):
             continue
+        is_spelled_out = is_telling(line) and line in squeezed(ran.command)
+        may_be_another_copy = subject.text.is_repeated(index) and origin.is_past(ran.time)
         rank = _RANKS.get(write.means, _WRITTEN)
-        if is_spelled_out and rank == _WRITTEN and _may_have_made(line, ran, write):
-            yield _Guess((_SPELLED_OUT, 0), Attribution(ran, Rule.COMMAND))
-        elif subject.paths and _is_within_reach(ran, origin) and _may_have_made(line, ran, write):
-            shared = sum(len(word) for word in words if word in ran.command) / max(1, len("".join(words)))
-            yield _Guess((rank, shared - ran.failed), Attribution(ran, Rule.COMMAND))
+        if is_spelled_out and rank == _WRITTEN and not may_be_another_copy:
+            strength = _SPELLED_OUT, 0.0
+        elif subject.paths and origin.spans(ran.time, _reach_of(write)):
+            strength = rank, _share_of_words(line, ran.command) - ran.failed
+        else:
+            continue
+        yield Guess(strength, Attribution(ran, Rule.COMMAND), len(line) if is_spelled_out else 0, write)
 
 
-def _is_within_reach(ran: Ran, origin: Origin) -> bool:
-    is_recent = origin.authored == inf or origin.authored - (ran.time or 0) < COMMAND_REACH_SECONDS
-    return is_recent and origin.spans(ran.time)
+def _holds(subject: Subject, guess: Guess) -> bool:
+    deed, rule = guess.likely
+    is_of_this_file = isinstance(deed, Edited) and subject.is_edited_by(deed)
+    if rule is Rule.REFORMATTED:
+        return is_of_this_file
+    if is_of_this_file or (guess.write and not _reaches(subject, deed, guess.write)):
+        return False
+    return _is_of_the_project(subject, deed.worker, guess.shared_letters)
+
+
+def _reach_of(write: ShellWrite) -> float:
+    return _REACH_OF_A_WEAK_SIGN_SECONDS if _is_a_sweep(write) else COMMAND_REACH_SECONDS
+
+
+def _is_a_sweep(write: ShellWrite) -> bool:
+    """Most files that a pattern reaches are left as they were, and some did not exist yet."""
+    return write.means is not Means.PACKAGE_MANAGER and _is_a_pattern(write.path)
+
+
+def _is_a_pattern(path: str) -> bool:
+    return "*" in path or "?" in path
 
 
 def _may_have_made(line: str, ran: Ran, write: ShellWrite) -> bool:
@@ -256,7 +303,15 @@ def _may_have_made(line: str, ran: Ran, write: ShellWrite) -> bool:
     if write.shows_its_text:
         values = _VALUE.findall(line)
         return any(value in ran.command or (value[0].isdigit() and value in ran.output) for value in values)
-    return not write.words or any(word in line for word in write.words) or line in ran.command
+    if write.words:
+        return any(word in line for word in write.words) or line in ran.command
+    return not _is_a_sweep(write) or _share_of_words(line, ran.command) >= _SHARE_OF_WORDS_IN_A_SWEEP
+
+
+def _share_of_words(line: str, command: str) -> float:
+    """By their letters, how many of the line's words the command has."""
+    words = _WORD.findall(line)
+    return sum(len(word) for word in words if word in command) / max(1, sum(map(len, words)))
 
 
 def _is_of_the_project(subject: Subject, worker: Worker, shared_letters: int) -> bool:
@@ -268,8 +323,8 @@ def _is_of_the_project(subject: Subject, worker: Worker, shared_letters: int) ->
     return worker.placement is not None
 
 
-def _reaches(subject: Subject, ran: Ran, write: ShellWrite) -> bool:
+def _reaches(subject: Subject, ran: Deed, write: ShellWrite) -> bool:
     if subject.is_at(ran.worker, write.path, ran.time):
         return True
-    pattern = ran.worker.within(write.path) if re.search(r"[*?]", write.path) else None
+    pattern = ran.worker.within(write.path) if _is_a_pattern(write.path) else None
     return pattern is not None and any(fnmatchcase(path, pattern.replace("**/", "*")) for path in subject.paths)
