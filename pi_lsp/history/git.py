@@ -3,7 +3,7 @@
 import os
 import re
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from io import BytesIO
 from typing import NamedTuple
 
@@ -70,16 +70,18 @@ class Repository(NamedTuple):
         """From the top, with `/` between the names."""
         return _paths(self.run("ls-tree", "-r", "-z", "--name-only", commit))
 
-    def contents(self, wanted: Sequence[tuple[str, str]]) -> list[bytes | None]:
-        """Of each commit and path, in one process. None where the commit has no such file."""
-        names = (f"{commit}:{path}" if path.isprintable() else f"{commit}:" for commit, path in wanted)
-        answers = BytesIO(self.run("cat-file", "--batch", given="".join(f"{name}\n" for name in names).encode()))
-        return [_next_blob(answers) for _ in wanted]
+    def blobs(self, names: Iterable[str]) -> dict[str, bytes]:
+        """By hash, or as `COMMIT:PATH`, in one process. What is missing or no file is left out."""
+        asked = [name for name in dict.fromkeys(names) if name.isprintable()]
+        given = "".join(f"{name}\n" for name in asked).encode()
+        answers = BytesIO(self.run("cat-file", "--batch", given=given) if asked else b"")
+        return {name: blob for name in asked if (blob := _next_blob(answers)) is not None}
 
     def texts(self, wanted: Sequence[tuple[str, str]]) -> list[str | None]:
-        """Bytes that are not UTF-8 come back unchanged from `to_bytes`."""
-        blobs = self.contents(wanted) if wanted else []
-        return [None if blob is None else blob.decode("utf-8", "surrogateescape") for blob in blobs]
+        """Of each commit and path; None where there is no such file. `to_bytes` gives the very bytes back."""
+        names = [f"{commit}:{path}" for commit, path in wanted]
+        blobs = self.blobs(names)
+        return [blobs[name].decode("utf-8", "surrogateescape") if name in blobs else None for name in names]
 
     def ignored(self, paths: Sequence[str]) -> set[str]:
         given = b"".join(to_bytes(f"./{path}\0") for path in paths if is_safe_path(path))

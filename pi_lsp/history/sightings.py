@@ -23,7 +23,6 @@ _IN_MANY_PROJECTS = lazy_regex(
     r"|(?:pyproject|cargo)\.toml|setup\.(?:py|cfg)|requirements.*\.txt|go\.mod|pom\.xml|(?:make|docker|gem)file"
     r"|.*\.config\.\w+|(?:docker-compose|ci)\.ya?ml|manage\.py"
 )
-_NOTE_OF_A_CUT = lazy_regex(r"\n\n\[[^\n]*\]\s*\Z")
 _TELLING_CHARS = 40
 _TELLING_CHARS_IN_A_COMMON_FILE = 100
 _SHARE_FOUND = 0.8
@@ -138,9 +137,9 @@ def _touched_by(session: Session, made: Invocation) -> Iterator[TouchedFile]:
         for edit in edits_made(session, made):
             yield TouchedFile(edit.file, list(_sightings_in(edit.edit)), edit.edit.change is not Change.WRITE)
     elif made.status is Status.OK and made.call.path:
-        shown = session.message(made.result).stored_text if made.result else ""
-        text = _NOTE_OF_A_CUT.sub("", shown)
-        sighting = Sighting(text, was_there=True, is_whole=text == shown)
+        shown = session.format.excerpt(made.call, session.raw(made.result)) if made.result else None
+        is_whole = shown is not None and shown.first_line == 1 and shown.reaches_the_end
+        sighting = Sighting(shown.text if shown else "", was_there=True, is_whole=is_whole)
         yield TouchedFile(resolve_path(made.call.path, session.head.cwd), [sighting], existed=True)
 
 

@@ -3,7 +3,6 @@
 import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from io import BytesIO
 from typing import NamedTuple
 
 from pi_lsp.core.source import read_text
@@ -51,18 +50,7 @@ def versions_of(repository: Repository, wanted: Collection[FileAt]) -> dict[File
 
 
 def read_blobs(repository: Repository, names: Iterable[str]) -> dict[str, str]:
-    """By hash, or as `COMMIT:PATH`. What is missing or no file is left out."""
-    asked = [name for name in names if name.isprintable()]
-    if not asked:
-        return {}
-    answers = BytesIO(repository.run("cat-file", "--batch", given="".join(f"{name}\n" for name in asked).encode()))
-    texts = {}
-    for name in asked:
-        *words, size = answers.readline().split()
-        content = answers.read(int(size) + 1)[:-1] if size.isdigit() else b""
-        if words[-1] == b"blob" and size.isdigit():
-            texts[name] = content.decode("utf-8", "replace")
-    return texts
+    return {name: blob.decode("utf-8", "replace") for name, blob in repository.blobs(names).items()}
 
 
 def changes_of(

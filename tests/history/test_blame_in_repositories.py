@@ -23,7 +23,7 @@ class Story:
         self.repo.commit({"src/cart.js": OLD, "README.md": "# Shop\n\n## Usage\n"}, START_MS - HOUR)
         self.builds = []
 
-    def session(self, prompt, hour=0, cwd="/Users/ann/shop"):
+    def session(self, prompt, hour=0, cwd="/Users/dev/shop"):
         build = Build(len(self.builds), cwd, hour)
         self.builds.append(build)
         build.user(prompt)
@@ -99,7 +99,7 @@ def test_uncommitted_and_amended_lines(story):
 
 def test_another_projects_readme_is_no_match(story):
     usage = "Run `npm install`, and then `npm start`.\n"
-    blog = story.session("document the blog", cwd="/Users/ann/blog")
+    blog = story.session("document the blog", cwd="/Users/dev/blog")
     blog.tool("write", {"path": "README.md", "content": f"# Blog\n\n## Usage\n{usage}"})
     story.commit({"README.md": f"# Shop\n\n## Usage\n{usage}"})
     assert story.prompts("README.md:4") == story.prompts("README.md") == []
@@ -163,10 +163,10 @@ def test_a_later_copy_of_an_idiom_is_not_given_to_the_turn_that_wrote_the_first(
 
 
 def test_a_session_that_only_ran_commands_counts_if_its_folder_has_the_repositorys_name(story):
-    story.session("elsewhere", cwd="/Users/ann/blog").tool("bash", {"command": "./generate > rates.txt"})
+    story.session("elsewhere", cwd="/Users/dev/blog").tool("bash", {"command": "./generate > rates.txt"})
     story.commit({"rates.txt": "north 7\n"})
     assert story.prompts("rates.txt:1") == []
-    story.session("generate", cwd="/Users/ann/checkout").tool("bash", {"command": "./generate > rates.txt"})
+    story.session("generate", cwd="/Users/dev/checkout").tool("bash", {"command": "./generate > rates.txt"})
     assert story.prompts("rates.txt:1") == ["command: generate"]
 
 

@@ -58,9 +58,9 @@ def test_a_folder_in_the_repository_or_in_a_worktree_or_clone_of_it(repo, tmp_pa
 @pytest.mark.parametrize(
     ("cwd", "path", "top"),
     [
-        ("/home/ann/shop", "src/cart.py", "/home/ann/shop"),
-        ("/home/ann/shop/src", "cart.py", "/home/ann/shop"),
-        ("/home/ann", "shop/src/cart.py", "/home/ann/shop"),
+        ("/home/dev/shop", "src/cart.py", "/home/dev/shop"),
+        ("/home/dev/shop/src", "cart.py", "/home/dev/shop"),
+        ("/home/dev", "shop/src/cart.py", "/home/dev/shop"),
         ("/app", "src/cart.py", "/app"),
         ("c:\\Work\\shop", "src/cart.py", "C:\\Work\\shop"),
     ],
@@ -71,14 +71,14 @@ def test_another_machine_is_known_by_its_text(cwd, path, top, repo):
 
 def test_text_counts_though_the_file_has_since_been_rewritten_or_renamed(repo):
     repo.commit({"src/cart.py": None, "lib/basket.py": "pass\n"}, START_MS + HOUR)
-    assert tops(reading("/home/ann/shop", {"src/cart.py": CART}), repo) == ["/home/ann/shop"]
+    assert tops(reading("/home/dev/shop", {"src/cart.py": CART}), repo) == ["/home/dev/shop"]
 
 
 def test_a_change_of_machine(repo):
-    both = reading("/Users/ann/shop", {"src/cart.py": CART, "/home/ann/work/src/tax.py": TAX})
-    assert tops(both, repo) == ["/Users/ann/shop", "/home/ann/work"]
-    moved_at_once = reading("/Users/ann/shop", {"/home/ann/shop/src/tax.py": TAX})
-    assert tops(moved_at_once, repo) == ["/Users/ann/shop", "/home/ann/shop"]
+    both = reading("/Users/dev/shop", {"src/cart.py": CART, "/home/dev/work/src/tax.py": TAX})
+    assert tops(both, repo) == ["/Users/dev/shop", "/home/dev/work"]
+    moved_at_once = reading("/Users/dev/shop", {"/home/dev/shop/src/tax.py": TAX})
+    assert tops(moved_at_once, repo) == ["/Users/dev/shop", "/home/dev/shop"]
 
 
 def test_a_removed_worktree_inside_the_repository(repo):
@@ -99,12 +99,12 @@ def test_a_removed_worktree_inside_the_repository(repo):
     ],
 )
 def test_another_project_is_no_match(files, repo):
-    assert tops(reading("/home/ann/blog", files), repo) is None
+    assert tops(reading("/home/dev/blog", files), repo) is None
 
 
 def test_the_same_edit_to_another_readme_is_no_match(repo):
     repo.commit({"README.md": README + "Licensed under the terms of the MIT licence.\n"}, START_MS + HOUR)
-    build = Build(cwd="/home/ann/blog")
+    build = Build(cwd="/home/dev/blog")
     new = "## Usage\nLicensed under the terms of the MIT licence."
     build.tool("edit", {"path": "README.md", "oldText": "## Usage", "newText": new})
     assert tops(build, repo) is None
@@ -118,35 +118,35 @@ def test_another_repository_of_this_machine_may_share_a_file(repo, tmp_path):
 
 def test_short_files_and_a_whole_readme_match_when_nothing_speaks_against_them(repo):
     repo.commit({"n.txt": "two\n"}, START_MS + HOUR)
-    build = Build(cwd="/home/ann/x")
+    build = Build(cwd="/home/dev/x")
     build.tool("edit", {"path": "n.txt", "oldText": "one", "newText": "two"})
-    assert tops(build, repo) == ["/home/ann/x"]
-    assert tops(reading("/home/ann/x", {"README.md": README}), repo) == ["/home/ann/x"]
+    assert tops(build, repo) == ["/home/dev/x"]
+    assert tops(reading("/home/dev/x", {"README.md": README}), repo) == ["/home/dev/x"]
 
 
 def test_a_commit_that_the_session_made(repo):
     made = repo.commit({"n.txt": "two\n"}, START_MS + HOUR)
-    for commit, expected in ((made[:7], ["/home/ann/x"]), ("abc1234", None)):
-        build = Build(cwd="/home/ann/x")
+    for commit, expected in ((made[:7], ["/home/dev/x"]), ("abc1234", None)):
+        build = Build(cwd="/home/dev/x")
         build.tool("bash", {"command": "git commit -am Change"}, f"[main {commit}] Change\n 1 file changed")
         assert tops(build, repo) == expected
 
 
 def test_a_named_repository_is_accepted_unless_the_files_speak_against_it(repo):
-    writer = Build(cwd="/home/ann/x")
+    writer = Build(cwd="/home/dev/x")
     writer.tool("write", {"path": "new.py", "content": "pass"})
-    assert (tops(writer, repo), tops(writer, repo, named=True)) == (None, ["/home/ann/x"])
-    assert tops(reading("/home/ann/x/src", {"cart.py": "not committed"}), repo, named=True) == ["/home/ann/x"]
-    assert tops(reading("/home/ann/x", {"posts.py": "POSTS = []", "README.md": "# Blog"}), repo, named=True) is None
+    assert (tops(writer, repo), tops(writer, repo, named=True)) == (None, ["/home/dev/x"])
+    assert tops(reading("/home/dev/x/src", {"cart.py": "not committed"}), repo, named=True) == ["/home/dev/x"]
+    assert tops(reading("/home/dev/x", {"posts.py": "POSTS = []", "README.md": "# Blog"}), repo, named=True) is None
 
 
 def test_a_repository_without_commits(tmp_path):
     fresh = Repo(tmp_path / "fresh")
     fresh.write({"src/cart.py": CART})
-    assert tops(reading("/home/ann/shop", {"src/cart.py": CART}), fresh) == ["/home/ann/shop"]
+    assert tops(reading("/home/dev/shop", {"src/cart.py": CART}), fresh) == ["/home/dev/shop"]
 
 
 def test_paths_within_a_placement():
-    placement = Placement(("C:\\Work\\shop", "/home/ann/shop"))
-    paths = ("c:/work/shop/src/a.py", "/home/ann/shop", "/home/ann/shop/../blog/a.py", "/home/ann/shopping/a.py")
+    placement = Placement(("C:\\Work\\shop", "/home/dev/shop"))
+    paths = ("c:/work/shop/src/a.py", "/home/dev/shop", "/home/dev/shop/../blog/a.py", "/home/dev/shopping/a.py")
     assert list(map(placement.within, paths)) == ["src/a.py", "", None, None]

@@ -40,14 +40,14 @@ def test_last_prefers_this_checkout(shop, tmp_path, cli):
 
 
 def test_one_remote_in_any_spelling_is_one_source(tmp_path):
-    urls = ("git@Example.com:ann/shop.git", "https://ann@example.com/ann/shop/", "ssh://git@example.com:22/ann/shop")
+    urls = ("git@Example.com:dev/shop.git", "https://dev@example.com/dev/shop/", "ssh://git@example.com:22/dev/shop")
     sources = []
-    for number, url in enumerate((*urls, "https://example.com/ann/blog.git")):
+    for number, url in enumerate((*urls, "https://example.com/dev/blog.git")):
         repo = Repo(tmp_path / str(number))
         repo.git("remote", "add", "template", "https://example.com/template")
         repo.git("remote", "add", "origin", url)
         sources.append(checkout_at(str(repo.top)).source())
-    assert sources == [*["example.com/ann/shop"] * 3, "example.com/ann/blog"]
+    assert sources == [*["example.com/dev/shop"] * 3, "example.com/dev/blog"]
 
 
 def test_a_repository_in_the_home_folder_joins_no_projects(home, sessions, cli):
