@@ -20,11 +20,27 @@ _DIFF_CHARS = 4000
 _COMMAND_CHARS = 600
 _RANGES_NAMED = 8
 _FILES_NAMED = 5
+_CHARS_OF_A_GO_AHEAD = 16
+_TURNS_LOOKED_BACK = 5
 
 
 def request_of(deed: Deed, limit: int = 200) -> str:
     session = deed.session
     return turn_gist(session, session.turn_of(session.opener(deed.entry)), limit)
+
+
+def request_it_goes_on_with(deed: Deed, limit: int) -> str:
+    """Of a prompt such as "yes" or "continue", the last one before it that says more. Else nothing."""
+    session = deed.session
+    opener = own = session.opener(deed.entry)
+    for _ in range(_TURNS_LOOKED_BACK):
+        request = turn_gist(session, session.turn_of(opener), limit)
+        if len(request) > _CHARS_OF_A_GO_AHEAD:
+            return "" if opener is own else request
+        if (before := session.parent(opener)) is None:
+            break
+        opener = session.opener(before)
+    return ""
 
 
 def basis_of(attribution: Attribution) -> str:

@@ -27,8 +27,10 @@ async def test_prompts_follow_unsaved_text(cart):
         undone = await code.request("linePrompts", uri=cart.as_uri(), text=saved)
     likely, recorded = first.prompts
     assert (likely.label, likely.likely, likely.lines) == ("likely: say cost · 2026-05-28", True, [1])
-    assert (recorded.likely, recorded.lines, first.remark) == (False, [3, 4, 5], "Pi wrote 4 of 6 lines.")
+    assert (recorded.likely, recorded.lines) == (False, [3, 4, 5])
+    assert first.remark == "Pi wrote 3 of 6 lines, and likely 1 more."
     assert "[tax](command" not in recorded.hover and "<b>" not in recorded.hover
+    assert "It goes on from: add the" in likely.hover and "goes on" not in recorded.hover
     assert "(command:pi-lsp.page?" in recorded.hover
     assert [prompt.lines for prompt in typed.prompts] == [[2], [4, 6]]
     assert undone == first

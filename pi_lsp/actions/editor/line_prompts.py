@@ -15,7 +15,7 @@ from pi_lsp.history.line_match import MOST_LINES
 from pi_lsp.store.listing import Listing
 from pi_lsp.store.store import Store
 from pi_lsp.views import words
-from pi_lsp.views.blame import basis_of, request_of
+from pi_lsp.views.blame import basis_of, request_it_goes_on_with, request_of
 from pi_lsp.views.document import Block, Document, Strong, line
 
 _LABEL_CHARS = 60
@@ -97,6 +97,8 @@ def _note(listing: Listing, author: Attribution) -> Note:
     label = words.joined(f"likely: {request}" if is_likely else request, words.local_time(deed.time, "%Y-%m-%d"))
     where = words.joined(f"{session.turn_name(deed.entry)} of “{title}”", words.local_time(deed.time))
     blocks: list[Block] = [line(Strong(request_of(deed, _HOVER_CHARS))), line(where)]
+    if earlier := request_it_goes_on_with(deed, _HOVER_CHARS):
+        blocks.append(line(f"It goes on from: {earlier}"))
     if is_likely:
         blocks.append(line(f"Likely, not recorded: {basis_of(author)}"))
     return Note(words.one_line(label), is_likely, Document(blocks), session.ref(deed.entry), deed.entry.line)
@@ -106,4 +108,6 @@ def _remark(known: _Known) -> str:
     if not known.notes:
         return words.spaced("No Pi session wrote a line of this file, as far as the logs show.", known.without_git)
     filled = sum(bool(text.strip()) for text in known.lines)
-    return words.spaced(f"Pi wrote {len(known.notes):,} of {words.count(filled, 'line')}.", known.without_git)
+    likely = sum(note.is_likely for note in known.notes.values())
+    recorded = f"Pi wrote {len(known.notes) - likely:,} of {words.count(filled, 'line')}"
+    return words.spaced(f"{recorded}, and likely {likely:,} more." if likely else f"{recorded}.", known.without_git)
