@@ -59,6 +59,7 @@ class Authors(NamedTuple):
     source: str
     shift: int
     """From an index of the lines that were blamed to the user's line number."""
+    without_git: str
 
     def document(self) -> Document:
         edits, likely, numbers = self._edits(), self._likely(), self._numbers_by_edit()
@@ -88,8 +89,8 @@ class Authors(NamedTuple):
             deed_data(guess.deed) | {"basis": basis_of(guess), "rule": guess.rule.value, "lines": lines}
             for guess, lines in self._likely().items()
         ]
-        unseen = unseen_data(self.found.unseen)
-        return {"file": self.place.path, "edits": edits, "likely": likely, "note": SHELL_IS_UNSEEN, "unseen": unseen}
+        unseen, note = unseen_data(self.found.unseen), words.spaced(SHELL_IS_UNSEEN, self.without_git)
+        return {"file": self.place.path, "edits": edits, "likely": likely, "note": note, "unseen": unseen}
 
     def _summary(self, edits: int, likely: int) -> Iterator[Block]:
         subject, numbers = self.found.subject, self.place.numbers
@@ -100,16 +101,18 @@ class Authors(NamedTuple):
             yield line(Mono(subject.text.lines[index].strip()))
             if subject.paths:
                 yield line(origin_of(origin))
+        recorded = f"{words.count(edits, 'recorded edit')} {verb}{', newest first' if edits > 1 else ''}."
         if likely:
-            recorded = f"{words.count(edits, 'recorded edit')} {verb}, newest first." if edits else ""
             inferred = "What is marked likely is inferred: no recorded edit wrote it."
-            yield line(words.spaced(recorded, inferred))
+            yield line(words.spaced(recorded if edits else "", inferred))
         else:
             caveat = "" if edits and numbers and len(numbers) == 1 and subject.paths else SHELL_IS_UNSEEN
-            yield line(words.spaced(f"{words.count(edits, 'recorded edit')} {verb}, newest first.", caveat))
+            yield line(words.spaced(recorded, caveat))
         open_lines = [at + self.shift for at, blamed in self.found.lines.items() if not (blamed.edits or blamed.likely)]
         if numbers and len(numbers) > 1 and open_lines:
             yield line(f"No session accounts for {line_numbers(open_lines)}.")
+        if self.without_git:
+            yield line(self.without_git)
         yield from unseen_lines(self.found.unseen)
         if self.found.left_out:
             yield line(f"Not read: {words.count(self.found.left_out, 'session')} of other folders with such a file.")
@@ -155,9 +158,9 @@ def run(caller: Caller, given: Given) -> Authors | CommitAuthors:
     if not (place.numbers or found.edits or found.unseen or os.path.exists(place.path)):
         advice = "Check the path. Lines go after it, as in src/cart.py:40 or src/cart.py:40-60."
         raise NotFoundError(f"There is no file {place.path}, and no session edited one.", advice)
-    caller.warnings += [*listing.warnings(), *filter(None, [without_git])]
+    caller.warnings += listing.warnings()
     shift = place.numbers.start - asked.start if place.numbers else 1
-    return Authors(place, found, listing, given.limit, given.source, shift)
+    return Authors(place, found, listing, given.limit, given.source, shift, without_git)
 
 
 def _asked_about(given: Given) -> tuple[Place, Excerpt]:

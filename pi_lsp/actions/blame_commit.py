@@ -68,6 +68,9 @@ def commit_authors(caller: Caller, name: str, source: str, limit: int) -> Commit
         raise NotFoundError(f"{folders[0]} is in no git repository.", "Run it in a clone that has the commit.")
     for repository in repositories:
         if revision := repository.revision(name):
+            if not revision.parents and repository.is_shallow():
+                cause = f"This clone is shallow, and lacks what came before {revision.short}."
+                raise PiLspError(cause, "Run `git fetch --unshallow`, and try again.")
             listing = caller.store.listing()
             found = blame_commit(caller.store, listing, repository, revision)
             shares = [one for one in found.shares if source in ("", listing.source_of(one.deed.worker.card))]

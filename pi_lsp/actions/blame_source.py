@@ -105,7 +105,7 @@ def source_of(path: str, lines: list[str], asked: Sequence[int], git_folders: Se
         try:
             return Source(subject_of(repository, path, lines, asked), repository)
         except GitError as error:
-            reason = f"Git could not be asked: {error.cause.splitlines()[0]}."
+            reason = f"Git could not be asked: {error.cause.splitlines()[0].rstrip('.')}."
     without_git = reason and f"{reason} Only edits at this very path are found."
     return Source(subject_of(None, path, lines, asked), None, without_git)
 

@@ -9,7 +9,7 @@ from pi_lsp.actions.operation import ENTRY_HELP, Operation, Option, Repo, Sessio
 from pi_lsp.actions.repositories import replay_of
 from pi_lsp.core.paths import file_name, relative_path
 from pi_lsp.core.values import Json
-from pi_lsp.errors import NotFoundError, PiLspError
+from pi_lsp.errors import NotFoundError, PiLspError, UsageError
 from pi_lsp.history.file_names import file_named
 from pi_lsp.history.git import is_binary, to_bytes
 from pi_lsp.history.replay import Certainty, Replay, Replayed
@@ -121,6 +121,8 @@ def run(caller: Caller, given: Given) -> FileThen:
     replay, advice = replay_of(caller, given.session, given.at, given.repo)
     file = file_named(replay, needed(given.file, "file"))
     found = replay.file(file)
+    if found.text is None and replay.has_folder(file):
+        raise UsageError(f"{given.file} is a folder.", "Name a file in it; `pi-lsp files` lists those that changed.")
     return FileThen(replay, file, found, given.nearest, advice if found.certainty is Certainty.UNKNOWN else "")
 
 

@@ -43,7 +43,7 @@ class Given(NamedTuple):
     destination: Annotated[str, Option("a new file; default: beside the source", cli="[DEST]", lsp="destination")] = ""
     anyway: Annotated[bool, _ANYWAY] = False
     before: Annotated[bool, _BEFORE] = False
-    worktree: Annotated[str, _WORKTREE] = ""
+    worktree: Annotated[str | None, _WORKTREE] = None
     repo: Repo = ""
 
 
@@ -108,6 +108,8 @@ def run(caller: Caller, given: Given) -> Fork:
     if part and given.destination:
         raise UsageError("The entry is named twice.", "Name it in the reference or as ENTRY, not both.")
     name, destination = (part, given.entry) if part else (given.entry, given.destination)
+    if given.worktree == "":
+        raise UsageError("The worktree's folder is empty text.", "Name a new folder, as in --worktree ../retry.")
     if given.repo and not given.worktree:
         raise UsageError("A repository is of use only for a worktree.", "Add --worktree DIR, or leave --repo out.")
     site = Site(caller.store, given.worktree, given.repo) if given.worktree else None

@@ -7,7 +7,7 @@ from pi_lsp.core.address import find_entry
 from pi_lsp.core.paths import is_beneath
 from pi_lsp.core.session import Session
 from pi_lsp.errors import NoRepositoryError, NotFoundError
-from pi_lsp.history.commit_line import Located
+from pi_lsp.history.commit_line import Located, located_in
 from pi_lsp.history.git import NoGitError, repository_at
 from pi_lsp.history.placement import place
 from pi_lsp.history.replay import Replay, replay_at
@@ -50,15 +50,17 @@ def _named(session: Session, folder: str) -> Located:
     if placement is None:
         cause = f"{repository.top} has none of the files that the session worked on."
         raise NotFoundError(cause, f"Name a clone of the project that was in {session.head.cwd}.")
-    return Located(repository, placement)
+    return located_in(repository, placement, session.head.created or 0)
 
 
 def _at_hand(store: Store, session: Session) -> Located:
     cwd, folders = session.head.cwd, store.folders_for_git
+    if not store.is_trusted:
+        raise NoRepositoryError("Git is not run in a workspace that is not trusted.", "Trust it, and try again.")
     is_open = bool(store.workspace) and any(is_beneath(cwd, folder) for folder in folders)
     for repository in filter(None, map(repository_at, [cwd, *folders] if is_open else folders)):
         if placement := place(session, repository):
-            return Located(repository, placement)
+            return located_in(repository, placement, session.head.created or 0)
     how = "Open {} in a trusted workspace." if store.workspace else "Go into {}, or name it with --repo."
     if own := checkout_holding(cwd):
         cause = f"The session's repository is {own.top}, and git runs only in one that you work in or name."

@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from pi_lsp.core.message import Excerpt, FileEdit, Replacement
+from pi_lsp.history.git import is_binary, to_bytes
 from pi_lsp.history.hunks import Hunk, hunks_of
 
 _BOM = "\ufeff"
@@ -21,7 +22,8 @@ def applied(edit: FileEdit, text: str) -> Applied | None:
     """None if it does not apply, or could apply in several places."""
     if edit.moved_from and not edit.replacements and not edit.diff:
         return Applied(text, True)
-    return _applied(edit.replacements, hunks_of(edit), text)
+    as_pi_reads_it = to_bytes(text).decode("utf-8", "replace") if is_binary(text) else text
+    return _applied(edit.replacements, hunks_of(edit), as_pi_reads_it)
 
 
 def taken_back(edit: FileEdit, text: str) -> str | None:

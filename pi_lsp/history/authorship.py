@@ -17,6 +17,7 @@ from pi_lsp.history.sightings import has_a_common_name
 from pi_lsp.search.writers import WrittenFile
 
 COMMAND_REACH_SECONDS = 30 * 86400
+COMMITTING_SECONDS = 600  # hooks may run the tests first
 
 _REACH_OF_A_WEAK_SIGN_SECONDS = 86400
 _IMPORT = lazy_regex(r"(?:import|from|use|using|require|#include|package)\b|.*\brequire\(")
@@ -118,7 +119,7 @@ def blame_by_edits(subject: Subject, index: int, edits_by_session: Iterable[Sequ
     line = subject.text.lines[index]
     bringing = newest_first(one for edits in edits_by_session for one in _introducing(edits, line))
     origin = subject.origins[index]
-    in_time = [one for one in bringing if origin.follows(one.time) or _came_with_the_line_above(subject, index, one)]
+    in_time = [one for one in bringing if _can_be_in_the_commit(subject, index, one)]
     fitting = _fitting(subject, index, in_time)
     if not subject.paths:
         return LineBlame(fitting if subject.text.is_repeated(index) and fitting else bringing, (), not fitting)
@@ -176,6 +177,17 @@ def _introducing(edits: Sequence[Edited], line: str) -> Iterator[Edited]:
             is_there_after.append((entry, added > 0))
 
 
+def _can_be_in_the_commit(subject: Subject, index: int, edited: Edited) -> bool:
+    origin = subject.origins[index]
+    if origin.follows(edited.time) or _came_with_the_line_above(subject, index, edited):
+        return True
+    if edited.time is None or edited.time > origin.rewritten + 1:
+        return False
+    # An amended commit keeps its first time.
+    amends = (ran.time for ran in edited.worker.commands if ran.time and "--amend" in ran.command)
+    return any(time >= edited.time and -1 <= origin.rewritten - time <= COMMITTING_SECONDS for time in amends)
+
+
 def _came_with_the_line_above(subject: Subject, index: int, edited: Edited) -> bool:
     above, text = subject.origins[index].above, subject.text
     if not (above and above.spans(edited.time) and text.is_repeated(index) and text.lines[index - 1].strip()):
@@ -217,7 +229,7 @@ def _without_rewrites(edits: list[Edited], origin: Origin) -> list[Edited]:
 def _amended_in(
     subject: Subject, index: int, edits: Sequence[Edited], edits_by_session: Iterable[Sequence[Edited]]
 ) -> list[Edited]:
-    """An amended commit keeps its first time. An edit that adds the only copy of a line shows that it was not there."""
+    """Into a commit that a person amended. An edit that adds the only copy of a line shows that it was not there."""
     line, origin = subject.text.lines[index], subject.origins[index]
     later = [one for one in edits if one.time and not origin.follows(one.time) and one.time <= origin.rewritten + 1]
     if not later or subject.text.is_repeated(index) or not is_telling(line):

@@ -16,6 +16,9 @@ _SHOWS_TEXT_WITH = lazy_regex(
 )
 _CHORES = frozenset({"git", "mkdir", "rm", "cp", "mv", "touch", "chmod", "kill", "pkill", "source", ".", "wait"})
 _ASKS_ONLY = frozenset({"--version", "--help", "--collect-only", "--co", "--list", "--listTests", "--no-run", "--init"})
+_LINES_OF_A_PLAIN_HEAD = 10
+_LINES_OF_A_QUIET_RUN = 6
+_NUMBER = lazy_regex(r"\d{1,9}")
 _SEEKS_FAULTS = lazy_regex(r"err|fail", re.IGNORECASE)
 _SCRIPT_ECHO = lazy_regex(r"^[>$] ([^\n]{1,400})$", re.MULTILINE)
 
@@ -114,7 +117,7 @@ def would_show_a_fault(command: Command, output: str) -> bool:
         if (program.output_file and not filters) or program.after == "&" or not all(map(_lets_faults_by, filters)):
             return False
         is_silent_on_success = not scope.checker.is_a_test or any(one.name in SEARCHES for one in filters)
-        is_cut_short = any(one.name == "head" for one in filters) and output.count("\n") >= 5
+        is_cut_short = any(one.name == "head" and _may_have_cut(one, output) for one in filters)
         if not is_silent_on_success or is_cut_short:
             return False
     return True
@@ -151,6 +154,14 @@ def _shows_text(program: Program) -> bool:
     if program.edits_in_place:
         return False
     return program.name in SHOWS_TEXT or bool(_SHOWS_TEXT_WITH.match(program.text[:400]))
+
+
+def _may_have_cut(head: Program, output: str) -> bool:
+    """Logs drop the blank lines at an output's end."""
+    count = _NUMBER.search(head.text)
+    kept = int(count[0]) if count else _LINES_OF_A_PLAIN_HEAD
+    shown = len(output.strip().split("\n")) if output.strip() not in ("", "(no output)") else 0
+    return shown > 0 and shown >= min(kept - 1, _LINES_OF_A_QUIET_RUN)
 
 
 def _lets_faults_by(program: Program) -> bool:

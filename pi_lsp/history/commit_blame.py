@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pi_lsp.core.entry import Entry
 from pi_lsp.core.message import Change
-from pi_lsp.history.authorship import COMMAND_REACH_SECONDS, LineBlame, Rule, Subject, is_telling
+from pi_lsp.history.authorship import COMMAND_REACH_SECONDS, COMMITTING_SECONDS, LineBlame, Rule, Subject, is_telling
 from pi_lsp.history.commits import commits_made, makes_a_commit
 from pi_lsp.history.deeds import Deed, Edited, Ran, Worker, newest_first
 from pi_lsp.history.git import Repository, Revision
@@ -20,7 +20,6 @@ from pi_lsp.search.writers import WrittenFile
 from pi_lsp.store.listing import Listing
 from pi_lsp.store.store import Store
 
-_COMMITTING_SECONDS = 600  # hooks may run the tests first
 _MOST_FILES = 300
 
 
@@ -33,6 +32,8 @@ class Share(NamedTuple):
     files: list[str]
     lines: int
     """If it has recorded edits, these count nothing that is inferred."""
+    further_lines: int = 0
+    """What is inferred beside them."""
 
 
 class CommitBlame(NamedTuple):
@@ -73,8 +74,7 @@ class _Row(NamedTuple):
 
 
 def blame_commit(store: Store, listing: Listing, repository: Repository, revision: Revision) -> CommitBlame:
-    rewritten = int(repository.run("log", "-1", "--no-patch", "--format=%ct", revision.hash, "--"))
-    origin = Origin(revision.hash, -inf, revision.time, rewritten)
+    origin = Origin(revision.hash, -inf, revision.time, revision.committed)
     rows = list(_raw_diff(repository, revision))
     files = _changed_files(repository, origin, rows[:_MOST_FILES])
     subjects = [file.subject for file in files]
@@ -155,7 +155,8 @@ def _shares(credits: Sequence[_Credit]) -> list[Share]:
         best = max(of_turn, key=lambda credit: (credit.rule is Rule.EDIT, credit.lines, credit.deed.time or 0))
         as_sure = [credit for credit in of_turn if (credit.rule is Rule.EDIT) == (best.rule is Rule.EDIT)]
         files = sorted({credit.file for credit in as_sure})
-        shares.append(Share(best.deed, best.rule, files, sum(credit.lines for credit in as_sure)))
+        lines = sum(credit.lines for credit in as_sure)
+        shares.append(Share(best.deed, best.rule, files, lines, sum(credit.lines for credit in of_turn) - lines))
     return sorted(shares, key=lambda share: (share.rule is not Rule.EDIT, share.deed.time or 0))
 
 
@@ -165,7 +166,7 @@ def _committer(inquiry: Inquiry, revision: Revision, origin: Origin) -> Ran | No
     for worker in inquiry.open(inquiry.candidates.committers(origin)):
         printed = {one.entry for one in commits_made(worker.session) if revision.hash.startswith(one.mention.hash)}
         for ran in worker.commands:
-            is_then = -1 <= revision.time - (ran.time or 0) <= _COMMITTING_SECONDS
+            is_then = -1 <= revision.time - (ran.time or 0) <= COMMITTING_SECONDS
             is_alike = is_then and makes_a_commit(ran.command) and _commits_as(ran, revision.subject)
             if is_alike:
                 inquiry.place([worker])

@@ -35,6 +35,14 @@ class Located(NamedTuple):
         return file if path is None else resolve_path(f"./{path}", self.placement.tops[0])
 
 
+def located_in(repository: Repository, placement: Placement, time: float) -> Located:
+    """With the links of that time, since an edit through one changes the file that it leads to."""
+    head = repository.revision("HEAD")
+    earlier = repository.log(f"--until=@{int(time)} +0000", "-1", head.hash, "--") if head else []
+    commit = next(iter(earlier), head)
+    return Located(repository, placement._replace(links=repository.links(commit.hash)) if commit else placement)
+
+
 class CommitLine:
     def __init__(self, timeline: Timeline, located: Located, position: int) -> None:
         self._timeline = timeline

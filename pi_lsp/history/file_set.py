@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pi_lsp.core.paths import resolve_path
+from pi_lsp.core.paths import is_beneath, resolve_path
 from pi_lsp.history.applying import plain_lines
-from pi_lsp.history.replay import Certainty, Replay, Replayed
+from pi_lsp.history.commit_line import Located
+from pi_lsp.history.replay import OUTSIDE, Certainty, Replay, Replayed
 from pi_lsp.history.timeline import BEFORE_THE_SESSION, BlindStep
 
 
@@ -36,7 +37,7 @@ def file_set(replay: Replay) -> FileSet:
         if path := replay.path_in_project(file):
             files.append(ProjectFile(file, path, replay.file(file)))
         else:
-            left_out.append(LeftOut(file, "it lies outside the project"))
+            left_out.append(LeftOut(file, OUTSIDE))
     files += _changed_otherwise(replay, set(map(timeline.key, edited)))
     since = commits.position(commits.base) if commits and commits.base else BEFORE_THE_SESSION
     steps = [step for step in timeline.steps_between(since, replay.position) if not step.footprint.only_looks]
@@ -50,16 +51,29 @@ def _changed_otherwise(replay: Replay, edited: set[str]) -> Iterator[ProjectFile
         return
     repository, placement = replay.located
     steps = timeline.steps_between(BEFORE_THE_SESSION, replay.position)
-    aimed_at = [file for step in steps for file in (*step.footprint.written, *step.footprint.removed)]
+    tracked = set(repository.files(commits.base.hash))
+    known = [*timeline.files.values(), *(resolve_path(f"./{path}", placement.tops[0]) for path in sorted(tracked))]
+    aimed_at = [file for step in steps for file in _aimed_at(step, known, replay.located)]
     in_git = [resolve_path(f"./{path}", placement.tops[0]) for path in commits.changed_next()]
     candidates = {timeline.key(file): file for file in (*aimed_at, *in_git)} | timeline.files
     paths = {file: path for key, file in candidates.items() if key not in edited and (path := placement.within(file))}
-    tracked, ignored = set(repository.files(commits.base.hash)), repository.ignored(list(paths.values()))
+    ignored = repository.ignored(list(paths.values()))
     for file, path in paths.items():
         if path in tracked or path not in ignored:
             found, committed = replay.file(file), commits.before(file)
             if _differs(found, committed.text if committed else None):
                 yield ProjectFile(file, path, found)
+
+
+def _aimed_at(step: BlindStep, known: list[str], located: Located) -> Iterator[str]:
+    """Of a folder that went or moved, each file that is known."""
+    trace = step.footprint
+    yield from (*trace.written, *trace.upheaval)
+    targets = dict(trace.renamed)
+    for spelled in trace.upheaval:
+        folder = located.canonical(spelled)
+        for file in (one for one in known if is_beneath(one, folder)):
+            yield from (file, targets[spelled] + file[len(folder) :]) if spelled in targets else (file,)
 
 
 def _differs(found: Replayed, committed: str | None) -> bool:

@@ -2,10 +2,11 @@
 
 import posixpath
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from pi_lsp.core.paths import resolve_path
+from pi_lsp.core.paths import file_name, resolve_path
 from pi_lsp.history.programs import LOOKS, SAYS_NOTHING, Program, programs_in
-from pi_lsp.history.shell_writes import Means, writes_of
+from pi_lsp.history.shell_writes import Means, ShellWrite, writes_of
 
 _GIT_KEEPS_FILES = frozenset(
     {
@@ -16,6 +17,13 @@ _GIT_KEEPS_FILES = frozenset(
 )
 
 
+class Rename(NamedTuple):
+    """Of a file or a folder."""
+
+    source: str
+    target: str
+
+
 @dataclass
 class Footprint:
     """Paths are absolute, and may be folders or hold wildcards."""
@@ -23,23 +31,33 @@ class Footprint:
     only_looks: bool = True
     written: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
-    """With nothing after that which could bring them back."""
+    renamed: list[Rename] = field(default_factory=list)
+    """These two with nothing after them that could change the outcome. What was renamed is also removed."""
+    disturbed: list[str] = field(default_factory=list)
+    """What was removed or renamed before such a step."""
     reverted: list[str] = field(default_factory=list)
     """Git put back what is committed."""
     formatted: list[str] = field(default_factory=list)
     has_inline_code: bool = False
 
+    @property
+    def upheaval(self) -> list[str]:
+        """All at or beneath which files came or went."""
+        return [*self.removed, *self.disturbed, *(one.target for one in self.renamed)]
+
+    def unsettle(self) -> None:
+        self.disturbed, self.removed, self.renamed = self.upheaval, [], []
+
 
 def footprint(command: str, cwd: str) -> Footprint:
     found = Footprint()
     for program in programs_in(command):
-        _add(found, _with_gits_verb(program), cwd)
-        for write in writes_of(program, cwd):
-            if write.means in (Means.DIRECT, Means.LINE_DELETION):
-                found.written.append(write.path)
-            elif write.means is Means.FORMATTER:
-                found.formatted.append(write.path)
-    found.only_looks = found.only_looks and not found.written
+        named = _with_gits_verb(program)
+        found.has_inline_code |= program.has_inline_code
+        if named.name in ("rm", "git rm", "mv", "git mv") and not _only_looks(named):
+            _add_removal(found, named, cwd)
+        elif named.name != "mkdir":
+            _add_other(found, named, writes_of(program, cwd), cwd)
     return found
 
 
@@ -54,22 +72,44 @@ def _with_gits_verb(program: Program) -> Program:
     return program._replace(words=(f"git {verb}", *program.words[program.words.index(verb, 1) + 1 :]))
 
 
-def _add(found: Footprint, program: Program, cwd: str) -> None:
-    found.has_inline_code |= program.has_inline_code
-    if _only_looks(program):
-        return
-    found.only_looks = False
+def _paths(program: Program, cwd: str) -> list[str]:
     folder = resolve_path(program.folder, cwd)
-    paths = [resolve_path(word, folder) for word in program.operands if word]
-    if program.name in ("rm", "git rm"):
+    return [resolve_path(word, folder) for word in program.operands if word]
+
+
+def _add_removal(found: Footprint, program: Program, cwd: str) -> None:
+    found.only_looks = False
+    paths = _paths(program, cwd)
+    if program.name.endswith("rm"):
+        if found.renamed:
+            found.unsettle()
         found.removed += paths
         return
-    found.written += found.removed
-    found.removed = []
-    if program.name in ("mv", "git mv"):
-        found.written += paths[:-1]
-    elif program.name in ("git checkout", "git restore"):
-        found.reverted += paths
+    if len(paths) < 2:
+        return
+    *sources, target = paths
+    if any("*" in path or "$" in path or path in found.upheaval + found.written for path in paths):
+        found.unsettle()
+        found.disturbed += paths
+        return
+    has_no_ending = "." not in file_name(target) and "." in file_name(sources[0])
+    is_a_folder = len(sources) > 1 or has_no_ending or program.operands[-1].endswith(("/", "."))
+    found.removed += sources
+    found.written += [target] if has_no_ending else []  # it may be a file such as Makefile after all
+    found.renamed += (
+        Rename(source, resolve_path(file_name(source), target) if is_a_folder else target) for source in sources
+    )
+
+
+def _add_other(found: Footprint, program: Program, writes: list[ShellWrite], cwd: str) -> None:
+    if _only_looks(program) and not writes:
+        return
+    found.only_looks = False
+    found.unsettle()
+    found.written += (one.path for one in writes if one.means in (Means.DIRECT, Means.LINE_DELETION))
+    found.formatted += (one.path for one in writes if one.means is Means.FORMATTER)
+    if program.name in ("git checkout", "git restore"):
+        found.reverted += _paths(program, cwd)
     elif program.name == "git stash" and program.operands[:1] in (["pop"], ["apply"]):
         found.reverted = []
     elif program.name == "git stash" or (program.name == "git reset" and "--hard" in program.words):

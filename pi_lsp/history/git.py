@@ -23,6 +23,7 @@ _LONE_SURROGATE = re.compile("[\ud800-\udc7f\udd00-\udfff]")  # the others stand
 _NOT_TEXT = re.compile("[\0\udc80-\udcff]")
 _FORBIDDEN_NAME = re.compile(r"\.\.?|(?:\.git|git~1)[. ]*(?::.*)?", re.IGNORECASE)
 _LONGEST_NAME = 255
+_MODE_OF_A_LINK = "120000"
 
 
 class GitError(PiLspError):
@@ -69,6 +70,16 @@ class Repository(NamedTuple):
     def files(self, commit: str) -> list[str]:
         """From the top, with `/` between the names."""
         return _paths(self.run("ls-tree", "-r", "-z", "--name-only", commit))
+
+    def links(self, commit: str) -> dict[str, str]:
+        """The symbolic links by their paths, each with the text that it holds."""
+        rows = (row.partition("\t") for row in _paths(self.run("ls-tree", "-r", "-z", commit)))
+        hashes = {path: about.split()[-1] for about, _, path in rows if about.startswith(_MODE_OF_A_LINK)}
+        targets = self.blobs(hashes.values())
+        return {path: os.fsdecode(targets[name]) for path, name in hashes.items() if name in targets}
+
+    def is_shallow(self) -> bool:
+        return self.run("rev-parse", "--is-shallow-repository").strip() == b"true"
 
     def blobs(self, names: Iterable[str]) -> dict[str, bytes]:
         """By hash, or as `COMMIT:PATH`, in one process. What is missing or no file is left out."""

@@ -26,6 +26,7 @@ class Inquiry:
     def __init__(self, store: Store, listing: Listing, repository: Repository | None) -> None:
         self.candidates = Candidates(store.cache_dir, listing.files, repository)
         self._store = store
+        self._listing = listing
         self._repository = repository
         self._lineages = lineages_of(listing)
         self._workers: dict[str, Worker] = {}
@@ -34,7 +35,7 @@ class Inquiry:
     def open(self, cards: Iterable[Card]) -> list[Worker]:
         """Seniors first."""
         found = []
-        for card in dict.fromkeys(cards):
+        for card in self._with_their_sources(cards):
             if card.path not in self._workers:
                 try:
                     session = self._store.sessions.load(card.path)
@@ -70,6 +71,16 @@ class Inquiry:
             for worker, hearing in zip(new, hearings_of([one.session for one in new], self._repository), strict=True):
                 self._hearings[worker] = hearing
                 worker.placement = hearing.placement()
+
+    def _with_their_sources(self, cards: Iterable[Card]) -> list[Card]:
+        """What a fork only copied is its source's doing."""
+        found: dict[Card, None] = {}
+        for card in cards:
+            ancestor: Card | None = card
+            while ancestor and ancestor not in found:
+                found[ancestor] = None
+                ancestor = self._listing.parent(ancestor)
+        return list(found)
 
     def _edits_of(
         self, subjects: Sequence[Subject], workers: Sequence[Worker], matters: Callable[[Subject, Edited], bool]

@@ -8,7 +8,7 @@ from pi_lsp.core.message import Change
 from pi_lsp.history.applying import ended_lines
 from pi_lsp.history.git import is_binary, to_bytes
 from pi_lsp.history.hunks import Hunk, hunks_of
-from pi_lsp.history.replay import Certainty, Replay, least_certain
+from pi_lsp.history.replay import OUTSIDE, Certainty, Replay, least_certain
 from pi_lsp.history.timeline import Event, Patch, Snapshot, Source, agrees, carried
 
 _NO_LINE_END = "\\ No newline at end of file\n"
@@ -33,7 +33,7 @@ class NetChange(NamedTuple):
 def net_change(start: Replay, end: Replay, file: str) -> NetChange:
     path = end.path_in_project(file)
     if path is None:
-        return NetChange(file, file, Certainty.UNKNOWN, remark="left out: it lies outside the project")
+        return NetChange(file, file, Certainty.UNKNOWN, remark=f"left out: {OUTSIDE}")
     events = [event for event in end.timeline.events(file) if start.position < event.position <= end.position]
     before, after = start.file(file), end.file(file)
     if before.certainty is not Certainty.UNKNOWN:

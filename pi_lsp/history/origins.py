@@ -1,7 +1,9 @@
 """What git knows of a file's lines: the commit that brought each, and the time in which it can have been written."""
 
 import os
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from math import inf
 from typing import NamedTuple
 
@@ -78,7 +80,7 @@ def _blamed(repository: Repository, history: FileHistory, lines: list[str], aske
     if not history.times:
         return origins
     options = ("--incremental", "-w", "--no-textconv", f"-L{asked.start + 1},{asked.stop}", "--contents", "-")
-    text = "".join(f"{line}\n" for line in lines).encode("utf-8", "replace")
+    text = _mark_of(repository, history) + "".join(f"{line}\n" for line in lines).encode("utf-8", "replace")
     try:
         # A setting may name a list of commits to pass over that this repository does not have.
         printed = repository.run("blame", "--no-ignore-revs-file", *options, "--", history.committed_path, given=text)
@@ -89,6 +91,13 @@ def _blamed(repository: Repository, history: FileHistory, lines: list[str], aske
             authored, rewritten = int(fields["author-time"] or 0), int(fields["committer-time"] or 0)
             origins |= dict.fromkeys(indexes, Origin(commit, history.before(authored), authored, rewritten))
     return origins
+
+
+def _mark_of(repository: Repository, history: FileHistory) -> bytes:
+    """Editors hide a byte order mark, and git would take the first line for changed without it."""
+    with suppress(OSError), open(os.path.join(repository.top, next(iter(history.paths))), "rb") as file:
+        return BOM_UTF8 if file.read(len(BOM_UTF8)) == BOM_UTF8 else b""
+    return b""
 
 
 def _runs(rows: Iterable[str]) -> Iterator[tuple[str, range, dict[str, str]]]:

@@ -1,11 +1,13 @@
 """Whether a session worked on a repository, and what its paths are called in there."""
 
 import os
+import posixpath
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from types import MappingProxyType
 from typing import NamedTuple
 
-from pi_lsp.core.paths import file_name, is_beneath, normal_path, relative_path
+from pi_lsp.core.paths import file_name, is_beneath, normal_path, relative_path, resolve_path
 from pi_lsp.core.session import Session
 from pi_lsp.history.commits import commits_made
 from pi_lsp.history.git import Repository
@@ -14,6 +16,7 @@ from pi_lsp.history.surroundings import Surroundings, holds
 from pi_lsp.history.versions import FileAt, versions_of
 
 _INSTALLED_COPIES = frozenset({"node_modules", "site-packages", "dist-packages"})
+_LINKS_FOLLOWED = 8
 _FILES_COMPARED = 200
 _TELLING_FILES_IN_A_STRANGER = 3
 
@@ -24,9 +27,27 @@ class Placement(NamedTuple):
 
     One that holds the session's own folder comes first. That folder may also lie above them all, or apart from them.
     """
+    links: Mapping[str, str] = MappingProxyType({})
+    """As `Repository.links` gives them."""
 
     def within(self, file: str) -> str | None:
-        """From the top, with `/` between the names. Empty for the top itself, and None outside it."""
+        """From the top, with `/` between the names, after links. Empty for the top itself, and None outside it."""
+        for _ in range(_LINKS_FOLLOWED):
+            path = self._spelled_within(file)
+            target = self._past_a_link(path) if path and self.links else None
+            if target is None:
+                return path
+            file = target
+        return None
+
+    def _past_a_link(self, path: str) -> str | None:
+        names = path.split("/")
+        for depth in range(len(names)):
+            if target := self.links.get("/".join(names[: depth + 1])):
+                return resolve_path(posixpath.join(".", *names[:depth], target, *names[depth + 1 :]), self.tops[0])
+        return None
+
+    def _spelled_within(self, file: str) -> str | None:
         holding = [top for top in self.tops if holds(top, file)]
         if not holding:
             return None

@@ -11,7 +11,8 @@ FROM_A_PIPE = "{}"
 SEARCHES = frozenset({"grep", "egrep", "fgrep", "rg", "ag", "ack"})
 SHOWS_TEXT = SEARCHES | {
     *("cat", "bat", "tac", "head", "tail", "less", "more", "sed", "awk", "cut", "sort", "uniq", "nl", "jq", "diff"),
-    *("zcat", "zgrep", "strings", "find", "journalctl", "dmesg", "od", "xxd", "column", "Get-Content", "Select-String"),
+    *("zcat", "zgrep", "strings", "find", "journalctl", "dmesg", "od", "xxd", "column", "read"),
+    *("Get-Content", "Select-String"),
 }
 LOOKS = SHOWS_TEXT | {
     *("ls", "wc", "which", "command", "type", "stat", "file", "test", "[", "[[", "pwd", "tree", "du", "df", "ps"),

@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from pi_lsp.core.entry import Entry
+from pi_lsp.core.paths import is_beneath
 from pi_lsp.core.session import Session
 from pi_lsp.history.applying import applied, taken_back
 from pi_lsp.history.commit_line import CommitLine, Located
@@ -23,6 +24,8 @@ from pi_lsp.history.timeline import (
     agrees,
     carried,
 )
+
+OUTSIDE = "it lies outside the project, in .git, or behind a link that leads there"
 
 _IN_THE_LOG = (Source.WRITE, Source.READ, Source.DELETION)
 
@@ -50,6 +53,8 @@ class Replayed(NamedTuple):
     clash: Event | None = None
     """What shows that the file was changed unseen."""
     is_from_later: bool = False
+    edit_elsewhere: Entry | None = None
+    """On another branch. It is left out, though Pi's `/tree` did not take it back."""
 
 
 class Replay:
@@ -73,11 +78,20 @@ class Replay:
         path = placement.within(file)
         return path if path and is_safe_path(path) else None
 
+    def has_folder(self, file: str) -> bool:
+        path = self.path_in_project(file)
+        committed = self.located.repository.files(self.base.hash) if self.located and self.base and path else []
+        is_committed = any(one.startswith(f"{path}/") for one in committed)
+        return is_committed or any(is_beneath(one, file) for one in self.timeline.files.values())
+
     def at(self, position: int) -> "Replay":
         return Replay(self.timeline, position, self.located)
 
     def file(self, file: str) -> Replayed:
-        return _FileReplay(self, file).result()
+        found = _FileReplay(self, file).result()
+        if found.origin is None or found.confirmation or found.is_from_later:
+            return found
+        return found._replace(edit_elsewhere=self.timeline.edit_elsewhere(file, found.origin.position, self.position))
 
 
 def replay_at(session: Session, entry: Entry, located: Located | None) -> Replay:
@@ -138,7 +152,8 @@ class _FileReplay:
         moved = applied(move.edit, before.text) if before.text is not None else None
         if moved is None or before.certainty is Certainty.UNKNOWN:
             return Replayed(Certainty.UNKNOWN)
-        replayed = self._from(Snapshot(move.position, Source.WRITE, moved.text), events)
+        source = Source.RENAMING if move.is_by_a_command else Source.WRITE
+        replayed = self._from(Snapshot(move.position, source, moved.text), events)
         return replayed._replace(certainty=least_certain(replayed.certainty, before.certainty))
 
     def _from(self, origin: Snapshot, events: Sequence[Event]) -> Replayed:

@@ -14,7 +14,7 @@ from pi_lsp.core.message import MAY_EDIT, Change, Effect, Excerpt, FileEdit, She
 from pi_lsp.core.paths import file_name, is_beneath, path_key, resolve_path
 from pi_lsp.core.session import Session
 from pi_lsp.history.applying import applied, plain_lines, shows
-from pi_lsp.history.edits import Edit, edits_made
+from pi_lsp.history.edits import Edit, edits_in, edits_made
 from pi_lsp.history.footprint import Footprint, footprint
 from pi_lsp.history.git import Revision
 
@@ -28,6 +28,8 @@ class Source(Enum):
     READ = auto()
     DELETION = auto()
     REMOVAL = auto()
+    """By a shell command."""
+    RENAMING = auto()
     """By a shell command."""
     COMMIT = auto()
 
@@ -64,6 +66,7 @@ class Arrival(NamedTuple):
     position: int
     origin: str
     edit: FileEdit
+    is_by_a_command: bool = False
 
 
 Event = Snapshot | Glimpse | Patch | Arrival
@@ -131,8 +134,9 @@ class Timeline:
 
     def events(self, file: str) -> list[Event]:
         key = self.key(file)
-        removals = (step for step in self.blind_steps if step.succeeded and self._covers(step.footprint.removed, file))
+        removals = (step for step in self.blind_steps if step.succeeded and self._removes(step, file))
         events: list[Event] = [Snapshot(step.position, Source.REMOVAL, None) for step in removals]
+        events += self._arrivals_by_command(file)
         events += [*self._events.get(key, ()), *self._sights(key)]
         return list(_with_excerpts_joined(sorted(events, key=_POSITION)))
 
@@ -150,7 +154,7 @@ class Timeline:
 
     def risk(self, step: BlindStep, file: str) -> Risk:
         trace, key = step.footprint, self.key(file)
-        if self._names(trace.written, key) or self._covers(trace.removed, file):
+        if self._names(trace.written, key) or self._covers(trace.upheaval, file):
             return Risk.WRITES
         was_edited = bisect_left(self._events.get(key, []), step.position, key=_POSITION) > 0
         if self._names(trace.reverted, key) if not was_edited else self._covers(trace.reverted, file):
@@ -158,6 +162,28 @@ class Timeline:
         if self._covers(trace.formatted, file) or (trace.has_inline_code and file_name(file) in step.text):
             return Risk.AIMS
         return Risk.LOOKS if trace.only_looks else Risk.RUNS
+
+    def edit_elsewhere(self, file: str, after: int, until: int) -> Entry | None:
+        """One of that file on another branch, made between two positions of this one."""
+        session, key = self.session, self.key(file)
+        start, end = self.entry_at(after).index if after >= 0 else 0, self.entry_at(until).index
+        others = [entry for entry in session.entries[start:end] if entry not in self.positions]
+        return next((edit.made.entry for edit in edits_in(session, others) if self.key(edit.file) == key), None)
+
+    def _removes(self, step: BlindStep, file: str) -> bool:
+        return self._covers([path for path in step.footprint.removed if not self._is_a_link(path)], file)
+
+    def _is_a_link(self, path: str) -> bool:
+        """Removing one leaves what it leads to."""
+        beside = resolve_path(f"./{file_name(path)}", self._canonical(resolve_path("..", path)))
+        return self.key(path) != path_key(beside)
+
+    def _arrivals_by_command(self, file: str) -> Iterator[Arrival]:
+        for step in self.blind_steps:
+            for source, target in step.footprint.renamed if step.succeeded else ():
+                if self._covers([target], file):
+                    origin = source + self._canonical(file)[len(self._canonical(target)) :]
+                    yield Arrival(step.position, origin, FileEdit(file, moved_from=origin), is_by_a_command=True)
 
     def _names(self, patterns: list[str], key: str) -> bool:
         keys = map(self.key, patterns)
@@ -206,6 +232,8 @@ class Timeline:
         self.blind_steps.append(BlindStep(position, name, Footprint(False, written), is_a_command=False))
 
     def _note_edit(self, position: int, made: Edit) -> None:
+        if made.edit.change is Change.DELETE and self._is_a_link(made.file):
+            return
         edit, events = made.edit, self._events.setdefault(self._known(made.file), [])
         self._edits.append((position, made))
         if edit.moved_from:

@@ -46,7 +46,8 @@ BUILT_IN = (
         r"pytest|py\.test|tox|nox",
         fails=rf"(?:=++ )?(?:\d++ \w++, )*{_SOME} (?:failed|errors?)(?>(?:, \d++ \w++)*)(?: in \d| =|$)"
         r"|!++ Interrupted: \d++ errors?",
-        faults=r"(?:FAILED|ERROR) \S+\.py\b|\S+::\S++ (?:FAILED|ERROR)\b",
+        faults=r"(?:FAILED|ERROR) \S+\.py\b|\S+::\S++ (?:FAILED|ERROR)\b"
+        r"|=++ (?:FAILURES|ERRORS) =|ERROR: (?:file or directory )?not found: ",
         passes=r"(?:=++ )?\d++ passed\b",
         is_a_test=True,
     ),
@@ -137,7 +138,7 @@ BUILT_IN = (
         "ruff, biome",
         rf"{_JS}(?P<task>ruff|biome|flake8|pylint)(?! format(?!.* --check))",
         fails=rf"Found {_SOME} errors?(?:\.$| \(\d++ fixed, {_SOME} remaining)",
-        faults=rf"{_PLACE} [A-Z]{{1,4}}\d{{3,4}}\b",
+        faults=rf"{_PLACE} [A-Z]{{1,4}}\d{{3,4}}\b|[A-Z]{{1,4}}\d{{3,4}} \[\*\] ",
         passes=r"All checks passed|Found \d++ errors? \(\d++ fixed, 0 remaining",
     ),
     Checker(

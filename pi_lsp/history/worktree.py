@@ -10,6 +10,7 @@ from pi_lsp.errors import PiLspError
 from pi_lsp.history.file_set import FileSet, LeftOut
 from pi_lsp.history.git import GitError, Repository, Revision, is_safe_path, to_bytes
 from pi_lsp.history.replay import Certainty, Replayed
+from pi_lsp.store.checkouts import checkout_at
 from pi_lsp.store.files import write_error
 
 
@@ -42,7 +43,9 @@ def restore(folder: str, wanted: FileSet) -> FileSet:
         target = inside(folder, one.path)
         if target is None:
             left_out.append(LeftOut(one.file, "a link leads it out of the worktree, or into .git"))
-        elif reason := _put(target, os.path.join(folder, one.path), one.found):
+        elif os.path.islink(os.path.join(folder, one.path)):
+            left_out.append(LeftOut(one.file, "it has become a link since the session began"))
+        elif reason := _put(target, one.found):
             left_out.append(LeftOut(one.file, reason))
         else:
             files.append(one)
@@ -60,15 +63,19 @@ def inside(folder: str, path: str) -> str | None:
     return target if all(is_beneath(one, top) and is_safe_path(relative_path(one, top)) for one in places) else None
 
 
-def _put(target: str, unresolved: str, found: Replayed) -> str:
+def _put(target: str, found: Replayed) -> str:
     """Why it cannot be done; nothing if it is. A fault of the disk is raised."""
     try:
         if found.text is not None:
             os.makedirs(os.path.dirname(target), exist_ok=True)
+            content = to_bytes(found.text)
+            is_from_git = found.origin is not None and found.origin.revision is not None
+            if is_from_git and b"\r" not in content and _was_checked_out_with_crlf(target):
+                content = content.replace(b"\n", b"\r\n")
             with open(target, "wb") as file:
-                file.write(to_bytes(found.text))
-        elif found.certainty is not Certainty.UNKNOWN and os.path.lexists(unresolved):
-            os.unlink(unresolved)  # of a link, the link itself
+                file.write(content)
+        elif found.certainty is not Certainty.UNKNOWN and os.path.lexists(target):
+            os.unlink(target)
     except (IsADirectoryError, NotADirectoryError, FileExistsError):
         return "the commit has a folder there, or a file on the way to it"
     except OSError as error:
@@ -76,9 +83,21 @@ def _put(target: str, unresolved: str, found: Replayed) -> str:
     return ""
 
 
+def _was_checked_out_with_crlf(file: str) -> bool:
+    """Git stores LF, and its settings can turn that into CRLF."""
+    if not os.path.isfile(file):
+        return False
+    with open(file, "rb") as opened:
+        return opened.readline().endswith(b"\r\n")
+
+
 def _check_place(repository: Repository, folder: str) -> None:
     if os.path.lexists(folder) and (not os.path.isdir(folder) or os.listdir(folder)):
         raise PiLspError(f"{folder} already exists, and is left as it is.", "Name a new folder for the worktree.")
+    own = checkout_at(repository.top)
+    if own and os.path.realpath(folder) in map(os.path.realpath, own.worktrees()):
+        cause = f"Git still has a worktree on record at {folder}."
+        raise PiLspError(cause, "Run `git worktree prune`, or name another folder.")
     if ".git" in os.path.realpath(folder).lower().split(os.sep):
         raise PiLspError(f"{folder} lies inside .git.", f"Name a new folder, for example beside {repository.top}.")
 

@@ -9,6 +9,7 @@ from pi_lsp.history.authorship import Attribution, Rule
 from pi_lsp.history.commit_blame import Share
 from pi_lsp.history.deeds import Deed, Edited, Ran
 from pi_lsp.history.origins import Origin
+from pi_lsp.store.cards import says_something
 from pi_lsp.store.listing import Listing
 from pi_lsp.store.references import Reference
 from pi_lsp.views import words
@@ -20,7 +21,6 @@ _DIFF_CHARS = 4000
 _COMMAND_CHARS = 600
 _RANGES_NAMED = 8
 _FILES_NAMED = 5
-_CHARS_OF_A_GO_AHEAD = 16
 _TURNS_LOOKED_BACK = 5
 
 
@@ -35,7 +35,7 @@ def request_it_goes_on_with(deed: Deed, limit: int) -> str:
     opener = own = session.opener(deed.entry)
     for _ in range(_TURNS_LOOKED_BACK):
         request = turn_gist(session, session.turn_of(opener), limit)
-        if len(request) > _CHARS_OF_A_GO_AHEAD:
+        if says_something(request):
             return "" if opener is own else request
         if (before := session.parent(opener)) is None:
             break
@@ -62,7 +62,8 @@ def basis_of_share(share: Share) -> str:
     files = ", ".join(share.files[:_FILES_NAMED]) + (f" and {more} more" if more > 0 else "")
     amount = f"{words.count(share.lines, 'line')} of {files}" if share.lines else f"changes to {files}"
     if share.rule is Rule.EDIT:
-        return f"its edits made {amount}"
+        further = f", and it likely made {share.further_lines:,} more" if share.further_lines else ""
+        return f"its edits made {amount}{further}"
     basis = basis_of(Attribution(share.deed, share.rule))
     return basis if share.rule is Rule.COMMIT else f"likely {amount}; {basis}"
 

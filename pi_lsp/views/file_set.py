@@ -14,19 +14,20 @@ from pi_lsp.views.replayed import basis, tally, where
 from pi_lsp.views.tools import from_the_project
 
 _COMMAND_CHARS = 100
+_CAVEAT = "What these did to files is missing, unless it was a plain rm or mv, or a later read or commit shows it."
 _HEADINGS = {
-    Certainty.UNKNOWN: "Unknown: only the nearest known text is at hand",
+    Certainty.UNKNOWN: "Unknown: the nearest known text, where there is one",
     Certainty.INFERRED: "Inferred: from git, or assuming that nothing unseen touched it",
     Certainty.RECORDED: "Recorded in the session",
 }
 
 
 def summary(replay: Replay, files: FileSet) -> str:
-    counted = words.count(len(files.files), "file") + " as the session changed or saw them"
+    counted = words.count(len(files.files), "replayed file")
     if files.files:
         counted += f" ({tally(one.found.certainty for one in files.files)})"
     base = replay.base
-    sentences = [f"Commit {base.short} “{words.gist(base.subject, 50)}”, and {counted}." if base else f"{counted}."]
+    sentences = [f"Commit {base.short} “{words.gist(base.subject, 50)}”, with {counted}." if base else f"{counted}."]
     if replay.commits and replay.commits.lacks_earlier_work:
         sentences.append("The session began with uncommitted changes; those in files that it never saw are missing.")
     if files.left_out:
@@ -52,8 +53,7 @@ def report(replay: Replay, files: FileSet, repo: str = "") -> Iterator[Block]:
         named = ((relative_path(file, session.head.cwd), reason) for file, reason in files.left_out)
         yield Section("Left out", [item(Mono(name, is_a_path=True), f": {reason}") for name, reason in named])
     if files.not_replayed:
-        caveat = line("What these did to files is missing, unless a later read or commit shows it.")
-        yield Section("Not replayed", [caveat, *_commands(timeline, files.not_replayed)])
+        yield Section("Not replayed", [line(_CAVEAT), *_commands(timeline, files.not_replayed)])
 
 
 def note_for_the_model(old_top: str, new_top: str, commit: str, files: FileSet) -> str:

@@ -14,6 +14,7 @@ _SOURCES = {
     Source.READ: "the read",
     Source.DELETION: "the deletion",
     Source.REMOVAL: "the command that removes it",
+    Source.RENAMING: "the command that moves it here",
 }
 _OTHER_EVENTS = {Patch: "the edit", Glimpse: "the read", Arrival: "the move"}
 _COMMAND_CHARS = 60
@@ -31,7 +32,7 @@ def tally(statuses: Iterable[Certainty]) -> str:
 def basis(timeline: Timeline, found: Replayed) -> str:
     if found.origin is None:
         return "The session does not show all of it, and no commit is at hand that has it."
-    return words.spaced(_origin(timeline, found, found.origin), _doubt(timeline, found))
+    return words.spaced(_origin(timeline, found, found.origin), _doubt(timeline, found), _elsewhere(found))
 
 
 def where(timeline: Timeline, position: int) -> str:
@@ -63,6 +64,12 @@ def _doubt(timeline: Timeline, found: Replayed) -> str:
     if found.blind_steps:
         return f"{_steps(found.blind_steps)} in between could have changed it."
     return ""
+
+
+def _elsewhere(found: Replayed) -> str:
+    if found.edit_elsewhere is None:
+        return ""
+    return f"It leaves out another branch's edit (line {found.edit_elsewhere.line:,}), which may have stayed on disk."
 
 
 def _name(timeline: Timeline, event: Event) -> str:

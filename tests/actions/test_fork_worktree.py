@@ -1,6 +1,7 @@
 """A fork in a worktree, with real git."""
 
 import os
+import shutil
 import signal
 import subprocess
 import time
@@ -222,6 +223,65 @@ def test_a_plain_fork_names_the_files_that_have_moved_on(work, sessions):
 
 
 def test_the_files_can_be_listed_first_also_without_git(work, tmp_path, monkeypatch):
-    assert ", and 2 files as the session changed or saw them (1 recorded, 1 inferred)" in text("files", work.session())
+    assert "with 2 replayed files (1 recorded, 1 inferred)" in text("files", work.session())
     monkeypatch.chdir(tmp_path)
-    assert "them (1 recorded, 1 unknown). Git may know more." in text("files", work.session())
+    assert "2 replayed files (1 recorded, 1 unknown). Git may know more." in text("files", work.session())
+
+
+def test_an_edit_through_a_link_changes_what_it_leads_to(repo, work, fork, folder, tmp_path):
+    for name, target in {"NOTES.txt": "notes.txt", "alias": "src", "out": tmp_path}.items():
+        (repo.top / name).symlink_to(target)
+    repo.commit({}, START_MS - HOUR // 2)
+    work.edit("NOTES.txt", "one", "two")
+    work.edit("alias/new.py", "new", "newer")
+    work.write("out/z.txt", "outside\n")
+    found = data("file", work.session(), file="src/new.py")
+    assert (found["status"], found["text"]) == ("recorded", "newer\n")
+    patch = data("changes", work.session(), patch=True)["patch"]
+    work.bash("rm NOTES.txt")
+    made = fork(work, "T000")
+    assert (folder / "notes.txt").read_text() == "two\n" and (folder / "src/new.py").read_text() == "newer\n"
+    assert "uncommitted" not in " ".join(made["notes"])
+    repo.git("apply", given=patch.encode())
+    assert (repo.top / "notes.txt").read_text() == "two\n"
+
+
+@pytest.mark.parametrize(
+    ("command", "cart"),
+    [
+        ("git mv src/cart.py src/basket.py", "src/basket.py"),
+        ("mkdir lib && mv src/cart.py lib", "lib/cart.py"),
+        ("mv src lib", "lib/cart.py"),
+    ],
+)
+def test_a_plain_move_is_followed(work, fork, folder, command, cart):
+    work.bash(command)
+    work.edit(cart, "round(", "int(")
+    statuses = {one["file"]: one["status"] for one in fork(work, "T000")["files"]}
+    assert "int(sum(items))" in (folder / cart).read_text() and statuses[cart] == "inferred"
+    assert not (folder / "src/cart.py").exists()
+
+
+def test_a_folder_goes_and_moves_with_the_files_that_the_session_never_saw(repo, work, fork, folder):
+    repo.commit({"old/a.txt": "a\n", "pkg/b.txt": "b\n", "kept/c.txt": "c\n"}, START_MS - HOUR // 2)
+    for command in ("rm -r old", "mv pkg lib", "mv kept away && ./put-back"):
+        work.bash(command)
+    statuses = {one["file"]: one["status"] for one in fork(work, "T000")["files"]}
+    assert {name for name in all_files(folder) if name.endswith(".txt")} == {"notes.txt", "lib/b.txt", "kept/c.txt"}
+    assert statuses["kept/c.txt"] == "unknown"
+
+
+def test_a_file_keeps_the_line_ends_that_git_gives_a_checkout(repo, work, fork, folder):
+    repo.commit({".gitattributes": "*.bat text eol=crlf\n", "y.bat": "one\r\ntwo\r\n"}, START_MS - HOUR // 2)
+    work.edit("y.bat", "two", "2")
+    fork(work, "T000")
+    assert (folder / "y.bat").read_bytes() == b"one\r\n2\r\n"
+
+
+def test_a_folder_that_cannot_be_meant_is_refused(work, fork, folder):
+    with pytest.raises(PiLspError, match="empty text"):
+        perform("fork", work.session(), entry="T000", worktree="")
+    fork(work, "T000")
+    shutil.rmtree(folder)
+    with pytest.raises(PiLspError, match="git worktree prune"):
+        fork(work, "T000")

@@ -206,7 +206,7 @@ def test_without_git_only_the_very_path_is_matched(story, tmp_path, monkeypatch)
     story.commit({"src/cart.js": OLD + TAX})
     monkeypatch.setenv("PATH", str(tmp_path))
     assert story.prompts("src/cart.js:5") == ["here"]
-    assert "Git is not installed" in story.cli("blame", "src/cart.js:5", cwd=story.repo.top).stderr
+    assert "Git is not installed" in story.cli("blame", "src/cart.js:5", cwd=story.repo.top).stdout
 
 
 @pytest.mark.parametrize(
@@ -238,3 +238,38 @@ def test_a_commit_needs_a_repository_but_a_file_needs_no_commit(tmp_path, sessio
     story.repo.git("init", "-q")
     story.session("start").tool("write", {"path": "src/cart.js", "content": OLD})
     assert story.prompts("src/cart.js:2") == ["start"]
+
+
+def test_a_file_that_was_amended_into_a_commit(story):
+    build = story.working_session("add the tax")
+    authored = build.ms
+    build.ms += 600_000
+    build.user("and round")
+    build.tool("write", {"path": "src/late.js", "content": ROUND})
+    build.tool("bash", {"command": "git add -A; git commit --amend --no-edit"})
+    story.repo.commit({"src/late.js": ROUND}, authored, committed_ms=build.ms)
+    assert story.prompts("src/late.js:1-3") == ["and round"]
+    assert story.ask("--commit", "HEAD")["recordedLines"] == 3
+
+
+def test_a_byte_order_mark_does_not_make_the_first_line_new(story, cli):
+    made = story.commit({"bom.cs": "\ufeffusing System;\n"})
+    assert f"Commit {made[:8]}" in cli("blame", "bom.cs:1", cwd=story.repo.top).stdout
+
+
+def test_a_fork_that_is_not_indexed_yet_does_not_take_the_credit(story, cli):
+    build = story.working_session("say cost")
+    diff = " 1 function total(items) {\n-2 " + "\n+2 ".join(
+        OLD.replace("price", one).split("\n")[1] for one in ("price", "cost")
+    )
+    build.tool("edit", {"path": "src/cart.js", "oldText": "price", "newText": "cost"}, details={"diff": diff})
+    story.commit({"src/cart.js": OLD.replace("price", "cost")})
+    story.ask("src/cart.js:2")
+    fork(load(build.save_in(story.sessions)), build.leaf)
+    assert [one["session"] for one in cli.json("blame", "src/cart.js:2", cwd=story.repo.top)["edits"]] == [build.id]
+
+
+def test_the_first_commit_of_a_shallow_clone_is_refused(story, cli, tmp_path):
+    story.commit({"src/cart.js": OLD + TAX})
+    story.repo.git("clone", "-q", "--depth=1", story.repo.top.as_uri(), tmp_path / "shallow")
+    assert "--unshallow" in cli("blame", "--commit", "HEAD", cwd=tmp_path / "shallow", status=1).stderr

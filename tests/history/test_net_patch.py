@@ -97,3 +97,12 @@ def test_a_file_and_a_table(repo, work):
     assert "b.txt" not in text("changes", work.session(), file="a.txt")
     with pytest.raises(NotFoundError, match=r"a\.txt, b\.txt"):
         perform("changes", work.session(), file="c.txt")
+
+
+def test_a_file_that_is_not_utf_8_does_not_spoil_the_patch(work, repo):
+    repo.commit({"latin.txt": b"caf\xe9\none\n"}, START_MS - 8000)
+    work.edit("latin.txt", "one", "two", diff=" 1 caf\ufffd\n-2 one\n+2 two")
+    work.edit("list.txt", "number 7 ", "number seven ")
+    found = data("changes", work.session(), patch=True, repo=str(repo.top))
+    repo.git("apply", given=found["patch"].encode())
+    assert "seven" in (repo.top / "list.txt").read_text() and "not UTF-8" in found["net"][0]["remark"]

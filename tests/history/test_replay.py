@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from pi_lsp.errors import AmbiguousError, NotFoundError
+from pi_lsp.errors import AmbiguousError, NotFoundError, UsageError
 from tests.support import tools
 from tests.support.build import load
 from tests.support.perform import data, perform, text
@@ -94,7 +94,7 @@ def test_each_branch_has_its_own_edits(work):
         "echo two >> a.txt",
         "cat > a.txt <<'EOF'\nit's two\nEOF",
         "cd sub && cp b ../a.txt",
-        "mv a.txt b.txt",
+        "mv a.txt b.txt && make",
         "make 2>&1 | tee /home/dev/shop/a.txt",
         "git checkout -- .",
         "git reset --hard",
@@ -364,3 +364,25 @@ def test_a_real_sessions_drift_is_seen():
 
     assert status("packages/coding-agent/src/theme/dark.json", 391) == "recorded"
     assert status("packages/tui/test/markdown.test.ts", 100) == "unknown"
+
+
+def test_the_basis_names_another_branchs_edit(work):
+    start = work.write("a.txt", "one\ntwo\n")
+    work.edit("a.txt", "one", "1")
+    work.leaf = start
+    work.edit("a.txt", "two", "2")
+    found = data("file", work.session(), file="a.txt")
+    assert found["text"] == "one\n2\n" and "another branch's edit (line 5)" in found["basis"]
+    assert "another branch" not in data("file", work.session(), file="a.txt", at=start)["basis"]
+
+
+def test_a_file_that_is_written_after_its_removal_is_not_called_gone(work):
+    work.write("a.txt", "one\n")
+    work.bash("rm a.txt; echo two > a.txt")
+    assert at(work) == ("unknown", None)
+
+
+def test_a_folder_is_no_file(work):
+    work.write("src/a.txt", "one\n")
+    with pytest.raises(UsageError, match="is a folder"):
+        at(work, file="src")

@@ -153,3 +153,26 @@ def test_the_programs_of_a_command():
         (("tail", "-3"), "a", ";", ""),
         (("ls",), "d", "", ""),
     ]
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "is_a_failure"),
+    [
+        ("pytest -q none.py 2>&1 | tail -3", "ERROR: file or directory not found: none.py", True),
+        ("pytest | head -12", "F.\n======= FAILURES =======", True),
+        ("ruff check | head -3", "I001 [*] Import block is un-sorted or un-formatted\n --> a.py:1:1\n  |", True),
+        ('while read l; do echo "$l"; done < old.log', FAILED, False),
+    ],
+)
+def test_the_start_of_a_failure_counts_too(command, output, is_a_failure):
+    assert bool(quoted(command, output)) is is_a_failure
+
+
+@pytest.mark.parametrize(
+    ("output", "passed"), [("(no output)", True), ("F821 Undefined name\n --> a.py:1:1\n  |", False)]
+)
+def test_a_run_that_head_may_have_cut_has_not_passed(output, passed):
+    build = Build()
+    build.tool("bash", {"command": "ruff check | head -3"}, output)
+    session = build.session()
+    assert run_at(session, session.leaf, Verdicts()).passed is passed

@@ -6,6 +6,8 @@ import pytest
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
+from pi_lsp.actions.fork_files import propose_worktree
+from pi_lsp.errors import NoRepositoryError
 from tests.support.editor import editor
 from tests.support.repository import Repo
 from tests.support.synth import START_MS
@@ -89,3 +91,11 @@ async def test_a_repository_that_is_not_open_is_only_proposed(work, repo, sessio
         asked = {"uri": work.save_in(sessions).as_uri(), "entry": "T001"}
         assert (await code.request("worktree", **asked)).candidate == str(repo.top)
         assert (await code.request("worktree", **asked, repo=str(repo.top))).worktree == f"{repo.top}-retry-T001"
+
+
+def test_an_untrusted_workspace_says_so(work, repo, store):
+    store.set_workspace([str(repo.top)])
+    store.is_trusted = False
+    with pytest.raises(NoRepositoryError, match="not trusted") as refusal:
+        propose_worktree(store, work.session(), "T001", "")
+    assert not refusal.value.candidate

@@ -12,7 +12,7 @@ def cart(tmp_path, sessions, cli):
     story = Story(tmp_path, sessions, cli, False)
     build = story.session("add the [tax](command:evil) <b>")
     append(build, TAX)
-    build.user("say cost")
+    build.user("ok, continue")
     build.tool("bash", {"command": "sed -i s/price/cost/ src/cart.js"})
     story.commit({"src/cart.js": OLD.replace("price", "cost") + TAX})
     build.save_in(sessions)
@@ -26,7 +26,7 @@ async def test_prompts_follow_unsaved_text(cart):
         typed = await code.request("linePrompts", uri=cart.as_uri(), text="// new\n" + saved.replace("net *", "2 *"))
         undone = await code.request("linePrompts", uri=cart.as_uri(), text=saved)
     likely, recorded = first.prompts
-    assert (likely.label, likely.likely, likely.lines) == ("likely: say cost · 2026-05-28", True, [1])
+    assert (likely.label, likely.likely, likely.lines) == ("likely: ok, continue · 2026-05-28", True, [1])
     assert (recorded.likely, recorded.lines) == (False, [3, 4, 5])
     assert first.remark == "Pi wrote 3 of 6 lines, and likely 1 more."
     assert "[tax](command" not in recorded.hover and "<b>" not in recorded.hover
@@ -58,5 +58,6 @@ async def test_git_is_not_run_in_a_repository_outside_the_workspace(cart, home):
     async with editor(home) as code:
         answer = await code.request("linePrompts", uri=cart.as_uri(), text=cart.read_text())
         view = await code.command("view", uri=cart.as_uri(), view="blame", line=5)
-        assert "add the" not in await code.content(view["uri"])
+        blamed = await code.content(view["uri"])
+        assert "add the" not in blamed and "Git was not asked" in blamed
     assert not answer.prompts and "Git was not asked" in answer.remark
