@@ -2,13 +2,12 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import takewhile
 from typing import NamedTuple
 
 from pi_lsp.core.entry import Kind
 from pi_lsp.core.message import NewFolder
-from pi_lsp.core.paths import resolve_path
 from pi_lsp.history.commits import commits_in, makes_a_commit
 from pi_lsp.history.git import Repository, Revision
 from pi_lsp.history.placement import Placement
@@ -32,7 +31,7 @@ class Located(NamedTuple):
     def canonical(self, file: str) -> str:
         """One path for a file, wherever the project lay at the time."""
         path = self.placement.within(file)
-        return file if path is None else resolve_path(f"./{path}", self.placement.tops[0])
+        return file if path is None else self.placement.file_at(path)
 
 
 def located_in(repository: Repository, placement: Placement, time: float) -> Located:
@@ -48,6 +47,7 @@ class CommitLine:
         self._timeline = timeline
         self._repository, self._placement = located
         self._position = position
+        self.before = cache(self._before)  # a file's replay and its comparison with the commit both ask
 
     @cached_property
     def base(self) -> Revision | None:
@@ -73,7 +73,7 @@ class CommitLine:
         """Whether the base is without changes that were there when the session began."""
         return self.base is not None and self.position(self.base) == BEFORE_THE_SESSION and self.started_dirty
 
-    def before(self, file: str) -> Snapshot | None:
+    def _before(self, file: str) -> Snapshot | None:
         """The file in the base, placed where it was committed."""
         texts = self._texts(self._earlier, file)
         if not texts:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pi_lsp.core.paths import is_beneath, resolve_path
+from pi_lsp.core.paths import is_beneath
 from pi_lsp.history.applying import plain_lines
 from pi_lsp.history.commit_line import Located
 from pi_lsp.history.replay import OUTSIDE, Certainty, Replay, Replayed
@@ -52,9 +52,9 @@ def _changed_otherwise(replay: Replay, edited: set[str]) -> Iterator[ProjectFile
     repository, placement = replay.located
     steps = timeline.steps_between(BEFORE_THE_SESSION, replay.position)
     tracked = set(repository.files(commits.base.hash))
-    known = [*timeline.files.values(), *(resolve_path(f"./{path}", placement.tops[0]) for path in sorted(tracked))]
+    known = [*timeline.files.values(), *map(placement.file_at, sorted(tracked))]
     aimed_at = [file for step in steps for file in _aimed_at(step, known, replay.located)]
-    in_git = [resolve_path(f"./{path}", placement.tops[0]) for path in commits.changed_next()]
+    in_git = map(placement.file_at, commits.changed_next())
     candidates = {timeline.key(file): file for file in (*aimed_at, *in_git)} | timeline.files
     paths = {file: path for key, file in candidates.items() if key not in edited and (path := placement.within(file))}
     ignored = repository.ignored(list(paths.values()))

@@ -40,6 +40,10 @@ class Placement(NamedTuple):
             file = target
         return None
 
+    def file_at(self, path: str) -> str:
+        """The reverse of `within`, beneath the first top."""
+        return resolve_path(f"./{path}", self.tops[0])
+
     def _past_a_link(self, path: str) -> str | None:
         names = path.split("/")
         for depth in range(len(names)):

@@ -14,7 +14,7 @@ from pi_lsp.store.listing import Listing
 from pi_lsp.store.references import Reference
 from pi_lsp.views import words
 from pi_lsp.views.document import Block, Code, Link, Section, line
-from pi_lsp.views.edits import diff_blocks
+from pi_lsp.views.edits import diff_blocks, some_of
 from pi_lsp.views.labels import turn_gist
 
 _DIFF_CHARS = 4000
@@ -58,8 +58,7 @@ def basis_of(attribution: Attribution) -> str:
 
 
 def basis_of_share(share: Share) -> str:
-    more = len(share.files) - _FILES_NAMED
-    files = ", ".join(share.files[:_FILES_NAMED]) + (f" and {more} more" if more > 0 else "")
+    files = some_of(share.files, _FILES_NAMED)
     amount = f"{words.count(share.lines, 'line')} of {files}" if share.lines else f"changes to {files}"
     if share.rule is Rule.EDIT:
         further = f", and it likely made {share.further_lines:,} more" if share.further_lines else ""

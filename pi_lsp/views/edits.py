@@ -61,6 +61,6 @@ def _files(calls: Sequence[Unseen], cwd: str) -> str:
     return f"; named: {some_of(files)}" if files and cwd else ""
 
 
-def some_of(files: Sequence[str]) -> str:
-    more = f" and {len(files) - _FILES_NAMED} more" if len(files) > _FILES_NAMED else ""
-    return ", ".join(files[:_FILES_NAMED]) + more
+def some_of(files: Sequence[str], named: int = _FILES_NAMED) -> str:
+    more = f" and {len(files) - named} more" if len(files) > named else ""
+    return ", ".join(files[:named]) + more
