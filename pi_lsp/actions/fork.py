@@ -76,6 +76,7 @@ class Fork(NamedTuple):
     """The one to retry."""
     resume_command: str
     accepted: list[str]
+    losses: list[str]
     remarks: list[str]
     pi_continues: bool
     edited_since: list[str]
@@ -83,7 +84,7 @@ class Fork(NamedTuple):
 
     @property
     def notes(self) -> list[str]:
-        notes = [self.headline, *(f"Accepted: {problem}" for problem in self.accepted), *self.remarks]
+        notes = [self.headline, *(f"Accepted: {problem}" for problem in self.accepted), *self.losses, *self.remarks]
         if self.worktree:
             notes.append(self.worktree.note)
         elif self.pi_continues:
@@ -100,7 +101,8 @@ class Fork(NamedTuple):
     def data(self) -> Json:
         where = {"path": self.path, "id": self.id, "entry": self.entry, "turn": self.turn, "prompt": self.prompt}
         files = {"editedSince": self.edited_since} | (self.worktree.data() if self.worktree else {})
-        return where | {"resume": self.resume_command, "accepted": self.accepted, "notes": self.notes} | files
+        told = {"accepted": self.accepted, "losses": self.losses, "notes": self.notes}
+        return where | {"resume": self.resume_command} | told | files
 
 
 def run(caller: Caller, given: Given) -> Fork:
@@ -153,6 +155,7 @@ def fork(
         session.message(point.named).stored_text if is_a_retry else None,
         how_to_resume(path, cwd).command,
         [str(obstacle.problem) for obstacle in found],
+        list(session.format.fork_losses(session, last)),
         [*_about_summaries(session, point), *_about_files(session, [] if worktree else edited_since)],
         pi_continues(path, cwd),
         edited_since,

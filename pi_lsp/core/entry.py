@@ -48,6 +48,8 @@ class Trait(Enum):
     IDENTITY = auto()
     LAUNCH = auto()
     """It may tell of a subagent or a workflow run."""
+    FRESH_START = auto()
+    """The context was cleared: the model gets nothing from before this entry."""
 
 
 TURN_OPENERS = frozenset({Kind.USER, Kind.COMPACTION})

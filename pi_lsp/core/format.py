@@ -32,10 +32,16 @@ class Head(NamedTuple):
     """The header's place in the file."""
     first_entry: str = ""
     """Its id. An export has a new header, and the same first entry."""
+    is_subagent: bool = False
+    """Where the file itself says so."""
 
     @property
     def has_header(self) -> bool:
         return self.offset >= 0
+
+    def can_go_on_from_the_end(self, source: Source) -> bool:
+        """Whether what is appended to it can be read by itself."""
+        return not self.format.is_assembled and source.read(source.size - 1, 1) == b"\n"
 
 
 class Cursor(NamedTuple):
@@ -95,6 +101,10 @@ class NewSession(NamedTuple):
 
 class Format(Protocol):
     agent: str
+    is_assembled: bool
+    """Its entries are put together from several records. A new line can change an old entry, so it is read whole."""
+    is_converted: bool
+    """Pi cannot read it, so a fork of it is written anew, with every call paired."""
 
     def read_head(self, source: Source, path: str) -> Head | None:
         """None if the source is not of this format."""
@@ -133,6 +143,9 @@ class Format(Protocol):
 
     def fork_lines(self, session: "Session", entry: Entry | None, new: NewSession) -> Iterator[bytes]:
         """A Pi session that holds the path from the root to the entry; without one, only a header."""
+
+    def fork_losses(self, session: "Session", entry: Entry | None) -> Iterator[str]:
+        """In sentences, what Pi will not get from that fork."""
 
     def consequences(self, session: "Session", problems: list[Problem]) -> dict[Problem, str]:
         """For each problem that would affect resuming, how."""

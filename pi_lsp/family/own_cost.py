@@ -15,7 +15,7 @@ class _Counted(NamedTuple):
     stamp: Stamp | None = None
     usage: Usage = Usage()
     size: int = 0
-    """Where the next count can start; 0 if the last line was unfinished."""
+    """Where the next count can start; 0 if it has to start over."""
     checksum: int = 0
 
 
@@ -46,5 +46,5 @@ def _count(card: Card, earlier: _Counted) -> _Counted:
         earlier = _Counted()
     skimmed = head.format.skim(source, head, Topic.SPENDING, earlier.size)
     spent = [message.usage for id_, message in skimmed if id_ and message.usage and message.kind in SPENDING_KINDS]
-    size = source.size if source.read(source.size - 1, 1) == b"\n" else 0
+    size = source.size if head.can_go_on_from_the_end(source) else 0
     return _Counted(card.stamp, total([earlier.usage, *spent]), size, checksum(source, size))

@@ -20,6 +20,8 @@ class JsonLinesFormat(ABC):
     """`pi_lsp.core.format.Format` says what each public method is for."""
 
     agent: str
+    is_assembled = False
+    is_converted = True
     decode_skeleton: Decode = staticmethod(decode_record)
     """It may leave out whatever `entry_of` does not read."""
 
@@ -80,6 +82,9 @@ class JsonLinesFormat(ABC):
 
     def fork_lines(self, session: Session, entry: Entry | None, new: NewSession) -> Iterator[bytes]:
         raise PiLspError(f"A log of {self.agent} cannot be forked.", "Export it, and give that to a new session.")
+
+    def fork_losses(self, session: Session, entry: Entry | None) -> Iterator[str]:
+        return iter(())
 
     def consequences(self, session: Session, problems: list[Problem]) -> dict[Problem, str]:
         return {}

@@ -38,6 +38,7 @@ class Card(NamedTuple):
     """The time of its last prompt or reply. The file's own time changes with every sync and restore."""
     parent_session: str = ""
     first_entry: str = ""
+    is_subagent: bool = False
 
     @property
     def modified(self) -> float:
@@ -85,8 +86,8 @@ def read_card(path: str, stamp: Stamp) -> Card:
     if head is None:
         return Card(path, stamp, "")
     last_active = head.format.last_active(source) or head.created or stamp[0] / 1e9
-    agent, parent = head.format.agent, head.parent_session
-    return Card(path, stamp, head.id, agent, head.cwd, head.created, last_active, parent, head.first_entry)
+    links = head.parent_session, head.first_entry, head.is_subagent
+    return Card(path, stamp, head.id, head.format.agent, head.cwd, head.created, last_active, *links)
 
 
 def skim_prompts(path: str, earlier: Skim | None) -> Skim:
@@ -112,7 +113,7 @@ def skim_prompts(path: str, earlier: Skim | None) -> Skim:
         elif own := message.part(Identity):
             identity = own.note
     about = About(name, opener_of(prompts), first_prompt, identity)
-    if source.size > _RESUME_FROM_BYTES and source.read(source.size - 1, 1) == b"\n":
+    if source.size > _RESUME_FROM_BYTES and head.can_go_on_from_the_end(source):
         about = about._replace(skimmed=source.size, checksum=checksum(source, source.size))
     return Skim(about, prompts, name_line(name) + "\n".join(asked))
 

@@ -19,7 +19,8 @@ _NAME = "catalog"
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS cards (
     path BLOB PRIMARY KEY, mtime INTEGER, size INTEGER, ctime INTEGER,
-    id BLOB, agent TEXT, cwd BLOB, created REAL, last_active REAL, parent_session BLOB, first_entry BLOB
+    id BLOB, agent TEXT, cwd BLOB, created REAL, last_active REAL, parent_session BLOB, first_entry BLOB,
+    is_subagent INTEGER
 ) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS skims (
     path BLOB PRIMARY KEY, mtime INTEGER, size INTEGER, ctime INTEGER, about BLOB, words BLOB, prompts BLOB
@@ -63,7 +64,9 @@ class CatalogDatabase:
 
     def write(self, cards: Iterable[Card], skims: Iterable[tuple[Card, Skim]], gone: Sequence[str]) -> None:
         with self._surviving_faults(), self._connect() as connection:
-            connection.executemany("REPLACE INTO cards VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", map(_card_row, cards))
+            connection.executemany(
+                "REPLACE INTO cards VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", map(_card_row, cards)
+            )
             connection.executemany("REPLACE INTO skims VALUES (?, ?, ?, ?, ?, ?, ?)", starmap(_skim_row, skims))
             for table in ("cards", "skims"):
                 connection.executemany(f"DELETE FROM {table} WHERE path = ?", ((to_blob(path),) for path in gone))
@@ -102,13 +105,14 @@ class CatalogDatabase:
 
 
 def _card_row(card: Card) -> tuple[object, ...]:
-    path, stamp, id_, agent, cwd, created, last_active, *links = card
-    return to_blob(path), *stamp, to_blob(id_), agent, to_blob(cwd), created, last_active, *map(to_blob, links)
+    path, stamp, id_, agent, cwd, created, last_active, parent, first_entry, is_subagent = card
+    links = to_blob(parent), to_blob(first_entry), is_subagent
+    return to_blob(path), *stamp, to_blob(id_), agent, to_blob(cwd), created, last_active, *links
 
 
 def _card_in(row: Any) -> Card:
-    path, mtime, size, ctime, id_, agent, cwd, created, last_active, parent, first_entry = row
-    stamp, links = (mtime, size, ctime), (from_blob(parent), from_blob(first_entry))
+    path, mtime, size, ctime, id_, agent, cwd, created, last_active, parent, first_entry, is_subagent = row
+    stamp, links = (mtime, size, ctime), (from_blob(parent), from_blob(first_entry), bool(is_subagent))
     return Card(from_blob(path), stamp, from_blob(id_), agent, from_blob(cwd), created, last_active, *links)
 
 

@@ -129,7 +129,7 @@ class Listing:
         return ""
 
     def source_of(self, card: Card) -> str:
-        return SUBAGENT if self.in_subagent_root(card) or self.host_of(card) else MAIN
+        return SUBAGENT if card.is_subagent or self.in_subagent_root(card) or self.host_of(card) else MAIN
 
     def warnings(self) -> list[str]:
         """What could not be read, among the files that were asked for."""

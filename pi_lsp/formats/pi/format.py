@@ -9,6 +9,7 @@ from pi_lsp.core.problems import Problem
 from pi_lsp.core.session import Session
 from pi_lsp.core.source import Source
 from pi_lsp.core.values import Json
+from pi_lsp.formats.agents import PI
 from pi_lsp.formats.decode import decoder_for
 from pi_lsp.formats.json_lines import JsonLinesFormat
 from pi_lsp.formats.pi import entries, messages, skimming, tools
@@ -16,7 +17,8 @@ from pi_lsp.formats.pi.head import read_head
 
 
 class PiFormat(JsonLinesFormat):
-    agent = "pi"
+    agent = PI.name
+    is_converted = False
 
     decode_skeleton = staticmethod(decoder_for(entries.SkeletonFields))
     entry_of = staticmethod(entries.entry_of)
