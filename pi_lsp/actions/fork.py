@@ -220,6 +220,8 @@ def _write(session: Session, last: Entry | None, destination: str, move: Move | 
 def _default_folder(session: Session, move: Move | None) -> str:
     """Among a project's sessions, a fork that has moved would be the one that `pi -c` continues there."""
     own = os.path.dirname(session.path)
+    if session.format.is_converted:  # never among another agent's files
+        return folder_pi_writes_to(move.to.folder if move else session.head.cwd or os.curdir)
     if move is None:
         return own
     pis = folder_pi_writes_to(move.to.folder)

@@ -1,6 +1,7 @@
 """The skeleton of an entry: what the tree and the pairing need. Its message is read on demand."""
 
 from enum import Enum, StrEnum, auto
+from typing import Any, NamedTuple
 
 
 class Kind(StrEnum):
@@ -64,13 +65,46 @@ FAILURES = frozenset({Status.ERROR, Status.ABORTED, Status.LENGTH})
 CallStub = tuple[str, str]
 """A call's id and its tool's name."""
 
+
+class Piece(NamedTuple):
+    """Where a record lies."""
+
+    line: int
+    offset: int
+    length: int
+
+
+class Assembly(NamedTuple):
+    """What an entry's message is made from, in a log whose records do not each stand for themselves."""
+
+    kind: Kind
+    status: Status
+    pieces: list[Piece]
+    """The entry's own place comes first."""
+    facts: dict[str, Any]
+    """What other records told of it. Only its format reads them, and the index can store them."""
+
+
 _NO_STATUS = Status.NONE  # reading an enum's member is slow, and a session makes many entries
 
 
 class Entry:
     """A format makes it from its place in the file, then fills in what applies."""
 
-    __slots__ = ("call_id", "calls", "id", "index", "kind", "length", "line", "offset", "parent_id", "status", "trait")
+    __slots__ = (
+        "assembly",
+        "call_id",
+        "calls",
+        "id",
+        "index",
+        "kind",
+        "length",
+        "line",
+        "offset",
+        "parent_id",
+        "status",
+        "trait",
+    )
 
     def __init__(
         self, kind: Kind, index: int, entry_id: str, parent_id: str | None, line: int, offset: int, length: int
@@ -88,6 +122,7 @@ class Entry:
         self.status = _NO_STATUS
         """A result's status. A reply or a command has one only if it failed."""
         self.trait: Trait | None = None
+        self.assembly: Assembly | None = None
 
     @property
     def failed(self) -> bool:

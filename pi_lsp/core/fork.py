@@ -20,6 +20,8 @@ class Obstacle(NamedTuple):
 
 def obstacles(session: Session, entry: Entry) -> list[Obstacle]:
     path = session.path_to(entry)
+    if session.format.is_converted:
+        return _cut_off_results(session, path)
     on_path = {step.offset: step for step in path}
     ids = {step.id: step for step in reversed(path)}
     found = [Obstacle(problem, path[0], False) for problem in header_problems(session)]
@@ -42,6 +44,13 @@ def obstacles(session: Session, entry: Entry) -> list[Obstacle]:
             changed_later = change is not None and session.tree.leads_to(at.index, change.index)
             found.append(Obstacle(problem, change if change and changed_later else at, True))
     return sorted(found, key=lambda obstacle: obstacle.problem.line)
+
+
+def _cut_off_results(session: Session, path: list[Entry]) -> list[Obstacle]:
+    """A conversion mends the rest, and says so."""
+    unanswered = unanswered_calls(session, path)
+    results = session.pairing.results
+    return [Obstacle(problem, at, True) for at, problem in unanswered if set(results(at)).difference(path)]
 
 
 def last_safe_entry(session: Session, entry: Entry | None) -> Entry | None:

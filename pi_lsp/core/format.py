@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from pi_lsp.core.entry import Entry
+from pi_lsp.core.entry import Assembly, Entry
 from pi_lsp.core.message import Call, Effect, Excerpt, Message, NewFolder
 from pi_lsp.core.problems import Problem
 from pi_lsp.core.source import Source
@@ -34,6 +34,8 @@ class Head(NamedTuple):
     """Its id. An export has a new header, and the same first entry."""
     is_subagent: bool = False
     """Where the file itself says so."""
+    path: str = ""
+    """Of a log that names its relatives by their ids: they are sought near it."""
 
     @property
     def has_header(self) -> bool:
@@ -99,6 +101,13 @@ class NewSession(NamedTuple):
     move: Move | None = None
 
 
+def entry_bytes(source: Source, offset: int, length: int, assembly: Assembly | None) -> bytes:
+    """An assembled entry has a line for each piece."""
+    if assembly is None:
+        return source.read(offset, length)
+    return b"\n".join([source.read(piece.offset, piece.length).rstrip() for piece in assembly.pieces])
+
+
 class Format(Protocol):
     agent: str
     is_assembled: bool
@@ -111,11 +120,11 @@ class Format(Protocol):
 
     def reader(self, source: Source, head: Head, cursor: Cursor) -> Reader: ...
 
-    def message(self, raw: bytes) -> Message:
-        """Of the entry with these bytes."""
+    def message(self, raw: bytes, assembly: Assembly | None = None) -> Message:
+        """Of the entry with these bytes, as `entry_bytes` gives them."""
 
     def messages_in(self, line: bytes) -> Iterator[tuple[int, Message]]:
-        """Each with its offset in the line."""
+        """Each with its offset in the line. None in an assembled log, where a line alone tells too little."""
 
     def skim(self, source: Source, head: Head, topic: Topic, start: int = 0) -> Iterator[Skimmed]:
         """The messages on a topic, in file order. Others may come too, and parts off the topic may be missing."""

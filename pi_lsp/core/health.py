@@ -12,13 +12,14 @@ from pi_lsp.core.tree import NO_PARENT
 def find_problems(session: Session) -> list[Problem]:
     orphans = [orphan_problem(entry) for entry in orphan_results(session, session.entries)]
     reported = {problem.offset for problem in orphans}
-    strays = (problem for _, problem in stray_results(build_context(session, session.leaf)))
+    # Other agents write their own notes between the results of one reply, and sort them when they send them.
+    strays = () if session.format.is_converted else stray_results(build_context(session, session.leaf))
     problems = [
         *header_problems(session),
         *session.line_problems,
         *(problem for _, problem in link_problems(session)),
         *orphans,
-        *(problem for problem in strays if problem.offset not in reported),
+        *(problem for _, problem in strays if problem.offset not in reported),
         *_unanswered_on_active_branch(session),
     ]
     return sorted(problems, key=lambda problem: problem.line)

@@ -64,6 +64,8 @@ class FileEdit(NamedTuple):
     moved_from: str = ""
     first_changed_line: int = 0
     """Where the diff had it in a gutter."""
+    original: str | None = None
+    """The whole file before the edit, where the log has it."""
 
 
 class Excerpt(NamedTuple):
@@ -117,6 +119,8 @@ class Result(NamedTuple):
     """The nested calls made after the agent stopped recording them, as far as they are known. None if it went on."""
     session_files: tuple[str, ...] = ()
     """The sessions whose spending the message's usage repeats."""
+    exit_code: int | None = None
+    """Of a command, where it stands apart from the output."""
 
 
 class ShellRun(NamedTuple):
@@ -131,6 +135,12 @@ class ShellRun(NamedTuple):
 class Summary(NamedTuple):
     text: str
     tokens_before: int | None = None
+
+
+class Retained(NamedTuple):
+    """Earlier messages that a compaction repeats for the model. They are neither shown nor searched again."""
+
+    messages: tuple["Message", ...]
 
 
 class SystemPrompt(NamedTuple):
@@ -202,7 +212,7 @@ class Diagnostic(NamedTuple):
 
 Content = Text | Thinking | Image | Call | OtherBlock
 Event = Summary | SystemPrompt | Pointer | NewContent | Setting | NewFolder | Data | Aside | Prefetch | Diagnostic
-Part = Content | Request | Result | ShellRun | Event | SubagentNote | Identity | RunNote
+Part = Content | Request | Result | ShellRun | Event | SubagentNote | Identity | RunNote | Retained
 
 Wanted = TypeVar("Wanted", bound=Part)
 

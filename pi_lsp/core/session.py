@@ -7,7 +7,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from pi_lsp.core.entry import TURN_OPENERS, Entry, Kind
-from pi_lsp.core.format import Cursor, Head
+from pi_lsp.core.format import Cursor, Head, entry_bytes
 from pi_lsp.core.message import Message, Pointer
 from pi_lsp.core.pairing import Pairing
 from pi_lsp.core.problems import READ_BY_PI, Problem
@@ -43,7 +43,7 @@ class Session:
         source: Source,
         head: Head,
         skeleton: Skeleton,
-        read_message: Callable[[bytes], Message] | None = None,
+        read_message: Callable[[Entry], Message] | None = None,
     ) -> None:
         self.path = path
         self.source = source
@@ -53,11 +53,11 @@ class Session:
         self.skeleton = skeleton
         self.entries = skeleton.entries
         self.line_problems = skeleton.problems
-        self._read_message = read_message or head.format.message
+        self._read_message = read_message
 
     def mapped(self, change: Callable[[Message], Message]) -> "Session":
         """The same session, with each message changed as it is read."""
-        read = lru_cache(_CHANGED_MESSAGES_KEPT)(lambda raw: change(self._read_message(raw)))
+        read = lru_cache(_CHANGED_MESSAGES_KEPT)(lambda entry: change(self.message(entry)))
         return Session(self.path, self.source, self.head, self.skeleton, read)
 
     def take_over_from(self, earlier: "Session") -> None:
@@ -85,11 +85,13 @@ class Session:
         return self.entries[-1] if self.entries else None
 
     def raw(self, entry: Entry) -> bytes:
-        return self.source.read(entry.offset, entry.length)
+        return entry_bytes(self.source, entry.offset, entry.length, entry.assembly)
 
     def message(self, entry: Entry) -> Message:
         """An empty one if the file was overwritten since it was read."""
-        return self._read_message(self.raw(entry))
+        if self._read_message:
+            return self._read_message(entry)
+        return self.format.message(self.raw(entry), entry.assembly)
 
     @cached_property
     def tree(self) -> Tree:
@@ -124,6 +126,14 @@ class Session:
         """The last entry that starts at or before the offset."""
         index = bisect_right(self.entries, offset, key=attrgetter("offset"))
         return self.entries[index - 1] if index else None
+
+    def assembled_from(self, offset: int) -> Entry | None:
+        """The entry that has the record at this offset among its pieces."""
+        return self._by_piece.get(offset)
+
+    @cached_property
+    def _by_piece(self) -> dict[int, Entry]:
+        return {piece.offset: entry for entry in self.entries if entry.assembly for piece in entry.assembly.pieces}
 
     def of_kind(self, kind: Kind) -> list[Entry]:
         return [entry for entry in self.entries if entry.kind is kind]

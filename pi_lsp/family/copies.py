@@ -1,6 +1,7 @@
 """Which entries are copies of which. A fork, a subagent with its parent's context and a checkpoint all hold some.
 
-An entry is a copy if a more senior file of the same lineage has one with the same id and time.
+An entry is a copy if a more senior file of the same lineage has one with the same id and time. A long id is enough
+alone, as some agents give a copy a new time.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -12,23 +13,31 @@ from pi_lsp.core.format import Skimmed, Topic
 from pi_lsp.core.session import Session
 from pi_lsp.core.source import open_source
 from pi_lsp.errors import PiLspError
-from pi_lsp.formats import read_head
-from pi_lsp.formats.pi.head import id_in_file_name
+from pi_lsp.formats import id_in_file_name, read_head
 from pi_lsp.store.cards import Card
 from pi_lsp.store.listing import Listing
 
 Item = TypeVar("Item")
 
+_DIGITS_OF_A_UNIQUE_ID = 16
+
 
 class Mark(NamedTuple):
-    """The same for an entry and its copies."""
-
     entry_id: str
     time: float | None
 
+    @property
+    def shared(self) -> "Mark":
+        """As much of it as is the same for an entry and its copies."""
+        return Mark(self.entry_id, None) if _is_unique(self.entry_id) else self
+
+
+def _is_unique(entry_id: str) -> bool:
+    return len(entry_id) >= _DIGITS_OF_A_UNIQUE_ID and not entry_id.strip("0123456789abcdef-")
+
 
 def mark_of(session: Session, entry: Entry) -> Mark:
-    return Mark(entry.id, session.message(entry).time)
+    return Mark(entry.id, session.message(entry).time).shared
 
 
 def copy_in(other: Session, session: Session, entry: Entry) -> Entry | None:
@@ -48,8 +57,8 @@ def not_inherited(
     """What a session did not get from its parent. With the parent gone, what it wrote after it was created."""
     if parents_items is None:
         return [item for item in items if (mark(item).time or float("inf")) >= (created or 0)]
-    inherited = set(map(mark, parents_items))
-    return [item for item in items if mark(item) not in inherited]
+    inherited = {mark(item).shared for item in parents_items}
+    return [item for item in items if mark(item).shared not in inherited]
 
 
 def skim(card: Card, topic: Topic) -> Iterator[Skimmed]:
@@ -106,12 +115,23 @@ class Lineages:
         listing = self._listing
         groups: dict[str, dict[str, Card]] = {}
         for card in listing.files:
-            if card.parent_session or listing.is_a_copy(card):
+            if card.parent_session or card.path in self._unnamed_sources or listing.is_a_copy(card):
                 groups.setdefault(self.lineage(card), {})[card.path] = card
         for lineage, members in groups.items():
             if founder := listing.by_path.get(lineage):
                 members[lineage] = founder
         return {lineage: self.seniors_first(members.values()) for lineage, members in groups.items()}
+
+    @cached_property
+    def _unnamed_sources(self) -> dict[str, Card]:
+        """By path. A fork that does not name its source still starts with the same entry, and went on later."""
+        sources: dict[str, Card] = {}
+        founders: dict[str, Card] = {}
+        for card in reversed(self._listing.sessions):
+            if _is_unique(card.first_entry) and not card.parent_session:
+                founder = founders.setdefault(card.first_entry, card)
+                sources |= {} if founder is card else {card.path: founder}
+        return sources
 
     def _descent(self, card: Card) -> _Descent:
         chain: dict[str, Card] = {}
@@ -119,7 +139,7 @@ class Lineages:
         start = current.path if current else ""
         while current and current.path not in self._descents and current.path not in chain:
             chain[current.path] = current
-            current = self._listing.parent(current)
+            current = self._listing.parent(current) or self._unnamed_sources.get(current.path)
         if chain:
             lineage, depth = self._top_of(chain, current)
             for steps, path in enumerate(reversed(chain)):
@@ -153,4 +173,4 @@ class FirstHolders:
         """False if another file of the lineage has shown this entry already."""
         if self._lineages.is_alone(card):
             return True
-        return self._holders.setdefault((self._lineages.lineage(card), mark), card.path) == card.path
+        return self._holders.setdefault((self._lineages.lineage(card), mark.shared), card.path) == card.path

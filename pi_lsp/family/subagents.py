@@ -9,7 +9,7 @@ from pi_lsp.core.paths import file_name
 from pi_lsp.errors import AmbiguousError, NotFoundError, PiLspError
 from pi_lsp.family.copies import skim_own
 from pi_lsp.family.names import RECORD_ID_PREFIX
-from pi_lsp.formats.pi.head import id_in_file_name
+from pi_lsp.formats import id_in_file_name
 from pi_lsp.formats.pi.subagents import binding_of, endings_of, notes_under
 from pi_lsp.store.cards import Card
 from pi_lsp.store.listing import NESTED_NAME, Listing

@@ -7,7 +7,7 @@ from pi_lsp.core.format import Topic
 from pi_lsp.core.workflow import Run
 from pi_lsp.family.copies import skim_own
 from pi_lsp.family.subagents import Subagents
-from pi_lsp.formats.pi.head import id_in_file_name
+from pi_lsp.formats import id_in_file_name
 from pi_lsp.formats.pi.workflows import read_run
 from pi_lsp.store.cards import Card
 from pi_lsp.store.listing import Listing

@@ -3,9 +3,14 @@
 from pi_lsp.core.format import Format, Head
 from pi_lsp.core.session import Session, read_skeleton
 from pi_lsp.core.source import Source
+from pi_lsp.formats.claude_code import places as claude_code_places
+from pi_lsp.formats.claude_code.format import ClaudeCodeFormat
+from pi_lsp.formats.codex import places as codex_places
+from pi_lsp.formats.codex.format import CodexFormat
+from pi_lsp.formats.pi import head as pi_head
 from pi_lsp.formats.pi.format import PiFormat
 
-FORMATS: list[Format] = [PiFormat()]
+FORMATS: list[Format] = [PiFormat(), CodexFormat(), ClaudeCodeFormat()]
 """A file belongs to the first that recognises it."""
 
 
@@ -25,6 +30,16 @@ def read_session(source: Source, path: str, earlier: Session | None = None) -> S
         return session
     head = read_head(source, path)
     return Session(path, source, head, read_skeleton(source, head)) if head else None
+
+
+def is_assembled(agent: str) -> bool:
+    """Of a file that is not opened yet."""
+    return any(log_format.is_assembled for log_format in FORMATS if log_format.agent == agent)
+
+
+def id_in_file_name(path: str) -> str:
+    """As the agents name their files; the whole stem of any other name."""
+    return codex_places.id_in(path) or claude_code_places.subagent_id_in(path) or pi_head.id_in_file_name(path)
 
 
 def active_at_most(ending: bytes) -> float | None:

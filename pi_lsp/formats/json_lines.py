@@ -1,32 +1,21 @@
-"""What all logs of JSON records share. A format adds its head, its entries and its messages; the rest has defaults."""
+"""A log in which each record is an entry. A format adds its head, its entries and its messages."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterator
 
-from pi_lsp.core.entry import Entry, Kind
-from pi_lsp.core.format import Cursor, Head, NewSession, Quirk, Reader, Skimmed, Topic
-from pi_lsp.core.message import Call, Effect, Excerpt, Message
+from pi_lsp.core.entry import Assembly, Entry, Kind
+from pi_lsp.core.format import Cursor, Head, Reader, Skimmed, Topic
+from pi_lsp.core.message import Message
 from pi_lsp.core.problems import Problem
-from pi_lsp.core.session import Session
-from pi_lsp.core.source import Source, lines_backwards
+from pi_lsp.core.source import Source
 from pi_lsp.core.values import Json
-from pi_lsp.errors import PiLspError
 from pi_lsp.formats.decode import Decode, decode_record
+from pi_lsp.formats.defaults import FormatDefaults
 from pi_lsp.formats.records import RecordScanner, records_in
-from pi_lsp.formats.recover import repair
 
 
-class JsonLinesFormat(ABC):
-    """`pi_lsp.core.format.Format` says what each public method is for."""
-
-    agent: str
+class JsonLinesFormat(FormatDefaults):
     is_assembled = False
-    is_converted = True
-    decode_skeleton: Decode = staticmethod(decode_record)
-    """It may leave out whatever `entry_of` does not read."""
-
-    @abstractmethod
-    def read_head(self, source: Source, path: str) -> Head | None: ...
 
     @abstractmethod
     def entry_of(
@@ -40,7 +29,7 @@ class JsonLinesFormat(ABC):
     def reader(self, source: Source, head: Head, cursor: Cursor) -> Reader:
         return _Reader(self, source, head, cursor)
 
-    def message(self, raw: bytes) -> Message:
+    def message(self, raw: bytes, assembly: Assembly | None = None) -> Message:
         return self.message_of(self.record(raw))
 
     def messages_in(self, line: bytes) -> Iterator[tuple[int, Message]]:
@@ -50,47 +39,9 @@ class JsonLinesFormat(ABC):
         messages = self.reader(source, head, Cursor()).messages()
         return (Skimmed(entry.id, message) for entry, message in messages if entry.offset >= start)
 
-    def last_active(self, source: Source) -> float | None:
-        for line in lines_backwards(source):
-            for _, record in reversed(records_in(line)):
-                if time := self.spoken_at(record):
-                    return time
-        return None
-
     def spoken_at(self, record: Json) -> float | None:
-        """The time of a prompt or a reply; None for any other record."""
         message = self.message_of(record)
         return message.time if message.kind in (Kind.USER, Kind.ASSISTANT) else None
-
-    def active_at_most(self, ending: bytes) -> float | None:
-        return None
-
-    def effect_of(self, tool: str) -> Effect:
-        return Effect.UNKNOWN
-
-    def excerpt(self, call: Call, raw_result: bytes) -> Excerpt | None:
-        return None
-
-    def is_parent_key(self, key: str) -> bool:
-        return False
-
-    def record(self, raw: bytes) -> Json:
-        return decode_record(raw) or repair(raw) or {}
-
-    def other_fields(self, raw: bytes, *, brief: bool) -> Json:
-        return {}
-
-    def fork_lines(self, session: Session, entry: Entry | None, new: NewSession) -> Iterator[bytes]:
-        raise PiLspError(f"A log of {self.agent} cannot be forked.", "Export it, and give that to a new session.")
-
-    def fork_losses(self, session: Session, entry: Entry | None) -> Iterator[str]:
-        return iter(())
-
-    def consequences(self, session: Session, problems: list[Problem]) -> dict[Problem, str]:
-        return {}
-
-    def quirks(self, session: Session) -> Iterator[Quirk]:
-        return iter(())
 
 
 class _Reader:

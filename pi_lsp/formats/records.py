@@ -6,6 +6,7 @@ from io import BytesIO
 from pi_lsp.core.problems import Code, Problem
 from pi_lsp.core.source import Source, blocks, find_bytes, line_start
 from pi_lsp.core.values import Json
+from pi_lsp.formats.agents import PI
 from pi_lsp.formats.decode import Decode, decode_record
 from pi_lsp.formats.recover import recover
 
@@ -13,8 +14,16 @@ from pi_lsp.formats.recover import recover
 class RecordScanner:
     """Yields (line, offset, length, record) and collects the problems that it passes."""
 
-    def __init__(self, source: Source, decode: Decode, offset: int = 0, line: int = 1, end: int | None = None) -> None:
-        self._source, self._decode, self._end = source, decode, end
+    def __init__(
+        self,
+        source: Source,
+        decode: Decode,
+        offset: int = 0,
+        line: int = 1,
+        end: int | None = None,
+        writer: str = PI.title,
+    ) -> None:
+        self._source, self._decode, self._end, self._writer = source, decode, end, writer
         self.problems: list[Problem] = []
         self.offset, self.line = offset, line
         """After the scan: the start of the first line that has no line end yet."""
@@ -44,7 +53,7 @@ class RecordScanner:
         for start, code, message, lost_id in faults:
             pending = code is Code.INCOMPLETE and start > last_whole and not raw.endswith(b"\n")
             if pending:
-                message += " (Pi may still be writing it)"
+                message += f" ({self._writer} may still be writing it)"
             self.problems.append(Problem(line, offset + start, code, message, lost_id, pending))
         for start, end, record in pieces:
             yield line, offset + start, end - start, record

@@ -11,7 +11,7 @@ from pi_lsp.formats.decode import LENIENT, decode_record, encode_record
 
 _FILLER = lazy_regex(r"(?>(?:[ \t\r\n\0]|\xef\xbb\xbf)*)")
 _ESCAPE = lazy_regex(r'(\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4}))|\\')
-_RECORD_START = lazy_regex(r'\{\s*"(?:id"|type"\s*:\s*"(?!(?:text|thinking|toolCall|image)"))')
+_RECORD_START = lazy_regex(r'\{\s*"(?:(?:id|parentUuid|timestamp)"|type"\s*:\s*"(?!(?:text|thinking|toolCall|image)"))')
 _ID = lazy_regex(r'"id"\s*:\s*"([\w.-]{1,64})"')
 _MAX_RESTARTS = 100  # each failed try costs a pass over the line
 

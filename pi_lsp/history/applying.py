@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from pi_lsp.core.hunks import Hunk, hunks_of
 from pi_lsp.core.message import Excerpt, FileEdit, Replacement
 from pi_lsp.history.git import is_binary, to_bytes
-from pi_lsp.history.hunks import Hunk, hunks_of
 
 _BOM = "\ufeff"
 

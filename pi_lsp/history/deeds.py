@@ -95,9 +95,9 @@ class Deed:
     def key(self) -> Key:
         return Key(self.worker.lineage, mark_of(self.session, self.entry), self._call_id, self._number)
 
-    @property
+    @cached_property
     def time(self) -> float | None:
-        return self.key.mark.time
+        return self.session.message(self.entry).time
 
     @property
     def is_active(self) -> bool:

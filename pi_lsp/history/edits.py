@@ -111,6 +111,7 @@ def _joined(asked: FileEdit, reported: FileEdit) -> FileEdit:
         reported.diff or asked.diff,
         reported.moved_from or asked.moved_from,
         reported.first_changed_line,
+        reported.original,
     )
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from pi_lsp.core.entry import Entry, Kind
+from pi_lsp.core.entry import Entry, Kind, Status
 from pi_lsp.core.invocations import answered_call
 from pi_lsp.core.message import Image
 from pi_lsp.core.patterns import lazy_regex
@@ -31,7 +31,8 @@ def loops_in(
     session: Session, entries: Sequence[Entry], troubles: Mapping[Entry, Trouble]
 ) -> Iterator[tuple[Entry, ...]]:
     """Each as its results. A failure repeats whatever lies between; a success only while nothing new is tried."""
-    results = [one for one in entries if one.kind is Kind.RESULT and troubles.get(one) is not Trouble.INTERRUPTED]
+    ended = [one for one in entries if one.kind is Kind.RESULT and one.status is not Status.UNFINISHED]
+    results = [one for one in ended if troubles.get(one) is not Trouble.INTERRUPTED]
     candidates = _alike_in_size(session, results) if len(results) >= ROUNDS else set()
     if not candidates:
         return

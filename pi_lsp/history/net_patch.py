@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from difflib import unified_diff
 from typing import NamedTuple
 
+from pi_lsp.core.hunks import Hunk, hunks_of
 from pi_lsp.core.message import Change
 from pi_lsp.history.applying import ended_lines
 from pi_lsp.history.git import is_binary, to_bytes
-from pi_lsp.history.hunks import Hunk, hunks_of
 from pi_lsp.history.replay import OUTSIDE, Certainty, Replay, least_certain
 from pi_lsp.history.timeline import Event, Patch, Snapshot, Source, agrees, carried
 

@@ -222,7 +222,7 @@ class Timeline:
             )
         elif call.effect is Effect.READS and call.path and made.result and made.status is Status.OK:
             self._reads.setdefault(self._known(resolve_path(call.path, cwd)), []).append(made)
-        elif call.effect is Effect.EDITS and not edits and made.status is not Status.ERROR:
+        elif call.effect is Effect.EDITS and not edits and made.status not in (Status.ERROR, Status.ABORTED):
             self._note_tool(position, call.name, call.path)
         elif call.effect in (Effect.UNKNOWN, Effect.DELEGATES) and not edits:
             self._note_tool(position, call.name, "")
@@ -236,6 +236,8 @@ class Timeline:
             return
         edit, events = made.edit, self._events.setdefault(self._known(made.file), [])
         self._edits.append((position, made))
+        if edit.original is not None:
+            events.append(Snapshot(position, Source.READ, edit.original))
         if edit.moved_from:
             origin = made.files(self.session.head.cwd)[1]
             self._events.setdefault(self._known(origin), []).append(Snapshot(position, Source.DELETION, None))

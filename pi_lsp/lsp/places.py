@@ -82,6 +82,8 @@ async def place_at(server: Server, uri: str, position: types.Position) -> Place 
 def _in_raw_file(session: Session, text: Text, position: types.Position) -> Place | None:
     offset = text.offset(position)
     entry = session.at_offset(offset)
+    if session.format.is_assembled and position.line < len(text.starts):
+        return Place(session, _assembled_on(session, text, position.line, entry))
     if entry and text.line_of(entry.offset) <= position.line <= text.line_of(entry.offset + entry.length - 1):
         return Place(session, entry)
     following = session.entries[entry.index + 1 if entry else 0 :][:1]
@@ -89,6 +91,13 @@ def _in_raw_file(session: Session, text: Text, position: types.Position) -> Plac
         return Place(session, following[0])
     on_header = session.head.has_header and text.line_of(session.head.offset) >= position.line
     return Place(session, None) if on_header else None
+
+
+def _assembled_on(session: Session, text: Text, line: int, last_before: Entry | None) -> Entry | None:
+    """Many lines only repeat an entry or report on it. They stand for the one before them."""
+    if last_before and text.line_of(last_before.offset) == line:
+        return last_before
+    return session.assembled_from(text.starts[line]) or last_before
 
 
 def target_at(opened: OpenView, line: int) -> EntryRef | None:

@@ -24,6 +24,7 @@ from pi_lsp.search.writers import paths_written
 from pi_lsp.store.walk import Stamp, stamp_of
 
 _CHUNK_BYTES = 64 << 10
+_NO_CHECKSUM = -1  # no longer file matches it, so that one is read from its start
 _SPEECHES_KEPT = 20_000  # later ones are read a second time, so that a huge file takes no more memory
 
 
@@ -101,7 +102,7 @@ class _Pass:
         yield Closed(
             stamp,
             covered,
-            checksum(self._source, covered),
+            _NO_CHECKSUM if self._head.format.is_assembled else checksum(self._source, covered),
             min(self._times, default=inf),
             max(self._times, default=-inf),
             entries.packed(),
@@ -116,17 +117,21 @@ class _Pass:
         texts: list[str] = []
         for entry, message in entries.read_messages(source, self._head):
             # Glued records share a line, and a chunk holds whole lines.
-            if entry.offset == end and end - start >= _CHUNK_BYTES and source.read(end - 1, 1) == b"\n":
-                yield self._words(start, end, texts)
-                start, texts = end, []
+            if entry.offset >= end > start and entry.offset - start >= _CHUNK_BYTES and self._starts_a_line(entry):
+                yield self._words(start, entry.offset, texts)
+                start, texts = entry.offset, []
             end = entry.offset + entry.length
             texts.append(fold(searchable_text(message)))
             self._note(entry, message)
         if entries.cursor.offset > start:
             yield self._words(start, entries.cursor.offset, texts)
 
+    def _starts_a_line(self, entry: Entry) -> bool:
+        return self._source.read(entry.offset - 1, 1) == b"\n"
+
     def _words(self, start: int, end: int, texts: list[str]) -> Words:
         is_ordinary = end - start < 16 * _CHUNK_BYTES  # a giant line is not worth holding twice
+        is_ordinary = is_ordinary and not self._head.format.is_assembled  # its entries reach beyond the chunk
         chunk = Chunk(start, end, is_ordinary and is_plain(self._source.read(start, end - start)))
         return Words(chunk, self._vocabulary.tokens(texts))
 
@@ -142,5 +147,4 @@ class _Pass:
     def _speech(self, index: int) -> Speech:
         if speech := self._speeches.pop(index, None):
             return speech
-        raw = self._source.read(self._entries.offsets[index], self._entries.lengths[index])
-        return speech_of(self._head.format.message(raw))
+        return speech_of(self._entries.message(self._source, self._head, index))

@@ -4,14 +4,18 @@ from array import array
 from bisect import bisect_left
 from collections.abc import Iterator
 
-from pi_lsp.core.entry import TURN_OPENERS, Entry
-from pi_lsp.core.format import Cursor, Head, Reader
+from pi_lsp.core.entry import TURN_OPENERS, Assembly, Entry, Kind, Piece, Status
+from pi_lsp.core.format import Cursor, Head, Reader, entry_bytes
 from pi_lsp.core.message import Message
 from pi_lsp.core.source import Source
 from pi_lsp.core.tree import NO_PARENT, Tree
 from pi_lsp.core.turns import turn_name
+from pi_lsp.core.values import Json
 from pi_lsp.search.text import SPOKEN_KINDS
 from pi_lsp.store import cache
+
+_PlainAssembly = tuple[str, str, list[tuple[int, int, int]], Json]
+"""As the index can store it."""
 
 
 class EntryMap:
@@ -23,6 +27,7 @@ class EntryMap:
         self.openers = array("I")
         """For each entry, the prompt or compaction that it follows. Retries of a reply share theirs."""
         self.repeated_ids: set[str] = set()
+        self._assemblies: list[_PlainAssembly] = []
         self._parent_ids: list[str | None] = []
         self._opens_turn = bytearray()
         self._turn_numbers, self._active = array("I"), bytearray()
@@ -46,7 +51,7 @@ class EntryMap:
     def _start(self, source: Source, head: Head) -> Reader:
         kept = self.cursor.entry_count
         del self.ids[kept:], self._parent_ids[kept:], self._opens_turn[kept:], self.is_spoken[kept:]
-        del self.offsets[kept:], self.lengths[kept:], self.lines[kept:]
+        del self.offsets[kept:], self.lengths[kept:], self.lines[kept:], self._assemblies[kept:]
         return head.format.reader(source, head, self.cursor)
 
     def _add(self, entry: Entry) -> None:
@@ -57,6 +62,9 @@ class EntryMap:
         self.is_spoken.append(entry.kind in SPOKEN_KINDS)
         self._parent_ids.append(entry.parent_id)
         self._opens_turn.append(entry.kind in TURN_OPENERS)
+        if entry.assembly:
+            kind, status, pieces, facts = entry.assembly
+            self._assemblies.append((kind.value, status.value, [piece[:] for piece in pieces], facts))
 
     def _finish(self, reader: Reader) -> None:
         self.cursor = reader.cursor
@@ -71,6 +79,22 @@ class EntryMap:
     def index_at(self, offset: int) -> int | None:
         index = bisect_left(self.offsets, offset)
         return index if index < len(self.offsets) and self.offsets[index] == offset else None
+
+    def between(self, start: int, end: int) -> range:
+        """The entries that start at these offsets."""
+        return range(bisect_left(self.offsets, start), bisect_left(self.offsets, end))
+
+    def assembly(self, index: int) -> Assembly | None:
+        if not self._assemblies:
+            return None
+        kind, status, pieces, facts = self._assemblies[index]
+        return Assembly(Kind(kind), Status(status), list(map(Piece._make, pieces)), facts)
+
+    def raw(self, source: Source, index: int) -> bytes:
+        return entry_bytes(source, self.offsets[index], self.lengths[index], self.assembly(index))
+
+    def message(self, source: Source, head: Head, index: int) -> Message:
+        return head.format.message(self.raw(source, index), self.assembly(index))
 
     def turn_name(self, index: int) -> str:
         return turn_name(self._turn_numbers[index], self.is_active(index))
@@ -97,14 +121,14 @@ class EntryMap:
         columns = map(bytes, (*numbers, self.is_spoken, self._opens_turn, self._active))
         links = enumerate(zip(self._parent_ids, [None, *self.ids], strict=False))
         jumps = {index: parent for index, (parent, previous) in links if parent != previous}
-        return cache.pack_small((tuple(self.cursor), self.ids, self.repeated_ids, jumps, *columns))
+        return cache.pack_small((tuple(self.cursor), self.ids, self.repeated_ids, self._assemblies, jumps, *columns))
 
     @classmethod
     def unpacked(cls, packed: object) -> "EntryMap":
         """An empty map if the bytes are damaged."""
         entries = cls()
         if fields := cache.unpack_small(packed):
-            cursor, entries.ids, entries.repeated_ids, jumps, offsets, *columns = fields
+            cursor, entries.ids, entries.repeated_ids, entries._assemblies, jumps, offsets, *columns = fields
             entries._parent_ids = [None, *entries.ids][:-1]  # most entries follow the one before
             for index, parent in jumps.items():
                 entries._parent_ids[index] = parent

@@ -1,6 +1,6 @@
 """A session file with the map of its entries: from the index as far as that goes, and from the file beyond."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from pi_lsp.core.entry import Entry
@@ -54,10 +54,18 @@ class MappedFile:
         return self
 
     def message(self, index: int) -> Message:
-        return self.head.format.message(self.source.read(self.entries.offsets[index], self.entries.lengths[index]))
+        return self.entries.message(self.source, self.head, index)
+
+    def line_where(self, index: int, holds: Callable[[Message], object]) -> int:
+        """Of an entry that has several, the first line whose own share of the message passes the test."""
+        assembly = self.entries.assembly(index)
+        for piece in assembly.pieces if assembly and len(assembly.pieces) > 1 else ():
+            if holds(self.head.format.message(self.source.read(piece.offset, piece.length).rstrip(), assembly)):
+                return piece.line
+        return self.entries.lines[index]
 
     def mark(self, index: int) -> Mark:
-        return Mark(self.entries.ids[index], self.message(index).time)
+        return Mark(self.entries.ids[index], self.message(index).time).shared
 
     def ref(self, index: int) -> EntryRef:
         entries = self.entries
@@ -65,7 +73,7 @@ class MappedFile:
 
     def copies_of(self, mark: Mark) -> Iterator[tuple[int, Message]]:
         for index in self._indexes_by_id.get(mark.entry_id, ()):
-            if (message := self.message(index)).time == mark.time:
+            if Mark(mark.entry_id, (message := self.message(index)).time).shared == mark.shared:
                 yield index, message
 
     @cached_property

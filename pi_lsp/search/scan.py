@@ -10,6 +10,7 @@ from pi_lsp.core.period import Period
 from pi_lsp.core.reference import EntryRef
 from pi_lsp.core.source import blocks
 from pi_lsp.family.copies import Mark
+from pi_lsp.formats import is_assembled
 from pi_lsp.search.index import Chunk
 from pi_lsp.search.mapped_file import MappedFile
 from pi_lsp.search.needle import Needle
@@ -52,6 +53,11 @@ class _Line(NamedTuple):
     raw: bytes
 
 
+class _Possible(NamedTuple):
+    offset: int
+    message: Message
+
+
 class _Block(NamedTuple):
     size: int
     lines: list[_Line]
@@ -62,14 +68,16 @@ def hits_in(
     file: MappedFile, needle: Needle, scope: str, period: Period, candidates: list[Chunk] | None
 ) -> Iterator[Hit | Pause]:
     """`candidates` are of the indexed part."""
-    for size, lines in _blocks(file, needle.may_match, candidates):
-        yield Pause(size)
-        for offset, message in _messages(file, lines):
-            is_wanted = scope in ("all", message.kind) and period.holds(message.time)
-            if is_wanted and (span := needle.find(text := searchable_text(message))):
-                yield from (Pause() for entry in file.map_the_rest() if entry.index % _ENTRIES_BETWEEN_PAUSES == 0)
-                if (index := file.entries.index_at(offset)) is not None:  # else a record outside the tree
-                    yield _hit(file, index, message, text, span)
+    for found in _possible_matches(file, needle.may_match, candidates):
+        if isinstance(found, Pause):
+            yield found
+            continue
+        message = found.message
+        is_wanted = scope in ("all", message.kind) and period.holds(message.time)
+        if is_wanted and (span := needle.find(text := searchable_text(message))):
+            yield from _mapping(file)
+            if (index := file.entries.index_at(found.offset)) is not None:  # else a record outside the tree
+                yield _hit(file, index, message, text, span)
 
 
 def may_hold_unindexed(file: MappedFile, may_match: RawTest) -> bool:
@@ -77,8 +85,7 @@ def may_hold_unindexed(file: MappedFile, may_match: RawTest) -> bool:
 
 
 def messages_that_may_match(file: MappedFile, may_match: RawTest, candidates: list[Chunk] | None) -> Iterator[Message]:
-    for block in _blocks(file, may_match, candidates):
-        yield from (message for _, message in _messages(file, block.lines))
+    return (found.message for found in _possible_matches(file, may_match, candidates) if isinstance(found, _Possible))
 
 
 def copy_of(hit: Hit, file: MappedFile) -> Hit | None:
@@ -90,12 +97,40 @@ def copy_of(hit: Hit, file: MappedFile) -> Hit | None:
     return None
 
 
-def _blocks(file: MappedFile, may_match: RawTest, candidates: list[Chunk] | None) -> Iterator[_Block]:
+def _possible_matches(
+    file: MappedFile, may_match: RawTest, candidates: list[Chunk] | None
+) -> Iterator[_Possible | Pause]:
+    if is_assembled(file.card.agent):
+        yield from _by_entry(file, may_match, candidates)
+        return
+    for size, lines in _blocks(file, may_match, candidates):
+        yield Pause(size)
+        for offset, raw in lines:
+            yield from (_Possible(offset + within, message) for within, message in file.head.format.messages_in(raw))
+
+
+def _by_entry(file: MappedFile, may_match: RawTest, candidates: list[Chunk] | None) -> Iterator[_Possible | Pause]:
+    yield from _mapping(file)
+    for start, end, _ in _chunks(file, candidates):
+        for index in file.entries.between(start, end):
+            raw = file.entries.raw(file.source, index)
+            yield Pause(len(raw))
+            if may_match(raw, False):
+                yield _Possible(file.entries.offsets[index], file.message(index))
+
+
+def _mapping(file: MappedFile) -> Iterator[Pause]:
+    return (Pause() for entry in file.map_the_rest() if entry.index % _ENTRIES_BETWEEN_PAUSES == 0)
+
+
+def _chunks(file: MappedFile, candidates: list[Chunk] | None) -> list[Chunk]:
     if file.indexed is None or candidates is None:
-        chunks = [Chunk(0, file.source.size)]
-    else:
-        chunks = [*candidates, Chunk(file.indexed.covered, file.source.size)]
-    for start, end, is_plain in chunks:
+        return [Chunk(0, file.source.size)]
+    return [*candidates, Chunk(file.indexed.covered, file.source.size)]
+
+
+def _blocks(file: MappedFile, may_match: RawTest, candidates: list[Chunk] | None) -> Iterator[_Block]:
+    for start, end, is_plain in _chunks(file, candidates):
         for offset, block in blocks(file.source, start, end):
             found = []
             is_quicker_by_line = not is_plain and block and not block.isascii()  # most of its lines are ASCII
@@ -107,19 +142,14 @@ def _blocks(file: MappedFile, may_match: RawTest, candidates: list[Chunk] | None
             yield _Block(len(block or b""), found)
 
 
-def _messages(file: MappedFile, lines: list[_Line]) -> Iterator[tuple[int, Message]]:
-    for offset, raw in lines:
-        for within, message in file.head.format.messages_in(raw):
-            yield offset + within, message
-
-
 def _hit(file: MappedFile, index: int, message: Message, text: str, span: Span) -> Hit:
     entries = file.entries
     thinking_start = len(text) - len(message.thinking)
     in_thinking = thinking_start <= span.start < len(text)
     snippet = _snippet(text, span, Span(thinking_start, len(text)) if in_thinking else Span(0, thinking_start))
     mark, turn = Mark(entries.ids[index], message.time), entries.turn_name(index)
-    place = entries.lines[index], entries.offsets[index]
+    matched = text[span.start : span.end]
+    place = file.line_where(index, lambda share: matched in searchable_text(share)), entries.offsets[index]
     return Hit(file.card, file.ref(index), mark, turn, *place, message.kind, in_thinking, span, snippet)
 
 

@@ -9,8 +9,7 @@ from heapq import nlargest
 from pi_lsp.core.paths import file_name, file_stem, path_key
 from pi_lsp.core.short_id import SHORT_ID_CHARS, short_id
 from pi_lsp.core.source import last_bytes
-from pi_lsp.formats import active_at_most
-from pi_lsp.formats.pi.head import id_in_file_name
+from pi_lsp.formats import active_at_most, id_in_file_name
 from pi_lsp.store.cards import Card
 from pi_lsp.store.catalog import Catalog
 from pi_lsp.store.identity import group_copies, is_a_checkpoint

@@ -82,11 +82,11 @@ def reason_of(findings: Findings, entry: Entry) -> str:
     if run and run.verdict.failed and run.verdict.lines:
         verdict = run.verdict.lines[-1]
         if entry.failed:
-            return failure_reason(message.output, is_command=True, verdict=verdict)
+            return failure_reason(message, is_command=True, verdict=verdict)
         return words.gist(verdict, _REASON_CHARS)
     if not entry.failed and (nested := failed_inside(session, entry, findings.verdicts)):
         return f"a nested call failed: {_call_in_brief(session, nested[-1], Summaries())}"
-    return failure_reason(message.output, is_command=run is not None) or "failed"
+    return failure_reason(message, is_command=run is not None) or "failed"
 
 
 def outcome_word(status: Status, trouble: Trouble | None) -> str:

@@ -47,6 +47,7 @@ _BUILT_IN: dict[str, Json] = {
     "edit": _EDIT,
     "grep": _SEARCH,
     "find": _SEARCH,
+    "glob": _SEARCH,
 }
 _FIELD = lazy_regex(r"\{([\w-]+)(?::(size|count|s))?\}")
 _KEYS_FIRST = ("model", "provider", "cwd", "task", "command", "path")
@@ -84,7 +85,7 @@ class Summaries:
         return self._summary(call, joined(*values), None)
 
     def result(self, message: Message, tool: str, seconds: float | None, command: str = "") -> str:
-        rule, text = self._rules.get(tool, {}).get("result", {}), message.text
+        rule, text = self._rule_named(tool).get("result", {}), message.text
         fields = {
             "status": status_word(message.status),
             "size": chars(len(text)),
@@ -114,8 +115,12 @@ class Summaries:
         lines = verdict_of(read, message.output, self.verdicts, exited_well=message.status is not Status.ERROR).lines
         return one_line(lines[-1]) if lines else ""
 
+    def _rule_named(self, tool: str) -> Json:
+        """Another agent's `Read` is Pi's `read`."""
+        return self._rules.get(tool) or self._rules.get(tool.lower(), {})
+
     def _summary(self, call: Call, untemplated: object, ceiling: int | None) -> str:
-        rule = self._rules.get(call.name, _EDIT if call.edits else {})
+        rule = self._rule_named(call.name) or _rule_by_effect(call)
         fields, template = _fields(call), rule.get("template", "")
         names = [match[1] for match in _FIELD.finditer(template)]
         if template and (not names or any(name in fields for name in names)):
@@ -146,22 +151,33 @@ def in_project(call: Call, cwd: str) -> Call:
     if isinstance(arguments, dict):
         arguments = {name: shortened(value) for name, value in arguments.items()}
     edits = tuple(edit._replace(path=relative_path(edit.path, cwd)) for edit in call.edits)
-    return call._replace(arguments=arguments, path=relative_path(call.path, cwd), edits=edits)
+    command = from_the_project(call.command, cwd)
+    return call._replace(arguments=arguments, path=relative_path(call.path, cwd), command=command, edits=edits)
 
 
-def failure_reason(output: str, *, is_command: bool, verdict: str = "") -> str:
+def failure_reason(message: Message, *, is_command: bool, verdict: str = "") -> str:
     """A tool says at once what is wrong. A command says it near the end, and Pi adds how it exited."""
+    output, code = message.output, message.result.exit_code
     if not is_command:
         return gist(output, _REASON_CHARS)
     lines = [text for text in visible(output[-_REASON_REACH:]).split("\n") if text.strip()]
-    ending = lines.pop() if lines and lines[-1].startswith("Command ") else ""
+    ending = lines.pop() if lines and lines[-1].startswith("Command ") and not code else ""
+    ending = f"exit code {code}" if code else ending
     telling = [verdict] if verdict else [text for text in lines if _COMPLAINT.search(text)] or lines
     return joined(telling and gist(telling[-1], _REASON_CHARS), ending.replace("Command exited with", "exit"))
 
 
+def _rule_by_effect(call: Call) -> Json:
+    if call.edits:
+        return _EDIT
+    return _BUILT_IN["bash"] if call.command else {}
+
+
 def _fields(call: Call) -> Json:
-    """The arguments, with `path` and `edits` the same however the tool spells them."""
+    """The arguments, with `command`, `path` and `edits` the same however the tool spells them."""
     fields = dict(as_object(call.arguments))
+    if call.command:
+        fields["command"] = call.command
     if paths := ", ".join(dict.fromkeys(edit.path for edit in call.edits if edit.path)) or call.path:
         fields["path"] = paths
     if replacements := [one for edit in call.edits if edit.change is Change.EDIT for one in edit.replacements]:

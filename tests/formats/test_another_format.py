@@ -75,6 +75,12 @@ def test_it_is_shown(view):
     assert "make the oven hotter" in shown and "It bakes at 220" in shown
 
 
+def test_it_is_forked_into_pi(tmp_path):
+    fork = data("fork", "bake-1", entry="T000", destination=str(tmp_path / "fork.jsonl"))
+    assert data("check", fork["path"])["problems"] == []
+    assert "+heat = 220" in text("changes", fork["path"])
+
+
 def test_its_edits_are_seen():
     assert "+heat = 220" in text("changes", "bake-1")
     (edit,) = data("blame", file="/home/dev/bakery/oven.py", line=1, text="heat = 220")["edits"]

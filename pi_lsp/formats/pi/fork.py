@@ -18,7 +18,7 @@ def fork_lines(session: Session, entry: Entry | None, new: NewSession) -> Iterat
     for step in session.path_to(entry):
         yield _copy(session, step) + b"\n"
     if new.move:
-        yield encode_record(_note(new, new.move, entry)) + b"\n"
+        yield encode_record(move_note(new, new.move, entry.id if entry else None)) + b"\n"
 
 
 def _header(session: Session, new: NewSession) -> Json:
@@ -32,10 +32,10 @@ def _header(session: Session, new: NewSession) -> Json:
     return header | {"version": version, "id": new.id, "timestamp": iso_time(new.time), "parentSession": session.path}
 
 
-def _note(new: NewSession, move: Move, parent: Entry | None) -> Json:
+def move_note(new: NewSession, move: Move, parent_id: str | None) -> Json:
     """Pi shows it, and gives it to the model as the user's words."""
     note = {"type": "custom_message", "customType": WORKTREE_TYPE, "content": move.note, "display": True}
-    link = {"id": new.id[-8:], "parentId": parent.id if parent else None, "timestamp": iso_time(new.time)}
+    link = {"id": new.id[-8:], "parentId": parent_id, "timestamp": iso_time(new.time)}
     return note | {"details": {"cwd": move.to.folder, "commit": move.to.commit}} | link
 
 

@@ -51,6 +51,9 @@ class PiFormat(JsonLinesFormat):
 
         return fork_lines(session, entry, new)
 
+    def fork_losses(self, session: Session, entry: Entry | None) -> Iterator[str]:
+        return iter(())
+
     def consequences(self, session: Session, problems: list[Problem]) -> dict[Problem, str]:
         from pi_lsp.formats.pi.resume import consequences
 

@@ -16,6 +16,7 @@ from pi_lsp.search.mapped_file import MappedFile
 from pi_lsp.search.recall.passage import Passage, PassageFinder
 from pi_lsp.search.recall.turn_text import OPENING_CHARS, speech_of
 from pi_lsp.search.snippets import Snippet
+from pi_lsp.search.text import searchable_text
 from pi_lsp.store.cards import Card
 
 # Of two records with the same words, the prompt tells more of what the turn was about than a reply or a call does.
@@ -121,7 +122,8 @@ class Hits:
         key, entries = self.key(file, index), file.entries
         place = file.ref(index), entries.turn_name(index), entries.is_active(index)
         end = file.ref(entries.end_of_turn(index))
-        return Hit(key, file.card, *place, end, entries.lines[index], message.kind, message.time, snippet, found, score)
+        line = file.line_where(index, lambda share: all(word in searchable_text(share) for word in found))
+        return Hit(key, file.card, *place, end, line, message.kind, message.time, snippet, found, score)
 
     def _senior_copies(self, file: MappedFile, index: int, message: Message) -> Iterator[tuple[MappedFile, int]]:
         mark = Mark(file.entries.ids[index], message.time)

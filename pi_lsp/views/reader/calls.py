@@ -95,7 +95,7 @@ class Calls:
         fold = Fold(role, exchange.key, spans, lambda: list(self._body(exchange, edits)), entries)
         if exchange.result_entry:
             return self.with_finding(fold, exchange.result_entry)
-        reason = failure_reason(result.text, is_command=bool(call.command)) if trouble and result else ""
+        reason = failure_reason(result, is_command=bool(call.command)) if trouble and result else ""
         return fold._replace(reason=reason)
 
     def badges(self, entry: Entry) -> Iterator[Span]:

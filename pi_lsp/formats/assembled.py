@@ -1,0 +1,120 @@
+"""A log whose entries are put together from its records: one reply over many lines, a result from two."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+
+from pi_lsp.core.entry import Assembly, CallStub, Entry, Kind, Piece, Status, Trait
+from pi_lsp.core.format import Cursor, Head, Reader, Skimmed, Topic, entry_bytes
+from pi_lsp.core.message import Message
+from pi_lsp.core.problems import Problem
+from pi_lsp.core.source import Source
+from pi_lsp.core.usage import SPENDING_KINDS
+from pi_lsp.core.values import Json
+from pi_lsp.formats.defaults import FormatDefaults
+from pi_lsp.formats.records import RecordScanner
+
+
+def derived_id(*marks: object) -> str:
+    """For an entry whose record has none. References hold these, so the same marks must always give the same id."""
+    from hashlib import blake2b
+
+    return blake2b(" ".join(map(str, marks)).encode("utf-8", "replace"), digest_size=8).hexdigest()
+
+
+class Draft:
+    """An entry, while later records can still change it."""
+
+    def __init__(self, kind: Kind, entry_id: str, parent: "Draft | None", piece: Piece) -> None:
+        self.kind = kind
+        self.id = entry_id
+        self.parent = parent
+        self.pieces = [piece]
+        self.facts: Json = {}
+        self.calls: list[CallStub] = []
+        self.call_id = ""
+        self.status = Status.NONE
+        self.trait: Trait | None = None
+
+    def entry(self, index: int) -> Entry:
+        entry = Entry(self.kind, index, self.id, self.parent.id if self.parent else None, *self.pieces[0])
+        entry.calls, entry.call_id = tuple(self.calls), self.call_id
+        entry.status, entry.trait = self.status, self.trait
+        entry.assembly = Assembly(self.kind, self.status, self.pieces, self.facts)
+        return entry
+
+
+class Assembler(ABC):
+    """Is given every record of one file, in order."""
+
+    @abstractmethod
+    def take(self, piece: Piece, record: Json) -> None: ...
+
+    @abstractmethod
+    def finish(self) -> Sequence[Draft]:
+        """In the order of their first pieces, and with ids that differ."""
+
+
+class AssembledFormat(FormatDefaults):
+    is_assembled = True
+    title: str
+
+    @abstractmethod
+    def assembler(self, source: Source, head: Head) -> Assembler: ...
+
+    @abstractmethod
+    def message_from(self, records: list[Json], assembly: Assembly) -> Message:
+        """A search may give it a single one of the entry's records, to learn which has the text."""
+
+    def reader(self, source: Source, head: Head, cursor: Cursor) -> Reader:
+        """From the start, whatever the cursor."""
+        return _Reader(self, source, head)
+
+    def message(self, raw: bytes, assembly: Assembly | None = None) -> Message:
+        records = list(map(super().record, raw.split(b"\n")))
+        return self.message_from(records, assembly or Assembly(Kind.UNKNOWN, Status.NONE, [], {}))
+
+    def messages_in(self, line: bytes) -> Iterator[tuple[int, Message]]:
+        return iter(())
+
+    def record(self, raw: bytes) -> Json:
+        return super().record(raw.partition(b"\n")[0])
+
+    def skim(self, source: Source, head: Head, topic: Topic, start: int = 0) -> Iterator[Skimmed]:
+        reader = _Reader(self, source, head)
+        for entry in reader.entries() if topic is not Topic.RUNS else ():
+            if entry.offset >= start and _is_on(topic, entry):
+                yield Skimmed(entry.id, reader.message(entry))
+
+
+def _is_on(topic: Topic, entry: Entry) -> bool:
+    if topic is Topic.PROMPTS:
+        return entry.kind in (Kind.USER, Kind.SESSION_INFO)
+    if topic is Topic.SUBAGENTS:
+        return entry.trait is Trait.LAUNCH
+    return entry.kind in SPENDING_KINDS and entry.kind is not Kind.RESULT
+
+
+class _Reader:
+    def __init__(self, log_format: AssembledFormat, source: Source, head: Head) -> None:
+        self._format = log_format
+        self._source = source
+        self._head = head
+        self.cursor = Cursor()
+        self.problems: list[Problem] = []
+
+    def entries(self) -> Iterator[Entry]:
+        assembler = self._format.assembler(self._source, self._head)
+        scanner = RecordScanner(self._source, self._format.decode_skeleton, writer=self._format.title)
+        for line, offset, length, record in scanner:
+            assembler.take(Piece(line, offset, length), record)
+        drafts = assembler.finish()
+        self.cursor = Cursor(self._source.size, scanner.line, len(drafts))
+        self.problems = scanner.problems
+        return (draft.entry(index) for index, draft in enumerate(drafts))
+
+    def messages(self) -> Iterator[tuple[Entry, Message]]:
+        return ((entry, self.message(entry)) for entry in self.entries())
+
+    def message(self, entry: Entry) -> Message:
+        raw = entry_bytes(self._source, entry.offset, entry.length, entry.assembly)
+        return self._format.message(raw, entry.assembly)

@@ -1,0 +1,127 @@
+"""Claude Code's format, put together from its parts. Most are loaded only when such a file is read."""
+
+from typing import Any, TypedDict
+
+from pi_lsp.core.entry import Assembly
+from pi_lsp.core.format import Head
+from pi_lsp.core.message import Call, Effect, Excerpt, Message, Result
+from pi_lsp.core.paths import file_stem
+from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.core.source import Source, find_bytes
+from pi_lsp.core.values import Json, as_text, as_time
+from pi_lsp.formats.agents import CLAUDE_CODE
+from pi_lsp.formats.assembled import AssembledFormat, Assembler
+from pi_lsp.formats.claude_code.places import parent_file
+from pi_lsp.formats.decode import decode_record, decoder_for
+from pi_lsp.formats.defaults import PiCall
+from pi_lsp.formats.records import RecordScanner
+
+_BYTES_BEFORE_THE_TREE = 1 << 20
+_UUID = lazy_regex(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_WORTH_SHOWING = ("version", "gitBranch", "permissionMode", "requestId", "agentId", "compactMetadata")
+
+
+class _Block(TypedDict, total=False):
+    type: Any
+    id: Any
+    name: Any
+    text: Any
+    tool_use_id: Any
+    is_error: Any
+    content: Any
+
+
+class _Message(TypedDict, total=False):
+    id: Any
+    model: Any
+    stop_reason: Any
+    content: list[_Block] | str | None
+
+
+class _Outcome(TypedDict, total=False):
+    agentId: Any
+    backgroundTaskId: Any
+    interrupted: Any
+
+
+class _SkeletonFields(TypedDict, total=False):
+    """All that the assembler reads of a record."""
+
+    type: Any
+    subtype: Any
+    uuid: Any
+    parentUuid: Any
+    leafUuid: Any
+    isMeta: Any
+    isSidechain: Any
+    isCompactSummary: Any
+    isApiErrorMessage: Any
+    origin: Any
+    content: Any
+    hookErrors: Any
+    attachment: Any
+    customTitle: Any
+    aiTitle: Any
+    message: _Message
+    toolUseResult: _Outcome | str | list[Any] | None
+
+
+class ClaudeCodeFormat(AssembledFormat):
+    agent = CLAUDE_CODE.name
+    title = CLAUDE_CODE.title
+
+    decode_skeleton = staticmethod(decoder_for(_SkeletonFields))
+
+    def read_head(self, source: Source, path: str) -> Head | None:
+        """There is no header: the first record of the tree stands in for one."""
+        if find_bytes(source, b'"parentUuid"', 0, min(source.size, _BYTES_BEFORE_THE_TREE)) is None:
+            return None
+        for _, offset, _, record in RecordScanner(source, decode_record):
+            if as_text(record.get("uuid")) and as_text(record.get("sessionId")) and "parentUuid" in record:
+                return self._head_of(record, path)
+            if offset > _BYTES_BEFORE_THE_TREE:
+                break
+        return None
+
+    def _head_of(self, first: Json, path: str) -> Head:
+        cwd, created = as_text(first.get("cwd")), as_time(first.get("timestamp"))
+        head = Head(self, first["sessionId"], cwd, created, offset=0, first_entry=first["uuid"], path=path)
+        if first.get("isSidechain") is True and (agent_id := as_text(first.get("agentId"))):
+            return head._replace(id=agent_id, parent_session=parent_file(path, head.id), is_subagent=True)
+        # A resumed session can start with the records of an older one. Claude Code itself goes by the file's name.
+        return head._replace(id=file_stem(path)) if _UUID.fullmatch(file_stem(path)) else head
+
+    def assembler(self, source: Source, head: Head) -> Assembler:
+        from pi_lsp.formats.claude_code.entries import ClaudeCodeAssembler
+
+        return ClaudeCodeAssembler(source, head)
+
+    def message_from(self, records: list[Json], assembly: Assembly) -> Message:
+        from pi_lsp.formats.claude_code.messages import message_from
+
+        return message_from(records, assembly)
+
+    def spoken_at(self, record: Json) -> float | None:
+        return as_time(record.get("timestamp")) if record.get("type") in ("user", "assistant") else None
+
+    def effect_of(self, tool: str) -> Effect:
+        from pi_lsp.formats.claude_code.tools import effect_of
+
+        return effect_of(tool)
+
+    def excerpt(self, call: Call, raw_result: bytes) -> Excerpt | None:
+        from pi_lsp.formats.claude_code.tools import excerpt_in
+
+        return excerpt_in(self.record(raw_result))
+
+    def is_parent_key(self, key: str) -> bool:
+        return key in ("parentUuid", "logicalParentUuid")
+
+    def other_fields(self, raw: bytes, *, brief: bool) -> Json:
+        record = self.record(raw)
+        return {} if brief else {key: record[key] for key in _WORTH_SHOWING if key in record}
+
+    def call_for_pi(self, call: Call, result: Result) -> PiCall | None:
+        from pi_lsp.formats.claude_code.tools import call_for_pi
+
+        return call_for_pi(call, result)

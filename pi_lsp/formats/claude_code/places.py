@@ -1,0 +1,31 @@
+"""Where a session's subagents lie: `<session>/subagents/agent-<id>.jsonl`, or in old versions beside it."""
+
+import os
+
+from pi_lsp.core.paths import file_stem
+from pi_lsp.core.patterns import lazy_regex
+
+_SUBAGENT_FILE = lazy_regex(r"[/\\]subagents[/\\]agent-([\w-]+)\.jsonl$")
+_SAFE_ID = lazy_regex(r"[\w-]+")
+
+
+def subagent_id_in(path: str) -> str:
+    found = _SUBAGENT_FILE.search(path)
+    return found[1] if found else ""
+
+
+def subagent_file(session_path: str, agent_id: str) -> str:
+    """It may not exist."""
+    if not _SAFE_ID.fullmatch(agent_id):
+        return ""
+    folder, name = os.path.dirname(session_path), f"agent-{agent_id}.jsonl"
+    beside = os.path.join(folder, name)
+    return beside if os.path.exists(beside) else os.path.join(folder, file_stem(session_path), "subagents", name)
+
+
+def parent_file(subagent_path: str, session_id: str) -> str:
+    """It may not exist."""
+    session_folder, is_nested, _ = subagent_path.rpartition(f"{os.sep}subagents{os.sep}")
+    if is_nested:
+        return f"{session_folder}.jsonl"
+    return os.path.join(os.path.dirname(subagent_path), f"{session_id}.jsonl") if _SAFE_ID.fullmatch(session_id) else ""

@@ -1,0 +1,80 @@
+"""Claude Code writes much in the user's name. This tells what the person typed from the rest."""
+
+import re
+from enum import StrEnum
+
+from pi_lsp.core.message import Attachment, Request
+from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.core.values import Json, as_object, as_objects, as_text
+from pi_lsp.formats.prompts import split_prompt
+
+_CONTEXT = lazy_regex(r"^<(ide_opened_file|ide_selection|system-reminder)>.*?</\1>", re.DOTALL | re.MULTILINE)
+
+
+class Sort(StrEnum):
+    """The values name such entries where they are shown."""
+
+    PROMPT = "prompt"
+    COMMAND = "command"
+    COMMAND_OUTPUT = "command output"
+    SHELL = "shell"
+    SHELL_OUTPUT = "shell output"
+    CAVEAT = "caveat"
+    INTERRUPTION = "interruption"
+    NOTIFICATION = "notification"
+    HOOK = "hook"
+    CONTEXT = "context"
+
+
+_OPENINGS = {
+    Sort.COMMAND: ("<command-name>", "<command-message>"),
+    Sort.COMMAND_OUTPUT: ("<local-command-stdout>", "<local-command-stderr>"),
+    Sort.SHELL: ("<bash-input>",),
+    Sort.SHELL_OUTPUT: ("<bash-stdout>", "<bash-stderr>"),
+    Sort.CAVEAT: ("<local-command-caveat>", "Caveat: The messages below were generated"),
+    Sort.INTERRUPTION: ("[Request interrupted by user",),
+    Sort.NOTIFICATION: ("<task-notification>",),
+    Sort.HOOK: ("Stop hook feedback",),
+}
+
+
+def blocks_of(record: Json) -> list[Json]:
+    """Of a message, of a prompt that was typed while the agent worked, or of a note of the program's."""
+    holder = as_object(record.get("message")) or record
+    return blocks_in(holder.get("content") or as_object(record.get("attachment")).get("prompt"))
+
+
+def blocks_in(content: object) -> list[Json]:
+    return [{"type": "text", "text": content}] if isinstance(content, str) else as_objects(content)
+
+
+def text_in(blocks: list[Json]) -> str:
+    return "\n".join([as_text(block.get("text")) for block in blocks if block.get("type") == "text"])
+
+
+def sort_of(record: Json) -> Sort:
+    blocks = blocks_of(record)
+    text = text_in(blocks).lstrip()
+    for sort, openings in _OPENINGS.items():
+        if text.startswith(openings):
+            return sort
+    if as_object(record.get("origin")).get("kind") == "task-notification":
+        return Sort.NOTIFICATION
+    is_only_context = text and not _CONTEXT.sub("", text).strip() and all(one.get("type") == "text" for one in blocks)
+    return Sort.CONTEXT if record.get("isMeta") or is_only_context else Sort.PROMPT
+
+
+def request_in(text: str) -> Request:
+    added = tuple(Attachment("metadata", found[1], found[0]) for found in _CONTEXT.finditer(text))
+    typed = split_prompt(_CONTEXT.sub("", text))
+    return Request(typed.text, (*added, *typed.attachments))
+
+
+def element(name: str, text: str) -> str:
+    """What stands in the first element of that name. Its text is not escaped, so it reaches to the last end."""
+    return text.partition(f"<{name}>")[2].rpartition(f"</{name}>")[0]
+
+
+def command_typed(text: str) -> str:
+    name = element("command-name", text) or element("command-message", text)
+    return f"/{name.strip().removeprefix('/')} {element('command-args', text)}".strip()

@@ -1,0 +1,1 @@
+"""The logs of Codex, which it calls rollouts."""

@@ -1,0 +1,105 @@
+"""Codex's format, put together from its parts. Most are loaded only when such a file is read."""
+
+from typing import Any, TypedDict
+
+from pi_lsp.core.entry import Assembly
+from pi_lsp.core.format import Head
+from pi_lsp.core.message import Call, Effect, Message, Result
+from pi_lsp.core.source import Source
+from pi_lsp.core.values import Json, as_object, as_text, as_time
+from pi_lsp.formats.agents import CODEX
+from pi_lsp.formats.assembled import AssembledFormat, Assembler
+from pi_lsp.formats.codex.places import file_of, name_of
+from pi_lsp.formats.decode import decode_record, decoder_for
+from pi_lsp.formats.defaults import PiCall
+from pi_lsp.formats.records import RecordScanner
+
+_BYTES_TO_THE_TYPE = 4096
+
+
+class _Payload(TypedDict, total=False):
+    type: Any
+    role: Any
+    name: Any
+    call_id: Any
+    turn_id: Any
+    model: Any
+    cwd: Any
+    content: Any
+    arguments: Any
+    input: Any
+    output: Any
+    info: Any
+    item: Any
+    success: Any
+    status: Any
+    num_turns: Any
+    event_id: Any
+    agent_thread_id: Any
+    internal_chat_message_metadata_passthrough: Any
+
+
+class _SkeletonFields(TypedDict, total=False):
+    """All that the assembler reads of a record."""
+
+    type: Any
+    timestamp: Any
+    ordinal: Any
+    payload: _Payload
+
+
+class CodexFormat(AssembledFormat):
+    agent = CODEX.name
+    title = CODEX.title
+
+    decode_skeleton = staticmethod(decoder_for(_SkeletonFields))
+
+    def read_head(self, source: Source, path: str) -> Head | None:
+        if b'"session_meta"' not in source.read(0, _BYTES_TO_THE_TYPE):
+            return None
+        _, offset, length, record = next(iter(RecordScanner(source, decode_record)), (0, 0, 0, Json()))
+        meta = as_object(record.get("payload"))
+        thread_id = as_text(meta.get("id"))
+        if record.get("type") != "session_meta" or not thread_id:
+            return None
+        spawned = as_object(meta.get("source")).get("subagent")
+        launcher = as_object(as_object(spawned).get("thread_spawn")) or meta
+        parent_id = as_text(launcher.get("parent_thread_id")) or as_text(meta.get("forked_from_id"))
+        return Head(
+            self,
+            thread_id,
+            as_text(meta.get("cwd")),
+            as_time(meta.get("timestamp")) or as_time(record.get("timestamp")),
+            parent_session=parent_id and file_of(parent_id, path),
+            title=name_of(thread_id, path),
+            offset=offset,
+            length=length,
+            is_subagent=spawned is not None,
+            path=path,
+        )
+
+    def assembler(self, source: Source, head: Head) -> Assembler:
+        from pi_lsp.formats.codex.entries import CodexAssembler
+
+        return CodexAssembler(head, as_object(self.record(source.read(head.offset, head.length)).get("payload")))
+
+    def message_from(self, records: list[Json], assembly: Assembly) -> Message:
+        from pi_lsp.formats.codex.messages import message_from
+
+        return message_from(records, assembly)
+
+    def spoken_at(self, record: Json) -> float | None:
+        is_spoken = (
+            record.get("type") == "response_item" and as_object(record.get("payload")).get("role") != "developer"
+        )
+        return as_time(record.get("timestamp")) if is_spoken else None
+
+    def effect_of(self, tool: str) -> Effect:
+        from pi_lsp.formats.codex.tools import effect_of
+
+        return effect_of(tool)
+
+    def call_for_pi(self, call: Call, result: Result) -> PiCall | None:
+        from pi_lsp.formats.codex.tools import call_for_pi
+
+        return call_for_pi(call)

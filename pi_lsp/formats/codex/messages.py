@@ -1,0 +1,128 @@
+"""The records of one of Codex's entries, as a typed message."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from pi_lsp.core.entry import Assembly, Kind, Status
+from pi_lsp.core.message import Data, Effect, Image, Message, Part, Result, Retained, Setting, Summary, Text, Thinking
+from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.core.usage import Usage, total
+from pi_lsp.core.values import Json, as_int, as_object, as_objects, as_text, as_time
+from pi_lsp.formats.codex import speech, subagents, tools
+from pi_lsp.formats.codex.outputs import read_output
+from pi_lsp.formats.parts import instructions, unknown_block, unpriced, values_of
+
+_DATA_URL = lazy_regex(r"data:([^;,]*);base64,")
+_COUNTS = ("input_tokens", "output_tokens", "cached_input_tokens", "cache_write_input_tokens")
+_SPEAKERS = {"user": Kind.USER, "assistant": Kind.ASSISTANT}
+
+
+def message_from(records: list[Json], assembly: Assembly) -> Message:
+    kind, status, _, facts = assembly
+    payloads = [as_object(record.get("payload")) for record in records]
+    time = facts.get("time") or as_time(records[0].get("timestamp"))
+    if kind is Kind.ASSISTANT:
+        written = [record for record in records if record.get("type") == "response_item"] or records
+        return _reply(payloads, status, facts)._replace(time=facts.get("time") or as_time(written[-1].get("timestamp")))
+    if kind is Kind.RESULT:
+        return _result(payloads, facts)._replace(time=time, status=status)
+    if kind is Kind.USAGE:
+        return Message(kind, time, (), facts["model"], _usage(payloads))
+    if kind in (Kind.UNKNOWN, Kind.CUSTOM):
+        fields = payloads[0] or {key: value for key, value in records[0].items() if key != "timestamp"}
+        return Message(kind, time, (Data(fields),), name=facts.get("name", ""))
+    return Message(kind, time, tuple(_PARTS[kind](payloads, facts)), name=facts.get("name", ""))
+
+
+def _reply(payloads: list[Json], status: Status, facts: Json) -> Message:
+    if status:
+        return Message(Kind.ASSISTANT, status=status, error=as_text(payloads[0].get("message")))
+    parts: list[Part] = []
+    has_calls = False
+    for item in payloads:
+        if item.get("type") == "reasoning":
+            thoughts = map(speech.text_in, (item.get("summary"), item.get("content")))
+            parts.append(Thinking("\n".join(filter(None, thoughts))))
+        elif item.get("type") == "message":
+            parts += [Text("\n\n")] if parts and isinstance(parts[-1], Text) else []
+            parts += _content(item.get("content"))
+        elif item.get("type") != "token_count":
+            call = tools.call_of(item, facts["folder"], facts["cwd"])
+            parts.append(call._replace(command=call.command or facts.get("polled", {}).get(call.id, "")))
+            has_calls = True
+    status = Status.NONE if has_calls else Status.OK
+    return Message(Kind.ASSISTANT, None, tuple(parts), facts["model"], _usage(payloads), status=status)
+
+
+def _usage(payloads: list[Json]) -> Usage | None:
+    """Its input includes what came from the cache."""
+    requests = []
+    for payload in payloads:
+        if counted := as_object(as_object(payload.get("info")).get("last_token_usage")):
+            everything, output, cached, written = (as_int(counted.get(field)) or 0 for field in _COUNTS)
+            requests.append(unpriced(max(0, everything - cached - written), output, cached, written))
+    return total(requests) if requests else None
+
+
+def _content(content: object) -> Iterator[Part]:
+    for block in [{"text": content}] if isinstance(content, str) else as_objects(content):
+        if isinstance(block.get("text"), str):
+            yield Text(block["text"])
+        elif image := _DATA_URL.match(url := as_text(block.get("image_url"))):
+            yield Image(image[1], url[image.end() :])
+        elif block.get("type") in ("input_image", "encrypted_content"):
+            yield from unknown_block({"type": block["type"]})
+        else:
+            yield from unknown_block(block)
+
+
+def _result(payloads: list[Json], facts: Json) -> Message:
+    item, tool = payloads[0], facts["tool"]
+    call_id, given = as_text(item.get("call_id")), item.get("output", values_of({"": item.get("tools")}))
+    output, events = read_output(tool, given), [as_object(event.get("item")) or event for event in payloads[1:]]
+    result = Result(call_id, tool, exit_code=output.exit_code)
+    if tools.effect_of(tool) is Effect.EDITS:
+        applied = [event for event in events if not tools.has_failed(event)]
+        result = result._replace(edits=tuple(edit for event in applied for edit in tools.edits_reported(event)))
+    else:
+        result = result._replace(nested=tuple(tools.nested_calls(events, facts.get("commands", []), call_id)))
+    others = [part for part in _content(as_objects(given)) if not isinstance(part, Text)]
+    parts: list[Part] = [Text(output.text), *others, result]
+    if "spawned" in facts:
+        parts.append(subagents.spawned(*facts["spawned"]))
+    if "files" in facts:
+        parts += subagents.endings_in(output.text, facts["files"])
+    return Message(Kind.RESULT, None, tuple(parts), seconds=output.seconds)
+
+
+def _prompt(payloads: list[Json], facts: Json) -> Iterator[Part]:
+    """The event has the text as it was typed. The model's message has the images, with tags around them."""
+    content = [part for payload in payloads for part in _content(payload.get("content"))]
+    typed = next(filter(None, map(speech.typed_in, payloads)), "") or speech.text_in(payloads[0].get("content"))
+    yield Text(typed)
+    yield from (part for part in content if not isinstance(part, Text))
+    yield speech.request_in(typed)
+
+
+def _added(payloads: list[Json], facts: Json) -> Iterator[Part]:
+    item = payloads[0]
+    if "action" in item:
+        yield Text("\n".join(dict.fromkeys(values_of(as_object(item["action"])).split("\n"))))
+    yield from _content(item.get("content"))
+    if "files" in facts:
+        yield from subagents.endings_in(speech.text_in(item.get("content")), facts["files"])
+
+
+def _compaction(payloads: list[Json], facts: Json) -> Iterator[Part]:
+    yield Summary(as_text(payloads[0].get("message")))
+    kept = [item for item in as_objects(payloads[0].get("replacement_history")) if not speech.tag_of(item)]
+    spoken = [(_SPEAKERS.get(as_text(item.get("role"))), speech.text_in(item.get("content"))) for item in kept]
+    yield Retained(tuple(Message(kind, parts=(Text(text),)) for kind, text in spoken if kind and text))
+
+
+_PARTS: dict[Kind, Callable[[list[Json], Json], Iterable[Part]]] = {
+    Kind.USER: _prompt,
+    Kind.CUSTOM_MESSAGE: _added,
+    Kind.COMPACTION: _compaction,
+    Kind.SYSTEM: lambda payloads, _: [instructions(speech.text_in(item.get("content")) for item in payloads)],
+    Kind.SESSION_INFO: lambda payloads, _: [Setting(as_text(payloads[0].get("thread_name")))],
+}

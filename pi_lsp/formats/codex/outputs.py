@@ -1,0 +1,59 @@
+"""What a tool's output says of how it ended. There is no flag for that, only a header or a wording."""
+
+from typing import NamedTuple
+
+from pi_lsp.core.entry import Status
+from pi_lsp.core.message import Effect
+from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.core.values import as_int, as_number, as_object, as_text
+from pi_lsp.formats.codex.speech import text_in
+from pi_lsp.formats.codex.tools import effect_of
+from pi_lsp.formats.decode import decode_embedded
+
+_HEADER_STARTS = ("Command: ", "Chunk ID: ", "Wall time", "Exit code: ", "Script ")
+_HEADER = lazy_regex(
+    r"(?m)^(?P<before>(?:Exit code: |Script ).*\n)?"
+    r"Wall time:? (?P<seconds>\d{1,9}(?:\.\d+)?) seconds\n(?P<after>(?:.*\n){0,4}?)Output:(?:\n|\Z)"
+)
+_EXIT_CODE = lazy_regex(r"(?:Exit code:|exited with code) (-?\d{1,10})")
+_STILL_RUNNING = lazy_regex(r"running with (?:session|cell) ID (\S+)")
+_FAILURE = lazy_regex(r"(?:[\w./-]+ ){1,2}failed\b|failed to parse|unsupported call|[\w ]{1,20} rejected")
+_STOPPED = lazy_regex(r"(?:Wall time: .*\n)?aborted\b|[\w ]{1,20} rejected by user")
+
+
+class Output(NamedTuple):
+    text: str
+    """Without the header."""
+    status: Status
+    exit_code: int | None = None
+    seconds: float | None = None
+    process: str = ""
+    """The id under which a command or a script that outlasted the wait goes on."""
+
+
+def read_output(tool: str, output: object) -> Output:
+    text = text_in(as_object(output).get("content", output))
+    if text.startswith(_HEADER_STARTS) and (header := _HEADER.search(text)):
+        told, rest = f"{header['before'] or ''}{header['after']}", text[header.end() :]
+        body = rest if isinstance(output, str) else rest.removeprefix("\n")  # the header was a block of its own
+        if running := _STILL_RUNNING.search(told):
+            return Output(body, Status.UNFINISHED, process=running[1])
+        code = int(found[1]) if (found := _EXIT_CODE.search(told)) else None
+        failed = code or told.startswith("Script failed")
+        return Output(body, Status.ERROR if failed else Status.OK, code, float(header["seconds"]) or None)
+    if text.startswith('{"output"') and (metadata := as_object((fields := _fields(text)).get("metadata"))):
+        code, seconds = as_int(metadata.get("exit_code")), as_number(metadata.get("duration_seconds"))
+        return Output(as_text(fields.get("output")), Status.ERROR if code else Status.OK, code, seconds or None)
+    return Output(text, _status_of_plain(tool, text))
+
+
+def _fields(text: str) -> dict[str, object]:
+    return as_object(decode_embedded(text))
+
+
+def _status_of_plain(tool: str, text: str) -> Status:
+    if _STOPPED.match(text):
+        return Status.ABORTED
+    if effect_of(tool) is Effect.EDITS:
+        return Status.OK if text.startswith("Success") else Status.ERROR
+    return Status.ERROR if _FAILURE.match(text) else Status.OK

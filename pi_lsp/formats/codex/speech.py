@@ -1,0 +1,42 @@
+"""Codex writes much in the user's name. This tells what the person typed from the rest."""
+
+from pi_lsp.core.message import Attachment, Request
+from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.core.values import Json, as_object, as_objects, as_text
+from pi_lsp.formats.prompts import split_prompt
+
+INSTRUCTIONS = frozenset({"AGENTS.md", "environment_context", "user_instructions", "recommended_plugins"})
+"""The tags of what every session is told."""
+
+_TAG = lazy_regex(r"\s*(?:<([a-z]+(?:[_ ][a-z]+)+|skill)>|# (AGENTS\.md) instructions)")
+_REQUEST_HEADING = "## My request for Codex:"
+
+
+def text_in(content: object) -> str:
+    if isinstance(content, str):
+        return content
+    return "\n".join([block["text"] for block in as_objects(content) if isinstance(block.get("text"), str)])
+
+
+def tag_of(message: Json) -> str:
+    """What it opens with, if that is how the program marks its own messages."""
+    found = _TAG.match(text_in(message.get("content")))
+    return found[1] or found[2] if found else ""
+
+
+def says_it_was_typed(message: Json) -> bool:
+    kinds = as_object(message.get("internal_chat_message_metadata_passthrough")).get("content_item_kinds")
+    return isinstance(kinds, list) and "user.text" in kinds
+
+
+def typed_in(event: Json) -> str:
+    return as_text(event.get("message")) or text_in(as_object(event.get("item")).get("content"))
+
+
+def request_in(text: str) -> Request:
+    """Its editors put the open and the mentioned files first."""
+    context, heading, typed = text.partition(_REQUEST_HEADING)
+    if not heading or not typed.strip() or not context.lstrip().startswith("# "):
+        return split_prompt(text)
+    request = split_prompt(typed)
+    return Request(request.text, (Attachment("metadata", "", context.strip()), *request.attachments))

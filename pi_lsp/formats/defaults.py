@@ -1,0 +1,82 @@
+"""What a format has unless it says otherwise. `pi_lsp.core.format.Format` says what each method is for."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pi_lsp.core.entry import Entry
+from pi_lsp.core.format import Head, NewSession, Quirk
+from pi_lsp.core.message import Call, Effect, Excerpt, Result
+from pi_lsp.core.problems import Problem
+from pi_lsp.core.session import Session
+from pi_lsp.core.source import Source, lines_backwards
+from pi_lsp.core.values import Json
+from pi_lsp.formats.decode import Decode, decode_record
+from pi_lsp.formats.records import records_in
+from pi_lsp.formats.recover import repair
+
+
+class PiCall(NamedTuple):
+    """A call as a fork has it."""
+
+    name: str
+    arguments: Json
+
+
+class FormatDefaults(ABC):
+    agent: str
+    is_converted = True
+    decode_skeleton: Decode = staticmethod(decode_record)
+    """It may leave out whatever the skeleton does not need."""
+
+    @abstractmethod
+    def read_head(self, source: Source, path: str) -> Head | None: ...
+
+    @abstractmethod
+    def spoken_at(self, record: Json) -> float | None:
+        """The time of a prompt or a reply; None for any other record."""
+
+    def last_active(self, source: Source) -> float | None:
+        for line in lines_backwards(source):
+            for _, record in reversed(records_in(line)):
+                if time := self.spoken_at(record):
+                    return time
+        return None
+
+    def active_at_most(self, ending: bytes) -> float | None:
+        return None
+
+    def effect_of(self, tool: str) -> Effect:
+        return Effect.UNKNOWN
+
+    def excerpt(self, call: Call, raw_result: bytes) -> Excerpt | None:
+        return None
+
+    def is_parent_key(self, key: str) -> bool:
+        return False
+
+    def record(self, raw: bytes) -> Json:
+        return decode_record(raw) or repair(raw) or {}
+
+    def other_fields(self, raw: bytes, *, brief: bool) -> Json:
+        return {}
+
+    def call_for_pi(self, call: Call, result: Result) -> PiCall | None:
+        """None leaves it to the call's effect: a command becomes `bash`, a change `edit` or `write`."""
+        return None
+
+    def fork_lines(self, session: Session, entry: Entry | None, new: NewSession) -> Iterator[bytes]:
+        from pi_lsp.formats.pi.conversion import Conversion
+
+        return Conversion(session, entry, self.call_for_pi).lines(new)
+
+    def fork_losses(self, session: Session, entry: Entry | None) -> Iterator[str]:
+        from pi_lsp.formats.pi.conversion import Conversion
+
+        return Conversion(session, entry, self.call_for_pi).losses.sentences()
+
+    def consequences(self, session: Session, problems: list[Problem]) -> dict[Problem, str]:
+        return {}
+
+    def quirks(self, session: Session) -> Iterator[Quirk]:
+        return iter(())

@@ -1,0 +1,228 @@
+"""One branch of another agent's log as a Pi session. It works from typed messages, so it serves every format.
+
+Entries keep their ids and times. That is how totals and searches know them for copies.
+"""
+
+import binascii
+import re
+from collections.abc import Callable, Iterator
+
+from pi_lsp.core.answers import last_remark
+from pi_lsp.core.entry import Entry, Kind, Status, Trait
+from pi_lsp.core.format import NewSession
+from pi_lsp.core.message import Call, Image, Message, OtherBlock, Result, Retained, ShellRun, Summary, Text, Thinking
+from pi_lsp.core.problems import LOST_RECORD
+from pi_lsp.core.session import Session
+from pi_lsp.core.usage import Usage
+from pi_lsp.core.values import Json, iso_time
+from pi_lsp.formats.assembled import derived_id
+from pi_lsp.formats.decode import encode_record
+from pi_lsp.formats.defaults import PiCall
+from pi_lsp.formats.pi.calls import PI_TOOLS, calls_by_effect
+from pi_lsp.formats.pi.fork import move_note
+from pi_lsp.formats.pi.head import CURRENT_VERSION
+from pi_lsp.formats.pi.losses import Loss, Losses
+
+_APIS = {"anthropic": "anthropic-messages", "openai": "openai-responses"}
+_STOPS = {Status.ABORTED: "aborted", Status.ERROR: "error", Status.LENGTH: "length"}
+_SPEAKERS = {Kind.USER: "User", Kind.ASSISTANT: "Assistant"}
+_IMAGE_STARTS = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"RIFF")
+_NAME_CHARS = 60  # providers take 64 in a call's id or a tool's name, and only some characters
+_NO_RESULT = Message(Kind.RESULT, parts=(Text("No result was recorded for this call."),), status=Status.ERROR)
+
+
+class Conversion:
+    def __init__(self, session: Session, last: Entry | None, special: Callable[[Call, Result], PiCall | None]) -> None:
+        self._session = session
+        self._special = special
+        self._path = session.path_to(last)
+        self._unused_results = {entry for entry in self._path if entry.kind is Kind.RESULT}
+        self._records: list[Json] = []
+        self._call_ids: set[str] = set()
+        self._time = session.head.created or 0.0
+        self._model = ""
+        self._context = 0
+        self.losses = Losses()
+        for position, entry in enumerate(self._path):
+            if entry.trait is Trait.FRESH_START:
+                self._add_compaction(derived_id(entry.id), "The context was cleared here.", self._context)
+            if entry.kind is not Kind.RESULT:
+                self._convert(position, entry, session.message(entry))
+        self.losses.left_out[Loss.STRAY_RESULT] = len(self._unused_results)
+        damage = (one for one in session.line_problems if one.code in LOST_RECORD)
+        self.losses.left_out[Loss.DAMAGE] = sum(last is not None and one.offset < last.offset for one in damage)
+
+    def lines(self, new: NewSession) -> Iterator[bytes]:
+        cwd = new.move.to.folder if new.move else self._session.head.cwd
+        header = {"type": "session", "version": CURRENT_VERSION, "id": new.id, "timestamp": iso_time(new.time)}
+        records = [header | {"cwd": cwd, "parentSession": self._session.path}, *self._records]
+        if new.move:
+            records.append(move_note(new, new.move, self._last_id))
+        return (encode_record(record) + b"\n" for record in records)
+
+    @property
+    def _last_id(self) -> str | None:
+        return self._records[-1]["id"] if self._records else None
+
+    def _add(self, record_type: str, entry_id: str, fields: Json) -> None:
+        link = {"type": record_type, "id": entry_id, "parentId": self._last_id, "timestamp": iso_time(self._time)}
+        self._records.append(link | fields)
+
+    def _add_message(self, entry_id: str, role: str, fields: Json) -> None:
+        self._add("message", entry_id, {"message": {"role": role} | fields | {"timestamp": round(self._time * 1000)}})
+
+    def _add_compaction(self, entry_id: str, summary: str, tokens_before: int) -> None:
+        """Keeping from itself, it keeps nothing."""
+        self._add(
+            "compaction", entry_id, {"summary": summary, "firstKeptEntryId": entry_id, "tokensBefore": tokens_before}
+        )
+
+    def _convert(self, position: int, entry: Entry, message: Message) -> None:
+        self._time = message.time or self._time
+        if entry.kind is Kind.USER:
+            self._add_message(entry.id, "user", {"content": self._content(message, "(empty prompt)")})
+        elif entry.kind is Kind.ASSISTANT:
+            self._reply(entry, message)
+        elif summary := message.part(Summary):
+            text = self._summary(summary, message, self._path[:position])
+            self._add_compaction(entry.id, text, summary.tokens_before or self._context)
+        elif run := message.part(ShellRun):
+            fields = {"command": run.command, "output": run.output, "cancelled": run.cancelled, "truncated": False}
+            self._add_message(entry.id, "bashExecution", fields | {"exitCode": run.exit_code or 0})
+        elif entry.kind is Kind.SESSION_INFO:
+            self._add("session_info", entry.id, {"name": message.setting})
+        elif entry.kind is Kind.CUSTOM_MESSAGE and message.reaches_model and message.stored_text.strip():
+            content = self._content(message, "")
+            self._add("custom_message", entry.id, {"customType": message.name, "content": content, "display": False})
+        else:
+            losses = {Kind.SYSTEM: Loss.INSTRUCTIONS, Kind.UNKNOWN: Loss.UNKNOWN}
+            self.losses.left_out[losses.get(entry.kind, Loss.NOTE)] += 1
+
+    def _summary(self, summary: Summary, message: Message, before: list[Entry]) -> str:
+        """Pi can keep only an unbroken range of messages, so those that the agent picked go into the summary."""
+        kept = list((message.part(Retained) or Retained(())).messages)
+        said = [f"{_SPEAKERS[one.kind]}: {one.stored_text}" for one in kept if one.stored_text != summary.text]
+        if summary.text.strip():
+            return "\n\n".join([*said, summary.text])
+        self.losses.unreadable_summaries += 1
+        if (remark := last_remark(self._session, before)) and not any(remark[1] in text for text in said):
+            said.append(f"{_SPEAKERS[Kind.ASSISTANT]}: {remark[1]}")
+        return "\n\n".join(
+            ["The summary of the earlier conversation could not be carried over. Of it, these remain:", *said]
+        )
+
+    def _content(self, message: Message, if_empty: str) -> list[Json]:
+        blocks = [block for part in message.parts if (block := self._block(part))]
+        return blocks or [{"type": "text", "text": if_empty}]
+
+    def _block(self, part: object) -> Json | None:
+        match part:
+            case Text(text) if text.strip():  # providers reject a blank one
+                return {"type": "text", "text": text}
+            case Image(media_type, data) if _is_an_image(data):
+                return {"type": "image", "data": data, "mimeType": media_type}
+            case Image() | Thinking() | OtherBlock():
+                losses = {Image: Loss.IMAGE, Thinking: Loss.REASONING, OtherBlock: Loss.UNKNOWN}
+                self.losses.left_out[losses[type(part)]] += 1
+        return None
+
+    def _reply(self, entry: Entry, message: Message) -> None:
+        """Its results follow at once, whatever stood between them in the log."""
+        content: list[Json] = []
+        answers: list[tuple[Entry | None, Message, list[Json]]] = []
+        for part in message.parts:
+            if isinstance(part, Call):
+                result = self._take_result(entry, part.id)
+                answer = self._session.message(result) if result else _NO_RESULT
+                answers.append((result, answer, calls := self._calls(part, answer.result)))
+                content += calls
+            elif block := self._block(part):
+                content.append(block)
+        self._model = message.model or self._model
+        self._context = message.usage.context if message.usage else self._context
+        if content or entry.failed:
+            stop = "toolUse" if answers else _STOPS.get(entry.status, "stop")
+            self._add_message(entry.id, "assistant", {"content": content} | self._account(message, stop))
+        for result, answer, calls in answers:
+            self._results(result, answer, calls)
+
+    def _account(self, message: Message, stop: str) -> Json:
+        provider, _, model = self._model.partition("/")
+        source = {"api": _APIS.get(provider, provider), "provider": provider, "model": model}
+        error = {"errorMessage": message.error} if message.error else {}
+        return source | {"usage": _usage(message.usage or Usage()), "stopReason": stop} | error
+
+    def _take_result(self, reply: Entry, call_id: str) -> Entry | None:
+        for result in self._session.pairing.results(reply):
+            if result.call_id == call_id and result in self._unused_results:
+                self._unused_results.remove(result)
+                return result
+        self.losses.unanswered += 1
+        return None
+
+    def _calls(self, call: Call, result: Result) -> list[Json]:
+        special = self._special(call, result)
+        blocks = []
+        for name, arguments in [special] if special else calls_by_effect(call):
+            blocks.append(
+                {"type": "toolCall", "id": self._new_id(call.id), "name": _plain(name), "arguments": arguments}
+            )
+            if name not in PI_TOOLS:
+                self.losses.foreign_tools[_plain(name)] += 1
+        return blocks
+
+    def _new_id(self, call_id: str) -> str:
+        wanted = _plain(call_id)
+        unique = wanted if wanted not in self._call_ids else f"{wanted[:40]}_{len(self._call_ids)}"
+        self._call_ids.add(unique)
+        return unique
+
+    def _results(self, result: Entry | None, answer: Message, calls: list[Json]) -> None:
+        self._time = answer.time or self._time
+        content = self._content(answer, "(no output)")
+        if code := answer.result.exit_code:
+            content.append({"type": "text", "text": f"Command exited with code {code}"})
+        elif answer.status is Status.UNFINISHED:
+            content.append({"type": "text", "text": "It was still running at this point."})
+        for number, call in enumerate(calls):
+            fields = {"toolCallId": call["id"], "toolName": call["name"], "content": content}
+            fields |= {"isError": answer.status in (Status.ERROR, Status.ABORTED)}
+            if call["name"] == "edit" and (diff := _diff_for(call, answer.result)):
+                fields["details"] = {"patch": diff}
+            if nested := list(_nested(answer.result)) if not number else []:
+                fields["nestedCalls"] = {"complete": True, "calls": nested}
+            entry_id = result.id if result and not number else derived_id(call["id"])
+            self._add_message(entry_id, "toolResult", fields)
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_-]", "_", name)[:_NAME_CHARS] or "call"
+
+
+def _is_an_image(data: str) -> bool:
+    """Whoever publishes a log often masks them, and a provider rejects every request that holds a broken one."""
+    try:
+        return binascii.a2b_base64(data, strict_mode=True).startswith(_IMAGE_STARTS)
+    except ValueError:
+        return False
+
+
+def _usage(usage: Usage) -> Json:
+    counts = {
+        "input": usage.input,
+        "output": usage.output,
+        "cacheRead": usage.cache_read,
+        "cacheWrite": usage.cache_write,
+    }
+    return counts | {"totalTokens": usage.tokens, "cost": dict.fromkeys(counts, 0) | {"total": usage.cost}}
+
+
+def _diff_for(call: Json, result: Result) -> str:
+    return next((edit.diff for edit in result.edits if edit.path.endswith(call["arguments"]["path"])), "")
+
+
+def _nested(result: Result) -> Iterator[Json]:
+    for call in result.nested:
+        for number, (name, arguments) in enumerate(calls_by_effect(call)):
+            if call.status in (Status.OK, Status.ERROR):
+                yield {"id": f"{call.id}/{number}", "name": name, "status": call.status.value, "arguments": arguments}
