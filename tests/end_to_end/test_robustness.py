@@ -14,6 +14,7 @@ from pi_lsp.actions.editor.view_requests import perform as perform_view
 from pi_lsp.actions.editor.view_requests import view_request
 from pi_lsp.core.entry import Kind
 from pi_lsp.core.fork import obstacles
+from pi_lsp.core.health import find_problems
 from pi_lsp.errors import ForkRefusedError
 from pi_lsp.render.markdown import Markdown
 from pi_lsp.render.text import to_text
@@ -21,6 +22,7 @@ from pi_lsp.store.store import Store
 from pi_lsp.views.extracts import EXTRACTORS
 from tests.support import tools
 from tests.support.build import Build, load, random_session, records, spoil
+from tests.support.other_agents import busy_claude_log, busy_codex_log
 from tests.support.perform import perform
 
 WILD = sorted((tools.ROOT / "tests" / "samples" / "wild").glob("*.jsonl"))
@@ -85,7 +87,8 @@ def use_the_pages(caller, session, some):
 def fork_at(session, entry):
     given = {"entry": session.ref(entry).address, "anyway": True}
     if all(obstacle.waivable for obstacle in obstacles(session, entry)):
-        assert load(perform("fork", session, **given).path).leaf.id == entry.id
+        made = load(perform("fork", session, **given).path)
+        assert find_problems(made) == [] if session.format.is_converted else made.leaf.id == entry.id
     else:
         with pytest.raises(ForkRefusedError):
             perform("fork", session, **given)
@@ -177,3 +180,13 @@ def test_a_session_id_cannot_steer_an_export(tmp_path, cli):
     build.lines[0] = build.lines[0].replace(build.id.encode(), b"../../escape")
     written = cli.json("export", build.save(tmp_path / "s.jsonl"))["path"]
     assert written == str(tmp_path / "agent" / "tmp" / "session-view-escape-outline.md")
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_a_wrong_type_in_another_agents_log_crashes_nothing(seed, tmp_path, sessions, either_decoder):
+    (sessions / "pi.jsonl").write_bytes(tools.EXAMPLE.read_bytes())
+    log = busy_claude_log() if seed % 2 else busy_codex_log()
+    spoil(log.records[2:], random.Random(seed), 3 * seed)
+    path = log.save_in(tmp_path / "other")
+    use_everything(path)
+    assert perform("search", pattern="e", within=str(path)).data()["hits"]

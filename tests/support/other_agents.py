@@ -168,3 +168,85 @@ class CodexLog(_Log):
 
 def process_output(output, ending="exited with code 0"):
     return f"Chunk ID: 1a2b3c\nWall time: 0.5000 seconds\nProcess {ending}\nOriginal token count: 9\nOutput:\n{output}"
+
+
+CART = "def total(items):\n\tamount = sum(items)\n\treturn round(amount)\n"
+FIXED_CART = CART.replace("round(amount)", "round(amount, 2)")
+
+
+def busy_claude_log(**about):
+    """With a record of nearly every kind."""
+    log = ClaudeLog(**about)
+    cart = f"{log.cwd}/cart.py"
+    log.records.append({"type": "permission-mode", "permissionMode": "auto"})
+    log.attach("skill_listing", content="- release: tags a version")
+    log.user("why is the cart a cent short?")
+    log.think("Rounding, perhaps.", reply="msg_look")
+    log.say("I will look at the walrus first.", reply="msg_look")
+    read = log.call("toolu_read", "Read", {"file_path": cart}, reply="msg_look")
+    log.call("toolu_test", "Bash", {"command": "pytest"}, reply="msg_look", output=90)
+    log.add("progress", data={"type": "bash_progress", "output": "collecting"})
+    log.result("toolu_test", "Exit code 1\n1 failed, 3 passed in 0.1s", is_error=True)
+    shown = {"content": CART, "startLine": 1, "numLines": 4, "totalLines": 4}
+    log.result("toolu_read", "     1→def total(items):", parent=read, toolUseResult={"type": "text", "file": shown})
+    change = {"file_path": cart, "old_string": "round(amount)", "new_string": "round(amount, 2)"}
+    lines = [" def total(items):", "   amount = sum(items)", "-  return round(amount)", "+  return round(amount, 2)"]
+    patch = [{"oldStart": 1, "oldLines": 3, "newStart": 1, "newLines": 3, "lines": lines}]
+    outcome = {"filePath": cart, "oldString": change["old_string"], "newString": change["new_string"]}
+    log.run("Edit", change, "Updated.", toolUseResult=outcome | {"originalFile": CART, "structuredPatch": patch})
+    log.run("Grep", {"pattern": "round", "output_mode": "content", "-i": True}, "cart.py:3")
+    log.run("Agent", {"prompt": "check the tax"}, "Fine.", toolUseResult={"agentId": "a1b2c3d", "status": "completed"})
+    log.say("It rounds to cents now.")
+    log.records.append({"type": "ai-title", "aiTitle": "Cart rounding"})
+    log.add("system", parent=None, subtype="compact_boundary", compactMetadata={"preTokens": 9000})
+    log.user("We fixed the cart.", isCompactSummary=True)
+    log.user("<bash-input>git status</bash-input>")
+    log.user("<bash-stdout>modified: cart.py</bash-stdout><bash-stderr></bash-stderr>")
+    log.user("<command-message>ship</command-message>\n<command-name>/ship</command-name>")
+    log.user("Commit and push.", isMeta=True)
+    log.run("Bash", {"command": "git push"}, "The user doesn't want to proceed with this tool use.", is_error=True)
+    log.user([{"type": "text", "text": "[Request interrupted by user for tool use]"}])
+    log.add("hologram", beam="narwhal")
+    return log.turn("just say done", "Done.")
+
+
+def busy_codex_log(**about):
+    """With a record of nearly every kind."""
+    log = CodexLog(**about)
+    log.message("developer", "<permissions instructions>Write only in the project.</permissions instructions>")
+    log.message("user", "<environment_context><shell>zsh</shell></environment_context>")
+    log.prompt("why is the oven cold?")
+    log.item("reasoning", summary=[{"type": "summary_text", "text": "A setting."}], encrypted_content="c2VjcmV0")
+    log.say("I will look at the pelican first.")
+    log.run("pytest", "collecting\n", "running with session ID 7")
+    log.call("call_poll", "write_stdin", session_id=7, chars="")
+    log.count()
+    log.output("call_poll", process_output("1 failed in 9.0s\n", "exited with code 1"))
+    patch = "*** Begin Patch\n*** Update File: oven.py\n@@\n-heat = 18\n+heat = 180\n*** Add File: NOTES\n+preheat\n*** End Patch"
+    update = {"type": "update", "unified_diff": "@@ -1 +1 @@\n-heat = 18\n+heat = 180\n", "move_path": None}
+    log.patch(patch, {f"{log.cwd}/oven.py": update, f"{log.cwd}/NOTES": {"type": "add", "content": "preheat\n"}})
+    log.call("call_spawn", "spawn_agent", agent_type="explorer", message="check the timer")
+    log.output("call_spawn", json.dumps({"agent_id": uuid7(log.start + 100)}))
+    log.answer("It heats to 180 now.")
+    log.event("thread_name_updated", thread_name="Oven heat")
+    kept = {"type": "message", "role": "user", "content": [{"type": "input_text", "text": "why is the oven cold?"}]}
+    log.add("compacted", message="", replacement_history=[kept, {"type": "compaction", "encrypted_content": "eA=="}])
+    log.prompt("add a timer")
+    script = 'await tools.exec_command({cmd: "make timer"}); await tools.apply_patch(patch);'
+    log.item("custom_tool_call", name="exec", call_id="call_script", input=script)
+    added = {f"{log.cwd}/timer.py": {"type": "add", "content": "minutes = 12\n"}}
+    log.event("patch_apply_end", call_id="exec-1", success=True, changes=added)
+    header = {"type": "input_text", "text": "Script completed\nWall time 0.2 seconds\nOutput:\n"}
+    log.item("custom_tool_call_output", call_id="call_script", output=[header, {"type": "input_text", "text": "made"}])
+    log.event("turn_aborted", reason="interrupted")
+    log.event("hologram", beam="narwhal")
+    return log.turn("just say done", "Done.")
+
+
+def fork_of(parent, start):
+    """A subagent of Codex that starts with a copy of its parent's history, stamped with the time of the fork."""
+    source = {"subagent": {"thread_spawn": {"parent_thread_id": parent.id}}}
+    child = CodexLog(parent.cwd, start, forked_from_id=parent.id, source=source)
+    child.records += [record | {"timestamp": _iso(start)} for record in parent.records]
+    child.spent = parent.spent
+    return child

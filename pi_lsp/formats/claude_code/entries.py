@@ -38,6 +38,8 @@ class ClaudeCodeAssembler(Assembler):
         self._replies: dict[str, Draft] = {}
         self._callers: dict[str, tuple[Draft, str]] = {}
         """By a call's id, its reply and its tool."""
+        self._early_results: dict[str, Draft] = {}
+        """A quick tool's result can be written before its call."""
         self._subagents: set[str] = set()
         self._command: Draft | None = None
         """The last slash command, while a reply would show that it was a request to the model."""
@@ -102,6 +104,9 @@ class ClaudeCodeAssembler(Assembler):
                 call_id, tool = as_text(block.get("id")), intern(as_text(block.get("name")) or "?")
                 reply.calls.append((call_id, tool))
                 self._callers[call_id] = reply, tool
+                if early := self._early_results.pop(call_id, None):
+                    early.facts["tool"] = tool
+                    self._links.settle(early, self._links.newest_after(reply))
         if failed or message.get("stop_reason") == "max_tokens":
             reply.status = Status.ERROR if failed else Status.LENGTH
         return reply
@@ -125,9 +130,11 @@ class ClaudeCodeAssembler(Assembler):
     def _result(self, piece: Piece, record: Json, block: Json, number: int) -> Draft:
         call_id, outcome = as_text(block.get("tool_use_id")), as_object(record.get("toolUseResult"))
         reply, tool = self._callers.get(call_id, (None, ""))
-        parent = self._links.newest_after(reply) if reply else self._links.tip
         entry_id = derived_id(self._id_of(record), number) if number else self._id_of(record)
-        result = self._links.add_under(parent, Kind.RESULT, entry_id, piece, record)
+        if reply:
+            result = self._links.add_under(self._links.newest_after(reply), Kind.RESULT, entry_id, piece, record)
+        else:
+            result = self._early_results[call_id] = self._links.add_early(Kind.RESULT, entry_id, piece, record)
         result.call_id, result.status = call_id, result_status(block, outcome)
         result.facts = {"tool": tool, "number": number}
         if agent_id := as_text(outcome.get("agentId")):

@@ -45,6 +45,22 @@ class Links:
             self._newest_children[parent] = draft
         return self._keep(draft, record)
 
+    def add_early(self, kind: Kind, entry_id: str, piece: Piece, record: Json) -> Draft:
+        """Ahead of the record that it follows. Until `settle`, only what names it comes after it."""
+        tip = self.tip
+        draft = self._keep(Draft(kind, entry_id, tip, piece), record)
+        self.tip = tip or draft
+        return draft
+
+    def settle(self, early: Draft, parent: Draft) -> None:
+        ancestor: Draft | None = parent
+        while ancestor and ancestor is not early:
+            ancestor = ancestor.parent
+        if ancestor is None:  # else it would close a cycle
+            early.parent = parent
+            self._newest_children[parent] = early
+            self.tip = self.newest_after(early)
+
     def join(self, draft: Draft, piece: Piece, record: Json) -> None:
         draft.pieces.append(piece)
         self._own(record, draft)

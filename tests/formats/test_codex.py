@@ -1,0 +1,169 @@
+"""Codex's logs, in which much is said twice and nothing is linked."""
+
+import json
+
+import pytest
+
+from pi_lsp.core.entry import Kind, Status
+from pi_lsp.core.health import find_problems
+from pi_lsp.core.usage import Usage
+from pi_lsp.formats.codex.outputs import read_output
+from tests.formats.test_claude_code import requests, tokens
+from tests.support.build import load
+from tests.support.other_agents import START, CodexLog, busy_codex_log, fork_of, process_output, uuid7
+from tests.support.perform import data, text
+
+REQUEST = 1050
+
+
+@pytest.fixture
+def log():
+    return CodexLog()
+
+
+@pytest.fixture
+def saved(tmp_path):
+    return lambda log: load(log.save_in(tmp_path / "codex"))
+
+
+def test_a_whole_session(saved, either_decoder):
+    session = saved(busy_codex_log())
+    assert (session.format.agent, session.name, session.head.cwd) == ("codex", "Oven heat", "/home/dev/shop")
+    assert requests(session) == ["why is the oven cold?", "add a timer", "just say done"]
+    assert find_problems(session) == [] and tokens(session) == 5 * REQUEST
+    shown = text("dialogue", session.path)
+    assert shown.count("It heats to 180 now.") == shown.count("look at the pelican") == 1
+    assert "[exec_command] pytest" in shown and "openai/gpt-test-1" in shown
+
+
+def test_ids_stay_as_references_hold_them(saved):
+    session = saved(CodexLog().turn("go", "Gone."))
+    assert [entry.id for entry in session.entries] == []
+
+
+def test_cached_tokens_are_part_of_the_input_and_a_repeated_event_counts_once(log, saved):
+    log.turn("go", "Gone.").count(0)
+    log.add("token_usage_record", usage={"input_tokens": 1000})
+    session = saved(log)
+    assert session.message(session.leaf).usage == Usage(100, 50, 900, 0, unpriced=REQUEST)
+
+
+def test_only_an_event_makes_a_prompt(log, saved):
+    log.turn("<b_tag>typed</b_tag>", "Yes.")
+    log.message("user", "Warning: apply_patch was requested through the shell.")
+    log.say("Noted.")
+    log.event("user_message", message="Review the changes.")
+    assert requests(saved(log)) == ["<b_tag>typed</b_tag>", "Review the changes."]
+
+
+def test_a_log_without_events_goes_by_the_text(log, saved):
+    log.message("user", "<environment_context>zsh</environment_context>")
+    log.message("user", "# Context from my IDE setup:\n\n## Active file: a.py\n\n## My request for Codex:\nwhy?")
+    assert requests(saved(log)) == ["why?"]
+
+
+def test_paginated_events(log, saved):
+    log.message("user", "rename it")
+    log.event("item_completed", item={"type": "UserMessage", "content": [{"type": "text", "text": "rename it"}]})
+    log.item("custom_tool_call", name="exec", call_id="c", input="await run()")
+    moved = {"type": "update", "unified_diff": "@@ -1 +1 @@\n-a\n+b\n\n\nMoved to: /p/b.py", "move_path": "/p/b.py"}
+    log.event("item_completed", item={"type": "FileChange", "id": "exec-1", "changes": {"/p/a.py": moved}})
+    command = {"type": "CommandExecution", "id": "exec-2", "command": ["/bin/zsh", "-lc", "make"], "exit_code": 2}
+    log.event("item_completed", item=command)
+    log.item("custom_tool_call_output", call_id="c", output="Script completed\nWall time 1.0 seconds\nOutput:\n")
+    session = saved(log)
+    patch, run = session.message(session.leaf).result.nested
+    assert requests(session) == ["rename it"] and (run.command, run.status) == ("make", Status.ERROR)
+    assert [(edit.moved_from, edit.path, edit.diff) for edit in patch.edits] == [
+        ("/p/a.py", "/p/b.py", "@@ -1 +1 @@\n-a\n+b")
+    ]
+
+
+def test_a_rollback_leaves_a_branch(log, saved):
+    log.turn("plan the trip", "Train or car?").turn("by car", "Car it is.").event("thread_rolled_back", num_turns=1)
+    session = saved(log.turn("by train", "Train it is."))
+    assert requests(session, session.path_to(session.leaf)) == ["plan the trip", "by train"]
+    assert [turn.name for turn in session.turns if not turn.active] == ["~T001"]
+
+
+@pytest.mark.parametrize(
+    ("tool", "output", "expected"),
+    [
+        ("exec_command", process_output("Output:\nx"), ("Output:\nx", Status.OK, 0)),
+        ("exec_command", "Command: make\n" + process_output("no", "exited with code 2"), ("no", Status.ERROR, 2)),
+        ("exec_command", process_output("", "running with session ID 7"), ("", Status.UNFINISHED, None)),
+        ("exec_command", "aborted by user after 1.2s", ("aborted by user after 1.2s", Status.ABORTED, None)),
+        ("write_stdin", "write_stdin failed: no process", ("write_stdin failed: no process", Status.ERROR, None)),
+        ("shell", json.dumps({"output": "no", "metadata": {"exit_code": 1}}), ("no", Status.ERROR, 1)),
+        ("apply_patch", "Exit code: 0\nWall time: 0 seconds\nOutput:\nSuccess.", ("Success.", Status.OK, 0)),
+        ("apply_patch", "invalid patch", ("invalid patch", Status.ERROR, None)),
+        ("exec", "Script failed\nWall time 0.0 seconds\nOutput:\nboom", ("boom", Status.ERROR, None)),
+        ("update_plan", "Plan updated", ("Plan updated", Status.OK, None)),
+    ],
+)
+def test_an_output_tells_how_it_ended(tool, output, expected):
+    assert read_output(tool, output)[:3] == expected
+
+
+def test_a_command_that_fails_in_a_later_poll_is_that_commands_failure(saved):
+    findings = data("review", saved(busy_codex_log()).path)["findings"]
+    (failure,) = [one["summary"] for one in findings if one["kind"] == "failure"]
+    assert "pytest" in failure and "1 failed in 9.0s · exit code 1" in failure
+
+
+def test_waiting_for_a_command_is_no_loop(log, saved):
+    log.prompt("build")
+    log.run("make", "", "running with session ID 7")
+    for number in range(6):
+        log.call(f"poll{number}", "write_stdin", session_id=7)
+        log.output(f"poll{number}", process_output("", "running with session ID 7"))
+    assert data("review", saved(log).path)["findings"] == []
+
+
+def test_edits_of_patches_and_of_scripts(saved):
+    path = saved(busy_codex_log()).path
+    shown = text("changes", path)
+    assert all(added in shown for added in ("+heat = 180", "+preheat", "+minutes = 12"))
+    assert data("file", path, file="timer.py")["text"] == "minutes = 12\n"
+
+
+def test_a_fork_counts_only_its_own_part_even_without_its_parent(saved):
+    child = saved(fork_of(busy_codex_log(), START + 100).turn("check the timer", "It ticks."))
+    assert tokens(child) == REQUEST and len(requests(child)) == 4
+
+
+def test_a_fork_whose_ids_tell_no_time_asks_its_parent(saved):
+    parent = busy_codex_log()
+    for number, record in enumerate(parent.records):
+        record["payload"] |= {"turn_id": f"turn-{number}"} if "turn_id" in record["payload"] else {}
+    saved(parent)
+    assert tokens(saved(fork_of(parent, START + 100).turn("check the timer", "It ticks."))) == REQUEST
+
+
+def test_it_leads_to_a_subagent_in_another_days_folder(saved):
+    log, later = CodexLog().turn("go", "Gone."), START + 2 * 86400
+    log.call("spawn", "spawn_agent", message="check the timer")
+    log.event("sub_agent_activity", event_id="spawn", agent_thread_id=uuid7(later), kind="started")
+    log.output("spawn", '{"task_name":"/root/timer"}')
+    ending = json.dumps({"agent_path": uuid7(later), "status": {"completed": "It ticks."}})
+    log.message("user", f"<subagent_notification>\n{ending}\n</subagent_notification>")
+    parent_path = saved(log).path
+    child = saved(fork_of(log, later).turn("check the timer", "It ticks."))
+    assert child.head.parent_session == parent_path and child.head.is_subagent
+    assert f"subagent {child.id} · completed · check the timer" in text("family", parent_path)
+    assert f"family of 2 sessions: {2 * REQUEST:,} tokens" in text("stats", parent_path)
+
+
+def test_its_name_can_stand_in_the_index_of_threads(log, saved, tmp_path):
+    saved(log.turn("go", "Gone."))
+    rows = [json.dumps({"id": log.id, "thread_name": name}) for name in ("Old", "New")]
+    (tmp_path / "codex" / "session_index.jsonl").write_text("\n".join(rows))
+    assert saved(log).name == "New"
+
+
+def test_an_unknown_record_does_not_split_a_reply(log, saved):
+    log.prompt("go")
+    log.call("a", "exec_command", cmd="one")
+    log.event("hologram")
+    log.call("b", "exec_command", cmd="two")
+    assert [len(reply.calls) for reply in saved(log).of_kind(Kind.ASSISTANT)] == [2]
