@@ -38,7 +38,7 @@ def test_a_whole_session(saved, either_decoder):
 
 def test_ids_stay_as_references_hold_them(saved):
     session = saved(CodexLog().turn("go", "Gone."))
-    assert [entry.id for entry in session.entries] == []
+    assert [entry.id for entry in session.entries] == ["dd6be8ffdda2ad83", "3db1c2477ae28d6d"]
 
 
 def test_cached_tokens_are_part_of_the_input_and_a_repeated_event_counts_once(log, saved):

@@ -222,7 +222,8 @@ def busy_codex_log(**about):
     log.call("call_poll", "write_stdin", session_id=7, chars="")
     log.count()
     log.output("call_poll", process_output("1 failed in 9.0s\n", "exited with code 1"))
-    patch = "*** Begin Patch\n*** Update File: oven.py\n@@\n-heat = 18\n+heat = 180\n*** Add File: NOTES\n+preheat\n*** End Patch"
+    sections = "*** Update File: oven.py\n@@\n-heat = 18\n+heat = 180\n*** Add File: NOTES\n+preheat"
+    patch = f"*** Begin Patch\n{sections}\n*** End Patch"
     update = {"type": "update", "unified_diff": "@@ -1 +1 @@\n-heat = 18\n+heat = 180\n", "move_path": None}
     log.patch(patch, {f"{log.cwd}/oven.py": update, f"{log.cwd}/NOTES": {"type": "add", "content": "preheat\n"}})
     log.call("call_spawn", "spawn_agent", agent_type="explorer", message="check the timer")

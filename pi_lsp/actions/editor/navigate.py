@@ -7,6 +7,7 @@ from pi_lsp.core.delegation import SubagentNote
 from pi_lsp.core.entry import Entry, Trait
 from pi_lsp.core.reference import EntryRef
 from pi_lsp.core.session import Session
+from pi_lsp.core.values import encode
 from pi_lsp.family.launches import Launches
 from pi_lsp.family.subagents import Subagents
 from pi_lsp.family.tree import Family
@@ -59,7 +60,11 @@ def links(store: Store, session: Session) -> Iterator[RecordLink]:
         for note in session.message(entry).all(SubagentNote) if entry.trait is Trait.LAUNCH else ():
             subagents = subagents or Subagents(store, store.listing())
             if (subagent := subagents.described_by(note)) and subagent.card:
-                yield RecordLink(entry.offset, note.recorded_path or note.record_id, EntryRef(subagent.card.path))
+                raw = session.raw(entry).decode("utf-8", "replace")
+                name = (
+                    note.recorded_path if note.recorded_path and encode(note.recorded_path) in raw else note.record_id
+                )
+                yield RecordLink(entry.offset, name, EntryRef(subagent.card.path))
 
 
 def _parent_session(store: Store, session: Session) -> list[EntryRef]:
