@@ -7,13 +7,15 @@ from pathlib import Path
 from common import EXTENSION, ROOT, npm_install, pip_install, run
 
 VSIX = ROOT / "dist" / "pi-lsp.vsix"
+COMPILED = ("msgspec", "backports.zstd")
+"""Without them the server decodes with json, and says of a zstd file how to read it."""
 
 
 def build() -> Path:
     bundled = EXTENSION / "bundled"
     shutil.rmtree(bundled, ignore_errors=True)
     required = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]["dependencies"]
-    pure = [name for name in required if not name.startswith("msgspec")]  # compiled; the server falls back on json
+    pure = [name for name in required if not name.startswith(COMPILED)]
     portable = ("--no-compile", "--only-binary", ":all:", "--python-version", "3.11", "--platform", "any")
     pip_install("--target", bundled, *portable, *pure)
     shutil.copytree(ROOT / "pi_lsp", bundled / "pi_lsp", ignore=shutil.ignore_patterns("__pycache__"))

@@ -1,4 +1,4 @@
-"""The bytes of a session, from a file or an editor's buffer, as UTF-8."""
+"""The bytes of a session, from a file, an archive or an editor's buffer, as UTF-8."""
 
 import codecs
 import json
@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from io import BytesIO
 from typing import Protocol
 
+from pi_lsp.core.compressed import compression_of, decompress
 from pi_lsp.errors import NotFoundError, PiLspError
 
 MAX_FILE_BYTES = 4 << 30
@@ -61,14 +62,19 @@ class FileSource:
 
 def open_source(path: str) -> Source:
     try:
-        source = FileSource(path)
+        source: Source = FileSource(path)
+        if compression := compression_of(source.read(0, 4)):
+            source = MemorySource(decompress(path, compression, MAX_FILE_BYTES))
         encoding = json.detect_encoding(source.read(0, 4))
     except (FileNotFoundError, NotADirectoryError, ValueError):
         raise NotFoundError(f"There is no file {path}.", "Check the path, or list sessions with `find`.") from None
     except OSError as error:
         raise PiLspError(f"Cannot read {path}: {error.strerror}.", "Check the path and its permissions.") from None
     if source.size > MAX_FILE_BYTES:
-        raise PiLspError(f"{path} is over the limit of 4 GiB.", "Read a copy of its first lines (`head -n`) instead.")
+        unpacked = " once it is unpacked" if compression else ""
+        raise PiLspError(
+            f"{path} is over the limit of 4 GiB{unpacked}.", "Read a copy of its first lines (`head -n`) instead."
+        )
     if encoding.startswith("utf-16"):  # what passes for UTF-32 is a crash's run of NUL bytes
         chunks = (source.read(offset, _BLOCK) for offset in range(0, source.size, _BLOCK))
         return MemorySource(b"".join(text.encode() for text in codecs.iterdecode(chunks, encoding, "replace")))

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.core.session import Session
-from pi_lsp.core.source import Source, checksum, open_source
+from pi_lsp.core.source import Source, checksum
 from pi_lsp.errors import PiLspError
 from pi_lsp.formats import read_session
+from pi_lsp.formats.opening import open_log
 from pi_lsp.store.walk import Stamp, stamp_of
 
 _KEPT = 8
@@ -53,7 +54,7 @@ def not_a_session(path: str) -> PiLspError:
 
 
 def _load(path: str, stamp: Stamp | None, known: _Loaded | None) -> _Loaded:
-    source, earlier = open_source(path), None
+    source, earlier = open_log(path), None
     if known and known.session.source.size < source.size:
         appended = checksum(source, known.session.source.size) == known.checksum
         earlier = known.session if appended else None

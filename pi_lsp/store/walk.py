@@ -1,10 +1,12 @@
-"""Lists the `.jsonl` files under the roots. Every request lists anew, so it sees what Pi wrote a moment ago."""
+"""Lists the logs and archives under the roots. Every request lists anew, so it sees what Pi wrote a moment ago."""
 
 import os
 import stat
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+
+from pi_lsp.core.log_names import is_log_name
 
 Stamp = tuple[int, int, int]
 """Modification time, size and change time: while these stay, so does the content."""
@@ -65,13 +67,13 @@ class Walk:
         for entry in _entries(folder):
             name = entry.name
             try:
-                if name[-6:].lower() == ".jsonl" and entry.is_file(follow_symlinks=False):
+                if is_log_name(name) and entry.is_file(follow_symlinks=False):
                     status = entry.stat()
                     stamps[prefix + name] = (status.st_mtime_ns, status.st_size, status.st_ctime_ns)
                 elif entry.is_dir():
                     if name not in _NEVER_SESSIONS:
                         folders.append(prefix + name)
-                elif name.lower().endswith(".jsonl"):
+                elif is_log_name(name):
                     self._links.append(prefix + name)
             except OSError:
                 continue
@@ -96,7 +98,7 @@ def _entries(folder: str) -> Iterator[os.DirEntry[str]]:
 
 
 class WorkspaceFiles:
-    """The `.jsonl` files of a project. The slower a project is to walk, the less often it is walked."""
+    """The logs of a project. The slower a project is to walk, the less often it is walked."""
 
     def __init__(self, folder: str) -> None:
         self.folder = folder
@@ -117,7 +119,7 @@ class WorkspaceFiles:
                 return
             with suppress(OSError):
                 for entry in os.scandir(folder):
-                    if entry.name[-6:].lower() == ".jsonl":
+                    if is_log_name(entry.name):
                         yield entry.path
                     elif entry.is_dir(follow_symlinks=False) and entry.name not in _NOT_IN_WORKSPACES:
                         folders.append(entry.path)

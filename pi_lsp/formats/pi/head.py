@@ -1,6 +1,7 @@
 """Tells a Pi session from any other JSON Lines file, by its first records."""
 
 from pi_lsp.core.format import Format, Head
+from pi_lsp.core.log_names import without_archive_ending
 from pi_lsp.core.paths import file_stem
 from pi_lsp.core.source import Source
 from pi_lsp.core.values import Json, as_int, as_object, as_text, as_time, first_text
@@ -33,7 +34,7 @@ def read_head(pi: Format, source: Source, path: str) -> Head | None:
 
 def id_in_file_name(path: str) -> str:
     """The id in `<time>_<id>.jsonl`; the whole stem of any other name."""
-    stem = file_stem(path)
+    stem = file_stem(without_archive_ending(path))
     return stem.partition("Z_")[2] or stem
 
 

@@ -1,0 +1,56 @@
+"""Files that are compressed with gzip or zstd."""
+
+import sys
+import zlib
+from io import BufferedIOBase
+from typing import BinaryIO
+
+from pi_lsp.errors import PiLspError
+
+_MAGIC_NUMBERS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
+_BLOCK = 1 << 20
+
+
+def compression_of(first_bytes: bytes) -> str:
+    """Its name, which is also that of its program. Empty for a plain file."""
+    for magic, name in _MAGIC_NUMBERS.items():
+        if first_bytes.startswith(magic):
+            return name
+    return ""
+
+
+def decompress(path: str, compression: str, limit: int) -> bytearray:
+    """It stops once it has more than `limit` bytes."""
+    with open(path, "rb") as file:
+        stream, library_error = _gzip_stream(file) if compression == "gzip" else _zstd_stream(file, path)
+        data = bytearray()
+        try:
+            while len(data) <= limit and (block := stream.read(_BLOCK)):
+                data += block
+        except (EOFError, OSError, library_error) as error:
+            raise PiLspError(
+                f"{path} is compressed with {compression}, and is cut short or damaged: {error}.",
+                f"Copy it again, or save what is left of it with `{compression} -dc < FILE > session.jsonl`.",
+            ) from None
+    return data
+
+
+def _gzip_stream(file: BinaryIO) -> tuple[BufferedIOBase, type[Exception]]:
+    import gzip
+
+    return gzip.GzipFile(fileobj=file), zlib.error
+
+
+def _zstd_stream(file: BinaryIO, path: str) -> tuple[BufferedIOBase, type[Exception]]:
+    try:
+        if sys.version_info >= (3, 14):
+            from compression import zstd
+        else:
+            from backports import zstd
+    except ImportError:  # the server in the VSIX is pure Python
+        raise PiLspError(
+            f"{path} is compressed with zstd, for which this Python has no library.",
+            f"Run `{sys.executable} -m pip install backports.zstd`, use Python 3.14, "
+            "or unpack it with `zstd -dc < FILE > session.jsonl`.",
+        ) from None
+    return zstd.ZstdFile(file), zstd.ZstdError
