@@ -10,9 +10,9 @@ from typing import NamedTuple, TypeVar
 from pi_lsp.core.entry import Entry
 from pi_lsp.core.format import Skimmed, Topic
 from pi_lsp.core.session import Session
-from pi_lsp.core.source import open_source
 from pi_lsp.errors import PiLspError
 from pi_lsp.formats import read_head
+from pi_lsp.formats.opening import open_log
 from pi_lsp.formats.pi.head import id_in_file_name
 from pi_lsp.store.cards import Card
 from pi_lsp.store.listing import Listing
@@ -55,7 +55,7 @@ def not_inherited(
 def skim(card: Card, topic: Topic) -> Iterator[Skimmed]:
     """Nothing, if the file cannot be read any more."""
     try:
-        source = open_source(card.path)
+        source = open_log(card.path)
     except PiLspError:
         return
     if head := read_head(source, card.path):

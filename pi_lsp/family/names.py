@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from pi_lsp.core.session import Session
 from pi_lsp.core.short_id import short_id
-from pi_lsp.core.source import open_source
 from pi_lsp.errors import NotFoundError
+from pi_lsp.formats.opening import open_log
 from pi_lsp.store.cards import Card
 from pi_lsp.store.listing import Listing
 from pi_lsp.store.references import find_session, looks_like_a_path, parse_reference
@@ -37,7 +37,7 @@ def card_of(store: Store, listing: Listing, text: str) -> Card:
     path = resolve_reference(store, text, listing).path
     card = store.card(path)
     if card is None:
-        open_source(path)  # names the cause, if the file cannot be read
+        open_log(path)  # names the cause, if the file cannot be read
         raise not_a_session(path)
     return card
 

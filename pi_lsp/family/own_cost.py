@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 from pi_lsp.core.format import Topic
-from pi_lsp.core.source import checksum, open_source
+from pi_lsp.core.source import checksum
 from pi_lsp.core.usage import SPENDING_KINDS, Usage, total
 from pi_lsp.errors import PiLspError
 from pi_lsp.formats import read_head
+from pi_lsp.formats.opening import open_log
 from pi_lsp.store.cards import Card
 from pi_lsp.store.walk import Stamp
 
@@ -38,7 +39,7 @@ class OwnCosts:
 
 
 def _count(card: Card, earlier: _Counted) -> _Counted:
-    source = open_source(card.path)
+    source = open_log(card.path)
     head = read_head(source, card.path)
     if head is None:
         return _Counted(card.stamp)

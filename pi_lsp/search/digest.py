@@ -9,9 +9,10 @@ from pi_lsp.core.folding import fold
 from pi_lsp.core.format import Head
 from pi_lsp.core.message import Message
 from pi_lsp.core.paths import resolve_path
-from pi_lsp.core.source import Source, checksum, open_source
+from pi_lsp.core.source import Source, checksum
 from pi_lsp.errors import PiLspError
 from pi_lsp.formats import read_head
+from pi_lsp.formats.opening import open_log
 from pi_lsp.search.charges import Charge, Packed, charge_of, packed
 from pi_lsp.search.entry_map import EntryMap
 from pi_lsp.search.index import Chunk
@@ -69,7 +70,7 @@ class Digester:
         """Nothing, for a file that cannot be read: a search says so."""
         stamp = stamp_of(job.path)
         try:
-            source = open_source(job.path)
+            source = open_log(job.path)
         except PiLspError:
             return
         head = read_head(source, job.path)

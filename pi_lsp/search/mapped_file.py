@@ -7,9 +7,9 @@ from pi_lsp.core.entry import Entry
 from pi_lsp.core.format import Head
 from pi_lsp.core.message import Message
 from pi_lsp.core.reference import EntryRef
-from pi_lsp.core.source import open_source
 from pi_lsp.family.copies import Mark
 from pi_lsp.formats import read_head
+from pi_lsp.formats.opening import open_log
 from pi_lsp.search.entry_map import EntryMap
 from pi_lsp.search.index import IndexReader
 from pi_lsp.store.cards import Card
@@ -22,7 +22,7 @@ class MappedFile:
 
     def __init__(self, card: Card, index: IndexReader) -> None:
         self.card = card
-        self.source = open_source(card.path)
+        self.source = open_log(card.path)
         self._index = index
         self._is_mapped = False
         known, stamp = index.files.get(card.path), stamp_of(card.path)

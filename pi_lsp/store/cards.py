@@ -11,8 +11,9 @@ from pi_lsp.core.folding import fold
 from pi_lsp.core.format import Topic
 from pi_lsp.core.message import Request
 from pi_lsp.core.patterns import lazy_regex
-from pi_lsp.core.source import Source, checksum, open_source
+from pi_lsp.core.source import Source, checksum
 from pi_lsp.formats import read_head
+from pi_lsp.formats.opening import open_log
 from pi_lsp.formats.prompts import SKILL_COMMAND
 from pi_lsp.store.walk import Stamp
 
@@ -81,7 +82,7 @@ NOTHING_SKIMMED = Skim(About(), [], "\n")
 
 
 def read_card(path: str, stamp: Stamp) -> Card:
-    source = open_source(path)
+    source = open_log(path)
     head = read_head(source, path)
     if head is None:
         return Card(path, stamp, "")
@@ -91,7 +92,7 @@ def read_card(path: str, stamp: Stamp) -> Card:
 
 
 def skim_prompts(path: str, earlier: Skim | None) -> Skim:
-    source = open_source(path)
+    source = open_log(path)
     head = read_head(source, path)
     if head is None:
         return NOTHING_SKIMMED
