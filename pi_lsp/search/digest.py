@@ -50,6 +50,7 @@ class Words(NamedTuple):
 class Closed(NamedTuple):
     stamp: Stamp
     covered: int
+    is_whole: bool
     checksum: int
     first_time: float
     last_time: float
@@ -102,6 +103,7 @@ class _Pass:
         yield Closed(
             stamp,
             covered,
+            covered == self._source.size,
             checksum(self._source, covered),
             min(self._times, default=inf),
             max(self._times, default=-inf),

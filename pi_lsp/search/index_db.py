@@ -19,7 +19,8 @@ INSERT INTO state VALUES ('', 0);
 CREATE TABLE files (
     id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB UNIQUE,
     mtime INTEGER, size INTEGER, ctime INTEGER, covered INTEGER, checksum INTEGER,
-    first_chunk INTEGER, last_chunk INTEGER, first_time REAL, last_time REAL, turn_count INTEGER
+    first_chunk INTEGER, last_chunk INTEGER, first_time REAL, last_time REAL, turn_count INTEGER,
+    is_whole INTEGER
 );
 CREATE TABLE maps (file INTEGER PRIMARY KEY, packed BLOB);
 CREATE TABLE chunks (id INTEGER PRIMARY KEY AUTOINCREMENT, file INTEGER, start INTEGER, end INTEGER, is_plain INTEGER);
@@ -50,9 +51,11 @@ class IndexedFile(NamedTuple):
     times: tuple[float, float]
     """Of its earliest and its latest entry."""
     turn_count: int
+    is_whole: bool
+    """No unfinished line was left out. The size on disk cannot tell: it may be of compressed bytes or of UTF-16."""
 
     def covers(self, stamp: Stamp) -> bool:
-        return stamp == self.stamp and self.covered == stamp[1]
+        return stamp == self.stamp and self.is_whole
 
     def is_prefix_of(self, source: Source, stamp: Stamp) -> bool:
         if stamp == self.stamp:
@@ -89,7 +92,7 @@ def discard(folder: str) -> None:
 
 def indexed_files(database: sqlite3.Connection) -> dict[str, IndexedFile]:
     rows = database.execute("SELECT * FROM files")
-    return {cache.from_blob(r[1]): IndexedFile(r[0], r[2:5], r[5], r[6], r[7:9], r[9:11], r[11]) for r in rows}
+    return {cache.from_blob(r[1]): IndexedFile(r[0], r[2:5], r[5], r[6], r[7:9], r[9:11], *r[11:]) for r in rows}
 
 
 def packed_in(rows: table.Rows, table_name: str, file_id: int) -> bytes | None:

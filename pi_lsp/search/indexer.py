@@ -166,11 +166,11 @@ class _Writer:
 
     def _close(self, file_id: int, row: Closed, *, is_resumed: bool) -> None:
         self._run(
-            """UPDATE files SET mtime = ?, size = ?, ctime = ?, covered = ?, checksum = ?,
+            """UPDATE files SET mtime = ?, size = ?, ctime = ?, covered = ?, is_whole = ?, checksum = ?,
                 first_time = min(first_time, ?), last_time = max(last_time, ?),
                 turn_count = (SELECT count(*) FROM turns WHERE file = files.id)
             WHERE id = ?""",
-            (*row.stamp, row.covered, row.checksum, row.first_time, row.last_time, file_id),
+            (*row.stamp, row.covered, row.is_whole, row.checksum, row.first_time, row.last_time, file_id),
         )
         self._run("REPLACE INTO maps VALUES (?, ?)", (file_id, row.packed_map))
         for path in row.written:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from functools import cached_property
 
+from pi_lsp.core.log_names import is_packed_name
 from pi_lsp.errors import PiLspError
 from pi_lsp.store.cards import NOTHING_SKIMMED, About, Card, Prompt, Skim, read_card, skim_prompts
 from pi_lsp.store.catalog_db import CatalogDatabase
@@ -98,7 +99,8 @@ class Catalog:
 
     @property
     def is_worth_saving(self) -> bool:
-        return self._unsaved_bytes > _BYTES_WORTH_SAVING
+        was_unpacked = any(map(is_packed_name, [*self._new_cards, *self._new_skims]))  # whole, even for its card
+        return was_unpacked or self._unsaved_bytes > _BYTES_WORTH_SAVING
 
     def save(self) -> None:
         self._write([])

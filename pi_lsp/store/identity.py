@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from pi_lsp.core.log_names import is_archive_name
 from pi_lsp.core.paths import file_name, path_key
 from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.store.cards import Card
@@ -32,8 +33,8 @@ def group_copies(cards_with_one_id: Iterable[Card]) -> list[list[Card]]:
 
 
 def is_a_checkpoint(card: Card) -> bool:
-    """Taken before a compaction, so it can be longer than the session that went on."""
-    return ".checkpoint" in file_name(card.path)
+    """Taken before a compaction or set aside, so it can be longer than the session that went on."""
+    return ".checkpoint" in file_name(card.path) or is_archive_name(card.path)
 
 
 def _signs(card: Card) -> list[_Sign]:
