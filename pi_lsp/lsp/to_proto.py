@@ -9,6 +9,7 @@ from pygls.uris import from_fs_path
 
 from pi_lsp.actions.editor.pickers import Row
 from pi_lsp.actions.editor.view_requests import READER, TRANSCRIPTS, ViewRequest
+from pi_lsp.core.log_names import is_packed_name
 from pi_lsp.core.paths import file_stem
 from pi_lsp.core.reference import EntryRef
 from pi_lsp.core.short_id import short_id
@@ -80,10 +81,13 @@ def reading_place(server: Server, target: EntryRef, line: int | None = None, wor
 def location(server: Server, target: EntryRef, line: int | None = None) -> types.Location:
     """The raw record; a view of it where the editor would show the file without us. `line` counts from 1."""
     stamp = stamp_of(target.path)
-    if server.client.virtual_documents and stamp and stamp[1] > SYNC_LIMIT:
+    is_packed = is_packed_name(target.path)
+    if server.client.virtual_documents and stamp and (is_packed or stamp[1] > SYNC_LIMIT):
         request = ViewRequest("entry" if target.address else "dialogue", target.path).changed(entry=target.address)
         name = file_safe(target.address or short_id(file_stem(target.path)))
         return types.Location(virtual_uri(request, f"{request.name}-{name}.md"), line_start(0))
+    if is_packed:  # no line of it is the record's
+        return types.Location(file_uri(target.path), line_start(0))
     if line is None and target.address:
         try:
             entry = server.session_at(target.path).at_address(target.address)
