@@ -42,6 +42,12 @@ class Trait(Enum):
 
     HOLLOW = auto()
     """It should hold a message, and does not."""
+    LOOSE = auto()
+    """The log does not link it into the tree. Its place and its id are derived."""
+    UNKNOWN_CONTENT = auto()
+    """A part of its message is not understood."""
+    ADDED_CONTEXT = auto()
+    """The agent gave it to the model beside a prompt, as with a file that the prompt mentions."""
     NESTED_CALLS = auto()
     PREFETCH = auto()
     DISCOVERY = auto()

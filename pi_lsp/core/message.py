@@ -126,6 +126,16 @@ class ShellRun(NamedTuple):
     output: str
     exit_code: int | None
     cancelled: bool
+    script: str = ""
+    """Code that the user typed for an interpreter, which `command` then names. It is not shell syntax."""
+
+    @property
+    def typed(self) -> str:
+        return self.script or self.command
+
+    @property
+    def language(self) -> str:
+        return self.command if self.script else "sh"
 
 
 class Summary(NamedTuple):

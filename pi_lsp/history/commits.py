@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from pi_lsp.core.entry import Entry, Kind
+from pi_lsp.core.entry import Entry, Kind, Trait
 from pi_lsp.core.escapes import visible
 from pi_lsp.core.invocations import answered_call
 from pi_lsp.core.message import ShellRun
@@ -102,7 +102,8 @@ def commit_mentions(command: str, output: str) -> Iterator[Mention]:
 def _may_tell_of_a_new_commit(session: Session, entry: Entry) -> bool:
     if _END_OF_A_SUMMARY.search(session.raw(entry)):
         return True
-    caller = session.pairing.caller(entry) if entry.kind is Kind.RESULT and not entry.trait else entry
+    is_a_plain_result = entry.kind is Kind.RESULT and entry.trait in (None, Trait.UNKNOWN_CONTENT)
+    caller = session.pairing.caller(entry) if is_a_plain_result else entry
     return caller is not None and b"commit" in session.raw(caller)
 
 

@@ -39,7 +39,7 @@ class Packed(NamedTuple):
 
 
 def charge_of(entry: Entry, message: Message) -> Charge | None:
-    if message.usage is None or message.kind not in SPENDING_KINDS:
+    if message.usage is None or entry.kind not in SPENDING_KINDS:
         return None
     usage = message.usage[:]  # as a plain tuple, which can be packed
     return Charge(entry.id, message.kind.value, message.time, message.model, usage, entry.offset, entry.length)

@@ -93,7 +93,7 @@ class _EntryView:
         elif kind is Kind.RESULT:
             yield from self._result()
         elif run := message.part(ShellRun):
-            yield Code(run.command, "sh", limit)
+            yield Code(run.typed, run.language, limit)
             yield self._output(message, run.command, limit)
         elif kind is Kind.SYSTEM and (prompt := message.part(SystemPrompt)):
             yield line(SystemSummaries(self._session).of(self._entry))
