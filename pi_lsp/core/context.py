@@ -1,9 +1,9 @@
-"""What the model is given at an entry, by the rules of Pi's SessionManager."""
+"""What the model is given at an entry, by the rules of Pi's SessionManager. Other agents can also clear it."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pi_lsp.core.entry import CallStub, Entry, Kind
+from pi_lsp.core.entry import CallStub, Entry, Kind, Trait
 from pi_lsp.core.message import Message, NewContent, Pointer
 from pi_lsp.core.problems import Code, Problem
 from pi_lsp.core.session import Session
@@ -12,6 +12,7 @@ _EDITABLE = frozenset({Kind.USER, Kind.ASSISTANT, Kind.RESULT, Kind.CUSTOM_MESSA
 _CHANGING = frozenset({Kind.COMPACTION, Kind.CONTEXT_EDIT})
 _ALWAYS_SPEAKS = _EDITABLE | {Kind.SYSTEM, Kind.COMPACTION}
 _MAY_SPEAK = frozenset({Kind.BRANCH_SUMMARY, Kind.SHELL, Kind.OTHER_MESSAGE})
+_FRESH_START = Trait.FRESH_START  # reading an enum's member is slow
 
 
 class Dropped(NamedTuple):
@@ -27,15 +28,18 @@ class Context(NamedTuple):
     """What context edits put in place of these entries' own content."""
     dropped: list[Dropped]
     last_change: Entry | None
-    """The latest compaction or context edit."""
+    """The latest compaction, context edit or fresh start."""
 
 
 def build_context(session: Session, leaf: Entry | None) -> Context:
     path = session.path_to(leaf)
-    changes = [entry for entry in path if entry.kind in _CHANGING]
+    changes = list(filter(_changes_the_context, path))
+    cleared = _before_the_fresh_start(path, changes)
     kept = _after_compaction(session, path) if changes else path
+    if cleared:
+        kept = [entry for entry in kept if entry not in cleared]
     edits = _edits_by_target_id(session, kept) if changes else {}
-    context = Context([], {}, _compacted(session, path, kept), changes[-1] if changes else None)
+    context = Context([], {}, _cut_off(session, path, kept, cleared), changes[-1] if changes else None)
     for position, entry in enumerate(kept):
         edit = edits.get(entry.id)
         if edit is None and entry.kind in _EDITABLE:  # nearly every entry
@@ -58,7 +62,7 @@ def next_reply(session: Session, leaf: Entry) -> Entry | None:
     """The first one after the leaf that recorded the size of its input, unless the context was cut before it."""
     branch = session.path_to(session.branch_end(leaf))
     for entry in branch[branch.index(leaf) + 1 :]:
-        if entry.kind in _CHANGING:
+        if _changes_the_context(entry):
             break
         if entry.kind is Kind.ASSISTANT and (usage := session.message(entry).usage) and usage.context:
             return entry
@@ -103,6 +107,15 @@ def _calls_sent(context: Context, entry: Entry) -> tuple[CallStub, ...]:
     return entry.calls
 
 
+def _changes_the_context(entry: Entry) -> bool:
+    return entry.kind in _CHANGING or entry.trait is _FRESH_START
+
+
+def _before_the_fresh_start(path: list[Entry], changes: list[Entry]) -> set[Entry]:
+    starts = [entry for entry in changes if entry.trait is _FRESH_START]
+    return set(path[: path.index(starts[-1])]) if starts else set()
+
+
 def _after_compaction(session: Session, path: list[Entry]) -> list[Entry]:
     cut = next((at for at in reversed(range(len(path))) if path[at].kind is Kind.COMPACTION), None)
     if cut is None:
@@ -112,11 +125,12 @@ def _after_compaction(session: Session, path: list[Entry]) -> list[Entry]:
     return [path[cut], *(entry for entry in kept if entry.kind is not Kind.SYSTEM), *path[cut + 1 :]]
 
 
-def _compacted(session: Session, path: list[Entry], kept: list[Entry]) -> list[Dropped]:
+def _cut_off(session: Session, path: list[Entry], kept: list[Entry], cleared: set[Entry]) -> list[Dropped]:
     if kept is path:
         return []
     gone = set(path).difference(kept)
-    return [Dropped(entry, "compacted") for entry in path if entry in gone and _gives_message(session, entry)]
+    messages = (entry for entry in path if entry in gone and _gives_message(session, entry))
+    return [Dropped(entry, "cleared" if entry in cleared else "compacted") for entry in messages]
 
 
 def _edits_by_target_id(session: Session, entries: list[Entry]) -> dict[str, NewContent]:
