@@ -7,16 +7,18 @@ from typing import NamedTuple
 from pi_lsp.actions.caller import Caller
 from pi_lsp.actions.fields import about, problem_list
 from pi_lsp.actions.operation import Operation, SessionName
-from pi_lsp.core.entry import Entry
+from pi_lsp.core.entry import Entry, Trait
 from pi_lsp.core.fork import last_safe_entry
 from pi_lsp.core.format import Quirk
 from pi_lsp.core.health import find_problems
 from pi_lsp.core.problems import Problem
 from pi_lsp.core.session import Session
+from pi_lsp.core.unknown import not_understood, unknown_name
 from pi_lsp.core.values import Json
 from pi_lsp.store.store import Store
 from pi_lsp.views import words
 from pi_lsp.views.document import Block, Document, Section, item, line
+from pi_lsp.views.labels import unknown_count
 
 _WRITING_SECONDS = 1.0
 
@@ -24,6 +26,18 @@ _WRITING_SECONDS = 1.0
 class Given(NamedTuple):
     session: SessionName
     waits_for_pi: bool = True
+
+
+class Unknown(NamedTuple):
+    """The records of one kind that is not understood."""
+
+    name: str
+    entries: list[Entry]
+
+    def __str__(self) -> str:
+        first = f"line {self.entries[0].line}"
+        where = first if len(self.entries) == 1 else f"{len(self.entries):,} records, the first on {first}"
+        return f"{words.gist(self.name, 60)}: {where}"
 
 
 class Diagnosis(NamedTuple):
@@ -45,11 +59,21 @@ class Diagnosis(NamedTuple):
         effects = [f"Line {problem.line}: {effect}" for problem, effect in self.consequences.items()]
         return effects + [quirk.text for quirk in self.quirks]
 
+    @property
+    def unknown(self) -> list[Unknown]:
+        by_name: dict[str, list[Entry]] = {}
+        for entry in not_understood(self.session.entries):
+            by_name.setdefault(unknown_name(entry, self.session.message(entry)), []).append(entry)
+        return [Unknown(name, entries) for name, entries in by_name.items()]
+
     def document(self) -> Document:
         verdict = f"{words.count(len(self.problems), 'problem')}:" if self.problems else "No problems."
         blocks: list[Block] = [line(verdict), *(item(str(problem)) for problem in self.problems)]
         if self.problems or any(quirk.fatal_entry for quirk in self.quirks):
             blocks.append(line(self.advice))
+        if unknown := self.unknown:
+            title = f"{unknown_count(self.session.entries)}, but searchable"
+            blocks.append(Section(title, [item(str(kind)) for kind in unknown]))
         if self.on_resuming:
             blocks.append(Section("On resuming", list(map(item, self.on_resuming))))
         return Document(blocks)
@@ -57,7 +81,8 @@ class Diagnosis(NamedTuple):
     def data(self) -> Json:
         safe = self.session.ref(self.safe_entry).address if self.safe_entry else None
         verdict = {"problems": problem_list(self.problems), "resume": self.on_resuming, "lastSafeEntry": safe}
-        return about(self.session) | verdict
+        unknown = [{"name": name, "count": len(entries), "line": entries[0].line} for name, entries in self.unknown]
+        return about(self.session) | verdict | {"notUnderstood": unknown}
 
 
 def run(caller: Caller, given: Given) -> Diagnosis:
@@ -67,7 +92,7 @@ def run(caller: Caller, given: Given) -> Diagnosis:
     diagnosis = diagnose(session)._replace(quirks=tuple(session.format.quirks(session)))
     for quirk in diagnosis.quirks:
         if quirk.fatal_entry:
-            return diagnosis._replace(safe_entry=last_safe_entry(session, session.parent(quirk.fatal_entry)))
+            return diagnosis._replace(safe_entry=_safe_entry(session, session.parent(quirk.fatal_entry)))
     return diagnosis
 
 
@@ -75,9 +100,20 @@ def diagnose(session: Session) -> Diagnosis:
     """Without the quirks, which cost reading every reply."""
     problems = find_problems(session)
     if not problems:
-        return Diagnosis(session, [], {}, session.leaf)
+        return Diagnosis(session, [], {}, _as_forked(session, session.leaf))
     consequences = session.format.consequences(session, problems)
-    return Diagnosis(session, problems, consequences, last_safe_entry(session, session.leaf))
+    return Diagnosis(session, problems, consequences, _safe_entry(session, session.leaf))
+
+
+def _safe_entry(session: Session, latest: Entry | None) -> Entry | None:
+    return _as_forked(session, last_safe_entry(session, latest))
+
+
+def _as_forked(session: Session, entry: Entry | None) -> Entry | None:
+    """The entry that a fork there ends with, and whose id is in the file."""
+    while entry and entry.trait is Trait.LOOSE:
+        entry = session.parent(entry)
+    return entry
 
 
 def _once_written(store: Store, session: Session) -> Session:

@@ -49,7 +49,7 @@ def _zstd_stream(file: BinaryIO, path: str) -> tuple[BufferedIOBase, type[Except
             from backports import zstd
     except ImportError:  # the server in the VSIX is pure Python
         raise PiLspError(
-            f"{path} is compressed with zstd, for which this Python has no library.",
+            f"{path} is compressed with zstd, and this Python lacks the package backports.zstd to read it.",
             f"Run `{sys.executable} -m pip install backports.zstd`, use Python 3.14, "
             "or unpack it with `zstd -dc < FILE > session.jsonl`.",
         ) from None

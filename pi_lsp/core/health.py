@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from pi_lsp.core.context import build_context, stray_results
 from pi_lsp.core.entry import Entry, Kind, Trait
+from pi_lsp.core.message import Pointer
 from pi_lsp.core.problems import Code, Problem
 from pi_lsp.core.session import Session
 from pi_lsp.core.tree import NO_PARENT
@@ -16,6 +17,7 @@ def find_problems(session: Session) -> list[Problem]:
     problems = [
         *header_problems(session),
         *session.line_problems,
+        *_records_without_id(session),
         *(problem for _, problem in link_problems(session)),
         *orphans,
         *(problem for problem in strays if problem.offset not in reported),
@@ -46,6 +48,8 @@ def link_problems(session: Session) -> Iterator[tuple[Entry, Problem]]:
                 yield _at(entry, Code.DUPLICATE_ID, f"id {entry.id} already used on line {first_lines[entry.id]}")
             first_lines.setdefault(entry.id, entry.line)
     for entry in session.of_kind(Kind.COMPACTION):
+        if session.message(entry).part(Pointer) is None:
+            continue  # it keeps nothing
         kept = session.target(entry)
         if kept is None or not tree.leads_to(kept.index, entry.index):
             yield _at(entry, Code.BAD_COMPACTION, "the compaction's first kept entry is not one of its ancestors")
@@ -69,6 +73,12 @@ def unanswered_calls(session: Session, path: list[Entry]) -> Iterator[tuple[Entr
         for call_id, name in entry.calls:
             if result(entry, call_id, path[-1]) is None and not entry.dropped:
                 yield _at(entry, Code.NO_RESULT, f"no result recorded for the {name[:80]} call {call_id[:80]}")
+
+
+def _records_without_id(session: Session) -> Iterator[Problem]:
+    for entry in session.of_kind(Kind.UNKNOWN):
+        if entry.trait is Trait.LOOSE:
+            yield _at(entry, Code.NO_ID, "record without id, left out of forks")[1]
 
 
 def _unanswered_on_active_branch(session: Session) -> Iterator[Problem]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pi_lsp.core.context import Context, next_reply
 from pi_lsp.core.entry import Entry, Kind
-from pi_lsp.core.message import Message, ShellRun, SystemPrompt
+from pi_lsp.core.message import Message, ShellRun, Summary, SystemPrompt
 from pi_lsp.core.session import Session
 from pi_lsp.core.turns import range_name
 from pi_lsp.core.values import encode
@@ -33,7 +33,7 @@ from pi_lsp.views.document import (
     line,
     link_to,
 )
-from pi_lsp.views.labels import kind_name, main_text, with_images
+from pi_lsp.views.labels import kind_name, with_images
 from pi_lsp.views.markers import system_text
 
 _LARGEST_SHOWN = 5
@@ -155,10 +155,10 @@ def _in_order(session: Session, items: list[ContextItem], in_full: int) -> Itera
 def _given_text(message: Message) -> str:
     """As stored: the model gets the colour codes too."""
     if run := message.part(ShellRun):
-        return f"$ {run.command}\n{run.output}"
+        return f"$ {run.typed}\n{run.output}"
     if message.kind in (Kind.SYSTEM, Kind.COMPACTION, Kind.BRANCH_SUMMARY):
-        summary = "" if message.kind is Kind.SYSTEM else main_text(message)
-        return "\n\n".join(filter(None, (summary, *map(_system, message.all(SystemPrompt)))))
+        summaries = (summary.text for summary in message.all(Summary))
+        return "\n\n".join(filter(None, (*summaries, *map(_system, message.all(SystemPrompt)))))
     calls = (f"{call.name} {encode(call.arguments)}" for call in message.calls)
     return "\n".join(filter(None, (message.thinking, with_images(message.stored_text, message), *calls)))
 

@@ -1,19 +1,23 @@
 """An entry or a turn in a few words: for outlines, hints and pickers."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from pi_lsp.core.entry import TURN_OPENERS, Entry, Kind
 from pi_lsp.core.message import Data, Image, Message, NewContent, Pointer, Request, ShellRun, Summary
 from pi_lsp.core.paths import file_name
 from pi_lsp.core.session import Session
 from pi_lsp.core.turns import Turn
+from pi_lsp.core.unknown import not_understood
 from pi_lsp.core.values import encode
 from pi_lsp.history.findings import Findings
 from pi_lsp.history.outcomes import Trouble, command_at
 from pi_lsp.history.verdicts import Verdicts
 from pi_lsp.views.findings import NAMES, marks, outcome_word
 from pi_lsp.views.tools import Summaries
-from pi_lsp.views.words import day, gist, joined, local_time, one_line, spaced, tally
+from pi_lsp.views.words import count, day, gist, joined, local_time, one_line, spaced, tally
+
+CLEARED = "The context was cleared: the model gets nothing from before this point."
+NO_SUMMARY = "(no readable summary)"
 
 _KIND_NAMES = {
     Kind.RESULT: "result",
@@ -39,9 +43,9 @@ def main_text(message: Message) -> str:
     """What a person would call the entry's content."""
     match message.kind:
         case Kind.COMPACTION | Kind.BRANCH_SUMMARY if summary := message.part(Summary):
-            return summary.text
+            return summary.text if summary.text.strip() else NO_SUMMARY
         case Kind.SHELL if run := message.part(ShellRun):
-            return run.command
+            return run.typed
         case Kind.LABEL:
             return message.setting or "(cleared)"
         case Kind.THINKING_CHANGE | Kind.SESSION_INFO | Kind.USAGE:
@@ -52,7 +56,15 @@ def main_text(message: Message) -> str:
             return f"{target.entry_id} {'removed' if content.message is None else 'replaced'}"
         case Kind.CUSTOM | Kind.UNKNOWN:
             return encode(data.value) if (data := message.part(Data)) else ""
+        case Kind.OTHER_MESSAGE if not message.text and (data := message.part(Data)):
+            return encode(data.value)
     return with_images(message.text, message)
+
+
+def unknown_count(entries: Iterable[Entry]) -> str:
+    """Empty if all of them are understood."""
+    unknown = not_understood(entries)
+    return f"{count(len(unknown), 'record')} not understood" if unknown else ""
 
 
 def short_text(message: Message) -> str:
@@ -105,6 +117,15 @@ def turn_gist(session: Session, turn: Turn, limit: int) -> str:
     if turn.first.kind is Kind.COMPACTION:
         return f"[compaction] {gist(main_text(message), limit)}"
     return gist(with_images(message.request, message), limit) or "(empty prompt)"
+
+
+def first_and_last_time(session: Session, entries: Sequence[Entry]) -> list[float]:
+    """Of the entries that have one: a rename or a marker may not."""
+
+    def first_of(some: Iterable[Entry]) -> float | None:
+        return next((time for entry in some if (time := session.message(entry).time) is not None), None)
+
+    return [time for time in (first_of(entries), first_of(reversed(entries))) if time is not None]
 
 
 def turn_time(session: Session, turn: Turn) -> str:

@@ -105,12 +105,14 @@ def _shown(session: Session, entry: Entry, window: Window) -> list[Shown]:
 
 def _shows(session: Session, entry: Entry, window: Window) -> bool:
     trace = window.trace
+    if entry.trait is Trait.FRESH_START:
+        return True
     if entry.kind is Kind.RESULT:
         return trace or entry.status is not Status.OK
     if entry.kind is Kind.ASSISTANT:
         is_shown_failure = entry.failed and (trace or window.failed_replies)
         return bool(entry.calls or is_shown_failure or session.message(entry).text.strip())
-    is_traced = entry.kind is Kind.CONTEXT_EDIT or entry.trait is Trait.DISCOVERY
+    is_traced = entry.kind is Kind.CONTEXT_EDIT or entry.trait in (Trait.DISCOVERY, Trait.ADDED_CONTEXT)
     return entry.kind in _ALWAYS_SHOWN or (trace and is_traced)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import groupby
 
-from pi_lsp.core.entry import Entry, Kind, Status
+from pi_lsp.core.entry import BOOKKEEPING, Entry, Kind, Status, Trait
 from pi_lsp.core.invocations import call_seconds
 from pi_lsp.core.message import Call, Diagnostic, Image, Message, OtherBlock, ShellRun, Text, Thinking
 from pi_lsp.core.prefetch import prefetched
@@ -29,7 +29,16 @@ from pi_lsp.views.document import (
     line,
 )
 from pi_lsp.views.findings import NAMES, outcome_word
-from pi_lsp.views.labels import main_text, short_text, turn_gist
+from pi_lsp.views.labels import (
+    CLEARED,
+    NO_SUMMARY,
+    first_and_last_time,
+    kind_name,
+    main_text,
+    short_text,
+    turn_gist,
+    unknown_count,
+)
 from pi_lsp.views.markers import SystemSummaries, diagnostic_summary
 from pi_lsp.views.selection import Selection, Shown
 from pi_lsp.views.tools import Summaries, status_word
@@ -61,7 +70,7 @@ def turn_sections(session: Session, selection: Selection, summaries: Summaries) 
 
 def _facts(session: Session, selection: Selection) -> list[Item]:
     branch, window = selection.branch, selection.window
-    times = (words.local_time(session.message(entry).time) for entry in branch[:1] + branch[-1:])
+    times = map(words.local_time, first_and_last_time(session, branch))
     naming_a_model = (entry for entry in reversed(branch) if entry.kind in (Kind.ASSISTANT, Kind.MODEL_CHANGE))
     model = next(filter(None, (session.message(entry).model for entry in naming_a_model)), "")
     tools = words.tally(tool for shown in selection.records for tool in _tools_called(shown))
@@ -71,6 +80,7 @@ def _facts(session: Session, selection: Selection) -> list[Item]:
         words.count(sum(entry.kind is Kind.USER for entry in branch), "prompt"),
         f"{len(selection.records):,} of {words.count(selection.total, 'record')} shown",
         left_out and f"{words.count(left_out, 'failed reply', 'failed replies')} left out, which the trace shows",
+        unknown_count(branch),
         window.all_branches and "all branches, ~ marks abandoned ones",
         window.leaf and not session.is_active(window.leaf) and "an abandoned branch",
         tools and f"calls: {tools}",
@@ -109,6 +119,10 @@ class _Narrator:
         return MessageBlock(session.ref(entry), session.turn_name(entry), time, statements, abandoned)
 
     def _statements(self, entry: Entry, message: Message) -> Iterator[Statement]:
+        if entry.trait is Trait.FRESH_START:
+            yield Statement("cleared", CLEARED)
+            if entry.kind in BOOKKEEPING:  # a mere marker
+                return
         if entry.kind is Kind.USER:
             speech = Speech(short_text(message), _USER_CHARS) if self._trace else Prose(main_text(message))
             yield Statement("user", speech)
@@ -124,10 +138,15 @@ class _Narrator:
             yield Statement("discovery", diagnostic_summary(diagnostic))
         elif entry.kind is Kind.CONTEXT_EDIT:
             yield Statement(entry.kind.value, main_text(message))
+        elif entry.kind in (Kind.COMPACTION, Kind.BRANCH_SUMMARY):
+            yield Statement(entry.kind.value, self._summed_up(main_text(message)))
         else:
-            text = main_text(message)
-            summary = words.cut(words.one_line(text), _SUMMARY_CHARS) if self._trace else ""
-            yield Statement(entry.kind.value, summary or f"summary of {words.chars(len(text))}")
+            yield Statement(kind_name(message), words.cut(words.one_line(main_text(message)), _SUMMARY_CHARS))
+
+    def _summed_up(self, text: str) -> str:
+        if self._trace or text == NO_SUMMARY:
+            return words.cut(words.one_line(text), _SUMMARY_CHARS)
+        return f"summary of {words.chars(len(text))}"
 
     def _reply(self, entry: Entry, message: Message) -> Iterator[Statement]:
         if (text := message.text).strip():
@@ -172,8 +191,9 @@ class _Narrator:
         note = words.joined(
             ending, hidden, self._trace and self._summaries.preview(message, run.command, _OUTPUT_CHARS)
         )
-        summary = self._summary(Call("", "bash", {"command": run.command}))
-        return Statement("user shell", summary, note and f"→ {note}", outcome.is_a_fault)
+        summary = self._summary(Call("", "bash", {"command": run.typed}))
+        speaker = f"user {run.language}" if run.script else "user shell"
+        return Statement(speaker, summary, note and f"→ {note}", outcome.is_a_fault)
 
     def _prefetched(self, message: Message, batch: tuple[Message, ...]) -> Iterator[Statement]:
         if message.kind is Kind.RESULT:

@@ -15,6 +15,7 @@ ROOT = Path(__file__).resolve().parents[2]
 EXAMPLE = ROOT / "examples" / "cart-rounding.jsonl"
 DAMAGED = ROOT / "tests" / "samples" / "damaged"
 WILD = ROOT / "tests" / "samples" / "wild"
+RELATIVES = ROOT / "tests" / "samples" / "relatives"
 PI_LSP = str(Path(sys.executable).with_name("pi-lsp"))
 REAL_HOME = os.path.expanduser("~")
 FAUX = [

@@ -6,7 +6,8 @@ from typing import Any, TypedDict
 from pi_lsp.core.entry import Entry, Kind, Status, Trait
 from pi_lsp.core.format import Head
 from pi_lsp.core.problems import Code, Problem
-from pi_lsp.core.values import Json, as_text
+from pi_lsp.core.values import Json, as_object, as_text
+from pi_lsp.formats.pi import loose
 from pi_lsp.formats.pi.tools import result_status
 
 IDENTITY_TYPE = "subagent-identity"
@@ -14,8 +15,11 @@ PREFETCH_TYPE = "capability-prefetch"
 DISCOVERY_TYPE = "capability-prefetch-diagnostic"
 
 BAD_STOPS = {"aborted": Status.ABORTED, "error": Status.ERROR, "length": Status.LENGTH}
+KNOWN_BLOCKS = ("text", "toolCall", "thinking", "image")
+RELATIVES_ROLES = {"pythonExecution": Kind.SHELL, "fileMention": Kind.CUSTOM_MESSAGE, "developer": Kind.CUSTOM_MESSAGE}
+"""Pi gives the model none of these."""
 
-_ROLES = {
+_ROLES = RELATIVES_ROLES | {
     "system": Kind.SYSTEM,
     "user": Kind.USER,
     "assistant": Kind.ASSISTANT,
@@ -35,14 +39,29 @@ _TYPES = {
     "label": Kind.LABEL,
     "session_info": Kind.SESSION_INFO,
     "usage": Kind.USAGE,
+    # oh-my-pi
+    "model_usage": Kind.USAGE,
+    "title": Kind.SESSION_INFO,
+    "title_change": Kind.SESSION_INFO,
+    "reset_boundary": Kind.CUSTOM,
+    "session_init": Kind.CUSTOM,
+    "mode_change": Kind.CUSTOM,
+    "service_tier_change": Kind.CUSTOM,
+    "ttsr_injection": Kind.CUSTOM,
+    "credential_pin": Kind.CUSTOM,
+    # Pi's harness
+    "active_tools_change": Kind.CUSTOM,
 }
+_FACTS = {"name": Kind.SESSION_INFO, "label": Kind.LABEL}
+_TYPES_WITHOUT_ID = ("title", "header_patch", "entry_patch", "leaf")
 _TRAITS = {
     (Kind.CUSTOM_MESSAGE, PREFETCH_TYPE): Trait.PREFETCH,
     (Kind.CUSTOM, DISCOVERY_TYPE): Trait.DISCOVERY,
     (Kind.CUSTOM, IDENTITY_TYPE): Trait.IDENTITY,
 }
 _LAUNCHERS = ("subagent", "workflow")
-_ASSISTANT, _RESULT = Kind.ASSISTANT, Kind.RESULT  # reading an enum's member is slow
+# Reading an enum's member is slow.
+_ASSISTANT, _RESULT, _CUSTOM_MESSAGE = Kind.ASSISTANT, Kind.RESULT, Kind.CUSTOM_MESSAGE
 
 
 class _Block(TypedDict, total=False):
@@ -65,6 +84,7 @@ class _Message(TypedDict, total=False):
     nestedCalls: _Present
     exitCode: Any
     customType: Any
+    attribution: Any
 
 
 class SkeletonFields(TypedDict, total=False):
@@ -74,23 +94,35 @@ class SkeletonFields(TypedDict, total=False):
     id: Any
     parentId: Any
     customType: Any
+    attribution: Any
     message: _Message
+    targetId: Any
+    patch: Any
+    seq: Any
+    kind: Any
+    fact: Any
+    lane: Any
+    leafId: Any
 
 
 def entry_of(
     head: Head, record: Json, index: int, previous_id: str | None, line: int, offset: int, length: int
 ) -> Entry | Problem | None:
-    entry_id, parent_id = record.get("id"), record.get("parentId")
-    if record.get("type") == "session":
+    entry_id, parent_id, record_type = record.get("id"), record.get("parentId"), record.get("type")
+    if record_type == "session":
         return Problem(line, offset, Code.SECOND_HEADER, "a second session header, ignored")
     if type(entry_id) is not str or not entry_id:
         if not head.is_linear:
-            return _without_id(record, line, offset)
+            return _loose_entry(record, index, previous_id, line, offset, length)
         entry_id = _derived_id(index)
+    elif record_type != "message" and not head.is_linear and _is_loose_by_design(record):
+        return _loose_entry(record, index, previous_id, line, offset, length)
     if parent_id == previous_id or head.is_linear:
         parent_id = previous_id  # also shares the string
-    elif parent_id is not None:
-        parent_id = parent_id or None if type(parent_id) is str else "(not text)"
+    elif parent_id is None or type(parent_id) is str:
+        parent_id = loose.parent_below(previous_id, parent_id or None)
+    else:
+        parent_id = "(not text)"
     kind = kind_of(record)
     entry = Entry(kind, index, entry_id, parent_id, line, offset, length)
     if kind is _ASSISTANT:
@@ -107,16 +139,36 @@ def kind_of(record: Json) -> Kind:
     if kind == "message":
         message = record.get("message")
         role = message.get("role") if type(message) is dict else None
-        return _ROLES[role] if type(role) is str and role in _ROLES else Kind.OTHER_MESSAGE
-    return _TYPES.get(kind, Kind.UNKNOWN) if type(kind) is str else Kind.UNKNOWN
+        if type(role) is not str or role not in _ROLES:
+            return Kind.OTHER_MESSAGE
+        known = _ROLES[role]
+        return Kind.USER if known is _CUSTOM_MESSAGE and is_a_skill_request(record["message"]) else known
+    if loose.is_a_harness_note(record):  # even of the type `usage`, which repeats a reply's
+        return _FACTS.get(as_text(record.get("fact")), Kind.CUSTOM)
+    if kind == "header_patch" and "title" in as_object(record.get("patch")):
+        return Kind.SESSION_INFO
+    if kind in ("header_patch", "entry_patch") or loose.move_field(record):
+        return Kind.CUSTOM
+    if kind == "custom_message" and is_a_skill_request(record):
+        return Kind.USER
+    return _TYPES.get(as_text(kind), Kind.UNKNOWN)
+
+
+def is_a_skill_request(body: Json) -> bool:
+    """oh-my-pi's `/skill:name`, as opposed to a skill that the agent loaded by itself."""
+    return body.get("customType") == "skill-prompt" and body.get("attribution") == "user"
 
 
 def _describe_reply(entry: Entry, message: Json) -> None:
     if type(content := message.get("content")) is list:
         for block in content:
-            if type(block) is dict and block.get("type") == "toolCall":
+            if type(block) is not dict:
+                continue
+            if (block_type := block.get("type")) == "toolCall":
                 call_id, name = block.get("id"), block.get("name")
                 entry.calls += ((call_id if type(call_id) is str else "", intern(name) if type(name) is str else "?"),)
+            elif block_type not in KNOWN_BLOCKS:
+                entry.trait = Trait.UNKNOWN_CONTENT
     if type(stop := message.get("stopReason")) is str and stop in BAD_STOPS:
         entry.status = BAD_STOPS[stop]
 
@@ -129,6 +181,8 @@ def _describe_result(entry: Entry, message: Json) -> None:
         entry.trait = Trait.NESTED_CALLS
     elif message.get("toolName") in _LAUNCHERS:
         entry.trait = Trait.LAUNCH
+    elif _has_unknown_content(message):
+        entry.trait = Trait.UNKNOWN_CONTENT
 
 
 def _describe_other(entry: Entry, record: Json) -> None:
@@ -142,12 +196,37 @@ def _describe_other(entry: Entry, record: Json) -> None:
     if custom_type := as_text(message.get("customType")):
         launches = Trait.LAUNCH if custom_type.startswith(_LAUNCHERS) else None
         entry.trait = entry.trait or _TRAITS.get((entry.kind, custom_type), launches)
+    elif record.get("type") == "reset_boundary":
+        entry.trait = Trait.FRESH_START
+    elif entry.kind is _CUSTOM_MESSAGE and as_text(message.get("role")) in RELATIVES_ROLES:
+        entry.trait = Trait.ADDED_CONTEXT
+    elif message is not record and _has_unknown_content(message):
+        entry.trait = Trait.UNKNOWN_CONTENT
 
 
-def _without_id(record: Json, line: int, offset: int) -> Problem | None:
-    if record.get("type") == "title" or record.get("customType") == IDENTITY_TYPE:
+def _has_unknown_content(message: Json) -> bool:
+    if type(content := message.get("content")) is list:
+        for block in content:
+            if type(block) is dict and block.get("type") not in KNOWN_BLOCKS:
+                return True
+    return False
+
+
+def _is_loose_by_design(record: Json) -> bool:
+    return loose.is_a_harness_note(record) or bool(loose.move_field(record))
+
+
+def _loose_entry(
+    record: Json, index: int, previous_id: str | None, line: int, offset: int, length: int
+) -> Entry | None:
+    if record.get("customType") == IDENTITY_TYPE:
         return None
-    return Problem(line, offset, Code.NO_ID, "record without id, left out of the tree")
+    is_understood = record.get("type") in _TYPES_WITHOUT_ID or _is_loose_by_design(record)
+    stands_apart = previous_id is None and not is_understood  # as a preface, damage would renumber every turn
+    place = loose.place_apart(index) if stands_apart else loose.place_of(record, index, previous_id)
+    entry = Entry(kind_of(record) if is_understood else Kind.UNKNOWN, index, *place, line, offset, length)
+    entry.trait = Trait.LOOSE
+    return entry
 
 
 def _derived_id(position: int) -> str:

@@ -2,34 +2,54 @@
 
 from collections.abc import Iterator
 
-from pi_lsp.core.entry import Entry, Kind
+from pi_lsp.core.entry import Entry, Kind, Trait
 from pi_lsp.core.format import Move, NewSession
 from pi_lsp.core.session import Session
-from pi_lsp.core.values import Json, as_object, iso_time
+from pi_lsp.core.values import Json, as_object, as_objects, as_text, as_time, iso_time
 from pi_lsp.errors import PiLspError
 from pi_lsp.formats.decode import decode_record, encode_record
-from pi_lsp.formats.pi.head import CURRENT_VERSION
+from pi_lsp.formats.pi.head import CURRENT_VERSION, as_pi_header, is_a_harness_header
+from pi_lsp.formats.pi.losses import content_holder, is_a_blob
 from pi_lsp.formats.pi.messages import WORKTREE_TYPE
 from pi_lsp.formats.recover import repair
 
+_HARNESS_FIELDS = ("kind", "lane", "seq")
+_IMAGE_LEFT_OUT = {"type": "text", "text": "[An image stood here. It is not available in this session.]"}
+
 
 def fork_lines(session: Session, entry: Entry | None, new: NewSession) -> Iterator[bytes]:
-    yield encode_record(_header(session, new)) + b"\n"
-    for step in session.path_to(entry):
-        yield _copy(session, step) + b"\n"
+    path, parent = session.path_to(entry), None
+    yield encode_record(_header(session, path, new)) + b"\n"
+    for step in path:
+        if step.trait is not Trait.LOOSE:  # Pi would take it for the end of a branch
+            yield _copy(session, step, parent) + b"\n"
+            parent = step
     if new.move:
-        yield encode_record(_note(new, new.move, entry)) + b"\n"
+        yield encode_record(_note(new, new.move, parent)) + b"\n"
 
 
-def _header(session: Session, new: NewSession) -> Json:
+def _header(session: Session, path: list[Entry], new: NewSession) -> Json:
     head = session.head
-    header = {"type": "session", "version": CURRENT_VERSION}
-    header |= session.format.record(session.source.read(head.offset, head.length))
-    header.pop("branchedFrom", None)
+    stored = session.format.record(session.source.read(head.offset, head.length))
     version = max(head.version, CURRENT_VERSION)
+    if is_a_harness_header(stored):
+        stored, version = as_pi_header(stored), CURRENT_VERSION
+    header = {"type": "session", "version": version} | stored
+    header.pop("branchedFrom", None)
+    if "title" in header:
+        header["title"] = session.name  # an older one would pass for a name that the fork was given
+    if moved_to := _patched_folder(session, path):
+        header["cwd"] = moved_to
     if new.move:
         header["cwd"] = new.move.to.folder
     return header | {"version": version, "id": new.id, "timestamp": iso_time(new.time), "parentSession": session.path}
+
+
+def _patched_folder(session: Session, path: list[Entry]) -> str:
+    """gajae-code notes a session's move in a patch to the header."""
+    loose = (session.format.record(session.raw(step)) for step in reversed(path) if step.trait is Trait.LOOSE)
+    patches = (as_object(record.get("patch")) for record in loose if record.get("type") == "header_patch")
+    return next(filter(None, (as_text(patch.get("cwd")) for patch in patches)), "")
 
 
 def _note(new: NewSession, move: Move, parent: Entry | None) -> Json:
@@ -39,13 +59,14 @@ def _note(new: NewSession, move: Move, parent: Entry | None) -> Json:
     return note | {"details": {"cwd": move.to.folder, "commit": move.to.commit}} | link
 
 
-def _copy(session: Session, entry: Entry) -> bytes:
+def _copy(session: Session, entry: Entry, parent: Entry | None) -> bytes:
     raw = session.raw(entry).strip()
     intact = decode_record(raw)
     record = repair(raw) if intact is None else intact
     if record is None or (not session.head.is_linear and record.get("id") != entry.id):
         raise PiLspError(f"{session.path} was rewritten while it was being read.", "Try the fork again.")
     upgraded = _upgrade(session, entry, record)
+    upgraded = _without_blobs(_out_of_the_harness(_linked_to(parent, upgraded)))
     return raw if upgraded is intact else encode_record(upgraded)
 
 
@@ -59,3 +80,27 @@ def _upgrade(session: Session, entry: Entry, record: Json) -> Json:
     if session.head.version < CURRENT_VERSION and as_object(record.get("message")).get("role") == "hookMessage":
         record = record | {"message": record["message"] | {"role": "custom"}}
     return record
+
+
+def _linked_to(parent: Entry | None, record: Json) -> Json:
+    """It may name a `leaf` entry, which the fork leaves out."""
+    parent_id = parent.id if parent else None
+    return record if (record.get("parentId") or None) == parent_id else record | {"parentId": parent_id}
+
+
+def _out_of_the_harness(record: Json) -> Json:
+    if record.get("kind") != "entry" or "seq" not in record:
+        return record
+    plain = {key: value for key, value in record.items() if key not in _HARNESS_FIELDS}
+    if (time := as_time(record.get("timestamp"))) is not None:
+        plain["timestamp"] = iso_time(time)
+    return plain
+
+
+def _without_blobs(record: Json) -> Json:
+    """Pi would send the reference as the image's data, which is no base64."""
+    holder = content_holder(record)
+    if not any(map(is_a_blob, as_objects(holder.get("content")))):
+        return record
+    mended = holder | {"content": [_IMAGE_LEFT_OUT if is_a_blob(block) else block for block in holder["content"]]}
+    return mended if holder is record else record | {"message": mended}

@@ -51,6 +51,11 @@ class PiFormat(JsonLinesFormat):
 
         return fork_lines(session, entry, new)
 
+    def fork_losses(self, session: Session, entry: Entry | None) -> Iterator[str]:
+        from pi_lsp.formats.pi.losses import losses
+
+        return losses(session, entry)
+
     def consequences(self, session: Session, problems: list[Problem]) -> dict[Problem, str]:
         from pi_lsp.formats.pi.resume import consequences
 

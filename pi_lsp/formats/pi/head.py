@@ -10,6 +10,7 @@ from pi_lsp.formats.records import RecordScanner
 
 CURRENT_VERSION = 3
 
+_HARNESS_VERSION = 4
 _RECORDS_TO_DECIDE = 20
 _BYTES_TO_FIND_A_RECORD = 1 << 20
 _STREAM_EVENTS = ("agent_", "turn_", "message_", "tool_execution_")
@@ -21,7 +22,9 @@ def read_head(pi: Format, source: Source, path: str) -> Head | None:
     for count, (_, offset, length, record) in enumerate(scanner):
         if head:
             return None if _is_stream_event(record) else head._replace(first_entry=as_text(record.get("id")))
-        if _is_header(record):
+        if is_a_harness_header(record):
+            head = _head_of(pi, as_pi_header(record), title, offset, length)
+        elif _is_header(record):
             head = _head_of(pi, record, title, offset, length)
         elif record.get("type") == "title":
             title = as_text(record.get("title")).strip()
@@ -38,11 +41,28 @@ def id_in_file_name(path: str) -> str:
     return stem.partition("Z_")[2] or stem
 
 
+def is_a_harness_header(record: Json) -> bool:
+    """Of the version 4 that programs built on Pi's agent harness write."""
+    return record.get("kind") == "header" and bool(as_text(record.get("id"))) and "createdAt" in record
+
+
+def as_pi_header(harness: Json) -> Json:
+    return {
+        "type": "session",
+        "version": harness.get("version") or _HARNESS_VERSION,
+        "id": harness["id"],
+        "timestamp": harness["createdAt"],
+        "cwd": as_text(harness.get("cwd")),
+        "parentSession": first_text(harness, ("parentSessionId", "legacyParentSessionPath")),
+    }
+
+
 def _head_of(pi: Format, header: Json, title: str, offset: int, length: int) -> Head:
     declared = header.get("version")
     version = 1 if declared is None else max(1, as_int(declared) or CURRENT_VERSION)
     cwd, created = as_text(header.get("cwd")), as_time(header.get("timestamp"))
     parent = first_text(header, ("parentSession", "branchedFrom"))
+    title = title or as_text(header.get("title")).strip()
     return Head(pi, header["id"], cwd, created, parent, title, version, version == 1, offset, length)
 
 

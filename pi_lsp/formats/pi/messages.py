@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pi_lsp.core.entry import Kind, Status
 from pi_lsp.core.message import (
     Aside,
+    Attachment,
     Data,
     Diagnostic,
     Image,
@@ -16,6 +17,7 @@ from pi_lsp.core.message import (
     Part,
     Pointer,
     Prefetch,
+    Request,
     Setting,
     ShellRun,
     Summary,
@@ -24,11 +26,18 @@ from pi_lsp.core.message import (
     Thinking,
 )
 from pi_lsp.core.usage import Usage
-from pi_lsp.core.values import Json, as_int, as_number, as_object, as_objects, as_text, as_time, first_text
-from pi_lsp.formats.pi.entries import BAD_STOPS, DISCOVERY_TYPE, PREFETCH_TYPE, kind_of
+from pi_lsp.core.values import Json, as_int, as_number, as_object, as_objects, as_text, as_time, first_text, leaves
+from pi_lsp.formats.pi.entries import (
+    BAD_STOPS,
+    DISCOVERY_TYPE,
+    KNOWN_BLOCKS,
+    PREFETCH_TYPE,
+    is_a_skill_request,
+    kind_of,
+)
 from pi_lsp.formats.pi.launches import launch_notes
 from pi_lsp.formats.pi.tools import call_of, result_of, result_status
-from pi_lsp.formats.prompts import split_prompt
+from pi_lsp.formats.prompts import SKILL_COMMAND, split_prompt
 
 WORKTREE_TYPE = "pi-lsp-worktree"
 
@@ -40,7 +49,7 @@ _IN_THE_MESSAGE_OR_DULL = _ENVELOPE | {
     *("tokensBefore", "responseId"),
 }
 _BULKY = frozenset({"details", "toolsAdded", "toolsRemoved", "systemMessage"})
-_KNOWN_BLOCKS = ("text", "thinking", "image", "toolCall")
+_BESIDE_THE_PAYLOAD = _ENVELOPE | {"kind", "seq"}
 _STOPS = BAD_STOPS | {"stop": Status.OK}
 _SUMMARY_ROLES = ("branchSummary", "compactionSummary")
 _TEXT_FIELDS = ("summary", "command", "output", "label", "name")
@@ -67,8 +76,11 @@ def message_of(record: Json) -> Message:
         parts += launch_notes(body) if "details" in body else ()
         return Message(kind, time, tuple(parts), "", _usage(body), _seconds(body), result_status(body))
     if kind is _USER:
-        parts.append(split_prompt("\n".join(_texts(parts))))
+        text = "\n".join(_texts(parts))
+        parts.append(_skill_request(body, text) if is_a_skill_request(body) else split_prompt(text))
         return Message(kind, time, tuple(parts))
+    if kind is Kind.CUSTOM and record.get("type") != "custom":
+        return Message(kind, time, tuple(_state(record)), name=first_text(record, ("type", "kind")))
     parts += _PARTS[kind](body)
     return Message(
         kind,
@@ -88,7 +100,7 @@ def spoken_at(record: Json) -> float | None:
     """As Pi's own list of sessions has it: the message's time, else its entry's."""
     if kind_of(record) not in (Kind.USER, Kind.ASSISTANT):
         return None
-    return as_time(record["message"].get("timestamp")) or as_time(record.get("timestamp"))
+    return as_time(_body(record).get("timestamp")) or as_time(record.get("timestamp"))
 
 
 def other_fields(record: Json, *, brief: bool) -> Json:
@@ -96,7 +108,7 @@ def other_fields(record: Json, *, brief: bool) -> Json:
         return _without(_ENVELOPE, record)
     body = _body(record)
     fields = _without(_IN_THE_MESSAGE_OR_DULL | _BULKY if brief else _IN_THE_MESSAGE_OR_DULL, record | body)
-    if blocks := [block for block in as_objects(body.get("content")) if block.get("type") not in _KNOWN_BLOCKS]:
+    if blocks := [block for block in as_objects(body.get("content")) if block.get("type") not in KNOWN_BLOCKS]:
         fields["content"] = blocks
     return fields
 
@@ -114,7 +126,14 @@ def _content(body: Json) -> list[Part]:
     content = body.get("content")
     if isinstance(content, str):
         return [Text(content)]
-    return [_block(block) for block in content if isinstance(block, dict)] if isinstance(content, list) else []
+    parts: list[Part] = []
+    for block in content if isinstance(content, list) else ():
+        if isinstance(block, dict):
+            part = _block(block)
+            if type(part) is OtherBlock:
+                parts += map(Aside, leaves(_without(_ENVELOPE, block)))
+            parts.append(part)
+    return parts
 
 
 def _block(block: Json) -> Part:
@@ -132,6 +151,12 @@ def _block(block: Json) -> Part:
 
 def _texts(parts: list[Part]) -> list[str]:
     return [part.text for part in parts if isinstance(part, Text)]
+
+
+def _skill_request(body: Json, text: str) -> Request:
+    details = as_object(body.get("details"))
+    name, words = as_text(details.get("name")), as_text(details.get("args")).strip()
+    return Request(words or SKILL_COMMAND + name, (Attachment("skill", name, text),))
 
 
 def _model(body: Json) -> str:
@@ -156,7 +181,7 @@ def _seconds(body: Json) -> float | None:
 def _own_name(kind: Kind, record: Json, body: Json) -> str:
     if kind in (Kind.UNKNOWN, Kind.OTHER_MESSAGE):
         return as_text(body.get("role")) or as_text(record.get("type"))
-    return as_text(body.get("customType"))
+    return first_text(body, ("customType", "role") if kind is Kind.CUSTOM_MESSAGE else ("customType",))
 
 
 def _reaches_model(kind: Kind, body: Json) -> bool:
@@ -169,7 +194,11 @@ def _reaches_model(kind: Kind, body: Json) -> bool:
 
 def _shell(body: Json) -> Iterator[Part]:
     command, output = as_text(body.get("command")), as_text(body.get("output"))
-    yield ShellRun(command, output, as_int(body.get("exitCode")), bool(body.get("cancelled")))
+    run = ShellRun(command, output, as_int(body.get("exitCode")), bool(body.get("cancelled")))
+    if body.get("role") == "pythonExecution":
+        run = run._replace(command="python", script=as_text(body.get("code")))
+        yield Aside(run.script)
+    yield run
 
 
 def _system(body: Json) -> Iterator[Part]:
@@ -200,9 +229,17 @@ def _tool_names(tools: object) -> frozenset[str]:
 
 def _compaction(body: Json) -> Iterator[Part]:
     yield Summary(as_text(body.get("summary")), as_int(body.get("tokensBefore")))
-    yield Pointer(as_text(body.get("firstKeptEntryId")), as_int(body.get("firstKeptEntryIndex")))
+    if not _keeps_no_entry(body):
+        yield Pointer(as_text(body.get("firstKeptEntryId")), as_int(body.get("firstKeptEntryIndex")))
     if system := as_object(body.get("systemMessage")):
         yield from _system(system)
+
+
+def _keeps_no_entry(compaction: Json) -> bool:
+    """It says so with null, or holds copies of what it keeps. A reference that is merely missing is damage."""
+    if "firstKeptEntryId" in compaction:
+        return compaction["firstKeptEntryId"] is None and "firstKeptEntryIndex" not in compaction
+    return "retainedTail" in compaction
 
 
 def _branch_summary(body: Json) -> Iterator[Part]:
@@ -224,8 +261,41 @@ def _label(body: Json) -> Iterator[Part]:
     yield Pointer(as_text(body.get("targetId")))
 
 
-def _setting(field: str) -> Callable[[Json], list[Part]]:
-    return lambda body: [Setting(as_text(body.get(field)))]
+def _name(body: Json) -> Iterator[Part]:
+    yield Setting(first_text(as_object(body.get("patch")) or body, ("name", "title")))
+
+
+def _thinking_level(body: Json) -> Iterator[Part]:
+    yield Setting(as_text(body.get("thinkingLevel")))
+
+
+def _spending(body: Json) -> Iterator[Part]:
+    yield Setting(first_text(body, ("kind", "purpose")))
+    yield from map(Aside, leaves(body.get("completion")))
+
+
+def _state(record: Json) -> Iterator[Part]:
+    """A relative's own bookkeeping. Unlike an extension's it is searched, as it can hold a task or a message."""
+    fields = _without(_BESIDE_THE_PAYLOAD, record)
+    yield Data(fields)
+    yield from map(Aside, leaves(fields))
+
+
+def _other_message(body: Json) -> Iterator[Part]:
+    fields = _without(_ENVELOPE | {"role"}, body)
+    if isinstance(fields.get("content"), str | list):
+        del fields["content"]  # it has become parts already
+    if fields:
+        yield Data(fields)
+        yield from map(Aside, leaves(fields))
+
+
+def _mentioned_files(body: Json) -> Iterator[Part]:
+    for file in as_objects(body.get("files")):
+        yield Text(as_text(file.get("path")))
+        yield Text(as_text(file.get("content")))
+        if image := as_object(file.get("image")):
+            yield _block(image)
 
 
 def _asides(body: Json) -> Iterator[Part]:
@@ -235,6 +305,8 @@ def _asides(body: Json) -> Iterator[Part]:
 def _custom(body: Json) -> Iterator[Part]:
     yield from _asides(body)
     yield from launch_notes(body)
+    if body.get("role") == "fileMention":
+        yield from _mentioned_files(body)
     if "data" in body:
         yield Data(body["data"])
     if body.get("customType") == DISCOVERY_TYPE:
@@ -273,12 +345,12 @@ _PARTS: dict[Kind, Callable[[Json], Iterable[Part]]] = {
     Kind.BRANCH_SUMMARY: _branch_summary,
     Kind.CONTEXT_EDIT: _context_edit,
     Kind.LABEL: _label,
-    Kind.SESSION_INFO: _setting("name"),
-    Kind.THINKING_CHANGE: _setting("thinkingLevel"),
-    Kind.USAGE: _setting("kind"),
+    Kind.SESSION_INFO: _name,
+    Kind.THINKING_CHANGE: _thinking_level,
+    Kind.USAGE: _spending,
     Kind.MODEL_CHANGE: _asides,
     Kind.CUSTOM: _custom,
     Kind.CUSTOM_MESSAGE: _custom,
-    Kind.OTHER_MESSAGE: _asides,
+    Kind.OTHER_MESSAGE: _other_message,
     Kind.UNKNOWN: lambda record: [Data(_without(_ENVELOPE, record))],
 }

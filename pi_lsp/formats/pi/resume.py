@@ -4,16 +4,22 @@ import codecs
 import os
 from collections.abc import Iterator
 
+from pi_lsp.core.compressed import compression_of
 from pi_lsp.core.context import build_context, stray_results
-from pi_lsp.core.entry import Entry, Kind
+from pi_lsp.core.entry import Entry, Kind, Trait
 from pi_lsp.core.format import Quirk
+from pi_lsp.core.log_names import is_page_name
 from pi_lsp.core.problems import READ_BY_PI, STRAY_RESULT, Code, Problem
 from pi_lsp.core.session import Session
 from pi_lsp.core.source import FileSource, Source
+from pi_lsp.core.values import Json
 from pi_lsp.formats.decode import decode_embedded
-from pi_lsp.formats.pi.head import CURRENT_VERSION
+from pi_lsp.formats.pi.head import CURRENT_VERSION, is_a_harness_header
+from pi_lsp.formats.pi.loose import move_field
+from pi_lsp.formats.pi.losses import losses
 from pi_lsp.formats.records import records_in
 
+_MAGIC_BYTES = 4
 _LOSES_HISTORY = "Pi skips this line, so the model loses all history before it."
 _BROKEN_LINK = {
     Code.MISSING_PARENT: "The model gets no history from before this entry.",
@@ -28,7 +34,7 @@ def consequences(session: Session, problems: list[Problem]) -> dict[Problem, str
     """For each problem that would affect resuming, how."""
     active_lines = {entry.line for entry in session.path_to(session.leaf)}
     sent = {entry.offset for entry, _ in stray_results(build_context(session, session.leaf))}
-    last_line = session.leaf.line if session.leaf else 0
+    last_line = next((entry.line for entry in reversed(session.entries) if entry.trait is not Trait.LOOSE), 0)
     header_line = session.source.read(0, max(0, session.head.offset)).count(b"\n") + 1
     found = {}
     for problem in problems:
@@ -51,27 +57,67 @@ def consequences(session: Session, problems: list[Problem]) -> dict[Problem, str
 
 
 def quirks(session: Session) -> Iterator[Quirk]:
+    if form := _foreign_form(session):
+        yield Quirk(f"Pi cannot open the file because it is {form}. Resume a fork of it.")
+        yield from _fatal_quirks(session)
+    else:
+        yield from _quirks_of_the_file(session)
+    yield from map(Quirk, losses(session, session.leaf))
+
+
+def _foreign_form(session: Session) -> str:
+    if compression := compression_of(_first_bytes(session)):
+        return f"compressed with {compression}"
+    if is_page_name(session.path):
+        return "an HTML export"
+    header = session.source.read(session.head.offset, session.head.length) if session.head.has_header else b""
+    return "in the format of Pi's agent harness" if is_a_harness_header(session.format.record(header)) else ""
+
+
+def _quirks_of_the_file(session: Session) -> Iterator[Quirk]:
     head, start_on_disk = session.head, _first_bytes(session)
-    if start_on_disk != session.source.read(0, 3):
+    if start_on_disk != session.source.read(0, _MAGIC_BYTES):
         yield Quirk("Pi refuses the file because it is UTF-16. A fork is UTF-8.")
-    elif start_on_disk == codecs.BOM_UTF8:
+    elif start_on_disk.startswith(codecs.BOM_UTF8):
         yield Quirk("Pi refuses the file because it starts with a byte order mark. A fork has none.")
     if _has_record_before(session.source, head.offset):
         yield Quirk("Pi refuses the file because a record stands before the header. A fork leaves it out.")
-    if reply := _reply_without_usage(session):
-        yield Quirk(f"Pi fails on line {reply.line}, a reply without usage.", reply)
+    yield from _quirks_of_loose_records(session)
+    yield from _fatal_quirks(session)
     if head.cwd and not os.path.isdir(head.cwd):
         yield Quirk(f"The folder {head.cwd} is not on this machine, so `pi --session` stops; `pi --fork` works.")
     if head.version < CURRENT_VERSION:
         yield Quirk(f"Pi rewrites this version {head.version} file on opening it. Resume a fork to keep it.")
 
 
+def _fatal_quirks(session: Session) -> Iterator[Quirk]:
+    if reply := _reply_without_usage(session):
+        yield Quirk(f"Pi fails on line {reply.line}, a reply without usage.", reply)
+
+
+def _quirks_of_loose_records(session: Session) -> Iterator[Quirk]:
+    """One that is not understood is a problem, and has its consequence."""
+    for entry in session.path_to(session.leaf):
+        if entry.trait is not Trait.LOOSE or entry.kind is Kind.UNKNOWN:
+            continue
+        record = session.format.record(session.raw(entry))
+        if move_field(record) and (entry is session.leaf or _is_named_as_a_parent(session, entry, record)):
+            yield Quirk(f"Pi ignores the change of branch on line {entry.line}. A fork follows it.")
+        elif entry is session.leaf:
+            yield Quirk(f"Pi takes line {entry.line} as the leaf, so the model gets no history. A fork leaves it out.")
+
+
+def _is_named_as_a_parent(session: Session, move: Entry, record: Json) -> bool:
+    following = session.format.record(session.raw(session.entries[move.index + 1]))
+    return "id" in record and following.get("parentId") == record["id"]
+
+
 def _first_bytes(session: Session) -> bytes:
     """As stored, before any conversion. A buffer's file may be gone."""
     try:
-        return FileSource(session.path).read(0, 3)
+        return FileSource(session.path).read(0, _MAGIC_BYTES)
     except OSError:
-        return session.source.read(0, 3)
+        return session.source.read(0, _MAGIC_BYTES)
 
 
 def _reply_without_usage(session: Session) -> Entry | None:

@@ -15,6 +15,7 @@ from pi_lsp.formats.records import marked_records, records_in
 
 _MARKERS = {Topic.SUBAGENTS: b"subagent", Topic.RUNS: b'"workflow-', Topic.SPENDING: b'"usage"'}
 _IDENTITY = IDENTITY_TYPE.encode()
+_NAMING = lazy_regex(rb'"(?:session_info|title|fact)"')
 
 # Nine lines in ten, known by their two ends alone. The end matters because another record can be glued on.
 _REPLY_OR_RESULT = lazy_regex(
@@ -43,6 +44,6 @@ def _without_content(record: Json) -> Json:
 def _prompts(source: Source, start: int) -> Iterator[Json]:
     for _, block in blocks(source, start):
         for line in filterfalse(_REPLY_OR_RESULT.match, BytesIO(block or b"")):
-            if b'"user"' in line or b'"session_info"' in line or _IDENTITY in line:
+            if b'"user"' in line or _NAMING.search(line) or _IDENTITY in line:
                 for _, record in records_in(line):
                     yield record

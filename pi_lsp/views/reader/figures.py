@@ -15,6 +15,7 @@ from pi_lsp.history.verdicts import Verdicts
 from pi_lsp.views import choices, words
 from pi_lsp.views.document import Bar, Chart, Faint, Jump, Span
 from pi_lsp.views.findings import NAMES, tally
+from pi_lsp.views.labels import first_and_last_time, unknown_count
 from pi_lsp.views.page import Heading
 
 _TITLE_CHARS = 140
@@ -86,8 +87,8 @@ def heading(session: Session, title: str, turns: Sequence[Turn], figures: Sequen
 def _place_and_time(session: Session, turns: Sequence[Turn]) -> Iterator[Span]:
     if cwd := session.head.cwd:
         yield Faint(file_name(cwd.rstrip("/\\")) or cwd, cwd)
-    ends = (turns[0].first, turns[-1].entries[-1]) if turns else ()
-    if times := [time for entry in ends if (time := session.message(entry).time) is not None]:
+    ends = turns[0].entries + turns[-1].entries if turns else []
+    if times := first_and_last_time(session, ends):
         yield Faint(words.dates(times[0], times[-1]), " to ".join(map(words.local_time, times)))
 
 
@@ -110,5 +111,7 @@ def _counts(session: Session, turns: Sequence[Turn], figures: Sequence[Figures])
         yield Jump(tally(faults), faults[0].entry.index, "Go to the first; n goes to the next")
     if damaged := {problem.line for problem in session.line_problems if not problem.pending}:
         yield choices.fact(words.count(len(damaged), "damaged line"), "check")
+    if unknown := unknown_count(session.entries):
+        yield choices.fact(unknown, "check")
     if session.head.parent_session:
         yield choices.fact("has a parent session", "family")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from pi_lsp.core.entry import CONVERSATION, TURN_OPENERS, Entry, Kind, Status
+from pi_lsp.core.entry import BOOKKEEPING, CONVERSATION, TURN_OPENERS, Entry, Kind, Status, Trait
 from pi_lsp.core.invocations import answered_call, result_of
 from pi_lsp.core.message import (
     Call,
@@ -108,6 +108,11 @@ class Narrator:
         return [*blocks[:start], run, *blocks[end:]]
 
     def _steps(self, entry: Entry) -> Iterator[Step]:
+        if entry.trait is Trait.FRESH_START:
+            is_a_mere_marker = entry.kind in BOOKKEEPING
+            yield Box(Role.NOTICE, [line(Faint(labels.CLEARED))], (entry.index,) if is_a_mere_marker else ())
+            if is_a_mere_marker:
+                return
         if entry.kind is Kind.RESULT:
             yield from self._result_by_itself(entry)
             yield from self._label(entry)
@@ -195,17 +200,20 @@ class Narrator:
             name = words.spaced(f"{self._session.turn_name(entry)} · Context compacted", before)
         else:
             name = "Summary of the branch that was left"
+        spans: list[Span] = [Strong(name)]
+        if not summary.text.strip():
+            spans.append(Faint(labels.NO_SUMMARY))
         body = later(Prose(summary.text), buttons(*self._look_closer(entry)))
-        return Fold(Role.SUMMARY, str(entry.index), [Strong(name)], body, (entry.index,))
+        return Fold(Role.SUMMARY, str(entry.index), spans, body, (entry.index,))
 
     def _shell(self, entry: Entry, run: ShellRun) -> Fold:
         outcome = "cancelled" if run.cancelled else f"exit code {run.exit_code}" if run.exit_code else ""
-        spans: list[Span] = [Strong("You ran"), Mono(words.gist(run.command, _GIST_CHARS))]
+        spans: list[Span] = [Strong("You ran"), Mono(words.gist(run.typed, _GIST_CHARS))]
         if outcome:
             spans.append(Badge(outcome, Tone.NEUTRAL if run.cancelled else Tone.BAD))
         spans += self._calls.badges(entry)
         raw = buttons(choices.raw_record(self._session, entry))
-        body = later(Code(run.command, "sh"), *self._calls.command_output(run.output), raw)
+        body = later(Code(run.typed, run.language), *self._calls.command_output(run.output), raw)
         return self._calls.with_finding(Fold(Role.SHELL, str(entry.index), spans, body, (entry.index,)), entry)
 
     def _aside(self, entry: Entry, message: Message) -> Fold:

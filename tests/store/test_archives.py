@@ -1,0 +1,148 @@
+"""Logs that were set aside, compressed, or exported as a page."""
+
+import base64
+import gzip
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from pi_lsp.actions.fork import fork
+from pi_lsp.core import source
+from pi_lsp.core.log_names import is_log_name
+from pi_lsp.errors import PiLspError
+from pi_lsp.search.index import read_index
+from pi_lsp.store.store import Store
+from pi_lsp.store.walk import stamp_of
+from tests.support import tools
+from tests.support.build import Build, records
+from tests.support.editor import editor
+from tests.support.perform import data, text
+
+(ZSTD,) = tools.RELATIVES.glob("*.zst")
+PAGE = tools.RELATIVES / "html-export.html"
+
+
+def gzipped(build, path):
+    path.write_bytes(gzip.compress(b"".join(build.lines)))
+    return path
+
+
+def test_which_names_are_listed():
+    time = "2026-03-10T11-00-00.000Z"
+    listed = ["", ".gz", ".zst", ".bak", f".bak.{time}", ".bak-41-1773", f".reset.{time}", f".deleted.{time}.0af3.zst"]
+    others = [".lock", ".state", ".record-binding", f".reset.{time}.tmp", ".zst.part", ".html"]
+    assert [ending for ending in listed + others if is_log_name(f"x.jsonl{ending}")] == listed
+
+
+def test_archives_are_listed_counted_and_searched(sessions):
+    shutil.copytree(tools.RELATIVES / "archived", sessions / "archived")
+    assert "$321.00 in all" in text("stats")
+    assert data("search", pattern="marmalade")["hits"]
+    shutil.copy(ZSTD, sessions)
+    shutil.copy(PAGE, sessions)
+    gzipped(Build().chat("a walrus"), sessions / "old.jsonl.gz")
+    assert len(data("find")["sessions"]) == 5
+    assert [hit["line"] for hit in data("search", pattern="polish the kettle")["hits"]] == [2]
+    assert "a walrus" in text("outline", "old.jsonl.gz")
+
+
+def test_the_live_file_stands_for_a_session_with_a_longer_backup(sessions):
+    build = Build().chat("one")
+    live = build.save(sessions / "s.jsonl")
+    build.chat("two").save(sessions / "s.jsonl.bak.2026-03-10T11-00-00.000Z")
+    assert [found["path"] for found in data("find")["sessions"]] == [str(live)]
+
+
+def test_an_indexed_archive_is_not_unpacked_again(sessions, cli, monkeypatch):
+    gzipped(Build().chat("a walrus"), sessions / "old.jsonl.gz")
+    cli("index")
+    monkeypatch.setattr(source, "decompress", lambda *_: pytest.fail("It was unpacked again."))
+    assert data("search", pattern="narwhal")["hits"] == []
+    assert "a walrus" in text("find")
+    assert "Cost of 1 session" in text("stats")
+
+
+def test_a_listing_remembers_an_archive(sessions, cli, monkeypatch):
+    gzipped(Build().chat("a walrus"), sessions / "old.jsonl.gz")
+    cli("find")
+    monkeypatch.setattr(source, "decompress", lambda *_: pytest.fail("It was unpacked again."))
+    assert "a walrus" in text("find")
+
+
+def test_the_index_covers_utf_16_and_not_an_unfinished_line(sessions, cli):
+    lines = b"".join(Build().chat("a walrus").lines)
+    (sessions / "wide.jsonl").write_bytes(lines.decode().encode("utf-16"))
+    (sessions / "torn.jsonl").write_bytes(b"".join(Build(1).chat("an otter").lines).rstrip())
+    cli("index")
+    with read_index(Store().cache_dir) as index:
+        covered = {path: file.covers(stamp_of(path)) for path, file in index.files.items()}
+    assert covered == {str(sessions / "wide.jsonl"): True, str(sessions / "torn.jsonl"): False}
+
+
+@pytest.mark.parametrize("compression", ["gzip", "zstd"])
+@pytest.mark.parametrize("spoil", [lambda whole: whole[:-30], lambda whole: whole[:12] + b"\xff" * 200])
+def test_a_damaged_archive_is_named(compression, spoil, sessions, cli):
+    whole = ZSTD.read_bytes() if compression == "zstd" else gzip.compress(tools.EXAMPLE.read_bytes())
+    path = sessions / "broken.jsonl.gz"
+    path.write_bytes(spoil(whole))
+    cause = f"{path} is compressed with {compression}, and is cut short or damaged"
+    assert cause in cli("outline", path, status=1).stderr
+    Build().chat("one").save_in(sessions)
+    assert cause in cli("find").stderr
+
+
+def test_unpacking_stops_at_the_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr(source, "MAX_FILE_BYTES", 1 << 20)
+    path = tmp_path / "large.jsonl.gz"
+    path.write_bytes(gzip.compress(b"\n" * (8 << 20))[:-8])  # its end is never reached
+    with pytest.raises(PiLspError, match=r"over the limit .* once it is unpacked"):
+        source.open_source(str(path))
+
+
+def test_without_a_library_the_remedy_is_named(monkeypatch):
+    for package in ("backports", "compression"):
+        monkeypatch.setitem(sys.modules, package, None)
+    with pytest.raises(PiLspError, match=r"(?s)compressed with zstd.*pip install backports\.zstd"):
+        source.open_source(str(ZSTD))
+
+
+@pytest.mark.parametrize(("path", "prompt"), [(ZSTD, "polish the kettle"), (PAGE, "count the spoons")])
+def test_pi_resumes_a_fork_of_what_it_cannot_open(path, prompt, tmp_path):
+    assert "Resume a fork of it." in text("check", path)
+    assert [hit["line"] for hit in data("search", pattern=prompt, within=str(path))["hits"]] == [2]
+    made = fork(Store().sessions.load(str(path)), "T000", str(tmp_path / "fork.jsonl"))
+    assert [message["content"][0]["text"] for message in tools.ask_pi(made.path)[0]["messages"]] == [prompt, "Done."]
+
+
+def test_a_page_that_pi_exported_holds_every_entry(example, tmp_path):
+    page = tmp_path / "export.html"
+    subprocess.run([*tools.pi(), "--export", example, page], check=True, capture_output=True)
+    session = Store().sessions.load(str(page))
+    assert [session.format.record(session.raw(entry)) for entry in session.entries] == records(example)[1:]
+    assert data("outline", page)["turns"] == data("outline", example)["turns"]
+
+
+def test_a_page_names_its_active_branch(tmp_path):
+    header, *entries = map(json.loads, Build().chat("one", "two").lines)
+    held = base64.b64encode(json.dumps({"header": header, "entries": entries, "leafId": entries[1]["id"]}).encode())
+    page = tmp_path / "export.html"
+    page.write_bytes(b'<script id="session-data" type="application/json">' + held + b"</script>")
+    assert [turn["request"] for turn in data("outline", page)["turns"]] == ["one"]
+
+
+def test_other_pages_are_refused(tmp_path, cli):
+    page = tmp_path / "page.html"
+    page.write_bytes(PAGE.read_bytes()[:400])
+    assert "is an HTML export of Pi, but the session in it is cut short" in cli("outline", page, status=1).stderr
+    page.write_text("<html>Hello</html>")
+    assert "is not a" in cli("outline", page, status=1).stderr
+
+
+async def test_the_raw_record_of_an_archive_opens_as_a_view():
+    async with editor(virtual=True) as code:
+        shown = await code.command("open", uri=ZSTD.as_uri(), entry="05800001")
+        assert shown["uri"].startswith("pi-lsp:")
+        assert "polish the kettle" in await code.content(shown["uri"])
