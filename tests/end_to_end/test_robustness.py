@@ -12,7 +12,7 @@ from pi_lsp.actions.caller import Caller
 from pi_lsp.actions.editor import hover, menu, navigate, pages, structure
 from pi_lsp.actions.editor.view_requests import perform as perform_view
 from pi_lsp.actions.editor.view_requests import view_request
-from pi_lsp.core.entry import Kind
+from pi_lsp.core.entry import Kind, Trait
 from pi_lsp.core.fork import obstacles
 from pi_lsp.errors import ForkRefusedError
 from pi_lsp.render.markdown import Markdown
@@ -85,7 +85,8 @@ def use_the_pages(caller, session, some):
 def fork_at(session, entry):
     given = {"entry": session.ref(entry).address, "anyway": True}
     if all(obstacle.waivable for obstacle in obstacles(session, entry)):
-        assert load(perform("fork", session, **given).path).leaf.id == entry.id
+        linked = [step.id for step in session.path_to(entry) if step.trait is not Trait.LOOSE]
+        assert [step.id for step in load(perform("fork", session, **given).path).entries] == linked
     else:
         with pytest.raises(ForkRefusedError):
             perform("fork", session, **given)
@@ -96,6 +97,15 @@ def test_a_wrong_type_in_another_tools_records_crashes_nothing(sample, sessions)
     for seed in range(4):
         header, *entries = records(sample)
         spoil([entry["message"] for entry in entries], random.Random(seed), 6)
+        (path := sessions / f"{seed}.jsonl").write_text("".join(json.dumps(one) + "\n" for one in (header, *entries)))
+        use_everything(path)
+
+
+@pytest.mark.parametrize("sample", sorted(tools.RELATIVES.glob("*.jsonl")), ids=lambda path: path.stem)
+def test_a_wrong_type_in_a_relatives_records_crashes_nothing(sample, sessions):
+    for seed in range(4):
+        header, *entries = records(sample)
+        spoil(entries, random.Random(seed), 2 * seed)
         (path := sessions / f"{seed}.jsonl").write_text("".join(json.dumps(one) + "\n" for one in (header, *entries)))
         use_everything(path)
 
