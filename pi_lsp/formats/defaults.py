@@ -66,12 +66,12 @@ class FormatDefaults(ABC):
         return None
 
     def fork_lines(self, session: Session, entry: Entry | None, new: NewSession) -> Iterator[bytes]:
-        from pi_lsp.formats.pi.conversion import Conversion
+        from pi_lsp.formats.into_pi.conversion import Conversion
 
         return Conversion(session, entry, self.call_for_pi).lines(new)
 
     def fork_losses(self, session: Session, entry: Entry | None) -> Iterator[str]:
-        from pi_lsp.formats.pi.conversion import Conversion
+        from pi_lsp.formats.into_pi.conversion import Conversion
 
         return Conversion(session, entry, self.call_for_pi).losses.sentences()
 

@@ -9,9 +9,10 @@ from pi_lsp.core.folding import fold
 from pi_lsp.core.format import Head
 from pi_lsp.core.message import Message
 from pi_lsp.core.paths import resolve_path
-from pi_lsp.core.source import Source, checksum, open_source
+from pi_lsp.core.source import Source, checksum
 from pi_lsp.errors import PiLspError
 from pi_lsp.formats import read_head
+from pi_lsp.formats.opening import open_log
 from pi_lsp.search.charges import Charge, Packed, charge_of, packed
 from pi_lsp.search.entry_map import EntryMap
 from pi_lsp.search.index import Chunk
@@ -50,6 +51,7 @@ class Words(NamedTuple):
 class Closed(NamedTuple):
     stamp: Stamp
     covered: int
+    is_whole: bool
     checksum: int
     first_time: float
     last_time: float
@@ -70,7 +72,7 @@ class Digester:
         """Nothing, for a file that cannot be read: a search says so."""
         stamp = stamp_of(job.path)
         try:
-            source = open_source(job.path)
+            source = open_log(job.path)
         except PiLspError:
             return
         head = read_head(source, job.path)
@@ -102,6 +104,7 @@ class _Pass:
         yield Closed(
             stamp,
             covered,
+            covered == self._source.size,
             _NO_CHECKSUM if self._head.format.is_assembled else checksum(self._source, covered),
             min(self._times, default=inf),
             max(self._times, default=-inf),

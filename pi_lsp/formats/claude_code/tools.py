@@ -6,9 +6,9 @@ from pi_lsp.core.values import Json, as_int, as_object, as_text, first_text
 from pi_lsp.formats.claude_code.patches import substitutions_in
 from pi_lsp.formats.claude_code.speech import blocks_in, text_in
 from pi_lsp.formats.defaults import PiCall
+from pi_lsp.formats.into_pi.calls import calls_for_edit
 from pi_lsp.formats.parts import run_in
 from pi_lsp.formats.patches import whole_file
-from pi_lsp.formats.pi.calls import calls_for_edit
 
 _TOOLS = {
     Effect.READS: "Read",

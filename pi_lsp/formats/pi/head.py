@@ -1,6 +1,7 @@
 """Tells a Pi session from any other JSON Lines file, by its first records."""
 
 from pi_lsp.core.format import Format, Head
+from pi_lsp.core.log_names import without_archive_ending
 from pi_lsp.core.paths import file_stem
 from pi_lsp.core.source import Source
 from pi_lsp.core.values import Json, as_int, as_object, as_text, as_time, first_text
@@ -9,6 +10,7 @@ from pi_lsp.formats.records import RecordScanner
 
 CURRENT_VERSION = 3
 
+_HARNESS_VERSION = 4
 _RECORDS_TO_DECIDE = 20
 _BYTES_TO_FIND_A_RECORD = 1 << 20
 _STREAM_EVENTS = ("agent_", "turn_", "message_", "tool_execution_")
@@ -20,7 +22,9 @@ def read_head(pi: Format, source: Source, path: str) -> Head | None:
     for count, (_, offset, length, record) in enumerate(scanner):
         if head:
             return None if _is_stream_event(record) else head._replace(first_entry=as_text(record.get("id")))
-        if _is_header(record):
+        if is_a_harness_header(record):
+            head = _head_of(pi, as_pi_header(record), title, offset, length)
+        elif _is_header(record):
             head = _head_of(pi, record, title, offset, length)
         elif record.get("type") == "title":
             title = as_text(record.get("title")).strip()
@@ -33,8 +37,24 @@ def read_head(pi: Format, source: Source, path: str) -> Head | None:
 
 def id_in_file_name(path: str) -> str:
     """The id in `<time>_<id>.jsonl`; the whole stem of any other name."""
-    stem = file_stem(path)
+    stem = file_stem(without_archive_ending(path))
     return stem.partition("Z_")[2] or stem
+
+
+def is_a_harness_header(record: Json) -> bool:
+    """Of the version 4 that programs built on Pi's agent harness write."""
+    return record.get("kind") == "header" and bool(as_text(record.get("id"))) and "createdAt" in record
+
+
+def as_pi_header(harness: Json) -> Json:
+    return {
+        "type": "session",
+        "version": harness.get("version") or _HARNESS_VERSION,
+        "id": harness["id"],
+        "timestamp": harness["createdAt"],
+        "cwd": as_text(harness.get("cwd")),
+        "parentSession": first_text(harness, ("parentSessionId", "legacyParentSessionPath")),
+    }
 
 
 def _head_of(pi: Format, header: Json, title: str, offset: int, length: int) -> Head:
@@ -42,6 +62,7 @@ def _head_of(pi: Format, header: Json, title: str, offset: int, length: int) -> 
     version = 1 if declared is None else max(1, as_int(declared) or CURRENT_VERSION)
     cwd, created = as_text(header.get("cwd")), as_time(header.get("timestamp"))
     parent = first_text(header, ("parentSession", "branchedFrom"))
+    title = title or as_text(header.get("title")).strip()
     return Head(pi, header["id"], cwd, created, parent, title, version, version == 1, offset, length)
 
 

@@ -1,45 +1,82 @@
-"""What a conversion could not carry over, counted for the user."""
+"""What Pi's relatives give their models, and Pi does not."""
 
-from collections import Counter
-from collections.abc import Iterator
-from enum import Enum
+from collections.abc import Iterator, Sequence
 
-_TOOLS_NAMED = 6
+from pi_lsp.core.context import build_context
+from pi_lsp.core.entry import Entry, Kind, Trait
+from pi_lsp.core.session import Session
+from pi_lsp.core.values import Json, as_object, as_objects, as_text
+from pi_lsp.formats.pi.entries import RELATIVES_ROLES
 
+BLOB = "blob:sha256:"
 
-class Loss(Enum):
-    """Each with its singular and its plural."""
-
-    REASONING = "reasoning block, bound to its provider", "reasoning blocks, bound to their provider"
-    INSTRUCTIONS = "set of system instructions, as Pi has its own", "sets of system instructions, as Pi has its own"
-    NOTE = "note or command for the agent itself", "notes and commands for the agent itself"
-    IMAGE = "image whose data is missing", "images whose data is missing"
-    STRAY_RESULT = "result without a call", "results without a call"
-    UNKNOWN = "record or block that is not understood", "records and blocks that are not understood"
-    DAMAGE = "damaged record", "damaged records"
+_WITH_IMAGES = (Kind.USER, Kind.RESULT, Kind.CUSTOM_MESSAGE)
+_WITH_ODD_ROLES = (Kind.SHELL, Kind.CUSTOM_MESSAGE, Kind.OTHER_MESSAGE)
+_LINES_NAMED = 5
 
 
-class Losses:
-    def __init__(self) -> None:
-        self.left_out: Counter[Loss] = Counter()
-        self.foreign_tools: Counter[str] = Counter()
-        self.unanswered = 0
-        self.unreadable_summaries = 0
-
-    def sentences(self) -> Iterator[str]:
-        if counted := [_count(number, *loss.value) for loss in Loss if (number := self.left_out[loss])]:
-            yield f"Left out: {'; '.join(counted)}."
-        if tools := [name for name, _ in self.foreign_tools.most_common()]:
-            named = ", ".join(tools[:_TOOLS_NAMED]) + (", …" if len(tools) > _TOOLS_NAMED else "")
-            calls = _count(self.foreign_tools.total(), "call stays", "calls stay")
-            yield f"{calls} in the history under a name that Pi has no tool for: {named}."
-        if self.unanswered:
-            calls = _count(self.unanswered, "call has", "calls have")
-            yield f"{calls} no recorded result, and the fork says so in its place."
-        if self.unreadable_summaries:
-            compactions = _count(self.unreadable_summaries, "compaction has", "compactions have")
-            yield f"{compactions} no readable summary: the messages that were kept and the last answer stand in for it."
+def losses(session: Session, leaf: Entry | None) -> Iterator[str]:
+    """When it goes on from the leaf, in the file itself or in a fork."""
+    context, path = build_context(session, leaf), session.path_to(leaf)
+    if cleared := _clear_that_matters(session, path):
+        yield f"Pi ignores the /clear on line {cleared.line}, so the model also gets what was said before it."
+    if images := [entry for entry in context.entries if _has_a_blob(session, entry)]:
+        yield f"Pi cannot load images stored as blobs outside the file ({_lines(images)}). A fork has a note for each."
+    for role, entries in _by_dropped_role(session, path).items():
+        yield f"Pi gives the model no message with the role '{role[:40]}' ({_lines(entries)})."
+    for entry in context.entries[:1]:
+        if entry.kind is Kind.COMPACTION and as_objects(_record(session, entry).get("retainedTail")):
+            yield f"Pi gives the model the summary on line {entry.line}, but not the messages that are kept inside it."
+    loose = (entry for entry in path if entry.trait is Trait.LOOSE)
+    if patches := [entry for entry in loose if _record(session, entry).get("type") == "entry_patch"]:
+        yield f"Pi takes messages as they were first written, without their later patches ({_lines(patches)})."
 
 
-def _count(number: int, one: str, many: str) -> str:
-    return f"{number:,} {one if number == 1 else many}"
+def content_holder(record: Json) -> Json:
+    return as_object(record.get("message")) or record
+
+
+def is_a_blob(block: object) -> bool:
+    image = as_object(block)
+    return image.get("type") == "image" and as_text(image.get("data")).startswith(BLOB)
+
+
+def _clear_that_matters(session: Session, path: list[Entry]) -> Entry | None:
+    """The last one, unless a later compaction keeps nothing from before it."""
+    clears = [entry for entry in path if entry.trait is Trait.FRESH_START]
+    if not clears:
+        return None
+    since = path[path.index(clears[-1]) :]
+    compactions = [entry for entry in since if entry.kind is Kind.COMPACTION]
+    if compactions and (session.target(compactions[-1]) or compactions[-1]) in since:
+        return None
+    return clears[-1]
+
+
+def _has_a_blob(session: Session, entry: Entry) -> bool:
+    if entry.kind not in _WITH_IMAGES or BLOB.encode() not in session.raw(entry):
+        return False
+    return any(map(is_a_blob, as_objects(content_holder(_record(session, entry)).get("content"))))
+
+
+def _by_dropped_role(session: Session, path: Sequence[Entry]) -> dict[str, list[Entry]]:
+    by_role: dict[str, list[Entry]] = {}
+    for entry in path:
+        if entry.kind not in _WITH_ODD_ROLES:
+            continue
+        role = as_text(as_object(_record(session, entry).get("message")).get("role"))
+        is_unknown = entry.kind is Kind.OTHER_MESSAGE and not session.message(entry).reaches_model
+        if role in RELATIVES_ROLES or (role and is_unknown):
+            by_role.setdefault(role, []).append(entry)
+    return by_role
+
+
+def _record(session: Session, entry: Entry) -> Json:
+    return session.format.record(session.raw(entry))
+
+
+def _lines(entries: Sequence[Entry]) -> str:
+    named = ", ".join(str(entry.line) for entry in entries[:_LINES_NAMED])
+    if len(entries) > _LINES_NAMED:
+        named += f" and {len(entries) - _LINES_NAMED:,} more"
+    return f"line {named}" if len(entries) == 1 else f"lines {named}"

@@ -18,10 +18,10 @@ from pi_lsp.core.values import Json, iso_time
 from pi_lsp.formats.assembled import derived_id
 from pi_lsp.formats.decode import encode_record
 from pi_lsp.formats.defaults import PiCall
-from pi_lsp.formats.pi.calls import PI_TOOLS, calls_by_effect
+from pi_lsp.formats.into_pi.calls import PI_TOOLS, calls_by_effect
+from pi_lsp.formats.into_pi.losses import Loss, Losses
 from pi_lsp.formats.pi.fork import move_note
 from pi_lsp.formats.pi.head import CURRENT_VERSION
-from pi_lsp.formats.pi.losses import Loss, Losses
 
 _APIS = {"anthropic": "anthropic-messages", "openai": "openai-responses"}
 _STOPS = {Status.ABORTED: "aborted", Status.ERROR: "error", Status.LENGTH: "length"}

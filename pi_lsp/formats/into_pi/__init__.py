@@ -1,0 +1,1 @@
+"""Forks of other agents' logs, which are written anew as sessions of Pi's."""
