@@ -16,7 +16,7 @@ from pi_lsp.formats.opening import open_log
 from pi_lsp.search.charges import Charge, Packed, charge_of, packed
 from pi_lsp.search.entry_map import EntryMap
 from pi_lsp.search.index import Chunk
-from pi_lsp.search.index_db import IndexedFile
+from pi_lsp.search.index_db import NO_CHECKSUM, IndexedFile
 from pi_lsp.search.needle import is_plain
 from pi_lsp.search.recall.turn_text import Speech, TurnText, speech_of, turn_texts
 from pi_lsp.search.text import searchable_text
@@ -25,7 +25,6 @@ from pi_lsp.search.writers import paths_written
 from pi_lsp.store.walk import Stamp, stamp_of
 
 _CHUNK_BYTES = 64 << 10
-_NO_CHECKSUM = -1  # no longer file matches it, so that one is read from its start
 _SPEECHES_KEPT = 20_000  # later ones are read a second time, so that a huge file takes no more memory
 
 
@@ -105,7 +104,7 @@ class _Pass:
             stamp,
             covered,
             covered == self._source.size,
-            _NO_CHECKSUM if self._head.format.is_assembled else checksum(self._source, covered),
+            NO_CHECKSUM if self._head.format.is_assembled else checksum(self._source, covered),
             min(self._times, default=inf),
             max(self._times, default=-inf),
             entries.packed(),

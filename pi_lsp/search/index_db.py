@@ -40,6 +40,10 @@ PRAGMA user_version = {CACHE_VERSION};
 """
 
 
+NO_CHECKSUM = -1
+"""Of a file that has to be read from its start once it has grown."""
+
+
 class IndexedFile(NamedTuple):
     id: int
     stamp: Stamp
@@ -65,7 +69,7 @@ class IndexedFile(NamedTuple):
 
 def backlog(file: IndexedFile | None, stamp: Stamp) -> int:
     """Roughly how many bytes the indexer has to read; 0 only if the file is current."""
-    if file is None or (stamp != file.stamp and stamp[1] <= file.stamp[1]):
+    if file is None or (stamp != file.stamp and (stamp[1] <= file.stamp[1] or file.checksum == NO_CHECKSUM)):
         return stamp[1] or 1
     return stamp[1] - file.stamp[1]
 

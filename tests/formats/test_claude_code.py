@@ -193,3 +193,18 @@ def test_it_leads_to_its_subagent_and_back(saved):
     assert (child.id, child.head.parent_session) == ("a1b2c3d", parent.path)
     assert "subagent a1b2c3d · completed" in text("family", parent.path)
     assert f"family of 2 sessions: {tokens(parent) + tokens(child):,} tokens" in text("stats", parent.path)
+
+
+def test_what_a_newer_version_writes_is_counted_and_breaks_no_chain(log, saved):
+    log.user("go")
+    log.add("hologram", beam="narwhal")
+    log.block({"type": "smell", "of": "cinnamon"})
+    log.records.append({"type": "weather", "is": "fine"})
+    session = saved(log.turn("and now", "Done."))
+    assert [one["name"] for one in data("check", session.path)["notUnderstood"]] == [
+        "hologram",
+        "smell content",
+        "weather",
+    ]
+    assert all(map(session.is_active, session.entries))
+    assert [hit["line"] for hit in data("search", pattern="cinnamon", within=session.path)["hits"]] == [3]

@@ -17,6 +17,7 @@ from pi_lsp.formats.claude_code.tools import result_status
 
 MADE_UP_MODEL = "<synthetic>"
 
+_KNOWN_BLOCKS = ("text", "thinking", "redacted_thinking", "image", "tool_use")
 _UUID_FIELD = lazy_regex(rb'"uuid": ?"([\w-]+)"')
 # They repeat other records, or hold the program's own state.
 _BOOKKEEPING = frozenset(
@@ -100,7 +101,9 @@ class ClaudeCodeAssembler(Assembler):
             if reply_id:
                 self._replies[reply_id] = reply
         for block in blocks_of(record):
-            if block.get("type") == "tool_use":
+            if block.get("type") not in _KNOWN_BLOCKS:
+                reply.trait = reply.trait or Trait.UNKNOWN_CONTENT
+            elif block.get("type") == "tool_use":
                 call_id, tool = as_text(block.get("id")), intern(as_text(block.get("name")) or "?")
                 reply.calls.append((call_id, tool))
                 self._callers[call_id] = reply, tool

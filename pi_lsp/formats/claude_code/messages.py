@@ -9,6 +9,7 @@ from pi_lsp.core.message import (
     Data,
     Image,
     Message,
+    OtherBlock,
     Part,
     Request,
     Result,
@@ -93,6 +94,8 @@ def _content(blocks: list[Json]) -> Iterator[Part]:
                 yield Image(as_text(source.get("media_type")), as_text(source.get("data")))
             case "tool_reference":
                 yield Text(as_text(block.get("tool_name")))
+            case "document":  # its text is a file's bytes
+                yield OtherBlock("document")
             case _:
                 yield from unknown_block(block)
 
