@@ -41,6 +41,8 @@ def isolated(folder):
         "PI_CODING_AGENT_DIR": "agent",
         "PI_LSP_CACHE_DIR": "cache",
         "PI_LSP_CONFIG": "config.toml",
+        "CLAUDE_CONFIG_DIR": "home/.claude",
+        "CODEX_HOME": "home/.codex",
     }
     return {name: str(folder / place) for name, place in places.items()} | {"TZ": "UTC", "PI_OFFLINE": "1"}
 
