@@ -7,6 +7,7 @@ from typing import NamedTuple
 from pi_lsp.core.source import open_source, text_of
 from pi_lsp.core.values import Json
 from pi_lsp.errors import PiLspError
+from pi_lsp.formats.agents import AGENTS, OTHER_AGENTS, Agent
 
 
 class CheckSetting(NamedTuple):
@@ -26,7 +27,17 @@ class Config(NamedTuple):
     regex_seconds: float = 10
     tools: tuple[tuple[str, Json], ...] = ()
     checks: tuple[CheckSetting, ...] = ()
+    agents: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+
+    @property
+    def agents_on(self) -> tuple[Agent, ...]:
+        """Beside Pi."""
+        return tuple(agent for agent in OTHER_AGENTS if agent.name in self.agents)
+
+    @property
+    def agents_off(self) -> frozenset[str]:
+        return frozenset(agent.name for agent in OTHER_AGENTS if agent.name not in self.agents)
 
 
 _RESULT_FIELDS: Json = {"template": str, "preview_chars": int, "error_preview_chars": int}
@@ -39,7 +50,14 @@ _TOOL_FIELDS: Json = {
     "result": _RESULT_FIELDS,
 }
 _CHECK_FIELDS: Json = {"command": re.Pattern, "fails": re.Pattern, "passes": re.Pattern, "test": bool}
-_FIELDS: Json = {"roots": [str], "auto_index": bool, "regex_seconds": float, "tools": dict, "checks": dict}
+_FIELDS: Json = {
+    "roots": [str],
+    "agents": [str],
+    "auto_index": bool,
+    "regex_seconds": float,
+    "tools": dict,
+    "checks": dict,
+}
 _TYPE_NAMES = {str: "a string", int: "a whole number from 0", float: "a number from 0", bool: "true or false"}
 
 
@@ -72,8 +90,14 @@ def load_config(path: str) -> Config:
     checks = tuple(CheckSetting(name, **row) for name, row in rows.items())
     folder = os.path.dirname(os.path.abspath(path))
     roots = tuple(os.path.join(folder, os.path.expanduser(root)) for root in settings.pop("roots", ()))
+    agents = _known_agents(settings.pop("agents", []), faults)
     warnings = tuple(f"{path}: {fault}, so it is ignored. Correct or remove it." for fault in faults)
-    return Config(path, roots, tools=tuple(tools.items()), checks=checks, warnings=warnings, **settings)
+    return Config(path, roots, tools=tuple(tools.items()), checks=checks, agents=agents, warnings=warnings, **settings)
+
+
+def _known_agents(names: list[str], faults: list[str]) -> tuple[str, ...]:
+    faults += [f"{name!r} in `agents` is not one of {', '.join(AGENTS)}" for name in names if name not in AGENTS]
+    return tuple(name for name in names if name in AGENTS)
 
 
 def _checked(table: Json, fields: Json, prefix: str, faults: list[str]) -> Json:

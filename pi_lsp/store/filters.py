@@ -21,19 +21,25 @@ class Filters(NamedTuple):
     folder: str = ""
     """With all that lies beneath it. It may be another system's, or only a name that is no folder here."""
     source: str = ""
+    agent: str = ""
 
     @property
     def narrows(self) -> bool:
         return self != Filters()
 
     def by_place(self, listing: Listing, cards: list[Card]) -> list[Card]:
-        """By folder and source. The period is left to whoever reads the entries."""
+        """By folder, source and agent. The period is left to whoever reads the entries."""
         if self.folder:
             is_inside = _inside(self.folder)
             cards = [card for card in cards if is_inside(card.cwd)]
         if self.source:
             cards = [card for card in cards if listing.source_of(card) == self.source]
+        if self.agent:
+            cards = [card for card in cards if card.agent == self.agent]
         return cards
+
+    def keeps(self, listing: Listing, card: Card) -> bool:
+        return bool(self.by_place(listing, [card]))
 
     def sessions(self, listing: Listing) -> list[Card]:
         """Those in which something was said during the period."""

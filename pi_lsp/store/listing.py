@@ -10,6 +10,8 @@ from pi_lsp.core.paths import file_name, file_stem, path_key
 from pi_lsp.core.short_id import SHORT_ID_CHARS, short_id
 from pi_lsp.core.source import last_bytes
 from pi_lsp.formats import active_at_most, id_in_file_name
+from pi_lsp.formats.agents import OTHER_AGENTS, PI, agent_named
+from pi_lsp.store.agents import NO_EXCLUSION, Exclusion, about_passing_over
 from pi_lsp.store.cards import Card
 from pi_lsp.store.catalog import Catalog
 from pi_lsp.store.identity import group_copies, is_a_checkpoint
@@ -27,19 +29,47 @@ _UNREAD_FILES_WORTH_A_SHORTCUT = 200
 
 class Listing:
     def __init__(
-        self, catalog: Catalog, roots: list[Root], stamps: dict[str, Stamp], unreadable_folders: Iterable[str] = ()
+        self,
+        catalog: Catalog,
+        roots: list[Root],
+        stamps: dict[str, Stamp],
+        unreadable_folders: Iterable[str] = (),
+        exclusion: Exclusion = NO_EXCLUSION,
     ) -> None:
         self.catalog = catalog
         self.roots = roots
         self.stamps = stamps
+        self.exclusion = exclusion
         self._unreadable_folders = list(unreadable_folders)
         self._subagent_folders = tuple(os.path.join(root.path, "") for root in roots if root.kind == SUBAGENT)
 
     @cached_property
     def files(self) -> list[Card]:
         """Every session file, copies included, newest first."""
-        cards = map(self.catalog.card, self.stamps, self.stamps.values())
-        return newest_first(card for card in cards if card.id)
+        return newest_first(filter(self._is_listed, self._cards))
+
+    @cached_property
+    def passed_over(self) -> list[Card]:
+        """The logs of agents that are off, which lie among the sessions."""
+        return list(filter(self.exclusion.covers, self._cards))
+
+    def about_passed_over(self) -> str:
+        return about_passing_over(self.passed_over)
+
+    def holds(self, path: str) -> bool:
+        return path in self.stamps and self._is_listed(self.catalog.card(path, self.stamps[path]))
+
+    def agent_label(self, card: Card) -> str:
+        """For a row. Someone who has only Pi's sessions is not told so on each."""
+        return agent_named(card.agent).title if card.agent != PI.name or self.has_other_agents else ""
+
+    @cached_property
+    def has_other_agents(self) -> bool:
+        """Whether any session is not Pi's. It spares a short list the reading of every file."""
+        may_have = self.exclusion.in_editor or len(self.exclusion.agents) < len(OTHER_AGENTS)
+        # Other agents' roots come last.
+        cards = (self.catalog.card(path, stamp) for path, stamp in reversed(self.stamps.items()))
+        return bool(may_have) and any(card.agent != PI.name and self._is_listed(card) for card in cards)
 
     @cached_property
     def sessions(self) -> list[Card]:
@@ -55,7 +85,8 @@ class Listing:
         *likely, first_left_out = nlargest(2 * count + 1, limits, key=limits.__getitem__)
         ids = {self.catalog.card(path, self.stamps[path]).id for path in likely} - {""}
         copies = [path for path in self.stamps if _id_in_name(path) in ids]
-        part = Listing(self.catalog, self.roots, {path: self.stamps[path] for path in (*likely, *copies)})
+        stamps = {path: self.stamps[path] for path in (*likely, *copies)}
+        part = Listing(self.catalog, self.roots, stamps, exclusion=self.exclusion)
         newest = part.sessions[:count]
         is_certain = len(newest) == count and newest[-1].last_active > limits[first_left_out]
         return newest if is_certain else self.sessions[:count]
@@ -135,6 +166,13 @@ class Listing:
         causes = [f"Cannot list {folder}: permission denied." for folder in self._unreadable_folders]
         causes += [cause for path, cause in self.catalog.unreadable.copy().items() if path in self.stamps]
         return [f"{cause} It is left out." for cause in causes]
+
+    @cached_property
+    def _cards(self) -> list[Card]:
+        return list(map(self.catalog.card, self.stamps, self.stamps.values()))
+
+    def _is_listed(self, card: Card) -> bool:
+        return bool(card.id) and not self.exclusion.covers(card)
 
     @cached_property
     def _project_folders(self) -> dict[str, str]:

@@ -8,6 +8,7 @@ from pi_lsp.core.address import names_turns
 from pi_lsp.core.paths import file_stem, path_key
 from pi_lsp.errors import AmbiguousError, NotFoundError, UsageError
 from pi_lsp.store import matching
+from pi_lsp.store.agents import agents_of, how_to_turn_on, titles
 from pi_lsp.store.cards import Card
 from pi_lsp.store.listing import Listing
 from pi_lsp.store.project import Project
@@ -63,6 +64,8 @@ def looks_like_a_path(name: str) -> bool:
 def find_session(listing: Listing, project: Project, name: str) -> Card | None:
     """The one session with that id, file name or name, or with that part of an id."""
     matches = _candidates(listing, project, name)
+    if not matches and matching.looks_like_an_id(name):
+        _refuse_if_passed_over(listing, name)
     if len(matches) > 1 and _share_a_name(listing, matches):
         matches = project.nearest(filter(project.stands_in, matches)) or matches
     if len({(card.id, path_key(card.cwd)) for card in matches}) > 1:
@@ -84,6 +87,12 @@ def _candidates(listing: Listing, project: Project, name: str) -> list[Card]:
     return files + [card for card in matching.by_id(listing.sessions, name) if card != listing.original(files[0])]
 
 
+def _refuse_if_passed_over(listing: Listing, name: str) -> None:
+    if agents := agents_of(matching.by_id(listing.passed_over, name)[:1]):
+        cause = f"'{name}' names a log of {titles(agents)}, which is off."
+        raise NotFoundError(cause, f"{how_to_turn_on(agents)} Or give the log's path.")
+
+
 def _sessions_of(listing: Listing, files: Sequence[Card]) -> list[Card]:
     return list(dict.fromkeys(map(listing.original, files)))
 
@@ -102,7 +111,7 @@ def _last(listing: Listing, project: Project) -> Card:
         return nearest[0]
     raise NotFoundError(
         f"`{LAST}` is the newest session of this project, and {project.folder} has none.",
-        "Run this in the project's folder, or choose a session from `find`.",
+        listing.about_passed_over() or "Run this in the project's folder, or choose a session from `find`.",
     )
 
 

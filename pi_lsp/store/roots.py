@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.errors import NotFoundError
+from pi_lsp.formats.agents import Agent
 from pi_lsp.formats.pi.settings import session_dir_in
 
 MAIN, SUBAGENT = "main", "subagent"
@@ -16,7 +17,7 @@ _TAIJI_AGENT_DIR = lazy_regex(r"(.*(?:^|/)\.taiji[^/]*)/(?:pi/)?agent/?")
 
 class Root(NamedTuple):
     kind: str
-    """`live`, `default`, `legacy`, `subagent`, `extra` or `workspace`."""
+    """`live`, `default`, `legacy`, `subagent`, `extra`, `workspace`, or another agent's name."""
     path: str
     duplicates: str = ""
     """The kind of an earlier root that is the same folder."""
@@ -30,9 +31,9 @@ def absolute(path: str) -> str:
     return os.path.abspath(os.path.expanduser(path))
 
 
-def find_roots(session_dir: str | None, extra: Iterable[str], project: str) -> list[Root]:
+def find_roots(session_dir: str | None, extra: Iterable[str], project: str, agents: Iterable[Agent]) -> list[Root]:
     """With `session_dir`, that folder takes the place of all others."""
-    roots = _named_roots(session_dir) if session_dir else _usual_roots(extra, project)
+    roots = _named_roots(session_dir) if session_dir else [*_usual_roots(extra, project), *_roots_of(agents)]
     kinds: dict[str, str] = {}
     for position, root in enumerate(roots):
         real = os.path.realpath(root.path)
@@ -60,6 +61,10 @@ def _usual_roots(extra: Iterable[str], project: str) -> list[Root]:
         Root(SUBAGENT, os.path.join(agent, "subagents")),
         *(Root("extra", absolute(path)) for path in extra),
     ]
+
+
+def _roots_of(agents: Iterable[Agent]) -> list[Root]:
+    return [Root(agent.name, folder) for agent in agents for folder in agent.folders()]
 
 
 def folder_pi_writes_to(cwd: str) -> str:

@@ -1,10 +1,11 @@
 """The sessions that one process can see."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 
 from pi_lsp.core.session import Session
+from pi_lsp.store.agents import Exclusion
 from pi_lsp.store.cache import cache_dir
 from pi_lsp.store.cards import Card
 from pi_lsp.store.catalog import Catalog
@@ -22,7 +23,9 @@ class Store:
         self.sessions = SessionCache()
         self.workspace: list[WorkspaceFiles] = []
         self.opened: set[str] = set()
-        """Sessions that the user has open, wherever they lie."""
+        """Sessions that the user has opened, wherever they lie."""
+        self.in_editor: set[str] = set()
+        """Those of them that are open now."""
         self.is_trusted = True
         """An editor may say that its workspace is not."""
         self._config: Config | None = None
@@ -66,20 +69,31 @@ class Store:
         """Empty while nothing has needed the settings."""
         return self._config.warnings if self._config else ()
 
+    def switch_agents(self, on: Sequence[str], off: Collection[str]) -> None:
+        from pi_lsp.store.config_writing import switch_agents  # tomlkit is slow to import
+
+        switch_agents(self.config.path, on, off)
+        self._config = load_config(self.config.path)  # two writes can come within one tick of the file's clock
+
     def roots(self) -> list[Root]:
-        return find_roots(self.session_dir, self.config.roots, self.folders[0])
+        config = self.config
+        return find_roots(self.session_dir, config.roots, self.folders[0], config.agents_on)
+
+    def exclusion(self) -> Exclusion:
+        return Exclusion(self.config.agents_off, frozenset(self.in_editor))
 
     def listing(self) -> Listing:
         """The files as they are now."""
-        roots, walk = self.roots(), Walk()
+        roots, exclusion, walk = self.roots(), self.exclusion(), Walk()
         for root in roots:
             walk.add_folder(root.path)
         in_workspace = [path for files in self.workspace for path in files.paths()]
-        for path in (*in_workspace, *sorted(self.opened.copy())):
+        elsewhere = exclusion.outside_their_folders([*in_workspace, *sorted(self.opened.copy())])
+        for path in (*elsewhere, *sorted(exclusion.in_editor)):
             walk.add_file(path)
         listing = self._listing
-        if listing is None or listing.stamps != walk.stamps or listing.roots != roots:
-            self._listing = listing = Listing(self.catalog, roots, walk.stamps, walk.unreadable)
+        if listing is None or (listing.stamps, listing.roots, listing.exclusion) != (walk.stamps, roots, exclusion):
+            self._listing = listing = Listing(self.catalog, roots, walk.stamps, walk.unreadable, exclusion)
         return listing
 
     @property
