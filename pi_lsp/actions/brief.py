@@ -71,7 +71,7 @@ def run(caller: Caller, given: Given) -> Brief:
     part = given.turn or part
     end = find_turns(session, part)[-1].entries[-1] if part else session.leaf
     facts = handoff(session, session.path_to(end), caller.verdicts())
-    is_listed = session.path in caller.store.listing().stamps
+    is_listed = caller.store.listing().holds(session.path)
     reference = Reference(reference_name(caller.store, session) if is_listed else session.path)
     room = given.budget * CHARS_PER_TOKEN
     return Brief(session, facts, brief(session, facts, reference.as_typed, caller.summaries(), room))

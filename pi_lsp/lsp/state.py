@@ -82,6 +82,7 @@ class Server(LanguageServer):
         self.documents[item.uri] = document = Document(item, self.client.encoding)
         if document.session:
             self.store.opened.add(document.path)
+            self.store.in_editor.add(document.path)
         self.views.follow(item.uri, True)
         self._announce(item.uri)
 
@@ -94,6 +95,7 @@ class Server(LanguageServer):
 
     def closed(self, uri: str) -> None:
         if document := self.documents.pop(uri, None):
+            self.store.in_editor.discard(document.path)
             self.views.expire(document.path)
         self.views.follow(uri, False)
         self._announce(uri)
