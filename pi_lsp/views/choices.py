@@ -9,11 +9,18 @@ from pi_lsp.core.session import Session
 from pi_lsp.core.turns import Turn
 from pi_lsp.core.values import Json
 from pi_lsp.views import words
+from pi_lsp.views.agents import agent_of
 from pi_lsp.views.document import Choice
 
-RESUME = Choice("Resume", "resume", {}, "Go on with this session in Pi, in a terminal")
 EXPORT = Choice("Export", "export", {"ask": True}, "Save this session as one HTML or Markdown file")
 RAW_FILE = Choice("Raw file", "open", {}, "Open the .jsonl file")
+
+
+def resume(session: Session) -> Choice:
+    agent = agent_of(session)
+    if session.head.is_subagent and agent.resume_command:
+        return Choice("Resume", "resume", {}, f"This is a subagent's log: {agent.title} resumes only its parent")
+    return Choice("Resume", "resume", {}, f"Go on with this session in {agent.title}, in a terminal")
 
 
 def fork_at(text: str, session: Session, entry: Entry, hint: str = "", **arguments: bool) -> Choice:

@@ -80,7 +80,7 @@ def heading(session: Session, title: str, turns: Sequence[Turn], figures: Sequen
     facts = [*_place_and_time(session, turns), *_counts(session, turns, figures or ())]
     bars = [bar for turn, own in zip(turns, figures or (), strict=False) if turn.active for bar in own.bars]
     chart = Chart(bars, "Context size and failures over time", "compaction", "{:,.0f} tokens", "of context")
-    actions = [_REVIEW, choices.RESUME, choices.EXPORT, choices.copy_reference("Copy #"), choices.RAW_FILE]
+    actions = [_REVIEW, choices.resume(session), choices.EXPORT, choices.copy_reference("Copy #"), choices.RAW_FILE]
     return Heading(words.gist(title, _TITLE_CHARS), facts, actions, [chart], f"Session {session.id}")
 
 
