@@ -16,7 +16,7 @@ from pi_lsp.actions.blame_source import (
 )
 from pi_lsp.actions.caller import Caller
 from pi_lsp.actions.changes import edit_data, unseen_data
-from pi_lsp.actions.filters import SOURCE
+from pi_lsp.actions.filters import SOURCE, AgentName, agent_that_is_on
 from pi_lsp.actions.operation import Operation, Option, needed
 from pi_lsp.core.paths import file_name
 from pi_lsp.core.values import Json
@@ -25,9 +25,10 @@ from pi_lsp.history.authorship import Attribution
 from pi_lsp.history.blame import Blame, blame_file, blame_lines
 from pi_lsp.history.deeds import Deed, Edited, Key
 from pi_lsp.history.line_match import MOST_LINES
+from pi_lsp.store.filters import Filters
 from pi_lsp.store.listing import Listing
 from pi_lsp.views import words
-from pi_lsp.views.blame import basis_of, evidence_blocks, line_numbers, origin_of, section
+from pi_lsp.views.blame import about_agents, basis_of, evidence_blocks, line_numbers, origin_of, section
 from pi_lsp.views.document import Block, Document, Mono, line
 from pi_lsp.views.edits import SHELL_IS_UNSEEN, how_made, unseen_lines
 
@@ -43,6 +44,7 @@ class Given(NamedTuple):
     last: Annotated[int | None, Option("the last line of a range", tool="endLine", lsp="endLine")] = None
     commit: Annotated[str, _COMMIT] = ""
     source: Annotated[str, SOURCE._replace(cli="")] = ""
+    agent: AgentName = ""
     text: Annotated[str | None, Option("the lines as the editor has them, which may not be saved", lsp="text")] = None
     above: Annotated[str, Option("the few lines before that text, which tell where it is", lsp="above")] = ""
     is_in_an_editor: bool = False
@@ -56,7 +58,7 @@ class Authors(NamedTuple):
     found: Blame
     listing: Listing
     limit: int
-    source: str
+    whose: Filters
     shift: int
     """From an index of the lines that were blamed to the user's line number."""
     without_git: str
@@ -111,6 +113,7 @@ class Authors(NamedTuple):
         open_lines = [at + self.shift for at, blamed in self.found.lines.items() if not (blamed.edits or blamed.likely)]
         if numbers and len(numbers) > 1 and open_lines:
             yield line(f"No session accounts for {line_numbers(open_lines)}.")
+        yield from about_agents(self.listing, self.whose.agent, is_empty=not edits and not likely)
         if self.without_git:
             yield line(self.without_git)
         yield from unseen_lines(self.found.unseen)
@@ -118,14 +121,14 @@ class Authors(NamedTuple):
             yield line(f"Not read: {words.count(self.found.left_out, 'session')} of other folders with such a file.")
 
     def _edits(self) -> list[Edited]:
-        return list(filter(self._is_of_the_source, self.found.edits))
+        return list(filter(self._is_wanted, self.found.edits))
 
     def _likely(self) -> dict[Attribution, list[int]]:
         """With the lines of each. Of several lines, only the likeliest turn of each is given."""
         found: dict[Attribution, list[int]] = {}
         for index, blamed in self.found.lines.items():
             for guess in blamed.likely if len(self.found.lines) == 1 else blamed.likely[:1]:
-                if self._is_of_the_source(guess.deed):
+                if self._is_wanted(guess.deed):
                     found.setdefault(guess, []).append(index + self.shift)
         return found
 
@@ -136,15 +139,16 @@ class Authors(NamedTuple):
                 numbers.setdefault(edited.key, []).append(index + self.shift)
         return numbers
 
-    def _is_of_the_source(self, deed: Deed) -> bool:
-        return self.source in ("", self.listing.source_of(deed.worker.card))
+    def _is_wanted(self, deed: Deed) -> bool:
+        return self.whose.keeps(self.listing, deed.worker.card)
 
 
 def run(caller: Caller, given: Given) -> Authors | CommitAuthors:
     if given.commit and given.file and not given.is_in_an_editor:
         raise UsageError("Blame takes a file or a commit, not both.", "Leave one of them out.")
+    whose = Filters(source=given.source, agent=agent_that_is_on(caller.store, given.agent))
     if given.commit:
-        return commit_authors(caller, given.commit, given.source, given.limit)
+        return commit_authors(caller, given.commit, whose, given.limit)
     place, (lines, asked) = _asked_about(given)
     git_folders = caller.store.folders_for_git if given.is_in_an_editor else None
     subject, repository, without_git = source_of(place.path, lines, asked, git_folders)
@@ -160,7 +164,7 @@ def run(caller: Caller, given: Given) -> Authors | CommitAuthors:
         raise NotFoundError(f"There is no file {place.path}, and no session edited one.", advice)
     caller.warnings += listing.warnings()
     shift = place.numbers.start - asked.start if place.numbers else 1
-    return Authors(place, found, listing, given.limit, given.source, shift, without_git)
+    return Authors(place, found, listing, given.limit, whose, shift, without_git)
 
 
 def _asked_about(given: Given) -> tuple[Place, Excerpt]:

@@ -10,9 +10,10 @@ from pi_lsp.history.authorship import Rule
 from pi_lsp.history.commit_blame import CommitBlame, Share, blame_commit
 from pi_lsp.history.deeds import Deed
 from pi_lsp.history.git import Revision, repository_at
+from pi_lsp.store.filters import Filters
 from pi_lsp.store.listing import Listing
 from pi_lsp.views import words
-from pi_lsp.views.blame import basis_of_share, request_of, section
+from pi_lsp.views.blame import about_agents, basis_of_share, request_of, section
 from pi_lsp.views.document import Block, Document, line
 
 _NOBODY = "No session made its changes, as far as the logs show. They may be a person's, or from another machine."
@@ -25,6 +26,8 @@ class CommitAuthors(NamedTuple):
     found: CommitBlame
     listing: Listing
     limit: int
+    agent: str
+    """The only one whose turns are given, if any."""
 
     @property
     def _committing(self) -> list[Share]:
@@ -33,7 +36,11 @@ class CommitAuthors(NamedTuple):
     def document(self) -> Document:
         revision, found, shares = self.revision, self.found, self.found.shares
         blocks: list[Block] = [line(words.joined(revision.subject, words.local_time(revision.time)))]
-        blocks.append(line(_extent_of(found) if shares else _NOBODY))
+        if self.agent:  # the counts of lines are of every agent's turns
+            blocks.append(line(f"{words.count(len(shares), 'turn')} made changes in it, or may have."))
+        else:
+            blocks.append(line(_extent_of(found) if shares else _NOBODY))
+        blocks += about_agents(self.listing, self.agent, is_empty=not shares)
         if found.files_left_out:
             blocks.append(line(f"Not looked at: its last {words.count(found.files_left_out, 'file')}."))
         blocks += map(self._section, shares[: self.limit])
@@ -59,7 +66,7 @@ class CommitAuthors(NamedTuple):
         return section(self.listing, share.deed, basis_of_share(share), label=label)
 
 
-def commit_authors(caller: Caller, name: str, source: str, limit: int) -> CommitAuthors:
+def commit_authors(caller: Caller, name: str, whose: Filters, limit: int) -> CommitAuthors:
     folders = caller.store.folders_for_git
     if not folders:
         raise PiLspError("Git is not run in a workspace that is not trusted.", "Trust it, and try again.")
@@ -73,15 +80,15 @@ def commit_authors(caller: Caller, name: str, source: str, limit: int) -> Commit
                 raise PiLspError(cause, "Run `git fetch --unshallow`, and try again.")
             listing = caller.store.listing()
             found = blame_commit(caller.store, listing, repository, revision)
-            shares = [one for one in found.shares if source in ("", listing.source_of(one.deed.worker.card))]
+            shares = [one for one in found.shares if whose.keeps(listing, one.deed.worker.card)]
             caller.warnings += listing.warnings()
-            return CommitAuthors(revision, found._replace(shares=shares), listing, limit)
+            return CommitAuthors(revision, found._replace(shares=shares), listing, limit, whose.agent)
     raise NotFoundError(f"{repositories[0].top} has no commit '{name}'.", "Give a hash, a branch or a tag of it.")
 
 
 def deed_data(deed: Deed) -> Json:
     when_and_why = {"time": time_or_null(deed.time), "prompt": request_of(deed)}
-    return about(deed.session) | place(deed.session, deed.entry) | when_and_why
+    return about(deed.session) | place(deed.session, deed.entry) | when_and_why | {"agent": deed.worker.card.agent}
 
 
 def _extent_of(found: CommitBlame) -> str:

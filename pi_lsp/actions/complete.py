@@ -125,7 +125,8 @@ def _may_be_words(query: str) -> bool:
 
 
 def _suggestion(listing: Listing, card: Card) -> Suggestion:
-    detail = words.joined(words.local_time(card.last_active), file_name(card.cwd), short_id(card.id))
+    when = words.local_time(card.last_active)
+    detail = words.joined(listing.agent_label(card), when, file_name(card.cwd), short_id(card.id))
     title = words.gist(card_title(listing, card), 60)
     return Suggestion(str(Reference(listing.reference_name(card))), title, words.one_line(detail))
 

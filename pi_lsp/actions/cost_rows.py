@@ -35,9 +35,9 @@ class Breakdown(NamedTuple):
         data: Json = {}
         for key, name in zip(self.keys, row.names, strict=True):
             if isinstance(name, Card):
-                _, title, prompts, last_active = self.facts[name]
+                _, title, prompts, last_active, _ = self.facts[name]
                 data |= {"session": name.id, "path": name.path, "cwd": name.cwd, "title": words.gist(title, 80)}
-                data |= {"prompts": prompts, "lastActive": time_or_null(last_active)}
+                data |= {"prompts": prompts, "lastActive": time_or_null(last_active), "agent": name.agent}
             else:
                 data[key] = name
         return data | amounts(row.usage)
@@ -68,7 +68,8 @@ def _facts(listing: Listing, card: Card, period: Period, last_spent: float | Non
     last_active = card.last_active
     if not period.holds(last_active):
         last_active = max(filter(None, (*times, last_spent)), default=last_active)
-    return SessionFacts(shortest_name(listing, card), card_title(listing, card), len(times), last_active)
+    name, title = shortest_name(listing, card), card_title(listing, card)
+    return SessionFacts(name, title, len(times), last_active, listing.agent_label(card))
 
 
 def amounts(usage: Usage) -> Json:

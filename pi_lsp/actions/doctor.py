@@ -3,14 +3,18 @@
 import os
 import sys
 import time
+from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
 from typing import Annotated, NamedTuple
 
 from pi_lsp import __version__
+from pi_lsp.actions.agents import AgentState, agent_states
 from pi_lsp.actions.caller import Caller
 from pi_lsp.actions.operation import Operation, Option
 from pi_lsp.core.values import Json
 from pi_lsp.search.index import read_index
+from pi_lsp.store.agents import about_passing_over
+from pi_lsp.store.cards import Card
 from pi_lsp.store.config import Config
 from pi_lsp.store.listing import Listing
 from pi_lsp.store.roots import SUBAGENT, Root, agent_dir, taiji_data_dir
@@ -30,6 +34,7 @@ class RootState(NamedTuple):
     exists: bool
     sessions: int | None = None
     milliseconds: int | None = None
+    passed_over: Sequence[Card] = ()
 
 
 class Setup(NamedTuple):
@@ -40,6 +45,7 @@ class Setup(NamedTuple):
     taiji: str
     evidence: dict[str, str | None]
     decoder: str
+    agents: list[AgentState]
 
     def document(self) -> Document:
         config = self.config
@@ -57,7 +63,14 @@ class Setup(NamedTuple):
             item(f"Cache: {self.cache}, {words.count(self.indexed, 'session')} indexed"),
             Section("Roots", [Table(("kind", "path", "state"), rows)]),
         ]
+        if others := list(self._about_other_agents()):
+            blocks.append(Section("Other agents", others))
         return Document(blocks, f"pi-lsp {__version__}")
+
+    def _about_other_agents(self) -> Iterator[Block]:
+        yield from (item(state.offer) for state in self.agents if state.is_on_offer)
+        if logs := [card for state in self.roots for card in state.passed_over]:
+            yield item(about_passing_over(logs))
 
     def data(self) -> Json:
         return {
@@ -71,6 +84,7 @@ class Setup(NamedTuple):
             "decoder": self.decoder,
             "cache": self.cache,
             "indexed": self.indexed,
+            "agents": [state.data() for state in self.agents],
         }
 
 
@@ -81,7 +95,8 @@ def run(caller: Caller, given: Given) -> Setup:
         indexed = len(index.files)
     evidence = {name: os.environ.get(name) for name in _EVIDENCE}
     decoder = "msgspec" if find_spec("msgspec") else "json"
-    return Setup(roots, store.config, store.cache_dir, indexed, taiji_data_dir(), evidence, decoder)
+    agents = agent_states(store.config)
+    return Setup(roots, store.config, store.cache_dir, indexed, taiji_data_dir(), evidence, decoder, agents)
 
 
 def _state_of(caller: Caller, root: Root, given: Given) -> RootState:
@@ -90,10 +105,11 @@ def _state_of(caller: Caller, root: Root, given: Given) -> RootState:
         return RootState(root, exists)
     started, walk = time.monotonic(), Walk()
     walk.add_folder(root.path)
-    listing = Listing(caller.store.catalog, [root], walk.stamps, walk.unreadable)
-    state = RootState(root, exists, len(listing.sessions), round((time.monotonic() - started) * 1000))
+    listing = Listing(caller.store.catalog, [root], walk.stamps, walk.unreadable, caller.store.exclusion())
+    sessions = len(listing.sessions)
+    milliseconds = round((time.monotonic() - started) * 1000)
     caller.warnings += listing.warnings()
-    return state
+    return RootState(root, exists, sessions, milliseconds, listing.passed_over)
 
 
 def _in_words(state: RootState) -> str:

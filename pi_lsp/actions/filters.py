@@ -5,7 +5,10 @@ from typing import Annotated, Protocol
 
 from pi_lsp.actions.operation import Option
 from pi_lsp.core.period import WHEN_HELP, period_between, spoken
+from pi_lsp.errors import PiLspError
 from pi_lsp.family.names import card_of
+from pi_lsp.formats.agents import AGENTS, agent_named
+from pi_lsp.store.agents import how_to_turn_on, known_agent
 from pi_lsp.store.cards import Card
 from pi_lsp.store.filters import WHOLE_PROJECT, Filters
 from pi_lsp.store.listing import Listing, newest_first
@@ -20,6 +23,7 @@ Folder = Annotated[str, Option("only sessions in this folder or beneath it", "--
 Since = Annotated[str, Option(f"from {WHEN_HELP}", "--since WHEN", "since", "since")]
 Until = Annotated[str, Option("up to that time, or to the end of that day", "--until WHEN", "until", "until")]
 Source = Annotated[str, SOURCE]
+AgentName = Annotated[str, Option("only this agent's sessions", "--agent", "agent", "agent", choices=tuple(AGENTS))]
 Within = Annotated[str, Option("only these sessions, separated by commas", cli="--in SESSION,…", tool="session")]
 
 
@@ -32,10 +36,21 @@ class Narrowed(Protocol):
     def until(self) -> str: ...
     @property
     def source(self) -> str: ...
+    @property
+    def agent(self) -> str: ...
 
 
-def filters_in(given: Narrowed) -> Filters:
-    return Filters(period_between(given.since, given.until, time.time()), given.cwd, given.source)
+def filters_in(store: Store, given: Narrowed) -> Filters:
+    period = period_between(given.since, given.until, time.time())
+    return Filters(period, given.cwd, given.source, agent_that_is_on(store, given.agent))
+
+
+def agent_that_is_on(store: Store, name: str) -> str:
+    """To filter by one that is off would find nothing, and not say why."""
+    if name and known_agent(name).name in store.config.agents_off:
+        agent = agent_named(name)
+        raise PiLspError(f"{agent.title} is off, so its sessions are not read.", how_to_turn_on([agent]))
+    return name
 
 
 def in_words(given: Narrowed) -> str:
@@ -43,13 +58,22 @@ def in_words(given: Narrowed) -> str:
     folder = (
         given.cwd.replace(WHOLE_PROJECT, "the project of ", 1) if given.cwd.startswith(WHOLE_PROJECT) else given.cwd
     )
-    named = {"of source": given.source, "in": folder, "since": spoken(given.since), "until": spoken(given.until)}
+    agent = agent_named(given.agent).title
+    named = {
+        "of": agent,
+        "of source": given.source,
+        "in": folder,
+        "since": spoken(given.since),
+        "until": spoken(given.until),
+    }
     return " ".join(f"{word} {value}" for word, value in named.items() if value)
 
 
 def no_match(given: Narrowed, session_count: int) -> str:
     sessions = words.count(session_count, "session")
-    return f"No match {in_words(given)}, in {sessions}." if given.since or given.until else f"No match in {sessions}."
+    if given.since or given.until:
+        return f"No match {in_words(given)}, in {sessions}."
+    return f"No match in {sessions} of {agent_named(given.agent).title}." if given.agent else f"No match in {sessions}."
 
 
 def files_to_search(store: Store, listing: Listing, within: str, filters: Filters) -> list[Card]:

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Annotated, NamedTuple
 
 from pi_lsp.actions.caller import Caller
-from pi_lsp.actions.filters import Folder, Since, Source, Until, filters_in, in_words
+from pi_lsp.actions.filters import AgentName, Folder, Since, Source, Until, filters_in, in_words
 from pi_lsp.actions.operation import Operation, Option
 from pi_lsp.core.paths import file_name
 from pi_lsp.core.reference import EntryRef
@@ -18,6 +18,7 @@ from pi_lsp.store.listing import Listing
 from pi_lsp.store.references import parse_reference
 from pi_lsp.store.store import Store
 from pi_lsp.views import words
+from pi_lsp.views.agents import AGENT_COLUMN, without_an_empty_agent_column
 from pi_lsp.views.document import Block, Document, Link, Mono, Table, line
 
 _QUERY_HELP = "words of a name or of any prompts, in any order, or a part of an id; left out, the most recent"
@@ -29,6 +30,7 @@ class Given(NamedTuple):
     since: Since = ""
     until: Until = ""
     source: Source = ""
+    agent: AgentName = ""
     limit: Annotated[int, Option("how many sessions", cli="--limit N", tool="limit")] = 20
 
 
@@ -37,6 +39,7 @@ class FoundSession(NamedTuple):
     about: About
     title: str
     source: str
+    agent_label: str
 
 
 class Sessions(NamedTuple):
@@ -48,13 +51,15 @@ class Sessions(NamedTuple):
         rows = [
             (
                 words.local_time(card.last_active),
+                agent_label,
                 Link(card.id, EntryRef(card.path)),
                 Mono(card.cwd, is_a_path=True),
                 words.gist(title, 60),
             )
-            for card, _, title, _ in self.found
+            for card, _, title, _, agent_label in self.found
         ]
-        blocks: list[Block] = [Table(("last active", "session", "folder", "title"), rows)] if rows else []
+        table = Table(("last active", AGENT_COLUMN, "session", "folder", "title"), rows)
+        blocks: list[Block] = [without_an_empty_agent_column(table)] if rows else []
         return Document([*blocks, line(self.remark)] if self.remark else blocks)
 
     def data(self) -> Json:
@@ -64,20 +69,23 @@ class Sessions(NamedTuple):
 def run(caller: Caller, given: Given) -> Sessions:
     listing = caller.store.listing()
     cards = list(islice(_matching(caller.store, listing, given), given.limit + 1))
-    found = [
-        FoundSession(card, listing.catalog.about(card), card_title(listing, card), listing.source_of(card))
-        for card in cards[: given.limit]
-    ]
+    found = [_described(listing, card) for card in cards[: given.limit]]
     caller.warnings += listing.warnings()
     if len(cards) > given.limit:
         return Sessions(found, True, f"More sessions match; raise the limit of {given.limit} or narrow the query.")
-    return Sessions(found, False, "" if found else _nothing_found(listing, given))
+    remark = "" if found else words.spaced(_nothing_found(listing, given), listing.about_passed_over())
+    return Sessions(found, False, remark)
+
+
+def _described(listing: Listing, card: Card) -> FoundSession:
+    about, title = listing.catalog.about(card), card_title(listing, card)
+    return FoundSession(card, about, title, listing.source_of(card), listing.agent_label(card))
 
 
 def _matching(store: Store, listing: Listing, given: Given) -> Iterable[Card]:
     query = given.query.strip()
     wants_all = query in ("", "recent")
-    filters = filters_in(given)
+    filters = filters_in(store, given)
     if wants_all and not filters.narrows:
         return listing.newest_sessions(given.limit + 1)
     cards = filters.sessions(listing)
@@ -115,15 +123,19 @@ def _nothing_found(listing: Listing, given: Given) -> str:
     if not (query := given.query.strip()):
         if given.since or given.until:
             return f"{none} was active {in_words(given)}. Widen the period, or drop a filter."
+        if given.agent:
+            return f"There is no session {in_words(given)}. Drop a filter, or see where `doctor` seeks them."
         return f"{none} has that folder or source. Drop the filter to see which they have."
     advice = "Drop the folder or source filter" if given.cwd or given.source else "Try fewer words"
+    if given.agent:
+        advice = "Drop the agent filter"
     if given.since or given.until:
         advice = "Widen the period"
     return f"{none} matches '{query}'. {advice}, or `search` their whole text."
 
 
 def _session_data(found: FoundSession) -> Json:
-    card, about, title, source = found
+    card, about, title, source, _ = found
     return {
         "id": card.id,
         "path": card.path,

@@ -7,7 +7,7 @@ from typing import Annotated, NamedTuple
 from pi_lsp.actions import filters
 from pi_lsp.actions.caller import Caller
 from pi_lsp.actions.fields import hit_fields, time_or_null
-from pi_lsp.actions.filters import Folder, Since, Source, Until, Within
+from pi_lsp.actions.filters import AgentName, Folder, Since, Source, Until, Within
 from pi_lsp.actions.operation import Operation, Option
 from pi_lsp.actions.typed_filters import with_filters_apart
 from pi_lsp.core.paths import file_name
@@ -39,6 +39,7 @@ class Given(NamedTuple):
     since: Since = ""
     until: Until = ""
     source: Source = ""
+    agent: AgentName = ""
     limit: Annotated[int, Option("how many turns", cli="--limit N", tool="limit")] = 10
     is_quick: bool = False
     """For a first answer while someone types."""
@@ -55,7 +56,8 @@ class Recalled(NamedTuple):
         blocks: list[Block] = []
         for hit in self.answer.hits:
             reference = Reference(shortest_name(self.listing, hit.card), _part(hit))
-            facts = words.joined(words.local_time(hit.time, "%Y-%m-%d"), file_name(hit.card.cwd))
+            day = words.local_time(hit.time, "%Y-%m-%d")
+            facts = words.joined(day, file_name(hit.card.cwd), self.listing.agent_label(hit.card))
             name = Link(reference.as_typed, hit.ref)
             blocks.append(line(name, " ", Strong(self.title(hit)), Faint(f" · {facts}"), target=hit.ref))
             blocks.append(
@@ -85,19 +87,20 @@ class Recalled(NamedTuple):
             "cwd": hit.card.cwd,
             "reference": str(Reference(self.listing.reference_name(hit.card), _part(hit))),
             "last": hit.last.address,
+            "agent": hit.card.agent,
         }
 
 
 def run(caller: Caller, given: Given) -> Recalled:
     typed = with_filters_apart(given.query, caller.store.folders[0])
-    given = given._replace(query=typed.words, cwd=typed.cwd or given.cwd)
+    given = given._replace(query=typed.words, cwd=typed.cwd or given.cwd, agent=typed.agent or given.agent)
     given = given._replace(since=typed.since or given.since, until=typed.until or given.until)
     if not given.query.strip():
         raise MissingParameterError("query")
     question = question_in(given.query)
     if not question.words:
         raise UsageError(f"'{given.query}' has no word to look for.", "Give some words, or use `search` for signs.")
-    store, listing, narrowed = caller.store, caller.store.listing(), filters.filters_in(given)
+    store, listing, narrowed = caller.store, caller.store.listing(), filters.filters_in(caller.store, given)
     files = filters.files_to_search(store, listing, given.within, narrowed)
     asking = os.environ.get("PI_LSP_ASKING_SESSION", "")
     asked = Asked(question, given.limit, given.scope, narrowed.period, *_seconds(given), asking_session=asking)
@@ -108,6 +111,8 @@ def run(caller: Caller, given: Given) -> Recalled:
     if not given.within:
         caller.unindexed_bytes = answer.backlog
     remarks = [*_remarks(given, answer, total), *filters.about_turns_named(listing, given.within)]
+    if not answer.hits and not given.within and listing.passed_over:
+        remarks.append(listing.about_passed_over())
     return Recalled(answer, listing, remarks, partial)
 
 
@@ -132,7 +137,7 @@ def _partial(listing: Listing, answer: Answer, total: int) -> str:
 
 def _remarks(given: Given, answer: Answer, total: int) -> list[str]:
     narrowed = filters.in_words(given)
-    if not total and (given.cwd or given.source):
+    if not total and (given.cwd or given.source or given.agent):
         return [f"There is no session {narrowed}. Drop a filter."]
     if not total:
         return ["No sessions were found. `doctor` shows where they are sought."]

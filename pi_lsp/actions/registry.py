@@ -51,6 +51,7 @@ OPERATIONS = {
     "workflow": Registered(COMMAND | VIEW | TOOL, "The status, budget and steps of workflow runs"),
     "result": Registered(COMMAND | VIEW | TOOL, "What subagents answered"),
     "index": Registered(COMMAND, "Bring the search index up to date"),
+    "agents": Registered(COMMAND, "Turn the sessions of Claude Code and Codex on or off"),
     "doctor": Registered(COMMAND | VIEW | TOOL, "Show where sessions are sought"),
     "tool": Registered(COMMAND, "Answer a session_read call given as JSON"),
     "complete": Registered(COMMAND, "Complete a # reference, for editor plug-ins"),

@@ -1,34 +1,81 @@
-"""How to go on with a session in Pi."""
+"""How to go on with a session, in the agent that wrote it."""
 
 import os
 import shlex
 import subprocess
 from typing import NamedTuple
 
-from pi_lsp.core.paths import is_same_file
+from pi_lsp.core.paths import is_beneath, is_same_file
+from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.errors import PiLspError
+from pi_lsp.formats.agents import PI, Agent, agent_named
+from pi_lsp.store.cards import Card
 from pi_lsp.store.roots import folder_pi_writes_to
+from pi_lsp.store.store import Store
 from pi_lsp.store.walk import stamp_of
-from pi_lsp.views.words import one_line
+from pi_lsp.views.words import gist, one_line
+
+_PLAIN_ID = lazy_regex(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,127}")
+"""An id comes from a file. This one is no flag, and means the same to every shell."""
+_FORK_INSTEAD = "Fork it, to go on in Pi."
 
 
 class Resume(NamedTuple):
     command: str
     folder: str
     """Empty if the session's own is not on this machine."""
+    agent: Agent = PI
+    caveat: str = ""
+    """Why the command may fail."""
+
+    @property
+    def advice(self) -> str:
+        """Pi finds a session from any folder, and the others may not."""
+        where = f" in {one_line(self.folder)}" if self.folder and self.agent != PI else ""
+        return f"{self.caveat} Resume it{where} with: {self.command}".lstrip()
 
 
 def how_to_resume(path: str, cwd: str) -> Resume:
     folder = cwd if os.path.isdir(cwd) else ""
     flag = "--session" if folder else "--fork"  # `--session` needs the folder
-    return Resume((subprocess.list2cmdline if os.name == "nt" else shlex.join)(["pi", flag, path]), folder)
+    return Resume(_quoted(["pi", flag, path]), folder)
 
 
-def for_a_terminal(path: str, cwd: str) -> Resume:
+def for_a_terminal(store: Store, card: Card) -> Resume:
     """It is typed there, and no quoting holds against a control character."""
-    if not path.isprintable():
-        raise PiLspError(f"The name of {one_line(path)} has a character that cannot be typed.", "Rename the file.")
-    return how_to_resume(path, cwd)
+    if card.agent != PI.name:
+        return _in_another_agent(store, card)
+    if not card.path.isprintable():
+        raise PiLspError(f"The name of {one_line(card.path)} has a character that cannot be typed.", "Rename the file.")
+    return how_to_resume(card.path, card.cwd)
+
+
+def _in_another_agent(store: Store, card: Card) -> Resume:
+    agent = agent_named(card.agent)
+    if not agent.resume_command:
+        raise PiLspError(f"No command is known that resumes a session of {agent.title}.", _FORK_INSTEAD)
+    if card.is_subagent:
+        cause = f"This is a subagent's log. {agent.title} resumes its parent, the session that started it."
+        parent = store.listing().parent(card)
+        which = f"its parent, {gist(parent.id, 60)}," if parent else "that session,"
+        raise PiLspError(cause, f"Resume {which} or fork this log to go on in Pi.")
+    if not _PLAIN_ID.fullmatch(card.id):
+        raise PiLspError(f"The session's id, '{gist(card.id, 60)}', is not safe to put in a command.", _FORK_INSTEAD)
+    folder = card.cwd if os.path.isdir(card.cwd) else ""
+    return Resume(_quoted([*agent.resume_command, card.id]), folder, agent, _caveat(agent, card, folder))
+
+
+def _caveat(agent: Agent, card: Card, folder: str) -> str:
+    real_path = os.path.realpath(card.path)
+    if not any(is_beneath(real_path, os.path.realpath(own)) for own in agent.folders()):
+        return f"{agent.title} seeks the session in {agent.folders()[0]}, and this file is not there."
+    if not folder:
+        return f"The session's folder, {one_line(card.cwd)}, is not on this machine, so {agent.title} may not find it."
+    return ""
+
+
+def _quoted(command: list[str]) -> str:
+    return subprocess.list2cmdline(command) if os.name == "nt" else shlex.join(command)
 
 
 def pi_continues(path: str, cwd: str) -> bool:

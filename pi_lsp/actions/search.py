@@ -8,7 +8,7 @@ from typing import Annotated, NamedTuple
 from pi_lsp.actions import filters
 from pi_lsp.actions.caller import Caller
 from pi_lsp.actions.fields import hit_fields
-from pi_lsp.actions.filters import Folder, Since, Source, Until, Within
+from pi_lsp.actions.filters import AgentName, Folder, Since, Source, Until, Within
 from pi_lsp.actions.operation import Operation, Option
 from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.core.values import Json
@@ -19,6 +19,7 @@ from pi_lsp.search.needle import Mode, has_regex_syntax, regex_fault, typed_quer
 from pi_lsp.search.scan import Hit
 from pi_lsp.search.scanning import DEFAULT_LIMIT, Query
 from pi_lsp.store.cards import Card
+from pi_lsp.store.listing import Listing
 from pi_lsp.store.references import MAX_BATCH, split_names
 from pi_lsp.views import words
 from pi_lsp.views.document import Block, Document, Item, Section, item, line
@@ -38,6 +39,7 @@ class Given(NamedTuple):
     since: Since = ""
     until: Until = ""
     source: Source = ""
+    agent: AgentName = ""
     limit: Annotated[int | None, Option(f"how many hits ({DEFAULT_LIMIT})", cli="--limit N", tool="limit")] = None
     seconds: Annotated[float | None, Option("end after this long (a regex: 10)", cli="--timeout SECONDS")] = None
     any_order: bool = False
@@ -49,6 +51,7 @@ class Given(NamedTuple):
 class Hits(NamedTuple):
     found: Found
     titles: dict[Card, str]
+    listing: Listing
     remarks: list[str]
     partial: str
     """Says how much the time did not reach, if any."""
@@ -60,7 +63,7 @@ class Hits(NamedTuple):
     def document(self) -> Document:
         blocks: list[Block] = []
         for card, hits in groupby(self.found.hits, key=lambda hit: hit.card):
-            title = words.joined(card.id, words.local_time(card.last_active), card.cwd)
+            title = words.joined(card.id, self.listing.agent_label(card), words.local_time(card.last_active), card.cwd)
             blocks.append(Section(title, list(map(_hit_item, hits))))
         return Document([*blocks, *map(line, self.remarks)])
 
@@ -75,7 +78,7 @@ class Hits(NamedTuple):
 
 def run(caller: Caller, given: Given) -> Hits:
     store, listing = caller.store, caller.store.listing()
-    narrowed = filters.filters_in(given)
+    narrowed = filters.filters_in(store, given)
     query = _query(caller, given, len(split_names(listing, given.within)))._replace(period=narrowed.period)
     files = filters.files_to_search(store, listing, given.within, narrowed)
     found = search(store.cache_dir, listing, files, query, caller.stop)
@@ -93,7 +96,9 @@ def run(caller: Caller, given: Given) -> Hits:
         caller.unindexed_bytes = found.backlog
     titles = {card: words.gist(card_title(listing, card), 60) for card in {hit.card for hit in found.hits}}
     remarks = [*_remarks(given, query, found, total - unsearched), *filters.about_turns_named(listing, given.within)]
-    return Hits(found, titles, remarks, partial)
+    if not found.hits and not given.within and listing.passed_over:
+        remarks.append(listing.about_passed_over())
+    return Hits(found, titles, listing, remarks, partial)
 
 
 def as_typed(text: str, seconds: float | None) -> Given:
@@ -172,6 +177,7 @@ def _hit_data(hit: Hit, title: str) -> Json:
         "cwd": hit.card.cwd,
         "copies": [{"session": card.id, "path": card.path} for card in hit.copies],
         "label": kind_of_hit(hit),
+        "agent": hit.card.agent,
     }
 
 

@@ -18,7 +18,8 @@ from pi_lsp.views.document import Document, Prose
 ANSWER_CHARS = 24_000
 
 DESCRIPTION = (
-    "Read earlier Pi sessions. A reference such as #ID or #ID:T013 names one: give it as `session`. "
+    "Read earlier sessions of Pi and other agents. "
+    "A reference such as #ID or #ID:T013 names one: give it as `session`. "
     "recall finds turns from a few vague words, search exact text, find sessions. "
     "brief sums a session up, outline gives a line per turn, detail the text of turns, expand a line per entry, "
     "entry one entry. review shows what went wrong, changes the edits, file a file as it was at an entry, "

@@ -53,7 +53,8 @@ def _recent(caller: Caller) -> find.Sessions:
     sessions = find.run(caller, find.Given(limit=_RECENT))
     if not sessions.found:
         folders = ", ".join(root.path for root in caller.store.roots())
-        raise NotFoundError(f"There are no sessions in {folders}.", "Name Pi's sessions folder with --session-dir.")
+        next_step = caller.store.listing().about_passed_over() or "Name Pi's sessions folder with --session-dir."
+        raise NotFoundError(f"There are no sessions in {folders}.", next_step)
     return sessions._replace(remark="")
 
 

@@ -6,7 +6,7 @@ from pi_lsp.actions import filters
 from pi_lsp.actions.caller import Caller
 from pi_lsp.actions.cost_rows import Breakdown, amounts, breakdown_of, keys_in, listed
 from pi_lsp.actions.fields import about
-from pi_lsp.actions.filters import Folder, Since, Source, Until
+from pi_lsp.actions.filters import AgentName, Folder, Since, Source, Until
 from pi_lsp.actions.operation import TURNS_HELP, Operation, Option, OptionalSessionName
 from pi_lsp.actions.store_stats import StoreStats, store_stats
 from pi_lsp.core.address import chosen_turns
@@ -35,6 +35,7 @@ class Given(NamedTuple):
     until: Until = ""
     cwd: Folder = ""
     source: Source = ""
+    agent: AgentName = ""
     by: Annotated[str, _BY] = ""
 
 
@@ -93,7 +94,9 @@ def run(caller: Caller, given: Given) -> SessionStats | StoreStats:
 def _of_a_session(caller: Caller, given: Given) -> SessionStats:
     if given.cwd:
         raise UsageError("A folder chooses among sessions, and one is named.", "Drop the session or the folder.")
-    keys, period = keys_in(given.by), filters.filters_in(given).period
+    if given.agent:
+        raise UsageError("An agent chooses among sessions, and one is named.", "Drop the session or the agent.")
+    keys, period = keys_in(given.by), filters.filters_in(caller.store, given).period
     named_period = filters.in_words(given._replace(source=""))
     session, part = caller.open(given.session)
     part = given.turns or part

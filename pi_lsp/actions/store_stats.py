@@ -27,6 +27,8 @@ class StoreStats(NamedTuple):
     ledger: Ledger
     breakdown: Breakdown
     project_folder: str
+    passed_over: str
+    """Says so, if no session counted and logs were."""
 
     def document(self) -> Document:
         blocks: list[Block] = [self._other_filters(), cost.totals(self.ledger.total)]
@@ -35,6 +37,8 @@ class StoreStats(NamedTuple):
             blocks.append(line("No session matches. Widen the period, or drop a filter."))
         else:
             blocks.append(line("What forks copied is counted once."))
+        if self.passed_over:
+            blocks.append(line(self.passed_over))
         if not self.breakdown.keys:
             blocks += store_cost.overview(self.ledger)
         elif not self.by:
@@ -54,16 +58,19 @@ class StoreStats(NamedTuple):
 
     def _other_filters(self) -> Box:
         since, until, cwd = self.given.since, self.given.until, self.given.cwd
+        same = {"agent": self.given.agent} if self.given.agent else {}
         offered: list[Span] = [
-            Strong(name) if (start, "") == (since, until) else choices.view(name, "stats", since=start, cwd=cwd)
+            Strong(name)
+            if (start, "") == (since, until)
+            else choices.view(name, "stats", "", since=start, cwd=cwd, **same)
             for name, start in _PERIODS.items()
         ]
         name, folder = ("All projects", "") if cwd else ("This project", self.project_folder)
-        return buttons(*offered, choices.view(name, "stats", folder, since=since, until=until, cwd=folder))
+        return buttons(*offered, choices.view(name, "stats", folder, since=since, until=until, cwd=folder, **same))
 
 
 def store_stats(caller: Caller, given: Narrowed, by: str) -> StoreStats:
-    store, narrowed = caller.store, filters.filters_in(given)
+    store, narrowed = caller.store, filters.filters_in(caller.store, given)
     listing, period = store.listing(), narrowed.period
     keys = keys_in(by) or (_OF_A_PERIOD if period.is_bounded else [])
     placed = {card.path for card in narrowed.by_place(listing, listing.sessions)}
@@ -79,4 +86,6 @@ def store_stats(caller: Caller, given: Narrowed, by: str) -> StoreStats:
     breakdown = breakdown_of(listing, keys, spends, idle, period)
     caller.warnings += listing.warnings()
     ledger = Ledger(spends, listing.project_of)
-    return StoreStats(given, by, len(spenders) + len(idle), ledger, breakdown, whole_project(store.folders[0]))
+    sessions = len(spenders) + len(idle)
+    passed_over = "" if sessions else listing.about_passed_over()
+    return StoreStats(given, by, sessions, ledger, breakdown, whole_project(store.folders[0]), passed_over)

@@ -19,7 +19,7 @@ GROUPS = {
     "See what went wrong, was changed and spent": ("review", "changes", "file", "files", "blame", "stats"),
     "Retry, hand off or share": ("fork", "compare", "brief", "export"),
     "Follow subagents and workflows": ("family", "workflow", "result"),
-    "Set up and look after": ("completion", "doctor", "check", "index"),
+    "Set up and look after": ("agents", "completion", "doctor", "check", "index"),
     "For editors and agents": ("serve", "mcp", "tool", "complete"),
 }
 LAST_GROUP = "More"
@@ -32,6 +32,7 @@ EXAMPLES = (
     Example("search 'TODO|FIXME' --regex --in last", "a regex, in the newest session"),
     Example("find --since yesterday --cwd .", "this project, lately", in_overview=True),
     Example("find cart rounding", "by words of a name or a prompt"),
+    Example("find --agent codex", "one agent's sessions"),
     Example("show last", "this project's last session", in_overview=True),
     Example("show 94c662cd T013 --trace", "one turn, with every result"),
     Example("outline last", "the newest turns"),
@@ -61,6 +62,8 @@ EXAMPLES = (
     Example("family last --recursive", "the whole tree"),
     Example("workflow last", "the runs that it started"),
     Example("result sa-1f0e4b4a", "one subagent's answer"),
+    Example("agents --on claude-code,codex", "list and search their sessions too"),
+    Example("agents", "which are on"),
     Example("completion bash", 'in ~/.bashrc: eval "$(pi-lsp completion bash)"'),
     Example("completion zsh", 'in ~/.zshrc: eval "$(pi-lsp completion zsh)"'),
     Example("completion fish", "in config.fish: pi-lsp completion fish | source"),

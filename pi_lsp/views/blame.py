@@ -5,6 +5,7 @@ from itertools import groupby
 
 from pi_lsp.core.paths import relative_path
 from pi_lsp.family.titles import card_title
+from pi_lsp.formats.agents import agent_named
 from pi_lsp.history.authorship import Attribution, Rule
 from pi_lsp.history.commit_blame import Share
 from pi_lsp.history.deeds import Deed, Edited, Ran
@@ -73,8 +74,16 @@ def section(listing: Listing, deed: Deed, note: str, blocks: Iterable[Block] = (
     ref, turn = session.ref(deed.entry), session.turn_name(deed.entry)
     title = words.gist(card_title(listing, card), 60)
     link = Link(str(Reference(listing.reference_name(card), ref.address)), ref, title)
-    heading = words.joined(label, words.local_time(deed.time), f"{turn} {request_of(deed)}")
+    heading = words.joined(label, words.local_time(deed.time), listing.agent_label(card), f"{turn} {request_of(deed)}")
     return Section(heading, [line(link, f" · {note}", target=ref), *blocks], ref)
+
+
+def about_agents(listing: Listing, only: str, *, is_empty: bool) -> Iterator[Block]:
+    """Whose work the answer leaves out."""
+    if only:
+        yield line(f"Only the turns of {agent_named(only).title} are counted.")
+    elif is_empty and listing.passed_over:
+        yield line(listing.about_passed_over())
 
 
 def evidence_blocks(deed: Deed) -> Iterator[Block]:

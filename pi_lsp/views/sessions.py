@@ -7,8 +7,10 @@ from pi_lsp.core.entry import Kind
 from pi_lsp.core.session import Session
 from pi_lsp.core.short_id import short_id
 from pi_lsp.core.turns import Turn, range_name
+from pi_lsp.formats.agents import PI
 from pi_lsp.history.verdicts import Verdicts
 from pi_lsp.views import labels, words
+from pi_lsp.views.agents import agent_of
 from pi_lsp.views.document import Block, Document, Item, Mono, Prose, Strong, item, line
 
 TITLE_CHARS = 60
@@ -19,12 +21,14 @@ _TEXT_CHARS = 600
 
 def session_glance(session: Session, title: str) -> Document:
     turns, head = session.active_turns, session.head
+    other_agent = _other_agent(session)
     facts = words.joined(
+        other_agent,
         words.local_time(head.created),
         head.cwd,
         words.count(sum(turn.first.kind is Kind.USER for turn in turns), "prompt"),
         words.byte_size(session.source.size),
-        f"format version {head.version}",
+        not other_agent and f"format version {head.version}",
     )
     blocks: list[Block] = [line(Strong(words.gist(title, TITLE_CHARS))), line(Mono(session.id)), line(facts)]
     if head.parent_session:
@@ -33,7 +37,7 @@ def session_glance(session: Session, title: str) -> Document:
 
 
 def turns_glance(session: Session, title: str, turns: Sequence[Turn], verdicts: Verdicts) -> Document:
-    whose = f" of {words.gist(title, TITLE_CHARS)} · {short_id(session.id)}"
+    whose = words.joined(f" of {words.gist(title, TITLE_CHARS)}", short_id(session.id), _other_agent(session))
     blocks: list[Block] = [line(Strong(range_name(turns[0].name, turns[-1].name)), whose)]
     if len(turns) > 1:
         return Document([*blocks, *_newest_turns(session, turns)])
@@ -45,6 +49,11 @@ def turns_glance(session: Session, title: str, turns: Sequence[Turn], verdicts: 
     if answer := final_answer(session, turn.entries):
         blocks += [line(Strong("Answer")), Prose(answer, _TEXT_CHARS)]
     return Document(blocks)
+
+
+def _other_agent(session: Session) -> str:
+    agent = agent_of(session)
+    return "" if agent == PI else agent.title
 
 
 def _newest_turns(session: Session, turns: Sequence[Turn]) -> Iterator[Item]:

@@ -1,4 +1,4 @@
-"""What many sessions cost: by project, day, model or session, or by several of these."""
+"""What many sessions cost: by project, day, model, agent or session, or by several of these."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -13,20 +13,23 @@ from pi_lsp.core.usage import Usage, total
 from pi_lsp.family.spending import Spend
 from pi_lsp.store.cards import Card
 from pi_lsp.views import cost, words
+from pi_lsp.views.agents import AGENT_COLUMN, without_an_empty_agent_column
 from pi_lsp.views.cost import Groups
 from pi_lsp.views.document import Bar, Block, Chart, Faint, Figure, Link, Mono, Section, Span, Table
 
-KEYS = ("project", "day", "model", "session")
+KEYS = ("project", "day", "model", "agent", "session")
 
 _UNKNOWN = "(unknown)"
 _TITLE_CHARS = 60
 _SESSIONS_SHOWN = 25
+_SESSION_COLUMNS = ("last active", AGENT_COLUMN, "session", "title", "prompts")
 
 
 class Cell(NamedTuple):
     project: str
     day: str
     model: str
+    agent: str
     session: Card
 
 
@@ -42,6 +45,7 @@ class SessionFacts(NamedTuple):
     title: str
     prompts: int
     last_active: float
+    agent_label: str
 
 
 class Ledger:
@@ -51,7 +55,7 @@ class Ledger:
         self._cells: defaultdict[Cell, list[Usage]] = defaultdict(list)
         for card, model, time, usage in spends:
             day = words.local_time(time, "%Y-%m-%d") or _UNKNOWN
-            self._cells[Cell(spelled(project_of(card)), day, model or cost.NO_MODEL, card)].append(usage)
+            self._cells[Cell(spelled(project_of(card)), day, model or cost.NO_MODEL, card.agent, card)].append(usage)
 
     @property
     def total(self) -> Usage:
@@ -92,6 +96,8 @@ def overview(ledger: Ledger) -> Iterator[Block]:
     days = ledger.by("day")
     yield from days_chart(days)
     yield from cost.section_by("project", cost.dearest_first(ledger.by("project")))
+    if len(agents := ledger.by("agent")) > 1:
+        yield from cost.section_by("agent", cost.dearest_first(agents))
     yield from cost.section_by("model", cost.dearest_first(ledger.by("model")))
     yield from cost.section_by("day", days)
 
@@ -123,19 +129,17 @@ def row_blocks(keys: Sequence[str], rows: Sequence[Row], facts: Mapping[Card, Se
 
 
 def _table(keys: Sequence[str], rows: Sequence[Row], facts: Mapping[Card, SessionFacts], dearest: Usage) -> Table:
-    header = [
-        name for key in keys for name in (("last active", "session", "title", "prompts") if key == "session" else [key])
-    ]
+    header = [name for key in keys for name in (_SESSION_COLUMNS if key == "session" else [key])]
     lines = []
     for names, usage in rows:
         cells = [cell for key, name in zip(keys, names, strict=True) for cell in _cells(key, name, facts)]
         lines.append([*cells, *cost.amounts(usage, dearest)])
-    return Table([*header, "cost", "tokens"], lines)
+    return without_an_empty_agent_column(Table([*header, "cost", "tokens"], lines))
 
 
 def _cells(key: str, name: str | Card, facts: Mapping[Card, SessionFacts]) -> list[Span]:
     if isinstance(name, str):
         return [Mono(name, is_a_path=True) if key == "project" else name]
-    short_name, title, prompts, last_active = facts[name]
+    short_name, title, prompts, last_active, agent_label = facts[name]
     link = Link(words.gist(title, _TITLE_CHARS), EntryRef(name.path))
-    return [words.local_time(last_active), Faint(short_name), link, Figure(f"{prompts:,}")]
+    return [words.local_time(last_active), agent_label, Faint(short_name), link, Figure(f"{prompts:,}")]

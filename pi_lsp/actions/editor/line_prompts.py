@@ -15,6 +15,7 @@ from pi_lsp.history.line_match import MOST_LINES
 from pi_lsp.store.listing import Listing
 from pi_lsp.store.store import Store
 from pi_lsp.views import words
+from pi_lsp.views.agents import agent_of
 from pi_lsp.views.blame import basis_of, request_it_goes_on_with, request_of
 from pi_lsp.views.document import Block, Document, Strong, line
 
@@ -32,6 +33,8 @@ class Note(NamedTuple):
     target: EntryRef
     line: int
     """Of the entry, in its session's file."""
+    agent: str
+    """Its title."""
 
 
 class Notes(NamedTuple):
@@ -94,20 +97,25 @@ def _note(listing: Listing, author: Attribution) -> Note:
     deed, is_likely = author.deed, author.rule is not Rule.EDIT
     session, title = deed.session, words.gist(card_title(listing, deed.worker.card), _LABEL_CHARS)
     request = request_of(deed, _LABEL_CHARS)
-    label = words.joined(f"likely: {request}" if is_likely else request, words.local_time(deed.time, "%Y-%m-%d"))
-    where = words.joined(f"{session.turn_name(deed.entry)} of “{title}”", words.local_time(deed.time))
+    day, agent_label = words.local_time(deed.time, "%Y-%m-%d"), listing.agent_label(deed.worker.card)
+    label = words.joined(f"likely: {request}" if is_likely else request, day, agent_label)
+    where = words.joined(f"{session.turn_name(deed.entry)} of “{title}”", words.local_time(deed.time), agent_label)
     blocks: list[Block] = [line(Strong(request_of(deed, _HOVER_CHARS))), line(where)]
     if earlier := request_it_goes_on_with(deed, _HOVER_CHARS):
         blocks.append(line(f"It goes on from: {earlier}"))
     if is_likely:
         blocks.append(line(f"Likely, not recorded: {basis_of(author)}"))
-    return Note(words.one_line(label), is_likely, Document(blocks), session.ref(deed.entry), deed.entry.line)
+    target, agent = session.ref(deed.entry), agent_of(session).title
+    return Note(words.one_line(label), is_likely, Document(blocks), target, deed.entry.line, agent)
 
 
 def _remark(known: _Known) -> str:
     if not known.notes:
-        return words.spaced("No Pi session wrote a line of this file, as far as the logs show.", known.without_git)
+        none = "No session" if known.listing.has_other_agents else "No Pi session"
+        nobody = f"{none} wrote a line of this file, as far as the logs show."
+        return words.spaced(nobody, known.without_git, known.listing.about_passed_over())
     filled = sum(bool(text.strip()) for text in known.lines)
     likely = sum(note.is_likely for note in known.notes.values())
-    recorded = f"Pi wrote {len(known.notes) - likely:,} of {words.count(filled, 'line')}"
+    agents = " and ".join(sorted({note.agent for note in known.notes.values()}))
+    recorded = f"{agents} wrote {len(known.notes) - likely:,} of {words.count(filled, 'line')}"
     return words.spaced(f"{recorded}, and likely {likely:,} more." if likely else f"{recorded}.", known.without_git)

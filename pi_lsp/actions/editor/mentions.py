@@ -19,6 +19,7 @@ from pi_lsp.store.listing import Listing
 from pi_lsp.store.references import HASH, Reference
 from pi_lsp.store.store import Store
 from pi_lsp.views import words
+from pi_lsp.views.agents import agent_of
 from pi_lsp.views.document import Document
 from pi_lsp.views.selection import Window, on_turns, select
 from pi_lsp.views.transcript import turn_sections
@@ -93,7 +94,8 @@ def expansion(caller: Caller, referent: Referent) -> str:
     """The dialogue, fenced, for an agent that has no `session_read`."""
     session, _, part = referent
     selection = select(session, on_turns(session, part, Window()) if part else Window())
-    title = f"Pi session {session.id}, {part}" if part else f"Pi session {session.id}"
+    whole = f"{agent_of(session).title} session {session.id}"
+    title = f"{whole}, {part}" if part else whole
     text = to_text(Document(turn_sections(session, selection, caller.summaries()), title))
     return escape.fenced(words.cut(text, _EXPANSION_CHARS))
 

@@ -50,29 +50,31 @@ class Rows(NamedTuple):
 
 def session_rows(caller: Caller, query: str) -> Rows:
     typed = with_filters_apart(query, caller.store.folders[0])
-    sessions = find.run(caller, find.Given(typed.words, typed.cwd, typed.since, typed.until, limit=_SESSIONS))
+    given = find.Given(typed.words, typed.cwd, typed.since, typed.until, agent=typed.agent, limit=_SESSIONS)
+    sessions = find.run(caller, given)
     rows = []
-    for card, _, title, source in sessions.found:
+    for card, _, title, source, agent_label in sessions.found:
         when, size = words.local_time(card.last_active), words.byte_size(card.size)
-        detail = words.joined(when, card.cwd, size, short_id(card.id), source == SUBAGENT and SUBAGENT)
+        detail = words.joined(agent_label, when, card.cwd, size, short_id(card.id), source == SUBAGENT and SUBAGENT)
         rows.append(Row(words.gist(title, _LABEL_CHARS), words.one_line(detail), EntryRef(card.path)))
-    return Rows(rows, sessions.truncated)
+    return Rows(rows, sessions.truncated, remark="" if rows else caller.store.listing().about_passed_over())
 
 
 def recalled_rows(caller: Caller, query: str, *, is_quick: bool) -> Rows:
     """Ranked, unless it is /a regex/ or has no word in it. Filters alone list their sessions."""
-    text, cwd, since, until = with_filters_apart(query, caller.store.folders[0])
+    text, cwd, since, until, agent = with_filters_apart(query, caller.store.folders[0])
     if not text.strip():
         return session_rows(caller, query)
     if typed_query(text.strip())[1] is Mode.REGEX or not any(map(str.isalnum, text)):
-        return hit_rows(caller, search.as_typed(text.strip(), None)._replace(cwd=cwd, since=since, until=until))
+        exact = search.as_typed(text.strip(), None)
+        return hit_rows(caller, exact._replace(cwd=cwd, since=since, until=until, agent=agent))
     found = recall.run(caller, recall.Given(query, limit=_RECALLED, is_quick=is_quick))
     rows = []
     for hit in found.answer.hits:
         where = words.joined(
             words.date(hit.time), file_name(hit.card.cwd), f"{hit.turn} {speaker(hit.kind, hit.is_work)}"
         )
-        detail = words.one_line(words.joined(where, found.title(hit)))
+        detail = words.one_line(words.joined(found.listing.agent_label(hit.card), where, found.title(hit)))
         rows.append(
             Row(words.one_line(hit.snippet.text.replace("**", "")), detail, hit.ref, hit.line, hit.found[:_MARKS])
         )
@@ -85,11 +87,10 @@ def hit_rows(caller: Caller, given: search.Given) -> Rows:
     for hit in hits.found.hits:
         copies = ", ".join(short_id(card.id) for card in hit.copies)
         whose = words.joined(hits.titles[hit.card], short_id(hit.card.id), copies and f"also in {copies}")
-        detail = words.joined(
-            hit.turn, search.kind_of_hit(hit), whose, words.date(hit.mark.time), file_name(hit.card.cwd)
-        )
+        where = words.joined(words.date(hit.mark.time), file_name(hit.card.cwd))
+        detail = words.joined(hits.listing.agent_label(hit.card), hit.turn, search.kind_of_hit(hit), whose, where)
         rows.append(Row(words.one_line(hit.snippet.text), words.one_line(detail), hit.ref, hit.line))
-    return Rows(rows, hits.truncated, hits.partial)
+    return Rows(rows, hits.truncated, hits.partial, "" if rows else hits.listing.about_passed_over())
 
 
 def turn_rows(session: Session) -> list[Row]:
@@ -109,7 +110,8 @@ def lack_of_sessions(store: Store) -> str | None:
         return None
     folders = [root.path for root in listing.roots if root.kind not in ("legacy", SUBAGENT)]
     places = [*folders, "this workspace"] if store.workspace else folders
-    return words.one_line(f"No Pi sessions were found in {' or '.join(places)}.")
+    none = "No sessions" if store.config.agents_on else "No Pi sessions"
+    return words.one_line(f"{none} were found in {' or '.join(places)}. {listing.about_passed_over()}")
 
 
 def fork_choices(session: Session, name: str, *, whole_turn: bool) -> list[Choice]:

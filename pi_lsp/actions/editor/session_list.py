@@ -7,10 +7,13 @@ from enum import StrEnum
 from itertools import groupby
 from typing import NamedTuple
 
+from pi_lsp.actions.agents import agent_states
 from pi_lsp.core.paths import file_name
 from pi_lsp.family.own_cost import OwnCosts
 from pi_lsp.family.titles import card_title
 from pi_lsp.family.tree import MAX_DEPTH, Family
+from pi_lsp.formats.agents import Agent
+from pi_lsp.store.agents import agents_of
 from pi_lsp.store.cards import Card
 from pi_lsp.store.listing import Listing
 from pi_lsp.store.store import Store
@@ -33,6 +36,7 @@ class Icon(StrEnum):
     FORK = "repo-forked"
     SUBAGENT = "hubot"
     MORE = "ellipsis"
+    OFFER = "add"
 
 
 class Row(NamedTuple):
@@ -47,6 +51,8 @@ class Row(NamedTuple):
     is_open: bool = True
     more: tuple[str, int] | None = None
     """A group, and how many of its sessions to ask for."""
+    turns_on: str = ""
+    """An agent's name."""
 
 
 class Listed(NamedTuple):
@@ -54,6 +60,7 @@ class Listed(NamedTuple):
     listing: Listing
     """What they were made from."""
     may_lack_costs: bool
+    offers: list[Row]
 
 
 class SessionList:
@@ -69,7 +76,20 @@ class SessionList:
         tree = _Tree(self._store, listing, self._costs, shown, time.time())
         rows = tree.rows()
         has_counted = tree.count_costs(large_files_too=large_files_too)
-        return Listed(tree.rows() if has_counted else rows, listing, has_counted)
+        return Listed(tree.rows() if has_counted else rows, listing, has_counted, self._offers(listing))
+
+    def _offers(self, listing: Listing) -> list[Row]:
+        """For each agent that is off, and would add to the list."""
+        config = self._store.config
+        with_a_folder = [state.agent for state in agent_states(config) if state.is_on_offer]
+        agents = dict.fromkeys([*with_a_folder, *agents_of(listing.passed_over)])
+        return [_offer(agent, config.path) for agent in agents]
+
+
+def _offer(agent: Agent, settings: str) -> Row:
+    effect = f"Reads {' and '.join(agent.folders())}, for lists, search and blame. Nothing there is changed."
+    tooltip = f"{effect}\nIt adds {agent.name} to the agents in {settings}."
+    return Row(f"offer {agent.name}", f"Show {agent.title} sessions", "", tooltip, Icon.OFFER, turns_on=agent.name)
 
 
 class _Tree:
@@ -151,12 +171,13 @@ class _Tree:
         self._listed.append(card)
         title, usage = card_title(self._listing, card), self._costs.last_known(card)
         prompts = words.count(len(self._listing.catalog.prompts(card)), "prompt")
-        is_subagent = self._family.subagents.of_session(card) is not None
+        is_subagent = card.is_subagent or self._family.subagents.of_session(card) is not None
         is_offshoot = bool(card.parent_session) and not is_subagent
         age = words.age(self._now - _last_touched(card))
         cost = words.short_cost(usage) if usage and usage.tokens else ""
-        description = words.joined(prompts, cost, age, with_project and file_name(self._listing.project_of(card)))
-        when = words.joined(words.local_time(card.last_active), prompts, cost, is_subagent and "a subagent")
+        agent, project = self._listing.agent_label(card), with_project and file_name(self._listing.project_of(card))
+        description = words.joined(agent, prompts, cost, age, project)
+        when = words.joined(agent, words.local_time(card.last_active), prompts, cost, is_subagent and "a subagent")
         tooltip = "\n".join(map(words.one_line, (words.gist(title, _TOOLTIP_CHARS), when, card.cwd, card.id)))
         icon = Icon.SUBAGENT if is_subagent else Icon.FORK if is_offshoot else Icon.SESSION
         children = self._newest_first(self._children[card.path])

@@ -1,10 +1,12 @@
-"""The commands that write or hand over something: fork, export, resume, copy a reference."""
+"""The commands that write or hand over something: fork, export, resume, copy a reference, turn agents on."""
 
 import asyncio
 import json
 import os
 
-from pi_lsp.actions import export, fork
+from lsprotocol import types
+
+from pi_lsp.actions import agents, export, fork
 from pi_lsp.actions.caller import Caller
 from pi_lsp.actions.editor.mentions import reference_to
 from pi_lsp.actions.editor.view_requests import checked_arguments, values_of
@@ -71,10 +73,17 @@ def register(server: Server) -> None:
     @server.object_command("pi-lsp.resume")
     async def resume(arguments: Json) -> Json:
         card = await asyncio.to_thread(places.card_at, server, required(arguments, "uri"))
-        command, folder = for_a_terminal(card.path, card.cwd)
+        how = await asyncio.to_thread(for_a_terminal, server.store, card)
         if not server.client.own_prompts:
-            server.tell(f"Resume it with: {command}")
-        return {"command": command, "folder": folder or None}
+            server.tell(how.advice)
+        elif how.caveat:
+            server.tell(how.caveat, types.MessageType.Warning)
+        return {"command": how.command, "folder": how.folder or None, "title": how.agent.title}
+
+    @server.object_command("pi-lsp.agents")
+    async def switch_agents(arguments: Json) -> Json:
+        given = agents.Given(**checked_arguments(agents.OPERATION, arguments))
+        return agents.run(server.caller(), given).data()  # in no thread, so that two clicks cannot write at once
 
     @server.object_command("pi-lsp.copyReference")
     async def copy_reference(arguments: Json) -> Json:

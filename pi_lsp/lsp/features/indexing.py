@@ -15,15 +15,26 @@ from pi_lsp.lsp.state import Server, log, stoppable
 _START_SECONDS = 1.5  # the first outline comes first
 _REST_SECONDS = 5
 _CHECK_SECONDS = 120
+_SETTINGS_SECONDS = 1
 _REPORT_SECONDS = 0.5
 _BYTES_WORTH_PROGRESS = 4 << 20
 
 
 def register(server: Server) -> None:
+    async def follow_settings() -> None:
+        """They can name new roots at any time."""
+        await asyncio.sleep(_START_SECONDS)
+        config = server.store.config
+        while True:
+            for warning in config.warnings:
+                server.tell(warning, types.MessageType.Warning)
+            while server.store.config == config:
+                await asyncio.sleep(_SETTINGS_SECONDS)
+            config = server.store.config
+            server.index_wanted.set()
+
     async def keep_current() -> None:
         await asyncio.sleep(_START_SECONDS)
-        for warning in server.store.config.warnings:
-            server.tell(warning, types.MessageType.Warning)
         while True:
             try:
                 behind = await asyncio.to_thread(unindexed_bytes, server.store) if server.store.config.auto_index else 0
@@ -37,7 +48,7 @@ def register(server: Server) -> None:
                 await asyncio.wait_for(server.index_wanted.wait(), _CHECK_SECONDS)
             server.index_wanted.clear()
 
-    server.on_start.append(keep_current)
+    server.on_start += [follow_settings, keep_current]
 
 
 async def _index(server: Server, behind: int) -> bool:
@@ -75,5 +86,5 @@ async def _begin(server: Server, token: str) -> bool:
         await asyncio.wait_for(server.work_done_progress.create_async(token), _REST_SECONDS)
     except (JsonRpcException, TimeoutError):
         return False
-    server.work_done_progress.begin(token, types.WorkDoneProgressBegin("Indexing Pi sessions", percentage=0))
+    server.work_done_progress.begin(token, types.WorkDoneProgressBegin("Indexing sessions", percentage=0))
     return True

@@ -23,7 +23,8 @@ def register(server: Server) -> None:
         query = from_proto.optional(from_proto.fields_of(params), "query", str) or ""
         found = await asyncio.to_thread(pickers.session_rows, server.caller(), query)
         empty = None if found.rows else await asyncio.to_thread(pickers.lack_of_sessions, server.store)
-        return {"items": list(map(to_proto.picker_item, found.rows)), "truncated": found.truncated, "empty": empty}
+        items = list(map(to_proto.picker_item, found.rows))
+        return {"items": items, "truncated": found.truncated, "empty": empty, "remark": found.remark or None}
 
     @server.handler("pi-lsp/place")
     async def place(params: object) -> Json | None:

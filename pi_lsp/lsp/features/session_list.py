@@ -33,7 +33,11 @@ def register(server: Server) -> None:
         while True:
             listed = await asyncio.to_thread(sessions.current, shown, large_files_too=version is not None)
             empty = None if listed.rows else await asyncio.to_thread(lack_of_sessions, server.store)
-            answer: Json = {"rows": list(map(_row, listed.rows)), "empty": empty}
+            answer: Json = {
+                "rows": list(map(_row, listed.rows)),
+                "empty": empty,
+                "offers": list(map(_row, listed.offers)),
+            }
             if (new_version := zlib.crc32(json.dumps(answer).encode())) != version:
                 return answer | {"version": new_version}
             if not listed.may_lack_costs:
@@ -44,4 +48,5 @@ def _row(row: Row) -> Json:
     fields = {"id": row.id, "label": row.label, "description": row.description, "tooltip": row.tooltip}
     uri = to_proto.file_uri(row.path) if row.path else None
     children = list(map(_row, row.children))
-    return fields | {"icon": row.icon, "uri": uri, "children": children, "isOpen": row.is_open, "more": row.more}
+    on_a_click = {"uri": uri, "more": row.more, "turnsOn": row.turns_on or None}
+    return fields | on_a_click | {"icon": row.icon, "children": children, "isOpen": row.is_open}
