@@ -14,6 +14,7 @@ interface Session {
   title: string;
   cwd: string;
   lastActive: string;
+  agent: string;
 }
 
 interface Found {
@@ -38,6 +39,7 @@ interface Hit {
   title: string;
   time: string | null;
   cwd: string;
+  agent: string;
 }
 
 const MORE_SESSIONS = "More sessions match. Add words to the command to find them.";
@@ -62,7 +64,13 @@ async function pick(words: string, context: ExtensionCommandContext): Promise<vo
   if (!others.length) {
     return context.ui.notify("No earlier session of this folder matches.", "info");
   }
-  const rows = others.map(({ id, title, lastActive }) => ({ value: id, title, facts: [localTime(lastActive)] }));
+  const rows = others.map((session) => {
+    return {
+      value: session.id,
+      title: session.title,
+      facts: [localTime(session.lastActive), ...agentOf(session, others)],
+    };
+  });
   const id = await choose(context, { heading: "Refer to a session", rows, remark: truncated ? MORE_SESSIONS : null });
   if (id !== undefined) {
     insertReference(context, `#${id}`);
@@ -84,7 +92,7 @@ async function recall(typed: string, context: ExtensionCommandContext): Promise<
     return context.ui.notify(printable(`No turn matches. ${found.partial ?? "Try other words."}`), "info");
   }
   const rows = found.hits.map((hit) => {
-    const facts = [localTime(hit.time), hit.turn, project(hit.cwd)];
+    const facts = [localTime(hit.time), hit.turn, project(hit.cwd), ...agentOf(hit, found.hits)];
     return { value: hit, title: hit.title, facts, passage: hit.snippet };
   });
   const hit = await choose(context, { heading: `Turns about “${words}”`, rows, remark: found.partial });
@@ -112,8 +120,10 @@ async function fork(words: string, context: ExtensionCommandContext): Promise<vo
 async function chooseSession(context: ExtensionCommandContext, words: string): Promise<Session | undefined> {
   const [here, anywhere] = await Promise.all([find(context, words, "--cwd", context.cwd), find(context, words)]);
   const elsewhere = anywhere.sessions.filter(({ path }) => !here.sessions.some((own) => own.path === path));
-  const rows = [...here.sessions, ...elsewhere].map((session) => {
-    return { value: session, title: session.title, facts: [localTime(session.lastActive), project(session.cwd)] };
+  const sessions = [...here.sessions, ...elsewhere];
+  const rows = sessions.map((session) => {
+    const facts = [localTime(session.lastActive), project(session.cwd), ...agentOf(session, sessions)];
+    return { value: session, title: session.title, facts };
   });
   if (!rows.length) {
     context.ui.notify("No session matches. /session-recall also looks through the answers.", "info");
@@ -132,6 +142,11 @@ async function chooseTurn(context: ExtensionCommandContext, session: Session): P
     return undefined;
   }
   return choose(context, { heading: `Choose a turn of ${session.title}`, rows });
+}
+
+/** As a row's fact. A list of only Pi's sessions does not say so. */
+function agentOf(row: Session | Hit, rows: (Session | Hit)[]): string[] {
+  return rows.some(({ agent }) => agent && agent !== "pi") ? [row.agent] : [];
 }
 
 function find(context: ExtensionCommandContext, words: string, ...flags: string[]): Promise<Found> {

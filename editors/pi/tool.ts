@@ -23,7 +23,7 @@ function register(pi: ExtensionAPI, { description, ...parameters }: Schema): voi
     name: "session_read",
     label: "Read session",
     description,
-    promptSnippet: "Read and search earlier Pi sessions, including #<session id> references",
+    promptSnippet: "Read and search earlier sessions, including #<session id> references",
     promptGuidelines: [
       "With session_read, start with recall for a vague memory or brief for a hand-off, then entry or detail only what you need.",
       "Use session_read rather than reading session .jsonl files, and not for the current conversation.",

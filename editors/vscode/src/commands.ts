@@ -2,6 +2,7 @@
 
 import * as vscode from "vscode";
 import type { CodeAction } from "vscode-languageclient/node";
+import { chooseAgents } from "./agents";
 import type { Connection } from "./connection";
 import type { Margin } from "./margin";
 import type { Pages } from "./pages";
@@ -119,6 +120,7 @@ export function commands(
     toggleLinePrompts: () => margin.toggle(),
     showTotalCost: () => run("page", { view: "stats" }),
     showRecentWork: () => run("page", { view: "stats", since: "7d" }),
+    chooseAgents: () => chooseAgents(connection),
     doctor: () => run("page", { view: "doctor" }),
   };
 }

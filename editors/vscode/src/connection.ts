@@ -62,7 +62,7 @@ export class Connection {
 
 export async function busy<Result>(work: Promise<Result>): Promise<Result> {
   return vscode.window.withProgress(
-    { location: vscode.ProgressLocation.Window, title: "Reading Pi sessions" },
+    { location: vscode.ProgressLocation.Window, title: "Reading sessions" },
     () => work,
   );
 }

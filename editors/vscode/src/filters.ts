@@ -8,7 +8,7 @@ export interface FilterButton extends vscode.QuickInputButton {
   values: string[];
 }
 
-export const FILTER_HINT = "Narrow with since:7d, until:2026-03-14 or cwd:.";
+export const FILTER_HINT = "Narrow with since:7d, until:2026-03-14, agent:pi or cwd:.";
 
 export const FILTERS: FilterButton[] = [
   {

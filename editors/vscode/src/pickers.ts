@@ -30,7 +30,7 @@ const TYPING_PAUSE_MS = 80;
 const EXAMPLE = { label: "$(book) Read the example session", uri: "", alwaysShow: true };
 
 export function pickSession(connection: Connection): Promise<Place | undefined> {
-  return pickLive(connection, "pi-lsp/sessions", "Words from a Pi session's name or prompts, or its id");
+  return pickLive(connection, "pi-lsp/sessions", "Words from a session's name or prompts, or its id");
 }
 
 export function pickHit(connection: Connection): Promise<Place | undefined> {

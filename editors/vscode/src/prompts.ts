@@ -17,6 +17,12 @@ interface Fork {
   filesAt?: string;
 }
 
+interface Resume {
+  command: string;
+  folder: string | null;
+  title: string;
+}
+
 export function execute(connection: Connection, name: string, given: Arguments): Promise<unknown> {
   if (name === "view" && given.view === "compare" && !given.side) {
     return compare(connection, given);
@@ -82,8 +88,8 @@ async function file(connection: Connection, given: Arguments): Promise<unknown> 
 }
 
 async function resume(connection: Connection, given: Arguments): Promise<void> {
-  const { command, folder } = await connection.command<{ command: string; folder: string | null }>("resume", given);
-  const terminal = vscode.window.createTerminal({ name: "Pi", cwd: folder ?? undefined });
+  const { command, folder, title } = await connection.command<Resume>("resume", given);
+  const terminal = vscode.window.createTerminal({ name: title, cwd: folder ?? undefined });
   terminal.show();
   terminal.sendText(command);
 }

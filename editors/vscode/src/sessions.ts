@@ -1,7 +1,7 @@
 // The Sessions view. The server sends its rows, and answers again when they have changed.
 
 import * as vscode from "vscode";
-import { messageOf, type Connection } from "./connection";
+import { messageOf, showError, type Connection } from "./connection";
 
 export interface Row {
   id: string;
@@ -13,16 +13,20 @@ export interface Row {
   children?: Row[];
   isOpen?: boolean;
   more?: [group: string, count: number] | null;
+  turnsOn?: string | null;
   command?: string;
 }
 
 interface Answer {
   rows: Row[];
+  /** An older server, named in piLsp.serverPath, sends none. */
+  offers?: Row[];
   empty: string | null;
   version: number;
 }
 
 const RETRY_MS = 2000;
+const HIDDEN_OFFERS = "hiddenOffers";
 const WHEN_EMPTY: Row[] = [
   { id: "example", label: "Read the example session", icon: "book", command: "piLsp.openExample" },
   { id: "doctor", label: "Show where sessions are sought", icon: "info", command: "piLsp.doctor" },
@@ -37,7 +41,7 @@ export class SessionsView implements vscode.TreeDataProvider<Row> {
   private readonly view = vscode.window.createTreeView("piLsp.sessions", { treeDataProvider: this });
 
   constructor(
-    context: vscode.ExtensionContext,
+    private readonly context: vscode.ExtensionContext,
     private readonly connection: Connection,
   ) {
     context.subscriptions.push(
@@ -45,6 +49,13 @@ export class SessionsView implements vscode.TreeDataProvider<Row> {
       this.view.onDidChangeVisibility(() => this.follow()),
       vscode.commands.registerCommand("piLsp.showMore", (group: string, count: number) => {
         this.shown.set(group, count);
+        return this.follow();
+      }),
+      vscode.commands.registerCommand("piLsp.acceptOffer", (on: string) =>
+        connection.command("agents", { on }).then(() => this.follow(), showError),
+      ),
+      vscode.commands.registerCommand("piLsp.hideOffer", async ({ id }: Row) => {
+        await context.globalState.update(HIDDEN_OFFERS, [...this.hiddenOffers(), id]);
         return this.follow();
       }),
     );
@@ -57,7 +68,6 @@ export class SessionsView implements vscode.TreeDataProvider<Row> {
 
   getTreeItem(row: Row): vscode.TreeItem {
     const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState;
-    const command = row.uri ? "piLsp.read" : row.more ? "piLsp.showMore" : row.command;
     return {
       // VS Code remembers a row's state by its id, and a session that gains a fork is to open.
       id: `${row.id} ${row.isOpen}`,
@@ -66,9 +76,13 @@ export class SessionsView implements vscode.TreeDataProvider<Row> {
       tooltip: row.tooltip || undefined,
       iconPath: row.icon ? new vscode.ThemeIcon(row.icon) : undefined,
       collapsibleState: row.children?.length ? (row.isOpen ? Expanded : Collapsed) : None,
-      contextValue: row.uri ? "session" : undefined,
-      command: command ? { title: row.label, command, arguments: row.more ?? [{ uri: row.uri }] } : undefined,
+      contextValue: row.uri ? "session" : row.turnsOn ? "offer" : undefined,
+      command: onClick(row),
     };
+  }
+
+  private hiddenOffers(): string[] {
+    return this.context.globalState.get<string[]>(HIDDEN_OFFERS, []);
   }
 
   private async follow(): Promise<void> {
@@ -85,7 +99,8 @@ export class SessionsView implements vscode.TreeDataProvider<Row> {
         );
         if (!token.isCancellationRequested) {
           ({ version } = answer);
-          this.rows = answer.empty ? WHEN_EMPTY : answer.rows;
+          const offers = answer.offers?.filter(({ id }) => !this.hiddenOffers().includes(id)) ?? [];
+          this.rows = [...offers, ...(answer.empty ? WHEN_EMPTY : answer.rows)];
           this.view.message = answer.empty ?? undefined;
           this.changed.fire(undefined);
         }
@@ -98,4 +113,17 @@ export class SessionsView implements vscode.TreeDataProvider<Row> {
       }
     }
   }
+}
+
+function onClick({ label: title, uri, more, turnsOn, command }: Row): vscode.Command | undefined {
+  if (uri) {
+    return { title, command: "piLsp.read", arguments: [{ uri }] };
+  }
+  if (more) {
+    return { title, command: "piLsp.showMore", arguments: more };
+  }
+  if (turnsOn) {
+    return { title, command: "piLsp.acceptOffer", arguments: [turnsOn] };
+  }
+  return command ? { title, command } : undefined;
 }

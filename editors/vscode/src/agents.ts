@@ -1,0 +1,31 @@
+// Turning other agents on and off. The server knows them, and writes the setting.
+
+import * as vscode from "vscode";
+import type { Connection } from "./connection";
+
+interface AgentState {
+  agent: string;
+  title: string;
+  on: boolean;
+  folders: string[];
+  exists: boolean;
+}
+
+export async function chooseAgents(connection: Connection): Promise<unknown> {
+  const { agents } = await connection.command<{ agents: AgentState[] }>("agents", {});
+  const items = agents.map(({ agent, title, on, folders, exists }) => ({
+    agent,
+    label: title,
+    description: exists ? undefined : "no such folder here",
+    detail: folders.join(", "),
+    picked: on,
+  }));
+  const placeHolder = "Whose sessions to list and search, beside Pi's";
+  const on = await vscode.window.showQuickPick(items, { canPickMany: true, placeHolder });
+  if (!on) {
+    return undefined;
+  }
+  const off = items.filter((item) => !on.includes(item));
+  const names = (chosen: typeof items) => chosen.map(({ agent }) => agent).join();
+  return connection.command("agents", { on: names(on), off: names(off) });
+}
