@@ -1,5 +1,6 @@
 """Changes `agents` in the settings file. The user's comments, layout and other settings stay as they are."""
 
+import errno
 import os
 import stat
 import tomllib
@@ -62,10 +63,9 @@ def _new_line(names: Sequence[str], text: str) -> str:
 
 
 def _replace(path: str, text: str) -> None:
-    mode = PRIVATE_FILE
-    if os.path.exists(path):
-        with open(path, "r+b") as file:  # fails on a read-only file, which a rename would replace all the same
-            mode = stat.S_IMODE(os.fstat(file.fileno()).st_mode)
+    mode = stat.S_IMODE(os.stat(path).st_mode) if os.path.exists(path) else PRIVATE_FILE
+    if not mode & stat.S_IWUSR:  # a rename would replace it all the same
+        raise PermissionError(errno.EACCES, "it is read-only")
     make_private_folder(os.path.dirname(path))
     write_over(path, text.encode())
     os.chmod(path, mode)
