@@ -56,7 +56,7 @@ def _in_another_agent(store: Store, card: Card) -> Resume:
         raise PiLspError(f"No command is known that resumes a session of {agent.title}.", _FORK_INSTEAD)
     if card.is_subagent:
         cause = f"This is a subagent's log. {agent.title} resumes its parent, the session that started it."
-        parent = store.listing().parent(card)
+        parent = store.card(card.parent_session) or store.listing().parent(card)
         which = f"its parent, {gist(parent.id, 60)}," if parent else "that session,"
         raise PiLspError(cause, f"Resume {which} or fork this log to go on in Pi.")
     if not _PLAIN_ID.fullmatch(card.id):
