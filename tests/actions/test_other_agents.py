@@ -3,12 +3,13 @@
 import pytest
 
 from pi_lsp.actions.caller import Caller
+from pi_lsp.actions.index import unindexed_bytes
 from pi_lsp.actions.resume import for_a_terminal
 from pi_lsp.actions.session_read import session_read
 from pi_lsp.errors import PiLspError
 from pi_lsp.store.store import Store
 from tests.support.build import Build
-from tests.support.editor import editor
+from tests.support.editor import editor, until
 from tests.support.other_agents import START, ClaudeLog, CodexLog
 from tests.support.perform import data, text
 
@@ -152,3 +153,11 @@ async def test_a_running_server_follows_the_setting_and_lists_an_open_log(logs, 
         assert await listed() == 1
         code.open(logs["claude-code"])
         assert await listed() == 2
+
+
+async def test_a_running_server_indexes_an_agent_that_is_turned_on_elsewhere(logs):
+    async with editor():
+        await until(lambda: not unindexed_bytes(Store()))
+        data("agents", on=BOTH)
+        await until(lambda: not unindexed_bytes(Store()))
+    assert data("doctor")["indexed"] == 3

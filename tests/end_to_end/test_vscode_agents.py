@@ -10,7 +10,7 @@ def test_the_sessions_view_offers_other_agents(launch, tmp_path):
     top = window.folder.parent
     shutil.rmtree(top / "agent")
     (config := top / "config.toml").write_text("# mine\n")
-    ClaudeLog(cwd=str(window.folder)).turn("mend the gate", "Mended.").save_in(top / "home" / ".claude")
+    claude_log = ClaudeLog(cwd=str(window.folder)).turn("mend the gate", "Mended.").save_in(top / "home" / ".claude")
     CodexLog(str(window.folder)).turn("light the lamp", "Lit.").save_in(top / "home" / ".codex")
     with window as code:
         offer = code.session_row("Show Claude Code sessions")
@@ -31,3 +31,6 @@ def test_the_sessions_view_offers_other_agents(launch, tmp_path):
         offer.hover()
         offer.locator(".codicon-close").click()
         offer.wait_for(state="hidden")
+        code.open(claude_log)  # its agent is off again
+        code.shows(".statusbar-item", "Pi Session")
+        assert "mend the gate" in code.outline()[0]
