@@ -31,6 +31,10 @@ class AmbiguousError(PiLspError):
     """Several things have that name; the cause lists them."""
 
 
+class MissingLibraryError(PiLspError):
+    """This Python lacks a package that a kind of file needs. One remedy serves all such files."""
+
+
 class NoRepositoryError(PiLspError):
     """Git is missing, or no repository of the session's project is at hand."""
 

@@ -8,7 +8,9 @@ from typing import NamedTuple
 from pi_lsp.core.paths import is_beneath, is_same_file
 from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.errors import PiLspError
+from pi_lsp.formats import read_head
 from pi_lsp.formats.agents import PI, Agent, agent_named
+from pi_lsp.formats.opening import open_log
 from pi_lsp.store.cards import Card
 from pi_lsp.store.roots import folder_pi_writes_to
 from pi_lsp.store.store import Store
@@ -43,11 +45,19 @@ def how_to_resume(path: str, cwd: str) -> Resume:
 
 def for_a_terminal(store: Store, card: Card) -> Resume:
     """It is typed there, and no quoting holds against a control character."""
+    if refusal := _refusal(card):
+        raise PiLspError(refusal, "Choose Fork, on its last turn.")
     if card.agent != PI.name:
         return _in_another_agent(store, card)
     if not card.path.isprintable():
         raise PiLspError(f"The name of {one_line(card.path)} has a character that cannot be typed.", "Rename the file.")
     return how_to_resume(card.path, card.cwd)
+
+
+def _refusal(card: Card) -> str:
+    source = open_log(card.path)
+    head = read_head(source, card.path)
+    return next(head.format.refusals(source, head, card.path), "") if head else ""
 
 
 def _in_another_agent(store: Store, card: Card) -> Resume:

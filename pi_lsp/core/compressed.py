@@ -5,7 +5,7 @@ import zlib
 from io import BufferedIOBase
 from typing import BinaryIO
 
-from pi_lsp.errors import PiLspError
+from pi_lsp.errors import MissingLibraryError, PiLspError
 
 _MAGIC_NUMBERS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
 _BLOCK = 1 << 20
@@ -48,7 +48,7 @@ def _zstd_stream(file: BinaryIO, path: str) -> tuple[BufferedIOBase, type[Except
         else:
             from backports import zstd
     except ImportError:  # the server in the VSIX is pure Python
-        raise PiLspError(
+        raise MissingLibraryError(
             f"{path} is compressed with zstd, and this Python lacks the package backports.zstd to read it.",
             f"Run `{sys.executable} -m pip install backports.zstd`, use Python 3.14, "
             "or unpack it with `zstd -dc < FILE > session.jsonl`.",

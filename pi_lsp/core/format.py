@@ -156,6 +156,9 @@ class Format(Protocol):
     def fork_losses(self, session: "Session", entry: Entry | None) -> Iterator[str]:
         """In sentences, what Pi will not get from that fork."""
 
+    def refusals(self, source: Source, head: Head, path: str) -> Iterator[str]:
+        """In sentences, why its agent would not open the file at all."""
+
     def consequences(self, session: "Session", problems: list[Problem]) -> dict[Problem, str]:
         """For each problem that would affect resuming, how."""
 

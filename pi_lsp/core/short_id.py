@@ -1,5 +1,8 @@
-"""A session's id, where a whole one costs too much room."""
+"""A session's id: its usual shape, and a short one where the whole costs too much room."""
 
+from pi_lsp.core.patterns import lazy_regex
+
+UUID = lazy_regex(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 SHORT_ID_CHARS = 8
 
 

@@ -75,6 +75,9 @@ class FormatDefaults(ABC):
 
         return Conversion(session, entry, self.call_for_pi).losses.sentences()
 
+    def refusals(self, source: Source, head: Head, path: str) -> Iterator[str]:
+        return iter(())
+
     def consequences(self, session: Session, problems: list[Problem]) -> dict[Problem, str]:
         return {}
 

@@ -33,8 +33,8 @@ class Catalog:
         self._new_cards: dict[str, Card] = {}
         self._new_skims: dict[str, tuple[Card, Skim]] = {}
         self._unsaved_bytes = 0
-        self.unreadable: dict[str, str] = {}
-        """Path to the reason."""
+        self.unreadable: dict[str, PiLspError] = {}
+        """By path."""
 
     @cached_property
     def _cards(self) -> dict[str, Card]:
@@ -50,7 +50,7 @@ class Catalog:
         try:
             card = read_card(path, stamp)
         except (PiLspError, OSError) as error:
-            self.unreadable[path] = error.cause if isinstance(error, PiLspError) else f"Cannot read {path}: {error}."
+            self.unreadable[path] = _as_a_reason(path, error)
             return Card(path, stamp, "")
         self.unreadable.pop(path, None)
         self._cards[path] = self._new_cards[path] = card
@@ -137,3 +137,9 @@ class Catalog:
         known = self._known_of(card)
         known.about, known.prompts, known.words = skim
         return skim
+
+
+def _as_a_reason(path: str, error: PiLspError | OSError) -> PiLspError:
+    if isinstance(error, OSError):
+        return PiLspError(f"Cannot read {path}: {error}.", "Check its permissions.")
+    return error.with_traceback(None)  # whose frames can hold a whole unpacked file

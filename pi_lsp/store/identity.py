@@ -5,10 +5,8 @@ from typing import NamedTuple
 
 from pi_lsp.core.log_names import is_archive_name
 from pi_lsp.core.paths import file_name, path_key
-from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.core.short_id import UUID
 from pi_lsp.store.cards import Card
-
-_UUID = lazy_regex(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 class _Sign(NamedTuple):
@@ -40,6 +38,6 @@ def is_a_checkpoint(card: Card) -> bool:
 def _signs(card: Card) -> list[_Sign]:
     """An id that someone chose can be chosen again. A made-up one is unique, and survives the project's move."""
     folder = path_key(card.cwd)
-    if _UUID.fullmatch(card.id):
+    if UUID.fullmatch(card.id):
         return [_Sign(folder), _Sign(created=card.created)] if folder else [_Sign(created=card.created)]
     return [_Sign(folder, created=card.created), _Sign(folder, first_entry=card.first_entry)] if folder else []

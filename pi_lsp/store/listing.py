@@ -9,6 +9,7 @@ from heapq import nlargest
 from pi_lsp.core.paths import file_name, file_stem, path_key
 from pi_lsp.core.short_id import SHORT_ID_CHARS, short_id
 from pi_lsp.core.source import last_bytes
+from pi_lsp.errors import MissingLibraryError
 from pi_lsp.formats import active_at_most, id_in_file_name
 from pi_lsp.formats.agents import OTHER_AGENTS, PI, agent_named
 from pi_lsp.store.agents import NO_EXCLUSION, Exclusion, about_passing_over
@@ -164,8 +165,13 @@ class Listing:
     def warnings(self) -> list[str]:
         """What could not be read, among the files that were asked for."""
         causes = [f"Cannot list {folder}: permission denied." for folder in self._unreadable_folders]
-        causes += [cause for path, cause in self.catalog.unreadable.copy().items() if path in self.stamps]
-        return [f"{cause} It is left out." for cause in causes]
+        errors = [error for path, error in self.catalog.unreadable.copy().items() if path in self.stamps]
+        causes += [error.cause for error in errors if not isinstance(error, MissingLibraryError)]
+        warnings = [f"{cause} It is left out." for cause in causes]
+        if lacking := [error for error in errors if isinstance(error, MissingLibraryError)]:
+            others = f", with {len(lacking) - 1:,} more like it" if len(lacking) > 1 else ""
+            warnings.append(f"{lacking[0].cause} It is left out{others}. {lacking[0].next_step}")
+        return warnings
 
     @cached_property
     def _cards(self) -> list[Card]:

@@ -15,6 +15,7 @@ import pytest
 
 from tests.support import tools
 from tests.support.build import Build, records
+from tests.support.other_agents import busy_claude_log, busy_codex_log
 
 
 @pytest.fixture
@@ -183,6 +184,22 @@ def test_pi_resumes_a_fork_with_the_printed_command(pi, tmp_path, cli):
     source = Build(cwd=str(tmp_path)).chat("kept", "left behind").save(tmp_path / "s.jsonl")
     _, *resume = shlex.split(cli.json("fork", source, "T000")["resume"])
     assert (resume[0], pi(*tools.FAUX, *resume, "-p", "retry").strip()) == ("--session", "kept|re: kept|retry")
+
+
+@pytest.mark.parametrize(
+    ("busy_log", "first", "last"),
+    [
+        (busy_claude_log, "why is the cart a cent short?", "It rounds to cents now."),
+        (busy_codex_log, "why is the oven cold?", "It heats to 180 now."),
+    ],
+)
+def test_another_agents_conversation_goes_on(busy_log, first, last, bare_pi, tmp_path, cli):
+    source = busy_log(cwd=str(tmp_path)).save_in(tmp_path / "other")
+    made = cli.json("fork", source, "T001")
+    heard = bare_pi(*tools.FAUX, *shlex.split(made["resume"])[1:], "-p", "onward").strip()
+    assert first in heard and heard.endswith(f"{last}|onward") and "just say done" not in heard
+    assert cli.json("outline", made["path"])["turns"][-1]["request"] == "onward"
+    assert cli.json("check", made["path"])["problems"] == []
 
 
 def test_rpc_mode_has_no_picker(pi, tmp_path):

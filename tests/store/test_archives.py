@@ -9,7 +9,9 @@ import sys
 
 import pytest
 
+from pi_lsp.actions.editor.session_list import SessionList
 from pi_lsp.actions.fork import fork
+from pi_lsp.actions.resume import for_a_terminal
 from pi_lsp.core import source
 from pi_lsp.core.log_names import is_log_name
 from pi_lsp.errors import PiLspError
@@ -107,6 +109,32 @@ def test_without_a_library_the_remedy_is_named(monkeypatch):
         monkeypatch.setitem(sys.modules, package, None)
     with pytest.raises(PiLspError, match=r"(?s)compressed with zstd.*pip install backports\.zstd"):
         source.open_source(str(ZSTD))
+
+
+def test_a_listing_names_the_missing_library_once(monkeypatch, sessions):
+    for package in ("backports", "compression"):
+        monkeypatch.setitem(sys.modules, package, None)
+    for name in "abc":
+        (sessions / f"{name}.jsonl.zst").write_bytes(ZSTD.read_bytes())
+    (row,) = SessionList(Store()).current({}, large_files_too=False).rows
+    assert row.label == "Some files cannot be read" and row.tooltip.count("compressed with zstd") == 1
+    assert "with 2 more like it" in row.tooltip and "pip install backports.zstd" in row.tooltip
+
+
+@pytest.mark.parametrize(
+    ("path", "why"),
+    [
+        (ZSTD, "compressed with zstd"),
+        (PAGE, "an HTML export"),
+        (tools.RELATIVES / "harness-v4.jsonl", "agent harness"),
+        (tools.DAMAGED / "title-before-header.jsonl", "before the header"),
+        (tools.DAMAGED / "bom-crlf.jsonl", "byte order mark"),
+    ],
+)
+def test_resume_gives_no_command_that_pi_would_refuse(path, why):
+    store = Store()
+    with pytest.raises(PiLspError, match=f"{why}.*\nChoose Fork"):
+        for_a_terminal(store, store.card(str(path)))
 
 
 @pytest.mark.parametrize(("path", "prompt"), [(ZSTD, "polish the kettle"), (PAGE, "count the spoons")])

@@ -23,6 +23,7 @@ _PAGE = 40
 _CHILDREN_PAGE = 20
 _TITLE_CHARS = 30
 _TOOLTIP_CHARS = 300
+_WARNINGS_SHOWN = 5
 _DAY_SECONDS = 86400
 _COUNTING_SECONDS = 0.3
 _BYTES_COUNTED_AT_ONCE = 16 << 20
@@ -37,6 +38,7 @@ class Icon(StrEnum):
     SUBAGENT = "hubot"
     MORE = "ellipsis"
     OFFER = "add"
+    WARNING = "warning"
 
 
 class Row(NamedTuple):
@@ -76,7 +78,8 @@ class SessionList:
         tree = _Tree(self._store, listing, self._costs, shown, time.time())
         rows = tree.rows()
         has_counted = tree.count_costs(large_files_too=large_files_too)
-        return Listed(tree.rows() if has_counted else rows, listing, has_counted, self._offers(listing))
+        rows = tree.rows() if has_counted else rows
+        return Listed([*rows, *_unread(listing)], listing, has_counted, self._offers(listing))
 
     def _offers(self, listing: Listing) -> list[Row]:
         """For each agent that is off, and would add to the list."""
@@ -84,6 +87,12 @@ class SessionList:
         with_a_folder = [state.agent for state in agent_states(config) if state.is_on_offer]
         agents = dict.fromkeys([*with_a_folder, *agents_of(listing.passed_over)])
         return [_offer(agent, config.path) for agent in agents]
+
+
+def _unread(listing: Listing) -> Iterator[Row]:
+    if warnings := listing.warnings():
+        tooltip = "\n\n".join(map(words.one_line, warnings[:_WARNINGS_SHOWN]))
+        yield Row("unread", "Some files cannot be read", "hover for why", tooltip, Icon.WARNING)
 
 
 def _offer(agent: Agent, settings: str) -> Row:

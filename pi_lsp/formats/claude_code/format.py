@@ -6,7 +6,7 @@ from pi_lsp.core.entry import Assembly
 from pi_lsp.core.format import Head
 from pi_lsp.core.message import Call, Effect, Excerpt, Message, Result
 from pi_lsp.core.paths import file_stem
-from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.core.short_id import UUID
 from pi_lsp.core.source import Source, find_bytes
 from pi_lsp.core.values import Json, as_text, as_time
 from pi_lsp.formats.agents import CLAUDE_CODE
@@ -17,7 +17,6 @@ from pi_lsp.formats.defaults import PiCall
 from pi_lsp.formats.records import RecordScanner
 
 _BYTES_BEFORE_THE_TREE = 1 << 20
-_UUID = lazy_regex(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _WORTH_SHOWING = ("version", "gitBranch", "permissionMode", "requestId", "agentId", "compactMetadata")
 
 
@@ -89,7 +88,7 @@ class ClaudeCodeFormat(AssembledFormat):
         if first.get("isSidechain") is True and (agent_id := as_text(first.get("agentId"))):
             return head._replace(id=agent_id, parent_session=parent_file(path, head.id), is_subagent=True)
         # A resumed session can start with the records of an older one. Claude Code itself goes by the file's name.
-        return head._replace(id=file_stem(path)) if _UUID.fullmatch(file_stem(path)) else head
+        return head._replace(id=file_stem(path)) if UUID.fullmatch(file_stem(path)) else head
 
     def assembler(self, source: Source, head: Head) -> Assembler:
         from pi_lsp.formats.claude_code.entries import ClaudeCodeAssembler

@@ -56,6 +56,11 @@ class PiFormat(JsonLinesFormat):
 
         return losses(session, entry)
 
+    def refusals(self, source: Source, head: Head, path: str) -> Iterator[str]:
+        from pi_lsp.formats.pi.refusals import refusals
+
+        return refusals(source, head, path)
+
     def consequences(self, session: Session, problems: list[Problem]) -> dict[Problem, str]:
         from pi_lsp.formats.pi.resume import consequences
 

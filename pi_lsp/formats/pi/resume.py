@@ -1,25 +1,21 @@
 """What would go wrong if Pi resumed the file as it is. Much that pi-lsp reads, Pi does not."""
 
-import codecs
 import os
 from collections.abc import Iterator
 
-from pi_lsp.core.compressed import compression_of
 from pi_lsp.core.context import build_context, stray_results
 from pi_lsp.core.entry import Entry, Kind, Trait
 from pi_lsp.core.format import Quirk
-from pi_lsp.core.log_names import is_page_name
 from pi_lsp.core.problems import READ_BY_PI, STRAY_RESULT, Code, Problem
 from pi_lsp.core.session import Session
-from pi_lsp.core.source import FileSource, Source
+from pi_lsp.core.source import Source
 from pi_lsp.core.values import Json
 from pi_lsp.formats.decode import decode_embedded
-from pi_lsp.formats.pi.head import CURRENT_VERSION, is_a_harness_header
+from pi_lsp.formats.pi.head import CURRENT_VERSION
 from pi_lsp.formats.pi.loose import move_field
 from pi_lsp.formats.pi.losses import losses
-from pi_lsp.formats.records import records_in
+from pi_lsp.formats.pi.refusals import foreign_form, refusals
 
-_MAGIC_BYTES = 4
 _LOSES_HISTORY = "Pi skips this line, so the model loses all history before it."
 _BROKEN_LINK = {
     Code.MISSING_PARENT: "The model gets no history from before this entry.",
@@ -57,31 +53,14 @@ def consequences(session: Session, problems: list[Problem]) -> dict[Problem, str
 
 
 def quirks(session: Session) -> Iterator[Quirk]:
-    if form := _foreign_form(session):
-        yield Quirk(f"Pi cannot open the file because it is {form}. Resume a fork of it.")
-        yield from _fatal_quirks(session)
-    else:
-        yield from _quirks_of_the_file(session)
+    file = session.source, session.head, session.path
+    yield from map(Quirk, refusals(*file))
+    yield from _fatal_quirks(session) if foreign_form(*file) else _quirks_of_the_file(session)
     yield from map(Quirk, losses(session, session.leaf))
 
 
-def _foreign_form(session: Session) -> str:
-    if compression := compression_of(_first_bytes(session)):
-        return f"compressed with {compression}"
-    if is_page_name(session.path):
-        return "an HTML export"
-    header = session.source.read(session.head.offset, session.head.length) if session.head.has_header else b""
-    return "in the format of Pi's agent harness" if is_a_harness_header(session.format.record(header)) else ""
-
-
 def _quirks_of_the_file(session: Session) -> Iterator[Quirk]:
-    head, start_on_disk = session.head, _first_bytes(session)
-    if start_on_disk != session.source.read(0, _MAGIC_BYTES):
-        yield Quirk("Pi refuses the file because it is UTF-16. A fork is UTF-8.")
-    elif start_on_disk.startswith(codecs.BOM_UTF8):
-        yield Quirk("Pi refuses the file because it starts with a byte order mark. A fork has none.")
-    if _has_record_before(session.source, head.offset):
-        yield Quirk("Pi refuses the file because a record stands before the header. A fork leaves it out.")
+    head = session.head
     yield from _quirks_of_loose_records(session)
     yield from _fatal_quirks(session)
     if head.cwd and not os.path.isdir(head.cwd):
@@ -112,14 +91,6 @@ def _is_named_as_a_parent(session: Session, move: Entry, record: Json) -> bool:
     return "id" in record and following.get("parentId") == record["id"]
 
 
-def _first_bytes(session: Session) -> bytes:
-    """As stored, before any conversion. A buffer's file may be gone."""
-    try:
-        return FileSource(session.path).read(0, _MAGIC_BYTES)
-    except OSError:
-        return session.source.read(0, _MAGIC_BYTES)
-
-
 def _reply_without_usage(session: Session) -> Entry | None:
     """The first on the active branch. A fork keeps it."""
     replies = (entry for entry in session.path_to(session.leaf) if entry.kind is Kind.ASSISTANT)
@@ -129,7 +100,3 @@ def _reply_without_usage(session: Session) -> Entry | None:
 def _is_bare_value(source: Source, problem: Problem) -> bool:
     line = source.read(problem.offset, 4096).partition(b"\n")[0]
     return problem.code is Code.NOT_JSON and bool(decode_embedded(line.decode("utf-8", "replace")))
-
-
-def _has_record_before(source: Source, offset: int) -> bool:
-    return any(records_in(line) for line in source.read(0, max(0, offset)).split(b"\n"))

@@ -5,7 +5,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from pi_lsp.core.patterns import lazy_regex
-from pi_lsp.core.short_id import short_id
+from pi_lsp.core.short_id import UUID, short_id
 from pi_lsp.render.plain import plain
 from pi_lsp.render.terminal.fitting import keeping_the_end, keeping_the_start, wrapped
 from pi_lsp.render.terminal.runs import FAINT, Row, Run, part_of, spaces, text_of, width_of
@@ -17,7 +17,6 @@ _GAP = 2
 _NARROWEST_TEXT = 10
 _PATH_SHARE = 0.6  # of what a text gets: the end of a path says more than the start of a sentence
 _PATH = lazy_regex(r"[/~].*|[A-Za-z]:[\\/].*|\S*[\\/]\S*")
-_UUID = lazy_regex(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 class _Holds(Enum):
@@ -66,7 +65,7 @@ def _what_it_holds(name: str, spans: Sequence[Span]) -> _Holds:
     are_words = not any(" " in text for text in texts)
     if any(isinstance(span, Figure) for span in spans):
         return _Holds.FIGURES
-    if (name == "session" and are_words) or all(map(_UUID.fullmatch, texts)):
+    if (name == "session" and are_words) or all(map(UUID.fullmatch, texts)):
         return _Holds.SESSION_IDS
     if any(isinstance(span, Mono) and span.is_a_path for span in spans):
         return _Holds.PATHS

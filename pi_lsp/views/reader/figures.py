@@ -9,10 +9,12 @@ from pi_lsp.core.paths import file_name, path_key
 from pi_lsp.core.session import Session
 from pi_lsp.core.turns import Turn
 from pi_lsp.core.usage import SPENDING_KINDS, Usage, total
+from pi_lsp.formats.agents import PI
 from pi_lsp.history.edits import edits_in
 from pi_lsp.history.findings import Finding, Findings
 from pi_lsp.history.verdicts import Verdicts
 from pi_lsp.views import choices, words
+from pi_lsp.views.agents import agent_of
 from pi_lsp.views.document import Bar, Chart, Faint, Jump, Span
 from pi_lsp.views.findings import NAMES, tally
 from pi_lsp.views.labels import first_and_last_time, unknown_count
@@ -77,11 +79,16 @@ class Ledger:
 
 def heading(session: Session, title: str, turns: Sequence[Turn], figures: Sequence[Figures] | None) -> Heading:
     """Without the figures, which take reading every reply, it has only what the skeleton tells."""
-    facts = [*_place_and_time(session, turns), *_counts(session, turns, figures or ())]
+    facts = [*_other_agent(session), *_place_and_time(session, turns), *_counts(session, turns, figures or ())]
     bars = [bar for turn, own in zip(turns, figures or (), strict=False) if turn.active for bar in own.bars]
     chart = Chart(bars, "Context size and failures over time", "compaction", "{:,.0f} tokens", "of context")
     actions = [_REVIEW, choices.resume(session), choices.EXPORT, choices.copy_reference("Copy #"), choices.RAW_FILE]
     return Heading(words.gist(title, _TITLE_CHARS), facts, actions, [chart], f"Session {session.id}")
+
+
+def _other_agent(session: Session) -> Iterator[Span]:
+    if (agent := agent_of(session)) != PI:
+        yield Faint(agent.title)
 
 
 def _place_and_time(session: Session, turns: Sequence[Turn]) -> Iterator[Span]:

@@ -1,0 +1,48 @@
+"""Why Pi would not open a file at all. Each reason says what a fork does about it."""
+
+import codecs
+from collections.abc import Iterator
+
+from pi_lsp.core.compressed import compression_of
+from pi_lsp.core.format import Head
+from pi_lsp.core.log_names import is_page_name
+from pi_lsp.core.source import FileSource, Source
+from pi_lsp.formats.pi.head import is_a_harness_header
+from pi_lsp.formats.records import records_in
+
+_MAGIC_BYTES = 4
+
+
+def refusals(source: Source, head: Head, path: str) -> Iterator[str]:
+    if form := foreign_form(source, head, path):
+        yield f"Pi cannot open the file because it is {form}. Resume a fork of it."
+        return
+    start_on_disk = _first_bytes(source, path)
+    if start_on_disk != source.read(0, _MAGIC_BYTES):
+        yield "Pi refuses the file because it is UTF-16. A fork is UTF-8."
+    elif start_on_disk.startswith(codecs.BOM_UTF8):
+        yield "Pi refuses the file because it starts with a byte order mark. A fork has none."
+    if _has_record_before(source, head.offset):
+        yield "Pi refuses the file because a record stands before the header. A fork leaves it out."
+
+
+def foreign_form(source: Source, head: Head, path: str) -> str:
+    """Empty for a file of the kind that Pi writes."""
+    if compression := compression_of(_first_bytes(source, path)):
+        return f"compressed with {compression}"
+    if is_page_name(path):
+        return "an HTML export"
+    header = source.read(head.offset, head.length) if head.has_header else b""
+    return "in the format of Pi's agent harness" if is_a_harness_header(head.format.record(header)) else ""
+
+
+def _first_bytes(source: Source, path: str) -> bytes:
+    """As stored, before any conversion. A buffer's file may be gone."""
+    try:
+        return FileSource(path).read(0, _MAGIC_BYTES)
+    except OSError:
+        return source.read(0, _MAGIC_BYTES)
+
+
+def _has_record_before(source: Source, offset: int) -> bool:
+    return any(records_in(line) for line in source.read(0, max(0, offset)).split(b"\n"))
