@@ -46,6 +46,11 @@ def copy_in(other: Session, session: Session, entry: Entry) -> Entry | None:
     return twin if twin and mark_of(other, twin) == mark_of(session, entry) else None
 
 
+def is_reworded(one: Card, other: Card) -> bool:
+    """Whether copies in these two differ in their words, as a fork into Pi gives calls Pi's names and arguments."""
+    return one.agent != other.agent
+
+
 def is_fork_of(session: Session, parent: Session) -> bool:
     """Naming a parent does not prove it: subagents and fresh sessions do that too."""
     return any(copy_in(parent, session, entry) for entry in session.entries[:1])

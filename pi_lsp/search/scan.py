@@ -9,7 +9,7 @@ from pi_lsp.core.message import Message
 from pi_lsp.core.period import Period
 from pi_lsp.core.reference import EntryRef
 from pi_lsp.core.source import blocks
-from pi_lsp.family.copies import Mark
+from pi_lsp.family.copies import Mark, is_reworded
 from pi_lsp.formats import is_assembled
 from pi_lsp.search.index import Chunk
 from pi_lsp.search.mapped_file import MappedFile
@@ -36,6 +36,8 @@ class Hit(NamedTuple):
     kind: Kind
     in_thinking: bool
     span: Span
+    matched: str
+    """The start of the text there."""
     snippet: Snippet
     copies: tuple[Card, ...] = ()
     """The other sessions that hold the entry."""
@@ -91,9 +93,12 @@ def messages_that_may_match(file: MappedFile, may_match: RawTest, candidates: li
 def copy_of(hit: Hit, file: MappedFile) -> Hit | None:
     """The same hit in another file."""
     for index, message in file.copies_of(hit.mark):
-        copy = _hit(file, index, message, searchable_text(message), hit.span)
-        if copy.snippet == hit.snippet:  # a copy can have been edited, to mask a secret
-            return copy
+        text = searchable_text(message)
+        if is_reworded(hit.card, file.card):
+            if (start := text.find(hit.matched)) >= 0:
+                return _hit(file, index, message, text, Span(start, start + len(hit.matched)))
+        elif (copy := _hit(file, index, message, text, hit.span)).snippet == hit.snippet:
+            return copy  # one that differs was edited, as to mask a secret
     return None
 
 
@@ -148,9 +153,9 @@ def _hit(file: MappedFile, index: int, message: Message, text: str, span: Span) 
     in_thinking = thinking_start <= span.start < len(text)
     snippet = _snippet(text, span, Span(thinking_start, len(text)) if in_thinking else Span(0, thinking_start))
     mark, turn = Mark(entries.ids[index], message.time), entries.turn_name(index)
-    matched = text[span.start : span.end]
+    matched = text[span.start : span.end][:_LONGEST_MATCH_SHOWN]
     place = file.line_where(index, lambda share: matched in searchable_text(share)), entries.offsets[index]
-    return Hit(file.card, file.ref(index), mark, turn, *place, message.kind, in_thinking, span, snippet)
+    return Hit(file.card, file.ref(index), mark, turn, *place, message.kind, in_thinking, span, matched, snippet)
 
 
 def _snippet(text: str, match: Span, within: Span) -> Snippet:

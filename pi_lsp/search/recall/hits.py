@@ -10,7 +10,7 @@ from pi_lsp.core.message import Message
 from pi_lsp.core.paths import file_name, is_same_file
 from pi_lsp.core.reference import EntryRef
 from pi_lsp.errors import PiLspError
-from pi_lsp.family.copies import Lineages, Mark
+from pi_lsp.family.copies import Lineages, Mark, is_reworded
 from pi_lsp.search.index import IndexReader
 from pi_lsp.search.mapped_file import MappedFile
 from pi_lsp.search.recall.passage import Passage, PassageFinder
@@ -118,18 +118,26 @@ class Hits:
 
     def hit(self, file: MappedFile, index: int, snippet: Snippet, found: list[str], score: float) -> Hit:
         message = file.message(index)
-        file, index = next(self._senior_copies(file, index, message), (file, index))
+        file, index = next(self._senior_copies(file, index, message, found), (file, index))
         key, entries = self.key(file, index), file.entries
         place = file.ref(index), entries.turn_name(index), entries.is_active(index)
         end = file.ref(entries.end_of_turn(index))
-        line = file.line_where(index, lambda share: all(word in searchable_text(share) for word in found))
+        line = file.line_where(index, lambda share: _holds(share, found))
         return Hit(key, file.card, *place, end, line, message.kind, message.time, snippet, found, score)
 
-    def _senior_copies(self, file: MappedFile, index: int, message: Message) -> Iterator[tuple[MappedFile, int]]:
+    def _senior_copies(
+        self, file: MappedFile, index: int, message: Message, found: list[str]
+    ) -> Iterator[tuple[MappedFile, int]]:
         mark = Mark(file.entries.ids[index], message.time)
         seniors = takewhile(lambda card: card.path != file.card.path, self._lineages.relatives(file.card))
-        for senior in (card.path for card in seniors if card.path in self._cards):
+        for senior in (card for card in seniors if card.path in self._cards):
             with suppress(PiLspError, OSError):
-                for own_index, copy in self.file(senior).copies_of(mark):
-                    if copy.parts == message.parts:  # a copy can have been edited, to mask a secret
-                        yield self.file(senior), own_index
+                for own_index, copy in self.file(senior.path).copies_of(mark):
+                    # A copy can have been edited, to mask a secret.
+                    if _holds(copy, found) if is_reworded(senior, file.card) else copy.parts == message.parts:
+                        yield self.file(senior.path), own_index
+
+
+def _holds(message: Message, words: list[str]) -> bool:
+    text = searchable_text(message)
+    return all(word in text for word in words)
