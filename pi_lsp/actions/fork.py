@@ -180,7 +180,8 @@ def _before_the_prompt(session: Session, name: str) -> Point:
 def _headline(session: Session, point: Point) -> str:
     gist = turn_gist(session, session.turn_of(session.opener(point.named)), 50)
     line_of_it = f", at line {point.named.line}" if point.relation == "within" else ""
-    return f"Forked {point.relation} {session.turn_name(point.named)} “{gist}”{line_of_it}."
+    forked = "Forked into Pi" if session.format.is_converted else "Forked"
+    return f"{forked} {point.relation} {session.turn_name(point.named)} “{gist}”{line_of_it}."
 
 
 def _about_summaries(session: Session, point: Point) -> Iterator[str]:

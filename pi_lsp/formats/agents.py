@@ -8,6 +8,8 @@ class Agent(NamedTuple):
     name: str
     """In settings, flags and JSON."""
     title: str
+    badge: str = ""
+    """Two characters at most, for where its title has no room."""
     home: str = ""
     home_variable: str = ""
     """Names a folder in place of `home`."""
@@ -22,11 +24,12 @@ class Agent(NamedTuple):
         return [os.path.join(home, folder) for folder in self.log_folders]
 
 
-PI = Agent("pi", "Pi")
+PI = Agent("pi", "Pi", "Pi")
 """Always on. Its folders depend on its own settings, and it resumes a file, so both have rules of their own."""
 CLAUDE_CODE = Agent(
     "claude-code",
     "Claude Code",
+    badge="CC",
     home="~/.claude",
     home_variable="CLAUDE_CONFIG_DIR",
     log_folders=("projects",),
@@ -35,6 +38,7 @@ CLAUDE_CODE = Agent(
 CODEX = Agent(
     "codex",
     "Codex",
+    badge="Cx",
     home="~/.codex",
     home_variable="CODEX_HOME",
     log_folders=("sessions", "archived_sessions"),

@@ -58,7 +58,8 @@ def with_files(fork: Choice, text: str = "Retry with the files as they were") ->
 
 def fork_after(session: Session, turn: Turn) -> Choice:
     hint = f"A new session that holds everything up to the end of {turn.name}. This one stays as it is"
-    return fork_at("Fork after this turn", session, end_of_turn(turn), hint)
+    text = "Fork into Pi after this turn" if session.format.is_converted else "Fork after this turn"
+    return fork_at(text, session, end_of_turn(turn), hint)
 
 
 def file_as_it_was(session: Session, entry: Entry, file: str, repo: str = "") -> list[Choice]:

@@ -115,6 +115,7 @@ class TestOneWindow:
         made = self.new_fork(code, "Forked before T001")
         code.button("Resume in Terminal")
         code.shows(".terminal-wrapper .xterm-rows", "pi --session")
+        expect(code.page.locator(".terminal-wrapper .xterm-helper-textarea")).to_be_focused()
         code.palette("Terminal: Kill All Terminals")
         code.session_row("fork after: mend the gate").click(button="right")
         code.page.wait_for_timeout(300)  # a menu ignores a click that comes at once

@@ -25,7 +25,8 @@ def test_the_sessions_view_offers_other_agents(launch, tmp_path):
             code.shows(".quick-input-list .label-name", title).click()
         code.screenshot(tmp_path / "palette.png")
         code.shows(".quick-input-widget .monaco-button", "OK").click()
-        code.session_row("light the lamp")
+        label = code.session_row("light the lamp").locator(".monaco-icon-label.monaco-decoration-badge")
+        assert "Cx" in label.evaluate("label => getComputedStyle(label, '::after').content")
         assert config.read_text() == 'agents = ["codex"]\n# mine\n'
         offer = code.session_row("Show Claude Code sessions")
         offer.hover()

@@ -92,6 +92,9 @@ async function resume(connection: Connection, given: Arguments): Promise<void> {
   const terminal = vscode.window.createTerminal({ name: title, cwd: folder ?? undefined });
   terminal.show();
   terminal.sendText(command);
+  // A notification that closes hands the focus back to the reader, after the terminal has taken it.
+  await terminal.processId;
+  terminal.show();
 }
 
 async function copyReference(connection: Connection, given: Arguments): Promise<void> {

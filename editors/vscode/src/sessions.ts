@@ -9,6 +9,7 @@ export interface Row {
   description?: string;
   tooltip?: string;
   icon?: string;
+  badge?: string;
   uri?: string | null;
   children?: Row[];
   isOpen?: boolean;
@@ -26,6 +27,7 @@ interface Answer {
 }
 
 const RETRY_MS = 2000;
+const BADGE_SCHEME = "pi-lsp-badge"; // VS Code gives badges only to resources
 const HIDDEN_OFFERS = "hiddenOffers";
 const WHEN_EMPTY: Row[] = [
   { id: "example", label: "Read the example session", icon: "book", command: "piLsp.openExample" },
@@ -47,6 +49,9 @@ export class SessionsView implements vscode.TreeDataProvider<Row> {
     context.subscriptions.push(
       this.view,
       this.view.onDidChangeVisibility(() => this.follow()),
+      vscode.window.registerFileDecorationProvider({
+        provideFileDecoration: ({ scheme, path }) => (scheme === BADGE_SCHEME ? { badge: path } : undefined),
+      }),
       vscode.commands.registerCommand("piLsp.showMore", (group: string, count: number) => {
         this.shown.set(group, count);
         return this.follow();
@@ -75,6 +80,7 @@ export class SessionsView implements vscode.TreeDataProvider<Row> {
       description: row.description,
       tooltip: row.tooltip || undefined,
       iconPath: row.icon ? new vscode.ThemeIcon(row.icon) : undefined,
+      resourceUri: row.badge ? vscode.Uri.from({ scheme: BADGE_SCHEME, path: row.badge }) : undefined,
       collapsibleState: row.children?.length ? (row.isOpen ? Expanded : Collapsed) : None,
       contextValue: row.uri ? "session" : row.turnsOn ? "offer" : undefined,
       command: onClick(row),

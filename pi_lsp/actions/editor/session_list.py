@@ -12,7 +12,7 @@ from pi_lsp.core.paths import file_name
 from pi_lsp.family.own_cost import OwnCosts
 from pi_lsp.family.titles import card_title
 from pi_lsp.family.tree import MAX_DEPTH, Family
-from pi_lsp.formats.agents import Agent
+from pi_lsp.formats.agents import Agent, agent_named
 from pi_lsp.store.agents import agents_of
 from pi_lsp.store.cards import Card
 from pi_lsp.store.listing import Listing
@@ -55,6 +55,8 @@ class Row(NamedTuple):
     """A group, and how many of its sessions to ask for."""
     turns_on: str = ""
     """An agent's name."""
+    badge: str = ""
+    """Stays in sight where a narrow side bar cuts the description off."""
 
 
 class Listed(NamedTuple):
@@ -194,7 +196,8 @@ class _Tree:
         rows = [*map(self._session, children[:count]), *self._more(card.path, count, len(children))]
         is_open = any(row.icon is Icon.FORK for row in rows)
         label = words.gist((is_offshoot and self._fork_point(card)) or title, _TITLE_CHARS)
-        return Row(card.path, label, words.one_line(description), tooltip, icon, card.path, rows, is_open)
+        badge = agent and agent_named(card.agent).badge
+        return Row(card.path, label, words.one_line(description), tooltip, icon, card.path, rows, is_open, badge=badge)
 
     def _fork_point(self, card: Card) -> str:
         """Forks that nobody has gone on with all have their source's title, which stands just above them."""

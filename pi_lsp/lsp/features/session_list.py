@@ -49,4 +49,4 @@ def _row(row: Row) -> Json:
     uri = to_proto.file_uri(row.path) if row.path else None
     children = list(map(_row, row.children))
     on_a_click = {"uri": uri, "more": row.more, "turnsOn": row.turns_on or None}
-    return fields | on_a_click | {"icon": row.icon, "children": children, "isOpen": row.is_open}
+    return fields | on_a_click | {"icon": row.icon, "badge": row.badge, "children": children, "isOpen": row.is_open}
