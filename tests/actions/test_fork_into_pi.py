@@ -62,6 +62,8 @@ def test_claude_codes_tools_become_pis(fork):
         "1 call stays in the history under a name that Pi has no tool for: Agent.",
     ]
     assert "+\treturn round(amount, 2)" in text("changes", made["path"])
+    (drawn,) = [message["details"]["diff"] for message in messages if message.get("toolName") == "edit"]
+    assert drawn.endswith("\n-   3 \treturn round(amount)\n+   3 \treturn round(amount, 2)")
 
 
 def test_codexs_tools_become_pis(fork):

@@ -19,6 +19,7 @@ from pi_lsp.formats.assembled import derived_id
 from pi_lsp.formats.decode import encode_record
 from pi_lsp.formats.defaults import PiCall
 from pi_lsp.formats.into_pi.calls import PI_TOOLS, calls_by_effect
+from pi_lsp.formats.into_pi.diffs import edit_details
 from pi_lsp.formats.into_pi.losses import Loss, Losses
 from pi_lsp.formats.pi.fork import move_note
 from pi_lsp.formats.pi.head import CURRENT_VERSION
@@ -187,8 +188,8 @@ class Conversion:
         for number, call in enumerate(calls):
             fields = {"toolCallId": call["id"], "toolName": call["name"], "content": content}
             fields |= {"isError": answer.status in (Status.ERROR, Status.ABORTED)}
-            if call["name"] == "edit" and (diff := _diff_for(call, answer.result)):
-                fields["details"] = {"patch": diff}
+            if call["name"] == "edit" and (details := edit_details(call["arguments"], answer.result)):
+                fields["details"] = details
             if nested := list(_nested(answer.result)) if not number else []:
                 fields["nestedCalls"] = {"complete": True, "calls": nested}
             entry_id = result.id if result and not number else derived_id(call["id"])
@@ -215,10 +216,6 @@ def _usage(usage: Usage) -> Json:
         "cacheWrite": usage.cache_write,
     }
     return counts | {"totalTokens": usage.tokens, "cost": dict.fromkeys(counts, 0) | {"total": usage.cost}}
-
-
-def _diff_for(call: Json, result: Result) -> str:
-    return next((edit.diff for edit in result.edits if edit.path.endswith(call["arguments"]["path"])), "")
 
 
 def _nested(result: Result) -> Iterator[Json]:
