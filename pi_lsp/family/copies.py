@@ -144,12 +144,21 @@ class Lineages:
         start = current.path if current else ""
         while current and current.path not in self._descents and current.path not in chain:
             chain[current.path] = current
-            current = self._listing.parent(current) or self._unnamed_sources.get(current.path)
+            current = self._parent(current)
         if chain:
             lineage, depth = self._top_of(chain, current)
             for steps, path in enumerate(reversed(chain)):
                 self._descents[path] = _Descent(lineage, depth + steps)
         return self._descents[start]
+
+    def _parent(self, card: Card) -> Card | None:
+        """A fork that was saved outside the store still joins its own forks to its source."""
+        listing = self._listing
+        if listed := listing.parent(card) or self._unnamed_sources.get(card.path):
+            return listed
+        may_be_read = card.parent_session and listing.exclusion.outside_their_folders([card.parent_session])
+        outside = listing.catalog.card_at(card.parent_session) if may_be_read else None
+        return outside if outside and outside.parent_session else None
 
     def _top_of(self, chain: dict[str, Card], above: Card | None) -> _Descent:
         """Of the last member of a chain of parents, which ends at `above`: a known session, a cycle or nothing."""

@@ -38,6 +38,13 @@ def test_a_subagent_on_its_parents_result_and_in_its_own_file_counts_once(wild, 
     assert data("stats")["cost"] == 5
 
 
+def test_a_fork_of_a_fork_that_lies_outside_the_store_is_not_paid_for_again(sessions, tmp_path):
+    source = Build().chat("one").save_in(sessions)
+    between = data("fork", source, entry="T000", destination=str(tmp_path / "between.jsonl"))["path"]
+    data("fork", between, entry="T000", destination=str(sessions / "again.jsonl"))
+    assert (data("stats")["sessions"], data("stats")["tokens"]) == (2, 9460)
+
+
 def test_a_checkpoint_is_not_paid_for_again(sessions):
     build = Build().chat("one")
     build.save(sessions / "s.checkpoint.1.jsonl")
