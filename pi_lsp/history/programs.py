@@ -38,6 +38,7 @@ _WRAPPER = lazy_regex(
     r"|(?:time|sudo|env|command(?! -)|exec|nice|nohup|stdbuf|xargs|xvfb-run|npx|bunx|uvx|pnpx)(?>(?: -\S++)*)"
     r"|g?timeout(?>(?: -\S++)*)(?>(?: \d\S*+)+)"
     r"|(?:\S*/)?(?:python[\d.]*+|py|coverage run)(?>(?: -[A-Zbqu]\S*+)*) -m"
+    r"|mise (?:exec|x)(?>(?: [\w:/.-]++@\S++)*) --"
     r"|(?:uv|poetry|pdm|pipenv|hatch|pixi|rye|bundle|npm(?= exec)|pnpm(?= exec| dlx)|yarn(?= exec| dlx))"
     r" (?:run|exec|dlx)(?>(?: --(?:with|extra|group|project|python) \S++| -\S++)*)"
     r") "

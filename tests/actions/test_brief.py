@@ -92,6 +92,7 @@ def test_a_brief_of_a_session_without_entries(sessions):
     [
         ("cd app && CI=1 npm run test:unit 2>&1 | tail -5", True),
         ("uv run pytest -x", True),
+        ("env CI=1 mise exec go@1.24 -- go test ./...", True),
         (".venv/bin/python -m pytest", True),
         ("timeout 60 cargo test --all", True),
         ("npx tsc --noEmit", False),
