@@ -25,8 +25,9 @@ def test_the_sessions_view_offers_other_agents(launch, tmp_path):
             code.shows(".quick-input-list .label-name", title).click()
         code.screenshot(tmp_path / "palette.png")
         code.shows(".quick-input-widget .monaco-button", "OK").click()
-        label = code.session_row("light the lamp").locator(".monaco-icon-label.monaco-decoration-badge")
-        assert "Cx" in label.evaluate("label => getComputedStyle(label, '::after').content")
+        label = code.session_row("light the lamp").locator(".monaco-icon-label").first
+        has_its_badge = "label => getComputedStyle(label, '::after').content.includes('Cx')"
+        label.page.wait_for_function(has_its_badge, arg=label.element_handle())
         assert config.read_text() == 'agents = ["codex"]\n# mine\n'
         offer = code.session_row("Show Claude Code sessions")
         offer.hover()
