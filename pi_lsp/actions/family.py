@@ -39,7 +39,8 @@ class NearFamily(NamedTuple):
             Section("Runs", list(map(relative_item, self.runs))),
         ]
         blocks: list[Block] = [section for section in sections if section.blocks]
-        blocks = blocks or [line("It has no parent, fork, subagent or workflow run.")]
+        if not blocks and not self.missing:
+            blocks = [line("It has no parent, fork, subagent or workflow run.")]
         return _titled(self.subject, [relative_item(self.subject), *blocks], self.missing)
 
     def data(self) -> Json:

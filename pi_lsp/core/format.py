@@ -36,6 +36,8 @@ class Head(NamedTuple):
     """Where the file itself says so."""
     path: str = ""
     """Of a log that names its relatives by their ids: they are sought near it."""
+    commit: str = ""
+    """The full hash at which its checkout stood when it began, where that is recorded."""
 
     @property
     def has_header(self) -> bool:

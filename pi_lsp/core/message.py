@@ -106,6 +106,8 @@ class Call(NamedTuple):
     """What the arguments ask for. The result may know more."""
     status: Status = Status.NONE
     """Only of a nested call, which has no result of its own."""
+    gist: str = ""
+    """What it does, where the start of its arguments would not show that."""
 
 
 class Result(NamedTuple):

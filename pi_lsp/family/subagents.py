@@ -76,6 +76,8 @@ class Subagents:
                 self._read_child(card)
 
     def of_session(self, card: Card) -> Subagent | None:
+        if card.is_subagent and card.path not in self._by_path:  # it lies outside the store
+            self._read_child(card)
         return self._by_path.get(card.path)
 
     def named(self, name: str) -> Subagent | None:
@@ -145,6 +147,9 @@ class Subagents:
         """Claims only what is recorded."""
         facts = subagent.facts
         verdict = facts.verdict or ("failed" if facts.error else "")
+        if not verdict and subagent.card and subagent.card.is_subagent:
+            last = self.last_reply(subagent.card)  # such a log has no other end than its answer
+            return last if last.status else Outcome(NO_END)
         if subagent.is_reopened or not (verdict or facts.ended):
             return Outcome(NO_END)
         if verdict == "completed":
@@ -193,6 +198,8 @@ class Subagents:
         identity = listing.catalog.about(card).identity or SubagentNote()
         host = listing.by_path.get(listing.host_of(card))
         launcher = listing.original(host) if host else listing.parent(card)
+        if launcher is None and card.is_subagent and card.parent_session:
+            launcher = self._store.card(card.parent_session)
         subagent = self._merge(binding._replace(record_id=binding.record_id or identity.record_id), card, launcher)
         for note in (identity, *endings_of(card.path)):
             subagent.learn(note)

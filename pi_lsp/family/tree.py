@@ -162,7 +162,8 @@ class Family:
         named = ""
         if member.subagent:
             parent = self.subagents.parent_of(member.subagent)
-            named = member.subagent.facts.parent_record or member.subagent.facts.root_id
+            facts, in_header = member.subagent.facts, member.card.parent_session if member.card else ""
+            named = facts.parent_record or facts.root_id or in_header
         elif member.card and (named := member.card.parent_session):
             parent = self.listing.locate(named, member.card.cwd) or self._store.card(named)
         if named and parent is None:

@@ -53,6 +53,8 @@ class CommitLine:
     def base(self) -> Revision | None:
         """None if the repository is younger than the position. Another branch wins if it fits the files better."""
         base = self._latest(self._line)
+        if base and base == self._start and self._position < self._first_run:
+            return base
         rivals = sorted(filter(self._came_before, self._log(*_EVERY_BRANCH)), key=lambda one: -one.time)[:_RIVALS]
         for rival in rivals:
             if base is None or self._fits_better(rival, base):
@@ -62,9 +64,7 @@ class CommitLine:
     @cached_property
     def started_dirty(self) -> bool:
         """Whether a file differed from its commit before any command could have changed it."""
-        steps = self._timeline.steps_between(BEFORE_THE_SESSION, len(self._timeline.path))
-        first_run = next((step.position for step in steps if not step.footprint.only_looks), len(self._timeline.path))
-        early = [(path, event) for path, event in self._first_sights if event.position < first_run]
+        early = [(path, event) for path, event in self._first_sights if event.position < self._first_run]
         texts = self._repository.texts([(self._earlier[-1].hash, path) for path, _ in early]) if self._earlier else []
         return any(text is not None and not agrees(event, text) for (_, event), text in zip(early, texts, strict=False))
 
@@ -119,6 +119,20 @@ class CommitLine:
         return None
 
     @cached_property
+    def _first_run(self) -> int:
+        """The position of the first command that could have changed files or moved the checkout."""
+        end = len(self._timeline.path)
+        steps = self._timeline.steps_between(BEFORE_THE_SESSION, end)
+        return next((step.position for step in steps if not step.footprint.only_looks), end)
+
+    @cached_property
+    def _start(self) -> Revision | None:
+        """The commit that the log names. It can be later than the turns that the session inherited."""
+        recorded = self._timeline.session.head.commit
+        start = self._repository.revision(recorded) if recorded else None
+        return start if start and self._came_before(start) else None
+
+    @cached_property
     def _committing_positions(self) -> list[int]:
         steps = self._timeline.steps_between(BEFORE_THE_SESSION, len(self._timeline.path) - 1)
         return [step.position for step in steps if makes_a_commit(step.text)]
@@ -142,7 +156,21 @@ class CommitLine:
 
     @cached_property
     def _line(self) -> list[Revision]:
-        """Newest first."""
+        """Newest first. The commits that the session made outweigh the one that it began at."""
+        line, start = self._likeliest_line(), self._start
+        if start is None or self._goes_on_from(start, line) or (self._made and self._position >= self._first_run):
+            return line
+        since = f"--since=@{int(self._timeline.times[0])} +0000"
+        later = self._repository.log(since, "--ancestry-path", "--no-merges", f"^{start.hash}", *_EVERY_BRANCH, "--")
+        tips = [one for one in later if one.time <= self._deadline][:_RIVALS]
+        lines = (self._log("--first-parent", tip.hash) for tip in tips)
+        return next((one for one in lines if self._goes_on_from(start, one)), self._log("--first-parent", start.hash))
+
+    def _goes_on_from(self, start: Revision, line: list[Revision]) -> bool:
+        """Not if the checkout was behind that line, or beside it, when the session began."""
+        return start in line and all(self.position(one) > BEFORE_THE_SESSION for one in line[: line.index(start)])
+
+    def _likeliest_line(self) -> list[Revision]:
         made = list(self._made.values())
         if following := [revision for position, revision in made if position > self._position]:
             return self._log("--first-parent", following[0].hash)
@@ -202,9 +230,13 @@ class CommitLine:
     def _later(self) -> list[Revision]:
         if self.base not in self._line:
             return []
-        deadline = self._timeline.times[-1] + _SECONDS_TO_COMMIT
         above = reversed(self._line[: self._line.index(self.base)])
-        return list(takewhile(lambda one: one.time <= deadline and not self._came_before(one), above))[:_LATER_COMMITS]
+        later = takewhile(lambda one: one.time <= self._deadline and not self._came_before(one), above)
+        return list(later)[:_LATER_COMMITS]
+
+    @property
+    def _deadline(self) -> float:
+        return self._timeline.times[-1] + _SECONDS_TO_COMMIT
 
     def _texts(self, revisions: Iterable[Revision], file: str) -> list[str | None]:
         path = self._placement.within(file)

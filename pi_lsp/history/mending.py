@@ -92,7 +92,7 @@ class Branch:
         run = run_at(session, last, self._findings.verdicts)
         if run and run.command.checks and run.failed:
             return _all([self._next_pass(self._placed(scope), position) for scope in _blamed(run)])
-        calls = failed_inside(session, last, self._findings.verdicts) if not last.failed else []
+        calls = failed_inside(session, last, self._findings.verdicts)
         aims = self._aims(run, calls or self._calls(last))
         return _all([_next(self._achieved.get(aim, []), position) for aim in aims])
 

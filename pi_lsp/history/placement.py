@@ -130,13 +130,13 @@ class _Case:
         for file in self._files:
             for top, path in _splits(file.path):
                 self._beneath.setdefault(top, []).append((file, FileAt(path, self._time)))
-        self._commits = [] if machine.top_holding(self._cwd) else commits_made(session)
+        self._commits = [] if machine.top_holding(self._cwd) else _own_commits(session)
 
     def files_to_compare(self) -> Iterator[FileAt]:
         return (there for files in self._beneath.values() for _, there in files)
 
     def commits_to_look_up(self) -> Iterator[str]:
-        yield from (commit.mention.hash for commit in self._commits)
+        yield from self._commits
         for stranger in filter(None, map(self._machine.stranger_at, self._possible_tops())):
             yield from stranger.past_commits()
 
@@ -149,7 +149,7 @@ class _Case:
         for one in evidence:
             if self._convinces(one, tops):
                 tops.append(one.top)
-        is_vouched_for = named or any(commit.mention.hash in commits for commit in self._commits)
+        is_vouched_for = named or not commits.isdisjoint(self._commits)
         if is_vouched_for and not tops:
             tops += self._likeliest_top(evidence)
         tops += self._earlier_top(tops)
@@ -209,6 +209,12 @@ class _Case:
         """The session's folder or the nearest above it, if one has such a name."""
         folders = (self._cwd, *(top for top, _ in _splits(self._cwd)))
         return [top for top in folders if file_name(top).lower() in names and not self._machine.stranger_at(top)][:1]
+
+
+def _own_commits(session: Session) -> list[str]:
+    """A repository that has one of them is the session's."""
+    made = (commit.mention.hash for commit in commits_made(session))
+    return list(filter(None, (session.head.commit, *made)))
 
 
 def _known_commits(repository: Repository, hashes: Iterable[str]) -> set[str]:

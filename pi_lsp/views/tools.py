@@ -125,6 +125,8 @@ class Summaries:
         names = [match[1] for match in _FIELD.finditer(template)]
         if template and (not names or any(name in fields for name in names)):
             text = _fill(template, fields) + "".join(_optional(part, fields) for part in rule.get("optional", ()))
+        elif call.gist:
+            text = call.gist
         elif untemplated is None or isinstance(untemplated, str):
             text = untemplated or ""
         else:

@@ -151,7 +151,60 @@ def test_it_leads_to_a_subagent_in_another_days_folder(saved):
     child = saved(fork_of(log, later).turn("check the timer", "It ticks."))
     assert child.head.parent_session == parent_path and child.head.is_subagent
     assert f"subagent {child.id} · completed · check the timer" in text("family", parent_path)
+    assert data("family", child.path)["parents"][0]["path"] == parent_path
     assert f"family of 2 sessions: {2 * REQUEST:,} tokens" in text("stats", parent_path)
+
+
+def test_a_subagents_answer_is_its_end_even_without_its_parent(log, saved):
+    child = fork_of(log, START + 100)
+    child.prompt("check the timer")
+    child.message("assistant", "Looking.", phase="commentary")
+    assert data("result", saved(child).path)["results"][0]["status"] == "no end recorded"
+    child.count()
+    child.message("assistant", "It ticks.", phase="final_answer")
+    path = saved(child).path
+    assert data("result", path)["results"][0]["status"] == "completed"
+    assert f"{log.id}, was not found" in text("family", path) and "no parent" not in text("family", path)
+
+
+def test_a_subagents_final_message_is_its_result(log, saved):
+    log.turn("go", "Gone.").call("spawn", "spawn_agent", task_name="timer")
+    log.event("sub_agent_activity", event_id="spawn", agent_thread_id=uuid7(START + 9), agent_path="/root/timer")
+    log.output("spawn", '{"task_name":"/root/timer"}')
+    for kind, said in (("FINAL_ANSWER", "It ticks."), ("MESSAGE", "Still here.")):
+        content = [{"type": "input_text", "text": f"Message Type: {kind}\nSender: /root/timer\nPayload:\n{said}"}]
+        log.item("agent_message", author="/root/timer", recipient="/root", content=content)
+    shown = text("family", saved(log).path)
+    assert "completed" in shown and "→ It ticks." in shown
+
+
+def test_a_turn_that_ends_with_an_error_is_a_provider_error(log, saved, either_decoder):
+    log.prompt("go")
+    log.event("task_complete", last_agent_message=None, error={"message": "The usage limit is reached."})
+    (finding,) = data("review", saved(log).path)["findings"]
+    assert finding["kind"] == "provider-error" and "The usage limit is reached." in finding["summary"]
+
+
+def script(log, source, ending="completed", output=""):
+    log.item("custom_tool_call", name="exec", call_id=(call_id := f"call_{log.line}"), input=source)
+    header = f"Script {ending}\nWall time 0.1 seconds\nOutput:\n"
+    log.item("custom_tool_call_output", call_id=call_id, output=header + output)
+
+
+def test_a_scripts_failed_patch_is_mended_only_by_an_edit_of_that_file(log, saved):
+    oven = f"{log.cwd}/oven.py"
+    patch = f'await tools.apply_patch("*** Begin Patch\\n*** Update File: {oven}\\n@@\\n-a\\n+b\\n*** End Patch")'
+    log.prompt("heat it")
+    misfit = f"Script error:\napply_patch verification failed: Failed to find expected lines in {oven}:\na"
+    script(log, patch, "failed", misfit)
+    script(log, 'const r = await tools.exec_command({cmd: "cat oven.py"}); text(r.output)')
+    assert [one["state"] for one in data("review", saved(log).path)["findings"]] == ["stayed"]
+    changes = {oven: {"type": "update", "unified_diff": "@@ -1 +1 @@\n-c\n+b\n"}}
+    log.event("patch_apply_end", call_id="exec-1", success=True, changes=changes)
+    script(log, patch)
+    path = saved(log).path
+    assert [one["state"] for one in data("review", path)["findings"]] == ["mended"]
+    assert all(row in text("dialogue", path) for row in ("[exec] apply_patch oven.py", "[exec] cat oven.py"))
 
 
 def test_its_name_can_stand_in_the_index_of_threads(log, saved, tmp_path):

@@ -37,8 +37,8 @@ class Calls:
             process = str(as_object(tools.arguments_of(item)).get(tools.POLLS[tool]))
             if origin := self._running.get((tools.effect_of(tool), process)):
                 self._open[call_id] = origin._replace(tool=tool)
-                command = tools.call_of(origin.item, origin.folder, self._session_folder).command
-                reply.facts.setdefault("polled", {})[call_id] = command
+                polled = tools.call_of(origin.item, origin.folder, self._session_folder)
+                reply.facts.setdefault("polled", {})[call_id] = polled.command, polled.gist
 
     def event(self, piece: Piece, call_id: str, *, is_a_patch: bool) -> None:
         """What a script does has no call of its own, and belongs to the script's next output."""
@@ -58,6 +58,8 @@ class Calls:
         _attach(result, self._events.pop(call_id, []))
         if output.process:
             self._running[effect, output.process] = call
+        if effect is not Effect.EDITS and tools.misfit_patch(output.text, call_id, output.status):
+            result.trait = Trait.NESTED_CALLS
         if effect is Effect.SCRIPT:
             self._last_script = result
             self.settle_scripts()

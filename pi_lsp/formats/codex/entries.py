@@ -46,11 +46,12 @@ class CodexAssembler(Assembler):
         self._spawns: dict[str, Json] = {}
         self._spawn_results: dict[str, Draft] = {}
         self._spawned_by_call: dict[str, str] = {}
+        self._threads_by_task: dict[str, str] = {}
         self._subagent_files: Json = {}
         self._items: dict[str, Callable[[Piece, Json], object]] = {
             "message": self._message,
             "reasoning": self._add_to_reply,
-            "agent_message": lambda piece, _: self._add(Kind.CUSTOM_MESSAGE, piece, "agent message"),
+            "agent_message": self._agent_message,
             "web_search_call": lambda piece, _: self._add(Kind.CUSTOM_MESSAGE, piece, "web search"),
             **dict.fromkeys(("function_call", "custom_tool_call", "local_shell_call", "tool_search_call"), self._call),
             **dict.fromkeys(("function_call_output", "custom_tool_call_output", "tool_search_output"), self._output),
@@ -180,9 +181,15 @@ class CodexAssembler(Assembler):
 
     def _activity(self, piece: Piece, event: Json) -> None:
         call_id, thread_id = first_text(event, ("event_id", "id")), as_text(event.get("agent_thread_id"))
-        self._spawned_by_call[call_id] = thread_id
+        self._spawned_by_call[call_id] = self._threads_by_task[as_text(event.get("agent_path"))] = thread_id
         if result := self._spawn_results.get(call_id):
             self._note_spawn(result, thread_id)
+
+    def _agent_message(self, piece: Piece, item: Json) -> None:
+        draft = self._add(Kind.CUSTOM_MESSAGE, piece, "agent message")
+        thread_id = self._threads_by_task.get(as_text(item.get("author")))
+        if thread_id in self._subagent_files:
+            draft.facts["sender"], draft.trait = (thread_id, self._subagent_files[thread_id]), Trait.LAUNCH
 
     def _note_spawn(self, result: Draft, thread_id: str) -> None:
         if thread_id and not self._inheritance.goes_on:
@@ -217,6 +224,8 @@ class CodexAssembler(Assembler):
     def _turn_edge(self, piece: Piece, event: Json) -> None:
         self._open_reply = None
         self._calls.settle_scripts()
+        if event.get("error"):
+            self._error(piece, event)
 
     def _aborted(self, piece: Piece, event: Json) -> None:
         self._add(Kind.ASSISTANT, piece).status = Status.ABORTED

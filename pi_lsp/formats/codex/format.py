@@ -5,6 +5,7 @@ from typing import Any, TypedDict
 from pi_lsp.core.entry import Assembly
 from pi_lsp.core.format import Head
 from pi_lsp.core.message import Call, Effect, Message, Result
+from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.core.source import Source
 from pi_lsp.core.values import Json, as_object, as_text, as_time
 from pi_lsp.formats.agents import CODEX
@@ -15,6 +16,7 @@ from pi_lsp.formats.defaults import PiCall
 from pi_lsp.formats.records import RecordScanner
 
 _BYTES_TO_THE_TYPE = 4096
+_FULL_HASH = lazy_regex(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 
 class _Payload(TypedDict, total=False):
@@ -36,6 +38,9 @@ class _Payload(TypedDict, total=False):
     num_turns: Any
     event_id: Any
     agent_thread_id: Any
+    agent_path: Any
+    author: Any
+    error: Any
     internal_chat_message_metadata_passthrough: Any
 
 
@@ -65,6 +70,7 @@ class CodexFormat(AssembledFormat):
         spawned = as_object(meta.get("source")).get("subagent")
         launcher = as_object(as_object(spawned).get("thread_spawn")) or meta
         parent_id = as_text(launcher.get("parent_thread_id")) or as_text(meta.get("forked_from_id"))
+        commit = as_text(as_object(meta.get("git")).get("commit_hash"))
         return Head(
             self,
             thread_id,
@@ -76,6 +82,7 @@ class CodexFormat(AssembledFormat):
             length=length,
             is_subagent=spawned is not None,
             path=path,
+            commit=commit if _FULL_HASH.fullmatch(commit) else "",
         )
 
     def assembler(self, source: Source, head: Head) -> Assembler:

@@ -6,7 +6,7 @@ from pi_lsp.core.entry import Assembly, Kind, Status
 from pi_lsp.core.message import Data, Effect, Image, Message, Part, Result, Retained, Setting, Summary, Text, Thinking
 from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.core.usage import Usage, total
-from pi_lsp.core.values import Json, as_int, as_object, as_objects, as_text, as_time
+from pi_lsp.core.values import Json, as_int, as_object, as_objects, as_text, as_time, first_text
 from pi_lsp.formats.codex import speech, subagents, tools
 from pi_lsp.formats.codex.outputs import read_output
 from pi_lsp.formats.parts import instructions, unknown_block, unpriced, values_of
@@ -24,7 +24,7 @@ def message_from(records: list[Json], assembly: Assembly) -> Message:
         written = [record for record in records if record.get("type") == "response_item"] or records
         return _reply(payloads, status, facts)._replace(time=facts.get("time") or as_time(written[-1].get("timestamp")))
     if kind is Kind.RESULT:
-        return _result(payloads, facts)._replace(time=time, status=status)
+        return _result(payloads, status, facts)._replace(time=time)
     if kind is Kind.USAGE:
         return Message(kind, time, (), facts["model"], _usage(payloads))
     if kind in (Kind.UNKNOWN, Kind.CUSTOM):
@@ -35,7 +35,8 @@ def message_from(records: list[Json], assembly: Assembly) -> Message:
 
 def _reply(payloads: list[Json], status: Status, facts: Json) -> Message:
     if status:
-        return Message(Kind.ASSISTANT, status=status, error=as_text(payloads[0].get("message")))
+        report = as_object(payloads[0].get("error")) or payloads[0]
+        return Message(Kind.ASSISTANT, status=status, error=first_text(report, ("message", "error")))
     parts: list[Part] = []
     has_calls = False
     for item in payloads:
@@ -47,9 +48,11 @@ def _reply(payloads: list[Json], status: Status, facts: Json) -> Message:
             parts += _content(item.get("content"))
         elif item.get("type") != "token_count":
             call = tools.call_of(item, facts["folder"], facts["cwd"])
-            parts.append(call._replace(command=call.command or facts.get("polled", {}).get(call.id, "")))
+            command, gist = facts.get("polled", {}).get(call.id, (call.command, call.gist))
+            parts.append(call._replace(command=command, gist=gist))
             has_calls = True
-    status = Status.NONE if has_calls else Status.OK
+    phases = [item.get("phase") for item in payloads if item.get("type") == "message"]
+    status = Status.NONE if has_calls or not phases or phases[-1] == "commentary" else Status.OK
     return Message(Kind.ASSISTANT, None, tuple(parts), facts["model"], _usage(payloads), status=status)
 
 
@@ -75,7 +78,7 @@ def _content(content: object) -> Iterator[Part]:
             yield from unknown_block(block)
 
 
-def _result(payloads: list[Json], facts: Json) -> Message:
+def _result(payloads: list[Json], status: Status, facts: Json) -> Message:
     item, tool = payloads[0], facts["tool"]
     call_id, given = as_text(item.get("call_id")), item.get("output", values_of({"": item.get("tools")}))
     output, events = read_output(tool, given), [as_object(event.get("item")) or event for event in payloads[1:]]
@@ -84,14 +87,15 @@ def _result(payloads: list[Json], facts: Json) -> Message:
         applied = [event for event in events if not tools.has_failed(event)]
         result = result._replace(edits=tuple(edit for event in applied for edit in tools.edits_reported(event)))
     else:
-        result = result._replace(nested=tuple(tools.nested_calls(events, facts.get("commands", []), call_id)))
+        nested = tools.nested_calls(events, facts.get("commands", []), call_id)
+        result = result._replace(nested=(*nested, *tools.misfit_patch(output.text, call_id, status)))
     others = [part for part in _content(as_objects(given)) if not isinstance(part, Text)]
     parts: list[Part] = [Text(output.text), *others, result]
     if "spawned" in facts:
         parts.append(subagents.spawned(*facts["spawned"]))
     if "files" in facts:
         parts += subagents.endings_in(output.text, facts["files"])
-    return Message(Kind.RESULT, None, tuple(parts), seconds=output.seconds)
+    return Message(Kind.RESULT, None, tuple(parts), seconds=output.seconds, status=status)
 
 
 def _prompt(payloads: list[Json], facts: Json) -> Iterator[Part]:
@@ -110,6 +114,8 @@ def _added(payloads: list[Json], facts: Json) -> Iterator[Part]:
     yield from _content(item.get("content"))
     if "files" in facts:
         yield from subagents.endings_in(speech.text_in(item.get("content")), facts["files"])
+    if "sender" in facts:
+        yield from subagents.final_answer_in(speech.text_in(item.get("content")), *facts["sender"])
 
 
 def _compaction(payloads: list[Json], facts: Json) -> Iterator[Part]:

@@ -32,6 +32,13 @@ def endings_in(text: str, files: Json) -> Iterator[SubagentNote]:
             yield note._replace(result=as_text(ending.get("completed")), error=as_text(ending.get("errored")))
 
 
+def final_answer_in(text: str, thread_id: str, file: str) -> Iterator[SubagentNote]:
+    """Of a message from a subagent, which may also be a remark along the way."""
+    if text.startswith("Message Type: FINAL_ANSWER\n"):
+        answer = text.partition("\nPayload:\n")[2]
+        yield SubagentNote(thread_id, recorded_path=file, verdict="completed", result=answer)
+
+
 def statuses_in(text: str) -> Json:
     fields = fields_in(text)
     thread_id = first_text(fields, ("agent_id", "agent_path"))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from pi_lsp.core.entry import Status
 from pi_lsp.core.message import Call, Change, Effect, FileEdit
-from pi_lsp.core.paths import file_name, resolve_path
+from pi_lsp.core.paths import file_name, relative_path, resolve_path
 from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.core.values import Json, as_int, as_object, as_text, first_text
 from pi_lsp.formats.decode import decode_embedded
@@ -30,6 +30,8 @@ _TOOLS = {
 _EFFECTS = {name: effect for effect, names in _TOOLS.items() for name in names.split()}
 _SHELLS = ("sh", "bash", "zsh", "pwsh", "powershell", "pwsh.exe", "powershell.exe")
 _COMMAND_IN_A_SCRIPT = lazy_regex(r'tools\.exec_command\((?:\s*\{\s*"?cmd"?\s*:\s*("(?>(?:[^"\\\n]|\\.)*)")\s*[,}])?')
+_FILE_PATCHED_IN_A_SCRIPT = lazy_regex(r"\*\*\* (?:Add|Update|Delete) File: ([^\n\\\"`]+)")
+_MISFIT = lazy_regex(r"(?:Script error:\n)?apply_patch verification failed: (?:Failed to find .*? in (.+):\n)?")
 
 
 def effect_of(tool: str) -> Effect:
@@ -58,6 +60,8 @@ def call_of(item: Json, folder: str, session_folder: str) -> Call:
         return call._replace(command=run_in(where, session_folder, _command(arguments)))
     if effect is Effect.EDITS:
         return call._replace(edits=tuple(edits_in_patch(first_text(arguments, ("input", "patch")))))
+    if effect is Effect.SCRIPT:
+        return call._replace(gist=_gist_of_script(as_text(arguments.get("input")), session_folder))
     return call._replace(path=as_text(arguments.get("path"))) if effect is Effect.READS else call
 
 
@@ -88,6 +92,13 @@ def nested_calls(events: list[Json], commands: list[str], outer_id: str) -> Iter
             yield Call(call_id, "exec_command", {}, Effect.SHELL, command=_command(event), status=status)
 
 
+def misfit_patch(output: str, outer_id: str, status: Status) -> list[Call]:
+    """A patch that does not fit leaves no event, only the error that ended its script or its command."""
+    found = _MISFIT.match(output) if status is Status.ERROR else None
+    edits = (FileEdit(found[1]),) if found and found[1] else ()
+    return [Call(f"{outer_id}/patch", "apply_patch", {}, Effect.EDITS, edits=edits, status=status)] if found else []
+
+
 def call_for_pi(call: Call) -> PiCall | None:
     arguments = as_object(call.arguments)
     if call.name in POLLS:
@@ -95,6 +106,13 @@ def call_for_pi(call: Call) -> PiCall | None:
     if call.name == "exec":
         return PiCall("codemode", {"code": as_text(arguments.get("input"))})
     return None
+
+
+def _gist_of_script(script: str, folder: str) -> str:
+    """Every script starts with the same few words of JavaScript."""
+    files = _FILE_PATCHED_IN_A_SCRIPT.findall(script) if "tools.apply_patch(" in script else []
+    patches = [f"apply_patch {relative_path(file, folder)}" for file in dict.fromkeys(files)]
+    return " · ".join(filter(None, (*patches, *commands_in(script)))) or script
 
 
 def _command(arguments: Json) -> str:
