@@ -146,6 +146,10 @@ def fork(
         path, new_id = _write(session, last, destination)
     edited_since = files_edited_after(session, last)
     is_a_retry = before and point.named.kind is Kind.USER
+    resume = how_to_resume(path, cwd)
+    remarks = [*_about_summaries(session, point), *_about_files(session, [] if worktree else edited_since)]
+    if session.format.is_converted and not resume.folder:
+        remarks.append("Its folder is not on this machine, so resume it from the one in which it is to go on.")
     return Fork(
         path,
         new_id,
@@ -153,10 +157,10 @@ def fork(
         session.turn_name(point.named),
         _headline(session, point),
         session.message(point.named).stored_text if is_a_retry else None,
-        how_to_resume(path, cwd).command,
+        resume.command,
         [str(obstacle.problem) for obstacle in found],
         list(session.format.fork_losses(session, last)),
-        [*_about_summaries(session, point), *_about_files(session, [] if worktree else edited_since)],
+        remarks,
         pi_continues(path, cwd),
         edited_since,
         worktree,

@@ -48,7 +48,7 @@ def session_in_buffer(source: Source, path: str, earlier: Session | None) -> Ses
 
 def not_a_session(path: str) -> PiLspError:
     return PiLspError(
-        f"{path} is not a Pi session: it has no session header followed by entries.",
+        f"{path} is not a Pi session, nor a log of Claude Code or Codex: it has no session header followed by entries.",
         "Choose a file from Pi's sessions folder; `pi-lsp find` lists them.",
     )
 

@@ -87,7 +87,8 @@ def session_cost_blocks(session: Session, cost: SessionCost) -> Iterator[Block]:
 def totals(usage: Usage) -> Headlines:
     counts = {"tokens": usage.tokens, "in": usage.input, "out": usage.output}
     counts |= {"cache read": usage.cache_read, "cache write": usage.cache_write}
-    return Headlines([Headline(words.cost(usage), "in all"), *(Headline(f"{n:,}", what) for what, n in counts.items())])
+    price = Headline(words.cost(usage), "in all" if usage.cost or not usage.unpriced else "(no prices recorded)")
+    return Headlines([price, *(Headline(f"{number:,}", what) for what, number in counts.items())])
 
 
 def charted(chart: Chart) -> Section:

@@ -17,7 +17,7 @@ from pi_lsp.views.agents import AGENT_COLUMN, without_an_empty_agent_column
 from pi_lsp.views.cost import Groups
 from pi_lsp.views.document import Bar, Block, Chart, Faint, Figure, Link, Mono, Section, Span, Table
 
-KEYS = ("project", "day", "model", "agent", "session")
+KEYS = ("project", "day", "model", "session", "agent")
 
 _UNKNOWN = "(unknown)"
 _TITLE_CHARS = 60

@@ -9,8 +9,9 @@ import pytest
 from pi_lsp.errors import ForkRefusedError
 from tests.support import tools
 from tests.support.build import load, records
-from tests.support.other_agents import ClaudeLog, CodexLog, busy_claude_log, busy_codex_log
+from tests.support.other_agents import START, ClaudeLog, CodexLog, busy_claude_log, busy_codex_log
 from tests.support.perform import data, text
+from tests.support.repository import Repo
 
 
 @pytest.fixture
@@ -58,7 +59,7 @@ def test_claude_codes_tools_become_pis(fork):
     ]
     assert not blocks(messages, "thinking") and "Command exited with code 1" in said(messages)
     assert made["losses"] == [
-        "Left out: 1 reasoning block, bound to its provider; 1 set of system instructions, as Pi has its own.",
+        "Left out: 1 block of the model's thinking; 1 set of system instructions (Pi has its own).",
         "1 call stays in the history under a name that Pi has no tool for: Agent.",
     ]
     assert "+\treturn round(amount, 2)" in text("changes", made["path"])
@@ -157,3 +158,37 @@ def test_it_lands_where_pi_looks_and_never_beside_the_log(fork, tmp_path):
     header = records(made["path"])[0]
     assert (header["version"], Path(header["parentSession"])) == (3, source)
     assert load(made["path"]).format.agent == "pi"
+
+
+def test_a_call_that_the_user_refused_is_no_failure_in_the_fork_either(fork):
+    log = ClaudeLog()
+    log.user("ship it")
+    log.run("Bash", {"command": "git push"}, "The user doesn't want to proceed with this tool use.", is_error=True)
+    assert [one["kind"] for one in data("review", fork(log, "T000")["path"])["findings"]] == ["interrupted"]
+
+
+def test_it_tells_of_encrypted_messages_a_large_context_and_a_missing_folder(fork):
+    log = CodexLog().turn("go", "Gone.")
+    log.records[-2]["payload"]["info"]["last_token_usage"]["input_tokens"] = 150_000
+    content = [{"type": "input_text", "text": "Payload:"}, {"type": "encrypted_content", "encrypted_content": "eA=="}]
+    log.item("agent_message", author="/root/timer", content=content)
+    _, left_out, context, folder = fork(log, "T000")["notes"]
+    assert left_out == "Left out: 1 encrypted message."
+    assert "150,000 tokens" in context and "not on this machine" in folder
+
+
+@pytest.mark.parametrize("main_went_on", [False, True])
+def test_a_worktree_starts_from_the_commit_that_codex_recorded(fork, tmp_path, monkeypatch, main_went_on):
+    repo, start_ms = Repo(tmp_path / "clone"), START * 1000
+    repo.commit({"oven.py": "heat = 0\n"}, start_ms - 9000)
+    repo.git("switch", "-qc", "timer")
+    recorded = repo.commit({"oven.py": "heat = 18\n"}, start_ms - 8000)
+    by_hand = repo.commit({"oven.py": "heat = 180\n"}, start_ms + 100_000)
+    repo.git("switch", "-q", "main")
+    repo.commit({"oven.py": "heat = 1\n"}, start_ms + (50_000 if main_went_on else -1000))
+    monkeypatch.chdir(repo.top)
+    log = CodexLog("/elsewhere/bakery", git={"commit_hash": recorded}).turn("why is it cold?", "It is set to 18.")
+    log.now += 200
+    log.turn("and now?", "It is warm.")
+    assert fork(log, "T000", before=True, worktree=str(tmp_path / "first"))["commit"] == recorded
+    assert fork(log, "T001", worktree=str(tmp_path / "second"))["commit"] == by_hand

@@ -37,7 +37,7 @@ def test_a_whole_session(saved, either_decoder):
     assert all(map(session.is_active, session.entries)) and find_problems(session) == []
     shown = text("trace", session.path)
     assert "[Bash] pytest" in shown and "[Read] /home/dev/shop/cart.py" in shown and "[user shell] git status" in shown
-    assert "unpriced in all" in text("stats", session.path) and "$" not in text("stats", session.path)
+    assert "\nunpriced " in text("stats", session.path) and "$" not in text("stats", session.path)
 
 
 def test_a_reply_is_joined_across_its_results_and_counted_once(log, saved):

@@ -49,6 +49,7 @@ class Conversion:
                 self._add_compaction(derived_id(entry.id), "The context was cleared here.", self._context)
             if entry.kind is not Kind.RESULT:
                 self._convert(position, entry, session.message(entry))
+        self.losses.context = self._context
         self.losses.left_out[Loss.STRAY_RESULT] = len(self._unused_results)
         damage = (one for one in session.line_problems if one.code in LOST_RECORD)
         self.losses.left_out[Loss.DAMAGE] = sum(last is not None and one.offset < last.offset for one in damage)
@@ -74,6 +75,7 @@ class Conversion:
 
     def _add_compaction(self, entry_id: str, summary: str, tokens_before: int) -> None:
         """Keeping from itself, it keeps nothing."""
+        self._context = 0
         self._add(
             "compaction", entry_id, {"summary": summary, "firstKeptEntryId": entry_id, "tokensBefore": tokens_before}
         )
@@ -122,6 +124,8 @@ class Conversion:
                 return {"type": "text", "text": text}
             case Image(media_type, data) if _is_an_image(data):
                 return {"type": "image", "data": data, "mimeType": media_type}
+            case OtherBlock("encrypted_content"):
+                self.losses.left_out[Loss.ENCRYPTED] += 1
             case Image() | Thinking() | OtherBlock():
                 losses = {Image: Loss.IMAGE, Thinking: Loss.REASONING, OtherBlock: Loss.UNKNOWN}
                 self.losses.left_out[losses[type(part)]] += 1
@@ -185,6 +189,8 @@ class Conversion:
             content.append({"type": "text", "text": f"Command exited with code {code}"})
         elif answer.status is Status.UNFINISHED:
             content.append({"type": "text", "text": "It was still running at this point."})
+        if answer.status is Status.ABORTED:  # Pi has no flag for it, only these words
+            content.append({"type": "text", "text": "Operation aborted"})
         for number, call in enumerate(calls):
             fields = {"toolCallId": call["id"], "toolName": call["name"], "content": content}
             fields |= {"isError": answer.status in (Status.ERROR, Status.ABORTED)}

@@ -5,14 +5,17 @@ from collections.abc import Iterator
 from enum import Enum
 
 _TOOLS_NAMED = 6
+_LARGE_CONTEXT = 100_000
+"""Pi compacts some way short of a model's window, and many models have 128,000 tokens."""
 
 
 class Loss(Enum):
     """Each with its singular and its plural."""
 
-    REASONING = "reasoning block, bound to its provider", "reasoning blocks, bound to their provider"
-    INSTRUCTIONS = "set of system instructions, as Pi has its own", "sets of system instructions, as Pi has its own"
-    NOTE = "note or command for the agent itself", "notes and commands for the agent itself"
+    REASONING = "block of the model's thinking", "blocks of the model's thinking"
+    INSTRUCTIONS = "set of system instructions (Pi has its own)", "sets of system instructions (Pi has its own)"
+    NOTE = "notice that the model never saw", "notices that the model never saw"
+    ENCRYPTED = "encrypted message", "encrypted messages"
     IMAGE = "image whose data is missing", "images whose data is missing"
     STRAY_RESULT = "result without a call", "results without a call"
     UNKNOWN = "record or block that is not understood", "records and blocks that are not understood"
@@ -25,6 +28,8 @@ class Losses:
         self.foreign_tools: Counter[str] = Counter()
         self.unanswered = 0
         self.unreadable_summaries = 0
+        self.context = 0
+        """In tokens, as the other agent last counted it. Pi goes by that until its own first reply."""
 
     def sentences(self) -> Iterator[str]:
         if counted := [_count(number, *loss.value) for loss in Loss if (number := self.left_out[loss])]:
@@ -39,6 +44,8 @@ class Losses:
         if self.unreadable_summaries:
             compactions = _count(self.unreadable_summaries, "compaction has", "compactions have")
             yield f"{compactions} no readable summary: the messages that were kept and the last answer stand in for it."
+        if self.context >= _LARGE_CONTEXT:
+            yield f"Its context was {self.context:,} tokens. If your model takes fewer, Pi compacts it first."
 
 
 def _count(number: int, one: str, many: str) -> str:
