@@ -6,10 +6,12 @@ from pi_lsp.core.delegation import NO_END, NO_OUTCOME, Round, SubagentNote
 from pi_lsp.core.entry import Kind, Status
 from pi_lsp.core.format import Topic
 from pi_lsp.core.paths import file_name
+from pi_lsp.core.source import find_bytes
 from pi_lsp.errors import AmbiguousError, NotFoundError, PiLspError
 from pi_lsp.family.copies import skim_own
 from pi_lsp.family.names import RECORD_ID_PREFIX
-from pi_lsp.formats import id_in_file_name
+from pi_lsp.formats import id_in_file_name, is_assembled
+from pi_lsp.formats.opening import open_log
 from pi_lsp.formats.pi.subagents import binding_of, endings_of, notes_under
 from pi_lsp.store.cards import Card
 from pi_lsp.store.listing import NESTED_NAME, Listing
@@ -140,6 +142,12 @@ class Subagents:
             if not is_outdated:
                 self.described_by(note, card)
 
+    def read_launchers_of(self, name: str) -> None:
+        """Other agents' ids of subagents have no prefix to tell them by. It searches all their logs, so it is slow."""
+        for card in self._listing.sessions:
+            if is_assembled(card.agent) and _mentions(card, name):
+                self.read_launcher(card)
+
     def described_by(self, note: SubagentNote, launcher: Card | None = None) -> Subagent | None:
         return self._merge(note, launcher=launcher) if note.record_id or note.recorded_path else None
 
@@ -203,6 +211,13 @@ class Subagents:
         subagent = self._merge(binding._replace(record_id=binding.record_id or identity.record_id), card, launcher)
         for note in (identity, *endings_of(card.path)):
             subagent.learn(note)
+
+
+def _mentions(card: Card, name: str) -> bool:
+    try:
+        return find_bytes(open_log(card.path), name.encode("utf-8", "replace"), 0) is not None
+    except PiLspError:
+        return False
 
 
 def _place_in_the_tree(subagent: Subagent) -> tuple[str, str, str | Card | None]:

@@ -57,6 +57,7 @@ class Family:
         try:
             return self.member(card_of(self._store, self.listing, text))
         except NotFoundError:
+            self.subagents.read_launchers_of(name)
             if subagent := self.subagents.named(name):
                 return self.member(subagent)
             raise

@@ -161,3 +161,14 @@ async def test_a_running_server_indexes_an_agent_that_is_turned_on_elsewhere(log
         data("agents", on=BOTH)
         await until(lambda: not unindexed_bytes(Store()))
     assert data("doctor")["indexed"] == 3
+
+
+def test_a_subagent_whose_log_is_gone_has_the_result_that_its_launcher_recorded(home):
+    log = ClaudeLog()
+    log.user("check it")
+    outcome = {"agentId": "a1b2c3d", "status": "completed", "content": [{"type": "text", "text": "The tax is fine."}]}
+    log.run("Agent", {"prompt": "check the tax"}, "The tax is fine.", toolUseResult=outcome)
+    log.save_in(home / ".claude")
+    data("agents", on=BOTH)
+    (answer,) = data("result", "a1b2c3d")["results"]
+    assert (answer["fileGone"], answer["status"], answer["text"]) == (True, "completed", "The tax is fine.")
