@@ -160,11 +160,16 @@ class CommitLine:
         line, start = self._likeliest_line(), self._start
         if start is None or self._goes_on_from(start, line) or (self._made and self._position >= self._first_run):
             return line
-        since = f"--since=@{int(self._timeline.times[0])} +0000"
+        return self._line_through(start)
+
+    def _line_through(self, start: Revision) -> list[Revision]:
+        """With what was committed on top of it while the session ran, on whichever branch."""
+        since = f"--since={self._began}"
         later = self._repository.log(since, "--ancestry-path", "--no-merges", f"^{start.hash}", *_EVERY_BRANCH, "--")
         tips = [one for one in later if one.time <= self._deadline][:_RIVALS]
         lines = (self._log("--first-parent", tip.hash) for tip in tips)
-        return next((one for one in lines if self._goes_on_from(start, one)), self._log("--first-parent", start.hash))
+        found = next((one for one in lines if self._goes_on_from(start, one)), None)
+        return found or self._log("--first-parent", start.hash)
 
     def _goes_on_from(self, start: Revision, line: list[Revision]) -> bool:
         """Not if the checkout was behind that line, or beside it, when the session began."""
@@ -183,9 +188,8 @@ class CommitLine:
 
     def _log(self, *tips: str) -> list[Revision]:
         """All that was committed since the session began, and a few before. A whole history may take minutes."""
-        start = f"@{int(self._timeline.times[0])} +0000"
-        older = self._repository.log(f"--until={start}", f"--max-count={_OLDER_COMMITS}", *tips, "--")
-        return list(dict.fromkeys([*self._repository.log(f"--since={start}", *tips, "--"), *older]))
+        older = self._repository.log(f"--until={self._began}", f"--max-count={_OLDER_COMMITS}", *tips, "--")
+        return list(dict.fromkeys([*self._repository.log(f"--since={self._began}", *tips, "--"), *older]))
 
     def _came_before(self, revision: Revision) -> bool:
         return self.position(revision) <= self._position
@@ -233,6 +237,11 @@ class CommitLine:
         above = reversed(self._line[: self._line.index(self.base)])
         later = takewhile(lambda one: one.time <= self._deadline and not self._came_before(one), above)
         return list(later)[:_LATER_COMMITS]
+
+    @property
+    def _began(self) -> str:
+        """As git takes a date."""
+        return f"@{int(self._timeline.times[0])} +0000"
 
     @property
     def _deadline(self) -> float:

@@ -8,6 +8,7 @@ from pi_lsp.core.session import Session
 from pi_lsp.core.source import Source, checksum
 from pi_lsp.errors import PiLspError
 from pi_lsp.formats import read_session
+from pi_lsp.formats.agents import OTHER_AGENTS
 from pi_lsp.formats.opening import open_log
 from pi_lsp.store.walk import Stamp, stamp_of
 
@@ -47,8 +48,9 @@ def session_in_buffer(source: Source, path: str, earlier: Session | None) -> Ses
 
 
 def not_a_session(path: str) -> PiLspError:
+    others = " or ".join(agent.title for agent in OTHER_AGENTS)
     return PiLspError(
-        f"{path} is not a Pi session, nor a log of Claude Code or Codex: it has no session header followed by entries.",
+        f"{path} is not a Pi session, nor a log of {others}: it has no session header followed by entries.",
         "Choose a file from Pi's sessions folder; `pi-lsp find` lists them.",
     )
 

@@ -58,8 +58,9 @@ class Calls:
         _attach(result, self._events.pop(call_id, []))
         if output.process:
             self._running[effect, output.process] = call
-        if effect is not Effect.EDITS and tools.misfit_patch(output.text, call_id, output.status):
-            result.trait = Trait.NESTED_CALLS
+        misfit = tools.misfit_in(output.text) if output.status is Status.ERROR else None
+        if misfit is not None and effect is not Effect.EDITS:
+            result.facts["misfit"], result.trait = misfit, Trait.NESTED_CALLS
         if effect is Effect.SCRIPT:
             self._last_script = result
             self.settle_scripts()

@@ -24,7 +24,7 @@ def message_from(records: list[Json], assembly: Assembly) -> Message:
         written = [record for record in records if record.get("type") == "response_item"] or records
         return _reply(payloads, status, facts)._replace(time=facts.get("time") or as_time(written[-1].get("timestamp")))
     if kind is Kind.RESULT:
-        return _result(payloads, status, facts)._replace(time=time)
+        return _result(payloads, facts)._replace(time=time, status=status)
     if kind is Kind.USAGE:
         return Message(kind, time, (), facts["model"], _usage(payloads))
     if kind in (Kind.UNKNOWN, Kind.CUSTOM):
@@ -78,7 +78,7 @@ def _content(content: object) -> Iterator[Part]:
             yield from unknown_block(block)
 
 
-def _result(payloads: list[Json], status: Status, facts: Json) -> Message:
+def _result(payloads: list[Json], facts: Json) -> Message:
     item, tool = payloads[0], facts["tool"]
     call_id, given = as_text(item.get("call_id")), item.get("output", values_of({"": item.get("tools")}))
     output, events = read_output(tool, given), [as_object(event.get("item")) or event for event in payloads[1:]]
@@ -88,14 +88,15 @@ def _result(payloads: list[Json], status: Status, facts: Json) -> Message:
         result = result._replace(edits=tuple(edit for event in applied for edit in tools.edits_reported(event)))
     else:
         nested = tools.nested_calls(events, facts.get("commands", []), call_id)
-        result = result._replace(nested=(*nested, *tools.misfit_patch(output.text, call_id, status)))
+        misfits = [tools.misfit_patch(facts["misfit"], call_id)] if "misfit" in facts else []
+        result = result._replace(nested=(*nested, *misfits))
     others = [part for part in _content(as_objects(given)) if not isinstance(part, Text)]
     parts: list[Part] = [Text(output.text), *others, result]
     if "spawned" in facts:
         parts.append(subagents.spawned(*facts["spawned"]))
     if "files" in facts:
         parts += subagents.endings_in(output.text, facts["files"])
-    return Message(Kind.RESULT, None, tuple(parts), seconds=output.seconds, status=status)
+    return Message(Kind.RESULT, None, tuple(parts), seconds=output.seconds)
 
 
 def _prompt(payloads: list[Json], facts: Json) -> Iterator[Part]:

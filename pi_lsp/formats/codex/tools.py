@@ -92,11 +92,15 @@ def nested_calls(events: list[Json], commands: list[str], outer_id: str) -> Iter
             yield Call(call_id, "exec_command", {}, Effect.SHELL, command=_command(event), status=status)
 
 
-def misfit_patch(output: str, outer_id: str, status: Status) -> list[Call]:
-    """A patch that does not fit leaves no event, only the error that ended its script or its command."""
-    found = _MISFIT.match(output) if status is Status.ERROR else None
-    edits = (FileEdit(found[1]),) if found and found[1] else ()
-    return [Call(f"{outer_id}/patch", "apply_patch", {}, Effect.EDITS, edits=edits, status=status)] if found else []
+def misfit_in(error: str) -> str | None:
+    """A patch that does not fit leaves no event, only an error. This is its file; empty if the error names none."""
+    found = _MISFIT.match(error)
+    return found[1] or "" if found else None
+
+
+def misfit_patch(file: str, outer_id: str) -> Call:
+    edits = (FileEdit(file),) if file else ()
+    return Call(f"{outer_id}/patch", "apply_patch", {}, Effect.EDITS, edits=edits, status=Status.ERROR)
 
 
 def call_for_pi(call: Call) -> PiCall | None:
