@@ -6,10 +6,10 @@ from bisect import bisect_right
 from itertools import accumulate
 
 from lsprotocol import types
-from pygls.uris import to_fs_path
 
 from pi_lsp.core.session import Session
 from pi_lsp.core.source import MemorySource
+from pi_lsp.lsp.file_uris import path_in
 from pi_lsp.store.sessions import session_in_buffer
 
 _AGENT_LANGUAGES = {"prompt", "instructions", "chatagent", "skill"}
@@ -73,7 +73,7 @@ def units(text: str, encoding: str) -> int:
 class Document:
     def __init__(self, item: types.TextDocumentItem, encoding: str) -> None:
         self.uri, self._encoding = item.uri, encoding
-        self.path = to_fs_path(item.uri) or item.uri
+        self.path = path_in(item.uri) or item.uri
         name = self.path.lower()
         self._named_like_a_session = name.endswith(".jsonl")
         language = getattr(item.language_id, "value", item.language_id)

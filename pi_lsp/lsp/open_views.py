@@ -9,8 +9,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from pygls.uris import from_fs_path, to_fs_path
-
 from pi_lsp.actions.caller import Caller
 from pi_lsp.actions.editor.view_requests import ViewRequest, canonical, file_title, keeping_its_start, perform
 from pi_lsp.actions.file import FileThen
@@ -18,6 +16,7 @@ from pi_lsp.core.paths import is_same_file
 from pi_lsp.core.session import Session
 from pi_lsp.errors import PiLspError
 from pi_lsp.lsp.addresses import request_in, virtual_uri
+from pi_lsp.lsp.file_uris import file_uri, path_in
 from pi_lsp.render.markdown import Markdown
 from pi_lsp.store import cache
 from pi_lsp.store.files import make_private_folder, write_error, write_over
@@ -82,7 +81,7 @@ class OpenViews:
         markdown = Markdown(Document([]) if past else result.document())
         name = past.name if past else f"{file_title(request, session)}.md"
         file = None if self.virtual else self._write(request, name, past.text if past else markdown.text)
-        uri = from_fs_path(file) or file if file else virtual_uri(request, name)
+        uri = file_uri(file) if file else virtual_uri(request, name)
         earlier = self._open.pop(request, None)
         opened = OpenView(request, uri, file, markdown, stamp, in_editor=bool(earlier and earlier.in_editor))
         opened.followed, opened.past_file = keeping_its_start(request, result), past
@@ -95,7 +94,7 @@ class OpenViews:
     def get(self, uri: str) -> OpenView | None:
         if request := request_in(uri):
             return self._open.get(request)
-        path = to_fs_path(uri)
+        path = path_in(uri)
         return next((opened for opened in list(self._open.values()) if path and opened.file == path), None)
 
     def request_at(self, uri: str) -> ViewRequest | None:

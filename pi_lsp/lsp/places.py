@@ -7,7 +7,6 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from lsprotocol import types
-from pygls.uris import to_fs_path
 
 from pi_lsp.actions.editor import mentions
 from pi_lsp.actions.editor.mentions import Mention, Referent
@@ -18,6 +17,7 @@ from pi_lsp.core.session import Session
 from pi_lsp.errors import PiLspError
 from pi_lsp.lsp import to_proto
 from pi_lsp.lsp.documents import Document, Text
+from pi_lsp.lsp.file_uris import path_in
 from pi_lsp.lsp.open_views import OpenView
 from pi_lsp.lsp.state import Server
 from pi_lsp.render.markdown import Hotspot
@@ -37,7 +37,7 @@ def path_of(server: Server, uri: str) -> str:
         return request.path
     if document := server.documents.get(uri):
         return document.path
-    path = to_fs_path(uri) if uri.startswith("file:") else None
+    path = path_in(uri) if uri.startswith("file:") else None
     return path or mentions.path_named(server.store, uri)
 
 

@@ -7,7 +7,6 @@ import sys
 from typing import BinaryIO, NoReturn, cast
 
 from lsprotocol import types
-from pygls.uris import to_fs_path
 
 from pi_lsp.core.collector import collect_seldom
 from pi_lsp.core.values import as_object, leaves
@@ -30,6 +29,7 @@ from pi_lsp.lsp.features import (
     symbols,
     views,
 )
+from pi_lsp.lsp.file_uris import path_in
 from pi_lsp.lsp.state import Client, Refusal, Server
 from pi_lsp.store.store import Store
 
@@ -62,7 +62,7 @@ def create_server(store: Store) -> Server:
 
     def take_workspace() -> None:
         folders = [folder.uri for folder in server.workspace.folders.values()] or [server.workspace.root_uri]
-        store.set_workspace(path for uri in folders if uri and (path := to_fs_path(uri)))
+        store.set_workspace(path for uri in folders if uri and (path := path_in(uri)))
 
     @server.feature(types.INITIALIZE)
     def initialize(params: types.InitializeParams) -> None:
@@ -70,7 +70,7 @@ def create_server(store: Store) -> Server:
         server.views.virtual = server.client.virtual_documents
         take_workspace()
         options = as_object(params.initialization_options)
-        store.opened.update(filter(None, map(to_fs_path, leaves(options.get("forks")))))
+        store.opened.update(filter(None, map(path_in, leaves(options.get("forks")))))
         store.is_trusted = options.get("trusted") is not False
 
     @server.feature(types.INITIALIZED)

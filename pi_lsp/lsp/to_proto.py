@@ -1,11 +1,9 @@
 """Our values as the protocol's."""
 
 import json
-from pathlib import Path
 from urllib.parse import quote
 
 from lsprotocol import types
-from pygls.uris import from_fs_path
 
 from pi_lsp.actions.editor.pickers import Row
 from pi_lsp.actions.editor.view_requests import READER, TRANSCRIPTS, ViewRequest
@@ -17,6 +15,7 @@ from pi_lsp.core.values import Json
 from pi_lsp.errors import PiLspError
 from pi_lsp.lsp.addresses import PAGE_NAME, virtual_uri
 from pi_lsp.lsp.documents import units
+from pi_lsp.lsp.file_uris import file_uri
 from pi_lsp.lsp.state import Server
 from pi_lsp.render.markdown import Markdown
 from pi_lsp.store.walk import stamp_of
@@ -25,13 +24,6 @@ from pi_lsp.views.words import file_safe
 
 SYNC_LIMIT = 50 << 20
 """VS Code passes no larger file on to a language server."""
-
-
-def file_uri(path: str) -> str:
-    try:
-        return from_fs_path(path) or path
-    except UnicodeEncodeError:  # a file name that is not UTF-8
-        return Path(path).as_uri()
 
 
 def markup(document: Document) -> types.MarkupContent:

@@ -14,8 +14,9 @@ from pi_lsp.actions.operation import Operation
 from pi_lsp.actions.resume import for_a_terminal
 from pi_lsp.core.session import Session
 from pi_lsp.core.values import Json
-from pi_lsp.lsp import places, to_proto
+from pi_lsp.lsp import places
 from pi_lsp.lsp.features.files import agreed_worktree
+from pi_lsp.lsp.file_uris import file_uri
 from pi_lsp.lsp.from_proto import optional, required
 from pi_lsp.lsp.state import Server, notification_text
 
@@ -45,7 +46,7 @@ def register(server: Server) -> None:
         message = " ".join(made.notes).replace("`", "")  # a notification has no code spans
         if not server.client.own_prompts:
             server.tell(f"{message} {made.how_to_resume}")
-        return made.data() | {"uri": to_proto.file_uri(made.path), "message": notification_text(message)}
+        return made.data() | {"uri": file_uri(made.path), "message": notification_text(message)}
 
     @server.object_command("pi-lsp.fork")
     async def fork_command(arguments: Json) -> Json:
@@ -68,7 +69,7 @@ def register(server: Server) -> None:
         message = " ".join([f"Exported to {made.path}.", *made.notes])
         if not server.client.hosts_pages:
             server.tell(message)
-        return made.data() | {"uri": to_proto.file_uri(made.path), "message": notification_text(message)}
+        return made.data() | {"uri": file_uri(made.path), "message": notification_text(message)}
 
     @server.object_command("pi-lsp.resume")
     async def resume(arguments: Json) -> Json:

@@ -10,6 +10,7 @@ from pi_lsp.core.values import Json
 from pi_lsp.errors import NoRepositoryError, NotFoundError, PiLspError
 from pi_lsp.lsp import from_proto, places, to_proto
 from pi_lsp.lsp.features.views import show
+from pi_lsp.lsp.file_uris import file_uri
 from pi_lsp.lsp.state import Server, notification_text
 from pi_lsp.store.walk import stamp_of
 
@@ -30,7 +31,7 @@ def register(server: Server) -> None:
             await show(server, types.Location(opened.uri, to_proto.line_start(0)))
         if not server.client.own_prompts:
             server.tell(caption)
-        return {"uri": opened.uri, "today": to_proto.file_uri(today) if is_there else None, "title": f"{name} ↔ today"}
+        return {"uri": opened.uri, "today": file_uri(today) if is_there else None, "title": f"{name} ↔ today"}
 
     @server.handler("pi-lsp/worktree")
     async def worktree(params: object) -> Json:

@@ -9,6 +9,7 @@ from pi_lsp.core.session import Session
 from pi_lsp.core.values import Json
 from pi_lsp.lsp import from_proto, places, to_proto
 from pi_lsp.lsp.addresses import SCHEME
+from pi_lsp.lsp.file_uris import file_uri
 from pi_lsp.lsp.state import Server
 from pi_lsp.views.document import Choice
 
@@ -35,11 +36,11 @@ def register(server: Server) -> None:
         found = None if line is None else await places.place_at(server, uri, position)
         if found:
             ref = found.session.ref(found.entry)
-            return {"uri": to_proto.file_uri(ref.path), "entry": ref.address or None}
+            return {"uri": file_uri(ref.path), "entry": ref.address or None}
         path = places.path_of(server, uri) if uri.startswith(("file:", f"{SCHEME}:")) else ""
         card = await asyncio.to_thread(server.store.card, path)
         is_session = card or places.session_document(server, uri)
-        return {"uri": to_proto.file_uri(path), "entry": None} if is_session else None
+        return {"uri": file_uri(path), "entry": None} if is_session else None
 
     @server.handler("pi-lsp/turns")
     async def turns(params: object) -> Json:

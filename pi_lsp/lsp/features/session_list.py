@@ -8,7 +8,8 @@ import zlib
 from pi_lsp.actions.editor.pickers import lack_of_sessions
 from pi_lsp.actions.editor.session_list import Row, SessionList
 from pi_lsp.core.values import Json
-from pi_lsp.lsp import from_proto, to_proto
+from pi_lsp.lsp import from_proto
+from pi_lsp.lsp.file_uris import file_uri
 from pi_lsp.lsp.state import Server
 
 _POLL_SECONDS = 0.7
@@ -46,7 +47,7 @@ def register(server: Server) -> None:
 
 def _row(row: Row) -> Json:
     fields = {"id": row.id, "label": row.label, "description": row.description, "tooltip": row.tooltip}
-    uri = to_proto.file_uri(row.path) if row.path else None
+    uri = file_uri(row.path) if row.path else None
     children = list(map(_row, row.children))
     on_a_click = {"uri": uri, "more": row.more, "turnsOn": row.turns_on or None}
     return fields | on_a_click | {"icon": row.icon, "badge": row.badge, "children": children, "isOpen": row.is_open}
