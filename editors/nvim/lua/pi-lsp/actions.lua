@@ -1,0 +1,140 @@
+-- The server's commands, with what only the editor has: a question, the clipboard, a terminal, a diff.
+
+local server = require("pi-lsp.server")
+local ui = require("pi-lsp.ui")
+
+local M = {}
+
+---@param left string A URI
+---@param right string A URI
+local function show_diff(left, right)
+  vim.cmd("tab sbuffer " .. vim.uri_to_bufnr(left))
+  vim.cmd.diffthis()
+  vim.cmd("rightbelow vertical sbuffer " .. vim.uri_to_bufnr(right))
+  vim.cmd.diffthis()
+end
+
+---@param given table
+function M.view(given)
+  if given.view == "compare" and not given.side then
+    M.compare(given)
+  else
+    server.command("view", given)
+  end
+end
+
+---Where VS Code would open the reader, the dialogue stands in for it.
+---@param given table
+function M.page(given)
+  M.view(vim.tbl_extend("keep", given, { view = "dialogue" }))
+end
+
+---@param given table
+function M.open(given)
+  server.command("open", given)
+end
+
+---@param given table
+function M.compare(given)
+  server.command("compare", given, function(sides)
+    show_diff(sides.left, sides.right)
+  end)
+end
+
+---@param given table
+function M.file(given)
+  server.command("file", given, function(file)
+    if given.diff then
+      show_diff(file.uri, file.today)
+    end
+  end)
+end
+
+---@param given table
+function M.copyReference(given)
+  server.command("copyReference", given, function(copied)
+    ui.copy(copied.reference)
+    ui.tell("Copied " .. copied.reference)
+  end)
+end
+
+---@param given table
+function M.resume(given)
+  server.command("resume", given, function(how)
+    vim.cmd.tabnew()
+    vim.fn.jobstart(how.command, { term = true, cwd = how.folder })
+    vim.cmd.startinsert()
+  end)
+end
+
+---@param fork { uri: string, message: string, resume: string, prompt?: string, repeated?: boolean }
+local function offer_next_steps(fork)
+  if fork.repeated then
+    return
+  end
+  local function resume()
+    M.resume({ uri = fork.uri })
+  end
+  local function resume_with_prompt()
+    ui.copy(fork.prompt)
+    resume()
+  end
+  local function read()
+    M.view({ uri = fork.uri, view = "dialogue" })
+  end
+  local function copy_command()
+    ui.copy(fork.resume)
+    ui.tell("Copied the command")
+  end
+  local steps = {
+    { label = "Resume in a terminal", run = resume },
+    { label = "Read it", run = read },
+    { label = "Copy the command that resumes it", run = copy_command },
+  }
+  if (fork.prompt or "") ~= "" then
+    table.insert(steps, 2, { label = "Copy the old prompt, and resume", run = resume_with_prompt })
+  end
+  ui.tell(fork.message)
+  ui.offer("Go on with the fork?", steps)
+end
+
+---@param given table
+---@param refusal lsp.ResponseError
+local function offer_other_forks(given, refusal)
+  local ways_out = type(refusal.data) == "table" and refusal.data or {}
+  local forks = {}
+  if ways_out.safeEntry then
+    local changes = { entry = ways_out.safeEntry, before = false }
+    table.insert(forks, { label = "Fork at the nearest safe entry", changes = changes })
+  end
+  if ways_out.waivable then
+    table.insert(forks, { label = "Fork anyway", changes = { anyway = true } })
+  end
+  ui.warn(refusal.message)
+  if #forks > 0 then
+    ui.pick("Fork in another way?", forks, function(other)
+      M.fork(vim.tbl_extend("force", given, other.changes))
+    end)
+  end
+end
+
+---@param given table
+function M.fork(given)
+  server.command("fork", given, offer_next_steps, function(refusal)
+    offer_other_forks(given, refusal)
+  end)
+end
+
+---What code actions and lenses run. Left to itself, Neovim would drop a lens's refusal unseen.
+---@return table<string, fun(command: lsp.Command)>
+function M.as_lsp_commands()
+  local commands = {}
+  for _, name in ipairs({ "compare", "copyReference", "file", "fork", "open", "page", "resume", "view" }) do
+    commands["pi-lsp." .. name] = function(command)
+      M[name](command.arguments[1])
+    end
+  end
+  return commands
+end
+
+return M

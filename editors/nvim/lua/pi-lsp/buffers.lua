@@ -1,0 +1,161 @@
+-- Which buffers get the server, and how each kind behaves: session files, views, and prose that may hold references.
+
+local M = {}
+
+local PROSE_FILETYPES = { "markdown", "text", "gitcommit" }
+
+---The server gives each view a folder of its own: in its cache, or else in a temporary folder.
+---@param path string
+---@return boolean
+local function is_view(path)
+  local parent, folder = vim.fs.normalize(path, { expand_env = false }):match("([^/]+)/(%x+)/[^/]+$")
+  return folder ~= nil and #folder == 16 and (parent == "views" or vim.startswith(parent, "pi-lsp-"))
+end
+
+---Only the server can tell whether it is one.
+---@param path string
+---@return boolean
+local function may_be_session(path)
+  return vim.endswith(path, ".jsonl") and not is_view(path)
+end
+
+---@param buffer integer
+---@return boolean
+local function is_file(buffer)
+  local is_named = vim.api.nvim_buf_get_name(buffer) ~= ""
+  return is_named and vim.bo[buffer].buftype == "" and vim.startswith(vim.uri_from_bufnr(buffer), "file:")
+end
+
+---@param buffer integer
+local function attach(buffer)
+  local client = require("pi-lsp.server").start()
+  if client then
+    vim.lsp.buf_attach_client(buffer, client.id)
+  end
+end
+
+---These hold for this buffer alone, not for the next one in the window.
+---@param buffer integer
+local function set_window_options(buffer)
+  for _, window in ipairs(vim.fn.win_findbuf(buffer)) do
+    local options = vim.wo[window][0]
+    if vim.b[buffer].pi_lsp == "session" then
+      options.wrap = false
+    elseif vim.bo[buffer].filetype == "markdown" and not options.diff then
+      options.wrap = true
+      options.linebreak = true
+      options.spell = false
+    end
+  end
+end
+
+---@param buffer integer
+---@param kind "session"|"view"
+local function adopt(buffer, kind)
+  vim.b[buffer].pi_lsp = kind
+  vim.bo[buffer].readonly = true
+  vim.bo[buffer].modifiable = false
+  set_window_options(buffer)
+  attach(buffer)
+  local follow = require("pi-lsp.follow")
+  follow.start(buffer, kind == "session" and follow.take_appends or follow.take_changes)
+end
+
+---Session text must set no option, and leave no copy in a swap file.
+---@param buffer integer
+local function distrust(buffer)
+  local options = vim.bo[buffer]
+  if not vim.b[buffer].pi_lsp_put_aside then
+    vim.b[buffer].pi_lsp_put_aside = { modeline = options.modeline, swapfile = options.swapfile }
+  end
+  options.modeline = false
+  options.swapfile = false
+end
+
+---@param buffer integer
+local function trust_again(buffer)
+  for option, value in pairs(vim.b[buffer].pi_lsp_put_aside or {}) do
+    vim.bo[buffer][option] = value
+  end
+  vim.b[buffer].pi_lsp_put_aside = nil
+end
+
+---The server reads the start of the file on disk, so another kind of `.jsonl` is never sent to it.
+---@param buffer integer
+local function adopt_if_session(buffer)
+  local function on_answer(place)
+    if not vim.api.nvim_buf_is_loaded(buffer) then
+      return
+    elseif place then
+      adopt(buffer, "session")
+    else
+      trust_again(buffer)
+    end
+  end
+  local function on_error(failure)
+    vim.notify_once(failure.message, vim.log.levels.WARN)
+  end
+  require("pi-lsp.server").request("pi-lsp/place", { uri = vim.uri_from_bufnr(buffer) }, on_answer, on_error)
+end
+
+---@param buffer integer
+local function before_reading(buffer)
+  local path = vim.api.nvim_buf_get_name(buffer)
+  if is_view(path) or may_be_session(path) then
+    distrust(buffer)
+  end
+end
+
+---@param buffer integer
+local function after_reading(buffer)
+  local path = vim.api.nvim_buf_get_name(buffer)
+  if is_view(path) then
+    adopt(buffer, "view")
+  elseif may_be_session(path) and is_file(buffer) then
+    adopt_if_session(buffer)
+  end
+end
+
+---@param buffer integer
+local function on_filetype(buffer)
+  local is_prose = vim.list_contains(PROSE_FILETYPES, vim.bo[buffer].filetype)
+  if is_prose and is_file(buffer) and not is_view(vim.api.nvim_buf_get_name(buffer)) then
+    attach(buffer)
+    require("pi-lsp.completion").watch(buffer)
+  end
+end
+
+---@param buffer integer
+local function on_shown(buffer)
+  if vim.b[buffer].pi_lsp then
+    set_window_options(buffer)
+  end
+end
+
+---@param buffer integer
+local function on_attached(buffer)
+  if vim.b[buffer].pi_lsp then
+    require("pi-lsp.hints").show(buffer)
+  end
+end
+
+function M.watch()
+  local group = vim.api.nvim_create_augroup("pi-lsp", {})
+  ---@param event string
+  ---@param handle fun(buffer: integer)
+  local function on(event, handle)
+    vim.api.nvim_create_autocmd(event, {
+      group = group,
+      callback = function(fired)
+        handle(fired.buf)
+      end,
+    })
+  end
+  on("BufReadPre", before_reading)
+  on("BufReadPost", after_reading)
+  on("FileType", on_filetype)
+  on("BufWinEnter", on_shown)
+  on("LspAttach", on_attached)
+end
+
+return M

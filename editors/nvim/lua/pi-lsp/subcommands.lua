@@ -1,0 +1,196 @@
+-- `:PiLsp NAME [WORDS]`. Each subcommand finds what it is about and passes that to the server.
+
+local actions = require("pi-lsp.actions")
+local pickers = require("pi-lsp.pickers")
+local server = require("pi-lsp.server")
+local ui = require("pi-lsp.ui")
+
+---@alias pi_lsp.Subcommand fun(words: string, lines: { first: integer, last: integer })
+
+local M = {}
+
+local LINES_ABOVE = 3
+
+---Words pick the session. Without any, it is the one at the cursor.
+---@param action pi_lsp.OnPlace
+---@return pi_lsp.Subcommand
+local function in_session(action)
+  return function(words)
+    if words == "" then
+      pickers.at_cursor_or_picked(action)
+    else
+      pickers.session(words, action)
+    end
+  end
+end
+
+---@param view string
+---@return pi_lsp.Subcommand
+local function session_view(view)
+  return in_session(function(place)
+    actions.view({ uri = place.uri, view = view })
+  end)
+end
+
+---@type pi_lsp.OnPlace
+local function dialogue(place)
+  actions.view({ uri = place.uri, view = "dialogue", entry = place.entry })
+end
+
+---@type pi_lsp.OnPlace
+local function trace(place)
+  actions.view({ uri = place.uri, view = "trace", reveal = place.entry })
+end
+
+---@type pi_lsp.Subcommand
+local function sessions(words)
+  pickers.session(words, dialogue)
+end
+
+---@type pi_lsp.Subcommand
+local function recall(words)
+  if words ~= "" then
+    pickers.hit(words, dialogue)
+    return
+  end
+  vim.ui.input({ prompt = "Words that you remember: " }, function(typed)
+    vim.cmd.redraw()
+    if typed and vim.trim(typed) ~= "" then
+      pickers.hit(typed, dialogue)
+    end
+  end)
+end
+
+---@param first integer
+---@param last integer
+---@return string
+local function text_of(first, last)
+  return table.concat(vim.api.nvim_buf_get_lines(0, math.max(0, first - 1), last, true), "\n")
+end
+
+---Lines go with their text and the lines above, since the saved file may have them elsewhere, or not at all.
+---@type pi_lsp.Subcommand
+local function blame(_, lines)
+  if vim.bo.buftype ~= "" or vim.api.nvim_buf_get_name(0) == "" then
+    ui.warn("Blame needs a file. Open one, and put the cursor on the line.")
+    return
+  end
+  local given = { uri = vim.uri_from_bufnr(0), view = "blame" }
+  local is_whole_file = lines.first == 1 and lines.last == vim.api.nvim_buf_line_count(0)
+  if not is_whole_file then
+    given.line = lines.first
+    given.text = text_of(lines.first, lines.last)
+    given.above = text_of(lines.first - LINES_ABOVE, lines.first - 1)
+  end
+  actions.view(given)
+end
+
+---Only the user can enter Neovim's temporary folder, and Neovim removes it on exit.
+---@type pi_lsp.OnPlace
+local function reader(place)
+  local given = { uri = place.uri, format = "html", destination = vim.fn.tempname() .. ".html" }
+  server.command("export", given, function(page)
+    local _, problem = vim.ui.open(page.path)
+    if problem then
+      ui.warn(("No browser could be started: %s. Open %s yourself."):format(problem, page.path))
+    end
+  end)
+end
+
+---@type pi_lsp.OnPlace
+local function reference(place)
+  actions.copyReference({ uri = place.uri })
+end
+
+---@param asked { uri: string, entry: string, wholeTurn: boolean }
+local function choose_fork(asked)
+  server.request("pi-lsp/forks", asked, function(forks)
+    if #forks.items == 0 then
+      actions.fork({ uri = asked.uri, entry = asked.entry }) -- its refusal says what is in the way
+      return
+    end
+    ui.pick("How to fork", forks.items, function(how)
+      actions.fork(vim.tbl_extend("error", { uri = asked.uri }, how.given))
+    end)
+  end)
+end
+
+---@type pi_lsp.OnPlace
+local function fork(place)
+  if place.entry then
+    choose_fork({ uri = place.uri, entry = place.entry, wholeTurn = false })
+    return
+  end
+  pickers.turn("Fork at which turn?", place.uri, function(entry)
+    choose_fork({ uri = place.uri, entry = entry, wholeTurn = true })
+  end)
+end
+
+---@type pi_lsp.OnPlace
+local function resume(place)
+  actions.resume({ uri = place.uri })
+end
+
+---@type pi_lsp.OnPlace
+local function export(place)
+  server.request("pi-lsp/exports", { uri = place.uri }, function(exports)
+    ui.pick("What to export", exports.items, function(what)
+      local proposal = ("~/%s.%s"):format(exports.name, what.given.format == "html" and "html" or "md")
+      vim.ui.input({ prompt = "Export to: ", default = proposal, completion = "file" }, function(path)
+        vim.cmd.redraw()
+        if path and path ~= "" then
+          local where = { uri = place.uri, destination = vim.fn.fnamemodify(path, ":p") }
+          server.command("export", vim.tbl_extend("error", where, what.given))
+        end
+      end)
+    end)
+  end)
+end
+
+---In the order in which they are offered: the common ones first.
+---@type { name: string, run: pi_lsp.Subcommand }[]
+local SUBCOMMANDS = {
+  { name = "sessions", run = sessions },
+  { name = "recall", run = recall },
+  { name = "blame", run = blame },
+  { name = "reader", run = in_session(reader) },
+  { name = "dialogue", run = in_session(dialogue) },
+  { name = "trace", run = in_session(trace) },
+  { name = "review", run = session_view("review") },
+  { name = "reference", run = in_session(reference) },
+  { name = "fork", run = in_session(fork) },
+  { name = "resume", run = in_session(resume) },
+  { name = "raw", run = in_session(actions.open) },
+  { name = "changes", run = session_view("changes") },
+  { name = "brief", run = session_view("brief") },
+  { name = "stats", run = session_view("stats") },
+  { name = "export", run = in_session(export) },
+}
+
+local NAMES = vim.tbl_map(function(subcommand)
+  return subcommand.name
+end, SUBCOMMANDS)
+
+---@param call vim.api.keyset.create_user_command.command_args
+function M.run(call)
+  local name, words = vim.trim(call.args):match("^(%S*)%s*(.*)$")
+  for _, subcommand in ipairs(SUBCOMMANDS) do
+    if name == subcommand.name or name == "" then
+      subcommand.run(words, { first = call.line1, last = call.line2 })
+      return
+    end
+  end
+  ui.warn((":PiLsp has no subcommand '%s'. Use one of: %s."):format(name, table.concat(NAMES, ", ")))
+end
+
+---@param typed string The word at the cursor
+---@param line string The command line up to the cursor
+---@return string[]
+function M.complete(typed, line)
+  local is_first_word = line:find("Pi%a*%s+%S*$") ~= nil
+  return vim.tbl_filter(function(name)
+    return is_first_word and vim.startswith(name, typed)
+  end, NAMES)
+end
+
+return M

@@ -1,0 +1,93 @@
+-- Messages and questions, through `vim.notify` and `vim.ui`, so that the user's own pickers show them.
+
+---@class pi_lsp.Row
+---@field label string
+---@field detail? string
+
+local M = {}
+
+local NUMBER_COLUMNS = 6
+local PROMPT_LINES = 3
+
+---@param message string
+---@param level? integer
+function M.tell(message, level)
+  vim.notify(message, level or vim.log.levels.INFO, { title = "pi-lsp" })
+end
+
+---@param message string
+function M.warn(message)
+  M.tell(message, vim.log.levels.WARN)
+end
+
+---Into the unnamed register, and the system's clipboard if there is one.
+---@param text string
+function M.copy(text)
+  vim.fn.setreg('"', text)
+  if vim.fn.has("clipboard") == 1 then
+    vim.fn.setreg("+", text)
+  end
+end
+
+---Neovim's own picker prints a numbered list, which neither scrolls nor filters.
+---@return boolean
+local function picker_only_prints()
+  return debug.getinfo(vim.ui.select, "S").source:find("vim[/\\]ui") ~= nil
+end
+
+---@param text string
+---@param columns integer
+---@return string
+local function shortened(text, columns)
+  if vim.api.nvim_strwidth(text) <= columns then
+    return text
+  end
+  local start = vim.fn.strcharpart(text, 0, columns)
+  while start ~= "" and vim.api.nvim_strwidth(start) >= columns do
+    start = vim.fn.strcharpart(start, 0, vim.fn.strchars(start) - 1)
+  end
+  return start .. "…"
+end
+
+---@param row pi_lsp.Row
+---@return string
+local function row_text(row)
+  if (row.detail or "") == "" then
+    return row.label
+  end
+  if not picker_only_prints() then
+    return row.label .. "  · " .. row.detail
+  end
+  local columns = vim.o.columns - NUMBER_COLUMNS
+  local label_columns = math.max(math.floor(columns * 0.6), columns - vim.api.nvim_strwidth(row.detail) - 4)
+  return shortened(shortened(row.label, label_columns) .. "  · " .. row.detail, columns)
+end
+
+---@generic Row: pi_lsp.Row
+---@param prompt string
+---@param rows Row[]
+---@param on_choice fun(row: Row) Not called if the user backs out
+function M.pick(prompt, rows, on_choice)
+  vim.ui.select(rows, { prompt = prompt, kind = "pi-lsp", format_item = row_text }, function(row)
+    vim.cmd.redraw() -- or the next message would join the printed list
+    if row then
+      on_choice(row)
+    end
+  end)
+end
+
+---@param prompt string
+---@param steps { label: string, run: fun() }[]
+function M.offer(prompt, steps)
+  M.pick(prompt, steps, function(step)
+    step.run()
+  end)
+end
+
+---How many rows a picker can show without pushing the first ones off the screen.
+---@return number
+function M.room_for_rows()
+  return picker_only_prints() and math.max(1, vim.o.lines - PROMPT_LINES) or math.huge
+end
+
+return M
