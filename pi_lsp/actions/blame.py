@@ -19,6 +19,7 @@ from pi_lsp.actions.changes import edit_data, unseen_data
 from pi_lsp.actions.filters import SOURCE, AgentName, agent_that_is_on
 from pi_lsp.actions.operation import Operation, Option, needed
 from pi_lsp.core.paths import file_name
+from pi_lsp.core.quoting import quoted
 from pi_lsp.core.values import Json
 from pi_lsp.errors import NotFoundError, PiLspError, UsageError
 from pi_lsp.history.authorship import Attribution
@@ -182,7 +183,8 @@ def _asked_about(given: Given) -> tuple[Place, Excerpt]:
 
 def _advice_on_stray_words(values: Mapping[str, object], stray: list[str]) -> str:
     if stray[0].replace("-", "").isdecimal():
-        return f"Join the lines to the file: pi-lsp blame {values['file']}:{'-'.join(stray[:2])}"
+        lines = f"{values['file']}:{'-'.join(stray[:2])}"
+        return f"Join the lines to the file: pi-lsp blame {quoted(lines)}"
     return "Blame takes one file, or --commit REV."
 
 

@@ -1,7 +1,6 @@
 """Keeps the search index current: in the foreground, beside the editor, or behind a command that has ended."""
 
 import os
-import subprocess
 import sys
 import threading
 from collections.abc import Iterator, Sequence
@@ -11,6 +10,7 @@ from typing import Annotated, NamedTuple
 
 from pi_lsp.actions.caller import Caller
 from pi_lsp.actions.operation import Operation, Option
+from pi_lsp.core.spawning import lower_priority, start_detached
 from pi_lsp.core.values import Json
 from pi_lsp.errors import PiLspError
 from pi_lsp.search.child import python_command, run_in_child
@@ -21,8 +21,6 @@ from pi_lsp.search.indexer import update_index
 from pi_lsp.store.store import Store
 from pi_lsp.views import words
 from pi_lsp.views.document import Document, line
-
-_NICENESS = 10
 
 
 class Given(NamedTuple):
@@ -68,21 +66,20 @@ def index_in_child(store: Store, stop: threading.Event) -> Iterator[Progress]:
 
 
 def index_detached(store: Store) -> None:
-    command = [*python_command(__name__, "_run_detached"), store.session_dir or ""]
-    nothing = subprocess.DEVNULL
-    subprocess.Popen(command, stdin=nothing, stdout=nothing, stderr=nothing, start_new_session=True)
+    start_detached([*python_command(__name__, "_run_detached"), store.session_dir or ""])
 
 
 def _run_detached() -> None:
     store = Store(sys.argv[1] or None)
     with suppress(PiLspError):
-        for _ in _update_gently(store.cache_dir, _catalogued(store)):
+        folder, paths = store.cache_dir, _catalogued(store)
+        os.chdir(os.sep)  # Windows lets nobody rename or delete the folder that a process stands in
+        for _ in _update_gently(folder, paths):
             pass
 
 
 def _update_gently(folder: str, paths: Sequence[str]) -> Iterator[Progress]:
-    if hasattr(os, "nice"):
-        os.nice(_NICENESS)
+    lower_priority()
     return update_index(folder, paths, wait=False)
 
 

@@ -1,12 +1,11 @@
 """How to go on with a session, in the agent that wrote it."""
 
 import os
-import shlex
-import subprocess
 from typing import NamedTuple
 
 from pi_lsp.core.paths import is_beneath, is_same_file
 from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.core.quoting import command_line
 from pi_lsp.errors import PiLspError
 from pi_lsp.formats import read_head
 from pi_lsp.formats.agents import PI, Agent, agent_named
@@ -40,7 +39,7 @@ class Resume(NamedTuple):
 def how_to_resume(path: str, cwd: str) -> Resume:
     folder = cwd if os.path.isdir(cwd) else ""
     flag = "--session" if folder else "--fork"  # `--session` needs the folder
-    return Resume(_quoted(["pi", flag, path]), folder)
+    return Resume(command_line(["pi", flag, path]), folder)
 
 
 def for_a_terminal(store: Store, card: Card) -> Resume:
@@ -72,7 +71,7 @@ def _in_another_agent(store: Store, card: Card) -> Resume:
     if not _PLAIN_ID.fullmatch(card.id):
         raise PiLspError(f"The session's id, '{gist(card.id, 60)}', is not safe to put in a command.", _FORK_INSTEAD)
     folder = card.cwd if os.path.isdir(card.cwd) else ""
-    return Resume(_quoted([*agent.resume_command, card.id]), folder, agent, _caveat(agent, card, folder))
+    return Resume(command_line([*agent.resume_command, card.id]), folder, agent, _caveat(agent, card, folder))
 
 
 def _caveat(agent: Agent, card: Card, folder: str) -> str:
@@ -82,10 +81,6 @@ def _caveat(agent: Agent, card: Card, folder: str) -> str:
     if not folder:
         return f"The session's folder, {one_line(card.cwd)}, is not on this machine, so {agent.title} may not find it."
     return ""
-
-
-def _quoted(command: list[str]) -> str:
-    return subprocess.list2cmdline(command) if os.name == "nt" else shlex.join(command)
 
 
 def pi_continues(path: str, cwd: str) -> bool:

@@ -1,14 +1,18 @@
 """An operation's parameters as the arguments of its command."""
 
+import os
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from typing import Any
 
 from pi_lsp.actions.operation import LARGEST_NUMBER, Operation, Parameter
 from pi_lsp.cli.commands import JSON_HELP, NO_PAGER, NO_PAGER_HELP, SESSION_DIR_HELP
+from pi_lsp.cli.utf8_mode import as_typed
 from pi_lsp.errors import MissingParameterError, UsageError
 
 _SEVERAL_WORDS = "..."
+_PATHS = ("DEST", "DIR", "FILE", "PATH")
+"""What a usage line calls them."""
 
 
 def add_arguments(parser: ArgumentParser, operation: Operation) -> None:
@@ -82,8 +86,16 @@ def _bare(usage: str) -> str:
 
 
 def _value_rules(parameter: Parameter) -> dict[str, Any]:
-    convert = str if parameter.kind is str else _whole_number(parameter.option.minimum)
+    convert = _text_or_path(parameter.option.cli) if parameter.kind is str else _whole_number(parameter.option.minimum)
     return {"type": convert, "choices": parameter.option.choices or None, "help": parameter.with_default()}
+
+
+def _text_or_path(usage: str) -> Callable[[str], str]:
+    def convert(argument: str) -> str:
+        is_a_sessions_file = "SESSION" in usage and (os.sep in argument or ".jsonl" in argument)
+        return argument if is_a_sessions_file or any(word in usage for word in _PATHS) else as_typed(argument)
+
+    return convert
 
 
 def _whole_number(minimum: int) -> Callable[[str], int]:

@@ -8,10 +8,15 @@ from typing import NoReturn
 
 from pi_lsp import __version__
 from pi_lsp.cli.commands import COMPLETION, MCP, SERVE, SUMMARIES, CommandParser
+from pi_lsp.cli.screen import is_broken_pipe
+from pi_lsp.cli.utf8_mode import restart_unless_in_utf8
 from pi_lsp.errors import PiLspError, UsageError
 
 
 def main() -> NoReturn:
+    restart_unless_in_utf8()
+    if os.name == "nt":
+        os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"  # else a project's own git.exe would win over PATH
     gc.disable()  # a session is many small objects and no cycles; the collector would only walk them
     from pi_lsp.cli import output
 
@@ -22,11 +27,12 @@ def main() -> NoReturn:
     except PiLspError as error:
         output.warn(f"pi-lsp: {error}")
         status = 2 if isinstance(error, UsageError) else 1
-    except BrokenPipeError:
-        status = 0  # the reader, such as `head`, has enough
     except OSError as error:
-        output.warn(f"pi-lsp: {error}\nCheck the file or device that it names, and try again.")
-        status = 1
+        if is_broken_pipe(error):
+            status = 0  # the reader, such as `head`, has enough
+        else:
+            output.warn(f"pi-lsp: {error}\nCheck the file or device that it names, and try again.")
+            status = 1
     except KeyboardInterrupt:
         status = 130
     sys.stderr.flush()

@@ -7,7 +7,8 @@ import sys
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from pi_lsp.cli.screen import Screen
+from pi_lsp.cli.screen import Screen, is_a_terminal
+from pi_lsp.cli.utf8_mode import locale_encoding
 from pi_lsp.core.escapes import visible
 from pi_lsp.core.values import finite
 from pi_lsp.errors import PiLspError
@@ -18,9 +19,13 @@ from pi_lsp.views.words import UNPRINTABLE, printable
 
 
 def prepare_streams() -> None:
+    """A pipe or a file gets the same bytes on every system."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="replace")
+            if is_a_terminal(stream):
+                stream.reconfigure(encoding=locale_encoding() or stream.encoding, errors="replace")
+            else:
+                stream.reconfigure(encoding="utf-8", errors="replace", newline="\n")
 
 
 def print_document(document: Document, screen: Screen | None) -> None:

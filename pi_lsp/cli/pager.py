@@ -9,6 +9,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import tee
 
+from pi_lsp.cli.screen import is_broken_pipe
+
 _SHELL_SYNTAX = frozenset("|&;<>()$`\\\"'*?[#~=%")  # as in git, only such a command needs a shell
 _SHELL_COULD_NOT_RUN_IT = (126, 127)
 
@@ -53,9 +55,13 @@ def _arguments(command: str) -> list[str]:
 
 def _feed(pager: "subprocess.Popen[str]", lines: Iterable[str]) -> None:
     assert pager.stdin is not None
-    with suppress(BrokenPipeError), pager.stdin:
-        for text in lines:
-            pager.stdin.write(f"{text}\n")
+    try:
+        with pager.stdin:
+            for text in lines:
+                pager.stdin.write(f"{text}\n")
+    except OSError as error:
+        if not is_broken_pipe(error):
+            raise
 
 
 @contextmanager

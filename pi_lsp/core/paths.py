@@ -9,6 +9,7 @@ from pi_lsp.core.patterns import lazy_regex
 _WINDOWS = lazy_regex(r"[A-Za-z]:[\\/]|\\\\")
 _DRIVE_IN_A_SHELL = lazy_regex(r"/(?:mnt/|cygdrive/)?([A-Za-z])(?:/|$)")  # Git Bash, WSL and Cygwin
 _HOME = lazy_regex(r"(?:/home|/Users|[A-Za-z]:[\\/]Users)[/\\][^/\\]+|/root(?=/|$)")
+_ILLEGAL_ON_WINDOWS = lazy_regex(r'(?i)[\0-\x1f<>:"|?*\\]|[. ]\Z|\A(?:con|prn|aux|nul|com[1-9]|lpt[1-9]) *(?:\.|\Z)')
 _UNICODE_SPACES = lazy_regex("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")
 
 
@@ -36,7 +37,12 @@ def as_on_windows(path: str) -> str:
 def normal_path(path: str) -> str:
     if not is_windows_path(path):
         return posixpath.normpath(path) if path else path
-    return path[0].upper() + ntpath.normpath(path)[1:]
+    return with_capital_drive(ntpath.normpath(path))
+
+
+def with_capital_drive(path: str) -> str:
+    """As Windows itself writes it. Editors, and the terminals that they open, often do not."""
+    return path[0].upper() + path[1:] if is_windows_path(path) else path
 
 
 def path_key(path: str) -> str:
@@ -56,6 +62,11 @@ def is_beneath(path: str, folder: str) -> bool:
 
 def is_windows_path(path: str) -> bool:
     return bool(_WINDOWS.match(path))
+
+
+def is_illegal_name(name: str) -> bool:
+    """On this machine. Windows refuses some, and takes others for a device or for a part of another file."""
+    return os.name == "nt" and bool(_ILLEGAL_ON_WINDOWS.search(name))
 
 
 def is_same_file(path: str, other: str) -> bool:

@@ -4,6 +4,7 @@ import codecs
 import json
 import os
 import stat
+import sys
 import threading
 import weakref
 import zlib
@@ -17,9 +18,9 @@ from pi_lsp.errors import NotFoundError, PiLspError
 MAX_FILE_BYTES = 4 << 30
 MAX_LINE_BYTES = 256 << 20
 
-_READ_ONLY = os.O_RDONLY | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)
 _FIRST_BLOCK = 8 << 10
 _BLOCK = 64 << 10
+_READ_AHEAD = 32 << 10
 _SAMPLE_BYTES = 4096
 _SAMPLES = 64
 
@@ -42,13 +43,12 @@ class MemorySource:
         return bytes(self._data[offset : min(offset + length, self.size)])
 
 
-class FileSource:
+class _HeldFile:
     """Holds the file open, so that it reads the same bytes after the file is replaced or deleted."""
 
     def __init__(self, path: str) -> None:
-        if not stat.S_ISREG(os.stat(path).st_mode):
-            raise PiLspError(f"{path} is not a regular file.", "Give the path of a session's .jsonl file.")
-        self._descriptor = os.open(path, _READ_ONLY)
+        _require_regular_file(path)
+        self._descriptor = _open(path)
         weakref.finalize(self, os.close, self._descriptor).atexit = False
         self._lock = threading.Lock()
         status = os.fstat(self._descriptor)
@@ -56,8 +56,65 @@ class FileSource:
 
     def read(self, offset: int, length: int) -> bytes:
         with self._lock:
-            os.lseek(self._descriptor, offset, os.SEEK_SET)
-            return os.read(self._descriptor, max(0, min(length, self.size - offset)))
+            return _read_at(self._descriptor, offset, min(length, self.size - offset))
+
+
+class _ReopenedFile:
+    """Opens the file only to read. While it is open, Windows lets nobody replace it or rename its folder."""
+
+    def __init__(self, path: str) -> None:
+        status = _require_regular_file(path)
+        self._path = os.path.abspath(path)
+        self.size, self.inode = status.st_size, status.st_ino
+        self._ahead = 0, b""
+        """An offset and the bytes from there, which spare a run of short reads an opening each."""
+
+    def read(self, offset: int, length: int) -> bytes:
+        length = max(0, min(length, self.size - offset))
+        if length >= _READ_AHEAD:
+            return self._read_anew(offset, length)
+        start, data = self._ahead
+        if not start <= offset <= offset + length <= start + len(data):
+            start, data = self._ahead = offset, self._read_anew(offset, min(_READ_AHEAD, self.size - offset))
+        return data[offset - start : offset - start + length]
+
+    def _read_anew(self, offset: int, length: int) -> bytes:
+        try:
+            descriptor = _open(self._path)
+        except FileNotFoundError:
+            raise self._gone() from None
+        try:
+            if os.fstat(descriptor).st_ino != self.inode:
+                raise self._gone()
+            return _read_at(descriptor, offset, length)
+        finally:
+            os.close(descriptor)
+
+    def _gone(self) -> PiLspError:
+        return PiLspError(f"{self._path} was moved, replaced or deleted while it was being read.", "Try again.")
+
+
+if sys.platform == "win32":
+    from pi_lsp.core.windows import open_shared as _open
+
+    FileSource = _ReopenedFile
+else:
+    FileSource = _HeldFile
+
+    def _open(path: str) -> int:
+        return os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+
+
+def _require_regular_file(path: str) -> os.stat_result:
+    status = os.stat(path)
+    if not stat.S_ISREG(status.st_mode):
+        raise PiLspError(f"{path} is not a regular file.", "Give the path of a session's .jsonl file.")
+    return status
+
+
+def _read_at(descriptor: int, offset: int, length: int) -> bytes:
+    os.lseek(descriptor, offset, os.SEEK_SET)
+    return os.read(descriptor, max(0, length))
 
 
 def open_source(path: str) -> Source:
@@ -96,12 +153,11 @@ def read_text(path: str) -> str | None:
 def last_bytes(path: str, size: int, count: int) -> bytes:
     """Of a regular file of that size; none if it cannot be read. Far cheaper than opening a source."""
     try:
-        descriptor = os.open(path, _READ_ONLY)
+        descriptor = _open(path)
     except OSError:
         return b""
     try:
-        os.lseek(descriptor, max(0, size - count), os.SEEK_SET)
-        return os.read(descriptor, count)
+        return _read_at(descriptor, max(0, size - count), count)
     finally:
         os.close(descriptor)
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from io import BytesIO
 from typing import NamedTuple
 
+from pi_lsp.core.spawning import WITHOUT_A_WINDOW
 from pi_lsp.errors import PiLspError
 
 _SETTINGS = (f"core.hooksPath={os.devnull}", "core.fsmonitor=false", "protocol.allow=never", "log.showSignature=false")
@@ -140,7 +141,12 @@ def _git(folder: str, arguments: Sequence[str], given: bytes, **overrides: str) 
     variables = {name: value for name, value in os.environ.items() if name not in _NAMING_A_REPOSITORY}
     try:
         done = subprocess.run(
-            command, input=given, capture_output=True, env=variables | _VARIABLES | overrides, check=False
+            command,
+            input=given,
+            capture_output=True,
+            env=variables | _VARIABLES | overrides,
+            check=False,
+            creationflags=WITHOUT_A_WINDOW,
         )
     except FileNotFoundError:
         raise NoGitError from None

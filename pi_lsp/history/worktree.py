@@ -5,13 +5,15 @@ import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from pi_lsp.core.paths import is_beneath, relative_path
+from pi_lsp.core.paths import is_beneath, is_illegal_name, relative_path
 from pi_lsp.errors import PiLspError
 from pi_lsp.history.file_set import FileSet, LeftOut
 from pi_lsp.history.git import GitError, Repository, Revision, is_safe_path, to_bytes
 from pi_lsp.history.replay import Certainty, Replayed
 from pi_lsp.store.checkouts import checkout_at
 from pi_lsp.store.files import write_error
+
+_IN_THE_WAY = "the commit has a folder there, or a file on the way to it"
 
 
 @contextmanager
@@ -40,8 +42,9 @@ def restore(folder: str, wanted: FileSet) -> FileSet:
     """Writes the files, and gives those that are there now."""
     files, left_out = [], list(wanted.left_out)
     for one in wanted.files:
-        target = inside(folder, one.path)
-        if target is None:
+        if any(map(is_illegal_name, one.path.split("/"))):
+            left_out.append(LeftOut(one.file, "Windows allows no such name"))
+        elif (target := inside(folder, one.path)) is None:
             left_out.append(LeftOut(one.file, "a link leads it out of the worktree, or into .git"))
         elif os.path.islink(os.path.join(folder, one.path)):
             left_out.append(LeftOut(one.file, "it has become a link since the session began"))
@@ -65,6 +68,8 @@ def inside(folder: str, path: str) -> str | None:
 
 def _put(target: str, found: Replayed) -> str:
     """Why it cannot be done; nothing if it is. A fault of the disk is raised."""
+    if os.path.isdir(target) and (found.text is not None or found.certainty is not Certainty.UNKNOWN):
+        return _IN_THE_WAY  # Windows and macOS would call it a lack of rights
     try:
         if found.text is not None:
             os.makedirs(os.path.dirname(target), exist_ok=True)
@@ -76,8 +81,8 @@ def _put(target: str, found: Replayed) -> str:
                 file.write(content)
         elif found.certainty is not Certainty.UNKNOWN and os.path.lexists(target):
             os.unlink(target)
-    except (IsADirectoryError, NotADirectoryError, FileExistsError):
-        return "the commit has a folder there, or a file on the way to it"
+    except (NotADirectoryError, FileExistsError, FileNotFoundError):
+        return _IN_THE_WAY
     except OSError as error:
         raise write_error(target, error) from None
     return ""

@@ -1,8 +1,12 @@
 """Between the paths of files and the URIs by which a client names them."""
 
+import os
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 from pygls.uris import from_fs_path, to_fs_path
+
+from pi_lsp.core.paths import with_capital_drive
 
 
 def file_uri(path: str) -> str:
@@ -13,5 +17,8 @@ def file_uri(path: str) -> str:
 
 
 def path_in(uri: str) -> str | None:
-    """None unless the URI is a file's."""
-    return to_fs_path(uri)
+    """None unless the URI is a file's. VS Code writes `c%3A` and Neovim `C:`, and both name one drive."""
+    path = to_fs_path(uri)
+    if path and "\ufffd" in path and os.name != "nt":  # pygls replaces the bytes of a name that is not UTF-8
+        return unquote(urlsplit(uri).path, errors="surrogateescape")
+    return path and with_capital_drive(path)

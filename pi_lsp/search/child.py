@@ -1,5 +1,6 @@
 """Runs a generator in a child process. A regex or an index build cannot be interrupted in a thread."""
 
+import faulthandler
 import os
 import pickle
 import queue
@@ -10,8 +11,10 @@ import threading
 import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
+from subprocess import PIPE
 from typing import IO, Any, TypeVar
 
+from pi_lsp.core.spawning import WITHOUT_A_WINDOW
 from pi_lsp.errors import PiLspError
 
 Item = TypeVar("Item")
@@ -21,6 +24,7 @@ _Messages = queue.Queue[tuple[str, Any]]
 _ITEMS_AHEAD = 64
 _POLL_SECONDS = 0.02
 _GRACE_SECONDS = 2
+_LONGEST_WATCH_SECONDS = 7 * 24 * 3600
 
 
 def python_command(module: str, function: str) -> list[str]:
@@ -28,7 +32,7 @@ def python_command(module: str, function: str) -> list[str]:
     paths = [path for path in sys.path if path and path != os.getcwd()]
     paths.append(os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__)))))
     code = f"import sys; sys.path[:] = {paths!a}; from {module} import {function}; {function}()"
-    return [sys.executable, "-I", "-S", "-c", code]
+    return [sys.executable, "-I", "-S", "-X", "utf8", "-c", code]
 
 
 def run_in_child(
@@ -37,7 +41,8 @@ def run_in_child(
     """`task` must pickle. Ends quietly on `stop`, and with TimeoutError after `seconds`."""
     deadline = time.monotonic() + (seconds or float("inf"))
     messages: _Messages = queue.Queue(_ITEMS_AHEAD)
-    with subprocess.Popen(python_command(__name__, "serve"), stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
+    command = python_command(__name__, "serve")
+    with subprocess.Popen(command, stdin=PIPE, stdout=PIPE, creationflags=WITHOUT_A_WINDOW) as child:
         assert child.stdin and child.stdout
         receiver = threading.Thread(target=_receive, args=(child.stdout, messages), daemon=True)
         receiver.start()
@@ -75,8 +80,8 @@ def serve() -> None:
     """The child's side. It must not outlive a parent that was killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     task, seconds = pickle.load(sys.stdin.buffer)
-    if seconds and hasattr(signal, "alarm"):
-        signal.alarm(int(seconds) + _GRACE_SECONDS)  # a regex never lets the thread below run
+    if seconds:
+        _exit_after(seconds + _GRACE_SECONDS)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     try:
         for item in task():
@@ -85,6 +90,12 @@ def serve() -> None:
         _send("error", error)
     else:
         _send("end", None)
+
+
+def _exit_after(seconds: float) -> None:
+    """A regex lets no other thread of Python run. The watchdog of faulthandler is one of C, on every system."""
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    faulthandler.dump_traceback_later(min(seconds, _LONGEST_WATCH_SECONDS), exit=True, file=nowhere)
 
 
 def _exit_with_parent() -> None:

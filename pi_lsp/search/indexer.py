@@ -72,7 +72,17 @@ def _create(folder: str) -> None:
     os.close(os.open(draft, os.O_CREAT | os.O_WRONLY | os.O_TRUNC, PRIVATE_FILE))
     with closing(sqlite3.connect(draft)) as database:
         database.executescript(f"PRAGMA journal_mode = OFF; {index_db.SCHEMA} PRAGMA journal_mode = WAL;")
-    os.replace(draft, index_db.database_path(folder))
+    try:
+        os.replace(draft, index_db.database_path(folder))
+    except PermissionError:  # Windows, while a reader has the old one open
+        _copy_into(index_db.database_path(folder), draft)
+        os.unlink(draft)
+
+
+def _copy_into(path: str, draft: str) -> None:
+    """In one transaction, so a reader goes on seeing what it saw."""
+    with closing(sqlite3.connect(draft)) as source, closing(sqlite3.connect(path)) as target:
+        source.backup(target)
 
 
 class _Writer:

@@ -111,11 +111,11 @@ def _owner_of(folder: str, worktrees: dict[str, Checkout]) -> Checkout | None:
 
 def _upwards(folder: str) -> Iterator[str]:
     """The home folder and the root hold many projects, so they are no part of one beneath them."""
-    home = os.path.expanduser("~")
+    home = path_key(os.path.expanduser("~"))
     yield folder
-    while not _is_repository(folder) and folder != home:
+    while not _is_repository(folder) and path_key(folder) != home:
         folder = os.path.dirname(folder)
-        if folder in (home, os.path.dirname(folder)):
+        if path_key(folder) == home or folder == os.path.dirname(folder):
             return
         yield folder
 

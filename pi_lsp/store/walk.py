@@ -2,19 +2,24 @@
 
 import os
 import stat
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
 
 from pi_lsp.core.log_names import is_log_name
+from pi_lsp.core.paths import with_capital_drive
 
 Stamp = tuple[int, int, int]
-"""Modification time, size and change time: while these stay, so does the content."""
+"""Modification time, size and change time (on Windows, creation time): while these stay, so does the content."""
+_FolderIdentity = tuple[int, int] | str
 
 _NEVER_SESSIONS = frozenset({"workflow-state", "subagent-artifacts"})
 _NOT_IN_WORKSPACES = _NEVER_SESSIONS | {".git", ".hg", ".venv", "venv", "node_modules", "target", "__pycache__"}
 _WORKSPACE_SECONDS = 2.0
 _QUICK_WALK_SECONDS = 0.02
+_LISTINGS_ARE_CURRENT = os.name != "nt"
+"""A folder on NTFS tells the size and time that a file had when a writer last closed it."""
 
 
 def stamp_of(path: str) -> Stamp | None:
@@ -31,12 +36,12 @@ class Walk:
     def __init__(self) -> None:
         self.stamps: dict[str, Stamp] = {}
         self.unreadable: list[str] = []
-        self._listed_as: dict[tuple[int, int], str] = {}
-        """By device and inode, the path under which a folder was listed."""
+        self._listed_as: dict[_FolderIdentity, str] = {}
+        """The path under which a folder was listed."""
         self._links: list[str] = []
 
     def add_folder(self, root: str) -> None:
-        pending = [root]
+        pending = [with_capital_drive(root)]
         while pending:
             folder = pending.pop()
             try:
@@ -68,7 +73,7 @@ class Walk:
             name = entry.name
             try:
                 if is_log_name(name) and entry.is_file(follow_symlinks=False):
-                    status = entry.stat()
+                    status = entry.stat() if _LISTINGS_ARE_CURRENT else os.stat(entry)
                     stamps[prefix + name] = (status.st_mtime_ns, status.st_size, status.st_ctime_ns)
                 elif entry.is_dir():
                     if name not in _NEVER_SESSIONS:
@@ -80,14 +85,15 @@ class Walk:
         return folders
 
 
-def _identity(folder: str) -> tuple[int, int]:
+def _identity(folder: str) -> _FolderIdentity:
+    """Some network and cloud drives on Windows give every file the inode 0."""
     status = os.stat(folder)
-    return status.st_dev, status.st_ino
+    return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(folder)
 
 
 def _entries(folder: str) -> Iterator[os.DirEntry[str]]:
     """Through a descriptor where possible, which spares each `stat` the walk down the path."""
-    if os.scandir not in os.supports_fd:
+    if sys.platform == "win32":
         yield from os.scandir(folder)
         return
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)

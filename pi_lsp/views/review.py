@@ -1,12 +1,12 @@
 """A review: what stayed wrong in full, what was mended in brief, and the routine as a count."""
 
-import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
 from pi_lsp.core.entry import Entry
+from pi_lsp.core.quoting import quoted
 from pi_lsp.core.session import Session
 from pi_lsp.history.findings import Finding, Findings
 from pi_lsp.history.mending import Fate, State
@@ -78,7 +78,7 @@ class Reviewed(NamedTuple):
 
 def review_text(reviewed: Reviewed, session_name: str) -> Document:
     """`session_name` is what the command line takes for the session."""
-    return _document(reviewed, list(_Text(reviewed, shlex.quote(session_name)).blocks()))
+    return _document(reviewed, list(_Text(reviewed, quoted(session_name)).blocks()))
 
 
 def review_page(reviewed: Reviewed) -> Document:
@@ -139,12 +139,10 @@ class _Text:
             yield item(Faint(f"retry: pi-lsp fork {self._name} {self._point(retry)}"), depth=1)
 
     def _point(self, retry: Retry) -> str:
-        point = shlex.quote(self._session.ref(retry.point).address)
+        point = quoted(self._session.ref(retry.point).address)
         if not retry.is_early:
             return point
-        nearer = (
-            retry.despite_damage and f"; or {shlex.quote(self._session.ref(retry.despite_damage).address)} --anyway"
-        )
+        nearer = retry.despite_damage and f"; or {quoted(self._session.ref(retry.despite_damage).address)} --anyway"
         return f"{point} (line {retry.point.line}, before damage{nearer or ''})"
 
     def _mended(self, fates: Sequence[Fate]) -> Iterator[Block]:

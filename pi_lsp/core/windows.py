@@ -1,0 +1,51 @@
+"""What Windows offers and Python's standard library does not wrap. It can be imported only there."""
+
+import ctypes
+import msvcrt
+import os
+import sys
+from ctypes import wintypes
+
+assert sys.platform == "win32"  # for mypy
+
+_GENERIC_READ = 0x80000000
+_SHARE_READ_WRITE_DELETE = 0x7
+_OPEN_EXISTING = 3
+_INVALID_HANDLE = wintypes.HANDLE(-1).value
+_BELOW_NORMAL_PRIORITY = 0x4000
+_VIRTUAL_TERMINAL_PROCESSING = 0x4
+
+_kernel = ctypes.WinDLL("kernel32", use_last_error=True)
+_kernel.CreateFileW.restype = _kernel.GetCurrentProcess.restype = wintypes.HANDLE
+
+
+def open_shared(path: str) -> int:
+    """A descriptor for reading. Unlike that of `os.open`, it lets others rename and delete the file."""
+    access = wintypes.DWORD(_GENERIC_READ)
+    handle = _kernel.CreateFileW(path, access, _SHARE_READ_WRITE_DELETE, None, _OPEN_EXISTING, 0, None)
+    if handle == _INVALID_HANDLE:
+        raise ctypes.WinError(ctypes.get_last_error())
+    return msvcrt.open_osfhandle(handle, os.O_RDONLY | os.O_NOINHERIT)
+
+
+def lower_priority() -> None:
+    _kernel.SetPriorityClass(wintypes.HANDLE(_kernel.GetCurrentProcess()), _BELOW_NORMAL_PRIORITY)
+
+
+def is_console(descriptor: int) -> bool:
+    return _console_mode(descriptor) is not None
+
+
+def allow_colours(descriptor: int) -> bool:
+    """Whether the console now obeys escape sequences. Left alone, the classic one prints them."""
+    mode = _console_mode(descriptor)
+    return mode is not None and bool(_kernel.SetConsoleMode(_handle(descriptor), mode | _VIRTUAL_TERMINAL_PROCESSING))
+
+
+def _console_mode(descriptor: int) -> int | None:
+    mode = wintypes.DWORD()
+    return mode.value if _kernel.GetConsoleMode(_handle(descriptor), ctypes.byref(mode)) else None
+
+
+def _handle(descriptor: int) -> wintypes.HANDLE:
+    return wintypes.HANDLE(msvcrt.get_osfhandle(descriptor))
