@@ -5,6 +5,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { commandLine } from "./quoting.ts";
 
 const ON_WINDOWS = process.platform === "win32";
 const CHECKOUT = join(fileURLToPath(import.meta.url), "../../..");
@@ -25,9 +26,10 @@ function program(): string {
 /** Resolves to what it printed; rejects with its own message, which says what to do next. */
 export function run(args: string[], { context, signal, input, variables }: Options = {}): Promise<string> {
   const live = context?.sessionManager.getSessionDir();
-  const env = { ...process.env, ...variables, ...(live ? { PI_CODING_AGENT_SESSION_DIR: live } : {}) };
+  // Node passes arguments in UTF-8, whatever the locale.
+  const env = { ...process.env, PYTHONUTF8: "1", ...variables, ...(live ? { PI_CODING_AGENT_SESSION_DIR: live } : {}) };
   return new Promise((resolve, reject) => {
-    const options = { cwd: context?.cwd, env, signal, maxBuffer: 64 << 20 };
+    const options = { cwd: context?.cwd, env, signal, maxBuffer: 64 << 20, windowsHide: true };
     const child = execFile(program(), args, options, (error, stdout, stderr) => {
       if (!error) {
         resolve(stdout.trimEnd());
@@ -52,20 +54,13 @@ function howToInstall(): string {
   }
   return [
     "Run this with Python 3.11 or later, then type /reload in Pi:",
-    `cd ${quoted(CHECKOUT)}`,
+    commandLine(["cd", CHECKOUT]),
     `${ON_WINDOWS ? "py" : "python3"} -m venv .venv`,
     `${join(VENV_BIN, "pip")} install .`,
   ].join("\n");
 }
 
 /** For the user to copy into a shell. */
-export function commandLine(args: string[]): string {
-  return [program(), ...args].map(quoted).join(" ");
-}
-
-function quoted(word: string): string {
-  if (/^[\w/.:@-]+$/.test(word)) {
-    return word;
-  }
-  return ON_WINDOWS ? `"${word}"` : `'${word.replaceAll("'", "'\\''")}'`;
+export function pastable(args: string[]): string {
+  return commandLine([program(), ...args]);
 }

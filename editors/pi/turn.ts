@@ -2,7 +2,7 @@
 
 import type { ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { choose, type Row } from "./dialogs.ts";
-import { commandLine, runForJson } from "./program.ts";
+import { pastable, runForJson } from "./program.ts";
 import { oneLine, printable } from "./text.ts";
 
 export interface Turn {
@@ -46,7 +46,7 @@ async function openFork(context: ExtensionCommandContext, where: string[], ...fl
   }
   const fork = await runForJson<Fork>(["fork", ...flags, "--", ...where], { context }).catch((error: Error) => {
     // A refusal advises another entry or --anyway, and only the command takes those.
-    throw new Error(`${error.message}\nThe command was: ${commandLine(["fork", ...where, ...flags])}`);
+    throw new Error(`${error.message}\nThe command was: ${pastable(["fork", ...where, ...flags])}`);
   });
   const folderBefore = context.cwd;
   // If the fork's folder is gone, Pi asks where to go on. After a switch, `context` is stale and throws.

@@ -6,6 +6,7 @@ import { ResponseError } from "vscode-languageclient/node";
 import type { Connection } from "./connection";
 import { pickOffer, type Offer } from "./pickers";
 import type { Arguments } from "./server";
+import { shellFor } from "./shell";
 import { askForWorktree } from "./worktree";
 
 interface Fork {
@@ -89,7 +90,8 @@ async function file(connection: Connection, given: Arguments): Promise<unknown> 
 
 async function resume(connection: Connection, given: Arguments): Promise<void> {
   const { command, folder, title } = await connection.command<Resume>("resume", given);
-  const terminal = vscode.window.createTerminal({ name: title, cwd: folder ?? undefined });
+  const shellPath = shellFor(command, vscode.env.shell);
+  const terminal = vscode.window.createTerminal({ name: title, cwd: folder ?? undefined, shellPath });
   terminal.show();
   terminal.sendText(command);
   // A notification that closes hands the focus back to the reader, after the terminal has taken it.

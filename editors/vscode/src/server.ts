@@ -1,8 +1,8 @@
-// Finds a Python and starts the language server.
+// Starts the language server.
 
-import { execFile } from "node:child_process";
 import * as vscode from "vscode";
 import { LanguageClient, type Executable } from "vscode-languageclient/node";
+import { findPython, howToGetPython, outputOf } from "./python";
 import { markingAutomaticRequests } from "./typing";
 
 export type Arguments = Record<string, unknown>;
@@ -17,7 +17,6 @@ export class SettingError extends Error {
   }
 }
 
-const PYTHONS = ["python3", "python", "python3.14", "python3.13", "python3.12", "python3.11", "py"];
 /** The key of the forks made here. One outside Pi's folders is listed only if the server is told of it. */
 export const FORKS = "forks";
 export const SCHEME = "pi-lsp";
@@ -50,10 +49,10 @@ export async function startServer(context: vscode.ExtensionContext, execute: Exe
 async function executable(context: vscode.ExtensionContext): Promise<Executable> {
   // Both settings have machine scope, and the working directory is ours: a workspace cannot choose the program.
   const settings = vscode.workspace.getConfiguration("piLsp");
-  const options = { cwd: context.extensionPath };
+  const options = { cwd: context.extensionPath, windowsHide: true };
   const installed = settings.get<string>("serverPath");
   if (installed) {
-    if (!(await outputOf(installed, ["--version"], options))?.startsWith("pi-lsp ")) {
+    if (!(await outputOf(installed, ["--version"], options.cwd))?.startsWith("pi-lsp ")) {
       throw new SettingError(
         "piLsp.serverPath",
         `The setting piLsp.serverPath names ${installed}, which does not run as pi-lsp. ` +
@@ -62,26 +61,14 @@ async function executable(context: vscode.ExtensionContext): Promise<Executable>
     }
     return { command: installed, args: ["serve"], options };
   }
-  const chosen = settings.get<string>("pythonPath");
-  const isRecent = ["-I", "-S", "-c", "import sys; sys.exit(sys.version_info < (3, 11))"];
-  for (const command of chosen ? [chosen] : PYTHONS) {
-    if ((await outputOf(command, isRecent, options)) !== undefined) {
-      return { command, args: ["-I", "-S", context.asAbsolutePath("launch.py"), "serve"], options };
-    }
-  }
-  throw new SettingError(
-    "piLsp.pythonPath",
-    `Pi Sessions needs Python 3.11 or later, and ${chosen ? `${chosen} is not one` : "found none on PATH"}. ` +
-      "Install it from python.org or with your package manager, or name it in the setting piLsp.pythonPath.",
-  );
-}
-
-/** Nothing, if the program fails. */
-function outputOf(command: string, args: string[], options: { cwd: string }): Promise<string | undefined> {
-  return new Promise<string | undefined>((resolve) => {
-    const child = execFile(command, args, { ...options, timeout: 10_000 }, (error, out) =>
-      resolve(error ? undefined : out),
+  const chosen = settings.get<string>("pythonPath") ?? "";
+  const python = await findPython(chosen, options.cwd);
+  if (!python) {
+    throw new SettingError(
+      "piLsp.pythonPath",
+      `Pi Sessions needs Python 3.11 or later, and ${chosen ? `${chosen} is not one` : "found none"}. ` +
+        `${howToGetPython()}, or name it in the setting piLsp.pythonPath.`,
     );
-    child.stdin?.end();
-  }).catch(() => undefined);
+  }
+  return { command: python, args: ["-I", "-S", context.asAbsolutePath("launch.py"), "serve"], options };
 }

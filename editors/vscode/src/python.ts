@@ -1,0 +1,103 @@
+// Finds a Python that can run the server. This happens whenever Markdown is opened, so it must never raise a dialog.
+
+import { execFile } from "node:child_process";
+import { readdir, realpath } from "node:fs/promises";
+import * as path from "node:path";
+
+export interface Machine {
+  platform: NodeJS.Platform;
+  env: NodeJS.ProcessEnv;
+  /** Where the system's own folders, such as /usr/bin, lie. */
+  root: string;
+}
+
+const THIS_MACHINE: Machine = { platform: process.platform, env: process.env, root: "/" };
+const IS_RECENT = ["-I", "-S", "-c", "import sys; sys.exit(sys.version_info < (3, 11))"];
+const PYTHON_NAME = /^python(3(\.[1-9]\d)?)?$/;
+const PYTHON_NAME_ON_WINDOWS = /^(py|python3?)\.exe$/i;
+
+/** The first of version 3.11 or later. If the user has chosen one, no other is tried. */
+export async function findPython(chosen: string, cwd: string, machine = THIS_MACHINE): Promise<string | undefined> {
+  for (const python of chosen ? await meantBy(chosen, machine) : await installed(machine)) {
+    if (!(await isApples(python, machine)) && (await outputOf(python, IS_RECENT, cwd)) !== undefined) {
+      return python;
+    }
+  }
+  return undefined;
+}
+
+export function howToGetPython(platform = process.platform): string {
+  const commands: Record<string, string> = {
+    darwin: "`brew install python`",
+    win32: "`winget install Python.Python.3.13`",
+  };
+  return `Install it from python.org or with ${commands[platform] ?? "your package manager"}`;
+}
+
+/** Nothing, if the program fails. */
+export function outputOf(command: string, args: string[], cwd: string): Promise<string | undefined> {
+  return new Promise<string | undefined>((resolve) => {
+    const options = { cwd, timeout: 10_000, windowsHide: true };
+    const child = execFile(command, args, options, (error, out) => resolve(error ? undefined : out));
+    child.stdin?.end();
+  }).catch(() => undefined);
+}
+
+/** On macOS a bare name is looked up here, since the system's own search could end at Apple's. */
+async function meantBy(chosen: string, machine: Machine): Promise<string[]> {
+  const isBare = machine.platform === "darwin" && path.basename(chosen) === chosen;
+  return isBare ? (await foldersToSearch(machine)).map((folder) => path.join(folder, chosen)) : [chosen];
+}
+
+/** The Microsoft Store's stand-in is safe to try: it opens the Store only when it is given no arguments. */
+async function installed(machine: Machine): Promise<string[]> {
+  const name = machine.platform === "win32" ? PYTHON_NAME_ON_WINDOWS : PYTHON_NAME;
+  const folders = await foldersToSearch(machine);
+  const byFolder = await Promise.all(folders.map((folder) => pathsIn(folder, name)));
+  return byFolder.flatMap((pythons) => [...pythons.filter(isUnnumbered), ...pythons.filter(isNumbered)]);
+}
+
+const isNumbered = (python: string) => /\.\d+$/.test(python);
+const isUnnumbered = (python: string) => !isNumbered(python);
+
+async function foldersToSearch(machine: Machine): Promise<string[]> {
+  const onPath = (machine.env.PATH ?? "").split(path.delimiter).map((folder) => folder.replaceAll('"', ""));
+  return [...new Set([...onPath, ...(await usualFolders(machine))])].filter((folder) => path.isAbsolute(folder));
+}
+
+/** An editor that was started from the Dock has a short PATH, and Windows' installer by default adds nothing to it. */
+async function usualFolders({ platform, env, root }: Machine): Promise<string[]> {
+  if (platform === "darwin") {
+    const fromPythonOrg = await pathsIn(path.join(root, "Library/Frameworks/Python.framework/Versions"), /^3\./);
+    return [
+      path.join(root, "opt/homebrew/bin"),
+      path.join(root, "usr/local/bin"),
+      ...fromPythonOrg.map((version) => path.join(version, "bin")),
+      path.join(root, "opt/local/bin"),
+      path.join(env.HOME ?? "", ".local/bin"),
+    ];
+  }
+  if (platform === "win32") {
+    const forTheUser = await pathsIn(path.join(env.LOCALAPPDATA ?? "", "Programs", "Python"), /^Python3/);
+    return [...forTheUser, ...(await pathsIn(env.ProgramFiles ?? "", /^Python3/))];
+  }
+  return [];
+}
+
+/** Apple's is 3.9 at best. Without Xcode's tools it is a stand-in, which opens a dialog that offers them. */
+async function isApples(python: string, { platform, root }: Machine): Promise<boolean> {
+  if (platform !== "darwin") {
+    return false;
+  }
+  const spellings = [python, await realpath(python).catch(() => python)];
+  return spellings.some((spelling) => path.dirname(spelling) === path.join(root, "usr/bin"));
+}
+
+/** The highest version first. */
+async function pathsIn(folder: string, name: RegExp): Promise<string[]> {
+  const names = await readdir(folder).catch(() => []);
+  return names
+    .filter((one) => name.test(one))
+    .sort((one, other) => other.localeCompare(one, "en", { numeric: true }))
+    .map((one) => path.join(folder, one));
+}
