@@ -4,7 +4,7 @@ import { defineConfig } from "eslint/config";
 import typescript from "typescript-eslint";
 
 export default defineConfig(
-  { ignores: ["**/dist/", "**/bundled/", ".venv/", ".tools/", "build/", "**/*.d.ts"] },
+  { ignores: ["**/dist/", "**/bundled/", ".venv/", ".tools/", ".wine/", "build/", "**/*.d.ts"] },
   { files: ["**/*.{js,mjs,ts}"], extends: [js.configs.recommended] },
   {
     files: ["editors/**/*.ts"],

@@ -1,10 +1,10 @@
 """Builds dist/pi-lsp.vsix: the client, the server and the server's pure-Python dependencies."""
 
 import shutil
-import tomllib
 from pathlib import Path
 
-from common import EXTENSION, ROOT, npm_install, pip_install, run
+from common import EXTENSION, ROOT, npm_install, pip_install, project, run
+from recent_python import go_on_in_a_recent_python
 
 VSIX = ROOT / "dist" / "pi-lsp.vsix"
 COMPILED = ("msgspec", "backports.zstd")
@@ -14,8 +14,7 @@ COMPILED = ("msgspec", "backports.zstd")
 def build() -> Path:
     bundled = EXTENSION / "bundled"
     shutil.rmtree(bundled, ignore_errors=True)
-    required = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]["dependencies"]
-    pure = [name for name in required if not name.startswith(COMPILED)]
+    pure = [name for name in project()["dependencies"] if not name.startswith(COMPILED)]
     portable = ("--no-compile", "--only-binary", ":all:", "--python-version", "3.11", "--platform", "any")
     pip_install("--target", bundled, *portable, *pure)
     shutil.copytree(ROOT / "pi_lsp", bundled / "pi_lsp", ignore=shutil.ignore_patterns("__pycache__"))
@@ -28,4 +27,5 @@ def build() -> Path:
 
 
 if __name__ == "__main__":
+    go_on_in_a_recent_python()
     build()

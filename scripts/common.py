@@ -5,10 +5,23 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 VENV_BIN = ROOT / ".venv" / ("Scripts" if os.name == "nt" else "bin")
 EXTENSION = ROOT / "editors" / "vscode"
+
+
+def in_venv(program: str) -> Path:
+    """With its ending, which `shutil.which` adds to a path only from Python 3.12 on."""
+    return VENV_BIN / (f"{program}.exe" if os.name == "nt" else program)
+
+
+def project() -> Any:
+    """The table of that name in pyproject.toml."""
+    import tomllib  # an old Python lacks it, and must get as far as finding a newer one
+
+    return tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 
 
 def run(*command: object, cwd: Path = ROOT) -> None:
@@ -22,11 +35,9 @@ def run(*command: object, cwd: Path = ROOT) -> None:
 
 def pip_install(*arguments: object) -> None:
     """Into the checkout's own environment, which is made on first use."""
-    if sys.version_info[:2] < (3, 11):  # noqa: UP036 - nothing has checked it yet
-        sys.exit("pi-lsp needs Python 3.11 or later. Run this script with one.")
-    if not shutil.which(str(VENV_BIN / "pip")):
+    if not in_venv("pip").exists():
         run(sys.executable, "-m", "venv", ROOT / ".venv")
-    run(VENV_BIN / "python", "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *arguments)
+    run(in_venv("python"), "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *arguments)
 
 
 def npm_install(folder: Path) -> None:

@@ -2,7 +2,9 @@
 
 import shutil
 
-from common import ROOT, VENV_BIN, pip_install, run
+from build_vsix import build
+from common import ROOT, in_venv, pip_install, run
+from recent_python import go_on_in_a_recent_python
 
 EDITORS = (
     *("code", "code-insiders", "codium", "cursor"),
@@ -12,11 +14,10 @@ EXAMPLE = ROOT / "examples" / "cart-rounding.jsonl"
 
 
 def main() -> None:
+    go_on_in_a_recent_python()
     pip_install("--editable", ROOT)
-    from build_vsix import build  # needs the Python version that was just checked
-
     vsix = build()
-    print(f"\nThe command line is {VENV_BIN / 'pi-lsp'}", flush=True)
+    print(f"\nThe command line is {in_venv('pi-lsp')}", flush=True)
     if editor := next(filter(None, map(shutil.which, EDITORS)), None):
         run(editor, "--install-extension", vsix, "--force")
         run(editor, EXAMPLE.parent, EXAMPLE)
@@ -26,7 +27,7 @@ def main() -> None:
     else:
         print(f"No VS Code was found. The extension is {vsix}; add it with 'Extensions: Install from VSIX'.")
         print(f"This is the outline of {EXAMPLE}:\n", flush=True)
-        run(VENV_BIN / "pi-lsp", "outline", EXAMPLE, "--all-branches")
+        run(in_venv("pi-lsp"), "outline", EXAMPLE, "--all-branches")
 
 
 if __name__ == "__main__":

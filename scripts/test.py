@@ -2,19 +2,21 @@
 
 import sys
 
-from common import EXTENSION, ROOT, VENV_BIN, npm_install, pip_install, run
+from common import EXTENSION, ROOT, in_venv, npm_install, pip_install, run
+from recent_python import go_on_in_a_recent_python
 
 
 def main() -> None:
+    go_on_in_a_recent_python()
     pip_install("--editable", f"{ROOT}[dev]")
     npm_install(ROOT)
     npm_install(EXTENSION)
-    run(VENV_BIN / "ruff", "check")
-    run(VENV_BIN / "ruff", "format", "--check", "--quiet")
-    run(VENV_BIN / "mypy")
-    run(VENV_BIN / "lint-imports", "--no-cache")
+    run(in_venv("ruff"), "check")
+    run(in_venv("ruff"), "format", "--check", "--quiet")
+    run(in_venv("mypy"))
+    run(in_venv("lint-imports"), "--no-cache")
     run("npm", "run", "--silent", "check")
-    run(VENV_BIN / "pytest", *sys.argv[1:])
+    run(in_venv("pytest"), *sys.argv[1:])
 
 
 if __name__ == "__main__":

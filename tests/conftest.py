@@ -4,13 +4,12 @@ import os
 import shutil
 import subprocess
 import sys
-import time
 
 import pytest
 
 from pi_lsp.formats import decode
 from pi_lsp.store.store import Store
-from tests.support import tools
+from tests.support import system, tools
 from tests.support.snapshots import copy_samples
 
 
@@ -22,7 +21,7 @@ def home(tmp_path, monkeypatch):
             monkeypatch.delenv(name)
     for name, value in tools.isolated(tmp_path).items():
         monkeypatch.setenv(name, value)
-    time.tzset()
+    system.reread_time_zone()
     return tmp_path / "home"
 
 

@@ -1,6 +1,5 @@
 import json
 import os
-import resource
 import signal
 import subprocess
 import sys
@@ -14,7 +13,7 @@ from pi_lsp.actions.fork import fork
 from pi_lsp.core.context import build_context
 from pi_lsp.core.fork import last_safe_entry, obstacles
 from pi_lsp.errors import ForkRefusedError, PiLspError
-from tests.support import tools
+from tests.support import system, tools
 from tests.support.build import Build, load, random_session, records
 
 
@@ -185,10 +184,7 @@ def test_of_forks_racing_for_a_name_one_wins_whole(example, tmp_path):
 
 def test_a_full_disk_or_a_kill_leaves_no_fork(example, tmp_path, cli):
     (folder := tmp_path / "out").mkdir()
-
-    def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
-
+    limit = system.file_size_limit(2000)
     assert "Nothing was written" in cli("fork", example, "T004", folder / "f.jsonl", status=1, preexec_fn=limit).stderr
     assert os.listdir(folder) == []
     fatal = "import signal; signal.signal(signal.SIGXFSZ, signal.SIG_DFL); import pi_lsp.__main__"

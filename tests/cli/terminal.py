@@ -1,15 +1,19 @@
 """A program on a real pseudo-terminal."""
 
-import fcntl
 import os
-import pty
 import re
 import select
 import struct
 import subprocess
 import sys
-import termios
 from contextlib import suppress
+
+from tests.support.system import ON_WINDOWS, needs_posix
+
+if not ON_WINDOWS:
+    import fcntl
+    import pty
+    import termios
 
 PI_LSP = (sys.executable, "-m", "pi_lsp")
 _PATIENCE = 60
@@ -19,6 +23,7 @@ _USERS_OWN = ("COLUMNS", "LINES", "NO_COLOR", "PAGER", "PI_LSP_PAGER", "LESS")
 
 class Terminal:
     def __init__(self, command, columns=80, rows=24, keyboard=True, env=None):
+        needs_posix("pseudo-terminal")
         self._master, self._slave = pty.openpty()
         fcntl.ioctl(self._slave, termios.TIOCSWINSZ, struct.pack("HHHH", rows, columns, 0, 0))
         inherited = {name: value for name, value in os.environ.items() if name not in _USERS_OWN}

@@ -2,7 +2,6 @@ import json
 import os
 import random
 import re
-import resource
 import signal
 import subprocess
 import sys
@@ -16,7 +15,7 @@ from pi_lsp.core.source import FileSource
 from pi_lsp.search import indexer, tokens
 from pi_lsp.search.text import searchable_text
 from pi_lsp.store.store import Store
-from tests.support import synth, tools
+from tests.support import synth, system, tools
 from tests.support.build import Build, load, random_session
 from tests.support.perform import perform
 
@@ -200,7 +199,7 @@ def test_a_broken_cache_costs_no_answer(fault, sessions, tmp_path, cli):
 
 def test_a_full_cache_says_so_and_search_goes_on(sessions, cli):
     synth.store(sessions, 5, 3)
-    failed = cli("index", status=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000)))
+    failed = cli("index", status=1, preexec_fn=system.file_size_limit(100_000))
     assert "Search still works" in failed.stderr
     assert len(cli.json("search", "zebra3quartz")["hits"]) == 1
 

@@ -60,7 +60,7 @@ class Editor:
 
     async def content(self, uri):
         if uri.startswith("file:"):
-            return Path(to_fs_path(uri)).read_text()
+            return Path(to_fs_path(uri)).read_text(encoding="utf-8")
         return (await self.client.workspace_text_document_content_async(types.TextDocumentContentParams(uri))).text
 
     async def search(self, query):

@@ -4,6 +4,8 @@ import os
 import subprocess
 from pathlib import Path
 
+from tests.support import tools
+
 
 class Repo:
     def __init__(self, folder, cloned_from=None):
@@ -16,7 +18,7 @@ class Repo:
 
     def git(self, *arguments, given=None, **variables):
         identity = ("-c", "user.name=dev", "-c", "user.email=dev@example.com")
-        command = ["git", "-C", self.top, *identity, *arguments]
+        command = [tools.program("git"), "-C", self.top, *identity, *arguments]
         done = subprocess.run(command, input=given, capture_output=True, env=os.environ | variables)
         assert done.returncode == 0, done.stderr.decode()
         return done.stdout.decode().strip()

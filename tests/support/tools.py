@@ -11,12 +11,14 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.system import ON_WINDOWS
+
 ROOT = Path(__file__).resolve().parents[2]
 EXAMPLE = ROOT / "examples" / "cart-rounding.jsonl"
 DAMAGED = ROOT / "tests" / "samples" / "damaged"
 WILD = ROOT / "tests" / "samples" / "wild"
 RELATIVES = ROOT / "tests" / "samples" / "relatives"
-PI_LSP = str(Path(sys.executable).with_name("pi-lsp"))
+PI_LSP = str(Path(sys.executable).with_name("pi-lsp.exe" if ON_WINDOWS else "pi-lsp"))
 REAL_HOME = os.path.expanduser("~")
 FAUX = [
     "--offline",
@@ -31,13 +33,15 @@ FAUX = [
 
 _OTHERS_SAMPLES = Path(os.environ.get("PI_LSP_SAMPLES") or ROOT.parent / "shared" / "samples")
 _PI = ROOT / "node_modules" / "@earendil-works" / "pi-coding-agent"
-_SEARCH_PATH = os.pathsep.join([str(ROOT / ".tools" / "bin"), os.environ["PATH"]])
+_TOOLS = ROOT / ".tools"
+_SEARCH_PATH = os.pathsep.join([str(_TOOLS / "bin"), str(_TOOLS / "platforms" / "bin"), os.environ["PATH"]])
 
 
 def isolated(folder):
     (folder / "home").mkdir(exist_ok=True)
     places = {
         "HOME": "home",
+        "USERPROFILE": "home",
         "PI_CODING_AGENT_DIR": "agent",
         "PI_LSP_CACHE_DIR": "cache",
         "PI_LSP_CONFIG": "config.toml",
@@ -71,6 +75,12 @@ def node():
     return found
 
 
+def run_typescript(script, module, **variables):
+    """What the script prints. It finds the address of the module in `process.argv[1]`."""
+    command = [node(), "--no-warnings", "--input-type=module", "--eval", script, module.as_uri()]
+    return subprocess.check_output(command, env=os.environ | variables, encoding="utf-8")
+
+
 def pi():
     return [node(), str(_PI / json.loads((_PI / "package.json").read_text())["bin"]["pi"])]
 
@@ -96,5 +106,5 @@ def copy_family(agent, relocate=True):
     shutil.copytree(ROOT / "tests" / "samples" / "family", agent, dirs_exist_ok=True)
     for path in agent.rglob("*") if relocate else ():
         if path.is_file():
-            path.write_bytes(path.read_bytes().replace(b"/home/dev/.pi/agent", bytes(agent)))
+            path.write_bytes(path.read_bytes().replace(b"/home/dev/.pi/agent", agent.as_posix().encode()))
     return agent

@@ -1,0 +1,68 @@
+"""Child processes: they open no window, give way to the user's work, and end when they should."""
+
+import ast
+import os
+import pickle
+import re
+import shutil
+import subprocess
+import sys
+from functools import partial
+
+from pi_lsp.actions.index import unindexed_bytes
+from pi_lsp.search.child import python_command
+from pi_lsp.store.store import Store
+from tests.support import synth, tools
+from tests.support.editor import until
+from tests.support.system import ON_WINDOWS, windows_only
+
+
+def test_a_child_in_an_endless_regex_ends_though_no_parent_kills_it():
+    endless = partial(re.findall, "(a+)+$", "a" * 80 + "!")
+    with subprocess.Popen(python_command("pi_lsp.search.child", "serve"), stdin=subprocess.PIPE) as child:
+        try:
+            child.stdin.write(pickle.dumps((endless, 0.1)))
+            child.stdin.flush()
+            assert child.wait(60) != 0
+        finally:
+            child.kill()
+
+
+async def test_indexing_goes_on_after_the_command_and_lets_go_of_its_folder(sessions, tmp_path):
+    synth.store(sessions, 3, 10)
+    (folder := tmp_path / "project").mkdir()
+    done = subprocess.run([tools.PI_LSP, "search", "zebra1quartz"], cwd=folder, capture_output=True, check=True)
+    assert b"Indexing goes on in the background" in done.stderr
+    await until(lambda: any((tmp_path / "cache").glob("index-*.sqlite")))
+    folder.rmdir()
+    await until(lambda: unindexed_bytes(Store()) == 0)
+
+
+def test_an_indexer_gives_way(tmp_path):
+    lower = f"from pi_lsp.actions.index import _update_gently; _update_gently({str(tmp_path)!r}, [])"
+    if ON_WINDOWS:
+        ask = "from ctypes import *; print(windll.kernel32.GetPriorityClass(c_void_p(-1)))"
+        lowered = subprocess.BELOW_NORMAL_PRIORITY_CLASS
+    else:
+        ask, lowered = "import os; print(os.nice(0))", min(19, os.nice(0) + 10)
+    assert int(subprocess.check_output([sys.executable, "-c", f"{lower}\n{ask}"])) == lowered
+
+
+def test_no_child_but_the_pager_may_get_a_window():
+    """Wine without a display cannot show one, so this reads the calls."""
+    without_flags = []
+    for path in (tools.ROOT / "pi_lsp").rglob("*.py"):
+        calls = (node for node in ast.walk(ast.parse(path.read_bytes())) if isinstance(node, ast.Call))
+        for call in calls:
+            starts_a_child = ast.unparse(call.func).startswith("subprocess.")
+            if starts_a_child and "creationflags" not in (keyword.arg for keyword in call.keywords):
+                without_flags.append(path.name)
+    assert without_flags == ["pager.py"]
+
+
+@windows_only
+def test_a_git_in_the_project_is_not_run(tmp_path, cli):
+    shutil.copy(tools.PI_LSP, tmp_path / "git.exe")
+    (tmp_path / ".git").mkdir()
+    refused = cli("blame", "--commit", "HEAD", cwd=tmp_path, env=os.environ | {"PATH": ""}, status=1)
+    assert "Git is not installed" in refused.stderr
