@@ -61,8 +61,10 @@ end
 ---@param given table
 function M.resume(given)
   server.command("resume", given, function(how)
+    -- On Windows the server quotes for PowerShell, whatever 'shell' is.
+    local command = vim.fn.has("win32") == 1 and { "powershell.exe", "-Command", how.command } or how.command
     vim.cmd.tabnew()
-    vim.fn.jobstart(how.command, { term = true, cwd = how.folder })
+    vim.fn.jobstart(command, { term = true, cwd = how.folder })
     vim.cmd.startinsert()
   end)
 end
@@ -94,27 +96,30 @@ local function offer_next_steps(fork)
   if (fork.prompt or "") ~= "" then
     table.insert(steps, 2, { label = "Copy the old prompt, and resume", run = resume_with_prompt })
   end
-  ui.tell(fork.message)
-  ui.offer("Go on with the fork?", steps)
+  ui.offer(fork.message, "Go on with the fork?", steps)
 end
 
 ---@param given table
 ---@param refusal lsp.ResponseError
 local function offer_other_forks(given, refusal)
   local ways_out = type(refusal.data) == "table" and refusal.data or {}
-  local forks = {}
+  local steps = {}
+  local function add(label, changes)
+    local function run()
+      M.fork(vim.tbl_extend("force", given, changes))
+    end
+    table.insert(steps, { label = label, run = run })
+  end
   if ways_out.safeEntry then
-    local changes = { entry = ways_out.safeEntry, before = false }
-    table.insert(forks, { label = "Fork at the nearest safe entry", changes = changes })
+    add("Fork at the nearest safe entry", { entry = ways_out.safeEntry, before = false })
   end
   if ways_out.waivable then
-    table.insert(forks, { label = "Fork anyway", changes = { anyway = true } })
+    add("Fork anyway", { anyway = true })
   end
-  ui.warn(refusal.message)
-  if #forks > 0 then
-    ui.pick("Fork in another way?", forks, function(other)
-      M.fork(vim.tbl_extend("force", given, other.changes))
-    end)
+  if #steps == 0 then
+    ui.warn(refusal.message)
+  else
+    ui.offer(refusal.message, "Fork in another way?", steps)
   end
 end
 

@@ -3,13 +3,14 @@
 local M = {}
 
 local PROSE_FILETYPES = { "markdown", "text", "gitcommit" }
+local VIEW_PATH = "([^/]+)/[%d-]*" .. ("%x"):rep(16) .. "/[^/]+$"
 
----The server gives each view a folder of its own: in its cache, or else in a temporary folder.
+---The server gives each view a folder named by a hash: in its cache, or else in a temporary folder.
 ---@param path string
 ---@return boolean
 local function is_view(path)
-  local parent, folder = vim.fs.normalize(path, { expand_env = false }):match("([^/]+)/(%x+)/[^/]+$")
-  return folder ~= nil and #folder == 16 and (parent == "views" or vim.startswith(parent, "pi-lsp-"))
+  local parent = vim.fs.normalize(path, { expand_env = false }):match(VIEW_PATH)
+  return parent ~= nil and (parent == "views" or vim.startswith(parent, "pi-lsp-"))
 end
 
 ---Only the server can tell whether it is one.
@@ -83,19 +84,18 @@ end
 ---The server reads the start of the file on disk, so another kind of `.jsonl` is never sent to it.
 ---@param buffer integer
 local function adopt_if_session(buffer)
-  local function on_answer(place)
+  local asked = { uri = vim.uri_from_bufnr(buffer) }
+  require("pi-lsp.server").request_quietly("pi-lsp/place", asked, function(failure, place)
     if not vim.api.nvim_buf_is_loaded(buffer) then
       return
+    elseif failure then
+      vim.notify_once(failure.message, vim.log.levels.WARN)
     elseif place then
       adopt(buffer, "session")
     else
       trust_again(buffer)
     end
-  end
-  local function on_error(failure)
-    vim.notify_once(failure.message, vim.log.levels.WARN)
-  end
-  require("pi-lsp.server").request("pi-lsp/place", { uri = vim.uri_from_bufnr(buffer) }, on_answer, on_error)
+  end)
 end
 
 ---@param buffer integer
@@ -103,6 +103,7 @@ local function before_reading(buffer)
   local path = vim.api.nvim_buf_get_name(buffer)
   if is_view(path) or may_be_session(path) then
     distrust(buffer)
+    require("pi-lsp.follow").prepare(buffer)
   end
 end
 

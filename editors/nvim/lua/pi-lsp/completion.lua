@@ -73,7 +73,7 @@ local function on_typed()
   if vim.endswith(typed, "#") then
     params.context = { triggerKind = TriggerKind.TriggerCharacter, triggerCharacter = "#" }
   end
-  server.request("textDocument/completion", params, function(list)
+  server.request_quietly("textDocument/completion", params, function(_, list)
     local is_still_there = vim.api.nvim_get_current_buf() == buffer and before_cursor() == typed
     if list and is_still_there and vim.fn.mode() == "i" and not is_item_selected() then
       show(list.items, client.offset_encoding)

@@ -111,6 +111,18 @@ local function update_sticking_to_the_end(buffer, update)
   end
 end
 
+---@param buffer integer
+---@return integer
+local function size_on_disk(buffer)
+  return vim.fn.getfsize(vim.api.nvim_buf_get_name(buffer))
+end
+
+---Call this before the file is read, since it may grow between then and `start`.
+---@param buffer integer
+function M.prepare(buffer)
+  vim.b[buffer].pi_lsp_size_read = size_on_disk(buffer)
+end
+
 ---Until the buffer is unloaded. It pauses while the buffer holds edits of the user's.
 ---@param buffer integer
 ---@param update fun(buffer: integer) `take_changes` or `take_appends`
@@ -127,7 +139,9 @@ function M.start(buffer, update)
     end
   end)
   poll:start(vim.api.nvim_buf_get_name(buffer), POLL_MS, catch_up)
-  catch_up() -- the file may have grown since it was read
+  if size_on_disk(buffer) ~= vim.b[buffer].pi_lsp_size_read then
+    catch_up()
+  end
 
   -- Neovim's own check would read the whole file again, or ask whether it should.
   vim.bo[buffer].autoread = false

@@ -5,14 +5,15 @@ local settings = require("pi-lsp.settings")
 local M = {}
 
 local PATIENCE_MS = 20000
+local GREETING = '{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"processId":null,"capabilities":{}}}'
 
 ---@param command string[]
 local function check_server(command)
   local shown = table.concat(command, " ")
-  -- With nothing to read, a sound server ends at once.
-  local started, process = pcall(vim.system, command, { stdin = "", text = true })
-  local ended = started and process:wait(PATIENCE_MS) or { code = -1, stderr = tostring(process) }
-  if ended.code == 0 then
+  local input = ("Content-Length: %d\r\n\r\n%s"):format(#GREETING, GREETING)
+  local started, process = pcall(vim.system, command, { stdin = input })
+  local ended = started and process:wait(PATIENCE_MS) or { stderr = tostring(process) }
+  if (ended.stdout or ""):find('"capabilities"') then
     vim.health.ok("The server starts: " .. shown)
   else
     local advice = "Install pi-lsp again, with Python 3.11 or later, or correct vim.g.pi_lsp.cmd."

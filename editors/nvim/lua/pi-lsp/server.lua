@@ -3,6 +3,7 @@
 local settings = require("pi-lsp.settings")
 local ui = require("pi-lsp.ui")
 
+---@alias pi_lsp.OnAnswer fun(failure: lsp.ResponseError?, result: any)
 ---@alias pi_lsp.OnError fun(failure: lsp.ResponseError)
 
 local M = {}
@@ -13,6 +14,9 @@ local MESSAGE_LEVELS = { vim.log.levels.ERROR, vim.log.levels.WARN }
 
 ---@type fun(client: vim.lsp.Client)[]
 local waiting_for_start = {}
+
+---@type table<pi_lsp.OnAnswer, true>
+local unanswered = {}
 
 ---@return lsp.WorkspaceFolder
 local function current_folder()
@@ -40,12 +44,17 @@ local function on_start(client)
   end
 end
 
----@param status integer
-local function on_exit(status)
-  if status ~= 0 or #waiting_for_start > 0 then
-    waiting_for_start = {}
-    vim.schedule_wrap(ui.warn)("The pi-lsp server has stopped. Run :checkhealth pi-lsp to see why.")
+---Neovim never answers the requests of a server that has ended.
+local function on_exit()
+  local failure = {
+    code = vim.lsp.protocol.ErrorCodes.InternalError,
+    message = "The pi-lsp server has stopped. Run :checkhealth pi-lsp to see why.",
+  }
+  waiting_for_start = {}
+  for on_answer in pairs(unanswered) do
+    vim.schedule_wrap(on_answer)(failure)
   end
+  unanswered = {}
 end
 
 ---@param command string[]
@@ -102,9 +111,31 @@ local function without_nulls(value)
   return type(value) == "table" and vim.tbl_map(without_nulls, value) or value
 end
 
----@param failure lsp.ResponseError
-local function show_failure(failure)
-  ui.warn(failure.message)
+---For what the user has not asked for, and is not waiting for.
+---@param method string
+---@param params table
+---@param on_answer pi_lsp.OnAnswer
+function M.request_quietly(method, params, on_answer)
+  ---@param client vim.lsp.Client
+  local function send(client)
+    keep_project_current(client)
+    client:request(method --[[@as any]], params, function(failure, result)
+      unanswered[on_answer] = nil
+      on_answer(without_nulls(failure), without_nulls(result))
+    end)
+  end
+
+  local client, problem = M.start()
+  if not client then
+    on_answer({ code = vim.lsp.protocol.ErrorCodes.ServerNotInitialized, message = assert(problem) })
+    return
+  end
+  unanswered[on_answer] = true
+  if client.initialized then
+    send(client)
+  else
+    table.insert(waiting_for_start, send)
+  end
 end
 
 ---@param method string
@@ -112,30 +143,17 @@ end
 ---@param on_result? fun(result: any)
 ---@param on_error? pi_lsp.OnError By default, the user is told
 function M.request(method, params, on_result, on_error)
-  on_error = on_error or show_failure
-
-  local function on_answer(failure, result)
-    if failure then
-      on_error(without_nulls(failure))
+  local done = ui.busy()
+  M.request_quietly(method, params, function(failure, result)
+    done()
+    if failure and on_error then
+      on_error(failure)
+    elseif failure then
+      ui.warn(failure.message)
     elseif on_result then
-      on_result(without_nulls(result))
+      on_result(result)
     end
-  end
-
-  ---@param client vim.lsp.Client
-  local function send(client)
-    keep_project_current(client)
-    client:request(method --[[@as any]], params, on_answer)
-  end
-
-  local client, problem = M.start()
-  if not client then
-    on_error({ code = vim.lsp.protocol.ErrorCodes.ServerNotInitialized, message = assert(problem) })
-  elseif client.initialized then
-    send(client)
-  else
-    table.insert(waiting_for_start, send)
-  end
+  end)
 end
 
 ---@param name string Without `pi-lsp.`

@@ -90,10 +90,7 @@ end
 local function reader(place)
   local given = { uri = place.uri, format = "html", destination = vim.fn.tempname() .. ".html" }
   server.command("export", given, function(page)
-    local _, problem = vim.ui.open(page.path)
-    if problem then
-      ui.warn(("No browser could be started: %s. Open %s yourself."):format(problem, page.path))
-    end
+    ui.open_in_browser(page.path)
   end)
 end
 

@@ -8,10 +8,38 @@ local M = {}
 
 local NUMBER_COLUMNS = 6
 local PROMPT_LINES = 3
+local SLOW_MS = 400
+local OPENER_MS = 2000
+
+local shows_busy = false
+
+local function clear_busy()
+  if shows_busy then
+    shows_busy = false
+    vim.api.nvim_echo({ { "" } }, false, {})
+  end
+end
+
+---Says so if the work turns out to be slow.
+---@return fun() done
+function M.busy()
+  local is_done = false
+  vim.defer_fn(function()
+    if not is_done then
+      shows_busy = true
+      vim.api.nvim_echo({ { "Reading sessions…" } }, false, {})
+    end
+  end, SLOW_MS)
+  return function()
+    is_done = true
+    clear_busy()
+  end
+end
 
 ---@param message string
 ---@param level? integer
 function M.tell(message, level)
+  clear_busy()
   vim.notify(message, level or vim.log.levels.INFO, { title = "pi-lsp" })
 end
 
@@ -26,6 +54,24 @@ function M.copy(text)
   vim.fn.setreg('"', text)
   if vim.fn.has("clipboard") == 1 then
     vim.fn.setreg("+", text)
+  end
+end
+
+---@param path string
+function M.open_in_browser(path)
+  local function complain()
+    M.warn(("No browser could be started. Open %s yourself."):format(path))
+  end
+  local opener, problem = vim.ui.open(path)
+  if problem then
+    complain()
+  elseif opener then
+    -- One that works may run for as long as the browser does, so it is not waited for.
+    vim.defer_fn(function()
+      if opener:is_closing() and opener:wait().code ~= 0 then
+        complain()
+      end
+    end, OPENER_MS)
   end
 end
 
@@ -76,9 +122,16 @@ function M.pick(prompt, rows, on_choice)
   end)
 end
 
+---News, and what can be done about it.
+---@param news string
 ---@param prompt string
 ---@param steps { label: string, run: fun() }[]
-function M.offer(prompt, steps)
+function M.offer(news, prompt, steps)
+  if picker_only_prints() then
+    prompt = news .. "\n" .. prompt -- as a message, it would need an Enter of its own
+  else
+    M.tell(news)
+  end
   M.pick(prompt, steps, function(step)
     step.run()
   end)
