@@ -1,7 +1,10 @@
 """Session text in Markdown: readable, but it loads no image, runs no HTML or link, and closes no fence.
 
-The rule is that outside code, `<` never starts a tag and `]` is never followed by `(` or `:`. It does not rely
-on a backslash before the first character, because a renderer's automatic links can swallow that backslash.
+The rule is that outside code, `<` never starts a tag or an autolink, and `]` is never followed by `(` or `:`. It does
+not rely on a backslash before the first character, because a renderer's automatic links can swallow that backslash.
+
+A bare web or mail address stays as it is, though a renderer may link it. Such a link shows where it leads and runs no
+command, and an escape within it would spoil it for whoever reads or copies the Markdown as text.
 """
 
 import re
@@ -9,7 +12,9 @@ from collections.abc import Iterator
 
 from pi_lsp.views.words import printable
 
-_ACTIVE = re.compile(r"<(?=[A-Za-z/!?])|\][(:]|!\[")
+_MAILBOX = r"\w.!#$%&'*+/=?^`{|}~-"
+# An address in angle brackets can start with nearly any sign, and can end in the piece of the line that comes next.
+_ACTIVE = re.compile(rf"<(?=[A-Za-z/!?]|[\\{_MAILBOX}]*+@|[{_MAILBOX}]*+\Z)|\][(:]|!\[")
 _DEFUSED = {"<": "&lt;", "](": "]\\(", "]:": "]\\:", "![": "!\\["}
 _SYNTAX = re.compile(r"[`$]|\\(?=[!-/:-@\[-`{-~]|$)|&(?=#?\w+;)")
 _EMPHASIS = re.compile(r"[*|]|~(?=~)|(?<![^\W_])_|_(?![^\W_])")

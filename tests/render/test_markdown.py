@@ -1,8 +1,10 @@
 import random
 
+import pytest
 from markdown_it import MarkdownIt
 
 from pi_lsp.core.reference import EntryRef
+from pi_lsp.render import escape
 from pi_lsp.render.markdown import Markdown
 from pi_lsp.views import document as d
 
@@ -10,6 +12,7 @@ HOSTILE = [
     *("![x](http://h/i)", "<img src=x>", "[x](command:c)", "[r]: command:c", "[r]", "![r]", "<http://h>", "```", "~~~"),
     *("`", "``", "\\", "|", "\n", "\n\n", "\r", "# ", "> ", "- ", "    ", "http://a.com/", "|-|-|\n", "===", "]("),
     *("!", "<", "a", "\x1b[0m", "\x1b", "[0m"),
+    *("<1", "<$1", "<_", "1", "@h.org>", "<1+a@h.org>", "`a`", "<command:c>", "command:c", "file:///a"),
 ]
 
 
@@ -30,3 +33,25 @@ def test_session_text_stays_text_in_markdown():
         assert not [t for t in flat if t.type in ("image", "html_inline", "html_block")], (a, b)
         assert not [t for t in flat if t.type == "link_open" and t.markup != "linkify"], (a, b)
         assert [t.tag for t in tokens if t.type == "heading_open"] == ["h1", "h2", "h2"], (a, b)
+
+
+def links_in(markdown):
+    tokens = MarkdownIt("gfm-like").parseInline(markdown)[0].children
+    return [(token.markup, token.attrs["href"]) for token in tokens if token.type == "link_open"]
+
+
+@pytest.mark.parametrize("first", "1.!#$%&'*+/=?^_`{|}~-a")
+@pytest.mark.parametrize("escaped", [escape.literal, escape.last_literal, escape.inline, escape.prose])
+def test_no_address_in_angle_brackets_is_a_link(escaped, first):
+    assert links_in(escaped(f"Author: A <{first}1@host>")) == []
+
+
+@pytest.mark.parametrize("middle", [d.Mono("a"), d.Strong("a"), d.Speech("a")])
+def test_the_spans_of_a_line_add_up_to_no_link(middle):
+    assert links_in(Markdown(d.Document([d.line("<", middle, "@host>")])).text) == []
+
+
+def test_comparisons_and_bare_addresses_stay_readable():
+    assert escape.inline("a <= b, <3 s, https://h.org/a") == "a <= b, <3 s, https://h.org/a"
+    assert escape.last_literal("<$0.01") == "<$0.01"
+    assert links_in(escape.inline("command:run file:///a vscode://a https://h.org")) == [("linkify", "https://h.org")]
