@@ -2,6 +2,7 @@
 
 import os
 import zlib
+from contextlib import suppress
 from itertools import chain, count
 from typing import Annotated, NamedTuple
 
@@ -13,10 +14,11 @@ from pi_lsp.core.address import chosen_turns
 from pi_lsp.core.session import Session
 from pi_lsp.core.source import read_text
 from pi_lsp.core.values import Json
-from pi_lsp.errors import UsageError
+from pi_lsp.errors import PiLspError, UsageError
 from pi_lsp.family.names import reference_name
+from pi_lsp.render.credentials.report import Masked, Readable, Report
 from pi_lsp.render.markdown import Markdown
-from pi_lsp.render.redact import Redactor
+from pi_lsp.render.redact import Redactor, Screen
 from pi_lsp.store.files import make_private_folder, write_error, write_new, write_over
 from pi_lsp.store.roots import absolute, agent_dir
 from pi_lsp.store.store import Store
@@ -50,27 +52,18 @@ class Export(NamedTuple):
     path: str
     size: int
     format: str
-    redactor: Redactor | None
+    credentials: Report
 
     @property
     def notes(self) -> list[str]:
-        notes = [f"Wrote {words.byte_size(self.size)}."]
-        if self.redactor:
-            found = [f"{name} ×{times}" for name, times in self.redactor.counts().items()]
-            if self.redactor.home_masked:
-                found.append("the home folder")
-            masked = ", ".join(found) or "nothing"
-            notes.append(f"Masked: {masked}. This is best effort: read the file before you share it.")
-        return notes
+        return [f"Wrote {words.byte_size(self.size)}.", *self.credentials.notes()]
 
     def document(self) -> Document:
         return Document([line(self.path)])
 
     def data(self) -> Json:
         data: Json = {"path": self.path, "bytes": self.size, "format": self.format}
-        if self.redactor:
-            data["masked"] = self.redactor.counts()
-        return data | {"notes": self.notes}
+        return data | self.credentials.data() | {"notes": self.notes}
 
 
 def run(caller: Caller, given: Given) -> Export:
@@ -80,24 +73,65 @@ def run(caller: Caller, given: Given) -> Export:
         raise UsageError("An export is a file.", "Name one, or print the text with `outline`, `detail` or `family`.")
     session, part = caller.open(given.session)
     given = given._replace(turns=given.turns or part)
-    redactor = Redactor(session.head.cwd) if given.redact else None
-    shown = session.mapped(redactor.message) if redactor else session
-    write = _page if given.format == "html" else _markdown
-    content = _signed(write(caller, shown, given, redactor).encode(), _SIGNATURES[given.extension])
-    path = absolute(given.output) if given.output else _default_path(caller.store, session, given)
+    redactor = Redactor(session.head.cwd)
+    redactor.learn_from(session)
+    text, credentials = (_masked if given.redact else _unmasked)(caller, session, given, redactor)
+    content = _signed(text.encode(), _SIGNATURES[given.extension])
+    path = absolute(given.output) if given.output else _default_path(caller.store, session, given, redactor)
     _write(path, content, make_folder=not given.output)
-    export = Export(path, len(content), given.format, redactor)
+    export = Export(path, len(content), given.format, credentials)
     caller.warnings += export.notes
     if given.open and not _open_in_browser(path):
         caller.warnings.append("No browser was found. Open the file yourself, or name one in BROWSER.")
     return export
 
 
-def _page(caller: Caller, shown: Session, given: Given, redactor: Redactor | None) -> str:
+def _masked(caller: Caller, session: Session, given: Given, redactor: Redactor) -> tuple[str, Report]:
+    if given.format == "family":
+        _learn_from_relatives(caller, session, redactor)
+    text = _text(caller, session.mapped(redactor.message), given, redactor.masked)
+    if redactor.start_again():
+        text = _text(caller, session.mapped(redactor.message), given, redactor.masked)
+    return text, Masked(redactor.counts(), redactor.home_masked, redactor.weak_count())
+
+
+def _unmasked(caller: Caller, session: Session, given: Given, redactor: Redactor) -> tuple[str, Report]:
+    text = _text(caller, session, given, redactor.examined)
+    return text, Readable(redactor.counts())
+
+
+def _learn_from_relatives(caller: Caller, session: Session, redactor: Redactor) -> None:
+    """A relative's title can hold a value that only its own session gives away."""
+    for relative in family.whole_tree(Caller(caller.store, session), session.path).members:
+        if relative.path and relative.path != session.path:
+            with suppress(PiLspError):  # its file went away just now
+                redactor.learn_from(caller.store.sessions.load(relative.path))
+
+
+def _text(caller: Caller, shown: Session, given: Given, screen: Screen) -> str:
+    """`screen` is given all that a view shows, which is more than its messages say."""
+    if given.format == "html":
+        return _page(caller, shown, given, screen)
+    return Markdown(screen(_document(Caller(caller.store, shown), shown, given, screen))).text
+
+
+def _page(caller: Caller, shown: Session, given: Given, screen: Screen) -> str:
     from pi_lsp.actions.reader import offline_page  # its libraries are slow to import
 
     turns = chosen_turns(shown, given.turns, all_branches=True)
-    return offline_page(caller, shown, turns, redactor, whole_outputs=given.tool_results)
+    notes = ["credentials masked, images left out"] if given.redact else []
+    return offline_page(caller, shown, turns, screen, notes, whole_outputs=given.tool_results)
+
+
+def _document(caller: Caller, shown: Session, given: Given, screen: Screen) -> Document:
+    if given.format == "family":
+        tree = family.whole_tree(caller, shown.path)
+        return (screen(tree) if given.redact else tree).document()  # its titles are masked before they are cut
+    if given.format == "full":
+        turns = chosen_turns(shown, given.turns, all_branches=given.all_branches)
+        return detail(shown, turns, caller.summaries(), Include(given.tool_results))
+    whole = outline.Given(shown.path, given.turns, all_branches=given.all_branches, budget=None)
+    return outline.run(caller, whole).document()
 
 
 def _open_in_browser(path: str) -> bool:
@@ -105,22 +139,6 @@ def _open_in_browser(path: str) -> bool:
     from pathlib import Path
 
     return webbrowser.open(Path(path).as_uri())
-
-
-def _markdown(caller: Caller, shown: Session, given: Given, redactor: Redactor | None) -> str:
-    inner = Caller(caller.store, shown)
-    if given.format == "family":
-        tree = family.whole_tree(inner, shown.path)
-        document = (redactor.masked(tree) if redactor else tree).document()
-    elif given.format == "full":
-        turns = chosen_turns(shown, given.turns, all_branches=given.all_branches)
-        document = detail(shown, turns, caller.summaries(), Include(given.tool_results))
-    else:
-        whole = outline.Given(shown.path, given.turns, all_branches=given.all_branches, budget=None)
-        document = outline.run(inner, whole).document()
-    if redactor:
-        document = redactor.masked(document)  # a view also shows what is in no message
-    return Markdown(document).text
 
 
 def _signed(body: bytes, signature: bytes) -> bytes:
@@ -134,9 +152,9 @@ def _is_free(path: str) -> bool:
     return not os.path.lexists(path) or earlier in untouched
 
 
-def _default_path(store: Store, session: Session, given: Given) -> str:
+def _default_path(store: Store, session: Session, given: Given, redactor: Redactor) -> str:
     switches = {"results": given.tool_results, "branches": given.all_branches, "redacted": given.redact}
-    parts = [reference_name(store, session), given.turns, given.format]
+    parts = [redactor.without_credentials(reference_name(store, session)), given.turns, given.format]
     parts += [name for name, is_on in switches.items() if is_on]
     stem = os.path.join(agent_dir(), "tmp", f"session-view-{words.file_safe('-'.join(filter(None, parts)))}")
     paths = chain([f"{stem}.{given.extension}"], (f"{stem}-{number}.{given.extension}" for number in count(2)))

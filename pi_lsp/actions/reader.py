@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, partial
-from typing import TypeVar
 
 from pi_lsp.actions.caller import Caller
 from pi_lsp.core.entry import Entry, Kind
@@ -16,7 +15,7 @@ from pi_lsp.family.titles import card_title, session_title
 from pi_lsp.history.findings import Findings
 from pi_lsp.render.html import page
 from pi_lsp.render.html.blocks import Html
-from pi_lsp.render.redact import Redactor
+from pi_lsp.render.redact import Screen
 from pi_lsp.search.needle import Mode, Needle
 from pi_lsp.search.text import searchable_text
 from pi_lsp.views.document import Faint, Link
@@ -26,8 +25,6 @@ from pi_lsp.views.reader.calls import Calls
 from pi_lsp.views.reader.figures import Ledger, heading
 from pi_lsp.views.reader.outline import Outline, Stretch
 from pi_lsp.views.reader.passage import Narrator
-
-Shown = TypeVar("Shown")
 
 
 class Reader:
@@ -85,21 +82,18 @@ def entries_with(session: Session, text: str) -> Iterator[Entry]:
 
 
 def offline_page(
-    caller: Caller, session: Session, turns: Sequence[Turn], redactor: Redactor | None, *, whole_outputs: bool
+    caller: Caller, session: Session, turns: Sequence[Turn], screen: Screen, notes: list[str], *, whole_outputs: bool
 ) -> str:
-    def masked(value: Shown) -> Shown:
-        return redactor.masked(value) if redactor else value
-
+    """All that the page shows goes through `screen`, and `notes` go into its heading."""
     reader = Reader(caller, session, whole_outputs=whole_outputs, with_branches=len(turns) == len(session.turns))
     figures = Ledger().figures(reader.findings, turns)
-    top = heading(session, masked(session_title(caller.store, session)), turns, figures)
-    notes = [] if whole_outputs else ["tool outputs are previews"]
-    if redactor:
-        notes.append("credentials masked, images left out")
-    top = masked(top._replace(facts=[*top.facts, *map(Faint, notes)]))
+    top = heading(session, screen(session_title(caller.store, session)), turns, figures)
+    if not whole_outputs:
+        notes = ["tool outputs are previews", *notes]
+    top = screen(top._replace(facts=[*top.facts, *map(Faint, notes)]))
     html = Html()
-    passages = page.passages(html, map(masked, reader.passages(turns)))
-    rows = page.turn_rows(map(masked, reader.outline.rows(turns)))
+    passages = page.passages(html, map(screen, reader.passages(turns)))
+    rows = page.turn_rows(map(screen, reader.outline.rows(turns)))
     return page.page(top.title, page.Parts(page.heading(html, top), passages, rows))
 
 

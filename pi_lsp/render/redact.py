@@ -1,95 +1,108 @@
-"""Masks credentials and home folders, by the rules of detect-secrets. Best effort: it knows shapes, not secrets."""
+"""Masks credentials and home folders in messages and documents. Best effort: it knows shapes and names, not secrets."""
 
 import os
 import re
-from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from enum import Enum
-from importlib.util import find_spec
-from itertools import accumulate
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, Protocol, TypeVar, cast
 
 from pi_lsp.core.escapes import visible_runs
 from pi_lsp.core.message import Image, Message
 from pi_lsp.core.paths import home_in
-from pi_lsp.errors import PiLspError
+from pi_lsp.core.session import Session
+from pi_lsp.render.credentials.found import MASK_START, Found
+from pi_lsp.render.credentials.known import Known
+from pi_lsp.render.credentials.scan import credentials_in_field, credentials_in_runs
+from pi_lsp.render.credentials.spellings import spellings
+from pi_lsp.render.credentials.values import is_distinctive
+from pi_lsp.views.document import Picture
 
 Value = TypeVar("Value")
 
-_TOKEN_REST = re.compile(r"[\w+/=.-]*")
-_KEYWORD = re.compile(r"pass|pwd|secret|key|token|contrase", re.IGNORECASE)
-_KEYWORD_REACH = 300  # the keyword rules take quadratic time, so they see only this much around a keyword
-
-_VAGUE = "Secret Keyword"
-
-# Not `\b`: a key also follows Chinese, a colour code in JSON text or an escaped line end directly.
-_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=[0-9]m))"
-_SECRET_NAME = r"(?:token|api[-_]?key|passw(?:or)?d|secret)"
-_VALUE = r"(?P<secret>(?=[^\s\"']{0,200}\d|[\w-]{16})[^\s\"'\\,;&\[(]{8,})"
-
-# detect-secrets finds only the first line of a key, and lacks headers, flags and model providers' keys.
-_OWN_RULES = (
-    ("Private Key", r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?s:.*?)(?:-----END [A-Z ]*-----|\Z)"),
-    ("Private Key", r"(?m)^(?>(?:[A-Za-z0-9+/=]{1,80}\r?\n){1,120})-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----"),
-    ("API Key", rf"{_START}(?:sk-|gsk_|xai-|AIza|github_pat_|hf_)(?=[\w-]{{0,200}}[0-9A-Z])[\w-]{{20,}}"),
-    ("Authorization", r"(?i)(?:bearer|authorization\W{1,4}basic) (?P<secret>[\w.~+/=-]{12,})"),
-    ("Basic Auth Credentials", r"://[^\s:/@]{0,200}:(?P<secret>[^\s/@]{1,200})@"),
-    (_VAGUE, rf"""(?i)(?:{_SECRET_NAME}|"(?:key|access|refresh))\\?["']?\s?[:=]\s?\\?["']?{_VALUE}"""),
-    (_VAGUE, rf"""(?i)--[\w-]{{0,30}}{_SECRET_NAME} ["']?{_VALUE}"""),
-)
-_LEFT_OUT = ("Public IP (ipv4)", "Basic Auth Credentials")  # no credential; and narrower than ours
+_TITLE_WORDS = 20
+_ALPHANUMERIC = re.compile("[A-Za-z0-9]+")
+_MASK = re.compile(rf"{re.escape(MASK_START)}[\w ]+\]")
 
 
-class _Secret(NamedTuple):
+class Screen(Protocol):
+    """`Redactor.masked` or `Redactor.examined`."""
+
+    def __call__(self, value: Value) -> Value: ...
+
+
+class _Text(NamedTuple):
+    text: str
+    name: str = ""
+    """Of the field that holds it, which can be what gives it away."""
+
+
+class _Masked(NamedTuple):
     start: int
     end: int
-    name: str
-
-
-def can_redact() -> bool:
-    return find_spec("detect_secrets") is not None
+    credential: str
 
 
 class Redactor:
-    def __init__(self, cwd: str) -> None:
-        if not can_redact():
-            raise PiLspError(
-                "Redaction needs the detect-secrets package, which is not installed. Nothing was written.",
-                'In your pi-lsp checkout, run: pip install ".[redact]"',
-            )
-        from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_class
-        from detect_secrets.plugins import keyword
+    """It first learns the credentials of a session, so that it can mask each also where nothing gives it away."""
 
-        self._rules = [(name, re.compile(pattern)) for name, pattern in _OWN_RULES]
-        detectors: dict[str, Any] = get_mapping_from_secret_type_to_class()
-        for name, detector in sorted(detectors.items()):
-            if name not in _LEFT_OUT:
-                self._rules += [(name, pattern) for pattern in getattr(detector(), "denylist", ())]
-        self._keyword_rules = keyword.QUOTES_REQUIRED_DENYLIST_REGEX_TO_GROUP | keyword.CONFIG_DENYLIST_REGEX_TO_GROUP
-        homes = {os.path.expanduser("~"), home_in(cwd)} - {"/", "~", ""}
-        self._home = re.compile("|".join(rf"{re.escape(home)}(?![\w-])" for home in homes) or "(?!)")
-        self._masked: dict[str, str] = {}
+    def __init__(self, cwd: str) -> None:
+        self._home = _home_pattern(cwd)
+        self._kinds: dict[str, str] = {}
+        self._credential_by_spelling: dict[str, str] = {}
+        self._known: Known | None = None
+        self._without_credentials: set[int] = set()
+        """Hashes of texts. Most are met several times: when learning, in a message and in a document."""
+        self._masked: dict[str, None] = {}
         self.home_masked = False
 
-    def counts(self) -> dict[str, int]:
-        """How many different secrets of each kind were masked."""
-        return dict(Counter(self._masked.values()))
+    def learn_from(self, session: Session) -> None:
+        self._learn(session.head.title)
+        for entry in session.entries:
+            self._learn(session.message(entry))
 
-    def mask(self, text: str) -> str:
-        """Gives the visible text. A colour code can stand within a secret, or be all that parts it from a word."""
+    def learn_about(self, title: str, session: Session) -> None:
+        """Enough to mask this one short text: it reads only the entries that share an unusual word with it."""
+        self._learn(title)
+        unusual = filter(is_distinctive, title.split()[:_TITLE_WORDS])
+        pieces = {max(_ALPHANUMERIC.findall(word), key=len, default="").encode() for word in unusual} - {b""}
+        for entry in session.entries if pieces else ():
+            if any(map(session.raw(entry).__contains__, pieces)):
+                self._learn(session.message(entry))
+
+    def _learn(self, value: object) -> None:
+        for one in _texts_in(value):
+            self._found_in(one, visible_runs(one.text))
+        self._known = None
+
+    def start_again(self) -> bool:
+        """Whether masking met credentials that were not learned. What it masked before may then show them."""
+        is_behind = self._known is not None and len(self._known) < len(self._credential_by_spelling)
+        if is_behind:
+            self._known = None
+        return is_behind
+
+    def counts(self) -> dict[str, int]:
+        """How many different credentials of each kind were masked."""
+        return dict(Counter(self._kinds[credential] for credential in self._masked))
+
+    def weak_count(self) -> int:
+        """How many of them are so ordinary that they were masked only where something gave them away."""
+        return sum(not spellings(credential, self._kinds[credential]) for credential in self._masked)
+
+    def mask(self, text: str, name: str = "") -> str:
+        """Gives the visible text. `name` is that of the field which holds it."""
         runs = visible_runs(text)
-        text = "".join(runs)
-        secrets = [*self._secrets(text), *self._secrets_set_apart(runs)]
+        visible = "".join(runs)
         pieces, position = [], 0
-        for start, end, name in sorted(secrets, key=lambda one: (one.start, -one.end, one.name == _VAGUE)):
+        for start, end, credential in self._to_mask(_Text(text, name), runs):
             if start >= position:
-                self._masked.setdefault(text[start:end], name)
-                pieces += [text[position:start], f"[masked: {name}]"]
+                self._masked[credential] = None
+                pieces += [visible[position:start], f"{MASK_START}{self._kinds[credential]}]"]
             position = max(position, end)
-        text, homes = self._home.subn("~", "".join(pieces) + text[position:])
+        masked, homes = self._home.subn("~", "".join(pieces) + visible[position:])
         self.home_masked |= homes > 0
-        return text
+        return masked
 
     def message(self, message: Message) -> Message:
         """Views shorten what they show, and half a credential no longer looks like one: so this comes first."""
@@ -100,55 +113,92 @@ class Redactor:
 
     def masked(self, value: Value) -> Value:
         """A message, a document, or any other value made of tuples and JSON, with every text in it masked."""
-        return cast(Value, self._masked_copy(value))
+        return cast(Value, _mapped(value, self.mask, keeps_images=False))
 
-    def _masked_copy(self, value: Any) -> Any:
+    def examined(self, value: Value) -> Value:
+        """The value as it is. Its credentials are counted as if they were masked."""
+        return cast(Value, _mapped(value, self._counted, keeps_images=True))
+
+    def without_credentials(self, name: str) -> str:
+        """For a file's name, in which a mask would only be in the way."""
+        return _MASK.sub("", self.mask(name))
+
+    def _counted(self, text: str, name: str) -> str:
+        self.mask(text, name)
+        return text
+
+    def _to_mask(self, one: _Text, runs: list[str]) -> list[_Masked]:
+        """In order, and of those that start together the longest first."""
+        if self._known is None:
+            self._known = Known(self._credential_by_spelling)
+        visible = "".join(runs)
+        stretches = [_Masked(*occurrence) for occurrence in self._known.occurrences(visible)]
+        stretches += [_Masked(start, end, visible[start:end]) for start, end, _ in self._found_in(one, runs)]
+        return sorted(stretches, key=lambda stretch: (stretch.start, -stretch.end))
+
+    def _found_in(self, one: _Text, runs: list[str]) -> list[Found]:
+        if hash(one) in self._without_credentials:
+            return []
+        visible = "".join(runs)
+        found = credentials_in_runs(runs) + credentials_in_field(one.name, visible)
+        for start, end, kind in found:
+            self._remember(visible[start:end], kind)
+        if not found:
+            self._without_credentials.add(hash(one))
+        return found
+
+    def _remember(self, credential: str, kind: str) -> None:
+        if credential not in self._kinds:
+            self._kinds[credential] = kind
+            for spelling in spellings(credential, kind):
+                self._credential_by_spelling.setdefault(spelling, credential)
+
+
+def _mapped(whole: object, change: Callable[[str, str], str], *, keeps_images: bool) -> object:
+    """A copy in which each text is changed. `change` is also given the name of the field that holds the text."""
+
+    def copy(value: Any, name: str = "") -> Any:
         if isinstance(value, Enum):
             return value
         if isinstance(value, str):
-            return self.mask(value)
-        if isinstance(value, Image):
-            return value._replace(base64="")  # it cannot be examined
+            return change(value, name)
+        if isinstance(value, Image | Picture):
+            return value if keeps_images else value._replace(base64="")
         if callable(value):
-            return lambda: self._masked_copy(value())
+            return lambda: copy(value())
         if isinstance(value, dict):
-            return {key: self._masked_field(key, item) for key, item in value.items()}
+            return {copy(key): copy(item, _name_of(key, value)) for key, item in value.items()}
         if hasattr(value, "_make"):
-            return value._make(map(self._masked_copy, value))
-        return type(value)(map(self._masked_copy, value)) if isinstance(value, list | tuple) else value
+            return value._make(map(copy, value))
+        if isinstance(value, list | tuple):
+            return type(value)(copy(item, name) for item in value)
+        return value
 
-    def _masked_field(self, key: str, value: Any) -> Any:
-        """The key can be what gives a value away."""
-        if not isinstance(value, str) or len(value) >= _KEYWORD_REACH or "\n" in value or '="' in key:
-            return self._masked_copy(value)
-        assignment = self.mask(f'{key}="{value}"')
-        if assignment.startswith(f'{key}="'):
-            return assignment.removeprefix(f'{key}="').removesuffix('"')
-        return self._masked_copy(value)
+    return copy(whole)
 
-    def _secrets_set_apart(self, runs: list[str]) -> Iterator[_Secret]:
-        """Sought with a space between the runs, and placed as if without."""
-        if len(runs) == 1:
-            return
-        spaces = [end - 1 for end in accumulate(len(run) + 1 for run in runs)]
-        for start, end, name in self._secrets(" ".join(runs)):
-            yield _Secret(start - bisect_left(spaces, start), end - bisect_left(spaces, end), name)
 
-    def _secrets(self, text: str) -> Iterator[_Secret]:
-        for name, pattern in self._rules:
-            for match in pattern.finditer(text):
-                if "secret" in pattern.groupindex:
-                    yield _Secret(*match.span("secret"), name)
-                else:
-                    rest = _TOKEN_REST.match(text, match.end())  # some rules match only how a token starts
-                    yield _Secret(match.start(), rest.end() if rest and match[0][-1:].isalnum() else match.end(), name)
-        for keyword in _KEYWORD.finditer(text):
-            start = max(text.rfind("\n", max(0, keyword.start() - 40), keyword.start()) + 1, keyword.start() - 40)
-            for first, last in self._keyword_values(text[start : start + _KEYWORD_REACH].partition("\n")[0]):
-                yield _Secret(start + first, start + last, _VAGUE)
+def _texts_in(value: object) -> Iterator[_Text]:
+    pending: list[tuple[Any, str]] = [(value, "")]
+    while pending:
+        item, name = pending.pop()
+        if isinstance(item, str):
+            yield _Text(item, name)
+        elif isinstance(item, dict):
+            pending += [(inner, _name_of(key, item)) for key, inner in item.items()]
+        elif isinstance(item, list | tuple) and not isinstance(item, Image):
+            pending += [(inner, name) for inner in item]
+            if isinstance(item, list) and all(isinstance(inner, str) for inner in item):
+                yield _Text(" ".join(item))  # it may be a command, word by word
 
-    def _keyword_values(self, line: str) -> Iterator[tuple[int, int]]:
-        for pattern, group in self._keyword_rules.items():
-            for match in pattern.finditer(line):
-                if len(match[group] or "") >= 6 and "[masked" not in match[group]:
-                    yield match.span(group)
+
+def _name_of(key: str, fields: dict[str, Any]) -> str:
+    """A list of headers or variables has pairs such as `{"name": "TOKEN", "value": ...}`."""
+    name = fields.get("name") or fields.get("key")
+    return name if key == "value" and isinstance(name, str) else key
+
+
+def _home_pattern(cwd: str) -> re.Pattern[str]:
+    homes = {os.path.expanduser("~"), home_in(cwd)} - {"/", "~", ""}
+    homes |= {home.replace("\\", separator) for home in homes for separator in ("\\\\", "/")}
+    longest_first = sorted(homes, key=len, reverse=True)
+    return re.compile("|".join(rf"{re.escape(home)}(?![\w-])" for home in longest_first) or "(?!)")

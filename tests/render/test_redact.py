@@ -3,6 +3,7 @@
 import pytest
 
 from pi_lsp.render.redact import Redactor
+from tests.render.made_up import marker
 from tests.support.build import Build
 
 
@@ -13,7 +14,7 @@ def test_redaction(form, tmp_path, cli):
     build.user(
         f"{secrets[1]} {secrets[2]} in /home/dev/shop/.env\npassword = '{secrets[3]}'\npostgres://me:{secrets[4]}@db/x"
     )
-    key = "-----BEGIN RSA PRIVATE KEY-----\nZq7xKEYBODY\n-----END RSA PRIVATE KEY-----"
+    key = f"{marker('BEGIN')}\nZq7xKEYBODY\n{marker('END')}"
     build.tool("login", {"api_key": "Zq7xargument"}, f"{key}\nDB_PASSWORD=Zq7xenvvalue")
     done = cli(
         "export",
@@ -35,14 +36,14 @@ def test_redaction(form, tmp_path, cli):
     [
         *("GITHUB_TOKEN={}", '"access_token": "{}"', r"\"password\": \"{}\"", '"refresh":"{}"', "--password {}"),
         *("x-api-key: {}", "Authorization: Basic {}", "bearer {}", "redis://:{}@host", "gsk_{}", "xai-{}"),
-        *("密钥是sk-{}", "\x1b[32msk-{}", r"\nsk-{}", "x" * 985 + ' DB_PASSWORD="{}"', "{}\n-----END PRIVATE KEY-----"),
+        *("密钥是sk-{}", "\x1b[32msk-{}", r"\nsk-{}", "x" * 985 + ' DB_PASSWORD="{}"', "{}\n" + marker("END", "")),
     ],
 )
 def test_credentials_in_their_usual_forms(text):
     redactor, secret = Redactor(""), "Zq7x" * 6
     assert "Zq7x" not in redactor.mask(text.format(secret))
     harmless = {"data": "a body", "task": "count the tokens in task-management-overview-page", "key": "Enter"}
-    assert redactor.masked(harmless | {"token": secret}) == harmless | {"token": "[masked: Secret Keyword]"}
+    assert Redactor("").masked(harmless | {"token": secret}) == harmless | {"token": "[masked: Secret Keyword]"}
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from pi_lsp.core.values import Json
 from pi_lsp.errors import NotFoundError
 from pi_lsp.family.titles import session_title
 from pi_lsp.history.edits import files_met
-from pi_lsp.render.redact import can_redact
+from pi_lsp.render.redact import Redactor
 from pi_lsp.search.needle import Mode, typed_query
 from pi_lsp.store.roots import SUBAGENT
 from pi_lsp.store.store import Store
@@ -152,23 +152,22 @@ def exports() -> list[Choice]:
     def export(text: str, hint: str, form: str, **switches: bool) -> Choice:
         return Choice(text, "export", {"format": form, **switches}, hint)
 
-    offered = [
-        export("Web page", "The reader as one offline HTML file, with previews of tool outputs", "html"),
-        export("Web page with whole outputs", "It holds every file that was read", "html", toolResults=True),
-        export("Markdown, full", "Every message of the active branch", "full"),
-        export("Markdown, outline", "A line per turn", "outline"),
-        export("Markdown, family", "Its parents, forks and subagents", "family"),
+    return [
+        export("Web page, credentials masked", "The reader as one offline file, without images", "html", redact=True),
+        export("Markdown, credentials masked", "Every message of the active branch", "full", redact=True),
+        export("Outline, credentials masked", "Markdown with a line per turn", "outline", redact=True),
+        export("Family, credentials masked", "Markdown with its parents, forks and subagents", "family", redact=True),
+        export("Web page, not masked", "With images, and every file that was read", "html", toolResults=True),
+        export("Markdown, not masked", "Every message of the active branch", "full"),
     ]
-    if can_redact():
-        hint = "Best effort: read it before you share it"
-        offered.append(export("Web page, with credentials masked", hint, "html", redact=True))
-        offered.append(export("Markdown, full, with credentials masked", hint, "full", redact=True))
-    return offered
 
 
 def export_name(store: Store, session: Session) -> str:
     """Without an extension. A title in another script leaves nothing that is safe in every file system."""
-    name = words.file_safe(words.gist(session_title(store, session), 40))
+    title = session_title(store, session)
+    redactor = Redactor(session.head.cwd)
+    redactor.learn_about(title, session)
+    name = words.file_safe(words.gist(redactor.without_credentials(title), 40))
     return name if name != words.file_safe("") else f"session-{words.file_safe(short_id(session.id))}"
 
 

@@ -1,0 +1,74 @@
+"""Passwords that a program takes by a short flag or by position, and those in SQL. Long flags are settings."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.render.credentials.cues import any_of
+from pi_lsp.render.credentials.found import PASSWORD, Found
+from pi_lsp.render.credentials.values import is_a_stand_in
+
+
+class _Program(NamedTuple):
+    names: list[str]
+    arguments: re.Pattern[str]
+    password: re.Pattern[str]
+
+
+_ARGUMENTS = r"""(?>'[^'\n]*'|"[^"\n]*"|\\\r?\n|\\.|[^\n;|&`])*"""
+_WORD = r"""(?:\\?"([^"\n]+?)\\?"|'([^'\n]+)'|((?!-)(?>[^\s"'`;|&\\]|\\[^nrt"\s])+))"""
+_AFTER_USER = (
+    r"""(?:\\?"[^"\s:%]{0,99}[:%]([^"\n]+?)\\?"|'[^'\s:%]{0,99}[:%]([^'\n]+)'|[^\s"':%]{0,99}[:%]""" + _WORD + ")"
+)
+_KEY_AS_USER = r"""["']?([\w-]{16,200}):(?![^\s"'])"""
+
+
+def _program(names: str, password: str, *, subcommand: str = "", arguments: str = _ARGUMENTS) -> _Program:
+    return _Program(names.split(), lazy_regex(subcommand + arguments), lazy_regex(rf"\s(?:{password})"))
+
+
+_PROGRAMS = (
+    _program("curl", rf"(?:-[A-Za-z]{{0,5}}[uU] *|--(?:proxy-)?user[ =])(?:{_KEY_AS_USER}|{_AFTER_USER})"),
+    _program("http https xh", rf"(?:-a|--auth)[ =]{_AFTER_USER}"),
+    _program("smbclient rpcclient", rf"-U ?{_AFTER_USER}"),
+    _program("lftp", rf"-u [^\s,]{{1,99}},{_WORD}"),
+    _program("mysql mysqldump mysqladmin mysqlimport mysqlcheck mysqlsh mariadb mariadb-dump 7z 7za", f"-p{_WORD}"),
+    # What follows its own flags is another program's, and `ssh -p` takes a port.
+    _program("sshpass", f"-p *{_WORD}", arguments=rf"(?: -[ve])* -p *{_WORD}"),
+    _program("redis-cli valkey-cli keydb-cli", f"(?:-a|AUTH|auth) +{_WORD}"),
+    _program("mongo mongosh mongodump mongorestore mongoexport mongoimport twine cqlsh", f"-p +{_WORD}"),
+    _program("docker podman nerdctl oras helm az oc cf", f"-p +{_WORD}", subcommand="(?: registry| acr)? login"),
+    _program("sqlcmd bcp ipmitool mosquitto_pub mosquitto_sub zip unzip", f"-P +{_WORD}"),
+    _program("ldapsearch ldapadd ldapmodify ldapdelete ldapwhoami", f"-w +{_WORD}"),
+    _program("openssl", f"-(?:pass|passin|passout|password) pass:{_WORD}|-k {_WORD}"),
+    _program("htpasswd", rf"-[A-Za-z]{{0,4}}b[A-Za-z]{{0,4}} (?:\S{{1,200}} ){{1,2}}{_WORD}(?= *(?:>|$))"),
+)
+_PROGRAM_BY_NAME = {name: program for program in _PROGRAMS for name in program.names}
+_NAME = lazy_regex(rf"({any_of(_PROGRAM_BY_NAME)})(?:\.exe)?(?= )")
+_WORD_START = lazy_regex(r"(?<![\w-])|(?<=\\n)")
+_PIPED = lazy_regex(rf"echo (?:-n )?{_WORD} ?\| ?(?:sudo -S|[^\n|]{{0,200}}--(?:password-stdin|with-token))")
+_SQL = lazy_regex(
+    r"(?:IDENTIFIED (?:WITH \w{1,40} )?BY|' identified (?:with \w{1,40} )?by|PASSWORD|with password) '([^'\n]+)'"
+)
+
+
+def find(text: str) -> Iterator[Found]:
+    for match in _matches(text):
+        group = match.lastindex or 0
+        if not is_a_stand_in(match[group]):
+            yield Found(*match.span(group), PASSWORD)
+
+
+def _matches(text: str) -> Iterator[re.Match[str]]:
+    """The last group of each is the password."""
+    read_up_to: dict[str, int] = {}
+    for name in _NAME.finditer(text):
+        if name.start() < read_up_to.get(name[1], 0) or not _WORD_START.match(text, name.start()):
+            continue
+        program = _PROGRAM_BY_NAME[name[1]]
+        if arguments := program.arguments.match(text, name.end()):
+            yield from program.password.finditer(text, *arguments.span())
+            read_up_to[name[1]] = arguments.end()
+    yield from _PIPED.finditer(text)
+    yield from _SQL.finditer(text)

@@ -1,0 +1,92 @@
+"""Finds values that are known to be credentials, whole or cut short, in time that does not grow with their number."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.render.credentials.cues import any_of
+from pi_lsp.render.credentials.values import SHORTEST_DISTINCTIVE, is_distinctive, looks_random
+
+_TELLING_PART = 20
+"""So much of a value gives it away, whatever follows."""
+_SAFE_WITHIN_A_WORD = 12
+"""A shorter value can be part of a hash or a name by chance."""
+_COMPARED_CHARS = 1000
+_WORD_START = lazy_regex(r"(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=-[A-Za-z])")
+_WORD_END = lazy_regex(r"(?![A-Za-z0-9])")
+
+
+class Occurrence(NamedTuple):
+    start: int
+    end: int
+    value: str
+    """The credential that is spelled here."""
+
+
+class Known:
+    def __init__(self, value_by_spelling: Mapping[str, str]) -> None:
+        self._count = len(value_by_spelling)
+        self._forwards = _Starts(value_by_spelling)
+        long = (one for one in value_by_spelling if len(one) > _TELLING_PART and looks_random(one))
+        self._backwards = _Starts({one[::-1]: value_by_spelling[one] for one in long})
+
+    def __len__(self) -> int:
+        return self._count
+
+    def occurrences(self, text: str) -> Iterator[Occurrence]:
+        """They may overlap."""
+        yield from self._forwards.find(text)
+        for start, end, value in self._backwards.find(text[::-1]):
+            yield Occurrence(len(text) - end, len(text) - start, value)
+
+
+class _Starts:
+    """A pattern finds the first characters of any spelling, and bisection the one that goes on like the text."""
+
+    def __init__(self, value_by_spelling: Mapping[str, str]) -> None:
+        self._values = dict(value_by_spelling)
+        self._sorted = sorted(value_by_spelling)
+        self._head = re.compile(any_of(spelling[:SHORTEST_DISTINCTIVE] for spelling in self._sorted))
+
+    def find(self, text: str) -> Iterator[Occurrence]:
+        position = 0
+        while self._sorted and (head := self._head.search(text, position)):
+            found = self._occurrence_at(text, head.start())
+            position = found.end if found else head.start() + 1
+            if found:
+                yield found
+
+    def _occurrence_at(self, text: str, start: int) -> Occurrence | None:
+        after = bisect_left(self._sorted, text[start : start + _COMPARED_CHARS])
+        neighbours = self._sorted[max(0, after - 1) : after + 1]
+        end, nearest = max((_end_of_agreement(text, start, spelling), spelling) for spelling in neighbours)
+        if end - start >= _TELLING_PART or _is_cut_short(text, start, end):
+            return Occurrence(start, end, self._values.get(text[start:end]) or self._values[nearest])
+        for shorter in range(end, start + SHORTEST_DISTINCTIVE - 1, -1):
+            value = self._values.get(text[start:shorter])
+            if value and (shorter - start >= _SAFE_WITHIN_A_WORD or _is_a_word(text, start, shorter)):
+                return Occurrence(start, shorter, value)
+        return None
+
+
+def _end_of_agreement(text: str, start: int, spelling: str) -> int:
+    if text.startswith(spelling, start):
+        return start + len(spelling)
+    end = start
+    while end < len(text) and text[end] == spelling[end - start]:
+        end += 1
+    return end
+
+
+def _is_cut_short(text: str, start: int, end: int) -> bool:
+    if not _WORD_START.match(text, start):
+        return False
+    if text.startswith("…", end):
+        return True
+    return (end == len(text) or text.startswith("...", end)) and is_distinctive(text[start:end])
+
+
+def _is_a_word(text: str, start: int, end: int) -> bool:
+    return bool(_WORD_START.match(text, start) and _WORD_END.match(text, end))

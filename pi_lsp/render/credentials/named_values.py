@@ -1,0 +1,123 @@
+"""Whether a value under a telling name is a credential. The less the name tells, the more the value has to."""
+
+from enum import Enum, auto
+
+from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.render.credentials import values
+from pi_lsp.render.credentials.names import Sign
+
+
+class Place(Enum):
+    """What else than a credential could stand where the value does."""
+
+    LITERAL = auto()
+    """Nothing: it is in quotes or in an element, or is assigned as in a shell."""
+    LINE_END = auto()
+    """It is unquoted and nothing follows: a value in YAML, but a variable in Python."""
+    EXPRESSION = auto()
+    """Any piece of code."""
+    NEARBY = auto()
+    """Anything: it merely follows the name, in a sentence or a list of arguments."""
+
+
+_SHORTEST = {Sign.SURE: 4, Sign.PARTIAL: 6, Sign.LIKELY: 7, Sign.FAINT: 10}
+_SHORTEST_KEY = 16
+_SHORTEST_GUESSED_PASSWORD = 7
+_LONGEST_GUESSED_PASSWORD = 24
+
+_KEY = lazy_regex(r"(?=.{0,40}[A-Za-z])[A-Za-z0-9_+/=%~.:|!*#$@^-]{16,}")
+_DIGIT_IN_A_WORD = lazy_regex(
+    r"[A-Za-z]{2}(?:[!@#$%^&*]?|[-_][0-9])[0-9]|[0-9][!@#$%^&*]?[A-Za-z]{2}|[0-9][A-Za-z][0-9]"
+)
+_FILE_NAME = lazy_regex(r"\.[a-z]{1,5}(?::\d{1,6}){0,2}$")
+_COLOUR = lazy_regex(r"#[0-9A-Fa-f]{6}")
+_COMPOSED = lazy_regex(r"[.:]|=[^=]")
+_SENTENCE = lazy_regex(r"[A-Z]\S* [A-Za-z]+\b(?!\d)|[\s!,)+]|.*\s$")
+_CODE = lazy_regex(
+    r"[!&*(\[{]*(?P<names>[A-Za-z_$][\w$]*(?:(?:\??\.|::|->)[A-Za-z_$][\w$]*)*)(?:(?P<opens>[(\[<]).*|[!?]?)"
+)
+_TERM_WITH_DIGITS = lazy_regex(
+    r"(?i:(?:sha|[hre]s|aes|p)(?:256|384|512)|(?:base|u?int)(?:16|32|64)|(?:ed|x)(?:25519|448)|x509|pkcs(?:7|8|12)"
+    r"|utf8|oauth2|sha1|md5|b64)(?!\d)|(?<=[a-z_])V\d\b"
+)
+_PHRASE = lazy_regex(r"[a-z]+(?:-[a-z]+){2,}")
+
+
+def is_a_credential(value: str, sign: Sign, place: Place) -> bool:
+    if len(value) < _SHORTEST[sign] or values.is_a_stand_in(value) or values.is_a_location(value):
+        return False
+    if " " in value:
+        return sign is Sign.SURE and place is Place.LITERAL and _is_a_passphrase(value)
+    if sign is Sign.FAINT:
+        return _is_a_key_whatever_its_name(value, place)
+    if place is Place.NEARBY:
+        is_guessed = sign is not Sign.LIKELY and _is_like_a_password(value)
+        return (is_guessed or _is_generated(value)) and not _COMPOSED.search(value)
+    if _is_generated(value) or _is_like_a_password(value) or _is_a_long_number_or_phrase(value):
+        return True
+    if sign is Sign.PARTIAL:
+        return place is Place.LITERAL and value.isalpha() and not _is_like_a_variable(value)
+    return sign is Sign.SURE and _could_be_a_weak_password(value, place)
+
+
+def is_code(unquoted: str) -> bool:
+    """A call, an index, a member or a type, which says where the credential comes from."""
+    code = _CODE.fullmatch(unquoted)
+    if not code:
+        return unquoted.startswith(("(", "[", "{")) and not values.looks_random(unquoted)
+    names, terms = _TERM_WITH_DIGITS.subn("_", code["names"])
+    is_a_method = code["opens"] == "(" and "." in names
+    if unquoted.startswith("(") and names.isalpha():
+        return True
+    if any(map(str.isdigit, names)) and not is_a_method:
+        return False
+    if code["opens"] or not names.isidentifier():
+        return len(names) < _SHORTEST_KEY or not values.looks_random(names)
+    return unquoted.endswith("?") or (terms > 0 and len(values.words_of(names)) > 1 and values.is_only_words(names))
+
+
+def _is_a_key_whatever_its_name(value: str, place: Place) -> bool:
+    if values.is_an_id(value) or _COMPOSED.search(value):
+        return False
+    has_both_cases = value not in (value.lower(), value.upper())
+    is_short_and_random = has_both_cases and value.isalnum() and values.looks_random(value)
+    return _is_generated(value) or (place is Place.LITERAL and is_short_and_random and _is_like_a_password(value))
+
+
+def _could_be_a_weak_password(value: str, place: Place) -> bool:
+    if place is Place.LITERAL:
+        return True
+    if value.isdigit() or values.is_only_words(value):
+        return place is Place.LINE_END and not _is_like_a_variable(value)
+    return True
+
+
+def _is_a_long_number_or_phrase(value: str) -> bool:
+    is_a_phrase = len(value) >= _SHORTEST_KEY and bool(_PHRASE.fullmatch(value))
+    return is_a_phrase or (value.isdigit() and values.is_distinctive(value))
+
+
+def _is_generated(value: str) -> bool:
+    return bool(_KEY.fullmatch(value)) and not _FILE_NAME.search(value) and values.looks_random(value)
+
+
+def _is_like_a_password(value: str) -> bool:
+    if len(value) < _SHORTEST_GUESSED_PASSWORD or not value.isascii():
+        return False
+    if _FILE_NAME.search(value) or _COLOUR.fullmatch(value):
+        return False
+    has_a_serial = sum(map(str.isdigit, value)) >= 4
+    is_a_long_name = len(value) > _LONGEST_GUESSED_PASSWORD and not has_a_serial and not values.looks_random(value)
+    return not is_a_long_name and bool(_DIGIT_IN_A_WORD.search(_TERM_WITH_DIGITS.sub("_", value)))
+
+
+def _is_a_passphrase(value: str) -> bool:
+    """Not a label or a message, which a form has under the same names."""
+    return value.isascii() and not _SENTENCE.match(value) and not values.speaks_of_credentials(value)
+
+
+def _is_like_a_variable(value: str) -> bool:
+    if "-" in value:
+        return False
+    has_several_words = len(values.words_of(value)) > 1
+    return has_several_words or values.speaks_of_credentials(value) or len(value) < values.SHORTEST_DISTINCTIVE

@@ -1,0 +1,52 @@
+"""What an export says of its credentials: kinds and counts, never values."""
+
+from typing import NamedTuple
+
+from pi_lsp.core.values import Json
+from pi_lsp.views import words
+
+
+class Masked(NamedTuple):
+    counts: dict[str, int]
+    home: bool
+    weak: int
+    """How many were masked only where something gave them away."""
+
+    def notes(self) -> list[str]:
+        found = _listed(self.counts)
+        if self.home:
+            found.append("the home folder")
+        notes = [f"Masked: {', '.join(found) or 'nothing'}."]
+        if self.weak:
+            values = words.count(self.weak, "short or ordinary value")
+            notes.append(f"Masked only where named as a credential: {values}.")
+        notes.append(
+            "Images are not examined, and are left out. This is best effort: read the file before you share it."
+        )
+        return notes
+
+    def data(self) -> Json:
+        return {"masked": self.counts}
+
+
+class Readable(NamedTuple):
+    counts: dict[str, int]
+
+    def notes(self) -> list[str]:
+        if not self.counts:
+            return []
+        how_many = words.count(sum(self.counts.values()), "credential")
+        return [
+            f"Not masked: the file holds what looks like {how_many} ({', '.join(_listed(self.counts))}).",
+            "To share it, export it again with --redact, or with a masked choice in the editor.",
+        ]
+
+    def data(self) -> Json:
+        return {"unmasked": self.counts} if self.counts else {}
+
+
+Report = Masked | Readable
+
+
+def _listed(counts: dict[str, int]) -> list[str]:
+    return [f"{kind} ×{times}" for kind, times in counts.items()]

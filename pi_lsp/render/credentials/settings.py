@@ -1,0 +1,192 @@
+"""Values that follow a telling name: in configuration, code, JSON, XML, a long flag, a query or a sentence."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.render.credentials.cues import lowered
+from pi_lsp.render.credentials.found import NAMED_SECRET, Found
+from pi_lsp.render.credentials.named_values import Place, is_a_credential, is_code
+from pi_lsp.render.credentials.names import CUE, Sign, sign_of
+from pi_lsp.render.credentials.values import is_a_stand_in, words_of
+
+
+class _Name(NamedTuple):
+    text: str
+    end: int
+    before: str
+    """A little of the text before it."""
+
+
+class _Value(NamedTuple):
+    start: int
+    end: int
+    is_quoted: bool
+    place: Place = Place.LITERAL
+
+
+_REACH = 60
+_NAME_PART = lazy_regex(r"[A-Za-z0-9_.ñÑ-]*")
+
+# What can stand between a name and its value. A quote may be escaped, as in JSON within JSON.
+_NAME_CLOSED = r"""(?>\\{0,3}["'`]\]?|\*\*|\[?\])?"""
+_TYPE_THEN_EQUALS = r"[ \t]{0,40}:[ \t]?&?[A-Za-z][\w\[\]| ]{1,30}(?<= )=(?= )"
+_YAML_BLOCK = r":[ \t]{0,9}[|>]-?\r?\n"
+_OPERATOR = r"""[ \t]{0,40}(?>[!=]==?(?= ?["'])|:=|=>|\?=|=(?!=)|:(?!:|//)(?:\*\*(?= ))?|\uff1a)"""
+_ASSIGNS = lazy_regex(rf"{_NAME_CLOSED}(?:{_TYPE_THEN_EQUALS}|{_YAML_BLOCK}|{_OPERATOR})[ \t]{{0,40}}")
+_VALUE_FIELD = lazy_regex(r"""\\?["']?(?:,|\s|\\n)(?>[\s\d+→-]{0,120})\\?["']?[vV]alue\\?["']?[ \t]?[:=][ \t]?""")
+_NEXT_ARGUMENT = r"""(?:\(|, ?|\)? (?:\|\||\?\?|or) )(?=\\?["'`])"""
+_FOLLOWS = lazy_regex(rf"{_NAME_CLOSED}(?:{_NEXT_ARGUMENT}|::|(?: is| was| to|是|为):? ?|[ \t]{{1,40}})")
+_ELEMENT = lazy_regex(
+    r"""(?:["']|(?: [\w:]{1,30}="[^"<>]{0,80}"){0,5})>(?>\s{0,80})"""
+    r"(?:<!\[CDATA\[([^\n]{1,400}?)\]\]>|((?>[^<>\s]+(?: [^<>\s]+)*)))\s{0,80}</"
+)
+
+_QUOTED = lazy_regex(
+    r"""(?:[bru@]|\[ ?)?(?:"{3}([^"\n]+)"{3}|"((?>[^"\\\n]|\\.)*)"|'([^'\n]*)'|`([^`\n]*)`"""
+    r"""|\\{1,3}"((?>[^"\\\n]|\\(?!\\{0,2}"))*)\\{1,3}")"""
+)
+# An unquoted value stops at an escaped line end, and at the next setting of a query or a connection string.
+_BARE_CHAR = (
+    r"""(?:[^\s"'`\\&;,<\]\u3000-\u303f\uff00-\uffef]|\\(?![nrt"'\\])|\](?!\()|[&;,<](?![\w -]{1,30}[=:]|[&/]))"""
+)
+_BARE_START = lazy_regex(rf"""(?:["'](?=[A-Za-z0-9]))?((?>{_BARE_CHAR}{{1,80}}))""")
+_BARE_REST = lazy_regex(rf"(?>{_BARE_CHAR}*)")
+
+_LINE_END = lazy_regex(r"[ \t]{0,80}(?:\r?\n|\\n|#|\Z)")
+_LINE_BREAK = lazy_regex(r"\r?\n[ \t]{0,80}")
+_LINE_START = lazy_regex(r"(?:^|[^A-Za-z ]|\\n) *\Z")
+_API_KEY_RECORD = lazy_regex(r'"type\\?": ?\\?"api(?:_key)?\\?",')  # as in Pi's auth.json
+_COMPARED = lazy_regex(r"""=(?<=[!=]=)=? ?([\w.]{1,60})""")
+_QUOTED_BEFORE = lazy_regex(r"""(["'])([^"'\n]+)\1 ?[!=]\Z""")
+
+
+def find(text: str) -> Iterator[Found]:
+    lower = lowered(text)
+    position = 0
+    while cue := CUE.search(lower, position):
+        name = _name_around(text, cue.start())
+        position = max(name.end, cue.end())
+        if value := _credential_after(text, name):
+            yield Found(value.start, value.end, NAMED_SECRET)
+            position = value.end
+    if "==" in text or "!=" in text:
+        yield from _compared_with_a_name(text)
+
+
+def _name_around(text: str, position: int) -> _Name:
+    backwards = text[max(0, position - _REACH) : position][::-1]
+    start = position - _end_of(_NAME_PART, backwards, 0)
+    if text[start - 1 : start + 1] in ("\\n", "\\t", "\\r"):
+        start += 1
+    end = _end_of(_NAME_PART, text, position)
+    return _Name(text[start:end], end, text[max(0, start - _REACH) : start])
+
+
+def _credential_after(text: str, name: _Name) -> _Value | None:
+    is_in_a_login_record = name.text == "key" and _API_KEY_RECORD.search(name.before)
+    sign = Sign.SURE if is_in_a_login_record else sign_of(name.text[-_REACH:].removesuffix(".assign"))
+    value = None if sign is Sign.NONE else _value_after(text, name)
+    if value is None:
+        return None
+    written = text[value.start : value.end]
+    if not is_a_credential(written, sign, value.place) or _repeats(name.text, written):
+        return None
+    if value.is_quoted:
+        return value
+    if is_code(written):
+        return None
+    # Only its start was judged, so that a line full of names is not read to its end for each.
+    return _trimmed(text, value.start, _end_of(_BARE_REST, text, value.end))
+
+
+def _repeats(name: str, value: str) -> bool:
+    """As a constant does: `ACCESS_TOKEN = "access_token"`."""
+    return words_of(name) == words_of(value)
+
+
+def _value_after(text: str, name: _Name) -> _Value | None:
+    if not name.before.endswith("/") and (element := _ELEMENT.match(text, name.end)):
+        return _Value(*element.span(element.lastindex or 0), is_quoted=True)
+    if assigns := _ASSIGNS.match(text, name.end):
+        return _assigned(text, name, assigns)
+    if field := _VALUE_FIELD.match(text, name.end):
+        return _value_at(text, field.end())
+    if not name.text.endswith(".") and (follows := _FOLLOWS.match(text, name.end)):
+        return _following(text, name, follows)
+    return None
+
+
+def _assigned(text: str, name: _Name, operator: re.Match[str]) -> _Value | None:
+    is_a_tests_verdict = name.text == "PASS" and operator[0].startswith(":")
+    value = None if is_a_tests_verdict else _value_at(text, operator.end())
+    if value is None:
+        return _on_the_next_line(text, operator.end())
+    if value.is_quoted:
+        is_a_choice = name.before.endswith(('? "', "? '"))  # as in `hidden ? "password" : "text"`
+        return value._replace(place=Place.NEARBY) if is_a_choice else value
+    return value._replace(place=_place_of_unquoted(text, name, operator[0], value.end))
+
+
+def _on_the_next_line(text: str, position: int) -> _Value | None:
+    line_break = _LINE_BREAK.match(text, position)
+    value = _value_at(text, line_break.end()) if line_break else None
+    if value and (_LINE_END.match(text, value.end) or (value.is_quoted and not text.startswith(":", value.end + 1))):
+        return value._replace(place=Place.NEARBY)
+    return None
+
+
+def _place_of_unquoted(text: str, name: _Name, operator: str, end: int) -> Place:
+    if name.text.startswith(("self.", "this.")):
+        return Place.EXPRESSION
+    if operator == "=":
+        if name.text.isupper() or name.text.startswith("-") or name.before.endswith(("?", "&", ";")):
+            return Place.LITERAL
+        return Place.EXPRESSION if text.startswith((",", ")"), end) else Place.LINE_END
+    is_alone_on_its_line = _LINE_END.match(text, end) and _LINE_START.search(name.before)
+    return Place.LINE_END if is_alone_on_its_line else Place.EXPRESSION
+
+
+def _following(text: str, name: _Name, gap: re.Match[str]) -> _Value | None:
+    value = _value_at(text, gap.end())
+    if value is None or text.startswith("-", gap.end()):
+        return None
+    is_a_flag = name.text.startswith("-") and gap[0].isspace()
+    is_a_directive = value.is_quoted and gap[0].isspace() and text.startswith(";", value.end + 1)
+    if is_a_directive:
+        return value
+    if not is_a_flag:
+        return value._replace(place=Place.NEARBY)
+    # A command goes on with another flag or ends, and a sentence about the flag goes on with words.
+    ends_there = _LINE_END.match(text, value.end) or text.startswith((" -", " \\"), value.end)
+    return value if value.is_quoted else value._replace(place=Place.LINE_END if ends_there else Place.EXPRESSION)
+
+
+def _value_at(text: str, position: int) -> _Value | None:
+    if quoted := _QUOTED.match(text, position):
+        return _Value(*quoted.span(quoted.lastindex or 0), is_quoted=True)
+    bare = _BARE_START.match(text, position)
+    if not bare or is_a_stand_in(bare[1]):
+        return None
+    return _trimmed(text, *bare.span(1))
+
+
+def _trimmed(text: str, start: int, end: int) -> _Value:
+    return _Value(start, start + len(text[start:end].rstrip(",;.:)]}>\\")), is_quoted=False)
+
+
+def _compared_with_a_name(text: str) -> Iterator[Found]:
+    """As in `"value" == password`."""
+    for compared in _COMPARED.finditer(text):
+        sign = sign_of(compared[1]) if CUE.search(compared[1].lower()) else Sign.NONE
+        if sign is Sign.NONE:
+            continue
+        quoted = _QUOTED_BEFORE.search(text, max(0, compared.start() - 2 * _REACH), compared.start())
+        if quoted and is_a_credential(quoted[2], sign, Place.LITERAL):
+            yield Found(*quoted.span(2), NAMED_SECRET)
+
+
+def _end_of(pattern: re.Pattern[str], text: str, position: int) -> int:
+    match = pattern.match(text, position)
+    return match.end() if match else position

@@ -1,0 +1,47 @@
+"""The other ways in which one credential can be written."""
+
+import base64
+import html
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from urllib.parse import quote, unquote
+
+from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.render.credentials.found import PRIVATE_KEY
+from pi_lsp.render.credentials.private_keys import KEY_LINE
+from pi_lsp.render.credentials.values import is_distinctive, looks_random
+
+_BACKSLASHED = lazy_regex(r"\\(.)")
+
+
+def spellings(value: str, kind: str) -> set[str]:
+    """Only those that cannot be taken for ordinary text."""
+    if kind == PRIVATE_KEY:
+        return set(filter(looks_random, KEY_LINE.findall(value)))
+    plain = filter(is_distinctive, {value, *_decoded(value)})
+    return {spelling for one in plain for spelling in (one, *_encoded(one))}
+
+
+def _decoded(value: str) -> Iterator[str]:
+    yield unquote(value)
+    yield html.unescape(value)
+    yield _BACKSLASHED.sub(r"\1", value)
+    with suppress(ValueError):
+        yield json.loads(f'"{value}"')
+    with suppress(ValueError):
+        decoded = base64.b64decode(value, validate=True).decode("ascii").strip()
+        if decoded.isprintable():
+            yield decoded.partition(":")[2] or decoded  # Basic and Docker's `auth` put the user first
+
+
+def _encoded(value: str) -> Iterator[str]:
+    in_json = json.dumps(value)[1:-1]
+    yield in_json
+    yield in_json.replace("/", "\\/")
+    yield json.dumps(in_json)[1:-1]
+    yield json.dumps(value, ensure_ascii=False)[1:-1]
+    yield html.escape(value)
+    as_bytes = value.encode(errors="replace")
+    yield quote(as_bytes, safe="")
+    yield base64.b64encode(as_bytes).decode()
