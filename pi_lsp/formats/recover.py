@@ -11,7 +11,7 @@ from pi_lsp.formats.decode import LENIENT, decode_record, encode_record
 
 _FILLER = lazy_regex(r"(?>(?:[ \t\r\n\0]|\xef\xbb\xbf)*)")
 _ESCAPE = lazy_regex(r'(\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4}))|\\')
-_RECORD_START = lazy_regex(r'\{\s*"(?:(?:id|parentUuid|timestamp)"|type"\s*:\s*"(?!(?:text|thinking|toolCall|image)"))')
+RECORD_START = lazy_regex(r'\{\s*"(?:(?:id|parentUuid|timestamp)"|type"\s*:\s*"(?!(?:text|thinking|toolCall|image)"))')
 _ID = lazy_regex(r'"id"\s*:\s*"([\w.-]{1,64})"')
 _MAX_RESTARTS = 100  # each failed try costs a pass over the line
 
@@ -82,7 +82,7 @@ def _piece_at(line: bytes, text: str, start: int) -> Piece | None:
 
 
 def _next_entry(line: bytes, text: str, start: int) -> Piece | None:
-    for candidate in islice(_RECORD_START.finditer(text, start), _MAX_RESTARTS):
+    for candidate in islice(RECORD_START.finditer(text, start), _MAX_RESTARTS):
         piece = _piece_at(line, text, candidate.start())
         # Objects inside the torn record parse too, but they are not entries.
         if piece and "type" in piece.record and ("parentId" in piece.record or "timestamp" in piece.record):

@@ -6,17 +6,18 @@ from pi_lsp.core.entry import Assembly
 from pi_lsp.core.format import Head
 from pi_lsp.core.message import Call, Effect, Excerpt, Message, Result
 from pi_lsp.core.paths import file_stem
+from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.core.short_id import UUID
-from pi_lsp.core.source import Source, find_bytes
+from pi_lsp.core.source import Source
 from pi_lsp.core.values import Json, as_text, as_time
 from pi_lsp.formats.agents import CLAUDE_CODE
 from pi_lsp.formats.assembled import AssembledFormat, Assembler
 from pi_lsp.formats.claude_code.places import parent_file
-from pi_lsp.formats.decode import decode_record, decoder_for
+from pi_lsp.formats.decode import decoder_for
 from pi_lsp.formats.defaults import PiCall
-from pi_lsp.formats.records import RecordScanner
+from pi_lsp.formats.leading import leading_records, shows_early
 
-_BYTES_BEFORE_THE_TREE = 1 << 20
+_SIGN = lazy_regex(b'"parentUuid"')
 _WORTH_SHOWING = ("version", "gitBranch", "permissionMode", "requestId", "agentId", "compactMetadata")
 
 
@@ -73,13 +74,11 @@ class ClaudeCodeFormat(AssembledFormat):
 
     def read_head(self, source: Source, path: str) -> Head | None:
         """There is no header: the first record of the tree stands in for one."""
-        if find_bytes(source, b'"parentUuid"', 0, min(source.size, _BYTES_BEFORE_THE_TREE)) is None:
+        if not shows_early(source, _SIGN):
             return None
-        for _, offset, _, record in RecordScanner(source, decode_record):
+        for _, _, record in leading_records(source):
             if as_text(record.get("uuid")) and as_text(record.get("sessionId")) and "parentUuid" in record:
                 return self._head_of(record, path)
-            if offset > _BYTES_BEFORE_THE_TREE:
-                break
         return None
 
     def _head_of(self, first: Json, path: str) -> Head:

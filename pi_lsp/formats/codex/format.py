@@ -11,9 +11,9 @@ from pi_lsp.core.values import Json, as_object, as_text, as_time
 from pi_lsp.formats.agents import CODEX
 from pi_lsp.formats.assembled import AssembledFormat, Assembler
 from pi_lsp.formats.codex.places import file_of, name_of
-from pi_lsp.formats.decode import decode_record, decoder_for
+from pi_lsp.formats.decode import decoder_for
 from pi_lsp.formats.defaults import PiCall
-from pi_lsp.formats.records import RecordScanner
+from pi_lsp.formats.leading import leading_records
 
 _BYTES_TO_THE_TYPE = 4096
 _FULL_HASH = lazy_regex(r"[0-9a-f]{40}|[0-9a-f]{64}")
@@ -62,7 +62,7 @@ class CodexFormat(AssembledFormat):
     def read_head(self, source: Source, path: str) -> Head | None:
         if b'"session_meta"' not in source.read(0, _BYTES_TO_THE_TYPE):
             return None
-        _, offset, length, record = next(iter(RecordScanner(source, decode_record)), (0, 0, 0, Json()))
+        offset, length, record = next(leading_records(source), (0, 0, Json()))
         meta = as_object(record.get("payload"))
         thread_id = as_text(meta.get("id"))
         if record.get("type") != "session_meta" or not thread_id:

@@ -3,23 +3,25 @@
 from pi_lsp.core.format import Format, Head
 from pi_lsp.core.log_names import without_archive_ending
 from pi_lsp.core.paths import file_stem
+from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.core.source import Source
 from pi_lsp.core.values import Json, as_int, as_object, as_text, as_time, first_text
-from pi_lsp.formats.decode import decode_record
-from pi_lsp.formats.records import RecordScanner
+from pi_lsp.formats.leading import leading_records, shows_early
 
 CURRENT_VERSION = 3
 
 _HARNESS_VERSION = 4
 _RECORDS_TO_DECIDE = 20
-_BYTES_TO_FIND_A_RECORD = 1 << 20
+_SIGN = lazy_regex(rb'"(?:type"\s*:\s*"session"|kind"\s*:\s*"header"|parentId")')
+"""Of a header, or of an entry where the header is lost."""
 _STREAM_EVENTS = ("agent_", "turn_", "message_", "tool_execution_")
 
 
 def read_head(pi: Format, source: Source, path: str) -> Head | None:
+    if not shows_early(source, _SIGN):
+        return None
     head, title = None, ""
-    scanner = RecordScanner(source, decode_record, end=_scan_end(source))
-    for count, (_, offset, length, record) in enumerate(scanner):
+    for count, (offset, length, record) in enumerate(leading_records(source)):
         if head:
             return None if _is_stream_event(record) else head._replace(first_entry=as_text(record.get("id")))
         if is_a_harness_header(record):
@@ -64,13 +66,6 @@ def _head_of(pi: Format, header: Json, title: str, offset: int, length: int) -> 
     parent = first_text(header, ("parentSession", "branchedFrom"))
     title = title or as_text(header.get("title")).strip()
     return Head(pi, header["id"], cwd, created, parent, title, version, version == 1, offset, length)
-
-
-def _scan_end(source: Source) -> int | None:
-    """Keeps a large file of something else from being read to its end."""
-    if source.size <= _BYTES_TO_FIND_A_RECORD or b'"type"' in source.read(0, 4096):
-        return None
-    return _BYTES_TO_FIND_A_RECORD
 
 
 def _is_header(record: Json) -> bool:
