@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.core.slices import ASCII_SIGN, slices
 
 _PUNCTUATION_TO_SPACE = bytes(byte if byte > 127 or chr(byte).isalnum() or byte == 95 else 32 for byte in range(256))
 _PLAIN_WORD = lazy_regex(rb"[a-z_]{1,48}")
@@ -27,7 +28,9 @@ class Vocabulary:
         self._new: list[bytes] = []
 
     def tokens(self, folded_texts: Iterable[str]) -> bytes:
-        words = set(_spaced(" ".join(folded_texts)).split())
+        words: set[bytes] = set()
+        for part in slices(" ".join(folded_texts), ASCII_SIGN):
+            words.update(_spaced(part).split())
         irregular = []
         for word in words - self._known:
             if _PLAIN_WORD.fullmatch(word) and len(self._known) < _MAX_VOCABULARY:

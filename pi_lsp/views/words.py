@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from pi_lsp.core.escapes import visible
 from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.core.slices import single_spaced
 from pi_lsp.core.usage import Usage
 
 # Controls, line separators, direction overrides and lone surrogates: none may reach a terminal or an editor.
@@ -24,7 +25,7 @@ def _stand_in(match: re.Match[str]) -> str:
 
 
 def one_line(text: str) -> str:
-    return printable(" ".join(visible(text).split()))
+    return printable(single_spaced(visible(text)))
 
 
 def gist(text: str, limit: int) -> str:

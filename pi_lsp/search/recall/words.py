@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterator
 
 from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.core.slices import ASCII_SIGN, slices
 
 TOKENIZER = "porter unicode61 remove_diacritics 2"
 
@@ -27,10 +28,11 @@ def composed(text: str) -> str:
 
 def indexable(text: str) -> str:
     """With unspaced text as pairs of characters, and the parts of each camelCase name added at the end."""
-    parts = _HUMP.sub(" ", " ".join(_camel_case_names(text)))
-    if not text.isascii():
-        text = _UNSPACED_RUN.sub(_as_pairs, text).encode("utf-8", "replace").decode()
-    return f"{text} {parts}"
+    texts, names = [], []
+    for part in slices(text, ASCII_SIGN):
+        texts.append(part if part.isascii() else _UNSPACED_RUN.sub(_as_pairs, part).encode("utf-8", "replace").decode())
+        names.append(" " + _HUMP.sub(" ", " ".join(_camel_case_names(part))))
+    return "".join([*texts, *names])
 
 
 def pairs_of(run: str) -> list[str]:
