@@ -10,6 +10,15 @@ from typing import Any
 
 Command = Sequence[object]
 
+_AS_IN_VS_CODE = {
+    "hover": {"contentFormat": ["markdown"]},
+    "documentSymbol": {"hierarchicalDocumentSymbolSupport": True},
+    "codeAction": {
+        "codeActionLiteralSupport": {"codeActionKind": {"valueSet": []}},
+        "resolveSupport": {"properties": ["edit"]},
+    },
+}
+
 
 def median(measure: Callable[[], float], runs: int = 7) -> float:
     return statistics.median(measure() for _ in range(runs))
@@ -50,7 +59,7 @@ class Server:
     def __init__(self, program: Command) -> None:
         self._process = subprocess.Popen([*map(str, program), "serve"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self._count = 0
-        self.request("initialize", {"capabilities": {}})
+        self.request("initialize", {"capabilities": {"textDocument": _AS_IN_VS_CODE}})
         self.notify("initialized", {})
 
     def close(self) -> None:
@@ -70,15 +79,20 @@ class Server:
 
     def request(self, method: str, params: object) -> float:
         """The seconds until its answer, which must not be empty."""
-        self._count += 1
         start = time.perf_counter()
+        result = self.ask(method, params)
+        if not result or (isinstance(result, dict) and result.get("items") == []):
+            raise SystemExit(f"{method} gave an empty answer.")
+        return time.perf_counter() - start
+
+    def ask(self, method: str, params: object) -> Any:
+        self._count += 1
         self.notify(method, params, id=self._count)
         while (message := self._read()).get("id") != self._count or "method" in message:
             pass
-        result = message.get("result")
-        if not result or (isinstance(result, dict) and result.get("items") == []):
-            raise SystemExit(f"{method} gave no answer: {message}")
-        return time.perf_counter() - start
+        if "error" in message:
+            raise SystemExit(f"{method} failed: {message['error']}")
+        return message["result"]
 
     def at(self, feature: str, uri: str, line: int, character: int) -> float:
         params = {"textDocument": {"uri": uri}, "position": {"line": line, "character": character}}

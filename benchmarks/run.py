@@ -15,6 +15,7 @@ from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
+from keystrokes import Typist
 from measure import Command, Server, median, paired, process, seconds, timer
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -41,6 +42,11 @@ OTHER_LINES = {
     "a line that no session wrote": "shipping_rate = lookup_tariff(parcel, destination)",
     "a line that many sessions wrote elsewhere": "raise NotImplementedError",
 }
+TYPED = {
+    "in prose": "Go on from where these sessions left off, and keep to what was decided in them. ",
+    "in the words after a #": "#theme-crash #login-page #zebra777quartz #invalid-config ",
+}
+KEYSTROKE_SECONDS = 0.02
 PROMPT = "file:///benchmark/prompt.md"
 
 
@@ -60,6 +66,7 @@ def main() -> None:
         cold_store(PROGRAMS[name], data)
         build_index(PROGRAMS[name], data)
         indexed_store(PROGRAMS[name], data)
+        typing(PROGRAMS[name], data)
 
 
 def row(work: str, value: float, base: float, unit: str, target: float | None) -> None:
@@ -157,6 +164,16 @@ def indexed_store(program: Command, data: Path) -> None:
     for name, arguments in OTHER_SEARCHES.items():
         row(f"search, {name}", *paired(timer(*program, "search", *arguments), ripgrep, 3), "× rg", None)
     blame(program, data)
+
+
+def typing(program: Command, data: Path) -> None:
+    largest = sorted((data / "store").rglob("*.jsonl"), key=lambda file: file.stat().st_size)[-9:]
+    with closing(Server(program)) as server:
+        typist = Typist(server, [file.stem.partition("Z_")[2] for file in largest])
+        for name, text in TYPED.items():
+            latency = typist.type(text)
+            row(f"a keystroke, {name}", latency.mean, KEYSTROKE_SECONDS, "× 20 ms", 1)
+            row("the slowest of them", latency.slowest, KEYSTROKE_SECONDS, "× 20 ms", None)
 
 
 def blame(program: Command, data: Path) -> None:

@@ -1,7 +1,6 @@
 """Whoever runs an operation: what they can see, and where their warnings and progress go."""
 
 import os
-import threading
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -26,11 +25,10 @@ class Opened(NamedTuple):
 
 
 class Caller:
-    def __init__(self, store: Store, current: Session | None = None, stop: threading.Event | None = None) -> None:
+    def __init__(self, store: Store, current: Session | None = None) -> None:
         self.store = store
         self.current = current
         """The session in the editor, whose buffer may be ahead of the disk."""
-        self.stop = stop
         self.warnings: list[str] = []
         self.unindexed_bytes = 0
         """How much a search had to scan. Each front end has its own way to let the index catch up."""

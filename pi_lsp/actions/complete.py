@@ -67,7 +67,7 @@ def run(caller: Caller, given: Given) -> Completions:
         return Completions("", [])
     if given.is_unasked and typed["part"] is None:
         return Completions("", [])
-    store, listing = caller.store, caller.store.listing()
+    store, listing = caller.store, caller.store.recent_listing()
     if given.is_unasked and not _is_a_whole_reference(listing, typed["session"]):
         return Completions("", [])
     if typed["part"] is not None:

@@ -104,7 +104,7 @@ def run(caller: Caller, given: Given) -> Recalled:
     files = filters.files_to_search(store, listing, given.within, narrowed)
     asking = os.environ.get("PI_LSP_ASKING_SESSION", "")
     asked = Asked(question, given.limit, given.scope, narrowed.period, *_seconds(given), asking_session=asking)
-    answer = recall(store.cache_dir, listing, files, asked, caller.stop)
+    answer = recall(store.cache_dir, listing, files, asked)
     total = filters.session_count(listing, files)
     partial = _partial(listing, answer, total)
     caller.warnings += filter(None, (*listing.warnings(), partial))

@@ -81,7 +81,7 @@ def run(caller: Caller, given: Given) -> Hits:
     narrowed = filters.filters_in(store, given)
     query = _query(caller, given, len(split_names(listing, given.within)))._replace(period=narrowed.period)
     files = filters.files_to_search(store, listing, given.within, narrowed)
-    found = search(store.cache_dir, listing, files, query, caller.stop)
+    found = search(store.cache_dir, listing, files, query)
     total, unsearched = filters.session_count(listing, files), filters.session_count(listing, found.unsearched)
     partial = ""
     if unsearched:

@@ -1,7 +1,8 @@
 """Whatever a SESSION argument can be, to a file: a path, a session of the store, or a subagent's id."""
 
 import os
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
 
 from pi_lsp.core.session import Session
 from pi_lsp.core.short_id import short_id
@@ -13,6 +14,9 @@ from pi_lsp.store.references import find_session, looks_like_a_path, parse_refer
 from pi_lsp.store.roots import absolute
 from pi_lsp.store.sessions import not_a_session
 from pi_lsp.store.store import Store
+
+if TYPE_CHECKING:
+    from pi_lsp.family.subagents import Subagents
 
 RECORD_ID_PREFIX = "sa-"
 
@@ -55,7 +59,10 @@ def shortest_name(listing: Listing, card: Card) -> str:
     return short_id(card.id) if listing.has_a_unique_ending(card) else listing.reference_name(card)
 
 
-def resolve(store: Store, name: str, listing: Listing | None = None) -> str:
+def resolve(
+    store: Store, name: str, listing: Listing | None = None, subagents: "Callable[[], Subagents] | None" = None
+) -> str:
+    """A caller with many names passes `subagents`, which are slow to piece together."""
     is_path = looks_like_a_path(name)
     if is_path and (os.path.lexists(absolute(name)) or os.path.isabs(name) or name.lower().endswith(".jsonl")):
         return absolute(name)
@@ -66,7 +73,7 @@ def resolve(store: Store, name: str, listing: Listing | None = None) -> str:
         return absolute(name)
     from pi_lsp.family.subagents import Subagents
 
-    if path := Subagents(store, listing).file_of(name):
+    if path := (subagents() if subagents else Subagents(store, listing)).file_of(name):
         return path
     if name.startswith(RECORD_ID_PREFIX):
         raise NotFoundError(f"No subagent has the id {name}.", "`family` on the session that launched it lists them.")

@@ -133,8 +133,8 @@ class Subagents:
         """Takes in what a session recorded about the subagents that it started."""
         if card.path in self._launchers_read:
             return
-        self._launchers_read.add(card.path)
         messages = skim_own(self._listing, card, Topic.SUBAGENTS)
+        self._launchers_read.add(card.path)
         notes = [note for _, message in messages for note in message.all(SubagentNote)]
         restarts = {note.record_id: at for at, note in enumerate(notes) if note.round is Round.RUNNING}
         for at, note in enumerate(notes):

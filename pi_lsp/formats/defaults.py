@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from pi_lsp.core.cancellation import stop_if_cancelled
 from pi_lsp.core.entry import Entry
 from pi_lsp.core.format import Head, NewSession, Quirk
 from pi_lsp.core.message import Call, Effect, Excerpt, Result
@@ -56,6 +57,7 @@ class FormatDefaults(ABC):
         return False
 
     def record(self, raw: bytes) -> Json:
+        stop_if_cancelled()
         return decode_record(raw) or repair(raw) or {}
 
     def other_fields(self, raw: bytes, *, brief: bool) -> Json:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from io import BytesIO
 
+from pi_lsp.core.cancellation import stop_if_cancelled
 from pi_lsp.core.problems import Code, Problem
 from pi_lsp.core.source import Source, blocks, find_bytes, line_start
 from pi_lsp.core.values import Json
@@ -20,17 +21,17 @@ class RecordScanner:
         decode: Decode,
         offset: int = 0,
         line: int = 1,
-        end: int | None = None,
         writer: str = PI.title,
     ) -> None:
-        self._source, self._decode, self._end, self._writer = source, decode, end, writer
+        self._source, self._decode, self._writer = source, decode, writer
         self.problems: list[Problem] = []
         self.offset, self.line = offset, line
         """After the scan: the start of the first line that has no line end yet."""
 
     def __iter__(self) -> Iterator[tuple[int, int, int, Json]]:
         decode, line = self._decode, self.line
-        for offset, block in blocks(self._source, self.offset, self._end):
+        for offset, block in blocks(self._source, self.offset):
+            stop_if_cancelled()
             self.offset, self.line = offset, line
             if block is None:
                 self.problems.append(Problem(line, offset, Code.TOO_LONG, "line over the limit of 256 MiB, skipped"))
@@ -71,6 +72,7 @@ def marked_records(source: Source, marker: bytes, start: int = 0) -> Iterator[Js
     if first is None:
         return
     for _, block in blocks(source, line_start(source, first, start)):
+        stop_if_cancelled()
         end = 0
         while block and (found := block.find(marker, end)) >= 0:
             begin = block.rfind(b"\n", 0, found) + 1

@@ -4,14 +4,17 @@ import re
 import threading
 from bisect import bisect_right
 from itertools import accumulate
+from typing import NamedTuple
 
 from lsprotocol import types
 
+from pi_lsp.core.cancellation import shared_work
 from pi_lsp.core.session import Session
 from pi_lsp.core.source import MemorySource
 from pi_lsp.lsp.file_uris import path_in
-from pi_lsp.store.sessions import session_in_buffer
+from pi_lsp.store.sessions import is_a_session_in_buffer, session_in_buffer
 
+_LINE_END = re.compile(r"\r\n?|\n")
 _AGENT_LANGUAGES = {"prompt", "instructions", "chatagent", "skill"}
 _AGENT_FILE = re.compile(r"[/.]prompts/|[/.](?:prompt|instructions|agents?|skill)\.(?:md|txt)$")
 _PROMPT_LANGUAGES = _AGENT_LANGUAGES | {"markdown", "plaintext", "text", "git-commit", "gitcommit", "scminput"}
@@ -33,7 +36,7 @@ class Text:
         return self.source.read(*self._span(number)).decode("utf-8", "surrogatepass").rstrip("\r\n")
 
     def lines(self) -> list[str]:
-        return [self.line(number) for number in range(len(self.starts))]
+        return _LINE_END.split(self.source.read(0, self.source.size).decode("utf-8", "surrogatepass"))
 
     def line_of(self, offset: int) -> int:
         return bisect_right(self.starts, offset) - 1
@@ -70,7 +73,15 @@ def units(text: str, encoding: str) -> int:
     return len(_encode(text)) if encoding == "utf-8" else len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
+class Parsed(NamedTuple):
+    session: Session
+    text: Text
+    """The version that it was read from."""
+
+
 class Document:
+    """The event loop edits it, and never waits for a thread that parses it."""
+
     def __init__(self, item: types.TextDocumentItem, encoding: str) -> None:
         self.uri, self._encoding = item.uri, encoding
         self.path = path_in(item.uri) or item.uri
@@ -82,25 +93,43 @@ class Document:
         """A prompt by its kind. Any other text only may hold references."""
         self._data = bytearray()
         self.text = Text(self._data, [0], encoding)
-        self._parsed: Session | None = None
-        self._stale = True
-        self._lock = threading.Lock()  # views are rendered in threads, and may ask for the session
+        self._parsed: Parsed | None = None
+        self._recognised: tuple[Text, bool] | None = None
+        self._unchanged_bytes = 0
+        """How much of the text is as it was when the last parse began."""
+        self._editing = threading.Lock()
+        self._parsing = threading.Lock()
         self._replace(0, 0, _encode(item.text))
 
     @property
+    def is_session(self) -> bool:
+        """Reads only its start."""
+        text, recognised = self.text, self._recognised
+        if recognised is None or recognised[0] is not text:
+            self._recognised = recognised = text, is_a_session_in_buffer(text.source, self.path)
+        return recognised[1]
+
+    @property
     def is_prompt(self) -> bool:
-        return self._named_like_a_prompt and not self._named_like_a_session and self.session is None
+        return self._named_like_a_prompt and not self._named_like_a_session and not self.is_session
 
     @property
     def has_replaced_bytes(self) -> bool:
         return b"\xef\xbf\xbd" in self._data
 
-    @property
-    def session(self) -> Session | None:
-        with self._lock:
-            if self._stale:
-                self._stale = False
-                self._parsed = session_in_buffer(self.text.source, self.path, self._parsed)
+    def parsed(self) -> Parsed | None:
+        """None unless it is a session. It can take seconds."""
+        with shared_work(self._parsing):
+            with self._editing:
+                text, unchanged_bytes = self.text, self._unchanged_bytes
+                self._unchanged_bytes = text.source.size
+            earlier = self._parsed
+            if earlier and earlier.text is text:
+                return earlier
+            self._parsed = None
+            is_a_prefix = earlier and earlier.session.skeleton.cursor.offset <= unchanged_bytes
+            session = session_in_buffer(text.source, self.path, earlier.session if earlier and is_a_prefix else None)
+            self._parsed = Parsed(session, text) if session else None
             return self._parsed
 
     def apply(self, change: types.TextDocumentContentChangeEvent) -> None:
@@ -108,7 +137,7 @@ class Document:
             start, end = self.text.offset(change.range.start), self.text.offset(change.range.end)
         else:
             start, end = 0, len(self._data)
-        with self._lock:
+        with self._editing:
             self._replace(start, max(start, end), _encode(change.text))
 
     def _replace(self, start: int, end: int, new: bytes) -> None:
@@ -119,12 +148,17 @@ class Document:
             start = size
         else:
             self._data = self._data[:start] + new + self._data[end:]
-            if self._parsed and start < self._parsed.skeleton.cursor.offset:
-                self._parsed = None
-        line = self.text.line_of(max(0, start - 1))  # a CR before the change may have gained its LF
-        starts = self.text.starts[:line]
-        rest = self._data[self.text.starts[line] :].splitlines(keepends=True)  # as LSP: at LF, CRLF and CR only
-        starts += accumulate(map(len, rest), initial=self.text.starts[line])
-        if rest and not rest[-1].endswith((b"\n", b"\r")):
+        self._unchanged_bytes = min(self._unchanged_bytes, start)
+        self.text = Text(self._data, self._line_starts(start, end, len(self._data) - size), self._encoding)
+
+    def _line_starts(self, start: int, end: int, growth: int) -> list[int]:
+        """After the bytes from `start` to `end` of `self.text` were replaced. Only their lines are split again."""
+        old = self.text.starts
+        first = self.text.line_of(max(0, start - 1))  # a CR before the change may have gained its LF
+        later = [offset + growth for offset in old[self.text.line_of(end) + 1 :]]
+        changed = self._data[old[first] : later[0] if later else None]
+        lines = changed.splitlines(keepends=True)  # as LSP: at LF, CRLF and CR only
+        starts = list(accumulate(map(len, lines), initial=old[first]))
+        if later or (lines and not lines[-1].endswith((b"\n", b"\r"))):
             starts.pop()
-        self.text, self._stale = Text(self._data, starts, self._encoding), True
+        return old[:first] + starts + later

@@ -2,6 +2,8 @@
 
 from typing import TypeVar
 
+from lsprotocol import types
+
 from pi_lsp.core.values import TYPE_NAMES, Json
 from pi_lsp.errors import UsageError
 
@@ -19,6 +21,13 @@ def required(arguments: Json, name: str) -> str:
     if not (value := optional(arguments, name, str)):
         raise UsageError(f"`{name}` is missing.", "Add it to the command's argument.")
     return value
+
+
+def position(arguments: Json) -> types.Position:
+    line, character = (optional(arguments, name, int) or 0 for name in ("line", "character"))
+    if min(line, character) < 0:
+        raise UsageError("`line` and `character` count from 0.", "Correct the command's argument.")
+    return types.Position(line, character)
 
 
 def fields_of(params: object) -> Json:

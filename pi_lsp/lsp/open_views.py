@@ -4,22 +4,24 @@ import hashlib
 import json
 import os
 import tempfile
+import threading
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from pi_lsp.actions.caller import Caller
 from pi_lsp.actions.editor.view_requests import ViewRequest, canonical, file_title, keeping_its_start, perform
 from pi_lsp.actions.file import FileThen
+from pi_lsp.core.cancellation import shared_work
 from pi_lsp.core.paths import is_same_file
 from pi_lsp.core.session import Session
 from pi_lsp.errors import PiLspError
 from pi_lsp.lsp.addresses import request_in, virtual_uri
 from pi_lsp.lsp.file_uris import file_uri, path_in
 from pi_lsp.render.markdown import Markdown
-from pi_lsp.store import cache
 from pi_lsp.store.files import make_private_folder, write_error, write_over
+from pi_lsp.store.leftovers import view_folder_name, views_folder
 from pi_lsp.store.store import Store
 from pi_lsp.store.walk import Stamp, stamp_of
 from pi_lsp.views.document import Document, Prose
@@ -50,6 +52,7 @@ class OpenView:
     following: bool = True
     """Until it is closed: a client need not tell us that it opened a Markdown file."""
     past_file: PastFile | None = None
+    rendering: threading.Lock = field(default_factory=threading.Lock)
 
     @property
     def text(self) -> str:
@@ -119,7 +122,9 @@ class OpenViews:
 
     def refresh(self, opened: OpenView) -> None:
         request, opened.following = opened.request, True
-        if opened.is_outdated:
+        with shared_work(opened.rendering):
+            if not opened.is_outdated:
+                return
             opened.stamp = stamp_of(request.path)
             try:
                 caller = Caller(self._store, self._session_of(request))
@@ -128,7 +133,7 @@ class OpenViews:
                 opened.markdown = _failure(error)
             if opened.file:
                 with suppress(OSError):
-                    write_over(opened.file, opened.markdown.text.encode())
+                    _write_in(*os.path.split(opened.file), opened.markdown.text)
 
     def follow(self, uri: str, is_open: bool) -> None:
         if opened := self.get(uri):
@@ -150,16 +155,15 @@ class OpenViews:
         return self._session_at(request.path) if request.needs_session else None
 
     def _write(self, request: ViewRequest, name: str, text: str) -> str:
-        key = hashlib.sha256(json.dumps([os.getpid(), request]).encode()).hexdigest()[:16]
+        key = view_folder_name(hashlib.sha256(json.dumps(request).encode()).hexdigest())
         try:
-            cache.prepare(self._store.cache_dir)
-            return _write_in(os.path.join(self._store.cache_dir, "views", key), name, text)
+            return _write_in(os.path.join(views_folder(self._store.cache_dir), key), name, text)
         except OSError:
             try:
                 self._spare_folder = self._spare_folder or tempfile.TemporaryDirectory(prefix="pi-lsp-")
                 return _write_in(os.path.join(self._spare_folder.name, key), name, text)
             except OSError as error:
-                raise write_error(os.path.join(self._store.cache_dir, "views"), error) from None
+                raise write_error(views_folder(self._store.cache_dir), error) from None
 
     def _remove(self, opened: OpenView) -> None:
         if opened.file:

@@ -1,6 +1,8 @@
-"""What a URI and a position stand for: a record in a session file, or the record that a view shows there."""
+"""What a URI and a position stand for: a record in a session file, or the record that a view shows there.
 
-import asyncio
+Most of these read sessions, so they are for threads.
+"""
+
 from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,19 +11,29 @@ from typing import NamedTuple
 from lsprotocol import types
 
 from pi_lsp.actions.editor import mentions
-from pi_lsp.actions.editor.mentions import Mention, Referent
+from pi_lsp.actions.editor.mentions import Referent
 from pi_lsp.core.entry import Entry
 from pi_lsp.core.problems import Code
 from pi_lsp.core.reference import EntryRef
 from pi_lsp.core.session import Session
 from pi_lsp.errors import PiLspError
 from pi_lsp.lsp import to_proto
-from pi_lsp.lsp.documents import Document, Text
+from pi_lsp.lsp.documents import Document, Parsed, Text
 from pi_lsp.lsp.file_uris import path_in
 from pi_lsp.lsp.open_views import OpenView
 from pi_lsp.lsp.state import Server
 from pi_lsp.render.markdown import Hotspot
 from pi_lsp.store.cards import Card
+
+
+class Referring(NamedTuple):
+    """A reference in a prompt."""
+
+    referent: Referent
+    where: types.Range
+    before: str
+    after: str
+    """The rest of its line."""
 
 
 class Place(NamedTuple):
@@ -45,9 +57,9 @@ def card_at(server: Server, uri: str) -> Card:
     return mentions.card_named(server.store, path_of(server, uri))
 
 
-def session_document(server: Server, uri: str) -> tuple[Session, Text] | None:
+def session_document(server: Server, uri: str) -> Parsed | None:
     document = server.documents.get(uri)
-    return (session, document.text) if document and (session := document.session) else None
+    return document.parsed() if document and document.is_session else None
 
 
 def as_saved(server: Server, uri: str, session: Session) -> Session:
@@ -65,7 +77,7 @@ def prompt_document(server: Server, uri: str) -> Document | None:
     return document if document and document.is_prompt and not server.views.request_at(uri) else None
 
 
-async def place_at(server: Server, uri: str, position: types.Position) -> Place | None:
+def place_at(server: Server, uri: str, position: types.Position) -> Place | None:
     if found := session_document(server, uri):
         return _in_raw_file(*found, position)
     opened = server.views.get(uri)
@@ -73,7 +85,7 @@ async def place_at(server: Server, uri: str, position: types.Position) -> Place 
     if opened is None or target is None:
         return None
     try:
-        session = await asyncio.to_thread(server.session_at, target.path)
+        session = server.session_at(target.path)
     except PiLspError:
         return None
     return Place(session, session.at_address(target.address), opened.request.name)
@@ -115,20 +127,18 @@ def hotspot_at(opened: OpenView, line: int) -> Hotspot | None:
 def looked_up(server: Server, text: Text) -> Iterator[tuple[types.Range, EntryRef | PiLspError]]:
     """Each reference of a prompt, with its target or the reason that it has none."""
     lines = text.lines()
-    for mention, outcome in mentions.looked_up(server.store, lines):
+    for mention, outcome in server.mentions.in_prompt(lines):
         yield to_proto.span(server, mention.line, lines[mention.line], mention.start, mention.end), outcome
 
 
-async def referent_at(server: Server, uri: str, position: types.Position) -> tuple[Mention, Referent] | None:
+def reference_at(server: Server, uri: str, position: types.Position) -> Referring | None:
     document = prompt_document(server, uri)
-    if document is None or position.line >= len(document.text.starts):
+    text = document.text if document else None
+    if text is None or position.line >= len(text.starts):
         return None
-    column = len(document.text.before(position))
-    for mention in mentions.mentions_in(position.line, document.text.line(position.line)):
-        if mention.start <= column <= mention.end:
-            try:
-                referent = await asyncio.to_thread(mentions.referent_of, server.store, mention)
-            except PiLspError:
-                return None  # the diagnostic says why
-            return (mention, referent) if referent else None
+    line, column = text.line(position.line), len(text.before(position))
+    for mention in mentions.mentions_in(position.line, line):
+        if mention.start <= column <= mention.end and (referent := server.mentions.referent_of(mention)):
+            where = to_proto.span(server, mention.line, line, mention.start, mention.end)
+            return Referring(referent, where, line[: mention.start], line[mention.end :])
     return None

@@ -1,15 +1,20 @@
 """Builds the language server and runs it on standard input and output."""
 
+import asyncio
 import logging
 import os
 import re
+import signal
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from typing import BinaryIO, NoReturn, cast
 
 from lsprotocol import types
 
 from pi_lsp.core.collector import collect_seldom
+from pi_lsp.core.processes import is_running
 from pi_lsp.core.values import as_object, leaves
+from pi_lsp.lsp.client import client_of
 from pi_lsp.lsp.features import (
     code_actions,
     colours,
@@ -30,13 +35,17 @@ from pi_lsp.lsp.features import (
     views,
 )
 from pi_lsp.lsp.file_uris import path_in
-from pi_lsp.lsp.state import Client, Refusal, Server
+from pi_lsp.lsp.protocol import Refusal
+from pi_lsp.lsp.state import Server
 from pi_lsp.store.store import Store
 
 _FEATURES = (
     *(code_actions, colours, commands, completion, diagnostics, files, hints, hover),
     *(indexing, line_prompts, navigation, pages, pickers, search, session_list, symbols, views),
 )
+_THREADS = 32
+"""Enough that a quick request never queues behind slow ones."""
+_CLIENT_POLL_SECONDS = 1
 _ESCAPES = re.compile(rb"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)")
 
 
@@ -47,12 +56,13 @@ def serve(store: Store) -> NoReturn:
     server = create_server(store)
     collect_seldom()
     sys.setswitchinterval(0.001)  # a hover must not queue behind a scan in another thread
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the views' files are removed
     protocol, sys.stdout = sys.stdout.buffer, sys.stderr
     try:
         server.start_io(stdout=cast(BinaryIO, _WellFormed(protocol)))
     finally:
         server.views.remove_files()
-    os._exit(0)
+    os._exit(server.protocol.exit_status)
 
 
 def create_server(store: Store) -> Server:
@@ -66,12 +76,15 @@ def create_server(store: Store) -> Server:
 
     @server.feature(types.INITIALIZE)
     def initialize(params: types.InitializeParams) -> None:
-        server.client = _client(params, server.workspace.position_encoding)
+        server.client = client_of(params, server.workspace.position_encoding)
         server.views.virtual = server.client.virtual_documents
         take_workspace()
         options = as_object(params.initialization_options)
         store.opened.update(filter(None, map(path_in, leaves(options.get("forks")))))
         store.is_trusted = options.get("trusted") is not False
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
+        if params.process_id and is_running(params.process_id):  # a client in another container has no id here
+            server.spawn(_end_with(params.process_id))
 
     @server.feature(types.INITIALIZED)
     def initialized(_: types.InitializedParams) -> None:
@@ -82,6 +95,18 @@ def create_server(store: Store) -> Server:
     def folders_changed(_: types.DidChangeWorkspaceFoldersParams) -> None:
         take_workspace()
 
+    @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
+    def opened(params: types.DidOpenTextDocumentParams) -> None:
+        server.opened(params.text_document)
+
+    @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
+    def changed(params: types.DidChangeTextDocumentParams) -> None:
+        server.changed(params)
+
+    @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
+    def closed(params: types.DidCloseTextDocumentParams) -> None:
+        server.closed(params.text_document.uri)
+
     @server.feature(types.SHUTDOWN)
     def shutdown(_: None) -> None:
         server.views.remove_files()
@@ -89,24 +114,11 @@ def create_server(store: Store) -> Server:
     return server
 
 
-def _client(params: types.InitializeParams, encoding: object) -> Client:
-    workspace, window, text = (
-        params.capabilities.workspace,
-        params.capabilities.window,
-        params.capabilities.text_document,
-    )
-    resolve = text.code_action.resolve_support if text and text.code_action else None
-    resolve_hint = text.inlay_hint.resolve_support if text and text.inlay_hint else None
-    options = as_object(params.initialization_options)
-    return Client(
-        encoding=str(getattr(encoding, "value", encoding)),
-        virtual_documents=bool(workspace and workspace.text_document_content),
-        progress=bool(window and window.work_done_progress),
-        resolves_edits=bool(resolve and "edit" in resolve.properties),
-        own_prompts=options.get("ownPrompts") is True,
-        hosts_pages=options.get("pages") is True,
-        resolves_tooltips=bool(resolve_hint and "tooltip" in resolve_hint.properties),
-    )
+async def _end_with(client_process: int) -> None:
+    """Another process may hold its end of our standard input open."""
+    while is_running(client_process):
+        await asyncio.sleep(_CLIENT_POLL_SECONDS)
+    sys.exit()
 
 
 class _WellFormed:

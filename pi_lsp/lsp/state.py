@@ -1,86 +1,71 @@
 """What the server knows, and how a handler joins it."""
 
 import asyncio
-import logging
-import threading
+import json
 from collections.abc import Awaitable, Callable, Coroutine
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
-from pygls.protocol import LanguageServerProtocol, lsp_method
 
 from pi_lsp import __version__
 from pi_lsp.actions.caller import Caller
+from pi_lsp.actions.editor.mention_targets import MentionTargets
+from pi_lsp.core.cancellation import in_thread
 from pi_lsp.core.paths import is_same_file
 from pi_lsp.core.session import Session
 from pi_lsp.core.source import Source, open_source
 from pi_lsp.errors import ForkRefusedError, PiLspError, UsageError
+from pi_lsp.lsp.client import Client
 from pi_lsp.lsp.documents import Document
 from pi_lsp.lsp.open_views import OpenViews
+from pi_lsp.lsp.protocol import Protocol, Refusal, log
 from pi_lsp.store.store import Store
 from pi_lsp.store.walk import stamp_of
 from pi_lsp.views.words import printable
 
 Result = TypeVar("Result")
 Handler = TypeVar("Handler", bound=Callable[[Any], Awaitable[Any]])
+Blocking = TypeVar("Blocking", bound=Callable[[Any], Any])
 
 _COMPARED_BYTES = 64 << 10
 
-log = logging.getLogger("pi_lsp")
-
-
-class Client(NamedTuple):
-    """The client's capabilities, reduced to what changes our behaviour."""
-
-    encoding: str = "utf-16"
-    virtual_documents: bool = False
-    progress: bool = False
-    resolves_edits: bool = False
-    own_prompts: bool = False
-    """It tells the user about forks and copies references itself."""
-    hosts_pages: bool = False
-    """It shows the reader and the other views as HTML. Only the VS Code extension does."""
-    resolves_tooltips: bool = False
-
-
-class _Protocol(LanguageServerProtocol):
-    """Keeps document text out of pygls's store."""
-
-    @lsp_method(types.TEXT_DOCUMENT_DID_OPEN)
-    def lsp_text_document__did_open(self, params: types.DidOpenTextDocumentParams) -> None:
-        self._ours().opened(params.text_document)
-
-    @lsp_method(types.TEXT_DOCUMENT_DID_CHANGE)
-    def lsp_text_document__did_change(self, params: types.DidChangeTextDocumentParams) -> None:
-        self._ours().changed(params)
-
-    @lsp_method(types.TEXT_DOCUMENT_DID_CLOSE)
-    def lsp_text_document__did_close(self, params: types.DidCloseTextDocumentParams) -> None:
-        self._ours().closed(params.text_document.uri)
-
-    def _ours(self) -> "Server":
-        assert isinstance(self._server, Server)
-        return self._server
-
 
 class Server(LanguageServer):
+    protocol: Protocol
+
     def __init__(self, store: Store) -> None:
-        super().__init__("pi-lsp", __version__, protocol_cls=_Protocol)
+        super().__init__("pi-lsp", __version__, protocol_cls=Protocol)
         self.store = store
         self.client = Client()
         self.documents: dict[str, Document] = {}
         self.views = OpenViews(store, self.session_at)
+        self.mentions = MentionTargets(store)
+        self.on_offer: list[Callable[[types.ServerCapabilities], None]] = []
+        """Called with the capabilities that `initialize` is about to answer with."""
         self.on_start: list[Callable[[], Coroutine[Any, Any, None]]] = []
         self.on_document: list[Callable[[str], None]] = []
         """Called with the URI of a document that was opened, changed or closed."""
         self.index_wanted = asyncio.Event()
         self._tasks: set[asyncio.Task[None]] = set()
 
+    def adjust_offer(self, capabilities: types.ServerCapabilities) -> None:
+        for adjust in self.on_offer:
+            adjust(capabilities)
+
+    def report_server_error(self, error: Exception, source: Any) -> None:
+        if isinstance(error, (json.JSONDecodeError, UnicodeDecodeError)) and source is JsonRpcException:
+            self.protocol.refuse(None, Refusal(f"The message is no JSON: {error}.", types.ErrorCodes.ParseError.value))
+        else:
+            super().report_server_error(error, source)
+
+    def shutdown(self) -> None:
+        """pygls's own waits for the thread that reads standard input, which a dead client may have left open."""
+
     def opened(self, item: types.TextDocumentItem) -> None:
         self.documents[item.uri] = document = Document(item, self.client.encoding)
-        if document.session:
+        if document.is_session:
             self.store.opened.add(document.path)
             self.store.in_editor.add(document.path)
         self.views.follow(item.uri, True)
@@ -112,8 +97,8 @@ class Server(LanguageServer):
         stamp = stamp_of(path)
         for document in list(self.documents.values()):
             ahead = (stamp is None or document.text.source.size > stamp[1]) and is_same_file(document.path, path)
-            if ahead and (session := document.session) and (stamp is None or _continues(session.source, path)):
-                return session
+            if ahead and (parsed := document.parsed()) and (stamp is None or _continues(parsed.text.source, path)):
+                return parsed.session
         return self.store.sessions.load(path)
 
     def handler(self, method: str, options: object = None) -> Callable[[Handler], Handler]:
@@ -125,6 +110,15 @@ class Server(LanguageServer):
                 return result
 
             self.feature(method, options)(answer)
+            return function
+
+        return register
+
+    def threaded_handler(self, method: str, options: object = None) -> Callable[[Blocking], Blocking]:
+        """For a function that reads sessions, which the event loop must never do."""
+
+        def register(function: Blocking) -> Blocking:
+            self.handler(method, options)(lambda params: in_thread(function, params))
             return function
 
         return register
@@ -152,6 +146,15 @@ class Server(LanguageServer):
         task.add_done_callback(self._finished)
         return task
 
+    async def repeat(self, step: Callable[[], Awaitable[object]], seconds: float) -> None:
+        """Pauses before each step. One that fails is logged, and the next is taken all the same."""
+        while True:
+            await asyncio.sleep(seconds)
+            try:
+                await step()
+            except Exception:
+                log.exception("A background task failed")
+
     def _finished(self, task: asyncio.Task[None]) -> None:
         self._tasks.discard(task)
         if not task.cancelled() and (error := task.exception()):
@@ -172,15 +175,6 @@ def notification_text(message: str) -> str:
     return printable(message).replace("](", "] (")
 
 
-async def stoppable(work: Callable[[threading.Event], Result]) -> Result:
-    """Runs in a thread, and tells it to stop when the request is cancelled."""
-    stop = threading.Event()
-    try:
-        return await asyncio.to_thread(work, stop)
-    finally:
-        stop.set()
-
-
 async def _answering(client: Client, work: Awaitable[Result]) -> Result:
     try:
         return await work
@@ -192,7 +186,3 @@ async def _answering(client: Client, work: Awaitable[Result]) -> Result:
                 data["safeTitle"] = error.safe_title
         code = types.ErrorCodes.InvalidParams if isinstance(error, UsageError) else types.LSPErrorCodes.RequestFailed
         raise Refusal(notification_text(f"{error.cause} {error.next_step}"), code.value, data) from None
-
-
-class Refusal(JsonRpcException):
-    """An expected failure: an error response, and no traceback in the log."""

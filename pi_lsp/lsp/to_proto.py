@@ -18,6 +18,7 @@ from pi_lsp.lsp.documents import units
 from pi_lsp.lsp.file_uris import file_uri
 from pi_lsp.lsp.state import Server
 from pi_lsp.render.markdown import Markdown
+from pi_lsp.render.text import to_text
 from pi_lsp.store.walk import stamp_of
 from pi_lsp.views.document import Choice, Document
 from pi_lsp.views.words import file_safe
@@ -26,8 +27,14 @@ SYNC_LIMIT = 50 << 20
 """VS Code passes no larger file on to a language server."""
 
 
-def markup(document: Document) -> types.MarkupContent:
-    return types.MarkupContent(types.MarkupKind.Markdown, Markdown(document).text)
+def markup(server: Server, document: Document) -> types.MarkupContent:
+    if server.client.markdown:
+        return types.MarkupContent(types.MarkupKind.Markdown, Markdown(document).text)
+    return types.MarkupContent(types.MarkupKind.PlainText, to_text(document))
+
+
+def symbol_kind(server: Server, kind: types.SymbolKind) -> types.SymbolKind:
+    return kind if kind in server.client.symbol_kinds else types.SymbolKind.String
 
 
 def line_start(line: int) -> types.Range:
@@ -44,9 +51,12 @@ def record_markup(server: Server, document: Document, record: EntryRef, line: in
     if server.client.hosts_pages:
         given = json.dumps([{"uri": file_uri(record.path), "entry": record.address}])
         link = f"[Read all of it](command:pi-lsp.page?{quote(given, safe='')})"
-    else:
+    elif server.client.markdown:
         link = f"[The whole result is on line {line}](<{file_uri(record.path)}#L{line}>)"
-    return types.MarkupContent(types.MarkupKind.Markdown, f"{Markdown(document).text}\n{link}\n")
+    else:
+        link = f"The whole result is on line {line}."
+    content = markup(server, document)
+    return types.MarkupContent(content.kind, f"{content.value}\n{link}\n")
 
 
 def command(server: Server, choice: Choice, path: str) -> types.Command:

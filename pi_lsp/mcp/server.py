@@ -5,7 +5,6 @@ import logging
 import os
 import signal
 import sys
-import threading
 from typing import NoReturn
 
 from mcp import MCPError, types
@@ -14,6 +13,7 @@ from mcp.server.stdio import stdio_server
 
 from pi_lsp import __version__
 from pi_lsp.actions.caller import Caller
+from pi_lsp.core.cancellation import in_thread
 from pi_lsp.core.collector import collect_seldom
 from pi_lsp.mcp.tool import TOOL_NAME, answer, definition
 from pi_lsp.store.store import Store
@@ -39,11 +39,7 @@ def create_server(store: Store) -> Server:
     async def call_tool(_: ServerRequestContext, params: types.CallToolRequestParams) -> types.CallToolResult:
         if params.name != TOOL_NAME:
             raise MCPError(types.INVALID_PARAMS, f"There is no such tool. The only one is {TOOL_NAME}.")
-        stop = threading.Event()
-        try:
-            return await asyncio.to_thread(answer, Caller(store, stop=stop), params.arguments)
-        finally:
-            stop.set()  # cancelling a task does not end its thread
+        return await in_thread(answer, Caller(store), params.arguments)
 
     return Server("pi-lsp", version=__version__, on_list_tools=list_tools, on_call_tool=call_tool)
 

@@ -1,8 +1,9 @@
 """Searches many sessions: newest first, one hit per entry, and each in the session that said it."""
 
-import threading
+import time
 from collections.abc import Sequence
 from contextlib import closing, suppress
+from math import inf
 from typing import NamedTuple
 
 from pi_lsp.errors import PiLspError
@@ -17,6 +18,9 @@ from pi_lsp.store.listing import Listing
 
 SCOPES = ("all", "user", "assistant", "toolResult")
 
+_SHARE_FOR_COPIES = 0.5
+"""Of a search's time limit, granted again after the scan."""
+
 
 class Found(NamedTuple):
     hits: list[Hit]
@@ -29,7 +33,7 @@ class Found(NamedTuple):
     warnings: list[str]
 
 
-def search(cache: str, listing: Listing, files: Sequence[Card], query: Query, stop: threading.Event | None) -> Found:
+def search(cache: str, listing: Listing, files: Sequence[Card], query: Query) -> Found:
     Needle(query.pattern, query.mode)  # a bad pattern is refused before any work starts
     lineages = lineages_of(listing)
     holders = FirstHolders(lineages)
@@ -38,7 +42,7 @@ def search(cache: str, listing: Listing, files: Sequence[Card], query: Query, st
     reached, unsearched = 0, []
     with read_index(cache) as index:
         try:
-            with closing(scan_files(cache, index, files, query, stop)) as events:
+            with closing(scan_files(cache, index, files, query)) as events:
                 for event in events:
                     if isinstance(event, Reached):
                         reached = event.position
@@ -50,7 +54,9 @@ def search(cache: str, listing: Listing, files: Sequence[Card], query: Query, st
                         break
         except TimeoutError:
             unsearched = list(files[reached:])
-        shown = _Attribution(listing, lineages, index, files).of(hits[: query.limit])
+        attribution = _Attribution(listing, lineages, index, files, (query.seconds or inf) * _SHARE_FOR_COPIES)
+        shown = attribution.of(hits[: query.limit])
+        unsearched = list(dict.fromkeys([*unsearched, *attribution.unreached]))
         backlog = index.backlog(files)
     return Found(shown, len(hits) > query.limit, unsearched, backlog, warnings)
 
@@ -58,11 +64,16 @@ def search(cache: str, listing: Listing, files: Sequence[Card], query: Query, st
 class _Attribution:
     """The scan meets a fork before its source. This moves each hit to the most senior searched file that has it."""
 
-    def __init__(self, listing: Listing, lineages: Lineages, index: IndexReader, searched: Sequence[Card]) -> None:
+    def __init__(
+        self, listing: Listing, lineages: Lineages, index: IndexReader, searched: Sequence[Card], seconds: float
+    ) -> None:
         self._listing = listing
         self._lineages = lineages
         self._index = index
         self._searched = searched
+        self._deadline = time.monotonic() + seconds
+        self.unreached: list[Card] = []
+        """The searched files that the time did not let it look through for copies."""
 
     def of(self, hits: list[Hit]) -> list[Hit]:
         copies = self._copies(hits)
@@ -89,7 +100,14 @@ class _Attribution:
         for relative, wanted in sought.items():
             with suppress(PiLspError, OSError):
                 file = MappedFile(relative, self._index)
-                for hit in wanted:
-                    if copy := copy_of(hit, file):
-                        copies[hit].append(copy)
+                if self._is_mapped_in_time(file):
+                    for hit in wanted:
+                        if copy := copy_of(hit, file):
+                            copies[hit].append(copy)
+                elif relative in self._searched:
+                    self.unreached.append(relative)
         return copies
+
+    def _is_mapped_in_time(self, file: MappedFile) -> bool:
+        """A file that the index has in full takes no time."""
+        return all(time.monotonic() < self._deadline for _ in file.map_the_rest())

@@ -1,6 +1,5 @@
 """Scans many files in order: in this process, on several cores, or for a regex in a child that can be killed."""
 
-import threading
 import time
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
@@ -8,6 +7,7 @@ from functools import cached_property, partial
 from math import inf
 from typing import NamedTuple
 
+from pi_lsp.core.cancellation import current, stop_if_cancelled
 from pi_lsp.core.period import ALL_TIME, Period
 from pi_lsp.errors import PiLspError
 from pi_lsp.search.index import IndexReader
@@ -47,13 +47,11 @@ class Skipped(NamedTuple):
 Event = Hit | Reached | Skipped
 
 
-def scan_files(
-    cache: str, index: IndexReader, files: Sequence[Card], query: Query, stop: threading.Event | None
-) -> Generator[Event, None, None]:
+def scan_files(cache: str, index: IndexReader, files: Sequence[Card], query: Query) -> Generator[Event, None, None]:
     if query.mode is Mode.REGEX:
         from pi_lsp.search.child import run_in_child
 
-        yield from run_in_child(partial(_scan_alone, cache, files, query), stop, query.seconds)
+        yield from run_in_child(partial(_scan_alone, cache, files, query), current(), query.seconds)
         return
     deadline = time.monotonic() + (query.seconds or inf)
     scanned = 0
@@ -63,8 +61,7 @@ def scan_files(
                 scanned += event.scanned
             else:
                 yield event
-            if stop and stop.is_set():
-                return
+            stop_if_cancelled()
             if time.monotonic() > deadline or scanned > query.most_bytes:
                 raise TimeoutError
 

@@ -23,11 +23,8 @@ def cache_dir() -> str:
 
 
 def prepare(folder: str) -> None:
+    """A folder that exists keeps its permissions. Each file and folder in it is the user's alone."""
     make_private_folder(folder)
-    mode = os.stat(folder).st_mode
-    if mode & 0o077 and not mode & 0o1000:  # a sticky folder, such as /tmp, is shared on purpose
-        with suppress(OSError):
-            os.chmod(folder, mode & 0o700)
 
 
 def database_path(folder: str, name: str, version: int = CACHE_VERSION) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from pi_lsp.errors import PiLspError
+from pi_lsp.store.leftovers import draft_name, sweep_drafts
 
 PRIVATE_FILE = 0o600
 
@@ -52,8 +53,9 @@ def write_error(path: str, error: OSError | ValueError) -> PiLspError:
 
 @contextmanager
 def _draft(path: str, chunks: Iterable[bytes], *, durable: bool) -> Iterator[str]:
-    # Not `.jsonl`, so that Pi never lists what a killed process left.
-    draft = os.path.join(os.path.dirname(path), f".pi-lsp-{os.urandom(6).hex()}.tmp")
+    folder = os.path.dirname(path)
+    sweep_drafts(folder)
+    draft = os.path.join(folder, draft_name())
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, PRIVATE_FILE)) as file:
             file.writelines(chunks)

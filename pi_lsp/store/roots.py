@@ -31,9 +31,11 @@ def absolute(path: str) -> str:
     return os.path.abspath(os.path.expanduser(path))
 
 
-def find_roots(session_dir: str | None, extra: Iterable[str], project: str, agents: Iterable[Agent]) -> list[Root]:
+def find_roots(
+    session_dir: str | None, extra: Iterable[str], projects: Iterable[str], agents: Iterable[Agent]
+) -> list[Root]:
     """With `session_dir`, that folder takes the place of all others."""
-    roots = _named_roots(session_dir) if session_dir else [*_usual_roots(extra, project), *_roots_of(agents)]
+    roots = _named_roots(session_dir) if session_dir else [*_usual_roots(extra, projects), *_roots_of(agents)]
     kinds: dict[str, str] = {}
     for position, root in enumerate(roots):
         real = os.path.realpath(root.path)
@@ -51,11 +53,11 @@ def _named_roots(session_dir: str) -> list[Root]:
     return [Root("live", folder), *beside]
 
 
-def _usual_roots(extra: Iterable[str], project: str) -> list[Root]:
+def _usual_roots(extra: Iterable[str], projects: Iterable[str]) -> list[Root]:
     agent = agent_dir()
-    live = _live_folder(agent, project)
+    live = dict.fromkeys(_live_folder(agent, project) for project in projects)
     return [
-        *([Root("live", live)] if live else []),
+        *(Root("live", folder) for folder in live if folder),
         Root("default", os.path.join(agent, "sessions")),
         Root("legacy", os.path.join(os.path.dirname(agent), "sessions")),
         Root(SUBAGENT, os.path.join(agent, "subagents")),

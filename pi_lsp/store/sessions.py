@@ -3,11 +3,12 @@
 import threading
 from typing import NamedTuple
 
+from pi_lsp.core.cancellation import shared_work
 from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.core.session import Session
 from pi_lsp.core.source import Source, checksum
 from pi_lsp.errors import PiLspError
-from pi_lsp.formats import read_session
+from pi_lsp.formats import read_head, read_session
 from pi_lsp.formats.agents import OTHER_AGENTS
 from pi_lsp.formats.opening import open_log
 from pi_lsp.store.walk import Stamp, stamp_of
@@ -29,7 +30,8 @@ class SessionCache:
         self._reading: dict[str, threading.Lock] = {}
 
     def load(self, path: str) -> Session:
-        with self._reading.setdefault(path, threading.Lock()):  # an editor asks several things of one file at once
+        reading = self._reading.setdefault(path, threading.Lock())  # an editor asks several things of one file at once
+        with shared_work(reading):
             stamp, known = stamp_of(path), self._loaded.get(path)
             if known is None or known.stamp != stamp:
                 known = _load(path, stamp, known)
@@ -41,10 +43,14 @@ class SessionCache:
         return known.session
 
 
-def session_in_buffer(source: Source, path: str, earlier: Session | None) -> Session | None:
+def is_a_session_in_buffer(source: Source, path: str) -> bool:
     """An editor sends every open file, and most can be ruled out by their name and their first character."""
     could_be = path.lower().endswith(".jsonl") or _STARTS_LIKE_JSON.match(source.read(0, 64))
-    return read_session(source, path, earlier) if could_be else None
+    return bool(could_be and read_head(source, path))
+
+
+def session_in_buffer(source: Source, path: str, earlier: Session | None) -> Session | None:
+    return read_session(source, path, earlier) if earlier or is_a_session_in_buffer(source, path) else None
 
 
 def not_a_session(path: str) -> PiLspError:

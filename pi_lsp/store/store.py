@@ -1,6 +1,7 @@
 """The sessions that one process can see."""
 
 import os
+import time
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 
@@ -15,6 +16,10 @@ from pi_lsp.store.project import Project
 from pi_lsp.store.roots import Root, absolute, find_roots
 from pi_lsp.store.sessions import SessionCache
 from pi_lsp.store.walk import Stamp, Walk, WorkspaceFiles, stamp_of
+
+_QUICK_WALK_SECONDS = 0.005
+_REUSE_PER_SECOND_OF_WORK = 50
+_LONGEST_REUSE_SECONDS = 5
 
 
 class Store:
@@ -31,9 +36,11 @@ class Store:
         self._config: Config | None = None
         self._config_stamp: Stamp | None = None
         self._listing: Listing | None = None
+        self._listing_is_recent_until = 0.0
 
     def set_workspace(self, folders: Iterable[str]) -> None:
         self.workspace = [WorkspaceFiles(folder) for folder in folders]
+        self._listing_is_recent_until = 0.0
 
     @property
     def folders(self) -> list[str]:
@@ -77,13 +84,14 @@ class Store:
 
     def roots(self) -> list[Root]:
         config = self.config
-        return find_roots(self.session_dir, config.roots, self.folders[0], config.agents_on)
+        return find_roots(self.session_dir, config.roots, self.folders, config.agents_on)
 
     def exclusion(self) -> Exclusion:
         return Exclusion(self.config.agents_off, frozenset(self.in_editor))
 
     def listing(self) -> Listing:
         """The files as they are now."""
+        started, work_before = time.monotonic(), time.thread_time()
         roots, exclusion, walk = self.roots(), self.exclusion(), Walk()
         for root in roots:
             walk.add_folder(root.path)
@@ -94,7 +102,13 @@ class Store:
         listing = self._listing
         if listing is None or (listing.stamps, listing.roots, listing.exclusion) != (walk.stamps, roots, exclusion):
             self._listing = listing = Listing(self.catalog, roots, walk.stamps, walk.unreadable, exclusion)
+        self._listing_is_recent_until = started + _reuse_seconds(time.thread_time() - work_before)
         return listing
+
+    def recent_listing(self) -> Listing:
+        """For what is asked at every keystroke. The slower the folders are to walk, the less often they are."""
+        listing = self._listing
+        return listing if listing and time.monotonic() < self._listing_is_recent_until else self.listing()
 
     @property
     def is_worth_remembering(self) -> bool:
@@ -114,3 +128,9 @@ class Store:
         if not recorded:
             return None
         return self.card(recorded) or self.listing().locate(recorded, session.head.cwd)
+
+
+def _reuse_seconds(walk_seconds: float) -> float:
+    if walk_seconds < _QUICK_WALK_SECONDS:
+        return 0
+    return min(walk_seconds * _REUSE_PER_SECOND_OF_WORK, _LONGEST_REUSE_SECONDS)

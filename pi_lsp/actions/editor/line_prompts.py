@@ -6,6 +6,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from pi_lsp.actions.blame_source import lines_of, source_of
+from pi_lsp.core.cancellation import holding
 from pi_lsp.core.reference import EntryRef
 from pi_lsp.errors import PiLspError
 from pi_lsp.family.titles import card_title
@@ -62,9 +63,10 @@ class LinePrompts:
         lines = lines_of(text)
         if len(lines) > MOST_LINES:
             raise PiLspError(f"This file has more than {MOST_LINES:,} lines.", "Select some, and use Blame Line.")
-        with self._lock:
-            listing, earlier = self._store.listing(), self._known.pop(path, None)
+        with holding(self._lock):
+            listing, earlier = self._store.listing(), self._known.get(path)
             known = self._blamed(path, lines, listing, earlier if earlier and earlier.listing is listing else None)
+            self._known.pop(path, None)
             self._known[path] = known
             if len(self._known) > _FILES_REMEMBERED:
                 del self._known[next(iter(self._known))]

@@ -1,4 +1,4 @@
-"""`#` references in a prompt: finding them, and what they stand for."""
+"""`#` references in a prompt: finding them, and what can take their place."""
 
 import re
 from collections.abc import Iterator
@@ -6,16 +6,13 @@ from typing import NamedTuple
 
 from pi_lsp.actions import brief
 from pi_lsp.actions.caller import Caller
-from pi_lsp.core.address import find_entry, find_turns, has_turn_prefix, names_turns
 from pi_lsp.core.entry import Entry
 from pi_lsp.core.reference import EntryRef
 from pi_lsp.core.session import Session
-from pi_lsp.errors import AmbiguousError, PiLspError
-from pi_lsp.family.names import RECORD_ID_PREFIX, card_of, reference_name, resolve, resolve_reference
+from pi_lsp.family.names import card_of, reference_name, resolve_reference
 from pi_lsp.render import escape
 from pi_lsp.render.text import to_text
 from pi_lsp.store.cards import Card
-from pi_lsp.store.listing import Listing
 from pi_lsp.store.references import HASH, Reference
 from pi_lsp.store.store import Store
 from pi_lsp.views import words
@@ -26,11 +23,7 @@ from pi_lsp.views.transcript import turn_sections
 
 _NAME = r"[A-Za-z0-9](?:[A-Za-z0-9._-]*[A-Za-z0-9])?"
 _MENTION = re.compile(rf"{HASH}({_NAME})(?::({_NAME}(?:@[0-9]+)?))?")
-_UNMISTAKABLE = re.compile(
-    rf"[0-9a-f]{{8}}-[0-9a-f]{{4}}-[0-9a-f-]+|{RECORD_ID_PREFIX}[0-9a-f-]{{6,}}"
-    r"|\d{4}-\d\d-\d\dt[\d-]+z_.+"  # a file's name, for an id that several projects have
-)
-_FRAGMENT = re.compile(r"(?=.*[0-9])(?:(?=.*[a-f])[0-9a-f-]{5}|(?=.*[a-f])[0-9a-f-]{7}|[0-9a-f-]{8,})")
+_FENCE = re.compile(r"\s*(`{3,}|~{3,})")
 _EXPANSION_CHARS = 200_000
 
 
@@ -57,24 +50,10 @@ def mentions_in(number: int, text: str) -> Iterator[Mention]:
         yield Mention(number, *match.span(), Reference(match[1], match[2] or ""))
 
 
-def looked_up(store: Store, lines: list[str]) -> Iterator[tuple[Mention, EntryRef | PiLspError]]:
-    """Each reference of a prompt, with its target or the reason that it has none."""
-    listing = None
+def mentions_of(lines: list[str]) -> Iterator[Mention]:
+    """Of a whole prompt, outside its code fences."""
     for number, text in _outside_fences(lines):
-        for mention in mentions_in(number, text):
-            listing = listing or store.listing()
-            try:
-                if target := _look_up(store, listing, mention.reference):
-                    yield mention, target
-            except PiLspError as error:
-                yield mention, error
-
-
-def referent_of(store: Store, mention: Mention) -> Referent | None:
-    if target := _look_up(store, store.listing(), mention.reference):
-        session = store.sessions.load(target.path)
-        return Referent(session, session.at_address(target.address), mention.reference.part)
-    return None
+        yield from mentions_in(number, text)
 
 
 def path_named(store: Store, reference: str) -> str:
@@ -112,33 +91,8 @@ REPLACEMENTS = {"Expand the reference into its text": expansion, "Replace the re
 def _outside_fences(lines: list[str]) -> Iterator[tuple[int, str]]:
     fence = ""
     for number, text in enumerate(lines):
-        marker = re.match(r"\s*(`{3,}|~{3,})", text)
+        marker = _FENCE.match(text)
         if marker and marker[1].startswith(fence):
             fence = "" if fence else marker[1]
         elif not fence and "#" in text:
             yield number, text
-
-
-def _look_up(store: Store, listing: Listing, reference: Reference) -> EntryRef | None:
-    """None for ordinary text, such as #123, #fff or #todo. Raises if it is plainly a reference, and dead."""
-    path, part = _locate(store, listing, reference), reference.part
-    if path is None or not part:
-        return EntryRef(path) if path else None
-    session = store.sessions.load(path)
-    if names_turns(part) and not session.get(part):
-        return session.ref(find_turns(session, part)[0].first)
-    return session.ref(find_entry(session, part))
-
-
-def _locate(store: Store, listing: Listing, reference: Reference) -> str | None:
-    name, part = reference
-    certain = has_turn_prefix(part) or bool(_UNMISTAKABLE.fullmatch(name.lower()))
-    possible = listing.with_id(name) or _FRAGMENT.fullmatch(name.lower()) or (part and len(name) > 4)
-    if not certain and not possible:
-        return None
-    try:
-        return resolve(store, name, listing)
-    except PiLspError as error:
-        if certain or (isinstance(error, AmbiguousError) and not name.isdigit()):
-            raise
-        return None

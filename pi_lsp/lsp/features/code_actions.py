@@ -1,66 +1,95 @@
-import asyncio
+from collections.abc import Sequence
 
 from lsprotocol import types
 
-from pi_lsp.actions.editor.mentions import REPLACEMENTS, Mention, Referent
+from pi_lsp.actions.editor.mentions import REPLACEMENTS
 from pi_lsp.actions.editor.menu import menu, other_part
-from pi_lsp.lsp import places, to_proto
+from pi_lsp.core.cancellation import in_thread
+from pi_lsp.core.values import Json
+from pi_lsp.lsp import from_proto, places, to_proto
 from pi_lsp.lsp.state import Server
-from pi_lsp.views.document import Choice, OtherPart
+from pi_lsp.views.document import OtherPart
+
+_REPLACE = "pi-lsp.replaceReference"
 
 
 def register(server: Server) -> None:
-    @server.handler(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions(resolve_provider=True))
-    async def code_actions(params: types.CodeActionParams) -> list[types.CodeAction] | None:
-        uri, start, end = params.text_document.uri, params.range.start, params.range.end
+    @server.threaded_handler(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions(resolve_provider=True))
+    def code_actions(params: types.CodeActionParams) -> Sequence[types.CodeAction | types.Command] | None:
+        uri, has_literals = params.text_document.uri, server.client.code_action_literals
         if params.context.only and types.CodeActionKind.Empty not in params.context.only:
             return None  # asked for fixes or refactorings, perhaps on save
-        if found := await places.referent_at(server, uri, start):
-            actions = [types.CodeAction(title, data=[uri, start.line, start.character]) for title in REPLACEMENTS]
-            if not server.client.resolves_edits:
-                for action in actions:
-                    action.edit = await _replacement(server, uri, action.title, *found)
-            return actions
-        if end.character == 0 and end.line > start.line:  # whole lines end at the start of the next
-            end = types.Position(end.line - 1, 1 << 30)
-        first, last = await places.place_at(server, uri, start), await places.place_at(server, uri, end)
-        if (place := first or last) is None:
-            return None
-        ends = [one.entry for one in (first, last) if one and one.entry and one.session.path == place.session.path]
-        if ends and first and first.entry is None:
-            ends.insert(0, place.session.entries[0])
-        has_reader = server.client.hosts_pages and not place.view
-        indexes = [entry.index for entry in ends]
-        verdicts = server.caller().verdicts()
+        if found := places.reference_at(server, uri, params.range.start):
+            return _replacing_actions(server, uri, found) if has_literals else _replacing_commands(server, uri, found)
+        commands = _commands_on_records(server, uri, params.range)
+        if commands is None or not has_literals:
+            return commands
+        return [types.CodeAction(command.title, command=command) for command in commands]
 
-        def offered() -> list[Choice]:
-            session = places.as_saved(server, uri, place.session)
-            return menu(session, indexes, place.view, has_reader=has_reader, verdicts=verdicts)
-
-        choices = await asyncio.to_thread(offered)
-        opened = server.views.get(uri)
-        if opened and (spot := places.hotspot_at(opened, start.line)) and isinstance(spot.target, OtherPart):
-            choices = [other_part(opened.request, spot.target)]
-        return [types.CodeAction(c.text, command=to_proto.command(server, c, place.session.path)) for c in choices]
-
-    @server.handler(types.CODE_ACTION_RESOLVE)
-    async def resolve(action: types.CodeAction) -> types.CodeAction:
-        if action.edit is None and isinstance(action.data, list) and action.title in REPLACEMENTS:
-            uri, line, character = action.data
-            if found := await places.referent_at(server, uri, types.Position(line, character)):
-                action.edit = await _replacement(server, uri, action.title, *found)
+    @server.threaded_handler(types.CODE_ACTION_RESOLVE)
+    def resolve(action: types.CodeAction) -> types.CodeAction:
+        if action.edit is None and isinstance(action.data, dict):
+            action.edit = _edit_for(server, action.data)
         return action
 
+    @server.object_command(_REPLACE)
+    async def replace_reference(arguments: Json) -> None:
+        if edit := await in_thread(lambda: _edit_for(server, arguments)):
+            await server.workspace_apply_edit_async(types.ApplyWorkspaceEditParams(edit))
 
-async def _replacement(
-    server: Server, uri: str, title: str, mention: Mention, referent: Referent
-) -> types.WorkspaceEdit:
-    line = server.documents[uri].text.line(mention.line)
-    text = await asyncio.to_thread(REPLACEMENTS[title], server.caller(), referent)
+    def offer_no_more_than_declared(capabilities: types.ServerCapabilities) -> None:
+        if not server.client.code_action_literals:
+            capabilities.code_action_provider = True
+
+    server.on_offer.append(offer_no_more_than_declared)
+
+
+def _commands_on_records(server: Server, uri: str, selected: types.Range) -> list[types.Command] | None:
+    start, end = selected.start, selected.end
+    if end.character == 0 and end.line > start.line:  # whole lines end at the start of the next
+        end = types.Position(end.line - 1, 1 << 30)
+    first, last = places.place_at(server, uri, start), places.place_at(server, uri, end)
+    if (place := first or last) is None:
+        return None
+    opened = server.views.get(uri)
+    if opened and (spot := places.hotspot_at(opened, start.line)) and isinstance(spot.target, OtherPart):
+        return [to_proto.command(server, other_part(opened.request, spot.target), place.session.path)]
+    ends = [one.entry for one in (first, last) if one and one.entry and one.session.path == place.session.path]
+    if ends and first and first.entry is None:
+        ends.insert(0, place.session.entries[0])
+    session, indexes = places.as_saved(server, uri, place.session), [entry.index for entry in ends]
+    has_reader = server.client.hosts_pages and not place.view
+    choices = menu(session, indexes, place.view, has_reader=has_reader, verdicts=server.caller().verdicts())
+    return [to_proto.command(server, choice, place.session.path) for choice in choices]
+
+
+def _replacing_actions(server: Server, uri: str, found: places.Referring) -> list[types.CodeAction]:
+    if server.client.resolves_edits:
+        return [types.CodeAction(title, data=_wish(uri, title, found)) for title in REPLACEMENTS]
+    return [types.CodeAction(title, edit=_replacement(server, uri, title, found)) for title in REPLACEMENTS]
+
+
+def _replacing_commands(server: Server, uri: str, found: places.Referring) -> list[types.Command]:
+    titles = REPLACEMENTS if server.client.applies_edits else ()
+    return [types.Command(title, _REPLACE, arguments=[_wish(uri, title, found)]) for title in titles]
+
+
+def _wish(uri: str, title: str, found: places.Referring) -> Json:
+    return {"uri": uri, "title": title, "line": found.where.start.line, "character": found.where.start.character}
+
+
+def _edit_for(server: Server, wish: Json) -> types.WorkspaceEdit | None:
+    """None if the reference is no longer there."""
+    uri, title = from_proto.required(wish, "uri"), from_proto.required(wish, "title")
+    found = places.reference_at(server, uri, from_proto.position(wish))
+    return _replacement(server, uri, title, found) if found and title in REPLACEMENTS else None
+
+
+def _replacement(server: Server, uri: str, title: str, found: places.Referring) -> types.WorkspaceEdit:
+    text = REPLACEMENTS[title](server.caller(), found.referent)
     # A fence needs lines of its own.
-    if line[: mention.start].strip():
+    if found.before.strip():
         text = f"\n\n{text}"
-    if line[mention.end :].strip():
+    if found.after.strip():
         text = f"{text}\n\n"
-    where = to_proto.span(server, mention.line, line, mention.start, mention.end)
-    return types.WorkspaceEdit(changes={uri: [types.TextEdit(where, text)]})
+    return types.WorkspaceEdit(changes={uri: [types.TextEdit(found.where, text)]})

@@ -1,8 +1,8 @@
 """VS Code takes the first eight digits of a reference for a colour, unless a provider names the colours itself."""
 
-import asyncio
 import re
 
+from attrs import astuple
 from lsprotocol import types
 
 from pi_lsp.lsp import places, to_proto
@@ -13,13 +13,13 @@ _HEX = re.compile(r"(?<![\w&#/])#(?![0-9]{3,4}\b)([0-9A-Fa-f]{3,4}|[0-9A-Fa-f]{6
 
 
 def register(server: Server) -> None:
-    @server.handler(types.TEXT_DOCUMENT_DOCUMENT_COLOR)
-    async def colours(params: types.DocumentColorParams) -> list[types.ColorInformation]:
+    @server.threaded_handler(types.TEXT_DOCUMENT_DOCUMENT_COLOR)
+    def colours(params: types.DocumentColorParams) -> list[types.ColorInformation]:
         """Any answer ends VS Code's own swatches, so it gets the real ones back. Other editors never had them."""
         document = places.prompt_document(server, params.text_document.uri)
         if document is None or not server.client.hosts_pages:
             return []
-        return await asyncio.to_thread(_colours_in, server, document.text)
+        return _colours_in(server, document.text)
 
     @server.handler(types.TEXT_DOCUMENT_COLOR_PRESENTATION)
     async def spellings(params: types.ColorPresentationParams) -> list[types.ColorPresentation]:
@@ -32,10 +32,11 @@ def _colours_in(server: Server, text: Text) -> list[types.ColorInformation]:
     found = [
         types.ColorInformation(to_proto.span(server, number, line, *match.span()), _colour(match[1]))
         for number, line in enumerate(text.lines())
+        if "#" in line
         for match in _HEX.finditer(line)
     ]
-    references = [where.start for where, _ in places.looked_up(server, text)] if found else []
-    return [colour for colour in found if colour.range.start not in references]
+    references = {astuple(where.start) for where, _ in places.looked_up(server, text)} if found else set()
+    return [colour for colour in found if astuple(colour.range.start) not in references]
 
 
 def _colour(digits: str) -> types.Color:

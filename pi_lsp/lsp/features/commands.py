@@ -1,4 +1,7 @@
-"""The commands that write or hand over something: fork, export, resume, copy a reference, turn agents on."""
+"""The commands that write or hand over something: fork, export, resume, copy a reference, turn agents on.
+
+What writes is not cancelled half-way.
+"""
 
 import asyncio
 import json
@@ -12,6 +15,7 @@ from pi_lsp.actions.editor.mentions import reference_to
 from pi_lsp.actions.editor.view_requests import checked_arguments, values_of
 from pi_lsp.actions.operation import Operation
 from pi_lsp.actions.resume import for_a_terminal
+from pi_lsp.core.cancellation import in_thread
 from pi_lsp.core.session import Session
 from pi_lsp.core.values import Json
 from pi_lsp.lsp import places
@@ -25,6 +29,7 @@ _DOUBLE_CLICK_SECONDS = 2
 
 def register(server: Server) -> None:
     just_forked: dict[str, asyncio.Future[Json]] = {}
+    writing_settings = asyncio.Lock()
 
     def saved_session(arguments: Json) -> Session:
         """A fork copies bytes, and only the disk has them as Pi wrote them."""
@@ -33,7 +38,7 @@ def register(server: Server) -> None:
 
     async def prepared(operation: Operation, arguments: Json) -> tuple[Caller, Json]:
         checked = checked_arguments(operation, arguments)
-        session = await asyncio.to_thread(saved_session, arguments)
+        session = await in_thread(saved_session, arguments)
         return Caller(server.store, session), values_of(operation, session.path, checked)
 
     async def make_fork(arguments: Json) -> Json:
@@ -52,7 +57,7 @@ def register(server: Server) -> None:
     async def fork_command(arguments: Json) -> Json:
         """Every button and menu passes `once`. A program that asks twice means it."""
         if not optional(arguments, "once", bool):
-            return await make_fork(arguments)
+            return await asyncio.shield(make_fork(arguments))
         key = json.dumps(arguments, sort_keys=True)
         if key in just_forked:
             return await asyncio.shield(just_forked[key]) | {"repeated": True}
@@ -73,8 +78,8 @@ def register(server: Server) -> None:
 
     @server.object_command("pi-lsp.resume")
     async def resume(arguments: Json) -> Json:
-        card = await asyncio.to_thread(places.card_at, server, required(arguments, "uri"))
-        how = await asyncio.to_thread(for_a_terminal, server.store, card)
+        card = await in_thread(places.card_at, server, required(arguments, "uri"))
+        how = await in_thread(for_a_terminal, server.store, card)
         if not server.client.own_prompts:
             server.tell(how.advice)
         elif how.caveat:
@@ -84,12 +89,13 @@ def register(server: Server) -> None:
     @server.object_command("pi-lsp.agents")
     async def switch_agents(arguments: Json) -> Json:
         given = agents.Given(**checked_arguments(agents.OPERATION, arguments))
-        return agents.run(server.caller(), given).data()  # in no thread, so that two clicks cannot write at once
+        async with writing_settings:
+            return (await asyncio.to_thread(agents.run, server.caller(), given)).data()
 
     @server.object_command("pi-lsp.copyReference")
     async def copy_reference(arguments: Json) -> Json:
         part = optional(arguments, "part", str) or ""
-        reference = await asyncio.to_thread(lambda: reference_to(server.store, saved_session(arguments), part))
+        reference = await in_thread(lambda: reference_to(server.store, saved_session(arguments), part))
         if not server.client.own_prompts:
             server.tell(reference)  # the protocol has no clipboard
         return {"reference": reference}

@@ -1,8 +1,7 @@
-import asyncio
-
 from lsprotocol import types
 
 from pi_lsp.actions import complete
+from pi_lsp.core.cancellation import in_thread
 from pi_lsp.lsp import places, to_proto
 from pi_lsp.lsp.state import Server
 
@@ -27,7 +26,7 @@ def register(server: Server) -> None:
             return None
         before = document.text.before(params.position)
         given = complete.Given(before, is_unasked=not is_requested(params, before) and not document.is_for_an_agent)
-        typed, suggestions, partial = await asyncio.to_thread(complete.run, server.caller(), given)
+        typed, suggestions, partial = await in_thread(complete.run, server.caller(), given)
         where = to_proto.span(server, params.position.line, before, len(before) - len(typed), len(before))
         note = " · partial: still reading prompts" if partial else ""
         items = [

@@ -5,6 +5,7 @@ from lsprotocol import types
 from lsprotocol.types import DiagnosticSeverity
 
 from pi_lsp.actions.check import diagnose
+from pi_lsp.core.cancellation import in_thread
 from pi_lsp.core.problems import Code
 from pi_lsp.core.session import Session
 from pi_lsp.errors import PiLspError
@@ -31,9 +32,9 @@ def register(server: Server) -> None:
 
     async def check(uri: str, just_opened: bool) -> None:
         await asyncio.sleep(0 if just_opened else _PAUSE_SECONDS)
-        if found := places.session_document(server, uri):
+        if found := await in_thread(places.session_document, server, uri):
             session, text = found
-            lasting, everything = await asyncio.to_thread(_of_session, server, uri, session, text)
+            lasting, everything = await in_thread(_of_session, server, uri, session, text)
             stamp = stamp_of(session.path)
             wait = _QUIET_SECONDS - (max(0, time.time() - stamp[0] / 1e9) if just_opened and stamp else 0)
             if len(lasting) < len(everything) and wait > 0:
@@ -41,7 +42,7 @@ def register(server: Server) -> None:
                 await asyncio.sleep(wait)
             publish(uri, everything)
         elif document := places.prompt_document(server, uri):
-            publish(uri, await asyncio.to_thread(_of_prompt, server, document.text))
+            publish(uri, await in_thread(_of_prompt, server, document.text))
         elif uri in marked:
             publish(uri, [])
 

@@ -1,11 +1,10 @@
 """Files as they were: one as a document, and where a worktree of them all could go."""
 
-import asyncio
-
 from lsprotocol import types
 
 from pi_lsp.actions.editor.view_requests import FILE, view_request
 from pi_lsp.actions.fork_files import Proposal, propose_worktree
+from pi_lsp.core.cancellation import in_thread
 from pi_lsp.core.values import Json
 from pi_lsp.errors import NoRepositoryError, NotFoundError, PiLspError
 from pi_lsp.lsp import from_proto, places, to_proto
@@ -19,8 +18,8 @@ def register(server: Server) -> None:
     @server.object_command("pi-lsp.file")
     async def file_command(arguments: Json) -> Json:
         """With `diff`, a client that has a diff editor shows `uri` beside `today`."""
-        path = places.path_of(server, from_proto.required(arguments, "uri"))
-        opened = await asyncio.to_thread(server.views.open, view_request(arguments | {"view": FILE}, path))
+        path = await in_thread(places.path_of, server, from_proto.required(arguments, "uri"))
+        opened = await in_thread(server.views.open, view_request(arguments | {"view": FILE}, path))
         assert opened.past_file
         name, caption, today, _ = opened.past_file
         is_there = stamp_of(today) is not None
@@ -54,6 +53,6 @@ async def agreed_worktree(server: Server, arguments: Json) -> Json:
 
 
 async def _proposal(server: Server, arguments: Json) -> Proposal:
-    path = places.path_of(server, from_proto.required(arguments, "uri"))
+    path = await in_thread(places.path_of, server, from_proto.required(arguments, "uri"))
     entry, repo = from_proto.required(arguments, "entry"), from_proto.optional(arguments, "repo", str) or ""
-    return await asyncio.to_thread(lambda: propose_worktree(server.store, server.session_at(path), entry, repo))
+    return await in_thread(lambda: propose_worktree(server.store, server.session_at(path), entry, repo))

@@ -1,6 +1,5 @@
 """Inlay hints and code lenses: what makes the raw file readable, and a turn one click from its trace."""
 
-import asyncio
 from collections.abc import Iterator
 
 from lsprotocol import types
@@ -19,8 +18,8 @@ _MAX_TOOLTIPS = 100
 
 
 def register(server: Server) -> None:
-    @server.handler(types.TEXT_DOCUMENT_INLAY_HINT, types.InlayHintOptions(resolve_provider=True))
-    async def inlay_hints(params: types.InlayHintParams) -> list[types.InlayHint] | None:
+    @server.threaded_handler(types.TEXT_DOCUMENT_INLAY_HINT, types.InlayHintOptions(resolve_provider=True))
+    def inlay_hints(params: types.InlayHintParams) -> list[types.InlayHint] | None:
         found = places.session_document(server, params.text_document.uri)
         if found is None:
             return None
@@ -32,22 +31,22 @@ def register(server: Server) -> None:
         summaries = server.caller().summaries()
         labels = [(entry.offset, hint(session, entry, summaries)) for entry in entries]
         if start <= session.head.offset < end:
-            labels.insert(0, (session.head.offset, await asyncio.to_thread(header_hint, server.store, session)))
+            labels.insert(0, (session.head.offset, header_hint(server.store, session)))
         uri = params.text_document.uri
         hints = [types.InlayHint(text.position(at), label, padding_right=True, data=uri) for at, label in labels]
         if not server.client.resolves_tooltips and len(hints) <= _MAX_TOOLTIPS:
-            return [await with_tooltip(one) for one in hints]
+            return [with_tooltip(one) for one in hints]
         return hints
 
-    @server.handler(types.INLAY_HINT_RESOLVE)
-    async def with_tooltip(summary: types.InlayHint) -> types.InlayHint:
+    @server.threaded_handler(types.INLAY_HINT_RESOLVE)
+    def with_tooltip(summary: types.InlayHint) -> types.InlayHint:
         """An editor asks for no hover while the pointer is on a hint."""
-        if isinstance(summary.data, str) and (place := await places.place_at(server, summary.data, summary.position)):
-            summary.tooltip = await hover_on(server, place)
+        if isinstance(summary.data, str) and (place := places.place_at(server, summary.data, summary.position)):
+            summary.tooltip = hover_on(server, place)
         return summary
 
-    @server.handler(types.TEXT_DOCUMENT_CODE_LENS)
-    async def code_lenses(params: types.CodeLensParams) -> list[types.CodeLens] | None:
+    @server.threaded_handler(types.TEXT_DOCUMENT_CODE_LENS)
+    def code_lenses(params: types.CodeLensParams) -> list[types.CodeLens] | None:
         if found := places.session_document(server, params.text_document.uri):
             session, text = found
             has_reader = server.client.hosts_pages
@@ -58,7 +57,7 @@ def register(server: Server) -> None:
                 lenses += [_lens(server, line, choice, session.path) for choice in offered]
             return lenses
         opened = server.views.get(params.text_document.uri)
-        return await asyncio.to_thread(lambda: list(_view_lenses(server, opened))) if opened else None
+        return list(_view_lenses(server, opened)) if opened else None
 
 
 def _view_lenses(server: Server, opened: OpenView) -> Iterator[types.CodeLens]:

@@ -4,13 +4,17 @@ import asyncio
 import threading
 import uuid
 from contextlib import suppress
+from functools import partial
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from pi_lsp.actions.index import Progress, describe_progress, index_in_child, unindexed_bytes
+from pi_lsp.core.cancellation import current, in_thread
 from pi_lsp.errors import PiLspError
-from pi_lsp.lsp.state import Server, log, stoppable
+from pi_lsp.lsp.protocol import log
+from pi_lsp.lsp.state import Server
+from pi_lsp.store.config import Config
 
 _START_SECONDS = 1.5  # the first outline comes first
 _REST_SECONDS = 5
@@ -21,45 +25,47 @@ _BYTES_WORTH_PROGRESS = 4 << 20
 
 
 def register(server: Server) -> None:
+    known: Config | None = None
+
     async def follow_settings() -> None:
         """They can name new roots at any time."""
-        await asyncio.sleep(_START_SECONDS)
-        config = server.store.config
-        while True:
-            for warning in config.warnings:
-                server.tell(warning, types.MessageType.Warning)
-            while server.store.config == config:
-                await asyncio.sleep(_SETTINGS_SECONDS)
-            config = server.store.config
+        nonlocal known
+        config = await in_thread(lambda: server.store.config)
+        if config == known:
+            return
+        if known:
             server.index_wanted.set()
+        known = config
+        for warning in config.warnings:
+            server.tell(warning, types.MessageType.Warning)
 
     async def keep_current() -> None:
         await asyncio.sleep(_START_SECONDS)
         while True:
             try:
-                behind = await asyncio.to_thread(unindexed_bytes, server.store) if server.store.config.auto_index else 0
+                behind = await in_thread(unindexed_bytes, server.store) if server.store.config.auto_index else 0
                 if behind and not await _index(server, behind):
                     return  # the user cancelled; searches scan until the next start
-            except PiLspError as error:
-                log.error("%s", error)
+            except Exception as error:
+                log.error("Indexing failed: %s", error, exc_info=not isinstance(error, PiLspError))
                 await asyncio.sleep(_CHECK_SECONDS)
             await asyncio.sleep(_REST_SECONDS)
             with suppress(TimeoutError):
                 await asyncio.wait_for(server.index_wanted.wait(), _CHECK_SECONDS)
             server.index_wanted.clear()
 
-    server.on_start += [follow_settings, keep_current]
+    server.on_start += [partial(server.repeat, follow_settings, _SETTINGS_SECONDS), keep_current]
 
 
 async def _index(server: Server, behind: int) -> bool:
     latest = Progress(0, behind)
 
-    def work(stop: threading.Event) -> None:
+    def work() -> None:
         nonlocal latest
-        for progress in index_in_child(server.store, stop):
+        for progress in index_in_child(server.store, current() or threading.Event()):
             latest = progress
 
-    task = asyncio.ensure_future(stoppable(work))
+    task = asyncio.ensure_future(in_thread(work))
     bar, token = server.work_done_progress, str(uuid.uuid4())
     shown = behind > _BYTES_WORTH_PROGRESS and await _begin(server, token)
     try:

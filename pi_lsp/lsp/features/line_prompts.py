@@ -1,6 +1,5 @@
 """The prompt behind each line of a source file, for a client that shows it beside the line."""
 
-import asyncio
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -29,10 +28,10 @@ def register(server: Server) -> None:
             groups[key]["lines"].append(index)
         return {"prompts": list(groups.values()), "remark": notification_text(remark)}
 
-    @server.handler("pi-lsp/linePrompts")
-    async def line_prompts(params: object) -> Json:
+    @server.threaded_handler("pi-lsp/linePrompts")
+    def line_prompts(params: object) -> Json:
         """The text comes with the request, since a client sends no source files to this server. Lines count from 0."""
-        return await asyncio.to_thread(answer, from_proto.fields_of(params))
+        return answer(from_proto.fields_of(params))
 
 
 def _group(server: Server, note: "Note") -> Json:

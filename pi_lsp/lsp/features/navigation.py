@@ -1,6 +1,5 @@
 """Go to definition, find references, and links."""
 
-import asyncio
 import re
 from collections.abc import Iterator
 
@@ -22,33 +21,34 @@ _WORD_END = re.compile(r'[^"]{0,200}')
 
 
 def register(server: Server) -> None:
-    @server.handler(types.TEXT_DOCUMENT_DEFINITION)
-    async def definition(params: types.DefinitionParams) -> list[types.Location] | None:
+    @server.threaded_handler(types.TEXT_DOCUMENT_DEFINITION)
+    def definition(params: types.DefinitionParams) -> list[types.Location] | None:
         uri, position = params.text_document.uri, params.position
-        if found := await places.referent_at(server, uri, position):
-            return [await asyncio.to_thread(to_proto.reading_place, server, found[1].ref)]
+        if found := places.reference_at(server, uri, position):
+            return [to_proto.reading_place(server, found.referent.ref)]
         if opened := server.views.get(uri):
-            return await asyncio.to_thread(_from_view, server, opened, position.line)
-        if (place := await places.place_at(server, uri, position)) is None:
+            return _from_view(server, opened, position.line)
+        document, place = server.documents.get(uri), places.place_at(server, uri, position)
+        if document is None or place is None:
             return None
-        word = _word_at(server.documents[uri].text, position)
-        targets = await asyncio.to_thread(navigate.definitions, server.store, place.session, place.entry, word)
-        return await asyncio.to_thread(_locations, server, place.session, targets)
+        word = _word_at(document.text, position)
+        targets = navigate.definitions(server.store, place.session, place.entry, word)
+        return _locations(server, place.session, targets)
 
-    @server.handler(types.TEXT_DOCUMENT_REFERENCES)
-    async def references(params: types.ReferenceParams) -> list[types.Location] | None:
+    @server.threaded_handler(types.TEXT_DOCUMENT_REFERENCES)
+    def references(params: types.ReferenceParams) -> list[types.Location] | None:
         uri, position = params.text_document.uri, params.position
-        if found := await places.referent_at(server, uri, position):
-            return [await asyncio.to_thread(to_proto.location, server, found[1].ref)]
-        place = await places.place_at(server, uri, position)
+        if found := places.reference_at(server, uri, position):
+            return [to_proto.location(server, found.referent.ref)]
+        place = places.place_at(server, uri, position)
         if place is None or place.entry is None:
             return None
         own = [place.session.ref(place.entry)] if params.context.include_declaration else []
-        targets = await asyncio.to_thread(navigate.references, place.session, place.entry)
-        return await asyncio.to_thread(_locations, server, place.session, own + targets)
+        targets = navigate.references(place.session, place.entry)
+        return _locations(server, place.session, own + targets)
 
-    @server.handler(types.TEXT_DOCUMENT_DOCUMENT_LINK)
-    async def links(params: types.DocumentLinkParams) -> list[types.DocumentLink] | None:
+    @server.threaded_handler(types.TEXT_DOCUMENT_DOCUMENT_LINK)
+    def links(params: types.DocumentLinkParams) -> list[types.DocumentLink] | None:
         uri = params.text_document.uri
         if found := places.session_document(server, uri):
             found_links = _session_links(server, *found)
@@ -58,7 +58,7 @@ def register(server: Server) -> None:
             found_links = _prompt_links(server, document.text)
         else:
             return None
-        return await asyncio.to_thread(list, found_links)
+        return list(found_links)
 
 
 def _locations(server: Server, session: Session, targets: list[EntryRef]) -> list[types.Location]:

@@ -6,6 +6,7 @@ from importlib import import_module
 
 from pi_lsp.actions.editor.page_version import Version, stamp_text
 from pi_lsp.actions.editor.view_requests import READER, TRANSCRIPTS, ViewRequest, view_request
+from pi_lsp.core.cancellation import in_thread
 from pi_lsp.core.values import Json, as_object, as_text
 from pi_lsp.errors import PiLspError, UsageError
 from pi_lsp.lsp import from_proto, places
@@ -37,7 +38,7 @@ def register(server: Server) -> None:
     @server.object_command("pi-lsp.page")
     async def page_command(arguments: Json) -> Json:
         """`address` is the same for all that one tab shows, and `link` also holds the place in it."""
-        return await asyncio.to_thread(addresses, arguments)
+        return await in_thread(addresses, arguments)
 
     @server.handler("pi-lsp/page")
     async def question(params: object) -> Json:
@@ -48,13 +49,13 @@ def register(server: Server) -> None:
         if asked.get("question") == "change":
             await _change_of(request, from_proto.required(asked, "version"))
             return {}
-        return await asyncio.to_thread(_answer, server, request, asked)
+        return await in_thread(_answer, server, request, asked)
 
     async def warm_up() -> None:
         """The renderer's libraries take longer to import than a page to render."""
         if server.client.hosts_pages:
             await asyncio.sleep(_WARM_UP_SECONDS)
-            await asyncio.to_thread(import_module, "pi_lsp.actions.editor.pages")
+            await in_thread(import_module, "pi_lsp.actions.editor.pages")
 
     server.on_start.append(warm_up)
 

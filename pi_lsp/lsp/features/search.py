@@ -1,7 +1,5 @@
-"""Workspace symbols, and the request behind the search picker. Both can be cancelled, which a command cannot."""
+"""Workspace symbols, and the request behind the search picker."""
 
-import asyncio
-import threading
 from collections.abc import Callable
 from functools import partial
 
@@ -12,10 +10,11 @@ from pi_lsp.actions.caller import Caller
 from pi_lsp.actions.editor.pickers import Rows, hit_rows, lack_of_sessions, recalled_rows
 from pi_lsp.actions.editor.view_requests import ViewRequest
 from pi_lsp.actions.typed_filters import with_filters_apart
+from pi_lsp.core.cancellation import in_thread
 from pi_lsp.core.values import Json
 from pi_lsp.lsp import from_proto, to_proto
 from pi_lsp.lsp.addresses import virtual_uri
-from pi_lsp.lsp.state import Server, stoppable
+from pi_lsp.lsp.state import Server
 
 _FIRST_ANSWER_SECONDS = 0.8
 _BYTES_WORTH_INDEXING = 1 << 20
@@ -24,12 +23,7 @@ _BYTES_WORTH_INDEXING = 1 << 20
 def register(server: Server) -> None:
     async def run(find_rows: Callable[[Caller], Rows]) -> Rows:
         caller = Caller(server.store)
-
-        def work(stop: threading.Event) -> Rows:
-            caller.stop = stop
-            return find_rows(caller)
-
-        found = await stoppable(work)
+        found = await in_thread(find_rows, caller)
         if caller.unindexed_bytes > _BYTES_WORTH_INDEXING:
             server.index_wanted.set()
         return found
@@ -50,9 +44,10 @@ def register(server: Server) -> None:
             for rank, row in enumerate(found.rows, 1)
         ]
         if found.partial:
-            place = types.Location((await asyncio.to_thread(_about_the_index, server)), to_proto.line_start(0))
+            place = types.Location((await in_thread(_about_the_index, server)), to_proto.line_start(0))
             name = f"{params.query} · partial answer: older sessions were not reached; the index is not ready"
-            symbols.append(types.SymbolInformation(name=name, kind=types.SymbolKind.Null, location=place))
+            kind = to_proto.symbol_kind(server, types.SymbolKind.Null)
+            symbols.append(types.SymbolInformation(name=name, kind=kind, location=place))
         return symbols
 
     @server.handler("pi-lsp/search")
@@ -67,7 +62,7 @@ def register(server: Server) -> None:
         to_mark = with_filters_apart(text, "").words if is_ranked else text
         return {
             "items": [to_proto.picker_item(row) | {"words": to_mark} for row in found.rows],
-            "empty": None if found.rows else await asyncio.to_thread(lack_of_sessions, server.store),
+            "empty": None if found.rows else await in_thread(lack_of_sessions, server.store),
             "partial": found.partial or None,
             "truncated": found.truncated,
             "remark": found.remark or None,

@@ -7,6 +7,7 @@ import zlib
 
 from pi_lsp.actions.editor.pickers import lack_of_sessions
 from pi_lsp.actions.editor.session_list import Row, SessionList
+from pi_lsp.core.cancellation import in_thread
 from pi_lsp.core.values import Json
 from pi_lsp.lsp import from_proto
 from pi_lsp.lsp.file_uris import file_uri
@@ -22,7 +23,7 @@ def register(server: Server) -> None:
 
     async def change_from(listing: object) -> None:
         deadline = time.monotonic() + _AGE_SECONDS
-        while (started := time.monotonic()) < deadline and await asyncio.to_thread(server.store.listing) is listing:
+        while (started := time.monotonic()) < deadline and await in_thread(server.store.listing) is listing:
             await asyncio.sleep(max(_POLL_SECONDS, (time.monotonic() - started) * _REST_PER_SECOND_OF_WORK))
 
     @server.handler("pi-lsp/sessionList")
@@ -32,8 +33,8 @@ def register(server: Server) -> None:
         if version is not None:
             await asyncio.sleep(_POLL_SECONDS)
         while True:
-            listed = await asyncio.to_thread(sessions.current, shown, large_files_too=version is not None)
-            empty = None if listed.rows else await asyncio.to_thread(lack_of_sessions, server.store)
+            listed = await in_thread(sessions.current, shown, large_files_too=version is not None)
+            empty = None if listed.rows else await in_thread(lack_of_sessions, server.store)
             answer: Json = {
                 "rows": list(map(_row, listed.rows)),
                 "empty": empty,

@@ -1,12 +1,12 @@
 """The outline and the folding ranges."""
 
-import asyncio
+from collections.abc import Iterator, Sequence
 
 from lsprotocol import types
 from lsprotocol.types import SymbolKind
 
 from pi_lsp.actions.editor.structure import Node, Role, structure
-from pi_lsp.lsp import places
+from pi_lsp.lsp import places, to_proto
 from pi_lsp.lsp.documents import Text, units
 from pi_lsp.lsp.state import Server
 from pi_lsp.render.markdown import Markdown
@@ -24,19 +24,16 @@ _KINDS = {
 
 
 def register(server: Server) -> None:
-    @server.handler(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL, types.DocumentSymbolOptions(label="Pi session"))
-    async def symbols(params: types.DocumentSymbolParams) -> list[types.DocumentSymbol] | None:
-        if found := places.session_document(server, params.text_document.uri):
-            session, text = found
-            summaries = server.caller().summaries()
-            return await asyncio.to_thread(lambda: [_symbol(node, text) for node in structure(session, summaries)])
-        opened = server.views.get(params.text_document.uri)
-        if opened is None or server.client.hosts_pages:  # VS Code's own Markdown support outlines a view already
-            return None
-        return _view_symbols(opened.markdown, server.client.encoding)
+    @server.threaded_handler(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL, types.DocumentSymbolOptions(label="Pi session"))
+    def symbols(
+        params: types.DocumentSymbolParams,
+    ) -> list[types.DocumentSymbol] | list[types.SymbolInformation] | None:
+        uri = params.text_document.uri
+        nested = _outline(server, uri)
+        return nested if nested is None or server.client.nested_symbols else list(_flat(uri, nested))
 
-    @server.handler(types.TEXT_DOCUMENT_FOLDING_RANGE)
-    async def folding(params: types.FoldingRangeParams) -> list[types.FoldingRange] | None:
+    @server.threaded_handler(types.TEXT_DOCUMENT_FOLDING_RANGE)
+    def folding(params: types.FoldingRangeParams) -> list[types.FoldingRange] | None:
         if found := places.session_document(server, params.text_document.uri):
             session, text = found
             ends = [(text.line_of(t.first.offset), text.line_of(t.entries[-1].offset)) for t in session.turns]
@@ -48,15 +45,34 @@ def register(server: Server) -> None:
         return [types.FoldingRange(first, last) for first, last in ends if last > first]
 
 
-def _symbol(node: Node, text: Text) -> types.DocumentSymbol:
+def _outline(server: Server, uri: str) -> list[types.DocumentSymbol] | None:
+    if found := places.session_document(server, uri):
+        session, text = found
+        return [_symbol(server, node, text) for node in structure(session, server.caller().summaries())]
+    opened = server.views.get(uri)
+    if opened is None or server.client.hosts_pages:  # VS Code's own Markdown support outlines a view already
+        return None
+    return _view_symbols(opened.markdown, server.client.encoding)
+
+
+def _flat(
+    uri: str, symbols: Sequence[types.DocumentSymbol], container: str | None = None
+) -> Iterator[types.SymbolInformation]:
+    for symbol in symbols:
+        location = types.Location(uri, symbol.range)
+        yield types.SymbolInformation(location=location, name=symbol.name, kind=symbol.kind, container_name=container)
+        yield from _flat(uri, symbol.children or (), symbol.name)
+
+
+def _symbol(server: Server, node: Node, text: Text) -> types.DocumentSymbol:
     start = text.position(node.first.offset)
     return types.DocumentSymbol(
         name=node.name,
         detail=node.detail or None,
-        kind=_KINDS[node.role],
+        kind=to_proto.symbol_kind(server, _KINDS[node.role]),
         range=types.Range(start, text.position(node.last.offset + node.last.length - 1)),
         selection_range=types.Range(start, start),
-        children=[_symbol(child, text) for child in node.children] or None,
+        children=[_symbol(server, child, text) for child in node.children] or None,
     )
 
 

@@ -2,18 +2,21 @@
 
 import asyncio
 from contextlib import suppress
+from functools import partial
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from pi_lsp.actions import compare
 from pi_lsp.actions.editor.view_requests import TRANSCRIPTS, view_request
+from pi_lsp.core.cancellation import in_thread
 from pi_lsp.core.reference import EntryRef
 from pi_lsp.core.values import Json
 from pi_lsp.lsp import from_proto, places, to_proto
 from pi_lsp.lsp.addresses import SCHEME, request_in
 from pi_lsp.lsp.open_views import OpenView
-from pi_lsp.lsp.state import Server, log
+from pi_lsp.lsp.state import Server
+from pi_lsp.store.leftovers import sweep_views
 
 _POLL_SECONDS = 0.4
 _SHOW_SECONDS = 5
@@ -45,10 +48,10 @@ def register(server: Server) -> None:
 
     @server.object_command("pi-lsp.view")
     async def view(arguments: Json) -> Json:
-        opened = await asyncio.to_thread(open_view, arguments)
+        opened = await in_thread(open_view, arguments)
         announce(opened)
         reveal = from_proto.optional(arguments, "reveal", str) or arguments.get("entry")
-        line = await asyncio.to_thread(_line_to_show, server, opened, reveal)
+        line = await in_thread(_line_to_show, server, opened, reveal)
         await show(server, types.Location(opened.uri, to_proto.line_start(line)))
         return {"uri": opened.uri}
 
@@ -58,7 +61,7 @@ def register(server: Server) -> None:
             path = places.path_of(server, from_proto.required(arguments, "uri"))
             return to_proto.location(server, EntryRef(path, from_proto.optional(arguments, "entry", str) or ""))
 
-        place = await asyncio.to_thread(locate)
+        place = await in_thread(locate)
         await show(server, place)
         return {"uri": place.uri}
 
@@ -72,32 +75,41 @@ def register(server: Server) -> None:
             sides = compare.run(server.caller(server.session_at(path)), compare.Given(path, entry))
             return left, right, f"{sides.left.title} ↔ {sides.right.title}"
 
-        left, right, title = await asyncio.to_thread(both)
+        left, right, title = await in_thread(both)
         announce(left)
         announce(right)
         return {"left": left.uri, "right": right.uri, "title": title}
 
     @server.handler(types.WORKSPACE_TEXT_DOCUMENT_CONTENT)
     async def content(params: types.TextDocumentContentParams) -> types.TextDocumentContentResult:
-        return types.TextDocumentContentResult(await asyncio.to_thread(server.views.content, params.uri))
+        return types.TextDocumentContentResult(await in_thread(server.views.content, params.uri))
 
-    async def offer_content() -> None:
-        if server.client.virtual_documents:  # pygls cannot advertise it statically
+    def offer_content(capabilities: types.ServerCapabilities) -> None:
+        if server.client.virtual_documents and not server.client.registers_virtual_documents:
+            capabilities.workspace = capabilities.workspace or types.WorkspaceOptions()
+            capabilities.workspace.text_document_content = types.TextDocumentContentOptions([SCHEME])
+
+    async def register_content() -> None:
+        if server.client.registers_virtual_documents:
             offer = types.Registration("views", types.WORKSPACE_TEXT_DOCUMENT_CONTENT, {"schemes": [SCHEME]})
             await server.client_register_capability_async(types.RegistrationParams([offer]))
 
+    async def catch_up(opened: OpenView) -> None:
+        await in_thread(server.views.refresh, opened)
+        announce(opened)
+
     async def follow() -> None:
-        while True:
-            await asyncio.sleep(_POLL_SECONDS)
-            for opened in server.views.outdated():
-                try:
-                    await asyncio.to_thread(server.views.refresh, opened)
-                except Exception:  # the other views must go on following
-                    log.exception("A view could not be brought up to date")
-                announce(opened)
+        """Each in a task of its own, so that a slow or failing view holds up no other."""
+        for opened in await in_thread(server.views.outdated):
+            if not opened.rendering.locked():
+                server.spawn(catch_up(opened))
+
+    async def sweep() -> None:
+        await in_thread(sweep_views, server.store.cache_dir)
 
     server.on_document.append(take_over)
-    server.on_start += [offer_content, follow]
+    server.on_offer.append(offer_content)
+    server.on_start += [register_content, partial(server.repeat, follow, _POLL_SECONDS), sweep]
 
 
 def _line_to_show(server: Server, opened: OpenView, name: str | None) -> int:

@@ -1,6 +1,5 @@
 """Answers a question: the best turns of the conversation, then those that have its words only elsewhere."""
 
-import threading
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from math import inf
@@ -60,11 +59,11 @@ class _Spoken(NamedTuple):
     truncated: bool
 
 
-def recall(cache: str, listing: Listing, files: Sequence[Card], asked: Asked, stop: threading.Event | None) -> Answer:
+def recall(cache: str, listing: Listing, files: Sequence[Card], asked: Asked) -> Answer:
     def scan(pattern: str, most_bytes: float) -> exact.Found:
         count, seconds = max(asked.limit + 1, _RECORDS_SCANNED_FOR), asked.scanning_seconds
         query = Query(pattern, Mode.WORDS, asked.scope, count, seconds, asked.period, most_bytes)
-        return exact.search(cache, listing, files, query, stop)
+        return exact.search(cache, listing, files, query)
 
     words = asked.question.words
     with read_index(cache) as index, closing(Stemmer()) as stem:

@@ -9,6 +9,7 @@ from functools import cache
 from itertools import count
 from typing import Any, NamedTuple
 
+from pi_lsp.core.cancellation import holding, watching
 from pi_lsp.errors import PiLspError
 from pi_lsp.search import index_db
 from pi_lsp.search.index import IndexReader
@@ -48,7 +49,7 @@ class Backlog:
     @contextmanager
     def tables(self, index: IndexReader, files: Sequence[Card], searched: Searched, seconds: float) -> Iterator[Tables]:
         """Between them, they have each turn of these files once."""
-        with self._lock:
+        with holding(self._lock):
             behind = [card for card in files if index_db.backlog(index.files.get(card.path), card.stamp)]
             self._drop_outdated(index, behind)
             unranked = self._catch_up(index, behind, time.monotonic() + seconds)
@@ -88,7 +89,9 @@ class Backlog:
                     unranked.append(card)
                     continue
                 with suppress(PiLspError, OSError):  # it went away; the next listing will not have it
-                    self._held[card.path] = self._read(MappedFile(card, index))
+                    file = MappedFile(card, index)
+                    with watching(None):  # half a file's turns must not stay in the table
+                        self._held[card.path] = self._read(file)
         return unranked
 
     def _read(self, file: MappedFile) -> _Held:
