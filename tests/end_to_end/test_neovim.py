@@ -123,7 +123,13 @@ def test_a_session_file_has_summaries_and_does_not_wrap(start, session):
     nvim.command("edit")
     assert "call: read cart.py" in nvim.wait(HINTS)
     nvim.command("enew")
-    assert nvim.get("vim.wo.wrap")
+    assert nvim.get("{ vim.wo.wrap, vim.wo.winhighlight }") == [True, ""]
+
+
+def test_an_archived_session_is_a_session_file_too(nvim, session):
+    nvim.edit(session.rename(f"{session}.reset.2026-09-02T10-00-00.000Z"))
+    assert "call: read cart.py" in nvim.wait(HINTS)
+    assert nvim.get(PROTECTION) == PROTECTED
 
 
 def test_other_files_are_left_as_they_are(nvim, session, tmp_path):

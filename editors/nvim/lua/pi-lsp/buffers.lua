@@ -13,11 +13,11 @@ local function is_view(path)
   return parent ~= nil and (parent == "views" or vim.startswith(parent, "pi-lsp-"))
 end
 
----Only the server can tell whether it is one.
+---Archives have more after `.jsonl`. Only the server can tell whether it is a session.
 ---@param path string
 ---@return boolean
 local function may_be_session(path)
-  return vim.endswith(path, ".jsonl") and not is_view(path)
+  return vim.fs.basename(path):find("%.jsonl%f[.%z]") ~= nil and not is_view(path)
 end
 
 ---@param buffer integer
@@ -42,6 +42,7 @@ local function set_window_options(buffer)
     local options = vim.wo[window][0]
     if vim.b[buffer].pi_lsp == "session" then
       options.wrap = false
+      options.winhighlight = "LspInlayHint:PiLspSummary" -- hints are usually faint, but here they are what is read
     elseif vim.bo[buffer].filetype == "markdown" and not options.diff then
       options.wrap = true
       options.linebreak = true
@@ -141,6 +142,7 @@ local function on_attached(buffer)
 end
 
 function M.watch()
+  vim.api.nvim_set_hl(0, "PiLspSummary", { link = "Identifier", default = true })
   local group = vim.api.nvim_create_augroup("pi-lsp", {})
   ---@param event string
   ---@param handle fun(buffer: integer)
