@@ -1,4 +1,4 @@
-"""The cache folder. All in it can be rebuilt, so a fault there costs time and never an answer."""
+"""The cache folder. All in it can be rebuilt, so a fault that is noticed costs only time."""
 
 import marshal
 import os

@@ -20,6 +20,7 @@ def views_folder(cache_dir: str) -> str:
 
 
 def view_folder_name(digest: str) -> str:
+    """The Neovim plug-in knows a view by this shape."""
     return f"{os.getpid()}-{digest[:16]}"
 
 

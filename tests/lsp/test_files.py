@@ -45,6 +45,7 @@ async def test_a_call_and_its_result_open_the_file_with_its_status(work, repo, s
         assert opened["today"] == (repo.top / "cart.py").as_uri()
         status, compare = await code.ask("codeLens", opened["uri"])
         assert status.command.title.startswith("Inferred. From commit") and "then 1 edit" in status.command.title
+        assert (await code.content((await code.run(status))["uri"])).startswith("# Dialogue")
         assert (await code.run(compare))["uri"] == opened["uri"]
 
 

@@ -37,9 +37,11 @@ def header_lens(*, has_reader: bool) -> Choice:
     return choices.read("Read this session as a conversation") if has_reader else choices.view("Dialogue", "dialogue")
 
 
-def past_file_lenses(request: ViewRequest, caption: str) -> list[Choice]:
+def past_file_lenses(request: ViewRequest, caption: str, *, has_reader: bool) -> list[Choice]:
     """What the text rests on leads to its place in the conversation."""
-    return [choices.read(caption, request.fields.get("entry", "")), choices.compare_with_today(dict(request.arguments))]
+    entry = request.fields.get("entry", "")
+    basis = choices.read(caption, entry) if has_reader else choices.view(caption, "dialogue", entry=entry)
+    return [basis, choices.compare_with_today(dict(request.arguments))]
 
 
 def trace_lens(target: EntryRef) -> Choice:

@@ -63,7 +63,7 @@ def register(server: Server) -> None:
 def _view_lenses(server: Server, opened: OpenView) -> Iterator[types.CodeLens]:
     request, markdown = opened.request, opened.markdown
     if opened.past_file:
-        for choice in past_file_lenses(request, opened.past_file.caption):
+        for choice in past_file_lenses(request, opened.past_file.caption, has_reader=server.client.hosts_pages):
             yield _lens(server, 0, choice, request.path)
     for spot in markdown.hotspots:
         if isinstance(spot.target, OtherPart):

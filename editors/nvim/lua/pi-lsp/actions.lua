@@ -23,12 +23,6 @@ function M.view(given)
   end
 end
 
----Where VS Code would open the reader, the dialogue stands in for it.
----@param given table
-function M.page(given)
-  M.view(vim.tbl_extend("keep", given, { view = "dialogue" }))
-end
-
 ---@param given table
 function M.open(given)
   server.command("open", given)
@@ -134,7 +128,7 @@ end
 ---@return table<string, fun(command: lsp.Command)>
 function M.as_lsp_commands()
   local commands = {}
-  for _, name in ipairs({ "compare", "copyReference", "file", "fork", "open", "page", "resume", "view" }) do
+  for _, name in ipairs({ "compare", "copyReference", "file", "fork", "open", "resume", "view" }) do
     commands["pi-lsp." .. name] = function(command)
       M[name](command.arguments[1])
     end
