@@ -11,7 +11,7 @@ from pi_lsp import __version__
 from pi_lsp.actions.agents import AgentState, agent_states
 from pi_lsp.actions.caller import Caller
 from pi_lsp.actions.operation import Operation, Option
-from pi_lsp.core.values import Json
+from pi_lsp.core.values import Json, encode
 from pi_lsp.search.index import read_index
 from pi_lsp.store.agents import about_passing_over
 from pi_lsp.store.cards import Card
@@ -59,6 +59,7 @@ class Setup(NamedTuple):
                 for name, value in self.evidence.items()
             ),
             item(f"Settings: {settings}"),
+            *(item(f"{name} = {encode(value)}", depth=1) for name, value in config.in_force().items()),
             *(item(warning, depth=1) for warning in config.warnings),
             item(f"Cache: {self.cache}, {words.count(self.indexed, 'session')} indexed"),
             Section("Roots", [Table(("kind", "path", "state"), rows)]),
@@ -81,6 +82,7 @@ class Setup(NamedTuple):
             "taijiDataDir": self.taiji or None,
             "roots": list(map(_root_data, self.roots)),
             "config": self.config.path,
+            "settings": self.config.in_force(),
             "decoder": self.decoder,
             "cache": self.cache,
             "indexed": self.indexed,

@@ -39,6 +39,17 @@ class Config(NamedTuple):
     def agents_off(self) -> frozenset[str]:
         return frozenset(agent.name for agent in OTHER_AGENTS if agent.name not in self.agents)
 
+    def in_force(self) -> Json:
+        """Each setting, with its default where the file has none. Tables are given by their names."""
+        return {
+            "roots": list(self.roots),
+            "agents": list(self.agents),
+            "auto_index": self.auto_index,
+            "regex_seconds": self.regex_seconds,
+            "tools": [name for name, _ in self.tools],
+            "checks": [check.name for check in self.checks],
+        }
+
 
 _RESULT_FIELDS: Json = {"template": str, "preview_chars": int, "error_preview_chars": int}
 _OPTIONAL_FIELDS: Json = {"when_any": [str], "template": str, "defaults": dict}
