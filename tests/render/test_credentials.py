@@ -129,6 +129,13 @@ def test_a_password_that_is_a_word(form):
     assert_only_the_value_goes(form, "swordfish")
 
 
+@pytest.mark.parametrize(
+    ("form", "value"), [("user=me\npassword=§\n", "secret"), ("  password: §", "root"), ("password: §", "my_secret_pw")]
+)
+def test_a_weak_password_in_configuration(form, value):
+    assert_only_the_value_goes(form, value)
+
+
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", r"\n", "\n+", "\n  12\t", '\\n" +\n  "'])
 @pytest.mark.parametrize("part", [slice(None), slice(None, 4), slice(2, None)])
 def test_a_private_key_whole_or_cut(line_end, part):

@@ -126,7 +126,7 @@ def _assigned(text: str, name: _Name, operator: re.Match[str]) -> _Value | None:
     if value.is_quoted:
         is_a_choice = name.before.endswith(('? "', "? '"))  # as in `hidden ? "password" : "text"`
         return value._replace(place=Place.NEARBY) if is_a_choice else value
-    return value._replace(place=_place_of_unquoted(text, name, operator[0], value.end))
+    return value._replace(place=_place_of_unquoted(text, name, operator[0], value))
 
 
 def _on_the_next_line(text: str, position: int) -> _Value | None:
@@ -137,15 +137,18 @@ def _on_the_next_line(text: str, position: int) -> _Value | None:
     return None
 
 
-def _place_of_unquoted(text: str, name: _Name, operator: str, end: int) -> Place:
+def _place_of_unquoted(text: str, name: _Name, operator: str, value: _Value) -> Place:
     if name.text.startswith(("self.", "this.")):
         return Place.EXPRESSION
-    if operator == "=":
-        if name.text.isupper() or name.text.startswith("-") or name.before.endswith(("?", "&", ";")):
-            return Place.LITERAL
-        return Place.EXPRESSION if text.startswith((",", ")"), end) else Place.LINE_END
-    is_alone_on_its_line = _LINE_END.match(text, end) and _LINE_START.search(name.before)
-    return Place.LINE_END if is_alone_on_its_line else Place.EXPRESSION
+    is_as_in_a_shell = name.text.isupper() or name.text.startswith("-") or name.before.endswith(("?", "&", ";"))
+    if operator == "=" and is_as_in_a_shell:
+        return Place.LITERAL
+    if _LINE_END.match(text, value.end) and _LINE_START.search(name.before):
+        written = text[value.start : value.end]
+        is_configuration = operator == ": " or (operator == "=" and written.isalpha())
+        return Place.LITERAL if is_configuration and written.islower() else Place.LINE_END
+    is_an_argument = text.startswith((",", ")"), value.end)
+    return Place.LINE_END if operator == "=" and not is_an_argument else Place.EXPRESSION
 
 
 def _following(text: str, name: _Name, gap: re.Match[str]) -> _Value | None:
