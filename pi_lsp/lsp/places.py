@@ -11,6 +11,7 @@ from typing import NamedTuple
 from lsprotocol import types
 
 from pi_lsp.actions.editor import mentions
+from pi_lsp.actions.editor.mention_targets import Target
 from pi_lsp.actions.editor.mentions import Referent
 from pi_lsp.core.entry import Entry
 from pi_lsp.core.problems import Code
@@ -124,7 +125,7 @@ def hotspot_at(opened: OpenView, line: int) -> Hotspot | None:
     return next((spot for spot in opened.markdown.hotspots if spot.line == line), None)
 
 
-def looked_up(server: Server, text: Text) -> Iterator[tuple[types.Range, EntryRef | PiLspError]]:
+def looked_up(server: Server, text: Text) -> Iterator[tuple[types.Range, Target | PiLspError]]:
     """Each reference of a prompt, with its target or the reason that it has none."""
     lines = text.lines()
     for mention, outcome in server.mentions.in_prompt(lines):

@@ -9,7 +9,6 @@ from lsprotocol import types
 from pi_lsp.actions.editor import mention_targets
 from pi_lsp.actions.editor.mention_targets import MentionTargets
 from pi_lsp.core.cancellation import Cancelled, in_thread, shared_work, stop_if_cancelled, watching
-from pi_lsp.core.reference import EntryRef
 from pi_lsp.lsp import documents
 from pi_lsp.lsp.server import create_server
 from pi_lsp.search import exact
@@ -29,19 +28,23 @@ def counted(monkeypatch, module, name):
     return calls
 
 
-def test_each_session_of_a_prompt_is_read_once_until_it_changes(store, sessions, monkeypatch):
+async def test_each_session_of_a_prompt_is_read_once_until_it_changes(store, sessions, tmp_path, monkeypatch):
     builds = [Build(seed, hour=seed).chat("one", "two") for seed in range(12)]
     for build in builds:
         build.save_in(sessions)
-    reads, targets = counted(monkeypatch, session_cache, "read_session"), MentionTargets(store)
-    lines = [f"see #{build.id}:T00{turn}" for turn in range(3) for build in builds]
+    reads, server = counted(monkeypatch, session_cache, "read_session"), create_server(store)
+    server.on_document.clear()
+    uri = (tmp_path / "notes.md").as_uri()
+    text = "".join(f"see #{build.id}:T00{turn}\n" for turn in range(3) for build in builds)
+    server.opened(types.TextDocumentItem(uri, "markdown", 1, text))
 
-    def found():
-        return sum(isinstance(outcome, EntryRef) for _, outcome in targets.in_prompt(lines))
+    async def found():
+        asked = types.DocumentLinkParams(types.TextDocumentIdentifier(uri))
+        return len(await server.protocol.fm.features[types.TEXT_DOCUMENT_DOCUMENT_LINK](asked))
 
-    assert (found(), found(), len(reads)) == (24, 24, 12)
+    assert (await found(), await found(), len(reads)) == (24, 24, 12)
     builds[0].chat("three").save_in(sessions)
-    assert (found(), len(reads)) == (25, 13)
+    assert (await found(), len(reads)) == (25, 13)
 
 
 def test_a_changelogs_hashes_are_looked_up_once(store, sessions, monkeypatch):

@@ -4,6 +4,7 @@ import re
 import threading
 from collections.abc import Iterator
 from functools import cache, lru_cache, partial
+from typing import NamedTuple
 
 from pi_lsp.actions.editor.mentions import Mention, Referent, mentions_of
 from pi_lsp.core.address import find_entry, find_turns, has_turn_prefix, names_turns
@@ -24,7 +25,14 @@ _UNMISTAKABLE = re.compile(
 _FRAGMENT = re.compile(r"(?=.*[0-9])(?:(?=.*[a-f])[0-9a-f-]{5}|(?=.*[a-f])[0-9a-f-]{7}|[0-9a-f-]{8,})")
 _PARTS_REMEMBERED = 4096
 
-Outcome = EntryRef | PiLspError | None
+
+class Target(NamedTuple):
+    ref: EntryRef
+    line: int = 1
+    """In its file, so that a link to it needs no reading."""
+
+
+Outcome = Target | PiLspError | None
 """The target, or why it has none if it is plainly a reference. None for ordinary text, such as #123 or #fff."""
 
 
@@ -34,7 +42,7 @@ class MentionTargets:
         self._sessions: _SessionsNamed | None = None
         self._part_of = lru_cache(_PARTS_REMEMBERED)(self._read_part)
 
-    def in_prompt(self, lines: list[str]) -> Iterator[tuple[Mention, EntryRef | PiLspError]]:
+    def in_prompt(self, lines: list[str]) -> Iterator[tuple[Mention, Target | PiLspError]]:
         mentions = list(mentions_of(lines))
         # In order of their sessions, since only the last few stay in memory.
         outcomes = self._outcomes(sorted({mention.reference for mention in mentions}))
@@ -43,13 +51,13 @@ class MentionTargets:
     def referent_of(self, mention: Mention) -> Referent | None:
         """None also for a dead reference, whose diagnostic says why."""
         target = self._outcomes([mention.reference])[mention.reference]
-        if not isinstance(target, EntryRef):
+        if not isinstance(target, Target):
             return None
         try:
-            session = self._store.sessions.load(target.path)
+            session = self._store.sessions.load(target.ref.path)
         except PiLspError:
             return None
-        return Referent(session, session.at_address(target.address), mention.reference.part)
+        return Referent(session, session.at_address(target.ref.address), mention.reference.part)
 
     def _outcomes(self, references: list[Reference]) -> dict[Reference, Outcome]:
         if not references:
@@ -60,16 +68,16 @@ class MentionTargets:
         return {reference: self._outcome(sessions.session_of(reference), reference.part) for reference in references}
 
     def _outcome(self, session: Outcome, part: str) -> Outcome:
-        if part and isinstance(session, EntryRef):
-            return self._part_of(session.path, stamp_of(session.path), part)
+        if part and isinstance(session, Target):
+            return self._part_of(session.ref.path, stamp_of(session.ref.path), part)
         return session
 
     def _read_part(self, path: str, _version: Stamp | None, part: str) -> Outcome:
         try:
             session = self._store.sessions.load(path)
-            if names_turns(part) and not session.get(part):
-                return session.ref(find_turns(session, part)[0].first)
-            return session.ref(find_entry(session, part))
+            is_a_turn = names_turns(part) and not session.get(part)
+            entry = find_turns(session, part)[0].first if is_a_turn else find_entry(session, part)
+            return Target(session.ref(entry), entry.line)
         except PiLspError as error:
             return error.with_traceback(None)  # whose frames hold the session
 
@@ -97,7 +105,7 @@ class _SessionsNamed:
         if not certain and not possible:
             return None
         try:
-            return EntryRef(resolve(self._store, name, self.listing, self._subagents))
+            return Target(EntryRef(resolve(self._store, name, self.listing, self._subagents)))
         except PiLspError as error:
             is_a_reference = certain or (isinstance(error, AmbiguousError) and not name.isdigit())
             return error.with_traceback(None) if is_a_reference else None

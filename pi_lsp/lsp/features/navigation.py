@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from lsprotocol import types
 
 from pi_lsp.actions.editor import navigate
+from pi_lsp.actions.editor.mention_targets import Target
 from pi_lsp.actions.editor.view_requests import ViewRequest
 from pi_lsp.core.reference import EntryRef
 from pi_lsp.core.session import Session
@@ -111,5 +112,6 @@ def _link_in_view(server: Server, request: ViewRequest, target: EntryRef | Other
 
 def _prompt_links(server: Server, text: Text) -> Iterator[types.DocumentLink]:
     for where, target in places.looked_up(server, text):
-        if isinstance(target, EntryRef):
-            yield types.DocumentLink(where, to_proto.link_target(to_proto.reading_place(server, target)))
+        if isinstance(target, Target):
+            place = to_proto.reading_place(server, target.ref, target.line)
+            yield types.DocumentLink(where, to_proto.link_target(place))
