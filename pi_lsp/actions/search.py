@@ -1,6 +1,5 @@
 """Searches the text of sessions."""
 
-import shlex
 from collections.abc import Mapping
 from itertools import groupby
 from typing import Annotated, NamedTuple
@@ -11,6 +10,7 @@ from pi_lsp.actions.fields import hit_fields
 from pi_lsp.actions.filters import AgentName, Folder, Since, Source, Until, Within
 from pi_lsp.actions.operation import Operation, Option
 from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.core.quoting import command_line, quoted
 from pi_lsp.core.values import Json
 from pi_lsp.errors import PiLspError, UsageError
 from pi_lsp.family.titles import card_title
@@ -140,13 +140,13 @@ def _advice_on_stray_words(values: Mapping[str, object], stray: list[str]) -> st
     typed = [str(values["pattern"]), *stray]
     return (
         f"For these words in any order or form, use: {_recall_command(typed)}\n"
-        f"For exactly this text, put it in quotes: {shlex.quote(' '.join(typed))}"
+        f"For exactly this text, put it in quotes: {quoted(' '.join(typed))}"
     )
 
 
 def _recall_command(typed: list[str]) -> str:
     has_a_dash = any(word.startswith("-") for word in typed)
-    return shlex.join(["pi-lsp", "recall", *(["--"] if has_a_dash else []), *typed])
+    return command_line(["pi-lsp", "recall", *(["--"] if has_a_dash else []), *typed])
 
 
 def _remarks(given: Given, query: Query, found: Found, searched: int) -> list[str]:

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
+from pi_lsp.core.paths import is_illegal_name
 from pi_lsp.errors import PiLspError
 from pi_lsp.store.leftovers import draft_name, sweep_drafts
 
@@ -16,13 +17,17 @@ _NO_HARD_LINKS = (errno.EPERM, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS, er
 def make_private_folder(path: str) -> None:
     """Every folder that this creates is the user's alone, which `os.makedirs` grants only the last."""
     if not os.path.isdir(path):
-        make_private_folder(os.path.dirname(path))
+        parent = os.path.dirname(path)
+        if parent != path:  # a drive that is not there is its own parent
+            make_private_folder(parent)
         with suppress(FileExistsError):
             os.mkdir(path, 0o700)
 
 
 def write_new(path: str, chunks: Iterable[bytes]) -> None:
     """Raises FileExistsError if the name is taken, also by a writer that started later."""
+    if is_illegal_name(os.path.basename(path)):
+        raise ValueError("Windows allows no such name")
     if os.path.lexists(path):
         raise FileExistsError(path)
     with _draft(path, chunks, durable=True) as draft:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from pi_lsp.core.paths import with_capital_drive
 from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.errors import NotFoundError
 from pi_lsp.formats.agents import Agent
@@ -28,7 +29,7 @@ def agent_dir() -> str:
 
 
 def absolute(path: str) -> str:
-    return os.path.abspath(os.path.expanduser(path))
+    return with_capital_drive(os.path.abspath(os.path.expanduser(path)))
 
 
 def find_roots(
@@ -96,4 +97,4 @@ def taiji_data_dir() -> str:
     match = _TAIJI_AGENT_DIR.fullmatch(os.environ.get("PI_CODING_AGENT_DIR", "").replace("\\", "/"))
     if not match or os.environ.get("TAIJI_AGENT_EXT_LOG") != "1":
         return ""
-    return os.environ.get("TAIJI_AGENT_DATA_DIR") or match[1]
+    return os.environ.get("TAIJI_AGENT_DATA_DIR") or os.path.normpath(match[1])

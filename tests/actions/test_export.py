@@ -1,6 +1,8 @@
 """Where exports are written, and what a page holds."""
 
 import re
+import shlex
+import sys
 from pathlib import Path
 
 from tests.support.build import Build
@@ -58,9 +60,11 @@ def test_a_redacted_page_keeps_no_part_of_a_key_and_no_image(tmp_path):
 
 def test_a_page_replaces_only_an_untouched_export_and_opens(example, tmp_path, cli, monkeypatch):
     page, seen = tmp_path / "page.html", tmp_path / "seen"
-    monkeypatch.setenv("BROWSER", f"sh -c 'echo $0 > {seen}' %s")
+    browser = tmp_path / "browser.py"
+    browser.write_text(f"import sys; open({str(seen)!a}, 'w').write(sys.argv[1])")
+    monkeypatch.setenv("BROWSER", shlex.join([sys.executable, str(browser), "%s"]))
     cli("export", example, "--format", "html", "-o", page)
     cli("export", example, "--format", "html", "-o", page, "--open")
     assert seen.read_text().strip() == page.as_uri()
-    page.write_text(page.read_text().replace("Cart rounding", "My notes"))
+    page.write_bytes(page.read_bytes().replace(b"Cart rounding", b"My notes"))
     assert "already exists" in cli("export", example, "--format", "html", "-o", page, status=1).stderr
