@@ -28,6 +28,8 @@ from pi_lsp.views.document import Document, line
 
 FORMATS = ("outline", "full", "family", "html")
 
+_BYTES_READ_FOR_A_WARNING = 16 << 20
+"""Of a larger session, an export without masking examines only what it holds."""
 _SIGNATURES = {"md": b"\nExported by pi-lsp (%08x).\n", "html": b"<!-- Exported by pi-lsp (%08x). -->\n"}
 _OUTPUT = Option("default: in the folder tmp of Pi's agent folder", cli="-o --output FILE", lsp="destination")
 _REDACT = Option("mask credentials and the home folder (best effort)", cli="--redact", lsp="redact")
@@ -74,7 +76,8 @@ def run(caller: Caller, given: Given) -> Export:
     session, part = caller.open(given.session)
     given = given._replace(turns=given.turns or part)
     redactor = Redactor(session.head.cwd)
-    redactor.learn_from(session)
+    if given.redact or session.source.size <= _BYTES_READ_FOR_A_WARNING:
+        redactor.learn_from(session)
     text, credentials = (_masked if given.redact else _unmasked)(caller, session, given, redactor)
     content = _signed(text.encode(), _SIGNATURES[given.extension])
     path = absolute(given.output) if given.output else _default_path(caller.store, session, given, redactor)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from pi_lsp.actions import export
 from pi_lsp.actions.editor import pickers
 from pi_lsp.actions.export import FORMATS
 from pi_lsp.store.store import Store
@@ -99,6 +100,15 @@ def test_the_warning_is_about_the_file_and_not_the_session(tmp_path):
     outline = data("export", path)
     assert "unmasked" not in outline and len(outline["notes"]) == 1
     assert data("export", path, format="full", tool_results=True)["unmasked"] == {kind: 1}
+
+
+def test_the_warning_about_a_huge_session_reads_only_what_is_exported(tmp_path, monkeypatch):
+    build = Build().chat(f"use {SECRET}", f"and password={password()}", "later")
+    build.tool("bash", {"command": "env"}, f"HOME=/\nAPI_KEY={SECRET}")
+    path = build.save(tmp_path / "s.jsonl")
+    assert sum(data("export", path, format="full", turns="T000-T001")["unmasked"].values()) == 2
+    monkeypatch.setattr(export, "_BYTES_READ_FOR_A_WARNING", 100)
+    assert sum(data("export", path, format="full", turns="T000-T001")["unmasked"].values()) == 1
 
 
 def test_the_editor_offers_masking_first_and_a_name_without_the_value(tmp_path):

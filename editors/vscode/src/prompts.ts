@@ -18,6 +18,13 @@ interface Fork {
   filesAt?: string;
 }
 
+interface Export {
+  uri: string;
+  message: string;
+  format: string;
+  unmasked?: object;
+}
+
 interface Resume {
   command: string;
   folder: string | null;
@@ -110,15 +117,17 @@ async function exportSession(connection: Connection, given: Arguments): Promise<
   if (!chosen) {
     return undefined;
   }
-  const made = await connection.command<{ uri: string; message: string; format: string }>("export", chosen);
+  const made = await connection.command<Export>("export", chosen);
   const uri = vscode.Uri.parse(made.uri);
   // A browser on this side cannot reach a remote file.
   const isForABrowser = made.format === "html" && !vscode.env.remoteName;
-  void vscode.window
-    .showInformationMessage(made.message, isForABrowser ? "Open in Browser" : "Open")
-    .then<unknown>(
-      (open) => open && (isForABrowser ? vscode.env.openExternal(uri) : vscode.window.showTextDocument(uri)),
-    );
+  const button = isForABrowser ? "Open in Browser" : "Open";
+  const answer = made.unmasked
+    ? vscode.window.showWarningMessage(made.message, button)
+    : vscode.window.showInformationMessage(made.message, button);
+  void answer.then<unknown>(
+    (open) => open && (isForABrowser ? vscode.env.openExternal(uri) : vscode.window.showTextDocument(uri)),
+  );
   return made;
 }
 

@@ -72,9 +72,10 @@ def register(server: Server) -> None:
         caller, values = await prepared(export.OPERATION, arguments)
         made = await asyncio.to_thread(export.run, caller, export.Given(**values))
         message = " ".join([f"Exported to {made.path}.", *made.notes])
+        data = made.data()
         if not server.client.hosts_pages:
-            server.tell(message)
-        return made.data() | {"uri": file_uri(made.path), "message": notification_text(message)}
+            server.tell(message, types.MessageType.Warning if data.get("unmasked") else types.MessageType.Info)
+        return data | {"uri": file_uri(made.path), "message": notification_text(message)}
 
     @server.object_command("pi-lsp.resume")
     async def resume(arguments: Json) -> Json:
