@@ -87,12 +87,13 @@ def _is_a_whole_reference(listing: Listing, name: str) -> bool:
 
 
 def _sessions(store: Store, listing: Listing, query: str, has_words: matching.WordMatcher) -> Iterator[Card]:
-    """This project's first. Of those, the ones that recall ranks, and then the newest."""
+    """This project's first. Of those, the ones that recall ranks, and then the newest, subagents last."""
     project, in_workspace = store.project(), tuple(os.path.join(folder, "") for folder in store.folders)
     ranks = _ranks(store, listing, query)
     near: list[Card] = []
     far: list[Card] = []
-    for card in sorted(listing.sessions, key=lambda card: ranks.get(card.path, len(ranks))):
+    mains_first = sorted(listing.sessions, key=lambda card: card.is_subagent or listing.in_subagent_root(card))
+    for card in sorted(mains_first, key=lambda card: ranks.get(card.path, len(ranks))):
         is_near = project.holds(card) or card.path.startswith(in_workspace)
         (near if is_near else far).append(card)
     for cards in (near, far):
