@@ -10,12 +10,14 @@ import pytest
 from pi_lsp.store.leftovers import draft_name
 from tests.support.build import Build
 from tests.support.editor import editor, until
-from tests.support.system import needs_posix
+from tests.support.system import needs_posix, reserve_process_id
 from tests.support.wire import Wire
 
 KILLED_WHILE_WRITING = """
 import os, sys
 from pi_lsp.store.files import write_new
+print(os.getpid(), flush=True)
+sys.stdin.read()
 write_new(sys.argv[1], (os._exit(9) for _ in "x"))
 """
 
@@ -23,7 +25,10 @@ write_new(sys.argv[1], (os._exit(9) for _ in "x"))
 @pytest.mark.parametrize("later", ["fork", "index"])
 def test_the_draft_of_a_killed_fork_is_swept(sessions, cli, later):
     path = Path(Build().chat("one").save_in(sessions))
-    subprocess.run([sys.executable, "-c", KILLED_WHILE_WRITING, path.with_name("fork.jsonl")])
+    command = [sys.executable, "-c", KILLED_WHILE_WRITING, path.with_name("fork.jsonl")]
+    killed = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    reserve_process_id(int(killed.stdout.readline()))
+    killed.communicate()
     assert len(list(path.parent.glob(".pi-lsp-*"))) == 1
     kept = {path.with_name(name) for name in (draft_name(), ".pi-lsp-notes.tmp")}  # a live writer's, and the user's
     for other in kept:
@@ -43,6 +48,8 @@ async def test_the_views_of_a_killed_server_are_swept(example, tmp_path, cli, la
             killed.initialize()
             arguments = [{"uri": example.as_uri(), "view": "dialogue"}]
             killed.ask("workspace/executeCommand", {"command": "pi-lsp.view", "arguments": arguments})
+            for folder in tmp_path.glob("cache/views/*"):
+                reserve_process_id(int(folder.name.split("-")[0]))
         assert sorted(views()) == ["dialogue", "trace"]
         if later == "index":
             cli("index", "--rebuild")
