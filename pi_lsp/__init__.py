@@ -1,3 +1,3 @@
 """Read, search and fork the sessions of the Pi coding agent."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -1,3 +1,4 @@
+import { setTimeout } from "node:timers/promises";
 import * as vscode from "vscode";
 import { commands } from "./commands";
 import { Connection, showError } from "./connection";
@@ -10,6 +11,7 @@ import { SessionsView } from "./sessions";
 import { watchTyping } from "./typing";
 
 const PICKERS = ["openSession", "searchSessions"];
+const WALKTHROUGHS_LOADED_MS = 500;
 
 let running: Connection | undefined;
 
@@ -54,12 +56,20 @@ export function activate(context: vscode.ExtensionContext): void {
     serveDocuments(connection),
     ...watchTyping(),
     vscode.commands.registerCommand("piLsp.restart", restart),
+    vscode.commands.registerCommand("piLsp.getStarted", () => openWalkthrough(`${context.extension.id}#start`)),
     vscode.workspace.onDidOpenTextDocument(greet),
     vscode.workspace.onDidGrantWorkspaceTrust(restart),
     vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("piLsp") && restart()),
   );
   vscode.workspace.textDocuments.forEach((document) => void greet(document));
   connection.client().catch(() => undefined); // someone who only opened Markdown is not told to install Python
+}
+
+/** Twice, because VS Code learns of extensions' walkthroughs only while it opens the first one of a window. */
+async function openWalkthrough(id: string): Promise<void> {
+  await vscode.commands.executeCommand("workbench.action.openWalkthrough", id);
+  await setTimeout(WALKTHROUGHS_LOADED_MS);
+  await vscode.commands.executeCommand("workbench.action.openWalkthrough", id);
 }
 
 /** A renamed session gets the session language too, and with it whole inlay hints and the title buttons. */
