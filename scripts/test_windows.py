@@ -21,6 +21,9 @@ LINTERS = ("import-linter", "mypy", "ruff", "types-")
 ONLY_ON_WINDOWS = ("colorama", "pywin32")
 """pip judges a dependency's markers by the system that it runs on, and would leave these out."""
 BUILD_TOOLS = ("hatchling", "editables")
+USUAL_ARGUMENTS = (
+    "--deselect=tests/end_to_end/test_robustness.py",  # minutes of spoilt records, which no system reads otherwise
+)
 
 
 def main() -> None:
@@ -32,7 +35,7 @@ def main() -> None:
     if not installed.exists() or installed.read_text(encoding="utf-8") != requirements:
         _set_up()
         installed.write_text(requirements, encoding="utf-8")
-    _in_wine(PYTHON, "-m", "pytest", "-o", "cache_dir=.wine/pytest", *sys.argv[1:])
+    _in_wine(PYTHON, "-m", "pytest", "-p", "no:cacheprovider", *(sys.argv[1:] or USUAL_ARGUMENTS))
 
 
 def _requirements() -> list[str]:
@@ -70,6 +73,7 @@ def _in_wine(*command: object) -> None:
         "WINEPREFIX": str(PREFIX),
         "WINEDEBUG": "-all",
         "WINEDLLOVERRIDES": "mscoree,mshtml,winemenubuilder.exe,winebrowser.exe,iexplore.exe=",  # no dialog or browser
+        "TZ": "UTC",
         "LC_ALL": "C.UTF-8",  # Wine spells file names in the locale's encoding
     }
     words = ["wine", *map(str, command)]

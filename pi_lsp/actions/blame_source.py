@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pi_lsp.core.paths import is_windows_path, normal_path, resolve_path
+from pi_lsp.core.paths import as_on_windows, is_windows_path, normal_path, resolve_path
 from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.core.source import read_text
 from pi_lsp.errors import NotFoundError, UsageError
@@ -50,7 +50,7 @@ def place_named(file: str, first: int | None, last: int | None) -> Place:
         file, first, last = spelled["file"], int(spelled["first"]), int(spelled["last"] or spelled["first"])
     if file.startswith("file://"):
         file = resolve_path(file, os.getcwd())
-    path = normal_path(file) if is_windows_path(file) else absolute(file)
+    path = _path_meant(file)
     if os.path.isdir(path):
         raise UsageError(f"{path} is a folder.", "Name a file in it.")
     if first is None:
@@ -58,6 +58,13 @@ def place_named(file: str, first: int | None, last: int | None) -> Place:
     if last is not None and last < first:
         raise UsageError(f"The range {first}-{last} runs backwards.", f"Give its first line first: {last}-{first}.")
     return Place(path, range(first, (last or first) + 1))
+
+
+def _path_meant(file: str) -> str:
+    """One in another system's notation stays, since a session from there may have recorded it."""
+    if os.name == "nt" and file.startswith("/") and not os.path.exists(file):
+        return normal_path(as_on_windows(file))
+    return normal_path(file) if is_windows_path(file) else absolute(file)
 
 
 def saved_lines(path: str) -> list[str] | None:

@@ -4,7 +4,7 @@ import os
 import sys
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import chdir, suppress
 from functools import partial
 from typing import Annotated, NamedTuple
 
@@ -66,14 +66,15 @@ def index_in_child(store: Store, stop: threading.Event) -> Iterator[Progress]:
 
 
 def index_detached(store: Store) -> None:
-    start_detached([*python_command(__name__, "_run_detached"), store.session_dir or ""])
+    start_detached([*python_command(__name__, "_run_detached"), os.getcwd(), store.session_dir or ""])
 
 
 def _run_detached() -> None:
-    store = Store(sys.argv[1] or None)
+    project, session_dir = sys.argv[1:]
+    store = Store(session_dir or None)
     with suppress(PiLspError):
-        folder, paths = store.cache_dir, _catalogued(store)
-        os.chdir(os.sep)  # Windows lets nobody rename or delete the folder that a process stands in
+        with chdir(project):  # briefly, since Windows lets nobody rename or delete a folder that a process stands in
+            folder, paths = store.cache_dir, _catalogued(store)
         for _ in _update_gently(folder, paths):
             pass
 

@@ -17,11 +17,11 @@ else:
 
 
 def start_detached(command: Sequence[str]) -> None:
-    """It outlives this process and its terminal."""
+    """It outlives this process and its terminal, and starts in the root folder, which nobody wants to rename."""
     # Not DETACHED_PROCESS: a virtual environment's python.exe starts another, which would then get a window.
     flags = WITHOUT_A_WINDOW | _APART_FROM_THE_KEYBOARD
     subprocess.Popen(
-        command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True, creationflags=flags
+        command, cwd=os.sep, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True, creationflags=flags
     )
 
 

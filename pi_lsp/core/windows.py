@@ -9,6 +9,8 @@ from ctypes import wintypes
 assert sys.platform == "win32"  # for mypy
 
 _GENERIC_READ = 0x80000000
+_READ_ATTRIBUTES = 0x80
+_BASIC_INFO = 0
 _SHARE_READ_WRITE_DELETE = 0x7
 _OPEN_EXISTING = 3
 _INVALID_HANDLE = wintypes.HANDLE(-1).value
@@ -19,13 +21,28 @@ _kernel = ctypes.WinDLL("kernel32", use_last_error=True)
 _kernel.CreateFileW.restype = _kernel.GetCurrentProcess.restype = wintypes.HANDLE
 
 
+class _BasicInfo(ctypes.Structure):
+    _fields_ = (
+        *((time, ctypes.c_int64) for time in ("created", "accessed", "written", "changed")),
+        ("attributes", wintypes.DWORD),
+    )
+
+
 def open_shared(path: str) -> int:
     """A descriptor for reading. Unlike that of `os.open`, it lets others rename and delete the file."""
-    access = wintypes.DWORD(_GENERIC_READ)
-    handle = _kernel.CreateFileW(path, access, _SHARE_READ_WRITE_DELETE, None, _OPEN_EXISTING, 0, None)
-    if handle == _INVALID_HANDLE:
-        raise ctypes.WinError(ctypes.get_last_error())
-    return msvcrt.open_osfhandle(handle, os.O_RDONLY | os.O_NOINHERIT)
+    return msvcrt.open_osfhandle(_open(path, _GENERIC_READ), os.O_RDONLY | os.O_NOINHERIT)
+
+
+def change_time(path: str) -> int:
+    """In Windows' own unit; 0 if it is not known. What `os.stat` gives as `st_ctime` is the creation time."""
+    try:
+        handle = wintypes.HANDLE(_open(path, _READ_ATTRIBUTES))
+    except OSError:
+        return 0
+    info = _BasicInfo()
+    _kernel.GetFileInformationByHandleEx(handle, _BASIC_INFO, ctypes.byref(info), ctypes.sizeof(info))
+    _kernel.CloseHandle(handle)
+    return int(info.changed)
 
 
 def lower_priority() -> None:
@@ -40,6 +57,13 @@ def allow_colours(descriptor: int) -> bool:
     """Whether the console now obeys escape sequences. Left alone, the classic one prints them."""
     mode = _console_mode(descriptor)
     return mode is not None and bool(_kernel.SetConsoleMode(_handle(descriptor), mode | _VIRTUAL_TERMINAL_PROCESSING))
+
+
+def _open(path: str, access: int) -> int:
+    handle = _kernel.CreateFileW(path, wintypes.DWORD(access), _SHARE_READ_WRITE_DELETE, None, _OPEN_EXISTING, 0, None)
+    if handle == _INVALID_HANDLE:
+        raise ctypes.WinError(ctypes.get_last_error())
+    return int(handle)
 
 
 def _console_mode(descriptor: int) -> int | None:

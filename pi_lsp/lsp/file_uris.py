@@ -10,10 +10,9 @@ from pi_lsp.core.paths import with_capital_drive
 
 
 def file_uri(path: str) -> str:
-    try:
-        return from_fs_path(path) or path
-    except UnicodeEncodeError:  # a file name that is not UTF-8
-        return Path(path).as_uri()
+    if Path(path).is_absolute():  # pygls would lower a drive's letter, and fail on a name that is not UTF-8
+        return Path(with_capital_drive(path)).as_uri()
+    return from_fs_path(path) or path
 
 
 def path_in(uri: str) -> str | None:

@@ -11,15 +11,13 @@ from pi_lsp.core.log_names import is_log_name
 from pi_lsp.core.paths import with_capital_drive
 
 Stamp = tuple[int, int, int]
-"""Modification time, size and change time (on Windows, creation time): while these stay, so does the content."""
+"""Modification time, size and change time: while these stay, so does the content."""
 _FolderIdentity = tuple[int, int] | str
 
 _NEVER_SESSIONS = frozenset({"workflow-state", "subagent-artifacts"})
 _NOT_IN_WORKSPACES = _NEVER_SESSIONS | {".git", ".hg", ".venv", "venv", "node_modules", "target", "__pycache__"}
 _WORKSPACE_SECONDS = 2.0
 _QUICK_WALK_SECONDS = 0.02
-_LISTINGS_ARE_CURRENT = os.name != "nt"
-"""A folder on NTFS tells the size and time that a file had when a writer last closed it."""
 
 
 def stamp_of(path: str) -> Stamp | None:
@@ -27,7 +25,25 @@ def stamp_of(path: str) -> Stamp | None:
         status = os.stat(path)
     except (OSError, ValueError):
         return None
-    return (status.st_mtime_ns, status.st_size, status.st_ctime_ns) if stat.S_ISREG(status.st_mode) else None
+    return _stamp(path, status) if stat.S_ISREG(status.st_mode) else None
+
+
+if sys.platform == "win32":
+    from pi_lsp.core.windows import change_time
+
+    def _stamp(path: str, status: os.stat_result) -> Stamp:
+        return status.st_mtime_ns, status.st_size, change_time(path)
+
+    def _status(entry: os.DirEntry[str]) -> os.stat_result:
+        """A folder on NTFS tells the size and time that a file had when a writer last closed it."""
+        return os.stat(entry)
+
+else:
+
+    def _stamp(path: str, status: os.stat_result) -> Stamp:
+        return status.st_mtime_ns, status.st_size, status.st_ctime_ns
+
+    _status = os.DirEntry.stat
 
 
 class Walk:
@@ -73,8 +89,8 @@ class Walk:
             name = entry.name
             try:
                 if is_log_name(name) and entry.is_file(follow_symlinks=False):
-                    status = entry.stat() if _LISTINGS_ARE_CURRENT else os.stat(entry)
-                    stamps[prefix + name] = (status.st_mtime_ns, status.st_size, status.st_ctime_ns)
+                    path = prefix + name
+                    stamps[path] = _stamp(path, _status(entry))
                 elif entry.is_dir():
                     if name not in _NEVER_SESSIONS:
                         folders.append(prefix + name)

@@ -12,6 +12,7 @@ import pytest
 from pi_lsp.actions.fork import fork
 from pi_lsp.core.context import build_context
 from pi_lsp.core.fork import last_safe_entry, obstacles
+from pi_lsp.core.quoting import quoted
 from pi_lsp.errors import ForkRefusedError, PiLspError
 from tests.support import system, tools
 from tests.support.build import Build, load, random_session, records
@@ -27,8 +28,9 @@ def test_a_fork_is_the_path_byte_for_byte_under_a_new_header(example, cli):
     assert header == source | {"id": header["id"], "timestamp": header["timestamp"], "parentSession": str(example)}
     assert uuid.UUID(header["id"]).version == 7
     assert path == example.parent / f"{header['timestamp'].replace(':', '-').replace('.', '-')}_{header['id']}.jsonl"
-    assert f"pi --fork {path}" in done.stderr
-    assert (path.stat().st_mode & 0o777, example.read_bytes()) == (0o600, before)
+    assert f"pi --fork {quoted(str(path))}" in done.stderr
+    assert example.read_bytes() == before
+    assert system.ON_WINDOWS or path.stat().st_mode & 0o777 == 0o600
 
 
 @pytest.mark.parametrize(
@@ -155,15 +157,18 @@ def test_a_real_version_1_session_forks_like_pis_migration(tmp_path):
 
 def test_never_over_an_existing_file_or_into_a_missing_folder(example, tmp_path, cli):
     before = example.read_bytes()
-    (tmp_path / "link").symlink_to(tmp_path / "nowhere")
     for destination, cause in (
         (example, "exists"),
-        (tmp_path / "link", "exists"),
         (tmp_path / "a/b", "does not exist"),
         (f"{tmp_path}/new/", "names a folder"),
     ):
         assert cause in cli("fork", example, "T001", destination, "--anyway", status=1).stderr
     assert example.read_bytes() == before
+
+
+def test_never_through_a_link_that_leads_nowhere(example, tmp_path, cli):
+    system.symlink(tmp_path / "link", tmp_path / "nowhere")
+    assert "exists" in cli("fork", example, "T001", tmp_path / "link", "--anyway", status=1).stderr
     assert not (tmp_path / "nowhere").exists()
 
 

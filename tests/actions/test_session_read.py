@@ -66,6 +66,7 @@ def test_find(family_store):
 def test_the_forms_of_a_session(family_store, monkeypatch):
     path = next(family_store.rglob("*faa30751.jsonl"))
     monkeypatch.setenv("HOME", str(family_store))
+    monkeypatch.setenv("USERPROFILE", str(family_store))
     full = "019eabdf-ed6a-774e-b6dc-0914faa30751"
     for form in (
         full,

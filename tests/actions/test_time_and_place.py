@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import time
 from datetime import UTC, datetime
 
 import pytest
@@ -10,7 +9,7 @@ import pytest
 from pi_lsp.core.period import Period, period_between
 from pi_lsp.errors import UsageError
 from pi_lsp.search import charges
-from tests.support import tools
+from tests.support import system, tools
 from tests.support.build import Build
 from tests.support.perform import data, perform, text
 
@@ -50,8 +49,9 @@ def history(request, sessions):
     ],
 )
 def test_when(since, until, start, end, monkeypatch):
+    system.needs_posix("rules for summer time in TZ")
     monkeypatch.setenv("TZ", "EST5EDT,M3.2.0,M11.1.0")
-    time.tzset()
+    system.reread_time_zone()
     assert period_between(since, until, at("2026-06-10T02:00")) == pytest.approx(Period(at(start), at(end)), abs=0.001)
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from pi_lsp.cli import pager
 from tests.cli.terminal import PI_LSP, Terminal, on_a_terminal
-from tests.support import tools
+from tests.support import system, tools
 
 MARKING = "sed s/^/paged:/"
 LAST_WORDS = "re: prompt number 59."
@@ -80,6 +80,7 @@ def test_a_killed_pager_leaves_the_terminal_sane(long_session):
 
 
 def test_lines_are_no_longer_made_once_the_pager_is_quit(monkeypatch):
+    system.needs_posix("pseudo-terminal")
     monkeypatch.setenv("PI_LSP_PAGER", "head -n 1")
     master, slave = os.openpty()
     lines = iter(["x" * 100] * 100_000)

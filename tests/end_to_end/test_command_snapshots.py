@@ -58,6 +58,7 @@ def test_reading_the_example(cart, pin):
 
 
 def test_going_back_in_the_example(cart, pin):
+    tools.program("git")
     commands = [
         *("review cart", "review cart T001", "file cart cart.py", "file cart cart.py --at T001", "file cart none.py"),
         *("files cart", "changes cart --patch", "changes cart --stat", "changes cart --file cart.py"),
@@ -96,7 +97,7 @@ def test_refusals(cart, pin):
 def test_written_files(cart, pin):
     text = ""
     for flags in ("--format outline --all-branches", "--format full --tool-results --redact", "--format family"):
-        text += transcript([f"export cart {flags} -o out.md"]) + Path("out.md").read_text() + "\n"
+        text += transcript([f"export cart {flags} -o out.md"]) + Path("out.md").read_text("utf-8") + "\n"
     for number, flags in enumerate(([], ["--json"])):
         _, out, err = run_command("fork", "cart", cart[4], f"{number}.jsonl", "--anyway", *flags)
         text += (out + err).replace(records(f"{number}.jsonl")[0]["id"], "NEW")

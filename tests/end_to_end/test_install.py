@@ -2,10 +2,11 @@ import os
 import subprocess
 import sys
 
-from tests.support import tools
+from tests.support import system, tools
 
 
 def test_an_installed_wheel_works_outside_the_checkout(tmp_path):
+    system.needs_posix("scripts in bin; scripts/test_windows.py installs pi-lsp.exe")
     target = tmp_path / "site"
     install = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", target, tools.ROOT]
     subprocess.run(install, check=True, env=os.environ | {"HOME": tools.REAL_HOME})

@@ -1,6 +1,5 @@
 import codecs
 import json
-import os
 import random
 
 import pytest
@@ -13,7 +12,7 @@ from pi_lsp.core.health import find_problems
 from pi_lsp.core.source import MemorySource
 from pi_lsp.errors import PiLspError
 from pi_lsp.formats import read_session
-from tests.support import tools
+from tests.support import system, tools
 from tests.support.build import Build, load, random_session, records
 from tests.support.perform import data
 
@@ -32,7 +31,7 @@ def contexts(session):
 @pytest.mark.parametrize("name", PI_SAMPLES)
 def test_sessions_written_by_pi_give_pis_answers(name):
     session = load(tools.others_sample(f"pi/{name}.jsonl"))
-    expected = json.loads(tools.others_sample(f"pi/{name}.expected.json").read_text())
+    expected = json.loads(tools.others_sample(f"pi/{name}.expected.json").read_text("utf-8"))
     totals = data("stats", session)
     assert {
         "id": session.id,
@@ -124,7 +123,7 @@ RESAVED = {
 def test_a_resaved_file_reads_searches_and_forks_like_the_clean_one(how, sessions, tmp_path, cli):
     build = Build().chat("运费 😀\u2028one", "two")
     clean = build.save(tmp_path / "clean.jsonl")
-    (sessions / "RESAVED.JSONL").write_bytes(RESAVED[how](clean.read_text()))
+    (sessions / "RESAVED.JSONL").write_bytes(RESAVED[how](clean.read_text("utf-8")))
     found = cli.json("outline", build.id)
     assert ([turn["prompt"] for turn in found["turns"]], found["problems"]) == (["运费 😀\u2028one", "two"], [])
     assert [hit["turn"] for hit in cli.json("search", "运费")["hits"]] == ["T000", "T000"]
@@ -216,13 +215,18 @@ def test_a_long_or_deep_line_is_a_problem_on_that_line_only(monkeypatch):
     assert session.of_kind(Kind.USER)[-1].line == 6
 
 
-def test_a_file_over_the_limit_and_a_pipe_are_refused(tmp_path):
+def test_a_file_over_the_limit_is_refused(tmp_path):
     with open(tmp_path / "huge.jsonl", "wb") as file:
-        file.truncate((4 << 30) + 1)
-    os.mkfifo(tmp_path / "pipe.jsonl")
-    for name, cause in (("huge", "4 GiB"), ("pipe", "not a regular file")):
-        with pytest.raises(PiLspError, match=cause):
-            load(tmp_path / f"{name}.jsonl")
+        file.seek(4 << 30)  # `truncate` would write all the zeros on Windows
+        file.write(b"\0")
+    with pytest.raises(PiLspError, match="4 GiB"):
+        load(tmp_path / "huge.jsonl")
+
+
+def test_a_pipe_is_refused(tmp_path):
+    system.make_pipe(tmp_path / "pipe.jsonl")
+    with pytest.raises(PiLspError, match="not a regular file"):
+        load(tmp_path / "pipe.jsonl")
 
 
 def test_check_explains_what_resuming_would_do(cli, tmp_path):

@@ -37,7 +37,8 @@ def given(session):
 
 
 def page(path, tmp_path):
-    return Path(perform("export", path, format="html", output=str(tmp_path / "page.html")).data()["path"]).read_text()
+    made = perform("export", path, format="html", output=str(tmp_path / "page.html"))
+    return Path(made.data()["path"]).read_text("utf-8")
 
 
 def said_to_pi(path):

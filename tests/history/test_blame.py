@@ -5,6 +5,7 @@ import json
 import pytest
 
 from pi_lsp.actions.fork import fork
+from tests.support import system
 from tests.support.build import Build, load
 from tests.support.perform import data
 
@@ -46,12 +47,24 @@ def test_blame(indexed, tmp_path, sessions, cli):
     assert [entry for _, entry in blamed("cart.py")] == [nested, indented, added, abandoned, wrote]
     assert blamed("cart.py:2") == [("T001", added), ("~T001", abandoned)]
     assert (blamed("cart.py:1"), blamed("cart.py:4")) == ([("T000", wrote)], [("T001", nested)])
-    (tmp_path / "link").symlink_to(project)
-    text = cli("blame", tmp_path / "link" / "cart.py:2").stdout
+    assert "from 1 to 4" in cli("blame", project / "cart.py:9", status=1).stderr
+    text = cli("blame", project / "cart.py:2").stdout
     assert all(
         part in text for part in ("add the total", "+  total = net + tax", "abandoned", "shell commands are not seen")
     )
-    assert "from 1 to 4" in cli("blame", project / "cart.py:9", status=1).stderr
+
+
+@pytest.mark.parametrize("indexed", [False, True])
+def test_a_file_is_blamed_through_a_link(indexed, tmp_path, sessions, cli):
+    (project := tmp_path / "shop").mkdir()
+    system.symlink(tmp_path / "link", project)
+    (project / "cart.py").write_text("class Cart:\n")
+    build = Build(cwd=str(project))
+    wrote, _ = build.tool("write", {"path": "cart.py", "content": "class Cart:\n"})
+    build.save_in(sessions)
+    if indexed:
+        cli("index")
+    assert [edit["entry"] for edit in cli.json("blame", tmp_path / "link" / "cart.py:1")["edits"]] == [wrote]
 
 
 def test_a_rewrite_introduces_only_its_new_lines_and_unrecorded_edits_are_counted(tmp_path, sessions, cli):

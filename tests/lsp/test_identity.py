@@ -2,6 +2,7 @@
 
 from pygls.uris import to_fs_path
 
+from tests.support import system
 from tests.support.build import Build
 from tests.support.editor import editor
 from tests.support.perform import data, text
@@ -38,7 +39,7 @@ def test_an_address_from_an_answer_can_be_given_back(sessions):
 
 async def test_a_store_that_is_also_the_workspace_through_a_link_is_listed_once(sessions, tmp_path):
     path = Build().chat("a walrus").save_in(sessions)
-    (tmp_path / "link").symlink_to(sessions)
+    system.symlink(tmp_path / "link", sessions)
     async with editor(tmp_path / "link") as code:
         code.open(tmp_path / "link" / path.relative_to(sessions))
         assert [to_fs_path(hit.location.uri) for hit in await code.search("re: a walrus")] == [str(path)]

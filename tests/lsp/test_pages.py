@@ -1,6 +1,7 @@
 """The reader and the other pages, through a real server process."""
 
 import asyncio
+import json
 import re
 from html import unescape
 
@@ -138,7 +139,7 @@ async def test_the_other_views_are_pages_that_name_their_session(arguments, expe
 async def test_subagents_are_linked_and_their_results_outlive_their_files(family_store):
     root, child = (next(family_store.rglob(f"*{end}.jsonl")) for end in ("94c662cd", "25ee8c4c"))
     async with editor(pages=True) as code:
-        assert str(child) in (await opened(code, uri=root.as_uri())).html
+        assert json.dumps(str(child))[1:-1] in (await opened(code, uri=root.as_uri())).html
         family = (await opened(code, uri=root.as_uri(), view="family")).html
         assert re.search("Draft the release note.*?file gone.*?totals now round once", family)
 

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import random
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -12,9 +11,10 @@ from pygls.exceptions import JsonRpcException
 from pygls.uris import to_fs_path
 
 from pi_lsp.lsp.documents import Document
-from tests.support import synth, tools
+from tests.support import synth, system, tools
 from tests.support.build import Build, records
 from tests.support.editor import editor, until
+from tests.support.process_tree import descendants, parents_by_process
 
 EVERYWHERE = types.Range(types.Position(0, 0), types.Position(999, 0))
 
@@ -206,7 +206,7 @@ async def test_from_the_dialogue_to_a_trace_an_entry_and_a_fork(virtual, example
             return code.open(opened["uri"], "markdown", text), text
 
         uri, text = await enter(await code.command("view", uri=example.as_uri(), view="dialogue"))
-        assert virtual or Path(to_fs_path(uri)).stat().st_mode & 0o777 == 0o600
+        assert virtual or system.ON_WINDOWS or Path(to_fs_path(uri)).stat().st_mode & 0o777 == 0o600
         assert (await code.ask("documentSymbol", uri))[1].name.startswith("T001 The cart")
         first, last = line_with(text, "git add"), line_with(text, "`git push`")
         assert "rejected" in await code.hover(uri, last)
@@ -333,21 +333,18 @@ async def test_the_server_indexes_with_progress(sessions, cli):
     assert cli.json("search", "zebra3quartz")["unindexedBytes"] == 0
 
 
-def children_of(pid):
-    listed = subprocess.check_output(["ps", "-A", "-o", "ppid="], text=True)
-    return listed.split().count(str(pid))
-
-
 async def test_cancelling_ends_a_runaway_regex_and_hover_works_meanwhile(sessions, tmp_path):
     (tmp_path / "config.toml").write_text("auto_index = false\nregex_seconds = 600")
     path = Build().chat("a" * 60 + "!").save_in(sessions)
     async with editor() as code:
         pid = code.client._server.pid
+        own = descendants(pid)  # on Windows the process that was started is a launcher
         request = code.client.protocol.send_request_async("pi-lsp/search", {"query": "/(a+)+$/"}, msg_id="slow")
         pending = asyncio.ensure_future(request)
-        await until(lambda: children_of(pid))
+        await until(lambda: descendants(pid) - own)
         assert "aaa" in await code.hover(code.open(path), 1)
+        children = descendants(pid) - own
         code.client.cancel_request(types.CancelParams("slow"))
         with pytest.raises((JsonRpcException, asyncio.CancelledError)):
             await pending
-        await until(lambda: not children_of(pid))
+        await until(lambda: not children & set(parents_by_process()))

@@ -11,8 +11,10 @@ from pathlib import Path
 import pytest
 from mcp import Client, MCPError, StdioServerParameters, stdio_client
 
+from pi_lsp.actions.index import unindexed_bytes
+from pi_lsp.store.store import Store
 from pi_lsp.views.words import UNPRINTABLE
-from tests.support import tools
+from tests.support import system, tools
 from tests.support.build import Build
 from tests.support.hostile import hostile_session
 
@@ -143,6 +145,8 @@ async def test_what_was_read_is_remembered_and_indexed(connect, cli, sessions):
         assert large.id in await read(client, action="find", query="carburettor")
         assert list(Path(os.environ["PI_LSP_CACHE_DIR"]).glob("catalog*"))
         assert "T000" in await read(client, action="recall", query="carburettors")
+        if system.ON_WINDOWS:  # there the SDK's client ends all that its server has started
+            await until(lambda: unindexed_bytes(Store()) == 0)
     Path(os.environ["PI_LSP_CONFIG"]).write_text("auto_index = false\n")  # or asking would start an indexer itself
     await until(lambda: cli.json("search", "carburettor")["unindexedBytes"] == 0)
 

@@ -5,6 +5,9 @@ import sys
 
 import pytest
 
+from pi_lsp.history.file_set import FileSet, ProjectFile
+from pi_lsp.history.replay import Certainty, Replayed
+from pi_lsp.history.worktree import restore
 from pi_lsp.lsp.file_uris import file_uri, path_in
 from pi_lsp.store.project import Project
 from pi_lsp.store.references import Reference, parse_reference
@@ -91,3 +94,40 @@ def test_a_drive_without_inodes_is_listed_whole(sessions, monkeypatch):
         patch.setattr(os, "stat", without_an_inode)
         walk.add_folder(str(sessions))
     assert set(walk.stamps) == paths
+
+
+@windows_only
+@pytest.mark.parametrize("name", ["cart-rounding.jsonl:T001", "why?.jsonl", "con.jsonl"])
+def test_a_fork_gets_no_name_that_windows_reads_otherwise(name, example, cli):
+    before = sorted(os.listdir(example.parent))
+    assert "allows no such name" in cli("fork", example, "T004", f"{example.parent}\\{name}", status=1).stderr
+    assert sorted(os.listdir(example.parent)) == before
+
+
+@windows_only
+def test_a_cache_on_a_missing_drive_costs_no_answer(sessions, cli, monkeypatch):
+    Build().chat("words").save_in(sessions)
+    missing = next(drive for drive in "QRSTUV" if not os.path.exists(f"{drive}:\\"))
+    monkeypatch.setenv("PI_LSP_CACHE_DIR", f"{missing}:\\cache")
+    assert "Search still works" in cli("index", status=1).stderr
+    assert len(cli.json("search", "words")["hits"]) == 2
+
+
+def restored(folder, *paths):
+    files = [ProjectFile(path, path, Replayed(Certainty.RECORDED, "text")) for path in paths]
+    return restore(str(folder), FileSet(files, [], []))
+
+
+@windows_only
+def test_a_worktree_leaves_out_the_names_that_windows_forbids(tmp_path):
+    illegal = ["a.py:stream", "what?/a.py", "aux.c", "dot."]
+    done = restored(tmp_path, *illegal, "src/auxiliary.c")
+    assert done.left_out == [(path, "Windows allows no such name") for path in illegal]
+    assert (tmp_path / "src" / "auxiliary.c").read_text() == "text"
+
+
+def test_a_worktree_leaves_out_a_file_where_a_folder_or_a_file_is_in_the_way(tmp_path):
+    (tmp_path / "folder").mkdir()
+    (tmp_path / "file").touch()
+    blocked = ["folder", "file/a.py", "file/deeper/a.py"]
+    assert [one.file for one in restored(tmp_path, *blocked).left_out] == blocked

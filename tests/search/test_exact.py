@@ -2,7 +2,6 @@ import json
 import os
 import random
 import re
-import signal
 import subprocess
 import sys
 
@@ -181,7 +180,7 @@ def test_a_broken_cache_costs_no_answer(fault, sessions, tmp_path, cli):
     synth.store(sessions, 5, 0.5)
     cli("index")
     cache = tmp_path / "cache"
-    assert {path.stat().st_mode & 0o077 for path in (cache, *cache.iterdir())} == {0}
+    assert system.are_private(cache, *cache.iterdir())
     for path in list(cache.iterdir()):
         data = path.read_bytes()
         broken = {"truncated": data[: len(data) // 2], "zeroed": data[:8192].ljust(len(data), b"\0")}
@@ -212,7 +211,7 @@ def test_a_kill_during_indexing_and_rival_indexers(sessions, cli):
         "for done, total in i.update_index(store.cache_dir, [card.path for card in store.listing().files]):\n"
         "    if done > total / 2: os.kill(os.getpid(), 9)"
     )
-    assert subprocess.run([sys.executable, "-c", dies]).returncode == -signal.SIGKILL
+    assert subprocess.run([sys.executable, "-c", dies]).returncode == (9 if system.ON_WINDOWS else -9)
     assert 0 < unindexed_bytes(Store()) < 3e6
     rivals = [subprocess.Popen([tools.PI_LSP, "index", *flags]) for flags in ([], ["--rebuild"], [])]
     while any(rival.poll() is None for rival in rivals):
@@ -222,10 +221,10 @@ def test_a_kill_during_indexing_and_rival_indexers(sessions, cli):
 
 def test_loops_pipes_and_unreadable_files_cost_no_answer(sessions, cli):
     path = Build().chat("findable").save_in(sessions)
-    (sessions / "loop").symlink_to(sessions)
-    (sessions / "self.jsonl").symlink_to(sessions / "self.jsonl")
-    (sessions / "alias.jsonl").symlink_to(path)
-    os.mkfifo(sessions / "pipe.jsonl")
+    system.symlink(sessions / "loop", sessions)
+    system.symlink(sessions / "self.jsonl", sessions / "self.jsonl")
+    system.symlink(sessions / "alias.jsonl", path)
+    system.make_pipe(sessions / "pipe.jsonl")
     with open(sessions / "huge.jsonl", "wb") as file:
         file.truncate(5 << 30)
     cli("index")

@@ -12,7 +12,7 @@ from pi_lsp.errors import UsageError
 from pi_lsp.search import index_db
 from pi_lsp.search.recall import ranking
 from pi_lsp.store.cache import cache_dir
-from tests.support import tools
+from tests.support import system, tools
 from tests.support.build import Build, random_session
 from tests.support.perform import data, perform, text
 
@@ -287,10 +287,12 @@ def test_the_text_gives_references_that_other_commands_take(sessions, cli):
 def test_search_stays_exact_and_leads_on(sessions, cli):
     said(sessions, "the cart is off")
     done = cli("search", "off cart's")
-    assert done.stdout == "No match in 1 session.\n" and "pi-lsp recall off 'cart'\"'\"'s'" in done.stderr
+    word = '"cart\'s"' if system.ON_WINDOWS else "'cart'\"'\"'s'"
+    assert done.stdout == "No match in 1 session.\n" and f"pi-lsp recall off {word}" in done.stderr
     assert "pi-lsp recall cart is" in cli("search", "cart is").stderr
     unquoted = cli("search", "cart", "--limit", 3, "is", "off", status=2).stderr
-    assert "pi-lsp recall cart is off" in unquoted and "in quotes: 'cart is off'" in unquoted
+    phrase = '"cart is off"' if system.ON_WINDOWS else "'cart is off'"
+    assert "pi-lsp recall cart is off" in unquoted and f"in quotes: {phrase}" in unquoted
     assert "recall" not in cli("search", "cart", "--limt", 3, status=2).stderr
     assert cli("search", "cart").stderr == ""
 

@@ -6,6 +6,7 @@ import pytest
 
 from pi_lsp.errors import PiLspError, UsageError
 from pi_lsp.store.store import Store
+from tests.support import system
 from tests.support.perform import data, text
 
 
@@ -60,7 +61,7 @@ def test_a_broken_file_is_never_written_over(broken, config):
 def test_a_link_stays_a_link_and_the_file_keeps_its_mode(config, tmp_path):
     (dotfile := tmp_path / "dotfile").write_text("auto_index = false\n")
     dotfile.chmod(0o644)
-    config.symlink_to(dotfile)
+    system.symlink(config, dotfile)
     data("agents", on="codex")
     assert (config.is_symlink(), stat.S_IMODE(dotfile.stat().st_mode), agents_on()) == (True, 0o644, ["codex"])
 

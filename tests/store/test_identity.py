@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from pi_lsp.errors import AmbiguousError
+from tests.support import system
 from tests.support.build import Build
 from tests.support.perform import data
 
@@ -63,8 +64,8 @@ def test_a_checkpoint_never_stands_for_its_session_and_is_still_searched(session
 
 def test_a_store_reached_by_two_paths_is_listed_once(sessions, tmp_path, monkeypatch):
     path = Build().chat("water the ferns").save_in(sessions)
-    (sessions / "again").symlink_to(path.parent)
-    (tmp_path / "link").symlink_to(sessions)
+    system.symlink(sessions / "again", path.parent)
+    system.symlink(tmp_path / "link", sessions)
     shutil.copytree(path.parent, sessions / "backup")
     monkeypatch.setenv("PI_CODING_AGENT_SESSION_DIR", str(tmp_path / "link"))
     assert len(listed()) == 1 and hits("ferns") == [(listed()[0], [])]

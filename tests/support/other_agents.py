@@ -4,6 +4,8 @@ import json
 import uuid
 from datetime import UTC, datetime
 
+from tests.support.synth import as_one_name
+
 START = 1_780_000_000
 _LAST = object()
 
@@ -45,7 +47,7 @@ class ClaudeLog(_Log):
         self.id, self.cwd, self.agent, self.tip = session_id, cwd, agent, None
 
     def save_in(self, config_folder):
-        project = config_folder / "projects" / self.cwd.replace("/", "-")
+        project = config_folder / "projects" / as_one_name(self.cwd)
         name = f"{self.id}/subagents/agent-{self.agent}" if self.agent else self.id
         return self.write(project / f"{name}.jsonl")
 

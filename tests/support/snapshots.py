@@ -14,6 +14,7 @@ from unittest.mock import patch
 from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
 
 from pi_lsp.cli.main import main
+from tests.support.system import ON_WINDOWS
 
 _FILE_TIME = 1_790_000_000
 _VARYING = {
@@ -91,7 +92,19 @@ def by_line(data):
 
 def steady(text, tmp_path):
     """Without what differs from one run or machine to the next."""
+    if ON_WINDOWS:
+        text = _with_posix_paths(text, tmp_path)
     text = text.replace(str(tmp_path), "TMP").replace(str(tmp_path).replace("_", "\\_"), "TMP")
     for pattern, replacement in _VARYING.items():
         text = re.sub(pattern, replacement, text)
     return text.encode("utf-8", "backslashreplace").decode()
+
+
+def _with_posix_paths(text, tmp_path):
+    """The paths in the test's folder, however they are escaped or quoted. Any other backslash stays."""
+    drive, *names = tmp_path.parts
+    separator, names = r"(?:\\+|/)", (re.escape(name).replace("_", r"\\?_") for name in names)
+    folder = rf"(?:(?<=file://)/)?(?i:{drive[0]}):{separator}{separator.join(names)}"
+    text = re.sub(folder, "TMP", text)
+    text = re.sub(r"TMP[\w\\/.-]*[\w-]", lambda path: re.sub(r"\\+(?![\\_])", "/", path[0]), text)
+    return re.sub(r'(pi --\w+ )\\?"(TMP[^"\\]*)\\?"', r"\1\2", text)

@@ -204,7 +204,8 @@ def test_the_argument_limit_and_templates_are_the_users(tmp_path, cli, monkeypat
     assert f" {'c' * 10}…(+290c)" in cli("show", path).stdout
     (tmp_path / "config.toml").write_text(
         '[tools.deploy]\ntemplate = "{site}{absent} · {items:count}"\nmax_chars = "many"\n'
-        'result = {template = "{status} {lines}", preview_chars = 0}\n'
+        'result = {template = "{status} {lines}", preview_chars = 0}\n',
+        encoding="utf-8",
     )
     done = cli("show", path, "--trace")
     assert re.search(r"\[deploy\] shop · 2\n.*\[result\] deploy ok 2$", done.stdout)
