@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 from typing import Annotated, NamedTuple
 
@@ -20,6 +21,7 @@ from pi_lsp.family.titles import card_title
 from pi_lsp.store import matching
 from pi_lsp.store.cards import Card
 from pi_lsp.store.listing import Listing
+from pi_lsp.store.project import Project
 from pi_lsp.store.references import HASH, Reference
 from pi_lsp.store.store import Store
 from pi_lsp.views import labels, words
@@ -88,18 +90,25 @@ def _is_a_whole_reference(listing: Listing, name: str) -> bool:
 
 def _sessions(store: Store, listing: Listing, query: str, has_words: matching.WordMatcher) -> Iterator[Card]:
     """This project's first. Of those, the ones that recall ranks, and then the newest, subagents last."""
-    project, in_workspace = store.project(), tuple(os.path.join(folder, "") for folder in store.folders)
     ranks = _ranks(store, listing, query)
-    near: list[Card] = []
-    far: list[Card] = []
-    mains_first = sorted(listing.sessions, key=lambda card: card.is_subagent or listing.in_subagent_root(card))
-    for card in sorted(mains_first, key=lambda card: ranks.get(card.path, len(ranks))):
-        is_near = project.holds(card) or card.path.startswith(in_workspace)
-        (near if is_near else far).append(card)
-    for cards in (near, far):
+    for group in _near_and_far(listing, tuple(store.folders)):
+        ranked = {path: group[path] for path in ranks if path in group}
+        cards = list((ranked | group).values())
         by_id = [card for card in matching.by_id(cards, query) if _is_meant_as_an_id(card.id.lower(), query)]
         by_words = (card for card in cards if card.path in ranks or has_words(card))
         yield from matching.in_order(by_id, by_words if _may_be_words(query) else (), query)
+
+
+@lru_cache(1)
+def _near_and_far(listing: Listing, folders: tuple[str, ...]) -> tuple[dict[str, Card], dict[str, Card]]:
+    """By path. It is the same for every key of a word."""
+    project, in_workspace = Project(folders), tuple(os.path.join(folder, "") for folder in folders)
+    near: dict[str, Card] = {}
+    far: dict[str, Card] = {}
+    for card in sorted(listing.sessions, key=lambda card: card.is_subagent or listing.in_subagent_root(card)):
+        is_near = project.holds(card) or card.path.startswith(in_workspace)
+        (near if is_near else far)[card.path] = card
+    return near, far
 
 
 def _ranks(store: Store, listing: Listing, query: str) -> dict[str, int]:
