@@ -56,10 +56,7 @@ def main() -> None:
         if not (data / name).exists():
             kind = "session" if name.endswith(".jsonl") else "store"
             process([sys.executable, ROOT / "tests/support/synth.py", kind, data / name, *arguments])
-    (data / "config.toml").write_text("auto_index = false\n")
-    os.environ.update(PI_CODING_AGENT_DIR=str(data / "store"), PI_LSP_CACHE_DIR=str(data / "cache"))
-    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    os.environ.update(PI_LSP_CONFIG=str(data / "config.toml"))
+    use_store_in(data)
     for name in sys.argv[2:] or PROGRAMS:
         print(f"\n{name}\n\n| work | measured | ratio | target | |\n|---|---|---|---|---|")
         one_session(PROGRAMS[name], data)
@@ -67,6 +64,13 @@ def main() -> None:
         build_index(PROGRAMS[name], data)
         indexed_store(PROGRAMS[name], data)
         typing(PROGRAMS[name], data)
+
+
+def use_store_in(data: Path) -> None:
+    (data / "config.toml").write_text("auto_index = false\n")
+    os.environ.update(PI_CODING_AGENT_DIR=str(data / "store"), PI_LSP_CACHE_DIR=str(data / "cache"))
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    os.environ.update(PI_LSP_CONFIG=str(data / "config.toml"))
 
 
 def row(work: str, value: float, base: float, unit: str, target: float | None) -> None:
