@@ -2,6 +2,7 @@
 
 import errno
 import os
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
@@ -12,6 +13,8 @@ from pi_lsp.store.leftovers import draft_name, sweep_drafts
 PRIVATE_FILE = 0o600
 
 _NO_HARD_LINKS = (errno.EPERM, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS, errno.EINVAL)
+_PAUSES_FOR_A_READER = (0.01, 0.05, 0.2, 0.5) if os.name == "nt" else ()
+"""Windows replaces no file while an editor or a virus scanner reads it."""
 
 
 def make_private_folder(path: str) -> None:
@@ -42,6 +45,11 @@ def write_new(path: str, chunks: Iterable[bytes]) -> None:
 
 def write_over(path: str, data: bytes) -> None:
     with _draft(path, [data], durable=False) as draft:
+        for pause in _PAUSES_FOR_A_READER:
+            with suppress(PermissionError):
+                os.replace(draft, path)
+                return
+            time.sleep(pause)
         os.replace(draft, path)
 
 

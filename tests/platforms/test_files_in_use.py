@@ -9,6 +9,7 @@ from pi_lsp.actions.index import unindexed_bytes
 from pi_lsp.core import source
 from pi_lsp.errors import PiLspError
 from pi_lsp.search.index import read_index
+from pi_lsp.store.files import write_over
 from pi_lsp.store.store import Store
 from tests.support.build import Build
 from tests.support.editor import editor
@@ -97,6 +98,14 @@ def test_the_index_is_rebuilt_while_it_is_read(sessions, cli):
             assert later.rows("SELECT dead_bytes FROM state") == [(0,)]
     assert unindexed_bytes(Store()) == 0
     assert len(data("search", pattern="zebra")["hits"]) == 2
+
+
+def test_a_view_is_rewritten_once_its_reader_lets_go(tmp_path, monkeypatch):
+    (view := tmp_path / "view.md").write_bytes(b"old")
+    with view.open("rb") as reader:
+        monkeypatch.setattr("time.sleep", lambda _: reader.close())
+        write_over(str(view), b"new")
+    assert view.read_bytes() == b"new"
 
 
 def test_what_a_writer_has_appended_is_listed_before_it_closes_the_file(sessions, store):
