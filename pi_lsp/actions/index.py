@@ -18,6 +18,7 @@ from pi_lsp.search.index import read_index
 from pi_lsp.search.index_db import database_path
 from pi_lsp.search.indexer import Progress as Progress
 from pi_lsp.search.indexer import update_index
+from pi_lsp.store.leftovers import sweep_drafts, sweep_views
 from pi_lsp.store.store import Store
 from pi_lsp.views import words
 from pi_lsp.views.document import Document, line
@@ -46,6 +47,9 @@ def run(caller: Caller, given: Given) -> Indexed:
     for progress in update_index(store.cache_dir, _catalogued(store), rebuild=given.rebuild):
         caller.progress(f"Indexing: {describe_progress(progress)}")
     listing = store.listing()
+    sweep_views(store.cache_dir)
+    for folder in {os.path.dirname(card.path) for card in listing.files}:
+        sweep_drafts(folder)
     caller.warnings += listing.warnings()
     return Indexed(len(listing.sessions), os.path.getsize(database_path(store.cache_dir)), store.cache_dir)
 

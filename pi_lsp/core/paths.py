@@ -66,7 +66,8 @@ def is_windows_path(path: str) -> bool:
 
 def is_illegal_name(name: str) -> bool:
     """On this machine. Windows refuses some, and takes others for a device or for a part of another file."""
-    return os.name == "nt" and bool(_ILLEGAL_ON_WINDOWS.search(name))
+    is_of_a_device = not name  # made absolute, con.txt is a root without a name
+    return os.name == "nt" and (is_of_a_device or bool(_ILLEGAL_ON_WINDOWS.search(name)))
 
 
 def is_same_file(path: str, other: str) -> bool:
