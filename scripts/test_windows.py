@@ -21,9 +21,12 @@ LINTERS = ("import-linter", "mypy", "ruff", "types-")
 ONLY_ON_WINDOWS = ("colorama", "pywin32")
 """pip judges a dependency's markers by the system that it runs on, and would leave these out."""
 BUILD_TOOLS = ("hatchling", "editables")
-USUAL_ARGUMENTS = (
-    "--deselect=tests/end_to_end/test_robustness.py",  # minutes of spoilt records, which no system reads otherwise
+USUAL_TESTS = (
+    *("tests/core", "tests/formats", "tests/store", "tests/search/test_exact.py", "tests/actions/test_fork.py"),
+    *("tests/cli", "tests/end_to_end/test_command_snapshots.py", "tests/lsp/test_server.py", "tests/mcp"),
+    "tests/platforms",
 )
+"""Processes start slowly under Wine, so the whole suite takes twice as long. The argument `tests` runs it."""
 
 
 def main() -> None:
@@ -35,7 +38,10 @@ def main() -> None:
     if not installed.exists() or installed.read_text(encoding="utf-8") != requirements:
         _set_up()
         installed.write_text(requirements, encoding="utf-8")
-    _in_wine(PYTHON, "-m", "pytest", "-p", "no:cacheprovider", *(sys.argv[1:] or USUAL_ARGUMENTS))
+    pytest = (PYTHON, "-m", "pytest", "-p", "no:cacheprovider")
+    if not sys.argv[1:]:
+        _in_wine(*pytest, "--collect-only", "-qq", "-p", "no:syrupy")  # it would call every snapshot unused
+    _in_wine(*pytest, *(sys.argv[1:] or USUAL_TESTS))
 
 
 def _requirements() -> list[str]:

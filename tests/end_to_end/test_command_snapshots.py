@@ -36,6 +36,12 @@ def pin(either_decoder, snapshot, tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def git():
+    """Without it, an answer says that it is missing."""
+    tools.program("git")
+
+
+@pytest.fixture
 def cart(sessions):
     copy_samples(tools.EXAMPLE, sessions)
     return [record["id"] for record in records(tools.EXAMPLE)]
@@ -57,8 +63,7 @@ def test_reading_the_example(cart, pin):
     pin(transcript(commands))
 
 
-def test_going_back_in_the_example(cart, pin):
-    tools.program("git")
+def test_going_back_in_the_example(git, cart, pin):
     commands = [
         *("review cart", "review cart T001", "file cart cart.py", "file cart cart.py --at T001", "file cart none.py"),
         *("files cart", "changes cart --patch", "changes cart --stat", "changes cart --file cart.py"),

@@ -122,10 +122,11 @@ find._matching = broken
 async def test_a_slow_call_blocks_no_other_and_stops_when_cancelled(connect, sessions, tmp_path):
     Build().chat("a" * 60 + "!").save_in(sessions)
     Path(os.environ["PI_LSP_CONFIG"]).write_text("regex_seconds = 600\n")
+    pgrep = tools.program("pgrep")
     noting_its_pid = altered("import os, pathlib; pathlib.Path('pid').write_text(str(os.getpid()))")
 
     def searching():
-        children = [tools.program("pgrep"), "-P", (tmp_path / "pid").read_text()]
+        children = [pgrep, "-P", (tmp_path / "pid").read_text()]
         return bool(subprocess.run(children, capture_output=True).stdout)
 
     async with connect(command=noting_its_pid) as client:

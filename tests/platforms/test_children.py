@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 from functools import partial
+from subprocess import PIPE
 
 from pi_lsp.actions.index import unindexed_bytes
 from pi_lsp.search.child import python_command
@@ -19,11 +20,13 @@ from tests.support.system import ON_WINDOWS, windows_only
 
 def test_a_child_in_an_endless_regex_ends_though_no_parent_kills_it():
     endless = partial(re.findall, "(a+)+$", "a" * 80 + "!")
-    with subprocess.Popen(python_command("pi_lsp.search.child", "serve"), stdin=subprocess.PIPE) as child:
+    command = python_command("pi_lsp.search.child", "serve")
+    with subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=PIPE) as child:
         try:
             child.stdin.write(pickle.dumps((endless, 0.1)))
             child.stdin.flush()
             assert child.wait(60) != 0
+            assert (child.stdout.read(), child.stderr.read()) == (b"", b"")  # it did not crash
         finally:
             child.kill()
 
