@@ -41,7 +41,7 @@ def main() -> None:
     pytest = (PYTHON, "-m", "pytest", "-p", "no:cacheprovider")
     if not sys.argv[1:]:
         _in_wine(*pytest, "--collect-only", "-qq", "-p", "no:syrupy")  # it would call every snapshot unused
-    _in_wine(*pytest, *(sys.argv[1:] or USUAL_TESTS))
+    _in_wine(*pytest, "--snapshot-warn-unused", *(sys.argv[1:] or USUAL_TESTS))  # a skipped test leaves its own unused
 
 
 def _requirements() -> list[str]:
