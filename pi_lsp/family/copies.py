@@ -135,7 +135,8 @@ class Lineages:
         for card in reversed(self._listing.sessions):
             if _is_unique(card.first_entry) and not card.parent_session:
                 founder = founders.setdefault(card.first_entry, card)
-                sources |= {} if founder is card else {card.path: founder}
+                if founder is not card:
+                    sources[card.path] = founder
         return sources
 
     def _descent(self, card: Card) -> _Descent:

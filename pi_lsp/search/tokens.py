@@ -39,8 +39,7 @@ class Vocabulary:
             else:
                 words.remove(word)
                 irregular.append(word.decode())
-        # The last two of a word are shorter, so that one or two characters can be asked for as a prefix.
-        grams = {word[at : at + 3] for word in irregular for at in range(len(word) - 2 * word.isascii())}
+        grams = {word[at : at + 3] for word in irregular for at in range(_gram_count(word))}
         return b" ".join(words) + f" {_TRIGRAM_MARK}".join(["", *grams]).encode()
 
     def add(self, words: Iterable[bytes]) -> None:
@@ -51,6 +50,11 @@ class Vocabulary:
     def take_new(self) -> list[bytes]:
         new, self._new = self._new, []
         return new
+
+
+def _gram_count(word: str) -> int:
+    """Beyond ASCII the last two are shorter, so that one or two characters can be asked for as a prefix."""
+    return len(word) - 2 if word.isascii() else len(word)
 
 
 def as_run(words: Iterable[bytes]) -> bytes:
@@ -75,7 +79,8 @@ def _clause(word: bytes, starts: bool, ends: bool, vocabulary: Sequence[bytes]) 
     grams = list(dict.fromkeys(f'"{_TRIGRAM_MARK}{text[at : at + 3]}"' for at in range(len(text) - 2)))
     choices = [f"({' AND '.join(grams[:: len(grams) // _MAX_TRIGRAMS + 1])})"]
     if _PLAIN_WORD.fullmatch(word):
-        choices += islice(_containing(b"\n" * starts + word + b"\n" * ends, vocabulary), _MAX_ALTERNATIVES)
+        before, after = b"\n" if starts else b"", b"\n" if ends else b""
+        choices += islice(_containing(before + word + after, vocabulary), _MAX_ALTERNATIVES)
     return " OR ".join(choices) if len(choices) <= _MAX_ALTERNATIVES else ""
 
 

@@ -1,3 +1,5 @@
+"""What can be done at a record, or with a reference in a prompt."""
+
 from collections.abc import Sequence
 
 from lsprotocol import types

@@ -1,3 +1,5 @@
+"""`#` references, as they are typed in a prompt."""
+
 from lsprotocol import types
 
 from pi_lsp.actions import complete

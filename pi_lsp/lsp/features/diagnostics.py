@@ -1,3 +1,5 @@
+"""Damage in a session file, and dead references in a prompt."""
+
 import asyncio
 import time
 

@@ -1,3 +1,5 @@
+"""A record, or what a reference names, under the pointer."""
+
 from lsprotocol import types
 
 from pi_lsp.actions.editor.hover import on_record, on_reference
