@@ -201,4 +201,8 @@ def _home_pattern(cwd: str) -> re.Pattern[str]:
     homes = {os.path.expanduser("~"), home_in(cwd)} - {"/", "~", ""}
     homes |= {home.replace("\\", separator) for home in homes for separator in ("\\\\", "/")}
     longest_first = sorted(homes, key=len, reverse=True)
-    return re.compile("|".join(rf"{re.escape(home)}(?![\w-])" for home in longest_first) or "(?!)")
+    patterns = [rf"{re.escape(home)}(?![\w-])" for home in longest_first]
+    # Agents name a project's folder by its path with dashes. `-root` alone would be too common a text.
+    dashed = {re.sub(r"[/\\:]", "-", home) for home in homes}
+    patterns += [rf"(?<!\w){re.escape(name)}(?=-)" for name in dashed if name.count("-") > 1]
+    return re.compile("|".join(patterns) or "(?!)")

@@ -323,7 +323,7 @@ def test_export_asks_what_and_where(nvim, session, home):
     nvim.choose("Markdown")
     nvim.answer(nvim.wait("Seen.question")["default"])
     nvim.tells("Exported to")
-    assert "three mugs" in (home / "Cart-rounding.md").read_text(encoding="utf-8")
+    assert "three mugs" in (home / "Cart-rounding-masked.md").read_text(encoding="utf-8")
 
 
 def test_lenses_open_a_trace_and_retry_in_a_terminal(nvim, session, programs):

@@ -281,7 +281,7 @@ class TestOneWindow:
         code.page_with("Context size at each reply")
         code.palette("Pi: Export Session")
         code.choose("What to export", "", "Web page")
-        expect(code.page.locator(".quick-input-box input")).to_have_value(re.compile(r"Cart-rounding\.html$"))
+        expect(code.page.locator(".quick-input-box input")).to_have_value(re.compile(r"rounding-masked\.html$"))
         code.page.keyboard.press("Enter")
         message = code.shows(".notification-list-item-message", "Exported to").inner_text()
         assert "Fourteen files." in Path(re.search(r"/\S+html", message)[0]).read_text()

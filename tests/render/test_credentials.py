@@ -1,6 +1,7 @@
 """What counts as a credential, and what does not."""
 
 import json
+import string
 from urllib.parse import quote
 
 import pytest
@@ -18,7 +19,8 @@ PASSWORD_FORMS = [
     *("Server=db;Password=§;Encrypt=true", "https://h/login?user=a&password=§&next=1", "password_prod = '§'"),
     *("--password §", "--password=§ -v", "--db-password '§'", "-Dspring.datasource.password=§", "password: |\n  §\n"),
     *("password:\n  §\n", 'ssl_password "§";', 'api_key.assign("§");', 'char secret[] = "§";', 'passwordForDb = "§"'),
-    *('{"type": "api_key", "key": "§"}', "secret_id=§"),
+    *('{"type": "api_key", "key": "§"}', "secret_id=§", "gh secret set DEPLOY --body §", "get(u, auth=('me', '§'))"),
+    *("<name>db.password</name>\n  <value>§</value>", "<key>ApiKey</key><string>§</string>"),
     *("STRIPE_KEY=§", "MAPS_KEY: §", "encryption_key = '§'", "SECRET_KEY_BASE=§", "GITHUB_TOKEN=§", "ENV API_KEY §"),
     *("curl -u admin:§ https://h", "curl -sSu 'admin:§' h", 'curl h \\\n  --user "me@h.org:§"', "http -a me:§ h"),
     *("mysql -u root -p§ shop", "mysqldump -p'§' shop", "docker exec db mysql -uroot -p§", "sshpass -p § ssh -p 22 h"),
@@ -152,6 +154,19 @@ def test_a_private_key_in_base64_and_puttys():
 @pytest.mark.parametrize("text", HARMLESS)
 def test_ordinary_text_survives(text):
     assert masked(text) == text
+
+
+@pytest.mark.parametrize("form", ["SECRET_KEY=§", "SECRET_KEY = '§'", "password: §", '"token": "§",'])
+def test_a_generated_value_full_of_signs_is_masked_whole(form):
+    alphabet = string.ascii_lowercase + string.digits + "!@#$%^&*(-_=+)"
+    for seed in range(300):
+        masked = Redactor("").mask(form.replace("§", noise(50, alphabet, seed)))
+        assert masked == form.replace("§", "[masked: Secret Keyword]")
+
+
+def test_the_home_folder_is_masked_in_the_names_that_agents_make_of_paths():
+    masked = Redactor("/Users/kim/shop").mask("/tmp/-Users-kim-shop/x --Users-kim-shop-- -Users-kimberly-shop")
+    assert masked == "/tmp/~-shop/x -~-shop-- -Users-kimberly-shop"
 
 
 def test_a_fields_name_gives_its_value_away():

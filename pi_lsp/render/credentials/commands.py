@@ -1,4 +1,4 @@
-"""Passwords that a program takes by a short flag or by position, and those in SQL. Long flags are settings."""
+"""Passwords that a program takes by a short flag or by position, also in SQL or a call. Long flags are settings."""
 
 import re
 from collections.abc import Iterator
@@ -39,6 +39,7 @@ _PROGRAMS = (
     _program("redis-cli valkey-cli keydb-cli", f"(?:-a|AUTH|auth) +{_WORD}"),
     _program("mongo mongosh mongodump mongorestore mongoexport mongoimport twine cqlsh", f"-p +{_WORD}"),
     _program("docker podman nerdctl oras helm az oc cf", f"-p +{_WORD}", subcommand="(?: registry| acr)? login"),
+    _program("gh", f"(?:-b|--body)[ =]{_WORD}", subcommand=" secret set"),
     _program("sqlcmd bcp ipmitool mosquitto_pub mosquitto_sub zip unzip", f"-P +{_WORD}"),
     _program("ldapsearch ldapadd ldapmodify ldapdelete ldapwhoami", f"-w +{_WORD}"),
     _program("openssl", f"-(?:pass|passin|passout|password) pass:{_WORD}|-k {_WORD}"),
@@ -51,6 +52,7 @@ _PIPED = lazy_regex(rf"echo (?:-n )?{_WORD} ?\| ?(?:sudo -S|[^\n|]{{0,200}}--(?:
 _SQL = lazy_regex(
     r"(?:IDENTIFIED (?:WITH \w{1,40} )?BY|' identified (?:with \w{1,40} )?by|PASSWORD|with password) '([^'\n]+)'"
 )
+_USER_AND_PASSWORD = lazy_regex(r"""(?:auth=|BasicAuth)\([^,()\n]{1,99}, ?(?:"([^"\n]+)"|'([^'\n]+)')\)""")
 
 
 def find(text: str) -> Iterator[Found]:
@@ -72,3 +74,4 @@ def _matches(text: str) -> Iterator[re.Match[str]]:
             read_up_to[name[1]] = arguments.end()
     yield from _PIPED.finditer(text)
     yield from _SQL.finditer(text)
+    yield from _USER_AND_PASSWORD.finditer(text)

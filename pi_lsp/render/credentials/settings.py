@@ -9,7 +9,7 @@ from pi_lsp.render.credentials.cues import lowered
 from pi_lsp.render.credentials.found import NAMED_SECRET, Found
 from pi_lsp.render.credentials.named_values import Place, is_a_credential, is_code
 from pi_lsp.render.credentials.names import CUE, Sign, sign_of
-from pi_lsp.render.credentials.values import is_a_stand_in, words_of
+from pi_lsp.render.credentials.values import is_a_stand_in, is_scrambled, words_of
 
 
 class _Name(NamedTuple):
@@ -42,6 +42,7 @@ _ELEMENT = lazy_regex(
     r"""(?:["']|(?: [\w:]{1,30}="[^"<>]{0,80}"){0,5})>(?>\s{0,80})"""
     r"(?:<!\[CDATA\[([^\n]{1,400}?)\]\]>|((?>[^<>\s]+(?: [^<>\s]+)*)))\s{0,80}</"
 )
+_VALUE_ELEMENT = lazy_regex(r"</(?:name|key)>(?>\s{0,80})<(?:value|string)>([^<>\n]{1,400})</")
 
 _QUOTED = lazy_regex(
     r"""(?:[bru@]|\[ ?)?(?:"{3}([^"\n]+)"{3}|"((?>[^"\\\n]|\\.)*)"|'([^'\n]*)'|`([^`\n]*)`"""
@@ -53,6 +54,11 @@ _BARE_CHAR = (
 )
 _BARE_START = lazy_regex(rf"""(?:["'](?=[A-Za-z0-9]))?((?>{_BARE_CHAR}{{1,80}}))""")
 _BARE_REST = lazy_regex(rf"(?>{_BARE_CHAR}*)")
+
+_WHOLE_VALUE = lazy_regex(
+    r"""(?:["']? ?[=:] ?(?P<quote>["'])|=|: )(?P<value>[A-Za-z0-9!@#$%^&*()_=+-]{16,200})"""
+    r"(?(quote)(?P=quote)|(?=\r?\n|\Z))"
+)
 
 _LINE_END = lazy_regex(r"[ \t]{0,80}(?:\r?\n|\\n|#|\Z)")
 _LINE_BREAK = lazy_regex(r"\r?\n[ \t]{0,80}")
@@ -68,6 +74,8 @@ def find(text: str) -> Iterator[Found]:
     while cue := CUE.search(lower, position):
         name = _name_around(text, cue.start())
         position = max(name.end, cue.end())
+        if whole := _scrambled_after(text, name):
+            yield Found(*whole.span("value"), NAMED_SECRET)
         if value := _credential_after(text, name):
             yield Found(value.start, value.end, NAMED_SECRET)
             position = value.end
@@ -82,6 +90,15 @@ def _name_around(text: str, position: int) -> _Name:
         start += 1
     end = _end_of(_NAME_PART, text, position)
     return _Name(text[start:end], end, text[max(0, start - _REACH) : start])
+
+
+def _scrambled_after(text: str, name: _Name) -> re.Match[str] | None:
+    """A generated value with signs in it. By chance, parts of it look like a call, a variable or the next setting."""
+    is_in_a_query = name.before.endswith(("?", "&"))
+    if is_in_a_query or sign_of(name.text[-_REACH:]) not in (Sign.SURE, Sign.PARTIAL, Sign.LIKELY):
+        return None
+    whole = _WHOLE_VALUE.match(text, name.end)
+    return whole if whole and is_scrambled(whole["value"]) else None
 
 
 def _credential_after(text: str, name: _Name) -> _Value | None:
@@ -109,6 +126,8 @@ def _repeats(name: str, value: str) -> bool:
 def _value_after(text: str, name: _Name) -> _Value | None:
     if not name.before.endswith("/") and (element := _ELEMENT.match(text, name.end)):
         return _Value(*element.span(element.lastindex or 0), is_quoted=True)
+    if sibling := _VALUE_ELEMENT.match(text, name.end):
+        return _Value(*sibling.span(1), is_quoted=True)
     if assigns := _ASSIGNS.match(text, name.end):
         return _assigned(text, name, assigns)
     if field := _VALUE_FIELD.match(text, name.end):

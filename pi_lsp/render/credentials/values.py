@@ -15,6 +15,7 @@ _LONGEST_SINGLE_WORD = 15
 _LEAST_SHARE_OF_VOWELS = 0.3
 _LEAST_SHARE_OF_WORDS = 0.6
 _LONG_FOR_WORDS = 12
+_LEAST_NUMBERS_WHEN_SCRAMBLED = 3
 
 _PIECE = lazy_regex(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+|[^\W_A-Za-z0-9]+")
 _SAYABLE = lazy_regex(
@@ -56,6 +57,14 @@ def looks_random(value: str) -> bool:
     if _LONGEST_SINGLE_WORD < length < _LEAST_MEAN_WORD * len(pieces):
         return True
     return sum(map(len, filter(_is_a_word, pieces))) < _LEAST_SHARE_OF_WORDS * length
+
+
+def is_scrambled(value: str) -> bool:
+    """Random, with signs and with digits all through it, as no piece of code is."""
+    is_a_substitution = value.startswith("$(") and value.endswith(")")
+    if value.isalnum() or is_a_substitution or "***" in value:
+        return False
+    return sum(map(str.isdigit, words_of(value))) >= _LEAST_NUMBERS_WHEN_SCRAMBLED and looks_random(value)
 
 
 def is_only_words(value: str) -> bool:

@@ -132,7 +132,8 @@ end
 local function export(place)
   server.request("pi-lsp/exports", { uri = place.uri }, function(exports)
     ui.pick("What to export", exports.items, function(what)
-      local proposal = ("~/%s.%s"):format(exports.name, what.given.format == "html" and "html" or "md")
+      local name = exports.name .. (what.given.redact and "-masked" or "")
+      local proposal = ("~/%s.%s"):format(name, what.given.format == "html" and "html" or "md")
       vim.ui.input({ prompt = "Export to: ", default = proposal, completion = "file" }, function(path)
         vim.cmd.redraw()
         if path and path ~= "" then
