@@ -31,6 +31,7 @@ def either_decoder(request, monkeypatch):
     monkeypatch.setattr(decode, "_fast_decoders", {})
     monkeypatch.setattr(decode, "CALLS_WORTH_AN_IMPORT", 0 if request.param == "msgspec" else math.inf)
     yield
+    decode.decode_record(b"{}")  # a file that is no session is ruled out without any decoding
     assert any(decode._fast_decoders.values()) == (request.param == "msgspec")
 
 

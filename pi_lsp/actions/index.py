@@ -2,7 +2,6 @@
 
 import os
 import sys
-import threading
 from collections.abc import Iterator, Sequence
 from contextlib import chdir, suppress
 from functools import partial
@@ -64,9 +63,9 @@ def unindexed_bytes(store: Store) -> int:
         return reader.backlog(files)
 
 
-def index_in_child(store: Store, stop: threading.Event) -> Iterator[Progress]:
+def index_in_child(store: Store) -> Iterator[Progress]:
     """Does nothing while another process indexes."""
-    return run_in_child(partial(_update_gently, store.cache_dir, _catalogued(store)), stop)
+    return run_in_child(partial(_update_gently, store.cache_dir, _catalogued(store)))
 
 
 def index_detached(store: Store) -> None:

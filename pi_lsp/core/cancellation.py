@@ -69,7 +69,3 @@ def holding(lock: threading.Lock) -> Iterator[None]:
         yield
     finally:
         lock.release()
-
-
-def current() -> threading.Event | None:
-    return _cancelled.get()

@@ -157,7 +157,7 @@ class Server(LanguageServer):
 
     def _finished(self, task: asyncio.Task[None]) -> None:
         self._tasks.discard(task)
-        if not task.cancelled() and (error := task.exception()):
+        if not task.cancelled() and isinstance(error := task.exception(), Exception):
             log.error("A background task failed", exc_info=error)
 
     def tell(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:

@@ -14,6 +14,7 @@ from contextlib import suppress
 from subprocess import PIPE
 from typing import IO, Any, TypeVar
 
+from pi_lsp.core.cancellation import stop_if_cancelled
 from pi_lsp.core.spawning import WITHOUT_A_WINDOW
 from pi_lsp.errors import PiLspError
 
@@ -35,10 +36,8 @@ def python_command(module: str, function: str) -> list[str]:
     return [sys.executable, "-I", "-S", "-X", "utf8", "-c", code]
 
 
-def run_in_child(
-    task: Callable[[], Iterator[Item]], stop: threading.Event | None = None, seconds: float | None = None
-) -> Generator[Item, None, None]:
-    """`task` must pickle. Ends quietly on `stop`, and with TimeoutError after `seconds`."""
+def run_in_child(task: Callable[[], Iterator[Item]], seconds: float | None = None) -> Generator[Item, None, None]:
+    """`task` must pickle. Ends with TimeoutError after `seconds`."""
     deadline = time.monotonic() + (seconds or float("inf"))
     messages: _Messages = queue.Queue(_ITEMS_AHEAD)
     command = python_command(__name__, "serve")
@@ -49,7 +48,8 @@ def run_in_child(
         try:
             child.stdin.write(pickle.dumps((task, seconds)))
             child.stdin.flush()
-            while not (stop and stop.is_set()):
+            while True:
+                stop_if_cancelled()
                 if time.monotonic() > deadline:
                     raise TimeoutError
                 with suppress(queue.Empty):

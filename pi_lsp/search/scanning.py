@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from math import inf
 from typing import NamedTuple
 
-from pi_lsp.core.cancellation import current, stop_if_cancelled
+from pi_lsp.core.cancellation import stop_if_cancelled
 from pi_lsp.core.period import ALL_TIME, Period
 from pi_lsp.errors import PiLspError
 from pi_lsp.search.index import IndexReader
@@ -51,7 +51,7 @@ def scan_files(cache: str, index: IndexReader, files: Sequence[Card], query: Que
     if query.mode is Mode.REGEX:
         from pi_lsp.search.child import run_in_child
 
-        yield from run_in_child(partial(_scan_alone, cache, files, query), current(), query.seconds)
+        yield from run_in_child(partial(_scan_alone, cache, files, query), query.seconds)
         return
     deadline = time.monotonic() + (query.seconds or inf)
     scanned = 0

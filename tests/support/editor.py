@@ -9,6 +9,16 @@ from lsprotocol import types
 from pygls.uris import to_fs_path
 from pytest_lsp import make_test_lsp_client
 
+_OF_A_MODERN_EDITOR = types.TextDocumentClientCapabilities(
+    hover=types.HoverClientCapabilities(content_format=[types.MarkupKind.Markdown]),
+    document_symbol=types.DocumentSymbolClientCapabilities(
+        symbol_kind=types.ClientSymbolKindOptions(list(types.SymbolKind)), hierarchical_document_symbol_support=True
+    ),
+    code_action=types.CodeActionClientCapabilities(
+        code_action_literal_support=types.ClientCodeActionLiteralOptions(types.ClientCodeActionKindOptions([]))
+    ),
+)
+
 
 class Editor:
     def __init__(self, client):
@@ -90,6 +100,7 @@ async def editor(folder=None, encoding="utf-16", virtual=False, pages=False):
     await client.start_io(sys.executable, "-m", "pi_lsp", "serve")
     capabilities = types.ClientCapabilities(
         general=types.GeneralClientCapabilities(position_encodings=[encoding]),
+        text_document=_OF_A_MODERN_EDITOR,
         window=types.WindowClientCapabilities(work_done_progress=True),
         workspace=types.WorkspaceClientCapabilities(
             text_document_content=types.TextDocumentContentClientCapabilities(True) if virtual else None

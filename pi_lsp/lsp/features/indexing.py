@@ -1,7 +1,6 @@
 """Keeps the index current beside the editor, with progress in the status bar."""
 
 import asyncio
-import threading
 import uuid
 from contextlib import suppress
 from functools import partial
@@ -10,7 +9,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from pi_lsp.actions.index import Progress, describe_progress, index_in_child, unindexed_bytes
-from pi_lsp.core.cancellation import current, in_thread
+from pi_lsp.core.cancellation import in_thread
 from pi_lsp.errors import PiLspError
 from pi_lsp.lsp.protocol import log
 from pi_lsp.lsp.state import Server
@@ -62,7 +61,7 @@ async def _index(server: Server, behind: int) -> bool:
 
     def work() -> None:
         nonlocal latest
-        for progress in index_in_child(server.store, current() or threading.Event()):
+        for progress in index_in_child(server.store):
             latest = progress
 
     task = asyncio.ensure_future(in_thread(work))
