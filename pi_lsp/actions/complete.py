@@ -69,7 +69,8 @@ def run(caller: Caller, given: Given) -> Completions:
         return Completions("", [])
     if given.is_unasked and typed["part"] is None:
         return Completions("", [])
-    store, listing = caller.store, caller.store.recent_listing()
+    store = caller.store
+    listing = store.listing() if typed[0] == "#" else store.recent_listing()
     if given.is_unasked and not _is_a_whole_reference(listing, typed["session"]):
         return Completions("", [])
     if typed["part"] is not None:
@@ -111,13 +112,28 @@ def _near_and_far(listing: Listing, folders: tuple[str, ...]) -> tuple[dict[str,
     return near, far
 
 
-def _ranks(store: Store, listing: Listing, query: str) -> dict[str, int]:
+def _ranks(store: Store, listing: Listing, query: str) -> dict[str, None]:
+    """The paths of the sessions that recall finds, in order."""
     if (len(query) < _SHORTEST_RANKED and query.isascii()) or not _may_be_words(query):
         return {}
     from pi_lsp.search.recall.sessions import sessions_about  # a bare `#` has no use for it
 
     paths = sessions_about(store.cache_dir, listing.sessions, _WORD_JOINT.sub(" ", query), _SECONDS_FOR_PROMPTS)
-    return {path: rank for rank, path in enumerate(paths)}
+    return _sources_first(listing, paths)
+
+
+def _sources_first(listing: Listing, paths: list[str]) -> dict[str, None]:
+    """A fork matches by what it copied, and scores higher for being shorter. It is its source that is meant."""
+    found = set(paths)
+    ordered: dict[str, None] = {}
+    for path in paths:
+        chain = {path: None}
+        card = listing.by_path[path]
+        while (parent := listing.parent(card)) and parent.path in found and parent.path not in chain:
+            chain[parent.path] = None
+            card = parent
+        ordered |= dict.fromkeys(reversed(chain))
+    return ordered
 
 
 def _is_meant_as_an_id(session_id: str, query: str) -> bool:

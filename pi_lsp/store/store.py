@@ -17,8 +17,8 @@ from pi_lsp.store.roots import Root, absolute, find_roots
 from pi_lsp.store.sessions import SessionCache
 from pi_lsp.store.walk import Stamp, Walk, WorkspaceFiles, stamp_of
 
-_QUICK_WALK_SECONDS = 0.005
-_REUSE_PER_SECOND_OF_WORK = 50
+_FILES_LISTED_QUICKLY = 300
+_REUSE_SECONDS_PER_FILE = 0.001
 _LONGEST_REUSE_SECONDS = 5
 
 
@@ -91,7 +91,7 @@ class Store:
 
     def listing(self) -> Listing:
         """The files as they are now."""
-        started, work_before = time.monotonic(), time.thread_time()
+        started = time.monotonic()
         roots, exclusion, walk = self.roots(), self.exclusion(), Walk()
         for root in roots:
             walk.add_folder(root.path)
@@ -102,11 +102,11 @@ class Store:
         listing = self._listing
         if listing is None or (listing.stamps, listing.roots, listing.exclusion) != (walk.stamps, roots, exclusion):
             self._listing = listing = Listing(self.catalog, roots, walk.stamps, walk.unreadable, exclusion)
-        self._listing_is_recent_until = started + _reuse_seconds(time.thread_time() - work_before)
+        self._listing_is_recent_until = started + _reuse_seconds(len(walk.stamps))
         return listing
 
     def recent_listing(self) -> Listing:
-        """For what is asked at every keystroke. The slower the folders are to walk, the less often they are."""
+        """For what is asked at every keystroke. The more files there are, the less often they are listed."""
         listing = self._listing
         return listing if listing and time.monotonic() < self._listing_is_recent_until else self.listing()
 
@@ -130,7 +130,7 @@ class Store:
         return self.card(recorded) or self.listing().locate(recorded, session.head.cwd)
 
 
-def _reuse_seconds(walk_seconds: float) -> float:
-    if walk_seconds < _QUICK_WALK_SECONDS:
+def _reuse_seconds(file_count: int) -> float:
+    if file_count < _FILES_LISTED_QUICKLY:
         return 0
-    return min(walk_seconds * _REUSE_PER_SECOND_OF_WORK, _LONGEST_REUSE_SECONDS)
+    return min(file_count * _REUSE_SECONDS_PER_FILE, _LONGEST_REUSE_SECONDS)

@@ -6,6 +6,8 @@ import threading
 import pytest
 from lsprotocol import types
 
+from pi_lsp.actions import complete
+from pi_lsp.actions.caller import Caller
 from pi_lsp.actions.editor import mention_targets
 from pi_lsp.actions.editor.mention_targets import MentionTargets
 from pi_lsp.core.cancellation import Cancelled, in_thread, shared_work, stop_if_cancelled, watching
@@ -62,8 +64,12 @@ def test_keystrokes_share_a_slow_walk_of_the_store(store, sessions, monkeypatch)
     walks = counted(monkeypatch, store_module, "Walk")
     assert store.recent_listing() is store.recent_listing()
     assert len(walks) == 1
-    Build().chat("one").save_in(sessions)
-    assert len(store.listing().sessions) == len(store.recent_listing().sessions) == 1
+    pasted, picked = Build(1).chat("one"), Build(2).chat("two")
+    path = pasted.save_in(sessions)
+    ((_, target),) = MentionTargets(store).in_prompt([f"#{pasted.id}"])
+    assert target.ref.path == str(path)
+    picked.save_in(sessions)
+    assert len(complete.run(Caller(store), complete.Given("see #")).suggestions) == 2
 
 
 async def test_the_server_answers_and_takes_edits_while_a_session_is_parsed(store, example, tmp_path, monkeypatch):

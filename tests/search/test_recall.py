@@ -320,3 +320,13 @@ def test_the_public_questions(cli):
         are_right = [hit["path"].endswith(row["file"]) and any(hit["line"] in span for span in spans) for hit in hits]
         ranks.append(are_right.index(True))
     assert ranks.count(0) >= 7
+
+
+def test_completion_offers_a_source_before_the_forks_that_copied_its_words(sessions):
+    source = Build().chat("mend the cart rounding")
+    cut_short = Build().chat("mend the cart rounding")
+    path = source.chat(*["something else"] * 9).save_in(sessions)
+    fork = cut_short.forked(path)
+    fork.chat("go on").save_in(sessions)
+    offered = [item["text"][1:] for item in data("complete", text="see #cart-rounding")["items"]]
+    assert offered == [source.id, fork.id]

@@ -62,10 +62,16 @@ class MentionTargets:
     def _outcomes(self, references: list[Reference]) -> dict[Reference, Outcome]:
         if not references:
             return {}
-        listing, sessions = self._store.recent_listing(), self._sessions
+        sessions = self._named_in(self._store.recent_listing())
+        if any(map(sessions.is_newly_dead, references)):  # its session may have begun a moment ago
+            sessions = self._named_in(self._store.listing())
+        return {reference: self._outcome(sessions.session_of(reference), reference.part) for reference in references}
+
+    def _named_in(self, listing: Listing) -> "_SessionsNamed":
+        sessions = self._sessions
         if sessions is None or sessions.listing is not listing:
             self._sessions = sessions = _SessionsNamed(self._store, listing)
-        return {reference: self._outcome(sessions.session_of(reference), reference.part) for reference in references}
+        return sessions
 
     def _outcome(self, session: Outcome, part: str) -> Outcome:
         if part and isinstance(session, Target):
@@ -91,6 +97,9 @@ class _SessionsNamed:
         self._known: dict[Reference, Outcome] = {}
         self._subagents = cache(partial(Subagents, store, listing))
         self._lock = threading.Lock()
+
+    def is_newly_dead(self, reference: Reference) -> bool:
+        return reference not in self._known and isinstance(self.session_of(reference), PiLspError)
 
     def session_of(self, reference: Reference) -> Outcome:
         if reference not in self._known:
