@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from pi_lsp.actions.fork_files import Worktree
 
 _OBSTACLES_LISTED = 5
+_FILES_NAMED = 3
 _ENTRY = Option("an entry id or its start; T013 means after that turn", cli="[ENTRY]", lsp="entry", example="T013")
 _ANYWAY = Option("accept unpaired calls and guessed text, and list each", cli="--anyway", lsp="anyway")
 _BEFORE = Option("end before the prompt of ENTRY's turn, to retry it", cli="--before", lsp="before")
@@ -202,7 +203,8 @@ def _about_summaries(session: Session, point: Point) -> Iterator[str]:
 def _about_files(session: Session, edited_since: list[str]) -> Iterator[str]:
     if names := [words.one_line(relative_path(file, session.head.cwd)) for file in edited_since]:
         were = f"{words.count(len(names), 'file was', 'files were')} edited after that point"
-        yield f"{were}: {some_of(names)}. A plain fork takes no edit back; a worktree (--worktree) does."
+        remedy = "A plain fork takes no edit back; a retry with files (--worktree) does."
+        yield f"{were}: {some_of(names, _FILES_NAMED)}. {remedy}"
 
 
 def _write(session: Session, last: Entry | None, destination: str, move: Move | None = None) -> tuple[str, str]:
