@@ -23,8 +23,8 @@ ONLY_ON_WINDOWS = ("colorama", "pywin32")
 BUILD_TOOLS = ("hatchling", "editables")
 USUAL_TESTS = (
     *("tests/core", "tests/formats", "tests/store", "tests/search/test_exact.py", "tests/actions/test_fork.py"),
-    *("tests/cli", "tests/end_to_end/test_command_snapshots.py", "tests/lsp/test_server.py", "tests/mcp"),
-    "tests/platforms",
+    *("tests/cli", "tests/end_to_end/test_command_snapshots.py", "tests/platforms"),
+    *("tests/lsp/test_server.py", "tests/lsp/test_protocol.py", "tests/mcp"),
 )
 """Processes start slowly under Wine, so the whole suite takes twice as long. The argument `tests` runs it."""
 
