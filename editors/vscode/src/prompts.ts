@@ -138,7 +138,10 @@ async function askWhatAndWhere(connection: Connection, { uri }: Arguments): Prom
     return undefined;
   }
   const [kind, extension] = what.format === "html" ? ["Web page", "html"] : ["Markdown", "md"];
-  const defaultUri = vscode.Uri.joinPath(vscode.Uri.file(os.homedir()), `${name}${what.redact ? "-masked" : ""}.${extension}`);
+  const defaultUri = vscode.Uri.joinPath(
+    vscode.Uri.file(os.homedir()),
+    `${name}${what.redact ? "-masked" : ""}.${extension}`,
+  );
   const where = await vscode.window.showSaveDialog({
     title: "Export Session",
     defaultUri,
