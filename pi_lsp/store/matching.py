@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 
 from pi_lsp.core.folding import fold
 from pi_lsp.core.patterns import lazy_regex
@@ -49,19 +50,36 @@ class WordMatcher:
         """`more_text` is by path. After `seconds`, files that the catalogue does not know yet are passed over."""
         self._catalog = listing.catalog
         self._words = [fold(word) for word in words]
+        self._all_words = "\n".join(self._words)
+        self._absent_words = _absent_words(listing)
         self._more_text = more_text or {}
         self._deadline = time.monotonic() + seconds
         self.is_partial = False
 
     def __call__(self, card: Card) -> bool:
-        more = fold(self._more_text.get(card.path, ""))
-        missing = [word for word in self._words if word not in more]
+        missing = self._words
+        if more := self._more_text.get(card.path):
+            more = fold(more)
+            missing = [word for word in missing if word not in more]
+        elif (absent := self._absent_words.get(card.path)) and absent in self._all_words:
+            return False
         if not missing:
             return True
         if time.monotonic() > self._deadline and self._catalog.cached_words(card) is None:
             self.is_partial = True
             return False
-        return all(map(self._catalog.words(card).__contains__, missing))
+        text = self._catalog.words(card)
+        for word in missing:
+            if word not in text:
+                self._absent_words[card.path] = word
+                return False
+        return True
+
+
+@lru_cache(1)
+def _absent_words(_listing: Listing) -> dict[str, str]:
+    """By path, the word that a session last lacked. As that word is typed on, the session needs no second look."""
+    return {}
 
 
 def in_order(id_matches: list[Card], word_matches: Iterable[Card], typed: str) -> Iterator[Card]:

@@ -7,11 +7,13 @@ import unicodedata
 
 import pytest
 
+from pi_lsp.actions import complete
 from pi_lsp.actions import recall as recall_action
+from pi_lsp.actions.caller import Caller
 from pi_lsp.errors import UsageError
 from pi_lsp.search import index_db
-from pi_lsp.search.recall import ranking
 from pi_lsp.store.cache import cache_dir
+from pi_lsp.store.store import Store
 from tests.support import system, tools
 from tests.support.build import Build, random_session
 from tests.support.perform import data, perform, text
@@ -216,7 +218,7 @@ def test_the_turn_that_asks_is_left_out(ask, sessions, monkeypatch):
 
 
 def test_words_too_common_to_read_in_full_still_find_the_best_turn(ask, sessions, monkeypatch):
-    monkeypatch.setattr(ranking, "_POSTINGS_READ", 3)
+    monkeypatch.setattr("pi_lsp.search.recall.answer._POSTINGS_READ", 3)
     monkeypatch.setattr("pi_lsp.search.recall.answer._SPARE_TURNS", 2)
     said(sessions, *["alpha alpha"] * 9, "alpha and beta", *["beta beta"] * 9)
     assert turns(ask("alpha beta", limit=2))[0] == "T009"
@@ -330,3 +332,31 @@ def test_completion_offers_a_source_before_the_forks_that_copied_its_words(sessi
     fork.chat("go on").save_in(sessions)
     offered = [item["text"][1:] for item in data("complete", text="see #cart-rounding")["items"]]
     assert offered == [source.id, fork.id]
+
+
+def test_completion_finds_a_turn_with_all_words_behind_better_turns_with_one(sessions, monkeypatch):
+    monkeypatch.setattr("pi_lsp.search.recall.answer._SPARE_TURNS", 2)
+    said(sessions, *["cart cart"] * 3, *["rounding rounding"] * 9)
+    both = Build(1, hour=1)
+    both.user("why?")
+    both.assistant(f"The cart, {'and much else, ' * 300}and rounding.")
+    both.save_in(sessions)
+    assert f"#{both.id}" in [item["text"] for item in data("complete", text="see #cart-rounding")["items"]]
+
+
+def test_completion_does_not_depend_on_what_was_typed_before(sessions):
+    growing = said(sessions, "the shopcart total")
+    said(sessions, "a carton of milk", seed=1)
+    perform("index")
+    caller = Caller(Store())
+
+    def offered(typed, by):
+        return complete.run(by, complete.Given(f"see #{typed}")).suggestions
+
+    keys = ["car", "cart", "carto", "carton", "cart", "cart-mil", "cart-tot", "cart", "zircon"]
+    in_turn = [offered(typed, caller) for typed in keys]
+    assert list(map(len, in_turn)) == [2, 2, 1, 1, 2, 1, 1, 2, 0]
+    assert in_turn == [offered(typed, Caller(Store())) for typed in keys]
+    assert not offered("zircon", caller)
+    growing.chat("add zircons").save_in(sessions)
+    assert [one.text for one in offered("zircons", caller)] == [f"#{growing.id}"]

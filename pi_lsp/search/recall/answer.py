@@ -24,6 +24,7 @@ from pi_lsp.store.cards import Card
 from pi_lsp.store.listing import Listing
 
 _SPARE_TURNS = 300  # forks' copies count as one, and common words reorder these
+_POSTINGS_READ, _POSTINGS_READ_IN_A_HURRY = 6000, 1000  # scoring them is most of the time that ranking takes
 _TURNS_READ = 20
 _PASSAGE_WEIGHT = 0.5
 _SCORE_DIGITS = 6  # equal scores, added up in another order, are equal
@@ -41,6 +42,8 @@ class Asked(NamedTuple):
     scanning_seconds: float | None = None
     asking_session: str = ""
     """The path of a session whose last turn is the question itself."""
+    is_hurried: bool = False
+    """For a list that has to keep up with typing."""
 
 
 class Answer(NamedTuple):
@@ -93,8 +96,9 @@ def ranked_turns(
     if asked.scope == "toolResult":
         return Ranking([], {}, set()), []
     searched = Searched(asked.period, asked.scope, left_out)
+    most_postings = _POSTINGS_READ_IN_A_HURRY if asked.is_hurried else _POSTINGS_READ
     with backlog_of(cache).tables(index, files, searched, asked.ranking_seconds) as (tables, unranked):
-        ranking = rank(tables, asked.question.terms, asked.limit + _SPARE_TURNS)
+        ranking = rank(tables, asked.question.terms, asked.limit + _SPARE_TURNS, most_postings)
     if index.has_failed:
         index.files = {}
         return ranked_turns(cache, index, files, asked, left_out)

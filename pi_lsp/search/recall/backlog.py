@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import count
@@ -13,6 +13,7 @@ from pi_lsp.core.cancellation import holding, watching
 from pi_lsp.errors import PiLspError
 from pi_lsp.search import index_db
 from pi_lsp.search.index import IndexReader
+from pi_lsp.search.index_db import IndexedFile
 from pi_lsp.search.mapped_file import MappedFile
 from pi_lsp.search.recall import table
 from pi_lsp.search.recall.table import Searched, TurnTable
@@ -38,24 +39,43 @@ class Tables(NamedTuple):
     """The files whose new turns the time did not reach."""
 
 
+class _Coverage:
+    """What one state of the index has of some files. It is the same for every key of a question."""
+
+    def __init__(self, indexed: Mapping[str, IndexedFile], files: Sequence[Card]) -> None:
+        self._indexed = indexed
+        self._files = list(files)
+        self.behind = [card for card in files if index_db.backlog(indexed.get(card.path), card.stamp)]
+        self.ids_and_turn_counts = {
+            card.path: (known.id, known.turn_count) for card in files if (known := indexed.get(card.path))
+        }
+
+    def is_of(self, indexed: Mapping[str, IndexedFile], files: Sequence[Card]) -> bool:
+        return indexed is self._indexed and files == self._files
+
+
 class Backlog:
     """A server keeps it between questions, and each question reads some more."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._ids = count(1)
+        self._coverage = _Coverage({}, [])
         self._start_anew()
 
     @contextmanager
     def tables(self, index: IndexReader, files: Sequence[Card], searched: Searched, seconds: float) -> Iterator[Tables]:
         """Between them, they have each turn of these files once."""
         with holding(self._lock):
-            behind = [card for card in files if index_db.backlog(index.files.get(card.path), card.stamp)]
+            if not self._coverage.is_of(index.files, files):
+                self._coverage = _Coverage(index.files, files)
+            behind = self._coverage.behind
             self._drop_outdated(index, behind)
             unranked = self._catch_up(index, behind, time.monotonic() + seconds)
             held = {card.path: self._held[card.path] for card in behind if card.path in self._held}
             in_memory = {path: (one.id, len(one.openers)) for path, one in held.items()}
-            yield Tables([_indexed(index, files, held, searched), TurnTable(self._rows, searched, in_memory)], unranked)
+            indexed = _indexed(index, self._coverage, held, searched)
+            yield Tables([indexed, TurnTable(self._rows, searched, in_memory)], unranked)
 
     def _start_anew(self) -> None:
         self._held: dict[str, _Held] = {}
@@ -107,12 +127,12 @@ def backlog_of(cache_folder: str) -> Backlog:
     return Backlog()
 
 
-def _indexed(index: IndexReader, files: Sequence[Card], held: dict[str, _Held], searched: Searched) -> TurnTable:
-    current = {}
+def _indexed(index: IndexReader, coverage: _Coverage, held: dict[str, _Held], searched: Searched) -> TurnTable:
+    current = coverage.ids_and_turn_counts.copy()
     superseded: set[tuple[int, int]] = set()
-    for card in files:
-        known, newer = index.files.get(card.path), held.get(card.path)
-        if known and (newer is None or newer.indexed is not None):
-            current[card.path] = known.id, known.turn_count
-            superseded.update((known.id, opener) for opener in (newer.openers if newer else ()))
+    for path in held.keys() & current.keys():
+        if held[path].indexed is None:
+            del current[path]
+        else:
+            superseded.update((index.files[path].id, opener) for opener in held[path].openers)
     return TurnTable(index.rows, searched, current, superseded)

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from pi_lsp.search.recall.table import TurnTable
 from pi_lsp.search.recall.terms import Form, Term
 
-_POSTINGS_READ = 6000
 _TURNS_OF_A_WHOLE_WORD = 200
 _SESSION_WEIGHT = 0.5
 _SESSION_SATURATION = 2.0
@@ -47,16 +46,16 @@ class _Corpus(NamedTuple):
     sessions: int
 
 
-def rank(tables: Sequence[TurnTable], terms: Sequence[Term], depth: int) -> Ranking:
-    """The rarest terms choose the turns. Those that are too common to read in full only reorder the best `depth`."""
+def rank(tables: Sequence[TurnTable], terms: Sequence[Term], depth: int, most_postings: int) -> Ranking:
+    """The rarest terms choose the turns. Those that `most_postings` does not reach only reorder the best `depth`."""
     turn_counts = [count for table in tables for count in table.turn_counts.values()]
     corpus = _Corpus(sum(turn_counts), len(turn_counts))
     counted = [_counted(tables, term) for term in terms]
     counted = [one for one in counted if one.forms or one.term.is_required]
-    counted.sort(key=lambda one: (not one.term.is_required, one.turns))
+    counted.sort(key=lambda one: (not one.term.is_quoted, one.turns))
     boards = [_Board(table, corpus) for table in tables if table.paths]
     for board in boards:
-        board.score(counted, depth)
+        board.score(counted, depth, most_postings)
     ranked = sorted((turn for board in boards for turn in board.best(depth)), key=lambda turn: -turn.score)
     weights = {form: weight for board in boards for form, weight in board.weights.items()}
     return Ranking(ranked[:depth], weights, {word for board in boards for word in board.words})
@@ -91,13 +90,13 @@ class _Board:
         self.weights: dict[Form, float] = {}
         self.words: set[int] = set()
 
-    def score(self, terms: Sequence[_Counted], depth: int) -> None:
+    def score(self, terms: Sequence[_Counted], depth: int, most_postings: int) -> None:
         """Phrases come first, and then the rarest."""
         among: list[int] | None = None
         read = 0
         for position, (term, forms) in enumerate(terms):
             read += sum(forms.values())
-            if among is None and read > _POSTINGS_READ and not term.is_required:
+            if among is None and read > most_postings and not term.is_quoted:
                 among = self._leaders(depth)
                 if len(among) < depth:
                     among += self._best_with(terms[position:], depth)
@@ -127,9 +126,11 @@ class _Board:
         heaviest = 0.0
         for form, count in forms.items():
             weight = form.weight * _rarity(count, self._corpus.turns)
-            for turn, file, opener, strength in self._table.postings(form.expression, among):
+            postings = self._table.postings(form.expression, among)
+            for turn, file, opener, strength in postings:
                 self._places[turn] = file, opener
                 best[turn] = max(weight * strength, best.get(turn, 0))
+            if postings:
                 self.weights[form] = weight
             heaviest = max(heaviest, self.weights.get(form, 0))
         frequencies: defaultdict[int, float] = defaultdict(float)

@@ -10,9 +10,10 @@ from pi_lsp.store.cards import Card
 
 def sessions_about(cache: str, files: Sequence[Card], text: str, seconds: float) -> list[str]:
     """The paths of those with a turn that has all the words, the best first."""
-    question = question_in(text)
+    question = question_in(text).requiring_its_words()
     if question.is_all_fillers:
         return []
+    asked = Asked(question, 0, ranking_seconds=seconds, is_hurried=True)
     with read_index(cache) as index:
-        ranking, _ = ranked_turns(cache, index, files, Asked(question, 0, ranking_seconds=seconds))
+        ranking, _ = ranked_turns(cache, index, files, asked)
     return list(dict.fromkeys(turn.path for turn in ranking.turns if len(turn.words) == len(question.words)))

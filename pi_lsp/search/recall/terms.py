@@ -1,5 +1,6 @@
 """What was typed, as the terms that turns are scored by."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -53,6 +54,8 @@ class Term(NamedTuple):
     word: int
     """Which of the question's words it stands for."""
     is_required: bool = False
+    """Only turns that have it count."""
+    is_quoted: bool = False
 
 
 class Question(NamedTuple):
@@ -60,6 +63,11 @@ class Question(NamedTuple):
     """With phrases as one, and without fillers."""
     terms: list[Term]
     is_all_fillers: bool
+
+    def requiring_its_words(self) -> "Question":
+        """But for names of several parts, which a turn can have in more than one way."""
+        term_counts = Counter(term.word for term in self.terms)
+        return self._replace(terms=[term._replace(is_required=term_counts[term.word] == 1) for term in self.terms])
 
 
 def question_in(text: str) -> Question:
@@ -72,11 +80,11 @@ def question_in(text: str) -> Question:
     for match in telling or typed:
         pieces = tuple(_PIECE.findall(match[0]))
         if match[1]:
-            own = [Term((Form(pieces),), len(words), is_required=True)]
+            own = [Term((Form(pieces),), len(words), is_required=True, is_quoted=True)]
         else:
             is_half_typed = match.end() == len(text) and text[-1].isalnum()
             own = [Term(forms, len(words)) for forms in _forms_of_word(pieces, is_half_typed)]
-        if new := [term for term in own if term.is_required or term.forms not in terms]:
+        if new := [term for term in own if term.is_quoted or term.forms not in terms]:
             terms |= {term.forms: term for term in new}
             words.append(match[1] or _trimmed(match[2], pieces))
     return Question(words, list(terms.values()), not telling)

@@ -45,7 +45,7 @@ class Unranked:
     def seek(self, unknown: list[str]) -> None:
         """All the words in one record. Then the phrases alone, or else each word that the conversation lacks."""
         words, terms = self._question.words, self._question.terms
-        phrases = [words[term.word] for term in terms if term.is_required]
+        phrases = [words[term.word] for term in terms if term.is_quoted]
         lone = [[word] for word in unknown if len(word.encode()) >= _SHORTEST_LONE_WORD][:_LONE_WORDS]
         for wanted in (words, *([phrases] if phrases else lone)):
             if not self.unsearched and not self.words_found.issuperset(wanted):
