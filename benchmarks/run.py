@@ -83,7 +83,7 @@ def one_session(program: Command, data: Path) -> None:
     small, large = data / "s40.jsonl", data / "s400.jsonl"
     outline = timer(*program, "outline", small)
     took, baseline = paired(outline, timer(sys.executable, "-c", BASELINE, small))
-    row("outline, 40 MB", took, baseline, "B", 0.6)
+    row("outline, 40 MB", took, baseline, "× parse", 0.6)
     row("outline, 400 MB", *paired(timer(*program, "outline", large), outline, 5), "× 40 MB", 11)
     row("its memory", process([*program, "outline", large])[1], large.stat().st_size, "× file", 0.5)
     text, uri = small.read_text(encoding="utf-8"), small.as_uri()
@@ -91,7 +91,7 @@ def one_session(program: Command, data: Path) -> None:
     with closing(Server(program)) as server:
         server.open(uri, "jsonl", text)
         server.request("textDocument/documentSymbol", {"textDocument": {"uri": uri}})
-        row("hover", median(lambda: server.at("hover", uri, lines // 2, 0), 21), baseline, "B", 0.02)
+        row("hover", median(lambda: server.at("hover", uri, lines // 2, 0), 21), baseline, "× parse", 0.02)
 
         def append_and_hover() -> float:
             nonlocal lines, last
@@ -105,7 +105,7 @@ def one_session(program: Command, data: Path) -> None:
             lines += 1
             return server.at("hover", uri, lines - 1, 0)
 
-        row("hover after an append", median(append_and_hover), baseline, "B", 0.1)
+        row("hover after an append", median(append_and_hover), baseline, "× parse", 0.1)
 
 
 def list_all() -> float:
@@ -138,8 +138,8 @@ def build_index(program: Command, data: Path) -> None:
     baseline = seconds([sys.executable, "-c", BASELINE, *files], 3)
     shutil.rmtree(data / "cache", ignore_errors=True)
     took, memory = process([*program, "index"])
-    row("B, 1 GB", baseline, baseline, "B", None)
-    row("building the index", took, baseline, "B", 6)
+    row("parse, 1 GB", baseline, baseline, "× parse", None)
+    row("building the index", took, baseline, "× parse", 6)
     stored = sum(file.stat().st_size for file in (data / "cache").iterdir())
     row("its size", stored, sum(file.stat().st_size for file in files), "× files", 0.15)
     row("its memory", memory, 300e6, "× 300 MB", 1)
