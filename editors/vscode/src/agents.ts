@@ -1,7 +1,7 @@
 // Turning other agents on and off. The server knows them, and writes the setting.
 
-import * as vscode from "vscode";
 import type { Connection } from "./connection";
+import { showQuickPick } from "./dialogs";
 
 interface AgentState {
   agent: string;
@@ -21,7 +21,7 @@ export async function chooseAgents(connection: Connection): Promise<unknown> {
     picked: on,
   }));
   const placeHolder = "Whose sessions to list and search, beside Pi's";
-  const on = await vscode.window.showQuickPick(items, { canPickMany: true, placeHolder });
+  const on = await showQuickPick(items, { canPickMany: true, placeHolder });
   if (!on) {
     return undefined;
   }

@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import type { CodeAction } from "vscode-languageclient/node";
 import { chooseAgents } from "./agents";
 import type { Connection } from "./connection";
+import { showQuickPick } from "./dialogs";
 import type { Margin } from "./margin";
 import type { Pages } from "./pages";
 import { pickHit, pickOffer, pickSession, pickTurn, type Offer, type Place } from "./pickers";
@@ -76,7 +77,7 @@ export function commands(
 
   async function extract({ uri }: Place): Promise<unknown> {
     const { extract } = await connection.request<{ extract: vscode.QuickPickItem[] }>("pi-lsp/choices", {});
-    const choice = await vscode.window.showQuickPick(extract, { placeHolder: "What to list" });
+    const choice = await showQuickPick(extract, { placeHolder: "What to list" });
     return choice && run("page", { uri, view: "extract", what: choice.label });
   }
 
@@ -135,7 +136,7 @@ async function showActions(connection: Connection): Promise<unknown> {
   };
   const actions = asked && (await connection.request<CodeAction[] | null>("textDocument/codeAction", asked));
   const items = (actions ?? []).flatMap(({ title, command }) => (command ? [{ label: title, command }] : []));
-  const chosen = await vscode.window.showQuickPick(items, { placeHolder: "Actions at the cursor" });
+  const chosen = await showQuickPick(items, { placeHolder: "Actions at the cursor" });
   return chosen && vscode.commands.executeCommand(chosen.command.command, chosen.command.arguments?.[0]);
 }
 

@@ -2,6 +2,7 @@
 
 import * as vscode from "vscode";
 import type { Connection } from "./connection";
+import { focusHasSettled, showQuickPick } from "./dialogs";
 import { FILTER_HINT, FILTERS, withNextFilter, type FilterButton } from "./filters";
 import type { Arguments } from "./server";
 
@@ -39,14 +40,15 @@ export function pickHit(connection: Connection): Promise<Place | undefined> {
 
 export async function pickTurn(connection: Connection, uri: string, placeHolder: string): Promise<string | undefined> {
   const { items } = await connection.request<Answer<{ entry: string }>>("pi-lsp/turns", { uri });
-  return (await vscode.window.showQuickPick(items.map(withoutIcons), { placeHolder }))?.entry;
+  return (await showQuickPick(items.map(withoutIcons), { placeHolder }))?.entry;
 }
 
 export async function pickOffer(offers: Offer[], placeHolder: string): Promise<Arguments | undefined> {
-  return (await vscode.window.showQuickPick(offers.map(withoutIcons), { placeHolder }))?.given;
+  return (await showQuickPick(offers.map(withoutIcons), { placeHolder }))?.given;
 }
 
-function pickLive(connection: Connection, method: string, placeholder: string) {
+async function pickLive(connection: Connection, method: string, placeholder: string) {
+  await focusHasSettled();
   const picker = vscode.window.createQuickPick<Place & vscode.QuickPickItem>();
   let request = new vscode.CancellationTokenSource();
   let timer: NodeJS.Timeout | undefined;

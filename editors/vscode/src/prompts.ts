@@ -4,6 +4,7 @@ import * as os from "node:os";
 import * as vscode from "vscode";
 import { ResponseError } from "vscode-languageclient/node";
 import type { Connection } from "./connection";
+import { showSaveDialog } from "./dialogs";
 import { pickOffer, type Offer } from "./pickers";
 import type { Arguments } from "./server";
 import { shellFor } from "./shell";
@@ -142,7 +143,7 @@ async function askWhatAndWhere(connection: Connection, { uri }: Arguments): Prom
     vscode.Uri.file(os.homedir()),
     `${name}${what.redact ? "-masked" : ""}.${extension}`,
   );
-  const where = await vscode.window.showSaveDialog({
+  const where = await showSaveDialog({
     title: "Export Session",
     defaultUri,
     filters: { [kind]: [extension] },

@@ -2,6 +2,7 @@
 
 import * as vscode from "vscode";
 import type { Connection } from "./connection";
+import { showInputBox, showOpenDialog, showQuickPick } from "./dialogs";
 import type { Arguments } from "./server";
 
 type Proposal = { worktree: string; repo: string } | { lack: string; candidate: string | null };
@@ -15,11 +16,11 @@ export async function askForWorktree(connection: Connection, given: Arguments): 
   }
   const here = { label: "Make a new worktree", detail: proposal.worktree };
   const placeHolder = "Where the files go. Your own checkout stays as it is";
-  const chosen = await vscode.window.showQuickPick([here, { label: "In another folder…" }], { placeHolder });
+  const chosen = await showQuickPick([here, { label: "In another folder…" }], { placeHolder });
   const worktree =
     chosen === here
       ? proposal.worktree
-      : chosen && (await vscode.window.showInputBox({ prompt: "A new folder", value: proposal.worktree }));
+      : chosen && (await showInputBox({ prompt: "A new folder", value: proposal.worktree }));
   return worktree ? { ...given, ...proposal, worktree } : undefined;
 }
 
@@ -35,6 +36,6 @@ async function withoutRepository(
     return chosen ? { ...given, withFiles: false, repo: undefined } : undefined;
   }
   const dialog = { canSelectFolders: true, canSelectFiles: false, title: "A clone of the session's project" };
-  const repo = candidate ?? (await vscode.window.showOpenDialog(dialog))?.[0].fsPath;
+  const repo = candidate ?? (await showOpenDialog(dialog))?.[0].fsPath;
   return repo ? askForWorktree(connection, { ...given, repo }) : undefined;
 }
