@@ -13,6 +13,12 @@ from tests.support.build import Build, load, records
 from tests.support.synth import START_MS
 from tests.support.window import EDITOR
 
+NOTE_WHEN_SEARCH_OPENS = """() => {
+  const box = document.querySelector(".quick-input-box input");
+  const note = () => { if (box.placeholder.startsWith("A few words")) window.openedAt ??= Date.now() };
+  new MutationObserver(note).observe(box, { attributes: true });
+}"""
+
 
 class TestOneWindow:
     @pytest.fixture(scope="class")
@@ -66,7 +72,7 @@ class TestOneWindow:
         build.assistant("A lantern.\n\n" + "Filler.\n\n" * 80 + "The flickering lanterns crashed gateKeeper.")
         self.stored(code, build.chat("thanks"))
         code.palette("Pi: Search Sessions")
-        code.page.locator(".quick-input-box input").fill("keeper crash lantern flickeri")
+        code.asking("A few words").fill("keeper crash lantern flickeri")
         code.shows(".quick-input-list .monaco-list-row", "Jun 2026 · far · T001 reply")
         code.page.locator(".quick-input-widget .codicon-folder").click()
         expect(code.page.locator(".quick-input-title")).to_contain_text(re.compile("No match|no session"))
@@ -96,6 +102,7 @@ class TestOneWindow:
     def test_outline_hover_hints_and_the_palette_fork(self, code):
         path = self.opened(code, tools.EXAMPLE, "example.jsonl")
         assert "T002 Keep the floats, but round once, after the discount." in code.outline()
+        code.shows(".codelens-decoration", "Read this session")  # lenses move the lines down
         box = code.shows(f"{EDITOR} .view-line", "call: read cart.py").bounding_box()
         code.page.mouse.move(box["x"] + 30, box["y"] + 8, steps=4)
         code.shows(".monaco-hover", "def total(rows").get_by_text("Read all of it").click()
@@ -106,6 +113,21 @@ class TestOneWindow:
         assert records(self.new_fork(code, "Forked after ~T003"))[1:] == records(path)[1:20]
         code.button("Read")
         code.page_with("has a parent session")
+
+    def test_a_picker_opens_only_after_the_page_has_taken_its_focus_back(self, code):
+        self.stored(code, Build(23, "/home/dev/door", hour=702).chat("oil the hinges"))
+        code.palette("Pi: Open Session")
+        code.choose("Words from", "hinges", "oil the hinges")
+        reader = code.page_with("re: oil the hinges")
+        reader.get_by_text("re: oil the hinges").click()
+        reader.evaluate("addEventListener('focus', () => { window.focusedAt = Date.now() })")
+        code.page.keyboard.press("F1")
+        code.page.evaluate(NOTE_WHEN_SEARCH_OPENS)
+        code.choose("Type the name", ">Pi: Search Sessions", "Pi: Search Sessions")
+        expect(code.asking("A few words")).to_be_focused()
+        assert reader.evaluate("window.focusedAt") < code.page.evaluate("window.openedAt")
+        code.page.keyboard.type("hinges")
+        code.shows(".quick-input-list .label-name", "oil the hinges")
 
     def test_a_session_is_two_clicks_away_and_a_retry_stays_reachable(self, code):
         folder = self.stored(code, Build(11, str(code.folder), hour=900).chat("mend the gate", "paint it")).parent

@@ -9,9 +9,14 @@ from playwright.sync_api import Error, expect
 from tests.support.vscode import VSCode
 
 EDITOR = ".editor-group-container.active .monaco-editor"
+PI_ICON = '.activitybar .action-item:has([aria-label^="Pi Sessions"])'
 
 
 class Window(VSCode):
+    def palette(self, command):
+        self.page.locator(PI_ICON).wait_for()  # a palette opened before the extension has loaded lacks its commands
+        super().palette(command)
+
     def shows(self, selector, text):
         pattern = re.compile(r"\s+".join(map(re.escape, text.split())))
         found = self.page.locator(f"{selector} >> visible=true").filter(has_text=pattern).first
@@ -33,8 +38,11 @@ class Window(VSCode):
         self.page.mouse.move(box["x"] + 30, box["y"] + 8, steps=2)  # the menu ignores a pointer that has not moved
         self.page.mouse.click(box["x"] + 30, box["y"] + 8)
 
+    def asking(self, asked):
+        return self.page.locator(f'.quick-input-box input[placeholder^="{asked}"]')
+
     def choose(self, asked, typed, label):
-        self.page.locator(f'.quick-input-box input[placeholder^="{asked}"]').fill(typed)
+        self.asking(asked).fill(typed)
         self.shows(".quick-input-list .label-name", label).click()
 
     def button(self, label):
@@ -55,7 +63,7 @@ class Window(VSCode):
         raise AssertionError(f"No page shows {text!r}")
 
     def session_row(self, text):
-        icon = self.page.locator('.activitybar .action-item:has([aria-label^="Pi Sessions"])')
+        icon = self.page.locator(PI_ICON)
         if "checked" not in icon.get_attribute("class"):
             icon.click()
         return self.shows(".pane-body .monaco-list-row", text)
