@@ -15,7 +15,6 @@ def test_from_the_reader_to_a_retry(launch):
     with launch() as code:
         sessions = code.folder.parent / "agent" / "sessions"
         build.chat("thanks").save_in(sessions)
-        code.page.locator('.activitybar [aria-label^="Pi Sessions"]').first.wait_for()  # the extension is there
         code.palette("Pi: Open Session")
         code.choose("Words from", "grind", "grind the corn")
         reader = code.page_with("1 hidden failure")

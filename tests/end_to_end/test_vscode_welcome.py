@@ -17,7 +17,6 @@ def code(vsix, tmp_path_factory):
 
 
 def test_the_walkthrough_shows_its_picture_and_opens_the_example(code):
-    code.page.locator('.activitybar [aria-label^="Pi Sessions"]').first.wait_for()  # the extension is loaded
     code.palette("Pi: Get Started")
     code.shows(".getting-started-category", "Get Started with Pi Sessions")
     expect(code.page.locator(".getting-started-media img")).not_to_have_js_property("naturalWidth", 0)
