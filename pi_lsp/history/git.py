@@ -1,4 +1,4 @@
-"""Git, run so that it executes no hook, opens no connection, and leaves the user's index alone."""
+"""Git, run so that it executes no hook or filter, opens no connection, and leaves the user's index alone."""
 
 import os
 import re
@@ -10,16 +10,18 @@ from typing import NamedTuple
 from pi_lsp.core.spawning import WITHOUT_A_WINDOW
 from pi_lsp.errors import PiLspError
 
-_SETTINGS = (f"core.hooksPath={os.devnull}", "core.fsmonitor=false", "protocol.allow=never", "log.showSignature=false")
+_SETTINGS = (f"core.hooksPath={os.devnull}", "core.fsmonitor=false", "log.showSignature=false")
 _VARIABLES = {
     "GIT_OPTIONAL_LOCKS": "0",
     "GIT_LITERAL_PATHSPECS": "1",
     "GIT_TERMINAL_PROMPT": "0",
-    "GIT_LFS_SKIP_SMUDGE": "1",
+    "GIT_ALLOW_PROTOCOL": "none",  # unlike the setting protocol.allow, it wins over one that names a protocol
+    "GIT_NO_LAZY_FETCH": "1",
     "LC_ALL": "C",
 }
 _NAMING_A_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
 """Git sets these for its hooks, and they would win over the folder that was asked for."""
+_FILTER_OFF = ("clean=", "smudge=", "process=", "required=false")
 _LONE_SURROGATE = re.compile("[\ud800-\udc7f\udd00-\udfff]")  # the others stand for bytes
 _NOT_TEXT = re.compile("[\0\udc80-\udcff]")
 _FORBIDDEN_NAME = re.compile(r"\.\.?|(?:\.git|git~1)[. ]*(?::.*)?", re.IGNORECASE)
@@ -55,6 +57,27 @@ class Repository(NamedTuple):
 
     def run(self, *arguments: str, given: bytes = b"") -> bytes:
         return _git(self.top, arguments, given)
+
+    def run_unfiltered(self, *arguments: str, given: bytes = b"", **variables: str) -> bytes:
+        """For a command that reads or writes a checkout's files, which git would pass through its filters."""
+        names = self._filters()
+        if any("=" in name for name in names):
+            raise GitError(f"A git filter in {self.top} has = in its name, and cannot be turned off.", "Rename it.")
+        settings = [f"filter.{name}.{setting}" for name in names for setting in _FILTER_OFF]
+        return _git(self.top, arguments, given, settings, **variables)
+
+    def filtered(self, paths: Sequence[str]) -> list[str]:
+        """Those of the paths that git's own checkout would pass through a filter."""
+        names = self._filters()
+        if not names:
+            return []
+        given = b"".join(os.fsencode(path) + b"\0" for path in paths)
+        fields = os.fsdecode(self.run("check-attr", "-z", "--stdin", "filter", given=given)).split("\0")
+        return [path for path, name in zip(fields[::3], fields[2::3], strict=False) if name in names]
+
+    def _filters(self) -> set[str]:
+        keys = _paths(self.run("config", "--list", "--name-only", "-z"))
+        return {key.removeprefix("filter.").rpartition(".")[0] for key in keys if key.startswith("filter.")}
 
     def log(self, *arguments: str) -> list[Revision]:
         printed = self.run("log", "-z", "--no-patch", "--encoding=UTF-8", "--format=%H%n%at%n%P%n%ct%n%s", *arguments)
@@ -136,8 +159,11 @@ def is_safe_path(path: str) -> bool:
     return is_writable and not any(map(_FORBIDDEN_NAME.fullmatch, names))
 
 
-def _git(folder: str, arguments: Sequence[str], given: bytes, **overrides: str) -> bytes:
-    command = ["git", "-C", folder, *(word for setting in _SETTINGS for word in ("-c", setting)), *arguments]
+def _git(
+    folder: str, arguments: Sequence[str], given: bytes, settings: Sequence[str] = (), /, **overrides: str
+) -> bytes:
+    flags = [word for setting in (*_SETTINGS, *settings) for word in ("-c", setting)]
+    command = ["git", "-C", folder, *flags, *arguments]
     variables = {name: value for name, value in os.environ.items() if name not in _NAMING_A_REPOSITORY}
     try:
         done = subprocess.run(

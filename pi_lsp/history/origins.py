@@ -83,7 +83,8 @@ def _blamed(repository: Repository, history: FileHistory, lines: list[str], aske
     text = _mark_of(repository, history) + "".join(f"{line}\n" for line in lines).encode("utf-8", "replace")
     try:
         # A setting may name a list of commits to pass over that this repository does not have.
-        printed = repository.run("blame", "--no-ignore-revs-file", *options, "--", history.committed_path, given=text)
+        command = ("blame", "--no-ignore-revs-file", *options, "--", history.committed_path)
+        printed = repository.run_unfiltered(*command, given=text)
     except GitError:  # the last commit does not have the file
         return origins
     for commit, indexes, fields in _runs(printed.decode("utf-8", "replace").split("\n")):
