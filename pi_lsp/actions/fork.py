@@ -149,7 +149,7 @@ def fork(
     is_a_retry = before and point.named.kind is Kind.USER
     resume = how_to_resume(path, cwd)
     remarks = [*_about_summaries(session, point), *_about_files(session, [] if worktree else edited_since)]
-    if session.format.is_converted and not resume.folder:
+    if not resume.folder:
         remarks.append("Its folder is not on this machine, so resume it from the one in which it is to go on.")
     return Fork(
         path,

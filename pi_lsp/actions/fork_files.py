@@ -1,16 +1,15 @@
 """The worktree of a fork that goes on with the files as they were."""
 
 import os
-import signal
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain, count, filterfalse
+from itertools import chain, count
 from typing import NamedTuple
 
 from pi_lsp.actions.files import file_set_data
 from pi_lsp.actions.repositories import repository_of
 from pi_lsp.core.address import find_entry
+from pi_lsp.core.cancellation import cancelled_by_signals, stop_if_cancelled
 from pi_lsp.core.entry import Entry
 from pi_lsp.core.format import Move
 from pi_lsp.core.message import NewFolder
@@ -20,7 +19,7 @@ from pi_lsp.errors import NoRepositoryError, PiLspError
 from pi_lsp.history.commit_line import Located
 from pi_lsp.history.file_set import FileSet, file_set
 from pi_lsp.history.replay import Replay, replay_at
-from pi_lsp.history.worktree import inside, new_worktree, restore
+from pi_lsp.history.worktree import inside, is_free, new_worktree
 from pi_lsp.store.roots import absolute
 from pi_lsp.store.store import Store
 from pi_lsp.views import words
@@ -48,7 +47,8 @@ class Worktree(NamedTuple):
 
     def data(self) -> Json:
         moment = self.replay.timeline.session.ref(self.replay.entry).address
-        return {"worktree": self.folder, "filesAt": moment} | file_set_data(self.replay, self.files)
+        own = {"worktree": self.folder, "filesAt": moment, "unfiltered": list(self.files.unfiltered)}
+        return own | file_set_data(self.replay, self.files)
 
 
 class Proposal(NamedTuple):
@@ -58,10 +58,10 @@ class Proposal(NamedTuple):
 
 def propose_worktree(store: Store, session: Session, entry_name: str, repo: str) -> Proposal:
     """A free name beside the repository."""
-    top = _repository(store, session, repo).repository.top
-    name = f"{top}-retry-{words.file_safe(session.turn_name(find_entry(session, entry_name)))}"
+    repository = _repository(store, session, repo).repository
+    name = f"{repository.top}-retry-{words.file_safe(session.turn_name(find_entry(session, entry_name)))}"
     names = chain([name], (f"{name}-{number}" for number in count(2)))
-    return Proposal(next(filterfalse(os.path.lexists, names)), top)
+    return Proposal(next(name for name in names if is_free(repository, name)), repository.top)
 
 
 @contextmanager
@@ -74,8 +74,8 @@ def worktree_at(store: Store, session: Session, entry: Entry, folder: str, repo:
         cause = f"{repository.top} has no commit from before {when}."
         raise PiLspError(cause, f"Name a clone with the whole history. {_WITHOUT_GIT}")
     wanted = file_set(replay)
-    with _termination_as_an_interrupt(), new_worktree(repository, folder, commit):
-        files = restore(folder, wanted)
+    with cancelled_by_signals(), new_worktree(repository, folder, commit, wanted) as files:
+        stop_if_cancelled()
         checkout = NewFolder(_working_folder(folder, placement.within(session.head.cwd)), commit.hash)
         note = note_for_the_model(" and ".join(placement.tops), folder, commit.short, files)
         yield Worktree(folder, Move(checkout, note), replay, files)
@@ -96,16 +96,3 @@ def _working_folder(worktree: str, subfolder: str | None) -> str:
         return worktree
     os.makedirs(target, exist_ok=True)
     return os.path.join(worktree, *subfolder.split("/"))
-
-
-@contextmanager
-def _termination_as_an_interrupt() -> Iterator[None]:
-    """So that a command that is told to end still cleans up. A server's threads get no signals."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, previous)

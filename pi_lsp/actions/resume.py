@@ -3,9 +3,12 @@
 import os
 from typing import NamedTuple
 
+from pi_lsp.core.entry import Kind
+from pi_lsp.core.message import NewFolder
 from pi_lsp.core.paths import is_beneath, is_same_file
 from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.core.quoting import command_line
+from pi_lsp.core.session import Session
 from pi_lsp.errors import PiLspError
 from pi_lsp.formats import read_head
 from pi_lsp.formats.agents import PI, Agent, agent_named
@@ -50,7 +53,34 @@ def for_a_terminal(store: Store, card: Card) -> Resume:
         return _in_another_agent(store, card)
     if not card.path.isprintable():
         raise PiLspError(f"The name of {one_line(card.path)} has a character that cannot be typed.", "Rename the file.")
-    return how_to_resume(card.path, card.cwd)
+    how = how_to_resume(card.path, card.cwd)
+    if how.folder or not card.cwd:
+        return how
+    gone = f"The session's folder, {one_line(card.cwd)}, is not on this machine"
+    return how._replace(caveat=f"{gone}, so Pi works on the files of the folder in which it starts.")
+
+
+def has_lost_its_worktree(store: Store, card: Card) -> bool:
+    """Whether it is a retry with files, or a fork of one, and its worktree is gone."""
+    if card.agent != PI.name or os.path.isdir(card.cwd):
+        return False
+    forks: list[Card] = []
+    ancestor: Card | None = card
+    while ancestor and ancestor.parent_session and ancestor.cwd == card.cwd and ancestor not in forks:
+        forks.append(ancestor)
+        ancestor = store.card(ancestor.parent_session)
+    return any(_moved_to_a_worktree(store.sessions.load(fork.path)) for fork in forks)
+
+
+def about_a_lost_worktree(card: Card) -> str:
+    return (
+        f"The worktree of this retry, {one_line(card.cwd)}, is gone. "
+        "Without a new one, Pi works on the files of your own checkout."
+    )
+
+
+def _moved_to_a_worktree(session: Session) -> bool:
+    return any(session.message(note).part(NewFolder) for note in session.of_kind(Kind.CUSTOM_MESSAGE))
 
 
 def _refusal(card: Card) -> str:

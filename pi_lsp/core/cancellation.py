@@ -53,6 +53,36 @@ def watching(cancelled: threading.Event | None) -> Iterator[None]:
 
 
 @contextmanager
+def cancelled_by_signals() -> Iterator[None]:
+    """For work that has to clean up. A request to end the process cancels it, unless it is as good as done."""
+    if threading.current_thread() is not threading.main_thread():
+        yield  # only a server has other threads, and it lets them finish what they write
+        return
+    import signal
+
+    cancelled = threading.Event()
+    previous = {number: signal.signal(number, lambda *_: cancelled.set()) for number in ending_signals()}
+    try:
+        with watching(cancelled):
+            yield
+    except BaseException:
+        if cancelled.is_set():  # a child process that got the signal too fails in its own way
+            raise KeyboardInterrupt from None
+        raise
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+
+
+def ending_signals() -> list[int]:
+    """Ctrl+C, `kill` and a closed terminal, unless the process was started to ignore them, as `nohup` does."""
+    import signal
+
+    numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    return [number for number in numbers if signal.getsignal(number) is not signal.SIG_IGN]
+
+
+@contextmanager
 def shared_work(lock: threading.Lock) -> Iterator[None]:
     """For what the next request would only start again, such as parsing a session. Only the wait for it can end."""
     with holding(lock), watching(None):

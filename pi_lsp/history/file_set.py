@@ -27,6 +27,8 @@ class FileSet(NamedTuple):
     """Those that the session had edited, or that are known or suspected to differ from the commit."""
     left_out: list[LeftOut]
     not_replayed: list[BlindStep]
+    unfiltered: tuple[str, ...] = ()
+    """The paths in a worktree that are as git stores them, because its filters were not run."""
 
 
 def file_set(replay: Replay) -> FileSet:

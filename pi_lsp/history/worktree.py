@@ -1,47 +1,51 @@
 """A new detached worktree that holds the files of one position. It is whole, or it is absent."""
 
 import os
-import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from pi_lsp.core.cancellation import stop_if_cancelled
 from pi_lsp.core.paths import is_beneath, is_illegal_name, relative_path
+from pi_lsp.core.quoting import command_line
 from pi_lsp.errors import PiLspError
 from pi_lsp.history.file_set import FileSet, LeftOut
 from pi_lsp.history.git import GitError, Repository, Revision, is_safe_path, to_bytes
 from pi_lsp.history.replay import Certainty, Replayed
-from pi_lsp.store.checkouts import checkout_at
+from pi_lsp.history.unfinished_worktree import WorktreeState, marked_unfinished, worktree_state
 from pi_lsp.store.files import write_error
 
 _IN_THE_WAY = "the commit has a folder there, or a file on the way to it"
 
 
 @contextmanager
-def new_worktree(repository: Repository, folder: str, commit: Revision) -> Iterator[None]:
-    """It is taken away again if the block fails."""
-    _check_place(repository, folder)
-    created = _missing_folders(folder)
-    try:
-        os.makedirs(folder, exist_ok=True)
-    except (OSError, ValueError) as error:
-        _remove_folders(created)
-        raise write_error(folder, error) from None
-    try:
-        repository.run("worktree", "add", "--quiet", "--detach", "--", folder, commit.hash)
-        yield
-    except BaseException:
-        with suppress(GitError):
-            repository.run("worktree", "remove", "--force", "--force", "--", folder)
-        with suppress(OSError):
-            os.makedirs(folder, exist_ok=True)  # git also takes an empty one that was there before
-        _remove_folders(created)
-        raise
+def new_worktree(repository: Repository, folder: str, commit: Revision, wanted: FileSet) -> Iterator[FileSet]:
+    """Gives the files that are there. It is taken away again if the block fails."""
+    _clear_place(repository, folder)
+    with _made_if_missing(folder):
+        repository.run("worktree", "add", "--quiet", "--detach", "--no-checkout", "--", folder, commit.hash)
+        try:
+            with marked_unfinished(repository, folder, commit, wanted):
+                worktree = Repository(folder)
+                worktree.run_unfiltered("reset", "--quiet", "--hard", "--no-recurse-submodules")
+                unfiltered = tuple(worktree.filtered(worktree.files(commit.hash)))
+                yield _restore(folder, wanted)._replace(unfiltered=unfiltered)
+        except BaseException:
+            with suppress(GitError):
+                _remove(repository, folder)
+            raise
 
 
-def restore(folder: str, wanted: FileSet) -> FileSet:
+def is_free(repository: Repository, folder: str) -> bool:
+    """Whether the name can be proposed for a new worktree."""
+    state = worktree_state(repository, folder)
+    return state is WorktreeState.ABANDONED or (state is WorktreeState.NONE and not os.path.lexists(folder))
+
+
+def _restore(folder: str, wanted: FileSet) -> FileSet:
     """Writes the files, and gives those that are there now."""
     files, left_out = [], list(wanted.left_out)
     for one in wanted.files:
+        stop_if_cancelled()
         if any(map(is_illegal_name, one.path.split("/"))):
             left_out.append(LeftOut(one.file, "Windows allows no such name"))
         elif (target := inside(folder, one.path)) is None:
@@ -96,11 +100,24 @@ def _was_checked_out_with_crlf(file: str) -> bool:
         return opened.readline().endswith(b"\r\n")
 
 
-def _check_place(repository: Repository, folder: str) -> None:
+def _remove(repository: Repository, folder: str) -> None:
+    repository.run("worktree", "remove", "--force", "--force", "--", folder)
+
+
+def _clear_place(repository: Repository, folder: str) -> None:
+    """Removes what a killed process left there, and refuses anything else that is in the way."""
+    state = worktree_state(repository, folder)
+    if state is WorktreeState.ABANDONED:
+        _remove(repository, folder)
+    elif state is WorktreeState.BEING_MADE:
+        raise PiLspError(f"Another pi-lsp is making a worktree at {folder}.", "Wait for it, or name another folder.")
+    elif state is WorktreeState.ABANDONED_AND_CHANGED:
+        cause = f"{folder} is a worktree that pi-lsp was stopped from finishing. It was changed since, so it stays."
+        removal = command_line(["git", "worktree", "remove", "--force", folder])
+        raise PiLspError(cause, f"Name another folder, or save what you need and run: {removal}")
     if os.path.lexists(folder) and (not os.path.isdir(folder) or os.listdir(folder)):
         raise PiLspError(f"{folder} already exists, and is left as it is.", "Name a new folder for the worktree.")
-    own = checkout_at(repository.top)
-    if own and os.path.realpath(folder) in map(os.path.realpath, own.worktrees()):
+    if state is WorktreeState.FINISHED:
         cause = f"Git still has a worktree on record at {folder}."
         raise PiLspError(cause, "Run `git worktree prune`, or name another folder.")
     if ".git" in os.path.realpath(folder).lower().split(os.sep):
@@ -116,9 +133,25 @@ def _missing_folders(folder: str) -> list[str]:
     return missing
 
 
-def _remove_folders(created: Sequence[str]) -> None:
-    for folder in created[:1]:
-        shutil.rmtree(folder, ignore_errors=True)
-    for folder in created[1:]:
-        with suppress(OSError):
-            os.rmdir(folder)
+@contextmanager
+def _made_if_missing(folder: str) -> Iterator[None]:
+    """If the block fails, the folders that were made go again, unless somebody has put something into them."""
+    missing = _missing_folders(folder)
+    try:
+        _make(folder)
+        yield
+    except BaseException:
+        if not missing:
+            with suppress(OSError):
+                os.mkdir(folder)  # git also takes an empty one that was there before
+        for made in missing:
+            with suppress(OSError, ValueError):
+                os.rmdir(made)
+        raise
+
+
+def _make(folder: str) -> None:
+    try:
+        os.makedirs(folder, exist_ok=True)
+    except (OSError, ValueError) as error:
+        raise write_error(folder, error) from None

@@ -11,6 +11,7 @@ from typing import BinaryIO, NoReturn, cast
 
 from lsprotocol import types
 
+from pi_lsp.core.cancellation import ending_signals
 from pi_lsp.core.collector import collect_seldom
 from pi_lsp.core.processes import is_running
 from pi_lsp.core.values import as_object, leaves
@@ -56,12 +57,16 @@ def serve(store: Store) -> NoReturn:
     server = create_server(store)
     collect_seldom()
     sys.setswitchinterval(0.001)  # a hover must not queue behind a scan in another thread
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the views' files are removed
+    for number in ending_signals():
+        signal.signal(number, signal.default_int_handler)  # so that it cleans up
     protocol, sys.stdout = sys.stdout.buffer, sys.stderr
     try:
         server.start_io(stdout=cast(BinaryIO, _WellFormed(protocol)))
     finally:
+        for number in ending_signals():
+            signal.signal(number, signal.SIG_IGN)
         server.views.remove_files()
+        server.finish_writing()
     os._exit(server.protocol.exit_status)
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections.abc import Awaitable, Callable, Coroutine
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from lsprotocol import types
@@ -48,6 +49,7 @@ class Server(LanguageServer):
         self.on_document: list[Callable[[str], None]] = []
         """Called with the URI of a document that was opened, changed or closed."""
         self.index_wanted = asyncio.Event()
+        self._writers = ThreadPoolExecutor()
         self._tasks: set[asyncio.Task[None]] = set()
 
     def adjust_offer(self, capabilities: types.ServerCapabilities) -> None:
@@ -140,6 +142,13 @@ class Server(LanguageServer):
 
         return register
 
+    async def write(self, work: Callable[..., Result], *arguments: object) -> Result:
+        """For work that must not stop half-way, neither when its request is cancelled nor when the server ends."""
+        return await asyncio.shield(asyncio.wrap_future(self._writers.submit(work, *arguments)))
+
+    def finish_writing(self) -> None:
+        self._writers.shutdown()
+
     def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = asyncio.create_task(work)
         self._tasks.add(task)
@@ -159,6 +168,13 @@ class Server(LanguageServer):
         self._tasks.discard(task)
         if not task.cancelled() and isinstance(error := task.exception(), Exception):
             log.error("A background task failed", exc_info=error)
+
+    async def ask(self, question: str, *answers: str) -> str | None:
+        """The answer that the user chose, if any."""
+        items = [types.MessageActionItem(answer) for answer in answers]
+        asked = types.ShowMessageRequestParams(types.MessageType.Info, notification_text(question), items)
+        chosen = await self.window_show_message_request_async(asked)
+        return chosen.title if chosen else None
 
     def tell(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:
         self.window_show_message(types.ShowMessageParams(kind, notification_text(message)))

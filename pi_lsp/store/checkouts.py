@@ -45,13 +45,21 @@ class Checkout(NamedTuple):
 
     def worktrees(self) -> list[str]:
         """The tops that git has on record, which include folders that were deleted behind its back."""
+        return list(self._worktree_records())
+
+    def record_of(self, worktree: str) -> str:
+        """The folder in which git keeps a worktree's index and HEAD. Empty if it has no such worktree."""
+        records = {os.path.realpath(top): record for top, record in self._worktree_records().items()}
+        return records.get(os.path.realpath(worktree), "")
+
+    def _worktree_records(self) -> dict[str, str]:
         records = os.path.join(self.git_folder, "worktrees")
         try:
             folders = [os.path.join(records, name) for name in os.listdir(records)]
         except OSError:
-            return []
-        links = (_named_in(os.path.join(folder, "gitdir")) for folder in folders)
-        return [os.path.dirname(link) for link in links if link]
+            return {}
+        links = {_named_in(os.path.join(folder, "gitdir")): folder for folder in folders}
+        return {os.path.dirname(link): folder for link, folder in links.items() if link}
 
 
 def checkout_holding(path: str) -> Checkout | None:

@@ -34,6 +34,8 @@ def summary(replay: Replay, files: FileSet) -> str:
         sentences.append(f"{words.count(len(files.left_out), 'edited file')} left out.")
     if files.not_replayed:
         sentences.append(f"{words.count(len(files.not_replayed), 'command')} could not be replayed.")
+    if files.unfiltered:
+        sentences.append(_about_filters(files))
     return " ".join(sentences)
 
 
@@ -65,7 +67,14 @@ def note_for_the_model(old_top: str, new_top: str, commit: str, files: FileSet) 
     ]
     if doubtful := [words.one_line(one.path) for one in files.files if one.found.certainty is Certainty.UNKNOWN]:
         sentences.append(f"Read these again before you rely on them: {some_of(doubtful)}.")
+    if files.unfiltered:
+        sentences.append(_about_filters(files))
     return " ".join(sentences)
+
+
+def _about_filters(files: FileSet) -> str:
+    names = some_of(list(map(words.one_line, files.unfiltered)))
+    return f"Git's filters, such as LFS, were not run, so these are as git stores them: {names}."
 
 
 def _commands(timeline: Timeline, steps: list[BlindStep]) -> Iterator[Block]:

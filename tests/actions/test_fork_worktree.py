@@ -4,7 +4,7 @@ import os
 import shutil
 import signal
 import subprocess
-import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -173,19 +173,86 @@ def test_it_is_whole_or_absent(repo, work, fork, folder, tmp_path):
     assert not folder.parent.exists() and len(repo.git("worktree", "list").split("\n")) == 1
 
 
-def test_a_command_that_is_told_to_end_cleans_up(repo, work, sessions, folder, tmp_path):
-    started = tmp_path / "started"
-    repo.commit({".gitattributes": "notes.txt filter=slow\n"}, START_MS - HOUR // 2)
-    repo.git("config", "filter.slow.smudge", f"touch '{started}'; sleep 2; cat")
+@pytest.fixture
+def halted(repo, work, sessions, folder, tmp_path):
+    """A command that has checked its worktree out, and waits in its next call of git until the pipe is closed."""
+    pipe, git = tmp_path / "pipe", tmp_path / "bin" / "git"
+    os.mkfifo(pipe)
+    git.parent.mkdir()
+    real = tools.program("git")
+    git.write_text(f'#!/bin/sh\n[ -e "{folder}/notes.txt" -a -p "{pipe}" ] && cat "{pipe}"\nexec "{real}" "$@"\n')
+    git.chmod(0o755)
     command = [tools.PI_LSP, "fork", work.save_in(sessions), "T000", "--worktree", folder]
-    with subprocess.Popen(command) as running:
-        while not started.exists():
-            assert running.poll() is None
-            time.sleep(0.02)
-        running.send_signal(signal.SIGTERM)
-    time.sleep(2.5)  # until the filter is done, after which nothing more may be written
+    variables = os.environ | {"PATH": f"{git.parent}{os.pathsep}{os.environ['PATH']}"}
+    with subprocess.Popen(command, env=variables, start_new_session=True) as running, open(pipe, "w") as waited_for:
+        pipe.unlink()
+
+        def end(number, whole_group=True):
+            (os.killpg if whole_group else os.kill)(running.pid, number)
+            waited_for.close()
+            running.wait()
+
+        yield end
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+@pytest.mark.parametrize("whole_group", [False, True])
+def test_a_command_that_is_told_to_end_cleans_up(halted, repo, sessions, folder, name, whole_group):
+    halted(getattr(signal, name), whole_group)
     assert not folder.parent.exists() and len(repo.git("worktree", "list").split("\n")) == 1
     assert len(list(sessions.rglob("*.jsonl"))) == 1
+
+
+@pytest.mark.parametrize("written", [{}, {"src/new.py": "new\n"}, {"src/new.py": ""}])
+def test_a_worktree_that_a_kill_left_is_replaced(halted, repo, work, fork, folder, written):
+    with pytest.raises(PiLspError, match="Another pi-lsp is making"):
+        fork(work, "T000")
+    halted(signal.SIGKILL)
+    for name, content in written.items():
+        (folder / name).write_text(content)
+    fork(work, "T000")
+    assert (folder / "src/new.py").read_text() == "new\n" and len(repo.git("worktree", "list").split("\n")) == 2
+    with pytest.raises(PiLspError, match="already exists"):
+        fork(work, "T000")
+
+
+@pytest.mark.parametrize("name", ["notes.txt", "src/new.py", "mine.py", "build/ignored"])
+def test_work_done_in_a_worktree_that_a_kill_left_is_kept(halted, work, fork, folder, name):
+    halted(signal.SIGKILL)
+    (folder / name).parent.mkdir(exist_ok=True)
+    (folder / name).write_text("mine")
+    with pytest.raises(PiLspError, match=r"(?s)stopped from finishing.*git worktree remove"):
+        fork(work, "T000")
+    assert (folder / name).read_text() == "mine"
+
+
+def test_a_worktree_that_was_never_filled_is_replaced(repo, work, fork, folder):
+    repo.git("worktree", "add", "--detach", "--no-checkout", folder)
+    fork(work, "T000")
+    assert (folder / "src/new.py").exists()
+
+
+def test_no_filter_runs_and_its_files_are_named(repo, work, fork, folder, tmp_path):
+    repo.commit({".gitattributes": "notes.txt filter=a.b\n"}, START_MS - HOUR // 2)
+    for way in ("clean", "smudge"):
+        repo.git("config", f"filter.a.b.{way}", f"touch '{tmp_path}/ran'; cat")
+    repo.git("config", "filter.a.b.required", "true")
+    made = fork(work, "T000")
+    assert "Commit" in text("blame", file="notes.txt", line=1)
+    assert not (tmp_path / "ran").exists() and (folder / "notes.txt").read_text() == "one\n"
+    assert made["unfiltered"] == ["notes.txt"] and "as git stores them: notes.txt" in " ".join(made["notes"])
+
+
+def test_git_fetches_nothing_though_its_settings_allow_a_protocol(repo, work, tmp_path, home, monkeypatch):
+    repo.commit({"src/cart.py": "later\n"}, START_MS + 90 * HOUR)
+    repo.git("config", "uploadpack.allowFilter", "true")
+    repo.git("clone", "-q", "--filter=blob:none", repo.top.as_uri(), tmp_path / "partial")
+    (home / ".gitconfig").write_text('[protocol "file"]\nallow = always\n')
+    monkeypatch.setenv("GIT_ALLOW_PROTOCOL", "file")
+    monkeypatch.chdir(tmp_path / "partial")
+    with suppress(PiLspError):
+        data("file", work.session(), file="src/cart.py")
+    assert repo.git("-C", tmp_path / "partial", "rev-list", "--objects", "--all", "--missing=print").count("?") == 1
 
 
 def test_a_folder_with_something_in_it_is_refused_and_an_empty_one_taken(work, fork, folder):

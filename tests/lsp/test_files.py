@@ -100,3 +100,34 @@ def test_an_untrusted_workspace_says_so(work, repo, store):
     with pytest.raises(NoRepositoryError, match="not trusted") as refusal:
         propose_worktree(store, work.session(), "T001", "")
     assert not refusal.value.candidate
+
+
+@pytest.mark.parametrize("names_the_repository", [False, True])
+async def test_a_relative_folder_counts_from_the_project(work, repo, sessions, names_the_repository):
+    given = {"repo": str(repo.top)} if names_the_repository else {}
+    async with editor(None if names_the_repository else repo.top) as code:
+        uri = work.save_in(sessions).as_uri()
+        made = await code.command("fork", uri=uri, entry="T000", worktree="../retry", **given)
+        assert made["worktree"] == str(repo.top.parent / "retry")
+        assert (await code.command("export", uri=uri, destination="../a.md"))["path"] == str(repo.top.parent / "a.md")
+
+
+async def test_resuming_a_retry_whose_worktree_is_gone_asks_where(work, repo, sessions, tmp_path):
+    answers, questions = [None, None, "Use My Own Files", "Make a New Worktree"], []
+
+    def answer(params):
+        questions.append(params.message)
+        return (title := answers.pop(0)) and types.MessageActionItem(title)
+
+    async with editor(repo.top) as code:
+        code.client.feature(types.WINDOW_SHOW_MESSAGE_REQUEST)(answer)
+        retry = await code.command("fork", uri=work.save_in(sessions).as_uri(), entry="T000", worktree="../retry")
+        its_fork = await code.command("fork", uri=retry["uri"], entry="T000", before=True)
+        assert (await code.command("resume", uri=retry["uri"]))["folder"] == retry["worktree"] and not questions
+        repo.git("worktree", "remove", "--force", retry["worktree"])
+        assert await code.command("resume", uri=retry["uri"]) is None
+        assert await code.command("resume", uri=its_fork["uri"]) is None
+        assert (await code.command("resume", uri=retry["uri"]))["folder"] is None
+        folder = (await code.command("resume", uri=retry["uri"]))["folder"]
+    assert Path(folder, "cart.py").read_text() == "total = 2\n" and Path(folder) != repo.top
+    assert len(questions) == 4 and f"{tmp_path / 'retry'}, is gone" in questions[0]

@@ -97,7 +97,11 @@ async function file(connection: Connection, given: Arguments): Promise<unknown> 
 }
 
 async function resume(connection: Connection, given: Arguments): Promise<void> {
-  const { command, folder, title } = await connection.command<Resume>("resume", given);
+  const how = await connection.command<Resume | null>("resume", given);
+  if (!how) {
+    return; // the user was asked where, and backed out
+  }
+  const { command, folder, title } = how;
   const shellPath = shellFor(command, vscode.env.shell);
   const terminal = vscode.window.createTerminal({ name: title, cwd: folder ?? undefined, shellPath });
   terminal.show();

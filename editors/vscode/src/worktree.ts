@@ -17,10 +17,9 @@ export async function askForWorktree(connection: Connection, given: Arguments): 
   const here = { label: "Make a new worktree", detail: proposal.worktree };
   const placeHolder = "Where the files go. Your own checkout stays as it is";
   const chosen = await showQuickPick([here, { label: "In another folder…" }], { placeHolder });
+  const prompt = `A new folder. A relative path counts from ${proposal.repo}`;
   const worktree =
-    chosen === here
-      ? proposal.worktree
-      : chosen && (await showInputBox({ prompt: "A new folder", value: proposal.worktree }));
+    chosen === here ? proposal.worktree : chosen && (await showInputBox({ prompt, value: proposal.worktree }));
   return worktree ? { ...given, ...proposal, worktree } : undefined;
 }
 

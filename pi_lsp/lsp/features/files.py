@@ -3,7 +3,7 @@
 from lsprotocol import types
 
 from pi_lsp.actions.editor.view_requests import FILE, view_request
-from pi_lsp.actions.fork_files import Proposal, propose_worktree
+from pi_lsp.actions.fork_files import propose_worktree
 from pi_lsp.core.cancellation import in_thread
 from pi_lsp.core.values import Json
 from pi_lsp.errors import NoRepositoryError, NotFoundError, PiLspError
@@ -35,24 +35,22 @@ def register(server: Server) -> None:
     @server.handler("pi-lsp/worktree")
     async def worktree(params: object) -> Json:
         try:
-            folder, repo = await _proposal(server, from_proto.fields_of(params))
+            return await proposed_worktree(server, from_proto.fields_of(params))
         except NoRepositoryError as lack:
             return {"lack": notification_text(lack.cause), "candidate": lack.candidate or None}
-        return {"worktree": folder, "repo": repo}
 
 
 async def agreed_worktree(server: Server, arguments: Json) -> Json:
     """For a client that asks no questions of its own."""
-    folder, repo = await _proposal(server, arguments)
-    question = notification_text(f"Make a git worktree in {folder}?")
-    answers = [types.MessageActionItem("Make it"), types.MessageActionItem("Cancel")]
-    asked = types.ShowMessageRequestParams(types.MessageType.Info, question, answers)
-    if await server.window_show_message_request_async(asked) != answers[0]:
+    proposal = await proposed_worktree(server, arguments)
+    if await server.ask(f"Make a git worktree in {proposal['worktree']}?", "Make it", "Cancel") != "Make it":
         raise PiLspError("No worktree was made.", "To choose its folder, give the command `worktree`.")
-    return {"worktree": folder, "repo": repo}
+    return proposal
 
 
-async def _proposal(server: Server, arguments: Json) -> Proposal:
+async def proposed_worktree(server: Server, arguments: Json) -> Json:
+    """As arguments of a fork."""
     path = await in_thread(places.path_of, server, from_proto.required(arguments, "uri"))
     entry, repo = from_proto.required(arguments, "entry"), from_proto.optional(arguments, "repo", str) or ""
-    return await in_thread(lambda: propose_worktree(server.store, server.session_at(path), entry, repo))
+    proposal = await in_thread(lambda: propose_worktree(server.store, server.session_at(path), entry, repo))
+    return {"worktree": proposal.folder, "repo": proposal.repo}

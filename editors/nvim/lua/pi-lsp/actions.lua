@@ -55,6 +55,9 @@ end
 ---@param given table
 function M.resume(given)
   server.command("resume", given, function(how)
+    if not how then
+      return -- the user was asked where, and backed out
+    end
     -- On Windows the server quotes for PowerShell, whatever 'shell' is.
     local command = vim.fn.has("win32") == 1 and { "powershell.exe", "-Command", how.command } or how.command
     vim.cmd.tabnew()
