@@ -33,6 +33,9 @@ def main() -> NoReturn:
         else:
             output.warn(f"pi-lsp: {error}\nCheck the file or device that it names, and try again.")
             status = 1
+    except MemoryError:
+        output.warn("pi-lsp: There is not enough memory.\nFree some, or read a copy of the session's first lines.")
+        status = 1
     except KeyboardInterrupt:
         status = 130
     sys.stderr.flush()

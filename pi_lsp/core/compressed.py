@@ -1,14 +1,18 @@
 """Files that are compressed with gzip or zstd."""
 
+import os
 import sys
 import zlib
+from collections.abc import Iterator
 from io import BufferedIOBase
 from typing import BinaryIO
 
+from pi_lsp.core.cancellation import stop_if_cancelled
 from pi_lsp.errors import MissingLibraryError, PiLspError
 
 _MAGIC_NUMBERS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
 _BLOCK = 1 << 20
+_SHARE_THAT_SHOWS_THE_RATE = 1 / 32
 
 
 def compression_of(first_bytes: bytes) -> str:
@@ -19,20 +23,26 @@ def compression_of(first_bytes: bytes) -> str:
     return ""
 
 
-def decompress(path: str, compression: str, limit: int) -> bytearray:
-    """It stops once it has more than `limit` bytes."""
+def decompress(path: str, compression: str, limit: int) -> Iterator[bytes]:
+    """Block by block. A small file can hold gigabytes, so it is refused as soon as its rate shows that."""
     with open(path, "rb") as file:
         stream, library_error = _gzip_stream(file) if compression == "gzip" else _zstd_stream(file, path)
-        data = bytearray()
+        packed_size, size = os.fstat(file.fileno()).st_size, 0
         try:
-            while len(data) <= limit and (block := stream.read(_BLOCK)):
-                data += block
+            while block := stream.read(_BLOCK):
+                stop_if_cancelled()
+                size += len(block)
+                if size > limit * _SHARE_THAT_SHOWS_THE_RATE and size * packed_size / file.tell() > limit:
+                    raise PiLspError(
+                        f"{path} would be over the limit of 4 GiB once it is unpacked.",
+                        f"Read a copy of its first lines: `{compression} -dc < FILE | head -n 100000 > session.jsonl`.",
+                    )
+                yield block
         except (EOFError, OSError, library_error) as error:
             raise PiLspError(
                 f"{path} is compressed with {compression}, and is cut short or damaged: {error}.",
                 f"Copy it again, or save what is left of it with `{compression} -dc < FILE > session.jsonl`.",
             ) from None
-    return data
 
 
 def _gzip_stream(file: BinaryIO) -> tuple[BufferedIOBase, type[Exception]]:

@@ -8,8 +8,9 @@ import sys
 import threading
 import weakref
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from io import BytesIO
+from itertools import chain
 from typing import Protocol
 
 from pi_lsp.core.compressed import compression_of, decompress
@@ -23,6 +24,8 @@ _BLOCK = 64 << 10
 _READ_AHEAD = 32 << 10
 _SAMPLE_BYTES = 4096
 _SAMPLES = 64
+_FIRST_BYTES_JUDGED = 2 << 20
+_MOST_BYTES_IN_MEMORY = 32 << 20
 
 
 class Source(Protocol):
@@ -41,6 +44,27 @@ class MemorySource:
 
     def read(self, offset: int, length: int) -> bytes:
         return bytes(self._data[offset : min(offset + length, self.size)])
+
+
+class _SpooledSource:
+    """Holds converted bytes: in memory, or in a private temporary file once they are many."""
+
+    def __init__(self) -> None:
+        from tempfile import SpooledTemporaryFile  # slow to import, and few files need it
+
+        self._file = SpooledTemporaryFile(_MOST_BYTES_IN_MEMORY)  # noqa: SIM115
+        weakref.finalize(self, self._file.close).atexit = False
+        self._lock = threading.Lock()
+        self.size, self.inode = 0, 0
+
+    def append(self, chunk: bytes) -> None:
+        self._file.seek(self.size)
+        self.size += self._file.write(chunk)
+
+    def read(self, offset: int, length: int) -> bytes:
+        with self._lock:
+            self._file.seek(offset)
+            return self._file.read(max(0, min(length, self.size - offset)))
 
 
 class _HeldFile:
@@ -117,25 +141,43 @@ def _read_at(descriptor: int, offset: int, length: int) -> bytes:
     return os.read(descriptor, max(0, length))
 
 
-def open_source(path: str) -> Source:
+def open_source(path: str, is_worth_more: Callable[[Source], bool] = lambda start: True) -> Source:
+    """Of a file that must be unpacked or recoded, only a start if `is_worth_more` rejects that."""
     try:
-        source: Source = FileSource(path)
-        if compression := compression_of(source.read(0, 4)):
-            source = MemorySource(decompress(path, compression, MAX_FILE_BYTES))
-        encoding = json.detect_encoding(source.read(0, 4))
+        file = FileSource(path)
+        if file.size > MAX_FILE_BYTES:
+            cause = f"{path} is over the limit of 4 GiB."
+            raise PiLspError(cause, "Read a copy of its first lines (`head -n`) instead.")
+        if compression := compression_of(file.read(0, 4)):
+            return _converted(decompress(path, compression, MAX_FILE_BYTES), is_worth_more)
+        if _utf_16_of(file.read(0, 4)):
+            return _converted((file.read(offset, _BLOCK) for offset in range(0, file.size, _BLOCK)), is_worth_more)
+        return file
     except (FileNotFoundError, NotADirectoryError, ValueError):
         raise NotFoundError(f"There is no file {path}.", "Check the path, or list sessions with `find`.") from None
     except OSError as error:
         raise PiLspError(f"Cannot read {path}: {error.strerror}.", "Check the path and its permissions.") from None
-    if source.size > MAX_FILE_BYTES:
-        unpacked = " once it is unpacked" if compression else ""
-        raise PiLspError(
-            f"{path} is over the limit of 4 GiB{unpacked}.", "Read a copy of its first lines (`head -n`) instead."
-        )
-    if encoding.startswith("utf-16"):  # what passes for UTF-32 is a crash's run of NUL bytes
-        chunks = (source.read(offset, _BLOCK) for offset in range(0, source.size, _BLOCK))
-        return MemorySource(b"".join(text.encode() for text in codecs.iterdecode(chunks, encoding, "replace")))
+
+
+def _converted(chunks: Iterator[bytes], is_worth_more: Callable[[Source], bool]) -> Source:
+    first = next(chunks, b"")
+    chunks = chain([first], chunks)
+    if encoding := _utf_16_of(first):
+        chunks = (text.encode() for text in codecs.iterdecode(chunks, encoding, "replace"))
+    source, asked_at = _SpooledSource(), _FIRST_BYTES_JUDGED
+    for chunk in chunks:
+        source.append(chunk)
+        if source.size >= asked_at:
+            if not is_worth_more(source):
+                break
+            asked_at *= 2
     return source
+
+
+def _utf_16_of(start: bytes) -> str:
+    """Empty for any other encoding. What passes for UTF-32 is a crash's run of NUL bytes."""
+    encoding = json.detect_encoding(start[:4])
+    return encoding if encoding.startswith("utf-16") else ""
 
 
 def text_of(source: Source) -> str:
@@ -145,7 +187,7 @@ def text_of(source: Source) -> str:
 def read_text(path: str) -> str | None:
     """Of a small file. None unless it is a regular one that can be read."""
     try:
-        return text_of(open_source(path))
+        return text_of(open_source(path, lambda start: start.size < MAX_LINE_BYTES))
     except (PiLspError, OSError):
         return None
 

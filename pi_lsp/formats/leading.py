@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from io import BytesIO
 from typing import NamedTuple
 
-from pi_lsp.core.source import Source, blocks
+from pi_lsp.core.source import MAX_LINE_BYTES, Source, blocks, find_bytes, line_start
 from pi_lsp.core.values import Json
 from pi_lsp.formats.decode import decode_record
 from pi_lsp.formats.recover import RECORD_START, recover
@@ -39,6 +39,17 @@ def leading_records(source: Source) -> Iterator[Leading]:
         yield from (Leading(offset + piece.start, piece.end - piece.start, piece.record) for piece in pieces)
 
 
+def ends_in_a_leading_record(start: Source) -> bool:
+    """Whether this start of a longer file ends before `leading_records` would."""
+    if start.size > MAX_LINE_BYTES or find_bytes(start, b"\n", REACH - 1) is not None:
+        return False
+    return _starts_a_record(start.read(line_start(start, REACH, 0), _FIRST_LOOK))
+
+
+def _starts_a_record(line: bytes) -> bool:
+    return bool(RECORD_START.match(line[:_FIRST_LOOK].decode("utf-8-sig", "replace")))
+
+
 def _leading_lines(source: Source) -> Iterator[tuple[int, bytes]]:
     for offset, block in blocks(source, 0, min(source.size, REACH)):
         for line in BytesIO(block or b""):
@@ -49,7 +60,7 @@ def _leading_lines(source: Source) -> Iterator[tuple[int, bytes]]:
 
 def _whole(source: Source, offset: int, start: bytes) -> bytes:
     """A first prompt with images is a very long line, but so is a minified JSON file."""
-    if not RECORD_START.match(start[:_FIRST_LOOK].decode("utf-8-sig", "replace")):
+    if not _starts_a_record(start):
         return b""
     _, block = next(blocks(source, offset), (offset, None))
     return BytesIO(block or b"").readline()

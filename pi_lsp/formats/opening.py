@@ -3,13 +3,16 @@
 from pi_lsp.core.cancellation import stop_if_cancelled
 from pi_lsp.core.log_names import is_page_name
 from pi_lsp.core.source import Source, open_source
+from pi_lsp.formats import read_head
+from pi_lsp.formats.leading import ends_in_a_leading_record
 
 
 def open_log(path: str) -> Source:
+    """Of an archive that holds no session, only the start that shows this."""
     stop_if_cancelled()
-    source = open_source(path)
     if not is_page_name(path):
-        return source
+        return open_source(path, lambda start: ends_in_a_leading_record(start) or bool(read_head(start, path)))
     from pi_lsp.formats.pi.html_export import log_in_page
 
+    source = open_source(path)
     return log_in_page(source, path) or source

@@ -96,12 +96,38 @@ def test_a_damaged_archive_is_named(compression, spoil, sessions, cli):
     assert cause in cli("find").stderr
 
 
-def test_unpacking_stops_at_the_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr(source, "MAX_FILE_BYTES", 1 << 20)
-    path = tmp_path / "large.jsonl.gz"
-    path.write_bytes(gzip.compress(b"\n" * (8 << 20))[:-8])  # its end is never reached
+@pytest.fixture
+def unpacked_sizes(monkeypatch):
+    sizes, decompress = [], source.decompress
+
+    def counting(*arguments):
+        for block in decompress(*arguments):
+            sizes.append(len(block))
+            yield block
+
+    monkeypatch.setattr(source, "decompress", counting)
+    return sizes
+
+
+def test_an_archive_past_the_limit_is_refused_early(tmp_path, unpacked_sizes):
+    path = gzipped(Build().chat("one"), tmp_path / "large.jsonl.gz")
+    path.write_bytes(path.read_bytes() + gzip.compress(b"\n" * (8 << 20)) * 600)
     with pytest.raises(PiLspError, match=r"over the limit .* once it is unpacked"):
-        source.open_source(str(path))
+        text("outline", path)
+    assert sum(unpacked_sizes) <= source.MAX_FILE_BYTES / 32
+
+
+@pytest.mark.parametrize("row", [b'{"text":"%b"}\n', b'{"id":1,"text":"%b"}\n', b'{"text":"%b"},'])
+def test_an_archive_that_is_no_session_is_ruled_out_by_its_start(sessions, unpacked_sizes, row):
+    (sessions / "data.jsonl.gz").write_bytes(gzip.compress(row % (b"a" * 1000) * 1000) * 100)
+    assert data("find")["sessions"] == [] and sum(unpacked_sizes) == 2 << 20
+
+
+def test_an_archive_with_a_long_first_record_is_read_whole(tmp_path, monkeypatch):
+    monkeypatch.setattr(source, "_MOST_BYTES_IN_MEMORY", 1 << 20)
+    build = Build().chat("a walrus " * 600_000, "the end")
+    build.lines.pop(0)
+    assert "the end" in text("outline", gzipped(build, tmp_path / "long.jsonl.gz"))
 
 
 def test_without_a_library_the_remedy_is_named(monkeypatch):

@@ -3,11 +3,10 @@
 from functools import cached_property
 
 from pi_lsp.core.format import Head
-from pi_lsp.core.source import Source, find_bytes
+from pi_lsp.core.source import Source, find_bytes, open_source
 from pi_lsp.core.values import Json, as_int, as_text
 from pi_lsp.errors import PiLspError
 from pi_lsp.formats.codex.places import time_in
-from pi_lsp.formats.opening import open_log
 
 
 class Inheritance:
@@ -38,6 +37,6 @@ class Inheritance:
     @cached_property
     def _parent(self) -> Source | None:
         try:
-            return open_log(self._head.parent_session)
+            return open_source(self._head.parent_session)
         except PiLspError:
             return None
