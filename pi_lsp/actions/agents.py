@@ -3,6 +3,7 @@
 from typing import Annotated, NamedTuple
 
 from pi_lsp.actions.caller import Caller
+from pi_lsp.actions.index import erase_lost_text
 from pi_lsp.actions.operation import Operation, Option
 from pi_lsp.core.values import Json
 from pi_lsp.errors import UsageError
@@ -64,6 +65,8 @@ def run(caller: Caller, given: Given) -> Agents:
         raise UsageError(f"{both[0]} cannot be turned both on and off.", "Name it once.")
     if on or off:
         caller.store.switch_agents([name for name in on if name != PI.name], off)
+    if off and erase_lost_text(caller.store):
+        caller.warnings.append("The index had its logs, and was emptied. `pi-lsp index` builds it again.")
     config = caller.store.config
     return Agents(agent_states(config), config.path)
 

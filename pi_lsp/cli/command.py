@@ -6,7 +6,7 @@ from argparse import ArgumentParser
 
 from pi_lsp.actions import registry
 from pi_lsp.actions.caller import Caller
-from pi_lsp.actions.catch_up import let_the_index_catch_up
+from pi_lsp.actions.catch_up import let_the_cache_catch_up
 from pi_lsp.actions.operation import Verbatim
 from pi_lsp.cli import output
 from pi_lsp.cli.arguments import add_arguments, add_pager_flag, missing_argument, parse, values_in
@@ -59,7 +59,7 @@ def run_command(name: str, parser: ArgumentParser, arguments: list[str]) -> int:
         raise missing_argument(name, operation, error) from None
     finally:
         caller.store.remember()
-    let_the_index_catch_up(caller)
+    let_the_cache_catch_up(caller)
     for warning in (*caller.store.config_warnings, *caller.warnings):
         output.warn(warning)
     return int(operation.failed(result))

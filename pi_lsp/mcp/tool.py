@@ -5,7 +5,7 @@ import logging
 from mcp import types
 
 from pi_lsp.actions.caller import Caller
-from pi_lsp.actions.catch_up import let_the_index_catch_up
+from pi_lsp.actions.catch_up import let_the_cache_catch_up
 from pi_lsp.actions.session_read import ToolAnswer, schema, session_read
 from pi_lsp.errors import PiLspError
 from pi_lsp.views.words import printable
@@ -42,7 +42,7 @@ def _perform(caller: Caller, call: object) -> ToolAnswer:
         read = session_read(caller, call)
     finally:
         caller.store.remember()
-    let_the_index_catch_up(caller)
+    let_the_cache_catch_up(caller)
     for warning in (*caller.store.config_warnings, *caller.warnings):
         log.warning(printable(warning))
     return read

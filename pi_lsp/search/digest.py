@@ -40,6 +40,7 @@ class Opened(NamedTuple):
     job: Job
     is_resumed: bool
     """Else what the index has of this path is void."""
+    agent: str
 
 
 class Words(NamedTuple):
@@ -80,7 +81,7 @@ class Digester:
         entries = EntryMap.unpacked(job.packed_map)
         known = job.known
         is_resumed = bool(known and known.is_prefix_of(source, stamp) and entries.cursor.offset == known.covered)
-        yield Opened(job, is_resumed)
+        yield Opened(job, is_resumed, head.format.agent)
         yield from _Pass(source, head, entries if is_resumed else EntryMap(), self._vocabulary).rows(stamp)
 
 

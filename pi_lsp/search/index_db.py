@@ -1,18 +1,19 @@
 """The index's database: its schema, and what reader and writer both ask of it."""
 
 import sqlite3
+from collections.abc import Container, Mapping
 from typing import NamedTuple
 
 from pi_lsp.core.source import Source, checksum
 from pi_lsp.search.recall import table
 from pi_lsp.store import cache
 from pi_lsp.store.cache import CACHE_VERSION
-from pi_lsp.store.walk import Stamp
+from pi_lsp.store.walk import Stamp, stamp_of
 
 NAME = "index"
 
 # SQLite before 3.43 cannot delete from a contentless table. So chunk ids are never reused: the tokens of a
-# file that is gone lead to no chunk, and `state.dead_bytes` says when a rebuild pays.
+# file's earlier version lead to no chunk, and `state.dead_bytes` says when a rebuild pays.
 SCHEMA = f"""
 CREATE TABLE state (generation TEXT, dead_bytes INTEGER);
 INSERT INTO state VALUES ('', 0);
@@ -20,7 +21,7 @@ CREATE TABLE files (
     id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB UNIQUE,
     mtime INTEGER, size INTEGER, ctime INTEGER, covered INTEGER, checksum INTEGER,
     first_chunk INTEGER, last_chunk INTEGER, first_time REAL, last_time REAL, turn_count INTEGER,
-    is_whole INTEGER
+    is_whole INTEGER, agent TEXT
 );
 CREATE TABLE maps (file INTEGER PRIMARY KEY, packed BLOB);
 CREATE TABLE chunks (id INTEGER PRIMARY KEY AUTOINCREMENT, file INTEGER, start INTEGER, end INTEGER, is_plain INTEGER);
@@ -57,6 +58,7 @@ class IndexedFile(NamedTuple):
     turn_count: int
     is_whole: bool
     """No unfinished line was left out. The size on disk cannot tell: it may be of compressed bytes or of UTF-16."""
+    agent: str
 
     def covers(self, stamp: Stamp) -> bool:
         return stamp == self.stamp and self.is_whole
@@ -72,6 +74,16 @@ def backlog(file: IndexedFile | None, stamp: Stamp) -> int:
     if file is None or (stamp != file.stamp and (stamp[1] <= file.stamp[1] or file.checksum == NO_CHECKSUM)):
         return stamp[1] or 1
     return stamp[1] - file.stamp[1]
+
+
+def holds_lost_text(files: Mapping[str, IndexedFile], agents_off: Container[str]) -> bool:
+    """Of a log that was deleted, shortened or turned off. Only a rebuild takes its words out."""
+
+    def is_lost(path: str, file: IndexedFile) -> bool:
+        stamp = stamp_of(path)
+        return file.agent in agents_off or stamp is None or stamp[1] < file.stamp[1]
+
+    return any(is_lost(path, file) for path, file in files.items())
 
 
 def database_path(folder: str) -> str:

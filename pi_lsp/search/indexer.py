@@ -7,7 +7,7 @@ from contextlib import closing
 from math import inf
 from typing import Any, NamedTuple
 
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, Timeout
 
 from pi_lsp.core.paths import file_name
 from pi_lsp.errors import PiLspError
@@ -34,10 +34,9 @@ class Progress(NamedTuple):
 
 def update_index(folder: str, paths: Sequence[str], *, rebuild: bool = False, wait: bool = True) -> Iterator[Progress]:
     """One process writes at a time. Without `wait`, nothing is done while another does."""
-    lock = FileLock(os.path.join(folder, "index.lock"), blocking=wait, mode=PRIVATE_FILE)
     try:
         cache.prepare(folder)
-        with lock:
+        with _lock(folder, wait=wait):
             try:
                 yield from _update(folder, paths, rebuild)
             except sqlite3.Error as error:
@@ -51,6 +50,16 @@ def update_index(folder: str, paths: Sequence[str], *, rebuild: bool = False, wa
             f"Cannot write the index in {folder}: {error}.",
             "Search still works, by scanning. Free some space, or set PI_LSP_CACHE_DIR to a folder that you can write.",
         ) from None
+
+
+def index_size(folder: str) -> int:
+    """In bytes, once no other process is rebuilding it."""
+    with _lock(folder, wait=True):
+        return os.path.getsize(index_db.database_path(folder))
+
+
+def _lock(folder: str, *, wait: bool) -> BaseFileLock:
+    return FileLock(os.path.join(folder, "index.lock"), blocking=wait, mode=PRIVATE_FILE)
 
 
 def _update(folder: str, paths: Sequence[str], rebuild: bool) -> Iterator[Progress]:
@@ -99,9 +108,6 @@ class _Writer:
         jobs = [self._job(path, size) for path, size in sizes.items()]
         total, done, committed = sum(sizes.values()), 0, 0
         self._run("BEGIN IMMEDIATE")
-        for path, file in self._files.items():
-            if path not in stamps and not os.path.exists(path):
-                self._forget(file)
         with closing(spread(Digester(self._stored_words), jobs, list(sizes.values()))) as rows:
             for opened in rows:
                 assert isinstance(opened, Opened)
@@ -149,7 +155,7 @@ class _Writer:
         if known and not opened.is_resumed:
             self._forget(known)
             known = None
-        file_id = known.id if known else self._add_file(opened.job.path)
+        file_id = known.id if known else self._add_file(opened.job.path, opened.agent)
         start = reported = known.covered if known else 0
         for row in rows:
             if isinstance(row, Words):
@@ -162,9 +168,9 @@ class _Writer:
                 self._close(file_id, row, is_resumed=known is not None)
                 return
 
-    def _add_file(self, path: str) -> int:
-        adding = "INSERT INTO files (path, first_time, last_time) VALUES (?, ?, ?)"
-        return self._run(adding, (cache.to_blob(path), inf, -inf)).lastrowid or 0
+    def _add_file(self, path: str, agent: str) -> int:
+        adding = "INSERT INTO files (path, agent, first_time, last_time) VALUES (?, ?, ?, ?)"
+        return self._run(adding, (cache.to_blob(path), agent, inf, -inf)).lastrowid or 0
 
     def _add_chunk(self, file_id: int, words: Words) -> None:
         chunk = self._run("INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?)", (file_id, *words.chunk)).lastrowid

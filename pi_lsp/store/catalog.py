@@ -1,7 +1,7 @@
 """Remembers the cards and skims of session files, for as long as a file stays as it is."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import cached_property
 
 from pi_lsp.core.log_names import is_packed_name
@@ -84,14 +84,15 @@ class Catalog:
     def words(self, card: Card) -> str:
         return self.cached_words(card) or self._skim(card).words
 
-    def complete(self, cards: Iterable[Card]) -> None:
+    def complete(self, cards: Iterable[Card], agents_off: Container[str]) -> None:
         """Puts a skim of each into the database, without holding them all in memory."""
         for card in cards:
             if self.cached_about(card) is None:
                 self._skim(card)
                 self._known.pop(card.path, None)
             if len(self._new_skims) >= _SKIMS_PER_WRITE:
-                self.save()
+                self.save(agents_off)
+        self.save(agents_off)
 
     @cached_property
     def _stored_words(self) -> dict[tuple[str, Stamp], str]:
@@ -102,21 +103,34 @@ class Catalog:
         was_unpacked = any(map(is_packed_name, [*self._new_cards, *self._new_skims]))  # whole, even for its card
         return was_unpacked or self._unsaved_bytes > _BYTES_WORTH_SAVING
 
-    def save(self) -> None:
-        self._write([])
-
-    def save_and_prune(self) -> None:
-        gone = [path for path in list(self._cards) if not os.path.exists(path)]
-        for path in gone:
-            self._cards.pop(path, None)
-            self._known.pop(path, None)
-        self._write(gone)
-
-    def _write(self, gone: list[str]) -> None:
+    def save(self, agents_off: Container[str]) -> None:
+        """What is known of the logs of agents that are off stays in memory."""
         cards, self._new_cards = self._new_cards, {}
         skims, self._new_skims = self._new_skims, {}
         self._unsaved_bytes = 0
-        self._database.write(list(cards.values()), list(skims.values()), gone)
+        kept_skims = [(card, skim) for card, skim in skims.values() if card.agent not in agents_off]
+        with_skims = {card.path: card for card, _ in kept_skims}  # pruning goes by the cards
+        kept_cards = [card for card in (with_skims | cards).values() if card.agent not in agents_off]
+        self._database.write(kept_cards, kept_skims, [])
+
+    def prune(self, agents_off: Container[str], present: Container[str] = ()) -> bool:
+        """Erases the logs that are deleted or of an agent that is off. Says if a session was among them."""
+        leaving = {
+            path: agent
+            for path, agent in self._database.agents()
+            if agent in agents_off or (path not in present and not os.path.exists(path))
+        }
+        for path in leaving:
+            for held in (self._cards, self._known, self._new_cards, self._new_skims):
+                held.pop(path, None)
+        if leaving:
+            self._database.write([], [], list(leaving))
+        return any(leaving.values())
+
+    def clear(self) -> None:
+        self._database.clear()
+        self._cards.clear()
+        self._known.clear()
 
     def _known_of(self, card: Card) -> _Known:
         known = self._known.get(card.path)

@@ -1,4 +1,4 @@
-"""The catalogue's database. Any fault in it reads as an empty catalogue."""
+"""The catalogue's database. Any fault in it reads as an empty catalogue. What is deleted from it is overwritten."""
 
 import os
 import sqlite3
@@ -41,6 +41,12 @@ class CatalogDatabase:
             return {card.path: card for card in map(_card_in, self._select("SELECT * FROM cards"))}
         return {}
 
+    def agents(self) -> list[tuple[str, str]]:
+        """Each path with the agent that wrote it, which is empty for a file that is no session."""
+        with self._surviving_faults():
+            return [(from_blob(path), agent) for path, agent in self._select("SELECT path, agent FROM cards")]
+        return []
+
     def about(self, path: str, stamp: Stamp) -> About | None:
         with self._surviving_faults():
             for row in self._select("SELECT mtime, size, ctime, about FROM skims WHERE path = ?", to_blob(path)):
@@ -71,6 +77,11 @@ class CatalogDatabase:
             for table in ("cards", "skims"):
                 connection.executemany(f"DELETE FROM {table} WHERE path = ?", ((to_blob(path),) for path in gone))
 
+    def clear(self) -> None:
+        with self._surviving_faults():
+            if self._exists:
+                self._connect().executescript("DELETE FROM cards; DELETE FROM skims; VACUUM;")
+
     def _select(self, sql: str, *parameters: object) -> list[Any]:
         return self._connect().execute(sql, parameters).fetchall() if self._exists else []
 
@@ -81,7 +92,7 @@ class CatalogDatabase:
                 cache.discard_older_versions(self._folder, _NAME)
                 os.close(os.open(self._path, os.O_CREAT | os.O_WRONLY, PRIVATE_FILE))
             self._connection = sqlite3.connect(self._path, timeout=1, check_same_thread=False)
-            self._connection.executescript(f"PRAGMA synchronous = OFF; {_SCHEMA}")
+            self._connection.executescript(f"PRAGMA synchronous = OFF; PRAGMA secure_delete = ON; {_SCHEMA}")
             self._exists = True
         return self._connection
 

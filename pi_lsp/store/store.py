@@ -112,12 +112,20 @@ class Store:
 
     @property
     def is_worth_remembering(self) -> bool:
-        return self._listing is not None and self.catalog.is_worth_saving
+        return self.has_listed and self.catalog.is_worth_saving
 
     def remember(self) -> None:
         """Keeps what was read of the files for the next process."""
         if self.is_worth_remembering:
-            self.catalog.save()
+            self.catalog.save(self.config.agents_off)
+
+    def prune_catalog(self) -> bool:
+        """Says whether it had a session that is deleted or turned off. Then the index may have it too."""
+        return self.catalog.prune(self.config.agents_off, self._listing.stamps if self._listing else ())
+
+    @property
+    def has_listed(self) -> bool:
+        return self._listing is not None
 
     def card(self, path: str) -> Card | None:
         """Of a session anywhere, named by the user or by a record."""

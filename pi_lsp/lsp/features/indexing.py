@@ -1,6 +1,7 @@
 """Keeps the index current beside the editor, with progress in the status bar."""
 
 import asyncio
+import time
 import uuid
 from contextlib import suppress
 from functools import partial
@@ -8,7 +9,7 @@ from functools import partial
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from pi_lsp.actions.index import Progress, describe_progress, index_in_child, unindexed_bytes
+from pi_lsp.actions.index import Progress, describe_progress, holds_lost_text, index_in_child, unindexed_bytes
 from pi_lsp.core.cancellation import in_thread
 from pi_lsp.errors import PiLspError
 from pi_lsp.lsp.protocol import log
@@ -21,6 +22,8 @@ _CHECK_SECONDS = 120
 _SETTINGS_SECONDS = 1
 _REPORT_SECONDS = 0.5
 _BYTES_WORTH_PROGRESS = 4 << 20
+_SHARE_OF_TIME_FOR_REBUILDS = 0.05
+"""Each deleted log calls for one, and some programs delete logs all day."""
 
 
 def register(server: Server) -> None:
@@ -40,11 +43,17 @@ def register(server: Server) -> None:
 
     async def keep_current() -> None:
         await asyncio.sleep(_START_SECONDS)
+        store, next_rebuild = server.store, 0.0
         while True:
             try:
-                behind = await in_thread(unindexed_bytes, server.store) if server.store.config.auto_index else 0
-                if behind and not await _index(server, behind):
+                await in_thread(store.prune_catalog)
+                started, is_on = time.monotonic(), store.config.auto_index
+                behind = await in_thread(unindexed_bytes, store) if is_on else 0
+                rebuild = is_on and started >= next_rebuild and await in_thread(holds_lost_text, store)
+                if (behind or rebuild) and not await _index(server, behind, rebuild=rebuild):
                     return  # the user cancelled; searches scan until the next start
+                if rebuild:
+                    next_rebuild = started + (time.monotonic() - started) / _SHARE_OF_TIME_FOR_REBUILDS
             except Exception as error:
                 log.error("Indexing failed: %s", error, exc_info=not isinstance(error, PiLspError))
                 await asyncio.sleep(_CHECK_SECONDS)
@@ -56,17 +65,17 @@ def register(server: Server) -> None:
     server.on_start += [partial(server.repeat, follow_settings, _SETTINGS_SECONDS), keep_current]
 
 
-async def _index(server: Server, behind: int) -> bool:
+async def _index(server: Server, behind: int, *, rebuild: bool) -> bool:
     latest = Progress(0, behind)
 
     def work() -> None:
         nonlocal latest
-        for progress in index_in_child(server.store):
+        for progress in index_in_child(server.store, rebuild=rebuild):
             latest = progress
 
     task = asyncio.ensure_future(in_thread(work))
     bar, token = server.work_done_progress, str(uuid.uuid4())
-    shown = behind > _BYTES_WORTH_PROGRESS and await _begin(server, token)
+    shown = (rebuild or behind > _BYTES_WORTH_PROGRESS) and await _begin(server, token)
     try:
         while not (await asyncio.wait([task], timeout=_REPORT_SECONDS))[0]:
             if shown and bar.tokens[token].cancelled():
