@@ -16,9 +16,9 @@ from pi_lsp.core.source import read_text
 from pi_lsp.core.values import Json
 from pi_lsp.errors import PiLspError, UsageError
 from pi_lsp.family.names import reference_name
-from pi_lsp.render.credentials.report import Masked, Readable, Report
+from pi_lsp.masking.redactor import Redactor, Screen
+from pi_lsp.masking.report import Masked, Readable, Report
 from pi_lsp.render.markdown import Markdown
-from pi_lsp.render.redact import Redactor, Screen
 from pi_lsp.store.files import make_private_folder, write_error, write_new, write_over
 from pi_lsp.store.roots import absolute, agent_dir
 from pi_lsp.store.store import Store

@@ -13,9 +13,9 @@ from pi_lsp.core.values import leaves
 from pi_lsp.family.launches import Launches
 from pi_lsp.family.titles import card_title, session_title
 from pi_lsp.history.findings import Findings
+from pi_lsp.masking.redactor import Screen
 from pi_lsp.render.html import page
 from pi_lsp.render.html.blocks import Html
-from pi_lsp.render.redact import Screen
 from pi_lsp.search.needle import Mode, Needle
 from pi_lsp.search.text import searchable_text
 from pi_lsp.views.document import Faint, Link

@@ -11,7 +11,7 @@ from pi_lsp.actions import export
 from pi_lsp.actions.editor import pickers
 from pi_lsp.actions.export import FORMATS
 from pi_lsp.store.store import Store
-from tests.render.made_up import noise, password, tokens
+from tests.masking.made_up import noise, password, tokens
 from tests.support.build import Build
 from tests.support.perform import data
 

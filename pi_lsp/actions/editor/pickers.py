@@ -16,7 +16,7 @@ from pi_lsp.core.values import Json
 from pi_lsp.errors import NotFoundError
 from pi_lsp.family.titles import session_title
 from pi_lsp.history.edits import files_met
-from pi_lsp.render.redact import Redactor
+from pi_lsp.masking.redactor import Redactor
 from pi_lsp.search.needle import Mode, typed_query
 from pi_lsp.store.roots import SUBAGENT
 from pi_lsp.store.store import Store

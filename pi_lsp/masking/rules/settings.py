@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from pi_lsp.core.patterns import lazy_regex
-from pi_lsp.render.credentials.cues import lowered
-from pi_lsp.render.credentials.found import NAMED_SECRET, Found
-from pi_lsp.render.credentials.named_values import Place, is_a_credential, is_code
-from pi_lsp.render.credentials.names import CUE, Sign, sign_of
-from pi_lsp.render.credentials.values import is_a_stand_in, is_scrambled, words_of
+from pi_lsp.masking.rules.cues import lowered
+from pi_lsp.masking.rules.found import NAMED_SECRET, Found
+from pi_lsp.masking.rules.named_values import Place, is_a_credential, is_code
+from pi_lsp.masking.rules.names import CUE, Sign, sign_of
+from pi_lsp.masking.rules.values import is_a_stand_in, is_scrambled, words_of
 
 
 class _Name(NamedTuple):

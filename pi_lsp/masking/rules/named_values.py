@@ -3,8 +3,8 @@
 from enum import Enum, auto
 
 from pi_lsp.core.patterns import lazy_regex
-from pi_lsp.render.credentials import values
-from pi_lsp.render.credentials.names import Sign
+from pi_lsp.masking.rules import values
+from pi_lsp.masking.rules.names import Sign
 
 
 class Place(Enum):

@@ -6,9 +6,9 @@ from urllib.parse import quote
 
 import pytest
 
-from pi_lsp.render.credentials.known import Known
-from pi_lsp.render.redact import Redactor
-from tests.render.made_up import HEX, in_base64, key_lines, marker, noise, password, tokens
+from pi_lsp.masking.known import Known
+from pi_lsp.masking.redactor import Redactor
+from tests.masking.made_up import HEX, in_base64, key_lines, marker, noise, password, tokens
 
 # § is where the value stands.
 PASSWORD_FORMS = [

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from pi_lsp.core.patterns import lazy_regex
-from pi_lsp.render.credentials.cues import any_of
-from pi_lsp.render.credentials.values import SHORTEST_DISTINCTIVE, is_distinctive, looks_random
+from pi_lsp.masking.rules.cues import any_of
+from pi_lsp.masking.rules.values import SHORTEST_DISTINCTIVE, is_distinctive, looks_random
 
 _TELLING_PART = 20
 """So much of a value gives it away, whatever follows."""

@@ -11,11 +11,11 @@ from pi_lsp.core.escapes import visible_runs
 from pi_lsp.core.message import Image, Message
 from pi_lsp.core.paths import home_in
 from pi_lsp.core.session import Session
-from pi_lsp.render.credentials.found import MASK_START, Found
-from pi_lsp.render.credentials.known import Known
-from pi_lsp.render.credentials.scan import credentials_in_field, credentials_in_runs
-from pi_lsp.render.credentials.spellings import spellings
-from pi_lsp.render.credentials.values import is_distinctive
+from pi_lsp.masking.known import Known
+from pi_lsp.masking.rules.found import MASK_START, Found
+from pi_lsp.masking.rules.scan import credentials_in_field, credentials_in_runs
+from pi_lsp.masking.rules.values import is_distinctive
+from pi_lsp.masking.spellings import spellings
 from pi_lsp.views.document import Picture
 
 Value = TypeVar("Value")

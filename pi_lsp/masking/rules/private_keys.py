@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 from pi_lsp.core.patterns import lazy_regex
-from pi_lsp.render.credentials.found import PRIVATE_KEY, Found
-from pi_lsp.render.credentials.values import looks_random
+from pi_lsp.masking.rules.found import PRIVATE_KEY, Found
+from pi_lsp.masking.rules.values import looks_random
 
 KEY_LINE = lazy_regex(r"[A-Za-z0-9+/=]{20,}")
 

@@ -4,7 +4,7 @@ from enum import Enum, auto
 from functools import lru_cache
 
 from pi_lsp.core.patterns import lazy_regex
-from pi_lsp.render.credentials.values import words_of
+from pi_lsp.masking.rules.values import words_of
 
 
 class Sign(Enum):

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from pi_lsp.core.patterns import lazy_regex
-from pi_lsp.render.credentials.cues import any_of
-from pi_lsp.render.credentials.found import PASSWORD, Found
-from pi_lsp.render.credentials.values import is_a_stand_in
+from pi_lsp.masking.rules.cues import any_of
+from pi_lsp.masking.rules.found import PASSWORD, Found
+from pi_lsp.masking.rules.values import is_a_stand_in
 
 
 class _Program(NamedTuple):

@@ -2,8 +2,8 @@
 
 import pytest
 
-from pi_lsp.render.redact import Redactor
-from tests.render.made_up import marker
+from pi_lsp.masking.redactor import Redactor
+from tests.masking.made_up import marker
 from tests.support.build import Build
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from pi_lsp.core.patterns import lazy_regex
-from pi_lsp.render.credentials.cues import any_of
-from pi_lsp.render.credentials.found import PRIVATE_KEY, Found
-from pi_lsp.render.credentials.values import looks_random
+from pi_lsp.masking.rules.cues import any_of
+from pi_lsp.masking.rules.found import PRIVATE_KEY, Found
+from pi_lsp.masking.rules.values import looks_random
 
 # Not `\b`: a key also follows Chinese, a colour code in JSON text, an escape or `mysql -p` directly.
 _WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=[0-9]m)|(?<=%[0-9A-F]{2})|(?<=-p))"

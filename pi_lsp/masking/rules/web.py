@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from pi_lsp.core.patterns import lazy_regex
-from pi_lsp.render.credentials import values
-from pi_lsp.render.credentials.cues import lowered
-from pi_lsp.render.credentials.found import AUTHORIZATION, BASIC_AUTH, Found
+from pi_lsp.masking.rules import values
+from pi_lsp.masking.rules.cues import lowered
+from pi_lsp.masking.rules.found import AUTHORIZATION, BASIC_AUTH, Found
 
 COOKIE = "Cookie"
 

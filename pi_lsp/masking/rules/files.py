@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from pi_lsp.core.patterns import lazy_regex
-from pi_lsp.render.credentials.found import PASSWORD, Found
-from pi_lsp.render.credentials.values import is_a_stand_in
+from pi_lsp.masking.rules.found import PASSWORD, Found
+from pi_lsp.masking.rules.values import is_a_stand_in
 
 KUBERNETES_SECRET = "Kubernetes Secret"
 

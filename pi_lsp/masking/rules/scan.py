@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from pi_lsp.core.patterns import lazy_regex
-from pi_lsp.render.credentials import commands, files, names, private_keys, settings, tokens, web
-from pi_lsp.render.credentials.found import Found
+from pi_lsp.masking.rules import commands, files, names, private_keys, settings, tokens, web
+from pi_lsp.masking.rules.found import Found
 
 _SHORTEST_TEXT = 7
 _TELLING_FIELD = lazy_regex(f"{names.CUE_SOURCE}|cookie")

@@ -8,9 +8,9 @@ from contextlib import suppress
 from urllib.parse import quote, unquote
 
 from pi_lsp.core.patterns import lazy_regex
-from pi_lsp.render.credentials.found import PRIVATE_KEY
-from pi_lsp.render.credentials.private_keys import KEY_LINE
-from pi_lsp.render.credentials.values import is_distinctive, looks_random
+from pi_lsp.masking.rules.found import PRIVATE_KEY
+from pi_lsp.masking.rules.private_keys import KEY_LINE
+from pi_lsp.masking.rules.values import is_distinctive, looks_random
 
 _BACKSLASHED = lazy_regex(r"\\(.)")
 

@@ -1,0 +1,1 @@
+"""Keeps credentials out of what goes to someone else."""
