@@ -30,6 +30,11 @@ class NotFoundError(PiLspError):
 class AmbiguousError(PiLspError):
     """Several things have that name; the cause lists them."""
 
+    def __init__(self, cause: str, next_step: str, quoted_logs: tuple[str, ...] = ()) -> None:
+        super().__init__(cause, next_step)
+        self.quoted_logs = quoted_logs
+        """The paths of those whose text the list shows."""
+
 
 class MissingLibraryError(PiLspError):
     """This Python lacks a package that a kind of file needs. One remedy serves all such files."""

@@ -12,6 +12,7 @@ from pi_lsp.actions.blame_source import (
     saved_excerpt,
     saved_lines,
     source_of,
+    unread_source,
     unsaved_excerpt,
 )
 from pi_lsp.actions.caller import Caller
@@ -95,6 +96,9 @@ class Authors(NamedTuple):
         unseen, note = unseen_data(self.found.unseen), words.spaced(SHELL_IS_UNSEEN, self.without_git)
         return {"file": self.place.path, "edits": edits, "likely": likely, "note": note, "unseen": unseen}
 
+    def files_shown(self) -> dict[str, str]:
+        return {self.place.path: "\n".join(self.found.subject.text.lines)} if self.place.numbers else {}
+
     def _summary(self, edits: int, likely: int) -> Iterator[Block]:
         subject, numbers = self.found.subject, self.place.numbers
         verb = "touched this file" if numbers is None else "introduced these lines"
@@ -150,9 +154,14 @@ def run(caller: Caller, given: Given) -> Authors | CommitAuthors:
     whose = Filters(source=given.source, agent=agent_that_is_on(caller.store, given.agent))
     if given.commit:
         return commit_authors(caller, given.commit, whose, given.limit)
-    place, (lines, asked) = _asked_about(given)
-    git_folders = caller.store.folders_for_git if given.is_in_an_editor else None
-    subject, repository, without_git = source_of(place.path, lines, asked, git_folders)
+    place = place_named(needed(given.file, "file"), given.line, given.last)
+    may_read = caller.may_read(place.path)
+    if may_read:
+        place, (lines, asked) = _asked_about(place, given)
+        git_folders = caller.store.folders_for_git if given.is_in_an_editor else None
+        subject, repository, without_git = source_of(place.path, lines, asked, git_folders)
+    else:
+        asked, (subject, repository, without_git) = range(0), unread_source(place)
     if place.numbers and not subject.origins:
         blank = (
             f"{line_numbers(place.numbers).capitalize()} of {place.path} {'is' if len(asked) == 1 else 'are'} blank."
@@ -160,6 +169,8 @@ def run(caller: Caller, given: Given) -> Authors | CommitAuthors:
         raise PiLspError(blank, "Choose a line with text, or the whole file.")
     listing = caller.store.listing()
     found = (blame_lines if place.numbers else blame_file)(caller.store, listing, repository, subject)
+    if not (may_read or found.edits or found.unseen):
+        raise NotFoundError(f"No session edited {place.path}, which is outside the project.", "Check the path.")
     if not (place.numbers or found.edits or found.unseen or os.path.exists(place.path)):
         advice = "Check the path. Lines go after it, as in src/cart.py:40 or src/cart.py:40-60."
         raise NotFoundError(f"There is no file {place.path}, and no session edited one.", advice)
@@ -168,8 +179,7 @@ def run(caller: Caller, given: Given) -> Authors | CommitAuthors:
     return Authors(place, found, listing, given.limit, whose, shift, without_git)
 
 
-def _asked_about(given: Given) -> tuple[Place, Excerpt]:
-    place = place_named(needed(given.file, "file"), given.line, given.last)
+def _asked_about(place: Place, given: Given) -> tuple[Place, Excerpt]:
     if given.text is not None:
         first = place.numbers.start if place.numbers else 1
         excerpt = unsaved_excerpt(place.path, first, given.text, given.above)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pi_lsp.core.paths import as_on_windows, is_windows_path, normal_path, resolve_path
 from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.core.source import read_text
-from pi_lsp.errors import NotFoundError, UsageError
+from pi_lsp.errors import NotFoundError, PiLspError, UsageError
 from pi_lsp.history.authorship import Subject
 from pi_lsp.history.blame import subject_of
 from pi_lsp.history.git import GitError, Repository
@@ -115,6 +115,15 @@ def source_of(path: str, lines: list[str], asked: Sequence[int], git_folders: Se
             reason = f"Git could not be asked: {error.cause.splitlines()[0].rstrip('.')}."
     without_git = reason and f"{reason} Only edits at this very path are found."
     return Source(subject_of(None, path, lines, asked), None, without_git)
+
+
+def unread_source(place: Place) -> Source:
+    """For a file that the caller may not read. The logs can still say who edited it."""
+    if place.numbers:
+        cause = f"{place.path} is outside the project that you work in, so its lines are not read."
+        raise PiLspError(cause, "Leave the line out, to get the edits that the logs record.")
+    note = "The file is outside the project, and was not read. Only edits at this very path are found."
+    return Source(subject_of(None, place.path, [], []), None, note)
 
 
 def _overlap(top: str, folder: str) -> bool:

@@ -1,10 +1,12 @@
 """A hand-off for a new agent, within a budget."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Annotated, NamedTuple
 
 from pi_lsp.actions.caller import Caller
 from pi_lsp.actions.fields import about, place
-from pi_lsp.actions.operation import Operation, Option, SessionName
+from pi_lsp.actions.operation import Operation, Option, Redact, SessionName
 from pi_lsp.core.address import find_turns
 from pi_lsp.core.answers import last_remark
 from pi_lsp.core.entry import Entry
@@ -13,6 +15,7 @@ from pi_lsp.core.values import Json
 from pi_lsp.family.names import reference_name
 from pi_lsp.history.commits import subject_of
 from pi_lsp.history.handoff import Handoff, handoff
+from pi_lsp.masking.answers import Origins, masked_data, masked_document
 from pi_lsp.render.text import to_text
 from pi_lsp.store.references import Reference
 from pi_lsp.views import labels
@@ -27,6 +30,7 @@ class Given(NamedTuple):
     session: SessionName
     turn: Annotated[str, Option("as things stood after this turn", "[TURN]", "turn turns", "turns")] = ""
     budget: Annotated[int, Option("its size in tokens", "--budget TOKENS", "budget", "budget")] = DEFAULT_BUDGET
+    redact: Redact = True
 
 
 class Brief(NamedTuple):
@@ -35,11 +39,16 @@ class Brief(NamedTuple):
     session: Session
     facts: Handoff
     text: Document
+    origins: Origins | None
+    """None if nothing is to be masked."""
 
     def document(self) -> Document:
         return self.text
 
     def data(self) -> Json:
+        return masked_data(self._exact_data(), self.origins) if self.origins else self._exact_data()
+
+    def _exact_data(self) -> Json:
         session, facts = self.session, self.facts
         remark = last_remark(session, facts.path)
         return about(session) | {
@@ -73,8 +82,24 @@ def run(caller: Caller, given: Given) -> Brief:
     facts = handoff(session, session.path_to(end), caller.verdicts())
     is_listed = caller.store.listing().holds(session.path)
     reference = Reference(reference_name(caller.store, session) if is_listed else session.path)
+    in_room = partial(brief, session, facts, reference.as_typed, caller.summaries())
     room = given.budget * CHARS_PER_TOKEN
-    return Brief(session, facts, brief(session, facts, reference.as_typed, caller.summaries(), room))
+    if not given.redact:
+        return Brief(session, facts, in_room(room), None)
+    origins = Origins(caller.store, [session])
+    return Brief(session, facts, _masked_within(room, in_room, origins), origins)
 
 
-OPERATION = Operation(Given, run)
+def _masked_within(room: int, in_room: Callable[[int], Document], origins: Origins) -> Document:
+    """Masks and their note take room too."""
+    allowed = room
+    while True:
+        document = masked_document(in_room(allowed), origins)
+        excess = len(to_text(document)) - room
+        if excess <= 0 or allowed <= 0:
+            return document
+        allowed = max(0, allowed - max(excess, room // 20))
+
+
+# The tool masks every answer itself.
+OPERATION = Operation(Given, run, in_tool={"redact": False})

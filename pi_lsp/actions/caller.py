@@ -1,10 +1,11 @@
 """Whoever runs an operation: what they can see, and where their warnings and progress go."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, NamedTuple
 
-from pi_lsp.core.paths import is_same_file
+from pi_lsp.core.paths import is_beneath, is_same_file
 from pi_lsp.core.problems import Problem
 from pi_lsp.core.session import Session
 from pi_lsp.errors import UsageError
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from pi_lsp.views.tools import Summaries
 
 _PROBLEMS_WARNED_OF = 10
+
+progress_listener: ContextVar[Callable[[str], None] | None] = ContextVar("progress_listener", default=None)
 
 
 class Opened(NamedTuple):
@@ -30,14 +33,26 @@ class Caller:
         self.current = current
         """The session in the editor, whose buffer may be ahead of the disk."""
         self.warnings: list[str] = []
+        self.opened: list[Session] = []
+        """The sessions that it has named, which any part of an answer may quote."""
+        self.readable_folders: list[str] | None = None
+        """The only ones whose files it may be shown. None for a person, who can read any."""
         self.unindexed_bytes = 0
         """How much a search had to scan. Each front end has its own way to let the index catch up."""
 
     def open(self, reference: str) -> Opened:
         if self.current and is_same_file(reference, self.current.path):
-            return Opened(self.current, "")
-        path, part = resolve_reference(self.store, reference)
-        return Opened(self.store.sessions.load(path), part)
+            opened = Opened(self.current, "")
+        else:
+            path, part = resolve_reference(self.store, reference)
+            opened = Opened(self.store.sessions.load(path), part)
+        self.opened.append(opened.session)
+        return opened
+
+    def may_read(self, path: str) -> bool:
+        if self.readable_folders is None:
+            return True
+        return "\0" not in path and any(is_beneath(os.path.realpath(path), top) for top in self.readable_folders)
 
     def summaries(self) -> "Summaries":
         from pi_lsp.views.tools import DIALOGUE_CHARS, Summaries
@@ -58,4 +73,6 @@ class Caller:
             self.warnings.append(f"{more} more problems; `pi-lsp check` lists them all")
 
     def progress(self, text: str) -> None:
-        """Of work that takes long. Nobody is told, unless a front end overrides this."""
+        """Of work that takes long. It goes to the listener of the request, unless a front end overrides this."""
+        if listener := progress_listener.get():
+            listener(text)

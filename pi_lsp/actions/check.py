@@ -2,11 +2,12 @@
 
 import os
 import time
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from pi_lsp.actions.caller import Caller
 from pi_lsp.actions.fields import about, problem_list
-from pi_lsp.actions.operation import Operation, SessionName
+from pi_lsp.actions.filters import AgentName, Folder, Since, Source, Until, in_words
+from pi_lsp.actions.operation import Operation, Option, OptionalSessionName, needed
 from pi_lsp.core.entry import Entry, Trait
 from pi_lsp.core.fork import last_safe_entry
 from pi_lsp.core.format import Quirk
@@ -15,16 +16,27 @@ from pi_lsp.core.problems import Problem
 from pi_lsp.core.session import Session
 from pi_lsp.core.unknown import not_understood, unknown_name
 from pi_lsp.core.values import Json
+from pi_lsp.errors import UsageError
 from pi_lsp.store.store import Store
 from pi_lsp.views import words
 from pi_lsp.views.document import Block, Document, Section, item, line
 from pi_lsp.views.labels import unknown_count
 
+if TYPE_CHECKING:
+    from pi_lsp.actions.secrets import Secrets
+
 _WRITING_SECONDS = 1.0
+_SECRETS = Option("list the credentials in it, or in every log, without their values", cli="--secrets", lsp="secrets")
 
 
 class Given(NamedTuple):
-    session: SessionName
+    session: OptionalSessionName = ""
+    secrets: Annotated[bool, _SECRETS] = False
+    cwd: Folder = ""
+    since: Since = ""
+    until: Until = ""
+    source: Source = ""
+    agent: AgentName = ""
     waits_for_pi: bool = True
 
 
@@ -85,8 +97,14 @@ class Diagnosis(NamedTuple):
         return about(self.session) | verdict | {"notUnderstood": unknown}
 
 
-def run(caller: Caller, given: Given) -> Diagnosis:
-    session, _ = caller.open(given.session)
+def run(caller: Caller, given: Given) -> "Diagnosis | Secrets":
+    if given.secrets:
+        from pi_lsp.actions.secrets import find_secrets  # a check for damage needs none of it
+
+        return find_secrets(caller, given.session, given)
+    if in_words(given):
+        raise UsageError("Only a check for secrets takes filters.", "Add --secrets, or drop the filter.")
+    session, _ = caller.open(needed(given.session, "session"))
     if given.waits_for_pi:
         session = _once_written(caller.store, session)
     diagnosis = diagnose(session)._replace(quirks=tuple(session.format.quirks(session)))
@@ -127,4 +145,8 @@ def _once_written(store: Store, session: Session) -> Session:
     return session
 
 
-OPERATION = Operation(Given, run, failed=lambda diagnosis: bool(diagnosis.problems), in_editor={"waits_for_pi": False})
+def _has_found_any(result: "Diagnosis | Secrets") -> bool:
+    return bool(result.problems if isinstance(result, Diagnosis) else result.secrets)
+
+
+OPERATION = Operation(Given, run, failed=_has_found_any, in_editor={"waits_for_pi": False})

@@ -81,6 +81,9 @@ class FileThen(NamedTuple):
         subject = f"{self.name} at {self.moment}"
         return Document(blocks, subject, session.ref(self.replay.entry), subject)
 
+    def files_shown(self) -> dict[str, str]:
+        return {self.file: self.found.text or ""}
+
     def verbatim(self) -> bytes:
         if self.shown is None:
             cause = f"{self.name} at {self.moment}: {self.caption}"
@@ -123,7 +126,12 @@ def run(caller: Caller, given: Given) -> FileThen:
     found = replay.file(file)
     if found.text is None and replay.has_folder(file):
         raise UsageError(f"{given.file} is a folder.", "Name a file in it; `pi-lsp files` lists those that changed.")
-    return FileThen(replay, file, found, given.nearest, advice if found.certainty is Certainty.UNKNOWN else "")
+    then = FileThen(replay, file, found, given.nearest, advice if found.certainty is Certainty.UNKNOWN else "")
+    if found.origin and found.origin.revision and not caller.may_read(then.today):
+        raise PiLspError(
+            f"{then.today} is outside the project that you work in.", "`changes` has what the log records."
+        )
+    return then
 
 
 OPERATION = Operation(Given, run, in_editor={"nearest": True}, in_tool={"nearest": True})

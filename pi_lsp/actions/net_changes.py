@@ -50,6 +50,11 @@ class NetPatch(NamedTuple):
         remarks = (f"{words.one_line(one.path)}: {one.remark}" for one in self.stat.files if one.remark)
         return "\n".join([*remarks, _total(self.stat.files)])
 
+    def files_shown(self) -> dict[str, str]:
+        """The lines that a patch removes may come from git."""
+        rows = {one.path: "".join(one.hunks).split("\n") for one in self.stat.files}
+        return {path: "\n".join(row[1:] for row in own if not row.startswith("@@")) for path, own in rows.items()}
+
     def verbatim(self) -> bytes:
         return to_bytes(self.text)
 

@@ -11,7 +11,7 @@ from pi_lsp.core.session import Session
 from pi_lsp.core.turns import Turn
 from pi_lsp.core.values import leaves
 from pi_lsp.family.launches import Launches
-from pi_lsp.family.titles import card_title, session_title
+from pi_lsp.family.titles import card_title
 from pi_lsp.history.findings import Findings
 from pi_lsp.masking.redactor import Screen
 from pi_lsp.render.html import page
@@ -82,12 +82,19 @@ def entries_with(session: Session, text: str) -> Iterator[Entry]:
 
 
 def offline_page(
-    caller: Caller, session: Session, turns: Sequence[Turn], screen: Screen, notes: list[str], *, whole_outputs: bool
+    caller: Caller,
+    session: Session,
+    turns: Sequence[Turn],
+    screen: Screen,
+    *,
+    title: str,
+    notes: list[str],
+    whole_outputs: bool,
 ) -> str:
     """All that the page shows goes through `screen`, and `notes` go into its heading."""
     reader = Reader(caller, session, whole_outputs=whole_outputs, with_branches=len(turns) == len(session.turns))
     figures = Ledger().figures(reader.findings, turns)
-    top = heading(session, screen(session_title(caller.store, session)), turns, figures)
+    top = heading(session, screen(title), turns, figures)
     if not whole_outputs:
         notes = ["tool outputs are previews", *notes]
     top = screen(top._replace(facts=[*top.facts, *map(Faint, notes)]))

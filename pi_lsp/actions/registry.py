@@ -36,7 +36,7 @@ OPERATIONS = {
     "trace": Registered(VIEW, "Every call and result, shortened"),
     "entry": Registered(VIEW | TOOL, "One entry in full"),
     "context": Registered(COMMAND | VIEW, "What the model was given at an entry"),
-    "check": Registered(COMMAND | VIEW, "Find damage, and say what it means for resuming"),
+    "check": Registered(COMMAND | VIEW, "Find damage and what it means for resuming, or credentials"),
     "fork": Registered(COMMAND, "Write the path up to an entry as a new session, also with its files"),
     "extract": Registered(COMMAND | VIEW | TOOL, "List prompts, commands, files, commits or tool results"),
     "export": Registered(COMMAND | TOOL, "Write a session to an HTML or Markdown file"),

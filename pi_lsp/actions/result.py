@@ -103,7 +103,7 @@ def _blocks(answer: Answer | NoAnswer) -> Iterator[Block]:
         return
     if not status.endswith("completed"):
         yield line("Its last remarks, which are not a final answer:")
-    yield Prose(answer.text)
+    yield Prose(answer.text + ("…" if len(answer.text) < answer.length else ""))
     if len(answer.text) < answer.length:
         rest = f"Cut at {len(answer.text)} of {answer.length} characters. Raise the limit for the rest"
         yield line(f"{rest}, or read ", Mono(card.path)) if card else line(f"{rest}.")

@@ -1,7 +1,7 @@
 """An operation's parameters as the arguments of its command."""
 
 import os
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from collections.abc import Callable
 from typing import Any
 
@@ -53,7 +53,7 @@ def values_in(parsed: Namespace, operation: Operation) -> dict[str, object]:
 
 def missing_argument(command: str, operation: Operation, error: MissingParameterError) -> UsageError:
     option = operation.option(error.parameter)
-    if operation.parameters[0].name == "session":
+    if operation.parameters[0].name == "session" and error.parameter != "session":
         advice = f"Add it after the session, as in: pi-lsp {command} SESSION {option.example}"
     else:
         advice = f"Add it, as in: pi-lsp {command} {option.example}"
@@ -63,7 +63,9 @@ def missing_argument(command: str, operation: Operation, error: MissingParameter
 def _add_flag(parser: ArgumentParser, parameter: Parameter) -> None:
     usage = parameter.option.cli.split()
     flags = [word for word in usage if word.startswith("-")]
-    if parameter.kind is bool:
+    if parameter.kind is bool and parameter.default:
+        parser.add_argument(*flags, dest=parameter.name, action=BooleanOptionalAction, help=parameter.option.help)
+    elif parameter.kind is bool:
         parser.add_argument(*flags, dest=parameter.name, action="store_true", help=parameter.option.help)
     else:
         metavar = None if usage[-1] in flags else usage[-1]

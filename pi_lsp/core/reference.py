@@ -15,5 +15,10 @@ class EntryRef(NamedTuple):
     def to(cls, path: str, entry_id: str, line: int, repeated_ids: Container[str | None]) -> "EntryRef":
         return cls(path, f"{entry_id}@{line}" if entry_id in repeated_ids else entry_id)
 
+    @property
+    def entry_id(self) -> str:
+        entry_id, _, line = self.address.rpartition("@")
+        return entry_id if entry_id and line.isdecimal() else self.address
+
     def is_in(self, path: str) -> bool:
         return is_same_file(self.path, path)

@@ -55,9 +55,9 @@ class Session:
         self.line_problems = skeleton.problems
         self._read_message = read_message
 
-    def mapped(self, change: Callable[[Message], Message]) -> "Session":
+    def mapped(self, change: Callable[[Entry, Message], Message]) -> "Session":
         """The same session, with each message changed as it is read."""
-        read = lru_cache(_CHANGED_MESSAGES_KEPT)(lambda entry: change(self.message(entry)))
+        read = lru_cache(_CHANGED_MESSAGES_KEPT)(lambda entry: change(entry, self.message(entry)))
         return Session(self.path, self.source, self.head, self.skeleton, read)
 
     def take_over_from(self, earlier: "Session") -> None:

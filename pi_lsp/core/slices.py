@@ -27,3 +27,8 @@ def single_spaced(text: str) -> str:
     if len(text) <= SLICE_CHARS:
         return " ".join(text.split())
     return " ".join(filter(None, (" ".join(part.split()) for part in slices(text, SPACE))))
+
+
+def shorten(text: str, limit: int) -> str:
+    """The ellipsis also tells masking that a credential may be cut there."""
+    return text if len(text) <= limit else f"{text[:limit]}…"

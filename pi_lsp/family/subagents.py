@@ -6,6 +6,7 @@ from pi_lsp.core.delegation import NO_END, NO_OUTCOME, Round, SubagentNote
 from pi_lsp.core.entry import Kind, Status
 from pi_lsp.core.format import Topic
 from pi_lsp.core.paths import file_name
+from pi_lsp.core.slices import shorten
 from pi_lsp.core.source import find_bytes
 from pi_lsp.errors import AmbiguousError, NotFoundError, PiLspError
 from pi_lsp.family.copies import skim_own
@@ -94,9 +95,10 @@ class Subagents:
         matches = self._starting_with(name) or [one for one in self.all if name in one.session_id]
         if len(matches) > 1:
             facts = (one.facts for one in matches[:_CANDIDATES_SHOWN])
-            listed = "".join(f"\n  {one.record_id}  {one.agent}  {one.task[:60]}" for one in facts)
+            listed = "".join(f"\n  {one.record_id}  {one.agent}  {shorten(one.task, 60)}" for one in facts)
             cause = f"'{name}' is ambiguous: it matches {len(matches)} subagents.{listed}"
-            raise AmbiguousError(cause, "Use a full id.")
+            logs = tuple(one.card.path for one in matches[:_CANDIDATES_SHOWN] if one.card)
+            raise AmbiguousError(cause, "Use a full id.", logs)
         return matches[0] if matches else None
 
     def file_of(self, name: str) -> str | None:

@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from typing import Any, TypeVar
 
 from lsprotocol import types
@@ -144,7 +145,7 @@ class Server(LanguageServer):
 
     async def write(self, work: Callable[..., Result], *arguments: object) -> Result:
         """For work that must not stop half-way, neither when its request is cancelled nor when the server ends."""
-        return await asyncio.shield(asyncio.wrap_future(self._writers.submit(work, *arguments)))
+        return await asyncio.shield(asyncio.wrap_future(self._writers.submit(copy_context().run, work, *arguments)))
 
     def finish_writing(self) -> None:
         self._writers.shutdown()

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from pi_lsp.core.patterns import lazy_regex
@@ -15,6 +15,7 @@ _SAFE_WITHIN_A_WORD = 12
 """A shorter value can be part of a hash or a name by chance."""
 _COMPARED_CHARS = 1000
 _WORD_START = lazy_regex(r"(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=-[A-Za-z])")
+_AFTER_A_CUT = lazy_regex(r"…(?:\(\+\d+c\))?([^\s…\0]{6,60})(?=(…)?)")
 _WORD_END = lazy_regex(r"(?![A-Za-z0-9])")
 
 
@@ -25,9 +26,22 @@ class Occurrence(NamedTuple):
     """The credential that is spelled here."""
 
 
+def apart(occurrences: Iterable[Occurrence]) -> list[Occurrence]:
+    """In order. Those that overlap become one, named by the first, or by the longest of those that start together."""
+    joined: list[Occurrence] = []
+    for one in sorted(occurrences, key=lambda one: (one.start, -one.end)):
+        if joined and one.start < joined[-1].end:
+            joined[-1] = joined[-1]._replace(end=max(one.end, joined[-1].end))
+        else:
+            joined.append(one)
+    return joined
+
+
 class Known:
     def __init__(self, value_by_spelling: Mapping[str, str]) -> None:
         self._count = len(value_by_spelling)
+        self._values = dict(value_by_spelling)
+        self._all_spellings = "".join(f"{spelling}\0" for spelling in value_by_spelling)
         self._forwards = _Starts(value_by_spelling)
         long = (one for one in value_by_spelling if len(one) > _TELLING_PART and looks_random(one))
         self._backwards = _Starts({one[::-1]: value_by_spelling[one] for one in long})
@@ -37,9 +51,24 @@ class Known:
 
     def occurrences(self, text: str) -> Iterator[Occurrence]:
         """They may overlap."""
+        if not self._count:
+            return
         yield from self._forwards.find(text)
+        yield from self._after_a_cut(text)
         for start, end, value in self._backwards.find(text[::-1]):
             yield Occurrence(len(text) - end, len(text) - start, value)
+
+    def _after_a_cut(self, text: str) -> Iterator[Occurrence]:
+        """The end of a value, or a piece from its middle, which is where a snippet or a last line can start."""
+        spellings = self._all_spellings
+        for match in _AFTER_A_CUT.finditer(text) if "…" in text else ():
+            for length in range(len(match[1]), SHORTEST_DISTINCTIVE - 1, -1):
+                piece = match[1][:length]
+                position = spellings.find(piece if length == len(match[1]) and match[2] else f"{piece}\0")
+                if position >= 0 and is_distinctive(piece):
+                    spelling = spellings[spellings.rfind("\0", 0, position) + 1 : spellings.index("\0", position)]
+                    yield Occurrence(match.start(1), match.start(1) + length, self._values[spelling])
+                    break
 
 
 class _Starts:

@@ -3,26 +3,21 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
-from enum import Enum
-from typing import Any, NamedTuple, Protocol, TypeVar, cast
+from collections.abc import Collection, Iterable
+from typing import NamedTuple, Protocol, TypeVar, cast
 
-from pi_lsp.core.escapes import visible_runs
-from pi_lsp.core.message import Image, Message
+from pi_lsp.core.escapes import visible, visible_runs
+from pi_lsp.core.message import Message
 from pi_lsp.core.paths import home_in
-from pi_lsp.core.session import Session
-from pi_lsp.masking.known import Known
+from pi_lsp.masking.conversation import Conversation, Requested
+from pi_lsp.masking.known import Known, Occurrence, apart
+from pi_lsp.masking.rules import outputs
 from pi_lsp.masking.rules.found import MASK_START, Found
-from pi_lsp.masking.rules.scan import credentials_in_field, credentials_in_runs
-from pi_lsp.masking.rules.values import is_distinctive
+from pi_lsp.masking.rules.scan import credentials_in_field, credentials_in_runs, credentials_near
 from pi_lsp.masking.spellings import spellings
-from pi_lsp.views.document import Picture
+from pi_lsp.masking.texts import NamedText, texts_in, with_texts_changed
 
 Value = TypeVar("Value")
-
-_TITLE_WORDS = 20
-_ALPHANUMERIC = re.compile("[A-Za-z0-9]+")
-_MASK = re.compile(rf"{re.escape(MASK_START)}[\w ]+\]")
 
 
 class Screen(Protocol):
@@ -31,78 +26,123 @@ class Screen(Protocol):
     def __call__(self, value: Value) -> Value: ...
 
 
-class _Text(NamedTuple):
-    text: str
-    name: str = ""
-    """Of the field that holds it, which can be what gives it away."""
+class Credential(NamedTuple):
+    """What is known of a value from where it was first found."""
+
+    kind: str
+    before: str
+    after: str
+    """A little of the text on either side."""
+    request: str = ""
+    """The command or the path that names it, if the text does not."""
 
 
-class _Masked(NamedTuple):
-    start: int
-    end: int
-    credential: str
+_CHARS_AROUND = 80
 
 
 class Redactor:
     """It first learns the credentials of a session, so that it can mask each also where nothing gives it away."""
 
-    def __init__(self, cwd: str) -> None:
-        self._home = _home_pattern(cwd)
-        self._kinds: dict[str, str] = {}
-        self._credential_by_spelling: dict[str, str] = {}
-        self._known: Known | None = None
-        self._without_credentials: set[int] = set()
-        """Hashes of texts. Most are met several times: when learning, in a message and in a document."""
-        self._masked: dict[str, None] = {}
+    def __init__(self, home_of: str | None = None, harmless: Collection[str] = ()) -> None:
+        """With `home_of`, a project's folder, the user's home folder is masked too."""
+        self.credentials: dict[str, Credential] = {}
+        """By value."""
         self.home_masked = False
+        self._home = None if home_of is None else _home_pattern(home_of)
+        self._harmless = harmless
+        self._value_by_spelling: dict[str, str] = {}
+        self._known: Known | None = None
+        self._found: dict[int, list[Found]] = {}
+        """By the hash of a text. Most are met several times: when learning, in a message and in a document."""
+        self._requested: dict[int, list[Found]] = {}
+        """Likewise, those that only another text gives away."""
+        self._places_seen: set[str] = set()
+        self._masked: dict[str, None] = {}
 
-    def learn_from(self, session: Session) -> None:
-        self._learn(session.head.title)
-        for entry in session.entries:
-            self._learn(session.message(entry))
+    def learn(self, messages: Iterable[Message], near: Collection[str] | None = None) -> None:
+        """With `near`, it may pass over all that is far from those words."""
+        conversation = Conversation()
+        for message in messages:
+            self.learn_from(message, near)
+            for requested in conversation.requested_in(message):
+                self.learn_requested(requested)
 
-    def learn_about(self, title: str, session: Session) -> None:
-        """Enough to mask this one short text: it reads only the entries that share an unusual word with it."""
-        self._learn(title)
-        unusual = filter(is_distinctive, title.split()[:_TITLE_WORDS])
-        pieces = {max(_ALPHANUMERIC.findall(word), key=len, default="").encode() for word in unusual} - {b""}
-        for entry in session.entries if pieces else ():
-            if any(map(session.raw(entry).__contains__, pieces)):
-                self._learn(session.message(entry))
-
-    def _learn(self, value: object) -> None:
-        for one in _texts_in(value):
-            self._found_in(one, visible_runs(one.text))
+    def learn_from(self, value: object, near: Collection[str] | None = None) -> None:
+        """From any value that `masked` takes."""
+        for one in texts_in(value):
+            if near is None:
+                self._found_in(one)
+            else:
+                text, words = visible(one.text), [word for word in near if word not in self.credentials]
+                found = credentials_near(text, words, self._places_seen) + credentials_in_field(one.name, text)
+                self._remember(text, found)
         self._known = None
+
+    def learn_requested(self, requested: Requested) -> None:
+        text = visible(requested.text)
+        if found := list(outputs.find(text, requested.sign, requested.request)):
+            self._requested[hash(requested.text)] = found
+            self._remember(text, found, requested.request)
+            self._known = None
+
+    def add(self, credentials: dict[str, Credential]) -> None:
+        """Those that another redactor has learned."""
+        for value, credential in credentials.items():
+            if value not in self.credentials:
+                self.credentials[value] = credential
+                for spelling in spellings(value, credential.kind):
+                    self._value_by_spelling.setdefault(spelling, value)
 
     def start_again(self) -> bool:
         """Whether masking met credentials that were not learned. What it masked before may then show them."""
-        is_behind = self._known is not None and len(self._known) < len(self._credential_by_spelling)
+        is_behind = self._known is not None and len(self._known) < len(self._value_by_spelling)
         if is_behind:
             self._known = None
         return is_behind
 
     def counts(self) -> dict[str, int]:
         """How many different credentials of each kind were masked."""
-        return dict(Counter(self._kinds[credential] for credential in self._masked))
+        return dict(Counter(self.credentials[value].kind for value in self._masked))
 
     def weak_count(self) -> int:
         """How many of them are so ordinary that they were masked only where something gave them away."""
-        return sum(not spellings(credential, self._kinds[credential]) for credential in self._masked)
+        return sum(map(self.is_weak, self._masked))
+
+    def is_weak(self, value: str) -> bool:
+        return not spellings(value, self.credentials[value].kind)
 
     def mask(self, text: str, name: str = "") -> str:
         """Gives the visible text. `name` is that of the field which holds it."""
-        runs = visible_runs(text)
-        visible = "".join(runs)
-        pieces, position = [], 0
-        for start, end, credential in self._to_mask(_Text(text, name), runs):
-            if start >= position:
-                self._masked[credential] = None
-                pieces += [visible[position:start], f"{MASK_START}{self._kinds[credential]}]"]
-            position = max(position, end)
-        masked, homes = self._home.subn("~", "".join(pieces) + visible[position:])
-        self.home_masked |= homes > 0
+        masked = self.with_masks(visible(text), self.occurrences(text, name))
+        if self._home:
+            masked, homes = self._home.subn("~", masked)
+            self.home_masked |= homes > 0
         return masked
+
+    def occurrences(self, text: str, name: str = "") -> list[Occurrence]:
+        """In the visible text. They may overlap."""
+        return self.known_occurrences(visible(text)) + self.named_occurrences(text, name)
+
+    def named_occurrences(self, text: str, name: str = "") -> list[Occurrence]:
+        """Only those that their shape, their name or a request gives away."""
+        shown = visible(text)
+        found = [*self._found_in(NamedText(text, name)), *self._requested.get(hash(text), ())]
+        here = (Occurrence(start, end, shown[start:end]) for start, end, _ in found)
+        return [one for one in here if one.value in self.credentials]
+
+    def known_occurrences(self, text: str) -> list[Occurrence]:
+        """Only of the values that were learned before."""
+        if self._known is None:
+            self._known = Known(self._value_by_spelling)
+        return list(self._known.occurrences(text))
+
+    def with_masks(self, text: str, occurrences: Iterable[Occurrence]) -> str:
+        pieces, position = [], 0
+        for start, end, value in apart(occurrences):
+            self._masked[value] = None
+            pieces += [text[position:start], f"{MASK_START}{self.credentials[value].kind}]"]
+            position = end
+        return "".join(pieces) + text[position:]
 
     def message(self, message: Message) -> Message:
         """Views shorten what they show, and half a credential no longer looks like one: so this comes first."""
@@ -113,88 +153,29 @@ class Redactor:
 
     def masked(self, value: Value) -> Value:
         """A message, a document, or any other value made of tuples and JSON, with every text in it masked."""
-        return cast(Value, _mapped(value, self.mask, keeps_images=False))
+        return cast(Value, with_texts_changed(value, self.mask, keeps_images=False))
 
     def examined(self, value: Value) -> Value:
         """The value as it is. Its credentials are counted as if they were masked."""
-        return cast(Value, _mapped(value, self._counted, keeps_images=True))
-
-    def without_credentials(self, name: str) -> str:
-        """For a file's name, in which a mask would only be in the way."""
-        return _MASK.sub("", self.mask(name))
+        return cast(Value, with_texts_changed(value, self._counted, keeps_images=True))
 
     def _counted(self, text: str, name: str) -> str:
         self.mask(text, name)
         return text
 
-    def _to_mask(self, one: _Text, runs: list[str]) -> list[_Masked]:
-        """In order, and of those that start together the longest first."""
-        if self._known is None:
-            self._known = Known(self._credential_by_spelling)
-        visible = "".join(runs)
-        stretches = [_Masked(*occurrence) for occurrence in self._known.occurrences(visible)]
-        stretches += [_Masked(start, end, visible[start:end]) for start, end, _ in self._found_in(one, runs)]
-        return sorted(stretches, key=lambda stretch: (stretch.start, -stretch.end))
+    def _found_in(self, one: NamedText) -> list[Found]:
+        if hash(one) not in self._found:
+            runs = visible_runs(one.text)
+            shown = "".join(runs)
+            self._found[hash(one)] = found = credentials_in_runs(runs) + credentials_in_field(one.name, shown)
+            self._remember(shown, found)
+        return self._found[hash(one)]
 
-    def _found_in(self, one: _Text, runs: list[str]) -> list[Found]:
-        if hash(one) in self._without_credentials:
-            return []
-        visible = "".join(runs)
-        found = credentials_in_runs(runs) + credentials_in_field(one.name, visible)
+    def _remember(self, text: str, found: Iterable[Found], request: str = "") -> None:
         for start, end, kind in found:
-            self._remember(visible[start:end], kind)
-        if not found:
-            self._without_credentials.add(hash(one))
-        return found
-
-    def _remember(self, credential: str, kind: str) -> None:
-        if credential not in self._kinds:
-            self._kinds[credential] = kind
-            for spelling in spellings(credential, kind):
-                self._credential_by_spelling.setdefault(spelling, credential)
-
-
-def _mapped(whole: object, change: Callable[[str, str], str], *, keeps_images: bool) -> object:
-    """A copy in which each text is changed. `change` is also given the name of the field that holds the text."""
-
-    def copy(value: Any, name: str = "") -> Any:
-        if isinstance(value, Enum):
-            return value
-        if isinstance(value, str):
-            return change(value, name)
-        if isinstance(value, Image | Picture):
-            return value if keeps_images else value._replace(base64="")
-        if callable(value):
-            return lambda: copy(value())
-        if isinstance(value, dict):
-            return {copy(key): copy(item, _name_of(key, value)) for key, item in value.items()}
-        if hasattr(value, "_make"):
-            return value._make(map(copy, value))
-        if isinstance(value, list | tuple):
-            return type(value)(copy(item, name) for item in value)
-        return value
-
-    return copy(whole)
-
-
-def _texts_in(value: object) -> Iterator[_Text]:
-    pending: list[tuple[Any, str]] = [(value, "")]
-    while pending:
-        item, name = pending.pop()
-        if isinstance(item, str):
-            yield _Text(item, name)
-        elif isinstance(item, dict):
-            pending += [(inner, _name_of(key, item)) for key, inner in item.items()]
-        elif isinstance(item, list | tuple) and not isinstance(item, Image):
-            pending += [(inner, name) for inner in item]
-            if isinstance(item, list) and all(isinstance(inner, str) for inner in item):
-                yield _Text(" ".join(item))  # it may be a command, word by word
-
-
-def _name_of(key: str, fields: dict[str, Any]) -> str:
-    """A list of headers or variables has pairs such as `{"name": "TOKEN", "value": ...}`."""
-    name = fields.get("name") or fields.get("key")
-    return name if key == "value" and isinstance(name, str) else key
+            if text[start:end] not in self._harmless:
+                around = text[max(0, start - _CHARS_AROUND) : start], text[end : end + _CHARS_AROUND]
+                self.add({text[start:end]: Credential(kind, *around, request)})
 
 
 def _home_pattern(cwd: str) -> re.Pattern[str]:

@@ -1,4 +1,4 @@
-"""What an export says of its credentials: kinds and counts, never values."""
+"""What an export or an answer says of its credentials: kinds and counts, never values."""
 
 from typing import NamedTuple
 
@@ -38,7 +38,7 @@ class Readable(NamedTuple):
         how_many = words.count(sum(self.counts.values()), "credential")
         return [
             f"Not masked: the file holds what looks like {how_many} ({', '.join(_listed(self.counts))}).",
-            "To share it, export it again with --redact, or with a masked choice in the editor.",
+            "To share it, export it again without --no-redact, or with a masked choice in the editor.",
         ]
 
     def data(self) -> Json:
@@ -50,3 +50,9 @@ Report = Masked | Readable
 
 def _listed(counts: dict[str, int]) -> list[str]:
     return [f"{kind} ×{times}" for kind, times in counts.items()]
+
+
+def note_of_masking(count: int) -> str:
+    """For a reader who might take the masked text for the real one."""
+    were = words.count(count, "credential was", "credentials were")
+    return f"[{were} masked. The real text has a value at each “masked:”, so do not write this back.]"

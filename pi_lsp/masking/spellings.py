@@ -1,17 +1,16 @@
 """The other ways in which one credential can be written."""
 
 import base64
-import html
 import json
 from collections.abc import Iterator
 from contextlib import suppress
-from urllib.parse import quote, unquote
 
 from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.masking.rules.found import PRIVATE_KEY
 from pi_lsp.masking.rules.private_keys import KEY_LINE
 from pi_lsp.masking.rules.values import is_distinctive, looks_random
 
+_NEEDS_NO_ESCAPE = lazy_regex(r"[A-Za-z0-9_.~-]+")
 _BACKSLASHED = lazy_regex(r"\\(.)")
 
 
@@ -24,8 +23,12 @@ def spellings(value: str, kind: str) -> set[str]:
 
 
 def _decoded(value: str) -> Iterator[str]:
-    yield unquote(value)
-    yield html.unescape(value)
+    if "%" in value or "&" in value:
+        import html  # slow to import, and most answers hold no credential
+        from urllib.parse import unquote
+
+        yield unquote(value)
+        yield html.unescape(value)
     yield _BACKSLASHED.sub(r"\1", value)
     with suppress(ValueError):
         yield json.loads(f'"{value}"')
@@ -36,12 +39,16 @@ def _decoded(value: str) -> Iterator[str]:
 
 
 def _encoded(value: str) -> Iterator[str]:
-    in_json = json.dumps(value)[1:-1]
-    yield in_json
-    yield in_json.replace("/", "\\/")
-    yield json.dumps(in_json)[1:-1]
-    yield json.dumps(value, ensure_ascii=False)[1:-1]
-    yield html.escape(value)
     as_bytes = value.encode(errors="replace")
-    yield quote(as_bytes, safe="")
+    if not _NEEDS_NO_ESCAPE.fullmatch(value):
+        import html
+        from urllib.parse import quote
+
+        in_json = json.dumps(value)[1:-1]
+        yield in_json
+        yield in_json.replace("/", "\\/")
+        yield json.dumps(in_json)[1:-1]
+        yield json.dumps(value, ensure_ascii=False)[1:-1]
+        yield html.escape(value)
+        yield quote(as_bytes, safe="")
     yield base64.b64encode(as_bytes).decode()

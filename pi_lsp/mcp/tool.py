@@ -33,7 +33,9 @@ def answer(caller: Caller, call: object) -> types.CallToolResult:
         return _result(str(error), failed=True)
     except Exception as error:
         log.exception("A call failed")
-        return _result(f"pi-lsp failed on this call: {error!r}\nThe server's log has the traceback.", failed=True)
+        return _result(
+            f"pi-lsp failed on this call: {type(error).__name__}\nThe server's log has the traceback.", failed=True
+        )
     return _result(read.text, failed=read.failed)
 
 

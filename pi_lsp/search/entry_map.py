@@ -1,8 +1,8 @@
 """Just enough of a session to say which entry, line and turn a byte offset belongs to, and what a turn consists of."""
 
 from array import array
-from bisect import bisect_left
-from collections.abc import Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
 
 from pi_lsp.core.entry import TURN_OPENERS, Assembly, Entry, Kind, Piece, Status
 from pi_lsp.core.format import Cursor, Head, Reader, entry_bytes
@@ -31,6 +31,14 @@ class EntryMap:
         self._parent_ids: list[str | None] = []
         self._opens_turn = bytearray()
         self._turn_numbers, self._active = array("I"), bytearray()
+
+    @classmethod
+    def of(cls, entries: Iterable[Entry]) -> "EntryMap":
+        """Of entries that are read already. It knows their places, and nothing of turns."""
+        mapped = cls()
+        for entry in entries:
+            mapped._add(entry)
+        return mapped
 
     def read_entries(self, source: Source, head: Head) -> Iterator[Entry]:
         """Takes in, and yields, the entries from the cursor to the end of the source."""
@@ -79,6 +87,23 @@ class EntryMap:
     def index_at(self, offset: int) -> int | None:
         index = bisect_left(self.offsets, offset)
         return index if index < len(self.offsets) and self.offsets[index] == offset else None
+
+    def indexes_holding(self, offsets: Iterable[int]) -> set[int]:
+        """The entries that have a record at any of these offsets."""
+        records = sorted(self._records())
+        starts = [start for start, _, _ in records]
+        found = set()
+        for offset in offsets if records else ():
+            _, end, index = records[bisect_right(starts, offset) - 1]
+            if starts[0] <= offset < end:
+                found.add(index)
+        return found
+
+    def _records(self) -> Iterator[tuple[int, int, int]]:
+        """The start and the end of each, and the index of its entry."""
+        for index, place in enumerate(zip(self.lines, self.offsets, self.lengths, strict=True)):
+            for _, offset, length in self._assemblies[index][2] if self._assemblies else [place]:
+                yield offset, offset + length, index
 
     def between(self, start: int, end: int) -> range:
         """The entries that start at these offsets."""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from pi_lsp.core.address import names_turns
 from pi_lsp.core.paths import file_stem, path_key
+from pi_lsp.core.slices import shorten
 from pi_lsp.errors import AmbiguousError, NotFoundError, UsageError
 from pi_lsp.store import matching
 from pi_lsp.store.agents import agents_of, how_to_turn_on, titles
@@ -129,9 +130,10 @@ def _ambiguous(listing: Listing, name: str, matches: list[Card]) -> AmbiguousErr
     lines = [f"'{name}' is ambiguous: it matches {len(matches)} sessions."]
     for card in matches[:_CANDIDATES_SHOWN]:
         about = listing.catalog.about(card)
-        lines.append(f"  {card.path if ids_repeat else card.id}  {card.cwd}  {(about.name or about.opener)[:60]}")
+        lines.append(f"  {card.path if ids_repeat else card.id}  {card.cwd}  {shorten(about.name or about.opener, 60)}")
     if len(matches) > _CANDIDATES_SHOWN:
         lines.append(f"  and {len(matches) - _CANDIDATES_SHOWN} more")
+    next_step = "Use one of these ids in full, or its last 8 characters."
     if ids_repeat:
-        return AmbiguousError("\n".join(lines), "Use one of these paths, or run this in that session's project.")
-    return AmbiguousError("\n".join(lines), "Use one of these ids in full, or its last 8 characters.")
+        next_step = "Use one of these paths, or run this in that session's project."
+    return AmbiguousError("\n".join(lines), next_step, tuple(card.path for card in matches[:_CANDIDATES_SHOWN]))

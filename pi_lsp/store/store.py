@@ -5,11 +5,13 @@ import time
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 
+from pi_lsp.core.paths import is_beneath
 from pi_lsp.core.session import Session
 from pi_lsp.store.agents import Exclusion
 from pi_lsp.store.cache import cache_dir
 from pi_lsp.store.cards import Card
 from pi_lsp.store.catalog import Catalog
+from pi_lsp.store.checkouts import checkout_holding
 from pi_lsp.store.config import Config, config_path, load_config
 from pi_lsp.store.listing import Listing
 from pi_lsp.store.project import Project
@@ -51,6 +53,16 @@ class Store:
     def folders_for_git(self) -> list[str]:
         """A repository's settings can name programs, so git runs only here and where the user points."""
         return self.folders if self.is_trusted else []
+
+    def project_tops(self) -> list[str]:
+        """The repositories that the user works in, or else the folders. The home folder is no project."""
+        home = os.path.realpath(os.path.expanduser("~"))
+        tops = []
+        for folder in map(os.path.realpath, self.folders):
+            checkout = checkout_holding(folder)
+            candidates = [checkout.top, folder] if checkout else [folder]
+            tops += [top for top in candidates if top != home and not is_beneath(home, top)][:1]
+        return tops
 
     def project(self) -> Project:
         return Project(self.folders)

@@ -5,7 +5,11 @@ import shlex
 import sys
 from pathlib import Path
 
-from tests.support.build import Build
+import pytest
+
+from pi_lsp.core.entry import Kind
+from pi_lsp.errors import PiLspError
+from tests.support.build import Build, load, random_session
 from tests.support.perform import data
 
 
@@ -35,15 +39,55 @@ def test_a_page_has_previews_of_outputs_and_says_so(tmp_path):
     assert "row 0." in whole and "are previews" not in whole
 
 
-def test_a_page_has_every_branch_and_nothing_that_needs_the_server(example):
-    page = exported(example)
+def test_a_page_has_nothing_that_needs_the_server(example):
+    page = exported(example, all_branches=True, thinking=True)
     assert "Fourteen files." in page and "smells of rounding" in page
     assert 'data-command="' not in page and "Retry from here" not in page and str(example) not in page
 
 
-def test_a_page_of_some_turns_holds_no_other(example):
-    page = exported(f"{example}:T002")
-    assert "Keep the floats" in page and not re.search("three mugs|Switch everything|empty cart", page)
+@pytest.mark.parametrize("form", ["html", "full", "outline"])
+def test_an_export_holds_only_the_turns_asked_for(form, tmp_path):
+    """Each text is one word of its own, which tells whose it is."""
+    for seed in range(15):
+        path = random_session(seed, words=["§"]).save(tmp_path / f"{seed}.jsonl")
+        lines = path.read_text().split("\n")
+        path.write_text("\n".join(re.sub(r"§|\\u00a7", f"line{number}x", line) for number, line in enumerate(lines, 1)))
+        session = load(path)
+        for turns in (session.active_turns, session.active_turns[-1:]):
+            name = "" if turns is session.active_turns else turns[0].name
+            written = Path(data("export", path, format=form, turns=name, tool_results=True)["path"]).read_text()
+            shown = set(map(int, re.findall(r"line(\d+)x", written)))
+            assert shown <= {entry.line for turn in turns for entry in turn.entries}
+            assert shown or not any(turn.first.kind is Kind.USER for turn in turns)
+
+
+@pytest.mark.parametrize("form", ["html", "full"])
+def test_thinking_and_abandoned_branches_come_on_request(form, example, cli):
+    def written(*flags):
+        text = Path(cli.json("export", example, "--format", form, *flags)["path"]).read_text()
+        return "smells of rounding" in text, "Fourteen files." in text
+
+    assert [written(), written("--thinking"), written("--all-branches")] == [(0, 0), (1, 0), (0, 1)]
+
+
+def test_one_turn_has_neither_the_first_prompt_nor_the_name_and_the_message_says_what_it_is(example, tmp_path, cli):
+    said = cli("export", example, "T002", "--format", "html", "-o", tmp_path / "a.html").stderr
+    page = (tmp_path / "a.html").read_text()
+    assert "Keep the floats" in page and not re.search("three mugs|Switch everything|empty cart|Cart rounding", page)
+    assert re.match(
+        r"Exported “Cart rounding” \(\w+ · ~/shop\)\. It holds turn T002: prompts, replies, tool calls", said
+    )
+    assert "replaced" not in said
+    assert "replaced the earlier export a.html" in cli("export", example, "-o", tmp_path / "a.html").stderr
+
+
+def test_a_confirmed_overwrite_happens_but_never_of_a_session(example, tmp_path):
+    (tmp_path / "notes.md").write_text("mine")
+    made = data("export", example, output=str(tmp_path / "notes.md"), overwrite=True)
+    assert made["replaced"] and "replaced the file notes.md" in made["notes"][1]
+    assert "T000" in (tmp_path / "notes.md").read_text()
+    with pytest.raises(PiLspError, match="is a session"):
+        data("export", example, output=str(example), overwrite=True)
 
 
 def test_a_redacted_page_keeps_no_part_of_a_key_and_no_image(tmp_path):
@@ -54,7 +98,7 @@ def test_a_redacted_page_keeps_no_part_of_a_key_and_no_image(tmp_path):
         content=[{"type": "text", "text": "x " * 60 + key}, {"type": "image", "mimeType": "image/png", "data": "QUJD"}],
     )
     build.tool("bash", {"command": f"echo {key}"}, "y" * 1180 + f" {key}", error=True)
-    page = exported(build.save(tmp_path / "s.jsonl"), redact=True)
+    page = exported(build.save(tmp_path / "s.jsonl"))
     assert "masked" in page and not re.search("sk-a1|QUJD|/home/dev", page)
 
 

@@ -230,6 +230,8 @@ MEGABYTE = 1_000_000
             "\x1b[0mab",
         ),
         *("kind: Secret\ndata:\n", '"a"==secret', marker("BEGIN"), marker("END"), "authorization: digest "),
+        *("a,password\n", "| key ", "key\t'\n", "API key: `", "$ echo $KEY\n", "echo key \\\n", "cat > key <<A\n"),
+        *('["key","a"],', "insert into a (key) values (", "a secret. It is ", "AKIA" + "A1" * 8 + " "),
     ],
 )
 def test_a_long_line_takes_no_quadratic_time(unit):

@@ -112,6 +112,7 @@ export function commands(
     showWorkflows: sessionView("workflow"),
     showResult: sessionView("result"),
     check: sessionView("check"),
+    checkSecrets: () => run("page", { view: "check", secrets: true }),
     fork: inSession(fork),
     extract: inSession(extract),
     export: inSession(({ uri }) => run("export", { uri, ask: true })),

@@ -152,5 +152,6 @@ async function askWhatAndWhere(connection: Connection, { uri }: Arguments): Prom
     defaultUri,
     filters: { [kind]: [extension] },
   });
-  return where && { uri, ...what, destination: where.fsPath };
+  // The dialog has asked before it names a file that exists.
+  return where && { uri, ...what, destination: where.fsPath, overwrite: true };
 }

@@ -10,6 +10,8 @@ from pi_lsp.core.entry import Entry
 from pi_lsp.core.reference import EntryRef
 from pi_lsp.core.session import Session
 from pi_lsp.family.names import card_of, reference_name, resolve_reference
+from pi_lsp.masking.answers import MaskedText, Origins
+from pi_lsp.masking.report import note_of_masking
 from pi_lsp.render import escape
 from pi_lsp.render.text import to_text
 from pi_lsp.store.cards import Card
@@ -75,8 +77,11 @@ def expansion(caller: Caller, referent: Referent) -> str:
     selection = select(session, on_turns(session, part, Window()) if part else Window())
     whole = f"{agent_of(session).title} session {session.id}"
     title = f"{whole}, {part}" if part else whole
-    text = to_text(Document(turn_sections(session, selection, caller.summaries()), title))
-    return escape.fenced(words.cut(text, _EXPANSION_CHARS))
+    document = Document(turn_sections(session, selection, caller.summaries()), title)
+    text = words.cut(to_text(document), _EXPANSION_CHARS)
+    masked = MaskedText(text, Origins(caller.store, [session], document=document))
+    notes = [note_of_masking(masked.count())] if masked.count() else []
+    return escape.fenced("\n".join([masked.stretch(), *notes]))
 
 
 def hand_off(caller: Caller, referent: Referent) -> str:

@@ -1,6 +1,7 @@
 """The rows of an editor's pickers."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from pi_lsp.actions import compare, find, recall, search
@@ -16,7 +17,8 @@ from pi_lsp.core.values import Json
 from pi_lsp.errors import NotFoundError
 from pi_lsp.family.titles import session_title
 from pi_lsp.history.edits import files_met
-from pi_lsp.masking.redactor import Redactor
+from pi_lsp.masking.answers import MaskedText, Origins
+from pi_lsp.masking.rules.found import without_masks
 from pi_lsp.search.needle import Mode, typed_query
 from pi_lsp.store.roots import SUBAGENT
 from pi_lsp.store.store import Store
@@ -30,6 +32,7 @@ _SESSIONS = 200
 _RECALLED, _HITS = 20, 50
 _MARKS = 40
 _LABEL_CHARS = 80
+_EVERYTHING = "With abandoned branches, thinking and whole tool outputs"
 
 
 class Row(NamedTuple):
@@ -152,22 +155,23 @@ def exports() -> list[Choice]:
     def export(text: str, hint: str, form: str, **switches: bool) -> Choice:
         return Choice(text, "export", {"format": form, **switches}, hint)
 
+    everything = {"allBranches": True, "thinking": True, "toolResults": True}
+    masked, exact = partial(export, redact=True), partial(export, redact=False)
     return [
-        export("Web page, credentials masked", "The reader as one offline file, without images", "html", redact=True),
-        export("Markdown, credentials masked", "Every message of the active branch", "full", redact=True),
-        export("Outline, credentials masked", "Markdown with a line per turn", "outline", redact=True),
-        export("Family, credentials masked", "Markdown with its parents, forks and subagents", "family", redact=True),
-        export("Web page, not masked", "With images, and every file that was read", "html", toolResults=True),
-        export("Markdown, not masked", "Every message of the active branch", "full"),
+        masked("Web page, credentials masked", "The active branch as one offline file: no thinking, no images", "html"),
+        masked("Markdown, credentials masked", "The messages of the active branch", "full"),
+        masked("Outline, credentials masked", "Markdown with a line per turn", "outline"),
+        masked("Family, credentials masked", "Markdown with its parents, forks and subagents", "family"),
+        masked("Web page of everything, credentials masked", _EVERYTHING, "html", **everything),
+        exact("Web page, not masked", "With images, and every file that was read", "html", toolResults=True),
+        exact("Markdown, not masked", "The messages of the active branch", "full"),
     ]
 
 
 def export_name(store: Store, session: Session) -> str:
     """Without an extension. A title in another script leaves nothing that is safe in every file system."""
-    title = session_title(store, session)
-    redactor = Redactor(session.head.cwd)
-    redactor.learn_about(title, session)
-    name = words.file_safe(words.gist(redactor.without_credentials(title), 40))
+    title = MaskedText(session_title(store, session), Origins(store, [session])).stretch()
+    name = words.file_safe(words.gist(without_masks(title), 40))
     return name if name != words.file_safe("") else f"session-{words.file_safe(short_id(session.id))}"
 
 

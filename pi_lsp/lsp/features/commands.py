@@ -23,6 +23,7 @@ from pi_lsp.lsp import places
 from pi_lsp.lsp.features.files import agreed_worktree, proposed_worktree
 from pi_lsp.lsp.file_uris import file_uri
 from pi_lsp.lsp.from_proto import optional, required
+from pi_lsp.lsp.progress import with_progress
 from pi_lsp.lsp.state import Server, notification_text
 from pi_lsp.store.cards import Card
 
@@ -74,8 +75,8 @@ def register(server: Server) -> None:
     @server.object_command("pi-lsp.export")
     async def export_command(arguments: Json) -> Json:
         caller, values = await prepared(export.OPERATION, arguments)
-        made = await server.write(export.run, caller, export.Given(**values))
-        message = " ".join([f"Exported to {made.path}.", *made.notes])
+        made = await with_progress(server, server.write(export.run, caller, export.Given(**values)))
+        message = " ".join([f"Saved as {made.path}.", *made.notes])
         data = made.data()
         if not server.client.hosts_pages:
             server.tell(message, types.MessageType.Warning if data.get("unmasked") else types.MessageType.Info)

@@ -2,16 +2,15 @@
 
 import asyncio
 import time
-import uuid
 from contextlib import suppress
 from functools import partial
 
 from lsprotocol import types
-from pygls.exceptions import JsonRpcException
 
 from pi_lsp.actions.index import Progress, describe_progress, holds_lost_text, index_in_child, unindexed_bytes
 from pi_lsp.core.cancellation import in_thread
 from pi_lsp.errors import PiLspError
+from pi_lsp.lsp.progress import REPORT_SECONDS, begin
 from pi_lsp.lsp.protocol import log
 from pi_lsp.lsp.state import Server
 from pi_lsp.store.config import Config
@@ -20,7 +19,6 @@ _START_SECONDS = 1.5  # the first outline comes first
 _REST_SECONDS = 5
 _CHECK_SECONDS = 120
 _SETTINGS_SECONDS = 1
-_REPORT_SECONDS = 0.5
 _BYTES_WORTH_PROGRESS = 4 << 20
 _SHARE_OF_TIME_FOR_REBUILDS = 0.05
 """Each deleted log calls for one, and some programs delete logs all day."""
@@ -74,31 +72,20 @@ async def _index(server: Server, behind: int, *, rebuild: bool) -> bool:
             latest = progress
 
     task = asyncio.ensure_future(in_thread(work))
-    bar, token = server.work_done_progress, str(uuid.uuid4())
-    shown = (rebuild or behind > _BYTES_WORTH_PROGRESS) and await _begin(server, token)
+    bar, token = server.work_done_progress, None
+    if rebuild or behind > _BYTES_WORTH_PROGRESS:
+        token = await begin(server, "Indexing sessions", percentage=0)
     try:
-        while not (await asyncio.wait([task], timeout=_REPORT_SECONDS))[0]:
-            if shown and bar.tokens[token].cancelled():
+        while not (await asyncio.wait([task], timeout=REPORT_SECONDS))[0]:
+            if token and bar.tokens[token].cancelled():
                 return False
-            if shown:
+            if token:
                 percentage = latest.done * 100 // max(1, latest.total)
-                bar.report(
-                    token, types.WorkDoneProgressReport(message=describe_progress(latest), percentage=percentage)
-                )
+                report = types.WorkDoneProgressReport(message=describe_progress(latest), percentage=percentage)
+                bar.report(token, report)
         task.result()
         return True
     finally:
         task.cancel()
-        if shown:
+        if token:
             bar.end(token, types.WorkDoneProgressEnd())
-
-
-async def _begin(server: Server, token: str) -> bool:
-    if not server.client.progress:
-        return False
-    try:
-        await asyncio.wait_for(server.work_done_progress.create_async(token), _REST_SECONDS)
-    except (JsonRpcException, TimeoutError):
-        return False
-    server.work_done_progress.begin(token, types.WorkDoneProgressBegin("Indexing sessions", percentage=0))
-    return True

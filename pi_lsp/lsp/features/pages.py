@@ -11,6 +11,7 @@ from pi_lsp.core.values import Json, as_object, as_text
 from pi_lsp.errors import PiLspError, UsageError
 from pi_lsp.lsp import from_proto, places
 from pi_lsp.lsp.addresses import PAGE_NAME, fields_in, request_in, virtual_uri
+from pi_lsp.lsp.progress import with_progress
 from pi_lsp.lsp.state import Server
 
 _READER_POLL_SECONDS = 0.1
@@ -49,7 +50,7 @@ def register(server: Server) -> None:
         if asked.get("question") == "change":
             await _change_of(request, from_proto.required(asked, "version"))
             return {}
-        return await in_thread(_answer, server, request, asked)
+        return await with_progress(server, in_thread(_answer, server, request, asked))
 
     async def warm_up() -> None:
         """The renderer's libraries take longer to import than a page to render."""

@@ -15,6 +15,7 @@ from pi_lsp.core.values import Json
 from pi_lsp.lsp import from_proto, places, to_proto
 from pi_lsp.lsp.addresses import SCHEME, request_in
 from pi_lsp.lsp.open_views import OpenView
+from pi_lsp.lsp.progress import with_progress
 from pi_lsp.lsp.state import Server
 from pi_lsp.store.leftovers import sweep_views
 
@@ -48,7 +49,7 @@ def register(server: Server) -> None:
 
     @server.object_command("pi-lsp.view")
     async def view(arguments: Json) -> Json:
-        opened = await in_thread(open_view, arguments)
+        opened = await with_progress(server, in_thread(open_view, arguments))
         announce(opened)
         reveal = from_proto.optional(arguments, "reveal", str) or arguments.get("entry")
         line = await in_thread(_line_to_show, server, opened, reveal)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from pi_lsp.core.patterns import lazy_regex
-from pi_lsp.masking.rules.cues import any_of
+from pi_lsp.masking.rules.cues import places
 from pi_lsp.masking.rules.found import PASSWORD, Found
 from pi_lsp.masking.rules.values import is_a_stand_in
 
@@ -46,13 +46,18 @@ _PROGRAMS = (
     _program("htpasswd", rf"-[A-Za-z]{{0,4}}b[A-Za-z]{{0,4}} (?:\S{{1,200}} ){{1,2}}{_WORD}(?= *(?:>|$))"),
 )
 _PROGRAM_BY_NAME = {name: program for program in _PROGRAMS for name in program.names}
-_NAME = lazy_regex(rf"({any_of(_PROGRAM_BY_NAME)})(?:\.exe)?(?= )")
 _WORD_START = lazy_regex(r"(?<![\w-])|(?<=\\n)")
 _PIPED = lazy_regex(rf"echo (?:-n )?{_WORD} ?\| ?(?:sudo -S|[^\n|]{{0,200}}--(?:password-stdin|with-token))")
 _SQL = lazy_regex(
     r"(?:IDENTIFIED (?:WITH \w{1,40} )?BY|' identified (?:with \w{1,40} )?by|PASSWORD|with password) '([^'\n]+)'"
 )
 _USER_AND_PASSWORD = lazy_regex(r"""(?:auth=|BasicAuth)\([^,()\n]{1,99}, ?(?:"([^"\n]+)"|'([^'\n]+)')\)""")
+_OTHER_FORMS = (
+    (("sudo -S", "--password-stdin", "--with-token"), _PIPED),
+    (("IDENTIFIED ", "' identified ", "PASSWORD '", "with password '"), _SQL),
+    (("auth=(", "BasicAuth("), _USER_AND_PASSWORD),
+)
+"""Each with what a text must hold for it to be worth a search."""
 
 
 def find(text: str) -> Iterator[Found]:
@@ -65,13 +70,16 @@ def find(text: str) -> Iterator[Found]:
 def _matches(text: str) -> Iterator[re.Match[str]]:
     """The last group of each is the password."""
     read_up_to: dict[str, int] = {}
-    for name in _NAME.finditer(text):
-        if name.start() < read_up_to.get(name[1], 0) or not _WORD_START.match(text, name.start()):
+    for start, name in places(text, _PROGRAM_BY_NAME):
+        end = start + len(name)
+        end += len(".exe") if text.startswith(".exe", end) else 0
+        if not text.startswith(" ", end) or start < read_up_to.get(name, 0) or not _WORD_START.match(text, start):
             continue
-        program = _PROGRAM_BY_NAME[name[1]]
-        if arguments := program.arguments.match(text, name.end()):
-            yield from program.password.finditer(text, *arguments.span())
-            read_up_to[name[1]] = arguments.end()
-    yield from _PIPED.finditer(text)
-    yield from _SQL.finditer(text)
-    yield from _USER_AND_PASSWORD.finditer(text)
+        program = _PROGRAM_BY_NAME[name]
+        if arguments := program.arguments.match(text, end):
+            if " -" in arguments[0] or "\t-" in arguments[0] or " auth " in arguments[0].lower():
+                yield from program.password.finditer(text, *arguments.span())
+            read_up_to[name] = arguments.end()
+    for cues, pattern in _OTHER_FORMS:
+        if any(map(text.__contains__, cues)):
+            yield from pattern.finditer(text)

@@ -30,13 +30,17 @@ _JSON_VALUE = lazy_regex(r'": ?\\?"([^"\\]+)')
 
 
 def find(text: str) -> Iterator[Found]:
-    patterns = (_NETRC, _PGPASS, _PASSWORD_HASH) if "password" in text else (_PGPASS, _PASSWORD_HASH)
+    patterns = [_PGPASS]
+    if ("machine" in text or ("default" in text and "login" in text)) and ("password " in text or "password\t" in text):
+        patterns.append(_NETRC)
+    if text.count("$") > 2:
+        patterns.append(_PASSWORD_HASH)
     for pattern in patterns:
         for match in pattern.finditer(text):
             group = match.lastindex or 0
             if not is_a_stand_in(match[group]):
                 yield Found(*match.span(group), PASSWORD)
-    if _IS_A_SECRET.search(text):
+    if "kind" in text and "Secret" in text:
         for start, end in _values_of_secrets(text):
             if not is_a_stand_in(text[start:end]):
                 yield Found(start, end, KUBERNETES_SECRET)

@@ -1,5 +1,6 @@
 """A credential's place in a text, and the kinds that several rules give. Kinds are published in JSON answers."""
 
+import re
 from typing import NamedTuple
 
 NAMED_SECRET = "Secret Keyword"
@@ -15,3 +16,11 @@ class Found(NamedTuple):
     start: int
     end: int
     kind: str
+
+    def moved(self, by: int) -> "Found":
+        return Found(self.start + by, self.end + by, self.kind)
+
+
+def without_masks(text: str) -> str:
+    """For a file's name, in which a mask would only be in the way."""
+    return re.sub(rf"{re.escape(MASK_START)}[\w ]+\]", "", text)

@@ -38,7 +38,7 @@ _CODE = lazy_regex(
 )
 _TERM_WITH_DIGITS = lazy_regex(
     r"(?i:(?:sha|[hre]s|aes|p)(?:256|384|512)|(?:base|u?int)(?:16|32|64)|(?:ed|x)(?:25519|448)|x509|pkcs(?:7|8|12)"
-    r"|utf8|oauth2|sha1|md5|b64)(?!\d)|(?<=[a-z_])V\d\b"
+    r"|argon2(?:id)?|pbkdf2|float(?:32|64)|k8s|e2e|i18n|utf8|oauth2|sha1|md5|b64)(?!\d)|(?<=[a-z_])V\d\b"
 )
 _PHRASE = lazy_regex(r"[a-z]+(?:-[a-z]+){2,}")
 
@@ -51,9 +51,9 @@ def is_a_credential(value: str, sign: Sign, place: Place) -> bool:
     if sign is Sign.FAINT:
         return _is_a_key_whatever_its_name(value, place)
     if place is Place.NEARBY:
-        is_guessed = sign is not Sign.LIKELY and _is_like_a_password(value)
-        return (is_guessed or _is_generated(value)) and not _COMPOSED.search(value)
-    if _is_generated(value) or _is_like_a_password(value) or _is_a_long_number_or_phrase(value):
+        is_guessed = sign is not Sign.LIKELY and is_like_a_password(value)
+        return (is_guessed or is_generated(value)) and not _COMPOSED.search(value)
+    if is_generated(value) or is_like_a_password(value) or _is_a_long_number_or_phrase(value):
         return True
     if sign is Sign.PARTIAL:
         return place is Place.LITERAL and value.isalpha() and not _is_like_a_variable(value)
@@ -81,7 +81,7 @@ def _is_a_key_whatever_its_name(value: str, place: Place) -> bool:
         return False
     has_both_cases = value not in (value.lower(), value.upper())
     is_short_and_random = has_both_cases and value.isalnum() and values.looks_random(value)
-    return _is_generated(value) or (place is Place.LITERAL and is_short_and_random and _is_like_a_password(value))
+    return is_generated(value) or (place is Place.LITERAL and is_short_and_random and is_like_a_password(value))
 
 
 def _could_be_a_weak_password(value: str, place: Place) -> bool:
@@ -93,22 +93,30 @@ def _could_be_a_weak_password(value: str, place: Place) -> bool:
 
 
 def _is_a_long_number_or_phrase(value: str) -> bool:
-    is_a_phrase = len(value) >= _SHORTEST_KEY and bool(_PHRASE.fullmatch(value))
-    return is_a_phrase or (value.isdigit() and values.is_distinctive(value))
+    return is_a_phrase(value) or (value.isdigit() and values.is_distinctive(value))
 
 
-def _is_generated(value: str) -> bool:
+def is_a_phrase(value: str) -> bool:
+    return len(value) >= _SHORTEST_KEY and bool(_PHRASE.fullmatch(value))
+
+
+def is_generated(value: str) -> bool:
     return bool(_KEY.fullmatch(value)) and not _FILE_NAME.search(value) and values.looks_random(value)
 
 
-def _is_like_a_password(value: str) -> bool:
+def is_like_a_password(value: str) -> bool:
     if len(value) < _SHORTEST_GUESSED_PASSWORD or not value.isascii():
         return False
     if _FILE_NAME.search(value) or _COLOUR.fullmatch(value):
         return False
     has_a_serial = sum(map(str.isdigit, value)) >= 4
     is_a_long_name = len(value) > _LONGEST_GUESSED_PASSWORD and not has_a_serial and not values.looks_random(value)
-    return not is_a_long_name and bool(_DIGIT_IN_A_WORD.search(_TERM_WITH_DIGITS.sub("_", value)))
+    return not is_a_long_name and has_a_digit_in_a_word(value)
+
+
+def has_a_digit_in_a_word(value: str) -> bool:
+    """Terms such as `sha256` aside."""
+    return bool(_DIGIT_IN_A_WORD.search(value) and _DIGIT_IN_A_WORD.search(_TERM_WITH_DIGITS.sub("_", value)))
 
 
 def _is_a_passphrase(value: str) -> bool:

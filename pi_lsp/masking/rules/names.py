@@ -1,14 +1,16 @@
 """How surely the name of a setting, a flag or a field says that its value is a credential."""
 
-from enum import Enum, auto
+from enum import IntEnum, auto
 from functools import lru_cache
 
 from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.masking.rules.values import words_of
 
 
-class Sign(Enum):
-    NONE = auto()
+class Sign(IntEnum):
+    """How surely a name says that a value is a credential, from the least to the most."""
+
+    NONE = 0
     FAINT = auto()
     """Such as `key`, which most often is a map's."""
     LIKELY = auto()
@@ -22,6 +24,8 @@ class Sign(Enum):
 CUE_SOURCE = r"p(?:ass|w|sk|at\b)|s(?:ecret|ig(?:nature)?=|alt)|key|token|a(?:uth|ccess)|c(?:red|ontrase)|refresh"
 CUE = lazy_regex(CUE_SOURCE)
 """Every telling name holds one, in lower case."""
+NOUNS = ("pass", "pw", "secret", "token", "key", "cred")
+"""The start of each word for a credential. A heading or a command that names one holds one of these."""
 
 _SURE = lazy_regex(
     r"(?:pass_?(?:word|wd|phrase|code)|secret|contrase_?[nñ]_?a|(?:db|database|key|store|ssh|require)pass|masterauth"
@@ -33,17 +37,40 @@ _LIKELY = lazy_regex(
 )
 _FAINT = lazy_regex(r"(?:^|_)(?:keys?|tokens|salt)$|^sig$|^x_(?:amz|goog)_signature$")
 _WITHIN = lazy_regex(r"passw(?:or)?d|secret|(?:api|auth|access|private)_?key")
-_HARMLESS = lazy_regex(
-    r"(?:^|_)(?:pub|public|publishable|site|cache|idempotency|dedupe?|foreign|sort|partition|row|routing|object|host"
-    r"|session|storage|query|group|lookup|unique)_?keys?$"
-    r"|(?:page|next|continuation|cancel|cancellation|sync|pad|eos|bos|unk)_token$|^(?:old_?pwd|first_pass|second_pass)$"
-    r"|_(?:ids?|name|file|path|dir|url|uri|arn|ref|env|type|field|label|sha|digest|fingerprint|count|at|version)$"
-    r"|_(?:length|size|policy|strength|mode|kind|format|prefix|header|provider|source|status|error|message|hint)$"
-    r"|_location$"
+_OTHER_KEYS = frozenset(
+    """pub public publishable site cache idempotency dedup dedupe foreign sort partition row routing object host
+    session storage query group lookup unique input""".split()  # noqa: SIM905
 )
+_OTHER_TOKENS = ("page", "next", "continuation", "cancel", "cancellation", "sync", "pad", "eos", "bos", "unk")
+_OTHER_NAMES = ("oldpwd", "old_pwd", "first_pass", "second_pass")
+_PROPERTIES = frozenset(
+    """id ids name file path dir url uri arn ref env type field label sha digest fingerprint count at version length
+    size policy strength mode kind format prefix header provider source status error message hint
+    location""".split()  # noqa: SIM905
+)
+"""As the last word of a name, they make it that of something about a credential."""
 _VARIANTS = frozenset(
     {"prod", "production", "dev", "staging", "test", "live", "old", "new", "value", "base", "b", "confirm", "raw"}
 )
+_WORDS_FOR_OTHER_THINGS = frozenset(
+    """id ids uid uuid guid arn name names alias label title user username login email owner account host hostname
+    server region project namespace version revision commit commits sha hash digest checksum fingerprint thumbprint
+    etag serial accessor request trace span job run build branch tag release ticket issue pr url uri endpoint path
+    file folder date time at timestamp created updated modified expires expiry expiration type kind status state
+    algorithm alg kid model error code count length size prefix format scope scopes policy policies field column
+    header variable flag function method test description""".split()  # noqa: SIM905
+)
+
+
+def names_something_else(label: str) -> bool:
+    """Whether a value under this label is no credential, however much it looks like one."""
+    words = [word for word in words_of(label) if not word.isdigit()]
+    return bool(words) and words[-1] in _WORDS_FOR_OTHER_THINGS
+
+
+def names_a_password(name: str) -> bool:
+    """People choose those, so an ordinary word can be one."""
+    return sign_of(name) is Sign.SURE and ("pass" in name.lower() or "pw" in name.lower())
 
 
 @lru_cache(4096)
@@ -54,7 +81,7 @@ def sign_of(name: str) -> Sign:
     plain = "_".join(words)
     if plain.endswith("secret_id") or name.endswith("SESSION_KEY"):
         return Sign.LIKELY
-    if _HARMLESS.search(plain):
+    if not words or _is_harmless(words):
         return Sign.NONE
     if _SURE.search(plain):
         return Sign.SURE
@@ -65,6 +92,15 @@ def sign_of(name: str) -> Sign:
     if plain.endswith("_key") or (plain.endswith("key") and name.isupper()):
         return Sign.FAINT if plain.endswith("primary_key") or _is_camel_case(name) else Sign.LIKELY
     return Sign.FAINT if _FAINT.search(plain) else Sign.NONE
+
+
+def _is_harmless(words: list[str]) -> bool:
+    *qualifiers, last = words
+    qualifier = qualifiers[-1] if qualifiers else ""
+    if last in ("key", "keys", "token"):
+        return qualifier.endswith(_OTHER_TOKENS) if last == "token" else qualifier in _OTHER_KEYS
+    is_another_key = last.removesuffix("s").removesuffix("key") in _OTHER_KEYS and "key" in last
+    return is_another_key or (bool(qualifier) and last in _PROPERTIES) or "_".join(words) in _OTHER_NAMES
 
 
 def _is_camel_case(name: str) -> bool:

@@ -26,10 +26,10 @@ _ENCODED = lazy_regex(r"LS0tLS1CRUdJTi[A-Za-z0-9+/]{34,}=*")  # starts with ----
 def find(text: str) -> Iterator[Found]:
     if "PRIVATE KEY" in text:
         yield from _between_markers(text)
-    for putty in _PUTTY.finditer(text):
+    for putty in _PUTTY.finditer(text) if "Private-Lines" in text else ():
         if (end := _end_of_lines(text, putty.end())) > putty.end():
             yield Found(putty.start(), end, PRIVATE_KEY)
-    for encoded in _ENCODED.finditer(text):
+    for encoded in _ENCODED.finditer(text) if "LS0tLS1" in text else ():
         if b"PRIVATE" in base64.b64decode(encoded[0][:48]):
             yield Found(*encoded.span(), PRIVATE_KEY)
 

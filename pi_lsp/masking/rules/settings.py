@@ -27,13 +27,16 @@ class _Value(NamedTuple):
 
 
 _REACH = 60
+_REACH_OF_MARKUP = 3000
 _NAME_PART = lazy_regex(r"[A-Za-z0-9_.ñÑ-]*")
 
 # What can stand between a name and its value. A quote may be escaped, as in JSON within JSON.
 _NAME_CLOSED = r"""(?>\\{0,3}["'`]\]?|\*\*|\[?\])?"""
 _TYPE_THEN_EQUALS = r"[ \t]{0,40}:[ \t]?&?[A-Za-z][\w\[\]| ]{1,30}(?<= )=(?= )"
 _YAML_BLOCK = r":[ \t]{0,9}[|>]-?\r?\n"
-_OPERATOR = r"""[ \t]{0,40}(?>[!=]==?(?= ?["'])|:=|=>|\?=|=(?!=)|:(?!:|//)(?:\*\*(?= ))?|\uff1a)"""
+_OPERATOR = (
+    r"""[ \t]{0,40}(?>[!=]==?(?= ?["'])|:=|:-(?=[^\s}]{1,200}\})|=>|\?=|=(?!=)|:(?!:|//)(?:\*\*(?= ))?|\uff1a)"""
+)
 _ASSIGNS = lazy_regex(rf"{_NAME_CLOSED}(?:{_TYPE_THEN_EQUALS}|{_YAML_BLOCK}|{_OPERATOR})[ \t]{{0,40}}")
 _VALUE_FIELD = lazy_regex(r"""\\?["']?(?:,|\s|\\n)(?>[\s\d+→-]{0,120})\\?["']?[vV]alue\\?["']?[ \t]?[:=][ \t]?""")
 _NEXT_ARGUMENT = r"""(?:\(|, ?|\)? (?:\|\||\?\?|or) )(?=\\?["'`])"""
@@ -104,6 +107,8 @@ def _scrambled_after(text: str, name: _Name) -> re.Match[str] | None:
 def _credential_after(text: str, name: _Name) -> _Value | None:
     is_in_a_login_record = name.text == "key" and _API_KEY_RECORD.search(name.before)
     sign = Sign.SURE if is_in_a_login_record else sign_of(name.text[-_REACH:].removesuffix(".assign"))
+    if sign is Sign.FAINT and name.before.endswith(" ") and not sign_of(f"{name.before[-20:]}{name.text}"):
+        return None  # as in "the cache key"
     value = None if sign is Sign.NONE else _value_after(text, name)
     if value is None:
         return None
@@ -124,13 +129,15 @@ def _repeats(name: str, value: str) -> bool:
 
 
 def _value_after(text: str, name: _Name) -> _Value | None:
-    if not name.before.endswith("/") and (element := _ELEMENT.match(text, name.end)):
-        return _Value(*element.span(element.lastindex or 0), is_quoted=True)
-    if sibling := _VALUE_ELEMENT.match(text, name.end):
-        return _Value(*sibling.span(1), is_quoted=True)
+    following = text[name.end : name.end + _REACH_OF_MARKUP]
+    if "</" in following or "<![CDATA[" in following:
+        if not name.before.endswith("/") and (element := _ELEMENT.match(text, name.end)):
+            return _Value(*element.span(element.lastindex or 0), is_quoted=True)
+        if sibling := _VALUE_ELEMENT.match(text, name.end):
+            return _Value(*sibling.span(1), is_quoted=True)
     if assigns := _ASSIGNS.match(text, name.end):
         return _assigned(text, name, assigns)
-    if field := _VALUE_FIELD.match(text, name.end):
+    if "alue" in following and (field := _VALUE_FIELD.match(text, name.end)):
         return _value_at(text, field.end())
     if not name.text.endswith(".") and (follows := _FOLLOWS.match(text, name.end)):
         return _following(text, name, follows)

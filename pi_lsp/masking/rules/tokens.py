@@ -1,13 +1,14 @@
 """Tokens that their issuer gives a shape of their own."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 from pi_lsp.core.patterns import lazy_regex
-from pi_lsp.masking.rules.cues import any_of
+from pi_lsp.masking.rules.cues import any_of, places
 from pi_lsp.masking.rules.found import PRIVATE_KEY, Found
-from pi_lsp.masking.rules.values import looks_random
+from pi_lsp.masking.rules.values import is_an_id, looks_random
 
 # Not `\b`: a key also follows Chinese, a colour code in JSON text, an escape or `mysql -p` directly.
 _WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=[0-9]m)|(?<=%[0-9A-F]{2})|(?<=-p))"
@@ -80,36 +81,55 @@ _UNPREFIXED = (
     ),
 )
 
-_PREFIX = lazy_regex(any_of(prefix for shape in _SHAPES for prefix in shape.prefixes.split()))
-_PATTERNS = {
-    shape: lazy_regex(f"{shape.start}{any_of(shape.prefixes.split())}(?P<rest>{shape.rest})", re.ASCII)
-    for shape in _SHAPES
-}
-_SHAPES_BY_PREFIX = {
-    prefix: [other for other in _SHAPES if prefix.startswith(tuple(other.prefixes.split()))]
-    for shape in _SHAPES
-    for prefix in shape.prefixes.split()
-}
+_BESIDE_AN_AWS_ID = lazy_regex(r"(?<![A-Za-z0-9+])(?:[A-Za-z0-9/+]{40}|[A-Za-z0-9/+]{100,}=*)(?![A-Za-z0-9/+])")
+_AWS_REACH = 300
+_PREFIXES = [prefix for shape in _SHAPES for prefix in shape.prefixes.split()]
 
 
 def find(text: str) -> Iterator[Found]:
-    yield from _prefixed(text)
+    yield from _prefixed(text, _PREFIXES)
     for shape in _UNPREFIXED:
         for middle in shape.middle.finditer(text):
             if before := shape.before.search(text, max(0, middle.start() - _REACH_BACK), middle.start()):
                 yield Found(before.start(), middle.end(), shape.kind)
 
 
-def _prefixed(text: str) -> Iterator[Found]:
-    position = 0
-    while prefix := _PREFIX.search(text, position):
-        position = prefix.start() + 1
-        for shape in _SHAPES_BY_PREFIX[prefix[0]]:
-            if token := _PATTERNS[shape].match(text, prefix.start()):
+def find_aws_secrets(text: str) -> Iterator[Found]:
+    for key_id in _prefixed(text, ("AKIA", "ASIA")):
+        yield from _aws_secrets_beside(text, key_id)
+
+
+def _prefixed(text: str, prefixes: Iterable[str]) -> Iterator[Found]:
+    done = 0
+    for start, prefix in places(text, prefixes):
+        for shape in _shapes_with(prefix) if start >= done else ():
+            if token := _pattern_of(shape).match(text, start):
                 if _is_real(token["rest"], shape):
                     yield Found(*token.span("rest" if shape.keeps_prefix else 0), shape.kind)
-                position = token.end()
+                done = token.end()
                 break
+
+
+@cache
+def _shapes_with(prefix: str) -> list[_Shape]:
+    """Also those with a longer one, such as `sk_live_` for `sk_`."""
+    return [shape for shape in _SHAPES if any(own.startswith(prefix) for own in shape.prefixes.split())]
+
+
+@cache
+def _pattern_of(shape: _Shape) -> re.Pattern[str]:
+    return re.compile(f"{shape.start}{any_of(shape.prefixes.split())}(?P<rest>{shape.rest})", re.ASCII)
+
+
+def _aws_secrets_beside(text: str, key_id: Found) -> Iterator[Found]:
+    """A secret access key has no prefix, but it has its length, and its id is seldom far."""
+    start = max(0, key_id.start - _AWS_REACH)
+    end = key_id.end + 10 * _AWS_REACH  # a session's token is long
+    around = text[start : key_id.start] + " " * (key_id.end - key_id.start) + text[key_id.end : end]
+    for match in _BESIDE_AN_AWS_ID.finditer(around):
+        is_near = start + match.start() < key_id.end + _AWS_REACH
+        if is_near and looks_random(match[0]) and not is_an_id(match[0]):
+            yield Found(start + match.start(), start + match.end(), "AWS Secret Key")
 
 
 def _is_real(rest: str, shape: _Shape) -> bool:

@@ -42,7 +42,7 @@ _COOKIE_ATTRIBUTES = ("path", "domain", "expires", "max-age", "samesite")
 
 
 def find_in_urls(text: str) -> Iterator[Found]:
-    if "@" not in text:
+    if "@" not in text or not any(map(text.__contains__, ("://", "@tcp(", "@unix("))):
         return
     patterns = (*_URLS, _DATA_SOURCE) if "@tcp(" in text or "@unix(" in text else _URLS
     for pattern in patterns:
@@ -58,16 +58,17 @@ def find_in_headers(text: str) -> Iterator[Found]:
         return text[match.start("secret") : match.end("secret")]
 
     lower = lowered(text)
-    for header in _AUTHORIZATION.finditer(lower):
+    for header in _AUTHORIZATION.finditer(lower) if "authorization" in lower else ():
         if _authorizes(written(header), (header["scheme"] or "").strip()):
             yield Found(*header.span("secret"), AUTHORIZATION)
-    for header in _SIGNED.finditer(lower):
+    for header in _SIGNED.finditer(lower) if "authorization" in lower else ():
         for signature in _SIGNATURE.finditer(lower, *header.span()):
             yield Found(*signature.span("secret"), AUTHORIZATION)
-    for bearer in _BEARER.finditer(lower):
+    for bearer in _BEARER.finditer(lower) if "bearer " in lower else ():
         if _authorizes(written(bearer), ""):
             yield Found(*bearer.span("secret"), AUTHORIZATION)
-    for header in _COOKIES.finditer(lower):
+    may_have_cookies = "cookie" in lower or ("curl" in lower and " -b " in lower)
+    for header in _COOKIES.finditer(lower) if may_have_cookies else ():
         for pair in _PAIR.finditer(lower, *header.span("pairs")):
             if _identifies(pair["name"], written(pair)):
                 yield Found(*pair.span("secret"), COOKIE)

@@ -128,6 +128,18 @@ local function resume(place)
   actions.resume({ uri = place.uri })
 end
 
+---@param given table
+local function export_once_agreed(given)
+  if not vim.uv.fs_stat(given.destination) then
+    server.command("export", given)
+    return
+  end
+  local function replace()
+    server.command("export", vim.tbl_extend("error", given, { overwrite = true }))
+  end
+  ui.offer(given.destination .. " already exists.", "Replace it?", { { label = "Replace it", run = replace } })
+end
+
 ---@type pi_lsp.OnPlace
 local function export(place)
   server.request("pi-lsp/exports", { uri = place.uri }, function(exports)
@@ -138,11 +150,16 @@ local function export(place)
         vim.cmd.redraw()
         if path and path ~= "" then
           local where = { uri = place.uri, destination = vim.fn.fnamemodify(path, ":p") }
-          server.command("export", vim.tbl_extend("error", where, what.given))
+          export_once_agreed(vim.tbl_extend("error", where, what.given))
         end
       end)
     end)
   end)
+end
+
+---@type pi_lsp.Subcommand
+local function secrets()
+  actions.view({ view = "check", secrets = true })
 end
 
 ---In the order in which they are offered: the common ones first.
@@ -163,6 +180,7 @@ local SUBCOMMANDS = {
   { name = "brief", run = session_view("brief") },
   { name = "stats", run = session_view("stats") },
   { name = "export", run = in_session(export) },
+  { name = "secrets", run = secrets },
 }
 
 local NAMES = vim.tbl_map(function(subcommand)

@@ -1,0 +1,139 @@
+"""Finds the credentials in many logs, and every place at which each stands."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from pi_lsp.core.cancellation import stop_if_cancelled
+from pi_lsp.core.entry import Entry
+from pi_lsp.core.escapes import visible
+from pi_lsp.core.message import Message
+from pi_lsp.core.reference import EntryRef
+from pi_lsp.core.session import Session
+from pi_lsp.errors import PiLspError
+from pi_lsp.formats import read_session
+from pi_lsp.formats.opening import open_log
+from pi_lsp.masking.conversation import Conversation
+from pi_lsp.masking.known import apart
+from pi_lsp.masking.redactor import Credential, Redactor
+from pi_lsp.masking.texts import texts_in
+from pi_lsp.search.spread import spread
+from pi_lsp.store.cards import Card
+
+_ENTRIES_BETWEEN_REPORTS = 2000
+
+
+class Place(NamedTuple):
+    """An entry that holds a credential."""
+
+    value: str
+    card: Card
+    ref: EntryRef
+    turn: str
+    line: int
+    time: float | None
+
+
+class Audit(NamedTuple):
+    redactor: Redactor
+    """It has learned them all."""
+    places: list[Place]
+    unreadable: list[str]
+    """Why each such log could not be read."""
+
+
+class _Progress(NamedTuple):
+    size: int
+    """Of the bytes that were read since the last report."""
+
+
+def audit(cards: Sequence[Card], report: Callable[[float], None]) -> Audit:
+    """`report` is given the share that is done. A value that one log names is then sought in them all."""
+    sizes = [card.size for card in cards]
+    redactor = Redactor()
+    places: dict[Place, None] = {}
+    unreadable: dict[str, None] = {}
+    done = 0
+    for is_second_pass in (False, True):
+        reader = _Seeker(redactor.credentials) if is_second_pass else _learn
+        for item in spread(reader, cards, sizes) if redactor.credentials or not is_second_pass else ():
+            if isinstance(item, _Progress):
+                done += item.size
+                report(done / max(1, 2 * sum(sizes)))
+            elif isinstance(item, Place):
+                places[item] = None
+            elif isinstance(item, PiLspError):
+                unreadable[item.cause] = None
+            else:
+                redactor.add(item)
+    return Audit(redactor, list(places), list(unreadable))
+
+
+_Item = _Progress | Place | PiLspError | dict[str, Credential]
+
+
+def _learn(card: Card) -> Iterator[_Item]:
+    """Gives the places at which something names a value, and at last all of the log's credentials."""
+    redactor, conversation = Redactor(), Conversation()
+
+    def values_in(session: Session, entry: Entry, message: Message) -> Iterator[str]:
+        for requested in conversation.requested_in(message):
+            redactor.learn_requested(requested)
+        for text, name in texts_in(_whole(session, entry, message)):
+            yield from (one.value for one in apart(redactor.named_occurrences(text, name)))
+
+    yield from _places_in(card, values_in)
+    yield redactor.credentials
+
+
+class _Seeker:
+    """Gives the places of values that are known. It can be sent to another process."""
+
+    def __init__(self, credentials: dict[str, Credential]) -> None:
+        self._credentials = credentials
+
+    def __call__(self, card: Card) -> Iterator[_Item]:
+        return _places_in(card, self._values_in)
+
+    def _values_in(self, session: Session, entry: Entry, message: Message) -> Iterator[str]:
+        texts = {text for text, _ in texts_in(_whole(session, entry, message))}
+        return (one.value for one in apart(self._redactor.known_occurrences(visible("\n".join(texts)))))
+
+    @cached_property
+    def _redactor(self) -> Redactor:
+        redactor = Redactor()
+        redactor.add(self._credentials)
+        return redactor
+
+
+def _whole(session: Session, entry: Entry, message: Message) -> object:
+    return message, session.format.other_fields(session.raw(entry), brief=False)
+
+
+def _places_in(card: Card, values_in: Callable[[Session, Entry, Message], Iterator[str]]) -> Iterator[_Item]:
+    try:
+        session = read_session(open_log(card.path), card.path)
+    except PiLspError as error:
+        yield error
+        return
+    if session is None:
+        return
+    reported = 0
+    for entry in session.entries:
+        stop_if_cancelled()
+        message = session.message(entry)
+        for value in dict.fromkeys(values_in(session, entry, message)):
+            line = _line_of(value, session, entry)
+            yield Place(value, card, session.ref(entry), session.turn_name(entry), line, message.time)
+        if entry.index % _ENTRIES_BETWEEN_REPORTS == 0:
+            share = card.size * entry.index // len(session.entries)
+            yield _Progress(share - reported)
+            reported = share
+    yield _Progress(card.size - reported)
+
+
+def _line_of(value: str, session: Session, entry: Entry) -> int:
+    """An entry of another agent's log can have several."""
+    start = value.encode("utf-8", "replace")[:20]
+    pieces = entry.assembly.pieces if entry.assembly else ()
+    return next((one.line for one in pieces if start in session.source.read(one.offset, one.length)), entry.line)

@@ -1,0 +1,64 @@
+"""Which texts of a conversation were asked for as a credential: by a command, a path or a question."""
+
+from collections import deque
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pi_lsp.core.entry import Kind
+from pi_lsp.core.message import Call, Effect, Message, ShellRun, Text
+from pi_lsp.core.values import leaves
+from pi_lsp.masking.rules.names import Sign
+from pi_lsp.masking.rules.prose import asks_for_a_credential
+from pi_lsp.masking.rules.requests import sign_of_call, sign_of_command, sign_of_path
+
+_LONGEST_BARE_ANSWER = 200
+
+
+class Requested(NamedTuple):
+    text: str
+    sign: Sign
+    request: str
+    """The command or the path. Empty for a question."""
+
+
+class Conversation:
+    """It is given messages in their order, and needs no more than each call before its result."""
+
+    def __init__(self) -> None:
+        self._calls: dict[str, Call] = {}
+        self._last_said: deque[str] = deque(maxlen=2)
+        """The reply that a prompt follows, and the prompt before that, which it may correct."""
+
+    def requested_in(self, message: Message) -> list[Requested]:
+        self._calls |= {call.id: call for call in message.calls}
+        found = [one for one in self._candidates(message) if one.sign and one.text]
+        if message.kind in (Kind.USER, Kind.ASSISTANT):
+            self._last_said.append(message.stored_text)
+        return found
+
+    def _candidates(self, message: Message) -> Iterator[Requested]:
+        texts = [part.text for part in message.all(Text)]
+        calls = [*message.calls, *message.result.nested]
+        for edit in (*message.result.edits, *(edit for call in calls for edit in call.edits)):
+            sign = sign_of_path(edit.path)
+            versions = (edit.original or "", *(text for replacement in edit.replacements for text in replacement))
+            yield from (Requested(text, sign, edit.path) for text in versions)
+        for call in calls:
+            if call.effect is Effect.UNKNOWN and isinstance(value := _value_given_to(call), str):
+                yield Requested(value, sign_of_call(call), call.name)
+        if run := message.part(ShellRun):
+            yield Requested(run.output, sign_of_command(run.command), run.command)
+        elif message.kind is Kind.RESULT:
+            answered = self._calls.get(message.result.call_id)
+            for call in filter(None, (answered, *message.result.nested)):
+                if call.effect is not Effect.EDITS and (sign := sign_of_call(call)):
+                    request = call.command or call.path or " ".join(leaves([call.name, call.arguments]))
+                    yield from (Requested(text, sign, request) for text in texts)
+        elif message.kind is Kind.USER and len(message.request) < _LONGEST_BARE_ANSWER:
+            sign = max(map(asks_for_a_credential, self._last_said), default=Sign.NONE)
+            yield from (Requested(text, sign, "") for text in (*texts, message.request))
+
+
+def _value_given_to(call: Call) -> object:
+    """As in `set_secret(name="db", value=…)`."""
+    return call.arguments.get("value") if isinstance(call.arguments, dict) else None

@@ -1,0 +1,143 @@
+"""Values that are fed to a command which names a credential: by a pipe, a redirection or an argument."""
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.masking.rules import outputs, values
+from pi_lsp.masking.rules.cues import lines_with, lowered
+from pi_lsp.masking.rules.found import NAMED_SECRET, Found
+from pi_lsp.masking.rules.loose_words import reads_as_a_credential
+from pi_lsp.masking.rules.named_values import Place, is_a_credential
+from pi_lsp.masking.rules.names import NOUNS, Sign, names_something_else
+from pi_lsp.masking.rules.requests import sign_of_path, sign_of_program
+
+if TYPE_CHECKING:
+    from pi_lsp.history.programs import Program
+
+_LONGEST_COMMAND = 4000
+_CUES = (*NOUNS, "vault ", "ssm put")
+_STORING = ("set", "put", "add", "create", "update", "store", "write", "insert", "change", "reset", "login", "passwd")
+_TAKE_THE_VALUE = ("--value", "--body", "--secret-string", "--data", "--string-value", "--from-literal", "-w", "value")
+_ONLY_FILTER = frozenset({"grep", "egrep", "rg", "sed", "awk", "jq", "cut", "tr", "head", "tail", "sort", "xargs"})
+
+_COMMAND_START = lazy_regex(r"(?:^[ \t]*(?:\d+[\t→]\s*|[-+]\s*)?(?:run: |RUN )?|[`$] ?|\] )(?=[a-z][\w.-]* )|\becho ")
+_STORING_COMMAND = lazy_regex(rf" (?:[a-z]+[-:_])?(?:{'|'.join(_STORING)})(?:[-_][a-z_-]+)? ")
+_HERE_STRING = lazy_regex(r"""<<< ?(?:\$?'([^']+)'|"([^"]+)"|([^\s'"]+))""")
+_HERE_DOCUMENT = lazy_regex(r"""(?<!<)<<-? ?['"]?(\w+)""")
+_ASSIGNMENT = lazy_regex(r"[\w.-]+=(?=[^=])")
+
+
+def find(text: str) -> Iterator[Found]:
+    done = 0
+    for start, end in lines_with(lowered(text), _CUES):
+        if start < done:
+            continue
+        start, end = _with_continued_lines(text, start, end)
+        line, done = text[start:end], end
+        if len(line) > _LONGEST_COMMAND or not _may_feed_a_value(line) or not (first := _COMMAND_START.search(line)):
+            continue
+        from pi_lsp.history.programs import programs_in  # few lines get this far
+
+        command = line[first.start() if first[0] == "echo " else first.end() :]
+        programs = programs_in(command.partition("`")[0] if first[0].startswith("`") else command)
+        for value in _values_fed(programs, line):
+            if (position := line.rfind(value)) >= 0:
+                yield Found(start + position, start + position + len(value), NAMED_SECRET)
+        if "<<" in line and (marker := _HERE_DOCUMENT.search(line)) and (sign := _sign_of_receivers(programs)):
+            body = text[end : end + _LONGEST_COMMAND].partition(f"\n{marker[1]}")[0]
+            done += len(body)
+            yield from (one.moved(end) for one in _in_a_here_document(body, programs, sign))
+
+
+def find_in_here_documents(text: str) -> Iterator[Found]:
+    """Only these can lie many lines below their command."""
+    return find(text) if "<<" in text else iter(())
+
+
+def _with_continued_lines(text: str, start: int, end: int) -> tuple[int, int]:
+    while (
+        end - start < _LONGEST_COMMAND and text.endswith(("\\\n", "|\n"), 0, start) and not text.startswith("|", start)
+    ):
+        start = text.rfind("\n", 0, start - 1) + 1
+    while end - start < _LONGEST_COMMAND and text.startswith("\\\n", end - 1):
+        end = text.find("\n", end + 1) % (len(text) + 1)
+    return start, end
+
+
+def _may_feed_a_value(line: str) -> bool:
+    if "<<" in line or (("echo " in line or "printf " in line) and ("|" in line or ">" in line)):
+        return True
+    is_code_or_prose = line.rstrip().endswith(("{", ")", ",", ".", ":"))
+    return not is_code_or_prose and bool(_STORING_COMMAND.search(line))
+
+
+def _values_fed(programs: list["Program"], line: str) -> Iterator[str]:
+    for position, program in enumerate(programs):
+        if program.name in ("echo", "printf"):
+            receivers = _piped_into(programs, position)
+            if sign := max(_sign_of_receivers(receivers), sign_of_path(program.output_file)):
+                printed = (part for word in program.operands for part in word.split("\\n"))
+                yield from _credentials_among(printed, receivers, sign)
+        elif sign := _sign_of_receivers([program]):
+            if "<<<" in line and (here := _HERE_STRING.search(line)):
+                yield from _credentials_among(here[here.lastindex or 0].split("\\n"), [program], sign)
+            if _stores(program):
+                yield from _stored_by(program, sign)
+
+
+def _piped_into(programs: list["Program"], position: int) -> list["Program"]:
+    end = position
+    while end + 1 < len(programs) and programs[end].after == "|":
+        end += 1
+    return programs[position + 1 : end + 1]
+
+
+def _sign_of_receivers(programs: list["Program"]) -> Sign:
+    named = [sign_of_program(program) for program in programs if program.name not in _ONLY_FILTER]
+    return max([*named, *(sign_of_path(program.output_file) for program in programs)], default=Sign.NONE)
+
+
+def _credentials_among(lines: Iterable[str], receivers: list["Program"], sign: Sign) -> Iterator[str]:
+    """Each line is all that the receiver gets, so it need not look like a credential."""
+    for line in lines:
+        value = line.partition(":")[2] if any("chpasswd" in program.words for program in receivers) else line
+        assignment = _ASSIGNMENT.match(value)
+        if assignment and values.is_only_words(assignment[0][:-1]):
+            value = value[assignment.end() :]
+            if not names_something_else(assignment[0]) and reads_as_a_credential(value, sign):
+                yield value
+        elif reads_as_a_credential(value, sign) or (
+            " " not in value and is_a_credential(value, Sign.SURE, Place.LITERAL)
+        ):
+            yield value
+
+
+def _stores(program: "Program") -> bool:
+    verbs = (part for word in program.words[:4] for part in values.words_of(word))
+    return any(verb in _STORING for verb in verbs)
+
+
+def _stored_by(program: "Program", sign: Sign) -> Iterator[str]:
+    """As in `aws ssm put-parameter --name /db/password --value X`, or `vault kv put secret/db url=X`."""
+    for flag, word in zip(program.words, program.words[1:], strict=False):
+        label = flag if flag.startswith("-") and "=" not in flag else ""
+        is_the_value = label in _TAKE_THE_VALUE
+        while (assignment := _ASSIGNMENT.match(word)) and values.is_only_words(assignment[0].strip("-=")):
+            label, word = assignment[0][:-1], word[assignment.end() :]
+            is_the_value = label in _TAKE_THE_VALUE
+        if " " in word or word.startswith("-") or (sign_of_path(word) and not values.looks_random(word)):
+            continue
+        if (is_the_value and is_a_credential(word, Sign.SURE, Place.LITERAL)) or (
+            not names_something_else(label) and reads_as_a_credential(word, sign if label else min(sign, Sign.PARTIAL))
+        ):
+            yield word
+
+
+def _in_a_here_document(body: str, programs: list["Program"], sign: Sign) -> Iterator[Found]:
+    if not any("chpasswd" in program.words for program in programs):
+        yield from outputs.find(body, sign, programs[0].text)
+        return
+    for value in _credentials_among(body.split("\n"), programs, sign):
+        start = body.rindex(value)
+        yield Found(start, start + len(value), NAMED_SECRET)

@@ -1,0 +1,81 @@
+"""Whether a word among others is a credential. A name only points to it from some way off, so its look must tell."""
+
+from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.masking.rules import values
+from pi_lsp.masking.rules.named_values import has_a_digit_in_a_word, is_a_phrase, is_generated, is_like_a_password
+from pi_lsp.masking.rules.names import Sign
+
+_SHORTEST = 7
+_SHORTEST_KEY = 16
+_LEAST_RANDOM_PIECES = 4
+_MEAN_RANDOM_PIECE = 3
+_JOINING_WORDS = frozenset({"to", "of", "no", "non", "not", "or", "and", "vs", "as", "by", "for", "from", "with"})
+
+_SHORT_HASH = lazy_regex(r"[0-9a-f]{1,9}")
+_MEASURE = lazy_regex(r"[~v]?(?>[\d.,:/+-]++(?:[mnµ]s|[KkMGT]i?[Bb]?|[Zcdhmsx%]|$))+|[\d.,]+-?[a-z]+")
+_HAS_ANOTHER_FORM = lazy_regex(
+    r"@[\w-]+\.[a-z]{2}"  # a mail address
+    r"|^[a-z_.~][\w.-]*(?:/[a-z0-9_.-]+)+$|\.[a-z]{2,5}(?::\d+)*$"  # a path
+    r"|\d\.\d+\.\d|\.\.|^0x[0-9a-f]{1,16}$|^#"  # a version, a range, a pointer or an anchor
+    r"|^[A-Z]{2,6}(?:-\d+)+$|^[a-z]+(?:-[a-z]+)*-\d{1,4}(?:-[a-z]+)+$"  # as RSA-4096 and aes-256-gcm are
+    r"|\(\)|[a-z_-][Vv]\d{1,2}(?:[A-Z_-][a-z]{3}|$)|^Test[A-Z][a-z]|^test_"  # a name in a program
+)
+_COMPOSED = lazy_regex(r"[.:,]|=[^=]")
+_SIGN_IN_A_WORD = lazy_regex(r"[A-Za-z0-9][!@#$%^&*]+[A-Za-z0-9]")
+
+
+def reads_as_a_credential(word: str, sign: Sign) -> bool:
+    if len(word) < _SHORTEST or word.isdigit() or (word.isalpha() and len(word) < _SHORTEST_KEY - 4):
+        return False
+    if values.is_scrambled(word) and _SIGN_IN_A_WORD.search(word) and not _MEASURE.fullmatch(word):
+        return sign > Sign.FAINT and word.count(".") < 2
+    if _is_something_else(word) or values.is_a_stand_in(word) or values.is_a_location(word):
+        return False
+    if sign is Sign.FAINT:
+        return _is_a_key(word) and not values.is_an_id(word) and not _COMPOSED.search(word)
+    if _is_random_throughout(word):
+        return True
+    if _COMPOSED.search(word):
+        return False
+    if sign is Sign.SURE and _is_a_passphrase(word):
+        return True
+    return _is_a_key(word) or (sign >= Sign.PARTIAL and _is_a_chosen_password(word))
+
+
+def is_worth_tracing(word: str) -> bool:
+    """Whether a run of letters, digits and hyphens is odd enough that it may be a credential, or a part of one."""
+    if word.isalpha():
+        is_one_long_word = len(word) >= _SHORTEST_KEY and word.islower()
+        return is_one_long_word or (len(values.words_of(word)) > 2 and values.looks_random(word))
+    if _SHORT_HASH.fullmatch(word) or _MEASURE.fullmatch(word):
+        return False
+    return _is_a_passphrase(word) or has_a_digit_in_a_word(word)
+
+
+def _is_a_passphrase(word: str) -> bool:
+    """Its words are picked at random, so it lacks those that join a name such as `end-to-end-test`."""
+    return is_a_phrase(word) and _JOINING_WORDS.isdisjoint(word.split("-"))
+
+
+def _is_something_else(word: str) -> bool:
+    """A long random value can have any of these forms by chance."""
+    is_a_long_key = len(word) >= 2 * _SHORTEST_KEY and "." not in word and _is_random_throughout(word)
+    return not is_a_long_key and bool(_MEASURE.fullmatch(word) or _HAS_ANOTHER_FORM.search(word))
+
+
+def _is_a_key(word: str) -> bool:
+    is_words_with_signs = word.islower() and not word.isalnum() and not any(map(str.isdigit, word))
+    return not is_words_with_signs and is_generated(word)
+
+
+def _is_random_throughout(word: str) -> bool:
+    """It is too short or too full of signs for a key, and has no more of a word in it than chance gives."""
+    pieces = values.words_of(word)
+    has_short_pieces = len(pieces) >= _LEAST_RANDOM_PIECES and len(word) < _MEAN_RANDOM_PIECE * len(pieces)
+    is_a_member = "." in word and len(word) < _SHORTEST_KEY
+    return has_short_pieces and not is_a_member and not _SHORT_HASH.fullmatch(word) and values.looks_random(word)
+
+
+def _is_a_chosen_password(word: str) -> bool:
+    has_an_odd_sign = bool(_SIGN_IN_A_WORD.search(word)) and not word.islower()
+    return not _SHORT_HASH.fullmatch(word) and (is_like_a_password(word) or has_an_odd_sign)

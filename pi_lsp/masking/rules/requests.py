@@ -1,0 +1,109 @@
+"""Whether a command, a path or a tool's call names a credential as the thing that it reads or writes."""
+
+from collections.abc import Iterable
+from itertools import pairwise, zip_longest
+from typing import TYPE_CHECKING
+
+from pi_lsp.core.message import Call, Effect
+from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.core.values import leaves
+from pi_lsp.masking.rules.names import NOUNS, Sign, names_something_else, sign_of
+
+if TYPE_CHECKING:
+    from pi_lsp.history.programs import Program
+
+_STORES = (
+    *("vault kv", "vault read", "vault write", "vault login", "bao kv", "op read", "op item get", "pass ", "gopass "),
+    *("bw get", "lpass show", "keyring get", "sops ", "doppler ", "chamber read", "ansible-vault ", "gpg -d"),
+    *("aws ssm get-parameter", "aws ssm put-parameter", "aws kms decrypt", "openssl rand", "pwgen", "chpasswd"),
+)
+"""Commands that are about credentials whatever they name."""
+_CUES = (*NOUNS, *_STORES)
+
+_HANDLE_NO_VALUES = frozenset(
+    """ls find fd tree stat file wc du test [ [[ which type pwd mkdir rm mv cp touch chmod chown ln go cargo pytest
+    jest vitest tsc eslint ruff mypy gofmt golangci-lint make md5sum sha1sum sha256sum shasum cksum diff export
+    unset for""".split()  # noqa: SIM905
+)
+_LISTS_NAMES = frozenset({"ls", "list", "list-secrets", "describe", "describe-secret", "rm", "delete", "--help"})
+_SEARCHES = frozenset({"grep", "egrep", "rg", "ag"})
+_CUT_LINES = frozenset({"cut", "awk", "sed", "tr"})
+_FOLDERS = frozenset({"secrets", ".secrets", "secret", "credentials", ".credentials", "passwords", ".tokens", ".keys"})
+_NAME_NO_VALUE = frozenset({"pwd", "oldpwd", "auth", "access", "refresh", "tokens"})
+_LONGEST_WORD = 200
+
+_SOURCE_FILE = lazy_regex(
+    r"(?i)\.(?:[cm]?[jt]sx?|py|go|rs|rb|java|kt|swift|[ch](?:pp)?|cs|php|exs?|lua|sh|md|rst|html|css|vue|lock|pub)$"
+)
+_DATA_ENDING = lazy_regex(r"\.(?:txt|json|ya?ml|toml|ini|env|enc|gpg|age|b64|bak|local)$")
+_ONLY_THE_MATCH = lazy_regex(r" -[A-Za-z]*o")
+_NAME = lazy_regex(r"[\w.~/\\-]+")
+_VARIABLE = lazy_regex(r"(?:\$\{?(?:env:)?|%)(\w+)")
+
+
+def sign_of_call(call: Call) -> Sign:
+    if call.command:
+        return sign_of_command(call.command)
+    if call.path or call.effect in (Effect.READS, Effect.EDITS):
+        return sign_of_path(call.path)
+    if call.effect is Effect.DELEGATES or not _LISTS_NAMES.isdisjoint(call.name.lower().split("_")):
+        return Sign.NONE
+    single_words = (value for value in leaves(call.arguments) if len(value) < _LONGEST_WORD and " " not in value)
+    return _highest(map(sign_of_path, [call.name, *single_words]))
+
+
+def sign_of_command(command: str) -> Sign:
+    """Of what any of its programs prints."""
+    lower = command.lower()
+    if not any(map(lower.__contains__, _CUES)):
+        return Sign.NONE
+    from pi_lsp.history.programs import programs_in  # few commands get this far
+
+    programs = programs_in(command)
+    signs: list[Sign] = []
+    for program, following in zip_longest(programs, programs[1:]):
+        reader = following.name if following and program.after == "|" else ""
+        if program.name in _SEARCHES and reader not in _CUT_LINES and not _ONLY_THE_MATCH.search(program.text):
+            signs += map(sign_of_path, program.operands[1:])  # other rules see the name that it shows with a value
+        elif reader not in _HANDLE_NO_VALUES:
+            signs.append(sign_of_program(program))
+    return _highest(signs)
+
+
+def sign_of_program(program: "Program") -> Sign:
+    name, words = program.name, program.words
+    if name in _HANDLE_NO_VALUES or not _LISTS_NAMES.isdisjoint(words[1:4]):
+        return Sign.NONE
+    if name == "git" and not {"credential", "config"}.intersection(words):
+        return Sign.NONE
+    if any(flag == "--query" and names_something_else(field) for flag, field in pairwise(words)):
+        return Sign.NONE
+    if f"{program.text} ".startswith(_STORES):
+        return Sign.SURE
+    if name in ("echo", "printf"):
+        return _highest(map(_sign_of_name, _VARIABLE.findall(program.text)))
+    short_words = (word for word in words if len(word) < _LONGEST_WORD)
+    return _highest(sign_of_path(name) for word in short_words for name in _NAME.findall(word))
+
+
+def sign_of_path(path: str) -> Sign:
+    """Of a file's path, or of a name in a store of secrets. `token.go` holds code about tokens, and no token."""
+    lower = path.lower()
+    if not any(map(lower.__contains__, NOUNS)) or _SOURCE_FILE.search(path) or lower == "/etc/passwd":
+        return Sign.NONE
+    *folders, name = path.replace("\\", "/").rstrip("/").split("/")
+    in_a_store = Sign.NONE if _FOLDERS.isdisjoint(map(str.lower, folders)) else Sign.PARTIAL
+    return max(in_a_store, _sign_of_name(_DATA_ENDING.sub("", name)))
+
+
+def _sign_of_name(name: str) -> Sign:
+    sign = sign_of(name)
+    if name.lower().lstrip("-") in _NAME_NO_VALUE or name.lower().endswith("auth"):
+        return Sign.NONE
+    if sign is Sign.FAINT and name.lower().endswith(("keys", "key")) and len(name) > len("keys"):
+        return Sign.LIKELY
+    return sign if sign >= Sign.LIKELY else Sign.NONE
+
+
+def _highest(signs: Iterable[Sign]) -> Sign:
+    return max(signs, default=Sign.NONE)

@@ -1,0 +1,196 @@
+"""Values under a column's heading, or beside a row's: in CSV, in SQL and its output, and in Markdown."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.masking.rules import values
+from pi_lsp.masking.rules.cues import line_end, lines_with, lowered, places
+from pi_lsp.masking.rules.found import NAMED_SECRET, Found
+from pi_lsp.masking.rules.loose_words import reads_as_a_credential
+from pi_lsp.masking.rules.named_values import Place, is_a_credential, is_code
+from pi_lsp.masking.rules.names import NOUNS, Sign, names_a_password, sign_of
+
+
+class _Cell(NamedTuple):
+    text: str
+    start: int
+
+
+_BARS = ("|", "│", "┃")
+_ALIGNED = "  "
+_SEPARATORS = (*_BARS, "\t", ",", ";", _ALIGNED)
+_QUOTES = ('"', "'", "**", "`")
+
+_LONGEST_HEADING_LINE = 600
+_LABEL = lazy_regex(r"(?:[\w#][\w .#/:?*()-]{0,48})?")
+_GUTTER = lazy_regex(r" *\d+[\t→]|[-+](?![-+])")  # a listing numbers its lines, and a diff signs them
+_RULE_SIGNS = " \t\r-+=:|│┃─━┼├┤┡┩╇╪═╞╡"
+_SQL_COLUMNS = lazy_regex(r"(?i)(?:insert into|copy) \S{1,100} ?\(([^()]{1,600})\)\s*(?:values|from stdin;)")
+_SQL_ROW = lazy_regex(r"\s*,?\s*\(((?>(?:'[^']*'|\([^()]*\)|[^'()])*))\)")
+_ARRAY_OF_NAMES = lazy_regex(r"""\[((?>["'][\w ]{1,40}["'](?:, ?)?){2,50})\]""")
+_NEXT_ARRAY = lazy_regex(r"""[\w\s"':,\[]{1,40}[\[(]([^\[\]()\n]{1,2000})[\])]""")
+
+
+def find(text: str) -> Iterator[Found]:
+    lower, done = lowered(text), 0
+    for start, end in lines_with(lower, NOUNS):
+        if start < done or end - start > _LONGEST_HEADING_LINE:
+            continue
+        gutter = _GUTTER.match(text, start)
+        separator = _separator_of(text[gutter.end() if gutter else start : end].strip())
+        if not separator:
+            continue
+        cells = _cells(text, gutter.end() if gutter else start, end, separator)
+        if not any(map(_sign_of_label, cells)):
+            continue
+        yield from _beside_a_name(cells, separator)
+        if _is_a_heading(text, start, end, cells, separator):
+            is_surely_a_table = _is_surely_a_table(text, start, end, cells, separator)
+            for row, row_end in _rows(text, end, separator, has_a_gutter=bool(gutter)):
+                done = row_end
+                yield from _under(cells, row, takes_words=is_surely_a_table)
+    yield from _in_sql(text, lower)
+    yield from _in_arrays(text)
+
+
+def _separator_of(line: str) -> str:
+    separator = "" if line.endswith(("{", "(", ";", ".")) else next(filter(line.__contains__, _SEPARATORS), "")
+    is_code_or_prose = separator and not _LABEL.fullmatch(line.partition(separator)[0].strip(" \"'`*"))
+    return "" if is_code_or_prose else separator
+
+
+def _cells(text: str, start: int, end: int, separator: str) -> list[_Cell]:
+    cells = []
+    for piece in _pieces(text[start:end], separator):
+        content = piece.strip()
+        for quote in _QUOTES:
+            if len(content) > len(quote) and content.startswith(quote) and content.endswith(quote):
+                content = content[len(quote) : -len(quote)]
+        if content or separator != _ALIGNED:
+            cells.append(_Cell(content, start + piece.find(content)))
+        start += len(piece) + len(separator)
+    return cells
+
+
+def _pieces(line: str, separator: str) -> list[str]:
+    """A separator within quotes parts nothing."""
+    groups: list[list[str]] = []
+    open_quote = ""
+    for piece in line.split(separator):
+        if open_quote:
+            groups[-1].append(piece)
+        else:
+            groups.append([piece])
+        quote = open_quote or piece.lstrip()[:1]
+        if separator in ",;" and quote in ('"', "'") and piece.count(quote) % 2:
+            open_quote = "" if open_quote else quote
+    return list(map(separator.join, groups))
+
+
+def _sign_of_label(cell: _Cell) -> Sign:
+    is_a_label = (
+        cell.text.count(" ") < 4 and any(map(cell.text.lower().__contains__, NOUNS)) and _LABEL.fullmatch(cell.text)
+    )
+    return sign_of(cell.text.partition("(")[0]) if is_a_label else Sign.NONE
+
+
+def _beside_a_name(cells: list[_Cell], separator: str) -> Iterator[Found]:
+    """As in `| DB_PASSWORD | X |`. In a list of arguments, the next one is no value of it."""
+    filled = [cell for cell in cells if cell.text]
+    if separator in _BARS or len(filled) <= 3:
+        for position, name in enumerate(filled[:2]):
+            sign = _sign_of_label(name)
+            for cell in filled[position + 1 : position + 3] if sign >= Sign.LIKELY else ():
+                if " " not in cell.text and not is_code(cell.text) and reads_as_a_credential(cell.text, sign):
+                    yield _found(cell)
+
+
+def _is_a_heading(text: str, start: int, end: int, cells: list[_Cell], separator: str) -> bool:
+    if len(cells) < 2 or not all(_LABEL.fullmatch(one.text) for one in cells):
+        return False
+    above = text[max(0, start - _LONGEST_HEADING_LINE) : max(0, start - 1)].rpartition("\n")[2]
+    is_first = separator == _ALIGNED or above.count(separator) != text.count(separator, start, end)
+    return is_first or _is_a_rule(above) or _is_underlined(text, end)
+
+
+def _is_surely_a_table(text: str, start: int, end: int, cells: list[_Cell], separator: str) -> bool:
+    """Fields of a structure are aligned too, and arguments have commas, though with a space after them."""
+    if separator == _ALIGNED:
+        return _is_underlined(text, end) or all(cell.text.isupper() for cell in cells)
+    if separator in _BARS and text.find(f" {separator}", start, end) >= 0:
+        return _is_underlined(text, end)
+    return text.find(", ", start, end) < 0
+
+
+def _is_underlined(text: str, end: int) -> bool:
+    below = text[end + 1 : line_end(text, end + 1)]
+    gutter = _GUTTER.match(below)
+    return _is_a_rule(below[gutter.end() :] if gutter else below)
+
+
+def _is_a_rule(line: str) -> bool:
+    return len(line.strip()) > 2 and not line.strip(_RULE_SIGNS)
+
+
+def _rows(text: str, end: int, separator: str, *, has_a_gutter: bool) -> Iterator[tuple[list[_Cell], int]]:
+    """Each with its end."""
+    while end < len(text):
+        start, end = end + 1, line_end(text, end + 1)
+        if has_a_gutter and (gutter := _GUTTER.match(text, start)):
+            start = gutter.end()
+        if not _is_a_rule(text[start:end]):
+            if text.find(separator, start, end) < 0:
+                return
+            yield _cells(text, start, end, separator), end
+
+
+def _under(heading: list[_Cell], row: list[_Cell], *, takes_words: bool) -> Iterator[Found]:
+    """If the row has other cells than the heading, any of them may be the one that is meant."""
+    signs = list(map(_sign_of_label, heading))
+    if len(row) == len(heading) + 1 and row[0].text.isdigit():  # pandas numbers its rows
+        row = row[1:]
+    if len(row) != len(heading):
+        words = [cell for cell in row if " " not in cell.text and not values.is_an_id(cell.text)]
+        sign = min(max(signs), Sign.LIKELY)
+        yield from (_found(cell) for cell in words if takes_words and reads_as_a_credential(cell.text, sign))
+        return
+    for label, sign, cell in zip(heading, signs, row, strict=True):
+        if sign is Sign.NONE or not cell.text:
+            continue
+        is_a_password = takes_words and names_a_password(label.text) and is_a_credential(cell.text, sign, Place.LITERAL)
+        if is_a_password or (" " not in cell.text and reads_as_a_credential(cell.text, sign)):
+            yield _found(cell)
+
+
+def _in_sql(text: str, lower: str) -> Iterator[Found]:
+    """The rows of an INSERT or a COPY that lists its columns."""
+    done = 0
+    for start, _ in places(lower, ("insert into ", "copy ")):
+        statement = _SQL_COLUMNS.match(text, start) if start >= done and "(" in text[start : start + 120] else None
+        if statement is None:
+            continue
+        heading, done = _cells(text, *statement.span(1), ","), statement.end()
+        if statement[0].endswith(";"):
+            for cells, row_end in _rows(text, line_end(text, statement.end()), "\t", has_a_gutter=False):
+                done = row_end
+                yield from _under(heading, cells, takes_words=True)
+        while row := _SQL_ROW.match(text, done):
+            cells, done = _cells(text, *row.span(1), ","), row.end()
+            literals = [cell if text[cell.start - 1] in "'\"" else _Cell("", 0) for cell in cells]
+            yield from _under(heading, literals, takes_words=True)
+
+
+def _in_arrays(text: str) -> Iterator[Found]:
+    """As in `{"columns": ["user", "password"], "rows": [["a", "X"]]}`."""
+    done = 0
+    for start, _ in places(text, ('["', "['")) if "]," in text else ():
+        if start >= done and (names := _ARRAY_OF_NAMES.match(text, start)):
+            heading, done = _cells(text, *names.span(1), ","), names.end()
+            while any(map(_sign_of_label, heading)) and (row := _NEXT_ARRAY.match(text, done)):
+                done = row.end()
+                yield from _under(heading, _cells(text, *row.span(1), ","), takes_words=False)
+
+
+def _found(cell: _Cell) -> Found:
+    return Found(cell.start, cell.start + len(cell.text), NAMED_SECRET)

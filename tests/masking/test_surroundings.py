@@ -1,0 +1,163 @@
+"""Values that only their surroundings name: a sentence, a command, a path, a heading or a prompt."""
+
+import uuid
+
+import pytest
+
+from pi_lsp.masking.redactor import Redactor
+from pi_lsp.masking.texts import texts_in
+from tests.masking.made_up import ALNUM, HEX, UPPER, noise, password
+from tests.support.build import Build
+
+KEYS = [noise(24), noise(40, HEX), noise(32, HEX), str(uuid.UUID(noise(32, HEX))), noise(42, ALNUM + "+/") + "=="]
+PASSWORDS = [*KEYS, password(), "Summer2024!", "Tr0ub4dor&3", "correct-horse-battery-staple"]
+AWS_ID = "AKIA" + noise(16, UPPER)
+
+# § is where the value stands.
+KEY_TEXTS = [
+    *("Use this API key: §", "my API key is §, and it is new", "Here is the access token for CI:\n\n§\n"),
+    *("The deploy key:\n```\n§\n```", "the client secret of the staging app should be `§`", "use § as the API key"),
+    *("AWS Secret Access Key [None]: §", "? Paste your token › §", "? What's the value of OCR_API_KEY? §"),
+    *("I rotated the API key. The new one is §.", "The token that they sent for the EU account is §"),
+    *("echo § | vercel env add PAYMENT_API_KEY production", "printf '%s' '§' | wrangler secret put STRIPE"),
+    *("gh secret set DEPLOY <<< '§'", "echo -n § > /run/secrets/mail", "cat > api_token.txt <<EOF\n§\nEOF"),
+    *("aws ssm put-parameter --name /prod/mail \\\n  --value § --type SecureString", "vault kv put secret/a value=§"),
+    *("Run `echo § | base64 | docker secret create mail -` now", "$ printenv MAPS_KEY\n§\n$ ls"),
+    *(
+        " id | api_key | calls\n----+---------+---\n  1 | § | 7\n(1 row)",
+        "| Service | API key |\n|---|---|\n| a | `§` |",
+    ),
+    *("| MAIL_TOKEN | § |", "id\ttoken\n1\t§", '"id","client secret"\n"1","§"', "NAME   TOKEN   AGE\na   §   2d"),
+    *("     1\tname;api_key\n     2\ta;§", '{"columns": ["id", "token"], "rows": [[1, "§"]]}'),
+    "│ feed │ access_token │\n├──────┼──────┤\n│ a │ § │",
+]
+PASSWORD_TEXTS = [
+    *("the password for the staging db is §", "I changed the root password to § yesterday", "§ is the admin password"),
+    *("Password for 'https://ci@example.org': §", "[sudo] password for dev: §", "Das Passwort ist §", "密码是§。"),
+    *("var.db_password\n  The cluster's\n\n  Enter a value: §\n", "echo 'deploy:§' | sudo chpasswd"),
+    *("chpasswd <<EOF\ndeploy:§\nEOF", "echo '§' | passwd --stdin deploy", "user,password\nadmin,§\n"),
+    *("INSERT INTO users (name, password) VALUES ('a', '§');", "COPY users (id, password) FROM stdin;\n1\t§\n\\."),
+    *("+user,password,role\n+admin,§,owner", "+---+---+\n| user | passwd |\n+---+---+\n| a | § |"),
+]
+OUTPUTS = [
+    *(("echo $X_API_KEY", "§\n"), ("printenv DB_HOST DB_PASSWORD", "db.example.org\n§"), ("gh auth token", "§")),
+    *(("cat /run/secrets/db", "§"), ("gcloud auth print-access-token", "§"), ("op read op://a/b/c", "§")),
+    *(('echo "it is $MAIL_TOKEN"', "it is §"), ("grep API_KEY .env | cut -d= -f2", "§"), ("pass show mail", "§\nu: a")),
+    ("kubectl get secret db -o jsonpath='{.data.a}' | base64 -d", "§"),
+    ("aws ssm get-parameter --name /a --with-decryption", '{"Parameter": {"Type": "SecureString", "Value": "§"}}'),
+    ("az keyvault secret show --name a", f'{{\n  "id": "{noise(32, HEX, 1)}",\n  "value": "§"\n}}'),
+    ("vault kv get -format=json kv/mail", '{"data": {"data": {"value": "§"}}}'),
+]
+HARMLESS_TEXTS = [
+    *("The password is required.", "The password is incorrect, try again", "the token count is 120k"),
+    *("The password is hashed with Argon2id; the signing key is RSA-4096.", "pass the token to `storeV2FetchPack`"),
+    *(f"The API key was removed in commit {noise(40, HEX)}.", f"The ID of the API key is {KEYS[3]}."),
+    *(f"The token expired, request id: {KEYS[3]}", f"the cache key is {noise(32, HEX)}", "all tests pass: 120ms"),
+    *(
+        "| password | string |\n| username | string |",
+        "key,tokens\nsonnet,120000",
+        "| Secret | Use |\n|-|-|\n| DB_URL | a |",
+    ),
+    *("\tPassword  string\n\tEndpoint  Address", "connect(\n  user, password, host\n  options, timeout, retries\n)"),
+    *("echo $TOKEN | vercel env add TOKEN", "echo hunter2 | grep password", 'echo "${API_KEY:-unset}"'),
+]
+HARMLESS_OUTPUTS = [
+    *(("pwd", "/srv/app2024x"), ("git log --grep token --format=%H", noise(40, HEX)), ("echo $TOKEN | wc -c", "41")),
+    *(
+        ("ls /run/secrets", "db_password\nmail2024key"),
+        ("cat token.go", "Token2Value"),
+        ("sha256sum token.txt", KEYS[1]),
+    ),
+    *(
+        ("docker secret ls -q", noise(25)),
+        ("grep -rn token src", f"a.go:1: // see {noise(24)}"),
+        ("cat /etc/passwd", "a:x:1"),
+    ),
+    ("aws secretsmanager get-secret-value --secret-id a --query VersionId", KEYS[3]),
+]
+
+
+def masked(build):
+    session, redactor = build.session(), Redactor()
+    messages = list(map(session.message, session.entries))
+    redactor.learn(messages)
+    return "\n".join(text for message in messages for text, _ in texts_in(redactor.message(message)))
+
+
+def ran(command, output):
+    build = Build()
+    build.tool("bash", {"command": command}, output)
+    return build
+
+
+def assert_only_the_value_goes(form, values):
+    for value in values:
+        assert Redactor().mask(form.replace("§", value)) == form.replace("§", "[masked: Secret Keyword]")
+
+
+@pytest.mark.parametrize("form", KEY_TEXTS)
+def test_a_key_that_its_text_names(form):
+    assert_only_the_value_goes(form, KEYS)
+
+
+@pytest.mark.parametrize("form", PASSWORD_TEXTS)
+def test_a_password_that_its_text_names(form):
+    assert_only_the_value_goes(form, PASSWORDS)
+
+
+@pytest.mark.parametrize(
+    "form", ["the password for the db is §.", "user,password\na,§", "echo 'a:§' | chpasswd", "$ echo $DB_PASSWORD\n§"]
+)
+def test_a_password_that_is_a_word(form):
+    assert_only_the_value_goes(form, ["swordfish"])
+
+
+@pytest.mark.parametrize("form", ["{id},§", "{id}\n§", "§ {id}", "{id}:§", "id {id}, and with it § too"])
+def test_the_secret_beside_an_aws_id(form):
+    for seed in range(50):
+        shown = Redactor().mask(form.format(id=AWS_ID).replace("§", noise(40, ALNUM + "/+", seed)))
+        assert shown == form.format(id="[masked: AWS Access Key]").replace("§", "[masked: AWS Secret Key]")
+
+
+@pytest.mark.parametrize(("command", "output"), OUTPUTS)
+def test_what_a_command_that_names_a_credential_prints(command, output):
+    for value in KEYS:
+        assert output.replace("§", "[masked: Secret Keyword]") in masked(ran(command, output.replace("§", value)))
+
+
+@pytest.mark.parametrize("value", [*PASSWORDS, "swordfish"])
+def test_a_file_or_a_tool_that_names_a_credential(value):
+    builds = [Build() for _ in range(5)]
+    builds[0].tool("read", {"path": "secrets/db.txt"}, f"     1\t{value}\n")
+    builds[1].tool("write", {"path": "config/db_password", "content": f"{value}\n"})
+    builds[2].tool("mcp__vault__get_secret", {"name": "db"}, f'{{"value": "{value}"}}')
+    builds[3].tool("set_secret", {"name": "db", "value": value})
+    builds[4].message("bashExecution", command="printenv DB_PASSWORD", output=value)
+    assert [number for number, build in enumerate(builds) if value in masked(build)] == []
+
+
+def test_the_answer_to_a_question_and_its_correction():
+    build = Build()
+    build.assistant("What is the database password?")
+    build.user(password(1))
+    build.assistant("That password was refused.")
+    build.user(f"oops, {password(2)}")
+    build.assistant("Shall I go on with the password reset?")
+    build.user("absolutely")
+    shown = masked(build)
+    assert password(1) not in shown and password(2) not in shown and "absolutely" in shown
+
+
+@pytest.mark.parametrize("text", HARMLESS_TEXTS)
+def test_ordinary_text_survives(text):
+    assert Redactor().mask(text) == text
+
+
+@pytest.mark.parametrize(("command", "output"), HARMLESS_OUTPUTS)
+def test_ordinary_output_survives(command, output):
+    assert "[masked" not in masked(ran(command, output))
+
+
+def test_the_other_columns_survive():
+    table = f"id,checksum,token\n{KEYS[3]},{KEYS[2]},§\n"
+    assert_only_the_value_goes(table, [KEYS[0]])
