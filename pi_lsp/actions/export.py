@@ -93,7 +93,7 @@ def run(caller: Caller, given: Given) -> Export:
     _write(path, content, make_folder=not given.output, replace=bool(replaced))
     title = words.gist(redactor.mask(session_title(caller.store, session)), 60)
     whose = words.joined(*map(redactor.mask, (short_id(session.id), words.one_line(session.head.cwd))))
-    account = f"Exported “{title}” ({whose}). {described(session, wanted)}"
+    account = f"The session is “{title}” ({whose}). {described(session, wanted)}"
     export = Export(path, len(content), given.format, session.id, account, replaced, credentials)
     caller.warnings += export.notes
     if given.open and not _open_in_browser(path):

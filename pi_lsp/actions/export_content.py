@@ -53,7 +53,10 @@ def content_of(caller: Caller, session: Session, wanted: Wanted, redactor: Redac
         _learn_from_relatives(caller, session, redactor)
 
     def masked_text() -> str:
-        return _text(caller, narrowed.mapped(lambda _, message: redactor.message(message)), wanted, redactor.masked)
+        shown = narrowed.mapped(lambda _, message: redactor.message(message))
+        # Views shorten the paths that lie in the project's folder, so it has to be spelled as they are.
+        shown.head = narrowed.head._replace(cwd=redactor.mask(session.head.cwd))
+        return _text(caller, shown, wanted, redactor.masked)
 
     text = masked_text()
     if redactor.start_again():
@@ -64,16 +67,16 @@ def content_of(caller: Caller, session: Session, wanted: Wanted, redactor: Redac
 def described(session: Session, wanted: Wanted) -> str:
     """What the file holds, as a sentence."""
     if wanted.format == "family":
-        return "It holds the titles of its parents, forks and subagents, and the start of each subagent's answer."
+        return "The file holds the titles of its parents, forks and subagents, and the start of each subagent's answer."
     turns = _turns_in_words(wanted.turns_of(session), wanted)
     if wanted.format == "outline":
-        return f"It holds an outline of {turns}: the start of each prompt and answer."
+        return f"The file holds an outline of {turns}: the start of each prompt and answer."
     outputs = "whole tool outputs" if wanted.tool_results else "a few lines of each tool output"
     parts = ["prompts", "replies", *(["thinking"] if wanted.thinking else []), "tool calls"]
     kinds = {entry.kind for turn in wanted.turns_of(session) for entry in turn.entries}
     if wanted.format == "html" and Kind.SYSTEM in kinds:
         parts.insert(0, "the system prompt")
-    return f"It holds {turns}: {', '.join(parts)} and {outputs}."
+    return f"The file holds {turns}: {', '.join(parts)} and {outputs}."
 
 
 def _turns_in_words(turns: Sequence[Turn], wanted: Wanted) -> str:

@@ -3,12 +3,9 @@
 import os
 from typing import NamedTuple
 
-from pi_lsp.core.entry import Kind
-from pi_lsp.core.message import NewFolder
 from pi_lsp.core.paths import is_beneath, is_same_file
 from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.core.quoting import command_line
-from pi_lsp.core.session import Session
 from pi_lsp.errors import PiLspError
 from pi_lsp.formats import read_head
 from pi_lsp.formats.agents import PI, Agent, agent_named
@@ -69,7 +66,8 @@ def has_lost_its_worktree(store: Store, card: Card) -> bool:
     while ancestor and ancestor.parent_session and ancestor.cwd == card.cwd and ancestor not in forks:
         forks.append(ancestor)
         ancestor = store.card(ancestor.parent_session)
-    return any(_moved_to_a_worktree(store.sessions.load(fork.path)) for fork in forks)
+    sessions = (store.sessions.load(fork.path) for fork in forks)
+    return any(session.moves(session.entries) for session in sessions)
 
 
 def about_a_lost_worktree(card: Card) -> str:
@@ -77,10 +75,6 @@ def about_a_lost_worktree(card: Card) -> str:
         f"The worktree of this retry, {one_line(card.cwd)}, is gone. "
         "Without a new one, Pi works on the files of your own checkout."
     )
-
-
-def _moved_to_a_worktree(session: Session) -> bool:
-    return any(session.message(note).part(NewFolder) for note in session.of_kind(Kind.CUSTOM_MESSAGE))
 
 
 def _refusal(card: Card) -> str:

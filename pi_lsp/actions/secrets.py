@@ -15,6 +15,7 @@ from pi_lsp.masking.audit import Place, audit
 from pi_lsp.masking.redactor import Credential, Redactor
 from pi_lsp.masking.rules import values
 from pi_lsp.masking.rules.found import NAMED_SECRET, PASSWORD, without_masks
+from pi_lsp.masking.rules.names import Sign, sign_of
 from pi_lsp.store.agents import how_to_turn_on, titles
 from pi_lsp.store.listing import Listing
 from pi_lsp.views import words
@@ -93,11 +94,18 @@ def _secret(redactor: Redactor, value: str, places: list[Place]) -> Secret:
 
 
 def _named_by(redactor: Redactor, credential: Credential) -> str:
-    """Only ordinary words, since anything else could be another credential."""
-    lead = credential.request or credential.before.rpartition("\n")[2]
+    """Only the nearest name and the ordinary words after it, since anything else could be another credential."""
+    lead = credential.request or credential.before.replace("\\n", "\n").rpartition("\n")[2]
     tokens = re.findall(r"[^\s\"'`=:,;|(){}\[\]<>]+", without_masks(redactor.mask(lead)))
     plain = [token for token in tokens if values.is_only_words(token.lstrip("$-./~"))]
-    return " ".join(plain[:_NAMING_WORDS] if credential.request else plain[-_NAMING_WORDS:])
+    names = [position for position, token in enumerate(plain) if sign_of(token)]
+    if credential.request:
+        return " ".join(plain[: names[-1] + 1 if names else 2][-_NAMING_WORDS:])
+    if not names:
+        return ""
+    is_a_bare_noun = sign_of(plain[names[-1]]) < Sign.SURE and plain[names[-1]].isalpha()
+    start = max(0, names[-1] - 1) if is_a_bare_noun else names[-1]  # as in "API key"
+    return " ".join(plain[start:][:_NAMING_WORDS])
 
 
 def _about_agents_that_are_off(caller: Caller) -> str:

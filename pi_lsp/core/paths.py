@@ -6,7 +6,7 @@ import posixpath
 
 from pi_lsp.core.patterns import lazy_regex
 
-_WINDOWS = lazy_regex(r"[A-Za-z]:[\\/]|\\\\")
+_WINDOWS = lazy_regex(r"[A-Za-z]:[\\/]|[\\~]\\")
 _DRIVE_IN_A_SHELL = lazy_regex(r"/(?:mnt/|cygdrive/)?([A-Za-z])(?:/|$)")  # Git Bash, WSL and Cygwin
 _HOME = lazy_regex(r"(?:/home|/Users|[A-Za-z]:[\\/]Users)[/\\][^/\\]+|/root(?=/|$)")
 _ILLEGAL_ON_WINDOWS = lazy_regex(r'(?i)[\0-\x1f<>:"|?*\\]|[. ]\Z|\A(?:con|prn|aux|nul|com[1-9]|lpt[1-9]) *(?:\.|\Z)')
@@ -22,6 +22,8 @@ def resolve_path(path: str, cwd: str) -> str:
     if on_windows:
         path = as_on_windows(path)
     if path.startswith("~/") or (on_windows and path.startswith("~\\")):
+        if cwd.startswith("~"):  # as in a masked export
+            return normal_path(path)
         path = _home_of_the_writer(cwd) + path[1:]
     if on_windows:
         return normal_path(ntpath.join(cwd, path))

@@ -1,14 +1,14 @@
 """A session as it was at one moment. Growing gives a new value; everything derived is computed on demand."""
 
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache
 from operator import attrgetter
 from typing import NamedTuple
 
 from pi_lsp.core.entry import TURN_OPENERS, Entry, Kind
 from pi_lsp.core.format import Cursor, Head, entry_bytes
-from pi_lsp.core.message import Message, Pointer
+from pi_lsp.core.message import Message, NewFolder, Pointer
 from pi_lsp.core.pairing import Pairing
 from pi_lsp.core.problems import READ_BY_PI, Problem
 from pi_lsp.core.reference import EntryRef
@@ -137,6 +137,11 @@ class Session:
 
     def of_kind(self, kind: Kind) -> list[Entry]:
         return [entry for entry in self.entries if entry.kind is kind]
+
+    def moves(self, among: Iterable[Entry]) -> list[NewFolder]:
+        """The worktrees that these entries take the session to."""
+        notes = (entry for entry in among if entry.kind is Kind.CUSTOM_MESSAGE)
+        return [move for note in notes if (move := self.message(note).part(NewFolder))]
 
     def parent(self, entry: Entry) -> Entry | None:
         index = self.tree.parents[entry.index]

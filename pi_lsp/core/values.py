@@ -26,6 +26,12 @@ def as_text(value: object) -> str:
     return value if isinstance(value, str) else ""
 
 
+def as_commit(value: object) -> str:
+    """A full hash, since it is passed to git."""
+    text = as_text(value)
+    return text if len(text) in (40, 64) and not text.strip("0123456789abcdef") else ""
+
+
 def first_text(fields: Json, keys: Iterable[str]) -> str:
     """Under the first of these keys that has any."""
     for key in keys:

@@ -6,8 +6,6 @@ from functools import cache, cached_property
 from itertools import takewhile
 from typing import NamedTuple
 
-from pi_lsp.core.entry import Kind
-from pi_lsp.core.message import NewFolder
 from pi_lsp.history.commits import commits_in, makes_a_commit
 from pi_lsp.history.git import Repository, Revision
 from pi_lsp.history.placement import Placement
@@ -149,9 +147,7 @@ class CommitLine:
     @cached_property
     def _checkout(self) -> Revision | None:
         """Of a fork that went on in a worktree, which stays behind the repository's own branches."""
-        timeline = self._timeline
-        notes = (entry for entry in timeline.path[: self._position + 1] if entry.kind is Kind.CUSTOM_MESSAGE)
-        moves = [move for entry in notes if (move := timeline.session.message(entry).part(NewFolder))]
+        moves = self._timeline.session.moves(self._timeline.path[: self._position + 1])
         return self._repository.revision(moves[-1].commit) if moves else None
 
     @cached_property

@@ -214,7 +214,8 @@ class _Case:
 def _own_commits(session: Session) -> list[str]:
     """A repository that has one of them is the session's."""
     made = (commit.mention.hash for commit in commits_made(session))
-    return list(filter(None, (session.head.commit, *made)))
+    checked_out = (move.commit for move in session.moves(session.entries))
+    return list(filter(None, (session.head.commit, *checked_out, *made)))
 
 
 def _known_commits(repository: Repository, hashes: Iterable[str]) -> set[str]:

@@ -28,7 +28,7 @@ def new_worktree(repository: Repository, folder: str, commit: Revision, wanted: 
                 worktree = Repository(folder)
                 worktree.run_unfiltered("reset", "--quiet", "--hard", "--no-recurse-submodules")
                 unfiltered = tuple(worktree.filtered(worktree.files(commit.hash)))
-                yield _restore(folder, wanted)._replace(unfiltered=unfiltered)
+                yield restore(folder, wanted)._replace(unfiltered=unfiltered)
         except BaseException:
             with suppress(GitError):
                 _remove(repository, folder)
@@ -41,7 +41,7 @@ def is_free(repository: Repository, folder: str) -> bool:
     return state is WorktreeState.ABANDONED or (state is WorktreeState.NONE and not os.path.lexists(folder))
 
 
-def _restore(folder: str, wanted: FileSet) -> FileSet:
+def restore(folder: str, wanted: FileSet) -> FileSet:
     """Writes the files, and gives those that are there now."""
     files, left_out = [], list(wanted.left_out)
     for one in wanted.files:

@@ -74,9 +74,8 @@ def test_one_turn_has_neither_the_first_prompt_nor_the_name_and_the_message_says
     said = cli("export", example, "T002", "--format", "html", "-o", tmp_path / "a.html").stderr
     page = (tmp_path / "a.html").read_text()
     assert "Keep the floats" in page and not re.search("three mugs|Switch everything|empty cart|Cart rounding", page)
-    assert re.match(
-        r"Exported “Cart rounding” \(\w+ · ~/shop\)\. It holds turn T002: prompts, replies, tool calls", said
-    )
+    assert re.match(r"The session is “Cart rounding” \(\w+ · ~/shop\)\.", said)
+    assert "The file holds turn T002: prompts, replies, tool calls" in said
     assert "replaced" not in said
     assert "replaced the earlier export a.html" in cli("export", example, "-o", tmp_path / "a.html").stderr
 
@@ -112,3 +111,12 @@ def test_a_page_replaces_only_an_untouched_export_and_opens(example, tmp_path, c
     assert seen.read_text().strip() == page.as_uri()
     page.write_bytes(page.read_bytes().replace(b"Cart rounding", b"My notes"))
     assert "already exists" in cli("export", example, "--format", "html", "-o", page, status=1).stderr
+
+
+@pytest.mark.parametrize("folder", ["/home/dev/shop/", "C:\\Users\\dev\\shop\\"])
+def test_a_masked_page_has_paths_from_the_project_and_counts_files_as_the_exact_one(tmp_path, folder):
+    build = Build(cwd=folder[:-1]).chat("go")
+    for name in (f"{folder}a.py", "a.py"):
+        build.tool("edit", {"path": name, "edits": [{"oldText": "a", "newText": "b"}]})
+    page = exported(build.save(tmp_path / "s.jsonl"))
+    assert "1 file changed" in page and page.count("<bdi>a.py</bdi>") >= 2 and folder[:-6] not in page

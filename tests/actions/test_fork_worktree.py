@@ -15,6 +15,7 @@ from tests.support.build import load, records
 from tests.support.perform import data, perform, text
 from tests.support.repository import Repo
 from tests.support.synth import START_MS
+from tests.support.system import needs_posix
 from tests.support.work import Work
 
 HOUR = 3_600_000
@@ -173,9 +174,16 @@ def test_it_is_whole_or_absent(repo, work, fork, folder, tmp_path):
     assert not folder.parent.exists() and len(repo.git("worktree", "list").split("\n")) == 1
 
 
+def heed_signals():
+    """A test run in the background, or under nohup, passes on that it ignores them."""
+    for number in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
+
+
 @pytest.fixture
 def halted(repo, work, sessions, folder, tmp_path):
     """A command that has checked its worktree out, and waits in its next call of git until the pipe is closed."""
+    needs_posix("signals")
     pipe, git = tmp_path / "pipe", tmp_path / "bin" / "git"
     os.mkfifo(pipe)
     git.parent.mkdir()
@@ -184,7 +192,8 @@ def halted(repo, work, sessions, folder, tmp_path):
     git.chmod(0o755)
     command = [tools.PI_LSP, "fork", work.save_in(sessions), "T000", "--worktree", folder]
     variables = os.environ | {"PATH": f"{git.parent}{os.pathsep}{os.environ['PATH']}"}
-    with subprocess.Popen(command, env=variables, start_new_session=True) as running, open(pipe, "w") as waited_for:
+    options = {"env": variables, "start_new_session": True, "preexec_fn": heed_signals}
+    with subprocess.Popen(command, **options) as running, open(pipe, "w") as waited_for:
         pipe.unlink()
 
         def end(number, whole_group=True):
@@ -352,3 +361,10 @@ def test_a_folder_that_cannot_be_meant_is_refused(work, fork, folder):
     shutil.rmtree(folder)
     with pytest.raises(PiLspError, match="git worktree prune"):
         fork(work, "T000")
+
+
+def test_a_retry_that_touched_no_file_finds_its_repository_without_its_worktree(repo, work, fork, folder, tmp_path):
+    first = fork(work, "T000", before=True)
+    repo.git("worktree", "remove", "--force", folder)
+    second = data("fork", first["path"], entry=load(first["path"]).leaf.id, worktree=str(tmp_path / "second"))
+    assert second["commit"] == first["commit"] and records(second["path"])[0]["cwd"] == str(tmp_path / "second")

@@ -26,7 +26,8 @@ def read(browser):
 
     def opened(path, anchor=""):
         page = context.new_page()
-        address = "file://" + data("export", path, format="html")["path"]
+        everything = {"all_branches": True, "thinking": True, "redact": False}
+        address = "file://" + data("export", path, format="html", **everything)["path"]
         page.on("request", lambda asked: asked.url.startswith((address, "data:")) or complaints.append(asked.url))
         page.on("console", lambda message: complaints.append(message.text))
         page.on("pageerror", complaints.append)

@@ -326,6 +326,22 @@ def test_export_asks_what_and_where(nvim, session, home):
     assert "three mugs" in (home / "Cart-rounding-masked.md").read_text(encoding="utf-8")
 
 
+def test_an_export_replaces_a_file_once_that_is_agreed(nvim, session, home):
+    (home / "notes.md").write_text("mine")
+    nvim.edit(session)
+    nvim.command("PiLsp export")
+    nvim.choose("Markdown")
+    nvim.wait("Seen.question")
+    nvim.answer("~/notes.md")
+    nvim.choose("Replace it")
+    nvim.tells("replaced the file notes.md")
+
+
+def test_secrets_are_listed(nvim, session):
+    nvim.command("PiLsp secrets")
+    nvim.shows("No credential was found in 1 session")
+
+
 def test_lenses_open_a_trace_and_retry_in_a_terminal(nvim, session, programs):
     (programs / "pi").write_text('#!/bin/sh\nprintf "%s\\n" "$@" > "$HOME/arguments"\necho started\n')
     (programs / "pi").chmod(0o755)

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.masking.made_up import noise, password
 from tests.support import tools
 from tests.support.build import Build, records
 from tests.support.other_agents import busy_claude_log, busy_codex_log
@@ -357,3 +358,14 @@ def test_recall_forks_an_abandoned_turn_of_another_folder(pi, tui, tmp_path, ses
     tui.sees(f"Pi now works in the fork's folder, {folder}.")
     tui.submit("now")
     tui.sees(context)
+
+
+def test_a_model_is_shown_no_secret_of_another_project(pi, sessions):
+    secrets = [password(), noise(32)]
+    build = Build(cwd="/home/dev/other").grow(400_000).chat(f"deploy it, the password for staging is {secrets[0]}")
+    build.tool("bash", {"command": "cat /run/secrets/mail"}, secrets[1])
+    build.chat(f"deploy again with {secrets[1]}").save_in(sessions)
+    calls = [{"action": action, "session": build.id} for action in ("brief", "outline")]
+    calls += [{"action": "recall", "query": "deploy"}, {"action": "search", "pattern": "deploy again"}]
+    told = pi(*tools.FAUX, "--print", json.dumps(calls), FAUX_SCRIPT="listed")
+    assert told.count("masked. The real text") == len(calls) and not any(secret[:8] in told for secret in secrets)

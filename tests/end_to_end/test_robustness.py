@@ -79,7 +79,7 @@ def use_the_pages(caller, session, some):
         if fields["view"] not in ("trace", "outline") and not fields.get("all"):
             request = view_request(fields, session.path)
             assert pages.page_for(caller.store, request).whole("", pages.Wish())["html"].encode()
-    exported = Path(perform("export", session.path, format="html").path).read_text("utf-8")
+    exported = Path(perform("export", session.path, format="html", all_branches=True).path).read_text("utf-8")
     shown = {int(index) for found in re.findall(r'data-entries="([\d ]+)"', exported) for index in found.split()}
     assert shown >= {entry.index for entry in session.entries if entry.kind is not Kind.ASSISTANT or entry.failed}
 

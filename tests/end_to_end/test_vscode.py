@@ -302,11 +302,11 @@ class TestOneWindow:
         code.palette("Pi: Show Cost")
         code.page_with("Context size at each reply")
         code.palette("Pi: Export Session")
-        code.choose("What to export", "", "Web page")
+        code.choose("What to export", "", "Web page, credentials masked")
         expect(code.page.locator(".quick-input-box input")).to_have_value(re.compile(r"rounding-masked\.html$"))
         code.page.keyboard.press("Enter")
         message = code.shows(".notification-list-item-message", "Exported to").inner_text()
-        assert "Fourteen files." in Path(re.search(r"/\S+html", message)[0]).read_text()
+        assert "Keep the floats" in Path(re.search(r"/\S+html", message)[0]).read_text()
         code.palette("Pi: Doctor")
         code.page_with("plain Pi")
 

@@ -29,6 +29,11 @@ export default function (pi) {
       },
       (request) => fauxAssistantMessage(last(request)),
     ],
+    // The prompt is a list of calls, in JSON. It makes them all, and repeats what it was told.
+    listed: [
+      (request) => fauxAssistantMessage(JSON.parse(last(request)).map((one) => fauxToolCall("session_read", one)), { stopReason: "toolUse" }),
+      (request) => fauxAssistantMessage(request.messages.filter((one) => one.role === "toolResult").map(textOf).join("\n")),
+    ],
     mistake: [
       () => call({ action: "outline", session: "no-such-session" }),
       (request) => fauxAssistantMessage(`isError=${request.messages.at(-1).isError} ${last(request)}`),

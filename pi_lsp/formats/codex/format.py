@@ -5,9 +5,8 @@ from typing import Any, TypedDict
 from pi_lsp.core.entry import Assembly
 from pi_lsp.core.format import Head
 from pi_lsp.core.message import Call, Effect, Message, Result
-from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.core.source import Source
-from pi_lsp.core.values import Json, as_object, as_text, as_time
+from pi_lsp.core.values import Json, as_commit, as_object, as_text, as_time
 from pi_lsp.formats.agents import CODEX
 from pi_lsp.formats.assembled import AssembledFormat, Assembler
 from pi_lsp.formats.codex.places import file_of, name_of
@@ -16,7 +15,6 @@ from pi_lsp.formats.defaults import PiCall
 from pi_lsp.formats.leading import leading_records
 
 _BYTES_TO_THE_TYPE = 4096
-_FULL_HASH = lazy_regex(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 
 class _Payload(TypedDict, total=False):
@@ -70,7 +68,6 @@ class CodexFormat(AssembledFormat):
         spawned = as_object(meta.get("source")).get("subagent")
         launcher = as_object(as_object(spawned).get("thread_spawn")) or meta
         parent_id = as_text(launcher.get("parent_thread_id")) or as_text(meta.get("forked_from_id"))
-        commit = as_text(as_object(meta.get("git")).get("commit_hash"))
         return Head(
             self,
             thread_id,
@@ -82,7 +79,7 @@ class CodexFormat(AssembledFormat):
             length=length,
             is_subagent=spawned is not None,
             path=path,
-            commit=commit if _FULL_HASH.fullmatch(commit) else "",
+            commit=as_commit(as_object(meta.get("git")).get("commit_hash")),
         )
 
     def assembler(self, source: Source, head: Head) -> Assembler:

@@ -26,7 +26,18 @@ from pi_lsp.core.message import (
     Thinking,
 )
 from pi_lsp.core.usage import Usage
-from pi_lsp.core.values import Json, as_int, as_number, as_object, as_objects, as_text, as_time, first_text, leaves
+from pi_lsp.core.values import (
+    Json,
+    as_commit,
+    as_int,
+    as_number,
+    as_object,
+    as_objects,
+    as_text,
+    as_time,
+    first_text,
+    leaves,
+)
 from pi_lsp.formats.pi.entries import (
     BAD_STOPS,
     DISCOVERY_TYPE,
@@ -315,7 +326,7 @@ def _custom(body: Json) -> Iterator[Part]:
         yield _prefetch(as_object(as_object(body.get("details")).get("prefetch")))
     elif body.get("customType") == WORKTREE_TYPE:
         details = as_object(body.get("details"))
-        yield NewFolder(as_text(details.get("cwd")), as_text(details.get("commit")))
+        yield NewFolder(as_text(details.get("cwd")), as_commit(details.get("commit")))
 
 
 def _prefetch(prefetch: Json) -> Prefetch:

@@ -76,7 +76,7 @@ def register(server: Server) -> None:
     async def export_command(arguments: Json) -> Json:
         caller, values = await prepared(export.OPERATION, arguments)
         made = await with_progress(server, server.write(export.run, caller, export.Given(**values)))
-        message = " ".join([f"Saved as {made.path}.", *made.notes])
+        message = " ".join([f"Exported to {made.path}.", *made.notes])
         data = made.data()
         if not server.client.hosts_pages:
             server.tell(message, types.MessageType.Warning if data.get("unmasked") else types.MessageType.Info)

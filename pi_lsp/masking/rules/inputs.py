@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.masking.rules import outputs, values
-from pi_lsp.masking.rules.cues import lines_with, lowered
+from pi_lsp.masking.rules.cues import line_end, lines_with, lowered
 from pi_lsp.masking.rules.found import NAMED_SECRET, Found
 from pi_lsp.masking.rules.loose_words import reads_as_a_credential
 from pi_lsp.masking.rules.named_values import Place, is_a_credential
@@ -19,9 +19,12 @@ _LONGEST_COMMAND = 4000
 _CUES = (*NOUNS, "vault ", "ssm put")
 _STORING = ("set", "put", "add", "create", "update", "store", "write", "insert", "change", "reset", "login", "passwd")
 _TAKE_THE_VALUE = ("--value", "--body", "--secret-string", "--data", "--string-value", "--from-literal", "-w", "value")
+_GOES_ON = ("\\\n", "|\n")
 _ONLY_FILTER = frozenset({"grep", "egrep", "rg", "sed", "awk", "jq", "cut", "tr", "head", "tail", "sort", "xargs"})
 
-_COMMAND_START = lazy_regex(r"(?:^[ \t]*(?:\d+[\t→]\s*|[-+]\s*)?(?:run: |RUN )?|[`$] ?|\] )(?=[a-z][\w.-]* )|\becho ")
+_COMMAND_START = lazy_regex(
+    r"(?:^[ \t]*(?:\d+[\t→]\s*|[-+]\s*)?(?:run: |RUN )?|[`$] ?|\] )(?=[a-z][\w.-]* )|\b(?=(?:echo|printf) )"
+)
 _STORING_COMMAND = lazy_regex(rf" (?:[a-z]+[-:_])?(?:{'|'.join(_STORING)})(?:[-_][a-z_-]+)? ")
 _HERE_STRING = lazy_regex(r"""<<< ?(?:\$?'([^']+)'|"([^"]+)"|([^\s'"]+))""")
 _HERE_DOCUMENT = lazy_regex(r"""(?<!<)<<-? ?['"]?(\w+)""")
@@ -39,7 +42,7 @@ def find(text: str) -> Iterator[Found]:
             continue
         from pi_lsp.history.programs import programs_in  # few lines get this far
 
-        command = line[first.start() if first[0] == "echo " else first.end() :]
+        command = line[first.end() :]
         programs = programs_in(command.partition("`")[0] if first[0].startswith("`") else command)
         for value in _values_fed(programs, line):
             if (position := line.rfind(value)) >= 0:
@@ -56,12 +59,11 @@ def find_in_here_documents(text: str) -> Iterator[Found]:
 
 
 def _with_continued_lines(text: str, start: int, end: int) -> tuple[int, int]:
-    while (
-        end - start < _LONGEST_COMMAND and text.endswith(("\\\n", "|\n"), 0, start) and not text.startswith("|", start)
-    ):
+    is_a_row_of_a_table = text.startswith("|", start)
+    while end - start < _LONGEST_COMMAND and not is_a_row_of_a_table and text.endswith(_GOES_ON, 0, start):
         start = text.rfind("\n", 0, start - 1) + 1
     while end - start < _LONGEST_COMMAND and text.startswith("\\\n", end - 1):
-        end = text.find("\n", end + 1) % (len(text) + 1)
+        end = line_end(text, end + 1)
     return start, end
 
 
@@ -107,10 +109,13 @@ def _credentials_among(lines: Iterable[str], receivers: list["Program"], sign: S
             value = value[assignment.end() :]
             if not names_something_else(assignment[0]) and reads_as_a_credential(value, sign):
                 yield value
-        elif reads_as_a_credential(value, sign) or (
-            " " not in value and is_a_credential(value, Sign.SURE, Place.LITERAL)
-        ):
+        elif reads_as_a_credential(value, sign) or _is_any_value(value):
             yield value
+
+
+def _is_any_value(word: str) -> bool:
+    """As opposed to a variable or a placeholder."""
+    return " " not in word and is_a_credential(word, Sign.SURE, Place.LITERAL)
 
 
 def _stores(program: "Program") -> bool:
@@ -122,15 +127,14 @@ def _stored_by(program: "Program", sign: Sign) -> Iterator[str]:
     """As in `aws ssm put-parameter --name /db/password --value X`, or `vault kv put secret/db url=X`."""
     for flag, word in zip(program.words, program.words[1:], strict=False):
         label = flag if flag.startswith("-") and "=" not in flag else ""
-        is_the_value = label in _TAKE_THE_VALUE
         while (assignment := _ASSIGNMENT.match(word)) and values.is_only_words(assignment[0].strip("-=")):
-            label, word = assignment[0][:-1], word[assignment.end() :]
-            is_the_value = label in _TAKE_THE_VALUE
-        if " " in word or word.startswith("-") or (sign_of_path(word) and not values.looks_random(word)):
+            label = assignment[0][:-1]
+            word = word[assignment.end() :]
+        is_the_name = sign_of_path(word) and not values.looks_random(word)
+        if " " in word or word.startswith("-") or is_the_name or names_something_else(label):
             continue
-        if (is_the_value and is_a_credential(word, Sign.SURE, Place.LITERAL)) or (
-            not names_something_else(label) and reads_as_a_credential(word, sign if label else min(sign, Sign.PARTIAL))
-        ):
+        is_given_as_the_value = label in _TAKE_THE_VALUE and _is_any_value(word)
+        if is_given_as_the_value or reads_as_a_credential(word, sign if label else min(sign, Sign.PARTIAL)):
             yield word
 
 

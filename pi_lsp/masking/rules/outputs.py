@@ -66,7 +66,7 @@ def _among_other_words(text: str, start: int, end: int, sign: Sign, *, takes_ids
         if label.lower().endswith(_HOLDS_THE_VALUE):
             is_one = reads_as_a_credential(word, sign) or _is_a_plain_value(word, sign, "")
         else:
-            is_one = not (names_something_else(label) or (values.is_an_id(word) and not takes_ids) or is_code(word))
-            is_one = is_one and reads_as_a_credential(word, sign)
+            is_another_thing = names_something_else(label) or is_code(word) or (values.is_an_id(word) and not takes_ids)
+            is_one = not is_another_thing and reads_as_a_credential(word, sign)
         if is_one:
             yield Found(first, last, NAMED_SECRET)

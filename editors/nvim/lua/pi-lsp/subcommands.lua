@@ -88,7 +88,15 @@ end
 ---Only the user can enter Neovim's temporary folder, and Neovim removes it on exit.
 ---@type pi_lsp.OnPlace
 local function reader(place)
-  local given = { uri = place.uri, format = "html", destination = vim.fn.tempname() .. ".html" }
+  local given = {
+    uri = place.uri,
+    format = "html",
+    destination = vim.fn.tempname() .. ".html",
+    -- It is for the user's own eyes.
+    redact = false,
+    allBranches = true,
+    thinking = true,
+  }
   server.command("export", given, function(page)
     ui.open_in_browser(page.path)
   end)
