@@ -15,6 +15,7 @@ AWS_ID = "AKIA" + noise(16, UPPER)
 
 # § is where the value stands.
 KEY_TEXTS = [
+    *("creds: qa@shop.test / §", "ansible-vault encrypt_string '§' --name ldap_password"),
     *("Use this API key: §", "my API key is §, and it is new", "Here is the access token for CI:\n\n§\n"),
     *("The deploy key:\n```\n§\n```", "the client secret of the staging app should be `§`", "use § as the API key"),
     *("AWS Secret Access Key [None]: §", "? Paste your token › §", "? What's the value of OCR_API_KEY? §"),
@@ -38,6 +39,12 @@ PASSWORD_TEXTS = [
     *("chpasswd <<EOF\ndeploy:§\nEOF", "echo '§' | passwd --stdin deploy", "user,password\nadmin,§\n"),
     *("INSERT INTO users (name, password) VALUES ('a', '§');", "COPY users (id, password) FROM stdin;\n1\t§\n\\."),
     *("+user,password,role\n+admin,§,owner", "+---+---+\n| user | passwd |\n+---+---+\n| a | § |"),
+    *("the password's §. Be quick", " What is the SMTP password?:\n > §\n"),
+    'variable "db_password" {\n  default = "§"\n}',
+    'variable "db_password" {\n  description = "For the app"\n  type        = string\n  default     = "§"\n}',
+    '{"db_password": {"sensitive": true, "type": "string", "value": "§"}}',
+    "DBPassword:\n  Type: String\n  NoEcho: true\n  Default: §\n",
+    'parser.add_argument("--password", help="of the db", default="§")',
 ]
 OUTPUTS = [
     *(("echo $X_API_KEY", "§\n"), ("printenv DB_HOST DB_PASSWORD", "db.example.org\n§"), ("gh auth token", "§")),
@@ -59,6 +66,12 @@ HARMLESS_TEXTS = [
         "| Secret | Use |\n|-|-|\n| DB_URL | a |",
     ),
     *("\tPassword  string\n\tEndpoint  Address", "connect(\n  user, password, host\n  options, timeout, retries\n)"),
+    'variable "db_password" {\n  type = string\n}\nvariable "region" {\n  default = "europe2west"\n}',
+    'output "db_password" {\n  value = var.db_password\n}',
+    "DBPassword:\n  Type: String\nRegion:\n  Default: europe2west\n",
+    "- name: DB_PASSWORD\n  type: secret\n- name: REGION\n  value: europe2west\n",
+    'case "password":\ndefault: return nil',
+    *("The password is hashed with PBKDF2-HMAC-SHA256 first.", "For the password, use feature/AUTH-2291-reset"),
     *("echo $TOKEN | vercel env add TOKEN", "echo hunter2 | grep password", 'echo "${API_KEY:-unset}"'),
 ]
 HARMLESS_OUTPUTS = [
@@ -74,6 +87,8 @@ HARMLESS_OUTPUTS = [
         ("cat /etc/passwd", "a:x:1"),
     ),
     ("aws secretsmanager get-secret-value --secret-id a --query VersionId", KEYS[3]),
+    ("kubectl get secret db -o jsonpath='{.metadata.uid}'", KEYS[3]),
+    ("kubectl get secrets", "NAME           TYPE     DATA\nweb-tls-2025   Opaque   2\n"),
 ]
 
 

@@ -17,7 +17,10 @@ if TYPE_CHECKING:
 
 _LONGEST_COMMAND = 4000
 _CUES = (*NOUNS, "vault ", "ssm put")
-_STORING = ("set", "put", "add", "create", "update", "store", "write", "insert", "change", "reset", "login", "passwd")
+_STORING = (
+    *("set", "put", "add", "create", "update", "store", "write", "insert", "change", "reset"),
+    *("login", "passwd", "encrypt"),
+)
 _TAKE_THE_VALUE = ("--value", "--body", "--secret-string", "--data", "--string-value", "--from-literal", "-w", "value")
 _GOES_ON = ("\\\n", "|\n")
 _ONLY_FILTER = frozenset({"grep", "egrep", "rg", "sed", "awk", "jq", "cut", "tr", "head", "tail", "sort", "xargs"})

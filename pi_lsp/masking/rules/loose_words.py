@@ -2,7 +2,13 @@
 
 from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.masking.rules import values
-from pi_lsp.masking.rules.named_values import has_a_digit_in_a_word, is_a_phrase, is_generated, is_like_a_password
+from pi_lsp.masking.rules.named_values import (
+    has_a_digit_in_a_word,
+    is_a_phrase,
+    is_a_technical_name,
+    is_generated,
+    is_like_a_password,
+)
 from pi_lsp.masking.rules.names import Sign
 
 _SHORTEST = 7
@@ -16,6 +22,7 @@ _MEASURE = lazy_regex(r"[~v]?(?>[\d.,:/+-]++(?:[mnµ]s|[KkMGT]i?[Bb]?|[Zcdhmsx%]
 _HAS_ANOTHER_FORM = lazy_regex(
     r"@[\w-]+\.[a-z]{2}"  # a mail address
     r"|^[a-z_.~][\w.-]*(?:/[a-z0-9_.-]+)+$|\.[a-z]{2,5}(?::\d+)*$"  # a path
+    r"|^[a-z]+/[A-Z]{2,10}-\d+(?:-|$)"  # a branch for a ticket
     r"|\d\.\d+\.\d|\.\.|^0x[0-9a-f]{1,16}$|^#"  # a version, a range, a pointer or an anchor
     r"|^[A-Z]{2,6}(?:-\d+)+$|^[a-z]+(?:-[a-z]+)*-\d{1,4}(?:-[a-z]+)+$"  # as RSA-4096 and aes-256-gcm are
     r"|\(\)|[a-z_-][Vv]\d{1,2}(?:[A-Z_-][a-z]{3}|$)|^Test[A-Z][a-z]|^test_"  # a name in a program
@@ -60,7 +67,8 @@ def _is_a_passphrase(word: str) -> bool:
 def _is_something_else(word: str) -> bool:
     """A long random value can have any of these forms by chance."""
     is_a_long_key = len(word) >= 2 * _SHORTEST_KEY and "." not in word and _is_random_throughout(word)
-    return not is_a_long_key and bool(_MEASURE.fullmatch(word) or _HAS_ANOTHER_FORM.search(word))
+    has_another_form = _MEASURE.fullmatch(word) or _HAS_ANOTHER_FORM.search(word) or is_a_technical_name(word)
+    return not is_a_long_key and bool(has_another_form)
 
 
 def _is_a_key(word: str) -> bool:

@@ -119,6 +119,13 @@ def has_a_digit_in_a_word(value: str) -> bool:
     return bool(_DIGIT_IN_A_WORD.search(value) and _DIGIT_IN_A_WORD.search(_TERM_WITH_DIGITS.sub("_", value)))
 
 
+def is_a_technical_name(value: str) -> bool:
+    """Such as `PBKDF2-HMAC-SHA256`: known terms and plain words, joined by hyphens."""
+    parts = value.split("-")
+    terms = [part for part in parts if _TERM_WITH_DIGITS.fullmatch(part)]
+    return bool(terms) and all(part in terms or part.isalpha() for part in parts)
+
+
 def _is_a_passphrase(value: str) -> bool:
     """Not a label or a message, which a form has under the same names."""
     return value.isascii() and not _SENTENCE.match(value) and not values.speaks_of_credentials(value)

@@ -16,12 +16,15 @@ _LINE = lazy_regex(r"(?m)^(?: *\d+[\t→])?[ \t]*([^\r\n]*[^\s])")  # a listing 
 _WORD = lazy_regex(r"""(?<![\w\\])\\?(["'`])(?P<quoted>[^\s"'`\\]+)\\?\1|\\[nrt]|(?P<bare>[^\s"'`|,;\\]+)""")
 _ASSIGNED = lazy_regex(r"[A-Za-z_][\w.-]*[=:](?=[^=])")
 _LABEL = lazy_regex(r"""([\w.-]+)\\?["']?(?: is)?[\s:=|]*\\?["']?\Z""")
+_LIST_OF_NAMES = lazy_regex(r"(?:NAMESPACE +)?NAME(?: +(?!VALUE|SECRET)[A-Z]+)+ *\r?\n")
 _HOLDS_THE_VALUE = ("value", "data", "plaintext", "result", "payload", "output", "stdout")
 _STATUS_WORDS = frozenset({"done", "found", "present", "exists", "error", "success", "failed", "denied", "created"})
 
 
 def find(text: str, sign: Sign, asked: str) -> Iterator[Found]:
     """`asked` is the command or the path, and `sign` how surely it names a credential. For a question it is empty."""
+    if _LIST_OF_NAMES.match(text):  # the rule for tables takes any column whose heading tells
+        return
     lines = list(_LINE.finditer(text))
     is_only_values = len(lines) <= _FEW_LINES and all(" " not in line[1] for line in lines)
     for line in lines:

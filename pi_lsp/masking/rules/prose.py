@@ -23,13 +23,14 @@ _SIGNS = (
 )
 _BEFORE_ANY_KEY = frozenset({"", "the", "a", "this", "that", "each", "its", "same", "by", "of", "with", "per", "map"})
 _BEFORE_A_NOUN = frozenset(" \t\n*([\"'`/_")
-_AFTER_A_NOUN = lazy_regex(r"""s?[*"'`)]{0,2}(?:[\s:,;]|[.?](?!\S)|\Z)""")
+_AFTER_A_NOUN = lazy_regex(r"""(?:['\u2019]?s)?[*"'`)]{0,2}(?:[\s:,;]|[.?]:?(?!\S)|\Z)""")
 _REACH = 200
 _LONGEST_VALUE = 2000
 
 _SENTENCE_END = lazy_regex(r"""(?<!e\.g)(?<!i\.e)\.(?=\s)|(?<=[a-z])!(?=\s)|(?=[\r\n。]|\\n|",\\?"|":|; *\n)|\Z""")
 _LONG_WORD = lazy_regex(r"\S{6}")
 _REFERS_BACK = lazy_regex(r"\b(?:one|[Ii]t|value)(?: is| was| should be|'s|:)(?: now)?:? +(\S+)")
+_ANOTHER_RECORD = lazy_regex(r"""\bname["']? ?[:=]""")
 _PROPERTY_OF = lazy_regex(r"(\w+) (?:of|for) (?:the|my|our|your|this|that) (?:[\w-]+ ){0,2}\Z")
 _IDENTIFY = ("id", "ids", "hash", "sha", "commit", "fingerprint", "digest", "checksum", "version", "name", "prefix")
 _WORDS_TO_A_QUOTATION = 4
@@ -37,7 +38,9 @@ _ANNOUNCES = (":", ":**", "?", " is", "below.", "again.")
 _ALONE_ON_A_LINE = lazy_regex(r"(?>(?:\s|```\w*|[-*>] ){1,20})(\S+)[ \r]*(?:\n|\Z)")
 _VALUE_FIRST = lazy_regex(r"(?<!\S)(\S+) (?:as|is|was|for) (?:the|my|our|your|its|an?) (?:[\w'-]+ ){0,3}\Z")
 
-_STATING = frozenset({"is", "was", "are", "be", "now", "still", "just", "it's", "becomes", "ist", "est", "es", "é"})
+_STATING = frozenset(
+    {"is", "was", "are", "be", "now", "still", "just", "it's", "'s", "\u2019s", "becomes", "ist", "est", "es", "é"}
+)
 _LEADING = _STATING | {"to", "as", "use", "try", "with", "and", "its", "reads", "lautet"}
 _SIGNS_THAT_STATE = tuple(":=>›»→?\uff1a是为は")
 _SIGNS_THAT_LEAD = (*_SIGNS_THAT_STATE, *",(—–-/|", "...")
@@ -117,7 +120,7 @@ def _values_after(text: str, start: int, sign: Sign) -> Iterator[Word]:
         yield from _credentials_at(text, below, sign)
     following = text[end : end + _REACH]
     if any(word in following for word in (" one ", "It", " it", "value")):
-        for later in _REFERS_BACK.finditer(text, end, end + _REACH):
+        for later in _REFERS_BACK.finditer(text, end, end + len(_ANOTHER_RECORD.split(following, 1)[0])):
             yield from _credentials_at(text, later, sign if "value" in later[0] else min(sign, Sign.PARTIAL))
 
 
@@ -143,7 +146,8 @@ def _is_the_value(text: str, noun_end: int, word: Word, sign: Sign) -> bool:
 def _is_about_else(between: str) -> bool:
     """As in "the key expired, request id: X". But in "the key for the deploy user is X" the user only says whose."""
     subject = _without_the_verb(between)
-    if not names_something_else(subject[-30:]):
+    ends_with_an_address = "@" in subject.rpartition(" ")[2]
+    if ends_with_an_address or not names_something_else(subject[-30:]):
         return False
     says_whose = _SAYS_WHOSE.fullmatch(subject) and subject != between
     return not says_whose or subject.lower().endswith(_IDENTIFY)

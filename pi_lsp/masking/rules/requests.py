@@ -1,6 +1,6 @@
 """Whether a command, a path or a tool's call names a credential as the thing that it reads or writes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise, zip_longest
 from typing import TYPE_CHECKING
 
@@ -76,7 +76,7 @@ def sign_of_program(program: "Program") -> Sign:
         return Sign.NONE
     if name == "git" and not {"credential", "config"}.intersection(words):
         return Sign.NONE
-    if any(flag == "--query" and names_something_else(field) for flag, field in pairwise(words)):
+    if any(names_something_else(field) for field in _fields_picked(words)):
         return Sign.NONE
     if f"{program.text} ".startswith(_STORES):
         return Sign.SURE
@@ -84,6 +84,13 @@ def sign_of_program(program: "Program") -> Sign:
         return _highest(map(_sign_of_name, _VARIABLE.findall(program.text)))
     short_words = (word for word in words if len(word) < _LONGEST_WORD)
     return _highest(sign_of_path(name) for word in short_words for name in _NAME.findall(word))
+
+
+def _fields_picked(words: Sequence[str]) -> Iterator[str]:
+    """As `--query VersionId` picks one from a secret's record."""
+    for flag, word in pairwise(words):
+        if flag == "--query" or "jsonpath=" in word:
+            yield word
 
 
 def sign_of_path(path: str) -> Sign:

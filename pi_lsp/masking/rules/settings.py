@@ -38,7 +38,18 @@ _OPERATOR = (
     r"""[ \t]{0,40}(?>[!=]==?(?= ?["'])|:=|:-(?=[^\s}]{1,200}\})|=>|\?=|=(?!=)|:(?!:|//)(?:\*\*(?= ))?|\uff1a)"""
 )
 _ASSIGNS = lazy_regex(rf"{_NAME_CLOSED}(?:{_TYPE_THEN_EQUALS}|{_YAML_BLOCK}|{_OPERATOR})[ \t]{{0,40}}")
-_VALUE_FIELD = lazy_regex(r"""\\?["']?(?:,|\s|\\n)(?>[\s\d+→-]{0,120})\\?["']?[vV]alue\\?["']?[ \t]?[:=][ \t]?""")
+# The name can label a record, such as a Terraform variable, whose value stands in a field after a few others.
+_RECORD_OPENS = r"""\\?["']?(?: ?[:=]? ?\{|:(?=\r?\n|\\n)|,|\s|\\n)"""
+_TO_A_FIELD = r"""(?>(?:[\s\d+→,-]|\\n){0,120})\\?["']?"""
+_FIELD_ASSIGNS = r"""\\?["']?[ \t]{0,20}[:=][ \t]?"""
+_OTHER_FIELD = (
+    rf"(?!(?i:name|key|value)\b)\w{{2,20}}{_FIELD_ASSIGNS}"
+    r"""(?>\\?"[^"\n]{0,200}"|'[^'\n]{0,200}'|\w[^\n{}=:,\\]{0,200})"""
+)
+_VALUE_FIELD = lazy_regex(
+    rf"{_RECORD_OPENS}(?:{_TO_A_FIELD}{_OTHER_FIELD}){{0,5}}?{_TO_A_FIELD}"
+    rf"""(?:[vV]alue{_FIELD_ASSIGNS}|[dD]efault{_FIELD_ASSIGNS}(?=\\?["']|\S{{1,200}}(?:\r?\n|\Z)))"""
+)
 _NEXT_ARGUMENT = r"""(?:\(|, ?|\)? (?:\|\||\?\?|or) )(?=\\?["'`])"""
 _FOLLOWS = lazy_regex(rf"{_NAME_CLOSED}(?:{_NEXT_ARGUMENT}|::|(?: is| was| to|是|为):? ?|[ \t]{{1,40}})")
 _ELEMENT = lazy_regex(
@@ -135,10 +146,10 @@ def _value_after(text: str, name: _Name) -> _Value | None:
             return _Value(*element.span(element.lastindex or 0), is_quoted=True)
         if sibling := _VALUE_ELEMENT.match(text, name.end):
             return _Value(*sibling.span(1), is_quoted=True)
+    if ("alue" in following or "efault" in following) and (field := _VALUE_FIELD.match(text, name.end)):
+        return _value_at(text, field.end())
     if assigns := _ASSIGNS.match(text, name.end):
         return _assigned(text, name, assigns)
-    if "alue" in following and (field := _VALUE_FIELD.match(text, name.end)):
-        return _value_at(text, field.end())
     if not name.text.endswith(".") and (follows := _FOLLOWS.match(text, name.end)):
         return _following(text, name, follows)
     return None
