@@ -77,9 +77,11 @@ def _learn(card: Card) -> Iterator[_Item]:
     redactor, conversation = Redactor(), Conversation()
 
     def values_in(session: Session, entry: Entry, message: Message) -> Iterator[str]:
+        whole = _whole(session, entry, message)
+        redactor.learn_from(whole)  # first, since a token's shape tells its kind, and a request does not
         for requested in conversation.requested_in(message):
             redactor.learn_requested(requested)
-        for text, name in texts_in(_whole(session, entry, message)):
+        for text, name in texts_in(whole):
             yield from (one.value for one in apart(redactor.named_occurrences(text, name)))
 
     yield from _places_in(card, values_in)

@@ -46,6 +46,13 @@ def test_it_says_what_names_each_and_shows_none(builds, cli):
     assert not any(value[:6] in shown for value in (TOKEN, PRINTED, "swordfish"))
 
 
+def test_a_token_that_a_command_printed_has_the_kind_of_its_shape(sessions):
+    build = Build(4).chat("go")
+    build.tool("bash", {"command": "echo $DEPLOY_TOKEN"}, TOKEN)
+    build.save_in(sessions)
+    assert [kind for kind, _ in places()] == [KIND]
+
+
 def test_a_session_or_filters_narrow_it(builds, cli):
     assert len(places(session=builds[0].id)) == len(places(cwd="/home/dev/shop")) == 3
     assert places(since="2099-01-01") == []
