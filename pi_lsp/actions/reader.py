@@ -33,10 +33,10 @@ class Reader:
     ) -> None:
         self.session = session
         self.findings = Findings(session, caller.verdicts())
-        self.outline = Outline(self.findings)
+        self.outline = Outline(self.findings, with_branches=with_branches)
         self._launches = Launches(caller.store, session)
         calls = Calls(self.findings, caller.summaries(), cache(self._launched), whole_outputs)
-        self._narrator = Narrator(self.findings, self.outline, calls, with_branches=with_branches)
+        self._narrator = Narrator(self.findings, self.outline, calls)
 
     def passages(self, turns: Iterable[Turn]) -> Iterator[Passage]:
         keys: dict[Entry | None, int] = {}

@@ -24,6 +24,7 @@ from pi_lsp.views.document import Block, Document, Faint, Link, Section, Span, i
 _SESSIONS_SHOWN = 5
 _PLACES_SHOWN = 4
 _NAMING_WORDS = 6
+_DEFAULT_OF_A_PROMPT = re.compile(r" \[[^][]*\](?=:)")
 _ADVICE = "The model's provider has seen them, so replace those that are real. Their values are not shown."
 
 
@@ -96,7 +97,8 @@ def _secret(redactor: Redactor, value: str, places: list[Place]) -> Secret:
 def _named_by(redactor: Redactor, credential: Credential) -> str:
     """Only the nearest name and the ordinary words after it, since anything else could be another credential."""
     lead = credential.request or credential.before.replace("\\n", "\n").rpartition("\n")[2]
-    tokens = re.findall(r"[^\s\"'`=:,;|(){}\[\]<>]+", without_masks(redactor.mask(lead)))
+    lead = _DEFAULT_OF_A_PROMPT.sub("", without_masks(redactor.mask(lead)))
+    tokens = re.findall(r"[^\s\"'`=:,;|(){}\[\]<>]+", lead)
     plain = [token for token in tokens if values.is_only_words(token.lstrip("$-./~"))]
     names = [position for position, token in enumerate(plain) if sign_of(token)]
     if credential.request:

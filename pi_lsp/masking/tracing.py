@@ -74,7 +74,8 @@ def learn_behind(
             if log := _log_at(store, path, sessions.get(path)):
                 is_small = log.source.size <= room
                 room -= log.source.size if is_small else 0
-                words = {one for one in _words_to_trace(quotation.text, set(log.entries.ids)) if one not in log.head.id}
+                own_names = f"{log.head.id} {log.head.cwd}"
+                words = {one for one in _words_to_trace(quotation.text, set(log.entries.ids)) if one not in own_names}
                 redactor.learn_from(log.head.title)
                 if is_small or len(words) > _MOST_WORDS_TRACED:
                     redactor.learn(map(log.message, range(len(log.entries.ids))))
@@ -109,15 +110,22 @@ def _log_at(store: Store, path: str, session: Session | None) -> _Log | None:
 def _words_to_trace(text: str, ids: set[str]) -> set[str]:
     """Each is as the log stores it, whatever is escaped there."""
     starts = (word[:_LONGEST_PART_SOUGHT] for word in set(_WORD.findall(text)) - ids)
-    words = set(filter(is_worth_tracing, starts))
+    words = {word for word in starts if is_worth_tracing(word) and not _only_names_a_file(word, text)}
     with_signs = (word.rstrip(".") for word in set(_WORD_WITH_SIGNS.findall(text)))
     return words | {
         word for word in with_signs if len(word) > 6 and word not in (word.lower(), word.upper()) and looks_random(word)
     }
 
 
+def _only_names_a_file(word: str, text: str) -> bool:
+    """As `full-plan-v2` does in a path. Such a word is like a passphrase, and can stand in every record."""
+    if "-" not in word or not word.islower() or looks_random(word):
+        return False
+    return text.count(word) == text.count(f"/{word}") + text.count(f"{word}/") - text.count(f"/{word}/")
+
+
 def _learn_around(redactor: Redactor, log: _Log, words: set[str], quotation: Quotation) -> None:
-    holders = log.entries.indexes_holding(_places_of(words, log.source))
+    holders = log.entries.indexes_holding(_places_of(words, log.source)) if words else set()
     named = {index for index, entry_id in enumerate(log.entries.ids) if entry_id in quotation.entry_ids}
     messages = {index: log.message(index) for index in holders | named}
     for index, message in list(messages.items()):
@@ -145,7 +153,7 @@ def _places_of(words: set[str], source: Source) -> Iterator[int]:
     """A word such as a folder's name can stand in every record, and is followed up only where it may be named."""
     counts = dict.fromkeys(map(str.encode, words), 0)
     random = {word.encode() for word in words if looks_random(word) and len(word) >= _SHORTEST_SURELY_RANDOM}
-    for offset, block in blocks(source) if words else ():
+    for offset, block in blocks(source):
         block = block or b""
         for word in counts:
             position = block.find(word)

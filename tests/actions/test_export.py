@@ -70,6 +70,13 @@ def test_thinking_and_abandoned_branches_come_on_request(form, example, cli):
     assert [written(), written("--thinking"), written("--all-branches")] == [(0, 0), (1, 0), (0, 1)]
 
 
+def test_a_page_points_to_no_branch_that_it_lacks(example, cli):
+    def page(*flags):
+        return Path(cli.json("export", example, "--format", "html", *flags)["path"]).read_text()
+
+    assert "2 branches" in page("--all-branches") and "2 branches" not in page()
+
+
 def test_one_turn_has_neither_the_first_prompt_nor_the_name_and_the_message_says_what_it_is(example, tmp_path, cli):
     said = cli("export", example, "T002", "--format", "html", "-o", tmp_path / "a.html").stderr
     page = (tmp_path / "a.html").read_text()

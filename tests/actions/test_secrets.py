@@ -53,6 +53,11 @@ def test_a_token_that_a_command_printed_has_the_kind_of_its_shape(sessions):
     assert [kind for kind, _ in places()] == [KIND]
 
 
+def test_a_prompt_names_a_value_without_its_default(sessions):
+    Build(4).chat(f"API key [None]: {PRINTED}").save_in(sessions)
+    assert [one["namedBy"] for one in data("check", secrets=True)["secrets"]] == ["API key"]
+
+
 def test_a_session_or_filters_narrow_it(builds, cli):
     assert len(places(session=builds[0].id)) == len(places(cwd="/home/dev/shop")) == 3
     assert places(since="2099-01-01") == []

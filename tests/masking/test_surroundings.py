@@ -70,7 +70,7 @@ HARMLESS_TEXTS = [
     'output "db_password" {\n  value = var.db_password\n}',
     "DBPassword:\n  Type: String\nRegion:\n  Default: europe2west\n",
     "- name: DB_PASSWORD\n  type: secret\n- name: REGION\n  value: europe2west\n",
-    'case "password":\ndefault: return nil',
+    *('case "password":\ndefault: return nil', "--- PASS: TestZZDump2 (0.02s)"),
     *("The password is hashed with PBKDF2-HMAC-SHA256 first.", "For the password, use feature/AUTH-2291-reset"),
     *("echo $TOKEN | vercel env add TOKEN", "echo hunter2 | grep password", 'echo "${API_KEY:-unset}"'),
 ]

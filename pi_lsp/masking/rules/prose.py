@@ -88,7 +88,7 @@ def _sign_at(lower: str, start: int, noun: str) -> Sign:
     following = after[1:].partition("\n")[0].partition(" ")[0] if after.startswith(" ") else ""
     if names_something_else(following):  # as in "token count"
         return Sign.NONE
-    if noun == "pass" and not after.startswith((":", " is ", " for ")):  # the verb
+    if noun == "pass" and (before == "---" or not after.startswith((":", " is ", " for "))):  # a verdict, or the verb
         return Sign.NONE
     if noun == "key" and before in _BEFORE_ANY_KEY:
         return Sign.FAINT

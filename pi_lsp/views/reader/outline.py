@@ -29,7 +29,8 @@ class Stretch(NamedTuple):
 
 
 class Outline:
-    def __init__(self, findings: Findings) -> None:
+    def __init__(self, findings: Findings, *, with_branches: bool) -> None:
+        self._with_branches = with_branches
         self._session = findings.session
         self._findings = findings
         self._days: dict[Entry, str] = {}
@@ -85,7 +86,7 @@ class Outline:
     def _forks(self) -> dict[int, list[Entry]]:
         """By the parent's index, its children, if it has several."""
         session = self._session
-        if len(session.tree.active_path) == len(session.entries):
+        if not self._with_branches or len(session.tree.active_path) == len(session.entries):
             return {}
         parents = session.tree.parents
         forking = {parents[turn.first.index] for turn in session.turns if not turn.active}

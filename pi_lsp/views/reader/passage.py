@@ -67,12 +67,11 @@ Step = Block | Exchange
 
 
 class Narrator:
-    def __init__(self, findings: Findings, outline: Outline, calls: Calls, *, with_branches: bool = True) -> None:
+    def __init__(self, findings: Findings, outline: Outline, calls: Calls) -> None:
         self._findings = findings
         self._session = findings.session
         self._outline = outline
         self._calls = calls
-        self._with_branches = with_branches
         self._systems = SystemSummaries(self._session)
 
     def blocks(self, stretch: Stretch) -> list[Block]:
@@ -237,7 +236,7 @@ class Narrator:
 
     def _switcher(self, entry: Entry) -> Iterator[Box]:
         starts = self._outline.alternatives(entry)
-        if not starts or not self._with_branches:
+        if not starts:
             return
         position = starts.index(entry)
         previous, following = starts[position - 1], starts[(position + 1) % len(starts)]
