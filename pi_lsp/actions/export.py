@@ -96,6 +96,8 @@ def run(caller: Caller, given: Given) -> Export:
     account = f"The session is “{title}” ({whose}). {described(session, wanted)}"
     export = Export(path, len(content), given.format, session.id, account, replaced, credentials)
     caller.warnings += export.notes
+    if path.endswith(".html") and given.format != "html":
+        caller.warnings.append("The file is Markdown, whatever its name. For a web page, add --format html.")
     if given.open and not _open_in_browser(path):
         caller.warnings.append("No browser was found. Open the file yourself, or name one in BROWSER.")
     return export
@@ -136,7 +138,7 @@ def _replaceable(store: Store, path: str, *, overwrite: bool) -> str:
 def _default_path(store: Store, session: Session, wanted: Wanted, redactor: Redactor) -> str:
     switches = {
         "results": wanted.tool_results,
-        "thinking": wanted.thinking,
+        "thinking": wanted.thinking and wanted.format in ("full", "html"),
         "branches": wanted.all_branches,
         "unmasked": not wanted.redact,
     }

@@ -49,8 +49,7 @@ def content_of(caller: Caller, session: Session, wanted: Wanted, redactor: Redac
         _learn(caller, session, redactor)
     if not wanted.redact:
         return Content(_text(caller, narrowed, wanted, redactor.examined), Readable(redactor.counts()))
-    if wanted.format == "family":
-        _learn_from_relatives(caller, session, redactor)
+    _learn_from_relatives(caller, session, redactor, wanted)
 
     def masked_text() -> str:
         shown = narrowed.mapped(lambda _, message: redactor.message(message))
@@ -61,7 +60,8 @@ def content_of(caller: Caller, session: Session, wanted: Wanted, redactor: Redac
     text = masked_text()
     if redactor.start_again():
         text = masked_text()
-    return Content(text, Masked(redactor.counts(), redactor.home_masked, redactor.weak_count()))
+    shows_the_home = redactor.home_masked and "~" in text
+    return Content(text, Masked(redactor.counts(), shows_the_home, redactor.weak_count()))
 
 
 def described(session: Session, wanted: Wanted) -> str:
@@ -115,12 +115,16 @@ def _learn(caller: Caller, session: Session, redactor: Redactor) -> None:
     redactor.learn(messages())
 
 
-def _learn_from_relatives(caller: Caller, session: Session, redactor: Redactor) -> None:
-    """A relative's title can hold a value that only its own session gives away."""
-    for relative in family.whole_tree(Caller(caller.store, session), session.path).members:
-        if relative.path and relative.path != session.path:
+def _learn_from_relatives(caller: Caller, session: Session, redactor: Redactor, wanted: Wanted) -> None:
+    """A subagent or a fork can repeat a value that only its parent names. A family also shows each relative's title."""
+    parent = caller.store.parent_of(session)
+    paths = [parent.path] if parent else []
+    if wanted.format == "family":
+        paths = [relative.path for relative in family.whole_tree(Caller(caller.store, session), session.path).members]
+    for path in paths:
+        if path and path != session.path:
             with suppress(PiLspError):  # its file went away just now
-                _learn(caller, caller.store.sessions.load(relative.path), redactor)
+                _learn(caller, caller.store.sessions.load(path), redactor)
 
 
 def _text(caller: Caller, shown: Session, wanted: Wanted, screen: Screen) -> str:

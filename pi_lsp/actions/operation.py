@@ -119,5 +119,7 @@ ENTRY_HELP = "an entry id or a unique prefix; T013 means that turn's last entry"
 SessionName = Annotated[str, Option(SESSION_HELP, cli="SESSION", tool="session", example="e6c96")]
 OptionalSessionName = Annotated[str, Option(SESSION_HELP, cli="[SESSION]", tool="session", example="e6c96")]
 Repo = Annotated[str, Option("a clone of its project; default: the one that you are in", "--repo DIR", lsp="repo")]
-Redact = Annotated[bool, Option("mask credentials, which is the default", cli="--redact", lsp="redact")]
+Redact = Annotated[
+    bool, Option("mask credentials (the default), or leave the text exact", cli="--redact", lsp="redact")
+]
 TurnsFlag = Annotated[str, Option(TURNS_HELP, cli="--turns TURNS", tool="turns turn", lsp="turns")]

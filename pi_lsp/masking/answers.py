@@ -111,10 +111,11 @@ def _redactor_for(text: str, origins: Origins, parts: Iterable[_Part]) -> Redact
         by_path[part.place.path].append(part)
     anywhere = [*(session.path for session in origins.sessions), *origins.paths]
     quotations = {}
+    unpadded = _with_single_spaces(text) if len(by_path) > 1 else text
     for path in dict.fromkeys([*anywhere, *by_path]):
         ids = {part.place.entry_id for part in by_path[path]} - {""}
         is_the_only_one = len(by_path) == 1
-        own_text = text if path in anywhere or is_the_only_one else "\n".join(_shown(by_path[path], text))
+        own_text = text if path in anywhere or is_the_only_one else "\n".join(_shown(by_path[path], unpadded))
         quotations[path] = Quotation(own_text, frozenset(one for one in ids if len(ids) == 1 or one in text))
     own_names = {name for one in quotations.values() for name in one.entry_ids} | {one.id for one in origins.sessions}
     redactor = Redactor(harmless=own_names)
@@ -126,10 +127,16 @@ def _redactor_for(text: str, origins: Origins, parts: Iterable[_Part]) -> Redact
 
 
 def _shown(parts: Iterable[_Part], text: str) -> Iterator[str]:
-    """Their lines, as far as they are in the text, which may be one page of a long answer."""
+    """Their lines, as far as they are in the text, which may be one page of a long answer. It has single spaces."""
     for _, content in parts:
         own = content if isinstance(content, str) else to_text(Document([content]))
-        yield from (line for line in own.split("\n") if line[:40] in text or line[-40:] in text)
+        lines = map(_with_single_spaces, own.split("\n"))
+        yield from (line for line in lines if line[:40] in text or line[-40:] in text)
+
+
+def _with_single_spaces(text: str) -> str:
+    """A table pads its cells."""
+    return " ".join(text.split())
 
 
 def _parts_of(document: Document) -> Iterator[_Part]:

@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 from pi_lsp.core.entry import Kind
 from pi_lsp.core.message import Call, Effect, Message, ShellRun, Text
-from pi_lsp.core.values import leaves
-from pi_lsp.masking.rules.names import Sign
+from pi_lsp.core.values import as_text, leaves
+from pi_lsp.masking.rules.names import Sign, sign_of_any_word
 from pi_lsp.masking.rules.prose import asks_for_a_credential
 from pi_lsp.masking.rules.requests import sign_of_call, sign_of_command, sign_of_path
+from pi_lsp.masking.rules.values import is_a_placeholder
 
 _LONGEST_BARE_ANSWER = 200
+_LONGEST_PLACEHOLDER = 40
 
 
 class Requested(NamedTuple):
@@ -28,12 +30,16 @@ class Conversation:
         self._calls: dict[str, Call] = {}
         self._last_said: deque[str] = deque(maxlen=2)
         """The reply that a prompt follows, and the prompt before that, which it may correct."""
+        self._last_output = ""
+        """It may end with a program's prompt, which the next call answers."""
 
     def requested_in(self, message: Message) -> list[Requested]:
         self._calls |= {call.id: call for call in message.calls}
         found = [one for one in self._candidates(message) if one.sign and one.text]
         if message.kind in (Kind.USER, Kind.ASSISTANT):
             self._last_said.append(message.stored_text)
+        elif message.kind is Kind.RESULT:
+            self._last_output = message.stored_text
         return found
 
     def _candidates(self, message: Message) -> Iterator[Requested]:
@@ -43,9 +49,10 @@ class Conversation:
             sign = sign_of_path(edit.path)
             versions = (edit.original or "", *(text for replacement in edit.replacements for text in replacement))
             yield from (Requested(text, sign, edit.path) for text in versions)
+            yield from (Requested(new, _sign_of_placeholder(old), old) for old, new in edit.replacements)
         for call in calls:
-            if call.effect is Effect.UNKNOWN and isinstance(value := _value_given_to(call), str):
-                yield Requested(value, sign_of_call(call), call.name)
+            if value := value_given_to(call):
+                yield Requested(value, self._sign_of_input(call), call.name)
         if run := message.part(ShellRun):
             yield Requested(run.output, sign_of_command(run.command), run.command)
         elif message.kind is Kind.RESULT:
@@ -58,7 +65,23 @@ class Conversation:
             sign = max(map(asks_for_a_credential, self._last_said), default=Sign.NONE)
             yield from (Requested(text, sign, "") for text in (*texts, message.request))
 
+    def _sign_of_input(self, call: Call) -> Sign:
+        """By the tool's name, by the field that it fills, or by the prompt that a program has just printed."""
+        field = as_text(call.arguments.get("element") or call.arguments.get("selector"))
+        last_line = self._last_output[-_LONGEST_BARE_ANSWER:].rstrip().rpartition("\n")[2]
+        prompted = asks_for_a_credential(last_line) if last_line.endswith((":", "?")) else Sign.NONE
+        by_name = sign_of_call(call) if "value" in call.arguments else Sign.NONE
+        return max(by_name, sign_of_any_word(field), prompted)
 
-def _value_given_to(call: Call) -> object:
-    """As in `set_secret(name="db", value=…)`."""
-    return call.arguments.get("value") if isinstance(call.arguments, dict) else None
+
+def value_given_to(call: Call) -> str:
+    """As in `set_secret(name="db", value=…)`, or what a call types into a page or a running program."""
+    if call.effect not in (Effect.UNKNOWN, Effect.SHELL) or not isinstance(call.arguments, dict):
+        return ""
+    return as_text(call.arguments.get("value") or call.arguments.get("text") or call.arguments.get("chars"))
+
+
+def _sign_of_placeholder(old: str) -> Sign:
+    """An edit that replaces only `REPLACE_ME` or `<your-token>` shows no name beside the value."""
+    is_one = 0 < len(old) < _LONGEST_PLACEHOLDER and " " not in old and is_a_placeholder(old)
+    return max(Sign.LIKELY, sign_of_any_word(old)) if is_one else Sign.NONE

@@ -15,7 +15,7 @@ _SAFE_WITHIN_A_WORD = 12
 """A shorter value can be part of a hash or a name by chance."""
 _COMPARED_CHARS = 1000
 _WORD_START = lazy_regex(r"(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=-[A-Za-z])")
-_AFTER_A_CUT = lazy_regex(r"…(?:\(\+\d+c\))?([^\s…\0]{6,60})(?=(…)?)")
+_AFTER_A_CUT = lazy_regex(r"…(?:\(\+\d+c\))?([^\n…\0]{6,60})(?=(…)?)")
 _WORD_END = lazy_regex(r"(?![A-Za-z0-9])")
 
 
@@ -65,7 +65,7 @@ class Known:
             for length in range(len(match[1]), SHORTEST_DISTINCTIVE - 1, -1):
                 piece = match[1][:length]
                 position = spellings.find(piece if length == len(match[1]) and match[2] else f"{piece}\0")
-                if position >= 0 and is_distinctive(piece):
+                if position >= 0:
                     spelling = spellings[spellings.rfind("\0", 0, position) + 1 : spellings.index("\0", position)]
                     yield Occurrence(match.start(1), match.start(1) + length, self._values[spelling])
                     break

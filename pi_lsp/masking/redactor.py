@@ -12,7 +12,7 @@ from pi_lsp.core.paths import home_in
 from pi_lsp.masking.conversation import Conversation, Requested
 from pi_lsp.masking.known import Known, Occurrence, apart
 from pi_lsp.masking.rules import outputs
-from pi_lsp.masking.rules.found import MASK_START, Found
+from pi_lsp.masking.rules.found import MASK_START, Found, is_in_a_mask
 from pi_lsp.masking.rules.scan import credentials_in_field, credentials_in_runs, credentials_near
 from pi_lsp.masking.spellings import spellings
 from pi_lsp.masking.texts import NamedText, texts_in, with_texts_changed
@@ -173,7 +173,7 @@ class Redactor:
 
     def _remember(self, text: str, found: Iterable[Found], request: str = "") -> None:
         for start, end, kind in found:
-            if text[start:end] not in self._harmless:
+            if text[start:end] not in self._harmless and not is_in_a_mask(text, start):
                 around = text[max(0, start - _CHARS_AROUND) : start], text[end : end + _CHARS_AROUND]
                 self.add({text[start:end]: Credential(kind, *around, request)})
 

@@ -4,7 +4,7 @@ Learning all of a session's takes longer than most answers do. But an answer has
 seeking a word in a log is quick. So only the entries that hold such a word are examined, and those that it names.
 """
 
-import re
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
@@ -17,12 +17,11 @@ from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.core.session import Session
 from pi_lsp.core.source import Source, blocks
 from pi_lsp.errors import PiLspError
-from pi_lsp.masking.conversation import Requested
+from pi_lsp.masking.conversation import Requested, value_given_to
 from pi_lsp.masking.redactor import Redactor
-from pi_lsp.masking.rules.cues import lowered, places
-from pi_lsp.masking.rules.loose_words import is_worth_tracing
 from pi_lsp.masking.rules.requests import sign_of_path
-from pi_lsp.masking.rules.values import looks_random
+from pi_lsp.masking.rules.values import is_distinctive, looks_random
+from pi_lsp.masking.suspects import cut_words_to_trace, weak_values_shown, words_to_trace
 from pi_lsp.masking.texts import texts_in
 from pi_lsp.search.entry_map import EntryMap
 from pi_lsp.store.store import Store
@@ -34,17 +33,18 @@ _MOST_WORDS_TRACED = 200
 _FIRST_PLACES = 4
 _SHORTEST_SURELY_RANDOM = 12
 _NAMING_REACH = 60
+_TELLING_END = 9
+"""An answer may have cut off the rest of a value."""
 _ENTRIES_TO_A_CALL = 100
 _BEFORE_A_VALUE = (b'"', b"'", b"`", b"\\n", b"\\t", b",", b";", b"|", "│".encode(), "→".encode())
-_WEAKLY_NAMED = lazy_regex(r"""\w{2,20}["']?(?: ?[:=]| is)[ "'`]{0,3}([^\s"'`,;]{4,})""")
-_PASSWORD_COLUMN = lazy_regex(
-    r"passw(?:or)?d(?:[,;\t]\w| *[|│]|(?<=[,;\t|]password)\r?\n|(?<=[ |] password) *\n|   \w)"
-)
 
 _NAME = lazy_regex(rb"pass|pw|secret|token(?!s)|key|cred|authorization|cookie")
-_WORD = lazy_regex(r"[A-Za-z0-9][A-Za-z0-9-]{4,}[A-Za-z0-9]")
-_WORD_WITH_SIGNS = lazy_regex(r"(?<![\w!@#$%^&*+~.])[!@#$%^&*+~]?\w++[!@#$%^&*+~][\w!@#$%^&*+~.]*", re.ASCII)
-_LONGEST_PART_SOUGHT = 40
+_UUID = lazy_regex(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_PASSWORD_CUES = (b"assword", b"ASSWORD", b"assphrase", b"ASSPHRASE")
+_PASSWORD_IN_A_RECORD = lazy_regex(
+    rb"""\w{7,30}(?: for [\w -]{1,40}?)?\\?["']?(?: ?[:=]| is) ?"""
+    rb"""(?:\\?["'`]([^"'`\\]{6,80})|([a-z]{4}(?: [a-z]{4}){3}|[^\s"'`\\,;]{6,80}))"""
+)
 
 
 class Quotation(NamedTuple):
@@ -52,6 +52,10 @@ class Quotation(NamedTuple):
 
     text: str
     entry_ids: frozenset[str] = frozenset()
+
+    def may_hold_a_credential(self) -> bool:
+        """A list of sessions has a title of each, and most titles are no reason to open their log."""
+        return bool(self.entry_ids or words_to_trace(_UUID.sub("", self.text), set()))
 
 
 class _Log(NamedTuple):
@@ -69,25 +73,38 @@ def learn_behind(
     """`quotations` are by path. `opened` are those of the sessions that are read already."""
     sessions = {session.path: session for session in opened}
     room = BYTES_LEARNED_WHOLE
-    for path, quotation in quotations.items():
+    pending, done = list(quotations.items()), set(quotations)
+    for path, quotation in pending:
         with suppress(PiLspError, OSError):  # its file went away just now
+            size = sessions[path].source.size if path in sessions else os.path.getsize(path)
+            if size > room and path not in sessions and not quotation.may_hold_a_credential():
+                continue
             if log := _log_at(store, path, sessions.get(path)):
                 is_small = log.source.size <= room
                 room -= log.source.size if is_small else 0
-                own_names = f"{log.head.id} {log.head.cwd}"
-                words = {one for one in _words_to_trace(quotation.text, set(log.entries.ids)) if one not in own_names}
-                redactor.learn_from(log.head.title)
-                if is_small or len(words) > _MOST_WORDS_TRACED:
-                    redactor.learn(map(log.message, range(len(log.entries.ids))))
-                else:
-                    _learn_around(redactor, log, words, quotation)
+                _learn_from_log(redactor, log, quotation, is_small=is_small)
+                # A subagent or a fork can repeat a value that only its parent names.
+                parent = store.card(log.head.parent_session) if log.head.parent_session else None
+                if parent and parent.path not in done:
+                    done.add(parent.path)
+                    pending.append((parent.path, Quotation(quotation.text)))
+
+
+def _learn_from_log(redactor: Redactor, log: _Log, quotation: Quotation, *, is_small: bool) -> None:
+    own_names = f"{log.head.id} {log.head.cwd}"
+    words = {one for one in words_to_trace(quotation.text, set(log.entries.ids)) if one not in own_names}
+    redactor.learn_from(log.head.title)
+    if is_small or len(words) > _MOST_WORDS_TRACED:
+        redactor.learn(map(log.message, range(len(log.entries.ids))))
+    else:
+        _learn_around(redactor, log, words, quotation)
 
 
 def learn_from_files(redactor: Redactor, text: str, files: Mapping[str, str]) -> None:
     """`files` are by path, and the text shows a part of each."""
-    words = _words_to_trace(text, set())
+    words = words_to_trace(text, set())
     for path, content in files.items():
-        near = [*words, *_weak_values_shown([content], text)]
+        near = [*words, *weak_values_shown([content], text)]
         redactor.learn_from(content, near if len(near) < _MOST_WORDS_TRACED else None)
         if sign := sign_of_path(path):
             redactor.learn_requested(Requested(content, sign, path))
@@ -107,62 +124,45 @@ def _log_at(store: Store, path: str, session: Session | None) -> _Log | None:
         return _Log(file.source, file.head, file.entries)
 
 
-def _words_to_trace(text: str, ids: set[str]) -> set[str]:
-    """Each is as the log stores it, whatever is escaped there."""
-    starts = (word[:_LONGEST_PART_SOUGHT] for word in set(_WORD.findall(text)) - ids)
-    words = {word for word in starts if is_worth_tracing(word) and not _only_names_a_file(word, text)}
-    with_signs = (word.rstrip(".") for word in set(_WORD_WITH_SIGNS.findall(text)))
-    return words | {
-        word for word in with_signs if len(word) > 6 and word not in (word.lower(), word.upper()) and looks_random(word)
-    }
-
-
-def _only_names_a_file(word: str, text: str) -> bool:
-    """As `full-plan-v2` does in a path. Such a word is like a passphrase, and can stand in every record."""
-    if "-" not in word or not word.islower() or looks_random(word):
-        return False
-    return text.count(word) == text.count(f"/{word}") + text.count(f"{word}/") - text.count(f"/{word}/")
-
-
 def _learn_around(redactor: Redactor, log: _Log, words: set[str], quotation: Quotation) -> None:
-    holders = log.entries.indexes_holding(_places_of(words, log.source)) if words else set()
     named = {index for index, entry_id in enumerate(log.entries.ids) if entry_id in quotation.entry_ids}
-    messages = {index: log.message(index) for index in holders | named}
+    messages = {index: log.message(index) for index in named}
+    shown_texts = [text for message in messages.values() for text, _ in texts_in(message)]
+    words = words | cut_words_to_trace(quotation.text, "\n".join(shown_texts))
+    found = dict(_places_of(words, quotation.text, log.source))
+    holders = log.entries.indexes_holding(found) if found else set()
+    messages |= {index: log.message(index) for index in holders - named}
     for index, message in list(messages.items()):
         messages |= {one: log.message(one) for one in _what_asked_for(log, index, message) if one not in messages}
-    shown_texts = (text for index in named for text, _ in texts_in(messages[index]))
-    near = [*words, *_weak_values_shown(shown_texts, quotation.text)]
+    near = {*words, *found.values(), *weak_values_shown(shown_texts, quotation.text)}
     redactor.learn((messages[index] for index in sorted(messages)), near)
 
 
-def _weak_values_shown(sources: Iterable[str], text: str) -> set[str]:
-    """Each with its name, as its source has it. The heading of a column of passwords counts too."""
-    found = set()
-    for source in sources:
-        lower = lowered(source)
-        for position, _ in places(lower, ("pass", "secret", "pw")):
-            named = _WEAKLY_NAMED.match(lower, position)
-            if named and source[named.start(1) : named.end(1)] in text:
-                found.add(source[position : named.end()])
-            elif heading := _PASSWORD_COLUMN.match(lower, position):
-                found.add(source[position : heading.end()])
-    return found
+def _places_of(words: set[str], text: str, source: Source) -> Iterator[tuple[int, str]]:
+    """The offset of each word, and of each named password that the text shows, whatever it looks like.
 
-
-def _places_of(words: set[str], source: Source) -> Iterator[int]:
-    """A word such as a folder's name can stand in every record, and is followed up only where it may be named."""
-    counts = dict.fromkeys(map(str.encode, words), 0)
-    random = {word.encode() for word in words if looks_random(word) and len(word) >= _SHORTEST_SURELY_RANDOM}
+    A word such as a branch's name can stand in every record, and is followed up only where it may be named.
+    """
+    counts = dict.fromkeys(words, 0)
+    random = {word for word in words if looks_random(word) and len(word) >= _SHORTEST_SURELY_RANDOM}
     for offset, block in blocks(source):
         block = block or b""
-        for word in counts:
-            position = block.find(word)
-            while position >= 0:
+        for word in words:
+            for start in _starts_of(word.encode(), block):
                 counts[word] += 1
-                end = position + len(word)
-                if word in random or counts[word] <= _FIRST_PLACES or _may_be_named(block, position, end):
-                    yield offset + position
-                position = block.find(word, end)
+                if word in random or counts[word] <= _FIRST_PLACES or _may_be_named(block, start, start + len(word)):
+                    yield offset + start, word
+        for start in [start for cue in _PASSWORD_CUES for start in _starts_of(cue, block)]:
+            if named := _PASSWORD_IN_A_RECORD.match(block, start):
+                value = named[named.lastindex or 0].decode("utf-8", "replace")
+                if is_distinctive(value) and (value[:_TELLING_END] in text or value[-_TELLING_END:] in text):
+                    yield offset + start, value
+
+
+def _starts_of(word: bytes, block: bytes) -> Iterator[int]:
+    position = -len(word)
+    while (position := block.find(word, position + len(word))) >= 0:
+        yield position
 
 
 def _may_be_named(raw: bytes, start: int, end: int) -> bool:
@@ -172,9 +172,11 @@ def _may_be_named(raw: bytes, start: int, end: int) -> bool:
 
 
 def _what_asked_for(log: _Log, index: int, message: Message) -> Iterator[int]:
-    """The reply that has a result's call, or what was said just before a prompt."""
+    """The reply that has a result's call, or what came just before a prompt or before a call that types."""
     earlier = (one for one in range(index - 1, max(-1, index - _ENTRIES_TO_A_CALL), -1) if log.entries.is_spoken[one])
     if message.kind is Kind.USER:
         yield from islice(earlier, 2)
+    elif any(map(value_given_to, message.calls)):
+        yield from range(max(0, index - 2), index)
     elif call_id := message.result.call_id.encode("utf-8", "replace"):
         yield from islice((one for one in earlier if call_id in log.entries.raw(log.source, one)), 1)

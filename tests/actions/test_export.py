@@ -70,6 +70,10 @@ def test_thinking_and_abandoned_branches_come_on_request(form, example, cli):
     assert [written(), written("--thinking"), written("--all-branches")] == [(0, 0), (1, 0), (0, 1)]
 
 
+def test_markdown_under_the_name_of_a_page_is_pointed_out(example, tmp_path, cli):
+    assert "add --format html" in cli("export", example, "-o", tmp_path / "a.html").stderr
+
+
 def test_a_page_points_to_no_branch_that_it_lacks(example, cli):
     def page(*flags):
         return Path(cli.json("export", example, "--format", "html", *flags)["path"]).read_text()

@@ -125,6 +125,52 @@ def test_a_password_that_is_a_word_is_masked_there_alone(command, output, sessio
         assert shown.count("swordfish") == shown.count("a swordfish is") > 0 and "[masked: " in shown
 
 
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("SECRET_KEY", "x!7$q@3v(k#m^2w&z+9p=r5t_b8n-c4d)f6g*h1j%l0s"),
+        ("DB_SECRET", "Grüße2024-Köln!9"),
+        ("DB_SECRET", "8402957163"),
+        ("BORG_PASSPHRASE", "purple monkey dishwasher 42"),
+    ],
+)
+def test_a_value_of_any_shape_is_masked_where_nothing_names_it(name, value, sessions):
+    session = Build().chat(f"{name}='{value}'", f"I tried {value} there").save_in(sessions)
+    assert "I tried [masked: Secret Keyword] there" in answer(action="entry", session=str(session), entry="T001").text
+
+
+@pytest.mark.parametrize("value", ["Z8qwLmXokePaxvRt", "k#9Lq$v2&Zp(x7)Wm", "qzvk rhwt xmpl bdgj", PHRASE])
+def test_a_snippet_starts_with_no_long_end_of_one(value, sessions):
+    prompts = (f"I logged in using {value} {'.' * length} needle" for length in range(1, 32))
+    session = Build().chat(f"the password is {value}", *prompts).save_in(sessions)
+    shown = answer(action="search", session=str(session), pattern="needle", limit=50).text
+    assert "…[masked" in shown and value[-6:] not in shown
+
+
+def test_what_was_typed_at_a_prompt(sessions):
+    build = Build().chat(f"try {TYPED}", "go on")
+    build.tool("bash", {"command": "ssh box"}, "deploy@box's password: ")
+    build.tool("write_stdin", {"chars": f"{TYPED}\n"})
+    assert "try [masked" in answer(action="entry", session=str(build.save_in(sessions)), entry="T000").text
+
+
+def test_a_title_in_a_table_of_sessions(sessions):
+    Build(1).chat(f"try {PRINTED} on the box", f"API_KEY={PRINTED}").save_in(sessions)
+    Build(2).chat(f"please deploy the shop to staging now, use {LISTED} as the password").save_in(sessions)
+    for call in ({"action": "find"}, {"action": "stats", "by": "session"}):
+        shown = answer(**call).text
+        assert "try [masked" in shown and pieces_in(shown) == []
+
+
+def test_a_value_that_only_the_parent_names(sessions):
+    parent = Build(1).chat(f"try {PRINTED}")
+    child = parent.forked(parent.save_in(sessions)).save_in(sessions)
+    parent.chat(f"API_KEY={PRINTED}").save_in(sessions)
+    assert "try [masked" in answer(action="outline", session=str(child)).text
+    with open(data("export", child)["path"]) as file:
+        assert "try [masked" in file.read()
+
+
 def test_candidates_and_errors_are_masked(sessions):
     for number in (1, 2):
         Build(number, id=f"abc12345-{number}").chat(f"{'w' * 45} {PRINTED}", f"API_KEY={PRINTED}").save_in(sessions)

@@ -1,5 +1,6 @@
 """Values that only their surroundings name: a sentence, a command, a path, a heading or a prompt."""
 
+import re
 import uuid
 
 import pytest
@@ -15,6 +16,7 @@ AWS_ID = "AKIA" + noise(16, UPPER)
 
 # § is where the value stands.
 KEY_TEXTS = [
+    *("◇  Enter your API key\n│  §\n│", "✔ API key … §", "sed -i 's|YOUR_API_KEY|§|' a.js"),
     *("creds: qa@shop.test / §", "ansible-vault encrypt_string '§' --name ldap_password"),
     *("Use this API key: §", "my API key is §, and it is new", "Here is the access token for CI:\n\n§\n"),
     *("The deploy key:\n```\n§\n```", "the client secret of the staging app should be `§`", "use § as the API key"),
@@ -33,6 +35,9 @@ KEY_TEXTS = [
     "│ feed │ access_token │\n├──────┼──────┤\n│ a │ § │",
 ]
 PASSWORD_TEXTS = [
+    *("page.getByLabel('Password').fill('§');", 'find_element(By.ID, "password").send_keys("§")'),
+    *('expect "password:"\nsend "§\\r"', 'User has answered: "What is the db password?"="§".'),
+    *("@@ -1 +1,2 @@\n user,password\n+bob,§\n", "printf 'user,password\\nbob,§\\n' > u.csv"),
     *("the password for the staging db is §", "I changed the root password to § yesterday", "§ is the admin password"),
     *("Password for 'https://ci@example.org': §", "[sudo] password for dev: §", "Das Passwort ist §", "密码是§。"),
     *("var.db_password\n  The cluster's\n\n  Enter a value: §\n", "echo 'deploy:§' | sudo chpasswd"),
@@ -47,6 +52,8 @@ PASSWORD_TEXTS = [
     'parser.add_argument("--password", help="of the db", default="§")',
 ]
 OUTPUTS = [
+    ('echo "[$DB_PASSWORD]"', "[§]"),
+    ("az storage account keys list -o tsv", "key1\tFULL\t§\n"),
     *(("echo $X_API_KEY", "§\n"), ("printenv DB_HOST DB_PASSWORD", "db.example.org\n§"), ("gh auth token", "§")),
     *(("cat /run/secrets/db", "§"), ("gcloud auth print-access-token", "§"), ("op read op://a/b/c", "§")),
     *(('echo "it is $MAIL_TOKEN"', "it is §"), ("grep API_KEY .env | cut -d= -f2", "§"), ("pass show mail", "§\nu: a")),
@@ -56,6 +63,9 @@ OUTPUTS = [
     ("vault kv get -format=json kv/mail", '{"data": {"data": {"value": "§"}}}'),
 ]
 HARMLESS_TEXTS = [
+    f"…6527 tokens truncated…{noise(40, HEX)}: not permitted",
+    *("The password is `1Password`'s to keep", "the password is sent with each call", "sed -i 's/token/item/' a.go"),
+    *("page.getByLabel('Name').fill('Summer2024!')", f"the login broke at commit:{noise(40, HEX)}"),
     *("The password is required.", "The password is incorrect, try again", "the token count is 120k"),
     *("The password is hashed with Argon2id; the signing key is RSA-4096.", "pass the token to `storeV2FetchPack`"),
     *(f"The API key was removed in commit {noise(40, HEX)}.", f"The ID of the API key is {KEYS[3]}."),
@@ -88,6 +98,7 @@ HARMLESS_OUTPUTS = [
     ),
     ("aws secretsmanager get-secret-value --secret-id a --query VersionId", KEYS[3]),
     ("kubectl get secret db -o jsonpath='{.metadata.uid}'", KEYS[3]),
+    ("kubectl get secrets -o name", "secret/sh.helm.release.v1.shop.v12"),
     ("kubectl get secrets", "NAME           TYPE     DATA\nweb-tls-2025   Opaque   2\n"),
 ]
 
@@ -161,6 +172,38 @@ def test_the_answer_to_a_question_and_its_correction():
     build.user("absolutely")
     shown = masked(build)
     assert password(1) not in shown and password(2) not in shown and "absolutely" in shown
+
+
+def test_a_prompt_after_talk_of_a_password_is_no_answer():
+    assert "[masked" not in masked(Build().chat("reset the password", "the limit is 128000 for gpt-4o-2024-08-06"))
+
+
+@pytest.mark.parametrize(
+    ("form", "value"),
+    [
+        ("the gmail app password is §", "qzvk rhwt xmpl bdgj"),
+        ('the passphrase for the disk is "§"', "purple monkey dishwasher"),
+        ('server.login("bob@example.org", "§")', password()),
+        ("basic auth is admin:§", "Summer2024!"),
+        ("rabbitmqctl add_user shop §", password()),
+    ],
+)
+def test_other_passwords(form, value):
+    assert re.fullmatch(re.escape(form).replace("§", r"\[masked: [\w ]+\]"), Redactor().mask(form.replace("§", value)))
+
+
+def test_what_is_typed_into_a_field_or_after_a_prompt_or_replaces_a_placeholder():
+    builds = [Build(), ran("ssh box", "deploy@box's password: "), Build(), ran("make", "Go on? ")]
+    builds[0].tool("browser_type", {"element": "Password field", "text": password()})
+    builds[1].tool("write_stdin", {"chars": f"{password()}\n"})
+    builds[2].tool("edit", {"path": ".env", "oldText": "YOUR_SECRET", "newText": password()})
+    builds[3].tool("write_stdin", {"chars": f"{password()}\n"})
+    assert [password() in masked(build) for build in builds] == [False, False, False, True]
+
+
+def test_a_mask_is_no_credential():
+    shown = Redactor().mask(f"echo -n {KEYS[0]} > api_token")
+    assert Redactor().mask(shown) == shown == "echo -n [masked: Secret Keyword] > api_token"
 
 
 @pytest.mark.parametrize("text", HARMLESS_TEXTS)

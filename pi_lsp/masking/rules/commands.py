@@ -42,20 +42,23 @@ _PROGRAMS = (
     _program("gh", f"(?:-b|--body)[ =]{_WORD}", subcommand=" secret set"),
     _program("sqlcmd bcp ipmitool mosquitto_pub mosquitto_sub zip unzip", f"-P +{_WORD}"),
     _program("ldapsearch ldapadd ldapmodify ldapdelete ldapwhoami", f"-w +{_WORD}"),
+    _program("rabbitmqctl", rf"(?:add_user|change_password) \S{{1,99}} {_WORD}"),
+    _program("mc", rf"alias set (?:\S{{1,200}} ){{3}}{_WORD}"),
     _program("openssl", f"-(?:pass|passin|passout|password) pass:{_WORD}|-k {_WORD}"),
     _program("htpasswd", rf"-[A-Za-z]{{0,4}}b[A-Za-z]{{0,4}} (?:\S{{1,200}} ){{1,2}}{_WORD}(?= *(?:>|$))"),
 )
 _PROGRAM_BY_NAME = {name: program for program in _PROGRAMS for name in program.names}
+_BEFORE_A_PASSWORD = (" -", "\t-", " auth ", "_user ", "_password ", " alias set ")
 _WORD_START = lazy_regex(r"(?<![\w-])|(?<=\\n)")
 _PIPED = lazy_regex(rf"echo (?:-n )?{_WORD} ?\| ?(?:sudo -S|[^\n|]{{0,200}}--(?:password-stdin|with-token))")
 _SQL = lazy_regex(
     r"(?:IDENTIFIED (?:WITH \w{1,40} )?BY|' identified (?:with \w{1,40} )?by|PASSWORD|with password) '([^'\n]+)'"
 )
-_USER_AND_PASSWORD = lazy_regex(r"""(?:auth=|BasicAuth)\([^,()\n]{1,99}, ?(?:"([^"\n]+)"|'([^'\n]+)')\)""")
+_USER_AND_PASSWORD = lazy_regex(r"""(?:auth=|BasicAuth|\.login)\([^,()\n]{1,99}, ?(?:"([^"\n]+)"|'([^'\n]+)')\)""")
 _OTHER_FORMS = (
     (("sudo -S", "--password-stdin", "--with-token"), _PIPED),
     (("IDENTIFIED ", "' identified ", "PASSWORD '", "with password '"), _SQL),
-    (("auth=(", "BasicAuth("), _USER_AND_PASSWORD),
+    (("auth=(", "BasicAuth(", ".login("), _USER_AND_PASSWORD),
 )
 """Each with what a text must hold for it to be worth a search."""
 
@@ -77,7 +80,7 @@ def _matches(text: str) -> Iterator[re.Match[str]]:
             continue
         program = _PROGRAM_BY_NAME[name]
         if arguments := program.arguments.match(text, end):
-            if " -" in arguments[0] or "\t-" in arguments[0] or " auth " in arguments[0].lower():
+            if any(map(arguments[0].lower().__contains__, _BEFORE_A_PASSWORD)):
                 yield from program.password.finditer(text, *arguments.span())
             read_up_to[name] = arguments.end()
     for cues, pattern in _OTHER_FORMS:

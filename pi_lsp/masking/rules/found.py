@@ -10,6 +10,7 @@ BASIC_AUTH = "Basic Auth Credentials"
 PASSWORD = "Password"
 
 MASK_START = "[masked: "
+_LONGEST_MASK = 50
 
 
 class Found(NamedTuple):
@@ -19,6 +20,12 @@ class Found(NamedTuple):
 
     def moved(self, by: int) -> "Found":
         return Found(self.start + by, self.end + by, self.kind)
+
+
+def is_in_a_mask(text: str, position: int) -> bool:
+    """What was masked is examined again as a part of a view, and an agent's log quotes masked answers."""
+    start = text.rfind(MASK_START, max(0, position - _LONGEST_MASK), position + len(MASK_START))
+    return start >= 0 and "]" not in text[start:position]
 
 
 def without_masks(text: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from pi_lsp.core.patterns import lazy_regex
-from pi_lsp.masking.rules import outputs, values
+from pi_lsp.masking.rules import outputs, tables, values
 from pi_lsp.masking.rules.cues import line_end, lines_with, lowered
 from pi_lsp.masking.rules.found import NAMED_SECRET, Found
 from pi_lsp.masking.rules.loose_words import reads_as_a_credential
@@ -80,6 +80,7 @@ def _may_feed_a_value(line: str) -> bool:
 def _values_fed(programs: list["Program"], line: str) -> Iterator[str]:
     for position, program in enumerate(programs):
         if program.name in ("echo", "printf"):
+            yield from _in_printed_tables(program)
             receivers = _piped_into(programs, position)
             if sign := max(_sign_of_receivers(receivers), sign_of_path(program.output_file)):
                 printed = (part for word in program.operands for part in word.split("\\n"))
@@ -89,6 +90,11 @@ def _values_fed(programs: list["Program"], line: str) -> Iterator[str]:
                 yield from _credentials_among(here[here.lastindex or 0].split("\\n"), [program], sign)
             if _stores(program):
                 yield from _stored_by(program, sign)
+
+
+def _in_printed_tables(program: "Program") -> Iterator[str]:
+    for table in (word.replace("\\n", "\n") for word in program.operands if "\\n" in word):
+        yield from (table[start:end] for start, end, _ in tables.find(table))
 
 
 def _piped_into(programs: list["Program"], position: int) -> list["Program"]:

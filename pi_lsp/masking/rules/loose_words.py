@@ -13,6 +13,7 @@ from pi_lsp.masking.rules.names import Sign
 
 _SHORTEST = 7
 _SHORTEST_KEY = 16
+_SHORTEST_NUMBER = 8
 _LEAST_RANDOM_PIECES = 4
 _MEAN_RANDOM_PIECE = 3
 _JOINING_WORDS = frozenset({"to", "of", "no", "non", "not", "or", "and", "vs", "as", "by", "for", "from", "with"})
@@ -54,6 +55,8 @@ def is_worth_tracing(word: str) -> bool:
     if word.isalpha():
         is_one_long_word = len(word) >= _SHORTEST_KEY and word.islower()
         return is_one_long_word or (len(values.words_of(word)) > 2 and values.looks_random(word))
+    if word.isdigit():
+        return len(word) >= _SHORTEST_NUMBER
     if _SHORT_HASH.fullmatch(word) or _MEASURE.fullmatch(word):
         return False
     return _is_a_passphrase(word) or has_a_digit_in_a_word(word)

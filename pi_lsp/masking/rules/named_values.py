@@ -38,7 +38,7 @@ _CODE = lazy_regex(
 )
 _TERM_WITH_DIGITS = lazy_regex(
     r"(?i:(?:sha|[hre]s|aes|p)(?:256|384|512)|(?:base|u?int)(?:16|32|64)|(?:ed|x)(?:25519|448)|x509|pkcs(?:7|8|12)"
-    r"|argon2(?:id)?|pbkdf2|float(?:32|64)|k8s|e2e|i18n|utf8|oauth2|sha1|md5|b64)(?!\d)|(?<=[a-z_])V\d\b"
+    r"|argon2(?:id)?|pbkdf2|float(?:32|64)|k8s|e2e|i18n|utf8|oauth2|1password|sha1|md5|b64)(?!\d)|(?<=[a-z_])V\d\b"
 )
 _PHRASE = lazy_regex(r"[a-z]+(?:-[a-z]+){2,}")
 

@@ -2,6 +2,7 @@
 
 from enum import IntEnum, auto
 from functools import lru_cache
+from itertools import pairwise
 
 from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.masking.rules.values import words_of
@@ -71,6 +72,12 @@ def names_something_else(label: str) -> bool:
 def names_a_password(name: str) -> bool:
     """People choose those, so an ordinary word can be one."""
     return sign_of(name) is Sign.SURE and ("pass" in name.lower() or "pw" in name.lower())
+
+
+def sign_of_any_word(label: str) -> Sign:
+    """Of a few words such as "Password field", or of a placeholder such as `YOUR_TOKEN_HERE`."""
+    words = words_of(label)
+    return max(map(sign_of, ["", *words, *map("_".join, pairwise(words))]))
 
 
 @lru_cache(4096)

@@ -17,6 +17,8 @@ _WORD = lazy_regex(r"""(?<![\w\\])\\?(["'`])(?P<quoted>[^\s"'`\\]+)\\?\1|\\[nrt]
 _ASSIGNED = lazy_regex(r"[A-Za-z_][\w.-]*[=:](?=[^=])")
 _LABEL = lazy_regex(r"""([\w.-]+)\\?["']?(?: is)?[\s:=|]*\\?["']?\Z""")
 _LIST_OF_NAMES = lazy_regex(r"(?:NAMESPACE +)?NAME(?: +(?!VALUE|SECRET)[A-Z]+)+ *\r?\n")
+_OFFERS = lazy_regex(r"""(?i)(?:^|[,:/=-]|\b(?:it'?s|(?:it|one|mine) is|is it|try|use|here|ok|sure|and))[\s"'`]*\Z""")
+"""What stands before the value in the answer to a question."""
 _HOLDS_THE_VALUE = ("value", "data", "plaintext", "result", "payload", "output", "stdout")
 _STATUS_WORDS = frozenset({"done", "found", "present", "exists", "error", "success", "failed", "denied", "created"})
 
@@ -28,10 +30,13 @@ def find(text: str, sign: Sign, asked: str) -> Iterator[Found]:
     lines = list(_LINE.finditer(text))
     is_only_values = len(lines) <= _FEW_LINES and all(" " not in line[1] for line in lines)
     for line in lines:
-        alone = line[1].strip("\"'`")
+        alone = line[1][1:-1] if line[1][0] + line[1][-1] == "[]" else line[1].strip("\"'`")
         if not _is_one_value(alone):
             others = _among_other_words(text, *line.span(1), min(sign, Sign.PARTIAL), takes_ids=len(lines) == 1)
-            yield from (one for one in others if text[one.start : one.end] not in asked)
+            if asked:
+                yield from (one for one in others if text[one.start : one.end] not in asked)
+            else:
+                yield from (one for one in others if _OFFERS.search(text[line.start(1) : one.start]))
             continue
         may_be_plain = asked and is_only_values and (len(lines) == 1 or "_" not in alone)
         if reads_as_a_credential(alone, sign) or (may_be_plain and _is_a_plain_value(alone, sign, asked)):

@@ -19,11 +19,12 @@ _PASSWORDS = (
 _SIGNS = (
     dict.fromkeys(_PASSWORDS, Sign.SURE)
     | dict.fromkeys(("pass", "pw", "pwd", "secret", "credential", "cred", "login", "log in", "sign in"), Sign.PARTIAL)
+    | {"basic auth": Sign.PARTIAL}
     | dict.fromkeys(("token", "key", "pat", "密钥"), Sign.LIKELY)
 )
 _BEFORE_ANY_KEY = frozenset({"", "the", "a", "this", "that", "each", "its", "same", "by", "of", "with", "per", "map"})
 _BEFORE_A_NOUN = frozenset(" \t\n*([\"'`/_")
-_AFTER_A_NOUN = lazy_regex(r"""(?:['\u2019]?s)?[*"'`)]{0,2}(?:[\s:,;]|[.?]:?(?!\S)|\Z)""")
+_AFTER_A_NOUN = lazy_regex(r"""(?:['\u2019]?s)?[*"'`)]{0,2}(?:[\s:,;]|[.?]:?(?!\S)|\?"=|\Z)""")
 _REACH = 200
 _LONGEST_VALUE = 2000
 
@@ -35,14 +36,19 @@ _PROPERTY_OF = lazy_regex(r"(\w+) (?:of|for) (?:the|my|our|your|this|that) (?:[\
 _IDENTIFY = ("id", "ids", "hash", "sha", "commit", "fingerprint", "digest", "checksum", "version", "name", "prefix")
 _WORDS_TO_A_QUOTATION = 4
 _ANNOUNCES = (":", ":**", "?", " is", "below.", "again.")
-_ALONE_ON_A_LINE = lazy_regex(r"(?>(?:\s|```\w*|[-*>] ){1,20})(\S+)[ \r]*(?:\n|\Z)")
+_FIELD_OF_A_PROMPT = ("\n│ ", "\r\n│ ")
+_USER_BEFORE = lazy_regex(r"[A-Za-z][\w.@-]{1,40}:(?=[^:/]+\Z)")
+_SEVERAL_WORDS = lazy_regex(
+    r"""(?: is|:) (?:["'`“](?P<quoted>\w+(?: \w+){2,7})["'`”]|(?P<groups>[a-z]{4}(?: [a-z]{4}){3})\b)"""
+)
+_ALONE_ON_A_LINE = lazy_regex(r"(?>(?:\s|```\w*|[-*>│] ){1,20})(\S+)[ \r]*(?:\n|\Z)")
 _VALUE_FIRST = lazy_regex(r"(?<!\S)(\S+) (?:as|is|was|for) (?:the|my|our|your|its|an?) (?:[\w'-]+ ){0,3}\Z")
 
 _STATING = frozenset(
     {"is", "was", "are", "be", "now", "still", "just", "it's", "'s", "\u2019s", "becomes", "ist", "est", "es", "é"}
 )
 _LEADING = _STATING | {"to", "as", "use", "try", "with", "and", "its", "reads", "lautet"}
-_SIGNS_THAT_STATE = tuple(":=>›»→?\uff1a是为は")
+_SIGNS_THAT_STATE = (*":=>›»→?\uff1a是为は", " …")
 _SIGNS_THAT_LEAD = (*_SIGNS_THAT_STATE, *",(—–-/|", "...")
 _SAYS_WHOSE = lazy_regex(r"s?(?: \[[^]]*\]| \([^)]*\)| (?:for|of|on|to|at|in|from|that)\b(?:(?! and | but )[^,;(])*)?")
 _SETS = ("set", "change", "update", "rotate")
@@ -114,14 +120,37 @@ def _values_after(text: str, start: int, sign: Sign) -> Iterator[Word]:
             break
         if _is_the_value(text, start, word, sign):
             yield word
+        elif sign >= Sign.PARTIAL and ":" in word.text:
+            yield from _password_after_its_user(text, start, word)
+    if sign is Sign.SURE and (" is " in text[start:end] or ": " in text[start:end]):
+        yield from _passphrase_after(text, start, end)
     rest = text[start:end].rstrip()
-    announces = rest.endswith(_ANNOUNCES) and text.startswith(("\r", "\n"), end) and not _is_about_else(rest)
-    if announces and (below := _ALONE_ON_A_LINE.match(text, end, end + _LONGEST_VALUE)):
+    has_a_field_below = text.startswith(_FIELD_OF_A_PROMPT, end)
+    announces = has_a_field_below or (rest.endswith(_ANNOUNCES) and text.startswith(("\r", "\n"), end))
+    if announces and not _is_about_else(rest) and (below := _ALONE_ON_A_LINE.match(text, end, end + _LONGEST_VALUE)):
         yield from _credentials_at(text, below, sign)
     following = text[end : end + _REACH]
     if any(word in following for word in (" one ", "It", " it", "value")):
         for later in _REFERS_BACK.finditer(text, end, end + len(_ANOTHER_RECORD.split(following, 1)[0])):
             yield from _credentials_at(text, later, sign if "value" in later[0] else min(sign, Sign.PARTIAL))
+
+
+def _password_after_its_user(text: str, noun_end: int, word: Word) -> Iterator[Word]:
+    """As in "the login is admin:X"."""
+    user = _USER_BEFORE.match(word.text)
+    if user and (user[0].startswith("user") or not names_something_else(user[0])):
+        password = word.text[user.end() :]
+        if _is_the_value(text, noun_end, word._replace(text=password), Sign.PARTIAL):
+            yield Word(password, word.start + user.end(), word.is_quoted)
+
+
+def _passphrase_after(text: str, start: int, end: int) -> Iterator[Word]:
+    """One with spaces: in quotes, or in groups of four random letters, as Google's app passwords are."""
+    stated = _SEVERAL_WORDS.search(text, start, end + 1)
+    if stated and _SAYS_WHOSE.fullmatch(text, start, stated.start()):
+        group = stated.lastgroup or 0
+        if values.looks_random(stated[group]) if group == "groups" else stated[0].startswith(" is"):
+            yield Word(stated[group], stated.start(group), is_quoted=True)
 
 
 def _credentials_at(text: str, match: re.Match[str], sign: Sign) -> Iterator[Word]:

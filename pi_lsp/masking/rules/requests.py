@@ -72,6 +72,8 @@ def sign_of_command(command: str) -> Sign:
 
 def sign_of_program(program: "Program") -> Sign:
     name, words = program.name, program.words
+    if name == "az" and "keys" in words:  # its lists have the values
+        return Sign.SURE
     if name in _HANDLE_NO_VALUES or not _LISTS_NAMES.isdisjoint(words[1:4]):
         return Sign.NONE
     if name == "git" and not {"credential", "config"}.intersection(words):
@@ -89,7 +91,7 @@ def sign_of_program(program: "Program") -> Sign:
 def _fields_picked(words: Sequence[str]) -> Iterator[str]:
     """As `--query VersionId` picks one from a secret's record."""
     for flag, word in pairwise(words):
-        if flag == "--query" or "jsonpath=" in word:
+        if flag == "--query" or "jsonpath=" in word or (flag, word) == ("-o", "name"):
             yield word
 
 

@@ -16,6 +16,7 @@ from pi_lsp.masking.rules import (
     tables,
     terminals,
     tokens,
+    typed,
     web,
 )
 from pi_lsp.masking.rules.cues import line_end, places
@@ -38,6 +39,7 @@ _RULES = (
     inputs.find,
     tables.find,
     terminals.find,
+    typed.find,
 )
 _FAR_REACHING_RULES = (
     private_keys.find,

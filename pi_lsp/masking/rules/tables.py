@@ -110,7 +110,8 @@ def _is_a_heading(text: str, start: int, end: int, cells: list[_Cell], separator
     if len(cells) < 2 or not all(_LABEL.fullmatch(one.text) for one in cells):
         return False
     above = text[max(0, start - _LONGEST_HEADING_LINE) : max(0, start - 1)].rpartition("\n")[2]
-    is_first = separator == _ALIGNED or above.count(separator) != text.count(separator, start, end)
+    is_below_a_row = above.count(separator) == text.count(separator, start, end) and not above.startswith("@@")
+    is_first = separator == _ALIGNED or not is_below_a_row
     return is_first or _is_a_rule(above) or _is_underlined(text, end)
 
 

@@ -103,6 +103,11 @@ def is_a_stand_in(value: str) -> bool:
     return is_the_name_of_one or not _STAND_IN_WORDS.isdisjoint(words)
 
 
+def is_a_placeholder(value: str) -> bool:
+    """It asks the reader to put something in its place."""
+    return not {"your", "replace", "changeme"}.isdisjoint(words_of(value)) and (value.isupper() or value.islower())
+
+
 def is_a_location(value: str) -> bool:
     """A path or an address, at which a credential is kept. Base64 can start with a slash too."""
     if not _LOCATION.fullmatch(value[:_JUDGED_CHARS]):

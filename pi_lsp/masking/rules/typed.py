@@ -1,0 +1,34 @@
+"""Values that a script types in, or puts in a placeholder's place: a form's field, `expect` and `sed`."""
+
+from collections.abc import Iterator
+
+from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.masking.rules.cues import places
+from pi_lsp.masking.rules.found import NAMED_SECRET, Found
+from pi_lsp.masking.rules.loose_words import reads_as_a_credential
+from pi_lsp.masking.rules.names import sign_of_any_word
+
+_VERBS = (".fill(", ".type(", ".send_keys(", ".sendKeys(", ".sendline(", ".setValue(", 'send "', 'send -- "')
+_LABEL_REACH = 80
+
+_TYPED = lazy_regex(r"""[^"'\n]{5,11}["']([^\s"'\\]+)(?:\\[rn])?["']""")
+_LAST_LABEL = lazy_regex(r"""([^"'\n]{2,60})["'][^"']{0,20}\Z""")
+_SUBSTITUTION = lazy_regex(
+    r"""["' ]s(?P<sign>[/|#])(?P<label>[\w<>{}$-]{5,60})(?P=sign)(?P<value>\S+?)(?P=sign)g?["' ]"""
+)
+
+
+def find(text: str) -> Iterator[Found]:
+    for start, _ in places(text, _VERBS):
+        typed = _TYPED.match(text, start)
+        label = _LAST_LABEL.search(text, max(0, start - _LABEL_REACH), start) if typed else None
+        if typed and label and _fills(label[1], typed[1]):
+            yield Found(*typed.span(1), NAMED_SECRET)
+    for change in _SUBSTITUTION.finditer(text) if "sed -" in text or "sed '" in text or 'sed "' in text else ():
+        if _fills(change["label"], change["value"]):
+            yield Found(*change.span("value"), NAMED_SECRET)
+
+
+def _fills(label: str, value: str) -> bool:
+    sign = sign_of_any_word(label)
+    return bool(sign) and reads_as_a_credential(value, sign)
