@@ -18,6 +18,8 @@ _WORD_WITH_SIGNS = lazy_regex(r"[A-Za-z0-9][!@#$%^&*+~\xc0-\u024f][^\s\"'`\\]*")
 """From just before its first sign or accented letter."""
 _PLAIN_PIECE = lazy_regex(r"[!#-&(-.0-\[\]-_a-~]+")
 """No log escapes any of it."""
+_TECHNICAL = lazy_regex(r"A-Z|a-z|@v?\d+\.\d|#L\d")
+"""A part of a regular expression, a package's version or a link to a line."""
 _CUT_WORD = lazy_regex(r"(?<=…)[^\s…]{6,}|(?<!\S)[^\s…]{6,}+(?=…)")
 _WEAKLY_NAMED = lazy_regex(r"""\w{2,20}["']?(?: ?[:=]| is)[ "'`]{0,3}([^\s"'`,;]{4,})""")
 _PASSWORD_COLUMN = lazy_regex(
@@ -29,7 +31,8 @@ def words_to_trace(text: str, ids: set[str]) -> set[str]:
     """Each is as the log stores it, whatever is escaped there."""
     starts = (word[:_LONGEST_PART_SOUGHT] for word in set(_WORD.findall(text)) - ids)
     words = {word for word in starts if is_worth_tracing(word) and not _only_names_a_file(word, text)}
-    return words | {max(_PLAIN_PIECE.findall(word), key=len) for word in _passwords_with_signs(text)}
+    pieces = (max(_PLAIN_PIECE.findall(word), key=len) for word in _passwords_with_signs(text))
+    return words | {piece for piece in pieces if not piece.isalpha()}
 
 
 def cut_words_to_trace(text: str, source: str) -> set[str]:
@@ -64,8 +67,8 @@ def _passwords_with_signs(text: str) -> Iterator[str]:
         before = text[max(0, match.start() - _LONGEST_START) : match.start()]
         word = (before[len(before.rstrip(_LETTERS_AND_DIGITS)) :] + match[0]).rstrip(".,;:)")
         has_both_cases = word not in (word.lower(), word.upper())
-        is_chosen = has_both_cases and (looks_random(word) or any(map(str.isdigit, word)))
-        if len(word) > 6 and (is_chosen or is_scrambled(word)) and not is_code(word):
+        is_chosen = has_both_cases and (looks_random(word) if word.isascii() else any(map(str.isdigit, word)))
+        if len(word) > 6 and (is_chosen or is_scrambled(word)) and not is_code(word) and not _TECHNICAL.search(word):
             yield word
 
 

@@ -66,6 +66,10 @@ class _Log(NamedTuple):
     def message(self, index: int) -> Message:
         return self.entries.message(self.source, self.head, index)
 
+    def without_own_names(self, words: set[str]) -> set[str]:
+        """Its id and its folder can stand in every record."""
+        return {word for word in words if word not in self.head.id and word not in self.head.cwd}
+
 
 def learn_behind(
     redactor: Redactor, store: Store, quotations: Mapping[str, Quotation], opened: Iterable[Session]
@@ -91,8 +95,7 @@ def learn_behind(
 
 
 def _learn_from_log(redactor: Redactor, log: _Log, quotation: Quotation, *, is_small: bool) -> None:
-    own_names = f"{log.head.id} {log.head.cwd}"
-    words = {one for one in words_to_trace(quotation.text, set(log.entries.ids)) if one not in own_names}
+    words = log.without_own_names(words_to_trace(quotation.text, set(log.entries.ids)))
     redactor.learn_from(log.head.title)
     if is_small or len(words) > _MOST_WORDS_TRACED:
         redactor.learn(map(log.message, range(len(log.entries.ids))))
@@ -128,7 +131,7 @@ def _learn_around(redactor: Redactor, log: _Log, words: set[str], quotation: Quo
     named = {index for index, entry_id in enumerate(log.entries.ids) if entry_id in quotation.entry_ids}
     messages = {index: log.message(index) for index in named}
     shown_texts = [text for message in messages.values() for text, _ in texts_in(message)]
-    words = words | cut_words_to_trace(quotation.text, "\n".join(shown_texts))
+    words = words | log.without_own_names(cut_words_to_trace(quotation.text, "\n".join(shown_texts)))
     found = dict(_places_of(words, quotation.text, log.source))
     holders = log.entries.indexes_holding(found) if found else set()
     messages |= {index: log.message(index) for index in holders - named}
@@ -159,10 +162,12 @@ def _places_of(words: set[str], text: str, source: Source) -> Iterator[tuple[int
                     yield offset + start, value
 
 
-def _starts_of(word: bytes, block: bytes) -> Iterator[int]:
-    position = -len(word)
-    while (position := block.find(word, position + len(word))) >= 0:
-        yield position
+def _starts_of(word: bytes, block: bytes) -> list[int]:
+    """Python seeks backwards up to twice as fast."""
+    starts, end = [], len(block)
+    while (end := block.rfind(word, 0, end)) >= 0:
+        starts.append(end)
+    return starts[::-1]
 
 
 def _may_be_named(raw: bytes, start: int, end: int) -> bool:

@@ -16,6 +16,7 @@ AWS_ID = "AKIA" + noise(16, UPPER)
 
 # § is where the value stands.
 KEY_TEXTS = [
+    "Leave blank normally.\nclient_secret> §\n",
     *("◇  Enter your API key\n│  §\n│", "✔ API key … §", "sed -i 's|YOUR_API_KEY|§|' a.js"),
     *("creds: qa@shop.test / §", "ansible-vault encrypt_string '§' --name ldap_password"),
     *("Use this API key: §", "my API key is §, and it is new", "Here is the access token for CI:\n\n§\n"),
@@ -63,6 +64,7 @@ OUTPUTS = [
     ("vault kv get -format=json kv/mail", '{"data": {"data": {"value": "§"}}}'),
 ]
 HARMLESS_TEXTS = [
+    "interface Login {\n  secretKey: Uint8Array;\n}",
     f"…6527 tokens truncated…{noise(40, HEX)}: not permitted",
     *("The password is `1Password`'s to keep", "the password is sent with each call", "sed -i 's/token/item/' a.go"),
     *("page.getByLabel('Name').fill('Summer2024!')", f"the login broke at commit:{noise(40, HEX)}"),

@@ -24,7 +24,7 @@ _SIGNS = (
 )
 _BEFORE_ANY_KEY = frozenset({"", "the", "a", "this", "that", "each", "its", "same", "by", "of", "with", "per", "map"})
 _BEFORE_A_NOUN = frozenset(" \t\n*([\"'`/_")
-_AFTER_A_NOUN = lazy_regex(r"""(?:['\u2019]?s)?[*"'`)]{0,2}(?:[\s:,;]|[.?]:?(?!\S)|\?"=|\Z)""")
+_AFTER_A_NOUN = lazy_regex(r"""(?:['\u2019]?s)?[*"'`)]{0,2}(?:[\s:,;]|> |[.?]:?(?!\S)|\?"=|\Z)""")
 _REACH = 200
 _LONGEST_VALUE = 2000
 
@@ -82,7 +82,7 @@ def _sign_at(lower: str, start: int, noun: str) -> Sign:
     is_within_a_word = start > 0 and lower[start - 1] not in _BEFORE_A_NOUN
     if noun.isascii() and (is_within_a_word or not _AFTER_A_NOUN.match(lower, end)):
         return Sign.NONE
-    if lower[start - 1 : start] == "_" and not lower.startswith((" ", "?", "\r", "\n"), end):
+    if lower[start - 1 : start] == "_" and not lower.startswith((" ", "?", "> ", "\r", "\n"), end):
         return Sign.NONE
     lead = lower[max(0, start - 60) : start].rpartition("\n")[2]
     if MASK_START in lead.rpartition("]")[2]:
