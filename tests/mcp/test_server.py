@@ -14,6 +14,7 @@ from mcp import Client, MCPError, StdioServerParameters, stdio_client
 from pi_lsp.actions.index import unindexed_bytes
 from pi_lsp.store.store import Store
 from pi_lsp.views.words import UNPRINTABLE
+from tests.masking.made_up import password
 from tests.support import system, tools
 from tests.support.build import Build
 from tests.support.hostile import hostile_session
@@ -173,3 +174,11 @@ def test_without_the_sdk_it_names_the_extra():
     done = subprocess.run([*altered("import sys; sys.modules['mcp'] = None"), "mcp"], capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (1, "")
     assert done.stderr.endswith('pip install ".[mcp]"\n') and "Traceback" not in done.stderr
+
+
+async def test_an_answer_has_no_credential(connect, sessions):
+    build = Build().chat(f"the password for staging is {password()}")
+    build.save_in(sessions)
+    async with connect() as client:
+        shown = await read(client, action="outline", session=build.id)
+    assert password() not in shown and "1 credential was masked" in shown
