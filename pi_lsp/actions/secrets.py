@@ -117,7 +117,7 @@ def _about_agents_that_are_off(caller: Caller) -> str:
 
 def _title(secret: Secret) -> str:
     kind = "Named value" if secret.kind == NAMED_SECRET else secret.kind
-    return words.joined(kind, secret.named_by and f"“{secret.named_by}”", secret.is_weak and "an ordinary word")
+    return words.joined(kind, secret.named_by and f"“{secret.named_by}”", secret.is_weak and "short or ordinary")
 
 
 def _secret_data(secret: Secret) -> Json:

@@ -49,7 +49,7 @@ class Conversation:
             sign = sign_of_path(edit.path)
             versions = (edit.original or "", *(text for replacement in edit.replacements for text in replacement))
             yield from (Requested(text, sign, edit.path) for text in versions)
-            yield from (Requested(new, _sign_of_placeholder(old), old) for old, new in edit.replacements)
+            yield from (Requested(new, _sign_of_placeholder(old), edit.path or old) for old, new in edit.replacements)
         for call in calls:
             if value := value_given_to(call):
                 yield Requested(value, self._sign_of_input(call), call.name)

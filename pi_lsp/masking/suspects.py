@@ -6,7 +6,7 @@ from string import ascii_letters, digits
 from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.masking.rules.cues import lowered, places
 from pi_lsp.masking.rules.loose_words import is_worth_tracing
-from pi_lsp.masking.rules.named_values import is_code
+from pi_lsp.masking.rules.named_values import is_code, is_like_a_password
 from pi_lsp.masking.rules.values import is_scrambled, looks_random
 
 _LONGEST_START = 40
@@ -14,7 +14,7 @@ _LETTERS_AND_DIGITS = ascii_letters + digits
 _LONGEST_PART_SOUGHT = 40
 
 _WORD = lazy_regex(r"[A-Za-z0-9][A-Za-z0-9-]{4,}[A-Za-z0-9]")
-_WORD_WITH_SIGNS = lazy_regex(r"[A-Za-z0-9][!@#$%^&*+~\xc0-\u024f][^\s\"'`\\]*")
+_WORD_WITH_SIGNS = lazy_regex(r"[A-Za-z0-9](?:[!@#$%^&*+~\xc0-\u024f]|_\d)[^\s\"'`\\]*")
 """From just before its first sign or accented letter."""
 _PLAIN_PIECE = lazy_regex(r"[!#-&(-.0-\[\]-_a-~]+")
 """No log escapes any of it."""
@@ -68,7 +68,8 @@ def _passwords_with_signs(text: str) -> Iterator[str]:
         word = (before[len(before.rstrip(_LETTERS_AND_DIGITS)) :] + match[0]).rstrip(".,;:)")
         has_both_cases = word not in (word.lower(), word.upper())
         is_chosen = has_both_cases and (looks_random(word) if word.isascii() else any(map(str.isdigit, word)))
-        if len(word) > 6 and (is_chosen or is_scrambled(word)) and not is_code(word) and not _TECHNICAL.search(word):
+        could_be_one = is_chosen or is_like_a_password(word) or is_scrambled(word)
+        if len(word) > 6 and could_be_one and not is_code(word) and not _TECHNICAL.search(word):
             yield word
 
 

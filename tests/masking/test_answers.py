@@ -130,7 +130,7 @@ def test_a_password_that_is_a_word_is_masked_there_alone(command, output, sessio
     [
         ("SECRET_KEY", "x!7$q@3v(k#m^2w&z+9p=r5t_b8n-c4d)f6g*h1j%l0s"),
         ("DB_SECRET", "Grüße2024-Köln!9"),
-        ("DB_SECRET", "8402957163"),
+        *(("DB_SECRET", value) for value in ("8402957163", "Marmalade#1987", "Liverpool_2019")),
         ("BORG_PASSPHRASE", "purple monkey dishwasher 42"),
     ],
 )

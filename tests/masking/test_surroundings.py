@@ -16,6 +16,10 @@ AWS_ID = "AKIA" + noise(16, UPPER)
 
 # § is where the value stands.
 KEY_TEXTS = [
+    *("Here are the API keys:\n- staging: §\n- prod: §", "API keys:\nstaging: §\nprod: §\n\nbuild: a1b2c3d4e5f6"),
+    "┏━━━┳━━━┓\n┃ Name ┃ API Key ┃\n┡━━━╇━━━┩\n│ acme │ § │",
+    "INSERT INTO `a` (`name`, `client_secret`) VALUES ('O\\'Neil',NULL),('b','§');",
+    "CREATE TABLE `a` (\n  `id` int,\n  `client_secret` text\n);\nINSERT INTO `a` VALUES (2,'§');",
     "Leave blank normally.\nclient_secret> §\n",
     *("◇  Enter your API key\n│  §\n│", "✔ API key … §", "sed -i 's|YOUR_API_KEY|§|' a.js"),
     *("creds: qa@shop.test / §", "ansible-vault encrypt_string '§' --name ldap_password"),
@@ -36,6 +40,7 @@ KEY_TEXTS = [
     "│ feed │ access_token │\n├──────┼──────┤\n│ a │ § │",
 ]
 PASSWORD_TEXTS = [
+    *("The passwords:\n1. admin: §", "| Env | Password |\n|-|-|\n| a | § (temporary) |"),
     *("page.getByLabel('Password').fill('§');", 'find_element(By.ID, "password").send_keys("§")'),
     *('expect "password:"\nsend "§\\r"', 'User has answered: "What is the db password?"="§".'),
     *("@@ -1 +1,2 @@\n user,password\n+bob,§\n", "printf 'user,password\\nbob,§\\n' > u.csv"),
@@ -53,6 +58,7 @@ PASSWORD_TEXTS = [
     'parser.add_argument("--password", help="of the db", default="§")',
 ]
 OUTPUTS = [
+    *(("ssh box 'echo $MAIL_TOKEN'", "§"), ('cat "$HOME/db_password"', "§")),
     ('echo "[$DB_PASSWORD]"', "[§]"),
     ("az storage account keys list -o tsv", "key1\tFULL\t§\n"),
     *(("echo $X_API_KEY", "§\n"), ("printenv DB_HOST DB_PASSWORD", "db.example.org\n§"), ("gh auth token", "§")),
@@ -64,6 +70,8 @@ OUTPUTS = [
     ("vault kv get -format=json kv/mail", '{"data": {"data": {"value": "§"}}}'),
 ]
 HARMLESS_TEXTS = [
+    *("password = random_password.db01.result", "{ password: Sha256Hash; }", "the password is wrong!"),
+    *("arn:aws:secretsmanager:eu-west-1:123456789012:secret:db-Xk29dL", "The secrets:\n- name: shop2024db"),
     "interface Login {\n  secretKey: Uint8Array;\n}",
     f"…6527 tokens truncated…{noise(40, HEX)}: not permitted",
     *("The password is `1Password`'s to keep", "the password is sent with each call", "sed -i 's/token/item/' a.go"),
@@ -87,6 +95,9 @@ HARMLESS_TEXTS = [
     *("echo $TOKEN | vercel env add TOKEN", "echo hunter2 | grep password", 'echo "${API_KEY:-unset}"'),
 ]
 HARMLESS_OUTPUTS = [
+    ("docker run -d -e POSTGRES_PASSWORD=$DB_PASSWORD postgres:16", noise(64, HEX)),
+    ('curl -H "Authorization: Bearer $TOKEN" https://example.org/deploy', "dpl_" + noise(16)),
+    ("vercel deploy --token $VERCEL_TOKEN", "dpl_" + noise(16)),
     *(("pwd", "/srv/app2024x"), ("git log --grep token --format=%H", noise(40, HEX)), ("echo $TOKEN | wc -c", "41")),
     *(
         ("ls /run/secrets", "db_password\nmail2024key"),
@@ -176,6 +187,14 @@ def test_the_answer_to_a_question_and_its_correction():
     assert password(1) not in shown and password(2) not in shown and "absolutely" in shown
 
 
+@pytest.mark.parametrize(("question", "is_masked"), [("Which commit shall I use?", False), ("What is it?", True)])
+def test_an_answer_counts_by_its_question(question, is_masked):
+    build = Build()
+    build.assistant(f"I need the API key for that. {question}")
+    build.user(KEYS[1])
+    assert (KEYS[1] not in masked(build)) == is_masked
+
+
 def test_a_prompt_after_talk_of_a_password_is_no_answer():
     assert "[masked" not in masked(Build().chat("reset the password", "the limit is 128000 for gpt-4o-2024-08-06"))
 
@@ -187,6 +206,10 @@ def test_a_prompt_after_talk_of_a_password_is_no_answer():
         ('the passphrase for the disk is "§"', "purple monkey dishwasher"),
         ('server.login("bob@example.org", "§")', password()),
         ("basic auth is admin:§", "Summer2024!"),
+        ("user qa_bot, pass §", password()),
+        ("| Site | Credentials |\n|-|-|\n| a | admin / § |", password()),
+        ("the password is §", "Marmalade!"),
+        ("use § as the password", "BlueFalconRidge"),
         ("rabbitmqctl add_user shop §", password()),
     ],
 )

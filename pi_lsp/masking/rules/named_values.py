@@ -37,9 +37,10 @@ _CODE = lazy_regex(
     r"[!&*(\[{]*(?P<names>[A-Za-z_$][\w$]*(?:(?:\??\.|::|->)[A-Za-z_$][\w$]*)*)(?:(?P<opens>[(\[<]).*|[!?]?)"
 )
 _TERM_WITH_DIGITS = lazy_regex(
-    r"(?i:(?:sha|[hre]s|aes|p)(?:256|384|512)|(?:base|u?int)(?:16|32|64)|(?:ed|x)(?:25519|448)|x509|pkcs(?:7|8|12)"
+    r"(?i:(?:sha|[hre]s|aes|p)(?:256|384|512)|(?:base|u?int)(?:8|16|32|64)|(?:ed|x)(?:25519|448)|x509|pkcs(?:7|8|12)"
     r"|argon2(?:id)?|pbkdf2|float(?:32|64)|k8s|e2e|i18n|utf8|oauth2|1password|sha1|md5|b64)(?!\d)|(?<=[a-z_])V\d\b"
 )
+_ENDS_OF_TYPES = ("Array", "Hash", "String", "Bytes", "Buffer", "Digest", "Key")
 _PHRASE = lazy_regex(r"[a-z]+(?:-[a-z]+){2,}")
 
 
@@ -69,11 +70,13 @@ def is_code(unquoted: str) -> bool:
     is_a_method = code["opens"] == "(" and "." in names
     if unquoted.startswith("(") and names.isalpha():
         return True
-    if any(map(str.isdigit, names)) and not is_a_method:
+    is_a_long_path = names.count(".") > 1 and names.islower() and not values.looks_random(names)
+    if any(map(str.isdigit, names)) and not is_a_method and not is_a_long_path:
         return False
     if code["opens"] or not names.isidentifier():
         return len(names) < _SHORTEST_KEY or not values.looks_random(names)
-    return unquoted.endswith("?") or (terms > 0 and len(values.words_of(names)) > 1 and values.is_only_words(names))
+    is_a_name = len(values.words_of(names)) > 1 or names.endswith(_ENDS_OF_TYPES)
+    return unquoted.endswith("?") or (terms > 0 and is_a_name and values.is_only_words(names))
 
 
 def _is_a_key_whatever_its_name(value: str, place: Place) -> bool:

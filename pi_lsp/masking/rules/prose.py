@@ -1,6 +1,5 @@
 """Values that a sentence or a program's prompt names: "the password for the staging db is X", "API key [none]: X"."""
 
-import re
 from collections.abc import Iterator
 from itertools import islice
 
@@ -41,7 +40,13 @@ _USER_BEFORE = lazy_regex(r"[A-Za-z][\w.@-]{1,40}:(?=[^:/]+\Z)")
 _SEVERAL_WORDS = lazy_regex(
     r"""(?: is|:) (?:["'`“](?P<quoted>\w+(?: \w+){2,7})["'`”]|(?P<groups>[a-z]{4}(?: [a-z]{4}){3})\b)"""
 )
-_ALONE_ON_A_LINE = lazy_regex(r"(?>(?:\s|```\w*|[-*>│] ){1,20})(\S+)[ \r]*(?:\n|\Z)")
+_LISTED = lazy_regex(
+    r"(?>(?:\s|```\w*|[-*>│•] |\d{1,2}\. ){1,20})(?:(?P<label>[\w*`(). -]{1,40}?)(?::\**| [-=—→]) +)?"
+    r"(?P<value>\S+)[ \r]*(?=\n|\Z)"
+)
+"""A line that has only a value, or a label and a value."""
+_OPEN_QUESTION = lazy_regex(r"(?:\A|[.!?:]\s|\n)\W{0,4}((?:wh(?:at|ich|ere|o|en)|how)\b[^.?\n]*\?)\W*\Z")
+_REFERRING = lazy_regex(r"\b(?:is it|one|value)\b")
 _VALUE_FIRST = lazy_regex(r"(?<!\S)(\S+) (?:as|is|was|for) (?:the|my|our|your|its|an?) (?:[\w'-]+ ){0,3}\Z")
 
 _STATING = frozenset(
@@ -73,6 +78,8 @@ def find(text: str) -> Iterator[Found]:
 def asks_for_a_credential(text: str) -> Sign:
     """How surely its end does, so that a bare answer to it is one."""
     lower = lowered(text[-2 * _REACH :])
+    if question := _OPEN_QUESTION.search(lower):
+        lower = lower if _REFERRING.search(question[1]) else question[1]
     return max((_sign_at(lower, start, noun) for start, noun in places(lower, _SIGNS)), default=Sign.NONE)
 
 
@@ -94,7 +101,8 @@ def _sign_at(lower: str, start: int, noun: str) -> Sign:
     following = after[1:].partition("\n")[0].partition(" ")[0] if after.startswith(" ") else ""
     if names_something_else(following):  # as in "token count"
         return Sign.NONE
-    if noun == "pass" and (before == "---" or not after.startswith((":", " is ", " for "))):  # a verdict, or the verb
+    is_the_verb = not after.startswith((":", " is ", " for ")) and "user" not in lead
+    if noun == "pass" and (is_the_verb or before == "---"):  # or a test's verdict
         return Sign.NONE
     if noun == "key" and before in _BEFORE_ANY_KEY:
         return Sign.FAINT
@@ -107,7 +115,14 @@ def _value_before(text: str, start: int, sign: Sign) -> Iterator[Word]:
     if any(verb in lead for verb in (" as ", " is ", " was ", " for ")):
         stated = _VALUE_FIRST.search(text, max(0, start - _REACH), start)
         if stated and not names_something_else(text[max(0, stated.start() - 20) : stated.start()]):
-            yield from _credentials_at(text, stated, sign)
+            yield from _credentials_at(text, stated.start(1), sign)
+            if sign is Sign.SURE and " as " in stated[0] and _is_made_of_capitalised_words(stated[1]):
+                yield Word(stated[1], stated.start(1), is_quoted=False)
+
+
+def _is_made_of_capitalised_words(word: str) -> bool:
+    is_camel_case = word.isalpha() and word[0].isupper() and len(values.words_of(word)) > 1
+    return is_camel_case and not values.speaks_of_credentials(word) and not names_something_else(word)
 
 
 def _values_after(text: str, start: int, sign: Sign) -> Iterator[Word]:
@@ -127,12 +142,22 @@ def _values_after(text: str, start: int, sign: Sign) -> Iterator[Word]:
     rest = text[start:end].rstrip()
     has_a_field_below = text.startswith(_FIELD_OF_A_PROMPT, end)
     announces = has_a_field_below or (rest.endswith(_ANNOUNCES) and text.startswith(("\r", "\n"), end))
-    if announces and not _is_about_else(rest) and (below := _ALONE_ON_A_LINE.match(text, end, end + _LONGEST_VALUE)):
-        yield from _credentials_at(text, below, sign)
+    if announces and not _is_about_else(rest):
+        yield from _listed_below(text, end, sign)
     following = text[end : end + _REACH]
     if any(word in following for word in (" one ", "It", " it", "value")):
         for later in _REFERS_BACK.finditer(text, end, end + len(_ANOTHER_RECORD.split(following, 1)[0])):
-            yield from _credentials_at(text, later, sign if "value" in later[0] else min(sign, Sign.PARTIAL))
+            yield from _credentials_at(text, later.start(1), sign if "value" in later[0] else min(sign, Sign.PARTIAL))
+
+
+def _listed_below(text: str, start: int, sign: Sign) -> Iterator[Word]:
+    limit = start + _LONGEST_VALUE
+    while listed := _LISTED.match(text, start, limit):
+        if not names_something_else(listed["label"] or ""):
+            yield from _credentials_at(text, listed.start("value"), sign)
+        start = listed.end()
+        if text.startswith("\n\n", start):
+            return
 
 
 def _password_after_its_user(text: str, noun_end: int, word: Word) -> Iterator[Word]:
@@ -153,8 +178,8 @@ def _passphrase_after(text: str, start: int, end: int) -> Iterator[Word]:
             yield Word(stated[group], stated.start(group), is_quoted=True)
 
 
-def _credentials_at(text: str, match: re.Match[str], sign: Sign) -> Iterator[Word]:
-    words = words_in(text, match.start(1), min(line_end(text, match.start(1)), match.start(1) + _LONGEST_VALUE))
+def _credentials_at(text: str, start: int, sign: Sign) -> Iterator[Word]:
+    words = words_in(text, start, min(line_end(text, start), start + _LONGEST_VALUE))
     return (word for word in islice(words, 1) if reads_as_a_credential(word.text, sign))
 
 
@@ -185,9 +210,10 @@ def _is_about_else(between: str) -> bool:
 def _is_a_plain_password(text: str, noun_end: int, between: str, word: Word) -> bool:
     """An ordinary word counts only where the sentence says nothing else than what the password is."""
     subject = _without_the_verb(between)
-    if subject == between or not _SAYS_WHOSE.fullmatch(subject) or not word.text.isalnum():
+    plain = word.text.removesuffix("!")
+    if subject == between or not _SAYS_WHOSE.fullmatch(subject) or not plain.isalnum():
         return False
-    if values.is_a_stand_in(word.text) or values.speaks_of_credentials(word.text):
+    if values.is_a_stand_in(plain) or values.speaks_of_credentials(word.text):
         return False
     verb = between[len(subject) :].strip()
     if verb == "to":
@@ -198,7 +224,7 @@ def _is_a_plain_password(text: str, noun_end: int, between: str, word: Word) -> 
         return False
     if word.is_quoted:
         return len(values.words_of(word.text)) == 1
-    is_a_description = _WORD_FORM.fullmatch(word.text) or word.text.lower() in _SAID_OF_PASSWORDS
+    is_a_description = _WORD_FORM.fullmatch(plain) or plain.lower() in _SAID_OF_PASSWORDS
     ends_the_clause = text[word.end : word.end + 1] in ("", ".", ",", "\r", "\n")
     return bool(subject.strip("s") or verb != ":") and ends_the_clause and not is_a_description
 

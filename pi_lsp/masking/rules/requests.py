@@ -38,6 +38,8 @@ _SOURCE_FILE = lazy_regex(
 _DATA_ENDING = lazy_regex(r"\.(?:txt|json|ya?ml|toml|ini|env|enc|gpg|age|b64|bak|local)$")
 _ONLY_THE_MATCH = lazy_regex(r" -[A-Za-z]*o")
 _NAME = lazy_regex(r"[\w.~/\\-]+")
+_PRINTS = lazy_regex(r"\b(?:echo|printf|printenv)\b|^\$env:")
+_HANDS_OVER = lazy_regex(r"[A-Z_]+=|[\w-]+: |--[\w-]+=\$")
 _VARIABLE = lazy_regex(r"(?:\$\{?(?:env:)?|%)(\w+)")
 
 
@@ -84,8 +86,17 @@ def sign_of_program(program: "Program") -> Sign:
         return Sign.SURE
     if name in ("echo", "printf"):
         return _highest(map(_sign_of_name, _VARIABLE.findall(program.text)))
-    short_words = (word for word in words if len(word) < _LONGEST_WORD)
+    short_words = (word for word in _without_credentials_used(words) if len(word) < _LONGEST_WORD)
     return _highest(sign_of_path(name) for word in short_words for name in _NAME.findall(word))
+
+
+def _without_credentials_used(words: Sequence[str]) -> Iterator[str]:
+    """A program that is handed one, in a variable, a header or a flag, does not print it."""
+    for word, following in zip_longest(words, words[1:], fillvalue=""):
+        if _PRINTS.search(word):
+            yield word
+        elif not _HANDS_OVER.match(word) and not (word.startswith("--") and following.startswith("$")):
+            yield _VARIABLE.sub("", word)
 
 
 def _fields_picked(words: Sequence[str]) -> Iterator[str]:

@@ -120,6 +120,8 @@ def _credential_after(text: str, name: _Name) -> _Value | None:
     sign = Sign.SURE if is_in_a_login_record else sign_of(name.text[-_REACH:].removesuffix(".assign"))
     if sign is Sign.FAINT and name.before.endswith(" ") and not sign_of(f"{name.before[-20:]}{name.text}"):
         return None  # as in "the cache key"
+    if name.before.rpartition(" ")[2].lstrip("\"'").startswith("arn:"):
+        return None  # a secret's address
     value = None if sign is Sign.NONE else _value_after(text, name)
     if value is None:
         return None

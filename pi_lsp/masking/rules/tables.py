@@ -1,5 +1,6 @@
 """Values under a column's heading, or beside a row's: in CSV, in SQL and its output, and in Markdown."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from pi_lsp.masking.rules.found import NAMED_SECRET, Found
 from pi_lsp.masking.rules.loose_words import reads_as_a_credential
 from pi_lsp.masking.rules.named_values import Place, is_a_credential, is_code
 from pi_lsp.masking.rules.names import NOUNS, Sign, names_a_password, sign_of
+from pi_lsp.masking.rules.words import Word, words_in
 
 
 class _Cell(NamedTuple):
@@ -17,22 +19,28 @@ class _Cell(NamedTuple):
     start: int
 
 
-_BARS = ("|", "│", "┃")
+_BARS = ("|", "│")
 _ALIGNED = "  "
 _SEPARATORS = (*_BARS, "\t", ",", ";", _ALIGNED)
 _QUOTES = ('"', "'", "**", "`")
 
 _LONGEST_HEADING_LINE = 600
+_MOST_WORDS_IN_A_CELL = 4
+_REACH_OF_A_DUMP = 20_000
 _LABEL = lazy_regex(r"(?:[\w#][\w .#/:?*()-]{0,48})?")
 _GUTTER = lazy_regex(r" *\d+[\t→]|[-+](?![-+])")  # a listing numbers its lines, and a diff signs them
-_RULE_SIGNS = " \t\r-+=:|│┃─━┼├┤┡┩╇╪═╞╡"
-_SQL_COLUMNS = lazy_regex(r"(?i)(?:insert into|copy) \S{1,100} ?\(([^()]{1,600})\)\s*(?:values|from stdin;)")
+_RULE_SIGNS = " \t\r-+=:|│─━┼├┤┡┩╇╪═╞╡┏┳┓"
+_SQL_STATEMENT = lazy_regex(
+    r"(?i)(?:insert into|copy) (?P<table>[^\s(]{1,100}) ?(?:\((?P<columns>[^()]{1,600})\))?\s*(?:values|from stdin;)"
+)
+_SQL_DEFINITION = lazy_regex(r"(?m)^ +`(\w+)` ")
 _SQL_ROW = lazy_regex(r"\s*,?\s*\(((?>(?:'[^']*'|\([^()]*\)|[^'()])*))\)")
 _ARRAY_OF_NAMES = lazy_regex(r"""\[((?>["'][\w ]{1,40}["'](?:, ?)?){2,50})\]""")
 _NEXT_ARRAY = lazy_regex(r"""[\w\s"':,\[]{1,40}[\[(]([^\[\]()\n]{1,2000})[\])]""")
 
 
 def find(text: str) -> Iterator[Found]:
+    text = text.replace("┃", "│")  # a heading can have thicker bars than its rows
     lower, done = lowered(text), 0
     for start, end in lines_with(lower, NOUNS):
         if start < done or end - start > _LONGEST_HEADING_LINE:
@@ -149,6 +157,8 @@ def _rows(text: str, end: int, separator: str, *, has_a_gutter: bool) -> Iterato
 def _under(heading: list[_Cell], row: list[_Cell], *, takes_words: bool) -> Iterator[Found]:
     """If the row has other cells than the heading, any of them may be the one that is meant."""
     signs = list(map(_sign_of_label, heading))
+    if not any(signs):
+        return
     if len(row) == len(heading) + 1 and row[0].text.isdigit():  # pandas numbers its rows
         row = row[1:]
     if len(row) != len(heading):
@@ -160,18 +170,33 @@ def _under(heading: list[_Cell], row: list[_Cell], *, takes_words: bool) -> Iter
         if sign is Sign.NONE or not cell.text:
             continue
         is_a_password = takes_words and names_a_password(label.text) and is_a_credential(cell.text, sign, Place.LITERAL)
-        if is_a_password or (" " not in cell.text and reads_as_a_credential(cell.text, sign)):
+        if within := _credentials_in_cell(cell, sign):
+            yield from within
+        elif is_a_password:
             yield _found(cell)
 
 
+def _credentials_in_cell(cell: _Cell, sign: Sign) -> list[Found]:
+    """It can have a note or a user's name beside the value."""
+    is_one_word = " " not in cell.text
+    words = [Word(cell.text, 0, is_quoted=False)] if is_one_word else list(words_in(cell.text, 0, len(cell.text)))
+    if len(words) > _MOST_WORDS_IN_A_CELL:
+        return []
+    if " / " in cell.text and sign is Sign.LIKELY:
+        sign = Sign.PARTIAL
+    credentials = (word for word in words if reads_as_a_credential(word.text, sign))
+    return [Found(word.start, word.end, NAMED_SECRET).moved(cell.start) for word in credentials]
+
+
 def _in_sql(text: str, lower: str) -> Iterator[Found]:
-    """The rows of an INSERT or a COPY that lists its columns."""
+    """The rows of an INSERT or a COPY."""
     done = 0
+    text = text.replace("\\'", "__")  # MySQL escapes a quote so
     for start, _ in places(lower, ("insert into ", "copy ")):
-        statement = _SQL_COLUMNS.match(text, start) if start >= done and "(" in text[start : start + 120] else None
+        statement = _SQL_STATEMENT.match(text, start) if start >= done and "(" in text[start : start + 120] else None
         if statement is None:
             continue
-        heading, done = _cells(text, *statement.span(1), ","), statement.end()
+        heading, done = _columns_of(statement, text), statement.end()
         if statement[0].endswith(";"):
             for cells, row_end in _rows(text, line_end(text, statement.end()), "\t", has_a_gutter=False):
                 done = row_end
@@ -180,6 +205,17 @@ def _in_sql(text: str, lower: str) -> Iterator[Found]:
             cells, done = _cells(text, *row.span(1), ","), row.end()
             literals = [cell if text[cell.start - 1] in "'\"" else _Cell("", 0) for cell in cells]
             yield from _under(heading, literals, takes_words=True)
+
+
+def _columns_of(statement: re.Match[str], text: str) -> list[_Cell]:
+    """A dump by MySQL lists them only in the table's definition, some lines before."""
+    if statement["columns"]:
+        return _cells(text, *statement.span("columns"), ",")
+    start = text.rfind(
+        f"CREATE TABLE {statement['table']}", max(0, statement.start() - _REACH_OF_A_DUMP), statement.start()
+    )
+    columns = _SQL_DEFINITION.finditer(text, start, text.find("\n)", start)) if start >= 0 else ()
+    return [_Cell(column[1], column.start(1)) for column in columns]
 
 
 def _in_arrays(text: str) -> Iterator[Found]:

@@ -39,7 +39,7 @@ _NO_VALUE = frozenset(
     """true false null none nil undefined yes no on off empty unset set string str text number int bool boolean bytes
     any unknown object required optional missing invalid valid expired incorrect wrong default inherit include omit
     same-origin write read auto always never await async function lambda new this self value env prompt
-    bearer basic oauth uint8array""".split()  # noqa: SIM905
+    bearer basic oauth""".split()  # noqa: SIM905
 )
 
 
