@@ -117,10 +117,11 @@ def _learn(caller: Caller, session: Session, redactor: Redactor) -> None:
 
 def _learn_from_relatives(caller: Caller, session: Session, redactor: Redactor, wanted: Wanted) -> None:
     """A subagent or a fork can repeat a value that only its parent names. A family also shows each relative's title."""
-    parent = caller.store.parent_of(session)
-    paths = [parent.path] if parent else []
     if wanted.format == "family":
         paths = [relative.path for relative in family.whole_tree(Caller(caller.store, session), session.path).members]
+    else:
+        parent = caller.store.parent_of(session)
+        paths = [parent.path] if parent else []
     for path in paths:
         if path and path != session.path:
             with suppress(PiLspError):  # its file went away just now

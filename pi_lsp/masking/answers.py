@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol, cast, runtime_checkable
 from pi_lsp.core.escapes import visible
 from pi_lsp.core.reference import EntryRef
 from pi_lsp.core.session import Session
+from pi_lsp.core.slices import single_spaced
 from pi_lsp.core.values import Json, as_text, leaves
 from pi_lsp.masking.known import Occurrence, apart
 from pi_lsp.masking.redactor import Credential, Redactor
@@ -111,7 +112,7 @@ def _redactor_for(text: str, origins: Origins, parts: Iterable[_Part]) -> Redact
         by_path[part.place.path].append(part)
     anywhere = [*(session.path for session in origins.sessions), *origins.paths]
     quotations = {}
-    unpadded = _with_single_spaces(text) if len(by_path) > 1 else text
+    unpadded = single_spaced(text) if len(by_path) > 1 else text  # a table pads its cells
     for path in dict.fromkeys([*anywhere, *by_path]):
         ids = {part.place.entry_id for part in by_path[path]} - {""}
         is_the_only_one = len(by_path) == 1
@@ -130,13 +131,8 @@ def _shown(parts: Iterable[_Part], text: str) -> Iterator[str]:
     """Their lines, as far as they are in the text, which may be one page of a long answer. It has single spaces."""
     for _, content in parts:
         own = content if isinstance(content, str) else to_text(Document([content]))
-        lines = map(_with_single_spaces, own.split("\n"))
+        lines = map(single_spaced, own.split("\n"))
         yield from (line for line in lines if line[:40] in text or line[-40:] in text)
-
-
-def _with_single_spaces(text: str) -> str:
-    """A table pads its cells."""
-    return " ".join(text.split())
 
 
 def _parts_of(document: Document) -> Iterator[_Part]:

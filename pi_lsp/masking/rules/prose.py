@@ -6,7 +6,7 @@ from itertools import islice
 from pi_lsp.core.patterns import lazy_regex
 from pi_lsp.masking.rules import values
 from pi_lsp.masking.rules.cues import line_end, lowered, places
-from pi_lsp.masking.rules.found import MASK_START, NAMED_SECRET, Found
+from pi_lsp.masking.rules.found import NAMED_SECRET, Found, is_in_a_mask
 from pi_lsp.masking.rules.loose_words import reads_as_a_credential
 from pi_lsp.masking.rules.names import Sign, names_something_else, sign_of
 from pi_lsp.masking.rules.words import Word, words_in
@@ -92,7 +92,7 @@ def _sign_at(lower: str, start: int, noun: str) -> Sign:
     if lower[start - 1 : start] == "_" and not lower.startswith((" ", "?", "> ", "\r", "\n"), end):
         return Sign.NONE
     lead = lower[max(0, start - 60) : start].rpartition("\n")[2]
-    if MASK_START in lead.rpartition("]")[2]:
+    if is_in_a_mask(lower, start):
         return Sign.NONE
     if (" of " in lead or " for " in lead) and (owner := _PROPERTY_OF.search(lead)) and owner[1] in _IDENTIFY:
         return Sign.NONE
@@ -102,7 +102,8 @@ def _sign_at(lower: str, start: int, noun: str) -> Sign:
     if names_something_else(following):  # as in "token count"
         return Sign.NONE
     is_the_verb = not after.startswith((":", " is ", " for ")) and "user" not in lead
-    if noun == "pass" and (is_the_verb or before == "---"):  # or a test's verdict
+    is_a_tests_verdict = before == "---"
+    if noun == "pass" and (is_the_verb or is_a_tests_verdict):
         return Sign.NONE
     if noun == "key" and before in _BEFORE_ANY_KEY:
         return Sign.FAINT
@@ -174,7 +175,8 @@ def _passphrase_after(text: str, start: int, end: int) -> Iterator[Word]:
     stated = _SEVERAL_WORDS.search(text, start, end + 1)
     if stated and _SAYS_WHOSE.fullmatch(text, start, stated.start()):
         group = stated.lastgroup or 0
-        if values.looks_random(stated[group]) if group == "groups" else stated[0].startswith(" is"):
+        is_one = values.looks_random(stated[group]) if group == "groups" else stated[0].startswith(" is")
+        if is_one:
             yield Word(stated[group], stated.start(group), is_quoted=True)
 
 
