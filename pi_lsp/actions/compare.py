@@ -108,7 +108,7 @@ def abandoned_branches(session: Session) -> list[Branch]:
 
 def source_of(store: Store, session: Session) -> Session | None:
     """The session that it is a fork of."""
-    card = store.parent_of(session)
+    card = store.parent_of(session.head)
     return parent if card and is_fork_of(session, parent := store.sessions.load(card.path)) else None
 
 
@@ -122,7 +122,7 @@ def _sides(store: Store, session: Session, name: str) -> tuple[Side, Side]:
     if entry := next((one for one in reversed(session.entries) if not session.is_active(one)), None):
         return _branches(session, entry)
     recorded = session.head.parent_session
-    why = f"its parent {recorded} was not found" if recorded and not store.parent_of(session) else "it is no fork"
+    why = f"its parent {recorded} was not found" if recorded and not store.parent_of(session.head) else "it is no fork"
     cause = f"Session {session.id} has no abandoned branch, and {why}."
     raise NotFoundError(cause, "`family` lists its forks; compare from one of those.")
 

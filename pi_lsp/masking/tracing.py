@@ -4,7 +4,6 @@ Learning all of a session's takes longer than most answers do. But an answer has
 seeking a word in a log is quick. So only the entries that hold such a word are examined, and those that it names.
 """
 
-import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
@@ -24,6 +23,7 @@ from pi_lsp.masking.rules.values import is_distinctive, looks_random
 from pi_lsp.masking.suspects import cut_words_to_trace, weak_values_shown, words_to_trace
 from pi_lsp.masking.texts import texts_in
 from pi_lsp.search.entry_map import EntryMap
+from pi_lsp.store.cards import Card
 from pi_lsp.store.store import Store
 
 BYTES_LEARNED_WHOLE = 200_000
@@ -39,7 +39,6 @@ _ENTRIES_TO_A_CALL = 100
 _BEFORE_A_VALUE = (b'"', b"'", b"`", b"\\n", b"\\t", b",", b";", b"|", "│".encode(), "→".encode())
 
 _NAME = lazy_regex(rb"pass|pw|secret|token(?!s)|key|cred|authorization|cookie")
-_UUID = lazy_regex(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _PASSWORD_CUES = (b"assword", b"ASSWORD", b"assphrase", b"ASSPHRASE")
 _PASSWORD_IN_A_RECORD = lazy_regex(
     rb"""\w{7,30}(?: for [\w -]{1,40}?)?\\?["']?(?: ?[:=]| is) ?"""
@@ -53,9 +52,9 @@ class Quotation(NamedTuple):
     text: str
     entry_ids: frozenset[str] = frozenset()
 
-    def may_hold_a_credential(self) -> bool:
+    def may_hold_a_credential(self, session_id: str) -> bool:
         """A list of sessions has a title of each, and most titles are no reason to open their log."""
-        return bool(self.entry_ids or words_to_trace(_UUID.sub("", self.text), set()))
+        return bool(self.entry_ids) or any(word not in session_id for word in words_to_trace(self.text, set()))
 
 
 class _Log(NamedTuple):
@@ -80,15 +79,15 @@ def learn_behind(
     pending, done = list(quotations.items()), set(quotations)
     for path, quotation in pending:
         with suppress(PiLspError, OSError):  # its file went away just now
-            size = sessions[path].source.size if path in sessions else os.path.getsize(path)
-            if size > room and path not in sessions and not quotation.may_hold_a_credential():
+            card = None if path in sessions else store.card(path)
+            if card and card.size > room and not quotation.may_hold_a_credential(card.id):
                 continue
-            if log := _log_at(store, path, sessions.get(path)):
+            if log := _log_of(store, sessions.get(path), card):
                 is_small = log.source.size <= room
                 room -= log.source.size if is_small else 0
                 _learn_from_log(redactor, log, quotation, is_small=is_small)
                 # A subagent or a fork can repeat a value that only its parent names.
-                parent = store.card(log.head.parent_session) if log.head.parent_session else None
+                parent = store.parent_of(log.head)
                 if parent and parent.path not in done:
                     done.add(parent.path)
                     pending.append((parent.path, Quotation(quotation.text)))
@@ -113,13 +112,12 @@ def learn_from_files(redactor: Redactor, text: str, files: Mapping[str, str]) ->
             redactor.learn_requested(Requested(content, sign, path))
 
 
-def _log_at(store: Store, path: str, session: Session | None) -> _Log | None:
+def _log_of(store: Store, session: Session | None, card: Card | None) -> _Log | None:
     if session:
         return _Log(session.source, session.head, EntryMap.of(session.entries))
     from pi_lsp.search.index import read_index  # an answer about one session has no use for the index
     from pi_lsp.search.mapped_file import MappedFile
 
-    card = store.card(path)
     if card is None:
         return None
     with read_index(store.cache_dir) as index:

@@ -5,8 +5,8 @@ import time
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 
+from pi_lsp.core.format import Head
 from pi_lsp.core.paths import is_beneath
-from pi_lsp.core.session import Session
 from pi_lsp.store.agents import Exclusion
 from pi_lsp.store.cache import cache_dir
 from pi_lsp.store.cards import Card
@@ -143,11 +143,10 @@ class Store:
         """Of a session anywhere, named by the user or by a record."""
         return self.catalog.card_at(absolute(path))
 
-    def parent_of(self, session: Session) -> Card | None:
-        recorded = session.head.parent_session
-        if not recorded:
+    def parent_of(self, head: Head) -> Card | None:
+        if not head.parent_session:
             return None
-        return self.card(recorded) or self.listing().locate(recorded, session.head.cwd)
+        return self.card(head.parent_session) or self.listing().locate(head.parent_session, head.cwd)
 
 
 def _reuse_seconds(file_count: int) -> float:

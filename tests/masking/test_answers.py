@@ -154,6 +154,19 @@ def test_what_was_typed_at_a_prompt(sessions):
     assert "try [masked" in answer(action="entry", session=str(build.save_in(sessions)), entry="T000").text
 
 
+def test_a_key_in_a_title_that_looks_like_a_sessions_id(sessions):
+    key = "889968e5-fd93-d1d5-be84-f910ecba47fe"
+    Build().chat(f"try {key}", f"Use this API key: {key}").save_in(sessions)
+    assert "try [masked" in answer(action="find").text
+
+
+def test_a_value_that_only_a_parent_names_which_has_moved(sessions):
+    parent = Build(1).chat(f"try {PRINTED}")
+    child = parent.forked(f"/old/place/{parent.name}").save_in(sessions)
+    parent.chat(f"API_KEY={PRINTED}").save_in(sessions)
+    assert "try [masked" in answer(action="outline", session=str(child)).text
+
+
 def test_a_title_in_a_table_of_sessions(sessions):
     Build(1).chat(f"try {PRINTED} on the box", f"API_KEY={PRINTED}").save_in(sessions)
     Build(2).chat(f"please deploy the shop to staging now, use {LISTED} as the password").save_in(sessions)

@@ -210,6 +210,7 @@ def test_a_prompt_after_talk_of_a_password_is_no_answer():
         ("| Site | Credentials |\n|-|-|\n| a | admin / § |", password()),
         ("the password is §", "Marmalade!"),
         ("use § as the password", "BlueFalconRidge"),
+        ("user,password\nbob,§", "purple monkey dish42washer"),
         ("rabbitmqctl add_user shop §", password()),
     ],
 )

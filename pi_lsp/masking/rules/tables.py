@@ -170,7 +170,8 @@ def _under(heading: list[_Cell], row: list[_Cell], *, takes_words: bool) -> Iter
         if sign is Sign.NONE or not cell.text:
             continue
         is_a_password = takes_words and names_a_password(label.text) and is_a_credential(cell.text, sign, Place.LITERAL)
-        if within := _credentials_in_cell(cell, sign):
+        is_all_one_value = is_a_password and not any(map(cell.text.__contains__, (" (", " / ")))
+        if not is_all_one_value and (within := _credentials_in_cell(cell, sign)):
             yield from within
         elif is_a_password:
             yield _found(cell)
