@@ -29,7 +29,7 @@ answers.Origins = answers.MaskedText = answers.masked_data = answers.masked_docu
     "Nothing", (), {"__init__": lambda *given, **named: None}
 )
 paging.page_of = lambda text, start, room, origins: text[start : start + room]
-sys.modules.update({"pi_lsp.masking.answers": answers, "pi_lsp.actions.paging": paging})
+sys.modules.update({"pi_lsp.masking.answers": answers, "pi_lsp.tool.paging": paging})
 """
 _MAIN = "from pi_lsp.cli.main import main; main()"
 

@@ -12,8 +12,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pi_lsp.actions import recall
-from pi_lsp.actions.caller import Caller
+from pi_lsp.features.find import recall
+from pi_lsp.operation.caller import Caller
 from pi_lsp.store.store import Store
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))

@@ -7,11 +7,11 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 
-from pi_lsp.actions.repositories import repository_of
-from pi_lsp.core.session import Session
-from pi_lsp.history.commit_line import Located
-from pi_lsp.history.replay import Certainty, Replay
-from pi_lsp.history.timeline import Event, Glimpse, Snapshot, Source, Timeline, agrees
+from pi_lsp.features.files.base_commit import Located
+from pi_lsp.features.files.replay import Certainty, Replay
+from pi_lsp.features.files.repositories import repository_of
+from pi_lsp.features.files.timeline import Event, Glimpse, Snapshot, Source, Timeline, agrees
+from pi_lsp.session.session import Session
 from pi_lsp.store.store import Store
 
 

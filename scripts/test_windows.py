@@ -22,7 +22,14 @@ ONLY_ON_WINDOWS = ("colorama", "pywin32")
 """pip judges a dependency's markers by the system that it runs on, and would leave these out."""
 BUILD_TOOLS = ("hatchling", "editables")
 USUAL_TESTS = (
-    *("tests/core", "tests/formats", "tests/store", "tests/search/test_exact.py", "tests/actions/test_fork.py"),
+    *(
+        "tests/base",
+        "tests/session",
+        "tests/formats",
+        "tests/store",
+        "tests/search/test_exact.py",
+        "tests/features/fork/test_fork.py",
+    ),
     *("tests/cli", "tests/end_to_end/test_command_snapshots.py", "tests/platforms"),
     *("tests/lsp/test_server.py", "tests/lsp/test_protocol.py", "tests/mcp"),
 )

@@ -1,4 +1,4 @@
-// Commands for a person to paste. The rule is that of pi_lsp/core/quoting.py, which cannot be asked if pi-lsp is missing.
+// Commands for a person to paste. The rule is that of pi_lsp/base/quoting.py, which cannot be asked if pi-lsp is missing.
 
 export function commandLine(words: string[], platform = process.platform): string {
   if (platform !== "win32") {

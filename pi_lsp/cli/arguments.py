@@ -5,10 +5,10 @@ from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, N
 from collections.abc import Callable
 from typing import Any
 
-from pi_lsp.actions.operation import LARGEST_NUMBER, Operation, Parameter
 from pi_lsp.cli.commands import JSON_HELP, NO_PAGER, NO_PAGER_HELP, SESSION_DIR_HELP
 from pi_lsp.cli.utf8_mode import as_typed
 from pi_lsp.errors import MissingParameterError, UsageError
+from pi_lsp.operation.operation import LARGEST_NUMBER, Operation, Parameter
 
 _SEVERAL_WORDS = "..."
 _PATHS = ("DEST", "DIR", "FILE", "PATH")

@@ -4,14 +4,14 @@ import sys
 import time
 from argparse import ArgumentParser
 
-from pi_lsp.actions import registry
-from pi_lsp.actions.caller import Caller
-from pi_lsp.actions.catch_up import let_the_cache_catch_up
-from pi_lsp.actions.operation import Verbatim
 from pi_lsp.cli import output
 from pi_lsp.cli.arguments import add_arguments, add_pager_flag, missing_argument, parse, values_in
 from pi_lsp.cli.screen import attached_screen
 from pi_lsp.errors import MissingParameterError
+from pi_lsp.features.setup.catch_up import let_the_cache_catch_up
+from pi_lsp.operation import registry
+from pi_lsp.operation.caller import Caller
+from pi_lsp.operation.operation import Verbatim
 from pi_lsp.store.store import Store
 
 _PROGRESS_COLUMNS = 50

@@ -5,7 +5,7 @@ from argparse import Action, ArgumentParser, HelpFormatter
 from collections.abc import Iterable
 from typing import Any
 
-from pi_lsp.actions import registry
+from pi_lsp.operation import registry
 
 SERVE, MCP, COMPLETION = "serve", "mcp", "completion"
 

@@ -3,9 +3,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from pi_lsp.actions import registry
 from pi_lsp.cli.arguments import add_arguments, add_common_flags, add_pager_flag
 from pi_lsp.cli.commands import COMPLETION, SUMMARIES
+from pi_lsp.operation import registry
 
 _SHELLS = ("bash", "zsh", "fish")
 _SUGGESTIONS = {"WHEN": ("today", "yesterday", "12h", "7d", "2w"), "KEY": ("project", "day", "model", "session")}

@@ -7,15 +7,15 @@ import sys
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
+from pi_lsp.base.escapes import visible
+from pi_lsp.base.values import finite
 from pi_lsp.cli.screen import Screen, is_a_terminal
 from pi_lsp.cli.utf8_mode import locale_encoding
-from pi_lsp.core.escapes import visible
-from pi_lsp.core.values import finite
+from pi_lsp.document.blocks import Document
+from pi_lsp.document.words import UNPRINTABLE, printable
 from pi_lsp.errors import PiLspError
 from pi_lsp.render.plain import width
 from pi_lsp.render.text import to_text
-from pi_lsp.views.document import Document
-from pi_lsp.views.words import UNPRINTABLE, printable
 
 
 def prepare_streams() -> None:

@@ -32,7 +32,7 @@ def is_broken_pipe(error: OSError) -> bool:
 
 
 if sys.platform == "win32":
-    from pi_lsp.core import windows
+    from pi_lsp.base import windows
 
     def is_a_terminal(stream: TextIO) -> bool:
         """`isatty` also says so of NUL."""

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 from itertools import islice, pairwise
 
-from pi_lsp.actions import find
-from pi_lsp.actions.caller import Caller
-from pi_lsp.core.short_id import short_id
+from pi_lsp.document.words import one_line
+from pi_lsp.features.find import find
+from pi_lsp.operation.caller import Caller
+from pi_lsp.session.short_id import short_id
 from pi_lsp.store.store import Store
-from pi_lsp.views.words import one_line
 
 _RECENT, _OFFERED = 200, 30
 _NEEDS_NO_QUOTES = re.compile(r"\w[\w.-]*")  # ids and names come from files, and end up on a command line

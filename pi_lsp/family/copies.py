@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, lru_cache
 from typing import NamedTuple, TypeVar
 
-from pi_lsp.core.entry import Entry
-from pi_lsp.core.format import Skimmed, Topic
-from pi_lsp.core.session import Session
 from pi_lsp.errors import PiLspError
 from pi_lsp.formats import id_in_file_name, read_head
 from pi_lsp.formats.opening import open_log
+from pi_lsp.session.entry import Entry
+from pi_lsp.session.format import Skimmed, Topic
+from pi_lsp.session.session import Session
 from pi_lsp.store.cards import Card
 from pi_lsp.store.listing import Listing
 

@@ -4,10 +4,10 @@ import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
-from pi_lsp.core.session import Session
-from pi_lsp.core.short_id import short_id
 from pi_lsp.errors import NotFoundError
 from pi_lsp.formats.opening import open_log
+from pi_lsp.session.session import Session
+from pi_lsp.session.short_id import short_id
 from pi_lsp.store.cards import Card
 from pi_lsp.store.listing import Listing
 from pi_lsp.store.references import find_session, looks_like_a_path, parse_reference

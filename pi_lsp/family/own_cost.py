@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
-from pi_lsp.core.format import Topic
-from pi_lsp.core.source import checksum
-from pi_lsp.core.usage import SPENDING_KINDS, Usage, total
+from pi_lsp.base.source import checksum
 from pi_lsp.errors import PiLspError
 from pi_lsp.formats import read_head
 from pi_lsp.formats.opening import open_log
+from pi_lsp.session.format import Topic
+from pi_lsp.session.usage import SPENDING_KINDS, Usage, total
 from pi_lsp.store.cards import Card
 from pi_lsp.store.walk import Stamp
 

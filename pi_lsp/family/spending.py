@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from pi_lsp.core.delegation import SubagentNote
-from pi_lsp.core.entry import Kind
-from pi_lsp.core.format import Skimmed
-from pi_lsp.core.message import Message
-from pi_lsp.core.usage import SPENDING_KINDS, Usage, total
 from pi_lsp.family.copies import FirstHolders, Mark, lineages_of
 from pi_lsp.family.subagents import Subagents
+from pi_lsp.session.delegation import SubagentNote
+from pi_lsp.session.entry import Kind
+from pi_lsp.session.format import Skimmed
+from pi_lsp.session.message import Message
+from pi_lsp.session.usage import SPENDING_KINDS, Usage, total
 from pi_lsp.store.cards import Card
 from pi_lsp.store.listing import Listing
 from pi_lsp.store.store import Store

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from pi_lsp.core.entry import Kind
-from pi_lsp.core.session import Session
 from pi_lsp.family.copies import Mark, not_inherited
+from pi_lsp.session.entry import Kind
+from pi_lsp.session.session import Session
 from pi_lsp.store.cards import Card, Prompt, opener_of, prompt_of, says_something
 from pi_lsp.store.listing import Listing
 from pi_lsp.store.roots import SUBAGENT

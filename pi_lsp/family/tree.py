@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from pi_lsp.core.entry import Entry
-from pi_lsp.core.session import Session
-from pi_lsp.core.workflow import Run
 from pi_lsp.errors import NotFoundError, PiLspError
 from pi_lsp.family.copies import is_fork_of
 from pi_lsp.family.names import RECORD_ID_PREFIX, card_of
 from pi_lsp.family.subagents import Outcome, Subagent, Subagents
 from pi_lsp.family.workflows import runs_of
+from pi_lsp.session.entry import Entry
+from pi_lsp.session.session import Session
+from pi_lsp.session.workflow import Run
 from pi_lsp.store.cards import Card
 from pi_lsp.store.listing import Listing
 from pi_lsp.store.references import parse_reference

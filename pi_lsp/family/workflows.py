@@ -2,13 +2,13 @@
 
 import os
 
-from pi_lsp.core.delegation import RunNote
-from pi_lsp.core.format import Topic
-from pi_lsp.core.workflow import Run
 from pi_lsp.family.copies import skim_own
 from pi_lsp.family.subagents import Subagents
 from pi_lsp.formats import id_in_file_name
 from pi_lsp.formats.pi.workflows import read_run
+from pi_lsp.session.delegation import RunNote
+from pi_lsp.session.format import Topic
+from pi_lsp.session.workflow import Run
 from pi_lsp.store.cards import Card
 from pi_lsp.store.listing import Listing
 

@@ -1,14 +1,14 @@
 """Bytes to the model, and a fork back to bytes. Only this package knows a log's field names."""
 
-from pi_lsp.core.format import Format, Head
-from pi_lsp.core.session import Session, read_skeleton
-from pi_lsp.core.source import Source
+from pi_lsp.base.source import Source
 from pi_lsp.formats.claude_code import places as claude_code_places
 from pi_lsp.formats.claude_code.format import ClaudeCodeFormat
 from pi_lsp.formats.codex import places as codex_places
 from pi_lsp.formats.codex.format import CodexFormat
 from pi_lsp.formats.pi import head as pi_head
 from pi_lsp.formats.pi.format import PiFormat
+from pi_lsp.session.format import Format, Head
+from pi_lsp.session.session import Session, read_skeleton
 
 FORMATS: list[Format] = [PiFormat(), CodexFormat(), ClaudeCodeFormat()]
 """A file belongs to the first that recognises it."""

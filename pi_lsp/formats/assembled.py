@@ -3,15 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 
-from pi_lsp.core.entry import Assembly, CallStub, Entry, Kind, Piece, Status, Trait
-from pi_lsp.core.format import Cursor, Head, Reader, Skimmed, Topic, entry_bytes
-from pi_lsp.core.message import Message
-from pi_lsp.core.problems import Problem
-from pi_lsp.core.source import Source
-from pi_lsp.core.usage import SPENDING_KINDS
-from pi_lsp.core.values import Json
+from pi_lsp.base.source import Source
+from pi_lsp.base.values import Json
 from pi_lsp.formats.defaults import FormatDefaults
 from pi_lsp.formats.records import RecordScanner
+from pi_lsp.session.entry import Assembly, CallStub, Entry, Kind, Piece, Status, Trait
+from pi_lsp.session.format import Cursor, Head, Reader, Skimmed, Topic, entry_bytes
+from pi_lsp.session.message import Message
+from pi_lsp.session.problems import Problem
+from pi_lsp.session.usage import SPENDING_KINDS
 
 
 def derived_id(*marks: object) -> str:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from typing import NoReturn
 
-from pi_lsp.core.values import Json, finite
+from pi_lsp.base.values import Json, finite
 
 Decode = Callable[[bytes], Json | None]
 """The object that the bytes hold, or None."""

@@ -1,20 +1,20 @@
-"""What a format has unless it says otherwise. `pi_lsp.core.format.Format` says what each method is for."""
+"""What a format has unless it says otherwise. `pi_lsp.session.format.Format` says what each method is for."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pi_lsp.core.cancellation import stop_if_cancelled
-from pi_lsp.core.entry import Entry
-from pi_lsp.core.format import Head, NewSession, Quirk
-from pi_lsp.core.message import Call, Effect, Excerpt, Result
-from pi_lsp.core.problems import Problem
-from pi_lsp.core.session import Session
-from pi_lsp.core.source import Source, lines_backwards
-from pi_lsp.core.values import Json
+from pi_lsp.base.cancellation import stop_if_cancelled
+from pi_lsp.base.source import Source, lines_backwards
+from pi_lsp.base.values import Json
 from pi_lsp.formats.decode import Decode, decode_record
 from pi_lsp.formats.records import records_in
 from pi_lsp.formats.recover import repair
+from pi_lsp.session.entry import Entry
+from pi_lsp.session.format import Head, NewSession, Quirk
+from pi_lsp.session.message import Call, Effect, Excerpt, Result
+from pi_lsp.session.problems import Problem
+from pi_lsp.session.session import Session
 
 
 class PiCall(NamedTuple):

@@ -3,15 +3,15 @@
 from abc import abstractmethod
 from collections.abc import Iterator
 
-from pi_lsp.core.entry import Assembly, Entry, Kind
-from pi_lsp.core.format import Cursor, Head, Reader, Skimmed, Topic
-from pi_lsp.core.message import Message
-from pi_lsp.core.problems import Problem
-from pi_lsp.core.source import Source
-from pi_lsp.core.values import Json
+from pi_lsp.base.source import Source
+from pi_lsp.base.values import Json
 from pi_lsp.formats.decode import Decode, decode_record
 from pi_lsp.formats.defaults import FormatDefaults
 from pi_lsp.formats.records import RecordScanner, records_in
+from pi_lsp.session.entry import Assembly, Entry, Kind
+from pi_lsp.session.format import Cursor, Head, Reader, Skimmed, Topic
+from pi_lsp.session.message import Message
+from pi_lsp.session.problems import Problem
 
 
 class JsonLinesFormat(FormatDefaults):

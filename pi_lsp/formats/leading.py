@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from io import BytesIO
 from typing import NamedTuple
 
-from pi_lsp.core.source import MAX_LINE_BYTES, Source, blocks, find_bytes, line_start
-from pi_lsp.core.values import Json
+from pi_lsp.base.source import MAX_LINE_BYTES, Source, blocks, find_bytes, line_start
+from pi_lsp.base.values import Json
 from pi_lsp.formats.decode import decode_record
 from pi_lsp.formats.recover import RECORD_START, recover
 

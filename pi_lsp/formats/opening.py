@@ -1,10 +1,10 @@
 """Opens a session's file as JSON Lines, whatever it is wrapped in."""
 
-from pi_lsp.core.cancellation import stop_if_cancelled
-from pi_lsp.core.log_names import is_page_name
-from pi_lsp.core.source import Source, open_source
+from pi_lsp.base.cancellation import stop_if_cancelled
+from pi_lsp.base.source import Source, open_source
 from pi_lsp.formats import read_head
 from pi_lsp.formats.leading import ends_in_a_leading_record
+from pi_lsp.session.log_names import is_page_name
 
 
 def open_log(path: str) -> Source:

@@ -3,10 +3,10 @@
 import shlex
 from collections.abc import Iterable
 
-from pi_lsp.core.message import Aside, OtherBlock, Part, SystemPrompt
-from pi_lsp.core.paths import path_key
-from pi_lsp.core.usage import Usage
-from pi_lsp.core.values import Json, as_text, leaves
+from pi_lsp.base.paths import path_key
+from pi_lsp.base.values import Json, as_text, leaves
+from pi_lsp.session.message import Aside, OtherBlock, Part, SystemPrompt
+from pi_lsp.session.usage import Usage
 
 
 def unpriced(fresh_input: int, output: int, cache_read: int, cache_write: int) -> Usage:

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from pi_lsp.core.escapes import visible
-from pi_lsp.core.message import Change, FileEdit, Replacement
-from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.base.escapes import visible
+from pi_lsp.base.patterns import lazy_regex
+from pi_lsp.session.message import Change, FileEdit, Replacement
 
 _ENVELOPE_FILE = lazy_regex(r"^\*\*\* (Add|Update|Delete|Edit) File: *(.+?) *$", re.MULTILINE)
 _HASHLINE_FILE = lazy_regex(

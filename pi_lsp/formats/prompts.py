@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from pi_lsp.core.escapes import visible
-from pi_lsp.core.message import Attachment, Request
-from pi_lsp.core.paths import file_name
-from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.base.escapes import visible
+from pi_lsp.base.paths import file_name
+from pi_lsp.base.patterns import lazy_regex
+from pi_lsp.session.message import Attachment, Request
 
 SKILL_COMMAND = "/skill:"
 

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from io import BytesIO
 
-from pi_lsp.core.cancellation import stop_if_cancelled
-from pi_lsp.core.problems import Code, Problem
-from pi_lsp.core.source import Source, blocks, find_bytes, line_start
-from pi_lsp.core.values import Json
+from pi_lsp.base.cancellation import stop_if_cancelled
+from pi_lsp.base.source import Source, blocks, find_bytes, line_start
+from pi_lsp.base.values import Json
 from pi_lsp.formats.agents import PI
 from pi_lsp.formats.decode import Decode, decode_record
 from pi_lsp.formats.recover import recover
+from pi_lsp.session.problems import Code, Problem
 
 
 class RecordScanner:

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from pi_lsp.core.patterns import lazy_regex
-from pi_lsp.core.problems import Code
-from pi_lsp.core.values import Json
+from pi_lsp.base.patterns import lazy_regex
+from pi_lsp.base.values import Json
 from pi_lsp.formats.decode import LENIENT, decode_record, encode_record
+from pi_lsp.session.problems import Code
 
 _FILLER = lazy_regex(r"(?>(?:[ \t\r\n\0]|\xef\xbb\xbf)*)")
 _ESCAPE = lazy_regex(r'(\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4}))|\\')

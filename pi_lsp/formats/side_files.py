@@ -1,7 +1,7 @@
 """Small files that agents keep beside their sessions. One that is missing or broken says nothing."""
 
-from pi_lsp.core.source import open_source, read_text
-from pi_lsp.core.values import Json, as_object
+from pi_lsp.base.source import open_source, read_text
+from pi_lsp.base.values import Json, as_object
 from pi_lsp.errors import PiLspError
 from pi_lsp.formats.decode import decode_embedded, decode_record
 from pi_lsp.formats.records import RecordScanner

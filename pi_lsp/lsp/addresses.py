@@ -4,8 +4,8 @@ import base64
 import json
 from urllib.parse import unquote, urlsplit
 
-from pi_lsp.actions.editor.view_requests import ViewRequest, view_request
-from pi_lsp.core.values import Json, as_object
+from pi_lsp.base.values import Json, as_object
+from pi_lsp.editor.view_requests import ViewRequest, view_request
 from pi_lsp.errors import PiLspError
 
 SCHEME = "pi-lsp"

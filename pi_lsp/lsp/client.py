@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from lsprotocol import types
 
-from pi_lsp.core.values import as_object
+from pi_lsp.base.values import as_object
 
 _FIRST_SYMBOL_KINDS = frozenset(kind for kind in types.SymbolKind if kind <= types.SymbolKind.Array)
 """Every client knows these. It has to declare any later one."""

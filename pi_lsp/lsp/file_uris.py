@@ -6,7 +6,7 @@ from urllib.parse import unquote, urlsplit
 
 from pygls.uris import from_fs_path, to_fs_path
 
-from pi_lsp.core.paths import with_capital_drive
+from pi_lsp.base.paths import with_capital_drive
 
 
 def file_uri(path: str) -> str:

@@ -4,7 +4,7 @@ from typing import TypeVar
 
 from lsprotocol import types
 
-from pi_lsp.core.values import TYPE_NAMES, Json
+from pi_lsp.base.values import TYPE_NAMES, Json
 from pi_lsp.errors import UsageError
 
 Value = TypeVar("Value")

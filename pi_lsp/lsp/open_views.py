@@ -10,21 +10,21 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from pi_lsp.actions.caller import Caller
-from pi_lsp.actions.editor.view_requests import ViewRequest, canonical, file_title, keeping_its_start, perform
-from pi_lsp.actions.file import FileThen
-from pi_lsp.core.cancellation import shared_work
-from pi_lsp.core.paths import is_same_file
-from pi_lsp.core.session import Session
+from pi_lsp.base.cancellation import shared_work
+from pi_lsp.base.paths import is_same_file
+from pi_lsp.document.blocks import Document, Prose
+from pi_lsp.editor.view_requests import ViewRequest, canonical, file_title, keeping_its_start, perform
 from pi_lsp.errors import PiLspError
+from pi_lsp.features.files.file import FileThen
 from pi_lsp.lsp.addresses import request_in, virtual_uri
 from pi_lsp.lsp.file_uris import file_uri, path_in
+from pi_lsp.operation.caller import Caller
 from pi_lsp.render.markdown import Markdown
+from pi_lsp.session.session import Session
 from pi_lsp.store.files import make_private_folder, write_error, write_over
 from pi_lsp.store.leftovers import view_folder_name, views_folder
 from pi_lsp.store.store import Store
 from pi_lsp.store.walk import Stamp, stamp_of
-from pi_lsp.views.document import Document, Prose
 
 _KEPT = 32
 

@@ -10,13 +10,9 @@ from typing import NamedTuple
 
 from lsprotocol import types
 
-from pi_lsp.actions.editor import mentions
-from pi_lsp.actions.editor.mention_targets import Target
-from pi_lsp.actions.editor.mentions import Referent
-from pi_lsp.core.entry import Entry
-from pi_lsp.core.problems import Code
-from pi_lsp.core.reference import EntryRef
-from pi_lsp.core.session import Session
+from pi_lsp.editor import mentions
+from pi_lsp.editor.mention_targets import Target
+from pi_lsp.editor.mentions import Referent
 from pi_lsp.errors import PiLspError
 from pi_lsp.lsp import to_proto
 from pi_lsp.lsp.documents import Document, Parsed, Text
@@ -24,6 +20,10 @@ from pi_lsp.lsp.file_uris import path_in
 from pi_lsp.lsp.open_views import OpenView
 from pi_lsp.lsp.state import Server
 from pi_lsp.render.markdown import Hotspot
+from pi_lsp.session.entry import Entry
+from pi_lsp.session.problems import Code
+from pi_lsp.session.reference import EntryRef
+from pi_lsp.session.session import Session
 from pi_lsp.store.cards import Card
 
 

@@ -9,8 +9,8 @@ from typing import TypeVar
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from pi_lsp.actions.caller import progress_listener
 from pi_lsp.lsp.state import Server
+from pi_lsp.operation.caller import progress_listener
 
 Result = TypeVar("Result")
 

@@ -10,7 +10,7 @@ from lsprotocol.types import ErrorCodes
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 from pygls.protocol import LanguageServerProtocol, lsp_method
 
-from pi_lsp.core.values import Json
+from pi_lsp.base.values import Json
 
 log = logging.getLogger("pi_lsp")
 

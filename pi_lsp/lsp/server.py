@@ -11,10 +11,10 @@ from typing import BinaryIO, NoReturn, cast
 
 from lsprotocol import types
 
-from pi_lsp.core.cancellation import ending_signals
-from pi_lsp.core.collector import collect_seldom
-from pi_lsp.core.processes import is_running
-from pi_lsp.core.values import as_object, leaves
+from pi_lsp.base.cancellation import ending_signals
+from pi_lsp.base.garbage_collector import collect_seldom
+from pi_lsp.base.processes import is_running
+from pi_lsp.base.values import as_object, leaves
 from pi_lsp.lsp.client import client_of
 from pi_lsp.lsp.features import (
     code_actions,

@@ -12,20 +12,20 @@ from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
 from pi_lsp import __version__
-from pi_lsp.actions.caller import Caller
-from pi_lsp.actions.editor.mention_targets import MentionTargets
-from pi_lsp.core.cancellation import in_thread
-from pi_lsp.core.paths import is_same_file
-from pi_lsp.core.session import Session
-from pi_lsp.core.source import Source, open_source
+from pi_lsp.base.cancellation import in_thread
+from pi_lsp.base.paths import is_same_file
+from pi_lsp.base.source import Source, open_source
+from pi_lsp.document.words import printable
+from pi_lsp.editor.mention_targets import MentionTargets
 from pi_lsp.errors import ForkRefusedError, PiLspError, UsageError
 from pi_lsp.lsp.client import Client
 from pi_lsp.lsp.documents import Document
 from pi_lsp.lsp.open_views import OpenViews
 from pi_lsp.lsp.protocol import Protocol, Refusal, log
+from pi_lsp.operation.caller import Caller
+from pi_lsp.session.session import Session
 from pi_lsp.store.store import Store
 from pi_lsp.store.walk import stamp_of
-from pi_lsp.views.words import printable
 
 Result = TypeVar("Result")
 Handler = TypeVar("Handler", bound=Callable[[Any], Awaitable[Any]])

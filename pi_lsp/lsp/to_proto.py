@@ -5,13 +5,12 @@ from urllib.parse import quote
 
 from lsprotocol import types
 
-from pi_lsp.actions.editor.pickers import Row
-from pi_lsp.actions.editor.view_requests import READER, TRANSCRIPTS, ViewRequest
-from pi_lsp.core.log_names import is_packed_name
-from pi_lsp.core.paths import file_stem
-from pi_lsp.core.reference import EntryRef
-from pi_lsp.core.short_id import short_id
-from pi_lsp.core.values import Json
+from pi_lsp.base.paths import file_stem
+from pi_lsp.base.values import Json
+from pi_lsp.document.blocks import Choice, Document
+from pi_lsp.document.words import file_safe
+from pi_lsp.editor.pickers import Row
+from pi_lsp.editor.view_requests import READER, TRANSCRIPTS, ViewRequest
 from pi_lsp.errors import PiLspError
 from pi_lsp.lsp.addresses import PAGE_NAME, virtual_uri
 from pi_lsp.lsp.documents import units
@@ -19,9 +18,10 @@ from pi_lsp.lsp.file_uris import file_uri
 from pi_lsp.lsp.state import Server
 from pi_lsp.render.markdown import Markdown
 from pi_lsp.render.text import to_text
+from pi_lsp.session.log_names import is_packed_name
+from pi_lsp.session.reference import EntryRef
+from pi_lsp.session.short_id import short_id
 from pi_lsp.store.walk import stamp_of
-from pi_lsp.views.document import Choice, Document
-from pi_lsp.views.words import file_safe
 
 SYNC_LIMIT = 50 << 20
 """VS Code passes no larger file on to a language server."""

@@ -5,11 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, Protocol, cast, runtime_checkable
 
-from pi_lsp.core.escapes import visible
-from pi_lsp.core.reference import EntryRef
-from pi_lsp.core.session import Session
-from pi_lsp.core.slices import single_spaced
-from pi_lsp.core.values import Json, as_text, leaves
+from pi_lsp.base.escapes import visible
+from pi_lsp.base.slices import single_spaced
+from pi_lsp.base.values import Json, as_text, leaves
+from pi_lsp.document.blocks import Block, Document, Item, Line, Link, MessageBlock, Section, Table
 from pi_lsp.masking.known import Occurrence, apart
 from pi_lsp.masking.redactor import Credential, Redactor
 from pi_lsp.masking.report import note_of_masking
@@ -17,8 +16,9 @@ from pi_lsp.masking.texts import with_texts_changed
 from pi_lsp.masking.tracing import Quotation, learn_behind, learn_from_files
 from pi_lsp.render.plain import simplified
 from pi_lsp.render.text import to_text
+from pi_lsp.session.reference import EntryRef
+from pi_lsp.session.session import Session
 from pi_lsp.store.store import Store
-from pi_lsp.views.document import Block, Document, Item, Line, Link, MessageBlock, Section, Table
 
 _NEIGHBOURING_CHARS = 12
 

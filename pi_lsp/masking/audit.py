@@ -4,12 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from pi_lsp.core.cancellation import stop_if_cancelled
-from pi_lsp.core.entry import Entry
-from pi_lsp.core.escapes import visible
-from pi_lsp.core.message import Message
-from pi_lsp.core.reference import EntryRef
-from pi_lsp.core.session import Session
+from pi_lsp.base.cancellation import stop_if_cancelled
+from pi_lsp.base.escapes import visible
 from pi_lsp.errors import PiLspError
 from pi_lsp.formats import read_session
 from pi_lsp.formats.opening import open_log
@@ -18,6 +14,10 @@ from pi_lsp.masking.known import apart
 from pi_lsp.masking.redactor import Credential, Redactor
 from pi_lsp.masking.texts import texts_in
 from pi_lsp.search.spread import spread
+from pi_lsp.session.entry import Entry
+from pi_lsp.session.message import Message
+from pi_lsp.session.reference import EntryRef
+from pi_lsp.session.session import Session
 from pi_lsp.store.cards import Card
 
 _ENTRIES_BETWEEN_REPORTS = 2000

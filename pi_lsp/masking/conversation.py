@@ -4,13 +4,13 @@ from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pi_lsp.core.entry import Kind
-from pi_lsp.core.message import Call, Effect, Message, ShellRun, Text
-from pi_lsp.core.values import as_text, leaves
+from pi_lsp.base.values import as_text, leaves
 from pi_lsp.masking.rules.names import Sign, sign_of_any_word
 from pi_lsp.masking.rules.prose import asks_for_a_credential
 from pi_lsp.masking.rules.requests import sign_of_call, sign_of_command, sign_of_path
 from pi_lsp.masking.rules.values import is_a_placeholder
+from pi_lsp.session.entry import Kind
+from pi_lsp.session.message import Call, Effect, Message, ShellRun, Text
 
 _LONGEST_BARE_ANSWER = 200
 _LONGEST_PLACEHOLDER = 40

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.masking.rules.cues import any_of
 from pi_lsp.masking.rules.values import SHORTEST_DISTINCTIVE, is_distinctive, looks_random
 

@@ -6,9 +6,8 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from typing import NamedTuple, Protocol, TypeVar, cast
 
-from pi_lsp.core.escapes import visible, visible_runs
-from pi_lsp.core.message import Message
-from pi_lsp.core.paths import home_in
+from pi_lsp.base.escapes import visible, visible_runs
+from pi_lsp.base.paths import home_in
 from pi_lsp.masking.conversation import Conversation, Requested
 from pi_lsp.masking.known import Known, Occurrence, apart
 from pi_lsp.masking.rules import outputs
@@ -16,6 +15,7 @@ from pi_lsp.masking.rules.found import MASK_START, Found, is_in_a_mask
 from pi_lsp.masking.rules.scan import credentials_in_field, credentials_in_runs, credentials_near
 from pi_lsp.masking.spellings import spellings
 from pi_lsp.masking.texts import NamedText, texts_in, with_texts_changed
+from pi_lsp.session.message import Message
 
 Value = TypeVar("Value")
 

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from pi_lsp.core.values import Json
-from pi_lsp.views import words
+from pi_lsp.base.values import Json
+from pi_lsp.document import words
 
 
 class Masked(NamedTuple):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from string import ascii_letters, digits
 
-from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.masking.rules.cues import lowered, places
 from pi_lsp.masking.rules.loose_words import is_worth_tracing
 from pi_lsp.masking.rules.named_values import is_code, is_like_a_password

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from enum import Enum
 from typing import Any, NamedTuple
 
-from pi_lsp.core.message import Image
-from pi_lsp.views.document import Picture
+from pi_lsp.document.blocks import Picture
+from pi_lsp.session.message import Image
 
 
 class NamedText(NamedTuple):

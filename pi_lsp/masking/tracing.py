@@ -9,12 +9,8 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-from pi_lsp.core.entry import Kind
-from pi_lsp.core.format import Head
-from pi_lsp.core.message import Message
-from pi_lsp.core.patterns import lazy_regex
-from pi_lsp.core.session import Session
-from pi_lsp.core.source import Source, blocks
+from pi_lsp.base.patterns import lazy_regex
+from pi_lsp.base.source import Source, blocks
 from pi_lsp.errors import PiLspError
 from pi_lsp.masking.conversation import Requested, value_given_to
 from pi_lsp.masking.redactor import Redactor
@@ -23,6 +19,10 @@ from pi_lsp.masking.rules.values import is_distinctive, looks_random
 from pi_lsp.masking.suspects import cut_words_to_trace, weak_values_shown, words_to_trace
 from pi_lsp.masking.texts import texts_in
 from pi_lsp.search.entry_map import EntryMap
+from pi_lsp.session.entry import Kind
+from pi_lsp.session.format import Head
+from pi_lsp.session.message import Message
+from pi_lsp.session.session import Session
 from pi_lsp.store.cards import Card
 from pi_lsp.store.store import Store
 

@@ -12,10 +12,10 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
 from pi_lsp import __version__
-from pi_lsp.actions.caller import Caller
-from pi_lsp.core.cancellation import in_thread
-from pi_lsp.core.collector import collect_seldom
+from pi_lsp.base.cancellation import in_thread
+from pi_lsp.base.garbage_collector import collect_seldom
 from pi_lsp.mcp.tool import TOOL_NAME, answer, definition
+from pi_lsp.operation.caller import Caller
 from pi_lsp.store.store import Store
 
 

@@ -4,11 +4,11 @@ import logging
 
 from mcp import types
 
-from pi_lsp.actions.caller import Caller
-from pi_lsp.actions.catch_up import let_the_cache_catch_up
-from pi_lsp.actions.session_read import ToolAnswer, schema, session_read
+from pi_lsp.document.words import printable
 from pi_lsp.errors import PiLspError
-from pi_lsp.views.words import printable
+from pi_lsp.features.setup.catch_up import let_the_cache_catch_up
+from pi_lsp.operation.caller import Caller
+from pi_lsp.tool.session_read import ToolAnswer, schema, session_read
 
 TOOL_NAME = "session_read"
 

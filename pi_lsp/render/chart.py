@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from math import ceil
 
-from pi_lsp.views.document import Bar, Chart
+from pi_lsp.document.blocks import Bar, Chart
 
 _BARS = " ▁▂▃▄▅▆▇█"
 _STEPS = len(_BARS) - 1

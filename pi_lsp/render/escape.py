@@ -10,7 +10,7 @@ command, and an escape within it would spoil it for whoever reads or copies the 
 import re
 from collections.abc import Iterator
 
-from pi_lsp.views.words import printable
+from pi_lsp.document.words import printable
 
 _MAILBOX = r"\w.!#$%&'*+/=?^`{|}~-"
 # An address in angle brackets can start with nearly any sign, and can end in the piece of the line that comes next.

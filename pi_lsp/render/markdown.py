@@ -4,11 +4,7 @@ from collections.abc import Iterable
 from itertools import groupby
 from typing import NamedTuple
 
-from pi_lsp.core.reference import EntryRef
-from pi_lsp.render import escape
-from pi_lsp.render.chart import draw
-from pi_lsp.render.plain import figure_columns, padded, plain, simplified, width
-from pi_lsp.views.document import (
+from pi_lsp.document.blocks import (
     Block,
     Chart,
     Code,
@@ -29,7 +25,11 @@ from pi_lsp.views.document import (
     Table,
     link_to,
 )
-from pi_lsp.views.words import gist
+from pi_lsp.document.words import gist
+from pi_lsp.render import escape
+from pi_lsp.render.chart import draw
+from pi_lsp.render.plain import figure_columns, padded, plain, simplified, width
+from pi_lsp.session.reference import EntryRef
 
 _NARROWEST_COLUMN = 3
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
-from pi_lsp.core.escapes import visible
-from pi_lsp.core.patterns import lazy_regex
-from pi_lsp.views.document import (
+from pi_lsp.base.escapes import visible
+from pi_lsp.base.patterns import lazy_regex
+from pi_lsp.document.blocks import (
     Block,
     Box,
     CallBlock,
@@ -27,7 +27,7 @@ from pi_lsp.views.document import (
     TextBlock,
     line,
 )
-from pi_lsp.views.words import cut, gist, joined, one_line
+from pi_lsp.document.words import cut, gist, joined, one_line
 
 OUTCOME_CHARS = 160
 

@@ -2,9 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from pi_lsp.render.chart import draw
-from pi_lsp.render.plain import figure_columns, padded, plain, simplified, width
-from pi_lsp.views.document import (
+from pi_lsp.document.blocks import (
     Block,
     Chart,
     Code,
@@ -18,7 +16,9 @@ from pi_lsp.views.document import (
     Span,
     Table,
 )
-from pi_lsp.views.words import one_line, printable
+from pi_lsp.document.words import one_line, printable
+from pi_lsp.render.chart import draw
+from pi_lsp.render.plain import figure_columns, padded, plain, simplified, width
 
 
 def to_text(document: Document) -> str:

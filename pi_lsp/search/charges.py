@@ -4,16 +4,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from pi_lsp.core.entry import Entry, Kind
-from pi_lsp.core.format import Skimmed, Topic
-from pi_lsp.core.message import Message
-from pi_lsp.core.period import Period
-from pi_lsp.core.usage import SPENDING_KINDS, Usage, total
+from pi_lsp.base.period import Period
 from pi_lsp.errors import PiLspError
 from pi_lsp.family.copies import skim
 from pi_lsp.family.spending import ROLLUP_KINDS
 from pi_lsp.search.index import IndexReader
 from pi_lsp.search.mapped_file import MappedFile
+from pi_lsp.session.entry import Entry, Kind
+from pi_lsp.session.format import Skimmed, Topic
+from pi_lsp.session.message import Message
+from pi_lsp.session.usage import SPENDING_KINDS, Usage, total
 from pi_lsp.store import cache
 from pi_lsp.store.cards import Card
 

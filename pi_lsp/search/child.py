@@ -14,8 +14,8 @@ from contextlib import suppress
 from subprocess import PIPE
 from typing import IO, Any, TypeVar
 
-from pi_lsp.core.cancellation import stop_if_cancelled
-from pi_lsp.core.spawning import WITHOUT_A_WINDOW
+from pi_lsp.base.cancellation import stop_if_cancelled
+from pi_lsp.base.spawning import WITHOUT_A_WINDOW
 from pi_lsp.errors import PiLspError
 
 Item = TypeVar("Item")

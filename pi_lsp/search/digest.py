@@ -4,12 +4,9 @@ from collections.abc import Iterable, Iterator
 from math import inf
 from typing import NamedTuple
 
-from pi_lsp.core.entry import Entry
-from pi_lsp.core.folding import fold
-from pi_lsp.core.format import Head
-from pi_lsp.core.message import Message
-from pi_lsp.core.paths import resolve_path
-from pi_lsp.core.source import Source, checksum
+from pi_lsp.base.case_folding import fold
+from pi_lsp.base.paths import resolve_path
+from pi_lsp.base.source import Source, checksum
 from pi_lsp.errors import PiLspError
 from pi_lsp.formats import read_head
 from pi_lsp.formats.opening import open_log
@@ -22,6 +19,9 @@ from pi_lsp.search.recall.turn_text import Speech, TurnText, speech_of, turn_tex
 from pi_lsp.search.text import searchable_text
 from pi_lsp.search.tokens import Vocabulary
 from pi_lsp.search.writers import paths_written
+from pi_lsp.session.entry import Entry
+from pi_lsp.session.format import Head
+from pi_lsp.session.message import Message
 from pi_lsp.store.walk import Stamp, stamp_of
 
 _CHUNK_BYTES = 64 << 10

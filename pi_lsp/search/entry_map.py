@@ -4,14 +4,14 @@ from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 
-from pi_lsp.core.entry import TURN_OPENERS, Assembly, Entry, Kind, Piece, Status
-from pi_lsp.core.format import Cursor, Head, Reader, entry_bytes
-from pi_lsp.core.message import Message
-from pi_lsp.core.source import Source
-from pi_lsp.core.tree import NO_PARENT, Tree
-from pi_lsp.core.turns import turn_name
-from pi_lsp.core.values import Json
+from pi_lsp.base.source import Source
+from pi_lsp.base.values import Json
 from pi_lsp.search.text import SPOKEN_KINDS
+from pi_lsp.session.entry import TURN_OPENERS, Assembly, Entry, Kind, Piece, Status
+from pi_lsp.session.format import Cursor, Head, Reader, entry_bytes
+from pi_lsp.session.message import Message
+from pi_lsp.session.tree import NO_PARENT, Tree
+from pi_lsp.session.turns import turn_name
 from pi_lsp.store import cache
 
 _PlainAssembly = tuple[str, str, list[tuple[int, int, int]], Json]

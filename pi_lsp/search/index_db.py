@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Container, Mapping
 from typing import NamedTuple
 
-from pi_lsp.core.source import Source, checksum
+from pi_lsp.base.source import Source, checksum
 from pi_lsp.search.recall import table
 from pi_lsp.store import cache
 from pi_lsp.store.cache import CACHE_VERSION

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from pi_lsp.core.paths import file_name
+from pi_lsp.base.paths import file_name
 from pi_lsp.errors import PiLspError
 from pi_lsp.search import charges, index_db
 from pi_lsp.search.digest import Closed, Digester, Job, Opened, Row, Words

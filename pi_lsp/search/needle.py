@@ -4,8 +4,8 @@ import re
 from enum import Enum, auto
 from importlib import import_module
 
-from pi_lsp.core.folding import fold
-from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.base.case_folding import fold
+from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.errors import UsageError
 from pi_lsp.search.snippets import Span
 

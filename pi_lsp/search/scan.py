@@ -4,11 +4,8 @@ from collections.abc import Callable, Iterator
 from io import BytesIO
 from typing import NamedTuple
 
-from pi_lsp.core.entry import Kind
-from pi_lsp.core.message import Message
-from pi_lsp.core.period import Period
-from pi_lsp.core.reference import EntryRef
-from pi_lsp.core.source import blocks
+from pi_lsp.base.period import Period
+from pi_lsp.base.source import blocks
 from pi_lsp.family.copies import Mark, is_reworded
 from pi_lsp.formats import is_assembled
 from pi_lsp.search.index import Chunk
@@ -16,6 +13,9 @@ from pi_lsp.search.mapped_file import MappedFile
 from pi_lsp.search.needle import Needle
 from pi_lsp.search.snippets import Snippet, Span, snippet_of
 from pi_lsp.search.text import searchable_text
+from pi_lsp.session.entry import Kind
+from pi_lsp.session.message import Message
+from pi_lsp.session.reference import EntryRef
 from pi_lsp.store.cards import Card
 
 RawTest = Callable[[bytes, bool], bool]

@@ -7,8 +7,8 @@ from functools import cached_property, partial
 from math import inf
 from typing import NamedTuple
 
-from pi_lsp.core.cancellation import stop_if_cancelled
-from pi_lsp.core.period import ALL_TIME, Period
+from pi_lsp.base.cancellation import stop_if_cancelled
+from pi_lsp.base.period import ALL_TIME, Period
 from pi_lsp.errors import PiLspError
 from pi_lsp.search.index import IndexReader
 from pi_lsp.search.mapped_file import MappedFile

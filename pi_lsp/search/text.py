@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from pi_lsp.core.entry import Kind
-from pi_lsp.core.escapes import visible
-from pi_lsp.core.message import (
+from pi_lsp.base.escapes import visible
+from pi_lsp.base.values import leaves
+from pi_lsp.session.entry import Kind
+from pi_lsp.session.message import (
     Aside,
     Call,
     Data,
@@ -19,7 +20,6 @@ from pi_lsp.core.message import (
     Text,
     Thinking,
 )
-from pi_lsp.core.values import leaves
 
 SPOKEN_KINDS = frozenset(
     {Kind.USER, Kind.ASSISTANT, Kind.SHELL, Kind.COMPACTION, Kind.BRANCH_SUMMARY}

@@ -6,14 +6,14 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from pi_lsp.core.entry import Kind
-from pi_lsp.core.message import MAY_EDIT, Message
-from pi_lsp.core.paths import as_on_windows, file_name, is_windows_path, path_key
+from pi_lsp.base.paths import as_on_windows, file_name, is_windows_path, path_key
 from pi_lsp.errors import PiLspError
 from pi_lsp.search.index import Chunk, read_index
 from pi_lsp.search.mapped_file import MappedFile
 from pi_lsp.search.needle import Mode, Needle
 from pi_lsp.search.scan import may_hold_unindexed, messages_that_may_match
+from pi_lsp.session.entry import Kind
+from pi_lsp.session.message import MAY_EDIT, Message
 from pi_lsp.store.cards import Card
 
 

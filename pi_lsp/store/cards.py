@@ -4,17 +4,17 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from pi_lsp.core.delegation import Identity, SubagentNote
-from pi_lsp.core.entry import Kind
-from pi_lsp.core.escapes import visible
-from pi_lsp.core.folding import fold
-from pi_lsp.core.format import Topic
-from pi_lsp.core.message import Request
-from pi_lsp.core.patterns import lazy_regex
-from pi_lsp.core.source import Source, checksum
+from pi_lsp.base.case_folding import fold
+from pi_lsp.base.escapes import visible
+from pi_lsp.base.patterns import lazy_regex
+from pi_lsp.base.source import Source, checksum
 from pi_lsp.formats import read_head
 from pi_lsp.formats.opening import open_log
 from pi_lsp.formats.prompts import SKILL_COMMAND
+from pi_lsp.session.delegation import Identity, SubagentNote
+from pi_lsp.session.entry import Kind
+from pi_lsp.session.format import Topic
+from pi_lsp.session.message import Request
 from pi_lsp.store.walk import Stamp
 
 _KEPT_CHARS = 400

@@ -4,8 +4,8 @@ import os
 from collections.abc import Container, Iterable
 from functools import cached_property
 
-from pi_lsp.core.log_names import is_packed_name
 from pi_lsp.errors import PiLspError
+from pi_lsp.session.log_names import is_packed_name
 from pi_lsp.store.cards import NOTHING_SKIMMED, About, Card, Prompt, Skim, read_card, skim_prompts
 from pi_lsp.store.catalog_db import CatalogDatabase
 from pi_lsp.store.walk import Stamp, stamp_of

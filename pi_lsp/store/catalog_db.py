@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from itertools import starmap
 from typing import Any
 
-from pi_lsp.core.delegation import Round, SubagentNote
+from pi_lsp.session.delegation import Round, SubagentNote
 from pi_lsp.store import cache
 from pi_lsp.store.cache import from_blob, to_blob
 from pi_lsp.store.cards import About, Card, Prompt, Skim

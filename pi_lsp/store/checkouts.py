@@ -3,8 +3,8 @@
 import os
 from typing import NamedTuple
 
-from pi_lsp.core.paths import is_windows_path, path_key
-from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.base.paths import is_windows_path, path_key
+from pi_lsp.base.patterns import lazy_regex
 
 _REMOTE = lazy_regex(r'(?m)^\s*\[remote "(?P<name>[^"\n]*)"\][^\[]*?^\s*url\s*=\s*"?(?P<url>[^"\n]*)')
 _URL = lazy_regex(r"[\w+]+://(?:[^@/]*@)?(?P<host>[^:/]+)(?::\d*)?/(?P<path>.*)")

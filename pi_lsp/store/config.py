@@ -4,8 +4,8 @@ import os
 import re
 from typing import NamedTuple
 
-from pi_lsp.core.source import open_source, text_of
-from pi_lsp.core.values import Json
+from pi_lsp.base.source import open_source, text_of
+from pi_lsp.base.values import Json
 from pi_lsp.errors import PiLspError
 from pi_lsp.formats.agents import AGENTS, OTHER_AGENTS, Agent
 

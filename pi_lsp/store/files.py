@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
-from pi_lsp.core.paths import is_illegal_name
+from pi_lsp.base.paths import is_illegal_name
 from pi_lsp.errors import PiLspError
 from pi_lsp.store.leftovers import draft_name, sweep_drafts
 

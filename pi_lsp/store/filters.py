@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from typing import NamedTuple
 
-from pi_lsp.core.paths import file_name, is_beneath, is_windows_path, path_key
-from pi_lsp.core.period import ALL_TIME, Period
+from pi_lsp.base.paths import file_name, is_beneath, is_windows_path, path_key
+from pi_lsp.base.period import ALL_TIME, Period
 from pi_lsp.store.cards import Card
 from pi_lsp.store.listing import Listing
 from pi_lsp.store.project import Project

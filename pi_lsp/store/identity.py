@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from pi_lsp.core.log_names import is_archive_name
-from pi_lsp.core.paths import file_name, path_key
-from pi_lsp.core.short_id import UUID
+from pi_lsp.base.paths import file_name, path_key
+from pi_lsp.session.log_names import is_archive_name
+from pi_lsp.session.short_id import UUID
 from pi_lsp.store.cards import Card
 
 

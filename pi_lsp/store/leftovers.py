@@ -3,8 +3,8 @@
 import os
 from contextlib import suppress
 
-from pi_lsp.core.patterns import lazy_regex
-from pi_lsp.core.processes import is_running
+from pi_lsp.base.patterns import lazy_regex
+from pi_lsp.base.processes import is_running
 
 _DRAFT = lazy_regex(r"\.pi-lsp-(?:(?P<owner>[0-9]+)-)?[0-9a-f]{12}\.tmp")
 _VIEWS = lazy_regex(r"(?:(?P<owner>[0-9]+)-)?[0-9a-f]{16}")

@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from functools import cached_property
 from heapq import nlargest
 
-from pi_lsp.core.paths import file_name, file_stem, path_key
-from pi_lsp.core.short_id import SHORT_ID_CHARS, short_id
-from pi_lsp.core.source import last_bytes
+from pi_lsp.base.paths import file_name, file_stem, path_key
+from pi_lsp.base.source import last_bytes
 from pi_lsp.errors import MissingLibraryError
 from pi_lsp.formats import active_at_most, id_in_file_name
 from pi_lsp.formats.agents import OTHER_AGENTS, PI, agent_named
+from pi_lsp.session.short_id import SHORT_ID_CHARS, short_id
 from pi_lsp.store.agents import NO_EXCLUSION, Exclusion, about_passing_over
 from pi_lsp.store.cards import Card
 from pi_lsp.store.catalog import Catalog

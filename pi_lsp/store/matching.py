@@ -5,8 +5,8 @@ import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 
-from pi_lsp.core.folding import fold
-from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.base.case_folding import fold
+from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.store.cards import Card, name_line
 from pi_lsp.store.listing import Listing
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
 
-from pi_lsp.core.paths import is_beneath, path_key
+from pi_lsp.base.paths import is_beneath, path_key
 from pi_lsp.store.cards import Card
 from pi_lsp.store.checkouts import Checkout, checkout_at, checkout_holding
 

@@ -4,10 +4,10 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pi_lsp.core.address import names_turns
-from pi_lsp.core.paths import file_stem, path_key
-from pi_lsp.core.slices import shorten
+from pi_lsp.base.paths import file_stem, path_key
+from pi_lsp.base.slices import shorten
 from pi_lsp.errors import AmbiguousError, NotFoundError, UsageError
+from pi_lsp.session.address import names_turns
 from pi_lsp.store import matching
 from pi_lsp.store.agents import agents_of, how_to_turn_on, titles
 from pi_lsp.store.cards import Card

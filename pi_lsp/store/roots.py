@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from pi_lsp.core.paths import with_capital_drive
-from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.base.paths import with_capital_drive
+from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.errors import NotFoundError
 from pi_lsp.formats.agents import Agent
 from pi_lsp.formats.pi.settings import session_dir_in

@@ -3,14 +3,14 @@
 import threading
 from typing import NamedTuple
 
-from pi_lsp.core.cancellation import shared_work
-from pi_lsp.core.patterns import lazy_regex
-from pi_lsp.core.session import Session
-from pi_lsp.core.source import Source, checksum
+from pi_lsp.base.cancellation import shared_work
+from pi_lsp.base.patterns import lazy_regex
+from pi_lsp.base.source import Source, checksum
 from pi_lsp.errors import PiLspError
 from pi_lsp.formats import read_head, read_session
 from pi_lsp.formats.agents import OTHER_AGENTS
 from pi_lsp.formats.opening import open_log
+from pi_lsp.session.session import Session
 from pi_lsp.store.walk import Stamp, stamp_of
 
 _KEPT = 8

@@ -5,8 +5,8 @@ import time
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 
-from pi_lsp.core.format import Head
-from pi_lsp.core.paths import is_beneath
+from pi_lsp.base.paths import is_beneath
+from pi_lsp.session.format import Head
 from pi_lsp.store.agents import Exclusion
 from pi_lsp.store.cache import cache_dir
 from pi_lsp.store.cards import Card

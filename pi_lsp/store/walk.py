@@ -7,8 +7,8 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 
-from pi_lsp.core.log_names import is_log_name
-from pi_lsp.core.paths import with_capital_drive
+from pi_lsp.base.paths import with_capital_drive
+from pi_lsp.session.log_names import is_log_name
 
 Stamp = tuple[int, int, int]
 """Modification time, size and change time: while these stay, so does the content."""
@@ -29,7 +29,7 @@ def stamp_of(path: str) -> Stamp | None:
 
 
 if sys.platform == "win32":
-    from pi_lsp.core.windows import change_time
+    from pi_lsp.base.windows import change_time
 
     def _stamp(path: str, status: os.stat_result) -> Stamp:
         return status.st_mtime_ns, status.st_size, change_time(path)

@@ -4,9 +4,9 @@ import re
 
 import pytest
 
+from pi_lsp.document.blocks import Document, Prose
+from pi_lsp.document.words import UNPRINTABLE
 from pi_lsp.render.terminal.blocks import to_terminal
-from pi_lsp.views.document import Document, Prose
-from pi_lsp.views.words import UNPRINTABLE
 from tests.cli.terminal import on_a_terminal, style_of
 from tests.support.build import Build, records
 from tests.support.hostile import BAIT, hostile_session

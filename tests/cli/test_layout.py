@@ -3,9 +3,9 @@
 import pytest
 from wcwidth import wcswidth
 
+from pi_lsp.document.blocks import Badge, Bar, Chart, Document, Faint, Figure, Marked, Table, Tone, item, line
 from pi_lsp.render.plain import width
 from pi_lsp.render.terminal.blocks import to_terminal
-from pi_lsp.views.document import Badge, Bar, Chart, Document, Faint, Figure, Marked, Table, Tone, item, line
 from tests.cli.terminal import on_a_terminal, style_of
 from tests.support.build import Build
 

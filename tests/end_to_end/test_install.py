@@ -19,4 +19,4 @@ def test_an_installed_wheel_works_outside_the_checkout(tmp_path):
 def test_a_command_does_not_import_the_protocol():
     command = [sys.executable, "-X", "importtime", "-m", "pi_lsp", "outline", tools.EXAMPLE]
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    assert "pi_lsp.core.session" in imported and "pygls" not in imported
+    assert "pi_lsp.session.session" in imported and "pygls" not in imported

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.end_to_end.neovim import Neovim
-from tests.history.test_blame_in_repositories import OLD, ROUND, TAX, Story, append
+from tests.features.blame.test_blame_in_repositories import OLD, ROUND, TAX, Story, append
 from tests.support import tools
 from tests.support.system import needs_posix
 

@@ -7,19 +7,19 @@ from pathlib import Path
 
 import pytest
 
-from pi_lsp.actions import registry
-from pi_lsp.actions.caller import Caller
-from pi_lsp.actions.editor import hover, menu, navigate, pages, structure
-from pi_lsp.actions.editor.view_requests import perform as perform_view
-from pi_lsp.actions.editor.view_requests import view_request
-from pi_lsp.core.entry import Kind, Trait
-from pi_lsp.core.fork import obstacles
-from pi_lsp.core.health import find_problems
+from pi_lsp.editor import hover, menu, navigate, pages, structure
+from pi_lsp.editor.view_requests import perform as perform_view
+from pi_lsp.editor.view_requests import view_request
 from pi_lsp.errors import ForkRefusedError
+from pi_lsp.features.read.extract_view import EXTRACTORS
+from pi_lsp.operation import registry
+from pi_lsp.operation.caller import Caller
 from pi_lsp.render.markdown import Markdown
 from pi_lsp.render.text import to_text
+from pi_lsp.session.entry import Kind, Trait
+from pi_lsp.session.fork import obstacles
+from pi_lsp.session.health import find_problems
 from pi_lsp.store.store import Store
-from pi_lsp.views.extracts import EXTRACTORS
 from tests.support import tools
 from tests.support.build import Build, load, random_session, records, spoil
 from tests.support.other_agents import busy_claude_log, busy_codex_log

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.history.test_blame_in_repositories import OLD, ROUND, TAX, Story, append
+from tests.features.blame.test_blame_in_repositories import OLD, ROUND, TAX, Story, append
 from tests.support import tools
 from tests.support.repository import Repo
 from tests.support.window import EDITOR, Window

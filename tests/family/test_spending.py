@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from pi_lsp.actions.fork import fork
+from pi_lsp.features.fork.fork import fork
 from tests.support.build import Build, load
 from tests.support.perform import data
 

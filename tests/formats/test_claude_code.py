@@ -2,9 +2,9 @@
 
 import pytest
 
-from pi_lsp.core.context import build_context
-from pi_lsp.core.entry import Kind, Status
-from pi_lsp.core.health import find_problems
+from pi_lsp.session.context import build_context
+from pi_lsp.session.entry import Kind, Status
+from pi_lsp.session.health import find_problems
 from tests.support.build import load
 from tests.support.other_agents import CART, FIXED_CART, ClaudeLog, busy_claude_log
 from tests.support.perform import data, text

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from pi_lsp.core.entry import Kind, Status
-from pi_lsp.core.health import find_problems
-from pi_lsp.core.usage import Usage
 from pi_lsp.formats.codex.outputs import read_output
+from pi_lsp.session.entry import Kind, Status
+from pi_lsp.session.health import find_problems
+from pi_lsp.session.usage import Usage
 from tests.formats.test_claude_code import requests, tokens
 from tests.support.build import load
 from tests.support.other_agents import START, CodexLog, busy_codex_log, fork_of, process_output, uuid7

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from pi_lsp.core.source import MemorySource
+from pi_lsp.base.source import MemorySource
 from pi_lsp.formats import leading, read_head, read_session
 from tests.support.build import Build
 

@@ -4,14 +4,14 @@ import random
 
 import pytest
 
-from pi_lsp.core import source
-from pi_lsp.core.context import build_context
-from pi_lsp.core.entry import Kind
-from pi_lsp.core.fork import obstacles
-from pi_lsp.core.health import find_problems
-from pi_lsp.core.source import MemorySource
+from pi_lsp.base import source
+from pi_lsp.base.source import MemorySource
 from pi_lsp.errors import PiLspError
 from pi_lsp.formats import read_session
+from pi_lsp.session.context import build_context
+from pi_lsp.session.entry import Kind
+from pi_lsp.session.fork import obstacles
+from pi_lsp.session.health import find_problems
 from tests.support import system, tools
 from tests.support.build import Build, load, random_session, records
 from tests.support.perform import data

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from pi_lsp.actions.fork import fork
-from pi_lsp.core.context import build_context
-from pi_lsp.core.entry import Kind, Trait
-from pi_lsp.core.health import find_problems
-from pi_lsp.core.source import MemorySource
+from pi_lsp.activity.checks.outcomes import command_at
+from pi_lsp.base.source import MemorySource
+from pi_lsp.features.fork.fork import fork
 from pi_lsp.formats import read_session
-from pi_lsp.history.outcomes import command_at
+from pi_lsp.session.context import build_context
+from pi_lsp.session.entry import Kind, Trait
+from pi_lsp.session.health import find_problems
 from tests.support.build import Build, load, records
 from tests.support.perform import data, perform, text
 from tests.support.tools import DAMAGED, RELATIVES, ask_pi

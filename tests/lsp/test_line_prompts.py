@@ -2,8 +2,8 @@
 
 import pytest
 
-from pi_lsp.actions.editor.line_prompts import LinePrompts
-from tests.history.test_blame_in_repositories import OLD, TAX, Story, append
+from pi_lsp.editor.line_prompts import LinePrompts
+from tests.features.blame.test_blame_in_repositories import OLD, TAX, Story, append
 from tests.support.editor import editor
 
 

@@ -6,13 +6,13 @@ import threading
 import pytest
 from lsprotocol import types
 
-from pi_lsp.actions import complete
-from pi_lsp.actions.caller import Caller
-from pi_lsp.actions.editor import mention_targets
-from pi_lsp.actions.editor.mention_targets import MentionTargets
-from pi_lsp.core.cancellation import Cancelled, in_thread, shared_work, stop_if_cancelled, watching
+from pi_lsp.base.cancellation import Cancelled, in_thread, shared_work, stop_if_cancelled, watching
+from pi_lsp.editor import mention_targets
+from pi_lsp.editor.mention_targets import MentionTargets
+from pi_lsp.features.find import complete
 from pi_lsp.lsp import documents
 from pi_lsp.lsp.server import create_server
+from pi_lsp.operation.caller import Caller
 from pi_lsp.search import exact
 from pi_lsp.search.scanning import Query
 from pi_lsp.store import sessions as session_cache

@@ -10,7 +10,7 @@ import sys
 from functools import partial
 from subprocess import PIPE
 
-from pi_lsp.actions.index import unindexed_bytes
+from pi_lsp.features.setup.index import unindexed_bytes
 from pi_lsp.search.child import python_command
 from pi_lsp.store.store import Store
 from tests.support import synth, tools
@@ -42,7 +42,9 @@ async def test_indexing_goes_on_after_the_command_and_lets_go_of_its_folder(sess
 
 
 def test_an_indexer_gives_way(tmp_path):
-    lower = f"from pi_lsp.actions.index import _update_gently; _update_gently({str(tmp_path)!r}, [], rebuild=False)"
+    lower = (
+        f"from pi_lsp.features.setup.index import _update_gently; _update_gently({str(tmp_path)!r}, [], rebuild=False)"
+    )
     if ON_WINDOWS:
         ask = "from ctypes import *; print(windll.kernel32.GetPriorityClass(c_void_p(-1)))"
         lowered = subprocess.BELOW_NORMAL_PRIORITY_CLASS

@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
-from pi_lsp.history.file_set import FileSet, ProjectFile
-from pi_lsp.history.replay import Certainty, Replayed
-from pi_lsp.history.worktree import restore
+from pi_lsp.features.files.file_set import FileSet, ProjectFile
+from pi_lsp.features.files.replay import Certainty, Replayed
+from pi_lsp.features.fork.worktree import restore
 from pi_lsp.lsp.file_uris import file_uri, path_in
 from pi_lsp.store.project import Project
 from pi_lsp.store.references import Reference, parse_reference

@@ -5,9 +5,9 @@ import random
 
 import pytest
 
-from pi_lsp.actions.index import unindexed_bytes
-from pi_lsp.core import source
+from pi_lsp.base import source
 from pi_lsp.errors import PiLspError
+from pi_lsp.features.setup.index import unindexed_bytes
 from pi_lsp.search.index import read_index
 from pi_lsp.store.files import write_over
 from pi_lsp.store.store import Store

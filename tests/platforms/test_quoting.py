@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from pi_lsp.core.quoting import command_line, quoted_for_powershell
+from pi_lsp.base.quoting import command_line, quoted_for_powershell
 from tests.support import tools
 from tests.support.build import Build
 from tests.support.system import windows_only

@@ -4,10 +4,10 @@ import re
 
 import pytest
 
+from pi_lsp.document.blocks import Output
 from pi_lsp.render.html import code
 from pi_lsp.render.html.blocks import Html
 from pi_lsp.render.html.prose import prose
-from pi_lsp.views.document import Output
 
 
 @pytest.mark.parametrize(

@@ -3,10 +3,10 @@ import random
 import pytest
 from markdown_it import MarkdownIt
 
-from pi_lsp.core.reference import EntryRef
+from pi_lsp.document import blocks as d
 from pi_lsp.render import escape
 from pi_lsp.render.markdown import Markdown
-from pi_lsp.views import document as d
+from pi_lsp.session.reference import EntryRef
 
 HOSTILE = [
     *("![x](http://h/i)", "<img src=x>", "[x](command:c)", "[r]: command:c", "[r]", "![r]", "<http://h>", "```", "~~~"),

@@ -7,10 +7,10 @@ import sys
 
 import pytest
 
-from pi_lsp.actions.fork import fork
-from pi_lsp.actions.index import unindexed_bytes
-from pi_lsp.core.folding import fold
-from pi_lsp.core.source import FileSource
+from pi_lsp.base.case_folding import fold
+from pi_lsp.base.source import FileSource
+from pi_lsp.features.fork.fork import fork
+from pi_lsp.features.setup.index import unindexed_bytes
 from pi_lsp.search import indexer, tokens
 from pi_lsp.search.text import searchable_text
 from pi_lsp.store.store import Store

@@ -7,10 +7,10 @@ import unicodedata
 
 import pytest
 
-from pi_lsp.actions import complete
-from pi_lsp.actions import recall as recall_action
-from pi_lsp.actions.caller import Caller
 from pi_lsp.errors import UsageError
+from pi_lsp.features.find import complete
+from pi_lsp.features.find import recall as recall_action
+from pi_lsp.operation.caller import Caller
 from pi_lsp.search import index_db
 from pi_lsp.store.cache import cache_dir
 from pi_lsp.store.store import Store

@@ -9,13 +9,13 @@ import sys
 
 import pytest
 
-from pi_lsp.actions.editor.session_list import SessionList
-from pi_lsp.actions.fork import fork
-from pi_lsp.actions.resume import for_a_terminal
-from pi_lsp.core import source
-from pi_lsp.core.log_names import is_log_name
+from pi_lsp.base import source
+from pi_lsp.editor.session_list import SessionList
 from pi_lsp.errors import PiLspError
+from pi_lsp.features.fork.fork import fork
+from pi_lsp.features.fork.resume import for_a_terminal
 from pi_lsp.search.index import read_index
+from pi_lsp.session.log_names import is_log_name
 from pi_lsp.store.store import Store
 from pi_lsp.store.walk import stamp_of
 from tests.support import tools

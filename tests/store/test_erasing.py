@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from pi_lsp.actions.index import holds_lost_text, unindexed_bytes
+from pi_lsp.features.setup.index import holds_lost_text, unindexed_bytes
 from pi_lsp.store.store import Store
 from tests.support.build import Build
 from tests.support.editor import editor, until

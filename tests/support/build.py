@@ -5,7 +5,7 @@ import json
 import random
 from pathlib import Path
 
-from pi_lsp.core.source import MemorySource, open_source
+from pi_lsp.base.source import MemorySource, open_source
 from pi_lsp.formats import read_session
 from tests.support.synth import START_MS, Writer
 

@@ -1,9 +1,9 @@
 """Operations, performed in this process."""
 
-from pi_lsp.actions import registry
-from pi_lsp.actions.caller import Caller
-from pi_lsp.core.session import Session
+from pi_lsp.operation import registry
+from pi_lsp.operation.caller import Caller
 from pi_lsp.render.text import to_text
+from pi_lsp.session.session import Session
 from pi_lsp.store.store import Store
 
 

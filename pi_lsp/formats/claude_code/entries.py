@@ -4,16 +4,16 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from sys import intern
 
-from pi_lsp.core.entry import Kind, Piece, Status, Trait
-from pi_lsp.core.format import Head
-from pi_lsp.core.patterns import lazy_regex
-from pi_lsp.core.source import Source, blocks
-from pi_lsp.core.values import Json, as_object, as_text, first_text
+from pi_lsp.base.patterns import lazy_regex
+from pi_lsp.base.source import Source, blocks
+from pi_lsp.base.values import Json, as_object, as_text, first_text
 from pi_lsp.formats.assembled import Assembler, Draft, derived_id
 from pi_lsp.formats.claude_code.links import Links
 from pi_lsp.formats.claude_code.places import subagent_file
 from pi_lsp.formats.claude_code.speech import Sort, blocks_of, element, sort_of, text_in
 from pi_lsp.formats.claude_code.tools import result_status
+from pi_lsp.session.entry import Kind, Piece, Status, Trait
+from pi_lsp.session.format import Head
 
 MADE_UP_MODEL = "<synthetic>"
 

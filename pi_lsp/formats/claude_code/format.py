@@ -2,20 +2,20 @@
 
 from typing import Any, TypedDict
 
-from pi_lsp.core.entry import Assembly
-from pi_lsp.core.format import Head
-from pi_lsp.core.message import Call, Effect, Excerpt, Message, Result
-from pi_lsp.core.paths import file_stem
-from pi_lsp.core.patterns import lazy_regex
-from pi_lsp.core.short_id import UUID
-from pi_lsp.core.source import Source
-from pi_lsp.core.values import Json, as_text, as_time
+from pi_lsp.base.paths import file_stem
+from pi_lsp.base.patterns import lazy_regex
+from pi_lsp.base.source import Source
+from pi_lsp.base.values import Json, as_text, as_time
 from pi_lsp.formats.agents import CLAUDE_CODE
 from pi_lsp.formats.assembled import AssembledFormat, Assembler
 from pi_lsp.formats.claude_code.places import parent_file
 from pi_lsp.formats.decode import decoder_for
 from pi_lsp.formats.defaults import PiCall
 from pi_lsp.formats.leading import leading_records, shows_early
+from pi_lsp.session.entry import Assembly
+from pi_lsp.session.format import Head
+from pi_lsp.session.message import Call, Effect, Excerpt, Message, Result
+from pi_lsp.session.short_id import UUID
 
 _SIGN = lazy_regex(b'"parentUuid"')
 _WORTH_SHOWING = ("version", "gitBranch", "permissionMode", "requestId", "agentId", "compactMetadata")

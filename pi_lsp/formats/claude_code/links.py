@@ -3,9 +3,9 @@
 Its own tree also forks at parallel calls, runs through progress records, and names parents that are not there.
 """
 
-from pi_lsp.core.entry import TURN_OPENERS, Kind, Piece, Trait
-from pi_lsp.core.values import Json, as_text
+from pi_lsp.base.values import Json, as_text
 from pi_lsp.formats.assembled import Draft
+from pi_lsp.session.entry import TURN_OPENERS, Kind, Piece, Trait
 
 _STEPS = TURN_OPENERS | {Kind.ASSISTANT}
 

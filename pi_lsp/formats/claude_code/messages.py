@@ -2,9 +2,16 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from pi_lsp.core.delegation import SubagentNote
-from pi_lsp.core.entry import Assembly, Kind, Status
-from pi_lsp.core.message import (
+from pi_lsp.base.patterns import lazy_regex
+from pi_lsp.base.values import Json, as_int, as_object, as_text, as_time, first_text
+from pi_lsp.formats.claude_code.entries import MADE_UP_MODEL
+from pi_lsp.formats.claude_code.patches import edits_reported
+from pi_lsp.formats.claude_code.speech import Sort, blocks_in, blocks_of, command_typed, element, request_in, text_in
+from pi_lsp.formats.claude_code.tools import call_of
+from pi_lsp.formats.parts import instructions, unknown_block, unpriced, values_of
+from pi_lsp.session.delegation import SubagentNote
+from pi_lsp.session.entry import Assembly, Kind, Status
+from pi_lsp.session.message import (
     Aside,
     Data,
     Image,
@@ -19,14 +26,7 @@ from pi_lsp.core.message import (
     Text,
     Thinking,
 )
-from pi_lsp.core.patterns import lazy_regex
-from pi_lsp.core.usage import Usage
-from pi_lsp.core.values import Json, as_int, as_object, as_text, as_time, first_text
-from pi_lsp.formats.claude_code.entries import MADE_UP_MODEL
-from pi_lsp.formats.claude_code.patches import edits_reported
-from pi_lsp.formats.claude_code.speech import Sort, blocks_in, blocks_of, command_typed, element, request_in, text_in
-from pi_lsp.formats.claude_code.tools import call_of
-from pi_lsp.formats.parts import instructions, unknown_block, unpriced, values_of
+from pi_lsp.session.usage import Usage
 
 _ENVELOPE = frozenset(
     {"type", "subtype", "uuid", "parentUuid", "timestamp", "sessionId", "cwd", "version", "gitBranch", "slug"}

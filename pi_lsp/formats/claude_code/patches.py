@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from pi_lsp.core.message import FileEdit
-from pi_lsp.core.values import Json, as_int, as_objects, as_text, first_text
+from pi_lsp.base.values import Json, as_int, as_objects, as_text, first_text
+from pi_lsp.session.message import FileEdit
 
 _RANGES = ("oldStart", "oldLines", "newStart", "newLines")
 

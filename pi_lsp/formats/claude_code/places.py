@@ -2,8 +2,8 @@
 
 import os
 
-from pi_lsp.core.paths import file_stem
-from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.base.paths import file_stem
+from pi_lsp.base.patterns import lazy_regex
 
 _SUBAGENT_FILE = lazy_regex(r"[/\\]subagents[/\\]agent-([\w-]+)\.jsonl$")
 _SAFE_ID = lazy_regex(r"[\w-]+")

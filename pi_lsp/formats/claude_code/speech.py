@@ -3,10 +3,10 @@
 import re
 from enum import StrEnum
 
-from pi_lsp.core.message import Attachment, Request
-from pi_lsp.core.patterns import lazy_regex
-from pi_lsp.core.values import Json, as_object, as_objects, as_text
+from pi_lsp.base.patterns import lazy_regex
+from pi_lsp.base.values import Json, as_object, as_objects, as_text
 from pi_lsp.formats.prompts import split_prompt
+from pi_lsp.session.message import Attachment, Request
 
 _CONTEXT = lazy_regex(r"^<(ide_opened_file|ide_selection|system-reminder)>.*?</\1>", re.DOTALL | re.MULTILINE)
 

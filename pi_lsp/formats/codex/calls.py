@@ -3,12 +3,12 @@
 from sys import intern
 from typing import NamedTuple
 
-from pi_lsp.core.entry import Piece, Status, Trait
-from pi_lsp.core.message import Effect
-from pi_lsp.core.values import Json, as_object, as_text
+from pi_lsp.base.values import Json, as_object, as_text
 from pi_lsp.formats.assembled import Draft
 from pi_lsp.formats.codex import tools
 from pi_lsp.formats.codex.outputs import Output, read_output
+from pi_lsp.session.entry import Piece, Status, Trait
+from pi_lsp.session.message import Effect
 
 
 class _Call(NamedTuple):

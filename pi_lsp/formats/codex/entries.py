@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from pi_lsp.core.entry import Kind, Piece, Status, Trait
-from pi_lsp.core.format import Head
-from pi_lsp.core.values import Json, as_int, as_object, as_text, first_text
+from pi_lsp.base.values import Json, as_int, as_object, as_text, first_text
 from pi_lsp.formats.assembled import Assembler, Draft, derived_id
 from pi_lsp.formats.codex import speech, subagents, tools
 from pi_lsp.formats.codex.calls import Calls
 from pi_lsp.formats.codex.inheritance import Inheritance
 from pi_lsp.formats.codex.places import file_of
+from pi_lsp.session.entry import Kind, Piece, Status, Trait
+from pi_lsp.session.format import Head
 
 # They repeat what the model read or wrote, or hold the program's own state.
 _DULL_RECORDS = frozenset({"session_meta", "world_state", "inter_agent_communication_metadata", "token_usage_record"})

@@ -2,11 +2,11 @@
 
 from functools import cached_property
 
-from pi_lsp.core.format import Head
-from pi_lsp.core.source import Source, find_bytes, open_source
-from pi_lsp.core.values import Json, as_int, as_text
+from pi_lsp.base.source import Source, find_bytes, open_source
+from pi_lsp.base.values import Json, as_int, as_text
 from pi_lsp.errors import PiLspError
 from pi_lsp.formats.codex.places import time_in
+from pi_lsp.session.format import Head
 
 
 class Inheritance:

@@ -2,14 +2,26 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from pi_lsp.core.entry import Assembly, Kind, Status
-from pi_lsp.core.message import Data, Effect, Image, Message, Part, Result, Retained, Setting, Summary, Text, Thinking
-from pi_lsp.core.patterns import lazy_regex
-from pi_lsp.core.usage import Usage, total
-from pi_lsp.core.values import Json, as_int, as_object, as_objects, as_text, as_time, first_text
+from pi_lsp.base.patterns import lazy_regex
+from pi_lsp.base.values import Json, as_int, as_object, as_objects, as_text, as_time, first_text
 from pi_lsp.formats.codex import speech, subagents, tools
 from pi_lsp.formats.codex.outputs import read_output
 from pi_lsp.formats.parts import instructions, unknown_block, unpriced, values_of
+from pi_lsp.session.entry import Assembly, Kind, Status
+from pi_lsp.session.message import (
+    Data,
+    Effect,
+    Image,
+    Message,
+    Part,
+    Result,
+    Retained,
+    Setting,
+    Summary,
+    Text,
+    Thinking,
+)
+from pi_lsp.session.usage import Usage, total
 
 _DATA_URL = lazy_regex(r"data:([^;,]*);base64,")
 _COUNTS = ("input_tokens", "output_tokens", "cached_input_tokens", "cache_write_input_tokens")

@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
-from pi_lsp.core.entry import Status
-from pi_lsp.core.message import Effect
-from pi_lsp.core.patterns import lazy_regex
-from pi_lsp.core.values import as_int, as_number, as_object, as_text
+from pi_lsp.base.patterns import lazy_regex
+from pi_lsp.base.values import as_int, as_number, as_object, as_text
 from pi_lsp.formats.codex.speech import text_in
 from pi_lsp.formats.codex.tools import effect_of
 from pi_lsp.formats.decode import decode_embedded
+from pi_lsp.session.entry import Status
+from pi_lsp.session.message import Effect
 
 _HEADER_STARTS = ("Command: ", "Chunk ID: ", "Wall time", "Exit code: ", "Script ")
 _HEADER = lazy_regex(

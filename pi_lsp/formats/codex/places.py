@@ -5,9 +5,9 @@ from contextlib import suppress
 from functools import lru_cache
 from time import gmtime, strftime
 
-from pi_lsp.core.paths import file_name
-from pi_lsp.core.patterns import lazy_regex
-from pi_lsp.core.values import as_text
+from pi_lsp.base.paths import file_name
+from pi_lsp.base.patterns import lazy_regex
+from pi_lsp.base.values import as_text
 from pi_lsp.formats.side_files import read_json_lines
 
 _ROLLOUT = lazy_regex(r"rollout-[\dT-]{19}-([0-9a-f-]{36})")

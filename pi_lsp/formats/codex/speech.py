@@ -1,9 +1,9 @@
 """Codex writes much in the user's name. This tells what the person typed from the rest."""
 
-from pi_lsp.core.message import Attachment, Request
-from pi_lsp.core.patterns import lazy_regex
-from pi_lsp.core.values import Json, as_object, as_objects, as_text
+from pi_lsp.base.patterns import lazy_regex
+from pi_lsp.base.values import Json, as_object, as_objects, as_text
 from pi_lsp.formats.prompts import split_prompt
+from pi_lsp.session.message import Attachment, Request
 
 INSTRUCTIONS = frozenset({"AGENTS.md", "environment_context", "user_instructions", "recommended_plugins"})
 """The tags of what every session is told."""

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from pi_lsp.core.delegation import SubagentNote
-from pi_lsp.core.values import Json, as_object, as_text, first_text
+from pi_lsp.base.values import Json, as_object, as_text, first_text
 from pi_lsp.formats.decode import decode_embedded
+from pi_lsp.session.delegation import SubagentNote
 
 SPAWN = "spawn_agent"
 WAIT = "wait_agent"

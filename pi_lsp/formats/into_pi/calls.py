@@ -3,9 +3,9 @@
 import shlex
 from collections.abc import Iterator
 
-from pi_lsp.core.hunks import hunks_of
-from pi_lsp.core.message import Call, Change, Effect, FileEdit, Replacement
 from pi_lsp.formats.defaults import PiCall
+from pi_lsp.session.hunks import hunks_of
+from pi_lsp.session.message import Call, Change, Effect, FileEdit, Replacement
 
 PI_TOOLS = frozenset({"read", "bash", "edit", "write", "grep", "find", "ls", "codemode"})
 

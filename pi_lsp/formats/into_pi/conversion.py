@@ -7,14 +7,7 @@ import binascii
 import re
 from collections.abc import Callable, Iterator
 
-from pi_lsp.core.answers import last_remark
-from pi_lsp.core.entry import Entry, Kind, Status, Trait
-from pi_lsp.core.format import NewSession
-from pi_lsp.core.message import Call, Image, Message, OtherBlock, Result, Retained, ShellRun, Summary, Text, Thinking
-from pi_lsp.core.problems import LOST_RECORD
-from pi_lsp.core.session import Session
-from pi_lsp.core.usage import Usage
-from pi_lsp.core.values import Json, iso_time
+from pi_lsp.base.values import Json, iso_time
 from pi_lsp.formats.assembled import derived_id
 from pi_lsp.formats.decode import encode_record
 from pi_lsp.formats.defaults import PiCall
@@ -23,6 +16,13 @@ from pi_lsp.formats.into_pi.diffs import edit_details
 from pi_lsp.formats.into_pi.losses import Loss, Losses
 from pi_lsp.formats.pi.fork import move_note
 from pi_lsp.formats.pi.head import CURRENT_VERSION
+from pi_lsp.session.answers import last_remark
+from pi_lsp.session.entry import Entry, Kind, Status, Trait
+from pi_lsp.session.format import NewSession
+from pi_lsp.session.message import Call, Image, Message, OtherBlock, Result, Retained, ShellRun, Summary, Text, Thinking
+from pi_lsp.session.problems import LOST_RECORD
+from pi_lsp.session.session import Session
+from pi_lsp.session.usage import Usage
 
 _APIS = {"anthropic": "anthropic-messages", "openai": "openai-responses"}
 _STOPS = {Status.ABORTED: "aborted", Status.ERROR: "error", Status.LENGTH: "length"}

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from pi_lsp.core.hunks import Hunk, hunks_of
-from pi_lsp.core.message import Result
-from pi_lsp.core.values import Json, as_text
+from pi_lsp.base.values import Json, as_text
+from pi_lsp.session.hunks import Hunk, hunks_of
+from pi_lsp.session.message import Result
 
 _GUTTER = 4
 _GAP = f"\n {'':{_GUTTER}} ...\n"

@@ -3,12 +3,12 @@
 from sys import intern
 from typing import Any, TypedDict
 
-from pi_lsp.core.entry import Entry, Kind, Status, Trait
-from pi_lsp.core.format import Head
-from pi_lsp.core.problems import Code, Problem
-from pi_lsp.core.values import Json, as_object, as_text
+from pi_lsp.base.values import Json, as_object, as_text
 from pi_lsp.formats.pi import loose
 from pi_lsp.formats.pi.tools import result_status
+from pi_lsp.session.entry import Entry, Kind, Status, Trait
+from pi_lsp.session.format import Head
+from pi_lsp.session.problems import Code, Problem
 
 IDENTITY_TYPE = "subagent-identity"
 PREFETCH_TYPE = "capability-prefetch"

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from pi_lsp.core.entry import Entry, Kind, Trait
-from pi_lsp.core.format import Move, NewSession
-from pi_lsp.core.session import Session
-from pi_lsp.core.values import Json, as_object, as_objects, as_text, as_time, iso_time
+from pi_lsp.base.values import Json, as_object, as_objects, as_text, as_time, iso_time
 from pi_lsp.errors import PiLspError
 from pi_lsp.formats.decode import decode_record, encode_record
 from pi_lsp.formats.pi.head import CURRENT_VERSION, as_pi_header, is_a_harness_header
 from pi_lsp.formats.pi.losses import content_holder, is_a_blob
 from pi_lsp.formats.pi.messages import WORKTREE_TYPE
 from pi_lsp.formats.recover import repair
+from pi_lsp.session.entry import Entry, Kind, Trait
+from pi_lsp.session.format import Move, NewSession
+from pi_lsp.session.session import Session
 
 _HARNESS_FIELDS = ("kind", "lane", "seq")
 _IMAGE_LEFT_OUT = {"type": "text", "text": "[An image stood here. It is not available in this session.]"}

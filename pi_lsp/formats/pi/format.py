@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator
 
-from pi_lsp.core.entry import Entry
-from pi_lsp.core.format import Head, NewSession, Quirk, Skimmed, Topic
-from pi_lsp.core.message import Call, Excerpt
-from pi_lsp.core.problems import Problem
-from pi_lsp.core.session import Session
-from pi_lsp.core.source import Source
-from pi_lsp.core.values import Json
+from pi_lsp.base.source import Source
+from pi_lsp.base.values import Json
 from pi_lsp.formats.agents import PI
 from pi_lsp.formats.decode import decoder_for
 from pi_lsp.formats.json_lines import JsonLinesFormat
 from pi_lsp.formats.pi import entries, messages, skimming, tools
 from pi_lsp.formats.pi.head import read_head
+from pi_lsp.session.entry import Entry
+from pi_lsp.session.format import Head, NewSession, Quirk, Skimmed, Topic
+from pi_lsp.session.message import Call, Excerpt
+from pi_lsp.session.problems import Problem
+from pi_lsp.session.session import Session
 
 
 class PiFormat(JsonLinesFormat):

@@ -1,12 +1,12 @@
 """Tells a Pi session from any other JSON Lines file, by its first records."""
 
-from pi_lsp.core.format import Format, Head
-from pi_lsp.core.log_names import without_archive_ending
-from pi_lsp.core.paths import file_stem
-from pi_lsp.core.patterns import lazy_regex
-from pi_lsp.core.source import Source
-from pi_lsp.core.values import Json, as_int, as_object, as_text, as_time, first_text
+from pi_lsp.base.paths import file_stem
+from pi_lsp.base.patterns import lazy_regex
+from pi_lsp.base.source import Source
+from pi_lsp.base.values import Json, as_int, as_object, as_text, as_time, first_text
 from pi_lsp.formats.leading import leading_records, shows_early
+from pi_lsp.session.format import Format, Head
+from pi_lsp.session.log_names import without_archive_ending
 
 CURRENT_VERSION = 3
 

@@ -2,8 +2,8 @@
 
 import base64
 
-from pi_lsp.core.source import MemorySource, Source, find_bytes
-from pi_lsp.core.values import Json, as_object, as_objects
+from pi_lsp.base.source import MemorySource, Source, find_bytes
+from pi_lsp.base.values import Json, as_object, as_objects
 from pi_lsp.errors import PiLspError
 from pi_lsp.formats.decode import decode_record, encode_record
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from pi_lsp.core.delegation import Identity, Round, RunNote, SubagentNote
-from pi_lsp.core.values import Json, as_int, as_object, as_objects, as_text, first_text
+from pi_lsp.base.values import Json, as_int, as_object, as_objects, as_text, first_text
 from pi_lsp.formats.pi.entries import IDENTITY_TYPE
+from pi_lsp.session.delegation import Identity, Round, RunNote, SubagentNote
 
 _VERDICTS = {"completed": "completed", "failed": "failed", "error": "failed", "cancelled": "cancelled"}
 _STATUS_FIELDS = ("outcome", "stopReason", "reason", "closedReason", "status")  # the most telling first

@@ -8,7 +8,7 @@ anchor: `record7_at_3fa1b2c4`.
 
 from typing import NamedTuple
 
-from pi_lsp.core.values import Json, as_text
+from pi_lsp.base.values import Json, as_text
 
 _AT = "_at_"
 _ROOT = "root"

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from pi_lsp.core.context import build_context
-from pi_lsp.core.entry import Entry, Kind, Trait
-from pi_lsp.core.session import Session
-from pi_lsp.core.values import Json, as_object, as_objects, as_text
+from pi_lsp.base.values import Json, as_object, as_objects, as_text
 from pi_lsp.formats.pi.entries import RELATIVES_ROLES
+from pi_lsp.session.context import build_context
+from pi_lsp.session.entry import Entry, Kind, Trait
+from pi_lsp.session.session import Session
 
 BLOB = "blob:sha256:"
 

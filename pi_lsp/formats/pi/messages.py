@@ -3,30 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from pi_lsp.core.entry import Kind, Status
-from pi_lsp.core.message import (
-    Aside,
-    Attachment,
-    Data,
-    Diagnostic,
-    Image,
-    Message,
-    NewContent,
-    NewFolder,
-    OtherBlock,
-    Part,
-    Pointer,
-    Prefetch,
-    Request,
-    Setting,
-    ShellRun,
-    Summary,
-    SystemPrompt,
-    Text,
-    Thinking,
-)
-from pi_lsp.core.usage import Usage
-from pi_lsp.core.values import (
+from pi_lsp.base.values import (
     Json,
     as_commit,
     as_int,
@@ -49,6 +26,29 @@ from pi_lsp.formats.pi.entries import (
 from pi_lsp.formats.pi.launches import launch_notes
 from pi_lsp.formats.pi.tools import call_of, result_of, result_status
 from pi_lsp.formats.prompts import SKILL_COMMAND, split_prompt
+from pi_lsp.session.entry import Kind, Status
+from pi_lsp.session.message import (
+    Aside,
+    Attachment,
+    Data,
+    Diagnostic,
+    Image,
+    Message,
+    NewContent,
+    NewFolder,
+    OtherBlock,
+    Part,
+    Pointer,
+    Prefetch,
+    Request,
+    Setting,
+    ShellRun,
+    Summary,
+    SystemPrompt,
+    Text,
+    Thinking,
+)
+from pi_lsp.session.usage import Usage
 
 WORKTREE_TYPE = "pi-lsp-worktree"
 

@@ -1,10 +1,10 @@
 """What the result of a read shows of its file, to the letter."""
 
-from pi_lsp.core.message import Call, Excerpt, Text
-from pi_lsp.core.patterns import lazy_regex
-from pi_lsp.core.values import Json, as_int, as_object, as_text
+from pi_lsp.base.patterns import lazy_regex
+from pi_lsp.base.values import Json, as_int, as_object, as_text
 from pi_lsp.formats.patches import has_gutter, is_evicted
 from pi_lsp.formats.pi.messages import message_of
+from pi_lsp.session.message import Call, Excerpt, Text
 
 _MORE_FOLLOWS = lazy_regex(r"\n\n(?:\[|\.\.\. \()(?:Showing lines \d|\d+ more lines )[^\n]*[\])]\Z")
 _NOT_THE_FILE = lazy_regex(

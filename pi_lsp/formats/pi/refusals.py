@@ -3,12 +3,12 @@
 import codecs
 from collections.abc import Iterator
 
-from pi_lsp.core.compressed import compression_of
-from pi_lsp.core.format import Head
-from pi_lsp.core.log_names import is_page_name
-from pi_lsp.core.source import FileSource, Source
+from pi_lsp.base.compressed import compression_of
+from pi_lsp.base.source import FileSource, Source
 from pi_lsp.formats.pi.head import is_a_harness_header
 from pi_lsp.formats.records import records_in
+from pi_lsp.session.format import Head
+from pi_lsp.session.log_names import is_page_name
 
 _MAGIC_BYTES = 4
 

@@ -3,18 +3,18 @@
 import os
 from collections.abc import Iterator
 
-from pi_lsp.core.context import build_context, stray_results
-from pi_lsp.core.entry import Entry, Kind, Trait
-from pi_lsp.core.format import Quirk
-from pi_lsp.core.problems import READ_BY_PI, STRAY_RESULT, Code, Problem
-from pi_lsp.core.session import Session
-from pi_lsp.core.source import Source
-from pi_lsp.core.values import Json
+from pi_lsp.base.source import Source
+from pi_lsp.base.values import Json
 from pi_lsp.formats.decode import decode_embedded
 from pi_lsp.formats.pi.head import CURRENT_VERSION
 from pi_lsp.formats.pi.loose import move_field
 from pi_lsp.formats.pi.losses import losses
 from pi_lsp.formats.pi.refusals import foreign_form, refusals
+from pi_lsp.session.context import build_context, stray_results
+from pi_lsp.session.entry import Entry, Kind, Trait
+from pi_lsp.session.format import Quirk
+from pi_lsp.session.problems import READ_BY_PI, STRAY_RESULT, Code, Problem
+from pi_lsp.session.session import Session
 
 _LOSES_HISTORY = "Pi skips this line, so the model loses all history before it."
 _BROKEN_LINK = {

@@ -1,6 +1,6 @@
 """Pi's own settings, as far as they say where sessions are."""
 
-from pi_lsp.core.values import as_text
+from pi_lsp.base.values import as_text
 from pi_lsp.formats.side_files import read_json
 
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from io import BytesIO
 from itertools import filterfalse
 
-from pi_lsp.core.format import Skimmed, Topic
-from pi_lsp.core.patterns import lazy_regex
-from pi_lsp.core.source import Source, blocks
-from pi_lsp.core.values import Json, as_object, as_text, as_time
+from pi_lsp.base.patterns import lazy_regex
+from pi_lsp.base.source import Source, blocks
+from pi_lsp.base.values import Json, as_object, as_text, as_time
 from pi_lsp.formats.pi.entries import IDENTITY_TYPE
 from pi_lsp.formats.pi.messages import message_of
 from pi_lsp.formats.records import marked_records, records_in
+from pi_lsp.session.format import Skimmed, Topic
 
 _MARKERS = {Topic.SUBAGENTS: b"subagent", Topic.RUNS: b'"workflow-', Topic.SPENDING: b'"usage"'}
 _IDENTITY = IDENTITY_TYPE.encode()

@@ -4,13 +4,13 @@ import glob
 import os
 from collections.abc import Iterator
 
-from pi_lsp.core.delegation import Round, SubagentNote
-from pi_lsp.core.paths import file_stem
-from pi_lsp.core.source import read_text
-from pi_lsp.core.values import as_object, as_text
+from pi_lsp.base.paths import file_stem
+from pi_lsp.base.source import read_text
+from pi_lsp.base.values import as_object, as_text
 from pi_lsp.formats.decode import decode_embedded
 from pi_lsp.formats.pi.launches import subagent_note
 from pi_lsp.formats.side_files import read_json, read_json_lines
+from pi_lsp.session.delegation import Round, SubagentNote
 
 _ROUNDS = {
     "record-round-started": Round.REOPENED,

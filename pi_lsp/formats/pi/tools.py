@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from pi_lsp.core.entry import Status
-from pi_lsp.core.message import Call, Change, Effect, FileEdit, Replacement, Result
-from pi_lsp.core.patterns import lazy_regex
-from pi_lsp.core.values import Json, as_object, as_objects, as_text, first_text
+from pi_lsp.base.patterns import lazy_regex
+from pi_lsp.base.values import Json, as_object, as_objects, as_text, first_text
 from pi_lsp.formats.decode import decode_embedded
 from pi_lsp.formats.patches import edit_of_operation, edits_in_patch, first_changed_line, plain_diff, whole_file
+from pi_lsp.session.entry import Status
+from pi_lsp.session.message import Call, Change, Effect, FileEdit, Replacement, Result
 
 NESTED_CALL_CAP = 256
 

@@ -3,12 +3,12 @@
 import os
 from collections.abc import Iterable, Sequence
 
-from pi_lsp.core.delegation import NO_END, NO_OUTCOME, RunNote
-from pi_lsp.core.paths import file_name
-from pi_lsp.core.values import Json, as_int, as_number, as_object, as_objects, as_text, first_text
-from pi_lsp.core.workflow import Run, Step
+from pi_lsp.base.paths import file_name
+from pi_lsp.base.values import Json, as_int, as_number, as_object, as_objects, as_text, first_text
 from pi_lsp.formats.decode import decode_embedded
 from pi_lsp.formats.side_files import read_json_lines
+from pi_lsp.session.delegation import NO_END, NO_OUTCOME, RunNote
+from pi_lsp.session.workflow import Run, Step
 
 _RUN_STATUS = {"done": "completed", "running": NO_END, "": NO_END}
 _STEP_STATUS = {"completed": "done", "running": NO_END, "": NO_END}

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from lsprotocol import types
 
-from pi_lsp.actions.editor.mentions import REPLACEMENTS
-from pi_lsp.actions.editor.menu import menu, other_part
-from pi_lsp.core.cancellation import in_thread
-from pi_lsp.core.values import Json
+from pi_lsp.base.cancellation import in_thread
+from pi_lsp.base.values import Json
+from pi_lsp.document.blocks import OtherPart
+from pi_lsp.editor.mentions import REPLACEMENTS
+from pi_lsp.editor.menu import menu, other_part
 from pi_lsp.lsp import from_proto, places, to_proto
 from pi_lsp.lsp.state import Server
-from pi_lsp.views.document import OtherPart
 
 _REPLACE = "pi-lsp.replaceReference"
 

@@ -9,22 +9,24 @@ import os
 
 from lsprotocol import types
 
-from pi_lsp.actions import agents, export, fork
-from pi_lsp.actions.caller import Caller
-from pi_lsp.actions.editor.mentions import reference_to
-from pi_lsp.actions.editor.view_requests import checked_arguments, values_of
-from pi_lsp.actions.operation import Operation
-from pi_lsp.actions.resume import about_a_lost_worktree, for_a_terminal, has_lost_its_worktree
-from pi_lsp.core.cancellation import in_thread
-from pi_lsp.core.paths import is_beneath
-from pi_lsp.core.session import Session
-from pi_lsp.core.values import Json
+from pi_lsp.base.cancellation import in_thread
+from pi_lsp.base.paths import is_beneath
+from pi_lsp.base.values import Json
+from pi_lsp.editor.mentions import reference_to
+from pi_lsp.editor.view_requests import checked_arguments, values_of
+from pi_lsp.features.export import export
+from pi_lsp.features.fork import fork
+from pi_lsp.features.fork.resume import about_a_lost_worktree, for_a_terminal, has_lost_its_worktree
+from pi_lsp.features.setup import agents
 from pi_lsp.lsp import places
 from pi_lsp.lsp.features.files import agreed_worktree, proposed_worktree
 from pi_lsp.lsp.file_uris import file_uri
 from pi_lsp.lsp.from_proto import optional, required
 from pi_lsp.lsp.progress import with_progress
 from pi_lsp.lsp.state import Server, notification_text
+from pi_lsp.operation.caller import Caller
+from pi_lsp.operation.operation import Operation
+from pi_lsp.session.session import Session
 from pi_lsp.store.cards import Card
 
 _DOUBLE_CLICK_SECONDS = 2

@@ -2,8 +2,8 @@
 
 from lsprotocol import types
 
-from pi_lsp.actions import complete
-from pi_lsp.core.cancellation import in_thread
+from pi_lsp.base.cancellation import in_thread
+from pi_lsp.features.find import complete
 from pi_lsp.lsp import places, to_proto
 from pi_lsp.lsp.state import Server
 

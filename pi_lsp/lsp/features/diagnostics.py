@@ -6,16 +6,16 @@ import time
 from lsprotocol import types
 from lsprotocol.types import DiagnosticSeverity
 
-from pi_lsp.actions.check import diagnose
-from pi_lsp.core.cancellation import in_thread
-from pi_lsp.core.problems import Code
-from pi_lsp.core.session import Session
+from pi_lsp.base.cancellation import in_thread
+from pi_lsp.document.words import printable
 from pi_lsp.errors import PiLspError
+from pi_lsp.features.check.check import diagnose
 from pi_lsp.lsp import places
 from pi_lsp.lsp.documents import Text
 from pi_lsp.lsp.state import Server
+from pi_lsp.session.problems import Code
+from pi_lsp.session.session import Session
 from pi_lsp.store.walk import stamp_of
-from pi_lsp.views.words import printable
 
 _PAUSE_SECONDS = 0.25
 _QUIET_SECONDS = 3.0

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 from lsprotocol import types
 
-from pi_lsp.actions.editor.menu import header_lens, other_part, past_file_lenses, trace_lens, turn_lenses
-from pi_lsp.actions.editor.structure import header_hint, hint
-from pi_lsp.actions.editor.view_requests import TRANSCRIPTS
+from pi_lsp.document.blocks import Choice, OtherPart
+from pi_lsp.editor.menu import header_lens, other_part, past_file_lenses, trace_lens, turn_lenses
+from pi_lsp.editor.structure import header_hint, hint
+from pi_lsp.editor.view_requests import TRANSCRIPTS
 from pi_lsp.lsp import places, to_proto
 from pi_lsp.lsp.features.hover import hover_on
 from pi_lsp.lsp.open_views import OpenView
 from pi_lsp.lsp.state import Server
-from pi_lsp.views.document import Choice, OtherPart
 
 _MAX_HINTS = 5000  # Neovim asks for the whole file at once
 _MAX_TOOLTIPS = 100

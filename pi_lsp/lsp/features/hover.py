@@ -2,7 +2,7 @@
 
 from lsprotocol import types
 
-from pi_lsp.actions.editor.hover import on_record, on_reference
+from pi_lsp.editor.hover import on_record, on_reference
 from pi_lsp.lsp import places, to_proto
 from pi_lsp.lsp.state import Server
 

@@ -7,9 +7,9 @@ from functools import partial
 
 from lsprotocol import types
 
-from pi_lsp.actions.index import Progress, describe_progress, holds_lost_text, index_in_child, unindexed_bytes
-from pi_lsp.core.cancellation import in_thread
+from pi_lsp.base.cancellation import in_thread
 from pi_lsp.errors import PiLspError
+from pi_lsp.features.setup.index import Progress, describe_progress, holds_lost_text, index_in_child, unindexed_bytes
 from pi_lsp.lsp.progress import REPORT_SECONDS, begin
 from pi_lsp.lsp.protocol import log
 from pi_lsp.lsp.state import Server

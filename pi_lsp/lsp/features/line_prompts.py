@@ -3,18 +3,18 @@
 from functools import cache
 from typing import TYPE_CHECKING
 
-from pi_lsp.core.values import Json
+from pi_lsp.base.values import Json
 from pi_lsp.lsp import from_proto, places, to_proto
 from pi_lsp.lsp.state import Server, notification_text
 
 if TYPE_CHECKING:
-    from pi_lsp.actions.editor.line_prompts import LinePrompts, Note
+    from pi_lsp.editor.line_prompts import LinePrompts, Note
 
 
 def register(server: Server) -> None:
     @cache
     def prompts() -> "LinePrompts":
-        from pi_lsp.actions.editor.line_prompts import LinePrompts
+        from pi_lsp.editor.line_prompts import LinePrompts
 
         return LinePrompts(server.store)
 

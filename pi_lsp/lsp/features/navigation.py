@@ -5,18 +5,18 @@ from collections.abc import Iterator
 
 from lsprotocol import types
 
-from pi_lsp.actions.editor import navigate
-from pi_lsp.actions.editor.mention_targets import Target
-from pi_lsp.actions.editor.view_requests import ViewRequest
-from pi_lsp.core.reference import EntryRef
-from pi_lsp.core.session import Session
-from pi_lsp.core.values import encode
+from pi_lsp.base.values import encode
+from pi_lsp.document.blocks import OtherPart
+from pi_lsp.editor import navigate
+from pi_lsp.editor.mention_targets import Target
+from pi_lsp.editor.view_requests import ViewRequest
 from pi_lsp.lsp import places, to_proto
 from pi_lsp.lsp.addresses import virtual_uri
 from pi_lsp.lsp.documents import Text
 from pi_lsp.lsp.open_views import OpenView
 from pi_lsp.lsp.state import Server
-from pi_lsp.views.document import OtherPart
+from pi_lsp.session.reference import EntryRef
+from pi_lsp.session.session import Session
 
 _WORD_END = re.compile(r'[^"]{0,200}')
 

@@ -4,10 +4,10 @@ import asyncio
 import time
 from importlib import import_module
 
-from pi_lsp.actions.editor.page_version import Version, stamp_text
-from pi_lsp.actions.editor.view_requests import READER, TRANSCRIPTS, ViewRequest, view_request
-from pi_lsp.core.cancellation import in_thread
-from pi_lsp.core.values import Json, as_object, as_text
+from pi_lsp.base.cancellation import in_thread
+from pi_lsp.base.values import Json, as_object, as_text
+from pi_lsp.editor.page_version import Version, stamp_text
+from pi_lsp.editor.view_requests import READER, TRANSCRIPTS, ViewRequest, view_request
 from pi_lsp.errors import PiLspError, UsageError
 from pi_lsp.lsp import from_proto, places
 from pi_lsp.lsp.addresses import PAGE_NAME, fields_in, request_in, virtual_uri
@@ -56,7 +56,7 @@ def register(server: Server) -> None:
         """The renderer's libraries take longer to import than a page to render."""
         if server.client.hosts_pages:
             await asyncio.sleep(_WARM_UP_SECONDS)
-            await in_thread(import_module, "pi_lsp.actions.editor.pages")
+            await in_thread(import_module, "pi_lsp.editor.pages")
 
     server.on_start.append(warm_up)
 
@@ -70,7 +70,7 @@ async def _change_of(request: ViewRequest, version: str) -> None:
 
 
 def _answer(server: Server, request: ViewRequest, asked: Json) -> Json:
-    from pi_lsp.actions.editor import pages
+    from pi_lsp.editor import pages
 
     page = pages.page_for(server.store, request, frozenset(asked.get("opened") or ()))
     wished = as_object(fields_in(asked["address"]).get("wish"))

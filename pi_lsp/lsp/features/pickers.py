@@ -1,13 +1,13 @@
 """Requests that fill a client's pickers, so that it needs no knowledge of sessions."""
 
-from pi_lsp.actions.editor import pickers
-from pi_lsp.core.session import Session
-from pi_lsp.core.values import Json
+from pi_lsp.base.values import Json
+from pi_lsp.document.blocks import Choice
+from pi_lsp.editor import pickers
 from pi_lsp.lsp import from_proto, places, to_proto
 from pi_lsp.lsp.addresses import SCHEME
 from pi_lsp.lsp.file_uris import file_uri
 from pi_lsp.lsp.state import Server
-from pi_lsp.views.document import Choice
+from pi_lsp.session.session import Session
 
 
 def register(server: Server) -> None:

@@ -5,16 +5,16 @@ from functools import partial
 
 from lsprotocol import types
 
-from pi_lsp.actions import search
-from pi_lsp.actions.caller import Caller
-from pi_lsp.actions.editor.pickers import Rows, hit_rows, lack_of_sessions, recalled_rows
-from pi_lsp.actions.editor.view_requests import ViewRequest
-from pi_lsp.actions.typed_filters import with_filters_apart
-from pi_lsp.core.cancellation import in_thread
-from pi_lsp.core.values import Json
+from pi_lsp.base.cancellation import in_thread
+from pi_lsp.base.values import Json
+from pi_lsp.editor.pickers import Rows, hit_rows, lack_of_sessions, recalled_rows
+from pi_lsp.editor.view_requests import ViewRequest
+from pi_lsp.features.find import search
 from pi_lsp.lsp import from_proto, to_proto
 from pi_lsp.lsp.addresses import virtual_uri
 from pi_lsp.lsp.state import Server
+from pi_lsp.operation.caller import Caller
+from pi_lsp.operation.typed_filters import with_filters_apart
 
 _FIRST_ANSWER_SECONDS = 0.8
 _BYTES_WORTH_INDEXING = 1 << 20

@@ -5,10 +5,10 @@ import json
 import time
 import zlib
 
-from pi_lsp.actions.editor.pickers import lack_of_sessions
-from pi_lsp.actions.editor.session_list import Row, SessionList
-from pi_lsp.core.cancellation import in_thread
-from pi_lsp.core.values import Json
+from pi_lsp.base.cancellation import in_thread
+from pi_lsp.base.values import Json
+from pi_lsp.editor.pickers import lack_of_sessions
+from pi_lsp.editor.session_list import Row, SessionList
 from pi_lsp.lsp import from_proto
 from pi_lsp.lsp.file_uris import file_uri
 from pi_lsp.lsp.state import Server

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from lsprotocol import types
 from lsprotocol.types import SymbolKind
 
-from pi_lsp.actions.editor.structure import Node, Role, structure
+from pi_lsp.editor.structure import Node, Role, structure
 from pi_lsp.lsp import places, to_proto
 from pi_lsp.lsp.documents import Text, units
 from pi_lsp.lsp.state import Server

@@ -7,16 +7,16 @@ from functools import partial
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from pi_lsp.actions import compare
-from pi_lsp.actions.editor.view_requests import TRANSCRIPTS, view_request
-from pi_lsp.core.cancellation import in_thread
-from pi_lsp.core.reference import EntryRef
-from pi_lsp.core.values import Json
+from pi_lsp.base.cancellation import in_thread
+from pi_lsp.base.values import Json
+from pi_lsp.editor.view_requests import TRANSCRIPTS, view_request
+from pi_lsp.features.fork import compare
 from pi_lsp.lsp import from_proto, places, to_proto
 from pi_lsp.lsp.addresses import SCHEME, request_in
 from pi_lsp.lsp.open_views import OpenView
 from pi_lsp.lsp.progress import with_progress
 from pi_lsp.lsp.state import Server
+from pi_lsp.session.reference import EntryRef
 from pi_lsp.store.leftovers import sweep_views
 
 _POLL_SECONDS = 0.4

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.masking.rules.cues import places
 from pi_lsp.masking.rules.found import PASSWORD, Found
 from pi_lsp.masking.rules.values import is_a_stand_in

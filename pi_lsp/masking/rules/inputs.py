@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.masking.rules import outputs, tables, values
 from pi_lsp.masking.rules.cues import line_end, lines_with, lowered
 from pi_lsp.masking.rules.found import NAMED_SECRET, Found
@@ -13,7 +13,7 @@ from pi_lsp.masking.rules.names import NOUNS, Sign, names_something_else
 from pi_lsp.masking.rules.requests import sign_of_path, sign_of_program
 
 if TYPE_CHECKING:
-    from pi_lsp.history.programs import Program
+    from pi_lsp.activity.shell.programs import Program
 
 _LONGEST_COMMAND = 4000
 _CUES = (*NOUNS, "vault ", "ssm put")
@@ -43,7 +43,7 @@ def find(text: str) -> Iterator[Found]:
         line, done = text[start:end], end
         if len(line) > _LONGEST_COMMAND or not _may_feed_a_value(line) or not (first := _COMMAND_START.search(line)):
             continue
-        from pi_lsp.history.programs import programs_in  # few lines get this far
+        from pi_lsp.activity.shell.programs import programs_in  # few lines get this far
 
         command = line[first.end() :]
         programs = programs_in(command.partition("`")[0] if first[0].startswith("`") else command)

@@ -1,6 +1,6 @@
 """Whether a word among others is a credential. A name only points to it from some way off, so its look must tell."""
 
-from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.masking.rules import values
 from pi_lsp.masking.rules.named_values import (
     has_a_digit_in_a_word,

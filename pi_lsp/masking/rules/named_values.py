@@ -2,7 +2,7 @@
 
 from enum import Enum, auto
 
-from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.masking.rules import values
 from pi_lsp.masking.rules.names import Sign
 

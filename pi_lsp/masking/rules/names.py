@@ -4,7 +4,7 @@ from enum import IntEnum, auto
 from functools import lru_cache
 from itertools import pairwise
 
-from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.masking.rules.values import words_of
 
 

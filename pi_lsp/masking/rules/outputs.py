@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.masking.rules import values
 from pi_lsp.masking.rules.found import NAMED_SECRET, Found
 from pi_lsp.masking.rules.loose_words import reads_as_a_credential

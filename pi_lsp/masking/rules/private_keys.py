@@ -4,7 +4,7 @@ import base64
 from collections.abc import Iterator
 from itertools import zip_longest
 
-from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.masking.rules.found import PRIVATE_KEY, Found
 from pi_lsp.masking.rules.values import looks_random
 

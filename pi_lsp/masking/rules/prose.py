@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.masking.rules import values
 from pi_lsp.masking.rules.cues import line_end, lowered, places
 from pi_lsp.masking.rules.found import NAMED_SECRET, Found, is_in_a_mask

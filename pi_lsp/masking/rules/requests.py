@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise, zip_longest
 from typing import TYPE_CHECKING
 
-from pi_lsp.core.message import Call, Effect
-from pi_lsp.core.patterns import lazy_regex
-from pi_lsp.core.values import leaves
+from pi_lsp.base.patterns import lazy_regex
+from pi_lsp.base.values import leaves
 from pi_lsp.masking.rules.names import NOUNS, Sign, names_something_else, sign_of
+from pi_lsp.session.message import Call, Effect
 
 if TYPE_CHECKING:
-    from pi_lsp.history.programs import Program
+    from pi_lsp.activity.shell.programs import Program
 
 _STORES = (
     *("vault kv", "vault read", "vault write", "vault login", "bao kv", "op read", "op item get", "pass ", "gopass "),
@@ -59,7 +59,7 @@ def sign_of_command(command: str) -> Sign:
     lower = command.lower()
     if not any(map(lower.__contains__, _CUES)):
         return Sign.NONE
-    from pi_lsp.history.programs import programs_in  # few commands get this far
+    from pi_lsp.activity.shell.programs import programs_in  # few commands get this far
 
     programs = programs_in(command)
     signs: list[Sign] = []

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.masking.rules.cues import lowered
 from pi_lsp.masking.rules.found import NAMED_SECRET, Found
 from pi_lsp.masking.rules.named_values import Place, is_a_credential, is_code

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.masking.rules import values
 from pi_lsp.masking.rules.cues import line_end, lines_with, lowered, places
 from pi_lsp.masking.rules.found import NAMED_SECRET, Found

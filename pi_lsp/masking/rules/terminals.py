@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.masking.rules import outputs
 from pi_lsp.masking.rules.cues import line_end, places
 from pi_lsp.masking.rules.found import Found

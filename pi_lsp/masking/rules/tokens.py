@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.masking.rules.cues import any_of, places
 from pi_lsp.masking.rules.found import PRIVATE_KEY, Found
 from pi_lsp.masking.rules.values import is_an_id, looks_random

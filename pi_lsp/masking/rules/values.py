@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.masking.rules.found import MASK_START
 
 SHORTEST_DISTINCTIVE = 6

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.masking.rules import values
 from pi_lsp.masking.rules.cues import lowered
 from pi_lsp.masking.rules.found import AUTHORIZATION, BASIC_AUTH, Found

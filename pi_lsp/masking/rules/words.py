@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.base.patterns import lazy_regex
 
 _WORD = lazy_regex(
     r"""(?<![A-Za-z0-9])(?:\\?"(?P<a>[^\s"]{1,2000}?)\\?"|'(?P<b>[^\s']{1,2000})'|`(?P<c>[^\s`]{1,2000})`"""

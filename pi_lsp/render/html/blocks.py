@@ -3,14 +3,8 @@
 import re
 from collections.abc import Container, Iterable, Sequence
 
-from pi_lsp.core.reference import EntryRef
-from pi_lsp.render.html import code
-from pi_lsp.render.html.chart import chart, share_bar
-from pi_lsp.render.html.prose import prose
-from pi_lsp.render.html.tags import command, numbers, tag, text
-from pi_lsp.render.plain import OUTCOME_CHARS, figure_columns, plain, simplified
-from pi_lsp.views import words
-from pi_lsp.views.document import (
+from pi_lsp.document import words
+from pi_lsp.document.blocks import (
     Badge,
     Block,
     Box,
@@ -42,6 +36,12 @@ from pi_lsp.views.document import (
     later,
     line,
 )
+from pi_lsp.render.html import code
+from pi_lsp.render.html.chart import chart, share_bar
+from pi_lsp.render.html.prose import prose
+from pi_lsp.render.html.tags import command, numbers, tag, text
+from pi_lsp.render.plain import OUTCOME_CHARS, figure_columns, plain, simplified
+from pi_lsp.session.reference import EntryRef
 
 _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _BASE64 = re.compile(r"[A-Za-z0-9+/=\s]+")

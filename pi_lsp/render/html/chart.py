@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
-from pi_lsp.core.reference import EntryRef
+from pi_lsp.document.blocks import Bar, Chart
 from pi_lsp.render.chart import columns_of, has_break, tallest
 from pi_lsp.render.html.tags import tag, text
-from pi_lsp.views.document import Bar, Chart
+from pi_lsp.session.reference import EntryRef
 
 Leading = Callable[[EntryRef | int | None], dict[str, object]]
 """Gives the attributes that make an element lead there."""

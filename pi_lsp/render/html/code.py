@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 from pygments import highlight
 from pygments.formatters.html import HtmlFormatter
 
-from pi_lsp.core.escapes import with_colours_only
+from pi_lsp.base.escapes import with_colours_only
+from pi_lsp.document.words import printable
 from pi_lsp.render.html.tags import tag, text
 from pi_lsp.render.lexers import lexer_for
-from pi_lsp.views.words import printable
 
 if TYPE_CHECKING:
     from rich.style import Style

@@ -7,10 +7,10 @@ from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
 
+from pi_lsp.document.blocks import Block
+from pi_lsp.document.page import Heading, Level, Passage, TurnRow
 from pi_lsp.render.html.blocks import Html
 from pi_lsp.render.html.tags import numbers, tag, text
-from pi_lsp.views.document import Block
-from pi_lsp.views.page import Heading, Level, Passage, TurnRow
 
 _STYLES = ("page.css", "blocks.css", "conversation.css", "code.css")
 _SCRIPTS = ("host.js", "passages.js", "find.js", "controls.js")

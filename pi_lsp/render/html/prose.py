@@ -8,9 +8,9 @@ from markdown_it import MarkdownIt
 from markdown_it.renderer import RendererHTML
 from markdown_it.token import Token
 
+from pi_lsp.document.words import printable
 from pi_lsp.render.html.code import code
 from pi_lsp.render.html.tags import tag, text
-from pi_lsp.views.words import printable
 
 _WEB = ("https://", "http://", "mailto:")
 

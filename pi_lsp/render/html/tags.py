@@ -3,8 +3,8 @@
 import json
 from html import escape
 
-from pi_lsp.core.values import Json
-from pi_lsp.views.words import printable
+from pi_lsp.base.values import Json
+from pi_lsp.document.words import printable
 
 
 def text(value: str) -> str:

@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterable, Iterator
 from itertools import dropwhile
 
+from pi_lsp.document.blocks import Block, Chart, Code, Diff, Document, Item, Line, MessageBlock, Prose, Section, Table
+from pi_lsp.document.words import one_line
 from pi_lsp.render.chart import draw
 from pi_lsp.render.plain import plain, simplified
 from pi_lsp.render.terminal.fitting import wrapped
@@ -11,8 +13,6 @@ from pi_lsp.render.terminal.runs import BOLD, CYAN, FAINT, Row, Run, lines_of, p
 from pi_lsp.render.terminal.spans import styled
 from pi_lsp.render.terminal.table import table_rows
 from pi_lsp.render.terminal.texts import code_rows, diff_rows, prose_rows
-from pi_lsp.views.document import Block, Chart, Code, Diff, Document, Item, Line, MessageBlock, Prose, Section, Table
-from pi_lsp.views.words import one_line
 
 _NARROWEST = 20
 _LINE_HANGING, _ITEM_HANGING = 2, 5  # an item often starts with a turn's name, which then stands out

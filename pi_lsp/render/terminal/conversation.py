@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from itertools import islice, pairwise
 
+from pi_lsp.document import words
+from pi_lsp.document.blocks import Code, FileDiff, MessageBlock, Mono, Prose, Section, Statement
 from pi_lsp.render.plain import plain
 from pi_lsp.render.terminal.fitting import wrapped, wrapped_text
 from pi_lsp.render.terminal.runs import (
@@ -25,8 +27,6 @@ from pi_lsp.render.terminal.runs import (
 )
 from pi_lsp.render.terminal.spans import styled
 from pi_lsp.render.terminal.texts import diff_rows, prose_rows
-from pi_lsp.views import words
-from pi_lsp.views.document import Code, FileDiff, MessageBlock, Mono, Prose, Section, Statement
 
 _WIDEST = 120  # longer lines are hard to read, and their addresses far away
 _WIDE_ENOUGH_FOR_TIMES = 80

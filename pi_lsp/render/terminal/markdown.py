@@ -13,7 +13,7 @@ from rich.style import Style
 from rich.table import Table
 from rich.theme import Theme
 
-from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.render.terminal.fitting import wrapped_text
 from pi_lsp.render.terminal.runs import FAINT, Row, Run, behind, lines_of, spaces, stripped, text_of
 from pi_lsp.render.terminal.texts import code_rows

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from pi_lsp.document.words import printable
 from pi_lsp.render.plain import width
-from pi_lsp.views.words import printable
 
 # SGR parameters. Only the sixteen basic colours, which follow the terminal's theme.
 BOLD, FAINT = "1", "2"

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.base.patterns import lazy_regex
+from pi_lsp.document.blocks import Badge, Faint, Link, Marked, Mono, Span, Strong, Tone
 from pi_lsp.render.plain import plain
 from pi_lsp.render.terminal.runs import BOLD, CYAN, FAINT, GREEN, HIGHLIGHTED, MAGENTA, RED, YELLOW, Row, Run, run_of
-from pi_lsp.views.document import Badge, Faint, Link, Marked, Mono, Span, Strong, Tone
 
 _STYLES: dict[type, str] = {Strong: BOLD, Faint: FAINT, Marked: HIGHLIGHTED, Link: YELLOW, Mono: CYAN}
 _TONES = {Tone.NEUTRAL: MAGENTA, Tone.GOOD: GREEN, Tone.BAD: RED}

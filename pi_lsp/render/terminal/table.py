@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-from pi_lsp.core.patterns import lazy_regex
-from pi_lsp.core.short_id import UUID, short_id
+from pi_lsp.base.patterns import lazy_regex
+from pi_lsp.document.blocks import Figure, Link, Mono, Span, Table
+from pi_lsp.document.words import one_line
 from pi_lsp.render.plain import plain
 from pi_lsp.render.terminal.fitting import keeping_the_end, keeping_the_start, wrapped
 from pi_lsp.render.terminal.runs import FAINT, Row, Run, part_of, spaces, text_of, width_of
 from pi_lsp.render.terminal.spans import styled
-from pi_lsp.views.document import Figure, Link, Mono, Span, Table
-from pi_lsp.views.words import one_line
+from pi_lsp.session.short_id import UUID, short_id
 
 _GAP = 2
 _NARROWEST_TEXT = 10

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.render.terminal.fitting import wrapped, wrapped_text
 from pi_lsp.render.terminal.runs import CYAN, GREEN, RED, Row, Run, lines_of
 

@@ -5,7 +5,7 @@ from contextlib import closing, suppress
 from math import inf
 from typing import NamedTuple
 
-from pi_lsp.core.period import ALL_TIME, Period
+from pi_lsp.base.period import ALL_TIME, Period
 from pi_lsp.errors import PiLspError
 from pi_lsp.family.copies import lineages_of
 from pi_lsp.search import exact

@@ -9,7 +9,7 @@ from functools import cache
 from itertools import count
 from typing import Any, NamedTuple
 
-from pi_lsp.core.cancellation import holding, watching
+from pi_lsp.base.cancellation import holding, watching
 from pi_lsp.errors import PiLspError
 from pi_lsp.search import index_db
 from pi_lsp.search.index import IndexReader

@@ -5,10 +5,7 @@ from contextlib import suppress
 from itertools import takewhile
 from typing import NamedTuple
 
-from pi_lsp.core.entry import Kind
-from pi_lsp.core.message import Message
-from pi_lsp.core.paths import file_name, is_same_file
-from pi_lsp.core.reference import EntryRef
+from pi_lsp.base.paths import file_name, is_same_file
 from pi_lsp.errors import PiLspError
 from pi_lsp.family.copies import Lineages, Mark, is_reworded
 from pi_lsp.search.index import IndexReader
@@ -17,6 +14,9 @@ from pi_lsp.search.recall.passage import Passage, PassageFinder
 from pi_lsp.search.recall.turn_text import OPENING_CHARS, speech_of
 from pi_lsp.search.snippets import Snippet
 from pi_lsp.search.text import searchable_text
+from pi_lsp.session.entry import Kind
+from pi_lsp.session.message import Message
+from pi_lsp.session.reference import EntryRef
 from pi_lsp.store.cards import Card
 
 # Of two records with the same words, the prompt tells more of what the turn was about than a reply or a call does.

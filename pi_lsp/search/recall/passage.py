@@ -6,7 +6,7 @@ from contextlib import closing
 from itertools import islice
 from typing import NamedTuple
 
-from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.search.recall.terms import Form, Term, question_in
 from pi_lsp.search.recall.words import UNSPACED, Stemmer, composed, is_unspaced, parts_of, starts_a_word
 from pi_lsp.search.snippets import Snippet, Span, snippet_of

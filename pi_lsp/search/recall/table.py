@@ -6,7 +6,7 @@ from functools import cached_property
 from math import log
 from typing import Any, NamedTuple
 
-from pi_lsp.core.period import Period
+from pi_lsp.base.period import Period
 from pi_lsp.search.recall.words import TOKENIZER
 
 # As with chunks, the words of a turn cannot be deleted. A turn that has grown gets a new id, and the old leads nowhere.

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from pi_lsp.core.patterns import lazy_regex
+from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.search.recall.words import UNSPACED, composed, is_unspaced, pairs_of, parts_of
 
 _WORD_OR_PHRASE = lazy_regex(r'["“]([^"“”]*)["”]|([^\s"“”]+)')

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from pi_lsp.core.entry import Kind
-from pi_lsp.core.escapes import visible
-from pi_lsp.core.message import Call, Message, Request, ShellRun
-from pi_lsp.core.values import leaves
+from pi_lsp.base.escapes import visible
+from pi_lsp.base.values import leaves
 from pi_lsp.search.entry_map import EntryMap
 from pi_lsp.search.recall.words import LETTERS_AND_DIGITS, composed, indexable
 from pi_lsp.search.text import searchable_text
+from pi_lsp.session.entry import Kind
+from pi_lsp.session.message import Call, Message, Request, ShellRun
 
 OPENING_CHARS = 400
 

@@ -5,8 +5,8 @@ import sqlite3
 import unicodedata
 from collections.abc import Iterator
 
-from pi_lsp.core.patterns import lazy_regex
-from pi_lsp.core.slices import ASCII_SIGN, slices
+from pi_lsp.base.patterns import lazy_regex
+from pi_lsp.base.slices import ASCII_SIGN, slices
 
 TOKENIZER = "porter unicode61 remove_diacritics 2"
 

@@ -1,0 +1,1 @@
+"""Test, build and lint runs, the failures in a session, and what became of each failure."""

@@ -1,0 +1,184 @@
+"""How one call, command or reply really ended, which is not always what its status says."""
+
+import re
+from collections.abc import Iterator, Sequence
+from enum import StrEnum
+from typing import NamedTuple
+
+from pi_lsp.activity.checks.checkers import Verdicts
+from pi_lsp.activity.checks.checks import Command, Verdict, read_command, verdict_of, would_show_a_fault
+from pi_lsp.activity.shell.programs import SEARCHES
+from pi_lsp.base.patterns import lazy_regex
+from pi_lsp.session.entry import Entry, Kind, Status, Trait
+from pi_lsp.session.invocations import answered_call
+from pi_lsp.session.message import Call, Effect, Message, ShellRun
+from pi_lsp.session.session import Session
+
+_STOPPED = lazy_regex(
+    r"(?:Error: )?(?:(?:Command|Script|Tool execution|(?:Th(?:e|is) )?(?:operation|request))(?: was)? )?"
+    r"(?:aborted|cancell?ed)(?: by (?:the )?user)?\.?$|Skipped due to (?:a )?(?:queued|pending) ",
+    re.IGNORECASE,
+)
+_NOTHING_FOUND = lazy_regex(r"\s*+(?:\(no output\)\s*+)?(?:Command exited with code 1\s*+)?")
+
+
+class Trouble(StrEnum):
+    """The values are published in JSON answers."""
+
+    FAILURE = "failure"
+    HIDDEN_FAILURE = "hidden-failure"
+    PROVIDER_ERROR = "provider-error"
+    LOOP = "loop"
+    UNCHECKED = "unchecked"
+    INTERRUPTED = "interrupted"
+
+
+class Run(NamedTuple):
+    """A shell command that has ended: the agent's, the user's, or all those of one script."""
+
+    entry: Entry
+    """The one that holds the output."""
+    text: str
+    command: Command
+    verdict: Verdict = Verdict()
+    was_stopped: bool = False
+    found_nothing: bool = False
+    """It exits with an error only because its last program is a search without a match."""
+    passed: bool = False
+    failed: bool = False
+    """Of its checks, if it has any. They do neither where a filter leaves too little of their output."""
+
+    @property
+    def is_a_check(self) -> bool:
+        return bool(self.command.checks or self.verdict.checker)
+
+    @property
+    def is_a_test(self) -> bool:
+        if self.command.checks:
+            return any(scope.checker.is_a_test for scope in self.command.checks.values())
+        return self.verdict.checker is not None and self.verdict.checker.is_a_test
+
+
+class Outcome(NamedTuple):
+    """It holds no text, so it can be kept, and is the same for a masked session."""
+
+    trouble: Trouble | None = None
+    is_a_check: bool = False
+    """One that was not stopped."""
+    failed: bool = False
+    """Of a check: an error may also come from another program of its command."""
+
+    @property
+    def is_a_fault(self) -> bool:
+        return self.trouble not in (None, Trouble.INTERRUPTED)
+
+    @property
+    def belies_its_status(self) -> bool:
+        return self.trouble in (Trouble.HIDDEN_FAILURE, Trouble.INTERRUPTED)
+
+
+_UNREMARKABLE = Outcome()
+
+
+def outcome_of(session: Session, entry: Entry, verdicts: Verdicts) -> Outcome:
+    if entry.kind is Kind.ASSISTANT:
+        if not entry.failed:
+            return _UNREMARKABLE
+        return Outcome(Trouble.INTERRUPTED if was_interrupted(session, entry) else Trouble.PROVIDER_ERROR)
+    if was_interrupted(session, entry):
+        return Outcome(Trouble.INTERRUPTED)
+    run = run_at(session, entry, verdicts)
+    is_a_check = run is not None and run.is_a_check
+    if entry.failed:
+        return Outcome(Trouble.FAILURE, is_a_check, run.failed if run else True)
+    if (run and run.failed) or failed_inside(session, entry, verdicts):
+        return Outcome(Trouble.HIDDEN_FAILURE, is_a_check, run is None or run.failed)
+    return Outcome(None, is_a_check) if is_a_check else _UNREMARKABLE
+
+
+def was_interrupted(session: Session, entry: Entry) -> bool:
+    """The user stopped it, or spoke before it could start. Logs record most of these as errors."""
+    if entry.kind is Kind.SHELL:
+        typed = session.message(entry).part(ShellRun)
+        return typed is not None and typed.cancelled
+    if entry.status is not Status.ERROR:
+        return entry.status is Status.ABORTED
+    message = session.message(entry)
+    said = message.error if entry.kind is Kind.ASSISTANT else message.text
+    return bool(_STOPPED.match(said.rstrip().rpartition("\n")[2]))
+
+
+def run_at(session: Session, entry: Entry, verdicts: Verdicts) -> Run | None:
+    text = command_at(session, entry)
+    if not text:
+        return None
+    command = read_command(text, verdicts)
+    if not command.runs and not entry.failed:
+        return Run(entry, text, command, passed=True)  # most commands: their output is not read
+    if was_interrupted(session, entry):
+        return Run(entry, text, command, was_stopped=True)
+    output = session.message(entry).output
+    ends_with_a_search = bool(command.programs) and command.programs[-1].name in SEARCHES
+    found_nothing = entry.failed and ends_with_a_search and bool(_NOTHING_FOUND.fullmatch(output))
+    exited_well = not entry.failed or found_nothing
+    verdict = verdict_of(command, output, verdicts, exited_well=exited_well)
+    if any(read_command(call.command, verdicts).checks for call in failed_inside(session, entry, verdicts)):
+        verdict = verdict if verdict.failed else Verdict(failed=True)
+    run = Run(entry, text, command, verdict, found_nothing=found_nothing)
+    if verdict.failed or not (exited_well or _is_another_programs_error(command, verdict)):
+        return run._replace(failed=True)
+    return run._replace(passed=bool(verdict.lines) or (exited_well and would_show_a_fault(command, output)))
+
+
+def checks_backwards(session: Session, path: Sequence[Entry], verdicts: Verdicts) -> Iterator[Run]:
+    return (run for entry in reversed(path) if (run := run_at(session, entry, verdicts)) and run.is_a_check)
+
+
+def command_at(session: Session, entry: Entry) -> str:
+    """The command whose output the entry holds, if any."""
+    if entry.kind is Kind.SHELL:
+        typed = session.message(entry).part(ShellRun)
+        return typed.command if typed else ""
+    if entry.kind is not Kind.RESULT or entry.status is Status.UNFINISHED:
+        return ""
+    if entry.trait is Trait.NESTED_CALLS:
+        return " &&\n".join(call.command for call in _last_of_each(session.message(entry)) if call.command)
+    is_a_shell = session.format.effect_of(tool_of(session, entry)) is Effect.SHELL
+    call = answered_call(session, entry) if is_a_shell else None
+    return call.command if call else ""
+
+
+def tool_of(session: Session, result: Entry) -> str:
+    """Without reading any message."""
+    reply = session.pairing.caller(result)
+    for call_id, tool in reply.calls if reply else ():
+        if call_id == result.call_id:
+            return tool
+    return ""
+
+
+def failed_inside(session: Session, entry: Entry, verdicts: Verdicts) -> list[Call]:
+    """The nested calls that failed, and that the script did not repeat with success. Scripts expect a look to fail."""
+    if entry.trait is not Trait.NESTED_CALLS:
+        return []
+    failed = (call for call in _last_of_each(session.message(entry)) if call.status is Status.ERROR)
+    return [call for call in failed if not only_looks(call, verdicts)]
+
+
+def only_looks(call: Call, verdicts: Verdicts) -> bool:
+    if call.command:
+        return read_command(call.command, verdicts).only_looks
+    return call.effect in (Effect.READS, Effect.NOTHING)
+
+
+def _is_another_programs_error(command: Command, verdict: Verdict) -> bool:
+    """As in `pytest && git push`, once the tests have passed."""
+    if not command.checks:
+        return False
+    last = max(command.checks)
+    is_followed = any(program.before != "|" for program in command.programs[last + 1 :])
+    return last < command.last_list or (is_followed and len(command.checks) == 1 and bool(verdict.lines))
+
+
+def _last_of_each(result: Message) -> list[Call]:
+    return list({(call.name, call.command or call.path): call for call in result.result.nested}.values())

@@ -1,0 +1,1 @@
+"""Shell commands, and what they may have done to files."""

@@ -1,0 +1,66 @@
+"""Files that are compressed with gzip or zstd."""
+
+import os
+import sys
+import zlib
+from collections.abc import Iterator
+from io import BufferedIOBase
+from typing import BinaryIO
+
+from pi_lsp.base.cancellation import stop_if_cancelled
+from pi_lsp.errors import MissingLibraryError, PiLspError
+
+_MAGIC_NUMBERS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
+_BLOCK = 1 << 20
+_SHARE_THAT_SHOWS_THE_RATE = 1 / 32
+
+
+def compression_of(first_bytes: bytes) -> str:
+    """Its name, which is also that of its program. Empty for a plain file."""
+    for magic, name in _MAGIC_NUMBERS.items():
+        if first_bytes.startswith(magic):
+            return name
+    return ""
+
+
+def decompress(path: str, compression: str, limit: int) -> Iterator[bytes]:
+    """Block by block. A small file can hold gigabytes, so it is refused as soon as its rate shows that."""
+    with open(path, "rb") as file:
+        stream, library_error = _gzip_stream(file) if compression == "gzip" else _zstd_stream(file, path)
+        packed_size, size = os.fstat(file.fileno()).st_size, 0
+        try:
+            while block := stream.read(_BLOCK):
+                stop_if_cancelled()
+                size += len(block)
+                if size > limit * _SHARE_THAT_SHOWS_THE_RATE and size * packed_size / file.tell() > limit:
+                    raise PiLspError(
+                        f"{path} would be over the limit of 4 GiB once it is unpacked.",
+                        f"Read a copy of its first lines: `{compression} -dc < FILE | head -n 100000 > session.jsonl`.",
+                    )
+                yield block
+        except (EOFError, OSError, library_error) as error:
+            raise PiLspError(
+                f"{path} is compressed with {compression}, and is cut short or damaged: {error}.",
+                f"Copy it again, or save what is left of it with `{compression} -dc < FILE > session.jsonl`.",
+            ) from None
+
+
+def _gzip_stream(file: BinaryIO) -> tuple[BufferedIOBase, type[Exception]]:
+    import gzip
+
+    return gzip.GzipFile(fileobj=file), zlib.error
+
+
+def _zstd_stream(file: BinaryIO, path: str) -> tuple[BufferedIOBase, type[Exception]]:
+    try:
+        if sys.version_info >= (3, 14):
+            from compression import zstd
+        else:
+            from backports import zstd
+    except ImportError:  # the server in the VSIX is pure Python
+        raise MissingLibraryError(
+            f"{path} is compressed with zstd, and this Python lacks the package backports.zstd to read it.",
+            f"Run `{sys.executable} -m pip install backports.zstd`, use Python 3.14, "
+            "or unpack it with `zstd -dc < FILE > session.jsonl`.",
+        ) from None
+    return zstd.ZstdFile(file), zstd.ZstdError

@@ -1,0 +1,28 @@
+"""Terminal escape sequences, which tools leave in their output."""
+
+from pi_lsp.base.patterns import lazy_regex
+
+_SEQUENCE = lazy_regex(
+    r"\x1b\[[0-?]*+[ -/]*+[@-~]"  # colours and cursor moves
+    r"|\x1b\][^\x07\x1b\n]*+(?:\x07|\x1b\\)"  # window titles and links
+    r"|\x1b(?:[()][0-9A-Z]|[78=>M])"  # character sets, which `tput sgr0` resets, and cursor saving
+)
+
+
+def visible(text: str) -> str:
+    """What a terminal would show of it."""
+    return _SEQUENCE.sub("", text) if "\x1b" in text else text
+
+
+def visible_runs(text: str) -> list[str]:
+    """The same, in the pieces that lie between the sequences."""
+    return _SEQUENCE.split(text) if "\x1b" in text else [text]
+
+
+def with_colours_only(text: str) -> str:
+    return _SEQUENCE.sub(lambda match: match[0] if match[0][1] == "[" and match[0][-1] == "m" else "", text)
+
+
+def spelled_out(text: str) -> str:
+    """For a file's own text, where a sequence is content. `cat -v` shows it so."""
+    return text.replace("\x1b", "^[")

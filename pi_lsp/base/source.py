@@ -1,0 +1,266 @@
+"""The bytes of a session, from a file, an archive or an editor's buffer, as UTF-8."""
+
+import codecs
+import json
+import os
+import stat
+import sys
+import threading
+import weakref
+import zlib
+from collections.abc import Callable, Iterator
+from io import BytesIO
+from itertools import chain
+from typing import Protocol
+
+from pi_lsp.base.compressed import compression_of, decompress
+from pi_lsp.errors import NotFoundError, PiLspError
+
+MAX_FILE_BYTES = 4 << 30
+MAX_LINE_BYTES = 256 << 20
+
+_FIRST_BLOCK = 8 << 10
+_BLOCK = 64 << 10
+_READ_AHEAD = 32 << 10
+_SAMPLE_BYTES = 4096
+_SAMPLES = 64
+_FIRST_BYTES_JUDGED = 2 << 20
+_MOST_BYTES_IN_MEMORY = 32 << 20
+
+
+class Source(Protocol):
+    """A fixed length of bytes. What is appended later belongs to a later source."""
+
+    size: int
+    inode: int
+
+    def read(self, offset: int, length: int) -> bytes: ...
+
+
+class MemorySource:
+    def __init__(self, data: bytes | bytearray) -> None:
+        self._data = data
+        self.size, self.inode = len(data), 0
+
+    def read(self, offset: int, length: int) -> bytes:
+        return bytes(self._data[offset : min(offset + length, self.size)])
+
+
+class _SpooledSource:
+    """Holds converted bytes: in memory, or in a private temporary file once they are many."""
+
+    def __init__(self) -> None:
+        from tempfile import SpooledTemporaryFile  # slow to import, and few files need it
+
+        self._file = SpooledTemporaryFile(_MOST_BYTES_IN_MEMORY)  # noqa: SIM115
+        weakref.finalize(self, self._file.close).atexit = False
+        self._lock = threading.Lock()
+        self.size, self.inode = 0, 0
+
+    def append(self, chunk: bytes) -> None:
+        self._file.seek(self.size)
+        self.size += self._file.write(chunk)
+
+    def read(self, offset: int, length: int) -> bytes:
+        with self._lock:
+            self._file.seek(offset)
+            return self._file.read(max(0, min(length, self.size - offset)))
+
+
+class _HeldFile:
+    """Holds the file open, so that it reads the same bytes after the file is replaced or deleted."""
+
+    def __init__(self, path: str) -> None:
+        _require_regular_file(path)
+        self._descriptor = _open(path)
+        weakref.finalize(self, os.close, self._descriptor).atexit = False
+        self._lock = threading.Lock()
+        status = os.fstat(self._descriptor)
+        self.size, self.inode = status.st_size, status.st_ino
+
+    def read(self, offset: int, length: int) -> bytes:
+        with self._lock:
+            return _read_at(self._descriptor, offset, min(length, self.size - offset))
+
+
+class _ReopenedFile:
+    """Opens the file only to read. While it is open, Windows lets nobody replace it or rename its folder."""
+
+    def __init__(self, path: str) -> None:
+        status = _require_regular_file(path)
+        self._path = os.path.abspath(path)
+        self.size, self.inode = status.st_size, status.st_ino
+        self._ahead = 0, b""
+        """An offset and the bytes from there, which spare a run of short reads an opening each."""
+
+    def read(self, offset: int, length: int) -> bytes:
+        length = max(0, min(length, self.size - offset))
+        if length >= _READ_AHEAD:
+            return self._read_anew(offset, length)
+        start, data = self._ahead
+        if not start <= offset <= offset + length <= start + len(data):
+            start, data = self._ahead = offset, self._read_anew(offset, min(_READ_AHEAD, self.size - offset))
+        return data[offset - start : offset - start + length]
+
+    def _read_anew(self, offset: int, length: int) -> bytes:
+        try:
+            descriptor = _open(self._path)
+        except FileNotFoundError:
+            raise self._gone() from None
+        try:
+            if os.fstat(descriptor).st_ino != self.inode:
+                raise self._gone()
+            return _read_at(descriptor, offset, length)
+        finally:
+            os.close(descriptor)
+
+    def _gone(self) -> PiLspError:
+        return PiLspError(f"{self._path} was moved, replaced or deleted while it was being read.", "Try again.")
+
+
+if sys.platform == "win32":
+    from pi_lsp.base.windows import open_shared as _open
+
+    FileSource = _ReopenedFile
+else:
+    FileSource = _HeldFile
+
+    def _open(path: str) -> int:
+        return os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+
+
+def _require_regular_file(path: str) -> os.stat_result:
+    status = os.stat(path)
+    if not stat.S_ISREG(status.st_mode):
+        raise PiLspError(f"{path} is not a regular file.", "Give the path of a session's .jsonl file.")
+    return status
+
+
+def _read_at(descriptor: int, offset: int, length: int) -> bytes:
+    os.lseek(descriptor, offset, os.SEEK_SET)
+    return os.read(descriptor, max(0, length))
+
+
+def open_source(path: str, is_worth_more: Callable[[Source], bool] = lambda start: True) -> Source:
+    """Of a file that must be unpacked or recoded, only a start if `is_worth_more` rejects that."""
+    try:
+        file = FileSource(path)
+        if file.size > MAX_FILE_BYTES:
+            cause = f"{path} is over the limit of 4 GiB."
+            raise PiLspError(cause, "Read a copy of its first lines (`head -n`) instead.")
+        if compression := compression_of(file.read(0, 4)):
+            return _converted(decompress(path, compression, MAX_FILE_BYTES), is_worth_more)
+        if _utf_16_of(file.read(0, 4)):
+            return _converted((file.read(offset, _BLOCK) for offset in range(0, file.size, _BLOCK)), is_worth_more)
+        return file
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        raise NotFoundError(f"There is no file {path}.", "Check the path, or list sessions with `find`.") from None
+    except OSError as error:
+        raise PiLspError(f"Cannot read {path}: {error.strerror}.", "Check the path and its permissions.") from None
+
+
+def _converted(chunks: Iterator[bytes], is_worth_more: Callable[[Source], bool]) -> Source:
+    first = next(chunks, b"")
+    chunks = chain([first], chunks)
+    if encoding := _utf_16_of(first):
+        chunks = (text.encode() for text in codecs.iterdecode(chunks, encoding, "replace"))
+    source, asked_at = _SpooledSource(), _FIRST_BYTES_JUDGED
+    for chunk in chunks:
+        source.append(chunk)
+        if source.size >= asked_at:
+            if not is_worth_more(source):
+                break
+            asked_at *= 2
+    return source
+
+
+def _utf_16_of(start: bytes) -> str:
+    """Empty for any other encoding. What passes for UTF-32 is a crash's run of NUL bytes."""
+    encoding = json.detect_encoding(start[:4])
+    return encoding if encoding.startswith("utf-16") else ""
+
+
+def text_of(source: Source) -> str:
+    return source.read(0, MAX_LINE_BYTES).decode("utf-8-sig", "replace")
+
+
+def read_text(path: str) -> str | None:
+    """Of a small file. None unless it is a regular one that can be read."""
+    try:
+        return text_of(open_source(path, lambda start: start.size < MAX_LINE_BYTES))
+    except (PiLspError, OSError):
+        return None
+
+
+def last_bytes(path: str, size: int, count: int) -> bytes:
+    """Of a regular file of that size; none if it cannot be read. Far cheaper than opening a source."""
+    try:
+        descriptor = _open(path)
+    except OSError:
+        return b""
+    try:
+        return _read_at(descriptor, max(0, size - count), count)
+    finally:
+        os.close(descriptor)
+
+
+def blocks(source: Source, start: int = 0, end: int | None = None) -> Iterator[tuple[int, bytes | None]]:
+    """Runs of whole lines with their offsets. None stands for one line over `MAX_LINE_BYTES`."""
+    end = source.size if end is None else end
+    wanted = _FIRST_BLOCK if start == 0 else _BLOCK  # many readers stop after the first records
+    while start < end and (block := source.read(start, min(wanted, end - start))):
+        wanted = _BLOCK
+        if start + len(block) < end:
+            block = block[: block.rfind(b"\n") + 1]
+        length = len(block) or _line_end(source, start, end) - start
+        yield start, None if length > MAX_LINE_BYTES else block or source.read(start, length)
+        start += length
+
+
+def lines_backwards(source: Source) -> Iterator[bytes]:
+    """Without those over `MAX_LINE_BYTES`."""
+    end = source.size
+    while end > 0:
+        start = max(0, end - _FIRST_BLOCK)
+        block = source.read(start, end - start)
+        whole_lines = block.find(b"\n") + 1 if start else 0
+        if start and whole_lines in (0, len(block)):  # one line fills the block
+            end = start + len(block)
+            start = line_start(source, start, 0)
+            if end - start <= MAX_LINE_BYTES:
+                yield source.read(start, end - start)
+        else:
+            yield from reversed(BytesIO(block[whole_lines:]).readlines())
+            start += whole_lines
+        end = start
+
+
+def find_bytes(source: Source, wanted: bytes, start: int, end: int | None = None) -> int | None:
+    for offset in range(start, source.size if end is None else end, _BLOCK):
+        if (found := source.read(offset, _BLOCK + len(wanted) - 1).find(wanted)) >= 0:
+            return offset + found
+    return None
+
+
+def line_start(source: Source, offset: int, floor: int) -> int:
+    while offset > floor:
+        start = max(floor, offset - _FIRST_BLOCK)
+        if (found := source.read(start, offset - start).rfind(b"\n")) >= 0:
+            return start + found + 1
+        offset = start
+    return floor
+
+
+def _line_end(source: Source, offset: int, end: int) -> int:
+    found = find_bytes(source, b"\n", offset, end)
+    return end if found is None else min(end, found + 1)
+
+
+def checksum(source: Source, end: int) -> int:
+    """Tells an append from a rewrite: covers the first `end` bytes, sampled evenly beyond 256 KiB."""
+    if end <= _SAMPLES * _SAMPLE_BYTES:
+        return zlib.crc32(source.read(0, end))
+    total = source.inode & 0xFFFFFFFF  # editors and `sed -i` write a new file, whatever they change
+    for sample in range(_SAMPLES):
+        total = zlib.crc32(source.read((end - _SAMPLE_BYTES) * sample // (_SAMPLES - 1), _SAMPLE_BYTES), total)
+    return total

@@ -1,1 +1,0 @@
-"""One session, whichever agent wrote it: its messages, tree, turns, calls, context and fork rules."""

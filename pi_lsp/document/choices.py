@@ -1,0 +1,110 @@
+"""What can be pressed. Each choice is worded once, so that it means the same in the reader, a menu and a lens."""
+
+from collections.abc import Sequence
+
+from pi_lsp.base.paths import file_name
+from pi_lsp.base.values import Json
+from pi_lsp.document import words
+from pi_lsp.document.agents import agent_of
+from pi_lsp.document.blocks import Choice
+from pi_lsp.session.entry import Entry, Kind
+from pi_lsp.session.fork import end_of_turn
+from pi_lsp.session.session import Session
+from pi_lsp.session.turns import Turn
+
+EXPORT = Choice("Export", "export", {"ask": True}, "Save this session as one HTML or Markdown file")
+RAW_FILE = Choice("Raw file", "open", {}, "Open the .jsonl file")
+
+
+def resume(session: Session) -> Choice:
+    agent = agent_of(session)
+    if session.head.is_subagent and agent.resume_command:
+        return Choice("Resume", "resume", {}, f"This is a subagent's log: {agent.title} resumes only its parent")
+    return Choice("Resume", "resume", {}, f"Go on with this session in {agent.title}, in a terminal")
+
+
+def fork_at(text: str, session: Session, entry: Entry, hint: str = "", **arguments: bool) -> Choice:
+    return Choice(text, "fork", {"entry": session.ref(entry).address, "once": True, **arguments}, hint)
+
+
+def retry(session: Session, turn: Turn) -> list[Choice]:
+    """None for a turn without a prompt."""
+    prompt = session.opener(turn.first)
+    hint = f"A new session that ends just before the prompt of {turn.name}. This one stays as it is"
+    return [fork_at("Retry from here", session, prompt, hint, before=True)] if prompt.kind is Kind.USER else []
+
+
+def retries(session: Session, turn: Turn, *, in_brief: bool = False) -> list[Choice]:
+    """Without the files, and with them."""
+    plain = retry(session, turn)
+    text = "Retry with files" if in_brief else "Retry this turn with the files as they were"
+    return [*plain, *(with_files(one, text) for one in plain)]
+
+
+def retry_before(session: Session, entry: Entry) -> list[Choice]:
+    """From before the reply that holds the entry's call. None if nothing came before that."""
+    before = session.parent(session.pairing.caller(entry) or entry)
+    if before is None:
+        return []
+    hint = f"A new session that ends with line {before.line:,}. This one stays as it is"
+    plain = fork_at("Retry from before this", session, before, hint)
+    return [plain, with_files(plain)]
+
+
+def with_files(fork: Choice, text: str = "Retry with the files as they were") -> Choice:
+    hint = "The same, in a new git worktree that has the files of that moment. Your checkout stays as it is"
+    return Choice(text, "fork", fork.arguments | {"withFiles": True}, hint)
+
+
+def fork_after(session: Session, turn: Turn) -> Choice:
+    hint = f"A new session that holds everything up to the end of {turn.name}. This one stays as it is"
+    text = "Fork into Pi after this turn" if session.format.is_converted else "Fork after this turn"
+    return fork_at(text, session, end_of_turn(turn), hint)
+
+
+def file_as_it_was(session: Session, entry: Entry, file: str, repo: str = "") -> list[Choice]:
+    arguments = {"entry": session.ref(entry).address, "file": file} | ({"repo": repo} if repo else {})
+    return [
+        Choice("Open file as it was here", "file", arguments, f"{file}, as it was at line {entry.line:,}"),
+        compare_with_today(arguments),
+    ]
+
+
+def files_as_they_were(session: Session, met: Sequence[tuple[Entry, str]]) -> list[Choice]:
+    """Each names its file if there are several."""
+    return [
+        choice._replace(text=f"{choice.text}: {words.one_line(file_name(file))}") if len(met) > 1 else choice
+        for entry, file in met
+        for choice in file_as_it_was(session, entry, file)
+    ]
+
+
+def compare_with_today(arguments: Json) -> Choice:
+    return Choice("Compare with today's", "file", arguments | {"diff": True}, "That text beside the file as it is now")
+
+
+def view(text: str, name: str, hint: str = "", **arguments: str | bool) -> Choice:
+    """A page where the editor has them, else Markdown."""
+    return Choice(text, "view", {"view": name, **arguments}, hint)
+
+
+def fact(text: str, name: str, hint: str = "", **arguments: str) -> Choice:
+    """A figure that leads to the view behind it."""
+    return view(text, name, hint, **arguments)._replace(is_fact=True)
+
+
+def read(text: str, address: str = "") -> Choice:
+    return Choice(text, "page", {"entry": address} if address else {}, "Open the reader")
+
+
+def raw_record(session: Session, entry: Entry, text: str = "Raw") -> Choice:
+    return Choice(text, "open", {"entry": session.ref(entry).address}, f"Open line {entry.line:,} of the .jsonl file")
+
+
+def copy_reference(text: str, part: str = "") -> Choice:
+    return Choice(text, "copyReference", {"part": part} if part else {}, "Copy a # reference, for a prompt")
+
+
+def part_of(session: Session, turn: Turn) -> str:
+    """What names the turn in a reference. Numbers repeat on abandoned branches."""
+    return turn.name if turn.active else session.ref(turn.first).address

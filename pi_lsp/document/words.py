@@ -1,0 +1,169 @@
+"""Sizes, times and shortened text, worded the same everywhere."""
+
+import re
+import time
+from collections import Counter
+from collections.abc import Iterable
+
+from pi_lsp.base.escapes import visible
+from pi_lsp.base.patterns import lazy_regex
+from pi_lsp.base.slices import single_spaced
+from pi_lsp.session.usage import Usage
+
+# Controls, line separators, direction overrides and lone surrogates: none may reach a terminal or an editor.
+UNPRINTABLE = lazy_regex("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    return UNPRINTABLE.sub(_stand_in, visible(text).replace("\r\n", "\n"))
+
+
+def _stand_in(match: re.Match[str]) -> str:
+    if match[0] in "\r\x85\u2028\u2029":
+        return "\n"
+    return chr(0x2400 + ord(match[0])) if match[0] < " " else "\ufffd"
+
+
+def one_line(text: str) -> str:
+    return printable(single_spaced(visible(text)))
+
+
+def gist(text: str, limit: int) -> str:
+    """For a name or a label, where an ellipsis is enough."""
+    text = visible(text)
+    short = one_line(text.lstrip()[: limit * 8])
+    return short if len(short) <= limit and len(text) <= limit * 8 else short[:limit].rstrip() + "…"
+
+
+def cut(text: str, limit: int | None) -> str:
+    text = visible(text)
+    return text if limit is None or len(text) <= limit else f"{text[:limit]}…(+{len(text) - limit}c)"
+
+
+def cut_start(text: str, limit: int | None) -> str:
+    """Keeps the end of a command's output."""
+    text = visible(text)
+    return text if limit is None or len(text) <= limit else f"(+{len(text) - limit}c)…{text[len(text) - limit :]}"
+
+
+def cut_middle(text: str, limit: int) -> str:
+    """Keeps the end of a path."""
+    start, left_out = limit // 3, len(text) - limit
+    return text if left_out <= 0 else f"{text[:start]}…(+{left_out}c){text[start + left_out :]}"
+
+
+def joined(*parts: object) -> str:
+    return " · ".join(str(part) for part in parts if part)
+
+
+def spaced(*parts: str) -> str:
+    return " ".join(filter(None, parts))
+
+
+def of(what: str, part: str) -> str:
+    return f"{what} of {part}" if part else what
+
+
+def line_count(text: str) -> int:
+    ends = text.count("\n")
+    return ends + 1 if text and not text.endswith("\n") else ends
+
+
+def count(number: float, noun: str, plural: str = "") -> str:
+    return f"{number:,.0f} {noun if number == 1 else plural or noun + 's'}"
+
+
+def tally(names: Iterable[str]) -> str:
+    return ",".join(name if times == 1 else f"{name}×{times}" for name, times in Counter(names).most_common())
+
+
+def chars(number: int) -> str:
+    return f"{number}c" if number < 1000 else f"{_scaled(number)}c"
+
+
+def byte_size(number: int) -> str:
+    return f"{number} B" if number < 1000 else f"{_scaled(number, ' ')}B"
+
+
+def _scaled(number: float, space: str = "") -> str:
+    if number < 999_950:
+        return f"{number / 1e3:.1f}{space}K"
+    if number < 999_950_000:
+        return f"{number / 1e6:.1f}{space}M"
+    return f"{number / 1e9:.1f}{space}G"
+
+
+def rounded(number: int) -> str:
+    """Such as 61k, where the last digits would say nothing."""
+    if number < 1000:
+        return str(number)
+    return f"{number / 1000:.0f}k" if 9950 <= number < 999_500 else _scaled(number).replace("K", "k")
+
+
+def duration(seconds: float) -> str:
+    whole = round(seconds)
+    if seconds < 9.95:
+        return f"{seconds:.1f}s"
+    if whole < 60:
+        return f"{whole}s"
+    if whole < 3600:
+        return f"{whole // 60}m{whole % 60:02d}s"
+    if whole < 86400:
+        return f"{whole // 3600}h{whole % 3600 // 60:02d}m"
+    return f"{whole // 86400}d{whole % 86400 // 3600}h"
+
+
+def fine_duration(seconds: float) -> str:
+    return f"{seconds * 1000:.0f}ms" if seconds < 0.1 else duration(seconds)
+
+
+def local_time(seconds: float | None, pattern: str = "%Y-%m-%d %H:%M") -> str:
+    return "" if seconds is None else time.strftime(pattern, time.localtime(seconds))
+
+
+def day(seconds: float | None) -> str:
+    return local_time(seconds, "%a %Y-%m-%d")
+
+
+def date(seconds: float | None) -> str:
+    """As people say it: Sat 20 Jun 2026."""
+    return local_time(seconds, "%a %d %b %Y").replace(" 0", " ", 1)
+
+
+def dates(first: float, last: float) -> str:
+    """Such as 20 – 21 Jun 2026."""
+    start, end = (date(seconds).split()[1:] for seconds in (first, last))
+    if start == end:
+        return date(first)
+    differing = max(position for position, word in enumerate(start) if word != end[position])
+    return f"{' '.join(start[: differing + 1])} – {' '.join(end)}"
+
+
+def age(seconds: float) -> str:
+    for unit, size in (("y", 365 * 86400), ("mo", 30 * 86400), ("d", 86400), ("h", 3600), ("m", 60)):
+        if seconds >= size:
+            return f"{seconds // size:.0f}{unit} ago"
+    return "now"
+
+
+def clock(seconds: float | None) -> str:
+    return local_time(seconds, "%H:%M:%S") or "time unknown"
+
+
+def cost(usage: Usage) -> str:
+    if not usage.cost:
+        return "unpriced" if usage.unpriced else "$0"
+    dollars = f"${usage.cost:,.2f}" if usage.cost >= 1 else f"${usage.cost:.4f}"
+    return f"{dollars} + {usage.unpriced:,} unpriced tokens" if usage.unpriced else dollars
+
+
+def short_cost(usage: Usage) -> str:
+    """Where there is little room. A plus stands for tokens that have no price."""
+    if not usage.cost:
+        return cost(usage)
+    dollars = f"${usage.cost:,.2f}" if usage.cost >= 0.005 else "<$0.01"
+    return f"{dollars}+" if usage.unpriced else dollars
+
+
+def file_safe(text: str) -> str:
+    return re.sub(r"[^\w.-]+", "-", text, flags=re.ASCII).strip(".-")[:80] or "session"

@@ -1,0 +1,120 @@
+"""What the `#` references of a prompt stand for. It is asked at every keystroke, so it remembers its answers."""
+
+import re
+import threading
+from collections.abc import Iterator
+from functools import cache, lru_cache, partial
+from typing import NamedTuple
+
+from pi_lsp.base.cancellation import holding
+from pi_lsp.editor.mentions import Mention, Referent, mentions_of
+from pi_lsp.errors import AmbiguousError, PiLspError
+from pi_lsp.family.names import RECORD_ID_PREFIX, resolve
+from pi_lsp.family.subagents import Subagents
+from pi_lsp.session.address import find_entry, find_turns, has_turn_prefix, names_turns
+from pi_lsp.session.reference import EntryRef
+from pi_lsp.store.listing import Listing
+from pi_lsp.store.references import Reference
+from pi_lsp.store.store import Store
+from pi_lsp.store.walk import Stamp, stamp_of
+
+_UNMISTAKABLE = re.compile(
+    rf"[0-9a-f]{{8}}-[0-9a-f]{{4}}-[0-9a-f-]+|{RECORD_ID_PREFIX}[0-9a-f-]{{6,}}"
+    r"|\d{4}-\d\d-\d\dt[\d-]+z_.+"  # a file's name, for an id that several projects have
+)
+_FRAGMENT = re.compile(r"(?=.*[0-9])(?:(?=.*[a-f])[0-9a-f-]{5}|(?=.*[a-f])[0-9a-f-]{7}|[0-9a-f-]{8,})")
+_PARTS_REMEMBERED = 4096
+
+
+class Target(NamedTuple):
+    ref: EntryRef
+    line: int = 1
+    """In its file, so that a link to it needs no reading."""
+
+
+Outcome = Target | PiLspError | None
+"""The target, or why it has none if it is plainly a reference. None for ordinary text, such as #123 or #fff."""
+
+
+class MentionTargets:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._sessions: _SessionsNamed | None = None
+        self._part_of = lru_cache(_PARTS_REMEMBERED)(self._read_part)
+
+    def in_prompt(self, lines: list[str]) -> Iterator[tuple[Mention, Target | PiLspError]]:
+        mentions = list(mentions_of(lines))
+        # In order of their sessions, since only the last few stay in memory.
+        outcomes = self._outcomes(sorted({mention.reference for mention in mentions}))
+        return ((mention, outcome) for mention in mentions if (outcome := outcomes[mention.reference]))
+
+    def referent_of(self, mention: Mention) -> Referent | None:
+        """None also for a dead reference, whose diagnostic says why."""
+        target = self._outcomes([mention.reference])[mention.reference]
+        if not isinstance(target, Target):
+            return None
+        try:
+            session = self._store.sessions.load(target.ref.path)
+        except PiLspError:
+            return None
+        return Referent(session, session.at_address(target.ref.address), mention.reference.part)
+
+    def _outcomes(self, references: list[Reference]) -> dict[Reference, Outcome]:
+        if not references:
+            return {}
+        sessions = self._named_in(self._store.recent_listing())
+        if any(map(sessions.is_newly_dead, references)):  # its session may have begun a moment ago
+            sessions = self._named_in(self._store.listing())
+        return {reference: self._outcome(sessions.session_of(reference), reference.part) for reference in references}
+
+    def _named_in(self, listing: Listing) -> "_SessionsNamed":
+        sessions = self._sessions
+        if sessions is None or sessions.listing is not listing:
+            self._sessions = sessions = _SessionsNamed(self._store, listing)
+        return sessions
+
+    def _outcome(self, session: Outcome, part: str) -> Outcome:
+        if part and isinstance(session, Target):
+            return self._part_of(session.ref.path, stamp_of(session.ref.path), part)
+        return session
+
+    def _read_part(self, path: str, _version: Stamp | None, part: str) -> Outcome:
+        try:
+            session = self._store.sessions.load(path)
+            is_a_turn = names_turns(part) and not session.get(part)
+            entry = find_turns(session, part)[0].first if is_a_turn else find_entry(session, part)
+            return Target(session.ref(entry), entry.line)
+        except PiLspError as error:
+            return error.with_traceback(None)  # whose frames hold the session
+
+
+class _SessionsNamed:
+    """While the store's files stay as they are."""
+
+    def __init__(self, store: Store, listing: Listing) -> None:
+        self._store = store
+        self.listing = listing
+        self._known: dict[Reference, Outcome] = {}
+        self._subagents = cache(partial(Subagents, store, listing))
+        self._lock = threading.Lock()
+
+    def is_newly_dead(self, reference: Reference) -> bool:
+        return reference not in self._known and isinstance(self.session_of(reference), PiLspError)
+
+    def session_of(self, reference: Reference) -> Outcome:
+        if reference not in self._known:
+            with holding(self._lock):
+                if reference not in self._known:  # another request may have found it meanwhile
+                    self._known[reference] = self._find(*reference)
+        return self._known[reference]
+
+    def _find(self, name: str, part: str) -> Outcome:
+        certain = has_turn_prefix(part) or bool(_UNMISTAKABLE.fullmatch(name.lower()))
+        possible = self.listing.with_id(name) or _FRAGMENT.fullmatch(name.lower()) or (part and len(name) > 4)
+        if not certain and not possible:
+            return None
+        try:
+            return Target(EntryRef(resolve(self._store, name, self.listing, self._subagents)))
+        except PiLspError as error:
+            is_a_reference = certain or (isinstance(error, AmbiguousError) and not name.isdigit())
+            return error.with_traceback(None) if is_a_reference else None

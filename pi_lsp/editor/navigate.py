@@ -1,0 +1,84 @@
+"""Where a record leads: its call or result, its target, its parent, and the sessions that it started."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from pi_lsp.base.values import encode
+from pi_lsp.family.launches import Launches
+from pi_lsp.family.subagents import Subagents
+from pi_lsp.family.tree import Family
+from pi_lsp.session.delegation import SubagentNote
+from pi_lsp.session.entry import Entry, Trait
+from pi_lsp.session.reference import EntryRef
+from pi_lsp.session.session import Session
+from pi_lsp.store.cards import Card
+from pi_lsp.store.store import Store
+
+
+class RecordLink(NamedTuple):
+    offset: int
+    """Of the record."""
+    text: str
+    """A string in it."""
+    target: EntryRef
+
+
+def definitions(store: Store, session: Session, entry: Entry | None, word: str) -> list[EntryRef]:
+    """`word` is the JSON string under the cursor: on an id, that id decides. No entry means the header."""
+    if entry is None:
+        return _parent_session(store, session)
+    pairing, parent = session.pairing, session.parent(entry)
+    if session.format.is_parent_key(word) or (word == entry.parent_id and parent):
+        return _refs(session, [parent])
+    if word != entry.id and (named := session.get(word)):
+        return _refs(session, [named])
+    results = [result for result in pairing.results(entry) if result.call_id == word]
+    if by_call_id := _refs(session, [pairing.caller(entry)] if word == entry.call_id else results):
+        return by_call_id
+    return (
+        _session_refs(Launches(store, session).sessions_started_at(entry))
+        or _refs(session, [*pairing.results(entry), pairing.caller(entry), session.target(entry)])
+        or (_parent_session(store, session) if entry.trait is Trait.IDENTITY else [])
+        or _refs(session, [parent])
+    )
+
+
+def references(session: Session, entry: Entry) -> list[EntryRef]:
+    """Its children, its call or results, and what targets it."""
+    children = [session.entries[at] for at, parent in enumerate(session.tree.parents) if parent == entry.index]
+    pointing = [other for other in session.entries if session.target(other) is entry]
+    return _refs(session, [session.pairing.caller(entry), *session.pairing.results(entry), *children, *pointing])
+
+
+def links(store: Store, session: Session) -> Iterator[RecordLink]:
+    if parent := store.parent_of(session.head):
+        yield RecordLink(session.head.offset, session.head.parent_session, EntryRef(parent.path))
+    subagents = None
+    for entry in session.entries:
+        if target := session.target(entry):
+            yield RecordLink(entry.offset, target.id, session.ref(target))
+        for note in session.message(entry).all(SubagentNote) if entry.trait is Trait.LAUNCH else ():
+            subagents = subagents or Subagents(store, store.listing())
+            if (subagent := subagents.described_by(note)) and subagent.card:
+                raw = session.raw(entry).decode("utf-8", "replace")
+                name = (
+                    note.recorded_path if note.recorded_path and encode(note.recorded_path) in raw else note.record_id
+                )
+                yield RecordLink(entry.offset, name, EntryRef(subagent.card.path))
+
+
+def _parent_session(store: Store, session: Session) -> list[EntryRef]:
+    """The session that this one was forked from or launched by."""
+    card = store.card(session.path)
+    if card is None:
+        return _session_refs([store.parent_of(session.head)])
+    family = Family(store, store.listing())
+    return _session_refs(member.card for member in family.ancestors(family.member(card))[:1])
+
+
+def _refs(session: Session, entries: Iterable[Entry | None]) -> list[EntryRef]:
+    return list(dict.fromkeys(session.ref(entry) for entry in entries if entry))
+
+
+def _session_refs(cards: Iterable[Card | None]) -> list[EntryRef]:
+    return list(dict.fromkeys(EntryRef(card.path) for card in cards if card))

@@ -1,0 +1,180 @@
+"""The rows of an editor's pickers."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+from pi_lsp.activity.edits.edits import files_met
+from pi_lsp.base.paths import file_name, relative_path
+from pi_lsp.base.values import Json
+from pi_lsp.document import labels, words
+from pi_lsp.document.blocks import Choice
+from pi_lsp.document.choices import file_as_it_was, view
+from pi_lsp.editor import menu
+from pi_lsp.errors import NotFoundError
+from pi_lsp.family.titles import session_title
+from pi_lsp.features.find import find, recall, search
+from pi_lsp.features.find.snippets import speaker
+from pi_lsp.features.fork import compare
+from pi_lsp.features.read.extract_view import EXTRACTORS
+from pi_lsp.masking.answers import MaskedText, Origins
+from pi_lsp.masking.rules.found import without_masks
+from pi_lsp.operation.caller import Caller
+from pi_lsp.operation.typed_filters import with_filters_apart
+from pi_lsp.search.needle import Mode, typed_query
+from pi_lsp.session.address import find_entry
+from pi_lsp.session.reference import EntryRef
+from pi_lsp.session.session import Session
+from pi_lsp.session.short_id import short_id
+from pi_lsp.store.roots import SUBAGENT
+from pi_lsp.store.store import Store
+
+_SESSIONS = 200
+_RECALLED, _HITS = 20, 50
+_MARKS = 40
+_LABEL_CHARS = 80
+_EVERYTHING = "With abandoned branches, thinking and whole tool outputs"
+
+
+class Row(NamedTuple):
+    label: str
+    detail: str
+    target: EntryRef
+    line: int | None = None
+    marks: Sequence[str] = ()
+    """The words that the reader is to mark, as the record spells them."""
+
+
+class Rows(NamedTuple):
+    rows: list[Row]
+    truncated: bool
+    partial: str = ""
+    remark: str = ""
+
+
+def session_rows(caller: Caller, query: str) -> Rows:
+    typed = with_filters_apart(query, caller.store.folders[0])
+    given = find.Given(typed.words, typed.cwd, typed.since, typed.until, agent=typed.agent, limit=_SESSIONS)
+    sessions = find.run(caller, given)
+    rows = []
+    for card, _, title, source, agent_label in sessions.found:
+        when, size = words.local_time(card.last_active), words.byte_size(card.size)
+        detail = words.joined(agent_label, when, card.cwd, size, short_id(card.id), source == SUBAGENT and SUBAGENT)
+        rows.append(Row(words.gist(title, _LABEL_CHARS), words.one_line(detail), EntryRef(card.path)))
+    return Rows(rows, sessions.truncated, remark="" if rows else caller.store.listing().about_passed_over())
+
+
+def recalled_rows(caller: Caller, query: str, *, is_quick: bool) -> Rows:
+    """Ranked, unless it is /a regex/ or has no word in it. Filters alone list their sessions."""
+    text, cwd, since, until, agent = with_filters_apart(query, caller.store.folders[0])
+    if not text.strip():
+        return session_rows(caller, query)
+    if typed_query(text.strip())[1] is Mode.REGEX or not any(map(str.isalnum, text)):
+        exact = search.as_typed(text.strip(), None)
+        return hit_rows(caller, exact._replace(cwd=cwd, since=since, until=until, agent=agent))
+    found = recall.run(caller, recall.Given(query, limit=_RECALLED, is_quick=is_quick))
+    rows = []
+    for hit in found.answer.hits:
+        where = words.joined(
+            words.date(hit.time), file_name(hit.card.cwd), f"{hit.turn} {speaker(hit.kind, hit.is_work)}"
+        )
+        detail = words.one_line(words.joined(found.listing.agent_label(hit.card), where, found.title(hit)))
+        rows.append(
+            Row(words.one_line(hit.snippet.text.replace("**", "")), detail, hit.ref, hit.line, hit.found[:_MARKS])
+        )
+    return Rows(rows, False, found.partial, " ".join(found.remarks))
+
+
+def hit_rows(caller: Caller, given: search.Given) -> Rows:
+    hits = search.run(caller, given._replace(limit=_HITS))
+    rows = []
+    for hit in hits.found.hits:
+        copies = ", ".join(short_id(card.id) for card in hit.copies)
+        whose = words.joined(hits.titles[hit.card], short_id(hit.card.id), copies and f"also in {copies}")
+        where = words.joined(words.date(hit.mark.time), file_name(hit.card.cwd))
+        detail = words.joined(hits.listing.agent_label(hit.card), hit.turn, search.kind_of_hit(hit), whose, where)
+        rows.append(Row(words.one_line(hit.snippet.text), words.one_line(detail), hit.ref, hit.line))
+    return Rows(rows, hits.truncated, hits.partial, "" if rows else hits.listing.about_passed_over())
+
+
+def turn_rows(session: Session) -> list[Row]:
+    """Newest first, each for its last entry."""
+    rows = []
+    for turn in reversed(session.turns):
+        label = f"{turn.name} {labels.turn_gist(session, turn, _LABEL_CHARS)}"
+        detail = words.joined(labels.turn_marks(session, turn), labels.turn_tools(turn))
+        rows.append(Row(label, detail, session.ref(turn.entries[-1])))
+    return rows
+
+
+def lack_of_sessions(store: Store) -> str | None:
+    """Where they were sought, if there are none at all."""
+    listing = store.listing()
+    if listing.sessions:
+        return None
+    folders = [root.path for root in listing.roots if root.kind not in ("legacy", SUBAGENT)]
+    places = [*folders, "this workspace"] if store.workspace else folders
+    none = "No sessions" if store.config.agents_on else "No Pi sessions"
+    return words.one_line(f"{none} were found in {' or '.join(places)}. {listing.about_passed_over()}")
+
+
+def fork_choices(session: Session, name: str, *, whole_turn: bool) -> list[Choice]:
+    entry = find_entry(session, name)
+    return list(menu.turn_forks(session, session.turn_of(entry)) if whole_turn else menu.forks(session, entry))
+
+
+def file_choices(session: Session, name: str) -> list[Choice]:
+    """Every file that the entry's branch read or changed, the nearest to the entry first."""
+    entry = find_entry(session, name)
+    met = files_met(session, session.path_to(session.branch_end(entry)))
+    nearest_first = sorted(met, key=lambda one: abs(one[0].index - entry.index))
+    files = dict.fromkeys(file for _, file in nearest_first)
+    if not files:
+        raise NotFoundError("This session read and changed no file.", "`pi-lsp file` gives any other from git.")
+    return [
+        file_as_it_was(session, entry, file)[0]._replace(text=relative_path(file, session.head.cwd), hint="")
+        for file in files
+    ]
+
+
+def comparisons(store: Store, session: Session, name: str) -> list[Choice]:
+    """What the active branch can be set beside. An abandoned entry leaves only the branches through it."""
+    entry = session.at_address(name)
+    branches = compare.abandoned_branches(session)
+    if entry and not session.is_active(entry):
+        branches = [branch for branch in branches if session.tree.leads_to(entry.index, branch.end.index)]
+    offered = []
+    for branch in branches:
+        ended = f"Abandoned; it ends on line {branch.end.line}"
+        offered.append(view(branch.name(session), "compare", ended, entry=session.ref(branch.end).address))
+    if (entry is None or session.is_active(entry)) and compare.source_of(store, session):
+        offered.insert(0, view("The session that this is a fork of", "compare"))
+    return offered
+
+
+def exports() -> list[Choice]:
+    def export(text: str, hint: str, form: str, **switches: bool) -> Choice:
+        return Choice(text, "export", {"format": form, **switches}, hint)
+
+    everything = {"allBranches": True, "thinking": True, "toolResults": True}
+    masked, exact = partial(export, redact=True), partial(export, redact=False)
+    return [
+        masked("Web page, credentials masked", "The active branch as one offline file: no thinking, no images", "html"),
+        masked("Markdown, credentials masked", "The messages of the active branch", "full"),
+        masked("Outline, credentials masked", "Markdown with a line per turn", "outline"),
+        masked("Family, credentials masked", "Markdown with its parents, forks and subagents", "family"),
+        masked("Web page of everything, credentials masked", _EVERYTHING, "html", **everything),
+        exact("Web page, not masked", "With images, and every file that was read", "html", toolResults=True),
+        exact("Markdown, not masked", "The messages of the active branch", "full"),
+    ]
+
+
+def export_name(store: Store, session: Session) -> str:
+    """Without an extension. A title in another script leaves nothing that is safe in every file system."""
+    title = MaskedText(session_title(store, session), Origins(store, [session])).stretch()
+    name = words.file_safe(words.gist(without_masks(title), 40))
+    return name if name != words.file_safe("") else f"session-{words.file_safe(short_id(session.id))}"
+
+
+def choices() -> Json:
+    return {"extract": [{"label": what} for what in EXTRACTORS]}

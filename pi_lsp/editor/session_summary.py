@@ -1,0 +1,63 @@
+"""A session, or some of its turns, at a glance: behind a `#` reference, and on a file's header."""
+
+from collections.abc import Iterator, Sequence
+
+from pi_lsp.activity.checks.checkers import Verdicts
+from pi_lsp.document import labels, words
+from pi_lsp.document.agents import agent_of
+from pi_lsp.document.blocks import Block, Document, Item, Mono, Prose, Strong, item, line
+from pi_lsp.formats.agents import PI
+from pi_lsp.session.answers import final_answer
+from pi_lsp.session.entry import Kind
+from pi_lsp.session.session import Session
+from pi_lsp.session.short_id import short_id
+from pi_lsp.session.turns import Turn, range_name
+
+TITLE_CHARS = 60
+
+_TURNS_SHOWN = 6
+_TEXT_CHARS = 600
+
+
+def session_glance(session: Session, title: str) -> Document:
+    turns, head = session.active_turns, session.head
+    other_agent = _other_agent(session)
+    facts = words.joined(
+        other_agent,
+        words.local_time(head.created),
+        head.cwd,
+        words.count(sum(turn.first.kind is Kind.USER for turn in turns), "prompt"),
+        words.byte_size(session.source.size),
+        not other_agent and f"format version {head.version}",
+    )
+    blocks: list[Block] = [line(Strong(words.gist(title, TITLE_CHARS))), line(Mono(session.id)), line(facts)]
+    if head.parent_session:
+        blocks.append(line("Parent session: ", Mono(head.parent_session)))
+    return Document([*blocks, *_newest_turns(session, turns)])
+
+
+def turns_glance(session: Session, title: str, turns: Sequence[Turn], verdicts: Verdicts) -> Document:
+    whose = words.joined(f" of {words.gist(title, TITLE_CHARS)}", short_id(session.id), _other_agent(session))
+    blocks: list[Block] = [line(Strong(range_name(turns[0].name, turns[-1].name)), whose)]
+    if len(turns) > 1:
+        return Document([*blocks, *_newest_turns(session, turns)])
+    (turn,) = turns
+    facts = words.joined(
+        labels.turn_time(session, turn), labels.turn_tools(turn), labels.turn_marks(session, turn, verdicts)
+    )
+    blocks += [line(facts), Prose(labels.short_text(session.message(turn.first)), _TEXT_CHARS)]
+    if answer := final_answer(session, turn.entries):
+        blocks += [line(Strong("Answer")), Prose(answer, _TEXT_CHARS)]
+    return Document(blocks)
+
+
+def _other_agent(session: Session) -> str:
+    agent = agent_of(session)
+    return "" if agent == PI else agent.title
+
+
+def _newest_turns(session: Session, turns: Sequence[Turn]) -> Iterator[Item]:
+    if (hidden := len(turns) - _TURNS_SHOWN) > 0:
+        yield item(f"… {words.count(hidden, 'earlier turn')}")
+    for turn in turns[-_TURNS_SHOWN:]:
+        yield item(f"{turn.name} {labels.turn_gist(session, turn, 60)}")

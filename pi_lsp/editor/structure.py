@@ -1,0 +1,194 @@
+"""A session as an editor's outline: turns, their steps, and abandoned branches."""
+
+from collections.abc import Container, Iterator, Sequence
+from enum import Enum, auto
+from operator import attrgetter
+from typing import NamedTuple
+
+from pi_lsp.activity.checks.findings import Finding, Findings
+from pi_lsp.activity.checks.outcomes import Trouble
+from pi_lsp.document import labels, words
+from pi_lsp.document.findings import NAMES, account, outcome_word, reason_of
+from pi_lsp.document.tool_summaries import Summaries, in_project, status_word
+from pi_lsp.editor.session_summary import TITLE_CHARS
+from pi_lsp.family.titles import session_title
+from pi_lsp.session.entry import BOOKKEEPING, TURN_OPENERS, Entry, Kind
+from pi_lsp.session.invocations import result_of
+from pi_lsp.session.message import Call
+from pi_lsp.session.session import Session
+from pi_lsp.session.turns import Turn
+from pi_lsp.store.store import Store
+
+STEPS_LISTED = 4000
+"""Editors crawl on more. Older entries are listed only if they failed or carry a label."""
+
+_NAME_CHARS = 80
+_HINT_CHARS = 70
+
+
+class Role(Enum):
+    TURN = auto()
+    FAILED_TURN = auto()
+    COMPACTION = auto()
+    BRANCH = auto()
+    FAILURE = auto()
+    LABEL = auto()
+    CALL = auto()
+    STEP = auto()
+
+
+class Node(NamedTuple):
+    name: str
+    detail: str
+    role: Role
+    first: Entry
+    last: Entry
+    children: Sequence["Node"] = ()
+
+
+def structure(session: Session, summaries: Summaries) -> list[Node]:
+    nodes = []
+    new_days = _new_days(session)
+    for run in _runs(session):
+        turns = [_turn(session, turn, summaries, new_days.get(turn.first, "")) for turn in run]
+        if len(run) == 1:
+            nodes += turns
+        else:
+            name = f"~ abandoned, {len(run)} turns: {labels.turn_gist(session, run[0], _NAME_CHARS)}"
+            ends = _ends([end for turn in turns for end in (turn.first, turn.last)])
+            nodes.append(Node(name, "", Role.BRANCH, *ends, turns))
+    return nodes
+
+
+def hint(session: Session, entry: Entry, summaries: Summaries) -> str:
+    turn, text = session.turn_of(entry), labels.describe(session, entry, summaries, _HINT_CHARS)
+    for finding in Findings(session, summaries.verdicts).about(entry):
+        if finding.kind is Trouble.LOOP:
+            text = words.joined(text, f"✗ loop, {finding.entries.index(entry) + 1} of {len(finding.entries)}")
+        elif finding.kind is Trouble.UNCHECKED:
+            text = words.joined(text, f"✗ {NAMES[finding.kind]}")
+    if turn.first is entry:
+        return f"{turn.name} {text}"
+    return text if turn.active else f"~ {text}"
+
+
+def header_hint(store: Store, session: Session) -> str:
+    return f"session: {words.gist(session_title(store, session), TITLE_CHARS)}"
+
+
+def _listed_turns(session: Session) -> list[Turn]:
+    """A session that has only been set up keeps that row, so that its outline is not empty."""
+    return [turn for turn in session.turns if turn.has_conversation] or session.turns
+
+
+def _new_days(session: Session) -> dict[Entry, str]:
+    """For the first entry of each turn that starts another day, that day."""
+    turns = _listed_turns(session)
+    marks = labels.day_marks(labels.day_before(session), (labels.turn_day(session, turn) for turn in turns))
+    return {turn.first: mark for turn, mark in zip(turns, marks, strict=True) if mark}
+
+
+def _runs(session: Session) -> list[list[Turn]]:
+    """Each active turn alone; abandoned turns together while one follows from the other."""
+    runs: list[list[Turn]] = []
+    for turn in _listed_turns(session):
+        previous = runs[-1][-1] if runs else None
+        if previous and not previous.active and session.parent(turn.first) is previous.entries[-1]:
+            runs[-1].append(turn)
+        else:
+            runs.append([turn])
+    return runs
+
+
+def _turn(session: Session, turn: Turn, summaries: Summaries, new_day: str) -> Node:
+    oldest_listed = len(session.entries) - STEPS_LISTED
+    findings = Findings(session, summaries.verdicts)
+    faults = findings.faults_in(turn)
+    at_fault = {finding.entry for finding in faults if finding.kind is not Trouble.UNCHECKED}
+    steps = [entry for entry in turn.entries if _is_a_step(session, entry)]
+    listed = [entry for entry in steps if entry.index >= oldest_listed or _stands_out(session, entry, at_fault)]
+    unlisted = len(steps) - len(listed)
+    detail = words.joined(
+        labels.turn_marks(session, turn, summaries.verdicts),
+        labels.turn_time(session, turn),
+        labels.turn_tools(turn),
+        unlisted and f"{words.count(unlisted, 'step')} not listed",
+    )
+    # In the name, because a narrow outline cuts the detail off.
+    name = words.spaced(turn.name, new_day and f"[{new_day}]", labels.turn_gist(session, turn, _NAME_CHARS))
+    children = [node for entry in listed for node in _steps(findings, entry, summaries)]
+    children += [_finding(findings, one, summaries) for one in faults if one.kind in (Trouble.LOOP, Trouble.UNCHECKED)]
+    children.sort(key=lambda node: node.first.index)
+    return Node(name, detail, _role_of_turn(turn, faults), *_ends(turn.entries), children)
+
+
+def _is_a_step(session: Session, entry: Entry) -> bool:
+    """A result shares its call's row."""
+    if entry.kind is Kind.RESULT:
+        return session.pairing.caller(entry) is None
+    return entry.kind not in TURN_OPENERS and (entry.kind not in BOOKKEEPING or entry in session.labels)
+
+
+def _stands_out(session: Session, entry: Entry, at_fault: Container[Entry]) -> bool:
+    return any(one in at_fault or one in session.labels for one in (entry, *session.pairing.results(entry)))
+
+
+def _role_of_turn(turn: Turn, faults: Sequence[Finding]) -> Role:
+    if turn.first.kind is Kind.COMPACTION:
+        return Role.COMPACTION
+    return Role.FAILED_TURN if faults else Role.TURN
+
+
+def _finding(findings: Findings, finding: Finding, summaries: Summaries) -> Node:
+    """A row of its own, for what is about several steps."""
+    told = account(findings, finding, summaries)
+    name = f"✗ {told.name}: {words.gist(told.text if finding.kind is Trouble.LOOP else told.reason, 2 * _NAME_CHARS)}"
+    return Node(name, "", Role.FAILURE, finding.entry, finding.entry)
+
+
+def _steps(findings: Findings, entry: Entry, summaries: Summaries) -> Iterator[Node]:
+    session = findings.session
+    if not entry.calls:
+        name = labels.describe(session, entry, summaries, _NAME_CHARS)
+        yield _marked(findings, Node(name, "", Role.STEP, entry, entry))
+        return
+    message = session.message(entry)
+    if said := words.gist(message.text, _NAME_CHARS):
+        yield Node(f"assistant: {said}", "", Role.STEP, entry, entry)
+    for call in message.calls:
+        result = result_of(session, entry, call.id)
+        summary = words.gist(summaries.brief(in_project(call, session.head.cwd)), _NAME_CHARS)
+        outcome = (
+            _outcome(findings, call, result, summaries) if result else "never ran" if entry.dropped else "no result"
+        )
+        name = f"{words.spaced(words.gist(call.name, 40), summary)} → {outcome}"
+        is_in_the_turn = result and result.index > entry.index and session.turn_of(result) is session.turn_of(entry)
+        node = Node(
+            f"✗ {name}" if result and findings.outcome(result).is_a_fault else name, "", Role.CALL, entry, entry
+        )
+        yield _marked(findings, node._replace(last=result) if result and is_in_the_turn else node)
+
+
+def _outcome(findings: Findings, call: Call, entry: Entry, summaries: Summaries) -> str:
+    outcome = findings.outcome(entry)
+    if outcome.trouble:
+        word = outcome_word(entry.status, outcome.trouble) if outcome.belies_its_status else ""
+        return words.joined(word, words.gist(reason_of(findings, entry), _NAME_CHARS))
+    result = findings.session.message(entry)
+    text = result.text.strip()
+    if "\n" in text and not call.command:
+        return f"{status_word(result.status)} · {words.count(words.line_count(text), 'line')}"
+    verdict = summaries.verdict(result, call.command) if outcome.is_a_check else ""
+    return words.joined(status_word(result.status), words.gist(verdict or text.rpartition("\n")[2], 40))
+
+
+def _marked(findings: Findings, node: Node) -> Node:
+    session = findings.session
+    if label := session.labels.get(node.first) or session.labels.get(node.last):
+        node = node._replace(name=f"⚑ {words.gist(label, 30)} · {node.name}", role=Role.LABEL)
+    is_at_fault = findings.outcome(node.first).is_a_fault or findings.outcome(node.last).is_a_fault
+    return node._replace(role=Role.FAILURE) if is_at_fault else node
+
+
+def _ends(entries: list[Entry]) -> tuple[Entry, Entry]:
+    return min(entries, key=attrgetter("index")), max(entries, key=attrgetter("index"))

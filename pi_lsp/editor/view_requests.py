@@ -1,0 +1,110 @@
+"""A request for a view, as a small value: an operation's name, the file that it is about, and its arguments."""
+
+from bisect import bisect_left
+from typing import NamedTuple
+
+from pi_lsp.base.paths import file_name
+from pi_lsp.base.values import TYPE_NAMES, Json
+from pi_lsp.document import words
+from pi_lsp.errors import MissingParameterError, UsageError
+from pi_lsp.features.read.dialogue import PAGE_RECORDS, Transcript
+from pi_lsp.operation import registry
+from pi_lsp.operation.caller import Caller
+from pi_lsp.operation.operation import Operation, Result
+from pi_lsp.session.address import find_entry
+from pi_lsp.session.session import Session
+from pi_lsp.session.short_id import short_id
+
+TRANSCRIPTS = ("dialogue", "trace")
+READER = "dialogue"
+"""As a page, either transcript is the reader."""
+
+FILE = "file"
+"""As a document, this view is the file's own text."""
+
+_VIEWS = registry.names(registry.VIEW)
+
+
+class ViewRequest(NamedTuple):
+    name: str
+    path: str = ""
+    arguments: tuple[tuple[str, str | int], ...] = ()
+
+    @property
+    def needs_session(self) -> bool:
+        return bool(self.path) and "session" in registry.load(self.name).given._fields
+
+    @property
+    def fields(self) -> Json:
+        """As `pi-lsp.view` takes them, less the `uri`."""
+        return {"view": self.name, **dict(self.arguments)}
+
+    def changed(self, **arguments: str | int | None) -> "ViewRequest":
+        return view_request(self.fields | arguments, self.path)
+
+
+def view_request(fields: Json, path: str) -> ViewRequest:
+    """Keeps only what the view takes, so that requests for the same document are equal."""
+    name = fields["view"]
+    if name not in _VIEWS:
+        raise UsageError(f"There is no view '{name}'.", f"Use one of: {', '.join(_VIEWS)}.")
+    return ViewRequest(name, path, tuple(sorted(checked_arguments(registry.load(name), fields).items())))
+
+
+def checked_arguments(operation: Operation, fields: Json) -> Json:
+    arguments = {}
+    for key, parameter in operation.keyed("lsp"):
+        value = fields.get(key)
+        if value is not None and type(value) is not parameter.kind:
+            raise UsageError(f"`{key}` must be {TYPE_NAMES[parameter.kind]}.", "Correct the command's argument.")
+        if value is not None and value != parameter.default and not (value == "" and parameter.is_required):
+            arguments[key] = value
+    return arguments
+
+
+def values_of(operation: Operation, path: str, arguments: Json) -> Json:
+    """The file that a command's `uri` stands for is the operation's first parameter, if that is a session or a file."""
+    file = {name: path for name in operation.given._fields[:1] if path and name in ("session", "file")}
+    return {**operation.in_editor, **operation.values_in(arguments, "lsp"), **file}
+
+
+def perform(caller: Caller, request: ViewRequest, *, for_page: bool = False) -> Result:
+    operation = registry.load(request.name)
+    values = values_of(operation, request.path, dict(request.arguments))
+    try:
+        return operation.perform(caller, {**values, **operation.in_page} if for_page else values)
+    except MissingParameterError as error:
+        key = operation.option(error.parameter).lsp or "uri"
+        raise UsageError(f"`{key}` is missing.", "Add it to the command's argument.") from None
+
+
+def canonical(caller: Caller, request: ViewRequest) -> ViewRequest:
+    """The dialogue around an active entry is the session's own dialogue, or the part of it that holds the entry."""
+    session, fields = caller.current, request.fields
+    if request.name != "dialogue" or not fields.get("entry") or session is None:
+        return request
+    entry = find_entry(session, fields["entry"])
+    is_shown_anyway = session.is_active(entry) or fields.get("all")
+    request = request.changed(entry=None if is_shown_anyway else session.ref(entry).address)
+    if fields.get("tail") or fields.get("until") or len(session.entries) <= PAGE_RECORDS:
+        return request
+    whole = perform(caller, request.changed(tail=1 << 30))
+    records = whole.selection.records if isinstance(whole, Transcript) else []
+    position = bisect_left(records, entry.index, key=lambda shown: shown.entry.index)
+    return request.changed(until=position + PAGE_RECORDS // 2) if position < len(records) - PAGE_RECORDS else request
+
+
+def keeping_its_start(request: ViewRequest, result: Result) -> ViewRequest:
+    """A long transcript opens on its newest part. If that part slid along with each append, so would the reader."""
+    if isinstance(result, Transcript) and not request.fields.get("tail"):
+        return request.changed(skip=result.selection.skipped)
+    return request
+
+
+def file_title(request: ViewRequest, session: Session | None) -> str:
+    fields = request.fields
+    part = fields.get("turns") or fields.get("what") or fields.get("side") or ""
+    if session and not part and (entry := session.at_address(fields.get("entry") or fields.get("since") or "")):
+        part = session.ref(entry).address if request.name in ("entry", "context") else session.turn_name(entry)
+    subject = short_id(session.id) if session else file_name(request.path)
+    return words.file_safe("-".join(filter(None, (request.name, part, subject))))

@@ -1,0 +1,1 @@
+"""Blame: which conversation wrote a file, a line or a commit."""

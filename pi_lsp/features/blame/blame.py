@@ -1,0 +1,207 @@
+"""Which conversation wrote a file, some lines of it, or a commit."""
+
+import os
+from collections.abc import Iterator, Mapping
+from typing import Annotated, NamedTuple
+
+from pi_lsp.activity.edits.line_match import MOST_LINES
+from pi_lsp.base.paths import file_name
+from pi_lsp.base.quoting import quoted
+from pi_lsp.base.values import Json
+from pi_lsp.document import words
+from pi_lsp.document.blocks import Block, Document, Mono, line
+from pi_lsp.document.edits import SHELL_IS_UNSEEN, how_made, unseen_lines
+from pi_lsp.errors import NotFoundError, PiLspError, UsageError
+from pi_lsp.features.blame.authorship import Attribution
+from pi_lsp.features.blame.commit_result import CommitAuthors, commit_authors, deed_data
+from pi_lsp.features.blame.file_actions import Deed, Edited, Key
+from pi_lsp.features.blame.file_blame import Blame, blame_file, blame_lines
+from pi_lsp.features.blame.target import (
+    Excerpt,
+    Place,
+    place_named,
+    saved_excerpt,
+    saved_lines,
+    source_of,
+    unread_source,
+    unsaved_excerpt,
+)
+from pi_lsp.features.blame.view import about_agents, basis_of, evidence_blocks, line_numbers, origin_of, section
+from pi_lsp.features.files.changes import edit_data, unseen_data
+from pi_lsp.operation.caller import Caller
+from pi_lsp.operation.filters import SOURCE, AgentName, agent_that_is_on
+from pi_lsp.operation.operation import Operation, Option, needed
+from pi_lsp.store.filters import Filters
+from pi_lsp.store.listing import Listing
+
+_FILE_HELP = "a source file; with lines, only what brought those"
+_FILE = Option(_FILE_HELP, cli="[FILE[:LINE[-LINE]]]", tool="file", example="src/cart.py", tool_help="a source file")
+_COMMIT = Option("in place of a file: the turns that made this commit", cli="--commit REV", tool="commit", lsp="commit")
+
+
+class Given(NamedTuple):
+    file: Annotated[str, _FILE] = ""
+    limit: Annotated[int, Option("edits to print", cli="--limit N", tool="limit")] = 50
+    line: Annotated[int | None, Option("only the edits that brought this line, from 1", tool="line", lsp="line")] = None
+    last: Annotated[int | None, Option("the last line of a range", tool="endLine", lsp="endLine")] = None
+    commit: Annotated[str, _COMMIT] = ""
+    source: Annotated[str, SOURCE._replace(cli="")] = ""
+    agent: AgentName = ""
+    text: Annotated[str | None, Option("the lines as the editor has them, which may not be saved", lsp="text")] = None
+    above: Annotated[str, Option("the few lines before that text, which tell where it is", lsp="above")] = ""
+    is_in_an_editor: bool = False
+    """There a file may be open without the user having chosen its repository."""
+
+
+class Authors(NamedTuple):
+    """The limit cuts the document only."""
+
+    place: Place
+    found: Blame
+    listing: Listing
+    limit: int
+    whose: Filters
+    shift: int
+    """From an index of the lines that were blamed to the user's line number."""
+    without_git: str
+
+    def document(self) -> Document:
+        edits, likely, numbers = self._edits(), self._likely(), self._numbers_by_edit()
+        is_one_line = self.place.numbers is not None and len(self.place.numbers) == 1
+        blocks = list(self._summary(len(edits), len(likely)))
+        for edited in edits[: self.limit]:
+            brought = None if is_one_line or self.place.numbers is None else line_numbers(numbers[edited.key])
+            note = words.joined(how_made(edited.session, edited.edit), brought)
+            blocks.append(section(self.listing, edited, note, evidence_blocks(edited)))
+        for guess, lines in list(likely.items())[: self.limit]:
+            note = words.joined(not is_one_line and line_numbers(lines), basis_of(guess))
+            blocks.append(section(self.listing, guess.deed, note, evidence_blocks(guess.deed), "Likely"))
+        for count, noun in ((len(edits), "older edit"), (len(likely), "more likely turn")):
+            if count > self.limit:
+                blocks.append(
+                    line(f"{words.count(count - self.limit, noun)} not shown; raise the limit, or name a line.")
+                )
+        return Document(blocks, f"Blame of {self.place}", subject=f"Blame of {file_name(str(self.place))}")
+
+    def data(self) -> Json:
+        numbers = self._numbers_by_edit()
+        edits = [
+            deed_data(edited) | edit_data(edited.session, edited.edit) | {"lines": numbers.get(edited.key, [])}
+            for edited in self._edits()
+        ]
+        likely = [
+            deed_data(guess.deed) | {"basis": basis_of(guess), "rule": guess.rule.value, "lines": lines}
+            for guess, lines in self._likely().items()
+        ]
+        unseen, note = unseen_data(self.found.unseen), words.spaced(SHELL_IS_UNSEEN, self.without_git)
+        return {"file": self.place.path, "edits": edits, "likely": likely, "note": note, "unseen": unseen}
+
+    def files_shown(self) -> dict[str, str]:
+        return {self.place.path: "\n".join(self.found.subject.text.lines)} if self.place.numbers else {}
+
+    def _summary(self, edits: int, likely: int) -> Iterator[Block]:
+        subject, numbers = self.found.subject, self.place.numbers
+        verb = "touched this file" if numbers is None else "introduced these lines"
+        if numbers is not None and len(numbers) == 1:
+            ((index, origin),) = subject.origins.items()
+            verb = "introduced this line"
+            yield line(Mono(subject.text.lines[index].strip()))
+            if subject.paths:
+                yield line(origin_of(origin))
+        recorded = f"{words.count(edits, 'recorded edit')} {verb}{', newest first' if edits > 1 else ''}."
+        if likely:
+            inferred = "What is marked likely is inferred: no recorded edit wrote it."
+            yield line(words.spaced(recorded if edits else "", inferred))
+        else:
+            caveat = "" if edits and numbers and len(numbers) == 1 and subject.paths else SHELL_IS_UNSEEN
+            yield line(words.spaced(recorded, caveat))
+        open_lines = [at + self.shift for at, blamed in self.found.lines.items() if not (blamed.edits or blamed.likely)]
+        if numbers and len(numbers) > 1 and open_lines:
+            yield line(f"No session accounts for {line_numbers(open_lines)}.")
+        yield from about_agents(self.listing, self.whose.agent, is_empty=not edits and not likely)
+        if self.without_git:
+            yield line(self.without_git)
+        yield from unseen_lines(self.found.unseen)
+        if self.found.left_out:
+            yield line(f"Not read: {words.count(self.found.left_out, 'session')} of other folders with such a file.")
+
+    def _edits(self) -> list[Edited]:
+        return list(filter(self._is_wanted, self.found.edits))
+
+    def _likely(self) -> dict[Attribution, list[int]]:
+        """With the lines of each. Of several lines, only the likeliest turn of each is given."""
+        found: dict[Attribution, list[int]] = {}
+        for index, blamed in self.found.lines.items():
+            for guess in blamed.likely if len(self.found.lines) == 1 else blamed.likely[:1]:
+                if self._is_wanted(guess.deed):
+                    found.setdefault(guess, []).append(index + self.shift)
+        return found
+
+    def _numbers_by_edit(self) -> dict[Key, list[int]]:
+        numbers: dict[Key, list[int]] = {}
+        for index, blamed in self.found.lines.items():
+            for edited in blamed.edits:
+                numbers.setdefault(edited.key, []).append(index + self.shift)
+        return numbers
+
+    def _is_wanted(self, deed: Deed) -> bool:
+        return self.whose.keeps(self.listing, deed.worker.card)
+
+
+def run(caller: Caller, given: Given) -> Authors | CommitAuthors:
+    if given.commit and given.file and not given.is_in_an_editor:
+        raise UsageError("Blame takes a file or a commit, not both.", "Leave one of them out.")
+    whose = Filters(source=given.source, agent=agent_that_is_on(caller.store, given.agent))
+    if given.commit:
+        return commit_authors(caller, given.commit, whose, given.limit)
+    place = place_named(needed(given.file, "file"), given.line, given.last)
+    may_read = caller.may_read(place.path)
+    if may_read:
+        place, (lines, asked) = _asked_about(place, given)
+        git_folders = caller.store.folders_for_git if given.is_in_an_editor else None
+        subject, repository, without_git = source_of(place.path, lines, asked, git_folders)
+    else:
+        asked, (subject, repository, without_git) = range(0), unread_source(place)
+    if place.numbers and not subject.origins:
+        blank = (
+            f"{line_numbers(place.numbers).capitalize()} of {place.path} {'is' if len(asked) == 1 else 'are'} blank."
+        )
+        raise PiLspError(blank, "Choose a line with text, or the whole file.")
+    listing = caller.store.listing()
+    found = (blame_lines if place.numbers else blame_file)(caller.store, listing, repository, subject)
+    if not (may_read or found.edits or found.unseen):
+        raise NotFoundError(f"No session edited {place.path}, which is outside the project.", "Check the path.")
+    if not (place.numbers or found.edits or found.unseen or os.path.exists(place.path)):
+        advice = "Check the path. Lines go after it, as in src/cart.py:40 or src/cart.py:40-60."
+        raise NotFoundError(f"There is no file {place.path}, and no session edited one.", advice)
+    caller.warnings += listing.warnings()
+    shift = place.numbers.start - asked.start if place.numbers else 1
+    return Authors(place, found, listing, given.limit, whose, shift, without_git)
+
+
+def _asked_about(place: Place, given: Given) -> tuple[Place, Excerpt]:
+    if given.text is not None:
+        first = place.numbers.start if place.numbers else 1
+        excerpt = unsaved_excerpt(place.path, first, given.text, given.above)
+        return place._replace(numbers=range(first, first + len(excerpt.asked))), excerpt
+    if place.numbers:
+        return place, saved_excerpt(place.path, place.numbers)
+    lines = saved_lines(place.path) or []
+    is_plain_text = len(lines) <= MOST_LINES and not any("\0" in one for one in lines)
+    return place, Excerpt(lines, range(len(lines) if is_plain_text else 0))
+
+
+def _advice_on_stray_words(values: Mapping[str, object], stray: list[str]) -> str:
+    if stray[0].replace("-", "").isdecimal():
+        lines = f"{values['file']}:{'-'.join(stray[:2])}"
+        return f"Join the lines to the file: pi-lsp blame {quoted(lines)}"
+    return "Blame takes one file, or --commit REV."
+
+
+OPERATION = Operation(
+    Given,
+    run,
+    in_editor={"limit": 200, "is_in_an_editor": True},
+    in_tool={"limit": 5},
+    advice_on_stray_words=_advice_on_stray_words,
+)

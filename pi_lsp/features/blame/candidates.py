@@ -1,0 +1,208 @@
+"""Which sessions are worth opening to blame some lines. The index and the catalogue decide, without parsing any."""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import cache
+from itertools import groupby
+from math import inf
+
+from pi_lsp.activity.edits.line_match import letters
+from pi_lsp.activity.shell.writes import shell_writes
+from pi_lsp.base.paths import file_name, is_beneath
+from pi_lsp.features.blame.authorship import COMMAND_REACH_SECONDS, Subject, counts_as_a_lone_copy, is_telling
+from pi_lsp.features.blame.origins import Origin
+from pi_lsp.git.local_checkouts import Closeness, Surroundings
+from pi_lsp.git.repository import Repository
+from pi_lsp.search.needle import Mode, Needle
+from pi_lsp.search.writers import Sought, name_needles, paths_written, possible_writers, sessions_holding
+from pi_lsp.session.message import FileEdit, Message, ShellRun
+from pi_lsp.store.cards import Card
+
+FAR_SESSIONS = 100
+"""How many are read of those whose folder does not suggest the project: the last ones before the commit."""
+FEW_LINES = 8
+
+_THINGS_SOUGHT = 24
+_NEIGHBOURS_TRIED = (0, -1, 1, -2, 2, -3, 3)
+_SESSIONS_AT_A_COMMIT = 4
+_JUST_BEFORE_SECONDS = 12 * 3600
+_END_OF_TIME = 1e12
+
+
+class Candidates:
+    def __init__(self, cache_dir: str, cards: Sequence[Card], repository: Repository | None) -> None:
+        self._cache_dir = cache_dir
+        self._cards = cards
+        self._has_git = repository is not None
+        self.closeness: Callable[[str], Closeness] = lambda folder: Closeness.FAR
+        if repository:
+            self.closeness = cache(Surroundings(repository).closeness)
+        self.left_out = 0
+        """Sessions of far folders that edited a file at such a path, and were not read."""
+
+    def writers_of_files(self, subjects: Sequence[Subject]) -> list[Card]:
+        here, others = self._writers(subjects)
+        near = self._nearest(others, [inf])
+        self.left_out = len(others) - len(near)
+        return here + near
+
+    def writers_of_lines(self, subjects: Sequence[Subject]) -> list[Card]:
+        here, others = self._writers(subjects)
+        origins = _origins(subjects)
+        others = _started_by(others, max((origin.latest for origin in origins), default=inf))
+        if sum(len(subject.origins) for subject in subjects) <= FEW_LINES:
+            return here + self._holding(others, [one for subject in subjects for one in _lines_sought(subject)])
+        near = self._nearest(others, {origin.authored for origin in origins})
+        self.left_out = len(others) - len(near)
+        return here + near
+
+    def writers_of_commit(self, subjects: Sequence[Subject], origin: Origin) -> list[Card]:
+        here, others = self._writers(subjects)
+        return self._nearest(_started_by(here + others, origin.rewritten), [origin.authored])
+
+    def witnesses(self, subjects: Sequence[Subject]) -> list[Card]:
+        """They wrote such text anywhere, or named such a file in its commit's time, or just preceded the commit."""
+        origins = _origins(subjects)
+        times = sorted({origin.authored for origin in origins}, reverse=True)
+        cards = _started_by(self._cards, times[0])
+        if self._has_git:
+            cards = self._nearest(cards, times)
+        else:
+            cards = [card for card in cards if any(is_beneath(subject.file.path, card.cwd) for subject in subjects)]
+        in_time = [card for card in cards if any(_overlaps(card, origin) for origin in origins)]
+        texts = [one for subject in subjects for one in _passages_sought(subject)][:_THINGS_SOUGHT]
+        names = [one for subject in subjects for one in _names_sought(subject)][:_THINGS_SOUGHT]
+        just_before = [card for time in times[:FEW_LINES] for card in self._just_before(in_time, time)]
+        return [*self._holding(cards, texts), *self._holding(in_time, names), *just_before]
+
+    def committers(self, origin: Origin) -> list[Card]:
+        """Those that ran a commit while it was authored."""
+
+        def commits(message: Message) -> bool:
+            return any("commit" in command for command in _commands_in(message))
+
+        started = _started_by(self._cards, origin.authored + 1)
+        at_work = [card for card in started if card.last_active > origin.authored - _JUST_BEFORE_SECONDS]
+        return self._holding(at_work, [Sought(Needle("commit", Mode.LITERAL), commits)])
+
+    def _writers(self, subjects: Sequence[Subject]) -> tuple[list[Card], list[Card]]:
+        """Those that edited these very files or are not indexed, and those that edited files at such paths."""
+
+        def may_be_one(path: str) -> bool:
+            return any(subject.may_be_at(path) for subject in subjects)
+
+        names = {name for subject in subjects for name in subject.names}
+        here: list[Card] = []
+        others: list[Card] = []
+        for card, paths in possible_writers(self._cache_dir, self._cards, names, may_be_one).items():
+            is_here = not paths or any(subject.file.is_at(path) for path in paths for subject in subjects)
+            (here if is_here else others).append(card)
+        return here, others
+
+    def _nearest(self, cards: Sequence[Card], times: Collection[float]) -> list[Card]:
+        """All whose folder suggests the project, and of the others those that came last before one of the times."""
+
+        def remoteness(card: Card) -> tuple[Closeness, float]:
+            gaps = (max(0, min(time, _END_OF_TIME) - card.last_active) for time in times if _has_started(card, time))
+            return self.closeness(card.cwd), min(gaps, default=inf)
+
+        close = [card for card in cards if self.closeness(card.cwd) < Closeness.FAR]
+        far = [card for card in cards if self.closeness(card.cwd) >= Closeness.FAR]
+        return close + sorted(far, key=remoteness)[:FAR_SESSIONS]
+
+    def _just_before(self, cards: Sequence[Card], time: float) -> list[Card]:
+        """A command may reach a file by a pattern or a package manager, which no search for its name finds."""
+        recent = [card for card in _started_by(cards, time) if time - card.last_active < _JUST_BEFORE_SECONDS]
+        recent = recent if time < inf else [card for card in cards if self.closeness(card.cwd) is Closeness.HERE]
+        recent.sort(key=lambda card: (self.closeness(card.cwd), -min(card.last_active, time)))
+        return recent[:_SESSIONS_AT_A_COMMIT]
+
+    def _holding(self, cards: Sequence[Card], sought: Sequence[Sought]) -> list[Card]:
+        return sessions_holding(self._cache_dir, cards, sought) if cards and sought else []
+
+
+def needle_for(line: str) -> Needle:
+    """The longest stretch that an edit has too, however the line was spaced since."""
+    return Needle(max(re.split(r"\s\s+|\t", line.strip()), key=len), Mode.LITERAL)
+
+
+def _lines_sought(subject: Subject) -> Iterator[Sought]:
+    """An edit of the file with the line, or with a neighbour if the line says too little."""
+    text, names = subject.text, subject.names
+    rows = set()
+    for row in map(text.row_of.__getitem__, subject.origins):
+        near = (row + step for step in _NEIGHBOURS_TRIED if 0 <= row + step < len(text.rows))
+        rows.add(next((one for one in near if is_telling(text.rows[one])), row))
+
+    def edits_it(message: Message) -> bool:
+        return any(file_name(path).lower() in names for path in paths_written(message))
+
+    for line in {text.rows[row] for row in rows}:
+        for name in name_needles(names, with_urls=False):
+            yield Sought(needle_for(line), edits_it, name.terms)
+
+
+def _passages_sought(subject: Subject) -> Iterator[Sought]:
+    """An edit of any file, or a command, with the longest line of a run of lines that are asked about."""
+    text, indexes = subject.text, sorted(subject.origins)
+    runs = [[index] for index in indexes]
+    if len(indexes) > FEW_LINES:
+        grouped = groupby(enumerate(indexes), key=lambda pair: text.row_of[pair[1]] - pair[0])
+        runs = [[index for _, index in run] for _, run in grouped]
+    longest = [max(run, key=lambda index: len(letters(text.lines[index]))) for run in runs]
+    for index in sorted(longest, key=lambda index: -len(text.text_of(index))):
+        if is_telling(text.lines[index]):
+            yield _passage_at(subject, index)
+
+
+def _passage_at(subject: Subject, index: int) -> Sought:
+    rows, row = subject.text.rows, subject.text.row_of[index]
+    needle = needle_for(rows[row])
+    neighbours = [needle_for(rows[at]) for at in (row - 1, row + 1) if 0 <= at < len(rows)]
+
+    def writes(message: Message) -> bool:
+        brought = (text for edit in _edits_in(message) for text in (edit.diff, *(new for _, new in edit.replacements)))
+        for text in filter(needle.find, brought):
+            if counts_as_a_lone_copy(subject, index, message.time) or any(one.find(text) for one in neighbours):
+                return True
+        return any(map(needle.find, _commands_in(message)))
+
+    return Sought(needle, writes)
+
+
+def _names_sought(subject: Subject) -> Iterator[Sought]:
+    names = subject.names
+
+    def may_write_it(message: Message) -> bool:
+        by_commands = (write.path for command in _commands_in(message) for write in shell_writes(command, "/"))
+        return any(file_name(path).lower() in names for path in (*paths_written(message), *by_commands))
+
+    return (Sought(needle, may_write_it) for needle in name_needles(names, with_urls=False))
+
+
+def _edits_in(message: Message) -> Iterator[FileEdit]:
+    return (edit for call in (*message.calls, *message.result.nested) for edit in call.edits)
+
+
+def _commands_in(message: Message) -> Iterator[str]:
+    yield from (call.command for call in (*message.calls, *message.result.nested) if call.command)
+    yield from (run.command for run in message.all(ShellRun))
+
+
+def _origins(subjects: Iterable[Subject]) -> set[Origin]:
+    return {origin for subject in subjects for origin in subject.origins.values()}
+
+
+def _started_by(cards: Iterable[Card], time: float) -> list[Card]:
+    return [card for card in cards if _has_started(card, time)]
+
+
+def _has_started(card: Card, time: float) -> bool:
+    """A fork holds what is older than itself."""
+    return bool(card.parent_session) or (card.created or 0) <= time + 1
+
+
+def _overlaps(card: Card, origin: Origin) -> bool:
+    """A command of the user's may come after the last prompt or reply."""
+    start = origin.since if origin.authored == inf else max(origin.since, origin.authored - COMMAND_REACH_SECONDS)
+    return _has_started(card, origin.authored) and card.last_active + _JUST_BEFORE_SECONDS >= start

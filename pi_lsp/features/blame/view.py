@@ -1,0 +1,107 @@
+"""The words and blocks of blame: who wrote something, and on what basis."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+
+from pi_lsp.base.paths import relative_path
+from pi_lsp.document import words
+from pi_lsp.document.blocks import Block, Code, Link, Section, line
+from pi_lsp.document.edits import diff_blocks, some_of
+from pi_lsp.document.labels import turn_gist
+from pi_lsp.family.titles import card_title
+from pi_lsp.features.blame.authorship import Attribution, Rule
+from pi_lsp.features.blame.commit_blame import Share
+from pi_lsp.features.blame.file_actions import Deed, Edited, Ran
+from pi_lsp.features.blame.origins import Origin
+from pi_lsp.formats.agents import agent_named
+from pi_lsp.store.cards import says_something
+from pi_lsp.store.listing import Listing
+from pi_lsp.store.references import Reference
+
+_DIFF_CHARS = 4000
+_COMMAND_CHARS = 600
+_RANGES_NAMED = 8
+_FILES_NAMED = 5
+_TURNS_LOOKED_BACK = 5
+
+
+def request_of(deed: Deed, limit: int = 200) -> str:
+    session = deed.session
+    return turn_gist(session, session.turn_of(session.opener(deed.entry)), limit)
+
+
+def request_it_goes_on_with(deed: Deed, limit: int) -> str:
+    """Of a prompt such as "yes" or "continue", the last one before it that says more. Else nothing."""
+    session = deed.session
+    opener = own = session.opener(deed.entry)
+    for _ in range(_TURNS_LOOKED_BACK):
+        request = turn_gist(session, session.turn_of(opener), limit)
+        if says_something(request):
+            return "" if opener is own else request
+        if (before := session.parent(opener)) is None:
+            break
+        opener = session.opener(before)
+    return ""
+
+
+def basis_of(attribution: Attribution) -> str:
+    deed, rule = attribution
+    match rule:
+        case Rule.OTHER_FILE if isinstance(deed, Edited):
+            return f"it wrote the same text to {relative_path(deed.edit.file, deed.session.head.cwd)}"
+        case Rule.REFORMATTED:
+            return "it wrote the same words to this file, which was reformatted since"
+        case Rule.COMMAND if isinstance(deed, Ran):
+            return f"its command could have written the file at that time: {words.gist(deed.command, 100)}"
+        case Rule.COMMIT:
+            return "it ran the commit"
+    return "a recorded edit"
+
+
+def basis_of_share(share: Share) -> str:
+    files = some_of(share.files, _FILES_NAMED)
+    amount = f"{words.count(share.lines, 'line')} of {files}" if share.lines else f"changes to {files}"
+    if share.rule is Rule.EDIT:
+        further = f", and it likely made {share.further_lines:,} more" if share.further_lines else ""
+        return f"its edits made {amount}{further}"
+    basis = basis_of(Attribution(share.deed, share.rule))
+    return basis if share.rule is Rule.COMMIT else f"likely {amount}; {basis}"
+
+
+def section(listing: Listing, deed: Deed, note: str, blocks: Iterable[Block] = (), label: str = "") -> Section:
+    """Headed by the prompt, with a link to the entry."""
+    session, card = deed.session, deed.worker.card
+    ref, turn = session.ref(deed.entry), session.turn_name(deed.entry)
+    title = words.gist(card_title(listing, card), 60)
+    link = Link(str(Reference(listing.reference_name(card), ref.address)), ref, title)
+    heading = words.joined(label, words.local_time(deed.time), listing.agent_label(card), f"{turn} {request_of(deed)}")
+    return Section(heading, [line(link, f" · {note}", target=ref), *blocks], ref)
+
+
+def about_agents(listing: Listing, only: str, *, is_empty: bool) -> Iterator[Block]:
+    """Whose work the answer leaves out."""
+    if only:
+        yield line(f"Only the turns of {agent_named(only).title} are counted.")
+    elif is_empty and listing.passed_over:
+        yield line(listing.about_passed_over())
+
+
+def evidence_blocks(deed: Deed) -> Iterator[Block]:
+    if isinstance(deed, Edited):
+        yield from diff_blocks(deed.edit, _DIFF_CHARS)
+    elif isinstance(deed, Ran) and words.gist(deed.command, 100) != deed.command:
+        yield Code(deed.command, "sh", _COMMAND_CHARS)
+
+
+def line_numbers(numbers: Sequence[int]) -> str:
+    """As in `lines 3-5, 9`."""
+    runs = ([number for _, number in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]))
+    ranges = [str(run[0]) if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs]
+    named = ", ".join(ranges[:_RANGES_NAMED]) + (", …" if len(ranges) > _RANGES_NAMED else "")
+    return f"line {named}" if len(numbers) == 1 else f"lines {named}"
+
+
+def origin_of(origin: Origin) -> str:
+    if not origin.commit:
+        return "It is not committed."
+    return f"Commit {origin.commit[:8]} brought it on {words.local_time(origin.authored)}."

@@ -1,0 +1,1 @@
+"""The brief, which sums a session up for a new agent."""

@@ -1,0 +1,105 @@
+"""A hand-off for a new agent, within a budget."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated, NamedTuple
+
+from pi_lsp.activity.edits.commits import subject_of
+from pi_lsp.base.values import Json
+from pi_lsp.document import labels
+from pi_lsp.document.blocks import Document
+from pi_lsp.document.budget import CHARS_PER_TOKEN
+from pi_lsp.family.names import reference_name
+from pi_lsp.features.brief.handoff import Handoff, handoff
+from pi_lsp.features.brief.view import brief
+from pi_lsp.masking.answers import Origins, masked_data, masked_document
+from pi_lsp.operation.caller import Caller
+from pi_lsp.operation.fields import about, place
+from pi_lsp.operation.operation import Operation, Option, Redact, SessionName
+from pi_lsp.render.text import to_text
+from pi_lsp.session.address import find_turns
+from pi_lsp.session.answers import last_remark
+from pi_lsp.session.entry import Entry
+from pi_lsp.session.session import Session
+from pi_lsp.store.references import Reference
+
+DEFAULT_BUDGET = 1000
+
+
+class Given(NamedTuple):
+    session: SessionName
+    turn: Annotated[str, Option("as things stood after this turn", "[TURN]", "turn turns", "turns")] = ""
+    budget: Annotated[int, Option("its size in tokens", "--budget TOKENS", "budget", "budget")] = DEFAULT_BUDGET
+    redact: Redact = True
+
+
+class Brief(NamedTuple):
+    """The text keeps to the budget; the other fields of the data are never cut."""
+
+    session: Session
+    facts: Handoff
+    text: Document
+    origins: Origins | None
+    """None if nothing is to be masked."""
+
+    def document(self) -> Document:
+        return self.text
+
+    def data(self) -> Json:
+        return masked_data(self._exact_data(), self.origins) if self.origins else self._exact_data()
+
+    def _exact_data(self) -> Json:
+        session, facts = self.session, self.facts
+        remark = last_remark(session, facts.path)
+        return about(session) | {
+            "text": to_text(self.text),
+            "goal": self._quoted(facts.goal),
+            "summary": self._quoted(facts.summary),
+            "prompts": list(map(self._quoted, facts.later_prompts)),
+            "files": [{"file": file, "edits": edits} for file, edits in facts.files.items()],
+            "commits": [
+                place(session, commit.entry) | {"hash": commit.mention.hash, "subject": subject_of(session, commit)}
+                for commit in facts.commits
+            ],
+            "checks": [
+                place(session, run.entry)
+                | {"command": run.text, "isTest": run.is_a_test, "verdict": list(run.verdict.lines)}
+                for run in facts.checks
+            ],
+            "lastWords": self._quoted(remark[0] if remark else None),
+        }
+
+    def _quoted(self, entry: Entry | None) -> Json | None:
+        if entry is None:
+            return None
+        return place(self.session, entry) | {"text": labels.short_text(self.session.message(entry))}
+
+
+def run(caller: Caller, given: Given) -> Brief:
+    session, part = caller.open(given.session)
+    part = given.turn or part
+    end = find_turns(session, part)[-1].entries[-1] if part else session.leaf
+    facts = handoff(session, session.path_to(end), caller.verdicts())
+    is_listed = caller.store.listing().holds(session.path)
+    reference = Reference(reference_name(caller.store, session) if is_listed else session.path)
+    in_room = partial(brief, session, facts, reference.as_typed, caller.summaries())
+    room = given.budget * CHARS_PER_TOKEN
+    if not given.redact:
+        return Brief(session, facts, in_room(room), None)
+    origins = Origins(caller.store, [session])
+    return Brief(session, facts, _masked_within(room, in_room, origins), origins)
+
+
+def _masked_within(room: int, in_room: Callable[[int], Document], origins: Origins) -> Document:
+    """Masks and their note take room too."""
+    allowed = room
+    while True:
+        document = masked_document(in_room(allowed), origins)
+        excess = len(to_text(document)) - room
+        if excess <= 0 or allowed <= 0:
+            return document
+        allowed = max(0, allowed - max(excess, room // 20))
+
+
+# The tool masks every answer itself.
+OPERATION = Operation(Given, run, in_tool={"redact": False})

@@ -1,0 +1,178 @@
+"""A hand-off, quoted from the record. Each part can be made to fit the room that it is given."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from pi_lsp.activity.checks.outcomes import Run
+from pi_lsp.activity.edits.commits import Commit, subject_of
+from pi_lsp.base.paths import relative_path
+from pi_lsp.document import labels, words
+from pi_lsp.document.blocks import Block, Document, Prose, Section, item, line
+from pi_lsp.document.budget import shares, within
+from pi_lsp.document.tool_summaries import Summaries, from_the_project, in_project
+from pi_lsp.features.brief.handoff import Handoff
+from pi_lsp.session.answers import last_remark
+from pi_lsp.session.entry import CONVERSATION, Entry, Kind, Status
+from pi_lsp.session.session import Session
+
+_SHORTEST_PROMPT = 90
+_LONGEST_PROMPT = 600
+_COMMAND_CHARS = 60
+_VERDICT_CHARS = 160
+_NOTE_CHARS = 28
+_LEAST_ROOM = 48
+_ROOM_FOR_A_FRAME = 600
+_EXCHANGES = CONVERSATION - {Kind.COMPACTION}
+_MORE = "More"
+_UNLIMITED = 1 << 30
+
+
+class Part(NamedTuple):
+    title: str
+    weight: float
+    texts: Callable[[int], list[str]]
+    """From the characters that it may take."""
+    is_a_list: bool = True
+
+
+def brief(session: Session, facts: Handoff, reference: str, summaries: Summaries, room: int) -> Document:
+    heading, about, more = f"Brief of {reference}", _about(session, facts), _more(session, facts, reference)
+    opening: list[Block] = []
+    closing: list[Block] = []
+    if room >= _ROOM_FOR_A_FRAME:
+        opening, closing = [line(about)], [Section(_MORE, [line(more)])]
+        room -= _size([about, "", _MORE, more])
+    sections = _fitted(list(_parts(session, facts, summaries)), room - len(heading))
+    return Document([*opening, *sections, *closing], heading, session.ref(), "Brief")
+
+
+def _fitted(parts: list[Part], room: int) -> list[Section]:
+    """The lightest part is left out, until each of the others has room to say something."""
+    while parts:
+        titles = [_size(["", part.title]) for part in parts]
+        needs = [_size(part.texts(_UNLIMITED)) for part in parts]
+        rooms = shares(room - sum(titles), needs, [part.weight for part in parts])
+        if all(own >= min(need, _LEAST_ROOM) for own, need in zip(rooms, needs, strict=True)):
+            return [
+                Section(part.title, list(map(item if part.is_a_list else Prose, part.texts(own))))
+                for part, own in zip(parts, rooms, strict=True)
+            ]
+        parts.remove(min(parts, key=lambda part: part.weight))
+    return []
+
+
+def _parts(session: Session, facts: Handoff, summaries: Summaries) -> Iterator[Part]:
+    def quoted(title: str, weight: float, entry: Entry, text: str) -> Part:
+        return Part(f"{title} ({session.turn_name(entry)})", weight, lambda room: [within(text, room - 1)], False)
+
+    if facts.goal:
+        yield quoted("Goal", 4.5, facts.goal, labels.short_text(session.message(facts.goal)).strip())
+    if facts.summary:
+        what = "Last summary" if facts.summary.kind is Kind.COMPACTION else "Summary of an abandoned branch"
+        yield quoted(what, 4.2, facts.summary, labels.main_text(session.message(facts.summary)).strip())
+    if facts.later_prompts:
+        asked = [(session.turn_name(one), labels.short_text(session.message(one))) for one in facts.later_prompts]
+        yield Part("Later prompts", 3.5, partial(_prompts, asked))
+    if facts.files:
+        cwd = session.head.cwd
+        files = [words.spaced(relative_path(file, cwd), f"×{n}" if n > 1 else "") for file, n in facts.files.items()]
+        yield Part("Files changed by tools, the last first", 2.5, partial(_first_of, files))
+    if facts.commits:
+        yield Part("Commits made", 2, partial(_last_of, [_commit(session, commit) for commit in facts.commits]))
+    if facts.checks:
+        lines = [_check(session, check) for check in facts.checks]
+        if facts.edits_since_the_checks:
+            lines.append(f"{words.count(facts.edits_since_the_checks, 'edit')} since.")
+        has_a_test = any(check.is_a_test for check in facts.checks)
+        yield Part(
+            "Last test result" if has_a_test else "Last check (no test run is recorded)", 3, partial(_all_of, lines)
+        )
+    if last := next((entry for entry in reversed(facts.path) if entry.kind in _EXCHANGES), None):
+        state, remark = _state(session, last, summaries), last_remark(session, facts.path)
+        said = [f"Last words, in {session.turn_name(remark[0])}: {remark[1]}"] if remark else []
+        yield Part(f"Where it stopped ({session.turn_name(last)})", 4, partial(_all_of, [state, *said]), False)
+
+
+def _about(session: Session, facts: Handoff) -> str:
+    times = [time for entry in (*facts.path[:1], *facts.path[-1:]) if (time := session.message(entry).time)]
+    prompts = words.count(sum(entry.kind is Kind.USER for entry in facts.path), "prompt")
+    when = times and words.dates(times[0], times[-1])
+    return words.joined(words.gist(session.name, 60), when, session.head.cwd, prompts, "quoted from the record")
+
+
+def _more(session: Session, facts: Handoff, reference: str) -> str:
+    if not facts.path:
+        return "Nothing has been said in it yet."
+    last = facts.path[-1]
+    part = session.turn_name(last) if session.is_active(last) else session.ref(last).address
+    return f"Use session_read or pi-lsp: detail of {reference}:{part} or any turn, outline, changes, recall."
+
+
+def _commit(session: Session, commit: Commit) -> str:
+    subject = words.gist(subject_of(session, commit), 100)
+    return words.spaced(session.turn_name(commit.entry), commit.mention.hash[:10], subject)
+
+
+def _check(session: Session, check: Run) -> str:
+    command = words.gist(from_the_project(check.text, session.head.cwd), _COMMAND_CHARS)
+    outcome = " / ".join(words.gist(text, _VERDICT_CHARS) for text in check.verdict.lines)
+    if check.entry.failed:
+        outcome = words.joined(outcome, "the command as a whole failed")
+    outcome = outcome or "exit 0, and no verdict in its output"
+    if check.was_stopped:
+        outcome = "stopped, with no result"
+    return f"{session.turn_name(check.entry)} {outcome} (`{command}`)"  # a cut takes the command first
+
+
+def _state(session: Session, last: Entry, summaries: Summaries) -> str:
+    message = session.message(last)
+    if last.kind is Kind.USER:
+        return f"No reply is recorded to: {words.gist(labels.short_text(message), 200)}"
+    if last.kind is not Kind.ASSISTANT:
+        return f"No reply is recorded after {labels.describe(session, last, summaries, 100)}"
+    if last.status is Status.ABORTED:
+        return "The last reply was interrupted."
+    if last.failed:
+        return words.joined(f"The last reply ended with: {last.status}", words.gist(message.error, 200))
+    if calls := [in_project(call, session.head.cwd) for call in message.calls]:
+        return f"No result is recorded for: {'; '.join(f'{call.name} {summaries.brief(call)}' for call in calls)}"
+    return "The last reply was finished."
+
+
+def _size(texts: Sequence[str]) -> int:
+    return sum(map(len, texts)) + len(texts)
+
+
+def _prompts(asked: Sequence[tuple[str, str]], room: int) -> list[str]:
+    """The newest that fit, each as long as the room allows."""
+    lines = [f"{turn} {words.gist(text, _LONGEST_PROMPT)}" for turn, text in asked]
+    count = _fitting([text[:_SHORTEST_PROMPT] for text in reversed(lines)], room)
+    left_out = [f"… {len(lines) - count} earlier, from {asked[0][0]}"] if count < len(lines) else []
+    return left_out + _all_of(lines[len(lines) - count :], room - _size(left_out))
+
+
+def _first_of(lines: Sequence[str], room: int) -> list[str]:
+    count = _fitting(lines, room)
+    return [*lines[:count], *([f"… {len(lines) - count} more"] if count < len(lines) else [])]
+
+
+def _last_of(lines: Sequence[str], room: int) -> list[str]:
+    return _first_of(lines[::-1], room)[::-1]
+
+
+def _all_of(lines: Sequence[str], room: int) -> list[str]:
+    rooms = shares(room - len(lines), list(map(len, lines)))
+    return [text if len(text) <= own else f"{text[: max(0, own - 1)]}…" for text, own in zip(lines, rooms, strict=True)]
+
+
+def _fitting(lines: Sequence[str], room: int) -> int:
+    """How many from the start, with room left to count the others."""
+    if _size(lines) <= room:
+        return len(lines)
+    room -= _NOTE_CHARS
+    for count, text in enumerate(lines):
+        room -= len(text) + 1
+        if room < 0:
+            return count
+    return len(lines)

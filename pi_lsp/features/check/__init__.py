@@ -1,0 +1,1 @@
+"""Checking logs for damage and for credentials."""

@@ -1,0 +1,152 @@
+"""A session's problems, what they mean for resuming it, and where it can still be forked."""
+
+import os
+import time
+from typing import TYPE_CHECKING, Annotated, NamedTuple
+
+from pi_lsp.base.values import Json
+from pi_lsp.document import words
+from pi_lsp.document.blocks import Block, Document, Section, item, line
+from pi_lsp.document.labels import unknown_count
+from pi_lsp.errors import UsageError
+from pi_lsp.operation.caller import Caller
+from pi_lsp.operation.fields import about, problem_list
+from pi_lsp.operation.filters import AgentName, Folder, Since, Source, Until, in_words
+from pi_lsp.operation.operation import Operation, Option, OptionalSessionName, needed
+from pi_lsp.session.entry import Entry, Trait
+from pi_lsp.session.fork import last_safe_entry
+from pi_lsp.session.format import Quirk
+from pi_lsp.session.health import find_problems
+from pi_lsp.session.problems import Problem
+from pi_lsp.session.session import Session
+from pi_lsp.session.unknown import not_understood, unknown_name
+from pi_lsp.store.store import Store
+
+if TYPE_CHECKING:
+    from pi_lsp.features.check.secrets import Secrets
+
+_WRITING_SECONDS = 1.0
+_SECRETS = Option("list the credentials in it, or in every log, without their values", cli="--secrets", lsp="secrets")
+
+
+class Given(NamedTuple):
+    session: OptionalSessionName = ""
+    secrets: Annotated[bool, _SECRETS] = False
+    cwd: Folder = ""
+    since: Since = ""
+    until: Until = ""
+    source: Source = ""
+    agent: AgentName = ""
+    waits_for_pi: bool = True
+
+
+class Unknown(NamedTuple):
+    """The records of one kind that is not understood."""
+
+    name: str
+    entries: list[Entry]
+
+    def __str__(self) -> str:
+        first = f"line {self.entries[0].line}"
+        where = first if len(self.entries) == 1 else f"{len(self.entries):,} records, the first on {first}"
+        return f"{words.gist(self.name, 60)}: {where}"
+
+
+class Diagnosis(NamedTuple):
+    session: Session
+    problems: list[Problem]
+    consequences: dict[Problem, str]
+    safe_entry: Entry | None
+    quirks: tuple[Quirk, ...] = ()
+
+    @property
+    def advice(self) -> str:
+        if self.safe_entry is None:
+            return "No entry of the active branch can be forked."
+        place = f"{self.session.turn_name(self.safe_entry)}, line {self.safe_entry.line}"
+        return f"The last safe entry to fork from is {self.session.ref(self.safe_entry).address} ({place})."
+
+    @property
+    def on_resuming(self) -> list[str]:
+        effects = [f"Line {problem.line}: {effect}" for problem, effect in self.consequences.items()]
+        return effects + [quirk.text for quirk in self.quirks]
+
+    @property
+    def unknown(self) -> list[Unknown]:
+        by_name: dict[str, list[Entry]] = {}
+        for entry in not_understood(self.session.entries):
+            by_name.setdefault(unknown_name(entry, self.session.message(entry)), []).append(entry)
+        return [Unknown(name, entries) for name, entries in by_name.items()]
+
+    def document(self) -> Document:
+        verdict = f"{words.count(len(self.problems), 'problem')}:" if self.problems else "No problems."
+        blocks: list[Block] = [line(verdict), *(item(str(problem)) for problem in self.problems)]
+        if self.problems or any(quirk.fatal_entry for quirk in self.quirks):
+            blocks.append(line(self.advice))
+        if unknown := self.unknown:
+            title = f"{unknown_count(self.session.entries)}, but searchable"
+            blocks.append(Section(title, [item(str(kind)) for kind in unknown]))
+        if self.on_resuming:
+            blocks.append(Section("On resuming", list(map(item, self.on_resuming))))
+        return Document(blocks)
+
+    def data(self) -> Json:
+        safe = self.session.ref(self.safe_entry).address if self.safe_entry else None
+        verdict = {"problems": problem_list(self.problems), "resume": self.on_resuming, "lastSafeEntry": safe}
+        unknown = [{"name": name, "count": len(entries), "line": entries[0].line} for name, entries in self.unknown]
+        return about(self.session) | verdict | {"notUnderstood": unknown}
+
+
+def run(caller: Caller, given: Given) -> "Diagnosis | Secrets":
+    if given.secrets:
+        from pi_lsp.features.check.secrets import find_secrets  # a check for damage needs none of it
+
+        return find_secrets(caller, given.session, given)
+    if in_words(given):
+        raise UsageError("Only a check for secrets takes filters.", "Add --secrets, or drop the filter.")
+    session, _ = caller.open(needed(given.session, "session"))
+    if given.waits_for_pi:
+        session = _once_written(caller.store, session)
+    diagnosis = diagnose(session)._replace(quirks=tuple(session.format.quirks(session)))
+    for quirk in diagnosis.quirks:
+        if quirk.fatal_entry:
+            return diagnosis._replace(safe_entry=_safe_entry(session, session.parent(quirk.fatal_entry)))
+    return diagnosis
+
+
+def diagnose(session: Session) -> Diagnosis:
+    """Without the quirks, which cost reading every reply."""
+    problems = find_problems(session)
+    if not problems:
+        return Diagnosis(session, [], {}, _as_forked(session, session.leaf))
+    consequences = session.format.consequences(session, problems)
+    return Diagnosis(session, problems, consequences, _safe_entry(session, session.leaf))
+
+
+def _safe_entry(session: Session, latest: Entry | None) -> Entry | None:
+    return _as_forked(session, last_safe_entry(session, latest))
+
+
+def _as_forked(session: Session, entry: Entry | None) -> Entry | None:
+    """The entry that a fork there ends with, and whose id is in the file."""
+    while entry and entry.trait is Trait.LOOSE:
+        entry = session.parent(entry)
+    return entry
+
+
+def _once_written(store: Store, session: Session) -> Session:
+    """Gives a line that Pi is writing at this moment the time to be finished."""
+    deadline = time.monotonic() + _WRITING_SECONDS
+    while any(problem.pending for problem in session.line_problems[-1:]) and time.monotonic() < deadline:
+        if time.time() - os.path.getmtime(session.path) > _WRITING_SECONDS:
+            break
+        time.sleep(_WRITING_SECONDS / 10)
+        session = store.sessions.load(session.path)
+    return session
+
+
+def _has_found_any(result: "Diagnosis | Secrets") -> bool:
+    return bool(result.problems if isinstance(result, Diagnosis) else result.secrets)
+
+
+OPERATION = Operation(Given, run, failed=_has_found_any, in_editor={"waits_for_pi": False})

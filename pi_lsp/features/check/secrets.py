@@ -1,0 +1,128 @@
+"""Which credentials stand in the logs, and where. It never shows one."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from pi_lsp.base.paths import file_name
+from pi_lsp.base.values import Json
+from pi_lsp.document import words
+from pi_lsp.document.blocks import Block, Document, Faint, Link, Section, Span, item, line
+from pi_lsp.family.names import shortest_name
+from pi_lsp.features.setup.agents import agent_states
+from pi_lsp.masking.audit import Place, audit
+from pi_lsp.masking.redactor import Credential, Redactor
+from pi_lsp.masking.rules import values
+from pi_lsp.masking.rules.found import NAMED_SECRET, PASSWORD, without_masks
+from pi_lsp.masking.rules.names import Sign, sign_of
+from pi_lsp.operation import filters
+from pi_lsp.operation.caller import Caller
+from pi_lsp.store.agents import how_to_turn_on, titles
+from pi_lsp.store.listing import Listing
+
+_SESSIONS_SHOWN = 5
+_PLACES_SHOWN = 4
+_NAMING_WORDS = 6
+_DEFAULT_OF_A_PROMPT = re.compile(r" \[[^][]*\](?=:)")
+_ADVICE = "The model's provider has seen them, so replace those that are real. Their values are not shown."
+
+
+class Secret(NamedTuple):
+    """One value, which it does not hold."""
+
+    kind: str
+    named_by: str
+    """The plain words before it, or those of the command that printed it."""
+    is_weak: bool
+    places: list[Place]
+
+
+class Secrets(NamedTuple):
+    """The document lists only the first places of each; the data is never cut."""
+
+    secrets: list[Secret]
+    listing: Listing
+    scope: str
+    """Which sessions were read, in words."""
+    remark: str
+
+    def document(self) -> Document:
+        found = f"{words.count(len(self.secrets), 'credential')} in {self.scope}. {_ADVICE}"
+        blocks: list[Block] = [line(found if self.secrets else f"No credential was found in {self.scope}.")]
+        if self.remark:
+            blocks.append(line(self.remark))
+        blocks += (Section(_title(secret), list(self._places(secret))) for secret in self.secrets)
+        return Document(blocks, "Credentials in the logs")
+
+    def data(self) -> Json:
+        return {"secrets": list(map(_secret_data, self.secrets)), "note": self.remark or None}
+
+    def _places(self, secret: Secret) -> Iterator[Block]:
+        by_log = [(card, list(places)) for card, places in groupby(secret.places, key=lambda place: place.card)]
+        for card, places in by_log[:_SESSIONS_SHOWN]:
+            about = words.joined(words.local_time(places[0].time, "%Y-%m-%d"), file_name(card.cwd))
+            spans: list[Span] = [shortest_name(self.listing, card), Faint(f" · {about}: ")]
+            for place in places[:_PLACES_SHOWN]:
+                label = f"{place.turn} line {place.line}"
+                spans += [Link(label, place.ref, label), ", "]
+            more = [f" and {len(places) - _PLACES_SHOWN:,} more"] if len(places) > _PLACES_SHOWN else []
+            yield item(*spans[:-1], *more, target=places[0].ref)
+        if len(by_log) > _SESSIONS_SHOWN:
+            yield item(f"and {words.count(len(by_log) - _SESSIONS_SHOWN, 'more log')}")
+
+
+def find_secrets(caller: Caller, session: str, given: filters.Narrowed) -> Secrets:
+    store, listing = caller.store, caller.store.listing()
+    narrowed = filters.filters_in(store, given)
+    cards = filters.files_to_search(store, listing, session, narrowed)
+    found = audit(cards, lambda share: caller.progress(f"Seeking credentials: {share:.0%}"))
+    caller.warnings += [*listing.warnings(), *found.unreadable]
+    order = {card: position for position, card in enumerate(cards)}
+    by_value: dict[str, list[Place]] = {}
+    for place in sorted(found.places, key=lambda place: (order[place.card], place.line)):
+        if narrowed.period.holds(place.time):
+            by_value.setdefault(place.value, []).append(place._replace(value=""))
+    secrets = [_secret(found.redactor, value, places) for value, places in by_value.items()]
+    secrets.sort(key=lambda secret: (secret.is_weak, secret.kind in (NAMED_SECRET, PASSWORD)))
+    scope = words.spaced(words.count(filters.session_count(listing, cards), "session"), filters.in_words(given))
+    return Secrets(secrets, listing, scope, "" if session else _about_agents_that_are_off(caller))
+
+
+def _secret(redactor: Redactor, value: str, places: list[Place]) -> Secret:
+    credential = redactor.credentials[value]
+    return Secret(credential.kind, _named_by(redactor, credential), redactor.is_weak(value), places)
+
+
+def _named_by(redactor: Redactor, credential: Credential) -> str:
+    """Only the nearest name and the ordinary words after it, since anything else could be another credential."""
+    lead = credential.request or credential.before.replace("\\n", "\n").rpartition("\n")[2]
+    lead = _DEFAULT_OF_A_PROMPT.sub("", without_masks(redactor.mask(lead)))
+    tokens = re.findall(r"[^\s\"'`=:,;|(){}\[\]<>]+", lead)
+    plain = [token for token in tokens if values.is_only_words(token.lstrip("$-./~"))]
+    names = [position for position, token in enumerate(plain) if sign_of(token)]
+    if credential.request:
+        return " ".join(plain[: names[-1] + 1 if names else 2][-_NAMING_WORDS:])
+    if not names:
+        return ""
+    is_a_bare_noun = sign_of(plain[names[-1]]) < Sign.SURE and plain[names[-1]].isalpha()
+    start = max(0, names[-1] - 1) if is_a_bare_noun else names[-1]  # as in "API key"
+    return " ".join(plain[start:][:_NAMING_WORDS])
+
+
+def _about_agents_that_are_off(caller: Caller) -> str:
+    unread = [state.agent for state in agent_states(caller.store.config) if state.is_on_offer]
+    return f"The logs of {titles(unread)} were not read. {how_to_turn_on(unread)}" if unread else ""
+
+
+def _title(secret: Secret) -> str:
+    kind = "Named value" if secret.kind == NAMED_SECRET else secret.kind
+    return words.joined(kind, secret.named_by and f"“{secret.named_by}”", secret.is_weak and "short or ordinary")
+
+
+def _secret_data(secret: Secret) -> Json:
+    places = [
+        {"session": one.card.id, "path": one.card.path, "turn": one.turn, "entry": one.ref.address, "line": one.line}
+        for one in secret.places
+    ]
+    return {"kind": secret.kind, "namedBy": secret.named_by or None, "places": places}

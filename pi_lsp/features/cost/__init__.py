@@ -1,0 +1,1 @@
+"""Tokens and cost, of one session or of many."""

@@ -1,0 +1,89 @@
+"""Costs as rows, for the stats of one session and of many."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from pi_lsp.base.period import Period
+from pi_lsp.base.values import Json
+from pi_lsp.document import words
+from pi_lsp.document.blocks import Block
+from pi_lsp.errors import UsageError
+from pi_lsp.family.names import shortest_name
+from pi_lsp.family.spending import Spend
+from pi_lsp.family.titles import card_title, own_prompts
+from pi_lsp.features.cost import session_view, store_view
+from pi_lsp.features.cost.store_view import KEYS, Ledger, Row, SessionFacts
+from pi_lsp.operation.fields import time_or_null
+from pi_lsp.session.usage import Usage
+from pi_lsp.store.cards import Card
+from pi_lsp.store.listing import Listing
+
+_COST_DIGITS = 10  # later ones depend on the order of adding, which the index changes
+
+
+class Breakdown(NamedTuple):
+    keys: list[str]
+    rows: list[Row]
+    facts: dict[Card, SessionFacts]
+
+    def blocks(self) -> Iterator[Block]:
+        return store_view.row_blocks(*self)
+
+    def data(self) -> Json:
+        return {"rows": list(map(self._row_data, self.rows))} if self.keys else {}
+
+    def _row_data(self, row: Row) -> Json:
+        data: Json = {}
+        for key, name in zip(self.keys, row.names, strict=True):
+            if isinstance(name, Card):
+                _, title, prompts, last_active, _ = self.facts[name]
+                data |= {"session": name.id, "path": name.path, "cwd": name.cwd, "title": words.gist(title, 80)}
+                data |= {"prompts": prompts, "lastActive": time_or_null(last_active), "agent": name.agent}
+            else:
+                data[key] = name
+        return data | amounts(row.usage)
+
+
+def keys_in(text: str) -> list[str]:
+    keys = list(dict.fromkeys(text.replace(",", " ").split()))
+    for key in keys:
+        if key not in KEYS:
+            raise UsageError(f"Costs cannot be listed by '{key}'.", f"Use one or more of: {','.join(KEYS)}.")
+    return keys
+
+
+def breakdown_of(
+    listing: Listing, keys: list[str], spends: list[Spend], idle: Iterable[Card], period: Period
+) -> Breakdown:
+    """A session in which nothing was paid for still has its row."""
+    if "session" not in keys:
+        return Breakdown(keys, Ledger(spends, listing.project_of).rows(keys) if keys else [], {})
+    last_spent = {spend.card: spend.time for spend in sorted(spends, key=lambda spend: spend.time or 0)}
+    facts = {card: _facts(listing, card, period, last_spent.get(card)) for card in (*last_spent, *idle)}
+    nothing = [Spend(card, "", one.last_active, Usage()) for card, one in facts.items() if card not in last_spent]
+    return Breakdown(keys, Ledger([*spends, *nothing], listing.project_of).rows(keys), facts)
+
+
+def _facts(listing: Listing, card: Card, period: Period, last_spent: float | None) -> SessionFacts:
+    times = [prompt.time for prompt in own_prompts(listing, card) if period.holds(prompt.time)]
+    last_active = card.last_active
+    if not period.holds(last_active):
+        last_active = max(filter(None, (*times, last_spent)), default=last_active)
+    name, title = shortest_name(listing, card), card_title(listing, card)
+    return SessionFacts(name, title, len(times), last_active, listing.agent_label(card))
+
+
+def amounts(usage: Usage) -> Json:
+    return {
+        "cost": round(usage.cost, _COST_DIGITS),
+        "tokens": usage.tokens,
+        "input": usage.input,
+        "output": usage.output,
+        "cacheRead": usage.cache_read,
+        "cacheWrite": usage.cache_write,
+        "unpricedTokens": usage.unpriced,
+    }
+
+
+def listed(key: str, groups: session_view.Groups) -> list[Json]:
+    return [{key: name, **amounts(usage)} for name, usage in groups.items()]

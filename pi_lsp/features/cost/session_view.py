@@ -1,0 +1,165 @@
+"""Tokens, cost and tool times, of a session."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from pi_lsp.activity.checks.outcomes import was_interrupted
+from pi_lsp.base.period import ALL_TIME, Period
+from pi_lsp.document import words
+from pi_lsp.document.blocks import Bar, Block, Chart, Figure, Headline, Headlines, Link, Section, Table
+from pi_lsp.document.labels import turn_gist
+from pi_lsp.session.entry import Entry, Kind
+from pi_lsp.session.invocations import call_seconds
+from pi_lsp.session.message import Message
+from pi_lsp.session.session import Session
+from pi_lsp.session.turns import Turn
+from pi_lsp.session.usage import SPENDING_KINDS, Usage, total
+
+Groups = dict[str, Usage]
+
+NO_MODEL = "(tools and summaries)"
+_TOOLS_SHOWN = 5
+_TURNS_SHOWN = 8
+DOLLARS = "${:,.2f}"
+
+
+class ToolUse(NamedTuple):
+    tool: str
+    calls: int = 0
+    failures: int = 0
+    seconds: float = 0.0
+    longest: float = 0.0
+
+
+class ContextSize(NamedTuple):
+    """At a reply of the active branch."""
+
+    entry: Entry
+    tokens: int | None
+    """None at a compaction."""
+
+
+class SessionCost(NamedTuple):
+    by_turn: list[tuple[Turn, Usage]]
+    by_model: Groups
+    tools: list[ToolUse]
+    """The slowest first."""
+    context_sizes: list[ContextSize]
+    spending: list[Message]
+    """Without their text."""
+
+
+def session_cost(session: Session, turns: Sequence[Turn], period: Period = ALL_TIME) -> SessionCost:
+    entries = [entry for turn in turns for entry in turn.entries]
+    if period.is_bounded:
+        entries = [entry for entry in entries if period.holds(session.message(entry).time)]
+    spent: dict[Entry, Usage] = {}
+    spending = []
+    by_model: defaultdict[str, Usage] = defaultdict(Usage)
+    for entry in entries:
+        if entry.kind in SPENDING_KINDS and (message := session.message(entry)).usage:
+            spent[entry], model = message.usage, message.model or NO_MODEL
+            by_model[model] = by_model[model].plus(message.usage)
+            spending.append(message._replace(parts=()))
+    by_turn = [(turn, total(spent[entry] for entry in turn.entries if entry in spent)) for turn in turns]
+    sizes = list(_context_sizes(filter(session.is_active, entries), spent))
+    return SessionCost(by_turn, by_model, _tool_uses(session, entries), sizes, spending)
+
+
+def session_cost_blocks(session: Session, cost: SessionCost) -> Iterator[Block]:
+    spent = [(turn, usage) for turn, usage in cost.by_turn if usage.tokens or usage.cost]
+    if dearest := sorted(spent, key=lambda pair: by_price(pair[1])):
+        rows = [
+            (Link(turn.name, session.ref(turn.first)), *amounts(usage, dearest[0][1]), turn_gist(session, turn, 70))
+            for turn, usage in dearest
+        ]
+        yield Section("Turns, the dearest first", [Table(("turn", "cost", "tokens", "prompt"), rows, _TURNS_SHOWN)])
+    if any(usage.cost for _, usage in spent) and len(spent) > 1:
+        bars = [Bar(usage.cost, f"{turn.name} · {words.cost(usage)}", session.ref(turn.first)) for turn, usage in spent]
+        yield charted(Chart(bars, "Cost of each turn", scale=DOLLARS, ends=(spent[0][0].name, spent[-1][0].name)))
+    if any(size.tokens for size in cost.context_sizes):
+        yield charted(_context_chart(session, cost.context_sizes))
+    yield from section_by("model", dearest_first(cost.by_model))
+    yield from _tool_sections(cost.tools)
+
+
+def totals(usage: Usage) -> Headlines:
+    counts = {"tokens": usage.tokens, "in": usage.input, "out": usage.output}
+    counts |= {"cache read": usage.cache_read, "cache write": usage.cache_write}
+    price = Headline(words.cost(usage), "in all" if usage.cost or not usage.unpriced else "(no prices recorded)")
+    return Headlines([price, *(Headline(f"{number:,}", what) for what, number in counts.items())])
+
+
+def charted(chart: Chart) -> Section:
+    return Section(chart.name, [chart])
+
+
+def _context_chart(session: Session, sizes: Sequence[ContextSize]) -> Chart:
+    bars = []
+    for entry, tokens in sizes:
+        label = words.joined(session.turn_name(entry), "compaction" if tokens is None else f"{tokens:,} tokens")
+        bars.append(Bar(tokens, label, session.ref(entry)))
+    ends = session.turn_name(sizes[0].entry), session.turn_name(sizes[-1].entry)
+    return Chart(bars, "Context size at each reply, in tokens", "compaction", ends=ends)
+
+
+def _context_sizes(entries: Iterable[Entry], spent: dict[Entry, Usage]) -> Iterator[ContextSize]:
+    for entry in entries:
+        if entry.kind is Kind.COMPACTION:
+            yield ContextSize(entry, None)
+        elif entry.kind is Kind.ASSISTANT and entry in spent and spent[entry].context > 0:
+            yield ContextSize(entry, spent[entry].context)
+
+
+def _tool_uses(session: Session, entries: Iterable[Entry]) -> list[ToolUse]:
+    uses: dict[str, ToolUse] = {}
+    for entry in entries:
+        if entry.kind is Kind.RESULT:
+            message, reply = session.message(entry), session.pairing.caller(entry)
+            seconds = call_seconds(session.message(reply) if reply else None, message) or 0
+            name = message.result.tool or "?"
+            use = uses.get(name, ToolUse(name))
+            longest = max(use.longest, seconds)
+            failed = entry.failed and not was_interrupted(session, entry)
+            uses[name] = ToolUse(name, use.calls + 1, use.failures + failed, use.seconds + seconds, longest)
+    return sorted(uses.values(), key=lambda use: -use.seconds)
+
+
+def _tool_sections(uses: list[ToolUse]) -> Iterator[Section]:
+    if uses:
+        times = [
+            (
+                use.tool,
+                Figure(f"{use.calls:,}"),
+                Figure(words.duration(use.seconds), use.seconds / (uses[0].seconds or 1)),
+                Figure(words.duration(use.longest)),
+            )
+            for use in uses[:_TOOLS_SHOWN]
+        ]
+        yield Section("Slowest tools", [Table(("tool", "calls", "in all", "longest"), times)])
+    if failing := sorted((use for use in uses if use.failures), key=lambda use: -use.failures):
+        counts = [(use.tool, Figure(f"{use.failures:,}"), Figure(f"{use.calls:,}")) for use in failing[:_TOOLS_SHOWN]]
+        yield Section("Most often failing", [Table(("tool", "failures", "calls"), counts)])
+
+
+def by_price(usage: Usage) -> tuple[float, int]:
+    return -usage.cost, -usage.tokens
+
+
+def dearest_first(groups: Groups) -> Groups:
+    return {name: groups[name] for name in sorted(groups, key=lambda name: by_price(groups[name]))}
+
+
+def amounts(usage: Usage, dearest: Usage) -> tuple[Figure, Figure]:
+    """A column's prices all have as many decimals as its dearest needs, so that their points line up."""
+    price = f"${usage.cost:,.{2 if dearest.cost >= 1 else 4}f}{'+' if usage.unpriced else ''}"
+    share = usage.cost / dearest.cost if dearest.cost else 0
+    return Figure(price if usage.cost else words.cost(usage), share), Figure(f"{usage.tokens:,}")
+
+
+def section_by(what: str, groups: Groups) -> Iterator[Section]:
+    if groups:
+        dearest = min(groups.values(), key=by_price)
+        rows = [(name, *amounts(usage, dearest)) for name, usage in groups.items()]
+        yield Section(f"By {what}", [Table((what, "cost", "tokens"), rows)])

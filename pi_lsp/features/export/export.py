@@ -1,0 +1,165 @@
+"""Writes a session to a file: the reader as one HTML page, or its outline, full text or family in Markdown."""
+
+import os
+import zlib
+from itertools import chain, count
+from typing import Annotated, NamedTuple
+
+from pi_lsp.base.source import read_text
+from pi_lsp.base.values import Json
+from pi_lsp.document import words
+from pi_lsp.document.blocks import Document, line
+from pi_lsp.errors import PiLspError, UsageError
+from pi_lsp.family.names import reference_name
+from pi_lsp.family.titles import session_title
+from pi_lsp.features.export.content import Wanted, content_of, described
+from pi_lsp.features.read.detail import ToolResults
+from pi_lsp.masking.redactor import Redactor
+from pi_lsp.masking.report import Report
+from pi_lsp.masking.rules.found import without_masks
+from pi_lsp.operation.caller import Caller
+from pi_lsp.operation.operation import TURNS_HELP, Operation, Option, Redact, SessionName
+from pi_lsp.session.log_names import is_page_name
+from pi_lsp.session.session import Session
+from pi_lsp.session.short_id import short_id
+from pi_lsp.store.files import make_private_folder, write_error, write_new, write_over
+from pi_lsp.store.roots import absolute, agent_dir
+from pi_lsp.store.store import Store
+
+FORMATS = ("outline", "full", "family", "html")
+
+_SIGNATURES = {"md": b"\nExported by pi-lsp (%08x).\n", "html": b"<!-- Exported by pi-lsp (%08x). -->\n"}
+_OUTPUT = Option("default: in the folder tmp of Pi's agent folder", cli="-o --output FILE", lsp="destination")
+_TURNS = Option(f"{TURNS_HELP}; default: the active branch", "[TURNS]", "turns turn", "turns", tool_help=TURNS_HELP)
+
+
+class Given(NamedTuple):
+    session: SessionName
+    turns: Annotated[str, _TURNS] = ""
+    format: Annotated[str, Option("what to write", "--format", "format", "format", choices=FORMATS)] = "outline"
+    output: Annotated[str, _OUTPUT] = ""
+    redact: Redact = True
+    tool_results: ToolResults = False
+    thinking: Annotated[bool, Option("the model's thinking too", "--thinking", "includeThinking", "thinking")] = False
+    all_branches: Annotated[bool, Option("abandoned turns too", "--all-branches", "allBranches", "allBranches")] = False
+    open: Annotated[bool, Option("then show it in the browser", cli="--open")] = False
+    overwrite: Annotated[bool, Option("the user agreed to replace that file", lsp="overwrite")] = False
+
+
+class Export(NamedTuple):
+    path: str
+    size: int
+    format: str
+    session_id: str
+    account: str
+    """Which session it is, and what the file holds of it."""
+    replaced: str
+    """What was there before, if anything."""
+    credentials: Report
+
+    @property
+    def notes(self) -> list[str]:
+        instead = f", and replaced {self.replaced}" if self.replaced else ""
+        return [self.account, f"Wrote {words.byte_size(self.size)}{instead}.", *self.credentials.notes()]
+
+    def document(self) -> Document:
+        return Document([line(self.path)])
+
+    def data(self) -> Json:
+        data: Json = {"path": self.path, "bytes": self.size, "format": self.format}
+        data |= {"session": self.session_id, "replaced": bool(self.replaced)}
+        return data | self.credentials.data() | {"notes": self.notes}
+
+
+def run(caller: Caller, given: Given) -> Export:
+    if given.format not in FORMATS:
+        raise UsageError(f"'{given.format}' is no export format.", f"Use one of: {', '.join(FORMATS)}.")
+    if given.output == "-":
+        raise UsageError("An export is a file.", "Name one, or print the text with `outline`, `detail` or `family`.")
+    session, part = caller.open(given.session)
+    wanted = Wanted(
+        format=given.format,
+        part="" if given.format == "family" else given.turns or part,
+        all_branches=given.all_branches,
+        tool_results=given.tool_results,
+        thinking=given.thinking,
+        redact=given.redact,
+    )
+    redactor = Redactor(home_of=session.head.cwd)
+    text, credentials = content_of(caller, session, wanted, redactor)
+    content = _signed(text.encode(), _SIGNATURES[_extension(wanted)])
+    path = absolute(given.output) if given.output else _default_path(caller.store, session, wanted, redactor)
+    replaced = _replaceable(caller.store, path, overwrite=given.overwrite)
+    _write(path, content, make_folder=not given.output, replace=bool(replaced))
+    title = words.gist(redactor.mask(session_title(caller.store, session)), 60)
+    whose = words.joined(*map(redactor.mask, (short_id(session.id), words.one_line(session.head.cwd))))
+    account = f"The session is “{title}” ({whose}). {described(session, wanted)}"
+    export = Export(path, len(content), given.format, session.id, account, replaced, credentials)
+    caller.warnings += export.notes
+    if path.endswith(".html") and given.format != "html":
+        caller.warnings.append("The file is Markdown, whatever its name. For a web page, add --format html.")
+    if given.open and not _open_in_browser(path):
+        caller.warnings.append("No browser was found. Open the file yourself, or name one in BROWSER.")
+    return export
+
+
+def _extension(wanted: Wanted) -> str:
+    return "html" if wanted.format == "html" else "md"
+
+
+def _open_in_browser(path: str) -> bool:
+    import webbrowser
+    from pathlib import Path
+
+    return webbrowser.open(Path(path).as_uri())
+
+
+def _signed(body: bytes, signature: bytes) -> bytes:
+    return body + signature % zlib.crc32(body)
+
+
+def _is_an_unedited_export(path: str) -> bool:
+    earlier = (read_text(path) or "").encode()
+    return earlier in (_signed(earlier[: -len(signature % 0)], signature) for signature in _SIGNATURES.values())
+
+
+def _replaceable(store: Store, path: str, *, overwrite: bool) -> str:
+    """What the file there is, in words. Empty if there is none, or if it has to stay."""
+    name = words.one_line(os.path.basename(path))
+    if _is_an_unedited_export(path):
+        return f"the earlier export {name}"
+    if not (overwrite and os.path.lexists(path)):
+        return ""
+    if store.card(path) and not is_page_name(path):
+        raise PiLspError(f"{path} is a session, and is left as it is.", "Give the name of another file.")
+    return f"the file {name}"
+
+
+def _default_path(store: Store, session: Session, wanted: Wanted, redactor: Redactor) -> str:
+    switches = {
+        "results": wanted.tool_results,
+        "thinking": wanted.thinking and wanted.format in ("full", "html"),
+        "branches": wanted.all_branches,
+        "unmasked": not wanted.redact,
+    }
+    parts = [without_masks(redactor.mask(reference_name(store, session))), wanted.part, wanted.format]
+    parts += [name for name, is_on in switches.items() if is_on]
+    stem = os.path.join(agent_dir(), "tmp", f"session-view-{words.file_safe('-'.join(filter(None, parts)))}")
+    stems = chain([stem], (f"{stem}-{number}" for number in count(2)))
+    paths = (f"{stem}.{_extension(wanted)}" for stem in stems)
+    return next(path for path in paths if not os.path.lexists(path) or _is_an_unedited_export(path))
+
+
+def _write(path: str, content: bytes, *, make_folder: bool, replace: bool) -> None:
+    try:
+        if make_folder:
+            make_private_folder(os.path.dirname(path))
+        if replace:
+            write_over(path, content)
+        else:
+            write_new(path, [content])
+    except (OSError, ValueError) as error:
+        raise write_error(path, error) from None
+
+
+OPERATION = Operation(Given, run)

@@ -1,0 +1,137 @@
+"""A file as it was at an entry."""
+
+import os
+from typing import Annotated, NamedTuple
+
+from pi_lsp.base.paths import file_name, relative_path
+from pi_lsp.base.values import Json
+from pi_lsp.document import words
+from pi_lsp.document.blocks import Block, Code, Document, line
+from pi_lsp.errors import NotFoundError, PiLspError, UsageError
+from pi_lsp.features.files.file_names import file_named
+from pi_lsp.features.files.replay import Certainty, Replay, Replayed
+from pi_lsp.features.files.replay_view import basis, status_badge, where
+from pi_lsp.features.files.repositories import replay_of
+from pi_lsp.git.repository import is_binary, to_bytes
+from pi_lsp.operation.caller import Caller
+from pi_lsp.operation.fields import about, place
+from pi_lsp.operation.operation import ENTRY_HELP, Operation, Option, Repo, SessionName, needed
+
+_PATH = Option("as the session spelled it, or from its project's folder", "PATH", "file", "file", example="src/cart.py")
+_AT = Option(f"{ENTRY_HELP}; default: the last", "--at ENTRY", "entry turn", "entry", tool_help=ENTRY_HELP)
+_NEAREST = "With --nearest you get the nearest text that is known."
+
+
+class Given(NamedTuple):
+    session: SessionName
+    file: Annotated[str, _PATH._replace(tool_help="a source file")]
+    at: Annotated[str, _AT] = ""
+    repo: Repo = ""
+    nearest: Annotated[bool, Option("if its text is unknown, print the nearest that is known", "--nearest")] = False
+
+
+class FileThen(NamedTuple):
+    replay: Replay
+    file: str
+    found: Replayed
+    shows_the_nearest: bool
+    advice: str
+    """How git could help, if it did not."""
+
+    @property
+    def name(self) -> str:
+        return relative_path(self.file, self.replay.timeline.session.head.cwd)
+
+    @property
+    def basis(self) -> str:
+        return basis(self.replay.timeline, self.found)
+
+    @property
+    def today(self) -> str:
+        """Where the file is on this machine, if it is anywhere."""
+        located = self.replay.located
+        path = located.placement.within(self.file) if located else None
+        return os.path.join(located.repository.top, *path.split("/")) if located and path else self.file
+
+    @property
+    def moment(self) -> str:
+        return where(self.replay.timeline, self.replay.position)
+
+    @property
+    def tab_name(self) -> str:
+        """Its ending stays, so that an editor knows the language."""
+        stem, ending = os.path.splitext(words.file_safe(file_name(self.file)))
+        turn = self.replay.timeline.session.turn_name(self.replay.entry)
+        return f"{stem}@{turn}-{self.found.certainty}{ending}"
+
+    @property
+    def shown(self) -> str | None:
+        is_known = self.found.certainty is not Certainty.UNKNOWN
+        return self.found.text if is_known or self.shows_the_nearest else None
+
+    def document(self) -> Document:
+        session, text = self.replay.timeline.session, self.shown
+        blocks: list[Block] = [line(status_badge(self.found), " ", words.spaced(self.basis, self.advice))]
+        if text is None and self.found.text is not None:
+            blocks.append(line(_NEAREST))
+        elif text and is_binary(text):
+            blocks.append(line(f"{words.byte_size(len(to_bytes(text)))} that are not UTF-8 text."))
+        elif text is not None:
+            blocks.append(Code(text.replace("\r\n", "\n").removesuffix("\n"), file_name(self.file).rpartition(".")[2]))
+        subject = f"{self.name} at {self.moment}"
+        return Document(blocks, subject, session.ref(self.replay.entry), subject)
+
+    def files_shown(self) -> dict[str, str]:
+        return {self.file: self.found.text or ""}
+
+    def verbatim(self) -> bytes:
+        if self.shown is None:
+            cause = f"{self.name} at {self.moment}: {self.caption}"
+            next_step = (
+                _NEAREST if self.found.text is not None else self.advice or "Try another entry, or another path."
+            )
+            raise NotFoundError(cause, next_step)
+        return to_bytes(self.shown)
+
+    def for_an_editor(self) -> str:
+        content = self.verbatim()
+        if is_binary(self.shown or ""):
+            raise PiLspError(f"{self.name} was not UTF-8 text.", "Save it with `pi-lsp file … > FILE`.")
+        return content.decode()
+
+    @property
+    def caption(self) -> str:
+        return f"{self.found.certainty.capitalize()}. {self.basis}"
+
+    def data(self) -> Json:
+        session, found = self.replay.timeline.session, self.found
+        is_known = found.certainty is not Certainty.UNKNOWN
+        binary = is_binary(found.text or "")
+        text = None if binary else found.text
+        return (about(session) | place(session, self.replay.entry)) | {
+            "file": self.file,
+            "text": text if is_known else None,
+            "status": found.certainty.value,
+            "basis": words.spaced(self.basis, self.advice),
+            "exists": found.text is not None if is_known else None,
+            "binary": binary,
+            "drift": found.clash is not None,
+            "nearest": None if is_known else text,
+        }
+
+
+def run(caller: Caller, given: Given) -> FileThen:
+    replay, advice = replay_of(caller, given.session, given.at, given.repo)
+    file = file_named(replay, needed(given.file, "file"))
+    found = replay.file(file)
+    if found.text is None and replay.has_folder(file):
+        raise UsageError(f"{given.file} is a folder.", "Name a file in it; `pi-lsp files` lists those that changed.")
+    then = FileThen(replay, file, found, given.nearest, advice if found.certainty is Certainty.UNKNOWN else "")
+    if found.origin and found.origin.revision and not caller.may_read(then.today):
+        raise PiLspError(
+            f"{then.today} is outside the project that you work in.", "`changes` has what the log records."
+        )
+    return then
+
+
+OPERATION = Operation(Given, run, in_editor={"nearest": True}, in_tool={"nearest": True})

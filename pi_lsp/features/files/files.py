@@ -1,0 +1,61 @@
+"""The files as they were at an entry: what a worktree of that moment holds."""
+
+from typing import Annotated, NamedTuple
+
+from pi_lsp.base.values import Json
+from pi_lsp.document import words
+from pi_lsp.document.blocks import Document, line
+from pi_lsp.features.files.file_set import FileSet, file_set
+from pi_lsp.features.files.file_set_view import report, summary
+from pi_lsp.features.files.replay import Replay
+from pi_lsp.features.files.replay_view import basis, where
+from pi_lsp.features.files.repositories import replay_of
+from pi_lsp.operation.caller import Caller
+from pi_lsp.operation.fields import about, place
+from pi_lsp.operation.operation import ENTRY_HELP, Operation, Option, Repo, SessionName
+
+
+class Given(NamedTuple):
+    session: SessionName
+    at: Annotated[str, Option(f"{ENTRY_HELP}; default: the last", "--at ENTRY", lsp="entry")] = ""
+    repo: Repo = ""
+
+
+class FilesThen(NamedTuple):
+    replay: Replay
+    files: FileSet
+    repo: str
+    advice: str
+
+    def document(self) -> Document:
+        replay, session = self.replay, self.replay.timeline.session
+        blocks = [line(words.spaced(summary(replay, self.files), self.advice)), *report(replay, self.files, self.repo)]
+        subject = f"Files at {where(replay.timeline, replay.position)}"
+        return Document(blocks, subject, session.ref(replay.entry), subject)
+
+    def data(self) -> Json:
+        session = self.replay.timeline.session
+        return about(session) | place(session, self.replay.entry) | file_set_data(self.replay, self.files)
+
+
+def run(caller: Caller, given: Given) -> FilesThen:
+    replay, advice = replay_of(caller, given.session, given.at, given.repo)
+    return FilesThen(replay, file_set(replay), given.repo, advice)
+
+
+def file_set_data(replay: Replay, files: FileSet) -> Json:
+    timeline = replay.timeline
+    return {
+        "commit": replay.base.hash if replay.base else None,
+        "files": [
+            {"file": path, "status": found.certainty.value, "basis": basis(timeline, found)}
+            for _, path, found in files.files
+        ],
+        "leftOut": [{"file": file, "reason": reason} for file, reason in files.left_out],
+        "notReplayed": [
+            {"command": step.text, "line": timeline.entry_at(step.position).line} for step in files.not_replayed
+        ],
+    }
+
+
+OPERATION = Operation(Given, run)

@@ -1,0 +1,108 @@
+"""What a stretch of a session did to each file on balance, as a patch that `git apply` takes."""
+
+from collections.abc import Iterator, Sequence
+from difflib import unified_diff
+from typing import NamedTuple
+
+from pi_lsp.features.files.applying import ended_lines
+from pi_lsp.features.files.replay import OUTSIDE, Certainty, Replay, least_certain
+from pi_lsp.features.files.timeline import Event, Patch, Snapshot, Source, agrees, carried
+from pi_lsp.git.repository import is_binary, to_bytes
+from pi_lsp.session.hunks import Hunk, hunks_of
+from pi_lsp.session.message import Change
+
+_NO_LINE_END = "\\ No newline at end of file\n"
+_HEADER_LINES = 2
+
+
+class NetChange(NamedTuple):
+    file: str
+    path: str
+    """In the patch."""
+    certainty: Certainty
+    hunks: Sequence[str] = ()
+    """The lines after the file's header."""
+    patch: str = ""
+    remark: str = ""
+    """Why it is left out, or what had to be assumed."""
+
+    def count(self, sign: str) -> int:
+        return sum(row.startswith(sign) for row in self.hunks)
+
+
+def net_change(start: Replay, end: Replay, file: str) -> NetChange:
+    path = end.path_in_project(file)
+    if path is None:
+        return NetChange(file, file, Certainty.UNKNOWN, remark=f"left out: {OUTSIDE}")
+    events = [event for event in end.timeline.events(file) if start.position < event.position <= end.position]
+    before, after = start.file(file), end.file(file)
+    if before.certainty is not Certainty.UNKNOWN:
+        old, certainty, remark = before.text, least_certain(before.certainty, after.certainty), ""
+        if _was_uncommitted(start, file, old):
+            remark = "it starts from changes that were not committed, so it may not apply to the commit"
+    elif events and isinstance(events[0], Snapshot) and events[0].source in (Source.WRITE, Source.READ):
+        is_new = events[0].source is Source.WRITE
+        old, certainty = None if is_new else events[0].text, least_certain(Certainty.INFERRED, after.certainty)
+        remark = "taken for a new file: a write does not record what it replaced" if is_new else ""
+    else:
+        return _from_recorded_diffs(file, path, events)
+    new = after.text
+    if after.certainty is Certainty.UNKNOWN:
+        new, remark = carried(old, events), "only its recorded edits: it was also changed unseen"
+    if is_binary(old or "") or is_binary(new or ""):
+        return NetChange(file, path, Certainty.UNKNOWN, remark="left out: it is not UTF-8 text")
+    rows = list(_rows(old or "", new or ""))
+    patch = "" if old == new else _header(path, old is not None, new is not None, bool(rows)) + "".join(rows)
+    return NetChange(file, path, certainty, rows, patch, remark)
+
+
+def _was_uncommitted(start: Replay, file: str, text: str | None) -> bool:
+    committed = start.commits.before(file) if start.commits else None
+    return committed is not None and not agrees(committed, text)
+
+
+def _from_recorded_diffs(file: str, path: str, events: Sequence[Event]) -> NetChange:
+    """Git applies several diffs of one file in turn."""
+    edits = [event.edit for event in events if isinstance(event, Patch)]
+    diffs = [hunks_of(edit) for edit in edits]
+    is_replaced = any(isinstance(event, Snapshot) and event.source is not Source.READ for event in events)
+    have_context = all(hunks and all(hunk.old for hunk in hunks) for hunks in diffs)
+    if is_replaced or not diffs or not have_context or any(edit.change is not Change.EDIT for edit in edits):
+        return NetChange(file, path, Certainty.UNKNOWN, remark="left out: its text before the edits is unknown")
+    rows = [list(_recorded_rows(hunks)) for hunks in diffs]
+    patch = "".join(_header(path, True, True, True) + "".join(own) for own in rows)
+    remark = "its recorded diffs in turn, as its whole text is unknown"
+    return NetChange(file, path, Certainty.INFERRED, [row for own in rows for row in own], patch, remark)
+
+
+def _recorded_rows(hunks: Sequence[Hunk]) -> Iterator[str]:
+    """Git looks for a hunk's place, so a number that was not recorded only has to be in order."""
+    following, growth = 2, 0
+    for hunk in hunks:
+        start = hunk.start or following
+        yield f"@@ -{start},{len(hunk.old)} +{start + growth},{len(hunk.new)} @@\n"
+        yield from (f"{row}\n" for row in hunk.rows)
+        following, growth = start + len(hunk.old), growth + len(hunk.new) - len(hunk.old)
+
+
+def _rows(old: str, new: str) -> Iterator[str]:
+    for row in list(unified_diff(ended_lines(old), ended_lines(new)))[_HEADER_LINES:]:
+        yield from [row] if row.endswith("\n") else [f"{row}\n", _NO_LINE_END]
+
+
+def _header(path: str, existed: bool, exists: bool, has_hunks: bool) -> str:
+    old, new = _quoted(f"a/{path}"), _quoted(f"b/{path}")
+    rows = [f"diff --git {old} {new}"]
+    if existed != exists:
+        rows.append(f"{'new' if exists else 'deleted'} file mode 100644")
+    if has_hunks:
+        rows += [f"--- {old if existed else '/dev/null'}", f"+++ {new if exists else '/dev/null'}"]
+    return "".join(f"{row}\n" for row in rows)
+
+
+def _quoted(path: str) -> str:
+    """As git quotes a name, so that none can pass for a line of the patch."""
+    if path.isprintable() and not any(special in path for special in ' "\\'):
+        return path
+    kept = (chr(byte) if 32 <= byte < 127 and byte not in b'"\\' else f"\\{byte:03o}" for byte in to_bytes(path))
+    return f'"{"".join(kept)}"'

@@ -1,0 +1,1 @@
+"""Finding sessions and turns: by name, by exact text, or by a few remembered words."""

@@ -1,0 +1,186 @@
+"""Completes a `#` reference that is being typed."""
+
+import os
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice
+from typing import Annotated, NamedTuple
+
+from pi_lsp.base.case_folding import fold
+from pi_lsp.base.paths import file_name, file_stem
+from pi_lsp.base.patterns import lazy_regex
+from pi_lsp.base.values import Json
+from pi_lsp.document import labels, words
+from pi_lsp.document.blocks import Document, item
+from pi_lsp.errors import PiLspError
+from pi_lsp.family.names import reference_name, resolve
+from pi_lsp.family.titles import card_title
+from pi_lsp.operation.caller import Caller
+from pi_lsp.operation.operation import Operation, Option
+from pi_lsp.session.session import Session
+from pi_lsp.session.short_id import short_id
+from pi_lsp.store import matching
+from pi_lsp.store.cards import Card
+from pi_lsp.store.listing import Listing
+from pi_lsp.store.project import Project
+from pi_lsp.store.references import HASH, Reference
+from pi_lsp.store.store import Store
+
+_TYPED = lazy_regex(rf"{HASH}(?P<session>[\w.-]*)(?::(?P<part>[\w-]*))?$")
+_COLOUR = lazy_regex(r"[0-9a-f]{3}|[0-9a-f]{4}|[0-9a-f]{6}|[0-9a-f]{8}")
+_WORD_JOINT = lazy_regex(r"[-_.]")
+_SESSION_ITEMS = 30
+_TURN_ITEMS = 200
+_SHORTEST_RANKED = 3
+_SECONDS_FOR_PROMPTS = 0.3
+
+
+class Given(NamedTuple):
+    text: Annotated[str, Option("the line up to the cursor", cli="TEXT")]
+    no_headings: Annotated[bool, Option("a # alone on its line is no Markdown heading", cli="--no-headings")] = False
+    is_unasked: bool = False
+    """In ordinary text, where a list that opens by itself would turn the next Enter into a reference."""
+
+
+class Suggestion(NamedTuple):
+    text: str
+    label: str
+    detail: str
+
+
+class Completions(NamedTuple):
+    typed: str
+    """From the `#` to the cursor: what a suggestion replaces."""
+    suggestions: list[Suggestion]
+    partial: bool = False
+    """Some sessions' prompts are not read yet."""
+
+    def document(self) -> Document:
+        return Document([item("  ".join(suggestion)) for suggestion in self.suggestions])
+
+    def data(self) -> Json:
+        return {"typed": self.typed, "items": [one._asdict() for one in self.suggestions], "partial": self.partial}
+
+
+def run(caller: Caller, given: Given) -> Completions:
+    typed = _TYPED.search(given.text[-300:])
+    if not typed or (given.text.strip() == "#" and not given.no_headings):
+        return Completions("", [])
+    if given.is_unasked and typed["part"] is None:
+        return Completions("", [])
+    store = caller.store
+    listing = store.listing() if typed[0] == "#" else store.recent_listing()
+    if given.is_unasked and not _is_a_whole_reference(listing, typed["session"]):
+        return Completions("", [])
+    if typed["part"] is not None:
+        turns = list(islice(_turns(store, listing, typed["session"], typed["part"]), _TURN_ITEMS))
+        is_typed_out = given.is_unasked and any(turn.text == typed[0] for turn in turns)
+        return Completions(typed[0], [] if is_typed_out else turns)
+    query = fold(typed["session"])
+    has_words = matching.WordMatcher(listing, _WORD_JOINT.split(query), seconds=_SECONDS_FOR_PROMPTS)
+    cards = islice(_sessions(store, listing, query, has_words), _SESSION_ITEMS)
+    return Completions(typed[0], [_suggestion(listing, card) for card in cards], has_words.is_partial)
+
+
+def _is_a_whole_reference(listing: Listing, name: str) -> bool:
+    """As completing one writes it. A session can also be called `review`, and `#review:` is still ordinary text."""
+    has_a_digit = any(map(str.isdigit, name))
+    return has_a_digit and any(name in (card.id, file_stem(card.path)) for card in listing.files)
+
+
+def _sessions(store: Store, listing: Listing, query: str, has_words: matching.WordMatcher) -> Iterator[Card]:
+    """This project's first. Of those, the ones that recall ranks, and then the newest, subagents last."""
+    ranks = _ranks(store, listing, query)
+    for group in _near_and_far(listing, tuple(store.folders)):
+        ranked = {path: group[path] for path in ranks if path in group}
+        cards = list((ranked | group).values())
+        by_id = [card for card in matching.by_id(cards, query) if _is_meant_as_an_id(card.id.lower(), query)]
+        by_words = (card for card in cards if card.path in ranks or has_words(card))
+        yield from matching.in_order(by_id, by_words if _may_be_words(query) else (), query)
+
+
+@lru_cache(1)
+def _near_and_far(listing: Listing, folders: tuple[str, ...]) -> tuple[dict[str, Card], dict[str, Card]]:
+    """By path. It is the same for every key of a word."""
+    project, in_workspace = Project(folders), tuple(os.path.join(folder, "") for folder in folders)
+    near: dict[str, Card] = {}
+    far: dict[str, Card] = {}
+    for card in sorted(listing.sessions, key=lambda card: card.is_subagent or listing.in_subagent_root(card)):
+        is_near = project.holds(card) or card.path.startswith(in_workspace)
+        (near if is_near else far)[card.path] = card
+    return near, far
+
+
+def _ranks(store: Store, listing: Listing, query: str) -> dict[str, None]:
+    """The paths of the sessions that recall finds, in order."""
+    if (len(query) < _SHORTEST_RANKED and query.isascii()) or not _may_be_words(query):
+        return {}
+    from pi_lsp.search.recall.sessions import sessions_about  # a bare `#` has no use for it
+
+    paths = sessions_about(store.cache_dir, listing.sessions, _WORD_JOINT.sub(" ", query), _SECONDS_FOR_PROMPTS)
+    return _sources_first(listing, paths)
+
+
+def _sources_first(listing: Listing, paths: list[str]) -> dict[str, None]:
+    """A fork matches by what it copied, and scores higher for being shorter. It is its source that is meant."""
+    found = set(paths)
+    ordered: dict[str, None] = {}
+    for path in paths:
+        chain = {path: None}
+        card = listing.by_path[path]
+        while (parent := listing.parent(card)) and parent.path in found and parent.path not in chain:
+            chain[parent.path] = None
+            card = parent
+        ordered |= dict.fromkeys(reversed(chain))
+    return ordered
+
+
+def _is_meant_as_an_id(session_id: str, query: str) -> bool:
+    """Of a session whose id holds the query. Issue numbers and colours follow a `#` too."""
+    if query.isdigit() and len(query) < 8:
+        return query.startswith("0") and session_id.startswith(query)
+    if _COLOUR.fullmatch(query) and len(query) < 8:
+        return session_id.startswith(query) or (len(query) > 3 and query in session_id[-12:])
+    return len(query) > 4 or session_id.startswith(query)
+
+
+def _may_be_words(query: str) -> bool:
+    is_colour = _COLOUR.fullmatch(query) and (not query.isalpha() or len(set(query)) == 1)
+    return not query.isdigit() and not is_colour
+
+
+def _suggestion(listing: Listing, card: Card) -> Suggestion:
+    when = words.local_time(card.last_active)
+    detail = words.joined(listing.agent_label(card), when, file_name(card.cwd), short_id(card.id))
+    title = words.gist(card_title(listing, card), 60)
+    return Suggestion(str(Reference(listing.reference_name(card))), title, words.one_line(detail))
+
+
+def _turns(store: Store, listing: Listing, name: str, typed: str) -> Iterator[Suggestion]:
+    if len(name) <= 3 and not listing.with_id(name):
+        return
+    try:
+        session = store.sessions.load(resolve(store, name, listing))
+    except PiLspError:
+        return
+    yield from _matching_turns(session, reference_name(store, session, listing), typed)
+
+
+def _matching_turns(session: Session, name: str, typed: str) -> Iterator[Suggestion]:
+    """Newest first. After `T013-`, the turns that can end the range."""
+    start = re.match(r"([Tt]?([0-9]{1,7}))-", typed)
+    query = fold(typed[start.end() :] if start else typed)
+    digits = re.fullmatch(r"t?([0-9]*)", query)
+    for turn in reversed(session.active_turns[int(start[2]) + 1 :] if start else session.active_turns):
+        if digits and not (turn.name[1:].startswith(digits[1]) or str(turn.number).startswith(digits[1])):
+            continue
+        gist = labels.turn_gist(session, turn, 60)
+        text = fold(f"{gist} {session.message(turn.first).request}")
+        if digits or turn.first.id.startswith(query) or all(word in text for word in _WORD_JOINT.split(query)):
+            part = f"{start[1]}-{turn.name}" if start else turn.name
+            detail = words.joined(labels.turn_time(session, turn), labels.turn_tools(turn))
+            yield Suggestion(str(Reference(name, part)), f"{turn.name} {gist}", detail)
+
+
+OPERATION = Operation(Given, run)

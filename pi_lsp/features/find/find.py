@@ -1,0 +1,154 @@
+"""Lists sessions, or finds them by id, name or words of their prompts."""
+
+import os
+from collections.abc import Iterable
+from itertools import islice
+from typing import Annotated, NamedTuple
+
+from pi_lsp.base.paths import file_name
+from pi_lsp.base.values import Json, iso_time
+from pi_lsp.document import words
+from pi_lsp.document.agents import AGENT_COLUMN, without_an_empty_agent_column
+from pi_lsp.document.blocks import Block, Document, Link, Mono, Table, line
+from pi_lsp.family.titles import card_title
+from pi_lsp.operation.caller import Caller
+from pi_lsp.operation.filters import AgentName, Folder, Since, Source, Until, filters_in, in_words
+from pi_lsp.operation.operation import Operation, Option
+from pi_lsp.session.reference import EntryRef
+from pi_lsp.store import matching
+from pi_lsp.store.cards import About, Card
+from pi_lsp.store.listing import Listing
+from pi_lsp.store.references import parse_reference
+from pi_lsp.store.store import Store
+
+_QUERY_HELP = "words of a name or of any prompts, in any order, or a part of an id; left out, the most recent"
+
+
+class Given(NamedTuple):
+    query: Annotated[str, Option(_QUERY_HELP, cli="[QUERY...]", tool="query")] = ""
+    cwd: Folder = ""
+    since: Since = ""
+    until: Until = ""
+    source: Source = ""
+    agent: AgentName = ""
+    limit: Annotated[int, Option("how many sessions", cli="--limit N", tool="limit")] = 20
+
+
+class FoundSession(NamedTuple):
+    card: Card
+    about: About
+    title: str
+    source: str
+    agent_label: str
+
+
+class Sessions(NamedTuple):
+    found: list[FoundSession]
+    truncated: bool
+    remark: str
+
+    def document(self) -> Document:
+        rows = [
+            (
+                words.local_time(card.last_active),
+                agent_label,
+                Link(card.id, EntryRef(card.path)),
+                Mono(card.cwd, is_a_path=True),
+                words.gist(title, 60),
+            )
+            for card, _, title, _, agent_label in self.found
+        ]
+        table = Table(("last active", AGENT_COLUMN, "session", "folder", "title"), rows)
+        blocks: list[Block] = [without_an_empty_agent_column(table)] if rows else []
+        return Document([*blocks, line(self.remark)] if self.remark else blocks)
+
+    def data(self) -> Json:
+        return {"sessions": list(map(_session_data, self.found)), "truncated": self.truncated}
+
+
+def run(caller: Caller, given: Given) -> Sessions:
+    listing = caller.store.listing()
+    cards = list(islice(_matching(caller.store, listing, given), given.limit + 1))
+    found = [_described(listing, card) for card in cards[: given.limit]]
+    caller.warnings += listing.warnings()
+    if len(cards) > given.limit:
+        return Sessions(found, True, f"More sessions match; raise the limit of {given.limit} or narrow the query.")
+    remark = "" if found else words.spaced(_nothing_found(listing, given), listing.about_passed_over())
+    return Sessions(found, False, remark)
+
+
+def _described(listing: Listing, card: Card) -> FoundSession:
+    about, title = listing.catalog.about(card), card_title(listing, card)
+    return FoundSession(card, about, title, listing.source_of(card), listing.agent_label(card))
+
+
+def _matching(store: Store, listing: Listing, given: Given) -> Iterable[Card]:
+    query = given.query.strip()
+    wants_all = query in ("", "recent")
+    filters = filters_in(store, given)
+    if wants_all and not filters.narrows:
+        return listing.newest_sessions(given.limit + 1)
+    cards = filters.sessions(listing)
+    if wants_all:
+        return cards
+    if query.startswith("#") and len(query) > 1:
+        query = parse_reference(query).session
+    if matching.looks_like_an_id(query) and (exact := [card for card in cards if card.id == query]):
+        return exact
+    by_words = filter(matching.WordMatcher(listing, query.split(), _more_text(store, listing, query)), cards)
+    return matching.in_order(matching.by_id_or_file(cards, query), by_words, query)
+
+
+def _more_text(store: Store, listing: Listing, query: str) -> dict[str, str]:
+    """By path: the names of each session's folder and project, and what is known of subagents."""
+    texts = {}
+    for card in listing.sessions:
+        folders = dict.fromkeys((card.cwd, listing.project_of(card)))
+        texts[card.path] = " ".join(folders if os.sep in query else map(file_name, folders))
+    if any(map(listing.in_subagent_root, listing.sessions)):
+        from pi_lsp.family.subagents import Subagents
+
+        for subagent in Subagents(store, listing).all:
+            if subagent.key in texts:
+                facts = subagent.facts
+                texts[subagent.key] += f" {facts.record_id} {facts.task} {facts.slug} {facts.agent}"
+    return texts
+
+
+def _nothing_found(listing: Listing, given: Given) -> str:
+    if not listing.sessions:
+        return "No sessions were found. `doctor` shows where they are sought."
+    total = len(listing.sessions)
+    none = f"None of {words.count(total, 'session')}" if total > 1 else "No session"
+    if not (query := given.query.strip()):
+        if given.since or given.until:
+            return f"{none} was active {in_words(given)}. Widen the period, or drop a filter."
+        if given.agent:
+            return f"There is no session {in_words(given)}. Drop a filter, or see where `doctor` seeks them."
+        return f"{none} has that folder or source. Drop the filter to see which they have."
+    advice = "Drop the folder or source filter" if given.cwd or given.source else "Try fewer words"
+    if given.agent:
+        advice = "Drop the agent filter"
+    if given.since or given.until:
+        advice = "Widen the period"
+    return f"{none} matches '{query}'. {advice}, or `search` their whole text."
+
+
+def _session_data(found: FoundSession) -> Json:
+    card, about, title, source, _ = found
+    return {
+        "id": card.id,
+        "path": card.path,
+        "name": about.name or None,
+        "cwd": card.cwd,
+        "prompt": about.first_prompt,
+        "modified": iso_time(card.modified),
+        "size": card.size,
+        "source": source,
+        "title": words.gist(title, 80),
+        "lastActive": iso_time(card.last_active),
+        "agent": card.agent,
+    }
+
+
+OPERATION = Operation(Given, run)

@@ -1,0 +1,151 @@
+"""The turns that best match a few half-remembered words."""
+
+import os
+from math import inf
+from typing import Annotated, NamedTuple
+
+from pi_lsp.base.paths import file_name
+from pi_lsp.base.values import Json
+from pi_lsp.document import words
+from pi_lsp.document.blocks import Block, Document, Faint, Link, Strong, item, line
+from pi_lsp.errors import MissingParameterError, UsageError
+from pi_lsp.family.names import shortest_name
+from pi_lsp.family.titles import card_title
+from pi_lsp.features.find.snippets import marked, speaker
+from pi_lsp.operation import filters
+from pi_lsp.operation.caller import Caller
+from pi_lsp.operation.fields import hit_fields, time_or_null
+from pi_lsp.operation.filters import AgentName, Folder, Since, Source, Until, Within
+from pi_lsp.operation.operation import Operation, Option
+from pi_lsp.operation.typed_filters import with_filters_apart
+from pi_lsp.search.exact import SCOPES
+from pi_lsp.search.recall.answer import Answer, Asked, recall
+from pi_lsp.search.recall.hits import Hit
+from pi_lsp.search.recall.terms import question_in
+from pi_lsp.store.listing import Listing
+from pi_lsp.store.references import Reference
+
+_WORDS_HELP = 'what you remember, in any order and form; a "phrase" in quotes must be there'
+_TITLE_CHARS = 50
+_RANKING_SECONDS, _SCANNING_SECONDS = 2, 5
+_QUICK_SECONDS = 0.4
+
+
+class Given(NamedTuple):
+    query: Annotated[str, Option(_WORDS_HELP, "[WORDS...]", "query pattern", example="theme crash on startup")] = ""
+    within: Within = ""
+    scope: Annotated[str, Option("the role to look in", cli="--scope", tool="scope", choices=SCOPES)] = "all"
+    cwd: Folder = ""
+    since: Since = ""
+    until: Until = ""
+    source: Source = ""
+    agent: AgentName = ""
+    limit: Annotated[int, Option("how many turns", cli="--limit N", tool="limit")] = 10
+    is_quick: bool = False
+    """For a first answer while someone types."""
+
+
+class Recalled(NamedTuple):
+    answer: Answer
+    listing: Listing
+    remarks: list[str]
+    partial: str
+    """Says how much the time did not reach, if any."""
+
+    def document(self) -> Document:
+        blocks: list[Block] = []
+        for hit in self.answer.hits:
+            reference = Reference(shortest_name(self.listing, hit.card), _part(hit))
+            day = words.local_time(hit.time, "%Y-%m-%d")
+            facts = words.joined(day, file_name(hit.card.cwd), self.listing.agent_label(hit.card))
+            name = Link(reference.as_typed, hit.ref)
+            blocks.append(line(name, " ", Strong(self.title(hit)), Faint(f" · {facts}"), target=hit.ref))
+            blocks.append(
+                item(Faint(f"{speaker(hit.kind, hit.is_work)} {hit.ref.address}: "), *marked(hit.snippet), depth=1)
+            )
+        return Document([*blocks, *map(line, self.remarks)])
+
+    def data(self) -> Json:
+        return {
+            "hits": list(map(self._hit_data, self.answer.hits)),
+            "truncated": self.answer.truncated,
+            "partial": self.partial or None,
+            "unindexedBytes": self.answer.backlog,
+        }
+
+    def title(self, hit: Hit) -> str:
+        return words.gist(card_title(self.listing, hit.card), _TITLE_CHARS)
+
+    def _hit_data(self, hit: Hit) -> Json:
+        return {
+            **hit_fields(hit.card, hit.turn, hit.ref, hit.line, hit.snippet.text),
+            "score": round(hit.score, 4),
+            "marks": hit.snippet.marks,
+            "kind": hit.kind.value,
+            "title": self.title(hit),
+            "time": time_or_null(hit.time),
+            "cwd": hit.card.cwd,
+            "reference": str(Reference(self.listing.reference_name(hit.card), _part(hit))),
+            "last": hit.last.address,
+            "agent": hit.card.agent,
+        }
+
+
+def run(caller: Caller, given: Given) -> Recalled:
+    typed = with_filters_apart(given.query, caller.store.folders[0])
+    given = given._replace(query=typed.words, cwd=typed.cwd or given.cwd, agent=typed.agent or given.agent)
+    given = given._replace(since=typed.since or given.since, until=typed.until or given.until)
+    if not given.query.strip():
+        raise MissingParameterError("query")
+    question = question_in(given.query)
+    if not question.words:
+        raise UsageError(f"'{given.query}' has no word to look for.", "Give some words, or use `search` for signs.")
+    store, listing, narrowed = caller.store, caller.store.listing(), filters.filters_in(caller.store, given)
+    files = filters.files_to_search(store, listing, given.within, narrowed)
+    asking = os.environ.get("PI_LSP_ASKING_SESSION", "")
+    asked = Asked(question, given.limit, given.scope, narrowed.period, *_seconds(given), asking_session=asking)
+    answer = recall(store.cache_dir, listing, files, asked)
+    total = filters.session_count(listing, files)
+    partial = _partial(listing, answer, total)
+    caller.warnings += filter(None, (*listing.warnings(), partial))
+    if not given.within:
+        caller.unindexed_bytes = answer.backlog
+    remarks = [*_remarks(given, answer, total), *filters.about_turns_named(listing, given.within)]
+    if not answer.hits and not given.within and listing.passed_over:
+        remarks.append(listing.about_passed_over())
+    return Recalled(answer, listing, remarks, partial)
+
+
+def _seconds(given: Given) -> tuple[float, float | None]:
+    """For ranking what the index lacks, and for scanning. Sessions that are named are read in full."""
+    if given.is_quick:
+        return _QUICK_SECONDS, _QUICK_SECONDS
+    return (inf, None) if given.within else (_RANKING_SECONDS, _SCANNING_SECONDS)
+
+
+def _part(hit: Hit) -> str:
+    return hit.turn if hit.is_active else hit.ref.address
+
+
+def _partial(listing: Listing, answer: Answer, total: int) -> str:
+    unranked, unsearched = (filters.session_count(listing, files) for files in (answer.unranked, answer.unsearched))
+    sessions = words.count(total, "session")
+    if unranked:
+        return f"Partial: {unranked:,} of {sessions} are not ranked yet. `pi-lsp index` completes the index."
+    return f"Partial: the tool output of {unsearched:,} of {sessions} was not searched in time." if unsearched else ""
+
+
+def _remarks(given: Given, answer: Answer, total: int) -> list[str]:
+    narrowed = filters.in_words(given)
+    if not total and (given.cwd or given.source or given.agent):
+        return [f"There is no session {narrowed}. Drop a filter."]
+    if not total:
+        return ["No sessions were found. `doctor` shows where they are sought."]
+    if not answer.hits:
+        advice = "Drop a filter, or try other words" if narrowed or given.scope != "all" else "Try other words"
+        return [f"{filters.no_match(given, total)} {advice}."]
+    is_certain = not answer.unranked and not answer.unsearched
+    return [f"Not found: {', '.join(answer.unknown_words)}."] if answer.unknown_words and is_certain else []
+
+
+OPERATION = Operation(Given, run, in_tool={"limit": 5})

@@ -1,0 +1,184 @@
+"""Searches the text of sessions."""
+
+from collections.abc import Mapping
+from itertools import groupby
+from typing import Annotated, NamedTuple
+
+from pi_lsp.base.patterns import lazy_regex
+from pi_lsp.base.quoting import command_line, quoted
+from pi_lsp.base.values import Json
+from pi_lsp.document import words
+from pi_lsp.document.blocks import Block, Document, Item, Section, item, line
+from pi_lsp.errors import PiLspError, UsageError
+from pi_lsp.family.titles import card_title
+from pi_lsp.features.find.snippets import marked
+from pi_lsp.operation import filters
+from pi_lsp.operation.caller import Caller
+from pi_lsp.operation.fields import hit_fields
+from pi_lsp.operation.filters import AgentName, Folder, Since, Source, Until, Within
+from pi_lsp.operation.operation import Operation, Option
+from pi_lsp.search.exact import SCOPES, Found, search
+from pi_lsp.search.needle import Mode, has_regex_syntax, regex_fault, typed_query
+from pi_lsp.search.scan import Hit
+from pi_lsp.search.scanning import DEFAULT_LIMIT, Query
+from pi_lsp.store.cards import Card
+from pi_lsp.store.listing import Listing
+from pi_lsp.store.references import MAX_BATCH, split_names
+
+_JAVASCRIPT_LITERAL = lazy_regex(r"/.+/[dgimsuvy]*")
+_PATTERN_HELP = "text in any case; put -- before one that starts with a dash"
+_TOOL_PATTERN_HELP = "a case-insensitive regex, taken literally if it is invalid"
+
+
+class Given(NamedTuple):
+    pattern: Annotated[str, Option(_PATTERN_HELP, "PATTERN", "pattern", example="login", tool_help=_TOOL_PATTERN_HELP)]
+    within: Within = ""
+    regex: Annotated[bool, Option("PATTERN is a Python regular expression", cli="--regex")] = False
+    scope: Annotated[str, Option("the role to look in", cli="--scope", tool="scope", choices=SCOPES)] = "all"
+    cwd: Folder = ""
+    since: Since = ""
+    until: Until = ""
+    source: Source = ""
+    agent: AgentName = ""
+    limit: Annotated[int | None, Option(f"how many hits ({DEFAULT_LIMIT})", cli="--limit N", tool="limit")] = None
+    seconds: Annotated[float | None, Option("end after this long (a regex: 10)", cli="--timeout SECONDS")] = None
+    any_order: bool = False
+    """Each word or quoted phrase must be in the entry."""
+    as_session_reader: bool = False
+    """That tool's rules: a valid regex is one, and the default limit is for each session named."""
+
+
+class Hits(NamedTuple):
+    found: Found
+    titles: dict[Card, str]
+    listing: Listing
+    remarks: list[str]
+    partial: str
+    """Says how much the time did not reach, if any."""
+
+    @property
+    def truncated(self) -> bool:
+        return self.found.truncated or bool(self.partial)
+
+    def document(self) -> Document:
+        blocks: list[Block] = []
+        for card, hits in groupby(self.found.hits, key=lambda hit: hit.card):
+            title = words.joined(card.id, self.listing.agent_label(card), words.local_time(card.last_active), card.cwd)
+            blocks.append(Section(title, list(map(_hit_item, hits))))
+        return Document([*blocks, *map(line, self.remarks)])
+
+    def data(self) -> Json:
+        return {
+            "hits": [_hit_data(hit, self.titles[hit.card]) for hit in self.found.hits],
+            "truncated": self.truncated,
+            "partial": self.partial or None,
+            "unindexedBytes": self.found.backlog,
+        }
+
+
+def run(caller: Caller, given: Given) -> Hits:
+    store, listing = caller.store, caller.store.listing()
+    narrowed = filters.filters_in(store, given)
+    query = _query(caller, given, len(split_names(listing, given.within)))._replace(period=narrowed.period)
+    files = filters.files_to_search(store, listing, given.within, narrowed)
+    found = search(store.cache_dir, listing, files, query)
+    total, unsearched = filters.session_count(listing, files), filters.session_count(listing, found.unsearched)
+    partial = ""
+    if unsearched:
+        left = f"{unsearched} of {words.count(total, 'session')}"
+        partial = f"The search ended at its time limit of {query.seconds:g} s, with {left} not searched."
+        if query.mode is Mode.REGEX and not found.hits:
+            raise PiLspError(partial, "Simplify the regex, search fewer sessions, or raise the limit (--timeout).")
+    caller.warnings += filter(
+        None, (*listing.warnings(), *found.warnings, partial, _lead_to_recall(given, query, found))
+    )
+    if not given.within:
+        caller.unindexed_bytes = found.backlog
+    titles = {card: words.gist(card_title(listing, card), 60) for card in {hit.card for hit in found.hits}}
+    remarks = [*_remarks(given, query, found, total - unsearched), *filters.about_turns_named(listing, given.within)]
+    if not found.hits and not given.within and listing.passed_over:
+        remarks.append(listing.about_passed_over())
+    return Hits(found, titles, listing, remarks, partial)
+
+
+def as_typed(text: str, seconds: float | None) -> Given:
+    """In a search box. A regex has its own time limit."""
+    pattern, mode = typed_query(text)
+    return Given(pattern, regex=True) if mode is Mode.REGEX else Given(pattern, any_order=True, seconds=seconds)
+
+
+def kind_of_hit(hit: Hit) -> str:
+    return "thinking" if hit.in_thinking else hit.kind.value
+
+
+def _query(caller: Caller, given: Given, session_count: int) -> Query:
+    limit = given.limit or DEFAULT_LIMIT
+    if given.as_session_reader:
+        if session_count > MAX_BATCH:
+            advice = f'Give at most {MAX_BATCH}, or leave "session" out to search all.'
+            raise UsageError(f"{session_count} sessions were given.", advice)
+        limit = given.limit or DEFAULT_LIMIT * max(1, session_count)
+    if given.regex or (_may_be_a_regex(given) and not regex_fault(given.pattern)):
+        return Query(given.pattern, Mode.REGEX, given.scope, limit, given.seconds or caller.store.config.regex_seconds)
+    return Query(given.pattern, Mode.WORDS if given.any_order else Mode.LITERAL, given.scope, limit, given.seconds)
+
+
+def _may_be_a_regex(given: Given) -> bool:
+    return given.as_session_reader and has_regex_syntax(given.pattern)
+
+
+def _lead_to_recall(given: Given, query: Query, found: Found) -> str:
+    typed = given.pattern.split()
+    has_words = query.mode is Mode.LITERAL and any(map(str.isalnum, given.pattern))
+    if not has_words or (found.hits and len(typed) == 1):
+        return ""
+    how = 'the action "recall"' if given.as_session_reader else _recall_command(typed)
+    return f"That was an exact search. For these words in any order or form, use: {how}"
+
+
+def _advice_on_stray_words(values: Mapping[str, object], stray: list[str]) -> str:
+    typed = [str(values["pattern"]), *stray]
+    return (
+        f"For these words in any order or form, use: {_recall_command(typed)}\n"
+        f"For exactly this text, put it in quotes: {quoted(' '.join(typed))}"
+    )
+
+
+def _recall_command(typed: list[str]) -> str:
+    has_a_dash = any(word.startswith("-") for word in typed)
+    return command_line(["pi-lsp", "recall", *(["--"] if has_a_dash else []), *typed])
+
+
+def _remarks(given: Given, query: Query, found: Found, searched: int) -> list[str]:
+    remarks = []
+    if not found.hits:
+        remarks.append(filters.no_match(given, searched))
+    if not found.hits and query.mode is Mode.REGEX:
+        remarks.append("The pattern was read as a regex; put a backslash before ( [ . * + ? to find those.")
+    if not found.hits and given.as_session_reader and _JAVASCRIPT_LITERAL.fullmatch(given.pattern):
+        remarks.append("The slashes were taken literally. Give a regex without the slashes and flags around it.")
+    if _may_be_a_regex(given) and query.mode is not Mode.REGEX:
+        remarks.append(f"The pattern was taken literally. It is no valid Python regex: {regex_fault(given.pattern)}.")
+    if found.truncated:
+        remarks.append(f"There are more than these {query.limit} hits; raise the limit or narrow the search.")
+    return remarks
+
+
+def _hit_item(hit: Hit) -> Item:
+    copies = f" (also in {', '.join(card.id for card in hit.copies)})" if hit.copies else ""
+    return item(f"{hit.turn} {hit.ref.address} {kind_of_hit(hit)}: ", *marked(hit.snippet), copies, target=hit.ref)
+
+
+def _hit_data(hit: Hit, title: str) -> Json:
+    return {
+        **hit_fields(hit.card, hit.turn, hit.ref, hit.line, hit.snippet.text),
+        "kind": hit.kind.value,
+        "title": title,
+        "cwd": hit.card.cwd,
+        "copies": [{"session": card.id, "path": card.path} for card in hit.copies],
+        "label": kind_of_hit(hit),
+        "agent": hit.card.agent,
+    }
+
+
+OPERATION = Operation(Given, run, in_tool={"as_session_reader": True}, advice_on_stray_words=_advice_on_stray_words)

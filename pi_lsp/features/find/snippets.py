@@ -1,0 +1,25 @@
+"""What a search found, as the spans of a line."""
+
+from collections.abc import Iterator
+
+from pi_lsp.document.blocks import Marked, Span
+from pi_lsp.search.snippets import Snippet
+from pi_lsp.session.entry import Kind
+
+_SPEAKERS = {Kind.USER: "prompt", Kind.ASSISTANT: "reply", Kind.RESULT: "output", Kind.SHELL: "shell"}
+_SPEAKERS |= {Kind.COMPACTION: "summary", Kind.BRANCH_SUMMARY: "summary", Kind.SESSION_INFO: "name"}
+
+
+def marked(snippet: Snippet) -> Iterator[Span]:
+    position = 0
+    for start, end in snippet.marks:
+        yield snippet.text[position:start]
+        yield Marked(snippet.text[start:end])
+        position = end
+    yield snippet.text[position:]
+
+
+def speaker(kind: Kind, is_work: bool) -> str:
+    if kind is Kind.ASSISTANT and is_work:
+        return "work"
+    return _SPEAKERS.get(kind, kind.value.replace("_", " "))

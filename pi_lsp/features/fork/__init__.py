@@ -1,0 +1,1 @@
+"""Forking a session, resuming it, and comparing two continuations."""

@@ -1,0 +1,162 @@
+"""Two continuations of one conversation, from where they part."""
+
+from collections import Counter
+from difflib import unified_diff
+from typing import Annotated, NamedTuple
+
+from pi_lsp.base.values import Json
+from pi_lsp.document import choices, labels, words
+from pi_lsp.document.blocks import Block, Choice, Diff, Document, SideBySide, Strong, buttons, line, link_to
+from pi_lsp.document.tool_summaries import Summaries
+from pi_lsp.errors import NotFoundError
+from pi_lsp.family.copies import copy_in, is_fork_of
+from pi_lsp.features.fork.compare_view import Side, Step, Steps, in_sequence, side_by_side
+from pi_lsp.operation.caller import Caller
+from pi_lsp.operation.operation import Operation, Option, SessionName
+from pi_lsp.render.text import to_text
+from pi_lsp.session.address import find_entry
+from pi_lsp.session.entry import Entry
+from pi_lsp.session.session import Session
+from pi_lsp.session.short_id import short_id
+from pi_lsp.store.store import Store
+
+_BRANCHES_NAMED = 8
+
+
+class Given(NamedTuple):
+    session: SessionName
+    entry: Annotated[str, Option("an entry of the abandoned branch to compare", cli="[ENTRY]", lsp="entry")] = ""
+    side: Annotated[str, Option("only the left or the right one, for a diff editor", lsp="side")] = ""
+    in_columns: bool = False
+
+
+class Branch(NamedTuple):
+    """An abandoned one."""
+
+    start: Entry
+    end: Entry
+
+    def name(self, session: Session) -> str:
+        return f"{session.turn_name(self.start)} {labels.branch_gist(session, self.start, self.end)}"
+
+
+class Comparison(NamedTuple):
+    session: Session
+    given: Given
+    left: Side
+    right: Side
+    others: list[Branch]
+    summaries: Summaries
+
+    def document(self) -> Document:
+        if self.given.side:
+            side = self.right if self.given.side == "right" else self.left
+            return Document(in_sequence(self._steps(side)), side.title, side.session.ref())
+        title = f"The {self.left.title} against the {self.right.title}, from where they part"
+        if self.given.in_columns:
+            return Document(self._columns(), title, self.session.ref(), "Comparison")
+        diff = self._diff()
+        return Document([Diff(diff) if diff else line("Their dialogues are the same.")], title, self.session.ref())
+
+    def data(self) -> Json:
+        others = [self.session.ref(branch.end).address for branch in self.others]
+        return {"left": _side_data(self.left), "right": _side_data(self.right), "diff": self._diff(), "others": others}
+
+    def _steps(self, side: Side) -> list[Step]:
+        return list(Steps(side, self.summaries, is_for_a_page=self.given.in_columns))
+
+    def _diff(self) -> str:
+        sides = (Document(in_sequence(self._steps(side))) for side in (self.left, self.right))
+        left, right = (to_text(side).split("\n") for side in sides)
+        every_line = len(left) + len(right)
+        return "\n".join(unified_diff(left, right, self.left.title, self.right.title, lineterm="", n=every_line))
+
+    def _columns(self) -> list[Block]:
+        session = self.session
+        actions = [Choice("Open in the diff editor", "compare", {"entry": self.given.entry})]
+        for branch in self.others[:_BRANCHES_NAMED]:
+            name = f"Instead: {words.gist(branch.name(session), 40)}"
+            actions.append(choices.view(name, "compare", entry=session.ref(branch.end).address))
+        steps = side_by_side(self._steps(self.left), self._steps(self.right))
+        return [buttons(*actions), SideBySide(_column_heading(self.left), _column_heading(self.right)), *steps]
+
+
+def run(caller: Caller, given: Given) -> Comparison:
+    session, part = caller.open(given.session)
+    name = given.entry or part
+    left, right = _sides(caller.store, session, name)
+    others = [branch for branch in abandoned_branches(session) if branch.end not in left.entries[-1:]]
+    if others and not name:
+        named = (f"\n  {session.ref(one.end).address}  {one.name(session)}" for one in others[:_BRANCHES_NAMED])
+        caller.warnings.append(f"To compare another branch, add its entry:{''.join(named)}")
+    return Comparison(session, given, left, right, others, caller.summaries())
+
+
+def abandoned_branches(session: Session) -> list[Branch]:
+    """One for each end, the newest first. It starts where it last parts from another."""
+    parents = {session.parent(turn.first) for turn in session.turns}
+    ends = [turn.entries[-1] for turn in session.turns if not turn.active and turn.entries[-1] not in parents]
+    children = Counter(session.tree.parents)
+    branches = []
+    for end in reversed(ends):
+        start = end
+        while (parent := session.parent(start)) and children[parent.index] == 1 and not session.is_active(parent):
+            start = parent
+        branches.append(Branch(start, end))
+    return branches
+
+
+def source_of(store: Store, session: Session) -> Session | None:
+    """The session that it is a fork of."""
+    card = store.parent_of(session.head)
+    return parent if card and is_fork_of(session, parent := store.sessions.load(card.path)) else None
+
+
+def _sides(store: Store, session: Session, name: str) -> tuple[Side, Side]:
+    """An abandoned entry's branch and the active one; else the parent and this fork; else the last abandoned branch."""
+    entry = find_entry(session, name) if name else None
+    if entry and not session.is_active(entry):
+        return _branches(session, entry)
+    if parent := source_of(store, session):
+        return _parent_and_fork(parent, session)
+    if entry := next((one for one in reversed(session.entries) if not session.is_active(one)), None):
+        return _branches(session, entry)
+    recorded = session.head.parent_session
+    why = f"its parent {recorded} was not found" if recorded and not store.parent_of(session.head) else "it is no fork"
+    cause = f"Session {session.id} has no abandoned branch, and {why}."
+    raise NotFoundError(cause, "`family` lists its forks; compare from one of those.")
+
+
+def _branches(session: Session, abandoned: Entry) -> tuple[Side, Side]:
+    left = [entry for entry in session.path_to(session.branch_end(abandoned)) if not session.is_active(entry)]
+    right = _after(session.parent(left[0]), session.path_to(session.leaf))
+    return Side("abandoned branch", session, left), Side("active branch", session, right)
+
+
+def _parent_and_fork(parent: Session, fork: Session) -> tuple[Side, Side]:
+    """By the last shared entry, not the first difference: Pi's own forks leave labels out."""
+    path = fork.path_to(fork.leaf)
+    shared = next((entry for entry in reversed(path) if copy_in(parent, fork, entry)), None)
+    original = copy_in(parent, fork, shared) if shared else None
+    parents_path = parent.path_to(parent.branch_end(original) if original else parent.leaf)
+    left = Side(f"parent {short_id(parent.id)}", parent, _after(original, parents_path))
+    return left, Side(f"fork {short_id(fork.id)}", fork, _after(shared, path))
+
+
+def _after(entry: Entry | None, path: list[Entry]) -> list[Entry]:
+    return path[path.index(entry) + 1 :] if entry else path
+
+
+def _column_heading(side: Side) -> list[Block]:
+    if not side.entries:
+        return [line(Strong(side.title.capitalize())), *in_sequence([])]
+    start = side.session.ref(side.entries[0])
+    return [line(Strong(side.title.capitalize()), " ", link_to(start))]
+
+
+def _side_data(side: Side) -> Json:
+    entries = [side.session.ref(entry).address for entry in side.entries]
+    return {"title": side.title, "session": side.session.id, "entries": entries}
+
+
+OPERATION = Operation(Given, run, in_page={"in_columns": True})

@@ -1,0 +1,147 @@
+"""Two continuations step by step. A step holds no id or time: those always differ, and would hide what really does."""
+
+import zlib
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from pi_lsp.activity.checks.findings import Findings
+from pi_lsp.activity.edits.edits import diff_of, joined_edits
+from pi_lsp.base.escapes import spelled_out
+from pi_lsp.base.values import encode
+from pi_lsp.document import words
+from pi_lsp.document.blocks import (
+    Block,
+    Box,
+    Code,
+    Diff,
+    Faint,
+    Fold,
+    Mono,
+    Prose,
+    Role,
+    SideBySide,
+    Span,
+    Strong,
+    TextOnly,
+    later,
+    line,
+)
+from pi_lsp.document.findings import outcome_word, reason_of
+from pi_lsp.document.labels import kind_name, main_text
+from pi_lsp.document.tool_summaries import Summaries, in_project
+from pi_lsp.features.read.reader.calls import status_mark
+from pi_lsp.session.entry import BOOKKEEPING, Entry, Kind, Status
+from pi_lsp.session.message import Call, Message, ShellRun
+from pi_lsp.session.session import Session
+
+_OUTPUT_CHARS = 300
+
+
+class Side(NamedTuple):
+    title: str
+    session: Session
+    entries: list[Entry]
+    """From after the last shared entry."""
+
+
+class Step(NamedTuple):
+    content: str
+    """All of it, to compare by."""
+    blocks: Sequence[Block]
+
+
+class Steps:
+    def __init__(self, side: Side, summaries: Summaries, *, is_for_a_page: bool) -> None:
+        """A page folds a long output away; text cuts it."""
+        self._side = side
+        self._session = side.session
+        self._summaries = summaries
+        self._findings = Findings(side.session, summaries.verdicts)
+        self._is_for_a_page = is_for_a_page
+
+    def __iter__(self) -> Iterator[Step]:
+        session, on_this_side = self._session, set(self._side.entries)
+        for entry in self._side.entries:
+            if entry.kind is Kind.ASSISTANT:
+                yield from self._reply(entry, session.message(entry))
+            elif entry.kind is Kind.RESULT:
+                if session.pairing.caller(entry) not in on_this_side:
+                    message = session.message(entry)
+                    yield self._call(entry, Call(entry.call_id, message.result.tool or "result", None), entry)
+            elif entry.kind not in BOOKKEEPING or entry.kind is Kind.MODEL_CHANGE:
+                yield self._statement(entry, session.message(entry))
+
+    def _statement(self, entry: Entry, message: Message) -> Step:
+        kind, text, run = kind_name(message), main_text(message), message.part(ShellRun)
+        turn = self._session.turn_name(entry).lstrip("~")
+        if self._is_for_a_page and entry.kind is Kind.USER:
+            kind = "You"
+        blocks: list[Block] = [line(Strong(kind), Faint(f" {turn}"), target=self._session.ref(entry)), Prose(text)]
+        blocks += self._output(run.output) if run else []
+        role = Role.PROMPT if entry.kind is Kind.USER else Role.NOTICE
+        return Step(f"{kind} {text} {run}", [Box(role, blocks)])
+
+    def _reply(self, entry: Entry, message: Message) -> Iterator[Step]:
+        session = self._session
+        if text := message.text.strip():
+            speaker = [] if self._is_for_a_page else [line(Strong("assistant"), target=session.ref(entry))]
+            yield Step(text, [*speaker, Prose(text)])
+        for call in message.calls:
+            result = session.pairing.result(entry, call.id, self._side.entries[-1])
+            yield self._call(entry, call, result)
+        if entry.failed:
+            failure = words.joined(f"reply {entry.status}", message.error)
+            role = Role.ERROR if self._findings.outcome(entry).is_a_fault else Role.NOTICE
+            yield Step(failure, [Box(role, [line(Strong(failure), target=session.ref(entry))])])
+
+    def _call(self, entry: Entry, call: Call, answer: Entry | None) -> Step:
+        result = self._session.message(answer) if answer else None
+        trouble = self._findings.outcome(answer).trouble if answer else None
+        cwd = self._session.head.cwd
+        status, output = (result.status, result.text) if result else (Status.NONE, "")
+        edits = joined_edits(call, result.result.edits if result else (), cwd)
+        diffs = [Diff(spelled_out(diff)) for diff in map(diff_of, edits) if diff]
+        summary = self._summaries.readable(in_project(call, cwd))
+        spans: list[Span] = [Strong(call.name), " ", Mono(summary), TextOnly(f" → {outcome_word(status, trouble)}")]
+        if self._is_for_a_page:
+            spans.insert(0, status_mark(status, trouble))
+        arguments = "" if diffs or call.arguments is None else encode(call.arguments, 2)
+        says_it_all = not self._is_for_a_page and (summary == call.command or len(arguments) <= len(summary) + 20)
+        body = [*self._output("" if says_it_all else arguments, "json"), *self._output(output)]
+        if diffs and status is Status.OK and not self._is_for_a_page:
+            body = []  # it only says that the edit was made
+        reason = reason_of(self._findings, answer) if answer else ""
+        key = f"{self._side.title} {entry.index} {call.id}"
+        fold = Fold(
+            Role.FAILED_CALL if reason else Role.CALL,
+            key,
+            spans,
+            later(*body),
+            reason=reason,
+            target=self._session.ref(entry),
+        )
+        return Step(f"{call.name} {encode(call.arguments)} {status} {output} {diffs}", [fold, *diffs])
+
+    def _output(self, text: str, language: str = "text") -> list[Block]:
+        text = text.strip("\n")
+        if self._is_for_a_page or len(text) <= _OUTPUT_CHARS:
+            return [Code(text, language)] if text else []
+        digest = zlib.crc32(text.encode("utf-8", "replace"))
+        return [Code(f"{words.cut(text, _OUTPUT_CHARS)} checksum {digest:08x}", language)]
+
+
+def in_sequence(steps: Sequence[Step]) -> list[Block]:
+    return [block for step in steps for block in step.blocks] or [line("Nothing follows the last shared entry.")]
+
+
+def side_by_side(left: Sequence[Step], right: Sequence[Step]) -> Iterator[Block]:
+    """What both have stands once, across both columns."""
+    matcher = SequenceMatcher(None, [step.content for step in left], [step.content for step in right], autojunk=False)
+    for verdict, start, end, other_start, other_end in matcher.get_opcodes():
+        ours = [block for step in left[start:end] for block in step.blocks]
+        theirs = [block for step in right[other_start:other_end] for block in step.blocks]
+        if verdict == "equal":
+            yield Box(Role.SHARED, [line(Faint("The same on both sides")), *ours])
+        else:
+            yield SideBySide(ours, theirs)

@@ -1,0 +1,267 @@
+"""Writes the path from the root to an entry as a new session."""
+
+import os
+import time
+import uuid
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated, NamedTuple
+
+from pi_lsp.activity.edits.edits import files_edited_after
+from pi_lsp.base.paths import is_same_file, relative_path
+from pi_lsp.base.values import Json, iso_time
+from pi_lsp.document import words
+from pi_lsp.document.blocks import Document, line
+from pi_lsp.document.edits import some_of
+from pi_lsp.document.labels import turn_gist
+from pi_lsp.errors import ForkRefusedError, NotFoundError, PiLspError, UsageError
+from pi_lsp.features.fork.resume import how_to_resume, pi_continues
+from pi_lsp.operation.caller import Caller
+from pi_lsp.operation.operation import Operation, Option, Repo, SessionName, needed
+from pi_lsp.session.address import find_entry, find_start, find_turns, has_turn_prefix
+from pi_lsp.session.entry import TURN_OPENERS, Entry, Kind
+from pi_lsp.session.fork import Obstacle, end_of_batch, end_of_turn, last_safe_entry, obstacles
+from pi_lsp.session.format import Move, NewSession
+from pi_lsp.session.problems import Code
+from pi_lsp.session.session import Session
+from pi_lsp.store.files import make_private_folder, write_error, write_new
+from pi_lsp.store.roots import absolute, folder_pi_writes_to
+from pi_lsp.store.store import Store
+
+if TYPE_CHECKING:
+    from pi_lsp.features.fork.fork_files import Worktree
+
+_OBSTACLES_LISTED = 5
+_FILES_NAMED = 3
+_ENTRY = Option("an entry id or its start; T013 means after that turn", cli="[ENTRY]", lsp="entry", example="T013")
+_ANYWAY = Option("accept unpaired calls and guessed text, and list each", cli="--anyway", lsp="anyway")
+_BEFORE = Option("end before the prompt of ENTRY's turn, to retry it", cli="--before", lsp="before")
+_WORKTREE = Option("go on in a new git worktree there, with the files as they were", "--worktree DIR", lsp="worktree")
+
+
+class Given(NamedTuple):
+    session: SessionName
+    entry: Annotated[str, _ENTRY] = ""
+    destination: Annotated[str, Option("a new file; default: beside the source", cli="[DEST]", lsp="destination")] = ""
+    anyway: Annotated[bool, _ANYWAY] = False
+    before: Annotated[bool, _BEFORE] = False
+    worktree: Annotated[str | None, _WORKTREE] = None
+    repo: Repo = ""
+
+
+class Point(NamedTuple):
+    """Where a fork ends."""
+
+    last: Entry | None
+    """None before a session's very first entry."""
+    named: Entry
+    """An entry of the turn that the user meant."""
+    relation: str
+    """To that turn: `before`, `after` or `within`."""
+
+
+class Site(NamedTuple):
+    """Where a fork's worktree is to be made, and from what."""
+
+    store: Store
+    folder: str
+    repo: str
+
+
+class Fork(NamedTuple):
+    path: str
+    id: str
+    entry: str | None
+    turn: str
+    headline: str
+    prompt: str | None
+    """The one to retry."""
+    resume_command: str
+    accepted: list[str]
+    losses: list[str]
+    remarks: list[str]
+    pi_continues: bool
+    edited_since: list[str]
+    worktree: "Worktree | None"
+
+    @property
+    def notes(self) -> list[str]:
+        notes = [self.headline, *(f"Accepted: {problem}" for problem in self.accepted), *self.losses, *self.remarks]
+        if self.worktree:
+            notes.append(self.worktree.note)
+        elif self.pi_continues:
+            notes.append("It is now its project's newest session, so `pi -c` picks it.")
+        return notes
+
+    @property
+    def how_to_resume(self) -> str:
+        return f"Resume it with: {self.resume_command}"
+
+    def document(self) -> Document:
+        return Document([line(self.path), *(self.worktree.blocks() if self.worktree else ())])
+
+    def data(self) -> Json:
+        where = {"path": self.path, "id": self.id, "entry": self.entry, "turn": self.turn, "prompt": self.prompt}
+        files = {"editedSince": self.edited_since} | (self.worktree.data() if self.worktree else {})
+        told = {"accepted": self.accepted, "losses": self.losses, "notes": self.notes}
+        return where | {"resume": self.resume_command} | told | files
+
+
+def run(caller: Caller, given: Given) -> Fork:
+    session, part = caller.open(given.session)
+    if part and given.destination:
+        raise UsageError("The entry is named twice.", "Name it in the reference or as ENTRY, not both.")
+    name, destination = (part, given.entry) if part else (given.entry, given.destination)
+    if given.worktree == "":
+        raise UsageError("The worktree's folder is empty text.", "Name a new folder, as in --worktree ../retry.")
+    if given.repo and not given.worktree:
+        raise UsageError("A repository is of use only for a worktree.", "Add --worktree DIR, or leave --repo out.")
+    site = Site(caller.store, given.worktree, given.repo) if given.worktree else None
+    made = fork(session, needed(name, "entry"), destination, anyway=given.anyway, before=given.before, site=site)
+    caller.warnings += [*made.notes, made.how_to_resume]
+    return made
+
+
+def fork(
+    session: Session,
+    name: str,
+    destination: str = "",
+    *,
+    anyway: bool = False,
+    before: bool = False,
+    site: Site | None = None,
+) -> Fork:
+    point = _before_the_prompt(session, name) if before else _at(session, name)
+    last = point.last
+    checked = last or point.named  # before a first entry, damage may be what makes it look like the first
+    found = obstacles(session, checked)
+    if blocking := [obstacle for obstacle in found if not (anyway and obstacle.waivable)]:
+        raise _refusal(session, checked, blocking)
+    worktree, cwd = None, session.head.cwd
+    if site:
+        from pi_lsp.features.fork.fork_files import worktree_at  # a plain fork has no use for git
+
+        with worktree_at(site.store, session, point.named, site.folder, site.repo) as worktree:
+            path, new_id = _write(session, last, destination, worktree.move)
+        cwd = worktree.move.to.folder
+    else:
+        path, new_id = _write(session, last, destination)
+    edited_since = files_edited_after(session, last)
+    is_a_retry = before and point.named.kind is Kind.USER
+    resume = how_to_resume(path, cwd)
+    remarks = [*_about_summaries(session, point), *_about_files(session, [] if worktree else edited_since)]
+    if not resume.folder:
+        remarks.append("Its folder is not on this machine, so resume it from the one in which it is to go on.")
+    return Fork(
+        path,
+        new_id,
+        last.id if last else None,
+        session.turn_name(point.named),
+        _headline(session, point),
+        session.message(point.named).stored_text if is_a_retry else None,
+        resume.command,
+        [str(obstacle.problem) for obstacle in found],
+        list(session.format.fork_losses(session, last)),
+        remarks,
+        pi_continues(path, cwd),
+        edited_since,
+        worktree,
+    )
+
+
+def _at(session: Session, name: str) -> Point:
+    is_a_turn = has_turn_prefix(name) and not session.get(name)
+    entry = end_of_turn(find_turns(session, name)[-1]) if is_a_turn else find_entry(session, name)
+    turn = session.turn_of(entry)
+    return Point(entry, entry, "after" if entry.index >= end_of_turn(turn).index else "within")
+
+
+def _before_the_prompt(session: Session, name: str) -> Point:
+    prompt = session.opener(find_start(session, name))
+    if prompt.kind not in TURN_OPENERS:
+        raise NotFoundError(f"{session.turn_name(prompt)} has no prompt to retry.", "Choose a later turn.")
+    return Point(session.parent(prompt), prompt, "before")
+
+
+def _headline(session: Session, point: Point) -> str:
+    gist = turn_gist(session, session.turn_of(session.opener(point.named)), 50)
+    line_of_it = f", at line {point.named.line}" if point.relation == "within" else ""
+    forked = "Forked into Pi" if session.format.is_converted else "Forked"
+    return f"{forked} {point.relation} {session.turn_name(point.named)} “{gist}”{line_of_it}."
+
+
+def _about_summaries(session: Session, point: Point) -> Iterator[str]:
+    """Such a summary stands in an early turn, and tells of what happened after it."""
+    for entry in session.turn_of(point.last).entries if point.last else ():
+        if entry.kind is Kind.BRANCH_SUMMARY and point.last:
+            summary = f"the summary of an abandoned branch (entry {session.ref(entry).address})"
+            if session.tree.leads_to(entry.index, point.last.index):
+                yield f"It holds {summary}, so the model knows what was tried there."
+            elif point.relation == "after":
+                yield f"It leaves out {summary}, which Pi added later."
+
+
+def _about_files(session: Session, edited_since: list[str]) -> Iterator[str]:
+    if names := [words.one_line(relative_path(file, session.head.cwd)) for file in edited_since]:
+        were = f"{words.count(len(names), 'file was', 'files were')} edited after that point"
+        remedy = "A plain fork takes no edit back; a retry with files (--worktree) does."
+        yield f"{were}: {some_of(names, _FILES_NAMED)}. {remedy}"
+
+
+def _write(session: Session, last: Entry | None, destination: str, move: Move | None = None) -> tuple[str, str]:
+    """The fork's path and its id."""
+    if destination.endswith(("/", os.sep)) or os.path.isdir(destination):
+        raise PiLspError(f"{destination} names a folder.", "Give the name of a new file, such as retry.jsonl, in it.")
+    now = time.time()
+    new_id = _uuid7(now)
+    default_name = f"{iso_time(now).replace(':', '-').replace('.', '-')}_{new_id}.jsonl"
+    path = absolute(destination) if destination else os.path.join(_default_folder(session, move), default_name)
+    try:
+        if not destination:
+            make_private_folder(os.path.dirname(path))
+        write_new(path, session.format.fork_lines(session, last, NewSession(new_id, now, move)))
+    except (OSError, ValueError) as error:
+        raise write_error(path, error) from None
+    return path, new_id
+
+
+def _default_folder(session: Session, move: Move | None) -> str:
+    """Among a project's sessions, a fork that has moved would be the one that `pi -c` continues there."""
+    own = os.path.dirname(session.path)
+    if session.format.is_converted:  # never among another agent's files
+        return folder_pi_writes_to(move.to.folder if move else session.head.cwd or os.curdir)
+    if move is None:
+        return own
+    pis = folder_pi_writes_to(move.to.folder)
+    return pis if is_same_file(os.path.dirname(pis), os.path.dirname(own)) else own
+
+
+def _refusal(session: Session, entry: Entry, blocking: list[Obstacle]) -> PiLspError:
+    before, after = last_safe_entry(session, entry), end_of_batch(session, entry)
+    causes = [str(obstacle.problem) for obstacle in blocking[:_OBSTACLES_LISTED]]
+    if len(blocking) > _OBSTACLES_LISTED:
+        causes.append(f"and {len(blocking) - _OBSTACLES_LISTED} more")
+    if after and all(obstacle.problem.code is Code.NO_RESULT for obstacle in blocking):  # nothing is damaged
+        causes = [f"line {blocking[0].problem.line}: the fork would end between a call and its result"]
+    safe, waivable = after or before, all(obstacle.waivable for obstacle in blocking)
+    steps = []
+    if after:
+        steps.append(f"Fork after the result, at {after.id} (line {after.line}).")
+    if before:
+        steps.append(f"The nearest safe entry before it is {before.id} (line {before.line}).")
+    if safe is None:
+        steps.append("No entry on this path is safe; choose one on another branch.")
+    if waivable:
+        steps.append("To accept the faults, fork anyway (--anyway).")
+    cause = f"Cannot fork at {session.ref(entry).address}: {'; '.join(causes)}."
+    instead = f"Fork {'after the result' if after else 'at the nearest safe entry'} (line {safe.line})" if safe else ""
+    safe_id = safe.id if safe else None
+    return ForkRefusedError(cause, " ".join(steps), waivable=waivable, safe_entry=safe_id, safe_title=instead)
+
+
+def _uuid7(now: float) -> str:
+    random = int.from_bytes(os.urandom(10))
+    bits = int(now * 1000) << 80 | 0x7 << 76 | (random >> 68) << 64 | 0b10 << 62 | random & (1 << 62) - 1
+    return str(uuid.UUID(int=bits))
+
+
+OPERATION = Operation(Given, run)

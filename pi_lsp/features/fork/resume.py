@@ -1,0 +1,119 @@
+"""How to go on with a session, in the agent that wrote it."""
+
+import os
+from typing import NamedTuple
+
+from pi_lsp.base.paths import is_beneath, is_same_file
+from pi_lsp.base.patterns import lazy_regex
+from pi_lsp.base.quoting import command_line
+from pi_lsp.document.words import gist, one_line
+from pi_lsp.errors import PiLspError
+from pi_lsp.formats import read_head
+from pi_lsp.formats.agents import PI, Agent, agent_named
+from pi_lsp.formats.opening import open_log
+from pi_lsp.store.cards import Card
+from pi_lsp.store.roots import folder_pi_writes_to
+from pi_lsp.store.store import Store
+from pi_lsp.store.walk import stamp_of
+
+_PLAIN_ID = lazy_regex(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,127}")
+"""An id comes from a file. This one is no flag, and means the same to every shell."""
+_FORK_INSTEAD = "Fork it, to go on in Pi."
+
+
+class Resume(NamedTuple):
+    command: str
+    folder: str
+    """Empty if the session's own is not on this machine."""
+    agent: Agent = PI
+    caveat: str = ""
+    """Why the command may fail."""
+
+    @property
+    def advice(self) -> str:
+        """Pi finds a session from any folder, and the others may not."""
+        where = f" in {one_line(self.folder)}" if self.folder and self.agent != PI else ""
+        return f"{self.caveat} Resume it{where} with: {self.command}".lstrip()
+
+
+def how_to_resume(path: str, cwd: str) -> Resume:
+    folder = cwd if os.path.isdir(cwd) else ""
+    flag = "--session" if folder else "--fork"  # `--session` needs the folder
+    return Resume(command_line(["pi", flag, path]), folder)
+
+
+def for_a_terminal(store: Store, card: Card) -> Resume:
+    """It is typed there, and no quoting holds against a control character."""
+    if refusal := _refusal(card):
+        raise PiLspError(refusal, "Choose Fork, on its last turn.")
+    if card.agent != PI.name:
+        return _in_another_agent(store, card)
+    if not card.path.isprintable():
+        raise PiLspError(f"The name of {one_line(card.path)} has a character that cannot be typed.", "Rename the file.")
+    how = how_to_resume(card.path, card.cwd)
+    if how.folder or not card.cwd:
+        return how
+    gone = f"The session's folder, {one_line(card.cwd)}, is not on this machine"
+    return how._replace(caveat=f"{gone}, so Pi works on the files of the folder in which it starts.")
+
+
+def has_lost_its_worktree(store: Store, card: Card) -> bool:
+    """Whether it is a retry with files, or a fork of one, and its worktree is gone."""
+    if card.agent != PI.name or os.path.isdir(card.cwd):
+        return False
+    forks: list[Card] = []
+    ancestor: Card | None = card
+    while ancestor and ancestor.parent_session and ancestor.cwd == card.cwd and ancestor not in forks:
+        forks.append(ancestor)
+        ancestor = store.card(ancestor.parent_session)
+    sessions = (store.sessions.load(fork.path) for fork in forks)
+    return any(session.moves(session.entries) for session in sessions)
+
+
+def about_a_lost_worktree(card: Card) -> str:
+    return (
+        f"The worktree of this retry, {one_line(card.cwd)}, is gone. "
+        "Without a new one, Pi works on the files of your own checkout."
+    )
+
+
+def _refusal(card: Card) -> str:
+    source = open_log(card.path)
+    head = read_head(source, card.path)
+    return next(head.format.refusals(source, head, card.path), "") if head else ""
+
+
+def _in_another_agent(store: Store, card: Card) -> Resume:
+    agent = agent_named(card.agent)
+    if not agent.resume_command:
+        raise PiLspError(f"No command is known that resumes a session of {agent.title}.", _FORK_INSTEAD)
+    if card.is_subagent:
+        cause = f"This is a subagent's log. {agent.title} resumes its parent, the session that started it."
+        parent = store.card(card.parent_session) or store.listing().parent(card)
+        which = f"its parent, {gist(parent.id, 60)}," if parent else "that session,"
+        raise PiLspError(cause, f"Resume {which} or fork this log to go on in Pi.")
+    if not _PLAIN_ID.fullmatch(card.id):
+        raise PiLspError(f"The session's id, '{gist(card.id, 60)}', is not safe to put in a command.", _FORK_INSTEAD)
+    folder = card.cwd if os.path.isdir(card.cwd) else ""
+    return Resume(command_line([*agent.resume_command, card.id]), folder, agent, _caveat(agent, card, folder))
+
+
+def _caveat(agent: Agent, card: Card, folder: str) -> str:
+    real_path = os.path.realpath(card.path)
+    if not any(is_beneath(real_path, os.path.realpath(own)) for own in agent.folders()):
+        return f"{agent.title} seeks the session in {agent.folders()[0]}, and this file is not there."
+    if not folder:
+        return f"The session's folder, {one_line(card.cwd)}, is not on this machine, so {agent.title} may not find it."
+    return ""
+
+
+def pi_continues(path: str, cwd: str) -> bool:
+    """Whether `pi -c`, run in the session's folder, picks it: the file written last where Pi keeps that folder's."""
+    folder, own = os.path.dirname(path), stamp_of(path)
+    if not own or not path.endswith(".jsonl") or not os.path.isdir(cwd):
+        return False
+    if not is_same_file(folder, folder_pi_writes_to(cwd)):
+        return False
+    names = (name for name in os.listdir(folder) if name.endswith(".jsonl") and name != os.path.basename(path))
+    others = filter(None, (stamp_of(os.path.join(folder, name)) for name in names))
+    return all(stamp[0] < own[0] for stamp in others)

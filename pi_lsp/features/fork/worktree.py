@@ -1,0 +1,157 @@
+"""A new detached worktree that holds the files of one position. It is whole, or it is absent."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from pi_lsp.base.cancellation import stop_if_cancelled
+from pi_lsp.base.paths import is_beneath, is_illegal_name, relative_path
+from pi_lsp.base.quoting import command_line
+from pi_lsp.errors import PiLspError
+from pi_lsp.features.files.file_set import FileSet, LeftOut
+from pi_lsp.features.files.replay import Certainty, Replayed
+from pi_lsp.features.fork.unfinished_worktree import WorktreeState, marked_unfinished, worktree_state
+from pi_lsp.git.repository import GitError, Repository, Revision, is_safe_path, to_bytes
+from pi_lsp.store.files import write_error
+
+_IN_THE_WAY = "the commit has a folder there, or a file on the way to it"
+
+
+@contextmanager
+def new_worktree(repository: Repository, folder: str, commit: Revision, wanted: FileSet) -> Iterator[FileSet]:
+    """Gives the files that are there. It is taken away again if the block fails."""
+    _clear_place(repository, folder)
+    with _made_if_missing(folder):
+        repository.run("worktree", "add", "--quiet", "--detach", "--no-checkout", "--", folder, commit.hash)
+        try:
+            with marked_unfinished(repository, folder, commit, wanted):
+                worktree = Repository(folder)
+                worktree.run_unfiltered("reset", "--quiet", "--hard", "--no-recurse-submodules")
+                unfiltered = tuple(worktree.filtered(worktree.files(commit.hash)))
+                yield restore(folder, wanted)._replace(unfiltered=unfiltered)
+        except BaseException:
+            with suppress(GitError):
+                _remove(repository, folder)
+            raise
+
+
+def is_free(repository: Repository, folder: str) -> bool:
+    """Whether the name can be proposed for a new worktree."""
+    state = worktree_state(repository, folder)
+    return state is WorktreeState.ABANDONED or (state is WorktreeState.NONE and not os.path.lexists(folder))
+
+
+def restore(folder: str, wanted: FileSet) -> FileSet:
+    """Writes the files, and gives those that are there now."""
+    files, left_out = [], list(wanted.left_out)
+    for one in wanted.files:
+        stop_if_cancelled()
+        if any(map(is_illegal_name, one.path.split("/"))):
+            left_out.append(LeftOut(one.file, "Windows allows no such name"))
+        elif (target := inside(folder, one.path)) is None:
+            left_out.append(LeftOut(one.file, "a link leads it out of the worktree, or into .git"))
+        elif os.path.islink(os.path.join(folder, one.path)):
+            left_out.append(LeftOut(one.file, "it has become a link since the session began"))
+        elif reason := _put(target, one.found):
+            left_out.append(LeftOut(one.file, reason))
+        else:
+            files.append(one)
+    return wanted._replace(files=files, left_out=left_out)
+
+
+def inside(folder: str, path: str) -> str | None:
+    """Where the path leads once links are followed. None if that is outside the folder, or in `.git`."""
+    if not is_safe_path(path):
+        return None
+    top = os.path.realpath(folder)
+    named = os.path.join(top, *path.split("/"))
+    parent, target = os.path.realpath(os.path.dirname(named)), os.path.realpath(named)
+    places = [target] if parent == top else [parent, target]
+    return target if all(is_beneath(one, top) and is_safe_path(relative_path(one, top)) for one in places) else None
+
+
+def _put(target: str, found: Replayed) -> str:
+    """Why it cannot be done; nothing if it is. A fault of the disk is raised."""
+    if os.path.isdir(target) and (found.text is not None or found.certainty is not Certainty.UNKNOWN):
+        return _IN_THE_WAY  # Windows and macOS would call it a lack of rights
+    try:
+        if found.text is not None:
+            os.makedirs(os.path.dirname(target), exist_ok=True)
+            content = to_bytes(found.text)
+            is_from_git = found.origin is not None and found.origin.revision is not None
+            if is_from_git and b"\r" not in content and _was_checked_out_with_crlf(target):
+                content = content.replace(b"\n", b"\r\n")
+            with open(target, "wb") as file:
+                file.write(content)
+        elif found.certainty is not Certainty.UNKNOWN and os.path.lexists(target):
+            os.unlink(target)
+    except (NotADirectoryError, FileExistsError, FileNotFoundError):
+        return _IN_THE_WAY
+    except OSError as error:
+        raise write_error(target, error) from None
+    return ""
+
+
+def _was_checked_out_with_crlf(file: str) -> bool:
+    """Git stores LF, and its settings can turn that into CRLF."""
+    if not os.path.isfile(file):
+        return False
+    with open(file, "rb") as opened:
+        return opened.readline().endswith(b"\r\n")
+
+
+def _remove(repository: Repository, folder: str) -> None:
+    repository.run("worktree", "remove", "--force", "--force", "--", folder)
+
+
+def _clear_place(repository: Repository, folder: str) -> None:
+    """Removes what a killed process left there, and refuses anything else that is in the way."""
+    state = worktree_state(repository, folder)
+    if state is WorktreeState.ABANDONED:
+        _remove(repository, folder)
+    elif state is WorktreeState.BEING_MADE:
+        raise PiLspError(f"Another pi-lsp is making a worktree at {folder}.", "Wait for it, or name another folder.")
+    elif state is WorktreeState.ABANDONED_AND_CHANGED:
+        cause = f"{folder} is a worktree that pi-lsp was stopped from finishing. It was changed since, so it stays."
+        removal = command_line(["git", "worktree", "remove", "--force", folder])
+        raise PiLspError(cause, f"Name another folder, or save what you need and run: {removal}")
+    if os.path.lexists(folder) and (not os.path.isdir(folder) or os.listdir(folder)):
+        raise PiLspError(f"{folder} already exists, and is left as it is.", "Name a new folder for the worktree.")
+    if state is WorktreeState.FINISHED:
+        cause = f"Git still has a worktree on record at {folder}."
+        raise PiLspError(cause, "Run `git worktree prune`, or name another folder.")
+    if ".git" in os.path.realpath(folder).lower().split(os.sep):
+        raise PiLspError(f"{folder} lies inside .git.", f"Name a new folder, for example beside {repository.top}.")
+
+
+def _missing_folders(folder: str) -> list[str]:
+    """Itself and those above it, the deepest first."""
+    missing = []
+    while not os.path.lexists(folder) and folder != os.path.dirname(folder):
+        missing.append(folder)
+        folder = os.path.dirname(folder)
+    return missing
+
+
+@contextmanager
+def _made_if_missing(folder: str) -> Iterator[None]:
+    """If the block fails, the folders that were made go again, unless somebody has put something into them."""
+    missing = _missing_folders(folder)
+    try:
+        _make(folder)
+        yield
+    except BaseException:
+        if not missing:
+            with suppress(OSError):
+                os.mkdir(folder)  # git also takes an empty one that was there before
+        for made in missing:
+            with suppress(OSError, ValueError):
+                os.rmdir(made)
+        raise
+
+
+def _make(folder: str) -> None:
+    try:
+        os.makedirs(folder, exist_ok=True)
+    except (OSError, ValueError) as error:
+        raise write_error(folder, error) from None

@@ -1,0 +1,1 @@
+"""Reading one session, from an outline down to a single entry."""

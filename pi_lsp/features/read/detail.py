@@ -1,0 +1,56 @@
+"""The full text of turns."""
+
+from typing import Annotated, NamedTuple
+
+from pi_lsp.base.values import Json
+from pi_lsp.document.blocks import Document, line
+from pi_lsp.document.budget import CHARS_PER_TOKEN
+from pi_lsp.features.read.detail_view import Include, detail, questions_and_answers
+from pi_lsp.operation.caller import Caller
+from pi_lsp.operation.fields import about, rows
+from pi_lsp.operation.operation import TURNS_HELP, Operation, Option, SessionName, needed
+from pi_lsp.render.text import to_text
+from pi_lsp.session.address import chosen_turns, find_turns
+from pi_lsp.session.session import Session
+
+_STEPS_LEFT_OUT = "Only prompts and final answers: the steps between need a larger budget."
+
+ToolResults = Annotated[
+    bool, Option("whole tool results, not their first lines", "--tool-results", "includeToolResult", "toolResults")
+]
+
+
+class Given(NamedTuple):
+    session: SessionName
+    turns: Annotated[str, Option(TURNS_HELP, cli="[TURNS]", tool="turns turn", example="T013-T015")] = ""
+    tool_results: ToolResults = False
+    thinking: Annotated[bool, Option("the model's thinking too", cli="--thinking", tool="includeThinking")] = False
+    answers: Annotated[bool, Option("only prompts and final answers", cli="--answers", tool="answersOnly")] = False
+    budget: Annotated[int | None, Option("its size in tokens", tool="budget")] = None
+
+
+class Detail(NamedTuple):
+    session: Session
+    text: Document
+
+    def document(self) -> Document:
+        return self.text
+
+    def data(self) -> Json:
+        return about(self.session) | {"rows": rows(self.text)}
+
+
+def run(caller: Caller, given: Given) -> Detail:
+    session, part = caller.open(given.session)
+    part, room = given.turns or part, given.budget and given.budget * CHARS_PER_TOKEN
+    if given.answers:
+        return Detail(session, questions_and_answers(session, chosen_turns(session, part), room))
+    turns, include = find_turns(session, needed(part, "turns")), Include(given.tool_results, given.thinking)
+    whole = detail(session, turns, caller.summaries(), include)
+    if room and not any(include) and len(to_text(whole)) > room:  # cutting it would lose the answer, which comes last
+        short = questions_and_answers(session, turns, room - len(_STEPS_LEFT_OUT) - 1)
+        return Detail(session, short._replace(blocks=[line(_STEPS_LEFT_OUT), *short.blocks]))
+    return Detail(session, whole)
+
+
+OPERATION = Operation(Given, run)

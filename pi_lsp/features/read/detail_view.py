@@ -1,0 +1,139 @@
+"""The full text of turns, with tool results and thinking only on request."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from pi_lsp.activity.checks.findings import Findings
+from pi_lsp.document import words
+from pi_lsp.document.blocks import Code, Document, MessageBlock, Mono, Prose, Section, Statement
+from pi_lsp.document.budget import shares, within
+from pi_lsp.document.findings import outcome_word
+from pi_lsp.document.labels import kind_name, main_text, short_text, turn_gist
+from pi_lsp.document.markers import SystemSummaries
+from pi_lsp.document.tool_summaries import Summaries, status_word
+from pi_lsp.features.read.call_diffs import call_diffs
+from pi_lsp.session.answers import last_remark
+from pi_lsp.session.entry import TURN_OPENERS, Entry, Kind, Status
+from pi_lsp.session.invocations import answered_call
+from pi_lsp.session.message import Message, ShellRun
+from pi_lsp.session.session import Session
+from pi_lsp.session.turns import Turn
+
+_SPOKEN = frozenset({Kind.USER, Kind.COMPACTION, Kind.BRANCH_SUMMARY, Kind.CUSTOM_MESSAGE, Kind.OTHER_MESSAGE})
+_PREVIEW_LINES, _PREVIEW_CHARS = 3, 80
+_TITLE_CHARS, _LABEL_CHARS = 40, 35
+_SHORTEST_TEXT = 60
+
+
+class Include(NamedTuple):
+    tool_results: bool = False
+    thinking: bool = False
+
+
+def detail(session: Session, turns: Sequence[Turn], summaries: Summaries, include: Include) -> Document:
+    narrator = _Narrator(session, summaries, include)
+    sections = [
+        Section(
+            turn.name, list(map(narrator.message, turn.entries)), session.ref(turn.first), turn_gist(session, turn, 60)
+        )
+        for turn in turns
+    ]
+    return Document(sections, words.joined(session.id, session.name), session.ref())
+
+
+def questions_and_answers(session: Session, turns: Sequence[Turn], room: int | None) -> Document:
+    """Only each turn's prompt and its final answer. With `room`, the longest texts are cut until all fit."""
+    said = [(turn, entry, text) for turn in turns for entry, text in _question_and_answer(session, turn)]
+    needs = [len(text) for *_, text in said]
+    framing = _TITLE_CHARS + sum(_LABEL_CHARS + len(entry.id) + len(entry.status) for _, entry, _ in said)
+    rooms = needs if room is None else shares(room - framing, needs)
+    messages: dict[Entry, list[MessageBlock]] = {turn.first: [] for turn in turns}
+    for (turn, entry, text), own in zip(said, rooms, strict=True):
+        message = session.message(entry)
+        note = f"({entry.status})" if entry.failed else ""
+        statement = Statement(kind_name(message), Prose(within(text, max(own, _SHORTEST_TEXT))), note)
+        place = session.ref(entry), turn.name, words.clock(message.time)
+        messages[turn.first].append(MessageBlock(*place, [statement], not turn.active))
+    sections = [Section(turn.name, messages[turn.first], session.ref(turn.first)) for turn in turns]
+    return Document(sections, session.id, session.ref())
+
+
+def _question_and_answer(session: Session, turn: Turn) -> Iterator[tuple[Entry, str]]:
+    if turn.first.kind in TURN_OPENERS:
+        yield turn.first, short_text(session.message(turn.first))
+    if remark := last_remark(session, turn.entries):
+        yield remark
+
+
+class _Narrator:
+    def __init__(self, session: Session, summaries: Summaries, include: Include) -> None:
+        self._session = session
+        self._summaries = summaries
+        self._include = include
+        self._findings = Findings(session, summaries.verdicts)
+        self._systems = SystemSummaries(session)
+
+    def message(self, entry: Entry) -> MessageBlock:
+        session, message = self._session, self._session.message(entry)
+        statements, abandoned = list(self._statements(entry, message)), not session.is_active(entry)
+        time = words.clock(message.time)
+        return MessageBlock(session.ref(entry), session.turn_name(entry), time, statements, abandoned)
+
+    def _statements(self, entry: Entry, message: Message) -> Iterator[Statement]:
+        text, kind = main_text(message), kind_name(message)
+        if entry.kind is Kind.ASSISTANT:
+            yield from self._reply(entry, message)
+        elif entry.kind is Kind.RESULT:
+            call = answered_call(self._session, entry)
+            what = f"{call.name} {self._summaries.brief(call)}" if call else message.result.tool
+            lines = words.count(words.line_count(message.text), "line")
+            outcome = outcome_word(entry.status, self._findings.outcome(entry).trouble)
+            yield Statement(kind, f"{what} → {outcome}, {lines}")
+            yield from self._output(message, text, call.command if call else "")
+        elif run := message.part(ShellRun):
+            yield Statement("user shell", Mono(text), "→ failed" if self._findings.outcome(entry).is_a_fault else "")
+            yield from self._output(message, run.output, run.command)
+        elif entry.kind is Kind.SYSTEM:
+            yield Statement(kind, self._systems.of(entry))
+        else:
+            yield Statement(kind, Prose(text) if entry.kind in _SPOKEN else words.cut(words.one_line(text), 200))
+
+    def _reply(self, entry: Entry, message: Message) -> Iterator[Statement]:
+        if self._include.thinking and message.thinking:
+            yield Statement("thinking", Prose(message.thinking))
+        if text := main_text(message):
+            yield Statement(kind_name(message), Prose(text))
+        for call in message.calls:
+            result = self._session.pairing.result(entry, call.id)
+            note = "" if result else f"({status_word(Status.NONE)})"
+            diffs = partial(call_diffs, self._session, entry, call, result)
+            yield Statement(call.name, Mono(self._summaries.full(call)), note, diffs=diffs)
+        if entry.failed:
+            yield Statement("status", words.joined(entry.status, message.error))
+
+    def _output(self, message: Message, text: str, command: str) -> Iterator[Statement]:
+        if self._include.tool_results:
+            shown = text
+        elif self._summaries.tells_at_the_end(message, command):
+            shown = _ending(text, self._summaries.verdict(message, command))
+        else:
+            shown = _preview(text)
+        if shown.strip():
+            yield Statement("output", Code(shown.rstrip("\n")))
+
+
+def _ending(output: str, verdict: str) -> str:
+    lines = output.rstrip().split("\n")
+    kept = lines[-_PREVIEW_LINES:]
+    if verdict and len(lines) > len(kept) and verdict not in map(words.one_line, kept):
+        kept[0] = verdict
+    left_out = [f"(+{words.count(len(lines) - len(kept), 'line')})…"] if len(lines) > len(kept) else []
+    return "\n".join([*left_out, *(words.cut(one, _PREVIEW_CHARS) for one in kept)])
+
+
+def _preview(text: str) -> str:
+    lines = [words.cut(one, _PREVIEW_CHARS) for one in text.split("\n", _PREVIEW_LINES)[:_PREVIEW_LINES]]
+    if (more := words.line_count(text) - _PREVIEW_LINES) > 0:
+        lines.append(f"…(+{words.count(more, 'line')})")
+    return "\n".join(lines)

@@ -1,0 +1,70 @@
+"""What was said, and each call in brief."""
+
+from typing import Annotated, NamedTuple
+
+from pi_lsp.base.values import Json
+from pi_lsp.document.blocks import Document
+from pi_lsp.document.tool_summaries import Summaries
+from pi_lsp.features.read.selection import Selection, Window, on_turns, select
+from pi_lsp.features.read.transcript import transcript
+from pi_lsp.operation.caller import Caller
+from pi_lsp.operation.fields import about, rows
+from pi_lsp.operation.operation import TURNS_HELP, Operation, Option, SessionName
+from pi_lsp.session.address import find_entry
+from pi_lsp.session.session import Session
+
+PAGE_RECORDS = 2000
+"""In an editor, a longer transcript opens on its newest part."""
+
+AllBranches = Annotated[bool, Option("every branch in file order; ~ marks abandoned ones", cli="--all", lsp="all")]
+Tail = Annotated[int | None, Option("only the last N records", cli="--tail N", lsp="tail")]
+Since = Annotated[str | None, Option("from this entry on", cli="--since ID", lsp="since")]
+Before = Annotated[str | None, Option("up to this entry, without it", cli="--before ID", lsp="before")]
+
+
+class Given(NamedTuple):
+    session: SessionName
+    entry: Annotated[str, Option("the dialogue of its branch, or the trace of its turn", lsp="entry")] = ""
+    turns: Annotated[str, Option(TURNS_HELP, lsp="turns")] = ""
+    all_branches: AllBranches = False
+    tail: Tail = None
+    since: Since = None
+    before: Before = None
+    until: Annotated[int | None, Option("only this many records from the start", lsp="until")] = None
+    skip: Annotated[int | None, Option("start no later than after this many records", lsp="skip")] = None
+    trace: bool = False
+    failed_replies: bool = True
+
+
+class Transcript(NamedTuple):
+    session: Session
+    selection: Selection
+    summaries: Summaries
+
+    def document(self) -> Document:
+        return transcript(self.session, self.selection, self.summaries)
+
+    def data(self) -> Json:
+        counts = {"shown": len(self.selection.records), "total": self.selection.total}
+        counts["omitted"] = self.selection.failed_replies_left_out
+        return about(self.session) | counts | {"rows": rows(self.document())}
+
+
+def run(caller: Caller, given: Given) -> Transcript:
+    session, _ = caller.open(given.session)
+    return Transcript(session, select(session, _window(session, given)), caller.summaries())
+
+
+def _window(session: Session, given: Given) -> Window:
+    window = Window(given.trace, given.all_branches, given.since, given.before, given.tail, until=given.until)
+    window = window._replace(skip=given.skip, failed_replies=given.failed_replies)
+    if given.all_branches and not window.has_range:
+        return window
+    if given.turns:
+        return on_turns(session, given.turns, window)
+    if given.entry and given.trace and not window.has_range:
+        return on_turns(session, given.entry, window)
+    return window._replace(leaf=session.branch_end(find_entry(session, given.entry))) if given.entry else window
+
+
+OPERATION = Operation(Given, run, in_editor={"tail": PAGE_RECORDS})

@@ -1,0 +1,66 @@
+"""One entry in full."""
+
+from typing import Annotated, NamedTuple
+
+from pi_lsp.base.values import Json
+from pi_lsp.document.blocks import Document, Prose
+from pi_lsp.document.budget import CHARS_PER_TOKEN
+from pi_lsp.document.labels import kind_name
+from pi_lsp.document.tool_summaries import Summaries
+from pi_lsp.features.read.entry_view import entry_blocks
+from pi_lsp.operation.caller import Caller
+from pi_lsp.operation.operation import ENTRY_HELP, Operation, Option, SessionName, needed
+from pi_lsp.search.text import searchable_text
+from pi_lsp.session.address import find_entry
+from pi_lsp.session.entry import Entry
+from pi_lsp.session.session import Session
+
+
+class Given(NamedTuple):
+    session: SessionName
+    entry: Annotated[str, Option(ENTRY_HELP, tool="entry", lsp="entry", example="3fa1b2c4")] = ""
+    query: Annotated[str, Option("only the passage that best matches these words", tool="query")] = ""
+    budget: Annotated[int, Option("the size of that passage in tokens", tool="budget")] = 300
+    titled: bool = False
+
+
+class OneEntry(NamedTuple):
+    session: Session
+    entry: Entry
+    summaries: Summaries
+    titled: bool
+    passage: str
+    """In place of the whole entry."""
+
+    def document(self) -> Document:
+        ref = self.session.ref(self.entry)
+        if self.passage:
+            return Document([Prose(self.passage)], target=ref)
+        title = f"Entry {ref.address} of {self.session.id}" if self.titled else ""
+        return Document(entry_blocks(self.session, self.entry, self.summaries), title, ref, f"Line {self.entry.line:,}")
+
+    def data(self) -> Json:
+        """The record itself."""
+        return self.session.format.record(self.session.raw(self.entry))
+
+
+def run(caller: Caller, given: Given) -> OneEntry:
+    session, part = caller.open(given.session)
+    entry = find_entry(session, needed(given.entry or part, "entry"))
+    passage = _passage(session, entry, given) if given.query else ""
+    if given.query and not passage:
+        caller.warnings.append("The entry has none of those words, so all of it is shown.")
+    return OneEntry(session, entry, caller.summaries(), given.titled, passage)
+
+
+def _passage(session: Session, entry: Entry, given: Given) -> str:
+    from pi_lsp.search.recall.passage import stretch_about  # `show` has no use for it
+
+    message = session.message(entry)
+    heading = f"{session.turn_name(entry)} {kind_name(message)}: "
+    room = given.budget * CHARS_PER_TOKEN - len(heading)
+    stretch = stretch_about(given.query, searchable_text(message), room)
+    return stretch and heading + stretch
+
+
+OPERATION = Operation(Given, run, in_editor={"titled": True})

@@ -1,0 +1,164 @@
+"""One entry as a person wants to read it: the hover, and the entry view."""
+
+from collections.abc import Iterator, Sequence
+
+from pi_lsp.activity.checks.findings import Findings
+from pi_lsp.activity.checks.outcomes import Trouble
+from pi_lsp.activity.edits.edits import diff_of, joined_edits
+from pi_lsp.base.escapes import spelled_out
+from pi_lsp.base.values import encode
+from pi_lsp.document import words
+from pi_lsp.document.blocks import Block, CallBlock, Code, Diff, Mono, Prose, Strong, line, link_to
+from pi_lsp.document.findings import account, outcome_word
+from pi_lsp.document.labels import kind_name, main_text, short_text
+from pi_lsp.document.markers import SystemSummaries, system_text
+from pi_lsp.document.tool_summaries import Summaries, status_word
+from pi_lsp.session.entry import Entry, Kind, Status
+from pi_lsp.session.invocations import Invocation, answered_call, invocations
+from pi_lsp.session.message import Call, Change, Data, FileEdit, Message, ShellRun, Summary, SystemPrompt
+from pi_lsp.session.session import Session
+
+_CALLS_IN_A_HOVER = 12
+_TARGET_VERBS = {Kind.COMPACTION: "Keeps from", Kind.BRANCH_SUMMARY: "Sums up the branch that ended at"}
+
+
+def entry_blocks(session: Session, entry: Entry, summaries: Summaries, limit: int | None = None) -> list[Block]:
+    """With `limit`, each text is cut to about that many characters, and says by how much."""
+    return list(_EntryView(session, entry, summaries, limit).blocks())
+
+
+class _EntryView:
+    def __init__(self, session: Session, entry: Entry, summaries: Summaries, limit: int | None) -> None:
+        self._session = session
+        self._entry = entry
+        self._message = session.message(entry)
+        self._summaries = summaries
+        self._limit = limit
+        self._findings = Findings(session, summaries.verdicts)
+
+    def blocks(self) -> Iterator[Block]:
+        session, entry, ref = self._session, self._entry, self._session.ref(self._entry)
+        place = words.joined(session.turn_name(entry), f"line {entry.line}")
+        yield line(Strong(kind_name(self._message)), " · ", link_to(ref), f" · {place}", target=ref)
+        if facts := self._facts():
+            yield line(facts)
+        if other := session.target(entry):
+            verb = _TARGET_VERBS.get(entry.kind, "Applies to")
+            yield line(f"{verb} ", link_to(session.ref(other)), f" in {session.turn_name(other)}")
+        yield from self._what_went_wrong()
+        yield from self._body()
+        if fields := session.format.other_fields(session.raw(entry), brief=self._limit is not None):
+            yield line(Strong("Other fields"))
+            yield Code(encode(fields, 2), "json", self._share(3))
+
+    def _what_went_wrong(self) -> Iterator[Block]:
+        """What the entry's status does not tell."""
+        concerned = (self._entry, *self._session.pairing.results(self._entry))
+        for finding in dict.fromkeys(found for entry in concerned for found in self._findings.about(entry)):
+            if finding.kind in (Trouble.HIDDEN_FAILURE, Trouble.LOOP, Trouble.UNCHECKED):
+                told = account(self._findings, finding, self._summaries)
+                yield line(Strong(f"✗ {told.name}"), f": {told.reason}")
+
+    def _output(self, message: Message, command: str, limit: int | None) -> Code:
+        text = message.output if message.kind is Kind.SHELL else main_text(message)
+        if limit and self._summaries.tells_at_the_end(message, command):
+            return Code(words.cut_start(text, limit))
+        return Code(text, limit=limit)
+
+    def _outcome_word(self, result: Entry) -> str:
+        return outcome_word(result.status, self._findings.outcome(result).trouble)
+
+    def _share(self, parts: int) -> int | None:
+        return self._limit and self._limit // parts
+
+    def _facts(self) -> str:
+        session, entry, message = self._session, self._entry, self._message
+        usage, run, summary = message.usage, message.part(ShellRun), message.part(Summary)
+        return words.joined(
+            words.local_time(message.time, "%Y-%m-%d %H:%M:%S"),
+            entry.kind is not Kind.MODEL_CHANGE and message.model,
+            usage and f"{usage.tokens:,} tokens ({usage.context:,} in, {usage.output:,} out)",
+            usage and words.cost(usage),
+            message.seconds is not None and words.duration(message.seconds),
+            run and run.exit_code is not None and f"exit code {run.exit_code}",
+            summary and summary.tokens_before is not None and f"{summary.tokens_before:,} tokens before",
+            entry in session.labels and f"⚑ {session.labels[entry]}",
+            not session.is_active(entry) and "abandoned branch",
+        )
+
+    def _body(self) -> Iterator[Block]:
+        kind, message, limit = self._entry.kind, self._message, self._limit
+        if kind is Kind.ASSISTANT:
+            yield from self._reply()
+        elif kind is Kind.RESULT:
+            yield from self._result()
+        elif run := message.part(ShellRun):
+            yield Code(run.typed, run.language, limit)
+            yield self._output(message, run.command, limit)
+        elif kind is Kind.SYSTEM and (prompt := message.part(SystemPrompt)):
+            yield line(SystemSummaries(self._session).of(self._entry))
+            yield Code(system_text(prompt), limit=limit)
+        elif kind is Kind.CUSTOM:
+            yield Code(encode((message.part(Data) or Data(None)).value, 2), "json", limit)
+        elif kind is not Kind.UNKNOWN and (text := short_text(message) if limit else main_text(message)):
+            yield Prose(text, limit)
+
+    def _reply(self) -> Iterator[Block]:
+        entry, message = self._entry, self._message
+        if entry.failed:
+            mark = "✗" if self._findings.outcome(entry).is_a_fault else ""
+            yield line(Strong(words.spaced(mark, entry.status)), f" {words.cut(message.error, self._limit)}")
+        if message.thinking:
+            yield line(Strong("Thinking"))
+            yield Code(message.thinking, limit=self._share(4))
+        if text := main_text(message):
+            yield Prose(text, self._limit)
+        yield from self._calls(list(invocations(self._session, [entry])), "calls")
+
+    def _result(self) -> Iterator[Block]:
+        entry, message = self._entry, self._message
+        call = answered_call(self._session, entry)
+        blocks: list[Block] = [self._output(message, call.command if call else "", self._limit)]
+        if call and entry.status is Status.OK:
+            blocks += self._diffs([edit for edit in self._edits(call, message) if edit.change is Change.EDIT])
+        summary = Mono(self._summaries.full(call)) if call else "(no call recorded)"
+        yield CallBlock(message.result.tool or "tool", summary, self._outcome_word(entry), blocks)
+        yield from self._calls(list(invocations(self._session, [entry])), "nested calls")
+
+    def _calls(self, made: Sequence[Invocation], noun: str) -> Iterator[Block]:
+        shown = made[:_CALLS_IN_A_HOVER] if self._limit else made
+        yield from map(self._call, shown)
+        if len(shown) < len(made):
+            yield line(f"{len(made) - len(shown)} more {noun} are in the entry view.")
+
+    def _call(self, made: Invocation) -> CallBlock:
+        call, result = made.call, self._session.message(made.result) if made.result else None
+        edits = self._edits(call, result)
+        blocks = list(self._diffs(edits))
+        summary = Mono(", ".join(edit.path for edit in edits) if blocks else self._summaries.full(call))
+        shows_command = bool(call.command and self._limit)
+        if shows_command:
+            blocks.append(Code(call.command, "sh", self._limit))
+        says_it_all = blocks and (not shows_command or len(call.arguments) == 1)
+        if not self._limit or (call.arguments and not says_it_all):
+            blocks.append(Code(encode(call.arguments, 2), "json", self._share(3)))
+        if result and result.text.strip() and (self._limit or made.status is Status.ERROR):
+            blocks.append(self._output(result, call.command, self._share(3)))
+        return CallBlock(call.name, "" if shows_command else summary, self._outcome(made), blocks)
+
+    def _outcome(self, made: Invocation) -> str:
+        if made.is_nested:
+            return f"nested, {status_word(made.status)}"
+        if made.result:
+            return self._outcome_word(made.result)
+        return "never ran" if self._entry.dropped and not made.status else status_word(made.status)
+
+    def _edits(self, call: Call, result: Message | None) -> list[FileEdit]:
+        return joined_edits(call, result.result.edits if result else (), self._session.head.cwd)
+
+    def _diffs(self, edits: Sequence[FileEdit]) -> Iterator[Block]:
+        for edit in edits:
+            if diff := diff_of(edit):
+                if len(edits) > 1:
+                    yield line(Mono(edit.path))
+                yield Diff(spelled_out(diff), self._limit)

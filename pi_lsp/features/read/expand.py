@@ -1,0 +1,56 @@
+"""A line per entry of a turn."""
+
+from typing import Annotated, NamedTuple
+
+from pi_lsp.base.values import Json
+from pi_lsp.document.blocks import Document, Section, item
+from pi_lsp.document.labels import describe
+from pi_lsp.document.tool_summaries import Summaries
+from pi_lsp.features.read.outline_view import entry_line
+from pi_lsp.operation.caller import Caller
+from pi_lsp.operation.fields import about, place
+from pi_lsp.operation.operation import TURNS_HELP, Operation, Option, SessionName, needed
+from pi_lsp.session.address import find_turns
+from pi_lsp.session.session import Session
+from pi_lsp.session.turns import Turn
+
+_LINE_CHARS = 100
+
+
+class Given(NamedTuple):
+    session: SessionName
+    turn: Annotated[str, Option(TURNS_HELP, cli="[TURN]", tool="turn turns", example="T013")] = ""
+
+
+class Entries(NamedTuple):
+    session: Session
+    turns: list[Turn]
+    summaries: Summaries
+
+    def document(self) -> Document:
+        return Document(list(map(self._section, self.turns)))
+
+    def data(self) -> Json:
+        entries = []
+        for turn in self.turns:
+            for number, entry in enumerate(turn.entries):
+                summary = describe(self.session, entry, self.summaries, _LINE_CHARS)
+                facts = {"index": number, "kind": entry.kind.value, "summary": summary}
+                entries.append(place(self.session, entry) | facts)
+        return about(self.session) | {"entries": entries}
+
+    def _section(self, turn: Turn) -> Section:
+        session = self.session
+        items = [
+            item(entry_line(session, entry, number, self.summaries, _LINE_CHARS), target=session.ref(entry))
+            for number, entry in enumerate(turn.entries)
+        ]
+        return Section(f"{turn.name} of {session.id}", items, session.ref(turn.first))
+
+
+def run(caller: Caller, given: Given) -> Entries:
+    session, part = caller.open(given.session)
+    return Entries(session, find_turns(session, needed(given.turn or part, "turn")), caller.summaries())
+
+
+OPERATION = Operation(Given, run)

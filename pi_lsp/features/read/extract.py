@@ -1,0 +1,95 @@
+"""Lists one kind of material of a session, a few thousand bytes at a time."""
+
+from collections.abc import Iterator
+from typing import Annotated, NamedTuple
+
+from pi_lsp.activity.edits.unseen import Unseen, unseen_in
+from pi_lsp.base.values import Json
+from pi_lsp.document import words
+from pi_lsp.document.blocks import Block, Document, Item, Mono, item, line, link_to
+from pi_lsp.document.edits import unseen_lines
+from pi_lsp.errors import UsageError
+from pi_lsp.features.files.changes import unseen_data
+from pi_lsp.features.read.extract_view import EXTRACTORS, Extracted
+from pi_lsp.operation.caller import Caller
+from pi_lsp.operation.fields import about, place
+from pi_lsp.operation.operation import Operation, Option, SessionName, TurnsFlag
+from pi_lsp.render.plain import plain
+from pi_lsp.session.address import find_turns
+from pi_lsp.session.session import Session
+
+_OUTPUT_BYTES = 8000
+_ITEM_CHARS = 2000
+_FOOTER_BYTES = 250
+_WHAT = Option("the material to list", "WHAT", "what", "what", choices=tuple(EXTRACTORS), example="commands")
+
+
+class Given(NamedTuple):
+    session: SessionName
+    what: Annotated[str, _WHAT]
+    tool: Annotated[str, Option("only this tool's commands or results", "--tool NAME", "tool", "tool")] = ""
+    turns: TurnsFlag = ""
+    skip: Annotated[int, Option("items to skip, to continue a list that was cut", "--skip N", "skip", minimum=0)] = 0
+    room: int | None = _OUTPUT_BYTES
+
+
+class Extract(NamedTuple):
+    """The document starts after `skip` items and stops at `room` bytes; the data is never cut."""
+
+    session: Session
+    given: Given
+    items: list[Extracted]
+    other_tools: list[str]
+    """Of the items that the filter left out."""
+    unseen: list[Unseen] | None
+    """Only for a list of files."""
+
+    def document(self) -> Document:
+        blocks = list(self._blocks())
+        if self.other_tools and not self.items:
+            blocks.append(line(f"No call of '{self.given.tool}'. The tools used are: {words.tally(self.other_tools)}."))
+        blocks += unseen_lines(self.unseen or [], self.session.head.cwd)
+        what, count = self.given.what, len(self.items)
+        return Document(blocks, f"{what} of {self.session.id}: {count}", self.session.ref(), f"{what}: {count}")
+
+    def data(self) -> Json:
+        items = [place(self.session, one.entry) | one.fields for one in self.items]
+        unseen = {} if self.unseen is None else {"unseen": unseen_data(self.unseen)}
+        return about(self.session) | {"what": self.given.what, "items": items} | unseen
+
+    def _blocks(self) -> Iterator[Block]:
+        skip, room, used = self.given.skip, self.given.room, _FOOTER_BYTES
+        for position, extracted in enumerate(self.items[skip:], skip):
+            shown = self._item(extracted)
+            used += len("".join(map(plain, shown.spans)).encode("utf-8", "replace")) + 1
+            if room and used > room and position > skip:
+                turn = self.session.turn_name(self.items[position - 1].entry)
+                reached = f"Cut at {room} bytes after {position} of {len(self.items)} items, in {turn}."
+                yield line(f"{reached} For the rest, set skip to {position}, or choose turns.")
+                return
+            yield shown
+
+    def _item(self, extracted: Extracted) -> Item:
+        ref, turn = self.session.ref(extracted.entry), self.session.turn_name(extracted.entry)
+        text = words.cut(words.one_line(extracted.text), _ITEM_CHARS if self.given.room else None)
+        return item(f"{turn} ", link_to(ref), " ", text if extracted.is_prose else Mono(text), target=ref)
+
+
+def run(caller: Caller, given: Given) -> Extract:
+    if given.what not in EXTRACTORS:
+        raise UsageError(f"'{given.what}' cannot be extracted.", f"Use one of: {', '.join(EXTRACTORS)}.")
+    session, part = caller.open(given.session)
+    entries = session.entries
+    if turns := given.turns or part:
+        entries = [entry for turn in find_turns(session, turns) for entry in turn.entries]
+    items, other_tools = [], []
+    for extracted in EXTRACTORS[given.what](session, entries, caller.summaries()):
+        if given.tool and extracted.tool and extracted.tool != given.tool:
+            other_tools.append(extracted.tool)
+        else:
+            items.append(extracted)
+    unseen = list(unseen_in(session, entries)) if given.what == "files" else None
+    return Extract(session, given, items, other_tools, unseen)
+
+
+OPERATION = Operation(Given, run, in_editor={"what": "commands", "room": None})

@@ -1,0 +1,82 @@
+"""A line per turn, or per entry, within a budget."""
+
+from typing import Annotated, NamedTuple
+
+from pi_lsp.activity.checks.checkers import Verdicts
+from pi_lsp.activity.checks.findings import Findings
+from pi_lsp.base.values import Json
+from pi_lsp.document.blocks import Document
+from pi_lsp.document.tool_summaries import Summaries
+from pi_lsp.features.read.outline_view import DEFAULT_BUDGET, entry_outline, turn_outline
+from pi_lsp.operation.caller import Caller
+from pi_lsp.operation.fields import about, place, problem_list, time_or_null
+from pi_lsp.operation.operation import Operation, Option, SessionName, TurnsFlag
+from pi_lsp.session.address import chosen_turns
+from pi_lsp.session.entry import Kind
+from pi_lsp.session.health import find_problems
+from pi_lsp.session.problems import Problem
+from pi_lsp.session.session import Session
+from pi_lsp.session.turns import Turn
+
+_GRANULARITY = Option("a line per turn or per entry", "--granularity", "granularity", choices=("turn", "entry"))
+_ALL_BRANCHES = Option("abandoned turns too", cli="--all-branches", tool="allBranches", lsp="all")
+
+
+class Given(NamedTuple):
+    session: SessionName
+    turns: TurnsFlag = ""
+    granularity: Annotated[str, _GRANULARITY] = "turn"
+    all_branches: Annotated[bool, _ALL_BRANCHES] = False
+    budget: Annotated[int | None, Option("its size in tokens", cli="--budget TOKENS", tool="budget")] = DEFAULT_BUDGET
+    warns: bool = True
+
+
+class Outline(NamedTuple):
+    """The document keeps to the budget; the data is never cut."""
+
+    session: Session
+    turns: list[Turn]
+    problems: list[Problem]
+    budget: int | None
+    entry_summaries: Summaries | None
+    """Only for a line per entry."""
+    verdicts: Verdicts
+
+    def document(self) -> Document:
+        if self.entry_summaries:
+            return entry_outline(self.session, self.turns, len(self.problems), self.budget, self.entry_summaries)
+        return turn_outline(self.session, self.turns, len(self.problems), self.budget, self.verdicts)
+
+    def data(self) -> Json:
+        session = self.session
+        data = about(session) | {"name": session.name or None, "turns": list(map(self._turn_data, self.turns))}
+        if self.entry_summaries:
+            entries = (entry for turn in self.turns for entry in turn.entries)
+            data["entries"] = [place(session, entry) | {"kind": entry.kind.value} for entry in entries]
+        return data | {"problems": problem_list(self.problems)}
+
+    def _turn_data(self, turn: Turn) -> Json:
+        message = self.session.message(turn.first)
+        found = Findings(self.session, self.verdicts).in_turn(turn)
+        is_prompt = turn.first.kind is Kind.USER
+        return place(self.session, turn.first) | {
+            "prompt": message.stored_text if is_prompt else None,
+            "last": self.session.ref(turn.entries[-1]).address,
+            "request": message.request if is_prompt else None,
+            "time": time_or_null(message.time),
+            "findings": [{"kind": one.kind.value, "line": one.entry.line} for one in found],
+        }
+
+
+def run(caller: Caller, given: Given) -> Outline:
+    session, part = caller.open(given.session)
+    turns = chosen_turns(session, given.turns or part, all_branches=given.all_branches)
+    problems = find_problems(session)
+    if given.warns:
+        caller.warn_of(problems)
+    summaries = caller.summaries() if given.granularity == "entry" else None
+    return Outline(session, turns, problems, given.budget, summaries, caller.verdicts())
+
+
+# The outline counts the problems itself, and listing them would break an agent's budget.
+OPERATION = Operation(Given, run, in_editor={"budget": None}, in_tool={"warns": False})

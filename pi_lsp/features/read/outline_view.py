@@ -1,0 +1,145 @@
+"""A session on one screen: a line per turn, within a budget, and always with the newest turns."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from pi_lsp.activity.checks.checkers import Verdicts
+from pi_lsp.document import labels, words
+from pi_lsp.document.blocks import Block, Document, Strong, item, line
+from pi_lsp.document.budget import CHARS_PER_TOKEN
+from pi_lsp.document.tool_summaries import Summaries
+from pi_lsp.session.answers import final_answer
+from pi_lsp.session.entry import Entry, Kind
+from pi_lsp.session.reference import EntryRef
+from pi_lsp.session.session import Session
+from pi_lsp.session.turns import Turn, range_name
+
+DEFAULT_BUDGET = 1500
+
+_GAP_CHARS = 90
+_DAY_CHARS = 15
+_ANSWER_CHARS, _SHORTEST_ANSWER = 80, 20
+_SHARE_FOR_THE_START = 0.2
+
+
+class _Row(NamedTuple):
+    text: str
+    target: EntryRef
+
+
+class _Rows(NamedTuple):
+    """Only the rows that are kept are made."""
+
+    turns: Sequence[Turn]
+    """The turn of each row."""
+    make: Callable[[int, int], _Row]
+    """From a position, and the characters that a row has if all get the same."""
+    nouns: tuple[str, str]
+    advice: str
+
+
+def turn_outline(
+    session: Session, turns: Sequence[Turn], problem_count: int, budget: int | None, verdicts: Verdicts
+) -> Document:
+    def make(position: int, room: int) -> _Row:
+        return _Row(_turn_line(session, turns[position], room, verdicts), session.ref(turns[position].first))
+
+    rows = _Rows(turns, make, ("turn", "turns"), "Ask for that range to see them.")
+    return _fit(session, rows, _totals(session, turns, problem_count), budget)
+
+
+def entry_outline(
+    session: Session, turns: Sequence[Turn], problem_count: int, budget: int | None, summaries: Summaries
+) -> Document:
+    entries = [(turn, number, entry) for turn in turns for number, entry in enumerate(turn.entries)]
+
+    def make(position: int, _: int) -> _Row:
+        turn, number, entry = entries[position]
+        return _Row(f"{turn.name} {entry_line(session, entry, number, summaries, 60)}", session.ref(entry))
+
+    rows = _Rows([turn for turn, *_ in entries], make, ("entry", "entries"), "Expand a turn to see them.")
+    return _fit(session, rows, _totals(session, turns, problem_count), budget)
+
+
+def entry_line(session: Session, entry: Entry, number: int, summaries: Summaries, limit: int) -> str:
+    return f"#{number} {session.ref(entry).address} {labels.describe(session, entry, summaries, limit)}"
+
+
+def _fit(session: Session, rows: _Rows, totals: str, budget: int | None) -> Document:
+    title = words.joined(session.id, words.gist(session.name, 60))
+    day_of = cache(lambda position: labels.turn_day(session, rows.turns[position]))
+    day = labels.day_before(session)
+    room = (budget or 1 << 40) * CHARS_PER_TOKEN - len(title) - len(totals) - _GAP_CHARS
+    kept = _keep(rows, room if day else room - 2 * _DAY_CHARS, day_of)  # the first day, and the one after the gap
+    blocks: list[Block] = []
+    expected = 0
+    positions = sorted(kept)
+    for position, new_day in zip(positions, labels.day_marks(day, map(day_of, positions)), strict=True):
+        if position > expected:
+            blocks.append(item(_gap(rows, expected, position - 1)))
+        if new_day:
+            blocks.append(line(Strong(new_day)))
+        blocks.append(item(kept[position].text, target=kept[position].target))
+        expected = position + 1
+    return Document([*blocks, line(totals)], title, session.ref())
+
+
+def _keep(rows: _Rows, room: int, day_of: Callable[[int], str]) -> dict[int, _Row]:
+    """Most of the room goes to the newest rows, then some to the first, and what is left to the newest again."""
+    count = len(rows.turns)
+    share = room // max(1, count)
+    kept: dict[int, _Row] = {}
+
+    def take(positions: Iterable[int], allowance: float) -> int:
+        used = 0
+        for position in positions:
+            row = rows.make(position, share)
+            size = len(row.text) + 1
+            if position and day_of(position) != day_of(position - 1):
+                size += _DAY_CHARS
+            if position in kept or (used + size > allowance and kept):
+                break
+            kept[position] = row
+            used += size
+        return used
+
+    room -= take(range(count - 1, -1, -1), room * (1 - _SHARE_FOR_THE_START))
+    oldest_of_newest = min(kept, default=0)
+    room -= take(range(count), room)
+    room -= take(range(oldest_of_newest - 1, -1, -1), room)
+    with_gap = kept.copy()
+    left_out = [position for position in range(count) if position not in kept] if len(kept) + 2 >= count else []
+    take(left_out, room + _GAP_CHARS)  # they may need less room than the line that would name them
+    return kept if len(kept) == count else with_gap
+
+
+def _gap(rows: _Rows, first: int, last: int) -> str:
+    names = range_name(rows.turns[first].name, rows.turns[last].name)
+    return f"… {words.count(last - first + 1, *rows.nouns)} left out: {names}. {rows.advice}"
+
+
+def _turn_line(session: Session, turn: Turn, room: int, verdicts: Verdicts) -> str:
+    name = turn.name if turn.active else f"{turn.name} ({words.gist(session.ref(turn.first).address, 40)})"
+    start = words.spaced(name, labels.turn_time(session, turn), labels.turn_gist(session, turn, 60))
+    shortest = words.joined(start, labels.turn_marks(session, turn, verdicts))
+    if len(shortest) >= room:
+        return shortest
+    answer = final_answer(session, turn.entries)
+    answer_room = min(_ANSWER_CHARS, room - len(shortest) - len(" → …") - 1)
+    ending = f" → {words.gist(answer, answer_room)}" if answer and answer_room >= _SHORTEST_ANSWER else ""
+    output = sum(entry.length for entry in turn.entries if entry.kind is Kind.RESULT)
+    with_tools = words.joined(shortest, labels.turn_tools(turn))
+    with_sizes = words.joined(with_tools, output and f"{words.byte_size(output)} of results")
+    return next(text + ending for text in (with_sizes, with_tools, shortest) if len(text + ending) < room)
+
+
+def _totals(session: Session, turns: Sequence[Turn], problem_count: int) -> str:
+    hidden = len(session.turns) - len(session.active_turns) if all(turn.active for turn in turns) else 0
+    return words.joined(
+        words.count(len(turns), "turn"),
+        words.count(sum(len(turn.entries) for turn in turns), "entry", "entries"),
+        words.byte_size(session.source.size),
+        hidden and f"{words.count(hidden, 'turn')} on abandoned branches not listed",
+        problem_count and words.count(problem_count, "problem"),
+    )

@@ -1,0 +1,124 @@
+"""What a turn took, and the reader's heading, which adds that up."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from pi_lsp.activity.checks.checkers import Verdicts
+from pi_lsp.activity.checks.findings import Finding, Findings
+from pi_lsp.activity.edits.edits import edits_in
+from pi_lsp.base.paths import file_name, path_key
+from pi_lsp.document import choices, words
+from pi_lsp.document.agents import agent_of
+from pi_lsp.document.blocks import Bar, Chart, Faint, Jump, Span
+from pi_lsp.document.findings import NAMES, tally
+from pi_lsp.document.labels import first_and_last_time, unknown_count
+from pi_lsp.document.page import Heading
+from pi_lsp.formats.agents import PI
+from pi_lsp.session.entry import Entry, Kind
+from pi_lsp.session.session import Session
+from pi_lsp.session.turns import Turn
+from pi_lsp.session.usage import SPENDING_KINDS, Usage, total
+
+_TITLE_CHARS = 140
+_REVIEW = choices.view("Review", "review", "What went wrong, what stayed wrong, and from where to retry")
+
+
+class Figures(NamedTuple):
+    usage: Usage
+    model: str
+    seconds: float | None
+    files: frozenset[str]
+    bars: list[Bar]
+    """The context's size at each reply, with the findings among them."""
+    faults: list[Finding]
+
+    @property
+    def context(self) -> int:
+        return int(next((bar.value for bar in reversed(self.bars) if bar.value), 0))
+
+
+def turn_figures(findings: Findings, turn: Turn) -> Figures:
+    session, faults = findings.session, findings.faults_in(turn)
+    kinds = {finding.entry: finding.kind for finding in reversed(faults)}
+    usages, bars, model, ended = [], [], "", None
+    for entry in turn.entries:
+        if entry.kind in SPENDING_KINDS:
+            message = session.message(entry)
+            usages.append(message.usage or Usage())
+            if entry.kind is Kind.ASSISTANT:
+                model, ended = message.model or model, message.time
+                if size := usages[-1].context:
+                    when = words.local_time(message.time, "%H:%M")
+                    bars.append(Bar(size, words.joined(turn.name, when, f"{size:,} tokens of context"), entry.index))
+            elif entry.kind is Kind.COMPACTION:
+                bars.append(Bar(None, f"{turn.name} · compaction", entry.index))
+        if entry in kinds:
+            size_here = bars.pop().value if bars and bars[-1].value and not bars[-1].failed else 0
+            bars.append(Bar(size_here, f"{turn.name} · {NAMES[kinds[entry]]}", entry.index, failed=True))
+    started = session.message(turn.first).time
+    seconds = ended - started if started and ended and ended > started else None
+    files = frozenset(path_key(edit.file) for edit in edits_in(session, turn.entries))
+    return Figures(total(usages), model, seconds, files, bars, faults)
+
+
+class Ledger:
+    """Keeps the figures of a growing session's turns. A snapshot shares its older entries with the one before."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[Entry, Entry, bool, Verdicts], Figures] = {}
+
+    def figures(self, findings: Findings, turns: Sequence[Turn]) -> list[Figures]:
+        known = {}
+        for turn in turns:
+            key = turn.first, turn.entries[-1], turn.active, findings.verdicts
+            known[key] = self._known.get(key) or turn_figures(findings, turn)
+        self._known = known
+        return list(known.values())
+
+
+def heading(session: Session, title: str, turns: Sequence[Turn], figures: Sequence[Figures] | None) -> Heading:
+    """Without the figures, which take reading every reply, it has only what the skeleton tells."""
+    facts = [*_other_agent(session), *_place_and_time(session, turns), *_counts(session, turns, figures or ())]
+    bars = [bar for turn, own in zip(turns, figures or (), strict=False) if turn.active for bar in own.bars]
+    chart = Chart(bars, "Context size and failures over time", "compaction", "{:,.0f} tokens", "of context")
+    actions = [_REVIEW, choices.resume(session), choices.EXPORT, choices.copy_reference("Copy #"), choices.RAW_FILE]
+    return Heading(words.gist(title, _TITLE_CHARS), facts, actions, [chart], f"Session {session.id}")
+
+
+def _other_agent(session: Session) -> Iterator[Span]:
+    if (agent := agent_of(session)) != PI:
+        yield Faint(agent.title)
+
+
+def _place_and_time(session: Session, turns: Sequence[Turn]) -> Iterator[Span]:
+    if cwd := session.head.cwd:
+        yield Faint(file_name(cwd.rstrip("/\\")) or cwd, cwd)
+    ends = turns[0].entries + turns[-1].entries if turns else []
+    if times := first_and_last_time(session, ends):
+        yield Faint(words.dates(times[0], times[-1]), " to ".join(map(words.local_time, times)))
+
+
+def _counts(session: Session, turns: Sequence[Turn], figures: Sequence[Figures]) -> Iterator[Span]:
+    models = [model for model, _ in Counter(own.model for own in figures if own.model).most_common()]
+    if models:
+        others = f"+{len(models) - 1}" if len(models) > 1 else ""
+        yield Faint(words.spaced(models[0].rpartition("/")[2], others), ", ".join(models))
+    prompts = Counter(turn.active for turn in turns if turn.first.kind is Kind.USER)
+    abandoned = f"({prompts[False]} more on abandoned branches)" if prompts[False] else ""
+    yield Faint(words.spaced(words.count(prompts[True], "prompt"), abandoned))
+    usage = total(own.usage for own in figures)
+    if usage.tokens:
+        yield choices.fact(words.short_cost(usage), "stats", f"{words.cost(usage)}, {usage.tokens:,} tokens")
+    files = {file for turn, own in zip(turns, figures, strict=False) if turn.active for file in own.files}
+    if files:
+        yield choices.fact(f"{words.count(len(files), 'file')} changed", "changes")
+    faults = [fault for turn, own in zip(turns, figures, strict=False) if turn.active for fault in own.faults]
+    if faults:
+        yield Jump(tally(faults), faults[0].entry.index, "Go to the first; n goes to the next")
+    if damaged := {problem.line for problem in session.line_problems if not problem.pending}:
+        yield choices.fact(words.count(len(damaged), "damaged line"), "check")
+    if unknown := unknown_count(session.entries):
+        yield choices.fact(unknown, "check")
+    if session.head.parent_session:
+        yield choices.fact("has a parent session", "family")

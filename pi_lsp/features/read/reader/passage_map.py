@@ -1,0 +1,97 @@
+"""The reader's skeleton: a session cut into passages, and the list of its turns."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+from pi_lsp.activity.checks.findings import Findings
+from pi_lsp.document import labels, words
+from pi_lsp.document.findings import tally
+from pi_lsp.document.page import TurnRow
+from pi_lsp.session.entry import Entry, Kind
+from pi_lsp.session.turns import Turn
+
+_ENTRIES_IN_A_PASSAGE = 80
+_GIST_CHARS = 140
+
+
+class Stretch(NamedTuple):
+    """The entries of a passage."""
+
+    turn: Turn
+    entries: list[Entry]
+
+    @property
+    def key(self) -> int:
+        return self.entries[0].index
+
+
+class Outline:
+    def __init__(self, findings: Findings, *, with_branches: bool) -> None:
+        self._with_branches = with_branches
+        self._session = findings.session
+        self._findings = findings
+        self._days: dict[Entry, str] = {}
+
+    def stretches(self, turn: Turn) -> list[Stretch]:
+        """An append changes only the last one. A long turn is cut before a reply, so results stay with their calls."""
+        starts = [0]
+        if len(turn.entries) > _ENTRIES_IN_A_PASSAGE or self._forks:
+            for position, entry in enumerate(turn.entries[1:], 1):
+                is_long = position - starts[-1] >= _ENTRIES_IN_A_PASSAGE and entry.kind is Kind.ASSISTANT
+                if is_long or self.alternatives(entry):
+                    starts.append(position)
+        return [Stretch(turn, turn.entries[start:end]) for start, end in pairwise([*starts, len(turn.entries)])]
+
+    def stretch_of(self, entry: Entry) -> Stretch:
+        return next(one for one in self.stretches(self._session.turn_of(entry)) if entry in one.entries)
+
+    def faults_in(self, stretch: Stretch) -> tuple[int, ...]:
+        """The indexes of the entries at which they stand."""
+        at_fault = {finding.entry for finding in self._findings.faults_in(stretch.turn)}
+        return tuple(entry.index for entry in stretch.entries if entry in at_fault) if at_fault else ()
+
+    def alternatives(self, entry: Entry) -> Sequence[Entry]:
+        """Where the path forks just before the entry: the first entry of each branch, its own among them."""
+        return self._forks.get(self._session.tree.parents[entry.index], ())
+
+    def new_day(self, turn: Turn) -> str:
+        """The turn's day, unless the turn before it in the list has the same."""
+        session, day = self._session, self._day(turn)
+        parent = session.parent(turn.first)
+        before = session.turn_of(parent) if parent else None
+        return "" if before and before.has_conversation and self._day(before) == day else day
+
+    def rows(self, turns: Iterable[Turn]) -> Iterator[TurnRow]:
+        session = self._session
+        for turn in (turn for turn in turns if turn.has_conversation):
+            marks = [f"⚑ {label}" for label in labels.turn_labels(session, turn)]
+            marks += [f"⇄ {len(starts)} branches" for starts in self._forks_after(turn)]
+            is_a_compaction = turn.first.kind is Kind.COMPACTION
+            gist = "(context compacted)" if is_a_compaction else labels.turn_gist(session, turn, _GIST_CHARS)
+            failed = tally(self._findings.faults_in(turn))
+            yield TurnRow(turn.first.index, turn.name, gist, self.new_day(turn), failed, marks)
+
+    def _forks_after(self, turn: Turn) -> list[list[Entry]]:
+        return [self._forks[entry.index] for entry in turn.entries if entry.index in self._forks] if self._forks else []
+
+    def _day(self, turn: Turn) -> str:
+        if turn.first not in self._days:
+            self._days[turn.first] = words.date(self._session.message(turn.first).time)
+        return self._days[turn.first]
+
+    @cached_property
+    def _forks(self) -> dict[int, list[Entry]]:
+        """By the parent's index, its children, if it has several."""
+        session = self._session
+        if not self._with_branches or len(session.tree.active_path) == len(session.entries):
+            return {}
+        parents = session.tree.parents
+        forking = {parents[turn.first.index] for turn in session.turns if not turn.active}
+        children = defaultdict(list)
+        for index, parent in enumerate(parents):
+            if parent in forking:
+                children[parent].append(session.entries[index])
+        return {parent: entries for parent, entries in children.items() if len(entries) > 1}

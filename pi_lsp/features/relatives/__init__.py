@@ -1,0 +1,1 @@
+"""A session's parents, forks, subagents and workflow runs."""

@@ -1,0 +1,134 @@
+"""A session's parents, forks, subagents and workflow runs."""
+
+from collections.abc import Iterable
+from itertools import groupby
+from typing import Annotated, NamedTuple
+
+from pi_lsp.base.values import Json
+from pi_lsp.document.blocks import Block, Document, Section, item, line
+from pi_lsp.family.tree import Family, Member
+from pi_lsp.features.relatives.view import Relative, relative_item, relative_of
+from pi_lsp.operation.caller import Caller
+from pi_lsp.operation.operation import Operation, Option, SessionName
+from pi_lsp.session.reference import EntryRef
+
+
+class Given(NamedTuple):
+    session: SessionName
+    recursive: Annotated[bool, Option("the whole tree, nested", cli="--recursive", tool="recursive")] = False
+
+
+class Launched(NamedTuple):
+    subagent: Relative
+    launcher_id: str
+
+
+class NearFamily(NamedTuple):
+    subject: Relative
+    parents: list[Relative]
+    forks: list[Relative]
+    subagents: list[Launched]
+    runs: list[Relative]
+    missing: list[str]
+
+    def document(self) -> Document:
+        sections = [
+            Section("Parents", list(map(relative_item, self.parents))),
+            Section("Forks", list(map(relative_item, self.forks))),
+            Section("Subagents", self._subagent_blocks()),
+            Section("Runs", list(map(relative_item, self.runs))),
+        ]
+        blocks: list[Block] = [section for section in sections if section.blocks]
+        if not blocks and not self.missing:
+            blocks = [line("It has no parent, fork, subagent or workflow run.")]
+        return _titled(self.subject, [relative_item(self.subject), *blocks], self.missing)
+
+    def data(self) -> Json:
+        return {
+            "session": self.subject.id,
+            "parents": list(map(_relative_data, self.parents)),
+            "forks": list(map(_relative_data, self.forks)),
+            "subagents": [_relative_data(subagent) | {"of": launcher} for subagent, launcher in self.subagents],
+            "runs": list(map(_relative_data, self.runs)),
+            "missing": self.missing,
+        }
+
+    def _subagent_blocks(self) -> list[Block]:
+        blocks: list[Block] = []
+        for launcher, group in groupby(self.subagents, key=lambda launched: launched.launcher_id):
+            if launcher != self.subject.id:
+                blocks.append(line(f"Of {launcher}:"))
+            blocks += [relative_item(launched.subagent) for launched in group]
+        return blocks
+
+
+class WholeTree(NamedTuple):
+    subject: Relative
+    members: list[Relative]
+    missing: list[str]
+
+    def document(self) -> Document:
+        return _titled(self.subject, (relative_item(member, self.subject) for member in self.members), self.missing)
+
+    def data(self) -> Json:
+        tree = [_relative_data(member) | {"depth": member.depth} for member in self.members]
+        return {"session": self.subject.id, "tree": tree, "missing": self.missing}
+
+
+def run(caller: Caller, given: Given) -> NearFamily | WholeTree:
+    return whole_tree(caller, given.session) if given.recursive else _near_family(caller, given.session)
+
+
+def whole_tree(caller: Caller, name: str) -> WholeTree:
+    family, subject = _family_of(caller, name)
+    members = [relative_of(family, member, depth) for depth, member in family.whole_tree(subject)]
+    return WholeTree(relative_of(family, subject), members, list(family.missing))
+
+
+def _near_family(caller: Caller, name: str) -> NearFamily:
+    family, subject = _family_of(caller, name)
+    parents, forks = family.ancestors(subject), family.offshoots(subject)
+    # A subagent's family is its launchers and what it launched, not all of its cousins.
+    launchers = [subject] if subject.subagent else [subject, *parents, *forks]
+    listed = {member.key for member in (subject, *parents, *forks)}
+    subagents = []
+    for launcher in launchers:
+        for _, member in family.descend(launcher, forks=False):
+            if member.run is None and member.key not in listed:
+                listed.add(member.key)
+                subagents.append(Launched(relative_of(family, member), launcher.id))
+
+    def shown(members: list[Member]) -> list[Relative]:
+        return [relative_of(family, member) for member in members]
+
+    runs = shown(family.runs(subject))
+    return NearFamily(relative_of(family, subject), shown(parents), shown(forks), subagents, runs, list(family.missing))
+
+
+def _family_of(caller: Caller, name: str) -> tuple[Family, Member]:
+    family = Family(caller.store, caller.store.listing())
+    subject = family.named(name)
+    caller.warnings += family.listing.warnings()
+    return family, subject
+
+
+def _titled(subject: Relative, blocks: Iterable[Block], missing: list[str]) -> Document:
+    blocks = list(blocks)
+    if missing:
+        blocks.append(Section("Missing", list(map(item, missing))))
+    return Document(blocks, f"Family of {subject.id}", EntryRef(subject.path) if subject.path else None, "Family")
+
+
+def _relative_data(relative: Relative) -> Json:
+    data: Json = {"relation": relative.relation, "id": relative.id}
+    if relative.relation == "run":
+        return data | {"name": relative.name, "status": relative.status, "reason": relative.reason}
+    data |= {"path": relative.path or None, "name": relative.name, "fileGone": relative.file_is_gone}
+    if facts := relative.subagent:
+        data |= {"recordId": facts.record_id or None, "agent": facts.agent, "task": facts.task}
+        data |= {"status": relative.status, "error": relative.reason or None, "engine": facts.engine or "pi"}
+        data["result"] = relative.answer or None
+    return data
+
+
+OPERATION = Operation(Given, run, in_editor={"recursive": True})

@@ -1,0 +1,130 @@
+"""What subagents answered."""
+
+from collections.abc import Iterator
+from typing import Annotated, NamedTuple
+
+from pi_lsp.base.values import Json
+from pi_lsp.document import words
+from pi_lsp.document.blocks import Block, Document, Link, Mono, Prose, Section, Strong, line
+from pi_lsp.errors import PiLspError, UsageError
+from pi_lsp.family.subagents import Outcome
+from pi_lsp.family.tree import Family, Member
+from pi_lsp.operation.caller import Caller
+from pi_lsp.operation.operation import Operation, Option
+from pi_lsp.session.answers import whole_answer
+from pi_lsp.session.delegation import NO_END
+from pi_lsp.session.reference import EntryRef
+from pi_lsp.store.references import MAX_BATCH, split_names
+
+_SESSIONS = Option(
+    f"up to {MAX_BATCH} session ids or sa-… ids, separated by commas", "ID,…", "session", example="e6c96"
+)
+
+
+class Given(NamedTuple):
+    session: Annotated[str, _SESSIONS]
+    limit: Annotated[int | None, Option("characters of each answer", cli="--limit N", tool="limit")] = 8000
+
+
+class Answer(NamedTuple):
+    asked: str
+    member: Member
+    outcome: Outcome
+    text: str
+    length: int
+    """Of the text before it was cut."""
+
+
+class NoAnswer(NamedTuple):
+    asked: str
+    error: str
+
+
+class Answers(NamedTuple):
+    answers: list[Answer | NoAnswer]
+
+    @property
+    def none_found(self) -> bool:
+        return all(isinstance(answer, NoAnswer) for answer in self.answers)
+
+    def document(self) -> Document:
+        if len(self.answers) == 1:
+            return Document(list(_blocks(self.answers[0])), f"Result of {self.answers[0].asked}", subject="Result")
+        blocks: list[Block] = []
+        for number, answer in enumerate(self.answers, 1):
+            if blocks:
+                blocks.append(Prose("---"))
+            blocks.append(Section(f"[{number}/{len(self.answers)}] {answer.asked}", list(_blocks(answer))))
+        return Document(blocks)
+
+    def data(self) -> Json:
+        return {"results": list(map(_answer_data, self.answers))}
+
+
+def run(caller: Caller, given: Given) -> Answers:
+    """One bad name does not spoil a batch."""
+    listing = caller.store.listing()
+    names = split_names(listing, given.session)
+    if not 0 < len(names) <= MAX_BATCH:
+        raise UsageError(f"{len(names)} ids were given.", f"Give 1 to {MAX_BATCH}, separated by commas.")
+    family = Family(caller.store, listing)
+    answers: list[Answer | NoAnswer] = []
+    for name in names:
+        try:
+            member = family.named(name)
+            outcome, text = _outcome(family, member), family.answer(member, whole_answer)
+            answers.append(Answer(name, member, outcome, text[: given.limit], len(text)))
+        except PiLspError as error:
+            if len(names) == 1:
+                raise
+            answers.append(NoAnswer(name, str(error)))
+    return Answers(answers)
+
+
+def _outcome(family: Family, member: Member) -> Outcome:
+    if member.subagent:
+        return family.outcome(member.subagent)
+    last = family.subagents.last_reply(member.card) if member.card else Outcome("")
+    return Outcome(f"no subagent; its last reply {last.status}" if last.status else NO_END, last.error)
+
+
+def _blocks(answer: Answer | NoAnswer) -> Iterator[Block]:
+    if isinstance(answer, NoAnswer):
+        yield Prose(answer.error)
+        return
+    card, (status, error) = answer.member.card, answer.outcome
+    why = f": {words.cut(error, 1000)}" if error else ""
+    session = Link(card.id, EntryRef(card.path), "Read its session") if card else Mono(answer.member.id)
+    yield line(Strong(status), f"{why} · ", session)
+    if card is None:
+        yield line("The session file is gone; this is what its launcher recorded.")
+    if not answer.text:
+        yield line("No text was recorded.")
+        return
+    if not status.endswith("completed"):
+        yield line("Its last remarks, which are not a final answer:")
+    yield Prose(answer.text + ("…" if len(answer.text) < answer.length else ""))
+    if len(answer.text) < answer.length:
+        rest = f"Cut at {len(answer.text)} of {answer.length} characters. Raise the limit for the rest"
+        yield line(f"{rest}, or read ", Mono(card.path)) if card else line(f"{rest}.")
+
+
+def _answer_data(answer: Answer | NoAnswer) -> Json:
+    if isinstance(answer, NoAnswer):
+        return {"asked": answer.asked, "session": None, "error": answer.error}
+    card, subagent = answer.member.card, answer.member.subagent
+    return {
+        "asked": answer.asked,
+        "session": answer.member.id,
+        "recordId": subagent.facts.record_id or None if subagent else None,
+        "path": card.path if card else None,
+        "fileGone": card is None,
+        "status": answer.outcome.status,
+        "error": answer.outcome.error or None,
+        "text": answer.text,
+        "length": answer.length,
+        "truncated": len(answer.text) < answer.length,
+    }
+
+
+OPERATION = Operation(Given, run, failed=lambda answers: answers.none_found, in_editor={"limit": None})

@@ -1,0 +1,128 @@
+"""Relatives and workflow runs, each session a link."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from pi_lsp.document import words
+from pi_lsp.document.blocks import (
+    Badge,
+    Block,
+    Faint,
+    Item,
+    Link,
+    Mono,
+    Section,
+    Span,
+    Strong,
+    TextOnly,
+    Tone,
+    item,
+    line,
+)
+from pi_lsp.errors import PiLspError
+from pi_lsp.family.titles import card_title
+from pi_lsp.family.tree import Family, Member
+from pi_lsp.session.answers import final_answer
+from pi_lsp.session.delegation import SubagentNote
+from pi_lsp.session.reference import EntryRef
+from pi_lsp.session.workflow import Budget, Run, Step
+
+_TONES = {"completed": Tone.GOOD, "done": Tone.GOOD, "failed": Tone.BAD}
+
+
+class Relative(NamedTuple):
+    """What is shown of a member of a family."""
+
+    relation: str
+    id: str
+    name: str = ""
+    path: str = ""
+    status: str = ""
+    reason: str = ""
+    subagent: SubagentNote | None = None
+    depth: int = 0
+    answer: str = ""
+
+    @property
+    def file_is_gone(self) -> bool:
+        return self.relation != "run" and not self.path and (self.subagent is None or self.subagent.runs_pi)
+
+
+def relative_of(family: Family, member: Member, depth: int = 0) -> Relative:
+    relative = Relative(member.relation, member.id, depth=depth)
+    if run := member.run:
+        return relative._replace(name=run.name, status=run.status, reason=run.reason)
+    if member.card:
+        relative = relative._replace(name=card_title(family.listing, member.card), path=member.card.path)
+    if member.subagent:
+        status, error = family.outcome(member.subagent)
+        relative = relative._replace(status=status, reason=error, subagent=member.subagent.facts)
+        with suppress(PiLspError):  # its file went away just now
+            relative = relative._replace(answer=family.answer(member, final_answer).strip())
+    return relative
+
+
+def relative_item(relative: Relative, subject: Relative | None = None) -> Item:
+    """`subject` is the one whose family this is, to be pointed out."""
+    target = EntryRef(relative.path) if relative.path else None
+    subagent = relative.subagent or SubagentNote()
+    title = words.gist(subagent.task or relative.name, 60)
+    spans: list[Span] = [Badge(relative.relation), " "]
+    spans.append(Link(relative.id, target, title))
+    if subject and (subject.id, subject.path) == (relative.id, relative.path):
+        spans += [" ", Strong("(this one)")]
+    if relative.status:
+        why = words.gist(relative.reason, 120)
+        spans += [" · ", Badge(relative.status, _TONES.get(relative.status, Tone.NEUTRAL)), f": {why}" if why else ""]
+    facts = words.joined(
+        relative.file_is_gone and "file gone",
+        not subagent.runs_pi and f"engine {subagent.engine}, no session file",
+        subagent.agent,
+    )
+    if facts:
+        spans.append(Faint(f" · {facts}"))
+    if names := words.joined(title, subagent.record_id != relative.id and subagent.record_id):
+        spans.append(TextOnly(f" · {names}"))
+    return Item(spans, target, relative.depth, relative.answer)
+
+
+def run_section(run: Run) -> Section:
+    reason = f" ({words.gist(run.reason, 200)})" if run.reason else ""
+    budget = f" · {spent}" if (spent := _budget(run.budget)) else ""
+    blocks: list[Block] = [line(Strong(run.status), reason, budget), *map(_step_item, run.steps_in_order)]
+    if run.missing_file:
+        blocks.append(line("The steps are unknown, because the state file is gone: ", Mono(run.missing_file)))
+    return Section(words.joined(run.name, run.id), blocks)
+
+
+def _budget(budget: Budget) -> str:
+    tokens = _used_of(budget.used_tokens, budget.max_tokens, "{:.0f}")
+    return words.joined(
+        tokens and f"{tokens} tokens",
+        (budget.used_cost or budget.max_cost is not None) and _used_of(budget.used_cost, budget.max_cost, "${:g}"),
+        budget.calls is not None and words.count(budget.calls, "call"),
+        budget.max_time_ms is not None and f"time limit {words.duration(budget.max_time_ms / 1000)}",
+    )
+
+
+def _used_of(used: float | None, limit: float | None, pattern: str) -> str:
+    if used is None:
+        return "" if limit is None else f"limit {pattern.format(limit)}"
+    return pattern.format(used) if limit is None else f"{pattern.format(used)} of {pattern.format(limit)}"
+
+
+def _step_item(step: Step) -> Item:
+    facts = words.joined(
+        step.name,
+        f"{step.status} ({words.gist(step.error, 120)})" if step.error else step.status,
+        step.model,
+        step.duration_ms and words.duration(step.duration_ms / 1000),
+        step.attempts and words.count(step.attempts, "attempt"),
+    )
+    target = EntryRef(step.path) if step.path else None
+    session: list[Span] = []
+    if target:
+        session = [" · ", Link(step.session_id, target, "Read its session")]
+    elif step.session_id:
+        session = [" · ", Mono(step.session_id), " (file gone)"]
+    return item(f"step {step.index} · {facts}", *session, target=target)

@@ -1,0 +1,84 @@
+"""The status, budget and steps of the workflow runs that a session started."""
+
+from typing import Annotated, NamedTuple
+
+from pi_lsp.base.values import Json
+from pi_lsp.document.blocks import Block, Document, line
+from pi_lsp.errors import NotFoundError
+from pi_lsp.family.names import card_of
+from pi_lsp.family.tree import Family
+from pi_lsp.features.relatives.view import run_section
+from pi_lsp.operation.caller import Caller
+from pi_lsp.operation.operation import Operation, Option, SessionName
+from pi_lsp.session.reference import EntryRef
+from pi_lsp.session.workflow import Budget, Run, Step
+from pi_lsp.store.cards import Card
+
+
+class Given(NamedTuple):
+    session: SessionName
+    run_id: Annotated[str, Option("only this run", cli="--run ID", tool="runId")] = ""
+
+
+class Runs(NamedTuple):
+    card: Card
+    runs: list[Run]
+
+    def document(self) -> Document:
+        blocks: list[Block] = list(map(run_section, self.runs)) or [line("This session started no workflow run.")]
+        return Document(blocks, f"Workflow runs of {self.card.id}", EntryRef(self.card.path), "Workflow runs")
+
+    def data(self) -> Json:
+        return {"session": self.card.id, "runs": list(map(_run_data, self.runs))}
+
+
+def run(caller: Caller, given: Given) -> Runs:
+    listing = caller.store.listing()
+    card = card_of(caller.store, listing, given.session)
+    runs = Family(caller.store, listing).runs_of(card)
+    chosen = [one for one in runs if one.id == given.run_id] or [one for one in runs if given.run_id in one.id]
+    if given.run_id and not chosen:
+        known = f"Its runs are: {', '.join(one.id for one in runs)}." if runs else "It started none; see its `family`."
+        raise NotFoundError(f"Session {card.id} has no workflow run '{given.run_id}'.", known)
+    return Runs(card, chosen)
+
+
+def _run_data(one: Run) -> Json:
+    return {
+        "id": one.id,
+        "name": one.name,
+        "status": one.status,
+        "reason": one.reason or None,
+        "budget": _budget_data(one.budget),
+        "steps": list(map(_step_data, one.steps_in_order)),
+        "missingFile": one.missing_file or None,
+    }
+
+
+def _budget_data(budget: Budget) -> Json:
+    amounts = {
+        "usedTokens": budget.used_tokens,
+        "maxTokens": budget.max_tokens,
+        "usedCost": budget.used_cost,
+        "maxCost": budget.max_cost,
+        "totalCallCount": budget.calls,
+        "maxTimeMs": budget.max_time_ms,
+    }
+    return {name: amount for name, amount in amounts.items() if amount is not None}
+
+
+def _step_data(step: Step) -> Json:
+    return {
+        "index": step.index,
+        "name": step.name or None,
+        "status": step.status,
+        "error": step.error or None,
+        "model": step.model or None,
+        "attempts": step.attempts,
+        "durationMs": step.duration_ms,
+        "session": step.session_id or None,
+        "path": step.path or None,
+    }
+
+
+OPERATION = Operation(Given, run)

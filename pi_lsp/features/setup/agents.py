@@ -1,0 +1,88 @@
+"""Which other agents' sessions are read, and turning them on or off."""
+
+from typing import Annotated, NamedTuple
+
+from pi_lsp.base.values import Json
+from pi_lsp.document.blocks import Block, Document, Mono, Table, line
+from pi_lsp.errors import UsageError
+from pi_lsp.features.setup.index import erase_lost_text
+from pi_lsp.formats.agents import OTHER_AGENTS, PI, Agent
+from pi_lsp.operation.caller import Caller
+from pi_lsp.operation.operation import Operation, Option
+from pi_lsp.store.agents import has_a_folder, known_agent, turn_on_command
+from pi_lsp.store.config import Config
+
+_NAMES = ", ".join(agent.name for agent in OTHER_AGENTS)
+
+
+class Given(NamedTuple):
+    on: Annotated[str, Option(f"read these agents' sessions too: {_NAMES}", cli="--on AGENT,…", lsp="on")] = ""
+    off: Annotated[str, Option("stop reading them", cli="--off AGENT,…", lsp="off")] = ""
+
+
+class AgentState(NamedTuple):
+    agent: Agent
+    is_on: bool
+    has_a_folder: bool
+
+    @property
+    def is_on_offer(self) -> bool:
+        return self.has_a_folder and not self.is_on
+
+    @property
+    def offer(self) -> str:
+        return f"{self.agent.title} has a folder here, which is not read. To read it: {turn_on_command([self.agent])}"
+
+    def data(self) -> Json:
+        return {
+            "agent": self.agent.name,
+            "title": self.agent.title,
+            "on": self.is_on,
+            "folders": self.agent.folders(),
+            "exists": self.has_a_folder,
+            "turnOn": turn_on_command([self.agent]) if self.is_on_offer else None,
+        }
+
+
+class Agents(NamedTuple):
+    states: list[AgentState]
+    settings: str
+
+    def document(self) -> Document:
+        table = Table(("agent", "state", "folder"), [_row(state) for state in self.states])
+        blocks: list[Block] = [table, line(f"Pi is always on. The setting is `agents` in {self.settings}.")]
+        return Document([*blocks, *(line(state.offer) for state in self.states if state.is_on_offer)])
+
+    def data(self) -> Json:
+        return {"agents": [state.data() for state in self.states], "config": self.settings}
+
+
+def run(caller: Caller, given: Given) -> Agents:
+    on, off = _names_in(given.on), _names_in(given.off)
+    if PI.name in off:
+        raise UsageError("Pi is always on.", f"Name one of the others: {_NAMES}.")
+    if both := [name for name in on if name in off]:
+        raise UsageError(f"{both[0]} cannot be turned both on and off.", "Name it once.")
+    if on or off:
+        caller.store.switch_agents([name for name in on if name != PI.name], off)
+    if off and erase_lost_text(caller.store):
+        caller.warnings.append("The index had its logs, and was emptied. `pi-lsp index` builds it again.")
+    config = caller.store.config
+    return Agents(agent_states(config), config.path)
+
+
+def agent_states(config: Config) -> list[AgentState]:
+    return [AgentState(agent, agent in config.agents_on, has_a_folder(agent)) for agent in OTHER_AGENTS]
+
+
+def _names_in(text: str) -> list[str]:
+    return [known_agent(name).name for name in dict.fromkeys(text.replace(",", " ").split())]
+
+
+def _row(state: AgentState) -> tuple[str, str, Mono]:
+    setting = "on" if state.is_on else "off"
+    in_words = setting if state.has_a_folder else f"{setting}; no such folder"
+    return state.agent.name, in_words, Mono(state.agent.folders()[0], is_a_path=True)
+
+
+OPERATION = Operation(Given, run)

@@ -1,0 +1,23 @@
+"""Lets the cache catch up behind a command or a tool call: with what is new, and with what is gone."""
+
+from pi_lsp.operation.caller import Caller
+
+_BYTES_WORTH_A_PROCESS = 8 << 20
+
+
+def let_the_cache_catch_up(caller: Caller) -> None:
+    store = caller.store
+    is_behind = caller.unindexed_bytes >= _BYTES_WORTH_A_PROCESS
+    has_lost_a_session = store.has_listed and store.prune_catalog()
+    if not (is_behind or has_lost_a_session):
+        return
+    from pi_lsp.features.setup.index import holds_lost_text, index_detached
+
+    holds_too_much = has_lost_a_session and holds_lost_text(store)
+    if store.config.auto_index and (is_behind or holds_too_much):
+        index_detached(store)
+    if store.config.auto_index and is_behind:
+        note = "Indexing goes on in the background, to make later searches quick. `pi-lsp index` waits for it."
+        caller.warnings.append(note)
+    elif holds_too_much and not store.config.auto_index:
+        caller.warnings.append("The index still has words of a log that is gone. `pi-lsp index` takes them out.")

@@ -1,0 +1,130 @@
+"""Where sessions are sought, and what is found there."""
+
+import os
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from importlib.util import find_spec
+from typing import Annotated, NamedTuple
+
+from pi_lsp import __version__
+from pi_lsp.base.values import Json, encode
+from pi_lsp.document import words
+from pi_lsp.document.blocks import Block, Document, Section, Table, item
+from pi_lsp.features.setup.agents import AgentState, agent_states
+from pi_lsp.operation.caller import Caller
+from pi_lsp.operation.operation import Operation, Option
+from pi_lsp.search.index import read_index
+from pi_lsp.store.agents import about_passing_over
+from pi_lsp.store.cards import Card
+from pi_lsp.store.config import Config
+from pi_lsp.store.listing import Listing
+from pi_lsp.store.roots import SUBAGENT, Root, agent_dir, taiji_data_dir
+from pi_lsp.store.walk import Walk
+
+_EVIDENCE = ("PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR", "TAIJI_AGENT_EXT_LOG")
+
+
+class Given(NamedTuple):
+    subagents: Annotated[bool, Option("count subagent sessions too", "--subagents", "includeSubagents")] = False
+
+
+class RootState(NamedTuple):
+    root: Root
+    exists: bool
+    sessions: int | None = None
+    milliseconds: int | None = None
+    passed_over: Sequence[Card] = ()
+
+
+class Setup(NamedTuple):
+    roots: list[RootState]
+    config: Config
+    cache: str
+    indexed: int
+    taiji: str
+    evidence: dict[str, str | None]
+    decoder: str
+    agents: list[AgentState]
+
+    def document(self) -> Document:
+        config = self.config
+        settings = config.path if os.path.isfile(config.path) else f"{config.path} (not there; the defaults apply)"
+        rows = [(state.root.kind, state.root.path, _in_words(state)) for state in self.roots]
+        blocks: list[Block] = [
+            item(f"Python {sys.version.split()[0]} at {sys.executable}, decoding with {self.decoder}"),
+            item(f"Host: taiji, with its data in {self.taiji}" if self.taiji else "Host: plain Pi"),
+            *(
+                item(f"{name}={'(not set)' if value is None else value}", depth=1)
+                for name, value in self.evidence.items()
+            ),
+            item(f"Settings: {settings}"),
+            *(item(f"{name} = {encode(value)}", depth=1) for name, value in config.in_force().items()),
+            *(item(warning, depth=1) for warning in config.warnings),
+            item(f"Cache: {self.cache}, {words.count(self.indexed, 'session')} indexed"),
+            Section("Roots", [Table(("kind", "path", "state"), rows)]),
+        ]
+        if others := list(self._about_other_agents()):
+            blocks.append(Section("Other agents", others))
+        return Document(blocks, f"pi-lsp {__version__}")
+
+    def _about_other_agents(self) -> Iterator[Block]:
+        yield from (item(state.offer) for state in self.agents if state.is_on_offer)
+        if logs := [card for state in self.roots for card in state.passed_over]:
+            yield item(about_passing_over(logs))
+
+    def data(self) -> Json:
+        return {
+            "version": __version__,
+            "host": "taiji" if self.taiji else "pi",
+            "evidence": self.evidence,
+            "agentDir": agent_dir(),
+            "taijiDataDir": self.taiji or None,
+            "roots": list(map(_root_data, self.roots)),
+            "config": self.config.path,
+            "settings": self.config.in_force(),
+            "decoder": self.decoder,
+            "cache": self.cache,
+            "indexed": self.indexed,
+            "agents": [state.data() for state in self.agents],
+        }
+
+
+def run(caller: Caller, given: Given) -> Setup:
+    store = caller.store
+    roots = [_state_of(caller, root, given) for root in store.roots()]
+    with read_index(store.cache_dir) as index:
+        indexed = len(index.files)
+    evidence = {name: os.environ.get(name) for name in _EVIDENCE}
+    decoder = "msgspec" if find_spec("msgspec") else "json"
+    agents = agent_states(store.config)
+    return Setup(roots, store.config, store.cache_dir, indexed, taiji_data_dir(), evidence, decoder, agents)
+
+
+def _state_of(caller: Caller, root: Root, given: Given) -> RootState:
+    exists = os.path.isdir(root.path)
+    if not exists or root.duplicates or (root.kind == SUBAGENT and not given.subagents):
+        return RootState(root, exists)
+    started, walk = time.monotonic(), Walk()
+    walk.add_folder(root.path)
+    listing = Listing(caller.store.catalog, [root], walk.stamps, walk.unreadable, caller.store.exclusion())
+    sessions = len(listing.sessions)
+    milliseconds = round((time.monotonic() - started) * 1000)
+    caller.warnings += listing.warnings()
+    return RootState(root, exists, sessions, milliseconds, listing.passed_over)
+
+
+def _in_words(state: RootState) -> str:
+    if state.root.duplicates:
+        return f"the same folder as {state.root.duplicates}"
+    if state.sessions is None:
+        return "exists; counted on request (--subagents)" if state.exists else "does not exist"
+    return f"{words.count(state.sessions, 'session')}, scanned in {state.milliseconds} ms"
+
+
+def _root_data(state: RootState) -> Json:
+    where = {"kind": state.root.kind, "path": state.root.path, "exists": state.exists}
+    return where | {"duplicates": state.root.duplicates or None, "files": state.sessions, "scanMs": state.milliseconds}
+
+
+OPERATION = Operation(Given, run, in_editor={"subagents": True})

@@ -1,0 +1,1 @@
+"""Git repositories, and whether a session worked on one."""

@@ -1,0 +1,102 @@
+"""What some files of a repository held around a time. Any number of files and times take three git processes."""
+
+import os
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
+
+from pi_lsp.base.source import read_text
+from pi_lsp.git.repository import GitError, Repository
+from pi_lsp.git.seen_text import Version
+
+_LOOK_BACK_SECONDS = 30 * 86400
+_LATER_VERSIONS = 6
+_PATH_CHARS_ON_A_COMMAND_LINE = 24_000  # Windows takes 32,767
+_LARGEST_FILE = 2 << 20
+
+
+class FileAt(NamedTuple):
+    path: str
+    """From the top, with `/` between the names."""
+    time: float
+
+
+class Change(NamedTuple):
+    time: int
+    """The author's."""
+    before: str
+    after: str
+
+
+def versions_of(repository: Repository, wanted: Collection[FileAt]) -> dict[FileAt, list[Version]]:
+    """The version of that time, the next few on any branch, the last one committed, and the one on disk."""
+    if not wanted:
+        return {}
+    paths = {file.path for file in wanted}
+    changes = changes_of(repository, paths, min(file.time for file in wanted) - _LOOK_BACK_SECONDS)
+    head = _head_of(repository)
+    blobs = {file: dict(_blobs_around(file, changes[file.path], head)) for file in wanted}
+    try:
+        texts = read_blobs(repository, {name for names in blobs.values() for name in names})
+    except GitError:  # a partial clone would have to fetch them
+        texts = read_blobs(repository, {f"{head}:{path}" for path in paths})
+    uses = {use for names in blobs.values() for use in names.items() if use[0] in texts}
+    versions = {(name, is_older): Version(texts[name], is_older=is_older) for name, is_older in uses}
+    on_disk = {path: list(_on_disk(os.path.join(repository.top, path))) for path in paths}
+    return {
+        file: [versions[use] for use in names.items() if use in versions] + on_disk[file.path]
+        for file, names in blobs.items()
+    }
+
+
+def read_blobs(repository: Repository, names: Iterable[str]) -> dict[str, str]:
+    return {name: blob.decode("utf-8", "replace") for name, blob in repository.blobs(names).items()}
+
+
+def changes_of(
+    repository: Repository, paths: Collection[str], since: float, tip: str = "--all"
+) -> defaultdict[str, list[Change]]:
+    """Oldest first. Git's `--since` goes by the committer's time, which is no earlier than the author's."""
+    named = [path for path in paths if path.isprintable()]
+    if sum(len(path) + 1 for path in named) > _PATH_CHARS_ON_A_COMMAND_LINE:
+        named = []
+    options = (tip, "--full-history", "--raw", "-z", "--no-abbrev", "--no-renames", "--root", "--format=%at")
+    changes: defaultdict[str, list[Change]] = defaultdict(list)
+    try:
+        printed = repository.run("log", *options, f"--max-age={max(0, int(since))}", "--", *named)
+    except GitError:
+        return changes  # a repository without commits, or with a broken branch, still has its files
+    fields, time = iter(os.fsdecode(printed).split("\0")), 0
+    for field in map(str.strip, fields):
+        if field.startswith(":"):
+            _, _, before, after, _ = field.split()
+            changes[next(fields)].append(Change(time, before, after))
+        elif field.isdecimal():
+            time = int(field)
+    for of_one_file in changes.values():
+        of_one_file.reverse()
+        of_one_file.sort(key=lambda change: change.time)
+    return changes
+
+
+def _head_of(repository: Repository) -> str:
+    """Given the name, git would look it up again for each of thousands of paths."""
+    try:
+        return repository.run("rev-parse", "--verify", "HEAD").decode().strip()
+    except GitError:  # there is no commit yet
+        return "HEAD"
+
+
+def _blobs_around(file: FileAt, changes: list[Change], head: str) -> Iterator[tuple[str, bool]]:
+    """Each with whether it is older than that time."""
+    earlier = [change for change in changes if change.time < int(file.time)]
+    later = changes[len(earlier) :][:_LATER_VERSIONS]
+    yield f"{head}:{file.path}", not later
+    yield from ((change.after, False) for change in later)
+    yield from ((change.before, True) for change in later[:1])
+    yield from ((change.after, True) for change in earlier[-1:])
+
+
+def _on_disk(path: str) -> Iterator[Version]:
+    if os.path.isfile(path) and os.path.getsize(path) <= _LARGEST_FILE and (text := read_text(path)) is not None:
+        yield Version(text)

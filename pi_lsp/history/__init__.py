@@ -1,1 +1,0 @@
-"""Files over time: the edits that sessions made, their commits, and blame."""

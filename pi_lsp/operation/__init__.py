@@ -1,0 +1,1 @@
+"""What all operations share: their parameters, their registry, and the caller that runs them."""

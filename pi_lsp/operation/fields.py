@@ -1,0 +1,45 @@
+"""The JSON fields that several answers share."""
+
+from collections.abc import Sequence
+
+from pi_lsp.base.values import Json, iso_time
+from pi_lsp.document.blocks import Document, messages_in
+from pi_lsp.render.plain import plain
+from pi_lsp.session.entry import Entry
+from pi_lsp.session.problems import Problem
+from pi_lsp.session.reference import EntryRef
+from pi_lsp.session.session import Session
+from pi_lsp.store.cards import Card
+
+
+def about(session: Session) -> Json:
+    return {"session": session.id, "path": session.path}
+
+
+def place(session: Session, entry: Entry) -> Json:
+    return {
+        "turn": session.turn_name(entry),
+        "entry": session.ref(entry).address,
+        "line": entry.line,
+        "active": session.is_active(entry),
+    }
+
+
+def hit_fields(card: Card, turn: str, ref: EntryRef, line: int, snippet: str) -> Json:
+    return {"session": card.id, "path": card.path, "turn": turn, "entry": ref.address, "line": line, "snippet": snippet}
+
+
+def time_or_null(seconds: float | None) -> str | None:
+    return iso_time(seconds) if seconds else None
+
+
+def problem_list(problems: Sequence[Problem]) -> list[Json]:
+    return [{"line": problem.line, "message": problem.message, "code": problem.code.value} for problem in problems]
+
+
+def rows(document: Document) -> list[Json]:
+    return [
+        {"turn": message.turn, "entry": message.target.address, "kind": kind, "text": plain(body), "note": note}
+        for message in messages_in(document.blocks)
+        for kind, body, note, *_ in message.statements
+    ]

@@ -1,0 +1,96 @@
+"""The parameters that narrow a question about many sessions, named and read alike by every operation."""
+
+import time
+from typing import Annotated, Protocol
+
+from pi_lsp.base.period import WHEN_HELP, period_between, spoken
+from pi_lsp.document import words
+from pi_lsp.errors import PiLspError
+from pi_lsp.family.names import card_of
+from pi_lsp.formats.agents import AGENTS, agent_named
+from pi_lsp.operation.operation import Option
+from pi_lsp.store.agents import how_to_turn_on, known_agent
+from pi_lsp.store.cards import Card
+from pi_lsp.store.filters import WHOLE_PROJECT, Filters
+from pi_lsp.store.listing import Listing, newest_first
+from pi_lsp.store.references import looks_like_a_path, parse_reference, split_names
+from pi_lsp.store.roots import MAIN, SUBAGENT
+from pi_lsp.store.store import Store
+
+SOURCE = Option("only main or only subagent sessions", cli="--source", tool="source", choices=(MAIN, SUBAGENT))
+
+Folder = Annotated[str, Option("only sessions in this folder or beneath it", "--cwd DIR", "cwd", "cwd")]
+Since = Annotated[str, Option(f"from {WHEN_HELP}", "--since WHEN", "since", "since")]
+Until = Annotated[str, Option("up to that time, or to the end of that day", "--until WHEN", "until", "until")]
+Source = Annotated[str, SOURCE]
+AgentName = Annotated[str, Option("only this agent's sessions", "--agent", "agent", "agent", choices=tuple(AGENTS))]
+Within = Annotated[str, Option("only these sessions, separated by commas", cli="--in SESSION,…", tool="session")]
+
+
+class Narrowed(Protocol):
+    @property
+    def cwd(self) -> str: ...
+    @property
+    def since(self) -> str: ...
+    @property
+    def until(self) -> str: ...
+    @property
+    def source(self) -> str: ...
+    @property
+    def agent(self) -> str: ...
+
+
+def filters_in(store: Store, given: Narrowed) -> Filters:
+    period = period_between(given.since, given.until, time.time())
+    return Filters(period, given.cwd, given.source, agent_that_is_on(store, given.agent))
+
+
+def agent_that_is_on(store: Store, name: str) -> str:
+    """To filter by one that is off would find nothing, and not say why."""
+    if name and known_agent(name).name in store.config.agents_off:
+        agent = agent_named(name)
+        raise PiLspError(f"{agent.title} is off, so its sessions are not read.", how_to_turn_on([agent]))
+    return name
+
+
+def in_words(given: Narrowed) -> str:
+    """Such as `in /src/shop since 7d ago`; empty without a filter."""
+    folder = (
+        given.cwd.replace(WHOLE_PROJECT, "the project of ", 1) if given.cwd.startswith(WHOLE_PROJECT) else given.cwd
+    )
+    agent = agent_named(given.agent).title
+    named = {
+        "of": agent,
+        "of source": given.source,
+        "in": folder,
+        "since": spoken(given.since),
+        "until": spoken(given.until),
+    }
+    return " ".join(f"{word} {value}" for word, value in named.items() if value)
+
+
+def no_match(given: Narrowed, session_count: int) -> str:
+    sessions = words.count(session_count, "session")
+    if given.since or given.until:
+        return f"No match {in_words(given)}, in {sessions}."
+    return f"No match in {sessions} of {agent_named(given.agent).title}." if given.agent else f"No match in {sessions}."
+
+
+def files_to_search(store: Store, listing: Listing, within: str, filters: Filters) -> list[Card]:
+    """Newest first. A path means that file alone, and any other name a session with its copies."""
+    named: set[Card] = set()
+    for name in split_names(listing, within):
+        card = card_of(store, listing, name)
+        named.update([card] if looks_like_a_path(name) else listing.with_copies(card))
+    return filters.by_place(listing, newest_first(named) if named else listing.files)
+
+
+def session_count(listing: Listing, files: list[Card]) -> int:
+    if files is listing.files:
+        return len(listing.sessions)
+    return len({listing.original(card).path for card in files})
+
+
+def about_turns_named(listing: Listing, within: str) -> list[str]:
+    names_turns = any(parse_reference(name).part for name in split_names(listing, within))
+    return ["Whole sessions were searched, not only the turns named."] if names_turns else []

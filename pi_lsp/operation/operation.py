@@ -1,0 +1,125 @@
+"""What an operation is. Its flags, its view's arguments and its part of the tool's schema all derive from it."""
+
+from collections.abc import Callable, Iterator, Mapping
+from types import MappingProxyType
+from typing import Annotated, Any, Literal, NamedTuple, Protocol, get_args, runtime_checkable
+
+from pi_lsp.base.values import Json
+from pi_lsp.document.blocks import Document
+from pi_lsp.errors import MissingParameterError
+from pi_lsp.operation.caller import Caller
+
+LARGEST_NUMBER = (1 << 31) - 1
+
+
+KeyedFrontEnd = Literal["tool", "lsp"]
+
+
+class Result(Protocol):
+    def document(self) -> Document: ...
+
+    def data(self) -> Json: ...
+
+
+@runtime_checkable
+class Verbatim(Protocol):
+    """A result that is a file's content. A pipe and an editor get its very bytes, and the caption apart from them."""
+
+    @property
+    def caption(self) -> str: ...
+
+    def verbatim(self) -> bytes: ...
+
+
+class Option(NamedTuple):
+    """Goes with a parameter's type, in `Annotated`. A front end offers the parameter only if it is named for it."""
+
+    help: str
+    cli: str = ""
+    """As in a usage line: `--limit N`, `-o --output FILE`, `--all`, `SESSION` or `[TURNS]`."""
+    tool: str = ""
+    lsp: str = ""
+    """Its key in a `session_read` call, and in a command's argument. Further keys, after a space, mean the same."""
+    choices: tuple[str, ...] = ()
+    minimum: int = 1
+    example: str = ""
+    tool_help: str = ""
+    """In place of `help`, where the tool reads the value differently."""
+
+
+class Parameter(NamedTuple):
+    name: str
+    kind: type
+    """`str`, `bool`, `int` or, on the command line alone, `float`."""
+    option: Option
+    is_required: bool
+    default: Any
+
+    def with_default(self, text: str = "") -> str:
+        """Its help, or another text, and the default if that says something."""
+        text = text or self.option.help
+        return f"{text} ({self.default})" if self.default else text
+
+
+class Operation(NamedTuple):
+    given: Any
+    """A NamedTuple of its parameters."""
+    run: Callable[[Caller, Any], Result]
+    failed: Callable[[Any], bool] = lambda result: False
+    """Whether a result makes the command line exit with 1."""
+    in_editor: Mapping[str, object] = MappingProxyType({})
+    in_page: Mapping[str, object] = MappingProxyType({})
+    in_tool: Mapping[str, object] = MappingProxyType({})
+    """Defaults that differ there. Those of a page go over the editor's."""
+    advice_on_stray_words: Callable[[Mapping[str, object], list[str]], str] = lambda values, stray: ""
+    """For a command line with more words than the command takes."""
+
+    @property
+    def parameters(self) -> list[Parameter]:
+        found, defaults = [], self.given._field_defaults
+        for name, annotation in self.given.__annotations__.items():
+            if hasattr(annotation, "__metadata__"):
+                value_type, option = get_args(annotation)
+                kind = (get_args(value_type) or [value_type])[0]  # `int | None` is an int
+                found.append(Parameter(name, kind, option, name not in defaults, defaults.get(name)))
+        return found
+
+    def perform(self, caller: Caller, values: Mapping[str, object]) -> Result:
+        for parameter in self.parameters:
+            if parameter.is_required and parameter.name not in values:
+                raise MissingParameterError(parameter.name)
+        return self.run(caller, self.given(**values))
+
+    def keyed(self, front_end: KeyedFrontEnd) -> Iterator[tuple[str, Parameter]]:
+        return ((key, one) for one in self.parameters for key in getattr(one.option, front_end).split())
+
+    def values_in(self, arguments: Json, front_end: KeyedFrontEnd) -> Json:
+        """By parameter. Of two keys for one, its own wins."""
+        values: Json = {}
+        for key, parameter in self.keyed(front_end):
+            if key in arguments:
+                values.setdefault(parameter.name, arguments[key])
+        return values
+
+    def option(self, name: str) -> Option:
+        return next(parameter.option for parameter in self.parameters if parameter.name == name)
+
+
+def needed(value: str | None, parameter: str) -> str:
+    """For a parameter that a reference can stand in for."""
+    if not value:
+        raise MissingParameterError(parameter)
+    return value
+
+
+SESSION_HELP = "an id or a part of it, a name, `last`, a file name, an sa-… id or a path; #ID:T013 names turns too"
+TURNS_HELP = "T013, T013-T015, or an entry id"
+ENTRY_HELP = "an entry id or a unique prefix; T013 means that turn's last entry"
+
+SessionName = Annotated[str, Option(SESSION_HELP, cli="SESSION", tool="session", example="e6c96")]
+OptionalSessionName = Annotated[str, Option(SESSION_HELP, cli="[SESSION]", tool="session", example="e6c96")]
+Repo = Annotated[str, Option("a clone of its project; default: the one that you are in", "--repo DIR", lsp="repo")]
+Redact = Annotated[
+    bool, Option("mask credentials (the default), or leave the text exact", cli="--redact", lsp="redact")
+]
+TurnsFlag = Annotated[str, Option(TURNS_HELP, cli="--turns TURNS", tool="turns turn", lsp="turns")]

@@ -1,0 +1,36 @@
+"""Filters as they are typed among the words: `since:7d`, `until:2026-03-14`, `cwd:.`, `agent:codex`."""
+
+import os
+from typing import NamedTuple
+
+from pi_lsp.base.patterns import lazy_regex
+from pi_lsp.formats.agents import AGENTS
+
+_FILTER = lazy_regex(r'(?<!\S)(since|until|cwd):("[^"]*"|\S*)\s?')
+_AGENT = lazy_regex(r"(?<!\S)agent:(\S+)\s?")
+
+
+class Typed(NamedTuple):
+    words: str
+    cwd: str = ""
+    since: str = ""
+    until: str = ""
+    agent: str = ""
+
+
+def with_filters_apart(text: str, workspace: str) -> Typed:
+    """A relative folder starts at the workspace."""
+    values = {name: value.strip('"') for name, value in _FILTER.findall(text)}
+    if (folder := values.get("cwd")) and os.path.isdir(local := os.path.join(workspace, os.path.expanduser(folder))):
+        values["cwd"] = os.path.normpath(local)
+    text = _FILTER.sub("", text)
+    for typed in _AGENT.finditer(text):
+        if agent := _agent_meant(typed[1]):
+            return Typed(text[: typed.start()] + text[typed.end() :], **values, agent=agent)
+    return Typed(text, **values)
+
+
+def _agent_meant(typed: str) -> str:
+    """The start of a name will do. Anything else is a word to look for: sessions are full of such as `agent:main`."""
+    names = [name for name in AGENTS if name.startswith(typed.lower())]
+    return names[0] if len(names) == 1 else ""

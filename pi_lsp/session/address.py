@@ -1,0 +1,85 @@
+"""Finds the entry or the turns that a person named."""
+
+from pi_lsp.base.patterns import lazy_regex
+from pi_lsp.errors import AmbiguousError, NotFoundError, PiLspError
+from pi_lsp.session.entry import Entry
+from pi_lsp.session.session import Session
+from pi_lsp.session.turns import Turn, turn_name
+
+_TURNS = lazy_regex(r"[Tt]?([0-9]{1,7})(?:\s*[-–]\s*[Tt]?([0-9]{1,7}))?")
+_CANDIDATES_SHOWN = 10
+
+
+def find_entry(session: Session, name: str) -> Entry:
+    """By id or unique prefix. A turn, such as T013, stands for its last entry."""
+    if has_turn_prefix(name) and not session.get(name):
+        return find_turns(session, name)[-1].entries[-1]
+    if (exact := session.at_address(name)) and session.ref(exact).address == name:
+        return exact
+    matches = [entry for entry in session.entries if entry.id.startswith(name)] if name else []
+    matches = [entry for entry in matches if entry.id == name] or matches
+    if len(matches) == 1:
+        return matches[0]
+    if not matches:
+        raise _missing(session, name)
+    if len({entry.id for entry in matches}) == 1:
+        places = " and ".join(f"line {entry.line}" for entry in matches[:_CANDIDATES_SHOWN])
+        advice = f"Add the line, as in {session.ref(matches[0]).address}."
+        raise AmbiguousError(f"The id {matches[0].id} is a duplicate, used on {places}.", advice)
+    listed = ", ".join(f"{session.ref(entry).address} (line {entry.line})" for entry in matches[:_CANDIDATES_SHOWN])
+    raise AmbiguousError(f"'{name}' is ambiguous: {len(matches)} entries start so: {listed}.", "Give more of the id.")
+
+
+def find_start(session: Session, name: str) -> Entry:
+    """As `find_entry`, but a turn stands for its first entry."""
+    entry = find_entry(session, name)
+    return entry if session.ref(entry).address.startswith(name) else find_turns(session, name)[0].first
+
+
+def find_turns(session: Session, name: str) -> list[Turn]:
+    """`T013`, `13` or `T013-T015` on the active branch, or the turn of an entry on any branch."""
+    name = name.strip()
+    match = None if session.get(name) else _TURNS.fullmatch(name)
+    if name.startswith("~"):
+        raise NotFoundError(
+            f"{name} lies on an abandoned branch, where numbers repeat.",
+            "Give its entry id, which the outline with all branches shows.",
+        )
+    turns = session.active_turns
+    if not match or (name.isdigit() and int(name) >= len(turns) and _is_prefix(session, name)):
+        return [session.turn_of(find_entry(session, name))]
+    first, last = int(match[1]), int(match[2] or match[1])
+    if first > last:
+        raise PiLspError(f"The range {name} is reversed.", f"Use {turn_name(last)}-{turn_name(first)}.")
+    if last >= len(turns):
+        known = f"Its turns are T000-{turns[-1].name}; choose among those." if turns else "It has no turns yet."
+        raise NotFoundError(f"{turn_name(last)} is out of range for session {session.id}.", known)
+    return turns[first : last + 1]
+
+
+def chosen_turns(session: Session, name: str, *, all_branches: bool = False) -> list[Turn]:
+    """The named turns; without a name, all."""
+    if name:
+        return find_turns(session, name)
+    return session.turns if all_branches else session.active_turns
+
+
+def names_turns(name: str) -> bool:
+    return bool(_TURNS.fullmatch(name))
+
+
+def has_turn_prefix(name: str) -> bool:
+    """`T013` or `T013-T015`. A bare `13` may as well be the start of an id."""
+    return name[:1] in ("T", "t") and names_turns(name)
+
+
+def _is_prefix(session: Session, name: str) -> bool:
+    return len(name) > 3 and any(entry.id.startswith(name) for entry in session.entries)
+
+
+def _missing(session: Session, name: str) -> PiLspError:
+    for problem in session.line_problems:
+        if name and problem.lost_id.startswith(name):
+            return NotFoundError(f"Entry {problem.lost_id} is damaged: {problem}.", "Choose an entry before it.")
+    known = f", or a turn from T000 to {session.active_turns[-1].name}" if session.entries else ""
+    return NotFoundError(f"Session {session.id} has no entry '{name}'.", f"Give an id from its outline{known}.")

@@ -1,0 +1,148 @@
+"""What the model is given at an entry, by the rules of Pi's SessionManager. Other agents can also clear it."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pi_lsp.session.entry import CallStub, Entry, Kind, Trait
+from pi_lsp.session.message import Message, NewContent, Pointer
+from pi_lsp.session.problems import Code, Problem
+from pi_lsp.session.session import Session
+
+_EDITABLE = frozenset({Kind.USER, Kind.ASSISTANT, Kind.RESULT, Kind.CUSTOM_MESSAGE})
+_CHANGING = frozenset({Kind.COMPACTION, Kind.CONTEXT_EDIT})
+_ALWAYS_SPEAKS = _EDITABLE | {Kind.SYSTEM, Kind.COMPACTION}
+_MAY_SPEAK = frozenset({Kind.BRANCH_SUMMARY, Kind.SHELL, Kind.OTHER_MESSAGE})
+_FRESH_START = Trait.FRESH_START  # reading an enum's member is slow
+
+
+class Dropped(NamedTuple):
+    """A message of the path that the model does not get."""
+
+    entry: Entry
+    reason: str
+
+
+class Context(NamedTuple):
+    entries: list[Entry]
+    replacements: dict[Entry, Message]
+    """What context edits put in place of these entries' own content."""
+    dropped: list[Dropped]
+    last_change: Entry | None
+    """The latest compaction, context edit or fresh start."""
+
+
+def build_context(session: Session, leaf: Entry | None) -> Context:
+    path = session.path_to(leaf)
+    changes = list(filter(_changes_the_context, path))
+    cleared = _before_the_fresh_start(path, changes)
+    kept = _after_compaction(session, path) if changes else path
+    if cleared:
+        kept = [entry for entry in kept if entry not in cleared]
+    edits = _edits_by_target_id(session, kept) if changes else {}
+    context = Context([], {}, _cut_off(session, path, kept, cleared), changes[-1] if changes else None)
+    for position, entry in enumerate(kept):
+        edit = edits.get(entry.id)
+        if edit is None and entry.kind in _EDITABLE:  # nearly every entry
+            context.entries.append(entry)
+        elif not _gives_message(session, entry):
+            if entry.kind is Kind.SHELL:
+                context.dropped.append(Dropped(entry, "excluded by the user"))
+        elif entry.kind is Kind.COMPACTION and position > 0:
+            context.dropped.append(Dropped(entry, "compacted"))
+        elif edit is not None and edit.message is None:
+            context.dropped.append(Dropped(entry, "hidden by a context edit"))
+        else:
+            context.entries.append(entry)
+            if edit is not None and edit.message is not None and entry.kind in _EDITABLE:
+                context.replacements[entry] = edit.message
+    return context
+
+
+def next_reply(session: Session, leaf: Entry) -> Entry | None:
+    """The first one after the leaf that recorded the size of its input, unless the context was cut before it."""
+    branch = session.path_to(session.branch_end(leaf))
+    for entry in branch[branch.index(leaf) + 1 :]:
+        if _changes_the_context(entry):
+            break
+        if entry.kind is Kind.ASSISTANT and (usage := session.message(entry).usage) and usage.context:
+            return entry
+    return None
+
+
+def stray_results(context: Context) -> Iterator[tuple[Entry, Problem]]:
+    """Results that Pi would send as they are, and that providers reject."""
+    waiting: set[str] = set()
+    is_answered: dict[str, bool] = {}
+    result_kind, system_kind = Kind.RESULT, Kind.SYSTEM
+    for entry in context.entries:
+        if entry.kind is result_kind:
+            if entry.call_id not in waiting:
+                yield entry, _stray(entry, is_answered)
+            waiting.discard(entry.call_id)
+            if entry.call_id in is_answered:
+                is_answered[entry.call_id] = True
+        elif entry.kind is not system_kind:
+            waiting.clear()
+            is_as_recorded = not entry.status and entry not in context.replacements
+            for call_id, _ in entry.calls if is_as_recorded else _calls_sent(context, entry):
+                waiting.add(call_id)
+                is_answered[call_id] = False
+
+
+def _stray(result: Entry, is_answered: dict[str, bool]) -> Problem:
+    if result.call_id not in is_answered:
+        code, what = Code.ORPHAN_RESULT, "tool result without a call in the model's context"
+    elif is_answered[result.call_id]:
+        code, what = Code.REPEATED_RESULT, "repeated tool result: its call was already answered"
+    else:
+        code, what = Code.LATE_RESULT, "late tool result: another message came between it and its call"
+    return Problem(result.line, result.offset, code, f"{what} (call id {result.call_id[:80]})")
+
+
+def _calls_sent(context: Context, entry: Entry) -> tuple[CallStub, ...]:
+    if entry.kind is not Kind.ASSISTANT or entry.dropped:
+        return ()
+    if replacement := context.replacements.get(entry):
+        return tuple((call.id, call.name) for call in replacement.calls)
+    return entry.calls
+
+
+def _changes_the_context(entry: Entry) -> bool:
+    return entry.kind in _CHANGING or entry.trait is _FRESH_START
+
+
+def _before_the_fresh_start(path: list[Entry], changes: list[Entry]) -> set[Entry]:
+    starts = [entry for entry in changes if entry.trait is _FRESH_START]
+    return set(path[: path.index(starts[-1])]) if starts else set()
+
+
+def _after_compaction(session: Session, path: list[Entry]) -> list[Entry]:
+    cut = next((at for at in reversed(range(len(path))) if path[at].kind is Kind.COMPACTION), None)
+    if cut is None:
+        return path
+    first_kept, before = session.target(path[cut]), path[:cut]
+    kept = before[before.index(first_kept) :] if first_kept and first_kept in before else []
+    return [path[cut], *(entry for entry in kept if entry.kind is not Kind.SYSTEM), *path[cut + 1 :]]
+
+
+def _cut_off(session: Session, path: list[Entry], kept: list[Entry], cleared: set[Entry]) -> list[Dropped]:
+    if kept is path:
+        return []
+    gone = set(path).difference(kept)
+    messages = (entry for entry in path if entry in gone and _gives_message(session, entry))
+    return [Dropped(entry, "cleared" if entry in cleared else "compacted") for entry in messages]
+
+
+def _edits_by_target_id(session: Session, entries: list[Entry]) -> dict[str, NewContent]:
+    edits = {}
+    for entry in entries:
+        if entry.kind is Kind.CONTEXT_EDIT:
+            message = session.message(entry)
+            target, content = message.part(Pointer), message.part(NewContent)
+            if target and content:
+                edits[target.entry_id] = content
+    return edits
+
+
+def _gives_message(session: Session, entry: Entry) -> bool:
+    return entry.kind in _ALWAYS_SPEAKS or (entry.kind in _MAY_SPEAK and session.message(entry).reaches_model)

@@ -1,0 +1,82 @@
+"""Where a session may be forked."""
+
+from bisect import bisect
+from typing import NamedTuple
+
+from pi_lsp.session.context import build_context, stray_results
+from pi_lsp.session.entry import Entry, Kind
+from pi_lsp.session.health import header_problems, link_problems, orphan_problem, orphan_results, unanswered_calls
+from pi_lsp.session.problems import GUESSED_TEXT, LOST_RECORD, Code, Problem
+from pi_lsp.session.session import Session
+from pi_lsp.session.turns import Turn
+
+
+class Obstacle(NamedTuple):
+    problem: Problem
+    since: Entry
+    """An entry of the path. The problem stands in the way of every fork from there on."""
+    waivable: bool
+
+
+def obstacles(session: Session, entry: Entry) -> list[Obstacle]:
+    path = session.path_to(entry)
+    if session.format.is_converted:
+        return _cut_off_results(session, path)
+    on_path = {step.offset: step for step in path}
+    ids = {step.id: step for step in reversed(path)}
+    found = [Obstacle(problem, path[0], False) for problem in header_problems(session)]
+    for at, problem in link_problems(session):
+        if since := ids.get(at.id) if problem.code is Code.DUPLICATE_ID else on_path.get(at.offset):
+            found.append(Obstacle(problem, since, False))
+    for problem in session.line_problems:
+        if problem.code in GUESSED_TEXT and problem.offset in on_path:
+            found.append(Obstacle(problem, on_path[problem.offset], True))
+        elif problem.code in LOST_RECORD and session.head.is_linear and problem.offset < entry.offset:
+            after = bisect(path, problem.offset, key=lambda step: step.offset)  # file order is the chain
+            found.append(Obstacle(problem, path[after], True))
+    found += [Obstacle(problem, at, True) for at, problem in unanswered_calls(session, path)]
+    orphans = dict.fromkeys(orphan_results(session, path))
+    found += [Obstacle(orphan_problem(result), result, True) for result in orphans]
+    context = build_context(session, entry)
+    change = context.last_change
+    for at, problem in stray_results(context):
+        if at not in orphans:
+            changed_later = change is not None and session.tree.leads_to(at.index, change.index)
+            found.append(Obstacle(problem, change if change and changed_later else at, True))
+    return sorted(found, key=lambda obstacle: obstacle.problem.line)
+
+
+def _cut_off_results(session: Session, path: list[Entry]) -> list[Obstacle]:
+    """A conversion mends the rest, and says so."""
+    unanswered = unanswered_calls(session, path)
+    results = session.pairing.results
+    return [Obstacle(problem, at, True) for at, problem in unanswered if set(results(at)).difference(path)]
+
+
+def last_safe_entry(session: Session, entry: Entry | None) -> Entry | None:
+    """The entry itself, or its nearest ancestor that can be forked."""
+    depth = {step: at for at, step in enumerate(session.path_to(entry))}
+    while entry and (found := obstacles(session, entry)):
+        entry = session.parent(min((obstacle.since for obstacle in found), key=depth.__getitem__))
+    return entry
+
+
+def end_of_turn(turn: Turn) -> Entry:
+    """Going back in the tree hangs a summary of what came later onto an old turn. The turn ended before that."""
+    end = len(turn.entries)
+    for position in reversed(range(1, end)):
+        kind = turn.entries[position].kind
+        if kind is Kind.ASSISTANT:
+            break
+        if kind is Kind.BRANCH_SUMMARY:
+            end = position
+    return turn.entries[end - 1]
+
+
+def end_of_batch(session: Session, entry: Entry) -> Entry | None:
+    """For an entry amid tool calls: the batch's last result, if that can be forked."""
+    reply = session.pairing.caller(entry) or entry
+    leaf = session.branch_end(entry)
+    results = [session.pairing.result(reply, call_id, leaf) for call_id, _ in reply.calls]
+    last = max((result for result in results if result), key=lambda result: result.index, default=None)
+    return last if last and last.index > entry.index and not obstacles(session, last) else None

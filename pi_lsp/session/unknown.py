@@ -1,0 +1,20 @@
+"""The records that a format could not wholly interpret. They are kept and searched, and the user is told of them."""
+
+from collections.abc import Iterable
+
+from pi_lsp.session.entry import Entry, Kind, Trait
+from pi_lsp.session.message import Message, OtherBlock
+
+_UNKNOWN_KINDS = frozenset({Kind.UNKNOWN, Kind.OTHER_MESSAGE})
+
+
+def not_understood(entries: Iterable[Entry]) -> list[Entry]:
+    unknown_content = Trait.UNKNOWN_CONTENT  # reading an enum's member is slow
+    return [entry for entry in entries if entry.kind in _UNKNOWN_KINDS or entry.trait is unknown_content]
+
+
+def unknown_name(entry: Entry, message: Message) -> str:
+    """The log's own word for what is not understood in the entry."""
+    if entry.kind not in _UNKNOWN_KINDS and (block := message.part(OtherBlock)):
+        return f"{block.name or 'unnamed'} content"
+    return message.name or message.kind.value

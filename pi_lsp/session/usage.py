@@ -1,0 +1,45 @@
+"""Tokens and cost, added up as Pi does."""
+
+from collections.abc import Iterable
+from operator import add
+from typing import NamedTuple
+
+from pi_lsp.session.entry import Kind
+
+SPENDING_KINDS = frozenset({Kind.ASSISTANT, Kind.RESULT, Kind.USAGE, Kind.COMPACTION, Kind.BRANCH_SUMMARY})
+
+_ROUNDING = 1e-9
+
+
+class Usage(NamedTuple):
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    cost: float = 0.0
+    unpriced: int = 0
+    """Tokens that were recorded without a price."""
+
+    @property
+    def tokens(self) -> int:
+        return self.context + self.output
+
+    @property
+    def context(self) -> int:
+        return self.input + self.cache_read + self.cache_write
+
+    def plus(self, other: "Usage") -> "Usage":
+        return Usage._make(map(add, self, other))
+
+    def beyond(self, other: "Usage") -> "Usage":
+        """What is left of each amount once the other's is taken away."""
+        amounts = zip(self, other, strict=True)
+        return Usage._make(mine - theirs if mine - theirs > _ROUNDING else 0 for mine, theirs in amounts)
+
+    def equals(self, other: "Usage") -> bool:
+        """Sums of prices differ in their last digits with the order of adding."""
+        return not any(self.beyond(other)) and not any(other.beyond(self))
+
+
+def total(usages: Iterable[Usage]) -> Usage:
+    return Usage(*map(sum, zip(*usages, strict=True)))

@@ -1,1 +1,0 @@
-"""The reader: a session as a conversation."""
