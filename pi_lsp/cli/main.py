@@ -7,7 +7,8 @@ import sys
 from typing import NoReturn
 
 from pi_lsp import __version__
-from pi_lsp.cli.commands import COMPLETION, MCP, SERVE, SUMMARIES, CommandParser
+from pi_lsp.cli.commands import COMPLETION, MCP, SERVE, SUMMARIES
+from pi_lsp.cli.parser import CommandParser
 from pi_lsp.cli.screen import is_broken_pipe
 from pi_lsp.cli.utf8_mode import restart_unless_in_utf8
 from pi_lsp.errors import PiLspError, UsageError

@@ -9,6 +9,7 @@ from pi_lsp.activity.checks.outcomes import Trouble, command_at, failed_inside, 
 from pi_lsp.base.paths import file_name
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.document import words
+from pi_lsp.document.blocks import Badge, Tone
 from pi_lsp.document.tool_summaries import Summaries, failure_reason, in_project, status_word
 from pi_lsp.session.entry import Entry, Kind, Status
 from pi_lsp.session.invocations import answered_call
@@ -126,3 +127,11 @@ def what_is_unchecked(findings: Findings, check: Entry) -> str:
     if not findings.outcome(check).failed:
         return f"{words.count(len(edits), 'edit')} after {last_check}: {named}"
     return f"{last_check} failed" + (f", and {words.count(len(edits), 'edit')} followed: {named}" if edits else "")
+
+
+def status_mark(status: Status, trouble: Trouble | None = None) -> Badge:
+    if trouble:
+        status = Status.ABORTED if trouble is Trouble.INTERRUPTED else Status.ERROR
+    if status is Status.OK:
+        return Badge("✓", Tone.GOOD)
+    return Badge("✗", Tone.BAD) if status is Status.ERROR else Badge("–")

@@ -9,9 +9,10 @@ from typing import NamedTuple
 from pi_lsp.base.cancellation import holding
 from pi_lsp.editor.mentions import Mention, Referent, mentions_of
 from pi_lsp.errors import AmbiguousError, PiLspError
-from pi_lsp.family.names import RECORD_ID_PREFIX, resolve
+from pi_lsp.family.names import resolve
 from pi_lsp.family.subagents import Subagents
 from pi_lsp.session.address import find_entry, find_turns, has_turn_prefix, names_turns
+from pi_lsp.session.delegation import RECORD_ID_PREFIX
 from pi_lsp.session.reference import EntryRef
 from pi_lsp.store.listing import Listing
 from pi_lsp.store.references import Reference

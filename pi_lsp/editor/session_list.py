@@ -12,9 +12,8 @@ from pi_lsp.document import words
 from pi_lsp.family.own_cost import OwnCosts
 from pi_lsp.family.titles import card_title
 from pi_lsp.family.tree import MAX_DEPTH, Family
-from pi_lsp.features.setup.agents import agent_states
 from pi_lsp.formats.agents import Agent, agent_named
-from pi_lsp.store.agents import agents_of
+from pi_lsp.store.agents import agents_of, agents_on_offer
 from pi_lsp.store.cards import Card
 from pi_lsp.store.listing import Listing
 from pi_lsp.store.store import Store
@@ -86,8 +85,7 @@ class SessionList:
     def _offers(self, listing: Listing) -> list[Row]:
         """For each agent that is off, and would add to the list."""
         config = self._store.config
-        with_a_folder = [state.agent for state in agent_states(config) if state.is_on_offer]
-        agents = dict.fromkeys([*with_a_folder, *agents_of(listing.passed_over)])
+        agents = dict.fromkeys([*agents_on_offer(config.agents_off), *agents_of(listing.passed_over)])
         return [_offer(agent, config.path) for agent in agents]
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from pi_lsp.errors import NotFoundError
 from pi_lsp.formats.opening import open_log
+from pi_lsp.session.delegation import RECORD_ID_PREFIX
 from pi_lsp.session.session import Session
 from pi_lsp.session.short_id import short_id
 from pi_lsp.store.cards import Card
@@ -17,8 +18,6 @@ from pi_lsp.store.store import Store
 
 if TYPE_CHECKING:
     from pi_lsp.family.subagents import Subagents
-
-RECORD_ID_PREFIX = "sa-"
 
 
 class Resolved(NamedTuple):

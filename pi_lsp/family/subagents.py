@@ -7,11 +7,10 @@ from pi_lsp.base.slices import shorten
 from pi_lsp.base.source import find_bytes
 from pi_lsp.errors import AmbiguousError, NotFoundError, PiLspError
 from pi_lsp.family.copies import skim_own
-from pi_lsp.family.names import RECORD_ID_PREFIX
 from pi_lsp.formats import id_in_file_name, is_assembled
 from pi_lsp.formats.opening import open_log
 from pi_lsp.formats.pi.subagents import binding_of, endings_of, notes_under
-from pi_lsp.session.delegation import NO_END, NO_OUTCOME, Round, SubagentNote
+from pi_lsp.session.delegation import NO_END, NO_OUTCOME, RECORD_ID_PREFIX, Round, SubagentNote
 from pi_lsp.session.entry import Kind, Status
 from pi_lsp.session.format import Topic
 from pi_lsp.store.cards import Card

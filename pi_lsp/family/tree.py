@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from pi_lsp.errors import NotFoundError, PiLspError
 from pi_lsp.family.copies import is_fork_of
-from pi_lsp.family.names import RECORD_ID_PREFIX, card_of
+from pi_lsp.family.names import card_of
 from pi_lsp.family.subagents import Outcome, Subagent, Subagents
 from pi_lsp.family.workflows import runs_of
+from pi_lsp.session.delegation import RECORD_ID_PREFIX
 from pi_lsp.session.entry import Entry
 from pi_lsp.session.session import Session
 from pi_lsp.session.workflow import Run

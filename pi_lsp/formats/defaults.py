@@ -1,8 +1,6 @@
 """What a format has unless it says otherwise. `pi_lsp.session.format.Format` says what each method is for."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from typing import NamedTuple
 
 from pi_lsp.base.cancellation import stop_if_cancelled
 from pi_lsp.base.source import Source, lines_backwards
@@ -10,18 +8,8 @@ from pi_lsp.base.values import Json
 from pi_lsp.formats.decode import Decode, decode_record
 from pi_lsp.formats.records import records_in
 from pi_lsp.formats.recover import repair
-from pi_lsp.session.entry import Entry
-from pi_lsp.session.format import Head, NewSession, Quirk
+from pi_lsp.session.format import Head, PiCall
 from pi_lsp.session.message import Call, Effect, Excerpt, Result
-from pi_lsp.session.problems import Problem
-from pi_lsp.session.session import Session
-
-
-class PiCall(NamedTuple):
-    """A call as a fork has it."""
-
-    name: str
-    arguments: Json
 
 
 class FormatDefaults(ABC):
@@ -64,24 +52,4 @@ class FormatDefaults(ABC):
         return {}
 
     def call_for_pi(self, call: Call, result: Result) -> PiCall | None:
-        """None leaves it to the call's effect: a command becomes `bash`, a change `edit` or `write`."""
         return None
-
-    def fork_lines(self, session: Session, entry: Entry | None, new: NewSession) -> Iterator[bytes]:
-        from pi_lsp.formats.into_pi.conversion import Conversion
-
-        return Conversion(session, entry, self.call_for_pi).lines(new)
-
-    def fork_losses(self, session: Session, entry: Entry | None) -> Iterator[str]:
-        from pi_lsp.formats.into_pi.conversion import Conversion
-
-        return Conversion(session, entry, self.call_for_pi).losses.sentences()
-
-    def refusals(self, source: Source, head: Head, path: str) -> Iterator[str]:
-        return iter(())
-
-    def consequences(self, session: Session, problems: list[Problem]) -> dict[Problem, str]:
-        return {}
-
-    def quirks(self, session: Session) -> Iterator[Quirk]:
-        return iter(())

@@ -1,16 +1,29 @@
 """The index's database: its schema, and what reader and writer both ask of it."""
 
 import sqlite3
-from collections.abc import Container, Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Container, Mapping
+from typing import Any, NamedTuple
 
 from pi_lsp.base.source import Source, checksum
-from pi_lsp.search.recall import table
 from pi_lsp.store import cache
 from pi_lsp.store.cache import CACHE_VERSION
 from pi_lsp.store.walk import Stamp, stamp_of
 
 NAME = "index"
+TOKENIZER = "porter unicode61 remove_diacritics 2"
+
+# As with chunks, the words of a turn cannot be deleted. A turn that has grown gets a new id, and the old leads nowhere.
+TURNS_SCHEMA = f"""
+CREATE TABLE turns (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, file INTEGER, opener INTEGER, first_time REAL, last_time REAL, size INTEGER,
+    UNIQUE (file, opener)
+);
+CREATE VIRTUAL TABLE said USING fts5(opening, prompt, reply, work, content='', tokenize='{TOKENIZER}');
+"""
+
+Rows = Callable[..., list[Any]]
+"""Runs a statement with its parameters."""
+
 
 # SQLite before 3.43 cannot delete from a contentless table. So chunk ids are never reused: the tokens of a
 # file's earlier version lead to no chunk, and `state.dead_bytes` says when a rebuild pays.
@@ -32,7 +45,7 @@ CREATE VIRTUAL TABLE words USING fts5(
     text, content='', detail=none, columnsize=0, tokenize="ascii tokenchars '_'"
 );
 CREATE TABLE vocabulary (packed BLOB);
-{table.SCHEMA}
+{TURNS_SCHEMA}
 INSERT INTO words (words, rank) VALUES ('hashsize', {16 << 20});
 INSERT INTO said (said, rank) VALUES ('hashsize', {16 << 20});
 INSERT INTO words (words, rank) VALUES ('automerge', 16);
@@ -111,7 +124,7 @@ def indexed_files(database: sqlite3.Connection) -> dict[str, IndexedFile]:
     return {cache.from_blob(r[1]): IndexedFile(r[0], r[2:5], r[5], r[6], r[7:9], r[9:11], *r[11:]) for r in rows}
 
 
-def packed_in(rows: table.Rows, table_name: str, file_id: int) -> bytes | None:
+def packed_in(rows: Rows, table_name: str, file_id: int) -> bytes | None:
     return next((packed for (packed,) in rows(f"SELECT packed FROM {table_name} WHERE file = ?", file_id)), None)
 
 

@@ -7,6 +7,9 @@ NO_END = "no end recorded"
 NO_OUTCOME = "ended, outcome not recorded"
 
 
+RECORD_ID_PREFIX = "sa-"
+
+
 class Round(StrEnum):
     """A subagent can be given more work after it has answered."""
 

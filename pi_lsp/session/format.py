@@ -2,16 +2,13 @@
 
 from collections.abc import Iterator
 from enum import Enum, auto
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 from pi_lsp.base.source import Source
 from pi_lsp.base.values import Json
 from pi_lsp.session.entry import Assembly, Entry
-from pi_lsp.session.message import Call, Effect, Excerpt, Message, NewFolder
+from pi_lsp.session.message import Call, Effect, Excerpt, Message, NewFolder, Result
 from pi_lsp.session.problems import Problem
-
-if TYPE_CHECKING:
-    from pi_lsp.session.session import Session
 
 
 class Head(NamedTuple):
@@ -91,6 +88,13 @@ class Quirk(NamedTuple):
     fatal_entry: Entry | None = None
 
 
+class PiCall(NamedTuple):
+    """A call as a fork has it."""
+
+    name: str
+    arguments: Json
+
+
 class Move(NamedTuple):
     to: NewFolder
     note: str
@@ -152,16 +156,5 @@ class Format(Protocol):
     def other_fields(self, raw: bytes, *, brief: bool) -> Json:
         """What an entry holds beyond its message, to be shown."""
 
-    def fork_lines(self, session: "Session", entry: Entry | None, new: NewSession) -> Iterator[bytes]:
-        """A Pi session that holds the path from the root to the entry; without one, only a header."""
-
-    def fork_losses(self, session: "Session", entry: Entry | None) -> Iterator[str]:
-        """In sentences, what Pi will not get from that fork."""
-
-    def refusals(self, source: Source, head: Head, path: str) -> Iterator[str]:
-        """In sentences, why its agent would not open the file at all."""
-
-    def consequences(self, session: "Session", problems: list[Problem]) -> dict[Problem, str]:
-        """For each problem that would affect resuming, how."""
-
-    def quirks(self, session: "Session") -> Iterator[Quirk]: ...
+    def call_for_pi(self, call: Call, result: Result) -> PiCall | None:
+        """The call as a fork into Pi has it. With None, a command becomes `bash`, and a change `edit` or `write`."""

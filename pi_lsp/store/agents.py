@@ -1,7 +1,7 @@
 """Agents that are off: whose logs stay out of the store, and how the user is told."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import NamedTuple
 
 from pi_lsp.errors import UsageError
@@ -25,6 +25,11 @@ class Exclusion(NamedTuple):
 
 
 NO_EXCLUSION = Exclusion()
+
+
+def agents_on_offer(agents_off: Container[str]) -> list[Agent]:
+    """The agents that are off and have a folder on this machine."""
+    return [agent for agent in AGENTS.values() if agent.name in agents_off and has_a_folder(agent)]
 
 
 def known_agent(name: str) -> Agent:

@@ -10,6 +10,7 @@ from pi_lsp.activity.checks.outcomes import command_at
 from pi_lsp.base.source import MemorySource
 from pi_lsp.features.fork.fork import fork
 from pi_lsp.formats import read_session
+from pi_lsp.formats.forks import fork_losses
 from pi_lsp.session.context import build_context
 from pi_lsp.session.entry import Kind, Trait
 from pi_lsp.session.health import find_problems
@@ -137,10 +138,10 @@ def test_a_compaction_keeps_nothing_from_before_a_clear():
     second = build.add("compaction", summary="second", firstKeptEntryId=old)
     session = build.session()
     assert [entry.id for entry in build_context(session, session.leaf).entries] == [second, new]
-    assert "ignores the /clear" in next(session.format.fork_losses(session, session.leaf))
+    assert "ignores the /clear" in next(fork_losses(session, session.leaf))
     build.add("compaction", summary="third", firstKeptEntryId=new)
     session = build.session()
-    assert not list(session.format.fork_losses(session, session.leaf))
+    assert not list(fork_losses(session, session.leaf))
 
 
 @pytest.mark.parametrize("name", ["header-title", "gjc-header-patch"])
@@ -210,7 +211,7 @@ def test_a_compaction_that_keeps_nothing_is_no_damage():
     build.add("compaction", summary="s", retainedTail=[{"role": "user", "content": "old"}])
     session = build.session()
     assert not find_problems(session)
-    assert "not the messages that are kept inside it" in next(session.format.fork_losses(session, session.leaf))
+    assert "not the messages that are kept inside it" in next(fork_losses(session, session.leaf))
     build.add("compaction", summary="s")
     assert [problem.code for problem in find_problems(build.session())] == ["invalid-compaction"]
 

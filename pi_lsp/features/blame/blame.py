@@ -27,8 +27,8 @@ from pi_lsp.features.blame.target import (
     unsaved_excerpt,
 )
 from pi_lsp.features.blame.view import about_agents, basis_of, evidence_blocks, line_numbers, origin_of, section
-from pi_lsp.features.files.changes import edit_data, unseen_data
 from pi_lsp.operation.caller import Caller
+from pi_lsp.operation.edit_fields import edit_data, unseen_data
 from pi_lsp.operation.filters import SOURCE, AgentName, agent_that_is_on
 from pi_lsp.operation.operation import Operation, Option, needed
 from pi_lsp.store.filters import Filters

@@ -9,6 +9,7 @@ from pi_lsp.document import words
 from pi_lsp.document.blocks import Block, Document, Section, item, line
 from pi_lsp.document.labels import unknown_count
 from pi_lsp.errors import UsageError
+from pi_lsp.formats.pi import resume as pi_resume
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.fields import about, problem_list
 from pi_lsp.operation.filters import AgentName, Folder, Since, Source, Until, in_words
@@ -107,7 +108,8 @@ def run(caller: Caller, given: Given) -> "Diagnosis | Secrets":
     session, _ = caller.open(needed(given.session, "session"))
     if given.waits_for_pi:
         session = _once_written(caller.store, session)
-    diagnosis = diagnose(session)._replace(quirks=tuple(session.format.quirks(session)))
+    quirks = () if session.format.is_converted else tuple(pi_resume.quirks(session))
+    diagnosis = diagnose(session)._replace(quirks=quirks)
     for quirk in diagnosis.quirks:
         if quirk.fatal_entry:
             return diagnosis._replace(safe_entry=_safe_entry(session, session.parent(quirk.fatal_entry)))
@@ -119,7 +121,7 @@ def diagnose(session: Session) -> Diagnosis:
     problems = find_problems(session)
     if not problems:
         return Diagnosis(session, [], {}, _as_forked(session, session.leaf))
-    consequences = session.format.consequences(session, problems)
+    consequences = {} if session.format.is_converted else pi_resume.consequences(session, problems)
     return Diagnosis(session, problems, consequences, _safe_entry(session, session.leaf))
 
 

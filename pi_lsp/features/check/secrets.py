@@ -10,7 +10,6 @@ from pi_lsp.base.values import Json
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Block, Document, Faint, Link, Section, Span, item, line
 from pi_lsp.family.names import shortest_name
-from pi_lsp.features.setup.agents import agent_states
 from pi_lsp.masking.audit import Place, audit
 from pi_lsp.masking.redactor import Credential, Redactor
 from pi_lsp.masking.rules import values
@@ -18,7 +17,7 @@ from pi_lsp.masking.rules.found import NAMED_SECRET, PASSWORD, without_masks
 from pi_lsp.masking.rules.names import Sign, sign_of
 from pi_lsp.operation import filters
 from pi_lsp.operation.caller import Caller
-from pi_lsp.store.agents import how_to_turn_on, titles
+from pi_lsp.store.agents import agents_on_offer, how_to_turn_on, titles
 from pi_lsp.store.listing import Listing
 
 _SESSIONS_SHOWN = 5
@@ -111,7 +110,7 @@ def _named_by(redactor: Redactor, credential: Credential) -> str:
 
 
 def _about_agents_that_are_off(caller: Caller) -> str:
-    unread = [state.agent for state in agent_states(caller.store.config) if state.is_on_offer]
+    unread = agents_on_offer(caller.store.config.agents_off)
     return f"The logs of {titles(unread)} were not read. {how_to_turn_on(unread)}" if unread else ""
 
 

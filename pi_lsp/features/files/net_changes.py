@@ -10,7 +10,7 @@ from pi_lsp.document import words
 from pi_lsp.document.blocks import Block, Diff, Document, Faint, Figure, Mono, Section, Span, Table, line
 from pi_lsp.document.edits import some_of
 from pi_lsp.errors import NotFoundError
-from pi_lsp.features.files.changes import Changes, Given
+from pi_lsp.features.files.changes_view import Changes
 from pi_lsp.features.files.file_names import file_named
 from pi_lsp.features.files.net_patch import NetChange, net_change
 from pi_lsp.features.files.replay import replay_at
@@ -70,28 +70,30 @@ class NetPatch(NamedTuple):
         return self.stat.data() | {"patch": self.text}
 
 
-def narrowed(caller: Caller, given: Given, changes: Changes, entries: Sequence[Entry]) -> Changes | NetStat | NetPatch:
+def narrowed(
+    caller: Caller, changes: Changes, entries: Sequence[Entry], *, repo: str, file: str, patch: bool, stat: bool
+) -> Changes | NetStat | NetPatch:
     session, files = changes.session, []
-    located, advice = repository_if_any(caller.store, session, given.repo)
+    located, advice = repository_if_any(caller.store, session, repo)
     if entries:
         end = replay_at(session, entries[-1], located)
         timeline = end.timeline
         start = end.at(timeline.positions[entries[0]] - 1)
         edited = timeline.edited_between(start.position, end.position)
-        if given.file:
-            key = timeline.key(file_named(end, given.file))
+        if file:
+            key = timeline.key(file_named(end, file))
             if key not in map(timeline.key, edited):
-                raise _not_edited(given.file, changes, edited)
+                raise _not_edited(file, changes, edited)
             edited = [timeline.files[key]]
             own = [edits for edits in changes.by_file if key in map(timeline.key, edits[0].files(session.head.cwd))]
             changes = changes._replace(by_file=own)
-        if given.patch or given.stat:
-            files = [net_change(start, end, file) for file in edited]
+        if patch or stat:
+            files = [net_change(start, end, path) for path in edited]
     if advice and any(one.remark for one in files):
         caller.warnings.append(advice)
-    if given.patch:
-        return NetPatch(NetStat(changes, files), given.stat)
-    return NetStat(changes, files) if given.stat else changes
+    if patch:
+        return NetPatch(NetStat(changes, files), stat)
+    return NetStat(changes, files) if stat else changes
 
 
 def _not_edited(name: str, changes: Changes, edited: list[str]) -> NotFoundError:

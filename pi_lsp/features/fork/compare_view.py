@@ -27,10 +27,9 @@ from pi_lsp.document.blocks import (
     later,
     line,
 )
-from pi_lsp.document.findings import outcome_word, reason_of
+from pi_lsp.document.findings import outcome_word, reason_of, status_mark
 from pi_lsp.document.labels import kind_name, main_text
 from pi_lsp.document.tool_summaries import Summaries, in_project
-from pi_lsp.features.read.reader.calls import status_mark
 from pi_lsp.session.entry import BOOKKEEPING, Entry, Kind, Status
 from pi_lsp.session.message import Call, Message, ShellRun
 from pi_lsp.session.session import Session

@@ -15,6 +15,7 @@ from pi_lsp.document.edits import some_of
 from pi_lsp.document.labels import turn_gist
 from pi_lsp.errors import ForkRefusedError, NotFoundError, PiLspError, UsageError
 from pi_lsp.features.fork.resume import how_to_resume, pi_continues
+from pi_lsp.formats.forks import fork_lines, fork_losses
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.operation import Operation, Option, Repo, SessionName, needed
 from pi_lsp.session.address import find_entry, find_start, find_turns, has_turn_prefix
@@ -160,7 +161,7 @@ def fork(
         session.message(point.named).stored_text if is_a_retry else None,
         resume.command,
         [str(obstacle.problem) for obstacle in found],
-        list(session.format.fork_losses(session, last)),
+        list(fork_losses(session, last)),
         remarks,
         pi_continues(path, cwd),
         edited_since,
@@ -218,7 +219,7 @@ def _write(session: Session, last: Entry | None, destination: str, move: Move | 
     try:
         if not destination:
             make_private_folder(os.path.dirname(path))
-        write_new(path, session.format.fork_lines(session, last, NewSession(new_id, now, move)))
+        write_new(path, fork_lines(session, last, NewSession(new_id, now, move)))
     except (OSError, ValueError) as error:
         raise write_error(path, error) from None
     return path, new_id

@@ -11,6 +11,7 @@ from pi_lsp.errors import PiLspError
 from pi_lsp.formats import read_head
 from pi_lsp.formats.agents import PI, Agent, agent_named
 from pi_lsp.formats.opening import open_log
+from pi_lsp.formats.pi.refusals import refusals
 from pi_lsp.store.cards import Card
 from pi_lsp.store.roots import folder_pi_writes_to
 from pi_lsp.store.store import Store
@@ -80,7 +81,7 @@ def about_a_lost_worktree(card: Card) -> str:
 def _refusal(card: Card) -> str:
     source = open_log(card.path)
     head = read_head(source, card.path)
-    return next(head.format.refusals(source, head, card.path), "") if head else ""
+    return next(refusals(source, head, card.path), "") if head and not head.format.is_converted else ""
 
 
 def _in_another_agent(store: Store, card: Card) -> Resume:

@@ -9,9 +9,9 @@ from pi_lsp.document import words
 from pi_lsp.document.blocks import Block, Document, Item, Mono, item, line, link_to
 from pi_lsp.document.edits import unseen_lines
 from pi_lsp.errors import UsageError
-from pi_lsp.features.files.changes import unseen_data
 from pi_lsp.features.read.extract_view import EXTRACTORS, Extracted
 from pi_lsp.operation.caller import Caller
+from pi_lsp.operation.edit_fields import unseen_data
 from pi_lsp.operation.fields import about, place
 from pi_lsp.operation.operation import Operation, Option, SessionName, TurnsFlag
 from pi_lsp.render.plain import plain

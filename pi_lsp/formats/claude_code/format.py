@@ -10,10 +10,9 @@ from pi_lsp.formats.agents import CLAUDE_CODE
 from pi_lsp.formats.assembled import AssembledFormat, Assembler
 from pi_lsp.formats.claude_code.places import parent_file
 from pi_lsp.formats.decode import decoder_for
-from pi_lsp.formats.defaults import PiCall
 from pi_lsp.formats.leading import leading_records, shows_early
 from pi_lsp.session.entry import Assembly
-from pi_lsp.session.format import Head
+from pi_lsp.session.format import Head, PiCall
 from pi_lsp.session.message import Call, Effect, Excerpt, Message, Result
 from pi_lsp.session.short_id import UUID
 

@@ -3,11 +3,11 @@
 from pi_lsp.base.values import Json, as_int, as_object, as_text, first_text
 from pi_lsp.formats.claude_code.patches import substitutions_in
 from pi_lsp.formats.claude_code.speech import blocks_in, text_in
-from pi_lsp.formats.defaults import PiCall
 from pi_lsp.formats.into_pi.calls import calls_for_edit
 from pi_lsp.formats.parts import run_in
 from pi_lsp.formats.patches import whole_file
 from pi_lsp.session.entry import Status
+from pi_lsp.session.format import PiCall
 from pi_lsp.session.message import Call, Change, Effect, Excerpt, FileEdit, Replacement, Result
 
 _TOOLS = {

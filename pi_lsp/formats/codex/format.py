@@ -8,10 +8,9 @@ from pi_lsp.formats.agents import CODEX
 from pi_lsp.formats.assembled import AssembledFormat, Assembler
 from pi_lsp.formats.codex.places import file_of, name_of
 from pi_lsp.formats.decode import decoder_for
-from pi_lsp.formats.defaults import PiCall
 from pi_lsp.formats.leading import leading_records
 from pi_lsp.session.entry import Assembly
-from pi_lsp.session.format import Head
+from pi_lsp.session.format import Head, PiCall
 from pi_lsp.session.message import Call, Effect, Message, Result
 
 _BYTES_TO_THE_TYPE = 4096

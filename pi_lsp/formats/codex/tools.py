@@ -7,10 +7,10 @@ from pi_lsp.base.paths import file_name, relative_path, resolve_path
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.values import Json, as_int, as_object, as_text, first_text
 from pi_lsp.formats.decode import decode_embedded
-from pi_lsp.formats.defaults import PiCall
 from pi_lsp.formats.parts import run_in
 from pi_lsp.formats.patches import edits_in_patch, plain_diff, whole_file
 from pi_lsp.session.entry import Status
+from pi_lsp.session.format import PiCall
 from pi_lsp.session.message import Call, Change, Effect, FileEdit
 
 POLLS = {"write_stdin": "session_id", "wait": "cell_id"}

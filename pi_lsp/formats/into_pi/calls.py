@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterator
 
-from pi_lsp.formats.defaults import PiCall
+from pi_lsp.session.format import PiCall
 from pi_lsp.session.hunks import hunks_of
 from pi_lsp.session.message import Call, Change, Effect, FileEdit, Replacement
 

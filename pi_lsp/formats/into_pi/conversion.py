@@ -5,12 +5,11 @@ Entries keep their ids and times. That is how totals and searches know them for 
 
 import binascii
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from pi_lsp.base.values import Json, iso_time
 from pi_lsp.formats.assembled import derived_id
 from pi_lsp.formats.decode import encode_record
-from pi_lsp.formats.defaults import PiCall
 from pi_lsp.formats.into_pi.calls import PI_TOOLS, calls_by_effect
 from pi_lsp.formats.into_pi.diffs import edit_details
 from pi_lsp.formats.into_pi.losses import Loss, Losses
@@ -33,9 +32,9 @@ _NO_RESULT = Message(Kind.RESULT, parts=(Text("No result was recorded for this c
 
 
 class Conversion:
-    def __init__(self, session: Session, last: Entry | None, special: Callable[[Call, Result], PiCall | None]) -> None:
+    def __init__(self, session: Session, last: Entry | None) -> None:
         self._session = session
-        self._special = special
+        self._special = session.format.call_for_pi
         self._path = session.path_to(last)
         self._unused_results = {entry for entry in self._path if entry.kind is Kind.RESULT}
         self._records: list[Json] = []

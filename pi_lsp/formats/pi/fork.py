@@ -17,7 +17,7 @@ _HARNESS_FIELDS = ("kind", "lane", "seq")
 _IMAGE_LEFT_OUT = {"type": "text", "text": "[An image stood here. It is not available in this session.]"}
 
 
-def fork_lines(session: Session, entry: Entry | None, new: NewSession) -> Iterator[bytes]:
+def copied_lines(session: Session, entry: Entry | None, new: NewSession) -> Iterator[bytes]:
     path, parent = session.path_to(entry), None
     yield encode_record(_header(session, path, new)) + b"\n"
     for step in path:

@@ -9,11 +9,8 @@ from pi_lsp.formats.decode import decoder_for
 from pi_lsp.formats.json_lines import JsonLinesFormat
 from pi_lsp.formats.pi import entries, messages, skimming, tools
 from pi_lsp.formats.pi.head import read_head
-from pi_lsp.session.entry import Entry
-from pi_lsp.session.format import Head, NewSession, Quirk, Skimmed, Topic
+from pi_lsp.session.format import Head, Skimmed, Topic
 from pi_lsp.session.message import Call, Excerpt
-from pi_lsp.session.problems import Problem
-from pi_lsp.session.session import Session
 
 
 class PiFormat(JsonLinesFormat):
@@ -45,28 +42,3 @@ class PiFormat(JsonLinesFormat):
 
     def other_fields(self, raw: bytes, *, brief: bool) -> Json:
         return messages.other_fields(self.record(raw), brief=brief)
-
-    def fork_lines(self, session: Session, entry: Entry | None, new: NewSession) -> Iterator[bytes]:
-        from pi_lsp.formats.pi.fork import fork_lines
-
-        return fork_lines(session, entry, new)
-
-    def fork_losses(self, session: Session, entry: Entry | None) -> Iterator[str]:
-        from pi_lsp.formats.pi.losses import losses
-
-        return losses(session, entry)
-
-    def refusals(self, source: Source, head: Head, path: str) -> Iterator[str]:
-        from pi_lsp.formats.pi.refusals import refusals
-
-        return refusals(source, head, path)
-
-    def consequences(self, session: Session, problems: list[Problem]) -> dict[Problem, str]:
-        from pi_lsp.formats.pi.resume import consequences
-
-        return consequences(session, problems)
-
-    def quirks(self, session: Session) -> Iterator[Quirk]:
-        from pi_lsp.formats.pi.resume import quirks
-
-        return quirks(session)

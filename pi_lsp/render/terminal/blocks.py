@@ -8,11 +8,12 @@ from pi_lsp.document.blocks import Block, Chart, Code, Diff, Document, Item, Lin
 from pi_lsp.document.words import one_line
 from pi_lsp.render.chart import draw
 from pi_lsp.render.plain import plain, simplified
+from pi_lsp.render.terminal.code import code_rows, diff_rows
 from pi_lsp.render.terminal.fitting import wrapped
+from pi_lsp.render.terminal.prose import prose_rows
 from pi_lsp.render.terminal.runs import BOLD, CYAN, FAINT, Row, Run, lines_of, painted, spaces, stripped, text_of
 from pi_lsp.render.terminal.spans import styled
 from pi_lsp.render.terminal.table import table_rows
-from pi_lsp.render.terminal.texts import code_rows, diff_rows, prose_rows
 
 _NARROWEST = 20
 _LINE_HANGING, _ITEM_HANGING = 2, 5  # an item often starts with a turn's name, which then stands out

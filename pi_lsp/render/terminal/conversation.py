@@ -6,7 +6,9 @@ from itertools import islice, pairwise
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Code, FileDiff, MessageBlock, Mono, Prose, Section, Statement
 from pi_lsp.render.plain import plain
+from pi_lsp.render.terminal.code import diff_rows
 from pi_lsp.render.terminal.fitting import wrapped, wrapped_text
+from pi_lsp.render.terminal.prose import prose_rows
 from pi_lsp.render.terminal.runs import (
     BLUE,
     BOLD,
@@ -26,7 +28,6 @@ from pi_lsp.render.terminal.runs import (
     width_of,
 )
 from pi_lsp.render.terminal.spans import styled
-from pi_lsp.render.terminal.texts import diff_rows, prose_rows
 
 _WIDEST = 120  # longer lines are hard to read, and their addresses far away
 _WIDE_ENOUGH_FOR_TIMES = 80

@@ -14,9 +14,9 @@ from rich.table import Table
 from rich.theme import Theme
 
 from pi_lsp.base.patterns import lazy_regex
+from pi_lsp.render.terminal.code import code_rows
 from pi_lsp.render.terminal.fitting import wrapped_text
 from pi_lsp.render.terminal.runs import FAINT, Row, Run, behind, lines_of, spaces, stripped, text_of
-from pi_lsp.render.terminal.texts import code_rows
 
 # What would hide or change text is left as it was typed: tags, link targets, entities and backslashes.
 _LEFT_AS_TYPED = ("html_block", "html_inline", "link", "image", "autolink", "reference", "entity", "escape")

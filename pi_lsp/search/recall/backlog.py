@@ -13,7 +13,7 @@ from pi_lsp.base.cancellation import holding, watching
 from pi_lsp.errors import PiLspError
 from pi_lsp.search import index_db
 from pi_lsp.search.index import IndexReader
-from pi_lsp.search.index_db import IndexedFile
+from pi_lsp.search.index_db import TURNS_SCHEMA, IndexedFile
 from pi_lsp.search.mapped_file import MappedFile
 from pi_lsp.search.recall import table
 from pi_lsp.search.recall.table import Searched, TurnTable
@@ -85,7 +85,7 @@ class Backlog:
     def _rows(self, sql: str, *parameters: object) -> list[Any]:
         if self._database is None:
             self._database = sqlite3.connect(":memory:", check_same_thread=False)
-            self._database.executescript(table.SCHEMA)
+            self._database.executescript(TURNS_SCHEMA)
         return self._database.execute(sql, parameters).fetchall()
 
     def _drop_outdated(self, index: IndexReader, behind: Sequence[Card]) -> None:

@@ -1,25 +1,13 @@
 """The table of turns that recall ranks. The index holds one, and another in memory holds what the index lacks."""
 
 import json
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from math import log
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pi_lsp.base.period import Period
-from pi_lsp.search.recall.words import TOKENIZER
-
-# As with chunks, the words of a turn cannot be deleted. A turn that has grown gets a new id, and the old leads nowhere.
-SCHEMA = f"""
-CREATE TABLE turns (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, file INTEGER, opener INTEGER, first_time REAL, last_time REAL, size INTEGER,
-    UNIQUE (file, opener)
-);
-CREATE VIRTUAL TABLE said USING fts5(opening, prompt, reply, work, content='', tokenize='{TOKENIZER}');
-"""
-
-Rows = Callable[..., list[Any]]
-"""Runs a statement with its parameters."""
+from pi_lsp.search.index_db import Rows
 
 _COLUMN_WEIGHTS = "0.5, 0.5, 0.5, 0.2"
 _COLUMNS_OF_SCOPE = {"all": "", "user": "{opening prompt} : ", "assistant": "{reply work} : "}

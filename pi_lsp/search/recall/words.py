@@ -7,8 +7,7 @@ from collections.abc import Iterator
 
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.slices import ASCII_SIGN, slices
-
-TOKENIZER = "porter unicode61 remove_diacritics 2"
+from pi_lsp.search.index_db import TOKENIZER
 
 # Kana, Chinese characters and Korean syllables. The first two have no spaces, and Korean joins particles to its words.
 UNSPACED = "\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3\uf900-\ufaff\U00020000-\U0003134f"

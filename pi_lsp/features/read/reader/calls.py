@@ -31,7 +31,7 @@ from pi_lsp.document.blocks import (
     buttons,
     line,
 )
-from pi_lsp.document.findings import HIDDEN_HINT, NAMES, reason_of
+from pi_lsp.document.findings import HIDDEN_HINT, NAMES, reason_of, status_mark
 from pi_lsp.document.tool_summaries import Summaries, failure_reason, in_project, status_word
 from pi_lsp.session.entry import Entry, Status
 from pi_lsp.session.invocations import call_seconds
@@ -224,14 +224,6 @@ class Calls:
                 yield line(Mono(self._files([edit])), " ", Faint(how))
             if diff:
                 yield Diff(spelled_out(diff))
-
-
-def status_mark(status: Status, trouble: Trouble | None = None) -> Badge:
-    if trouble:
-        status = Status.ABORTED if trouble is Trouble.INTERRUPTED else Status.ERROR
-    if status is Status.OK:
-        return Badge("✓", Tone.GOOD)
-    return Badge("✗", Tone.BAD) if status is Status.ERROR else Badge("–")
 
 
 def _preview(output: str) -> str:

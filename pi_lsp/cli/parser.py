@@ -1,0 +1,28 @@
+"""The argument parser that each command starts from."""
+
+from argparse import Action, ArgumentParser, HelpFormatter
+from collections.abc import Iterable
+from typing import Any
+
+from pi_lsp.cli.commands import NO_PAGER, SUMMARIES, help_columns
+
+
+class CommandParser(ArgumentParser):
+    def __init__(self, command: str) -> None:
+        super().__init__(f"pi-lsp {command}", formatter_class=_Layout, allow_abbrev=False, conflict_handler="resolve")
+        self._command = command
+        self.description = SUMMARIES[command]
+
+    def format_help(self) -> str:
+        from pi_lsp.cli.help import command_help
+
+        return command_help(self._command, super().format_help())
+
+
+class _Layout(HelpFormatter):
+    def __init__(self, prog: str) -> None:
+        super().__init__(prog, max_help_position=28, width=help_columns())
+
+    def add_usage(self, usage: str | None, actions: Iterable[Action], *others: Any, **named: Any) -> None:
+        """Without the one flag that changes nothing about a command's answer."""
+        super().add_usage(usage, [one for one in actions if NO_PAGER not in one.option_strings], *others, **named)

@@ -1,0 +1,52 @@
+"""The edits of some turns, file by file, each as a diff."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pi_lsp.activity.edits.edits import Edit
+from pi_lsp.activity.edits.unseen import Unseen
+from pi_lsp.base.paths import relative_path
+from pi_lsp.base.values import Json
+from pi_lsp.document import choices, words
+from pi_lsp.document.blocks import Block, Document, Section, TextOnly, buttons, line, link_to
+from pi_lsp.document.edits import SHELL_IS_UNSEEN, diff_blocks, how_made, unseen_lines
+from pi_lsp.operation.edit_fields import edit_data, unseen_data
+from pi_lsp.operation.fields import about
+from pi_lsp.session.session import Session
+
+
+class Changes(NamedTuple):
+    session: Session
+    part: str
+    by_file: list[list[Edit]]
+    unseen: list[Unseen]
+
+    def document(self) -> Document:
+        cwd = self.session.head.cwd
+        blocks: list[Block] = [line(f"{words.count(len(self.by_file), 'file')} changed. {SHELL_IS_UNSEEN}")]
+        blocks += unseen_lines(self.unseen, cwd)
+        if self.by_file:
+            hint = "One diff of each file, from before these turns to after them"
+            blocks.append(buttons(choices.view("Net changes", "changes", hint, turns=self.part, stat=True, patch=True)))
+        blocks += [Section(relative_path(edits[0].file, cwd), list(self._blocks(edits))) for edits in self.by_file]
+        return self.titled(blocks)
+
+    def titled(self, blocks: list[Block]) -> Document:
+        session = self.session
+        subject = f"{self.part} of {session.id}" if self.part else session.id
+        return Document(blocks, f"Changes in {subject}", session.ref(), words.of("Changes", self.part))
+
+    def data(self) -> Json:
+        files = [
+            {"file": edits[0].file, "edits": [edit_data(self.session, edit) for edit in edits]}
+            for edits in self.by_file
+        ]
+        return about(self.session) | {"files": files, "note": SHELL_IS_UNSEEN, "unseen": unseen_data(self.unseen)}
+
+    def _blocks(self, edits: list[Edit]) -> Iterator[Block]:
+        for edit in edits:
+            ref, turn = self.session.ref(edit.made.entry), self.session.turn_name(edit.made.entry)
+            yield line(TextOnly(f"{turn} "), link_to(ref, turn), f" · {how_made(self.session, edit)}", target=ref)
+            yield from diff_blocks(edit)
+        last = edits[-1]
+        yield buttons(*choices.file_as_it_was(self.session, last.made.result or last.made.entry, last.file))

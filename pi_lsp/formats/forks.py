@@ -1,0 +1,29 @@
+"""A fork as the lines of a Pi session. Pi's own log is copied, and another agent's is converted."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from pi_lsp.formats.pi.fork import copied_lines
+from pi_lsp.formats.pi.losses import losses
+from pi_lsp.session.entry import Entry
+from pi_lsp.session.format import NewSession
+from pi_lsp.session.session import Session
+
+if TYPE_CHECKING:
+    from pi_lsp.formats.into_pi.conversion import Conversion
+
+
+def fork_lines(session: Session, last: Entry | None, new: NewSession) -> Iterator[bytes]:
+    """The path from the root to `last`. Without an entry, the fork is only a header."""
+    return _conversion(session, last).lines(new) if session.format.is_converted else copied_lines(session, last, new)
+
+
+def fork_losses(session: Session, last: Entry | None) -> Iterator[str]:
+    """Sentences that say what Pi will not get from that fork."""
+    return _conversion(session, last).losses.sentences() if session.format.is_converted else losses(session, last)
+
+
+def _conversion(session: Session, last: Entry | None) -> "Conversion":
+    from pi_lsp.formats.into_pi.conversion import Conversion  # a fork of Pi's own log starts faster without it
+
+    return Conversion(session, last)
