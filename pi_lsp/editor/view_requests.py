@@ -6,6 +6,7 @@ from typing import NamedTuple
 from pi_lsp.base.paths import file_name
 from pi_lsp.base.values import TYPE_NAMES, Json
 from pi_lsp.document import words
+from pi_lsp.editor.view_defaults import PAGE_VALUES, VIEW_DEFAULTS
 from pi_lsp.errors import MissingParameterError, UsageError
 from pi_lsp.features.read.dialogue import PAGE_RECORDS, Transcript
 from pi_lsp.operation import registry
@@ -65,14 +66,16 @@ def checked_arguments(operation: Operation, fields: Json) -> Json:
 def values_of(operation: Operation, path: str, arguments: Json) -> Json:
     """The file that a command's `uri` stands for is the operation's first parameter, if that is a session or a file."""
     file = {name: path for name in operation.given._fields[:1] if path and name in ("session", "file")}
-    return {**operation.in_editor, **operation.values_in(arguments, "lsp"), **file}
+    return operation.values_in(arguments, "lsp") | file
 
 
 def perform(caller: Caller, request: ViewRequest, *, for_page: bool = False) -> Result:
     operation = registry.load(request.name)
-    values = values_of(operation, request.path, dict(request.arguments))
+    values = VIEW_DEFAULTS.get(request.name, {}) | values_of(operation, request.path, dict(request.arguments))
+    if for_page:
+        values |= PAGE_VALUES.get(request.name, {})
     try:
-        return operation.perform(caller, {**values, **operation.in_page} if for_page else values)
+        return operation.perform(caller, values)
     except MissingParameterError as error:
         key = operation.option(error.parameter).lsp or "uri"
         raise UsageError(f"`{key}` is missing.", "Add it to the command's argument.") from None

@@ -1,7 +1,6 @@
 """What an operation is. Its flags, its view's arguments and its part of the tool's schema all derive from it."""
 
 from collections.abc import Callable, Iterator, Mapping
-from types import MappingProxyType
 from typing import Annotated, Any, Literal, NamedTuple, Protocol, get_args, runtime_checkable
 
 from pi_lsp.base.values import Json
@@ -67,10 +66,6 @@ class Operation(NamedTuple):
     run: Callable[[Caller, Any], Result]
     failed: Callable[[Any], bool] = lambda result: False
     """Whether a result makes the command line exit with 1."""
-    in_editor: Mapping[str, object] = MappingProxyType({})
-    in_page: Mapping[str, object] = MappingProxyType({})
-    in_tool: Mapping[str, object] = MappingProxyType({})
-    """Defaults that differ there. Those of a page go over the editor's."""
     advice_on_stray_words: Callable[[Mapping[str, object], list[str]], str] = lambda values, stray: ""
     """For a command line with more words than the command takes."""
 

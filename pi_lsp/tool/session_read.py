@@ -40,6 +40,15 @@ _OF_EVERY_ACTION = {
     "offset": Parameter("offset", int, Option("where to continue an answer that was cut", minimum=0), False, 0),
     "source": Parameter("source", str, SOURCE, False, ""),
 }
+_DEFAULTS: dict[str, Json] = {
+    "blame": {"limit": 5},
+    "brief": {"redact": False},  # the whole answer is masked later
+    "file": {"nearest": True},
+    "outline": {"warns": False},
+    "recall": {"limit": 5},
+    "search": {"session_reader_rules": True},
+}
+"""Where an agent gets other defaults than the command line."""
 _ACTIONS_NAMED = 3  # the schema is sent with every request
 
 
@@ -86,7 +95,7 @@ def _answer(caller: Caller, call: object) -> ToolAnswer:
     try:
         if "source" in arguments and "session" in arguments and "session" in own_keys:
             arguments["session"] = names_within(caller.store, arguments["session"], arguments["source"])
-        result = operation.perform(caller, {**operation.in_tool, **operation.values_in(arguments, "tool")})
+        result = operation.perform(caller, _DEFAULTS.get(action, {}) | operation.values_in(arguments, "tool"))
     except AmbiguousError as candidates:
         origins = Origins(caller.store, caller.opened, candidates.quoted_logs)
         return ToolAnswer(page_of(printable(str(candidates)), start, room, origins), candidates, origins)
@@ -126,7 +135,7 @@ def _uses_by_key() -> dict[str, dict[str, Parameter]]:
 def _description(uses: dict[str, Parameter]) -> str:
     actions_by_meaning: dict[str, list[str]] = {}
     for action, parameter in uses.items():
-        default = registry.load(action).in_tool.get(parameter.name, parameter.default) if action in _ACTIONS else None
+        default = _DEFAULTS.get(action, {}).get(parameter.name, parameter.default) if action in _ACTIONS else None
         meaning = parameter._replace(default=default).with_default(parameter.option.tool_help)
         actions_by_meaning.setdefault(meaning, []).append(action)
     general = [meaning for meaning, actions in actions_by_meaning.items() if len(actions) > _ACTIONS_NAMED]

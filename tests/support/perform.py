@@ -1,5 +1,6 @@
 """Operations, performed in this process."""
 
+from pi_lsp.editor.view_defaults import VIEW_DEFAULTS
 from pi_lsp.operation import registry
 from pi_lsp.operation.caller import Caller
 from pi_lsp.render.text import to_text
@@ -14,7 +15,7 @@ def perform(name, session=None, **values):
         values["session"] = current.path if current else str(session)
     operation = registry.load(name)
     if name not in registry.names(registry.COMMAND):
-        values = {**operation.in_editor, **values}
+        values = VIEW_DEFAULTS.get(name, {}) | values
     return operation.perform(Caller(Store(), current), values)
 
 

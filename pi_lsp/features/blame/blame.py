@@ -49,7 +49,8 @@ class Given(NamedTuple):
     agent: AgentName = ""
     text: Annotated[str | None, Option("the lines as the editor has them, which may not be saved", lsp="text")] = None
     above: Annotated[str, Option("the few lines before that text, which tell where it is", lsp="above")] = ""
-    is_in_an_editor: bool = False
+    file_is_implied: bool = False
+    """The file is only the one that is open. A commit wins over it, and git runs only in trusted folders."""
     """There a file may be open without the user having chosen its repository."""
 
 
@@ -149,7 +150,7 @@ class Authors(NamedTuple):
 
 
 def run(caller: Caller, given: Given) -> Authors | CommitAuthors:
-    if given.commit and given.file and not given.is_in_an_editor:
+    if given.commit and given.file and not given.file_is_implied:
         raise UsageError("Blame takes a file or a commit, not both.", "Leave one of them out.")
     whose = Filters(source=given.source, agent=agent_that_is_on(caller.store, given.agent))
     if given.commit:
@@ -158,7 +159,7 @@ def run(caller: Caller, given: Given) -> Authors | CommitAuthors:
     may_read = caller.may_read(place.path)
     if may_read:
         place, (lines, asked) = _asked_about(place, given)
-        git_folders = caller.store.folders_for_git if given.is_in_an_editor else None
+        git_folders = caller.store.folders_for_git if given.file_is_implied else None
         subject, repository, without_git = source_of(place.path, lines, asked, git_folders)
     else:
         asked, (subject, repository, without_git) = range(0), unread_source(place)
@@ -201,7 +202,5 @@ def _advice_on_stray_words(values: Mapping[str, object], stray: list[str]) -> st
 OPERATION = Operation(
     Given,
     run,
-    in_editor={"limit": 200, "is_in_an_editor": True},
-    in_tool={"limit": 5},
     advice_on_stray_words=_advice_on_stray_words,
 )

@@ -102,4 +102,4 @@ def _masked_within(room: int, in_room: Callable[[int], Document], origins: Origi
 
 
 # The tool masks every answer itself.
-OPERATION = Operation(Given, run, in_tool={"redact": False})
+OPERATION = Operation(Given, run)

@@ -151,4 +151,4 @@ def _has_found_any(result: "Diagnosis | Secrets") -> bool:
     return bool(result.problems if isinstance(result, Diagnosis) else result.secrets)
 
 
-OPERATION = Operation(Given, run, failed=_has_found_any, in_editor={"waits_for_pi": False})
+OPERATION = Operation(Given, run, failed=_has_found_any)

@@ -134,4 +134,4 @@ def run(caller: Caller, given: Given) -> FileThen:
     return then
 
 
-OPERATION = Operation(Given, run, in_editor={"nearest": True}, in_tool={"nearest": True})
+OPERATION = Operation(Given, run)

@@ -148,4 +148,4 @@ def _remarks(given: Given, answer: Answer, total: int) -> list[str]:
     return [f"Not found: {', '.join(answer.unknown_words)}."] if answer.unknown_words and is_certain else []
 
 
-OPERATION = Operation(Given, run, in_tool={"limit": 5})
+OPERATION = Operation(Given, run)

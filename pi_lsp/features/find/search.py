@@ -44,8 +44,8 @@ class Given(NamedTuple):
     seconds: Annotated[float | None, Option("end after this long (a regex: 10)", cli="--timeout SECONDS")] = None
     any_order: bool = False
     """Each word or quoted phrase must be in the entry."""
-    as_session_reader: bool = False
-    """That tool's rules: a valid regex is one, and the default limit is for each session named."""
+    session_reader_rules: bool = False
+    """Follow pi-session-reader: a valid regex is taken as one, and the default limit is for each session named."""
 
 
 class Hits(NamedTuple):
@@ -113,7 +113,7 @@ def kind_of_hit(hit: Hit) -> str:
 
 def _query(caller: Caller, given: Given, session_count: int) -> Query:
     limit = given.limit or DEFAULT_LIMIT
-    if given.as_session_reader:
+    if given.session_reader_rules:
         if session_count > MAX_BATCH:
             advice = f'Give at most {MAX_BATCH}, or leave "session" out to search all.'
             raise UsageError(f"{session_count} sessions were given.", advice)
@@ -124,7 +124,7 @@ def _query(caller: Caller, given: Given, session_count: int) -> Query:
 
 
 def _may_be_a_regex(given: Given) -> bool:
-    return given.as_session_reader and has_regex_syntax(given.pattern)
+    return given.session_reader_rules and has_regex_syntax(given.pattern)
 
 
 def _lead_to_recall(given: Given, query: Query, found: Found) -> str:
@@ -132,7 +132,7 @@ def _lead_to_recall(given: Given, query: Query, found: Found) -> str:
     has_words = query.mode is Mode.LITERAL and any(map(str.isalnum, given.pattern))
     if not has_words or (found.hits and len(typed) == 1):
         return ""
-    how = 'the action "recall"' if given.as_session_reader else _recall_command(typed)
+    how = 'the action "recall"' if given.session_reader_rules else _recall_command(typed)
     return f"That was an exact search. For these words in any order or form, use: {how}"
 
 
@@ -155,7 +155,7 @@ def _remarks(given: Given, query: Query, found: Found, searched: int) -> list[st
         remarks.append(filters.no_match(given, searched))
     if not found.hits and query.mode is Mode.REGEX:
         remarks.append("The pattern was read as a regex; put a backslash before ( [ . * + ? to find those.")
-    if not found.hits and given.as_session_reader and _JAVASCRIPT_LITERAL.fullmatch(given.pattern):
+    if not found.hits and given.session_reader_rules and _JAVASCRIPT_LITERAL.fullmatch(given.pattern):
         remarks.append("The slashes were taken literally. Give a regex without the slashes and flags around it.")
     if _may_be_a_regex(given) and query.mode is not Mode.REGEX:
         remarks.append(f"The pattern was taken literally. It is no valid Python regex: {regex_fault(given.pattern)}.")
@@ -181,4 +181,4 @@ def _hit_data(hit: Hit, title: str) -> Json:
     }
 
 
-OPERATION = Operation(Given, run, in_tool={"as_session_reader": True}, advice_on_stray_words=_advice_on_stray_words)
+OPERATION = Operation(Given, run, advice_on_stray_words=_advice_on_stray_words)

@@ -63,7 +63,7 @@ class Comparison(NamedTuple):
         return {"left": _side_data(self.left), "right": _side_data(self.right), "diff": self._diff(), "others": others}
 
     def _steps(self, side: Side) -> list[Step]:
-        return list(Steps(side, self.summaries, is_for_a_page=self.given.in_columns))
+        return list(Steps(side, self.summaries, in_columns=self.given.in_columns))
 
     def _diff(self) -> str:
         sides = (Document(in_sequence(self._steps(side))) for side in (self.left, self.right))
@@ -159,4 +159,4 @@ def _side_data(side: Side) -> Json:
     return {"title": side.title, "session": side.session.id, "entries": entries}
 
 
-OPERATION = Operation(Given, run, in_page={"in_columns": True})
+OPERATION = Operation(Given, run)

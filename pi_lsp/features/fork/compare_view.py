@@ -51,13 +51,13 @@ class Step(NamedTuple):
 
 
 class Steps:
-    def __init__(self, side: Side, summaries: Summaries, *, is_for_a_page: bool) -> None:
+    def __init__(self, side: Side, summaries: Summaries, *, in_columns: bool) -> None:
         """A page folds a long output away; text cuts it."""
         self._side = side
         self._session = side.session
         self._summaries = summaries
         self._findings = Findings(side.session, summaries.verdicts)
-        self._is_for_a_page = is_for_a_page
+        self._in_columns = in_columns
 
     def __iter__(self) -> Iterator[Step]:
         session, on_this_side = self._session, set(self._side.entries)
@@ -74,7 +74,7 @@ class Steps:
     def _statement(self, entry: Entry, message: Message) -> Step:
         kind, text, run = kind_name(message), main_text(message), message.part(ShellRun)
         turn = self._session.turn_name(entry).lstrip("~")
-        if self._is_for_a_page and entry.kind is Kind.USER:
+        if self._in_columns and entry.kind is Kind.USER:
             kind = "You"
         blocks: list[Block] = [line(Strong(kind), Faint(f" {turn}"), target=self._session.ref(entry)), Prose(text)]
         blocks += self._output(run.output) if run else []
@@ -84,7 +84,7 @@ class Steps:
     def _reply(self, entry: Entry, message: Message) -> Iterator[Step]:
         session = self._session
         if text := message.text.strip():
-            speaker = [] if self._is_for_a_page else [line(Strong("assistant"), target=session.ref(entry))]
+            speaker = [] if self._in_columns else [line(Strong("assistant"), target=session.ref(entry))]
             yield Step(text, [*speaker, Prose(text)])
         for call in message.calls:
             result = session.pairing.result(entry, call.id, self._side.entries[-1])
@@ -103,12 +103,12 @@ class Steps:
         diffs = [Diff(spelled_out(diff)) for diff in map(diff_of, edits) if diff]
         summary = self._summaries.readable(in_project(call, cwd))
         spans: list[Span] = [Strong(call.name), " ", Mono(summary), TextOnly(f" → {outcome_word(status, trouble)}")]
-        if self._is_for_a_page:
+        if self._in_columns:
             spans.insert(0, status_mark(status, trouble))
         arguments = "" if diffs or call.arguments is None else encode(call.arguments, 2)
-        says_it_all = not self._is_for_a_page and (summary == call.command or len(arguments) <= len(summary) + 20)
+        says_it_all = not self._in_columns and (summary == call.command or len(arguments) <= len(summary) + 20)
         body = [*self._output("" if says_it_all else arguments, "json"), *self._output(output)]
-        if diffs and status is Status.OK and not self._is_for_a_page:
+        if diffs and status is Status.OK and not self._in_columns:
             body = []  # it only says that the edit was made
         reason = reason_of(self._findings, answer) if answer else ""
         key = f"{self._side.title} {entry.index} {call.id}"
@@ -124,7 +124,7 @@ class Steps:
 
     def _output(self, text: str, language: str = "text") -> list[Block]:
         text = text.strip("\n")
-        if self._is_for_a_page or len(text) <= _OUTPUT_CHARS:
+        if self._in_columns or len(text) <= _OUTPUT_CHARS:
             return [Code(text, language)] if text else []
         digest = zlib.crc32(text.encode("utf-8", "replace"))
         return [Code(f"{words.cut(text, _OUTPUT_CHARS)} checksum {digest:08x}", language)]

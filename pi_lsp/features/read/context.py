@@ -66,4 +66,4 @@ def run(caller: Caller, given: Given) -> ModelContext:
     return ModelContext(session, leaf, context, items, len(items) if given.full else given.newest_in_full)
 
 
-OPERATION = Operation(Given, run, in_editor={"newest_in_full": 500}, in_page={"full": True})
+OPERATION = Operation(Given, run)

@@ -67,4 +67,4 @@ def _window(session: Session, given: Given) -> Window:
     return window._replace(leaf=session.branch_end(find_entry(session, given.entry))) if given.entry else window
 
 
-OPERATION = Operation(Given, run, in_editor={"tail": PAGE_RECORDS})
+OPERATION = Operation(Given, run)

@@ -63,4 +63,4 @@ def _passage(session: Session, entry: Entry, given: Given) -> str:
     return stretch and heading + stretch
 
 
-OPERATION = Operation(Given, run, in_editor={"titled": True})
+OPERATION = Operation(Given, run)

@@ -92,4 +92,4 @@ def run(caller: Caller, given: Given) -> Extract:
     return Extract(session, given, items, other_tools, unseen)
 
 
-OPERATION = Operation(Given, run, in_editor={"what": "commands", "room": None})
+OPERATION = Operation(Given, run)

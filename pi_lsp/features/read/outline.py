@@ -79,4 +79,4 @@ def run(caller: Caller, given: Given) -> Outline:
 
 
 # The outline counts the problems itself, and listing them would break an agent's budget.
-OPERATION = Operation(Given, run, in_editor={"budget": None}, in_tool={"warns": False})
+OPERATION = Operation(Given, run)

@@ -1,5 +1,12 @@
-"""Every call and result, shortened."""
+"""The trace, which shows every call and result, shortened."""
 
 from pi_lsp.features.read import dialogue
+from pi_lsp.operation.caller import Caller
+from pi_lsp.operation.operation import Operation
 
-OPERATION = dialogue.OPERATION._replace(in_editor={**dialogue.OPERATION.in_editor, "trace": True})
+
+def run(caller: Caller, given: dialogue.Given) -> dialogue.Transcript:
+    return dialogue.run(caller, given._replace(trace=True))
+
+
+OPERATION = Operation(dialogue.Given, run)

@@ -131,4 +131,4 @@ def _relative_data(relative: Relative) -> Json:
     return data
 
 
-OPERATION = Operation(Given, run, in_editor={"recursive": True})
+OPERATION = Operation(Given, run)

@@ -127,4 +127,4 @@ def _answer_data(answer: Answer | NoAnswer) -> Json:
     }
 
 
-OPERATION = Operation(Given, run, failed=lambda answers: answers.none_found, in_editor={"limit": None})
+OPERATION = Operation(Given, run, failed=lambda answers: answers.none_found)

@@ -22,7 +22,8 @@ from pi_lsp.store.store import Store
 class Given(NamedTuple):
     session: SessionName
     turns: Annotated[str, Option(TURNS_HELP, cli="[TURNS]", tool="turns turn", lsp="turns")] = ""
-    for_a_page: bool = False
+    with_buttons: bool = False
+    """Offer retries as buttons, and not as commands to type."""
 
 
 class Review(NamedTuple):
@@ -30,10 +31,10 @@ class Review(NamedTuple):
 
     reviewed: Reviewed
     store: Store
-    for_a_page: bool
+    with_buttons: bool
 
     def document(self) -> Document:
-        if self.for_a_page:
+        if self.with_buttons:
             return review_page(self.reviewed)
         return review_text(self.reviewed, _name_for_commands(self.store, self.reviewed.session))
 
@@ -67,7 +68,7 @@ def run(caller: Caller, given: Given) -> Review:
     origins = {finding: origin(findings, finding) for finding in found}
     points = retries(session, path, set(origins.values()))
     offered = {finding: points[entry] for finding, entry in origins.items() if entry in points}
-    return Review(Reviewed(findings, fates, offered, part, caller.summaries()), caller.store, given.for_a_page)
+    return Review(Reviewed(findings, fates, offered, part, caller.summaries()), caller.store, given.with_buttons)
 
 
 def _rank(findings: Findings, fate: Fate) -> tuple[int, bool]:
@@ -82,4 +83,4 @@ def _name_for_commands(store: Store, session: Session) -> str:
     return shortest_name(store.listing(), card) if card else session.path
 
 
-OPERATION = Operation(Given, run, in_page={"for_a_page": True})
+OPERATION = Operation(Given, run)

@@ -127,4 +127,4 @@ def _root_data(state: RootState) -> Json:
     return where | {"duplicates": state.root.duplicates or None, "files": state.sessions, "scanMs": state.milliseconds}
 
 
-OPERATION = Operation(Given, run, in_editor={"subagents": True})
+OPERATION = Operation(Given, run)
