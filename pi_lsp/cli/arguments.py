@@ -1,18 +1,13 @@
 """An operation's parameters as the arguments of its command."""
 
-import os
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
-from collections.abc import Callable
 from typing import Any
 
 from pi_lsp.cli.commands import JSON_HELP, NO_PAGER, NO_PAGER_HELP, SESSION_DIR_HELP
-from pi_lsp.cli.utf8_mode import as_typed
 from pi_lsp.errors import MissingParameterError, UsageError
-from pi_lsp.operation.operation import LARGEST_NUMBER, Operation, Parameter
+from pi_lsp.operation.operation import Operation, Parameter
 
 _SEVERAL_WORDS = "..."
-_PATHS = ("DEST", "DIR", "FILE", "PATH")
-"""What a usage line calls them."""
 
 
 def add_arguments(parser: ArgumentParser, operation: Operation) -> None:
@@ -88,22 +83,10 @@ def _bare(usage: str) -> str:
 
 
 def _value_rules(parameter: Parameter) -> dict[str, Any]:
-    convert = _text_or_path(parameter.option.cli) if parameter.kind is str else _whole_number(parameter.option.minimum)
-    return {"type": convert, "choices": parameter.option.choices or None, "help": parameter.with_default()}
-
-
-def _text_or_path(usage: str) -> Callable[[str], str]:
-    def convert(argument: str) -> str:
-        is_a_sessions_file = "SESSION" in usage and (os.sep in argument or ".jsonl" in argument)
-        return argument if is_a_sessions_file or any(word in usage for word in _PATHS) else as_typed(argument)
-
-    return convert
-
-
-def _whole_number(minimum: int) -> Callable[[str], int]:
-    def convert(text: str) -> int:
-        if not text.isdecimal() or not minimum <= int(text) <= LARGEST_NUMBER:
-            raise ArgumentTypeError(f"'{text}' is not a whole number from {minimum}")
+    def number(text: str) -> int:
+        if requirement := parameter.unmet_requirement(int(text) if text.isdecimal() else text):
+            raise ArgumentTypeError(f"'{text}' is not {requirement}")
         return int(text)
 
-    return convert
+    choices = parameter.option.choices or None  # argparse lists them in the usage line, and shells complete them
+    return {"type": str if parameter.kind is str else number, "choices": choices, "help": parameter.with_default()}

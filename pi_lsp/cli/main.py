@@ -10,12 +10,10 @@ from pi_lsp import __version__
 from pi_lsp.cli.commands import COMPLETION, MCP, SERVE, SUMMARIES
 from pi_lsp.cli.parser import CommandParser
 from pi_lsp.cli.screen import is_broken_pipe
-from pi_lsp.cli.utf8_mode import restart_unless_in_utf8
 from pi_lsp.errors import PiLspError, UsageError
 
 
 def main() -> NoReturn:
-    restart_unless_in_utf8()
     if os.name == "nt":
         os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"  # else a project's own git.exe would win over PATH
     gc.disable()  # a session is many small objects and no cycles; the collector would only walk them

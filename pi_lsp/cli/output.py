@@ -10,7 +10,6 @@ from itertools import chain
 from pi_lsp.base.escapes import visible
 from pi_lsp.base.values import finite
 from pi_lsp.cli.screen import Screen, is_a_terminal
-from pi_lsp.cli.utf8_mode import locale_encoding
 from pi_lsp.document.blocks import Document
 from pi_lsp.document.words import UNPRINTABLE, printable
 from pi_lsp.errors import PiLspError
@@ -23,7 +22,7 @@ def prepare_streams() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             if is_a_terminal(stream):
-                stream.reconfigure(encoding=locale_encoding() or stream.encoding, errors="replace")
+                stream.reconfigure(errors="replace")
             else:
                 stream.reconfigure(encoding="utf-8", errors="replace", newline="\n")
 

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from typing import NamedTuple
 
 from pi_lsp.base.paths import file_name
-from pi_lsp.base.values import TYPE_NAMES, Json
+from pi_lsp.base.values import Json
 from pi_lsp.document import words
 from pi_lsp.editor.view_defaults import PAGE_VALUES, VIEW_DEFAULTS
 from pi_lsp.errors import MissingParameterError, UsageError
@@ -56,9 +56,12 @@ def checked_arguments(operation: Operation, fields: Json) -> Json:
     arguments = {}
     for key, parameter in operation.keyed("lsp"):
         value = fields.get(key)
-        if value is not None and type(value) is not parameter.kind:
-            raise UsageError(f"`{key}` must be {TYPE_NAMES[parameter.kind]}.", "Correct the command's argument.")
-        if value is not None and value != parameter.default and not (value == "" and parameter.is_required):
+        is_left_empty = value == "" and (parameter.is_required or bool(parameter.option.choices))
+        if value is None or is_left_empty:
+            continue
+        if requirement := parameter.unmet_requirement(value):
+            raise UsageError(f"`{key}` must be {requirement}.", "Correct the command's argument.")
+        if value != parameter.default:
             arguments[key] = value
     return arguments
 

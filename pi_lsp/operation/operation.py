@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Annotated, Any, Literal, NamedTuple, Protocol, get_args, runtime_checkable
 
-from pi_lsp.base.values import Json
+from pi_lsp.base.values import TYPE_NAMES, Json
 from pi_lsp.document.blocks import Document
 from pi_lsp.errors import MissingParameterError
 from pi_lsp.operation.caller import Caller
 
-LARGEST_NUMBER = (1 << 31) - 1
+_LARGEST_NUMBER = (1 << 31) - 1
 
 
 KeyedFrontEnd = Literal["tool", "lsp"]
@@ -58,6 +58,16 @@ class Parameter(NamedTuple):
         """Its help, or another text, and the default if that says something."""
         text = text or self.option.help
         return f"{text} ({self.default})" if self.default else text
+
+    def unmet_requirement(self, value: object) -> str:
+        """What the value would have to be, such as "a whole number from 1". Empty if the value is valid."""
+        option = self.option
+        if option.choices:
+            return "" if value in option.choices else f"one of: {', '.join(option.choices)}"
+        if self.kind in (int, float):
+            is_in_range = type(value) is int and option.minimum <= value <= _LARGEST_NUMBER
+            return "" if is_in_range else f"{TYPE_NAMES[int]} from {option.minimum}"
+        return "" if type(value) is self.kind else TYPE_NAMES[self.kind]
 
 
 class Operation(NamedTuple):

@@ -4,7 +4,7 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from pi_lsp.base.values import TYPE_NAMES, Json
+from pi_lsp.base.values import Json
 from pi_lsp.document.blocks import Document, Prose
 from pi_lsp.document.budget import CHARS_PER_TOKEN
 from pi_lsp.document.words import printable
@@ -13,7 +13,7 @@ from pi_lsp.masking.answers import MaskedText, Origins, masked_data
 from pi_lsp.operation import registry
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.filters import SOURCE
-from pi_lsp.operation.operation import LARGEST_NUMBER, Operation, Option, Parameter, Result
+from pi_lsp.operation.operation import Operation, Option, Parameter, Result
 from pi_lsp.render.text import to_text
 from pi_lsp.tool.paging import page_of
 from pi_lsp.tool.source_filter import names_within
@@ -158,20 +158,14 @@ def _any_parameter(key: str) -> Parameter:
 
 
 def _checked(key: str, value: object, parameter: Parameter) -> object:
-    kind, option = parameter.kind, parameter.option
-    if kind is int and isinstance(value, str | float) and re.fullmatch(r"[0-9]{1,9}(\.0)?", str(value)):
+    """Models often quote a number, or leave the quotes off an id."""
+    if parameter.kind is int and isinstance(value, str | float) and re.fullmatch(r"[0-9]{1,9}(\.0)?", str(value)):
         value = int(float(value))
-    elif kind is str and type(value) is int:
+    elif parameter.kind is str and type(value) is int:
         value = str(value)
-    if option.choices and value not in option.choices:
-        wanted = f"one of: {', '.join(option.choices)}"
-    elif kind is int and not (type(value) is int and option.minimum <= value <= LARGEST_NUMBER):
-        wanted = f"{TYPE_NAMES[kind]} from {option.minimum}"
-    elif type(value) is not kind:
-        wanted = TYPE_NAMES[kind]
-    else:
-        return value
-    raise UsageError(f'"{key}" cannot be {value!r}.', f"Repeat the call with {wanted}.")
+    if requirement := parameter.unmet_requirement(value):
+        raise UsageError(f'"{key}" cannot be {value!r}.', f"Repeat the call with {requirement}.")
+    return value
 
 
 def _missing(action: str, option: Option) -> UsageError:

@@ -49,7 +49,8 @@ export async function startServer(context: vscode.ExtensionContext, execute: Exe
 async function executable(context: vscode.ExtensionContext): Promise<Executable> {
   // Both settings have machine scope, and the working directory is ours: a workspace cannot choose the program.
   const settings = vscode.workspace.getConfiguration("piLsp");
-  const options = { cwd: context.extensionPath, windowsHide: true };
+  // Pi spells file names in UTF-8 in any locale, so Python must too.
+  const options = { cwd: context.extensionPath, windowsHide: true, env: { ...process.env, PYTHONUTF8: "1" } };
   const installed = settings.get<string>("serverPath");
   if (installed) {
     if (!(await outputOf(installed, ["--version"], options.cwd))?.startsWith("pi-lsp ")) {
@@ -70,5 +71,5 @@ async function executable(context: vscode.ExtensionContext): Promise<Executable>
         `${howToGetPython()}, or name it in the setting piLsp.pythonPath.`,
     );
   }
-  return { command: python, args: ["-I", "-S", context.asAbsolutePath("launch.py"), "serve"], options };
+  return { command: python, args: ["-I", "-S", "-X", "utf8", context.asAbsolutePath("launch.py"), "serve"], options };
 }

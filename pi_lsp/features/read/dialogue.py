@@ -31,7 +31,7 @@ class Given(NamedTuple):
     since: Since = None
     before: Before = None
     until: Annotated[int | None, Option("only this many records from the start", lsp="until")] = None
-    skip: Annotated[int | None, Option("start no later than after this many records", lsp="skip")] = None
+    skip: Annotated[int | None, Option("start no later than after this many records", lsp="skip", minimum=0)] = None
     trace: bool = False
     failed_replies: bool = True
 

@@ -63,6 +63,7 @@ local function configuration(command)
   return {
     name = M.NAME,
     cmd = command,
+    cmd_env = { PYTHONUTF8 = "1" }, -- Pi spells file names in UTF-8 in any locale
     workspace_folders = { current_folder() },
     init_options = { ownPrompts = true },
     commands = require("pi-lsp.actions").as_lsp_commands(), -- not at the top, since it needs this module
