@@ -7,7 +7,6 @@ import stat
 import sys
 import threading
 import weakref
-import zlib
 from collections.abc import Callable, Iterator
 from io import BytesIO
 from itertools import chain
@@ -22,8 +21,6 @@ MAX_LINE_BYTES = 256 << 20
 _FIRST_BLOCK = 8 << 10
 _BLOCK = 64 << 10
 _READ_AHEAD = 32 << 10
-_SAMPLE_BYTES = 4096
-_SAMPLES = 64
 _FIRST_BYTES_JUDGED = 2 << 20
 _MOST_BYTES_IN_MEMORY = 32 << 20
 
@@ -254,13 +251,3 @@ def line_start(source: Source, offset: int, floor: int) -> int:
 def _line_end(source: Source, offset: int, end: int) -> int:
     found = find_bytes(source, b"\n", offset, end)
     return end if found is None else min(end, found + 1)
-
-
-def checksum(source: Source, end: int) -> int:
-    """Tells an append from a rewrite: covers the first `end` bytes, sampled evenly beyond 256 KiB."""
-    if end <= _SAMPLES * _SAMPLE_BYTES:
-        return zlib.crc32(source.read(0, end))
-    total = source.inode & 0xFFFFFFFF  # editors and `sed -i` write a new file, whatever they change
-    for sample in range(_SAMPLES):
-        total = zlib.crc32(source.read((end - _SAMPLE_BYTES) * sample // (_SAMPLES - 1), _SAMPLE_BYTES), total)
-    return total

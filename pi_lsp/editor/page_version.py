@@ -3,18 +3,19 @@
 import json
 from typing import NamedTuple
 
+from pi_lsp.base.prefix import NO_PREFIX, Prefix
 from pi_lsp.store.walk import stamp_of
 
 
 class Version(NamedTuple):
     stamp: str
-    size: int = 0
-    checksum: int = 0
+    prefix: Prefix = NO_PREFIX
     entry_count: int = 0
 
     @classmethod
     def read(cls, text: str) -> "Version":
-        return cls(*json.loads(text))
+        stamp, prefix, entry_count = json.loads(text)
+        return cls(stamp, Prefix(*prefix), entry_count)
 
     def __str__(self) -> str:
         return json.dumps(self)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
-from pi_lsp.base.source import checksum
+from pi_lsp.base.prefix import Prefix
 from pi_lsp.base.values import Json
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Choice, Link, Prose
@@ -161,8 +161,7 @@ class ReaderPage(_Page):
         return Reader(Caller(self._store), self._session())
 
     def _version(self, session: Session) -> str:
-        size = session.source.size
-        return str(Version(self._stamp, size, checksum(session.source, size), len(session.entries)))
+        return str(Version(self._stamp, Prefix.of(session.source, session.source.size), len(session.entries)))
 
     def _heading(self, reader: Reader, *, with_totals: bool) -> Heading:
         session = reader.session
@@ -213,7 +212,7 @@ def _first_screen(passages: Sequence[Passage], start: int) -> set[int]:
 def _grown_end(session: Session, shown: Version) -> list[Entry]:
     """The last entry that the page has and the new ones, if these only lengthen its branch. Else nothing."""
     count, parents = shown.entry_count, session.tree.parents
-    if not 0 < count <= len(session.entries) or checksum(session.source, shown.size) != shown.checksum:
+    if not 0 < count <= len(session.entries) or not shown.prefix.is_continued_by(session.source):
         return []
     new = session.entries[count:]
     changes_earlier_ones = any(parents[entry.index] != entry.index - 1 or entry.kind is Kind.LABEL for entry in new)

@@ -8,15 +8,20 @@ from itertools import groupby
 from typing import NamedTuple
 
 from pi_lsp.base.paths import file_name
+from pi_lsp.base.period import ALL_TIME
 from pi_lsp.document import words
-from pi_lsp.family.own_cost import OwnCosts
+from pi_lsp.family.spending import spent_in
 from pi_lsp.family.titles import card_title
 from pi_lsp.family.tree import MAX_DEPTH, Family
 from pi_lsp.formats.agents import Agent, agent_named
+from pi_lsp.search.charges import IndexedCharges
+from pi_lsp.search.index import read_index
+from pi_lsp.session.usage import Usage, total
 from pi_lsp.store.agents import agents_of, agents_on_offer
 from pi_lsp.store.cards import Card
 from pi_lsp.store.listing import Listing
 from pi_lsp.store.store import Store
+from pi_lsp.store.walk import Stamp
 
 _PAGE = 40
 _CHILDREN_PAGE = 20
@@ -66,12 +71,16 @@ class Listed(NamedTuple):
     offers: list[Row]
 
 
+_Costs = dict[str, tuple[Stamp, Usage]]
+"""By path: what the file says that it cost, as Pi counts, and when that was counted."""
+
+
 class SessionList:
     """Costs take reading whole files, so each call counts some more of them."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._costs = OwnCosts()
+        self._costs: _Costs = {}
 
     def current(self, shown: Mapping[str, int], *, large_files_too: bool) -> Listed:
         """`shown` is by group, for those that the user asked more of."""
@@ -102,8 +111,9 @@ def _offer(agent: Agent, settings: str) -> Row:
 
 
 class _Tree:
-    def __init__(self, store: Store, listing: Listing, costs: OwnCosts, shown: Mapping[str, int], now: float) -> None:
+    def __init__(self, store: Store, listing: Listing, costs: _Costs, shown: Mapping[str, int], now: float) -> None:
         self._project = store.project()
+        self._cache_dir = store.cache_dir
         self._listing = listing
         self._family = Family(store, listing)
         self._costs = costs
@@ -127,14 +137,18 @@ class _Tree:
 
     def count_costs(self, *, large_files_too: bool) -> bool:
         """Of the rows last given, for a moment. False if there was nothing to count."""
-        deadline, counted = time.monotonic() + _COUNTING_SECONDS, False
-        for card in self._listed:
-            if (unread := self._costs.unread_bytes(card)) and (large_files_too or unread < _BYTES_COUNTED_AT_ONCE):
-                self._costs.count(card)
-                counted = True
+        deadline = time.monotonic() + _COUNTING_SECONDS
+        stale = [card for card in self._listed if card.stamp != self._costs.get(card.path, (None,))[0]]
+        if not stale:
+            return False
+        with read_index(self._cache_dir) as index:
+            records = IndexedCharges(index, ALL_TIME)
+            wanted = [card for card in stale if large_files_too or index.backlog([card]) < _BYTES_COUNTED_AT_ONCE]
+            for card in wanted:
+                self._costs[card.path] = card.stamp, total(usage for _, usage in spent_in(records(card, True)))
                 if time.monotonic() > deadline:
                     break
-        return counted
+        return bool(wanted)
 
     def _arrange(self) -> list[Card]:
         """A family stands where its newest member would, so that a new fork of an old session is at the top."""
@@ -178,7 +192,8 @@ class _Tree:
 
     def _session(self, card: Card, *, with_project: bool = False) -> Row:
         self._listed.append(card)
-        title, usage = card_title(self._listing, card), self._costs.last_known(card)
+        title = card_title(self._listing, card)
+        _, usage = self._costs.get(card.path, (None, None))
         prompts = words.count(len(self._listing.catalog.prompts(card)), "prompt")
         is_subagent = card.is_subagent or self._family.subagents.of_session(card) is not None
         is_offshoot = bool(card.parent_session) and not is_subagent

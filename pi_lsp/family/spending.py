@@ -44,12 +44,10 @@ def spending(store: Store, listing: Listing, files: Iterable[Card], records: Rec
     for card in lineages.seniors_first(files):
         session, last_reply = listing.original(card), None
         own = []
-        for entry_id, message in records(card, lineages.is_alone(card)):
-            if not entry_id or message.kind not in SPENDING_KINDS or message.usage is None:
-                continue
+        for (entry_id, message), usage in spent_in(records(card, lineages.is_alone(card))):
             if holders.claim(card, Mark(entry_id, message.time)):
-                own.append(message.usage)
-                spend = Spend(session, message.model, message.time, message.usage)
+                own.append(usage)
+                spend = Spend(session, message.model, message.time, usage)
                 if message.kind in ROLLUP_KINDS:
                     rollups.append(_Rollup(spend, message, last_reply))
                 else:
@@ -60,6 +58,13 @@ def spending(store: Store, listing: Listing, files: Iterable[Card], records: Rec
     if rollups:
         remainders = map(_Children(store, listing, dict(totals)).without_their_share, rollups)
         yield from (spend for spend in remainders if any(spend.usage))
+
+
+def spent_in(records: Iterable[Skimmed]) -> Iterator[tuple[Skimmed, Usage]]:
+    """The records whose usage counts towards a file's cost, each with that usage."""
+    for record in records:
+        if record.entry_id and record.message.kind in SPENDING_KINDS and record.message.usage is not None:
+            yield record, record.message.usage
 
 
 class _Children:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from pi_lsp.base.case_folding import fold
 from pi_lsp.base.paths import resolve_path
-from pi_lsp.base.source import Source, checksum
+from pi_lsp.base.prefix import Prefix
+from pi_lsp.base.source import Source
 from pi_lsp.errors import PiLspError
 from pi_lsp.formats import read_head
 from pi_lsp.formats.opening import open_log
@@ -105,7 +106,7 @@ class _Pass:
             stamp,
             covered,
             covered == self._source.size,
-            NO_CHECKSUM if self._head.format.is_assembled else checksum(self._source, covered),
+            NO_CHECKSUM if self._head.format.is_assembled else Prefix.of(self._source, covered).checksum,
             min(self._times, default=inf),
             max(self._times, default=-inf),
             entries.packed(),

@@ -4,7 +4,8 @@ import sqlite3
 from collections.abc import Callable, Container, Mapping
 from typing import Any, NamedTuple
 
-from pi_lsp.base.source import Source, checksum
+from pi_lsp.base.prefix import Prefix
+from pi_lsp.base.source import Source
 from pi_lsp.store import cache
 from pi_lsp.store.cache import CACHE_VERSION
 from pi_lsp.store.walk import Stamp, stamp_of
@@ -79,7 +80,7 @@ class IndexedFile(NamedTuple):
     def is_prefix_of(self, source: Source, stamp: Stamp) -> bool:
         if stamp == self.stamp:
             return True
-        return stamp[1] > self.stamp[1] and checksum(source, self.covered) == self.checksum
+        return stamp[1] > self.stamp[1] and Prefix(self.covered, self.checksum).is_continued_by(source)
 
 
 def backlog(file: IndexedFile | None, stamp: Stamp) -> int:

@@ -10,7 +10,7 @@ from typing import Any
 from pi_lsp.store.files import make_private_folder
 from pi_lsp.store.roots import absolute
 
-CACHE_VERSION = 5
+CACHE_VERSION = 6
 """Raise it with any change to what is stored, or to what the reader makes of a file."""
 
 

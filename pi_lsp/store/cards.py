@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pi_lsp.base.case_folding import fold
 from pi_lsp.base.escapes import visible
 from pi_lsp.base.patterns import lazy_regex
-from pi_lsp.base.source import Source, checksum
+from pi_lsp.base.prefix import NO_PREFIX, Prefix
 from pi_lsp.formats import read_head
 from pi_lsp.formats.opening import open_log
 from pi_lsp.formats.prompts import SKILL_COMMAND
@@ -66,9 +66,8 @@ class About(NamedTuple):
     first_prompt: str = ""
     """Its start, as stored."""
     identity: SubagentNote | None = None
-    skimmed: int = 0
-    checksum: int = 0
-    """Of the first `skimmed` bytes, which need no second reading after an append."""
+    skimmed: Prefix = NO_PREFIX
+    """These bytes need no second reading after an append."""
 
 
 class Skim(NamedTuple):
@@ -96,12 +95,12 @@ def skim_prompts(path: str, earlier: Skim | None) -> Skim:
     head = read_head(source, path)
     if head is None:
         return NOTHING_SKIMMED
-    if earlier is None or not _was_appended_to(source, earlier.about):
+    if earlier is None or not earlier.about.skimmed.is_continued_by(source):
         earlier = NOTHING_SKIMMED._replace(about=About(head.title))
-    name, opener, first_prompt, identity, start, _ = earlier.about
+    name, opener, first_prompt, identity, skimmed = earlier.about
     prompts, asked = earlier.prompts.copy(), [earlier.words.partition("\n")[2]]
     has_a_title = says_something(opener)
-    for entry_id, message in head.format.skim(source, head, Topic.PROMPTS, start):
+    for entry_id, message in head.format.skim(source, head, Topic.PROMPTS, skimmed.size):
         if request := message.part(Request):
             if not prompts:
                 first_prompt = _start_of(message.stored_text)
@@ -115,7 +114,7 @@ def skim_prompts(path: str, earlier: Skim | None) -> Skim:
             identity = own.note
     about = About(name, opener_of(prompts), first_prompt, identity)
     if source.size > _RESUME_FROM_BYTES and head.can_go_on_from_the_end(source):
-        about = about._replace(skimmed=source.size, checksum=checksum(source, source.size))
+        about = about._replace(skimmed=Prefix.of(source, source.size))
     return Skim(about, prompts, name_line(name) + "\n".join(asked))
 
 
@@ -147,7 +146,3 @@ def says_something(request: str) -> bool:
 
 def _start_of(text: str) -> str:
     return " ".join(text[: _KEPT_CHARS * 4].split())[:_KEPT_CHARS]
-
-
-def _was_appended_to(source: Source, about: About) -> bool:
-    return 0 < about.skimmed < source.size and checksum(source, about.skimmed) == about.checksum

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from itertools import starmap
 from typing import Any
 
+from pi_lsp.base.prefix import Prefix
 from pi_lsp.session.delegation import Round, SubagentNote
 from pi_lsp.store import cache
 from pi_lsp.store.cache import from_blob, to_blob
@@ -130,6 +131,7 @@ def _card_in(row: Any) -> Card:
 def _skim_row(card: Card, skim: Skim) -> tuple[object, ...]:
     identity = skim.about.identity
     fields = skim.about._asdict() | {"identity": identity and (*identity[:-1], identity.round.value)}
+    fields["skimmed"] = tuple(skim.about.skimmed)
     prompts = cache.pack(list(map(tuple, skim.prompts)))
     return to_blob(card.path), *card.stamp, cache.pack(fields), to_blob(skim.words), prompts
 
@@ -138,4 +140,5 @@ def _unpacked_about(packed: bytes) -> About:
     fields = cache.unpack(packed)
     if identity := fields["identity"]:
         fields["identity"] = SubagentNote._make([*identity[:-1], Round(identity[-1])])
+    fields["skimmed"] = Prefix(*fields["skimmed"])
     return About(**fields)

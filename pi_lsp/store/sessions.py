@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from pi_lsp.base.cancellation import shared_work
 from pi_lsp.base.patterns import lazy_regex
-from pi_lsp.base.source import Source, checksum
+from pi_lsp.base.prefix import Prefix
+from pi_lsp.base.source import Source
 from pi_lsp.errors import PiLspError
 from pi_lsp.formats import read_head, read_session
 from pi_lsp.formats.agents import OTHER_AGENTS
@@ -19,7 +20,7 @@ _STARTS_LIKE_JSON = lazy_regex(rb"(?:\xef\xbb\xbf)?\s*\{")
 
 class _Loaded(NamedTuple):
     stamp: Stamp | None
-    checksum: int
+    prefix: Prefix
     session: Session
 
 
@@ -62,11 +63,9 @@ def not_a_session(path: str) -> PiLspError:
 
 
 def _load(path: str, stamp: Stamp | None, known: _Loaded | None) -> _Loaded:
-    source, earlier = open_log(path), None
-    if known and known.session.source.size < source.size:
-        appended = checksum(source, known.session.source.size) == known.checksum
-        earlier = known.session if appended else None
+    source = open_log(path)
+    earlier = known.session if known and known.prefix.is_continued_by(source) else None
     session = read_session(source, path, earlier)
     if session is None:
         raise not_a_session(path)
-    return _Loaded(stamp, checksum(source, source.size), session)
+    return _Loaded(stamp, Prefix.of(source, source.size), session)

@@ -1,0 +1,37 @@
+"""Tells a file that was appended to from one that was rewritten, so that only what is new has to be read."""
+
+import zlib
+from typing import NamedTuple
+
+from pi_lsp.base.source import Source
+
+_SAMPLE_BYTES = 4096
+_SAMPLES = 64
+
+
+class Prefix(NamedTuple):
+    """A prefix stands for the first bytes of a file, which were read earlier."""
+
+    size: int = 0
+    checksum: int = 0
+
+    @classmethod
+    def of(cls, source: Source, size: int) -> "Prefix":
+        return cls(size, _checksum(source, size))
+
+    def is_continued_by(self, source: Source) -> bool:
+        """Whether the source is these bytes and more. The empty prefix is continued by nothing."""
+        return 0 < self.size < source.size and _checksum(source, self.size) == self.checksum
+
+
+NO_PREFIX = Prefix()
+
+
+def _checksum(source: Source, end: int) -> int:
+    """Beyond 256 KiB, it covers only evenly spaced samples of the first `end` bytes."""
+    if end <= _SAMPLES * _SAMPLE_BYTES:
+        return zlib.crc32(source.read(0, end))
+    total = source.inode & 0xFFFFFFFF  # editors and `sed -i` write a new file, whatever they change
+    for sample in range(_SAMPLES):
+        total = zlib.crc32(source.read((end - _SAMPLE_BYTES) * sample // (_SAMPLES - 1), _SAMPLE_BYTES), total)
+    return total
