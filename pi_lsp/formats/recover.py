@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from pi_lsp.base.byte_order_mark import MARK_BYTES
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.values import Json
 from pi_lsp.formats.decode import LENIENT, decode_record, encode_record
 from pi_lsp.session.problems import Code
 
-_FILLER = lazy_regex(r"(?>(?:[ \t\r\n\0]|\xef\xbb\xbf)*)")
+_FILLER = lazy_regex(rf"(?>(?:[ \t\r\n\0]|{MARK_BYTES.decode('latin-1')})*)")
 _ESCAPE = lazy_regex(r'(\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4}))|\\')
 RECORD_START = lazy_regex(r'\{\s*"(?:(?:id|parentUuid|timestamp)"|type"\s*:\s*"(?!(?:text|thinking|toolCall|image)"))')
 _ID = lazy_regex(r'"id"\s*:\s*"([\w.-]{1,64})"')

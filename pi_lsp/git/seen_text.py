@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 from pi_lsp.activity.edits.edits import edits_made
 from pi_lsp.activity.edits.line_match import squeezed
+from pi_lsp.base.byte_order_mark import without_mark
 from pi_lsp.base.paths import file_name, resolve_path
 from pi_lsp.base.patterns import lazy_regex
+from pi_lsp.session.diffs import diff_rows, lines_with
 from pi_lsp.session.entry import Status
 from pi_lsp.session.invocations import Invocation, invocations
 from pi_lsp.session.message import MAY_EDIT, Change, Effect, FileEdit
@@ -35,7 +37,7 @@ class Sighting:
         self.was_there = was_there
         """The session read or replaced it. Else it wrote it."""
         self.is_whole = is_whole
-        self.is_blank = not text.replace("\ufeff", "").strip()
+        self.is_blank = not without_mark(text).strip()
 
     @cached_property
     def lines(self) -> tuple[str, ...]:
@@ -147,9 +149,9 @@ def _sightings_in(edit: FileEdit) -> Iterator[Sighting]:
     """A recorded diff also has the lines around the change."""
     is_whole = edit.change is Change.WRITE
     if edit.diff and not is_whole:
-        rows = [row for row in edit.diff.split("\n") if row.strip() != "..."]
-        for signs, was_there in (((" ", "-"), True), ((" ", "+"), False)):
-            yield Sighting("\n".join(row[1:] for row in rows if row.startswith(signs)), was_there=was_there)
+        rows = diff_rows(edit.diff)
+        yield Sighting("\n".join(lines_with(" -", rows)), was_there=True)
+        yield Sighting("\n".join(lines_with(" +", rows)), was_there=False)
         return
     for old, new in edit.replacements:
         yield Sighting(old, was_there=True)

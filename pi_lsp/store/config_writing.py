@@ -9,11 +9,11 @@ from collections.abc import Collection, Sequence
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
+from pi_lsp.base.byte_order_mark import split_mark
 from pi_lsp.errors import PiLspError
 from pi_lsp.store.files import PRIVATE_FILE, make_private_folder, write_over
 
 _KEY = "agents"
-_BYTE_ORDER_MARK = "\ufeff"
 _BY_HAND = f"Set `{_KEY}` in it by hand, or name another file in PI_LSP_CONFIG."
 
 
@@ -40,8 +40,7 @@ def _text_in(path: str) -> str:
 
 
 def _switched(text: str, on: Sequence[str], off: Collection[str]) -> str:
-    mark = _BYTE_ORDER_MARK if text.startswith(_BYTE_ORDER_MARK) else ""
-    text = text.removeprefix(mark)
+    mark, text = split_mark(text)
     named = tomllib.loads(text).get(_KEY)  # the parser that reads the settings decides what is broken
     if named is None:
         return mark + _new_line(on, text) + text

@@ -3,8 +3,8 @@
 import threading
 from typing import NamedTuple
 
+from pi_lsp.base.byte_order_mark import MARK_BYTES
 from pi_lsp.base.cancellation import shared_work
-from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.prefix import Prefix
 from pi_lsp.base.source import Source
 from pi_lsp.errors import PiLspError
@@ -15,7 +15,6 @@ from pi_lsp.session.session import Session
 from pi_lsp.store.walk import Stamp, stamp_of
 
 _KEPT = 8
-_STARTS_LIKE_JSON = lazy_regex(rb"(?:\xef\xbb\xbf)?\s*\{")
 
 
 class _Loaded(NamedTuple):
@@ -46,7 +45,8 @@ class SessionCache:
 
 def is_a_session_in_buffer(source: Source, path: str) -> bool:
     """An editor sends every open file, and most can be ruled out by their name and their first character."""
-    could_be = path.lower().endswith(".jsonl") or _STARTS_LIKE_JSON.match(source.read(0, 64))
+    start = source.read(0, 64).removeprefix(MARK_BYTES).lstrip()
+    could_be = path.lower().endswith(".jsonl") or start.startswith(b"{")
     return bool(could_be and read_head(source, path))
 
 

@@ -5,6 +5,7 @@ from difflib import unified_diff
 from typing import NamedTuple
 
 from pi_lsp.base.paths import path_key, resolve_path
+from pi_lsp.session.diffs import diff_rows
 from pi_lsp.session.entry import Entry, Status
 from pi_lsp.session.invocations import Invocation, invocations
 from pi_lsp.session.message import MAY_EDIT, Call, Change, Effect, FileEdit, Replacement
@@ -99,7 +100,7 @@ def copies_added(edit: FileEdit, line: str) -> int:
 
 def _signs_of(line: str, diff: str) -> list[str]:
     wanted = line.split()
-    return [text[0] for text in diff.split("\n") if text[:1] in ("+", "-") and text[1:].split() == wanted]
+    return [row[0] for row in diff_rows(diff) if row[0] in "+-" and row[1:].split() == wanted]
 
 
 def _joined(asked: FileEdit, reported: FileEdit) -> FileEdit:

@@ -5,7 +5,9 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from pi_lsp.activity.edits.edits import copies_added, diff_of
+from pi_lsp.base.byte_order_mark import without_mark
 from pi_lsp.base.patterns import lazy_regex
+from pi_lsp.session.diffs import diff_rows
 from pi_lsp.session.message import FileEdit
 
 MOST_LINES = 20_000
@@ -17,7 +19,7 @@ _HUNK_BREAK = "\n"  # equal to no line
 
 
 def squeezed(line: str) -> str:
-    return " ".join(line.removeprefix("\ufeff").split())
+    return " ".join(without_mark(line).split())
 
 
 def letters(text: str) -> str:
@@ -90,10 +92,10 @@ class EditText:
         return self._letters_after.count(wanted) > self._letters_before.count(wanted)
 
     def _signed_rows(self) -> Iterable[tuple[str, str]]:
-        for row in diff_of(self._edit).split("\n"):
-            if row.startswith("@@") or row == " ...":
+        for row in diff_rows(diff_of(self._edit)):
+            if row[0] == "@":
                 yield " ", _HUNK_BREAK
-            elif row.startswith(("+", "-", " ")) and (text := squeezed(row[1:])):
+            elif row[0] in "+- " and (text := squeezed(row[1:])):
                 yield row[0], text
 
     def _best_fit(self, at: int, file: FileText) -> int:

@@ -1,12 +1,12 @@
 """What git knows of a file's lines: the commit that brought each, and the time in which it can have been written."""
 
 import os
-from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from math import inf
 from typing import NamedTuple
 
+from pi_lsp.base.byte_order_mark import MARK_BYTES
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.git.repository import GitError, Repository
 
@@ -97,7 +97,7 @@ def _blamed(repository: Repository, history: FileHistory, lines: list[str], aske
 def _mark_of(repository: Repository, history: FileHistory) -> bytes:
     """Editors hide a byte order mark, and git would take the first line for changed without it."""
     with suppress(OSError), open(os.path.join(repository.top, next(iter(history.paths))), "rb") as file:
-        return BOM_UTF8 if file.read(len(BOM_UTF8)) == BOM_UTF8 else b""
+        return MARK_BYTES if file.read(len(MARK_BYTES)) == MARK_BYTES else b""
     return b""
 
 

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from pi_lsp.base.byte_order_mark import split_mark, without_mark
 from pi_lsp.git.repository import is_binary, to_bytes
-from pi_lsp.session.hunks import Hunk, hunks_of
+from pi_lsp.session.diffs import Hunk, hunks_of
 from pi_lsp.session.message import Excerpt, FileEdit, Replacement
-
-_BOM = "\ufeff"
 
 
 class Applied(NamedTuple):
@@ -42,7 +41,7 @@ def shows(excerpt: Excerpt, text: str) -> bool:
 
 def plain_lines(text: str) -> list[str]:
     """As tools and git compare them: whatever the line ends, and without a byte order mark."""
-    return text.removeprefix(_BOM).replace("\r\n", "\n").split("\n")
+    return without_mark(text).replace("\r\n", "\n").split("\n")
 
 
 def ended_lines(text: str) -> list[str]:
@@ -119,8 +118,7 @@ def _patched(hunks: Sequence[Hunk], text: str) -> str | None:
     """The lines that stay keep their ends, and a new one ends like the line that it comes before or replaces."""
     if not hunks:
         return None
-    mark = _BOM if text.startswith(_BOM) else ""
-    body = text.removeprefix(mark)
+    mark, body = split_mark(text)
     is_open = bool(body) and not body.endswith("\n")
     last_end = _line_end_at(body, len(body))
     ended = ended_lines(body + last_end if is_open else body)

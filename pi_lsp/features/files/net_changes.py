@@ -18,6 +18,7 @@ from pi_lsp.features.files.replay_view import tally
 from pi_lsp.features.files.repositories import repository_if_any
 from pi_lsp.git.repository import to_bytes
 from pi_lsp.operation.caller import Caller
+from pi_lsp.session.diffs import diff_rows, lines_with
 from pi_lsp.session.entry import Entry
 
 
@@ -52,8 +53,7 @@ class NetPatch(NamedTuple):
 
     def files_shown(self) -> dict[str, str]:
         """The lines that a patch removes may come from git."""
-        rows = {one.path: "".join(one.hunks).split("\n") for one in self.stat.files}
-        return {path: "\n".join(row[1:] for row in own if not row.startswith("@@")) for path, own in rows.items()}
+        return {one.path: "\n".join(lines_with("+- ", diff_rows("".join(one.hunks)))) for one in self.stat.files}
 
     def verbatim(self) -> bytes:
         return to_bytes(self.text)

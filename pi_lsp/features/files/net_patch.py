@@ -8,7 +8,7 @@ from pi_lsp.features.files.applying import ended_lines
 from pi_lsp.features.files.replay import OUTSIDE, Certainty, Replay, least_certain
 from pi_lsp.features.files.timeline import Event, Patch, Snapshot, Source, agrees, carried
 from pi_lsp.git.repository import is_binary, to_bytes
-from pi_lsp.session.hunks import Hunk, hunks_of
+from pi_lsp.session.diffs import Hunk, hunks_of
 from pi_lsp.session.message import Change
 
 _NO_LINE_END = "\\ No newline at end of file\n"

@@ -3,8 +3,8 @@
 import shlex
 from collections.abc import Iterator
 
+from pi_lsp.session.diffs import hunks_of
 from pi_lsp.session.format import PiCall
-from pi_lsp.session.hunks import hunks_of
 from pi_lsp.session.message import Call, Change, Effect, FileEdit, Replacement
 
 PI_TOOLS = frozenset({"read", "bash", "edit", "write", "grep", "find", "ls", "codemode"})

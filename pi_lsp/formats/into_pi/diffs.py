@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from pi_lsp.base.values import Json, as_text
-from pi_lsp.session.hunks import Hunk, hunks_of
+from pi_lsp.session.diffs import Hunk, hunks_of
 from pi_lsp.session.message import Result
 
 _GUTTER = 4

@@ -1,8 +1,8 @@
 """Why Pi would not open a file at all. Each reason says what a fork does about it."""
 
-import codecs
 from collections.abc import Iterator
 
+from pi_lsp.base.byte_order_mark import MARK_BYTES
 from pi_lsp.base.compressed import compression_of
 from pi_lsp.base.source import FileSource, Source
 from pi_lsp.formats.pi.head import is_a_harness_header
@@ -20,7 +20,7 @@ def refusals(source: Source, head: Head, path: str) -> Iterator[str]:
     start_on_disk = _first_bytes(source, path)
     if start_on_disk != source.read(0, _MAGIC_BYTES):
         yield "Pi refuses the file because it is UTF-16. A fork is UTF-8."
-    elif start_on_disk.startswith(codecs.BOM_UTF8):
+    elif start_on_disk.startswith(MARK_BYTES):
         yield "Pi refuses the file because it starts with a byte order mark. A fork has none."
     if _has_record_before(source, head.offset):
         yield "Pi refuses the file because a record stands before the header. A fork leaves it out."

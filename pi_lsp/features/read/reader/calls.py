@@ -33,6 +33,7 @@ from pi_lsp.document.blocks import (
 )
 from pi_lsp.document.findings import HIDDEN_HINT, NAMES, reason_of, status_mark
 from pi_lsp.document.tool_summaries import Summaries, failure_reason, in_project, status_word
+from pi_lsp.session.diffs import diff_rows
 from pi_lsp.session.entry import Entry, Status
 from pi_lsp.session.invocations import call_seconds
 from pi_lsp.session.message import Call, Change, Effect, FileEdit, Image, Message
@@ -244,7 +245,7 @@ def _left_out(text: str, noun: str) -> Iterator[Block]:
 
 
 def _line_counts(edits: Sequence[FileEdit]) -> list[Badge]:
-    signs = Counter(text[:1] for edit in edits for text in diff_of(edit).split("\n"))
+    signs = Counter(row[0] for edit in edits for row in diff_rows(diff_of(edit)))
     counts = (("+", signs["+"], Tone.GOOD), ("−", signs["-"], Tone.BAD))
     return [Badge(f"{sign}{number}", tone) for sign, number, tone in counts if number]
 
