@@ -154,7 +154,7 @@ def indexed_store(program: Command, data: Path) -> None:
             row(f"workspace/symbol, {name} word", *paired(request, ripgrep), "× rg", 0.3)
         row("# completion", *paired(partial(server.at, "completion", PROMPT, 0, 8), ripgrep), "× rg", 0.3)
         for name, query in QUESTIONS.items():
-            request = partial(server.request, "pi-lsp/search", {"query": query, "ranked": True, "quick": True})
+            request = partial(server.request, "pi-lsp/search", {"query": query, "quick": True})
             row(f"Search Sessions, {name}", *paired(request, ripgrep), "× rg", 1)
     for name, query in QUESTIONS.items():
         row(f"recall, {name}", *paired(timer(*program, "recall", query), ripgrep), "× rg", 3)

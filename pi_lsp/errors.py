@@ -50,9 +50,7 @@ class NoRepositoryError(PiLspError):
 
 
 class ForkRefusedError(PiLspError):
-    def __init__(self, cause: str, next_step: str, *, waivable: bool, safe_entry: str | None, safe_title: str) -> None:
+    def __init__(self, cause: str, next_step: str, *, waivable: bool, safe_entry: str | None) -> None:
         super().__init__(cause, next_step)
         self.waivable = waivable
         self.safe_entry = safe_entry
-        self.safe_title = safe_title
-        """For a button that forks there."""

@@ -70,7 +70,7 @@ def recalled_rows(caller: Caller, query: str, *, is_quick: bool) -> Rows:
     if not text.strip():
         return session_rows(caller, query)
     if typed_query(text.strip())[1] is Mode.REGEX or not any(map(str.isalnum, text)):
-        exact = search.as_typed(text.strip(), None)
+        exact = search.as_typed(text.strip())
         return hit_rows(caller, exact._replace(cwd=cwd, since=since, until=until, agent=agent))
     found = recall.run(caller, recall.Given(query, limit=_RECALLED, is_quick=is_quick))
     rows = []

@@ -107,7 +107,7 @@ class Server(LanguageServer):
     def handler(self, method: str, options: object = None) -> Callable[[Handler], Handler]:
         def register(function: Handler) -> Handler:
             async def answer(params: Any) -> Any:
-                result = await _answering(self.client, function(params))
+                result = await _answering(function(params))
                 if self.store.is_worth_remembering:
                     self.spawn(asyncio.to_thread(self.store.remember))
                 return result
@@ -136,7 +136,7 @@ class Server(LanguageServer):
                 return await function(arguments[0])
 
             async def answer(*arguments: Any) -> Any:
-                return await _answering(self.client, checked(arguments))
+                return await _answering(checked(arguments))
 
             self.command(name)(answer)
             return function
@@ -192,14 +192,12 @@ def notification_text(message: str) -> str:
     return printable(message).replace("](", "] (")
 
 
-async def _answering(client: Client, work: Awaitable[Result]) -> Result:
+async def _answering(work: Awaitable[Result]) -> Result:
     try:
         return await work
     except PiLspError as error:
         data = None
         if isinstance(error, ForkRefusedError):
             data = {"waivable": error.waivable, "safeEntry": error.safe_entry}
-            if client.hosts_pages:
-                data["safeTitle"] = error.safe_title
         code = types.ErrorCodes.InvalidParams if isinstance(error, UsageError) else types.LSPErrorCodes.RequestFailed
         raise Refusal(notification_text(f"{error.cause} {error.next_step}"), code.value, data) from None

@@ -108,8 +108,7 @@ def connect(folder: str) -> sqlite3.Connection:
     """Raises sqlite3.DatabaseError if the database is another version's."""
     database = sqlite3.connect(database_path(folder), timeout=1, isolation_level=None, check_same_thread=False)
     try:
-        if database.execute("PRAGMA user_version").fetchone()[0] != CACHE_VERSION:
-            raise sqlite3.DatabaseError("the index is another version's")
+        cache.require_this_version(database)
     except sqlite3.Error:
         database.close()
         raise

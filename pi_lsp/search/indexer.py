@@ -76,7 +76,6 @@ def _update(folder: str, paths: Sequence[str], rebuild: bool) -> Iterator[Progre
 def _create(folder: str) -> None:
     """Under another name, so that no reader meets half a schema."""
     index_db.discard(folder)
-    cache.discard_older_versions(folder, index_db.NAME)
     draft = os.path.join(folder, "index.new")
     os.close(os.open(draft, os.O_CREAT | os.O_WRONLY | os.O_TRUNC, PRIVATE_FILE))
     with closing(sqlite3.connect(draft)) as database:

@@ -27,8 +27,8 @@ def prepare(folder: str) -> None:
     make_private_folder(folder)
 
 
-def database_path(folder: str, name: str, version: int = CACHE_VERSION) -> str:
-    return os.path.join(folder, f"{name}-{version}.sqlite")
+def database_path(folder: str, name: str) -> str:
+    return os.path.join(folder, f"{name}.sqlite")
 
 
 def discard_database(path: str) -> None:
@@ -37,11 +37,10 @@ def discard_database(path: str) -> None:
             os.unlink(path + suffix)
 
 
-def discard_older_versions(folder: str, name: str) -> None:
-    """They take room, and hold words of sessions that may be deleted by now."""
-    discard_database(os.path.join(folder, name))  # version 1 kept the catalogue under its bare name
-    for version in range(1, CACHE_VERSION):
-        discard_database(database_path(folder, name, version))
+def require_this_version(database: sqlite3.Connection) -> None:
+    """Another version's database counts as corrupt, so it is built anew."""
+    if database.execute("PRAGMA user_version").fetchone()[0] != CACHE_VERSION:
+        raise sqlite3.DatabaseError("the cache is another version's")
 
 
 def is_corruption(error: sqlite3.Error) -> bool:

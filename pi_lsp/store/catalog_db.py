@@ -17,7 +17,8 @@ from pi_lsp.store.files import PRIVATE_FILE
 from pi_lsp.store.walk import Stamp
 
 _NAME = "catalog"
-_SCHEMA = """
+_SCHEMA = f"""
+PRAGMA user_version = {cache.CACHE_VERSION};
 CREATE TABLE IF NOT EXISTS cards (
     path BLOB PRIMARY KEY, mtime INTEGER, size INTEGER, ctime INTEGER,
     id BLOB, agent TEXT, cwd BLOB, created REAL, last_active REAL, parent_session BLOB, first_entry BLOB,
@@ -90,10 +91,12 @@ class CatalogDatabase:
         if self._connection is None:
             if not os.path.isfile(self._path):
                 cache.prepare(self._folder)
-                cache.discard_older_versions(self._folder, _NAME)
                 os.close(os.open(self._path, os.O_CREAT | os.O_WRONLY, PRIVATE_FILE))
             self._connection = sqlite3.connect(self._path, timeout=1, check_same_thread=False)
-            self._connection.executescript(f"PRAGMA synchronous = OFF; PRAGMA secure_delete = ON; {_SCHEMA}")
+            self._connection.executescript("PRAGMA synchronous = OFF; PRAGMA secure_delete = ON;")
+            if not os.path.getsize(self._path):
+                self._connection.executescript(f"BEGIN IMMEDIATE; {_SCHEMA} COMMIT;")
+            cache.require_this_version(self._connection)
             self._exists = True
         return self._connection
 

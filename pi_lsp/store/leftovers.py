@@ -6,8 +6,8 @@ from contextlib import suppress
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.processes import is_running
 
-_DRAFT = lazy_regex(r"\.pi-lsp-(?:(?P<owner>[0-9]+)-)?[0-9a-f]{12}\.tmp")
-_VIEWS = lazy_regex(r"(?:(?P<owner>[0-9]+)-)?[0-9a-f]{16}")
+_DRAFT = lazy_regex(r"\.pi-lsp-(?P<owner>[0-9]+)-[0-9a-f]{12}\.tmp")
+_VIEWS = lazy_regex(r"(?P<owner>[0-9]+)-[0-9a-f]{16}")
 
 
 def draft_name() -> str:
@@ -26,7 +26,7 @@ def view_folder_name(digest: str) -> str:
 
 def sweep_drafts(folder: str) -> None:
     for name in _names_in(folder):
-        if (draft := _DRAFT.fullmatch(name)) and not is_running(int(draft["owner"] or 0)):
+        if (draft := _DRAFT.fullmatch(name)) and not is_running(int(draft["owner"])):
             with suppress(OSError):
                 os.unlink(os.path.join(folder, name))
 
@@ -36,7 +36,7 @@ def sweep_views(cache_dir: str) -> None:
 
     folder = views_folder(cache_dir)
     for name in _names_in(folder):
-        if (view := _VIEWS.fullmatch(name)) and not is_running(int(view["owner"] or 0)):
+        if (view := _VIEWS.fullmatch(name)) and not is_running(int(view["owner"])):
             shutil.rmtree(os.path.join(folder, name), ignore_errors=True)
 
 

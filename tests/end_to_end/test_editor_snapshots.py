@@ -151,6 +151,6 @@ async def test_the_pickers_and_references(sessions, tmp_path, pin):
             "cwd:. mugs",
             "until:2026-09-01 /mugs?\\b/",
         ):
-            answer = await code.client.protocol.send_request_async("pi-lsp/search", {"query": query, "ranked": True})
+            answer = await code.client.protocol.send_request_async("pi-lsp/search", {"query": query})
             lines += [f"=== {query}", *map(str, answer.items), f"remark: {answer.remark}"]
         pin(lines)

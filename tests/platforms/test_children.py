@@ -36,7 +36,7 @@ async def test_indexing_goes_on_after_the_command_and_lets_go_of_its_folder(sess
     (folder := tmp_path / "project").mkdir()
     done = subprocess.run([tools.PI_LSP, "search", "zebra1quartz"], cwd=folder, capture_output=True, check=True)
     assert b"Indexing goes on in the background" in done.stderr
-    await until(lambda: any((tmp_path / "cache").glob("index-*.sqlite")))
+    await until(lambda: any((tmp_path / "cache").glob("index.sqlite")))
     folder.rmdir()
     await until(lambda: unindexed_bytes(Store()) == 0)
 

@@ -54,7 +54,7 @@ async function pickLive(connection: Connection, method: string, placeholder: str
   let timer: NodeJS.Timeout | undefined;
 
   async function fill(query: string, quick: boolean, token: vscode.CancellationToken): Promise<void> {
-    const answer = await connection.request<Answer<Place>>(method, { query, quick, ranked: true }, token);
+    const answer = await connection.request<Answer<Place>>(method, { query, quick }, token);
     if (token.isCancellationRequested) {
       return;
     }

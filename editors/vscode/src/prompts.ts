@@ -56,12 +56,8 @@ async function fork(connection: Connection, given: Arguments): Promise<unknown> 
     if (!(error instanceof ResponseError) || !error.data) {
       throw error;
     }
-    const { waivable, safeEntry, safeTitle } = error.data as {
-      waivable: boolean;
-      safeEntry: string | null;
-      safeTitle?: string;
-    };
-    const choices = [...(safeEntry ? [safeTitle ?? `Fork at ${safeEntry}`] : []), ...(waivable ? ["Fork anyway"] : [])];
+    const { waivable, safeEntry } = error.data as { waivable: boolean; safeEntry: string | null };
+    const choices = [...(safeEntry ? [`Fork at ${safeEntry}`] : []), ...(waivable ? ["Fork anyway"] : [])];
     const choice = await vscode.window.showWarningMessage(error.message, ...choices);
     const instead = choice === "Fork anyway" ? { anyway: true } : { entry: safeEntry, before: false };
     return choice && fork(connection, { ...given, ...instead });

@@ -20,8 +20,7 @@ export interface Row {
 
 interface Answer {
   rows: Row[];
-  /** An older server, named in piLsp.serverPath, sends none. */
-  offers?: Row[];
+  offers: Row[];
   empty: string | null;
   version: number;
 }
@@ -105,7 +104,7 @@ export class SessionsView implements vscode.TreeDataProvider<Row> {
         );
         if (!token.isCancellationRequested) {
           ({ version } = answer);
-          const offers = answer.offers?.filter(({ id }) => !this.hiddenOffers().includes(id)) ?? [];
+          const offers = answer.offers.filter(({ id }) => !this.hiddenOffers().includes(id));
           this.rows = [...offers, ...(answer.empty ? WHEN_EMPTY : answer.rows)];
           this.view.message = answer.empty ?? undefined;
           this.changed.fire(undefined);

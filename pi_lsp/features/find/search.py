@@ -101,10 +101,10 @@ def run(caller: Caller, given: Given) -> Hits:
     return Hits(found, titles, listing, remarks, partial)
 
 
-def as_typed(text: str, seconds: float | None) -> Given:
-    """In a search box. A regex has its own time limit."""
+def as_typed(text: str) -> Given:
+    """The search that text in a search box stands for."""
     pattern, mode = typed_query(text)
-    return Given(pattern, regex=True) if mode is Mode.REGEX else Given(pattern, any_order=True, seconds=seconds)
+    return Given(pattern, regex=True) if mode is Mode.REGEX else Given(pattern, any_order=True)
 
 
 def kind_of_hit(hit: Hit) -> str:

@@ -254,9 +254,8 @@ def _refusal(session: Session, entry: Entry, blocking: list[Obstacle]) -> PiLspE
     if waivable:
         steps.append("To accept the faults, fork anyway (--anyway).")
     cause = f"Cannot fork at {session.ref(entry).address}: {'; '.join(causes)}."
-    instead = f"Fork {'after the result' if after else 'at the nearest safe entry'} (line {safe.line})" if safe else ""
     safe_id = safe.id if safe else None
-    return ForkRefusedError(cause, " ".join(steps), waivable=waivable, safe_entry=safe_id, safe_title=instead)
+    return ForkRefusedError(cause, " ".join(steps), waivable=waivable, safe_entry=safe_id)
 
 
 def _uuid7(now: float) -> str:

@@ -53,20 +53,17 @@ def register(server: Server) -> None:
     @server.handler("pi-lsp/search")
     async def search_for_picker(params: object) -> Json:
         fields = from_proto.fields_of(params)
-        text, quick = from_proto.optional(fields, "query", str) or "", from_proto.optional(fields, "quick", bool)
-        given = search.as_typed(text, _FIRST_ANSWER_SECONDS if quick else None)
-        find_rows = partial(hit_rows, given=given)
-        if is_ranked := from_proto.optional(fields, "ranked", bool):
-            find_rows = partial(recalled_rows, query=text, is_quick=bool(quick))
-        found = await run(find_rows) if text.strip() else Rows([], truncated=False)
-        to_mark = with_filters_apart(text, "").words if is_ranked else text
+        text = from_proto.optional(fields, "query", str) or ""
+        is_quick = bool(from_proto.optional(fields, "quick", bool))
+        found = await run(partial(recalled_rows, query=text, is_quick=is_quick)) if text.strip() else Rows([], False)
+        to_mark = with_filters_apart(text, "").words
         return {
             "items": [to_proto.picker_item(row) | {"words": to_mark} for row in found.rows],
             "empty": None if found.rows else await in_thread(lack_of_sessions, server.store),
             "partial": found.partial or None,
             "truncated": found.truncated,
             "remark": found.remark or None,
-            "retry": bool(given.seconds and found.partial),
+            "retry": is_quick and found.partial,
         }
 
 

@@ -3,7 +3,7 @@
 local M = {}
 
 local PROSE_FILETYPES = { "markdown", "text", "gitcommit" }
-local VIEW_PATH = "([^/]+)/[%d-]*" .. ("%x"):rep(16) .. "/[^/]+$"
+local VIEW_PATH = "([^/]+)/%d+%-" .. ("%x"):rep(16) .. "/[^/]+$"
 
 ---The server gives each view a folder named by a hash: in its cache, or else in a temporary folder.
 ---@param path string

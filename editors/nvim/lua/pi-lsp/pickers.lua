@@ -16,7 +16,7 @@ local M = {}
 ---@param query string
 ---@param on_place pi_lsp.OnPlace
 local function pick_found(title, method, query, on_place)
-  server.request(method, { query = query, ranked = true }, function(found)
+  server.request(method, { query = query }, function(found)
     local remark = found.empty or found.partial or found.remark
     if #found.items == 0 then
       ui.warn(found.empty or vim.trim("Nothing matches. Try fewer words, or others. " .. (remark or "")))
