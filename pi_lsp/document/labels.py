@@ -5,60 +5,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from pi_lsp.activity.checks.checkers import Verdicts
 from pi_lsp.activity.checks.findings import Findings
 from pi_lsp.activity.checks.outcomes import Trouble, command_at
-from pi_lsp.base.paths import file_name
-from pi_lsp.base.values import encode
-from pi_lsp.document.findings import NAMES, marks, outcome_word
+from pi_lsp.document.entry_text import kind_name, main_text, short_text, with_images
+from pi_lsp.document.entry_walker import EntryWalker
+from pi_lsp.document.findings import NAMES, marks
 from pi_lsp.document.tool_summaries import Summaries
-from pi_lsp.document.words import count, day, gist, joined, local_time, one_line, spaced, tally
+from pi_lsp.document.words import count, day, gist, joined, local_time, one_line, tally
 from pi_lsp.session.entry import TURN_OPENERS, Entry, Kind
-from pi_lsp.session.message import Data, Image, Message, NewContent, Pointer, Request, ShellRun, Summary
+from pi_lsp.session.message import Message, ShellRun
 from pi_lsp.session.session import Session
 from pi_lsp.session.turns import Turn
 from pi_lsp.session.unknown import not_understood
 
-CLEARED = "The context was cleared: the model gets nothing from before this point."
-NO_SUMMARY = "(no readable summary)"
-
-_KIND_NAMES = {
-    Kind.RESULT: "result",
-    Kind.SHELL: "shell",
-    Kind.BRANCH_SUMMARY: "branch summary",
-    Kind.CONTEXT_EDIT: "context edit",
-    Kind.MODEL_CHANGE: "model",
-    Kind.THINKING_CHANGE: "thinking level",
-    Kind.SESSION_INFO: "name",
-}
 _LABELS_SHOWN = 5
-
-
-def kind_name(message: Message) -> str:
-    if message.kind in (Kind.CUSTOM, Kind.CUSTOM_MESSAGE):
-        return gist(message.name, 40) or message.kind.value
-    if message.kind in (Kind.UNKNOWN, Kind.OTHER_MESSAGE):
-        return gist(message.name, 40) or "record"
-    return _KIND_NAMES.get(message.kind, message.kind.value)
-
-
-def main_text(message: Message) -> str:
-    """What a person would call the entry's content."""
-    match message.kind:
-        case Kind.COMPACTION | Kind.BRANCH_SUMMARY if summary := message.part(Summary):
-            return summary.text if summary.text.strip() else NO_SUMMARY
-        case Kind.SHELL if run := message.part(ShellRun):
-            return run.typed
-        case Kind.LABEL:
-            return message.setting or "(cleared)"
-        case Kind.THINKING_CHANGE | Kind.SESSION_INFO | Kind.USAGE:
-            return message.setting
-        case Kind.MODEL_CHANGE:
-            return message.model
-        case Kind.CONTEXT_EDIT if (target := message.part(Pointer)) and (content := message.part(NewContent)):
-            return f"{target.entry_id} {'removed' if content.message is None else 'replaced'}"
-        case Kind.CUSTOM | Kind.UNKNOWN:
-            return encode(data.value) if (data := message.part(Data)) else ""
-        case Kind.OTHER_MESSAGE if not message.text and (data := message.part(Data)):
-            return encode(data.value)
-    return with_images(message.text, message)
 
 
 def unknown_count(entries: Iterable[Entry]) -> str:
@@ -67,41 +25,41 @@ def unknown_count(entries: Iterable[Entry]) -> str:
     return f"{count(len(unknown), 'record')} not understood" if unknown else ""
 
 
-def short_text(message: Message) -> str:
-    """For a place that cuts: a prompt's typed words come first, and what was attached is only named."""
-    request = message.part(Request)
-    if request is None or not request.attachments:
-        return main_text(message)
-    named = (spaced(one.kind, file_name(one.name)) for one in request.attachments if one.kind != "metadata")
-    return with_images(spaced(request.text, *(f"[{name}]" for name in named)), message)
-
-
-def with_images(text: str, message: Message) -> str:
-    return spaced(text, *("[image]" for _ in message.all(Image)))
-
-
 def describe(session: Session, entry: Entry, summaries: Summaries, limit: int) -> str:
-    message = session.message(entry)
-    name, text = kind_name(message), short_text(message)
-    outcome = Findings(session, summaries.verdicts).outcome(entry)
-    trouble = outcome.trouble
-    if entry.kind is Kind.RESULT:
-        name = f"{gist(message.result.tool, 40) or name} {outcome_word(entry.status, trouble)}"
-        if summaries.tells_at_the_end(message, command := command_at(session, entry)):
-            text = _ending(text, summaries.verdict(message, command), limit)
-    elif entry.kind is Kind.SHELL and trouble is Trouble.HIDDEN_FAILURE:
-        name, text = f"{name} {NAMES[trouble]}", summaries.verdict(message, text)
-    elif entry.kind is Kind.ASSISTANT:
-        calls = "; ".join(f"{call.name} {summaries.brief(call)}" for call in message.calls)
-        if entry.failed:
-            name = f"reply {entry.status}"
-        elif calls:
-            name = "call"
-        text = message.error or calls or text or ("(thinking)" if message.thinking else "")
-    elif entry.kind is Kind.SYSTEM:
-        text = "prompt and tools"
-    label = f"✗ {name}" if outcome.is_a_fault else name
+    labeller = _Labeller(session, summaries, limit)
+    name, text = next(labeller.walk(entry))
+    label = f"✗ {name}" if labeller.is_a_fault(entry) else name
     return f"{label}: {text}" if (text := gist(text, limit)) else label
+
+
+class _Labeller(EntryWalker[tuple[str, str]]):
+    """It gives each entry a name and a text."""
+
+    def __init__(self, session: Session, summaries: Summaries, limit: int) -> None:
+        super().__init__(session, summaries)
+        self._limit = limit
+
+    def on_reply(self, entry: Entry, message: Message) -> Iterator[tuple[str, str]]:
+        calls = "; ".join(f"{call.name} {self.summaries.brief(call)}" for call in message.calls)
+        name = "call" if calls else kind_name(message)
+        text = message.error or calls or short_text(message) or ("(thinking)" if message.thinking else "")
+        yield f"reply {entry.status}" if entry.failed else name, text
+
+    def on_result(self, entry: Entry) -> Iterator[tuple[str, str]]:
+        message = self.session.message(entry)
+        text = short_text(message)
+        if self.summaries.tells_at_the_end(message, command := command_at(self.session, entry)):
+            text = _ending(text, self.summaries.verdict(message, command), self._limit)
+        yield f"{gist(message.result.tool, 40) or kind_name(message)} {self.outcome_word(entry)}", text
+
+    def on_shell(self, entry: Entry, message: Message, run: ShellRun) -> Iterator[tuple[str, str]]:
+        if self.findings.outcome(entry).trouble is Trouble.HIDDEN_FAILURE:
+            yield f"{kind_name(message)} {NAMES[Trouble.HIDDEN_FAILURE]}", self.summaries.verdict(message, run.typed)
+        else:
+            yield from self.on_other(entry, message)
+
+    def on_other(self, entry: Entry, message: Message) -> Iterator[tuple[str, str]]:
+        yield kind_name(message), "prompt and tools" if entry.kind is Kind.SYSTEM else short_text(message)
 
 
 def _ending(output: str, verdict: str, limit: int) -> str:

@@ -6,6 +6,7 @@ from pi_lsp.activity.checks.checkers import Verdicts
 from pi_lsp.document import labels, words
 from pi_lsp.document.agents import agent_of
 from pi_lsp.document.blocks import Block, Document, Item, Mono, Prose, Strong, item, line
+from pi_lsp.document.entry_text import short_text
 from pi_lsp.formats.agents import PI
 from pi_lsp.session.answers import final_answer
 from pi_lsp.session.entry import Kind
@@ -45,7 +46,7 @@ def turns_glance(session: Session, title: str, turns: Sequence[Turn], verdicts: 
     facts = words.joined(
         labels.turn_time(session, turn), labels.turn_tools(turn), labels.turn_marks(session, turn, verdicts)
     )
-    blocks += [line(facts), Prose(labels.short_text(session.message(turn.first)), _TEXT_CHARS)]
+    blocks += [line(facts), Prose(short_text(session.message(turn.first)), _TEXT_CHARS)]
     if answer := final_answer(session, turn.entries):
         blocks += [line(Strong("Answer")), Prose(answer, _TEXT_CHARS)]
     return Document(blocks)

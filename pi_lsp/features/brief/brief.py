@@ -6,9 +6,9 @@ from typing import Annotated, NamedTuple
 
 from pi_lsp.activity.edits.commits import subject_of
 from pi_lsp.base.values import Json
-from pi_lsp.document import labels
 from pi_lsp.document.blocks import Document
 from pi_lsp.document.budget import CHARS_PER_TOKEN
+from pi_lsp.document.entry_text import short_text
 from pi_lsp.family.names import reference_name
 from pi_lsp.features.brief.handoff import Handoff, handoff
 from pi_lsp.features.brief.view import brief
@@ -72,7 +72,7 @@ class Brief(NamedTuple):
     def _quoted(self, entry: Entry | None) -> Json | None:
         if entry is None:
             return None
-        return place(self.session, entry) | {"text": labels.short_text(self.session.message(entry))}
+        return place(self.session, entry) | {"text": short_text(self.session.message(entry))}
 
 
 def run(caller: Caller, given: Given) -> Brief:

@@ -10,6 +10,7 @@ from pi_lsp.base.paths import relative_path
 from pi_lsp.document import labels, words
 from pi_lsp.document.blocks import Block, Document, Prose, Section, item, line
 from pi_lsp.document.budget import shares, within
+from pi_lsp.document.entry_text import main_text, short_text
 from pi_lsp.document.tool_summaries import Summaries, from_the_project, in_project
 from pi_lsp.features.brief.handoff import Handoff
 from pi_lsp.session.answers import last_remark
@@ -67,12 +68,12 @@ def _parts(session: Session, facts: Handoff, summaries: Summaries) -> Iterator[P
         return Part(f"{title} ({session.turn_name(entry)})", weight, lambda room: [within(text, room - 1)], False)
 
     if facts.goal:
-        yield quoted("Goal", 4.5, facts.goal, labels.short_text(session.message(facts.goal)).strip())
+        yield quoted("Goal", 4.5, facts.goal, short_text(session.message(facts.goal)).strip())
     if facts.summary:
         what = "Last summary" if facts.summary.kind is Kind.COMPACTION else "Summary of an abandoned branch"
-        yield quoted(what, 4.2, facts.summary, labels.main_text(session.message(facts.summary)).strip())
+        yield quoted(what, 4.2, facts.summary, main_text(session.message(facts.summary)).strip())
     if facts.later_prompts:
-        asked = [(session.turn_name(one), labels.short_text(session.message(one))) for one in facts.later_prompts]
+        asked = [(session.turn_name(one), short_text(session.message(one))) for one in facts.later_prompts]
         yield Part("Later prompts", 3.5, partial(_prompts, asked))
     if facts.files:
         cwd = session.head.cwd
@@ -128,7 +129,7 @@ def _check(session: Session, check: Run) -> str:
 def _state(session: Session, last: Entry, summaries: Summaries) -> str:
     message = session.message(last)
     if last.kind is Kind.USER:
-        return f"No reply is recorded to: {words.gist(labels.short_text(message), 200)}"
+        return f"No reply is recorded to: {words.gist(short_text(message), 200)}"
     if last.kind is not Kind.ASSISTANT:
         return f"No reply is recorded after {labels.describe(session, last, summaries, 100)}"
     if last.status is Status.ABORTED:

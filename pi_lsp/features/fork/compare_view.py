@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from pi_lsp.activity.checks.findings import Findings
 from pi_lsp.activity.edits.edits import diff_of, joined_edits
 from pi_lsp.base.escapes import spelled_out
 from pi_lsp.base.values import encode
@@ -27,8 +26,9 @@ from pi_lsp.document.blocks import (
     later,
     line,
 )
+from pi_lsp.document.entry_text import kind_name, main_text
+from pi_lsp.document.entry_walker import EntryWalker
 from pi_lsp.document.findings import outcome_word, reason_of, status_mark
-from pi_lsp.document.labels import kind_name, main_text
 from pi_lsp.document.tool_summaries import Summaries, in_project
 from pi_lsp.session.entry import BOOKKEEPING, Entry, Kind, Status
 from pi_lsp.session.message import Call, Message, ShellRun
@@ -50,39 +50,38 @@ class Step(NamedTuple):
     blocks: Sequence[Block]
 
 
-class Steps:
+class Steps(EntryWalker[Step]):
+    """These are the steps of one side. In columns a long output is folded away, and in a diff it is cut."""
+
     def __init__(self, side: Side, summaries: Summaries, *, in_columns: bool) -> None:
-        """A page folds a long output away; text cuts it."""
+        super().__init__(side.session, summaries)
         self._side = side
-        self._session = side.session
-        self._summaries = summaries
-        self._findings = Findings(side.session, summaries.verdicts)
+        self._entries = set(side.entries)
         self._in_columns = in_columns
 
     def __iter__(self) -> Iterator[Step]:
-        session, on_this_side = self._session, set(self._side.entries)
         for entry in self._side.entries:
-            if entry.kind is Kind.ASSISTANT:
-                yield from self._reply(entry, session.message(entry))
-            elif entry.kind is Kind.RESULT:
-                if session.pairing.caller(entry) not in on_this_side:
-                    message = session.message(entry)
-                    yield self._call(entry, Call(entry.call_id, message.result.tool or "result", None), entry)
-            elif entry.kind not in BOOKKEEPING or entry.kind is Kind.MODEL_CHANGE:
-                yield self._statement(entry, session.message(entry))
+            if entry.kind not in BOOKKEEPING or entry.kind is Kind.MODEL_CHANGE:
+                yield from self.walk(entry)
 
-    def _statement(self, entry: Entry, message: Message) -> Step:
+    def on_result(self, entry: Entry) -> Iterator[Step]:
+        """A result stands with its call, unless that call was made before the sides parted."""
+        if self.session.pairing.caller(entry) not in self._entries:
+            tool = self.session.message(entry).result.tool
+            yield self._call(entry, Call(entry.call_id, tool or "result", None), entry)
+
+    def on_other(self, entry: Entry, message: Message) -> Iterator[Step]:
         kind, text, run = kind_name(message), main_text(message), message.part(ShellRun)
-        turn = self._session.turn_name(entry).lstrip("~")
+        turn = self.session.turn_name(entry).lstrip("~")
         if self._in_columns and entry.kind is Kind.USER:
             kind = "You"
-        blocks: list[Block] = [line(Strong(kind), Faint(f" {turn}"), target=self._session.ref(entry)), Prose(text)]
+        blocks: list[Block] = [line(Strong(kind), Faint(f" {turn}"), target=self.session.ref(entry)), Prose(text)]
         blocks += self._output(run.output) if run else []
         role = Role.PROMPT if entry.kind is Kind.USER else Role.NOTICE
-        return Step(f"{kind} {text} {run}", [Box(role, blocks)])
+        yield Step(f"{kind} {text} {run}", [Box(role, blocks)])
 
-    def _reply(self, entry: Entry, message: Message) -> Iterator[Step]:
-        session = self._session
+    def on_reply(self, entry: Entry, message: Message) -> Iterator[Step]:
+        session = self.session
         if text := message.text.strip():
             speaker = [] if self._in_columns else [line(Strong("assistant"), target=session.ref(entry))]
             yield Step(text, [*speaker, Prose(text)])
@@ -91,17 +90,17 @@ class Steps:
             yield self._call(entry, call, result)
         if entry.failed:
             failure = words.joined(f"reply {entry.status}", message.error)
-            role = Role.ERROR if self._findings.outcome(entry).is_a_fault else Role.NOTICE
+            role = Role.ERROR if self.is_a_fault(entry) else Role.NOTICE
             yield Step(failure, [Box(role, [line(Strong(failure), target=session.ref(entry))])])
 
     def _call(self, entry: Entry, call: Call, answer: Entry | None) -> Step:
-        result = self._session.message(answer) if answer else None
-        trouble = self._findings.outcome(answer).trouble if answer else None
-        cwd = self._session.head.cwd
+        result = self.session.message(answer) if answer else None
+        trouble = self.findings.outcome(answer).trouble if answer else None
+        cwd = self.session.head.cwd
         status, output = (result.status, result.text) if result else (Status.NONE, "")
         edits = joined_edits(call, result.result.edits if result else (), cwd)
         diffs = [Diff(spelled_out(diff)) for diff in map(diff_of, edits) if diff]
-        summary = self._summaries.readable(in_project(call, cwd))
+        summary = self.summaries.readable(in_project(call, cwd))
         spans: list[Span] = [Strong(call.name), " ", Mono(summary), TextOnly(f" → {outcome_word(status, trouble)}")]
         if self._in_columns:
             spans.insert(0, status_mark(status, trouble))
@@ -110,7 +109,7 @@ class Steps:
         body = [*self._output("" if says_it_all else arguments, "json"), *self._output(output)]
         if diffs and status is Status.OK and not self._in_columns:
             body = []  # it only says that the edit was made
-        reason = reason_of(self._findings, answer) if answer else ""
+        reason = reason_of(self.findings, answer) if answer else ""
         key = f"{self._side.title} {entry.index} {call.id}"
         fold = Fold(
             Role.FAILED_CALL if reason else Role.CALL,
@@ -118,7 +117,7 @@ class Steps:
             spans,
             later(*body),
             reason=reason,
-            target=self._session.ref(entry),
+            target=self.session.ref(entry),
         )
         return Step(f"{call.name} {encode(call.arguments)} {status} {output} {diffs}", [fold, *diffs])
 

@@ -28,7 +28,7 @@ from pi_lsp.document.blocks import (
     link_to,
 )
 from pi_lsp.document.budget import CHARS_PER_TOKEN
-from pi_lsp.document.labels import kind_name, with_images
+from pi_lsp.document.entry_text import kind_name, with_images
 from pi_lsp.document.markers import system_text
 from pi_lsp.session.context import Context, next_reply
 from pi_lsp.session.entry import Entry, Kind

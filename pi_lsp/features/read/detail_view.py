@@ -1,20 +1,17 @@
 """The full text of turns, with tool results and thinking only on request."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from typing import NamedTuple
 
-from pi_lsp.activity.checks.findings import Findings
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Code, Document, MessageBlock, Mono, Prose, Section, Statement
 from pi_lsp.document.budget import shares, within
-from pi_lsp.document.findings import outcome_word
-from pi_lsp.document.labels import kind_name, main_text, short_text, turn_gist
-from pi_lsp.document.markers import SystemSummaries
-from pi_lsp.document.tool_summaries import Summaries, status_word
-from pi_lsp.features.read.call_diffs import call_diffs
+from pi_lsp.document.entry_text import kind_name, main_text, short_text
+from pi_lsp.document.labels import turn_gist
+from pi_lsp.document.tool_summaries import Summaries
+from pi_lsp.features.read.statements import StatementWalker
 from pi_lsp.session.answers import last_remark
-from pi_lsp.session.entry import TURN_OPENERS, Entry, Kind, Status
+from pi_lsp.session.entry import TURN_OPENERS, Entry, Kind
 from pi_lsp.session.invocations import answered_call
 from pi_lsp.session.message import Message, ShellRun
 from pi_lsp.session.session import Session
@@ -32,11 +29,9 @@ class Include(NamedTuple):
 
 
 def detail(session: Session, turns: Sequence[Turn], summaries: Summaries, include: Include) -> Document:
-    narrator = _Narrator(session, summaries, include)
+    walker = _DetailWalker(session, summaries, include)
     sections = [
-        Section(
-            turn.name, list(map(narrator.message, turn.entries)), session.ref(turn.first), turn_gist(session, turn, 60)
-        )
+        Section(turn.name, list(map(walker.block, turn.entries)), session.ref(turn.first), turn_gist(session, turn, 60))
         for turn in turns
     ]
     return Document(sections, words.joined(session.id, session.name), session.ref())
@@ -66,57 +61,46 @@ def _question_and_answer(session: Session, turn: Turn) -> Iterator[tuple[Entry, 
         yield remark
 
 
-class _Narrator:
+class _DetailWalker(StatementWalker):
     def __init__(self, session: Session, summaries: Summaries, include: Include) -> None:
-        self._session = session
-        self._summaries = summaries
+        super().__init__(session, summaries)
         self._include = include
-        self._findings = Findings(session, summaries.verdicts)
-        self._systems = SystemSummaries(session)
 
-    def message(self, entry: Entry) -> MessageBlock:
-        session, message = self._session, self._session.message(entry)
-        statements, abandoned = list(self._statements(entry, message)), not session.is_active(entry)
-        time = words.clock(message.time)
-        return MessageBlock(session.ref(entry), session.turn_name(entry), time, statements, abandoned)
+    def on_result(self, entry: Entry) -> Iterator[Statement]:
+        message = self.session.message(entry)
+        call = answered_call(self.session, entry)
+        what = f"{call.name} {self.summaries.brief(call)}" if call else message.result.tool
+        lines = words.count(words.line_count(message.text), "line")
+        yield Statement(kind_name(message), f"{what} → {self.outcome_word(entry)}, {lines}")
+        yield from self._output(message, main_text(message), call.command if call else "")
 
-    def _statements(self, entry: Entry, message: Message) -> Iterator[Statement]:
-        text, kind = main_text(message), kind_name(message)
-        if entry.kind is Kind.ASSISTANT:
-            yield from self._reply(entry, message)
-        elif entry.kind is Kind.RESULT:
-            call = answered_call(self._session, entry)
-            what = f"{call.name} {self._summaries.brief(call)}" if call else message.result.tool
-            lines = words.count(words.line_count(message.text), "line")
-            outcome = outcome_word(entry.status, self._findings.outcome(entry).trouble)
-            yield Statement(kind, f"{what} → {outcome}, {lines}")
-            yield from self._output(message, text, call.command if call else "")
-        elif run := message.part(ShellRun):
-            yield Statement("user shell", Mono(text), "→ failed" if self._findings.outcome(entry).is_a_fault else "")
-            yield from self._output(message, run.output, run.command)
-        elif entry.kind is Kind.SYSTEM:
-            yield Statement(kind, self._systems.of(entry))
+    def on_shell(self, entry: Entry, message: Message, run: ShellRun) -> Iterator[Statement]:
+        yield Statement("user shell", Mono(run.typed), "→ failed" if self.is_a_fault(entry) else "")
+        yield from self._output(message, run.output, run.command)
+
+    def on_other(self, entry: Entry, message: Message) -> Iterator[Statement]:
+        text = self.text_of(entry, message)
+        if entry.kind in _SPOKEN:
+            yield Statement(kind_name(message), Prose(text))
         else:
-            yield Statement(kind, Prose(text) if entry.kind in _SPOKEN else words.cut(words.one_line(text), 200))
+            yield Statement(
+                kind_name(message), text if entry.kind is Kind.SYSTEM else words.cut(words.one_line(text), 200)
+            )
 
-    def _reply(self, entry: Entry, message: Message) -> Iterator[Statement]:
+    def reply_text(self, message: Message) -> Iterator[Statement]:
         if self._include.thinking and message.thinking:
             yield Statement("thinking", Prose(message.thinking))
         if text := main_text(message):
             yield Statement(kind_name(message), Prose(text))
-        for call in message.calls:
-            result = self._session.pairing.result(entry, call.id)
-            note = "" if result else f"({status_word(Status.NONE)})"
-            diffs = partial(call_diffs, self._session, entry, call, result)
-            yield Statement(call.name, Mono(self._summaries.full(call)), note, diffs=diffs)
-        if entry.failed:
-            yield Statement("status", words.joined(entry.status, message.error))
+
+    def failure(self, entry: Entry, message: Message) -> Statement:
+        return Statement("status", words.joined(entry.status, message.error))
 
     def _output(self, message: Message, text: str, command: str) -> Iterator[Statement]:
         if self._include.tool_results:
             shown = text
-        elif self._summaries.tells_at_the_end(message, command):
-            shown = _ending(text, self._summaries.verdict(message, command))
+        elif self.summaries.tells_at_the_end(message, command):
+            shown = _ending(text, self.summaries.verdict(message, command))
         else:
             shown = _preview(text)
         if shown.strip():

@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 from pi_lsp.base.values import Json
 from pi_lsp.document.blocks import Document, Prose
 from pi_lsp.document.budget import CHARS_PER_TOKEN
-from pi_lsp.document.labels import kind_name
+from pi_lsp.document.entry_text import kind_name
 from pi_lsp.document.tool_summaries import Summaries
 from pi_lsp.features.read.entry_view import entry_blocks
 from pi_lsp.operation.caller import Caller

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 
-from pi_lsp.activity.checks.findings import Findings
 from pi_lsp.activity.checks.outcomes import Trouble
 from pi_lsp.activity.edits.edits import diff_of, joined_edits
 from pi_lsp.base.escapes import spelled_out
 from pi_lsp.base.values import encode
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Block, CallBlock, Code, Diff, Mono, Prose, Strong, line, link_to
-from pi_lsp.document.findings import account, outcome_word
-from pi_lsp.document.labels import kind_name, main_text, short_text
-from pi_lsp.document.markers import SystemSummaries, system_text
+from pi_lsp.document.entry_text import kind_name, main_text, short_text
+from pi_lsp.document.entry_walker import EntryWalker
+from pi_lsp.document.findings import account
+from pi_lsp.document.markers import system_text
 from pi_lsp.document.tool_summaries import Summaries, status_word
 from pi_lsp.session.entry import Entry, Kind, Status
 from pi_lsp.session.invocations import Invocation, answered_call, invocations
@@ -27,17 +27,15 @@ def entry_blocks(session: Session, entry: Entry, summaries: Summaries, limit: in
     return list(_EntryView(session, entry, summaries, limit).blocks())
 
 
-class _EntryView:
+class _EntryView(EntryWalker[Block]):
     def __init__(self, session: Session, entry: Entry, summaries: Summaries, limit: int | None) -> None:
-        self._session = session
+        super().__init__(session, summaries)
         self._entry = entry
         self._message = session.message(entry)
-        self._summaries = summaries
         self._limit = limit
-        self._findings = Findings(session, summaries.verdicts)
 
     def blocks(self) -> Iterator[Block]:
-        session, entry, ref = self._session, self._entry, self._session.ref(self._entry)
+        session, entry, ref = self.session, self._entry, self.session.ref(self._entry)
         place = words.joined(session.turn_name(entry), f"line {entry.line}")
         yield line(Strong(kind_name(self._message)), " · ", link_to(ref), f" · {place}", target=ref)
         if facts := self._facts():
@@ -46,33 +44,30 @@ class _EntryView:
             verb = _TARGET_VERBS.get(entry.kind, "Applies to")
             yield line(f"{verb} ", link_to(session.ref(other)), f" in {session.turn_name(other)}")
         yield from self._what_went_wrong()
-        yield from self._body()
+        yield from self.walk(entry)
         if fields := session.format.other_fields(session.raw(entry), brief=self._limit is not None):
             yield line(Strong("Other fields"))
             yield Code(encode(fields, 2), "json", self._share(3))
 
     def _what_went_wrong(self) -> Iterator[Block]:
         """What the entry's status does not tell."""
-        concerned = (self._entry, *self._session.pairing.results(self._entry))
-        for finding in dict.fromkeys(found for entry in concerned for found in self._findings.about(entry)):
+        concerned = (self._entry, *self.session.pairing.results(self._entry))
+        for finding in dict.fromkeys(found for entry in concerned for found in self.findings.about(entry)):
             if finding.kind in (Trouble.HIDDEN_FAILURE, Trouble.LOOP, Trouble.UNCHECKED):
-                told = account(self._findings, finding, self._summaries)
+                told = account(self.findings, finding, self.summaries)
                 yield line(Strong(f"✗ {told.name}"), f": {told.reason}")
 
     def _output(self, message: Message, command: str, limit: int | None) -> Code:
         text = message.output if message.kind is Kind.SHELL else main_text(message)
-        if limit and self._summaries.tells_at_the_end(message, command):
+        if limit and self.summaries.tells_at_the_end(message, command):
             return Code(words.cut_start(text, limit))
         return Code(text, limit=limit)
-
-    def _outcome_word(self, result: Entry) -> str:
-        return outcome_word(result.status, self._findings.outcome(result).trouble)
 
     def _share(self, parts: int) -> int | None:
         return self._limit and self._limit // parts
 
     def _facts(self) -> str:
-        session, entry, message = self._session, self._entry, self._message
+        session, entry, message = self.session, self._entry, self._message
         usage, run, summary = message.usage, message.part(ShellRun), message.part(Summary)
         return words.joined(
             words.local_time(message.time, "%Y-%m-%d %H:%M:%S"),
@@ -86,44 +81,40 @@ class _EntryView:
             not session.is_active(entry) and "abandoned branch",
         )
 
-    def _body(self) -> Iterator[Block]:
-        kind, message, limit = self._entry.kind, self._message, self._limit
-        if kind is Kind.ASSISTANT:
-            yield from self._reply()
-        elif kind is Kind.RESULT:
-            yield from self._result()
-        elif run := message.part(ShellRun):
-            yield Code(run.typed, run.language, limit)
-            yield self._output(message, run.command, limit)
-        elif kind is Kind.SYSTEM and (prompt := message.part(SystemPrompt)):
-            yield line(SystemSummaries(self._session).of(self._entry))
+    def on_shell(self, entry: Entry, message: Message, run: ShellRun) -> Iterator[Block]:
+        yield Code(run.typed, run.language, self._limit)
+        yield self._output(message, run.command, self._limit)
+
+    def on_other(self, entry: Entry, message: Message) -> Iterator[Block]:
+        limit = self._limit
+        if prompt := message.part(SystemPrompt):
+            yield line(self.text_of(entry, message))
             yield Code(system_text(prompt), limit=limit)
-        elif kind is Kind.CUSTOM:
+        elif entry.kind is Kind.CUSTOM:
             yield Code(encode((message.part(Data) or Data(None)).value, 2), "json", limit)
-        elif kind is not Kind.UNKNOWN and (text := short_text(message) if limit else main_text(message)):
+        elif entry.kind is not Kind.UNKNOWN and (text := short_text(message) if limit else main_text(message)):
             yield Prose(text, limit)
 
-    def _reply(self) -> Iterator[Block]:
-        entry, message = self._entry, self._message
+    def on_reply(self, entry: Entry, message: Message) -> Iterator[Block]:
         if entry.failed:
-            mark = "✗" if self._findings.outcome(entry).is_a_fault else ""
+            mark = "✗" if self.is_a_fault(entry) else ""
             yield line(Strong(words.spaced(mark, entry.status)), f" {words.cut(message.error, self._limit)}")
         if message.thinking:
             yield line(Strong("Thinking"))
             yield Code(message.thinking, limit=self._share(4))
         if text := main_text(message):
             yield Prose(text, self._limit)
-        yield from self._calls(list(invocations(self._session, [entry])), "calls")
+        yield from self._calls(list(invocations(self.session, [entry])), "calls")
 
-    def _result(self) -> Iterator[Block]:
-        entry, message = self._entry, self._message
-        call = answered_call(self._session, entry)
+    def on_result(self, entry: Entry) -> Iterator[Block]:
+        message = self._message
+        call = answered_call(self.session, entry)
         blocks: list[Block] = [self._output(message, call.command if call else "", self._limit)]
         if call and entry.status is Status.OK:
             blocks += self._diffs([edit for edit in self._edits(call, message) if edit.change is Change.EDIT])
-        summary = Mono(self._summaries.full(call)) if call else "(no call recorded)"
-        yield CallBlock(message.result.tool or "tool", summary, self._outcome_word(entry), blocks)
-        yield from self._calls(list(invocations(self._session, [entry])), "nested calls")
+        summary = Mono(self.summaries.full(call)) if call else "(no call recorded)"
+        yield CallBlock(message.result.tool or "tool", summary, self.outcome_word(entry), blocks)
+        yield from self._calls(list(invocations(self.session, [entry])), "nested calls")
 
     def _calls(self, made: Sequence[Invocation], noun: str) -> Iterator[Block]:
         shown = made[:_CALLS_IN_A_HOVER] if self._limit else made
@@ -132,10 +123,10 @@ class _EntryView:
             yield line(f"{len(made) - len(shown)} more {noun} are in the entry view.")
 
     def _call(self, made: Invocation) -> CallBlock:
-        call, result = made.call, self._session.message(made.result) if made.result else None
+        call, result = made.call, self.session.message(made.result) if made.result else None
         edits = self._edits(call, result)
         blocks = list(self._diffs(edits))
-        summary = Mono(", ".join(edit.path for edit in edits) if blocks else self._summaries.full(call))
+        summary = Mono(", ".join(edit.path for edit in edits) if blocks else self.summaries.full(call))
         shows_command = bool(call.command and self._limit)
         if shows_command:
             blocks.append(Code(call.command, "sh", self._limit))
@@ -150,11 +141,11 @@ class _EntryView:
         if made.is_nested:
             return f"nested, {status_word(made.status)}"
         if made.result:
-            return self._outcome_word(made.result)
+            return self.outcome_word(made.result)
         return "never ran" if self._entry.dropped and not made.status else status_word(made.status)
 
     def _edits(self, call: Call, result: Message | None) -> list[FileEdit]:
-        return joined_edits(call, result.result.edits if result else (), self._session.head.cwd)
+        return joined_edits(call, result.result.edits if result else (), self.session.head.cwd)
 
     def _diffs(self, edits: Sequence[FileEdit]) -> Iterator[Block]:
         for edit in edits:

@@ -8,7 +8,7 @@ from pi_lsp.activity.edits.edits import edits_made
 from pi_lsp.base.paths import path_key, resolve_path
 from pi_lsp.base.values import Json
 from pi_lsp.document import words
-from pi_lsp.document.labels import short_text
+from pi_lsp.document.entry_text import short_text
 from pi_lsp.document.tool_summaries import Summaries, status_word
 from pi_lsp.session.entry import Entry, Kind, Status
 from pi_lsp.session.invocations import Invocation, invocations

@@ -1,10 +1,8 @@
 """The dialogue and the trace, for the terminal and the editor alike."""
 
 from collections.abc import Iterator
-from functools import partial
 from itertools import groupby
 
-from pi_lsp.activity.checks.findings import Findings
 from pi_lsp.activity.checks.outcomes import Trouble, command_at
 from pi_lsp.document import words
 from pi_lsp.document.blocks import (
@@ -22,24 +20,16 @@ from pi_lsp.document.blocks import (
     item,
     line,
 )
-from pi_lsp.document.findings import NAMES, outcome_word
-from pi_lsp.document.labels import (
-    CLEARED,
-    NO_SUMMARY,
-    first_and_last_time,
-    kind_name,
-    main_text,
-    short_text,
-    turn_gist,
-    unknown_count,
-)
-from pi_lsp.document.markers import SystemSummaries, diagnostic_summary
+from pi_lsp.document.entry_text import CLEARED, NO_SUMMARY, kind_name, main_text, short_text
+from pi_lsp.document.findings import NAMES
+from pi_lsp.document.labels import first_and_last_time, turn_gist, unknown_count
+from pi_lsp.document.markers import diagnostic_summary
 from pi_lsp.document.tool_summaries import Summaries, status_word
-from pi_lsp.features.read.call_diffs import call_diffs
 from pi_lsp.features.read.selection import Selection, Shown
-from pi_lsp.session.entry import BOOKKEEPING, Entry, Kind, Status, Trait
+from pi_lsp.features.read.statements import StatementWalker
+from pi_lsp.session.entry import Entry, Kind, Status
 from pi_lsp.session.invocations import call_seconds
-from pi_lsp.session.message import Call, Diagnostic, Image, Message, OtherBlock, ShellRun, Text, Thinking
+from pi_lsp.session.message import Call, Diagnostic, Image, Message, OtherBlock, ShellRun, Summary, Text, Thinking
 from pi_lsp.session.prefetch import prefetched
 from pi_lsp.session.session import Session
 
@@ -61,9 +51,10 @@ def transcript(session: Session, selection: Selection, summaries: Summaries) -> 
 
 
 def turn_sections(session: Session, selection: Selection, summaries: Summaries) -> list[Section]:
-    narrator, sections = _Narrator(session, selection, summaries), []
+    walker = _TranscriptWalker(session, selection, summaries)
+    sections = []
     for first, records in groupby(selection.records, key=lambda shown: session.turn_of(shown.entry).first):
-        turn, messages = session.turn_of(first), list(map(narrator.message, records))
+        turn, messages = session.turn_of(first), list(map(walker.record, records))
         sections.append(Section(turn.name, messages, session.ref(first), turn_gist(session, turn, 60)))
     return sections
 
@@ -94,106 +85,82 @@ def _tools_called(shown: Shown) -> list[str]:
     return [tool for _, tool in shown.entry.calls]
 
 
-class _Narrator:
+class _TranscriptWalker(StatementWalker):
     def __init__(self, session: Session, selection: Selection, summaries: Summaries) -> None:
-        self._session = session
-        self._summaries = summaries
+        super().__init__(session, summaries)
+        self.leaf = selection.window.leaf
         self._trace = selection.window.trace
         self._with_errors = selection.window.failed_replies
-        self._leaf = selection.window.leaf
-        self._findings = Findings(session, summaries.verdicts)
-        self._systems = SystemSummaries(session)
 
-    def message(self, shown: Shown) -> MessageBlock:
-        session, entry = self._session, shown.entry
-        message = session.message(entry)
-        time = words.clock(message.time)
-        if early := shown.prefetched:
-            mark = f"[recommend] [written {time}]"
-            time = "execution time unknown" if early.time is None else words.clock(early.time)
-            unmarked = self._prefetched(early, prefetched(message))
-            statements = [one._replace(note=words.spaced(one.note, mark)) for one in unmarked]
-        else:
-            statements = list(self._statements(entry, message))
-        abandoned = not session.is_active(entry)
-        return MessageBlock(session.ref(entry), session.turn_name(entry), time, statements, abandoned)
+    def record(self, shown: Shown) -> MessageBlock:
+        block = self.block(shown.entry)
+        early = shown.prefetched
+        if early is None:
+            return block
+        mark = f"[recommend] [written {block.time}]"
+        unmarked = self._prefetched(early, prefetched(self.session.message(shown.entry)))
+        return block._replace(
+            time="execution time unknown" if early.time is None else words.clock(early.time),
+            statements=[one._replace(note=words.spaced(one.note, mark)) for one in unmarked],
+        )
 
-    def _statements(self, entry: Entry, message: Message) -> Iterator[Statement]:
-        if entry.trait is Trait.FRESH_START:
-            yield Statement("cleared", CLEARED)
-            if entry.kind in BOOKKEEPING:  # a mere marker
-                return
-        if entry.kind is Kind.USER:
-            speech = Speech(short_text(message), _USER_CHARS) if self._trace else Prose(main_text(message))
-            yield Statement("user", speech)
-        elif entry.kind is Kind.ASSISTANT:
-            yield from self._reply(entry, message)
-        elif entry.kind is Kind.RESULT:
-            yield self._paired_result(entry, message)
-        elif entry.kind is Kind.SYSTEM:
-            yield Statement("system", self._systems.of(entry))
-        elif run := message.part(ShellRun):
-            yield self._shell(entry, message, run)
-        elif diagnostic := message.part(Diagnostic):
+    def on_cleared_context(self, entry: Entry) -> Statement:
+        return Statement("cleared", CLEARED)
+
+    def on_prompt(self, entry: Entry, message: Message) -> Iterator[Statement]:
+        yield Statement("user", Speech(short_text(message), _USER_CHARS) if self._trace else Prose(main_text(message)))
+
+    def on_summary(self, entry: Entry, message: Message, summary: Summary) -> Iterator[Statement]:
+        text = main_text(message)
+        is_quoted = self._trace or text == NO_SUMMARY
+        yield Statement(entry.kind.value, _shortened(text) if is_quoted else f"summary of {words.chars(len(text))}")
+
+    def on_other(self, entry: Entry, message: Message) -> Iterator[Statement]:
+        if diagnostic := message.part(Diagnostic):
             yield Statement("discovery", diagnostic_summary(diagnostic))
-        elif entry.kind is Kind.CONTEXT_EDIT:
-            yield Statement(entry.kind.value, main_text(message))
-        elif entry.kind in (Kind.COMPACTION, Kind.BRANCH_SUMMARY):
-            yield Statement(entry.kind.value, self._summed_up(main_text(message)))
+        elif entry.kind in (Kind.SYSTEM, Kind.CONTEXT_EDIT):
+            yield Statement(entry.kind.value, self.text_of(entry, message))
         else:
-            yield Statement(kind_name(message), words.cut(words.one_line(main_text(message)), _SUMMARY_CHARS))
+            yield Statement(kind_name(message), _shortened(main_text(message)))
 
-    def _summed_up(self, text: str) -> str:
-        if self._trace or text == NO_SUMMARY:
-            return words.cut(words.one_line(text), _SUMMARY_CHARS)
-        return f"summary of {words.chars(len(text))}"
-
-    def _reply(self, entry: Entry, message: Message) -> Iterator[Statement]:
+    def reply_text(self, message: Message) -> Iterator[Statement]:
         if (text := message.text).strip():
             yield Statement("assistant", Speech(text, _ASSISTANT_CHARS) if self._trace else Prose(text))
-        for call in message.calls:
-            result = self._session.pairing.result(entry, call.id, self._leaf)
-            statement = self._call(call, is_answered=result is not None)
-            yield statement._replace(diffs=partial(call_diffs, self._session, entry, call, result))
-        if entry.failed:
-            error = words.cut(words.one_line(message.error), _ERROR_CHARS)
-            details = (f"last block: {_last_block(message)}", error) if self._trace else (self._with_errors and error,)
-            yield Statement(
-                "status", words.joined(entry.status, *details), failed=self._findings.outcome(entry).is_a_fault
-            )
 
-    def _call(self, call: Call, *, is_answered: bool) -> Statement:
-        return Statement(call.name, self._summary(call), "" if is_answered else f"({status_word(Status.NONE)})")
+    def call_summary(self, call: Call) -> Mono:
+        return Mono(self.summaries.full(call) if self._trace else self.summaries.brief(call))
 
-    def _summary(self, call: Call) -> Mono:
-        return Mono(self._summaries.full(call) if self._trace else self._summaries.brief(call))
+    def failure(self, entry: Entry, message: Message) -> Statement:
+        error = words.cut(words.one_line(message.error), _ERROR_CHARS)
+        details = (f"last block: {_last_block(message)}", error) if self._trace else (self._with_errors and error,)
+        return Statement("status", words.joined(entry.status, *details), failed=self.is_a_fault(entry))
 
-    def _paired_result(self, entry: Entry, message: Message) -> Statement:
-        reply = self._session.pairing.caller(entry)
+    def on_result(self, entry: Entry) -> Iterator[Statement]:
+        message = self.session.message(entry)
+        reply = self.session.pairing.caller(entry)
         if reply is None:
-            return self._result(message, None)._replace(note="(no call recorded)")
-        asked = self._session.message(reply) if self._trace else None
-        statement = self._result(message, asked, dict(reply.calls)[entry.call_id], command_at(self._session, entry))
-        outcome = self._findings.outcome(entry)
-        note = f"({outcome_word(entry.status, outcome.trouble)})" if outcome.belies_its_status else ""
-        return statement._replace(note=note, failed=outcome.is_a_fault)
+            yield self._result(message, None)._replace(note="(no call recorded)")
+            return
+        asked = self.session.message(reply) if self._trace else None
+        statement = self._result(message, asked, dict(reply.calls)[entry.call_id], command_at(self.session, entry))
+        outcome = self.findings.outcome(entry)
+        note = f"({self.outcome_word(entry)})" if outcome.belies_its_status else ""
+        yield statement._replace(note=note, failed=outcome.is_a_fault)
 
     def _result(self, message: Message, reply: Message | None, tool_called: str = "", command: str = "") -> Statement:
         tool, text = message.result.tool or tool_called, status_word(message.status)
         if self._trace:
-            text = self._summaries.result(message, tool, call_seconds(reply, message), command)
+            text = self.summaries.result(message, tool, call_seconds(reply, message), command)
         return Statement("result", words.spaced(tool, text), failed=message.status is Status.ERROR)
 
-    def _shell(self, entry: Entry, message: Message, run: ShellRun) -> Statement:
-        outcome = self._findings.outcome(entry)
+    def on_shell(self, entry: Entry, message: Message, run: ShellRun) -> Iterator[Statement]:
+        outcome = self.findings.outcome(entry)
         ending = "cancelled" if run.cancelled else run.exit_code and f"exit code {run.exit_code}"
         hidden = outcome.trouble is Trouble.HIDDEN_FAILURE and NAMES[Trouble.HIDDEN_FAILURE]
-        note = words.joined(
-            ending, hidden, self._trace and self._summaries.preview(message, run.command, _OUTPUT_CHARS)
-        )
-        summary = self._summary(Call("", "bash", {"command": run.typed}))
+        note = words.joined(ending, hidden, self._trace and self.summaries.preview(message, run.command, _OUTPUT_CHARS))
+        summary = self.call_summary(Call("", "bash", {"command": run.typed}))
         speaker = f"user {run.language}" if run.script else "user shell"
-        return Statement(speaker, summary, note and f"→ {note}", outcome.is_a_fault)
+        yield Statement(speaker, summary, note and f"→ {note}", outcome.is_a_fault)
 
     def _prefetched(self, message: Message, batch: tuple[Message, ...]) -> Iterator[Statement]:
         if message.kind is Kind.RESULT:
@@ -201,7 +168,11 @@ class _Narrator:
             yield self._result(message, next(callers, None))
         else:
             for call in message.calls:
-                yield self._call(call, is_answered=any(one.result.call_id == call.id for one in batch))
+                yield self.call(call, is_answered=any(one.result.call_id == call.id for one in batch))
+
+
+def _shortened(text: str) -> str:
+    return words.cut(words.one_line(text), _SUMMARY_CHARS)
 
 
 def _last_block(reply: Message) -> str:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from pi_lsp.activity.checks.findings import Findings
 from pi_lsp.activity.checks.outcomes import Trouble
 from pi_lsp.activity.checks.retries import origin
 from pi_lsp.base.paths import relative_path
@@ -30,12 +29,15 @@ from pi_lsp.document.blocks import (
     later,
     line,
 )
+from pi_lsp.document.entry_text import CLEARED, NO_SUMMARY, kind_name, main_text
+from pi_lsp.document.entry_walker import EntryWalker
 from pi_lsp.document.findings import what_is_unchecked
-from pi_lsp.document.markers import SystemSummaries, system_text
+from pi_lsp.document.markers import system_text
+from pi_lsp.document.tool_summaries import Summaries
 from pi_lsp.features.read.reader.calls import Calls, Exchange
 from pi_lsp.features.read.reader.figures import turn_figures
 from pi_lsp.features.read.reader.passage_map import Outline, Stretch
-from pi_lsp.session.entry import BOOKKEEPING, CONVERSATION, TURN_OPENERS, Entry, Kind, Status, Trait
+from pi_lsp.session.entry import BOOKKEEPING, CONVERSATION, TURN_OPENERS, Entry, Kind, Status
 from pi_lsp.session.invocations import answered_call, result_of
 from pi_lsp.session.message import (
     Call,
@@ -52,6 +54,7 @@ from pi_lsp.session.message import (
     Thinking,
 )
 from pi_lsp.session.prefetch import in_execution_order, prefetched
+from pi_lsp.session.session import Session
 from pi_lsp.session.turns import Turn
 
 _SHORTEST_RUN = 3
@@ -66,20 +69,20 @@ _FAILED_REPLIES = {
 Step = Block | Exchange
 
 
-class Narrator:
-    def __init__(self, findings: Findings, outline: Outline, calls: Calls) -> None:
-        self._findings = findings
-        self._session = findings.session
+class PassageWalker(EntryWalker[Step]):
+    """A passage walker makes the blocks of the reader's passages."""
+
+    def __init__(self, session: Session, summaries: Summaries, outline: Outline, calls: Calls) -> None:
+        super().__init__(session, summaries)
         self._outline = outline
         self._calls = calls
-        self._systems = SystemSummaries(self._session)
 
     def blocks(self, stretch: Stretch) -> list[Block]:
         turn, entries = stretch
         blocks: list[Block] = list(self._switcher(entries[0]))
         if entries[0].kind in TURN_OPENERS and (day := self._outline.new_day(turn)):
             blocks.append(Box(Role.DAY, [line(day)]))
-        steps = [step for entry in in_execution_order(self._session, entries) for step in self._steps(entry)]
+        steps = [step for entry in in_execution_order(self.session, entries) for step in self._steps(entry)]
         for is_quiet, group in groupby(steps, key=self._is_quiet):
             adjacent = list(group)
             blocks += self._run(adjacent) if is_quiet else map(self._block, adjacent)
@@ -107,31 +110,15 @@ class Narrator:
         return [*blocks[:start], run, *blocks[end:]]
 
     def _steps(self, entry: Entry) -> Iterator[Step]:
-        if entry.trait is Trait.FRESH_START:
-            is_a_mere_marker = entry.kind in BOOKKEEPING
-            yield Box(Role.NOTICE, [line(Faint(labels.CLEARED))], (entry.index,) if is_a_mere_marker else ())
-            if is_a_mere_marker:
-                return
-        if entry.kind is Kind.RESULT:
-            yield from self._result_by_itself(entry)
-            yield from self._label(entry)
-            return
-        message = self._session.message(entry)
-        if entry.kind is Kind.USER:
-            yield self._prompt(entry, message)
-        elif entry.kind is Kind.ASSISTANT:
-            yield from self._reply(entry, message)
-        elif summary := message.part(Summary):
-            yield self._summary(entry, summary)
-        elif run := message.part(ShellRun):
-            yield self._shell(entry, run)
-        else:
-            yield from _prefetched(entry, prefetched(message))
-            yield self._aside(entry, message)
-        yield from self._label(entry)
+        yield from self.walk(entry)
+        if label := self.session.labels.get(entry):
+            yield line(Badge(f"⚑ {label}"))
 
-    def _prompt(self, entry: Entry, message: Message) -> Box:
-        session, turn = self._session, self._session.turn_of(entry)
+    def on_cleared_context(self, entry: Entry) -> Box:
+        return Box(Role.NOTICE, [line(Faint(CLEARED))], (entry.index,) if entry.kind in BOOKKEEPING else ())
+
+    def on_prompt(self, entry: Entry, message: Message) -> Iterator[Box]:
+        session, turn = self.session, self.session.turn_of(entry)
         typed, attachments = message.part(Request) or Request("")
         when = Faint(words.joined(turn.name, words.local_time(message.time, "%H:%M")), words.local_time(message.time))
         actions = [*choices.retries(session, turn, in_brief=True), *self._look_closer(entry)]
@@ -143,18 +130,18 @@ class Narrator:
             size = words.count(words.line_count(text), "line")
             spans: list[Span] = [Strong(kind), Mono(relative_path(name, session.head.cwd), is_a_path=True), Faint(size)]
             blocks.append(Fold(Role.ATTACHMENT, f"{entry.index}@{number}", spans, later(Code(text, "md"))))
-        return Box(Role.PROMPT, blocks, (entry.index,))
+        yield Box(Role.PROMPT, blocks, (entry.index,))
 
     def _look_closer(self, entry: Entry) -> list[Choice]:
-        session = self._session
+        session = self.session
         return [
             choices.view("Context", "context", "What the model was given here", entry=session.ref(entry).address),
             choices.copy_reference("Copy #", choices.part_of(session, session.turn_of(entry))),
             choices.raw_record(session, entry),
         ]
 
-    def _reply(self, entry: Entry, message: Message) -> Iterator[Step]:
-        session, own = self._session, (entry.index,)
+    def on_reply(self, entry: Entry, message: Message) -> Iterator[Step]:
+        session, own = self.session, (entry.index,)
         raw = choices.raw_record(session, entry)
         for number, part in enumerate(_with_texts_joined(message.parts)):
             key = f"{entry.index}:{number}"
@@ -171,21 +158,21 @@ class Narrator:
             elif isinstance(part, OtherBlock):
                 yield Box(Role.ASIDE, [line(Faint(f"Content of the kind '{part.name}' is not shown."), raw)], own)
         if entry.failed:
-            is_a_fault = self._findings.outcome(entry).is_a_fault
+            is_a_fault = self.is_a_fault(entry)
             what = Strong(_FAILED_REPLIES[entry.status if is_a_fault else Status.ABORTED])
             retries = choices.retry_before(session, entry)
             yield Box(Role.ERROR if is_a_fault else Role.NOTICE, [line(what, Faint(message.error), *retries, raw)], own)
 
     def _unchecked(self, turn: Turn) -> Iterator[Box]:
-        for finding in self._findings.in_turn(turn):
+        for finding in self.findings.in_turn(turn):
             if finding.kind is Trouble.UNCHECKED:
-                reason = Faint(what_is_unchecked(self._findings, finding.entries[0]))
-                retries = choices.retry_before(self._session, origin(self._findings, finding))
+                reason = Faint(what_is_unchecked(self.findings, finding.entries[0]))
+                retries = choices.retry_before(self.session, origin(self.findings, finding))
                 yield Box(Role.ERROR, [line(Strong("Unchecked"), reason), buttons(*retries)], (finding.entry.index,))
 
-    def _result_by_itself(self, entry: Entry) -> Iterator[Exchange]:
+    def on_result(self, entry: Entry) -> Iterator[Exchange]:
         """Nearly all stand with their call. One that is repeated, or has no call, does not."""
-        session = self._session
+        session = self.session
         reply = session.pairing.caller(entry)
         if reply and result_of(session, reply, entry.call_id) is entry:
             return
@@ -193,46 +180,43 @@ class Narrator:
         call = answered_call(session, entry) or Call(entry.call_id, message.result.tool or "result", None)
         yield Exchange(str(entry.index), call, None, message, reply, entry)
 
-    def _summary(self, entry: Entry, summary: Summary) -> Fold:
+    def on_summary(self, entry: Entry, message: Message, summary: Summary) -> Iterator[Fold]:
         if entry.kind is Kind.COMPACTION:
             before = f"from {words.rounded(summary.tokens_before)} tokens" if summary.tokens_before else ""
-            name = words.spaced(f"{self._session.turn_name(entry)} · Context compacted", before)
+            name = words.spaced(f"{self.session.turn_name(entry)} · Context compacted", before)
         else:
             name = "Summary of the branch that was left"
         spans: list[Span] = [Strong(name)]
         if not summary.text.strip():
-            spans.append(Faint(labels.NO_SUMMARY))
+            spans.append(Faint(NO_SUMMARY))
         body = later(Prose(summary.text), buttons(*self._look_closer(entry)))
-        return Fold(Role.SUMMARY, str(entry.index), spans, body, (entry.index,))
+        yield Fold(Role.SUMMARY, str(entry.index), spans, body, (entry.index,))
 
-    def _shell(self, entry: Entry, run: ShellRun) -> Fold:
+    def on_shell(self, entry: Entry, message: Message, run: ShellRun) -> Iterator[Fold]:
         outcome = "cancelled" if run.cancelled else f"exit code {run.exit_code}" if run.exit_code else ""
         spans: list[Span] = [Strong("You ran"), Mono(words.gist(run.typed, _GIST_CHARS))]
         if outcome:
             spans.append(Badge(outcome, Tone.NEUTRAL if run.cancelled else Tone.BAD))
         spans += self._calls.badges(entry)
-        raw = buttons(choices.raw_record(self._session, entry))
+        raw = buttons(choices.raw_record(self.session, entry))
         body = later(Code(run.typed, run.language), *self._calls.command_output(run.output), raw)
-        return self._calls.with_finding(Fold(Role.SHELL, str(entry.index), spans, body, (entry.index,)), entry)
+        yield self._calls.with_finding(Fold(Role.SHELL, str(entry.index), spans, body, (entry.index,)), entry)
 
-    def _aside(self, entry: Entry, message: Message) -> Fold:
+    def on_other(self, entry: Entry, message: Message) -> Iterator[Step]:
         def body() -> list[Block]:
             if prompt := message.part(SystemPrompt):
                 content: Block = Code(system_text(prompt), "md")
             elif message.text or not (data := message.part(Data)):
-                content = Prose(labels.main_text(message))
+                content = Prose(main_text(message))
             else:
                 content = Code(encode(data.value, 2), "json")
             pictures = [Picture(*image) for image in message.all(Image)]
-            return [content, *pictures, buttons(choices.raw_record(self._session, entry))]
+            return [content, *pictures, buttons(choices.raw_record(self.session, entry))]
 
-        gist = self._systems.of(entry) if entry.kind is Kind.SYSTEM else labels.main_text(message)
-        spans: list[Span] = [Strong(labels.kind_name(message)), Faint(words.gist(gist, _GIST_CHARS))]
-        return Fold(Role.ASIDE, str(entry.index), spans, body, (entry.index,))
-
-    def _label(self, entry: Entry) -> Iterator[Block]:
-        if label := self._session.labels.get(entry):
-            yield line(Badge(f"⚑ {label}"))
+        yield from _prefetched(entry, prefetched(message))
+        gist = self.text_of(entry, message)
+        spans: list[Span] = [Strong(kind_name(message)), Faint(words.gist(gist, _GIST_CHARS))]
+        yield Fold(Role.ASIDE, str(entry.index), spans, body, (entry.index,))
 
     def _switcher(self, entry: Entry) -> Iterator[Box]:
         starts = self._outline.alternatives(entry)
@@ -244,18 +228,18 @@ class Narrator:
             Jump("‹", previous.index, f"Previous branch: {self._branch_gist(previous)}"),
             Strong(f"Branch {position + 1} of {len(starts)}"),
             Jump("›", following.index, f"Next branch: {self._branch_gist(following)}"),
-            Faint("the active one" if self._session.is_active(entry) else "abandoned"),
+            Faint("the active one" if self.session.is_active(entry) else "abandoned"),
         ]
-        other = next((one for one in (entry, previous) if not self._session.is_active(one)), entry)
-        address = self._session.ref(other).address
+        other = next((one for one in (entry, previous) if not self.session.is_active(one)), entry)
+        address = self.session.ref(other).address
         spans.append(choices.view("Compare", "compare", "Set it beside the active branch", entry=address))
         yield Box(Role.BRANCHES, [Line(spans)])
 
     def _branch_gist(self, start: Entry) -> str:
-        return labels.branch_gist(self._session, start, self._session.branch_end(start))
+        return labels.branch_gist(self.session, start, self.session.branch_end(start))
 
     def _footer(self, turn: Turn) -> Box:
-        session, figures = self._session, turn_figures(self._findings, turn)
+        session, figures = self.session, turn_figures(self.findings, turn)
         calls = sum(len(entry.calls) for entry in turn.entries)
         facts = words.joined(
             figures.model.rpartition("/")[2],

@@ -12,7 +12,7 @@ from pi_lsp.family.launches import Launches
 from pi_lsp.family.titles import card_title
 from pi_lsp.features.read.reader.calls import Calls
 from pi_lsp.features.read.reader.figures import Ledger, heading
-from pi_lsp.features.read.reader.passage import Narrator
+from pi_lsp.features.read.reader.passage import PassageWalker
 from pi_lsp.features.read.reader.passage_map import Outline, Stretch
 from pi_lsp.masking.redactor import Screen
 from pi_lsp.operation.caller import Caller
@@ -36,7 +36,7 @@ class Reader:
         self.outline = Outline(self.findings, with_branches=with_branches)
         self._launches = Launches(caller.store, session)
         calls = Calls(self.findings, caller.summaries(), cache(self._launched), whole_outputs)
-        self._narrator = Narrator(self.findings, self.outline, calls)
+        self._walker = PassageWalker(session, caller.summaries(), self.outline, calls)
 
     def passages(self, turns: Iterable[Turn]) -> Iterator[Passage]:
         keys: dict[Entry | None, int] = {}
@@ -63,7 +63,7 @@ class Reader:
 
     def _passage(self, stretch: Stretch, parent: int | None) -> Passage:
         findings = partial(self.outline.faults_in, stretch)
-        blocks = partial(self._narrator.blocks, stretch)
+        blocks = partial(self._walker.blocks, stretch)
         return Passage(stretch.key, blocks, parent, stretch.turn.first.index, findings, not stretch.turn.active)
 
     def _launched(self, result: Entry) -> list[Link]:
