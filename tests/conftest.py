@@ -27,12 +27,8 @@ def home(tmp_path, monkeypatch):
 
 @pytest.fixture(params=["msgspec", "json"])
 def either_decoder(request, monkeypatch):
-    """Left alone, a process starts with json and goes over to msgspec once it has much to read."""
-    monkeypatch.setattr(decode, "_fast_decoders", {})
-    monkeypatch.setattr(decode, "CALLS_WORTH_AN_IMPORT", 0 if request.param == "msgspec" else math.inf)
-    yield
-    decode.decode_record(b"{}")  # a file that is no session is ruled out without any decoding
-    assert any(decode._fast_decoders.values()) == (request.param == "msgspec")
+    """Left alone, only a large file is read with msgspec."""
+    monkeypatch.setattr(decode, "BYTES_WORTH_AN_IMPORT", 0 if request.param == "msgspec" else math.inf)
 
 
 @pytest.fixture

@@ -20,6 +20,8 @@ def main() -> NoReturn:
     from pi_lsp.cli import output
 
     output.prepare_streams()
+    if sys.getfilesystemencoding() != "utf-8":
+        output.warn("pi-lsp: Pi spells file names in UTF-8, and this locale does not. Set PYTHONUTF8=1.")
     try:
         status = run(sys.argv[1:])
         sys.stdout.flush()

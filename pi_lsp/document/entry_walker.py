@@ -24,6 +24,7 @@ class EntryWalker(ABC, Generic[Piece]):
         self.session = session
         self.summaries = summaries
         self.findings = Findings(session, summaries.verdicts)
+        self._last_read: tuple[Entry, Message] | None = None
 
     def walk(self, entry: Entry) -> Iterator[Piece]:
         if entry.trait is Trait.FRESH_START and (notice := self.on_cleared_context(entry)):
@@ -33,7 +34,7 @@ class EntryWalker(ABC, Generic[Piece]):
         if entry.kind is Kind.RESULT:
             yield from self.on_result(entry)
             return
-        message = self.session.message(entry)
+        message = self.message(entry)
         if entry.kind is Kind.USER:
             yield from self.on_prompt(entry, message)
         elif entry.kind is Kind.ASSISTANT:
@@ -69,6 +70,12 @@ class EntryWalker(ABC, Generic[Piece]):
 
     @abstractmethod
     def on_other(self, entry: Entry, message: Message) -> Iterable[Piece]: ...
+
+    def message(self, entry: Entry) -> Message:
+        """Decoding is most of a view's time, so the entry that is being walked is decoded only once."""
+        if self._last_read is None or self._last_read[0] is not entry:
+            self._last_read = entry, self.session.message(entry)
+        return self._last_read[1]
 
     def is_a_fault(self, entry: Entry) -> bool:
         return self.findings.outcome(entry).is_a_fault

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pi_lsp.base.source import Source
 from pi_lsp.base.values import Json
 from pi_lsp.formats.defaults import FormatDefaults
-from pi_lsp.formats.records import RecordScanner
+from pi_lsp.formats.records import RecordScanner, record_in
 from pi_lsp.session.entry import Assembly, CallStub, Entry, Kind, Piece, Status, Trait
 from pi_lsp.session.format import Cursor, Head, Reader, Skimmed, Topic, entry_bytes
 from pi_lsp.session.message import Message
@@ -69,8 +69,8 @@ class AssembledFormat(FormatDefaults):
         """From the start, whatever the cursor."""
         return _Reader(self, source, head)
 
-    def message(self, raw: bytes, assembly: Assembly | None = None) -> Message:
-        records = list(map(super().record, raw.split(b"\n")))
+    def message(self, raw: bytes, assembly: Assembly | None = None, bytes_being_read: int = 0) -> Message:
+        records = [record_in(line, bytes_being_read) for line in raw.split(b"\n")]
         return self.message_from(records, assembly or Assembly(Kind.UNKNOWN, Status.NONE, [], {}))
 
     def messages_in(self, line: bytes) -> Iterator[tuple[int, Message]]:
@@ -104,7 +104,7 @@ class _Reader:
 
     def entries(self) -> Iterator[Entry]:
         assembler = self._format.assembler(self._source, self._head)
-        scanner = RecordScanner(self._source, self._format.decode_skeleton, writer=self._format.title)
+        scanner = RecordScanner(self._source, self._format.skeleton_fields, writer=self._format.title)
         for line, offset, length, record in scanner:
             assembler.take(Piece(line, offset, length), record)
         drafts = assembler.finish()
@@ -117,4 +117,4 @@ class _Reader:
 
     def message(self, entry: Entry) -> Message:
         raw = entry_bytes(self._source, entry.offset, entry.length, entry.assembly)
-        return self._format.message(raw, entry.assembly)
+        return self._format.message(raw, entry.assembly, self._source.size)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from functools import cache
 from typing import NoReturn
 
 from pi_lsp.base.values import Json, finite
@@ -9,8 +10,8 @@ from pi_lsp.base.values import Json, finite
 Decode = Callable[[bytes], Json | None]
 """The object that the bytes hold, or None."""
 
-CALLS_WORTH_AN_IMPORT = 500
-"""Importing msgspec takes as long as json takes for that many records."""
+BYTES_WORTH_AN_IMPORT = 512 << 10
+"""Importing msgspec takes as long as it saves on about this many bytes."""
 
 _BLANKS = " \t\r\n"
 
@@ -23,32 +24,12 @@ STRICT = json.JSONDecoder(parse_constant=_reject_constant)
 LENIENT = json.JSONDecoder(parse_constant=_reject_constant, strict=False)
 
 
-_fast_decoders: dict[type, Callable[[bytes], Json] | None] = {}
+def decoder_for(shape: type, size: int) -> Decode:
+    """The quickest decoder for `size` bytes of records. It may leave out the fields that `shape` does not name."""
+    return _fast_decoder(shape) if size >= BYTES_WORTH_AN_IMPORT else decode_record
 
 
-def decoder_for(shape: type) -> Decode:
-    """It may leave out the fields that `shape`, a TypedDict, does not name."""
-    calls = 0
-
-    def decode(raw: bytes) -> Json | None:
-        nonlocal calls
-        fast = _fast_decoders.get(shape)
-        if fast is None:
-            calls += 1
-            if calls >= CALLS_WORTH_AN_IMPORT and shape not in _fast_decoders:
-                _fast_decoders[shape] = _msgspec_decoder(shape)
-            return decode_with_json(raw)
-        try:
-            if not raw.isascii():
-                raw.decode()  # msgspec does not check the strings that it skips
-            return fast(raw)
-        except (ValueError, RecursionError):
-            return decode_with_json(raw)  # msgspec rejects the lone surrogates that Pi writes
-
-    return decode
-
-
-def decode_with_json(raw: bytes) -> Json | None:
+def decode_record(raw: bytes) -> Json | None:
     try:
         text = raw.decode().lstrip(_BLANKS)
         value, end = STRICT.raw_decode(text)
@@ -57,15 +38,23 @@ def decode_with_json(raw: bytes) -> Json | None:
     return value if isinstance(value, dict) and not text[end:].strip(_BLANKS) else None
 
 
-def _msgspec_decoder(shape: type) -> Callable[[bytes], Json] | None:
+@cache
+def _fast_decoder(shape: type) -> Decode:
     try:
         import msgspec
     except ImportError:
-        return None
-    return msgspec.json.Decoder(shape).decode
+        return decode_record
+    fast: Callable[[bytes], Json] = msgspec.json.Decoder(shape).decode
 
+    def decode(raw: bytes) -> Json | None:
+        try:
+            if not raw.isascii():
+                raw.decode()  # msgspec does not check the strings that it skips
+            return fast(raw)
+        except (ValueError, RecursionError):
+            return decode_record(raw)  # msgspec rejects the lone surrogates that Pi writes
 
-decode_record = decoder_for(dict)
+    return decode
 
 
 def decode_embedded(text: str) -> object:

@@ -2,12 +2,9 @@
 
 from abc import ABC, abstractmethod
 
-from pi_lsp.base.cancellation import stop_if_cancelled
 from pi_lsp.base.source import Source, lines_backwards
 from pi_lsp.base.values import Json
-from pi_lsp.formats.decode import Decode, decode_record
-from pi_lsp.formats.records import records_in
-from pi_lsp.formats.recover import repair
+from pi_lsp.formats.records import record_in, records_in
 from pi_lsp.session.format import Head, PiCall
 from pi_lsp.session.message import Call, Effect, Excerpt, Result
 
@@ -15,8 +12,8 @@ from pi_lsp.session.message import Call, Effect, Excerpt, Result
 class FormatDefaults(ABC):
     agent: str
     is_converted = True
-    decode_skeleton: Decode = staticmethod(decode_record)
-    """It may leave out whatever the skeleton does not need."""
+    skeleton_fields: type = dict
+    """A TypedDict of the fields that the skeleton needs, so that decoding can skip the others."""
 
     @abstractmethod
     def read_head(self, source: Source, path: str) -> Head | None: ...
@@ -45,8 +42,7 @@ class FormatDefaults(ABC):
         return False
 
     def record(self, raw: bytes) -> Json:
-        stop_if_cancelled()
-        return decode_record(raw) or repair(raw) or {}
+        return record_in(raw)
 
     def other_fields(self, raw: bytes, *, brief: bool) -> Json:
         return {}

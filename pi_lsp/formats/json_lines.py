@@ -5,9 +5,8 @@ from collections.abc import Iterator
 
 from pi_lsp.base.source import Source
 from pi_lsp.base.values import Json
-from pi_lsp.formats.decode import Decode, decode_record
 from pi_lsp.formats.defaults import FormatDefaults
-from pi_lsp.formats.records import RecordScanner, records_in
+from pi_lsp.formats.records import RecordScanner, record_in, records_in
 from pi_lsp.session.entry import Assembly, Entry, Kind
 from pi_lsp.session.format import Cursor, Head, Reader, Skimmed, Topic
 from pi_lsp.session.message import Message
@@ -29,8 +28,8 @@ class JsonLinesFormat(FormatDefaults):
     def reader(self, source: Source, head: Head, cursor: Cursor) -> Reader:
         return _Reader(self, source, head, cursor)
 
-    def message(self, raw: bytes, assembly: Assembly | None = None) -> Message:
-        return self.message_of(self.record(raw))
+    def message(self, raw: bytes, assembly: Assembly | None = None, bytes_being_read: int = 0) -> Message:
+        return self.message_of(record_in(raw, bytes_being_read))
 
     def messages_in(self, line: bytes) -> Iterator[tuple[int, Message]]:
         return ((offset, self.message_of(record)) for offset, record in records_in(line))
@@ -53,16 +52,16 @@ class _Reader:
         self.problems: list[Problem] = []
 
     def entries(self) -> Iterator[Entry]:
-        return (entry for entry, _ in self._read(self._format.decode_skeleton))
+        return (entry for entry, _ in self._read(self._format.skeleton_fields))
 
     def messages(self) -> Iterator[tuple[Entry, Message]]:
         message_of = self._format.message_of
-        return ((entry, message_of(record)) for entry, record in self._read(decode_record))
+        return ((entry, message_of(record)) for entry, record in self._read(dict))
 
-    def _read(self, decode: Decode) -> Iterator[tuple[Entry, Json]]:
+    def _read(self, shape: type) -> Iterator[tuple[Entry, Json]]:
         head, header_offset, entry_of = self._head, self._head.offset, self._format.entry_of
         start, last_line, count, previous_id = self.cursor
-        scanner = RecordScanner(self._source, decode, start, last_line)
+        scanner = RecordScanner(self._source, shape, start, last_line)
         count_before_line, id_before_line = count, previous_id
         for line, offset, length, record in scanner:
             if offset <= header_offset:

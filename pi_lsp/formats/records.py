@@ -7,8 +7,8 @@ from pi_lsp.base.cancellation import stop_if_cancelled
 from pi_lsp.base.source import Source, blocks, find_bytes, line_start
 from pi_lsp.base.values import Json
 from pi_lsp.formats.agents import PI
-from pi_lsp.formats.decode import Decode, decode_record
-from pi_lsp.formats.recover import recover
+from pi_lsp.formats.decode import decoder_for
+from pi_lsp.formats.recover import recover, repair
 from pi_lsp.session.problems import Code, Problem
 
 
@@ -18,12 +18,14 @@ class RecordScanner:
     def __init__(
         self,
         source: Source,
-        decode: Decode,
+        shape: type,
         offset: int = 0,
         line: int = 1,
         writer: str = PI.title,
     ) -> None:
-        self._source, self._decode, self._writer = source, decode, writer
+        self._source = source
+        self._decode = decoder_for(shape, source.size - offset)
+        self._writer = writer
         self.problems: list[Problem] = []
         self.offset, self.line = offset, line
         """After the scan: the start of the first line that has no line end yet."""
@@ -60,9 +62,15 @@ class RecordScanner:
             yield line, offset + start, end - start, record
 
 
-def records_in(raw: bytes) -> list[tuple[int, Json]]:
+def record_in(raw: bytes, bytes_being_read: int = 0) -> Json:
+    """The one record that these bytes hold, repaired if need be."""
+    stop_if_cancelled()
+    return decoder_for(dict, bytes_being_read)(raw) or repair(raw) or {}
+
+
+def records_in(raw: bytes, bytes_being_read: int = 0) -> list[tuple[int, Json]]:
     """The records of one line, each with its offset in the line."""
-    record = decode_record(raw)
+    record = decoder_for(dict, bytes_being_read)(raw)
     return [(0, record)] if record is not None else [(piece.start, piece.record) for piece in recover(raw)[0]]
 
 
@@ -77,5 +85,5 @@ def marked_records(source: Source, marker: bytes, start: int = 0) -> Iterator[Js
         while block and (found := block.find(marker, end)) >= 0:
             begin = block.rfind(b"\n", 0, found) + 1
             end = block.find(b"\n", found) + 1 or len(block)
-            for _, record in records_in(block[begin:end]):
+            for _, record in records_in(block[begin:end], source.size - start):
                 yield record

@@ -3,7 +3,7 @@
 from pi_lsp.base.source import open_source, read_text
 from pi_lsp.base.values import Json, as_object
 from pi_lsp.errors import PiLspError
-from pi_lsp.formats.decode import decode_embedded, decode_record
+from pi_lsp.formats.decode import decode_embedded
 from pi_lsp.formats.records import RecordScanner
 
 
@@ -13,6 +13,6 @@ def read_json(path: str) -> Json:
 
 def read_json_lines(path: str) -> list[Json] | None:
     try:
-        return [record for *_, record in RecordScanner(open_source(path), decode_record)]
+        return [record for *_, record in RecordScanner(open_source(path), dict)]
     except (PiLspError, OSError):
         return None

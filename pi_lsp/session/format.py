@@ -126,8 +126,8 @@ class Format(Protocol):
 
     def reader(self, source: Source, head: Head, cursor: Cursor) -> Reader: ...
 
-    def message(self, raw: bytes, assembly: Assembly | None = None) -> Message:
-        """Of the entry with these bytes, as `entry_bytes` gives them."""
+    def message(self, raw: bytes, assembly: Assembly | None = None, bytes_being_read: int = 0) -> Message:
+        """The message in an entry's bytes. A caller that reads a whole file gives its size, to get a faster decoder."""
 
     def messages_in(self, line: bytes) -> Iterator[tuple[int, Message]]:
         """Each with its offset in the line. None in an assembled log, where a line alone tells too little."""

@@ -91,7 +91,7 @@ class Session:
         """An empty one if the file was overwritten since it was read."""
         if self._read_message:
             return self._read_message(entry)
-        return self.format.message(self.raw(entry), entry.assembly)
+        return self.format.message(self.raw(entry), entry.assembly, self.source.size)
 
     @cached_property
     def tree(self) -> Tree:

@@ -42,10 +42,6 @@ class Card(NamedTuple):
     is_subagent: bool = False
 
     @property
-    def modified(self) -> float:
-        return self.stamp[0] / 1e9
-
-    @property
     def size(self) -> int:
         return self.stamp[1]
 
@@ -63,8 +59,6 @@ class About(NamedTuple):
     name: str = ""
     opener: str = ""
     """The start of the first request that says something."""
-    first_prompt: str = ""
-    """Its start, as stored."""
     identity: SubagentNote | None = None
     skimmed: Prefix = NO_PREFIX
     """These bytes need no second reading after an append."""
@@ -97,13 +91,11 @@ def skim_prompts(path: str, earlier: Skim | None) -> Skim:
         return NOTHING_SKIMMED
     if earlier is None or not earlier.about.skimmed.is_continued_by(source):
         earlier = NOTHING_SKIMMED._replace(about=About(head.title))
-    name, opener, first_prompt, identity, skimmed = earlier.about
+    name, opener, identity, skimmed = earlier.about
     prompts, asked = earlier.prompts.copy(), [earlier.words.partition("\n")[2]]
     has_a_title = says_something(opener)
     for entry_id, message in head.format.skim(source, head, Topic.PROMPTS, skimmed.size):
         if request := message.part(Request):
-            if not prompts:
-                first_prompt = _start_of(message.stored_text)
             may_be_a_title = head.parent_session or not has_a_title  # a fork is named by a later prompt
             prompts.append(prompt_of(entry_id, message.time, request.text if may_be_a_title else ""))
             has_a_title = has_a_title or says_something(prompts[-1].request)
@@ -112,7 +104,7 @@ def skim_prompts(path: str, earlier: Skim | None) -> Skim:
             name = message.setting.strip()
         elif own := message.part(Identity):
             identity = own.note
-    about = About(name, opener_of(prompts), first_prompt, identity)
+    about = About(name, opener_of(prompts), identity)
     if source.size > _RESUME_FROM_BYTES and head.can_go_on_from_the_end(source):
         about = about._replace(skimmed=Prefix.of(source, source.size))
     return Skim(about, prompts, name_line(name) + "\n".join(asked))

@@ -4,11 +4,9 @@ import random
 
 import pytest
 
-from pi_lsp.formats.decode import decode_record, decode_with_json, encode_record
+from pi_lsp.formats.decode import BYTES_WORTH_AN_IMPORT, decode_record, decoder_for, encode_record
 from pi_lsp.formats.pi.format import PiFormat
 from tests.support.build import random_session, records, spoil
-
-pytestmark = pytest.mark.usefixtures("either_decoder")
 
 
 @pytest.mark.parametrize(
@@ -22,8 +20,9 @@ pytestmark = pytest.mark.usefixtures("either_decoder")
     ],
 )
 def test_what_is_a_record(raw, record):
-    decode_record(b"{}")  # the switch comes after a call
-    assert decode_record(raw) == record
+    fast = decoder_for(dict, BYTES_WORTH_AN_IMPORT)
+    assert fast is not decode_record
+    assert fast(raw) == decode_record(raw) == record
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -37,4 +36,4 @@ def test_a_skeleton_needs_no_field_that_its_decoder_leaves_out(seed, tmp_path):
 
     for record in records(build.save(tmp_path / "s.jsonl"))[1:]:
         for raw in (encode_record(record), encode_record(spoil(record, rng, 2))):
-            assert facts(pi.decode_skeleton(raw)) == facts(decode_with_json(raw))
+            assert facts(decoder_for(pi.skeleton_fields, BYTES_WORTH_AN_IMPORT)(raw)) == facts(decode_record(raw))

@@ -5,8 +5,10 @@ import subprocess
 import sys
 
 import pytest
+from pygls.exceptions import JsonRpcException
 
 from tests.support.build import Build
+from tests.support.editor import editor
 from tests.support.system import needs_posix
 from tests.support.wire import Wire
 
@@ -141,3 +143,10 @@ def test_each_folder_of_a_workspace_has_its_own_session_folder(wire, tmp_path):
     assert listed() == {"about first", "about second"}
     wire.tell("workspace/didChangeWorkspaceFolders", {"event": {"added": folders[2:], "removed": folders[:1]}})
     assert listed() == {"about second", "about added"}
+
+
+@pytest.mark.parametrize("wrong", [{"budget": -5}, {"budget": 0}, {"budget": 1 << 40}, {"budget": True}])
+async def test_a_number_out_of_range_is_refused(example, wrong):
+    async with editor() as code:
+        with pytest.raises(JsonRpcException, match="`budget` must be a whole number from 1"):
+            await code.command("view", uri=example.as_uri(), view="brief", **wrong)

@@ -108,7 +108,7 @@ async def test_hostile_text_stays_text(connect, sessions):
 
 async def test_a_bug_costs_one_call_and_prints_nothing_into_the_protocol(connect, log):
     bug = """
-from pi_lsp.actions import find
+from pi_lsp.features.find import find
 def broken(*_):
     print("stray", flush=True)
     raise KeyError("\\ud800")

@@ -1,14 +1,12 @@
-"""In a Latin-1 locale, file names are still those that Pi writes, and typed words are still the terminal's."""
+"""In a Latin-1 locale, Python's UTF-8 mode gives the file names that Pi writes."""
 
 import json
-import os
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from tests.cli.terminal import PI_LSP, Terminal
 from tests.support import tools
 from tests.support.build import Build
 from tests.support.editor import editor
@@ -30,7 +28,7 @@ def locales(tmp_path_factory):
 def latin1(locales, monkeypatch):
     monkeypatch.setenv("LOCPATH", str(locales))
     monkeypatch.setenv("LC_ALL", LOCALE)
-    monkeypatch.delenv("PYTHONUTF8", raising=False)
+    monkeypatch.setenv("PYTHONUTF8", "1")
 
 
 @pytest.fixture
@@ -56,22 +54,17 @@ def test_a_recorded_folder_is_found(session, project, cli):
     assert cli.json("fork", session, "T000")["resume"].startswith("pi --session ")
 
 
-def test_typed_words_are_in_the_locales_encoding(session, cli):
-    typed = os.fsdecode("brûlée".encode("latin-1"))
-    assert [hit["path"] for hit in cli.json("search", typed)["hits"]] == [str(session)] * 2
-    assert len(cli.json("search", "--regex", typed)["hits"]) == 2  # in a child process
-    assert "crème" in cli("show", os.fsdecode("Menü".encode("latin-1"))).stdout
+def test_without_that_mode_the_user_is_told_of_it(session, cli, monkeypatch):
+    assert cli("find").stderr == ""
+    monkeypatch.delenv("PYTHONUTF8")
+    assert "Set PYTHONUTF8=1" in cli("find").stderr
 
 
-def test_the_pi_extension_passes_utf8(session):
+def test_the_pi_extension_turns_that_mode_on(session, monkeypatch):
+    monkeypatch.delenv("PYTHONUTF8")
     script = "const { run } = await import(process.argv[1]); console.log(await run(['--json', 'search', 'brûlée']));"
     printed = tools.run_typescript(script, tools.ROOT / "editors" / "pi" / "program.ts", PI_LSP_COMMAND=tools.PI_LSP)
     assert len(json.loads(printed)["hits"]) == 2
-
-
-def test_a_terminal_gets_the_locales_encoding(session):
-    with Terminal([*PI_LSP, "show", session], keyboard=False, env={"LC_ALL": LOCALE}) as terminal:
-        assert "crème".encode("latin-1") in terminal.finish()._received
 
 
 async def test_the_server_and_its_client_mean_the_same_file(session):

@@ -111,7 +111,7 @@ def test_what_is_searched(sessions, cli):
     other.save_in(sessions)
 
     def kinds(*flags):
-        return [f"{hit['turn']} {hit['kind']}" for hit in cli.json("search", "Needle", *flags)["hits"]]
+        return [f"{hit['turn']} {hit['label']}" for hit in cli.json("search", "Needle", *flags)["hits"]]
 
     assert kinds("--in", build.id) == [
         "T000 user",

@@ -1,7 +1,11 @@
 """The catalogue is a cache: no state of it changes an answer."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 
+from pi_lsp.store import cache
 from tests.support.build import Build
 
 
@@ -41,3 +45,17 @@ def test_a_prompt_glued_to_a_result_is_found(sessions, cli):
     build.lines[-1] = build.lines[-1].rstrip()
     build.chat("a pelican").save_in(sessions)
     assert titles(cli, "pelican") == ["first"]
+
+
+@pytest.mark.parametrize("name", ["catalog", "index"])
+def test_a_cache_of_another_version_is_built_anew(name, sessions, cli):
+    Build().chat("a walrus").save_in(sessions)
+    cli("index")
+    path = cache.database_path(cache.cache_dir(), name)
+    with closing(sqlite3.connect(path)) as database:
+        database.executescript("PRAGMA user_version = 1; CREATE TABLE stale (text)")
+    assert len(cli.json("search", "walrus")["hits"]) == 2
+    cli("index")
+    with closing(sqlite3.connect(path)) as database:
+        assert database.execute("PRAGMA user_version").fetchone() == (cache.CACHE_VERSION,)
+        assert not database.execute("SELECT * FROM sqlite_master WHERE name = 'stale'").fetchall()

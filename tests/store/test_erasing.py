@@ -86,7 +86,7 @@ def test_without_automatic_indexing_the_command_says_what_is_left(doomed, cli, t
     (tmp_path / "config.toml").write_text("auto_index = false")
     doomed.unlink()
     assert "`pi-lsp index` takes them out" in cli("find").stderr
-    assert [name.partition("-")[0] for name in holders()] == ["index"]
+    assert holders() == ["index.sqlite"]
 
 
 async def test_a_deleted_log_leaves_beside_the_editor(doomed):

@@ -72,8 +72,6 @@ class Export(NamedTuple):
 
 
 def run(caller: Caller, given: Given) -> Export:
-    if given.format not in FORMATS:
-        raise UsageError(f"'{given.format}' is no export format.", f"Use one of: {', '.join(FORMATS)}.")
     if given.output == "-":
         raise UsageError("An export is a file.", "Name one, or print the text with `outline`, `detail` or `family`.")
     session, part = caller.open(given.session)

@@ -141,8 +141,6 @@ def _session_data(found: FoundSession) -> Json:
         "path": card.path,
         "name": about.name or None,
         "cwd": card.cwd,
-        "prompt": about.first_prompt,
-        "modified": iso_time(card.modified),
         "size": card.size,
         "source": source,
         "title": words.gist(title, 80),

@@ -172,7 +172,6 @@ def _hit_item(hit: Hit) -> Item:
 def _hit_data(hit: Hit, title: str) -> Json:
     return {
         **hit_fields(hit.card, hit.turn, hit.ref, hit.line, hit.snippet.text),
-        "kind": hit.kind.value,
         "title": title,
         "cwd": hit.card.cwd,
         "copies": [{"session": card.id, "path": card.path} for card in hit.copies],

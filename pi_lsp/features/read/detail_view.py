@@ -67,7 +67,7 @@ class _DetailWalker(StatementWalker):
         self._include = include
 
     def on_result(self, entry: Entry) -> Iterator[Statement]:
-        message = self.session.message(entry)
+        message = self.message(entry)
         call = answered_call(self.session, entry)
         what = f"{call.name} {self.summaries.brief(call)}" if call else message.result.tool
         lines = words.count(words.line_count(message.text), "line")

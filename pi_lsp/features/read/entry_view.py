@@ -31,7 +31,7 @@ class _EntryView(EntryWalker[Block]):
     def __init__(self, session: Session, entry: Entry, summaries: Summaries, limit: int | None) -> None:
         super().__init__(session, summaries)
         self._entry = entry
-        self._message = session.message(entry)
+        self._message = self.message(entry)
         self._limit = limit
 
     def blocks(self) -> Iterator[Block]:

@@ -8,7 +8,6 @@ from pi_lsp.base.values import Json
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Block, Document, Item, Mono, item, line, link_to
 from pi_lsp.document.edits import unseen_lines
-from pi_lsp.errors import UsageError
 from pi_lsp.features.read.extract_view import EXTRACTORS, Extracted
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.edit_fields import unseen_data
@@ -76,8 +75,6 @@ class Extract(NamedTuple):
 
 
 def run(caller: Caller, given: Given) -> Extract:
-    if given.what not in EXTRACTORS:
-        raise UsageError(f"'{given.what}' cannot be extracted.", f"Use one of: {', '.join(EXTRACTORS)}.")
     session, part = caller.open(given.session)
     entries = session.entries
     if turns := given.turns or part:

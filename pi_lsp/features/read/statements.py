@@ -21,7 +21,7 @@ class StatementWalker(EntryWalker[Statement]):
 
     def block(self, entry: Entry) -> MessageBlock:
         session = self.session
-        time = words.clock(session.message(entry).time)
+        time = words.clock(self.message(entry).time)
         is_abandoned = not session.is_active(entry)
         return MessageBlock(session.ref(entry), session.turn_name(entry), time, list(self.walk(entry)), is_abandoned)
 

@@ -98,7 +98,7 @@ class _TranscriptWalker(StatementWalker):
         if early is None:
             return block
         mark = f"[recommend] [written {block.time}]"
-        unmarked = self._prefetched(early, prefetched(self.session.message(shown.entry)))
+        unmarked = self._prefetched(early, prefetched(self.message(shown.entry)))
         return block._replace(
             time="execution time unknown" if early.time is None else words.clock(early.time),
             statements=[one._replace(note=words.spaced(one.note, mark)) for one in unmarked],
@@ -136,7 +136,7 @@ class _TranscriptWalker(StatementWalker):
         return Statement("status", words.joined(entry.status, *details), failed=self.is_a_fault(entry))
 
     def on_result(self, entry: Entry) -> Iterator[Statement]:
-        message = self.session.message(entry)
+        message = self.message(entry)
         reply = self.session.pairing.caller(entry)
         if reply is None:
             yield self._result(message, None)._replace(note="(no call recorded)")

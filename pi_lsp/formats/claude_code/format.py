@@ -9,7 +9,6 @@ from pi_lsp.base.values import Json, as_text, as_time
 from pi_lsp.formats.agents import CLAUDE_CODE
 from pi_lsp.formats.assembled import AssembledFormat, Assembler
 from pi_lsp.formats.claude_code.places import parent_file
-from pi_lsp.formats.decode import decoder_for
 from pi_lsp.formats.leading import leading_records, shows_early
 from pi_lsp.session.entry import Assembly
 from pi_lsp.session.format import Head, PiCall
@@ -69,7 +68,7 @@ class ClaudeCodeFormat(AssembledFormat):
     agent = CLAUDE_CODE.name
     title = CLAUDE_CODE.title
 
-    decode_skeleton = staticmethod(decoder_for(_SkeletonFields))
+    skeleton_fields = _SkeletonFields
 
     def read_head(self, source: Source, path: str) -> Head | None:
         """There is no header: the first record of the tree stands in for one."""

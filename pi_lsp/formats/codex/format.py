@@ -7,7 +7,6 @@ from pi_lsp.base.values import Json, as_commit, as_object, as_text, as_time
 from pi_lsp.formats.agents import CODEX
 from pi_lsp.formats.assembled import AssembledFormat, Assembler
 from pi_lsp.formats.codex.places import file_of, name_of
-from pi_lsp.formats.decode import decoder_for
 from pi_lsp.formats.leading import leading_records
 from pi_lsp.session.entry import Assembly
 from pi_lsp.session.format import Head, PiCall
@@ -54,7 +53,7 @@ class CodexFormat(AssembledFormat):
     agent = CODEX.name
     title = CODEX.title
 
-    decode_skeleton = staticmethod(decoder_for(_SkeletonFields))
+    skeleton_fields = _SkeletonFields
 
     def read_head(self, source: Source, path: str) -> Head | None:
         if b'"session_meta"' not in source.read(0, _BYTES_TO_THE_TYPE):

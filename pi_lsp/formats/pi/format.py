@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pi_lsp.base.source import Source
 from pi_lsp.base.values import Json
 from pi_lsp.formats.agents import PI
-from pi_lsp.formats.decode import decoder_for
 from pi_lsp.formats.json_lines import JsonLinesFormat
 from pi_lsp.formats.pi import entries, messages, skimming, tools
 from pi_lsp.formats.pi.head import read_head
@@ -17,7 +16,7 @@ class PiFormat(JsonLinesFormat):
     agent = PI.name
     is_converted = False
 
-    decode_skeleton = staticmethod(decoder_for(entries.SkeletonFields))
+    skeleton_fields = entries.SkeletonFields
     entry_of = staticmethod(entries.entry_of)
     message_of = staticmethod(messages.message_of)
     spoken_at = staticmethod(messages.spoken_at)

@@ -44,7 +44,7 @@ def test_a_session_by_prefix_file_name_path_or_folder(sessions, tmp_path, cli):
         assert "re: one" in cli("show", name).stdout
     assert {one.id, two.id} <= set(cli("show", one.id[:8], status=1).stderr.split())
     Build(3).chat("three").save(tmp_path / "flat folder" / "s.jsonl")
-    assert [found["prompt"] for found in cli.json("show", "--session-dir", tmp_path / "flat folder")["sessions"]] == [
+    assert [found["title"] for found in cli.json("show", "--session-dir", tmp_path / "flat folder")["sessions"]] == [
         "three"
     ]
 
