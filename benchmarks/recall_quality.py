@@ -46,7 +46,7 @@ def ask(conversation: dict[str, Any]) -> Iterator[Outcome]:
         for question in conversation["qa"]:
             evidence = re.findall(r"D\d+:\d+", " ".join(question.get("evidence", ())))
             if wanted := {places[name] for name in evidence if name in places}:
-                hits = recall.run(Caller(store), recall.Given(question["question"], limit=5)).answer.hits
+                hits = recall.run(Caller(store), recall.RecallParams(question["question"], limit=5)).answer.hits
                 found = [Place(hit.card.id, hit.turn) for hit in hits]
                 sessions = {place.session for place in wanted}
                 is_in_a_session = any(place.session in sessions for place in found[:1])

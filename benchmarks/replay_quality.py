@@ -7,10 +7,10 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 
-from pi_lsp.features.files.base_commit import Located
+from pi_lsp.features.files.commit_history import LocatedRepository
 from pi_lsp.features.files.replay import Certainty, Replay
 from pi_lsp.features.files.repositories import repository_of
-from pi_lsp.features.files.timeline import Event, Glimpse, Snapshot, Source, Timeline, agrees
+from pi_lsp.features.files.timeline import Event, PartialRead, Snapshot, SnapshotSource, Timeline, agrees
 from pi_lsp.session.session import Session
 from pi_lsp.store.store import Store
 
@@ -22,7 +22,7 @@ class Blindfolded(Timeline):
         return [event for event in super().events(file) if event != self.hidden]
 
 
-def trials(session: Session, located: Located) -> Iterator[tuple[Certainty, bool]]:
+def trials(session: Session, located: LocatedRepository) -> Iterator[tuple[Certainty, bool]]:
     timeline = Blindfolded(session, session.entries[-1], located.canonical)
     for file in filter(located.placement.within, list(timeline.files.values())):
         timeline.hidden = None
@@ -33,7 +33,7 @@ def trials(session: Session, located: Located) -> Iterator[tuple[Certainty, bool
 
 
 def _is_a_read(event: Event) -> bool:
-    return isinstance(event, Glimpse) or (isinstance(event, Snapshot) and event.source is Source.READ)
+    return isinstance(event, PartialRead) or (isinstance(event, Snapshot) and event.source is SnapshotSource.READ)
 
 
 def main() -> None:

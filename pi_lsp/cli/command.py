@@ -19,7 +19,7 @@ _FOR_PROGRAMS = ("tool", "complete")
 """Their text is the same on a terminal: whoever runs them there wants to see what a program gets."""
 
 
-class _Terminal(Caller):
+class _TerminalCaller(Caller):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
         self._progress_shown = time.monotonic()
@@ -45,7 +45,7 @@ def run_command(name: str, parser: ArgumentParser, arguments: list[str]) -> int:
     screen = attached_screen()
     if screen and (parsed.no_pager or name in _FOR_PROGRAMS):
         screen = screen._replace(can_page=False)
-    caller = _Terminal(Store(parsed.session_dir))
+    caller = _TerminalCaller(Store(parsed.session_dir))
     try:
         result = operation.perform(caller, values_in(parsed, operation))
         caller.erase_progress()

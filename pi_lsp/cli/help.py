@@ -10,7 +10,18 @@ from pi_lsp.cli.guide import EXAMPLES, GROUPS, LAST_GROUP, Example
 from pi_lsp.cli.screen import attached_screen
 from pi_lsp.errors import UsageError
 from pi_lsp.render.terminal.fitting import wrapped
-from pi_lsp.render.terminal.runs import BOLD, CYAN, FAINT, GREEN, Row, Run, painted, spaces, text_of, width_of
+from pi_lsp.render.terminal.styled_text import (
+    BOLD,
+    CYAN,
+    FAINT,
+    GREEN,
+    Row,
+    StyledText,
+    painted,
+    spaces,
+    text_of,
+    width_of,
+)
 
 _INDENT = 2
 _INTRODUCTION = "Read, search and fork the sessions of the Pi coding agent."
@@ -28,21 +39,23 @@ _OPTIONS = {
 
 
 def overview(stream: TextIO) -> str:
-    rows: list[Row] = [[Run("usage:", BOLD), Run(" pi-lsp COMMAND [ARGUMENTS] [OPTIONS]")], []]
-    rows += wrapped([Run(_INTRODUCTION)], help_columns())
+    rows: list[Row] = [[StyledText("usage:", BOLD), StyledText(" pi-lsp COMMAND [ARGUMENTS] [OPTIONS]")], []]
+    rows += wrapped([StyledText(_INTRODUCTION)], help_columns())
     for title, names in _groups().items():
-        rows += [[], [Run(f"{title}:", BOLD)]]
+        rows += [[], [StyledText(f"{title}:", BOLD)]]
         rows += _described({name: SUMMARIES[name] for name in names}, max(map(len, SUMMARIES)))
-    rows += [[], [Run("Options:", BOLD)], *_described(_OPTIONS, max(map(len, _OPTIONS)))]
+    rows += [[], [StyledText("Options:", BOLD)], *_described(_OPTIONS, max(map(len, _OPTIONS)))]
     examples = [one for one in EXAMPLES if one.in_overview]
-    rows += [[], [Run("Examples:", BOLD)], *_examples(examples)]  # last, where they stay on a small screen
-    return _text([*rows, [], *wrapped([Run(_CLOSING)], help_columns())], stream)
+    rows += [[], [StyledText("Examples:", BOLD)], *_examples(examples)]  # last, where they stay on a small screen
+    return _text([*rows, [], *wrapped([StyledText(_CLOSING)], help_columns())], stream)
 
 
 def command_help(command: str, of_its_arguments: str) -> str:
-    rows: list[Row] = [[Run(text, BOLD if _is_a_heading(text) else "")] for text in of_its_arguments.splitlines()]
+    rows: list[Row] = [
+        [StyledText(text, BOLD if _is_a_heading(text) else "")] for text in of_its_arguments.splitlines()
+    ]
     if examples := [one for one in EXAMPLES if one.command == command]:
-        rows += [[], [Run("examples:", BOLD)], *_examples(examples)]
+        rows += [[], [StyledText("examples:", BOLD)], *_examples(examples)]
     return _text(rows, sys.stdout)
 
 
@@ -64,14 +77,16 @@ def _is_a_heading(text: str) -> bool:
 
 def _described(descriptions: dict[str, str], name_width: int) -> Iterator[Row]:
     for name, description in descriptions.items():
-        row = [spaces(_INDENT), Run(name, CYAN), spaces(name_width - len(name) + 2), Run(description)]
+        row = [spaces(_INDENT), StyledText(name, CYAN), spaces(name_width - len(name) + 2), StyledText(description)]
         yield from wrapped(row, help_columns(), name_width + 2)
 
 
 def _examples(examples: Sequence[Example]) -> Iterator[Row]:
     """Each purpose is beside its command, or all are above theirs."""
-    commands = [[spaces(_INDENT), Run("$ ", FAINT), Run(f"pi-lsp {one.arguments}", GREEN)] for one in examples]
-    purposes = [Run(f"# {one.purpose}", FAINT) for one in examples]
+    commands = [
+        [spaces(_INDENT), StyledText("$ ", FAINT), StyledText(f"pi-lsp {one.arguments}", GREEN)] for one in examples
+    ]
+    purposes = [StyledText(f"# {one.purpose}", FAINT) for one in examples]
     start = max(map(width_of, commands), default=0) + 2
     fit_beside = all(start + len(purpose.text) <= help_columns() for purpose in purposes)
     for command, purpose in zip(commands, purposes, strict=True):

@@ -34,7 +34,7 @@ def _names(store: Store, typed: str) -> Iterator[tuple[str, str]]:
     """One for each session, the newest first, with its title."""
     if "last".startswith(typed):
         yield "last", "the newest session of this project"
-    for session in find.run(Caller(store), find.Given(limit=_RECENT)).data()["sessions"]:
+    for session in find.run(Caller(store), find.FindParams(limit=_RECENT)).data()["sessions"]:
         names = (session["name"] or "", short_id(session["id"]), session["id"])
         if usable := [name for name in names if name.startswith(typed) and _NEEDS_NO_QUOTES.fullmatch(name)]:
             yield usable[0], session["title"]

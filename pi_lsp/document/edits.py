@@ -3,25 +3,25 @@
 from collections.abc import Iterator, Sequence
 
 from pi_lsp.activity.edits.edits import Edit
-from pi_lsp.activity.edits.unseen import Reason, Unseen
+from pi_lsp.activity.edits.unseen import UnseenChange, UnseenReason
 from pi_lsp.base.escapes import spelled_out
 from pi_lsp.base.paths import relative_path
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Diff, Line, line
-from pi_lsp.session.message import Change
+from pi_lsp.session.message import EditKind
 from pi_lsp.session.session import Session
 
 SHELL_IS_UNSEEN = "Changes made through shell commands are not seen."
 
-_CHANGES = {Change.EDIT: "edit", Change.WRITE: "write of the whole file", Change.DELETE: "deletion"}
+_CHANGES = {EditKind.EDIT: "edit", EditKind.WRITE: "write of the whole file", EditKind.DELETE: "deletion"}
 _FILES_NAMED = 8
 
 
 def how_made(session: Session, edit: Edit) -> str:
-    change = _CHANGES[edit.edit.change]
+    change = _CHANGES[edit.file_edit.kind]
     return words.joined(
         f"nested {change}" if edit.made.is_nested else change,
-        edit.edit.moved_from and f"moved from {relative_path(edit.edit.moved_from, session.head.cwd)}",
+        edit.file_edit.moved_from and f"moved from {relative_path(edit.file_edit.moved_from, session.head.cwd)}",
         not session.is_active(edit.made.entry) and "on an abandoned branch",
     )
 
@@ -29,34 +29,34 @@ def how_made(session: Session, edit: Edit) -> str:
 def diff_blocks(edit: Edit, limit: int | None = None) -> list[Diff | Line]:
     if diff := edit.diff:
         return [Diff(spelled_out(diff), limit)]
-    says_it_all = edit.edit.change is Change.DELETE or edit.edit.moved_from or edit.edit.replacements
+    says_it_all = edit.file_edit.kind is EditKind.DELETE or edit.file_edit.moved_from or edit.file_edit.replacements
     return [] if says_it_all else [line("The session does not record what it changed.")]
 
 
-def unseen_lines(unseen: Sequence[Unseen], cwd: str = "") -> Iterator[Line]:
-    for reason in Reason:
+def unseen_lines(unseen: Sequence[UnseenChange], cwd: str = "") -> Iterator[Line]:
+    for reason in UnseenReason:
         if calls := [call for call in unseen if call.reason is reason]:
             yield line(f"Not shown: {_what(reason, calls)}{_files(calls, cwd)}.")
 
 
-def _what(reason: Reason, calls: Sequence[Unseen]) -> str:
+def _what(reason: UnseenReason, calls: Sequence[UnseenChange]) -> str:
     number, tools = len(calls), words.tally(call.tool for call in calls)
     match reason:
-        case Reason.ARGUMENTS_NOT_RECORDED:
+        case UnseenReason.ARGUMENTS_NOT_RECORDED:
             return f"{words.count(number, 'nested edit')} whose arguments Pi did not record"
-        case Reason.CAP_REACHED:
+        case UnseenReason.CAP_REACHED:
             return f"what {words.count(number, 'script')} did after Pi's cap on recorded nested calls"
-        case Reason.PAST_CAP:
+        case UnseenReason.PAST_CAP:
             return f"{words.count(number, 'nested edit')} past that cap"
-        case Reason.UNKNOWN_NOTATION:
+        case UnseenReason.UNKNOWN_NOTATION:
             return f"{words.count(number, 'edit')} whose file cannot be told from the arguments ({tools})"
-        case Reason.UNKNOWN_TOOL:
+        case UnseenReason.UNKNOWN_TOOL:
             return f"any edits by tools that pi-lsp does not know ({tools})"
-        case Reason.SUBAGENT:
+        case UnseenReason.SUBAGENT:
             return f"any edits by subagents, which are in their own sessions ({tools})"
 
 
-def _files(calls: Sequence[Unseen], cwd: str) -> str:
+def _files(calls: Sequence[UnseenChange], cwd: str) -> str:
     files = list(dict.fromkeys(relative_path(call.file, cwd) for call in calls if call.file))
     return f"; named: {some_of(files)}" if files and cwd else ""
 

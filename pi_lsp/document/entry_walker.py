@@ -9,7 +9,7 @@ from pi_lsp.activity.checks.findings import Findings
 from pi_lsp.document.entry_text import main_text
 from pi_lsp.document.findings import outcome_word
 from pi_lsp.document.markers import SystemSummaries
-from pi_lsp.document.tool_summaries import Summaries
+from pi_lsp.document.tool_summaries import ToolSummaries
 from pi_lsp.session.entry import BOOKKEEPING, Entry, Kind, Trait
 from pi_lsp.session.message import Message, ShellRun, Summary
 from pi_lsp.session.session import Session
@@ -20,10 +20,10 @@ Piece = TypeVar("Piece")
 class EntryWalker(ABC, Generic[Piece]):
     """An entry walker turns an entry into the pieces of one view. A subclass says how each kind of entry looks."""
 
-    def __init__(self, session: Session, summaries: Summaries) -> None:
+    def __init__(self, session: Session, summaries: ToolSummaries) -> None:
         self.session = session
         self.summaries = summaries
-        self.findings = Findings(session, summaries.verdicts)
+        self.findings = Findings(session, summaries.checkers)
         self._last_read: tuple[Entry, Message] | None = None
 
     def walk(self, entry: Entry) -> Iterator[Piece]:

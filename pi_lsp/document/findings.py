@@ -5,24 +5,24 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from pi_lsp.activity.checks.findings import Finding, Findings
-from pi_lsp.activity.checks.outcomes import Trouble, command_at, failed_inside, run_at
+from pi_lsp.activity.checks.outcomes import FindingKind, command_at, failed_inside, run_at
 from pi_lsp.base.paths import file_name
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Badge, Tone
-from pi_lsp.document.tool_summaries import Summaries, failure_reason, in_project, status_word
+from pi_lsp.document.tool_summaries import ToolSummaries, failure_reason, in_project, status_word
 from pi_lsp.session.entry import Entry, Kind, Status
 from pi_lsp.session.invocations import answered_call
 from pi_lsp.session.message import Call
 from pi_lsp.session.session import Session
 
 NAMES = {
-    Trouble.FAILURE: "failure",
-    Trouble.HIDDEN_FAILURE: "hidden failure",
-    Trouble.PROVIDER_ERROR: "provider error",
-    Trouble.LOOP: "loop",
-    Trouble.UNCHECKED: "unchecked turn",
-    Trouble.INTERRUPTED: "interruption",
+    FindingKind.FAILURE: "failure",
+    FindingKind.HIDDEN_FAILURE: "hidden failure",
+    FindingKind.PROVIDER_ERROR: "provider error",
+    FindingKind.LOOP: "loop",
+    FindingKind.UNCHECKED: "unchecked turn",
+    FindingKind.INTERRUPTED: "interruption",
 }
 HIDDEN_HINT = "It is recorded as a success, but its output says that it failed"
 
@@ -32,7 +32,7 @@ _FILES_NAMED = 3
 _INTO_A_FOLDER = lazy_regex(r"^cd \S++ && ")
 
 
-class Account(NamedTuple):
+class FindingText(NamedTuple):
     name: str
     subject: str
     """The command or the call. A reply has none."""
@@ -43,23 +43,23 @@ class Account(NamedTuple):
         return " → ".join(filter(None, (self.subject, self.reason)))
 
 
-def account(findings: Findings, finding: Finding, summaries: Summaries) -> Account:
+def account(findings: Findings, finding: Finding, summaries: ToolSummaries) -> FindingText:
     name, first = NAMES[finding.kind], finding.entries[0]
     subject = subject_of(findings.session, first, summaries)
     match finding.kind:
-        case Trouble.LOOP:
+        case FindingKind.LOOP:
             outcome = reason_of(findings, first) or words.gist(findings.session.message(first).text, _SUBJECT_CHARS)
-            return Account(
+            return FindingText(
                 name, subject, words.spaced(f"{len(finding.entries)} times the same:", outcome or "no output")
             )
-        case Trouble.UNCHECKED:
-            return Account(name, subject, what_is_unchecked(findings, first))
-        case Trouble.INTERRUPTED:
-            return Account(name, subject, "interrupted" if subject else "the reply was interrupted")
-    return Account(name, subject, reason_of(findings, first))
+        case FindingKind.UNCHECKED:
+            return FindingText(name, subject, what_is_unchecked(findings, first))
+        case FindingKind.INTERRUPTED:
+            return FindingText(name, subject, "interrupted" if subject else "the reply was interrupted")
+    return FindingText(name, subject, reason_of(findings, first))
 
 
-def subject_of(session: Session, entry: Entry, summaries: Summaries) -> str:
+def subject_of(session: Session, entry: Entry, summaries: ToolSummaries) -> str:
     if entry.kind is Kind.ASSISTANT:
         return ""
     if entry.kind is Kind.SHELL:
@@ -77,7 +77,7 @@ def reason_of(findings: Findings, entry: Entry) -> str:
     if entry.kind is Kind.ASSISTANT:
         unexplained = "cut off at the output limit" if entry.status is Status.LENGTH else "no reason is recorded"
         return words.gist(message.error, _REASON_CHARS) or unexplained
-    run = run_at(session, entry, findings.verdicts)
+    run = run_at(session, entry, findings.checkers)
     if run and run.found_nothing:
         return "no match"
     if run and run.verdict.failed and run.verdict.lines:
@@ -85,21 +85,21 @@ def reason_of(findings: Findings, entry: Entry) -> str:
         if entry.failed:
             return failure_reason(message, is_command=True, verdict=verdict)
         return words.gist(verdict, _REASON_CHARS)
-    if not entry.failed and (nested := failed_inside(session, entry, findings.verdicts)):
-        return f"a nested call failed: {_call_in_brief(session, nested[-1], Summaries())}"
+    if not entry.failed and (nested := failed_inside(session, entry, findings.checkers)):
+        return f"a nested call failed: {_call_in_brief(session, nested[-1], ToolSummaries())}"
     return failure_reason(message, is_command=run is not None) or "failed"
 
 
-def outcome_word(status: Status, trouble: Trouble | None) -> str:
+def outcome_word(status: Status, trouble: FindingKind | None) -> str:
     """In place of a status that would mislead."""
-    if trouble is Trouble.INTERRUPTED:
+    if trouble is FindingKind.INTERRUPTED:
         return "interrupted"
-    return NAMES[trouble] if trouble is Trouble.HIDDEN_FAILURE else status_word(status)
+    return NAMES[trouble] if trouble is FindingKind.HIDDEN_FAILURE else status_word(status)
 
 
 def tally(found: Iterable[Finding]) -> str:
     counts = Counter(finding.kind for finding in found)
-    unchecked = counts.pop(Trouble.UNCHECKED, 0)
+    unchecked = counts.pop(FindingKind.UNCHECKED, 0)
     named = [words.count(counts[kind], name) for kind, name in NAMES.items() if counts[kind]]
     return ", ".join([*named, f"{unchecked:,} unchecked"] if unchecked else named)
 
@@ -107,12 +107,12 @@ def tally(found: Iterable[Finding]) -> str:
 def marks(found: Iterable[Finding]) -> str:
     """For one turn."""
     kinds = {finding: finding.kind for finding in found}
-    counted = tally(one for one, kind in kinds.items() if kind not in (Trouble.UNCHECKED, Trouble.INTERRUPTED))
-    faults = ", ".join(filter(None, (counted, "unchecked" if Trouble.UNCHECKED in kinds.values() else "")))
-    return words.joined(faults and f"✗ {faults}", Trouble.INTERRUPTED in kinds.values() and "interrupted")
+    counted = tally(one for one, kind in kinds.items() if kind not in (FindingKind.UNCHECKED, FindingKind.INTERRUPTED))
+    faults = ", ".join(filter(None, (counted, "unchecked" if FindingKind.UNCHECKED in kinds.values() else "")))
+    return words.joined(faults and f"✗ {faults}", FindingKind.INTERRUPTED in kinds.values() and "interrupted")
 
 
-def _call_in_brief(session: Session, call: Call, summaries: Summaries) -> str:
+def _call_in_brief(session: Session, call: Call, summaries: ToolSummaries) -> str:
     summary = summaries.readable(in_project(call, session.head.cwd))
     return words.gist(
         _INTO_A_FOLDER.sub("", summary) if call.command else words.spaced(call.name, summary), _SUBJECT_CHARS
@@ -129,9 +129,9 @@ def what_is_unchecked(findings: Findings, check: Entry) -> str:
     return f"{last_check} failed" + (f", and {words.count(len(edits), 'edit')} followed: {named}" if edits else "")
 
 
-def status_mark(status: Status, trouble: Trouble | None = None) -> Badge:
+def status_mark(status: Status, trouble: FindingKind | None = None) -> Badge:
     if trouble:
-        status = Status.ABORTED if trouble is Trouble.INTERRUPTED else Status.ERROR
+        status = Status.ABORTED if trouble is FindingKind.INTERRUPTED else Status.ERROR
     if status is Status.OK:
         return Badge("✓", Tone.GOOD)
     return Badge("✗", Tone.BAD) if status is Status.ERROR else Badge("–")

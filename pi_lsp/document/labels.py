@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from pi_lsp.activity.checks.checkers import Verdicts
+from pi_lsp.activity.checks.checkers import Checkers
 from pi_lsp.activity.checks.findings import Findings
-from pi_lsp.activity.checks.outcomes import Trouble, command_at
+from pi_lsp.activity.checks.outcomes import FindingKind, command_at
 from pi_lsp.document.entry_text import kind_name, main_text, short_text, with_images
 from pi_lsp.document.entry_walker import EntryWalker
 from pi_lsp.document.findings import NAMES, marks
-from pi_lsp.document.tool_summaries import Summaries
+from pi_lsp.document.tool_summaries import ToolSummaries
 from pi_lsp.document.words import count, day, gist, joined, local_time, one_line, tally
 from pi_lsp.session.entry import TURN_OPENERS, Entry, Kind
 from pi_lsp.session.message import Message, ShellRun
@@ -25,7 +25,7 @@ def unknown_count(entries: Iterable[Entry]) -> str:
     return f"{count(len(unknown), 'record')} not understood" if unknown else ""
 
 
-def describe(session: Session, entry: Entry, summaries: Summaries, limit: int) -> str:
+def describe(session: Session, entry: Entry, summaries: ToolSummaries, limit: int) -> str:
     labeller = _Labeller(session, summaries, limit)
     name, text = next(labeller.walk(entry))
     label = f"✗ {name}" if labeller.is_a_fault(entry) else name
@@ -35,7 +35,7 @@ def describe(session: Session, entry: Entry, summaries: Summaries, limit: int) -
 class _Labeller(EntryWalker[tuple[str, str]]):
     """It gives each entry a name and a text."""
 
-    def __init__(self, session: Session, summaries: Summaries, limit: int) -> None:
+    def __init__(self, session: Session, summaries: ToolSummaries, limit: int) -> None:
         super().__init__(session, summaries)
         self._limit = limit
 
@@ -53,8 +53,11 @@ class _Labeller(EntryWalker[tuple[str, str]]):
         yield f"{gist(message.result.tool, 40) or kind_name(message)} {self.outcome_word(entry)}", text
 
     def on_shell(self, entry: Entry, message: Message, run: ShellRun) -> Iterator[tuple[str, str]]:
-        if self.findings.outcome(entry).trouble is Trouble.HIDDEN_FAILURE:
-            yield f"{kind_name(message)} {NAMES[Trouble.HIDDEN_FAILURE]}", self.summaries.verdict(message, run.typed)
+        if self.findings.outcome(entry).trouble is FindingKind.HIDDEN_FAILURE:
+            yield (
+                f"{kind_name(message)} {NAMES[FindingKind.HIDDEN_FAILURE]}",
+                self.summaries.verdict(message, run.typed),
+            )
         else:
             yield from self.on_other(entry, message)
 
@@ -113,9 +116,9 @@ def turn_tools(turn: Turn) -> str:
     return gist(tally(name for entry in turn.entries for _, name in entry.calls), 60)
 
 
-def turn_marks(session: Session, turn: Turn, verdicts: Verdicts | None = None) -> str:
+def turn_marks(session: Session, turn: Turn, checkers: Checkers | None = None) -> str:
     """Findings and labels."""
-    found = Findings(session, verdicts).in_turn(turn)
+    found = Findings(session, checkers).in_turn(turn)
     labels = (f"⚑ {label}" for label in turn_labels(session, turn))
     return joined(marks(found), *labels)
 
@@ -130,4 +133,4 @@ def branch_gist(session: Session, start: Entry, end: Entry) -> str:
     later = (entry for entry in session.entries[start.index : end.index + 1] if entry.kind is Kind.USER)
     leads_to = session.tree.leads_to
     prompt = next((one for one in later if leads_to(start.index, one.index) and leads_to(one.index, end.index)), None)
-    return turn_gist(session, session.turn_of(prompt), 80) if prompt else describe(session, start, Summaries(), 80)
+    return turn_gist(session, session.turn_of(prompt), 80) if prompt else describe(session, start, ToolSummaries(), 80)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from itertools import islice
 
-from pi_lsp.activity.checks.checkers import Verdicts, verdicts_with
+from pi_lsp.activity.checks.checkers import Checkers, checkers_with
 from pi_lsp.activity.checks.checks import read_command, verdict_of
 from pi_lsp.base.escapes import visible
 from pi_lsp.base.paths import relative_path
@@ -23,7 +23,7 @@ from pi_lsp.document.words import (
     spaced,
 )
 from pi_lsp.session.entry import Status
-from pi_lsp.session.message import Call, Change, Image, Message
+from pi_lsp.session.message import Call, EditKind, Image, Message
 
 DIALOGUE_CHARS = 100
 
@@ -66,14 +66,14 @@ _PAYLOAD_KEYS = {"content", "base64", "data", "image", "images", "payload", "old
 _KEYS_KEPT, _ITEMS_KEPT, _LEVELS_KEPT, _CHARS_KEPT = 16, 4, 3, 180
 
 
-class Summaries:
+class ToolSummaries:
     def __init__(
         self,
         configured: Iterable[tuple[str, Json]] = (),
         dialogue_chars: int = DIALOGUE_CHARS,
-        verdicts: Verdicts | None = None,
+        checkers: Checkers | None = None,
     ) -> None:
-        self.verdicts = verdicts or verdicts_with(())
+        self.checkers = checkers or checkers_with(())
         self._rules = dict(_BUILT_IN)
         for name, rule in configured:
             base = _BUILT_IN.get(name, {})
@@ -118,12 +118,12 @@ class Summaries:
 
     def tells_at_the_end(self, message: Message, command: str) -> bool:
         """A run does, and so does a command that failed. Other tools and the likes of `cat` start with the gist."""
-        return bool(command) and (message.status is Status.ERROR or bool(read_command(command, self.verdicts).runs))
+        return bool(command) and (message.status is Status.ERROR or bool(read_command(command, self.checkers).runs))
 
     def verdict(self, message: Message, command: str) -> str:
         """The line of its output that says how a check went, if any."""
-        read = read_command(command, self.verdicts)
-        lines = verdict_of(read, message.output, self.verdicts, exited_well=message.status is not Status.ERROR).lines
+        read = read_command(command, self.checkers)
+        lines = verdict_of(read, message.output, self.checkers, exited_well=message.status is not Status.ERROR).lines
         return one_line(lines[-1]) if lines else ""
 
     def _rule_named(self, tool: str) -> Json:
@@ -193,7 +193,7 @@ def _fields(call: Call) -> Json:
         fields["command"] = call.command
     if paths := ", ".join(dict.fromkeys(edit.path for edit in call.edits if edit.path)) or call.path:
         fields["path"] = paths
-    if replacements := [one for edit in call.edits if edit.change is Change.EDIT for one in edit.replacements]:
+    if replacements := [one for edit in call.edits if edit.kind is EditKind.EDIT for one in edit.replacements]:
         fields["edits"] = replacements
     return fields
 

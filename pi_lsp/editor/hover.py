@@ -27,4 +27,4 @@ def on_reference(caller: Caller, referent: Referent) -> Document:
         return on_record(caller, session, None)
     if referent.ref.address.startswith(part):
         return Document(entry_blocks(session, entry, caller.summaries(), _REFERENCE_CHARS))
-    return turns_glance(session, session_title(caller.store, session), find_turns(session, part), caller.verdicts())
+    return turns_glance(session, session_title(caller.store, session), find_turns(session, part), caller.checkers())

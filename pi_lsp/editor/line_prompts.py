@@ -12,7 +12,7 @@ from pi_lsp.document.agents import agent_of
 from pi_lsp.document.blocks import Block, Document, Strong, line
 from pi_lsp.errors import PiLspError
 from pi_lsp.family.titles import card_title
-from pi_lsp.features.blame.authorship import Attribution, Rule
+from pi_lsp.features.blame.authorship import Attribution, AttributionRule
 from pi_lsp.features.blame.file_blame import blame_lines
 from pi_lsp.features.blame.target import lines_of, source_of
 from pi_lsp.features.blame.view import basis_of, request_it_goes_on_with, request_of
@@ -25,7 +25,7 @@ _HOVER_CHARS = 400
 _FILES_REMEMBERED = 20
 
 
-class Note(NamedTuple):
+class LineNote(NamedTuple):
     """What stands beside a line."""
 
     label: str
@@ -38,16 +38,16 @@ class Note(NamedTuple):
     """Its title."""
 
 
-class Notes(NamedTuple):
-    by_index: dict[int, Note]
+class LineNotes(NamedTuple):
+    by_index: dict[int, LineNote]
     remark: str
     """How many lines have one, and why there may be no more."""
 
 
-class _Known(NamedTuple):
+class _CachedNotes(NamedTuple):
     listing: Listing
     lines: list[str]
-    notes: dict[int, Note]
+    notes: dict[int, LineNote]
     without_git: str
 
 
@@ -56,10 +56,10 @@ class LinePrompts:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._known: dict[str, _Known] = {}
+        self._known: dict[str, _CachedNotes] = {}
         self._lock = threading.Lock()
 
-    def notes(self, path: str, text: str) -> Notes:
+    def notes(self, path: str, text: str) -> LineNotes:
         lines = lines_of(text)
         if len(lines) > MOST_LINES:
             raise PiLspError(f"This file has more than {MOST_LINES:,} lines.", "Select some, and use Blame Line.")
@@ -70,18 +70,18 @@ class LinePrompts:
             self._known[path] = known
             if len(self._known) > _FILES_REMEMBERED:
                 del self._known[next(iter(self._known))]
-        return Notes(known.notes, _remark(known))
+        return LineNotes(known.notes, _remark(known))
 
-    def _blamed(self, path: str, lines: list[str], listing: Listing, earlier: _Known | None) -> _Known:
+    def _blamed(self, path: str, lines: list[str], listing: Listing, earlier: _CachedNotes | None) -> _CachedNotes:
         kept = dict(_unchanged(earlier.lines, lines)) if earlier else {}
         notes = {now: earlier.notes[then] for now, then in kept.items() if then in earlier.notes} if earlier else {}
         asked = [index for index, text in enumerate(lines) if index not in kept and text.strip()]
         if not asked:
-            return _Known(listing, lines, notes, earlier.without_git if earlier else "")
+            return _CachedNotes(listing, lines, notes, earlier.without_git if earlier else "")
         subject, repository, without_git = source_of(path, lines, asked, self._store.folders_for_git)
         found = blame_lines(self._store, listing, repository, subject)
         authors = {index: blamed.author for index, blamed in found.lines.items() if blamed.author}
-        return _Known(listing, lines, notes | _notes_of(listing, authors), without_git)
+        return _CachedNotes(listing, lines, notes | _notes_of(listing, authors), without_git)
 
 
 def _unchanged(before: Sequence[str], after: Sequence[str]) -> Iterator[tuple[int, int]]:
@@ -90,13 +90,13 @@ def _unchanged(before: Sequence[str], after: Sequence[str]) -> Iterator[tuple[in
         yield from zip(range(now, now + count), range(then, then + count), strict=True)
 
 
-def _notes_of(listing: Listing, authors: Mapping[int, Attribution]) -> dict[int, Note]:
+def _notes_of(listing: Listing, authors: Mapping[int, Attribution]) -> dict[int, LineNote]:
     notes = {author: _note(listing, author) for author in set(authors.values())}
     return {index: notes[author] for index, author in authors.items()}
 
 
-def _note(listing: Listing, author: Attribution) -> Note:
-    deed, is_likely = author.deed, author.rule is not Rule.EDIT
+def _note(listing: Listing, author: Attribution) -> LineNote:
+    deed, is_likely = author.deed, author.rule is not AttributionRule.EDIT
     session, title = deed.session, words.gist(card_title(listing, deed.worker.card), _LABEL_CHARS)
     request = request_of(deed, _LABEL_CHARS)
     day, agent_label = words.local_time(deed.time, "%Y-%m-%d"), listing.agent_label(deed.worker.card)
@@ -108,10 +108,10 @@ def _note(listing: Listing, author: Attribution) -> Note:
     if is_likely:
         blocks.append(line(f"Likely, not recorded: {basis_of(author)}"))
     target, agent = session.ref(deed.entry), agent_of(session).title
-    return Note(words.one_line(label), is_likely, Document(blocks), target, deed.entry.line, agent)
+    return LineNote(words.one_line(label), is_likely, Document(blocks), target, deed.entry.line, agent)
 
 
-def _remark(known: _Known) -> str:
+def _remark(known: _CachedNotes) -> str:
     if not known.notes:
         none = "No session" if known.listing.has_other_agents else "No Pi session"
         nobody = f"{none} wrote a line of this file, as far as the logs show."

@@ -27,13 +27,13 @@ _FRAGMENT = re.compile(r"(?=.*[0-9])(?:(?=.*[a-f])[0-9a-f-]{5}|(?=.*[a-f])[0-9a-
 _PARTS_REMEMBERED = 4096
 
 
-class Target(NamedTuple):
+class MentionTarget(NamedTuple):
     ref: EntryRef
     line: int = 1
     """In its file, so that a link to it needs no reading."""
 
 
-Outcome = Target | PiLspError | None
+Outcome = MentionTarget | PiLspError | None
 """The target, or why it has none if it is plainly a reference. None for ordinary text, such as #123 or #fff."""
 
 
@@ -43,7 +43,7 @@ class MentionTargets:
         self._sessions: _SessionsNamed | None = None
         self._part_of = lru_cache(_PARTS_REMEMBERED)(self._read_part)
 
-    def in_prompt(self, lines: list[str]) -> Iterator[tuple[Mention, Target | PiLspError]]:
+    def in_prompt(self, lines: list[str]) -> Iterator[tuple[Mention, MentionTarget | PiLspError]]:
         mentions = list(mentions_of(lines))
         # In order of their sessions, since only the last few stay in memory.
         outcomes = self._outcomes(sorted({mention.reference for mention in mentions}))
@@ -52,7 +52,7 @@ class MentionTargets:
     def referent_of(self, mention: Mention) -> Referent | None:
         """None also for a dead reference, whose diagnostic says why."""
         target = self._outcomes([mention.reference])[mention.reference]
-        if not isinstance(target, Target):
+        if not isinstance(target, MentionTarget):
             return None
         try:
             session = self._store.sessions.load(target.ref.path)
@@ -75,7 +75,7 @@ class MentionTargets:
         return sessions
 
     def _outcome(self, session: Outcome, part: str) -> Outcome:
-        if part and isinstance(session, Target):
+        if part and isinstance(session, MentionTarget):
             return self._part_of(session.ref.path, stamp_of(session.ref.path), part)
         return session
 
@@ -84,7 +84,7 @@ class MentionTargets:
             session = self._store.sessions.load(path)
             is_a_turn = names_turns(part) and not session.get(part)
             entry = find_turns(session, part)[0].first if is_a_turn else find_entry(session, part)
-            return Target(session.ref(entry), entry.line)
+            return MentionTarget(session.ref(entry), entry.line)
         except PiLspError as error:
             return error.with_traceback(None)  # whose frames hold the session
 
@@ -115,7 +115,7 @@ class _SessionsNamed:
         if not certain and not possible:
             return None
         try:
-            return Target(EntryRef(resolve(self._store, name, self.listing, self._subagents)))
+            return MentionTarget(EntryRef(resolve(self._store, name, self.listing, self._subagents)))
         except PiLspError as error:
             is_a_reference = certain or (isinstance(error, AmbiguousError) and not name.isdigit())
             return error.with_traceback(None) if is_a_reference else None

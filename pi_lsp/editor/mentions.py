@@ -9,7 +9,7 @@ from pi_lsp.document.agents import agent_of
 from pi_lsp.document.blocks import Document
 from pi_lsp.family.names import card_of, reference_name, resolve_reference
 from pi_lsp.features.brief import brief
-from pi_lsp.features.read.selection import Window, on_turns, select
+from pi_lsp.features.read.selection import TranscriptRange, on_turns, select
 from pi_lsp.features.read.transcript import turn_sections
 from pi_lsp.masking.answers import MaskedText, Origins
 from pi_lsp.masking.report import note_of_masking
@@ -74,7 +74,7 @@ def reference_to(store: Store, session: Session, part: str) -> str:
 def expansion(caller: Caller, referent: Referent) -> str:
     """The dialogue, fenced, for an agent that has no `session_read`."""
     session, _, part = referent
-    selection = select(session, on_turns(session, part, Window()) if part else Window())
+    selection = select(session, on_turns(session, part, TranscriptRange()) if part else TranscriptRange())
     whole = f"{agent_of(session).title} session {session.id}"
     title = f"{whole}, {part}" if part else whole
     document = Document(turn_sections(session, selection, caller.summaries()), title)
@@ -87,7 +87,7 @@ def expansion(caller: Caller, referent: Referent) -> str:
 def hand_off(caller: Caller, referent: Referent) -> str:
     """The brief, fenced: of the session, or as things stood after the turns named."""
     caller.current = referent.session
-    return escape.fenced(to_text(brief.run(caller, brief.Given(referent.session.path, referent.part)).document()))
+    return escape.fenced(to_text(brief.run(caller, brief.BriefParams(referent.session.path, referent.part)).document()))
 
 
 REPLACEMENTS = {"Expand the reference into its text": expansion, "Replace the reference with a brief": hand_off}

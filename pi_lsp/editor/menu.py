@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from pi_lsp.activity.checks.checkers import Verdicts
+from pi_lsp.activity.checks.checkers import Checkers
 from pi_lsp.activity.checks.findings import Findings
-from pi_lsp.activity.checks.outcomes import Trouble
+from pi_lsp.activity.checks.outcomes import FindingKind
 from pi_lsp.activity.checks.retries import origin, retries
 from pi_lsp.activity.edits.edits import edits_in, files_met_at
 from pi_lsp.document import choices
@@ -21,11 +21,11 @@ _FILES_OFFERED = 4
 
 
 def menu(
-    session: Session, ends: list[int], inside: str = "", *, has_reader: bool = False, verdicts: Verdicts | None = None
+    session: Session, ends: list[int], inside: str = "", *, has_reader: bool = False, checkers: Checkers | None = None
 ) -> list[Choice]:
     """`ends` are the entry indexes at a selection's ends, none on the header. `inside` is the view it is in."""
     known = [session.entries[index] for index in sorted(ends) if index < len(session.entries)]
-    findings = Findings(session, verdicts)
+    findings = Findings(session, checkers)
     offered = list(_at_entry(findings, known[0], known[-1], inside) if known else _at_header(session))
     if has_reader:
         first = choices.read("Read from here", session.ref(known[0]).address) if known else choices.read("Read")
@@ -62,7 +62,7 @@ def turn_forks(session: Session, turn: Turn) -> list[Choice]:
     return [*choices.retries(session, turn), choices.fork_after(session, turn)]
 
 
-def forks(session: Session, entry: Entry, verdicts: Verdicts | None = None) -> Iterator[Choice]:
+def forks(session: Session, entry: Entry, checkers: Checkers | None = None) -> Iterator[Choice]:
     """Those at the entry itself, then those of its turn that no damage stands in the way of."""
     turn = session.turn_of(entry)
     found = obstacles(session, entry)
@@ -70,7 +70,7 @@ def forks(session: Session, entry: Entry, verdicts: Verdicts | None = None) -> I
         yield from _near(session, entry, found)
     elif entry is not end_of_turn(turn):
         yield choices.fork_at("Fork here", session, entry, f"A new session that ends with line {entry.line}")
-    yield from _retries(Findings(session, verdicts), entry)
+    yield from _retries(Findings(session, checkers), entry)
     prompt = session.opener(entry)
     if not obstacles(session, session.parent(prompt) or prompt):
         yield from choices.retries(session, turn)
@@ -94,7 +94,7 @@ def _retries(findings: Findings, entry: Entry) -> list[Choice]:
     start = origin(findings, finding)
     retry = retries(session, session.path_to(start), [start]).get(start)
     offered = choices.retry_before(session, retry.first_left_out) if retry else []
-    if offered and finding.kind not in (Trouble.INTERRUPTED, Trouble.UNCHECKED):
+    if offered and finding.kind not in (FindingKind.INTERRUPTED, FindingKind.UNCHECKED):
         offered[0] = offered[0]._replace(text="Fork before this failure, to retry")  # a menu shows no "this"
     return offered
 
@@ -123,7 +123,7 @@ def _at_entry(findings: Findings, entry: Entry, last: Entry, inside: str) -> Ite
     else:
         yield choices.view(f"Show trace of {session.turn_name(entry)}", "trace", entry=address)
     yield choices.view("Show entry", "entry", entry=address)
-    yield from forks(session, entry, findings.verdicts)
+    yield from forks(session, entry, findings.checkers)
     yield choices.view("Show context here", "context", entry=address)
     yield from _where_they_apply(session, entry, selected)
     if findings.faults_in(session.turn_of(entry)):

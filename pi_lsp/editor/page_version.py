@@ -7,13 +7,13 @@ from pi_lsp.base.prefix import NO_PREFIX, Prefix
 from pi_lsp.store.walk import stamp_of
 
 
-class Version(NamedTuple):
+class PageVersion(NamedTuple):
     stamp: str
     prefix: Prefix = NO_PREFIX
     entry_count: int = 0
 
     @classmethod
-    def read(cls, text: str) -> "Version":
+    def read(cls, text: str) -> "PageVersion":
         stamp, prefix, entry_count = json.loads(text)
         return cls(stamp, Prefix(*prefix), entry_count)
 

@@ -12,11 +12,11 @@ from pi_lsp.base.values import Json
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Choice, Link, Prose
 from pi_lsp.document.page import Heading, Passage
-from pi_lsp.editor.page_version import Version, stamp_text
+from pi_lsp.editor.page_version import PageVersion, stamp_text
 from pi_lsp.editor.view_requests import READER, ViewRequest, perform
 from pi_lsp.errors import PiLspError
 from pi_lsp.family.titles import session_title
-from pi_lsp.features.read.reader.figures import Ledger, heading
+from pi_lsp.features.read.reader.figures import FiguresCache, heading
 from pi_lsp.features.read.reader.reader import Reader, entries_with
 from pi_lsp.operation.caller import Caller
 from pi_lsp.render.html import page
@@ -36,7 +36,7 @@ _ENTRIES_JUDGED_AT_ONCE = 4000
 _APPENDED_PASSAGES_SENT = 6
 
 
-class Wish(NamedTuple):
+class PageOptions(NamedTuple):
     """Where the reader is to go."""
 
     entry: str = ""
@@ -47,14 +47,14 @@ class Wish(NamedTuple):
     level: str = ""
 
 
-class _Page(ABC):
+class _HostedPage(ABC):
     def __init__(self, store: Store, request: ViewRequest, opened: Container[str]) -> None:
         self._store = store
         self._request = request
         self._html = Html(request.path, opened)
         self._stamp = stamp_text(request.path)  # before the file is read, so that no append is missed
 
-    def update(self, shown: Version, in_view: Sequence[int]) -> Json:
+    def update(self, shown: PageVersion, in_view: Sequence[int]) -> Json:
         """What has changed. A page whose file has gone keeps what it has."""
         path = self._request.path
         if stamp_of(path) is None:
@@ -68,26 +68,26 @@ class _Page(ABC):
             return {"version": str(shown._replace(stamp=self._stamp)), "notice": f"{error.cause} {error.next_step}"}
 
     @abstractmethod
-    def _changes(self, shown: Version, in_view: Sequence[int]) -> Json: ...
+    def _changes(self, shown: PageVersion, in_view: Sequence[int]) -> Json: ...
 
 
-class ViewPage(_Page):
-    def whole(self, address: str, _: Wish) -> Json:
+class ViewPage(_HostedPage):
+    def whole(self, address: str, _: PageOptions) -> Json:
         top, passages = self._rendered()
-        version = str(Version(self._stamp)) if self._request.needs_session else ""
+        version = str(PageVersion(self._stamp)) if self._request.needs_session else ""
         parts = page.Parts(page.heading(self._html, top), passages)
         name = words.joined(top.title, *(fact.label for fact in top.facts if isinstance(fact, Link)))
         return {"title": words.gist(name, _TAB_CHARS), "html": page.page(name, parts, address=address, version=version)}
 
-    def again(self, _: Wish) -> Json:
+    def again(self, _: PageOptions) -> Json:
         top, passages = self._rendered()
         return {"isWhole": True, "passages": passages, "heading": page.heading(self._html, top)}
 
     def passages(self, _: Sequence[int]) -> Json:
         return {"passages": self._rendered()[1]}
 
-    def _changes(self, shown: Version, in_view: Sequence[int]) -> Json:
-        return {"version": str(Version(self._stamp)), "isWhole": True, **self.passages(in_view)}
+    def _changes(self, shown: PageVersion, in_view: Sequence[int]) -> Json:
+        return {"version": str(PageVersion(self._stamp)), "isWhole": True, **self.passages(in_view)}
 
     def _rendered(self) -> tuple[Heading, str]:
         request, store = self._request, self._store
@@ -99,8 +99,8 @@ class ViewPage(_Page):
         return top, page.only_passage(self._html, document.blocks)
 
 
-class ReaderPage(_Page):
-    def whole(self, address: str, wish: Wish) -> Json:
+class ReaderPage(_HostedPage):
+    def whole(self, address: str, wish: PageOptions) -> Json:
         reader = self._reader()
         session, wished = reader.session, self._wished(reader.session, wish)
         top = self._heading(reader, with_totals=len(session.entries) <= _ENTRIES_TOTALLED_AT_ONCE)
@@ -113,7 +113,7 @@ class ReaderPage(_Page):
         html = page.page(top.title, parts, address=address, version=self._version(session), wish=json.dumps(wished))
         return {"title": words.gist(top.title, _TAB_CHARS), "html": html}
 
-    def again(self, wish: Wish) -> Json:
+    def again(self, wish: PageOptions) -> Json:
         return self._wished(self._session(), wish)
 
     def passages(self, indexes: Sequence[int]) -> Json:
@@ -138,7 +138,7 @@ class ReaderPage(_Page):
     def find(self, text: str) -> Json:
         return {"entries": [entry.index for entry in entries_with(self._session(), text)]}
 
-    def _changes(self, shown: Version, in_view: Sequence[int]) -> Json:
+    def _changes(self, shown: PageVersion, in_view: Sequence[int]) -> Json:
         reader = self._reader()
         session = reader.session
         if grown := _grown_end(session, shown):
@@ -161,14 +161,14 @@ class ReaderPage(_Page):
         return Reader(Caller(self._store), self._session())
 
     def _version(self, session: Session) -> str:
-        return str(Version(self._stamp, Prefix.of(session.source, session.source.size), len(session.entries)))
+        return str(PageVersion(self._stamp, Prefix.of(session.source, session.source.size), len(session.entries)))
 
     def _heading(self, reader: Reader, *, with_totals: bool) -> Heading:
         session = reader.session
         figures = _ledger(session.path).figures(reader.findings, session.turns) if with_totals else None
         return heading(session, session_title(self._store, session), session.turns, figures)
 
-    def _wished(self, session: Session, wish: Wish) -> Json:
+    def _wished(self, session: Session, wish: PageOptions) -> Json:
         wished: Json = {"level": wish.level, "words": []}
         if wish.marks:
             wished |= {"words": wish.marks.split("\n"), "areSpelledOut": True}
@@ -195,8 +195,8 @@ def failure_page(address: str, error: PiLspError) -> Json:
 
 
 @lru_cache(4)
-def _ledger(path: str) -> Ledger:
-    return Ledger()
+def _ledger(path: str) -> FiguresCache:
+    return FiguresCache()
 
 
 def _entries(session: Session, indexes: Sequence[int]) -> list[Entry]:
@@ -209,7 +209,7 @@ def _first_screen(passages: Sequence[Passage], start: int) -> set[int]:
     return set(keys[position : position + _FIRST_PASSAGES])
 
 
-def _grown_end(session: Session, shown: Version) -> list[Entry]:
+def _grown_end(session: Session, shown: PageVersion) -> list[Entry]:
     """The last entry that the page has and the new ones, if these only lengthen its branch. Else nothing."""
     count, parents = shown.entry_count, session.tree.parents
     if not 0 < count <= len(session.entries) or not shown.prefix.is_continued_by(session.source):

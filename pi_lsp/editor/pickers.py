@@ -18,7 +18,7 @@ from pi_lsp.features.find.snippets import speaker
 from pi_lsp.features.fork import compare
 from pi_lsp.features.read.extract_view import EXTRACTORS
 from pi_lsp.masking.answers import MaskedText, Origins
-from pi_lsp.masking.rules.found import without_masks
+from pi_lsp.masking.rules.span import without_masks
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.typed_filters import with_filters_apart
 from pi_lsp.search.needle import Mode, typed_query
@@ -36,7 +36,7 @@ _LABEL_CHARS = 80
 _EVERYTHING = "With abandoned branches, thinking and whole tool outputs"
 
 
-class Row(NamedTuple):
+class PickerRow(NamedTuple):
     label: str
     detail: str
     target: EntryRef
@@ -45,26 +45,26 @@ class Row(NamedTuple):
     """The words that the reader is to mark, as the record spells them."""
 
 
-class Rows(NamedTuple):
-    rows: list[Row]
+class PickerRows(NamedTuple):
+    rows: list[PickerRow]
     truncated: bool
     partial: str = ""
     remark: str = ""
 
 
-def session_rows(caller: Caller, query: str) -> Rows:
+def session_rows(caller: Caller, query: str) -> PickerRows:
     typed = with_filters_apart(query, caller.store.folders[0])
-    given = find.Given(typed.words, typed.cwd, typed.since, typed.until, agent=typed.agent, limit=_SESSIONS)
-    sessions = find.run(caller, given)
+    params = find.FindParams(typed.words, typed.cwd, typed.since, typed.until, agent=typed.agent, limit=_SESSIONS)
+    sessions = find.run(caller, params)
     rows = []
     for card, _, title, source, agent_label in sessions.found:
         when, size = words.local_time(card.last_active), words.byte_size(card.size)
         detail = words.joined(agent_label, when, card.cwd, size, short_id(card.id), source == SUBAGENT and SUBAGENT)
-        rows.append(Row(words.gist(title, _LABEL_CHARS), words.one_line(detail), EntryRef(card.path)))
-    return Rows(rows, sessions.truncated, remark="" if rows else caller.store.listing().about_passed_over())
+        rows.append(PickerRow(words.gist(title, _LABEL_CHARS), words.one_line(detail), EntryRef(card.path)))
+    return PickerRows(rows, sessions.truncated, remark="" if rows else caller.store.listing().about_passed_over())
 
 
-def recalled_rows(caller: Caller, query: str, *, is_quick: bool) -> Rows:
+def recalled_rows(caller: Caller, query: str, *, is_quick: bool) -> PickerRows:
     """Ranked, unless it is /a regex/ or has no word in it. Filters alone list their sessions."""
     text, cwd, since, until, agent = with_filters_apart(query, caller.store.folders[0])
     if not text.strip():
@@ -72,7 +72,7 @@ def recalled_rows(caller: Caller, query: str, *, is_quick: bool) -> Rows:
     if typed_query(text.strip())[1] is Mode.REGEX or not any(map(str.isalnum, text)):
         exact = search.as_typed(text.strip())
         return hit_rows(caller, exact._replace(cwd=cwd, since=since, until=until, agent=agent))
-    found = recall.run(caller, recall.Given(query, limit=_RECALLED, is_quick=is_quick))
+    found = recall.run(caller, recall.RecallParams(query, limit=_RECALLED, is_quick=is_quick))
     rows = []
     for hit in found.answer.hits:
         where = words.joined(
@@ -80,30 +80,30 @@ def recalled_rows(caller: Caller, query: str, *, is_quick: bool) -> Rows:
         )
         detail = words.one_line(words.joined(found.listing.agent_label(hit.card), where, found.title(hit)))
         rows.append(
-            Row(words.one_line(hit.snippet.text.replace("**", "")), detail, hit.ref, hit.line, hit.found[:_MARKS])
+            PickerRow(words.one_line(hit.snippet.text.replace("**", "")), detail, hit.ref, hit.line, hit.found[:_MARKS])
         )
-    return Rows(rows, False, found.partial, " ".join(found.remarks))
+    return PickerRows(rows, False, found.partial, " ".join(found.remarks))
 
 
-def hit_rows(caller: Caller, given: search.Given) -> Rows:
-    hits = search.run(caller, given._replace(limit=_HITS))
+def hit_rows(caller: Caller, params: search.SearchParams) -> PickerRows:
+    hits = search.run(caller, params._replace(limit=_HITS))
     rows = []
     for hit in hits.found.hits:
         copies = ", ".join(short_id(card.id) for card in hit.copies)
         whose = words.joined(hits.titles[hit.card], short_id(hit.card.id), copies and f"also in {copies}")
         where = words.joined(words.date(hit.mark.time), file_name(hit.card.cwd))
         detail = words.joined(hits.listing.agent_label(hit.card), hit.turn, search.kind_of_hit(hit), whose, where)
-        rows.append(Row(words.one_line(hit.snippet.text), words.one_line(detail), hit.ref, hit.line))
-    return Rows(rows, hits.truncated, hits.partial, "" if rows else hits.listing.about_passed_over())
+        rows.append(PickerRow(words.one_line(hit.snippet.text), words.one_line(detail), hit.ref, hit.line))
+    return PickerRows(rows, hits.truncated, hits.partial, "" if rows else hits.listing.about_passed_over())
 
 
-def turn_rows(session: Session) -> list[Row]:
+def turn_rows(session: Session) -> list[PickerRow]:
     """Newest first, each for its last entry."""
     rows = []
     for turn in reversed(session.turns):
         label = f"{turn.name} {labels.turn_gist(session, turn, _LABEL_CHARS)}"
         detail = words.joined(labels.turn_marks(session, turn), labels.turn_tools(turn))
-        rows.append(Row(label, detail, session.ref(turn.entries[-1])))
+        rows.append(PickerRow(label, detail, session.ref(turn.entries[-1])))
     return rows
 
 

@@ -14,8 +14,8 @@ from pi_lsp.family.spending import spent_in
 from pi_lsp.family.titles import card_title
 from pi_lsp.family.tree import MAX_DEPTH, Family
 from pi_lsp.formats.agents import Agent, agent_named
-from pi_lsp.search.charges import IndexedCharges
 from pi_lsp.search.index import read_index
+from pi_lsp.search.usage_records import IndexedUsage
 from pi_lsp.session.usage import Usage, total
 from pi_lsp.store.agents import agents_of, agents_on_offer
 from pi_lsp.store.cards import Card
@@ -45,7 +45,7 @@ class Icon(StrEnum):
     WARNING = "warning"
 
 
-class Row(NamedTuple):
+class SessionListRow(NamedTuple):
     id: str
     label: str
     description: str = ""
@@ -53,7 +53,7 @@ class Row(NamedTuple):
     icon: Icon = Icon.NONE
     path: str = ""
     """Of a session."""
-    children: Sequence["Row"] = ()
+    children: Sequence["SessionListRow"] = ()
     is_open: bool = True
     more: tuple[str, int] | None = None
     """A group, and how many of its sessions to ask for."""
@@ -63,12 +63,12 @@ class Row(NamedTuple):
     """Stays in sight where a narrow side bar cuts the description off."""
 
 
-class Listed(NamedTuple):
-    rows: list[Row]
+class SessionRows(NamedTuple):
+    rows: list[SessionListRow]
     listing: Listing
     """What they were made from."""
     may_lack_costs: bool
-    offers: list[Row]
+    offers: list[SessionListRow]
 
 
 _Costs = dict[str, tuple[Stamp, Usage]]
@@ -82,32 +82,34 @@ class SessionList:
         self._store = store
         self._costs: _Costs = {}
 
-    def current(self, shown: Mapping[str, int], *, large_files_too: bool) -> Listed:
+    def current(self, shown: Mapping[str, int], *, large_files_too: bool) -> SessionRows:
         """`shown` is by group, for those that the user asked more of."""
         listing = self._store.listing()
         tree = _Tree(self._store, listing, self._costs, shown, time.time())
         rows = tree.rows()
         has_counted = tree.count_costs(large_files_too=large_files_too)
         rows = tree.rows() if has_counted else rows
-        return Listed([*rows, *_unread(listing)], listing, has_counted, self._offers(listing))
+        return SessionRows([*rows, *_unread(listing)], listing, has_counted, self._offers(listing))
 
-    def _offers(self, listing: Listing) -> list[Row]:
+    def _offers(self, listing: Listing) -> list[SessionListRow]:
         """For each agent that is off, and would add to the list."""
         config = self._store.config
         agents = dict.fromkeys([*agents_on_offer(config.agents_off), *agents_of(listing.passed_over)])
         return [_offer(agent, config.path) for agent in agents]
 
 
-def _unread(listing: Listing) -> Iterator[Row]:
+def _unread(listing: Listing) -> Iterator[SessionListRow]:
     if warnings := listing.warnings():
         tooltip = "\n\n".join(map(words.one_line, warnings[:_WARNINGS_SHOWN]))
-        yield Row("unread", "Some files cannot be read", "hover for why", tooltip, Icon.WARNING)
+        yield SessionListRow("unread", "Some files cannot be read", "hover for why", tooltip, Icon.WARNING)
 
 
-def _offer(agent: Agent, settings: str) -> Row:
+def _offer(agent: Agent, settings: str) -> SessionListRow:
     effect = f"Reads {' and '.join(agent.folders())}, for lists, search and blame. Nothing there is changed."
     tooltip = f"{effect}\nIt adds {agent.name} to the agents in {settings}."
-    return Row(f"offer {agent.name}", f"Show {agent.title} sessions", "", tooltip, Icon.OFFER, turns_on=agent.name)
+    return SessionListRow(
+        f"offer {agent.name}", f"Show {agent.title} sessions", "", tooltip, Icon.OFFER, turns_on=agent.name
+    )
 
 
 class _Tree:
@@ -124,15 +126,17 @@ class _Tree:
         self._listed: list[Card] = []
         self._roots = self._arrange()
 
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[SessionListRow]:
         self._listed = []
         here = [card for card in self._roots if self._project.holds(card)]
         elsewhere = [card for card in self._roots if not self._project.holds(card)]
         if not here:
             return self._days("elsewhere", elsewhere)
-        rows = [Row("here", "This project", file_name(self._project.folder), children=self._days("here", here))]
+        rows = [
+            SessionListRow("here", "This project", file_name(self._project.folder), children=self._days("here", here))
+        ]
         if elsewhere:
-            rows.append(Row("elsewhere", "Other projects", children=self._days("elsewhere", elsewhere)))
+            rows.append(SessionListRow("elsewhere", "Other projects", children=self._days("elsewhere", elsewhere)))
         return rows
 
     def count_costs(self, *, large_files_too: bool) -> bool:
@@ -142,7 +146,7 @@ class _Tree:
         if not stale:
             return False
         with read_index(self._cache_dir) as index:
-            records = IndexedCharges(index, ALL_TIME)
+            records = IndexedUsage(index, ALL_TIME)
             wanted = [card for card in stale if large_files_too or index.backlog([card]) < _BYTES_COUNTED_AT_ONCE]
             for card in wanted:
                 self._costs[card.path] = card.stamp, total(usage for _, usage in spent_in(records(card, True)))
@@ -173,24 +177,24 @@ class _Tree:
     def _newest_first(self, cards: list[Card]) -> list[Card]:
         return sorted(cards, key=lambda card: -self._changed[card.path])
 
-    def _days(self, group: str, cards: list[Card]) -> list[Row]:
+    def _days(self, group: str, cards: list[Card]) -> list[SessionListRow]:
         count = self._shown.get(group, _PAGE)
         rows = []
         for day, of_the_day in groupby(cards[:count], key=lambda card: words.date(self._changed[card.path])):
             sessions = [self._session(card, with_project=group != "here") for card in of_the_day]
-            rows.append(Row(f"{group} {day}", self._day_name(day), children=sessions))
+            rows.append(SessionListRow(f"{group} {day}", self._day_name(day), children=sessions))
         return [*rows, *self._more(group, count, len(cards))]
 
     def _day_name(self, day: str) -> str:
         return {words.date(self._now): "Today", words.date(self._now - _DAY_SECONDS): "Yesterday"}.get(day, day)
 
-    def _more(self, group: str, count: int, total: int) -> Iterator[Row]:
+    def _more(self, group: str, count: int, total: int) -> Iterator[SessionListRow]:
         if total > count:
             wanted = max(2 * count, count + _PAGE)
             label, left = f"Show {min(wanted, total) - count:,} more", f"{total - count:,} not listed"
-            yield Row(f"more {group}", label, left, icon=Icon.MORE, more=(group, wanted))
+            yield SessionListRow(f"more {group}", label, left, icon=Icon.MORE, more=(group, wanted))
 
-    def _session(self, card: Card, *, with_project: bool = False) -> Row:
+    def _session(self, card: Card, *, with_project: bool = False) -> SessionListRow:
         self._listed.append(card)
         title = card_title(self._listing, card)
         _, usage = self._costs.get(card.path, (None, None))
@@ -210,7 +214,9 @@ class _Tree:
         is_open = any(row.icon is Icon.FORK for row in rows)
         label = words.gist((is_offshoot and self._fork_point(card)) or title, _TITLE_CHARS)
         badge = agent and agent_named(card.agent).badge
-        return Row(card.path, label, words.one_line(description), tooltip, icon, card.path, rows, is_open, badge=badge)
+        return SessionListRow(
+            card.path, label, words.one_line(description), tooltip, icon, card.path, rows, is_open, badge=badge
+        )
 
     def _fork_point(self, card: Card) -> str:
         """Forks that nobody has gone on with all have their source's title, which stands just above them."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from pi_lsp.activity.checks.checkers import Verdicts
+from pi_lsp.activity.checks.checkers import Checkers
 from pi_lsp.document import labels, words
 from pi_lsp.document.agents import agent_of
 from pi_lsp.document.blocks import Block, Document, Item, Mono, Prose, Strong, item, line
@@ -37,14 +37,14 @@ def session_glance(session: Session, title: str) -> Document:
     return Document([*blocks, *_newest_turns(session, turns)])
 
 
-def turns_glance(session: Session, title: str, turns: Sequence[Turn], verdicts: Verdicts) -> Document:
+def turns_glance(session: Session, title: str, turns: Sequence[Turn], checkers: Checkers) -> Document:
     whose = words.joined(f" of {words.gist(title, TITLE_CHARS)}", short_id(session.id), _other_agent(session))
     blocks: list[Block] = [line(Strong(range_name(turns[0].name, turns[-1].name)), whose)]
     if len(turns) > 1:
         return Document([*blocks, *_newest_turns(session, turns)])
     (turn,) = turns
     facts = words.joined(
-        labels.turn_time(session, turn), labels.turn_tools(turn), labels.turn_marks(session, turn, verdicts)
+        labels.turn_time(session, turn), labels.turn_tools(turn), labels.turn_marks(session, turn, checkers)
     )
     blocks += [line(facts), Prose(short_text(session.message(turn.first)), _TEXT_CHARS)]
     if answer := final_answer(session, turn.entries):

@@ -6,10 +6,10 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from pi_lsp.activity.checks.findings import Finding, Findings
-from pi_lsp.activity.checks.outcomes import Trouble
+from pi_lsp.activity.checks.outcomes import FindingKind
 from pi_lsp.document import labels, words
 from pi_lsp.document.findings import NAMES, account, outcome_word, reason_of
-from pi_lsp.document.tool_summaries import Summaries, in_project, status_word
+from pi_lsp.document.tool_summaries import ToolSummaries, in_project, status_word
 from pi_lsp.editor.session_summary import TITLE_CHARS
 from pi_lsp.family.titles import session_title
 from pi_lsp.session.entry import BOOKKEEPING, TURN_OPENERS, Entry, Kind
@@ -26,7 +26,7 @@ _NAME_CHARS = 80
 _HINT_CHARS = 70
 
 
-class Role(Enum):
+class NodeRole(Enum):
     TURN = auto()
     FAILED_TURN = auto()
     COMPACTION = auto()
@@ -37,16 +37,16 @@ class Role(Enum):
     STEP = auto()
 
 
-class Node(NamedTuple):
+class OutlineNode(NamedTuple):
     name: str
     detail: str
-    role: Role
+    role: NodeRole
     first: Entry
     last: Entry
-    children: Sequence["Node"] = ()
+    children: Sequence["OutlineNode"] = ()
 
 
-def structure(session: Session, summaries: Summaries) -> list[Node]:
+def structure(session: Session, summaries: ToolSummaries) -> list[OutlineNode]:
     nodes = []
     new_days = _new_days(session)
     for run in _runs(session):
@@ -56,16 +56,16 @@ def structure(session: Session, summaries: Summaries) -> list[Node]:
         else:
             name = f"~ abandoned, {len(run)} turns: {labels.turn_gist(session, run[0], _NAME_CHARS)}"
             ends = _ends([end for turn in turns for end in (turn.first, turn.last)])
-            nodes.append(Node(name, "", Role.BRANCH, *ends, turns))
+            nodes.append(OutlineNode(name, "", NodeRole.BRANCH, *ends, turns))
     return nodes
 
 
-def hint(session: Session, entry: Entry, summaries: Summaries) -> str:
+def hint(session: Session, entry: Entry, summaries: ToolSummaries) -> str:
     turn, text = session.turn_of(entry), labels.describe(session, entry, summaries, _HINT_CHARS)
-    for finding in Findings(session, summaries.verdicts).about(entry):
-        if finding.kind is Trouble.LOOP:
+    for finding in Findings(session, summaries.checkers).about(entry):
+        if finding.kind is FindingKind.LOOP:
             text = words.joined(text, f"✗ loop, {finding.entries.index(entry) + 1} of {len(finding.entries)}")
-        elif finding.kind is Trouble.UNCHECKED:
+        elif finding.kind is FindingKind.UNCHECKED:
             text = words.joined(text, f"✗ {NAMES[finding.kind]}")
     if turn.first is entry:
         return f"{turn.name} {text}"
@@ -100,16 +100,16 @@ def _runs(session: Session) -> list[list[Turn]]:
     return runs
 
 
-def _turn(session: Session, turn: Turn, summaries: Summaries, new_day: str) -> Node:
+def _turn(session: Session, turn: Turn, summaries: ToolSummaries, new_day: str) -> OutlineNode:
     oldest_listed = len(session.entries) - STEPS_LISTED
-    findings = Findings(session, summaries.verdicts)
+    findings = Findings(session, summaries.checkers)
     faults = findings.faults_in(turn)
-    at_fault = {finding.entry for finding in faults if finding.kind is not Trouble.UNCHECKED}
+    at_fault = {finding.entry for finding in faults if finding.kind is not FindingKind.UNCHECKED}
     steps = [entry for entry in turn.entries if _is_a_step(session, entry)]
     listed = [entry for entry in steps if entry.index >= oldest_listed or _stands_out(session, entry, at_fault)]
     unlisted = len(steps) - len(listed)
     detail = words.joined(
-        labels.turn_marks(session, turn, summaries.verdicts),
+        labels.turn_marks(session, turn, summaries.checkers),
         labels.turn_time(session, turn),
         labels.turn_tools(turn),
         unlisted and f"{words.count(unlisted, 'step')} not listed",
@@ -117,9 +117,11 @@ def _turn(session: Session, turn: Turn, summaries: Summaries, new_day: str) -> N
     # In the name, because a narrow outline cuts the detail off.
     name = words.spaced(turn.name, new_day and f"[{new_day}]", labels.turn_gist(session, turn, _NAME_CHARS))
     children = [node for entry in listed for node in _steps(findings, entry, summaries)]
-    children += [_finding(findings, one, summaries) for one in faults if one.kind in (Trouble.LOOP, Trouble.UNCHECKED)]
+    children += [
+        _finding(findings, one, summaries) for one in faults if one.kind in (FindingKind.LOOP, FindingKind.UNCHECKED)
+    ]
     children.sort(key=lambda node: node.first.index)
-    return Node(name, detail, _role_of_turn(turn, faults), *_ends(turn.entries), children)
+    return OutlineNode(name, detail, _role_of_turn(turn, faults), *_ends(turn.entries), children)
 
 
 def _is_a_step(session: Session, entry: Entry) -> bool:
@@ -133,28 +135,30 @@ def _stands_out(session: Session, entry: Entry, at_fault: Container[Entry]) -> b
     return any(one in at_fault or one in session.labels for one in (entry, *session.pairing.results(entry)))
 
 
-def _role_of_turn(turn: Turn, faults: Sequence[Finding]) -> Role:
+def _role_of_turn(turn: Turn, faults: Sequence[Finding]) -> NodeRole:
     if turn.first.kind is Kind.COMPACTION:
-        return Role.COMPACTION
-    return Role.FAILED_TURN if faults else Role.TURN
+        return NodeRole.COMPACTION
+    return NodeRole.FAILED_TURN if faults else NodeRole.TURN
 
 
-def _finding(findings: Findings, finding: Finding, summaries: Summaries) -> Node:
+def _finding(findings: Findings, finding: Finding, summaries: ToolSummaries) -> OutlineNode:
     """A row of its own, for what is about several steps."""
     told = account(findings, finding, summaries)
-    name = f"✗ {told.name}: {words.gist(told.text if finding.kind is Trouble.LOOP else told.reason, 2 * _NAME_CHARS)}"
-    return Node(name, "", Role.FAILURE, finding.entry, finding.entry)
+    name = (
+        f"✗ {told.name}: {words.gist(told.text if finding.kind is FindingKind.LOOP else told.reason, 2 * _NAME_CHARS)}"
+    )
+    return OutlineNode(name, "", NodeRole.FAILURE, finding.entry, finding.entry)
 
 
-def _steps(findings: Findings, entry: Entry, summaries: Summaries) -> Iterator[Node]:
+def _steps(findings: Findings, entry: Entry, summaries: ToolSummaries) -> Iterator[OutlineNode]:
     session = findings.session
     if not entry.calls:
         name = labels.describe(session, entry, summaries, _NAME_CHARS)
-        yield _marked(findings, Node(name, "", Role.STEP, entry, entry))
+        yield _marked(findings, OutlineNode(name, "", NodeRole.STEP, entry, entry))
         return
     message = session.message(entry)
     if said := words.gist(message.text, _NAME_CHARS):
-        yield Node(f"assistant: {said}", "", Role.STEP, entry, entry)
+        yield OutlineNode(f"assistant: {said}", "", NodeRole.STEP, entry, entry)
     for call in message.calls:
         result = result_of(session, entry, call.id)
         summary = words.gist(summaries.brief(in_project(call, session.head.cwd)), _NAME_CHARS)
@@ -163,13 +167,13 @@ def _steps(findings: Findings, entry: Entry, summaries: Summaries) -> Iterator[N
         )
         name = f"{words.spaced(words.gist(call.name, 40), summary)} → {outcome}"
         is_in_the_turn = result and result.index > entry.index and session.turn_of(result) is session.turn_of(entry)
-        node = Node(
-            f"✗ {name}" if result and findings.outcome(result).is_a_fault else name, "", Role.CALL, entry, entry
+        node = OutlineNode(
+            f"✗ {name}" if result and findings.outcome(result).is_a_fault else name, "", NodeRole.CALL, entry, entry
         )
         yield _marked(findings, node._replace(last=result) if result and is_in_the_turn else node)
 
 
-def _outcome(findings: Findings, call: Call, entry: Entry, summaries: Summaries) -> str:
+def _outcome(findings: Findings, call: Call, entry: Entry, summaries: ToolSummaries) -> str:
     outcome = findings.outcome(entry)
     if outcome.trouble:
         word = outcome_word(entry.status, outcome.trouble) if outcome.belies_its_status else ""
@@ -182,12 +186,12 @@ def _outcome(findings: Findings, call: Call, entry: Entry, summaries: Summaries)
     return words.joined(status_word(result.status), words.gist(verdict or text.rpartition("\n")[2], 40))
 
 
-def _marked(findings: Findings, node: Node) -> Node:
+def _marked(findings: Findings, node: OutlineNode) -> OutlineNode:
     session = findings.session
     if label := session.labels.get(node.first) or session.labels.get(node.last):
-        node = node._replace(name=f"⚑ {words.gist(label, 30)} · {node.name}", role=Role.LABEL)
+        node = node._replace(name=f"⚑ {words.gist(label, 30)} · {node.name}", role=NodeRole.LABEL)
     is_at_fault = findings.outcome(node.first).is_a_fault or findings.outcome(node.last).is_a_fault
-    return node._replace(role=Role.FAILURE) if is_at_fault else node
+    return node._replace(role=NodeRole.FAILURE) if is_at_fault else node
 
 
 def _ends(entries: list[Entry]) -> tuple[Entry, Entry]:

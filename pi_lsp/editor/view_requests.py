@@ -11,7 +11,7 @@ from pi_lsp.errors import MissingParameterError, UsageError
 from pi_lsp.features.read.dialogue import PAGE_RECORDS, Transcript
 from pi_lsp.operation import registry
 from pi_lsp.operation.caller import Caller
-from pi_lsp.operation.operation import Operation, Result
+from pi_lsp.operation.operation import Operation, OperationResult
 from pi_lsp.session.address import find_entry
 from pi_lsp.session.session import Session
 from pi_lsp.session.short_id import short_id
@@ -33,7 +33,7 @@ class ViewRequest(NamedTuple):
 
     @property
     def needs_session(self) -> bool:
-        return bool(self.path) and "session" in registry.load(self.name).given._fields
+        return bool(self.path) and "session" in registry.load(self.name).params._fields
 
     @property
     def fields(self) -> Json:
@@ -68,11 +68,11 @@ def checked_arguments(operation: Operation, fields: Json) -> Json:
 
 def values_of(operation: Operation, path: str, arguments: Json) -> Json:
     """The file that a command's `uri` stands for is the operation's first parameter, if that is a session or a file."""
-    file = {name: path for name in operation.given._fields[:1] if path and name in ("session", "file")}
+    file = {name: path for name in operation.params._fields[:1] if path and name in ("session", "file")}
     return operation.values_in(arguments, "lsp") | file
 
 
-def perform(caller: Caller, request: ViewRequest, *, for_page: bool = False) -> Result:
+def perform(caller: Caller, request: ViewRequest, *, for_page: bool = False) -> OperationResult:
     operation = registry.load(request.name)
     values = VIEW_DEFAULTS.get(request.name, {}) | values_of(operation, request.path, dict(request.arguments))
     if for_page:
@@ -100,7 +100,7 @@ def canonical(caller: Caller, request: ViewRequest) -> ViewRequest:
     return request.changed(until=position + PAGE_RECORDS // 2) if position < len(records) - PAGE_RECORDS else request
 
 
-def keeping_its_start(request: ViewRequest, result: Result) -> ViewRequest:
+def keeping_its_start(request: ViewRequest, result: OperationResult) -> ViewRequest:
     """A long transcript opens on its newest part. If that part slid along with each append, so would the reader."""
     if isinstance(result, Transcript) and not request.fields.get("tail"):
         return request.changed(skip=result.selection.skipped)

@@ -12,7 +12,7 @@ from pi_lsp.errors import PiLspError
 from pi_lsp.formats import id_in_file_name, read_head
 from pi_lsp.formats.opening import open_log
 from pi_lsp.session.entry import Entry
-from pi_lsp.session.format import Skimmed, Topic
+from pi_lsp.session.format import SkimmedMessage, Topic
 from pi_lsp.session.session import Session
 from pi_lsp.store.cards import Card
 from pi_lsp.store.listing import Listing
@@ -22,22 +22,22 @@ Item = TypeVar("Item")
 _DIGITS_OF_A_UNIQUE_ID = 16
 
 
-class Mark(NamedTuple):
+class EntryIdentity(NamedTuple):
     entry_id: str
     time: float | None
 
     @property
-    def shared(self) -> "Mark":
+    def shared(self) -> "EntryIdentity":
         """As much of it as is the same for an entry and its copies."""
-        return Mark(self.entry_id, None) if _is_unique(self.entry_id) else self
+        return EntryIdentity(self.entry_id, None) if _is_unique(self.entry_id) else self
 
 
 def _is_unique(entry_id: str) -> bool:
     return len(entry_id) >= _DIGITS_OF_A_UNIQUE_ID and not entry_id.strip("0123456789abcdef-")
 
 
-def mark_of(session: Session, entry: Entry) -> Mark:
-    return Mark(entry.id, session.message(entry).time).shared
+def mark_of(session: Session, entry: Entry) -> EntryIdentity:
+    return EntryIdentity(entry.id, session.message(entry).time).shared
 
 
 def copy_in(other: Session, session: Session, entry: Entry) -> Entry | None:
@@ -57,7 +57,10 @@ def is_fork_of(session: Session, parent: Session) -> bool:
 
 
 def not_inherited(
-    items: Iterable[Item], parents_items: Iterable[Item] | None, created: float | None, mark: Callable[[Item], Mark]
+    items: Iterable[Item],
+    parents_items: Iterable[Item] | None,
+    created: float | None,
+    mark: Callable[[Item], EntryIdentity],
 ) -> list[Item]:
     """What a session did not get from its parent. With the parent gone, what it wrote after it was created."""
     if parents_items is None:
@@ -66,7 +69,7 @@ def not_inherited(
     return [item for item in items if mark(item).shared not in inherited]
 
 
-def skim(card: Card, topic: Topic) -> Iterator[Skimmed]:
+def skim(card: Card, topic: Topic) -> Iterator[SkimmedMessage]:
     """Nothing, if the file cannot be read any more."""
     try:
         source = open_log(card.path)
@@ -76,13 +79,13 @@ def skim(card: Card, topic: Topic) -> Iterator[Skimmed]:
         yield from head.format.skim(source, head, topic)
 
 
-def skim_own(listing: Listing, card: Card, topic: Topic) -> list[Skimmed]:
+def skim_own(listing: Listing, card: Card, topic: Topic) -> list[SkimmedMessage]:
     found = list(skim(card, topic))
     if not card.parent_session or not found:
         return found
     parent = listing.parent(card)
     parents = skim(parent, topic) if parent else None
-    return not_inherited(found, parents, card.created, lambda one: Mark(one.entry_id, one.message.time))
+    return not_inherited(found, parents, card.created, lambda one: EntryIdentity(one.entry_id, one.message.time))
 
 
 class _Descent(NamedTuple):
@@ -177,14 +180,14 @@ def lineages_of(listing: Listing) -> Lineages:
     return Lineages(listing)
 
 
-class FirstHolders:
+class OriginalOwners:
     """Lets each entry count once, for the first file that shows it."""
 
     def __init__(self, lineages: Lineages) -> None:
         self._lineages = lineages
-        self._holders: dict[tuple[str, Mark], str] = {}
+        self._holders: dict[tuple[str, EntryIdentity], str] = {}
 
-    def claim(self, card: Card, mark: Mark) -> bool:
+    def claim(self, card: Card, mark: EntryIdentity) -> bool:
         """False if another file of the lineage has shown this entry already."""
         if self._lineages.is_alone(card):
             return True

@@ -20,19 +20,19 @@ if TYPE_CHECKING:
     from pi_lsp.family.subagents import Subagents
 
 
-class Resolved(NamedTuple):
+class ResolvedReference(NamedTuple):
     path: str
     part: str
     """The turns or the entry that the reference names, if any."""
 
 
-def resolve_reference(store: Store, text: str, listing: Listing | None = None) -> Resolved:
+def resolve_reference(store: Store, text: str, listing: Listing | None = None) -> ResolvedReference:
     name, part = parse_reference(text)
     try:
-        return Resolved(resolve(store, name, listing), part)
+        return ResolvedReference(resolve(store, name, listing), part)
     except NotFoundError:
         if part and (card := find_session(listing or store.listing(), store.project(), f"{name}:{part}")):
-            return Resolved(card.path, "")  # the colon belongs to its name
+            return ResolvedReference(card.path, "")  # the colon belongs to its name
         raise
 
 

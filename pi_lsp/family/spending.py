@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from pi_lsp.family.copies import FirstHolders, Mark, lineages_of
+from pi_lsp.family.copies import EntryIdentity, OriginalOwners, lineages_of
 from pi_lsp.family.subagents import Subagents
 from pi_lsp.session.delegation import SubagentNote
 from pi_lsp.session.entry import Kind
-from pi_lsp.session.format import Skimmed
+from pi_lsp.session.format import SkimmedMessage
 from pi_lsp.session.message import Message
 from pi_lsp.session.usage import SPENDING_KINDS, Usage, total
 from pi_lsp.store.cards import Card
@@ -17,7 +17,7 @@ from pi_lsp.store.store import Store
 
 ROLLUP_KINDS = (Kind.RESULT, Kind.USAGE)
 
-Records = Callable[[Card, bool], Iterable[Skimmed]]
+Records = Callable[[Card, bool], Iterable[SkimmedMessage]]
 """Those of a file that spent something. If it is told that none is a copy or has one, it may add several up."""
 
 
@@ -38,14 +38,14 @@ class _Rollup(NamedTuple):
 
 def spending(store: Store, listing: Listing, files: Iterable[Card], records: Records) -> Iterator[Spend]:
     lineages = lineages_of(listing)
-    holders = FirstHolders(lineages)
+    holders = OriginalOwners(lineages)
     totals: defaultdict[Card, Usage] = defaultdict(Usage)
     rollups = []
     for card in lineages.seniors_first(files):
         session, last_reply = listing.original(card), None
         own = []
         for (entry_id, message), usage in spent_in(records(card, lineages.is_alone(card))):
-            if holders.claim(card, Mark(entry_id, message.time)):
+            if holders.claim(card, EntryIdentity(entry_id, message.time)):
                 own.append(usage)
                 spend = Spend(session, message.model, message.time, usage)
                 if message.kind in ROLLUP_KINDS:
@@ -60,7 +60,7 @@ def spending(store: Store, listing: Listing, files: Iterable[Card], records: Rec
         yield from (spend for spend in remainders if any(spend.usage))
 
 
-def spent_in(records: Iterable[Skimmed]) -> Iterator[tuple[Skimmed, Usage]]:
+def spent_in(records: Iterable[SkimmedMessage]) -> Iterator[tuple[SkimmedMessage, Usage]]:
     """The records whose usage counts towards a file's cost, each with that usage."""
     for record in records:
         if record.entry_id and record.message.kind in SPENDING_KINDS and record.message.usage is not None:

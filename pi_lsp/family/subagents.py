@@ -22,7 +22,7 @@ _VERDICTS_OF_REPLIES = {Status.OK: "completed", Status.ERROR: "failed", Status.A
 _CANDIDATES_SHOWN = 20
 
 
-class Outcome(NamedTuple):
+class SubagentOutcome(NamedTuple):
     status: str
     error: str = ""
 
@@ -152,33 +152,33 @@ class Subagents:
     def described_by(self, note: SubagentNote, launcher: Card | None = None) -> Subagent | None:
         return self._merge(note, launcher=launcher) if note.record_id or note.recorded_path else None
 
-    def outcome(self, subagent: Subagent) -> Outcome:
+    def outcome(self, subagent: Subagent) -> SubagentOutcome:
         """Claims only what is recorded."""
         facts = subagent.facts
         verdict = facts.verdict or ("failed" if facts.error else "")
         if not verdict and subagent.card and subagent.card.is_subagent:
             last = self.last_reply(subagent.card)  # such a log has no other end than its answer
-            return last if last.status else Outcome(NO_END)
+            return last if last.status else SubagentOutcome(NO_END)
         if subagent.is_reopened or not (verdict or facts.ended):
-            return Outcome(NO_END)
+            return SubagentOutcome(NO_END)
         if verdict == "completed":
-            return Outcome(verdict)
+            return SubagentOutcome(verdict)
         if verdict and (verdict != "failed" or facts.error):
-            return Outcome(verdict, facts.error)
-        last = self.last_reply(subagent.card) if subagent.card else Outcome("")
-        return Outcome(verdict or last.status or NO_OUTCOME, last.error)
+            return SubagentOutcome(verdict, facts.error)
+        last = self.last_reply(subagent.card) if subagent.card else SubagentOutcome("")
+        return SubagentOutcome(verdict or last.status or NO_OUTCOME, last.error)
 
-    def last_reply(self, card: Card) -> Outcome:
+    def last_reply(self, card: Card) -> SubagentOutcome:
         """Its status is empty if the reply shows none."""
         try:
             session = self._store.sessions.load(card.path)
         except PiLspError:
-            return Outcome("")
+            return SubagentOutcome("")
         for entry in reversed(session.path_to(session.leaf)):
             if entry.kind is Kind.ASSISTANT:
                 message = session.message(entry)
-                return Outcome(_VERDICTS_OF_REPLIES.get(message.status, ""), message.error)
-        return Outcome("")
+                return SubagentOutcome(_VERDICTS_OF_REPLIES.get(message.status, ""), message.error)
+        return SubagentOutcome("")
 
     def _starting_with(self, prefix: str) -> list[Subagent]:
         return [subagent for record_id, subagent in self._by_record.items() if record_id.startswith(prefix)]

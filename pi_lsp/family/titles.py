@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from pi_lsp.family.copies import Mark, not_inherited
+from pi_lsp.family.copies import EntryIdentity, not_inherited
 from pi_lsp.session.entry import Kind
 from pi_lsp.session.session import Session
 from pi_lsp.store.cards import Card, Prompt, opener_of, prompt_of, says_something
@@ -58,5 +58,5 @@ def _prompts(session: Session) -> Iterator[Prompt]:
             yield prompt_of(entry.id, message.time, message.request)
 
 
-def _mark(prompt: Prompt) -> Mark:
-    return Mark(prompt.entry_id, prompt.time)
+def _mark(prompt: Prompt) -> EntryIdentity:
+    return EntryIdentity(prompt.entry_id, prompt.time)

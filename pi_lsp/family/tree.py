@@ -7,12 +7,12 @@ from typing import NamedTuple
 from pi_lsp.errors import NotFoundError, PiLspError
 from pi_lsp.family.copies import is_fork_of
 from pi_lsp.family.names import card_of
-from pi_lsp.family.subagents import Outcome, Subagent, Subagents
+from pi_lsp.family.subagents import Subagent, SubagentOutcome, Subagents
 from pi_lsp.family.workflows import runs_of
 from pi_lsp.session.delegation import RECORD_ID_PREFIX
 from pi_lsp.session.entry import Entry
 from pi_lsp.session.session import Session
-from pi_lsp.session.workflow import Run
+from pi_lsp.session.workflow import WorkflowRun
 from pi_lsp.store.cards import Card
 from pi_lsp.store.listing import Listing
 from pi_lsp.store.references import parse_reference
@@ -27,7 +27,7 @@ class Member(NamedTuple):
     id: str
     card: Card | None = None
     subagent: Subagent | None = None
-    run: Run | None = None
+    run: WorkflowRun | None = None
 
     @property
     def key(self) -> str:
@@ -48,7 +48,7 @@ class Family:
         self.listing = listing
         self.subagents = Subagents(store, listing)
         self.missing: dict[str, None] = {}
-        self._runs: dict[str, list[Run]] = {}
+        self._runs: dict[str, list[WorkflowRun]] = {}
 
     def named(self, text: str) -> Member:
         """Also a subagent whose session file is gone."""
@@ -70,7 +70,7 @@ class Family:
         subagent = self.subagents.of_session(card)
         return Member(relation or ("subagent" if subagent else "session"), card.id, card, subagent)
 
-    def outcome(self, subagent: Subagent) -> Outcome:
+    def outcome(self, subagent: Subagent) -> SubagentOutcome:
         """With what its launcher's entries and workflow runs say about it."""
         parent = self.subagents.parent_of(subagent)
         if launcher := parent.card if isinstance(parent, Subagent) else parent:
@@ -85,7 +85,7 @@ class Family:
             return read(session, session.path_to(session.leaf))
         return member.subagent.facts.result if member.subagent else ""
 
-    def runs_of(self, card: Card) -> list[Run]:
+    def runs_of(self, card: Card) -> list[WorkflowRun]:
         if card.path not in self._runs:
             self._runs[card.path] = runs_of(self.listing, self.subagents, card)
         return self._runs[card.path]
@@ -120,7 +120,7 @@ class Family:
                 self.missing[f"The state file of run {run.id} is gone, so its steps are unknown."] = None
         return [Member("run", run.id, run=run) for run in runs]
 
-    def calls(self, run: Run) -> list[Member]:
+    def calls(self, run: WorkflowRun) -> list[Member]:
         known = {one.session_id: one for one in self.subagents.all}
         calls = [self.member(one, "call") for one in self.subagents.all if one.facts.run_id == run.id]
         for step in run.steps.values():

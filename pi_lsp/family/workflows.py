@@ -8,14 +8,14 @@ from pi_lsp.formats import id_in_file_name
 from pi_lsp.formats.pi.workflows import read_run
 from pi_lsp.session.delegation import RunNote
 from pi_lsp.session.format import Topic
-from pi_lsp.session.workflow import Run
+from pi_lsp.session.workflow import WorkflowRun
 from pi_lsp.store.cards import Card
 from pi_lsp.store.listing import Listing
 
 _VERDICTS_OF_STEPS = {"done": "completed", "failed": "failed", "cancelled": "cancelled"}
 
 
-def runs_of(listing: Listing, subagents: Subagents, card: Card) -> list[Run]:
+def runs_of(listing: Listing, subagents: Subagents, card: Card) -> list[WorkflowRun]:
     notes_by_run: dict[str, list[RunNote]] = {}
     for _, message in skim_own(listing, card, Topic.RUNS):
         for note in message.all(RunNote):
@@ -33,7 +33,7 @@ def _session_folders(listing: Listing, card: Card) -> list[str]:
     return [folder, os.path.dirname(folder), *(os.path.join(root.path, project) for root in listing.roots)]
 
 
-def _join_steps_and_subagents(run: Run, listing: Listing, subagents: Subagents, cwd: str) -> None:
+def _join_steps_and_subagents(run: WorkflowRun, listing: Listing, subagents: Subagents, cwd: str) -> None:
     """Each may know what the other does not: the session, the model, the outcome."""
     by_step = {one.facts.step: one for one in subagents.all if one.facts.run_id == run.id}
     for step in run.steps.values():

@@ -6,16 +6,16 @@ from pi_lsp.errors import NotFoundError, UsageError
 from pi_lsp.features.find import find
 from pi_lsp.features.read import dialogue, entry
 from pi_lsp.features.read.dialogue import AllBranches, Before, Since, Tail
-from pi_lsp.features.read.selection import Window, check_window
+from pi_lsp.features.read.selection import TranscriptRange, check_window
 from pi_lsp.operation.caller import Caller
-from pi_lsp.operation.operation import Operation, Option, OptionalSessionName, Result
+from pi_lsp.operation.operation import Operation, OperationResult, Option, OptionalSessionName
 from pi_lsp.session.address import has_turn_prefix
 from pi_lsp.session.health import find_problems
 
 _RECENT = 30
 
 
-class Given(NamedTuple):
+class ShowParams(NamedTuple):
     session: OptionalSessionName = ""
     entry: Annotated[str, Option("show this record in full; or turns, such as T013", cli="[ENTRY]")] = ""
     trace: Annotated[bool, Option("every call and result, shortened", cli="--trace")] = False
@@ -27,31 +27,31 @@ class Given(NamedTuple):
     json: Annotated[bool, Option("print JSON", cli="--json")] = False
 
 
-def run(caller: Caller, given: Given) -> Result:
-    check_window(Window(given.trace, given.all, given.since, given.before, given.tail))
-    if given.fork is not None:
-        _refuse(given, "trace all tail since before json", "--fork")
-    if not given.session:
-        _refuse(given, "trace all tail since before fork", "the list of sessions", "Name a session.")
+def run(caller: Caller, params: ShowParams) -> OperationResult:
+    check_window(TranscriptRange(params.trace, params.all, params.since, params.before, params.tail))
+    if params.fork is not None:
+        _refuse(params, "trace all tail since before json", "--fork")
+    if not params.session:
+        _refuse(params, "trace all tail since before fork", "the list of sessions", "Name a session.")
         return _recent(caller)
-    session, part = caller.open(given.session)
-    caller.current, part = session, given.entry or part
-    if given.fork is not None:
-        return _fork(caller, session.path, part, given.fork)
+    session, part = caller.open(params.session)
+    caller.current, part = session, params.entry or part
+    if params.fork is not None:
+        return _fork(caller, session.path, part, params.fork)
     if part and (session.get(part) or not has_turn_prefix(part)):
-        _refuse(given, "trace all tail since before", "ENTRY")
-        return entry.run(caller, entry.Given(session.path, part))
+        _refuse(params, "trace all tail since before", "ENTRY")
+        return entry.run(caller, entry.EntryParams(session.path, part))
     if part:
-        _refuse(given, "all since before", part)
+        _refuse(params, "all since before", part)
     caller.warn_of(find_problems(session))
-    window = given.all, given.tail, given.since, given.before
+    window = params.all, params.tail, params.since, params.before
     return dialogue.run(
-        caller, dialogue.Given(session.path, "", part, *window, trace=given.trace, failed_replies=False)
+        caller, dialogue.DialogueParams(session.path, "", part, *window, trace=params.trace, failed_replies=False)
     )
 
 
-def _recent(caller: Caller) -> find.Sessions:
-    sessions = find.run(caller, find.Given(limit=_RECENT))
+def _recent(caller: Caller) -> find.FindResult:
+    sessions = find.run(caller, find.FindParams(limit=_RECENT))
     if not sessions.found:
         folders = ", ".join(root.path for root in caller.store.roots())
         next_step = caller.store.listing().about_passed_over() or "Name Pi's sessions folder with --session-dir."
@@ -59,19 +59,19 @@ def _recent(caller: Caller) -> find.Sessions:
     return sessions._replace(remark="")
 
 
-def _fork(caller: Caller, path: str, entry_name: str, destination: str) -> Result:
+def _fork(caller: Caller, path: str, entry_name: str, destination: str) -> OperationResult:
     from pi_lsp.features.fork import fork
 
     for name, value in (("DEST", destination), ("ENTRY", entry_name)):
         if not value:
             raise UsageError(f"{name} is missing.", "Add it, as in: pi-lsp show SESSION ENTRY --fork DEST")
-    return fork.run(caller, fork.Given(path, entry_name, destination))
+    return fork.run(caller, fork.ForkParams(path, entry_name, destination))
 
 
-def _refuse(given: Given, flags: str, other: str, next_step: str = "Drop one of the two.") -> None:
-    used = [f"--{flag}" for flag in flags.split() if getattr(given, flag) not in (None, False)]
+def _refuse(params: ShowParams, flags: str, other: str, next_step: str = "Drop one of the two.") -> None:
+    used = [f"--{flag}" for flag in flags.split() if getattr(params, flag) not in (None, False)]
     if used:
         raise UsageError(f"{', '.join(used)} cannot go with {other}.", next_step)
 
 
-OPERATION = Operation(Given, run)
+OPERATION = Operation(ShowParams, run)

@@ -7,14 +7,14 @@ from pi_lsp.formats.codex import places as codex_places
 from pi_lsp.formats.codex.format import CodexFormat
 from pi_lsp.formats.pi import head as pi_head
 from pi_lsp.formats.pi.format import PiFormat
-from pi_lsp.session.format import Format, Head
+from pi_lsp.session.format import Format, SessionHead
 from pi_lsp.session.session import Session, read_skeleton
 
 FORMATS: list[Format] = [PiFormat(), CodexFormat(), ClaudeCodeFormat()]
 """A file belongs to the first that recognises it."""
 
 
-def read_head(source: Source, path: str) -> Head | None:
+def read_head(source: Source, path: str) -> SessionHead | None:
     """None if the source is no session."""
     for log_format in FORMATS:
         if head := log_format.read_head(source, path):

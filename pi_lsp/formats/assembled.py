@@ -8,7 +8,7 @@ from pi_lsp.base.values import Json
 from pi_lsp.formats.defaults import FormatDefaults
 from pi_lsp.formats.records import RecordScanner, record_in
 from pi_lsp.session.entry import Assembly, CallStub, Entry, Kind, Piece, Status, Trait
-from pi_lsp.session.format import Cursor, Head, Reader, Skimmed, Topic, entry_bytes
+from pi_lsp.session.format import Cursor, LogReader, SessionHead, SkimmedMessage, Topic, entry_bytes
 from pi_lsp.session.message import Message
 from pi_lsp.session.problems import Problem
 from pi_lsp.session.usage import SPENDING_KINDS
@@ -21,10 +21,10 @@ def derived_id(*marks: object) -> str:
     return blake2b(" ".join(map(str, marks)).encode("utf-8", "replace"), digest_size=8).hexdigest()
 
 
-class Draft:
+class EntryDraft:
     """An entry, while later records can still change it."""
 
-    def __init__(self, kind: Kind, entry_id: str, parent: "Draft | None", piece: Piece) -> None:
+    def __init__(self, kind: Kind, entry_id: str, parent: "EntryDraft | None", piece: Piece) -> None:
         self.kind = kind
         self.id = entry_id
         self.parent = parent
@@ -50,7 +50,7 @@ class Assembler(ABC):
     def take(self, piece: Piece, record: Json) -> None: ...
 
     @abstractmethod
-    def finish(self) -> Sequence[Draft]:
+    def finish(self) -> Sequence[EntryDraft]:
         """In the order of their first pieces, and with ids that differ."""
 
 
@@ -59,15 +59,15 @@ class AssembledFormat(FormatDefaults):
     title: str
 
     @abstractmethod
-    def assembler(self, source: Source, head: Head) -> Assembler: ...
+    def assembler(self, source: Source, head: SessionHead) -> Assembler: ...
 
     @abstractmethod
     def message_from(self, records: list[Json], assembly: Assembly) -> Message:
         """A search may give it a single one of the entry's records, to learn which has the text."""
 
-    def reader(self, source: Source, head: Head, cursor: Cursor) -> Reader:
+    def reader(self, source: Source, head: SessionHead, cursor: Cursor) -> LogReader:
         """From the start, whatever the cursor."""
-        return _Reader(self, source, head)
+        return _AssembledReader(self, source, head)
 
     def message(self, raw: bytes, assembly: Assembly | None = None, bytes_being_read: int = 0) -> Message:
         records = [record_in(line, bytes_being_read) for line in raw.split(b"\n")]
@@ -79,11 +79,11 @@ class AssembledFormat(FormatDefaults):
     def record(self, raw: bytes) -> Json:
         return super().record(raw.partition(b"\n")[0])
 
-    def skim(self, source: Source, head: Head, topic: Topic, start: int = 0) -> Iterator[Skimmed]:
-        reader = _Reader(self, source, head)
+    def skim(self, source: Source, head: SessionHead, topic: Topic, start: int = 0) -> Iterator[SkimmedMessage]:
+        reader = _AssembledReader(self, source, head)
         for entry in reader.entries() if topic is not Topic.RUNS else ():
             if entry.offset >= start and _is_on(topic, entry):
-                yield Skimmed(entry.id, reader.message(entry))
+                yield SkimmedMessage(entry.id, reader.message(entry))
 
 
 def _is_on(topic: Topic, entry: Entry) -> bool:
@@ -94,8 +94,8 @@ def _is_on(topic: Topic, entry: Entry) -> bool:
     return entry.kind in SPENDING_KINDS and entry.kind is not Kind.RESULT
 
 
-class _Reader:
-    def __init__(self, log_format: AssembledFormat, source: Source, head: Head) -> None:
+class _AssembledReader:
+    def __init__(self, log_format: AssembledFormat, source: Source, head: SessionHead) -> None:
         self._format = log_format
         self._source = source
         self._head = head

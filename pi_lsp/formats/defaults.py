@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from pi_lsp.base.source import Source, lines_backwards
 from pi_lsp.base.values import Json
 from pi_lsp.formats.records import record_in, records_in
-from pi_lsp.session.format import Head, PiCall
+from pi_lsp.session.format import PiCall, SessionHead
 from pi_lsp.session.message import Call, Effect, Excerpt, Result
 
 
@@ -16,7 +16,7 @@ class FormatDefaults(ABC):
     """A TypedDict of the fields that the skeleton needs, so that decoding can skip the others."""
 
     @abstractmethod
-    def read_head(self, source: Source, path: str) -> Head | None: ...
+    def read_head(self, source: Source, path: str) -> SessionHead | None: ...
 
     @abstractmethod
     def spoken_at(self, record: Json) -> float | None:

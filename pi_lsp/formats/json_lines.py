@@ -8,7 +8,7 @@ from pi_lsp.base.values import Json
 from pi_lsp.formats.defaults import FormatDefaults
 from pi_lsp.formats.records import RecordScanner, record_in, records_in
 from pi_lsp.session.entry import Assembly, Entry, Kind
-from pi_lsp.session.format import Cursor, Head, Reader, Skimmed, Topic
+from pi_lsp.session.format import Cursor, LogReader, SessionHead, SkimmedMessage, Topic
 from pi_lsp.session.message import Message
 from pi_lsp.session.problems import Problem
 
@@ -18,15 +18,15 @@ class JsonLinesFormat(FormatDefaults):
 
     @abstractmethod
     def entry_of(
-        self, head: Head, record: Json, index: int, previous_id: str | None, line: int, offset: int, length: int
+        self, head: SessionHead, record: Json, index: int, previous_id: str | None, line: int, offset: int, length: int
     ) -> Entry | Problem | None:
         """None for a record that belongs outside the tree."""
 
     @abstractmethod
     def message_of(self, record: Json) -> Message: ...
 
-    def reader(self, source: Source, head: Head, cursor: Cursor) -> Reader:
-        return _Reader(self, source, head, cursor)
+    def reader(self, source: Source, head: SessionHead, cursor: Cursor) -> LogReader:
+        return _JsonLinesReader(self, source, head, cursor)
 
     def message(self, raw: bytes, assembly: Assembly | None = None, bytes_being_read: int = 0) -> Message:
         return self.message_of(record_in(raw, bytes_being_read))
@@ -34,17 +34,17 @@ class JsonLinesFormat(FormatDefaults):
     def messages_in(self, line: bytes) -> Iterator[tuple[int, Message]]:
         return ((offset, self.message_of(record)) for offset, record in records_in(line))
 
-    def skim(self, source: Source, head: Head, topic: Topic, start: int = 0) -> Iterator[Skimmed]:
+    def skim(self, source: Source, head: SessionHead, topic: Topic, start: int = 0) -> Iterator[SkimmedMessage]:
         messages = self.reader(source, head, Cursor()).messages()
-        return (Skimmed(entry.id, message) for entry, message in messages if entry.offset >= start)
+        return (SkimmedMessage(entry.id, message) for entry, message in messages if entry.offset >= start)
 
     def spoken_at(self, record: Json) -> float | None:
         message = self.message_of(record)
         return message.time if message.kind in (Kind.USER, Kind.ASSISTANT) else None
 
 
-class _Reader:
-    def __init__(self, log_format: JsonLinesFormat, source: Source, head: Head, cursor: Cursor) -> None:
+class _JsonLinesReader:
+    def __init__(self, log_format: JsonLinesFormat, source: Source, head: SessionHead, cursor: Cursor) -> None:
         self._format = log_format
         self._source = source
         self._head = head

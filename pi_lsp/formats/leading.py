@@ -16,7 +16,7 @@ REACH = 1 << 20
 _FIRST_LOOK = 4096
 
 
-class Leading(NamedTuple):
+class LeadingRecord(NamedTuple):
     offset: int
     length: int
     record: Json
@@ -27,16 +27,16 @@ def shows_early(source: Source, sign: re.Pattern[bytes]) -> bool:
     return any(sign.search(source.read(0, size)) for size in (_FIRST_LOOK, REACH))
 
 
-def leading_records(source: Source) -> Iterator[Leading]:
+def leading_records(source: Source) -> Iterator[LeadingRecord]:
     for offset, line in _leading_lines(source):
         if b"{" not in line or b"}" not in line:
             continue
         record = decode_record(line)
         if record is not None:
-            yield Leading(offset, len(line), record)
+            yield LeadingRecord(offset, len(line), record)
             continue
         pieces, _ = recover(line)
-        yield from (Leading(offset + piece.start, piece.end - piece.start, piece.record) for piece in pieces)
+        yield from (LeadingRecord(offset + piece.start, piece.end - piece.start, piece.record) for piece in pieces)
 
 
 def ends_in_a_leading_record(start: Source) -> bool:

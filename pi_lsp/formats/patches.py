@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from pi_lsp.base.escapes import visible
 from pi_lsp.base.patterns import lazy_regex
-from pi_lsp.session.message import Change, FileEdit, Replacement
+from pi_lsp.session.message import EditKind, FileEdit, Replacement
 
 _ENVELOPE_FILE = lazy_regex(r"^\*\*\* (Add|Update|Delete|Edit) File: *(.+?) *$", re.MULTILINE)
 _HASHLINE_FILE = lazy_regex(
@@ -70,7 +70,7 @@ def is_evicted(text: str) -> bool:
 
 
 def whole_file(path: str, content: str) -> FileEdit:
-    return FileEdit(path, Change.WRITE, () if is_evicted(content) else (Replacement("", content),))
+    return FileEdit(path, EditKind.WRITE, () if is_evicted(content) else (Replacement("", content),))
 
 
 def _sections(header: re.Pattern[str], patch: str) -> Iterator[tuple[re.Match[str], str]]:
@@ -89,7 +89,7 @@ def _enveloped(verb: str, path: str, body: str) -> FileEdit:
     if verb in ("Add", "Create"):
         return whole_file(path, "".join(f"{line[1:]}\n" for line in _starting_with("+", body)))
     if verb == "Delete":
-        return FileEdit(path, Change.DELETE)
+        return FileEdit(path, EditKind.DELETE)
     if verb == "Update":
         return _moved(FileEdit(path, diff=_diff_lines(body)), body)
     return FileEdit(path)  # its body finds text by patterns, and is no diff
@@ -101,9 +101,9 @@ def _unified(patch: str) -> Iterator[FileEdit]:
         if old.startswith("a/") or new.startswith("b/"):
             old, new = old.removeprefix("a/"), new.removeprefix("b/")
         if new == "/dev/null":
-            yield FileEdit(old, Change.DELETE, diff=_diff_lines(body))
+            yield FileEdit(old, EditKind.DELETE, diff=_diff_lines(body))
         else:
-            yield FileEdit(new, Change.WRITE if old == "/dev/null" else Change.EDIT, diff=_diff_lines(body))
+            yield FileEdit(new, EditKind.WRITE if old == "/dev/null" else EditKind.EDIT, diff=_diff_lines(body))
 
 
 def _hashline(patch: str) -> Iterator[FileEdit]:
@@ -116,7 +116,7 @@ def _hashline(patch: str) -> Iterator[FileEdit]:
             added = [f"+{line}" for line in body.split("\n") if not line.startswith((*_HASHLINE_ANCHORS, "*** End"))]
             yield FileEdit(path, diff="\n".join(added))
         elif "REM" in body.split("\n"):
-            yield FileEdit(path, Change.DELETE)
+            yield FileEdit(path, EditKind.DELETE)
         else:
             yield _moved(FileEdit(path, diff="\n".join(_starting_with("+", body))), body)
 

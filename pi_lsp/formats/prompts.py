@@ -34,7 +34,7 @@ _OTHER_SPEAKER = lazy_regex(r"</(?:assistant|ai|agent)(?:[_-]?(?:message|respons
 _CODE_QUOTES = ("```", '"""')
 
 
-class _Block(NamedTuple):
+class _TaggedBlock(NamedTuple):
     start: int
     end: int
     tag: str
@@ -68,15 +68,15 @@ def _without_blocks(text: str) -> Request:
     return Request("\n".join(filter(None, between)), tuple(attachments))
 
 
-def _blocks_in(text: str) -> list[_Block]:
+def _blocks_in(text: str) -> list[_TaggedBlock]:
     """A block's own text can hold the same tags, even unpaired, so it reaches to the last end that can be its own."""
-    blocks: list[_Block] = []
-    current: _Block | None = None
+    blocks: list[_TaggedBlock] = []
+    current: _TaggedBlock | None = None
     depth = 0
     for edge in _BLOCK_EDGE.finditer(text):
         opens = edge["opens"] or edge["opens_late"]
         if opens and depth == 0:
-            current = _Block(edge.start(), edge.start(), opens, edge["name"] or edge["late_name"] or "")
+            current = _TaggedBlock(edge.start(), edge.start(), opens, edge["name"] or edge["late_name"] or "")
         if current is None or current.tag != (opens or edge["closes"]):
             continue
         if opens:

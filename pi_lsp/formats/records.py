@@ -9,7 +9,7 @@ from pi_lsp.base.values import Json
 from pi_lsp.formats.agents import PI
 from pi_lsp.formats.decode import decoder_for
 from pi_lsp.formats.recover import recover, repair
-from pi_lsp.session.problems import Code, Problem
+from pi_lsp.session.problems import Problem, ProblemCode
 
 
 class RecordScanner:
@@ -36,7 +36,9 @@ class RecordScanner:
             stop_if_cancelled()
             self.offset, self.line = offset, line
             if block is None:
-                self.problems.append(Problem(line, offset, Code.TOO_LONG, "line over the limit of 256 MiB, skipped"))
+                self.problems.append(
+                    Problem(line, offset, ProblemCode.TOO_LONG, "line over the limit of 256 MiB, skipped")
+                )
                 line += 1
                 continue
             raw = b""
@@ -54,7 +56,7 @@ class RecordScanner:
         pieces, faults = recover(raw)
         last_whole = pieces[-1].start if pieces else -1
         for start, code, message, lost_id in faults:
-            pending = code is Code.INCOMPLETE and start > last_whole and not raw.endswith(b"\n")
+            pending = code is ProblemCode.INCOMPLETE and start > last_whole and not raw.endswith(b"\n")
             if pending:
                 message += f" ({self._writer} may still be writing it)"
             self.problems.append(Problem(line, offset + start, code, message, lost_id, pending))

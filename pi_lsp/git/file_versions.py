@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pi_lsp.base.source import read_text
 from pi_lsp.git.repository import GitError, Repository
-from pi_lsp.git.seen_text import Version
+from pi_lsp.git.seen_text import FileVersion
 
 _LOOK_BACK_SECONDS = 30 * 86400
 _LATER_VERSIONS = 6
@@ -21,14 +21,14 @@ class FileAt(NamedTuple):
     time: float
 
 
-class Change(NamedTuple):
+class FileChange(NamedTuple):
     time: int
     """The author's."""
     before: str
     after: str
 
 
-def versions_of(repository: Repository, wanted: Collection[FileAt]) -> dict[FileAt, list[Version]]:
+def versions_of(repository: Repository, wanted: Collection[FileAt]) -> dict[FileAt, list[FileVersion]]:
     """The version of that time, the next few on any branch, the last one committed, and the one on disk."""
     if not wanted:
         return {}
@@ -41,7 +41,7 @@ def versions_of(repository: Repository, wanted: Collection[FileAt]) -> dict[File
     except GitError:  # a partial clone would have to fetch them
         texts = read_blobs(repository, {f"{head}:{path}" for path in paths})
     uses = {use for names in blobs.values() for use in names.items() if use[0] in texts}
-    versions = {(name, is_older): Version(texts[name], is_older=is_older) for name, is_older in uses}
+    versions = {(name, is_older): FileVersion(texts[name], is_older=is_older) for name, is_older in uses}
     on_disk = {path: list(_on_disk(os.path.join(repository.top, path))) for path in paths}
     return {
         file: [versions[use] for use in names.items() if use in versions] + on_disk[file.path]
@@ -55,13 +55,13 @@ def read_blobs(repository: Repository, names: Iterable[str]) -> dict[str, str]:
 
 def changes_of(
     repository: Repository, paths: Collection[str], since: float, tip: str = "--all"
-) -> defaultdict[str, list[Change]]:
+) -> defaultdict[str, list[FileChange]]:
     """Oldest first. Git's `--since` goes by the committer's time, which is no earlier than the author's."""
     named = [path for path in paths if path.isprintable()]
     if sum(len(path) + 1 for path in named) > _PATH_CHARS_ON_A_COMMAND_LINE:
         named = []
     options = (tip, "--full-history", "--raw", "-z", "--no-abbrev", "--no-renames", "--root", "--format=%at")
-    changes: defaultdict[str, list[Change]] = defaultdict(list)
+    changes: defaultdict[str, list[FileChange]] = defaultdict(list)
     try:
         printed = repository.run("log", *options, f"--max-age={max(0, int(since))}", "--", *named)
     except GitError:
@@ -70,7 +70,7 @@ def changes_of(
     for field in map(str.strip, fields):
         if field.startswith(":"):
             _, _, before, after, _ = field.split()
-            changes[next(fields)].append(Change(time, before, after))
+            changes[next(fields)].append(FileChange(time, before, after))
         elif field.isdecimal():
             time = int(field)
     for of_one_file in changes.values():
@@ -87,7 +87,7 @@ def _head_of(repository: Repository) -> str:
         return "HEAD"
 
 
-def _blobs_around(file: FileAt, changes: list[Change], head: str) -> Iterator[tuple[str, bool]]:
+def _blobs_around(file: FileAt, changes: list[FileChange], head: str) -> Iterator[tuple[str, bool]]:
     """Each with whether it is older than that time."""
     earlier = [change for change in changes if change.time < int(file.time)]
     later = changes[len(earlier) :][:_LATER_VERSIONS]
@@ -97,6 +97,6 @@ def _blobs_around(file: FileAt, changes: list[Change], head: str) -> Iterator[tu
     yield from ((change.after, True) for change in earlier[-1:])
 
 
-def _on_disk(path: str) -> Iterator[Version]:
+def _on_disk(path: str) -> Iterator[FileVersion]:
     if os.path.isfile(path) and os.path.getsize(path) <= _LARGEST_FILE and (text := read_text(path)) is not None:
-        yield Version(text)
+        yield FileVersion(text)

@@ -17,7 +17,7 @@ class Closeness(IntEnum):
     IN_ANOTHER_REPOSITORY = auto()
 
 
-class Surroundings:
+class LocalCheckouts:
     def __init__(self, repository: Repository) -> None:
         own = checkout_at(repository.top)
         self._top = repository.top

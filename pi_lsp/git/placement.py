@@ -10,9 +10,9 @@ from typing import NamedTuple
 from pi_lsp.activity.edits.commits import commits_made
 from pi_lsp.base.paths import file_name, is_beneath, normal_path, relative_path, resolve_path
 from pi_lsp.git.file_versions import FileAt, versions_of
-from pi_lsp.git.local_checkouts import Surroundings, holds
+from pi_lsp.git.local_checkouts import LocalCheckouts, holds
 from pi_lsp.git.repository import Repository
-from pi_lsp.git.seen_text import TouchedFile, Verdict, Version, has_a_common_name, touched_files
+from pi_lsp.git.seen_text import FileVersion, TextAgreement, TouchedFile, has_a_common_name, touched_files
 from pi_lsp.session.session import Session
 
 _INSTALLED_COPIES = frozenset({"node_modules", "site-packages", "dist-packages"})
@@ -65,59 +65,63 @@ def place(session: Session, repository: Repository, *, named: bool = False) -> P
     return hearing.placement(named=named)
 
 
-class Hearing(NamedTuple):
+class RepositoryMatch(NamedTuple):
     """A session, with all that the repository has to say about it."""
 
-    case: "_Case"
-    versions: Mapping[FileAt, list[Version]]
+    case: "_SessionEvidence"
+    versions: Mapping[FileAt, list[FileVersion]]
     commits: set[str]
 
     def placement(self, *, named: bool = False) -> Placement | None:
         return self.case.placement(self.versions, self.commits, named=named)
 
 
-def hearings_of(sessions: Sequence[Session], repository: Repository) -> list[Hearing]:
+def hearings_of(sessions: Sequence[Session], repository: Repository) -> list[RepositoryMatch]:
     """In at most four git processes, however many sessions there are."""
-    machine = Surroundings(repository)
-    cases = [_Case(session, machine) for session in sessions]
+    machine = LocalCheckouts(repository)
+    cases = [_SessionEvidence(session, machine) for session in sessions]
     versions = versions_of(repository, {file for case in cases for file in case.files_to_compare()})
     commits = _known_commits(repository, {commit for case in cases for commit in case.commits_to_look_up()})
-    return [Hearing(case, versions, commits) for case in cases]
+    return [RepositoryMatch(case, versions, commits) for case in cases]
 
 
-class _Evidence(NamedTuple):
+class _FolderEvidence(NamedTuple):
     """What the files beneath a folder say, if it is taken for the top."""
 
     top: str
-    verdicts: Counter[Verdict]
+    verdicts: Counter[TextAgreement]
     shared_names: int
     """How many of them the repository has, whatever their text, apart from those that any project has."""
 
     @property
     def found(self) -> int:
-        return self.verdicts[Verdict.TELLING] + self.verdicts[Verdict.AGREES] + self.verdicts[Verdict.FITS]
+        return (
+            self.verdicts[TextAgreement.TELLING]
+            + self.verdicts[TextAgreement.AGREES]
+            + self.verdicts[TextAgreement.FITS]
+        )
 
     @property
     def is_unopposed(self) -> bool:
-        return self.found > self.verdicts[Verdict.DIFFERS] + self.verdicts[Verdict.ABSENT]
+        return self.found > self.verdicts[TextAgreement.DIFFERS] + self.verdicts[TextAgreement.ABSENT]
 
     @property
     def is_proof(self) -> bool:
         """Files that git ignores, or that were never committed, are absent too: they only outweigh short text."""
-        telling, agreeing = self.verdicts[Verdict.TELLING], self.verdicts[Verdict.AGREES]
+        telling, agreeing = self.verdicts[TextAgreement.TELLING], self.verdicts[TextAgreement.AGREES]
         if telling:
-            return telling + agreeing > self.verdicts[Verdict.DIFFERS]
-        return agreeing > self.verdicts[Verdict.DIFFERS] + self.verdicts[Verdict.ABSENT]
+            return telling + agreeing > self.verdicts[TextAgreement.DIFFERS]
+        return agreeing > self.verdicts[TextAgreement.DIFFERS] + self.verdicts[TextAgreement.ABSENT]
 
     @property
     def strength(self) -> tuple[int, int, int]:
-        return self.verdicts[Verdict.TELLING], self.shared_names, self.found
+        return self.verdicts[TextAgreement.TELLING], self.shared_names, self.found
 
 
-class _Case:
+class _SessionEvidence:
     """One session. Where its files lie is asked first, and what they held only of those that are left."""
 
-    def __init__(self, session: Session, machine: Surroundings) -> None:
+    def __init__(self, session: Session, machine: LocalCheckouts) -> None:
         self._session = session
         self._machine = machine
         self._cwd = normal_path(session.head.cwd)
@@ -141,7 +145,7 @@ class _Case:
             yield from stranger.past_commits()
 
     def placement(
-        self, versions: Mapping[FileAt, list[Version]], commits: set[str], *, named: bool
+        self, versions: Mapping[FileAt, list[FileVersion]], commits: set[str], *, named: bool
     ) -> Placement | None:
         evidence = [self._evidence(top, versions) for top in self._beneath]
         evidence.sort(key=lambda one: (one.strength, holds(one.top, self._cwd)), reverse=True)
@@ -156,11 +160,11 @@ class _Case:
         in_order = sorted(dict.fromkeys(tops), key=lambda top: -len(top) if holds(top, self._cwd) else 0)
         return Placement(tuple(in_order)) if tops else None
 
-    def _evidence(self, top: str, versions: Mapping[FileAt, list[Version]]) -> _Evidence:
+    def _evidence(self, top: str, versions: Mapping[FileAt, list[FileVersion]]) -> _FolderEvidence:
         files = self._beneath[top]
         verdicts = Counter(file.verdict(versions[there]) for file, there in files)
         shared = [file for file, there in files if versions[there] and not has_a_common_name(file.path)]
-        return _Evidence(top, verdicts, len(shared))
+        return _FolderEvidence(top, verdicts, len(shared))
 
     def _is_located(self, file: TouchedFile) -> bool:
         """A folder that is gone from a checkout may have been a worktree of its own."""
@@ -175,17 +179,17 @@ class _Case:
         stranger = self._machine.stranger_at(top)
         return bool(stranger and commits.intersection(stranger.past_commits()))
 
-    def _convinces(self, evidence: _Evidence, known_tops: Sequence[str]) -> bool:
+    def _convinces(self, evidence: _FolderEvidence, known_tops: Sequence[str]) -> bool:
         if any(holds(evidence.top, top) for top in known_tops):
             return False
         if self._machine.stranger_at(evidence.top):
-            return evidence.is_proof and evidence.verdicts[Verdict.TELLING] >= _TELLING_FILES_IN_A_STRANGER
+            return evidence.is_proof and evidence.verdicts[TextAgreement.TELLING] >= _TELLING_FILES_IN_A_STRANGER
         if any(is_beneath(evidence.top, top) for top in known_tops):
             return evidence.is_proof and holds(evidence.top, self._cwd) and not os.path.isdir(evidence.top)
         names = {*self._machine.names, *(file_name(top).lower() for top in known_tops)}
         return evidence.is_proof or (evidence.is_unopposed and file_name(evidence.top).lower() in names)
 
-    def _likeliest_top(self, evidence: Sequence[_Evidence]) -> list[str]:
+    def _likeliest_top(self, evidence: Sequence[_FolderEvidence]) -> list[str]:
         """Nothing, if the session worked on files that existed, and the repository has none of them."""
         near = (one for one in evidence if holds(one.top, self._cwd) or holds(self._cwd, one.top))
         for one in (*near, *evidence):
@@ -193,7 +197,7 @@ class _Case:
                 return [one.top]
         existing = [file for file in self._files if file.existed and is_beneath(file.path, self._cwd)]
         if existing:
-            is_all_there = any(one.top == self._cwd and not one.verdicts[Verdict.ABSENT] for one in evidence)
+            is_all_there = any(one.top == self._cwd and not one.verdicts[TextAgreement.ABSENT] for one in evidence)
             return [self._cwd] if is_all_there else []
         return self._named_like(self._machine.names) or [self._cwd]
 

@@ -13,7 +13,7 @@ from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.session.diffs import diff_rows, lines_with
 from pi_lsp.session.entry import Status
 from pi_lsp.session.invocations import Invocation, invocations
-from pi_lsp.session.message import MAY_EDIT, Change, Effect, FileEdit
+from pi_lsp.session.message import MAY_EDIT, EditKind, Effect, FileEdit
 from pi_lsp.session.session import Session
 
 _BOILERPLATE = lazy_regex(
@@ -31,7 +31,7 @@ _SHARE_FOUND = 0.8
 _FIRST_KEPT, _LAST_KEPT = 4, 3
 
 
-class Sighting:
+class SeenText:
     def __init__(self, text: str, *, was_there: bool, is_whole: bool = False) -> None:
         self._text = text
         self.was_there = was_there
@@ -49,7 +49,7 @@ class Sighting:
         return sum(map(len, self.lines))
 
 
-class Version:
+class FileVersion:
     """A file's text at one time."""
 
     def __init__(self, text: str, *, is_older: bool = False) -> None:
@@ -57,7 +57,7 @@ class Version:
         self.is_older = is_older
         """Than the session."""
 
-    def share_of(self, sighting: Sighting) -> float:
+    def share_of(self, sighting: SeenText) -> float:
         """A replacement may start and end within a line."""
         found = {line for line in sighting.lines if line in self.lines}
         ends = set() if sighting.is_whole else {sighting.lines[0], sighting.lines[-1]} - found
@@ -65,7 +65,7 @@ class Version:
         return sum(len(line) for line in sighting.lines if line in found) / sighting.size
 
 
-class Verdict(Enum):
+class TextAgreement(Enum):
     TELLING = auto()
     """The repository has text of this file that no other project would."""
     AGREES = auto()
@@ -79,38 +79,42 @@ class Verdict(Enum):
 class TouchedFile(NamedTuple):
     path: str
     """Absolute, in the notation of the system that wrote the session."""
-    sightings: list[Sighting]
+    sightings: list[SeenText]
     existed: bool
     """Before the session first touched it."""
 
-    def verdict(self, versions: Sequence[Version]) -> Verdict:
+    def verdict(self, versions: Sequence[FileVersion]) -> TextAgreement:
         name = file_name(self.path)
         if not versions:
-            return Verdict.ABSENT
+            return TextAgreement.ABSENT
         if not self.sightings:
-            return Verdict.FITS
+            return TextAgreement.FITS
         if _IN_MANY_PROJECTS.fullmatch(name):
             return self._verdict_on_a_common_file(versions)
         found = [one for one in self.sightings if any(there.share_of(one) >= _SHARE_FOUND for there in versions)]
         if not found:
-            return Verdict.DIFFERS
+            return TextAgreement.DIFFERS
         if _BOILERPLATE.fullmatch(name):
-            return Verdict.FITS
+            return TextAgreement.FITS
         is_long = _size(found) >= _TELLING_CHARS
         if is_long and _size(found) * 4 >= _size(self.sightings[:1]):
-            return Verdict.TELLING
-        return Verdict.AGREES if self.sightings[0] in found else Verdict.FITS
+            return TextAgreement.TELLING
+        return TextAgreement.AGREES if self.sightings[0] in found else TextAgreement.FITS
 
-    def _verdict_on_a_common_file(self, versions: Sequence[Version]) -> Verdict:
+    def _verdict_on_a_common_file(self, versions: Sequence[FileVersion]) -> TextAgreement:
         """Two projects' files may differ in no more than a name, so every line has to be there."""
         found = [one for one in self.sightings if any(there.share_of(one) == 1 for there in versions)]
         first = self.sightings[0]
         if not found or (first.was_there and first not in found):
-            return Verdict.DIFFERS
+            return TextAgreement.DIFFERS
         older = [there for there in versions if there.is_older]
         own = [one for one in found if one.was_there or not any(there.share_of(one) == 1 for there in older)]
         is_all_of_it = any(one.is_whole and set(one.lines) == there.lines for one in own for there in versions)
-        return Verdict.AGREES if is_all_of_it or _size(own) >= _TELLING_CHARS_IN_A_COMMON_FILE else Verdict.FITS
+        return (
+            TextAgreement.AGREES
+            if is_all_of_it or _size(own) >= _TELLING_CHARS_IN_A_COMMON_FILE
+            else TextAgreement.FITS
+        )
 
 
 def touched_files(session: Session) -> list[TouchedFile]:
@@ -137,26 +141,26 @@ def _squeezed_lines(text: str) -> tuple[str, ...]:
 def _touched_by(session: Session, made: Invocation) -> Iterator[TouchedFile]:
     if made.call.effect is not Effect.READS:
         for edit in edits_made(session, made):
-            yield TouchedFile(edit.file, list(_sightings_in(edit.edit)), edit.edit.change is not Change.WRITE)
+            yield TouchedFile(edit.file, list(_sightings_in(edit.file_edit)), edit.file_edit.kind is not EditKind.WRITE)
     elif made.status is Status.OK and made.call.path:
         shown = session.format.excerpt(made.call, session.raw(made.result)) if made.result else None
         is_whole = shown is not None and shown.first_line == 1 and shown.reaches_the_end
-        sighting = Sighting(shown.text if shown else "", was_there=True, is_whole=is_whole)
+        sighting = SeenText(shown.text if shown else "", was_there=True, is_whole=is_whole)
         yield TouchedFile(resolve_path(made.call.path, session.head.cwd), [sighting], existed=True)
 
 
-def _sightings_in(edit: FileEdit) -> Iterator[Sighting]:
+def _sightings_in(edit: FileEdit) -> Iterator[SeenText]:
     """A recorded diff also has the lines around the change."""
-    is_whole = edit.change is Change.WRITE
+    is_whole = edit.kind is EditKind.WRITE
     if edit.diff and not is_whole:
         rows = diff_rows(edit.diff)
-        yield Sighting("\n".join(lines_with(" -", rows)), was_there=True)
-        yield Sighting("\n".join(lines_with(" +", rows)), was_there=False)
+        yield SeenText("\n".join(lines_with(" -", rows)), was_there=True)
+        yield SeenText("\n".join(lines_with(" +", rows)), was_there=False)
         return
     for old, new in edit.replacements:
-        yield Sighting(old, was_there=True)
-        yield Sighting(new, was_there=False, is_whole=is_whole)
+        yield SeenText(old, was_there=True)
+        yield SeenText(new, was_there=False, is_whole=is_whole)
 
 
-def _size(sightings: Sequence[Sighting]) -> int:
+def _size(sightings: Sequence[SeenText]) -> int:
     return sum(map(len, {line for sighting in sightings for line in sighting.lines}))

@@ -25,7 +25,7 @@ def _encode(text: str) -> bytes:
     return text.encode("utf-8", "surrogatepass")
 
 
-class Text:
+class DocumentText:
     """One version of a document. It converts between the editor's positions and byte offsets."""
 
     def __init__(self, data: bytearray, starts: list[int], encoding: str) -> None:
@@ -73,13 +73,13 @@ def units(text: str, encoding: str) -> int:
     return len(_encode(text)) if encoding == "utf-8" else len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
-class Parsed(NamedTuple):
+class ParsedDocument(NamedTuple):
     session: Session
-    text: Text
+    text: DocumentText
     """The version that it was read from."""
 
 
-class Document:
+class OpenDocument:
     """The event loop edits it, and never waits for a thread that parses it."""
 
     def __init__(self, item: types.TextDocumentItem, encoding: str) -> None:
@@ -92,9 +92,9 @@ class Document:
         self.is_for_an_agent = language in _AGENT_LANGUAGES or bool(_AGENT_FILE.search(name.replace("\\", "/")))
         """A prompt by its kind. Any other text only may hold references."""
         self._data = bytearray()
-        self.text = Text(self._data, [0], encoding)
-        self._parsed: Parsed | None = None
-        self._recognised: tuple[Text, bool] | None = None
+        self.text = DocumentText(self._data, [0], encoding)
+        self._parsed: ParsedDocument | None = None
+        self._recognised: tuple[DocumentText, bool] | None = None
         self._unchanged_bytes = 0
         """How much of the text is as it was when the last parse began."""
         self._editing = threading.Lock()
@@ -117,7 +117,7 @@ class Document:
     def has_replaced_bytes(self) -> bool:
         return b"\xef\xbf\xbd" in self._data
 
-    def parsed(self) -> Parsed | None:
+    def parsed(self) -> ParsedDocument | None:
         """None unless it is a session. It can take seconds."""
         with shared_work(self._parsing):
             with self._editing:
@@ -129,7 +129,7 @@ class Document:
             self._parsed = None
             is_a_prefix = earlier and earlier.session.skeleton.cursor.offset <= unchanged_bytes
             session = session_in_buffer(text.source, self.path, earlier.session if earlier and is_a_prefix else None)
-            self._parsed = Parsed(session, text) if session else None
+            self._parsed = ParsedDocument(session, text) if session else None
             return self._parsed
 
     def apply(self, change: types.TextDocumentContentChangeEvent) -> None:
@@ -149,7 +149,7 @@ class Document:
         else:
             self._data = self._data[:start] + new + self._data[end:]
         self._unchanged_bytes = min(self._unchanged_bytes, start)
-        self.text = Text(self._data, self._line_starts(start, end, len(self._data) - size), self._encoding)
+        self.text = DocumentText(self._data, self._line_starts(start, end, len(self._data) - size), self._encoding)
 
     def _line_starts(self, start: int, end: int, growth: int) -> list[int]:
         """After the bytes from `start` to `end` of `self.text` were replaced. Only their lines are split again."""

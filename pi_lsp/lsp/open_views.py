@@ -15,7 +15,7 @@ from pi_lsp.base.paths import is_same_file
 from pi_lsp.document.blocks import Document, Prose
 from pi_lsp.editor.view_requests import ViewRequest, canonical, file_title, keeping_its_start, perform
 from pi_lsp.errors import PiLspError
-from pi_lsp.features.files.file import FileThen
+from pi_lsp.features.files.file import FileAtEntry
 from pi_lsp.lsp.addresses import request_in, virtual_uri
 from pi_lsp.lsp.file_uris import file_uri, path_in
 from pi_lsp.operation.caller import Caller
@@ -78,7 +78,7 @@ class OpenViews:
         result = perform(caller, request)
         past = (
             PastFile(result.tab_name, result.caption, result.today, result.for_an_editor())
-            if isinstance(result, FileThen)
+            if isinstance(result, FileAtEntry)
             else None
         )
         markdown = Markdown(Document([]) if past else result.document())

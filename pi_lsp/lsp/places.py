@@ -11,23 +11,23 @@ from typing import NamedTuple
 from lsprotocol import types
 
 from pi_lsp.editor import mentions
-from pi_lsp.editor.mention_targets import Target
+from pi_lsp.editor.mention_targets import MentionTarget
 from pi_lsp.editor.mentions import Referent
 from pi_lsp.errors import PiLspError
 from pi_lsp.lsp import to_proto
-from pi_lsp.lsp.documents import Document, Parsed, Text
+from pi_lsp.lsp.documents import DocumentText, OpenDocument, ParsedDocument
 from pi_lsp.lsp.file_uris import path_in
 from pi_lsp.lsp.open_views import OpenView
 from pi_lsp.lsp.state import Server
 from pi_lsp.render.markdown import Hotspot
 from pi_lsp.session.entry import Entry
-from pi_lsp.session.problems import Code
+from pi_lsp.session.problems import ProblemCode
 from pi_lsp.session.reference import EntryRef
 from pi_lsp.session.session import Session
 from pi_lsp.store.cards import Card
 
 
-class Referring(NamedTuple):
+class ReferenceAtCursor(NamedTuple):
     """A reference in a prompt."""
 
     referent: Referent
@@ -37,7 +37,7 @@ class Referring(NamedTuple):
     """The rest of its line."""
 
 
-class Place(NamedTuple):
+class DocumentPlace(NamedTuple):
     session: Session
     entry: Entry | None
     """None on the header."""
@@ -58,7 +58,7 @@ def card_at(server: Server, uri: str) -> Card:
     return mentions.card_named(server.store, path_of(server, uri))
 
 
-def session_document(server: Server, uri: str) -> Parsed | None:
+def session_document(server: Server, uri: str) -> ParsedDocument | None:
     document = server.documents.get(uri)
     return document.parsed() if document and document.is_session else None
 
@@ -69,16 +69,16 @@ def as_saved(server: Server, uri: str, session: Session) -> Session:
     if document and document.path == session.path and document.has_replaced_bytes:
         with suppress(PiLspError):
             saved = server.store.sessions.load(session.path)
-            return saved if any(problem.code is Code.BAD_UTF8 for problem in saved.line_problems) else session
+            return saved if any(problem.code is ProblemCode.BAD_UTF8 for problem in saved.line_problems) else session
     return session
 
 
-def prompt_document(server: Server, uri: str) -> Document | None:
+def prompt_document(server: Server, uri: str) -> OpenDocument | None:
     document = server.documents.get(uri)
     return document if document and document.is_prompt and not server.views.request_at(uri) else None
 
 
-def place_at(server: Server, uri: str, position: types.Position) -> Place | None:
+def place_at(server: Server, uri: str, position: types.Position) -> DocumentPlace | None:
     if found := session_document(server, uri):
         return _in_raw_file(*found, position)
     opened = server.views.get(uri)
@@ -89,24 +89,24 @@ def place_at(server: Server, uri: str, position: types.Position) -> Place | None
         session = server.session_at(target.path)
     except PiLspError:
         return None
-    return Place(session, session.at_address(target.address), opened.request.name)
+    return DocumentPlace(session, session.at_address(target.address), opened.request.name)
 
 
-def _in_raw_file(session: Session, text: Text, position: types.Position) -> Place | None:
+def _in_raw_file(session: Session, text: DocumentText, position: types.Position) -> DocumentPlace | None:
     offset = text.offset(position)
     entry = session.at_offset(offset)
     if session.format.is_assembled and position.line < len(text.starts):
-        return Place(session, _assembled_on(session, text, position.line, entry))
+        return DocumentPlace(session, _assembled_on(session, text, position.line, entry))
     if entry and text.line_of(entry.offset) <= position.line <= text.line_of(entry.offset + entry.length - 1):
-        return Place(session, entry)
+        return DocumentPlace(session, entry)
     following = session.entries[entry.index + 1 if entry else 0 :][:1]
     if following and text.line_of(following[0].offset) == position.line:  # on the junk before a record
-        return Place(session, following[0])
+        return DocumentPlace(session, following[0])
     on_header = session.head.has_header and text.line_of(session.head.offset) >= position.line
-    return Place(session, None) if on_header else None
+    return DocumentPlace(session, None) if on_header else None
 
 
-def _assembled_on(session: Session, text: Text, line: int, last_before: Entry | None) -> Entry | None:
+def _assembled_on(session: Session, text: DocumentText, line: int, last_before: Entry | None) -> Entry | None:
     """Many lines only repeat an entry or report on it. They stand for the one before them."""
     if last_before and text.line_of(last_before.offset) == line:
         return last_before
@@ -125,14 +125,14 @@ def hotspot_at(opened: OpenView, line: int) -> Hotspot | None:
     return next((spot for spot in opened.markdown.hotspots if spot.line == line), None)
 
 
-def looked_up(server: Server, text: Text) -> Iterator[tuple[types.Range, Target | PiLspError]]:
+def looked_up(server: Server, text: DocumentText) -> Iterator[tuple[types.Range, MentionTarget | PiLspError]]:
     """Each reference of a prompt, with its target or the reason that it has none."""
     lines = text.lines()
     for mention, outcome in server.mentions.in_prompt(lines):
         yield to_proto.span(server, mention.line, lines[mention.line], mention.start, mention.end), outcome
 
 
-def reference_at(server: Server, uri: str, position: types.Position) -> Referring | None:
+def reference_at(server: Server, uri: str, position: types.Position) -> ReferenceAtCursor | None:
     document = prompt_document(server, uri)
     text = document.text if document else None
     if text is None or position.line >= len(text.starts):
@@ -141,5 +141,5 @@ def reference_at(server: Server, uri: str, position: types.Position) -> Referrin
     for mention in mentions.mentions_in(position.line, line):
         if mention.start <= column <= mention.end and (referent := server.mentions.referent_of(mention)):
             where = to_proto.span(server, mention.line, line, mention.start, mention.end)
-            return Referring(referent, where, line[: mention.start], line[mention.end :])
+            return ReferenceAtCursor(referent, where, line[: mention.start], line[mention.end :])
     return None

@@ -19,7 +19,7 @@ from pi_lsp.document.words import printable
 from pi_lsp.editor.mention_targets import MentionTargets
 from pi_lsp.errors import ForkRefusedError, PiLspError, UsageError
 from pi_lsp.lsp.client import Client
-from pi_lsp.lsp.documents import Document
+from pi_lsp.lsp.documents import OpenDocument
 from pi_lsp.lsp.open_views import OpenViews
 from pi_lsp.lsp.protocol import Protocol, Refusal, log
 from pi_lsp.operation.caller import Caller
@@ -41,7 +41,7 @@ class Server(LanguageServer):
         super().__init__("pi-lsp", __version__, protocol_cls=Protocol)
         self.store = store
         self.client = Client()
-        self.documents: dict[str, Document] = {}
+        self.documents: dict[str, OpenDocument] = {}
         self.views = OpenViews(store, self.session_at)
         self.mentions = MentionTargets(store)
         self.on_offer: list[Callable[[types.ServerCapabilities], None]] = []
@@ -67,7 +67,7 @@ class Server(LanguageServer):
         """pygls's own waits for the thread that reads standard input, which a dead client may have left open."""
 
     def opened(self, item: types.TextDocumentItem) -> None:
-        self.documents[item.uri] = document = Document(item, self.client.encoding)
+        self.documents[item.uri] = document = OpenDocument(item, self.client.encoding)
         if document.is_session:
             self.store.opened.add(document.path)
             self.store.in_editor.add(document.path)

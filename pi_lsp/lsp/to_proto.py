@@ -9,7 +9,7 @@ from pi_lsp.base.paths import file_stem
 from pi_lsp.base.values import Json
 from pi_lsp.document.blocks import Choice, Document
 from pi_lsp.document.words import file_safe
-from pi_lsp.editor.pickers import Row
+from pi_lsp.editor.pickers import PickerRow
 from pi_lsp.editor.view_requests import READER, TRANSCRIPTS, ViewRequest
 from pi_lsp.errors import PiLspError
 from pi_lsp.lsp.addresses import PAGE_NAME, virtual_uri
@@ -66,7 +66,7 @@ def command(server: Server, choice: Choice, path: str) -> types.Command:
     return types.Command(choice.text, f"pi-lsp.{name}", tooltip=choice.hint or None, arguments=arguments)
 
 
-def picker_item(row: Row) -> Json:
+def picker_item(row: PickerRow) -> Json:
     entry = {"entry": row.target.address} if row.target.address else {}
     marks = {"marks": "\n".join(row.marks)} if row.marks else {}
     return {"label": row.label, "detail": row.detail, **entry, **marks, "uri": file_uri(row.target.path)}

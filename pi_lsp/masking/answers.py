@@ -9,7 +9,7 @@ from pi_lsp.base.escapes import visible
 from pi_lsp.base.slices import single_spaced
 from pi_lsp.base.values import Json, as_text, leaves
 from pi_lsp.document.blocks import Block, Document, Item, Line, Link, MessageBlock, Section, Table
-from pi_lsp.masking.known import Occurrence, apart
+from pi_lsp.masking.known import KnownValueMatch, apart
 from pi_lsp.masking.redactor import Credential, Redactor
 from pi_lsp.masking.report import note_of_masking
 from pi_lsp.masking.texts import with_texts_changed
@@ -55,7 +55,9 @@ class MaskedText:
 
     def stretch(self, start: int = 0, end: int | None = None) -> str:
         """A credential that lies across one of its ends is masked too."""
-        moved = [Occurrence(max(0, one.start - start), one.end - start, one.value) for one in self._within(start, end)]
+        moved = [
+            KnownValueMatch(max(0, one.start - start), one.end - start, one.value) for one in self._within(start, end)
+        ]
         return self._redactor.with_masks(self._text[start:end], moved)
 
     def count(self, start: int = 0, end: int | None = None) -> int:
@@ -66,7 +68,7 @@ class MaskedText:
         """The document that the text was made from."""
         return cast(Document, _with_masks(self._redactor, document))
 
-    def _within(self, start: int, end: int | None) -> list[Occurrence]:
+    def _within(self, start: int, end: int | None) -> list[KnownValueMatch]:
         return [one for one in self._occurrences if one.end > start and (end is None or one.start < end)]
 
 
@@ -95,7 +97,7 @@ def _with_masks(redactor: Redactor, value: object) -> object:
     return with_texts_changed(value, mask, keeps_images=True)
 
 
-def _occurrences(redactor: Redactor, text: str, name: str = "") -> list[Occurrence]:
+def _occurrences(redactor: Redactor, text: str, name: str = "") -> list[KnownValueMatch]:
     return [*redactor.occurrences(text, name), *_weak_occurrences(redactor, visible(text))]
 
 
@@ -180,12 +182,12 @@ def _parts_of_data(data: Json) -> Iterator[_Part]:
                 yield _Part(EntryRef(path, as_text(value.get("entry"))), own)
 
 
-def _weak_occurrences(redactor: Redactor, text: str) -> Iterator[Occurrence]:
+def _weak_occurrences(redactor: Redactor, text: str) -> Iterator[KnownValueMatch]:
     """An ordinary word that is a password is masked where it has the neighbours that it has in the log."""
     for value, credential in redactor.credentials.items():
         if value in text and redactor.is_weak(value):
             for match in re.finditer(_with_its_neighbours(value, credential), text):
-                yield Occurrence(*match.span(1), value)
+                yield KnownValueMatch(*match.span(1), value)
 
 
 def _with_its_neighbours(value: str, credential: Credential) -> str:

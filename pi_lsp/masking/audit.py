@@ -23,7 +23,7 @@ from pi_lsp.store.cards import Card
 _ENTRIES_BETWEEN_REPORTS = 2000
 
 
-class Place(NamedTuple):
+class SecretLocation(NamedTuple):
     """An entry that holds a credential."""
 
     value: str
@@ -37,7 +37,7 @@ class Place(NamedTuple):
 class Audit(NamedTuple):
     redactor: Redactor
     """It has learned them all."""
-    places: list[Place]
+    places: list[SecretLocation]
     unreadable: list[str]
     """Why each such log could not be read."""
 
@@ -51,16 +51,16 @@ def audit(cards: Sequence[Card], report: Callable[[float], None]) -> Audit:
     """`report` is given the share that is done. A value that one log names is then sought in them all."""
     sizes = [card.size for card in cards]
     redactor = Redactor()
-    places: dict[Place, None] = {}
+    places: dict[SecretLocation, None] = {}
     unreadable: dict[str, None] = {}
     done = 0
     for is_second_pass in (False, True):
-        reader = _Seeker(redactor.credentials) if is_second_pass else _learn
+        reader = _ValueFinder(redactor.credentials) if is_second_pass else _learn
         for item in spread(reader, cards, sizes) if redactor.credentials or not is_second_pass else ():
             if isinstance(item, _Progress):
                 done += item.size
                 report(done / max(1, 2 * sum(sizes)))
-            elif isinstance(item, Place):
+            elif isinstance(item, SecretLocation):
                 places[item] = None
             elif isinstance(item, PiLspError):
                 unreadable[item.cause] = None
@@ -69,7 +69,7 @@ def audit(cards: Sequence[Card], report: Callable[[float], None]) -> Audit:
     return Audit(redactor, list(places), list(unreadable))
 
 
-_Item = _Progress | Place | PiLspError | dict[str, Credential]
+_Item = _Progress | SecretLocation | PiLspError | dict[str, Credential]
 
 
 def _learn(card: Card) -> Iterator[_Item]:
@@ -88,7 +88,7 @@ def _learn(card: Card) -> Iterator[_Item]:
     yield redactor.credentials
 
 
-class _Seeker:
+class _ValueFinder:
     """Gives the places of values that are known. It can be sent to another process."""
 
     def __init__(self, credentials: dict[str, Credential]) -> None:
@@ -126,7 +126,7 @@ def _places_in(card: Card, values_in: Callable[[Session, Entry, Message], Iterat
         message = session.message(entry)
         for value in dict.fromkeys(values_in(session, entry, message)):
             line = _line_of(value, session, entry)
-            yield Place(value, card, session.ref(entry), session.turn_name(entry), line, message.time)
+            yield SecretLocation(value, card, session.ref(entry), session.turn_name(entry), line, message.time)
         if entry.index % _ENTRIES_BETWEEN_REPORTS == 0:
             share = card.size * entry.index // len(session.entries)
             yield _Progress(share - reported)

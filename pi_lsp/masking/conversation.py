@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from pi_lsp.base.values import as_text, leaves
-from pi_lsp.masking.rules.names import Sign, sign_of_any_word
+from pi_lsp.masking.rules.names import NameStrength, sign_of_any_word
 from pi_lsp.masking.rules.prose import asks_for_a_credential
 from pi_lsp.masking.rules.requests import sign_of_call, sign_of_command, sign_of_path
 from pi_lsp.masking.rules.values import is_a_placeholder
@@ -16,9 +16,9 @@ _LONGEST_BARE_ANSWER = 200
 _LONGEST_PLACEHOLDER = 40
 
 
-class Requested(NamedTuple):
+class RequestedText(NamedTuple):
     text: str
-    sign: Sign
+    sign: NameStrength
     request: str
     """The command or the path. Empty for a question."""
 
@@ -33,7 +33,7 @@ class Conversation:
         self._last_output = ""
         """It may end with a program's prompt, which the next call answers."""
 
-    def requested_in(self, message: Message) -> list[Requested]:
+    def requested_in(self, message: Message) -> list[RequestedText]:
         self._calls |= {call.id: call for call in message.calls}
         found = [one for one in self._candidates(message) if one.sign and one.text]
         if message.kind in (Kind.USER, Kind.ASSISTANT):
@@ -42,35 +42,37 @@ class Conversation:
             self._last_output = message.stored_text
         return found
 
-    def _candidates(self, message: Message) -> Iterator[Requested]:
+    def _candidates(self, message: Message) -> Iterator[RequestedText]:
         texts = [part.text for part in message.all(Text)]
         calls = [*message.calls, *message.result.nested]
         for edit in (*message.result.edits, *(edit for call in calls for edit in call.edits)):
             sign = sign_of_path(edit.path)
             versions = (edit.original or "", *(text for replacement in edit.replacements for text in replacement))
-            yield from (Requested(text, sign, edit.path) for text in versions)
-            yield from (Requested(new, _sign_of_placeholder(old), edit.path or old) for old, new in edit.replacements)
+            yield from (RequestedText(text, sign, edit.path) for text in versions)
+            yield from (
+                RequestedText(new, _sign_of_placeholder(old), edit.path or old) for old, new in edit.replacements
+            )
         for call in calls:
             if value := value_given_to(call):
-                yield Requested(value, self._sign_of_input(call), call.name)
+                yield RequestedText(value, self._sign_of_input(call), call.name)
         if run := message.part(ShellRun):
-            yield Requested(run.output, sign_of_command(run.command), run.command)
+            yield RequestedText(run.output, sign_of_command(run.command), run.command)
         elif message.kind is Kind.RESULT:
             answered = self._calls.get(message.result.call_id)
             for call in filter(None, (answered, *message.result.nested)):
                 if call.effect is not Effect.EDITS and (sign := sign_of_call(call)):
                     request = call.command or call.path or " ".join(leaves([call.name, call.arguments]))
-                    yield from (Requested(text, sign, request) for text in texts)
+                    yield from (RequestedText(text, sign, request) for text in texts)
         elif message.kind is Kind.USER and len(message.request) < _LONGEST_BARE_ANSWER:
-            sign = max(map(asks_for_a_credential, self._last_said), default=Sign.NONE)
-            yield from (Requested(text, sign, "") for text in (*texts, message.request))
+            sign = max(map(asks_for_a_credential, self._last_said), default=NameStrength.NONE)
+            yield from (RequestedText(text, sign, "") for text in (*texts, message.request))
 
-    def _sign_of_input(self, call: Call) -> Sign:
+    def _sign_of_input(self, call: Call) -> NameStrength:
         """By the tool's name, by the field that it fills, or by the prompt that a program has just printed."""
         field = as_text(call.arguments.get("element") or call.arguments.get("selector"))
         last_line = self._last_output[-_LONGEST_BARE_ANSWER:].rstrip().rpartition("\n")[2]
-        prompted = asks_for_a_credential(last_line) if last_line.endswith((":", "?")) else Sign.NONE
-        by_name = sign_of_call(call) if "value" in call.arguments else Sign.NONE
+        prompted = asks_for_a_credential(last_line) if last_line.endswith((":", "?")) else NameStrength.NONE
+        by_name = sign_of_call(call) if "value" in call.arguments else NameStrength.NONE
         return max(by_name, sign_of_any_word(field), prompted)
 
 
@@ -81,7 +83,7 @@ def value_given_to(call: Call) -> str:
     return as_text(call.arguments.get("value") or call.arguments.get("text") or call.arguments.get("chars"))
 
 
-def _sign_of_placeholder(old: str) -> Sign:
+def _sign_of_placeholder(old: str) -> NameStrength:
     """An edit that replaces only `REPLACE_ME` or `<your-token>` shows no name beside the value."""
     is_one = 0 < len(old) < _LONGEST_PLACEHOLDER and " " not in old and is_a_placeholder(old)
-    return max(Sign.LIKELY, sign_of_any_word(old)) if is_one else Sign.NONE
+    return max(NameStrength.LIKELY, sign_of_any_word(old)) if is_one else NameStrength.NONE

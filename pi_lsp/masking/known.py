@@ -19,16 +19,16 @@ _AFTER_A_CUT = lazy_regex(r"…(?:\(\+\d+c\))?([^\n…\0]{6,60})(?=(…)?)")
 _WORD_END = lazy_regex(r"(?![A-Za-z0-9])")
 
 
-class Occurrence(NamedTuple):
+class KnownValueMatch(NamedTuple):
     start: int
     end: int
     value: str
     """The credential that is spelled here."""
 
 
-def apart(occurrences: Iterable[Occurrence]) -> list[Occurrence]:
+def apart(occurrences: Iterable[KnownValueMatch]) -> list[KnownValueMatch]:
     """In order. Those that overlap become one, named by the first, or by the longest of those that start together."""
-    joined: list[Occurrence] = []
+    joined: list[KnownValueMatch] = []
     for one in sorted(occurrences, key=lambda one: (one.start, -one.end)):
         if joined and one.start < joined[-1].end:
             joined[-1] = joined[-1]._replace(end=max(one.end, joined[-1].end))
@@ -37,7 +37,7 @@ def apart(occurrences: Iterable[Occurrence]) -> list[Occurrence]:
     return joined
 
 
-class Known:
+class KnownValues:
     def __init__(self, value_by_spelling: Mapping[str, str]) -> None:
         self._count = len(value_by_spelling)
         self._values = dict(value_by_spelling)
@@ -49,16 +49,16 @@ class Known:
     def __len__(self) -> int:
         return self._count
 
-    def occurrences(self, text: str) -> Iterator[Occurrence]:
+    def occurrences(self, text: str) -> Iterator[KnownValueMatch]:
         """They may overlap."""
         if not self._count:
             return
         yield from self._forwards.find(text)
         yield from self._after_a_cut(text)
         for start, end, value in self._backwards.find(text[::-1]):
-            yield Occurrence(len(text) - end, len(text) - start, value)
+            yield KnownValueMatch(len(text) - end, len(text) - start, value)
 
-    def _after_a_cut(self, text: str) -> Iterator[Occurrence]:
+    def _after_a_cut(self, text: str) -> Iterator[KnownValueMatch]:
         """The end of a value, or a piece from its middle, which is where a snippet or a last line can start."""
         spellings = self._all_spellings
         for match in _AFTER_A_CUT.finditer(text) if "…" in text else ():
@@ -67,7 +67,7 @@ class Known:
                 position = spellings.find(piece if length == len(match[1]) and match[2] else f"{piece}\0")
                 if position >= 0:
                     spelling = spellings[spellings.rfind("\0", 0, position) + 1 : spellings.index("\0", position)]
-                    yield Occurrence(match.start(1), match.start(1) + length, self._values[spelling])
+                    yield KnownValueMatch(match.start(1), match.start(1) + length, self._values[spelling])
                     break
 
 
@@ -79,7 +79,7 @@ class _Starts:
         self._sorted = sorted(value_by_spelling)
         self._head = re.compile(any_of(spelling[:SHORTEST_DISTINCTIVE] for spelling in self._sorted))
 
-    def find(self, text: str) -> Iterator[Occurrence]:
+    def find(self, text: str) -> Iterator[KnownValueMatch]:
         position = 0
         while self._sorted and (head := self._head.search(text, position)):
             found = self._occurrence_at(text, head.start())
@@ -87,16 +87,16 @@ class _Starts:
             if found:
                 yield found
 
-    def _occurrence_at(self, text: str, start: int) -> Occurrence | None:
+    def _occurrence_at(self, text: str, start: int) -> KnownValueMatch | None:
         after = bisect_left(self._sorted, text[start : start + _COMPARED_CHARS])
         neighbours = self._sorted[max(0, after - 1) : after + 1]
         end, nearest = max((_end_of_agreement(text, start, spelling), spelling) for spelling in neighbours)
         if end - start >= _TELLING_PART or _is_cut_short(text, start, end):
-            return Occurrence(start, end, self._values.get(text[start:end]) or self._values[nearest])
+            return KnownValueMatch(start, end, self._values.get(text[start:end]) or self._values[nearest])
         for shorter in range(end, start + SHORTEST_DISTINCTIVE - 1, -1):
             value = self._values.get(text[start:shorter])
             if value and (shorter - start >= _SAFE_WITHIN_A_WORD or _is_a_word(text, start, shorter)):
-                return Occurrence(start, shorter, value)
+                return KnownValueMatch(start, shorter, value)
         return None
 
 

@@ -8,11 +8,11 @@ from typing import NamedTuple, Protocol, TypeVar, cast
 
 from pi_lsp.base.escapes import visible, visible_runs
 from pi_lsp.base.paths import home_in
-from pi_lsp.masking.conversation import Conversation, Requested
-from pi_lsp.masking.known import Known, Occurrence, apart
+from pi_lsp.masking.conversation import Conversation, RequestedText
+from pi_lsp.masking.known import KnownValueMatch, KnownValues, apart
 from pi_lsp.masking.rules import outputs
-from pi_lsp.masking.rules.found import MASK_START, Found, is_in_a_mask
 from pi_lsp.masking.rules.scan import credentials_in_field, credentials_in_runs, credentials_near
+from pi_lsp.masking.rules.span import MASK_START, CredentialSpan, is_in_a_mask
 from pi_lsp.masking.spellings import spellings
 from pi_lsp.masking.texts import NamedText, texts_in, with_texts_changed
 from pi_lsp.session.message import Message
@@ -20,7 +20,7 @@ from pi_lsp.session.message import Message
 Value = TypeVar("Value")
 
 
-class Screen(Protocol):
+class CredentialFinder(Protocol):
     """`Redactor.masked` or `Redactor.examined`."""
 
     def __call__(self, value: Value) -> Value: ...
@@ -51,10 +51,10 @@ class Redactor:
         self._home = None if home_of is None else _home_pattern(home_of)
         self._harmless = harmless
         self._value_by_spelling: dict[str, str] = {}
-        self._known: Known | None = None
-        self._found: dict[int, list[Found]] = {}
+        self._known: KnownValues | None = None
+        self._found: dict[int, list[CredentialSpan]] = {}
         """By the hash of a text. Most are met several times: when learning, in a message and in a document."""
-        self._requested: dict[int, list[Found]] = {}
+        self._requested: dict[int, list[CredentialSpan]] = {}
         """Likewise, those that only another text gives away."""
         self._places_seen: set[str] = set()
         self._masked: dict[str, None] = {}
@@ -78,7 +78,7 @@ class Redactor:
                 self._remember(text, found)
         self._known = None
 
-    def learn_requested(self, requested: Requested) -> None:
+    def learn_requested(self, requested: RequestedText) -> None:
         text = visible(requested.text)
         if found := list(outputs.find(text, requested.sign, requested.request)):
             self._requested[hash(requested.text)] = found
@@ -119,24 +119,24 @@ class Redactor:
             self.home_masked |= homes > 0
         return masked
 
-    def occurrences(self, text: str, name: str = "") -> list[Occurrence]:
+    def occurrences(self, text: str, name: str = "") -> list[KnownValueMatch]:
         """In the visible text. They may overlap."""
         return self.known_occurrences(visible(text)) + self.named_occurrences(text, name)
 
-    def named_occurrences(self, text: str, name: str = "") -> list[Occurrence]:
+    def named_occurrences(self, text: str, name: str = "") -> list[KnownValueMatch]:
         """Only those that their shape, their name or a request gives away."""
         shown = visible(text)
         found = [*self._found_in(NamedText(text, name)), *self._requested.get(hash(text), ())]
-        here = (Occurrence(start, end, shown[start:end]) for start, end, _ in found)
+        here = (KnownValueMatch(start, end, shown[start:end]) for start, end, _ in found)
         return [one for one in here if one.value in self.credentials]
 
-    def known_occurrences(self, text: str) -> list[Occurrence]:
+    def known_occurrences(self, text: str) -> list[KnownValueMatch]:
         """Only of the values that were learned before."""
         if self._known is None:
-            self._known = Known(self._value_by_spelling)
+            self._known = KnownValues(self._value_by_spelling)
         return list(self._known.occurrences(text))
 
-    def with_masks(self, text: str, occurrences: Iterable[Occurrence]) -> str:
+    def with_masks(self, text: str, occurrences: Iterable[KnownValueMatch]) -> str:
         pieces, position = [], 0
         for start, end, value in apart(occurrences):
             self._masked[value] = None
@@ -163,7 +163,7 @@ class Redactor:
         self.mask(text, name)
         return text
 
-    def _found_in(self, one: NamedText) -> list[Found]:
+    def _found_in(self, one: NamedText) -> list[CredentialSpan]:
         if hash(one) not in self._found:
             runs = visible_runs(one.text)
             shown = "".join(runs)
@@ -171,7 +171,7 @@ class Redactor:
             self._remember(shown, found)
         return self._found[hash(one)]
 
-    def _remember(self, text: str, found: Iterable[Found], request: str = "") -> None:
+    def _remember(self, text: str, found: Iterable[CredentialSpan], request: str = "") -> None:
         for start, end, kind in found:
             if text[start:end] not in self._harmless and not is_in_a_mask(text, start):
                 around = text[max(0, start - _CHARS_AROUND) : start], text[end : end + _CHARS_AROUND]

@@ -6,7 +6,7 @@ from pi_lsp.base.values import Json
 from pi_lsp.document import words
 
 
-class Masked(NamedTuple):
+class MaskedReport(NamedTuple):
     counts: dict[str, int]
     home: bool
     weak: int
@@ -29,7 +29,7 @@ class Masked(NamedTuple):
         return {"masked": self.counts}
 
 
-class Readable(NamedTuple):
+class UnmaskedReport(NamedTuple):
     counts: dict[str, int]
 
     def notes(self) -> list[str]:
@@ -45,7 +45,7 @@ class Readable(NamedTuple):
         return {"unmasked": self.counts} if self.counts else {}
 
 
-Report = Masked | Readable
+Report = MaskedReport | UnmaskedReport
 
 
 def _listed(counts: dict[str, int]) -> list[str]:

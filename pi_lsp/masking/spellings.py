@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from pi_lsp.base.patterns import lazy_regex
-from pi_lsp.masking.rules.found import PRIVATE_KEY
 from pi_lsp.masking.rules.private_keys import KEY_LINE
+from pi_lsp.masking.rules.span import PRIVATE_KEY
 from pi_lsp.masking.rules.values import is_distinctive, looks_random
 
 _NEEDS_NO_ESCAPE = lazy_regex(r"[A-Za-z0-9_.~-]+")

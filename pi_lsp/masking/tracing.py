@@ -12,7 +12,7 @@ from typing import NamedTuple
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.source import Source, blocks
 from pi_lsp.errors import PiLspError
-from pi_lsp.masking.conversation import Requested, value_given_to
+from pi_lsp.masking.conversation import RequestedText, value_given_to
 from pi_lsp.masking.redactor import Redactor
 from pi_lsp.masking.rules.requests import sign_of_path
 from pi_lsp.masking.rules.values import is_distinctive, looks_random
@@ -20,7 +20,7 @@ from pi_lsp.masking.suspects import cut_words_to_trace, weak_values_shown, words
 from pi_lsp.masking.texts import texts_in
 from pi_lsp.search.entry_map import EntryMap
 from pi_lsp.session.entry import Kind
-from pi_lsp.session.format import Head
+from pi_lsp.session.format import SessionHead
 from pi_lsp.session.message import Message
 from pi_lsp.session.session import Session
 from pi_lsp.store.cards import Card
@@ -59,7 +59,7 @@ class Quotation(NamedTuple):
 
 class _Log(NamedTuple):
     source: Source
-    head: Head
+    head: SessionHead
     entries: EntryMap
 
     def message(self, index: int) -> Message:
@@ -109,7 +109,7 @@ def learn_from_files(redactor: Redactor, text: str, files: Mapping[str, str]) ->
         near = [*words, *weak_values_shown([content], text)]
         redactor.learn_from(content, near if len(near) < _MOST_WORDS_TRACED else None)
         if sign := sign_of_path(path):
-            redactor.learn_requested(Requested(content, sign, path))
+            redactor.learn_requested(RequestedText(content, sign, path))
 
 
 def _log_of(store: Store, session: Session | None, card: Card | None) -> _Log | None:

@@ -13,15 +13,15 @@ from pi_lsp.session.session import Session
 from pi_lsp.store.store import Store
 
 if TYPE_CHECKING:
-    from pi_lsp.activity.checks.checkers import Verdicts
-    from pi_lsp.document.tool_summaries import Summaries
+    from pi_lsp.activity.checks.checkers import Checkers
+    from pi_lsp.document.tool_summaries import ToolSummaries
 
 _PROBLEMS_WARNED_OF = 10
 
 progress_listener: ContextVar[Callable[[str], None] | None] = ContextVar("progress_listener", default=None)
 
 
-class Opened(NamedTuple):
+class OpenedReference(NamedTuple):
     session: Session
     part: str
     """The turns or the entry that the reference names, if any."""
@@ -40,12 +40,12 @@ class Caller:
         self.unindexed_bytes = 0
         """How much a search had to scan. Each front end has its own way to let the index catch up."""
 
-    def open(self, reference: str) -> Opened:
+    def open(self, reference: str) -> OpenedReference:
         if self.current and is_same_file(reference, self.current.path):
-            opened = Opened(self.current, "")
+            opened = OpenedReference(self.current, "")
         else:
             path, part = resolve_reference(self.store, reference)
-            opened = Opened(self.store.sessions.load(path), part)
+            opened = OpenedReference(self.store.sessions.load(path), part)
         self.opened.append(opened.session)
         return opened
 
@@ -54,18 +54,18 @@ class Caller:
             return True
         return "\0" not in path and any(is_beneath(os.path.realpath(path), top) for top in self.readable_folders)
 
-    def summaries(self) -> "Summaries":
-        from pi_lsp.document.tool_summaries import DIALOGUE_CHARS, Summaries
+    def summaries(self) -> "ToolSummaries":
+        from pi_lsp.document.tool_summaries import DIALOGUE_CHARS, ToolSummaries
 
         limit = os.environ.get("TRAJECTORY_ARGS_MAX") or str(DIALOGUE_CHARS)
         if not limit.strip().isdecimal() or int(limit) < 1:
             raise UsageError(f"TRAJECTORY_ARGS_MAX is '{limit}', not a positive number.", "Correct it, or unset it.")
-        return Summaries(self.store.config.tools, int(limit), self.verdicts())
+        return ToolSummaries(self.store.config.tools, int(limit), self.checkers())
 
-    def verdicts(self) -> "Verdicts":
-        from pi_lsp.activity.checks.checkers import verdicts_with
+    def checkers(self) -> "Checkers":
+        from pi_lsp.activity.checks.checkers import checkers_with
 
-        return verdicts_with(self.store.config.checks)
+        return checkers_with(self.store.config.checks)
 
     def warn_of(self, problems: Sequence[Problem]) -> None:
         self.warnings += map(str, problems[:_PROBLEMS_WARNED_OF])

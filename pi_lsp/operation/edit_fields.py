@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from pi_lsp.activity.edits.edits import Edit
-from pi_lsp.activity.edits.unseen import Unseen
+from pi_lsp.activity.edits.unseen import UnseenChange
 from pi_lsp.base.values import Json
 from pi_lsp.operation.fields import place
 from pi_lsp.session.session import Session
@@ -12,10 +12,10 @@ from pi_lsp.session.session import Session
 
 def edit_data(session: Session, edit: Edit) -> Json:
     how = {"file": edit.file, "tool": edit.made.call.name, "nested": edit.made.is_nested, "diff": edit.diff}
-    return place(session, edit.made.entry) | how | {"change": edit.edit.change.value}
+    return place(session, edit.made.entry) | how | {"change": edit.file_edit.kind.value}
 
 
-def unseen_data(unseen: Iterable[Unseen]) -> list[Json]:
+def unseen_data(unseen: Iterable[UnseenChange]) -> list[Json]:
     counts = Counter((call.reason, call.tool, call.file) for call in unseen)
     return [
         {"reason": reason.value, "tool": tool, "file": file or None, "calls": calls}

@@ -27,7 +27,7 @@ AgentName = Annotated[str, Option("only this agent's sessions", "--agent", "agen
 Within = Annotated[str, Option("only these sessions, separated by commas", cli="--in SESSION,…", tool="session")]
 
 
-class Narrowed(Protocol):
+class FilterParams(Protocol):
     @property
     def cwd(self) -> str: ...
     @property
@@ -40,9 +40,9 @@ class Narrowed(Protocol):
     def agent(self) -> str: ...
 
 
-def filters_in(store: Store, given: Narrowed) -> Filters:
-    period = period_between(given.since, given.until, time.time())
-    return Filters(period, given.cwd, given.source, agent_that_is_on(store, given.agent))
+def filters_in(store: Store, params: FilterParams) -> Filters:
+    period = period_between(params.since, params.until, time.time())
+    return Filters(period, params.cwd, params.source, agent_that_is_on(store, params.agent))
 
 
 def agent_that_is_on(store: Store, name: str) -> str:
@@ -53,27 +53,29 @@ def agent_that_is_on(store: Store, name: str) -> str:
     return name
 
 
-def in_words(given: Narrowed) -> str:
+def in_words(params: FilterParams) -> str:
     """Such as `in /src/shop since 7d ago`; empty without a filter."""
     folder = (
-        given.cwd.replace(WHOLE_PROJECT, "the project of ", 1) if given.cwd.startswith(WHOLE_PROJECT) else given.cwd
+        params.cwd.replace(WHOLE_PROJECT, "the project of ", 1) if params.cwd.startswith(WHOLE_PROJECT) else params.cwd
     )
-    agent = agent_named(given.agent).title
+    agent = agent_named(params.agent).title
     named = {
         "of": agent,
-        "of source": given.source,
+        "of source": params.source,
         "in": folder,
-        "since": spoken(given.since),
-        "until": spoken(given.until),
+        "since": spoken(params.since),
+        "until": spoken(params.until),
     }
     return " ".join(f"{word} {value}" for word, value in named.items() if value)
 
 
-def no_match(given: Narrowed, session_count: int) -> str:
+def no_match(params: FilterParams, session_count: int) -> str:
     sessions = words.count(session_count, "session")
-    if given.since or given.until:
-        return f"No match {in_words(given)}, in {sessions}."
-    return f"No match in {sessions} of {agent_named(given.agent).title}." if given.agent else f"No match in {sessions}."
+    if params.since or params.until:
+        return f"No match {in_words(params)}, in {sessions}."
+    return (
+        f"No match in {sessions} of {agent_named(params.agent).title}." if params.agent else f"No match in {sessions}."
+    )
 
 
 def files_to_search(store: Store, listing: Listing, within: str, filters: Filters) -> list[Card]:

@@ -14,7 +14,7 @@ _LARGEST_NUMBER = (1 << 31) - 1
 KeyedFrontEnd = Literal["tool", "lsp"]
 
 
-class Result(Protocol):
+class OperationResult(Protocol):
     def document(self) -> Document: ...
 
     def data(self) -> Json: ...
@@ -71,9 +71,9 @@ class Parameter(NamedTuple):
 
 
 class Operation(NamedTuple):
-    given: Any
+    params: Any
     """A NamedTuple of its parameters."""
-    run: Callable[[Caller, Any], Result]
+    run: Callable[[Caller, Any], OperationResult]
     failed: Callable[[Any], bool] = lambda result: False
     """Whether a result makes the command line exit with 1."""
     advice_on_stray_words: Callable[[Mapping[str, object], list[str]], str] = lambda values, stray: ""
@@ -81,19 +81,19 @@ class Operation(NamedTuple):
 
     @property
     def parameters(self) -> list[Parameter]:
-        found, defaults = [], self.given._field_defaults
-        for name, annotation in self.given.__annotations__.items():
+        found, defaults = [], self.params._field_defaults
+        for name, annotation in self.params.__annotations__.items():
             if hasattr(annotation, "__metadata__"):
                 value_type, option = get_args(annotation)
                 kind = (get_args(value_type) or [value_type])[0]  # `int | None` is an int
                 found.append(Parameter(name, kind, option, name not in defaults, defaults.get(name)))
         return found
 
-    def perform(self, caller: Caller, values: Mapping[str, object]) -> Result:
+    def perform(self, caller: Caller, values: Mapping[str, object]) -> OperationResult:
         for parameter in self.parameters:
             if parameter.is_required and parameter.name not in values:
                 raise MissingParameterError(parameter.name)
-        return self.run(caller, self.given(**values))
+        return self.run(caller, self.params(**values))
 
     def keyed(self, front_end: KeyedFrontEnd) -> Iterator[tuple[str, Parameter]]:
         return ((key, one) for one in self.parameters for key in getattr(one.option, front_end).split())

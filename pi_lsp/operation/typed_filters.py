@@ -10,7 +10,7 @@ _FILTER = lazy_regex(r'(?<!\S)(since|until|cwd):("[^"]*"|\S*)\s?')
 _AGENT = lazy_regex(r"(?<!\S)agent:(\S+)\s?")
 
 
-class Typed(NamedTuple):
+class TypedQuery(NamedTuple):
     words: str
     cwd: str = ""
     since: str = ""
@@ -18,7 +18,7 @@ class Typed(NamedTuple):
     agent: str = ""
 
 
-def with_filters_apart(text: str, workspace: str) -> Typed:
+def with_filters_apart(text: str, workspace: str) -> TypedQuery:
     """A relative folder starts at the workspace."""
     values = {name: value.strip('"') for name, value in _FILTER.findall(text)}
     if (folder := values.get("cwd")) and os.path.isdir(local := os.path.join(workspace, os.path.expanduser(folder))):
@@ -26,8 +26,8 @@ def with_filters_apart(text: str, workspace: str) -> Typed:
     text = _FILTER.sub("", text)
     for typed in _AGENT.finditer(text):
         if agent := _agent_meant(typed[1]):
-            return Typed(text[: typed.start()] + text[typed.end() :], **values, agent=agent)
-    return Typed(text, **values)
+            return TypedQuery(text[: typed.start()] + text[typed.end() :], **values, agent=agent)
+    return TypedQuery(text, **values)
 
 
 def _agent_meant(typed: str) -> str:

@@ -11,17 +11,17 @@ from pi_lsp.base.source import Source
 from pi_lsp.errors import PiLspError
 from pi_lsp.formats import read_head
 from pi_lsp.formats.opening import open_log
-from pi_lsp.search.charges import Charge, Packed, charge_of, packed
 from pi_lsp.search.entry_map import EntryMap
 from pi_lsp.search.index import Chunk
 from pi_lsp.search.index_db import NO_CHECKSUM, IndexedFile
 from pi_lsp.search.needle import is_plain
-from pi_lsp.search.recall.turn_text import Speech, TurnText, speech_of, turn_texts
+from pi_lsp.search.recall.turn_text import MessageText, TurnText, speech_of, turn_texts
 from pi_lsp.search.text import searchable_text
 from pi_lsp.search.tokens import Vocabulary
+from pi_lsp.search.usage_records import PackedUsage, UsageRecord, charge_of, packed
 from pi_lsp.search.writers import paths_written
 from pi_lsp.session.entry import Entry
-from pi_lsp.session.format import Head
+from pi_lsp.session.format import SessionHead
 from pi_lsp.session.message import Message
 from pi_lsp.store.walk import Stamp, stamp_of
 
@@ -29,7 +29,7 @@ _CHUNK_BYTES = 64 << 10
 _SPEECHES_KEPT = 20_000  # later ones are read a second time, so that a huge file takes no more memory
 
 
-class Job(NamedTuple):
+class IndexJob(NamedTuple):
     path: str
     size: int
     """About how many bytes are new."""
@@ -37,19 +37,19 @@ class Job(NamedTuple):
     packed_map: bytes | None
 
 
-class Opened(NamedTuple):
-    job: Job
+class FileStart(NamedTuple):
+    job: IndexJob
     is_resumed: bool
     """Else what the index has of this path is void."""
     agent: str
 
 
-class Words(NamedTuple):
+class ChunkTokens(NamedTuple):
     chunk: Chunk
     tokens: bytes
 
 
-class Closed(NamedTuple):
+class FileEnd(NamedTuple):
     stamp: Stamp
     covered: int
     is_whole: bool
@@ -58,18 +58,18 @@ class Closed(NamedTuple):
     last_time: float
     packed_map: bytes
     written: set[str]
-    charges: Packed
+    charges: PackedUsage
     new_words: list[bytes]
 
 
-Row = Opened | Words | TurnText | Closed
+Row = FileStart | ChunkTokens | TurnText | FileEnd
 
 
 class Digester:
     def __init__(self, vocabulary: Iterable[bytes]) -> None:
         self._vocabulary = Vocabulary(vocabulary)
 
-    def __call__(self, job: Job) -> Iterator[Row]:
+    def __call__(self, job: IndexJob) -> Iterator[Row]:
         """Nothing, for a file that cannot be read: a search says so."""
         stamp = stamp_of(job.path)
         try:
@@ -82,19 +82,19 @@ class Digester:
         entries = EntryMap.unpacked(job.packed_map)
         known = job.known
         is_resumed = bool(known and known.is_prefix_of(source, stamp) and entries.cursor.offset == known.covered)
-        yield Opened(job, is_resumed, head.format.agent)
-        yield from _Pass(source, head, entries if is_resumed else EntryMap(), self._vocabulary).rows(stamp)
+        yield FileStart(job, is_resumed, head.format.agent)
+        yield from _FilePass(source, head, entries if is_resumed else EntryMap(), self._vocabulary).rows(stamp)
 
 
-class _Pass:
-    def __init__(self, source: Source, head: Head, entries: EntryMap, vocabulary: Vocabulary) -> None:
+class _FilePass:
+    def __init__(self, source: Source, head: SessionHead, entries: EntryMap, vocabulary: Vocabulary) -> None:
         self._source = source
         self._head = head
         self._entries = entries
         self._vocabulary = vocabulary
-        self._speeches: dict[int, Speech] = {}
+        self._speeches: dict[int, MessageText] = {}
         self._written: set[str] = set()
-        self._charges: list[Charge] = []
+        self._charges: list[UsageRecord] = []
         self._times: list[float] = []
 
     def rows(self, stamp: Stamp) -> Iterator[Row]:
@@ -102,7 +102,7 @@ class _Pass:
         yield from self._chunks()
         yield from turn_texts(entries, first_new, self._speech)
         covered = entries.cursor.offset
-        yield Closed(
+        yield FileEnd(
             stamp,
             covered,
             covered == self._source.size,
@@ -115,7 +115,7 @@ class _Pass:
             self._vocabulary.take_new(),
         )
 
-    def _chunks(self) -> Iterator[Words]:
+    def _chunks(self) -> Iterator[ChunkTokens]:
         source, entries = self._source, self._entries
         start = end = entries.cursor.offset
         texts: list[str] = []
@@ -133,11 +133,11 @@ class _Pass:
     def _starts_a_line(self, entry: Entry) -> bool:
         return self._source.read(entry.offset - 1, 1) == b"\n"
 
-    def _words(self, start: int, end: int, texts: list[str]) -> Words:
+    def _words(self, start: int, end: int, texts: list[str]) -> ChunkTokens:
         is_ordinary = end - start < 16 * _CHUNK_BYTES  # a giant line is not worth holding twice
         is_ordinary = is_ordinary and not self._head.format.is_assembled  # its entries reach beyond the chunk
         chunk = Chunk(start, end, is_ordinary and is_plain(self._source.read(start, end - start)))
-        return Words(chunk, self._vocabulary.tokens(texts))
+        return ChunkTokens(chunk, self._vocabulary.tokens(texts))
 
     def _note(self, entry: Entry, message: Message) -> None:
         self._written.update(paths_written(message))
@@ -148,7 +148,7 @@ class _Pass:
         if self._entries.is_spoken[entry.index] and len(self._speeches) < _SPEECHES_KEPT:
             self._speeches[entry.index] = speech_of(message)
 
-    def _speech(self, index: int) -> Speech:
+    def _speech(self, index: int) -> MessageText:
         if speech := self._speeches.pop(index, None):
             return speech
         return speech_of(self._entries.message(self._source, self._head, index))

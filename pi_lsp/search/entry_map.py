@@ -8,7 +8,7 @@ from pi_lsp.base.source import Source
 from pi_lsp.base.values import Json
 from pi_lsp.search.text import SPOKEN_KINDS
 from pi_lsp.session.entry import TURN_OPENERS, Assembly, Entry, Kind, Piece, Status
-from pi_lsp.session.format import Cursor, Head, Reader, entry_bytes
+from pi_lsp.session.format import Cursor, LogReader, SessionHead, entry_bytes
 from pi_lsp.session.message import Message
 from pi_lsp.session.tree import NO_PARENT, Tree
 from pi_lsp.session.turns import turn_name
@@ -40,7 +40,7 @@ class EntryMap:
             mapped._add(entry)
         return mapped
 
-    def read_entries(self, source: Source, head: Head) -> Iterator[Entry]:
+    def read_entries(self, source: Source, head: SessionHead) -> Iterator[Entry]:
         """Takes in, and yields, the entries from the cursor to the end of the source."""
         reader = self._start(source, head)
         for entry in reader.entries():
@@ -48,7 +48,7 @@ class EntryMap:
             yield entry
         self._finish(reader)
 
-    def read_messages(self, source: Source, head: Head) -> Iterator[tuple[Entry, Message]]:
+    def read_messages(self, source: Source, head: SessionHead) -> Iterator[tuple[Entry, Message]]:
         """The same, each with its message."""
         reader = self._start(source, head)
         for entry, message in reader.messages():
@@ -56,7 +56,7 @@ class EntryMap:
             yield entry, message
         self._finish(reader)
 
-    def _start(self, source: Source, head: Head) -> Reader:
+    def _start(self, source: Source, head: SessionHead) -> LogReader:
         kept = self.cursor.entry_count
         del self.ids[kept:], self._parent_ids[kept:], self._opens_turn[kept:], self.is_spoken[kept:]
         del self.offsets[kept:], self.lengths[kept:], self.lines[kept:], self._assemblies[kept:]
@@ -74,7 +74,7 @@ class EntryMap:
             kind, status, pieces, facts = entry.assembly
             self._assemblies.append((kind.value, status.value, [piece[:] for piece in pieces], facts))
 
-    def _finish(self, reader: Reader) -> None:
+    def _finish(self, reader: LogReader) -> None:
         self.cursor = reader.cursor
         tree = Tree(self.ids, self._parent_ids, self._opens_turn)
         self._turn_numbers, self._active = array("I", tree.turn_numbers), tree.active
@@ -118,7 +118,7 @@ class EntryMap:
     def raw(self, source: Source, index: int) -> bytes:
         return entry_bytes(source, self.offsets[index], self.lengths[index], self.assembly(index))
 
-    def message(self, source: Source, head: Head, index: int) -> Message:
+    def message(self, source: Source, head: SessionHead, index: int) -> Message:
         return head.format.message(self.raw(source, index), self.assembly(index))
 
     def turn_name(self, index: int) -> str:

@@ -7,12 +7,12 @@ from math import inf
 from typing import NamedTuple
 
 from pi_lsp.errors import PiLspError
-from pi_lsp.family.copies import FirstHolders, Lineages, lineages_of
+from pi_lsp.family.copies import Lineages, OriginalOwners, lineages_of
 from pi_lsp.search.index import IndexReader, read_index
 from pi_lsp.search.mapped_file import MappedFile
 from pi_lsp.search.needle import Needle
-from pi_lsp.search.scan import Hit, copy_of
-from pi_lsp.search.scanning import Query, Reached, Skipped, scan_files
+from pi_lsp.search.scan import SearchHit, copy_of
+from pi_lsp.search.scanning import Query, ScanPosition, SkippedFile, scan_files
 from pi_lsp.store.cards import Card
 from pi_lsp.store.listing import Listing
 
@@ -22,8 +22,8 @@ _SHARE_FOR_COPIES = 0.5
 """Of a search's time limit, granted again after the scan."""
 
 
-class Found(NamedTuple):
-    hits: list[Hit]
+class ExactSearchResult(NamedTuple):
+    hits: list[SearchHit]
     truncated: bool
     """There are more hits than the limit."""
     unsearched: list[Card]
@@ -33,20 +33,20 @@ class Found(NamedTuple):
     warnings: list[str]
 
 
-def search(cache: str, listing: Listing, files: Sequence[Card], query: Query) -> Found:
+def search(cache: str, listing: Listing, files: Sequence[Card], query: Query) -> ExactSearchResult:
     Needle(query.pattern, query.mode)  # a bad pattern is refused before any work starts
     lineages = lineages_of(listing)
-    holders = FirstHolders(lineages)
-    hits: list[Hit] = []
+    holders = OriginalOwners(lineages)
+    hits: list[SearchHit] = []
     warnings: list[str] = []
     reached, unsearched = 0, []
     with read_index(cache) as index:
         try:
             with closing(scan_files(cache, index, files, query)) as events:
                 for event in events:
-                    if isinstance(event, Reached):
+                    if isinstance(event, ScanPosition):
                         reached = event.position
-                    elif isinstance(event, Skipped):
+                    elif isinstance(event, SkippedFile):
                         warnings.append(event.warning)
                     elif holders.claim(event.card, event.mark):
                         hits.append(event)
@@ -58,7 +58,7 @@ def search(cache: str, listing: Listing, files: Sequence[Card], query: Query) ->
         shown = attribution.of(hits[: query.limit])
         unsearched = list(dict.fromkeys([*unsearched, *attribution.unreached]))
         backlog = index.backlog(files)
-    return Found(shown, len(hits) > query.limit, unsearched, backlog, warnings)
+    return ExactSearchResult(shown, len(hits) > query.limit, unsearched, backlog, warnings)
 
 
 class _Attribution:
@@ -75,7 +75,7 @@ class _Attribution:
         self.unreached: list[Card] = []
         """The searched files that the time did not let it look through for copies."""
 
-    def of(self, hits: list[Hit]) -> list[Hit]:
+    def of(self, hits: list[SearchHit]) -> list[SearchHit]:
         copies = self._copies(hits)
         if not any(copies.values()):
             return hits
@@ -90,13 +90,13 @@ class _Attribution:
             moved.append(holders[owner]._replace(copies=tuple(others)))
         return sorted(moved, key=lambda hit: (positions[hit.card.path], hit.line))
 
-    def _copies(self, hits: list[Hit]) -> dict[Hit, list[Hit]]:
-        sought: dict[Card, list[Hit]] = {}
+    def _copies(self, hits: list[SearchHit]) -> dict[SearchHit, list[SearchHit]]:
+        sought: dict[Card, list[SearchHit]] = {}
         for hit in hits:
             for relative in self._lineages.relatives(hit.card):
                 if relative.path != hit.card.path:
                     sought.setdefault(relative, []).append(hit)
-        copies: dict[Hit, list[Hit]] = {hit: [] for hit in hits}
+        copies: dict[SearchHit, list[SearchHit]] = {hit: [] for hit in hits}
         for relative, wanted in sought.items():
             with suppress(PiLspError, OSError):
                 file = MappedFile(relative, self._index)

@@ -11,8 +11,8 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from pi_lsp.base.paths import file_name
 from pi_lsp.errors import PiLspError
-from pi_lsp.search import charges, index_db
-from pi_lsp.search.digest import Closed, Digester, Job, Opened, Row, Words
+from pi_lsp.search import index_db, usage_records
+from pi_lsp.search.digest import ChunkTokens, Digester, FileEnd, FileStart, IndexJob, Row
 from pi_lsp.search.index_db import IndexedFile, backlog
 from pi_lsp.search.recall.table import add_turn, forget_turns
 from pi_lsp.search.recall.turn_text import TurnText
@@ -109,7 +109,7 @@ class _Writer:
         self._run("BEGIN IMMEDIATE")
         with closing(spread(Digester(self._stored_words), jobs, list(sizes.values()))) as rows:
             for opened in rows:
-                assert isinstance(opened, Opened)
+                assert isinstance(opened, FileStart)
                 for read in self._write_file(opened, rows):
                     yield Progress(done + min(read, opened.job.size), total)
                 done += opened.job.size
@@ -127,9 +127,9 @@ class _Writer:
     def is_mostly_dead(self) -> bool:
         return bool(self._run("SELECT dead_bytes > (SELECT total(covered) FROM files) FROM state").fetchone()[0])
 
-    def _job(self, path: str, size: int) -> Job:
+    def _job(self, path: str, size: int) -> IndexJob:
         known = self._files.get(path)
-        return Job(path, size, known, index_db.packed_in(self._rows, "maps", known.id) if known else None)
+        return IndexJob(path, size, known, index_db.packed_in(self._rows, "maps", known.id) if known else None)
 
     def _commit(self) -> None:
         if new_words := self._vocabulary.take_new():
@@ -148,7 +148,7 @@ class _Writer:
     def _count_as_dead(self, size: int) -> None:
         self._run("UPDATE state SET dead_bytes = dead_bytes + ?", (size,))
 
-    def _write_file(self, opened: Opened, rows: Iterator[Row]) -> Iterator[int]:
+    def _write_file(self, opened: FileStart, rows: Iterator[Row]) -> Iterator[int]:
         """Takes the rows up to the file's last, and now and then gives the bytes done."""
         known = opened.job.known
         if known and not opened.is_resumed:
@@ -157,13 +157,13 @@ class _Writer:
         file_id = known.id if known else self._add_file(opened.job.path, opened.agent)
         start = reported = known.covered if known else 0
         for row in rows:
-            if isinstance(row, Words):
+            if isinstance(row, ChunkTokens):
                 self._add_chunk(file_id, row)
                 if row.chunk.end - reported > _REPORT_BYTES:
                     yield (reported := row.chunk.end) - start
             elif isinstance(row, TurnText) and (replaced := add_turn(self._rows, file_id, row)):
                 self._count_as_dead(replaced)
-            elif isinstance(row, Closed):
+            elif isinstance(row, FileEnd):
                 self._close(file_id, row, is_resumed=known is not None)
                 return
 
@@ -171,7 +171,7 @@ class _Writer:
         adding = "INSERT INTO files (path, agent, first_time, last_time) VALUES (?, ?, ?, ?)"
         return self._run(adding, (cache.to_blob(path), agent, inf, -inf)).lastrowid or 0
 
-    def _add_chunk(self, file_id: int, words: Words) -> None:
+    def _add_chunk(self, file_id: int, words: ChunkTokens) -> None:
         chunk = self._run("INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?)", (file_id, *words.chunk)).lastrowid
         self._run(
             "UPDATE files SET first_chunk = ifnull(first_chunk, ?), last_chunk = ? WHERE id = ?",
@@ -179,7 +179,7 @@ class _Writer:
         )
         self._run("INSERT INTO words (rowid, text) VALUES (?, CAST(? AS TEXT))", (chunk, words.tokens))
 
-    def _close(self, file_id: int, row: Closed, *, is_resumed: bool) -> None:
+    def _close(self, file_id: int, row: FileEnd, *, is_resumed: bool) -> None:
         self._run(
             """UPDATE files SET mtime = ?, size = ?, ctime = ?, covered = ?, is_whole = ?, checksum = ?,
                 first_time = min(first_time, ?), last_time = max(last_time, ?),
@@ -193,7 +193,7 @@ class _Writer:
             self._run("INSERT OR IGNORE INTO written VALUES (?, ?, ?)", (*names, file_id))
         spent = row.charges
         if is_resumed:
-            spent = charges.joined(index_db.packed_in(self._rows, "itemised_charges", file_id), spent)
+            spent = usage_records.joined(index_db.packed_in(self._rows, "itemised_charges", file_id), spent)
         self._run("REPLACE INTO summed_charges VALUES (?, ?)", (file_id, spent.sums))
         self._run("REPLACE INTO itemised_charges VALUES (?, ?)", (file_id, spent.items))
         self._vocabulary.add(row.new_words)

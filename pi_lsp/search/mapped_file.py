@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator
 from functools import cached_property
 
-from pi_lsp.family.copies import Mark
+from pi_lsp.family.copies import EntryIdentity
 from pi_lsp.formats import read_head
 from pi_lsp.formats.opening import open_log
 from pi_lsp.search.entry_map import EntryMap
 from pi_lsp.search.index import IndexReader
 from pi_lsp.session.entry import Entry
-from pi_lsp.session.format import Head
+from pi_lsp.session.format import SessionHead
 from pi_lsp.session.message import Message
 from pi_lsp.session.reference import EntryRef
 from pi_lsp.store.cards import Card
@@ -30,7 +30,7 @@ class MappedFile:
         """None also if the file was rewritten since."""
 
     @cached_property
-    def head(self) -> Head:
+    def head(self) -> SessionHead:
         head = read_head(self.source, self.card.path)
         if head is None:
             raise not_a_session(self.card.path)
@@ -64,16 +64,16 @@ class MappedFile:
                 return piece.line
         return self.entries.lines[index]
 
-    def mark(self, index: int) -> Mark:
-        return Mark(self.entries.ids[index], self.message(index).time).shared
+    def mark(self, index: int) -> EntryIdentity:
+        return EntryIdentity(self.entries.ids[index], self.message(index).time).shared
 
     def ref(self, index: int) -> EntryRef:
         entries = self.entries
         return EntryRef.to(self.card.path, entries.ids[index], entries.lines[index], entries.repeated_ids)
 
-    def copies_of(self, mark: Mark) -> Iterator[tuple[int, Message]]:
+    def copies_of(self, mark: EntryIdentity) -> Iterator[tuple[int, Message]]:
         for index in self._indexes_by_id.get(mark.entry_id, ()):
-            if Mark(mark.entry_id, (message := self.message(index)).time).shared == mark.shared:
+            if EntryIdentity(mark.entry_id, (message := self.message(index)).time).shared == mark.shared:
                 yield index, message
 
     @cached_property

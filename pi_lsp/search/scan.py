@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pi_lsp.base.period import Period
 from pi_lsp.base.source import blocks
-from pi_lsp.family.copies import Mark, is_reworded
+from pi_lsp.family.copies import EntryIdentity, is_reworded
 from pi_lsp.formats import is_assembled
 from pi_lsp.search.index import Chunk
 from pi_lsp.search.mapped_file import MappedFile
@@ -26,10 +26,10 @@ _LONGEST_MATCH_SHOWN = 200
 _ENTRIES_BETWEEN_PAUSES = 1000
 
 
-class Hit(NamedTuple):
+class SearchHit(NamedTuple):
     card: Card
     ref: EntryRef
-    mark: Mark
+    mark: EntryIdentity
     turn: str
     line: int
     offset: int
@@ -55,12 +55,12 @@ class _Line(NamedTuple):
     raw: bytes
 
 
-class _Possible(NamedTuple):
+class _CandidateMessage(NamedTuple):
     offset: int
     message: Message
 
 
-class _Block(NamedTuple):
+class _LineBlock(NamedTuple):
     size: int
     lines: list[_Line]
     """Those that may match."""
@@ -68,7 +68,7 @@ class _Block(NamedTuple):
 
 def hits_in(
     file: MappedFile, needle: Needle, scope: str, period: Period, candidates: list[Chunk] | None
-) -> Iterator[Hit | Pause]:
+) -> Iterator[SearchHit | Pause]:
     """`candidates` are of the indexed part."""
     for found in _possible_matches(file, needle.may_match, candidates):
         if isinstance(found, Pause):
@@ -87,10 +87,14 @@ def may_hold_unindexed(file: MappedFile, may_match: RawTest) -> bool:
 
 
 def messages_that_may_match(file: MappedFile, may_match: RawTest, candidates: list[Chunk] | None) -> Iterator[Message]:
-    return (found.message for found in _possible_matches(file, may_match, candidates) if isinstance(found, _Possible))
+    return (
+        found.message
+        for found in _possible_matches(file, may_match, candidates)
+        if isinstance(found, _CandidateMessage)
+    )
 
 
-def copy_of(hit: Hit, file: MappedFile) -> Hit | None:
+def copy_of(hit: SearchHit, file: MappedFile) -> SearchHit | None:
     """The same hit in another file."""
     for index, message in file.copies_of(hit.mark):
         text = searchable_text(message)
@@ -104,24 +108,28 @@ def copy_of(hit: Hit, file: MappedFile) -> Hit | None:
 
 def _possible_matches(
     file: MappedFile, may_match: RawTest, candidates: list[Chunk] | None
-) -> Iterator[_Possible | Pause]:
+) -> Iterator[_CandidateMessage | Pause]:
     if is_assembled(file.card.agent):
         yield from _by_entry(file, may_match, candidates)
         return
     for size, lines in _blocks(file, may_match, candidates):
         yield Pause(size)
         for offset, raw in lines:
-            yield from (_Possible(offset + within, message) for within, message in file.head.format.messages_in(raw))
+            yield from (
+                _CandidateMessage(offset + within, message) for within, message in file.head.format.messages_in(raw)
+            )
 
 
-def _by_entry(file: MappedFile, may_match: RawTest, candidates: list[Chunk] | None) -> Iterator[_Possible | Pause]:
+def _by_entry(
+    file: MappedFile, may_match: RawTest, candidates: list[Chunk] | None
+) -> Iterator[_CandidateMessage | Pause]:
     yield from _mapping(file)
     for start, end, _ in _chunks(file, candidates):
         for index in file.entries.between(start, end):
             raw = file.entries.raw(file.source, index)
             yield Pause(len(raw))
             if may_match(raw, False):
-                yield _Possible(file.entries.offsets[index], file.message(index))
+                yield _CandidateMessage(file.entries.offsets[index], file.message(index))
 
 
 def _mapping(file: MappedFile) -> Iterator[Pause]:
@@ -134,7 +142,7 @@ def _chunks(file: MappedFile, candidates: list[Chunk] | None) -> list[Chunk]:
     return [*candidates, Chunk(file.indexed.covered, file.source.size)]
 
 
-def _blocks(file: MappedFile, may_match: RawTest, candidates: list[Chunk] | None) -> Iterator[_Block]:
+def _blocks(file: MappedFile, may_match: RawTest, candidates: list[Chunk] | None) -> Iterator[_LineBlock]:
     for start, end, is_plain in _chunks(file, candidates):
         for offset, block in blocks(file.source, start, end):
             found = []
@@ -144,18 +152,18 @@ def _blocks(file: MappedFile, may_match: RawTest, candidates: list[Chunk] | None
                     if may_match(raw, is_plain):
                         found.append(_Line(offset, raw))
                     offset += len(raw)
-            yield _Block(len(block or b""), found)
+            yield _LineBlock(len(block or b""), found)
 
 
-def _hit(file: MappedFile, index: int, message: Message, text: str, span: Span) -> Hit:
+def _hit(file: MappedFile, index: int, message: Message, text: str, span: Span) -> SearchHit:
     entries = file.entries
     thinking_start = len(text) - len(message.thinking)
     in_thinking = thinking_start <= span.start < len(text)
     snippet = _snippet(text, span, Span(thinking_start, len(text)) if in_thinking else Span(0, thinking_start))
-    mark, turn = Mark(entries.ids[index], message.time), entries.turn_name(index)
+    mark, turn = EntryIdentity(entries.ids[index], message.time), entries.turn_name(index)
     matched = text[span.start : span.end][:_LONGEST_MATCH_SHOWN]
     place = file.line_where(index, lambda share: matched in searchable_text(share)), entries.offsets[index]
-    return Hit(file.card, file.ref(index), mark, turn, *place, message.kind, in_thinking, span, matched, snippet)
+    return SearchHit(file.card, file.ref(index), mark, turn, *place, message.kind, in_thinking, span, matched, snippet)
 
 
 def _snippet(text: str, match: Span, within: Span) -> Snippet:

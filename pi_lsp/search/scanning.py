@@ -13,7 +13,7 @@ from pi_lsp.errors import PiLspError
 from pi_lsp.search.index import IndexReader
 from pi_lsp.search.mapped_file import MappedFile
 from pi_lsp.search.needle import Mode, Needle
-from pi_lsp.search.scan import Hit, Pause, hits_in
+from pi_lsp.search.scan import Pause, SearchHit, hits_in
 from pi_lsp.store.cards import Card
 
 DEFAULT_LIMIT = 20
@@ -34,17 +34,17 @@ class Query(NamedTuple):
     """Or after scanning this much."""
 
 
-class Reached(NamedTuple):
+class ScanPosition(NamedTuple):
     """The scan opens the file at this position."""
 
     position: int
 
 
-class Skipped(NamedTuple):
+class SkippedFile(NamedTuple):
     warning: str
 
 
-Event = Hit | Reached | Skipped
+Event = SearchHit | ScanPosition | SkippedFile
 
 
 def scan_files(cache: str, index: IndexReader, files: Sequence[Card], query: Query) -> Generator[Event, None, None]:
@@ -104,11 +104,11 @@ class _Scanner:
         candidates = self._narrow(known) if known else None
         if is_current and candidates == []:
             return
-        yield Reached(position)
+        yield ScanPosition(position)
         try:
             yield from hits_in(MappedFile(card, self._index), self._needle, self._query.scope, period, candidates)
         except (PiLspError, OSError) as error:
-            yield Skipped(f"{card.path} was not searched: {error}")
+            yield SkippedFile(f"{card.path} was not searched: {error}")
 
 
 class _ScannerElsewhere:

@@ -78,7 +78,7 @@ def possible_writers(
     return found
 
 
-class Sought(NamedTuple):
+class WriterQuery(NamedTuple):
     needle: Needle
     confirms: Callable[[Message], bool]
     """Is asked of the messages that may hold the needle."""
@@ -86,7 +86,7 @@ class Sought(NamedTuple):
     """Folded text that such a message has too. It only narrows the search."""
 
 
-def sessions_holding(cache: str, files: Sequence[Card], sought: Sequence[Sought]) -> list[Card]:
+def sessions_holding(cache: str, files: Sequence[Card], sought: Sequence[WriterQuery]) -> list[Card]:
     """Those with any of these."""
     found = []
     with read_index(cache) as index:
@@ -103,5 +103,5 @@ def sessions_holding(cache: str, files: Sequence[Card], sought: Sequence[Sought]
     return found
 
 
-def _holds(file: MappedFile, sought: Sought, chunks: list[Chunk] | None) -> bool:
+def _holds(file: MappedFile, sought: WriterQuery, chunks: list[Chunk] | None) -> bool:
     return any(map(sought.confirms, messages_that_may_match(file, sought.needle.may_match, chunks)))

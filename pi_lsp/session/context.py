@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from pi_lsp.session.entry import CallStub, Entry, Kind, Trait
 from pi_lsp.session.message import Message, NewContent, Pointer
-from pi_lsp.session.problems import Code, Problem
+from pi_lsp.session.problems import Problem, ProblemCode
 from pi_lsp.session.session import Session
 
 _EDITABLE = frozenset({Kind.USER, Kind.ASSISTANT, Kind.RESULT, Kind.CUSTOM_MESSAGE})
@@ -91,11 +91,11 @@ def stray_results(context: Context) -> Iterator[tuple[Entry, Problem]]:
 
 def _stray(result: Entry, is_answered: dict[str, bool]) -> Problem:
     if result.call_id not in is_answered:
-        code, what = Code.ORPHAN_RESULT, "tool result without a call in the model's context"
+        code, what = ProblemCode.ORPHAN_RESULT, "tool result without a call in the model's context"
     elif is_answered[result.call_id]:
-        code, what = Code.REPEATED_RESULT, "repeated tool result: its call was already answered"
+        code, what = ProblemCode.REPEATED_RESULT, "repeated tool result: its call was already answered"
     else:
-        code, what = Code.LATE_RESULT, "late tool result: another message came between it and its call"
+        code, what = ProblemCode.LATE_RESULT, "late tool result: another message came between it and its call"
     return Problem(result.line, result.offset, code, f"{what} (call id {result.call_id[:80]})")
 
 

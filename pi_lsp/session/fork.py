@@ -6,7 +6,7 @@ from typing import NamedTuple
 from pi_lsp.session.context import build_context, stray_results
 from pi_lsp.session.entry import Entry, Kind
 from pi_lsp.session.health import header_problems, link_problems, orphan_problem, orphan_results, unanswered_calls
-from pi_lsp.session.problems import GUESSED_TEXT, LOST_RECORD, Code, Problem
+from pi_lsp.session.problems import GUESSED_TEXT, LOST_RECORD, Problem, ProblemCode
 from pi_lsp.session.session import Session
 from pi_lsp.session.turns import Turn
 
@@ -26,7 +26,7 @@ def obstacles(session: Session, entry: Entry) -> list[Obstacle]:
     ids = {step.id: step for step in reversed(path)}
     found = [Obstacle(problem, path[0], False) for problem in header_problems(session)]
     for at, problem in link_problems(session):
-        if since := ids.get(at.id) if problem.code is Code.DUPLICATE_ID else on_path.get(at.offset):
+        if since := ids.get(at.id) if problem.code is ProblemCode.DUPLICATE_ID else on_path.get(at.offset):
             found.append(Obstacle(problem, since, False))
     for problem in session.line_problems:
         if problem.code in GUESSED_TEXT and problem.offset in on_path:

@@ -11,7 +11,7 @@ from pi_lsp.session.message import Call, Effect, Excerpt, Message, NewFolder, Re
 from pi_lsp.session.problems import Problem
 
 
-class Head(NamedTuple):
+class SessionHead(NamedTuple):
     """What the start of a file says about its session."""
 
     format: "Format"
@@ -54,7 +54,7 @@ class Cursor(NamedTuple):
     previous_id: str | None = None
 
 
-class Reader(Protocol):
+class LogReader(Protocol):
     """One pass from a cursor to the end. After it, `cursor` and `problems` are final."""
 
     cursor: Cursor
@@ -75,13 +75,13 @@ class Topic(Enum):
     SPENDING = auto()
 
 
-class Skimmed(NamedTuple):
+class SkimmedMessage(NamedTuple):
     entry_id: str
     """Empty for a record outside the tree."""
     message: Message
 
 
-class Quirk(NamedTuple):
+class ResumeWarning(NamedTuple):
     """What is no damage, and still matters to the agent on resuming."""
 
     text: str
@@ -121,10 +121,10 @@ class Format(Protocol):
     is_converted: bool
     """Pi cannot read it, so a fork of it is written anew, with every call paired."""
 
-    def read_head(self, source: Source, path: str) -> Head | None:
+    def read_head(self, source: Source, path: str) -> SessionHead | None:
         """None if the source is not of this format."""
 
-    def reader(self, source: Source, head: Head, cursor: Cursor) -> Reader: ...
+    def reader(self, source: Source, head: SessionHead, cursor: Cursor) -> LogReader: ...
 
     def message(self, raw: bytes, assembly: Assembly | None = None, bytes_being_read: int = 0) -> Message:
         """The message in an entry's bytes. A caller that reads a whole file gives its size, to get a faster decoder."""
@@ -132,7 +132,7 @@ class Format(Protocol):
     def messages_in(self, line: bytes) -> Iterator[tuple[int, Message]]:
         """Each with its offset in the line. None in an assembled log, where a line alone tells too little."""
 
-    def skim(self, source: Source, head: Head, topic: Topic, start: int = 0) -> Iterator[Skimmed]:
+    def skim(self, source: Source, head: SessionHead, topic: Topic, start: int = 0) -> Iterator[SkimmedMessage]:
         """The messages on a topic, in file order. Others may come too, and parts off the topic may be missing."""
 
     def last_active(self, source: Source) -> float | None:

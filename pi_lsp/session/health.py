@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pi_lsp.session.context import build_context, stray_results
 from pi_lsp.session.entry import Entry, Kind, Trait
 from pi_lsp.session.message import Pointer
-from pi_lsp.session.problems import Code, Problem
+from pi_lsp.session.problems import Problem, ProblemCode
 from pi_lsp.session.session import Session
 from pi_lsp.session.tree import NO_PARENT
 
@@ -28,7 +28,7 @@ def find_problems(session: Session) -> list[Problem]:
 
 
 def header_problems(session: Session) -> list[Problem]:
-    return [Problem(1, 0, Code.NO_HEADER, "no session header")] if not session.head.has_header else []
+    return [Problem(1, 0, ProblemCode.NO_HEADER, "no session header")] if not session.head.has_header else []
 
 
 def link_problems(session: Session) -> Iterator[tuple[Entry, Problem]]:
@@ -38,25 +38,29 @@ def link_problems(session: Session) -> Iterator[tuple[Entry, Problem]]:
     lost = {problem.lost_id: f" (it was on line {problem.line})" for problem in session.line_problems}
     for entry in [entries[index] for index, parent in enumerate(tree.parents) if parent == NO_PARENT]:
         if entry.index in cut:
-            yield _at(entry, Code.CYCLE, f"parent cycle: {entry.id} is its own ancestor")
+            yield _at(entry, ProblemCode.CYCLE, f"parent cycle: {entry.id} is its own ancestor")
         elif entry.parent_id is not None:
             where = lost.get(entry.parent_id, "")
-            yield _at(entry, Code.MISSING_PARENT, f"parent missing: no entry {entry.parent_id}{where}")
+            yield _at(entry, ProblemCode.MISSING_PARENT, f"parent missing: no entry {entry.parent_id}{where}")
     if len(tree.index_of) < len(entries):
         first_lines: dict[str, int] = {}
         for entry in entries:
             if entry.id in first_lines:
-                yield _at(entry, Code.DUPLICATE_ID, f"id {entry.id} already used on line {first_lines[entry.id]}")
+                yield _at(
+                    entry, ProblemCode.DUPLICATE_ID, f"id {entry.id} already used on line {first_lines[entry.id]}"
+                )
             first_lines.setdefault(entry.id, entry.line)
     for entry in session.of_kind(Kind.COMPACTION):
         if session.message(entry).part(Pointer) is None:
             continue  # it keeps nothing
         kept = session.target(entry)
         if kept is None or not tree.leads_to(kept.index, entry.index):
-            yield _at(entry, Code.BAD_COMPACTION, "the compaction's first kept entry is not one of its ancestors")
+            yield _at(
+                entry, ProblemCode.BAD_COMPACTION, "the compaction's first kept entry is not one of its ancestors"
+            )
     for entry in session.of_kind(Kind.OTHER_MESSAGE):
         if entry.trait is Trait.HOLLOW:
-            yield _at(entry, Code.NO_MESSAGE, "message entry without a message")
+            yield _at(entry, ProblemCode.NO_MESSAGE, "message entry without a message")
 
 
 def orphan_results(session: Session, entries: list[Entry]) -> list[Entry]:
@@ -65,7 +69,7 @@ def orphan_results(session: Session, entries: list[Entry]) -> list[Entry]:
 
 
 def orphan_problem(result: Entry) -> Problem:
-    return _at(result, Code.ORPHAN_RESULT, f"tool result without a call (call id {result.call_id[:80]})")[1]
+    return _at(result, ProblemCode.ORPHAN_RESULT, f"tool result without a call (call id {result.call_id[:80]})")[1]
 
 
 def unanswered_calls(session: Session, path: list[Entry]) -> Iterator[tuple[Entry, Problem]]:
@@ -73,13 +77,13 @@ def unanswered_calls(session: Session, path: list[Entry]) -> Iterator[tuple[Entr
     for entry in path:
         for call_id, name in entry.calls:
             if result(entry, call_id, path[-1]) is None and not entry.dropped:
-                yield _at(entry, Code.NO_RESULT, f"no result recorded for the {name[:80]} call {call_id[:80]}")
+                yield _at(entry, ProblemCode.NO_RESULT, f"no result recorded for the {name[:80]} call {call_id[:80]}")
 
 
 def _records_without_id(session: Session) -> Iterator[Problem]:
     for entry in session.of_kind(Kind.UNKNOWN):
         if entry.trait is Trait.LOOSE:
-            yield _at(entry, Code.NO_ID, "record without id, left out of forks")[1]
+            yield _at(entry, ProblemCode.NO_ID, "record without id, left out of forks")[1]
 
 
 def _unanswered_on_active_branch(session: Session) -> Iterator[Problem]:
@@ -90,5 +94,5 @@ def _unanswered_on_active_branch(session: Session) -> Iterator[Problem]:
         yield problem._replace(pending=entry is newest)
 
 
-def _at(entry: Entry, code: Code, message: str) -> tuple[Entry, Problem]:
+def _at(entry: Entry, code: ProblemCode, message: str) -> tuple[Entry, Problem]:
     return entry, Problem(entry.line, entry.offset, code, message)

@@ -42,7 +42,7 @@ class Request(NamedTuple):
     attachments: tuple[Attachment, ...] = ()
 
 
-class Change(StrEnum):
+class EditKind(StrEnum):
     EDIT = "edit"
     WRITE = "write"
     DELETE = "delete"
@@ -56,7 +56,7 @@ class Replacement(NamedTuple):
 class FileEdit(NamedTuple):
     path: str
     """As the session spelled it. Empty if that was not recorded."""
-    change: Change = Change.EDIT
+    kind: EditKind = EditKind.EDIT
     replacements: tuple[Replacement, ...] = ()
     """A write has one, which replaces nothing."""
     diff: str = ""

@@ -4,7 +4,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 
-class Code(StrEnum):
+class ProblemCode(StrEnum):
     INCOMPLETE = "incomplete-record"
     NOT_JSON = "not-a-record"
     GLUED = "glued-records"
@@ -27,17 +27,17 @@ class Code(StrEnum):
     LATE_RESULT = "late-result"
 
 
-GUESSED_TEXT = frozenset({Code.BAD_ESCAPE, Code.BAD_UTF8})
-LOST_RECORD = frozenset({Code.INCOMPLETE, Code.NOT_JSON, Code.TOO_LONG, Code.TOO_DEEP})
-READ_BY_PI = frozenset({Code.BAD_UTF8, Code.NO_ID, Code.SECOND_HEADER})
+GUESSED_TEXT = frozenset({ProblemCode.BAD_ESCAPE, ProblemCode.BAD_UTF8})
+LOST_RECORD = frozenset({ProblemCode.INCOMPLETE, ProblemCode.NOT_JSON, ProblemCode.TOO_LONG, ProblemCode.TOO_DEEP})
+READ_BY_PI = frozenset({ProblemCode.BAD_UTF8, ProblemCode.NO_ID, ProblemCode.SECOND_HEADER})
 """The faults of a line that do not make Pi skip it."""
-STRAY_RESULT = frozenset({Code.ORPHAN_RESULT, Code.REPEATED_RESULT, Code.LATE_RESULT})
+STRAY_RESULT = frozenset({ProblemCode.ORPHAN_RESULT, ProblemCode.REPEATED_RESULT, ProblemCode.LATE_RESULT})
 
 
 class Problem(NamedTuple):
     line: int
     offset: int
-    code: Code
+    code: ProblemCode
     message: str
     lost_id: str = ""
     """The id of the record that could not be read, where its start shows one."""

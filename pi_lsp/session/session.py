@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pi_lsp.base.source import Source
 from pi_lsp.session.entry import TURN_OPENERS, Entry, Kind
-from pi_lsp.session.format import Cursor, Head, entry_bytes
+from pi_lsp.session.format import Cursor, SessionHead, entry_bytes
 from pi_lsp.session.message import Message, NewFolder, Pointer
 from pi_lsp.session.pairing import Pairing
 from pi_lsp.session.problems import READ_BY_PI, Problem
@@ -26,7 +26,7 @@ class Skeleton(NamedTuple):
     cursor: Cursor
 
 
-def read_skeleton(source: Source, head: Head, earlier: Skeleton | None = None) -> Skeleton:
+def read_skeleton(source: Source, head: SessionHead, earlier: Skeleton | None = None) -> Skeleton:
     """With `earlier`, read from a prefix of the source, only new lines are parsed."""
     entries, problems, start = earlier or Skeleton([], [], Cursor())
     reader = head.format.reader(source, head, start)
@@ -41,7 +41,7 @@ class Session:
         self,
         path: str,
         source: Source,
-        head: Head,
+        head: SessionHead,
         skeleton: Skeleton,
         read_message: Callable[[Entry], Message] | None = None,
     ) -> None:

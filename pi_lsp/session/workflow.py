@@ -6,7 +6,7 @@ from pi_lsp.session.delegation import NO_END
 
 
 @dataclass
-class Step:
+class WorkflowStep:
     index: int
     name: str = ""
     status: str = NO_END
@@ -31,16 +31,16 @@ class Budget:
 
 
 @dataclass
-class Run:
+class WorkflowRun:
     id: str
     name: str = ""
     status: str = NO_END
     reason: str = ""
     budget: Budget = field(default_factory=Budget)
-    steps: dict[int, Step] = field(default_factory=dict)
+    steps: dict[int, WorkflowStep] = field(default_factory=dict)
     missing_file: str = ""
     """The state file, if it is gone: then the steps are unknown."""
 
     @property
-    def steps_in_order(self) -> list[Step]:
+    def steps_in_order(self) -> list[WorkflowStep]:
         return [self.steps[index] for index in sorted(self.steps)]

@@ -53,7 +53,7 @@ class Prompt(NamedTuple):
     """Its start, if a title may need it."""
 
 
-class About(NamedTuple):
+class SessionOverview(NamedTuple):
     """What can stand on any line of a session."""
 
     name: str = ""
@@ -65,13 +65,13 @@ class About(NamedTuple):
 
 
 class Skim(NamedTuple):
-    about: About
+    about: SessionOverview
     prompts: list[Prompt]
     words: str
     """Folded for matching: the name on the first line, then every request with the names of its skills and files."""
 
 
-NOTHING_SKIMMED = Skim(About(), [], "\n")
+NOTHING_SKIMMED = Skim(SessionOverview(), [], "\n")
 
 
 def read_card(path: str, stamp: Stamp) -> Card:
@@ -90,7 +90,7 @@ def skim_prompts(path: str, earlier: Skim | None) -> Skim:
     if head is None:
         return NOTHING_SKIMMED
     if earlier is None or not earlier.about.skimmed.is_continued_by(source):
-        earlier = NOTHING_SKIMMED._replace(about=About(head.title))
+        earlier = NOTHING_SKIMMED._replace(about=SessionOverview(head.title))
     name, opener, identity, skimmed = earlier.about
     prompts, asked = earlier.prompts.copy(), [earlier.words.partition("\n")[2]]
     has_a_title = says_something(opener)
@@ -104,7 +104,7 @@ def skim_prompts(path: str, earlier: Skim | None) -> Skim:
             name = message.setting.strip()
         elif own := message.part(Identity):
             identity = own.note
-    about = About(name, opener_of(prompts), identity)
+    about = SessionOverview(name, opener_of(prompts), identity)
     if source.size > _RESUME_FROM_BYTES and head.can_go_on_from_the_end(source):
         about = about._replace(skimmed=Prefix.of(source, source.size))
     return Skim(about, prompts, name_line(name) + "\n".join(asked))

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from pi_lsp.errors import PiLspError
 from pi_lsp.session.log_names import is_packed_name
-from pi_lsp.store.cards import NOTHING_SKIMMED, About, Card, Prompt, Skim, read_card, skim_prompts
+from pi_lsp.store.cards import NOTHING_SKIMMED, Card, Prompt, SessionOverview, Skim, read_card, skim_prompts
 from pi_lsp.store.catalog_db import CatalogDatabase
 from pi_lsp.store.walk import Stamp, stamp_of
 
@@ -16,12 +16,12 @@ _BYTES_OF_A_CARD = 64 << 10
 _SKIMS_PER_WRITE = 200
 
 
-class _Known:
+class _CachedFile:
     """What has been asked so far of one version of a file."""
 
     def __init__(self, stamp: Stamp) -> None:
         self.stamp = stamp
-        self.about: About | None = None
+        self.about: SessionOverview | None = None
         self.prompts: list[Prompt] | None = None
         self.words: str | None = None
 
@@ -29,7 +29,7 @@ class _Known:
 class Catalog:
     def __init__(self, folder: str) -> None:
         self._database = CatalogDatabase(folder)
-        self._known: dict[str, _Known] = {}
+        self._known: dict[str, _CachedFile] = {}
         self._new_cards: dict[str, Card] = {}
         self._new_skims: dict[str, tuple[Card, Skim]] = {}
         self._unsaved_bytes = 0
@@ -62,13 +62,13 @@ class Catalog:
         card = self.card(path, stamp) if (stamp := stamp_of(path)) else None
         return card if card and card.id else None
 
-    def cached_about(self, card: Card) -> About | None:
+    def cached_about(self, card: Card) -> SessionOverview | None:
         known = self._known_of(card)
         if known.about is None:
             known.about = self._database.about(card.path, card.stamp)
         return known.about
 
-    def about(self, card: Card) -> About:
+    def about(self, card: Card) -> SessionOverview:
         return self.cached_about(card) or self._skim(card).about
 
     def prompts(self, card: Card) -> list[Prompt]:
@@ -132,10 +132,10 @@ class Catalog:
         self._cards.clear()
         self._known.clear()
 
-    def _known_of(self, card: Card) -> _Known:
+    def _known_of(self, card: Card) -> _CachedFile:
         known = self._known.get(card.path)
         if known is None or known.stamp != card.stamp:
-            self._known[card.path] = known = _Known(card.stamp)
+            self._known[card.path] = known = _CachedFile(card.stamp)
         return known
 
     def _skim(self, card: Card) -> Skim:

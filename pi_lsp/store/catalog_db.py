@@ -12,7 +12,7 @@ from pi_lsp.base.prefix import Prefix
 from pi_lsp.session.delegation import Round, SubagentNote
 from pi_lsp.store import cache
 from pi_lsp.store.cache import from_blob, to_blob
-from pi_lsp.store.cards import About, Card, Prompt, Skim
+from pi_lsp.store.cards import Card, Prompt, SessionOverview, Skim
 from pi_lsp.store.files import PRIVATE_FILE
 from pi_lsp.store.walk import Stamp
 
@@ -49,7 +49,7 @@ class CatalogDatabase:
             return [(from_blob(path), agent) for path, agent in self._select("SELECT path, agent FROM cards")]
         return []
 
-    def about(self, path: str, stamp: Stamp) -> About | None:
+    def about(self, path: str, stamp: Stamp) -> SessionOverview | None:
         with self._surviving_faults():
             for row in self._select("SELECT mtime, size, ctime, about FROM skims WHERE path = ?", to_blob(path)):
                 return _unpacked_about(row[3]) if row[:3] == stamp else None
@@ -139,9 +139,9 @@ def _skim_row(card: Card, skim: Skim) -> tuple[object, ...]:
     return to_blob(card.path), *card.stamp, cache.pack(fields), to_blob(skim.words), prompts
 
 
-def _unpacked_about(packed: bytes) -> About:
+def _unpacked_about(packed: bytes) -> SessionOverview:
     fields = cache.unpack(packed)
     if identity := fields["identity"]:
         fields["identity"] = SubagentNote._make([*identity[:-1], Round(identity[-1])])
     fields["skimmed"] = Prefix(*fields["skimmed"])
-    return About(**fields)
+    return SessionOverview(**fields)

@@ -9,7 +9,7 @@ from pi_lsp.session.short_id import UUID
 from pi_lsp.store.cards import Card
 
 
-class _Sign(NamedTuple):
+class _SessionSignature(NamedTuple):
     """Two files with one id that share a sign are one session."""
 
     folder: str = ""
@@ -19,7 +19,7 @@ class _Sign(NamedTuple):
 
 def group_copies(cards_with_one_id: Iterable[Card]) -> list[list[Card]]:
     sessions: list[list[Card]] = []
-    by_sign: dict[_Sign, list[Card]] = {}
+    by_sign: dict[_SessionSignature, list[Card]] = {}
     for card in cards_with_one_id:
         signs = _signs(card)
         copies = next((by_sign[sign] for sign in signs if sign in by_sign), None)
@@ -35,9 +35,17 @@ def is_a_checkpoint(card: Card) -> bool:
     return ".checkpoint" in file_name(card.path) or is_archive_name(card.path)
 
 
-def _signs(card: Card) -> list[_Sign]:
+def _signs(card: Card) -> list[_SessionSignature]:
     """An id that someone chose can be chosen again. A made-up one is unique, and survives the project's move."""
     folder = path_key(card.cwd)
     if UUID.fullmatch(card.id):
-        return [_Sign(folder), _Sign(created=card.created)] if folder else [_Sign(created=card.created)]
-    return [_Sign(folder, created=card.created), _Sign(folder, first_entry=card.first_entry)] if folder else []
+        return (
+            [_SessionSignature(folder), _SessionSignature(created=card.created)]
+            if folder
+            else [_SessionSignature(created=card.created)]
+        )
+    return (
+        [_SessionSignature(folder, created=card.created), _SessionSignature(folder, first_entry=card.first_entry)]
+        if folder
+        else []
+    )

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 
 from pi_lsp.base.paths import is_beneath
-from pi_lsp.session.format import Head
+from pi_lsp.session.format import SessionHead
 from pi_lsp.store.agents import Exclusion
 from pi_lsp.store.cache import cache_dir
 from pi_lsp.store.cards import Card
@@ -143,7 +143,7 @@ class Store:
         """Of a session anywhere, named by the user or by a record."""
         return self.catalog.card_at(absolute(path))
 
-    def parent_of(self, head: Head) -> Card | None:
+    def parent_of(self, head: SessionHead) -> Card | None:
         if not head.parent_session:
             return None
         return self.card(head.parent_session) or self.listing().locate(head.parent_session, head.cwd)

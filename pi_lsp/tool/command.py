@@ -14,7 +14,7 @@ from pi_lsp.tool.session_read import ToolAnswer, schema, session_read
 _EXAMPLE = """Write it like this: pi-lsp tool '{"action": "find", "query": "recent"}'"""
 
 
-class Given(NamedTuple):
+class ToolParams(NamedTuple):
     call: Annotated[str, Option("the call; - reads it from standard input", cli="[JSON]")] = ""
     schema: Annotated[bool, Option("print the JSON Schema of a call", cli="--schema")] = False
 
@@ -30,16 +30,16 @@ class Schema(NamedTuple):
         return self.value
 
 
-def run(caller: Caller, given: Given) -> ToolAnswer | Schema:
-    if given.schema:
+def run(caller: Caller, params: ToolParams) -> ToolAnswer | Schema:
+    if params.schema:
         return Schema(schema())
-    if not given.call:
+    if not params.call:
         raise UsageError("The call is missing.", _EXAMPLE)
     try:
-        call = json.loads(sys.stdin.buffer.read() if given.call == "-" else given.call)
+        call = json.loads(sys.stdin.buffer.read() if params.call == "-" else params.call)
     except (ValueError, RecursionError) as error:
         raise UsageError(f"The call is not JSON: {error}.", _EXAMPLE) from None
     return session_read(caller, call)
 
 
-OPERATION = Operation(Given, run, failed=lambda answer: answer.failed)
+OPERATION = Operation(ToolParams, run, failed=lambda answer: answer.failed)

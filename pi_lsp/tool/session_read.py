@@ -13,7 +13,7 @@ from pi_lsp.masking.answers import MaskedText, Origins, masked_data
 from pi_lsp.operation import registry
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.filters import SOURCE
-from pi_lsp.operation.operation import Operation, Option, Parameter, Result
+from pi_lsp.operation.operation import Operation, OperationResult, Option, Parameter
 from pi_lsp.render.text import to_text
 from pi_lsp.tool.paging import page_of
 from pi_lsp.tool.source_filter import names_within
@@ -54,7 +54,7 @@ _ACTIONS_NAMED = 3  # the schema is sent with every request
 
 class ToolAnswer(NamedTuple):
     text: str
-    result: Result | AmbiguousError
+    result: OperationResult | AmbiguousError
     """Candidates are an answer, not a failure."""
     origins: Origins
     failed: bool = False
@@ -146,8 +146,8 @@ def _description(uses: dict[str, Parameter]) -> str:
 def _checked_arguments(operation: Operation, call: Json) -> Json:
     """Models also send other actions' parameters, which are checked and then ignored."""
     own = dict(operation.keyed("tool"))
-    given = {key: value for key, value in call.items() if key != "action" and value not in (None, "")}
-    return {key: _checked(key, value, own.get(key) or _any_parameter(key)) for key, value in given.items()}
+    params = {key: value for key, value in call.items() if key != "action" and value not in (None, "")}
+    return {key: _checked(key, value, own.get(key) or _any_parameter(key)) for key, value in params.items()}
 
 
 def _any_parameter(key: str) -> Parameter:

@@ -2,9 +2,9 @@
 
 import pytest
 
-from pi_lsp.activity.checks.checkers import Verdicts
+from pi_lsp.activity.checks.checkers import Checkers
 from pi_lsp.activity.checks.findings import Findings
-from pi_lsp.activity.checks.outcomes import Trouble, run_at
+from pi_lsp.activity.checks.outcomes import FindingKind, run_at
 from pi_lsp.activity.shell.programs import programs_in
 from tests.support.build import Build
 
@@ -17,9 +17,9 @@ def quoted(command, output):
     build = Build()
     build.tool("bash", {"command": command}, output)
     session = build.session()
-    if Findings(session).outcome(session.leaf).trouble is not Trouble.HIDDEN_FAILURE:
+    if Findings(session).outcome(session.leaf).trouble is not FindingKind.HIDDEN_FAILURE:
         return None
-    return run_at(session, session.leaf, Verdicts()).verdict.lines[-1]
+    return run_at(session, session.leaf, Checkers()).verdict.lines[-1]
 
 
 @pytest.mark.parametrize(
@@ -175,4 +175,4 @@ def test_a_run_that_head_may_have_cut_has_not_passed(output, passed):
     build = Build()
     build.tool("bash", {"command": "ruff check | head -3"}, output)
     session = build.session()
-    assert run_at(session, session.leaf, Verdicts()).passed is passed
+    assert run_at(session, session.leaf, Checkers()).passed is passed

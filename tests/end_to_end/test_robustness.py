@@ -78,7 +78,7 @@ def use_the_pages(caller, session, some):
     for fields in views_of(session, some[:1]):
         if fields["view"] not in ("trace", "outline") and not fields.get("all"):
             request = view_request(fields, session.path)
-            assert pages.page_for(caller.store, request).whole("", pages.Wish())["html"].encode()
+            assert pages.page_for(caller.store, request).whole("", pages.PageOptions())["html"].encode()
     exported = Path(perform("export", session.path, format="html", all_branches=True).path).read_text("utf-8")
     shown = {int(index) for found in re.findall(r'data-entries="([\d ]+)"', exported) for index in found.split()}
     assert shown >= {entry.index for entry in session.entries if entry.kind is not Kind.ASSISTANT or entry.failed}

@@ -10,7 +10,7 @@ from pi_lsp.formats.json_lines import JsonLinesFormat
 from pi_lsp.formats.patches import edits_in_patch
 from pi_lsp.formats.prompts import split_prompt
 from pi_lsp.session.entry import Entry, Kind, Status
-from pi_lsp.session.format import Head
+from pi_lsp.session.format import SessionHead
 from pi_lsp.session.message import Call, Effect, Message, Result, Text
 from tests.support.perform import data, text
 
@@ -33,7 +33,9 @@ class DiaryFormat(JsonLinesFormat):
         header = decode_record(line) or {}
         if "diary" not in header:
             return None
-        return Head(self, header["diary"], header["folder"], header["at"], is_linear=True, offset=0, length=len(line))
+        return SessionHead(
+            self, header["diary"], header["folder"], header["at"], is_linear=True, offset=0, length=len(line)
+        )
 
     def entry_of(self, head, record, index, previous_id, line, offset, length):
         entry = Entry(KINDS[record["who"]], index, f"line{line}", previous_id, line, offset, length)

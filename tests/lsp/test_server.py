@@ -10,7 +10,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.uris import to_fs_path
 
-from pi_lsp.lsp.documents import Document
+from pi_lsp.lsp.documents import OpenDocument
 from tests.support import synth, system, tools
 from tests.support.build import Build, records
 from tests.support.editor import editor, until
@@ -98,7 +98,7 @@ async def test_positions_with_emoji_cjk_and_line_separators(encoding, codec, siz
 
 def test_random_edits_keep_the_line_store_right():
     rng, text = random.Random(0), ""
-    document = Document(types.TextDocumentItem("file:///a.txt", "plaintext", 1, text), "utf-32")
+    document = OpenDocument(types.TextDocumentItem("file:///a.txt", "plaintext", 1, text), "utf-32")
     for _ in range(1500):
         lines = [line.decode() for line in (text + "$").encode().splitlines(keepends=True)]
         assert document.text.lines() == [line.rstrip("\r\n$") for line in lines]

@@ -69,7 +69,7 @@ def test_keystrokes_share_a_slow_walk_of_the_store(store, sessions, monkeypatch)
     ((_, target),) = MentionTargets(store).in_prompt([f"#{pasted.id}"])
     assert target.ref.path == str(path)
     picked.save_in(sessions)
-    assert len(complete.run(Caller(store), complete.Given("see #")).suggestions) == 2
+    assert len(complete.run(Caller(store), complete.CompleteParams("see #")).suggestions) == 2
 
 
 async def test_the_server_answers_and_takes_edits_while_a_session_is_parsed(store, example, tmp_path, monkeypatch):

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 import pytest
 
-from pi_lsp.masking.known import Known
+from pi_lsp.masking.known import KnownValues
 from pi_lsp.masking.redactor import Redactor
 from tests.masking.made_up import HEX, in_base64, key_lines, marker, noise, password, tokens
 
@@ -244,5 +244,5 @@ def test_a_long_line_takes_no_quadratic_time(unit):
 def test_many_values_take_no_quadratic_time():
     """Seeking each of them in each text would take 900 million searches."""
     values = [f"shared-start-of-all-{noise(12, seed=seed)}" for seed in range(30_000)]
-    known = Known({value: value for value in values})
+    known = KnownValues({value: value for value in values})
     assert [next(known.occurrences(f"a {value} b")).value for value in values] == values

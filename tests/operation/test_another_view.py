@@ -20,7 +20,7 @@ def test_the_documented_steps(example, tmp_path, cli):
     manual = (tools.ROOT / "docs" / "architecture.md").read_text()
     package = shutil.copytree(tools.ROOT / "pi_lsp", tmp_path / "pi_lsp")
     (package / "features" / "cost" / "models.py").write_text(IMPORTS + re.search(r"(?s)```python\n(.*?)```", manual)[1])
-    registered = re.search(r'`("models": Registered.*?)`', manual)[1]
+    registered = re.search(r'`("models": Registration.*?)`', manual)[1]
     registry = package / "operation" / "registry.py"
     registry.write_text(registry.read_text().replace("OPERATIONS = {", f"OPERATIONS = {{{registered},"))
 

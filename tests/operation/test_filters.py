@@ -8,7 +8,7 @@ import pytest
 
 from pi_lsp.base.period import Period, period_between
 from pi_lsp.errors import UsageError
-from pi_lsp.search import charges
+from pi_lsp.search import usage_records
 from tests.support import system, tools
 from tests.support.build import Build
 from tests.support.perform import data, perform, text
@@ -151,7 +151,7 @@ def test_totals_from_the_index_equal_those_from_the_files(family_store, sessions
     scanned = data("stats", by="session,model,day")
     perform("index")
     with monkeypatch.context() as patched:
-        patched.delattr(charges, "skim")  # so that reading a whole file fails
+        patched.delattr(usage_records, "skim")  # so that reading a whole file fails
         assert data("stats", by="session,model,day") == scanned
         with path.open("ab") as file:
             file.write(b"".join(growing.chat("two").lines[-2:]))
@@ -171,7 +171,7 @@ def test_several_processes_scan_and_build_the_same_index(sessions, monkeypatch):
     alone, scanned = answers(), data("search", pattern="zebra", limit=9)
     monkeypatch.setattr("pi_lsp.search.spread._BYTES_WORTH_A_PROCESS", 1000)
     monkeypatch.setattr(os, "cpu_count", lambda: 3)
-    monkeypatch.setattr("pi_lsp.search.digest._Pass", None)  # so that only a child can do the work
+    monkeypatch.setattr("pi_lsp.search.digest._FilePass", None)  # so that only a child can do the work
     monkeypatch.setattr("pi_lsp.search.scanning._BYTES_SCANNED_ALONE", 1)
     assert answers() == alone
     assert data("search", pattern="zebra", limit=9) == scanned and len(scanned["hits"]) == 9

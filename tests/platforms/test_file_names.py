@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from pi_lsp.features.files.file_set import FileSet, ProjectFile
-from pi_lsp.features.files.replay import Certainty, Replayed
+from pi_lsp.features.files.replay import Certainty, ReplayedFile
 from pi_lsp.features.fork.worktree import restore
 from pi_lsp.lsp.file_uris import file_uri, path_in
 from pi_lsp.store.project import Project
@@ -114,7 +114,7 @@ def test_a_cache_on_a_missing_drive_costs_no_answer(sessions, cli, monkeypatch):
 
 
 def restored(folder, *paths):
-    files = [ProjectFile(path, path, Replayed(Certainty.RECORDED, "text")) for path in paths]
+    files = [ProjectFile(path, path, ReplayedFile(Certainty.RECORDED, "text")) for path in paths]
     return restore(str(folder), FileSet(files, [], []))
 
 

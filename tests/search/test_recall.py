@@ -351,7 +351,7 @@ def test_completion_does_not_depend_on_what_was_typed_before(sessions):
     caller = Caller(Store())
 
     def offered(typed, by):
-        return complete.run(by, complete.Given(f"see #{typed}")).suggestions
+        return complete.run(by, complete.CompleteParams(f"see #{typed}")).suggestions
 
     keys = ["car", "cart", "carto", "carton", "cart", "cart-mil", "cart-tot", "cart", "zircon"]
     in_turn = [offered(typed, caller) for typed in keys]

@@ -218,7 +218,7 @@ _LABEL = lazy_regex(
 """What `grep -n`, Docker and the runners of a monorepo put before each line."""
 
 
-class Recognised(NamedTuple):
+class RecognisedCheck(NamedTuple):
     """Which check a command is."""
 
     checker: Checker
@@ -226,7 +226,7 @@ class Recognised(NamedTuple):
     arguments: str
 
 
-class Said(NamedTuple):
+class VerdictLine(NamedTuple):
     """A line of output that tells how a run went."""
 
     text: str
@@ -237,7 +237,7 @@ class Said(NamedTuple):
     """The lowest says most."""
 
 
-class Verdicts:
+class Checkers:
     """The table, with the user's rows first."""
 
     def __init__(self, settings: Iterable[CheckSetting] = ()) -> None:
@@ -250,40 +250,40 @@ class Verdicts:
         self._built_in = [(row, failed, pattern) for row, failed, pattern in built_in if pattern]
         self._any_built_in = lazy_regex("|".join(f"({pattern})" for *_, pattern in self._built_in))
 
-    def recognise(self, command: str) -> Recognised | None:
+    def recognise(self, command: str) -> RecognisedCheck | None:
         """Of one program with its arguments."""
         command = command[:_LINE_CHARS]
         for checker, pattern in self._commands:
             if match := pattern.match(command):
-                return Recognised(checker, match.groupdict().get("task") or "", command[match.end() :])
+                return RecognisedCheck(checker, match.groupdict().get("task") or "", command[match.end() :])
         return None
 
-    def said_in(self, output: str) -> list[Said]:
+    def said_in(self, output: str) -> list[VerdictLine]:
         """`output` is without colours."""
         lines = (text.strip() for text in output[-_REACH:].replace("\r", "\n").split("\n"))
         return [said for text in lines if text and (said := self._said(text[:_LINE_CHARS]))]
 
-    def _said(self, text: str) -> Said | None:
+    def _said(self, text: str) -> VerdictLine | None:
         for checker in self._own:
             for failed, pattern in ((True, checker.fails), (False, checker.passes)):
                 if pattern and re.search(pattern, text):
-                    return Said(text, failed, checker, 0)
+                    return VerdictLine(text, failed, checker, 0)
         match = self._any_built_in.match(text)
         if match is None and (label := _LABEL.match(text)):
             match = self._any_built_in.match(text, label.end())
         if match and match.lastindex:
             checker, failed, _ = self._built_in[match.lastindex - 1]
-            return Said(text, failed, checker, match.lastindex)
-        return Said(text, True, None, len(self._built_in) + 1) if _DOUBTFUL.match(text) else None
+            return VerdictLine(text, failed, checker, match.lastindex)
+        return VerdictLine(text, True, None, len(self._built_in) + 1) if _DOUBTFUL.match(text) else None
 
 
 @lru_cache(4)
-def verdicts_with(settings: tuple[CheckSetting, ...]) -> Verdicts:
+def checkers_with(settings: tuple[CheckSetting, ...]) -> Checkers:
     """The same object for the same settings, so that what was worked out with it can be kept."""
-    return Verdicts(settings)
+    return Checkers(settings)
 
 
-def most_telling(said: Sequence[Said]) -> list[Said]:
+def most_telling(said: Sequence[VerdictLine]) -> list[VerdictLine]:
     """The line that says most, after the one before it, which often names what failed."""
     best = min(reversed(range(len(said))), key=lambda position: said[position].rank, default=-1)
     return list(said[: best + 1][-_LINES_QUOTED:])

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import takewhile
 from typing import NamedTuple
 
-from pi_lsp.activity.checks.checkers import Checker, Said, Verdicts, most_telling
+from pi_lsp.activity.checks.checkers import Checker, Checkers, VerdictLine, most_telling
 from pi_lsp.activity.shell.programs import LOOKS, SAYS_NOTHING, SEARCHES, SHOWS_TEXT, Program, programs_in
 from pi_lsp.base.patterns import lazy_regex
 
@@ -23,7 +23,7 @@ _SEEKS_FAULTS = lazy_regex(r"err|fail", re.IGNORECASE)
 _SCRIPT_ECHO = lazy_regex(r"^[>$] ([^\n]{1,400})$", re.MULTILINE)
 
 
-class Scope(NamedTuple):
+class CheckScope(NamedTuple):
     """What one check covers."""
 
     checker: Checker
@@ -33,9 +33,9 @@ class Scope(NamedTuple):
     """The files or tests that it is narrowed to."""
 
 
-class Command(NamedTuple):
+class ParsedCommand(NamedTuple):
     programs: list[Program]
-    checks: dict[int, Scope]
+    checks: dict[int, CheckScope]
     """By their position among the programs."""
     runs: list[int]
     """The positions of the checks; without any, of the programs that may be checks under another name."""
@@ -59,7 +59,7 @@ class Command(NamedTuple):
         return bool(self.runs) and any(one.after not in ("", "&&") for one in self.programs[self.runs[0] :])
 
 
-class Verdict(NamedTuple):
+class CheckVerdict(NamedTuple):
     lines: tuple[str, ...] = ()
     """As they were printed."""
     failed: bool = False
@@ -67,7 +67,7 @@ class Verdict(NamedTuple):
 
 
 @lru_cache(512)
-def read_command(text: str, verdicts: Verdicts) -> Command:
+def read_command(text: str, checkers: Checkers) -> ParsedCommand:
     programs = programs_in(text)
     written = {program.output_file for program in programs}
     written.update(file for program in programs if program.name == "tee" for file in program.operands)
@@ -75,7 +75,7 @@ def read_command(text: str, verdicts: Verdicts) -> Command:
     for position, program in enumerate(programs):
         if _is_plain(program):
             is_an_old_text = _shows_text(program) and written.isdisjoint(program.operands)
-        elif scope := _scope(program, verdicts):
+        elif scope := _scope(program, checkers):
             checks[position] = scope
             continue
         else:
@@ -84,14 +84,14 @@ def read_command(text: str, verdicts: Verdicts) -> Command:
                 others.append(position)
         if is_an_old_text and program.before != "|" and not program.output_file:
             quotes.append(position)
-    return Command(programs, checks, list(checks) or others, quotes)
+    return ParsedCommand(programs, checks, list(checks) or others, quotes)
 
 
-def verdict_of(command: Command, output: str, verdicts: Verdicts, *, exited_well: bool) -> Verdict:
+def verdict_of(command: ParsedCommand, output: str, checkers: Checkers, *, exited_well: bool) -> CheckVerdict:
     """A failure counts before any success: a run of several packages may end with one that passed."""
     if not command.runs or (command.quotes and not command.checks):
-        return Verdict()
-    said = _own_lines(command, verdicts.said_in(output))
+        return CheckVerdict()
+    said = _own_lines(command, checkers.said_in(output))
     passes = [one for one in said if not one.failed]
     may_have_failed = not exited_well or command.hides_status
     faults = [one for one in said if one.failed and one.checker]
@@ -100,10 +100,10 @@ def verdict_of(command: Command, output: str, verdicts: Verdicts, *, exited_well
     if not faults and not passes and may_have_failed and not command.quotes:
         faults = list(said)  # only complaints that any program may print
     telling = most_telling(faults or passes)
-    return Verdict(tuple(one.text for one in telling), bool(faults), telling[-1].checker if telling else None)
+    return CheckVerdict(tuple(one.text for one in telling), bool(faults), telling[-1].checker if telling else None)
 
 
-def would_show_a_fault(command: Command, output: str) -> bool:
+def would_show_a_fault(command: ParsedCommand, output: str) -> bool:
     """Whether an output without a verdict means that the checks passed."""
     if not command.hides_status:
         return True
@@ -123,13 +123,13 @@ def would_show_a_fault(command: Command, output: str) -> bool:
     return True
 
 
-def scopes_echoed(output: str, folder: str, verdicts: Verdicts) -> list[Scope]:
+def scopes_echoed(output: str, folder: str, checkers: Checkers) -> list[CheckScope]:
     """npm and its like print each script before they run it."""
     programs = (program for text in _SCRIPT_ECHO.findall(output) for program in programs_in(text))
-    return [scope._replace(folder=folder) for program in programs if (scope := _scope(program, verdicts))]
+    return [scope._replace(folder=folder) for program in programs if (scope := _scope(program, checkers))]
 
 
-def main_program(command: Command) -> Program | None:
+def main_program(command: ParsedCommand) -> Program | None:
     """The one that the command is run for."""
     if command.runs:
         return command.programs[command.runs[-1]]
@@ -137,13 +137,13 @@ def main_program(command: Command) -> Program | None:
     return next((one for one in reversed(sources) if one.name not in LOOKS), sources[-1] if sources else None)
 
 
-def _scope(program: Program, verdicts: Verdicts) -> Scope | None:
-    known = verdicts.recognise(program.text) if _ASKS_ONLY.isdisjoint(program.words) else None
+def _scope(program: Program, checkers: Checkers) -> CheckScope | None:
+    known = checkers.recognise(program.text) if _ASKS_ONLY.isdisjoint(program.words) else None
     if known is None:
         return None
     words = (word.removeprefix("./").rstrip("/") for word in known.arguments.split())
     targets = frozenset(word for word in words if not word.startswith("-") and not word.isdigit())
-    return Scope(known.checker, known.task, program.folder, targets - {"", ".", "...", "run", "check"})
+    return CheckScope(known.checker, known.task, program.folder, targets - {"", ".", "...", "run", "check"})
 
 
 def _is_plain(program: Program) -> bool:
@@ -170,7 +170,7 @@ def _lets_faults_by(program: Program) -> bool:
     return "-v" in program.words or ("-c" not in program.words and bool(_SEEKS_FAULTS.search(program.text)))
 
 
-def _own_lines(command: Command, said: Sequence[Said]) -> Sequence[Said]:
+def _own_lines(command: ParsedCommand, said: Sequence[VerdictLine]) -> Sequence[VerdictLine]:
     """Without what was echoed, and without the failures of an old text or of a run that was then repeated."""
     echoes = (one for one in command.programs if one.name == "echo" and one.before not in ("||", "&&"))
     echoed = {" ".join(one.operands) for one in echoes}

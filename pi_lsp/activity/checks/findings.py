@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from pi_lsp.activity.checks.checkers import Verdicts, verdicts_with
+from pi_lsp.activity.checks.checkers import Checkers, checkers_with
 from pi_lsp.activity.checks.loops import loops_in
-from pi_lsp.activity.checks.outcomes import Outcome, Trouble, outcome_of
+from pi_lsp.activity.checks.outcomes import EntryOutcome, FindingKind, outcome_of
 from pi_lsp.activity.edits.edits import Edit, edits_in
 from pi_lsp.session.entry import CONVERSATION, Entry, Kind
 from pi_lsp.session.session import Session
@@ -17,7 +17,7 @@ _SHELL = Kind.SHELL  # reading an enum's member is slow
 
 
 class Finding(NamedTuple):
-    kind: Trouble
+    kind: FindingKind
     entry: Entry
     """A call's result, the first of a loop, or the end of an unchecked turn."""
     entries: tuple[Entry, ...]
@@ -26,21 +26,21 @@ class Finding(NamedTuple):
     @property
     def is_a_fault(self) -> bool:
         """An interruption is the user's own doing."""
-        return self.kind is not Trouble.INTERRUPTED
+        return self.kind is not FindingKind.INTERRUPTED
 
 
-class _Known(NamedTuple):
-    outcomes: dict[Entry, Outcome]
+class _FindingsCache(NamedTuple):
+    outcomes: dict[Entry, EntryOutcome]
     turns: dict[Entry, tuple[Entry, list[Finding]]]
     """By a turn's first entry: its last one at that time, and its findings."""
 
 
 class Findings:
-    def __init__(self, session: Session, verdicts: Verdicts | None = None) -> None:
-        """Without verdicts, it has the built-in ones."""
+    def __init__(self, session: Session, checkers: Checkers | None = None) -> None:
+        """Without checkers, it has the built-in ones."""
         self.session = session
-        self.verdicts = verdicts or verdicts_with(())
-        self._known = _known_of(session.entries[0] if session.entries else None, self.verdicts)
+        self.checkers = checkers or checkers_with(())
+        self._known = _known_of(session.entries[0] if session.entries else None, self.checkers)
 
     def in_turn(self, turn: Turn) -> list[Finding]:
         last, found = self._known.turns.get(turn.first, (None, []))
@@ -56,12 +56,14 @@ class Findings:
         """Those that stand at the entry, or that it is a part of."""
         found = self.in_turn(self.session.turn_of(entry))
         return [
-            one for one in found if entry is one.entry or (one.kind is not Trouble.UNCHECKED and entry in one.entries)
+            one
+            for one in found
+            if entry is one.entry or (one.kind is not FindingKind.UNCHECKED and entry in one.entries)
         ]
 
-    def outcome(self, entry: Entry) -> Outcome:
+    def outcome(self, entry: Entry) -> EntryOutcome:
         if (known := self._known.outcomes.get(entry)) is None:
-            known = self._known.outcomes[entry] = outcome_of(self.session, entry, self.verdicts)
+            known = self._known.outcomes[entry] = outcome_of(self.session, entry, self.checkers)
         return known
 
     def edits_after(self, check: Entry) -> list[Edit]:
@@ -77,18 +79,18 @@ class Findings:
         outcomes = {entry: self.outcome(entry) for entry in entries if entry.status or entry.kind is _SHELL}
         troubles = {entry: outcome.trouble for entry, outcome in outcomes.items() if outcome.trouble}
         for rounds in loops_in(self.session, entries, troubles):
-            yield Finding(Trouble.LOOP, rounds[0], rounds)
+            yield Finding(FindingKind.LOOP, rounds[0], rounds)
             for entry in rounds:
                 troubles.pop(entry, None)
-        stopped = [entry for entry, trouble in troubles.items() if trouble is Trouble.INTERRUPTED]
+        stopped = [entry for entry, trouble in troubles.items() if trouble is FindingKind.INTERRUPTED]
         yield from self._interruptions(stopped)
         yield from (
-            Finding(kind, entry, (entry,)) for entry, kind in troubles.items() if kind is not Trouble.INTERRUPTED
+            Finding(kind, entry, (entry,)) for entry, kind in troubles.items() if kind is not FindingKind.INTERRUPTED
         )
         check = next((entry for entry in reversed(outcomes) if outcomes[entry].is_a_check), None)
         if check and (outcomes[check].failed or self.edits_after(check)):
             end = next(entry for entry in reversed(entries) if entry.kind in CONVERSATION)
-            yield Finding(Trouble.UNCHECKED, end, (check,))
+            yield Finding(FindingKind.UNCHECKED, end, (check,))
 
     def _interruptions(self, stopped: Sequence[Entry]) -> Iterator[Finding]:
         """One key press stops the running call, the others of its batch, and the reply that was to follow."""
@@ -100,10 +102,10 @@ class Findings:
                 groups[-1].append(entry)
             else:
                 groups.append([entry])
-        return (Finding(Trouble.INTERRUPTED, group[-1], tuple(group)) for group in groups)
+        return (Finding(FindingKind.INTERRUPTED, group[-1], tuple(group)) for group in groups)
 
 
 @lru_cache(_SESSIONS_KEPT)
-def _known_of(first_entry: Entry | None, verdicts: Verdicts) -> _Known:
+def _known_of(first_entry: Entry | None, checkers: Checkers) -> _FindingsCache:
     """A session that grows keeps its entries, so only its last turn is looked at again."""
-    return _Known({}, {})
+    return _FindingsCache({}, {})

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from pi_lsp.activity.checks.outcomes import Trouble, tool_of
+from pi_lsp.activity.checks.outcomes import FindingKind, tool_of
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.values import encode
 from pi_lsp.session.entry import Entry, Kind, Status
@@ -28,11 +28,11 @@ class _Streak(NamedTuple):
 
 
 def loops_in(
-    session: Session, entries: Sequence[Entry], troubles: Mapping[Entry, Trouble]
+    session: Session, entries: Sequence[Entry], troubles: Mapping[Entry, FindingKind]
 ) -> Iterator[tuple[Entry, ...]]:
     """Each as its results. A failure repeats whatever lies between; a success only while nothing new is tried."""
     ended = [one for one in entries if one.kind is Kind.RESULT and one.status is not Status.UNFINISHED]
-    results = [one for one in ended if troubles.get(one) is not Trouble.INTERRUPTED]
+    results = [one for one in ended if troubles.get(one) is not FindingKind.INTERRUPTED]
     candidates = _alike_in_size(session, results) if len(results) >= ROUNDS else set()
     if not candidates:
         return

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
-from pi_lsp.activity.checks.checkers import Verdicts
-from pi_lsp.activity.checks.checks import Command, Verdict, read_command, verdict_of, would_show_a_fault
+from pi_lsp.activity.checks.checkers import Checkers
+from pi_lsp.activity.checks.checks import CheckVerdict, ParsedCommand, read_command, verdict_of, would_show_a_fault
 from pi_lsp.activity.shell.programs import SEARCHES
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.session.entry import Entry, Kind, Status, Trait
@@ -22,7 +22,7 @@ _STOPPED = lazy_regex(
 _NOTHING_FOUND = lazy_regex(r"\s*+(?:\(no output\)\s*+)?(?:Command exited with code 1\s*+)?")
 
 
-class Trouble(StrEnum):
+class FindingKind(StrEnum):
     """The values are published in JSON answers."""
 
     FAILURE = "failure"
@@ -33,14 +33,14 @@ class Trouble(StrEnum):
     INTERRUPTED = "interrupted"
 
 
-class Run(NamedTuple):
+class CommandRun(NamedTuple):
     """A shell command that has ended: the agent's, the user's, or all those of one script."""
 
     entry: Entry
     """The one that holds the output."""
     text: str
-    command: Command
-    verdict: Verdict = Verdict()
+    command: ParsedCommand
+    verdict: CheckVerdict = CheckVerdict()
     was_stopped: bool = False
     found_nothing: bool = False
     """It exits with an error only because its last program is a search without a match."""
@@ -59,10 +59,10 @@ class Run(NamedTuple):
         return self.verdict.checker is not None and self.verdict.checker.is_a_test
 
 
-class Outcome(NamedTuple):
+class EntryOutcome(NamedTuple):
     """It holds no text, so it can be kept, and is the same for a masked session."""
 
-    trouble: Trouble | None = None
+    trouble: FindingKind | None = None
     is_a_check: bool = False
     """One that was not stopped."""
     failed: bool = False
@@ -70,30 +70,30 @@ class Outcome(NamedTuple):
 
     @property
     def is_a_fault(self) -> bool:
-        return self.trouble not in (None, Trouble.INTERRUPTED)
+        return self.trouble not in (None, FindingKind.INTERRUPTED)
 
     @property
     def belies_its_status(self) -> bool:
-        return self.trouble in (Trouble.HIDDEN_FAILURE, Trouble.INTERRUPTED)
+        return self.trouble in (FindingKind.HIDDEN_FAILURE, FindingKind.INTERRUPTED)
 
 
-_UNREMARKABLE = Outcome()
+_UNREMARKABLE = EntryOutcome()
 
 
-def outcome_of(session: Session, entry: Entry, verdicts: Verdicts) -> Outcome:
+def outcome_of(session: Session, entry: Entry, checkers: Checkers) -> EntryOutcome:
     if entry.kind is Kind.ASSISTANT:
         if not entry.failed:
             return _UNREMARKABLE
-        return Outcome(Trouble.INTERRUPTED if was_interrupted(session, entry) else Trouble.PROVIDER_ERROR)
+        return EntryOutcome(FindingKind.INTERRUPTED if was_interrupted(session, entry) else FindingKind.PROVIDER_ERROR)
     if was_interrupted(session, entry):
-        return Outcome(Trouble.INTERRUPTED)
-    run = run_at(session, entry, verdicts)
+        return EntryOutcome(FindingKind.INTERRUPTED)
+    run = run_at(session, entry, checkers)
     is_a_check = run is not None and run.is_a_check
     if entry.failed:
-        return Outcome(Trouble.FAILURE, is_a_check, run.failed if run else True)
-    if (run and run.failed) or failed_inside(session, entry, verdicts):
-        return Outcome(Trouble.HIDDEN_FAILURE, is_a_check, run is None or run.failed)
-    return Outcome(None, is_a_check) if is_a_check else _UNREMARKABLE
+        return EntryOutcome(FindingKind.FAILURE, is_a_check, run.failed if run else True)
+    if (run and run.failed) or failed_inside(session, entry, checkers):
+        return EntryOutcome(FindingKind.HIDDEN_FAILURE, is_a_check, run is None or run.failed)
+    return EntryOutcome(None, is_a_check) if is_a_check else _UNREMARKABLE
 
 
 def was_interrupted(session: Session, entry: Entry) -> bool:
@@ -108,30 +108,30 @@ def was_interrupted(session: Session, entry: Entry) -> bool:
     return bool(_STOPPED.match(said.rstrip().rpartition("\n")[2]))
 
 
-def run_at(session: Session, entry: Entry, verdicts: Verdicts) -> Run | None:
+def run_at(session: Session, entry: Entry, checkers: Checkers) -> CommandRun | None:
     text = command_at(session, entry)
     if not text:
         return None
-    command = read_command(text, verdicts)
+    command = read_command(text, checkers)
     if not command.runs and not entry.failed:
-        return Run(entry, text, command, passed=True)  # most commands: their output is not read
+        return CommandRun(entry, text, command, passed=True)  # most commands: their output is not read
     if was_interrupted(session, entry):
-        return Run(entry, text, command, was_stopped=True)
+        return CommandRun(entry, text, command, was_stopped=True)
     output = session.message(entry).output
     ends_with_a_search = bool(command.programs) and command.programs[-1].name in SEARCHES
     found_nothing = entry.failed and ends_with_a_search and bool(_NOTHING_FOUND.fullmatch(output))
     exited_well = not entry.failed or found_nothing
-    verdict = verdict_of(command, output, verdicts, exited_well=exited_well)
-    if any(read_command(call.command, verdicts).checks for call in failed_inside(session, entry, verdicts)):
-        verdict = verdict if verdict.failed else Verdict(failed=True)
-    run = Run(entry, text, command, verdict, found_nothing=found_nothing)
+    verdict = verdict_of(command, output, checkers, exited_well=exited_well)
+    if any(read_command(call.command, checkers).checks for call in failed_inside(session, entry, checkers)):
+        verdict = verdict if verdict.failed else CheckVerdict(failed=True)
+    run = CommandRun(entry, text, command, verdict, found_nothing=found_nothing)
     if verdict.failed or not (exited_well or _is_another_programs_error(command, verdict)):
         return run._replace(failed=True)
     return run._replace(passed=bool(verdict.lines) or (exited_well and would_show_a_fault(command, output)))
 
 
-def checks_backwards(session: Session, path: Sequence[Entry], verdicts: Verdicts) -> Iterator[Run]:
-    return (run for entry in reversed(path) if (run := run_at(session, entry, verdicts)) and run.is_a_check)
+def checks_backwards(session: Session, path: Sequence[Entry], checkers: Checkers) -> Iterator[CommandRun]:
+    return (run for entry in reversed(path) if (run := run_at(session, entry, checkers)) and run.is_a_check)
 
 
 def command_at(session: Session, entry: Entry) -> str:
@@ -157,21 +157,21 @@ def tool_of(session: Session, result: Entry) -> str:
     return ""
 
 
-def failed_inside(session: Session, entry: Entry, verdicts: Verdicts) -> list[Call]:
+def failed_inside(session: Session, entry: Entry, checkers: Checkers) -> list[Call]:
     """The nested calls that failed, and that the script did not repeat with success. Scripts expect a look to fail."""
     if entry.trait is not Trait.NESTED_CALLS:
         return []
     failed = (call for call in _last_of_each(session.message(entry)) if call.status is Status.ERROR)
-    return [call for call in failed if not only_looks(call, verdicts)]
+    return [call for call in failed if not only_looks(call, checkers)]
 
 
-def only_looks(call: Call, verdicts: Verdicts) -> bool:
+def only_looks(call: Call, checkers: Checkers) -> bool:
     if call.command:
-        return read_command(call.command, verdicts).only_looks
+        return read_command(call.command, checkers).only_looks
     return call.effect in (Effect.READS, Effect.NOTHING)
 
 
-def _is_another_programs_error(command: Command, verdict: Verdict) -> bool:
+def _is_another_programs_error(command: ParsedCommand, verdict: CheckVerdict) -> bool:
     """As in `pytest && git push`, once the tests have passed."""
     if not command.checks:
         return False

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
-from pi_lsp.activity.checks.checks import Scope, main_program, scopes_echoed
+from pi_lsp.activity.checks.checks import CheckScope, main_program, scopes_echoed
 from pi_lsp.activity.checks.findings import Finding, Findings
 from pi_lsp.activity.checks.loops import call_signature, have_one_outcome
-from pi_lsp.activity.checks.outcomes import Run, Trouble, failed_inside, only_looks, run_at
+from pi_lsp.activity.checks.outcomes import CommandRun, FindingKind, failed_inside, only_looks, run_at
 from pi_lsp.base.paths import path_key, resolve_path
 from pi_lsp.session.entry import Entry, Kind, Trait
 from pi_lsp.session.invocations import answered_call
@@ -20,7 +20,7 @@ Aim = tuple[str, ...]
 """What a call that is no check is for: a tool or a program, and its file or subcommand."""
 
 
-class State(StrEnum):
+class ResolutionState(StrEnum):
     """The values are published in JSON answers. A review lists them in this order."""
 
     STAYED = "stayed"
@@ -29,13 +29,13 @@ class State(StrEnum):
     """There is nothing to mend: an interruption, or a search or a read that failed."""
 
 
-class Fate(NamedTuple):
+class Resolution(NamedTuple):
     finding: Finding
-    state: State
+    state: ResolutionState
     mended_by: Entry | None = None
 
 
-class Branch:
+class BranchResolver:
     """The successes of one path, each under what it would mend."""
 
     def __init__(self, findings: Findings, path: Sequence[Entry]) -> None:
@@ -44,27 +44,31 @@ class Branch:
         self._path = path
         self._positions = {entry: position for position, entry in enumerate(path)}
         self._replies: list[int] = []
-        self._passed: dict[Scope, list[int]] = defaultdict(list)
-        self._parts: dict[Scope, set[Scope]] = defaultdict(set)
+        self._passed: dict[CheckScope, list[int]] = defaultdict(list)
+        self._parts: dict[CheckScope, set[CheckScope]] = defaultdict(set)
         """What each script has been seen to run."""
         self._achieved: dict[Aim, list[int]] = defaultdict(list)
         for position, entry in enumerate(path):
             self._note(position, entry)
 
-    def fate(self, finding: Finding) -> Fate:
+    def fate(self, finding: Finding) -> Resolution:
         last = finding.entries[-1]
-        is_a_failed_look = finding.kind is Trouble.FAILURE and is_minor(self._findings, last)
-        if finding.kind is Trouble.INTERRUPTED or is_a_failed_look:
-            return Fate(finding, State.MINOR)
+        is_a_failed_look = finding.kind is FindingKind.FAILURE and is_minor(self._findings, last)
+        if finding.kind is FindingKind.INTERRUPTED or is_a_failed_look:
+            return Resolution(finding, ResolutionState.MINOR)
         mender = self._mender(finding, last)
-        return Fate(finding, State.STAYED) if mender is None else Fate(finding, State.MENDED, self._path[mender])
+        return (
+            Resolution(finding, ResolutionState.STAYED)
+            if mender is None
+            else Resolution(finding, ResolutionState.MENDED, self._path[mender])
+        )
 
     def _note(self, position: int, entry: Entry) -> None:
         if entry.kind is Kind.ASSISTANT and not entry.failed:
             self._replies.append(position)
         if entry.kind not in (Kind.RESULT, Kind.SHELL):
             return
-        run = run_at(self._session, entry, self._findings.verdicts)
+        run = run_at(self._session, entry, self._findings.checkers)
         if run and run.command.checks:
             self._note_checks(position, run)
         if not self._findings.outcome(entry).trouble:
@@ -72,27 +76,27 @@ class Branch:
             for aim in self._aims(run, [*self._calls(entry), *nested]):
                 self._achieved[aim].append(position)
 
-    def _note_checks(self, position: int, run: Run) -> None:
+    def _note_checks(self, position: int, run: CommandRun) -> None:
         own = [self._placed(scope) for scope in run.command.checks.values()]
         output = self._session.message(run.entry).output
         if len(own) == 1:
-            self._parts[own[0]].update(scopes_echoed(output, own[0].folder, self._findings.verdicts))
+            self._parts[own[0]].update(scopes_echoed(output, own[0].folder, self._findings.checkers))
         if run.passed:
             for scope in set(own).union(*(self._parts[one] for one in own)):
                 self._passed[scope].append(position)
 
     def _mender(self, finding: Finding, last: Entry) -> int | None:
         session, position = self._session, self._positions[last]
-        if finding.kind is Trouble.PROVIDER_ERROR:
+        if finding.kind is FindingKind.PROVIDER_ERROR:
             return _next(self._replies, position)
-        if finding.kind is Trouble.UNCHECKED and not self._findings.outcome(last).failed:
+        if finding.kind is FindingKind.UNCHECKED and not self._findings.outcome(last).failed:
             return _first(_next(passes, self._positions[finding.entry]) for passes in self._passed.values())
-        if finding.kind is Trouble.LOOP and not self._findings.outcome(last).trouble:
+        if finding.kind is FindingKind.LOOP and not self._findings.outcome(last).trouble:
             return self._end_of_waiting(last)
-        run = run_at(session, last, self._findings.verdicts)
+        run = run_at(session, last, self._findings.checkers)
         if run and run.command.checks and run.failed:
             return _all([self._next_pass(self._placed(scope), position) for scope in _blamed(run)])
-        calls = failed_inside(session, last, self._findings.verdicts)
+        calls = failed_inside(session, last, self._findings.checkers)
         aims = self._aims(run, calls or self._calls(last))
         return _all([_next(self._achieved.get(aim, []), position) for aim in aims])
 
@@ -106,17 +110,17 @@ class Branch:
                 return self._positions[entry]
         return None
 
-    def _next_pass(self, failed: Scope, position: int) -> int | None:
+    def _next_pass(self, failed: CheckScope, position: int) -> int | None:
         return _first(_next(passes, position) for scope, passes in self._passed.items() if _covers(scope, failed))
 
-    def _placed(self, scope: Scope) -> Scope:
+    def _placed(self, scope: CheckScope) -> CheckScope:
         return scope._replace(folder=posixpath.normpath(resolve_path(scope.folder, self._session.head.cwd)))
 
     def _calls(self, entry: Entry) -> list[Call]:
         call = answered_call(self._session, entry)
         return [call] if call else []
 
-    def _aims(self, run: Run | None, calls: Sequence[Call]) -> set[Aim]:
+    def _aims(self, run: CommandRun | None, calls: Sequence[Call]) -> set[Aim]:
         aims: set[Aim] = set()
         if run and (program := main_program(run.command)):
             aims.add((program.name, *program.operands[:1]))
@@ -130,19 +134,19 @@ class Branch:
 
 def is_minor(findings: Findings, failed: Entry) -> bool:
     """Whether the call that failed only looked for something."""
-    if run := run_at(findings.session, failed, findings.verdicts):
+    if run := run_at(findings.session, failed, findings.checkers):
         return run.found_nothing or (run.command.only_looks and not run.verdict.failed)
     call = answered_call(findings.session, failed)
-    return call is not None and only_looks(call, findings.verdicts)
+    return call is not None and only_looks(call, findings.checkers)
 
 
-def _blamed(run: Run) -> list[Scope]:
+def _blamed(run: CommandRun) -> list[CheckScope]:
     """Of several checks in one command, the one whose verdict it is; all, if that cannot be told."""
     scopes = list(run.command.checks.values())
     return [scope for scope in scopes if run.verdict.failed and scope.checker is run.verdict.checker] or scopes
 
 
-def _covers(passed: Scope, failed: Scope) -> bool:
+def _covers(passed: CheckScope, failed: CheckScope) -> bool:
     """A run of some tests does not mend a run of all."""
     if passed.checker is not failed.checker or passed.task != failed.task:
         return False

@@ -5,7 +5,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from pi_lsp.activity.checks.findings import Finding, Findings
-from pi_lsp.activity.checks.outcomes import Trouble
+from pi_lsp.activity.checks.outcomes import FindingKind
 from pi_lsp.session.entry import Entry, Kind
 from pi_lsp.session.fork import last_safe_entry, obstacles
 from pi_lsp.session.session import Session
@@ -26,7 +26,7 @@ class Retry(NamedTuple):
 def origin(findings: Findings, finding: Finding) -> Entry:
     """The reply or the command that a retry leaves out."""
     entry = finding.entries[0]
-    if finding.kind is Trouble.UNCHECKED and not findings.outcome(entry).failed:
+    if finding.kind is FindingKind.UNCHECKED and not findings.outcome(entry).failed:
         entry = next((edit.made.entry for edit in findings.edits_after(entry)), entry)
     return findings.session.pairing.caller(entry) or entry
 

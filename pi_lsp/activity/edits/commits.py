@@ -37,7 +37,7 @@ _SHORT_HASH = 7
 _REACH = 30
 
 
-class Mention(NamedTuple):
+class CommitMention(NamedTuple):
     hash: str
     rule: str
     context: str
@@ -47,7 +47,7 @@ class Mention(NamedTuple):
 class Commit(NamedTuple):
     entry: Entry
     """Where it was made; else where it was first seen."""
-    mention: Mention
+    mention: CommitMention
 
 
 def commits_in(session: Session, entries: Iterable[Entry]) -> list[Commit]:
@@ -87,16 +87,16 @@ def subject_of(session: Session, commit: Commit) -> str:
     return found[1].strip() if found else ""
 
 
-def commit_mentions(command: str, output: str) -> Iterator[Mention]:
+def commit_mentions(command: str, output: str) -> Iterator[CommitMention]:
     from_git, made = bool(_SHOWS_COMMITS.search(command)), _hashes_made(command, output)
     for match in _HASH_OR_LOOKALIKE.finditer(output):
         if not (found := match["hash"]):
             continue
         context = output[max(0, match.start() - _REACH) : match.end() + _REACH]
         if found in made:
-            yield Mention(found, "git command", context, made=True)
+            yield CommitMention(found, "git command", context, made=True)
         elif _may_be_a_hash(found) and (from_git or _KEYWORD.search(context)):
-            yield Mention(found, "git command" if from_git else "keyword", context, made=False)
+            yield CommitMention(found, "git command" if from_git else "keyword", context, made=False)
 
 
 def _may_tell_of_a_new_commit(session: Session, entry: Entry) -> bool:
@@ -107,7 +107,7 @@ def _may_tell_of_a_new_commit(session: Session, entry: Entry) -> bool:
     return caller is not None and b"commit" in session.raw(caller)
 
 
-def _mentions_in(session: Session, entry: Entry) -> Iterator[Mention]:
+def _mentions_in(session: Session, entry: Entry) -> Iterator[CommitMention]:
     if entry.kind is Kind.RESULT:
         message = session.message(entry)
         calls = filter(None, (answered_call(session, entry), *message.result.nested))

@@ -8,7 +8,7 @@ from pi_lsp.base.paths import path_key, resolve_path
 from pi_lsp.session.diffs import diff_rows
 from pi_lsp.session.entry import Entry, Status
 from pi_lsp.session.invocations import Invocation, invocations
-from pi_lsp.session.message import MAY_EDIT, Call, Change, Effect, FileEdit, Replacement
+from pi_lsp.session.message import MAY_EDIT, Call, EditKind, Effect, FileEdit, Replacement
 from pi_lsp.session.session import Session
 
 _TELLING_PART = 8
@@ -19,15 +19,15 @@ class Edit(NamedTuple):
     made: Invocation
     file: str
     """Absolute, in the notation of the system that wrote the session."""
-    edit: FileEdit
+    file_edit: FileEdit
 
     @property
     def diff(self) -> str:
-        return diff_of(self.edit)
+        return diff_of(self.file_edit)
 
     def files(self, cwd: str) -> list[str]:
         """A move also touches the old path."""
-        return [self.file, resolve_path(self.edit.moved_from, cwd)] if self.edit.moved_from else [self.file]
+        return [self.file, resolve_path(self.file_edit.moved_from, cwd)] if self.file_edit.moved_from else [self.file]
 
 
 def edits_in(session: Session, entries: Iterable[Entry]) -> Iterator[Edit]:
@@ -107,7 +107,7 @@ def _joined(asked: FileEdit, reported: FileEdit) -> FileEdit:
     renames = asked.moved_from and not reported.moved_from  # the result may still give the old name
     return FileEdit(
         asked.path if renames else reported.path or asked.path,
-        asked.change if reported.change is Change.EDIT else reported.change,
+        asked.kind if reported.kind is EditKind.EDIT else reported.kind,
         asked.replacements,
         reported.diff or asked.diff,
         reported.moved_from or asked.moved_from,

@@ -12,7 +12,7 @@ from pi_lsp.session.message import MAY_EDIT, Effect
 from pi_lsp.session.session import Session
 
 
-class Reason(StrEnum):
+class UnseenReason(StrEnum):
     """The values are published in JSON answers."""
 
     ARGUMENTS_NOT_RECORDED = "arguments-not-recorded"
@@ -24,40 +24,44 @@ class Reason(StrEnum):
     SUBAGENT = "subagent"
 
 
-class Unseen(NamedTuple):
-    reason: Reason
+class UnseenChange(NamedTuple):
+    reason: UnseenReason
     entry: Entry
     tool: str
     file: str = ""
     """If the call names one."""
 
 
-def unseen_in(session: Session, entries: Iterable[Entry]) -> Iterator[Unseen]:
+def unseen_in(session: Session, entries: Iterable[Entry]) -> Iterator[UnseenChange]:
     """Shell commands are left out: nearly every session has them, so every answer says that anyway."""
     for entry in entries:
         for made in invocations(session, [entry], (*MAY_EDIT, Effect.DELEGATES)):
             if made.status is Status.OK and not edits_made(session, made):
-                yield Unseen(_reason(made), entry, made.call.name, _file(session, made.call.path))
+                yield UnseenChange(_reason(made), entry, made.call.name, _file(session, made.call.path))
         if entry.trait is Trait.NESTED_CALLS:
             yield from _past_the_cap(session, entry)
 
 
-def _reason(made: Invocation) -> Reason:
+def _reason(made: Invocation) -> UnseenReason:
     if made.call.effect is Effect.DELEGATES:
-        return Reason.SUBAGENT
+        return UnseenReason.SUBAGENT
     if made.call.effect is Effect.UNKNOWN:
-        return Reason.UNKNOWN_TOOL
-    return Reason.ARGUMENTS_NOT_RECORDED if made.is_nested and made.call.arguments is None else Reason.UNKNOWN_NOTATION
+        return UnseenReason.UNKNOWN_TOOL
+    return (
+        UnseenReason.ARGUMENTS_NOT_RECORDED
+        if made.is_nested and made.call.arguments is None
+        else UnseenReason.UNKNOWN_NOTATION
+    )
 
 
-def _past_the_cap(session: Session, entry: Entry) -> Iterator[Unseen]:
+def _past_the_cap(session: Session, entry: Entry) -> Iterator[UnseenChange]:
     result = session.message(entry).result
     if result.past_cap is None:
         return
-    yield Unseen(Reason.CAP_REACHED, entry, result.tool)
+    yield UnseenChange(UnseenReason.CAP_REACHED, entry, result.tool)
     for call in result.past_cap:
         if call.status is Status.OK and call.effect is Effect.EDITS:
-            yield Unseen(Reason.PAST_CAP, entry, call.name, _file(session, call.path))
+            yield UnseenChange(UnseenReason.PAST_CAP, entry, call.name, _file(session, call.path))
 
 
 def _file(session: Session, path: str) -> str:

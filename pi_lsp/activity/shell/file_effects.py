@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from pi_lsp.activity.shell.programs import LOOKS, SAYS_NOTHING, Program, programs_in
-from pi_lsp.activity.shell.writes import Means, ShellWrite, writes_of
+from pi_lsp.activity.shell.writes import ShellWrite, WriteMethod, writes_of
 from pi_lsp.base.paths import file_name, resolve_path
 
 _GIT_KEEPS_FILES = frozenset(
@@ -25,7 +25,7 @@ class Rename(NamedTuple):
 
 
 @dataclass
-class Footprint:
+class FileEffects:
     """Paths are absolute, and may be folders or hold wildcards."""
 
     only_looks: bool = True
@@ -49,8 +49,8 @@ class Footprint:
         self.disturbed, self.removed, self.renamed = self.upheaval, [], []
 
 
-def footprint(command: str, cwd: str) -> Footprint:
-    found = Footprint()
+def footprint(command: str, cwd: str) -> FileEffects:
+    found = FileEffects()
     for program in programs_in(command):
         named = _with_gits_verb(program)
         found.has_inline_code |= program.has_inline_code
@@ -77,7 +77,7 @@ def _paths(program: Program, cwd: str) -> list[str]:
     return [resolve_path(word, folder) for word in program.operands if word]
 
 
-def _add_removal(found: Footprint, program: Program, cwd: str) -> None:
+def _add_removal(found: FileEffects, program: Program, cwd: str) -> None:
     found.only_looks = False
     paths = _paths(program, cwd)
     if program.name.endswith("rm"):
@@ -101,13 +101,13 @@ def _add_removal(found: Footprint, program: Program, cwd: str) -> None:
     )
 
 
-def _add_other(found: Footprint, program: Program, writes: list[ShellWrite], cwd: str) -> None:
+def _add_other(found: FileEffects, program: Program, writes: list[ShellWrite], cwd: str) -> None:
     if _only_looks(program) and not writes:
         return
     found.only_looks = False
     found.unsettle()
-    found.written += (one.path for one in writes if one.means in (Means.DIRECT, Means.LINE_DELETION))
-    found.formatted += (one.path for one in writes if one.means is Means.FORMATTER)
+    found.written += (one.path for one in writes if one.means in (WriteMethod.DIRECT, WriteMethod.LINE_DELETION))
+    found.formatted += (one.path for one in writes if one.means is WriteMethod.FORMATTER)
     if program.name in ("git checkout", "git restore"):
         found.reverted += _paths(program, cwd)
     elif program.name == "git stash" and program.operands[:1] in (["pop"], ["apply"]):

@@ -84,7 +84,7 @@ class Program(NamedTuple):
         return self.here_document is not None or bool(_INLINE_CODE.match(self.text[:400]))
 
 
-class _Simple(NamedTuple):
+class _SimpleCommand(NamedTuple):
     words: list[str]
     after: str
     output_file: str
@@ -105,7 +105,7 @@ def programs_in(command: str) -> list[Program]:
     return programs
 
 
-def _with_inner_shells(command: str, depth: int) -> Iterator[_Simple]:
+def _with_inner_shells(command: str, depth: int) -> Iterator[_SimpleCommand]:
     for simple in _simple_commands(command):
         name, *arguments = simple.words
         has_a_script = name in _SHELLS and len(arguments) > 1 and arguments[0] in ("-c", "-lc", "-ec")
@@ -116,8 +116,8 @@ def _with_inner_shells(command: str, depth: int) -> Iterator[_Simple]:
             yield simple
 
 
-def _simple_commands(command: str) -> list[_Simple]:
-    found: list[_Simple] = []
+def _simple_commands(command: str) -> list[_SimpleCommand]:
+    found: list[_SimpleCommand] = []
     words: list[str] = []
     redirect, output_file, here_document = "", "", None
     tokens = list(_tokens(command))
@@ -136,7 +136,7 @@ def _simple_commands(command: str) -> list[_Simple]:
         elif kind == "operator":
             after = ";" if text in "\n()" else text.replace("|&", "|")
             if words := _unwrapped(words):
-                found.append(_Simple(words, after, output_file, here_document))
+                found.append(_SimpleCommand(words, after, output_file, here_document))
             elif found and found[-1].after == ";":  # it follows a closing bracket
                 found[-1] = found[-1]._replace(after=after, output_file=output_file or found[-1].output_file)
             words, redirect, output_file, here_document = [], "", "", None

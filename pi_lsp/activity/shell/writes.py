@@ -42,7 +42,7 @@ _PACKAGE_FILES = {
 }
 
 
-class Means(Enum):
+class WriteMethod(Enum):
     UNKNOWN_PROGRAM = auto()
     """It was given the file."""
     PIPE = auto()
@@ -58,7 +58,7 @@ class Means(Enum):
 class ShellWrite(NamedTuple):
     path: str
     """Absolute. It may be a folder, or hold a shell's wildcards."""
-    means: Means
+    means: WriteMethod
     words: frozenset[str] = frozenset()
     """Any line that it made holds one of these. Empty if that cannot be told."""
     shows_its_text: bool = False
@@ -71,7 +71,7 @@ def shell_writes(command: str, cwd: str) -> list[ShellWrite]:
 
 def writes_of(program: Program, cwd: str) -> list[ShellWrite]:
     folder = resolve_path(program.folder, cwd)
-    found = [ShellWrite(program.output_file, Means.DIRECT, _words_printed(program)), *_by_arguments(program)]
+    found = [ShellWrite(program.output_file, WriteMethod.DIRECT, _words_printed(program)), *_by_arguments(program)]
     named = (write for write in found if write.path and not write.path.startswith("/dev/"))
     return [write._replace(path=resolve_path(write.path, folder)) for write in named]
 
@@ -90,27 +90,27 @@ def _by_arguments(program: Program) -> Iterator[ShellWrite]:
     operands = [word for word in operands if word and not word.startswith("-")]
     if name in _PACKAGE_FILES and any(map(_PACKAGE_VERBS.fullmatch, operands[:2])):
         manifest, lock = _PACKAGE_FILES[name]
-        yield ShellWrite(f"*{manifest}", Means.PACKAGE_MANAGER, shows_its_text=True)
-        yield ShellWrite(f"*{lock}", Means.PACKAGE_MANAGER)
+        yield ShellWrite(f"*{manifest}", WriteMethod.PACKAGE_MANAGER, shows_its_text=True)
+        yield ShellWrite(f"*{lock}", WriteMethod.PACKAGE_MANAGER)
     elif program.edits_in_place:
         yield from _edited_in_place(operands)
     elif name in _COPIERS or (name == "git" and operands[:1] == ["mv"]):
         yield from _copies(operands[name == "git" :])
     elif name in ("tee", "truncate", "patch"):
-        yield from (ShellWrite(path, Means.DIRECT) for path in operands)
+        yield from (ShellWrite(path, WriteMethod.DIRECT) for path in operands)
     elif name in _WRITES_NO_TEXT:
         return
     elif (name in _FORMATTERS or not _FIXING_WORDS.isdisjoint(arguments)) and "--check" not in arguments:
         paths = [path for path in operands if path not in (*_FIXING_WORDS, "check", "run")]
-        yield from (ShellWrite(path, Means.FORMATTER) for path in paths or ["."])
+        yield from (ShellWrite(path, WriteMethod.FORMATTER) for path in paths or ["."])
     elif name == "eslint" or not _CHECKING_WORDS.isdisjoint(arguments):
         return
     elif name in _INTERPRETERS:
         script = program.here_document or (operands[0] if program.has_inline_code and operands else "")
         yield from _written_by_a_script(script)
-        yield from (ShellWrite(path, Means.UNKNOWN_PROGRAM) for path in operands[0 if "-" in arguments else 1 :])
+        yield from (ShellWrite(path, WriteMethod.UNKNOWN_PROGRAM) for path in operands[0 if "-" in arguments else 1 :])
     else:
-        yield from (ShellWrite(path, Means.UNKNOWN_PROGRAM) for path in operands)
+        yield from (ShellWrite(path, WriteMethod.UNKNOWN_PROGRAM) for path in operands)
 
 
 def _edited_in_place(operands: Sequence[str]) -> Iterator[ShellWrite]:
@@ -121,21 +121,21 @@ def _edited_in_place(operands: Sequence[str]) -> Iterator[ShellWrite]:
     words = frozenset().union(*brought) if all(brought) else frozenset()
     for path in operands[1:]:
         if path != FROM_A_PIPE and "$" not in path:
-            yield ShellWrite(path, Means.LINE_DELETION if only_deletes else Means.DIRECT, words)
+            yield ShellWrite(path, WriteMethod.LINE_DELETION if only_deletes else WriteMethod.DIRECT, words)
         elif words:
-            yield ShellWrite("*", Means.PIPE, words)
+            yield ShellWrite("*", WriteMethod.PIPE, words)
 
 
 def _copies(operands: Sequence[str]) -> Iterator[ShellWrite]:
     """The last one is a file or a folder."""
     for source in operands[:-1]:
-        yield ShellWrite(operands[-1], Means.DIRECT)
-        yield ShellWrite(f"{operands[-1]}/{file_name(source)}", Means.DIRECT)
+        yield ShellWrite(operands[-1], WriteMethod.DIRECT)
+        yield ShellWrite(f"{operands[-1]}/{file_name(source)}", WriteMethod.DIRECT)
 
 
 def _written_by_a_script(script: str) -> Iterator[ShellWrite]:
     if _SCRIPT_WRITES.search(script):
-        yield from (ShellWrite(path, Means.INLINE_SCRIPT) for path in set(_QUOTED_PATH.findall(script)))
+        yield from (ShellWrite(path, WriteMethod.INLINE_SCRIPT) for path in set(_QUOTED_PATH.findall(script)))
 
 
 def _words_in(text: str) -> frozenset[str]:

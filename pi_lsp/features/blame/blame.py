@@ -13,12 +13,12 @@ from pi_lsp.document.blocks import Block, Document, Mono, line
 from pi_lsp.document.edits import SHELL_IS_UNSEEN, how_made, unseen_lines
 from pi_lsp.errors import NotFoundError, PiLspError, UsageError
 from pi_lsp.features.blame.authorship import Attribution
-from pi_lsp.features.blame.commit_result import CommitAuthors, commit_authors, deed_data
-from pi_lsp.features.blame.file_actions import Deed, Edited, Key
-from pi_lsp.features.blame.file_blame import Blame, blame_file, blame_lines
+from pi_lsp.features.blame.commit_result import CommitBlameResult, commit_authors, deed_data
+from pi_lsp.features.blame.file_actions import ActionKey, EditAction, FileAction
+from pi_lsp.features.blame.file_blame import FileBlame, blame_file, blame_lines
 from pi_lsp.features.blame.target import (
-    Excerpt,
-    Place,
+    LineRange,
+    SourceExcerpt,
     place_named,
     saved_excerpt,
     saved_lines,
@@ -39,7 +39,7 @@ _FILE = Option(_FILE_HELP, cli="[FILE[:LINE[-LINE]]]", tool="file", example="src
 _COMMIT = Option("in place of a file: the turns that made this commit", cli="--commit REV", tool="commit", lsp="commit")
 
 
-class Given(NamedTuple):
+class BlameParams(NamedTuple):
     file: Annotated[str, _FILE] = ""
     limit: Annotated[int, Option("edits to print", cli="--limit N", tool="limit")] = 50
     line: Annotated[int | None, Option("only the edits that brought this line, from 1", tool="line", lsp="line")] = None
@@ -54,11 +54,11 @@ class Given(NamedTuple):
     """There a file may be open without the user having chosen its repository."""
 
 
-class Authors(NamedTuple):
+class BlameResult(NamedTuple):
     """The limit cuts the document only."""
 
-    place: Place
-    found: Blame
+    place: LineRange
+    found: FileBlame
     listing: Listing
     limit: int
     whose: Filters
@@ -126,7 +126,7 @@ class Authors(NamedTuple):
         if self.found.left_out:
             yield line(f"Not read: {words.count(self.found.left_out, 'session')} of other folders with such a file.")
 
-    def _edits(self) -> list[Edited]:
+    def _edits(self) -> list[EditAction]:
         return list(filter(self._is_wanted, self.found.edits))
 
     def _likely(self) -> dict[Attribution, list[int]]:
@@ -138,28 +138,28 @@ class Authors(NamedTuple):
                     found.setdefault(guess, []).append(index + self.shift)
         return found
 
-    def _numbers_by_edit(self) -> dict[Key, list[int]]:
-        numbers: dict[Key, list[int]] = {}
+    def _numbers_by_edit(self) -> dict[ActionKey, list[int]]:
+        numbers: dict[ActionKey, list[int]] = {}
         for index, blamed in self.found.lines.items():
             for edited in blamed.edits:
                 numbers.setdefault(edited.key, []).append(index + self.shift)
         return numbers
 
-    def _is_wanted(self, deed: Deed) -> bool:
+    def _is_wanted(self, deed: FileAction) -> bool:
         return self.whose.keeps(self.listing, deed.worker.card)
 
 
-def run(caller: Caller, given: Given) -> Authors | CommitAuthors:
-    if given.commit and given.file and not given.file_is_implied:
+def run(caller: Caller, params: BlameParams) -> BlameResult | CommitBlameResult:
+    if params.commit and params.file and not params.file_is_implied:
         raise UsageError("Blame takes a file or a commit, not both.", "Leave one of them out.")
-    whose = Filters(source=given.source, agent=agent_that_is_on(caller.store, given.agent))
-    if given.commit:
-        return commit_authors(caller, given.commit, whose, given.limit)
-    place = place_named(needed(given.file, "file"), given.line, given.last)
+    whose = Filters(source=params.source, agent=agent_that_is_on(caller.store, params.agent))
+    if params.commit:
+        return commit_authors(caller, params.commit, whose, params.limit)
+    place = place_named(needed(params.file, "file"), params.line, params.last)
     may_read = caller.may_read(place.path)
     if may_read:
-        place, (lines, asked) = _asked_about(place, given)
-        git_folders = caller.store.folders_for_git if given.file_is_implied else None
+        place, (lines, asked) = _asked_about(place, params)
+        git_folders = caller.store.folders_for_git if params.file_is_implied else None
         subject, repository, without_git = source_of(place.path, lines, asked, git_folders)
     else:
         asked, (subject, repository, without_git) = range(0), unread_source(place)
@@ -177,19 +177,19 @@ def run(caller: Caller, given: Given) -> Authors | CommitAuthors:
         raise NotFoundError(f"There is no file {place.path}, and no session edited one.", advice)
     caller.warnings += listing.warnings()
     shift = place.numbers.start - asked.start if place.numbers else 1
-    return Authors(place, found, listing, given.limit, whose, shift, without_git)
+    return BlameResult(place, found, listing, params.limit, whose, shift, without_git)
 
 
-def _asked_about(place: Place, given: Given) -> tuple[Place, Excerpt]:
-    if given.text is not None:
+def _asked_about(place: LineRange, params: BlameParams) -> tuple[LineRange, SourceExcerpt]:
+    if params.text is not None:
         first = place.numbers.start if place.numbers else 1
-        excerpt = unsaved_excerpt(place.path, first, given.text, given.above)
+        excerpt = unsaved_excerpt(place.path, first, params.text, params.above)
         return place._replace(numbers=range(first, first + len(excerpt.asked))), excerpt
     if place.numbers:
         return place, saved_excerpt(place.path, place.numbers)
     lines = saved_lines(place.path) or []
     is_plain_text = len(lines) <= MOST_LINES and not any("\0" in one for one in lines)
-    return place, Excerpt(lines, range(len(lines) if is_plain_text else 0))
+    return place, SourceExcerpt(lines, range(len(lines) if is_plain_text else 0))
 
 
 def _advice_on_stray_words(values: Mapping[str, object], stray: list[str]) -> str:
@@ -200,7 +200,7 @@ def _advice_on_stray_words(values: Mapping[str, object], stray: list[str]) -> st
 
 
 OPERATION = Operation(
-    Given,
+    BlameParams,
     run,
     advice_on_stray_words=_advice_on_stray_words,
 )

@@ -9,12 +9,12 @@ from math import inf
 from pi_lsp.activity.edits.line_match import letters
 from pi_lsp.activity.shell.writes import shell_writes
 from pi_lsp.base.paths import file_name, is_beneath
-from pi_lsp.features.blame.authorship import COMMAND_REACH_SECONDS, Subject, counts_as_a_lone_copy, is_telling
-from pi_lsp.features.blame.origins import Origin
-from pi_lsp.git.local_checkouts import Closeness, Surroundings
+from pi_lsp.features.blame.authorship import COMMAND_REACH_SECONDS, BlamedFile, counts_as_a_lone_copy, is_telling
+from pi_lsp.features.blame.origins import LineOrigin
+from pi_lsp.git.local_checkouts import Closeness, LocalCheckouts
 from pi_lsp.git.repository import Repository
 from pi_lsp.search.needle import Mode, Needle
-from pi_lsp.search.writers import Sought, name_needles, paths_written, possible_writers, sessions_holding
+from pi_lsp.search.writers import WriterQuery, name_needles, paths_written, possible_writers, sessions_holding
 from pi_lsp.session.message import FileEdit, Message, ShellRun
 from pi_lsp.store.cards import Card
 
@@ -36,17 +36,17 @@ class Candidates:
         self._has_git = repository is not None
         self.closeness: Callable[[str], Closeness] = lambda folder: Closeness.FAR
         if repository:
-            self.closeness = cache(Surroundings(repository).closeness)
+            self.closeness = cache(LocalCheckouts(repository).closeness)
         self.left_out = 0
         """Sessions of far folders that edited a file at such a path, and were not read."""
 
-    def writers_of_files(self, subjects: Sequence[Subject]) -> list[Card]:
+    def writers_of_files(self, subjects: Sequence[BlamedFile]) -> list[Card]:
         here, others = self._writers(subjects)
         near = self._nearest(others, [inf])
         self.left_out = len(others) - len(near)
         return here + near
 
-    def writers_of_lines(self, subjects: Sequence[Subject]) -> list[Card]:
+    def writers_of_lines(self, subjects: Sequence[BlamedFile]) -> list[Card]:
         here, others = self._writers(subjects)
         origins = _origins(subjects)
         others = _started_by(others, max((origin.latest for origin in origins), default=inf))
@@ -56,11 +56,11 @@ class Candidates:
         self.left_out = len(others) - len(near)
         return here + near
 
-    def writers_of_commit(self, subjects: Sequence[Subject], origin: Origin) -> list[Card]:
+    def writers_of_commit(self, subjects: Sequence[BlamedFile], origin: LineOrigin) -> list[Card]:
         here, others = self._writers(subjects)
         return self._nearest(_started_by(here + others, origin.rewritten), [origin.authored])
 
-    def witnesses(self, subjects: Sequence[Subject]) -> list[Card]:
+    def witnesses(self, subjects: Sequence[BlamedFile]) -> list[Card]:
         """They wrote such text anywhere, or named such a file in its commit's time, or just preceded the commit."""
         origins = _origins(subjects)
         times = sorted({origin.authored for origin in origins}, reverse=True)
@@ -75,7 +75,7 @@ class Candidates:
         just_before = [card for time in times[:FEW_LINES] for card in self._just_before(in_time, time)]
         return [*self._holding(cards, texts), *self._holding(in_time, names), *just_before]
 
-    def committers(self, origin: Origin) -> list[Card]:
+    def committers(self, origin: LineOrigin) -> list[Card]:
         """Those that ran a commit while it was authored."""
 
         def commits(message: Message) -> bool:
@@ -83,9 +83,9 @@ class Candidates:
 
         started = _started_by(self._cards, origin.authored + 1)
         at_work = [card for card in started if card.last_active > origin.authored - _JUST_BEFORE_SECONDS]
-        return self._holding(at_work, [Sought(Needle("commit", Mode.LITERAL), commits)])
+        return self._holding(at_work, [WriterQuery(Needle("commit", Mode.LITERAL), commits)])
 
-    def _writers(self, subjects: Sequence[Subject]) -> tuple[list[Card], list[Card]]:
+    def _writers(self, subjects: Sequence[BlamedFile]) -> tuple[list[Card], list[Card]]:
         """Those that edited these very files or are not indexed, and those that edited files at such paths."""
 
         def may_be_one(path: str) -> bool:
@@ -117,7 +117,7 @@ class Candidates:
         recent.sort(key=lambda card: (self.closeness(card.cwd), -min(card.last_active, time)))
         return recent[:_SESSIONS_AT_A_COMMIT]
 
-    def _holding(self, cards: Sequence[Card], sought: Sequence[Sought]) -> list[Card]:
+    def _holding(self, cards: Sequence[Card], sought: Sequence[WriterQuery]) -> list[Card]:
         return sessions_holding(self._cache_dir, cards, sought) if cards and sought else []
 
 
@@ -126,7 +126,7 @@ def needle_for(line: str) -> Needle:
     return Needle(max(re.split(r"\s\s+|\t", line.strip()), key=len), Mode.LITERAL)
 
 
-def _lines_sought(subject: Subject) -> Iterator[Sought]:
+def _lines_sought(subject: BlamedFile) -> Iterator[WriterQuery]:
     """An edit of the file with the line, or with a neighbour if the line says too little."""
     text, names = subject.text, subject.names
     rows = set()
@@ -139,10 +139,10 @@ def _lines_sought(subject: Subject) -> Iterator[Sought]:
 
     for line in {text.rows[row] for row in rows}:
         for name in name_needles(names, with_urls=False):
-            yield Sought(needle_for(line), edits_it, name.terms)
+            yield WriterQuery(needle_for(line), edits_it, name.terms)
 
 
-def _passages_sought(subject: Subject) -> Iterator[Sought]:
+def _passages_sought(subject: BlamedFile) -> Iterator[WriterQuery]:
     """An edit of any file, or a command, with the longest line of a run of lines that are asked about."""
     text, indexes = subject.text, sorted(subject.origins)
     runs = [[index] for index in indexes]
@@ -155,7 +155,7 @@ def _passages_sought(subject: Subject) -> Iterator[Sought]:
             yield _passage_at(subject, index)
 
 
-def _passage_at(subject: Subject, index: int) -> Sought:
+def _passage_at(subject: BlamedFile, index: int) -> WriterQuery:
     rows, row = subject.text.rows, subject.text.row_of[index]
     needle = needle_for(rows[row])
     neighbours = [needle_for(rows[at]) for at in (row - 1, row + 1) if 0 <= at < len(rows)]
@@ -167,17 +167,17 @@ def _passage_at(subject: Subject, index: int) -> Sought:
                 return True
         return any(map(needle.find, _commands_in(message)))
 
-    return Sought(needle, writes)
+    return WriterQuery(needle, writes)
 
 
-def _names_sought(subject: Subject) -> Iterator[Sought]:
+def _names_sought(subject: BlamedFile) -> Iterator[WriterQuery]:
     names = subject.names
 
     def may_write_it(message: Message) -> bool:
         by_commands = (write.path for command in _commands_in(message) for write in shell_writes(command, "/"))
         return any(file_name(path).lower() in names for path in (*paths_written(message), *by_commands))
 
-    return (Sought(needle, may_write_it) for needle in name_needles(names, with_urls=False))
+    return (WriterQuery(needle, may_write_it) for needle in name_needles(names, with_urls=False))
 
 
 def _edits_in(message: Message) -> Iterator[FileEdit]:
@@ -189,7 +189,7 @@ def _commands_in(message: Message) -> Iterator[str]:
     yield from (run.command for run in message.all(ShellRun))
 
 
-def _origins(subjects: Iterable[Subject]) -> set[Origin]:
+def _origins(subjects: Iterable[BlamedFile]) -> set[LineOrigin]:
     return {origin for subject in subjects for origin in subject.origins.values()}
 
 
@@ -202,7 +202,7 @@ def _has_started(card: Card, time: float) -> bool:
     return bool(card.parent_session) or (card.created or 0) <= time + 1
 
 
-def _overlaps(card: Card, origin: Origin) -> bool:
+def _overlaps(card: Card, origin: LineOrigin) -> bool:
     """A command of the user's may come after the last prompt or reply."""
     start = origin.since if origin.authored == inf else max(origin.since, origin.authored - COMMAND_REACH_SECONDS)
     return _has_started(card, origin.authored) and card.last_active + _JUST_BEFORE_SECONDS >= start

@@ -6,9 +6,9 @@ from pi_lsp.base.values import Json
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Block, Document, line
 from pi_lsp.errors import NotFoundError, PiLspError
-from pi_lsp.features.blame.authorship import Rule
-from pi_lsp.features.blame.commit_blame import CommitBlame, Share, blame_commit
-from pi_lsp.features.blame.file_actions import Deed
+from pi_lsp.features.blame.authorship import AttributionRule
+from pi_lsp.features.blame.commit_blame import CommitBlame, TurnContribution, blame_commit
+from pi_lsp.features.blame.file_actions import FileAction
 from pi_lsp.features.blame.view import about_agents, basis_of_share, request_of, section
 from pi_lsp.git.repository import Revision, repository_at
 from pi_lsp.operation.caller import Caller
@@ -19,7 +19,7 @@ from pi_lsp.store.listing import Listing
 _NOBODY = "No session made its changes, as far as the logs show. They may be a person's, or from another machine."
 
 
-class CommitAuthors(NamedTuple):
+class CommitBlameResult(NamedTuple):
     """The limit cuts the document only."""
 
     revision: Revision
@@ -30,8 +30,8 @@ class CommitAuthors(NamedTuple):
     """The only one whose turns are given, if any."""
 
     @property
-    def _committing(self) -> list[Share]:
-        return [Share(self.found.committer, Rule.COMMIT, [], 0)] if self.found.committer else []
+    def _committing(self) -> list[TurnContribution]:
+        return [TurnContribution(self.found.committer, AttributionRule.COMMIT, [], 0)] if self.found.committer else []
 
     def document(self) -> Document:
         revision, found, shares = self.revision, self.found, self.found.shares
@@ -61,12 +61,12 @@ class CommitAuthors(NamedTuple):
         commit = {"commit": self.revision.hash, "subject": self.revision.subject}
         return commit | {"turns": turns, "committedBy": committed} | extent
 
-    def _section(self, share: Share) -> Block:
-        label = {Rule.EDIT: "", Rule.COMMIT: "Committed"}.get(share.rule, "Likely")
+    def _section(self, share: TurnContribution) -> Block:
+        label = {AttributionRule.EDIT: "", AttributionRule.COMMIT: "Committed"}.get(share.rule, "Likely")
         return section(self.listing, share.deed, basis_of_share(share), label=label)
 
 
-def commit_authors(caller: Caller, name: str, whose: Filters, limit: int) -> CommitAuthors:
+def commit_authors(caller: Caller, name: str, whose: Filters, limit: int) -> CommitBlameResult:
     folders = caller.store.folders_for_git
     if not folders:
         raise PiLspError("Git is not run in a workspace that is not trusted.", "Trust it, and try again.")
@@ -82,17 +82,17 @@ def commit_authors(caller: Caller, name: str, whose: Filters, limit: int) -> Com
             found = blame_commit(caller.store, listing, repository, revision)
             shares = [one for one in found.shares if whose.keeps(listing, one.deed.worker.card)]
             caller.warnings += listing.warnings()
-            return CommitAuthors(revision, found._replace(shares=shares), listing, limit, whose.agent)
+            return CommitBlameResult(revision, found._replace(shares=shares), listing, limit, whose.agent)
     raise NotFoundError(f"{repositories[0].top} has no commit '{name}'.", "Give a hash, a branch or a tag of it.")
 
 
-def deed_data(deed: Deed) -> Json:
+def deed_data(deed: FileAction) -> Json:
     when_and_why = {"time": time_or_null(deed.time), "prompt": request_of(deed)}
     return about(deed.session) | place(deed.session, deed.entry) | when_and_why | {"agent": deed.worker.card.agent}
 
 
 def _extent_of(found: CommitBlame) -> str:
-    is_recorded = any(share.rule is Rule.EDIT for share in found.shares)
+    is_recorded = any(share.rule is AttributionRule.EDIT for share in found.shares)
     who = f"{words.count(len(found.shares), 'turn')} {'made' if is_recorded else 'may have made'} changes in it."
     if not found.added:
         return who
@@ -102,6 +102,6 @@ def _extent_of(found: CommitBlame) -> str:
     return f"{who} {words.count(found.added, 'new line')}: {parts}."
 
 
-def _share_data(share: Share) -> Json:
+def _share_data(share: TurnContribution) -> Json:
     extent = {"files": share.files, "lineCount": share.lines}
     return deed_data(share.deed) | {"basis": basis_of_share(share), "rule": share.rule.value} | extent

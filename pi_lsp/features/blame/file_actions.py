@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 from pi_lsp.activity.edits.edits import Edit, edits_in
 from pi_lsp.activity.edits.line_match import EditText
 from pi_lsp.activity.shell.writes import ShellWrite, shell_writes
-from pi_lsp.family.copies import Mark, mark_of
+from pi_lsp.family.copies import EntryIdentity, mark_of
 from pi_lsp.git.placement import Placement
 from pi_lsp.search.needle import Needle
 from pi_lsp.search.writers import name_needles
@@ -18,7 +18,7 @@ from pi_lsp.session.session import Session
 from pi_lsp.store.cards import Card
 
 
-class Worker:
+class OpenedSession:
     """A session that blame has opened."""
 
     def __init__(self, card: Card, session: Session, lineage: str) -> None:
@@ -32,7 +32,7 @@ class Worker:
         """Its placement rests only on nothing speaking against it."""
         self.is_named_alike = False
         """Its folder has the repository's name."""
-        self._edits_by_names: dict[frozenset[str], list[Edited]] = {}
+        self._edits_by_names: dict[frozenset[str], list[EditAction]] = {}
 
     def within(self, file: str) -> str | None:
         return self.placement.within(file) if self.placement else None
@@ -48,43 +48,45 @@ class Worker:
                     found.append(entry)
         return found
 
-    def edits(self, entries: Iterable[Entry]) -> Iterator["Edited"]:
+    def edits(self, entries: Iterable[Entry]) -> Iterator["EditAction"]:
         previous, number = None, 0
         for edit in edits_in(self.session, entries):
             number = number + 1 if edit.made.entry is previous else 0
             previous = edit.made.entry
-            yield Edited(self, edit, number)
+            yield EditAction(self, edit, number)
 
-    def edits_naming(self, names: frozenset[str]) -> list["Edited"]:
+    def edits_naming(self, names: frozenset[str]) -> list["EditAction"]:
         """They include all edits of files with these names."""
         if names not in self._edits_by_names:
             self._edits_by_names[names] = list(self.edits(self.entries_naming(name_needles(names))))
         return self._edits_by_names[names]
 
     @cached_property
-    def commands(self) -> list["Ran"]:
+    def commands(self) -> list["CommandAction"]:
         """Whether the agent or the user ran them."""
         session, found = self.session, []
         for number, made in enumerate(invocations(session, session.entries, (Effect.SHELL,))):
             if made.status in (Status.OK, Status.ERROR):
-                found.append(Ran(self, made.entry, made.call.id or str(number), made.call.command, made.result))
+                found.append(
+                    CommandAction(self, made.entry, made.call.id or str(number), made.call.command, made.result)
+                )
         for entry in session.of_kind(Kind.SHELL):
             if run := session.message(entry).part(ShellRun):
-                found.append(Ran(self, entry, "", run.command, entry))
+                found.append(CommandAction(self, entry, "", run.command, entry))
         return found
 
 
-class Key(NamedTuple):
+class ActionKey(NamedTuple):
     """The same for a call and its copies."""
 
     lineage: str
-    mark: Mark
+    mark: EntryIdentity
     call_id: str
     number: int
 
 
-class Deed:
-    def __init__(self, worker: Worker, entry: Entry, call_id: str, number: int = 0) -> None:
+class FileAction:
+    def __init__(self, worker: OpenedSession, entry: Entry, call_id: str, number: int = 0) -> None:
         self.worker = worker
         self.session = worker.session
         self.entry = entry
@@ -92,8 +94,8 @@ class Deed:
         self._number = number
 
     @cached_property
-    def key(self) -> Key:
-        return Key(self.worker.lineage, mark_of(self.session, self.entry), self._call_id, self._number)
+    def key(self) -> ActionKey:
+        return ActionKey(self.worker.lineage, mark_of(self.session, self.entry), self._call_id, self._number)
 
     @cached_property
     def time(self) -> float | None:
@@ -104,18 +106,18 @@ class Deed:
         return self.session.is_active(self.entry)
 
 
-class Edited(Deed):
-    def __init__(self, worker: Worker, edit: Edit, number: int) -> None:
+class EditAction(FileAction):
+    def __init__(self, worker: OpenedSession, edit: Edit, number: int) -> None:
         super().__init__(worker, edit.made.entry, edit.made.call.id, number)
         self.edit = edit
 
     @cached_property
     def text(self) -> EditText:
-        return EditText(self.edit.edit)
+        return EditText(self.edit.file_edit)
 
 
-class Ran(Deed):
-    def __init__(self, worker: Worker, entry: Entry, call_id: str, command: str, result: Entry | None) -> None:
+class CommandAction(FileAction):
+    def __init__(self, worker: OpenedSession, entry: Entry, call_id: str, command: str, result: Entry | None) -> None:
         super().__init__(worker, entry, call_id)
         self.command = command
         self.result = result
@@ -133,12 +135,12 @@ class Ran(Deed):
         return self.session.message(self.result).output if self.result else ""
 
 
-SomeDeed = TypeVar("SomeDeed", bound=Deed)
+SomeDeed = TypeVar("SomeDeed", bound=FileAction)
 
 
 def newest_first(deeds: Iterable[SomeDeed]) -> list[SomeDeed]:
     """Each once: from the most senior session in which it is on the active branch, or else the most senior of all."""
-    found: dict[Key, SomeDeed] = {}
+    found: dict[ActionKey, SomeDeed] = {}
     for deed in sorted(deeds, key=lambda deed: deed.worker.seniority):
         if deed.key not in found or (deed.is_active and not found[deed.key].is_active):
             found[deed.key] = deed

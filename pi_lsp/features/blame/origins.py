@@ -14,7 +14,7 @@ _BLAMED_RUN = lazy_regex(r"([0-9a-f]{40,64}) \d+ (\d+) (\d+)")
 _ROUNDING_SECONDS = 1
 
 
-class Origin(NamedTuple):
+class LineOrigin(NamedTuple):
     """Times are the authors', which a rebase keeps."""
 
     commit: str = ""
@@ -24,7 +24,7 @@ class Origin(NamedTuple):
     authored: float = inf
     rewritten: float = inf
     """The committer's time: when it was last amended or rebased."""
-    above: "Origin | None" = None
+    above: "LineOrigin | None" = None
     """Of the line above, if that is newer. Git cannot tell which of two equal lines, such as `}`, came with it."""
 
     @property
@@ -68,15 +68,15 @@ def file_history(repository: Repository, path: str) -> FileHistory:
     return history._replace(paths={path: inf} | history.paths)
 
 
-def line_origins(repository: Repository, history: FileHistory, lines: list[str], asked: range) -> dict[int, Origin]:
+def line_origins(repository: Repository, history: FileHistory, lines: list[str], asked: range) -> dict[int, LineOrigin]:
     """By index from 0. The lines need not be saved. Indenting or respacing a line does not make it new."""
     origins = _blamed(repository, history, lines, range(max(0, asked.start - 1), asked.stop))
     newer_above = (index for index in asked if index and origins[index - 1].authored > origins[index].authored)
     return origins | {index: origins[index]._replace(above=origins[index - 1]) for index in newer_above}
 
 
-def _blamed(repository: Repository, history: FileHistory, lines: list[str], asked: range) -> dict[int, Origin]:
-    origins = dict.fromkeys(asked, Origin(since=history.before(inf)))
+def _blamed(repository: Repository, history: FileHistory, lines: list[str], asked: range) -> dict[int, LineOrigin]:
+    origins = dict.fromkeys(asked, LineOrigin(since=history.before(inf)))
     if not history.times:
         return origins
     options = ("--incremental", "-w", "--no-textconv", f"-L{asked.start + 1},{asked.stop}", "--contents", "-")
@@ -90,7 +90,7 @@ def _blamed(repository: Repository, history: FileHistory, lines: list[str], aske
     for commit, indexes, fields in _runs(printed.decode("utf-8", "replace").split("\n")):
         if commit.strip("0"):
             authored, rewritten = int(fields["author-time"] or 0), int(fields["committer-time"] or 0)
-            origins |= dict.fromkeys(indexes, Origin(commit, history.before(authored), authored, rewritten))
+            origins |= dict.fromkeys(indexes, LineOrigin(commit, history.before(authored), authored, rewritten))
     return origins
 
 

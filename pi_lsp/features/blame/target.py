@@ -8,7 +8,7 @@ from pi_lsp.base.paths import as_on_windows, is_windows_path, normal_path, resol
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.source import read_text
 from pi_lsp.errors import NotFoundError, PiLspError, UsageError
-from pi_lsp.features.blame.authorship import Subject
+from pi_lsp.features.blame.authorship import BlamedFile
 from pi_lsp.features.blame.file_blame import subject_of
 from pi_lsp.git.local_checkouts import holds
 from pi_lsp.git.repository import GitError, Repository
@@ -18,7 +18,7 @@ from pi_lsp.store.roots import absolute
 _WITH_LINES = lazy_regex(r"(?s)(?P<file>.+):(?P<first>[0-9]{1,9})(?:-(?P<last>[0-9]{1,9}))?")
 
 
-class Place(NamedTuple):
+class LineRange(NamedTuple):
     path: str
     numbers: range | None
     """Of its lines, from 1. None for the whole file."""
@@ -30,21 +30,21 @@ class Place(NamedTuple):
         return f"{self.path}:{first}" if first == last else f"{self.path}:{first}-{last}"
 
 
-class Source(NamedTuple):
-    subject: Subject
+class BlameTarget(NamedTuple):
+    subject: BlamedFile
     repository: Repository | None
     without_git: str = ""
     """Why git was not asked, though the file is in a repository."""
 
 
-class Excerpt(NamedTuple):
+class SourceExcerpt(NamedTuple):
     lines: list[str]
     """Of the whole file."""
     asked: range
     """Indexes from 0."""
 
 
-def place_named(file: str, first: int | None, last: int | None) -> Place:
+def place_named(file: str, first: int | None, last: int | None) -> LineRange:
     spelled = None if os.path.exists(file) else _WITH_LINES.fullmatch(file)
     if spelled and first is None:
         file, first, last = spelled["file"], int(spelled["first"]), int(spelled["last"] or spelled["first"])
@@ -54,10 +54,10 @@ def place_named(file: str, first: int | None, last: int | None) -> Place:
     if os.path.isdir(path):
         raise UsageError(f"{path} is a folder.", "Name a file in it.")
     if first is None:
-        return Place(path, None if last is None else range(1, last + 1))
+        return LineRange(path, None if last is None else range(1, last + 1))
     if last is not None and last < first:
         raise UsageError(f"The range {first}-{last} runs backwards.", f"Give its first line first: {last}-{first}.")
-    return Place(path, range(first, (last or first) + 1))
+    return LineRange(path, range(first, (last or first) + 1))
 
 
 def _path_meant(file: str) -> str:
@@ -76,17 +76,17 @@ def lines_of(content: str) -> list[str]:
     return content.removesuffix("\n").split("\n")
 
 
-def saved_excerpt(path: str, numbers: range) -> Excerpt:
+def saved_excerpt(path: str, numbers: range) -> SourceExcerpt:
     lines = saved_lines(path)
     if lines is None:
         raise NotFoundError(f"Cannot read {path} to find line {numbers[0]}.", "Check the path, or leave the line out.")
     for number in (numbers[0], numbers[-1]):
         if not 0 < number <= len(lines):
             raise NotFoundError(f"{path} has no line {number}.", f"Choose a line from 1 to {len(lines)}.")
-    return Excerpt(lines, range(numbers.start - 1, numbers.stop - 1))
+    return SourceExcerpt(lines, range(numbers.start - 1, numbers.stop - 1))
 
 
-def unsaved_excerpt(path: str, number: int, text: str, above: str) -> Excerpt:
+def unsaved_excerpt(path: str, number: int, text: str, above: str) -> SourceExcerpt:
     """Where the saved file has that text, beneath the same lines if it can. Else the text goes in at its line."""
     saved = [line.removesuffix("\r") for line in saved_lines(path) or []]
     own = text.replace("\r\n", "\n").split("\n")
@@ -96,12 +96,12 @@ def unsaved_excerpt(path: str, number: int, text: str, above: str) -> Excerpt:
         starts = [at + len(context) for at in range(len(saved)) if saved[at : at + len(wanted)] == wanted]
         if starts and (context or not before or len(starts) == 1):
             start = min(starts, key=lambda at: abs(at + 1 - number))
-            return Excerpt(saved, range(start, start + len(own)))
+            return SourceExcerpt(saved, range(start, start + len(own)))
     start = min(max(0, number - 1), len(saved))
-    return Excerpt([*saved[:start], *own, *saved[start:]], range(start, start + len(own)))
+    return SourceExcerpt([*saved[:start], *own, *saved[start:]], range(start, start + len(own)))
 
 
-def source_of(path: str, lines: list[str], asked: Sequence[int], git_folders: Sequence[str] | None) -> Source:
+def source_of(path: str, lines: list[str], asked: Sequence[int], git_folders: Sequence[str] | None) -> BlameTarget:
     """Git runs only in a repository that holds one of the folders or lies in one. With None, in any."""
     checkout = checkout_holding(os.path.realpath(path)) if os.path.isabs(path) and "\0" not in path else None
     reason = ""
@@ -110,20 +110,20 @@ def source_of(path: str, lines: list[str], asked: Sequence[int], git_folders: Se
     elif checkout:
         repository = Repository(checkout.top)
         try:
-            return Source(subject_of(repository, path, lines, asked), repository)
+            return BlameTarget(subject_of(repository, path, lines, asked), repository)
         except GitError as error:
             reason = f"Git could not be asked: {error.cause.splitlines()[0].rstrip('.')}."
     without_git = reason and f"{reason} Only edits at this very path are found."
-    return Source(subject_of(None, path, lines, asked), None, without_git)
+    return BlameTarget(subject_of(None, path, lines, asked), None, without_git)
 
 
-def unread_source(place: Place) -> Source:
+def unread_source(place: LineRange) -> BlameTarget:
     """For a file that the caller may not read. The logs can still say who edited it."""
     if place.numbers:
         cause = f"{place.path} is outside the project that you work in, so its lines are not read."
         raise PiLspError(cause, "Leave the line out, to get the edits that the logs record.")
     note = "The file is outside the project, and was not read. Only edits at this very path are found."
-    return Source(subject_of(None, place.path, [], []), None, note)
+    return BlameTarget(subject_of(None, place.path, [], []), None, note)
 
 
 def _overlap(top: str, folder: str) -> bool:

@@ -9,10 +9,10 @@ from pi_lsp.document.blocks import Block, Code, Link, Section, line
 from pi_lsp.document.edits import diff_blocks, some_of
 from pi_lsp.document.labels import turn_gist
 from pi_lsp.family.titles import card_title
-from pi_lsp.features.blame.authorship import Attribution, Rule
-from pi_lsp.features.blame.commit_blame import Share
-from pi_lsp.features.blame.file_actions import Deed, Edited, Ran
-from pi_lsp.features.blame.origins import Origin
+from pi_lsp.features.blame.authorship import Attribution, AttributionRule
+from pi_lsp.features.blame.commit_blame import TurnContribution
+from pi_lsp.features.blame.file_actions import CommandAction, EditAction, FileAction
+from pi_lsp.features.blame.origins import LineOrigin
 from pi_lsp.formats.agents import agent_named
 from pi_lsp.store.cards import says_something
 from pi_lsp.store.listing import Listing
@@ -25,12 +25,12 @@ _FILES_NAMED = 5
 _TURNS_LOOKED_BACK = 5
 
 
-def request_of(deed: Deed, limit: int = 200) -> str:
+def request_of(deed: FileAction, limit: int = 200) -> str:
     session = deed.session
     return turn_gist(session, session.turn_of(session.opener(deed.entry)), limit)
 
 
-def request_it_goes_on_with(deed: Deed, limit: int) -> str:
+def request_it_goes_on_with(deed: FileAction, limit: int) -> str:
     """Of a prompt such as "yes" or "continue", the last one before it that says more. Else nothing."""
     session = deed.session
     opener = own = session.opener(deed.entry)
@@ -47,28 +47,28 @@ def request_it_goes_on_with(deed: Deed, limit: int) -> str:
 def basis_of(attribution: Attribution) -> str:
     deed, rule = attribution
     match rule:
-        case Rule.OTHER_FILE if isinstance(deed, Edited):
+        case AttributionRule.OTHER_FILE if isinstance(deed, EditAction):
             return f"it wrote the same text to {relative_path(deed.edit.file, deed.session.head.cwd)}"
-        case Rule.REFORMATTED:
+        case AttributionRule.REFORMATTED:
             return "it wrote the same words to this file, which was reformatted since"
-        case Rule.COMMAND if isinstance(deed, Ran):
+        case AttributionRule.COMMAND if isinstance(deed, CommandAction):
             return f"its command could have written the file at that time: {words.gist(deed.command, 100)}"
-        case Rule.COMMIT:
+        case AttributionRule.COMMIT:
             return "it ran the commit"
     return "a recorded edit"
 
 
-def basis_of_share(share: Share) -> str:
+def basis_of_share(share: TurnContribution) -> str:
     files = some_of(share.files, _FILES_NAMED)
     amount = f"{words.count(share.lines, 'line')} of {files}" if share.lines else f"changes to {files}"
-    if share.rule is Rule.EDIT:
+    if share.rule is AttributionRule.EDIT:
         further = f", and it likely made {share.further_lines:,} more" if share.further_lines else ""
         return f"its edits made {amount}{further}"
     basis = basis_of(Attribution(share.deed, share.rule))
-    return basis if share.rule is Rule.COMMIT else f"likely {amount}; {basis}"
+    return basis if share.rule is AttributionRule.COMMIT else f"likely {amount}; {basis}"
 
 
-def section(listing: Listing, deed: Deed, note: str, blocks: Iterable[Block] = (), label: str = "") -> Section:
+def section(listing: Listing, deed: FileAction, note: str, blocks: Iterable[Block] = (), label: str = "") -> Section:
     """Headed by the prompt, with a link to the entry."""
     session, card = deed.session, deed.worker.card
     ref, turn = session.ref(deed.entry), session.turn_name(deed.entry)
@@ -86,10 +86,10 @@ def about_agents(listing: Listing, only: str, *, is_empty: bool) -> Iterator[Blo
         yield line(listing.about_passed_over())
 
 
-def evidence_blocks(deed: Deed) -> Iterator[Block]:
-    if isinstance(deed, Edited):
+def evidence_blocks(deed: FileAction) -> Iterator[Block]:
+    if isinstance(deed, EditAction):
         yield from diff_blocks(deed.edit, _DIFF_CHARS)
-    elif isinstance(deed, Ran) and words.gist(deed.command, 100) != deed.command:
+    elif isinstance(deed, CommandAction) and words.gist(deed.command, 100) != deed.command:
         yield Code(deed.command, "sh", _COMMAND_CHARS)
 
 
@@ -101,7 +101,7 @@ def line_numbers(numbers: Sequence[int]) -> str:
     return f"line {named}" if len(numbers) == 1 else f"lines {named}"
 
 
-def origin_of(origin: Origin) -> str:
+def origin_of(origin: LineOrigin) -> str:
     if not origin.commit:
         return "It is not committed."
     return f"Commit {origin.commit[:8]} brought it on {words.local_time(origin.authored)}."

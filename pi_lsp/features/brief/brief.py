@@ -26,7 +26,7 @@ from pi_lsp.store.references import Reference
 DEFAULT_BUDGET = 1000
 
 
-class Given(NamedTuple):
+class BriefParams(NamedTuple):
     session: SessionName
     turn: Annotated[str, Option("as things stood after this turn", "[TURN]", "turn turns", "turns")] = ""
     budget: Annotated[int, Option("its size in tokens", "--budget TOKENS", "budget", "budget")] = DEFAULT_BUDGET
@@ -75,16 +75,16 @@ class Brief(NamedTuple):
         return place(self.session, entry) | {"text": short_text(self.session.message(entry))}
 
 
-def run(caller: Caller, given: Given) -> Brief:
-    session, part = caller.open(given.session)
-    part = given.turn or part
+def run(caller: Caller, params: BriefParams) -> Brief:
+    session, part = caller.open(params.session)
+    part = params.turn or part
     end = find_turns(session, part)[-1].entries[-1] if part else session.leaf
-    facts = handoff(session, session.path_to(end), caller.verdicts())
+    facts = handoff(session, session.path_to(end), caller.checkers())
     is_listed = caller.store.listing().holds(session.path)
     reference = Reference(reference_name(caller.store, session) if is_listed else session.path)
     in_room = partial(brief, session, facts, reference.as_typed, caller.summaries())
-    room = given.budget * CHARS_PER_TOKEN
-    if not given.redact:
+    room = params.budget * CHARS_PER_TOKEN
+    if not params.redact:
         return Brief(session, facts, in_room(room), None)
     origins = Origins(caller.store, [session])
     return Brief(session, facts, _masked_within(room, in_room, origins), origins)
@@ -102,4 +102,4 @@ def _masked_within(room: int, in_room: Callable[[int], Document], origins: Origi
 
 
 # The tool masks every answer itself.
-OPERATION = Operation(Given, run)
+OPERATION = Operation(BriefParams, run)

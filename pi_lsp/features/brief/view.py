@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from pi_lsp.activity.checks.outcomes import Run
+from pi_lsp.activity.checks.outcomes import CommandRun
 from pi_lsp.activity.edits.commits import Commit, subject_of
 from pi_lsp.base.paths import relative_path
 from pi_lsp.document import labels, words
 from pi_lsp.document.blocks import Block, Document, Prose, Section, item, line
 from pi_lsp.document.budget import shares, within
 from pi_lsp.document.entry_text import main_text, short_text
-from pi_lsp.document.tool_summaries import Summaries, from_the_project, in_project
+from pi_lsp.document.tool_summaries import ToolSummaries, from_the_project, in_project
 from pi_lsp.features.brief.handoff import Handoff
 from pi_lsp.session.answers import last_remark
 from pi_lsp.session.entry import CONVERSATION, Entry, Kind, Status
@@ -29,7 +29,7 @@ _MORE = "More"
 _UNLIMITED = 1 << 30
 
 
-class Part(NamedTuple):
+class BriefSection(NamedTuple):
     title: str
     weight: float
     texts: Callable[[int], list[str]]
@@ -37,7 +37,7 @@ class Part(NamedTuple):
     is_a_list: bool = True
 
 
-def brief(session: Session, facts: Handoff, reference: str, summaries: Summaries, room: int) -> Document:
+def brief(session: Session, facts: Handoff, reference: str, summaries: ToolSummaries, room: int) -> Document:
     heading, about, more = f"Brief of {reference}", _about(session, facts), _more(session, facts, reference)
     opening: list[Block] = []
     closing: list[Block] = []
@@ -48,7 +48,7 @@ def brief(session: Session, facts: Handoff, reference: str, summaries: Summaries
     return Document([*opening, *sections, *closing], heading, session.ref(), "Brief")
 
 
-def _fitted(parts: list[Part], room: int) -> list[Section]:
+def _fitted(parts: list[BriefSection], room: int) -> list[Section]:
     """The lightest part is left out, until each of the others has room to say something."""
     while parts:
         titles = [_size(["", part.title]) for part in parts]
@@ -63,9 +63,11 @@ def _fitted(parts: list[Part], room: int) -> list[Section]:
     return []
 
 
-def _parts(session: Session, facts: Handoff, summaries: Summaries) -> Iterator[Part]:
-    def quoted(title: str, weight: float, entry: Entry, text: str) -> Part:
-        return Part(f"{title} ({session.turn_name(entry)})", weight, lambda room: [within(text, room - 1)], False)
+def _parts(session: Session, facts: Handoff, summaries: ToolSummaries) -> Iterator[BriefSection]:
+    def quoted(title: str, weight: float, entry: Entry, text: str) -> BriefSection:
+        return BriefSection(
+            f"{title} ({session.turn_name(entry)})", weight, lambda room: [within(text, room - 1)], False
+        )
 
     if facts.goal:
         yield quoted("Goal", 4.5, facts.goal, short_text(session.message(facts.goal)).strip())
@@ -74,25 +76,25 @@ def _parts(session: Session, facts: Handoff, summaries: Summaries) -> Iterator[P
         yield quoted(what, 4.2, facts.summary, main_text(session.message(facts.summary)).strip())
     if facts.later_prompts:
         asked = [(session.turn_name(one), short_text(session.message(one))) for one in facts.later_prompts]
-        yield Part("Later prompts", 3.5, partial(_prompts, asked))
+        yield BriefSection("Later prompts", 3.5, partial(_prompts, asked))
     if facts.files:
         cwd = session.head.cwd
         files = [words.spaced(relative_path(file, cwd), f"×{n}" if n > 1 else "") for file, n in facts.files.items()]
-        yield Part("Files changed by tools, the last first", 2.5, partial(_first_of, files))
+        yield BriefSection("Files changed by tools, the last first", 2.5, partial(_first_of, files))
     if facts.commits:
-        yield Part("Commits made", 2, partial(_last_of, [_commit(session, commit) for commit in facts.commits]))
+        yield BriefSection("Commits made", 2, partial(_last_of, [_commit(session, commit) for commit in facts.commits]))
     if facts.checks:
         lines = [_check(session, check) for check in facts.checks]
         if facts.edits_since_the_checks:
             lines.append(f"{words.count(facts.edits_since_the_checks, 'edit')} since.")
         has_a_test = any(check.is_a_test for check in facts.checks)
-        yield Part(
+        yield BriefSection(
             "Last test result" if has_a_test else "Last check (no test run is recorded)", 3, partial(_all_of, lines)
         )
     if last := next((entry for entry in reversed(facts.path) if entry.kind in _EXCHANGES), None):
         state, remark = _state(session, last, summaries), last_remark(session, facts.path)
         said = [f"Last words, in {session.turn_name(remark[0])}: {remark[1]}"] if remark else []
-        yield Part(f"Where it stopped ({session.turn_name(last)})", 4, partial(_all_of, [state, *said]), False)
+        yield BriefSection(f"Where it stopped ({session.turn_name(last)})", 4, partial(_all_of, [state, *said]), False)
 
 
 def _about(session: Session, facts: Handoff) -> str:
@@ -115,7 +117,7 @@ def _commit(session: Session, commit: Commit) -> str:
     return words.spaced(session.turn_name(commit.entry), commit.mention.hash[:10], subject)
 
 
-def _check(session: Session, check: Run) -> str:
+def _check(session: Session, check: CommandRun) -> str:
     command = words.gist(from_the_project(check.text, session.head.cwd), _COMMAND_CHARS)
     outcome = " / ".join(words.gist(text, _VERDICT_CHARS) for text in check.verdict.lines)
     if check.entry.failed:
@@ -126,7 +128,7 @@ def _check(session: Session, check: Run) -> str:
     return f"{session.turn_name(check.entry)} {outcome} (`{command}`)"  # a cut takes the command first
 
 
-def _state(session: Session, last: Entry, summaries: Summaries) -> str:
+def _state(session: Session, last: Entry, summaries: ToolSummaries) -> str:
     message = session.message(last)
     if last.kind is Kind.USER:
         return f"No reply is recorded to: {words.gist(short_text(message), 200)}"

@@ -16,7 +16,7 @@ from pi_lsp.operation.filters import AgentName, Folder, Since, Source, Until, in
 from pi_lsp.operation.operation import Operation, Option, OptionalSessionName, needed
 from pi_lsp.session.entry import Entry, Trait
 from pi_lsp.session.fork import last_safe_entry
-from pi_lsp.session.format import Quirk
+from pi_lsp.session.format import ResumeWarning
 from pi_lsp.session.health import find_problems
 from pi_lsp.session.problems import Problem
 from pi_lsp.session.session import Session
@@ -30,7 +30,7 @@ _WRITING_SECONDS = 1.0
 _SECRETS = Option("list the credentials in it, or in every log, without their values", cli="--secrets", lsp="secrets")
 
 
-class Given(NamedTuple):
+class CheckParams(NamedTuple):
     session: OptionalSessionName = ""
     secrets: Annotated[bool, _SECRETS] = False
     cwd: Folder = ""
@@ -41,7 +41,7 @@ class Given(NamedTuple):
     waits_for_pi: bool = True
 
 
-class Unknown(NamedTuple):
+class UnknownRecords(NamedTuple):
     """The records of one kind that is not understood."""
 
     name: str
@@ -58,7 +58,7 @@ class Diagnosis(NamedTuple):
     problems: list[Problem]
     consequences: dict[Problem, str]
     safe_entry: Entry | None
-    quirks: tuple[Quirk, ...] = ()
+    quirks: tuple[ResumeWarning, ...] = ()
 
     @property
     def advice(self) -> str:
@@ -73,11 +73,11 @@ class Diagnosis(NamedTuple):
         return effects + [quirk.text for quirk in self.quirks]
 
     @property
-    def unknown(self) -> list[Unknown]:
+    def unknown(self) -> list[UnknownRecords]:
         by_name: dict[str, list[Entry]] = {}
         for entry in not_understood(self.session.entries):
             by_name.setdefault(unknown_name(entry, self.session.message(entry)), []).append(entry)
-        return [Unknown(name, entries) for name, entries in by_name.items()]
+        return [UnknownRecords(name, entries) for name, entries in by_name.items()]
 
     def document(self) -> Document:
         verdict = f"{words.count(len(self.problems), 'problem')}:" if self.problems else "No problems."
@@ -98,15 +98,15 @@ class Diagnosis(NamedTuple):
         return about(self.session) | verdict | {"notUnderstood": unknown}
 
 
-def run(caller: Caller, given: Given) -> "Diagnosis | Secrets":
-    if given.secrets:
+def run(caller: Caller, params: CheckParams) -> "Diagnosis | Secrets":
+    if params.secrets:
         from pi_lsp.features.check.secrets import find_secrets  # a check for damage needs none of it
 
-        return find_secrets(caller, given.session, given)
-    if in_words(given):
+        return find_secrets(caller, params.session, params)
+    if in_words(params):
         raise UsageError("Only a check for secrets takes filters.", "Add --secrets, or drop the filter.")
-    session, _ = caller.open(needed(given.session, "session"))
-    if given.waits_for_pi:
+    session, _ = caller.open(needed(params.session, "session"))
+    if params.waits_for_pi:
         session = _once_written(caller.store, session)
     quirks = () if session.format.is_converted else tuple(pi_resume.quirks(session))
     diagnosis = diagnose(session)._replace(quirks=quirks)
@@ -151,4 +151,4 @@ def _has_found_any(result: "Diagnosis | Secrets") -> bool:
     return bool(result.problems if isinstance(result, Diagnosis) else result.secrets)
 
 
-OPERATION = Operation(Given, run, failed=_has_found_any)
+OPERATION = Operation(CheckParams, run, failed=_has_found_any)

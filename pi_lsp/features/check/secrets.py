@@ -10,11 +10,11 @@ from pi_lsp.base.values import Json
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Block, Document, Faint, Link, Section, Span, item, line
 from pi_lsp.family.names import shortest_name
-from pi_lsp.masking.audit import Place, audit
+from pi_lsp.masking.audit import SecretLocation, audit
 from pi_lsp.masking.redactor import Credential, Redactor
 from pi_lsp.masking.rules import values
-from pi_lsp.masking.rules.found import NAMED_SECRET, PASSWORD, without_masks
-from pi_lsp.masking.rules.names import Sign, sign_of
+from pi_lsp.masking.rules.names import NameStrength, sign_of
+from pi_lsp.masking.rules.span import NAMED_SECRET, PASSWORD, without_masks
 from pi_lsp.operation import filters
 from pi_lsp.operation.caller import Caller
 from pi_lsp.store.agents import agents_on_offer, how_to_turn_on, titles
@@ -34,7 +34,7 @@ class Secret(NamedTuple):
     named_by: str
     """The plain words before it, or those of the command that printed it."""
     is_weak: bool
-    places: list[Place]
+    places: list[SecretLocation]
 
 
 class Secrets(NamedTuple):
@@ -71,24 +71,24 @@ class Secrets(NamedTuple):
             yield item(f"and {words.count(len(by_log) - _SESSIONS_SHOWN, 'more log')}")
 
 
-def find_secrets(caller: Caller, session: str, given: filters.Narrowed) -> Secrets:
+def find_secrets(caller: Caller, session: str, params: filters.FilterParams) -> Secrets:
     store, listing = caller.store, caller.store.listing()
-    narrowed = filters.filters_in(store, given)
+    narrowed = filters.filters_in(store, params)
     cards = filters.files_to_search(store, listing, session, narrowed)
     found = audit(cards, lambda share: caller.progress(f"Seeking credentials: {share:.0%}"))
     caller.warnings += [*listing.warnings(), *found.unreadable]
     order = {card: position for position, card in enumerate(cards)}
-    by_value: dict[str, list[Place]] = {}
+    by_value: dict[str, list[SecretLocation]] = {}
     for place in sorted(found.places, key=lambda place: (order[place.card], place.line)):
         if narrowed.period.holds(place.time):
             by_value.setdefault(place.value, []).append(place._replace(value=""))
     secrets = [_secret(found.redactor, value, places) for value, places in by_value.items()]
     secrets.sort(key=lambda secret: (secret.is_weak, secret.kind in (NAMED_SECRET, PASSWORD)))
-    scope = words.spaced(words.count(filters.session_count(listing, cards), "session"), filters.in_words(given))
+    scope = words.spaced(words.count(filters.session_count(listing, cards), "session"), filters.in_words(params))
     return Secrets(secrets, listing, scope, "" if session else _about_agents_that_are_off(caller))
 
 
-def _secret(redactor: Redactor, value: str, places: list[Place]) -> Secret:
+def _secret(redactor: Redactor, value: str, places: list[SecretLocation]) -> Secret:
     credential = redactor.credentials[value]
     return Secret(credential.kind, _named_by(redactor, credential), redactor.is_weak(value), places)
 
@@ -104,7 +104,7 @@ def _named_by(redactor: Redactor, credential: Credential) -> str:
         return " ".join(plain[: names[-1] + 1 if names else 2][-_NAMING_WORDS:])
     if not names:
         return ""
-    is_a_bare_noun = sign_of(plain[names[-1]]) < Sign.SURE and plain[names[-1]].isalpha()
+    is_a_bare_noun = sign_of(plain[names[-1]]) < NameStrength.SURE and plain[names[-1]].isalpha()
     start = max(0, names[-1] - 1) if is_a_bare_noun else names[-1]  # as in "API key"
     return " ".join(plain[start:][:_NAMING_WORDS])
 

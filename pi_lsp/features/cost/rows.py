@@ -12,7 +12,7 @@ from pi_lsp.family.names import shortest_name
 from pi_lsp.family.spending import Spend
 from pi_lsp.family.titles import card_title, own_prompts
 from pi_lsp.features.cost import session_view, store_view
-from pi_lsp.features.cost.store_view import KEYS, Ledger, Row, SessionFacts
+from pi_lsp.features.cost.store_view import KEYS, CostRow, SessionFacts, StoreCosts
 from pi_lsp.operation.fields import time_or_null
 from pi_lsp.session.usage import Usage
 from pi_lsp.store.cards import Card
@@ -23,7 +23,7 @@ _COST_DIGITS = 10  # later ones depend on the order of adding, which the index c
 
 class Breakdown(NamedTuple):
     keys: list[str]
-    rows: list[Row]
+    rows: list[CostRow]
     facts: dict[Card, SessionFacts]
 
     def blocks(self) -> Iterator[Block]:
@@ -32,7 +32,7 @@ class Breakdown(NamedTuple):
     def data(self) -> Json:
         return {"rows": list(map(self._row_data, self.rows))} if self.keys else {}
 
-    def _row_data(self, row: Row) -> Json:
+    def _row_data(self, row: CostRow) -> Json:
         data: Json = {}
         for key, name in zip(self.keys, row.names, strict=True):
             if isinstance(name, Card):
@@ -57,11 +57,11 @@ def breakdown_of(
 ) -> Breakdown:
     """A session in which nothing was paid for still has its row."""
     if "session" not in keys:
-        return Breakdown(keys, Ledger(spends, listing.project_of).rows(keys) if keys else [], {})
+        return Breakdown(keys, StoreCosts(spends, listing.project_of).rows(keys) if keys else [], {})
     last_spent = {spend.card: spend.time for spend in sorted(spends, key=lambda spend: spend.time or 0)}
     facts = {card: _facts(listing, card, period, last_spent.get(card)) for card in (*last_spent, *idle)}
     nothing = [Spend(card, "", one.last_active, Usage()) for card, one in facts.items() if card not in last_spent]
-    return Breakdown(keys, Ledger([*spends, *nothing], listing.project_of).rows(keys), facts)
+    return Breakdown(keys, StoreCosts([*spends, *nothing], listing.project_of).rows(keys), facts)
 
 
 def _facts(listing: Listing, card: Card, period: Period, last_spent: float | None) -> SessionFacts:

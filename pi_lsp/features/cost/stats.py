@@ -17,8 +17,8 @@ from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.fields import about
 from pi_lsp.operation.filters import AgentName, Folder, Since, Source, Until
 from pi_lsp.operation.operation import TURNS_HELP, Operation, Option, OptionalSessionName
-from pi_lsp.search.charges import IndexedCharges
 from pi_lsp.search.index import read_index
+from pi_lsp.search.usage_records import IndexedUsage
 from pi_lsp.session.address import chosen_turns
 from pi_lsp.session.session import Session
 from pi_lsp.session.usage import Usage, total
@@ -29,7 +29,7 @@ from pi_lsp.store.store import Store
 _BY = Option(f"a row for each {', '.join(KEYS[:-1])} or {KEYS[-1]}; several with commas", "--by KEY,…", "by", "by")
 
 
-class Given(NamedTuple):
+class StatsParams(NamedTuple):
     session: OptionalSessionName = ""
     turns: Annotated[str, Option(TURNS_HELP, tool="turns turn", lsp="turns")] = ""
     since: Since = ""
@@ -92,19 +92,19 @@ class SessionStats(NamedTuple):
         }
 
 
-def run(caller: Caller, given: Given) -> SessionStats | StoreStats:
-    return _of_a_session(caller, given) if given.session else store_stats(caller, given, given.by)
+def run(caller: Caller, params: StatsParams) -> SessionStats | StoreStats:
+    return _of_a_session(caller, params) if params.session else store_stats(caller, params, params.by)
 
 
-def _of_a_session(caller: Caller, given: Given) -> SessionStats:
-    if given.cwd:
+def _of_a_session(caller: Caller, params: StatsParams) -> SessionStats:
+    if params.cwd:
         raise UsageError("A folder chooses among sessions, and one is named.", "Drop the session or the folder.")
-    if given.agent:
+    if params.agent:
         raise UsageError("An agent chooses among sessions, and one is named.", "Drop the session or the agent.")
-    keys, period = keys_in(given.by), filters.filters_in(caller.store, given).period
-    named_period = filters.in_words(given._replace(source=""))
-    session, part = caller.open(given.session)
-    part = given.turns or part
+    keys, period = keys_in(params.by), filters.filters_in(caller.store, params).period
+    named_period = filters.in_words(params._replace(source=""))
+    session, part = caller.open(params.session)
+    part = params.turns or part
     own = session_view.session_cost(session, chosen_turns(session, part, all_branches=True), period)
     card, listing = caller.store.card(session.path), caller.store.listing()
     if card is None:
@@ -120,8 +120,8 @@ def _family_total(store: Store, listing: Listing, card: Card, period: Period) ->
     family = Family(store, listing)
     cards = {member.card for _, member in family.whole_tree(family.member(card)) if member.card}
     with read_index(store.cache_dir) as index:
-        spends = spending(store, listing, cards | {card}, IndexedCharges(index, period))
+        spends = spending(store, listing, cards | {card}, IndexedUsage(index, period))
         return FamilyTotal(len(cards), total(spend.usage for spend in spends if period.holds(spend.time)))
 
 
-OPERATION = Operation(Given, run)
+OPERATION = Operation(StatsParams, run)

@@ -9,12 +9,12 @@ from pi_lsp.family.spending import spending
 from pi_lsp.family.titles import own_prompts
 from pi_lsp.features.cost import session_view, store_view
 from pi_lsp.features.cost.rows import Breakdown, amounts, breakdown_of, keys_in, listed
-from pi_lsp.features.cost.store_view import Ledger
+from pi_lsp.features.cost.store_view import StoreCosts
 from pi_lsp.operation import filters
 from pi_lsp.operation.caller import Caller
-from pi_lsp.operation.filters import Narrowed
-from pi_lsp.search.charges import IndexedCharges
+from pi_lsp.operation.filters import FilterParams
 from pi_lsp.search.index import read_index
+from pi_lsp.search.usage_records import IndexedUsage
 from pi_lsp.store.filters import whole_project
 
 _OF_A_PERIOD = ["project", "session"]
@@ -22,10 +22,10 @@ _PERIODS = {"Today": "today", "7 days": "7d", "30 days": "30d", "All time": ""}
 
 
 class StoreStats(NamedTuple):
-    given: Narrowed
+    params: FilterParams
     by: str
     sessions: int
-    ledger: Ledger
+    ledger: StoreCosts
     breakdown: Breakdown
     project_folder: str
     passed_over: str
@@ -33,7 +33,7 @@ class StoreStats(NamedTuple):
 
     def document(self) -> Document:
         blocks: list[Block] = [self._other_filters(), session_view.totals(self.ledger.total)]
-        narrowed = filters.in_words(self.given)
+        narrowed = filters.in_words(self.params)
         if narrowed and not self.sessions:
             blocks.append(line("No session matches. Widen the period, or drop a filter."))
         else:
@@ -58,8 +58,8 @@ class StoreStats(NamedTuple):
         }
 
     def _other_filters(self) -> Box:
-        since, until, cwd = self.given.since, self.given.until, self.given.cwd
-        same = {"agent": self.given.agent} if self.given.agent else {}
+        since, until, cwd = self.params.since, self.params.until, self.params.cwd
+        same = {"agent": self.params.agent} if self.params.agent else {}
         offered: list[Span] = [
             Strong(name)
             if (start, "") == (since, until)
@@ -70,14 +70,14 @@ class StoreStats(NamedTuple):
         return buttons(*offered, choices.view(name, "stats", folder, since=since, until=until, cwd=folder, **same))
 
 
-def store_stats(caller: Caller, given: Narrowed, by: str) -> StoreStats:
-    store, narrowed = caller.store, filters.filters_in(caller.store, given)
+def store_stats(caller: Caller, params: FilterParams, by: str) -> StoreStats:
+    store, narrowed = caller.store, filters.filters_in(caller.store, params)
     listing, period = store.listing(), narrowed.period
     keys = keys_in(by) or (_OF_A_PERIOD if period.is_bounded else [])
     placed = {card.path for card in narrowed.by_place(listing, listing.sessions)}
     with read_index(store.cache_dir) as index:
         # Of every file: what a fork copied from a session elsewhere was not spent here.
-        everything = spending(store, listing, listing.files, IndexedCharges(index, period))
+        everything = spending(store, listing, listing.files, IndexedUsage(index, period))
         spends = [spend for spend in everything if spend.card.path in placed and period.holds(spend.time)]
         caller.unindexed_bytes = index.backlog(listing.files)
     spenders = {spend.card.path for spend in spends}
@@ -86,7 +86,7 @@ def store_stats(caller: Caller, given: Narrowed, by: str) -> StoreStats:
         idle = [card for card in idle if own_prompts(listing, card)]
     breakdown = breakdown_of(listing, keys, spends, idle, period)
     caller.warnings += listing.warnings()
-    ledger = Ledger(spends, listing.project_of)
+    ledger = StoreCosts(spends, listing.project_of)
     sessions = len(spenders) + len(idle)
     passed_over = "" if sessions else listing.about_passed_over()
-    return StoreStats(given, by, sessions, ledger, breakdown, whole_project(store.folders[0]), passed_over)
+    return StoreStats(params, by, sessions, ledger, breakdown, whole_project(store.folders[0]), passed_over)

@@ -26,7 +26,7 @@ _SESSIONS_SHOWN = 25
 _SESSION_COLUMNS = ("last active", AGENT_COLUMN, "session", "title", "prompts")
 
 
-class Cell(NamedTuple):
+class CostKey(NamedTuple):
     project: str
     day: str
     model: str
@@ -34,7 +34,7 @@ class Cell(NamedTuple):
     session: Card
 
 
-class Row(NamedTuple):
+class CostRow(NamedTuple):
     names: tuple[str | Card, ...]
     """One for each key."""
     usage: Usage
@@ -49,16 +49,16 @@ class SessionFacts(NamedTuple):
     agent_label: str
 
 
-class Ledger:
+class StoreCosts:
     def __init__(self, spends: Iterable[Spend], project_of: Callable[[Card], str]) -> None:
         spellings: dict[str, str] = {}
         spelled = cache(lambda folder: spellings.setdefault(path_key(folder), normal_path(folder)) or _UNKNOWN)
-        self._cells: defaultdict[Cell, list[Usage]] = defaultdict(list)
+        self._cells: defaultdict[CostKey, list[Usage]] = defaultdict(list)
         for card, model, time, usage in spends:
             day = words.local_time(time, "%Y-%m-%d") or _UNKNOWN
-            self._cells[Cell(spelled(project_of(card)), day, model or session_view.NO_MODEL, card.agent, card)].append(
-                usage
-            )
+            self._cells[
+                CostKey(spelled(project_of(card)), day, model or session_view.NO_MODEL, card.agent, card)
+            ].append(usage)
 
     @property
     def total(self) -> Usage:
@@ -69,17 +69,17 @@ class Ledger:
         groups = {str(name): usage for (name,), usage in self._summed([key]).items()}
         return dict(sorted(groups.items(), reverse=True)) if key == "day" else groups
 
-    def rows(self, keys: Sequence[str]) -> list[Row]:
+    def rows(self, keys: Sequence[str]) -> list[CostRow]:
         """Within each key, days and sessions come newest first, and projects and models dearest first."""
-        rows = [Row(*pair) for pair in self._summed(keys).items()]
+        rows = [CostRow(*pair) for pair in self._summed(keys).items()]
         for depth in reversed(range(len(keys))):
             rows.sort(key=self._order(keys[: depth + 1]), reverse=True)
         return rows
 
-    def _order(self, keys: Sequence[str]) -> Callable[[Row], tuple[float, float, str]]:
+    def _order(self, keys: Sequence[str]) -> Callable[[CostRow], tuple[float, float, str]]:
         subtotals = self._summed(keys)
 
-        def order(row: Row) -> tuple[float, float, str]:
+        def order(row: CostRow) -> tuple[float, float, str]:
             name, usage = row.names[len(keys) - 1], subtotals[row.names[: len(keys)]]
             if isinstance(name, Card):
                 return name.last_active, 0, name.path
@@ -88,14 +88,14 @@ class Ledger:
         return order
 
     def _summed(self, keys: Sequence[str]) -> dict[tuple[str | Card, ...], Usage]:
-        positions = [Cell._fields.index(key) for key in keys]
+        positions = [CostKey._fields.index(key) for key in keys]
         groups: defaultdict[tuple[str | Card, ...], list[Usage]] = defaultdict(list)
         for cell, usages in self._cells.items():
             groups[tuple([cell[position] for position in positions])] += usages
         return {names: usages[0] if len(usages) == 1 else total(usages) for names, usages in groups.items()}
 
 
-def overview(ledger: Ledger) -> Iterator[Block]:
+def overview(ledger: StoreCosts) -> Iterator[Block]:
     days = ledger.by("day")
     yield from days_chart(days)
     yield from session_view.section_by("project", session_view.dearest_first(ledger.by("project")))
@@ -116,7 +116,7 @@ def days_chart(by_day: Groups, *, names_its_days: bool = False) -> Iterator[Sect
         yield session_view.charted(Chart(bars, title, scale=session_view.DOLLARS, ends=(names[0], names[-1])))
 
 
-def row_blocks(keys: Sequence[str], rows: Sequence[Row], facts: Mapping[Card, SessionFacts]) -> Iterator[Block]:
+def row_blocks(keys: Sequence[str], rows: Sequence[CostRow], facts: Mapping[Card, SessionFacts]) -> Iterator[Block]:
     """One table. If sessions come last, a table of them under a heading for each value of the other keys."""
     if not rows:
         return
@@ -125,13 +125,13 @@ def row_blocks(keys: Sequence[str], rows: Sequence[Row], facts: Mapping[Card, Se
         yield Section(f"By {' and '.join(keys)}", [_table(keys, rows, facts, dearest)])
         return
     for names, group in groupby(rows, key=lambda row: row.names[:-1]):
-        sessions = [Row(row.names[-1:], row.usage) for row in group]
+        sessions = [CostRow(row.names[-1:], row.usage) for row in group]
         spent = words.short_cost(total(row.usage for row in sessions))
         title = words.joined(*names, words.count(len(sessions), "session"), spent)
         yield Section(title, [_table(keys[-1:], sessions, facts, dearest)._replace(leading_rows=_SESSIONS_SHOWN)])
 
 
-def _table(keys: Sequence[str], rows: Sequence[Row], facts: Mapping[Card, SessionFacts], dearest: Usage) -> Table:
+def _table(keys: Sequence[str], rows: Sequence[CostRow], facts: Mapping[Card, SessionFacts], dearest: Usage) -> Table:
     header = [name for key in keys for name in (_SESSION_COLUMNS if key == "session" else [key])]
     lines = []
     for names, usage in rows:

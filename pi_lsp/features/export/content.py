@@ -11,8 +11,8 @@ from pi_lsp.family.titles import session_title
 from pi_lsp.features.read import outline
 from pi_lsp.features.read.detail_view import Include, detail
 from pi_lsp.features.relatives import family
-from pi_lsp.masking.redactor import Redactor, Screen
-from pi_lsp.masking.report import Masked, Readable, Report
+from pi_lsp.masking.redactor import CredentialFinder, Redactor
+from pi_lsp.masking.report import MaskedReport, Report, UnmaskedReport
 from pi_lsp.operation.caller import Caller
 from pi_lsp.render.markdown import Markdown
 from pi_lsp.session.address import chosen_turns
@@ -26,7 +26,7 @@ _BYTES_READ_FOR_A_WARNING = 16 << 20
 """Of a larger session, an export without masking examines only what it holds."""
 
 
-class Wanted(NamedTuple):
+class ExportOptions(NamedTuple):
     format: str
     part: str
     """The turns that were named, if any."""
@@ -39,17 +39,17 @@ class Wanted(NamedTuple):
         return chosen_turns(session, self.part, all_branches=self.all_branches)
 
 
-class Content(NamedTuple):
+class ExportContent(NamedTuple):
     text: str
     credentials: Report
 
 
-def content_of(caller: Caller, session: Session, wanted: Wanted, redactor: Redactor) -> Content:
+def content_of(caller: Caller, session: Session, wanted: ExportOptions, redactor: Redactor) -> ExportContent:
     narrowed = _narrowed(session, wanted)
     if wanted.redact or session.source.size <= _BYTES_READ_FOR_A_WARNING:
         _learn(caller, session, redactor)
     if not wanted.redact:
-        return Content(_text(caller, narrowed, wanted, redactor.examined), Readable(redactor.counts()))
+        return ExportContent(_text(caller, narrowed, wanted, redactor.examined), UnmaskedReport(redactor.counts()))
     _learn_from_relatives(caller, session, redactor, wanted)
 
     def masked_text() -> str:
@@ -62,10 +62,10 @@ def content_of(caller: Caller, session: Session, wanted: Wanted, redactor: Redac
     if redactor.start_again():
         text = masked_text()
     shows_the_home = redactor.home_masked and "~" in text
-    return Content(text, Masked(redactor.counts(), shows_the_home, redactor.weak_count()))
+    return ExportContent(text, MaskedReport(redactor.counts(), shows_the_home, redactor.weak_count()))
 
 
-def described(session: Session, wanted: Wanted) -> str:
+def described(session: Session, wanted: ExportOptions) -> str:
     """What the file holds, as a sentence."""
     if wanted.format == "family":
         return "The file holds the titles of its parents, forks and subagents, and the start of each subagent's answer."
@@ -80,13 +80,13 @@ def described(session: Session, wanted: Wanted) -> str:
     return f"The file holds {turns}: {', '.join(parts)} and {outputs}."
 
 
-def _turns_in_words(turns: Sequence[Turn], wanted: Wanted) -> str:
+def _turns_in_words(turns: Sequence[Turn], wanted: ExportOptions) -> str:
     if wanted.part:
         return f"turn {turns[0].name}" if len(turns) == 1 else f"turns {turns[0].name}-{turns[-1].name}"
     return f"{words.count(len(turns), 'turn')} of {'every branch' if wanted.all_branches else 'the active branch'}"
 
 
-def _narrowed(session: Session, wanted: Wanted) -> Session:
+def _narrowed(session: Session, wanted: ExportOptions) -> Session:
     """Every other message is empty, so that no view can show it: as a title, or as a result on another branch."""
     entries = {entry for turn in wanted.turns_of(session) for entry in turn.entries}
     file_wide = (Kind.LABEL,) if wanted.part else (Kind.LABEL, Kind.SESSION_INFO)
@@ -116,7 +116,7 @@ def _learn(caller: Caller, session: Session, redactor: Redactor) -> None:
     redactor.learn(messages())
 
 
-def _learn_from_relatives(caller: Caller, session: Session, redactor: Redactor, wanted: Wanted) -> None:
+def _learn_from_relatives(caller: Caller, session: Session, redactor: Redactor, wanted: ExportOptions) -> None:
     """A subagent or a fork can repeat a value that only its parent names. A family also shows each relative's title."""
     if wanted.format == "family":
         paths = [relative.path for relative in family.whole_tree(Caller(caller.store, session), session.path).members]
@@ -129,14 +129,14 @@ def _learn_from_relatives(caller: Caller, session: Session, redactor: Redactor, 
                 _learn(caller, caller.store.sessions.load(path), redactor)
 
 
-def _text(caller: Caller, shown: Session, wanted: Wanted, screen: Screen) -> str:
+def _text(caller: Caller, shown: Session, wanted: ExportOptions, screen: CredentialFinder) -> str:
     """`screen` is given all that a view shows, which is more than its messages say."""
     if wanted.format == "html":
         return _page(caller, shown, wanted, screen)
     return Markdown(screen(_document(Caller(caller.store, shown), shown, wanted, screen))).text
 
 
-def _page(caller: Caller, shown: Session, wanted: Wanted, screen: Screen) -> str:
+def _page(caller: Caller, shown: Session, wanted: ExportOptions, screen: CredentialFinder) -> str:
     from pi_lsp.features.read.reader.reader import offline_page  # its libraries are slow to import
 
     turns = wanted.turns_of(shown)
@@ -147,11 +147,11 @@ def _page(caller: Caller, shown: Session, wanted: Wanted, screen: Screen) -> str
     return offline_page(caller, shown, turns, screen, title=title, notes=notes, whole_outputs=wanted.tool_results)
 
 
-def _document(caller: Caller, shown: Session, wanted: Wanted, screen: Screen) -> Document:
+def _document(caller: Caller, shown: Session, wanted: ExportOptions, screen: CredentialFinder) -> Document:
     if wanted.format == "family":
         tree = family.whole_tree(caller, shown.path)
         return (screen(tree) if wanted.redact else tree).document()  # its titles are masked before they are cut
     if wanted.format == "full":
         return detail(shown, wanted.turns_of(shown), caller.summaries(), Include(wanted.tool_results, wanted.thinking))
-    whole = outline.Given(shown.path, wanted.part, all_branches=wanted.all_branches, budget=None)
+    whole = outline.OutlineParams(shown.path, wanted.part, all_branches=wanted.all_branches, budget=None)
     return outline.run(caller, whole).document()

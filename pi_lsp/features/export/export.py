@@ -12,11 +12,11 @@ from pi_lsp.document.blocks import Document, line
 from pi_lsp.errors import PiLspError, UsageError
 from pi_lsp.family.names import reference_name
 from pi_lsp.family.titles import session_title
-from pi_lsp.features.export.content import Wanted, content_of, described
+from pi_lsp.features.export.content import ExportOptions, content_of, described
 from pi_lsp.features.read.detail import ToolResults
 from pi_lsp.masking.redactor import Redactor
 from pi_lsp.masking.report import Report
-from pi_lsp.masking.rules.found import without_masks
+from pi_lsp.masking.rules.span import without_masks
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.operation import TURNS_HELP, Operation, Option, Redact, SessionName
 from pi_lsp.session.log_names import is_page_name
@@ -33,7 +33,7 @@ _OUTPUT = Option("default: in the folder tmp of Pi's agent folder", cli="-o --ou
 _TURNS = Option(f"{TURNS_HELP}; default: the active branch", "[TURNS]", "turns turn", "turns", tool_help=TURNS_HELP)
 
 
-class Given(NamedTuple):
+class ExportParams(NamedTuple):
     session: SessionName
     turns: Annotated[str, _TURNS] = ""
     format: Annotated[str, Option("what to write", "--format", "format", "format", choices=FORMATS)] = "outline"
@@ -71,37 +71,37 @@ class Export(NamedTuple):
         return data | self.credentials.data() | {"notes": self.notes}
 
 
-def run(caller: Caller, given: Given) -> Export:
-    if given.output == "-":
+def run(caller: Caller, params: ExportParams) -> Export:
+    if params.output == "-":
         raise UsageError("An export is a file.", "Name one, or print the text with `outline`, `detail` or `family`.")
-    session, part = caller.open(given.session)
-    wanted = Wanted(
-        format=given.format,
-        part="" if given.format == "family" else given.turns or part,
-        all_branches=given.all_branches,
-        tool_results=given.tool_results,
-        thinking=given.thinking,
-        redact=given.redact,
+    session, part = caller.open(params.session)
+    wanted = ExportOptions(
+        format=params.format,
+        part="" if params.format == "family" else params.turns or part,
+        all_branches=params.all_branches,
+        tool_results=params.tool_results,
+        thinking=params.thinking,
+        redact=params.redact,
     )
     redactor = Redactor(home_of=session.head.cwd)
     text, credentials = content_of(caller, session, wanted, redactor)
     content = _signed(text.encode(), _SIGNATURES[_extension(wanted)])
-    path = absolute(given.output) if given.output else _default_path(caller.store, session, wanted, redactor)
-    replaced = _replaceable(caller.store, path, overwrite=given.overwrite)
-    _write(path, content, make_folder=not given.output, replace=bool(replaced))
+    path = absolute(params.output) if params.output else _default_path(caller.store, session, wanted, redactor)
+    replaced = _replaceable(caller.store, path, overwrite=params.overwrite)
+    _write(path, content, make_folder=not params.output, replace=bool(replaced))
     title = words.gist(redactor.mask(session_title(caller.store, session)), 60)
     whose = words.joined(*map(redactor.mask, (short_id(session.id), words.one_line(session.head.cwd))))
     account = f"The session is “{title}” ({whose}). {described(session, wanted)}"
-    export = Export(path, len(content), given.format, session.id, account, replaced, credentials)
+    export = Export(path, len(content), params.format, session.id, account, replaced, credentials)
     caller.warnings += export.notes
-    if path.endswith(".html") and given.format != "html":
+    if path.endswith(".html") and params.format != "html":
         caller.warnings.append("The file is Markdown, whatever its name. For a web page, add --format html.")
-    if given.open and not _open_in_browser(path):
+    if params.open and not _open_in_browser(path):
         caller.warnings.append("No browser was found. Open the file yourself, or name one in BROWSER.")
     return export
 
 
-def _extension(wanted: Wanted) -> str:
+def _extension(wanted: ExportOptions) -> str:
     return "html" if wanted.format == "html" else "md"
 
 
@@ -133,7 +133,7 @@ def _replaceable(store: Store, path: str, *, overwrite: bool) -> str:
     return f"the file {name}"
 
 
-def _default_path(store: Store, session: Session, wanted: Wanted, redactor: Redactor) -> str:
+def _default_path(store: Store, session: Session, wanted: ExportOptions, redactor: Redactor) -> str:
     switches = {
         "results": wanted.tool_results,
         "thinking": wanted.thinking and wanted.format in ("full", "html"),
@@ -160,4 +160,4 @@ def _write(path: str, content: bytes, *, make_folder: bool, replace: bool) -> No
         raise write_error(path, error) from None
 
 
-OPERATION = Operation(Given, run)
+OPERATION = Operation(ExportParams, run)

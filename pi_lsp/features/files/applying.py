@@ -11,16 +11,16 @@ from pi_lsp.session.diffs import Hunk, hunks_of
 from pi_lsp.session.message import Excerpt, FileEdit, Replacement
 
 
-class Applied(NamedTuple):
+class AppliedEdit(NamedTuple):
     text: str
     fits_the_diff: bool
     """False if the tool recorded other lines around the change, or another place."""
 
 
-def applied(edit: FileEdit, text: str) -> Applied | None:
+def applied(edit: FileEdit, text: str) -> AppliedEdit | None:
     """None if it does not apply, or could apply in several places."""
     if edit.moved_from and not edit.replacements and not edit.diff:
-        return Applied(text, True)
+        return AppliedEdit(text, True)
     as_pi_reads_it = to_bytes(text).decode("utf-8", "replace") if is_binary(text) else text
     return _applied(edit.replacements, hunks_of(edit), as_pi_reads_it)
 
@@ -49,14 +49,14 @@ def ended_lines(text: str) -> list[str]:
     return re.findall(r"[^\n]*\n|[^\n]+", text)
 
 
-def _applied(replacements: Sequence[Replacement], hunks: Sequence[Hunk], text: str) -> Applied | None:
+def _applied(replacements: Sequence[Replacement], hunks: Sequence[Hunk], text: str) -> AppliedEdit | None:
     replaced = _replaced(replacements, text)
     if replaced is not None and _is_the_change(hunks, text, replaced):
-        return Applied(replaced, True)
+        return AppliedEdit(replaced, True)
     # The diff knows better where the tool matched loosely, or replaced every occurrence.
     if (patched := _patched(hunks, text)) is not None:
-        return Applied(patched, not replacements or _is_the_change(hunks, text, patched))
-    return None if replaced is None else Applied(replaced, False)
+        return AppliedEdit(patched, not replacements or _is_the_change(hunks, text, patched))
+    return None if replaced is None else AppliedEdit(replaced, False)
 
 
 def _replaced(replacements: Sequence[Replacement], text: str) -> str | None:

@@ -7,7 +7,7 @@ from pi_lsp.activity.edits.unseen import unseen_in
 from pi_lsp.base.paths import path_key
 from pi_lsp.features.files.changes_view import Changes
 from pi_lsp.operation.caller import Caller
-from pi_lsp.operation.operation import TURNS_HELP, Operation, Option, Repo, Result, SessionName
+from pi_lsp.operation.operation import TURNS_HELP, Operation, OperationResult, Option, Repo, SessionName
 from pi_lsp.session.address import chosen_turns
 
 _TURNS = Option(
@@ -15,7 +15,7 @@ _TURNS = Option(
 )
 
 
-class Given(NamedTuple):
+class ChangesParams(NamedTuple):
     session: SessionName
     turns: Annotated[str, _TURNS] = ""
     patch: Annotated[bool, Option("one net patch, which git apply takes", "--patch", "patch", "patch")] = False
@@ -24,19 +24,19 @@ class Given(NamedTuple):
     repo: Repo = ""
 
 
-def run(caller: Caller, given: Given) -> Result:
-    session, part = caller.open(given.session)
-    part = given.turns or part
+def run(caller: Caller, params: ChangesParams) -> OperationResult:
+    session, part = caller.open(params.session)
+    part = params.turns or part
     entries = [entry for turn in chosen_turns(session, part) for entry in turn.entries]
     by_file: dict[str, list[Edit]] = {}
     for edit in edits_in(session, entries):
         by_file.setdefault(path_key(edit.file), []).append(edit)
     changes = Changes(session, part, list(by_file.values()), list(unseen_in(session, entries)))
-    if not (given.patch or given.stat or given.file):
+    if not (params.patch or params.stat or params.file):
         return changes
     from pi_lsp.features.files.net_changes import narrowed  # the others have no use for git
 
-    return narrowed(caller, changes, entries, repo=given.repo, file=given.file, patch=given.patch, stat=given.stat)
+    return narrowed(caller, changes, entries, repo=params.repo, file=params.file, patch=params.patch, stat=params.stat)
 
 
-OPERATION = Operation(Given, run)
+OPERATION = Operation(ChangesParams, run)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from pi_lsp.activity.edits.edits import Edit
-from pi_lsp.activity.edits.unseen import Unseen
+from pi_lsp.activity.edits.unseen import UnseenChange
 from pi_lsp.base.paths import relative_path
 from pi_lsp.base.values import Json
 from pi_lsp.document import choices, words
@@ -19,7 +19,7 @@ class Changes(NamedTuple):
     session: Session
     part: str
     by_file: list[list[Edit]]
-    unseen: list[Unseen]
+    unseen: list[UnseenChange]
 
     def document(self) -> Document:
         cwd = self.session.head.cwd

@@ -9,7 +9,7 @@ from pi_lsp.document import words
 from pi_lsp.document.blocks import Block, Code, Document, line
 from pi_lsp.errors import NotFoundError, PiLspError, UsageError
 from pi_lsp.features.files.file_names import file_named
-from pi_lsp.features.files.replay import Certainty, Replay, Replayed
+from pi_lsp.features.files.replay import Certainty, Replay, ReplayedFile
 from pi_lsp.features.files.replay_view import basis, status_badge, where
 from pi_lsp.features.files.repositories import replay_of
 from pi_lsp.git.repository import is_binary, to_bytes
@@ -22,7 +22,7 @@ _AT = Option(f"{ENTRY_HELP}; default: the last", "--at ENTRY", "entry turn", "en
 _NEAREST = "With --nearest you get the nearest text that is known."
 
 
-class Given(NamedTuple):
+class FileParams(NamedTuple):
     session: SessionName
     file: Annotated[str, _PATH._replace(tool_help="a source file")]
     at: Annotated[str, _AT] = ""
@@ -30,10 +30,10 @@ class Given(NamedTuple):
     nearest: Annotated[bool, Option("if its text is unknown, print the nearest that is known", "--nearest")] = False
 
 
-class FileThen(NamedTuple):
+class FileAtEntry(NamedTuple):
     replay: Replay
     file: str
-    found: Replayed
+    found: ReplayedFile
     shows_the_nearest: bool
     advice: str
     """How git could help, if it did not."""
@@ -120,13 +120,13 @@ class FileThen(NamedTuple):
         }
 
 
-def run(caller: Caller, given: Given) -> FileThen:
-    replay, advice = replay_of(caller, given.session, given.at, given.repo)
-    file = file_named(replay, needed(given.file, "file"))
+def run(caller: Caller, params: FileParams) -> FileAtEntry:
+    replay, advice = replay_of(caller, params.session, params.at, params.repo)
+    file = file_named(replay, needed(params.file, "file"))
     found = replay.file(file)
     if found.text is None and replay.has_folder(file):
-        raise UsageError(f"{given.file} is a folder.", "Name a file in it; `pi-lsp files` lists those that changed.")
-    then = FileThen(replay, file, found, given.nearest, advice if found.certainty is Certainty.UNKNOWN else "")
+        raise UsageError(f"{params.file} is a folder.", "Name a file in it; `pi-lsp files` lists those that changed.")
+    then = FileAtEntry(replay, file, found, params.nearest, advice if found.certainty is Certainty.UNKNOWN else "")
     if found.origin and found.origin.revision and not caller.may_read(then.today):
         raise PiLspError(
             f"{then.today} is outside the project that you work in.", "`changes` has what the log records."
@@ -134,4 +134,4 @@ def run(caller: Caller, given: Given) -> FileThen:
     return then
 
 
-OPERATION = Operation(Given, run)
+OPERATION = Operation(FileParams, run)

@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 from pi_lsp.base.paths import is_beneath
 from pi_lsp.features.files.applying import plain_lines
-from pi_lsp.features.files.base_commit import Located
-from pi_lsp.features.files.replay import OUTSIDE, Certainty, Replay, Replayed
-from pi_lsp.features.files.timeline import BEFORE_THE_SESSION, BlindStep
+from pi_lsp.features.files.commit_history import LocatedRepository
+from pi_lsp.features.files.replay import OUTSIDE, Certainty, Replay, ReplayedFile
+from pi_lsp.features.files.timeline import BEFORE_THE_SESSION, UnrecordedStep
 
 
 class ProjectFile(NamedTuple):
     file: str
     path: str
     """From the project's top."""
-    found: Replayed
+    found: ReplayedFile
 
 
 class LeftOut(NamedTuple):
@@ -26,7 +26,7 @@ class FileSet(NamedTuple):
     files: list[ProjectFile]
     """Those that the session had edited, or that are known or suspected to differ from the commit."""
     left_out: list[LeftOut]
-    not_replayed: list[BlindStep]
+    not_replayed: list[UnrecordedStep]
     unfiltered: tuple[str, ...] = ()
     """The paths in a worktree that are as git stores them, because its filters were not run."""
 
@@ -67,7 +67,7 @@ def _changed_otherwise(replay: Replay, edited: set[str]) -> Iterator[ProjectFile
                 yield ProjectFile(file, path, found)
 
 
-def _aimed_at(step: BlindStep, known: list[str], located: Located) -> Iterator[str]:
+def _aimed_at(step: UnrecordedStep, known: list[str], located: LocatedRepository) -> Iterator[str]:
     """Of a folder that went or moved, each file that is known."""
     trace = step.footprint
     yield from (*trace.written, *trace.upheaval)
@@ -78,7 +78,7 @@ def _aimed_at(step: BlindStep, known: list[str], located: Located) -> Iterator[s
             yield from (file, targets[spelled] + file[len(folder) :]) if spelled in targets else (file,)
 
 
-def _differs(found: Replayed, committed: str | None) -> bool:
+def _differs(found: ReplayedFile, committed: str | None) -> bool:
     if found.text is None or committed is None:
         return found.text != committed
     return found.certainty is Certainty.UNKNOWN or plain_lines(found.text) != plain_lines(committed)

@@ -11,7 +11,7 @@ from pi_lsp.document.tool_summaries import from_the_project
 from pi_lsp.features.files.file_set import FileSet
 from pi_lsp.features.files.replay import Certainty, Replay
 from pi_lsp.features.files.replay_view import basis, tally, where
-from pi_lsp.features.files.timeline import BlindStep, Timeline
+from pi_lsp.features.files.timeline import Timeline, UnrecordedStep
 
 _COMMAND_CHARS = 100
 _CAVEAT = "What these did to files is missing, unless it was a plain rm or mv, or a later read or commit shows it."
@@ -77,7 +77,7 @@ def _about_filters(files: FileSet) -> str:
     return f"Git's filters, such as LFS, were not run, so these are as git stores them: {names}."
 
 
-def _commands(timeline: Timeline, steps: list[BlindStep]) -> Iterator[Block]:
+def _commands(timeline: Timeline, steps: list[UnrecordedStep]) -> Iterator[Block]:
     """Each once, where it last ran."""
     session, times = timeline.session, Counter(step.text for step in steps)
     for step in sorted({step.text: step for step in steps}.values(), key=lambda step: step.position):

@@ -15,13 +15,13 @@ from pi_lsp.operation.fields import about, place
 from pi_lsp.operation.operation import ENTRY_HELP, Operation, Option, Repo, SessionName
 
 
-class Given(NamedTuple):
+class FilesParams(NamedTuple):
     session: SessionName
     at: Annotated[str, Option(f"{ENTRY_HELP}; default: the last", "--at ENTRY", lsp="entry")] = ""
     repo: Repo = ""
 
 
-class FilesThen(NamedTuple):
+class FilesAtEntry(NamedTuple):
     replay: Replay
     files: FileSet
     repo: str
@@ -38,9 +38,9 @@ class FilesThen(NamedTuple):
         return about(session) | place(session, self.replay.entry) | file_set_data(self.replay, self.files)
 
 
-def run(caller: Caller, given: Given) -> FilesThen:
-    replay, advice = replay_of(caller, given.session, given.at, given.repo)
-    return FilesThen(replay, file_set(replay), given.repo, advice)
+def run(caller: Caller, params: FilesParams) -> FilesAtEntry:
+    replay, advice = replay_of(caller, params.session, params.at, params.repo)
+    return FilesAtEntry(replay, file_set(replay), params.repo, advice)
 
 
 def file_set_data(replay: Replay, files: FileSet) -> Json:
@@ -58,4 +58,4 @@ def file_set_data(replay: Replay, files: FileSet) -> Json:
     }
 
 
-OPERATION = Operation(Given, run)
+OPERATION = Operation(FilesParams, run)

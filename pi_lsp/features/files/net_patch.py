@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from pi_lsp.features.files.applying import ended_lines
 from pi_lsp.features.files.replay import OUTSIDE, Certainty, Replay, least_certain
-from pi_lsp.features.files.timeline import Event, Patch, Snapshot, Source, agrees, carried
+from pi_lsp.features.files.timeline import Event, Patch, Snapshot, SnapshotSource, agrees, carried
 from pi_lsp.git.repository import is_binary, to_bytes
 from pi_lsp.session.diffs import Hunk, hunks_of
-from pi_lsp.session.message import Change
+from pi_lsp.session.message import EditKind
 
 _NO_LINE_END = "\\ No newline at end of file\n"
 _HEADER_LINES = 2
@@ -40,8 +40,8 @@ def net_change(start: Replay, end: Replay, file: str) -> NetChange:
         old, certainty, remark = before.text, least_certain(before.certainty, after.certainty), ""
         if _was_uncommitted(start, file, old):
             remark = "it starts from changes that were not committed, so it may not apply to the commit"
-    elif events and isinstance(events[0], Snapshot) and events[0].source in (Source.WRITE, Source.READ):
-        is_new = events[0].source is Source.WRITE
+    elif events and isinstance(events[0], Snapshot) and events[0].source in (SnapshotSource.WRITE, SnapshotSource.READ):
+        is_new = events[0].source is SnapshotSource.WRITE
         old, certainty = None if is_new else events[0].text, least_certain(Certainty.INFERRED, after.certainty)
         remark = "taken for a new file: a write does not record what it replaced" if is_new else ""
     else:
@@ -65,9 +65,9 @@ def _from_recorded_diffs(file: str, path: str, events: Sequence[Event]) -> NetCh
     """Git applies several diffs of one file in turn."""
     edits = [event.edit for event in events if isinstance(event, Patch)]
     diffs = [hunks_of(edit) for edit in edits]
-    is_replaced = any(isinstance(event, Snapshot) and event.source is not Source.READ for event in events)
+    is_replaced = any(isinstance(event, Snapshot) and event.source is not SnapshotSource.READ for event in events)
     have_context = all(hunks and all(hunk.old for hunk in hunks) for hunks in diffs)
-    if is_replaced or not diffs or not have_context or any(edit.change is not Change.EDIT for edit in edits):
+    if is_replaced or not diffs or not have_context or any(edit.kind is not EditKind.EDIT for edit in edits):
         return NetChange(file, path, Certainty.UNKNOWN, remark="left out: its text before the edits is unknown")
     rows = [list(_recorded_rows(hunks)) for hunks in diffs]
     patch = "".join(_header(path, True, True, True) + "".join(own) for own in rows)

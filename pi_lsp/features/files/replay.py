@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 from pi_lsp.base.paths import is_beneath
 from pi_lsp.features.files.applying import applied, taken_back
-from pi_lsp.features.files.base_commit import CommitLine, Located
+from pi_lsp.features.files.commit_history import CommitHistory, LocatedRepository
 from pi_lsp.features.files.timeline import (
     BEFORE_THE_SESSION,
-    Arrival,
-    BlindStep,
     Event,
+    MoveOrCopy,
     Patch,
     Risk,
     Snapshot,
-    Source,
+    SnapshotSource,
     Timeline,
+    UnrecordedStep,
     agrees,
     carried,
 )
@@ -27,7 +27,7 @@ from pi_lsp.session.session import Session
 
 OUTSIDE = "it lies outside the project, in .git, or behind a link that leads there"
 
-_IN_THE_LOG = (Source.WRITE, Source.READ, Source.DELETION)
+_IN_THE_LOG = (SnapshotSource.WRITE, SnapshotSource.READ, SnapshotSource.DELETION)
 
 
 class Certainty(StrEnum):
@@ -38,16 +38,16 @@ class Certainty(StrEnum):
     UNKNOWN = "unknown"
 
 
-class Replayed(NamedTuple):
+class ReplayedFile(NamedTuple):
     certainty: Certainty
     text: str | None = None
     """None if there was no such file, or nothing is known. Under `UNKNOWN` it is only the nearest known text."""
     origin: Snapshot | None = None
     edits: int = 0
     """How many were applied to the origin, or taken back from a later one."""
-    blind_steps: Sequence[BlindStep] = ()
+    blind_steps: Sequence[UnrecordedStep] = ()
     """Between the origin and the position."""
-    suspect: BlindStep | None = None
+    suspect: UnrecordedStep | None = None
     """One of those that changed the file, to judge by its words."""
     confirmation: Snapshot | None = None
     clash: Event | None = None
@@ -58,11 +58,11 @@ class Replayed(NamedTuple):
 
 
 class Replay:
-    def __init__(self, timeline: Timeline, position: int, located: Located | None) -> None:
+    def __init__(self, timeline: Timeline, position: int, located: LocatedRepository | None) -> None:
         self.timeline = timeline
         self.position = position
         self.located = located
-        self.commits = CommitLine(timeline, located, position) if located else None
+        self.commits = CommitHistory(timeline, located, position) if located else None
 
     @property
     def entry(self) -> Entry:
@@ -87,14 +87,14 @@ class Replay:
     def at(self, position: int) -> "Replay":
         return Replay(self.timeline, position, self.located)
 
-    def file(self, file: str) -> Replayed:
+    def file(self, file: str) -> ReplayedFile:
         found = _FileReplay(self, file).result()
         if found.origin is None or found.confirmation or found.is_from_later:
             return found
         return found._replace(edit_elsewhere=self.timeline.edit_elsewhere(file, found.origin.position, self.position))
 
 
-def replay_at(session: Session, entry: Entry, located: Located | None) -> Replay:
+def replay_at(session: Session, entry: Entry, located: LocatedRepository | None) -> Replay:
     """Along the entry's own branch, which is followed to its end for what later reads show."""
     leaf = session.branch_end(entry)
     timeline = Timeline(session, leaf, located.canonical) if located else Timeline(session, leaf)
@@ -113,7 +113,7 @@ class _FileReplay:
         self._earlier = [event for event in events if event.position <= self._position]
         self._later = events[len(self._earlier) :]
 
-    def result(self) -> Replayed:
+    def result(self) -> ReplayedFile:
         forward = self._forward()
         if forward.origin is None or forward.clash:
             backward = self._backward(self._next_snapshot())
@@ -129,7 +129,7 @@ class _FileReplay:
             return forward._replace(certainty=certainty, confirmation=following, suspect=None)
         return forward
 
-    def _forward(self) -> Replayed:
+    def _forward(self) -> ReplayedFile:
         """From the log, unless the file was committed after the log last showed it for certain."""
         logged = self._from_the_log()
         is_certain = logged.certainty is Certainty.RECORDED
@@ -139,30 +139,30 @@ class _FileReplay:
         from_git = self._from(committed, [event for event in self._earlier if event.position > committed.position])
         return logged if from_git.clash and logged.origin and not logged.clash else from_git
 
-    def _from_the_log(self) -> Replayed:
+    def _from_the_log(self) -> ReplayedFile:
         for number, event in reversed(list(enumerate(self._earlier))):
             if isinstance(event, Snapshot):
                 return self._from(event, self._earlier[number + 1 :])
-            if isinstance(event, Arrival):
+            if isinstance(event, MoveOrCopy):
                 return self._after_a_move(event, self._earlier[number + 1 :])
-        return Replayed(Certainty.UNKNOWN)
+        return ReplayedFile(Certainty.UNKNOWN)
 
-    def _after_a_move(self, move: Arrival, events: Sequence[Event]) -> Replayed:
+    def _after_a_move(self, move: MoveOrCopy, events: Sequence[Event]) -> ReplayedFile:
         before = self._replay.at(move.position - 1).file(move.origin)
         moved = applied(move.edit, before.text) if before.text is not None else None
         if moved is None or before.certainty is Certainty.UNKNOWN:
-            return Replayed(Certainty.UNKNOWN)
-        source = Source.RENAMING if move.is_by_a_command else Source.WRITE
+            return ReplayedFile(Certainty.UNKNOWN)
+        source = SnapshotSource.RENAMING if move.is_by_a_command else SnapshotSource.WRITE
         replayed = self._from(Snapshot(move.position, source, moved.text), events)
         return replayed._replace(certainty=least_certain(replayed.certainty, before.certainty))
 
-    def _from(self, origin: Snapshot, events: Sequence[Event]) -> Replayed:
+    def _from(self, origin: Snapshot, events: Sequence[Event]) -> ReplayedFile:
         text, clash = self._carry(origin.text, origin.start, events)
         steps = self._timeline.steps_between(origin.start, self._position)
         suspect = self._suspect(steps)
         certainty = Certainty.RECORDED if origin.source in _IN_THE_LOG and not steps else Certainty.INFERRED
         edits = sum(isinstance(event, Patch) for event in events)
-        return Replayed(
+        return ReplayedFile(
             Certainty.UNKNOWN if suspect or clash else certainty, text, origin, edits, steps, suspect, None, clash
         )
 
@@ -181,12 +181,12 @@ class _FileReplay:
         return text, next(iter(clashes), None)
 
     def _next_read(self) -> Snapshot | None:
-        first = next((event for event in self._later if isinstance(event, Snapshot | Arrival)), None)
-        return first if isinstance(first, Snapshot) and first.source is Source.READ else None
+        first = next((event for event in self._later if isinstance(event, Snapshot | MoveOrCopy)), None)
+        return first if isinstance(first, Snapshot) and first.source is SnapshotSource.READ else None
 
     def _next_snapshot(self) -> Snapshot | None:
         """A read or a commit, unless the file is replaced before that."""
-        end = next((event.position for event in self._later if isinstance(event, Snapshot | Arrival)), None)
+        end = next((event.position for event in self._later if isinstance(event, Snapshot | MoveOrCopy)), None)
         committed = self._commits.after(self._file) if self._commits else None
         return committed if committed and (end is None or committed.position < end) else self._next_read()
 
@@ -194,20 +194,22 @@ class _FileReplay:
         """The later events up to it; without one, up to the file's replacement."""
         events: list[Event] = []
         for event in self._later:
-            if isinstance(event, Snapshot | Arrival) or (snapshot and event.position >= snapshot.position):
+            if isinstance(event, Snapshot | MoveOrCopy) or (snapshot and event.position >= snapshot.position):
                 break
             events.append(event)
         return events
 
-    def _later_clash(self, forward: Replayed, following: Snapshot | None) -> Event | None:
+    def _later_clash(self, forward: ReplayedFile, following: Snapshot | None) -> Event | None:
         start = forward.origin.start if forward.origin else self._position
         return self._carry(forward.text, start, [*self._until(following), *([following] if following else [])])[1]
 
-    def _confirms(self, snapshot: Snapshot, forward: Replayed) -> bool:
+    def _confirms(self, snapshot: Snapshot, forward: ReplayedFile) -> bool:
         may_have_changed_back = forward.suspect and self._risk(self._position, snapshot.position) is Risk.WRITES
         return not may_have_changed_back and not self._later_clash(forward, snapshot)
 
-    def _across(self, forward: Replayed, origin: Snapshot, clash: Event, following: Snapshot | None) -> Replayed:
+    def _across(
+        self, forward: ReplayedFile, origin: Snapshot, clash: Event, following: Snapshot | None
+    ) -> ReplayedFile:
         """The file drifted between the origin and the clash. That happened on the side with the riskier steps."""
         before, after = self._risk(origin.start, self._position), self._risk(self._position, clash.position)
         revision = clash.revision if isinstance(clash, Snapshot) else None
@@ -225,7 +227,7 @@ class _FileReplay:
             return forward if is_by_hand else forward._replace(certainty=Certainty.INFERRED, clash=clash)
         return forward._replace(certainty=Certainty.UNKNOWN, clash=clash)
 
-    def _backward(self, snapshot: Snapshot | None) -> Replayed | None:
+    def _backward(self, snapshot: Snapshot | None) -> ReplayedFile | None:
         if snapshot is None:
             return None
         text, events = snapshot.text, self._until(snapshot)
@@ -241,10 +243,10 @@ class _FileReplay:
         return (
             None
             if self._suspect(steps)
-            else Replayed(Certainty.INFERRED, text, snapshot, edits, steps, is_from_later=True)
+            else ReplayedFile(Certainty.INFERRED, text, snapshot, edits, steps, is_from_later=True)
         )
 
-    def _suspect(self, steps: Sequence[BlindStep]) -> BlindStep | None:
+    def _suspect(self, steps: Sequence[UnrecordedStep]) -> UnrecordedStep | None:
         return next((step for step in steps if self._timeline.risk(step, self._file) is Risk.WRITES), None)
 
     def _risk(self, after: int, until: int) -> Risk:

@@ -5,22 +5,31 @@ from collections.abc import Iterable, Sequence
 
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Badge, Tone
-from pi_lsp.features.files.replay import Certainty, Replayed
-from pi_lsp.features.files.timeline import Arrival, BlindStep, Event, Glimpse, Patch, Snapshot, Source, Timeline
+from pi_lsp.features.files.replay import Certainty, ReplayedFile
+from pi_lsp.features.files.timeline import (
+    Event,
+    MoveOrCopy,
+    PartialRead,
+    Patch,
+    Snapshot,
+    SnapshotSource,
+    Timeline,
+    UnrecordedStep,
+)
 
 _TONES = {Certainty.RECORDED: Tone.GOOD, Certainty.INFERRED: Tone.NEUTRAL, Certainty.UNKNOWN: Tone.BAD}
 _SOURCES = {
-    Source.WRITE: "the write",
-    Source.READ: "the read",
-    Source.DELETION: "the deletion",
-    Source.REMOVAL: "the command that removes it",
-    Source.RENAMING: "the command that moves it here",
+    SnapshotSource.WRITE: "the write",
+    SnapshotSource.READ: "the read",
+    SnapshotSource.DELETION: "the deletion",
+    SnapshotSource.REMOVAL: "the command that removes it",
+    SnapshotSource.RENAMING: "the command that moves it here",
 }
-_OTHER_EVENTS = {Patch: "the edit", Glimpse: "the read", Arrival: "the move"}
+_OTHER_EVENTS = {Patch: "the edit", PartialRead: "the read", MoveOrCopy: "the move"}
 _COMMAND_CHARS = 60
 
 
-def status_badge(found: Replayed) -> Badge:
+def status_badge(found: ReplayedFile) -> Badge:
     return Badge(f"{found.certainty.capitalize()}.", _TONES[found.certainty])
 
 
@@ -29,7 +38,7 @@ def tally(statuses: Iterable[Certainty]) -> str:
     return ", ".join(f"{counts[status]} {status}" for status in Certainty if counts[status])
 
 
-def basis(timeline: Timeline, found: Replayed) -> str:
+def basis(timeline: Timeline, found: ReplayedFile) -> str:
     if found.origin is None:
         return "The session does not show all of it, and no commit is at hand that has it."
     return words.spaced(_origin(timeline, found, found.origin), _doubt(timeline, found), _elsewhere(found))
@@ -40,12 +49,12 @@ def where(timeline: Timeline, position: int) -> str:
     return f"{timeline.session.turn_name(entry)}, line {entry.line:,}"
 
 
-def _origin(timeline: Timeline, found: Replayed, origin: Snapshot) -> str:
+def _origin(timeline: Timeline, found: ReplayedFile, origin: Snapshot) -> str:
     source, edits = _name(timeline, origin), words.count(found.edits, "edit")
     if found.text is None and found.certainty is Certainty.UNKNOWN:
         return f"There is nothing to start from: {source} left no such file."
     if found.text is None:
-        is_in_git = origin.source is Source.COMMIT
+        is_in_git = origin.source is SnapshotSource.COMMIT
         return f"There was no such file: {source} does not have it." if is_in_git else f"It was gone after {source}."
     start = "The nearest text is from" if found.certainty is Certainty.UNKNOWN else "From"
     if not found.edits:
@@ -53,7 +62,7 @@ def _origin(timeline: Timeline, found: Replayed, origin: Snapshot) -> str:
     return f"{start} {source}, {f'with {edits} taken back' if found.is_from_later else f'then {edits}'}."
 
 
-def _doubt(timeline: Timeline, found: Replayed) -> str:
+def _doubt(timeline: Timeline, found: ReplayedFile) -> str:
     if found.confirmation:
         return f"It agrees with {_name(timeline, found.confirmation)}."
     if step := found.suspect:
@@ -66,7 +75,7 @@ def _doubt(timeline: Timeline, found: Replayed) -> str:
     return ""
 
 
-def _elsewhere(found: Replayed) -> str:
+def _elsewhere(found: ReplayedFile) -> str:
     if found.edit_elsewhere is None:
         return ""
     return f"It leaves out another branch's edit (line {found.edit_elsewhere.line:,}), which may have stayed on disk."
@@ -79,7 +88,7 @@ def _name(timeline: Timeline, event: Event) -> str:
     return f"{what} at {where(timeline, event.position)}"
 
 
-def _steps(steps: Sequence[BlindStep]) -> str:
+def _steps(steps: Sequence[UnrecordedStep]) -> str:
     commands = sum(step.is_a_command for step in steps)
     tools = words.tally(step.text for step in steps if not step.is_a_command)
     kinds = (commands and words.count(commands, "shell command"), tools and f"calls of {words.gist(tools, 60)}")

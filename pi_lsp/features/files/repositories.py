@@ -4,7 +4,7 @@ import os
 
 from pi_lsp.base.paths import is_beneath
 from pi_lsp.errors import NoRepositoryError, NotFoundError
-from pi_lsp.features.files.base_commit import Located, located_in
+from pi_lsp.features.files.commit_history import LocatedRepository, located_in
 from pi_lsp.features.files.replay import Replay, replay_at
 from pi_lsp.git.placement import place
 from pi_lsp.git.repository import NoGitError, repository_at
@@ -16,14 +16,14 @@ from pi_lsp.store.roots import absolute
 from pi_lsp.store.store import Store
 
 
-def repository_of(store: Store, session: Session, named: str) -> Located:
+def repository_of(store: Store, session: Session, named: str) -> LocatedRepository:
     try:
         return _named(session, absolute(named)) if named else _at_hand(store, session)
     except NoGitError as error:
         raise NoRepositoryError(error.cause, error.next_step) from None
 
 
-def repository_if_any(store: Store, session: Session, named: str) -> tuple[Located | None, str]:
+def repository_if_any(store: Store, session: Session, named: str) -> tuple[LocatedRepository | None, str]:
     """For an answer that can do without one, and then says how to get it. A wrong name is still an error."""
     try:
         return repository_of(store, session, named), ""
@@ -41,7 +41,7 @@ def replay_of(caller: Caller, reference: str, entry_name: str, repo: str) -> tup
     return replay_at(session, entry, located), advice
 
 
-def _named(session: Session, folder: str) -> Located:
+def _named(session: Session, folder: str) -> LocatedRepository:
     repository = repository_at(folder)
     if repository is None:
         cause = f"{folder} is not in a git repository." if os.path.isdir(folder) else f"There is no folder {folder}."
@@ -53,7 +53,7 @@ def _named(session: Session, folder: str) -> Located:
     return located_in(repository, placement, session.head.created or 0)
 
 
-def _at_hand(store: Store, session: Session) -> Located:
+def _at_hand(store: Store, session: Session) -> LocatedRepository:
     cwd, folders = session.head.cwd, store.folders_for_git
     if not store.is_trusted:
         raise NoRepositoryError("Git is not run in a workspace that is not trusted.", "Trust it, and try again.")

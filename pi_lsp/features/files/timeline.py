@@ -9,13 +9,13 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from pi_lsp.activity.edits.edits import Edit, edits_in, edits_made
-from pi_lsp.activity.shell.file_effects import Footprint, footprint
+from pi_lsp.activity.shell.file_effects import FileEffects, footprint
 from pi_lsp.base.paths import file_name, is_beneath, path_key, resolve_path
 from pi_lsp.features.files.applying import applied, plain_lines, shows
 from pi_lsp.git.repository import Revision
 from pi_lsp.session.entry import Entry, Kind, Status, Trait
 from pi_lsp.session.invocations import Invocation, invocations
-from pi_lsp.session.message import MAY_EDIT, Change, Effect, Excerpt, FileEdit, ShellRun
+from pi_lsp.session.message import MAY_EDIT, EditKind, Effect, Excerpt, FileEdit, ShellRun
 from pi_lsp.session.session import Session
 
 BEFORE_THE_SESSION = -1
@@ -23,7 +23,7 @@ BEFORE_THE_SESSION = -1
 _POSITION = attrgetter("position")
 
 
-class Source(Enum):
+class SnapshotSource(Enum):
     WRITE = auto()
     READ = auto()
     DELETION = auto()
@@ -38,7 +38,7 @@ class Snapshot(NamedTuple):
     """All of a file at one position."""
 
     position: int
-    source: Source
+    source: SnapshotSource
     text: str | None
     """None if there was no such file."""
     revision: Revision | None = None
@@ -50,7 +50,7 @@ class Snapshot(NamedTuple):
         return self.position if self.since is None else self.since
 
 
-class Glimpse(NamedTuple):
+class PartialRead(NamedTuple):
     position: int
     excerpt: Excerpt
 
@@ -60,7 +60,7 @@ class Patch(NamedTuple):
     edit: FileEdit
 
 
-class Arrival(NamedTuple):
+class MoveOrCopy(NamedTuple):
     """Of a file that was moved here."""
 
     position: int
@@ -69,7 +69,7 @@ class Arrival(NamedTuple):
     is_by_a_command: bool = False
 
 
-Event = Snapshot | Glimpse | Patch | Arrival
+Event = Snapshot | PartialRead | Patch | MoveOrCopy
 
 
 class Risk(IntEnum):
@@ -85,13 +85,13 @@ class Risk(IntEnum):
     WRITES = auto()
 
 
-class BlindStep(NamedTuple):
+class UnrecordedStep(NamedTuple):
     """A command or a tool whose effect on files is not recorded."""
 
     position: int
     text: str
     """The command, or the tool's name."""
-    footprint: Footprint
+    footprint: FileEffects
     is_a_command: bool = True
     succeeded: bool = True
 
@@ -102,7 +102,7 @@ class Timeline:
         self.session = session
         self.path = session.path_to(leaf)
         self.positions = {entry: position for position, entry in enumerate(self.path)}
-        self.blind_steps: list[BlindStep] = []
+        self.blind_steps: list[UnrecordedStep] = []
         self.files: dict[str, str] = {}
         """By their keys, those that were read or changed."""
         self._canonical = canonical
@@ -135,7 +135,7 @@ class Timeline:
     def events(self, file: str) -> list[Event]:
         key = self.key(file)
         removals = (step for step in self.blind_steps if step.succeeded and self._removes(step, file))
-        events: list[Event] = [Snapshot(step.position, Source.REMOVAL, None) for step in removals]
+        events: list[Event] = [Snapshot(step.position, SnapshotSource.REMOVAL, None) for step in removals]
         events += self._arrivals_by_command(file)
         events += [*self._events.get(key, ()), *self._sights(key)]
         return list(_with_excerpts_joined(sorted(events, key=_POSITION)))
@@ -145,14 +145,14 @@ class Timeline:
         keys = (self.key(file) for edit in edits for file in edit.files(self.session.head.cwd))
         return [self.files[key] for key in dict.fromkeys(keys)]
 
-    def steps_between(self, after: int, until: int) -> list[BlindStep]:
+    def steps_between(self, after: int, until: int) -> list[UnrecordedStep]:
         steps = self.blind_steps
         return steps[bisect_right(steps, after, key=_POSITION) : bisect_right(steps, until, key=_POSITION)]
 
     def has_prompt_between(self, after: int, until: int) -> bool:
         return bisect_right(self._prompts, after) < bisect_right(self._prompts, until)
 
-    def risk(self, step: BlindStep, file: str) -> Risk:
+    def risk(self, step: UnrecordedStep, file: str) -> Risk:
         trace, key = step.footprint, self.key(file)
         if self._names(trace.written, key) or self._covers(trace.upheaval, file):
             return Risk.WRITES
@@ -170,7 +170,7 @@ class Timeline:
         others = [entry for entry in session.entries[start:end] if entry not in self.positions]
         return next((edit.made.entry for edit in edits_in(session, others) if self.key(edit.file) == key), None)
 
-    def _removes(self, step: BlindStep, file: str) -> bool:
+    def _removes(self, step: UnrecordedStep, file: str) -> bool:
         return self._covers([path for path in step.footprint.removed if not self._is_a_link(path)], file)
 
     def _is_a_link(self, path: str) -> bool:
@@ -178,12 +178,12 @@ class Timeline:
         beside = resolve_path(f"./{file_name(path)}", self._canonical(resolve_path("..", path)))
         return self.key(path) != path_key(beside)
 
-    def _arrivals_by_command(self, file: str) -> Iterator[Arrival]:
+    def _arrivals_by_command(self, file: str) -> Iterator[MoveOrCopy]:
         for step in self.blind_steps:
             for source, target in step.footprint.renamed if step.succeeded else ():
                 if self._covers([target], file):
                     origin = source + self._canonical(file)[len(self._canonical(target)) :]
-                    yield Arrival(step.position, origin, FileEdit(file, moved_from=origin), is_by_a_command=True)
+                    yield MoveOrCopy(step.position, origin, FileEdit(file, moved_from=origin), is_by_a_command=True)
 
     def _names(self, patterns: list[str], key: str) -> bool:
         keys = map(self.key, patterns)
@@ -196,7 +196,7 @@ class Timeline:
     def _note_entry(self, entry: Entry, leaf: Entry) -> None:
         session, cwd = self.session, self.session.head.cwd
         if entry.kind is Kind.SHELL and (run := session.message(entry).part(ShellRun)):
-            step = BlindStep(self.positions[entry], run.command, footprint(run.command, cwd))
+            step = UnrecordedStep(self.positions[entry], run.command, footprint(run.command, cwd))
             self.blind_steps.append(step._replace(succeeded=not entry.failed))
         for made in invocations(session, [entry]):
             if made.is_nested:
@@ -216,9 +216,9 @@ class Timeline:
         for edit in edits:
             self._note_edit(position, edit)
         if call.effect is Effect.SHELL:
-            trace = footprint(call.command, cwd) if call.command else Footprint(only_looks=False)
+            trace = footprint(call.command, cwd) if call.command else FileEffects(only_looks=False)
             self.blind_steps.append(
-                BlindStep(position, call.command or call.name, trace, True, made.status is Status.OK)
+                UnrecordedStep(position, call.command or call.name, trace, True, made.status is Status.OK)
             )
         elif call.effect is Effect.READS and call.path and made.result and made.status is Status.OK:
             self._reads.setdefault(self._known(resolve_path(call.path, cwd)), []).append(made)
@@ -229,23 +229,23 @@ class Timeline:
 
     def _note_tool(self, position: int, name: str, path: str) -> None:
         written = [resolve_path(path, self.session.head.cwd)] if path else []
-        self.blind_steps.append(BlindStep(position, name, Footprint(False, written), is_a_command=False))
+        self.blind_steps.append(UnrecordedStep(position, name, FileEffects(False, written), is_a_command=False))
 
     def _note_edit(self, position: int, made: Edit) -> None:
-        if made.edit.change is Change.DELETE and self._is_a_link(made.file):
+        if made.file_edit.kind is EditKind.DELETE and self._is_a_link(made.file):
             return
-        edit, events = made.edit, self._events.setdefault(self._known(made.file), [])
+        edit, events = made.file_edit, self._events.setdefault(self._known(made.file), [])
         self._edits.append((position, made))
         if edit.original is not None:
-            events.append(Snapshot(position, Source.READ, edit.original))
+            events.append(Snapshot(position, SnapshotSource.READ, edit.original))
         if edit.moved_from:
             origin = made.files(self.session.head.cwd)[1]
-            self._events.setdefault(self._known(origin), []).append(Snapshot(position, Source.DELETION, None))
-            events.append(Arrival(position, origin, edit))
-        elif edit.change is Change.DELETE:
-            events.append(Snapshot(position, Source.DELETION, None))
-        elif edit.change is Change.WRITE and (text := _written(edit)) is not None:
-            events.append(Snapshot(position, Source.WRITE, text))
+            self._events.setdefault(self._known(origin), []).append(Snapshot(position, SnapshotSource.DELETION, None))
+            events.append(MoveOrCopy(position, origin, edit))
+        elif edit.kind is EditKind.DELETE:
+            events.append(Snapshot(position, SnapshotSource.DELETION, None))
+        elif edit.kind is EditKind.WRITE and (text := _written(edit)) is not None:
+            events.append(Snapshot(position, SnapshotSource.WRITE, text))
         else:
             events.append(Patch(position, edit))
 
@@ -254,10 +254,10 @@ class Timeline:
         self.files.setdefault(key, self._canonical(file))
         return key
 
-    def _sights(self, key: str) -> Iterator[Glimpse]:
+    def _sights(self, key: str) -> Iterator[PartialRead]:
         for made in self._reads.get(key, ()):
             if made.result and (excerpt := self.session.format.excerpt(made.call, self.session.raw(made.result))):
-                yield Glimpse(self.positions[made.result], excerpt)
+                yield PartialRead(self.positions[made.result], excerpt)
 
 
 def agrees(event: Event, text: str | None) -> bool:
@@ -267,7 +267,7 @@ def agrees(event: Event, text: str | None) -> bool:
     match event:
         case Snapshot(text=str(seen)):
             return plain_lines(seen) == plain_lines(text)
-        case Glimpse():
+        case PartialRead():
             return shows(event.excerpt, text)
         case Patch():
             made = applied(event.edit, text)
@@ -278,7 +278,7 @@ def agrees(event: Event, text: str | None) -> bool:
 def carried(text: str | None, events: Iterable[Event]) -> str | None:
     """With all that the log records of them, as far as that applies."""
     for event in events:
-        if isinstance(event, Snapshot) and event.source in (Source.WRITE, Source.DELETION):
+        if isinstance(event, Snapshot) and event.source in (SnapshotSource.WRITE, SnapshotSource.DELETION):
             text = event.text
         elif isinstance(event, Patch) and text is not None and (made := applied(event.edit, text)):
             text = made.text
@@ -297,7 +297,7 @@ def _with_excerpts_joined(events: list[Event]) -> Iterator[Event]:
     lines: list[str] | None = None
     since = 0
     for event in events:
-        if not isinstance(event, Glimpse):
+        if not isinstance(event, PartialRead):
             lines = None
             yield event
             continue
@@ -306,7 +306,7 @@ def _with_excerpts_joined(events: list[Event]) -> Iterator[Event]:
             lines = (lines or [])[: first_line - 1] + text.split("\n")
             since = event.position if first_line == 1 else since
             if reaches_the_end:
-                yield Snapshot(event.position, Source.READ, "\n".join(lines), since=since)
+                yield Snapshot(event.position, SnapshotSource.READ, "\n".join(lines), since=since)
                 lines = None
                 continue
         yield event

@@ -36,7 +36,7 @@ _SHORTEST_RANKED = 3
 _SECONDS_FOR_PROMPTS = 0.3
 
 
-class Given(NamedTuple):
+class CompleteParams(NamedTuple):
     text: Annotated[str, Option("the line up to the cursor", cli="TEXT")]
     no_headings: Annotated[bool, Option("a # alone on its line is no Markdown heading", cli="--no-headings")] = False
     is_unasked: bool = False
@@ -63,19 +63,19 @@ class Completions(NamedTuple):
         return {"typed": self.typed, "items": [one._asdict() for one in self.suggestions], "partial": self.partial}
 
 
-def run(caller: Caller, given: Given) -> Completions:
-    typed = _TYPED.search(given.text[-300:])
-    if not typed or (given.text.strip() == "#" and not given.no_headings):
+def run(caller: Caller, params: CompleteParams) -> Completions:
+    typed = _TYPED.search(params.text[-300:])
+    if not typed or (params.text.strip() == "#" and not params.no_headings):
         return Completions("", [])
-    if given.is_unasked and typed["part"] is None:
+    if params.is_unasked and typed["part"] is None:
         return Completions("", [])
     store = caller.store
     listing = store.listing() if typed[0] == "#" else store.recent_listing()
-    if given.is_unasked and not _is_a_whole_reference(listing, typed["session"]):
+    if params.is_unasked and not _is_a_whole_reference(listing, typed["session"]):
         return Completions("", [])
     if typed["part"] is not None:
         turns = list(islice(_turns(store, listing, typed["session"], typed["part"]), _TURN_ITEMS))
-        is_typed_out = given.is_unasked and any(turn.text == typed[0] for turn in turns)
+        is_typed_out = params.is_unasked and any(turn.text == typed[0] for turn in turns)
         return Completions(typed[0], [] if is_typed_out else turns)
     query = fold(typed["session"])
     has_words = matching.WordMatcher(listing, _WORD_JOINT.split(query), seconds=_SECONDS_FOR_PROMPTS)
@@ -183,4 +183,4 @@ def _matching_turns(session: Session, name: str, typed: str) -> Iterator[Suggest
             yield Suggestion(str(Reference(name, part)), f"{turn.name} {gist}", detail)
 
 
-OPERATION = Operation(Given, run)
+OPERATION = Operation(CompleteParams, run)

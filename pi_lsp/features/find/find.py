@@ -16,7 +16,7 @@ from pi_lsp.operation.filters import AgentName, Folder, Since, Source, Until, fi
 from pi_lsp.operation.operation import Operation, Option
 from pi_lsp.session.reference import EntryRef
 from pi_lsp.store import matching
-from pi_lsp.store.cards import About, Card
+from pi_lsp.store.cards import Card, SessionOverview
 from pi_lsp.store.listing import Listing
 from pi_lsp.store.references import parse_reference
 from pi_lsp.store.store import Store
@@ -24,7 +24,7 @@ from pi_lsp.store.store import Store
 _QUERY_HELP = "words of a name or of any prompts, in any order, or a part of an id; left out, the most recent"
 
 
-class Given(NamedTuple):
+class FindParams(NamedTuple):
     query: Annotated[str, Option(_QUERY_HELP, cli="[QUERY...]", tool="query")] = ""
     cwd: Folder = ""
     since: Since = ""
@@ -36,13 +36,13 @@ class Given(NamedTuple):
 
 class FoundSession(NamedTuple):
     card: Card
-    about: About
+    about: SessionOverview
     title: str
     source: str
     agent_label: str
 
 
-class Sessions(NamedTuple):
+class FindResult(NamedTuple):
     found: list[FoundSession]
     truncated: bool
     remark: str
@@ -66,15 +66,15 @@ class Sessions(NamedTuple):
         return {"sessions": list(map(_session_data, self.found)), "truncated": self.truncated}
 
 
-def run(caller: Caller, given: Given) -> Sessions:
+def run(caller: Caller, params: FindParams) -> FindResult:
     listing = caller.store.listing()
-    cards = list(islice(_matching(caller.store, listing, given), given.limit + 1))
-    found = [_described(listing, card) for card in cards[: given.limit]]
+    cards = list(islice(_matching(caller.store, listing, params), params.limit + 1))
+    found = [_described(listing, card) for card in cards[: params.limit]]
     caller.warnings += listing.warnings()
-    if len(cards) > given.limit:
-        return Sessions(found, True, f"More sessions match; raise the limit of {given.limit} or narrow the query.")
-    remark = "" if found else words.spaced(_nothing_found(listing, given), listing.about_passed_over())
-    return Sessions(found, False, remark)
+    if len(cards) > params.limit:
+        return FindResult(found, True, f"More sessions match; raise the limit of {params.limit} or narrow the query.")
+    remark = "" if found else words.spaced(_nothing_found(listing, params), listing.about_passed_over())
+    return FindResult(found, False, remark)
 
 
 def _described(listing: Listing, card: Card) -> FoundSession:
@@ -82,12 +82,12 @@ def _described(listing: Listing, card: Card) -> FoundSession:
     return FoundSession(card, about, title, listing.source_of(card), listing.agent_label(card))
 
 
-def _matching(store: Store, listing: Listing, given: Given) -> Iterable[Card]:
-    query = given.query.strip()
+def _matching(store: Store, listing: Listing, params: FindParams) -> Iterable[Card]:
+    query = params.query.strip()
     wants_all = query in ("", "recent")
-    filters = filters_in(store, given)
+    filters = filters_in(store, params)
     if wants_all and not filters.narrows:
-        return listing.newest_sessions(given.limit + 1)
+        return listing.newest_sessions(params.limit + 1)
     cards = filters.sessions(listing)
     if wants_all:
         return cards
@@ -115,21 +115,21 @@ def _more_text(store: Store, listing: Listing, query: str) -> dict[str, str]:
     return texts
 
 
-def _nothing_found(listing: Listing, given: Given) -> str:
+def _nothing_found(listing: Listing, params: FindParams) -> str:
     if not listing.sessions:
         return "No sessions were found. `doctor` shows where they are sought."
     total = len(listing.sessions)
     none = f"None of {words.count(total, 'session')}" if total > 1 else "No session"
-    if not (query := given.query.strip()):
-        if given.since or given.until:
-            return f"{none} was active {in_words(given)}. Widen the period, or drop a filter."
-        if given.agent:
-            return f"There is no session {in_words(given)}. Drop a filter, or see where `doctor` seeks them."
+    if not (query := params.query.strip()):
+        if params.since or params.until:
+            return f"{none} was active {in_words(params)}. Widen the period, or drop a filter."
+        if params.agent:
+            return f"There is no session {in_words(params)}. Drop a filter, or see where `doctor` seeks them."
         return f"{none} has that folder or source. Drop the filter to see which they have."
-    advice = "Drop the folder or source filter" if given.cwd or given.source else "Try fewer words"
-    if given.agent:
+    advice = "Drop the folder or source filter" if params.cwd or params.source else "Try fewer words"
+    if params.agent:
         advice = "Drop the agent filter"
-    if given.since or given.until:
+    if params.since or params.until:
         advice = "Widen the period"
     return f"{none} matches '{query}'. {advice}, or `search` their whole text."
 
@@ -149,4 +149,4 @@ def _session_data(found: FoundSession) -> Json:
     }
 
 
-OPERATION = Operation(Given, run)
+OPERATION = Operation(FindParams, run)

@@ -19,8 +19,8 @@ from pi_lsp.operation.filters import AgentName, Folder, Since, Source, Until, Wi
 from pi_lsp.operation.operation import Operation, Option
 from pi_lsp.operation.typed_filters import with_filters_apart
 from pi_lsp.search.exact import SCOPES
-from pi_lsp.search.recall.answer import Answer, Asked, recall
-from pi_lsp.search.recall.hits import Hit
+from pi_lsp.search.recall.answer import RecallAnswer, RecallRequest, recall
+from pi_lsp.search.recall.hits import RecallHit
 from pi_lsp.search.recall.terms import question_in
 from pi_lsp.store.listing import Listing
 from pi_lsp.store.references import Reference
@@ -31,7 +31,7 @@ _RANKING_SECONDS, _SCANNING_SECONDS = 2, 5
 _QUICK_SECONDS = 0.4
 
 
-class Given(NamedTuple):
+class RecallParams(NamedTuple):
     query: Annotated[str, Option(_WORDS_HELP, "[WORDS...]", "query pattern", example="theme crash on startup")] = ""
     within: Within = ""
     scope: Annotated[str, Option("the role to look in", cli="--scope", tool="scope", choices=SCOPES)] = "all"
@@ -45,8 +45,8 @@ class Given(NamedTuple):
     """For a first answer while someone types."""
 
 
-class Recalled(NamedTuple):
-    answer: Answer
+class RecallResult(NamedTuple):
+    answer: RecallAnswer
     listing: Listing
     remarks: list[str]
     partial: str
@@ -73,10 +73,10 @@ class Recalled(NamedTuple):
             "unindexedBytes": self.answer.backlog,
         }
 
-    def title(self, hit: Hit) -> str:
+    def title(self, hit: RecallHit) -> str:
         return words.gist(card_title(self.listing, hit.card), _TITLE_CHARS)
 
-    def _hit_data(self, hit: Hit) -> Json:
+    def _hit_data(self, hit: RecallHit) -> Json:
         return {
             **hit_fields(hit.card, hit.turn, hit.ref, hit.line, hit.snippet.text),
             "score": round(hit.score, 4),
@@ -91,43 +91,45 @@ class Recalled(NamedTuple):
         }
 
 
-def run(caller: Caller, given: Given) -> Recalled:
-    typed = with_filters_apart(given.query, caller.store.folders[0])
-    given = given._replace(query=typed.words, cwd=typed.cwd or given.cwd, agent=typed.agent or given.agent)
-    given = given._replace(since=typed.since or given.since, until=typed.until or given.until)
-    if not given.query.strip():
+def run(caller: Caller, params: RecallParams) -> RecallResult:
+    typed = with_filters_apart(params.query, caller.store.folders[0])
+    params = params._replace(query=typed.words, cwd=typed.cwd or params.cwd, agent=typed.agent or params.agent)
+    params = params._replace(since=typed.since or params.since, until=typed.until or params.until)
+    if not params.query.strip():
         raise MissingParameterError("query")
-    question = question_in(given.query)
+    question = question_in(params.query)
     if not question.words:
-        raise UsageError(f"'{given.query}' has no word to look for.", "Give some words, or use `search` for signs.")
-    store, listing, narrowed = caller.store, caller.store.listing(), filters.filters_in(caller.store, given)
-    files = filters.files_to_search(store, listing, given.within, narrowed)
+        raise UsageError(f"'{params.query}' has no word to look for.", "Give some words, or use `search` for signs.")
+    store, listing, narrowed = caller.store, caller.store.listing(), filters.filters_in(caller.store, params)
+    files = filters.files_to_search(store, listing, params.within, narrowed)
     asking = os.environ.get("PI_LSP_ASKING_SESSION", "")
-    asked = Asked(question, given.limit, given.scope, narrowed.period, *_seconds(given), asking_session=asking)
+    asked = RecallRequest(
+        question, params.limit, params.scope, narrowed.period, *_seconds(params), asking_session=asking
+    )
     answer = recall(store.cache_dir, listing, files, asked)
     total = filters.session_count(listing, files)
     partial = _partial(listing, answer, total)
     caller.warnings += filter(None, (*listing.warnings(), partial))
-    if not given.within:
+    if not params.within:
         caller.unindexed_bytes = answer.backlog
-    remarks = [*_remarks(given, answer, total), *filters.about_turns_named(listing, given.within)]
-    if not answer.hits and not given.within and listing.passed_over:
+    remarks = [*_remarks(params, answer, total), *filters.about_turns_named(listing, params.within)]
+    if not answer.hits and not params.within and listing.passed_over:
         remarks.append(listing.about_passed_over())
-    return Recalled(answer, listing, remarks, partial)
+    return RecallResult(answer, listing, remarks, partial)
 
 
-def _seconds(given: Given) -> tuple[float, float | None]:
+def _seconds(params: RecallParams) -> tuple[float, float | None]:
     """For ranking what the index lacks, and for scanning. Sessions that are named are read in full."""
-    if given.is_quick:
+    if params.is_quick:
         return _QUICK_SECONDS, _QUICK_SECONDS
-    return (inf, None) if given.within else (_RANKING_SECONDS, _SCANNING_SECONDS)
+    return (inf, None) if params.within else (_RANKING_SECONDS, _SCANNING_SECONDS)
 
 
-def _part(hit: Hit) -> str:
+def _part(hit: RecallHit) -> str:
     return hit.turn if hit.is_active else hit.ref.address
 
 
-def _partial(listing: Listing, answer: Answer, total: int) -> str:
+def _partial(listing: Listing, answer: RecallAnswer, total: int) -> str:
     unranked, unsearched = (filters.session_count(listing, files) for files in (answer.unranked, answer.unsearched))
     sessions = words.count(total, "session")
     if unranked:
@@ -135,17 +137,17 @@ def _partial(listing: Listing, answer: Answer, total: int) -> str:
     return f"Partial: the tool output of {unsearched:,} of {sessions} was not searched in time." if unsearched else ""
 
 
-def _remarks(given: Given, answer: Answer, total: int) -> list[str]:
-    narrowed = filters.in_words(given)
-    if not total and (given.cwd or given.source or given.agent):
+def _remarks(params: RecallParams, answer: RecallAnswer, total: int) -> list[str]:
+    narrowed = filters.in_words(params)
+    if not total and (params.cwd or params.source or params.agent):
         return [f"There is no session {narrowed}. Drop a filter."]
     if not total:
         return ["No sessions were found. `doctor` shows where they are sought."]
     if not answer.hits:
-        advice = "Drop a filter, or try other words" if narrowed or given.scope != "all" else "Try other words"
-        return [f"{filters.no_match(given, total)} {advice}."]
+        advice = "Drop a filter, or try other words" if narrowed or params.scope != "all" else "Try other words"
+        return [f"{filters.no_match(params, total)} {advice}."]
     is_certain = not answer.unranked and not answer.unsearched
     return [f"Not found: {', '.join(answer.unknown_words)}."] if answer.unknown_words and is_certain else []
 
 
-OPERATION = Operation(Given, run)
+OPERATION = Operation(RecallParams, run)

@@ -17,9 +17,9 @@ from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.fields import hit_fields
 from pi_lsp.operation.filters import AgentName, Folder, Since, Source, Until, Within
 from pi_lsp.operation.operation import Operation, Option
-from pi_lsp.search.exact import SCOPES, Found, search
+from pi_lsp.search.exact import SCOPES, ExactSearchResult, search
 from pi_lsp.search.needle import Mode, has_regex_syntax, regex_fault, typed_query
-from pi_lsp.search.scan import Hit
+from pi_lsp.search.scan import SearchHit
 from pi_lsp.search.scanning import DEFAULT_LIMIT, Query
 from pi_lsp.store.cards import Card
 from pi_lsp.store.listing import Listing
@@ -30,7 +30,7 @@ _PATTERN_HELP = "text in any case; put -- before one that starts with a dash"
 _TOOL_PATTERN_HELP = "a case-insensitive regex, taken literally if it is invalid"
 
 
-class Given(NamedTuple):
+class SearchParams(NamedTuple):
     pattern: Annotated[str, Option(_PATTERN_HELP, "PATTERN", "pattern", example="login", tool_help=_TOOL_PATTERN_HELP)]
     within: Within = ""
     regex: Annotated[bool, Option("PATTERN is a Python regular expression", cli="--regex")] = False
@@ -48,8 +48,8 @@ class Given(NamedTuple):
     """Follow pi-session-reader: a valid regex is taken as one, and the default limit is for each session named."""
 
 
-class Hits(NamedTuple):
-    found: Found
+class SearchResult(NamedTuple):
+    found: ExactSearchResult
     titles: dict[Card, str]
     listing: Listing
     remarks: list[str]
@@ -76,11 +76,11 @@ class Hits(NamedTuple):
         }
 
 
-def run(caller: Caller, given: Given) -> Hits:
+def run(caller: Caller, params: SearchParams) -> SearchResult:
     store, listing = caller.store, caller.store.listing()
-    narrowed = filters.filters_in(store, given)
-    query = _query(caller, given, len(split_names(listing, given.within)))._replace(period=narrowed.period)
-    files = filters.files_to_search(store, listing, given.within, narrowed)
+    narrowed = filters.filters_in(store, params)
+    query = _query(caller, params, len(split_names(listing, params.within)))._replace(period=narrowed.period)
+    files = filters.files_to_search(store, listing, params.within, narrowed)
     found = search(store.cache_dir, listing, files, query)
     total, unsearched = filters.session_count(listing, files), filters.session_count(listing, found.unsearched)
     partial = ""
@@ -90,49 +90,51 @@ def run(caller: Caller, given: Given) -> Hits:
         if query.mode is Mode.REGEX and not found.hits:
             raise PiLspError(partial, "Simplify the regex, search fewer sessions, or raise the limit (--timeout).")
     caller.warnings += filter(
-        None, (*listing.warnings(), *found.warnings, partial, _lead_to_recall(given, query, found))
+        None, (*listing.warnings(), *found.warnings, partial, _lead_to_recall(params, query, found))
     )
-    if not given.within:
+    if not params.within:
         caller.unindexed_bytes = found.backlog
     titles = {card: words.gist(card_title(listing, card), 60) for card in {hit.card for hit in found.hits}}
-    remarks = [*_remarks(given, query, found, total - unsearched), *filters.about_turns_named(listing, given.within)]
-    if not found.hits and not given.within and listing.passed_over:
+    remarks = [*_remarks(params, query, found, total - unsearched), *filters.about_turns_named(listing, params.within)]
+    if not found.hits and not params.within and listing.passed_over:
         remarks.append(listing.about_passed_over())
-    return Hits(found, titles, listing, remarks, partial)
+    return SearchResult(found, titles, listing, remarks, partial)
 
 
-def as_typed(text: str) -> Given:
+def as_typed(text: str) -> SearchParams:
     """The search that text in a search box stands for."""
     pattern, mode = typed_query(text)
-    return Given(pattern, regex=True) if mode is Mode.REGEX else Given(pattern, any_order=True)
+    return SearchParams(pattern, regex=True) if mode is Mode.REGEX else SearchParams(pattern, any_order=True)
 
 
-def kind_of_hit(hit: Hit) -> str:
+def kind_of_hit(hit: SearchHit) -> str:
     return "thinking" if hit.in_thinking else hit.kind.value
 
 
-def _query(caller: Caller, given: Given, session_count: int) -> Query:
-    limit = given.limit or DEFAULT_LIMIT
-    if given.session_reader_rules:
+def _query(caller: Caller, params: SearchParams, session_count: int) -> Query:
+    limit = params.limit or DEFAULT_LIMIT
+    if params.session_reader_rules:
         if session_count > MAX_BATCH:
             advice = f'Give at most {MAX_BATCH}, or leave "session" out to search all.'
             raise UsageError(f"{session_count} sessions were given.", advice)
-        limit = given.limit or DEFAULT_LIMIT * max(1, session_count)
-    if given.regex or (_may_be_a_regex(given) and not regex_fault(given.pattern)):
-        return Query(given.pattern, Mode.REGEX, given.scope, limit, given.seconds or caller.store.config.regex_seconds)
-    return Query(given.pattern, Mode.WORDS if given.any_order else Mode.LITERAL, given.scope, limit, given.seconds)
+        limit = params.limit or DEFAULT_LIMIT * max(1, session_count)
+    if params.regex or (_may_be_a_regex(params) and not regex_fault(params.pattern)):
+        return Query(
+            params.pattern, Mode.REGEX, params.scope, limit, params.seconds or caller.store.config.regex_seconds
+        )
+    return Query(params.pattern, Mode.WORDS if params.any_order else Mode.LITERAL, params.scope, limit, params.seconds)
 
 
-def _may_be_a_regex(given: Given) -> bool:
-    return given.session_reader_rules and has_regex_syntax(given.pattern)
+def _may_be_a_regex(params: SearchParams) -> bool:
+    return params.session_reader_rules and has_regex_syntax(params.pattern)
 
 
-def _lead_to_recall(given: Given, query: Query, found: Found) -> str:
-    typed = given.pattern.split()
-    has_words = query.mode is Mode.LITERAL and any(map(str.isalnum, given.pattern))
+def _lead_to_recall(params: SearchParams, query: Query, found: ExactSearchResult) -> str:
+    typed = params.pattern.split()
+    has_words = query.mode is Mode.LITERAL and any(map(str.isalnum, params.pattern))
     if not has_words or (found.hits and len(typed) == 1):
         return ""
-    how = 'the action "recall"' if given.session_reader_rules else _recall_command(typed)
+    how = 'the action "recall"' if params.session_reader_rules else _recall_command(typed)
     return f"That was an exact search. For these words in any order or form, use: {how}"
 
 
@@ -149,27 +151,27 @@ def _recall_command(typed: list[str]) -> str:
     return command_line(["pi-lsp", "recall", *(["--"] if has_a_dash else []), *typed])
 
 
-def _remarks(given: Given, query: Query, found: Found, searched: int) -> list[str]:
+def _remarks(params: SearchParams, query: Query, found: ExactSearchResult, searched: int) -> list[str]:
     remarks = []
     if not found.hits:
-        remarks.append(filters.no_match(given, searched))
+        remarks.append(filters.no_match(params, searched))
     if not found.hits and query.mode is Mode.REGEX:
         remarks.append("The pattern was read as a regex; put a backslash before ( [ . * + ? to find those.")
-    if not found.hits and given.session_reader_rules and _JAVASCRIPT_LITERAL.fullmatch(given.pattern):
+    if not found.hits and params.session_reader_rules and _JAVASCRIPT_LITERAL.fullmatch(params.pattern):
         remarks.append("The slashes were taken literally. Give a regex without the slashes and flags around it.")
-    if _may_be_a_regex(given) and query.mode is not Mode.REGEX:
-        remarks.append(f"The pattern was taken literally. It is no valid Python regex: {regex_fault(given.pattern)}.")
+    if _may_be_a_regex(params) and query.mode is not Mode.REGEX:
+        remarks.append(f"The pattern was taken literally. It is no valid Python regex: {regex_fault(params.pattern)}.")
     if found.truncated:
         remarks.append(f"There are more than these {query.limit} hits; raise the limit or narrow the search.")
     return remarks
 
 
-def _hit_item(hit: Hit) -> Item:
+def _hit_item(hit: SearchHit) -> Item:
     copies = f" (also in {', '.join(card.id for card in hit.copies)})" if hit.copies else ""
     return item(f"{hit.turn} {hit.ref.address} {kind_of_hit(hit)}: ", *marked(hit.snippet), copies, target=hit.ref)
 
 
-def _hit_data(hit: Hit, title: str) -> Json:
+def _hit_data(hit: SearchHit, title: str) -> Json:
     return {
         **hit_fields(hit.card, hit.turn, hit.ref, hit.line, hit.snippet.text),
         "title": title,
@@ -180,4 +182,4 @@ def _hit_data(hit: Hit, title: str) -> Json:
     }
 
 
-OPERATION = Operation(Given, run, advice_on_stray_words=_advice_on_stray_words)
+OPERATION = Operation(SearchParams, run, advice_on_stray_words=_advice_on_stray_words)

@@ -7,10 +7,10 @@ from typing import Annotated, NamedTuple
 from pi_lsp.base.values import Json
 from pi_lsp.document import choices, labels, words
 from pi_lsp.document.blocks import Block, Choice, Diff, Document, SideBySide, Strong, buttons, line, link_to
-from pi_lsp.document.tool_summaries import Summaries
+from pi_lsp.document.tool_summaries import ToolSummaries
 from pi_lsp.errors import NotFoundError
 from pi_lsp.family.copies import copy_in, is_fork_of
-from pi_lsp.features.fork.compare_view import Side, Step, Steps, in_sequence, side_by_side
+from pi_lsp.features.fork.compare_view import ComparedStep, Side, SideSteps, in_sequence, side_by_side
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.operation import Operation, Option, SessionName
 from pi_lsp.render.text import to_text
@@ -23,14 +23,14 @@ from pi_lsp.store.store import Store
 _BRANCHES_NAMED = 8
 
 
-class Given(NamedTuple):
+class CompareParams(NamedTuple):
     session: SessionName
     entry: Annotated[str, Option("an entry of the abandoned branch to compare", cli="[ENTRY]", lsp="entry")] = ""
     side: Annotated[str, Option("only the left or the right one, for a diff editor", lsp="side")] = ""
     in_columns: bool = False
 
 
-class Branch(NamedTuple):
+class AbandonedBranch(NamedTuple):
     """An abandoned one."""
 
     start: Entry
@@ -42,18 +42,18 @@ class Branch(NamedTuple):
 
 class Comparison(NamedTuple):
     session: Session
-    given: Given
+    params: CompareParams
     left: Side
     right: Side
-    others: list[Branch]
-    summaries: Summaries
+    others: list[AbandonedBranch]
+    summaries: ToolSummaries
 
     def document(self) -> Document:
-        if self.given.side:
-            side = self.right if self.given.side == "right" else self.left
+        if self.params.side:
+            side = self.right if self.params.side == "right" else self.left
             return Document(in_sequence(self._steps(side)), side.title, side.session.ref())
         title = f"The {self.left.title} against the {self.right.title}, from where they part"
-        if self.given.in_columns:
+        if self.params.in_columns:
             return Document(self._columns(), title, self.session.ref(), "Comparison")
         diff = self._diff()
         return Document([Diff(diff) if diff else line("Their dialogues are the same.")], title, self.session.ref())
@@ -62,8 +62,8 @@ class Comparison(NamedTuple):
         others = [self.session.ref(branch.end).address for branch in self.others]
         return {"left": _side_data(self.left), "right": _side_data(self.right), "diff": self._diff(), "others": others}
 
-    def _steps(self, side: Side) -> list[Step]:
-        return list(Steps(side, self.summaries, in_columns=self.given.in_columns))
+    def _steps(self, side: Side) -> list[ComparedStep]:
+        return list(SideSteps(side, self.summaries, in_columns=self.params.in_columns))
 
     def _diff(self) -> str:
         sides = (Document(in_sequence(self._steps(side))) for side in (self.left, self.right))
@@ -73,7 +73,7 @@ class Comparison(NamedTuple):
 
     def _columns(self) -> list[Block]:
         session = self.session
-        actions = [Choice("Open in the diff editor", "compare", {"entry": self.given.entry})]
+        actions = [Choice("Open in the diff editor", "compare", {"entry": self.params.entry})]
         for branch in self.others[:_BRANCHES_NAMED]:
             name = f"Instead: {words.gist(branch.name(session), 40)}"
             actions.append(choices.view(name, "compare", entry=session.ref(branch.end).address))
@@ -81,18 +81,18 @@ class Comparison(NamedTuple):
         return [buttons(*actions), SideBySide(_column_heading(self.left), _column_heading(self.right)), *steps]
 
 
-def run(caller: Caller, given: Given) -> Comparison:
-    session, part = caller.open(given.session)
-    name = given.entry or part
+def run(caller: Caller, params: CompareParams) -> Comparison:
+    session, part = caller.open(params.session)
+    name = params.entry or part
     left, right = _sides(caller.store, session, name)
     others = [branch for branch in abandoned_branches(session) if branch.end not in left.entries[-1:]]
     if others and not name:
         named = (f"\n  {session.ref(one.end).address}  {one.name(session)}" for one in others[:_BRANCHES_NAMED])
         caller.warnings.append(f"To compare another branch, add its entry:{''.join(named)}")
-    return Comparison(session, given, left, right, others, caller.summaries())
+    return Comparison(session, params, left, right, others, caller.summaries())
 
 
-def abandoned_branches(session: Session) -> list[Branch]:
+def abandoned_branches(session: Session) -> list[AbandonedBranch]:
     """One for each end, the newest first. It starts where it last parts from another."""
     parents = {session.parent(turn.first) for turn in session.turns}
     ends = [turn.entries[-1] for turn in session.turns if not turn.active and turn.entries[-1] not in parents]
@@ -102,7 +102,7 @@ def abandoned_branches(session: Session) -> list[Branch]:
         start = end
         while (parent := session.parent(start)) and children[parent.index] == 1 and not session.is_active(parent):
             start = parent
-        branches.append(Branch(start, end))
+        branches.append(AbandonedBranch(start, end))
     return branches
 
 
@@ -159,4 +159,4 @@ def _side_data(side: Side) -> Json:
     return {"title": side.title, "session": side.session.id, "entries": entries}
 
 
-OPERATION = Operation(Given, run)
+OPERATION = Operation(CompareParams, run)

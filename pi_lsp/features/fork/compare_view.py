@@ -29,7 +29,7 @@ from pi_lsp.document.blocks import (
 from pi_lsp.document.entry_text import kind_name, main_text
 from pi_lsp.document.entry_walker import EntryWalker
 from pi_lsp.document.findings import outcome_word, reason_of, status_mark
-from pi_lsp.document.tool_summaries import Summaries, in_project
+from pi_lsp.document.tool_summaries import ToolSummaries, in_project
 from pi_lsp.session.entry import BOOKKEEPING, Entry, Kind, Status
 from pi_lsp.session.message import Call, Message, ShellRun
 from pi_lsp.session.session import Session
@@ -44,33 +44,33 @@ class Side(NamedTuple):
     """From after the last shared entry."""
 
 
-class Step(NamedTuple):
+class ComparedStep(NamedTuple):
     content: str
     """All of it, to compare by."""
     blocks: Sequence[Block]
 
 
-class Steps(EntryWalker[Step]):
+class SideSteps(EntryWalker[ComparedStep]):
     """These are the steps of one side. In columns a long output is folded away, and in a diff it is cut."""
 
-    def __init__(self, side: Side, summaries: Summaries, *, in_columns: bool) -> None:
+    def __init__(self, side: Side, summaries: ToolSummaries, *, in_columns: bool) -> None:
         super().__init__(side.session, summaries)
         self._side = side
         self._entries = set(side.entries)
         self._in_columns = in_columns
 
-    def __iter__(self) -> Iterator[Step]:
+    def __iter__(self) -> Iterator[ComparedStep]:
         for entry in self._side.entries:
             if entry.kind not in BOOKKEEPING or entry.kind is Kind.MODEL_CHANGE:
                 yield from self.walk(entry)
 
-    def on_result(self, entry: Entry) -> Iterator[Step]:
+    def on_result(self, entry: Entry) -> Iterator[ComparedStep]:
         """A result stands with its call, unless that call was made before the sides parted."""
         if self.session.pairing.caller(entry) not in self._entries:
             tool = self.session.message(entry).result.tool
             yield self._call(entry, Call(entry.call_id, tool or "result", None), entry)
 
-    def on_other(self, entry: Entry, message: Message) -> Iterator[Step]:
+    def on_other(self, entry: Entry, message: Message) -> Iterator[ComparedStep]:
         kind, text, run = kind_name(message), main_text(message), message.part(ShellRun)
         turn = self.session.turn_name(entry).lstrip("~")
         if self._in_columns and entry.kind is Kind.USER:
@@ -78,22 +78,22 @@ class Steps(EntryWalker[Step]):
         blocks: list[Block] = [line(Strong(kind), Faint(f" {turn}"), target=self.session.ref(entry)), Prose(text)]
         blocks += self._output(run.output) if run else []
         role = Role.PROMPT if entry.kind is Kind.USER else Role.NOTICE
-        yield Step(f"{kind} {text} {run}", [Box(role, blocks)])
+        yield ComparedStep(f"{kind} {text} {run}", [Box(role, blocks)])
 
-    def on_reply(self, entry: Entry, message: Message) -> Iterator[Step]:
+    def on_reply(self, entry: Entry, message: Message) -> Iterator[ComparedStep]:
         session = self.session
         if text := message.text.strip():
             speaker = [] if self._in_columns else [line(Strong("assistant"), target=session.ref(entry))]
-            yield Step(text, [*speaker, Prose(text)])
+            yield ComparedStep(text, [*speaker, Prose(text)])
         for call in message.calls:
             result = session.pairing.result(entry, call.id, self._side.entries[-1])
             yield self._call(entry, call, result)
         if entry.failed:
             failure = words.joined(f"reply {entry.status}", message.error)
             role = Role.ERROR if self.is_a_fault(entry) else Role.NOTICE
-            yield Step(failure, [Box(role, [line(Strong(failure), target=session.ref(entry))])])
+            yield ComparedStep(failure, [Box(role, [line(Strong(failure), target=session.ref(entry))])])
 
-    def _call(self, entry: Entry, call: Call, answer: Entry | None) -> Step:
+    def _call(self, entry: Entry, call: Call, answer: Entry | None) -> ComparedStep:
         result = self.session.message(answer) if answer else None
         trouble = self.findings.outcome(answer).trouble if answer else None
         cwd = self.session.head.cwd
@@ -119,7 +119,7 @@ class Steps(EntryWalker[Step]):
             reason=reason,
             target=self.session.ref(entry),
         )
-        return Step(f"{call.name} {encode(call.arguments)} {status} {output} {diffs}", [fold, *diffs])
+        return ComparedStep(f"{call.name} {encode(call.arguments)} {status} {output} {diffs}", [fold, *diffs])
 
     def _output(self, text: str, language: str = "text") -> list[Block]:
         text = text.strip("\n")
@@ -129,11 +129,11 @@ class Steps(EntryWalker[Step]):
         return [Code(f"{words.cut(text, _OUTPUT_CHARS)} checksum {digest:08x}", language)]
 
 
-def in_sequence(steps: Sequence[Step]) -> list[Block]:
+def in_sequence(steps: Sequence[ComparedStep]) -> list[Block]:
     return [block for step in steps for block in step.blocks] or [line("Nothing follows the last shared entry.")]
 
 
-def side_by_side(left: Sequence[Step], right: Sequence[Step]) -> Iterator[Block]:
+def side_by_side(left: Sequence[ComparedStep], right: Sequence[ComparedStep]) -> Iterator[Block]:
     """What both have stands once, across both columns."""
     matcher = SequenceMatcher(None, [step.content for step in left], [step.content for step in right], autojunk=False)
     for verdict, start, end, other_start, other_end in matcher.get_opcodes():

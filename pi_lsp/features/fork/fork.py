@@ -22,7 +22,7 @@ from pi_lsp.session.address import find_entry, find_start, find_turns, has_turn_
 from pi_lsp.session.entry import TURN_OPENERS, Entry, Kind
 from pi_lsp.session.fork import Obstacle, end_of_batch, end_of_turn, last_safe_entry, obstacles
 from pi_lsp.session.format import Move, NewSession
-from pi_lsp.session.problems import Code
+from pi_lsp.session.problems import ProblemCode
 from pi_lsp.session.session import Session
 from pi_lsp.store.files import make_private_folder, write_error, write_new
 from pi_lsp.store.roots import absolute, folder_pi_writes_to
@@ -39,7 +39,7 @@ _BEFORE = Option("end before the prompt of ENTRY's turn, to retry it", cli="--be
 _WORKTREE = Option("go on in a new git worktree there, with the files as they were", "--worktree DIR", lsp="worktree")
 
 
-class Given(NamedTuple):
+class ForkParams(NamedTuple):
     session: SessionName
     entry: Annotated[str, _ENTRY] = ""
     destination: Annotated[str, Option("a new file; default: beside the source", cli="[DEST]", lsp="destination")] = ""
@@ -49,7 +49,7 @@ class Given(NamedTuple):
     repo: Repo = ""
 
 
-class Point(NamedTuple):
+class ForkPoint(NamedTuple):
     """Where a fork ends."""
 
     last: Entry | None
@@ -60,7 +60,7 @@ class Point(NamedTuple):
     """To that turn: `before`, `after` or `within`."""
 
 
-class Site(NamedTuple):
+class ForkDestination(NamedTuple):
     """Where a fork's worktree is to be made, and from what."""
 
     store: Store
@@ -107,17 +107,17 @@ class Fork(NamedTuple):
         return where | {"resume": self.resume_command} | told | files
 
 
-def run(caller: Caller, given: Given) -> Fork:
-    session, part = caller.open(given.session)
-    if part and given.destination:
+def run(caller: Caller, params: ForkParams) -> Fork:
+    session, part = caller.open(params.session)
+    if part and params.destination:
         raise UsageError("The entry is named twice.", "Name it in the reference or as ENTRY, not both.")
-    name, destination = (part, given.entry) if part else (given.entry, given.destination)
-    if given.worktree == "":
+    name, destination = (part, params.entry) if part else (params.entry, params.destination)
+    if params.worktree == "":
         raise UsageError("The worktree's folder is empty text.", "Name a new folder, as in --worktree ../retry.")
-    if given.repo and not given.worktree:
+    if params.repo and not params.worktree:
         raise UsageError("A repository is of use only for a worktree.", "Add --worktree DIR, or leave --repo out.")
-    site = Site(caller.store, given.worktree, given.repo) if given.worktree else None
-    made = fork(session, needed(name, "entry"), destination, anyway=given.anyway, before=given.before, site=site)
+    site = ForkDestination(caller.store, params.worktree, params.repo) if params.worktree else None
+    made = fork(session, needed(name, "entry"), destination, anyway=params.anyway, before=params.before, site=site)
     caller.warnings += [*made.notes, made.how_to_resume]
     return made
 
@@ -129,7 +129,7 @@ def fork(
     *,
     anyway: bool = False,
     before: bool = False,
-    site: Site | None = None,
+    site: ForkDestination | None = None,
 ) -> Fork:
     point = _before_the_prompt(session, name) if before else _at(session, name)
     last = point.last
@@ -169,28 +169,28 @@ def fork(
     )
 
 
-def _at(session: Session, name: str) -> Point:
+def _at(session: Session, name: str) -> ForkPoint:
     is_a_turn = has_turn_prefix(name) and not session.get(name)
     entry = end_of_turn(find_turns(session, name)[-1]) if is_a_turn else find_entry(session, name)
     turn = session.turn_of(entry)
-    return Point(entry, entry, "after" if entry.index >= end_of_turn(turn).index else "within")
+    return ForkPoint(entry, entry, "after" if entry.index >= end_of_turn(turn).index else "within")
 
 
-def _before_the_prompt(session: Session, name: str) -> Point:
+def _before_the_prompt(session: Session, name: str) -> ForkPoint:
     prompt = session.opener(find_start(session, name))
     if prompt.kind not in TURN_OPENERS:
         raise NotFoundError(f"{session.turn_name(prompt)} has no prompt to retry.", "Choose a later turn.")
-    return Point(session.parent(prompt), prompt, "before")
+    return ForkPoint(session.parent(prompt), prompt, "before")
 
 
-def _headline(session: Session, point: Point) -> str:
+def _headline(session: Session, point: ForkPoint) -> str:
     gist = turn_gist(session, session.turn_of(session.opener(point.named)), 50)
     line_of_it = f", at line {point.named.line}" if point.relation == "within" else ""
     forked = "Forked into Pi" if session.format.is_converted else "Forked"
     return f"{forked} {point.relation} {session.turn_name(point.named)} “{gist}”{line_of_it}."
 
 
-def _about_summaries(session: Session, point: Point) -> Iterator[str]:
+def _about_summaries(session: Session, point: ForkPoint) -> Iterator[str]:
     """Such a summary stands in an early turn, and tells of what happened after it."""
     for entry in session.turn_of(point.last).entries if point.last else ():
         if entry.kind is Kind.BRANCH_SUMMARY and point.last:
@@ -241,7 +241,7 @@ def _refusal(session: Session, entry: Entry, blocking: list[Obstacle]) -> PiLspE
     causes = [str(obstacle.problem) for obstacle in blocking[:_OBSTACLES_LISTED]]
     if len(blocking) > _OBSTACLES_LISTED:
         causes.append(f"and {len(blocking) - _OBSTACLES_LISTED} more")
-    if after and all(obstacle.problem.code is Code.NO_RESULT for obstacle in blocking):  # nothing is damaged
+    if after and all(obstacle.problem.code is ProblemCode.NO_RESULT for obstacle in blocking):  # nothing is damaged
         causes = [f"line {blocking[0].problem.line}: the fork would end between a call and its result"]
     safe, waivable = after or before, all(obstacle.waivable for obstacle in blocking)
     steps = []
@@ -264,4 +264,4 @@ def _uuid7(now: float) -> str:
     return str(uuid.UUID(int=bits))
 
 
-OPERATION = Operation(Given, run)
+OPERATION = Operation(ForkParams, run)

@@ -11,7 +11,7 @@ from pi_lsp.base.values import Json
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Block
 from pi_lsp.errors import NoRepositoryError, PiLspError
-from pi_lsp.features.files.base_commit import Located
+from pi_lsp.features.files.commit_history import LocatedRepository
 from pi_lsp.features.files.file_set import FileSet, file_set
 from pi_lsp.features.files.file_set_view import note_for_the_model, report, summary
 from pi_lsp.features.files.files import file_set_data
@@ -51,17 +51,17 @@ class Worktree(NamedTuple):
         return own | file_set_data(self.replay, self.files)
 
 
-class Proposal(NamedTuple):
+class WorktreeProposal(NamedTuple):
     folder: str
     repo: str
 
 
-def propose_worktree(store: Store, session: Session, entry_name: str, repo: str) -> Proposal:
+def propose_worktree(store: Store, session: Session, entry_name: str, repo: str) -> WorktreeProposal:
     """A free name beside the repository."""
     repository = _repository(store, session, repo).repository
     name = f"{repository.top}-retry-{words.file_safe(session.turn_name(find_entry(session, entry_name)))}"
     names = chain([name], (f"{name}-{number}" for number in count(2)))
-    return Proposal(next(name for name in names if is_free(repository, name)), repository.top)
+    return WorktreeProposal(next(name for name in names if is_free(repository, name)), repository.top)
 
 
 @contextmanager
@@ -81,7 +81,7 @@ def worktree_at(store: Store, session: Session, entry: Entry, folder: str, repo:
         yield Worktree(folder, Move(checkout, note), replay, files)
 
 
-def _repository(store: Store, session: Session, repo: str) -> Located:
+def _repository(store: Store, session: Session, repo: str) -> LocatedRepository:
     try:
         return repository_of(store, session, repo)
     except NoRepositoryError as lack:

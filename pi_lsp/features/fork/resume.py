@@ -22,7 +22,7 @@ _PLAIN_ID = lazy_regex(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,127}")
 _FORK_INSTEAD = "Fork it, to go on in Pi."
 
 
-class Resume(NamedTuple):
+class ResumeCommand(NamedTuple):
     command: str
     folder: str
     """Empty if the session's own is not on this machine."""
@@ -37,13 +37,13 @@ class Resume(NamedTuple):
         return f"{self.caveat} Resume it{where} with: {self.command}".lstrip()
 
 
-def how_to_resume(path: str, cwd: str) -> Resume:
+def how_to_resume(path: str, cwd: str) -> ResumeCommand:
     folder = cwd if os.path.isdir(cwd) else ""
     flag = "--session" if folder else "--fork"  # `--session` needs the folder
-    return Resume(command_line(["pi", flag, path]), folder)
+    return ResumeCommand(command_line(["pi", flag, path]), folder)
 
 
-def for_a_terminal(store: Store, card: Card) -> Resume:
+def for_a_terminal(store: Store, card: Card) -> ResumeCommand:
     """It is typed there, and no quoting holds against a control character."""
     if refusal := _refusal(card):
         raise PiLspError(refusal, "Choose Fork, on its last turn.")
@@ -84,7 +84,7 @@ def _refusal(card: Card) -> str:
     return next(refusals(source, head, card.path), "") if head and not head.format.is_converted else ""
 
 
-def _in_another_agent(store: Store, card: Card) -> Resume:
+def _in_another_agent(store: Store, card: Card) -> ResumeCommand:
     agent = agent_named(card.agent)
     if not agent.resume_command:
         raise PiLspError(f"No command is known that resumes a session of {agent.title}.", _FORK_INSTEAD)
@@ -96,7 +96,7 @@ def _in_another_agent(store: Store, card: Card) -> Resume:
     if not _PLAIN_ID.fullmatch(card.id):
         raise PiLspError(f"The session's id, '{gist(card.id, 60)}', is not safe to put in a command.", _FORK_INSTEAD)
     folder = card.cwd if os.path.isdir(card.cwd) else ""
-    return Resume(command_line([*agent.resume_command, card.id]), folder, agent, _caveat(agent, card, folder))
+    return ResumeCommand(command_line([*agent.resume_command, card.id]), folder, agent, _caveat(agent, card, folder))
 
 
 def _caveat(agent: Agent, card: Card, folder: str) -> str:

@@ -9,7 +9,7 @@ from pi_lsp.base.paths import is_beneath, is_illegal_name, relative_path
 from pi_lsp.base.quoting import command_line
 from pi_lsp.errors import PiLspError
 from pi_lsp.features.files.file_set import FileSet, LeftOut
-from pi_lsp.features.files.replay import Certainty, Replayed
+from pi_lsp.features.files.replay import Certainty, ReplayedFile
 from pi_lsp.features.fork.unfinished_worktree import WorktreeState, marked_unfinished, worktree_state
 from pi_lsp.git.repository import GitError, Repository, Revision, is_safe_path, to_bytes
 from pi_lsp.store.files import write_error
@@ -70,7 +70,7 @@ def inside(folder: str, path: str) -> str | None:
     return target if all(is_beneath(one, top) and is_safe_path(relative_path(one, top)) for one in places) else None
 
 
-def _put(target: str, found: Replayed) -> str:
+def _put(target: str, found: ReplayedFile) -> str:
     """Why it cannot be done; nothing if it is. A fault of the disk is raised."""
     if os.path.isdir(target) and (found.text is not None or found.certainty is not Certainty.UNKNOWN):
         return _IN_THE_WAY  # Windows and macOS would call it a lack of rights

@@ -21,7 +21,7 @@ from pi_lsp.session.health import find_problems
 from pi_lsp.session.session import Session
 
 
-class Given(NamedTuple):
+class ContextParams(NamedTuple):
     session: SessionName
     entry: Annotated[str, Option(f"{ENTRY_HELP}; default: the last one", cli="[ENTRY]", lsp="entry")] = ""
     full: Annotated[bool, Option("the whole text of every item", cli="--full")] = False
@@ -56,14 +56,14 @@ class ModelContext(NamedTuple):
         return {"id": item.entry.id} | place(self.session, item.entry) | facts
 
 
-def run(caller: Caller, given: Given) -> ModelContext:
-    session, part = caller.open(given.session)
-    name = given.entry or part
+def run(caller: Caller, params: ContextParams) -> ModelContext:
+    session, part = caller.open(params.session)
+    name = params.entry or part
     leaf = find_entry(session, name) if name else session.leaf
     context = build_context(session, leaf)
     items = context_items(session, context)
     caller.warn_of(find_problems(session))
-    return ModelContext(session, leaf, context, items, len(items) if given.full else given.newest_in_full)
+    return ModelContext(session, leaf, context, items, len(items) if params.full else params.newest_in_full)
 
 
-OPERATION = Operation(Given, run)
+OPERATION = Operation(ContextParams, run)

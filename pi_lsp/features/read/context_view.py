@@ -46,7 +46,7 @@ class ContextItem(NamedTuple):
     replaced: bool
 
 
-class Recorded(NamedTuple):
+class RecordedTokens(NamedTuple):
     """A provider's own count of the context."""
 
     reply: Entry
@@ -67,15 +67,15 @@ def estimated_tokens(items: list[ContextItem]) -> int:
     return sum(len(one.text) for one in items) // CHARS_PER_TOKEN
 
 
-def recorded_count(session: Session, leaf: Entry, context: Context) -> Recorded | None:
+def recorded_count(session: Session, leaf: Entry, context: Context) -> RecordedTokens | None:
     """By the next reply. Where none follows, by the last one that is still in the context as it was then."""
     if (reply := next_reply(session, leaf)) and (usage := session.message(reply).usage):
-        return Recorded(reply, usage.context, is_next=True)
+        return RecordedTokens(reply, usage.context, is_next=True)
     for entry in reversed(context.entries):
         if context.last_change and entry.index < context.last_change.index:
             break
         if entry.kind is Kind.ASSISTANT and (usage := session.message(entry).usage) and usage.context:
-            return Recorded(entry, usage.tokens, is_next=False)
+            return RecordedTokens(entry, usage.tokens, is_next=False)
     return None
 
 
@@ -94,7 +94,9 @@ def context_document(
     return Document(blocks, f"Context at {ref.address} ({turn}) of {session.id}", ref, f"Context at {turn}")
 
 
-def _sizes(session: Session, items: list[ContextItem], characters: int, recorded: Recorded | None) -> Iterator[Block]:
+def _sizes(
+    session: Session, items: list[ContextItem], characters: int, recorded: RecordedTokens | None
+) -> Iterator[Block]:
     figures = [
         Headline(f"{estimated_tokens(items):,}", "tokens estimated"),
         Headline(f"{characters:,}", "characters"),

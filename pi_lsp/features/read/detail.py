@@ -20,7 +20,7 @@ ToolResults = Annotated[
 ]
 
 
-class Given(NamedTuple):
+class DetailParams(NamedTuple):
     session: SessionName
     turns: Annotated[str, Option(TURNS_HELP, cli="[TURNS]", tool="turns turn", example="T013-T015")] = ""
     tool_results: ToolResults = False
@@ -40,12 +40,12 @@ class Detail(NamedTuple):
         return about(self.session) | {"rows": rows(self.text)}
 
 
-def run(caller: Caller, given: Given) -> Detail:
-    session, part = caller.open(given.session)
-    part, room = given.turns or part, given.budget and given.budget * CHARS_PER_TOKEN
-    if given.answers:
+def run(caller: Caller, params: DetailParams) -> Detail:
+    session, part = caller.open(params.session)
+    part, room = params.turns or part, params.budget and params.budget * CHARS_PER_TOKEN
+    if params.answers:
         return Detail(session, questions_and_answers(session, chosen_turns(session, part), room))
-    turns, include = find_turns(session, needed(part, "turns")), Include(given.tool_results, given.thinking)
+    turns, include = find_turns(session, needed(part, "turns")), Include(params.tool_results, params.thinking)
     whole = detail(session, turns, caller.summaries(), include)
     if room and not any(include) and len(to_text(whole)) > room:  # cutting it would lose the answer, which comes last
         short = questions_and_answers(session, turns, room - len(_STEPS_LEFT_OUT) - 1)
@@ -53,4 +53,4 @@ def run(caller: Caller, given: Given) -> Detail:
     return Detail(session, whole)
 
 
-OPERATION = Operation(Given, run)
+OPERATION = Operation(DetailParams, run)

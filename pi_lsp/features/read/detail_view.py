@@ -8,7 +8,7 @@ from pi_lsp.document.blocks import Code, Document, MessageBlock, Mono, Prose, Se
 from pi_lsp.document.budget import shares, within
 from pi_lsp.document.entry_text import kind_name, main_text, short_text
 from pi_lsp.document.labels import turn_gist
-from pi_lsp.document.tool_summaries import Summaries
+from pi_lsp.document.tool_summaries import ToolSummaries
 from pi_lsp.features.read.statements import StatementWalker
 from pi_lsp.session.answers import last_remark
 from pi_lsp.session.entry import TURN_OPENERS, Entry, Kind
@@ -28,7 +28,7 @@ class Include(NamedTuple):
     thinking: bool = False
 
 
-def detail(session: Session, turns: Sequence[Turn], summaries: Summaries, include: Include) -> Document:
+def detail(session: Session, turns: Sequence[Turn], summaries: ToolSummaries, include: Include) -> Document:
     walker = _DetailWalker(session, summaries, include)
     sections = [
         Section(turn.name, list(map(walker.block, turn.entries)), session.ref(turn.first), turn_gist(session, turn, 60))
@@ -62,7 +62,7 @@ def _question_and_answer(session: Session, turn: Turn) -> Iterator[tuple[Entry, 
 
 
 class _DetailWalker(StatementWalker):
-    def __init__(self, session: Session, summaries: Summaries, include: Include) -> None:
+    def __init__(self, session: Session, summaries: ToolSummaries, include: Include) -> None:
         super().__init__(session, summaries)
         self._include = include
 

@@ -4,8 +4,8 @@ from typing import Annotated, NamedTuple
 
 from pi_lsp.base.values import Json
 from pi_lsp.document.blocks import Document
-from pi_lsp.document.tool_summaries import Summaries
-from pi_lsp.features.read.selection import Selection, Window, on_turns, select
+from pi_lsp.document.tool_summaries import ToolSummaries
+from pi_lsp.features.read.selection import Selection, TranscriptRange, on_turns, select
 from pi_lsp.features.read.transcript import transcript
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.fields import about, rows
@@ -22,7 +22,7 @@ Since = Annotated[str | None, Option("from this entry on", cli="--since ID", lsp
 Before = Annotated[str | None, Option("up to this entry, without it", cli="--before ID", lsp="before")]
 
 
-class Given(NamedTuple):
+class DialogueParams(NamedTuple):
     session: SessionName
     entry: Annotated[str, Option("the dialogue of its branch, or the trace of its turn", lsp="entry")] = ""
     turns: Annotated[str, Option(TURNS_HELP, lsp="turns")] = ""
@@ -39,7 +39,7 @@ class Given(NamedTuple):
 class Transcript(NamedTuple):
     session: Session
     selection: Selection
-    summaries: Summaries
+    summaries: ToolSummaries
 
     def document(self) -> Document:
         return transcript(self.session, self.selection, self.summaries)
@@ -50,21 +50,23 @@ class Transcript(NamedTuple):
         return about(self.session) | counts | {"rows": rows(self.document())}
 
 
-def run(caller: Caller, given: Given) -> Transcript:
-    session, _ = caller.open(given.session)
-    return Transcript(session, select(session, _window(session, given)), caller.summaries())
+def run(caller: Caller, params: DialogueParams) -> Transcript:
+    session, _ = caller.open(params.session)
+    return Transcript(session, select(session, _window(session, params)), caller.summaries())
 
 
-def _window(session: Session, given: Given) -> Window:
-    window = Window(given.trace, given.all_branches, given.since, given.before, given.tail, until=given.until)
-    window = window._replace(skip=given.skip, failed_replies=given.failed_replies)
-    if given.all_branches and not window.has_range:
+def _window(session: Session, params: DialogueParams) -> TranscriptRange:
+    window = TranscriptRange(
+        params.trace, params.all_branches, params.since, params.before, params.tail, until=params.until
+    )
+    window = window._replace(skip=params.skip, failed_replies=params.failed_replies)
+    if params.all_branches and not window.has_range:
         return window
-    if given.turns:
-        return on_turns(session, given.turns, window)
-    if given.entry and given.trace and not window.has_range:
-        return on_turns(session, given.entry, window)
-    return window._replace(leaf=session.branch_end(find_entry(session, given.entry))) if given.entry else window
+    if params.turns:
+        return on_turns(session, params.turns, window)
+    if params.entry and params.trace and not window.has_range:
+        return on_turns(session, params.entry, window)
+    return window._replace(leaf=session.branch_end(find_entry(session, params.entry))) if params.entry else window
 
 
-OPERATION = Operation(Given, run)
+OPERATION = Operation(DialogueParams, run)

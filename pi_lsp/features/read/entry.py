@@ -6,7 +6,7 @@ from pi_lsp.base.values import Json
 from pi_lsp.document.blocks import Document, Prose
 from pi_lsp.document.budget import CHARS_PER_TOKEN
 from pi_lsp.document.entry_text import kind_name
-from pi_lsp.document.tool_summaries import Summaries
+from pi_lsp.document.tool_summaries import ToolSummaries
 from pi_lsp.features.read.entry_view import entry_blocks
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.operation import ENTRY_HELP, Operation, Option, SessionName, needed
@@ -16,7 +16,7 @@ from pi_lsp.session.entry import Entry
 from pi_lsp.session.session import Session
 
 
-class Given(NamedTuple):
+class EntryParams(NamedTuple):
     session: SessionName
     entry: Annotated[str, Option(ENTRY_HELP, tool="entry", lsp="entry", example="3fa1b2c4")] = ""
     query: Annotated[str, Option("only the passage that best matches these words", tool="query")] = ""
@@ -27,7 +27,7 @@ class Given(NamedTuple):
 class OneEntry(NamedTuple):
     session: Session
     entry: Entry
-    summaries: Summaries
+    summaries: ToolSummaries
     titled: bool
     passage: str
     """In place of the whole entry."""
@@ -44,23 +44,23 @@ class OneEntry(NamedTuple):
         return self.session.format.record(self.session.raw(self.entry))
 
 
-def run(caller: Caller, given: Given) -> OneEntry:
-    session, part = caller.open(given.session)
-    entry = find_entry(session, needed(given.entry or part, "entry"))
-    passage = _passage(session, entry, given) if given.query else ""
-    if given.query and not passage:
+def run(caller: Caller, params: EntryParams) -> OneEntry:
+    session, part = caller.open(params.session)
+    entry = find_entry(session, needed(params.entry or part, "entry"))
+    passage = _passage(session, entry, params) if params.query else ""
+    if params.query and not passage:
         caller.warnings.append("The entry has none of those words, so all of it is shown.")
-    return OneEntry(session, entry, caller.summaries(), given.titled, passage)
+    return OneEntry(session, entry, caller.summaries(), params.titled, passage)
 
 
-def _passage(session: Session, entry: Entry, given: Given) -> str:
+def _passage(session: Session, entry: Entry, params: EntryParams) -> str:
     from pi_lsp.search.recall.passage import stretch_about  # `show` has no use for it
 
     message = session.message(entry)
     heading = f"{session.turn_name(entry)} {kind_name(message)}: "
-    room = given.budget * CHARS_PER_TOKEN - len(heading)
-    stretch = stretch_about(given.query, searchable_text(message), room)
+    room = params.budget * CHARS_PER_TOKEN - len(heading)
+    stretch = stretch_about(params.query, searchable_text(message), room)
     return stretch and heading + stretch
 
 
-OPERATION = Operation(Given, run)
+OPERATION = Operation(EntryParams, run)

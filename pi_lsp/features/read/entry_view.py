@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from pi_lsp.activity.checks.outcomes import Trouble
+from pi_lsp.activity.checks.outcomes import FindingKind
 from pi_lsp.activity.edits.edits import diff_of, joined_edits
 from pi_lsp.base.escapes import spelled_out
 from pi_lsp.base.values import encode
@@ -12,23 +12,23 @@ from pi_lsp.document.entry_text import kind_name, main_text, short_text
 from pi_lsp.document.entry_walker import EntryWalker
 from pi_lsp.document.findings import account
 from pi_lsp.document.markers import system_text
-from pi_lsp.document.tool_summaries import Summaries, status_word
+from pi_lsp.document.tool_summaries import ToolSummaries, status_word
 from pi_lsp.session.entry import Entry, Kind, Status
 from pi_lsp.session.invocations import Invocation, answered_call, invocations
-from pi_lsp.session.message import Call, Change, Data, FileEdit, Message, ShellRun, Summary, SystemPrompt
+from pi_lsp.session.message import Call, Data, EditKind, FileEdit, Message, ShellRun, Summary, SystemPrompt
 from pi_lsp.session.session import Session
 
 _CALLS_IN_A_HOVER = 12
 _TARGET_VERBS = {Kind.COMPACTION: "Keeps from", Kind.BRANCH_SUMMARY: "Sums up the branch that ended at"}
 
 
-def entry_blocks(session: Session, entry: Entry, summaries: Summaries, limit: int | None = None) -> list[Block]:
+def entry_blocks(session: Session, entry: Entry, summaries: ToolSummaries, limit: int | None = None) -> list[Block]:
     """With `limit`, each text is cut to about that many characters, and says by how much."""
     return list(_EntryView(session, entry, summaries, limit).blocks())
 
 
 class _EntryView(EntryWalker[Block]):
-    def __init__(self, session: Session, entry: Entry, summaries: Summaries, limit: int | None) -> None:
+    def __init__(self, session: Session, entry: Entry, summaries: ToolSummaries, limit: int | None) -> None:
         super().__init__(session, summaries)
         self._entry = entry
         self._message = self.message(entry)
@@ -53,7 +53,7 @@ class _EntryView(EntryWalker[Block]):
         """What the entry's status does not tell."""
         concerned = (self._entry, *self.session.pairing.results(self._entry))
         for finding in dict.fromkeys(found for entry in concerned for found in self.findings.about(entry)):
-            if finding.kind in (Trouble.HIDDEN_FAILURE, Trouble.LOOP, Trouble.UNCHECKED):
+            if finding.kind in (FindingKind.HIDDEN_FAILURE, FindingKind.LOOP, FindingKind.UNCHECKED):
                 told = account(self.findings, finding, self.summaries)
                 yield line(Strong(f"✗ {told.name}"), f": {told.reason}")
 
@@ -111,7 +111,7 @@ class _EntryView(EntryWalker[Block]):
         call = answered_call(self.session, entry)
         blocks: list[Block] = [self._output(message, call.command if call else "", self._limit)]
         if call and entry.status is Status.OK:
-            blocks += self._diffs([edit for edit in self._edits(call, message) if edit.change is Change.EDIT])
+            blocks += self._diffs([edit for edit in self._edits(call, message) if edit.kind is EditKind.EDIT])
         summary = Mono(self.summaries.full(call)) if call else "(no call recorded)"
         yield CallBlock(message.result.tool or "tool", summary, self.outcome_word(entry), blocks)
         yield from self._calls(list(invocations(self.session, [entry])), "nested calls")

@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 from pi_lsp.base.values import Json
 from pi_lsp.document.blocks import Document, Section, item
 from pi_lsp.document.labels import describe
-from pi_lsp.document.tool_summaries import Summaries
+from pi_lsp.document.tool_summaries import ToolSummaries
 from pi_lsp.features.read.outline_view import entry_line
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.fields import about, place
@@ -17,7 +17,7 @@ from pi_lsp.session.turns import Turn
 _LINE_CHARS = 100
 
 
-class Given(NamedTuple):
+class ExpandParams(NamedTuple):
     session: SessionName
     turn: Annotated[str, Option(TURNS_HELP, cli="[TURN]", tool="turn turns", example="T013")] = ""
 
@@ -25,7 +25,7 @@ class Given(NamedTuple):
 class Entries(NamedTuple):
     session: Session
     turns: list[Turn]
-    summaries: Summaries
+    summaries: ToolSummaries
 
     def document(self) -> Document:
         return Document(list(map(self._section, self.turns)))
@@ -48,9 +48,9 @@ class Entries(NamedTuple):
         return Section(f"{turn.name} of {session.id}", items, session.ref(turn.first))
 
 
-def run(caller: Caller, given: Given) -> Entries:
-    session, part = caller.open(given.session)
-    return Entries(session, find_turns(session, needed(given.turn or part, "turn")), caller.summaries())
+def run(caller: Caller, params: ExpandParams) -> Entries:
+    session, part = caller.open(params.session)
+    return Entries(session, find_turns(session, needed(params.turn or part, "turn")), caller.summaries())
 
 
-OPERATION = Operation(Given, run)
+OPERATION = Operation(ExpandParams, run)

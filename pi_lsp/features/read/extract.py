@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import Annotated, NamedTuple
 
-from pi_lsp.activity.edits.unseen import Unseen, unseen_in
+from pi_lsp.activity.edits.unseen import UnseenChange, unseen_in
 from pi_lsp.base.values import Json
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Block, Document, Item, Mono, item, line, link_to
 from pi_lsp.document.edits import unseen_lines
-from pi_lsp.features.read.extract_view import EXTRACTORS, Extracted
+from pi_lsp.features.read.extract_view import EXTRACTORS, ExtractedItem
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.edit_fields import unseen_data
 from pi_lsp.operation.fields import about, place
@@ -23,7 +23,7 @@ _FOOTER_BYTES = 250
 _WHAT = Option("the material to list", "WHAT", "what", "what", choices=tuple(EXTRACTORS), example="commands")
 
 
-class Given(NamedTuple):
+class ExtractParams(NamedTuple):
     session: SessionName
     what: Annotated[str, _WHAT]
     tool: Annotated[str, Option("only this tool's commands or results", "--tool NAME", "tool", "tool")] = ""
@@ -36,28 +36,30 @@ class Extract(NamedTuple):
     """The document starts after `skip` items and stops at `room` bytes; the data is never cut."""
 
     session: Session
-    given: Given
-    items: list[Extracted]
+    params: ExtractParams
+    items: list[ExtractedItem]
     other_tools: list[str]
     """Of the items that the filter left out."""
-    unseen: list[Unseen] | None
+    unseen: list[UnseenChange] | None
     """Only for a list of files."""
 
     def document(self) -> Document:
         blocks = list(self._blocks())
         if self.other_tools and not self.items:
-            blocks.append(line(f"No call of '{self.given.tool}'. The tools used are: {words.tally(self.other_tools)}."))
+            blocks.append(
+                line(f"No call of '{self.params.tool}'. The tools used are: {words.tally(self.other_tools)}.")
+            )
         blocks += unseen_lines(self.unseen or [], self.session.head.cwd)
-        what, count = self.given.what, len(self.items)
+        what, count = self.params.what, len(self.items)
         return Document(blocks, f"{what} of {self.session.id}: {count}", self.session.ref(), f"{what}: {count}")
 
     def data(self) -> Json:
         items = [place(self.session, one.entry) | one.fields for one in self.items]
         unseen = {} if self.unseen is None else {"unseen": unseen_data(self.unseen)}
-        return about(self.session) | {"what": self.given.what, "items": items} | unseen
+        return about(self.session) | {"what": self.params.what, "items": items} | unseen
 
     def _blocks(self) -> Iterator[Block]:
-        skip, room, used = self.given.skip, self.given.room, _FOOTER_BYTES
+        skip, room, used = self.params.skip, self.params.room, _FOOTER_BYTES
         for position, extracted in enumerate(self.items[skip:], skip):
             shown = self._item(extracted)
             used += len("".join(map(plain, shown.spans)).encode("utf-8", "replace")) + 1
@@ -68,25 +70,25 @@ class Extract(NamedTuple):
                 return
             yield shown
 
-    def _item(self, extracted: Extracted) -> Item:
+    def _item(self, extracted: ExtractedItem) -> Item:
         ref, turn = self.session.ref(extracted.entry), self.session.turn_name(extracted.entry)
-        text = words.cut(words.one_line(extracted.text), _ITEM_CHARS if self.given.room else None)
+        text = words.cut(words.one_line(extracted.text), _ITEM_CHARS if self.params.room else None)
         return item(f"{turn} ", link_to(ref), " ", text if extracted.is_prose else Mono(text), target=ref)
 
 
-def run(caller: Caller, given: Given) -> Extract:
-    session, part = caller.open(given.session)
+def run(caller: Caller, params: ExtractParams) -> Extract:
+    session, part = caller.open(params.session)
     entries = session.entries
-    if turns := given.turns or part:
+    if turns := params.turns or part:
         entries = [entry for turn in find_turns(session, turns) for entry in turn.entries]
     items, other_tools = [], []
-    for extracted in EXTRACTORS[given.what](session, entries, caller.summaries()):
-        if given.tool and extracted.tool and extracted.tool != given.tool:
+    for extracted in EXTRACTORS[params.what](session, entries, caller.summaries()):
+        if params.tool and extracted.tool and extracted.tool != params.tool:
             other_tools.append(extracted.tool)
         else:
             items.append(extracted)
-    unseen = list(unseen_in(session, entries)) if given.what == "files" else None
-    return Extract(session, given, items, other_tools, unseen)
+    unseen = list(unseen_in(session, entries)) if params.what == "files" else None
+    return Extract(session, params, items, other_tools, unseen)
 
 
-OPERATION = Operation(Given, run)
+OPERATION = Operation(ExtractParams, run)

@@ -9,7 +9,7 @@ from pi_lsp.base.paths import path_key, resolve_path
 from pi_lsp.base.values import Json
 from pi_lsp.document import words
 from pi_lsp.document.entry_text import short_text
-from pi_lsp.document.tool_summaries import Summaries, status_word
+from pi_lsp.document.tool_summaries import ToolSummaries, status_word
 from pi_lsp.session.entry import Entry, Kind, Status
 from pi_lsp.session.invocations import Invocation, invocations
 from pi_lsp.session.message import MAY_EDIT, Effect, Request
@@ -18,7 +18,7 @@ from pi_lsp.session.session import Session
 _RESULT_CHARS = 500
 
 
-class Extracted(NamedTuple):
+class ExtractedItem(NamedTuple):
     entry: Entry
     text: str
     fields: Json
@@ -33,17 +33,17 @@ class _FileUse(NamedTuple):
     turns: dict[str, None]
 
 
-def _user_messages(session: Session, entries: Sequence[Entry], _: Summaries) -> Iterator[Extracted]:
+def _user_messages(session: Session, entries: Sequence[Entry], _: ToolSummaries) -> Iterator[ExtractedItem]:
     for entry in entries:
         if entry.kind is Kind.USER:
             message = session.message(entry)
             typed, attachments = message.part(Request) or Request("")
             named = [{"kind": one.kind, "name": one.name or None} for one in attachments]
             fields = {"text": typed if attachments else message.stored_text, "attachments": named}
-            yield Extracted(entry, short_text(message) if attachments else typed, fields, is_prose=True)
+            yield ExtractedItem(entry, short_text(message) if attachments else typed, fields, is_prose=True)
 
 
-def _commands(session: Session, entries: Sequence[Entry], summaries: Summaries) -> Iterator[Extracted]:
+def _commands(session: Session, entries: Sequence[Entry], summaries: ToolSummaries) -> Iterator[ExtractedItem]:
     numbers = {entry: number for turn in session.turns for number, entry in enumerate(turn.entries)}
     for made in invocations(session, entries):
         tool, summary, number = made.call.name, summaries.brief(made.call), numbers[made.entry]
@@ -51,10 +51,10 @@ def _commands(session: Session, entries: Sequence[Entry], summaries: Summaries) 
         fields = {"index": number, "tool": tool, "summary": summary, "status": status, "nested": made.is_nested}
         name = f"nested {tool}" if made.is_nested else tool
         outcome = "" if made.status is Status.OK else f" → {status_word(made.status)}"
-        yield Extracted(made.entry, f"#{number} {name} {summary}{outcome}", fields, tool)
+        yield ExtractedItem(made.entry, f"#{number} {name} {summary}{outcome}", fields, tool)
 
 
-def _files(session: Session, entries: Sequence[Entry], _: Summaries) -> Iterator[Extracted]:
+def _files(session: Session, entries: Sequence[Entry], _: ToolSummaries) -> Iterator[ExtractedItem]:
     """Each once, as it was first spelled."""
     uses: dict[str, _FileUse] = {}
     for made in invocations(session, entries, (Effect.READS, *MAY_EDIT)):
@@ -64,33 +64,33 @@ def _files(session: Session, entries: Sequence[Entry], _: Summaries) -> Iterator
             use.turns[session.turn_name(made.entry)] = None
     for entry, path, tools, turns in uses.values():
         fields = {"path": path, "operations": sorted(tools), "turns": list(turns)}
-        yield Extracted(entry, f"{path} · {'+'.join(sorted(tools))} · {','.join(turns)}", fields)
+        yield ExtractedItem(entry, f"{path} · {'+'.join(sorted(tools))} · {','.join(turns)}", fields)
 
 
 def _paths_used(session: Session, made: Invocation) -> list[str]:
     if made.call.effect is Effect.READS:
         return [made.call.path]
-    edits = [edit.edit for edit in edits_made(session, made)] or made.call.edits
+    edits = [edit.file_edit for edit in edits_made(session, made)] or made.call.edits
     return [path for edit in edits for path in (edit.moved_from, edit.path)]
 
 
-def _commits(session: Session, entries: Sequence[Entry], _: Summaries) -> Iterator[Extracted]:
+def _commits(session: Session, entries: Sequence[Entry], _: ToolSummaries) -> Iterator[ExtractedItem]:
     for entry, (name, rule, context, made) in commits_in(session, entries):
         context = words.one_line(context)
         text = words.joined(name, "made" if made else f"seen, by {rule}", context)
-        yield Extracted(entry, text, {"hash": name, "rule": rule, "context": context, "made": made})
+        yield ExtractedItem(entry, text, {"hash": name, "rule": rule, "context": context, "made": made})
 
 
-def _tool_results(session: Session, entries: Sequence[Entry], _: Summaries) -> Iterator[Extracted]:
+def _tool_results(session: Session, entries: Sequence[Entry], _: ToolSummaries) -> Iterator[ExtractedItem]:
     for entry in entries:
         if entry.kind is Kind.RESULT:
             message = session.message(entry)
             tool, text = message.result.tool or "?", words.cut(message.text, _RESULT_CHARS)
             fields = {"tool": tool, "status": entry.status.value, "text": text}
-            yield Extracted(entry, f"{tool} {status_word(entry.status)}: {text}", fields, tool, is_prose=True)
+            yield ExtractedItem(entry, f"{tool} {status_word(entry.status)}: {text}", fields, tool, is_prose=True)
 
 
-EXTRACTORS: dict[str, Callable[[Session, Sequence[Entry], Summaries], Iterator[Extracted]]] = {
+EXTRACTORS: dict[str, Callable[[Session, Sequence[Entry], ToolSummaries], Iterator[ExtractedItem]]] = {
     "user-messages": _user_messages,
     "commands": _commands,
     "files": _files,

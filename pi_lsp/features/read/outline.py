@@ -2,11 +2,11 @@
 
 from typing import Annotated, NamedTuple
 
-from pi_lsp.activity.checks.checkers import Verdicts
+from pi_lsp.activity.checks.checkers import Checkers
 from pi_lsp.activity.checks.findings import Findings
 from pi_lsp.base.values import Json
 from pi_lsp.document.blocks import Document
-from pi_lsp.document.tool_summaries import Summaries
+from pi_lsp.document.tool_summaries import ToolSummaries
 from pi_lsp.features.read.outline_view import DEFAULT_BUDGET, entry_outline, turn_outline
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.fields import about, place, problem_list, time_or_null
@@ -22,7 +22,7 @@ _GRANULARITY = Option("a line per turn or per entry", "--granularity", "granular
 _ALL_BRANCHES = Option("abandoned turns too", cli="--all-branches", tool="allBranches", lsp="all")
 
 
-class Given(NamedTuple):
+class OutlineParams(NamedTuple):
     session: SessionName
     turns: TurnsFlag = ""
     granularity: Annotated[str, _GRANULARITY] = "turn"
@@ -38,14 +38,14 @@ class Outline(NamedTuple):
     turns: list[Turn]
     problems: list[Problem]
     budget: int | None
-    entry_summaries: Summaries | None
+    entry_summaries: ToolSummaries | None
     """Only for a line per entry."""
-    verdicts: Verdicts
+    checkers: Checkers
 
     def document(self) -> Document:
         if self.entry_summaries:
             return entry_outline(self.session, self.turns, len(self.problems), self.budget, self.entry_summaries)
-        return turn_outline(self.session, self.turns, len(self.problems), self.budget, self.verdicts)
+        return turn_outline(self.session, self.turns, len(self.problems), self.budget, self.checkers)
 
     def data(self) -> Json:
         session = self.session
@@ -57,7 +57,7 @@ class Outline(NamedTuple):
 
     def _turn_data(self, turn: Turn) -> Json:
         message = self.session.message(turn.first)
-        found = Findings(self.session, self.verdicts).in_turn(turn)
+        found = Findings(self.session, self.checkers).in_turn(turn)
         is_prompt = turn.first.kind is Kind.USER
         return place(self.session, turn.first) | {
             "prompt": message.stored_text if is_prompt else None,
@@ -68,15 +68,15 @@ class Outline(NamedTuple):
         }
 
 
-def run(caller: Caller, given: Given) -> Outline:
-    session, part = caller.open(given.session)
-    turns = chosen_turns(session, given.turns or part, all_branches=given.all_branches)
+def run(caller: Caller, params: OutlineParams) -> Outline:
+    session, part = caller.open(params.session)
+    turns = chosen_turns(session, params.turns or part, all_branches=params.all_branches)
     problems = find_problems(session)
-    if given.warns:
+    if params.warns:
         caller.warn_of(problems)
-    summaries = caller.summaries() if given.granularity == "entry" else None
-    return Outline(session, turns, problems, given.budget, summaries, caller.verdicts())
+    summaries = caller.summaries() if params.granularity == "entry" else None
+    return Outline(session, turns, problems, params.budget, summaries, caller.checkers())
 
 
 # The outline counts the problems itself, and listing them would break an agent's budget.
-OPERATION = Operation(Given, run)
+OPERATION = Operation(OutlineParams, run)

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from pi_lsp.activity.checks.checkers import Verdicts
+from pi_lsp.activity.checks.checkers import Checkers
 from pi_lsp.document import labels, words
 from pi_lsp.document.blocks import Block, Document, Strong, item, line
 from pi_lsp.document.budget import CHARS_PER_TOKEN
-from pi_lsp.document.tool_summaries import Summaries
+from pi_lsp.document.tool_summaries import ToolSummaries
 from pi_lsp.session.answers import final_answer
 from pi_lsp.session.entry import Entry, Kind
 from pi_lsp.session.reference import EntryRef
@@ -23,7 +23,7 @@ _ANSWER_CHARS, _SHORTEST_ANSWER = 80, 20
 _SHARE_FOR_THE_START = 0.2
 
 
-class _Row(NamedTuple):
+class _OutlineRow(NamedTuple):
     text: str
     target: EntryRef
 
@@ -33,36 +33,36 @@ class _Rows(NamedTuple):
 
     turns: Sequence[Turn]
     """The turn of each row."""
-    make: Callable[[int, int], _Row]
+    make: Callable[[int, int], _OutlineRow]
     """From a position, and the characters that a row has if all get the same."""
     nouns: tuple[str, str]
     advice: str
 
 
 def turn_outline(
-    session: Session, turns: Sequence[Turn], problem_count: int, budget: int | None, verdicts: Verdicts
+    session: Session, turns: Sequence[Turn], problem_count: int, budget: int | None, checkers: Checkers
 ) -> Document:
-    def make(position: int, room: int) -> _Row:
-        return _Row(_turn_line(session, turns[position], room, verdicts), session.ref(turns[position].first))
+    def make(position: int, room: int) -> _OutlineRow:
+        return _OutlineRow(_turn_line(session, turns[position], room, checkers), session.ref(turns[position].first))
 
     rows = _Rows(turns, make, ("turn", "turns"), "Ask for that range to see them.")
     return _fit(session, rows, _totals(session, turns, problem_count), budget)
 
 
 def entry_outline(
-    session: Session, turns: Sequence[Turn], problem_count: int, budget: int | None, summaries: Summaries
+    session: Session, turns: Sequence[Turn], problem_count: int, budget: int | None, summaries: ToolSummaries
 ) -> Document:
     entries = [(turn, number, entry) for turn in turns for number, entry in enumerate(turn.entries)]
 
-    def make(position: int, _: int) -> _Row:
+    def make(position: int, _: int) -> _OutlineRow:
         turn, number, entry = entries[position]
-        return _Row(f"{turn.name} {entry_line(session, entry, number, summaries, 60)}", session.ref(entry))
+        return _OutlineRow(f"{turn.name} {entry_line(session, entry, number, summaries, 60)}", session.ref(entry))
 
     rows = _Rows([turn for turn, *_ in entries], make, ("entry", "entries"), "Expand a turn to see them.")
     return _fit(session, rows, _totals(session, turns, problem_count), budget)
 
 
-def entry_line(session: Session, entry: Entry, number: int, summaries: Summaries, limit: int) -> str:
+def entry_line(session: Session, entry: Entry, number: int, summaries: ToolSummaries, limit: int) -> str:
     return f"#{number} {session.ref(entry).address} {labels.describe(session, entry, summaries, limit)}"
 
 
@@ -85,11 +85,11 @@ def _fit(session: Session, rows: _Rows, totals: str, budget: int | None) -> Docu
     return Document([*blocks, line(totals)], title, session.ref())
 
 
-def _keep(rows: _Rows, room: int, day_of: Callable[[int], str]) -> dict[int, _Row]:
+def _keep(rows: _Rows, room: int, day_of: Callable[[int], str]) -> dict[int, _OutlineRow]:
     """Most of the room goes to the newest rows, then some to the first, and what is left to the newest again."""
     count = len(rows.turns)
     share = room // max(1, count)
-    kept: dict[int, _Row] = {}
+    kept: dict[int, _OutlineRow] = {}
 
     def take(positions: Iterable[int], allowance: float) -> int:
         used = 0
@@ -119,10 +119,10 @@ def _gap(rows: _Rows, first: int, last: int) -> str:
     return f"… {words.count(last - first + 1, *rows.nouns)} left out: {names}. {rows.advice}"
 
 
-def _turn_line(session: Session, turn: Turn, room: int, verdicts: Verdicts) -> str:
+def _turn_line(session: Session, turn: Turn, room: int, checkers: Checkers) -> str:
     name = turn.name if turn.active else f"{turn.name} ({words.gist(session.ref(turn.first).address, 40)})"
     start = words.spaced(name, labels.turn_time(session, turn), labels.turn_gist(session, turn, 60))
-    shortest = words.joined(start, labels.turn_marks(session, turn, verdicts))
+    shortest = words.joined(start, labels.turn_marks(session, turn, checkers))
     if len(shortest) >= room:
         return shortest
     answer = final_answer(session, turn.entries)

@@ -12,7 +12,7 @@ from pi_lsp.session.session import Session
 _ALWAYS_SHOWN = frozenset({Kind.USER, Kind.SYSTEM, Kind.COMPACTION, Kind.BRANCH_SUMMARY, Kind.SHELL})
 
 
-class Window(NamedTuple):
+class TranscriptRange(NamedTuple):
     trace: bool = False
     all_branches: bool = False
     since: str | None = None
@@ -32,15 +32,15 @@ class Window(NamedTuple):
         return self.since is not None or self.before is not None
 
 
-class Shown(NamedTuple):
+class ShownRecord(NamedTuple):
     entry: Entry
     prefetched: Message | None = None
 
 
 class Selection(NamedTuple):
-    window: Window
+    window: TranscriptRange
     branch: list[Entry]
-    records: list[Shown]
+    records: list[ShownRecord]
     skipped: int
     """Records that the view would show before these."""
     total: int
@@ -48,14 +48,14 @@ class Selection(NamedTuple):
     failed_replies_left_out: int
 
 
-def check_window(window: Window) -> None:
+def check_window(window: TranscriptRange) -> None:
     if window.tail is not None and window.tail < 1:
         raise UsageError("The tail must be a positive number of records.", "Use 1 or more, or leave it out.")
     if window.all_branches and window.has_range:
         raise UsageError("A range lies on one branch, so it cannot go with --all.", "Drop --all, or the range.")
 
 
-def on_turns(session: Session, part: str, window: Window) -> Window:
+def on_turns(session: Session, part: str, window: TranscriptRange) -> TranscriptRange:
     """Narrows a window to turns, or to the turn of an entry on any branch."""
     turns = find_turns(session, part)
     last = turns[-1].entries[-1]
@@ -67,7 +67,7 @@ def on_turns(session: Session, part: str, window: Window) -> Window:
     return window._replace(since=since, before=session.ref(following).address if following else None, leaf=leaf)
 
 
-def select(session: Session, window: Window) -> Selection:
+def select(session: Session, window: TranscriptRange) -> Selection:
     check_window(window)
     branch = session.entries if window.all_branches else session.path_to(window.leaf or session.leaf)
     start = 0 if window.since is None else _position(session, branch, window.since)
@@ -96,14 +96,14 @@ def _position(session: Session, branch: list[Entry], name: str) -> int:
     return branch.index(entry)
 
 
-def _shown(session: Session, entry: Entry, window: Window) -> list[Shown]:
+def _shown(session: Session, entry: Entry, window: TranscriptRange) -> list[ShownRecord]:
     if is_prefetch(entry):
         batch = prefetched(session.message(entry))
-        return [Shown(entry, message) for message in batch if _shows_prefetched(message, window.trace)]
-    return [Shown(entry)] if _shows(session, entry, window) else []
+        return [ShownRecord(entry, message) for message in batch if _shows_prefetched(message, window.trace)]
+    return [ShownRecord(entry)] if _shows(session, entry, window) else []
 
 
-def _shows(session: Session, entry: Entry, window: Window) -> bool:
+def _shows(session: Session, entry: Entry, window: TranscriptRange) -> bool:
     trace = window.trace
     if entry.trait is Trait.FRESH_START:
         return True

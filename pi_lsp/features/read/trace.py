@@ -5,8 +5,8 @@ from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.operation import Operation
 
 
-def run(caller: Caller, given: dialogue.Given) -> dialogue.Transcript:
-    return dialogue.run(caller, given._replace(trace=True))
+def run(caller: Caller, params: dialogue.DialogueParams) -> dialogue.Transcript:
+    return dialogue.run(caller, params._replace(trace=True))
 
 
-OPERATION = Operation(dialogue.Given, run)
+OPERATION = Operation(dialogue.DialogueParams, run)

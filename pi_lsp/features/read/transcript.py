@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from pi_lsp.activity.checks.outcomes import Trouble, command_at
+from pi_lsp.activity.checks.outcomes import FindingKind, command_at
 from pi_lsp.document import words
 from pi_lsp.document.blocks import (
     Block,
@@ -24,8 +24,8 @@ from pi_lsp.document.entry_text import CLEARED, NO_SUMMARY, kind_name, main_text
 from pi_lsp.document.findings import NAMES
 from pi_lsp.document.labels import first_and_last_time, turn_gist, unknown_count
 from pi_lsp.document.markers import diagnostic_summary
-from pi_lsp.document.tool_summaries import Summaries, status_word
-from pi_lsp.features.read.selection import Selection, Shown
+from pi_lsp.document.tool_summaries import ToolSummaries, status_word
+from pi_lsp.features.read.selection import Selection, ShownRecord
 from pi_lsp.features.read.statements import StatementWalker
 from pi_lsp.session.entry import Entry, Kind, Status
 from pi_lsp.session.invocations import call_seconds
@@ -37,7 +37,7 @@ _USER_CHARS, _ASSISTANT_CHARS, _SUMMARY_CHARS, _ERROR_CHARS, _OUTPUT_CHARS = 800
 _BLOCK_NAMES: dict[type, str] = {Text: "text", Thinking: "thinking", Image: "image", Call: "toolCall"}
 
 
-def transcript(session: Session, selection: Selection, summaries: Summaries) -> Document:
+def transcript(session: Session, selection: Selection, summaries: ToolSummaries) -> Document:
     blocks: list[Block] = [*_facts(session, selection)]
     if selection.empty_range:
         blocks.append(line("The range is empty: it starts where it ends."))
@@ -50,7 +50,7 @@ def transcript(session: Session, selection: Selection, summaries: Summaries) -> 
     return Document(blocks, f"{'Trace' if selection.window.trace else 'Dialogue'} of {session.id}", session.ref())
 
 
-def turn_sections(session: Session, selection: Selection, summaries: Summaries) -> list[Section]:
+def turn_sections(session: Session, selection: Selection, summaries: ToolSummaries) -> list[Section]:
     walker = _TranscriptWalker(session, selection, summaries)
     sections = []
     for first, records in groupby(selection.records, key=lambda shown: session.turn_of(shown.entry).first):
@@ -79,20 +79,20 @@ def _facts(session: Session, selection: Selection) -> list[Item]:
     return [item(text) for text in (about, counts) if text]
 
 
-def _tools_called(shown: Shown) -> list[str]:
+def _tools_called(shown: ShownRecord) -> list[str]:
     if shown.prefetched:
         return [call.name for call in shown.prefetched.calls]
     return [tool for _, tool in shown.entry.calls]
 
 
 class _TranscriptWalker(StatementWalker):
-    def __init__(self, session: Session, selection: Selection, summaries: Summaries) -> None:
+    def __init__(self, session: Session, selection: Selection, summaries: ToolSummaries) -> None:
         super().__init__(session, summaries)
         self.leaf = selection.window.leaf
         self._trace = selection.window.trace
         self._with_errors = selection.window.failed_replies
 
-    def record(self, shown: Shown) -> MessageBlock:
+    def record(self, shown: ShownRecord) -> MessageBlock:
         block = self.block(shown.entry)
         early = shown.prefetched
         if early is None:
@@ -156,7 +156,7 @@ class _TranscriptWalker(StatementWalker):
     def on_shell(self, entry: Entry, message: Message, run: ShellRun) -> Iterator[Statement]:
         outcome = self.findings.outcome(entry)
         ending = "cancelled" if run.cancelled else run.exit_code and f"exit code {run.exit_code}"
-        hidden = outcome.trouble is Trouble.HIDDEN_FAILURE and NAMES[Trouble.HIDDEN_FAILURE]
+        hidden = outcome.trouble is FindingKind.HIDDEN_FAILURE and NAMES[FindingKind.HIDDEN_FAILURE]
         note = words.joined(ending, hidden, self._trace and self.summaries.preview(message, run.command, _OUTPUT_CHARS))
         summary = self.call_summary(Call("", "bash", {"command": run.typed}))
         speaker = f"user {run.language}" if run.script else "user shell"

@@ -13,12 +13,12 @@ from pi_lsp.operation.operation import Operation, Option, SessionName
 from pi_lsp.session.reference import EntryRef
 
 
-class Given(NamedTuple):
+class FamilyParams(NamedTuple):
     session: SessionName
     recursive: Annotated[bool, Option("the whole tree, nested", cli="--recursive", tool="recursive")] = False
 
 
-class Launched(NamedTuple):
+class LaunchedSubagent(NamedTuple):
     subagent: Relative
     launcher_id: str
 
@@ -27,7 +27,7 @@ class NearFamily(NamedTuple):
     subject: Relative
     parents: list[Relative]
     forks: list[Relative]
-    subagents: list[Launched]
+    subagents: list[LaunchedSubagent]
     runs: list[Relative]
     missing: list[str]
 
@@ -75,8 +75,8 @@ class WholeTree(NamedTuple):
         return {"session": self.subject.id, "tree": tree, "missing": self.missing}
 
 
-def run(caller: Caller, given: Given) -> NearFamily | WholeTree:
-    return whole_tree(caller, given.session) if given.recursive else _near_family(caller, given.session)
+def run(caller: Caller, params: FamilyParams) -> NearFamily | WholeTree:
+    return whole_tree(caller, params.session) if params.recursive else _near_family(caller, params.session)
 
 
 def whole_tree(caller: Caller, name: str) -> WholeTree:
@@ -96,7 +96,7 @@ def _near_family(caller: Caller, name: str) -> NearFamily:
         for _, member in family.descend(launcher, forks=False):
             if member.run is None and member.key not in listed:
                 listed.add(member.key)
-                subagents.append(Launched(relative_of(family, member), launcher.id))
+                subagents.append(LaunchedSubagent(relative_of(family, member), launcher.id))
 
     def shown(members: list[Member]) -> list[Relative]:
         return [relative_of(family, member) for member in members]
@@ -131,4 +131,4 @@ def _relative_data(relative: Relative) -> Json:
     return data
 
 
-OPERATION = Operation(Given, run)
+OPERATION = Operation(FamilyParams, run)

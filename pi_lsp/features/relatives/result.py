@@ -7,7 +7,7 @@ from pi_lsp.base.values import Json
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Block, Document, Link, Mono, Prose, Section, Strong, line
 from pi_lsp.errors import PiLspError, UsageError
-from pi_lsp.family.subagents import Outcome
+from pi_lsp.family.subagents import SubagentOutcome
 from pi_lsp.family.tree import Family, Member
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.operation import Operation, Option
@@ -21,15 +21,15 @@ _SESSIONS = Option(
 )
 
 
-class Given(NamedTuple):
+class ResultParams(NamedTuple):
     session: Annotated[str, _SESSIONS]
     limit: Annotated[int | None, Option("characters of each answer", cli="--limit N", tool="limit")] = 8000
 
 
-class Answer(NamedTuple):
+class SubagentAnswer(NamedTuple):
     asked: str
     member: Member
-    outcome: Outcome
+    outcome: SubagentOutcome
     text: str
     length: int
     """Of the text before it was cut."""
@@ -40,8 +40,8 @@ class NoAnswer(NamedTuple):
     error: str
 
 
-class Answers(NamedTuple):
-    answers: list[Answer | NoAnswer]
+class SubagentAnswers(NamedTuple):
+    answers: list[SubagentAnswer | NoAnswer]
 
     @property
     def none_found(self) -> bool:
@@ -61,34 +61,34 @@ class Answers(NamedTuple):
         return {"results": list(map(_answer_data, self.answers))}
 
 
-def run(caller: Caller, given: Given) -> Answers:
+def run(caller: Caller, params: ResultParams) -> SubagentAnswers:
     """One bad name does not spoil a batch."""
     listing = caller.store.listing()
-    names = split_names(listing, given.session)
+    names = split_names(listing, params.session)
     if not 0 < len(names) <= MAX_BATCH:
         raise UsageError(f"{len(names)} ids were given.", f"Give 1 to {MAX_BATCH}, separated by commas.")
     family = Family(caller.store, listing)
-    answers: list[Answer | NoAnswer] = []
+    answers: list[SubagentAnswer | NoAnswer] = []
     for name in names:
         try:
             member = family.named(name)
             outcome, text = _outcome(family, member), family.answer(member, whole_answer)
-            answers.append(Answer(name, member, outcome, text[: given.limit], len(text)))
+            answers.append(SubagentAnswer(name, member, outcome, text[: params.limit], len(text)))
         except PiLspError as error:
             if len(names) == 1:
                 raise
             answers.append(NoAnswer(name, str(error)))
-    return Answers(answers)
+    return SubagentAnswers(answers)
 
 
-def _outcome(family: Family, member: Member) -> Outcome:
+def _outcome(family: Family, member: Member) -> SubagentOutcome:
     if member.subagent:
         return family.outcome(member.subagent)
-    last = family.subagents.last_reply(member.card) if member.card else Outcome("")
-    return Outcome(f"no subagent; its last reply {last.status}" if last.status else NO_END, last.error)
+    last = family.subagents.last_reply(member.card) if member.card else SubagentOutcome("")
+    return SubagentOutcome(f"no subagent; its last reply {last.status}" if last.status else NO_END, last.error)
 
 
-def _blocks(answer: Answer | NoAnswer) -> Iterator[Block]:
+def _blocks(answer: SubagentAnswer | NoAnswer) -> Iterator[Block]:
     if isinstance(answer, NoAnswer):
         yield Prose(answer.error)
         return
@@ -109,7 +109,7 @@ def _blocks(answer: Answer | NoAnswer) -> Iterator[Block]:
         yield line(f"{rest}, or read ", Mono(card.path)) if card else line(f"{rest}.")
 
 
-def _answer_data(answer: Answer | NoAnswer) -> Json:
+def _answer_data(answer: SubagentAnswer | NoAnswer) -> Json:
     if isinstance(answer, NoAnswer):
         return {"asked": answer.asked, "session": None, "error": answer.error}
     card, subagent = answer.member.card, answer.member.subagent
@@ -127,4 +127,4 @@ def _answer_data(answer: Answer | NoAnswer) -> Json:
     }
 
 
-OPERATION = Operation(Given, run, failed=lambda answers: answers.none_found)
+OPERATION = Operation(ResultParams, run, failed=lambda answers: answers.none_found)

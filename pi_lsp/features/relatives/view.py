@@ -25,7 +25,7 @@ from pi_lsp.family.tree import Family, Member
 from pi_lsp.session.answers import final_answer
 from pi_lsp.session.delegation import SubagentNote
 from pi_lsp.session.reference import EntryRef
-from pi_lsp.session.workflow import Budget, Run, Step
+from pi_lsp.session.workflow import Budget, WorkflowRun, WorkflowStep
 
 _TONES = {"completed": Tone.GOOD, "done": Tone.GOOD, "failed": Tone.BAD}
 
@@ -86,7 +86,7 @@ def relative_item(relative: Relative, subject: Relative | None = None) -> Item:
     return Item(spans, target, relative.depth, relative.answer)
 
 
-def run_section(run: Run) -> Section:
+def run_section(run: WorkflowRun) -> Section:
     reason = f" ({words.gist(run.reason, 200)})" if run.reason else ""
     budget = f" · {spent}" if (spent := _budget(run.budget)) else ""
     blocks: list[Block] = [line(Strong(run.status), reason, budget), *map(_step_item, run.steps_in_order)]
@@ -111,7 +111,7 @@ def _used_of(used: float | None, limit: float | None, pattern: str) -> str:
     return pattern.format(used) if limit is None else f"{pattern.format(used)} of {pattern.format(limit)}"
 
 
-def _step_item(step: Step) -> Item:
+def _step_item(step: WorkflowStep) -> Item:
     facts = words.joined(
         step.name,
         f"{step.status} ({words.gist(step.error, 120)})" if step.error else step.status,

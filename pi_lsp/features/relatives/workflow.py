@@ -11,18 +11,18 @@ from pi_lsp.features.relatives.view import run_section
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.operation import Operation, Option, SessionName
 from pi_lsp.session.reference import EntryRef
-from pi_lsp.session.workflow import Budget, Run, Step
+from pi_lsp.session.workflow import Budget, WorkflowRun, WorkflowStep
 from pi_lsp.store.cards import Card
 
 
-class Given(NamedTuple):
+class WorkflowParams(NamedTuple):
     session: SessionName
     run_id: Annotated[str, Option("only this run", cli="--run ID", tool="runId")] = ""
 
 
-class Runs(NamedTuple):
+class WorkflowRuns(NamedTuple):
     card: Card
-    runs: list[Run]
+    runs: list[WorkflowRun]
 
     def document(self) -> Document:
         blocks: list[Block] = list(map(run_section, self.runs)) or [line("This session started no workflow run.")]
@@ -32,18 +32,18 @@ class Runs(NamedTuple):
         return {"session": self.card.id, "runs": list(map(_run_data, self.runs))}
 
 
-def run(caller: Caller, given: Given) -> Runs:
+def run(caller: Caller, params: WorkflowParams) -> WorkflowRuns:
     listing = caller.store.listing()
-    card = card_of(caller.store, listing, given.session)
+    card = card_of(caller.store, listing, params.session)
     runs = Family(caller.store, listing).runs_of(card)
-    chosen = [one for one in runs if one.id == given.run_id] or [one for one in runs if given.run_id in one.id]
-    if given.run_id and not chosen:
+    chosen = [one for one in runs if one.id == params.run_id] or [one for one in runs if params.run_id in one.id]
+    if params.run_id and not chosen:
         known = f"Its runs are: {', '.join(one.id for one in runs)}." if runs else "It started none; see its `family`."
-        raise NotFoundError(f"Session {card.id} has no workflow run '{given.run_id}'.", known)
-    return Runs(card, chosen)
+        raise NotFoundError(f"Session {card.id} has no workflow run '{params.run_id}'.", known)
+    return WorkflowRuns(card, chosen)
 
 
-def _run_data(one: Run) -> Json:
+def _run_data(one: WorkflowRun) -> Json:
     return {
         "id": one.id,
         "name": one.name,
@@ -67,7 +67,7 @@ def _budget_data(budget: Budget) -> Json:
     return {name: amount for name, amount in amounts.items() if amount is not None}
 
 
-def _step_data(step: Step) -> Json:
+def _step_data(step: WorkflowStep) -> Json:
     return {
         "index": step.index,
         "name": step.name or None,
@@ -81,4 +81,4 @@ def _step_data(step: Step) -> Json:
     }
 
 
-OPERATION = Operation(Given, run)
+OPERATION = Operation(WorkflowParams, run)

@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from pi_lsp.activity.checks.findings import Finding, Findings
-from pi_lsp.activity.checks.resolutions import Fate, State
+from pi_lsp.activity.checks.resolutions import Resolution, ResolutionState
 from pi_lsp.activity.checks.retries import Retry
 from pi_lsp.base.quoting import quoted
 from pi_lsp.document import choices, words
@@ -31,7 +31,7 @@ from pi_lsp.document.blocks import (
     line,
 )
 from pi_lsp.document.findings import account, subject_of, tally
-from pi_lsp.document.tool_summaries import Summaries
+from pi_lsp.document.tool_summaries import ToolSummaries
 from pi_lsp.session.entry import Entry
 from pi_lsp.session.session import Session
 
@@ -44,23 +44,23 @@ _NOTHING = (
 )
 
 
-class Reviewed(NamedTuple):
+class ReviewFacts(NamedTuple):
     findings: Findings
-    fates: Sequence[Fate]
+    fates: Sequence[Resolution]
     """What stayed comes first."""
     retries: dict[Finding, Retry]
     part: str
     """The turns that were asked for, if not all."""
-    summaries: Summaries
+    summaries: ToolSummaries
 
     @property
     def session(self) -> Session:
         return self.findings.session
 
-    def in_state(self, state: State) -> list[Fate]:
+    def in_state(self, state: ResolutionState) -> list[Resolution]:
         return [fate for fate in self.fates if fate.state is state]
 
-    def by_mender(self, fates: Sequence[Fate]) -> dict[Entry, list[Finding]]:
+    def by_mender(self, fates: Sequence[Resolution]) -> dict[Entry, list[Finding]]:
         groups = defaultdict(list)
         for fate in fates:
             if fate.mended_by:
@@ -70,22 +70,22 @@ class Reviewed(NamedTuple):
     @property
     def routine(self) -> dict[str, list[Finding]]:
         """By their count in words."""
-        minor = [fate.finding for fate in self.in_state(State.MINOR)]
+        minor = [fate.finding for fate in self.in_state(ResolutionState.MINOR)]
         looks, stops = [one for one in minor if one.is_a_fault], [one for one in minor if not one.is_a_fault]
         named = {words.count(len(looks), "failed search or read", "failed searches or reads"): looks}
         return {name: found for name, found in (named | {tally(stops): stops}).items() if found}
 
 
-def review_text(reviewed: Reviewed, session_name: str) -> Document:
+def review_text(reviewed: ReviewFacts, session_name: str) -> Document:
     """`session_name` is what the command line takes for the session."""
-    return _document(reviewed, list(_Text(reviewed, quoted(session_name)).blocks()))
+    return _document(reviewed, list(_ReviewText(reviewed, quoted(session_name)).blocks()))
 
 
-def review_page(reviewed: Reviewed) -> Document:
-    return _document(reviewed, list(_Page(reviewed).blocks()))
+def review_page(reviewed: ReviewFacts) -> Document:
+    return _document(reviewed, list(_ReviewPage(reviewed).blocks()))
 
 
-def _document(reviewed: Reviewed, blocks: list[Block]) -> Document:
+def _document(reviewed: ReviewFacts, blocks: list[Block]) -> Document:
     session = reviewed.session
     title = f"Review of {words.spaced(session.id, reviewed.part)}"
     body = blocks if reviewed.fates else [line(_NOTHING)]
@@ -98,20 +98,20 @@ def _place(session: Session, entry: Entry) -> Link:
     return Link(f"{session.turn_name(entry)} line {entry.line}", session.ref(entry))
 
 
-def _mender(reviewed: Reviewed, entry: Entry) -> list[Span]:
+def _mender(reviewed: ReviewFacts, entry: Entry) -> list[Span]:
     subject = words.gist(subject_of(reviewed.session, entry, reviewed.summaries), _BRIEF_SUBJECT_CHARS)
     return [Badge("✓ mended by", Tone.GOOD), " ", _place(reviewed.session, entry), " ", Mono(subject or "a reply")]
 
 
-class _Text:
-    def __init__(self, reviewed: Reviewed, session_name: str) -> None:
+class _ReviewText:
+    def __init__(self, reviewed: ReviewFacts, session_name: str) -> None:
         self._reviewed = reviewed
         self._session = reviewed.session
         self._name = session_name
 
     def blocks(self) -> Iterator[Block]:
         reviewed = self._reviewed
-        stayed, mended = reviewed.in_state(State.STAYED), reviewed.in_state(State.MENDED)
+        stayed, mended = reviewed.in_state(ResolutionState.STAYED), reviewed.in_state(ResolutionState.MENDED)
         lead = f"{len(stayed):,} stayed wrong" if stayed else "Nothing stayed wrong"
         yield line(words.joined(lead, mended and f"{len(mended):,} mended later", *reviewed.routine))
         if stayed:
@@ -145,7 +145,7 @@ class _Text:
         nearer = retry.despite_damage and f"; or {quoted(self._session.ref(retry.despite_damage).address)} --anyway"
         return f"{point} (line {retry.point.line}, before damage{nearer or ''})"
 
-    def _mended(self, fates: Sequence[Fate]) -> Iterator[Block]:
+    def _mended(self, fates: Sequence[Resolution]) -> Iterator[Block]:
         for mender, found in self._reviewed.by_mender(fates[-_MENDED_IN_TEXT:]).items():
             yield item(*_mender(self._reviewed, mender), target=self._session.ref(mender))
             yield from map(self._in_brief, found)
@@ -177,20 +177,21 @@ def _left_out(count: int, which: str) -> list[Block]:
     return [item(f"… {count:,} {which}. Name fewer turns to see them.")] if count > 0 else []
 
 
-class _Page:
-    def __init__(self, reviewed: Reviewed) -> None:
+class _ReviewPage:
+    def __init__(self, reviewed: ReviewFacts) -> None:
         self._reviewed = reviewed
         self._session = reviewed.session
 
     def blocks(self) -> Iterator[Block]:
         reviewed = self._reviewed
         counts = {
-            name: len(reviewed.in_state(state)) for state, name in zip(State, (_STAYED, _MENDED, _ROUTINE), strict=True)
+            name: len(reviewed.in_state(state))
+            for state, name in zip(ResolutionState, (_STAYED, _MENDED, _ROUTINE), strict=True)
         }
         yield Headlines([Headline(f"{count:,}", name.lower()) for name, count in counts.items()])
-        if stayed := reviewed.in_state(State.STAYED):
+        if stayed := reviewed.in_state(ResolutionState.STAYED):
             yield Section(_STAYED, [self._card(fate.finding, Role.FINDING) for fate in stayed])
-        if groups := reviewed.by_mender(reviewed.in_state(State.MENDED)):
+        if groups := reviewed.by_mender(reviewed.in_state(ResolutionState.MENDED)):
             yield Section(_MENDED, [self._mended(mender, found) for mender, found in groups.items()])
         if routine := reviewed.routine:
             yield Section(_ROUTINE, [self._fold([name], found) for name, found in routine.items()])

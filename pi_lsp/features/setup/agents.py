@@ -15,7 +15,7 @@ from pi_lsp.store.config import Config
 _NAMES = ", ".join(agent.name for agent in OTHER_AGENTS)
 
 
-class Given(NamedTuple):
+class AgentsParams(NamedTuple):
     on: Annotated[str, Option(f"read these agents' sessions too: {_NAMES}", cli="--on AGENT,…", lsp="on")] = ""
     off: Annotated[str, Option("stop reading them", cli="--off AGENT,…", lsp="off")] = ""
 
@@ -57,8 +57,8 @@ class Agents(NamedTuple):
         return {"agents": [state.data() for state in self.states], "config": self.settings}
 
 
-def run(caller: Caller, given: Given) -> Agents:
-    on, off = _names_in(given.on), _names_in(given.off)
+def run(caller: Caller, params: AgentsParams) -> Agents:
+    on, off = _names_in(params.on), _names_in(params.off)
     if PI.name in off:
         raise UsageError("Pi is always on.", f"Name one of the others: {_NAMES}.")
     if both := [name for name in on if name in off]:
@@ -85,4 +85,4 @@ def _row(state: AgentState) -> tuple[str, str, Mono]:
     return state.agent.name, in_words, Mono(state.agent.folders()[0], is_a_path=True)
 
 
-OPERATION = Operation(Given, run)
+OPERATION = Operation(AgentsParams, run)

@@ -25,7 +25,7 @@ from pi_lsp.store.walk import Walk
 _EVIDENCE = ("PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR", "TAIJI_AGENT_EXT_LOG")
 
 
-class Given(NamedTuple):
+class DoctorParams(NamedTuple):
     subagents: Annotated[bool, Option("count subagent sessions too", "--subagents", "includeSubagents")] = False
 
 
@@ -90,9 +90,9 @@ class Setup(NamedTuple):
         }
 
 
-def run(caller: Caller, given: Given) -> Setup:
+def run(caller: Caller, params: DoctorParams) -> Setup:
     store = caller.store
-    roots = [_state_of(caller, root, given) for root in store.roots()]
+    roots = [_state_of(caller, root, params) for root in store.roots()]
     with read_index(store.cache_dir) as index:
         indexed = len(index.files)
     evidence = {name: os.environ.get(name) for name in _EVIDENCE}
@@ -101,9 +101,9 @@ def run(caller: Caller, given: Given) -> Setup:
     return Setup(roots, store.config, store.cache_dir, indexed, taiji_data_dir(), evidence, decoder, agents)
 
 
-def _state_of(caller: Caller, root: Root, given: Given) -> RootState:
+def _state_of(caller: Caller, root: Root, params: DoctorParams) -> RootState:
     exists = os.path.isdir(root.path)
-    if not exists or root.duplicates or (root.kind == SUBAGENT and not given.subagents):
+    if not exists or root.duplicates or (root.kind == SUBAGENT and not params.subagents):
         return RootState(root, exists)
     started, walk = time.monotonic(), Walk()
     walk.add_folder(root.path)
@@ -127,4 +127,4 @@ def _root_data(state: RootState) -> Json:
     return where | {"duplicates": state.root.duplicates or None, "files": state.sessions, "scanMs": state.milliseconds}
 
 
-OPERATION = Operation(Given, run)
+OPERATION = Operation(DoctorParams, run)

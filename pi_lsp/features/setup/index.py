@@ -24,11 +24,11 @@ from pi_lsp.store.leftovers import sweep_drafts, sweep_views
 from pi_lsp.store.store import Store
 
 
-class Given(NamedTuple):
+class IndexParams(NamedTuple):
     rebuild: Annotated[bool, Option("discard the cache first", cli="--rebuild")] = False
 
 
-class Indexed(NamedTuple):
+class IndexResult(NamedTuple):
     sessions: int
     size: int
     cache: str
@@ -41,12 +41,12 @@ class Indexed(NamedTuple):
         return {"sessions": self.sessions, "bytes": self.size, "cache": self.cache}
 
 
-def run(caller: Caller, given: Given) -> Indexed:
+def run(caller: Caller, params: IndexParams) -> IndexResult:
     """Returns when the index is current, waiting for any other indexer."""
     store = caller.store
-    if given.rebuild:
+    if params.rebuild:
         store.catalog.clear()
-    rebuild = given.rebuild or holds_lost_text(store)
+    rebuild = params.rebuild or holds_lost_text(store)
     for progress in update_index(store.cache_dir, _catalogued(store), rebuild=rebuild):
         caller.progress(f"Indexing: {describe_progress(progress)}")
     listing = store.listing()
@@ -54,7 +54,7 @@ def run(caller: Caller, given: Given) -> Indexed:
     for folder in {os.path.dirname(card.path) for card in listing.files}:
         sweep_drafts(folder)
     caller.warnings += listing.warnings()
-    return Indexed(len(listing.sessions), index_size(store.cache_dir), store.cache_dir)
+    return IndexResult(len(listing.sessions), index_size(store.cache_dir), store.cache_dir)
 
 
 def describe_progress(progress: Progress) -> str:
@@ -120,4 +120,4 @@ def _files_to_keep(store: Store) -> list[Card]:
     return [card for card in store.listing().files if card.agent not in agents_off]
 
 
-OPERATION = Operation(Given, run)
+OPERATION = Operation(IndexParams, run)

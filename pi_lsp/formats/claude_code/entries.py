@@ -7,13 +7,13 @@ from sys import intern
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.source import Source, blocks
 from pi_lsp.base.values import Json, as_object, as_text, first_text
-from pi_lsp.formats.assembled import Assembler, Draft, derived_id
+from pi_lsp.formats.assembled import Assembler, EntryDraft, derived_id
 from pi_lsp.formats.claude_code.links import Links
 from pi_lsp.formats.claude_code.places import subagent_file
-from pi_lsp.formats.claude_code.speech import Sort, blocks_of, element, sort_of, text_in
+from pi_lsp.formats.claude_code.speech import UserRecordKind, blocks_of, element, sort_of, text_in
 from pi_lsp.formats.claude_code.tools import result_status
 from pi_lsp.session.entry import Kind, Piece, Status, Trait
-from pi_lsp.session.format import Head
+from pi_lsp.session.format import SessionHead
 
 MADE_UP_MODEL = "<synthetic>"
 
@@ -31,23 +31,23 @@ _LISTINGS = frozenset({"skill_listing", "deferred_tools_delta", "agent_listing_d
 
 
 class ClaudeCodeAssembler(Assembler):
-    def __init__(self, source: Source, head: Head) -> None:
+    def __init__(self, source: Source, head: SessionHead) -> None:
         self._source = source
         self._head = head
         self._links = Links(is_subagent=head.is_subagent)
         self._count = 0
-        self._replies: dict[str, Draft] = {}
-        self._callers: dict[str, tuple[Draft, str]] = {}
+        self._replies: dict[str, EntryDraft] = {}
+        self._callers: dict[str, tuple[EntryDraft, str]] = {}
         """By a call's id, its reply and its tool."""
-        self._early_results: dict[str, Draft] = {}
+        self._early_results: dict[str, EntryDraft] = {}
         """A quick tool's result can be written before its call."""
         self._subagents: set[str] = set()
-        self._command: Draft | None = None
+        self._command: EntryDraft | None = None
         """The last slash command, while a reply would show that it was a request to the model."""
         self._is_command_answered_locally = False
         self._title = ""
         self._is_title_chosen = False
-        self._handlers: dict[str, Callable[[Piece, Json], Draft | None]] = {
+        self._handlers: dict[str, Callable[[Piece, Json], EntryDraft | None]] = {
             "assistant": self._reply,
             "user": self._user,
             "system": self._system,
@@ -66,29 +66,29 @@ class ClaudeCodeAssembler(Assembler):
         if record_type in _BOOKKEEPING or handler(piece, record) is None:
             self._links.pass_over(record)
 
-    def finish(self) -> Sequence[Draft]:
+    def finish(self) -> Sequence[EntryDraft]:
         return self._links.drafts
 
     def _id_of(self, record: Json) -> str:
         return as_text(record.get("uuid")) or derived_id(self._head.first_entry, self._count)
 
-    def _add(self, kind: Kind, piece: Piece, record: Json, name: str = "") -> Draft:
+    def _add(self, kind: Kind, piece: Piece, record: Json, name: str = "") -> EntryDraft:
         draft = self._links.add(kind, self._id_of(record), piece, record)
         if name:
             draft.facts["name"] = str(name)
         return draft
 
-    def _join_the_tip(self, kind: Kind, piece: Piece, record: Json, name: str = "") -> Draft | None:
+    def _join_the_tip(self, kind: Kind, piece: Piece, record: Json, name: str = "") -> EntryDraft | None:
         tip = self._links.tip
         if tip is None or tip.kind is not kind or tip.facts.get("name", "") != name:
             return None
         self._links.join(tip, piece, record)
         return tip
 
-    def _unknown(self, piece: Piece, record: Json) -> Draft:
+    def _unknown(self, piece: Piece, record: Json) -> EntryDraft:
         return self._add(Kind.UNKNOWN, piece, record)
 
-    def _reply(self, piece: Piece, record: Json) -> Draft | None:
+    def _reply(self, piece: Piece, record: Json) -> EntryDraft | None:
         message, failed = as_object(record.get("message")), record.get("isApiErrorMessage") is True
         if message.get("model") == MADE_UP_MODEL and not failed:
             return None
@@ -114,13 +114,13 @@ class ClaudeCodeAssembler(Assembler):
             reply.status = Status.ERROR if failed else Status.LENGTH
         return reply
 
-    def _new_reply(self, piece: Piece, record: Json) -> Draft:
+    def _new_reply(self, piece: Piece, record: Json) -> EntryDraft:
         if self._command and not self._is_command_answered_locally:
             self._command.kind = Kind.USER
         self._command = None
         return self._add(Kind.ASSISTANT, piece, record)
 
-    def _user(self, piece: Piece, record: Json) -> Draft | None:
+    def _user(self, piece: Piece, record: Json) -> EntryDraft | None:
         results = [block for block in blocks_of(record) if block.get("type") == "tool_result"]
         if results:
             return [self._result(piece, record, block, number) for number, block in enumerate(results)][-1]
@@ -130,7 +130,7 @@ class ClaudeCodeAssembler(Assembler):
             return self._add(Kind.CUSTOM_MESSAGE, piece, record, "subagent's task")
         return self._speech(sort_of(record), piece, record)
 
-    def _result(self, piece: Piece, record: Json, block: Json, number: int) -> Draft:
+    def _result(self, piece: Piece, record: Json, block: Json, number: int) -> EntryDraft:
         call_id, outcome = as_text(block.get("tool_use_id")), as_object(record.get("toolUseResult"))
         reply, tool = self._callers.get(call_id, (None, ""))
         entry_id = derived_id(self._id_of(record), number) if number else self._id_of(record)
@@ -145,71 +145,73 @@ class ClaudeCodeAssembler(Assembler):
             self._tells_of(result, agent_id)
         return result
 
-    def _tells_of(self, draft: Draft, agent_id: str) -> None:
+    def _tells_of(self, draft: EntryDraft, agent_id: str) -> None:
         draft.trait = Trait.LAUNCH
         draft.facts |= {"subagent": agent_id, "file": subagent_file(self._head.path, agent_id)}
 
-    def _speech(self, sort: Sort, piece: Piece, record: Json) -> Draft | None:
+    def _speech(self, sort: UserRecordKind, piece: Piece, record: Json) -> EntryDraft | None:
         match sort:
-            case Sort.CAVEAT:
+            case UserRecordKind.CAVEAT:
                 return None
-            case Sort.COMMAND:
+            case UserRecordKind.COMMAND:
                 self._command = self._add(Kind.CUSTOM_MESSAGE, piece, record, sort)
                 self._is_command_answered_locally = False
                 return self._command
-            case Sort.COMMAND_OUTPUT:
+            case UserRecordKind.COMMAND_OUTPUT:
                 self._is_command_answered_locally = True
-                joined = self._join_the_tip(Kind.CUSTOM_MESSAGE, piece, record, Sort.COMMAND)
-                return joined or self._add(Kind.CUSTOM_MESSAGE, piece, record, Sort.COMMAND)
-            case Sort.CONTEXT:
+                joined = self._join_the_tip(Kind.CUSTOM_MESSAGE, piece, record, UserRecordKind.COMMAND)
+                return joined or self._add(Kind.CUSTOM_MESSAGE, piece, record, UserRecordKind.COMMAND)
+            case UserRecordKind.CONTEXT:
                 self._is_command_answered_locally = False  # the command has something for the model too
                 return self._add(Kind.CUSTOM_MESSAGE, piece, record, sort)
-            case Sort.INTERRUPTION:
+            case UserRecordKind.INTERRUPTION:
                 marker = self._new_reply(piece, record)
                 marker.status = Status.ABORTED
                 return marker
         self._command = None
-        if sort is Sort.PROMPT:
+        if sort is UserRecordKind.PROMPT:
             return self._add(Kind.USER, piece, record)
-        if sort is Sort.SHELL_OUTPUT and (joined := self._join_the_tip(Kind.SHELL, piece, record)):
+        if sort is UserRecordKind.SHELL_OUTPUT and (joined := self._join_the_tip(Kind.SHELL, piece, record)):
             return joined
-        if sort in (Sort.SHELL, Sort.SHELL_OUTPUT):
+        if sort in (UserRecordKind.SHELL, UserRecordKind.SHELL_OUTPUT):
             return self._add(Kind.SHELL, piece, record)
         note = self._add(Kind.CUSTOM_MESSAGE, piece, record, sort)
         if (task_id := element("task-id", text_in(blocks_of(record)))) in self._subagents:
             self._tells_of(note, task_id)
         return note
 
-    def _compaction(self, piece: Piece, record: Json) -> Draft:
+    def _compaction(self, piece: Piece, record: Json) -> EntryDraft:
         """The earlier entry that it names is often not in the file."""
         self._command = None
         return self._links.add_under(self._links.tip, Kind.COMPACTION, self._id_of(record), piece, record)
 
-    def _system(self, piece: Piece, record: Json) -> Draft | None:
+    def _system(self, piece: Piece, record: Json) -> EntryDraft | None:
         subtype = as_text(record.get("subtype"))
         if subtype == "compact_boundary":
             return self._compaction(piece, record)
         if subtype == "local_command":
             sort = sort_of(record)
-            return self._speech(sort if sort is Sort.COMMAND else Sort.COMMAND_OUTPUT, piece, record)
+            return self._speech(
+                sort if sort is UserRecordKind.COMMAND else UserRecordKind.COMMAND_OUTPUT, piece, record
+            )
         if subtype in _DULL_NOTES and not record.get("hookErrors"):
             return None
         is_known = subtype in _NOTES or not subtype
         return self._add(Kind.CUSTOM if is_known else Kind.UNKNOWN, piece, record, subtype)
 
-    def _attachment(self, piece: Piece, record: Json) -> Draft | None:
+    def _attachment(self, piece: Piece, record: Json) -> EntryDraft | None:
         attachment = as_object(record.get("attachment"))
         name = as_text(attachment.get("type"))
         if name == "queued_command":
             is_typed = attachment.get("commandMode", "prompt") == "prompt"
-            return self._speech(sort_of(record) if is_typed else Sort.NOTIFICATION, piece, record)
+            return self._speech(sort_of(record) if is_typed else UserRecordKind.NOTIFICATION, piece, record)
         if name in _DULL_ATTACHMENTS or (name == "hook_success" and not attachment.get("content")):
             return None
         if name in _LISTINGS:
             return self._join_the_tip(Kind.SYSTEM, piece, record) or self._add(Kind.SYSTEM, piece, record)
         return self._add(Kind.CUSTOM_MESSAGE, piece, record, name)
 
-    def _name(self, piece: Piece, record: Json) -> Draft | None:
+    def _name(self, piece: Piece, record: Json) -> EntryDraft | None:
         """The title that the program makes up is repeated throughout, also after the user has chosen one."""
         title, is_chosen = first_text(record, ("customTitle", "aiTitle")), "customTitle" in record
         if not title or title == self._title or (self._is_title_chosen and not is_chosen):
@@ -218,7 +220,7 @@ class ClaudeCodeAssembler(Assembler):
         self._title, self._is_title_chosen = title, is_chosen
         return self._add(Kind.SESSION_INFO, piece, record)
 
-    def _summary(self, piece: Piece, record: Json) -> Draft | None:
+    def _summary(self, piece: Piece, record: Json) -> EntryDraft | None:
         """A title in older versions, and most often another session's."""
         if self._title or as_text(record.get("leafUuid")) not in self._all_uuids:
             return None

@@ -11,7 +11,7 @@ from pi_lsp.formats.assembled import AssembledFormat, Assembler
 from pi_lsp.formats.claude_code.places import parent_file
 from pi_lsp.formats.leading import leading_records, shows_early
 from pi_lsp.session.entry import Assembly
-from pi_lsp.session.format import Head, PiCall
+from pi_lsp.session.format import PiCall, SessionHead
 from pi_lsp.session.message import Call, Effect, Excerpt, Message, Result
 from pi_lsp.session.short_id import UUID
 
@@ -19,7 +19,7 @@ _SIGN = lazy_regex(b'"parentUuid"')
 _WORTH_SHOWING = ("version", "gitBranch", "permissionMode", "requestId", "agentId", "compactMetadata")
 
 
-class _Block(TypedDict, total=False):
+class _ClaudeCodeBlock(TypedDict, total=False):
     type: Any
     id: Any
     name: Any
@@ -29,11 +29,11 @@ class _Block(TypedDict, total=False):
     content: Any
 
 
-class _Message(TypedDict, total=False):
+class _ClaudeCodeMessage(TypedDict, total=False):
     id: Any
     model: Any
     stop_reason: Any
-    content: list[_Block] | str | None
+    content: list[_ClaudeCodeBlock] | str | None
 
 
 class _Outcome(TypedDict, total=False):
@@ -42,7 +42,7 @@ class _Outcome(TypedDict, total=False):
     interrupted: Any
 
 
-class _SkeletonFields(TypedDict, total=False):
+class _ClaudeCodeRecord(TypedDict, total=False):
     """All that the assembler reads of a record."""
 
     type: Any
@@ -60,7 +60,7 @@ class _SkeletonFields(TypedDict, total=False):
     attachment: Any
     customTitle: Any
     aiTitle: Any
-    message: _Message
+    message: _ClaudeCodeMessage
     toolUseResult: _Outcome | str | list[Any] | None
 
 
@@ -68,9 +68,9 @@ class ClaudeCodeFormat(AssembledFormat):
     agent = CLAUDE_CODE.name
     title = CLAUDE_CODE.title
 
-    skeleton_fields = _SkeletonFields
+    skeleton_fields = _ClaudeCodeRecord
 
-    def read_head(self, source: Source, path: str) -> Head | None:
+    def read_head(self, source: Source, path: str) -> SessionHead | None:
         """There is no header: the first record of the tree stands in for one."""
         if not shows_early(source, _SIGN):
             return None
@@ -79,15 +79,15 @@ class ClaudeCodeFormat(AssembledFormat):
                 return self._head_of(record, path)
         return None
 
-    def _head_of(self, first: Json, path: str) -> Head:
+    def _head_of(self, first: Json, path: str) -> SessionHead:
         cwd, created = as_text(first.get("cwd")), as_time(first.get("timestamp"))
-        head = Head(self, first["sessionId"], cwd, created, offset=0, first_entry=first["uuid"], path=path)
+        head = SessionHead(self, first["sessionId"], cwd, created, offset=0, first_entry=first["uuid"], path=path)
         if first.get("isSidechain") is True and (agent_id := as_text(first.get("agentId"))):
             return head._replace(id=agent_id, parent_session=parent_file(path, head.id), is_subagent=True)
         # A resumed session can start with the records of an older one. Claude Code itself goes by the file's name.
         return head._replace(id=file_stem(path)) if UUID.fullmatch(file_stem(path)) else head
 
-    def assembler(self, source: Source, head: Head) -> Assembler:
+    def assembler(self, source: Source, head: SessionHead) -> Assembler:
         from pi_lsp.formats.claude_code.entries import ClaudeCodeAssembler
 
         return ClaudeCodeAssembler(source, head)

@@ -6,7 +6,15 @@ from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.values import Json, as_int, as_object, as_text, as_time, first_text
 from pi_lsp.formats.claude_code.entries import MADE_UP_MODEL
 from pi_lsp.formats.claude_code.patches import edits_reported
-from pi_lsp.formats.claude_code.speech import Sort, blocks_in, blocks_of, command_typed, element, request_in, text_in
+from pi_lsp.formats.claude_code.speech import (
+    UserRecordKind,
+    blocks_in,
+    blocks_of,
+    command_typed,
+    element,
+    request_in,
+    text_in,
+)
 from pi_lsp.formats.claude_code.tools import call_of
 from pi_lsp.formats.parts import instructions, unknown_block, unpriced, values_of
 from pi_lsp.session.delegation import SubagentNote
@@ -51,7 +59,7 @@ def message_from(records: list[Json], assembly: Assembly) -> Message:
     if kind is Kind.UNKNOWN:
         name = name or as_text(first.get("type"))
     attached = as_text(as_object(first.get("attachment")).get("type"))
-    is_for_any_model = name != Sort.COMMAND and (not attached or attached in _ABOUT_THE_WORK)
+    is_for_any_model = name != UserRecordKind.COMMAND and (not attached or attached in _ABOUT_THE_WORK)
     time = as_time(first.get("timestamp"))
     return Message(kind, time, parts, status=status, name=name, reaches_model=is_for_any_model)
 
@@ -102,7 +110,7 @@ def _content(blocks: list[Json]) -> Iterator[Part]:
 
 def _prompt(records: list[Json], facts: Json) -> Iterator[Part]:
     blocks = blocks_of(records[0])
-    if facts.get("name") == Sort.COMMAND:
+    if facts.get("name") == UserRecordKind.COMMAND:
         typed = command_typed(text_in(blocks))
         yield from (Text(typed), Request(typed), Aside(_command_output(records[1:])))
         yield from _content([block for block in blocks if block.get("type") != "text"])
@@ -147,7 +155,7 @@ def _subagent(facts: Json, status: str, answer: str) -> SubagentNote:
 
 def _added(records: list[Json], facts: Json) -> Iterator[Part]:
     text = _all_text(records)
-    if facts.get("name") == Sort.COMMAND:
+    if facts.get("name") == UserRecordKind.COMMAND:
         typed = command_typed(text) if "<command-" in text else ""
         yield Text("\n".join(filter(None, (typed, _command_output(records)))) or text)
     elif blocks := blocks_of(records[0]):

@@ -11,7 +11,7 @@ from pi_lsp.session.message import Attachment, Request
 _CONTEXT = lazy_regex(r"^<(ide_opened_file|ide_selection|system-reminder)>.*?</\1>", re.DOTALL | re.MULTILINE)
 
 
-class Sort(StrEnum):
+class UserRecordKind(StrEnum):
     """The values name such entries where they are shown."""
 
     PROMPT = "prompt"
@@ -27,14 +27,14 @@ class Sort(StrEnum):
 
 
 _OPENINGS = {
-    Sort.COMMAND: ("<command-name>", "<command-message>"),
-    Sort.COMMAND_OUTPUT: ("<local-command-stdout>", "<local-command-stderr>"),
-    Sort.SHELL: ("<bash-input>",),
-    Sort.SHELL_OUTPUT: ("<bash-stdout>", "<bash-stderr>"),
-    Sort.CAVEAT: ("<local-command-caveat>", "Caveat: The messages below were generated"),
-    Sort.INTERRUPTION: ("[Request interrupted by user",),
-    Sort.NOTIFICATION: ("<task-notification>",),
-    Sort.HOOK: ("Stop hook feedback",),
+    UserRecordKind.COMMAND: ("<command-name>", "<command-message>"),
+    UserRecordKind.COMMAND_OUTPUT: ("<local-command-stdout>", "<local-command-stderr>"),
+    UserRecordKind.SHELL: ("<bash-input>",),
+    UserRecordKind.SHELL_OUTPUT: ("<bash-stdout>", "<bash-stderr>"),
+    UserRecordKind.CAVEAT: ("<local-command-caveat>", "Caveat: The messages below were generated"),
+    UserRecordKind.INTERRUPTION: ("[Request interrupted by user",),
+    UserRecordKind.NOTIFICATION: ("<task-notification>",),
+    UserRecordKind.HOOK: ("Stop hook feedback",),
 }
 
 
@@ -52,16 +52,16 @@ def text_in(blocks: list[Json]) -> str:
     return "\n".join([as_text(block.get("text")) for block in blocks if block.get("type") == "text"])
 
 
-def sort_of(record: Json) -> Sort:
+def sort_of(record: Json) -> UserRecordKind:
     blocks = blocks_of(record)
     text = text_in(blocks).lstrip()
     for sort, openings in _OPENINGS.items():
         if text.startswith(openings):
             return sort
     if as_object(record.get("origin")).get("kind") == "task-notification":
-        return Sort.NOTIFICATION
+        return UserRecordKind.NOTIFICATION
     is_only_context = text and not _CONTEXT.sub("", text).strip() and all(one.get("type") == "text" for one in blocks)
-    return Sort.CONTEXT if record.get("isMeta") or is_only_context else Sort.PROMPT
+    return UserRecordKind.CONTEXT if record.get("isMeta") or is_only_context else UserRecordKind.PROMPT
 
 
 def request_in(text: str) -> Request:

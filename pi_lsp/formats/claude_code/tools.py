@@ -8,7 +8,7 @@ from pi_lsp.formats.parts import run_in
 from pi_lsp.formats.patches import whole_file
 from pi_lsp.session.entry import Status
 from pi_lsp.session.format import PiCall
-from pi_lsp.session.message import Call, Change, Effect, Excerpt, FileEdit, Replacement, Result
+from pi_lsp.session.message import Call, EditKind, Effect, Excerpt, FileEdit, Replacement, Result
 
 _TOOLS = {
     Effect.READS: "Read",
@@ -77,4 +77,4 @@ def _asked_for(path: str, arguments: Json) -> FileEdit:
         return whole_file(path, as_text(arguments["content"]))
     made = tuple(Replacement(one.old, one.new) for one in substitutions_in(arguments))
     is_a_new_file = len(made) == 1 and not made[0].old
-    return FileEdit(path, Change.WRITE if is_a_new_file else Change.EDIT, made)
+    return FileEdit(path, EditKind.WRITE if is_a_new_file else EditKind.EDIT, made)

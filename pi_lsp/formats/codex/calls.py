@@ -4,9 +4,9 @@ from sys import intern
 from typing import NamedTuple
 
 from pi_lsp.base.values import Json, as_object, as_text
-from pi_lsp.formats.assembled import Draft
+from pi_lsp.formats.assembled import EntryDraft
 from pi_lsp.formats.codex import tools
-from pi_lsp.formats.codex.outputs import Output, read_output
+from pi_lsp.formats.codex.outputs import ToolOutput, read_output
 from pi_lsp.session.entry import Piece, Status, Trait
 from pi_lsp.session.message import Effect
 
@@ -18,18 +18,18 @@ class _Call(NamedTuple):
     folder: str
 
 
-class Calls:
+class CallCollector:
     def __init__(self, session_folder: str) -> None:
         self._session_folder = session_folder
         self._open: dict[str, _Call] = {}
         self._running: dict[tuple[Effect, str], _Call] = {}
         self._events: dict[str, list[Piece]] = {}
         """By a call's id, those that came before its output."""
-        self._results: dict[str, Draft] = {}
+        self._results: dict[str, EntryDraft] = {}
         self._script_events: list[Piece] = []
-        self._last_script: Draft | None = None
+        self._last_script: EntryDraft | None = None
 
-    def call(self, reply: Draft, item: Json, folder: str) -> None:
+    def call(self, reply: EntryDraft, item: Json, folder: str) -> None:
         call_id, tool = as_text(item.get("call_id")), intern(tools.tool_of(item))
         reply.calls.append((call_id, tool))
         self._open[call_id] = _Call(item, tool, folder)
@@ -49,7 +49,7 @@ class Calls:
         elif is_a_patch and (result := self._results.get(call_id)):
             _attach(result, [piece])
 
-    def output(self, result: Draft, item: Json) -> Output:
+    def output(self, result: EntryDraft, item: Json) -> ToolOutput:
         result.call_id = call_id = as_text(item.get("call_id"))
         call = self._open.pop(call_id, _Call({}, "", ""))
         output, effect = read_output(call.tool, item.get("output")), tools.effect_of(call.tool)
@@ -76,7 +76,7 @@ class Calls:
             self._script_events = []
 
 
-def _attach(result: Draft, events: list[Piece]) -> None:
+def _attach(result: EntryDraft, events: list[Piece]) -> None:
     result.pieces += events
     if events and tools.effect_of(result.facts["tool"]) is not Effect.EDITS:
         result.trait = Trait.NESTED_CALLS

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from pi_lsp.base.values import Json, as_int, as_object, as_text, first_text
-from pi_lsp.formats.assembled import Assembler, Draft, derived_id
+from pi_lsp.formats.assembled import Assembler, EntryDraft, derived_id
 from pi_lsp.formats.codex import speech, subagents, tools
-from pi_lsp.formats.codex.calls import Calls
+from pi_lsp.formats.codex.calls import CallCollector
 from pi_lsp.formats.codex.inheritance import Inheritance
 from pi_lsp.formats.codex.places import file_of
 from pi_lsp.session.entry import Kind, Piece, Status, Trait
-from pi_lsp.session.format import Head
+from pi_lsp.session.format import SessionHead
 
 # They repeat what the model read or wrote, or hold the program's own state.
 _DULL_RECORDS = frozenset({"session_meta", "world_state", "inter_agent_communication_metadata", "token_usage_record"})
@@ -25,26 +25,26 @@ _DULL_PAYLOADS = {"event_msg": _DULL_EVENTS, "response_item": frozenset({"ghost_
 
 
 class CodexAssembler(Assembler):
-    def __init__(self, head: Head, meta: Json) -> None:
+    def __init__(self, head: SessionHead, meta: Json) -> None:
         self._head = head
         self._provider = as_text(meta.get("model_provider")) or "openai"
         self._inheritance = Inheritance(head, meta)
-        self._calls = Calls(head.cwd)
-        self._drafts: list[Draft] = []
+        self._calls = CallCollector(head.cwd)
+        self._drafts: list[EntryDraft] = []
         self._model, self._folder = "", head.cwd
         self._turn_id = ""
         self._counts: Counter[tuple[str, str]] = Counter()
         self._marks: tuple[object, ...] = ()
         """Of the present record, what its copy in a fork has too."""
-        self._open_reply: Draft | None = None
-        self._last_reply: Draft | None = None
+        self._open_reply: EntryDraft | None = None
+        self._last_reply: EntryDraft | None = None
         self._running_total: object = None
-        self._unconfirmed: list[Draft] = []
+        self._unconfirmed: list[EntryDraft] = []
         """Messages in the user's name that have no tag, and no event yet to show that they were typed."""
-        self._last_said: Draft | None = None
+        self._last_said: EntryDraft | None = None
         self._has_prompt_events = False
         self._spawns: dict[str, Json] = {}
-        self._spawn_results: dict[str, Draft] = {}
+        self._spawn_results: dict[str, EntryDraft] = {}
         self._spawned_by_call: dict[str, str] = {}
         self._threads_by_task: dict[str, str] = {}
         self._subagent_files: Json = {}
@@ -87,7 +87,7 @@ class CodexAssembler(Assembler):
         elif record_type not in _DULL_RECORDS and name not in _DULL_PAYLOADS.get(record_type, ()):
             self._add_unknown(piece, name or record_type)
 
-    def finish(self) -> Sequence[Draft]:
+    def finish(self) -> Sequence[EntryDraft]:
         self._calls.settle_scripts()
         for draft in () if self._has_prompt_events else self._unconfirmed:
             draft.kind = Kind.USER
@@ -103,8 +103,8 @@ class CodexAssembler(Assembler):
         self._counts[key] += 1
         self._marks = (*key, self._counts[key])
 
-    def _add(self, kind: Kind, piece: Piece, name: str = "") -> Draft:
-        draft = Draft(kind, derived_id(*self._marks), self._drafts[-1] if self._drafts else None, piece)
+    def _add(self, kind: Kind, piece: Piece, name: str = "") -> EntryDraft:
+        draft = EntryDraft(kind, derived_id(*self._marks), self._drafts[-1] if self._drafts else None, piece)
         if name:
             draft.facts["name"] = name
         if self._inheritance.goes_on and self._inheritance.time:
@@ -119,7 +119,7 @@ class CodexAssembler(Assembler):
         self._add(Kind.UNKNOWN, piece, name)
         self._open_reply, self._last_said = reply, said
 
-    def _add_to_reply(self, piece: Piece, item: Json) -> Draft:
+    def _add_to_reply(self, piece: Piece, item: Json) -> EntryDraft:
         if reply := self._open_reply:
             reply.pieces.append(piece)
             return reply
@@ -143,7 +143,7 @@ class CodexAssembler(Assembler):
         else:
             self._last_said = self._in_the_users_name(piece, item, tag)
 
-    def _in_the_users_name(self, piece: Piece, item: Json, tag: str) -> Draft:
+    def _in_the_users_name(self, piece: Piece, item: Json, tag: str) -> EntryDraft:
         if speech.says_it_was_typed(item):
             return self._add(Kind.USER, piece)
         draft = self._add(Kind.CUSTOM_MESSAGE, piece, tag or "context")
@@ -191,13 +191,13 @@ class CodexAssembler(Assembler):
         if thread_id in self._subagent_files:
             draft.facts["sender"], draft.trait = (thread_id, self._subagent_files[thread_id]), Trait.LAUNCH
 
-    def _note_spawn(self, result: Draft, thread_id: str) -> None:
+    def _note_spawn(self, result: EntryDraft, thread_id: str) -> None:
         if thread_id and not self._inheritance.goes_on:
             self._subagent_files[thread_id] = file = file_of(thread_id, self._head.path)
             result.facts["spawned"] = thread_id, file, self._spawns[result.call_id]
             result.trait = Trait.LAUNCH
 
-    def _note_endings(self, draft: Draft, text: str) -> None:
+    def _note_endings(self, draft: EntryDraft, text: str) -> None:
         known = self._subagent_files
         if files := {thread_id: known[thread_id] for thread_id in subagents.statuses_in(text) if thread_id in known}:
             draft.facts["files"], draft.trait = files, Trait.LAUNCH

@@ -9,7 +9,7 @@ from pi_lsp.formats.assembled import AssembledFormat, Assembler
 from pi_lsp.formats.codex.places import file_of, name_of
 from pi_lsp.formats.leading import leading_records
 from pi_lsp.session.entry import Assembly
-from pi_lsp.session.format import Head, PiCall
+from pi_lsp.session.format import PiCall, SessionHead
 from pi_lsp.session.message import Call, Effect, Message, Result
 
 _BYTES_TO_THE_TYPE = 4096
@@ -40,7 +40,7 @@ class _Payload(TypedDict, total=False):
     internal_chat_message_metadata_passthrough: Any
 
 
-class _SkeletonFields(TypedDict, total=False):
+class _CodexRecord(TypedDict, total=False):
     """All that the assembler reads of a record."""
 
     type: Any
@@ -53,9 +53,9 @@ class CodexFormat(AssembledFormat):
     agent = CODEX.name
     title = CODEX.title
 
-    skeleton_fields = _SkeletonFields
+    skeleton_fields = _CodexRecord
 
-    def read_head(self, source: Source, path: str) -> Head | None:
+    def read_head(self, source: Source, path: str) -> SessionHead | None:
         if b'"session_meta"' not in source.read(0, _BYTES_TO_THE_TYPE):
             return None
         offset, length, record = next(leading_records(source), (0, 0, Json()))
@@ -66,7 +66,7 @@ class CodexFormat(AssembledFormat):
         spawned = as_object(meta.get("source")).get("subagent")
         launcher = as_object(as_object(spawned).get("thread_spawn")) or meta
         parent_id = as_text(launcher.get("parent_thread_id")) or as_text(meta.get("forked_from_id"))
-        return Head(
+        return SessionHead(
             self,
             thread_id,
             as_text(meta.get("cwd")),
@@ -80,7 +80,7 @@ class CodexFormat(AssembledFormat):
             commit=as_commit(as_object(meta.get("git")).get("commit_hash")),
         )
 
-    def assembler(self, source: Source, head: Head) -> Assembler:
+    def assembler(self, source: Source, head: SessionHead) -> Assembler:
         from pi_lsp.formats.codex.entries import CodexAssembler
 
         return CodexAssembler(head, as_object(self.record(source.read(head.offset, head.length)).get("payload")))

@@ -6,11 +6,11 @@ from pi_lsp.base.source import Source, find_bytes, open_source
 from pi_lsp.base.values import Json, as_int, as_text
 from pi_lsp.errors import PiLspError
 from pi_lsp.formats.codex.places import time_in
-from pi_lsp.session.format import Head
+from pi_lsp.session.format import SessionHead
 
 
 class Inheritance:
-    def __init__(self, head: Head, meta: Json) -> None:
+    def __init__(self, head: SessionHead, meta: Json) -> None:
         self._head = head
         self._first_own = as_int(meta.get("subagent_history_start_ordinal"))
         self.goes_on = self._first_own is not None or bool(as_text(meta.get("forked_from_id")))

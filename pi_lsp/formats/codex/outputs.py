@@ -21,7 +21,7 @@ _FAILURE = lazy_regex(r"(?:[\w./-]+ ){1,2}failed\b|failed to parse|unsupported c
 _STOPPED = lazy_regex(r"(?:Wall time: .*\n)?aborted\b|[\w ]{1,20} rejected by user")
 
 
-class Output(NamedTuple):
+class ToolOutput(NamedTuple):
     text: str
     """Without the header."""
     status: Status
@@ -31,20 +31,20 @@ class Output(NamedTuple):
     """The id under which a command or a script that outlasted the wait goes on."""
 
 
-def read_output(tool: str, output: object) -> Output:
+def read_output(tool: str, output: object) -> ToolOutput:
     text = text_in(as_object(output).get("content", output))
     if text.startswith(_HEADER_STARTS) and (header := _HEADER.search(text)):
         told, rest = f"{header['before'] or ''}{header['after']}", text[header.end() :]
         body = rest if isinstance(output, str) else rest.removeprefix("\n")  # the header was a block of its own
         if running := _STILL_RUNNING.search(told):
-            return Output(body, Status.UNFINISHED, process=running[1])
+            return ToolOutput(body, Status.UNFINISHED, process=running[1])
         code = int(found[1]) if (found := _EXIT_CODE.search(told)) else None
         failed = code or told.startswith("Script failed")
-        return Output(body, Status.ERROR if failed else Status.OK, code, float(header["seconds"]) or None)
+        return ToolOutput(body, Status.ERROR if failed else Status.OK, code, float(header["seconds"]) or None)
     if text.startswith('{"output"') and (metadata := as_object((fields := _fields(text)).get("metadata"))):
         code, seconds = as_int(metadata.get("exit_code")), as_number(metadata.get("duration_seconds"))
-        return Output(as_text(fields.get("output")), Status.ERROR if code else Status.OK, code, seconds or None)
-    return Output(text, _status_of_plain(tool, text))
+        return ToolOutput(as_text(fields.get("output")), Status.ERROR if code else Status.OK, code, seconds or None)
+    return ToolOutput(text, _status_of_plain(tool, text))
 
 
 def _fields(text: str) -> dict[str, object]:

@@ -11,7 +11,7 @@ from pi_lsp.formats.parts import run_in
 from pi_lsp.formats.patches import edits_in_patch, plain_diff, whole_file
 from pi_lsp.session.entry import Status
 from pi_lsp.session.format import PiCall
-from pi_lsp.session.message import Call, Change, Effect, FileEdit
+from pi_lsp.session.message import Call, EditKind, Effect, FileEdit
 
 POLLS = {"write_stdin": "session_id", "wait": "cell_id"}
 """The tools that go on with an earlier call, and the argument that names it."""
@@ -132,7 +132,7 @@ def _changed(path: str, change: Json) -> FileEdit:
     if change.get("type") == "add":
         return whole_file(path, as_text(change.get("content")))
     if change.get("type") == "delete":
-        return FileEdit(path, Change.DELETE)
+        return FileEdit(path, EditKind.DELETE)
     moved_to, diff = as_text(change.get("move_path")), as_text(change.get("unified_diff"))
     diff = plain_diff(diff.removesuffix(f"\n\nMoved to: {moved_to}"))
     return FileEdit(moved_to or path, diff=diff, moved_from=path if moved_to else "")

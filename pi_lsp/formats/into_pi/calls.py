@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from pi_lsp.session.diffs import hunks_of
 from pi_lsp.session.format import PiCall
-from pi_lsp.session.message import Call, Change, Effect, FileEdit, Replacement
+from pi_lsp.session.message import Call, EditKind, Effect, FileEdit, Replacement
 
 PI_TOOLS = frozenset({"read", "bash", "edit", "write", "grep", "find", "ls", "codemode"})
 
@@ -24,9 +24,9 @@ def calls_for_edit(edit: FileEdit) -> Iterator[PiCall]:
     if edit.moved_from:
         yield PiCall("bash", {"command": shlex.join(["mv", "--", edit.moved_from, edit.path])})
     replacements = edit.replacements or [Replacement("\n".join(one.old), "\n".join(one.new)) for one in hunks_of(edit)]
-    if edit.change is Change.DELETE:
+    if edit.kind is EditKind.DELETE:
         yield PiCall("bash", {"command": shlex.join(["rm", "--", edit.path])})
-    elif edit.change is Change.WRITE and replacements:
+    elif edit.kind is EditKind.WRITE and replacements:
         yield PiCall("write", {"path": edit.path, "content": replacements[0].new})
     elif replacements:
         changes = [{"oldText": old, "newText": new} for old, new in replacements]

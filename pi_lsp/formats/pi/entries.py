@@ -7,8 +7,8 @@ from pi_lsp.base.values import Json, as_object, as_text
 from pi_lsp.formats.pi import loose
 from pi_lsp.formats.pi.tools import result_status
 from pi_lsp.session.entry import Entry, Kind, Status, Trait
-from pi_lsp.session.format import Head
-from pi_lsp.session.problems import Code, Problem
+from pi_lsp.session.format import SessionHead
+from pi_lsp.session.problems import Problem, ProblemCode
 
 IDENTITY_TYPE = "subagent-identity"
 PREFETCH_TYPE = "capability-prefetch"
@@ -64,7 +64,7 @@ _LAUNCHERS = ("subagent", "workflow")
 _ASSISTANT, _RESULT, _CUSTOM_MESSAGE = Kind.ASSISTANT, Kind.RESULT, Kind.CUSTOM_MESSAGE
 
 
-class _Block(TypedDict, total=False):
+class _PiBlock(TypedDict, total=False):
     type: Any
     id: Any
     name: Any
@@ -74,9 +74,9 @@ class _Present(TypedDict, total=False):
     """Only that it is there matters."""
 
 
-class _Message(TypedDict, total=False):
+class _PiMessage(TypedDict, total=False):
     role: Any
-    content: list[_Block] | str | None
+    content: list[_PiBlock] | str | None
     stopReason: Any
     toolCallId: Any
     toolName: Any
@@ -95,7 +95,7 @@ class SkeletonFields(TypedDict, total=False):
     parentId: Any
     customType: Any
     attribution: Any
-    message: _Message
+    message: _PiMessage
     targetId: Any
     patch: Any
     seq: Any
@@ -106,11 +106,11 @@ class SkeletonFields(TypedDict, total=False):
 
 
 def entry_of(
-    head: Head, record: Json, index: int, previous_id: str | None, line: int, offset: int, length: int
+    head: SessionHead, record: Json, index: int, previous_id: str | None, line: int, offset: int, length: int
 ) -> Entry | Problem | None:
     entry_id, parent_id, record_type = record.get("id"), record.get("parentId"), record.get("type")
     if record_type == "session":
-        return Problem(line, offset, Code.SECOND_HEADER, "a second session header, ignored")
+        return Problem(line, offset, ProblemCode.SECOND_HEADER, "a second session header, ignored")
     if type(entry_id) is not str or not entry_id:
         if not head.is_linear:
             return _loose_entry(record, index, previous_id, line, offset, length)

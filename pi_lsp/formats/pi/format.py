@@ -8,7 +8,7 @@ from pi_lsp.formats.agents import PI
 from pi_lsp.formats.json_lines import JsonLinesFormat
 from pi_lsp.formats.pi import entries, messages, skimming, tools
 from pi_lsp.formats.pi.head import read_head
-from pi_lsp.session.format import Head, Skimmed, Topic
+from pi_lsp.session.format import SessionHead, SkimmedMessage, Topic
 from pi_lsp.session.message import Call, Excerpt
 
 
@@ -23,10 +23,10 @@ class PiFormat(JsonLinesFormat):
     active_at_most = staticmethod(skimming.active_at_most)
     effect_of = staticmethod(tools.effect_of)
 
-    def read_head(self, source: Source, path: str) -> Head | None:
+    def read_head(self, source: Source, path: str) -> SessionHead | None:
         return read_head(self, source, path)
 
-    def skim(self, source: Source, head: Head, topic: Topic, start: int = 0) -> Iterator[Skimmed]:
+    def skim(self, source: Source, head: SessionHead, topic: Topic, start: int = 0) -> Iterator[SkimmedMessage]:
         if head.is_linear:  # its ids come from counting every record
             return super().skim(source, head, topic, start)
         return skimming.skim(source, topic, start)

@@ -5,7 +5,7 @@ from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.source import Source
 from pi_lsp.base.values import Json, as_int, as_object, as_text, as_time, first_text
 from pi_lsp.formats.leading import leading_records, shows_early
-from pi_lsp.session.format import Format, Head
+from pi_lsp.session.format import Format, SessionHead
 from pi_lsp.session.log_names import without_archive_ending
 
 CURRENT_VERSION = 3
@@ -17,7 +17,7 @@ _SIGN = lazy_regex(rb'"(?:type"\s*:\s*"session"|kind"\s*:\s*"header"|parentId")'
 _STREAM_EVENTS = ("agent_", "turn_", "message_", "tool_execution_")
 
 
-def read_head(pi: Format, source: Source, path: str) -> Head | None:
+def read_head(pi: Format, source: Source, path: str) -> SessionHead | None:
     if not shows_early(source, _SIGN):
         return None
     head, title = None, ""
@@ -31,7 +31,7 @@ def read_head(pi: Format, source: Source, path: str) -> Head | None:
         elif record.get("type") == "title":
             title = as_text(record.get("title")).strip()
         elif _is_message_entry(record):
-            return Head(pi, id_in_file_name(path), title=title, version=CURRENT_VERSION)
+            return SessionHead(pi, id_in_file_name(path), title=title, version=CURRENT_VERSION)
         elif count >= _RECORDS_TO_DECIDE:
             break
     return head
@@ -59,13 +59,13 @@ def as_pi_header(harness: Json) -> Json:
     }
 
 
-def _head_of(pi: Format, header: Json, title: str, offset: int, length: int) -> Head:
+def _head_of(pi: Format, header: Json, title: str, offset: int, length: int) -> SessionHead:
     declared = header.get("version")
     version = 1 if declared is None else max(1, as_int(declared) or CURRENT_VERSION)
     cwd, created = as_text(header.get("cwd")), as_time(header.get("timestamp"))
     parent = first_text(header, ("parentSession", "branchedFrom"))
     title = title or as_text(header.get("title")).strip()
-    return Head(pi, header["id"], cwd, created, parent, title, version, version == 1, offset, length)
+    return SessionHead(pi, header["id"], cwd, created, parent, title, version, version == 1, offset, length)
 
 
 def _is_header(record: Json) -> bool:

@@ -15,7 +15,7 @@ _ROOT = "root"
 _HARNESS_NOTES = ("record", "lane", "fact")
 
 
-class Place(NamedTuple):
+class TreePosition(NamedTuple):
     id: str
     parent_id: str | None
 
@@ -36,18 +36,18 @@ def move_field(record: Json) -> str:
     return field if field in record and isinstance(record[field], str | None) else ""
 
 
-def place_of(record: Json, index: int, previous_id: str | None) -> Place:
+def place_of(record: Json, index: int, previous_id: str | None) -> TreePosition:
     if field := move_field(record):
         target = record[field] or None
         own_id = as_text(record.get("id")) or f"record{index}"  # what follows may name either
-        return Place(f"{own_id}{_AT}{target or _ROOT}", parent_below(previous_id, target))
+        return TreePosition(f"{own_id}{_AT}{target or _ROOT}", parent_below(previous_id, target))
     anchor = previous_id.rpartition(_AT)[2] if previous_id else _ROOT
-    return Place(f"record{index}{_AT}{anchor}", previous_id)
+    return TreePosition(f"record{index}{_AT}{anchor}", previous_id)
 
 
-def place_apart(index: int) -> Place:
+def place_apart(index: int) -> TreePosition:
     """A root that nothing is hung below."""
-    return Place(f"record{index}", None)
+    return TreePosition(f"record{index}", None)
 
 
 def parent_below(previous_id: str | None, named: str | None) -> str | None:

@@ -7,13 +7,13 @@ from pi_lsp.base.compressed import compression_of
 from pi_lsp.base.source import FileSource, Source
 from pi_lsp.formats.pi.head import is_a_harness_header
 from pi_lsp.formats.records import records_in
-from pi_lsp.session.format import Head
+from pi_lsp.session.format import SessionHead
 from pi_lsp.session.log_names import is_page_name
 
 _MAGIC_BYTES = 4
 
 
-def refusals(source: Source, head: Head, path: str) -> Iterator[str]:
+def refusals(source: Source, head: SessionHead, path: str) -> Iterator[str]:
     if form := foreign_form(source, head, path):
         yield f"Pi cannot open the file because it is {form}. Resume a fork of it."
         return
@@ -26,7 +26,7 @@ def refusals(source: Source, head: Head, path: str) -> Iterator[str]:
         yield "Pi refuses the file because a record stands before the header. A fork leaves it out."
 
 
-def foreign_form(source: Source, head: Head, path: str) -> str:
+def foreign_form(source: Source, head: SessionHead, path: str) -> str:
     """Empty for a file of the kind that Pi writes."""
     if compression := compression_of(_first_bytes(source, path)):
         return f"compressed with {compression}"

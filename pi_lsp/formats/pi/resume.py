@@ -12,17 +12,17 @@ from pi_lsp.formats.pi.losses import losses
 from pi_lsp.formats.pi.refusals import foreign_form, refusals
 from pi_lsp.session.context import build_context, stray_results
 from pi_lsp.session.entry import Entry, Kind, Trait
-from pi_lsp.session.format import Quirk
-from pi_lsp.session.problems import READ_BY_PI, STRAY_RESULT, Code, Problem
+from pi_lsp.session.format import ResumeWarning
+from pi_lsp.session.problems import READ_BY_PI, STRAY_RESULT, Problem, ProblemCode
 from pi_lsp.session.session import Session
 
 _LOSES_HISTORY = "Pi skips this line, so the model loses all history before it."
 _BROKEN_LINK = {
-    Code.MISSING_PARENT: "The model gets no history from before this entry.",
-    Code.CYCLE: "Pi follows the cycle until it runs out of memory.",
-    Code.DUPLICATE_ID: "Pi takes the later record for both, so the history may be the wrong one.",
-    Code.BAD_COMPACTION: "Pi keeps nothing from before the summary.",
-    Code.NO_RESULT: "Pi will send a made-up error result in its place.",
+    ProblemCode.MISSING_PARENT: "The model gets no history from before this entry.",
+    ProblemCode.CYCLE: "Pi follows the cycle until it runs out of memory.",
+    ProblemCode.DUPLICATE_ID: "Pi takes the later record for both, so the history may be the wrong one.",
+    ProblemCode.BAD_COMPACTION: "Pi keeps nothing from before the summary.",
+    ProblemCode.NO_RESULT: "Pi will send a made-up error result in its place.",
 }
 
 
@@ -34,11 +34,13 @@ def consequences(session: Session, problems: list[Problem]) -> dict[Problem, str
     header_line = session.source.read(0, max(0, session.head.offset)).count(b"\n") + 1
     found = {}
     for problem in problems:
-        if problem.code is Code.NO_HEADER or (problem.line == header_line and problem.code not in READ_BY_PI):
+        if problem.code is ProblemCode.NO_HEADER or (problem.line == header_line and problem.code not in READ_BY_PI):
             found[problem] = "Pi refuses the file as invalid."
-        elif problem.code is Code.NO_MESSAGE:
+        elif problem.code is ProblemCode.NO_MESSAGE:
             found[problem] = "Pi fails with an exception on this entry."
-        elif problem.line > last_line and (problem.code is Code.NO_ID or _is_bare_value(session.source, problem)):
+        elif problem.line > last_line and (
+            problem.code is ProblemCode.NO_ID or _is_bare_value(session.source, problem)
+        ):
             found[problem] = "Pi takes this record as the leaf, so the model gets no history."
         elif problem.code in STRAY_RESULT:
             if problem.offset in sent:
@@ -52,38 +54,42 @@ def consequences(session: Session, problems: list[Problem]) -> dict[Problem, str
     return found
 
 
-def quirks(session: Session) -> Iterator[Quirk]:
+def quirks(session: Session) -> Iterator[ResumeWarning]:
     file = session.source, session.head, session.path
-    yield from map(Quirk, refusals(*file))
+    yield from map(ResumeWarning, refusals(*file))
     yield from _fatal_quirks(session) if foreign_form(*file) else _quirks_of_the_file(session)
-    yield from map(Quirk, losses(session, session.leaf))
+    yield from map(ResumeWarning, losses(session, session.leaf))
 
 
-def _quirks_of_the_file(session: Session) -> Iterator[Quirk]:
+def _quirks_of_the_file(session: Session) -> Iterator[ResumeWarning]:
     head = session.head
     yield from _quirks_of_loose_records(session)
     yield from _fatal_quirks(session)
     if head.cwd and not os.path.isdir(head.cwd):
-        yield Quirk(f"The folder {head.cwd} is not on this machine, so `pi --session` stops; `pi --fork` works.")
+        yield ResumeWarning(
+            f"The folder {head.cwd} is not on this machine, so `pi --session` stops; `pi --fork` works."
+        )
     if head.version < CURRENT_VERSION:
-        yield Quirk(f"Pi rewrites this version {head.version} file on opening it. Resume a fork to keep it.")
+        yield ResumeWarning(f"Pi rewrites this version {head.version} file on opening it. Resume a fork to keep it.")
 
 
-def _fatal_quirks(session: Session) -> Iterator[Quirk]:
+def _fatal_quirks(session: Session) -> Iterator[ResumeWarning]:
     if reply := _reply_without_usage(session):
-        yield Quirk(f"Pi fails on line {reply.line}, a reply without usage.", reply)
+        yield ResumeWarning(f"Pi fails on line {reply.line}, a reply without usage.", reply)
 
 
-def _quirks_of_loose_records(session: Session) -> Iterator[Quirk]:
+def _quirks_of_loose_records(session: Session) -> Iterator[ResumeWarning]:
     """One that is not understood is a problem, and has its consequence."""
     for entry in session.path_to(session.leaf):
         if entry.trait is not Trait.LOOSE or entry.kind is Kind.UNKNOWN:
             continue
         record = session.format.record(session.raw(entry))
         if move_field(record) and (entry is session.leaf or _is_named_as_a_parent(session, entry, record)):
-            yield Quirk(f"Pi ignores the change of branch on line {entry.line}. A fork follows it.")
+            yield ResumeWarning(f"Pi ignores the change of branch on line {entry.line}. A fork follows it.")
         elif entry is session.leaf:
-            yield Quirk(f"Pi takes line {entry.line} as the leaf, so the model gets no history. A fork leaves it out.")
+            yield ResumeWarning(
+                f"Pi takes line {entry.line} as the leaf, so the model gets no history. A fork leaves it out."
+            )
 
 
 def _is_named_as_a_parent(session: Session, move: Entry, record: Json) -> bool:
@@ -99,4 +105,4 @@ def _reply_without_usage(session: Session) -> Entry | None:
 
 def _is_bare_value(source: Source, problem: Problem) -> bool:
     line = source.read(problem.offset, 4096).partition(b"\n")[0]
-    return problem.code is Code.NOT_JSON and bool(decode_embedded(line.decode("utf-8", "replace")))
+    return problem.code is ProblemCode.NOT_JSON and bool(decode_embedded(line.decode("utf-8", "replace")))

@@ -11,7 +11,7 @@ from pi_lsp.base.values import Json, as_object, as_text, as_time
 from pi_lsp.formats.pi.entries import IDENTITY_TYPE
 from pi_lsp.formats.pi.messages import message_of
 from pi_lsp.formats.records import marked_records, records_in
-from pi_lsp.session.format import Skimmed, Topic
+from pi_lsp.session.format import SkimmedMessage, Topic
 
 _MARKERS = {Topic.SUBAGENTS: b"subagent", Topic.RUNS: b'"workflow-', Topic.SPENDING: b'"usage"'}
 _IDENTITY = IDENTITY_TYPE.encode()
@@ -24,11 +24,11 @@ _REPLY_OR_RESULT = lazy_regex(
 _TIME_OF_A_LAST_MESSAGE = lazy_regex(rb'(?:"stopReason":"\w+"|"isError":\w+|\]),"timestamp":(\d+)[^{}]*\}\}\s*\Z')
 
 
-def skim(source: Source, topic: Topic, start: int) -> Iterator[Skimmed]:
+def skim(source: Source, topic: Topic, start: int) -> Iterator[SkimmedMessage]:
     records = _prompts(source, start) if topic is Topic.PROMPTS else marked_records(source, _MARKERS[topic], start)
     if topic is Topic.SPENDING:
         records = map(_without_content, records)
-    return (Skimmed(as_text(record.get("id")), message_of(record)) for record in records)
+    return (SkimmedMessage(as_text(record.get("id")), message_of(record)) for record in records)
 
 
 def active_at_most(ending: bytes) -> float | None:

@@ -9,7 +9,7 @@ from pi_lsp.base.values import Json, as_object, as_objects, as_text, first_text
 from pi_lsp.formats.decode import decode_embedded
 from pi_lsp.formats.patches import edit_of_operation, edits_in_patch, first_changed_line, plain_diff, whole_file
 from pi_lsp.session.entry import Status
-from pi_lsp.session.message import Call, Change, Effect, FileEdit, Replacement, Result
+from pi_lsp.session.message import Call, EditKind, Effect, FileEdit, Replacement, Result
 
 NESTED_CALL_CAP = 256
 
@@ -116,7 +116,7 @@ def _listed_edits(arguments: Json, path: str) -> list[FileEdit]:
             replacements.setdefault(own_path, []).append(Replacement("", _joined_lines(change["lines"])))
         elif "diff" in change or change.get("op") == "delete":
             patched.append(_patched(own_path, change))
-    return [FileEdit(file, Change.EDIT, tuple(made)) for file, made in replacements.items()] + patched
+    return [FileEdit(file, EditKind.EDIT, tuple(made)) for file, made in replacements.items()] + patched
 
 
 def _joined_lines(lines: object) -> str:
@@ -128,7 +128,7 @@ def _patched(path: str, change: Json) -> FileEdit:
     if change.get("op") == "create":
         return whole_file(path, diff)
     if change.get("op") == "delete":
-        return FileEdit(path, Change.DELETE)
+        return FileEdit(path, EditKind.DELETE)
     return FileEdit(renamed or path, diff=diff.rstrip("\n"), moved_from=path if renamed else "")
 
 
@@ -144,12 +144,12 @@ def _edits_reported(tool: str, details: Json, *, failed: bool) -> list[FileEdit]
     if len(several) > 1:
         return several
     edit = _reported(details)
-    return [edit] if edit.diff or edit.change is Change.DELETE else []
+    return [edit] if edit.diff or edit.kind is EditKind.DELETE else []
 
 
 def _reported(details: Json) -> FileEdit:
     path, moved_to = first_text(details, _PATH), as_text(details.get("move"))
-    change = {"create": Change.WRITE, "delete": Change.DELETE}.get(as_text(details.get("op")), Change.EDIT)
+    change = {"create": EditKind.WRITE, "delete": EditKind.DELETE}.get(as_text(details.get("op")), EditKind.EDIT)
     shown = first_text(details, ("patch", "diff"))
     moved_from = as_text(details.get("sourcePath")) or path if moved_to else ""
     return FileEdit(moved_to or path, change, (), plain_diff(shown), moved_from, first_changed_line(shown))

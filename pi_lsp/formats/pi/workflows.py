@@ -8,7 +8,7 @@ from pi_lsp.base.values import Json, as_int, as_number, as_object, as_objects, a
 from pi_lsp.formats.decode import decode_embedded
 from pi_lsp.formats.side_files import read_json_lines
 from pi_lsp.session.delegation import NO_END, NO_OUTCOME, RunNote
-from pi_lsp.session.workflow import Run, Step
+from pi_lsp.session.workflow import WorkflowRun, WorkflowStep
 
 _RUN_STATUS = {"done": "completed", "running": NO_END, "": NO_END}
 _STEP_STATUS = {"completed": "done", "running": NO_END, "": NO_END}
@@ -25,9 +25,9 @@ _BUDGET_FIELDS = {
 }
 
 
-def read_run(notes: Sequence[RunNote], session_folders: Iterable[str]) -> Run:
+def read_run(notes: Sequence[RunNote], session_folders: Iterable[str]) -> WorkflowRun:
     """From all that a session noted of one run. If the store was moved, its state file is sought in the folders."""
-    run, entries = Run(notes[0].run_id), [as_object(note.state) for note in notes]
+    run, entries = WorkflowRun(notes[0].run_id), [as_object(note.state) for note in notes]
     last = entries[-1]
     if "snapshot" in last:
         _read_snapshot(run, as_object(last["snapshot"]))
@@ -54,7 +54,7 @@ def _state_lines(recorded: str, session_folders: Iterable[str]) -> list[Json] | 
     return next((lines for place in places if (lines := read_json_lines(place)) is not None), None)
 
 
-def _read_snapshot(run: Run, snapshot: Json) -> None:
+def _read_snapshot(run: WorkflowRun, snapshot: Json) -> None:
     state = as_object(snapshot.get("state")) or snapshot  # the first generation is flat
     for fields in (as_object(snapshot.get("spec")), state, as_object(state.get("budget"))):
         _read_name_and_budget(run, fields)
@@ -76,7 +76,7 @@ def _read_snapshot(run: Run, snapshot: Json) -> None:
         step.status = "done" if has_content or step.recorded_path else "pending"
 
 
-def _read_event(run: Run, event: Json) -> None:
+def _read_event(run: WorkflowRun, event: Json) -> None:
     kind = as_text(event.get("type"))
     if kind in ("run-created", "run-resumed"):
         _read_name_and_budget(run, event)
@@ -94,20 +94,20 @@ def _read_event(run: Run, event: Json) -> None:
         step.status = _STEP_STATUS.get(outcome, outcome)
 
 
-def _read_name_and_budget(run: Run, fields: Json) -> None:
+def _read_name_and_budget(run: WorkflowRun, fields: Json) -> None:
     run.name = run.name or first_text(fields, ("workflowName", "scriptName", "name"))
     for key, value in fields.items():
         if key in _BUDGET_FIELDS and (amount := as_number(value)) is not None:
             setattr(run.budget, _BUDGET_FIELDS[key], amount)
 
 
-def _read_ending(run: Run, fields: Json) -> None:
+def _read_ending(run: WorkflowRun, fields: Json) -> None:
     outcome, reason = first_text(fields, ("outcome", "reason")), as_text(fields.get("reason"))
     run.status = _RUN_STATUS.get(outcome, outcome)
     run.reason = as_text(fields.get("errorCode")) or (reason if reason != run.status else "")
 
 
-def _read_step(step: Step, *records: Json) -> None:
+def _read_step(step: WorkflowStep, *records: Json) -> None:
     """Later records win."""
     for fields in records:
         step.name = as_text(fields.get("description")) or step.name or as_text(fields.get("agentName"))
@@ -119,8 +119,8 @@ def _read_step(step: Step, *records: Json) -> None:
         step.recorded_path = as_text(fields.get("sessionFile")) or step.recorded_path
 
 
-def _step(run: Run, recorded_index: object, position: int) -> Step:
+def _step(run: WorkflowRun, recorded_index: object, position: int) -> WorkflowStep:
     index = as_int(recorded_index)
     if index is None:
         index = position
-    return run.steps.setdefault(index, Step(index))
+    return run.steps.setdefault(index, WorkflowStep(index))

@@ -61,22 +61,22 @@ def _commands_on_records(server: Server, uri: str, selected: types.Range) -> lis
         ends.insert(0, place.session.entries[0])
     session, indexes = places.as_saved(server, uri, place.session), [entry.index for entry in ends]
     has_reader = server.client.hosts_pages and not place.view
-    choices = menu(session, indexes, place.view, has_reader=has_reader, verdicts=server.caller().verdicts())
+    choices = menu(session, indexes, place.view, has_reader=has_reader, checkers=server.caller().checkers())
     return [to_proto.command(server, choice, place.session.path) for choice in choices]
 
 
-def _replacing_actions(server: Server, uri: str, found: places.Referring) -> list[types.CodeAction]:
+def _replacing_actions(server: Server, uri: str, found: places.ReferenceAtCursor) -> list[types.CodeAction]:
     if server.client.resolves_edits:
         return [types.CodeAction(title, data=_wish(uri, title, found)) for title in REPLACEMENTS]
     return [types.CodeAction(title, edit=_replacement(server, uri, title, found)) for title in REPLACEMENTS]
 
 
-def _replacing_commands(server: Server, uri: str, found: places.Referring) -> list[types.Command]:
+def _replacing_commands(server: Server, uri: str, found: places.ReferenceAtCursor) -> list[types.Command]:
     titles = REPLACEMENTS if server.client.applies_edits else ()
     return [types.Command(title, _REPLACE, arguments=[_wish(uri, title, found)]) for title in titles]
 
 
-def _wish(uri: str, title: str, found: places.Referring) -> Json:
+def _wish(uri: str, title: str, found: places.ReferenceAtCursor) -> Json:
     return {"uri": uri, "title": title, "line": found.where.start.line, "character": found.where.start.character}
 
 
@@ -87,7 +87,7 @@ def _edit_for(server: Server, wish: Json) -> types.WorkspaceEdit | None:
     return _replacement(server, uri, title, found) if found and title in REPLACEMENTS else None
 
 
-def _replacement(server: Server, uri: str, title: str, found: places.Referring) -> types.WorkspaceEdit:
+def _replacement(server: Server, uri: str, title: str, found: places.ReferenceAtCursor) -> types.WorkspaceEdit:
     text = REPLACEMENTS[title](server.caller(), found.referent)
     # A fence needs lines of its own.
     if found.before.strip():

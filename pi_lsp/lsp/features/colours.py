@@ -6,7 +6,7 @@ from attrs import astuple
 from lsprotocol import types
 
 from pi_lsp.lsp import places, to_proto
-from pi_lsp.lsp.documents import Text
+from pi_lsp.lsp.documents import DocumentText
 from pi_lsp.lsp.state import Server
 
 _HEX = re.compile(r"(?<![\w&#/])#(?![0-9]{3,4}\b)([0-9A-Fa-f]{3,4}|[0-9A-Fa-f]{6}|[0-9A-Fa-f]{8})(?![\w-])")
@@ -28,7 +28,7 @@ def register(server: Server) -> None:
         return [types.ColorPresentation("#" + bytes(round(channel * 255) for channel in channels).hex())]
 
 
-def _colours_in(server: Server, text: Text) -> list[types.ColorInformation]:
+def _colours_in(server: Server, text: DocumentText) -> list[types.ColorInformation]:
     found = [
         types.ColorInformation(to_proto.span(server, number, line, *match.span()), _colour(match[1]))
         for number, line in enumerate(text.lines())

@@ -53,7 +53,7 @@ def register(server: Server) -> None:
         if optional(arguments, "withFiles", bool) and not arguments.get("worktree"):
             arguments = arguments | await agreed_worktree(server, arguments)
         caller, values = await prepared(fork.OPERATION, arguments)
-        made = await server.write(fork.run, caller, fork.Given(**values))
+        made = await server.write(fork.run, caller, fork.ForkParams(**values))
         server.store.opened.update((values["session"], made.path))  # listed, wherever they lie
         message = " ".join(made.notes).replace("`", "")  # a notification has no code spans
         if not server.client.own_prompts:
@@ -77,7 +77,7 @@ def register(server: Server) -> None:
     @server.object_command("pi-lsp.export")
     async def export_command(arguments: Json) -> Json:
         caller, values = await prepared(export.OPERATION, arguments)
-        made = await with_progress(server, server.write(export.run, caller, export.Given(**values)))
+        made = await with_progress(server, server.write(export.run, caller, export.ExportParams(**values)))
         message = " ".join([f"Exported to {made.path}.", *made.notes])
         data = made.data()
         if not server.client.hosts_pages:
@@ -111,7 +111,7 @@ def register(server: Server) -> None:
 
     @server.object_command("pi-lsp.agents")
     async def switch_agents(arguments: Json) -> Json:
-        given = agents.Given(**checked_arguments(agents.OPERATION, arguments))
+        given = agents.AgentsParams(**checked_arguments(agents.OPERATION, arguments))
         async with writing_settings:
             return (await server.write(agents.run, server.caller(), given)).data()
 

@@ -27,7 +27,9 @@ def register(server: Server) -> None:
         if document is None:
             return None
         before = document.text.before(params.position)
-        given = complete.Given(before, is_unasked=not is_requested(params, before) and not document.is_for_an_agent)
+        given = complete.CompleteParams(
+            before, is_unasked=not is_requested(params, before) and not document.is_for_an_agent
+        )
         typed, suggestions, partial = await in_thread(complete.run, server.caller(), given)
         where = to_proto.span(server, params.position.line, before, len(before) - len(typed), len(before))
         note = " · partial: still reading prompts" if partial else ""

@@ -11,9 +11,9 @@ from pi_lsp.document.words import printable
 from pi_lsp.errors import PiLspError
 from pi_lsp.features.check.check import diagnose
 from pi_lsp.lsp import places
-from pi_lsp.lsp.documents import Text
+from pi_lsp.lsp.documents import DocumentText
 from pi_lsp.lsp.state import Server
-from pi_lsp.session.problems import Code
+from pi_lsp.session.problems import ProblemCode
 from pi_lsp.session.session import Session
 from pi_lsp.store.walk import stamp_of
 
@@ -60,13 +60,13 @@ def register(server: Server) -> None:
 
 
 def _of_session(
-    server: Server, uri: str, session: Session, text: Text
+    server: Server, uri: str, session: Session, text: DocumentText
 ) -> tuple[list[types.Diagnostic], list[types.Diagnostic]]:
     """Without, and with, what Pi's next write may mend."""
     diagnosis = diagnose(session)
     problems = diagnosis.problems
     if (saved := places.as_saved(server, uri, session)) is not session:
-        hidden = (p for p in saved.line_problems if p.code is Code.BAD_UTF8 and p.line <= len(text.starts))
+        hidden = (p for p in saved.line_problems if p.code is ProblemCode.BAD_UTF8 and p.line <= len(text.starts))
         problems = problems + [problem._replace(offset=text.starts[problem.line - 1]) for problem in hidden]
     diagnostics = []
     for problem in problems:
@@ -74,12 +74,12 @@ def _of_session(
         start = text.position(problem.offset)
         end = min(text.position(min(problem.offset + _MARKED_BYTES, text.source.size)), text.end_of_line(start.line))
         message = f"{problem.message}. {effect} {diagnosis.advice}" if effect else problem.message
-        severity = DiagnosticSeverity.Information if problem.code is Code.NO_RESULT and problem.pending else None
+        severity = DiagnosticSeverity.Information if problem.code is ProblemCode.NO_RESULT and problem.pending else None
         diagnostics.append(_diagnostic(types.Range(start, end), message, problem.code.value, severity))
     return [one for one, problem in zip(diagnostics, problems, strict=True) if not problem.pending], diagnostics
 
 
-def _of_prompt(server: Server, text: Text) -> list[types.Diagnostic]:
+def _of_prompt(server: Server, text: DocumentText) -> list[types.Diagnostic]:
     outcomes = places.looked_up(server, text)
     return [_diagnostic(where, str(why), "dead-reference") for where, why in outcomes if isinstance(why, PiLspError)]
 

@@ -20,7 +20,7 @@ def register(server: Server) -> None:
         return types.Hover(hover_on(server, place)) if place else None
 
 
-def hover_on(server: Server, place: places.Place) -> types.MarkupContent:
+def hover_on(server: Server, place: places.DocumentPlace) -> types.MarkupContent:
     session, entry, _ = place
     document = on_record(server.caller(), session, entry)
     if entry is None:

@@ -8,7 +8,7 @@ from pi_lsp.lsp import from_proto, places, to_proto
 from pi_lsp.lsp.state import Server, notification_text
 
 if TYPE_CHECKING:
-    from pi_lsp.editor.line_prompts import LinePrompts, Note
+    from pi_lsp.editor.line_prompts import LineNote, LinePrompts
 
 
 def register(server: Server) -> None:
@@ -34,6 +34,6 @@ def register(server: Server) -> None:
         return answer(from_proto.fields_of(params))
 
 
-def _group(server: Server, note: "Note") -> Json:
+def _group(server: Server, note: "LineNote") -> Json:
     hover = to_proto.record_markup(server, note.hover, note.target, note.line).value
     return {"label": note.label, "likely": note.is_likely, "hover": hover, "lines": []}

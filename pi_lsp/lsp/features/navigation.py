@@ -8,11 +8,11 @@ from lsprotocol import types
 from pi_lsp.base.values import encode
 from pi_lsp.document.blocks import OtherPart
 from pi_lsp.editor import navigate
-from pi_lsp.editor.mention_targets import Target
+from pi_lsp.editor.mention_targets import MentionTarget
 from pi_lsp.editor.view_requests import ViewRequest
 from pi_lsp.lsp import places, to_proto
 from pi_lsp.lsp.addresses import virtual_uri
-from pi_lsp.lsp.documents import Text
+from pi_lsp.lsp.documents import DocumentText
 from pi_lsp.lsp.open_views import OpenView
 from pi_lsp.lsp.state import Server
 from pi_lsp.session.reference import EntryRef
@@ -70,7 +70,7 @@ def _locations(server: Server, session: Session, targets: list[EntryRef]) -> lis
     ]
 
 
-def _word_at(text: Text, position: types.Position) -> str:
+def _word_at(text: DocumentText, position: types.Position) -> str:
     before = text.before(position)
     rest = _WORD_END.match(text.line(position.line), len(before))
     return before[-200:].rpartition('"')[2] + (rest[0] if rest else "")
@@ -85,7 +85,7 @@ def _from_view(server: Server, opened: OpenView, line: int) -> list[types.Locati
     return [to_proto.location(server, target)] if target else None
 
 
-def _session_links(server: Server, session: Session, text: Text) -> Iterator[types.DocumentLink]:
+def _session_links(server: Server, session: Session, text: DocumentText) -> Iterator[types.DocumentLink]:
     for offset, value, target in navigate.links(server.store, session):
         number = text.line_of(offset)
         line, written = text.line(number), encode(value)
@@ -110,8 +110,8 @@ def _link_in_view(server: Server, request: ViewRequest, target: EntryRef | Other
     return to_proto.link_target(to_proto.location(server, target))
 
 
-def _prompt_links(server: Server, text: Text) -> Iterator[types.DocumentLink]:
+def _prompt_links(server: Server, text: DocumentText) -> Iterator[types.DocumentLink]:
     for where, target in places.looked_up(server, text):
-        if isinstance(target, Target):
+        if isinstance(target, MentionTarget):
             place = to_proto.reading_place(server, target.ref, target.line)
             yield types.DocumentLink(where, to_proto.link_target(place))

@@ -6,7 +6,7 @@ from importlib import import_module
 
 from pi_lsp.base.cancellation import in_thread
 from pi_lsp.base.values import Json, as_object, as_text
-from pi_lsp.editor.page_version import Version, stamp_text
+from pi_lsp.editor.page_version import PageVersion, stamp_text
 from pi_lsp.editor.view_requests import READER, TRANSCRIPTS, ViewRequest, view_request
 from pi_lsp.errors import PiLspError, UsageError
 from pi_lsp.lsp import from_proto, places
@@ -65,7 +65,7 @@ async def _change_of(request: ViewRequest, version: str) -> None:
     pause = _READER_POLL_SECONDS if request.name == READER else _VIEW_POLL_SECONDS
     deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
     await asyncio.sleep(pause)
-    while Version.read(version).stamp == stamp_text(request.path) and time.monotonic() < deadline:
+    while PageVersion.read(version).stamp == stamp_text(request.path) and time.monotonic() < deadline:
         await asyncio.sleep(pause)
 
 
@@ -74,7 +74,7 @@ def _answer(server: Server, request: ViewRequest, asked: Json) -> Json:
 
     page = pages.page_for(server.store, request, frozenset(asked.get("opened") or ()))
     wished = as_object(fields_in(asked["address"]).get("wish"))
-    wish = pages.Wish(*(as_text(wished.get(name)) for name in pages.Wish._fields))
+    wish = pages.PageOptions(*(as_text(wished.get(name)) for name in pages.PageOptions._fields))
     entries = [index for index in asked.get("entries") or () if type(index) is int]
     match asked.get("question"):
         case "whole":
@@ -90,7 +90,7 @@ def _answer(server: Server, request: ViewRequest, asked: Json) -> Json:
         case "passages":
             return page.passages(entries)
         case "update":
-            return page.update(Version.read(from_proto.required(asked, "version")), entries)
+            return page.update(PageVersion.read(from_proto.required(asked, "version")), entries)
         case "heading" if isinstance(page, pages.ReaderPage):
             return page.heading()
         case "turns" if isinstance(page, pages.ReaderPage):

@@ -7,7 +7,7 @@ from lsprotocol import types
 
 from pi_lsp.base.cancellation import in_thread
 from pi_lsp.base.values import Json
-from pi_lsp.editor.pickers import Rows, hit_rows, lack_of_sessions, recalled_rows
+from pi_lsp.editor.pickers import PickerRows, hit_rows, lack_of_sessions, recalled_rows
 from pi_lsp.editor.view_requests import ViewRequest
 from pi_lsp.features.find import search
 from pi_lsp.lsp import from_proto, to_proto
@@ -21,7 +21,7 @@ _BYTES_WORTH_INDEXING = 1 << 20
 
 
 def register(server: Server) -> None:
-    async def run(find_rows: Callable[[Caller], Rows]) -> Rows:
+    async def run(find_rows: Callable[[Caller], PickerRows]) -> PickerRows:
         caller = Caller(server.store)
         found = await in_thread(find_rows, caller)
         if caller.unindexed_bytes > _BYTES_WORTH_INDEXING:
@@ -32,7 +32,7 @@ def register(server: Server) -> None:
     async def workspace_symbols(params: types.WorkspaceSymbolParams) -> list[types.SymbolInformation]:
         if not params.query.strip():
             return []
-        found = await run(partial(hit_rows, given=search.Given(params.query, seconds=_FIRST_ANSWER_SECONDS)))
+        found = await run(partial(hit_rows, params=search.SearchParams(params.query, seconds=_FIRST_ANSWER_SECONDS)))
         # VS Code drops names that do not match the query, and sorts the rest.
         symbols = [
             types.SymbolInformation(
@@ -55,7 +55,9 @@ def register(server: Server) -> None:
         fields = from_proto.fields_of(params)
         text = from_proto.optional(fields, "query", str) or ""
         is_quick = bool(from_proto.optional(fields, "quick", bool))
-        found = await run(partial(recalled_rows, query=text, is_quick=is_quick)) if text.strip() else Rows([], False)
+        found = (
+            await run(partial(recalled_rows, query=text, is_quick=is_quick)) if text.strip() else PickerRows([], False)
+        )
         to_mark = with_filters_apart(text, "").words
         return {
             "items": [to_proto.picker_item(row) | {"words": to_mark} for row in found.rows],

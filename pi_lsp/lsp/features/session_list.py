@@ -8,7 +8,7 @@ import zlib
 from pi_lsp.base.cancellation import in_thread
 from pi_lsp.base.values import Json
 from pi_lsp.editor.pickers import lack_of_sessions
-from pi_lsp.editor.session_list import Row, SessionList
+from pi_lsp.editor.session_list import SessionList, SessionListRow
 from pi_lsp.lsp import from_proto
 from pi_lsp.lsp.file_uris import file_uri
 from pi_lsp.lsp.state import Server
@@ -46,7 +46,7 @@ def register(server: Server) -> None:
                 await change_from(listed.listing)
 
 
-def _row(row: Row) -> Json:
+def _row(row: SessionListRow) -> Json:
     fields = {"id": row.id, "label": row.label, "description": row.description, "tooltip": row.tooltip}
     uri = file_uri(row.path) if row.path else None
     children = list(map(_row, row.children))

@@ -5,21 +5,21 @@ from collections.abc import Iterator, Sequence
 from lsprotocol import types
 from lsprotocol.types import SymbolKind
 
-from pi_lsp.editor.structure import Node, Role, structure
+from pi_lsp.editor.structure import NodeRole, OutlineNode, structure
 from pi_lsp.lsp import places, to_proto
-from pi_lsp.lsp.documents import Text, units
+from pi_lsp.lsp.documents import DocumentText, units
 from pi_lsp.lsp.state import Server
 from pi_lsp.render.markdown import Markdown
 
 _KINDS = {
-    Role.TURN: SymbolKind.Method,
-    Role.FAILED_TURN: SymbolKind.Event,
-    Role.COMPACTION: SymbolKind.Package,
-    Role.BRANCH: SymbolKind.Namespace,
-    Role.FAILURE: SymbolKind.Event,
-    Role.LABEL: SymbolKind.Key,
-    Role.CALL: SymbolKind.Property,
-    Role.STEP: SymbolKind.String,
+    NodeRole.TURN: SymbolKind.Method,
+    NodeRole.FAILED_TURN: SymbolKind.Event,
+    NodeRole.COMPACTION: SymbolKind.Package,
+    NodeRole.BRANCH: SymbolKind.Namespace,
+    NodeRole.FAILURE: SymbolKind.Event,
+    NodeRole.LABEL: SymbolKind.Key,
+    NodeRole.CALL: SymbolKind.Property,
+    NodeRole.STEP: SymbolKind.String,
 }
 
 
@@ -64,7 +64,7 @@ def _flat(
         yield from _flat(uri, symbol.children or (), symbol.name)
 
 
-def _symbol(server: Server, node: Node, text: Text) -> types.DocumentSymbol:
+def _symbol(server: Server, node: OutlineNode, text: DocumentText) -> types.DocumentSymbol:
     start = text.position(node.first.offset)
     return types.DocumentSymbol(
         name=node.name,
@@ -83,7 +83,7 @@ def _view_symbols(markdown: Markdown, encoding: str) -> list[types.DocumentSymbo
     for position, anchor in enumerate(titled):
         last = (titled[position + 1].line if position + 1 < len(titled) else len(markdown.lines)) - 1
         start, end = types.Position(anchor.line, 0), types.Position(last, units(markdown.lines[last], encoding))
-        kind = _KINDS[Role.TURN if anchor.level else Role.STEP]
+        kind = _KINDS[NodeRole.TURN if anchor.level else NodeRole.STEP]
         symbol = types.DocumentSymbol(
             anchor.title, kind, types.Range(start, end), types.Range(start, start), children=[]
         )

@@ -73,7 +73,7 @@ def register(server: Server) -> None:
         def both() -> tuple[OpenView, OpenView, str]:
             left, right = (open_view(arguments | {"view": "compare", "side": side}) for side in ("left", "right"))
             path, entry = left.request.path, left.request.fields.get("entry", "")
-            sides = compare.run(server.caller(server.session_at(path)), compare.Given(path, entry))
+            sides = compare.run(server.caller(server.session_at(path)), compare.CompareParams(path, entry))
             return left, right, f"{sides.left.title} ↔ {sides.right.title}"
 
         left, right, title = await in_thread(both)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.masking.rules.cues import places
-from pi_lsp.masking.rules.found import PASSWORD, Found
+from pi_lsp.masking.rules.span import PASSWORD, CredentialSpan
 from pi_lsp.masking.rules.values import is_a_stand_in
 
 
@@ -63,11 +63,11 @@ _OTHER_FORMS = (
 """Each with what a text must hold for it to be worth a search."""
 
 
-def find(text: str) -> Iterator[Found]:
+def find(text: str) -> Iterator[CredentialSpan]:
     for match in _matches(text):
         group = match.lastindex or 0
         if not is_a_stand_in(match[group]):
-            yield Found(*match.span(group), PASSWORD)
+            yield CredentialSpan(*match.span(group), PASSWORD)
 
 
 def _matches(text: str) -> Iterator[re.Match[str]]:

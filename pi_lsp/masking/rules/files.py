@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from pi_lsp.base.patterns import lazy_regex
-from pi_lsp.masking.rules.found import PASSWORD, Found
+from pi_lsp.masking.rules.span import PASSWORD, CredentialSpan
 from pi_lsp.masking.rules.values import is_a_stand_in
 
 KUBERNETES_SECRET = "Kubernetes Secret"
@@ -29,7 +29,7 @@ _JSON_DATA = lazy_regex(r'"(?:data|stringData)\\?": ?\{([^{}]*)')
 _JSON_VALUE = lazy_regex(r'": ?\\?"([^"\\]+)')
 
 
-def find(text: str) -> Iterator[Found]:
+def find(text: str) -> Iterator[CredentialSpan]:
     patterns = [_PGPASS]
     if ("machine" in text or ("default" in text and "login" in text)) and ("password " in text or "password\t" in text):
         patterns.append(_NETRC)
@@ -39,11 +39,11 @@ def find(text: str) -> Iterator[Found]:
         for match in pattern.finditer(text):
             group = match.lastindex or 0
             if not is_a_stand_in(match[group]):
-                yield Found(*match.span(group), PASSWORD)
+                yield CredentialSpan(*match.span(group), PASSWORD)
     if "kind" in text and "Secret" in text:
         for start, end in _values_of_secrets(text):
             if not is_a_stand_in(text[start:end]):
-                yield Found(start, end, KUBERNETES_SECRET)
+                yield CredentialSpan(start, end, KUBERNETES_SECRET)
 
 
 def _values_of_secrets(text: str) -> Iterator[tuple[int, int]]:

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.masking.rules import outputs, tables, values
 from pi_lsp.masking.rules.cues import line_end, lines_with, lowered
-from pi_lsp.masking.rules.found import NAMED_SECRET, Found
 from pi_lsp.masking.rules.loose_words import reads_as_a_credential
-from pi_lsp.masking.rules.named_values import Place, is_a_credential
-from pi_lsp.masking.rules.names import NOUNS, Sign, names_something_else
+from pi_lsp.masking.rules.named_values import ValuePosition, is_a_credential
+from pi_lsp.masking.rules.names import NOUNS, NameStrength, names_something_else
 from pi_lsp.masking.rules.requests import sign_of_path, sign_of_program
+from pi_lsp.masking.rules.span import NAMED_SECRET, CredentialSpan
 
 if TYPE_CHECKING:
     from pi_lsp.activity.shell.programs import Program
@@ -34,7 +34,7 @@ _HERE_DOCUMENT = lazy_regex(r"""(?<!<)<<-? ?['"]?(\w+)""")
 _ASSIGNMENT = lazy_regex(r"[\w.-]+=(?=[^=])")
 
 
-def find(text: str) -> Iterator[Found]:
+def find(text: str) -> Iterator[CredentialSpan]:
     done = 0
     for start, end in lines_with(lowered(text), _CUES):
         if start < done:
@@ -49,14 +49,14 @@ def find(text: str) -> Iterator[Found]:
         programs = programs_in(command.partition("`")[0] if first[0].startswith("`") else command)
         for value in _values_fed(programs, line):
             if (position := line.rfind(value)) >= 0:
-                yield Found(start + position, start + position + len(value), NAMED_SECRET)
+                yield CredentialSpan(start + position, start + position + len(value), NAMED_SECRET)
         if "<<" in line and (marker := _HERE_DOCUMENT.search(line)) and (sign := _sign_of_receivers(programs)):
             body = text[end : end + _LONGEST_COMMAND].partition(f"\n{marker[1]}")[0]
             done += len(body)
             yield from (one.moved(end) for one in _in_a_here_document(body, programs, sign))
 
 
-def find_in_here_documents(text: str) -> Iterator[Found]:
+def find_in_here_documents(text: str) -> Iterator[CredentialSpan]:
     """Only these can lie many lines below their command."""
     return find(text) if "<<" in text else iter(())
 
@@ -104,12 +104,12 @@ def _piped_into(programs: list["Program"], position: int) -> list["Program"]:
     return programs[position + 1 : end + 1]
 
 
-def _sign_of_receivers(programs: list["Program"]) -> Sign:
+def _sign_of_receivers(programs: list["Program"]) -> NameStrength:
     named = [sign_of_program(program) for program in programs if program.name not in _ONLY_FILTER]
-    return max([*named, *(sign_of_path(program.output_file) for program in programs)], default=Sign.NONE)
+    return max([*named, *(sign_of_path(program.output_file) for program in programs)], default=NameStrength.NONE)
 
 
-def _credentials_among(lines: Iterable[str], receivers: list["Program"], sign: Sign) -> Iterator[str]:
+def _credentials_among(lines: Iterable[str], receivers: list["Program"], sign: NameStrength) -> Iterator[str]:
     """Each line is all that the receiver gets, so it need not look like a credential."""
     for line in lines:
         value = line.partition(":")[2] if any("chpasswd" in program.words for program in receivers) else line
@@ -124,7 +124,7 @@ def _credentials_among(lines: Iterable[str], receivers: list["Program"], sign: S
 
 def _is_any_value(word: str) -> bool:
     """As opposed to a variable or a placeholder."""
-    return " " not in word and is_a_credential(word, Sign.SURE, Place.LITERAL)
+    return " " not in word and is_a_credential(word, NameStrength.SURE, ValuePosition.LITERAL)
 
 
 def _stores(program: "Program") -> bool:
@@ -132,7 +132,7 @@ def _stores(program: "Program") -> bool:
     return any(verb in _STORING for verb in verbs)
 
 
-def _stored_by(program: "Program", sign: Sign) -> Iterator[str]:
+def _stored_by(program: "Program", sign: NameStrength) -> Iterator[str]:
     """As in `aws ssm put-parameter --name /db/password --value X`, or `vault kv put secret/db url=X`."""
     for flag, word in zip(program.words, program.words[1:], strict=False):
         label = flag if flag.startswith("-") and "=" not in flag else ""
@@ -143,14 +143,14 @@ def _stored_by(program: "Program", sign: Sign) -> Iterator[str]:
         if " " in word or word.startswith("-") or is_the_name or names_something_else(label):
             continue
         is_given_as_the_value = label in _TAKE_THE_VALUE and _is_any_value(word)
-        if is_given_as_the_value or reads_as_a_credential(word, sign if label else min(sign, Sign.PARTIAL)):
+        if is_given_as_the_value or reads_as_a_credential(word, sign if label else min(sign, NameStrength.PARTIAL)):
             yield word
 
 
-def _in_a_here_document(body: str, programs: list["Program"], sign: Sign) -> Iterator[Found]:
+def _in_a_here_document(body: str, programs: list["Program"], sign: NameStrength) -> Iterator[CredentialSpan]:
     if not any("chpasswd" in program.words for program in programs):
         yield from outputs.find(body, sign, programs[0].text)
         return
     for value in _credentials_among(body.split("\n"), programs, sign):
         start = body.rindex(value)
-        yield Found(start, start + len(value), NAMED_SECRET)
+        yield CredentialSpan(start, start + len(value), NAMED_SECRET)

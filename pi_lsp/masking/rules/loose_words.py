@@ -9,7 +9,7 @@ from pi_lsp.masking.rules.named_values import (
     is_generated,
     is_like_a_password,
 )
-from pi_lsp.masking.rules.names import Sign
+from pi_lsp.masking.rules.names import NameStrength
 
 _SHORTEST = 7
 _SHORTEST_KEY = 16
@@ -32,22 +32,22 @@ _COMPOSED = lazy_regex(r"[.:,]|=[^=]")
 _SIGN_IN_A_WORD = lazy_regex(r"[A-Za-z0-9][!@#$%^&*]+[A-Za-z0-9]")
 
 
-def reads_as_a_credential(word: str, sign: Sign) -> bool:
+def reads_as_a_credential(word: str, sign: NameStrength) -> bool:
     if len(word) < _SHORTEST or word.isdigit() or (word.isalpha() and len(word) < _SHORTEST_KEY - 4):
         return False
     if values.is_scrambled(word) and _SIGN_IN_A_WORD.search(word) and not _MEASURE.fullmatch(word):
-        return sign > Sign.FAINT and word.count(".") < 2
+        return sign > NameStrength.FAINT and word.count(".") < 2
     if _is_something_else(word) or values.is_a_stand_in(word) or values.is_a_location(word):
         return False
-    if sign is Sign.FAINT:
+    if sign is NameStrength.FAINT:
         return _is_a_key(word) and not values.is_an_id(word) and not _COMPOSED.search(word)
     if _is_random_throughout(word):
         return True
     if _COMPOSED.search(word):
         return False
-    if sign is Sign.SURE and _is_a_passphrase(word):
+    if sign is NameStrength.SURE and _is_a_passphrase(word):
         return True
-    return _is_a_key(word) or (sign >= Sign.PARTIAL and _is_a_chosen_password(word))
+    return _is_a_key(word) or (sign >= NameStrength.PARTIAL and _is_a_chosen_password(word))
 
 
 def is_worth_tracing(word: str) -> bool:

@@ -4,10 +4,10 @@ from enum import Enum, auto
 
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.masking.rules import values
-from pi_lsp.masking.rules.names import Sign
+from pi_lsp.masking.rules.names import NameStrength
 
 
-class Place(Enum):
+class ValuePosition(Enum):
     """What else than a credential could stand where the value does."""
 
     LITERAL = auto()
@@ -20,7 +20,7 @@ class Place(Enum):
     """Anything: it merely follows the name, in a sentence or a list of arguments."""
 
 
-_SHORTEST = {Sign.SURE: 4, Sign.PARTIAL: 6, Sign.LIKELY: 7, Sign.FAINT: 10}
+_SHORTEST = {NameStrength.SURE: 4, NameStrength.PARTIAL: 6, NameStrength.LIKELY: 7, NameStrength.FAINT: 10}
 _SHORTEST_KEY = 16
 _SHORTEST_GUESSED_PASSWORD = 7
 _LONGEST_GUESSED_PASSWORD = 24
@@ -44,21 +44,21 @@ _ENDS_OF_TYPES = ("Array", "Hash", "String", "Bytes", "Buffer", "Digest", "Key")
 _PHRASE = lazy_regex(r"[a-z]+(?:-[a-z]+){2,}")
 
 
-def is_a_credential(value: str, sign: Sign, place: Place) -> bool:
+def is_a_credential(value: str, sign: NameStrength, place: ValuePosition) -> bool:
     if len(value) < _SHORTEST[sign] or values.is_a_stand_in(value) or values.is_a_location(value):
         return False
     if " " in value:
-        return sign is Sign.SURE and place is Place.LITERAL and _is_a_passphrase(value)
-    if sign is Sign.FAINT:
+        return sign is NameStrength.SURE and place is ValuePosition.LITERAL and _is_a_passphrase(value)
+    if sign is NameStrength.FAINT:
         return _is_a_key_whatever_its_name(value, place)
-    if place is Place.NEARBY:
-        is_guessed = sign is not Sign.LIKELY and is_like_a_password(value)
+    if place is ValuePosition.NEARBY:
+        is_guessed = sign is not NameStrength.LIKELY and is_like_a_password(value)
         return (is_guessed or is_generated(value)) and not _COMPOSED.search(value)
     if is_generated(value) or is_like_a_password(value) or _is_a_long_number_or_phrase(value):
         return True
-    if sign is Sign.PARTIAL:
-        return place is Place.LITERAL and value.isalpha() and not _is_like_a_variable(value)
-    return sign is Sign.SURE and _could_be_a_weak_password(value, place)
+    if sign is NameStrength.PARTIAL:
+        return place is ValuePosition.LITERAL and value.isalpha() and not _is_like_a_variable(value)
+    return sign is NameStrength.SURE and _could_be_a_weak_password(value, place)
 
 
 def is_code(unquoted: str) -> bool:
@@ -79,19 +79,19 @@ def is_code(unquoted: str) -> bool:
     return unquoted.endswith("?") or (terms > 0 and is_a_name and values.is_only_words(names))
 
 
-def _is_a_key_whatever_its_name(value: str, place: Place) -> bool:
+def _is_a_key_whatever_its_name(value: str, place: ValuePosition) -> bool:
     if values.is_an_id(value) or _COMPOSED.search(value):
         return False
     has_both_cases = value not in (value.lower(), value.upper())
     is_short_and_random = has_both_cases and value.isalnum() and values.looks_random(value)
-    return is_generated(value) or (place is Place.LITERAL and is_short_and_random and is_like_a_password(value))
+    return is_generated(value) or (place is ValuePosition.LITERAL and is_short_and_random and is_like_a_password(value))
 
 
-def _could_be_a_weak_password(value: str, place: Place) -> bool:
-    if place is Place.LITERAL:
+def _could_be_a_weak_password(value: str, place: ValuePosition) -> bool:
+    if place is ValuePosition.LITERAL:
         return True
     if value.isdigit() or values.is_only_words(value):
-        return place is Place.LINE_END and not _is_like_a_variable(value)
+        return place is ValuePosition.LINE_END and not _is_like_a_variable(value)
     return True
 
 

@@ -8,7 +8,7 @@ from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.masking.rules.values import words_of
 
 
-class Sign(IntEnum):
+class NameStrength(IntEnum):
     """How surely a name says that a value is a credential, from the least to the most."""
 
     NONE = 0
@@ -71,34 +71,34 @@ def names_something_else(label: str) -> bool:
 
 def names_a_password(name: str) -> bool:
     """People choose those, so an ordinary word can be one."""
-    return sign_of(name) is Sign.SURE and ("pass" in name.lower() or "pw" in name.lower())
+    return sign_of(name) is NameStrength.SURE and ("pass" in name.lower() or "pw" in name.lower())
 
 
-def sign_of_any_word(label: str) -> Sign:
+def sign_of_any_word(label: str) -> NameStrength:
     """Of a few words such as "Password field", or of a placeholder such as `YOUR_TOKEN_HERE`."""
     words = words_of(label)
     return max(map(sign_of, ["", *words, *map("_".join, pairwise(words))]))
 
 
 @lru_cache(4096)
-def sign_of(name: str) -> Sign:
+def sign_of(name: str) -> NameStrength:
     words = list(words_of(name))
     while words and (words[-1].isdigit() or words[-1] in _VARIANTS):
         words.pop()
     plain = "_".join(words)
     if plain.endswith("secret_id") or name.endswith("SESSION_KEY"):
-        return Sign.LIKELY
+        return NameStrength.LIKELY
     if not words or _is_harmless(words):
-        return Sign.NONE
+        return NameStrength.NONE
     if _SURE.search(plain):
-        return Sign.SURE
+        return NameStrength.SURE
     if _WITHIN.search(plain):
-        return Sign.PARTIAL
+        return NameStrength.PARTIAL
     if _LIKELY.search(plain):
-        return Sign.LIKELY
+        return NameStrength.LIKELY
     if plain.endswith("_key") or (plain.endswith("key") and name.isupper()):
-        return Sign.FAINT if plain.endswith("primary_key") or _is_camel_case(name) else Sign.LIKELY
-    return Sign.FAINT if _FAINT.search(plain) else Sign.NONE
+        return NameStrength.FAINT if plain.endswith("primary_key") or _is_camel_case(name) else NameStrength.LIKELY
+    return NameStrength.FAINT if _FAINT.search(plain) else NameStrength.NONE
 
 
 def _is_harmless(words: list[str]) -> bool:

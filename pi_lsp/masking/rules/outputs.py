@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.masking.rules import values
-from pi_lsp.masking.rules.found import NAMED_SECRET, Found
 from pi_lsp.masking.rules.loose_words import reads_as_a_credential
-from pi_lsp.masking.rules.named_values import Place, is_a_credential, is_code
-from pi_lsp.masking.rules.names import Sign, names_something_else
+from pi_lsp.masking.rules.named_values import ValuePosition, is_a_credential, is_code
+from pi_lsp.masking.rules.names import NameStrength, names_something_else
+from pi_lsp.masking.rules.span import NAMED_SECRET, CredentialSpan
 
 _FEW_LINES = 3
 _LONGEST_LABEL = 40
@@ -23,7 +23,7 @@ _HOLDS_THE_VALUE = ("value", "data", "plaintext", "result", "payload", "output",
 _STATUS_WORDS = frozenset({"done", "found", "present", "exists", "error", "success", "failed", "denied", "created"})
 
 
-def find(text: str, sign: Sign, asked: str) -> Iterator[Found]:
+def find(text: str, sign: NameStrength, asked: str) -> Iterator[CredentialSpan]:
     """`asked` is the command or the path, and `sign` how surely it names a credential. For a question it is empty."""
     if _LIST_OF_NAMES.match(text):  # the rule for tables takes any column whose heading tells
         return
@@ -32,7 +32,7 @@ def find(text: str, sign: Sign, asked: str) -> Iterator[Found]:
     for line in lines:
         alone = line[1][1:-1] if line[1][0] + line[1][-1] == "[]" else line[1].strip("\"'`")
         if not _is_one_value(alone):
-            others = _among_other_words(text, *line.span(1), min(sign, Sign.PARTIAL), takes_ids=len(lines) == 1)
+            others = _among_other_words(text, *line.span(1), min(sign, NameStrength.PARTIAL), takes_ids=len(lines) == 1)
             if asked:
                 yield from (one for one in others if text[one.start : one.end] not in asked)
             else:
@@ -41,7 +41,7 @@ def find(text: str, sign: Sign, asked: str) -> Iterator[Found]:
         may_be_plain = asked and is_only_values and (len(lines) == 1 or "_" not in alone)
         if reads_as_a_credential(alone, sign) or (may_be_plain and _is_a_plain_value(alone, sign, asked)):
             start = text.index(alone, line.start(1))
-            yield Found(start, start + len(alone), NAMED_SECRET)
+            yield CredentialSpan(start, start + len(alone), NAMED_SECRET)
 
 
 def _is_one_value(line: str) -> bool:
@@ -51,14 +51,18 @@ def _is_one_value(line: str) -> bool:
     return not assigned or not values.is_only_words(assigned[0][:-1].replace("_", " "))
 
 
-def _is_a_plain_value(word: str, sign: Sign, asked: str) -> bool:
+def _is_a_plain_value(word: str, sign: NameStrength, asked: str) -> bool:
     """Nothing else was printed, so it need not look like a credential."""
     if word.lower() in _STATUS_WORDS or word in asked or (word.isdigit() and len(word) < values.SHORTEST_DISTINCTIVE):
         return False
-    return not is_code(word) and is_a_credential(word, Sign.SURE if sign >= Sign.PARTIAL else sign, Place.LITERAL)
+    return not is_code(word) and is_a_credential(
+        word, NameStrength.SURE if sign >= NameStrength.PARTIAL else sign, ValuePosition.LITERAL
+    )
 
 
-def _among_other_words(text: str, start: int, end: int, sign: Sign, *, takes_ids: bool) -> Iterator[Found]:
+def _among_other_words(
+    text: str, start: int, end: int, sign: NameStrength, *, takes_ids: bool
+) -> Iterator[CredentialSpan]:
     """A key can look like a hash or a UUID. But in a longer text, those are what they look like."""
     for match in _WORD.finditer(text, start, end):
         first, last = match.span(match.lastgroup or 0)
@@ -77,4 +81,4 @@ def _among_other_words(text: str, start: int, end: int, sign: Sign, *, takes_ids
             is_another_thing = names_something_else(label) or is_code(word) or (values.is_an_id(word) and not takes_ids)
             is_one = not is_another_thing and reads_as_a_credential(word, sign)
         if is_one:
-            yield Found(first, last, NAMED_SECRET)
+            yield CredentialSpan(first, last, NAMED_SECRET)

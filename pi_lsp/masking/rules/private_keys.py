@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 from pi_lsp.base.patterns import lazy_regex
-from pi_lsp.masking.rules.found import PRIVATE_KEY, Found
+from pi_lsp.masking.rules.span import PRIVATE_KEY, CredentialSpan
 from pi_lsp.masking.rules.values import looks_random
 
 KEY_LINE = lazy_regex(r"[A-Za-z0-9+/=]{20,}")
@@ -23,18 +23,18 @@ _PUTTY = lazy_regex(r"Private-Lines: \d+")
 _ENCODED = lazy_regex(r"LS0tLS1CRUdJTi[A-Za-z0-9+/]{34,}=*")  # starts with -----BEGIN
 
 
-def find(text: str) -> Iterator[Found]:
+def find(text: str) -> Iterator[CredentialSpan]:
     if "PRIVATE KEY" in text:
         yield from _between_markers(text)
     for putty in _PUTTY.finditer(text) if "Private-Lines" in text else ():
         if (end := _end_of_lines(text, putty.end())) > putty.end():
-            yield Found(putty.start(), end, PRIVATE_KEY)
+            yield CredentialSpan(putty.start(), end, PRIVATE_KEY)
     for encoded in _ENCODED.finditer(text) if "LS0tLS1" in text else ():
         if b"PRIVATE" in base64.b64decode(encoded[0][:48]):
-            yield Found(*encoded.span(), PRIVATE_KEY)
+            yield CredentialSpan(*encoded.span(), PRIVATE_KEY)
 
 
-def _between_markers(text: str) -> Iterator[Found]:
+def _between_markers(text: str) -> Iterator[CredentialSpan]:
     markers = list(_MARKER.finditer(text))
     done = 0
     for marker, following in zip_longest(markers, markers[1:]):
@@ -49,7 +49,7 @@ def _between_markers(text: str) -> Iterator[Found]:
             headers = _HEADERS.match(text, end)
             end = _end_of_lines(text, headers.end() if headers else end)
         if (start, end) != marker.span():
-            yield Found(start, end, PRIVATE_KEY)
+            yield CredentialSpan(start, end, PRIVATE_KEY)
         done = end
 
 

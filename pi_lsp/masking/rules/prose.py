@@ -6,9 +6,9 @@ from itertools import islice
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.masking.rules import values
 from pi_lsp.masking.rules.cues import line_end, lowered, places
-from pi_lsp.masking.rules.found import NAMED_SECRET, Found, is_in_a_mask
 from pi_lsp.masking.rules.loose_words import reads_as_a_credential
-from pi_lsp.masking.rules.names import Sign, names_something_else, sign_of
+from pi_lsp.masking.rules.names import NameStrength, names_something_else, sign_of
+from pi_lsp.masking.rules.span import NAMED_SECRET, CredentialSpan, is_in_a_mask
 from pi_lsp.masking.rules.words import Word, words_in
 
 _PASSWORDS = (
@@ -16,10 +16,12 @@ _PASSWORDS = (
     *("passwort", "mot de passe", "contraseña", "senha", "пароль", "密码", "パスワード", "비밀번호"),
 )
 _SIGNS = (
-    dict.fromkeys(_PASSWORDS, Sign.SURE)
-    | dict.fromkeys(("pass", "pw", "pwd", "secret", "credential", "cred", "login", "log in", "sign in"), Sign.PARTIAL)
-    | {"basic auth": Sign.PARTIAL}
-    | dict.fromkeys(("token", "key", "pat", "密钥"), Sign.LIKELY)
+    dict.fromkeys(_PASSWORDS, NameStrength.SURE)
+    | dict.fromkeys(
+        ("pass", "pw", "pwd", "secret", "credential", "cred", "login", "log in", "sign in"), NameStrength.PARTIAL
+    )
+    | {"basic auth": NameStrength.PARTIAL}
+    | dict.fromkeys(("token", "key", "pat", "密钥"), NameStrength.LIKELY)
 )
 _BEFORE_ANY_KEY = frozenset({"", "the", "a", "this", "that", "each", "its", "same", "by", "of", "with", "per", "map"})
 _BEFORE_A_NOUN = frozenset(" \t\n*([\"'`/_")
@@ -64,60 +66,60 @@ _SAID_OF_PASSWORDS = frozenset(
 )
 
 
-def find(text: str) -> Iterator[Found]:
+def find(text: str) -> Iterator[CredentialSpan]:
     lower, done = lowered(text), 0
     for start, noun in places(lower, _SIGNS):
-        sign = Sign.NONE if start < done else _sign_at(lower, start, noun)
-        if sign is Sign.NONE:
+        sign = NameStrength.NONE if start < done else _sign_at(lower, start, noun)
+        if sign is NameStrength.NONE:
             continue
         for word in (*_value_before(text, start, sign), *_values_after(text, start + len(noun), sign)):
-            yield Found(word.start, word.end, NAMED_SECRET)
+            yield CredentialSpan(word.start, word.end, NAMED_SECRET)
             done = word.end
 
 
-def asks_for_a_credential(text: str) -> Sign:
+def asks_for_a_credential(text: str) -> NameStrength:
     """How surely its end does, so that a bare answer to it is one."""
     lower = lowered(text[-2 * _REACH :])
     if question := _OPEN_QUESTION.search(lower):
         lower = lower if _REFERRING.search(question[1]) else question[1]
-    return max((_sign_at(lower, start, noun) for start, noun in places(lower, _SIGNS)), default=Sign.NONE)
+    return max((_sign_at(lower, start, noun) for start, noun in places(lower, _SIGNS)), default=NameStrength.NONE)
 
 
-def _sign_at(lower: str, start: int, noun: str) -> Sign:
+def _sign_at(lower: str, start: int, noun: str) -> NameStrength:
     """Only of a noun that stands as in a sentence. The rule for settings takes those of code and configuration."""
     end = start + len(noun)
     is_within_a_word = start > 0 and lower[start - 1] not in _BEFORE_A_NOUN
     if noun.isascii() and (is_within_a_word or not _AFTER_A_NOUN.match(lower, end)):
-        return Sign.NONE
+        return NameStrength.NONE
     if lower[start - 1 : start] == "_" and not lower.startswith((" ", "?", "> ", "\r", "\n"), end):
-        return Sign.NONE
+        return NameStrength.NONE
     lead = lower[max(0, start - 60) : start].rpartition("\n")[2]
     if is_in_a_mask(lower, start):
-        return Sign.NONE
+        return NameStrength.NONE
     if (" of " in lead or " for " in lead) and (owner := _PROPERTY_OF.search(lead)) and owner[1] in _IDENTIFY:
-        return Sign.NONE
+        return NameStrength.NONE
     before = lead.rstrip().rpartition(" ")[2]
     after = lower[end : end + 30].removeprefix("s")
     following = after[1:].partition("\n")[0].partition(" ")[0] if after.startswith(" ") else ""
     if names_something_else(following):  # as in "token count"
-        return Sign.NONE
+        return NameStrength.NONE
     is_the_verb = not after.startswith((":", " is ", " for ")) and "user" not in lead
     is_a_tests_verdict = before == "---"
     if noun == "pass" and (is_the_verb or is_a_tests_verdict):
-        return Sign.NONE
+        return NameStrength.NONE
     if noun == "key" and before in _BEFORE_ANY_KEY:
-        return Sign.FAINT
-    return min(sign_of(f"{before} {noun}"), Sign.PARTIAL) if noun in ("key", "token") else _SIGNS[noun]
+        return NameStrength.FAINT
+    return min(sign_of(f"{before} {noun}"), NameStrength.PARTIAL) if noun in ("key", "token") else _SIGNS[noun]
 
 
-def _value_before(text: str, start: int, sign: Sign) -> Iterator[Word]:
+def _value_before(text: str, start: int, sign: NameStrength) -> Iterator[Word]:
     """As in "use X as the password"."""
     lead = text[max(0, start - 60) : start]
     if any(verb in lead for verb in (" as ", " is ", " was ", " for ")):
         stated = _VALUE_FIRST.search(text, max(0, start - _REACH), start)
         if stated and not names_something_else(text[max(0, stated.start() - 20) : stated.start()]):
             yield from _credentials_at(text, stated.start(1), sign)
-            if sign is Sign.SURE and " as " in stated[0] and _is_made_of_capitalised_words(stated[1]):
+            if sign is NameStrength.SURE and " as " in stated[0] and _is_made_of_capitalised_words(stated[1]):
                 yield Word(stated[1], stated.start(1), is_quoted=False)
 
 
@@ -126,7 +128,7 @@ def _is_made_of_capitalised_words(word: str) -> bool:
     return is_camel_case and not values.speaks_of_credentials(word) and not names_something_else(word)
 
 
-def _values_after(text: str, start: int, sign: Sign) -> Iterator[Word]:
+def _values_after(text: str, start: int, sign: NameStrength) -> Iterator[Word]:
     stop = _SENTENCE_END.search(text, start, start + _REACH)
     end = stop.end() if stop else start
     is_cut_off = end == start + _REACH
@@ -136,9 +138,9 @@ def _values_after(text: str, start: int, sign: Sign) -> Iterator[Word]:
             break
         if _is_the_value(text, start, word, sign):
             yield word
-        elif sign >= Sign.PARTIAL and ":" in word.text:
+        elif sign >= NameStrength.PARTIAL and ":" in word.text:
             yield from _password_after_its_user(text, start, word)
-    if sign is Sign.SURE and (" is " in text[start:end] or ": " in text[start:end]):
+    if sign is NameStrength.SURE and (" is " in text[start:end] or ": " in text[start:end]):
         yield from _passphrase_after(text, start, end)
     rest = text[start:end].rstrip()
     has_a_field_below = text.startswith(_FIELD_OF_A_PROMPT, end)
@@ -148,10 +150,12 @@ def _values_after(text: str, start: int, sign: Sign) -> Iterator[Word]:
     following = text[end : end + _REACH]
     if any(word in following for word in (" one ", "It", " it", "value")):
         for later in _REFERS_BACK.finditer(text, end, end + len(_ANOTHER_RECORD.split(following, 1)[0])):
-            yield from _credentials_at(text, later.start(1), sign if "value" in later[0] else min(sign, Sign.PARTIAL))
+            yield from _credentials_at(
+                text, later.start(1), sign if "value" in later[0] else min(sign, NameStrength.PARTIAL)
+            )
 
 
-def _listed_below(text: str, start: int, sign: Sign) -> Iterator[Word]:
+def _listed_below(text: str, start: int, sign: NameStrength) -> Iterator[Word]:
     limit = start + _LONGEST_VALUE
     while listed := _LISTED.match(text, start, limit):
         if not names_something_else(listed["label"] or ""):
@@ -166,7 +170,7 @@ def _password_after_its_user(text: str, noun_end: int, word: Word) -> Iterator[W
     user = _USER_BEFORE.match(word.text)
     if user and (user[0].startswith("user") or not names_something_else(user[0])):
         password = word.text[user.end() :]
-        if _is_the_value(text, noun_end, word._replace(text=password), Sign.PARTIAL):
+        if _is_the_value(text, noun_end, word._replace(text=password), NameStrength.PARTIAL):
             yield Word(password, word.start + user.end(), word.is_quoted)
 
 
@@ -180,12 +184,12 @@ def _passphrase_after(text: str, start: int, end: int) -> Iterator[Word]:
             yield Word(stated[group], stated.start(group), is_quoted=True)
 
 
-def _credentials_at(text: str, start: int, sign: Sign) -> Iterator[Word]:
+def _credentials_at(text: str, start: int, sign: NameStrength) -> Iterator[Word]:
     words = words_in(text, start, min(line_end(text, start), start + _LONGEST_VALUE))
     return (word for word in islice(words, 1) if reads_as_a_credential(word.text, sign))
 
 
-def _is_the_value(text: str, noun_end: int, word: Word, sign: Sign) -> bool:
+def _is_the_value(text: str, noun_end: int, word: Word, sign: NameStrength) -> bool:
     if len(word.text) < values.SHORTEST_DISTINCTIVE:
         return False
     between = text[noun_end : word.start].rstrip(" \t*\"'`“\\")
@@ -194,9 +198,9 @@ def _is_the_value(text: str, noun_end: int, word: Word, sign: Sign) -> bool:
     if not (is_led_to or (word.is_quoted and between.count(" ") <= _WORDS_TO_A_QUOTATION)):
         return False
     is_stated = last_word in _STATING or last_word == "to" or between.endswith(_SIGNS_THAT_STATE)
-    if reads_as_a_credential(word.text, sign if is_stated else min(sign, Sign.PARTIAL)):
+    if reads_as_a_credential(word.text, sign if is_stated else min(sign, NameStrength.PARTIAL)):
         return not _is_about_else(between)
-    return sign is Sign.SURE and _is_a_plain_password(text, noun_end, between, word)
+    return sign is NameStrength.SURE and _is_a_plain_password(text, noun_end, between, word)
 
 
 def _is_about_else(between: str) -> bool:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.values import leaves
-from pi_lsp.masking.rules.names import NOUNS, Sign, names_something_else, sign_of
+from pi_lsp.masking.rules.names import NOUNS, NameStrength, names_something_else, sign_of
 from pi_lsp.session.message import Call, Effect
 
 if TYPE_CHECKING:
@@ -43,26 +43,26 @@ _HANDS_OVER = lazy_regex(r"[A-Z_]+=|[\w-]+: |--[\w-]+=\$")
 _VARIABLE = lazy_regex(r"(?:\$\{?(?:env:)?|%)(\w+)")
 
 
-def sign_of_call(call: Call) -> Sign:
+def sign_of_call(call: Call) -> NameStrength:
     if call.command:
         return sign_of_command(call.command)
     if call.path or call.effect in (Effect.READS, Effect.EDITS):
         return sign_of_path(call.path)
     if call.effect is Effect.DELEGATES or not _LISTS_NAMES.isdisjoint(call.name.lower().split("_")):
-        return Sign.NONE
+        return NameStrength.NONE
     single_words = (value for value in leaves(call.arguments) if len(value) < _LONGEST_WORD and " " not in value)
     return _highest(map(sign_of_path, [call.name, *single_words]))
 
 
-def sign_of_command(command: str) -> Sign:
+def sign_of_command(command: str) -> NameStrength:
     """Of what any of its programs prints."""
     lower = command.lower()
     if not any(map(lower.__contains__, _CUES)):
-        return Sign.NONE
+        return NameStrength.NONE
     from pi_lsp.activity.shell.programs import programs_in  # few commands get this far
 
     programs = programs_in(command)
-    signs: list[Sign] = []
+    signs: list[NameStrength] = []
     for program, following in zip_longest(programs, programs[1:]):
         reader = following.name if following and program.after == "|" else ""
         if program.name in _SEARCHES and reader not in _CUT_LINES and not _ONLY_THE_MATCH.search(program.text):
@@ -72,18 +72,18 @@ def sign_of_command(command: str) -> Sign:
     return _highest(signs)
 
 
-def sign_of_program(program: "Program") -> Sign:
+def sign_of_program(program: "Program") -> NameStrength:
     name, words = program.name, program.words
     if name == "az" and "keys" in words:  # its lists have the values
-        return Sign.SURE
+        return NameStrength.SURE
     if name in _HANDLE_NO_VALUES or not _LISTS_NAMES.isdisjoint(words[1:4]):
-        return Sign.NONE
+        return NameStrength.NONE
     if name == "git" and not {"credential", "config"}.intersection(words):
-        return Sign.NONE
+        return NameStrength.NONE
     if any(names_something_else(field) for field in _fields_picked(words)):
-        return Sign.NONE
+        return NameStrength.NONE
     if f"{program.text} ".startswith(_STORES):
-        return Sign.SURE
+        return NameStrength.SURE
     if name in ("echo", "printf"):
         return _highest(map(_sign_of_name, _VARIABLE.findall(program.text)))
     short_words = (word for word in _without_credentials_used(words) if len(word) < _LONGEST_WORD)
@@ -106,24 +106,24 @@ def _fields_picked(words: Sequence[str]) -> Iterator[str]:
             yield word
 
 
-def sign_of_path(path: str) -> Sign:
+def sign_of_path(path: str) -> NameStrength:
     """Of a file's path, or of a name in a store of secrets. `token.go` holds code about tokens, and no token."""
     lower = path.lower()
     if not any(map(lower.__contains__, NOUNS)) or _SOURCE_FILE.search(path) or lower == "/etc/passwd":
-        return Sign.NONE
+        return NameStrength.NONE
     *folders, name = path.replace("\\", "/").rstrip("/").split("/")
-    in_a_store = Sign.NONE if _FOLDERS.isdisjoint(map(str.lower, folders)) else Sign.PARTIAL
+    in_a_store = NameStrength.NONE if _FOLDERS.isdisjoint(map(str.lower, folders)) else NameStrength.PARTIAL
     return max(in_a_store, _sign_of_name(_DATA_ENDING.sub("", name)))
 
 
-def _sign_of_name(name: str) -> Sign:
+def _sign_of_name(name: str) -> NameStrength:
     sign = sign_of(name)
     if name.lower().lstrip("-") in _NAME_NO_VALUE or name.lower().endswith("auth"):
-        return Sign.NONE
-    if sign is Sign.FAINT and name.lower().endswith(("keys", "key")) and len(name) > len("keys"):
-        return Sign.LIKELY
-    return sign if sign >= Sign.LIKELY else Sign.NONE
+        return NameStrength.NONE
+    if sign is NameStrength.FAINT and name.lower().endswith(("keys", "key")) and len(name) > len("keys"):
+        return NameStrength.LIKELY
+    return sign if sign >= NameStrength.LIKELY else NameStrength.NONE
 
 
-def _highest(signs: Iterable[Sign]) -> Sign:
-    return max(signs, default=Sign.NONE)
+def _highest(signs: Iterable[NameStrength]) -> NameStrength:
+    return max(signs, default=NameStrength.NONE)

@@ -20,7 +20,7 @@ from pi_lsp.masking.rules import (
     web,
 )
 from pi_lsp.masking.rules.cues import line_end, places
-from pi_lsp.masking.rules.found import Found
+from pi_lsp.masking.rules.span import CredentialSpan
 
 _SHORTEST_TEXT = 7
 _TELLING_FIELD = lazy_regex(f"{names.CUE_SOURCE}|cookie")
@@ -53,14 +53,14 @@ _REACH = 200
 _ALIKE_CHARS = 40
 
 
-def credentials_in(text: str) -> list[Found]:
+def credentials_in(text: str) -> list[CredentialSpan]:
     """They may overlap."""
     if len(text) < _SHORTEST_TEXT:
         return []
     return [found for rule in _RULES for found in rule(text)]
 
 
-def credentials_near(text: str, words: Iterable[str], seen: set[str]) -> list[Found]:
+def credentials_near(text: str, words: Iterable[str], seen: set[str]) -> list[CredentialSpan]:
     """At least those that hold one of the words, or that one names. In a long text that takes far less time.
 
     `seen` has the places that were examined before, in any text: a session shows the same lines again and again.
@@ -93,7 +93,7 @@ def _end_after(text: str, position: int) -> int:
     return end if gap < 0 else min(end, gap)
 
 
-def credentials_in_runs(runs: list[str]) -> list[Found]:
+def credentials_in_runs(runs: list[str]) -> list[CredentialSpan]:
     """In the joined runs of coloured text. A colour code can stand within a key, or alone part it from a word."""
     found = credentials_in("".join(runs))
     if len(runs) > 1:
@@ -101,7 +101,7 @@ def credentials_in_runs(runs: list[str]) -> list[Found]:
     return found
 
 
-def credentials_in_field(name: str, value: str) -> list[Found]:
+def credentials_in_field(name: str, value: str) -> list[CredentialSpan]:
     """Those that the field's name gives away."""
     if not _TELLING_FIELD.search(name.lower()) or "\n" in value:
         return []
@@ -111,10 +111,10 @@ def credentials_in_field(name: str, value: str) -> list[Found]:
     return [one.moved(-len(start)) for one in found if one.start >= len(start)]
 
 
-def _set_apart(runs: list[str], taken: set[int]) -> Iterator[Found]:
+def _set_apart(runs: list[str], taken: set[int]) -> Iterator[CredentialSpan]:
     """Sought with a space between the runs, and placed as if without."""
     spaces = [end - 1 for end in accumulate(len(run) + 1 for run in runs)]
     for start, end, kind in credentials_in(" ".join(runs)):
-        found = Found(start - bisect_left(spaces, start), end - bisect_left(spaces, end), kind)
+        found = CredentialSpan(start - bisect_left(spaces, start), end - bisect_left(spaces, end), kind)
         if found.start not in taken:
             yield found

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.masking.rules.cues import lowered
-from pi_lsp.masking.rules.found import NAMED_SECRET, Found
-from pi_lsp.masking.rules.named_values import Place, is_a_credential, is_code
-from pi_lsp.masking.rules.names import CUE, Sign, sign_of
+from pi_lsp.masking.rules.named_values import ValuePosition, is_a_credential, is_code
+from pi_lsp.masking.rules.names import CUE, NameStrength, sign_of
+from pi_lsp.masking.rules.span import NAMED_SECRET, CredentialSpan
 from pi_lsp.masking.rules.values import is_a_stand_in, is_scrambled, words_of
 
 
@@ -23,7 +23,7 @@ class _Value(NamedTuple):
     start: int
     end: int
     is_quoted: bool
-    place: Place = Place.LITERAL
+    place: ValuePosition = ValuePosition.LITERAL
 
 
 _REACH = 60
@@ -82,16 +82,16 @@ _COMPARED = lazy_regex(r"""=(?<=[!=]=)=? ?([\w.]{1,60})""")
 _QUOTED_BEFORE = lazy_regex(r"""(["'])([^"'\n]+)\1 ?[!=]\Z""")
 
 
-def find(text: str) -> Iterator[Found]:
+def find(text: str) -> Iterator[CredentialSpan]:
     lower = lowered(text)
     position = 0
     while cue := CUE.search(lower, position):
         name = _name_around(text, cue.start())
         position = max(name.end, cue.end())
         if whole := _scrambled_after(text, name):
-            yield Found(*whole.span("value"), NAMED_SECRET)
+            yield CredentialSpan(*whole.span("value"), NAMED_SECRET)
         if value := _credential_after(text, name):
-            yield Found(value.start, value.end, NAMED_SECRET)
+            yield CredentialSpan(value.start, value.end, NAMED_SECRET)
             position = value.end
     if "==" in text or "!=" in text:
         yield from _compared_with_a_name(text)
@@ -109,7 +109,11 @@ def _name_around(text: str, position: int) -> _Name:
 def _scrambled_after(text: str, name: _Name) -> re.Match[str] | None:
     """A generated value with signs in it. By chance, parts of it look like a call, a variable or the next setting."""
     is_in_a_query = name.before.endswith(("?", "&"))
-    if is_in_a_query or sign_of(name.text[-_REACH:]) not in (Sign.SURE, Sign.PARTIAL, Sign.LIKELY):
+    if is_in_a_query or sign_of(name.text[-_REACH:]) not in (
+        NameStrength.SURE,
+        NameStrength.PARTIAL,
+        NameStrength.LIKELY,
+    ):
         return None
     whole = _WHOLE_VALUE.match(text, name.end)
     return whole if whole and is_scrambled(whole["value"]) else None
@@ -117,12 +121,12 @@ def _scrambled_after(text: str, name: _Name) -> re.Match[str] | None:
 
 def _credential_after(text: str, name: _Name) -> _Value | None:
     is_in_a_login_record = name.text == "key" and _API_KEY_RECORD.search(name.before)
-    sign = Sign.SURE if is_in_a_login_record else sign_of(name.text[-_REACH:].removesuffix(".assign"))
-    if sign is Sign.FAINT and name.before.endswith(" ") and not sign_of(f"{name.before[-20:]}{name.text}"):
+    sign = NameStrength.SURE if is_in_a_login_record else sign_of(name.text[-_REACH:].removesuffix(".assign"))
+    if sign is NameStrength.FAINT and name.before.endswith(" ") and not sign_of(f"{name.before[-20:]}{name.text}"):
         return None  # as in "the cache key"
     if name.before.rpartition(" ")[2].lstrip("\"'").startswith("arn:"):
         return None  # a secret's address
-    value = None if sign is Sign.NONE else _value_after(text, name)
+    value = None if sign is NameStrength.NONE else _value_after(text, name)
     if value is None:
         return None
     written = text[value.start : value.end]
@@ -164,7 +168,7 @@ def _assigned(text: str, name: _Name, operator: re.Match[str]) -> _Value | None:
         return _on_the_next_line(text, operator.end())
     if value.is_quoted:
         is_a_choice = name.before.endswith(('? "', "? '"))  # as in `hidden ? "password" : "text"`
-        return value._replace(place=Place.NEARBY) if is_a_choice else value
+        return value._replace(place=ValuePosition.NEARBY) if is_a_choice else value
     return value._replace(place=_place_of_unquoted(text, name, operator[0], value))
 
 
@@ -172,22 +176,22 @@ def _on_the_next_line(text: str, position: int) -> _Value | None:
     line_break = _LINE_BREAK.match(text, position)
     value = _value_at(text, line_break.end()) if line_break else None
     if value and (_LINE_END.match(text, value.end) or (value.is_quoted and not text.startswith(":", value.end + 1))):
-        return value._replace(place=Place.NEARBY)
+        return value._replace(place=ValuePosition.NEARBY)
     return None
 
 
-def _place_of_unquoted(text: str, name: _Name, operator: str, value: _Value) -> Place:
+def _place_of_unquoted(text: str, name: _Name, operator: str, value: _Value) -> ValuePosition:
     if name.text.startswith(("self.", "this.")):
-        return Place.EXPRESSION
+        return ValuePosition.EXPRESSION
     is_as_in_a_shell = name.text.isupper() or name.text.startswith("-") or name.before.endswith(("?", "&", ";"))
     if operator == "=" and is_as_in_a_shell:
-        return Place.LITERAL
+        return ValuePosition.LITERAL
     if _LINE_END.match(text, value.end) and _LINE_START.search(name.before):
         written = text[value.start : value.end]
         is_configuration = operator == ": " or (operator == "=" and written.isalpha())
-        return Place.LITERAL if is_configuration and written.islower() else Place.LINE_END
+        return ValuePosition.LITERAL if is_configuration and written.islower() else ValuePosition.LINE_END
     is_an_argument = text.startswith((",", ")"), value.end)
-    return Place.LINE_END if operator == "=" and not is_an_argument else Place.EXPRESSION
+    return ValuePosition.LINE_END if operator == "=" and not is_an_argument else ValuePosition.EXPRESSION
 
 
 def _following(text: str, name: _Name, gap: re.Match[str]) -> _Value | None:
@@ -199,10 +203,14 @@ def _following(text: str, name: _Name, gap: re.Match[str]) -> _Value | None:
     if is_a_directive:
         return value
     if not is_a_flag:
-        return value._replace(place=Place.NEARBY)
+        return value._replace(place=ValuePosition.NEARBY)
     # A command goes on with another flag or ends, and a sentence about the flag goes on with words.
     ends_there = _LINE_END.match(text, value.end) or text.startswith((" -", " \\"), value.end)
-    return value if value.is_quoted else value._replace(place=Place.LINE_END if ends_there else Place.EXPRESSION)
+    return (
+        value
+        if value.is_quoted
+        else value._replace(place=ValuePosition.LINE_END if ends_there else ValuePosition.EXPRESSION)
+    )
 
 
 def _value_at(text: str, position: int) -> _Value | None:
@@ -218,15 +226,15 @@ def _trimmed(text: str, start: int, end: int) -> _Value:
     return _Value(start, start + len(text[start:end].rstrip(",;.:)]}>\\")), is_quoted=False)
 
 
-def _compared_with_a_name(text: str) -> Iterator[Found]:
+def _compared_with_a_name(text: str) -> Iterator[CredentialSpan]:
     """As in `"value" == password`."""
     for compared in _COMPARED.finditer(text):
-        sign = sign_of(compared[1]) if CUE.search(compared[1].lower()) else Sign.NONE
-        if sign is Sign.NONE:
+        sign = sign_of(compared[1]) if CUE.search(compared[1].lower()) else NameStrength.NONE
+        if sign is NameStrength.NONE:
             continue
         quoted = _QUOTED_BEFORE.search(text, max(0, compared.start() - 2 * _REACH), compared.start())
-        if quoted and is_a_credential(quoted[2], sign, Place.LITERAL):
-            yield Found(*quoted.span(2), NAMED_SECRET)
+        if quoted and is_a_credential(quoted[2], sign, ValuePosition.LITERAL):
+            yield CredentialSpan(*quoted.span(2), NAMED_SECRET)
 
 
 def _end_of(pattern: re.Pattern[str], text: str, position: int) -> int:

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.masking.rules import values
 from pi_lsp.masking.rules.cues import line_end, lines_with, lowered, places
-from pi_lsp.masking.rules.found import NAMED_SECRET, Found
 from pi_lsp.masking.rules.loose_words import reads_as_a_credential
-from pi_lsp.masking.rules.named_values import Place, is_a_credential, is_code
-from pi_lsp.masking.rules.names import NOUNS, Sign, names_a_password, sign_of
+from pi_lsp.masking.rules.named_values import ValuePosition, is_a_credential, is_code
+from pi_lsp.masking.rules.names import NOUNS, NameStrength, names_a_password, sign_of
+from pi_lsp.masking.rules.span import NAMED_SECRET, CredentialSpan
 from pi_lsp.masking.rules.words import Word, words_in
 
 
@@ -39,7 +39,7 @@ _ARRAY_OF_NAMES = lazy_regex(r"""\[((?>["'][\w ]{1,40}["'](?:, ?)?){2,50})\]""")
 _NEXT_ARRAY = lazy_regex(r"""[\w\s"':,\[]{1,40}[\[(]([^\[\]()\n]{1,2000})[\])]""")
 
 
-def find(text: str) -> Iterator[Found]:
+def find(text: str) -> Iterator[CredentialSpan]:
     text = text.replace("┃", "│")  # a heading can have thicker bars than its rows
     lower, done = lowered(text), 0
     for start, end in lines_with(lower, NOUNS):
@@ -96,20 +96,20 @@ def _pieces(line: str, separator: str) -> list[str]:
     return list(map(separator.join, groups))
 
 
-def _sign_of_label(cell: _Cell) -> Sign:
+def _sign_of_label(cell: _Cell) -> NameStrength:
     is_a_label = (
         cell.text.count(" ") < 4 and any(map(cell.text.lower().__contains__, NOUNS)) and _LABEL.fullmatch(cell.text)
     )
-    return sign_of(cell.text.partition("(")[0]) if is_a_label else Sign.NONE
+    return sign_of(cell.text.partition("(")[0]) if is_a_label else NameStrength.NONE
 
 
-def _beside_a_name(cells: list[_Cell], separator: str) -> Iterator[Found]:
+def _beside_a_name(cells: list[_Cell], separator: str) -> Iterator[CredentialSpan]:
     """As in `| DB_PASSWORD | X |`. In a list of arguments, the next one is no value of it."""
     filled = [cell for cell in cells if cell.text]
     if separator in _BARS or len(filled) <= 3:
         for position, name in enumerate(filled[:2]):
             sign = _sign_of_label(name)
-            for cell in filled[position + 1 : position + 3] if sign >= Sign.LIKELY else ():
+            for cell in filled[position + 1 : position + 3] if sign >= NameStrength.LIKELY else ():
                 if " " not in cell.text and not is_code(cell.text) and reads_as_a_credential(cell.text, sign):
                     yield _found(cell)
 
@@ -154,7 +154,7 @@ def _rows(text: str, end: int, separator: str, *, has_a_gutter: bool) -> Iterato
             yield _cells(text, start, end, separator), end
 
 
-def _under(heading: list[_Cell], row: list[_Cell], *, takes_words: bool) -> Iterator[Found]:
+def _under(heading: list[_Cell], row: list[_Cell], *, takes_words: bool) -> Iterator[CredentialSpan]:
     """If the row has other cells than the heading, any of them may be the one that is meant."""
     signs = list(map(_sign_of_label, heading))
     if not any(signs):
@@ -163,13 +163,15 @@ def _under(heading: list[_Cell], row: list[_Cell], *, takes_words: bool) -> Iter
         row = row[1:]
     if len(row) != len(heading):
         words = [cell for cell in row if " " not in cell.text and not values.is_an_id(cell.text)]
-        sign = min(max(signs), Sign.LIKELY)
+        sign = min(max(signs), NameStrength.LIKELY)
         yield from (_found(cell) for cell in words if takes_words and reads_as_a_credential(cell.text, sign))
         return
     for label, sign, cell in zip(heading, signs, row, strict=True):
-        if sign is Sign.NONE or not cell.text:
+        if sign is NameStrength.NONE or not cell.text:
             continue
-        is_a_password = takes_words and names_a_password(label.text) and is_a_credential(cell.text, sign, Place.LITERAL)
+        is_a_password = (
+            takes_words and names_a_password(label.text) and is_a_credential(cell.text, sign, ValuePosition.LITERAL)
+        )
         is_all_one_value = is_a_password and not any(map(cell.text.__contains__, (" (", " / ")))
         if not is_all_one_value and (within := _credentials_in_cell(cell, sign)):
             yield from within
@@ -177,19 +179,19 @@ def _under(heading: list[_Cell], row: list[_Cell], *, takes_words: bool) -> Iter
             yield _found(cell)
 
 
-def _credentials_in_cell(cell: _Cell, sign: Sign) -> list[Found]:
+def _credentials_in_cell(cell: _Cell, sign: NameStrength) -> list[CredentialSpan]:
     """It can have a note or a user's name beside the value."""
     is_one_word = " " not in cell.text
     words = [Word(cell.text, 0, is_quoted=False)] if is_one_word else list(words_in(cell.text, 0, len(cell.text)))
     if len(words) > _MOST_WORDS_IN_A_CELL:
         return []
-    if " / " in cell.text and sign is Sign.LIKELY:
-        sign = Sign.PARTIAL
+    if " / " in cell.text and sign is NameStrength.LIKELY:
+        sign = NameStrength.PARTIAL
     credentials = (word for word in words if reads_as_a_credential(word.text, sign))
-    return [Found(word.start, word.end, NAMED_SECRET).moved(cell.start) for word in credentials]
+    return [CredentialSpan(word.start, word.end, NAMED_SECRET).moved(cell.start) for word in credentials]
 
 
-def _in_sql(text: str, lower: str) -> Iterator[Found]:
+def _in_sql(text: str, lower: str) -> Iterator[CredentialSpan]:
     """The rows of an INSERT or a COPY."""
     done = 0
     text = text.replace("\\'", "__")  # MySQL escapes a quote so
@@ -219,7 +221,7 @@ def _columns_of(statement: re.Match[str], text: str) -> list[_Cell]:
     return [_Cell(column[1], column.start(1)) for column in columns]
 
 
-def _in_arrays(text: str) -> Iterator[Found]:
+def _in_arrays(text: str) -> Iterator[CredentialSpan]:
     """As in `{"columns": ["user", "password"], "rows": [["a", "X"]]}`."""
     done = 0
     for start, _ in places(text, ('["', "['")) if "]," in text else ():
@@ -230,5 +232,5 @@ def _in_arrays(text: str) -> Iterator[Found]:
                 yield from _under(heading, _cells(text, *row.span(1), ","), takes_words=False)
 
 
-def _found(cell: _Cell) -> Found:
-    return Found(cell.start, cell.start + len(cell.text), NAMED_SECRET)
+def _found(cell: _Cell) -> CredentialSpan:
+    return CredentialSpan(cell.start, cell.start + len(cell.text), NAMED_SECRET)

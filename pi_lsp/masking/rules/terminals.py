@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.masking.rules import outputs
 from pi_lsp.masking.rules.cues import line_end, places
-from pi_lsp.masking.rules.found import Found
 from pi_lsp.masking.rules.requests import sign_of_command
+from pi_lsp.masking.rules.span import CredentialSpan
 
 _PROMPT_ENDS = ("$ ", "% ", "❯ ", "➜ ", ">>> ", "PS ", ":~# ", ":/# ")
 _LONGEST_PROMPT = 120
@@ -17,7 +17,7 @@ _COMMAND = lazy_regex(rf"[ \t]*(?:{_SHELL_PROMPT}|➜ +\S+|>>>|PS [^>\n]*>) +(\S
 _END_OF_OUTPUT = lazy_regex(r"\n[ \t]*(?:\r?\n|```|(?:\S{1,80} ){0,2}\S{0,80}?(?:[$%❯➜]|>>>) )|\Z")
 
 
-def find(text: str) -> Iterator[Found]:
+def find(text: str) -> Iterator[CredentialSpan]:
     done = 0
     for position, _ in places(text, _PROMPT_ENDS):
         start = text.rfind("\n", max(0, position - _LONGEST_PROMPT), position) + 1

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.masking.rules.cues import any_of, places
-from pi_lsp.masking.rules.found import PRIVATE_KEY, Found
+from pi_lsp.masking.rules.span import PRIVATE_KEY, CredentialSpan
 from pi_lsp.masking.rules.values import is_an_id, looks_random
 
 # Not `\b`: a key also follows Chinese, a colour code in JSON text, an escape or `mysql -p` directly.
@@ -86,26 +86,26 @@ _AWS_REACH = 300
 _PREFIXES = [prefix for shape in _SHAPES for prefix in shape.prefixes.split()]
 
 
-def find(text: str) -> Iterator[Found]:
+def find(text: str) -> Iterator[CredentialSpan]:
     yield from _prefixed(text, _PREFIXES)
     for shape in _UNPREFIXED:
         for middle in shape.middle.finditer(text):
             if before := shape.before.search(text, max(0, middle.start() - _REACH_BACK), middle.start()):
-                yield Found(before.start(), middle.end(), shape.kind)
+                yield CredentialSpan(before.start(), middle.end(), shape.kind)
 
 
-def find_aws_secrets(text: str) -> Iterator[Found]:
+def find_aws_secrets(text: str) -> Iterator[CredentialSpan]:
     for key_id in _prefixed(text, ("AKIA", "ASIA")):
         yield from _aws_secrets_beside(text, key_id)
 
 
-def _prefixed(text: str, prefixes: Iterable[str]) -> Iterator[Found]:
+def _prefixed(text: str, prefixes: Iterable[str]) -> Iterator[CredentialSpan]:
     done = 0
     for start, prefix in places(text, prefixes):
         for shape in _shapes_with(prefix) if start >= done else ():
             if token := _pattern_of(shape).match(text, start):
                 if _is_real(token["rest"], shape):
-                    yield Found(*token.span("rest" if shape.keeps_prefix else 0), shape.kind)
+                    yield CredentialSpan(*token.span("rest" if shape.keeps_prefix else 0), shape.kind)
                 done = token.end()
                 break
 
@@ -121,7 +121,7 @@ def _pattern_of(shape: _Shape) -> re.Pattern[str]:
     return re.compile(f"{shape.start}{any_of(shape.prefixes.split())}(?P<rest>{shape.rest})", re.ASCII)
 
 
-def _aws_secrets_beside(text: str, key_id: Found) -> Iterator[Found]:
+def _aws_secrets_beside(text: str, key_id: CredentialSpan) -> Iterator[CredentialSpan]:
     """A secret access key has no prefix, but it has its length, and its id is seldom far."""
     start = max(0, key_id.start - _AWS_REACH)
     end = key_id.end + 10 * _AWS_REACH  # a session's token is long
@@ -129,7 +129,7 @@ def _aws_secrets_beside(text: str, key_id: Found) -> Iterator[Found]:
     for match in _BESIDE_AN_AWS_ID.finditer(around):
         is_near = start + match.start() < key_id.end + _AWS_REACH
         if is_near and looks_random(match[0]) and not is_an_id(match[0]):
-            yield Found(start + match.start(), start + match.end(), "AWS Secret Key")
+            yield CredentialSpan(start + match.start(), start + match.end(), "AWS Secret Key")
 
 
 def _is_real(rest: str, shape: _Shape) -> bool:

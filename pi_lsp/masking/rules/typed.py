@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.masking.rules.cues import places
-from pi_lsp.masking.rules.found import NAMED_SECRET, Found
 from pi_lsp.masking.rules.loose_words import reads_as_a_credential
 from pi_lsp.masking.rules.names import sign_of_any_word
+from pi_lsp.masking.rules.span import NAMED_SECRET, CredentialSpan
 
 _VERBS = (".fill(", ".type(", ".send_keys(", ".sendKeys(", ".sendline(", ".setValue(", 'send "', 'send -- "')
 _LABEL_REACH = 80
@@ -18,15 +18,15 @@ _SUBSTITUTION = lazy_regex(
 )
 
 
-def find(text: str) -> Iterator[Found]:
+def find(text: str) -> Iterator[CredentialSpan]:
     for start, _ in places(text, _VERBS):
         typed = _TYPED.match(text, start)
         label = _LAST_LABEL.search(text, max(0, start - _LABEL_REACH), start) if typed else None
         if typed and label and _fills(label[1], typed[1]):
-            yield Found(*typed.span(1), NAMED_SECRET)
+            yield CredentialSpan(*typed.span(1), NAMED_SECRET)
     for change in _SUBSTITUTION.finditer(text) if "sed -" in text or "sed '" in text or 'sed "' in text else ():
         if _fills(change["label"], change["value"]):
-            yield Found(*change.span("value"), NAMED_SECRET)
+            yield CredentialSpan(*change.span("value"), NAMED_SECRET)
 
 
 def _fills(label: str, value: str) -> bool:

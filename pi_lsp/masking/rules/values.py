@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from pi_lsp.base.patterns import lazy_regex
-from pi_lsp.masking.rules.found import MASK_START
+from pi_lsp.masking.rules.span import MASK_START
 
 SHORTEST_DISTINCTIVE = 6
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.masking.rules import values
 from pi_lsp.masking.rules.cues import lowered
-from pi_lsp.masking.rules.found import AUTHORIZATION, BASIC_AUTH, Found
+from pi_lsp.masking.rules.span import AUTHORIZATION, BASIC_AUTH, CredentialSpan
 
 COOKIE = "Cookie"
 
@@ -41,37 +41,37 @@ _SESSION_COOKIE = lazy_regex(r"sess|sid|auth|token|jwt|login|remember")
 _COOKIE_ATTRIBUTES = ("path", "domain", "expires", "max-age", "samesite")
 
 
-def find_in_urls(text: str) -> Iterator[Found]:
+def find_in_urls(text: str) -> Iterator[CredentialSpan]:
     if "@" not in text or not any(map(text.__contains__, ("://", "@tcp(", "@unix("))):
         return
     patterns = (*_URLS, _DATA_SOURCE) if "@tcp(" in text or "@unix(" in text else _URLS
     for pattern in patterns:
         for url in pattern.finditer(text):
             if url.lastgroup == "token" and values.looks_random(url["token"]):
-                yield Found(*url.span("token"), BASIC_AUTH)
+                yield CredentialSpan(*url.span("token"), BASIC_AUTH)
             elif url.lastgroup == "secret" and not values.is_a_stand_in(url["secret"]):
-                yield Found(*url.span("secret"), BASIC_AUTH)
+                yield CredentialSpan(*url.span("secret"), BASIC_AUTH)
 
 
-def find_in_headers(text: str) -> Iterator[Found]:
+def find_in_headers(text: str) -> Iterator[CredentialSpan]:
     def written(match: re.Match[str]) -> str:
         return text[match.start("secret") : match.end("secret")]
 
     lower = lowered(text)
     for header in _AUTHORIZATION.finditer(lower) if "authorization" in lower else ():
         if _authorizes(written(header), (header["scheme"] or "").strip()):
-            yield Found(*header.span("secret"), AUTHORIZATION)
+            yield CredentialSpan(*header.span("secret"), AUTHORIZATION)
     for header in _SIGNED.finditer(lower) if "authorization" in lower else ():
         for signature in _SIGNATURE.finditer(lower, *header.span()):
-            yield Found(*signature.span("secret"), AUTHORIZATION)
+            yield CredentialSpan(*signature.span("secret"), AUTHORIZATION)
     for bearer in _BEARER.finditer(lower) if "bearer " in lower else ():
         if _authorizes(written(bearer), ""):
-            yield Found(*bearer.span("secret"), AUTHORIZATION)
+            yield CredentialSpan(*bearer.span("secret"), AUTHORIZATION)
     may_have_cookies = "cookie" in lower or ("curl" in lower and " -b " in lower)
     for header in _COOKIES.finditer(lower) if may_have_cookies else ():
         for pair in _PAIR.finditer(lower, *header.span("pairs")):
             if _identifies(pair["name"], written(pair)):
-                yield Found(*pair.span("secret"), COOKIE)
+                yield CredentialSpan(*pair.span("secret"), COOKIE)
 
 
 def _authorizes(token: str, scheme: str) -> bool:

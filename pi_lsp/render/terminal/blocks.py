@@ -11,8 +11,19 @@ from pi_lsp.render.plain import plain, simplified
 from pi_lsp.render.terminal.code import code_rows, diff_rows
 from pi_lsp.render.terminal.fitting import wrapped
 from pi_lsp.render.terminal.prose import prose_rows
-from pi_lsp.render.terminal.runs import BOLD, CYAN, FAINT, Row, Run, lines_of, painted, spaces, stripped, text_of
 from pi_lsp.render.terminal.spans import styled
+from pi_lsp.render.terminal.styled_text import (
+    BOLD,
+    CYAN,
+    FAINT,
+    Row,
+    StyledText,
+    lines_of,
+    painted,
+    spaces,
+    stripped,
+    text_of,
+)
 from pi_lsp.render.terminal.table import table_rows
 
 _NARROWEST = 20
@@ -38,7 +49,7 @@ def _rows(blocks: Iterable[Block], columns: int, coloured: bool) -> Iterator[Row
                 yield from message_rows([block], columns, coloured=coloured)
             case Section():
                 yield []
-                yield from wrapped([Run(one_line(block.title), BOLD)], columns, _LINE_HANGING)
+                yield from wrapped([StyledText(one_line(block.title), BOLD)], columns, _LINE_HANGING)
                 yield from _rows(block.blocks, columns, coloured)
             case Line() if _is_a_path(block):
                 yield styled(block.spans)  # the terminal wraps it, and so it can be copied in one piece
@@ -66,4 +77,4 @@ def _is_a_path(line: Line) -> bool:
 def _chart(chart: Chart, columns: int) -> Iterator[Row]:
     for text in lines_of(draw(chart, columns)):
         scale, axis, bars = text.partition("│")
-        yield [Run(scale + axis, FAINT), Run(bars, CYAN)]
+        yield [StyledText(scale + axis, FAINT), StyledText(bars, CYAN)]

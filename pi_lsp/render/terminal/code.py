@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from pi_lsp.render.terminal.fitting import wrapped, wrapped_text
-from pi_lsp.render.terminal.runs import CYAN, GREEN, RED, Row, Run, lines_of
+from pi_lsp.render.terminal.styled_text import CYAN, GREEN, RED, Row, StyledText, lines_of
 
 _DIFF_STYLES = {"+": GREEN, "-": RED, "@": CYAN}
 _CONTINUED_CODE = 2
@@ -23,4 +23,4 @@ def code_rows(source: str, language: str, columns: int) -> Iterator[Row]:
 
 def diff_rows(lines: Iterable[str], columns: int, unchanged: str = "") -> Iterator[Row]:
     for text in lines:
-        yield from wrapped([Run(text, _DIFF_STYLES.get(text[:1], unchanged))], columns, _CONTINUED_CODE)
+        yield from wrapped([StyledText(text, _DIFF_STYLES.get(text[:1], unchanged))], columns, _CONTINUED_CODE)

@@ -9,7 +9,8 @@ from pi_lsp.render.plain import plain
 from pi_lsp.render.terminal.code import diff_rows
 from pi_lsp.render.terminal.fitting import wrapped, wrapped_text
 from pi_lsp.render.terminal.prose import prose_rows
-from pi_lsp.render.terminal.runs import (
+from pi_lsp.render.terminal.spans import styled
+from pi_lsp.render.terminal.styled_text import (
     BLUE,
     BOLD,
     CYAN,
@@ -19,7 +20,7 @@ from pi_lsp.render.terminal.runs import (
     RED,
     YELLOW,
     Row,
-    Run,
+    StyledText,
     behind,
     bold,
     lines_of,
@@ -27,7 +28,6 @@ from pi_lsp.render.terminal.runs import (
     spaces,
     width_of,
 )
-from pi_lsp.render.terminal.spans import styled
 
 _WIDEST = 120  # longer lines are hard to read, and their addresses far away
 _WIDE_ENOUGH_FOR_TIMES = 80
@@ -38,9 +38,9 @@ _SPEAKERS = {"user": GREEN, "assistant": BLUE}
 
 def turn_rows(turn: Section, columns: int, *, coloured: bool) -> Iterator[Row]:
     columns = min(columns, _WIDEST)
-    title = [Run("── ", FAINT), run_of(turn.title, bold(YELLOW)), spaces(1)]
+    title = [StyledText("── ", FAINT), run_of(turn.title, bold(YELLOW)), spaces(1)]
     yield []
-    yield from wrapped([*title, Run("─" * (columns - width_of(title)), FAINT)], columns)
+    yield from wrapped([*title, StyledText("─" * (columns - width_of(title)), FAINT)], columns)
     yield from message_rows((one for one in turn.blocks if isinstance(one, MessageBlock)), columns, coloured=coloured)
 
 
@@ -66,7 +66,7 @@ def _statement(statement: Statement, place: str, columns: int, coloured: bool) -
     body = statement.body
     if isinstance(body, Prose):
         colour = _SPEAKERS.get(statement.kind, MAGENTA)
-        margin = Run("▌ ", colour) if statement.kind == "user" else spaces(_INDENT)
+        margin = StyledText("▌ ", colour) if statement.kind == "user" else spaces(_INDENT)
         yield from _with_place([run_of(statement.kind, bold(colour)), *_note(statement)], place, columns)
         yield from behind(margin, prose_rows(plain(body), columns - _INDENT, coloured=coloured))
     elif isinstance(body, Code):
@@ -82,10 +82,10 @@ def _label(statement: Statement) -> Row:
     if statement.failed or kind == "status":
         return [run_of(f"✗ {kind} ", bold(RED))]
     if isinstance(statement.body, Mono):
-        return [Run("● ", CYAN), run_of(f"{kind} ", bold(CYAN))]
+        return [StyledText("● ", CYAN), run_of(f"{kind} ", bold(CYAN))]
     if kind in _SPEAKERS:
         return [run_of(f"{kind} ", bold(_SPEAKERS[kind]))]
-    return [Run("└ ", FAINT)] if kind == "result" else [run_of(f"◆ {kind} ", MAGENTA)]
+    return [StyledText("└ ", FAINT)] if kind == "result" else [run_of(f"◆ {kind} ", MAGENTA)]
 
 
 def _summary(statement: Statement) -> Row:
@@ -93,7 +93,7 @@ def _summary(statement: Statement) -> Row:
     if statement.failed:
         return [run_of(text, RED), *_note(statement)]
     if statement.kind == "result":
-        return [*(Run(run.text, run.style or FAINT) for run in styled([text])), *_note(statement)]
+        return [*(StyledText(run.text, run.style or FAINT) for run in styled([text])), *_note(statement)]
     return [run_of(text), *_note(statement)]
 
 
@@ -103,7 +103,7 @@ def _note(statement: Statement) -> Row:
 
 def _with_place(row: Row, place: str, columns: int) -> Iterator[Row]:
     """The time and the address end the first line, out of the way of the reading eye."""
-    label = [Run(place, FAINT)]
+    label = [StyledText(place, FAINT)]
     if width_of(label) > columns // 2:
         yield from wrapped([*row, spaces(1), *label], columns, _INDENT)
         return
@@ -120,10 +120,10 @@ def _diff(diff: FileDiff, columns: int) -> Iterator[Row]:
     shown = _excerpt(lines)
     for previous, at in pairwise([shown[0] - 1, *shown]):
         if at > previous + 1:
-            yield [Run(" ⋮", FAINT)]
+            yield [StyledText(" ⋮", FAINT)]
         yield from diff_rows([words.cut(lines[at], _DIFF_LINE_CHARS)], columns, FAINT)
     if more := len(lines) - len(shown):
-        yield from wrapped([Run(f"… {words.count(more, 'more line')}, which `changes` shows", FAINT)], columns)
+        yield from wrapped([StyledText(f"… {words.count(more, 'more line')}, which `changes` shows", FAINT)], columns)
 
 
 def _excerpt(lines: list[str]) -> list[int]:

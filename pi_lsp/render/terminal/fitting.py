@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 
 from pi_lsp.render.plain import width
-from pi_lsp.render.terminal.runs import Row, Run, lines_of, part_of, spaces, text_of, width_of
+from pi_lsp.render.terminal.styled_text import Row, StyledText, lines_of, part_of, spaces, text_of, width_of
 
 _ELLIPSIS = "…"
 _MOST_CHARS_IN_A_COLUMN = 4  # combining marks take none
@@ -26,13 +26,13 @@ def wrapped(row: Row, columns: int, hanging: int = 0, kept_free: int = 0) -> Ite
 
 def wrapped_text(text: str, style: str, columns: int, hanging: int = 0) -> Iterator[Row]:
     for one in lines_of(text):
-        yield from wrapped([Run(one, style)], columns, hanging)
+        yield from wrapped([StyledText(one, style)], columns, hanging)
 
 
 def keeping_the_start(row: Row, columns: int) -> Row:
     if width_of(row) <= columns:
         return row
-    return [*part_of(row, 0, _chars_that_fit(text_of(row), columns - 1)), Run(_ELLIPSIS, row[-1].style)]
+    return [*part_of(row, 0, _chars_that_fit(text_of(row), columns - 1)), StyledText(_ELLIPSIS, row[-1].style)]
 
 
 def keeping_the_end(row: Row, columns: int) -> Row:
@@ -40,7 +40,7 @@ def keeping_the_end(row: Row, columns: int) -> Row:
         return row
     text = text_of(row)
     kept = bisect_right(range(1, len(text)), columns - 1, key=lambda count: width(text[-count:]))
-    return [Run(_ELLIPSIS, row[0].style), *part_of(row, len(text) - kept, len(text))]
+    return [StyledText(_ELLIPSIS, row[0].style), *part_of(row, len(text) - kept, len(text))]
 
 
 def _line_end(text: str, start: int, room: int, room_below: int) -> int:

@@ -5,7 +5,7 @@ from functools import cache
 from pygments.token import Token, _TokenType
 
 from pi_lsp.render.lexers import lexer_for
-from pi_lsp.render.terminal.runs import BLUE, BOLD, CYAN, FAINT, GREEN, MAGENTA, RED, YELLOW, Row, Run
+from pi_lsp.render.terminal.styled_text import BLUE, BOLD, CYAN, FAINT, GREEN, MAGENTA, RED, YELLOW, Row, StyledText
 
 # Readable on a light and on a dark background, which Pygments' own terminal schemes are not.
 _STYLES = {
@@ -32,10 +32,10 @@ def highlighted(source: str, language: str) -> list[Row]:
     lexer = lexer_for(source, language)
     tokens = list(lexer.get_tokens(source)) if lexer else []
     if "".join(text for _, text in tokens) != source + "\n":
-        return [[Run(text)] for text in source.split("\n")]  # some lexers drop text, or decode escapes
-    rows: list[list[Run]] = [[]]
+        return [[StyledText(text)] for text in source.split("\n")]  # some lexers drop text, or decode escapes
+    rows: list[list[StyledText]] = [[]]
     for kind, text in tokens:
-        first, *others = (Run(piece, _style(kind)) for piece in text.split("\n"))
+        first, *others = (StyledText(piece, _style(kind)) for piece in text.split("\n"))
         rows[-1].append(first)
         rows += ([run] for run in others)
     return [*rows[:-1]]

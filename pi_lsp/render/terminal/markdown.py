@@ -16,7 +16,7 @@ from rich.theme import Theme
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.render.terminal.code import code_rows
 from pi_lsp.render.terminal.fitting import wrapped_text
-from pi_lsp.render.terminal.runs import FAINT, Row, Run, behind, lines_of, spaces, stripped, text_of
+from pi_lsp.render.terminal.styled_text import FAINT, Row, StyledText, behind, lines_of, spaces, stripped, text_of
 
 # What would hide or change text is left as it was typed: tags, link targets, entities and backslashes.
 _LEFT_AS_TYPED = ("html_block", "html_inline", "link", "image", "autolink", "reference", "entity", "escape")
@@ -55,8 +55,8 @@ def _without_spare_lines(rows: list[Row]) -> list[Row]:
     return rows[filled[0] : filled[-1] + 1] if filled else []
 
 
-def _run(segment: Segment) -> Run:
-    return Run(segment.text, _sgr(segment.style) if segment.style else "")
+def _run(segment: Segment) -> StyledText:
+    return StyledText(segment.text, _sgr(segment.style) if segment.style else "")
 
 
 @cache

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.render.terminal.fitting import wrapped_text
-from pi_lsp.render.terminal.runs import Row
+from pi_lsp.render.terminal.styled_text import Row
 
 _MARKDOWN = lazy_regex(r"(?m)[`*_|]|~~|^\s*(?:[-+>#=]|\d+[.)])")
 _LONGEST_MARKDOWN = 100_000  # beyond that it is a pasted log, which would take seconds to parse

@@ -5,7 +5,19 @@ from collections.abc import Iterable
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.document.blocks import Badge, Faint, Link, Marked, Mono, Span, Strong, Tone
 from pi_lsp.render.plain import plain
-from pi_lsp.render.terminal.runs import BOLD, CYAN, FAINT, GREEN, HIGHLIGHTED, MAGENTA, RED, YELLOW, Row, Run, run_of
+from pi_lsp.render.terminal.styled_text import (
+    BOLD,
+    CYAN,
+    FAINT,
+    GREEN,
+    HIGHLIGHTED,
+    MAGENTA,
+    RED,
+    YELLOW,
+    Row,
+    StyledText,
+    run_of,
+)
 
 _STYLES: dict[type, str] = {Strong: BOLD, Faint: FAINT, Marked: HIGHLIGHTED, Link: YELLOW, Mono: CYAN}
 _TONES = {Tone.NEUTRAL: MAGENTA, Tone.GOOD: GREEN, Tone.BAD: RED}
@@ -22,13 +34,13 @@ def _runs(span: Span) -> Row:
     if isinstance(span, str):
         return _with_landmarks(run.text)
     if isinstance(span, Badge):
-        return [Run(run.text, _TONES[span.tone])]
-    return [Run(run.text, _STYLES.get(type(span), ""))]
+        return [StyledText(run.text, _TONES[span.tone])]
+    return [StyledText(run.text, _STYLES.get(type(span), ""))]
 
 
 def _with_landmarks(text: str) -> Row:
     row, position = [], 0
     for match in _TURN_OR_FAILURE.finditer(text):
-        row += [Run(text[position : match.start()]), Run(match[0], YELLOW if match["turn"] else RED)]
+        row += [StyledText(text[position : match.start()]), StyledText(match[0], YELLOW if match["turn"] else RED)]
         position = match.end()
-    return [*row, Run(text[position:])]
+    return [*row, StyledText(text[position:])]

@@ -9,8 +9,8 @@ from pi_lsp.document.blocks import Figure, Link, Mono, Span, Table
 from pi_lsp.document.words import one_line
 from pi_lsp.render.plain import plain
 from pi_lsp.render.terminal.fitting import keeping_the_end, keeping_the_start, wrapped
-from pi_lsp.render.terminal.runs import FAINT, Row, Run, part_of, spaces, text_of, width_of
 from pi_lsp.render.terminal.spans import styled
+from pi_lsp.render.terminal.styled_text import FAINT, Row, StyledText, part_of, spaces, text_of, width_of
 from pi_lsp.session.short_id import UUID, short_id
 
 _GAP = 2
@@ -52,7 +52,7 @@ def table_rows(table: Table, columns: int) -> Iterator[Row]:
 
 
 def _column(name: str, spans: Sequence[Span]) -> _Column:
-    return _Column(_what_it_holds(name, spans), [[Run(one_line(name), FAINT)], *map(_cell, spans)])
+    return _Column(_what_it_holds(name, spans), [[StyledText(one_line(name), FAINT)], *map(_cell, spans)])
 
 
 def _cell(span: Span) -> Row:

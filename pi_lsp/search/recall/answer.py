@@ -12,10 +12,10 @@ from pi_lsp.search import exact
 from pi_lsp.search.index import IndexReader, read_index
 from pi_lsp.search.needle import Mode
 from pi_lsp.search.recall.backlog import backlog_of
-from pi_lsp.search.recall.hits import Hit, Hits, TurnKey, Version
+from pi_lsp.search.recall.hits import HitBuilder, RecallHit, TurnKey, TurnVersion
 from pi_lsp.search.recall.passage import PassageFinder
 from pi_lsp.search.recall.ranking import Ranking, rank
-from pi_lsp.search.recall.table import Searched
+from pi_lsp.search.recall.table import TurnFilter
 from pi_lsp.search.recall.terms import Question
 from pi_lsp.search.recall.unranked import Unranked
 from pi_lsp.search.recall.words import Stemmer
@@ -32,7 +32,7 @@ _SHARE_FOR_OUTPUT = 0.2
 _RECORDS_SCANNED_FOR = 40
 
 
-class Asked(NamedTuple):
+class RecallRequest(NamedTuple):
     question: Question
     limit: int
     scope: str = "all"
@@ -46,8 +46,8 @@ class Asked(NamedTuple):
     """For a list that has to keep up with typing."""
 
 
-class Answer(NamedTuple):
-    hits: list[Hit]
+class RecallAnswer(NamedTuple):
+    hits: list[RecallHit]
     truncated: bool
     unranked: list[Card]
     unsearched: list[Card]
@@ -57,20 +57,20 @@ class Answer(NamedTuple):
     backlog: int
 
 
-class _Spoken(NamedTuple):
-    hits: list[Hit]
+class _RankedHits(NamedTuple):
+    hits: list[RecallHit]
     truncated: bool
 
 
-def recall(cache: str, listing: Listing, files: Sequence[Card], asked: Asked) -> Answer:
-    def scan(pattern: str, most_bytes: float) -> exact.Found:
+def recall(cache: str, listing: Listing, files: Sequence[Card], asked: RecallRequest) -> RecallAnswer:
+    def scan(pattern: str, most_bytes: float) -> exact.ExactSearchResult:
         count, seconds = max(asked.limit + 1, _RECORDS_SCANNED_FOR), asked.scanning_seconds
         query = Query(pattern, Mode.WORDS, asked.scope, count, seconds, asked.period, most_bytes)
         return exact.search(cache, listing, files, query)
 
     words = asked.question.words
     with read_index(cache) as index, closing(Stemmer()) as stem:
-        hits = Hits(index, lineages_of(listing), files)
+        hits = HitBuilder(index, lineages_of(listing), files)
         asking = hits.last_turn_of(asked.asking_session)
         taken = {hits.key(hits.file(path), opener) for path, opener in asking}
         ranking, unranked_files = ranked_turns(cache, index, files, asked, asking)
@@ -86,16 +86,20 @@ def recall(cache: str, listing: Listing, files: Sequence[Card], asked: Asked) ->
         shown = spoken.hits[: asked.limit - len(below)] + below
         truncated = spoken.truncated or len(spoken.hits) + len(found) > len(shown)
         unknown = [word for word in unknown if word not in elsewhere.words_found]
-        return Answer(shown, truncated, unranked_files, elsewhere.unsearched, unknown, index.backlog(files))
+        return RecallAnswer(shown, truncated, unranked_files, elsewhere.unsearched, unknown, index.backlog(files))
 
 
 def ranked_turns(
-    cache: str, index: IndexReader, files: Sequence[Card], asked: Asked, left_out: Sequence[tuple[str, int]] = ()
+    cache: str,
+    index: IndexReader,
+    files: Sequence[Card],
+    asked: RecallRequest,
+    left_out: Sequence[tuple[str, int]] = (),
 ) -> tuple[Ranking, list[Card]]:
     """With the files that are not ranked in full."""
     if asked.scope == "toolResult":
         return Ranking([], {}, set()), []
-    searched = Searched(asked.period, asked.scope, left_out)
+    searched = TurnFilter(asked.period, asked.scope, left_out)
     most_postings = _POSTINGS_READ_IN_A_HURRY if asked.is_hurried else _POSTINGS_READ
     with backlog_of(cache).tables(index, files, searched, asked.ranking_seconds) as (tables, unranked):
         ranking = rank(tables, asked.question.terms, asked.limit + _SPARE_TURNS, most_postings)
@@ -107,11 +111,13 @@ def ranked_turns(
     return ranking, unranked
 
 
-def _spoken(hits: Hits, ranking: Ranking, asked: Asked, stem: Stemmer, left_out: set[TurnKey]) -> _Spoken:
+def _spoken(
+    hits: HitBuilder, ranking: Ranking, asked: RecallRequest, stem: Stemmer, left_out: set[TurnKey]
+) -> _RankedHits:
     """A long turn has many words by chance. So the best are read, and those gain in which the words stand together."""
     finder = PassageFinder(asked.question.terms, ranking.weights, stem)
-    read: set[Version] = set()
-    found: dict[TurnKey, Hit] = {}
+    read: set[TurnVersion] = set()
+    found: dict[TurnKey, RecallHit] = {}
     are_more = False
     for score, path, opener, _ in ranking.turns:
         with suppress(PiLspError, OSError):
@@ -128,4 +134,4 @@ def _spoken(hits: Hits, ranking: Ranking, asked: Asked, stem: Stemmer, left_out:
                 if is_better and hit.key not in left_out:
                     found[hit.key] = hit._replace(is_work=field == "work")
     best = sorted(found.values(), key=lambda hit: -round(hit.score, _SCORE_DIGITS))
-    return _Spoken(best[: asked.limit], are_more or len(best) > asked.limit)
+    return _RankedHits(best[: asked.limit], are_more or len(best) > asked.limit)

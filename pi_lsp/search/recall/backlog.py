@@ -16,7 +16,7 @@ from pi_lsp.search.index import IndexReader
 from pi_lsp.search.index_db import TURNS_SCHEMA, IndexedFile
 from pi_lsp.search.mapped_file import MappedFile
 from pi_lsp.search.recall import table
-from pi_lsp.search.recall.table import Searched, TurnTable
+from pi_lsp.search.recall.table import TurnFilter, TurnTable
 from pi_lsp.search.recall.turn_text import speech_of, turn_texts
 from pi_lsp.store.cards import Card
 from pi_lsp.store.walk import Stamp
@@ -25,7 +25,7 @@ _BYTES_PER_SECOND = 30 << 20
 _FORGOTTEN_FILES_KEPT = 200
 
 
-class _Held(NamedTuple):
+class _CachedBacklog(NamedTuple):
     id: int
     stamp: Stamp
     indexed: int | None
@@ -64,7 +64,9 @@ class Backlog:
         self._start_anew()
 
     @contextmanager
-    def tables(self, index: IndexReader, files: Sequence[Card], searched: Searched, seconds: float) -> Iterator[Tables]:
+    def tables(
+        self, index: IndexReader, files: Sequence[Card], searched: TurnFilter, seconds: float
+    ) -> Iterator[Tables]:
         """Between them, they have each turn of these files once."""
         with holding(self._lock):
             if not self._coverage.is_of(index.files, files):
@@ -78,7 +80,7 @@ class Backlog:
             yield Tables([indexed, TurnTable(self._rows, searched, in_memory)], unranked)
 
     def _start_anew(self) -> None:
-        self._held: dict[str, _Held] = {}
+        self._held: dict[str, _CachedBacklog] = {}
         self._forgotten = 0
         self._database: sqlite3.Connection | None = None
 
@@ -114,12 +116,14 @@ class Backlog:
                         self._held[card.path] = self._read(file)
         return unranked
 
-    def _read(self, file: MappedFile) -> _Held:
+    def _read(self, file: MappedFile) -> _CachedBacklog:
         file_id, first_new, openers = next(self._ids), file.entries.cursor.entry_count, set()
         for turn in turn_texts(file.mapped().entries, first_new, lambda index: speech_of(file.message(index))):
             table.add_turn(self._rows, file_id, turn)
             openers.add(turn.opener)
-        return _Held(file_id, file.card.stamp, file.indexed.covered if file.indexed else None, frozenset(openers))
+        return _CachedBacklog(
+            file_id, file.card.stamp, file.indexed.covered if file.indexed else None, frozenset(openers)
+        )
 
 
 @cache
@@ -127,7 +131,9 @@ def backlog_of(cache_folder: str) -> Backlog:
     return Backlog()
 
 
-def _indexed(index: IndexReader, coverage: _Coverage, held: dict[str, _Held], searched: Searched) -> TurnTable:
+def _indexed(
+    index: IndexReader, coverage: _Coverage, held: dict[str, _CachedBacklog], searched: TurnFilter
+) -> TurnTable:
     current = coverage.ids_and_turn_counts.copy()
     superseded: set[tuple[int, int]] = set()
     for path in held.keys() & current.keys():

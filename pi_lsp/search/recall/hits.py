@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from pi_lsp.base.paths import file_name, is_same_file
 from pi_lsp.errors import PiLspError
-from pi_lsp.family.copies import Lineages, Mark, is_reworded
+from pi_lsp.family.copies import EntryIdentity, Lineages, is_reworded
 from pi_lsp.search.index import IndexReader
 from pi_lsp.search.mapped_file import MappedFile
-from pi_lsp.search.recall.passage import Passage, PassageFinder
+from pi_lsp.search.recall.passage import MatchedPassage, PassageFinder
 from pi_lsp.search.recall.turn_text import OPENING_CHARS, speech_of
 from pi_lsp.search.snippets import Snippet
 from pi_lsp.search.text import searchable_text
@@ -29,18 +29,18 @@ class TurnKey(NamedTuple):
 
     lineage: str
     session: str
-    opener: Mark
+    opener: EntryIdentity
 
 
-class Version(NamedTuple):
+class TurnVersion(NamedTuple):
     """The same for a turn and its whole copies. A fork that left in the middle of it has another."""
 
     lineage: str
-    opener: Mark
+    opener: EntryIdentity
     last_entry: str
 
 
-class Hit(NamedTuple):
+class RecallHit(NamedTuple):
     key: TurnKey
     card: Card
     ref: EntryRef
@@ -59,15 +59,15 @@ class Hit(NamedTuple):
     """The passage is not of a prompt or a reply's own text."""
 
 
-class Record(NamedTuple):
+class BestRecord(NamedTuple):
     position: int
     """Among the file's entries."""
-    passage: Passage
+    passage: MatchedPassage
     worth: float
     field: str
 
 
-class Hits:
+class HitBuilder:
     """Makes the hits of one question, and opens each file once."""
 
     def __init__(self, index: IndexReader, lineages: Lineages, files: Sequence[Card]) -> None:
@@ -92,12 +92,12 @@ class Hits:
     def key(self, file: MappedFile, index: int) -> TurnKey:
         return TurnKey(self._lineages.lineage(file.card), file.card.id, file.mark(file.entries.openers[index]))
 
-    def version(self, file: MappedFile, opener: int) -> Version:
+    def version(self, file: MappedFile, opener: int) -> TurnVersion:
         entries = file.entries
         last = max(entries.turn_opened_by(opener), default=opener)
-        return Version(self._lineages.lineage(file.card), file.mark(opener), entries.ids[last])
+        return TurnVersion(self._lineages.lineage(file.card), file.mark(opener), entries.ids[last])
 
-    def best_of_turn(self, file: MappedFile, opener: int, finder: PassageFinder, scope: str) -> Record | None:
+    def best_of_turn(self, file: MappedFile, opener: int, finder: PassageFinder, scope: str) -> BestRecord | None:
         """None if the file has changed since it was ranked. Of equals, the first on the active branch."""
         entries = file.entries
         spoken = [index for index in entries.turn_opened_by(opener) if entries.is_spoken[index]]
@@ -111,24 +111,24 @@ class Hits:
                     telling = _TELLING["reply"]
                 if passage and passage.worth * telling > to_beat:
                     to_beat = passage.worth * telling
-                    best = Record(index, passage, to_beat, field)
+                    best = BestRecord(index, passage, to_beat, field)
             if to_beat >= finder.highest_worth * _TELLING["reply"]:
                 break
         return best
 
-    def hit(self, file: MappedFile, index: int, snippet: Snippet, found: list[str], score: float) -> Hit:
+    def hit(self, file: MappedFile, index: int, snippet: Snippet, found: list[str], score: float) -> RecallHit:
         message = file.message(index)
         file, index = next(self._senior_copies(file, index, message, found), (file, index))
         key, entries = self.key(file, index), file.entries
         place = file.ref(index), entries.turn_name(index), entries.is_active(index)
         end = file.ref(entries.end_of_turn(index))
         line = file.line_where(index, lambda share: _holds(share, found))
-        return Hit(key, file.card, *place, end, line, message.kind, message.time, snippet, found, score)
+        return RecallHit(key, file.card, *place, end, line, message.kind, message.time, snippet, found, score)
 
     def _senior_copies(
         self, file: MappedFile, index: int, message: Message, found: list[str]
     ) -> Iterator[tuple[MappedFile, int]]:
-        mark = Mark(file.entries.ids[index], message.time)
+        mark = EntryIdentity(file.entries.ids[index], message.time)
         seniors = takewhile(lambda card: card.path != file.card.path, self._lineages.relatives(file.card))
         for senior in (card for card in seniors if card.path in self._cards):
             with suppress(PiLspError, OSError):

@@ -20,17 +20,17 @@ _WEIGHT_OUTSIDE = 0.1
 """Of a term that the text has, but not in the passage."""
 
 
-class Occurrence(NamedTuple):
+class TermMatch(NamedTuple):
     span: Span
     term: Term
     weight: float
 
 
-class Passage(NamedTuple):
+class MatchedPassage(NamedTuple):
     worth: float
     text: str
     shown: Span
-    occurrences: list[Occurrence]
+    occurrences: list[TermMatch]
     """In all of the text."""
 
     @property
@@ -55,7 +55,7 @@ class PassageFinder:
         self._weights = weights
         self._stem = stem
         self._roots = {form: self._root(form.pieces[0]) for _, form in self._forms}
-        everything = [Occurrence(Span(0, 0), term, weights[form]) for term, form in self._forms]
+        everything = [TermMatch(Span(0, 0), term, weights[form]) for term, form in self._forms]
         self.highest_worth = _worth(everything) + _WEIGHT_OUTSIDE * _worth(everything)
 
     @classmethod
@@ -63,10 +63,10 @@ class PassageFinder:
         """Where nothing is known of how rare each word is."""
         return cls(terms, {form: form.weight for term in terms for form in term.forms}, stem)
 
-    def best_in(self, text: str) -> Passage | None:
+    def best_in(self, text: str) -> MatchedPassage | None:
         simple = _simplified(text)
         occurrences = sorted(
-            Occurrence(span, term, self._weights[form])
+            TermMatch(span, term, self._weights[form])
             for term, form in self._forms
             for span in islice(self._spans(text, simple, form), _MOST_OCCURRENCES)
         )
@@ -74,7 +74,7 @@ class PassageFinder:
             return None
         worth, first = max((_worth(_window(occurrences, at)), -at) for at in range(len(occurrences)))
         shown = _around(text, occurrences[-first].span)
-        return Passage(worth + _WEIGHT_OUTSIDE * _worth(occurrences), text, shown, occurrences)
+        return MatchedPassage(worth + _WEIGHT_OUTSIDE * _worth(occurrences), text, shown, occurrences)
 
     def _spans(self, text: str, simple: str, form: Form) -> Iterator[Span]:
         root = self._roots[form]
@@ -142,7 +142,7 @@ def _simplified(text: str) -> str:
     return text.lower() if text.isascii() else text.translate(_BASE_LETTERS)
 
 
-def _window(occurrences: Sequence[Occurrence], first: int) -> Iterator[Occurrence]:
+def _window(occurrences: Sequence[TermMatch], first: int) -> Iterator[TermMatch]:
     end = occurrences[first].span.start + _PASSAGE_CHARS - _LEAD_CHARS
     for position in range(first, len(occurrences)):
         if position > first and occurrences[position].span.end > end:
@@ -150,7 +150,7 @@ def _window(occurrences: Sequence[Occurrence], first: int) -> Iterator[Occurrenc
         yield occurrences[position]
 
 
-def _worth(occurrences: Iterator[Occurrence] | Sequence[Occurrence]) -> float:
+def _worth(occurrences: Iterator[TermMatch] | Sequence[TermMatch]) -> float:
     best: dict[int, float] = {}
     for _, term, weight in occurrences:
         best[id(term)] = max(weight, best.get(id(term), 0))
@@ -169,7 +169,7 @@ def _around(text: str, first: Span) -> Span:
     return Span(start, rest.end() if rest else min(end, len(text)))
 
 
-def _joined(occurrences: Sequence[Occurrence]) -> list[Span]:
+def _joined(occurrences: Sequence[TermMatch]) -> list[Span]:
     spans: list[Span] = []
     for (start, end), *_ in occurrences:
         if spans and start <= spans[-1].end:

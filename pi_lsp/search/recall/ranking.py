@@ -14,7 +14,7 @@ _SESSION_SATURATION = 2.0
 _LENGTH_EFFECT = 0.75
 
 
-class Ranked(NamedTuple):
+class RankedTurn(NamedTuple):
     score: float
     path: str
     opener: int
@@ -23,7 +23,7 @@ class Ranked(NamedTuple):
 
 
 class Ranking(NamedTuple):
-    turns: list[Ranked]
+    turns: list[RankedTurn]
     """The best first."""
     weights: dict[Form, float]
     """Of the forms that a searched turn has."""
@@ -31,7 +31,7 @@ class Ranking(NamedTuple):
     """Those of the question's that some turn has."""
 
 
-class _Counted(NamedTuple):
+class _CountedTerm(NamedTuple):
     term: Term
     forms: dict[Form, int]
     """How many turns have each."""
@@ -53,7 +53,7 @@ def rank(tables: Sequence[TurnTable], terms: Sequence[Term], depth: int, most_po
     counted = [_counted(tables, term) for term in terms]
     counted = [one for one in counted if one.forms or one.term.is_required]
     counted.sort(key=lambda one: (not one.term.is_quoted, one.turns))
-    boards = [_Board(table, corpus) for table in tables if table.paths]
+    boards = [_Scores(table, corpus) for table in tables if table.paths]
     for board in boards:
         board.score(counted, depth, most_postings)
     ranked = sorted((turn for board in boards for turn in board.best(depth)), key=lambda turn: -turn.score)
@@ -61,7 +61,7 @@ def rank(tables: Sequence[TurnTable], terms: Sequence[Term], depth: int, most_po
     return Ranking(ranked[:depth], weights, {word for board in boards for word in board.words})
 
 
-def _counted(tables: Sequence[TurnTable], term: Term) -> _Counted:
+def _counted(tables: Sequence[TurnTable], term: Term) -> _CountedTerm:
     counts: dict[Form, int] = {}
     for form in term.forms:
         whole = counts.get(term.forms[0], 0)
@@ -70,14 +70,14 @@ def _counted(tables: Sequence[TurnTable], term: Term) -> _Counted:
         count = sum(table.count(form.expression) for table in tables)
         if count > (whole if form.is_prefix else 0):
             counts[form] = count
-    return _Counted(term, counts)
+    return _CountedTerm(term, counts)
 
 
 def _rarity(having: int, total: int) -> float:
     return log(1 + (max(0, total - having) + 0.5) / (having + 0.5))
 
 
-class _Board:
+class _Scores:
     """The scores of one table's turns."""
 
     def __init__(self, table: TurnTable, corpus: _Corpus) -> None:
@@ -90,7 +90,7 @@ class _Board:
         self.weights: dict[Form, float] = {}
         self.words: set[int] = set()
 
-    def score(self, terms: Sequence[_Counted], depth: int, most_postings: int) -> None:
+    def score(self, terms: Sequence[_CountedTerm], depth: int, most_postings: int) -> None:
         """Phrases come first, and then the rarest."""
         among: list[int] | None = None
         read = 0
@@ -107,15 +107,15 @@ class _Board:
                 among = list(found)
                 self._scores = defaultdict(float, {turn: self._scores[turn] for turn in found})
 
-    def best(self, count: int) -> list[Ranked]:
+    def best(self, count: int) -> list[RankedTurn]:
         ranked = []
         for turn in self._leaders(count):
             file, opener = self._places[turn]
             words = frozenset([word for word, holders in self._holders if turn in holders])
-            ranked.append(Ranked(self._total(turn), self._table.paths[file], opener, words))
+            ranked.append(RankedTurn(self._total(turn), self._table.paths[file], opener, words))
         return ranked
 
-    def _best_with(self, terms: Sequence[_Counted], count: int) -> list[int]:
+    def _best_with(self, terms: Sequence[_CountedTerm], count: int) -> list[int]:
         """By SQLite's own score: turns with all of these common terms, or else with the rarest."""
         choices = [[form.expression for form in forms] for _, forms in terms]
         turns = self._table.best(choices, count)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from pi_lsp.search.index import read_index
-from pi_lsp.search.recall.answer import Asked, ranked_turns
+from pi_lsp.search.recall.answer import RecallRequest, ranked_turns
 from pi_lsp.search.recall.terms import question_in
 from pi_lsp.store.cards import Card
 
@@ -13,7 +13,7 @@ def sessions_about(cache: str, files: Sequence[Card], text: str, seconds: float)
     question = question_in(text).requiring_its_words()
     if question.is_all_fillers:
         return []
-    asked = Asked(question, 0, ranking_seconds=seconds, is_hurried=True)
+    asked = RecallRequest(question, 0, ranking_seconds=seconds, is_hurried=True)
     with read_index(cache) as index:
         ranking, _ = ranked_turns(cache, index, files, asked)
     return list(dict.fromkeys(turn.path for turn in ranking.turns if len(turn.words) == len(question.words)))

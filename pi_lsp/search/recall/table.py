@@ -21,7 +21,7 @@ Posting = tuple[int, int, int, float]
 """A turn's id, its file, its opener, and how strongly it has the term: from 0 to 2.2, whatever the term's rarity."""
 
 
-class Searched(NamedTuple):
+class TurnFilter(NamedTuple):
     period: Period
     scope: str
     left_out: Collection[tuple[str, int]]
@@ -48,7 +48,7 @@ class TurnTable:
     def __init__(
         self,
         rows: Rows,
-        searched: Searched,
+        searched: TurnFilter,
         files: Mapping[str, tuple[int, int]],
         superseded: Collection[tuple[int, int]] = (),
     ) -> None:

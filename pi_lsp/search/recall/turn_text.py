@@ -16,7 +16,7 @@ OPENING_CHARS = 400
 _ARGUMENT_CHARS = 300
 
 
-class Speech(NamedTuple):
+class MessageText(NamedTuple):
     """Of one entry."""
 
     time: float | None
@@ -39,21 +39,21 @@ class TurnText(NamedTuple):
     """Each as SQLite is to read it."""
 
 
-def speech_of(message: Message) -> Speech:
+def speech_of(message: Message) -> MessageText:
     if message.kind is Kind.ASSISTANT:
         work = "\n".join(filter(None, (message.thinking, *map(_start_of, message.calls), visible(message.error))))
-        return Speech(message.time, "", composed(message.text), composed(work))
+        return MessageText(message.time, "", composed(message.text), composed(work))
     if request := message.part(Request):
         attached = [attachment.name for attachment in request.attachments]
-        return Speech(message.time, composed(visible("\n".join([request.text, *attached]))))
+        return MessageText(message.time, composed(visible("\n".join([request.text, *attached]))))
     if run := message.part(ShellRun):
-        return Speech(message.time, work=composed(visible(run.command)))
+        return MessageText(message.time, work=composed(visible(run.command)))
     text = composed(searchable_text(message))
     is_typed = message.kind in (Kind.SESSION_INFO, Kind.LABEL)
-    return Speech(message.time, prompt=text) if is_typed else Speech(message.time, work=text)
+    return MessageText(message.time, prompt=text) if is_typed else MessageText(message.time, work=text)
 
 
-def turn_texts(entries: EntryMap, first_new: int, speech_at: Callable[[int], Speech]) -> Iterator[TurnText]:
+def turn_texts(entries: EntryMap, first_new: int, speech_at: Callable[[int], MessageText]) -> Iterator[TurnText]:
     """The whole text of every turn in which something was said from that entry on."""
     spoken = [index for index, is_spoken in enumerate(entries.is_spoken) if is_spoken]
     members: dict[int, list[int]] = {entries.openers[index]: [] for index in spoken if index >= first_new}

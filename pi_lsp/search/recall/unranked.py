@@ -6,14 +6,14 @@ from math import inf
 
 from pi_lsp.errors import PiLspError
 from pi_lsp.search import exact, scan
-from pi_lsp.search.recall.hits import Hit, Hits, TurnKey
+from pi_lsp.search.recall.hits import HitBuilder, RecallHit, TurnKey
 from pi_lsp.search.recall.passage import PassageFinder
 from pi_lsp.search.recall.terms import Question
 from pi_lsp.search.recall.words import Stemmer, composed
 from pi_lsp.search.text import searchable_text
 from pi_lsp.store.cards import Card
 
-Search = Callable[[str, float], exact.Found]
+Search = Callable[[str, float], exact.ExactSearchResult]
 """For words in any order, scanning at most so many bytes."""
 
 _BYTES_OF_A_GLANCE = 2 << 20
@@ -23,18 +23,18 @@ _SHORTEST_LONE_WORD = 3  # in bytes, so that one Chinese character is enough
 
 class Unranked:
     def __init__(
-        self, question: Question, search: Search, hits: Hits, shown: Container[TurnKey], stem: Stemmer
+        self, question: Question, search: Search, hits: HitBuilder, shown: Container[TurnKey], stem: Stemmer
     ) -> None:
         self._question = question
         self._search = search
         self._hits = hits
         self._shown = shown
         self._finder = PassageFinder.of_all_forms(question.terms, stem)
-        self._found: dict[TurnKey, tuple[float, Hit]] = {}
+        self._found: dict[TurnKey, tuple[float, RecallHit]] = {}
         self.unsearched: list[Card] = []
         self.words_found: set[str] = set()
 
-    def best_first(self) -> list[Hit]:
+    def best_first(self) -> list[RecallHit]:
         return [hit for _, hit in sorted(self._found.values(), key=lambda found: -found[0])]
 
     def glance(self) -> None:
@@ -55,13 +55,13 @@ class Unranked:
             if len(wanted) == len(words) == 1:
                 return
 
-    def _take(self, words: list[str], found: exact.Found, *, needs_all_together: bool) -> None:
+    def _take(self, words: list[str], found: exact.ExactSearchResult, *, needs_all_together: bool) -> None:
         for scanned in found.hits:
             self.words_found.update(words)
             with suppress(PiLspError, OSError):
                 self._weigh(scanned, needs_all_together)
 
-    def _weigh(self, scanned: scan.Hit, needs_all_together: bool) -> None:
+    def _weigh(self, scanned: scan.SearchHit, needs_all_together: bool) -> None:
         file = self._hits.file(scanned.card.path)
         index = file.entries.index_at(scanned.offset)
         if index is None or (key := self._hits.key(file, index)) in self._shown:

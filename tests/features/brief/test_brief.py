@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from pi_lsp.activity.checks.checkers import Verdicts
+from pi_lsp.activity.checks.checkers import Checkers
 from pi_lsp.activity.checks.outcomes import checks_backwards
 from pi_lsp.errors import NotFoundError
 from pi_lsp.operation.caller import Caller
@@ -110,7 +110,7 @@ def test_which_commands_are_checks(command, is_a_test):
     build.tool("bash", {"command": command})
     session = build.session()
     assert (
-        next((check.is_a_test for check in checks_backwards(session, session.entries, Verdicts())), None) is is_a_test
+        next((check.is_a_test for check in checks_backwards(session, session.entries, Checkers())), None) is is_a_test
     )
 
 

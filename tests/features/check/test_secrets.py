@@ -80,6 +80,6 @@ def test_it_says_which_agent_was_not_read_and_then_names_the_line(home, cli):
 def test_it_reports_progress(builds, store):
     reports = []
     token = progress_listener.set(reports.append)
-    check.run(Caller(store), check.Given(secrets=True))
+    check.run(Caller(store), check.CheckParams(secrets=True))
     progress_listener.reset(token)
     assert reports[0] == "Seeking credentials: 0%" and reports[-1] == "Seeking credentials: 100%"

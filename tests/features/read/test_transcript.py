@@ -5,7 +5,7 @@ import re
 import pytest
 
 from pi_lsp.document import words
-from pi_lsp.document.tool_summaries import Summaries
+from pi_lsp.document.tool_summaries import ToolSummaries
 from pi_lsp.formats.pi.tools import call_of
 from tests.support.build import Build, records
 from tests.support.perform import text
@@ -186,12 +186,12 @@ def test_bad_lines_are_skipped_with_a_warning(tmp_path, cli):
     ],
 )
 def test_call_summaries(name, arguments, summary):
-    assert Summaries().full(call_of({"name": name, "arguments": arguments})) == summary
+    assert ToolSummaries().full(call_of({"name": name, "arguments": arguments})) == summary
 
 
 def test_the_dialogue_puts_key_arguments_first_and_omits_payloads():
     call = call_of({"name": "other", "arguments": {"Content": "SECRET", "z": [1, 2, 3, 4, 5], "task": "t"}})
-    assert Summaries().brief(call) == '{"task":"t","Content":"[omitted]","z":[1,2,3,4,"…(+1)"]}'
+    assert ToolSummaries().brief(call) == '{"task":"t","Content":"[omitted]","z":[1,2,3,4,"…(+1)"]}'
 
 
 def test_the_argument_limit_and_templates_are_the_users(tmp_path, cli, monkeypatch):

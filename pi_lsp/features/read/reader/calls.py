@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from pi_lsp.activity.checks.findings import Finding, Findings
-from pi_lsp.activity.checks.outcomes import Trouble
+from pi_lsp.activity.checks.outcomes import FindingKind
 from pi_lsp.activity.checks.resolutions import is_minor
 from pi_lsp.activity.edits.edits import diff_of, files_met_at, joined_edits
 from pi_lsp.base.escapes import spelled_out, visible
@@ -32,18 +32,18 @@ from pi_lsp.document.blocks import (
     line,
 )
 from pi_lsp.document.findings import HIDDEN_HINT, NAMES, reason_of, status_mark
-from pi_lsp.document.tool_summaries import Summaries, failure_reason, in_project, status_word
+from pi_lsp.document.tool_summaries import ToolSummaries, failure_reason, in_project, status_word
 from pi_lsp.session.diffs import diff_rows
 from pi_lsp.session.entry import Entry, Status
 from pi_lsp.session.invocations import call_seconds
-from pi_lsp.session.message import Call, Change, Effect, FileEdit, Image, Message
+from pi_lsp.session.message import Call, EditKind, Effect, FileEdit, Image, Message
 
 _SHORT_VALUE_CHARS = 120
 _PREVIEW_LINES, _PREVIEW_CHARS = 12, 1200
 _FILES_NAMED = 3
 
 
-class Exchange(NamedTuple):
+class CallWithResult(NamedTuple):
     """A call with its result. The entries are those that hold them."""
 
     key: str
@@ -67,9 +67,9 @@ class Exchange(NamedTuple):
         return call_seconds(self.reply, self.result) if self.result else None
 
 
-class Calls:
+class CallFolds:
     def __init__(
-        self, findings: Findings, summaries: Summaries, launched: Callable[[Entry], list[Link]], whole_outputs: bool
+        self, findings: Findings, summaries: ToolSummaries, launched: Callable[[Entry], list[Link]], whole_outputs: bool
     ) -> None:
         self._findings = findings
         self._session = findings.session
@@ -77,7 +77,7 @@ class Calls:
         self._launched = launched
         self._whole_outputs = whole_outputs
 
-    def fold(self, exchange: Exchange) -> Fold:
+    def fold(self, exchange: CallWithResult) -> Fold:
         call, result = exchange.call, exchange.result
         trouble = self._trouble(exchange)
         edits = self._edits(exchange)
@@ -92,7 +92,7 @@ class Calls:
         if outcome := self._outcome(exchange):
             spans.append(Faint(outcome))
         entries = tuple(entry.index for entry in (exchange.call_entry, exchange.result_entry) if entry)
-        role = Role.CALL if trouble in (None, Trouble.INTERRUPTED) else Role.FAILED_CALL
+        role = Role.CALL if trouble in (None, FindingKind.INTERRUPTED) else Role.FAILED_CALL
         fold = Fold(role, exchange.key, spans, lambda: list(self._body(exchange, edits)), entries)
         if exchange.result_entry:
             return self.with_finding(fold, exchange.result_entry)
@@ -101,8 +101,8 @@ class Calls:
 
     def badges(self, entry: Entry) -> Iterator[Span]:
         """What the status of a result or a command does not tell."""
-        if self._findings.outcome(entry).trouble is Trouble.HIDDEN_FAILURE:
-            yield Badge(NAMES[Trouble.HIDDEN_FAILURE], Tone.BAD, HIDDEN_HINT)
+        if self._findings.outcome(entry).trouble is FindingKind.HIDDEN_FAILURE:
+            yield Badge(NAMES[FindingKind.HIDDEN_FAILURE], Tone.BAD, HIDDEN_HINT)
         if loop := self._loop_of(entry):
             yield Badge(f"loop: {loop.entries.index(entry) + 1} of {len(loop.entries)}", Tone.BAD)
 
@@ -110,14 +110,14 @@ class Calls:
         in_sight = self._retries(entry) if self._is_prominent(entry) else []
         return fold._replace(reason=reason_of(self._findings, entry), choices=in_sight)
 
-    def stands_out(self, exchange: Exchange) -> bool:
+    def stands_out(self, exchange: CallWithResult) -> bool:
         """Whether it must not be folded away in a run."""
         entry = exchange.result_entry
         if entry and (self._launched(entry) or self._trouble(exchange) or self._loop_of(entry)):
             return True
         return exchange.status is not Status.OK and not exchange.never_ran
 
-    def run(self, exchanges: Sequence[Exchange], blocks: Sequence[Block]) -> Fold:
+    def run(self, exchanges: Sequence[CallWithResult], blocks: Sequence[Block]) -> Fold:
         tools = Counter(exchange.call.name for exchange in exchanges)
         never_ran = sum(exchange.never_ran for exchange in exchanges)
         edits = [edit for exchange in exchanges if not exchange.never_ran for edit in self._edits(exchange)]
@@ -147,13 +147,13 @@ class Calls:
         if visible(shown).strip():
             yield Output(shown)
 
-    def _trouble(self, exchange: Exchange) -> Trouble | None:
+    def _trouble(self, exchange: CallWithResult) -> FindingKind | None:
         if exchange.result_entry:
             return self._findings.outcome(exchange.result_entry).trouble
-        return Trouble.FAILURE if exchange.status is Status.ERROR else None
+        return FindingKind.FAILURE if exchange.status is Status.ERROR else None
 
     def _loop_of(self, entry: Entry) -> Finding | None:
-        return next((one for one in self._findings.about(entry) if one.kind is Trouble.LOOP), None)
+        return next((one for one in self._findings.about(entry) if one.kind is FindingKind.LOOP), None)
 
     def _is_prominent(self, entry: Entry) -> bool:
         """An interruption and a search or a read that failed are routine, and keep their buttons inside the fold."""
@@ -165,8 +165,8 @@ class Calls:
         loop = self._loop_of(entry)
         return [] if loop and loop.entry is not entry else choices.retry_before(self._session, entry)
 
-    def _outcome(self, exchange: Exchange) -> str:
-        if self._trouble(exchange) is Trouble.INTERRUPTED:
+    def _outcome(self, exchange: CallWithResult) -> str:
+        if self._trouble(exchange) is FindingKind.INTERRUPTED:
             return "interrupted"
         if exchange.status in (Status.OK, Status.ERROR):
             is_orphan = exchange.result_entry and not exchange.call_entry
@@ -178,7 +178,7 @@ class Calls:
         may_be_running = not exchange.result and exchange.call_entry is (self._session.pairing.caller(leaf) or leaf)
         return "no result yet" if may_be_running else status_word(exchange.status)
 
-    def _edits(self, exchange: Exchange) -> list[FileEdit]:
+    def _edits(self, exchange: CallWithResult) -> list[FileEdit]:
         reported = exchange.result.result.edits if exchange.result else ()
         return joined_edits(exchange.call, reported, self._session.head.cwd)
 
@@ -186,7 +186,7 @@ class Calls:
         cwd = self._session.head.cwd
         return ", ".join(dict.fromkeys(relative_path(edit.path, cwd) for edit in edits if edit.path))
 
-    def _body(self, exchange: Exchange, edits: Sequence[FileEdit]) -> Iterator[Block]:
+    def _body(self, exchange: CallWithResult, edits: Sequence[FileEdit]) -> Iterator[Block]:
         call, result = exchange.call, exchange.result
         if diffs := list(self._diffs(edits)):
             if exchange.status is not Status.OK:
@@ -206,7 +206,7 @@ class Calls:
             if not result.text.strip() and not result.all(Image):
                 yield line(Faint("No output."))
             for number, nested in enumerate(result.result.nested):
-                yield self.fold(Exchange(f"{exchange.key}/{number}", nested, None, None, None, None))
+                yield self.fold(CallWithResult(f"{exchange.key}/{number}", nested, None, None, None, None))
         records = ((exchange.call_entry, "Raw call"), (exchange.result_entry, "Raw result"))
         answer = exchange.result_entry
         offered = choices.files_as_they_were(self._session, files_met_at(self._session, answer)) if answer else []
@@ -218,9 +218,9 @@ class Calls:
     def _diffs(self, edits: Sequence[FileEdit]) -> Iterator[Block]:
         for edit in edits:
             diff = diff_of(edit)
-            if len(edits) > 1 or edit.moved_from or edit.change is Change.DELETE:
+            if len(edits) > 1 or edit.moved_from or edit.kind is EditKind.DELETE:
                 how = words.joined(
-                    edit.change is Change.DELETE and "deleted", edit.moved_from and f"moved from {edit.moved_from}"
+                    edit.kind is EditKind.DELETE and "deleted", edit.moved_from and f"moved from {edit.moved_from}"
                 )
                 yield line(Mono(self._files([edit])), " ", Faint(how))
             if diff:

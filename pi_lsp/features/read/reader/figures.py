@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from pi_lsp.activity.checks.checkers import Verdicts
+from pi_lsp.activity.checks.checkers import Checkers
 from pi_lsp.activity.checks.findings import Finding, Findings
 from pi_lsp.activity.edits.edits import edits_in
 from pi_lsp.base.paths import file_name, path_key
@@ -24,7 +24,7 @@ _TITLE_CHARS = 140
 _REVIEW = choices.view("Review", "review", "What went wrong, what stayed wrong, and from where to retry")
 
 
-class Figures(NamedTuple):
+class TurnFigures(NamedTuple):
     usage: Usage
     model: str
     seconds: float | None
@@ -38,7 +38,7 @@ class Figures(NamedTuple):
         return int(next((bar.value for bar in reversed(self.bars) if bar.value), 0))
 
 
-def turn_figures(findings: Findings, turn: Turn) -> Figures:
+def turn_figures(findings: Findings, turn: Turn) -> TurnFigures:
     session, faults = findings.session, findings.faults_in(turn)
     kinds = {finding.entry: finding.kind for finding in reversed(faults)}
     usages, bars, model, ended = [], [], "", None
@@ -59,25 +59,25 @@ def turn_figures(findings: Findings, turn: Turn) -> Figures:
     started = session.message(turn.first).time
     seconds = ended - started if started and ended and ended > started else None
     files = frozenset(path_key(edit.file) for edit in edits_in(session, turn.entries))
-    return Figures(total(usages), model, seconds, files, bars, faults)
+    return TurnFigures(total(usages), model, seconds, files, bars, faults)
 
 
-class Ledger:
+class FiguresCache:
     """Keeps the figures of a growing session's turns. A snapshot shares its older entries with the one before."""
 
     def __init__(self) -> None:
-        self._known: dict[tuple[Entry, Entry, bool, Verdicts], Figures] = {}
+        self._known: dict[tuple[Entry, Entry, bool, Checkers], TurnFigures] = {}
 
-    def figures(self, findings: Findings, turns: Sequence[Turn]) -> list[Figures]:
+    def figures(self, findings: Findings, turns: Sequence[Turn]) -> list[TurnFigures]:
         known = {}
         for turn in turns:
-            key = turn.first, turn.entries[-1], turn.active, findings.verdicts
+            key = turn.first, turn.entries[-1], turn.active, findings.checkers
             known[key] = self._known.get(key) or turn_figures(findings, turn)
         self._known = known
         return list(known.values())
 
 
-def heading(session: Session, title: str, turns: Sequence[Turn], figures: Sequence[Figures] | None) -> Heading:
+def heading(session: Session, title: str, turns: Sequence[Turn], figures: Sequence[TurnFigures] | None) -> Heading:
     """Without the figures, which take reading every reply, it has only what the skeleton tells."""
     facts = [*_other_agent(session), *_place_and_time(session, turns), *_counts(session, turns, figures or ())]
     bars = [bar for turn, own in zip(turns, figures or (), strict=False) if turn.active for bar in own.bars]
@@ -99,7 +99,7 @@ def _place_and_time(session: Session, turns: Sequence[Turn]) -> Iterator[Span]:
         yield Faint(words.dates(times[0], times[-1]), " to ".join(map(words.local_time, times)))
 
 
-def _counts(session: Session, turns: Sequence[Turn], figures: Sequence[Figures]) -> Iterator[Span]:
+def _counts(session: Session, turns: Sequence[Turn], figures: Sequence[TurnFigures]) -> Iterator[Span]:
     models = [model for model, _ in Counter(own.model for own in figures if own.model).most_common()]
     if models:
         others = f"+{len(models) - 1}" if len(models) > 1 else ""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from pi_lsp.activity.checks.outcomes import Trouble
+from pi_lsp.activity.checks.outcomes import FindingKind
 from pi_lsp.activity.checks.retries import origin
 from pi_lsp.base.paths import relative_path
 from pi_lsp.base.values import encode
@@ -33,10 +33,10 @@ from pi_lsp.document.entry_text import CLEARED, NO_SUMMARY, kind_name, main_text
 from pi_lsp.document.entry_walker import EntryWalker
 from pi_lsp.document.findings import what_is_unchecked
 from pi_lsp.document.markers import system_text
-from pi_lsp.document.tool_summaries import Summaries
-from pi_lsp.features.read.reader.calls import Calls, Exchange
+from pi_lsp.document.tool_summaries import ToolSummaries
+from pi_lsp.features.read.reader.calls import CallFolds, CallWithResult
 from pi_lsp.features.read.reader.figures import turn_figures
-from pi_lsp.features.read.reader.passage_map import Outline, Stretch
+from pi_lsp.features.read.reader.passage_map import PassageEntries, PassageMap
 from pi_lsp.session.entry import BOOKKEEPING, CONVERSATION, TURN_OPENERS, Entry, Kind, Status
 from pi_lsp.session.invocations import answered_call, result_of
 from pi_lsp.session.message import (
@@ -66,18 +66,18 @@ _FAILED_REPLIES = {
     Status.LENGTH: "Cut off at the output limit",
 }
 
-Step = Block | Exchange
+Step = Block | CallWithResult
 
 
 class PassageWalker(EntryWalker[Step]):
     """A passage walker makes the blocks of the reader's passages."""
 
-    def __init__(self, session: Session, summaries: Summaries, outline: Outline, calls: Calls) -> None:
+    def __init__(self, session: Session, summaries: ToolSummaries, outline: PassageMap, calls: CallFolds) -> None:
         super().__init__(session, summaries)
         self._outline = outline
         self._calls = calls
 
-    def blocks(self, stretch: Stretch) -> list[Block]:
+    def blocks(self, stretch: PassageEntries) -> list[Block]:
         turn, entries = stretch
         blocks: list[Block] = list(self._switcher(entries[0]))
         if entries[0].kind in TURN_OPENERS and (day := self._outline.new_day(turn)):
@@ -93,20 +93,20 @@ class PassageWalker(EntryWalker[Step]):
         return blocks
 
     def _is_quiet(self, step: Step) -> bool:
-        if isinstance(step, Exchange):
+        if isinstance(step, CallWithResult):
             return not self._calls.stands_out(step)
         return isinstance(step, Box | Fold) and step.role is Role.ASIDE
 
     def _block(self, step: Step) -> Block:
-        return self._calls.fold(step) if isinstance(step, Exchange) else step
+        return self._calls.fold(step) if isinstance(step, CallWithResult) else step
 
     def _run(self, steps: list[Step]) -> list[Block]:
         blocks = list(map(self._block, steps))
-        positions = [position for position, step in enumerate(steps) if isinstance(step, Exchange)]
+        positions = [position for position, step in enumerate(steps) if isinstance(step, CallWithResult)]
         if len(positions) < _SHORTEST_RUN:
             return blocks
         start, end = positions[0], positions[-1] + 1
-        run = self._calls.run([step for step in steps if isinstance(step, Exchange)], blocks[start:end])
+        run = self._calls.run([step for step in steps if isinstance(step, CallWithResult)], blocks[start:end])
         return [*blocks[:start], run, *blocks[end:]]
 
     def _steps(self, entry: Entry) -> Iterator[Step]:
@@ -149,7 +149,7 @@ class PassageWalker(EntryWalker[Step]):
                 yield Box(Role.REPLY, [Prose(part.text), buttons(raw)], own)
             elif isinstance(part, Call):
                 result = result_of(session, entry, part.id)
-                yield Exchange(key, part, message, session.message(result) if result else None, entry, result)
+                yield CallWithResult(key, part, message, session.message(result) if result else None, entry, result)
             elif isinstance(part, Thinking) and part.text.strip():
                 spans: list[Span] = [Strong("Thinking"), Faint(words.gist(part.text, _GIST_CHARS))]
                 yield Fold(Role.ASIDE, key, spans, later(Prose(part.text), buttons(raw)), own)
@@ -165,12 +165,12 @@ class PassageWalker(EntryWalker[Step]):
 
     def _unchecked(self, turn: Turn) -> Iterator[Box]:
         for finding in self.findings.in_turn(turn):
-            if finding.kind is Trouble.UNCHECKED:
+            if finding.kind is FindingKind.UNCHECKED:
                 reason = Faint(what_is_unchecked(self.findings, finding.entries[0]))
                 retries = choices.retry_before(self.session, origin(self.findings, finding))
                 yield Box(Role.ERROR, [line(Strong("Unchecked"), reason), buttons(*retries)], (finding.entry.index,))
 
-    def on_result(self, entry: Entry) -> Iterator[Exchange]:
+    def on_result(self, entry: Entry) -> Iterator[CallWithResult]:
         """Nearly all stand with their call. One that is repeated, or has no call, does not."""
         session = self.session
         reply = session.pairing.caller(entry)
@@ -178,7 +178,7 @@ class PassageWalker(EntryWalker[Step]):
             return
         message = session.message(entry)
         call = answered_call(session, entry) or Call(entry.call_id, message.result.tool or "result", None)
-        yield Exchange(str(entry.index), call, None, message, reply, entry)
+        yield CallWithResult(str(entry.index), call, None, message, reply, entry)
 
     def on_summary(self, entry: Entry, message: Message, summary: Summary) -> Iterator[Fold]:
         if entry.kind is Kind.COMPACTION:
@@ -269,8 +269,8 @@ def _is_long(prompt: str) -> bool:
     return sum(len(text) // 100 + 1 for text in prompt.split("\n")) > _PROMPT_LINES_SHOWN
 
 
-def _prefetched(entry: Entry, batch: Sequence[Message]) -> Iterator[Exchange]:
+def _prefetched(entry: Entry, batch: Sequence[Message]) -> Iterator[CallWithResult]:
     results = {message.result.call_id: message for message in batch if message.kind is Kind.RESULT}
     calls = [(message, call) for message in batch for call in message.calls]
     for number, (reply, call) in enumerate(calls):
-        yield Exchange(f"{entry.index}:{number}", call, reply, results.get(call.id), entry, None)
+        yield CallWithResult(f"{entry.index}:{number}", call, reply, results.get(call.id), entry, None)

@@ -17,7 +17,7 @@ _ENTRIES_IN_A_PASSAGE = 80
 _GIST_CHARS = 140
 
 
-class Stretch(NamedTuple):
+class PassageEntries(NamedTuple):
     """The entries of a passage."""
 
     turn: Turn
@@ -28,14 +28,14 @@ class Stretch(NamedTuple):
         return self.entries[0].index
 
 
-class Outline:
+class PassageMap:
     def __init__(self, findings: Findings, *, with_branches: bool) -> None:
         self._with_branches = with_branches
         self._session = findings.session
         self._findings = findings
         self._days: dict[Entry, str] = {}
 
-    def stretches(self, turn: Turn) -> list[Stretch]:
+    def stretches(self, turn: Turn) -> list[PassageEntries]:
         """An append changes only the last one. A long turn is cut before a reply, so results stay with their calls."""
         starts = [0]
         if len(turn.entries) > _ENTRIES_IN_A_PASSAGE or self._forks:
@@ -43,12 +43,12 @@ class Outline:
                 is_long = position - starts[-1] >= _ENTRIES_IN_A_PASSAGE and entry.kind is Kind.ASSISTANT
                 if is_long or self.alternatives(entry):
                     starts.append(position)
-        return [Stretch(turn, turn.entries[start:end]) for start, end in pairwise([*starts, len(turn.entries)])]
+        return [PassageEntries(turn, turn.entries[start:end]) for start, end in pairwise([*starts, len(turn.entries)])]
 
-    def stretch_of(self, entry: Entry) -> Stretch:
+    def stretch_of(self, entry: Entry) -> PassageEntries:
         return next(one for one in self.stretches(self._session.turn_of(entry)) if entry in one.entries)
 
-    def faults_in(self, stretch: Stretch) -> tuple[int, ...]:
+    def faults_in(self, stretch: PassageEntries) -> tuple[int, ...]:
         """The indexes of the entries at which they stand."""
         at_fault = {finding.entry for finding in self._findings.faults_in(stretch.turn)}
         return tuple(entry.index for entry in stretch.entries if entry in at_fault) if at_fault else ()

@@ -10,11 +10,11 @@ from pi_lsp.document.markers import system_text
 from pi_lsp.document.page import Passage
 from pi_lsp.family.launches import Launches
 from pi_lsp.family.titles import card_title
-from pi_lsp.features.read.reader.calls import Calls
-from pi_lsp.features.read.reader.figures import Ledger, heading
+from pi_lsp.features.read.reader.calls import CallFolds
+from pi_lsp.features.read.reader.figures import FiguresCache, heading
 from pi_lsp.features.read.reader.passage import PassageWalker
-from pi_lsp.features.read.reader.passage_map import Outline, Stretch
-from pi_lsp.masking.redactor import Screen
+from pi_lsp.features.read.reader.passage_map import PassageEntries, PassageMap
+from pi_lsp.masking.redactor import CredentialFinder
 from pi_lsp.operation.caller import Caller
 from pi_lsp.render.html import page
 from pi_lsp.render.html.blocks import Html
@@ -32,10 +32,10 @@ class Reader:
         self, caller: Caller, session: Session, *, whole_outputs: bool = True, with_branches: bool = True
     ) -> None:
         self.session = session
-        self.findings = Findings(session, caller.verdicts())
-        self.outline = Outline(self.findings, with_branches=with_branches)
+        self.findings = Findings(session, caller.checkers())
+        self.outline = PassageMap(self.findings, with_branches=with_branches)
         self._launches = Launches(caller.store, session)
-        calls = Calls(self.findings, caller.summaries(), cache(self._launched), whole_outputs)
+        calls = CallFolds(self.findings, caller.summaries(), cache(self._launched), whole_outputs)
         self._walker = PassageWalker(session, caller.summaries(), self.outline, calls)
 
     def passages(self, turns: Iterable[Turn]) -> Iterator[Passage]:
@@ -46,7 +46,7 @@ class Reader:
                 keys[stretch.entries[-1]] = stretch.key
 
     def passages_holding(self, entries: Iterable[Entry]) -> Iterator[Passage]:
-        stretches: dict[int, Stretch] = {}
+        stretches: dict[int, PassageEntries] = {}
         held: set[Entry] = set()
         for entry in entries:
             if entry not in held:
@@ -61,7 +61,7 @@ class Reader:
         turns = filter(self.findings.faults_in, self.session.turns)
         return {one.key: self.outline.faults_in(one) for turn in turns for one in self.outline.stretches(turn)}
 
-    def _passage(self, stretch: Stretch, parent: int | None) -> Passage:
+    def _passage(self, stretch: PassageEntries, parent: int | None) -> Passage:
         findings = partial(self.outline.faults_in, stretch)
         blocks = partial(self._walker.blocks, stretch)
         return Passage(stretch.key, blocks, parent, stretch.turn.first.index, findings, not stretch.turn.active)
@@ -85,7 +85,7 @@ def offline_page(
     caller: Caller,
     session: Session,
     turns: Sequence[Turn],
-    screen: Screen,
+    screen: CredentialFinder,
     *,
     title: str,
     notes: list[str],
@@ -93,7 +93,7 @@ def offline_page(
 ) -> str:
     """All that the page shows goes through `screen`, and `notes` go into its heading."""
     reader = Reader(caller, session, whole_outputs=whole_outputs, with_branches=len(turns) == len(session.turns))
-    figures = Ledger().figures(reader.findings, turns)
+    figures = FiguresCache().figures(reader.findings, turns)
     top = heading(session, screen(title), turns, figures)
     if not whole_outputs:
         notes = ["tool outputs are previews", *notes]

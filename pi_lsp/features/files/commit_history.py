@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from pi_lsp.activity.edits.commits import commits_in, makes_a_commit
-from pi_lsp.features.files.timeline import BEFORE_THE_SESSION, Event, Snapshot, Source, Timeline, agrees
+from pi_lsp.features.files.timeline import BEFORE_THE_SESSION, Event, Snapshot, SnapshotSource, Timeline, agrees
 from pi_lsp.git.placement import Placement
 from pi_lsp.git.repository import Repository, Revision
 
@@ -20,7 +20,7 @@ _SECONDS_TO_COMMIT = 3600
 """After a session's end. Later commits say little about its files."""
 
 
-class Located(NamedTuple):
+class LocatedRepository(NamedTuple):
     """A repository, and a session's place in it."""
 
     repository: Repository
@@ -32,16 +32,18 @@ class Located(NamedTuple):
         return file if path is None else self.placement.file_at(path)
 
 
-def located_in(repository: Repository, placement: Placement, time: float) -> Located:
+def located_in(repository: Repository, placement: Placement, time: float) -> LocatedRepository:
     """With the links of that time, since an edit through one changes the file that it leads to."""
     head = repository.revision("HEAD")
     earlier = repository.log(f"--until=@{int(time)} +0000", "-1", head.hash, "--") if head else []
     commit = next(iter(earlier), head)
-    return Located(repository, placement._replace(links=repository.links(commit.hash)) if commit else placement)
+    return LocatedRepository(
+        repository, placement._replace(links=repository.links(commit.hash)) if commit else placement
+    )
 
 
-class CommitLine:
-    def __init__(self, timeline: Timeline, located: Located, position: int) -> None:
+class CommitHistory:
+    def __init__(self, timeline: Timeline, located: LocatedRepository, position: int) -> None:
         self._timeline = timeline
         self._repository, self._placement = located
         self._position = position
@@ -79,14 +81,14 @@ class CommitLine:
         same = list(takewhile(lambda pair: pair[1] == texts[0], zip(self._earlier, texts, strict=True)))
         position = BEFORE_THE_SESSION if len(same) == len(texts) and texts[0] is None else self.position(same[-1][0])
         revision = self.base if position == BEFORE_THE_SESSION else same[-1][0]
-        return Snapshot(min(position, self._position), Source.COMMIT, texts[0], revision)
+        return Snapshot(min(position, self._position), SnapshotSource.COMMIT, texts[0], revision)
 
     def after(self, file: str) -> Snapshot | None:
         """The file in the next commit that changed it."""
         texts = self._texts([self.base, *self._later], file) if self.base and self._later else []
         for revision, text in zip(self._later, texts[1:], strict=False):
             if text != texts[0]:
-                return Snapshot(max(self.position(revision), self._position + 1), Source.COMMIT, text, revision)
+                return Snapshot(max(self.position(revision), self._position + 1), SnapshotSource.COMMIT, text, revision)
         return None
 
     def changed_next(self) -> list[str]:
@@ -213,7 +215,7 @@ class CommitLine:
         sights = []
         for file in self._timeline.files.values():
             path, events = self._placement.within(file), self._timeline.events(file)
-            if path and events and (not isinstance(events[0], Snapshot) or events[0].source is Source.READ):
+            if path and events and (not isinstance(events[0], Snapshot) or events[0].source is SnapshotSource.READ):
                 sights.append((path, events[0]))
         return sorted(sights, key=lambda sight: abs(sight[1].position - self._position))
 

@@ -13,13 +13,13 @@ RED, GREEN, YELLOW, BLUE, MAGENTA, CYAN = "31", "32", "33", "34", "35", "36"
 HIGHLIGHTED = "1;7;33"
 
 
-class Run(NamedTuple):
+class StyledText(NamedTuple):
     text: str
     """Printable, and within one line."""
     style: str = ""
 
 
-Row = Sequence[Run]
+Row = Sequence[StyledText]
 """A line of the screen."""
 
 
@@ -27,9 +27,9 @@ def bold(colour: str) -> str:
     return f"{BOLD};{colour}"
 
 
-def run_of(text: str, style: str = "") -> Run:
+def run_of(text: str, style: str = "") -> StyledText:
     """Of any text."""
-    return Run(printable(text).replace("\n", " ").replace("\t", " "), style)
+    return StyledText(printable(text).replace("\n", " ").replace("\t", " "), style)
 
 
 def lines_of(text: str) -> list[str]:
@@ -45,11 +45,11 @@ def width_of(row: Row) -> int:
     return width(text_of(row))
 
 
-def spaces(count: int) -> Run:
-    return Run(" " * count)
+def spaces(count: int) -> StyledText:
+    return StyledText(" " * count)
 
 
-def behind(margin: Run, rows: Iterable[Row]) -> Iterable[Row]:
+def behind(margin: StyledText, rows: Iterable[Row]) -> Iterable[Row]:
     return ([margin, *row] for row in rows)
 
 
@@ -58,7 +58,7 @@ def part_of(row: Row, start: int, end: int) -> Row:
     part, position = [], 0
     for text, style in row:
         if position < end and start < position + len(text):
-            part.append(Run(text[max(0, start - position) : end - position], style))
+            part.append(StyledText(text[max(0, start - position) : end - position], style))
         position += len(text)
     return part
 

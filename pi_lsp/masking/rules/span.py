@@ -13,13 +13,13 @@ MASK_START = "[masked: "
 _LONGEST_MASK = 50
 
 
-class Found(NamedTuple):
+class CredentialSpan(NamedTuple):
     start: int
     end: int
     kind: str
 
-    def moved(self, by: int) -> "Found":
-        return Found(self.start + by, self.end + by, self.kind)
+    def moved(self, by: int) -> "CredentialSpan":
+        return CredentialSpan(self.start + by, self.end + by, self.kind)
 
 
 def is_in_a_mask(text: str, position: int) -> bool:
