@@ -1,4 +1,4 @@
-"""An operation's parameters as the arguments of its command."""
+"""Turns an operation's parameters into the arguments of its command."""
 
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from typing import Any
@@ -28,22 +28,22 @@ def add_pager_flag(parser: ArgumentParser) -> None:
 
 
 def parse(parser: ArgumentParser, arguments: list[str], operation: Operation | None = None) -> Namespace:
-    """With the flags that every command has."""
+    """Add the flags that every command has, and parse the arguments."""
     add_common_flags(parser)
     parse_known = parser.parse_known_args if "--" in arguments else parser.parse_known_intermixed_args
-    parsed, stray = parse_known(arguments)
-    if stray:
+    parsed, extra = parse_known(arguments)
+    if extra:
         advice = ""
-        if operation and not any(word.startswith("-") for word in stray):
-            advice = operation.advice_on_stray_words(values_in(parsed, operation), stray)
-        parser.error(f"unrecognized arguments: {' '.join(stray)}\n{advice}".rstrip())
+        if operation and not any(word.startswith("-") for word in extra):
+            advice = operation.advice_on_stray_words(values_in(parsed, operation), extra)
+        parser.error(f"unrecognized arguments: {' '.join(extra)}\n{advice}".rstrip())
     return parsed
 
 
 def values_in(parsed: Namespace, operation: Operation) -> dict[str, object]:
-    given = {one.name: getattr(parsed, one.name) for one in operation.parameters if one.option.cli}
-    given |= {name: " ".join(words) for name, words in given.items() if isinstance(words, list)}
-    return {name: value for name, value in given.items() if value is not None}
+    values = {param.name: getattr(parsed, param.name) for param in operation.parameters if param.option.cli}
+    values |= {name: " ".join(words) for name, words in values.items() if isinstance(words, list)}
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def missing_argument(command: str, operation: Operation, error: MissingParameterError) -> UsageError:
@@ -52,7 +52,7 @@ def missing_argument(command: str, operation: Operation, error: MissingParameter
         advice = f"Add it after the session, as in: pi-lsp {command} SESSION {option.example}"
     else:
         advice = f"Add it, as in: pi-lsp {command} {option.example}"
-    return UsageError(f"{_bare(option.cli)} is missing.", advice)
+    return UsageError(f"{_bare_name(option.cli)} is missing.", advice)
 
 
 def _add_flag(parser: ArgumentParser, parameter: Parameter) -> None:
@@ -64,25 +64,25 @@ def _add_flag(parser: ArgumentParser, parameter: Parameter) -> None:
         parser.add_argument(*flags, dest=parameter.name, action="store_true", help=parameter.option.help)
     else:
         metavar = None if usage[-1] in flags else usage[-1]
-        parser.add_argument(*flags, dest=parameter.name, metavar=metavar, **_value_rules(parameter))
+        parser.add_argument(*flags, dest=parameter.name, metavar=metavar, **_argparse_options(parameter))
 
 
 def _add_positional(parser: ArgumentParser, parameter: Parameter) -> None:
-    usage, rules = parameter.option.cli, _value_rules(parameter)
+    usage, options = parameter.option.cli, _argparse_options(parameter)
     if usage.startswith("["):
-        rules["nargs"] = "*" if _SEVERAL_WORDS in usage else "?"
-        usage = _bare(usage)
+        options["nargs"] = "*" if _SEVERAL_WORDS in usage else "?"
+        usage = _bare_name(usage)
     if parameter.option.choices:
-        rules["help"] += ": %(choices)s"
-    parser.add_argument(parameter.name, metavar=usage, **rules)
+        options["help"] += ": %(choices)s"
+    parser.add_argument(parameter.name, metavar=usage, **options)
 
 
-def _bare(usage: str) -> str:
-    """Without the marks of an argument that is optional or has several words. Its own brackets stay."""
+def _bare_name(usage: str) -> str:
+    """Strip the outer brackets and the dots that mark an argument as optional or repeated. Inner brackets stay."""
     return usage[1:-1].removesuffix(_SEVERAL_WORDS) if usage.startswith("[") else usage.removesuffix(_SEVERAL_WORDS)
 
 
-def _value_rules(parameter: Parameter) -> dict[str, Any]:
+def _argparse_options(parameter: Parameter) -> dict[str, Any]:
     def number(text: str) -> int:
         if requirement := parameter.unmet_requirement(int(text) if text.isdecimal() else text):
             raise ArgumentTypeError(f"'{text}' is not {requirement}")

@@ -16,19 +16,19 @@ from pi_lsp.store.store import Store
 
 _PROGRESS_COLUMNS = 50
 _FOR_PROGRAMS = ("tool", "complete")
-"""Their text is the same on a terminal: whoever runs them there wants to see what a program gets."""
+"""These commands print plain text on a terminal too, since whoever runs them wants to see what a program gets."""
 
 
 class _TerminalCaller(Caller):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
-        self._progress_shown = time.monotonic()
+        self._last_progress_time = time.monotonic()
         self._progress_columns = 0
 
     def progress(self, text: str) -> None:
         interval, end = (0.2, "\r") if sys.stderr.isatty() else (5, "\n")
-        if time.monotonic() - self._progress_shown > interval:
-            self._progress_shown = time.monotonic()
+        if time.monotonic() - self._last_progress_time > interval:
+            self._last_progress_time = time.monotonic()
             self._progress_columns = max(self._progress_columns, len(text), _PROGRESS_COLUMNS)
             print(text.ljust(_PROGRESS_COLUMNS), end=end, file=sys.stderr)
 

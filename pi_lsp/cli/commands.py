@@ -1,4 +1,4 @@
-"""Every command with its summary, and the help of the flags that all commands have."""
+"""Lists every command with its summary, and the help texts of the common flags."""
 
 import shutil
 
@@ -14,7 +14,7 @@ SESSION_DIR_HELP = "use this folder in place of the usual ones"
 SUMMARIES = {name: registry.OPERATIONS[name].summary for name in registry.names(registry.COMMAND)} | {
     SERVE: "Run the language server on standard input and output",
     MCP: "Serve session_read to MCP clients on standard input and output",
-    COMPLETION: "Print a script that completes commands, flags and sessions in a shell",
+    COMPLETION: "Print a shell completion script",
 }
 
 

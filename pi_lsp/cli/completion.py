@@ -9,9 +9,9 @@ from pi_lsp.operation import registry
 
 _SHELLS = ("bash", "zsh", "fish")
 _SUGGESTIONS = {"WHEN": ("today", "yesterday", "12h", "7d", "2w"), "KEY": ("project", "day", "model", "session")}
-_ASKS_FOR_SESSIONS = "--sessions"
+_SESSIONS_FLAG = "--sessions"
 
-# Each passes on the words up to the cursor, and reads `name<TAB>title` lines as data. A session may be a path too.
+# Each function passes on the words up to the cursor, and reads `name<TAB>title` lines as data. It falls back to paths.
 _SESSION_FUNCTIONS = {
     "bash": r"""
 _pi_lsp_sessions_or_files() {
@@ -40,7 +40,7 @@ _SESSIONS = {
 
 
 def run_completion(parser: ArgumentParser, arguments: list[str]) -> int:
-    if arguments[:1] == [_ASKS_FOR_SESSIONS]:
+    if arguments[:1] == [_SESSIONS_FLAG]:
         from pi_lsp.cli.session_names import print_session_names
 
         print_session_names(arguments[1:])
@@ -48,7 +48,7 @@ def run_completion(parser: ArgumentParser, arguments: list[str]) -> int:
     import shtab
 
     _add_shell(parser)
-    print(shtab.complete(_whole_parser(), parser.parse_args(arguments).shell))
+    print(shtab.complete(_parser_for_all_commands(), parser.parse_args(arguments).shell))
     return 0
 
 
@@ -66,31 +66,31 @@ def _add_shell(parser: ArgumentParser) -> None:
     parser.add_argument("shell", metavar="SHELL", choices=_SHELLS, help="%(choices)s")
 
 
-def _whole_parser() -> ArgumentParser:
+def _parser_for_all_commands() -> ArgumentParser:
     parser = ArgumentParser("pi-lsp")
     parser.add_argument("--version", action="version", help="print the version")
     add_pager_flag(parser)
     add_common_flags(parser)
-    _say_how_to_complete(parser)
+    _set_completers(parser)
     commands = parser.add_subparsers()
     for name, summary in SUMMARIES.items():
         command = commands.add_parser(name, help=summary, description=summary, conflict_handler="resolve")
         add_arguments_of(name, command)
-        _say_how_to_complete(command)
+        _set_completers(command)
     return parser
 
 
-def _say_how_to_complete(parser: ArgumentParser) -> None:
-    """By the word that stands for a value in the usage line."""
+def _set_completers(parser: ArgumentParser) -> None:
+    """Choose how to complete each argument from its metavar, such as SESSION or DIR."""
     import shtab
 
-    by_word = {"SESSION": _SESSIONS, "DIR": shtab.DIRECTORY, "FILE": shtab.FILE, "DEST": shtab.FILE}
+    completers = {"SESSION": _SESSIONS, "DIR": shtab.DIRECTORY, "FILE": shtab.FILE, "DEST": shtab.FILE}
     actions: list[Any] = parser._actions
     for action in actions:
         if action.nargs == "?":
             action.nargs = None  # in bash, shtab would take every later word for this argument too
-        word = str(action.metavar).partition("[")[0].partition(",")[0]
-        if word in by_word:
-            action.complete = by_word[word]
-        if word in _SUGGESTIONS:
-            action.choices = _SUGGESTIONS[word]
+        metavar = str(action.metavar).partition("[")[0].partition(",")[0]
+        if metavar in completers:
+            action.complete = completers[metavar]
+        if metavar in _SUGGESTIONS:
+            action.choices = _SUGGESTIONS[metavar]

@@ -1,4 +1,4 @@
-"""Picks the command and imports only what it needs: start-up is most of a quick command's time."""
+"""Picks the command and imports only what it needs, because start-up is most of a quick command's time."""
 
 import argparse
 import gc
@@ -30,7 +30,7 @@ def main() -> NoReturn:
         status = 2 if isinstance(error, UsageError) else 1
     except OSError as error:
         if is_broken_pipe(error):
-            status = 0  # the reader, such as `head`, has enough
+            status = 0  # the reader, such as `head`, has read all it wants
         else:
             output.warn(f"pi-lsp: {error}\nCheck the file or device that it names, and try again.")
             status = 1
@@ -44,7 +44,7 @@ def main() -> NoReturn:
 
 
 def run(arguments: list[str]) -> int:
-    name, rest = _split(arguments)
+    name, rest = _split_command(arguments)
     parser = CommandParser(name)
     if name == SERVE:
         from pi_lsp.cli.serve import run_server
@@ -63,29 +63,29 @@ def run(arguments: list[str]) -> int:
     return run_command(name, parser, rest)
 
 
-def _split(arguments: list[str]) -> tuple[str, list[str]]:
-    typed = None
+def _split_command(arguments: list[str]) -> tuple[str, list[str]]:
+    unknown = None
     for position, argument in enumerate(arguments):
-        if argument.startswith("-") or arguments[:position][-1:] == ["--session-dir"]:
+        if argument.startswith("-") or (position > 0 and arguments[position - 1] == "--session-dir"):
             continue
         if argument in SUMMARIES:
             return argument, arguments[:position] + arguments[position + 1 :]
-        typed = argument
+        unknown = argument
         break
     if "--stdio" not in arguments:
-        _without_a_command(arguments, typed)
+        _exit_without_command(arguments, unknown)
     return SERVE, arguments
 
 
-def _without_a_command(arguments: list[str], typed: str | None) -> NoReturn:
+def _exit_without_command(arguments: list[str], unknown: str | None) -> NoReturn:
     parser = argparse.ArgumentParser("pi-lsp", add_help=False)
     parser.add_argument("-h", "--help", action="store_true")
     parser.add_argument("--version", action="version", version=f"pi-lsp {__version__}")
     asks_for_help = parser.parse_known_args(arguments)[0].help
     from pi_lsp.cli.help import overview, unknown_command
 
-    if typed is not None:
-        raise unknown_command(typed)
+    if unknown is not None:
+        raise unknown_command(unknown)
     stream = sys.stdout if asks_for_help else sys.stderr
     print(overview(stream), end="", file=stream, flush=True)
     sys.exit(0 if asks_for_help else 2)

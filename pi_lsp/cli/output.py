@@ -1,4 +1,4 @@
-"""Results go to stdout, warnings and progress to stderr. No session's control sequence reaches a terminal."""
+"""Prints results to stdout and warnings to stderr. No control sequence from a session reaches a terminal."""
 
 import gc
 import io
@@ -18,7 +18,7 @@ from pi_lsp.render.text import to_text
 
 
 def prepare_streams() -> None:
-    """A pipe or a file gets the same bytes on every system."""
+    """Configure the streams so that a pipe or a file gets the same bytes on every system."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             if is_a_terminal(stream):
@@ -39,7 +39,7 @@ def print_document(document: Document, screen: Screen | None) -> None:
 
 
 def print_verbatim(content: bytes, caption: str) -> None:
-    """Never for a terminal."""
+    """Write raw bytes. Never use this on a terminal, since they may hold control sequences."""
     sys.stdout.buffer.write(content)
     sys.stdout.buffer.flush()
     warn(caption)
@@ -59,9 +59,9 @@ def warn(text: str) -> None:
 def _show(lines: Iterator[str], screen: Screen) -> None:
     to_print: Iterable[str] = lines
     if screen.can_page:
-        first, are_more = _first_screenful(lines, screen)
+        first, fills_screen = _first_screenful(lines, screen)
         to_print = chain(first, lines)
-        if are_more:
+        if fills_screen:
             from pi_lsp.cli.pager import page
 
             to_print = page(to_print)
@@ -71,7 +71,7 @@ def _show(lines: Iterator[str], screen: Screen) -> None:
 
 
 def _first_screenful(lines: Iterator[str], screen: Screen) -> tuple[list[str], bool]:
-    """The lines taken, and whether they leave no row for the shell's prompt."""
+    """Take up to one screen of lines. Also return True if they leave no row for the shell's prompt."""
     taken, rows = [], 0
     for text in lines:
         taken.append(text)

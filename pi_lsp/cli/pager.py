@@ -1,4 +1,4 @@
-"""Feeds lines to the user's pager as it takes them, until it is quit."""
+"""Feeds lines to the user's pager on demand, until the user quits it."""
 
 import os
 import shlex
@@ -16,21 +16,21 @@ _SHELL_COULD_NOT_RUN_IT = (126, 127)
 
 
 def page(lines: Iterable[str]) -> Iterable[str]:
-    """Returns the lines that are still to be printed: all of them if there is no pager, else none."""
+    """Page the lines. Return those still to be printed: all of them if no pager could run, or else none."""
     command = os.environ.get("PI_LSP_PAGER", os.environ.get("PAGER", "less")).strip()
     if command in ("", "cat"):
         return lines
-    fed, kept = tee(lines)
-    with _keyboard_left_to_the_pager():
+    for_pager, fallback = tee(lines)
+    with _ctrl_c_ignored():
         try:
             pager = _start(command)
         except OSError:
-            return kept
+            return fallback
         try:
-            _feed(pager, fed)
+            _feed(pager, for_pager)
         finally:
             status = pager.wait()
-    return kept if status in _SHELL_COULD_NOT_RUN_IT else ()
+    return fallback if status in _SHELL_COULD_NOT_RUN_IT else ()
 
 
 def _start(command: str) -> "subprocess.Popen[str]":
@@ -65,8 +65,8 @@ def _feed(pager: "subprocess.Popen[str]", lines: Iterable[str]) -> None:
 
 
 @contextmanager
-def _keyboard_left_to_the_pager() -> Iterator[None]:
-    """In less, Ctrl+C only ends a search. If we ended on it, the shell and the pager would both read the keys."""
+def _ctrl_c_ignored() -> Iterator[None]:
+    """Ignore Ctrl+C, which in less only ends a search. If we exited, the shell and the pager would both read keys."""
     previous = signal.signal(signal.SIGINT, lambda *_: None)  # unlike SIG_IGN, the pager does not inherit this
     try:
         with _terminal_modes_restored():
@@ -77,7 +77,7 @@ def _keyboard_left_to_the_pager() -> Iterator[None]:
 
 @contextmanager
 def _terminal_modes_restored() -> Iterator[None]:
-    """A pager that is killed leaves the terminal without echo."""
+    """Restore the terminal's modes afterwards, because a killed pager leaves echo turned off."""
     if sys.platform == "win32":
         yield
         return

@@ -8,6 +8,8 @@ from pi_lsp.cli.commands import NO_PAGER, SUMMARIES, help_columns
 
 
 class CommandParser(ArgumentParser):
+    """The argument parser of one command, whose help includes examples."""
+
     def __init__(self, command: str) -> None:
         super().__init__(f"pi-lsp {command}", formatter_class=_Layout, allow_abbrev=False, conflict_handler="resolve")
         self._command = command
@@ -23,6 +25,7 @@ class _Layout(HelpFormatter):
     def __init__(self, prog: str) -> None:
         super().__init__(prog, max_help_position=28, width=help_columns())
 
-    def add_usage(self, usage: str | None, actions: Iterable[Action], *others: Any, **named: Any) -> None:
-        """Without the one flag that changes nothing about a command's answer."""
-        super().add_usage(usage, [one for one in actions if NO_PAGER not in one.option_strings], *others, **named)
+    def add_usage(self, usage: str | None, actions: Iterable[Action], *args: Any, **kwargs: Any) -> None:
+        """Leave `--no-pager` out of the usage line, since it does not affect a command's answer."""
+        shown = [action for action in actions if NO_PAGER not in action.option_strings]
+        super().add_usage(usage, shown, *args, **kwargs)

@@ -1,4 +1,4 @@
-"""The terminal that standard output goes to, and what it can do."""
+"""Detects whether standard output is a terminal, and what that terminal can do."""
 
 import errno
 import os
@@ -6,8 +6,13 @@ import shutil
 import sys
 from typing import NamedTuple, TextIO
 
+if sys.platform == "win32":
+    from pi_lsp.base import windows
+
 
 class Screen(NamedTuple):
+    """The size and capabilities of the terminal."""
+
     columns: int
     rows: int
     coloured: bool
@@ -15,7 +20,7 @@ class Screen(NamedTuple):
 
 
 def attached_screen() -> Screen | None:
-    """None for a pipe or a file."""
+    """Return the terminal of standard output, or None for a pipe or a file."""
     if not is_a_terminal(sys.stdout):
         return None
     columns, rows = shutil.get_terminal_size()
@@ -31,20 +36,13 @@ def is_broken_pipe(error: OSError) -> bool:
     return as_on_windows or isinstance(error, BrokenPipeError)
 
 
-if sys.platform == "win32":
-    from pi_lsp.base import windows
-
-    def is_a_terminal(stream: TextIO) -> bool:
-        """`isatty` also says so of NUL."""
+def is_a_terminal(stream: TextIO) -> bool:
+    if sys.platform == "win32":  # there, `isatty` is also true for NUL
         return stream.isatty() and windows.is_console(stream.fileno())
+    return stream.isatty()
 
-    def _allow_colours() -> bool:
+
+def _allow_colours() -> bool:
+    if sys.platform == "win32":
         return windows.allow_colours(sys.stdout.fileno())
-
-else:
-
-    def is_a_terminal(stream: TextIO) -> bool:
-        return stream.isatty()
-
-    def _allow_colours() -> bool:
-        return True
+    return True

@@ -1,4 +1,4 @@
-"""The sessions that a shell offers for the word being typed."""
+"""Lists the session names that a shell offers as completions."""
 
 import os
 import re
@@ -11,15 +11,16 @@ from pi_lsp.operation.caller import Caller
 from pi_lsp.session.short_id import short_id
 from pi_lsp.store.store import Store
 
-_RECENT, _OFFERED = 200, 30
+_SESSIONS_SEARCHED = 200
+_MAX_COMPLETIONS = 30
 _NEEDS_NO_QUOTES = re.compile(r"\w[\w.-]*")  # ids and names come from files, and end up on a command line
 
 
 def print_session_names(words: list[str]) -> None:
-    """`words` end with the one at the cursor."""
+    """Print the completions for the last of `words`, which is the word at the cursor."""
     *earlier, typed = words or [""]
     store = Store(_session_dir(earlier))
-    for name, title in islice(_names(store, typed), _OFFERED):
+    for name, title in islice(_names(store, typed), _MAX_COMPLETIONS):
         print(f"{name}\t{one_line(title)}")
     store.remember()
 
@@ -31,10 +32,10 @@ def _session_dir(words: list[str]) -> str | None:
 
 
 def _names(store: Store, typed: str) -> Iterator[tuple[str, str]]:
-    """One for each session, the newest first, with its title."""
+    """Yield one name and the title of each matching session, newest first."""
     if "last".startswith(typed):
         yield "last", "the newest session of this project"
-    for session in find.run(Caller(store), find.FindParams(limit=_RECENT)).data()["sessions"]:
+    for session in find.run(Caller(store), find.FindParams(limit=_SESSIONS_SEARCHED)).data()["sessions"]:
         names = (session["name"] or "", short_id(session["id"]), session["id"])
         if usable := [name for name in names if name.startswith(typed) and _NEEDS_NO_QUOTES.fullmatch(name)]:
             yield usable[0], session["title"]

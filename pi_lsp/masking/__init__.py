@@ -1,1 +1,1 @@
-"""Keeps credentials out of what goes to someone else."""
+"""Masks credentials in text that goes to another person or to an agent."""

@@ -1,4 +1,4 @@
-"""Finds the credentials in many logs, and every place at which each stands."""
+"""Finds the credentials in many logs, and every entry in which each occurs."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
@@ -10,7 +10,7 @@ from pi_lsp.errors import PiLspError
 from pi_lsp.formats import read_session
 from pi_lsp.formats.opening import open_log
 from pi_lsp.masking.conversation import Conversation
-from pi_lsp.masking.known import apart
+from pi_lsp.masking.known import merge_overlaps
 from pi_lsp.masking.redactor import Credential, Redactor
 from pi_lsp.masking.texts import texts_in
 from pi_lsp.search.spread import spread
@@ -24,7 +24,7 @@ _ENTRIES_BETWEEN_REPORTS = 2000
 
 
 class SecretLocation(NamedTuple):
-    """An entry that holds a credential."""
+    """The place of one credential in a log."""
 
     value: str
     card: Card
@@ -35,30 +35,31 @@ class SecretLocation(NamedTuple):
 
 
 class Audit(NamedTuple):
+    """The result of an audit: a redactor that knows every credential, where each is, and any read errors."""
+
     redactor: Redactor
-    """It has learned them all."""
     places: list[SecretLocation]
     unreadable: list[str]
-    """Why each such log could not be read."""
 
 
 class _Progress(NamedTuple):
-    size: int
-    """Of the bytes that were read since the last report."""
+    new_bytes: int
 
 
 def audit(cards: Sequence[Card], report: Callable[[float], None]) -> Audit:
-    """`report` is given the share that is done. A value that one log names is then sought in them all."""
+    """Learn the credentials of each log, then search every log for all of them. `report` gets the fraction done."""
     sizes = [card.size for card in cards]
     redactor = Redactor()
     places: dict[SecretLocation, None] = {}
     unreadable: dict[str, None] = {}
     done = 0
     for is_second_pass in (False, True):
+        if is_second_pass and not redactor.credentials:
+            break
         reader = _ValueFinder(redactor.credentials) if is_second_pass else _learn
-        for item in spread(reader, cards, sizes) if redactor.credentials or not is_second_pass else ():
+        for item in spread(reader, cards, sizes):
             if isinstance(item, _Progress):
-                done += item.size
+                done += item.new_bytes
                 report(done / max(1, 2 * sum(sizes)))
             elif isinstance(item, SecretLocation):
                 places[item] = None
@@ -73,33 +74,33 @@ _Item = _Progress | SecretLocation | PiLspError | dict[str, Credential]
 
 
 def _learn(card: Card) -> Iterator[_Item]:
-    """Gives the places at which something names a value, and at last all of the log's credentials."""
+    """Yield the locations at which a rule finds a value, and finally all of the log's credentials."""
     redactor, conversation = Redactor(), Conversation()
 
     def values_in(session: Session, entry: Entry, message: Message) -> Iterator[str]:
-        whole = _whole(session, entry, message)
-        redactor.learn_from(whole)  # first, since a token's shape tells its kind, and a request does not
+        content = _entry_content(session, entry, message)
+        redactor.learn_from(content)  # this comes first: a token's shape gives its kind, and a request does not
         for requested in conversation.requested_in(message):
             redactor.learn_requested(requested)
-        for text, name in texts_in(whole):
-            yield from (one.value for one in apart(redactor.named_occurrences(text, name)))
+        for text, name in texts_in(content):
+            yield from (match.value for match in merge_overlaps(redactor.named_occurrences(text, name)))
 
-    yield from _places_in(card, values_in)
+    yield from _locations_in(card, values_in)
     yield redactor.credentials
 
 
 class _ValueFinder:
-    """Gives the places of values that are known. It can be sent to another process."""
+    """A callable that yields the locations of known values in a log. It can be sent to another process."""
 
     def __init__(self, credentials: dict[str, Credential]) -> None:
         self._credentials = credentials
 
     def __call__(self, card: Card) -> Iterator[_Item]:
-        return _places_in(card, self._values_in)
+        return _locations_in(card, self._values_in)
 
     def _values_in(self, session: Session, entry: Entry, message: Message) -> Iterator[str]:
-        texts = {text for text, _ in texts_in(_whole(session, entry, message))}
-        return (one.value for one in apart(self._redactor.known_occurrences(visible("\n".join(texts)))))
+        texts = {text for text, _ in texts_in(_entry_content(session, entry, message))}
+        return (match.value for match in merge_overlaps(self._redactor.known_occurrences(visible("\n".join(texts)))))
 
     @cached_property
     def _redactor(self) -> Redactor:
@@ -108,11 +109,11 @@ class _ValueFinder:
         return redactor
 
 
-def _whole(session: Session, entry: Entry, message: Message) -> object:
+def _entry_content(session: Session, entry: Entry, message: Message) -> object:
     return message, session.format.other_fields(session.raw(entry), brief=False)
 
 
-def _places_in(card: Card, values_in: Callable[[Session, Entry, Message], Iterator[str]]) -> Iterator[_Item]:
+def _locations_in(card: Card, values_in: Callable[[Session, Entry, Message], Iterator[str]]) -> Iterator[_Item]:
     try:
         session = read_session(open_log(card.path), card.path)
     except PiLspError as error:
@@ -128,14 +129,14 @@ def _places_in(card: Card, values_in: Callable[[Session, Entry, Message], Iterat
             line = _line_of(value, session, entry)
             yield SecretLocation(value, card, session.ref(entry), session.turn_name(entry), line, message.time)
         if entry.index % _ENTRIES_BETWEEN_REPORTS == 0:
-            share = card.size * entry.index // len(session.entries)
-            yield _Progress(share - reported)
-            reported = share
+            bytes_read = card.size * entry.index // len(session.entries)
+            yield _Progress(bytes_read - reported)
+            reported = bytes_read
     yield _Progress(card.size - reported)
 
 
 def _line_of(value: str, session: Session, entry: Entry) -> int:
-    """An entry of another agent's log can have several."""
+    """Return the line that holds the value. An entry in another agent's log can span several lines."""
     start = value.encode("utf-8", "replace")[:20]
     pieces = entry.assembly.pieces if entry.assembly else ()
-    return next((one.line for one in pieces if start in session.source.read(one.offset, one.length)), entry.line)
+    return next((part.line for part in pieces if start in session.source.read(part.offset, part.length)), entry.line)

@@ -1,13 +1,13 @@
-"""Which texts of a conversation were asked for as a credential: by a command, a path or a question."""
+"""Finds the texts in a conversation that answer a request for a credential: a command, a path or a question."""
 
 from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from pi_lsp.base.values import as_text, leaves
-from pi_lsp.masking.rules.names import NameStrength, sign_of_any_word
+from pi_lsp.masking.rules.names import NameStrength, label_strength
 from pi_lsp.masking.rules.prose import asks_for_a_credential
-from pi_lsp.masking.rules.requests import sign_of_call, sign_of_command, sign_of_path
+from pi_lsp.masking.rules.requests import call_strength, command_strength, path_strength
 from pi_lsp.masking.rules.values import is_a_placeholder
 from pi_lsp.session.entry import Kind
 from pi_lsp.session.message import Call, Effect, Message, ShellRun, Text
@@ -17,27 +17,28 @@ _LONGEST_PLACEHOLDER = 40
 
 
 class RequestedText(NamedTuple):
+    """A text that was requested as a credential. `request` is the command or path, and is empty for a question."""
+
     text: str
-    sign: NameStrength
+    strength: NameStrength
     request: str
-    """The command or the path. Empty for a question."""
 
 
 class Conversation:
-    """It is given messages in their order, and needs no more than each call before its result."""
+    """A tracker that pairs requests with replies. Give it messages in order, with each call before its result."""
 
     def __init__(self) -> None:
         self._calls: dict[str, Call] = {}
-        self._last_said: deque[str] = deque(maxlen=2)
-        """The reply that a prompt follows, and the prompt before that, which it may correct."""
+        self._recent_texts: deque[str] = deque(maxlen=2)
+        """These are the last reply and the prompt before it, which the next prompt may correct."""
         self._last_output = ""
-        """It may end with a program's prompt, which the next call answers."""
+        """The last output may end with a program's prompt, which the next call answers."""
 
     def requested_in(self, message: Message) -> list[RequestedText]:
         self._calls |= {call.id: call for call in message.calls}
-        found = [one for one in self._candidates(message) if one.sign and one.text]
+        found = [candidate for candidate in self._candidates(message) if candidate.strength and candidate.text]
         if message.kind in (Kind.USER, Kind.ASSISTANT):
-            self._last_said.append(message.stored_text)
+            self._recent_texts.append(message.stored_text)
         elif message.kind is Kind.RESULT:
             self._last_output = message.stored_text
         return found
@@ -46,44 +47,43 @@ class Conversation:
         texts = [part.text for part in message.all(Text)]
         calls = [*message.calls, *message.result.nested]
         for edit in (*message.result.edits, *(edit for call in calls for edit in call.edits)):
-            sign = sign_of_path(edit.path)
+            strength = path_strength(edit.path)
             versions = (edit.original or "", *(text for replacement in edit.replacements for text in replacement))
-            yield from (RequestedText(text, sign, edit.path) for text in versions)
-            yield from (
-                RequestedText(new, _sign_of_placeholder(old), edit.path or old) for old, new in edit.replacements
-            )
+            yield from (RequestedText(text, strength, edit.path) for text in versions)
+            for old, new in edit.replacements:
+                yield RequestedText(new, _placeholder_strength(old), edit.path or old)
         for call in calls:
-            if value := value_given_to(call):
-                yield RequestedText(value, self._sign_of_input(call), call.name)
+            if value := input_value_of(call):
+                yield RequestedText(value, self._input_strength(call), call.name)
         if run := message.part(ShellRun):
-            yield RequestedText(run.output, sign_of_command(run.command), run.command)
+            yield RequestedText(run.output, command_strength(run.command), run.command)
         elif message.kind is Kind.RESULT:
             answered = self._calls.get(message.result.call_id)
             for call in filter(None, (answered, *message.result.nested)):
-                if call.effect is not Effect.EDITS and (sign := sign_of_call(call)):
+                if call.effect is not Effect.EDITS and (strength := call_strength(call)):
                     request = call.command or call.path or " ".join(leaves([call.name, call.arguments]))
-                    yield from (RequestedText(text, sign, request) for text in texts)
+                    yield from (RequestedText(text, strength, request) for text in texts)
         elif message.kind is Kind.USER and len(message.request) < _LONGEST_BARE_ANSWER:
-            sign = max(map(asks_for_a_credential, self._last_said), default=NameStrength.NONE)
-            yield from (RequestedText(text, sign, "") for text in (*texts, message.request))
+            strength = max(map(asks_for_a_credential, self._recent_texts), default=NameStrength.NONE)
+            yield from (RequestedText(text, strength, "") for text in (*texts, message.request))
 
-    def _sign_of_input(self, call: Call) -> NameStrength:
-        """By the tool's name, by the field that it fills, or by the prompt that a program has just printed."""
+    def _input_strength(self, call: Call) -> NameStrength:
+        """Rate a call's input by the tool's name, the field that it fills, or the prompt that was just printed."""
         field = as_text(call.arguments.get("element") or call.arguments.get("selector"))
         last_line = self._last_output[-_LONGEST_BARE_ANSWER:].rstrip().rpartition("\n")[2]
         prompted = asks_for_a_credential(last_line) if last_line.endswith((":", "?")) else NameStrength.NONE
-        by_name = sign_of_call(call) if "value" in call.arguments else NameStrength.NONE
-        return max(by_name, sign_of_any_word(field), prompted)
+        by_name = call_strength(call) if "value" in call.arguments else NameStrength.NONE
+        return max(by_name, label_strength(field), prompted)
 
 
-def value_given_to(call: Call) -> str:
-    """As in `set_secret(name="db", value=…)`, or what a call types into a page or a running program."""
+def input_value_of(call: Call) -> str:
+    """Return the value in a call like `set_secret(name="db", value=…)`, or what it types into a page or program."""
     if call.effect not in (Effect.UNKNOWN, Effect.SHELL) or not isinstance(call.arguments, dict):
         return ""
     return as_text(call.arguments.get("value") or call.arguments.get("text") or call.arguments.get("chars"))
 
 
-def _sign_of_placeholder(old: str) -> NameStrength:
-    """An edit that replaces only `REPLACE_ME` or `<your-token>` shows no name beside the value."""
-    is_one = 0 < len(old) < _LONGEST_PLACEHOLDER and " " not in old and is_a_placeholder(old)
-    return max(NameStrength.LIKELY, sign_of_any_word(old)) if is_one else NameStrength.NONE
+def _placeholder_strength(old: str) -> NameStrength:
+    """Rate the text that an edit replaces. Replacing just `REPLACE_ME` or `<your-token>` shows no other name."""
+    is_placeholder = 0 < len(old) < _LONGEST_PLACEHOLDER and " " not in old and is_a_placeholder(old)
+    return max(NameStrength.LIKELY, label_strength(old)) if is_placeholder else NameStrength.NONE

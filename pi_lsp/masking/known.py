@@ -1,4 +1,4 @@
-"""Finds values that are known to be credentials, whole or cut short, in time that does not grow with their number."""
+"""Finds known credentials, whole or truncated, in time that does not grow with their number."""
 
 import re
 from bisect import bisect_left
@@ -9,59 +9,61 @@ from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.masking.rules.cues import any_of
 from pi_lsp.masking.rules.values import SHORTEST_DISTINCTIVE, is_distinctive, looks_random
 
-_TELLING_PART = 20
-"""So much of a value gives it away, whatever follows."""
+_REVEALING_LENGTH = 20
+"""This many characters of a value give it away, whatever follows."""
 _SAFE_WITHIN_A_WORD = 12
 """A shorter value can be part of a hash or a name by chance."""
 _COMPARED_CHARS = 1000
 _WORD_START = lazy_regex(r"(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=-[A-Za-z])")
-_AFTER_A_CUT = lazy_regex(r"…(?:\(\+\d+c\))?([^\n…\0]{6,60})(?=(…)?)")
+_AFTER_ELLIPSIS = lazy_regex(r"…(?:\(\+\d+c\))?([^\n…\0]{6,60})(?=(…)?)")
 _WORD_END = lazy_regex(r"(?![A-Za-z0-9])")
 
 
 class KnownValueMatch(NamedTuple):
+    """The offsets of one occurrence of the credential `value`, which may be encoded or truncated there."""
+
     start: int
     end: int
     value: str
-    """The credential that is spelled here."""
 
 
-def apart(occurrences: Iterable[KnownValueMatch]) -> list[KnownValueMatch]:
-    """In order. Those that overlap become one, named by the first, or by the longest of those that start together."""
-    joined: list[KnownValueMatch] = []
-    for one in sorted(occurrences, key=lambda one: (one.start, -one.end)):
-        if joined and one.start < joined[-1].end:
-            joined[-1] = joined[-1]._replace(end=max(one.end, joined[-1].end))
+def merge_overlaps(occurrences: Iterable[KnownValueMatch]) -> list[KnownValueMatch]:
+    """Sort the matches and merge overlaps. A merged match keeps the value of the first, or the longest in a tie."""
+    merged: list[KnownValueMatch] = []
+    for match in sorted(occurrences, key=lambda match: (match.start, -match.end)):
+        if merged and match.start < merged[-1].end:
+            merged[-1] = merged[-1]._replace(end=max(match.end, merged[-1].end))
         else:
-            joined.append(one)
-    return joined
+            merged.append(match)
+    return merged
 
 
 class KnownValues:
+    """An index of the spellings of known credentials."""
+
     def __init__(self, value_by_spelling: Mapping[str, str]) -> None:
-        self._count = len(value_by_spelling)
         self._values = dict(value_by_spelling)
         self._all_spellings = "".join(f"{spelling}\0" for spelling in value_by_spelling)
-        self._forwards = _Starts(value_by_spelling)
-        long = (one for one in value_by_spelling if len(one) > _TELLING_PART and looks_random(one))
-        self._backwards = _Starts({one[::-1]: value_by_spelling[one] for one in long})
+        self._forwards = _PrefixIndex(value_by_spelling)
+        long = (form for form in value_by_spelling if len(form) > _REVEALING_LENGTH and looks_random(form))
+        self._backwards = _PrefixIndex({form[::-1]: value_by_spelling[form] for form in long})
 
     def __len__(self) -> int:
-        return self._count
+        return len(self._values)
 
     def occurrences(self, text: str) -> Iterator[KnownValueMatch]:
-        """They may overlap."""
-        if not self._count:
+        """Yield every match in the text. Matches may overlap."""
+        if not self._values:
             return
         yield from self._forwards.find(text)
-        yield from self._after_a_cut(text)
+        yield from self._after_ellipsis(text)
         for start, end, value in self._backwards.find(text[::-1]):
             yield KnownValueMatch(len(text) - end, len(text) - start, value)
 
-    def _after_a_cut(self, text: str) -> Iterator[KnownValueMatch]:
-        """The end of a value, or a piece from its middle, which is where a snippet or a last line can start."""
+    def _after_ellipsis(self, text: str) -> Iterator[KnownValueMatch]:
+        """Find the end or the middle of a value after an ellipsis, where a snippet or a last line can start."""
         spellings = self._all_spellings
-        for match in _AFTER_A_CUT.finditer(text) if "…" in text else ():
+        for match in _AFTER_ELLIPSIS.finditer(text) if "…" in text else ():
             for length in range(len(match[1]), SHORTEST_DISTINCTIVE - 1, -1):
                 piece = match[1][:length]
                 position = spellings.find(piece if length == len(match[1]) and match[2] else f"{piece}\0")
@@ -71,8 +73,8 @@ class KnownValues:
                     break
 
 
-class _Starts:
-    """A pattern finds the first characters of any spelling, and bisection the one that goes on like the text."""
+class _PrefixIndex:
+    """An index in which a regex finds the start of any spelling, and bisection finds the one that matches best."""
 
     def __init__(self, value_by_spelling: Mapping[str, str]) -> None:
         self._values = dict(value_by_spelling)
@@ -90,17 +92,17 @@ class _Starts:
     def _occurrence_at(self, text: str, start: int) -> KnownValueMatch | None:
         after = bisect_left(self._sorted, text[start : start + _COMPARED_CHARS])
         neighbours = self._sorted[max(0, after - 1) : after + 1]
-        end, nearest = max((_end_of_agreement(text, start, spelling), spelling) for spelling in neighbours)
-        if end - start >= _TELLING_PART or _is_cut_short(text, start, end):
+        end, nearest = max((_end_of_common_prefix(text, start, spelling), spelling) for spelling in neighbours)
+        if end - start >= _REVEALING_LENGTH or _is_truncated(text, start, end):
             return KnownValueMatch(start, end, self._values.get(text[start:end]) or self._values[nearest])
         for shorter in range(end, start + SHORTEST_DISTINCTIVE - 1, -1):
             value = self._values.get(text[start:shorter])
-            if value and (shorter - start >= _SAFE_WITHIN_A_WORD or _is_a_word(text, start, shorter)):
+            if value and (shorter - start >= _SAFE_WITHIN_A_WORD or _is_whole_word(text, start, shorter)):
                 return KnownValueMatch(start, shorter, value)
         return None
 
 
-def _end_of_agreement(text: str, start: int, spelling: str) -> int:
+def _end_of_common_prefix(text: str, start: int, spelling: str) -> int:
     if text.startswith(spelling, start):
         return start + len(spelling)
     end = start
@@ -109,7 +111,7 @@ def _end_of_agreement(text: str, start: int, spelling: str) -> int:
     return end
 
 
-def _is_cut_short(text: str, start: int, end: int) -> bool:
+def _is_truncated(text: str, start: int, end: int) -> bool:
     if not _WORD_START.match(text, start):
         return False
     if text.startswith("…", end):
@@ -117,5 +119,5 @@ def _is_cut_short(text: str, start: int, end: int) -> bool:
     return (end == len(text) or text.startswith("...", end)) and is_distinctive(text[start:end])
 
 
-def _is_a_word(text: str, start: int, end: int) -> bool:
+def _is_whole_word(text: str, start: int, end: int) -> bool:
     return bool(_WORD_START.match(text, start) and _WORD_END.match(text, end))

@@ -1,4 +1,4 @@
-"""What an export or an answer says of its credentials: kinds and counts, never values."""
+"""Describes the credentials in an export or an answer by kind and count, never by value."""
 
 from typing import NamedTuple
 
@@ -7,10 +7,11 @@ from pi_lsp.document import words
 
 
 class MaskedReport(NamedTuple):
+    """What was masked in an export. `weak` counts the values that were masked only where a rule matched."""
+
     counts: dict[str, int]
     home: bool
     weak: int
-    """How many were masked only where something gave them away."""
 
     def notes(self) -> list[str]:
         found = _listed(self.counts)
@@ -20,16 +21,16 @@ class MaskedReport(NamedTuple):
         if self.weak:
             values = words.count(self.weak, "short or ordinary value")
             notes.append(f"Masked only where named as a credential: {values}.")
-        notes.append(
-            "Images are not examined, and are left out. This is best effort: read the file before you share it."
-        )
-        return notes
+        caveat = "Images are not examined, and are left out. This is best effort: read the file before you share it."
+        return [*notes, caveat]
 
     def data(self) -> Json:
         return {"masked": self.counts}
 
 
 class UnmaskedReport(NamedTuple):
+    """The credentials that were left in an unmasked export, counted by kind."""
+
     counts: dict[str, int]
 
     def notes(self) -> list[str]:
@@ -53,6 +54,6 @@ def _listed(counts: dict[str, int]) -> list[str]:
 
 
 def note_of_masking(count: int) -> str:
-    """For a reader who might take the masked text for the real one."""
-    were = words.count(count, "credential was", "credentials were")
-    return f"[{were} masked. The real text has a value at each “masked:”, so do not write this back.]"
+    """Return a warning for a reader who might mistake the masked text for the real text."""
+    subject = words.count(count, "credential was", "credentials were")
+    return f"[{subject} masked. The real text has a value at each “masked:”, so do not write this back.]"

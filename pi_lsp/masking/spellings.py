@@ -1,4 +1,4 @@
-"""The other ways in which one credential can be written."""
+"""Lists the encoded and decoded forms in which one credential can be written."""
 
 import base64
 import json
@@ -15,11 +15,11 @@ _BACKSLASHED = lazy_regex(r"\\(.)")
 
 
 def spellings(value: str, kind: str) -> set[str]:
-    """Only those that cannot be taken for ordinary text."""
+    """Return the forms of the value that cannot be mistaken for ordinary text."""
     if kind == PRIVATE_KEY:
         return set(filter(looks_random, KEY_LINE.findall(value)))
     plain = filter(is_distinctive, {value, *_decoded(value)})
-    return {spelling for one in plain for spelling in (one, *_encoded(one))}
+    return {spelling for form in plain for spelling in (form, *_encoded(form))}
 
 
 def _decoded(value: str) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""The texts within a message, a document, or any other value made of tuples and JSON."""
+"""Walks the texts in a message, a document, or any other value made of tuples and JSON."""
 
 from collections.abc import Callable, Iterator
 from enum import Enum
@@ -9,9 +9,10 @@ from pi_lsp.session.message import Image
 
 
 class NamedText(NamedTuple):
+    """A text and the name of the field that holds it. The name can identify the text as a credential."""
+
     text: str
     name: str = ""
-    """Of the field that holds it, which can be what gives it away."""
 
 
 def texts_in(value: object) -> Iterator[NamedText]:
@@ -26,11 +27,11 @@ def texts_in(value: object) -> Iterator[NamedText]:
         elif isinstance(item, list | tuple) and not isinstance(item, Image):
             pending += [(inner, name) for inner in item if inner]
             if isinstance(item, list) and len(item) > 1 and all(isinstance(inner, str) for inner in item):
-                yield NamedText(" ".join(item))  # it may be a command, word by word
+                yield NamedText(" ".join(item))  # the list may be the words of a command
 
 
-def with_texts_changed(whole: object, change: Callable[[str, str], str], *, keeps_images: bool) -> object:
-    """A copy. `change` is also given the name of the field that holds the text."""
+def map_texts(root: object, change: Callable[[str, str], str], *, keep_images: bool) -> object:
+    """Return a copy in which each text is replaced by `change(text, field_name)`."""
 
     def copy(value: Any, name: str = "") -> Any:
         if isinstance(value, Enum):
@@ -38,7 +39,7 @@ def with_texts_changed(whole: object, change: Callable[[str, str], str], *, keep
         if isinstance(value, str):
             return change(value, name)
         if isinstance(value, Image | Picture):
-            return value if keeps_images else value._replace(base64="")
+            return value if keep_images else value._replace(base64="")
         if callable(value):
             return lambda: copy(value())
         if isinstance(value, dict):
@@ -49,10 +50,10 @@ def with_texts_changed(whole: object, change: Callable[[str, str], str], *, keep
             return type(value)(copy(item, name) for item in value)
         return value
 
-    return copy(whole)
+    return copy(root)
 
 
 def _name_of(key: str, fields: dict[str, Any]) -> str:
-    """A list of headers or variables has pairs such as `{"name": "TOKEN", "value": ...}`."""
+    """Return the name of a field. For a pair such as `{"name": "TOKEN", "value": ...}`, the value's name is TOKEN."""
     name = fields.get("name") or fields.get("key")
     return name if key == "value" and isinstance(name, str) else key

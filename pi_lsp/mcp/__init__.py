@@ -1,1 +1,1 @@
-"""The MCP server: `session_read` for any agent."""
+"""The MCP server, which offers `session_read` to any agent."""

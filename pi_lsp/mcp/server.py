@@ -30,7 +30,7 @@ def serve(store: Store) -> NoReturn:
 
 
 def create_server(store: Store) -> Server:
-    """The SDK's low-level server leaves validation to us, and our errors say how to repair a call."""
+    """Use the SDK's low-level server, which leaves validation to us, so that errors can say how to fix a call."""
     tools = types.ListToolsResult(tools=[definition()])
 
     async def list_tools(_: ServerRequestContext, _page: types.PaginatedRequestParams | None) -> types.ListToolsResult:

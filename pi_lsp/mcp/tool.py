@@ -1,4 +1,4 @@
-"""`session_read` in MCP's terms: its definition, and the result of a call."""
+"""Adapts `session_read` to MCP: the tool's definition and the result of a call."""
 
 import logging
 
@@ -18,7 +18,7 @@ log = logging.getLogger("pi-lsp")
 def definition() -> types.Tool:
     parameters = schema()
     description = parameters.pop("description")
-    # Not read-only, since `export` writes a file.
+    # The tool is not marked read-only, since `export` writes a file.
     hints = types.ToolAnnotations(destructive_hint=False, open_world_hint=False)
     return types.Tool(
         name=TOOL_NAME, title="Read Pi sessions", description=description, input_schema=parameters, annotations=hints
@@ -26,30 +26,29 @@ def definition() -> types.Tool:
 
 
 def answer(caller: Caller, call: object) -> types.CallToolResult:
-    """A failure is a result too: a protocol error may never reach the model."""
+    """Run a call. A failure is returned as a result, because a protocol error may never reach the model."""
     try:
-        read = _perform(caller, call)
+        tool_answer = _perform(caller, call)
     except PiLspError as error:
         return _result(str(error), failed=True)
     except Exception as error:
         log.exception("A call failed")
-        return _result(
-            f"pi-lsp failed on this call: {type(error).__name__}\nThe server's log has the traceback.", failed=True
-        )
-    return _result(read.text, failed=read.failed)
+        message = f"pi-lsp failed on this call: {type(error).__name__}\nThe server's log has the traceback."
+        return _result(message, failed=True)
+    return _result(tool_answer.text, failed=tool_answer.failed)
 
 
 def _perform(caller: Caller, call: object) -> ToolAnswer:
     try:
-        read = session_read(caller, call)
+        tool_answer = session_read(caller, call)
     finally:
         caller.store.remember()
     let_the_cache_catch_up(caller)
     for warning in (*caller.store.config_warnings, *caller.warnings):
         log.warning(printable(warning))
-    return read
+    return tool_answer
 
 
 def _result(text: str, *, failed: bool) -> types.CallToolResult:
-    # A lone surrogate would end the SDK's writer, and the server with it.
+    # A lone surrogate would crash the SDK's writer, and the server with it.
     return types.CallToolResult(content=[types.TextContent(text=printable(text))], is_error=failed)

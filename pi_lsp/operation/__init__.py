@@ -1,1 +1,1 @@
-"""What all operations share: their parameters, their registry, and the caller that runs them."""
+"""The parts that all operations share: parameters, the registry, and the caller that runs them."""

@@ -1,4 +1,4 @@
-"""Whoever runs an operation: what they can see, and where their warnings and progress go."""
+"""The context in which an operation runs."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -16,29 +16,32 @@ if TYPE_CHECKING:
     from pi_lsp.activity.checks.checkers import Checkers
     from pi_lsp.document.tool_summaries import ToolSummaries
 
-_PROBLEMS_WARNED_OF = 10
+_MAX_PROBLEM_WARNINGS = 10
 
 progress_listener: ContextVar[Callable[[str], None] | None] = ContextVar("progress_listener", default=None)
 
 
 class OpenedReference(NamedTuple):
+    """The session that a reference names. `part` is the turns or the entry that it names, or is empty."""
+
     session: Session
     part: str
-    """The turns or the entry that the reference names, if any."""
 
 
 class Caller:
+    """Whoever runs an operation. It knows what they may read, and collects their warnings and progress."""
+
     def __init__(self, store: Store, current: Session | None = None) -> None:
         self.store = store
         self.current = current
-        """The session in the editor, whose buffer may be ahead of the disk."""
+        """This is the session open in the editor, whose buffer may be newer than the file."""
         self.warnings: list[str] = []
         self.opened: list[Session] = []
-        """The sessions that it has named, which any part of an answer may quote."""
+        """Any part of an answer may quote these sessions."""
         self.readable_folders: list[str] | None = None
-        """The only ones whose files it may be shown. None for a person, who can read any."""
+        """An agent is shown files only from these folders. This is None for a person, who may read any file."""
         self.unindexed_bytes = 0
-        """How much a search had to scan. Each front end has its own way to let the index catch up."""
+        """A search had to scan this many bytes. Each front end has its own way to update the index afterwards."""
 
     def open(self, reference: str) -> OpenedReference:
         if self.current and is_same_file(reference, self.current.path):
@@ -52,7 +55,7 @@ class Caller:
     def may_read(self, path: str) -> bool:
         if self.readable_folders is None:
             return True
-        return "\0" not in path and any(is_beneath(os.path.realpath(path), top) for top in self.readable_folders)
+        return "\0" not in path and any(is_beneath(os.path.realpath(path), folder) for folder in self.readable_folders)
 
     def summaries(self) -> "ToolSummaries":
         from pi_lsp.document.tool_summaries import DIALOGUE_CHARS, ToolSummaries
@@ -68,11 +71,11 @@ class Caller:
         return checkers_with(self.store.config.checks)
 
     def warn_of(self, problems: Sequence[Problem]) -> None:
-        self.warnings += map(str, problems[:_PROBLEMS_WARNED_OF])
-        if (more := len(problems) - _PROBLEMS_WARNED_OF) > 0:
+        self.warnings += map(str, problems[:_MAX_PROBLEM_WARNINGS])
+        if (more := len(problems) - _MAX_PROBLEM_WARNINGS) > 0:
             self.warnings.append(f"{more} more problems; `pi-lsp check` lists them all")
 
     def progress(self, text: str) -> None:
-        """Of work that takes long. It goes to the listener of the request, unless a front end overrides this."""
+        """Report the progress of slow work to the request's listener. A front end may override this."""
         if listener := progress_listener.get():
             listener(text)

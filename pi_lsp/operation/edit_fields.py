@@ -11,8 +11,8 @@ from pi_lsp.session.session import Session
 
 
 def edit_data(session: Session, edit: Edit) -> Json:
-    how = {"file": edit.file, "tool": edit.made.call.name, "nested": edit.made.is_nested, "diff": edit.diff}
-    return place(session, edit.made.entry) | how | {"change": edit.file_edit.kind.value}
+    details = {"file": edit.file, "tool": edit.made.call.name, "nested": edit.made.is_nested, "diff": edit.diff}
+    return place(session, edit.made.entry) | details | {"change": edit.file_edit.kind.value}
 
 
 def unseen_data(unseen: Iterable[UnseenChange]) -> list[Json]:

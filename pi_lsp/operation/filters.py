@@ -1,4 +1,4 @@
-"""The parameters that narrow a question about many sessions, named and read alike by every operation."""
+"""The parameters that narrow down a query over many sessions. Every operation names and reads them the same way."""
 
 import time
 from typing import Annotated, Protocol
@@ -28,6 +28,8 @@ Within = Annotated[str, Option("only these sessions, separated by commas", cli="
 
 
 class FilterParams(Protocol):
+    """The parameters of any operation that filters sessions."""
+
     @property
     def cwd(self) -> str: ...
     @property
@@ -46,7 +48,7 @@ def filters_in(store: Store, params: FilterParams) -> Filters:
 
 
 def agent_that_is_on(store: Store, name: str) -> str:
-    """To filter by one that is off would find nothing, and not say why."""
+    """Return the name, or raise if that agent is off, since filtering by it would silently find nothing."""
     if name and known_agent(name).name in store.config.agents_off:
         agent = agent_named(name)
         raise PiLspError(f"{agent.title} is off, so its sessions are not read.", how_to_turn_on([agent]))
@@ -54,15 +56,12 @@ def agent_that_is_on(store: Store, name: str) -> str:
 
 
 def in_words(params: FilterParams) -> str:
-    """Such as `in /src/shop since 7d ago`; empty without a filter."""
-    folder = (
-        params.cwd.replace(WHOLE_PROJECT, "the project of ", 1) if params.cwd.startswith(WHOLE_PROJECT) else params.cwd
-    )
-    agent = agent_named(params.agent).title
+    """Describe the filters, as in `in /src/shop since 7d ago`. The text is empty if there are none."""
+    is_project = params.cwd.startswith(WHOLE_PROJECT)
     named = {
-        "of": agent,
+        "of": agent_named(params.agent).title,
         "of source": params.source,
-        "in": folder,
+        "in": params.cwd.replace(WHOLE_PROJECT, "the project of ", 1) if is_project else params.cwd,
         "since": spoken(params.since),
         "until": spoken(params.until),
     }
@@ -73,13 +72,12 @@ def no_match(params: FilterParams, session_count: int) -> str:
     sessions = words.count(session_count, "session")
     if params.since or params.until:
         return f"No match {in_words(params)}, in {sessions}."
-    return (
-        f"No match in {sessions} of {agent_named(params.agent).title}." if params.agent else f"No match in {sessions}."
-    )
+    of_agent = f" of {agent_named(params.agent).title}" if params.agent else ""
+    return f"No match in {sessions}{of_agent}."
 
 
 def files_to_search(store: Store, listing: Listing, within: str, filters: Filters) -> list[Card]:
-    """Newest first. A path means that file alone, and any other name a session with its copies."""
+    """Return the logs to search, newest first. A path means that file alone; another name includes its copies."""
     named: set[Card] = set()
     for name in split_names(listing, within):
         card = card_of(store, listing, name)

@@ -1,4 +1,4 @@
-"""What an operation is. Its flags, its view's arguments and its part of the tool's schema all derive from it."""
+"""Defines an operation. Its command-line flags, view arguments and tool schema all derive from its parameters."""
 
 from collections.abc import Callable, Iterator, Mapping
 from typing import Annotated, Any, Literal, NamedTuple, Protocol, get_args, runtime_checkable
@@ -10,11 +10,12 @@ from pi_lsp.operation.caller import Caller
 
 _LARGEST_NUMBER = (1 << 31) - 1
 
-
 KeyedFrontEnd = Literal["tool", "lsp"]
 
 
 class OperationResult(Protocol):
+    """The result of an operation, which can be shown as a document or as JSON."""
+
     def document(self) -> Document: ...
 
     def data(self) -> Json: ...
@@ -22,7 +23,7 @@ class OperationResult(Protocol):
 
 @runtime_checkable
 class Verbatim(Protocol):
-    """A result that is a file's content. A pipe and an editor get its very bytes, and the caption apart from them."""
+    """A result that is a file's content. A pipe or an editor gets the exact bytes, and the caption separately."""
 
     @property
     def caption(self) -> str: ...
@@ -31,36 +32,39 @@ class Verbatim(Protocol):
 
 
 class Option(NamedTuple):
-    """Goes with a parameter's type, in `Annotated`. A front end offers the parameter only if it is named for it."""
+    """The `Annotated` metadata of a parameter. A front end offers the parameter only if it has a name for it here.
+
+    `cli` is written as in a usage line: `--limit N`, `-o --output FILE`, `--all`, `SESSION` or `[TURNS]`. `tool` is the
+    key in a `session_read` call and `lsp` the key in a command's argument; aliases may follow, separated by spaces.
+    `tool_help` replaces `help` where the tool reads the value differently.
+    """
 
     help: str
     cli: str = ""
-    """As in a usage line: `--limit N`, `-o --output FILE`, `--all`, `SESSION` or `[TURNS]`."""
     tool: str = ""
     lsp: str = ""
-    """Its key in a `session_read` call, and in a command's argument. Further keys, after a space, mean the same."""
     choices: tuple[str, ...] = ()
     minimum: int = 1
     example: str = ""
     tool_help: str = ""
-    """In place of `help`, where the tool reads the value differently."""
 
 
 class Parameter(NamedTuple):
+    """One parameter of an operation. `kind` is `str`, `bool`, `int` or, on the command line only, `float`."""
+
     name: str
     kind: type
-    """`str`, `bool`, `int` or, on the command line alone, `float`."""
     option: Option
     is_required: bool
     default: Any
 
     def with_default(self, text: str = "") -> str:
-        """Its help, or another text, and the default if that says something."""
+        """Return the help, or `text` if given, followed by the default value unless that is empty, zero or false."""
         text = text or self.option.help
         return f"{text} ({self.default})" if self.default else text
 
     def unmet_requirement(self, value: object) -> str:
-        """What the value would have to be, such as "a whole number from 1". Empty if the value is valid."""
+        """Return what the value must be, such as "a whole number from 1", or an empty string if it is valid."""
         option = self.option
         if option.choices:
             return "" if value in option.choices else f"one of: {', '.join(option.choices)}"
@@ -71,13 +75,14 @@ class Parameter(NamedTuple):
 
 
 class Operation(NamedTuple):
+    """An action that front ends can run. `params` is the NamedTuple class of its parameters."""
+
     params: Any
-    """A NamedTuple of its parameters."""
     run: Callable[[Caller, Any], OperationResult]
     failed: Callable[[Any], bool] = lambda result: False
-    """Whether a result makes the command line exit with 1."""
+    """If this returns True for a result, the command exits with status 1."""
     advice_on_stray_words: Callable[[Mapping[str, object], list[str]], str] = lambda values, stray: ""
-    """For a command line with more words than the command takes."""
+    """This returns a hint for a command line with more arguments than the command takes."""
 
     @property
     def parameters(self) -> list[Parameter]:
@@ -96,10 +101,10 @@ class Operation(NamedTuple):
         return self.run(caller, self.params(**values))
 
     def keyed(self, front_end: KeyedFrontEnd) -> Iterator[tuple[str, Parameter]]:
-        return ((key, one) for one in self.parameters for key in getattr(one.option, front_end).split())
+        return ((key, param) for param in self.parameters for key in getattr(param.option, front_end).split())
 
     def values_in(self, arguments: Json, front_end: KeyedFrontEnd) -> Json:
-        """By parameter. Of two keys for one, its own wins."""
+        """Return the arguments by parameter name. A parameter's main key wins over its aliases."""
         values: Json = {}
         for key, parameter in self.keyed(front_end):
             if key in arguments:
@@ -111,7 +116,7 @@ class Operation(NamedTuple):
 
 
 def needed(value: str | None, parameter: str) -> str:
-    """For a parameter that a reference can stand in for."""
+    """Return the value or raise. Use this for a required parameter that a reference can also supply."""
     if not value:
         raise MissingParameterError(parameter)
     return value

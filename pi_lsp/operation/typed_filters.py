@@ -1,4 +1,4 @@
-"""Filters as they are typed among the words: `since:7d`, `until:2026-03-14`, `cwd:.`, `agent:codex`."""
+"""Parses filters that are typed into a query: `since:7d`, `until:2026-03-14`, `cwd:.`, `agent:codex`."""
 
 import os
 from typing import NamedTuple
@@ -11,6 +11,8 @@ _AGENT = lazy_regex(r"(?<!\S)agent:(\S+)\s?")
 
 
 class TypedQuery(NamedTuple):
+    """A query split into its search words and its filters."""
+
     words: str
     cwd: str = ""
     since: str = ""
@@ -19,18 +21,18 @@ class TypedQuery(NamedTuple):
 
 
 def with_filters_apart(text: str, workspace: str) -> TypedQuery:
-    """A relative folder starts at the workspace."""
+    """Split the filters from the words. A relative folder is resolved against the workspace."""
     values = {name: value.strip('"') for name, value in _FILTER.findall(text)}
     if (folder := values.get("cwd")) and os.path.isdir(local := os.path.join(workspace, os.path.expanduser(folder))):
         values["cwd"] = os.path.normpath(local)
     text = _FILTER.sub("", text)
     for typed in _AGENT.finditer(text):
-        if agent := _agent_meant(typed[1]):
+        if agent := _agent_with_prefix(typed[1]):
             return TypedQuery(text[: typed.start()] + text[typed.end() :], **values, agent=agent)
     return TypedQuery(text, **values)
 
 
-def _agent_meant(typed: str) -> str:
-    """The start of a name will do. Anything else is a word to look for: sessions are full of such as `agent:main`."""
+def _agent_with_prefix(typed: str) -> str:
+    """Return the agent whose name starts so, or "". Other text, such as the common `agent:main`, is a search word."""
     names = [name for name in AGENTS if name.startswith(typed.lower())]
     return names[0] if len(names) == 1 else ""

@@ -1,4 +1,4 @@
-"""A `session_read` call from the command line, which is how the Pi extension makes it."""
+"""Runs a `session_read` call from the command line, which is how the Pi extension calls it."""
 
 import json
 import sys
@@ -15,11 +15,15 @@ _EXAMPLE = """Write it like this: pi-lsp tool '{"action": "find", "query": "rece
 
 
 class ToolParams(NamedTuple):
+    """The parameters of `tool`."""
+
     call: Annotated[str, Option("the call; - reads it from standard input", cli="[JSON]")] = ""
     schema: Annotated[bool, Option("print the JSON Schema of a call", cli="--schema")] = False
 
 
 class Schema(NamedTuple):
+    """The result of `tool --schema`."""
+
     value: Json
     failed: bool = False
 

@@ -1,4 +1,4 @@
-"""`source` in a call that names sessions: it decides between a main session and a subagent's."""
+"""Applies `source` to the session names in a call, to choose between a main session and a subagent's."""
 
 from pi_lsp.errors import AmbiguousError, NotFoundError, PiLspError
 from pi_lsp.family.names import card_of
@@ -7,19 +7,19 @@ from pi_lsp.store.references import find_session, parse_reference, split_names
 from pi_lsp.store.store import Store
 
 
-def names_within(store: Store, names: str, source: str) -> str:
+def names_in_source(store: Store, names: str, source: str) -> str:
     listing = store.listing()
-    return ",".join(_name_within(store, listing, name, source) for name in split_names(listing, names))
+    return ",".join(_name_in_source(store, listing, name, source) for name in split_names(listing, names))
 
 
-def _name_within(store: Store, listing: Listing, name: str, source: str) -> str:
+def _name_in_source(store: Store, listing: Listing, name: str, source: str) -> str:
     try:
         if listing.source_of(card_of(store, listing, name)) == source:
             return name
     except AmbiguousError:
         pass
     except PiLspError:
-        return name  # the action words that itself, or knows the name in another way
+        return name  # the action reports the error itself, or resolves the name in another way
     stamps = {card.path: card.stamp for card in listing.files if listing.source_of(card) == source}
     reference = parse_reference(name)
     card = find_session(Listing(listing.catalog, listing.roots, stamps), store.project(), reference.session)

@@ -1,5 +1,5 @@
 """Finds credentials in text: by their shape, by the name they are given, or by where they stand.
 
-Every rule takes linear time. A pattern that can fail after a long stretch bounds that stretch, or else takes the
-stretch whole and leaves the verdict to a function.
+Every rule takes linear time. A pattern that can fail after a long run of text either limits the run's length, or
+matches the whole run and lets a function decide.
 """

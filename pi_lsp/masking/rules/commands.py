@@ -1,11 +1,11 @@
-"""Passwords that a program takes by a short flag or by position, also in SQL or a call. Long flags are settings."""
+"""Finds passwords passed by a short flag, by position, in SQL or in a call. `settings.py` handles long flags."""
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from pi_lsp.base.patterns import lazy_regex
-from pi_lsp.masking.rules.cues import places
+from pi_lsp.masking.rules.cues import find_all
 from pi_lsp.masking.rules.span import PASSWORD, CredentialSpan
 from pi_lsp.masking.rules.values import is_a_stand_in
 
@@ -34,7 +34,7 @@ _PROGRAMS = (
     _program("smbclient rpcclient", rf"-U ?{_AFTER_USER}"),
     _program("lftp", rf"-u [^\s,]{{1,99}},{_WORD}"),
     _program("mysql mysqldump mysqladmin mysqlimport mysqlcheck mysqlsh mariadb mariadb-dump 7z 7za", f"-p{_WORD}"),
-    # What follows its own flags is another program's, and `ssh -p` takes a port.
+    # The arguments after sshpass's own flags belong to another program, and `ssh -p` takes a port.
     _program("sshpass", f"-p *{_WORD}", arguments=rf"(?: -[ve])* -p *{_WORD}"),
     _program("redis-cli valkey-cli keydb-cli", f"(?:-a|AUTH|auth) +{_WORD}"),
     _program("mongo mongosh mongodump mongorestore mongoexport mongoimport twine cqlsh", f"-p +{_WORD}"),
@@ -60,7 +60,7 @@ _OTHER_FORMS = (
     (("IDENTIFIED ", "' identified ", "PASSWORD '", "with password '"), _SQL),
     (("auth=(", "BasicAuth(", ".login("), _USER_AND_PASSWORD),
 )
-"""Each with what a text must hold for it to be worth a search."""
+"""Each pattern runs only on a text that contains one of its cues."""
 
 
 def find(text: str) -> Iterator[CredentialSpan]:
@@ -71,18 +71,18 @@ def find(text: str) -> Iterator[CredentialSpan]:
 
 
 def _matches(text: str) -> Iterator[re.Match[str]]:
-    """The last group of each is the password."""
-    read_up_to: dict[str, int] = {}
-    for start, name in places(text, _PROGRAM_BY_NAME):
+    """Yield matches whose last group is the password."""
+    scanned_to: dict[str, int] = {}
+    for start, name in find_all(text, _PROGRAM_BY_NAME):
         end = start + len(name)
         end += len(".exe") if text.startswith(".exe", end) else 0
-        if not text.startswith(" ", end) or start < read_up_to.get(name, 0) or not _WORD_START.match(text, start):
+        if not text.startswith(" ", end) or start < scanned_to.get(name, 0) or not _WORD_START.match(text, start):
             continue
         program = _PROGRAM_BY_NAME[name]
         if arguments := program.arguments.match(text, end):
             if any(map(arguments[0].lower().__contains__, _BEFORE_A_PASSWORD)):
                 yield from program.password.finditer(text, *arguments.span())
-            read_up_to[name] = arguments.end()
+            scanned_to[name] = arguments.end()
     for cues, pattern in _OTHER_FORMS:
         if any(map(text.__contains__, cues)):
             yield from pattern.finditer(text)

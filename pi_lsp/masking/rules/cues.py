@@ -1,4 +1,4 @@
-"""Fast ways to the few places in a text at which a rule has work."""
+"""Fast searches for cues: literal strings that mark the few places in a text where a rule can match."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -6,12 +6,12 @@ from itertools import groupby
 
 
 def any_of(literals: Iterable[str]) -> str:
-    """The longest that matches. It is a tree, because a flat alternation would try each of them at every position."""
-    return _tree(sorted(set(literals))) or "(?!)"
+    """Return a regex for the longest matching literal. It is a trie, as a flat alternation tries each everywhere."""
+    return _trie_pattern(sorted(set(literals))) or "(?!)"
 
 
-def places(text: str, literals: Iterable[str]) -> list[tuple[int, str]]:
-    """Where each stands, in order. This is as quick as a pattern of a hundred of them, and needs no compiling."""
+def find_all(text: str, literals: Iterable[str]) -> list[tuple[int, str]]:
+    """Return every (position, literal) in order. For 100 literals this is as fast as a regex, with no compiling."""
     found = []
     for literal in filter(text.__contains__, literals):
         position = -1
@@ -21,9 +21,9 @@ def places(text: str, literals: Iterable[str]) -> list[tuple[int, str]]:
 
 
 def lines_with(text: str, literals: Iterable[str]) -> Iterator[tuple[int, int]]:
-    """The start and the end of each line that holds one."""
+    """Yield the start and end of each line that contains one of the literals."""
     end = -1
-    for position, _ in places(text, literals):
+    for position, _ in find_all(text, literals):
         if position > end:
             end = line_end(text, position)
             yield text.rfind("\n", 0, position) + 1, end
@@ -34,14 +34,14 @@ def line_end(text: str, position: int) -> int:
     return len(text) if end < 0 else end
 
 
-def lowered(text: str) -> str:
-    """With every character in its place. A pattern that ignores case is sought many times slower."""
+def lowercase(text: str) -> str:
+    """Return the text in lower case with the same offsets. A case-insensitive regex is many times slower."""
     return text.replace("İ", "I").lower()  # the only letter whose lower case is longer
 
 
-def _tree(literals: list[str]) -> str:
+def _trie_pattern(literals: list[str]) -> str:
     by_first = groupby(filter(None, literals), key=lambda literal: literal[0])
-    branches = [re.escape(first) + _tree([literal[1:] for literal in group]) for first, group in by_first]
+    branches = [re.escape(first) + _trie_pattern([literal[1:] for literal in group]) for first, group in by_first]
     if branches and "" in literals:
         branches.append("")
     return f"(?:{'|'.join(branches)})" if len(branches) > 1 else "".join(branches)

@@ -1,4 +1,4 @@
-"""Files in which a credential is known by its position: .netrc, .pgpass, password hashes and Kubernetes' Secrets."""
+"""Finds credentials by their position in known file formats: .netrc, .pgpass, password hashes, Kubernetes Secrets."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -9,7 +9,7 @@ from pi_lsp.masking.rules.values import is_a_stand_in
 
 KUBERNETES_SECRET = "Kubernetes Secret"
 
-_GAP = r"(?>(?:\s|\\[nt]|(?<=\s)(?:[+-]|\d{1,6}[\t→ ])){1,40})"  # a listing numbers its lines, and a diff signs them
+_GAP = r"(?>(?:\s|\\[nt]|(?<=\s)(?:[+-]|\d{1,6}[\t→ ])){1,40})"  # allows for line numbers and diff markers
 _NETRC = lazy_regex(
     rf"""(?:machine{_GAP}\S{{1,200}}?|default){_GAP}(?:(?:login|account|port){_GAP}\S{{1,200}}?{_GAP}){{1,3}}"""
     rf"""password{_GAP}"?((?<=")[^"\n]+|[^\s"'\\]+)"""
@@ -47,9 +47,9 @@ def find(text: str) -> Iterator[CredentialSpan]:
 
 
 def _values_of_secrets(text: str) -> Iterator[tuple[int, int]]:
-    """A ConfigMap beside a Secret has `data` too."""
-    borders = [0, *(match.start() for match in _NEXT_OBJECT.finditer(text)), len(text)]
-    for start, end in pairwise(borders):
+    """Yield the spans of the values in Secret objects only, since a ConfigMap has a `data` field too."""
+    boundaries = [0, *(match.start() for match in _NEXT_OBJECT.finditer(text)), len(text)]
+    for start, end in pairwise(boundaries):
         if _IS_A_SECRET.search(text, start, end):
             yield from _yaml_values(text, start, end)
             for data in _JSON_DATA.finditer(text, start, end):
@@ -62,8 +62,8 @@ def _yaml_values(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
         indent = len(line["indent"])
         if data_indent is not None and indent > data_indent:
             value = line["value"].partition(" #")[0].rstrip()
-            quotes = 1 if value.startswith(("'", '"')) else 0
+            quote_length = 1 if value.startswith(("'", '"')) else 0
             if not value.startswith("#"):
-                yield line.start("value") + quotes, line.start("value") + len(value) - quotes
+                yield line.start("value") + quote_length, line.start("value") + len(value) - quote_length
         elif line["name"]:
             data_indent = indent if line["name"] in ("data", "stringData") else None

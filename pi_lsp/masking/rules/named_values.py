@@ -1,4 +1,4 @@
-"""Whether a value under a telling name is a credential. The less the name tells, the more the value has to."""
+"""Decides whether a named value is a credential. The weaker the name, the more the value must look like one."""
 
 from enum import Enum, auto
 
@@ -7,17 +7,17 @@ from pi_lsp.masking.rules import values
 from pi_lsp.masking.rules.names import NameStrength
 
 
-class ValuePosition(Enum):
-    """What else than a credential could stand where the value does."""
+class ValueContext(Enum):
+    """The syntax around a value, which determines what the value could be other than a credential."""
 
     LITERAL = auto()
-    """Nothing: it is in quotes or in an element, or is assigned as in a shell."""
+    """The value is plain data: it is quoted, inside an XML element, or assigned as in a shell."""
     LINE_END = auto()
-    """It is unquoted and nothing follows: a value in YAML, but a variable in Python."""
+    """The value is unquoted and ends its line. That is data in YAML, but a variable in Python."""
     EXPRESSION = auto()
-    """Any piece of code."""
+    """The value could be any piece of code."""
     NEARBY = auto()
-    """Anything: it merely follows the name, in a sentence or a list of arguments."""
+    """The value could be anything. It merely follows the name in a sentence or an argument list."""
 
 
 _SHORTEST = {NameStrength.SURE: 4, NameStrength.PARTIAL: 6, NameStrength.LIKELY: 7, NameStrength.FAINT: 10}
@@ -40,29 +40,29 @@ _TERM_WITH_DIGITS = lazy_regex(
     r"(?i:(?:sha|[hre]s|aes|p)(?:256|384|512)|(?:base|u?int)(?:8|16|32|64)|(?:ed|x)(?:25519|448)|x509|pkcs(?:7|8|12)"
     r"|argon2(?:id)?|pbkdf2|float(?:32|64)|k8s|e2e|i18n|utf8|oauth2|1password|sha1|md5|b64)(?!\d)|(?<=[a-z_])V\d\b"
 )
-_ENDS_OF_TYPES = ("Array", "Hash", "String", "Bytes", "Buffer", "Digest", "Key")
+_TYPE_SUFFIXES = ("Array", "Hash", "String", "Bytes", "Buffer", "Digest", "Key")
 _PHRASE = lazy_regex(r"[a-z]+(?:-[a-z]+){2,}")
 
 
-def is_a_credential(value: str, sign: NameStrength, place: ValuePosition) -> bool:
-    if len(value) < _SHORTEST[sign] or values.is_a_stand_in(value) or values.is_a_location(value):
+def is_a_credential(value: str, strength: NameStrength, context: ValueContext) -> bool:
+    if len(value) < _SHORTEST[strength] or values.is_a_stand_in(value) or values.is_a_location(value):
         return False
     if " " in value:
-        return sign is NameStrength.SURE and place is ValuePosition.LITERAL and _is_a_passphrase(value)
-    if sign is NameStrength.FAINT:
-        return _is_a_key_whatever_its_name(value, place)
-    if place is ValuePosition.NEARBY:
-        is_guessed = sign is not NameStrength.LIKELY and is_like_a_password(value)
+        return strength is NameStrength.SURE and context is ValueContext.LITERAL and _is_a_passphrase(value)
+    if strength is NameStrength.FAINT:
+        return _is_a_key_whatever_its_name(value, context)
+    if context is ValueContext.NEARBY:
+        is_guessed = strength is not NameStrength.LIKELY and is_like_a_password(value)
         return (is_guessed or is_generated(value)) and not _COMPOSED.search(value)
     if is_generated(value) or is_like_a_password(value) or _is_a_long_number_or_phrase(value):
         return True
-    if sign is NameStrength.PARTIAL:
-        return place is ValuePosition.LITERAL and value.isalpha() and not _is_like_a_variable(value)
-    return sign is NameStrength.SURE and _could_be_a_weak_password(value, place)
+    if strength is NameStrength.PARTIAL:
+        return context is ValueContext.LITERAL and value.isalpha() and not _is_like_a_variable(value)
+    return strength is NameStrength.SURE and _could_be_a_weak_password(value, context)
 
 
 def is_code(unquoted: str) -> bool:
-    """A call, an index, a member or a type, which says where the credential comes from."""
+    """Return True for a call, index, member access or type. Such code only says where a credential comes from."""
     code = _CODE.fullmatch(unquoted)
     if not code:
         return unquoted.startswith(("(", "[", "{")) and not values.looks_random(unquoted)
@@ -75,31 +75,31 @@ def is_code(unquoted: str) -> bool:
         return False
     if code["opens"] or not names.isidentifier():
         return len(names) < _SHORTEST_KEY or not values.looks_random(names)
-    is_a_name = len(values.words_of(names)) > 1 or names.endswith(_ENDS_OF_TYPES)
+    is_a_name = len(values.words_of(names)) > 1 or names.endswith(_TYPE_SUFFIXES)
     return unquoted.endswith("?") or (terms > 0 and is_a_name and values.is_only_words(names))
 
 
-def _is_a_key_whatever_its_name(value: str, place: ValuePosition) -> bool:
+def _is_a_key_whatever_its_name(value: str, context: ValueContext) -> bool:
     if values.is_an_id(value) or _COMPOSED.search(value):
         return False
     has_both_cases = value not in (value.lower(), value.upper())
-    is_short_and_random = has_both_cases and value.isalnum() and values.looks_random(value)
-    return is_generated(value) or (place is ValuePosition.LITERAL and is_short_and_random and is_like_a_password(value))
+    is_random_word = has_both_cases and value.isalnum() and values.looks_random(value)
+    return is_generated(value) or (context is ValueContext.LITERAL and is_random_word and is_like_a_password(value))
 
 
-def _could_be_a_weak_password(value: str, place: ValuePosition) -> bool:
-    if place is ValuePosition.LITERAL:
+def _could_be_a_weak_password(value: str, context: ValueContext) -> bool:
+    if context is ValueContext.LITERAL:
         return True
     if value.isdigit() or values.is_only_words(value):
-        return place is ValuePosition.LINE_END and not _is_like_a_variable(value)
+        return context is ValueContext.LINE_END and not _is_like_a_variable(value)
     return True
 
 
 def _is_a_long_number_or_phrase(value: str) -> bool:
-    return is_a_phrase(value) or (value.isdigit() and values.is_distinctive(value))
+    return is_a_hyphenated_phrase(value) or (value.isdigit() and values.is_distinctive(value))
 
 
-def is_a_phrase(value: str) -> bool:
+def is_a_hyphenated_phrase(value: str) -> bool:
     return len(value) >= _SHORTEST_KEY and bool(_PHRASE.fullmatch(value))
 
 
@@ -118,24 +118,24 @@ def is_like_a_password(value: str) -> bool:
 
 
 def has_a_digit_in_a_word(value: str) -> bool:
-    """Terms such as `sha256` aside."""
+    """Return True if letters and digits are mixed, not counting technical terms such as `sha256`."""
     return bool(_DIGIT_IN_A_WORD.search(value) and _DIGIT_IN_A_WORD.search(_TERM_WITH_DIGITS.sub("_", value)))
 
 
 def is_a_technical_name(value: str) -> bool:
-    """Such as `PBKDF2-HMAC-SHA256`: known terms and plain words, joined by hyphens."""
+    """Return True for known terms and plain words joined by hyphens, such as `PBKDF2-HMAC-SHA256`."""
     parts = value.split("-")
     terms = [part for part in parts if _TERM_WITH_DIGITS.fullmatch(part)]
     return bool(terms) and all(part in terms or part.isalpha() for part in parts)
 
 
 def _is_a_passphrase(value: str) -> bool:
-    """Not a label or a message, which a form has under the same names."""
-    return value.isascii() and not _SENTENCE.match(value) and not values.speaks_of_credentials(value)
+    """Return False for a label or a message, which a form stores under the same names as a passphrase."""
+    return value.isascii() and not _SENTENCE.match(value) and not values.mentions_credentials(value)
 
 
 def _is_like_a_variable(value: str) -> bool:
     if "-" in value:
         return False
     has_several_words = len(values.words_of(value)) > 1
-    return has_several_words or values.speaks_of_credentials(value) or len(value) < values.SHORTEST_DISTINCTIVE
+    return has_several_words or values.mentions_credentials(value) or len(value) < values.SHORTEST_DISTINCTIVE

@@ -1,4 +1,4 @@
-"""How surely the name of a setting, a flag or a field says that its value is a credential."""
+"""Rates how strongly the name of a setting, flag or field suggests that its value is a credential."""
 
 from enum import IntEnum, auto
 from functools import lru_cache
@@ -9,24 +9,20 @@ from pi_lsp.masking.rules.values import words_of
 
 
 class NameStrength(IntEnum):
-    """How surely a name says that a value is a credential, from the least to the most."""
+    """How strongly a name suggests that its value is a credential, from weakest to strongest."""
 
     NONE = 0
-    FAINT = auto()
-    """Such as `key`, which most often is a map's."""
-    LIKELY = auto()
-    """Such as `token` or `MAPS_KEY`."""
-    PARTIAL = auto()
-    """Such as `passwordForDb`, but also `passwordStrength`."""
-    SURE = auto()
-    """Such as `password` or `apiKey`."""
+    FAINT = auto()  # `key`, which is usually the key of a map
+    LIKELY = auto()  # `token`, `MAPS_KEY`
+    PARTIAL = auto()  # `passwordForDb`, but also `passwordStrength`
+    SURE = auto()  # `password`, `apiKey`
 
 
 CUE_SOURCE = r"p(?:ass|w|sk|at\b)|s(?:ecret|ig(?:nature)?=|alt)|key|token|a(?:uth|ccess)|c(?:red|ontrase)|refresh"
 CUE = lazy_regex(CUE_SOURCE)
-"""Every telling name holds one, in lower case."""
+"""Every name that suggests a credential contains a match of this, once it is in lower case."""
 NOUNS = ("pass", "pw", "secret", "token", "key", "cred")
-"""The start of each word for a credential. A heading or a command that names one holds one of these."""
+"""A heading or a command that names a credential contains one of these word stems."""
 
 _SURE = lazy_regex(
     r"(?:pass_?(?:word|wd|phrase|code)|secret|contrase_?[nñ]_?a|(?:db|database|key|store|ssh|require)pass|masterauth"
@@ -37,7 +33,7 @@ _LIKELY = lazy_regex(
     r"(?:token|(?:^|_)(?:pass|pw|psk|auth|creds?|credentials?|pat)|key_data)$|^(?:access|refresh)$|(?:^|_)token_"
 )
 _FAINT = lazy_regex(r"(?:^|_)(?:keys?|tokens|salt)$|^sig$|^x_(?:amz|goog)_signature$")
-_WITHIN = lazy_regex(r"passw(?:or)?d|secret|(?:api|auth|access|private)_?key")
+_PARTIAL = lazy_regex(r"passw(?:or)?d|secret|(?:api|auth|access|private)_?key")
 _OTHER_KEYS = frozenset(
     """pub public publishable site cache idempotency dedup dedupe foreign sort partition row routing object host
     session storage query group lookup unique input""".split()  # noqa: SIM905
@@ -49,7 +45,7 @@ _PROPERTIES = frozenset(
     size policy strength mode kind format prefix header provider source status error message hint
     location""".split()  # noqa: SIM905
 )
-"""As the last word of a name, they make it that of something about a credential."""
+"""A name that ends in one of these words refers to a property of a credential, not to the credential."""
 _VARIANTS = frozenset(
     {"prod", "production", "dev", "staging", "test", "live", "old", "new", "value", "base", "b", "confirm", "raw"}
 )
@@ -64,18 +60,18 @@ _WORDS_FOR_OTHER_THINGS = frozenset(
 
 
 def names_something_else(label: str) -> bool:
-    """Whether a value under this label is no credential, however much it looks like one."""
+    """Return True if a value with this label is not a credential, however much it looks like one."""
     words = [word for word in words_of(label) if not word.isdigit()]
     return bool(words) and words[-1] in _WORDS_FOR_OTHER_THINGS
 
 
 def names_a_password(name: str) -> bool:
-    """People choose those, so an ordinary word can be one."""
+    """Return True for the name of a password. People choose passwords, so an ordinary word can be one."""
     return sign_of(name) is NameStrength.SURE and ("pass" in name.lower() or "pw" in name.lower())
 
 
-def sign_of_any_word(label: str) -> NameStrength:
-    """Of a few words such as "Password field", or of a placeholder such as `YOUR_TOKEN_HERE`."""
+def label_strength(label: str) -> NameStrength:
+    """Rate a label such as "Password field" or `YOUR_TOKEN_HERE` by its strongest word or pair of words."""
     words = words_of(label)
     return max(map(sign_of, ["", *words, *map("_".join, pairwise(words))]))
 
@@ -85,20 +81,20 @@ def sign_of(name: str) -> NameStrength:
     words = list(words_of(name))
     while words and (words[-1].isdigit() or words[-1] in _VARIANTS):
         words.pop()
-    plain = "_".join(words)
-    if plain.endswith("secret_id") or name.endswith("SESSION_KEY"):
+    snake_case = "_".join(words)
+    if snake_case.endswith("secret_id") or name.endswith("SESSION_KEY"):
         return NameStrength.LIKELY
     if not words or _is_harmless(words):
         return NameStrength.NONE
-    if _SURE.search(plain):
+    if _SURE.search(snake_case):
         return NameStrength.SURE
-    if _WITHIN.search(plain):
+    if _PARTIAL.search(snake_case):
         return NameStrength.PARTIAL
-    if _LIKELY.search(plain):
+    if _LIKELY.search(snake_case):
         return NameStrength.LIKELY
-    if plain.endswith("_key") or (plain.endswith("key") and name.isupper()):
-        return NameStrength.FAINT if plain.endswith("primary_key") or _is_camel_case(name) else NameStrength.LIKELY
-    return NameStrength.FAINT if _FAINT.search(plain) else NameStrength.NONE
+    if snake_case.endswith("_key") or (snake_case.endswith("key") and name.isupper()):
+        return NameStrength.FAINT if snake_case.endswith("primary_key") or _is_camel_case(name) else NameStrength.LIKELY
+    return NameStrength.FAINT if _FAINT.search(snake_case) else NameStrength.NONE
 
 
 def _is_harmless(words: list[str]) -> bool:
@@ -111,5 +107,5 @@ def _is_harmless(words: list[str]) -> bool:
 
 
 def _is_camel_case(name: str) -> bool:
-    """Programs are full of the likes of `itemKey`, and configuration is not."""
+    """Names like `itemKey` are common in code and rare in configuration."""
     return name.endswith("Key") and name[-4:-3].isalnum()

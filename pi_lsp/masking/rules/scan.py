@@ -1,4 +1,4 @@
-"""Every rule, run over one text."""
+"""Runs every rule over one text."""
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
@@ -19,13 +19,13 @@ from pi_lsp.masking.rules import (
     typed,
     web,
 )
-from pi_lsp.masking.rules.cues import line_end, places
+from pi_lsp.masking.rules.cues import find_all, line_end
 from pi_lsp.masking.rules.span import CredentialSpan
 
 _SHORTEST_TEXT = 7
-_TELLING_FIELD = lazy_regex(f"{names.CUE_SOURCE}|cookie")
+_FIELD_NAME_CUE = lazy_regex(f"{names.CUE_SOURCE}|cookie")
 
-# Of two rules that find the same stretch, the earlier names its kind.
+# If two rules find the same span, the earlier rule decides its kind.
 _RULES = (
     private_keys.find,
     tokens.find,
@@ -48,73 +48,74 @@ _FAR_REACHING_RULES = (
     tables.find,
     inputs.find_in_here_documents,
 )
-"""What names their values can stand many lines away."""
+"""For these rules, a value can be many lines away from what names it."""
 _REACH = 200
-_ALIKE_CHARS = 40
+_SNIPPET_MARGIN = 40
 
 
 def credentials_in(text: str) -> list[CredentialSpan]:
-    """They may overlap."""
+    """Return the spans that any rule finds. They may overlap."""
     if len(text) < _SHORTEST_TEXT:
         return []
-    return [found for rule in _RULES for found in rule(text)]
+    return [span for rule in _RULES for span in rule(text)]
 
 
 def credentials_near(text: str, words: Iterable[str], seen: set[str]) -> list[CredentialSpan]:
-    """At least those that hold one of the words, or that one names. In a long text that takes far less time.
+    """Find at least the credentials that contain or are named by one of the words. This is far faster on long text.
 
-    `seen` has the places that were examined before, in any text: a session shows the same lines again and again.
+    `seen` holds the snippets already examined in any text, because a session repeats the same lines many times.
     """
-    stretches: list[tuple[int, int]] = []
-    for position, word in places(text, words):
-        place = text[max(0, position - _ALIKE_CHARS) : position + len(word) + _ALIKE_CHARS]
-        if place not in seen:
-            seen.add(place)
+    windows: list[tuple[int, int]] = []
+    for position, word in find_all(text, words):
+        snippet = text[max(0, position - _SNIPPET_MARGIN) : position + len(word) + _SNIPPET_MARGIN]
+        if snippet not in seen:
+            seen.add(snippet)
             start, end = _start_before(text, position), _end_after(text, position + len(word))
-            if stretches and start <= stretches[-1][1]:
-                start = stretches.pop()[0]
-            stretches.append((start, end))
-    found = [one.moved(start) for start, end in stretches for one in credentials_in(text[start:end])]
-    if stretches and stretches != [(0, len(text))]:
-        found += [one for rule in _FAR_REACHING_RULES for one in rule(text)]
+            if windows and start <= windows[-1][1]:
+                start = windows.pop()[0]
+            windows.append((start, end))
+    found = [span.shifted(start) for start, end in windows for span in credentials_in(text[start:end])]
+    if windows and windows != [(0, len(text))]:
+        found += [span for rule in _FAR_REACHING_RULES for span in rule(text)]
     return found
 
 
 def _start_before(text: str, position: int) -> int:
-    """A line's start if one is near, and else a word's."""
+    """Return the start of a line if one is near, or else the start of a word."""
     start = max(0, position - _REACH)
     earliest = max(0, start - _REACH)
-    return text.rfind("\n", earliest, start) + 1 or (earliest and text.rfind(" ", 0, start) + 1)
+    line_start = text.rfind("\n", earliest, start) + 1
+    return line_start if line_start or earliest == 0 else text.rfind(" ", 0, start) + 1
 
 
 def _end_after(text: str, position: int) -> int:
-    """A name that follows its value does so on the same line."""
+    """Stop at the end of the line at the latest, because a name that follows its value is on the same line."""
     end, gap = line_end(text, position), text.find(" ", position + _REACH)
     return end if gap < 0 else min(end, gap)
 
 
 def credentials_in_runs(runs: list[str]) -> list[CredentialSpan]:
-    """In the joined runs of coloured text. A colour code can stand within a key, or alone part it from a word."""
+    """Find credentials in the joined runs of coloured text. A colour code can be inside a key or its only delimiter."""
     found = credentials_in("".join(runs))
     if len(runs) > 1:
-        found += _set_apart(runs, {one.start for one in found})
+        found += _find_in_spaced_runs(runs, {span.start for span in found})
     return found
 
 
 def credentials_in_field(name: str, value: str) -> list[CredentialSpan]:
-    """Those that the field's name gives away."""
-    if not _TELLING_FIELD.search(name.lower()) or "\n" in value:
+    """Find the credentials that the field's name identifies."""
+    if not _FIELD_NAME_CUE.search(name.lower()) or "\n" in value:
         return []
     quote = "'" if '"' in value else '"'
-    start = f"{name}={quote}"
-    found = credentials_in(f"{start}{value}{quote}")
-    return [one.moved(-len(start)) for one in found if one.start >= len(start)]
+    prefix = f"{name}={quote}"
+    found = credentials_in(f"{prefix}{value}{quote}")
+    return [span.shifted(-len(prefix)) for span in found if span.start >= len(prefix)]
 
 
-def _set_apart(runs: list[str], taken: set[int]) -> Iterator[CredentialSpan]:
-    """Sought with a space between the runs, and placed as if without."""
+def _find_in_spaced_runs(runs: list[str], known_starts: set[int]) -> Iterator[CredentialSpan]:
+    """Search with a space between the runs, and return offsets into the text without those spaces."""
     spaces = [end - 1 for end in accumulate(len(run) + 1 for run in runs)]
     for start, end, kind in credentials_in(" ".join(runs)):
         found = CredentialSpan(start - bisect_left(spaces, start), end - bisect_left(spaces, end), kind)
-        if found.start not in taken:
+        if found.start not in known_starts:
             yield found

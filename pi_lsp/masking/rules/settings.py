@@ -1,12 +1,12 @@
-"""Values that follow a telling name: in configuration, code, JSON, XML, a long flag, a query or a sentence."""
+"""Finds values that follow a credential's name in configuration, code, JSON, XML, a long flag, a query or prose."""
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from pi_lsp.base.patterns import lazy_regex
-from pi_lsp.masking.rules.cues import lowered
-from pi_lsp.masking.rules.named_values import ValuePosition, is_a_credential, is_code
+from pi_lsp.masking.rules.cues import lowercase
+from pi_lsp.masking.rules.named_values import ValueContext, is_a_credential, is_code
 from pi_lsp.masking.rules.names import CUE, NameStrength, sign_of
 from pi_lsp.masking.rules.span import NAMED_SECRET, CredentialSpan
 from pi_lsp.masking.rules.values import is_a_stand_in, is_scrambled, words_of
@@ -15,22 +15,21 @@ from pi_lsp.masking.rules.values import is_a_stand_in, is_scrambled, words_of
 class _Name(NamedTuple):
     text: str
     end: int
-    before: str
-    """A little of the text before it."""
+    prefix: str  # a little of the text before the name
 
 
 class _Value(NamedTuple):
     start: int
     end: int
     is_quoted: bool
-    place: ValuePosition = ValuePosition.LITERAL
+    context: ValueContext = ValueContext.LITERAL
 
 
 _REACH = 60
 _REACH_OF_MARKUP = 3000
 _NAME_PART = lazy_regex(r"[A-Za-z0-9_.ñÑ-]*")
 
-# What can stand between a name and its value. A quote may be escaped, as in JSON within JSON.
+# These match the text between a name and its value. A quote may be escaped, as in JSON within JSON.
 _NAME_CLOSED = r"""(?>\\{0,3}["'`]\]?|\*\*|\[?\])?"""
 _TYPE_THEN_EQUALS = r"[ \t]{0,40}:[ \t]?&?[A-Za-z][\w\[\]| ]{1,30}(?<= )=(?= )"
 _YAML_BLOCK = r":[ \t]{0,9}[|>]-?\r?\n"
@@ -38,7 +37,7 @@ _OPERATOR = (
     r"""[ \t]{0,40}(?>[!=]==?(?= ?["'])|:=|:-(?=[^\s}]{1,200}\})|=>|\?=|=(?!=)|:(?!:|//)(?:\*\*(?= ))?|\uff1a)"""
 )
 _ASSIGNS = lazy_regex(rf"{_NAME_CLOSED}(?:{_TYPE_THEN_EQUALS}|{_YAML_BLOCK}|{_OPERATOR})[ \t]{{0,40}}")
-# The name can label a record, such as a Terraform variable, whose value stands in a field after a few others.
+# The name can label a record, such as a Terraform variable, whose value is in a field after a few others.
 _RECORD_OPENS = r"""\\?["']?(?: ?[:=]? ?\{|:(?=\r?\n|\\n)|,|\s|\\n)"""
 _TO_A_FIELD = r"""(?>(?:[\s\d+→,-]|\\n){0,120})\\?["']?"""
 _FIELD_ASSIGNS = r"""\\?["']?[ \t]{0,20}[:=][ \t]?"""
@@ -83,7 +82,7 @@ _QUOTED_BEFORE = lazy_regex(r"""(["'])([^"'\n]+)\1 ?[!=]\Z""")
 
 
 def find(text: str) -> Iterator[CredentialSpan]:
-    lower = lowered(text)
+    lower = lowercase(text)
     position = 0
     while cue := CUE.search(lower, position):
         name = _name_around(text, cue.start())
@@ -107,48 +106,44 @@ def _name_around(text: str, position: int) -> _Name:
 
 
 def _scrambled_after(text: str, name: _Name) -> re.Match[str] | None:
-    """A generated value with signs in it. By chance, parts of it look like a call, a variable or the next setting."""
-    is_in_a_query = name.before.endswith(("?", "&"))
-    if is_in_a_query or sign_of(name.text[-_REACH:]) not in (
-        NameStrength.SURE,
-        NameStrength.PARTIAL,
-        NameStrength.LIKELY,
-    ):
+    """Match a generated value with symbols, parts of which can look like a call, a variable or the next setting."""
+    is_in_a_query = name.prefix.endswith(("?", "&"))
+    if is_in_a_query or sign_of(name.text[-_REACH:]) < NameStrength.LIKELY:
         return None
     whole = _WHOLE_VALUE.match(text, name.end)
     return whole if whole and is_scrambled(whole["value"]) else None
 
 
 def _credential_after(text: str, name: _Name) -> _Value | None:
-    is_in_a_login_record = name.text == "key" and _API_KEY_RECORD.search(name.before)
-    sign = NameStrength.SURE if is_in_a_login_record else sign_of(name.text[-_REACH:].removesuffix(".assign"))
-    if sign is NameStrength.FAINT and name.before.endswith(" ") and not sign_of(f"{name.before[-20:]}{name.text}"):
+    is_in_a_login_record = name.text == "key" and _API_KEY_RECORD.search(name.prefix)
+    strength = NameStrength.SURE if is_in_a_login_record else sign_of(name.text[-_REACH:].removesuffix(".assign"))
+    if strength is NameStrength.FAINT and name.prefix.endswith(" ") and not sign_of(f"{name.prefix[-20:]}{name.text}"):
         return None  # as in "the cache key"
-    if name.before.rpartition(" ")[2].lstrip("\"'").startswith("arn:"):
-        return None  # a secret's address
-    value = None if sign is NameStrength.NONE else _value_after(text, name)
+    if name.prefix.rpartition(" ")[2].lstrip("\"'").startswith("arn:"):
+        return None  # an ARN is only the address of a secret
+    value = None if strength is NameStrength.NONE else _value_after(text, name)
     if value is None:
         return None
-    written = text[value.start : value.end]
-    if not is_a_credential(written, sign, value.place) or _repeats(name.text, written):
+    value_text = text[value.start : value.end]
+    if not is_a_credential(value_text, strength, value.context) or _repeats_the_name(name.text, value_text):
         return None
     if value.is_quoted:
         return value
-    if is_code(written):
+    if is_code(value_text):
         return None
-    # Only its start was judged, so that a line full of names is not read to its end for each.
+    # Only the start of the value was checked, so that a line full of names is not read to its end for each name.
     return _trimmed(text, value.start, _end_of(_BARE_REST, text, value.end))
 
 
-def _repeats(name: str, value: str) -> bool:
-    """As a constant does: `ACCESS_TOKEN = "access_token"`."""
+def _repeats_the_name(name: str, value: str) -> bool:
+    """Return True for a constant such as `ACCESS_TOKEN = "access_token"`."""
     return words_of(name) == words_of(value)
 
 
 def _value_after(text: str, name: _Name) -> _Value | None:
     following = text[name.end : name.end + _REACH_OF_MARKUP]
     if "</" in following or "<![CDATA[" in following:
-        if not name.before.endswith("/") and (element := _ELEMENT.match(text, name.end)):
+        if not name.prefix.endswith("/") and (element := _ELEMENT.match(text, name.end)):
             return _Value(*element.span(element.lastindex or 0), is_quoted=True)
         if sibling := _VALUE_ELEMENT.match(text, name.end):
             return _Value(*sibling.span(1), is_quoted=True)
@@ -162,36 +157,36 @@ def _value_after(text: str, name: _Name) -> _Value | None:
 
 
 def _assigned(text: str, name: _Name, operator: re.Match[str]) -> _Value | None:
-    is_a_tests_verdict = name.text == "PASS" and operator[0].startswith(":")
-    value = None if is_a_tests_verdict else _value_at(text, operator.end())
+    is_test_result = name.text == "PASS" and operator[0].startswith(":")
+    value = None if is_test_result else _value_at(text, operator.end())
     if value is None:
         return _on_the_next_line(text, operator.end())
     if value.is_quoted:
-        is_a_choice = name.before.endswith(('? "', "? '"))  # as in `hidden ? "password" : "text"`
-        return value._replace(place=ValuePosition.NEARBY) if is_a_choice else value
-    return value._replace(place=_place_of_unquoted(text, name, operator[0], value))
+        is_ternary = name.prefix.endswith(('? "', "? '"))  # as in `hidden ? "password" : "text"`
+        return value._replace(context=ValueContext.NEARBY) if is_ternary else value
+    return value._replace(context=_context_of_unquoted(text, name, operator[0], value))
 
 
 def _on_the_next_line(text: str, position: int) -> _Value | None:
     line_break = _LINE_BREAK.match(text, position)
     value = _value_at(text, line_break.end()) if line_break else None
     if value and (_LINE_END.match(text, value.end) or (value.is_quoted and not text.startswith(":", value.end + 1))):
-        return value._replace(place=ValuePosition.NEARBY)
+        return value._replace(context=ValueContext.NEARBY)
     return None
 
 
-def _place_of_unquoted(text: str, name: _Name, operator: str, value: _Value) -> ValuePosition:
+def _context_of_unquoted(text: str, name: _Name, operator: str, value: _Value) -> ValueContext:
     if name.text.startswith(("self.", "this.")):
-        return ValuePosition.EXPRESSION
-    is_as_in_a_shell = name.text.isupper() or name.text.startswith("-") or name.before.endswith(("?", "&", ";"))
-    if operator == "=" and is_as_in_a_shell:
-        return ValuePosition.LITERAL
-    if _LINE_END.match(text, value.end) and _LINE_START.search(name.before):
-        written = text[value.start : value.end]
-        is_configuration = operator == ": " or (operator == "=" and written.isalpha())
-        return ValuePosition.LITERAL if is_configuration and written.islower() else ValuePosition.LINE_END
+        return ValueContext.EXPRESSION
+    is_shell_style = name.text.isupper() or name.text.startswith("-") or name.prefix.endswith(("?", "&", ";"))
+    if operator == "=" and is_shell_style:
+        return ValueContext.LITERAL
+    if _LINE_END.match(text, value.end) and _LINE_START.search(name.prefix):
+        value_text = text[value.start : value.end]
+        is_configuration = operator == ": " or (operator == "=" and value_text.isalpha())
+        return ValueContext.LITERAL if is_configuration and value_text.islower() else ValueContext.LINE_END
     is_an_argument = text.startswith((",", ")"), value.end)
-    return ValuePosition.LINE_END if operator == "=" and not is_an_argument else ValuePosition.EXPRESSION
+    return ValueContext.LINE_END if operator == "=" and not is_an_argument else ValueContext.EXPRESSION
 
 
 def _following(text: str, name: _Name, gap: re.Match[str]) -> _Value | None:
@@ -203,14 +198,11 @@ def _following(text: str, name: _Name, gap: re.Match[str]) -> _Value | None:
     if is_a_directive:
         return value
     if not is_a_flag:
-        return value._replace(place=ValuePosition.NEARBY)
-    # A command goes on with another flag or ends, and a sentence about the flag goes on with words.
+        return value._replace(context=ValueContext.NEARBY)
+    # A command ends or continues with another flag, whereas a sentence about the flag continues with words.
     ends_there = _LINE_END.match(text, value.end) or text.startswith((" -", " \\"), value.end)
-    return (
-        value
-        if value.is_quoted
-        else value._replace(place=ValuePosition.LINE_END if ends_there else ValuePosition.EXPRESSION)
-    )
+    context = ValueContext.LINE_END if ends_there else ValueContext.EXPRESSION
+    return value if value.is_quoted else value._replace(context=context)
 
 
 def _value_at(text: str, position: int) -> _Value | None:
@@ -227,13 +219,13 @@ def _trimmed(text: str, start: int, end: int) -> _Value:
 
 
 def _compared_with_a_name(text: str) -> Iterator[CredentialSpan]:
-    """As in `"value" == password`."""
+    """Find the X in `"X" == password`."""
     for compared in _COMPARED.finditer(text):
-        sign = sign_of(compared[1]) if CUE.search(compared[1].lower()) else NameStrength.NONE
-        if sign is NameStrength.NONE:
+        strength = sign_of(compared[1]) if CUE.search(compared[1].lower()) else NameStrength.NONE
+        if strength is NameStrength.NONE:
             continue
         quoted = _QUOTED_BEFORE.search(text, max(0, compared.start() - 2 * _REACH), compared.start())
-        if quoted and is_a_credential(quoted[2], sign, ValuePosition.LITERAL):
+        if quoted and is_a_credential(quoted[2], strength, ValueContext.LITERAL):
             yield CredentialSpan(*quoted.span(2), NAMED_SECRET)
 
 

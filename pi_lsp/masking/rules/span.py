@@ -1,4 +1,4 @@
-"""A credential's place in a text, and the kinds that several rules give. Kinds are published in JSON answers."""
+"""The span of a credential in a text, and the kinds that several rules share. Kinds appear in JSON answers."""
 
 import re
 from typing import NamedTuple
@@ -14,20 +14,22 @@ _LONGEST_MASK = 50
 
 
 class CredentialSpan(NamedTuple):
+    """The offsets of a credential in a text, and its kind."""
+
     start: int
     end: int
     kind: str
 
-    def moved(self, by: int) -> "CredentialSpan":
+    def shifted(self, by: int) -> "CredentialSpan":
         return CredentialSpan(self.start + by, self.end + by, self.kind)
 
 
 def is_in_a_mask(text: str, position: int) -> bool:
-    """What was masked is examined again as a part of a view, and an agent's log quotes masked answers."""
+    """Masks must be skipped: masked text is scanned again as part of a view, and logs quote masked answers."""
     start = text.rfind(MASK_START, max(0, position - _LONGEST_MASK), position + len(MASK_START))
     return start >= 0 and "]" not in text[start:position]
 
 
 def without_masks(text: str) -> str:
-    """For a file's name, in which a mask would only be in the way."""
+    """Remove the masks from a text, such as a file name, where they would only be in the way."""
     return re.sub(rf"{re.escape(MASK_START)}[\w ]+\]", "", text)

@@ -1,4 +1,4 @@
-"""Tokens that their issuer gives a shape of their own."""
+"""Finds tokens by the format that their issuer gives them."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -6,11 +6,11 @@ from functools import cache
 from typing import NamedTuple
 
 from pi_lsp.base.patterns import lazy_regex
-from pi_lsp.masking.rules.cues import any_of, places
+from pi_lsp.masking.rules.cues import any_of, find_all
 from pi_lsp.masking.rules.span import PRIVATE_KEY, CredentialSpan
 from pi_lsp.masking.rules.values import is_an_id, looks_random
 
-# Not `\b`: a key also follows Chinese, a colour code in JSON text, an escape or `mysql -p` directly.
+# `\b` is not enough: a key can directly follow Chinese text, a colour code in JSON, an escape or `mysql -p`.
 _WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=[0-9]m)|(?<=%[0-9A-F]{2})|(?<=-p))"
 _OUTSIDE_BASE64 = r"(?<![\w+/-])"
 _ANYWHERE = ""
@@ -22,8 +22,7 @@ class _Shape(NamedTuple):
     prefixes: str
     rest: str
     start: str = _WORD_START
-    could_be_words: bool = False
-    """As `sk-learn-compatible-estimator` is."""
+    could_be_words: bool = False  # as in `sk-learn-compatible-estimator`
     keeps_prefix: bool = False
 
 
@@ -31,7 +30,7 @@ _API_KEYS = """sk- sk_ gsk_ xai- AIza github_pat_ hf_ pplx- r8_ nvapi- csk- tvly
     doo_v1_ shpat_ shpss_ lin_api_ ntn_ glsa_ sbp_ sb_secret_ tskey- PMAK-"""
 _GITLAB = "glpat- gldt- glft- glsoat- glrt- glcbt- glimt- glptt- glagent- gloas- GR1348941"
 
-# Of two that share a prefix, the earlier is tried first.
+# If two shapes share a prefix, the earlier one is tried first.
 _SHAPES = (
     _Shape("AWS Access Key", "AKIA ASIA ABIA ACCA A3T", r"[A-Z0-9]{16,24}(?![A-Za-z0-9])"),
     _Shape("GitHub Token", "ghp_ gho_ ghu_ ghs_ ghr_", r"\w{30,}", _ANYWHERE),
@@ -66,7 +65,7 @@ _SHAPES = (
 class _Unprefixed(NamedTuple):
     kind: str
     middle: re.Pattern[str]
-    """From the first sign on. A pattern that starts with a literal is sought many times faster."""
+    """This matches from the first symbol on, because a regex that starts with a literal is many times faster."""
     before: re.Pattern[str]
 
 
@@ -100,19 +99,19 @@ def find_aws_secrets(text: str) -> Iterator[CredentialSpan]:
 
 
 def _prefixed(text: str, prefixes: Iterable[str]) -> Iterator[CredentialSpan]:
-    done = 0
-    for start, prefix in places(text, prefixes):
-        for shape in _shapes_with(prefix) if start >= done else ():
+    scanned_to = 0
+    for start, prefix in find_all(text, prefixes):
+        for shape in _shapes_with(prefix) if start >= scanned_to else ():
             if token := _pattern_of(shape).match(text, start):
                 if _is_real(token["rest"], shape):
                     yield CredentialSpan(*token.span("rest" if shape.keeps_prefix else 0), shape.kind)
-                done = token.end()
+                scanned_to = token.end()
                 break
 
 
 @cache
 def _shapes_with(prefix: str) -> list[_Shape]:
-    """Also those with a longer one, such as `sk_live_` for `sk_`."""
+    """Include shapes with a longer prefix, such as `sk_live_` for `sk_`."""
     return [shape for shape in _SHAPES if any(own.startswith(prefix) for own in shape.prefixes.split())]
 
 
@@ -122,9 +121,9 @@ def _pattern_of(shape: _Shape) -> re.Pattern[str]:
 
 
 def _aws_secrets_beside(text: str, key_id: CredentialSpan) -> Iterator[CredentialSpan]:
-    """A secret access key has no prefix, but it has its length, and its id is seldom far."""
+    """A secret access key has no prefix, but it has a fixed length and is usually close to its key id."""
     start = max(0, key_id.start - _AWS_REACH)
-    end = key_id.end + 10 * _AWS_REACH  # a session's token is long
+    end = key_id.end + 10 * _AWS_REACH  # an AWS session token is long
     around = text[start : key_id.start] + " " * (key_id.end - key_id.start) + text[key_id.end : end]
     for match in _BESIDE_AN_AWS_ID.finditer(around):
         is_near = start + match.start() < key_id.end + _AWS_REACH

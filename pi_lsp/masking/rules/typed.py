@@ -1,14 +1,14 @@
-"""Values that a script types in, or puts in a placeholder's place: a form's field, `expect` and `sed`."""
+"""Finds values that a script types into a form or an `expect` prompt, or substitutes for a placeholder with `sed`."""
 
 from collections.abc import Iterator
 
 from pi_lsp.base.patterns import lazy_regex
-from pi_lsp.masking.rules.cues import places
+from pi_lsp.masking.rules.cues import find_all
 from pi_lsp.masking.rules.loose_words import reads_as_a_credential
-from pi_lsp.masking.rules.names import sign_of_any_word
+from pi_lsp.masking.rules.names import label_strength
 from pi_lsp.masking.rules.span import NAMED_SECRET, CredentialSpan
 
-_VERBS = (".fill(", ".type(", ".send_keys(", ".sendKeys(", ".sendline(", ".setValue(", 'send "', 'send -- "')
+_TYPING_CALLS = (".fill(", ".type(", ".send_keys(", ".sendKeys(", ".sendline(", ".setValue(", 'send "', 'send -- "')
 _LABEL_REACH = 80
 
 _TYPED = lazy_regex(r"""[^"'\n]{5,11}["']([^\s"'\\]+)(?:\\[rn])?["']""")
@@ -19,16 +19,16 @@ _SUBSTITUTION = lazy_regex(
 
 
 def find(text: str) -> Iterator[CredentialSpan]:
-    for start, _ in places(text, _VERBS):
+    for start, _ in find_all(text, _TYPING_CALLS):
         typed = _TYPED.match(text, start)
         label = _LAST_LABEL.search(text, max(0, start - _LABEL_REACH), start) if typed else None
-        if typed and label and _fills(label[1], typed[1]):
+        if typed and label and _is_credential_for(label[1], typed[1]):
             yield CredentialSpan(*typed.span(1), NAMED_SECRET)
     for change in _SUBSTITUTION.finditer(text) if "sed -" in text or "sed '" in text or 'sed "' in text else ():
-        if _fills(change["label"], change["value"]):
+        if _is_credential_for(change["label"], change["value"]):
             yield CredentialSpan(*change.span("value"), NAMED_SECRET)
 
 
-def _fills(label: str, value: str) -> bool:
-    sign = sign_of_any_word(label)
-    return bool(sign) and reads_as_a_credential(value, sign)
+def _is_credential_for(label: str, value: str) -> bool:
+    strength = label_strength(label)
+    return bool(strength) and reads_as_a_credential(value, strength)

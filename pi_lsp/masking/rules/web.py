@@ -1,16 +1,16 @@
-"""Credentials in a URL's authority, and in the headers of HTTP."""
+"""Finds credentials in the user part of a URL and in HTTP headers."""
 
 import re
 from collections.abc import Iterator
 
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.masking.rules import values
-from pi_lsp.masking.rules.cues import lowered
+from pi_lsp.masking.rules.cues import lowercase
 from pi_lsp.masking.rules.span import AUTHORIZATION, BASIC_AUTH, CredentialSpan
 
 COOKIE = "Cookie"
 
-# A password may hold `@`, and one that nobody encoded a slash. But `host:3000/@path` holds none.
+# A password may contain `@`, or a slash if it was not URL-encoded. But `host:3000/@path` has no password.
 _USER = r"""://[^\s:/"'`\\?#\[]{0,200}:"""
 _URLS = (
     lazy_regex(rf"""{_USER}(?P<secret>[^\s/"`]{{1,500}})@(?=[\w\[${{<(/])"""),
@@ -21,7 +21,7 @@ _URLS = (
 )
 _DATA_SOURCE = lazy_regex(r"""\w:(?P<secret>[^\s:"'`]{1,100})@(?:tcp|unix)\(""")
 
-# Headers are sought in lower case.
+# The header patterns run on lower-case text.
 _HEADER_END = r"""(?>\\{0,3}["'`]\]?)?[ \t]{0,9}(?:=>|[:=]|(?<=["']),)[ \t]{0,9}(?>\[?[fb]?\\{0,3}["'`])?"""
 _TOKEN = r"(?P<secret>[\w~+/=%|!:.-]{3,}[\w~+/=-])"
 _AUTHORIZATION = lazy_regex(
@@ -54,27 +54,27 @@ def find_in_urls(text: str) -> Iterator[CredentialSpan]:
 
 
 def find_in_headers(text: str) -> Iterator[CredentialSpan]:
-    def written(match: re.Match[str]) -> str:
+    def secret_of(match: re.Match[str]) -> str:
         return text[match.start("secret") : match.end("secret")]
 
-    lower = lowered(text)
+    lower = lowercase(text)
     for header in _AUTHORIZATION.finditer(lower) if "authorization" in lower else ():
-        if _authorizes(written(header), (header["scheme"] or "").strip()):
+        if _is_auth_token(secret_of(header), (header["scheme"] or "").strip()):
             yield CredentialSpan(*header.span("secret"), AUTHORIZATION)
     for header in _SIGNED.finditer(lower) if "authorization" in lower else ():
         for signature in _SIGNATURE.finditer(lower, *header.span()):
             yield CredentialSpan(*signature.span("secret"), AUTHORIZATION)
     for bearer in _BEARER.finditer(lower) if "bearer " in lower else ():
-        if _authorizes(written(bearer), ""):
+        if _is_auth_token(secret_of(bearer), ""):
             yield CredentialSpan(*bearer.span("secret"), AUTHORIZATION)
     may_have_cookies = "cookie" in lower or ("curl" in lower and " -b " in lower)
     for header in _COOKIES.finditer(lower) if may_have_cookies else ():
         for pair in _PAIR.finditer(lower, *header.span("pairs")):
-            if _identifies(pair["name"], written(pair)):
+            if _is_identifying_cookie(pair["name"], secret_of(pair)):
                 yield CredentialSpan(*pair.span("secret"), COOKIE)
 
 
-def _authorizes(token: str, scheme: str) -> bool:
+def _is_auth_token(token: str, scheme: str) -> bool:
     if values.is_a_stand_in(token) or values.is_a_location(token) or token.startswith("Credential="):
         return False
     if scheme in _SCHEMES:
@@ -84,8 +84,8 @@ def _authorizes(token: str, scheme: str) -> bool:
     return len(token) >= 16 and values.looks_random(token)
 
 
-def _identifies(name: str, value: str) -> bool:
-    """A cookie that holds a preference, such as `theme=dark`, does not."""
+def _is_identifying_cookie(name: str, value: str) -> bool:
+    """Return False for a cookie that only holds a preference, such as `theme=dark`."""
     if name in _COOKIE_ATTRIBUTES or values.is_a_stand_in(value):
         return False
     return bool(_SESSION_COOKIE.search(name)) or (len(value) >= 8 and values.is_distinctive(value))

@@ -1,4 +1,4 @@
-"""Cuts running text into words that could each be a value, without the quotes and punctuation around them."""
+"""Splits prose into words that could each be a value, without the quotes and punctuation around them."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -14,6 +14,8 @@ _OPENING, _CLOSING = "([{<:=", ".,;:?)]}>"
 
 
 class Word(NamedTuple):
+    """A word and its offset in the text."""
+
     text: str
     start: int
     is_quoted: bool
