@@ -1,7 +1,9 @@
-"""Expected failures. Each says what is wrong and what to do next."""
+"""Defines the expected errors. Each says what is wrong and what to do next."""
 
 
 class PiLspError(Exception):
+    """The base class of expected errors, each of which has a cause and a next step for the user."""
+
     def __init__(self, cause: str, next_step: str) -> None:
         super().__init__(cause, next_step)
         self.cause = cause
@@ -12,11 +14,11 @@ class PiLspError(Exception):
 
 
 class UsageError(PiLspError):
-    """The request is malformed, whatever the sessions hold."""
+    """The request is malformed, regardless of what the sessions contain."""
 
 
 class MissingParameterError(UsageError):
-    """Each front end words it anew, with its own name for the parameter."""
+    """A required parameter is missing. Each front end rewords this with its own name for the parameter."""
 
     def __init__(self, parameter: str) -> None:
         super().__init__(f"`{parameter}` is missing.", "Add it.")
@@ -28,28 +30,28 @@ class NotFoundError(PiLspError):
 
 
 class AmbiguousError(PiLspError):
-    """Several things have that name; the cause lists them."""
+    """Several things match the name. The cause lists them, and quotes text from the paths in `quoted_logs`."""
 
     def __init__(self, cause: str, next_step: str, quoted_logs: tuple[str, ...] = ()) -> None:
         super().__init__(cause, next_step)
         self.quoted_logs = quoted_logs
-        """The paths of those whose text the list shows."""
 
 
 class MissingLibraryError(PiLspError):
-    """This Python lacks a package that a kind of file needs. One remedy serves all such files."""
+    """This Python lacks a package that some kind of file needs. One fix covers all files of that kind."""
 
 
 class NoRepositoryError(PiLspError):
-    """Git is missing, or no repository of the session's project is at hand."""
+    """Git or the project's repository was not found. `candidate` is a repository that the user could name."""
 
     def __init__(self, cause: str, next_step: str, candidate: str = "") -> None:
         super().__init__(cause, next_step)
         self.candidate = candidate
-        """One that the user could name."""
 
 
 class ForkRefusedError(PiLspError):
+    """The fork would be damaged. It can be forced if `waivable`, and `safe_entry` is a place to fork instead."""
+
     def __init__(self, cause: str, next_step: str, *, waivable: bool, safe_entry: str | None) -> None:
         super().__init__(cause, next_step)
         self.waivable = waivable

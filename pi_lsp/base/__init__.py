@@ -1,1 +1,1 @@
-"""Plumbing that knows nothing of sessions: files, paths, processes, text and time."""
+"""Low-level helpers that know nothing about sessions: files, paths, processes, text and time."""

@@ -1,4 +1,4 @@
-"""The byte order mark, which some editors put at the start of a UTF-8 file and then hide."""
+"""Handles the byte order mark, which some editors put at the start of a UTF-8 file and then hide."""
 
 MARK = "\ufeff"
 MARK_BYTES = MARK.encode()
@@ -9,6 +9,6 @@ def without_mark(text: str) -> str:
 
 
 def split_mark(text: str) -> tuple[str, str]:
-    """The mark, if the text has one, and the rest. A changed file keeps its mark."""
+    """Return the mark (or "") and the rest of the text, so that an edited file can keep its mark."""
     rest = without_mark(text)
     return text[: len(text) - len(rest)], rest

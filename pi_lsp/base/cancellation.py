@@ -1,6 +1,6 @@
-"""Ends the work of a thread once nobody waits for its result.
+"""Stops the work of a thread once nobody is waiting for its result.
 
-A thread cannot be killed, so it looks for itself wherever it opens a log, reads a block or decodes a record.
+A thread cannot be killed, so it checks for cancellation whenever it opens a log, reads a block or decodes a record.
 """
 
 import threading
@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import ParamSpec, TypeVar
 
-Given = ParamSpec("Given")
+Params = ParamSpec("Params")
 Result = TypeVar("Result")
 
 _POLL_SECONDS = 0.02
@@ -18,21 +18,21 @@ _cancelled: ContextVar[threading.Event | None] = ContextVar("cancelled", default
 
 
 class Cancelled(BaseException):
-    """No Exception, so that nothing on the way takes it for a fault of the file being read."""
+    """The work was cancelled. This is not an `Exception`, so that no handler mistakes it for a damaged file."""
 
 
-async def in_thread(work: Callable[Given, Result], *arguments: Given.args, **named: Given.kwargs) -> Result:
-    """Cancelling the task that awaits this ends the work as well."""
+async def in_thread(work: Callable[Params, Result], *args: Params.args, **kwargs: Params.kwargs) -> Result:
+    """Run `work` in a thread. Cancelling the task that awaits this also stops the work."""
     import asyncio  # slow to import, and only servers need it
 
     cancelled = threading.Event()
 
-    def watched() -> Result:
+    def run() -> Result:
         with watching(cancelled):
-            return work(*arguments, **named)
+            return work(*args, **kwargs)
 
     try:
-        return await asyncio.to_thread(watched)
+        return await asyncio.to_thread(run)
     finally:
         cancelled.set()
 
@@ -54,7 +54,7 @@ def watching(cancelled: threading.Event | None) -> Iterator[None]:
 
 @contextmanager
 def cancelled_by_signals() -> Iterator[None]:
-    """For work that has to clean up. A request to end the process cancels it, unless it is as good as done."""
+    """Turn termination signals into cancellation, so that work can clean up. Nearly finished work still completes."""
     if threading.current_thread() is not threading.main_thread():
         yield  # only a server has other threads, and it lets them finish what they write
         return
@@ -75,7 +75,7 @@ def cancelled_by_signals() -> Iterator[None]:
 
 
 def ending_signals() -> list[int]:
-    """Ctrl+C, `kill` and a closed terminal, unless the process was started to ignore them, as `nohup` does."""
+    """Return the signals for Ctrl+C, `kill` and a closed terminal, except those that are ignored, as under `nohup`."""
     import signal
 
     numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
@@ -84,14 +84,14 @@ def ending_signals() -> list[int]:
 
 @contextmanager
 def shared_work(lock: threading.Lock) -> Iterator[None]:
-    """For what the next request would only start again, such as parsing a session. Only the wait for it can end."""
+    """Guard work that the next request would only redo, such as parsing. Only waiting for the lock is cancellable."""
     with holding(lock), watching(None):
         yield
 
 
 @contextmanager
 def holding(lock: threading.Lock) -> Iterator[None]:
-    """As `with lock`, but cancelled work leaves the queue."""
+    """Hold the lock as `with lock` does, but stop waiting for it if the work is cancelled."""
     stop_if_cancelled()
     while not lock.acquire(timeout=_POLL_SECONDS):
         stop_if_cancelled()

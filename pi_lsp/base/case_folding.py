@@ -1,6 +1,6 @@
-"""Comparing text without regard to case."""
+"""Folds text for case-insensitive comparison."""
 
 
 def fold(text: str) -> str:
-    """Letter by letter. The dotted and dotless I fold as `re.IGNORECASE` has them."""
+    """Fold the case of each letter separately. The dotted and dotless I are treated as `re.IGNORECASE` treats them."""
     return text.lower() if text.isascii() else text.replace("\u0130", "i").replace("\u0131", "i").casefold()

@@ -1,4 +1,4 @@
-"""Files that are compressed with gzip or zstd."""
+"""Reads files that are compressed with gzip or zstd."""
 
 import os
 import sys
@@ -12,11 +12,11 @@ from pi_lsp.errors import MissingLibraryError, PiLspError
 
 _MAGIC_NUMBERS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
 _BLOCK = 1 << 20
-_SHARE_THAT_SHOWS_THE_RATE = 1 / 32
+_SAMPLE_FRACTION = 1 / 32  # the compression ratio is trusted once this fraction of the limit has been unpacked
 
 
 def compression_of(first_bytes: bytes) -> str:
-    """Its name, which is also that of its program. Empty for a plain file."""
+    """Return the name of the compression, which is also the name of its program, or "" for a plain file."""
     for magic, name in _MAGIC_NUMBERS.items():
         if first_bytes.startswith(magic):
             return name
@@ -24,15 +24,16 @@ def compression_of(first_bytes: bytes) -> str:
 
 
 def decompress(path: str, compression: str, limit: int) -> Iterator[bytes]:
-    """Block by block. A small file can hold gigabytes, so it is refused as soon as its rate shows that."""
+    """Yield unpacked blocks. A small file can hold gigabytes, so fail as soon as its ratio predicts over `limit`."""
     with open(path, "rb") as file:
         stream, library_error = _gzip_stream(file) if compression == "gzip" else _zstd_stream(file, path)
-        packed_size, size = os.fstat(file.fileno()).st_size, 0
+        packed_size = os.fstat(file.fileno()).st_size
+        size = 0
         try:
             while block := stream.read(_BLOCK):
                 stop_if_cancelled()
                 size += len(block)
-                if size > limit * _SHARE_THAT_SHOWS_THE_RATE and size * packed_size / file.tell() > limit:
+                if size > limit * _SAMPLE_FRACTION and size * packed_size / file.tell() > limit:
                     raise PiLspError(
                         f"{path} would be over the limit of 4 GiB once it is unpacked.",
                         f"Read a copy of its first lines: `{compression} -dc < FILE | head -n 100000 > session.jsonl`.",

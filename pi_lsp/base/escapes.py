@@ -1,4 +1,4 @@
-"""Terminal escape sequences, which tools leave in their output."""
+"""Strips the terminal escape sequences that tools leave in their output."""
 
 from pi_lsp.base.patterns import lazy_regex
 
@@ -10,12 +10,10 @@ _SEQUENCE = lazy_regex(
 
 
 def visible(text: str) -> str:
-    """What a terminal would show of it."""
     return _SEQUENCE.sub("", text) if "\x1b" in text else text
 
 
 def visible_runs(text: str) -> list[str]:
-    """The same, in the pieces that lie between the sequences."""
     return _SEQUENCE.split(text) if "\x1b" in text else [text]
 
 
@@ -24,5 +22,5 @@ def with_colours_only(text: str) -> str:
 
 
 def spelled_out(text: str) -> str:
-    """For a file's own text, where a sequence is content. `cat -v` shows it so."""
+    """Show escape characters as `cat -v` does. Use this for a file's own text, where they are content."""
     return text.replace("\x1b", "^[")

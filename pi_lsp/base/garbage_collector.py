@@ -1,10 +1,10 @@
-"""Python's garbage collector in a process that lasts."""
+"""Tunes Python's garbage collector for a long-running process."""
 
 import gc
 
 
 def collect_seldom() -> None:
-    """A session is many small objects and no cycles, so most collections would only walk them."""
+    """Collect rarely: a session is many small objects without cycles, so most collections would free nothing."""
     gc.freeze()
     gc.set_threshold(100_000)
     gc.enable()

@@ -1,4 +1,4 @@
-"""Paths as sessions record them, which may be in another system's notation."""
+"""Handles the paths that sessions record, which may be in another operating system's notation."""
 
 import ntpath
 import os
@@ -7,14 +7,14 @@ import posixpath
 from pi_lsp.base.patterns import lazy_regex
 
 _WINDOWS = lazy_regex(r"[A-Za-z]:[\\/]|[\\~]\\")
-_DRIVE_IN_A_SHELL = lazy_regex(r"/(?:mnt/|cygdrive/)?([A-Za-z])(?:/|$)")  # Git Bash, WSL and Cygwin
+_SHELL_DRIVE = lazy_regex(r"/(?:mnt/|cygdrive/)?([A-Za-z])(?:/|$)")  # Git Bash, WSL and Cygwin
 _HOME = lazy_regex(r"(?:/home|/Users|[A-Za-z]:[\\/]Users)[/\\][^/\\]+|/root(?=/|$)")
 _ILLEGAL_ON_WINDOWS = lazy_regex(r'(?i)[\0-\x1f<>:"|?*\\]|[. ]\Z|\A(?:con|prn|aux|nul|com[1-9]|lpt[1-9]) *(?:\.|\Z)')
 _UNICODE_SPACES = lazy_regex("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")
 
 
 def resolve_path(path: str, cwd: str) -> str:
-    """The file that a tool's argument names, by the rules of Pi's tools."""
+    """Resolve a tool's path argument against `cwd`, by the rules of Pi's tools."""
     on_windows = is_windows_path(cwd)
     path = _UNICODE_SPACES.sub(" ", path).removeprefix("@")
     if path.startswith("file://"):
@@ -22,17 +22,17 @@ def resolve_path(path: str, cwd: str) -> str:
     if on_windows:
         path = as_on_windows(path)
     if path.startswith("~/") or (on_windows and path.startswith("~\\")):
-        if cwd.startswith("~"):  # as in a masked export
+        if cwd.startswith("~"):  # masked exports record such a cwd
             return normal_path(path)
-        path = _home_of_the_writer(cwd) + path[1:]
+        path = _author_home(cwd) + path[1:]
     if on_windows:
         return normal_path(ntpath.join(cwd, path))
     return normal_path(path if is_windows_path(path) else posixpath.join(cwd, path))
 
 
 def as_on_windows(path: str) -> str:
-    """`/c/src` as `c:/src`. Any other path stays."""
-    drive = _DRIVE_IN_A_SHELL.match(path)
+    """Convert `/c/src` to `c:/src`, and return any other path unchanged."""
+    drive = _SHELL_DRIVE.match(path)
     return f"{drive[1]}:/{path[drive.end() :]}" if drive else path
 
 
@@ -43,17 +43,17 @@ def normal_path(path: str) -> str:
 
 
 def with_capital_drive(path: str) -> str:
-    """As Windows itself writes it. Editors, and the terminals that they open, often do not."""
+    """Capitalise the drive letter as Windows does. Editors, and the terminals that they open, often do not."""
     return path[0].upper() + path[1:] if is_windows_path(path) else path
 
 
 def path_key(path: str) -> str:
-    """Equal for all spellings of one path. Windows ignores case."""
+    """Return a key that is the same for all spellings of one path. Windows paths ignore case."""
     return normal_path(path).lower() if is_windows_path(path) else normal_path(path)
 
 
 def relative_path(path: str, folder: str) -> str:
-    """The whole path if it lies outside the folder."""
+    """Return the path relative to the folder, or the whole path if it is outside the folder."""
     return path[len(normal_path(folder).rstrip("/\\")) + 1 :] if is_beneath(path, folder) else path
 
 
@@ -67,13 +67,13 @@ def is_windows_path(path: str) -> bool:
 
 
 def is_illegal_name(name: str) -> bool:
-    """On this machine. Windows refuses some, and takes others for a device or for a part of another file."""
-    is_of_a_device = not name  # made absolute, con.txt is a root without a name
-    return os.name == "nt" and (is_of_a_device or bool(_ILLEGAL_ON_WINDOWS.search(name)))
+    """On Windows, detect a file name that is refused, or that means a device or a stream of another file."""
+    is_device = not name  # the absolute path of con.txt is a root without a name
+    return os.name == "nt" and (is_device or bool(_ILLEGAL_ON_WINDOWS.search(name)))
 
 
 def is_same_file(path: str, other: str) -> bool:
-    """Of this machine, where links give a file several paths."""
+    """Compare two paths on this machine, where links can give one file several paths."""
     try:
         return path == other or os.path.samefile(path, other)
     except (OSError, ValueError):
@@ -89,14 +89,14 @@ def file_stem(path: str) -> str:
 
 
 def home_in(path: str) -> str:
-    """What looks like a home folder in it, or nothing."""
+    """Return the part of the path that looks like a home folder, or ""."""
     home = _HOME.search(path)
     return home[0] if home else ""
 
 
-def _home_of_the_writer(cwd: str) -> str:
-    theirs = _HOME.match(cwd)
-    return theirs[0] if theirs and not os.path.isdir(cwd) else os.path.expanduser("~")
+def _author_home(cwd: str) -> str:
+    home = _HOME.match(cwd)
+    return home[0] if home and not os.path.isdir(cwd) else os.path.expanduser("~")
 
 
 def _path_in_url(url: str, on_windows: bool) -> str:

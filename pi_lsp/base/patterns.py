@@ -1,7 +1,6 @@
-"""Regular expressions that are compiled on first use. Compiling them all would be a tenth of a command's time.
+"""Compiles regular expressions on first use. Compiling them all at import would take a tenth of a command's time.
 
-Write a group that must not backtrack as atomic. Python before 3.11.5, such as Debian 12's, matches possessive groups
-wrongly.
+Use atomic groups, not possessive ones: Python before 3.11.5, such as Debian 12's, matches possessive groups wrongly.
 """
 
 import re

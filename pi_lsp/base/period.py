@@ -1,4 +1,4 @@
-"""A stretch of time, as people name it: `yesterday`, `7d`, a date or an ISO time."""
+"""Parses time periods as people write them: `yesterday`, `7d`, a date or an ISO time."""
 
 from datetime import date, datetime, time, timedelta
 from math import inf
@@ -17,16 +17,17 @@ _INSTANT = 0.0005  # records have whole milliseconds
 
 
 class Period(NamedTuple):
+    """A range of time in epoch seconds, which includes `start` and excludes `end`."""
+
     start: float = -inf
     end: float = inf
-    """Epoch seconds. The end itself lies outside."""
 
     @property
     def is_bounded(self) -> bool:
         return self != ALL_TIME
 
     def holds(self, moment: float | None) -> bool:
-        """What has no time lies in no bounded period."""
+        """Test whether the moment is in the period. An unknown moment is in no bounded period."""
         return self.overlaps(moment, moment)
 
     def overlaps(self, first: float | None, last: float | None) -> bool:
@@ -39,8 +40,8 @@ ALL_TIME = Period()
 
 
 def period_between(since: str, until: str, now: float) -> Period:
-    """Either may be empty. Both ends are included, so a day counts whole."""
-    period = Period(_named(since, now).start if since else -inf, _named(until, now).end if until else inf)
+    """Parse both ends, either of which may be empty. Both are inclusive, so a date counts as the whole day."""
+    period = Period(_parse(since, now).start if since else -inf, _parse(until, now).end if until else inf)
     if period.start >= period.end:
         raise UsageError(f"The period is reversed: {since} comes after {until}.", "Swap its two ends.")
     return period
@@ -50,7 +51,7 @@ def spoken(when: str) -> str:
     return f"{when} ago" if _AGO.fullmatch(when.strip().lower()) else when
 
 
-def _named(when: str, now: float) -> Period:
+def _parse(when: str, now: float) -> Period:
     text = when.strip().lower()
     if ago := _AGO.fullmatch(text):
         return _instant(max(0, now - int(ago[1]) * _UNIT_SECONDS[ago[2]]))
@@ -71,5 +72,5 @@ def _instant(moment: float) -> Period:
 
 
 def _whole_day(day: date) -> Period:
-    """From one local midnight to the next, which need not be 24 hours."""
-    return Period(*(datetime.combine(one, time()).timestamp() for one in (day, day + timedelta(1))))
+    """Return the period from one local midnight to the next, which is not always 24 hours."""
+    return Period(datetime.combine(day, time()).timestamp(), datetime.combine(day + timedelta(1), time()).timestamp())

@@ -1,4 +1,4 @@
-"""Tells a file that was appended to from one that was rewritten, so that only what is new has to be read."""
+"""Detects whether a file was appended to or rewritten, so that only the new part has to be read."""
 
 import zlib
 from typing import NamedTuple
@@ -20,7 +20,7 @@ class Prefix(NamedTuple):
         return cls(size, _checksum(source, size))
 
     def is_continued_by(self, source: Source) -> bool:
-        """Whether the source is these bytes and more. The empty prefix is continued by nothing."""
+        """Test whether the source starts with these bytes and is longer. This is always False for the empty prefix."""
         return 0 < self.size < source.size and _checksum(source, self.size) == self.checksum
 
 
@@ -28,7 +28,7 @@ NO_PREFIX = Prefix()
 
 
 def _checksum(source: Source, end: int) -> int:
-    """Beyond 256 KiB, it covers only evenly spaced samples of the first `end` bytes."""
+    """Checksum the first `end` bytes. Beyond 256 KiB, only evenly spaced samples are read."""
     if end <= _SAMPLES * _SAMPLE_BYTES:
         return zlib.crc32(source.read(0, end))
     total = source.inode & 0xFFFFFFFF  # editors and `sed -i` write a new file, whatever they change

@@ -1,4 +1,4 @@
-"""Whether another process of this machine still runs."""
+"""Checks whether another process on this machine is still running."""
 
 import os
 import sys
@@ -14,7 +14,7 @@ if sys.platform == "win32":
     import _winapi
 
     def _is_running(process_id: int) -> bool:
-        """`os.kill` would end it."""
+        """Use the Windows API, because `os.kill` would end the process."""
         try:
             handle = _winapi.OpenProcess(_winapi.SYNCHRONIZE, False, process_id)
         except OSError as error:
@@ -30,5 +30,5 @@ else:
         try:
             os.kill(process_id, 0)
         except OSError as error:
-            return isinstance(error, PermissionError)  # it is another user's
+            return isinstance(error, PermissionError)  # the process belongs to another user
         return True

@@ -1,4 +1,4 @@
-"""Commands for a person to paste: into PowerShell on Windows, and into a POSIX shell elsewhere."""
+"""Quotes commands for a person to paste: into PowerShell on Windows, and into a POSIX shell elsewhere."""
 
 import os
 import shlex
@@ -8,8 +8,8 @@ from pi_lsp.base.patterns import lazy_regex
 
 _NEEDS_NO_QUOTES = lazy_regex(r"-[A-Za-z0-9-]*|[A-Za-z0-9_./][A-Za-z0-9_./:@-]*")
 _ACTIVE_IN_DOUBLE_QUOTES = lazy_regex('[$`"“”„%!]|\\\\$')
-"""In PowerShell, cmd or Git Bash."""
-_SINGLE_QUOTE = lazy_regex("['‘’‚‛]")  # noqa: RUF001 - PowerShell takes each of these for one
+"""These characters are special inside double quotes in PowerShell, cmd or Git Bash."""
+_SINGLE_QUOTE = lazy_regex("['‘’‚‛]")  # noqa: RUF001 - PowerShell treats each of these as a quote
 
 
 def command_line(words: Iterable[str]) -> str:
@@ -21,7 +21,7 @@ def quoted(word: str) -> str:
 
 
 def quoted_for_powershell(word: str) -> str:
-    """In double quotes where they are enough, since cmd and Git Bash read those the same."""
+    """Quote a word, preferring double quotes because cmd and Git Bash read those the same way."""
     if _NEEDS_NO_QUOTES.fullmatch(word):
         return word
     if not _ACTIVE_IN_DOUBLE_QUOTES.search(word):

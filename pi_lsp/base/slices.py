@@ -1,4 +1,4 @@
-"""A list of the words of a huge text takes over ten times its memory, so such a text is split a slice at a time."""
+"""Processes huge texts in slices, because a list of all their words would take over ten times their memory."""
 
 from collections.abc import Iterator
 
@@ -8,13 +8,13 @@ SLICE_CHARS = 256 << 10
 
 SPACE = r"\s"
 ASCII_SIGN = r"[\x00-/:-@\[-^`{-\x7f]"
-"""Any ASCII character but a letter, a digit and the underscore."""
+"""This matches any ASCII character except letters, digits and the underscore."""
 
 _ENDS = {pattern: lazy_regex(pattern) for pattern in (SPACE, ASCII_SIGN)}
 
 
 def slices(text: str, end: str) -> Iterator[str]:
-    """They add up to the text. Each but the last stops after a character of the kind `end`."""
+    """Split the text into slices. Each slice but the last ends with a character that matches the pattern `end`."""
     start = 0
     while len(text) - start > SLICE_CHARS and (found := _ENDS[end].search(text, start + SLICE_CHARS)):
         yield text[start : found.end()]
@@ -23,12 +23,11 @@ def slices(text: str, end: str) -> Iterator[str]:
 
 
 def single_spaced(text: str) -> str:
-    """Each run of white space as one space, and none at the ends."""
     if len(text) <= SLICE_CHARS:
         return " ".join(text.split())
     return " ".join(filter(None, (" ".join(part.split()) for part in slices(text, SPACE))))
 
 
 def shorten(text: str, limit: int) -> str:
-    """The ellipsis also tells masking that a credential may be cut there."""
+    """Truncate the text with an ellipsis, which also tells masking that a credential may be cut off there."""
     return text if len(text) <= limit else f"{text[:limit]}…"

@@ -1,4 +1,4 @@
-"""The bytes of a session, from a file, an archive or an editor's buffer, as UTF-8."""
+"""Reads the bytes of a session as UTF-8, from a file, an archive or an editor's buffer."""
 
 import codecs
 import json
@@ -21,12 +21,12 @@ MAX_LINE_BYTES = 256 << 20
 _FIRST_BLOCK = 8 << 10
 _BLOCK = 64 << 10
 _READ_AHEAD = 32 << 10
-_FIRST_BYTES_JUDGED = 2 << 20
+_FIRST_CHECK_BYTES = 2 << 20
 _MOST_BYTES_IN_MEMORY = 32 << 20
 
 
 class Source(Protocol):
-    """A fixed length of bytes. What is appended later belongs to a later source."""
+    """A fixed-length run of bytes. Anything appended to the file later needs a new source."""
 
     size: int
     inode: int
@@ -35,16 +35,19 @@ class Source(Protocol):
 
 
 class MemorySource:
+    """A source whose bytes are held in memory."""
+
     def __init__(self, data: bytes | bytearray) -> None:
         self._data = data
-        self.size, self.inode = len(data), 0
+        self.size = len(data)
+        self.inode = 0
 
     def read(self, offset: int, length: int) -> bytes:
         return bytes(self._data[offset : min(offset + length, self.size)])
 
 
 class _SpooledSource:
-    """Holds converted bytes: in memory, or in a private temporary file once they are many."""
+    """A source for unpacked or recoded bytes. They stay in memory, or go to a private temporary file if large."""
 
     def __init__(self) -> None:
         from tempfile import SpooledTemporaryFile  # slow to import, and few files need it
@@ -52,7 +55,7 @@ class _SpooledSource:
         self._file = SpooledTemporaryFile(_MOST_BYTES_IN_MEMORY)  # noqa: SIM115
         weakref.finalize(self, self._file.close).atexit = False
         self._lock = threading.Lock()
-        self.size, self.inode = 0, 0
+        self.size = self.inode = 0
 
     def append(self, chunk: bytes) -> None:
         self._file.seek(self.size)
@@ -65,7 +68,7 @@ class _SpooledSource:
 
 
 class _HeldFile:
-    """Holds the file open, so that it reads the same bytes after the file is replaced or deleted."""
+    """A source that keeps its file open, so that it reads the same bytes after the file is replaced or deleted."""
 
     def __init__(self, path: str) -> None:
         _require_regular_file(path)
@@ -81,37 +84,37 @@ class _HeldFile:
 
 
 class _ReopenedFile:
-    """Opens the file only to read. While it is open, Windows lets nobody replace it or rename its folder."""
+    """A source that reopens its file for each read. Windows cannot replace an open file or rename its folder."""
 
     def __init__(self, path: str) -> None:
         status = _require_regular_file(path)
         self._path = os.path.abspath(path)
         self.size, self.inode = status.st_size, status.st_ino
-        self._ahead = 0, b""
-        """An offset and the bytes from there, which spare a run of short reads an opening each."""
+        self._buffer = 0, b""  # an offset and the bytes read ahead from it, so that short reads share one open
 
     def read(self, offset: int, length: int) -> bytes:
         length = max(0, min(length, self.size - offset))
         if length >= _READ_AHEAD:
-            return self._read_anew(offset, length)
-        start, data = self._ahead
-        if not start <= offset <= offset + length <= start + len(data):
-            start, data = self._ahead = offset, self._read_anew(offset, min(_READ_AHEAD, self.size - offset))
+            return self._reopen_and_read(offset, length)
+        start, data = self._buffer
+        if offset < start or offset + length > start + len(data):
+            self._buffer = offset, self._reopen_and_read(offset, min(_READ_AHEAD, self.size - offset))
+            start, data = self._buffer
         return data[offset - start : offset - start + length]
 
-    def _read_anew(self, offset: int, length: int) -> bytes:
+    def _reopen_and_read(self, offset: int, length: int) -> bytes:
         try:
             descriptor = _open(self._path)
         except FileNotFoundError:
-            raise self._gone() from None
+            raise self._missing_file_error() from None
         try:
             if os.fstat(descriptor).st_ino != self.inode:
-                raise self._gone()
+                raise self._missing_file_error()
             return _read_at(descriptor, offset, length)
         finally:
             os.close(descriptor)
 
-    def _gone(self) -> PiLspError:
+    def _missing_file_error(self) -> PiLspError:
         return PiLspError(f"{self._path} was moved, replaced or deleted while it was being read.", "Try again.")
 
 
@@ -138,17 +141,17 @@ def _read_at(descriptor: int, offset: int, length: int) -> bytes:
     return os.read(descriptor, max(0, length))
 
 
-def open_source(path: str, is_worth_more: Callable[[Source], bool] = lambda start: True) -> Source:
-    """Of a file that must be unpacked or recoded, only a start if `is_worth_more` rejects that."""
+def open_source(path: str, should_continue: Callable[[Source], bool] = lambda start: True) -> Source:
+    """Open a file. Unpacking or recoding stops early if `should_continue` rejects the bytes produced so far."""
     try:
         file = FileSource(path)
         if file.size > MAX_FILE_BYTES:
             cause = f"{path} is over the limit of 4 GiB."
             raise PiLspError(cause, "Read a copy of its first lines (`head -n`) instead.")
         if compression := compression_of(file.read(0, 4)):
-            return _converted(decompress(path, compression, MAX_FILE_BYTES), is_worth_more)
-        if _utf_16_of(file.read(0, 4)):
-            return _converted((file.read(offset, _BLOCK) for offset in range(0, file.size, _BLOCK)), is_worth_more)
+            return _converted(decompress(path, compression, MAX_FILE_BYTES), should_continue)
+        if _utf16_encoding(file.read(0, 4)):
+            return _converted((file.read(offset, _BLOCK) for offset in range(0, file.size, _BLOCK)), should_continue)
         return file
     except (FileNotFoundError, NotADirectoryError, ValueError):
         raise NotFoundError(f"There is no file {path}.", "Check the path, or list sessions with `find`.") from None
@@ -156,23 +159,24 @@ def open_source(path: str, is_worth_more: Callable[[Source], bool] = lambda star
         raise PiLspError(f"Cannot read {path}: {error.strerror}.", "Check the path and its permissions.") from None
 
 
-def _converted(chunks: Iterator[bytes], is_worth_more: Callable[[Source], bool]) -> Source:
+def _converted(chunks: Iterator[bytes], should_continue: Callable[[Source], bool]) -> Source:
     first = next(chunks, b"")
     chunks = chain([first], chunks)
-    if encoding := _utf_16_of(first):
+    if encoding := _utf16_encoding(first):
         chunks = (text.encode() for text in codecs.iterdecode(chunks, encoding, "replace"))
-    source, asked_at = _SpooledSource(), _FIRST_BYTES_JUDGED
+    source = _SpooledSource()
+    next_check = _FIRST_CHECK_BYTES
     for chunk in chunks:
         source.append(chunk)
-        if source.size >= asked_at:
-            if not is_worth_more(source):
+        if source.size >= next_check:
+            if not should_continue(source):
                 break
-            asked_at *= 2
+            next_check *= 2
     return source
 
 
-def _utf_16_of(start: bytes) -> str:
-    """Empty for any other encoding. What passes for UTF-32 is a crash's run of NUL bytes."""
+def _utf16_encoding(start: bytes) -> str:
+    """Return the UTF-16 variant, or "" for any other encoding. Apparent UTF-32 is only NUL bytes left by a crash."""
     encoding = json.detect_encoding(start[:4])
     return encoding if encoding.startswith("utf-16") else ""
 
@@ -182,7 +186,7 @@ def text_of(source: Source) -> str:
 
 
 def read_text(path: str) -> str | None:
-    """Of a small file. None unless it is a regular one that can be read."""
+    """Return the text of a small file, or None if it is not a readable regular file."""
     try:
         return text_of(open_source(path, lambda start: start.size < MAX_LINE_BYTES))
     except (PiLspError, OSError):
@@ -190,7 +194,7 @@ def read_text(path: str) -> str | None:
 
 
 def last_bytes(path: str, size: int, count: int) -> bytes:
-    """Of a regular file of that size; none if it cannot be read. Far cheaper than opening a source."""
+    """Read the end of a regular file of known size, far more cheaply than a source. Return b"" if it is unreadable."""
     try:
         descriptor = _open(path)
     except OSError:
@@ -202,20 +206,26 @@ def last_bytes(path: str, size: int, count: int) -> bytes:
 
 
 def blocks(source: Source, start: int = 0, end: int | None = None) -> Iterator[tuple[int, bytes | None]]:
-    """Runs of whole lines with their offsets. None stands for one line over `MAX_LINE_BYTES`."""
+    """Yield blocks of whole lines with their offsets. None stands for one line over `MAX_LINE_BYTES`."""
     end = source.size if end is None else end
     wanted = _FIRST_BLOCK if start == 0 else _BLOCK  # many readers stop after the first records
     while start < end and (block := source.read(start, min(wanted, end - start))):
         wanted = _BLOCK
         if start + len(block) < end:
             block = block[: block.rfind(b"\n") + 1]
-        length = len(block) or _line_end(source, start, end) - start
-        yield start, None if length > MAX_LINE_BYTES else block or source.read(start, length)
+        length = len(block)
+        if not block:  # one line is longer than the block
+            newline = find_bytes(source, b"\n", start, end)
+            length = (end if newline is None else min(end, newline + 1)) - start
+        if length > MAX_LINE_BYTES:
+            yield start, None
+        else:
+            yield start, block or source.read(start, length)
         start += length
 
 
 def lines_backwards(source: Source) -> Iterator[bytes]:
-    """Without those over `MAX_LINE_BYTES`."""
+    """Yield the lines from last to first, skipping any over `MAX_LINE_BYTES`."""
     end = source.size
     while end > 0:
         start = max(0, end - _FIRST_BLOCK)
@@ -246,8 +256,3 @@ def line_start(source: Source, offset: int, floor: int) -> int:
             return start + found + 1
         offset = start
     return floor
-
-
-def _line_end(source: Source, offset: int, end: int) -> int:
-    found = find_bytes(source, b"\n", offset, end)
-    return end if found is None else min(end, found + 1)

@@ -1,4 +1,4 @@
-"""How child processes are started, on each system."""
+"""Starts background processes and lowers their priority, on each operating system."""
 
 import os
 import subprocess
@@ -10,23 +10,23 @@ _NICENESS = 10
 
 if sys.platform == "win32":
     WITHOUT_A_WINDOW = subprocess.CREATE_NO_WINDOW
-    _APART_FROM_THE_KEYBOARD = subprocess.CREATE_NEW_PROCESS_GROUP
+    _NEW_PROCESS_GROUP = subprocess.CREATE_NEW_PROCESS_GROUP
 else:
-    WITHOUT_A_WINDOW = _APART_FROM_THE_KEYBOARD = 0
-"""For `creationflags`. An editor's server has no console, so Windows would open one for each of its children."""
+    WITHOUT_A_WINDOW = _NEW_PROCESS_GROUP = 0
+"""These are `creationflags`. An editor's server has no console, so Windows would open one for each child process."""
 
 
 def start_detached(command: Sequence[str]) -> None:
-    """It outlives this process and its terminal, and starts in the root folder, which nobody wants to rename."""
+    """Start a process that outlives this one and its terminal. It runs in the root folder, so it blocks no rename."""
     # Not DETACHED_PROCESS: a virtual environment's python.exe starts another, which would then get a window.
-    flags = WITHOUT_A_WINDOW | _APART_FROM_THE_KEYBOARD
+    flags = WITHOUT_A_WINDOW | _NEW_PROCESS_GROUP
     subprocess.Popen(
         command, cwd=os.sep, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True, creationflags=flags
     )
 
 
 def lower_priority() -> None:
-    """Of this process and of its later children."""
+    """Lower the priority of this process and of the children that it starts later."""
     if sys.platform == "win32":
         from pi_lsp.base import windows
 

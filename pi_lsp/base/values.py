@@ -1,4 +1,4 @@
-"""Typed access to decoded JSON. Agents validate nothing, so any field can hold any type."""
+"""Gives typed access to decoded JSON. Agents validate nothing, so any field can hold any type."""
 
 import json
 import re
@@ -27,13 +27,13 @@ def as_text(value: object) -> str:
 
 
 def as_commit(value: object) -> str:
-    """A full hash, since it is passed to git."""
+    """Return the value if it is a full commit hash, or else "". The check is strict because it is passed to git."""
     text = as_text(value)
     return text if len(text) in (40, 64) and not text.strip("0123456789abcdef") else ""
 
 
 def first_text(fields: Json, keys: Iterable[str]) -> str:
-    """Under the first of these keys that has any."""
+    """Return the first non-empty string under one of the keys, or ""."""
     for key in keys:
         if (value := fields.get(key)) and isinstance(value, str):
             return value
@@ -52,7 +52,7 @@ def as_int(value: object) -> int | None:
 
 
 def as_time(value: object) -> float | None:
-    """Epoch seconds, from ISO text or epoch milliseconds."""
+    """Convert ISO text or epoch milliseconds to epoch seconds."""
     if isinstance(value, str):
         try:
             moment = datetime.fromisoformat(value)
@@ -71,7 +71,7 @@ def iso_time(seconds: float) -> str:
 
 
 def encode(value: object, indent: int | None = None) -> str:
-    """JSON text for display."""
+    """Encode a value as JSON for display."""
     try:
         return json.dumps(value, ensure_ascii=False, indent=indent, separators=(",", ": " if indent else ":"))
     except (RecursionError, ValueError):
@@ -79,14 +79,14 @@ def encode(value: object, indent: int | None = None) -> str:
 
 
 def finite(text: str) -> str:
-    """1e999 is JSON, but Python writes it back as `Infinity`, which is not. JavaScript writes null."""
+    """Replace `Infinity` with null, as JavaScript does. Python writes 1e999 back as `Infinity`, which is not JSON."""
     if "Infinity" not in text:
         return text
     return re.sub(r'("(?>(?:[^"\\]++|\\.)*)")|-?Infinity', lambda match: match[1] or "null", text)
 
 
 def leaves(value: object) -> Iterator[str]:
-    """Every string and whole number in a value, in order."""
+    """Yield every string and integer in a JSON value, in order."""
     pending = [value]
     while pending:
         item = pending.pop()

@@ -1,4 +1,4 @@
-"""What Windows offers and Python's standard library does not wrap. It can be imported only there."""
+"""Wraps the Windows APIs that Python's standard library lacks. This module can be imported only on Windows."""
 
 import ctypes
 import msvcrt
@@ -29,12 +29,12 @@ class _BasicInfo(ctypes.Structure):
 
 
 def open_shared(path: str) -> int:
-    """A descriptor for reading. Unlike that of `os.open`, it lets others rename and delete the file."""
+    """Open a file descriptor for reading. Unlike `os.open`, this lets others rename and delete the file."""
     return msvcrt.open_osfhandle(_open(path, _GENERIC_READ), os.O_RDONLY | os.O_NOINHERIT)
 
 
 def change_time(path: str) -> int:
-    """In Windows' own unit; 0 if it is not known. What `os.stat` gives as `st_ctime` is the creation time."""
+    """Return the file's change time in Windows' own unit, or 0 if unknown. `st_ctime` is the creation time there."""
     try:
         handle = wintypes.HANDLE(_open(path, _READ_ATTRIBUTES))
     except OSError:
@@ -54,7 +54,7 @@ def is_console(descriptor: int) -> bool:
 
 
 def allow_colours(descriptor: int) -> bool:
-    """Whether the console now obeys escape sequences. Left alone, the classic one prints them."""
+    """Turn on escape sequences, which the classic console would otherwise print. Return True on success."""
     mode = _console_mode(descriptor)
     return mode is not None and bool(_kernel.SetConsoleMode(_handle(descriptor), mode | _VIRTUAL_TERMINAL_PROCESSING))
 

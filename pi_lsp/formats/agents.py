@@ -1,31 +1,31 @@
-"""The agents whose logs can be read: what each is called, where it keeps them, and how it resumes one."""
+"""Lists the agents whose logs can be read: their names, their log folders and their resume commands."""
 
 import os
 from typing import NamedTuple
 
 
 class Agent(NamedTuple):
+    """A coding agent. `name` is used in settings, flags and JSON, and `title` is shown to people."""
+
     name: str
-    """In settings, flags and JSON."""
     title: str
     badge: str = ""
-    """Two characters at most, for where its title has no room."""
+    """The badge has at most two characters, for places where the title does not fit."""
     home: str = ""
     home_variable: str = ""
-    """Names a folder in place of `home`."""
+    """This environment variable overrides `home`."""
     log_folders: tuple[str, ...] = ()
-    """Within its home."""
+    """These are relative to the agent's home."""
     resume_command: tuple[str, ...] = ()
-    """The session's id goes after it."""
+    """The session's id is appended to this command."""
 
     def folders(self) -> list[str]:
-        """Where its logs are on this machine, if it has any."""
         home = os.path.abspath(os.path.expanduser(os.environ.get(self.home_variable) or self.home))
         return [os.path.join(home, folder) for folder in self.log_folders]
 
 
 PI = Agent("pi", "Pi", "Pi")
-"""Always on. Its folders depend on its own settings, and it resumes a file, so both have rules of their own."""
+"""Pi is always enabled. Its folders depend on its settings and it resumes by file, so both are handled separately."""
 CLAUDE_CODE = Agent(
     "claude-code",
     "Claude Code",
@@ -46,10 +46,10 @@ CODEX = Agent(
 )
 
 OTHER_AGENTS = (CLAUDE_CODE, CODEX)
-"""Each is off until the user turns it on."""
+"""Each of these is disabled until the user enables it."""
 AGENTS = {agent.name: agent for agent in (PI, *OTHER_AGENTS)}
 
 
 def agent_named(name: str) -> Agent:
-    """A format need not have an entry here. Its agent then has only a name."""
+    """Look up an agent. A format that is not listed here gets an agent that has only a name."""
     return AGENTS.get(name) or Agent(name, name)

@@ -1,10 +1,11 @@
-"""A log whose entries are put together from its records: one reply over many lines, a result from two."""
+"""Reads logs whose entries are assembled from several records, such as one reply that spans many lines."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 
 from pi_lsp.base.source import Source
 from pi_lsp.base.values import Json
+from pi_lsp.formats.agents import agent_named
 from pi_lsp.formats.defaults import FormatDefaults
 from pi_lsp.formats.records import RecordScanner, record_in
 from pi_lsp.session.entry import Assembly, CallStub, Entry, Kind, Piece, Status, Trait
@@ -14,15 +15,15 @@ from pi_lsp.session.problems import Problem
 from pi_lsp.session.usage import SPENDING_KINDS
 
 
-def derived_id(*marks: object) -> str:
-    """For an entry whose record has none. References hold these, so the same marks must always give the same id."""
+def derived_id(*values: object) -> str:
+    """Make an id for a record that has none. Users store these ids, so the same values must always give the same id."""
     from hashlib import blake2b
 
-    return blake2b(" ".join(map(str, marks)).encode("utf-8", "replace"), digest_size=8).hexdigest()
+    return blake2b(" ".join(map(str, values)).encode("utf-8", "replace"), digest_size=8).hexdigest()
 
 
 class EntryDraft:
-    """An entry, while later records can still change it."""
+    """An entry that later records can still change."""
 
     def __init__(self, kind: Kind, entry_id: str, parent: "EntryDraft | None", piece: Piece) -> None:
         self.kind = kind
@@ -37,36 +38,39 @@ class EntryDraft:
 
     def entry(self, index: int) -> Entry:
         entry = Entry(self.kind, index, self.id, self.parent.id if self.parent else None, *self.pieces[0])
-        entry.calls, entry.call_id = tuple(self.calls), self.call_id
-        entry.status, entry.trait = self.status, self.trait
+        entry.calls = tuple(self.calls)
+        entry.call_id = self.call_id
+        entry.status = self.status
+        entry.trait = self.trait
         entry.assembly = Assembly(self.kind, self.status, self.pieces, self.facts)
         return entry
 
 
 class Assembler(ABC):
-    """Is given every record of one file, in order."""
+    """An assembler is given every record of one file in order, and builds the entries."""
 
     @abstractmethod
     def take(self, piece: Piece, record: Json) -> None: ...
 
     @abstractmethod
     def finish(self) -> Sequence[EntryDraft]:
-        """In the order of their first pieces, and with ids that differ."""
+        """Return the drafts in the order of their first records. Their ids must be unique."""
 
 
 class AssembledFormat(FormatDefaults):
+    """The base class of formats in which one entry can span several records."""
+
     is_assembled = True
-    title: str
 
     @abstractmethod
     def assembler(self, source: Source, head: SessionHead) -> Assembler: ...
 
     @abstractmethod
     def message_from(self, records: list[Json], assembly: Assembly) -> Message:
-        """A search may give it a single one of the entry's records, to learn which has the text."""
+        """Build an entry's message. A search may pass just one of its records, to learn which one has the text."""
 
     def reader(self, source: Source, head: SessionHead, cursor: Cursor) -> LogReader:
-        """From the start, whatever the cursor."""
+        """Read from the start, ignoring the cursor."""
         return _AssembledReader(self, source, head)
 
     def message(self, raw: bytes, assembly: Assembly | None = None, bytes_being_read: int = 0) -> Message:
@@ -80,13 +84,15 @@ class AssembledFormat(FormatDefaults):
         return super().record(raw.partition(b"\n")[0])
 
     def skim(self, source: Source, head: SessionHead, topic: Topic, start: int = 0) -> Iterator[SkimmedMessage]:
+        if topic is Topic.RUNS:
+            return
         reader = _AssembledReader(self, source, head)
-        for entry in reader.entries() if topic is not Topic.RUNS else ():
-            if entry.offset >= start and _is_on(topic, entry):
+        for entry in reader.entries():
+            if entry.offset >= start and _matches_topic(topic, entry):
                 yield SkimmedMessage(entry.id, reader.message(entry))
 
 
-def _is_on(topic: Topic, entry: Entry) -> bool:
+def _matches_topic(topic: Topic, entry: Entry) -> bool:
     if topic is Topic.PROMPTS:
         return entry.kind in (Kind.USER, Kind.SESSION_INFO)
     if topic is Topic.SUBAGENTS:
@@ -104,7 +110,8 @@ class _AssembledReader:
 
     def entries(self) -> Iterator[Entry]:
         assembler = self._format.assembler(self._source, self._head)
-        scanner = RecordScanner(self._source, self._format.skeleton_fields, writer=self._format.title)
+        agent = agent_named(self._format.agent)
+        scanner = RecordScanner(self._source, self._format.skeleton_fields, writer=agent.title)
         for line, offset, length, record in scanner:
             assembler.take(Piece(line, offset, length), record)
         drafts = assembler.finish()

@@ -1,4 +1,4 @@
-"""JSON records in and out. Uses msgspec where it is installed; the VSIX has only the standard library."""
+"""Decodes and encodes JSON records, with msgspec if it is installed. The VSIX has only the standard library."""
 
 import json
 from collections.abc import Callable
@@ -8,7 +8,7 @@ from typing import NoReturn
 from pi_lsp.base.values import Json, finite
 
 Decode = Callable[[bytes], Json | None]
-"""The object that the bytes hold, or None."""
+"""A decoder returns the JSON object in the bytes, or None."""
 
 BYTES_WORTH_AN_IMPORT = 512 << 10
 """Importing msgspec takes as long as it saves on about this many bytes."""
@@ -25,7 +25,7 @@ LENIENT = json.JSONDecoder(parse_constant=_reject_constant, strict=False)
 
 
 def decoder_for(shape: type, size: int) -> Decode:
-    """The quickest decoder for `size` bytes of records. It may leave out the fields that `shape` does not name."""
+    """Return the fastest decoder for `size` bytes of records. It may omit the fields that `shape` does not name."""
     return _fast_decoder(shape) if size >= BYTES_WORTH_AN_IMPORT else decode_record
 
 
@@ -58,12 +58,12 @@ def _fast_decoder(shape: type) -> Decode:
 
 
 def decode_embedded(text: str) -> object:
-    """The value of JSON that a record holds as a string, or None."""
+    """Decode JSON that a record holds as a string. Return None if it is invalid."""
     wrapped = decode_record(b'{"value":%s}' % text.encode("utf-8", "replace"))
     return wrapped.get("value") if wrapped else None
 
 
 def encode_record(record: Json) -> bytes:
-    """A record as Pi would write it, without the line end."""
+    """Encode a record as Pi would write it, without the newline."""
     text = json.dumps(record, ensure_ascii=False, separators=(",", ":"))
     return finite(text).encode("utf-8", "backslashreplace")

@@ -1,4 +1,4 @@
-"""What a format has unless it says otherwise. `pi_lsp.session.format.Format` says what each method is for."""
+"""Provides the default behaviour of formats."""
 
 from abc import ABC, abstractmethod
 
@@ -10,22 +10,24 @@ from pi_lsp.session.message import Call, Effect, Excerpt, Result
 
 
 class FormatDefaults(ABC):
+    """The base class of all formats. `pi_lsp.session.format.Format` documents its methods."""
+
     agent: str
     is_converted = True
     skeleton_fields: type = dict
-    """A TypedDict of the fields that the skeleton needs, so that decoding can skip the others."""
+    """This is a TypedDict of the fields that the skeleton needs, so that decoding can skip the others."""
 
     @abstractmethod
     def read_head(self, source: Source, path: str) -> SessionHead | None: ...
 
     @abstractmethod
-    def spoken_at(self, record: Json) -> float | None:
-        """The time of a prompt or a reply; None for any other record."""
+    def message_time(self, record: Json) -> float | None:
+        """Return the time of a prompt or a reply, or None for any other record."""
 
     def last_active(self, source: Source) -> float | None:
         for line in lines_backwards(source):
             for _, record in reversed(records_in(line)):
-                if time := self.spoken_at(record):
+                if time := self.message_time(record):
                     return time
         return None
 

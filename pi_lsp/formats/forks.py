@@ -1,4 +1,4 @@
-"""A fork as the lines of a Pi session. Pi's own log is copied, and another agent's is converted."""
+"""Produces a fork as the lines of a Pi session. Pi's own log is copied, and another agent's is converted."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -14,12 +14,12 @@ if TYPE_CHECKING:
 
 
 def fork_lines(session: Session, last: Entry | None, new: NewSession) -> Iterator[bytes]:
-    """The path from the root to `last`. Without an entry, the fork is only a header."""
+    """Return the lines for the path from the root to `last`. If `last` is None, the fork is only a header."""
     return _conversion(session, last).lines(new) if session.format.is_converted else copied_lines(session, last, new)
 
 
 def fork_losses(session: Session, last: Entry | None) -> Iterator[str]:
-    """Sentences that say what Pi will not get from that fork."""
+    """Return sentences that say what Pi will not get from the fork."""
     return _conversion(session, last).losses.sentences() if session.format.is_converted else losses(session, last)
 
 

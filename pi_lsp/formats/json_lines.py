@@ -1,4 +1,4 @@
-"""A log in which each record is an entry. A format adds its head, its entries and its messages."""
+"""Reads logs in which each record is one entry."""
 
 from abc import abstractmethod
 from collections.abc import Iterator
@@ -14,13 +14,15 @@ from pi_lsp.session.problems import Problem
 
 
 class JsonLinesFormat(FormatDefaults):
+    """The base class of formats with one record per entry. A subclass parses the head, the entries and the messages."""
+
     is_assembled = False
 
     @abstractmethod
     def entry_of(
         self, head: SessionHead, record: Json, index: int, previous_id: str | None, line: int, offset: int, length: int
     ) -> Entry | Problem | None:
-        """None for a record that belongs outside the tree."""
+        """Return None for a record that belongs outside the tree."""
 
     @abstractmethod
     def message_of(self, record: Json) -> Message: ...
@@ -38,7 +40,7 @@ class JsonLinesFormat(FormatDefaults):
         messages = self.reader(source, head, Cursor()).messages()
         return (SkimmedMessage(entry.id, message) for entry, message in messages if entry.offset >= start)
 
-    def spoken_at(self, record: Json) -> float | None:
+    def message_time(self, record: Json) -> float | None:
         message = self.message_of(record)
         return message.time if message.kind in (Kind.USER, Kind.ASSISTANT) else None
 
@@ -76,7 +78,7 @@ class _JsonLinesReader:
             yield entry, record
             count += 1
             previous_id = entry.id
-        if last_line == scanner.line:  # the line has no end yet, so the next read starts on it again
+        if last_line == scanner.line:  # the line has no newline yet, so the next read starts on it again
             count, previous_id = count_before_line, id_before_line
         self.cursor = Cursor(scanner.offset, scanner.line, count, previous_id)
         self.problems += [problem for problem in scanner.problems if problem.offset >= header_offset]

@@ -1,9 +1,8 @@
-"""The records at the start of a file of unknown kind. However large it is, ruling it out reads little of it."""
+"""Reads the first records of a file of unknown kind, so that even a huge file can be ruled out cheaply."""
 
 import re
 from collections.abc import Iterator
 from io import BytesIO
-from typing import NamedTuple
 
 from pi_lsp.base.source import MAX_LINE_BYTES, Source, blocks, find_bytes, line_start
 from pi_lsp.base.values import Json
@@ -13,54 +12,49 @@ from pi_lsp.formats.recover import RECORD_START, recover
 REACH = 1 << 20
 """A session's first record starts within this many bytes."""
 
-_FIRST_LOOK = 4096
+_PEEK_BYTES = 4096
 
 
-class LeadingRecord(NamedTuple):
-    offset: int
-    length: int
-    record: Json
+def has_signature(source: Source, signature: re.Pattern[bytes]) -> bool:
+    """Search the start of the source for a signature, which is far quicker than decoding it."""
+    return any(signature.search(source.read(0, size)) for size in (_PEEK_BYTES, REACH))
 
 
-def shows_early(source: Source, sign: re.Pattern[bytes]) -> bool:
-    """A search of bytes is far quicker than decoding them."""
-    return any(sign.search(source.read(0, size)) for size in (_FIRST_LOOK, REACH))
-
-
-def leading_records(source: Source) -> Iterator[LeadingRecord]:
+def leading_records(source: Source) -> Iterator[tuple[int, int, Json]]:
+    """Yield the offset, the length and the content of each record near the start."""
     for offset, line in _leading_lines(source):
         if b"{" not in line or b"}" not in line:
             continue
         record = decode_record(line)
         if record is not None:
-            yield LeadingRecord(offset, len(line), record)
+            yield offset, len(line), record
             continue
         pieces, _ = recover(line)
-        yield from (LeadingRecord(offset + piece.start, piece.end - piece.start, piece.record) for piece in pieces)
+        yield from ((offset + start, end - start, recovered) for start, end, recovered in pieces)
 
 
-def ends_in_a_leading_record(start: Source) -> bool:
-    """Whether this start of a longer file ends before `leading_records` would."""
+def ends_mid_record(start: Source) -> bool:
+    """Test whether this prefix of a longer file cuts off a record that `leading_records` would read."""
     if start.size > MAX_LINE_BYTES or find_bytes(start, b"\n", REACH - 1) is not None:
         return False
-    return _starts_a_record(start.read(line_start(start, REACH, 0), _FIRST_LOOK))
+    return _starts_record(start.read(line_start(start, REACH, 0), _PEEK_BYTES))
 
 
-def _starts_a_record(line: bytes) -> bool:
-    return bool(RECORD_START.match(line[:_FIRST_LOOK].decode("utf-8-sig", "replace")))
+def _starts_record(line: bytes) -> bool:
+    return bool(RECORD_START.match(line[:_PEEK_BYTES].decode("utf-8-sig", "replace")))
 
 
 def _leading_lines(source: Source) -> Iterator[tuple[int, bytes]]:
     for offset, block in blocks(source, 0, min(source.size, REACH)):
         for line in BytesIO(block or b""):
-            is_cut = offset + len(line) == REACH < source.size and not line.endswith(b"\n")
-            yield offset, _whole(source, offset, line) if is_cut else line
+            is_cut = offset + len(line) == REACH and source.size > REACH and not line.endswith(b"\n")
+            yield offset, _whole_line(source, offset, line) if is_cut else line
             offset += len(line)
 
 
-def _whole(source: Source, offset: int, start: bytes) -> bytes:
-    """A first prompt with images is a very long line, but so is a minified JSON file."""
-    if not _starts_a_record(start):
+def _whole_line(source: Source, offset: int, start: bytes) -> bytes:
+    """Read the rest of a long line only if it starts a record. It may be a prompt with images, or minified JSON."""
+    if not _starts_record(start):
         return b""
     _, block = next(blocks(source, offset), (offset, None))
     return BytesIO(block or b"").readline()

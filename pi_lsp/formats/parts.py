@@ -1,4 +1,4 @@
-"""Parts of messages that the logs of several agents have in the same shape."""
+"""Builds the message parts that several agents' logs have in common."""
 
 import shlex
 from collections.abc import Iterable
@@ -9,26 +9,26 @@ from pi_lsp.session.message import Aside, OtherBlock, Part, SystemPrompt
 from pi_lsp.session.usage import Usage
 
 
-def unpriced(fresh_input: int, output: int, cache_read: int, cache_write: int) -> Usage:
+def unpriced_usage(fresh_input: int, output: int, cache_read: int, cache_write: int) -> Usage:
     return Usage(fresh_input, output, cache_read, cache_write, unpriced=fresh_input + output + cache_read + cache_write)
 
 
-def instructions(texts: Iterable[str]) -> SystemPrompt:
-    """What the program tells the model in every session."""
-    return SystemPrompt(tuple(texts), "", None, None, None, (), (), None, None, frozenset())
+def system_instructions(texts: Iterable[str]) -> SystemPrompt:
+    """Wrap the instructions that the agent sends to the model in every session."""
+    return SystemPrompt(texts=tuple(texts))
 
 
-def values_of(fields: Json) -> str:
-    """All that a block or a record says, without its type."""
+def joined_values(fields: Json) -> str:
+    """Join all the values in a block or a record, except its type."""
     return "\n".join(leaves([value for key, value in fields.items() if key != "type"]))
 
 
 def unknown_block(block: Json) -> list[Part]:
-    return [OtherBlock(as_text(block.get("type"))), Aside(values_of(block))]
+    return [OtherBlock(as_text(block.get("type"))), Aside(joined_values(block))]
 
 
-def run_in(folder: str, session_folder: str, command: str) -> str:
-    """As it would be run from the session's folder, which is where every feature resolves its paths."""
+def command_in_folder(folder: str, session_folder: str, command: str) -> str:
+    """Prefix a `cd` if needed, because every feature resolves a command's paths against the session's folder."""
     if not command or not folder or path_key(folder) == path_key(session_folder):
         return command
     return f"cd {shlex.quote(folder)} && {command}"

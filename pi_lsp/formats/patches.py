@@ -1,4 +1,4 @@
-"""The notations in which tools take and report changes to files."""
+"""Parses the patch and diff notations in which tools receive and report changes to files."""
 
 import re
 from collections.abc import Iterator
@@ -27,24 +27,25 @@ _GUTTER_SAMPLE = 3
 
 
 def edits_in_patch(patch: str) -> list[FileEdit]:
-    """Empty if the text is in no notation that names its files."""
+    """Parse a patch. Return [] if it is not in a known notation that names its files."""
     patch = patch.replace("\r\n", "\n")
-    return list(_envelope(patch)) or list(_unified(patch)) or list(_hashline(patch))
+    edits = [_envelope_edit(header[1], header[2], body) for header, body in _sections(_ENVELOPE_FILE, patch)]
+    return edits or list(_parse_unified(patch)) or list(_parse_hashline(patch))
 
 
 def edit_of_operation(operation: str, path: str, body: str) -> FileEdit:
-    """OpenAI's own apply_patch takes one section of a patch, as fields."""
-    return _enveloped(operation.removesuffix("_file").capitalize(), path, body)
+    """Parse a call of OpenAI's built-in apply_patch, which takes one section of a patch as separate fields."""
+    return _envelope_edit(operation.removesuffix("_file").capitalize(), path, body)
 
 
 def plain_diff(diff: str) -> str:
-    """Without the file header, or the line numbers, hashes and colours that tools add for display."""
+    """Strip the file header, and the line numbers, hashes and colours that tools add for display."""
     if _COLOURED_LINE.search(diff):
         diff = visible(diff)
     if hunk := _HUNK.search(diff):
         return diff[hunk.start() :].rstrip("\n")
     if _UNNUMBERED.search(diff):
-        return diff  # any numbers are the file's own
+        return diff  # any numbers are part of the file's text
     if hashed := _HASHED.search(diff):
         # A removed line has no hash, and blanks in its place.
         gutter = rf"(?m)^([-+ ]) *\d+(?:{_LINE_HASH}| {{0,{len(hashed[1])}}})"
@@ -53,23 +54,23 @@ def plain_diff(diff: str) -> str:
 
 
 def first_changed_line(diff: str) -> int:
-    """Of a diff with a gutter, which `plain_diff` takes off; else 0. Early Pi misnumbered the lines around it."""
+    """Return the first changed line's number in the gutter, or 0. Early Pi misnumbered the context lines around it."""
     numbered = None if _HUNK.search(diff) or _UNNUMBERED.search(diff) else _FIRST_NUMBER.search(diff)
     return int(numbered[1]) if numbered else 0
 
 
 def has_gutter(text: str) -> bool:
-    """Whether a tool put a number or a hash before each line of a file."""
+    """Test whether a tool put a number or a hash before each line of a file."""
     first_lines = text.split("\n", _GUTTER_SAMPLE)[:_GUTTER_SAMPLE]
     return any(first_lines) and all(_GUTTER.match(line) for line in first_lines if line)
 
 
 def is_evicted(text: str) -> bool:
-    """A fork of Pi puts this in place of old arguments and results."""
+    """Detect the placeholder that a derivative of Pi puts in place of old arguments and results."""
     return text.startswith("[Compacted history content evicted")
 
 
-def whole_file(path: str, content: str) -> FileEdit:
+def file_write(path: str, content: str) -> FileEdit:
     return FileEdit(path, EditKind.WRITE, () if is_evicted(content) else (Replacement("", content),))
 
 
@@ -79,23 +80,18 @@ def _sections(header: re.Pattern[str], patch: str) -> Iterator[tuple[re.Match[st
     return ((match, patch[match.end() : end].strip("\n")) for match, end in zip(headers, ends, strict=False))
 
 
-def _envelope(patch: str) -> Iterator[FileEdit]:
-    """`*** Begin Patch`, as apply_patch takes it."""
-    for header, body in _sections(_ENVELOPE_FILE, patch):
-        yield _enveloped(header[1], header[2], body)
-
-
-def _enveloped(verb: str, path: str, body: str) -> FileEdit:
+def _envelope_edit(verb: str, path: str, body: str) -> FileEdit:
+    """Parse one section of the `*** Begin Patch` notation of apply_patch."""
     if verb in ("Add", "Create"):
-        return whole_file(path, "".join(f"{line[1:]}\n" for line in _starting_with("+", body)))
+        return file_write(path, "".join(f"{line[1:]}\n" for line in _starting_with("+", body)))
     if verb == "Delete":
         return FileEdit(path, EditKind.DELETE)
     if verb == "Update":
-        return _moved(FileEdit(path, diff=_diff_lines(body)), body)
-    return FileEdit(path)  # its body finds text by patterns, and is no diff
+        return _with_move(FileEdit(path, diff=_diff_lines(body)), body)
+    return FileEdit(path)  # the body finds text by patterns, and is not a diff
 
 
-def _unified(patch: str) -> Iterator[FileEdit]:
+def _parse_unified(patch: str) -> Iterator[FileEdit]:
     for header, body in _sections(_UNIFIED_FILE, patch):
         old, new = header.groups()
         if old.startswith("a/") or new.startswith("b/"):
@@ -106,8 +102,8 @@ def _unified(patch: str) -> Iterator[FileEdit]:
             yield FileEdit(new, EditKind.WRITE if old == "/dev/null" else EditKind.EDIT, diff=_diff_lines(body))
 
 
-def _hashline(patch: str) -> Iterator[FileEdit]:
-    """It names the old lines by their hashes, so only the new ones are known."""
+def _parse_hashline(patch: str) -> Iterator[FileEdit]:
+    """Parse the hashline notation. It names old lines by their hashes, so only the new lines are known."""
     if not _HASHLINE_FILE.match(patch.removeprefix("*** Begin Patch").lstrip()):
         return
     for header, body in _sections(_HASHLINE_FILE, patch):
@@ -118,10 +114,10 @@ def _hashline(patch: str) -> Iterator[FileEdit]:
         elif "REM" in body.split("\n"):
             yield FileEdit(path, EditKind.DELETE)
         else:
-            yield _moved(FileEdit(path, diff="\n".join(_starting_with("+", body))), body)
+            yield _with_move(FileEdit(path, diff="\n".join(_starting_with("+", body))), body)
 
 
-def _moved(edit: FileEdit, body: str) -> FileEdit:
+def _with_move(edit: FileEdit, body: str) -> FileEdit:
     move = _MOVE.search(body)
     return edit._replace(path=move[1], moved_from=edit.path) if move else edit
 

@@ -1,4 +1,4 @@
-"""Splits what a person typed from what programs put around it: skills, files, metadata and templates."""
+"""Separates what a person typed from what programs put around it: skills, files, metadata and templates."""
 
 import re
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from pi_lsp.session.message import Attachment, Request
 
 SKILL_COMMAND = "/skill:"
 
-# Piped input stands directly before the first file, so that one need not start its line.
+# Piped input comes directly before the first file, so that file's tag may be in the middle of a line.
 _BLOCK_EDGE = lazy_regex(
     r'^<(?P<opens>skill|file) name="(?P<name>[^"\n]*+)"[^>\n]*+>'
     r'|<(?P<opens_late>file) name="(?P<late_name>[^"\n]*+)">(?=\r?$)'
@@ -25,8 +25,8 @@ _METADATA = lazy_regex(
     r"|^\[(?:message_id:|media attached[: ])[^\]\n]*+\]",
     re.MULTILINE,
 )
-# Such as [Tue 2026-03-10 10:00 UTC] or [Telegram ann 2026-03-10T10:00Z]. A pasted log line starts with its date.
-_ARRIVAL = lazy_regex(r"\[(?![A-Z]+ \d)[A-Za-z][^\]\n]{0,120}? \d{4}-\d\d-\d\d[ T]\d\d:\d\d[^\]\n]{0,30}\]")
+# This matches [Tue 2026-03-10 10:00 UTC] or [Telegram ann 2026-03-10T10:00Z], but not a log line's leading date.
+_TIMESTAMP_PREFIX = lazy_regex(r"\[(?![A-Z]+ \d)[A-Za-z][^\]\n]{0,120}? \d{4}-\d\d-\d\d[ T]\d\d:\d\d[^\]\n]{0,30}\]")
 _SYSTEM_EVENTS = lazy_regex(r"(?>(?:System: \[[^\n]*+\n\s*+)+)")
 _SLOT_EDGE = lazy_regex(r"<(?P<closes>/)?(?P<tag>(?i:user[_-]?(?:input|request|query|message|prompt)))(?: [^<>\n]*+)?>")
 _PLACEHOLDER = lazy_regex(r"\$?\{+ ?[\w.@:]* ?\}+|\$(?:ARGUMENTS|@|\d)|%s|\.\.\.|…")
@@ -43,23 +43,23 @@ class _TaggedBlock(NamedTuple):
 
 def split_prompt(text: str) -> Request:
     typed = visible(text).strip()
-    if "<" not in typed and "[" not in typed and "ntrusted" not in typed:  # nearly every prompt
+    if "<" not in typed and "[" not in typed and "ntrusted" not in typed:  # this holds for nearly every prompt
         return Request(typed)
     attachments: list[Attachment] = []
-    for split in (_without_blocks, _without_metadata, _without_template):
+    for split in (_split_blocks, _split_metadata, _split_template):
         typed, found = split(typed)
         attachments += found
     return Request(typed or _command_for(attachments) or text.strip(), tuple(attachments))
 
 
 def _command_for(attachments: list[Attachment]) -> str:
-    """What a person types to send these alone."""
-    skills = [SKILL_COMMAND + one.name for one in attachments if one.kind == "skill"]
-    files = [f"@{file_name(one.name)}" for one in attachments if one.kind == "file"]
+    """Return what a person would type to send only these attachments."""
+    skills = [SKILL_COMMAND + item.name for item in attachments if item.kind == "skill"]
+    files = [f"@{file_name(item.name)}" for item in attachments if item.kind == "file"]
     return " ".join(skills + files)
 
 
-def _without_blocks(text: str) -> Request:
+def _split_blocks(text: str) -> Request:
     blocks = _blocks_in(text)
     attachments = [Attachment(block.tag, block.name, text[block.start : block.end]) for block in blocks]
     starts = [0, *(block.end for block in blocks)]
@@ -69,7 +69,7 @@ def _without_blocks(text: str) -> Request:
 
 
 def _blocks_in(text: str) -> list[_TaggedBlock]:
-    """A block's own text can hold the same tags, even unpaired, so it reaches to the last end that can be its own."""
+    """Find the blocks. One can contain the same tags, even unpaired, so it extends to the last end tag that fits."""
     blocks: list[_TaggedBlock] = []
     current: _TaggedBlock | None = None
     depth = 0
@@ -89,21 +89,21 @@ def _blocks_in(text: str) -> list[_TaggedBlock]:
     return blocks
 
 
-def _without_metadata(text: str) -> Request:
+def _split_metadata(text: str) -> Request:
     found = _METADATA.findall(text)
     typed = _METADATA.sub("", text).strip()
-    for prefix in (_SYSTEM_EVENTS, _ARRIVAL) if found else (_ARRIVAL,):
+    for prefix in (_SYSTEM_EVENTS, _TIMESTAMP_PREFIX) if found else (_TIMESTAMP_PREFIX,):
         if match := prefix.match(typed):
             found.append(match[0])
             typed = typed[match.end() :].strip()
     return Request(typed, tuple(Attachment("metadata", "", part) for part in found))
 
 
-def _without_template(text: str) -> Request:
-    """A template may show an example before its real slot, so the last one counts."""
+def _split_template(text: str) -> Request:
+    """Extract the request from a template's last slot, because an example may come before the real one."""
     slots = [slot for slot in _slots_in(text) if slot and not _PLACEHOLDER.fullmatch(slot)]
-    is_a_pasted_conversation = slots and _OTHER_SPEAKER.search(text.rpartition(slots[-1])[2])
-    if not slots or is_a_pasted_conversation:
+    is_pasted_conversation = slots and _OTHER_SPEAKER.search(text.rpartition(slots[-1])[2])
+    if not slots or is_pasted_conversation:
         return Request(text)
     return Request(slots[-1], (Attachment("template", "", text),))
 
@@ -118,10 +118,10 @@ def _slots_in(text: str) -> Iterator[str]:
             quotes[quote] += text.count(quote, counted_to, start.start())
         counted_to = end.end()
         is_quoted = any(count % 2 for count in quotes.values()) or text.endswith("`", 0, start.start())
-        if not is_quoted and not _is_within_a_sentence(text, start.start(), end.end()):
+        if not is_quoted and not _is_mid_sentence(text, start.start(), end.end()):
             yield text[start.end() : end.start()].strip()
 
 
-def _is_within_a_sentence(text: str, start: int, end: int) -> bool:
-    """As when someone asks about such a tag. A template has more lines, or its slot at one end."""
+def _is_mid_sentence(text: str, start: int, end: int) -> bool:
+    """Detect a tag that someone mentions mid-sentence. A template has more lines, or has its slot at one end."""
     return "\n" not in text and start > 0 and end < len(text) - 1 and not text[:start].rstrip().endswith(":")

@@ -1,4 +1,4 @@
-"""Turns bytes into records. Lines end at LF only: Pi writes U+2028 raw inside strings."""
+"""Splits bytes into records. Only LF ends a line, because Pi writes U+2028 unescaped inside strings."""
 
 from collections.abc import Iterator
 from io import BytesIO
@@ -13,22 +13,15 @@ from pi_lsp.session.problems import Problem, ProblemCode
 
 
 class RecordScanner:
-    """Yields (line, offset, length, record) and collects the problems that it passes."""
+    """An iterable of (line, offset, length, record) that collects the problems it finds on the way."""
 
-    def __init__(
-        self,
-        source: Source,
-        shape: type,
-        offset: int = 0,
-        line: int = 1,
-        writer: str = PI.title,
-    ) -> None:
+    def __init__(self, source: Source, shape: type, offset: int = 0, line: int = 1, writer: str = PI.title) -> None:
         self._source = source
         self._decode = decoder_for(shape, source.size - offset)
         self._writer = writer
         self.problems: list[Problem] = []
         self.offset, self.line = offset, line
-        """After the scan: the start of the first line that has no line end yet."""
+        """After the scan, these point at the start of the first line that has no newline yet."""
 
     def __iter__(self) -> Iterator[tuple[int, int, int, Json]]:
         decode, line = self._decode, self.line
@@ -36,9 +29,8 @@ class RecordScanner:
             stop_if_cancelled()
             self.offset, self.line = offset, line
             if block is None:
-                self.problems.append(
-                    Problem(line, offset, ProblemCode.TOO_LONG, "line over the limit of 256 MiB, skipped")
-                )
+                message = "line over the limit of 256 MiB, skipped"
+                self.problems.append(Problem(line, offset, ProblemCode.TOO_LONG, message))
                 line += 1
                 continue
             raw = b""
@@ -65,19 +57,19 @@ class RecordScanner:
 
 
 def record_in(raw: bytes, bytes_being_read: int = 0) -> Json:
-    """The one record that these bytes hold, repaired if need be."""
+    """Decode the one record in these bytes, repairing it if necessary."""
     stop_if_cancelled()
     return decoder_for(dict, bytes_being_read)(raw) or repair(raw) or {}
 
 
 def records_in(raw: bytes, bytes_being_read: int = 0) -> list[tuple[int, Json]]:
-    """The records of one line, each with its offset in the line."""
+    """Return the records on one line, each with its offset in the line."""
     record = decoder_for(dict, bytes_being_read)(raw)
     return [(0, record)] if record is not None else [(piece.start, piece.record) for piece in recover(raw)[0]]
 
 
 def marked_records(source: Source, marker: bytes, start: int = 0) -> Iterator[Json]:
-    """The records of the lines that hold `marker`. No other line is decoded."""
+    """Yield the records on the lines that contain `marker`. No other line is decoded."""
     first = find_bytes(source, marker, start)
     if first is None:
         return

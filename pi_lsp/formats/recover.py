@@ -18,12 +18,16 @@ _MAX_RESTARTS = 100  # each failed try costs a pass over the line
 
 
 class RecoveredRecord(NamedTuple):
+    """A record found within a damaged line, with its byte range."""
+
     start: int
     end: int
     record: Json
 
 
 class LineFault(NamedTuple):
+    """A problem at a byte offset within a line."""
+
     start: int
     code: ProblemCode
     message: str
@@ -40,10 +44,10 @@ def recover(line: bytes) -> tuple[list[RecoveredRecord], list[LineFault]]:
         piece = _piece_at(line, text, position)
         if piece is None:
             piece = _next_entry(line, text, position + 1)
-            faults.append(_lost(text, position, piece))
+            faults.append(_lost_record_fault(text, position, piece))
             if piece is None:
                 break
-        faults.extend(_guesses(line[piece.start : piece.end], piece.start))
+        faults.extend(_repair_faults(line[piece.start : piece.end], piece.start))
         pieces.append(piece)
         position = piece.end
     if len(pieces) > 1:
@@ -53,7 +57,7 @@ def recover(line: bytes) -> tuple[list[RecoveredRecord], list[LineFault]]:
 
 
 def repair(raw: bytes) -> Json | None:
-    """One record, with bad bytes read as U+FFFD and bad escapes as literal backslashes."""
+    """Decode one record, reading bad bytes as U+FFFD and bad escapes as literal backslashes."""
     text = _ESCAPE.sub(lambda match: match[1] or "\\\\", raw.decode("utf-8", "replace"))
     try:
         record = LENIENT.decode(text)
@@ -91,7 +95,7 @@ def _next_entry(line: bytes, text: str, start: int) -> RecoveredRecord | None:
     return None
 
 
-def _lost(text: str, start: int, following: RecoveredRecord | None) -> LineFault:
+def _lost_record_fault(text: str, start: int, following: RecoveredRecord | None) -> LineFault:
     if text[start] != "{":
         return LineFault(start, ProblemCode.NOT_JSON, "not a JSON record")
     found = _ID.search(text, start, min(start + 200, following.start if following else len(text)))
@@ -106,13 +110,12 @@ def _lost(text: str, start: int, following: RecoveredRecord | None) -> LineFault
     return LineFault(start, ProblemCode.INCOMPLETE, message, lost_id)
 
 
-def _guesses(raw: bytes, start: int) -> Iterator[LineFault]:
+def _repair_faults(raw: bytes, start: int) -> Iterator[LineFault]:
     if decode_record(raw) is not None:
         return
     valid = raw.decode("utf-8", "replace").encode()
     if valid != raw:
         yield LineFault(start, ProblemCode.BAD_UTF8, "invalid UTF-8, shown as U+FFFD")
     if decode_record(valid) is None:
-        yield LineFault(
-            start, ProblemCode.BAD_ESCAPE, "invalid escape or control character in a string, read literally"
-        )
+        message = "invalid escape or control character in a string, read literally"
+        yield LineFault(start, ProblemCode.BAD_ESCAPE, message)

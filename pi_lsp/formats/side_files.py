@@ -1,4 +1,4 @@
-"""Small files that agents keep beside their sessions. One that is missing or broken says nothing."""
+"""Reads the small files that agents keep beside their sessions. A missing or broken file is not an error."""
 
 from pi_lsp.base.source import open_source, read_text
 from pi_lsp.base.values import Json, as_object

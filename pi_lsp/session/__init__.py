@@ -1,1 +1,1 @@
-"""The model of one session, whichever agent wrote it: messages, tree, turns, calls, context and fork rules."""
+"""Models one session, whichever agent wrote it: messages, tree, turns, calls, context and fork rules."""

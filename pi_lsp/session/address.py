@@ -11,7 +11,7 @@ _CANDIDATES_SHOWN = 10
 
 
 def find_entry(session: Session, name: str) -> Entry:
-    """By id or unique prefix. A turn, such as T013, stands for its last entry."""
+    """Find an entry by its id or a unique prefix. A turn name, such as T013, stands for the turn's last entry."""
     if has_turn_prefix(name) and not session.get(name):
         return find_turns(session, name)[-1].entries[-1]
     if (exact := session.at_address(name)) and session.ref(exact).address == name:
@@ -21,23 +21,23 @@ def find_entry(session: Session, name: str) -> Entry:
     if len(matches) == 1:
         return matches[0]
     if not matches:
-        raise _missing(session, name)
+        raise _not_found_error(session, name)
     if len({entry.id for entry in matches}) == 1:
         places = " and ".join(f"line {entry.line}" for entry in matches[:_CANDIDATES_SHOWN])
         advice = f"Add the line, as in {session.ref(matches[0]).address}."
         raise AmbiguousError(f"The id {matches[0].id} is a duplicate, used on {places}.", advice)
     listed = ", ".join(f"{session.ref(entry).address} (line {entry.line})" for entry in matches[:_CANDIDATES_SHOWN])
-    raise AmbiguousError(f"'{name}' is ambiguous: {len(matches)} entries start so: {listed}.", "Give more of the id.")
+    raise AmbiguousError(f"'{name}' is ambiguous: {len(matches)} ids start with it: {listed}.", "Give more of the id.")
 
 
 def find_start(session: Session, name: str) -> Entry:
-    """As `find_entry`, but a turn stands for its first entry."""
+    """Find an entry as `find_entry` does, except that a turn name stands for the turn's first entry."""
     entry = find_entry(session, name)
     return entry if session.ref(entry).address.startswith(name) else find_turns(session, name)[0].first
 
 
 def find_turns(session: Session, name: str) -> list[Turn]:
-    """`T013`, `13` or `T013-T015` on the active branch, or the turn of an entry on any branch."""
+    """Find `T013`, `13` or `T013-T015` on the active branch, or the turn of an entry on any branch."""
     name = name.strip()
     match = None if session.get(name) else _TURNS.fullmatch(name)
     if name.startswith("~"):
@@ -46,7 +46,8 @@ def find_turns(session: Session, name: str) -> list[Turn]:
             "Give its entry id, which the outline with all branches shows.",
         )
     turns = session.active_turns
-    if not match or (name.isdigit() and int(name) >= len(turns) and _is_prefix(session, name)):
+    could_be_id = match and name.isdigit() and len(name) > 3 and int(name) >= len(turns)
+    if not match or (could_be_id and any(entry.id.startswith(name) for entry in session.entries)):
         return [session.turn_of(find_entry(session, name))]
     first, last = int(match[1]), int(match[2] or match[1])
     if first > last:
@@ -58,7 +59,7 @@ def find_turns(session: Session, name: str) -> list[Turn]:
 
 
 def chosen_turns(session: Session, name: str, *, all_branches: bool = False) -> list[Turn]:
-    """The named turns; without a name, all."""
+    """Return the named turns, or all turns if the name is empty."""
     if name:
         return find_turns(session, name)
     return session.turns if all_branches else session.active_turns
@@ -69,15 +70,11 @@ def names_turns(name: str) -> bool:
 
 
 def has_turn_prefix(name: str) -> bool:
-    """`T013` or `T013-T015`. A bare `13` may as well be the start of an id."""
+    """Test for `T013` or `T013-T015`. A bare `13` does not count, because it could also be the start of an id."""
     return name[:1] in ("T", "t") and names_turns(name)
 
 
-def _is_prefix(session: Session, name: str) -> bool:
-    return len(name) > 3 and any(entry.id.startswith(name) for entry in session.entries)
-
-
-def _missing(session: Session, name: str) -> PiLspError:
+def _not_found_error(session: Session, name: str) -> PiLspError:
     for problem in session.line_problems:
         if name and problem.lost_id.startswith(name):
             return NotFoundError(f"Entry {problem.lost_id} is damaged: {problem}.", "Choose an entry before it.")

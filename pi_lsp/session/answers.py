@@ -1,4 +1,4 @@
-"""What a turn's answer is: the replies since its prompt that have text."""
+"""Extracts a turn's answer, which is the text of the replies since its prompt."""
 
 from collections.abc import Iterator, Sequence
 
@@ -9,30 +9,30 @@ from pi_lsp.session.session import Session
 
 
 def final_answer(session: Session, path: Sequence[Entry]) -> str:
-    """The last thing said on a path since its last prompt."""
-    return next(_remarks_backwards(session, path), "").strip()
+    """Return the last reply text after the path's last prompt."""
+    return next(_texts_backwards(session, path), "").strip()
 
 
 def whole_answer(session: Session, path: Sequence[Entry]) -> str:
-    """With the remarks between the calls that led to it."""
-    remarks = list(_remarks_backwards(session, path))
-    return "\n\n".join(reversed(remarks))
+    """Return all reply text after the path's last prompt, including the text between tool calls."""
+    texts = list(_texts_backwards(session, path))
+    return "\n\n".join(reversed(texts))
 
 
 def last_remark(session: Session, path: Sequence[Entry]) -> tuple[Entry, str] | None:
-    """The last thing said on a path, to whichever prompt."""
-    return next(((entry, text.strip()) for entry in reversed(path) if (text := _remark(session, entry))), None)
+    """Return the last reply on the path that has text, with that text, whichever prompt it answers."""
+    return next(((entry, text.strip()) for entry in reversed(path) if (text := _reply_text(session, entry))), None)
 
 
-def _remarks_backwards(session: Session, path: Sequence[Entry]) -> Iterator[str]:
+def _texts_backwards(session: Session, path: Sequence[Entry]) -> Iterator[str]:
     for entry in reversed(path):
         if entry.kind is Kind.USER:
             return
-        if remark := _remark(session, entry):
-            yield remark
+        if text := _reply_text(session, entry):
+            yield text
 
 
-def _remark(session: Session, entry: Entry) -> str:
+def _reply_text(session: Session, entry: Entry) -> str:
     if entry.kind is not Kind.ASSISTANT:
         return ""
     # Providers split one sentence over several blocks, around citations.

@@ -1,4 +1,4 @@
-"""What the model is given at an entry, by the rules of Pi's SessionManager. Other agents can also clear it."""
+"""Builds the model's context at an entry, by the rules of Pi's SessionManager. Other agents can also clear it."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -10,41 +10,44 @@ from pi_lsp.session.session import Session
 
 _EDITABLE = frozenset({Kind.USER, Kind.ASSISTANT, Kind.RESULT, Kind.CUSTOM_MESSAGE})
 _CHANGING = frozenset({Kind.COMPACTION, Kind.CONTEXT_EDIT})
-_ALWAYS_SPEAKS = _EDITABLE | {Kind.SYSTEM, Kind.COMPACTION}
-_MAY_SPEAK = frozenset({Kind.BRANCH_SUMMARY, Kind.SHELL, Kind.OTHER_MESSAGE})
+_ALWAYS_SENT = _EDITABLE | {Kind.SYSTEM, Kind.COMPACTION}
+_SOMETIMES_SENT = frozenset({Kind.BRANCH_SUMMARY, Kind.SHELL, Kind.OTHER_MESSAGE})
 _FRESH_START = Trait.FRESH_START  # reading an enum's member is slow
 
 
 class Dropped(NamedTuple):
-    """A message of the path that the model does not get."""
+    """A message on the path that is not sent to the model."""
 
     entry: Entry
     reason: str
 
 
 class Context(NamedTuple):
+    """The entries that are sent to the model, and the messages that are left out."""
+
     entries: list[Entry]
     replacements: dict[Entry, Message]
-    """What context edits put in place of these entries' own content."""
+    """Context edits put these messages in place of the entries' own content."""
     dropped: list[Dropped]
     last_change: Entry | None
-    """The latest compaction, context edit or fresh start."""
+    """This is the latest compaction, context edit or fresh start."""
 
 
 def build_context(session: Session, leaf: Entry | None) -> Context:
     path = session.path_to(leaf)
-    changes = list(filter(_changes_the_context, path))
-    cleared = _before_the_fresh_start(path, changes)
+    changes = list(filter(_changes_context, path))
+    cleared = _cleared_entries(path, changes)
     kept = _after_compaction(session, path) if changes else path
     if cleared:
         kept = [entry for entry in kept if entry not in cleared]
     edits = _edits_by_target_id(session, kept) if changes else {}
-    context = Context([], {}, _cut_off(session, path, kept, cleared), changes[-1] if changes else None)
+    dropped = _dropped_messages(session, path, kept, cleared)
+    context = Context(entries=[], replacements={}, dropped=dropped, last_change=changes[-1] if changes else None)
     for position, entry in enumerate(kept):
         edit = edits.get(entry.id)
-        if edit is None and entry.kind in _EDITABLE:  # nearly every entry
+        if edit is None and entry.kind in _EDITABLE:  # this holds for nearly every entry
             context.entries.append(entry)
-        elif not _gives_message(session, entry):
+        elif not _is_sent_to_model(session, entry):
             if entry.kind is Kind.SHELL:
                 context.dropped.append(Dropped(entry, "excluded by the user"))
         elif entry.kind is Kind.COMPACTION and position > 0:
@@ -59,10 +62,10 @@ def build_context(session: Session, leaf: Entry | None) -> Context:
 
 
 def next_reply(session: Session, leaf: Entry) -> Entry | None:
-    """The first one after the leaf that recorded the size of its input, unless the context was cut before it."""
+    """Find the first reply after the leaf that recorded its input size. Return None if the context changes first."""
     branch = session.path_to(session.branch_end(leaf))
     for entry in branch[branch.index(leaf) + 1 :]:
-        if _changes_the_context(entry):
+        if _changes_context(entry):
             break
         if entry.kind is Kind.ASSISTANT and (usage := session.message(entry).usage) and usage.context:
             return entry
@@ -70,14 +73,14 @@ def next_reply(session: Session, leaf: Entry) -> Entry | None:
 
 
 def stray_results(context: Context) -> Iterator[tuple[Entry, Problem]]:
-    """Results that Pi would send as they are, and that providers reject."""
+    """Yield the misplaced tool results that Pi would send unchanged, and that providers reject."""
     waiting: set[str] = set()
     is_answered: dict[str, bool] = {}
     result_kind, system_kind = Kind.RESULT, Kind.SYSTEM
     for entry in context.entries:
         if entry.kind is result_kind:
             if entry.call_id not in waiting:
-                yield entry, _stray(entry, is_answered)
+                yield entry, _stray_problem(entry, is_answered)
             waiting.discard(entry.call_id)
             if entry.call_id in is_answered:
                 is_answered[entry.call_id] = True
@@ -89,14 +92,14 @@ def stray_results(context: Context) -> Iterator[tuple[Entry, Problem]]:
                 is_answered[call_id] = False
 
 
-def _stray(result: Entry, is_answered: dict[str, bool]) -> Problem:
+def _stray_problem(result: Entry, is_answered: dict[str, bool]) -> Problem:
     if result.call_id not in is_answered:
-        code, what = ProblemCode.ORPHAN_RESULT, "tool result without a call in the model's context"
+        code, message = ProblemCode.ORPHAN_RESULT, "tool result without a call in the model's context"
     elif is_answered[result.call_id]:
-        code, what = ProblemCode.REPEATED_RESULT, "repeated tool result: its call was already answered"
+        code, message = ProblemCode.REPEATED_RESULT, "repeated tool result: its call was already answered"
     else:
-        code, what = ProblemCode.LATE_RESULT, "late tool result: another message came between it and its call"
-    return Problem(result.line, result.offset, code, f"{what} (call id {result.call_id[:80]})")
+        code, message = ProblemCode.LATE_RESULT, "late tool result: another message came between it and its call"
+    return Problem(result.line, result.offset, code, f"{message} (call id {result.call_id[:80]})")
 
 
 def _calls_sent(context: Context, entry: Entry) -> tuple[CallStub, ...]:
@@ -107,17 +110,17 @@ def _calls_sent(context: Context, entry: Entry) -> tuple[CallStub, ...]:
     return entry.calls
 
 
-def _changes_the_context(entry: Entry) -> bool:
+def _changes_context(entry: Entry) -> bool:
     return entry.kind in _CHANGING or entry.trait is _FRESH_START
 
 
-def _before_the_fresh_start(path: list[Entry], changes: list[Entry]) -> set[Entry]:
+def _cleared_entries(path: list[Entry], changes: list[Entry]) -> set[Entry]:
     starts = [entry for entry in changes if entry.trait is _FRESH_START]
     return set(path[: path.index(starts[-1])]) if starts else set()
 
 
 def _after_compaction(session: Session, path: list[Entry]) -> list[Entry]:
-    cut = next((at for at in reversed(range(len(path))) if path[at].kind is Kind.COMPACTION), None)
+    cut = next((index for index in reversed(range(len(path))) if path[index].kind is Kind.COMPACTION), None)
     if cut is None:
         return path
     first_kept, before = session.target(path[cut]), path[:cut]
@@ -125,11 +128,11 @@ def _after_compaction(session: Session, path: list[Entry]) -> list[Entry]:
     return [path[cut], *(entry for entry in kept if entry.kind is not Kind.SYSTEM), *path[cut + 1 :]]
 
 
-def _cut_off(session: Session, path: list[Entry], kept: list[Entry], cleared: set[Entry]) -> list[Dropped]:
+def _dropped_messages(session: Session, path: list[Entry], kept: list[Entry], cleared: set[Entry]) -> list[Dropped]:
     if kept is path:
         return []
-    gone = set(path).difference(kept)
-    messages = (entry for entry in path if entry in gone and _gives_message(session, entry))
+    removed = set(path).difference(kept)
+    messages = (entry for entry in path if entry in removed and _is_sent_to_model(session, entry))
     return [Dropped(entry, "cleared" if entry in cleared else "compacted") for entry in messages]
 
 
@@ -144,5 +147,5 @@ def _edits_by_target_id(session: Session, entries: list[Entry]) -> dict[str, New
     return edits
 
 
-def _gives_message(session: Session, entry: Entry) -> bool:
-    return entry.kind in _ALWAYS_SPEAKS or (entry.kind in _MAY_SPEAK and session.message(entry).reaches_model)
+def _is_sent_to_model(session: Session, entry: Entry) -> bool:
+    return entry.kind in _ALWAYS_SENT or (entry.kind in _SOMETIMES_SENT and session.message(entry).reaches_model)

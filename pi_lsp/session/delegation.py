@@ -1,4 +1,4 @@
-"""What logs say about the subagents and the workflow runs that a session started."""
+"""Describes what logs say about the subagents and workflow runs that a session started."""
 
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -6,22 +6,21 @@ from typing import Any, NamedTuple
 NO_END = "no end recorded"
 NO_OUTCOME = "ended, outcome not recorded"
 
-
 RECORD_ID_PREFIX = "sa-"
 
 
 class Round(StrEnum):
-    """A subagent can be given more work after it has answered."""
+    """How a record changes a subagent's round of work. A subagent can be given more work after it has answered."""
 
     UNCHANGED = ""
     RUNNING = "running"
-    """Its launcher saw it at work, so whatever that launcher said before is outdated."""
+    """The parent saw the subagent working, so whatever the parent said earlier is out of date."""
     REOPENED = "reopened"
     SETTLED = "settled"
 
 
 class SubagentNote(NamedTuple):
-    """One record's share of the facts about a subagent. What it does not say is empty."""
+    """The facts that one record gives about a subagent. Fields that the record does not mention are empty."""
 
     record_id: str = ""
     agent: str = ""
@@ -36,24 +35,25 @@ class SubagentNote(NamedTuple):
     error: str = ""
     result: str = ""
     verdict: str = ""
-    """`completed`, `failed`, `cancelled` or `interrupted`."""
+    """This is `completed`, `failed`, `cancelled` or `interrupted`."""
     step: int | None = None
     ended: bool = False
     round: Round = Round.UNCHANGED
 
     @property
     def runs_pi(self) -> bool:
-        """Other engines write no session."""
+        """Test whether the engine is Pi. Other engines write no session."""
         return self.engine in ("", "pi")
 
 
 class Identity(NamedTuple):
-    """A subagent's account of itself, in its own session."""
+    """A subagent's description of itself, found in its own session."""
 
     note: SubagentNote
 
 
 class RunNote(NamedTuple):
+    """One record of a workflow run's state, which only the format that wrote it can read."""
+
     run_id: str
     state: Any
-    """Only the format that wrote it can read it."""

@@ -1,4 +1,4 @@
-"""Reads a recorded diff: as rows with signs, and as hunks of whole lines."""
+"""Parses a recorded diff into signed rows, and into hunks of whole lines."""
 
 import re
 from collections.abc import Iterable
@@ -13,10 +13,11 @@ _OPPOSITE = {"+": "-", "-": "+"}
 
 
 class Hunk(NamedTuple):
+    """One hunk of a diff. `start` and `new_start` number its first line before and after the edit; 0 is unknown."""
+
     rows: list[str]
-    """Each starts with `+`, `-` or a space. One that starts with a backslash says that the row before has no end."""
+    """Each row starts with `+`, `-` or a space. A backslash row means that the row before it has no newline."""
     start: int = 0
-    """The number of its first line before the edit, and after it. 0 where that is not recorded."""
     new_start: int = 0
 
     @property
@@ -29,21 +30,21 @@ class Hunk(NamedTuple):
 
     @property
     def old_is_open(self) -> bool:
-        return self._ends_open(" -")
+        return self._lacks_final_newline(" -")
 
     @property
     def new_is_open(self) -> bool:
-        return self._ends_open(" +")
+        return self._lacks_final_newline(" +")
 
     def reversed(self) -> "Hunk":
         return Hunk([_OPPOSITE.get(row[0], row[0]) + row[1:] for row in self.rows], self.new_start, self.start)
 
-    def _ends_open(self, signs: str) -> bool:
+    def _lacks_final_newline(self, signs: str) -> bool:
         return any(row[0] == "\\" and self.rows[number - 1][0] in signs for number, row in enumerate(self.rows))
 
 
 def diff_rows(diff: str) -> list[str]:
-    """Each row starts with its sign: `+`, `-`, a space, a backslash, or `@` where a new hunk starts."""
+    """Split a diff into rows, each starting with `+`, `-`, a space, a backslash, or `@` where a new hunk starts."""
     rows = diff.replace("\r\n", "\n").removesuffix("\n").split("\n") if diff else []
     if not diff.startswith("@@"):  # a diff that was made for display has dots between its hunks
         rows = ["@@" if row.startswith(" ") and row.strip() in _GAPS else row for row in rows]
@@ -51,7 +52,6 @@ def diff_rows(diff: str) -> list[str]:
 
 
 def lines_with(signs: str, rows: Iterable[str]) -> list[str]:
-    """The text of the rows that have one of these signs."""
     return [row[1:] for row in rows if row[0] in signs]
 
 
@@ -59,8 +59,10 @@ def hunks_of(edit: FileEdit) -> list[Hunk]:
     hunks = [Hunk([])]
     for row in diff_rows(edit.diff):
         if header := _HEADER.match(row):
-            # An empty side is numbered by the line before it.
-            hunks.append(Hunk([], int(header[1]) + bool(header[2]), int(header[3]) + bool(header[4])))
+            # An empty side (",0") is numbered by the line before it.
+            start = int(header[1]) + (1 if header[2] else 0)
+            new_start = int(header[3]) + (1 if header[4] else 0)
+            hunks.append(Hunk([], start, new_start))
         elif row[0] != "@":
             hunks[-1].rows.append(row)
         elif hunks[-1].rows:

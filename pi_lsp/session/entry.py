@@ -1,4 +1,4 @@
-"""The skeleton of an entry: what the tree and the pairing need. Its message is read on demand."""
+"""Defines the skeleton of an entry: what the tree and call pairing need. Its message is read on demand."""
 
 from enum import Enum, StrEnum, auto
 from typing import Any, NamedTuple
@@ -39,22 +39,22 @@ class Status(StrEnum):
 
 
 class Trait(Enum):
-    """Marks the few entries whose message a feature must read, so that it can pass over the others."""
+    """A trait marks the few entries whose message a feature must read, so that it can skip the others."""
 
     HOLLOW = auto()
-    """It should hold a message, and does not."""
+    """The entry should hold a message but does not."""
     LOOSE = auto()
-    """The log does not link it into the tree. Its place and its id are derived."""
+    """The log does not link the entry into the tree, so its position and id are derived."""
     UNKNOWN_CONTENT = auto()
-    """A part of its message is not understood."""
+    """Part of the entry's message is not understood."""
     ADDED_CONTEXT = auto()
-    """The agent gave it to the model beside a prompt, as with a file that the prompt mentions."""
+    """The agent sent the entry to the model along with a prompt, such as a file that the prompt mentions."""
     NESTED_CALLS = auto()
     PREFETCH = auto()
     DISCOVERY = auto()
     IDENTITY = auto()
     LAUNCH = auto()
-    """It may tell of a subagent or a workflow run."""
+    """The entry may mention a subagent or a workflow run."""
     FRESH_START = auto()
     """The context was cleared: the model gets nothing from before this entry."""
 
@@ -65,15 +65,15 @@ BOOKKEEPING = frozenset(
     {Kind.SYSTEM, Kind.CUSTOM, Kind.CONTEXT_EDIT, Kind.MODEL_CHANGE, Kind.THINKING_CHANGE}
     | {Kind.LABEL, Kind.SESSION_INFO, Kind.USAGE}
 )
-"""Settings and state. Extensions' messages and branch summaries are neither this nor the conversation itself."""
+"""These kinds hold settings and state. Extensions' messages and branch summaries are not here or in CONVERSATION."""
 FAILURES = frozenset({Status.ERROR, Status.ABORTED, Status.LENGTH})
 
 CallStub = tuple[str, str]
-"""A call's id and its tool's name."""
+"""A stub is a call's id and its tool's name."""
 
 
 class Piece(NamedTuple):
-    """Where a record lies."""
+    """The location of one record in a file."""
 
     line: int
     offset: int
@@ -81,21 +81,21 @@ class Piece(NamedTuple):
 
 
 class Assembly(NamedTuple):
-    """What an entry's message is made from, in a log whose records do not each stand for themselves."""
+    """The inputs for building an entry's message, in a log where one entry can span several records."""
 
     kind: Kind
     status: Status
     pieces: list[Piece]
-    """The entry's own place comes first."""
+    """The entry's own record comes first."""
     facts: dict[str, Any]
-    """What other records told of it. Only its format reads them, and the index can store them."""
+    """These come from other records. Only the format reads them, and the index can store them."""
 
 
 _NO_STATUS = Status.NONE  # reading an enum's member is slow, and a session makes many entries
 
 
 class Entry:
-    """A format makes it from its place in the file, then fills in what applies."""
+    """One node of the session tree. A format creates it from its position in the file, then fills in what applies."""
 
     __slots__ = (
         "assembly",
@@ -123,10 +123,8 @@ class Entry:
         self.offset = offset
         self.length = length
         self.calls: tuple[CallStub, ...] = ()
-        self.call_id = ""
-        """Of the call that a result answers."""
-        self.status = _NO_STATUS
-        """A result's status. A reply or a command has one only if it failed."""
+        self.call_id = ""  # on a result, the id of the call that it answers
+        self.status = _NO_STATUS  # a reply or a command has a status only if it failed
         self.trait: Trait | None = None
         self.assembly: Assembly | None = None
 
@@ -136,7 +134,7 @@ class Entry:
 
     @property
     def dropped(self) -> bool:
-        """A reply that the agent never sends again, and whose calls never ran."""
+        """Test for a failed reply, which the agent never sends to the model again and whose calls never ran."""
         return self.kind is Kind.ASSISTANT and self.status in (Status.ABORTED, Status.ERROR)
 
     def __repr__(self) -> str:

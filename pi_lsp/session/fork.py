@@ -1,4 +1,4 @@
-"""Where a session may be forked."""
+"""Decides where a session may be forked."""
 
 from bisect import bisect
 from typing import NamedTuple
@@ -12,57 +12,59 @@ from pi_lsp.session.turns import Turn
 
 
 class Obstacle(NamedTuple):
+    """A problem that blocks every fork from the entry `since` onwards. The user can override a `waivable` one."""
+
     problem: Problem
     since: Entry
-    """An entry of the path. The problem stands in the way of every fork from there on."""
     waivable: bool
 
 
 def obstacles(session: Session, entry: Entry) -> list[Obstacle]:
     path = session.path_to(entry)
     if session.format.is_converted:
-        return _cut_off_results(session, path)
+        return _results_left_behind(session, path)
     on_path = {step.offset: step for step in path}
     ids = {step.id: step for step in reversed(path)}
-    found = [Obstacle(problem, path[0], False) for problem in header_problems(session)]
-    for at, problem in link_problems(session):
-        if since := ids.get(at.id) if problem.code is ProblemCode.DUPLICATE_ID else on_path.get(at.offset):
-            found.append(Obstacle(problem, since, False))
+    found = [Obstacle(problem, path[0], waivable=False) for problem in header_problems(session)]
+    for culprit, problem in link_problems(session):
+        since = ids.get(culprit.id) if problem.code is ProblemCode.DUPLICATE_ID else on_path.get(culprit.offset)
+        if since:
+            found.append(Obstacle(problem, since, waivable=False))
     for problem in session.line_problems:
         if problem.code in GUESSED_TEXT and problem.offset in on_path:
-            found.append(Obstacle(problem, on_path[problem.offset], True))
+            found.append(Obstacle(problem, on_path[problem.offset], waivable=True))
         elif problem.code in LOST_RECORD and session.head.is_linear and problem.offset < entry.offset:
             after = bisect(path, problem.offset, key=lambda step: step.offset)  # file order is the chain
-            found.append(Obstacle(problem, path[after], True))
-    found += [Obstacle(problem, at, True) for at, problem in unanswered_calls(session, path)]
+            found.append(Obstacle(problem, path[after], waivable=True))
+    found += [Obstacle(problem, reply, waivable=True) for reply, problem in unanswered_calls(session, path)]
     orphans = dict.fromkeys(orphan_results(session, path))
-    found += [Obstacle(orphan_problem(result), result, True) for result in orphans]
+    found += [Obstacle(orphan_problem(result), result, waivable=True) for result in orphans]
     context = build_context(session, entry)
     change = context.last_change
-    for at, problem in stray_results(context):
-        if at not in orphans:
-            changed_later = change is not None and session.tree.leads_to(at.index, change.index)
-            found.append(Obstacle(problem, change if change and changed_later else at, True))
+    for result, problem in stray_results(context):
+        if result not in orphans:
+            since = change if change and session.tree.leads_to(result.index, change.index) else result
+            found.append(Obstacle(problem, since, waivable=True))
     return sorted(found, key=lambda obstacle: obstacle.problem.line)
 
 
-def _cut_off_results(session: Session, path: list[Entry]) -> list[Obstacle]:
-    """A conversion mends the rest, and says so."""
+def _results_left_behind(session: Session, path: list[Entry]) -> list[Obstacle]:
+    """Find calls whose results lie off the path. A conversion repairs every other problem, and reports that."""
     unanswered = unanswered_calls(session, path)
     results = session.pairing.results
-    return [Obstacle(problem, at, True) for at, problem in unanswered if set(results(at)).difference(path)]
+    return [Obstacle(problem, reply, True) for reply, problem in unanswered if set(results(reply)).difference(path)]
 
 
 def last_safe_entry(session: Session, entry: Entry | None) -> Entry | None:
-    """The entry itself, or its nearest ancestor that can be forked."""
-    depth = {step: at for at, step in enumerate(session.path_to(entry))}
+    """Return the entry itself if it can be forked, or else its nearest ancestor that can."""
+    depth = {step: index for index, step in enumerate(session.path_to(entry))}
     while entry and (found := obstacles(session, entry)):
         entry = session.parent(min((obstacle.since for obstacle in found), key=depth.__getitem__))
     return entry
 
 
 def end_of_turn(turn: Turn) -> Entry:
-    """Going back in the tree hangs a summary of what came later onto an old turn. The turn ended before that."""
+    """Return the turn's last entry, before any branch summary that going back in the tree attached to it later."""
     end = len(turn.entries)
     for position in reversed(range(1, end)):
         kind = turn.entries[position].kind
@@ -74,7 +76,7 @@ def end_of_turn(turn: Turn) -> Entry:
 
 
 def end_of_batch(session: Session, entry: Entry) -> Entry | None:
-    """For an entry amid tool calls: the batch's last result, if that can be forked."""
+    """For an entry in the middle of a batch of tool calls, return the batch's last result if that can be forked."""
     reply = session.pairing.caller(entry) or entry
     leaf = session.branch_end(entry)
     results = [session.pairing.result(reply, call_id, leaf) for call_id, _ in reply.calls]

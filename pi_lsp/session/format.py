@@ -1,4 +1,4 @@
-"""What the model needs from a log format. The formats themselves are in `pi_lsp.formats`."""
+"""Defines the interface of a log format. The formats themselves are in `pi_lsp.formats`."""
 
 from collections.abc import Iterator
 from enum import Enum, auto
@@ -19,34 +19,34 @@ class SessionHead(NamedTuple):
     cwd: str = ""
     created: float | None = None
     parent_session: str = ""
-    """The path of the session that it was forked from or started by."""
+    """This is the path of the session that this one was forked from or started by."""
     title: str = ""
     version: int = 1
     is_linear: bool = False
-    """Entries have no links of their own: the order in the file is the chain."""
+    """In a linear log, entries have no parent links, and each follows the one before it in the file."""
     offset: int = -1
     length: int = 0
-    """The header's place in the file."""
+    """`offset` and `length` locate the header in the file."""
     first_entry: str = ""
-    """Its id. An export has a new header, and the same first entry."""
+    """This is the first entry's id. An export has a new header but the same first entry."""
     is_subagent: bool = False
-    """Where the file itself says so."""
+    """This is true only if the file itself says so."""
     path: str = ""
-    """Of a log that names its relatives by their ids: they are sought near it."""
+    """This is set for a log that names related sessions by id, so that they can be looked for near it."""
     commit: str = ""
-    """The full hash at which its checkout stood when it began, where that is recorded."""
+    """This is the full hash of the commit that was checked out when the session began, if recorded."""
 
     @property
     def has_header(self) -> bool:
         return self.offset >= 0
 
     def can_go_on_from_the_end(self, source: Source) -> bool:
-        """Whether what is appended to it can be read by itself."""
+        """Test whether lines appended to the source can be parsed without rereading the rest."""
         return not self.format.is_assembled and source.read(source.size - 1, 1) == b"\n"
 
 
 class Cursor(NamedTuple):
-    """The start of the first line that had no line end. Entries from there on are read again next time."""
+    """Where reading resumes: the start of the first line that had no newline yet. That line is read again."""
 
     offset: int = 0
     line: int = 1
@@ -55,7 +55,7 @@ class Cursor(NamedTuple):
 
 
 class LogReader(Protocol):
-    """One pass from a cursor to the end. After it, `cursor` and `problems` are final."""
+    """One pass over a log, from a cursor to the end. `cursor` and `problems` are final once it is done."""
 
     cursor: Cursor
     problems: list[Problem]
@@ -66,95 +66,99 @@ class LogReader(Protocol):
 
 
 class Topic(Enum):
-    """What a skim is after."""
+    """What a skim looks for. `PROMPTS` also covers the session's names and a subagent's identity."""
 
     PROMPTS = auto()
-    """With the session's names, and a subagent's account of who it is."""
     SUBAGENTS = auto()
     RUNS = auto()
     SPENDING = auto()
 
 
 class SkimmedMessage(NamedTuple):
+    """A message found by a skim. `entry_id` is empty for a record outside the tree."""
+
     entry_id: str
-    """Empty for a record outside the tree."""
     message: Message
 
 
 class ResumeWarning(NamedTuple):
-    """What is no damage, and still matters to the agent on resuming."""
+    """Something that is not damage, but still affects the agent when it resumes the session."""
 
     text: str
     fatal_entry: Entry | None = None
 
 
 class PiCall(NamedTuple):
-    """A call as a fork has it."""
+    """A tool call as it is written into a Pi fork."""
 
     name: str
     arguments: Json
 
 
 class Move(NamedTuple):
+    """A fork's move to a new folder, with a note that tells the model about it."""
+
     to: NewFolder
     note: str
-    """For the model."""
 
 
 class NewSession(NamedTuple):
+    """The id and creation time of a fork, and its move to a new folder, if any."""
+
     id: str
     time: float
     move: Move | None = None
 
 
 def entry_bytes(source: Source, offset: int, length: int, assembly: Assembly | None) -> bytes:
-    """An assembled entry has a line for each piece."""
+    """Read an entry's bytes. An assembled entry gives one line for each of its records."""
     if assembly is None:
         return source.read(offset, length)
     return b"\n".join([source.read(piece.offset, piece.length).rstrip() for piece in assembly.pieces])
 
 
 class Format(Protocol):
+    """The reader of one agent's log format."""
+
     agent: str
     is_assembled: bool
-    """Its entries are put together from several records. A new line can change an old entry, so it is read whole."""
+    """Entries are assembled from several records. A new line can change an old entry, so the log is read whole."""
     is_converted: bool
-    """Pi cannot read it, so a fork of it is written anew, with every call paired."""
+    """Pi cannot read this format, so a fork is converted to Pi's format, with every call paired."""
 
     def read_head(self, source: Source, path: str) -> SessionHead | None:
-        """None if the source is not of this format."""
+        """Return None if the source is not in this format."""
 
     def reader(self, source: Source, head: SessionHead, cursor: Cursor) -> LogReader: ...
 
     def message(self, raw: bytes, assembly: Assembly | None = None, bytes_being_read: int = 0) -> Message:
-        """The message in an entry's bytes. A caller that reads a whole file gives its size, to get a faster decoder."""
+        """Parse an entry's bytes. A caller that reads a whole file passes its size, to get a faster decoder."""
 
     def messages_in(self, line: bytes) -> Iterator[tuple[int, Message]]:
-        """Each with its offset in the line. None in an assembled log, where a line alone tells too little."""
+        """Yield each message with its offset in the line. In an assembled log, one line is not enough to yield any."""
 
     def skim(self, source: Source, head: SessionHead, topic: Topic, start: int = 0) -> Iterator[SkimmedMessage]:
-        """The messages on a topic, in file order. Others may come too, and parts off the topic may be missing."""
+        """Yield the messages on a topic in file order. Others may be included, and off-topic parts may be missing."""
 
     def last_active(self, source: Source) -> float | None:
-        """The time of the last prompt or reply."""
+        """Return the time of the last prompt or reply."""
 
     def active_at_most(self, ending: bytes) -> float | None:
-        """No earlier than `last_active`, from a file's last bytes alone. None unless they show that."""
+        """Return an upper bound on `last_active` from a file's last bytes alone, or None if they do not give one."""
 
     def effect_of(self, tool: str) -> Effect:
-        """As far as its name tells."""
+        """Return what the tool can do to files, judging by its name alone."""
 
     def excerpt(self, call: Call, raw_result: bytes) -> Excerpt | None:
-        """What a read showed. None unless that is the file's own text."""
+        """Return the lines that a read showed, or None if they are not the file's exact text."""
 
-    def is_parent_key(self, key: str) -> bool:
-        """Whether a record names its parent under this key."""
+    def is_parent_key(self, key: str) -> bool: ...
 
     def record(self, raw: bytes) -> Json:
-        """An entry as it is stored, to be shown."""
+        """Return an entry's record as it is stored, for display."""
 
     def other_fields(self, raw: bytes, *, brief: bool) -> Json:
-        """What an entry holds beyond its message, to be shown."""
+        """Return the fields that an entry has beyond its message, for display."""
 
     def call_for_pi(self, call: Call, result: Result) -> PiCall | None:
-        """The call as a fork into Pi has it. With None, a command becomes `bash`, and a change `edit` or `write`."""
+        """Convert a call for a Pi fork. With None, a command becomes `bash`, and a change `edit` or `write`."""

@@ -1,4 +1,4 @@
-"""All problems of a session: damaged lines, broken links, and calls and results that do not pair."""
+"""Finds a session's problems: damaged lines, broken links, and calls and results that do not pair up."""
 
 from collections.abc import Iterator
 
@@ -15,10 +15,11 @@ def find_problems(session: Session) -> list[Problem]:
     reported = {problem.offset for problem in orphans}
     # Other agents write their own notes between the results of one reply, and sort them when they send them.
     strays = () if session.format.is_converted else stray_results(build_context(session, session.leaf))
+    without_id = (entry for entry in session.of_kind(Kind.UNKNOWN) if entry.trait is Trait.LOOSE)
     problems = [
         *header_problems(session),
         *session.line_problems,
-        *_records_without_id(session),
+        *(_problem_at(entry, ProblemCode.NO_ID, "record without id, left out of forks") for entry in without_id),
         *(problem for _, problem in link_problems(session)),
         *orphans,
         *(problem for _, problem in strays if problem.offset not in reported),
@@ -28,39 +29,37 @@ def find_problems(session: Session) -> list[Problem]:
 
 
 def header_problems(session: Session) -> list[Problem]:
-    return [Problem(1, 0, ProblemCode.NO_HEADER, "no session header")] if not session.head.has_header else []
+    return [] if session.head.has_header else [Problem(1, 0, ProblemCode.NO_HEADER, "no session header")]
 
 
 def link_problems(session: Session) -> Iterator[tuple[Entry, Problem]]:
-    """Faults in the tree, each with the entry whose every path it spoils."""
+    """Yield the faults in the tree, each with an entry. Every path through that entry is affected."""
     tree, entries = session.tree, session.entries
     cut = set(tree.cut_cycles)
     lost = {problem.lost_id: f" (it was on line {problem.line})" for problem in session.line_problems}
     for entry in [entries[index] for index, parent in enumerate(tree.parents) if parent == NO_PARENT]:
         if entry.index in cut:
-            yield _at(entry, ProblemCode.CYCLE, f"parent cycle: {entry.id} is its own ancestor")
+            yield entry, _problem_at(entry, ProblemCode.CYCLE, f"parent cycle: {entry.id} is its own ancestor")
         elif entry.parent_id is not None:
-            where = lost.get(entry.parent_id, "")
-            yield _at(entry, ProblemCode.MISSING_PARENT, f"parent missing: no entry {entry.parent_id}{where}")
+            message = f"parent missing: no entry {entry.parent_id}" + lost.get(entry.parent_id, "")
+            yield entry, _problem_at(entry, ProblemCode.MISSING_PARENT, message)
     if len(tree.index_of) < len(entries):
         first_lines: dict[str, int] = {}
         for entry in entries:
             if entry.id in first_lines:
-                yield _at(
-                    entry, ProblemCode.DUPLICATE_ID, f"id {entry.id} already used on line {first_lines[entry.id]}"
-                )
+                message = f"id {entry.id} already used on line {first_lines[entry.id]}"
+                yield entry, _problem_at(entry, ProblemCode.DUPLICATE_ID, message)
             first_lines.setdefault(entry.id, entry.line)
     for entry in session.of_kind(Kind.COMPACTION):
         if session.message(entry).part(Pointer) is None:
-            continue  # it keeps nothing
+            continue  # the compaction keeps no entries
         kept = session.target(entry)
         if kept is None or not tree.leads_to(kept.index, entry.index):
-            yield _at(
-                entry, ProblemCode.BAD_COMPACTION, "the compaction's first kept entry is not one of its ancestors"
-            )
+            message = "the compaction's first kept entry is not one of its ancestors"
+            yield entry, _problem_at(entry, ProblemCode.BAD_COMPACTION, message)
     for entry in session.of_kind(Kind.OTHER_MESSAGE):
         if entry.trait is Trait.HOLLOW:
-            yield _at(entry, ProblemCode.NO_MESSAGE, "message entry without a message")
+            yield entry, _problem_at(entry, ProblemCode.NO_MESSAGE, "message entry without a message")
 
 
 def orphan_results(session: Session, entries: list[Entry]) -> list[Entry]:
@@ -69,7 +68,7 @@ def orphan_results(session: Session, entries: list[Entry]) -> list[Entry]:
 
 
 def orphan_problem(result: Entry) -> Problem:
-    return _at(result, ProblemCode.ORPHAN_RESULT, f"tool result without a call (call id {result.call_id[:80]})")[1]
+    return _problem_at(result, ProblemCode.ORPHAN_RESULT, f"tool result without a call (call id {result.call_id[:80]})")
 
 
 def unanswered_calls(session: Session, path: list[Entry]) -> Iterator[tuple[Entry, Problem]]:
@@ -77,22 +76,17 @@ def unanswered_calls(session: Session, path: list[Entry]) -> Iterator[tuple[Entr
     for entry in path:
         for call_id, name in entry.calls:
             if result(entry, call_id, path[-1]) is None and not entry.dropped:
-                yield _at(entry, ProblemCode.NO_RESULT, f"no result recorded for the {name[:80]} call {call_id[:80]}")
-
-
-def _records_without_id(session: Session) -> Iterator[Problem]:
-    for entry in session.of_kind(Kind.UNKNOWN):
-        if entry.trait is Trait.LOOSE:
-            yield _at(entry, ProblemCode.NO_ID, "record without id, left out of forks")[1]
+                message = f"no result recorded for the {name[:80]} call {call_id[:80]}"
+                yield entry, _problem_at(entry, ProblemCode.NO_RESULT, message)
 
 
 def _unanswered_on_active_branch(session: Session) -> Iterator[Problem]:
-    """Other branches are left out: going back in the tree cuts batches of calls in healthy files."""
+    """Check only the active branch, because going back in the tree splits batches of calls even in healthy files."""
     path = session.path_to(session.leaf)
     newest = next((entry for entry in reversed(path) if entry.kind in (Kind.USER, Kind.ASSISTANT)), None)
     for entry, problem in unanswered_calls(session, path):
         yield problem._replace(pending=entry is newest)
 
 
-def _at(entry: Entry, code: ProblemCode, message: str) -> tuple[Entry, Problem]:
-    return entry, Problem(entry.line, entry.offset, code, message)
+def _problem_at(entry: Entry, code: ProblemCode, message: str) -> Problem:
+    return Problem(entry.line, entry.offset, code, message)

@@ -1,4 +1,4 @@
-"""Every tool call of a session with its outcome, nested calls included."""
+"""Lists the tool calls of a session with their outcomes, including nested calls."""
 
 from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
@@ -9,9 +9,10 @@ from pi_lsp.session.session import Session
 
 
 class Invocation(NamedTuple):
+    """A tool call with its outcome. `entry` is the reply that made it, or for a nested call the outer call's result."""
+
     call: Call
     entry: Entry
-    """The entry that holds the call: a reply, or for a nested call the outer call's result."""
     result: Entry | None
     status: Status
 
@@ -23,7 +24,7 @@ class Invocation(NamedTuple):
 def invocations(
     session: Session, entries: Iterable[Entry], effects: Container[Effect] = tuple(Effect)
 ) -> Iterator[Invocation]:
-    """`effects` go by the tool's name, which spares reading the replies that call no such tool."""
+    """Yield the calls with one of these effects. Effects are judged by tool name, so other replies are never read."""
     effect_of = session.format.effect_of
     for entry in entries:
         if any(effect_of(tool) in effects for _, tool in entry.calls):
@@ -44,7 +45,7 @@ def answered_call(session: Session, result: Entry) -> Call | None:
 
 
 def call_seconds(reply: Message | None, result: Message) -> float | None:
-    """As recorded. Older logs have only timestamps, which give each parallel call the time of the slowest."""
+    """Return a call's duration. Older logs have only timestamps, which give each parallel call the slowest's time."""
     if result.seconds is not None:
         return result.seconds
     if reply is None or reply.time is None or result.time is None or result.time < reply.time:
@@ -53,6 +54,6 @@ def call_seconds(reply: Message | None, result: Message) -> float | None:
 
 
 def result_of(session: Session, reply: Entry, call_id: str) -> Entry | None:
-    """On the active branch if it is answered there, else on any."""
+    """Find a call's result on the active branch, or failing that on any branch."""
     anywhere = (result for result in session.pairing.results(reply) if result.call_id == call_id)
     return session.pairing.result(reply, call_id) or next(anywhere, None)

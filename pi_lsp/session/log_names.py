@@ -1,23 +1,22 @@
-"""What the name of a file tells of the log in it."""
+"""Classifies log files by their names."""
 
 import re
 
 from pi_lsp.base.patterns import lazy_regex
 
-# Such as `.jsonl.zst`, or `.jsonl.reset.2026-03-10T11-00-00.000Z` with or without a compression.
+# This matches endings such as `.jsonl.zst`, or `.jsonl.reset.2026-03-10T11-00-00.000Z` with or without compression.
 _ENDING = lazy_regex(
     r"\.jsonl(?P<set_aside>\.(?:reset|deleted|bak)(?:[.-][0-9a-fTZ:.-]+)?)?(?P<compressed>\.gz|\.zst)?\Z", re.IGNORECASE
 )
 
 
 def is_log_name(name: str) -> bool:
-    """Whether a folder's file of this name is listed."""
     lowered = name.lower()
     return lowered.endswith(".jsonl") or (".jsonl." in lowered and bool(_ENDING.search(name)))
 
 
 def is_archive_name(name: str) -> bool:
-    """A log that was set aside or compressed, and that its agent no longer writes to."""
+    """Test for a log that was set aside or compressed, which its agent no longer writes to."""
     return is_log_name(name) and not name.lower().endswith(".jsonl")
 
 
@@ -26,7 +25,7 @@ def is_page_name(name: str) -> bool:
 
 
 def is_packed_name(name: str) -> bool:
-    """The file has to be unpacked whole, and an editor cannot show its records."""
+    """Test for a file that has to be unpacked whole, so that an editor cannot show its records."""
     return name.lower().endswith((".gz", ".zst")) or is_page_name(name)
 
 

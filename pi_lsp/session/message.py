@@ -1,4 +1,4 @@
-"""What an entry says, as typed parts. Features read this, and never a log's own fields."""
+"""Defines the content of an entry as typed parts. Features read these, and never a log's own fields."""
 
 from enum import Enum, StrEnum, auto
 from typing import Any, NamedTuple, TypeVar
@@ -10,14 +10,20 @@ from pi_lsp.session.usage import Usage
 
 
 class Text(NamedTuple):
+    """A block of plain text."""
+
     text: str
 
 
 class Thinking(NamedTuple):
+    """A block of the model's reasoning."""
+
     text: str
 
 
 class Image(NamedTuple):
+    """An inline image."""
+
     media_type: str
     base64: str
 
@@ -29,43 +35,49 @@ class OtherBlock(NamedTuple):
 
 
 class Attachment(NamedTuple):
+    """Content that a program added to a prompt. `kind` is `skill`, `file`, `template` or `metadata`."""
+
     kind: str
-    """`skill`, `file`, `template` or `metadata`."""
     name: str
     text: str
 
 
 class Request(NamedTuple):
-    """What the person typed, apart from what was put around it."""
+    """What the person typed, separated from the content that was added around it."""
 
     text: str
     attachments: tuple[Attachment, ...] = ()
 
 
 class EditKind(StrEnum):
+    """The way in which an edit changes a file."""
+
     EDIT = "edit"
     WRITE = "write"
     DELETE = "delete"
 
 
 class Replacement(NamedTuple):
+    """One substitution of new text for old."""
+
     old: str
     new: str
 
 
 class FileEdit(NamedTuple):
+    """A change to one file. `path` is spelled as in the session, and is empty if it was not recorded."""
+
     path: str
-    """As the session spelled it. Empty if that was not recorded."""
     kind: EditKind = EditKind.EDIT
     replacements: tuple[Replacement, ...] = ()
-    """A write has one, which replaces nothing."""
+    """A write has one replacement, whose old text is empty."""
     diff: str = ""
-    """Lines that start with `+`, `-`, a space or `@@`, where the log has them."""
+    """If the log has a diff, these are its lines that start with `+`, `-`, a space or `@@`."""
     moved_from: str = ""
     first_changed_line: int = 0
-    """Where the diff had it in a gutter."""
+    """This is known only if the diff had line numbers in a gutter."""
     original: str | None = None
-    """The whole file before the edit, where the log has it."""
+    """This is the whole file before the edit, if the log has it."""
 
 
 class Excerpt(NamedTuple):
@@ -77,52 +89,51 @@ class Excerpt(NamedTuple):
 
 
 class Effect(Enum):
-    """What a tool can do to files."""
+    """What a tool can do to files. `SCRIPT` works through nested calls, and `DELEGATES` through other sessions."""
 
     NOTHING = auto()
     READS = auto()
     EDITS = auto()
     SHELL = auto()
     SCRIPT = auto()
-    """It works through nested calls."""
     DELEGATES = auto()
-    """It works through other sessions."""
     UNKNOWN = auto()
 
 
 MAY_EDIT = (Effect.EDITS, Effect.UNKNOWN)
-"""A tool that is not known by its name may still be known by its arguments or its result."""
+"""A tool with an unknown name may still be recognised as an edit by its arguments or its result."""
 
 
 class Call(NamedTuple):
+    """A tool call. `arguments` are as the model sent them, valid or not, and None if they were not recorded."""
+
     id: str
     name: str
     arguments: Any
-    """As the model sent them, valid or not. None if they were not recorded."""
     effect: Effect = Effect.UNKNOWN
     path: str = ""
     command: str = ""
     edits: tuple[FileEdit, ...] = ()
-    """What the arguments ask for. The result may know more."""
+    """These are the edits that the arguments ask for. The result may have more detail."""
     status: Status = Status.NONE
-    """Only of a nested call, which has no result of its own."""
+    """Only a nested call has a status here, because it has no result of its own."""
     gist: str = ""
-    """What it does, where the start of its arguments would not show that."""
+    """This summarises the call when the start of its arguments would not show what it does."""
 
 
 class Result(NamedTuple):
+    """A tool's result, with the `edits` that it reports and the `nested` calls that a script or an extension made."""
+
     call_id: str
     tool: str
     edits: tuple[FileEdit, ...] = ()
-    """What the tool reports to have changed."""
     nested: tuple[Call, ...] = ()
-    """What a script or an extension's tool called."""
     past_cap: tuple[Call, ...] | None = None
-    """The nested calls made after the agent stopped recording them, as far as they are known. None if it went on."""
+    """These are the known nested calls made after the agent stopped recording them. It is None if it never stopped."""
     session_files: tuple[str, ...] = ()
-    """The sessions whose spending the message's usage repeats."""
+    """The message's usage repeats the spending of these sessions."""
     exit_code: int | None = None
-    """Of a command, where it stands apart from the output."""
+    """This is a command's exit code, if the log records it separately from the output."""
 
 
 class ShellRun(NamedTuple):
@@ -133,7 +144,7 @@ class ShellRun(NamedTuple):
     exit_code: int | None
     cancelled: bool
     script: str = ""
-    """Code that the user typed for an interpreter, which `command` then names. It is not shell syntax."""
+    """This is code typed for an interpreter, which `command` then names. It is not shell syntax."""
 
     @property
     def typed(self) -> str:
@@ -145,6 +156,8 @@ class ShellRun(NamedTuple):
 
 
 class Summary(NamedTuple):
+    """The text of a compaction or a branch summary."""
+
     text: str
     tokens_before: int | None = None
 
@@ -156,42 +169,42 @@ class Retained(NamedTuple):
 
 
 class SystemPrompt(NamedTuple):
-    """A whole prompt, or a patch to the one before. A count is None where it says nothing of that."""
+    """A whole system prompt, or a patch to the previous one. A count is None if this record does not mention it."""
 
     texts: tuple[str, ...]
-    cwd: str
-    skills: int | None
-    mcp_servers: int | None
-    instructions: int | None
-    other_sections: tuple[str, ...]
-    removed_sections: tuple[str, ...]
-    tool_definitions: Any
-    added_tools: frozenset[str] | None
-    removed_tools: frozenset[str]
+    cwd: str = ""
+    skills: int | None = None
+    mcp_servers: int | None = None
+    instructions: int | None = None
+    other_sections: tuple[str, ...] = ()
+    removed_sections: tuple[str, ...] = ()
+    tool_definitions: Any = None
+    added_tools: frozenset[str] | None = None
+    removed_tools: frozenset[str] = frozenset()
 
 
 class Pointer(NamedTuple):
-    """What a compaction keeps from, a branch summary left, or a label or a context edit applies to."""
+    """A link to a compaction's first kept entry, the entry a branch summary left, or a label's or edit's target."""
 
     entry_id: str
     position: int | None = None
-    """In a log without ids: its place, from 1, among the entries that the agent itself can read."""
+    """In a log without ids, this is the target's 1-based position among the entries that the agent can read."""
 
 
 class NewContent(NamedTuple):
-    """What a context edit gives the model in place of its target. None hides the target."""
+    """What a context edit sends to the model in place of its target. None hides the target."""
 
     message: "Message | None"
 
 
 class Setting(NamedTuple):
-    """A new name, label or thinking level, or what unprompted spending was for."""
+    """A new name, label or thinking level, or the purpose of a model request that no prompt caused."""
 
     value: str
 
 
 class NewFolder(NamedTuple):
-    """The session goes on in a new worktree."""
+    """The worktree in which the session continues."""
 
     folder: str
     commit: str
@@ -204,7 +217,7 @@ class Data(NamedTuple):
 
 
 class Aside(NamedTuple):
-    """Text in a message that is not understood: searched, but not shown as speech."""
+    """Text that is searched but not shown as conversation, such as that of a block which is not understood."""
 
     text: str
 
@@ -216,7 +229,7 @@ class Prefetch(NamedTuple):
 
 
 class Diagnostic(NamedTuple):
-    """An extension's account of one of its steps."""
+    """An extension's report on one of its steps."""
 
     headline: tuple[Any, ...]
     facts: tuple[tuple[str, Any], ...]
@@ -226,34 +239,34 @@ Content = Text | Thinking | Image | Call | OtherBlock
 Event = Summary | SystemPrompt | Pointer | NewContent | Setting | NewFolder | Data | Aside | Prefetch | Diagnostic
 Part = Content | Request | Result | ShellRun | Event | SubagentNote | Identity | RunNote | Retained
 
-Wanted = TypeVar("Wanted", bound=Part)
+PartT = TypeVar("PartT", bound=Part)
 
 
 class Message(NamedTuple):
+    """The content of one entry. `time` is in epoch seconds, and `seconds` is its duration if that was recorded."""
+
     kind: Kind
     time: float | None = None
-    """Epoch seconds."""
     parts: tuple[Part, ...] = ()
     model: str = ""
-    """`provider/model` of the model that answered, or as much of it as is recorded."""
+    """This is the `provider/model` that answered, or as much of that as was recorded."""
     usage: Usage | None = None
     seconds: float | None = None
-    """How long it took, where that is recorded."""
     status: Status = Status.NONE
     """A reply is `OK` only if it ended its turn."""
     error: str = ""
     name: str = ""
-    """The log's own word for an extension's entry, or for a kind that is not understood."""
+    """This is the log's own name for an extension's entry, or for a kind that is not understood."""
     reaches_model: bool = True
 
-    def part(self, wanted: type[Wanted]) -> Wanted | None:
+    def part(self, part_type: type[PartT]) -> PartT | None:
         for part in self.parts:
-            if isinstance(part, wanted):
+            if isinstance(part, part_type):
                 return part
         return None
 
-    def all(self, wanted: type[Wanted]) -> list[Wanted]:
-        return [part for part in self.parts if isinstance(part, wanted)]
+    def all(self, part_type: type[PartT]) -> list[PartT]:
+        return [part for part in self.parts if isinstance(part, part_type)]
 
     @property
     def stored_text(self) -> str:
@@ -261,12 +274,12 @@ class Message(NamedTuple):
 
     @property
     def text(self) -> str:
-        """As a terminal would show it."""
+        """Return the text without terminal escape sequences."""
         return visible(self.stored_text)
 
     @property
     def output(self) -> str:
-        """What a command printed, whether the user or the agent ran it."""
+        """Return what a command printed, whether the user or the agent ran it."""
         run = self.part(ShellRun)
         return visible(run.output) if run else self.text
 
@@ -290,5 +303,5 @@ class Message(NamedTuple):
 
     @property
     def result(self) -> Result:
-        """An empty one if the message is no result."""
+        """Return the result part, or an empty result if the message has none."""
         return self.part(Result) or Result("", "")

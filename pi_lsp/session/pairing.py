@@ -1,4 +1,4 @@
-"""How a tool call meets its result: a result answers the nearest earlier call with its id on its own path."""
+"""Pairs tool calls with their results."""
 
 from collections.abc import Sequence
 
@@ -7,9 +7,12 @@ from pi_lsp.session.tree import Tree
 
 
 class Pairing:
+    """An index of calls and results. A result answers the nearest earlier call with its id on its own path."""
+
     def __init__(self, entries: Sequence[Entry], tree: Tree, earlier: "Pairing | None" = None) -> None:
-        """`earlier` is of the same session before its active branch was lengthened."""
-        self._entries, self._tree = entries, tree
+        """Reuse `earlier`, if given, which is the same session's pairing from before its active branch grew."""
+        self._entries = entries
+        self._tree = tree
         self._caller: list[Entry | None] = [None] * len(entries)
         self._results: list[tuple[Entry, ...]] = [()] * len(entries)
         self._replies: dict[str, list[Entry]] = {}
@@ -24,8 +27,8 @@ class Pairing:
             entry = entries[index]
             if entry.kind is result_kind:
                 candidates = replies.get(entry.call_id, ())
-                if len(candidates) > 1 and entry.call_id in dict((parent := entries[parents[index]]).calls):
-                    candidates = [parent]  # spares a walk through every branch that reuses the id
+                if len(candidates) > 1 and entry.call_id in dict(entries[parents[index]].calls):
+                    candidates = [entries[parents[index]]]  # avoids a walk through every branch that reuses the id
                 for reply in reversed(candidates):
                     if reply.index == parents[index] or tree.leads_to(reply.index, index):
                         self._caller[index] = reply
@@ -41,19 +44,19 @@ class Pairing:
         return self._caller[result.index]
 
     def results(self, reply: Entry) -> Sequence[Entry]:
-        """The answers to any of the reply's calls, on every branch."""
+        """Return the results of all the reply's calls, on every branch."""
         return self._results[reply.index]
 
     def result(self, reply: Entry, call_id: str, leaf: Entry | None = None) -> Entry | None:
-        """The answer on the way to `leaf`. Without one: on the active branch for its replies, else on any."""
+        """Find a call's result on the path to `leaf`: by default the active branch if the reply is on it, else any."""
         if leaf is None and self._tree.active[reply.index]:
             leaf = self._entries[-1]
         for result in self._results[reply.index]:
-            if result.call_id == call_id and (leaf is None or self._on_the_way(result, leaf)):
+            if result.call_id == call_id and (leaf is None or self._is_on_path(result, leaf)):
                 return result
         return None
 
-    def _on_the_way(self, result: Entry, leaf: Entry) -> bool:
+    def _is_on_path(self, result: Entry, leaf: Entry) -> bool:
         if leaf is self._entries[-1]:
             return bool(self._tree.active[result.index])
         return self._tree.leads_to(result.index, leaf.index)

@@ -1,4 +1,4 @@
-"""Puts prefetched calls where they ran. Their record reaches the file only after the reply that they preceded."""
+"""Moves prefetched calls to where they ran. Their record is written only after the reply that they preceded."""
 
 from pi_lsp.session.entry import Entry, Kind, Trait
 from pi_lsp.session.message import Message, Prefetch
@@ -17,7 +17,7 @@ def prefetched(message: Message) -> tuple[Message, ...]:
 
 
 def in_execution_order(session: Session, chain: list[Entry]) -> list[Entry]:
-    """A batch moves only on complete and consistent evidence, and never out of `chain`."""
+    """Reorder the chain. A batch moves only if its timestamps are complete and consistent, and never out of `chain`."""
     ordered: list[Entry] = []
     for position, entry in enumerate(chain):
         steps_back = _steps_back(session, chain, position) if is_prefetch(entry) else 0

@@ -1,10 +1,12 @@
-"""What can be wrong with a session. Problems are data: reading never fails."""
+"""Defines what can be wrong with a session. Problems are data, so reading never fails."""
 
 from enum import StrEnum
 from typing import NamedTuple
 
 
 class ProblemCode(StrEnum):
+    """The kind of a problem."""
+
     INCOMPLETE = "incomplete-record"
     NOT_JSON = "not-a-record"
     GLUED = "glued-records"
@@ -30,19 +32,21 @@ class ProblemCode(StrEnum):
 GUESSED_TEXT = frozenset({ProblemCode.BAD_ESCAPE, ProblemCode.BAD_UTF8})
 LOST_RECORD = frozenset({ProblemCode.INCOMPLETE, ProblemCode.NOT_JSON, ProblemCode.TOO_LONG, ProblemCode.TOO_DEEP})
 READ_BY_PI = frozenset({ProblemCode.BAD_UTF8, ProblemCode.NO_ID, ProblemCode.SECOND_HEADER})
-"""The faults of a line that do not make Pi skip it."""
+"""Pi still reads a line that has one of these problems."""
 STRAY_RESULT = frozenset({ProblemCode.ORPHAN_RESULT, ProblemCode.REPEATED_RESULT, ProblemCode.LATE_RESULT})
 
 
 class Problem(NamedTuple):
+    """A fault at one place in a session file."""
+
     line: int
     offset: int
     code: ProblemCode
     message: str
     lost_id: str = ""
-    """The id of the record that could not be read, where its start shows one."""
+    """This is the id of a record that could not be read, if its start shows one."""
     pending: bool = False
-    """At the end of the file, where Pi's next write may mend it."""
+    """A pending problem is at the end of the file, where the agent's next write may fix it."""
 
     def __str__(self) -> str:
         return f"line {self.line}: {self.message}"

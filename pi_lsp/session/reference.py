@@ -1,4 +1,4 @@
-"""The one address of an entry: for links, JSON answers and commands alike."""
+"""Defines the address of an entry, which links, JSON answers and commands all use."""
 
 from collections.abc import Container
 from typing import NamedTuple
@@ -7,9 +7,11 @@ from pi_lsp.base.paths import is_same_file
 
 
 class EntryRef(NamedTuple):
+    """A reference to an entry in a session file, or to the whole session if `address` is empty."""
+
     path: str
     address: str = ""
-    """The entry's id, or `ID@LINE` where another entry has the same. Empty for the session as a whole."""
+    """This is the entry's id, or `ID@LINE` if another entry has the same id."""
 
     @classmethod
     def to(cls, path: str, entry_id: str, line: int, repeated_ids: Container[str | None]) -> "EntryRef":

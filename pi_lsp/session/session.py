@@ -1,8 +1,9 @@
-"""A session as it was at one moment. Growing gives a new value; everything derived is computed on demand."""
+"""Defines `Session`, through which features read a log."""
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache
+from itertools import pairwise
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -17,17 +18,19 @@ from pi_lsp.session.tree import NO_PARENT, Tree
 from pi_lsp.session.turns import Turn, Turns, group_turns, turn_name
 
 _POINTING = frozenset({Kind.COMPACTION, Kind.BRANCH_SUMMARY, Kind.CONTEXT_EDIT, Kind.LABEL})
-_CHANGED_MESSAGES_KEPT = 16  # a view asks for the same few several times
+_MAPPED_CACHE_SIZE = 16  # a view asks for the same few messages several times
 
 
 class Skeleton(NamedTuple):
+    """The result of one pass over a log: its entries without their messages, its damaged lines and where it stopped."""
+
     entries: list[Entry]
     problems: list[Problem]
     cursor: Cursor
 
 
 def read_skeleton(source: Source, head: SessionHead, earlier: Skeleton | None = None) -> Skeleton:
-    """With `earlier`, read from a prefix of the source, only new lines are parsed."""
+    """Read the entries. If `earlier` was read from a prefix of the source, parse only the new lines."""
     entries, problems, start = earlier or Skeleton([], [], Cursor())
     reader = head.format.reader(source, head, start)
     entries = entries[: start.entry_count]
@@ -37,6 +40,8 @@ def read_skeleton(source: Source, head: SessionHead, earlier: Skeleton | None = 
 
 
 class Session:
+    """A snapshot of a session. A file that grows gives a new snapshot, and derived data is computed on demand."""
+
     def __init__(
         self,
         path: str,
@@ -56,26 +61,29 @@ class Session:
         self._read_message = read_message
 
     def mapped(self, change: Callable[[Entry, Message], Message]) -> "Session":
-        """The same session, with each message changed as it is read."""
-        read = lru_cache(_CHANGED_MESSAGES_KEPT)(lambda entry: change(entry, self.message(entry)))
+        """Return the same session with `change` applied to each message as it is read."""
+        read = lru_cache(_MAPPED_CACHE_SIZE)(lambda entry: change(entry, self.message(entry)))
         return Session(self.path, self.source, self.head, self.skeleton, read)
 
     def take_over_from(self, earlier: "Session") -> None:
-        """Most appends only lengthen the active branch. What was worked out before them then still holds."""
-        known, count = vars(earlier), len(earlier.entries)
-        if "tree" not in known or not count or self.entries[count - 1 : count] != earlier.entries[-1:]:
+        """Reuse an earlier snapshot's tree, pairing and turns if the new entries only extend the active branch."""
+        cached = vars(earlier)
+        count = len(earlier.entries)
+        if "tree" not in cached or not count or self.entries[count - 1 : count] != earlier.entries[-1:]:
             return
-        new, ids = self.entries[count:], [entry.id for entry in self.entries[count - 1 :]]
-        if [entry.parent_id for entry in new] != ids[:-1] or not earlier._has_no_use_for(ids[1:]):
+        new = self.entries[count:]
+        new_ids = [entry.id for entry in new]
+        is_chain = all(entry.parent_id == previous.id for previous, entry in pairwise(self.entries[count - 1 :]))
+        if not is_chain or not earlier._are_unused_ids(new_ids):
             return
-        self.tree = earlier.tree.lengthened(ids[1:], [entry.kind in TURN_OPENERS for entry in new])
-        if "pairing" in known:
+        self.tree = earlier.tree.lengthened(new_ids, [entry.kind in TURN_OPENERS for entry in new])
+        if "pairing" in cached:
             self.pairing = Pairing(self.entries, self.tree, earlier.pairing)
-        if "_turns" in known:
+        if "_turns" in cached:
             self._turns = group_turns(self.entries, self.tree, earlier._turns)
 
-    def _has_no_use_for(self, ids: list[str]) -> bool:
-        """Whether they differ from each other, from every id here, and from every parent that is missing."""
+    def _are_unused_ids(self, ids: list[str]) -> bool:
+        """Test that the ids differ from each other, from every id in the session, and from every missing parent."""
         roots = (self.entries[index] for index, parent in enumerate(self.tree.parents) if parent == NO_PARENT)
         fresh = set(ids).difference(root.parent_id for root in roots)
         return len(fresh) == len(ids) and self.tree.index_of.keys().isdisjoint(fresh)
@@ -88,7 +96,7 @@ class Session:
         return entry_bytes(self.source, entry.offset, entry.length, entry.assembly)
 
     def message(self, entry: Entry) -> Message:
-        """An empty one if the file was overwritten since it was read."""
+        """Read an entry's message. It is empty if the file was overwritten since the skeleton was read."""
         if self._read_message:
             return self._read_message(entry)
         return self.format.message(self.raw(entry), entry.assembly, self.source.size)
@@ -104,12 +112,12 @@ class Session:
         return Pairing(self.entries, self.tree)
 
     def get(self, entry_id: str) -> Entry | None:
-        """As the agent looks an id up: of two entries with one id, the later."""
+        """Look up an id as the agent does: of two entries with the same id, the later one wins."""
         index = self.tree.index_of.get(entry_id)
         return None if index is None else self.entries[index]
 
     def ref(self, entry: Entry | None = None) -> EntryRef:
-        """Without an entry, of the session as a whole."""
+        """Return a reference to the entry, or to the whole session if there is no entry."""
         if entry is None:
             return EntryRef(self.path)
         return EntryRef.to(self.path, entry.id, entry.line, self.tree.repeated_ids)
@@ -123,12 +131,12 @@ class Session:
         return {self.ref(entry).address: entry for entry in self.entries if entry.id in repeated} if repeated else {}
 
     def at_offset(self, offset: int) -> Entry | None:
-        """The last entry that starts at or before the offset."""
+        """Return the last entry that starts at or before the offset."""
         index = bisect_right(self.entries, offset, key=attrgetter("offset"))
         return self.entries[index - 1] if index else None
 
     def assembled_from(self, offset: int) -> Entry | None:
-        """The entry that has the record at this offset among its pieces."""
+        """Return the assembled entry that includes the record at this offset."""
         return self._by_piece.get(offset)
 
     @cached_property
@@ -139,7 +147,6 @@ class Session:
         return [entry for entry in self.entries if entry.kind is kind]
 
     def moves(self, among: Iterable[Entry]) -> list[NewFolder]:
-        """The worktrees that these entries take the session to."""
         notes = (entry for entry in among if entry.kind is Kind.CUSTOM_MESSAGE)
         return [move for note in notes if (move := self.message(note).part(NewFolder))]
 
@@ -157,17 +164,17 @@ class Session:
         return self.entries[self.tree.newest_leaf(entry.index)]
 
     def target(self, entry: Entry) -> Entry | None:
-        """What a compaction keeps from, a branch summary left, or a label or context edit applies to."""
+        """Return the entry that a compaction, branch summary, label or context edit points to."""
         pointer = self.message(entry).part(Pointer) if entry.kind in _POINTING else None
         if pointer is None:
             return None
         if self.head.is_linear and pointer.position is not None:
-            readable = self._readable_by_the_agent
+            readable = self._readable_by_agent
             return readable[pointer.position - 1] if 0 < pointer.position <= len(readable) else None
         return self.get(pointer.entry_id)
 
     @cached_property
-    def _readable_by_the_agent(self) -> list[Entry]:
+    def _readable_by_agent(self) -> list[Entry]:
         damaged = {problem.line for problem in self.line_problems if problem.code not in READ_BY_PI}
         return [entry for entry in self.entries if entry.line not in damaged]
 
@@ -177,7 +184,7 @@ class Session:
 
     @property
     def turns(self) -> list[Turn]:
-        """Of every branch."""
+        """Return the turns of every branch."""
         return self._turns.in_order
 
     @cached_property
@@ -191,7 +198,7 @@ class Session:
         return turn_name(self.tree.turn_numbers[entry.index], self.is_active(entry))
 
     def opener(self, entry: Entry) -> Entry:
-        """The first entry of the turn on this entry's own path."""
+        """Return the entry that opens the turn, following this entry's own path."""
         first = self.turn_of(entry).first
         while first.kind not in TURN_OPENERS and (parent := self.parent(first)):
             first = self.turn_of(parent).first
@@ -199,12 +206,12 @@ class Session:
 
     @cached_property
     def name(self) -> str:
-        """File-wide: the last one wins, even from an abandoned branch."""
+        """Return the last name in the file, even if it was set on an abandoned branch."""
         names = self.of_kind(Kind.SESSION_INFO)
         return self.message(names[-1]).setting.strip() if names else self.head.title
 
     @cached_property
     def labels(self) -> dict[Entry, str]:
-        """The current ones; file-wide, like the name."""
+        """Return the current labels. As with the name, the last one in the file wins."""
         latest = {self.target(entry): self.message(entry).setting for entry in self.of_kind(Kind.LABEL)}
         return {target: label for target, label in latest.items() if target and label}

@@ -1,4 +1,4 @@
-"""A session's id: its usual shape, and a short one where the whole costs too much room."""
+"""Recognises and shortens session ids."""
 
 from pi_lsp.base.patterns import lazy_regex
 
@@ -7,5 +7,5 @@ SHORT_ID_CHARS = 8
 
 
 def short_id(session_id: str) -> str:
-    """By its end: the ids of sessions started in the same minute begin alike."""
+    """Keep the end of the id, because the ids of sessions started in the same minute begin alike."""
     return session_id[-SHORT_ID_CHARS:] if len(session_id) > 2 * SHORT_ID_CHARS else session_id

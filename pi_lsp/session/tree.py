@@ -1,4 +1,4 @@
-"""The shape of a session, over entry indexes. No recursion: real chains are thousands deep."""
+"""Computes the shape of a session. It uses no recursion, because real chains are thousands of entries deep."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -8,14 +8,15 @@ NO_PARENT = -1
 
 
 class Tree:
+    """The parent links of a session, over entry indexes. The active branch is the path to the last entry."""
+
     def __init__(self, ids: Sequence[str], parent_ids: Sequence[str | None], opens_turn: Sequence[int]) -> None:
         self._ids = ids
         # As in Pi, the later of two entries with one id wins every lookup.
         self.index_of: dict[str | None, int] = dict(zip(ids, range(len(ids)), strict=True))
         find = self.index_of.get
         self.parents = [find(parent, NO_PARENT) for parent in parent_ids]
-        self.cut_cycles: list[int] = []
-        """Entries whose parent link closed a cycle, and is ignored."""
+        self.cut_cycles: list[int] = []  # entries whose parent link is ignored because it closed a cycle
         self.order = self._parents_first()
         self.active_path = self.path(len(ids) - 1)
         self.active = bytearray(len(ids))
@@ -30,7 +31,7 @@ class Tree:
         return {entry_id for index, entry_id in enumerate(self._ids) if self.index_of[entry_id] != index}
 
     def path(self, index: int) -> list[int]:
-        """From the root to `index`."""
+        """Return the indexes from the root to `index`."""
         path, parents = [], self.parents
         while index != NO_PARENT:
             path.append(index)
@@ -39,7 +40,7 @@ class Tree:
         return path
 
     def leads_to(self, ancestor: int, index: int) -> bool:
-        """Whether `ancestor` lies on the path from the root to `index`, that one included."""
+        """Test whether `ancestor` is on the path from the root to `index`, inclusive."""
         if ancestor == index or self.parents[index] == ancestor:
             return True
         if self.active[index] and isinstance(self.order, range):
@@ -48,11 +49,11 @@ class Tree:
         return starts[ancestor] <= starts[index] < starts[ancestor] + sizes[ancestor]
 
     def newest_leaf(self, index: int) -> int:
-        """The end of the branch through `index` that was written last."""
+        """Return the most recently written leaf at or below `index`."""
         return len(self.parents) - 1 if self.active[index] else self._newest_leaves[index]
 
     def lengthened(self, ids: Sequence[str], opens_turn: Sequence[int]) -> "Tree":
-        """With entries that each follow the one before, and whose ids nothing else has or names."""
+        """Return a copy with a chain of entries appended. No existing entry may have or refer to their ids."""
         new = range(len(self.parents), len(self.parents) + len(ids))
         longer = Tree([], [], [])
         longer._ids = [*self._ids, *ids]
@@ -67,7 +68,7 @@ class Tree:
 
     @cached_property
     def _newest_leaves(self) -> dict[int, int]:
-        """Of the entries off the active branch."""
+        """Map each entry off the active branch to its newest leaf."""
         newest: dict[int, int] = {}
         for index in reversed(self.order):
             if not self.active[index]:
@@ -100,7 +101,7 @@ class Tree:
         return order
 
     def _number_turns(self, opens_turn: Sequence[int]) -> list[int]:
-        """A root is in turn 0, whether it is a prompt or starts a preface."""
+        """Number each entry's turn. A root is in turn 0, whether it is a prompt or comes before the first prompt."""
         numbers, parents = [0] * len(self.parents), self.parents
         for index in self.order:
             if (parent := parents[index]) != NO_PARENT:
@@ -109,7 +110,7 @@ class Tree:
 
     @cached_property
     def _subtrees(self) -> tuple[list[int], list[int]]:
-        """Each entry's place in a depth-first order, and the size of its subtree."""
+        """Return each entry's position in depth-first order, and the size of its subtree."""
         count, parents = len(self.parents), self.parents
         sizes = [1] * (count + 1)  # the last slot stands for NO_PARENT
         for index in reversed(self.order):

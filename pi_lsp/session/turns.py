@@ -1,4 +1,4 @@
-"""Turns: a prompt or a compaction, and all that follows it on one branch."""
+"""Groups a session's entries into turns."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,7 +8,10 @@ from pi_lsp.session.tree import NO_PARENT, Tree
 
 
 class Turn(NamedTuple):
-    """A branch that leaves in the middle of a turn starts a turn of its own, with the same number."""
+    """A prompt or a compaction, and all that follows it on one branch.
+
+    A branch that leaves in the middle of a turn starts a turn of its own, with the same number.
+    """
 
     number: int
     active: bool
@@ -28,8 +31,9 @@ class Turn(NamedTuple):
 
 
 class Turns(NamedTuple):
+    """The turns of every branch. In `in_order`, each turn comes after the one that it continues."""
+
     in_order: list[Turn]
-    """Each after the one that it follows."""
     by_entry_index: dict[int, Turn]
 
 
@@ -42,7 +46,7 @@ def range_name(first: str, last: str) -> str:
 
 
 def group_turns(entries: Sequence[Entry], tree: Tree, earlier: Turns | None = None) -> Turns:
-    """`earlier` is of the same session before its active branch was lengthened."""
+    """Group the entries. `earlier`, if given, is the same session's turns from before its active branch grew."""
     turns, turn_of = _with_last_turn_copied(earlier) if earlier else Turns([], {})
     parents, active = tree.parents, tree.active
     for index in tree.order[len(turn_of) :]:
@@ -59,8 +63,8 @@ def group_turns(entries: Sequence[Entry], tree: Tree, earlier: Turns | None = No
 
 
 def _with_last_turn_copied(earlier: Turns) -> Turns:
-    """It is about to grow, and the earlier snapshot must not."""
+    """Copy the last turn, because it is about to grow and the earlier snapshot must not change."""
     last = earlier.by_entry_index[len(earlier.by_entry_index) - 1]
-    own = last._replace(entries=last.entries.copy())
-    in_order = [own if turn is last else turn for turn in earlier.in_order]
-    return Turns(in_order, earlier.by_entry_index | {entry.index: own for entry in own.entries})
+    copy = last._replace(entries=last.entries.copy())
+    in_order = [copy if turn is last else turn for turn in earlier.in_order]
+    return Turns(in_order, earlier.by_entry_index | {entry.index: copy for entry in copy.entries})

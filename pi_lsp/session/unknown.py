@@ -1,4 +1,4 @@
-"""The records that a format could not wholly interpret. They are kept and searched, and the user is told of them."""
+"""Finds the records that a format could not fully interpret. They are kept, searched and reported to the user."""
 
 from collections.abc import Iterable
 
@@ -14,7 +14,7 @@ def not_understood(entries: Iterable[Entry]) -> list[Entry]:
 
 
 def unknown_name(entry: Entry, message: Message) -> str:
-    """The log's own word for what is not understood in the entry."""
+    """Return the log's own name for the part of the entry that is not understood."""
     if entry.kind not in _UNKNOWN_KINDS and (block := message.part(OtherBlock)):
         return f"{block.name or 'unnamed'} content"
     return message.name or message.kind.value

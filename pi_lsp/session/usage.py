@@ -1,4 +1,4 @@
-"""Tokens and cost, added up as Pi does."""
+"""Adds up tokens and cost in the same way as Pi."""
 
 from collections.abc import Iterable
 from operator import add
@@ -12,13 +12,14 @@ _ROUNDING = 1e-9
 
 
 class Usage(NamedTuple):
+    """Token counts and their cost. `unpriced` counts the tokens that were recorded without a price."""
+
     input: int = 0
     output: int = 0
     cache_read: int = 0
     cache_write: int = 0
     cost: float = 0.0
     unpriced: int = 0
-    """Tokens that were recorded without a price."""
 
     @property
     def tokens(self) -> int:
@@ -32,12 +33,12 @@ class Usage(NamedTuple):
         return Usage._make(map(add, self, other))
 
     def beyond(self, other: "Usage") -> "Usage":
-        """What is left of each amount once the other's is taken away."""
+        """Subtract the other's amounts, stopping at zero."""
         amounts = zip(self, other, strict=True)
         return Usage._make(mine - theirs if mine - theirs > _ROUNDING else 0 for mine, theirs in amounts)
 
     def equals(self, other: "Usage") -> bool:
-        """Sums of prices differ in their last digits with the order of adding."""
+        """Compare with a tolerance, because the last digits of a sum of prices depend on the order of addition."""
         return not any(self.beyond(other)) and not any(other.beyond(self))
 
 

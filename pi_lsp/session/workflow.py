@@ -1,4 +1,4 @@
-"""A workflow run: a script that gives its steps to subagents."""
+"""Describes workflow runs."""
 
 from dataclasses import dataclass, field
 
@@ -7,6 +7,8 @@ from pi_lsp.session.delegation import NO_END
 
 @dataclass
 class WorkflowStep:
+    """One step of a workflow run. `path` is where its session is now, and is empty if that file is gone."""
+
     index: int
     name: str = ""
     status: str = NO_END
@@ -17,11 +19,12 @@ class WorkflowStep:
     session_id: str = ""
     recorded_path: str = ""
     path: str = ""
-    """Where its session is now; empty if that is gone."""
 
 
 @dataclass
 class Budget:
+    """What a workflow run has used, and its limits."""
+
     used_tokens: float | None = None
     max_tokens: float | None = None
     used_cost: float | None = None
@@ -32,6 +35,8 @@ class Budget:
 
 @dataclass
 class WorkflowRun:
+    """One run of a script that hands its steps to subagents."""
+
     id: str
     name: str = ""
     status: str = NO_END
@@ -39,7 +44,7 @@ class WorkflowRun:
     budget: Budget = field(default_factory=Budget)
     steps: dict[int, WorkflowStep] = field(default_factory=dict)
     missing_file: str = ""
-    """The state file, if it is gone: then the steps are unknown."""
+    """This is the path of the state file if that is gone, in which case the steps are unknown."""
 
     @property
     def steps_in_order(self) -> list[WorkflowStep]:

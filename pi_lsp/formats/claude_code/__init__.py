@@ -1,1 +1,1 @@
-"""The logs of Claude Code."""
+"""Reads the logs of Claude Code."""

@@ -1,4 +1,4 @@
-"""Claude Code's format, put together from its parts. Most are loaded only when such a file is read."""
+"""Defines Claude Code's format. Most of its modules are imported only when such a file is read."""
 
 from typing import Any, TypedDict
 
@@ -8,15 +8,15 @@ from pi_lsp.base.source import Source
 from pi_lsp.base.values import Json, as_text, as_time
 from pi_lsp.formats.agents import CLAUDE_CODE
 from pi_lsp.formats.assembled import AssembledFormat, Assembler
-from pi_lsp.formats.claude_code.places import parent_file
-from pi_lsp.formats.leading import leading_records, shows_early
+from pi_lsp.formats.claude_code.locations import parent_file
+from pi_lsp.formats.leading import has_signature, leading_records
 from pi_lsp.session.entry import Assembly
 from pi_lsp.session.format import PiCall, SessionHead
 from pi_lsp.session.message import Call, Effect, Excerpt, Message, Result
 from pi_lsp.session.short_id import UUID
 
-_SIGN = lazy_regex(b'"parentUuid"')
-_WORTH_SHOWING = ("version", "gitBranch", "permissionMode", "requestId", "agentId", "compactMetadata")
+_SIGNATURE = lazy_regex(b'"parentUuid"')
+_SHOWN_FIELDS = ("version", "gitBranch", "permissionMode", "requestId", "agentId", "compactMetadata")
 
 
 class _ClaudeCodeBlock(TypedDict, total=False):
@@ -43,7 +43,7 @@ class _Outcome(TypedDict, total=False):
 
 
 class _ClaudeCodeRecord(TypedDict, total=False):
-    """All that the assembler reads of a record."""
+    """The fields of a record that the assembler reads."""
 
     type: Any
     subtype: Any
@@ -65,14 +65,14 @@ class _ClaudeCodeRecord(TypedDict, total=False):
 
 
 class ClaudeCodeFormat(AssembledFormat):
-    agent = CLAUDE_CODE.name
-    title = CLAUDE_CODE.title
+    """The log format of Claude Code."""
 
+    agent = CLAUDE_CODE.name
     skeleton_fields = _ClaudeCodeRecord
 
     def read_head(self, source: Source, path: str) -> SessionHead | None:
-        """There is no header: the first record of the tree stands in for one."""
-        if not shows_early(source, _SIGN):
+        """Build the head from the first record of the tree, because the log has no header."""
+        if not has_signature(source, _SIGNATURE):
             return None
         for _, _, record in leading_records(source):
             if as_text(record.get("uuid")) and as_text(record.get("sessionId")) and "parentUuid" in record:
@@ -97,7 +97,7 @@ class ClaudeCodeFormat(AssembledFormat):
 
         return message_from(records, assembly)
 
-    def spoken_at(self, record: Json) -> float | None:
+    def message_time(self, record: Json) -> float | None:
         return as_time(record.get("timestamp")) if record.get("type") in ("user", "assistant") else None
 
     def effect_of(self, tool: str) -> Effect:
@@ -115,7 +115,7 @@ class ClaudeCodeFormat(AssembledFormat):
 
     def other_fields(self, raw: bytes, *, brief: bool) -> Json:
         record = self.record(raw)
-        return {} if brief else {key: record[key] for key in _WORTH_SHOWING if key in record}
+        return {} if brief else {key: record[key] for key in _SHOWN_FIELDS if key in record}
 
     def call_for_pi(self, call: Call, result: Result) -> PiCall | None:
         from pi_lsp.formats.claude_code.tools import call_for_pi

@@ -1,6 +1,6 @@
-"""Claude Code's links, as a tree in which only a real branch forks.
+"""Rebuilds Claude Code's parent links as a tree that forks only at real branches.
 
-Its own tree also forks at parallel calls, runs through progress records, and names parents that are not there.
+The log's own tree also forks at parallel calls, runs through progress records, and names parents that are missing.
 """
 
 from pi_lsp.base.values import Json, as_text
@@ -11,30 +11,31 @@ _STEPS = TURN_OPENERS | {Kind.ASSISTANT}
 
 
 class Links:
+    """The tree of entry drafts as it is being built. `tip` is the newest entry of the main conversation."""
+
     def __init__(self, *, is_subagent: bool) -> None:
         self.drafts: list[EntryDraft] = []
         self.tip: EntryDraft | None = None
-        """The newest entry of the main conversation."""
         self._is_subagent = is_subagent
         self._owners: dict[str, EntryDraft | None] = {}
-        """By uuid, the entry that a record went into or follows. None before the first entry of a context."""
+        """This maps a uuid to the entry that its record joined or follows, or None before a context's first entry."""
         self._newest_children: dict[EntryDraft, EntryDraft] = {}
-        self._has_a_reply = False
+        self._has_reply = False
 
     def knows(self, uuid: str) -> bool:
         return uuid in self._owners
 
-    def is_a_guest(self, record: Json) -> bool:
-        """Early versions wrote their subagents' records into the main file."""
+    def is_inline_subagent(self, record: Json) -> bool:
+        """Detect a subagent's record in the main file, where early versions wrote them."""
         return record.get("isSidechain") is True and not self._is_subagent
 
     def add(self, kind: Kind, entry_id: str, piece: Piece, record: Json) -> EntryDraft:
-        """Where the record's own link leads."""
-        named = self._named_parent(record)
-        if self.is_a_guest(record) and named is None:
-            return self._keep(EntryDraft(kind, entry_id, self.tip, piece), record)
-        if named or not self._has_a_reply:
-            return self.add_under(named and self._end_of_step(named), kind, entry_id, piece, record)
+        """Add an entry under the parent that the record names."""
+        parent = self._named_parent(record)
+        if self.is_inline_subagent(record) and parent is None:
+            return self._register(EntryDraft(kind, entry_id, self.tip, piece), record)
+        if parent or not self._has_reply:
+            return self.add_under(parent and self._end_of_step(parent), kind, entry_id, piece, record)
         draft = self.add_under(self.tip, kind, entry_id, piece, record)
         draft.trait = Trait.FRESH_START
         return draft
@@ -43,39 +44,39 @@ class Links:
         draft = EntryDraft(kind, entry_id, parent, piece)
         if parent:
             self._newest_children[parent] = draft
-        return self._keep(draft, record)
+        return self._register(draft, record)
 
     def add_early(self, kind: Kind, entry_id: str, piece: Piece, record: Json) -> EntryDraft:
-        """Ahead of the record that it follows. Until `settle`, only what names it comes after it."""
+        """Add an entry that was written before its parent. Until `reparent`, only records that name it go below it."""
         tip = self.tip
-        draft = self._keep(EntryDraft(kind, entry_id, tip, piece), record)
+        draft = self._register(EntryDraft(kind, entry_id, tip, piece), record)
         self.tip = tip or draft
         return draft
 
-    def settle(self, early: EntryDraft, parent: EntryDraft) -> None:
+    def reparent(self, early: EntryDraft, parent: EntryDraft) -> None:
         ancestor: EntryDraft | None = parent
         while ancestor and ancestor is not early:
             ancestor = ancestor.parent
-        if ancestor is None:  # else it would close a cycle
+        if ancestor is None:  # otherwise the link would close a cycle
             early.parent = parent
             self._newest_children[parent] = early
-            self.tip = self.newest_after(early)
+            self.tip = self.newest_descendant(early)
 
     def join(self, draft: EntryDraft, piece: Piece, record: Json) -> None:
         draft.pieces.append(piece)
-        self._own(record, draft)
+        self._set_owner(record, draft)
 
-    def pass_over(self, record: Json) -> None:
-        """It makes no entry, but others may name it as their parent."""
-        self._own(record, self._named_parent(record))
+    def skip(self, record: Json) -> None:
+        """Note a record that makes no entry, because other records may still name it as their parent."""
+        self._set_owner(record, self._named_parent(record))
 
-    def newest_after(self, draft: EntryDraft) -> EntryDraft:
+    def newest_descendant(self, draft: EntryDraft) -> EntryDraft:
         while child := self._newest_children.get(draft):
             draft = child
         return draft
 
     def _end_of_step(self, draft: EntryDraft) -> EntryDraft:
-        """Past the results and notes that follow it, which belong to every branch from there."""
+        """Go past the results and notes that follow the draft, which belong to every branch from there."""
         while (child := self._newest_children.get(draft)) and child.kind not in _STEPS:
             draft = child
         return draft
@@ -85,14 +86,14 @@ class Links:
             return None
         return self._owners.get(as_text(record.get("parentUuid")), self.tip)
 
-    def _keep(self, draft: EntryDraft, record: Json) -> EntryDraft:
+    def _register(self, draft: EntryDraft, record: Json) -> EntryDraft:
         self.drafts.append(draft)
-        self._own(record, draft)
-        self._has_a_reply = self._has_a_reply or draft.kind is Kind.ASSISTANT
-        if not self.is_a_guest(record):
+        self._set_owner(record, draft)
+        self._has_reply = self._has_reply or draft.kind is Kind.ASSISTANT
+        if not self.is_inline_subagent(record):
             self.tip = draft
         return draft
 
-    def _own(self, record: Json, draft: EntryDraft | None) -> None:
+    def _set_owner(self, record: Json, draft: EntryDraft | None) -> None:
         if uuid := as_text(record.get("uuid")):
             self._owners[uuid] = draft

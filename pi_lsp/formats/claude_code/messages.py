@@ -1,39 +1,19 @@
-"""The records of one of Claude Code's entries, as a typed message."""
+"""Converts the records of one Claude Code entry to a typed message."""
 
 from collections.abc import Callable, Iterable, Iterator
 
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.values import Json, as_int, as_object, as_text, as_time, first_text
-from pi_lsp.formats.claude_code.entries import MADE_UP_MODEL
-from pi_lsp.formats.claude_code.patches import edits_reported
-from pi_lsp.formats.claude_code.speech import (
-    UserRecordKind,
-    blocks_in,
-    blocks_of,
-    command_typed,
-    element,
-    request_in,
-    text_in,
-)
+from pi_lsp.formats.claude_code import user_text
+from pi_lsp.formats.claude_code.entries import SYNTHETIC_MODEL
+from pi_lsp.formats.claude_code.patches import reported_edits
 from pi_lsp.formats.claude_code.tools import call_of
-from pi_lsp.formats.parts import instructions, unknown_block, unpriced, values_of
+from pi_lsp.formats.claude_code.user_text import UserRecordKind, blocks_in, blocks_of, element_text, text_in
+from pi_lsp.formats.parts import joined_values, system_instructions, unknown_block, unpriced_usage
+from pi_lsp.session import message as msg
 from pi_lsp.session.delegation import SubagentNote
 from pi_lsp.session.entry import Assembly, Kind, Status
-from pi_lsp.session.message import (
-    Aside,
-    Data,
-    Image,
-    Message,
-    OtherBlock,
-    Part,
-    Request,
-    Result,
-    Setting,
-    ShellRun,
-    Summary,
-    Text,
-    Thinking,
-)
+from pi_lsp.session.message import Message, Part
 from pi_lsp.session.usage import Usage
 
 _ENVELOPE = frozenset(
@@ -42,9 +22,9 @@ _ENVELOPE = frozenset(
 )
 _COUNTS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _EXIT_CODE = lazy_regex(r"(?:Error: )?Exit code (\d{1,9})(?:\n|\Z)")
-_VERDICTS = {"completed": "completed", "failed": "failed", "killed": "cancelled", "stopped": "cancelled"}
-# The other attachments steer Claude Code's own modes and tools.
-_ABOUT_THE_WORK = frozenset(
+_OUTCOMES = {"completed": "completed", "failed": "failed", "killed": "cancelled", "stopped": "cancelled"}
+# Other attachments only control Claude Code's own modes and tools, so they mean nothing to another model.
+_CONTENT_ATTACHMENTS = frozenset(
     {"file", "directory", "edited_text_file", "selected_lines_in_ide", "opened_file_in_ide", "diagnostics"}
     | {"plan_file_reference", "compact_file_reference", "queued_command"}
 )
@@ -59,51 +39,50 @@ def message_from(records: list[Json], assembly: Assembly) -> Message:
     if kind is Kind.UNKNOWN:
         name = name or as_text(first.get("type"))
     attached = as_text(as_object(first.get("attachment")).get("type"))
-    is_for_any_model = name != UserRecordKind.COMMAND and (not attached or attached in _ABOUT_THE_WORK)
+    reaches_model = name != UserRecordKind.COMMAND and (not attached or attached in _CONTENT_ATTACHMENTS)
     time = as_time(first.get("timestamp"))
-    return Message(kind, time, parts, status=status, name=name, reaches_model=is_for_any_model)
+    return Message(kind, time, parts, status=status, name=name, reaches_model=reaches_model)
 
 
 def _reply(lines: list[Json], status: Status, facts: Json) -> Message:
-    """Every line repeats the usage, and only the last has the whole output."""
+    """Build a reply. Every line repeats the usage, and only the last line counts the whole output."""
     last, time = as_object(lines[-1].get("message")), as_time(lines[-1].get("timestamp"))
     model = as_text(last.get("model"))
     if status is Status.ABORTED:
         return Message(Kind.ASSISTANT, time, status=status)
-    if model == MADE_UP_MODEL:
+    if model == SYNTHETIC_MODEL:
         return Message(Kind.ASSISTANT, time, status=status, error=text_in(blocks_of(lines[-1])))
     parts: list[Part] = []
-    has_calls = False
     for line in lines:
         for block in blocks_of(line):
             if block.get("type") == "tool_use":
                 parts.append(call_of(block, as_text(line.get("cwd")), facts["cwd"]))
-                has_calls = True
             else:
                 parts += _content([block])
+    has_calls = any(isinstance(part, msg.Call) for part in parts)
     status = status or (Status.NONE if has_calls else Status.OK)
     return Message(Kind.ASSISTANT, time, tuple(parts), model and f"anthropic/{model}", _usage(last), status=status)
 
 
 def _usage(message: Json) -> Usage | None:
     usage = as_object(message.get("usage"))
-    return unpriced(*(as_int(usage.get(field)) or 0 for field in _COUNTS)) if usage else None
+    return unpriced_usage(*(as_int(usage.get(field)) or 0 for field in _COUNTS)) if usage else None
 
 
 def _content(blocks: list[Json]) -> Iterator[Part]:
     for block in blocks:
         match block.get("type"):
             case "text":
-                yield Text(as_text(block.get("text")))
+                yield msg.Text(as_text(block.get("text")))
             case "thinking" | "redacted_thinking":
-                yield Thinking(as_text(block.get("thinking")))
+                yield msg.Thinking(as_text(block.get("thinking")))
             case "image":
                 source = as_object(block.get("source"))
-                yield Image(as_text(source.get("media_type")), as_text(source.get("data")))
+                yield msg.Image(as_text(source.get("media_type")), as_text(source.get("data")))
             case "tool_reference":
-                yield Text(as_text(block.get("tool_name")))
-            case "document":  # its text is a file's bytes
-                yield OtherBlock("document")
+                yield msg.Text(as_text(block.get("tool_name")))
+            case "document":  # the block's text is a file's raw bytes
+                yield msg.OtherBlock("document")
             case _:
                 yield from unknown_block(block)
 
@@ -111,12 +90,12 @@ def _content(blocks: list[Json]) -> Iterator[Part]:
 def _prompt(records: list[Json], facts: Json) -> Iterator[Part]:
     blocks = blocks_of(records[0])
     if facts.get("name") == UserRecordKind.COMMAND:
-        typed = command_typed(text_in(blocks))
-        yield from (Text(typed), Request(typed), Aside(_command_output(records[1:])))
+        typed = user_text.typed_command(text_in(blocks))
+        yield from (msg.Text(typed), msg.Request(typed), msg.Aside(_command_output(records[1:])))
         yield from _content([block for block in blocks if block.get("type") != "text"])
     else:
         yield from _content(blocks)
-        yield request_in(text_in(blocks))
+        yield user_text.request_in(text_in(blocks))
 
 
 def _command_output(records: list[Json]) -> str:
@@ -124,7 +103,7 @@ def _command_output(records: list[Json]) -> str:
 
 
 def _streams(prefix: str, text: str) -> str:
-    return "\n".join(filter(None, (element(f"{prefix}-{stream}", text) for stream in ("stdout", "stderr"))))
+    return "\n".join(filter(None, (element_text(f"{prefix}-{stream}", text) for stream in ("stdout", "stderr"))))
 
 
 def _all_text(records: list[Json]) -> str:
@@ -134,14 +113,16 @@ def _all_text(records: list[Json]) -> str:
 def _result(records: list[Json], facts: Json) -> Iterator[Part]:
     blocks, outcome = blocks_of(records[0]), as_object(records[0].get("toolUseResult"))
     results = [block for block in blocks if block.get("type") == "tool_result"]
-    own = results[facts["number"]] if facts["number"] < len(results) else {}
-    content, exit_code = blocks_in(own.get("content")), None
-    if own.get("is_error") and (ending := _EXIT_CODE.match(text := text_in(content))):
-        content, exit_code = blocks_in(text[ending.end() :]), int(ending[1])
+    result = results[facts["number"]] if facts["number"] < len(results) else {}
+    content = blocks_in(result.get("content"))
+    exit_code = None
+    if result.get("is_error") and (exit_line := _EXIT_CODE.match(text_in(content))):
+        content = blocks_in(exit_line.string[exit_line.end() :])
+        exit_code = int(exit_line[1])
     yield from _content(content)
-    if not facts["number"]:
+    if facts["number"] == 0:
         yield from _content([block for block in blocks if block.get("type") != "tool_result"])
-    yield Result(as_text(own.get("tool_use_id")), facts["tool"], edits_reported(outcome), exit_code=exit_code)
+    yield msg.Result(as_text(result.get("tool_use_id")), facts["tool"], reported_edits(outcome), exit_code=exit_code)
     if "subagent" in facts:
         answer = text_in(blocks_in(outcome.get("content")))
         note = _subagent(facts, as_text(outcome.get("status")), answer)
@@ -149,58 +130,54 @@ def _result(records: list[Json], facts: Json) -> Iterator[Part]:
 
 
 def _subagent(facts: Json, status: str, answer: str) -> SubagentNote:
-    verdict = _VERDICTS.get(status, "")
+    verdict = _OUTCOMES.get(status, "")
     return SubagentNote(facts["subagent"], recorded_path=facts["file"], verdict=verdict, result=answer)
 
 
-def _added(records: list[Json], facts: Json) -> Iterator[Part]:
+def _custom_message(records: list[Json], facts: Json) -> Iterator[Part]:
     text = _all_text(records)
     if facts.get("name") == UserRecordKind.COMMAND:
-        typed = command_typed(text) if "<command-" in text else ""
-        yield Text("\n".join(filter(None, (typed, _command_output(records)))) or text)
+        typed = user_text.typed_command(text) if "<command-" in text else ""
+        yield msg.Text("\n".join(filter(None, (typed, _command_output(records)))) or text)
     elif blocks := blocks_of(records[0]):
         yield from _content(blocks)
     else:
-        yield Text(values_of(as_object(records[0].get("attachment"))))
+        yield msg.Text(joined_values(as_object(records[0].get("attachment"))))
     if "subagent" in facts:
-        yield _subagent(facts, element("status", text), element("result", text))
+        yield _subagent(facts, element_text("status", text), element_text("result", text))
 
 
 def _shell(records: list[Json], facts: Json) -> Iterator[Part]:
     text = _all_text(records)
-    yield ShellRun(element("bash-input", text), _streams("bash", text), None, cancelled=False)
+    yield msg.ShellRun(element_text("bash-input", text), _streams("bash", text), None, cancelled=False)
 
 
 def _compaction(records: list[Json], facts: Json) -> Iterator[Part]:
     summary = _all_text([record for record in records if record.get("isCompactSummary")])
-    yield Summary(summary, as_int(as_object(records[0].get("compactMetadata")).get("preTokens")))
+    yield msg.Summary(summary, as_int(as_object(records[0].get("compactMetadata")).get("preTokens")))
 
 
 def _listings(records: list[Json], facts: Json) -> Iterator[Part]:
-    yield instructions(values_of(as_object(record.get("attachment"))) for record in records)
-
-
-def _title(records: list[Json], facts: Json) -> Iterator[Part]:
-    yield Setting(first_text(records[0], ("customTitle", "aiTitle", "summary")))
+    yield system_instructions(joined_values(as_object(record.get("attachment"))) for record in records)
 
 
 def _data(records: list[Json], facts: Json) -> Iterator[Part]:
-    yield Data({key: value for key, value in records[0].items() if key not in _ENVELOPE})
+    yield msg.Data({key: value for key, value in records[0].items() if key not in _ENVELOPE})
 
 
 def _note(records: list[Json], facts: Json) -> Iterator[Part]:
     yield from _data(records, facts)
-    yield Aside(as_text(records[0].get("content")))
+    yield msg.Aside(as_text(records[0].get("content")))
 
 
 _PARTS: dict[Kind, Callable[[list[Json], Json], Iterable[Part]]] = {
     Kind.USER: _prompt,
     Kind.RESULT: _result,
-    Kind.CUSTOM_MESSAGE: _added,
+    Kind.CUSTOM_MESSAGE: _custom_message,
     Kind.SHELL: _shell,
     Kind.COMPACTION: _compaction,
     Kind.SYSTEM: _listings,
-    Kind.SESSION_INFO: _title,
+    Kind.SESSION_INFO: lambda records, _: [msg.Setting(first_text(records[0], ("customTitle", "aiTitle", "summary")))],
     Kind.CUSTOM: _note,
     Kind.UNKNOWN: _data,
 }

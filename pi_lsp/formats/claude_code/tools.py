@@ -1,11 +1,11 @@
-"""Claude Code's tools: what a call asks for, and what its result reports."""
+"""Interprets the calls and results of Claude Code's tools."""
 
 from pi_lsp.base.values import Json, as_int, as_object, as_text, first_text
 from pi_lsp.formats.claude_code.patches import substitutions_in
-from pi_lsp.formats.claude_code.speech import blocks_in, text_in
+from pi_lsp.formats.claude_code.user_text import blocks_in, text_in
 from pi_lsp.formats.into_pi.calls import calls_for_edit
-from pi_lsp.formats.parts import run_in
-from pi_lsp.formats.patches import whole_file
+from pi_lsp.formats.parts import command_in_folder
+from pi_lsp.formats.patches import file_write
 from pi_lsp.session.entry import Status
 from pi_lsp.session.format import PiCall
 from pi_lsp.session.message import Call, EditKind, Effect, Excerpt, FileEdit, Replacement, Result
@@ -35,13 +35,14 @@ def effect_of(tool: str) -> Effect:
 
 
 def call_of(block: Json, folder: str, session_folder: str) -> Call:
-    """Its shell stays in the folder that the last command left it in."""
-    name, given = as_text(block.get("name")) or "?", block.get("input")
-    arguments, effect = as_object(given), effect_of(name)
+    """Parse a call. `folder` can differ from the session's, because the shell stays where the last command left it."""
+    name, raw_arguments = as_text(block.get("name")) or "?", block.get("input")
+    arguments, effect = as_object(raw_arguments), effect_of(name)
     path = first_text(arguments, ("file_path", "notebook_path", "path"))
-    command = run_in(folder, session_folder, as_text(arguments.get("command"))) if effect is Effect.SHELL else ""
-    edits = (_asked_for(path, arguments),) if effect is Effect.EDITS else ()
-    return Call(as_text(block.get("id")), name, given, effect, path, command, edits)
+    command = as_text(arguments.get("command")) if effect is Effect.SHELL else ""
+    command = command_in_folder(folder, session_folder, command)
+    edits = (_requested_edit(path, arguments),) if effect is Effect.EDITS else ()
+    return Call(as_text(block.get("id")), name, raw_arguments, effect, path, command, edits)
 
 
 def result_status(block: Json, outcome: Json) -> Status:
@@ -53,7 +54,7 @@ def result_status(block: Json, outcome: Json) -> Status:
 
 
 def excerpt_in(record: Json) -> Excerpt | None:
-    """The model is shown numbered lines. The plain text stands beside them."""
+    """Read the plain text that is stored beside the numbered lines which the model is shown."""
     file = as_object(as_object(record.get("toolUseResult")).get("file"))
     first, count, total = (as_int(file.get(key)) for key in ("startLine", "numLines", "totalLines"))
     text = file.get("content")
@@ -67,14 +68,14 @@ def call_for_pi(call: Call, result: Result) -> PiCall | None:
     if call.name in _PI_TOOLS:
         name, keys = _PI_TOOLS[call.name]
         return PiCall(name, {keys[key]: value for key, value in arguments.items() if key in keys})
-    if result.edits and any(one.everywhere for one in substitutions_in(arguments)):
-        return next(calls_for_edit(result.edits[0]._replace(path=call.path)), None)  # Pi replaces only one place
+    if result.edits and any(item.everywhere for item in substitutions_in(arguments)):
+        return next(calls_for_edit(result.edits[0]._replace(path=call.path)), None)  # Pi replaces only one occurrence
     return None
 
 
-def _asked_for(path: str, arguments: Json) -> FileEdit:
+def _requested_edit(path: str, arguments: Json) -> FileEdit:
     if "content" in arguments:
-        return whole_file(path, as_text(arguments["content"]))
-    made = tuple(Replacement(one.old, one.new) for one in substitutions_in(arguments))
-    is_a_new_file = len(made) == 1 and not made[0].old
-    return FileEdit(path, EditKind.WRITE if is_a_new_file else EditKind.EDIT, made)
+        return file_write(path, as_text(arguments["content"]))
+    replacements = tuple(Replacement(item.old, item.new) for item in substitutions_in(arguments))
+    is_new_file = len(replacements) == 1 and not replacements[0].old
+    return FileEdit(path, EditKind.WRITE if is_new_file else EditKind.EDIT, replacements)

@@ -1,1 +1,1 @@
-"""The logs of Codex, which it calls rollouts."""
+"""Reads the logs of Codex, which calls them rollouts."""

@@ -1,30 +1,34 @@
-"""Brings together what belongs to one call: its output, the events about it, and the polls that follow it."""
+"""Collects what belongs to one Codex call: its output, the events about it, and the polls that follow it."""
 
 from sys import intern
 from typing import NamedTuple
 
-from pi_lsp.base.values import Json, as_object, as_text
+from pi_lsp.base.values import Json, as_object, as_text, first_text
 from pi_lsp.formats.assembled import EntryDraft
 from pi_lsp.formats.codex import tools
 from pi_lsp.formats.codex.outputs import ToolOutput, read_output
 from pi_lsp.session.entry import Piece, Status, Trait
 from pi_lsp.session.message import Effect
 
+_SCRIPT_ID_PREFIX = "exec-"  # a script's events have no call of their own, and go with its next output
+
 
 class _Call(NamedTuple):
+    """A call that awaits its output. For a poll, `item` is that of the original call."""
+
     item: Json
-    """For a poll, that of the call which it goes on with."""
     tool: str
     folder: str
 
 
 class CallCollector:
+    """A collector matches calls with their outputs and events while a log is assembled."""
+
     def __init__(self, session_folder: str) -> None:
         self._session_folder = session_folder
         self._open: dict[str, _Call] = {}
         self._running: dict[tuple[Effect, str], _Call] = {}
-        self._events: dict[str, list[Piece]] = {}
-        """By a call's id, those that came before its output."""
+        self._events: dict[str, list[Piece]] = {}  # maps a call's id to the events that came before its output
         self._results: dict[str, EntryDraft] = {}
         self._script_events: list[Piece] = []
         self._last_script: EntryDraft | None = None
@@ -40,37 +44,45 @@ class CallCollector:
                 polled = tools.call_of(origin.item, origin.folder, self._session_folder)
                 reply.facts.setdefault("polled", {})[call_id] = polled.command, polled.gist
 
-    def event(self, piece: Piece, call_id: str, *, is_a_patch: bool) -> None:
-        """What a script does has no call of its own, and belongs to the script's next output."""
-        if call_id.startswith("exec-"):
+    def patch_event(self, piece: Piece, event: Json) -> None:
+        call_id = first_text(event, ("call_id", "id"))
+        if call_id.startswith(_SCRIPT_ID_PREFIX):
             self._script_events.append(piece)
-        elif is_a_patch and call_id in self._open:
+        elif call_id in self._open:
             self._events.setdefault(call_id, []).append(piece)
-        elif is_a_patch and (result := self._results.get(call_id)):
+        elif result := self._results.get(call_id):
             _attach(result, [piece])
+
+    def command_event(self, piece: Piece, event: Json) -> None:
+        if first_text(event, ("call_id", "id")).startswith(_SCRIPT_ID_PREFIX):
+            self._script_events.append(piece)
 
     def output(self, result: EntryDraft, item: Json) -> ToolOutput:
         result.call_id = call_id = as_text(item.get("call_id"))
         call = self._open.pop(call_id, _Call({}, "", ""))
-        output, effect = read_output(call.tool, item.get("output")), tools.effect_of(call.tool)
-        result.status, result.facts["tool"] = output.status, call.tool
+        output = read_output(call.tool, item.get("output"))
+        effect = tools.effect_of(call.tool)
+        result.status = output.status
+        result.facts["tool"] = call.tool
         self._results[call_id] = result
         _attach(result, self._events.pop(call_id, []))
         if output.process:
             self._running[effect, output.process] = call
-        misfit = tools.misfit_in(output.text) if output.status is Status.ERROR else None
-        if misfit is not None and effect is not Effect.EDITS:
-            result.facts["misfit"], result.trait = misfit, Trait.NESTED_CALLS
+        failed_file = tools.failed_patch_file(output.text) if output.status is Status.ERROR else None
+        if failed_file is not None and effect is not Effect.EDITS:
+            result.facts["misfit"] = failed_file
+            result.trait = Trait.NESTED_CALLS
         if effect is Effect.SCRIPT:
             self._last_script = result
-            self.settle_scripts()
+            self.flush_script_events()
             commands = tools.commands_in(as_text(call.item.get("input")))
             if commands and output.status is not Status.UNFINISHED:
-                result.facts["commands"], result.trait = commands, Trait.NESTED_CALLS
+                result.facts["commands"] = commands
+                result.trait = Trait.NESTED_CALLS
         return output
 
-    def settle_scripts(self) -> None:
-        """Also at the end of a turn: a script that nobody waits for can still change files."""
+    def flush_script_events(self) -> None:
+        """Attach pending events to the last script. This also runs when a turn ends, as scripts can run unattended."""
         if self._last_script:
             _attach(self._last_script, self._script_events)
             self._script_events = []

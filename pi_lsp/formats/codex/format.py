@@ -1,4 +1,4 @@
-"""Codex's format, put together from its parts. Most are loaded only when such a file is read."""
+"""Defines Codex's format. Most of its modules are imported only when such a file is read."""
 
 from typing import Any, TypedDict
 
@@ -6,13 +6,13 @@ from pi_lsp.base.source import Source
 from pi_lsp.base.values import Json, as_commit, as_object, as_text, as_time
 from pi_lsp.formats.agents import CODEX
 from pi_lsp.formats.assembled import AssembledFormat, Assembler
-from pi_lsp.formats.codex.places import file_of, name_of
+from pi_lsp.formats.codex.locations import find_log, thread_name
 from pi_lsp.formats.leading import leading_records
 from pi_lsp.session.entry import Assembly
 from pi_lsp.session.format import PiCall, SessionHead
 from pi_lsp.session.message import Call, Effect, Message, Result
 
-_BYTES_TO_THE_TYPE = 4096
+_PEEK_BYTES = 4096
 
 
 class _Payload(TypedDict, total=False):
@@ -41,7 +41,7 @@ class _Payload(TypedDict, total=False):
 
 
 class _CodexRecord(TypedDict, total=False):
-    """All that the assembler reads of a record."""
+    """The fields of a record that the assembler reads."""
 
     type: Any
     timestamp: Any
@@ -50,13 +50,13 @@ class _CodexRecord(TypedDict, total=False):
 
 
 class CodexFormat(AssembledFormat):
-    agent = CODEX.name
-    title = CODEX.title
+    """The log format of Codex."""
 
+    agent = CODEX.name
     skeleton_fields = _CodexRecord
 
     def read_head(self, source: Source, path: str) -> SessionHead | None:
-        if b'"session_meta"' not in source.read(0, _BYTES_TO_THE_TYPE):
+        if b'"session_meta"' not in source.read(0, _PEEK_BYTES):
             return None
         offset, length, record = next(leading_records(source), (0, 0, Json()))
         meta = as_object(record.get("payload"))
@@ -71,8 +71,8 @@ class CodexFormat(AssembledFormat):
             thread_id,
             as_text(meta.get("cwd")),
             as_time(meta.get("timestamp")) or as_time(record.get("timestamp")),
-            parent_session=parent_id and file_of(parent_id, path),
-            title=name_of(thread_id, path),
+            parent_session=parent_id and find_log(parent_id, path),
+            title=thread_name(thread_id, path),
             offset=offset,
             length=length,
             is_subagent=spawned is not None,
@@ -90,11 +90,10 @@ class CodexFormat(AssembledFormat):
 
         return message_from(records, assembly)
 
-    def spoken_at(self, record: Json) -> float | None:
-        is_spoken = (
-            record.get("type") == "response_item" and as_object(record.get("payload")).get("role") != "developer"
-        )
-        return as_time(record.get("timestamp")) if is_spoken else None
+    def message_time(self, record: Json) -> float | None:
+        if record.get("type") != "response_item" or as_object(record.get("payload")).get("role") == "developer":
+            return None
+        return as_time(record.get("timestamp"))
 
     def effect_of(self, tool: str) -> Effect:
         from pi_lsp.formats.codex.tools import effect_of

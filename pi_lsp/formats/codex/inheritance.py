@@ -1,34 +1,35 @@
-"""Where a fork's own part starts. It opens with a copy of its parent's history, stamped with the time of the fork."""
+"""Finds where the history that a Codex fork copied from its parent ends."""
 
 from functools import cached_property
 
 from pi_lsp.base.source import Source, find_bytes, open_source
 from pi_lsp.base.values import Json, as_int, as_text
 from pi_lsp.errors import PiLspError
-from pi_lsp.formats.codex.places import time_in
+from pi_lsp.formats.codex.locations import creation_time
 from pi_lsp.session.format import SessionHead
 
 
 class Inheritance:
+    """A tracker of the copied history at the start of a fork, whose records all carry the time of the fork."""
+
     def __init__(self, head: SessionHead, meta: Json) -> None:
         self._head = head
         self._first_own = as_int(meta.get("subagent_history_start_ordinal"))
-        self.goes_on = self._first_own is not None or bool(as_text(meta.get("forked_from_id")))
-        self.time: float | None = None
-        """When the copied turn really started."""
+        self.is_copying = self._first_own is not None or bool(as_text(meta.get("forked_from_id")))
+        self.time: float | None = None  # when the copied turn really started
 
-    def see(self, record: Json, new_turn: str) -> None:
-        """`new_turn` is the id of the turn that the record starts, if any."""
+    def observe(self, record: Json, new_turn: str) -> None:
+        """Update the state for the next record. `new_turn` is the id of the turn that it starts, if any."""
         ordinal = as_int(record.get("ordinal"))
         if self._first_own is not None and ordinal is not None:
-            self.goes_on = ordinal < self._first_own
+            self.is_copying = ordinal < self._first_own
         elif new_turn:
-            self.goes_on = self._is_the_parents(new_turn)
+            self.is_copying = self._is_parent_turn(new_turn)
         if new_turn:
-            self.time = time_in(new_turn)
+            self.time = creation_time(new_turn)
 
-    def _is_the_parents(self, turn_id: str) -> bool:
-        started, forked = time_in(turn_id), time_in(self._head.id)
+    def _is_parent_turn(self, turn_id: str) -> bool:
+        started, forked = creation_time(turn_id), creation_time(self._head.id)
         if started and forked:
             return started < forked
         quoted = f'"{turn_id}"'.encode("utf-8", "replace")

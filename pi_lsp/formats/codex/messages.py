@@ -1,26 +1,15 @@
-"""The records of one of Codex's entries, as a typed message."""
+"""Converts the records of one Codex entry to a typed message."""
 
 from collections.abc import Callable, Iterable, Iterator
 
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.values import Json, as_int, as_object, as_objects, as_text, as_time, first_text
-from pi_lsp.formats.codex import speech, subagents, tools
+from pi_lsp.formats.codex import subagents, tools, user_text
 from pi_lsp.formats.codex.outputs import read_output
-from pi_lsp.formats.parts import instructions, unknown_block, unpriced, values_of
+from pi_lsp.formats.parts import joined_values, system_instructions, unknown_block, unpriced_usage
+from pi_lsp.session import message as msg
 from pi_lsp.session.entry import Assembly, Kind, Status
-from pi_lsp.session.message import (
-    Data,
-    Effect,
-    Image,
-    Message,
-    Part,
-    Result,
-    Retained,
-    Setting,
-    Summary,
-    Text,
-    Thinking,
-)
+from pi_lsp.session.message import Message, Part
 from pi_lsp.session.usage import Usage, total
 
 _DATA_URL = lazy_regex(r"data:([^;,]*);base64,")
@@ -41,7 +30,7 @@ def message_from(records: list[Json], assembly: Assembly) -> Message:
         return Message(kind, time, (), facts["model"], _usage(payloads))
     if kind in (Kind.UNKNOWN, Kind.CUSTOM):
         fields = payloads[0] or {key: value for key, value in records[0].items() if key != "timestamp"}
-        return Message(kind, time, (Data(fields),), name=facts.get("name", ""))
+        return Message(kind, time, (msg.Data(fields),), name=facts.get("name", ""))
     return Message(kind, time, tuple(_PARTS[kind](payloads, facts)), name=facts.get("name", ""))
 
 
@@ -50,40 +39,40 @@ def _reply(payloads: list[Json], status: Status, facts: Json) -> Message:
         report = as_object(payloads[0].get("error")) or payloads[0]
         return Message(Kind.ASSISTANT, status=status, error=first_text(report, ("message", "error")))
     parts: list[Part] = []
-    has_calls = False
     for item in payloads:
         if item.get("type") == "reasoning":
-            thoughts = map(speech.text_in, (item.get("summary"), item.get("content")))
-            parts.append(Thinking("\n".join(filter(None, thoughts))))
+            thoughts = map(user_text.text_in, (item.get("summary"), item.get("content")))
+            parts.append(msg.Thinking("\n".join(filter(None, thoughts))))
         elif item.get("type") == "message":
-            parts += [Text("\n\n")] if parts and isinstance(parts[-1], Text) else []
+            if parts and isinstance(parts[-1], msg.Text):
+                parts.append(msg.Text("\n\n"))
             parts += _content(item.get("content"))
         elif item.get("type") != "token_count":
             call = tools.call_of(item, facts["folder"], facts["cwd"])
             command, gist = facts.get("polled", {}).get(call.id, (call.command, call.gist))
             parts.append(call._replace(command=command, gist=gist))
-            has_calls = True
+    has_calls = any(isinstance(part, msg.Call) for part in parts)
     phases = [item.get("phase") for item in payloads if item.get("type") == "message"]
     status = Status.NONE if has_calls or not phases or phases[-1] == "commentary" else Status.OK
     return Message(Kind.ASSISTANT, None, tuple(parts), facts["model"], _usage(payloads), status=status)
 
 
 def _usage(payloads: list[Json]) -> Usage | None:
-    """Its input includes what came from the cache."""
+    """Add up the requests. Codex's input count includes cached tokens, so those are subtracted."""
     requests = []
     for payload in payloads:
-        if counted := as_object(as_object(payload.get("info")).get("last_token_usage")):
-            everything, output, cached, written = (as_int(counted.get(field)) or 0 for field in _COUNTS)
-            requests.append(unpriced(max(0, everything - cached - written), output, cached, written))
+        if usage := as_object(as_object(payload.get("info")).get("last_token_usage")):
+            all_input, output, cached, written = (as_int(usage.get(field)) or 0 for field in _COUNTS)
+            requests.append(unpriced_usage(max(0, all_input - cached - written), output, cached, written))
     return total(requests) if requests else None
 
 
 def _content(content: object) -> Iterator[Part]:
     for block in [{"text": content}] if isinstance(content, str) else as_objects(content):
         if isinstance(block.get("text"), str):
-            yield Text(block["text"])
+            yield msg.Text(block["text"])
         elif image := _DATA_URL.match(url := as_text(block.get("image_url"))):
-            yield Image(image[1], url[image.end() :])
+            yield msg.Image(image[1], url[image.end() :])
         elif block.get("type") in ("input_image", "encrypted_content"):
             yield from unknown_block({"type": block["type"]})
         else:
@@ -92,56 +81,58 @@ def _content(content: object) -> Iterator[Part]:
 
 def _result(payloads: list[Json], facts: Json) -> Message:
     item, tool = payloads[0], facts["tool"]
-    call_id, given = as_text(item.get("call_id")), item.get("output", values_of({"": item.get("tools")}))
-    output, events = read_output(tool, given), [as_object(event.get("item")) or event for event in payloads[1:]]
-    result = Result(call_id, tool, exit_code=output.exit_code)
-    if tools.effect_of(tool) is Effect.EDITS:
+    call_id = as_text(item.get("call_id"))
+    raw_output = item.get("output", joined_values({"": item.get("tools")}))
+    output = read_output(tool, raw_output)
+    events = [as_object(event.get("item")) or event for event in payloads[1:]]
+    result = msg.Result(call_id, tool, exit_code=output.exit_code)
+    if tools.effect_of(tool) is msg.Effect.EDITS:
         applied = [event for event in events if not tools.has_failed(event)]
-        result = result._replace(edits=tuple(edit for event in applied for edit in tools.edits_reported(event)))
+        result = result._replace(edits=tuple(edit for event in applied for edit in tools.reported_edits(event)))
     else:
         nested = tools.nested_calls(events, facts.get("commands", []), call_id)
-        misfits = [tools.misfit_patch(facts["misfit"], call_id)] if "misfit" in facts else []
-        result = result._replace(nested=(*nested, *misfits))
-    others = [part for part in _content(as_objects(given)) if not isinstance(part, Text)]
-    parts: list[Part] = [Text(output.text), *others, result]
+        failed_patches = [tools.failed_patch_call(facts["misfit"], call_id)] if "misfit" in facts else []
+        result = result._replace(nested=(*nested, *failed_patches))
+    others = [part for part in _content(as_objects(raw_output)) if not isinstance(part, msg.Text)]
+    parts: list[Part] = [msg.Text(output.text), *others, result]
     if "spawned" in facts:
-        parts.append(subagents.spawned(*facts["spawned"]))
+        parts.append(subagents.spawn_note(*facts["spawned"]))
     if "files" in facts:
-        parts += subagents.endings_in(output.text, facts["files"])
+        parts += subagents.outcome_notes(output.text, facts["files"])
     return Message(Kind.RESULT, None, tuple(parts), seconds=output.seconds)
 
 
 def _prompt(payloads: list[Json], facts: Json) -> Iterator[Part]:
-    """The event has the text as it was typed. The model's message has the images, with tags around them."""
+    """Take the typed text from the event, and the images from the model's message, whose text has extra tags."""
     content = [part for payload in payloads for part in _content(payload.get("content"))]
-    typed = next(filter(None, map(speech.typed_in, payloads)), "") or speech.text_in(payloads[0].get("content"))
-    yield Text(typed)
-    yield from (part for part in content if not isinstance(part, Text))
-    yield speech.request_in(typed)
+    typed = next(filter(None, map(user_text.typed_text, payloads)), "") or user_text.text_in(payloads[0].get("content"))
+    yield msg.Text(typed)
+    yield from (part for part in content if not isinstance(part, msg.Text))
+    yield user_text.request_in(typed)
 
 
-def _added(payloads: list[Json], facts: Json) -> Iterator[Part]:
+def _custom_message(payloads: list[Json], facts: Json) -> Iterator[Part]:
     item = payloads[0]
     if "action" in item:
-        yield Text("\n".join(dict.fromkeys(values_of(as_object(item["action"])).split("\n"))))
+        yield msg.Text("\n".join(dict.fromkeys(joined_values(as_object(item["action"])).split("\n"))))
     yield from _content(item.get("content"))
     if "files" in facts:
-        yield from subagents.endings_in(speech.text_in(item.get("content")), facts["files"])
+        yield from subagents.outcome_notes(user_text.text_in(item.get("content")), facts["files"])
     if "sender" in facts:
-        yield from subagents.final_answer_in(speech.text_in(item.get("content")), *facts["sender"])
+        yield from subagents.final_answer_in(user_text.text_in(item.get("content")), *facts["sender"])
 
 
 def _compaction(payloads: list[Json], facts: Json) -> Iterator[Part]:
-    yield Summary(as_text(payloads[0].get("message")))
-    kept = [item for item in as_objects(payloads[0].get("replacement_history")) if not speech.tag_of(item)]
-    spoken = [(_SPEAKERS.get(as_text(item.get("role"))), speech.text_in(item.get("content"))) for item in kept]
-    yield Retained(tuple(Message(kind, parts=(Text(text),)) for kind, text in spoken if kind and text))
+    yield msg.Summary(as_text(payloads[0].get("message")))
+    kept = [item for item in as_objects(payloads[0].get("replacement_history")) if not user_text.tag_of(item)]
+    texts = [(_SPEAKERS.get(as_text(item.get("role"))), user_text.text_in(item.get("content"))) for item in kept]
+    yield msg.Retained(tuple(Message(kind, parts=(msg.Text(text),)) for kind, text in texts if kind and text))
 
 
 _PARTS: dict[Kind, Callable[[list[Json], Json], Iterable[Part]]] = {
     Kind.USER: _prompt,
-    Kind.CUSTOM_MESSAGE: _added,
+    Kind.CUSTOM_MESSAGE: _custom_message,
     Kind.COMPACTION: _compaction,
-    Kind.SYSTEM: lambda payloads, _: [instructions(speech.text_in(item.get("content")) for item in payloads)],
-    Kind.SESSION_INFO: lambda payloads, _: [Setting(as_text(payloads[0].get("thread_name")))],
+    Kind.SYSTEM: lambda payloads, _: [system_instructions(user_text.text_in(item.get("content")) for item in payloads)],
+    Kind.SESSION_INFO: lambda payloads, _: [msg.Setting(as_text(payloads[0].get("thread_name")))],
 }

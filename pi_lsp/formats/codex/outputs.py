@@ -1,11 +1,11 @@
-"""What a tool's output says of how it ended. There is no flag for that, only a header or a wording."""
+"""Works out how a Codex tool call ended. The log has no flag for that, only a header or the output's wording."""
 
 from typing import NamedTuple
 
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.values import as_int, as_number, as_object, as_text
-from pi_lsp.formats.codex.speech import text_in
 from pi_lsp.formats.codex.tools import effect_of
+from pi_lsp.formats.codex.user_text import text_in
 from pi_lsp.formats.decode import decode_embedded
 from pi_lsp.session.entry import Status
 from pi_lsp.session.message import Effect
@@ -22,33 +22,31 @@ _STOPPED = lazy_regex(r"(?:Wall time: .*\n)?aborted\b|[\w ]{1,20} rejected by us
 
 
 class ToolOutput(NamedTuple):
+    """A tool's output, with its header parsed and removed from `text`."""
+
     text: str
-    """Without the header."""
     status: Status
     exit_code: int | None = None
     seconds: float | None = None
     process: str = ""
-    """The id under which a command or a script that outlasted the wait goes on."""
+    """This is the id of a command or script that was still running when the wait ended."""
 
 
 def read_output(tool: str, output: object) -> ToolOutput:
     text = text_in(as_object(output).get("content", output))
     if text.startswith(_HEADER_STARTS) and (header := _HEADER.search(text)):
-        told, rest = f"{header['before'] or ''}{header['after']}", text[header.end() :]
+        header_text, rest = f"{header['before'] or ''}{header['after']}", text[header.end() :]
         body = rest if isinstance(output, str) else rest.removeprefix("\n")  # the header was a block of its own
-        if running := _STILL_RUNNING.search(told):
+        if running := _STILL_RUNNING.search(header_text):
             return ToolOutput(body, Status.UNFINISHED, process=running[1])
-        code = int(found[1]) if (found := _EXIT_CODE.search(told)) else None
-        failed = code or told.startswith("Script failed")
+        code = int(found[1]) if (found := _EXIT_CODE.search(header_text)) else None
+        failed = code or header_text.startswith("Script failed")
         return ToolOutput(body, Status.ERROR if failed else Status.OK, code, float(header["seconds"]) or None)
-    if text.startswith('{"output"') and (metadata := as_object((fields := _fields(text)).get("metadata"))):
+    fields = as_object(decode_embedded(text)) if text.startswith('{"output"') else {}
+    if metadata := as_object(fields.get("metadata")):
         code, seconds = as_int(metadata.get("exit_code")), as_number(metadata.get("duration_seconds"))
         return ToolOutput(as_text(fields.get("output")), Status.ERROR if code else Status.OK, code, seconds or None)
     return ToolOutput(text, _status_of_plain(tool, text))
-
-
-def _fields(text: str) -> dict[str, object]:
-    return as_object(decode_embedded(text))
 
 
 def _status_of_plain(tool: str, text: str) -> Status:

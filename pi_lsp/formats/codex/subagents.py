@@ -1,4 +1,4 @@
-"""What a thread's records say of the threads that it started."""
+"""Reads what a Codex thread's records say about the subagents that it started."""
 
 from collections.abc import Iterator
 
@@ -12,18 +12,23 @@ NOTIFICATION = "subagent_notification"
 
 
 def fields_in(text: str) -> Json:
-    """Of a tool's output, or of a notification."""
+    """Decode the JSON in a tool's output or in a notification."""
     return as_object(decode_embedded(text.strip().removeprefix(f"<{NOTIFICATION}>").removesuffix(f"</{NOTIFICATION}>")))
 
 
-def spawned(thread_id: str, file: str, arguments: Json) -> SubagentNote:
-    agent, model = as_text(arguments.get("agent_type")), as_text(arguments.get("model"))
-    task, slug = as_text(arguments.get("message")), as_text(arguments.get("task_name"))
-    return SubagentNote(thread_id, agent, task, slug, model, recorded_path=file)
+def spawn_note(thread_id: str, file: str, arguments: Json) -> SubagentNote:
+    return SubagentNote(
+        record_id=thread_id,
+        agent=as_text(arguments.get("agent_type")),
+        task=as_text(arguments.get("message")),
+        slug=as_text(arguments.get("task_name")),
+        model=as_text(arguments.get("model")),
+        recorded_path=file,
+    )
 
 
-def endings_in(text: str, files: Json) -> Iterator[SubagentNote]:
-    """`files` are by thread id, of those that this thread started."""
+def outcome_notes(text: str, files: Json) -> Iterator[SubagentNote]:
+    """Yield a note for each subagent that ended. `files` maps the ids of this thread's subagents to their logs."""
     for thread_id, status in statuses_in(text).items():
         ending = as_object(status)
         if thread_id in files and ("completed" in ending or "errored" in ending):
@@ -33,7 +38,7 @@ def endings_in(text: str, files: Json) -> Iterator[SubagentNote]:
 
 
 def final_answer_in(text: str, thread_id: str, file: str) -> Iterator[SubagentNote]:
-    """Of a message from a subagent, which may also be a remark along the way."""
+    """Yield a note if a subagent's message is its final answer, and not a progress update."""
     if text.startswith("Message Type: FINAL_ANSWER\n"):
         answer = text.partition("\nPayload:\n")[2]
         yield SubagentNote(thread_id, recorded_path=file, verdict="completed", result=answer)

@@ -1,4 +1,4 @@
-"""Codex's tools: what a call asks for, and what the events about it report."""
+"""Interprets the calls of Codex's tools, and the events that report on them."""
 
 import shlex
 from collections.abc import Iterator
@@ -7,14 +7,14 @@ from pi_lsp.base.paths import file_name, relative_path, resolve_path
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.values import Json, as_int, as_object, as_text, first_text
 from pi_lsp.formats.decode import decode_embedded
-from pi_lsp.formats.parts import run_in
-from pi_lsp.formats.patches import edits_in_patch, plain_diff, whole_file
+from pi_lsp.formats.parts import command_in_folder
+from pi_lsp.formats.patches import edits_in_patch, file_write, plain_diff
 from pi_lsp.session.entry import Status
 from pi_lsp.session.format import PiCall
 from pi_lsp.session.message import Call, EditKind, Effect, FileEdit
 
 POLLS = {"write_stdin": "session_id", "wait": "cell_id"}
-"""The tools that go on with an earlier call, and the argument that names it."""
+"""This maps each tool that continues an earlier call to the argument that identifies that call."""
 
 _TOOLS = {
     Effect.READS: "view_image",
@@ -29,9 +29,9 @@ _TOOLS = {
 }
 _EFFECTS = {name: effect for effect, names in _TOOLS.items() for name in names.split()}
 _SHELLS = ("sh", "bash", "zsh", "pwsh", "powershell", "pwsh.exe", "powershell.exe")
-_COMMAND_IN_A_SCRIPT = lazy_regex(r'tools\.exec_command\((?:\s*\{\s*"?cmd"?\s*:\s*("(?>(?:[^"\\\n]|\\.)*)")\s*[,}])?')
-_FILE_PATCHED_IN_A_SCRIPT = lazy_regex(r"\*\*\* (?:Add|Update|Delete) File: ([^\n\\\"`]+)")
-_MISFIT = lazy_regex(r"(?:Script error:\n)?apply_patch verification failed: (?:Failed to find .*? in (.+):\n)?")
+_SCRIPT_COMMAND = lazy_regex(r'tools\.exec_command\((?:\s*\{\s*"?cmd"?\s*:\s*("(?>(?:[^"\\\n]|\\.)*)")\s*[,}])?')
+_SCRIPT_PATCHED_FILE = lazy_regex(r"\*\*\* (?:Add|Update|Delete) File: ([^\n\\\"`]+)")
+_PATCH_FAILURE = lazy_regex(r"(?:Script error:\n)?apply_patch verification failed: (?:Failed to find .*? in (.+):\n)?")
 
 
 def effect_of(tool: str) -> Effect:
@@ -43,35 +43,35 @@ def tool_of(item: Json) -> str:
 
 
 def arguments_of(item: Json) -> object:
-    """A function's are JSON in a string, which need not be valid. A custom tool takes free text."""
-    given = item.get("arguments", item.get("action"))
+    """Return a call's arguments. A function's are JSON in a string, which may be invalid; a custom tool's are text."""
+    raw = item.get("arguments", item.get("action"))
     if "input" in item:
         return {"input": item["input"]}
-    decoded = decode_embedded(given) if isinstance(given, str) else None
-    return decoded if isinstance(decoded, dict) else given
+    decoded = decode_embedded(raw) if isinstance(raw, str) else None
+    return decoded if isinstance(decoded, dict) else raw
 
 
 def call_of(item: Json, folder: str, session_folder: str) -> Call:
-    name, given = tool_of(item), arguments_of(item)
-    arguments, effect = as_object(given), effect_of(name)
-    call = Call(as_text(item.get("call_id")), name, given, effect)
+    name, raw = tool_of(item), arguments_of(item)
+    arguments, effect = as_object(raw), effect_of(name)
+    call = Call(as_text(item.get("call_id")), name, raw, effect)
     if effect is Effect.SHELL:
-        where = resolve_path(first_text(arguments, ("workdir", "working_directory")), folder)
-        return call._replace(command=run_in(where, session_folder, _command(arguments)))
+        workdir = resolve_path(first_text(arguments, ("workdir", "working_directory")), folder)
+        return call._replace(command=command_in_folder(workdir, session_folder, _command(arguments)))
     if effect is Effect.EDITS:
         return call._replace(edits=tuple(edits_in_patch(first_text(arguments, ("input", "patch")))))
     if effect is Effect.SCRIPT:
-        return call._replace(gist=_gist_of_script(as_text(arguments.get("input")), session_folder))
+        return call._replace(gist=_summarize_script(as_text(arguments.get("input")), session_folder))
     return call._replace(path=as_text(arguments.get("path"))) if effect is Effect.READS else call
 
 
 def commands_in(script: str) -> list[str]:
-    """No record lists them. One that the script computes is empty."""
-    return [as_text(decode_embedded(literal or "null")) for literal in _COMMAND_IN_A_SCRIPT.findall(script)]
+    """Extract the commands from a script's source, as no record lists them. A computed command is left empty."""
+    return [as_text(decode_embedded(literal or "null")) for literal in _SCRIPT_COMMAND.findall(script)]
 
 
-def edits_reported(event: Json) -> tuple[FileEdit, ...]:
-    return tuple(_changed(path, as_object(change)) for path, change in as_object(event.get("changes")).items())
+def reported_edits(event: Json) -> tuple[FileEdit, ...]:
+    return tuple(_edit_of_change(path, as_object(change)) for path, change in as_object(event.get("changes")).items())
 
 
 def has_failed(event: Json) -> bool:
@@ -80,25 +80,25 @@ def has_failed(event: Json) -> bool:
 
 
 def nested_calls(events: list[Json], commands: list[str], outer_id: str) -> Iterator[Call]:
-    """Of a script, or of a shell command that applied a patch. Their text is searched in the outer call."""
+    """Yield the calls of a script, or of a command that applied a patch. Their text is searched in the outer call."""
     has_command_events = any("changes" not in event for event in events)
     for number, command in enumerate([] if has_command_events else commands, 1):
         yield Call(f"{outer_id}/{number}", "exec_command", {}, Effect.SHELL, command=command, status=Status.UNKNOWN)
     for event in events:
         call_id, status = first_text(event, ("call_id", "id")), Status.ERROR if has_failed(event) else Status.OK
         if "changes" in event:
-            yield Call(call_id, "apply_patch", {}, Effect.EDITS, edits=edits_reported(event), status=status)
+            yield Call(call_id, "apply_patch", {}, Effect.EDITS, edits=reported_edits(event), status=status)
         else:
             yield Call(call_id, "exec_command", {}, Effect.SHELL, command=_command(event), status=status)
 
 
-def misfit_in(error: str) -> str | None:
-    """A patch that does not fit leaves no event, only an error. This is its file; empty if the error names none."""
-    found = _MISFIT.match(error)
-    return found[1] or "" if found else None
+def failed_patch_file(error: str) -> str | None:
+    """Return the file that a patch failed on, "" if none is named, or None for other errors. No event records this."""
+    found = _PATCH_FAILURE.match(error)
+    return (found[1] or "") if found else None
 
 
-def misfit_patch(file: str, outer_id: str) -> Call:
+def failed_patch_call(file: str, outer_id: str) -> Call:
     edits = (FileEdit(file),) if file else ()
     return Call(f"{outer_id}/patch", "apply_patch", {}, Effect.EDITS, edits=edits, status=Status.ERROR)
 
@@ -112,25 +112,25 @@ def call_for_pi(call: Call) -> PiCall | None:
     return None
 
 
-def _gist_of_script(script: str, folder: str) -> str:
-    """Every script starts with the same few words of JavaScript."""
-    files = _FILE_PATCHED_IN_A_SCRIPT.findall(script) if "tools.apply_patch(" in script else []
+def _summarize_script(script: str, folder: str) -> str:
+    """List what a script patches and runs, because every script starts with the same few words of JavaScript."""
+    files = _SCRIPT_PATCHED_FILE.findall(script) if "tools.apply_patch(" in script else []
     patches = [f"apply_patch {relative_path(file, folder)}" for file in dict.fromkeys(files)]
     return " · ".join(filter(None, (*patches, *commands_in(script)))) or script
 
 
 def _command(arguments: Json) -> str:
-    given = arguments.get("cmd", arguments.get("command"))
-    if not isinstance(given, list):
-        return as_text(given)
-    words = list(map(as_text, given))
-    is_a_script = len(words) > 2 and file_name(words[0]).lower() in _SHELLS and words[-2].startswith("-")
-    return words[-1] if is_a_script else shlex.join(words)
+    raw = arguments.get("cmd", arguments.get("command"))
+    if not isinstance(raw, list):
+        return as_text(raw)
+    words = list(map(as_text, raw))
+    is_script = len(words) > 2 and file_name(words[0]).lower() in _SHELLS and words[-2].startswith("-")
+    return words[-1] if is_script else shlex.join(words)
 
 
-def _changed(path: str, change: Json) -> FileEdit:
+def _edit_of_change(path: str, change: Json) -> FileEdit:
     if change.get("type") == "add":
-        return whole_file(path, as_text(change.get("content")))
+        return file_write(path, as_text(change.get("content")))
     if change.get("type") == "delete":
         return FileEdit(path, EditKind.DELETE)
     moved_to, diff = as_text(change.get("move_path")), as_text(change.get("unified_diff"))

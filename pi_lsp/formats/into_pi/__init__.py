@@ -1,1 +1,1 @@
-"""Forks of other agents' logs, which are written anew as sessions of Pi's."""
+"""Converts other agents' logs into Pi sessions, for forks."""

@@ -1,4 +1,4 @@
-"""Another agent's call, in terms of Pi's tools."""
+"""Translates another agent's tool calls into calls of Pi's tools."""
 
 import shlex
 from collections.abc import Iterator
@@ -11,19 +11,20 @@ PI_TOOLS = frozenset({"read", "bash", "edit", "write", "grep", "find", "ls", "co
 
 
 def calls_by_effect(call: Call) -> list[PiCall]:
-    """A patch of several files makes a call for each. A tool that Pi lacks keeps its name."""
+    """Translate a call by its effect. A patch gives one call per file, and a tool that Pi lacks keeps its name."""
     if call.command:
         return [PiCall("bash", {"command": call.command})]
     if call.effect is Effect.READS and call.path:
         return [PiCall("read", {"path": call.path})]
     arguments = call.arguments if isinstance(call.arguments, dict) else {"input": call.arguments}
-    return [made for edit in call.edits for made in calls_for_edit(edit)] or [PiCall(call.name, arguments)]
+    return [pi_call for edit in call.edits for pi_call in calls_for_edit(edit)] or [PiCall(call.name, arguments)]
 
 
 def calls_for_edit(edit: FileEdit) -> Iterator[PiCall]:
     if edit.moved_from:
         yield PiCall("bash", {"command": shlex.join(["mv", "--", edit.moved_from, edit.path])})
-    replacements = edit.replacements or [Replacement("\n".join(one.old), "\n".join(one.new)) for one in hunks_of(edit)]
+    hunks = [] if edit.replacements else hunks_of(edit)
+    replacements = edit.replacements or [Replacement("\n".join(hunk.old), "\n".join(hunk.new)) for hunk in hunks]
     if edit.kind is EditKind.DELETE:
         yield PiCall("bash", {"command": shlex.join(["rm", "--", edit.path])})
     elif edit.kind is EditKind.WRITE and replacements:

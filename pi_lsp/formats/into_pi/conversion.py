@@ -1,7 +1,4 @@
-"""One branch of another agent's log as a Pi session. It works from typed messages, so it serves every format.
-
-Entries keep their ids and times. That is how totals and searches know them for copies.
-"""
+"""Converts one branch of another agent's log to a Pi session. It uses typed messages, so it serves every format."""
 
 import binascii
 import re
@@ -26,32 +23,33 @@ from pi_lsp.session.usage import Usage
 _APIS = {"anthropic": "anthropic-messages", "openai": "openai-responses"}
 _STOPS = {Status.ABORTED: "aborted", Status.ERROR: "error", Status.LENGTH: "length"}
 _SPEAKERS = {Kind.USER: "User", Kind.ASSISTANT: "Assistant"}
-_IMAGE_STARTS = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"RIFF")
-_NAME_CHARS = 60  # providers take 64 in a call's id or a tool's name, and only some characters
+_IMAGE_SIGNATURES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"RIFF")
+_NAME_CHARS = 60  # providers allow 64 characters, from a limited set, in a call's id or a tool's name
 _NO_RESULT = Message(Kind.RESULT, parts=(Text("No result was recorded for this call."),), status=Status.ERROR)
 
 
 class Conversion:
+    """One branch, converted. Entries keep their ids and times, so that totals and searches recognise them as copies."""
+
     def __init__(self, session: Session, last: Entry | None) -> None:
         self._session = session
-        self._special = session.format.call_for_pi
         self._path = session.path_to(last)
         self._unused_results = {entry for entry in self._path if entry.kind is Kind.RESULT}
         self._records: list[Json] = []
         self._call_ids: set[str] = set()
         self._time = session.head.created or 0.0
         self._model = ""
-        self._context = 0
+        self._context_tokens = 0
         self.losses = Losses()
         for position, entry in enumerate(self._path):
             if entry.trait is Trait.FRESH_START:
-                self._add_compaction(derived_id(entry.id), "The context was cleared here.", self._context)
+                self._add_compaction(derived_id(entry.id), "The context was cleared here.", self._context_tokens)
             if entry.kind is not Kind.RESULT:
                 self._convert(position, entry, session.message(entry))
-        self.losses.context = self._context
+        self.losses.context_tokens = self._context_tokens
         self.losses.left_out[Loss.STRAY_RESULT] = len(self._unused_results)
-        damage = (one for one in session.line_problems if one.code in LOST_RECORD)
-        self.losses.left_out[Loss.DAMAGE] = sum(last is not None and one.offset < last.offset for one in damage)
+        damaged = (problem for problem in session.line_problems if problem.code in LOST_RECORD)
+        self.losses.left_out[Loss.DAMAGE] = sum(1 for problem in damaged if last and problem.offset < last.offset)
 
     def lines(self, new: NewSession) -> Iterator[bytes]:
         cwd = new.move.to.folder if new.move else self._session.head.cwd
@@ -73,21 +71,20 @@ class Conversion:
         self._add("message", entry_id, {"message": {"role": role} | fields | {"timestamp": round(self._time * 1000)}})
 
     def _add_compaction(self, entry_id: str, summary: str, tokens_before: int) -> None:
-        """Keeping from itself, it keeps nothing."""
-        self._context = 0
-        self._add(
-            "compaction", entry_id, {"summary": summary, "firstKeptEntryId": entry_id, "tokensBefore": tokens_before}
-        )
+        """Add a compaction that keeps no earlier entry, by naming itself as the first kept one."""
+        self._context_tokens = 0
+        fields = {"summary": summary, "firstKeptEntryId": entry_id, "tokensBefore": tokens_before}
+        self._add("compaction", entry_id, fields)
 
     def _convert(self, position: int, entry: Entry, message: Message) -> None:
         self._time = message.time or self._time
         if entry.kind is Kind.USER:
             self._add_message(entry.id, "user", {"content": self._content(message, "(empty prompt)")})
         elif entry.kind is Kind.ASSISTANT:
-            self._reply(entry, message)
+            self._add_reply(entry, message)
         elif summary := message.part(Summary):
-            text = self._summary(summary, message, self._path[:position])
-            self._add_compaction(entry.id, text, summary.tokens_before or self._context)
+            text = self._summary_text(summary, message, self._path[:position])
+            self._add_compaction(entry.id, text, summary.tokens_before or self._context_tokens)
         elif run := message.part(ShellRun):
             fields = {"command": run.command, "output": run.output, "cancelled": run.cancelled, "truncated": False}
             self._add_message(entry.id, "bashExecution", fields | {"exitCode": run.exit_code or 0})
@@ -100,18 +97,17 @@ class Conversion:
             losses = {Kind.SYSTEM: Loss.INSTRUCTIONS, Kind.UNKNOWN: Loss.UNKNOWN}
             self.losses.left_out[losses.get(entry.kind, Loss.NOTE)] += 1
 
-    def _summary(self, summary: Summary, message: Message, before: list[Entry]) -> str:
-        """Pi can keep only an unbroken range of messages, so those that the agent picked go into the summary."""
+    def _summary_text(self, summary: Summary, message: Message, before: list[Entry]) -> str:
+        """Quote the messages that the agent kept in the summary, because Pi can keep only an unbroken range."""
         kept = list((message.part(Retained) or Retained(())).messages)
-        said = [f"{_SPEAKERS[one.kind]}: {one.stored_text}" for one in kept if one.stored_text != summary.text]
+        quotes = [f"{_SPEAKERS[item.kind]}: {item.stored_text}" for item in kept if item.stored_text != summary.text]
         if summary.text.strip():
-            return "\n\n".join([*said, summary.text])
+            return "\n\n".join([*quotes, summary.text])
         self.losses.unreadable_summaries += 1
-        if (remark := last_remark(self._session, before)) and not any(remark[1] in text for text in said):
-            said.append(f"{_SPEAKERS[Kind.ASSISTANT]}: {remark[1]}")
-        return "\n\n".join(
-            ["The summary of the earlier conversation could not be carried over. Of it, these remain:", *said]
-        )
+        if (remark := last_remark(self._session, before)) and not any(remark[1] in text for text in quotes):
+            quotes.append(f"{_SPEAKERS[Kind.ASSISTANT]}: {remark[1]}")
+        notice = "The summary of the earlier conversation could not be carried over. Of it, these remain:"
+        return "\n\n".join([notice, *quotes])
 
     def _content(self, message: Message, if_empty: str) -> list[Json]:
         blocks = [block for part in message.parts if (block := self._block(part))]
@@ -119,9 +115,9 @@ class Conversion:
 
     def _block(self, part: object) -> Json | None:
         match part:
-            case Text(text) if text.strip():  # providers reject a blank one
+            case Text(text) if text.strip():  # providers reject a blank text block
                 return {"type": "text", "text": text}
-            case Image(media_type, data) if _is_an_image(data):
+            case Image(media_type, data) if _is_valid_image(data):
                 return {"type": "image", "data": data, "mimeType": media_type}
             case OtherBlock("encrypted_content"):
                 self.losses.left_out[Loss.ENCRYPTED] += 1
@@ -130,27 +126,28 @@ class Conversion:
                 self.losses.left_out[losses[type(part)]] += 1
         return None
 
-    def _reply(self, entry: Entry, message: Message) -> None:
-        """Its results follow at once, whatever stood between them in the log."""
+    def _add_reply(self, entry: Entry, message: Message) -> None:
+        """Add a reply and then its results, even if other entries came between them in the log."""
         content: list[Json] = []
         answers: list[tuple[Entry | None, Message, list[Json]]] = []
         for part in message.parts:
             if isinstance(part, Call):
                 result = self._take_result(entry, part.id)
                 answer = self._session.message(result) if result else _NO_RESULT
-                answers.append((result, answer, calls := self._calls(part, answer.result)))
+                calls = self._call_blocks(part, answer.result)
+                answers.append((result, answer, calls))
                 content += calls
             elif block := self._block(part):
                 content.append(block)
         self._model = message.model or self._model
-        self._context = message.usage.context if message.usage else self._context
+        self._context_tokens = message.usage.context if message.usage else self._context_tokens
         if content or entry.failed:
             stop = "toolUse" if answers else _STOPS.get(entry.status, "stop")
-            self._add_message(entry.id, "assistant", {"content": content} | self._account(message, stop))
+            self._add_message(entry.id, "assistant", {"content": content} | self._reply_metadata(message, stop))
         for result, answer, calls in answers:
-            self._results(result, answer, calls)
+            self._add_results(result, answer, calls)
 
-    def _account(self, message: Message, stop: str) -> Json:
+    def _reply_metadata(self, message: Message, stop: str) -> Json:
         provider, _, model = self._model.partition("/")
         source = {"api": _APIS.get(provider, provider), "provider": provider, "model": model}
         error = {"errorMessage": message.error} if message.error else {}
@@ -164,24 +161,23 @@ class Conversion:
         self.losses.unanswered += 1
         return None
 
-    def _calls(self, call: Call, result: Result) -> list[Json]:
-        special = self._special(call, result)
+    def _call_blocks(self, call: Call, result: Result) -> list[Json]:
+        override = self._session.format.call_for_pi(call, result)
         blocks = []
-        for name, arguments in [special] if special else calls_by_effect(call):
-            blocks.append(
-                {"type": "toolCall", "id": self._new_id(call.id), "name": _plain(name), "arguments": arguments}
-            )
+        for name, arguments in [override] if override else calls_by_effect(call):
+            call_id = self._unique_call_id(call.id)
+            blocks.append({"type": "toolCall", "id": call_id, "name": _safe_name(name), "arguments": arguments})
             if name not in PI_TOOLS:
-                self.losses.foreign_tools[_plain(name)] += 1
+                self.losses.foreign_tools[_safe_name(name)] += 1
         return blocks
 
-    def _new_id(self, call_id: str) -> str:
-        wanted = _plain(call_id)
-        unique = wanted if wanted not in self._call_ids else f"{wanted[:40]}_{len(self._call_ids)}"
+    def _unique_call_id(self, call_id: str) -> str:
+        name = _safe_name(call_id)
+        unique = name if name not in self._call_ids else f"{name[:40]}_{len(self._call_ids)}"
         self._call_ids.add(unique)
         return unique
 
-    def _results(self, result: Entry | None, answer: Message, calls: list[Json]) -> None:
+    def _add_results(self, result: Entry | None, answer: Message, calls: list[Json]) -> None:
         self._time = answer.time or self._time
         content = self._content(answer, "(no output)")
         if code := answer.result.exit_code:
@@ -195,20 +191,20 @@ class Conversion:
             fields |= {"isError": answer.status in (Status.ERROR, Status.ABORTED)}
             if call["name"] == "edit" and (details := edit_details(call["arguments"], answer.result)):
                 fields["details"] = details
-            if nested := list(_nested(answer.result)) if not number else []:
+            if number == 0 and (nested := list(_nested_calls(answer.result))):
                 fields["nestedCalls"] = {"complete": True, "calls": nested}
-            entry_id = result.id if result and not number else derived_id(call["id"])
+            entry_id = result.id if result and number == 0 else derived_id(call["id"])
             self._add_message(entry_id, "toolResult", fields)
 
 
-def _plain(name: str) -> str:
+def _safe_name(name: str) -> str:
     return re.sub(r"[^A-Za-z0-9_-]", "_", name)[:_NAME_CHARS] or "call"
 
 
-def _is_an_image(data: str) -> bool:
-    """Whoever publishes a log often masks them, and a provider rejects every request that holds a broken one."""
+def _is_valid_image(data: str) -> bool:
+    """Check the data, because published logs often mask images, and providers reject any request with a broken one."""
     try:
-        return binascii.a2b_base64(data, strict_mode=True).startswith(_IMAGE_STARTS)
+        return binascii.a2b_base64(data, strict_mode=True).startswith(_IMAGE_SIGNATURES)
     except ValueError:
         return False
 
@@ -223,7 +219,7 @@ def _usage(usage: Usage) -> Json:
     return counts | {"totalTokens": usage.tokens, "cost": dict.fromkeys(counts, 0) | {"total": usage.cost}}
 
 
-def _nested(result: Result) -> Iterator[Json]:
+def _nested_calls(result: Result) -> Iterator[Json]:
     for call in result.nested:
         for number, (name, arguments) in enumerate(calls_by_effect(call)):
             if call.status in (Status.OK, Status.ERROR):

@@ -1,4 +1,4 @@
-"""What Pi keeps beside the result of an edit: the patch, and the diff that its terminal draws."""
+"""Builds the details that Pi stores with an edit's result: the patch, and the diff that its terminal draws."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,7 @@ _GAP = f"\n {'':{_GUTTER}} ...\n"
 
 
 def edit_details(arguments: Json, result: Result) -> Json:
-    """Empty unless the log has the patch as it was applied."""
+    """Return {} unless the log has the patch as it was applied."""
     path = as_text(arguments.get("path"))
     edit = next((edit for edit in result.edits if edit.path.endswith(path)), None)
     if not edit or not edit.diff:
@@ -20,12 +20,12 @@ def edit_details(arguments: Json, result: Result) -> Json:
 
 
 def _numbered(hunk: Hunk) -> Iterator[str]:
-    """An added line has its new number, and any other its old one."""
+    """Number the rows. An added line gets its new number, and any other line its old number."""
     old, new = hunk.start, hunk.new_start
     for row in hunk.rows:
         sign, text = row[0], row[1:]
         if sign != "\\":
             number = new if sign == "+" else old
             yield f"{sign}{number if hunk.start else '':>{_GUTTER}} {text}"
-            old += sign != "+"
-            new += sign != "-"
+            old += 0 if sign == "+" else 1
+            new += 0 if sign == "-" else 1

@@ -1,4 +1,4 @@
-"""What a conversion could not carry over, counted for the user."""
+"""Counts and describes what a conversion could not carry over."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -6,11 +6,11 @@ from enum import Enum
 
 _TOOLS_NAMED = 6
 _LARGE_CONTEXT = 100_000
-"""Pi compacts some way short of a model's window, and many models have 128,000 tokens."""
+"""Pi compacts before a model's window is full, and many models have a window of 128,000 tokens."""
 
 
 class Loss(Enum):
-    """Each with its singular and its plural."""
+    """A kind of content that is left out. Each value is a singular and a plural description."""
 
     REASONING = "block of the model's thinking", "blocks of the model's thinking"
     INSTRUCTIONS = "set of system instructions (Pi has its own)", "sets of system instructions (Pi has its own)"
@@ -23,13 +23,14 @@ class Loss(Enum):
 
 
 class Losses:
+    """A tally of what one conversion lost."""
+
     def __init__(self) -> None:
         self.left_out: Counter[Loss] = Counter()
         self.foreign_tools: Counter[str] = Counter()
         self.unanswered = 0
         self.unreadable_summaries = 0
-        self.context = 0
-        """In tokens, as the other agent last counted it. Pi goes by that until its own first reply."""
+        self.context_tokens = 0  # the other agent's last count, which Pi relies on until its own first reply
 
     def sentences(self) -> Iterator[str]:
         if counted := [_count(number, *loss.value) for loss in Loss if (number := self.left_out[loss])]:
@@ -44,9 +45,9 @@ class Losses:
         if self.unreadable_summaries:
             compactions = _count(self.unreadable_summaries, "compaction has", "compactions have")
             yield f"{compactions} no readable summary: the messages that were kept and the last answer stand in for it."
-        if self.context >= _LARGE_CONTEXT:
-            yield f"Its context was {self.context:,} tokens. If your model takes fewer, Pi compacts it first."
+        if self.context_tokens >= _LARGE_CONTEXT:
+            yield f"Its context was {self.context_tokens:,} tokens. If your model takes fewer, Pi compacts it first."
 
 
-def _count(number: int, one: str, many: str) -> str:
-    return f"{number:,} {one if number == 1 else many}"
+def _count(number: int, singular: str, plural: str) -> str:
+    return f"{number:,} {singular if number == 1 else plural}"

@@ -1,1 +1,1 @@
-"""Pi's session files, versions 1 to 3, and what its extensions and relatives add to them."""
+"""Reads Pi's session files, versions 1 to 3, including what its extensions and derived agents add to them."""

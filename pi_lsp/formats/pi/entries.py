@@ -1,4 +1,4 @@
-"""A record's skeleton. Every line of a session passes through here, so it is written for speed."""
+"""Builds an entry's skeleton from a Pi record. Every line passes through here, so the code is written for speed."""
 
 from sys import intern
 from typing import Any, TypedDict
@@ -14,12 +14,12 @@ IDENTITY_TYPE = "subagent-identity"
 PREFETCH_TYPE = "capability-prefetch"
 DISCOVERY_TYPE = "capability-prefetch-diagnostic"
 
-BAD_STOPS = {"aborted": Status.ABORTED, "error": Status.ERROR, "length": Status.LENGTH}
+FAILURE_STOPS = {"aborted": Status.ABORTED, "error": Status.ERROR, "length": Status.LENGTH}
 KNOWN_BLOCKS = ("text", "toolCall", "thinking", "image")
-RELATIVES_ROLES = {"pythonExecution": Kind.SHELL, "fileMention": Kind.CUSTOM_MESSAGE, "developer": Kind.CUSTOM_MESSAGE}
-"""Pi gives the model none of these."""
+NON_PI_ROLES = {"pythonExecution": Kind.SHELL, "fileMention": Kind.CUSTOM_MESSAGE, "developer": Kind.CUSTOM_MESSAGE}
+"""These roles come from agents derived from Pi. Pi itself sends none of them to the model."""
 
-_ROLES = RELATIVES_ROLES | {
+_ROLES = NON_PI_ROLES | {
     "system": Kind.SYSTEM,
     "user": Kind.USER,
     "assistant": Kind.ASSISTANT,
@@ -70,8 +70,8 @@ class _PiBlock(TypedDict, total=False):
     name: Any
 
 
-class _Present(TypedDict, total=False):
-    """Only that it is there matters."""
+class _AnyObject(TypedDict, total=False):
+    """An object whose presence matters, but not its content."""
 
 
 class _PiMessage(TypedDict, total=False):
@@ -81,14 +81,14 @@ class _PiMessage(TypedDict, total=False):
     toolCallId: Any
     toolName: Any
     isError: Any
-    nestedCalls: _Present
+    nestedCalls: _AnyObject
     exitCode: Any
     customType: Any
     attribution: Any
 
 
 class SkeletonFields(TypedDict, total=False):
-    """All that this module reads of a record."""
+    """The fields of a record that this module reads."""
 
     type: Any
     id: Any
@@ -118,19 +118,19 @@ def entry_of(
     elif record_type != "message" and not head.is_linear and _is_loose_by_design(record):
         return _loose_entry(record, index, previous_id, line, offset, length)
     if parent_id == previous_id or head.is_linear:
-        parent_id = previous_id  # also shares the string
+        parent_id = previous_id  # this also lets both entries share one string
     elif parent_id is None or type(parent_id) is str:
-        parent_id = loose.parent_below(previous_id, parent_id or None)
+        parent_id = loose.resolve_parent(previous_id, parent_id or None)
     else:
         parent_id = "(not text)"
     kind = kind_of(record)
     entry = Entry(kind, index, entry_id, parent_id, line, offset, length)
     if kind is _ASSISTANT:
-        _describe_reply(entry, record["message"])
+        _fill_reply(entry, record["message"])
     elif kind is _RESULT:
-        _describe_result(entry, record["message"])
+        _fill_result(entry, record["message"])
     else:
-        _describe_other(entry, record)
+        _fill_other(entry, record)
     return entry
 
 
@@ -142,24 +142,24 @@ def kind_of(record: Json) -> Kind:
         if type(role) is not str or role not in _ROLES:
             return Kind.OTHER_MESSAGE
         known = _ROLES[role]
-        return Kind.USER if known is _CUSTOM_MESSAGE and is_a_skill_request(record["message"]) else known
-    if loose.is_a_harness_note(record):  # even of the type `usage`, which repeats a reply's
+        return Kind.USER if known is _CUSTOM_MESSAGE and is_skill_request(record["message"]) else known
+    if loose.is_harness_note(record):  # this includes notes of the type `usage`, which repeat a reply's usage
         return _FACTS.get(as_text(record.get("fact")), Kind.CUSTOM)
     if kind == "header_patch" and "title" in as_object(record.get("patch")):
         return Kind.SESSION_INFO
     if kind in ("header_patch", "entry_patch") or loose.move_field(record):
         return Kind.CUSTOM
-    if kind == "custom_message" and is_a_skill_request(record):
+    if kind == "custom_message" and is_skill_request(record):
         return Kind.USER
     return _TYPES.get(as_text(kind), Kind.UNKNOWN)
 
 
-def is_a_skill_request(body: Json) -> bool:
-    """oh-my-pi's `/skill:name`, as opposed to a skill that the agent loaded by itself."""
+def is_skill_request(body: Json) -> bool:
+    """Detect oh-my-pi's `/skill:name`, as opposed to a skill that the agent loaded by itself."""
     return body.get("customType") == "skill-prompt" and body.get("attribution") == "user"
 
 
-def _describe_reply(entry: Entry, message: Json) -> None:
+def _fill_reply(entry: Entry, message: Json) -> None:
     if type(content := message.get("content")) is list:
         for block in content:
             if type(block) is not dict:
@@ -169,11 +169,11 @@ def _describe_reply(entry: Entry, message: Json) -> None:
                 entry.calls += ((call_id if type(call_id) is str else "", intern(name) if type(name) is str else "?"),)
             elif block_type not in KNOWN_BLOCKS:
                 entry.trait = Trait.UNKNOWN_CONTENT
-    if type(stop := message.get("stopReason")) is str and stop in BAD_STOPS:
-        entry.status = BAD_STOPS[stop]
+    if type(stop := message.get("stopReason")) is str and stop in FAILURE_STOPS:
+        entry.status = FAILURE_STOPS[stop]
 
 
-def _describe_result(entry: Entry, message: Json) -> None:
+def _fill_result(entry: Entry, message: Json) -> None:
     entry.status = result_status(message)
     if type(call_id := message.get("toolCallId")) is str:
         entry.call_id = call_id
@@ -185,7 +185,7 @@ def _describe_result(entry: Entry, message: Json) -> None:
         entry.trait = Trait.UNKNOWN_CONTENT
 
 
-def _describe_other(entry: Entry, record: Json) -> None:
+def _fill_other(entry: Entry, record: Json) -> None:
     message = record.get("message")
     if type(message) is not dict:
         message = record
@@ -194,11 +194,11 @@ def _describe_other(entry: Entry, record: Json) -> None:
     if message.get("exitCode") and entry.kind is Kind.SHELL:
         entry.status = Status.ERROR
     if custom_type := as_text(message.get("customType")):
-        launches = Trait.LAUNCH if custom_type.startswith(_LAUNCHERS) else None
-        entry.trait = entry.trait or _TRAITS.get((entry.kind, custom_type), launches)
+        launch_trait = Trait.LAUNCH if custom_type.startswith(_LAUNCHERS) else None
+        entry.trait = entry.trait or _TRAITS.get((entry.kind, custom_type), launch_trait)
     elif record.get("type") == "reset_boundary":
         entry.trait = Trait.FRESH_START
-    elif entry.kind is _CUSTOM_MESSAGE and as_text(message.get("role")) in RELATIVES_ROLES:
+    elif entry.kind is _CUSTOM_MESSAGE and as_text(message.get("role")) in NON_PI_ROLES:
         entry.trait = Trait.ADDED_CONTEXT
     elif message is not record and _has_unknown_content(message):
         entry.trait = Trait.UNKNOWN_CONTENT
@@ -213,7 +213,7 @@ def _has_unknown_content(message: Json) -> bool:
 
 
 def _is_loose_by_design(record: Json) -> bool:
-    return loose.is_a_harness_note(record) or bool(loose.move_field(record))
+    return loose.is_harness_note(record) or bool(loose.move_field(record))
 
 
 def _loose_entry(
@@ -222,13 +222,14 @@ def _loose_entry(
     if record.get("customType") == IDENTITY_TYPE:
         return None
     is_understood = record.get("type") in _TYPES_WITHOUT_ID or _is_loose_by_design(record)
-    stands_apart = previous_id is None and not is_understood  # as a preface, damage would renumber every turn
-    place = loose.place_apart(index) if stands_apart else loose.place_of(record, index, previous_id)
-    entry = Entry(kind_of(record) if is_understood else Kind.UNKNOWN, index, *place, line, offset, length)
+    # Damage before the first entry gets a root of its own. As that entry's parent, it would renumber every turn.
+    is_detached = previous_id is None and not is_understood
+    entry_id, parent_id = (f"record{index}", None) if is_detached else loose.derived_ids(record, index, previous_id)
+    entry = Entry(kind_of(record) if is_understood else Kind.UNKNOWN, index, entry_id, parent_id, line, offset, length)
     entry.trait = Trait.LOOSE
     return entry
 
 
 def _derived_id(position: int) -> str:
-    """Version 1 has no ids. An odd multiplier gives each position its own, and short prefixes that differ."""
+    """Make an id for version 1, which has none. An odd multiplier keeps the ids unique and their prefixes varied."""
     return f"{(position + 1) * 0x9E3779B1 & 0xFFFFFFFF:08x}"

@@ -1,12 +1,12 @@
-"""The lines of a fork: a new header, the path byte for byte, and a note if the project moves."""
+"""Writes a fork of a Pi log: a new header, the path byte for byte, and a note if the project moves."""
 
 from collections.abc import Iterator
 
 from pi_lsp.base.values import Json, as_object, as_objects, as_text, as_time, iso_time
 from pi_lsp.errors import PiLspError
 from pi_lsp.formats.decode import decode_record, encode_record
-from pi_lsp.formats.pi.head import CURRENT_VERSION, as_pi_header, is_a_harness_header
-from pi_lsp.formats.pi.losses import content_holder, is_a_blob
+from pi_lsp.formats.pi.head import CURRENT_VERSION, as_pi_header, is_harness_header
+from pi_lsp.formats.pi.losses import content_holder, is_blob
 from pi_lsp.formats.pi.messages import WORKTREE_TYPE
 from pi_lsp.formats.recover import repair
 from pi_lsp.session.entry import Entry, Kind, Trait
@@ -18,7 +18,8 @@ _IMAGE_LEFT_OUT = {"type": "text", "text": "[An image stood here. It is not avai
 
 
 def copied_lines(session: Session, entry: Entry | None, new: NewSession) -> Iterator[bytes]:
-    path, parent = session.path_to(entry), None
+    path = session.path_to(entry)
+    parent = None
     yield encode_record(_header(session, path, new)) + b"\n"
     for step in path:
         if step.trait is not Trait.LOOSE:  # Pi would take it for the end of a branch
@@ -32,12 +33,12 @@ def _header(session: Session, path: list[Entry], new: NewSession) -> Json:
     head = session.head
     stored = session.format.record(session.source.read(head.offset, head.length))
     version = max(head.version, CURRENT_VERSION)
-    if is_a_harness_header(stored):
+    if is_harness_header(stored):
         stored, version = as_pi_header(stored), CURRENT_VERSION
     header = {"type": "session", "version": version} | stored
     header.pop("branchedFrom", None)
     if "title" in header:
-        header["title"] = session.name  # an older one would pass for a name that the fork was given
+        header["title"] = session.name  # an older title would look like a name given to the fork
     if moved_to := _patched_folder(session, path):
         header["cwd"] = moved_to
     if new.move:
@@ -46,14 +47,14 @@ def _header(session: Session, path: list[Entry], new: NewSession) -> Json:
 
 
 def _patched_folder(session: Session, path: list[Entry]) -> str:
-    """gajae-code notes a session's move in a patch to the header."""
+    """Return the folder that the session moved to, which gajae-code records in a patch to the header."""
     loose = (session.format.record(session.raw(step)) for step in reversed(path) if step.trait is Trait.LOOSE)
     patches = (as_object(record.get("patch")) for record in loose if record.get("type") == "header_patch")
     return next(filter(None, (as_text(patch.get("cwd")) for patch in patches)), "")
 
 
 def move_note(new: NewSession, move: Move, parent_id: str | None) -> Json:
-    """Pi shows it, and gives it to the model as the user's words."""
+    """Build the record that announces a move. Pi shows it, and sends it to the model as a user message."""
     note = {"type": "custom_message", "customType": WORKTREE_TYPE, "content": move.note, "display": True}
     link = {"id": new.id[-8:], "parentId": parent_id, "timestamp": iso_time(new.time)}
     return note | {"details": {"cwd": move.to.folder, "commit": move.to.commit}} | link
@@ -66,12 +67,12 @@ def _copy(session: Session, entry: Entry, parent: Entry | None) -> bytes:
     if record is None or (not session.head.is_linear and record.get("id") != entry.id):
         raise PiLspError(f"{session.path} was rewritten while it was being read.", "Try the fork again.")
     upgraded = _upgrade(session, entry, record)
-    upgraded = _without_blobs(_out_of_the_harness(_linked_to(parent, upgraded)))
+    upgraded = _without_blobs(_without_harness_fields(_with_parent(parent, upgraded)))
     return raw if upgraded is intact else encode_record(upgraded)
 
 
 def _upgrade(session: Session, entry: Entry, record: Json) -> Json:
-    """Pi's migrations. Returns the same object if the record needs none."""
+    """Apply Pi's migrations. Return the same object if the record needs none."""
     if session.head.is_linear:
         record = record | {"id": entry.id, "parentId": entry.parent_id}
         if entry.kind is Kind.COMPACTION and (kept := session.target(entry)):
@@ -82,13 +83,13 @@ def _upgrade(session: Session, entry: Entry, record: Json) -> Json:
     return record
 
 
-def _linked_to(parent: Entry | None, record: Json) -> Json:
-    """It may name a `leaf` entry, which the fork leaves out."""
+def _with_parent(parent: Entry | None, record: Json) -> Json:
+    """Set the record's parent, because it may name a `leaf` entry, which the fork leaves out."""
     parent_id = parent.id if parent else None
     return record if (record.get("parentId") or None) == parent_id else record | {"parentId": parent_id}
 
 
-def _out_of_the_harness(record: Json) -> Json:
+def _without_harness_fields(record: Json) -> Json:
     if record.get("kind") != "entry" or "seq" not in record:
         return record
     plain = {key: value for key, value in record.items() if key not in _HARNESS_FIELDS}
@@ -98,9 +99,9 @@ def _out_of_the_harness(record: Json) -> Json:
 
 
 def _without_blobs(record: Json) -> Json:
-    """Pi would send the reference as the image's data, which is no base64."""
+    """Replace blob references with a note. Pi would send a reference as image data, and it is not base64."""
     holder = content_holder(record)
-    if not any(map(is_a_blob, as_objects(holder.get("content")))):
+    if not any(map(is_blob, as_objects(holder.get("content")))):
         return record
-    mended = holder | {"content": [_IMAGE_LEFT_OUT if is_a_blob(block) else block for block in holder["content"]]}
-    return mended if holder is record else record | {"message": mended}
+    cleaned = holder | {"content": [_IMAGE_LEFT_OUT if is_blob(block) else block for block in holder["content"]]}
+    return cleaned if holder is record else record | {"message": cleaned}

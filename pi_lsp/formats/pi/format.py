@@ -1,4 +1,4 @@
-"""Pi's format, put together from its parts."""
+"""Defines Pi's format."""
 
 from collections.abc import Iterator
 
@@ -13,13 +13,14 @@ from pi_lsp.session.message import Call, Excerpt
 
 
 class PiFormat(JsonLinesFormat):
+    """The log format of Pi and of the agents derived from it."""
+
     agent = PI.name
     is_converted = False
-
     skeleton_fields = entries.SkeletonFields
     entry_of = staticmethod(entries.entry_of)
     message_of = staticmethod(messages.message_of)
-    spoken_at = staticmethod(messages.spoken_at)
+    message_time = staticmethod(messages.message_time)
     active_at_most = staticmethod(skimming.active_at_most)
     effect_of = staticmethod(tools.effect_of)
 
@@ -27,7 +28,7 @@ class PiFormat(JsonLinesFormat):
         return read_head(self, source, path)
 
     def skim(self, source: Source, head: SessionHead, topic: Topic, start: int = 0) -> Iterator[SkimmedMessage]:
-        if head.is_linear:  # its ids come from counting every record
+        if head.is_linear:  # a linear log's ids come from counting every record
             return super().skim(source, head, topic, start)
         return skimming.skim(source, topic, start)
 

@@ -1,10 +1,10 @@
-"""Tells a Pi session from any other JSON Lines file, by its first records."""
+"""Recognises a Pi session by its first records."""
 
 from pi_lsp.base.paths import file_stem
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.source import Source
 from pi_lsp.base.values import Json, as_int, as_object, as_text, as_time, first_text
-from pi_lsp.formats.leading import leading_records, shows_early
+from pi_lsp.formats.leading import has_signature, leading_records
 from pi_lsp.session.format import Format, SessionHead
 from pi_lsp.session.log_names import without_archive_ending
 
@@ -12,19 +12,20 @@ CURRENT_VERSION = 3
 
 _HARNESS_VERSION = 4
 _RECORDS_TO_DECIDE = 20
-_SIGN = lazy_regex(rb'"(?:type"\s*:\s*"session"|kind"\s*:\s*"header"|parentId")')
-"""Of a header, or of an entry where the header is lost."""
+_SIGNATURE = lazy_regex(rb'"(?:type"\s*:\s*"session"|kind"\s*:\s*"header"|parentId")')
+"""This matches a header, or an entry in case the header is lost."""
 _STREAM_EVENTS = ("agent_", "turn_", "message_", "tool_execution_")
 
 
 def read_head(pi: Format, source: Source, path: str) -> SessionHead | None:
-    if not shows_early(source, _SIGN):
+    if not has_signature(source, _SIGNATURE):
         return None
-    head, title = None, ""
+    head = None
+    title = ""
     for count, (offset, length, record) in enumerate(leading_records(source)):
         if head:
             return None if _is_stream_event(record) else head._replace(first_entry=as_text(record.get("id")))
-        if is_a_harness_header(record):
+        if is_harness_header(record):
             head = _head_of(pi, as_pi_header(record), title, offset, length)
         elif _is_header(record):
             head = _head_of(pi, record, title, offset, length)
@@ -38,13 +39,13 @@ def read_head(pi: Format, source: Source, path: str) -> SessionHead | None:
 
 
 def id_in_file_name(path: str) -> str:
-    """The id in `<time>_<id>.jsonl`; the whole stem of any other name."""
+    """Return the id in `<time>_<id>.jsonl`, or the whole stem of any other name."""
     stem = file_stem(without_archive_ending(path))
     return stem.partition("Z_")[2] or stem
 
 
-def is_a_harness_header(record: Json) -> bool:
-    """Of the version 4 that programs built on Pi's agent harness write."""
+def is_harness_header(record: Json) -> bool:
+    """Detect the version 4 header, which programs built on Pi's agent harness write."""
     return record.get("kind") == "header" and bool(as_text(record.get("id"))) and "createdAt" in record
 
 
@@ -62,19 +63,27 @@ def as_pi_header(harness: Json) -> Json:
 def _head_of(pi: Format, header: Json, title: str, offset: int, length: int) -> SessionHead:
     declared = header.get("version")
     version = 1 if declared is None else max(1, as_int(declared) or CURRENT_VERSION)
-    cwd, created = as_text(header.get("cwd")), as_time(header.get("timestamp"))
-    parent = first_text(header, ("parentSession", "branchedFrom"))
-    title = title or as_text(header.get("title")).strip()
-    return SessionHead(pi, header["id"], cwd, created, parent, title, version, version == 1, offset, length)
+    return SessionHead(
+        format=pi,
+        id=header["id"],
+        cwd=as_text(header.get("cwd")),
+        created=as_time(header.get("timestamp")),
+        parent_session=first_text(header, ("parentSession", "branchedFrom")),
+        title=title or as_text(header.get("title")).strip(),
+        version=version,
+        is_linear=version == 1,
+        offset=offset,
+        length=length,
+    )
 
 
 def _is_header(record: Json) -> bool:
-    has_facts = "cwd" in record or "version" in record or "timestamp" in record
-    return record.get("type") == "session" and bool(as_text(record.get("id"))) and has_facts
+    has_header_fields = "cwd" in record or "version" in record or "timestamp" in record
+    return record.get("type") == "session" and bool(as_text(record.get("id"))) and has_header_fields
 
 
 def _is_stream_event(record: Json) -> bool:
-    """`pi --mode json` prints a valid header, and then events in place of entries."""
+    """Detect the output of `pi --mode json`, which has a valid header but then events instead of entries."""
     return as_text(record.get("type")).startswith(_STREAM_EVENTS) and "id" not in record
 
 

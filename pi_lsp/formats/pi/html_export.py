@@ -1,4 +1,4 @@
-"""The page that `pi --export` writes. It holds the whole session, as base64 in a script element."""
+"""Reads the page that `pi --export` writes, which holds the whole session as base64 in a script element."""
 
 import base64
 
@@ -11,7 +11,7 @@ _OPENING_TAG = b'<script id="session-data" type="application/json">'
 
 
 def log_in_page(page: Source, path: str) -> Source | None:
-    """The header on line 1, then an entry a line. None for any other page."""
+    """Return the session in the page as JSON Lines, or None if the page is not an export."""
     tag = find_bytes(page, _OPENING_TAG, 0)
     if tag is None:
         return None
@@ -23,7 +23,7 @@ def log_in_page(page: Source, path: str) -> Source | None:
         )
     entries = as_objects(data.get("entries"))
     records = [as_object(data.get("header")), *entries]
-    if entries and "leafId" in data and data["leafId"] != entries[-1].get("id"):  # exported after a move in /tree
+    if entries and "leafId" in data and data["leafId"] != entries[-1].get("id"):  # the user had moved in /tree
         records.append({"type": "leaf", "targetId": data["leafId"]})
     return MemorySource(b"".join(encode_record(record) + b"\n" for record in records))
 

@@ -1,4 +1,4 @@
-"""What the subagent and workflow extensions write into sessions."""
+"""Reads what the subagent and workflow extensions write into sessions."""
 
 from collections.abc import Iterator
 
@@ -7,7 +7,7 @@ from pi_lsp.formats.pi.entries import IDENTITY_TYPE
 from pi_lsp.session.delegation import Identity, Round, RunNote, SubagentNote
 
 _VERDICTS = {"completed": "completed", "failed": "failed", "error": "failed", "cancelled": "cancelled"}
-_STATUS_FIELDS = ("outcome", "stopReason", "reason", "closedReason", "status")  # the most telling first
+_STATUS_FIELDS = ("outcome", "stopReason", "reason", "closedReason", "status")  # the most specific field comes first
 _ENDED = ("closed", "idle", "finalized")
 
 
@@ -30,7 +30,7 @@ def launch_notes(body: Json) -> Iterator[SubagentNote | Identity | RunNote]:
 
 
 def subagent_note(fields: Json) -> SubagentNote:
-    """Each generation of the extensions spells these facts in its own way."""
+    """Read a subagent's facts, which each generation of the extensions spells differently."""
     words = [as_text(fields.get(field)) for field in _STATUS_FIELDS]
     return SubagentNote(
         record_id=first_text(fields, ("recordId", "id", "subagentId")),

@@ -1,4 +1,4 @@
-"""A record as a typed message. Pi validates nothing, so any field can hold any type."""
+"""Converts a Pi record to a typed message. Pi validates nothing, so any field can hold any type."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -15,53 +15,27 @@ from pi_lsp.base.values import (
     first_text,
     leaves,
 )
-from pi_lsp.formats.pi.entries import (
-    BAD_STOPS,
-    DISCOVERY_TYPE,
-    KNOWN_BLOCKS,
-    PREFETCH_TYPE,
-    is_a_skill_request,
-    kind_of,
-)
+from pi_lsp.formats.pi import entries
 from pi_lsp.formats.pi.launches import launch_notes
 from pi_lsp.formats.pi.tools import call_of, result_of, result_status
 from pi_lsp.formats.prompts import SKILL_COMMAND, split_prompt
+from pi_lsp.session import message as msg
 from pi_lsp.session.entry import Kind, Status
-from pi_lsp.session.message import (
-    Aside,
-    Attachment,
-    Data,
-    Diagnostic,
-    Image,
-    Message,
-    NewContent,
-    NewFolder,
-    OtherBlock,
-    Part,
-    Pointer,
-    Prefetch,
-    Request,
-    Setting,
-    ShellRun,
-    Summary,
-    SystemPrompt,
-    Text,
-    Thinking,
-)
+from pi_lsp.session.message import Message, Part
 from pi_lsp.session.usage import Usage
 
 WORKTREE_TYPE = "pi-lsp-worktree"
 
 _ENVELOPE = frozenset({"type", "id", "parentId", "timestamp"})
-_IN_THE_MESSAGE_OR_DULL = _ENVELOPE | {
+_SHOWN_OR_UNINTERESTING = _ENVELOPE | {
     *("message", "role", "content", "api", "provider", "model", "modelId", "usage", "stopReason", "errorMessage"),
     *("toolCallId", "toolName", "isError", "durationMs", "nestedCalls", "command", "output", "exitCode", "summary"),
     *("sections", "customType", "data", "label", "name", "thinkingLevel", "targetId", "firstKeptEntryId", "fromId"),
     *("tokensBefore", "responseId"),
 }
 _BULKY = frozenset({"details", "toolsAdded", "toolsRemoved", "systemMessage"})
-_BESIDE_THE_PAYLOAD = _ENVELOPE | {"kind", "seq"}
-_STOPS = BAD_STOPS | {"stop": Status.OK}
+_STATE_ENVELOPE = _ENVELOPE | {"kind", "seq"}
+_STOPS = entries.FAILURE_STOPS | {"stop": Status.OK}
 _SUMMARY_ROLES = ("branchSummary", "compactionSummary")
 _TEXT_FIELDS = ("summary", "command", "output", "label", "name")
 _COUNTED_SECTIONS = {
@@ -76,7 +50,7 @@ _USER, _ASSISTANT, _RESULT, _NO_STATUS = Kind.USER, Kind.ASSISTANT, Kind.RESULT,
 
 
 def message_of(record: Json) -> Message:
-    kind, body, time = kind_of(record), _body(record), as_time(record.get("timestamp"))
+    kind, body, time = entries.kind_of(record), _body(record), as_time(record.get("timestamp"))
     parts = _content(body)
     if kind is _ASSISTANT:
         status = _STOPS.get(as_text(body.get("stopReason")), _NO_STATUS)
@@ -88,7 +62,7 @@ def message_of(record: Json) -> Message:
         return Message(kind, time, tuple(parts), "", _usage(body), _seconds(body), result_status(body))
     if kind is _USER:
         text = "\n".join(_texts(parts))
-        parts.append(_skill_request(body, text) if is_a_skill_request(body) else split_prompt(text))
+        parts.append(_skill_request(body, text) if entries.is_skill_request(body) else split_prompt(text))
         return Message(kind, time, tuple(parts))
     if kind is Kind.CUSTOM and record.get("type") != "custom":
         return Message(kind, time, tuple(_state(record)), name=first_text(record, ("type", "kind")))
@@ -102,30 +76,31 @@ def message_of(record: Json) -> Message:
         _seconds(body),
         status=Status.ERROR if kind is Kind.SHELL and body.get("exitCode") else Status.NONE,
         error=as_text(body.get("errorMessage")),
-        name=_own_name(kind, record, body),
+        name=_recorded_name(kind, record, body),
         reaches_model=_reaches_model(kind, body),
     )
 
 
-def spoken_at(record: Json) -> float | None:
-    """As Pi's own list of sessions has it: the message's time, else its entry's."""
-    if kind_of(record) not in (Kind.USER, Kind.ASSISTANT):
+def message_time(record: Json) -> float | None:
+    """Return the time that Pi's own session list uses: the message's, or else its entry's."""
+    if entries.kind_of(record) not in (Kind.USER, Kind.ASSISTANT):
         return None
     return as_time(_body(record).get("timestamp")) or as_time(record.get("timestamp"))
 
 
 def other_fields(record: Json, *, brief: bool) -> Json:
-    if kind_of(record) is Kind.UNKNOWN:
+    if entries.kind_of(record) is Kind.UNKNOWN:
         return _without(_ENVELOPE, record)
     body = _body(record)
-    fields = _without(_IN_THE_MESSAGE_OR_DULL | _BULKY if brief else _IN_THE_MESSAGE_OR_DULL, record | body)
-    if blocks := [block for block in as_objects(body.get("content")) if block.get("type") not in KNOWN_BLOCKS]:
+    hidden = _SHOWN_OR_UNINTERESTING | _BULKY if brief else _SHOWN_OR_UNINTERESTING
+    fields = _without(hidden, record | body)
+    if blocks := [block for block in as_objects(body.get("content")) if block.get("type") not in entries.KNOWN_BLOCKS]:
         fields["content"] = blocks
     return fields
 
 
 def _body(record: Json) -> Json:
-    """A message entry's message; any other record itself."""
+    """Return the message of a message entry, or any other record unchanged."""
     return as_object(record.get("message")) if record.get("type") == "message" else record
 
 
@@ -136,13 +111,13 @@ def _without(keys: frozenset[str], fields: Json) -> Json:
 def _content(body: Json) -> list[Part]:
     content = body.get("content")
     if isinstance(content, str):
-        return [Text(content)]
+        return [msg.Text(content)]
     parts: list[Part] = []
     for block in content if isinstance(content, list) else ():
         if isinstance(block, dict):
             part = _block(block)
-            if type(part) is OtherBlock:
-                parts += map(Aside, leaves(_without(_ENVELOPE, block)))
+            if type(part) is msg.OtherBlock:
+                parts += map(msg.Aside, leaves(_without(_ENVELOPE, block)))
             parts.append(part)
     return parts
 
@@ -150,24 +125,24 @@ def _content(body: Json) -> list[Part]:
 def _block(block: Json) -> Part:
     kind = block.get("type")
     if kind == "text":
-        return Text(as_text(block.get("text")))
+        return msg.Text(as_text(block.get("text")))
     if kind == "toolCall":
         return call_of(block)
     if kind == "thinking":
-        return Thinking(as_text(block.get("thinking")))
+        return msg.Thinking(as_text(block.get("thinking")))
     if kind == "image":
-        return Image(as_text(block.get("mimeType")), as_text(block.get("data")))
-    return OtherBlock(as_text(kind))
+        return msg.Image(as_text(block.get("mimeType")), as_text(block.get("data")))
+    return msg.OtherBlock(as_text(kind))
 
 
 def _texts(parts: list[Part]) -> list[str]:
-    return [part.text for part in parts if isinstance(part, Text)]
+    return [part.text for part in parts if isinstance(part, msg.Text)]
 
 
-def _skill_request(body: Json, text: str) -> Request:
+def _skill_request(body: Json, text: str) -> msg.Request:
     details = as_object(body.get("details"))
     name, words = as_text(details.get("name")), as_text(details.get("args")).strip()
-    return Request(words or SKILL_COMMAND + name, (Attachment("skill", name, text),))
+    return msg.Request(words or SKILL_COMMAND + name, (msg.Attachment("skill", name, text),))
 
 
 def _model(body: Json) -> str:
@@ -189,7 +164,7 @@ def _seconds(body: Json) -> float | None:
     return None if milliseconds is None else max(0, milliseconds) / 1000
 
 
-def _own_name(kind: Kind, record: Json, body: Json) -> str:
+def _recorded_name(kind: Kind, record: Json, body: Json) -> str:
     if kind in (Kind.UNKNOWN, Kind.OTHER_MESSAGE):
         return as_text(body.get("role")) or as_text(record.get("type"))
     return first_text(body, ("customType", "role") if kind is Kind.CUSTOM_MESSAGE else ("customType",))
@@ -205,10 +180,10 @@ def _reaches_model(kind: Kind, body: Json) -> bool:
 
 def _shell(body: Json) -> Iterator[Part]:
     command, output = as_text(body.get("command")), as_text(body.get("output"))
-    run = ShellRun(command, output, as_int(body.get("exitCode")), bool(body.get("cancelled")))
+    run = msg.ShellRun(command, output, as_int(body.get("exitCode")), bool(body.get("cancelled")))
     if body.get("role") == "pythonExecution":
         run = run._replace(command="python", script=as_text(body.get("code")))
-        yield Aside(run.script)
+        yield msg.Aside(run.script)
     yield run
 
 
@@ -216,10 +191,10 @@ def _system(body: Json) -> Iterator[Part]:
     all_sections = as_object(body.get("sections"))
     sections = {name: text for name, text in all_sections.items() if isinstance(text, str)}
     counts = {
-        name: len(re.findall(mark, sections[name])) for name, mark in _COUNTED_SECTIONS.items() if name in sections
+        name: len(re.findall(regex, sections[name])) for name, regex in _COUNTED_SECTIONS.items() if name in sections
     }
     added = body.get("toolsAdded")
-    yield SystemPrompt(
+    yield msg.SystemPrompt(
         texts=("\n".join(_texts(_content(body))), *sections.values()),
         cwd=re.sub(r"</?cwd>", "", sections.get("cwd", "")),
         skills=counts.get("skills"),
@@ -239,78 +214,70 @@ def _tool_names(tools: object) -> frozenset[str]:
 
 
 def _compaction(body: Json) -> Iterator[Part]:
-    yield Summary(as_text(body.get("summary")), as_int(body.get("tokensBefore")))
+    yield msg.Summary(as_text(body.get("summary")), as_int(body.get("tokensBefore")))
     if not _keeps_no_entry(body):
-        yield Pointer(as_text(body.get("firstKeptEntryId")), as_int(body.get("firstKeptEntryIndex")))
+        yield msg.Pointer(as_text(body.get("firstKeptEntryId")), as_int(body.get("firstKeptEntryIndex")))
     if system := as_object(body.get("systemMessage")):
         yield from _system(system)
 
 
 def _keeps_no_entry(compaction: Json) -> bool:
-    """It says so with null, or holds copies of what it keeps. A reference that is merely missing is damage."""
+    """Test for a null link, or copies of the kept messages. A link that is simply missing is damage instead."""
     if "firstKeptEntryId" in compaction:
         return compaction["firstKeptEntryId"] is None and "firstKeptEntryIndex" not in compaction
     return "retainedTail" in compaction
 
 
 def _branch_summary(body: Json) -> Iterator[Part]:
-    yield Summary(as_text(body.get("summary")))
-    yield Pointer(as_text(body.get("fromId")))
+    yield msg.Summary(as_text(body.get("summary")))
+    yield msg.Pointer(as_text(body.get("fromId")))
 
 
 def _context_edit(body: Json) -> Iterator[Part]:
     replacement = body.get("replacement")
-    yield Pointer(as_text(body.get("targetId")))
+    yield msg.Pointer(as_text(body.get("targetId")))
     if replacement is None:
-        yield NewContent(None)
+        yield msg.NewContent(None)
     else:
-        yield NewContent(Message(Kind.OTHER_MESSAGE, parts=tuple(_content(as_object(replacement)))))
+        yield msg.NewContent(Message(Kind.OTHER_MESSAGE, parts=tuple(_content(as_object(replacement)))))
 
 
 def _label(body: Json) -> Iterator[Part]:
-    yield Setting(as_text(body.get("label")))
-    yield Pointer(as_text(body.get("targetId")))
-
-
-def _name(body: Json) -> Iterator[Part]:
-    yield Setting(first_text(as_object(body.get("patch")) or body, ("name", "title")))
-
-
-def _thinking_level(body: Json) -> Iterator[Part]:
-    yield Setting(as_text(body.get("thinkingLevel")))
+    yield msg.Setting(as_text(body.get("label")))
+    yield msg.Pointer(as_text(body.get("targetId")))
 
 
 def _spending(body: Json) -> Iterator[Part]:
-    yield Setting(first_text(body, ("kind", "purpose")))
-    yield from map(Aside, leaves(body.get("completion")))
+    yield msg.Setting(first_text(body, ("kind", "purpose")))
+    yield from map(msg.Aside, leaves(body.get("completion")))
 
 
 def _state(record: Json) -> Iterator[Part]:
-    """A relative's own bookkeeping. Unlike an extension's it is searched, as it can hold a task or a message."""
-    fields = _without(_BESIDE_THE_PAYLOAD, record)
-    yield Data(fields)
-    yield from map(Aside, leaves(fields))
+    """Read a derived agent's own state. Unlike an extension's, it is searched, as it can hold a task or a message."""
+    fields = _without(_STATE_ENVELOPE, record)
+    yield msg.Data(fields)
+    yield from map(msg.Aside, leaves(fields))
 
 
 def _other_message(body: Json) -> Iterator[Part]:
     fields = _without(_ENVELOPE | {"role"}, body)
     if isinstance(fields.get("content"), str | list):
-        del fields["content"]  # it has become parts already
+        del fields["content"]  # the content has already become parts
     if fields:
-        yield Data(fields)
-        yield from map(Aside, leaves(fields))
+        yield msg.Data(fields)
+        yield from map(msg.Aside, leaves(fields))
 
 
 def _mentioned_files(body: Json) -> Iterator[Part]:
     for file in as_objects(body.get("files")):
-        yield Text(as_text(file.get("path")))
-        yield Text(as_text(file.get("content")))
+        yield msg.Text(as_text(file.get("path")))
+        yield msg.Text(as_text(file.get("content")))
         if image := as_object(file.get("image")):
             yield _block(image)
 
 
 def _asides(body: Json) -> Iterator[Part]:
-    return (Aside(as_text(body[field])) for field in _TEXT_FIELDS if field in body)
+    return (msg.Aside(as_text(body[field])) for field in _TEXT_FIELDS if field in body)
 
 
 def _custom(body: Json) -> Iterator[Part]:
@@ -319,26 +286,26 @@ def _custom(body: Json) -> Iterator[Part]:
     if body.get("role") == "fileMention":
         yield from _mentioned_files(body)
     if "data" in body:
-        yield Data(body["data"])
-    if body.get("customType") == DISCOVERY_TYPE:
+        yield msg.Data(body["data"])
+    if body.get("customType") == entries.DISCOVERY_TYPE:
         yield _diagnostic(as_object(body.get("data")))
-    elif body.get("customType") == PREFETCH_TYPE:
+    elif body.get("customType") == entries.PREFETCH_TYPE:
         yield _prefetch(as_object(as_object(body.get("details")).get("prefetch")))
     elif body.get("customType") == WORKTREE_TYPE:
         details = as_object(body.get("details"))
-        yield NewFolder(as_text(details.get("cwd")), as_commit(details.get("commit")))
+        yield msg.NewFolder(as_text(details.get("cwd")), as_commit(details.get("commit")))
 
 
-def _prefetch(prefetch: Json) -> Prefetch:
+def _prefetch(prefetch: Json) -> msg.Prefetch:
     messages = []
     for batch in as_objects(prefetch.get("rounds")):
         for nested in as_objects(batch.get("messages")):
-            flat = nested | {"customType": None}  # a batch within a batch would have no end
+            flat = nested | {"customType": None}  # without this, nested batches could recurse without limit
             messages.append(message_of({"type": "message", "timestamp": nested.get("timestamp"), "message": flat}))
-    return Prefetch(tuple(messages))
+    return msg.Prefetch(tuple(messages))
 
 
-def _diagnostic(data: Json) -> Diagnostic:
+def _diagnostic(data: Json) -> msg.Diagnostic:
     facts = {name: data.get(name) for name in _DISCOVERY_FIELDS}
     if "steps" in data:
         facts["steps"] = f"{as_int(data['steps'])}/{as_int(data.get('interval')) or '?'}"
@@ -346,7 +313,7 @@ def _diagnostic(data: Json) -> Diagnostic:
         facts[f"{scope}Review"] = as_object(data.get(f"{scope}Options")).get("trajectoryWarnings")
     facts["child"] = as_object(data.get("childSession")).get("id") or data.get("discoverySessionId")
     headline = tuple(data[name] for name in ("trigger", "event") if name in data)
-    return Diagnostic(headline, tuple((name, value) for name, value in facts.items() if value is not None))
+    return msg.Diagnostic(headline, tuple((name, value) for name, value in facts.items() if value is not None))
 
 
 _PARTS: dict[Kind, Callable[[Json], Iterable[Part]]] = {
@@ -356,12 +323,12 @@ _PARTS: dict[Kind, Callable[[Json], Iterable[Part]]] = {
     Kind.BRANCH_SUMMARY: _branch_summary,
     Kind.CONTEXT_EDIT: _context_edit,
     Kind.LABEL: _label,
-    Kind.SESSION_INFO: _name,
-    Kind.THINKING_CHANGE: _thinking_level,
+    Kind.SESSION_INFO: lambda body: [msg.Setting(first_text(as_object(body.get("patch")) or body, ("name", "title")))],
+    Kind.THINKING_CHANGE: lambda body: [msg.Setting(as_text(body.get("thinkingLevel")))],
     Kind.USAGE: _spending,
     Kind.MODEL_CHANGE: _asides,
     Kind.CUSTOM: _custom,
     Kind.CUSTOM_MESSAGE: _custom,
     Kind.OTHER_MESSAGE: _other_message,
-    Kind.UNKNOWN: lambda record: [Data(_without(_ENVELOPE, record))],
+    Kind.UNKNOWN: lambda record: [msg.Data(_without(_ENVELOPE, record))],
 }

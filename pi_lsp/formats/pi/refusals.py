@@ -1,11 +1,11 @@
-"""Why Pi would not open a file at all. Each reason says what a fork does about it."""
+"""Explains why Pi would refuse to open a file, and what a fork does about each reason."""
 
 from collections.abc import Iterator
 
 from pi_lsp.base.byte_order_mark import MARK_BYTES
 from pi_lsp.base.compressed import compression_of
 from pi_lsp.base.source import FileSource, Source
-from pi_lsp.formats.pi.head import is_a_harness_header
+from pi_lsp.formats.pi.head import is_harness_header
 from pi_lsp.formats.records import records_in
 from pi_lsp.session.format import SessionHead
 from pi_lsp.session.log_names import is_page_name
@@ -22,27 +22,24 @@ def refusals(source: Source, head: SessionHead, path: str) -> Iterator[str]:
         yield "Pi refuses the file because it is UTF-16. A fork is UTF-8."
     elif start_on_disk.startswith(MARK_BYTES):
         yield "Pi refuses the file because it starts with a byte order mark. A fork has none."
-    if _has_record_before(source, head.offset):
+    before_header = source.read(0, max(0, head.offset))
+    if any(records_in(line) for line in before_header.split(b"\n")):
         yield "Pi refuses the file because a record stands before the header. A fork leaves it out."
 
 
 def foreign_form(source: Source, head: SessionHead, path: str) -> str:
-    """Empty for a file of the kind that Pi writes."""
+    """Describe the file's form. The result is empty for a file of the kind that Pi writes."""
     if compression := compression_of(_first_bytes(source, path)):
         return f"compressed with {compression}"
     if is_page_name(path):
         return "an HTML export"
     header = source.read(head.offset, head.length) if head.has_header else b""
-    return "in the format of Pi's agent harness" if is_a_harness_header(head.format.record(header)) else ""
+    return "in the format of Pi's agent harness" if is_harness_header(head.format.record(header)) else ""
 
 
 def _first_bytes(source: Source, path: str) -> bytes:
-    """As stored, before any conversion. A buffer's file may be gone."""
+    """Return the first bytes on disk, before any conversion. The file behind an editor's buffer may be gone."""
     try:
         return FileSource(path).read(0, _MAGIC_BYTES)
     except OSError:
         return source.read(0, _MAGIC_BYTES)
-
-
-def _has_record_before(source: Source, offset: int) -> bool:
-    return any(records_in(line) for line in source.read(0, max(0, offset)).split(b"\n"))

@@ -1,4 +1,4 @@
-"""What would go wrong if Pi resumed the file as it is. Much that pi-lsp reads, Pi does not."""
+"""Predicts what would go wrong if Pi resumed the file as it is. Pi reads much less than pi-lsp does."""
 
 import os
 from collections.abc import Iterator
@@ -27,7 +27,7 @@ _BROKEN_LINK = {
 
 
 def consequences(session: Session, problems: list[Problem]) -> dict[Problem, str]:
-    """For each problem that would affect resuming, how."""
+    """Map each problem that would affect resuming to a sentence that says how."""
     active_lines = {entry.line for entry in session.path_to(session.leaf)}
     sent = {entry.offset for entry, _ in stray_results(build_context(session, session.leaf))}
     last_line = next((entry.line for entry in reversed(session.entries) if entry.trait is not Trait.LOOSE), 0)
@@ -57,50 +57,44 @@ def consequences(session: Session, problems: list[Problem]) -> dict[Problem, str
 def quirks(session: Session) -> Iterator[ResumeWarning]:
     file = session.source, session.head, session.path
     yield from map(ResumeWarning, refusals(*file))
-    yield from _fatal_quirks(session) if foreign_form(*file) else _quirks_of_the_file(session)
+    yield from _fatal_warnings(session) if foreign_form(*file) else _file_warnings(session)
     yield from map(ResumeWarning, losses(session, session.leaf))
 
 
-def _quirks_of_the_file(session: Session) -> Iterator[ResumeWarning]:
+def _file_warnings(session: Session) -> Iterator[ResumeWarning]:
     head = session.head
-    yield from _quirks_of_loose_records(session)
-    yield from _fatal_quirks(session)
+    yield from _loose_record_warnings(session)
+    yield from _fatal_warnings(session)
     if head.cwd and not os.path.isdir(head.cwd):
-        yield ResumeWarning(
-            f"The folder {head.cwd} is not on this machine, so `pi --session` stops; `pi --fork` works."
-        )
+        text = f"The folder {head.cwd} is not on this machine, so `pi --session` stops; `pi --fork` works."
+        yield ResumeWarning(text)
     if head.version < CURRENT_VERSION:
         yield ResumeWarning(f"Pi rewrites this version {head.version} file on opening it. Resume a fork to keep it.")
 
 
-def _fatal_quirks(session: Session) -> Iterator[ResumeWarning]:
-    if reply := _reply_without_usage(session):
+def _fatal_warnings(session: Session) -> Iterator[ResumeWarning]:
+    """Warn about what a fork would keep too: the first reply on the active branch that has no usage."""
+    replies = (entry for entry in session.path_to(session.leaf) if entry.kind is Kind.ASSISTANT)
+    if reply := next((reply for reply in replies if session.message(reply).usage is None), None):
         yield ResumeWarning(f"Pi fails on line {reply.line}, a reply without usage.", reply)
 
 
-def _quirks_of_loose_records(session: Session) -> Iterator[ResumeWarning]:
-    """One that is not understood is a problem, and has its consequence."""
+def _loose_record_warnings(session: Session) -> Iterator[ResumeWarning]:
+    """Warn about the known loose records. An unknown one is a problem, which `consequences` covers."""
     for entry in session.path_to(session.leaf):
         if entry.trait is not Trait.LOOSE or entry.kind is Kind.UNKNOWN:
             continue
         record = session.format.record(session.raw(entry))
-        if move_field(record) and (entry is session.leaf or _is_named_as_a_parent(session, entry, record)):
+        if move_field(record) and (entry is session.leaf or _is_named_as_parent(session, entry, record)):
             yield ResumeWarning(f"Pi ignores the change of branch on line {entry.line}. A fork follows it.")
         elif entry is session.leaf:
-            yield ResumeWarning(
-                f"Pi takes line {entry.line} as the leaf, so the model gets no history. A fork leaves it out."
-            )
+            text = f"Pi takes line {entry.line} as the leaf, so the model gets no history. A fork leaves it out."
+            yield ResumeWarning(text)
 
 
-def _is_named_as_a_parent(session: Session, move: Entry, record: Json) -> bool:
+def _is_named_as_parent(session: Session, move: Entry, record: Json) -> bool:
     following = session.format.record(session.raw(session.entries[move.index + 1]))
     return "id" in record and following.get("parentId") == record["id"]
-
-
-def _reply_without_usage(session: Session) -> Entry | None:
-    """The first on the active branch. A fork keeps it."""
-    replies = (entry for entry in session.path_to(session.leaf) if entry.kind is Kind.ASSISTANT)
-    return next((reply for reply in replies if session.message(reply).usage is None), None)
 
 
 def _is_bare_value(source: Source, problem: Problem) -> bool:

@@ -1,4 +1,4 @@
-"""Pi's own settings, as far as they say where sessions are."""
+"""Reads the session folder from Pi's own settings."""
 
 from pi_lsp.base.values import as_text
 from pi_lsp.formats.side_files import read_json

@@ -1,4 +1,4 @@
-"""Gets at a few records of a session without decoding the others."""
+"""Finds a few records of a Pi session without decoding the others."""
 
 import re
 from collections.abc import Iterator
@@ -17,11 +17,11 @@ _MARKERS = {Topic.SUBAGENTS: b"subagent", Topic.RUNS: b'"workflow-', Topic.SPEND
 _IDENTITY = IDENTITY_TYPE.encode()
 _NAMING = lazy_regex(rb'"(?:session_info|title|fact)"')
 
-# Nine lines in ten, known by their two ends alone. The end matters because another record can be glued on.
+# This recognises nine lines in ten by their start and end. The end matters because another record can be glued on.
 _REPLY_OR_RESULT = lazy_regex(
     rb'\{"type":"message",[^{]*+\{"role":"(?:toolResult|assistant)".*"(?:isError|stopReason)":[^{]*+\Z', re.DOTALL
 )
-_TIME_OF_A_LAST_MESSAGE = lazy_regex(rb'(?:"stopReason":"\w+"|"isError":\w+|\]),"timestamp":(\d+)[^{}]*\}\}\s*\Z')
+_LAST_MESSAGE_TIME = lazy_regex(rb'(?:"stopReason":"\w+"|"isError":\w+|\]),"timestamp":(\d+)[^{}]*\}\}\s*\Z')
 
 
 def skim(source: Source, topic: Topic, start: int) -> Iterator[SkimmedMessage]:
@@ -32,7 +32,7 @@ def skim(source: Source, topic: Topic, start: int) -> Iterator[SkimmedMessage]:
 
 
 def active_at_most(ending: bytes) -> float | None:
-    found = _TIME_OF_A_LAST_MESSAGE.search(ending, max(0, ending.rfind(b'"timestamp"') - 30))
+    found = _LAST_MESSAGE_TIME.search(ending, max(0, ending.rfind(b'"timestamp"') - 30))
     return as_time(int(found[1])) if found else None
 
 

@@ -1,4 +1,4 @@
-"""The files that the subagent extension keeps beside the sessions."""
+"""Reads the files that the subagent extension keeps beside the sessions."""
 
 import glob
 import os
@@ -21,7 +21,7 @@ _ROUNDS = {
 
 
 def notes_under(root: str) -> Iterator[SubagentNote]:
-    """From the manifests and event logs, which outlive the subagents' sessions."""
+    """Yield the notes in the manifests and event logs, which outlive the subagents' sessions."""
     folders = os.path.join(glob.escape(root), "*", "records")
     for path in sorted(glob.glob(os.path.join(folders, "*.json"))):
         note = subagent_note(read_json(path))
@@ -33,12 +33,12 @@ def notes_under(root: str) -> Iterator[SubagentNote]:
 
 
 def binding_of(session_path: str) -> SubagentNote:
-    """Newer writers put a subagent's identity here, and not into its session."""
+    """Read a subagent's identity from its binding file, where newer versions put it instead of in the session."""
     return subagent_note(read_json(f"{session_path}.record-binding"))
 
 
 def endings_of(session_path: str) -> Iterator[SubagentNote]:
-    """The most telling last."""
+    """Yield what the marker files say about how the subagent ended. The most reliable note comes last."""
     if (reason := read_text(f"{session_path}.finalized")) is not None:
         fields = as_object(decode_embedded(reason)) or {"reason": reason.strip()}
         yield subagent_note({"status": "finalized"} | fields)

@@ -1,4 +1,4 @@
-"""Workflow runs, from each of the six ways in which their state has been stored."""
+"""Reads workflow runs from each of the six ways in which their state has been stored."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -26,8 +26,9 @@ _BUDGET_FIELDS = {
 
 
 def read_run(notes: Sequence[RunNote], session_folders: Iterable[str]) -> WorkflowRun:
-    """From all that a session noted of one run. If the store was moved, its state file is sought in the folders."""
-    run, entries = WorkflowRun(notes[0].run_id), [as_object(note.state) for note in notes]
+    """Read a run from all of a session's notes on it. If its state file has moved, look for it in the folders."""
+    run = WorkflowRun(notes[0].run_id)
+    entries = [as_object(note.state) for note in notes]
     last = entries[-1]
     if "snapshot" in last:
         _read_snapshot(run, as_object(last["snapshot"]))
@@ -59,7 +60,7 @@ def _read_snapshot(run: WorkflowRun, snapshot: Json) -> None:
     for fields in (as_object(snapshot.get("spec")), state, as_object(state.get("budget"))):
         _read_name_and_budget(run, fields)
     status = as_text(state.get("status"))
-    if status == "done":  # which says only that it ended
+    if status == "done":  # this says only that the run ended, not how
         run.status = as_text(state.get("reason")) or NO_OUTCOME
     else:
         run.status = _RUN_STATUS.get(status, status)
@@ -108,7 +109,7 @@ def _read_ending(run: WorkflowRun, fields: Json) -> None:
 
 
 def _read_step(step: WorkflowStep, *records: Json) -> None:
-    """Later records win."""
+    """Merge the records into the step. Later records win."""
     for fields in records:
         step.name = as_text(fields.get("description")) or step.name or as_text(fields.get("agentName"))
         step.model = as_text(fields.get("model")) or step.model

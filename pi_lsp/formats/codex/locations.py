@@ -1,4 +1,4 @@
-"""Where a thread's log and its name lie: `sessions/YYYY/MM/DD/rollout-<time>-<thread id>.jsonl`, and an index."""
+"""Locates a thread's log, `sessions/YYYY/MM/DD/rollout-<time>-<thread id>.jsonl`, and its name in Codex's index."""
 
 import os
 from contextlib import suppress
@@ -12,7 +12,7 @@ from pi_lsp.formats.side_files import read_json_lines
 
 _ROLLOUT = lazy_regex(r"rollout-[\dT-]{19}-([0-9a-f-]{36})")
 _UUID7 = lazy_regex(r"([0-9a-f]{8})-([0-9a-f]{4})-7[0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}")
-_IN_A_HOME = lazy_regex(r"(.*)[/\\](?:sessions[/\\]\d{4}[/\\]\d\d[/\\]\d\d|archived_sessions)")
+_LOG_FOLDER = lazy_regex(r"(.*)[/\\](?:sessions[/\\]\d{4}[/\\]\d\d[/\\]\d\d|archived_sessions)")
 _DAY_SECONDS = 86400
 
 
@@ -21,14 +21,14 @@ def id_in(path: str) -> str:
     return found[1] if found else ""
 
 
-def time_in(made_id: str) -> float | None:
-    """Codex's ids of threads and turns start with the millisecond of their making."""
-    found = _UUID7.fullmatch(made_id)
+def creation_time(codex_id: str) -> float | None:
+    """Return the creation time that Codex's thread and turn ids start with."""
+    found = _UUID7.fullmatch(codex_id)
     return int(found[1] + found[2], 16) / 1000 if found else None
 
 
-def file_of(thread_id: str, near: str) -> str:
-    """The id itself if no such file is found: a store may still have it under another name."""
+def find_log(thread_id: str, near: str) -> str:
+    """Find a thread's log. If there is none, return the id itself, as a store may have the log under another name."""
     for folder in _folders_for(thread_id, os.path.dirname(near)):
         with suppress(OSError):
             for name in sorted(os.listdir(folder or os.curdir)):
@@ -37,8 +37,8 @@ def file_of(thread_id: str, near: str) -> str:
     return thread_id
 
 
-def name_of(thread_id: str, path: str) -> str:
-    home = _IN_A_HOME.fullmatch(os.path.dirname(path))
+def thread_name(thread_id: str, path: str) -> str:
+    home = _LOG_FOLDER.fullmatch(os.path.dirname(path))
     if home is None:
         return ""
     index = os.path.join(home[1], "session_index.jsonl")
@@ -49,15 +49,15 @@ def name_of(thread_id: str, path: str) -> str:
 
 
 @lru_cache(1)
-def _names(index: str, changed: int) -> dict[str, str]:
+def _names(index: str, mtime_ns: int) -> dict[str, str]:
     return {as_text(row.get("id")): as_text(row.get("thread_name")).strip() for row in read_json_lines(index) or ()}
 
 
 def _folders_for(thread_id: str, folder: str) -> list[str]:
-    """The folders are named by the local day of a machine that may have been anywhere."""
-    home, made = _IN_A_HOME.fullmatch(folder), time_in(thread_id)
-    if home is None or made is None:
+    """List the folders to search. They are named by local date in an unknown time zone, so adjacent days count."""
+    home, created = _LOG_FOLDER.fullmatch(folder), creation_time(thread_id)
+    if home is None or created is None:
         return [folder]
-    days = (strftime("%Y/%m/%d", gmtime(max(0, made + shift * _DAY_SECONDS))).split("/") for shift in (0, -1, 1))
+    days = (strftime("%Y/%m/%d", gmtime(max(0, created + shift * _DAY_SECONDS))).split("/") for shift in (0, -1, 1))
     dated = [os.path.join(home[1], "sessions", *day) for day in days]
     return [folder, *dated, os.path.join(home[1], "archived_sessions")]

@@ -1,4 +1,4 @@
-"""Codex writes much in the user's name. This tells what the person typed from the rest."""
+"""Separates what the person typed from the other text that Codex records under the user's role."""
 
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.values import Json, as_object, as_objects, as_text
@@ -6,7 +6,7 @@ from pi_lsp.formats.prompts import split_prompt
 from pi_lsp.session.message import Attachment, Request
 
 INSTRUCTIONS = frozenset({"AGENTS.md", "environment_context", "user_instructions", "recommended_plugins"})
-"""The tags of what every session is told."""
+"""These tags mark the instructions that every session is given."""
 
 _TAG = lazy_regex(r"\s*(?:<([a-z]+(?:[_ ][a-z]+)+|skill)>|# (AGENTS\.md) instructions)")
 _REQUEST_HEADING = "## My request for Codex:"
@@ -19,22 +19,22 @@ def text_in(content: object) -> str:
 
 
 def tag_of(message: Json) -> str:
-    """What it opens with, if that is how the program marks its own messages."""
+    """Return the tag with which Codex marks its own messages, or "" if the message starts with none."""
     found = _TAG.match(text_in(message.get("content")))
-    return found[1] or found[2] if found else ""
+    return (found[1] or found[2]) if found else ""
 
 
-def says_it_was_typed(message: Json) -> bool:
+def is_marked_as_typed(message: Json) -> bool:
     kinds = as_object(message.get("internal_chat_message_metadata_passthrough")).get("content_item_kinds")
     return isinstance(kinds, list) and "user.text" in kinds
 
 
-def typed_in(event: Json) -> str:
+def typed_text(event: Json) -> str:
     return as_text(event.get("message")) or text_in(as_object(event.get("item")).get("content"))
 
 
 def request_in(text: str) -> Request:
-    """Its editors put the open and the mentioned files first."""
+    """Split off the list of open and mentioned files, which Codex's editor extensions put before the request."""
     context, heading, typed = text.partition(_REQUEST_HEADING)
     if not heading or not typed.strip() or not context.lstrip().startswith("# "):
         return split_prompt(text)

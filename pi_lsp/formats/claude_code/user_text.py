@@ -1,4 +1,4 @@
-"""Claude Code writes much in the user's name. This tells what the person typed from the rest."""
+"""Separates what the person typed from the other text that Claude Code records under the user's role."""
 
 import re
 from enum import StrEnum
@@ -12,7 +12,7 @@ _CONTEXT = lazy_regex(r"^<(ide_opened_file|ide_selection|system-reminder)>.*?</\
 
 
 class UserRecordKind(StrEnum):
-    """The values name such entries where they are shown."""
+    """What a record under the user's role really is. The values are shown as the names of such entries."""
 
     PROMPT = "prompt"
     COMMAND = "command"
@@ -26,7 +26,7 @@ class UserRecordKind(StrEnum):
     CONTEXT = "context"
 
 
-_OPENINGS = {
+_PREFIXES = {
     UserRecordKind.COMMAND: ("<command-name>", "<command-message>"),
     UserRecordKind.COMMAND_OUTPUT: ("<local-command-stdout>", "<local-command-stderr>"),
     UserRecordKind.SHELL: ("<bash-input>",),
@@ -39,7 +39,7 @@ _OPENINGS = {
 
 
 def blocks_of(record: Json) -> list[Json]:
-    """Of a message, of a prompt that was typed while the agent worked, or of a note of the program's."""
+    """Return the content blocks of a message, a queued prompt or a system note."""
     holder = as_object(record.get("message")) or record
     return blocks_in(holder.get("content") or as_object(record.get("attachment")).get("prompt"))
 
@@ -52,15 +52,16 @@ def text_in(blocks: list[Json]) -> str:
     return "\n".join([as_text(block.get("text")) for block in blocks if block.get("type") == "text"])
 
 
-def sort_of(record: Json) -> UserRecordKind:
+def user_record_kind(record: Json) -> UserRecordKind:
     blocks = blocks_of(record)
     text = text_in(blocks).lstrip()
-    for sort, openings in _OPENINGS.items():
-        if text.startswith(openings):
-            return sort
+    for kind, prefixes in _PREFIXES.items():
+        if text.startswith(prefixes):
+            return kind
     if as_object(record.get("origin")).get("kind") == "task-notification":
         return UserRecordKind.NOTIFICATION
-    is_only_context = text and not _CONTEXT.sub("", text).strip() and all(one.get("type") == "text" for one in blocks)
+    has_only_tags = text and not _CONTEXT.sub("", text).strip()
+    is_only_context = has_only_tags and all(block.get("type") == "text" for block in blocks)
     return UserRecordKind.CONTEXT if record.get("isMeta") or is_only_context else UserRecordKind.PROMPT
 
 
@@ -70,11 +71,11 @@ def request_in(text: str) -> Request:
     return Request(typed.text, (*added, *typed.attachments))
 
 
-def element(name: str, text: str) -> str:
-    """What stands in the first element of that name. Its text is not escaped, so it reaches to the last end."""
+def element_text(name: str, text: str) -> str:
+    """Return the content of the first element with this name. Nothing is escaped, so it runs to the last end tag."""
     return text.partition(f"<{name}>")[2].rpartition(f"</{name}>")[0]
 
 
-def command_typed(text: str) -> str:
-    name = element("command-name", text) or element("command-message", text)
-    return f"/{name.strip().removeprefix('/')} {element('command-args', text)}".strip()
+def typed_command(text: str) -> str:
+    name = element_text("command-name", text) or element_text("command-message", text)
+    return f"/{name.strip().removeprefix('/')} {element_text('command-args', text)}".strip()

@@ -1,4 +1,4 @@
-"""Where a session's subagents lie: `<session>/subagents/agent-<id>.jsonl`, or in old versions beside it."""
+"""Locates a session's subagent logs: `<session>/subagents/agent-<id>.jsonl`, or beside it in old versions."""
 
 import os
 
@@ -15,7 +15,7 @@ def subagent_id_in(path: str) -> str:
 
 
 def subagent_file(session_path: str, agent_id: str) -> str:
-    """It may not exist."""
+    """Return the expected path of a subagent's log, which may not exist."""
     if not _SAFE_ID.fullmatch(agent_id):
         return ""
     folder, name = os.path.dirname(session_path), f"agent-{agent_id}.jsonl"
@@ -24,7 +24,7 @@ def subagent_file(session_path: str, agent_id: str) -> str:
 
 
 def parent_file(subagent_path: str, session_id: str) -> str:
-    """It may not exist."""
+    """Return the expected path of the parent's log, which may not exist."""
     session_folder, is_nested, _ = subagent_path.rpartition(f"{os.sep}subagents{os.sep}")
     if is_nested:
         return f"{session_folder}.jsonl"
