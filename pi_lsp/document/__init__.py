@@ -1,1 +1,1 @@
-"""Documents as blocks of plain text, and the wording that several features share."""
+"""The format-independent document model, and the wording that several features share."""

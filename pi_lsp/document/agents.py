@@ -1,4 +1,4 @@
-"""Says whose a session is, where that is not always Pi."""
+"""Names the coding agent that wrote a session."""
 
 from pi_lsp.document.blocks import Table
 from pi_lsp.formats.agents import Agent, agent_named
@@ -12,11 +12,11 @@ def agent_of(session: Session) -> Agent:
 
 
 def without_an_empty_agent_column(table: Table) -> Table:
-    """It is empty for someone who has only Pi's sessions."""
+    """Drop the agent column if it is empty, as it is for a user who has only Pi's sessions."""
     if AGENT_COLUMN not in table.header:
         return table
-    at = table.header.index(AGENT_COLUMN)
-    if any(row[at] for row in table.rows):
+    column = table.header.index(AGENT_COLUMN)
+    if any(row[column] for row in table.rows):
         return table
-    rows = [[*row[:at], *row[at + 1 :]] for row in table.rows]
-    return table._replace(header=[*table.header[:at], *table.header[at + 1 :]], rows=rows)
+    rows = [[*row[:column], *row[column + 1 :]] for row in table.rows]
+    return table._replace(header=[*table.header[:column], *table.header[column + 1 :]], rows=rows)

@@ -1,4 +1,4 @@
-"""A document: what a view says, before it has a format. Every string in it is plain text; renderers cut and escape."""
+"""The spans and blocks that make up a document. All their strings are plain text; renderers cut and escape them."""
 
 from collections.abc import Callable, Iterator, Sequence
 from enum import StrEnum
@@ -9,91 +9,97 @@ from pi_lsp.session.reference import EntryRef
 
 
 class OtherPart(NamedTuple):
-    """Another part of the same transcript."""
+    """A link target for the part of this transcript that ends after `until` records. None means the newest part."""
 
     until: int | None
-    """How many records lie before that part's end; None for the newest part."""
 
 
 class Mono(NamedTuple):
+    """Text in a monospaced font. A renderer that has to shorten a path keeps its end."""
+
     text: str
     is_a_path: bool = False
-    """Then its end is what must stay in sight."""
 
 
 class Strong(NamedTuple):
+    """Bold text."""
+
     text: str
 
 
 class Marked(NamedTuple):
-    """What a search found, within a snippet."""
+    """The highlighted text that a search matched, within a snippet."""
 
     text: str
 
 
 class Speech(NamedTuple):
-    """Prose, to be folded into one line."""
+    """Prose that is collapsed into one line and cut to `limit` characters."""
 
     text: str
     limit: int | None = None
 
 
 class Link(NamedTuple):
+    """A link, whose `target` is None if it is gone. HTML shows `label`, if any, and moves `text` to the tooltip."""
+
     text: str
     target: EntryRef | OtherPart | None
-    """None if it is gone."""
     label: str = ""
-    """For a page, which keeps a text that is an id for the hover."""
 
 
 class TextOnly(NamedTuple):
-    """What a page says in another way, or keeps for a hover."""
+    """Text that HTML omits, because it shows the same fact in another way or in a tooltip."""
 
     text: str
 
 
 class Faint(NamedTuple):
+    """Dimmed text, with `hint` as its tooltip."""
+
     text: str
     hint: str = ""
 
 
 class Tone(StrEnum):
+    """A tone decides the colour of a badge."""
+
     NEUTRAL = "neutral"
     GOOD = "good"
     BAD = "bad"
 
 
 class Badge(NamedTuple):
+    """A short coloured label, with `hint` as its tooltip."""
+
     text: str
     tone: Tone = Tone.NEUTRAL
     hint: str = ""
 
 
 class Figure(NamedTuple):
-    """A number in a table, aligned with those above it."""
+    """A right-aligned number in a table. `share` is its fraction of the column's largest, and is drawn as a bar."""
 
     text: str
     share: float = 0
-    """Of the column's largest, to be drawn as a bar."""
 
 
 class Choice(NamedTuple):
-    """Something to press, which runs one of the server's commands on the document's session."""
+    """A button that runs one of the server's commands on the document's session."""
 
     text: str
     command: str
     arguments: Json
     hint: str = ""
     is_fact: bool = False
-    """Its text says something by itself, so it stays where nothing can be pressed."""
+    """The text is informative by itself, so it is also shown where buttons do not work."""
 
 
 class Jump(NamedTuple):
-    """To a place on the same page."""
+    """A link to a place on the same page. `entry` is the index of an entry in the session."""
 
     text: str
     entry: int
-    """Its index in the session."""
     hint: str = ""
 
 
@@ -101,87 +107,99 @@ Span = str | Mono | Strong | Marked | Speech | Link | TextOnly | Faint | Badge |
 
 
 class Line(NamedTuple):
+    """A line of spans. `target` is the entry that the document is about from this line on."""
+
     spans: Sequence[Span]
     target: EntryRef | None = None
-    """What the document is about from here on."""
 
 
 class Item(NamedTuple):
-    """Of a list."""
+    """A list item. `outcome` is prose that follows the spans, and only its start is shown on the item's line."""
 
     spans: Sequence[Span]
     target: EntryRef | None = None
     depth: int = 0
     outcome: str = ""
-    """Prose, of which a line shows only the start."""
 
 
 class Prose(NamedTuple):
+    """Markdown text, which is cut to `limit` characters."""
+
     text: str
     limit: int | None = None
 
 
 class Code(NamedTuple):
+    """A code block, which is cut to `limit` characters."""
+
     text: str
     language: str = "text"
     limit: int | None = None
 
 
 class Output(NamedTuple):
-    """What a program printed, with its colour codes."""
+    """The output of a program, with its colour codes."""
 
     text: str
 
 
 class Picture(NamedTuple):
+    """An embedded image."""
+
     media_type: str
     base64: str
 
 
 class Diff(NamedTuple):
+    """A diff, which is cut to `limit` characters."""
+
     text: str
     limit: int | None = None
 
 
 class Table(NamedTuple):
+    """A table. HTML shows the first `leading_rows` rows and folds the others away."""
+
     header: Sequence[str]
     rows: Sequence[Sequence[Span]]
     leading_rows: int | None = None
-    """A page folds the others away."""
 
 
 class Bar(NamedTuple):
+    """One bar of a chart, or a break if `value` is None. An integer in `leads_to` is an entry on the same page."""
+
     value: float | None
-    """None is a break between the bars."""
     label: str = ""
     leads_to: EntryRef | int | None = None
-    """A number is an entry on the same page."""
     failed: bool = False
 
 
 class Chart(NamedTuple):
+    """A bar chart. `scale` and `floor` label the top and bottom of its axis, and `ends` the first and last bar."""
+
     bars: Sequence[Bar]
     name: str
     break_name: str = ""
     scale: str = "{:,.0f}"
     floor: str = "0"
     ends: tuple[str, str] = ("", "")
-    """What the first and the last bar stand for."""
 
 
 class Headline(NamedTuple):
+    """One key figure, with its caption."""
+
     value: str
     caption: str
 
 
 class Headlines(NamedTuple):
-    """The few figures that a view is about."""
+    """A row of the few key figures of a view."""
 
     figures: Sequence[Headline]
 
 
 class Role(StrEnum):
-    """What a box or a fold is to the conversation. It decides its look, and at which level of detail it shows."""
+    """The role of a box or a fold decides how it looks, and at which level of detail it is shown."""
 
     PROMPT = "prompt"
     REPLY = "reply"
@@ -202,34 +220,37 @@ class Role(StrEnum):
     DAY = "day"
     BUTTONS = "buttons"
     SHARED = "shared"
-    """By both sides of a comparison."""
+    """Both sides of a comparison have this content."""
     LONG = "long"
-    """Shown cut off, until it is asked for."""
+    """The content is clipped until the user expands it."""
     REST = "rest"
-    """Of a long text or list."""
+    """The content is the remainder of a long text or list."""
     PLAIN = "plain"
 
 
 class Box(NamedTuple):
+    """A group of blocks. `entries` has the indexes of the session entries that it shows."""
+
     role: Role
     blocks: Sequence["Block"]
     entries: tuple[int, ...] = ()
-    """The indexes of those that it shows."""
 
 
 class Fold(NamedTuple):
+    """A collapsible block, with `spans` as its summary line.
+
+    `key` stays the same from one rendering to the next, so that an open fold stays open. If `body` is a function, it
+    is called only when the body is needed. `reason` and `choices` are visible even while the fold is closed.
+    """
+
     role: Role
     key: str
-    """The same from one rendering to the next, so that it stays open."""
     spans: Sequence[Span]
     body: "Sequence[Block] | Callable[[], Sequence[Block]]"
-    """A function, if it is to be made only when someone looks."""
     entries: tuple[int, ...] = ()
     reason: str = ""
-    """Shown while it is folded, too."""
     target: EntryRef | None = None
     choices: Sequence[Choice] = ()
-    """Within reach while it is folded, too."""
 
     @property
     def blocks(self) -> Sequence["Block"]:
@@ -237,22 +258,26 @@ class Fold(NamedTuple):
 
 
 class SideBySide(NamedTuple):
+    """Two columns of blocks."""
+
     left: Sequence["Block"]
     right: Sequence["Block"]
 
 
 class CallBlock(NamedTuple):
+    """A tool call. `blocks` has as much of its arguments, diffs and output as the view shows."""
+
     tool: str
     summary: Span
     outcome: str
     blocks: Sequence["Block"] = ()
-    """Its arguments, diffs and output, as far as they are shown."""
 
 
 class FileDiff(NamedTuple):
+    """The diff of one file. `heading` names the file, unless the line of the call already does."""
+
     text: str
     heading: str = ""
-    """The file, unless the call's own line names it."""
 
 
 class Statement(NamedTuple):
@@ -263,10 +288,12 @@ class Statement(NamedTuple):
     note: str = ""
     failed: bool = False
     diffs: Callable[[], Sequence[FileDiff]] = tuple
-    """What a call changed. Only a terminal shows them, so they are made when it asks."""
+    """This returns the call's changes. It is lazy because only the terminal shows them."""
 
 
 class MessageBlock(NamedTuple):
+    """One message of a transcript, as a list of statements."""
+
     target: EntryRef
     turn: str
     time: str
@@ -275,25 +302,27 @@ class MessageBlock(NamedTuple):
 
 
 class Section(NamedTuple):
+    """A titled group of blocks. `gist` is added to the title only in formats whose titles form an outline."""
+
     title: str
     blocks: Sequence["Block"]
     target: EntryRef | None = None
     gist: str = ""
-    """Added to the title only where titles make an outline."""
 
 
 TextBlock = Line | Item | Prose | Code | Diff | Table | Chart | MessageBlock | Section
 RichBlock = CallBlock | Output | Picture | Headlines | Box | Fold | SideBySide
-"""Text and Markdown say these in simpler blocks."""
+"""The text and Markdown renderers reduce these to simpler blocks."""
 Block = TextBlock | RichBlock
 
 
 class Document(NamedTuple):
+    """The content of a view. `subject` is the title without the session's id, for a page that already shows it."""
+
     blocks: Sequence[Block]
     title: str = ""
     target: EntryRef | None = None
     subject: str = ""
-    """The title without the session's id, for a page that names the session itself."""
 
 
 def line(*spans: Span, target: EntryRef | None = None) -> Line:
@@ -305,7 +334,7 @@ def item(*spans: Span, target: EntryRef | None = None, depth: int = 0) -> Item:
 
 
 def later(*blocks: Block) -> Callable[[], Sequence[Block]]:
-    """A fold's body that is rendered only when someone looks."""
+    """Wrap blocks as the body of a fold, so that they are rendered only when needed."""
     return lambda: blocks
 
 

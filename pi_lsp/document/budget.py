@@ -1,4 +1,4 @@
-"""Sharing a limited number of characters among texts."""
+"""Divides a limited number of characters among texts."""
 
 from collections.abc import Sequence
 
@@ -8,16 +8,17 @@ CHARS_PER_TOKEN = 4
 
 
 def shares(room: int, needs: Sequence[int], weights: Sequence[float] = ()) -> list[int]:
-    """What one does not need of its share goes to the others."""
+    """Divide `room` by weight. What one text does not need of its share goes to the others."""
     weights = weights or [1] * len(needs)
-    given, weight_left = [0] * len(needs), sum(weights)
-    for at in sorted(range(len(needs)), key=lambda at: needs[at] / weights[at]):
-        given[at] = max(0, min(needs[at], int(room * weights[at] / weight_left)))
-        room -= given[at]
-        weight_left -= weights[at]
-    return given
+    allocated = [0] * len(needs)
+    weight_left = sum(weights)
+    for index in sorted(range(len(needs)), key=lambda index: needs[index] / weights[index]):
+        allocated[index] = max(0, min(needs[index], int(room * weights[index] / weight_left)))
+        room -= allocated[index]
+        weight_left -= weights[index]
+    return allocated
 
 
 def within(text: str, room: int) -> str:
-    """With its line breaks, and with a count of what is cut."""
-    return text if len(text) <= room else words.cut(text, max(0, room - len(f"…(+{len(text)}c)")))
+    """Cut the text so that it fits in `room` together with the note of how much was cut. Line breaks are kept."""
+    return text if len(text) <= room else words.cut(text, max(0, room - len(f"…(+{words.chars(len(text))})")))

@@ -1,4 +1,4 @@
-"""What can be pressed. Each choice is worded once, so that it means the same in the reader, a menu and a lens."""
+"""Defines each button once, so that it has the same wording in the reader, in menus and in code lenses."""
 
 from collections.abc import Sequence
 
@@ -20,7 +20,7 @@ def resume(session: Session) -> Choice:
     agent = agent_of(session)
     if session.head.is_subagent and agent.resume_command:
         return Choice("Resume", "resume", {}, f"This is a subagent's log: {agent.title} resumes only its parent")
-    return Choice("Resume", "resume", {}, f"Go on with this session in {agent.title}, in a terminal")
+    return Choice("Resume", "resume", {}, f"Continue this session in {agent.title}, in a terminal")
 
 
 def fork_at(text: str, session: Session, entry: Entry, hint: str = "", **arguments: bool) -> Choice:
@@ -28,30 +28,30 @@ def fork_at(text: str, session: Session, entry: Entry, hint: str = "", **argumen
 
 
 def retry(session: Session, turn: Turn) -> list[Choice]:
-    """None for a turn without a prompt."""
+    """Return the button that retries the turn, or an empty list if the turn has no prompt."""
     prompt = session.opener(turn.first)
     hint = f"A new session that ends just before the prompt of {turn.name}. This one stays as it is"
     return [fork_at("Retry from here", session, prompt, hint, before=True)] if prompt.kind is Kind.USER else []
 
 
-def retries(session: Session, turn: Turn, *, in_brief: bool = False) -> list[Choice]:
-    """Without the files, and with them."""
+def retries(session: Session, turn: Turn, *, short_label: bool = False) -> list[Choice]:
+    """Return two buttons that retry the turn: choice that leaves the files alone, and choice that restores them."""
     plain = retry(session, turn)
-    text = "Retry with files" if in_brief else "Retry this turn with the files as they were"
-    return [*plain, *(with_files(one, text) for one in plain)]
+    text = "Retry with files" if short_label else "Retry this turn with the files as they were"
+    return [*plain, *(_with_files(choice, text) for choice in plain)]
 
 
 def retry_before(session: Session, entry: Entry) -> list[Choice]:
-    """From before the reply that holds the entry's call. None if nothing came before that."""
+    """Return buttons that retry from before the reply that made the entry's call, unless nothing precedes it."""
     before = session.parent(session.pairing.caller(entry) or entry)
     if before is None:
         return []
     hint = f"A new session that ends with line {before.line:,}. This one stays as it is"
     plain = fork_at("Retry from before this", session, before, hint)
-    return [plain, with_files(plain)]
+    return [plain, _with_files(plain)]
 
 
-def with_files(fork: Choice, text: str = "Retry with the files as they were") -> Choice:
+def _with_files(fork: Choice, text: str = "Retry with the files as they were") -> Choice:
     hint = "The same, in a new git worktree that has the files of that moment. Your checkout stays as it is"
     return Choice(text, "fork", fork.arguments | {"withFiles": True}, hint)
 
@@ -70,11 +70,11 @@ def file_as_it_was(session: Session, entry: Entry, file: str, repo: str = "") ->
     ]
 
 
-def files_as_they_were(session: Session, met: Sequence[tuple[Entry, str]]) -> list[Choice]:
-    """Each names its file if there are several."""
+def files_as_they_were(session: Session, files: Sequence[tuple[Entry, str]]) -> list[Choice]:
+    """Return the buttons for each file. If there are several files, each button names its own."""
     return [
-        choice._replace(text=f"{choice.text}: {words.one_line(file_name(file))}") if len(met) > 1 else choice
-        for entry, file in met
+        choice._replace(text=f"{choice.text}: {words.one_line(file_name(file))}") if len(files) > 1 else choice
+        for entry, file in files
         for choice in file_as_it_was(session, entry, file)
     ]
 
@@ -84,12 +84,12 @@ def compare_with_today(arguments: Json) -> Choice:
 
 
 def view(text: str, name: str, hint: str = "", **arguments: str | bool) -> Choice:
-    """A page where the editor has them, else Markdown."""
+    """Return a button that opens a view as a web page, or as Markdown if the editor has no web pages."""
     return Choice(text, "view", {"view": name, **arguments}, hint)
 
 
 def fact(text: str, name: str, hint: str = "", **arguments: str) -> Choice:
-    """A figure that leads to the view behind it."""
+    """Return a figure that links to the view that explains it."""
     return view(text, name, hint, **arguments)._replace(is_fact=True)
 
 
@@ -106,5 +106,5 @@ def copy_reference(text: str, part: str = "") -> Choice:
 
 
 def part_of(session: Session, turn: Turn) -> str:
-    """What names the turn in a reference. Numbers repeat on abandoned branches."""
+    """Return the turn's name for a reference. An abandoned turn goes by its address, as turn numbers repeat there."""
     return turn.name if turn.active else session.ref(turn.first).address

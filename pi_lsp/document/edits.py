@@ -1,4 +1,4 @@
-"""How an edit was made, and what may have changed files unseen."""
+"""Describes edits, and the calls that may have changed files without a recorded edit."""
 
 from collections.abc import Iterator, Sequence
 
@@ -13,12 +13,12 @@ from pi_lsp.session.session import Session
 
 SHELL_IS_UNSEEN = "Changes made through shell commands are not seen."
 
-_CHANGES = {EditKind.EDIT: "edit", EditKind.WRITE: "write of the whole file", EditKind.DELETE: "deletion"}
-_FILES_NAMED = 8
+_EDIT_NAMES = {EditKind.EDIT: "edit", EditKind.WRITE: "write of the whole file", EditKind.DELETE: "deletion"}
+_MAX_FILES_NAMED = 8
 
 
 def how_made(session: Session, edit: Edit) -> str:
-    change = _CHANGES[edit.file_edit.kind]
+    change = _EDIT_NAMES[edit.file_edit.kind]
     return words.joined(
         f"nested {change}" if edit.made.is_nested else change,
         edit.file_edit.moved_from and f"moved from {relative_path(edit.file_edit.moved_from, session.head.cwd)}",
@@ -29,18 +29,19 @@ def how_made(session: Session, edit: Edit) -> str:
 def diff_blocks(edit: Edit, limit: int | None = None) -> list[Diff | Line]:
     if diff := edit.diff:
         return [Diff(spelled_out(diff), limit)]
-    says_it_all = edit.file_edit.kind is EditKind.DELETE or edit.file_edit.moved_from or edit.file_edit.replacements
-    return [] if says_it_all else [line("The session does not record what it changed.")]
+    needs_no_diff = edit.file_edit.kind is EditKind.DELETE or edit.file_edit.moved_from or edit.file_edit.replacements
+    return [] if needs_no_diff else [line("The session does not record what it changed.")]
 
 
 def unseen_lines(unseen: Sequence[UnseenChange], cwd: str = "") -> Iterator[Line]:
     for reason in UnseenReason:
         if calls := [call for call in unseen if call.reason is reason]:
-            yield line(f"Not shown: {_what(reason, calls)}{_files(calls, cwd)}.")
+            yield line(f"Not shown: {_describe_unseen(reason, calls)}{_files_suffix(calls, cwd)}.")
 
 
-def _what(reason: UnseenReason, calls: Sequence[UnseenChange]) -> str:
-    number, tools = len(calls), words.tally(call.tool for call in calls)
+def _describe_unseen(reason: UnseenReason, calls: Sequence[UnseenChange]) -> str:
+    number = len(calls)
+    tools = words.tally(call.tool for call in calls)
     match reason:
         case UnseenReason.ARGUMENTS_NOT_RECORDED:
             return f"{words.count(number, 'nested edit')} whose arguments Pi did not record"
@@ -56,11 +57,12 @@ def _what(reason: UnseenReason, calls: Sequence[UnseenChange]) -> str:
             return f"any edits by subagents, which are in their own sessions ({tools})"
 
 
-def _files(calls: Sequence[UnseenChange], cwd: str) -> str:
+def _files_suffix(calls: Sequence[UnseenChange], cwd: str) -> str:
     files = list(dict.fromkeys(relative_path(call.file, cwd) for call in calls if call.file))
     return f"; named: {some_of(files)}" if files and cwd else ""
 
 
-def some_of(files: Sequence[str], named: int = _FILES_NAMED) -> str:
-    more = f" and {len(files) - named} more" if len(files) > named else ""
-    return ", ".join(files[:named]) + more
+def some_of(files: Sequence[str], limit: int = _MAX_FILES_NAMED) -> str:
+    """Join the first `limit` names with commas, and count the rest."""
+    more = f" and {len(files) - limit} more" if len(files) > limit else ""
+    return ", ".join(files[:limit]) + more

@@ -1,4 +1,4 @@
-"""What an entry is called, and the text that stands for it."""
+"""Gives the display name and the text of an entry."""
 
 from pi_lsp.base.paths import file_name
 from pi_lsp.base.values import encode
@@ -29,7 +29,7 @@ def kind_name(message: Message) -> str:
 
 
 def main_text(message: Message) -> str:
-    """What a person would call the entry's content."""
+    """Return the text that a reader would regard as the entry's content."""
     match message.kind:
         case Kind.COMPACTION | Kind.BRANCH_SUMMARY if summary := message.part(Summary):
             return summary.text if summary.text.strip() else NO_SUMMARY
@@ -51,12 +51,12 @@ def main_text(message: Message) -> str:
 
 
 def short_text(message: Message) -> str:
-    """For a place that cuts: a prompt's typed words come first, and what was attached is only named."""
+    """Return the text for a view that cuts it: a prompt's typed words, then only the names of its attachments."""
     request = message.part(Request)
     if request is None or not request.attachments:
         return main_text(message)
-    named = (spaced(one.kind, file_name(one.name)) for one in request.attachments if one.kind != "metadata")
-    return with_images(spaced(request.text, *(f"[{name}]" for name in named)), message)
+    names = (spaced(one.kind, file_name(one.name)) for one in request.attachments if one.kind != "metadata")
+    return with_images(spaced(request.text, *(f"[{name}]" for name in names)), message)
 
 
 def with_images(text: str, message: Message) -> str:

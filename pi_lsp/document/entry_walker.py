@@ -1,4 +1,4 @@
-"""The one place that sorts an entry by its kind. Every view that describes entries is a subclass of `EntryWalker`."""
+"""Dispatches on the kind of an entry. Every view that describes entries is a subclass of `EntryWalker`."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
@@ -29,7 +29,7 @@ class EntryWalker(ABC, Generic[Piece]):
     def walk(self, entry: Entry) -> Iterator[Piece]:
         if entry.trait is Trait.FRESH_START and (notice := self.on_cleared_context(entry)):
             yield notice
-            if entry.kind in BOOKKEEPING:  # it says nothing else
+            if entry.kind in BOOKKEEPING:  # Such an entry has no other content.
                 return
         if entry.kind is Kind.RESULT:
             yield from self.on_result(entry)
@@ -47,7 +47,7 @@ class EntryWalker(ABC, Generic[Piece]):
             yield from self.on_other(entry, message)
 
     def on_cleared_context(self, entry: Entry) -> Piece | None:
-        """A notice that goes before the entry, in a view that has one."""
+        """Return a notice to show before the entry, or None if the view has no such notice."""
         return None
 
     def on_prompt(self, entry: Entry, message: Message) -> Iterable[Piece]:
@@ -58,21 +58,21 @@ class EntryWalker(ABC, Generic[Piece]):
 
     @abstractmethod
     def on_result(self, entry: Entry) -> Iterable[Piece]:
-        """A result's message can be huge, so only a view that shows it reads it."""
+        """Describe a tool result. Its message can be huge, so each view decides whether to read it."""
 
     def on_shell(self, entry: Entry, message: Message, run: ShellRun) -> Iterable[Piece]:
-        """A command that the user ran."""
+        """Describe a command that the user ran."""
         return self.on_other(entry, message)
 
     def on_summary(self, entry: Entry, message: Message, summary: Summary) -> Iterable[Piece]:
-        """A compaction, or the summary of a branch that was left."""
+        """Describe a compaction, or the summary of an abandoned branch."""
         return self.on_other(entry, message)
 
     @abstractmethod
     def on_other(self, entry: Entry, message: Message) -> Iterable[Piece]: ...
 
     def message(self, entry: Entry) -> Message:
-        """Decoding is most of a view's time, so the entry that is being walked is decoded only once."""
+        """Return the entry's message. The last one is cached, because decoding takes most of a view's time."""
         if self._last_read is None or self._last_read[0] is not entry:
             self._last_read = entry, self.session.message(entry)
         return self._last_read[1]
@@ -84,9 +84,9 @@ class EntryWalker(ABC, Generic[Piece]):
         return outcome_word(result.status, self.findings.outcome(result).trouble)
 
     def text_of(self, entry: Entry, message: Message) -> str:
-        """The entry's text. A system prompt is too long to show, so it is summed up in one line."""
-        return self._systems.of(entry) if entry.kind is Kind.SYSTEM else main_text(message)
+        """Return the entry's text. A system prompt is too long to show, so it is summarised in one line."""
+        return self._system_summaries.summarise(entry) if entry.kind is Kind.SYSTEM else main_text(message)
 
     @cached_property
-    def _systems(self) -> SystemSummaries:
+    def _system_summaries(self) -> SystemSummaries:
         return SystemSummaries(self.session)

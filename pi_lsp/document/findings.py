@@ -1,4 +1,4 @@
-"""A finding in words, the same in the review, the reader, an outline and a hover."""
+"""Describes findings, in the same words for the review, the reader, outlines and hovers."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -28,14 +28,15 @@ HIDDEN_HINT = "It is recorded as a success, but its output says that it failed"
 
 _SUBJECT_CHARS = 90
 _REASON_CHARS = 240
-_FILES_NAMED = 3
-_INTO_A_FOLDER = lazy_regex(r"^cd \S++ && ")
+_FILES_SHOWN = 3
+_LEADING_CD = lazy_regex(r"^cd \S++ && ")
 
 
 class FindingText(NamedTuple):
+    """The description of a finding. `subject` is the command or the call, and is empty for a reply."""
+
     name: str
     subject: str
-    """The command or the call. A reply has none."""
     reason: str
 
     @property
@@ -44,19 +45,19 @@ class FindingText(NamedTuple):
 
 
 def account(findings: Findings, finding: Finding, summaries: ToolSummaries) -> FindingText:
-    name, first = NAMES[finding.kind], finding.entries[0]
+    first = finding.entries[0]
     subject = subject_of(findings.session, first, summaries)
     match finding.kind:
         case FindingKind.LOOP:
             outcome = reason_of(findings, first) or words.gist(findings.session.message(first).text, _SUBJECT_CHARS)
-            return FindingText(
-                name, subject, words.spaced(f"{len(finding.entries)} times the same:", outcome or "no output")
-            )
+            reason = f"{len(finding.entries)} times the same: {outcome or 'no output'}"
         case FindingKind.UNCHECKED:
-            return FindingText(name, subject, what_is_unchecked(findings, first))
+            reason = what_is_unchecked(findings, first)
         case FindingKind.INTERRUPTED:
-            return FindingText(name, subject, "interrupted" if subject else "the reply was interrupted")
-    return FindingText(name, subject, reason_of(findings, first))
+            reason = "interrupted" if subject else "the reply was interrupted"
+        case _:
+            reason = reason_of(findings, first)
+    return FindingText(NAMES[finding.kind], subject, reason)
 
 
 def subject_of(session: Session, entry: Entry, summaries: ToolSummaries) -> str:
@@ -65,11 +66,11 @@ def subject_of(session: Session, entry: Entry, summaries: ToolSummaries) -> str:
     if entry.kind is Kind.SHELL:
         return f"!{words.gist(command_at(session, entry), _SUBJECT_CHARS)}"
     call = answered_call(session, entry)
-    return _call_in_brief(session, call, summaries) if call else words.gist(session.message(entry).result.tool, 40)
+    return _short_call(session, call, summaries) if call else words.gist(session.message(entry).result.tool, 40)
 
 
 def reason_of(findings: Findings, entry: Entry) -> str:
-    """Quoted from the record. Empty if nothing went wrong there."""
+    """Quote the reason for a failure from the record. Return an empty string if the entry did not fail."""
     session = findings.session
     if not findings.outcome(entry).is_a_fault:
         return ""
@@ -86,15 +87,15 @@ def reason_of(findings: Findings, entry: Entry) -> str:
             return failure_reason(message, is_command=True, verdict=verdict)
         return words.gist(verdict, _REASON_CHARS)
     if not entry.failed and (nested := failed_inside(session, entry, findings.checkers)):
-        return f"a nested call failed: {_call_in_brief(session, nested[-1], ToolSummaries())}"
+        return f"a nested call failed: {_short_call(session, nested[-1], ToolSummaries())}"
     return failure_reason(message, is_command=run is not None) or "failed"
 
 
-def outcome_word(status: Status, trouble: FindingKind | None) -> str:
-    """In place of a status that would mislead."""
-    if trouble is FindingKind.INTERRUPTED:
+def outcome_word(status: Status, kind: FindingKind | None) -> str:
+    """Return the word for a status, or for the kind of finding if the status alone would mislead."""
+    if kind is FindingKind.INTERRUPTED:
         return "interrupted"
-    return NAMES[trouble] if trouble is FindingKind.HIDDEN_FAILURE else status_word(status)
+    return NAMES[kind] if kind is FindingKind.HIDDEN_FAILURE else status_word(status)
 
 
 def tally(found: Iterable[Finding]) -> str:
@@ -104,34 +105,33 @@ def tally(found: Iterable[Finding]) -> str:
     return ", ".join([*named, f"{unchecked:,} unchecked"] if unchecked else named)
 
 
-def marks(found: Iterable[Finding]) -> str:
-    """For one turn."""
+def turn_mark(found: Iterable[Finding]) -> str:
+    """Summarise the findings of one turn, as in "✗ 1 failure, unchecked"."""
     kinds = {finding: finding.kind for finding in found}
     counted = tally(one for one, kind in kinds.items() if kind not in (FindingKind.UNCHECKED, FindingKind.INTERRUPTED))
     faults = ", ".join(filter(None, (counted, "unchecked" if FindingKind.UNCHECKED in kinds.values() else "")))
     return words.joined(faults and f"✗ {faults}", FindingKind.INTERRUPTED in kinds.values() and "interrupted")
 
 
-def _call_in_brief(session: Session, call: Call, summaries: ToolSummaries) -> str:
+def _short_call(session: Session, call: Call, summaries: ToolSummaries) -> str:
     summary = summaries.readable(in_project(call, session.head.cwd))
-    return words.gist(
-        _INTO_A_FOLDER.sub("", summary) if call.command else words.spaced(call.name, summary), _SUBJECT_CHARS
-    )
+    text = _LEADING_CD.sub("", summary) if call.command else words.spaced(call.name, summary)
+    return words.gist(text, _SUBJECT_CHARS)
 
 
 def what_is_unchecked(findings: Findings, check: Entry) -> str:
     edits = findings.edits_after(check)
     files = list(dict.fromkeys(file_name(edit.file) for edit in edits))
-    named = words.gist(", ".join(files[:_FILES_NAMED]), _SUBJECT_CHARS) + (" …" if len(files) > _FILES_NAMED else "")
+    named = words.gist(", ".join(files[:_FILES_SHOWN]), _SUBJECT_CHARS) + (" …" if len(files) > _FILES_SHOWN else "")
     last_check = f"the turn's last check (line {check.line})"
     if not findings.outcome(check).failed:
         return f"{words.count(len(edits), 'edit')} after {last_check}: {named}"
     return f"{last_check} failed" + (f", and {words.count(len(edits), 'edit')} followed: {named}" if edits else "")
 
 
-def status_mark(status: Status, trouble: FindingKind | None = None) -> Badge:
-    if trouble:
-        status = Status.ABORTED if trouble is FindingKind.INTERRUPTED else Status.ERROR
+def status_mark(status: Status, kind: FindingKind | None = None) -> Badge:
+    if kind:
+        status = Status.ABORTED if kind is FindingKind.INTERRUPTED else Status.ERROR
     if status is Status.OK:
         return Badge("✓", Tone.GOOD)
     return Badge("✗", Tone.BAD) if status is Status.ERROR else Badge("–")

@@ -1,4 +1,4 @@
-"""An entry or a turn in a few words: for outlines, hints and pickers."""
+"""Describes an entry or a turn in a few words, for outlines, hints and pickers."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -7,7 +7,7 @@ from pi_lsp.activity.checks.findings import Findings
 from pi_lsp.activity.checks.outcomes import FindingKind, command_at
 from pi_lsp.document.entry_text import kind_name, main_text, short_text, with_images
 from pi_lsp.document.entry_walker import EntryWalker
-from pi_lsp.document.findings import NAMES, marks
+from pi_lsp.document.findings import NAMES, turn_mark
 from pi_lsp.document.tool_summaries import ToolSummaries
 from pi_lsp.document.words import count, day, gist, joined, local_time, one_line, tally
 from pi_lsp.session.entry import TURN_OPENERS, Entry, Kind
@@ -20,7 +20,7 @@ _LABELS_SHOWN = 5
 
 
 def unknown_count(entries: Iterable[Entry]) -> str:
-    """Empty if all of them are understood."""
+    """Say how many records are not understood. Return an empty string if all of them are."""
     unknown = not_understood(entries)
     return f"{count(len(unknown), 'record')} not understood" if unknown else ""
 
@@ -33,7 +33,7 @@ def describe(session: Session, entry: Entry, summaries: ToolSummaries, limit: in
 
 
 class _Labeller(EntryWalker[tuple[str, str]]):
-    """It gives each entry a name and a text."""
+    """A labeller gives each entry a name and a text."""
 
     def __init__(self, session: Session, summaries: ToolSummaries, limit: int) -> None:
         super().__init__(session, summaries)
@@ -48,16 +48,14 @@ class _Labeller(EntryWalker[tuple[str, str]]):
     def on_result(self, entry: Entry) -> Iterator[tuple[str, str]]:
         message = self.session.message(entry)
         text = short_text(message)
-        if self.summaries.tells_at_the_end(message, command := command_at(self.session, entry)):
-            text = _ending(text, self.summaries.verdict(message, command), self._limit)
+        if self.summaries.ends_with_result(message, command := command_at(self.session, entry)):
+            text = _ending_or_verdict(text, self.summaries.verdict(message, command), self._limit)
         yield f"{gist(message.result.tool, 40) or kind_name(message)} {self.outcome_word(entry)}", text
 
     def on_shell(self, entry: Entry, message: Message, run: ShellRun) -> Iterator[tuple[str, str]]:
         if self.findings.outcome(entry).trouble is FindingKind.HIDDEN_FAILURE:
-            yield (
-                f"{kind_name(message)} {NAMES[FindingKind.HIDDEN_FAILURE]}",
-                self.summaries.verdict(message, run.typed),
-            )
+            name = f"{kind_name(message)} {NAMES[FindingKind.HIDDEN_FAILURE]}"
+            yield name, self.summaries.verdict(message, run.typed)
         else:
             yield from self.on_other(entry, message)
 
@@ -65,7 +63,7 @@ class _Labeller(EntryWalker[tuple[str, str]]):
         yield kind_name(message), "prompt and tools" if entry.kind is Kind.SYSTEM else short_text(message)
 
 
-def _ending(output: str, verdict: str, limit: int) -> str:
+def _ending_or_verdict(output: str, verdict: str, limit: int) -> str:
     text = one_line(output.rstrip()[-limit * 8 :])
     ending = text if len(text) <= limit else f"…{text[1 - limit :].lstrip()}"
     return ending if verdict in ending else verdict
@@ -81,12 +79,12 @@ def turn_gist(session: Session, turn: Turn, limit: int) -> str:
 
 
 def first_and_last_time(session: Session, entries: Sequence[Entry]) -> list[float]:
-    """Of the entries that have one: a rename or a marker may not."""
+    """Return the first and the last timestamp. Entries without one, such as a rename, are skipped."""
 
-    def first_of(some: Iterable[Entry]) -> float | None:
-        return next((time for entry in some if (time := session.message(entry).time) is not None), None)
+    def first_time(ordered: Iterable[Entry]) -> float | None:
+        return next((time for entry in ordered if (time := session.message(entry).time) is not None), None)
 
-    return [time for time in (first_of(entries), first_of(reversed(entries))) if time is not None]
+    return [time for time in (first_time(entries), first_time(reversed(entries))) if time is not None]
 
 
 def turn_time(session: Session, turn: Turn) -> str:
@@ -98,7 +96,7 @@ def turn_day(session: Session, turn: Turn) -> str:
 
 
 def day_before(session: Session) -> str:
-    """What the first day shown is compared with. A session that lies within one day needs no name for it."""
+    """Return the day to compare the first turn's day with, so that a one-day session gets no day heading."""
     if not session.turns:
         return ""
     first, last = turn_day(session, session.turns[0]), turn_day(session, session.turns[-1])
@@ -106,10 +104,10 @@ def day_before(session: Session) -> str:
 
 
 def day_marks(day: str, days: Iterable[str]) -> Iterator[str]:
-    """For each of the days that follow `day`: itself where it changes, else nothing."""
-    for own in days:
-        yield "" if own == day else own
-        day = own or day
+    """Yield each of `days` if it differs from the day before, else an empty string. `day` precedes the first."""
+    for current in days:
+        yield "" if current == day else current
+        day = current or day
 
 
 def turn_tools(turn: Turn) -> str:
@@ -117,20 +115,18 @@ def turn_tools(turn: Turn) -> str:
 
 
 def turn_marks(session: Session, turn: Turn, checkers: Checkers | None = None) -> str:
-    """Findings and labels."""
-    found = Findings(session, checkers).in_turn(turn)
-    labels = (f"⚑ {label}" for label in turn_labels(session, turn))
-    return joined(marks(found), *labels)
+    """Summarise the turn's findings and labels."""
+    return joined(turn_mark(Findings(session, checkers).in_turn(turn)), *turn_labels(session, turn))
 
 
 def turn_labels(session: Session, turn: Turn) -> list[str]:
     labelled = [entry for entry in turn.entries if entry in session.labels] if session.labels else []
-    return [gist(session.labels[entry], 30) for entry in labelled[:_LABELS_SHOWN]]
+    return [f"⚑ {gist(session.labels[entry], 30)}" for entry in labelled[:_LABELS_SHOWN]]
 
 
 def branch_gist(session: Session, start: Entry, end: Entry) -> str:
-    """Its first prompt; without one, what it starts with."""
-    later = (entry for entry in session.entries[start.index : end.index + 1] if entry.kind is Kind.USER)
+    """Describe a branch by its first prompt, or by its first entry if it has no prompt."""
+    prompts = (entry for entry in session.entries[start.index : end.index + 1] if entry.kind is Kind.USER)
     leads_to = session.tree.leads_to
-    prompt = next((one for one in later if leads_to(start.index, one.index) and leads_to(one.index, end.index)), None)
+    prompt = next((one for one in prompts if leads_to(start.index, one.index) and leads_to(one.index, end.index)), None)
     return turn_gist(session, session.turn_of(prompt), 80) if prompt else describe(session, start, ToolSummaries(), 80)

@@ -1,4 +1,4 @@
-"""One-line summaries of the entries that are not conversation: system prompts and extensions' diagnostics."""
+"""Summarises system prompts and the diagnostics of extensions in one line each."""
 
 from bisect import bisect_left
 from functools import cached_property
@@ -12,15 +12,17 @@ from pi_lsp.session.session import Session
 
 
 class SystemSummaries:
-    """Tools are counted down each entry's own branch. Asked in order, it goes on from its last answer."""
+    """A summariser of system prompts, which counts the tools along each entry's own branch.
+
+    When entries are asked for in order, counting resumes from the previous one.
+    """
 
     def __init__(self, session: Session) -> None:
         self._session = session
         self._counted_to: Entry | None = None
-        self._tools: set[str] | None = None
-        """None until a prompt has listed them all."""
+        self._tools: set[str] | None = None  # This is None until a prompt has listed all the tools.
 
-    def of(self, entry: Entry) -> str:
+    def summarise(self, entry: Entry) -> str:
         prompt = self._session.message(entry).part(SystemPrompt)
         if prompt is None:
             return ""
@@ -78,9 +80,9 @@ def system_text(prompt: SystemPrompt) -> str:
 
 
 def diagnostic_summary(diagnostic: Diagnostic) -> str:
-    facts = (f"{name}={_shown(value)}" for name, value in diagnostic.facts)
-    return joined(*map(_shown, diagnostic.headline), *facts)
+    facts = (f"{name}={_short_value(value)}" for name, value in diagnostic.facts)
+    return joined(*map(_short_value, diagnostic.headline), *facts)
 
 
-def _shown(value: object) -> str:
+def _short_value(value: object) -> str:
     return cut(one_line(value if isinstance(value, str) else encode(value)), 80)

@@ -1,4 +1,4 @@
-"""What frames a document on a page: its heading, the passages that load on demand, and the list of turns."""
+"""The parts of a web page around its blocks: the heading, the passages that load on demand, and the list of turns."""
 
 from collections.abc import Callable, Sequence
 from enum import StrEnum
@@ -8,7 +8,7 @@ from pi_lsp.document.blocks import Block, Choice, Span
 
 
 class Level(StrEnum):
-    """How much of a conversation the reader shows."""
+    """A level decides how much of a conversation the reader shows."""
 
     CONVERSATION = "conversation"
     TOOLS = "tools"
@@ -16,6 +16,8 @@ class Level(StrEnum):
 
 
 class Heading(NamedTuple):
+    """The top of a page, with its title, facts and buttons."""
+
     title: str
     facts: Sequence[Span] = ()
     choices: Sequence[Choice] = ()
@@ -24,24 +26,26 @@ class Heading(NamedTuple):
 
 
 class Passage(NamedTuple):
-    """A stretch of one turn in which the path does not fork. Passages form a tree, and a page shows one path."""
+    """A passage is a part of one turn without a branch point. Passages form a tree, and a page shows one path.
+
+    `key` is the index of its first entry, and `turn` is the key of its turn's first passage. `blocks` and `findings`
+    are lazy because they have to read the messages.
+    """
 
     key: int
-    """The index of its first entry."""
     blocks: Callable[[], Sequence[Block]]
     parent: int | None = None
     turn: int | None = None
-    """The key of its turn's first passage."""
     findings: Callable[[], tuple[int, ...]] = tuple
-    """Like the blocks, they take reading its messages."""
     is_abandoned: bool = False
 
 
 class TurnRow(NamedTuple):
+    """A row in the reader's list of turns. `day` is empty unless the turn starts a new day."""
+
     key: int
     name: str
     gist: str
     day: str
-    """If the turn starts another."""
     failures: str
     marks: Sequence[str]

@@ -1,4 +1,4 @@
-"""What a tool call's summary says, and its result's. Templates are data, so that users can add their own."""
+"""Summarises tool calls and their results. The templates are data, so that users can add their own."""
 
 import re
 from collections.abc import Iterable
@@ -10,18 +10,7 @@ from pi_lsp.base.escapes import visible
 from pi_lsp.base.paths import relative_path
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.values import Json, as_object, encode, leaves
-from pi_lsp.document.words import (
-    chars,
-    cut,
-    cut_middle,
-    cut_start,
-    duration,
-    gist,
-    joined,
-    line_count,
-    one_line,
-    spaced,
-)
+from pi_lsp.document import words
 from pi_lsp.session.entry import Status
 from pi_lsp.session.message import Call, EditKind, Image, Message
 
@@ -31,8 +20,8 @@ _STATUS_WORDS = {Status.ERROR: "ERR", Status.NONE: "no result recorded"}
 _CALL_CHARS = 120
 _PREVIEW_CHARS = 100
 _REASON_CHARS = 200
-_REASON_REACH = 8000
-_COMPLAINT = lazy_regex(r"^(?!npm ).*(?:error|fail|fatal|denied|not found|no such|cannot|exception)", re.IGNORECASE)
+_REASON_TAIL_CHARS = 8000
+_ERROR_LINE = lazy_regex(r"^(?!npm ).*(?:error|fail|fatal|denied|not found|no such|cannot|exception)", re.IGNORECASE)
 _SEARCH = {"template": "{pattern}", "optional": [{"when_any": ["path"], "template": " · {path}"}]}
 _EDIT = {
     "template": "{path}",
@@ -44,13 +33,7 @@ _BUILT_IN: dict[str, Json] = {
     "read": {
         "template": "{path}",
         "truncate": "middle",
-        "optional": [
-            {
-                "when_any": ["offset", "limit"],
-                "template": " @{offset}+{limit}",
-                "defaults": {"offset": "?", "limit": "?"},
-            }
-        ],
+        "optional": [{"when_any": ["line_range"], "template": " {line_range}"}],
         "result": {"template": "{status} {lines} line{lines:s} {size}", "preview_chars": 0},
     },
     "ls": {"template": "{path}", "truncate": "middle"},
@@ -63,10 +46,15 @@ _BUILT_IN: dict[str, Json] = {
 _FIELD = lazy_regex(r"\{([\w-]+)(?::(size|count|s))?\}")
 _KEYS_FIRST = ("model", "provider", "cwd", "task", "command", "path")
 _PAYLOAD_KEYS = {"content", "base64", "data", "image", "images", "payload", "oldtext", "newtext", "thinking"}
-_KEYS_KEPT, _ITEMS_KEPT, _LEVELS_KEPT, _CHARS_KEPT = 16, 4, 3, 180
+_KEYS_KEPT = 16
+_ITEMS_KEPT = 4
+_LEVELS_KEPT = 3
+_CHARS_KEPT = 180
 
 
 class ToolSummaries:
+    """A summariser of tool calls and results, with the user's templates applied over the built-in ones."""
+
     def __init__(
         self,
         configured: Iterable[tuple[str, Json]] = (),
@@ -77,74 +65,77 @@ class ToolSummaries:
         self._rules = dict(_BUILT_IN)
         for name, rule in configured:
             base = _BUILT_IN.get(name, {})
-            # A user's template describes the whole call, so the built-in additions to it go.
+            # A user's template describes the whole call, so the built-in optional parts are dropped.
             self._rules[name] = base | ({"optional": []} if "template" in rule else {}) | rule
             self._rules[name]["result"] = base.get("result", {}) | rule.get("result", {})
         self._dialogue_chars = dialogue_chars
 
     def full(self, call: Call) -> str:
-        """At the tool's own limit."""
+        """Summarise the call within the length limit of its tool."""
         return self._summary(call, call.arguments, None)
 
     def brief(self, call: Call) -> str:
-        """At the dialogue's limit, and without payloads."""
+        """Summarise the call within the dialogue's length limit, and omit payloads such as file contents."""
         return self._summary(call, _without_payloads(call.arguments), self._dialogue_chars)
 
     def readable(self, call: Call) -> str:
-        """For a page, which has the arguments one click away: without a template, their values and no JSON."""
-        values = (gist(value, _CALL_CHARS) for value in islice(leaves(call.arguments), _KEYS_KEPT))
-        return self._summary(call, joined(*values), None)
+        """Summarise the call for a web page, where the arguments are a click away, so values replace raw JSON."""
+        values = (words.gist(value, _CALL_CHARS) for value in islice(leaves(call.arguments), _KEYS_KEPT))
+        return self._summary(call, words.joined(*values), None)
 
     def result(self, message: Message, tool: str, seconds: float | None, command: str = "") -> str:
-        rule, text = self._rule_named(tool).get("result", {}), message.text
+        rule = self._rule_named(tool).get("result", {})
+        text = message.text
         fields = {
             "status": status_word(message.status),
-            "size": chars(len(text)),
-            "lines": line_count(text),
-            "duration": "" if seconds is None else f" {duration(seconds)}",
+            "size": words.chars(len(text)),
+            "lines": words.line_count(text),
+            "duration": "" if seconds is None else f" {words.duration(seconds)}",
         }
         limit = rule.get("error_preview_chars" if message.status is Status.ERROR else "preview_chars", _PREVIEW_CHARS)
         preview = self.preview(message, command, limit) if limit else ""
         facts = _fill(rule.get("template", "{status} {size}{duration}"), fields)
-        return spaced(facts, preview and f"· {preview}", *("[image]" for _ in message.all(Image)))
+        return words.spaced(facts, preview and f"· {preview}", *("[image]" for _ in message.all(Image)))
 
     def preview(self, message: Message, command: str, limit: int) -> str:
-        """In one line, with the verdict if there is one."""
-        text = one_line(message.output)
-        if not self.tells_at_the_end(message, command):
-            return cut(text, limit)
-        ending, verdict = cut_start(text, limit), self.verdict(message, command)
-        return ending if verdict in ending else cut(verdict, limit)
+        """Return a one-line preview of the output, which includes the verdict of a check if there is one."""
+        text = words.one_line(message.output)
+        if not self.ends_with_result(message, command):
+            return words.cut(text, limit)
+        ending = words.cut_start(text, limit)
+        verdict = self.verdict(message, command)
+        return ending if verdict in ending else words.cut(verdict, limit)
 
-    def tells_at_the_end(self, message: Message, command: str) -> bool:
-        """A run does, and so does a command that failed. Other tools and the likes of `cat` start with the gist."""
+    def ends_with_result(self, message: Message, command: str) -> bool:
+        """Return True if the outcome is at the end of the output, as after a failure or a test run but not `cat`."""
         return bool(command) and (message.status is Status.ERROR or bool(read_command(command, self.checkers).runs))
 
     def verdict(self, message: Message, command: str) -> str:
-        """The line of its output that says how a check went, if any."""
-        read = read_command(command, self.checkers)
-        lines = verdict_of(read, message.output, self.checkers, exited_well=message.status is not Status.ERROR).lines
-        return one_line(lines[-1]) if lines else ""
+        """Return the line of the output that says how a check went, or an empty string."""
+        parsed = read_command(command, self.checkers)
+        lines = verdict_of(parsed, message.output, self.checkers, exited_well=message.status is not Status.ERROR).lines
+        return words.one_line(lines[-1]) if lines else ""
 
     def _rule_named(self, tool: str) -> Json:
-        """Another agent's `Read` is Pi's `read`."""
+        """Find the tool's rule. The lower-case name is tried too, since another agent's `Read` is Pi's `read`."""
         return self._rules.get(tool) or self._rules.get(tool.lower(), {})
 
-    def _summary(self, call: Call, untemplated: object, ceiling: int | None) -> str:
+    def _summary(self, call: Call, fallback: object, max_chars: int | None) -> str:
         rule = self._rule_named(call.name) or _rule_by_effect(call)
-        fields, template = _fields(call), rule.get("template", "")
+        fields = _fields(call)
+        template = rule.get("template", "")
         names = [match[1] for match in _FIELD.finditer(template)]
         if template and (not names or any(name in fields for name in names)):
-            text = _fill(template, fields) + "".join(_optional(part, fields) for part in rule.get("optional", ()))
+            text = _fill(template, fields) + "".join(_optional_part(part, fields) for part in rule.get("optional", ()))
         elif call.gist:
             text = call.gist
-        elif untemplated is None or isinstance(untemplated, str):
-            text = untemplated or ""
+        elif fallback is None or isinstance(fallback, str):
+            text = fallback or ""
         else:
-            text = encode(untemplated)
+            text = encode(fallback)
         limit: int = rule.get("max_chars", _CALL_CHARS)
-        shorten = cut_middle if rule.get("truncate") == "middle" else cut
-        return shorten(one_line(text), min(limit, ceiling or limit))
+        shorten = words.cut_middle if rule.get("truncate") == "middle" else words.cut
+        return shorten(words.one_line(text), min(limit, max_chars or limit))
 
 
 def status_word(status: Status) -> str:
@@ -152,7 +143,7 @@ def status_word(status: Status) -> str:
 
 
 def from_the_project(text: str, cwd: str) -> str:
-    """For a line with little room: paths from the project's folder, and no `cd` into it."""
+    """Shorten the text by making paths relative to the project's folder and dropping a `cd` into it."""
     return relative_path(text.removeprefix(f"cd {cwd} && "), cwd).replace(f" {cwd}/", " ") if len(cwd) > 1 else text
 
 
@@ -169,15 +160,17 @@ def in_project(call: Call, cwd: str) -> Call:
 
 
 def failure_reason(message: Message, *, is_command: bool, verdict: str = "") -> str:
-    """A tool says at once what is wrong. A command says it near the end, and Pi adds how it exited."""
-    output, code = message.output, message.result.exit_code
+    """Return why a call failed. A tool's error comes first; a command's comes last, before Pi's exit status line."""
     if not is_command:
-        return gist(output, _REASON_CHARS)
-    lines = [text for text in visible(output[-_REASON_REACH:]).split("\n") if text.strip()]
-    ending = lines.pop() if lines and lines[-1].startswith("Command ") and not code else ""
-    ending = f"exit code {code}" if code else ending
-    telling = [verdict] if verdict else [text for text in lines if _COMPLAINT.search(text)] or lines
-    return joined(telling and gist(telling[-1], _REASON_CHARS), ending.replace("Command exited with", "exit"))
+        return words.gist(message.output, _REASON_CHARS)
+    lines = [text for text in visible(message.output[-_REASON_TAIL_CHARS:]).split("\n") if text.strip()]
+    status = ""
+    if code := message.result.exit_code:
+        status = f"exit code {code}"
+    elif lines and lines[-1].startswith("Command "):
+        status = lines.pop().replace("Command exited with", "exit")
+    reasons = [verdict] if verdict else [text for text in lines if _ERROR_LINE.search(text)] or lines
+    return words.joined(reasons and words.gist(reasons[-1], _REASON_CHARS), status)
 
 
 def _rule_by_effect(call: Call) -> Json:
@@ -187,7 +180,7 @@ def _rule_by_effect(call: Call) -> Json:
 
 
 def _fields(call: Call) -> Json:
-    """The arguments, with `command`, `path` and `edits` the same however the tool spells them."""
+    """Return the values for a template: the arguments, plus fields that are spelled the same for every tool."""
     fields = dict(as_object(call.arguments))
     if call.command:
         fields["command"] = call.command
@@ -195,14 +188,27 @@ def _fields(call: Call) -> Json:
         fields["path"] = paths
     if replacements := [one for edit in call.edits if edit.kind is EditKind.EDIT for one in edit.replacements]:
         fields["edits"] = replacements
+    if fields.get("offset") is not None or fields.get("limit") is not None:
+        fields.setdefault("line_range", _line_range(fields.get("offset"), fields.get("limit")))
     return fields
 
 
-def _optional(part: Json, fields: Json) -> str:
-    given = {name: value for name, value in fields.items() if value is not None}
-    applies = any(name in given for name in part.get("when_any", ()))
+def _line_range(offset: object, limit: object) -> str:
+    """Describe the lines that a read asks for. Offsets count from 1, and an offset of 0 also means the first line."""
+    if type(offset) is int or offset is None:
+        first = max(offset or 1, 1)
+        if limit is None:
+            return f"from line {first}"
+        if type(limit) is int and limit > 0:
+            return f"line {first}" if limit == 1 else f"lines {first}-{first + limit - 1}"
+    return words.spaced("" if offset is None else f"offset {offset}", "" if limit is None else f"limit {limit}")
+
+
+def _optional_part(part: Json, fields: Json) -> str:
+    present = {name: value for name, value in fields.items() if value is not None}
+    applies = any(name in present for name in part.get("when_any", ()))
     defaults = {name: str(value) for name, value in part.get("defaults", {}).items()}
-    return _fill(part.get("template", ""), defaults | given) if applies else ""
+    return _fill(part.get("template", ""), defaults | present) if applies else ""
 
 
 def _fill(template: str, fields: Json) -> str:
@@ -213,14 +219,14 @@ def _formatted(value: object, form: str | None) -> str:
     if value is None:
         return ""
     if form == "count":
-        return str(_number_of(value))
+        return str(_count_of(value))
     if form == "s":
-        return "" if _number_of(value) == 1 else "s"
+        return "" if _count_of(value) == 1 else "s"
     text = value if isinstance(value, str) else encode(value)
-    return chars(len(text)) if form == "size" else text
+    return words.chars(len(text)) if form == "size" else text
 
 
-def _number_of(value: object) -> int:
+def _count_of(value: object) -> int:
     if isinstance(value, list | dict):
         return len(value)
     return value if type(value) is int else 1
@@ -228,7 +234,7 @@ def _number_of(value: object) -> int:
 
 def _without_payloads(value: object, levels: int = _LEVELS_KEPT) -> object:
     if isinstance(value, str):
-        return cut(value, _CHARS_KEPT)
+        return words.cut(value, _CHARS_KEPT)
     if not isinstance(value, dict | list):
         return value
     if levels == 0:

@@ -1,4 +1,4 @@
-"""Sizes, times and shortened text, worded the same everywhere."""
+"""Formats sizes, times, costs and shortened text, so that they read the same everywhere."""
 
 import re
 import time
@@ -10,15 +10,15 @@ from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.slices import single_spaced
 from pi_lsp.session.usage import Usage
 
-# Controls, line separators, direction overrides and lone surrogates: none may reach a terminal or an editor.
+# Control characters, line separators, direction overrides and lone surrogates must not reach a terminal or an editor.
 UNPRINTABLE = lazy_regex("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def printable(text: str) -> str:
-    return UNPRINTABLE.sub(_stand_in, visible(text).replace("\r\n", "\n"))
+    return UNPRINTABLE.sub(_replacement, visible(text).replace("\r\n", "\n"))
 
 
-def _stand_in(match: re.Match[str]) -> str:
+def _replacement(match: re.Match[str]) -> str:
     if match[0] in "\r\x85\u2028\u2029":
         return "\n"
     return chr(0x2400 + ord(match[0])) if match[0] < " " else "\ufffd"
@@ -29,7 +29,7 @@ def one_line(text: str) -> str:
 
 
 def gist(text: str, limit: int) -> str:
-    """For a name or a label, where an ellipsis is enough."""
+    """Shorten the text to one line of `limit` characters. Only an ellipsis marks the cut, as suits a label."""
     text = visible(text)
     short = one_line(text.lstrip()[: limit * 8])
     return short if len(short) <= limit and len(text) <= limit * 8 else short[:limit].rstrip() + "…"
@@ -37,22 +37,25 @@ def gist(text: str, limit: int) -> str:
 
 def cut(text: str, limit: int | None) -> str:
     text = visible(text)
-    return text if limit is None or len(text) <= limit else f"{text[:limit]}…(+{len(text) - limit}c)"
+    return text if limit is None or len(text) <= limit else f"{text[:limit]}…(+{chars(len(text) - limit)})"
 
 
-def cut_start(text: str, limit: int | None) -> str:
-    """Keeps the end of a command's output."""
+def cut_start(text: str, limit: int) -> str:
+    """Keep the last `limit` characters, as suits the output of a command."""
     text = visible(text)
-    return text if limit is None or len(text) <= limit else f"(+{len(text) - limit}c)…{text[len(text) - limit :]}"
+    left_out = len(text) - limit
+    return text if left_out <= 0 else f"(+{chars(left_out)})…{text[left_out:]}"
 
 
 def cut_middle(text: str, limit: int) -> str:
-    """Keeps the end of a path."""
-    start, left_out = limit // 3, len(text) - limit
-    return text if left_out <= 0 else f"{text[:start]}…(+{left_out}c){text[start + left_out :]}"
+    """Keep both ends, as suits a path. Each end touches an ellipsis, which is how masking finds a cut credential."""
+    start = limit // 3
+    left_out = len(text) - limit
+    return text if left_out <= 0 else f"{text[:start]}…(+{chars(left_out)})…{text[start + left_out :]}"
 
 
 def joined(*parts: object) -> str:
+    """Join the parts with middle dots, skipping any that are empty, None, False or zero."""
     return " · ".join(str(part) for part in parts if part)
 
 
@@ -60,13 +63,13 @@ def spaced(*parts: str) -> str:
     return " ".join(filter(None, parts))
 
 
-def of(what: str, part: str) -> str:
-    return f"{what} of {part}" if part else what
+def of(title: str, part: str) -> str:
+    return f"{title} of {part}" if part else title
 
 
 def line_count(text: str) -> int:
-    ends = text.count("\n")
-    return ends + 1 if text and not text.endswith("\n") else ends
+    newlines = text.count("\n")
+    return newlines + 1 if text and not text.endswith("\n") else newlines
 
 
 def count(number: float, noun: str, plural: str = "") -> str:
@@ -78,7 +81,7 @@ def tally(names: Iterable[str]) -> str:
 
 
 def chars(number: int) -> str:
-    return f"{number}c" if number < 1000 else f"{_scaled(number)}c"
+    return count(number, "character")
 
 
 def byte_size(number: int) -> str:
@@ -94,7 +97,7 @@ def _scaled(number: float, space: str = "") -> str:
 
 
 def rounded(number: int) -> str:
-    """Such as 61k, where the last digits would say nothing."""
+    """Round a number whose last digits do not matter, as in "61k"."""
     if number < 1000:
         return str(number)
     return f"{number / 1000:.0f}k" if 9950 <= number < 999_500 else _scaled(number).replace("K", "k")
@@ -126,12 +129,12 @@ def day(seconds: float | None) -> str:
 
 
 def date(seconds: float | None) -> str:
-    """As people say it: Sat 20 Jun 2026."""
+    """Format a date as in "Sat 20 Jun 2026"."""
     return local_time(seconds, "%a %d %b %Y").replace(" 0", " ", 1)
 
 
 def dates(first: float, last: float) -> str:
-    """Such as 20 – 21 Jun 2026."""
+    """Format a range of dates as in "20 – 21 Jun 2026"."""
     start, end = (date(seconds).split()[1:] for seconds in (first, last))
     if start == end:
         return date(first)
@@ -158,7 +161,7 @@ def cost(usage: Usage) -> str:
 
 
 def short_cost(usage: Usage) -> str:
-    """Where there is little room. A plus stands for tokens that have no price."""
+    """Format a cost for a narrow space. A plus sign means that some tokens have no price."""
     if not usage.cost:
         return cost(usage)
     dollars = f"${usage.cost:,.2f}" if usage.cost >= 0.005 else "<$0.01"

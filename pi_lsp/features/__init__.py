@@ -1,1 +1,1 @@
-"""What a user can ask for. Each feature has a folder with its operations, its logic and its views."""
+"""The features that a user can ask for. Each has a folder with its operations, its logic and its views."""

@@ -1,4 +1,4 @@
-"""pi-snap's one command: the list of sessions, a dialogue, a trace, an entry or a fork, by what is given."""
+"""The `show` command, as in pi-snap. Its arguments select a session list, a dialogue, a trace, an entry or a fork."""
 
 from typing import Annotated, NamedTuple
 
@@ -12,10 +12,12 @@ from pi_lsp.operation.operation import Operation, OperationResult, Option, Optio
 from pi_lsp.session.address import has_turn_prefix
 from pi_lsp.session.health import find_problems
 
-_RECENT = 30
+_RECENT_SESSIONS = 30
 
 
 class ShowParams(NamedTuple):
+    """The parameters of `show`."""
+
     session: OptionalSessionName = ""
     entry: Annotated[str, Option("show this record in full; or turns, such as T013", cli="[ENTRY]")] = ""
     trace: Annotated[bool, Option("every call and result, shortened", cli="--trace")] = False
@@ -28,30 +30,30 @@ class ShowParams(NamedTuple):
 
 
 def run(caller: Caller, params: ShowParams) -> OperationResult:
-    check_window(TranscriptRange(params.trace, params.all, params.since, params.before, params.tail))
+    check_window(TranscriptRange(all_branches=params.all, since=params.since, before=params.before, tail=params.tail))
     if params.fork is not None:
-        _refuse(params, "trace all tail since before json", "--fork")
+        _reject_flags(params, "trace all tail since before json", "--fork")
     if not params.session:
-        _refuse(params, "trace all tail since before fork", "the list of sessions", "Name a session.")
-        return _recent(caller)
+        _reject_flags(params, "trace all tail since before fork", "the list of sessions", "Name a session.")
+        return _recent_sessions(caller)
     session, part = caller.open(params.session)
-    caller.current, part = session, params.entry or part
+    caller.current = session
+    part = params.entry or part
     if params.fork is not None:
         return _fork(caller, session.path, part, params.fork)
     if part and (session.get(part) or not has_turn_prefix(part)):
-        _refuse(params, "trace all tail since before", "ENTRY")
+        _reject_flags(params, "trace all tail since before", "ENTRY")
         return entry.run(caller, entry.EntryParams(session.path, part))
     if part:
-        _refuse(params, "all since before", part)
+        _reject_flags(params, "all since before", part)
     caller.warn_of(find_problems(session))
-    window = params.all, params.tail, params.since, params.before
-    return dialogue.run(
-        caller, dialogue.DialogueParams(session.path, "", part, *window, trace=params.trace, failed_replies=False)
-    )
+    request = dialogue.DialogueParams(session.path, turns=part, trace=params.trace, failed_replies=False)
+    request = request._replace(all_branches=params.all, tail=params.tail, since=params.since, before=params.before)
+    return dialogue.run(caller, request)
 
 
-def _recent(caller: Caller) -> find.FindResult:
-    sessions = find.run(caller, find.FindParams(limit=_RECENT))
+def _recent_sessions(caller: Caller) -> find.FindResult:
+    sessions = find.run(caller, find.FindParams(limit=_RECENT_SESSIONS))
     if not sessions.found:
         folders = ", ".join(root.path for root in caller.store.roots())
         next_step = caller.store.listing().about_passed_over() or "Name Pi's sessions folder with --session-dir."
@@ -68,7 +70,7 @@ def _fork(caller: Caller, path: str, entry_name: str, destination: str) -> Opera
     return fork.run(caller, fork.ForkParams(path, entry_name, destination))
 
 
-def _refuse(params: ShowParams, flags: str, other: str, next_step: str = "Drop one of the two.") -> None:
+def _reject_flags(params: ShowParams, flags: str, other: str, next_step: str = "Drop one of the two.") -> None:
     used = [f"--{flag}" for flag in flags.split() if getattr(params, flag) not in (None, False)]
     if used:
         raise UsageError(f"{', '.join(used)} cannot go with {other}.", next_step)

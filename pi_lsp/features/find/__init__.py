@@ -1,1 +1,1 @@
-"""Finding sessions and turns: by name, by exact text, or by a few remembered words."""
+"""Finds sessions and turns by name, by exact text, or by a few remembered words."""

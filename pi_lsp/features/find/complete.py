@@ -27,34 +27,41 @@ from pi_lsp.store.project import Project
 from pi_lsp.store.references import HASH, Reference
 from pi_lsp.store.store import Store
 
-_TYPED = lazy_regex(rf"{HASH}(?P<session>[\w.-]*)(?::(?P<part>[\w-]*))?$")
+_PARTIAL_REFERENCE = lazy_regex(rf"{HASH}(?P<session>[\w.-]*)(?::(?P<part>[\w-]*))?$")
 _COLOUR = lazy_regex(r"[0-9a-f]{3}|[0-9a-f]{4}|[0-9a-f]{6}|[0-9a-f]{8}")
-_WORD_JOINT = lazy_regex(r"[-_.]")
-_SESSION_ITEMS = 30
-_TURN_ITEMS = 200
-_SHORTEST_RANKED = 3
+_WORD_SEPARATOR = lazy_regex(r"[-_.]")
+_MAX_SESSIONS = 30
+_MAX_TURNS = 200
+_MIN_RANKED_CHARS = 3
 _SECONDS_FOR_PROMPTS = 0.3
 
 
 class CompleteParams(NamedTuple):
+    """The parameters of `complete`."""
+
     text: Annotated[str, Option("the line up to the cursor", cli="TEXT")]
     no_headings: Annotated[bool, Option("a # alone on its line is no Markdown heading", cli="--no-headings")] = False
     is_unasked: bool = False
-    """In ordinary text, where a list that opens by itself would turn the next Enter into a reference."""
+    """The list would open by itself in ordinary text, where the next Enter would insert a reference by accident."""
 
 
 class Suggestion(NamedTuple):
+    """One completion item."""
+
     text: str
     label: str
     detail: str
 
 
 class Completions(NamedTuple):
+    """The result of `complete`.
+
+    A suggestion replaces `typed`, the text from the `#` to the cursor. `partial` means that some prompts are unread.
+    """
+
     typed: str
-    """From the `#` to the cursor: what a suggestion replaces."""
     suggestions: list[Suggestion]
     partial: bool = False
-    """Some sessions' prompts are not read yet."""
 
     def document(self) -> Document:
         return Document([item("  ".join(suggestion)) for suggestion in self.suggestions])
@@ -64,7 +71,7 @@ class Completions(NamedTuple):
 
 
 def run(caller: Caller, params: CompleteParams) -> Completions:
-    typed = _TYPED.search(params.text[-300:])
+    typed = _PARTIAL_REFERENCE.search(params.text[-300:])
     if not typed or (params.text.strip() == "#" and not params.no_headings):
         return Completions("", [])
     if params.is_unasked and typed["part"] is None:
@@ -74,56 +81,57 @@ def run(caller: Caller, params: CompleteParams) -> Completions:
     if params.is_unasked and not _is_a_whole_reference(listing, typed["session"]):
         return Completions("", [])
     if typed["part"] is not None:
-        turns = list(islice(_turns(store, listing, typed["session"], typed["part"]), _TURN_ITEMS))
+        turns = list(islice(_turns(store, listing, typed["session"], typed["part"]), _MAX_TURNS))
         is_typed_out = params.is_unasked and any(turn.text == typed[0] for turn in turns)
         return Completions(typed[0], [] if is_typed_out else turns)
     query = fold(typed["session"])
-    has_words = matching.WordMatcher(listing, _WORD_JOINT.split(query), seconds=_SECONDS_FOR_PROMPTS)
-    cards = islice(_sessions(store, listing, query, has_words), _SESSION_ITEMS)
+    has_words = matching.WordMatcher(listing, _WORD_SEPARATOR.split(query), seconds=_SECONDS_FOR_PROMPTS)
+    cards = islice(_sessions(store, listing, query, has_words), _MAX_SESSIONS)
     return Completions(typed[0], [_suggestion(listing, card) for card in cards], has_words.is_partial)
 
 
 def _is_a_whole_reference(listing: Listing, name: str) -> bool:
-    """As completing one writes it. A session can also be called `review`, and `#review:` is still ordinary text."""
+    """Return True for a name as completion writes it. `#review:` is ordinary text, even if a session has that name."""
     has_a_digit = any(map(str.isdigit, name))
     return has_a_digit and any(name in (card.id, file_stem(card.path)) for card in listing.files)
 
 
 def _sessions(store: Store, listing: Listing, query: str, has_words: matching.WordMatcher) -> Iterator[Card]:
-    """This project's first. Of those, the ones that recall ranks, and then the newest, subagents last."""
-    ranks = _ranks(store, listing, query)
-    for group in _near_and_far(listing, tuple(store.folders)):
-        ranked = {path: group[path] for path in ranks if path in group}
+    """Yield this project's sessions first. In each group, recall's hits lead, then the newest, and subagents last."""
+    ranked_paths = _ranked_paths(store, listing, query)
+    for group in _split_by_project(listing, tuple(store.folders)):
+        ranked = {path: group[path] for path in ranked_paths if path in group}
         cards = list((ranked | group).values())
-        by_id = [card for card in matching.by_id(cards, query) if _is_meant_as_an_id(card.id.lower(), query)]
-        by_words = (card for card in cards if card.path in ranks or has_words(card))
+        by_id = [card for card in matching.by_id(cards, query) if _is_id_match(card.id.lower(), query)]
+        by_words = (card for card in cards if card.path in ranked_paths or has_words(card))
         yield from matching.in_order(by_id, by_words if _may_be_words(query) else (), query)
 
 
 @lru_cache(1)
-def _near_and_far(listing: Listing, folders: tuple[str, ...]) -> tuple[dict[str, Card], dict[str, Card]]:
-    """By path. It is the same for every key of a word."""
-    project, in_workspace = Project(folders), tuple(os.path.join(folder, "") for folder in folders)
-    near: dict[str, Card] = {}
-    far: dict[str, Card] = {}
+def _split_by_project(listing: Listing, folders: tuple[str, ...]) -> tuple[dict[str, Card], dict[str, Card]]:
+    """Return the sessions inside and outside the project, by path. The cache saves doing so on each keystroke."""
+    project = Project(folders)
+    in_workspace = tuple(os.path.join(folder, "") for folder in folders)
+    inside: dict[str, Card] = {}
+    outside: dict[str, Card] = {}
     for card in sorted(listing.sessions, key=lambda card: card.is_subagent or listing.in_subagent_root(card)):
-        is_near = project.holds(card) or card.path.startswith(in_workspace)
-        (near if is_near else far)[card.path] = card
-    return near, far
+        is_inside = project.holds(card) or card.path.startswith(in_workspace)
+        (inside if is_inside else outside)[card.path] = card
+    return inside, outside
 
 
-def _ranks(store: Store, listing: Listing, query: str) -> dict[str, None]:
-    """The paths of the sessions that recall finds, in order."""
-    if (len(query) < _SHORTEST_RANKED and query.isascii()) or not _may_be_words(query):
+def _ranked_paths(store: Store, listing: Listing, query: str) -> dict[str, None]:
+    """Return the paths of the sessions that recall finds, best first."""
+    if (len(query) < _MIN_RANKED_CHARS and query.isascii()) or not _may_be_words(query):
         return {}
-    from pi_lsp.search.recall.sessions import sessions_about  # a bare `#` has no use for it
+    from pi_lsp.search.recall.sessions import sessions_about  # A bare `#` does not need this import.
 
-    paths = sessions_about(store.cache_dir, listing.sessions, _WORD_JOINT.sub(" ", query), _SECONDS_FOR_PROMPTS)
+    paths = sessions_about(store.cache_dir, listing.sessions, _WORD_SEPARATOR.sub(" ", query), _SECONDS_FOR_PROMPTS)
     return _sources_first(listing, paths)
 
 
 def _sources_first(listing: Listing, paths: list[str]) -> dict[str, None]:
-    """A fork matches by what it copied, and scores higher for being shorter. It is its source that is meant."""
+    """Move each session before its forks. A fork matches by what it copied, and scores higher for being shorter."""
     found = set(paths)
     ordered: dict[str, None] = {}
     for path in paths:
@@ -136,8 +144,8 @@ def _sources_first(listing: Listing, paths: list[str]) -> dict[str, None]:
     return ordered
 
 
-def _is_meant_as_an_id(session_id: str, query: str) -> bool:
-    """Of a session whose id holds the query. Issue numbers and colours follow a `#` too."""
+def _is_id_match(session_id: str, query: str) -> bool:
+    """Decide whether a query that occurs in the id is meant as an id. Issue numbers and colours follow a `#` too."""
     if query.isdigit() and len(query) < 8:
         return query.startswith("0") and session_id.startswith(query)
     if _COLOUR.fullmatch(query) and len(query) < 8:
@@ -168,7 +176,7 @@ def _turns(store: Store, listing: Listing, name: str, typed: str) -> Iterator[Su
 
 
 def _matching_turns(session: Session, name: str, typed: str) -> Iterator[Suggestion]:
-    """Newest first. After `T013-`, the turns that can end the range."""
+    """Yield the matching turns, newest first. After `T013-`, yield only the turns that can end the range."""
     start = re.match(r"([Tt]?([0-9]{1,7}))-", typed)
     query = fold(typed[start.end() :] if start else typed)
     digits = re.fullmatch(r"t?([0-9]*)", query)
@@ -177,7 +185,7 @@ def _matching_turns(session: Session, name: str, typed: str) -> Iterator[Suggest
             continue
         gist = labels.turn_gist(session, turn, 60)
         text = fold(f"{gist} {session.message(turn.first).request}")
-        if digits or turn.first.id.startswith(query) or all(word in text for word in _WORD_JOINT.split(query)):
+        if digits or turn.first.id.startswith(query) or all(word in text for word in _WORD_SEPARATOR.split(query)):
             part = f"{start[1]}-{turn.name}" if start else turn.name
             detail = words.joined(labels.turn_time(session, turn), labels.turn_tools(turn))
             yield Suggestion(str(Reference(name, part)), f"{turn.name} {gist}", detail)

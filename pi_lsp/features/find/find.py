@@ -25,6 +25,8 @@ _QUERY_HELP = "words of a name or of any prompts, in any order, or a part of an 
 
 
 class FindParams(NamedTuple):
+    """The parameters of `find`."""
+
     query: Annotated[str, Option(_QUERY_HELP, cli="[QUERY...]", tool="query")] = ""
     cwd: Folder = ""
     since: Since = ""
@@ -35,14 +37,18 @@ class FindParams(NamedTuple):
 
 
 class FoundSession(NamedTuple):
+    """A session that `find` lists, with the details that it shows."""
+
     card: Card
-    about: SessionOverview
+    overview: SessionOverview
     title: str
     source: str
     agent_label: str
 
 
 class FindResult(NamedTuple):
+    """The result of `find`."""
+
     found: list[FoundSession]
     truncated: bool
     remark: str
@@ -69,17 +75,17 @@ class FindResult(NamedTuple):
 def run(caller: Caller, params: FindParams) -> FindResult:
     listing = caller.store.listing()
     cards = list(islice(_matching(caller.store, listing, params), params.limit + 1))
-    found = [_described(listing, card) for card in cards[: params.limit]]
+    found = [_found_session(listing, card) for card in cards[: params.limit]]
     caller.warnings += listing.warnings()
     if len(cards) > params.limit:
         return FindResult(found, True, f"More sessions match; raise the limit of {params.limit} or narrow the query.")
-    remark = "" if found else words.spaced(_nothing_found(listing, params), listing.about_passed_over())
+    remark = "" if found else words.spaced(_no_match_message(listing, params), listing.about_passed_over())
     return FindResult(found, False, remark)
 
 
-def _described(listing: Listing, card: Card) -> FoundSession:
-    about, title = listing.catalog.about(card), card_title(listing, card)
-    return FoundSession(card, about, title, listing.source_of(card), listing.agent_label(card))
+def _found_session(listing: Listing, card: Card) -> FoundSession:
+    overview = listing.catalog.about(card)
+    return FoundSession(card, overview, card_title(listing, card), listing.source_of(card), listing.agent_label(card))
 
 
 def _matching(store: Store, listing: Listing, params: FindParams) -> Iterable[Card]:
@@ -95,12 +101,12 @@ def _matching(store: Store, listing: Listing, params: FindParams) -> Iterable[Ca
         query = parse_reference(query).session
     if matching.looks_like_an_id(query) and (exact := [card for card in cards if card.id == query]):
         return exact
-    by_words = filter(matching.WordMatcher(listing, query.split(), _more_text(store, listing, query)), cards)
+    by_words = filter(matching.WordMatcher(listing, query.split(), _extra_text_by_path(store, listing, query)), cards)
     return matching.in_order(matching.by_id_or_file(cards, query), by_words, query)
 
 
-def _more_text(store: Store, listing: Listing, query: str) -> dict[str, str]:
-    """By path: the names of each session's folder and project, and what is known of subagents."""
+def _extra_text_by_path(store: Store, listing: Listing, query: str) -> dict[str, str]:
+    """Return more text to match for each session: its folder and project names, and the details of a subagent."""
     texts = {}
     for card in listing.sessions:
         folders = dict.fromkeys((card.cwd, listing.project_of(card)))
@@ -115,16 +121,16 @@ def _more_text(store: Store, listing: Listing, query: str) -> dict[str, str]:
     return texts
 
 
-def _nothing_found(listing: Listing, params: FindParams) -> str:
+def _no_match_message(listing: Listing, params: FindParams) -> str:
     if not listing.sessions:
-        return "No sessions were found. `doctor` shows where they are sought."
+        return "No sessions were found. `doctor` shows where pi-lsp looks for them."
     total = len(listing.sessions)
     none = f"None of {words.count(total, 'session')}" if total > 1 else "No session"
     if not (query := params.query.strip()):
         if params.since or params.until:
             return f"{none} was active {in_words(params)}. Widen the period, or drop a filter."
         if params.agent:
-            return f"There is no session {in_words(params)}. Drop a filter, or see where `doctor` seeks them."
+            return f"There is no session {in_words(params)}. Drop a filter, or see where `doctor` looks for them."
         return f"{none} has that folder or source. Drop the filter to see which they have."
     advice = "Drop the folder or source filter" if params.cwd or params.source else "Try fewer words"
     if params.agent:
@@ -135,11 +141,11 @@ def _nothing_found(listing: Listing, params: FindParams) -> str:
 
 
 def _session_data(found: FoundSession) -> Json:
-    card, about, title, source, _ = found
+    card, overview, title, source, _ = found
     return {
         "id": card.id,
         "path": card.path,
-        "name": about.name or None,
+        "name": overview.name or None,
         "cwd": card.cwd,
         "size": card.size,
         "source": source,

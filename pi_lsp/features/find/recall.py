@@ -1,4 +1,4 @@
-"""The turns that best match a few half-remembered words."""
+"""Finds the turns that best match a few half-remembered words."""
 
 import os
 from math import inf
@@ -27,11 +27,14 @@ from pi_lsp.store.references import Reference
 
 _WORDS_HELP = 'what you remember, in any order and form; a "phrase" in quotes must be there'
 _TITLE_CHARS = 50
-_RANKING_SECONDS, _SCANNING_SECONDS = 2, 5
+_RANKING_SECONDS = 2
+_SCANNING_SECONDS = 5
 _QUICK_SECONDS = 0.4
 
 
 class RecallParams(NamedTuple):
+    """The parameters of `recall`. `is_quick` asks for a fast first answer while the user is typing."""
+
     query: Annotated[str, Option(_WORDS_HELP, "[WORDS...]", "query pattern", example="theme crash on startup")] = ""
     within: Within = ""
     scope: Annotated[str, Option("the role to look in", cli="--scope", tool="scope", choices=SCOPES)] = "all"
@@ -42,27 +45,26 @@ class RecallParams(NamedTuple):
     agent: AgentName = ""
     limit: Annotated[int, Option("how many turns", cli="--limit N", tool="limit")] = 10
     is_quick: bool = False
-    """For a first answer while someone types."""
 
 
 class RecallResult(NamedTuple):
+    """The result of `recall`. `partial` says what was not searched in time, and is empty if everything was."""
+
     answer: RecallAnswer
     listing: Listing
     remarks: list[str]
     partial: str
-    """Says how much the time did not reach, if any."""
 
     def document(self) -> Document:
         blocks: list[Block] = []
         for hit in self.answer.hits:
-            reference = Reference(shortest_name(self.listing, hit.card), _part(hit))
+            reference = Reference(shortest_name(self.listing, hit.card), _reference_part(hit))
             day = words.local_time(hit.time, "%Y-%m-%d")
             facts = words.joined(day, file_name(hit.card.cwd), self.listing.agent_label(hit.card))
             name = Link(reference.as_typed, hit.ref)
             blocks.append(line(name, " ", Strong(self.title(hit)), Faint(f" · {facts}"), target=hit.ref))
-            blocks.append(
-                item(Faint(f"{speaker(hit.kind, hit.is_work)} {hit.ref.address}: "), *marked(hit.snippet), depth=1)
-            )
+            origin = Faint(f"{speaker(hit.kind, hit.is_work)} {hit.ref.address}: ")
+            blocks.append(item(origin, *marked(hit.snippet), depth=1))
         return Document([*blocks, *map(line, self.remarks)])
 
     def data(self) -> Json:
@@ -85,7 +87,7 @@ class RecallResult(NamedTuple):
             "title": self.title(hit),
             "time": time_or_null(hit.time),
             "cwd": hit.card.cwd,
-            "reference": str(Reference(self.listing.reference_name(hit.card), _part(hit))),
+            "reference": str(Reference(self.listing.reference_name(hit.card), _reference_part(hit))),
             "last": hit.last.address,
             "agent": hit.card.agent,
         }
@@ -99,16 +101,15 @@ def run(caller: Caller, params: RecallParams) -> RecallResult:
         raise MissingParameterError("query")
     question = question_in(params.query)
     if not question.words:
-        raise UsageError(f"'{params.query}' has no word to look for.", "Give some words, or use `search` for signs.")
-    store, listing, narrowed = caller.store, caller.store.listing(), filters.filters_in(caller.store, params)
-    files = filters.files_to_search(store, listing, params.within, narrowed)
-    asking = os.environ.get("PI_LSP_ASKING_SESSION", "")
-    asked = RecallRequest(
-        question, params.limit, params.scope, narrowed.period, *_seconds(params), asking_session=asking
-    )
-    answer = recall(store.cache_dir, listing, files, asked)
+        raise UsageError(f"'{params.query}' has no word to look for.", "Give some words, or use `search` for symbols.")
+    listing = caller.store.listing()
+    criteria = filters.filters_in(caller.store, params)
+    files = filters.files_to_search(caller.store, listing, params.within, criteria)
+    request = RecallRequest(question, params.limit, params.scope, criteria.period, *_seconds(params))
+    request = request._replace(asking_session=os.environ.get("PI_LSP_ASKING_SESSION", ""))
+    answer = recall(caller.store.cache_dir, listing, files, request)
     total = filters.session_count(listing, files)
-    partial = _partial(listing, answer, total)
+    partial = _partial_note(listing, answer, total)
     caller.warnings += filter(None, (*listing.warnings(), partial))
     if not params.within:
         caller.unindexed_bytes = answer.backlog
@@ -119,17 +120,17 @@ def run(caller: Caller, params: RecallParams) -> RecallResult:
 
 
 def _seconds(params: RecallParams) -> tuple[float, float | None]:
-    """For ranking what the index lacks, and for scanning. Sessions that are named are read in full."""
+    """Return the time limits for ranking unindexed sessions and for scanning. Named sessions are read in full."""
     if params.is_quick:
         return _QUICK_SECONDS, _QUICK_SECONDS
     return (inf, None) if params.within else (_RANKING_SECONDS, _SCANNING_SECONDS)
 
 
-def _part(hit: RecallHit) -> str:
+def _reference_part(hit: RecallHit) -> str:
     return hit.turn if hit.is_active else hit.ref.address
 
 
-def _partial(listing: Listing, answer: RecallAnswer, total: int) -> str:
+def _partial_note(listing: Listing, answer: RecallAnswer, total: int) -> str:
     unranked, unsearched = (filters.session_count(listing, files) for files in (answer.unranked, answer.unsearched))
     sessions = words.count(total, "session")
     if unranked:
@@ -138,13 +139,13 @@ def _partial(listing: Listing, answer: RecallAnswer, total: int) -> str:
 
 
 def _remarks(params: RecallParams, answer: RecallAnswer, total: int) -> list[str]:
-    narrowed = filters.in_words(params)
+    filter_text = filters.in_words(params)
     if not total and (params.cwd or params.source or params.agent):
-        return [f"There is no session {narrowed}. Drop a filter."]
+        return [f"There is no session {filter_text}. Drop a filter."]
     if not total:
-        return ["No sessions were found. `doctor` shows where they are sought."]
+        return ["No sessions were found. `doctor` shows where pi-lsp looks for them."]
     if not answer.hits:
-        advice = "Drop a filter, or try other words" if narrowed or params.scope != "all" else "Try other words"
+        advice = "Drop a filter, or try other words" if filter_text or params.scope != "all" else "Try other words"
         return [f"{filters.no_match(params, total)} {advice}."]
     is_certain = not answer.unranked and not answer.unsearched
     return [f"Not found: {', '.join(answer.unknown_words)}."] if answer.unknown_words and is_certain else []

@@ -1,4 +1,4 @@
-"""Searches the text of sessions."""
+"""Searches sessions for exact text or a regular expression."""
 
 from collections.abc import Mapping
 from itertools import groupby
@@ -31,6 +31,12 @@ _TOOL_PATTERN_HELP = "a case-insensitive regex, taken literally if it is invalid
 
 
 class SearchParams(NamedTuple):
+    """The parameters of `search`.
+
+    With `any_order`, each word or quoted phrase must be in the entry. `session_reader_rules` follows
+    pi-session-reader: a valid regex is treated as one, and the default limit applies to each session named.
+    """
+
     pattern: Annotated[str, Option(_PATTERN_HELP, "PATTERN", "pattern", example="login", tool_help=_TOOL_PATTERN_HELP)]
     within: Within = ""
     regex: Annotated[bool, Option("PATTERN is a Python regular expression", cli="--regex")] = False
@@ -43,18 +49,17 @@ class SearchParams(NamedTuple):
     limit: Annotated[int | None, Option(f"how many hits ({DEFAULT_LIMIT})", cli="--limit N", tool="limit")] = None
     seconds: Annotated[float | None, Option("end after this long (a regex: 10)", cli="--timeout SECONDS")] = None
     any_order: bool = False
-    """Each word or quoted phrase must be in the entry."""
     session_reader_rules: bool = False
-    """Follow pi-session-reader: a valid regex is taken as one, and the default limit is for each session named."""
 
 
 class SearchResult(NamedTuple):
+    """The result of `search`. `partial` says what was not searched in time, and is empty if everything was."""
+
     found: ExactSearchResult
     titles: dict[Card, str]
     listing: Listing
     remarks: list[str]
     partial: str
-    """Says how much the time did not reach, if any."""
 
     @property
     def truncated(self) -> bool:
@@ -77,21 +82,21 @@ class SearchResult(NamedTuple):
 
 
 def run(caller: Caller, params: SearchParams) -> SearchResult:
-    store, listing = caller.store, caller.store.listing()
-    narrowed = filters.filters_in(store, params)
-    query = _query(caller, params, len(split_names(listing, params.within)))._replace(period=narrowed.period)
-    files = filters.files_to_search(store, listing, params.within, narrowed)
+    store = caller.store
+    listing = store.listing()
+    criteria = filters.filters_in(store, params)
+    query = _query(caller, params, len(split_names(listing, params.within)))._replace(period=criteria.period)
+    files = filters.files_to_search(store, listing, params.within, criteria)
     found = search(store.cache_dir, listing, files, query)
-    total, unsearched = filters.session_count(listing, files), filters.session_count(listing, found.unsearched)
+    total = filters.session_count(listing, files)
+    unsearched = filters.session_count(listing, found.unsearched)
     partial = ""
     if unsearched:
         left = f"{unsearched} of {words.count(total, 'session')}"
         partial = f"The search ended at its time limit of {query.seconds:g} s, with {left} not searched."
         if query.mode is Mode.REGEX and not found.hits:
             raise PiLspError(partial, "Simplify the regex, search fewer sessions, or raise the limit (--timeout).")
-    caller.warnings += filter(
-        None, (*listing.warnings(), *found.warnings, partial, _lead_to_recall(params, query, found))
-    )
+    caller.warnings += filter(None, (*listing.warnings(), *found.warnings, partial, _recall_hint(params, query, found)))
     if not params.within:
         caller.unindexed_bytes = found.backlog
     titles = {card: words.gist(card_title(listing, card), 60) for card in {hit.card for hit in found.hits}}
@@ -102,7 +107,7 @@ def run(caller: Caller, params: SearchParams) -> SearchResult:
 
 
 def as_typed(text: str) -> SearchParams:
-    """The search that text in a search box stands for."""
+    """Return the parameters for the text in a search box."""
     pattern, mode = typed_query(text)
     return SearchParams(pattern, regex=True) if mode is Mode.REGEX else SearchParams(pattern, any_order=True)
 
@@ -119,9 +124,8 @@ def _query(caller: Caller, params: SearchParams, session_count: int) -> Query:
             raise UsageError(f"{session_count} sessions were given.", advice)
         limit = params.limit or DEFAULT_LIMIT * max(1, session_count)
     if params.regex or (_may_be_a_regex(params) and not regex_fault(params.pattern)):
-        return Query(
-            params.pattern, Mode.REGEX, params.scope, limit, params.seconds or caller.store.config.regex_seconds
-        )
+        seconds = params.seconds or caller.store.config.regex_seconds
+        return Query(params.pattern, Mode.REGEX, params.scope, limit, seconds)
     return Query(params.pattern, Mode.WORDS if params.any_order else Mode.LITERAL, params.scope, limit, params.seconds)
 
 
@@ -129,7 +133,7 @@ def _may_be_a_regex(params: SearchParams) -> bool:
     return params.session_reader_rules and has_regex_syntax(params.pattern)
 
 
-def _lead_to_recall(params: SearchParams, query: Query, found: ExactSearchResult) -> str:
+def _recall_hint(params: SearchParams, query: Query, found: ExactSearchResult) -> str:
     typed = params.pattern.split()
     has_words = query.mode is Mode.LITERAL and any(map(str.isalnum, params.pattern))
     if not has_words or (found.hits and len(typed) == 1):
@@ -155,12 +159,14 @@ def _remarks(params: SearchParams, query: Query, found: ExactSearchResult, searc
     remarks = []
     if not found.hits:
         remarks.append(filters.no_match(params, searched))
-    if not found.hits and query.mode is Mode.REGEX:
-        remarks.append("The pattern was read as a regex; put a backslash before ( [ . * + ? to find those.")
-    if not found.hits and params.session_reader_rules and _JAVASCRIPT_LITERAL.fullmatch(params.pattern):
-        remarks.append("The slashes were taken literally. Give a regex without the slashes and flags around it.")
+        if query.mode is Mode.REGEX:
+            remarks.append("The pattern was read as a regex; put a backslash before ( [ . * + ? to find those.")
+        if params.session_reader_rules and _JAVASCRIPT_LITERAL.fullmatch(params.pattern):
+            remarks.append("The slashes were taken literally. Give a regex without the slashes and flags around it.")
     if _may_be_a_regex(params) and query.mode is not Mode.REGEX:
-        remarks.append(f"The pattern was taken literally. It is no valid Python regex: {regex_fault(params.pattern)}.")
+        remarks.append(
+            f"The pattern was taken literally. It is not a valid Python regex: {regex_fault(params.pattern)}."
+        )
     if found.truncated:
         remarks.append(f"There are more than these {query.limit} hits; raise the limit or narrow the search.")
     return remarks

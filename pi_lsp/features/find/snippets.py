@@ -1,4 +1,4 @@
-"""What a search found, as the spans of a line."""
+"""Formats the snippet and the speaker of a search hit."""
 
 from collections.abc import Iterator
 

@@ -1,1 +1,1 @@
-"""Reading one session, from an outline down to a single entry."""
+"""Shows one session, at every level from an outline down to a single entry."""

@@ -1,16 +1,10 @@
-"""What the model was given at an entry."""
+"""Shows the context that the model was given at an entry."""
 
 from typing import Annotated, NamedTuple
 
 from pi_lsp.base.values import Json
 from pi_lsp.document.blocks import Document, line
-from pi_lsp.features.read.context_view import (
-    ContextItem,
-    context_document,
-    context_items,
-    estimated_tokens,
-    recorded_count,
-)
+from pi_lsp.features.read import context_view
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.fields import about, place
 from pi_lsp.operation.operation import ENTRY_HELP, Operation, Option, SessionName
@@ -22,6 +16,8 @@ from pi_lsp.session.session import Session
 
 
 class ContextParams(NamedTuple):
+    """The parameters of `context`."""
+
     session: SessionName
     entry: Annotated[str, Option(f"{ENTRY_HELP}; default: the last one", cli="[ENTRY]", lsp="entry")] = ""
     full: Annotated[bool, Option("the whole text of every item", cli="--full")] = False
@@ -29,29 +25,31 @@ class ContextParams(NamedTuple):
 
 
 class ModelContext(NamedTuple):
+    """The result of `context`. The newest `in_full` items are shown with their whole text."""
+
     session: Session
     leaf: Entry | None
     context: Context
-    items: list[ContextItem]
+    items: list[context_view.ContextItem]
     in_full: int
 
     def document(self) -> Document:
         if self.leaf is None:
             return Document([line("The session has no entries yet.")])
-        return context_document(self.session, self.leaf, self.context, self.items, self.in_full)
+        return context_view.context_document(self.session, self.leaf, self.context, self.items, self.in_full)
 
     def data(self) -> Json:
         dropped = [{"id": entry.id, "reason": reason} for entry, reason in self.context.dropped]
-        recorded = recorded_count(self.session, self.leaf, self.context) if self.leaf else None
+        recorded = context_view.recorded_tokens(self.session, self.leaf, self.context) if self.leaf else None
         return about(self.session) | {
             "entries": list(map(self._item_data, self.items)),
             "dropped": dropped,
-            "estimatedTokens": estimated_tokens(self.items),
+            "estimatedTokens": context_view.estimated_tokens(self.items),
             "recordedTokens": recorded.tokens if recorded else None,
             "recordedBy": self.session.ref(recorded.reply).address if recorded else None,
         }
 
-    def _item_data(self, item: ContextItem) -> Json:
+    def _item_data(self, item: context_view.ContextItem) -> Json:
         facts = {"kind": item.entry.kind.value, "chars": len(item.text), "replaced": item.replaced}
         return {"id": item.entry.id} | place(self.session, item.entry) | facts
 
@@ -61,7 +59,7 @@ def run(caller: Caller, params: ContextParams) -> ModelContext:
     name = params.entry or part
     leaf = find_entry(session, name) if name else session.leaf
     context = build_context(session, leaf)
-    items = context_items(session, context)
+    items = context_view.context_items(session, context)
     caller.warn_of(find_problems(session))
     return ModelContext(session, leaf, context, items, len(items) if params.full else params.newest_in_full)
 

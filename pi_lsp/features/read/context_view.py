@@ -1,32 +1,12 @@
-"""What the model is given at an entry: each item, the largest ones, and what was dropped."""
+"""Lays out the model's context: its size, its largest items, what was dropped, and every item in order."""
 
 from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
 from pi_lsp.base.values import encode
+from pi_lsp.document import blocks as doc
 from pi_lsp.document import words
-from pi_lsp.document.blocks import (
-    Block,
-    Code,
-    Document,
-    Faint,
-    Figure,
-    Fold,
-    Headline,
-    Headlines,
-    Item,
-    Link,
-    Role,
-    Section,
-    Span,
-    Table,
-    TextOnly,
-    item,
-    later,
-    line,
-    link_to,
-)
 from pi_lsp.document.budget import CHARS_PER_TOKEN
 from pi_lsp.document.entry_text import kind_name, with_images
 from pi_lsp.document.markers import system_text
@@ -40,6 +20,8 @@ _LARGEST_SHOWN = 5
 
 
 class ContextItem(NamedTuple):
+    """One entry of the context, with the text that the model gets for it."""
+
     entry: Entry
     kind: str
     text: str
@@ -47,7 +29,7 @@ class ContextItem(NamedTuple):
 
 
 class RecordedTokens(NamedTuple):
-    """A provider's own count of the context."""
+    """The size of the context as the provider counted it, at the next reply if `is_next`, else at the last one."""
 
     reply: Entry
     tokens: int
@@ -57,9 +39,10 @@ class RecordedTokens(NamedTuple):
 def context_items(session: Session, context: Context) -> list[ContextItem]:
     items = []
     for entry in context.entries:
-        message, replacement = session.message(entry), context.replacements.get(entry)
+        message = session.message(entry)
+        replacement = context.replacements.get(entry)
         kind = words.spaced(words.gist(message.result.tool, 40), kind_name(message))
-        items.append(ContextItem(entry, kind, _given_text(replacement or message), replacement is not None))
+        items.append(ContextItem(entry, kind, _model_text(replacement or message), replacement is not None))
     return items
 
 
@@ -67,8 +50,8 @@ def estimated_tokens(items: list[ContextItem]) -> int:
     return sum(len(one.text) for one in items) // CHARS_PER_TOKEN
 
 
-def recorded_count(session: Session, leaf: Entry, context: Context) -> RecordedTokens | None:
-    """By the next reply. Where none follows, by the last one that is still in the context as it was then."""
+def recorded_tokens(session: Session, leaf: Entry, context: Context) -> RecordedTokens | None:
+    """Return the next reply's count. If no reply follows, use the last one whose context has not changed since."""
     if (reply := next_reply(session, leaf)) and (usage := session.message(reply).usage):
         return RecordedTokens(reply, usage.context, is_next=True)
     for entry in reversed(context.entries):
@@ -81,90 +64,95 @@ def recorded_count(session: Session, leaf: Entry, context: Context) -> RecordedT
 
 def context_document(
     session: Session, leaf: Entry, context: Context, items: list[ContextItem], in_full: int
-) -> Document:
-    """The newest `in_full` items come with their whole text, the others as one line."""
+) -> doc.Document:
     total = sum(len(one.text) for one in items)
-    blocks = list(_sizes(session, items, total, recorded_count(session, leaf, context)))
+    blocks = list(_sizes(session, items, total, recorded_tokens(session, leaf, context)))
     if total:
-        blocks.append(Section("Largest", [_largest(session, items, total)]))
+        blocks.append(doc.Section("Largest", [_largest(session, items, total)]))
     if context.dropped:
-        blocks.append(Section("Dropped", list(_dropped(session, context))))
-    blocks.append(Section("Given, in order", list(_in_order(session, items, in_full))))
-    ref, turn = session.ref(leaf), session.turn_name(leaf)
-    return Document(blocks, f"Context at {ref.address} ({turn}) of {session.id}", ref, f"Context at {turn}")
+        blocks.append(doc.Section("Dropped", list(_dropped(session, context))))
+    blocks.append(doc.Section("All items, in order", list(_item_blocks(session, items, in_full))))
+    ref = session.ref(leaf)
+    turn = session.turn_name(leaf)
+    return doc.Document(blocks, f"Context at {ref.address} ({turn}) of {session.id}", ref, f"Context at {turn}")
 
 
 def _sizes(
     session: Session, items: list[ContextItem], characters: int, recorded: RecordedTokens | None
-) -> Iterator[Block]:
+) -> Iterator[doc.Block]:
     figures = [
-        Headline(f"{estimated_tokens(items):,}", "tokens estimated"),
-        Headline(f"{characters:,}", "characters"),
-        Headline(f"{len(items):,}", "item" if len(items) == 1 else "items"),
+        doc.Headline(f"{estimated_tokens(items):,}", "tokens estimated"),
+        doc.Headline(f"{characters:,}", "characters"),
+        doc.Headline(f"{len(items):,}", "item" if len(items) == 1 else "items"),
     ]
     estimate = f"The estimate is the characters below divided by {CHARS_PER_TOKEN}, without images."
     if recorded is None:
-        yield from (Headlines(figures), line(f"No reply recorded a count for this context. {estimate}"))
+        yield from (doc.Headlines(figures), doc.line(f"No reply recorded a count for this context. {estimate}"))
         return
     which = "next" if recorded.is_next else "last"
-    yield Headlines([Headline(f"{recorded.tokens:,}", f"tokens recorded by the {which} reply"), *figures])
-    place = Link(f"{session.turn_name(recorded.reply)}, line {recorded.reply.line}", session.ref(recorded.reply))
+    yield doc.Headlines([doc.Headline(f"{recorded.tokens:,}", f"tokens recorded by the {which} reply"), *figures])
+    place = doc.Link(f"{session.turn_name(recorded.reply)}, line {recorded.reply.line}", session.ref(recorded.reply))
     counted = "its input" if recorded.is_next else "its input and output"
-    beyond = "with the system prompt and the tools, which the file may not hold"
-    yield line("The reply at ", place, f" recorded {counted}, {beyond}. {estimate}")
+    caveat = "with the system prompt and the tools, which the file may not hold"
+    yield doc.line("The reply at ", place, f" recorded {counted}, {caveat}. {estimate}")
 
 
-def _largest(session: Session, items: list[ContextItem], total: int) -> Table:
+def _largest(session: Session, items: list[ContextItem], total: int) -> doc.Table:
     largest = sorted(items, key=lambda one: -len(one.text))[:_LARGEST_SHOWN]
-    rows: list[list[Span]] = []
+    rows: list[list[doc.Span]] = []
     for entry, kind, text, _ in largest:
-        size, share = Figure(f"{len(text):,}"), Figure(f"{len(text) / total:.0%}", len(text) / len(largest[0].text))
-        rows.append([link_to(session.ref(entry)), session.turn_name(entry), kind, size, share, words.gist(text, 36)])
-    return Table(("entry", "turn", "kind", "characters", "share", "start"), rows)
+        size = doc.Figure(f"{len(text):,}")
+        share = doc.Figure(f"{len(text) / total:.0%}", len(text) / len(largest[0].text))
+        rows.append(
+            [doc.link_to(session.ref(entry)), session.turn_name(entry), kind, size, share, words.gist(text, 36)]
+        )
+    return doc.Table(("entry", "turn", "kind", "characters", "share", "start"), rows)
 
 
-def _dropped(session: Session, context: Context) -> Iterator[Item]:
+def _dropped(session: Session, context: Context) -> Iterator[doc.Item]:
     for reason, group in groupby(context.dropped, key=lambda dropped: dropped.reason):
-        run = [dropped.entry for dropped in group]
-        turns = range_name(session.turn_name(run[0]), session.turn_name(run[-1]))
-        ends: list[Span] = [link_to(session.ref(run[0]))]
-        if len(run) > 1:
-            ends += [" to ", link_to(session.ref(run[-1]))]
-        yield item(f"{reason}: {words.count(len(run), 'message')} of {turns}, ", *ends)
+        entries = [dropped.entry for dropped in group]
+        turns = range_name(session.turn_name(entries[0]), session.turn_name(entries[-1]))
+        ends: list[doc.Span] = [doc.link_to(session.ref(entries[0]))]
+        if len(entries) > 1:
+            ends += [" to ", doc.link_to(session.ref(entries[-1]))]
+        yield doc.item(f"{reason}: {words.count(len(entries), 'message')} of {turns}, ", *ends)
 
 
-def _in_order(session: Session, items: list[ContextItem], in_full: int) -> Iterator[Block]:
+def _item_blocks(session: Session, items: list[ContextItem], in_full: int) -> Iterator[doc.Block]:
     for position, (entry, kind, text, replaced) in enumerate(items):
-        ref, turn = session.ref(entry), session.turn_name(entry)
+        ref = session.ref(entry)
+        turn = session.turn_name(entry)
         facts = words.joined(
             kind,
-            words.count(len(text), "character"),
+            words.chars(len(text)),
             replaced and "replaced by a context edit",
             entry.dropped and f"{entry.status}: never sent to a provider",
         )
+        gist = words.gist(text, 60)
         if position >= len(items) - in_full:
-            spans: list[Span] = [
-                link_to(ref, turn),
-                TextOnly(f" {turn} ·"),
+            spans: list[doc.Span] = [
+                doc.link_to(ref, turn),
+                doc.TextOnly(f" {turn} ·"),
                 f" {facts} · ",
-                Faint(words.gist(text, 60)),
+                doc.Faint(gist),
             ]
-            yield Fold(Role.PLAIN, str(entry.index), spans, later(Code(text)), target=ref)
+            yield doc.Fold(doc.Role.PLAIN, str(entry.index), spans, doc.later(doc.Code(text)), target=ref)
         else:
-            yield item(link_to(ref), f" {words.joined(turn, facts, words.gist(text, 60))}", target=ref)
+            yield doc.item(doc.link_to(ref), " " + words.joined(turn, facts, gist), target=ref)
 
 
-def _given_text(message: Message) -> str:
-    """As stored: the model gets the colour codes too."""
+def _model_text(message: Message) -> str:
+    """Return the text as it is stored, because the model gets the colour codes too."""
     if run := message.part(ShellRun):
         return f"$ {run.typed}\n{run.output}"
     if message.kind in (Kind.SYSTEM, Kind.COMPACTION, Kind.BRANCH_SUMMARY):
         summaries = (summary.text for summary in message.all(Summary))
-        return "\n\n".join(filter(None, (*summaries, *map(_system, message.all(SystemPrompt)))))
+        return "\n\n".join(filter(None, (*summaries, *map(_system_text_with_tools, message.all(SystemPrompt)))))
     calls = (f"{call.name} {encode(call.arguments)}" for call in message.calls)
     return "\n".join(filter(None, (message.thinking, with_images(message.stored_text, message), *calls)))
 
 
-def _system(prompt: SystemPrompt) -> str:
+def _system_text_with_tools(prompt: SystemPrompt) -> str:
     tools = f"tools: {encode(prompt.tool_definitions)}" if prompt.tool_definitions else ""
     return "\n".join(filter(None, (system_text(prompt), tools)))

@@ -1,4 +1,4 @@
-"""The full text of turns."""
+"""Shows the full text of turns."""
 
 from typing import Annotated, NamedTuple
 
@@ -21,6 +21,8 @@ ToolResults = Annotated[
 
 
 class DetailParams(NamedTuple):
+    """The parameters of `detail`."""
+
     session: SessionName
     turns: Annotated[str, Option(TURNS_HELP, cli="[TURNS]", tool="turns turn", example="T013-T015")] = ""
     tool_results: ToolResults = False
@@ -30,6 +32,8 @@ class DetailParams(NamedTuple):
 
 
 class Detail(NamedTuple):
+    """The result of `detail`."""
+
     session: Session
     text: Document
 
@@ -42,12 +46,14 @@ class Detail(NamedTuple):
 
 def run(caller: Caller, params: DetailParams) -> Detail:
     session, part = caller.open(params.session)
-    part, room = params.turns or part, params.budget and params.budget * CHARS_PER_TOKEN
+    part = params.turns or part
+    room = params.budget and params.budget * CHARS_PER_TOKEN
     if params.answers:
         return Detail(session, questions_and_answers(session, chosen_turns(session, part), room))
-    turns, include = find_turns(session, needed(part, "turns")), Include(params.tool_results, params.thinking)
+    turns = find_turns(session, needed(part, "turns"))
+    include = Include(params.tool_results, params.thinking)
     whole = detail(session, turns, caller.summaries(), include)
-    if room and not any(include) and len(to_text(whole)) > room:  # cutting it would lose the answer, which comes last
+    if room and not any(include) and len(to_text(whole)) > room:  # A cut would lose the answer, which comes last.
         short = questions_and_answers(session, turns, room - len(_STEPS_LEFT_OUT) - 1)
         return Detail(session, short._replace(blocks=[line(_STEPS_LEFT_OUT), *short.blocks]))
     return Detail(session, whole)

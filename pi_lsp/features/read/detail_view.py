@@ -1,4 +1,4 @@
-"""The full text of turns, with tool results and thinking only on request."""
+"""Lays out the full text of turns. Tool results and thinking are included only on request."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -17,13 +17,17 @@ from pi_lsp.session.message import Message, ShellRun
 from pi_lsp.session.session import Session
 from pi_lsp.session.turns import Turn
 
-_SPOKEN = frozenset({Kind.USER, Kind.COMPACTION, Kind.BRANCH_SUMMARY, Kind.CUSTOM_MESSAGE, Kind.OTHER_MESSAGE})
-_PREVIEW_LINES, _PREVIEW_CHARS = 3, 80
-_TITLE_CHARS, _LABEL_CHARS = 40, 35
-_SHORTEST_TEXT = 60
+_PROSE_KINDS = frozenset({Kind.USER, Kind.COMPACTION, Kind.BRANCH_SUMMARY, Kind.CUSTOM_MESSAGE, Kind.OTHER_MESSAGE})
+_PREVIEW_LINES = 3
+_PREVIEW_CHARS = 80
+_TITLE_CHARS = 40
+_LABEL_CHARS = 35
+_MIN_TEXT_CHARS = 60
 
 
 class Include(NamedTuple):
+    """The optional content of a detail view."""
+
     tool_results: bool = False
     thinking: bool = False
 
@@ -38,18 +42,18 @@ def detail(session: Session, turns: Sequence[Turn], summaries: ToolSummaries, in
 
 
 def questions_and_answers(session: Session, turns: Sequence[Turn], room: int | None) -> Document:
-    """Only each turn's prompt and its final answer. With `room`, the longest texts are cut until all fit."""
-    said = [(turn, entry, text) for turn in turns for entry, text in _question_and_answer(session, turn)]
-    needs = [len(text) for *_, text in said]
-    framing = _TITLE_CHARS + sum(_LABEL_CHARS + len(entry.id) + len(entry.status) for _, entry, _ in said)
-    rooms = needs if room is None else shares(room - framing, needs)
+    """Show only each turn's prompt and final answer. The longest texts are cut until all fit in `room` characters."""
+    texts = [(turn, entry, text) for turn in turns for entry, text in _question_and_answer(session, turn)]
+    needs = [len(text) for *_, text in texts]
+    overhead = _TITLE_CHARS + sum(_LABEL_CHARS + len(entry.id) + len(entry.status) for _, entry, _ in texts)
+    limits = needs if room is None else shares(room - overhead, needs)
     messages: dict[Entry, list[MessageBlock]] = {turn.first: [] for turn in turns}
-    for (turn, entry, text), own in zip(said, rooms, strict=True):
+    for (turn, entry, text), limit in zip(texts, limits, strict=True):
         message = session.message(entry)
         note = f"({entry.status})" if entry.failed else ""
-        statement = Statement(kind_name(message), Prose(within(text, max(own, _SHORTEST_TEXT))), note)
-        place = session.ref(entry), turn.name, words.clock(message.time)
-        messages[turn.first].append(MessageBlock(*place, [statement], not turn.active))
+        statement = Statement(kind_name(message), Prose(within(text, max(limit, _MIN_TEXT_CHARS))), note)
+        block = MessageBlock(session.ref(entry), turn.name, words.clock(message.time), [statement], not turn.active)
+        messages[turn.first].append(block)
     sections = [Section(turn.name, messages[turn.first], session.ref(turn.first)) for turn in turns]
     return Document(sections, session.id, session.ref())
 
@@ -80,12 +84,12 @@ class _DetailWalker(StatementWalker):
 
     def on_other(self, entry: Entry, message: Message) -> Iterator[Statement]:
         text = self.text_of(entry, message)
-        if entry.kind in _SPOKEN:
+        if entry.kind in _PROSE_KINDS:
             yield Statement(kind_name(message), Prose(text))
+        elif entry.kind is Kind.SYSTEM:
+            yield Statement(kind_name(message), text)
         else:
-            yield Statement(
-                kind_name(message), text if entry.kind is Kind.SYSTEM else words.cut(words.one_line(text), 200)
-            )
+            yield Statement(kind_name(message), words.cut(words.one_line(text), 200))
 
     def reply_text(self, message: Message) -> Iterator[Statement]:
         if self._include.thinking and message.thinking:
@@ -99,15 +103,15 @@ class _DetailWalker(StatementWalker):
     def _output(self, message: Message, text: str, command: str) -> Iterator[Statement]:
         if self._include.tool_results:
             shown = text
-        elif self.summaries.tells_at_the_end(message, command):
-            shown = _ending(text, self.summaries.verdict(message, command))
+        elif self.summaries.ends_with_result(message, command):
+            shown = _last_lines(text, self.summaries.verdict(message, command))
         else:
-            shown = _preview(text)
+            shown = _first_lines(text)
         if shown.strip():
             yield Statement("output", Code(shown.rstrip("\n")))
 
 
-def _ending(output: str, verdict: str) -> str:
+def _last_lines(output: str, verdict: str) -> str:
     lines = output.rstrip().split("\n")
     kept = lines[-_PREVIEW_LINES:]
     if verdict and len(lines) > len(kept) and verdict not in map(words.one_line, kept):
@@ -116,7 +120,7 @@ def _ending(output: str, verdict: str) -> str:
     return "\n".join([*left_out, *(words.cut(one, _PREVIEW_CHARS) for one in kept)])
 
 
-def _preview(text: str) -> str:
+def _first_lines(text: str) -> str:
     lines = [words.cut(one, _PREVIEW_CHARS) for one in text.split("\n", _PREVIEW_LINES)[:_PREVIEW_LINES]]
     if (more := words.line_count(text) - _PREVIEW_LINES) > 0:
         lines.append(f"…(+{words.count(more, 'line')})")

@@ -1,4 +1,4 @@
-"""What was said, and each call in brief."""
+"""Shows the dialogue of a session: what was said, and a short line for each call."""
 
 from typing import Annotated, NamedTuple
 
@@ -14,7 +14,7 @@ from pi_lsp.session.address import find_entry
 from pi_lsp.session.session import Session
 
 PAGE_RECORDS = 2000
-"""In an editor, a longer transcript opens on its newest part."""
+"""In an editor, a transcript with more records than this opens on its newest part."""
 
 AllBranches = Annotated[bool, Option("every branch in file order; ~ marks abandoned ones", cli="--all", lsp="all")]
 Tail = Annotated[int | None, Option("only the last N records", cli="--tail N", lsp="tail")]
@@ -23,6 +23,8 @@ Before = Annotated[str | None, Option("up to this entry, without it", cli="--bef
 
 
 class DialogueParams(NamedTuple):
+    """The parameters of `dialogue` and `trace`."""
+
     session: SessionName
     entry: Annotated[str, Option("the dialogue of its branch, or the trace of its turn", lsp="entry")] = ""
     turns: Annotated[str, Option(TURNS_HELP, lsp="turns")] = ""
@@ -37,6 +39,8 @@ class DialogueParams(NamedTuple):
 
 
 class Transcript(NamedTuple):
+    """The result of `dialogue` or `trace`."""
+
     session: Session
     selection: Selection
     summaries: ToolSummaries
@@ -56,10 +60,9 @@ def run(caller: Caller, params: DialogueParams) -> Transcript:
 
 
 def _window(session: Session, params: DialogueParams) -> TranscriptRange:
-    window = TranscriptRange(
-        params.trace, params.all_branches, params.since, params.before, params.tail, until=params.until
-    )
-    window = window._replace(skip=params.skip, failed_replies=params.failed_replies)
+    window = TranscriptRange(trace=params.trace, all_branches=params.all_branches, failed_replies=params.failed_replies)
+    window = window._replace(since=params.since, before=params.before)
+    window = window._replace(tail=params.tail, until=params.until, skip=params.skip)
     if params.all_branches and not window.has_range:
         return window
     if params.turns:

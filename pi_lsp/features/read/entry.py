@@ -1,4 +1,4 @@
-"""One entry in full."""
+"""Shows one entry in full."""
 
 from typing import Annotated, NamedTuple
 
@@ -17,6 +17,8 @@ from pi_lsp.session.session import Session
 
 
 class EntryParams(NamedTuple):
+    """The parameters of `entry`."""
+
     session: SessionName
     entry: Annotated[str, Option(ENTRY_HELP, tool="entry", lsp="entry", example="3fa1b2c4")] = ""
     query: Annotated[str, Option("only the passage that best matches these words", tool="query")] = ""
@@ -25,12 +27,13 @@ class EntryParams(NamedTuple):
 
 
 class OneEntry(NamedTuple):
+    """The result of `entry`. If `passage` is not empty, it is shown in place of the whole entry."""
+
     session: Session
     entry: Entry
     summaries: ToolSummaries
     titled: bool
     passage: str
-    """In place of the whole entry."""
 
     def document(self) -> Document:
         ref = self.session.ref(self.entry)
@@ -40,7 +43,6 @@ class OneEntry(NamedTuple):
         return Document(entry_blocks(self.session, self.entry, self.summaries), title, ref, f"Line {self.entry.line:,}")
 
     def data(self) -> Json:
-        """The record itself."""
         return self.session.format.record(self.session.raw(self.entry))
 
 
@@ -54,13 +56,13 @@ def run(caller: Caller, params: EntryParams) -> OneEntry:
 
 
 def _passage(session: Session, entry: Entry, params: EntryParams) -> str:
-    from pi_lsp.search.recall.passage import stretch_about  # `show` has no use for it
+    from pi_lsp.search.recall.passage import stretch_about  # `show` does not need this import.
 
     message = session.message(entry)
     heading = f"{session.turn_name(entry)} {kind_name(message)}: "
     room = params.budget * CHARS_PER_TOKEN - len(heading)
-    stretch = stretch_about(params.query, searchable_text(message), room)
-    return stretch and heading + stretch
+    excerpt = stretch_about(params.query, searchable_text(message), room)
+    return excerpt and heading + excerpt
 
 
 OPERATION = Operation(EntryParams, run)

@@ -1,4 +1,4 @@
-"""One entry as a person wants to read it: the hover, and the entry view."""
+"""Lays out one entry for a hover or for the entry view."""
 
 from collections.abc import Iterator, Sequence
 
@@ -23,7 +23,7 @@ _TARGET_VERBS = {Kind.COMPACTION: "Keeps from", Kind.BRANCH_SUMMARY: "Sums up th
 
 
 def entry_blocks(session: Session, entry: Entry, summaries: ToolSummaries, limit: int | None = None) -> list[Block]:
-    """With `limit`, each text is cut to about that many characters, and says by how much."""
+    """Return the blocks for an entry. With `limit`, each text is cut to about that many characters."""
     return list(_EntryView(session, entry, summaries, limit).blocks())
 
 
@@ -35,7 +35,8 @@ class _EntryView(EntryWalker[Block]):
         self._limit = limit
 
     def blocks(self) -> Iterator[Block]:
-        session, entry, ref = self.session, self._entry, self.session.ref(self._entry)
+        session, entry = self.session, self._entry
+        ref = session.ref(entry)
         place = words.joined(session.turn_name(entry), f"line {entry.line}")
         yield line(Strong(kind_name(self._message)), " · ", link_to(ref), f" · {place}", target=ref)
         if facts := self._facts():
@@ -43,32 +44,34 @@ class _EntryView(EntryWalker[Block]):
         if other := session.target(entry):
             verb = _TARGET_VERBS.get(entry.kind, "Applies to")
             yield line(f"{verb} ", link_to(session.ref(other)), f" in {session.turn_name(other)}")
-        yield from self._what_went_wrong()
+        yield from self._finding_lines()
         yield from self.walk(entry)
         if fields := session.format.other_fields(session.raw(entry), brief=self._limit is not None):
             yield line(Strong("Other fields"))
-            yield Code(encode(fields, 2), "json", self._share(3))
+            yield Code(encode(fields, 2), "json", self._fraction_of_limit(3))
 
-    def _what_went_wrong(self) -> Iterator[Block]:
-        """What the entry's status does not tell."""
-        concerned = (self._entry, *self.session.pairing.results(self._entry))
-        for finding in dict.fromkeys(found for entry in concerned for found in self.findings.about(entry)):
+    def _finding_lines(self) -> Iterator[Block]:
+        """Yield the findings that the entry's status does not reveal."""
+        related = (self._entry, *self.session.pairing.results(self._entry))
+        for finding in dict.fromkeys(found for entry in related for found in self.findings.about(entry)):
             if finding.kind in (FindingKind.HIDDEN_FAILURE, FindingKind.LOOP, FindingKind.UNCHECKED):
-                told = account(self.findings, finding, self.summaries)
-                yield line(Strong(f"✗ {told.name}"), f": {told.reason}")
+                description = account(self.findings, finding, self.summaries)
+                yield line(Strong(f"✗ {description.name}"), f": {description.reason}")
 
     def _output(self, message: Message, command: str, limit: int | None) -> Code:
         text = message.output if message.kind is Kind.SHELL else main_text(message)
-        if limit and self.summaries.tells_at_the_end(message, command):
+        if limit and self.summaries.ends_with_result(message, command):
             return Code(words.cut_start(text, limit))
         return Code(text, limit=limit)
 
-    def _share(self, parts: int) -> int | None:
+    def _fraction_of_limit(self, parts: int) -> int | None:
         return self._limit and self._limit // parts
 
     def _facts(self) -> str:
         session, entry, message = self.session, self._entry, self._message
-        usage, run, summary = message.usage, message.part(ShellRun), message.part(Summary)
+        usage = message.usage
+        run = message.part(ShellRun)
+        summary = message.part(Summary)
         return words.joined(
             words.local_time(message.time, "%Y-%m-%d %H:%M:%S"),
             entry.kind is not Kind.MODEL_CHANGE and message.model,
@@ -86,14 +89,13 @@ class _EntryView(EntryWalker[Block]):
         yield self._output(message, run.command, self._limit)
 
     def on_other(self, entry: Entry, message: Message) -> Iterator[Block]:
-        limit = self._limit
         if prompt := message.part(SystemPrompt):
             yield line(self.text_of(entry, message))
-            yield Code(system_text(prompt), limit=limit)
+            yield Code(system_text(prompt), limit=self._limit)
         elif entry.kind is Kind.CUSTOM:
-            yield Code(encode((message.part(Data) or Data(None)).value, 2), "json", limit)
-        elif entry.kind is not Kind.UNKNOWN and (text := short_text(message) if limit else main_text(message)):
-            yield Prose(text, limit)
+            yield Code(encode((message.part(Data) or Data(None)).value, 2), "json", self._limit)
+        elif entry.kind is not Kind.UNKNOWN and (text := short_text(message) if self._limit else main_text(message)):
+            yield Prose(text, self._limit)
 
     def on_reply(self, entry: Entry, message: Message) -> Iterator[Block]:
         if entry.failed:
@@ -101,7 +103,7 @@ class _EntryView(EntryWalker[Block]):
             yield line(Strong(words.spaced(mark, entry.status)), f" {words.cut(message.error, self._limit)}")
         if message.thinking:
             yield line(Strong("Thinking"))
-            yield Code(message.thinking, limit=self._share(4))
+            yield Code(message.thinking, limit=self._fraction_of_limit(4))
         if text := main_text(message):
             yield Prose(text, self._limit)
         yield from self._calls(list(invocations(self.session, [entry])), "calls")
@@ -116,33 +118,34 @@ class _EntryView(EntryWalker[Block]):
         yield CallBlock(message.result.tool or "tool", summary, self.outcome_word(entry), blocks)
         yield from self._calls(list(invocations(self.session, [entry])), "nested calls")
 
-    def _calls(self, made: Sequence[Invocation], noun: str) -> Iterator[Block]:
-        shown = made[:_CALLS_IN_A_HOVER] if self._limit else made
+    def _calls(self, calls: Sequence[Invocation], noun: str) -> Iterator[Block]:
+        shown = calls[:_CALLS_IN_A_HOVER] if self._limit else calls
         yield from map(self._call, shown)
-        if len(shown) < len(made):
-            yield line(f"{len(made) - len(shown)} more {noun} are in the entry view.")
+        if len(shown) < len(calls):
+            yield line(f"{len(calls) - len(shown)} more {noun} are in the entry view.")
 
-    def _call(self, made: Invocation) -> CallBlock:
-        call, result = made.call, self.session.message(made.result) if made.result else None
+    def _call(self, invocation: Invocation) -> CallBlock:
+        call = invocation.call
+        result = self.session.message(invocation.result) if invocation.result else None
         edits = self._edits(call, result)
         blocks = list(self._diffs(edits))
         summary = Mono(", ".join(edit.path for edit in edits) if blocks else self.summaries.full(call))
         shows_command = bool(call.command and self._limit)
         if shows_command:
             blocks.append(Code(call.command, "sh", self._limit))
-        says_it_all = blocks and (not shows_command or len(call.arguments) == 1)
-        if not self._limit or (call.arguments and not says_it_all):
-            blocks.append(Code(encode(call.arguments, 2), "json", self._share(3)))
-        if result and result.text.strip() and (self._limit or made.status is Status.ERROR):
-            blocks.append(self._output(result, call.command, self._share(3)))
-        return CallBlock(call.name, "" if shows_command else summary, self._outcome(made), blocks)
+        arguments_are_shown = blocks and (not shows_command or len(call.arguments) == 1)
+        if not self._limit or (call.arguments and not arguments_are_shown):
+            blocks.append(Code(encode(call.arguments, 2), "json", self._fraction_of_limit(3)))
+        if result and result.text.strip() and (self._limit or invocation.status is Status.ERROR):
+            blocks.append(self._output(result, call.command, self._fraction_of_limit(3)))
+        return CallBlock(call.name, "" if shows_command else summary, self._outcome(invocation), blocks)
 
-    def _outcome(self, made: Invocation) -> str:
-        if made.is_nested:
-            return f"nested, {status_word(made.status)}"
-        if made.result:
-            return self.outcome_word(made.result)
-        return "never ran" if self._entry.dropped and not made.status else status_word(made.status)
+    def _outcome(self, invocation: Invocation) -> str:
+        if invocation.is_nested:
+            return f"nested, {status_word(invocation.status)}"
+        if invocation.result:
+            return self.outcome_word(invocation.result)
+        return "never ran" if self._entry.dropped and not invocation.status else status_word(invocation.status)
 
     def _edits(self, call: Call, result: Message | None) -> list[FileEdit]:
         return joined_edits(call, result.result.edits if result else (), self.session.head.cwd)

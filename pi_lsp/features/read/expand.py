@@ -1,4 +1,4 @@
-"""A line per entry of a turn."""
+"""Lists the entries of turns, one on each line."""
 
 from typing import Annotated, NamedTuple
 
@@ -18,17 +18,29 @@ _LINE_CHARS = 100
 
 
 class ExpandParams(NamedTuple):
+    """The parameters of `expand`."""
+
     session: SessionName
     turn: Annotated[str, Option(TURNS_HELP, cli="[TURN]", tool="turn turns", example="T013")] = ""
 
 
 class Entries(NamedTuple):
+    """The result of `expand`."""
+
     session: Session
     turns: list[Turn]
     summaries: ToolSummaries
 
     def document(self) -> Document:
-        return Document(list(map(self._section, self.turns)))
+        session = self.session
+        sections = []
+        for turn in self.turns:
+            items = [
+                item(entry_line(session, entry, number, self.summaries, _LINE_CHARS), target=session.ref(entry))
+                for number, entry in enumerate(turn.entries)
+            ]
+            sections.append(Section(f"{turn.name} of {session.id}", items, session.ref(turn.first)))
+        return Document(sections)
 
     def data(self) -> Json:
         entries = []
@@ -38,14 +50,6 @@ class Entries(NamedTuple):
                 facts = {"index": number, "kind": entry.kind.value, "summary": summary}
                 entries.append(place(self.session, entry) | facts)
         return about(self.session) | {"entries": entries}
-
-    def _section(self, turn: Turn) -> Section:
-        session = self.session
-        items = [
-            item(entry_line(session, entry, number, self.summaries, _LINE_CHARS), target=session.ref(entry))
-            for number, entry in enumerate(turn.entries)
-        ]
-        return Section(f"{turn.name} of {session.id}", items, session.ref(turn.first))
 
 
 def run(caller: Caller, params: ExpandParams) -> Entries:

@@ -1,4 +1,4 @@
-"""Lists one kind of material of a session, a few thousand bytes at a time."""
+"""Lists one kind of item from a session, such as its commands or files, a few thousand bytes at a time."""
 
 from collections.abc import Iterator
 from typing import Annotated, NamedTuple
@@ -24,6 +24,8 @@ _WHAT = Option("the material to list", "WHAT", "what", "what", choices=tuple(EXT
 
 
 class ExtractParams(NamedTuple):
+    """The parameters of `extract`. `room` is the size limit of the document in bytes."""
+
     session: SessionName
     what: Annotated[str, _WHAT]
     tool: Annotated[str, Option("only this tool's commands or results", "--tool NAME", "tool", "tool")] = ""
@@ -33,24 +35,25 @@ class ExtractParams(NamedTuple):
 
 
 class Extract(NamedTuple):
-    """The document starts after `skip` items and stops at `room` bytes; the data is never cut."""
+    """The result of `extract`. The document starts after `skip` items and stops at `room` bytes; the data is whole.
+
+    `other_tools` names the tools of the items that the filter left out. `unseen` is set only for a list of files.
+    """
 
     session: Session
     params: ExtractParams
     items: list[ExtractedItem]
     other_tools: list[str]
-    """Of the items that the filter left out."""
     unseen: list[UnseenChange] | None
-    """Only for a list of files."""
 
     def document(self) -> Document:
         blocks = list(self._blocks())
         if self.other_tools and not self.items:
-            blocks.append(
-                line(f"No call of '{self.params.tool}'. The tools used are: {words.tally(self.other_tools)}.")
-            )
+            tools = words.tally(self.other_tools)
+            blocks.append(line(f"No call of '{self.params.tool}'. The tools used are: {tools}."))
         blocks += unseen_lines(self.unseen or [], self.session.head.cwd)
-        what, count = self.params.what, len(self.items)
+        what = self.params.what
+        count = len(self.items)
         return Document(blocks, f"{what} of {self.session.id}: {count}", self.session.ref(), f"{what}: {count}")
 
     def data(self) -> Json:
@@ -59,7 +62,8 @@ class Extract(NamedTuple):
         return about(self.session) | {"what": self.params.what, "items": items} | unseen
 
     def _blocks(self) -> Iterator[Block]:
-        skip, room, used = self.params.skip, self.params.room, _FOOTER_BYTES
+        skip, room = self.params.skip, self.params.room
+        used = _FOOTER_BYTES
         for position, extracted in enumerate(self.items[skip:], skip):
             shown = self._item(extracted)
             used += len("".join(map(plain, shown.spans)).encode("utf-8", "replace")) + 1
@@ -71,7 +75,8 @@ class Extract(NamedTuple):
             yield shown
 
     def _item(self, extracted: ExtractedItem) -> Item:
-        ref, turn = self.session.ref(extracted.entry), self.session.turn_name(extracted.entry)
+        ref = self.session.ref(extracted.entry)
+        turn = self.session.turn_name(extracted.entry)
         text = words.cut(words.one_line(extracted.text), _ITEM_CHARS if self.params.room else None)
         return item(f"{turn} ", link_to(ref), " ", text if extracted.is_prose else Mono(text), target=ref)
 

@@ -1,4 +1,4 @@
-"""Each kind of material that can be pulled out of a session, from every branch, in file order."""
+"""Extracts each kind of item from a session's entries, on every branch and in file order."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -19,6 +19,8 @@ _RESULT_CHARS = 500
 
 
 class ExtractedItem(NamedTuple):
+    """One item of an extracted list. `text` is its line in the document, and `fields` its JSON."""
+
     entry: Entry
     text: str
     fields: Json
@@ -45,32 +47,35 @@ def _user_messages(session: Session, entries: Sequence[Entry], _: ToolSummaries)
 
 def _commands(session: Session, entries: Sequence[Entry], summaries: ToolSummaries) -> Iterator[ExtractedItem]:
     numbers = {entry: number for turn in session.turns for number, entry in enumerate(turn.entries)}
-    for made in invocations(session, entries):
-        tool, summary, number = made.call.name, summaries.brief(made.call), numbers[made.entry]
-        status = made.status.value or None
-        fields = {"index": number, "tool": tool, "summary": summary, "status": status, "nested": made.is_nested}
-        name = f"nested {tool}" if made.is_nested else tool
-        outcome = "" if made.status is Status.OK else f" → {status_word(made.status)}"
-        yield ExtractedItem(made.entry, f"#{number} {name} {summary}{outcome}", fields, tool)
+    for invocation in invocations(session, entries):
+        tool = invocation.call.name
+        summary = summaries.brief(invocation.call)
+        number = numbers[invocation.entry]
+        status = invocation.status.value or None
+        fields = {"index": number, "tool": tool, "summary": summary, "status": status, "nested": invocation.is_nested}
+        name = f"nested {tool}" if invocation.is_nested else tool
+        outcome = "" if invocation.status is Status.OK else f" → {status_word(invocation.status)}"
+        yield ExtractedItem(invocation.entry, f"#{number} {name} {summary}{outcome}", fields, tool)
 
 
 def _files(session: Session, entries: Sequence[Entry], _: ToolSummaries) -> Iterator[ExtractedItem]:
-    """Each once, as it was first spelled."""
+    """Yield each file once, with its path as it was first spelled."""
     uses: dict[str, _FileUse] = {}
-    for made in invocations(session, entries, (Effect.READS, *MAY_EDIT)):
-        for path in filter(None, _paths_used(session, made)):
-            use = uses.setdefault(path_key(resolve_path(path, session.head.cwd)), _FileUse(made.entry, path, set(), {}))
-            use.tools.add(made.call.name)
-            use.turns[session.turn_name(made.entry)] = None
+    for invocation in invocations(session, entries, (Effect.READS, *MAY_EDIT)):
+        for path in filter(None, _paths_used(session, invocation)):
+            key = path_key(resolve_path(path, session.head.cwd))
+            use = uses.setdefault(key, _FileUse(invocation.entry, path, set(), {}))
+            use.tools.add(invocation.call.name)
+            use.turns[session.turn_name(invocation.entry)] = None
     for entry, path, tools, turns in uses.values():
         fields = {"path": path, "operations": sorted(tools), "turns": list(turns)}
         yield ExtractedItem(entry, f"{path} · {'+'.join(sorted(tools))} · {','.join(turns)}", fields)
 
 
-def _paths_used(session: Session, made: Invocation) -> list[str]:
-    if made.call.effect is Effect.READS:
-        return [made.call.path]
-    edits = [edit.file_edit for edit in edits_made(session, made)] or made.call.edits
+def _paths_used(session: Session, invocation: Invocation) -> list[str]:
+    if invocation.call.effect is Effect.READS:
+        return [invocation.call.path]
+    edits = [edit.file_edit for edit in edits_made(session, invocation)] or invocation.call.edits
     return [path for edit in edits for path in (edit.moved_from, edit.path)]
 
 
@@ -85,7 +90,8 @@ def _tool_results(session: Session, entries: Sequence[Entry], _: ToolSummaries) 
     for entry in entries:
         if entry.kind is Kind.RESULT:
             message = session.message(entry)
-            tool, text = message.result.tool or "?", words.cut(message.text, _RESULT_CHARS)
+            tool = message.result.tool or "?"
+            text = words.cut(message.text, _RESULT_CHARS)
             fields = {"tool": tool, "status": entry.status.value, "text": text}
             yield ExtractedItem(entry, f"{tool} {status_word(entry.status)}: {text}", fields, tool, is_prose=True)
 

@@ -1,4 +1,4 @@
-"""A line per turn, or per entry, within a budget."""
+"""Outlines a session with one line for each turn or entry, within a token budget."""
 
 from typing import Annotated, NamedTuple
 
@@ -23,6 +23,8 @@ _ALL_BRANCHES = Option("abandoned turns too", cli="--all-branches", tool="allBra
 
 
 class OutlineParams(NamedTuple):
+    """The parameters of `outline`. An agent turns `warns` off, since a list of problems would exceed its budget."""
+
     session: SessionName
     turns: TurnsFlag = ""
     granularity: Annotated[str, _GRANULARITY] = "turn"
@@ -32,14 +34,13 @@ class OutlineParams(NamedTuple):
 
 
 class Outline(NamedTuple):
-    """The document keeps to the budget; the data is never cut."""
+    """The result of `outline`. Only the document keeps to the budget. With `entry_summaries`, it lists entries."""
 
     session: Session
     turns: list[Turn]
     problems: list[Problem]
     budget: int | None
     entry_summaries: ToolSummaries | None
-    """Only for a line per entry."""
     checkers: Checkers
 
     def document(self) -> Document:
@@ -78,5 +79,4 @@ def run(caller: Caller, params: OutlineParams) -> Outline:
     return Outline(session, turns, problems, params.budget, summaries, caller.checkers())
 
 
-# The outline counts the problems itself, and listing them would break an agent's budget.
 OPERATION = Operation(OutlineParams, run)

@@ -1,4 +1,4 @@
-"""A session on one screen: a line per turn, within a budget, and always with the newest turns."""
+"""Fits an outline of a session into a token budget, always keeping the newest turns."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
@@ -17,9 +17,11 @@ from pi_lsp.session.turns import Turn, range_name
 
 DEFAULT_BUDGET = 1500
 
+_UNLIMITED_BUDGET = 1 << 40
 _GAP_CHARS = 90
 _DAY_CHARS = 15
-_ANSWER_CHARS, _SHORTEST_ANSWER = 80, 20
+_ANSWER_CHARS = 80
+_MIN_ANSWER_CHARS = 20
 _SHARE_FOR_THE_START = 0.2
 
 
@@ -29,12 +31,13 @@ class _OutlineRow(NamedTuple):
 
 
 class _Rows(NamedTuple):
-    """Only the rows that are kept are made."""
+    """The rows of an outline, which are built only if they may be shown.
+
+    `turns` has the turn of each row. `make_row` takes a position and a row's equal share of the characters.
+    """
 
     turns: Sequence[Turn]
-    """The turn of each row."""
-    make: Callable[[int, int], _OutlineRow]
-    """From a position, and the characters that a row has if all get the same."""
+    make_row: Callable[[int, int], _OutlineRow]
     nouns: tuple[str, str]
     advice: str
 
@@ -42,10 +45,10 @@ class _Rows(NamedTuple):
 def turn_outline(
     session: Session, turns: Sequence[Turn], problem_count: int, budget: int | None, checkers: Checkers
 ) -> Document:
-    def make(position: int, room: int) -> _OutlineRow:
+    def make_row(position: int, room: int) -> _OutlineRow:
         return _OutlineRow(_turn_line(session, turns[position], room, checkers), session.ref(turns[position].first))
 
-    rows = _Rows(turns, make, ("turn", "turns"), "Ask for that range to see them.")
+    rows = _Rows(turns, make_row, ("turn", "turns"), "Ask for that range to see them.")
     return _fit(session, rows, _totals(session, turns, problem_count), budget)
 
 
@@ -54,11 +57,11 @@ def entry_outline(
 ) -> Document:
     entries = [(turn, number, entry) for turn in turns for number, entry in enumerate(turn.entries)]
 
-    def make(position: int, _: int) -> _OutlineRow:
+    def make_row(position: int, _: int) -> _OutlineRow:
         turn, number, entry = entries[position]
         return _OutlineRow(f"{turn.name} {entry_line(session, entry, number, summaries, 60)}", session.ref(entry))
 
-    rows = _Rows([turn for turn, *_ in entries], make, ("entry", "entries"), "Expand a turn to see them.")
+    rows = _Rows([turn for turn, *_ in entries], make_row, ("entry", "entries"), "Expand a turn to see them.")
     return _fit(session, rows, _totals(session, turns, problem_count), budget)
 
 
@@ -70,14 +73,16 @@ def _fit(session: Session, rows: _Rows, totals: str, budget: int | None) -> Docu
     title = words.joined(session.id, words.gist(session.name, 60))
     day_of = cache(lambda position: labels.turn_day(session, rows.turns[position]))
     day = labels.day_before(session)
-    room = (budget or 1 << 40) * CHARS_PER_TOKEN - len(title) - len(totals) - _GAP_CHARS
-    kept = _keep(rows, room if day else room - 2 * _DAY_CHARS, day_of)  # the first day, and the one after the gap
+    room = (budget or _UNLIMITED_BUDGET) * CHARS_PER_TOKEN - len(title) - len(totals) - _GAP_CHARS
+    if not day:
+        room -= 2 * _DAY_CHARS  # The first row and the row after the gap each get a day heading.
+    kept = _rows_that_fit(rows, room, day_of)
     blocks: list[Block] = []
     expected = 0
     positions = sorted(kept)
     for position, new_day in zip(positions, labels.day_marks(day, map(day_of, positions)), strict=True):
         if position > expected:
-            blocks.append(item(_gap(rows, expected, position - 1)))
+            blocks.append(item(_gap_line(rows, expected, position - 1)))
         if new_day:
             blocks.append(line(Strong(new_day)))
         blocks.append(item(kept[position].text, target=kept[position].target))
@@ -85,8 +90,8 @@ def _fit(session: Session, rows: _Rows, totals: str, budget: int | None) -> Docu
     return Document([*blocks, line(totals)], title, session.ref())
 
 
-def _keep(rows: _Rows, room: int, day_of: Callable[[int], str]) -> dict[int, _OutlineRow]:
-    """Most of the room goes to the newest rows, then some to the first, and what is left to the newest again."""
+def _rows_that_fit(rows: _Rows, room: int, day_of: Callable[[int], str]) -> dict[int, _OutlineRow]:
+    """Choose the rows. Most of the room goes to the newest, then some to the oldest, and the rest to the newest."""
     count = len(rows.turns)
     share = room // max(1, count)
     kept: dict[int, _OutlineRow] = {}
@@ -94,7 +99,7 @@ def _keep(rows: _Rows, room: int, day_of: Callable[[int], str]) -> dict[int, _Ou
     def take(positions: Iterable[int], allowance: float) -> int:
         used = 0
         for position in positions:
-            row = rows.make(position, share)
+            row = rows.make_row(position, share)
             size = len(row.text) + 1
             if position and day_of(position) != day_of(position - 1):
                 size += _DAY_CHARS
@@ -110,11 +115,11 @@ def _keep(rows: _Rows, room: int, day_of: Callable[[int], str]) -> dict[int, _Ou
     room -= take(range(oldest_of_newest - 1, -1, -1), room)
     with_gap = kept.copy()
     left_out = [position for position in range(count) if position not in kept] if len(kept) + 2 >= count else []
-    take(left_out, room + _GAP_CHARS)  # they may need less room than the line that would name them
+    take(left_out, room + _GAP_CHARS)  # These rows may be shorter than the line that says they are left out.
     return kept if len(kept) == count else with_gap
 
 
-def _gap(rows: _Rows, first: int, last: int) -> str:
+def _gap_line(rows: _Rows, first: int, last: int) -> str:
     names = range_name(rows.turns[first].name, rows.turns[last].name)
     return f"… {words.count(last - first + 1, *rows.nouns)} left out: {names}. {rows.advice}"
 
@@ -127,10 +132,10 @@ def _turn_line(session: Session, turn: Turn, room: int, checkers: Checkers) -> s
         return shortest
     answer = final_answer(session, turn.entries)
     answer_room = min(_ANSWER_CHARS, room - len(shortest) - len(" → …") - 1)
-    ending = f" → {words.gist(answer, answer_room)}" if answer and answer_room >= _SHORTEST_ANSWER else ""
-    output = sum(entry.length for entry in turn.entries if entry.kind is Kind.RESULT)
+    ending = f" → {words.gist(answer, answer_room)}" if answer and answer_room >= _MIN_ANSWER_CHARS else ""
+    result_bytes = sum(entry.length for entry in turn.entries if entry.kind is Kind.RESULT)
     with_tools = words.joined(shortest, labels.turn_tools(turn))
-    with_sizes = words.joined(with_tools, output and f"{words.byte_size(output)} of results")
+    with_sizes = words.joined(with_tools, result_bytes and f"{words.byte_size(result_bytes)} of results")
     return next(text + ending for text in (with_sizes, with_tools, shortest) if len(text + ending) < room)
 
 

@@ -1,4 +1,4 @@
-"""Which records a transcript shows: branch, then range, then prefetch order, then the view's filter, then the tail."""
+"""Selects a transcript's records by branch and range, puts prefetched calls in order, filters, and takes the tail."""
 
 from typing import NamedTuple
 
@@ -13,19 +13,21 @@ _ALWAYS_SHOWN = frozenset({Kind.USER, Kind.SYSTEM, Kind.COMPACTION, Kind.BRANCH_
 
 
 class TranscriptRange(NamedTuple):
+    """The options that decide which records a transcript shows."""
+
     trace: bool = False
     all_branches: bool = False
     since: str | None = None
     before: str | None = None
     tail: int | None = None
     leaf: Entry | None = None
-    """The end of the branch to show, if not the active one."""
+    """This is the last entry of the branch to show. None means the active branch."""
     until: int | None = None
-    """Keep only this many records from the start, before the tail is taken."""
+    """Only this many records from the start are kept, before the tail is taken."""
     skip: int | None = None
-    """In place of the tail, so that a view which follows a session keeps its start."""
+    """The tail skips at most this many records, so that a view that follows a growing session keeps its start."""
     failed_replies: bool = True
-    """pi-snap's dialogue leaves out those that say nothing."""
+    """If this is False, failed replies without content are left out, as in pi-snap's dialogue."""
 
     @property
     def has_range(self) -> bool:
@@ -33,16 +35,19 @@ class TranscriptRange(NamedTuple):
 
 
 class ShownRecord(NamedTuple):
+    """A record of a transcript: an entry, or one of the prefetched messages that the entry holds."""
+
     entry: Entry
     prefetched: Message | None = None
 
 
 class Selection(NamedTuple):
+    """The records that a transcript shows. `skipped` counts the records before them, and `total` counts all."""
+
     window: TranscriptRange
     branch: list[Entry]
     records: list[ShownRecord]
     skipped: int
-    """Records that the view would show before these."""
     total: int
     empty_range: bool
     failed_replies_left_out: int
@@ -56,7 +61,7 @@ def check_window(window: TranscriptRange) -> None:
 
 
 def on_turns(session: Session, part: str, window: TranscriptRange) -> TranscriptRange:
-    """Narrows a window to turns, or to the turn of an entry on any branch."""
+    """Narrow a range to the named turns, or to the turn of an entry on any branch."""
     turns = find_turns(session, part)
     last = turns[-1].entries[-1]
     leaf = session.branch_end(last)
@@ -75,15 +80,16 @@ def select(session: Session, window: TranscriptRange) -> Selection:
     if start > end:
         raise PiLspError(f"The range is reversed: {window.since} comes after {window.before}.", "Swap its two ends.")
     ordered = branch if window.all_branches else in_execution_order(session, branch[start:end])
-    records = [shown for entry in ordered for shown in _shown(session, entry, window)]
+    records = [shown for entry in ordered for shown in _records_of(session, entry, window)]
     left_out = sum(
-        entry.kind is Kind.ASSISTANT and entry.failed and not _shows(session, entry, window) for entry in ordered
+        entry.kind is Kind.ASSISTANT and entry.failed and not _is_shown(session, entry, window) for entry in ordered
     )
     kept = records[: window.until]
     skipped = max(0, len(kept) - (window.tail or len(kept)))
     if window.skip is not None:
         skipped = min(skipped, window.skip)
-    return Selection(window, branch, kept[skipped:], skipped, len(records), bool(branch) and start == end, left_out)
+    is_empty_range = bool(branch) and start == end
+    return Selection(window, branch, kept[skipped:], skipped, len(records), is_empty_range, left_out)
 
 
 def _position(session: Session, branch: list[Entry], name: str) -> int:
@@ -96,27 +102,26 @@ def _position(session: Session, branch: list[Entry], name: str) -> int:
     return branch.index(entry)
 
 
-def _shown(session: Session, entry: Entry, window: TranscriptRange) -> list[ShownRecord]:
+def _records_of(session: Session, entry: Entry, window: TranscriptRange) -> list[ShownRecord]:
     if is_prefetch(entry):
         batch = prefetched(session.message(entry))
-        return [ShownRecord(entry, message) for message in batch if _shows_prefetched(message, window.trace)]
-    return [ShownRecord(entry)] if _shows(session, entry, window) else []
+        return [ShownRecord(entry, message) for message in batch if _is_prefetch_shown(message, window.trace)]
+    return [ShownRecord(entry)] if _is_shown(session, entry, window) else []
 
 
-def _shows(session: Session, entry: Entry, window: TranscriptRange) -> bool:
-    trace = window.trace
+def _is_shown(session: Session, entry: Entry, window: TranscriptRange) -> bool:
     if entry.trait is Trait.FRESH_START:
         return True
     if entry.kind is Kind.RESULT:
-        return trace or entry.status is not Status.OK
+        return window.trace or entry.status is not Status.OK
     if entry.kind is Kind.ASSISTANT:
-        is_shown_failure = entry.failed and (trace or window.failed_replies)
+        is_shown_failure = entry.failed and (window.trace or window.failed_replies)
         return bool(entry.calls or is_shown_failure or session.message(entry).text.strip())
     is_traced = entry.kind is Kind.CONTEXT_EDIT or entry.trait in (Trait.DISCOVERY, Trait.ADDED_CONTEXT)
-    return entry.kind in _ALWAYS_SHOWN or (trace and is_traced)
+    return entry.kind in _ALWAYS_SHOWN or (window.trace and is_traced)
 
 
-def _shows_prefetched(message: Message, trace: bool) -> bool:
+def _is_prefetch_shown(message: Message, trace: bool) -> bool:
     if message.kind is Kind.RESULT:
         return trace or message.status is not Status.OK
     return message.kind is Kind.ASSISTANT and bool(message.calls)

@@ -1,23 +1,25 @@
-"""What the dialogue, the trace and `detail` share: each shows an entry as a block of statements."""
+"""The base class of the dialogue, the trace and `detail`, which all show an entry as a block of statements."""
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from functools import partial
 
+from pi_lsp.base.escapes import spelled_out
+from pi_lsp.base.paths import relative_path
 from pi_lsp.document import words
-from pi_lsp.document.blocks import MessageBlock, Mono, Statement
+from pi_lsp.document.blocks import FileDiff, MessageBlock, Mono, Statement
 from pi_lsp.document.entry_walker import EntryWalker
 from pi_lsp.document.tool_summaries import status_word
-from pi_lsp.features.read.call_diffs import call_diffs
-from pi_lsp.session.entry import Entry, Status
-from pi_lsp.session.message import Call, Message
+from pi_lsp.session.entry import Entry, Status, Trait
+from pi_lsp.session.invocations import Invocation
+from pi_lsp.session.message import MAY_EDIT, Call, Message
 
 
 class StatementWalker(EntryWalker[Statement]):
     """A statement walker shows a reply as its text, then its calls, then its failure."""
 
     leaf: Entry | None = None
-    """The end of the branch that is shown, where a call has a result on each of several branches."""
+    """This is the end of the branch that is shown. It picks the result of a call that has one on several branches."""
 
     def block(self, entry: Entry) -> MessageBlock:
         session = self.session
@@ -29,7 +31,7 @@ class StatementWalker(EntryWalker[Statement]):
         yield from self.reply_text(message)
         for call in message.calls:
             result = self.session.pairing.result(entry, call.id, self.leaf)
-            diffs = partial(call_diffs, self.session, entry, call, result)
+            diffs = partial(self._diffs, entry, call, result)
             yield self.call(call, is_answered=result is not None)._replace(diffs=diffs)
         if entry.failed:
             yield self.failure(entry, message)
@@ -45,3 +47,20 @@ class StatementWalker(EntryWalker[Statement]):
 
     @abstractmethod
     def failure(self, entry: Entry, message: Message) -> Statement: ...
+
+    def _diffs(self, reply: Entry, call: Call, result: Entry | None) -> list[FileDiff]:
+        """Return the diffs of the edits that the call and its nested calls carried out."""
+        from pi_lsp.activity.edits.edits import edits_in, edits_made  # Only the terminal shows diffs.
+
+        if result is None:
+            return []
+        session = self.session
+        may_edit = session.format.effect_of(call.name) in MAY_EDIT
+        own = edits_made(session, Invocation(call, reply, result, result.status)) if may_edit else []
+        nested = list(edits_in(session, [result])) if result.trait is Trait.NESTED_CALLS else []
+        call_names_the_file = len(own) == 1 and not nested
+        return [
+            FileDiff(spelled_out(diff), "" if call_names_the_file else relative_path(edit.file, session.head.cwd))
+            for edit in (*own, *nested)
+            if (diff := edit.diff)
+        ]

@@ -1,4 +1,4 @@
-"""The trace, which shows every call and result, shortened."""
+"""Shows the trace of a session: every call and result, shortened."""
 
 from pi_lsp.features.read import dialogue
 from pi_lsp.operation.caller import Caller

@@ -1,25 +1,12 @@
-"""The dialogue and the trace, for the terminal and the editor alike."""
+"""Lays out the dialogue and the trace, for both the terminal and the editor."""
 
 from collections.abc import Iterator
 from itertools import groupby
 
 from pi_lsp.activity.checks.outcomes import FindingKind, command_at
+from pi_lsp.document import blocks as doc
 from pi_lsp.document import words
-from pi_lsp.document.blocks import (
-    Block,
-    Document,
-    Item,
-    Link,
-    MessageBlock,
-    Mono,
-    OtherPart,
-    Prose,
-    Section,
-    Speech,
-    Statement,
-    item,
-    line,
-)
+from pi_lsp.document.blocks import Statement
 from pi_lsp.document.entry_text import CLEARED, NO_SUMMARY, kind_name, main_text, short_text
 from pi_lsp.document.findings import NAMES
 from pi_lsp.document.labels import first_and_last_time, turn_gist, unknown_count
@@ -33,37 +20,42 @@ from pi_lsp.session.message import Call, Diagnostic, Image, Message, OtherBlock,
 from pi_lsp.session.prefetch import prefetched
 from pi_lsp.session.session import Session
 
-_USER_CHARS, _ASSISTANT_CHARS, _SUMMARY_CHARS, _ERROR_CHARS, _OUTPUT_CHARS = 800, 600, 160, 300, 100
+_USER_CHARS = 800
+_ASSISTANT_CHARS = 600
+_SUMMARY_CHARS = 160
+_ERROR_CHARS = 300
+_OUTPUT_CHARS = 100
 _BLOCK_NAMES: dict[type, str] = {Text: "text", Thinking: "thinking", Image: "image", Call: "toolCall"}
 
 
-def transcript(session: Session, selection: Selection, summaries: ToolSummaries) -> Document:
-    blocks: list[Block] = [*_facts(session, selection)]
+def transcript(session: Session, selection: Selection, summaries: ToolSummaries) -> doc.Document:
+    blocks: list[doc.Block] = [*_header_items(session, selection)]
     if selection.empty_range:
-        blocks.append(line("The range is empty: it starts where it ends."))
+        blocks.append(doc.line("The range is empty: it starts where it ends."))
     if selection.skipped:
-        earlier = Link(words.count(selection.skipped, "earlier record"), OtherPart(selection.skipped))
-        blocks.append(line("… ", earlier, " not shown"))
+        earlier = doc.Link(words.count(selection.skipped, "earlier record"), doc.OtherPart(selection.skipped))
+        blocks.append(doc.line("… ", earlier, " not shown"))
     blocks += turn_sections(session, selection, summaries)
     if later := selection.total - selection.skipped - len(selection.records):
-        blocks.append(line("… ", Link(words.count(later, "later record"), OtherPart(None)), " not shown"))
-    return Document(blocks, f"{'Trace' if selection.window.trace else 'Dialogue'} of {session.id}", session.ref())
+        blocks.append(doc.line("… ", doc.Link(words.count(later, "later record"), doc.OtherPart(None)), " not shown"))
+    return doc.Document(blocks, f"{'Trace' if selection.window.trace else 'Dialogue'} of {session.id}", session.ref())
 
 
-def turn_sections(session: Session, selection: Selection, summaries: ToolSummaries) -> list[Section]:
+def turn_sections(session: Session, selection: Selection, summaries: ToolSummaries) -> list[doc.Section]:
     walker = _TranscriptWalker(session, selection, summaries)
     sections = []
     for first, records in groupby(selection.records, key=lambda shown: session.turn_of(shown.entry).first):
-        turn, messages = session.turn_of(first), list(map(walker.record, records))
-        sections.append(Section(turn.name, messages, session.ref(first), turn_gist(session, turn, 60)))
+        turn = session.turn_of(first)
+        messages = list(map(walker.record, records))
+        sections.append(doc.Section(turn.name, messages, session.ref(first), turn_gist(session, turn, 60)))
     return sections
 
 
-def _facts(session: Session, selection: Selection) -> list[Item]:
+def _header_items(session: Session, selection: Selection) -> list[doc.Item]:
     branch, window = selection.branch, selection.window
     times = map(words.local_time, first_and_last_time(session, branch))
-    naming_a_model = (entry for entry in reversed(branch) if entry.kind in (Kind.ASSISTANT, Kind.MODEL_CHANGE))
-    model = next(filter(None, (session.message(entry).model for entry in naming_a_model)), "")
+    model_entries = (entry for entry in reversed(branch) if entry.kind in (Kind.ASSISTANT, Kind.MODEL_CHANGE))
+    model = next(filter(None, (session.message(entry).model for entry in model_entries)), "")
     tools = words.tally(tool for shown in selection.records for tool in _tools_called(shown))
     about = words.joined(" → ".join(filter(None, times)), session.head.cwd, session.name, model)
     left_out = selection.failed_replies_left_out
@@ -76,7 +68,7 @@ def _facts(session: Session, selection: Selection) -> list[Item]:
         window.leaf and not session.is_active(window.leaf) and "an abandoned branch",
         tools and f"calls: {tools}",
     )
-    return [item(text) for text in (about, counts) if text]
+    return [doc.item(text) for text in (about, counts) if text]
 
 
 def _tools_called(shown: ShownRecord) -> list[str]:
@@ -92,15 +84,15 @@ class _TranscriptWalker(StatementWalker):
         self._trace = selection.window.trace
         self._with_errors = selection.window.failed_replies
 
-    def record(self, shown: ShownRecord) -> MessageBlock:
+    def record(self, shown: ShownRecord) -> doc.MessageBlock:
         block = self.block(shown.entry)
-        early = shown.prefetched
-        if early is None:
+        prefetch = shown.prefetched
+        if prefetch is None:
             return block
         mark = f"[recommend] [written {block.time}]"
-        unmarked = self._prefetched(early, prefetched(self.message(shown.entry)))
+        unmarked = self._prefetched(prefetch, prefetched(self.message(shown.entry)))
         return block._replace(
-            time="execution time unknown" if early.time is None else words.clock(early.time),
+            time="execution time unknown" if prefetch.time is None else words.clock(prefetch.time),
             statements=[one._replace(note=words.spaced(one.note, mark)) for one in unmarked],
         )
 
@@ -108,7 +100,8 @@ class _TranscriptWalker(StatementWalker):
         return Statement("cleared", CLEARED)
 
     def on_prompt(self, entry: Entry, message: Message) -> Iterator[Statement]:
-        yield Statement("user", Speech(short_text(message), _USER_CHARS) if self._trace else Prose(main_text(message)))
+        body = doc.Speech(short_text(message), _USER_CHARS) if self._trace else doc.Prose(main_text(message))
+        yield Statement("user", body)
 
     def on_summary(self, entry: Entry, message: Message, summary: Summary) -> Iterator[Statement]:
         text = main_text(message)
@@ -125,10 +118,10 @@ class _TranscriptWalker(StatementWalker):
 
     def reply_text(self, message: Message) -> Iterator[Statement]:
         if (text := message.text).strip():
-            yield Statement("assistant", Speech(text, _ASSISTANT_CHARS) if self._trace else Prose(text))
+            yield Statement("assistant", doc.Speech(text, _ASSISTANT_CHARS) if self._trace else doc.Prose(text))
 
-    def call_summary(self, call: Call) -> Mono:
-        return Mono(self.summaries.full(call) if self._trace else self.summaries.brief(call))
+    def call_summary(self, call: Call) -> doc.Mono:
+        return doc.Mono(self.summaries.full(call) if self._trace else self.summaries.brief(call))
 
     def failure(self, entry: Entry, message: Message) -> Statement:
         error = words.cut(words.one_line(message.error), _ERROR_CHARS)
@@ -141,14 +134,16 @@ class _TranscriptWalker(StatementWalker):
         if reply is None:
             yield self._result(message, None)._replace(note="(no call recorded)")
             return
-        asked = self.session.message(reply) if self._trace else None
-        statement = self._result(message, asked, dict(reply.calls)[entry.call_id], command_at(self.session, entry))
+        reply_message = self.session.message(reply) if self._trace else None
+        tool_called = dict(reply.calls)[entry.call_id]
+        statement = self._result(message, reply_message, tool_called, command_at(self.session, entry))
         outcome = self.findings.outcome(entry)
         note = f"({self.outcome_word(entry)})" if outcome.belies_its_status else ""
         yield statement._replace(note=note, failed=outcome.is_a_fault)
 
     def _result(self, message: Message, reply: Message | None, tool_called: str = "", command: str = "") -> Statement:
-        tool, text = message.result.tool or tool_called, status_word(message.status)
+        tool = message.result.tool or tool_called
+        text = status_word(message.status)
         if self._trace:
             text = self.summaries.result(message, tool, call_seconds(reply, message), command)
         return Statement("result", words.spaced(tool, text), failed=message.status is Status.ERROR)
@@ -160,7 +155,7 @@ class _TranscriptWalker(StatementWalker):
         note = words.joined(ending, hidden, self._trace and self.summaries.preview(message, run.command, _OUTPUT_CHARS))
         summary = self.call_summary(Call("", "bash", {"command": run.typed}))
         speaker = f"user {run.language}" if run.script else "user shell"
-        yield Statement(speaker, summary, note and f"→ {note}", outcome.is_a_fault)
+        yield Statement(speaker, summary, note and f"→ {note}", failed=outcome.is_a_fault)
 
     def _prefetched(self, message: Message, batch: tuple[Message, ...]) -> Iterator[Statement]:
         if message.kind is Kind.RESULT:

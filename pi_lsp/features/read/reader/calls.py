@@ -1,4 +1,4 @@
-"""A call and its result as one line that opens, and a run of such lines as one."""
+"""Shows a call with its result as one collapsible line, and a run of such lines as one fold."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -11,26 +11,8 @@ from pi_lsp.activity.edits.edits import diff_of, files_met_at, joined_edits
 from pi_lsp.base.escapes import spelled_out, visible
 from pi_lsp.base.paths import file_name, relative_path
 from pi_lsp.base.values import encode
+from pi_lsp.document import blocks as doc
 from pi_lsp.document import choices, words
-from pi_lsp.document.blocks import (
-    Badge,
-    Block,
-    Choice,
-    Code,
-    Diff,
-    Faint,
-    Fold,
-    Link,
-    Mono,
-    Output,
-    Picture,
-    Role,
-    Span,
-    Strong,
-    Tone,
-    buttons,
-    line,
-)
 from pi_lsp.document.findings import HIDDEN_HINT, NAMES, reason_of, status_mark
 from pi_lsp.document.tool_summaries import ToolSummaries, failure_reason, in_project, status_word
 from pi_lsp.session.diffs import diff_rows
@@ -39,12 +21,13 @@ from pi_lsp.session.invocations import call_seconds
 from pi_lsp.session.message import Call, EditKind, Effect, FileEdit, Image, Message
 
 _SHORT_VALUE_CHARS = 120
-_PREVIEW_LINES, _PREVIEW_CHARS = 12, 1200
-_FILES_NAMED = 3
+_PREVIEW_LINES = 12
+_PREVIEW_CHARS = 1200
+_FILES_SHOWN = 3
 
 
 class CallWithResult(NamedTuple):
-    """A call with its result. The entries are those that hold them."""
+    """A tool call paired with its result, and the entries that hold the two."""
 
     key: str
     call: Call
@@ -59,208 +42,213 @@ class CallWithResult(NamedTuple):
 
     @property
     def never_ran(self) -> bool:
-        """Its reply failed or was interrupted."""
+        """Return True if the reply that made the call failed or was interrupted before the call could run."""
         return not self.result and self.call_entry is not None and self.call_entry.dropped
-
-    @property
-    def seconds(self) -> float | None:
-        return call_seconds(self.reply, self.result) if self.result else None
 
 
 class CallFolds:
+    """A builder of the reader's folds for tool calls. `links` finds the sessions that a call started."""
+
     def __init__(
-        self, findings: Findings, summaries: ToolSummaries, launched: Callable[[Entry], list[Link]], whole_outputs: bool
+        self,
+        findings: Findings,
+        summaries: ToolSummaries,
+        links: Callable[[Entry], list[doc.Link]],
+        whole_outputs: bool,
     ) -> None:
         self._findings = findings
         self._session = findings.session
         self._summaries = summaries
-        self._launched = launched
+        self._launched_sessions = links
         self._whole_outputs = whole_outputs
 
-    def fold(self, exchange: CallWithResult) -> Fold:
-        call, result = exchange.call, exchange.result
-        trouble = self._trouble(exchange)
-        edits = self._edits(exchange)
-        shown = in_project(call, self._session.head.cwd)
-        spans: list[Span] = [status_mark(exchange.status, trouble), Strong(call.name)]
-        spans.append(Mono(self._files(edits) or self._summaries.readable(shown), is_a_path=bool(edits or call.path)))
-        spans += self._launched(exchange.result_entry) if exchange.result_entry else ()
-        spans += _line_counts(edits) if exchange.status is Status.OK else ()
+    def fold(self, pair: CallWithResult) -> doc.Fold:
+        call, result = pair.call, pair.result
+        kind = self._finding_kind(pair)
+        edits = self._edits(pair)
+        summary = self._files(edits) or self._summaries.readable(in_project(call, self._session.head.cwd))
+        spans: list[doc.Span] = [status_mark(pair.status, kind), doc.Strong(call.name)]
+        spans.append(doc.Mono(summary, is_a_path=bool(edits or call.path)))
+        spans += self._launched_sessions(pair.result_entry) if pair.result_entry else ()
+        spans += _line_counts(edits) if pair.status is Status.OK else ()
         if result and result.all(Image):
-            spans.append(Badge("image"))
-        spans += self.badges(exchange.result_entry) if exchange.result_entry else ()
-        if outcome := self._outcome(exchange):
-            spans.append(Faint(outcome))
-        entries = tuple(entry.index for entry in (exchange.call_entry, exchange.result_entry) if entry)
-        role = Role.CALL if trouble in (None, FindingKind.INTERRUPTED) else Role.FAILED_CALL
-        fold = Fold(role, exchange.key, spans, lambda: list(self._body(exchange, edits)), entries)
-        if exchange.result_entry:
-            return self.with_finding(fold, exchange.result_entry)
-        reason = failure_reason(result, is_command=bool(call.command)) if trouble and result else ""
+            spans.append(doc.Badge("image"))
+        spans += self.badges(pair.result_entry) if pair.result_entry else ()
+        if outcome := self._outcome(pair):
+            spans.append(doc.Faint(outcome))
+        entries = tuple(entry.index for entry in (pair.call_entry, pair.result_entry) if entry)
+        role = doc.Role.CALL if kind in (None, FindingKind.INTERRUPTED) else doc.Role.FAILED_CALL
+        fold = doc.Fold(role, pair.key, spans, lambda: list(self._body(pair, edits)), entries)
+        if pair.result_entry:
+            return self.with_finding(fold, pair.result_entry)
+        reason = failure_reason(result, is_command=bool(call.command)) if kind and result else ""
         return fold._replace(reason=reason)
 
-    def badges(self, entry: Entry) -> Iterator[Span]:
-        """What the status of a result or a command does not tell."""
+    def badges(self, entry: Entry) -> Iterator[doc.Span]:
+        """Yield badges for the problems that the status of a result or a command does not reveal."""
         if self._findings.outcome(entry).trouble is FindingKind.HIDDEN_FAILURE:
-            yield Badge(NAMES[FindingKind.HIDDEN_FAILURE], Tone.BAD, HIDDEN_HINT)
+            yield doc.Badge(NAMES[FindingKind.HIDDEN_FAILURE], doc.Tone.BAD, HIDDEN_HINT)
         if loop := self._loop_of(entry):
-            yield Badge(f"loop: {loop.entries.index(entry) + 1} of {len(loop.entries)}", Tone.BAD)
+            yield doc.Badge(f"loop: {loop.entries.index(entry) + 1} of {len(loop.entries)}", doc.Tone.BAD)
 
-    def with_finding(self, fold: Fold, entry: Entry) -> Fold:
-        in_sight = self._retries(entry) if self._is_prominent(entry) else []
-        return fold._replace(reason=reason_of(self._findings, entry), choices=in_sight)
+    def with_finding(self, fold: doc.Fold, entry: Entry) -> doc.Fold:
+        retries = self._retries(entry) if self._is_prominent(entry) else []
+        return fold._replace(reason=reason_of(self._findings, entry), choices=retries)
 
-    def stands_out(self, exchange: CallWithResult) -> bool:
-        """Whether it must not be folded away in a run."""
-        entry = exchange.result_entry
-        if entry and (self._launched(entry) or self._trouble(exchange) or self._loop_of(entry)):
+    def stands_out(self, pair: CallWithResult) -> bool:
+        """Return True if the call must not be hidden inside a run of calls."""
+        entry = pair.result_entry
+        if entry and (self._launched_sessions(entry) or self._finding_kind(pair) or self._loop_of(entry)):
             return True
-        return exchange.status is not Status.OK and not exchange.never_ran
+        return pair.status is not Status.OK and not pair.never_ran
 
-    def run(self, exchanges: Sequence[CallWithResult], blocks: Sequence[Block]) -> Fold:
-        tools = Counter(exchange.call.name for exchange in exchanges)
-        never_ran = sum(exchange.never_ran for exchange in exchanges)
-        edits = [edit for exchange in exchanges if not exchange.never_ran for edit in self._edits(exchange)]
-        paths = [edit.path for edit in edits] or [exchange.call.path for exchange in exchanges]
+    def fold_run(self, pairs: Sequence[CallWithResult], blocks: Sequence[doc.Block]) -> doc.Fold:
+        tools = Counter(pair.call.name for pair in pairs)
+        never_ran = sum(pair.never_ran for pair in pairs)
+        edits = [edit for pair in pairs if not pair.never_ran for edit in self._edits(pair)]
+        paths = [edit.path for edit in edits] or [pair.call.path for pair in pairs]
         files = list(dict.fromkeys(filter(None, map(file_name, paths))))
-        named = ", ".join(files[:_FILES_NAMED]) + (" …" if len(files) > _FILES_NAMED else "")
+        named = ", ".join(files[:_FILES_SHOWN]) + (" …" if len(files) > _FILES_SHOWN else "")
         summary = words.joined(", ".join(f"{times} {tool}" for tool, times in tools.most_common()), named)
         mark = status_mark(Status.NONE if never_ran else Status.OK)
-        spans: list[Span] = [mark, Strong(f"{len(exchanges)} calls"), Faint(summary), *_line_counts(edits)]
+        spans: list[doc.Span] = [mark, doc.Strong(f"{len(pairs)} calls"), doc.Faint(summary), *_line_counts(edits)]
         if never_ran:
-            spans.append(Faint(f"{never_ran} never ran"))
-        first, last = exchanges[0].reply, exchanges[-1].result
+            spans.append(doc.Faint(f"{never_ran} never ran"))
+        first = pairs[0].reply
+        last = pairs[-1].result
         if first and last and (seconds := call_seconds(first, last._replace(seconds=None))) is not None:
-            spans.append(Faint(words.fine_duration(seconds)))
-        return Fold(Role.RUN, f"run {exchanges[0].key}", spans, blocks)
+            spans.append(doc.Faint(words.fine_duration(seconds)))
+        return doc.Fold(doc.Role.RUN, f"run {pairs[0].key}", spans, blocks)
 
-    def output(self, text: str, language: str = "") -> Iterator[Block]:
-        shown = text if self._whole_outputs else _preview(text)
+    def _output(self, text: str, language: str = "") -> Iterator[doc.Block]:
+        shown = text if self._whole_outputs else _first_lines(text)
         if visible(shown).strip():
-            yield Code(shown, language) if language and "\x1b" not in shown else Output(shown)
-        yield from _left_out(text[len(shown) :], "more line")
+            yield doc.Code(shown, language) if language and "\x1b" not in shown else doc.Output(shown)
+        yield from _omission_note(text[len(shown) :], "more line")
 
-    def command_output(self, text: str) -> Iterator[Block]:
-        """Its preview is its end, where the verdict is."""
-        shown = text if self._whole_outputs else _ending(text)
-        yield from _left_out(text[: len(text) - len(shown)], "earlier line")
+    def command_output(self, text: str) -> Iterator[doc.Block]:
+        """Yield a command's output. A preview keeps the end, because the verdict is there."""
+        shown = text if self._whole_outputs else _last_lines(text)
+        yield from _omission_note(text[: len(text) - len(shown)], "earlier line")
         if visible(shown).strip():
-            yield Output(shown)
+            yield doc.Output(shown)
 
-    def _trouble(self, exchange: CallWithResult) -> FindingKind | None:
-        if exchange.result_entry:
-            return self._findings.outcome(exchange.result_entry).trouble
-        return FindingKind.FAILURE if exchange.status is Status.ERROR else None
+    def _finding_kind(self, pair: CallWithResult) -> FindingKind | None:
+        if pair.result_entry:
+            return self._findings.outcome(pair.result_entry).trouble
+        return FindingKind.FAILURE if pair.status is Status.ERROR else None
 
     def _loop_of(self, entry: Entry) -> Finding | None:
         return next((one for one in self._findings.about(entry) if one.kind is FindingKind.LOOP), None)
 
     def _is_prominent(self, entry: Entry) -> bool:
-        """An interruption and a search or a read that failed are routine, and keep their buttons inside the fold."""
+        """Return True if the retry buttons stay visible. Interruptions and failed searches or reads are harmless."""
         is_a_fault = self._findings.outcome(entry).is_a_fault
         return bool(self._loop_of(entry)) or (is_a_fault and not is_minor(self._findings, entry))
 
-    def _retries(self, entry: Entry) -> list[Choice]:
-        """Of a loop, only the first round has them."""
+    def _retries(self, entry: Entry) -> list[doc.Choice]:
+        """Return the retry buttons. In a loop, only the first repetition has them."""
         loop = self._loop_of(entry)
         return [] if loop and loop.entry is not entry else choices.retry_before(self._session, entry)
 
-    def _outcome(self, exchange: CallWithResult) -> str:
-        if self._trouble(exchange) is FindingKind.INTERRUPTED:
+    def _outcome(self, pair: CallWithResult) -> str:
+        if self._finding_kind(pair) is FindingKind.INTERRUPTED:
             return "interrupted"
-        if exchange.status in (Status.OK, Status.ERROR):
-            is_orphan = exchange.result_entry and not exchange.call_entry
-            seconds = exchange.seconds
+        if pair.status in (Status.OK, Status.ERROR):
+            is_orphan = pair.result_entry and not pair.call_entry
+            seconds = call_seconds(pair.reply, pair.result) if pair.result else None
             return words.joined(is_orphan and "no call recorded", seconds is not None and words.fine_duration(seconds))
-        if exchange.never_ran:
+        if pair.never_ran:
             return "never ran"
         leaf = self._session.entries[-1]
-        may_be_running = not exchange.result and exchange.call_entry is (self._session.pairing.caller(leaf) or leaf)
-        return "no result yet" if may_be_running else status_word(exchange.status)
+        may_be_running = not pair.result and pair.call_entry is (self._session.pairing.caller(leaf) or leaf)
+        return "no result yet" if may_be_running else status_word(pair.status)
 
-    def _edits(self, exchange: CallWithResult) -> list[FileEdit]:
-        reported = exchange.result.result.edits if exchange.result else ()
-        return joined_edits(exchange.call, reported, self._session.head.cwd)
+    def _edits(self, pair: CallWithResult) -> list[FileEdit]:
+        reported = pair.result.result.edits if pair.result else ()
+        return joined_edits(pair.call, reported, self._session.head.cwd)
 
     def _files(self, edits: Sequence[FileEdit]) -> str:
         cwd = self._session.head.cwd
         return ", ".join(dict.fromkeys(relative_path(edit.path, cwd) for edit in edits if edit.path))
 
-    def _body(self, exchange: CallWithResult, edits: Sequence[FileEdit]) -> Iterator[Block]:
-        call, result = exchange.call, exchange.result
+    def _body(self, pair: CallWithResult, edits: Sequence[FileEdit]) -> Iterator[doc.Block]:
+        call, result = pair.call, pair.result
         if diffs := list(self._diffs(edits)):
-            if exchange.status is not Status.OK:
-                yield line(Faint("What it asked for:"))
+            if pair.status is not Status.OK:
+                yield doc.line(doc.Faint("What it asked for:"))
             yield from diffs
-            yield Fold(Role.PLAIN, f"{exchange.key} arguments", ["Arguments"], lambda: list(_arguments(call)))
+            yield doc.Fold(doc.Role.PLAIN, f"{pair.key} arguments", ["Arguments"], lambda: list(_arguments(call)))
         else:
             yield from _arguments(call)
         if result:
             is_source = call.effect is Effect.READS and result.status is Status.OK
             language = file_name(call.path).rpartition(".")[2] if is_source else ""
-            if self._summaries.tells_at_the_end(result, call.command):
+            if self._summaries.ends_with_result(result, call.command):
                 yield from self.command_output(result.stored_text)
             else:
-                yield from self.output(result.stored_text, language)
-            yield from (Picture(*image) for image in result.all(Image))
+                yield from self._output(result.stored_text, language)
+            yield from (doc.Picture(*image) for image in result.all(Image))
             if not result.text.strip() and not result.all(Image):
-                yield line(Faint("No output."))
+                yield doc.line(doc.Faint("No output."))
             for number, nested in enumerate(result.result.nested):
-                yield self.fold(CallWithResult(f"{exchange.key}/{number}", nested, None, None, None, None))
-        records = ((exchange.call_entry, "Raw call"), (exchange.result_entry, "Raw result"))
-        answer = exchange.result_entry
-        offered = choices.files_as_they_were(self._session, files_met_at(self._session, answer)) if answer else []
-        offered += [choices.raw_record(self._session, entry, name) for entry, name in records if entry]
-        if answer and self._trouble(exchange) and not self._is_prominent(answer):
-            offered += self._retries(answer)
-        yield buttons(*offered)
+                yield self.fold(CallWithResult(f"{pair.key}/{number}", nested, None, None, None, None))
+        yield doc.buttons(*self._actions(pair))
 
-    def _diffs(self, edits: Sequence[FileEdit]) -> Iterator[Block]:
+    def _actions(self, pair: CallWithResult) -> Iterator[doc.Choice]:
+        if pair.result_entry:
+            yield from choices.files_as_they_were(self._session, files_met_at(self._session, pair.result_entry))
+        for entry, name in ((pair.call_entry, "Raw call"), (pair.result_entry, "Raw result")):
+            if entry:
+                yield choices.raw_record(self._session, entry, name)
+        if pair.result_entry and self._finding_kind(pair) and not self._is_prominent(pair.result_entry):
+            yield from self._retries(pair.result_entry)
+
+    def _diffs(self, edits: Sequence[FileEdit]) -> Iterator[doc.Block]:
         for edit in edits:
             diff = diff_of(edit)
             if len(edits) > 1 or edit.moved_from or edit.kind is EditKind.DELETE:
-                how = words.joined(
-                    edit.kind is EditKind.DELETE and "deleted", edit.moved_from and f"moved from {edit.moved_from}"
-                )
-                yield line(Mono(self._files([edit])), " ", Faint(how))
+                moved = edit.moved_from and f"moved from {edit.moved_from}"
+                how = words.joined(edit.kind is EditKind.DELETE and "deleted", moved)
+                yield doc.line(doc.Mono(self._files([edit])), " ", doc.Faint(how))
             if diff:
-                yield Diff(spelled_out(diff))
+                yield doc.Diff(spelled_out(diff))
 
 
-def _preview(output: str) -> str:
+def _first_lines(output: str) -> str:
     first_lines = output.split("\n", _PREVIEW_LINES)[:_PREVIEW_LINES]
     return "\n".join(first_lines)[:_PREVIEW_CHARS]
 
 
-def _ending(output: str) -> str:
-    count = _PREVIEW_LINES + output.endswith("\n")
+def _last_lines(output: str) -> str:
+    count = _PREVIEW_LINES + 1 if output.endswith("\n") else _PREVIEW_LINES
     last_lines = output.rsplit("\n", count)[-count:]
     return "\n".join(last_lines)[-_PREVIEW_CHARS:]
 
 
-def _left_out(text: str, noun: str) -> Iterator[Block]:
+def _omission_note(text: str, noun: str) -> Iterator[doc.Block]:
     if text := text.strip("\n"):
         count = words.count(words.line_count(text), noun)
-        yield line(Faint(f"A preview: {count} of this output were left out of the export."))
+        yield doc.line(doc.Faint(f"A preview: {count} of this output were left out of the export."))
 
 
-def _line_counts(edits: Sequence[FileEdit]) -> list[Badge]:
+def _line_counts(edits: Sequence[FileEdit]) -> list[doc.Badge]:
     signs = Counter(row[0] for edit in edits for row in diff_rows(diff_of(edit)))
-    counts = (("+", signs["+"], Tone.GOOD), ("−", signs["-"], Tone.BAD))
-    return [Badge(f"{sign}{number}", tone) for sign, number, tone in counts if number]
+    counts = (("+", signs["+"], doc.Tone.GOOD), ("−", signs["-"], doc.Tone.BAD))
+    return [doc.Badge(f"{sign}{number}", tone) for sign, number, tone in counts if number]
 
 
-def _arguments(call: Call) -> Iterator[Block]:
+def _arguments(call: Call) -> Iterator[doc.Block]:
     if not isinstance(call.arguments, dict):
         if call.arguments is not None:
-            yield Code(call.arguments if isinstance(call.arguments, str) else encode(call.arguments, 2))
+            yield doc.Code(call.arguments if isinstance(call.arguments, str) else encode(call.arguments, 2))
         return
     for name, value in call.arguments.items():
-        written = value if isinstance(value, str) else encode(value)
+        text = value if isinstance(value, str) else encode(value)
         if call.command and value == call.command:
-            yield Code(call.command, "sh")
-        elif len(written) <= _SHORT_VALUE_CHARS and "\n" not in written:
-            yield line(Faint(f"{name} "), Mono(written))
+            yield doc.Code(call.command, "sh")
+        elif len(text) <= _SHORT_VALUE_CHARS and "\n" not in text:
+            yield doc.line(doc.Faint(f"{name} "), doc.Mono(text))
         else:
-            yield line(Faint(name))
-            yield Code(value) if isinstance(value, str) else Code(encode(value, 2), "json")
+            yield doc.line(doc.Faint(name))
+            yield doc.Code(value) if isinstance(value, str) else doc.Code(encode(value, 2), "json")

@@ -1,4 +1,4 @@
-"""What a turn took, and the reader's heading, which adds that up."""
+"""Computes the cost, duration and other figures of each turn, and adds them up in the reader's heading."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -21,16 +21,17 @@ from pi_lsp.session.turns import Turn
 from pi_lsp.session.usage import SPENDING_KINDS, Usage, total
 
 _TITLE_CHARS = 140
-_REVIEW = choices.view("Review", "review", "What went wrong, what stayed wrong, and from where to retry")
+_REVIEW = choices.view("Review", "review", "What went wrong, what is still failing, and where to retry")
 
 
 class TurnFigures(NamedTuple):
+    """The figures of one turn. `bars` charts the size of the context at each reply, and marks the findings."""
+
     usage: Usage
     model: str
     seconds: float | None
     files: frozenset[str]
     bars: list[Bar]
-    """The context's size at each reply, with the findings among them."""
     faults: list[Finding]
 
     @property
@@ -39,15 +40,19 @@ class TurnFigures(NamedTuple):
 
 
 def turn_figures(findings: Findings, turn: Turn) -> TurnFigures:
-    session, faults = findings.session, findings.faults_in(turn)
+    session = findings.session
+    faults = findings.faults_in(turn)
     kinds = {finding.entry: finding.kind for finding in reversed(faults)}
-    usages, bars, model, ended = [], [], "", None
+    usages, bars = [], []
+    model = ""
+    ended = None
     for entry in turn.entries:
         if entry.kind in SPENDING_KINDS:
             message = session.message(entry)
             usages.append(message.usage or Usage())
             if entry.kind is Kind.ASSISTANT:
-                model, ended = message.model or model, message.time
+                model = message.model or model
+                ended = message.time
                 if size := usages[-1].context:
                     when = words.local_time(message.time, "%H:%M")
                     bars.append(Bar(size, words.joined(turn.name, when, f"{size:,} tokens of context"), entry.index))
@@ -63,35 +68,34 @@ def turn_figures(findings: Findings, turn: Turn) -> TurnFigures:
 
 
 class FiguresCache:
-    """Keeps the figures of a growing session's turns. A snapshot shares its older entries with the one before."""
+    """A cache of the figures of a growing session's turns. It relies on snapshots sharing their older entries."""
 
     def __init__(self) -> None:
-        self._known: dict[tuple[Entry, Entry, bool, Checkers], TurnFigures] = {}
+        self._cached: dict[tuple[Entry, Entry, bool, Checkers], TurnFigures] = {}
 
     def figures(self, findings: Findings, turns: Sequence[Turn]) -> list[TurnFigures]:
-        known = {}
+        current = {}
         for turn in turns:
             key = turn.first, turn.entries[-1], turn.active, findings.checkers
-            known[key] = self._known.get(key) or turn_figures(findings, turn)
-        self._known = known
-        return list(known.values())
+            current[key] = self._cached.get(key) or turn_figures(findings, turn)
+        self._cached = current
+        return list(current.values())
 
 
 def heading(session: Session, title: str, turns: Sequence[Turn], figures: Sequence[TurnFigures] | None) -> Heading:
-    """Without the figures, which take reading every reply, it has only what the skeleton tells."""
-    facts = [*_other_agent(session), *_place_and_time(session, turns), *_counts(session, turns, figures or ())]
-    bars = [bar for turn, own in zip(turns, figures or (), strict=False) if turn.active for bar in own.bars]
-    chart = Chart(bars, "Context size and failures over time", "compaction", "{:,.0f} tokens", "of context")
+    """Build the reader's heading. `figures` is optional because computing it requires reading every reply."""
+    active = [one for turn, one in zip(turns, figures or (), strict=False) if turn.active]
+    facts = [*_origin(session, turns), *_counts(session, turns, figures or (), active)]
+    bars = [bar for one in active for bar in one.bars]
+    chart = Chart(bars, "Context size and failures over time", "compaction", scale="{:,.0f} tokens", floor="of context")
     actions = [_REVIEW, choices.resume(session), choices.EXPORT, choices.copy_reference("Copy #"), choices.RAW_FILE]
     return Heading(words.gist(title, _TITLE_CHARS), facts, actions, [chart], f"Session {session.id}")
 
 
-def _other_agent(session: Session) -> Iterator[Span]:
+def _origin(session: Session, turns: Sequence[Turn]) -> Iterator[Span]:
+    """Yield the session's agent (unless it is Pi), its folder and its dates."""
     if (agent := agent_of(session)) != PI:
         yield Faint(agent.title)
-
-
-def _place_and_time(session: Session, turns: Sequence[Turn]) -> Iterator[Span]:
     if cwd := session.head.cwd:
         yield Faint(file_name(cwd.rstrip("/\\")) or cwd, cwd)
     ends = turns[0].entries + turns[-1].entries if turns else []
@@ -99,22 +103,22 @@ def _place_and_time(session: Session, turns: Sequence[Turn]) -> Iterator[Span]:
         yield Faint(words.dates(times[0], times[-1]), " to ".join(map(words.local_time, times)))
 
 
-def _counts(session: Session, turns: Sequence[Turn], figures: Sequence[TurnFigures]) -> Iterator[Span]:
-    models = [model for model, _ in Counter(own.model for own in figures if own.model).most_common()]
+def _counts(
+    session: Session, turns: Sequence[Turn], figures: Sequence[TurnFigures], active: Sequence[TurnFigures]
+) -> Iterator[Span]:
+    models = [model for model, _ in Counter(one.model for one in figures if one.model).most_common()]
     if models:
         others = f"+{len(models) - 1}" if len(models) > 1 else ""
         yield Faint(words.spaced(models[0].rpartition("/")[2], others), ", ".join(models))
     prompts = Counter(turn.active for turn in turns if turn.first.kind is Kind.USER)
     abandoned = f"({prompts[False]} more on abandoned branches)" if prompts[False] else ""
     yield Faint(words.spaced(words.count(prompts[True], "prompt"), abandoned))
-    usage = total(own.usage for own in figures)
+    usage = total(one.usage for one in figures)
     if usage.tokens:
         yield choices.fact(words.short_cost(usage), "stats", f"{words.cost(usage)}, {usage.tokens:,} tokens")
-    files = {file for turn, own in zip(turns, figures, strict=False) if turn.active for file in own.files}
-    if files:
+    if files := {file for one in active for file in one.files}:
         yield choices.fact(f"{words.count(len(files), 'file')} changed", "changes")
-    faults = [fault for turn, own in zip(turns, figures, strict=False) if turn.active for fault in own.faults]
-    if faults:
+    if faults := [fault for one in active for fault in one.faults]:
         yield Jump(tally(faults), faults[0].entry.index, "Go to the first; n goes to the next")
     if damaged := {problem.line for problem in session.line_problems if not problem.pending}:
         yield choices.fact(words.count(len(damaged), "damaged line"), "check")

@@ -1,4 +1,4 @@
-"""The reader's skeleton: a session cut into passages, and the list of its turns."""
+"""Divides a session into the reader's passages, and lists its turns."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,7 +18,7 @@ _GIST_CHARS = 140
 
 
 class PassageEntries(NamedTuple):
-    """The entries of a passage."""
+    """The entries of one passage, and the turn that they belong to."""
 
     turn: Turn
     entries: list[Entry]
@@ -29,16 +29,18 @@ class PassageEntries(NamedTuple):
 
 
 class PassageMap:
+    """A passage map knows where the passages, branches and days of a session start."""
+
     def __init__(self, findings: Findings, *, with_branches: bool) -> None:
         self._with_branches = with_branches
         self._session = findings.session
         self._findings = findings
         self._days: dict[Entry, str] = {}
 
-    def stretches(self, turn: Turn) -> list[PassageEntries]:
-        """An append changes only the last one. A long turn is cut before a reply, so results stay with their calls."""
+    def passages_in(self, turn: Turn) -> list[PassageEntries]:
+        """Split a turn so that results stay with their calls, and an appended entry changes only the last passage."""
         starts = [0]
-        if len(turn.entries) > _ENTRIES_IN_A_PASSAGE or self._forks:
+        if len(turn.entries) > _ENTRIES_IN_A_PASSAGE or self._branch_points:
             for position, entry in enumerate(turn.entries[1:], 1):
                 is_long = position - starts[-1] >= _ENTRIES_IN_A_PASSAGE and entry.kind is Kind.ASSISTANT
                 if is_long or self.alternatives(entry):
@@ -46,20 +48,21 @@ class PassageMap:
         return [PassageEntries(turn, turn.entries[start:end]) for start, end in pairwise([*starts, len(turn.entries)])]
 
     def stretch_of(self, entry: Entry) -> PassageEntries:
-        return next(one for one in self.stretches(self._session.turn_of(entry)) if entry in one.entries)
+        return next(one for one in self.passages_in(self._session.turn_of(entry)) if entry in one.entries)
 
-    def faults_in(self, stretch: PassageEntries) -> tuple[int, ...]:
-        """The indexes of the entries at which they stand."""
-        at_fault = {finding.entry for finding in self._findings.faults_in(stretch.turn)}
-        return tuple(entry.index for entry in stretch.entries if entry in at_fault) if at_fault else ()
+    def faults_in(self, passage: PassageEntries) -> tuple[int, ...]:
+        """Return the indexes of the passage's entries that have a fault."""
+        at_fault = {finding.entry for finding in self._findings.faults_in(passage.turn)}
+        return tuple(entry.index for entry in passage.entries if entry in at_fault) if at_fault else ()
 
     def alternatives(self, entry: Entry) -> Sequence[Entry]:
-        """Where the path forks just before the entry: the first entry of each branch, its own among them."""
-        return self._forks.get(self._session.tree.parents[entry.index], ())
+        """If the session branches just before the entry, return the first entry of each branch, including this one."""
+        return self._branch_points.get(self._session.tree.parents[entry.index], ())
 
     def new_day(self, turn: Turn) -> str:
-        """The turn's day, unless the turn before it in the list has the same."""
-        session, day = self._session, self._day(turn)
+        """Return the turn's day, or an empty string if the previous turn in the list has the same day."""
+        session = self._session
+        day = self._day(turn)
         parent = session.parent(turn.first)
         before = session.turn_of(parent) if parent else None
         return "" if before and before.has_conversation and self._day(before) == day else day
@@ -67,15 +70,13 @@ class PassageMap:
     def rows(self, turns: Iterable[Turn]) -> Iterator[TurnRow]:
         session = self._session
         for turn in (turn for turn in turns if turn.has_conversation):
-            marks = [f"⚑ {label}" for label in labels.turn_labels(session, turn)]
-            marks += [f"⇄ {len(starts)} branches" for starts in self._forks_after(turn)]
+            marks = labels.turn_labels(session, turn)
+            if points := self._branch_points:
+                marks += [f"⇄ {len(points[entry.index])} branches" for entry in turn.entries if entry.index in points]
             is_a_compaction = turn.first.kind is Kind.COMPACTION
             gist = "(context compacted)" if is_a_compaction else labels.turn_gist(session, turn, _GIST_CHARS)
             failed = tally(self._findings.faults_in(turn))
             yield TurnRow(turn.first.index, turn.name, gist, self.new_day(turn), failed, marks)
-
-    def _forks_after(self, turn: Turn) -> list[list[Entry]]:
-        return [self._forks[entry.index] for entry in turn.entries if entry.index in self._forks] if self._forks else []
 
     def _day(self, turn: Turn) -> str:
         if turn.first not in self._days:
@@ -83,15 +84,15 @@ class PassageMap:
         return self._days[turn.first]
 
     @cached_property
-    def _forks(self) -> dict[int, list[Entry]]:
-        """By the parent's index, its children, if it has several."""
+    def _branch_points(self) -> dict[int, list[Entry]]:
+        """Map the index of each entry that has several children to those children."""
         session = self._session
         if not self._with_branches or len(session.tree.active_path) == len(session.entries):
             return {}
         parents = session.tree.parents
-        forking = {parents[turn.first.index] for turn in session.turns if not turn.active}
+        branching_parents = {parents[turn.first.index] for turn in session.turns if not turn.active}
         children = defaultdict(list)
         for index, parent in enumerate(parents):
-            if parent in forking:
+            if parent in branching_parents:
                 children[parent].append(session.entries[index])
         return {parent: entries for parent, entries in children.items() if len(entries) > 1}

@@ -1,4 +1,4 @@
-"""Puts the reader together for one session: for an editor's page and for an export alike."""
+"""Assembles the reader for one session, both for an editor's page and for an export."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, partial
@@ -28,6 +28,8 @@ from pi_lsp.session.turns import Turn
 
 
 class Reader:
+    """A reader splits one session into passages, which a page can load on demand."""
+
     def __init__(
         self, caller: Caller, session: Session, *, whole_outputs: bool = True, with_branches: bool = True
     ) -> None:
@@ -35,38 +37,38 @@ class Reader:
         self.findings = Findings(session, caller.checkers())
         self.outline = PassageMap(self.findings, with_branches=with_branches)
         self._launches = Launches(caller.store, session)
-        calls = CallFolds(self.findings, caller.summaries(), cache(self._launched), whole_outputs)
+        calls = CallFolds(self.findings, caller.summaries(), cache(self._launched_sessions), whole_outputs)
         self._walker = PassageWalker(session, caller.summaries(), self.outline, calls)
 
     def passages(self, turns: Iterable[Turn]) -> Iterator[Passage]:
         keys: dict[Entry | None, int] = {}
         for turn in turns:
-            for stretch in self.outline.stretches(turn):
-                yield self._passage(stretch, keys.get(self.session.parent(stretch.entries[0])))
-                keys[stretch.entries[-1]] = stretch.key
+            for passage in self.outline.passages_in(turn):
+                yield self._passage(passage, keys.get(self.session.parent(passage.entries[0])))
+                keys[passage.entries[-1]] = passage.key
 
     def passages_holding(self, entries: Iterable[Entry]) -> Iterator[Passage]:
-        stretches: dict[int, PassageEntries] = {}
-        held: set[Entry] = set()
+        passages: dict[int, PassageEntries] = {}
+        seen: set[Entry] = set()
         for entry in entries:
-            if entry not in held:
-                stretch = self.outline.stretch_of(entry)
-                stretches[stretch.key] = stretch
-                held.update(stretch.entries)
-        for stretch in stretches.values():
-            parent = self.session.parent(stretch.entries[0])
-            yield self._passage(stretch, self.outline.stretch_of(parent).key if parent else None)
+            if entry not in seen:
+                passage = self.outline.stretch_of(entry)
+                passages[passage.key] = passage
+                seen.update(passage.entries)
+        for passage in passages.values():
+            parent = self.session.parent(passage.entries[0])
+            yield self._passage(passage, self.outline.stretch_of(parent).key if parent else None)
 
     def faults_by_passage(self) -> dict[int, tuple[int, ...]]:
         turns = filter(self.findings.faults_in, self.session.turns)
-        return {one.key: self.outline.faults_in(one) for turn in turns for one in self.outline.stretches(turn)}
+        return {one.key: self.outline.faults_in(one) for turn in turns for one in self.outline.passages_in(turn)}
 
-    def _passage(self, stretch: PassageEntries, parent: int | None) -> Passage:
-        findings = partial(self.outline.faults_in, stretch)
-        blocks = partial(self._walker.blocks, stretch)
-        return Passage(stretch.key, blocks, parent, stretch.turn.first.index, findings, not stretch.turn.active)
+    def _passage(self, passage: PassageEntries, parent: int | None) -> Passage:
+        findings = partial(self.outline.faults_in, passage)
+        blocks = partial(self._walker.blocks, passage)
+        return Passage(passage.key, blocks, parent, passage.turn.first.index, findings, not passage.turn.active)
 
-    def _launched(self, result: Entry) -> list[Link]:
+    def _launched_sessions(self, result: Entry) -> list[Link]:
         return [
             Link(card.id, EntryRef(card.path), f"↳ {card_title(self._launches.listing, card)}")
             for card in self._launches.sessions_started_at(result)
@@ -74,7 +76,7 @@ class Reader:
 
 
 def entries_with(session: Session, text: str) -> Iterator[Entry]:
-    """Those in which the reader shows the text, folded or not."""
+    """Yield the entries in which the reader shows the text, even inside a closed fold."""
     needle = Needle(text, Mode.LITERAL)
     for entry in session.entries:
         if needle.may_match(session.raw(entry)) and needle.find(_all_text(session.message(entry))):
@@ -85,27 +87,27 @@ def offline_page(
     caller: Caller,
     session: Session,
     turns: Sequence[Turn],
-    screen: CredentialFinder,
+    mask: CredentialFinder,
     *,
     title: str,
     notes: list[str],
     whole_outputs: bool,
 ) -> str:
-    """All that the page shows goes through `screen`, and `notes` go into its heading."""
+    """Render a self-contained page. Everything on it goes through `mask`, and `notes` are added to its heading."""
     reader = Reader(caller, session, whole_outputs=whole_outputs, with_branches=len(turns) == len(session.turns))
     figures = FiguresCache().figures(reader.findings, turns)
-    top = heading(session, screen(title), turns, figures)
+    top = heading(session, mask(title), turns, figures)
     if not whole_outputs:
         notes = ["tool outputs are previews", *notes]
-    top = screen(top._replace(facts=[*top.facts, *map(Faint, notes)]))
+    top = mask(top._replace(facts=[*top.facts, *map(Faint, notes)]))
     html = Html()
-    passages = page.passages(html, map(screen, reader.passages(turns)))
-    rows = page.turn_rows(map(screen, reader.outline.rows(turns)))
+    passages = page.passages(html, map(mask, reader.passages(turns)))
+    rows = page.turn_rows(map(mask, reader.outline.rows(turns)))
     return page.page(top.title, page.Parts(page.heading(html, top), passages, rows))
 
 
 def _all_text(message: Message) -> str:
-    """A search leaves out system prompts and extensions' data, and the reader shows them."""
+    """Return the searchable text, plus the system prompts and extension data that only the reader shows."""
     if message.kind is Kind.SYSTEM and (prompt := message.part(SystemPrompt)):
         return system_text(prompt)
     return "\n".join([searchable_text(message), *leaves([data.value for data in message.all(Data)])])
