@@ -1,1 +1,1 @@
-"""Git repositories, and whether a session worked on one."""
+"""Reads git repositories, and decides whether a session worked on one."""

@@ -1,4 +1,4 @@
-"""What some files of a repository held around a time. Any number of files and times take three git processes."""
+"""Reads the versions that files had around given times. Any number of files and times take three git processes."""
 
 import os
 from collections import defaultdict
@@ -11,25 +11,27 @@ from pi_lsp.git.seen_text import FileVersion
 
 _LOOK_BACK_SECONDS = 30 * 86400
 _LATER_VERSIONS = 6
-_PATH_CHARS_ON_A_COMMAND_LINE = 24_000  # Windows takes 32,767
+_PATH_CHARS_ON_A_COMMAND_LINE = 24_000  # Windows allows 32,767
 _LARGEST_FILE = 2 << 20
 
 
 class FileAt(NamedTuple):
+    """A file at a point in time. The path is relative to the repository's top folder, and uses `/`."""
+
     path: str
-    """From the top, with `/` between the names."""
     time: float
 
 
 class FileChange(NamedTuple):
+    """One commit's change to a file: the author time, and the hashes of the blobs before and after."""
+
     time: int
-    """The author's."""
     before: str
     after: str
 
 
 def versions_of(repository: Repository, wanted: Collection[FileAt]) -> dict[FileAt, list[FileVersion]]:
-    """The version of that time, the next few on any branch, the last one committed, and the one on disk."""
+    """Return each file's version at its time, the next few on any branch, the one at HEAD and the one on disk."""
     if not wanted:
         return {}
     paths = {file.path for file in wanted}
@@ -40,11 +42,11 @@ def versions_of(repository: Repository, wanted: Collection[FileAt]) -> dict[File
         texts = read_blobs(repository, {name for names in blobs.values() for name in names})
     except GitError:  # a partial clone would have to fetch them
         texts = read_blobs(repository, {f"{head}:{path}" for path in paths})
-    uses = {use for names in blobs.values() for use in names.items() if use[0] in texts}
-    versions = {(name, is_older): FileVersion(texts[name], is_older=is_older) for name, is_older in uses}
+    keys = {(name, is_older) for names in blobs.values() for name, is_older in names.items() if name in texts}
+    versions = {(name, is_older): FileVersion(texts[name], is_older=is_older) for name, is_older in keys}
     on_disk = {path: list(_on_disk(os.path.join(repository.top, path))) for path in paths}
     return {
-        file: [versions[use] for use in names.items() if use in versions] + on_disk[file.path]
+        file: [versions[key] for key in names.items() if key in versions] + on_disk[file.path]
         for file, names in blobs.items()
     }
 
@@ -56,31 +58,32 @@ def read_blobs(repository: Repository, names: Iterable[str]) -> dict[str, str]:
 def changes_of(
     repository: Repository, paths: Collection[str], since: float, tip: str = "--all"
 ) -> defaultdict[str, list[FileChange]]:
-    """Oldest first. Git's `--since` goes by the committer's time, which is no earlier than the author's."""
-    named = [path for path in paths if path.isprintable()]
-    if sum(len(path) + 1 for path in named) > _PATH_CHARS_ON_A_COMMAND_LINE:
-        named = []
+    """Return each path's changes, oldest first. `since` applies to the committer time, which follows the author's."""
+    pathspecs = [path for path in paths if path.isprintable()]
+    if sum(len(path) + 1 for path in pathspecs) > _PATH_CHARS_ON_A_COMMAND_LINE:
+        pathspecs = []
     options = (tip, "--full-history", "--raw", "-z", "--no-abbrev", "--no-renames", "--root", "--format=%at")
     changes: defaultdict[str, list[FileChange]] = defaultdict(list)
     try:
-        printed = repository.run("log", *options, f"--max-age={max(0, int(since))}", "--", *named)
+        printed = repository.run("log", *options, f"--max-age={max(0, int(since))}", "--", *pathspecs)
     except GitError:
         return changes  # a repository without commits, or with a broken branch, still has its files
-    fields, time = iter(os.fsdecode(printed).split("\0")), 0
+    fields = iter(os.fsdecode(printed).split("\0"))
+    time = 0
     for field in map(str.strip, fields):
         if field.startswith(":"):
             _, _, before, after, _ = field.split()
             changes[next(fields)].append(FileChange(time, before, after))
         elif field.isdecimal():
             time = int(field)
-    for of_one_file in changes.values():
-        of_one_file.reverse()
-        of_one_file.sort(key=lambda change: change.time)
+    for file_changes in changes.values():
+        file_changes.reverse()
+        file_changes.sort(key=lambda change: change.time)
     return changes
 
 
 def _head_of(repository: Repository) -> str:
-    """Given the name, git would look it up again for each of thousands of paths."""
+    """Resolve HEAD once. Given the name, git would look it up again for each of thousands of paths."""
     try:
         return repository.run("rev-parse", "--verify", "HEAD").decode().strip()
     except GitError:  # there is no commit yet
@@ -88,7 +91,7 @@ def _head_of(repository: Repository) -> str:
 
 
 def _blobs_around(file: FileAt, changes: list[FileChange], head: str) -> Iterator[tuple[str, bool]]:
-    """Each with whether it is older than that time."""
+    """Yield the name of each blob to compare, and whether that blob is older than the file's time."""
     earlier = [change for change in changes if change.time < int(file.time)]
     later = changes[len(earlier) :][:_LATER_VERSIONS]
     yield f"{head}:{file.path}", not later

@@ -1,4 +1,4 @@
-"""The text that a session saw in its files or put there, and whether a repository's files bear it out."""
+"""Compares the text that a session read or wrote with the files of a repository."""
 
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from pi_lsp.activity.edits.edits import edits_made
-from pi_lsp.activity.edits.line_match import squeezed
+from pi_lsp.activity.edits.line_match import normalise_spaces
 from pi_lsp.base.byte_order_mark import without_mark
 from pi_lsp.base.paths import file_name, resolve_path
 from pi_lsp.base.patterns import lazy_regex
@@ -25,24 +25,25 @@ _IN_MANY_PROJECTS = lazy_regex(
     r"|(?:pyproject|cargo)\.toml|setup\.(?:py|cfg)|requirements.*\.txt|go\.mod|pom\.xml|(?:make|docker|gem)file"
     r"|.*\.config\.\w+|(?:docker-compose|ci)\.ya?ml|manage\.py"
 )
-_TELLING_CHARS = 40
-_TELLING_CHARS_IN_A_COMMON_FILE = 100
+_DISTINCTIVE_CHARS = 40
+_ENOUGH_CHARS_IN_A_COMMON_FILE = 100
 _SHARE_FOUND = 0.8
 _FIRST_KEPT, _LAST_KEPT = 4, 3
 
 
 class SeenText:
+    """A piece of a file's text that a session read or replaced (`was_there`), or else wrote."""
+
     def __init__(self, text: str, *, was_there: bool, is_whole: bool = False) -> None:
         self._text = text
         self.was_there = was_there
-        """The session read or replaced it. Else it wrote it."""
         self.is_whole = is_whole
         self.is_blank = not without_mark(text).strip()
 
     @cached_property
     def lines(self) -> tuple[str, ...]:
-        """Not before they are needed: the repository has few of the files of another project's session."""
-        return _squeezed_lines(self._text)
+        """Split the text only on demand, since most files of another project's session are not in the repository."""
+        return _normalised_lines(self._text)
 
     @property
     def size(self) -> int:
@@ -50,80 +51,80 @@ class SeenText:
 
 
 class FileVersion:
-    """A file's text at one time."""
+    """A file's text at one time. `is_older` means that this version predates the session."""
 
     def __init__(self, text: str, *, is_older: bool = False) -> None:
-        self.lines = set(_squeezed_lines(text))
+        self.lines = set(_normalised_lines(text))
         self.is_older = is_older
-        """Than the session."""
 
-    def share_of(self, sighting: SeenText) -> float:
-        """A replacement may start and end within a line."""
-        found = {line for line in sighting.lines if line in self.lines}
-        ends = set() if sighting.is_whole else {sighting.lines[0], sighting.lines[-1]} - found
+    def share_of(self, seen: SeenText) -> float:
+        """Return the fraction of the seen text that is in this version. A replacement may start or end mid-line."""
+        found = {line for line in seen.lines if line in self.lines}
+        ends = set() if seen.is_whole else {seen.lines[0], seen.lines[-1]} - found
         found.update(end for end in ends if any(end in line for line in self.lines))
-        return sum(len(line) for line in sighting.lines if line in found) / sighting.size
+        return sum(len(line) for line in seen.lines if line in found) / seen.size
 
 
 class TextAgreement(Enum):
-    TELLING = auto()
-    """The repository has text of this file that no other project would."""
+    """How well the repository's versions of a file match the text that a session saw in it."""
+
+    DISTINCTIVE = auto()
+    """The repository has text of this file that no other project would have."""
     AGREES = auto()
-    """It has the text, which is short or in a file that many projects have."""
-    FITS = auto()
-    """It has the text, as any project might."""
+    """The repository has the text, but it is short or is in a file that many projects have."""
+    GENERIC = auto()
+    """The repository has the text, but any project might."""
     DIFFERS = auto()
     ABSENT = auto()
 
 
 class TouchedFile(NamedTuple):
-    path: str
-    """Absolute, in the notation of the system that wrote the session."""
-    sightings: list[SeenText]
-    existed: bool
-    """Before the session first touched it."""
+    """A file that a session read or edited. `existed` means that it was there before the session touched it."""
 
-    def verdict(self, versions: Sequence[FileVersion]) -> TextAgreement:
+    path: str
+    """The path is absolute, in the notation of the system that wrote the session."""
+    seen_texts: list[SeenText]
+    existed: bool
+
+    def agreement(self, versions: Sequence[FileVersion]) -> TextAgreement:
         name = file_name(self.path)
         if not versions:
             return TextAgreement.ABSENT
-        if not self.sightings:
-            return TextAgreement.FITS
+        if not self.seen_texts:
+            return TextAgreement.GENERIC
         if _IN_MANY_PROJECTS.fullmatch(name):
-            return self._verdict_on_a_common_file(versions)
-        found = [one for one in self.sightings if any(there.share_of(one) >= _SHARE_FOUND for there in versions)]
+            return self._agreement_of_common_file(versions)
+        found = [seen for seen in self.seen_texts if any(one.share_of(seen) >= _SHARE_FOUND for one in versions)]
         if not found:
             return TextAgreement.DIFFERS
         if _BOILERPLATE.fullmatch(name):
-            return TextAgreement.FITS
-        is_long = _size(found) >= _TELLING_CHARS
-        if is_long and _size(found) * 4 >= _size(self.sightings[:1]):
-            return TextAgreement.TELLING
-        return TextAgreement.AGREES if self.sightings[0] in found else TextAgreement.FITS
+            return TextAgreement.GENERIC
+        is_long = _size(found) >= _DISTINCTIVE_CHARS
+        if is_long and _size(found) * 4 >= _size(self.seen_texts[:1]):
+            return TextAgreement.DISTINCTIVE
+        return TextAgreement.AGREES if self.seen_texts[0] in found else TextAgreement.GENERIC
 
-    def _verdict_on_a_common_file(self, versions: Sequence[FileVersion]) -> TextAgreement:
-        """Two projects' files may differ in no more than a name, so every line has to be there."""
-        found = [one for one in self.sightings if any(there.share_of(one) == 1 for there in versions)]
-        first = self.sightings[0]
+    def _agreement_of_common_file(self, versions: Sequence[FileVersion]) -> TextAgreement:
+        """Require every line to match, since two projects' files may differ in no more than a name."""
+        found = [seen for seen in self.seen_texts if any(version.share_of(seen) == 1 for version in versions)]
+        first = self.seen_texts[0]
         if not found or (first.was_there and first not in found):
             return TextAgreement.DIFFERS
-        older = [there for there in versions if there.is_older]
-        own = [one for one in found if one.was_there or not any(there.share_of(one) == 1 for there in older)]
-        is_all_of_it = any(one.is_whole and set(one.lines) == there.lines for one in own for there in versions)
-        return (
-            TextAgreement.AGREES
-            if is_all_of_it or _size(own) >= _TELLING_CHARS_IN_A_COMMON_FILE
-            else TextAgreement.FITS
-        )
+        older = [version for version in versions if version.is_older]
+        own = [seen for seen in found if seen.was_there or not any(version.share_of(seen) == 1 for version in older)]
+        is_whole_file = any(seen.is_whole and set(seen.lines) == version.lines for seen in own for version in versions)
+        if is_whole_file or _size(own) >= _ENOUGH_CHARS_IN_A_COMMON_FILE:
+            return TextAgreement.AGREES
+        return TextAgreement.GENERIC
 
 
 def touched_files(session: Session) -> list[TouchedFile]:
-    """Those that it read or edited, on any branch, each with its first and its last few sightings."""
+    """Return the files that the session read or edited on any branch, each with its first and last few texts."""
     files: dict[str, TouchedFile] = {}
-    for made in invocations(session, session.entries, (Effect.READS, *MAY_EDIT)):
-        for path, sightings, existed in _touched_by(session, made):
-            kept = files.setdefault(path, TouchedFile(path, [], existed)).sightings
-            kept += [sighting for sighting in sightings if not sighting.is_blank]
+    for invocation in invocations(session, session.entries, (Effect.READS, *MAY_EDIT)):
+        for path, seen_texts, existed in _touched_by(session, invocation):
+            kept = files.setdefault(path, TouchedFile(path, [], existed)).seen_texts
+            kept += [seen for seen in seen_texts if not seen.is_blank]
             del kept[_FIRST_KEPT:-_LAST_KEPT]
     return list(files.values())
 
@@ -133,24 +134,24 @@ def has_a_common_name(path: str) -> bool:
     return bool(_IN_MANY_PROJECTS.fullmatch(name) or _BOILERPLATE.fullmatch(name))
 
 
-def _squeezed_lines(text: str) -> tuple[str, ...]:
-    """Without blank ones, and however they are indented or spaced."""
-    return tuple(filter(None, map(squeezed, text.split("\n"))))
+def _normalised_lines(text: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(normalise_spaces, text.split("\n"))))
 
 
-def _touched_by(session: Session, made: Invocation) -> Iterator[TouchedFile]:
-    if made.call.effect is not Effect.READS:
-        for edit in edits_made(session, made):
-            yield TouchedFile(edit.file, list(_sightings_in(edit.file_edit)), edit.file_edit.kind is not EditKind.WRITE)
-    elif made.status is Status.OK and made.call.path:
-        shown = session.format.excerpt(made.call, session.raw(made.result)) if made.result else None
+def _touched_by(session: Session, invocation: Invocation) -> Iterator[TouchedFile]:
+    if invocation.call.effect is not Effect.READS:
+        for edit in edits_made(session, invocation):
+            existed = edit.file_edit.kind is not EditKind.WRITE
+            yield TouchedFile(edit.file, list(_seen_in(edit.file_edit)), existed)
+    elif invocation.status is Status.OK and invocation.call.path:
+        shown = session.format.excerpt(invocation.call, session.raw(invocation.result)) if invocation.result else None
         is_whole = shown is not None and shown.first_line == 1 and shown.reaches_the_end
-        sighting = SeenText(shown.text if shown else "", was_there=True, is_whole=is_whole)
-        yield TouchedFile(resolve_path(made.call.path, session.head.cwd), [sighting], existed=True)
+        seen = SeenText(shown.text if shown else "", was_there=True, is_whole=is_whole)
+        yield TouchedFile(resolve_path(invocation.call.path, session.head.cwd), [seen], existed=True)
 
 
-def _sightings_in(edit: FileEdit) -> Iterator[SeenText]:
-    """A recorded diff also has the lines around the change."""
+def _seen_in(edit: FileEdit) -> Iterator[SeenText]:
+    """Yield the text before and after the edit. A recorded diff is preferred, as it has context lines too."""
     is_whole = edit.kind is EditKind.WRITE
     if edit.diff and not is_whole:
         rows = diff_rows(edit.diff)
@@ -162,5 +163,5 @@ def _sightings_in(edit: FileEdit) -> Iterator[SeenText]:
         yield SeenText(new, was_there=False, is_whole=is_whole)
 
 
-def _size(sightings: Sequence[SeenText]) -> int:
-    return sum(map(len, {line for sighting in sightings for line in sighting.lines}))
+def _size(seen_texts: Sequence[SeenText]) -> int:
+    return sum(map(len, {line for seen in seen_texts for line in seen.lines}))

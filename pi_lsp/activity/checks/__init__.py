@@ -1,1 +1,1 @@
-"""Test, build and lint runs, the failures in a session, and what became of each failure."""
+"""Finds test, build and lint runs, the failures in a session, and whether each failure was fixed."""

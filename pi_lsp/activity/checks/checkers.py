@@ -1,4 +1,4 @@
-"""The table of test runners, compilers and linters: how each is started, and how it says that it failed or passed."""
+"""Lists test runners, compilers and linters: how each is started, and how it reports that it failed or passed."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -8,28 +8,28 @@ from typing import NamedTuple
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.store.config import CheckSetting
 
-_LINE_CHARS = 400  # which also bounds what a pattern can cost
-_REACH = 200_000
+_LINE_CHARS = 400  # this also bounds the time that a pattern can take
+_TAIL_CHARS = 200_000
 _LINES_QUOTED = 2
 
 
 class Checker(NamedTuple):
-    """Each pattern is matched at the start of a command or of a line, and an empty one matches nothing."""
+    """A test runner, compiler or linter. Patterns match at the start of a command or line; "" matches nothing."""
 
     name: str
     command: str
-    """A group `task` tells apart the checks that one program runs."""
+    """A group named `task` distinguishes the different checks that one program runs."""
     fails: str = ""
-    """The line that sums a failed run up."""
+    """This matches the summary line of a failed run."""
     faults: str = ""
-    """A line about one fault. It is quoted where a filter has removed the sum."""
+    """This matches a line about a single error, which is quoted when a filter has removed the summary."""
     passes: str = ""
     is_a_test: bool = False
 
 
 _SOME = r"[1-9]\d*+"
 _EXAMPLES = r"(?:\d++ \w++, )*\d++ (?:examples?|tests?|assertions?)"
-_PLACE = r"\S+?:\d++(?::\d++)?:"
+_LOCATION = r"\S+?:\d++(?::\d++)?:"
 _PACKAGE_OPTIONS = (
     r"(?>(?: (?:--prefix|--filter|--workspace|--cwd|--dir|workspace|-[wCF]) \S++| -\S++| run(?:-script)?)*)"
 )
@@ -77,7 +77,7 @@ BUILT_IN = (
         passes=r"[#\u2139] pass \d++$",
         is_a_test=True,
     ),
-    Checker("bun", r"bun test", rf"{_SOME} fail$", r"\(fail\) ", r"\d++ pass$", is_a_test=True),
+    Checker("bun", r"bun test", fails=rf"{_SOME} fail$", faults=r"\(fail\) ", passes=r"\d++ pass$", is_a_test=True),
     Checker(
         "deno", r"deno test", r"FAILED \| \d++ passed", r"error: Test failed", r"ok \| \d++ passed", is_a_test=True
     ),
@@ -138,7 +138,7 @@ BUILT_IN = (
         "ruff, biome",
         rf"{_JS}(?P<task>ruff|biome|flake8|pylint)(?! format(?!.* --check))",
         fails=rf"Found {_SOME} errors?(?:\.$| \(\d++ fixed, {_SOME} remaining)",
-        faults=rf"{_PLACE} [A-Z]{{1,4}}\d{{3,4}}\b|[A-Z]{{1,4}}\d{{3,4}} \[\*\] ",
+        faults=rf"{_LOCATION} [A-Z]{{1,4}}\d{{3,4}}\b|[A-Z]{{1,4}}\d{{3,4}} \[\*\] ",
         passes=r"All checks passed|Found \d++ errors? \(\d++ fixed, 0 remaining",
     ),
     Checker(
@@ -146,7 +146,7 @@ BUILT_IN = (
         rf"{_JS}(?P<task>prettier|black|cargo fmt)(?= (?:.* )?--check)",
         fails=rf"\[warn\] Code style issues found|{_SOME} files? would be reformatted",
     ),
-    Checker("mypy", r"mypy", rf"Found {_SOME} errors? in \d++ files? \(", passes=r"Success: no issues"),
+    Checker("mypy", r"mypy", fails=rf"Found {_SOME} errors? in \d++ files? \(", passes=r"Success: no issues"),
     Checker("pyright", r"(?:based)?pyright", rf"{_SOME} errors?, \d++ warnings?", r"\S+:\d++ - error:", r"0 errors, "),
     Checker(
         "web frameworks",
@@ -165,7 +165,7 @@ BUILT_IN = (
         "gcc, clang, javac",
         r"(?:gcc|g\+\+|cc|c\+\+|clang(?:\+\+)?)(?:-\d++)?|javac|swift build|zig build|cmake --build",
         fails=rf"(?:\d++ warnings? and )?{_SOME} errors? generated",
-        faults=rf"{_PLACE} (?:fatal )?error:|(?:collect2|clang|ld): error:",
+        faults=rf"{_LOCATION} (?:fatal )?error:|(?:collect2|clang|ld): error:",
     ),
     Checker(
         "maven, gradle",
@@ -190,7 +190,7 @@ BUILT_IN = (
     Checker("test files", rf"{_SCRIPT}(?P<task>(?:[\w.-]*?[_.-]|run)?(?:tests?|spec){_SCRIPT_END}", is_a_test=True),
     Checker("other scripts", rf"{_RUNNER} (?P<task>{_CHECKING}[\w:-]*+)"),
     Checker("other files", rf"{_SCRIPT}(?P<task>(?:[\w.-]*?[_.-])?(?:{_CHECKING}s?|ci){_SCRIPT_END}"),
-    # What only passes another's failure on comes last, and so is quoted only if nothing else is.
+    # Tools that only relay another tool's failure come last, so they are quoted only if nothing else matches.
     Checker(
         "make",
         rf"{_MAKE}(?: (?P<task>all|{_CHECKING}[\w-]*+)|$)",
@@ -206,84 +206,76 @@ BUILT_IN = (
     Checker("npm's other complaints", "", faults=r"npm (?:error|ERR!) \S"),
 )
 
-_DOUBTFUL = lazy_regex(
+_GENERIC_ERROR = lazy_regex(
     r"(?>(?:\w++\.)*)\w*(?:Error|Exception)(?: \[\w++\])?(?::|$)|Traceback \(most recent|E {3}|(?:error|fatal|panic): "
     r"|FAIL(?:ED)?\b|thread .* panicked at|Segmentation fault|.*: command not found$|\S++: No module named "
     rf"|(?i:exit|rc|exit[ _](?:code|status))[:= ]++{_SOME}$"
 )
-"""Passing runs print these too, in their logs."""
-_LABEL = lazy_regex(
+"""These lines are weak evidence of a failure, because passing runs log them too."""
+_LINE_PREFIX = lazy_regex(
     r"(?:\d++[:-](?!\d++ +error)|#\d++ [\d.]++ |[@\w/.-]++[: ](?:test|build|lint|check|typecheck): )\s*+"
 )
-"""What `grep -n`, Docker and the runners of a monorepo put before each line."""
-
-
-class RecognisedCheck(NamedTuple):
-    """Which check a command is."""
-
-    checker: Checker
-    task: str
-    arguments: str
+"""This matches the prefix that `grep -n`, Docker and monorepo runners put before each line."""
 
 
 class VerdictLine(NamedTuple):
-    """A line of output that tells how a run went."""
+    """A line of output that reports how a run went. The lower its rank, the more informative it is."""
 
     text: str
     failed: bool
     checker: Checker | None
-    """None for a complaint that any program may print."""
+    """This is None for an error message that any program may print."""
     rank: int
-    """The lowest says most."""
 
 
 class Checkers:
-    """The table, with the user's rows first."""
+    """The checkers from the user's settings, followed by the built-in ones."""
 
     def __init__(self, settings: Iterable[CheckSetting] = ()) -> None:
-        own = [Checker(one.name, one.command, one.fails, "", one.passes, one.test) for one in settings]
-        self._own = own
-        self._commands = [(row, lazy_regex(row.command)) for row in own if row.command]
+        self._custom = [Checker(row.name, row.command, row.fails, "", row.passes, row.test) for row in settings]
+        self._commands = [(row, lazy_regex(row.command)) for row in self._custom if row.command]
         self._commands += [(row, lazy_regex(rf"(?:{row.command})(?![\w.-])")) for row in BUILT_IN if row.command]
         built_in = [(row, True, row.fails) for row in BUILT_IN] + [(row, True, row.faults) for row in BUILT_IN]
         built_in += [(row, False, row.passes) for row in BUILT_IN]
         self._built_in = [(row, failed, pattern) for row, failed, pattern in built_in if pattern]
         self._any_built_in = lazy_regex("|".join(f"({pattern})" for *_, pattern in self._built_in))
 
-    def recognise(self, command: str) -> RecognisedCheck | None:
-        """Of one program with its arguments."""
+    def recognise(self, command: str) -> tuple[Checker, str, str] | None:
+        """If one program with its arguments is a check, return its checker, its task and the remaining arguments."""
         command = command[:_LINE_CHARS]
         for checker, pattern in self._commands:
             if match := pattern.match(command):
-                return RecognisedCheck(checker, match.groupdict().get("task") or "", command[match.end() :])
+                return checker, match.groupdict().get("task") or "", command[match.end() :]
         return None
 
-    def said_in(self, output: str) -> list[VerdictLine]:
-        """`output` is without colours."""
-        lines = (text.strip() for text in output[-_REACH:].replace("\r", "\n").split("\n"))
-        return [said for text in lines if text and (said := self._said(text[:_LINE_CHARS]))]
+    def verdict_lines(self, output: str) -> list[VerdictLine]:
+        """Return the lines that report how a run went. `output` must be free of colour codes."""
+        lines = (text.strip() for text in output[-_TAIL_CHARS:].replace("\r", "\n").split("\n"))
+        return [line for text in lines if text and (line := self._verdict_line(text[:_LINE_CHARS]))]
 
-    def _said(self, text: str) -> VerdictLine | None:
-        for checker in self._own:
+    def _verdict_line(self, text: str) -> VerdictLine | None:
+        for checker in self._custom:
             for failed, pattern in ((True, checker.fails), (False, checker.passes)):
                 if pattern and re.search(pattern, text):
-                    return VerdictLine(text, failed, checker, 0)
+                    return VerdictLine(text, failed, checker, rank=0)
         match = self._any_built_in.match(text)
-        if match is None and (label := _LABEL.match(text)):
-            match = self._any_built_in.match(text, label.end())
+        if match is None and (prefix := _LINE_PREFIX.match(text)):
+            match = self._any_built_in.match(text, prefix.end())
         if match and match.lastindex:
             checker, failed, _ = self._built_in[match.lastindex - 1]
-            return VerdictLine(text, failed, checker, match.lastindex)
-        return VerdictLine(text, True, None, len(self._built_in) + 1) if _DOUBTFUL.match(text) else None
+            return VerdictLine(text, failed, checker, rank=match.lastindex)
+        if _GENERIC_ERROR.match(text):
+            return VerdictLine(text, failed=True, checker=None, rank=len(self._built_in) + 1)
+        return None
 
 
 @lru_cache(4)
 def checkers_with(settings: tuple[CheckSetting, ...]) -> Checkers:
-    """The same object for the same settings, so that what was worked out with it can be kept."""
+    """Return the same object for the same settings, so that results can be cached under it."""
     return Checkers(settings)
 
 
-def most_telling(said: Sequence[VerdictLine]) -> list[VerdictLine]:
-    """The line that says most, after the one before it, which often names what failed."""
-    best = min(reversed(range(len(said))), key=lambda position: said[position].rank, default=-1)
-    return list(said[: best + 1][-_LINES_QUOTED:])
+def lines_to_quote(lines: Sequence[VerdictLine]) -> list[VerdictLine]:
+    """Return the most informative line, preceded by the one before it, which often names what failed."""
+    best = min(reversed(range(len(lines))), key=lambda position: lines[position].rank, default=-1)
+    return list(lines[: best + 1][-_LINES_QUOTED:])

@@ -1,4 +1,4 @@
-"""Which programs of a command are checks, and what its output says of them where its exit status cannot."""
+"""Finds the checks in a shell command, and reads their result from its output where the exit status hides it."""
 
 import re
 from collections.abc import Sequence
@@ -6,62 +6,63 @@ from functools import lru_cache
 from itertools import takewhile
 from typing import NamedTuple
 
-from pi_lsp.activity.checks.checkers import Checker, Checkers, VerdictLine, most_telling
-from pi_lsp.activity.shell.programs import LOOKS, SAYS_NOTHING, SEARCHES, SHOWS_TEXT, Program, programs_in
+from pi_lsp.activity.checks.checkers import Checker, Checkers, VerdictLine, lines_to_quote
+from pi_lsp.activity.shell.programs import READ_ONLY, SEARCHES, SHOWS_TEXT, TRIVIAL, Program, programs_in
 from pi_lsp.base.patterns import lazy_regex
 
 _SHOWS_TEXT_WITH = lazy_regex(
     r"git(?>(?: -[Cc] \S++| -\S++)*) (?:log|diff|show|blame|grep|stash show)\b|(?:gh|glab|curl|wget|tmux|pi-lsp) "
     r"|(?:docker|podman|kubectl|pm2)(?: \S++)*? logs\b|(?:ssh|docker|kubectl) .*\b(?:cat|tail|grep) |\S++ .*\.log(?!\S)"
 )
-_CHORES = frozenset({"git", "mkdir", "rm", "cp", "mv", "touch", "chmod", "kill", "pkill", "source", ".", "wait"})
-_ASKS_ONLY = frozenset({"--version", "--help", "--collect-only", "--co", "--list", "--listTests", "--no-run", "--init"})
-_LINES_OF_A_PLAIN_HEAD = 10
+_HOUSEKEEPING = frozenset({"git", "mkdir", "rm", "cp", "mv", "touch", "chmod", "kill", "pkill", "source", ".", "wait"})
+_INFO_ONLY = frozenset({"--version", "--help", "--collect-only", "--co", "--list", "--listTests", "--no-run", "--init"})
+_DEFAULT_HEAD_LINES = 10
 _LINES_OF_A_QUIET_RUN = 6
 _NUMBER = lazy_regex(r"\d{1,9}")
-_SEEKS_FAULTS = lazy_regex(r"err|fail", re.IGNORECASE)
+_ERROR_WORD = lazy_regex(r"err|fail", re.IGNORECASE)
 _SCRIPT_ECHO = lazy_regex(r"^[>$] ([^\n]{1,400})$", re.MULTILINE)
 
 
 class CheckScope(NamedTuple):
-    """What one check covers."""
+    """What one check covers. `targets` are the files or tests that it was narrowed to, if any."""
 
     checker: Checker
     task: str
     folder: str
     targets: frozenset[str]
-    """The files or tests that it is narrowed to."""
 
 
 class ParsedCommand(NamedTuple):
+    """A shell command, split into programs. The other fields refer to programs by their position."""
+
     programs: list[Program]
     checks: dict[int, CheckScope]
-    """By their position among the programs."""
     runs: list[int]
-    """The positions of the checks; without any, of the programs that may be checks under another name."""
-    quotes: list[int]
-    """Those of the programs that print text from before this command, such as an old log."""
+    """These are the checks or, if there are none, the programs that may be checks under an unknown name."""
+    printers: list[int]
+    """These programs print text that existed before this command, such as an old log."""
 
     @property
-    def last_list(self) -> int:
-        """The position of the first program that the exit status can come from."""
+    def status_start(self) -> int:
+        """Return the position of the first program that the exit status can come from."""
         return max((position for position, one in enumerate(self.programs) if one.before in (";", "&")), default=0)
 
     @property
     def only_looks(self) -> bool:
-        """Whether an error can only mean that it did not find something."""
-        names = {program.name for program in self.programs[self.last_list :]}
-        return bool(names & LOOKS) and names <= LOOKS | SAYS_NOTHING
+        """Check whether an error can only mean that the command did not find something."""
+        names = {program.name for program in self.programs[self.status_start :]}
+        return bool(names & READ_ONLY) and names <= READ_ONLY | TRIVIAL
 
     @property
     def hides_status(self) -> bool:
-        """Whether it can exit with 0 though a run failed."""
+        """Check whether the command can exit with 0 although a run failed."""
         return bool(self.runs) and any(one.after not in ("", "&&") for one in self.programs[self.runs[0] :])
 
 
 class CheckVerdict(NamedTuple):
+    """The result that a command's output reports, with the lines that report it, exactly as printed."""
+
     lines: tuple[str, ...] = ()
-    """As they were printed."""
     failed: bool = False
     checker: Checker | None = None
 
@@ -71,40 +72,41 @@ def read_command(text: str, checkers: Checkers) -> ParsedCommand:
     programs = programs_in(text)
     written = {program.output_file for program in programs}
     written.update(file for program in programs if program.name == "tee" for file in program.operands)
-    checks, others, quotes = {}, [], []
+    checks = {}
+    others, printers = [], []
     for position, program in enumerate(programs):
-        if _is_plain(program):
-            is_an_old_text = _shows_text(program) and written.isdisjoint(program.operands)
+        if _is_basic_utility(program):
+            prints_old_text = _shows_text(program) and written.isdisjoint(program.operands)
         elif scope := _scope(program, checkers):
             checks[position] = scope
             continue
         else:
-            is_an_old_text = _shows_text(program) or program.has_inline_code
-            if not is_an_old_text and _ASKS_ONLY.isdisjoint(program.words):
+            prints_old_text = _shows_text(program) or program.has_inline_code
+            if not prints_old_text and _INFO_ONLY.isdisjoint(program.words):
                 others.append(position)
-        if is_an_old_text and program.before != "|" and not program.output_file:
-            quotes.append(position)
-    return ParsedCommand(programs, checks, list(checks) or others, quotes)
+        if prints_old_text and program.before != "|" and not program.output_file:
+            printers.append(position)
+    return ParsedCommand(programs, checks, list(checks) or others, printers)
 
 
 def verdict_of(command: ParsedCommand, output: str, checkers: Checkers, *, exited_well: bool) -> CheckVerdict:
-    """A failure counts before any success: a run of several packages may end with one that passed."""
-    if not command.runs or (command.quotes and not command.checks):
+    """Read the result from the output. Any failure wins, since a run of several packages may end with a pass."""
+    if not command.runs or (command.printers and not command.checks):
         return CheckVerdict()
-    said = _own_lines(command, checkers.said_in(output))
-    passes = [one for one in said if not one.failed]
+    lines = _own_lines(command, checkers.verdict_lines(output))
+    passes = [one for one in lines if not one.failed]
     may_have_failed = not exited_well or command.hides_status
-    faults = [one for one in said if one.failed and one.checker]
-    if command.quotes and not may_have_failed:
-        faults = []
-    if not faults and not passes and may_have_failed and not command.quotes:
-        faults = list(said)  # only complaints that any program may print
-    telling = most_telling(faults or passes)
-    return CheckVerdict(tuple(one.text for one in telling), bool(faults), telling[-1].checker if telling else None)
+    failures = [one for one in lines if one.failed and one.checker]
+    if command.printers and not may_have_failed:
+        failures = []
+    if not failures and not passes and may_have_failed and not command.printers:
+        failures = list(lines)  # these are all generic errors, which any program may print
+    quoted = lines_to_quote(failures or passes)
+    return CheckVerdict(tuple(one.text for one in quoted), bool(failures), quoted[-1].checker if quoted else None)
 
 
-def would_show_a_fault(command: ParsedCommand, output: str) -> bool:
-    """Whether an output without a verdict means that the checks passed."""
+def would_show_a_failure(command: ParsedCommand, output: str) -> bool:
+    """Check whether output without a verdict line means that the checks passed."""
     if not command.hides_status:
         return True
     for position, scope in command.checks.items():
@@ -114,7 +116,7 @@ def would_show_a_fault(command: ParsedCommand, output: str) -> bool:
             filters = [one for one in later if program.output_file in one.operands]
         else:
             filters = list(takewhile(lambda one: one.before == "|", later))
-        if (program.output_file and not filters) or program.after == "&" or not all(map(_lets_faults_by, filters)):
+        if (program.output_file and not filters) or program.after == "&" or not all(map(_keeps_error_lines, filters)):
             return False
         is_silent_on_success = not scope.checker.is_a_test or any(one.name in SEARCHES for one in filters)
         is_cut_short = any(one.name == "head" and _may_have_cut(one, output) for one in filters)
@@ -124,30 +126,31 @@ def would_show_a_fault(command: ParsedCommand, output: str) -> bool:
 
 
 def scopes_echoed(output: str, folder: str, checkers: Checkers) -> list[CheckScope]:
-    """npm and its like print each script before they run it."""
+    """Find the checks that a script ran. npm and similar tools print each script before they run it."""
     programs = (program for text in _SCRIPT_ECHO.findall(output) for program in programs_in(text))
     return [scope._replace(folder=folder) for program in programs if (scope := _scope(program, checkers))]
 
 
 def main_program(command: ParsedCommand) -> Program | None:
-    """The one that the command is run for."""
+    """Return the program that the command was run for, as opposed to its filters and helpers."""
     if command.runs:
         return command.programs[command.runs[-1]]
-    sources = [one for one in command.programs if one.before != "|" and one.name not in SAYS_NOTHING]
-    return next((one for one in reversed(sources) if one.name not in LOOKS), sources[-1] if sources else None)
+    sources = [one for one in command.programs if one.before != "|" and one.name not in TRIVIAL]
+    return next((one for one in reversed(sources) if one.name not in READ_ONLY), sources[-1] if sources else None)
 
 
 def _scope(program: Program, checkers: Checkers) -> CheckScope | None:
-    known = checkers.recognise(program.text) if _ASKS_ONLY.isdisjoint(program.words) else None
-    if known is None:
+    recognised = checkers.recognise(program.text) if _INFO_ONLY.isdisjoint(program.words) else None
+    if recognised is None:
         return None
-    words = (word.removeprefix("./").rstrip("/") for word in known.arguments.split())
+    checker, task, arguments = recognised
+    words = (word.removeprefix("./").rstrip("/") for word in arguments.split())
     targets = frozenset(word for word in words if not word.startswith("-") and not word.isdigit())
-    return CheckScope(known.checker, known.task, program.folder, targets - {"", ".", "...", "run", "check"})
+    return CheckScope(checker, task, program.folder, targets - {"", ".", "...", "run", "check"})
 
 
-def _is_plain(program: Program) -> bool:
-    return program.name in LOOKS or program.name in SAYS_NOTHING or program.name in _CHORES
+def _is_basic_utility(program: Program) -> bool:
+    return program.name in READ_ONLY or program.name in TRIVIAL or program.name in _HOUSEKEEPING
 
 
 def _shows_text(program: Program) -> bool:
@@ -157,31 +160,31 @@ def _shows_text(program: Program) -> bool:
 
 
 def _may_have_cut(head: Program, output: str) -> bool:
-    """Logs drop the blank lines at an output's end."""
+    """Check whether `head` may have cut the output, allowing for logs dropping trailing blank lines."""
     count = _NUMBER.search(head.text)
-    kept = int(count[0]) if count else _LINES_OF_A_PLAIN_HEAD
+    kept = int(count[0]) if count else _DEFAULT_HEAD_LINES
     shown = len(output.strip().split("\n")) if output.strip() not in ("", "(no output)") else 0
     return shown > 0 and shown >= min(kept - 1, _LINES_OF_A_QUIET_RUN)
 
 
-def _lets_faults_by(program: Program) -> bool:
+def _keeps_error_lines(program: Program) -> bool:
     if program.name not in SEARCHES:
         return program.name in ("tail", "head", "tee", "cat")
-    return "-v" in program.words or ("-c" not in program.words and bool(_SEEKS_FAULTS.search(program.text)))
+    return "-v" in program.words or ("-c" not in program.words and bool(_ERROR_WORD.search(program.text)))
 
 
-def _own_lines(command: ParsedCommand, said: Sequence[VerdictLine]) -> Sequence[VerdictLine]:
-    """Without what was echoed, and without the failures of an old text or of a run that was then repeated."""
+def _own_lines(command: ParsedCommand, lines: Sequence[VerdictLine]) -> Sequence[VerdictLine]:
+    """Drop echoed lines, and failures that come from old text or from a run that was then repeated."""
     echoes = (one for one in command.programs if one.name == "echo" and one.before not in ("||", "&&"))
     echoed = {" ".join(one.operands) for one in echoes}
-    said = [one for one in said if one.text not in echoed]
-    if command.quotes and not any(scope.checker.is_a_test or scope.task for scope in command.checks.values()):
-        said = [one for one in said if not (one.checker and one.checker.is_a_test)]  # a compiler runs no tests
+    lines = [one for one in lines if one.text not in echoed]
+    if command.printers and not any(scope.checker.is_a_test or scope.task for scope in command.checks.values()):
+        lines = [one for one in lines if not (one.checker and one.checker.is_a_test)]  # a compiler runs no tests
     is_repeated = len(set(command.checks.values())) < len(command.checks)
-    ends_with_its_own = is_repeated or (command.quotes and command.quotes[-1] < command.runs[0])
-    starts_with_its_own = command.quotes and command.quotes[0] > command.runs[-1]
-    if said and ends_with_its_own and not said[-1].failed:
-        return said[-1:]
-    if said and starts_with_its_own and not said[0].failed and len(command.runs) == 1:
-        return said[:1]
-    return said
+    ends_with_own_output = is_repeated or (command.printers and command.printers[-1] < command.runs[0])
+    starts_with_own_output = command.printers and command.printers[0] > command.runs[-1]
+    if lines and ends_with_own_output and not lines[-1].failed:
+        return lines[-1:]
+    if lines and starts_with_own_output and not lines[0].failed and len(command.runs) == 1:
+        return lines[:1]
+    return lines

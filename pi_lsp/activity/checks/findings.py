@@ -1,4 +1,4 @@
-"""What went wrong in a turn. The review, the reader and the outlines all show these."""
+"""Finds what went wrong in a turn. The review, the reader and the outlines all show these findings."""
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -17,83 +17,85 @@ _SHELL = Kind.SHELL  # reading an enum's member is slow
 
 
 class Finding(NamedTuple):
+    """One thing that went wrong in a turn."""
+
     kind: FindingKind
     entry: Entry
-    """A call's result, the first of a loop, or the end of an unchecked turn."""
+    """It is shown here: at a call's result, the first result of a loop, or the end of an unchecked turn."""
     entries: tuple[Entry, ...]
-    """All that it is about, in order: the rounds of a loop, the last check of a turn, what one key press stopped."""
+    """It covers these entries, in order: a loop's rounds, a turn's last check, or all that one key press stopped."""
 
     @property
     def is_a_fault(self) -> bool:
-        """An interruption is the user's own doing."""
+        """An interruption is not a fault, because the user chose it."""
         return self.kind is not FindingKind.INTERRUPTED
 
 
 class _FindingsCache(NamedTuple):
     outcomes: dict[Entry, EntryOutcome]
     turns: dict[Entry, tuple[Entry, list[Finding]]]
-    """By a turn's first entry: its last one at that time, and its findings."""
+    """This maps a turn's first entry to its last entry when it was examined, and to its findings."""
 
 
 class Findings:
+    """The findings of one session, computed on demand and cached. The checkers default to the built-in ones."""
+
     def __init__(self, session: Session, checkers: Checkers | None = None) -> None:
-        """Without checkers, it has the built-in ones."""
         self.session = session
         self.checkers = checkers or checkers_with(())
-        self._known = _known_of(session.entries[0] if session.entries else None, self.checkers)
+        self._cache = _cache_for(session.entries[0] if session.entries else None, self.checkers)
 
     def in_turn(self, turn: Turn) -> list[Finding]:
-        last, found = self._known.turns.get(turn.first, (None, []))
+        last, found = self._cache.turns.get(turn.first, (None, []))
         if last is not turn.entries[-1]:
             found = sorted(self._find(turn.entries), key=lambda finding: finding.entry.index)
-            self._known.turns[turn.first] = turn.entries[-1], found
+            self._cache.turns[turn.first] = turn.entries[-1], found
         return found
 
     def faults_in(self, turn: Turn) -> list[Finding]:
         return [finding for finding in self.in_turn(turn) if finding.is_a_fault]
 
     def about(self, entry: Entry) -> list[Finding]:
-        """Those that stand at the entry, or that it is a part of."""
-        found = self.in_turn(self.session.turn_of(entry))
+        """Return the findings that are shown at the entry or that cover it."""
         return [
-            one
-            for one in found
-            if entry is one.entry or (one.kind is not FindingKind.UNCHECKED and entry in one.entries)
+            finding
+            for finding in self.in_turn(self.session.turn_of(entry))
+            if entry is finding.entry or (finding.kind is not FindingKind.UNCHECKED and entry in finding.entries)
         ]
 
     def outcome(self, entry: Entry) -> EntryOutcome:
-        if (known := self._known.outcomes.get(entry)) is None:
-            known = self._known.outcomes[entry] = outcome_of(self.session, entry, self.checkers)
-        return known
+        if (outcome := self._cache.outcomes.get(entry)) is None:
+            outcome = self._cache.outcomes[entry] = outcome_of(self.session, entry, self.checkers)
+        return outcome
 
     def edits_after(self, check: Entry) -> list[Edit]:
-        """In its turn."""
+        """Return the edits that follow the check in its turn."""
         entries = self.session.turn_of(check).entries
         later = entries[entries.index(check) + 1 :]
         results = set(later)
-        batch = self.session.pairing.caller(check)  # whose other calls may have come after the check
+        batch = self.session.pairing.caller(check)  # the reply's other calls may have run after the check
         edits = edits_in(self.session, [batch, *later] if batch else later)
         return [edit for edit in edits if (edit.made.result or edit.made.entry) in results]
 
     def _find(self, entries: Sequence[Entry]) -> Iterator[Finding]:
         outcomes = {entry: self.outcome(entry) for entry in entries if entry.status or entry.kind is _SHELL}
-        troubles = {entry: outcome.trouble for entry, outcome in outcomes.items() if outcome.trouble}
-        for rounds in loops_in(self.session, entries, troubles):
+        problems = {entry: outcome.trouble for entry, outcome in outcomes.items() if outcome.trouble}
+        for rounds in loops_in(self.session, entries, problems):
             yield Finding(FindingKind.LOOP, rounds[0], rounds)
             for entry in rounds:
-                troubles.pop(entry, None)
-        stopped = [entry for entry, trouble in troubles.items() if trouble is FindingKind.INTERRUPTED]
+                problems.pop(entry, None)
+        stopped = [entry for entry, kind in problems.items() if kind is FindingKind.INTERRUPTED]
         yield from self._interruptions(stopped)
-        yield from (
-            Finding(kind, entry, (entry,)) for entry, kind in troubles.items() if kind is not FindingKind.INTERRUPTED
-        )
+        for entry, kind in problems.items():
+            if kind is not FindingKind.INTERRUPTED:
+                yield Finding(kind, entry, (entry,))
         check = next((entry for entry in reversed(outcomes) if outcomes[entry].is_a_check), None)
         if check and (outcomes[check].failed or self.edits_after(check)):
             end = next(entry for entry in reversed(entries) if entry.kind in CONVERSATION)
             yield Finding(FindingKind.UNCHECKED, end, (check,))
 
     def _interruptions(self, stopped: Sequence[Entry]) -> Iterator[Finding]:
-        """One key press stops the running call, the others of its batch, and the reply that was to follow."""
+        """Group what one key press stops: the running call, the rest of its batch, and the reply that was next."""
         groups: list[list[Entry]] = []
         for entry in stopped:
             previous = groups[-1][-1] if groups else None
@@ -106,6 +108,6 @@ class Findings:
 
 
 @lru_cache(_SESSIONS_KEPT)
-def _known_of(first_entry: Entry | None, checkers: Checkers) -> _FindingsCache:
-    """A session that grows keeps its entries, so only its last turn is looked at again."""
+def _cache_for(first_entry: Entry | None, checkers: Checkers) -> _FindingsCache:
+    """Key the cache by the first entry, which a growing session keeps, so only its last turn is examined again."""
     return _FindingsCache({}, {})

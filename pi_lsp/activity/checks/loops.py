@@ -1,4 +1,4 @@
-"""The same call, made again and again with the same outcome."""
+"""Finds loops: the same call, made again and again with the same outcome."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,11 +12,11 @@ from pi_lsp.session.invocations import answered_call
 from pi_lsp.session.message import Image
 from pi_lsp.session.session import Session
 
-ROUNDS = 3
+_MIN_ROUNDS = 3
 
-_BYTES_OF_PLAY = 24
-_BYTES_PER_BYTE_OF_PLAY = 50
-_CHANGES_BY_ITSELF = lazy_regex(
+_TOLERANCE_BYTES = 24
+_BYTES_PER_EXTRA_TOLERANCE_BYTE = 50
+_VOLATILE = lazy_regex(
     r"(?<![\d.])\d++(?:\.\d++)? ?(?:ms|s|seconds?)\b|\b\d\d:\d\d:\d\d(?:\.\d++)?|\b0x[0-9a-f]{6,}+"
     r"|duration_ms:? [\d.]++|Full output: \S++"
 )
@@ -28,12 +28,12 @@ class _Streak(NamedTuple):
 
 
 def loops_in(
-    session: Session, entries: Sequence[Entry], troubles: Mapping[Entry, FindingKind]
+    session: Session, entries: Sequence[Entry], problems: Mapping[Entry, FindingKind]
 ) -> Iterator[tuple[Entry, ...]]:
-    """Each as its results. A failure repeats whatever lies between; a success only while nothing new is tried."""
+    """Yield each loop's results. Failures repeat whatever lies between; successes only while nothing new is tried."""
     ended = [one for one in entries if one.kind is Kind.RESULT and one.status is not Status.UNFINISHED]
-    results = [one for one in ended if troubles.get(one) is not FindingKind.INTERRUPTED]
-    candidates = _alike_in_size(session, results) if len(results) >= ROUNDS else set()
+    results = [one for one in ended if problems.get(one) is not FindingKind.INTERRUPTED]
+    candidates = _similar_in_size(session, results) if len(results) >= _MIN_ROUNDS else set()
     if not candidates:
         return
     streaks: list[_Streak] = []
@@ -47,17 +47,17 @@ def loops_in(
         if not call:
             continue
         seen.add(call)
-        failed = result in troubles
+        failed = result in problems
         streak = failing.pop(call, None) or passing.pop(call, None)
-        if not streak or streak.failed != failed or not have_one_outcome(session, streak.rounds[0], result):
+        if not streak or streak.failed != failed or not have_same_outcome(session, streak.rounds[0], result):
             streaks.append(streak := _Streak([], failed))
         streak.rounds.append(result)
         (failing if failed else passing)[call] = streak
-    yield from (tuple(streak.rounds) for streak in streaks if len(streak.rounds) >= ROUNDS)
+    yield from (tuple(streak.rounds) for streak in streaks if len(streak.rounds) >= _MIN_ROUNDS)
 
 
 def call_signature(session: Session, result: Entry) -> str:
-    """Empty if the call is not recorded."""
+    """Return the call's name and arguments as a string, or "" if the call is not recorded."""
     call = answered_call(session, result)
     if call is None or call.arguments is None:
         return ""
@@ -65,24 +65,24 @@ def call_signature(session: Session, result: Entry) -> str:
     return f"{call.name} {encode(arguments)}"
 
 
-def have_one_outcome(session: Session, first: Entry, second: Entry) -> bool:
-    """Times and addresses differ from run to run, and say nothing."""
+def have_same_outcome(session: Session, first: Entry, second: Entry) -> bool:
+    """Compare two results, ignoring times and memory addresses, which differ from run to run."""
     one, other = session.message(first), session.message(second)
-    is_the_same_text = _CHANGES_BY_ITSELF.sub("", one.text) == _CHANGES_BY_ITSELF.sub("", other.text)
+    is_the_same_text = _VOLATILE.sub("", one.text) == _VOLATILE.sub("", other.text)
     return is_the_same_text and one.status is other.status and one.all(Image) == other.all(Image)
 
 
-def _alike_in_size(session: Session, results: Sequence[Entry]) -> set[Entry]:
-    """Equal outcomes make records of nearly one length, which spares reading most calls."""
+def _similar_in_size(session: Session, results: Sequence[Entry]) -> set[Entry]:
+    """Return the results that may be in a loop. Equal outcomes have similar lengths, so most calls go unread."""
     by_tool = defaultdict(list)
     for result in sorted(results, key=_size):
         by_tool[tool_of(session, result)].append(result)
     alike: set[Entry] = set()
-    for own in by_tool.values():
-        for position, (short, long) in enumerate(zip(own, own[ROUNDS - 1 :], strict=False)):
-            play = _BYTES_OF_PLAY + short.length // _BYTES_PER_BYTE_OF_PLAY
-            if _size(long) - _size(short) <= play:
-                alike.update(own[position : position + ROUNDS])
+    for tool_results in by_tool.values():
+        for position, (short, long) in enumerate(zip(tool_results, tool_results[_MIN_ROUNDS - 1 :], strict=False)):
+            tolerance = _TOLERANCE_BYTES + short.length // _BYTES_PER_EXTRA_TOLERANCE_BYTE
+            if _size(long) - _size(short) <= tolerance:
+                alike.update(tool_results[position : position + _MIN_ROUNDS])
     return alike
 
 

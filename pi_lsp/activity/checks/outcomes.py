@@ -1,4 +1,4 @@
-"""How one call, command or reply really ended, which is not always what its status says."""
+"""Works out how a call, command or reply really ended, which is not always what its status says."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from pi_lsp.activity.checks.checkers import Checkers
-from pi_lsp.activity.checks.checks import CheckVerdict, ParsedCommand, read_command, verdict_of, would_show_a_fault
+from pi_lsp.activity.checks.checks import CheckVerdict, ParsedCommand, read_command, verdict_of, would_show_a_failure
 from pi_lsp.activity.shell.programs import SEARCHES
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.session.entry import Entry, Kind, Status, Trait
@@ -23,7 +23,7 @@ _NOTHING_FOUND = lazy_regex(r"\s*+(?:\(no output\)\s*+)?(?:Command exited with c
 
 
 class FindingKind(StrEnum):
-    """The values are published in JSON answers."""
+    """The kinds of thing that can go wrong. The values are published in JSON answers."""
 
     FAILURE = "failure"
     HIDDEN_FAILURE = "hidden-failure"
@@ -34,19 +34,18 @@ class FindingKind(StrEnum):
 
 
 class CommandRun(NamedTuple):
-    """A shell command that has ended: the agent's, the user's, or all those of one script."""
+    """A finished shell command of the agent or the user, or all commands of one script. `entry` has the output."""
 
     entry: Entry
-    """The one that holds the output."""
     text: str
     command: ParsedCommand
     verdict: CheckVerdict = CheckVerdict()
     was_stopped: bool = False
     found_nothing: bool = False
-    """It exits with an error only because its last program is a search without a match."""
+    """The command exited with an error only because its last program is a search that had no match."""
     passed: bool = False
     failed: bool = False
-    """Of its checks, if it has any. They do neither where a filter leaves too little of their output."""
+    """For a check, this says that the check itself failed, and not another program of its command."""
 
     @property
     def is_a_check(self) -> bool:
@@ -60,11 +59,11 @@ class CommandRun(NamedTuple):
 
 
 class EntryOutcome(NamedTuple):
-    """It holds no text, so it can be kept, and is the same for a masked session."""
+    """How an entry ended. It contains no text, so it can be cached, and is the same for a masked session."""
 
     trouble: FindingKind | None = None
     is_a_check: bool = False
-    """One that was not stopped."""
+    """This is false for a check that was stopped."""
     failed: bool = False
     """Of a check: an error may also come from another program of its command."""
 
@@ -90,22 +89,22 @@ def outcome_of(session: Session, entry: Entry, checkers: Checkers) -> EntryOutco
     run = run_at(session, entry, checkers)
     is_a_check = run is not None and run.is_a_check
     if entry.failed:
-        return EntryOutcome(FindingKind.FAILURE, is_a_check, run.failed if run else True)
+        return EntryOutcome(FindingKind.FAILURE, is_a_check, failed=run is None or run.failed)
     if (run and run.failed) or failed_inside(session, entry, checkers):
-        return EntryOutcome(FindingKind.HIDDEN_FAILURE, is_a_check, run is None or run.failed)
-    return EntryOutcome(None, is_a_check) if is_a_check else _UNREMARKABLE
+        return EntryOutcome(FindingKind.HIDDEN_FAILURE, is_a_check, failed=run is None or run.failed)
+    return EntryOutcome(is_a_check=True) if is_a_check else _UNREMARKABLE
 
 
 def was_interrupted(session: Session, entry: Entry) -> bool:
-    """The user stopped it, or spoke before it could start. Logs record most of these as errors."""
+    """Check whether the user stopped it, or sent a message before it began. Logs record most of these as errors."""
     if entry.kind is Kind.SHELL:
-        typed = session.message(entry).part(ShellRun)
-        return typed is not None and typed.cancelled
+        shell_run = session.message(entry).part(ShellRun)
+        return shell_run is not None and shell_run.cancelled
     if entry.status is not Status.ERROR:
         return entry.status is Status.ABORTED
     message = session.message(entry)
-    said = message.error if entry.kind is Kind.ASSISTANT else message.text
-    return bool(_STOPPED.match(said.rstrip().rpartition("\n")[2]))
+    text = message.error if entry.kind is Kind.ASSISTANT else message.text
+    return bool(_STOPPED.match(text.rstrip().rpartition("\n")[2]))
 
 
 def run_at(session: Session, entry: Entry, checkers: Checkers) -> CommandRun | None:
@@ -114,7 +113,7 @@ def run_at(session: Session, entry: Entry, checkers: Checkers) -> CommandRun | N
         return None
     command = read_command(text, checkers)
     if not command.runs and not entry.failed:
-        return CommandRun(entry, text, command, passed=True)  # most commands: their output is not read
+        return CommandRun(entry, text, command, passed=True)  # most commands end here, with their output unread
     if was_interrupted(session, entry):
         return CommandRun(entry, text, command, was_stopped=True)
     output = session.message(entry).output
@@ -127,7 +126,7 @@ def run_at(session: Session, entry: Entry, checkers: Checkers) -> CommandRun | N
     run = CommandRun(entry, text, command, verdict, found_nothing=found_nothing)
     if verdict.failed or not (exited_well or _is_another_programs_error(command, verdict)):
         return run._replace(failed=True)
-    return run._replace(passed=bool(verdict.lines) or (exited_well and would_show_a_fault(command, output)))
+    return run._replace(passed=bool(verdict.lines) or (exited_well and would_show_a_failure(command, output)))
 
 
 def checks_backwards(session: Session, path: Sequence[Entry], checkers: Checkers) -> Iterator[CommandRun]:
@@ -135,21 +134,21 @@ def checks_backwards(session: Session, path: Sequence[Entry], checkers: Checkers
 
 
 def command_at(session: Session, entry: Entry) -> str:
-    """The command whose output the entry holds, if any."""
+    """Return the command whose output is in the entry, or "" if there is none."""
     if entry.kind is Kind.SHELL:
-        typed = session.message(entry).part(ShellRun)
-        return typed.command if typed else ""
+        shell_run = session.message(entry).part(ShellRun)
+        return shell_run.command if shell_run else ""
     if entry.kind is not Kind.RESULT or entry.status is Status.UNFINISHED:
         return ""
     if entry.trait is Trait.NESTED_CALLS:
-        return " &&\n".join(call.command for call in _last_of_each(session.message(entry)) if call.command)
+        return " &&\n".join(call.command for call in _last_attempts(session.message(entry)) if call.command)
     is_a_shell = session.format.effect_of(tool_of(session, entry)) is Effect.SHELL
     call = answered_call(session, entry) if is_a_shell else None
     return call.command if call else ""
 
 
 def tool_of(session: Session, result: Entry) -> str:
-    """Without reading any message."""
+    """Return the name of the tool that gave the result, without decoding any message."""
     reply = session.pairing.caller(result)
     for call_id, tool in reply.calls if reply else ():
         if call_id == result.call_id:
@@ -158,27 +157,27 @@ def tool_of(session: Session, result: Entry) -> str:
 
 
 def failed_inside(session: Session, entry: Entry, checkers: Checkers) -> list[Call]:
-    """The nested calls that failed, and that the script did not repeat with success. Scripts expect a look to fail."""
+    """Return the nested calls whose last attempt failed, except searches and reads, which scripts expect to fail."""
     if entry.trait is not Trait.NESTED_CALLS:
         return []
-    failed = (call for call in _last_of_each(session.message(entry)) if call.status is Status.ERROR)
-    return [call for call in failed if not only_looks(call, checkers)]
+    failed = (call for call in _last_attempts(session.message(entry)) if call.status is Status.ERROR)
+    return [call for call in failed if not is_search_or_read(call, checkers)]
 
 
-def only_looks(call: Call, checkers: Checkers) -> bool:
+def is_search_or_read(call: Call, checkers: Checkers) -> bool:
     if call.command:
         return read_command(call.command, checkers).only_looks
     return call.effect in (Effect.READS, Effect.NOTHING)
 
 
 def _is_another_programs_error(command: ParsedCommand, verdict: CheckVerdict) -> bool:
-    """As in `pytest && git push`, once the tests have passed."""
+    """Check whether the error came from a program after the checks, as in `pytest && git push`."""
     if not command.checks:
         return False
     last = max(command.checks)
     is_followed = any(program.before != "|" for program in command.programs[last + 1 :])
-    return last < command.last_list or (is_followed and len(command.checks) == 1 and bool(verdict.lines))
+    return last < command.status_start or (is_followed and len(command.checks) == 1 and bool(verdict.lines))
 
 
-def _last_of_each(result: Message) -> list[Call]:
+def _last_attempts(result: Message) -> list[Call]:
     return list({(call.name, call.command or call.path): call for call in result.result.nested}.values())

@@ -1,4 +1,4 @@
-"""From where a finding can be tried again."""
+"""Finds the entry at which to fork a session in order to retry what went wrong."""
 
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
@@ -14,17 +14,18 @@ _CHANGES_THE_CONTEXT = (Kind.COMPACTION, Kind.CONTEXT_EDIT)
 
 
 class Retry(NamedTuple):
+    """A place to retry from. `point` is the last entry that the fork keeps."""
+
     point: Entry
-    """The last entry of the fork."""
     first_left_out: Entry
     is_early: bool
-    """A fork at the entry just before the finding would be refused."""
+    """The point is further back, because a fork at the entry just before the finding would be refused."""
     despite_damage: Entry | None
-    """That entry, if `fork --anyway` accepts it."""
+    """This is the entry just before the finding, if only `fork --anyway` accepts it."""
 
 
 def origin(findings: Findings, finding: Finding) -> Entry:
-    """The reply or the command that a retry leaves out."""
+    """Return the reply or the command that a retry of the finding leaves out."""
     entry = finding.entries[0]
     if finding.kind is FindingKind.UNCHECKED and not findings.outcome(entry).failed:
         entry = next((edit.made.entry for edit in findings.edits_after(entry)), entry)
@@ -32,34 +33,35 @@ def origin(findings: Findings, finding: Finding) -> Entry:
 
 
 def retries(session: Session, path: Sequence[Entry], origins: Iterable[Entry]) -> dict[Entry, Retry]:
-    """For each origin that has one, the nearest earlier entry that `fork` accepts.
+    """For each origin, find the nearest earlier entry that `fork` accepts, if there is one.
 
-    Judging an entry walks its whole path. So a judgement also stands for the entries before it that lie between
-    batches of calls, as far back as the last change to the context.
+    Checking an entry walks its whole path. So one check also stands for the earlier entries that lie between batches of
+    calls, as far back as the last change to the context.
     """
     positions = {entry: position for position, entry in enumerate(path)}
     changes = list(accumulate(entry.kind in _CHANGES_THE_CONTEXT for entry in path))
-    unanswered = list(accumulate(_calls_opened(session, entry) for entry in path))
+    unanswered = list(accumulate(_change_in_open_calls(session, entry) for entry in path))
     found: dict[Entry, Retry] = {}
-    judged, safe, is_waivable = -1, -1, False
+    checked = safe = -1
+    is_waivable = False
     for entry in sorted(origins, key=positions.__getitem__, reverse=True):
         wanted = positions[entry] - 1
         if wanted < 0:
             continue
-        if judged < 0 or changes[wanted] != changes[judged] or (wanted < safe and unanswered[wanted]):
-            in_the_way = obstacles(session, path[wanted])
-            nearest = last_safe_entry(session, path[wanted]) if in_the_way else path[wanted]
-            is_waivable = all(obstacle.waivable for obstacle in in_the_way)
-            judged, safe = wanted, positions[nearest] if nearest else -1
+        if checked < 0 or changes[wanted] != changes[checked] or (wanted < safe and unanswered[wanted]):
+            blockers = obstacles(session, path[wanted])
+            nearest = last_safe_entry(session, path[wanted]) if blockers else path[wanted]
+            is_waivable = all(obstacle.waivable for obstacle in blockers)
+            checked = wanted
+            safe = positions[nearest] if nearest else -1
         if (point := min(wanted, safe)) >= 0:
             is_early = point < wanted
-            found[entry] = Retry(
-                path[point], path[point + 1], is_early, path[wanted] if is_early and is_waivable else None
-            )
+            despite_damage = path[wanted] if is_early and is_waivable else None
+            found[entry] = Retry(path[point], path[point + 1], is_early, despite_damage)
     return found
 
 
-def _calls_opened(session: Session, entry: Entry) -> int:
+def _change_in_open_calls(session: Session, entry: Entry) -> int:
     if entry.kind is Kind.RESULT:
         reply = session.pairing.caller(entry)
         return -1 if reply and not reply.dropped else 0

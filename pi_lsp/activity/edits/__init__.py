@@ -1,1 +1,1 @@
-"""File edits and commits."""
+"""Finds a session's file edits and commits."""

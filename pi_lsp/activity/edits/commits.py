@@ -1,4 +1,4 @@
-"""The commits that a session made, and those that it only saw in output."""
+"""Finds the commits that a session made, and those that it only saw in output."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -24,20 +24,22 @@ _KEYWORD = re.compile(r"\b(?:commits?|merged?|pushed)\b|\b(?:feat|fix|refactor|c
 _HASH_OR_LOOKALIKE = re.compile(
     r"\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b"  # a UUID
     r"|\bindex [0-9a-f,]+\.\.[0-9a-f]+"  # the blob ids of a diff
-    r"|(?m:^:\d{6} .*|^@@ .*(?>(?:\n[-+ \\].*)*))"  # those of a raw diff, and whatever the changed lines hold
+    r"|(?m:^:\d{6} .*|^@@ .*(?>(?:\n[-+ \\].*)*))"  # the ids of a raw diff, and any text in a hunk
     r"|#[0-9a-f]{8}\b"  # a colour
     r"|\b(?:blob|tree) [0-9a-f]{40}\b"
     r"|\b(?P<hash>[0-9a-f]{7,40})\b"
 )
 _YEAR, _MONTH, _DAY = r"(?:19|20)\d\d", r"(?:0[1-9]|1[0-2])", r"(?:0[1-9]|[12]\d|3[01])"
 _DATE = re.compile(rf"{_YEAR}{_MONTH}{_DAY}\d?|{_DAY}{_MONTH}{_YEAR}|{_MONTH}{_DAY}{_YEAR}")
-_WORDS = ("acceded", "defaced", "effaced", "deadbeef", "cafebabe")
+_HEX_WORDS = ("acceded", "defaced", "effaced", "deadbeef", "cafebabe")
 _LONGEST_ALL_DIGIT_HASH = 9  # longer numbers are times and counts; one short hash in 27 has no letter
 _SHORT_HASH = 7
-_REACH = 30
+_CONTEXT_CHARS = 30
 
 
 class CommitMention(NamedTuple):
+    """A commit hash in a command's output, with the rule that recognised it and the text around it."""
+
     hash: str
     rule: str
     context: str
@@ -45,19 +47,20 @@ class CommitMention(NamedTuple):
 
 
 class Commit(NamedTuple):
+    """A commit, with the entry that made it or else the first entry that mentions it."""
+
     entry: Entry
-    """Where it was made; else where it was first seen."""
     mention: CommitMention
 
 
 def commits_in(session: Session, entries: Iterable[Entry]) -> list[Commit]:
-    """Each once, under its longest hash."""
+    """Return each commit once, under the longest form of its hash."""
     commits: list[Commit] = []
-    positions_by_start: dict[str, list[int]] = {}
+    positions_by_prefix: dict[str, list[int]] = {}
     for entry in entries:
         for mention in _mentions_in(session, entry):
-            positions = positions_by_start.setdefault(mention.hash[:_SHORT_HASH], [])
-            same = next((at for at in positions if _are_one(commits[at].mention.hash, mention.hash)), None)
+            positions = positions_by_prefix.setdefault(mention.hash[:_SHORT_HASH], [])
+            same = next((index for index in positions if _same_hash(commits[index].mention.hash, mention.hash)), None)
             if same is None:
                 positions.append(len(commits))
                 commits.append(Commit(entry, mention))
@@ -70,10 +73,10 @@ def commits_in(session: Session, entries: Iterable[Entry]) -> list[Commit]:
 
 
 def commits_made(session: Session) -> list[Commit]:
-    """On any branch. Only the output that could tell of one is decoded."""
+    """Return the commits made on any branch. Only output that could report a new commit is decoded."""
     outputs = (entry for entry in session.entries if entry.kind in (Kind.RESULT, Kind.SHELL))
-    telling = (entry for entry in outputs if _may_tell_of_a_new_commit(session, entry))
-    return [commit for commit in commits_in(session, telling) if commit.mention.made]
+    candidates = (entry for entry in outputs if _may_report_a_new_commit(session, entry))
+    return [commit for commit in commits_in(session, candidates) if commit.mention.made]
 
 
 def makes_a_commit(command: str) -> bool:
@@ -81,25 +84,25 @@ def makes_a_commit(command: str) -> bool:
 
 
 def subject_of(session: Session, commit: Commit) -> str:
-    """What git printed after the hash, on the same line."""
     output = session.message(commit.entry).output
     found = re.search(rf"\b{commit.mention.hash[:_SHORT_HASH]}[0-9a-f]*\]? (.*)", output)
     return found[1].strip() if found else ""
 
 
 def commit_mentions(command: str, output: str) -> Iterator[CommitMention]:
-    from_git, made = bool(_SHOWS_COMMITS.search(command)), _hashes_made(command, output)
+    from_git = bool(_SHOWS_COMMITS.search(command))
+    made = _hashes_made(command, output)
     for match in _HASH_OR_LOOKALIKE.finditer(output):
         if not (found := match["hash"]):
             continue
-        context = output[max(0, match.start() - _REACH) : match.end() + _REACH]
+        context = output[max(0, match.start() - _CONTEXT_CHARS) : match.end() + _CONTEXT_CHARS]
         if found in made:
             yield CommitMention(found, "git command", context, made=True)
         elif _may_be_a_hash(found) and (from_git or _KEYWORD.search(context)):
             yield CommitMention(found, "git command" if from_git else "keyword", context, made=False)
 
 
-def _may_tell_of_a_new_commit(session: Session, entry: Entry) -> bool:
+def _may_report_a_new_commit(session: Session, entry: Entry) -> bool:
     if _END_OF_A_SUMMARY.search(session.raw(entry)):
         return True
     is_a_plain_result = entry.kind is Kind.RESULT and entry.trait in (None, Trait.UNKNOWN_CONTENT)
@@ -117,7 +120,7 @@ def _mentions_in(session: Session, entry: Entry) -> Iterator[CommitMention]:
 
 
 def _hashes_made(command: str, output: str) -> set[str]:
-    """Git prints `[branch hash] subject` for a new commit, also from within a script. An old log shows it too."""
+    """Look for git's `[branch hash] subject` line. A script may print it too, but so may `cat` of an old log."""
     is_script = bool(command) and not _ONLY_READS.search(command)
     if not is_script and not makes_a_commit(command):
         return set()
@@ -130,7 +133,7 @@ def _hashes_made(command: str, output: str) -> set[str]:
 
 
 def _shows_a_quiet_commit(command: str, output: str) -> bool:
-    """Had the commit failed, a log after it would show the old head."""
+    """Check that a log printed after a commit shows that commit. After a failure it would show the old head."""
     shown = _SHOWS_THE_NEW_HEAD.search(_without_quotes(command))
     if not shown or _NOTHING_MADE.search(output):
         return False
@@ -146,8 +149,8 @@ def _without_quotes(command: str) -> str:
 def _may_be_a_hash(found: str) -> bool:
     if found.isdigit():
         return len(found) <= _LONGEST_ALL_DIGIT_HASH and not _DATE.fullmatch(found) and not found.endswith("0000")
-    return found not in _WORDS
+    return found not in _HEX_WORDS
 
 
-def _are_one(one: str, other: str) -> bool:
+def _same_hash(one: str, other: str) -> bool:
     return one.startswith(other) or other.startswith(one)

@@ -1,4 +1,4 @@
-"""Whether an edit's text accounts for a line of a file. The lines around it tell one `}` from another."""
+"""Matches an edit's text to the lines of a file. Neighbouring lines distinguish one `}` from another."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -11,31 +11,30 @@ from pi_lsp.session.diffs import diff_rows
 from pi_lsp.session.message import FileEdit
 
 MOST_LINES = 20_000
-"""Of one file, that are blamed at once."""
+"""At most this many lines of one file are blamed at once."""
 
 _NO_LETTER = lazy_regex(r"[\W_]+")
 _NEIGHBOURS = 6
-_HUNK_BREAK = "\n"  # equal to no line
+_HUNK_BREAK = "\n"  # no line can equal this
 
 
-def squeezed(line: str) -> str:
+def normalise_spaces(line: str) -> str:
     return " ".join(without_mark(line).split())
 
 
 def letters(text: str) -> str:
-    """What a formatter leaves as it is."""
+    """Keep only letters and digits, which a formatter leaves unchanged."""
     return _NO_LETTER.sub("", text)
 
 
 class FileText:
-    """Lines go by their index from 0."""
+    """The lines of a file. An index counts all lines from 0; a row counts only those that are not blank."""
 
     def __init__(self, lines: Sequence[str]) -> None:
         self.lines = lines
-        filled = [index for index, line in enumerate(lines) if line.strip()]
-        self.rows = [squeezed(lines[index]) for index in filled]
-        """Without the blank lines."""
-        self.row_of = {index: row for row, index in enumerate(filled)}
+        non_blank = [index for index, line in enumerate(lines) if line.strip()]
+        self.rows = [normalise_spaces(lines[index]) for index in non_blank]
+        self.row_of = {index: row for row, index in enumerate(non_blank)}
         self.rows_with = _positions(enumerate(self.rows))
 
     def text_of(self, index: int) -> str:
@@ -46,11 +45,13 @@ class FileText:
 
 
 class EditText:
+    """The lines that an edit added and removed. In its methods, `at` is a position in the text after the edit."""
+
     def __init__(self, edit: FileEdit) -> None:
         self._edit = edit
         self._after: list[str] = []
         self._before: list[str] = []
-        self._net: Counter[str] = Counter()
+        self._net_copies: Counter[str] = Counter()
         self._best_fits: dict[tuple[FileText, int], int] = {}
         added: list[tuple[int, str]] = []
         for sign, text in self._signed_rows():
@@ -61,33 +62,33 @@ class EditText:
             if sign != "+":
                 self._before.append(text)
             if sign != " ":
-                self._net[text] += 1 if sign == "+" else -1
+                self._net_copies[text] += 1 if sign == "+" else -1
         self._added_at = _positions(added)
 
     def copies_added(self, line: str) -> int:
-        """As `edits.copies_added` counts them, which is too slow to ask about every line of a file."""
-        if (text := squeezed(line)) in self._net:
-            return self._net[text]
-        may_hold_it = text in self._replacing_lines or any(part in line for part in self._replacing_parts)
-        return copies_added(self._edit, line) if may_hold_it else 0
+        """Count as `edits.copies_added` does, which is too slow to call for every line of a file."""
+        if (text := normalise_spaces(line)) in self._net_copies:
+            return self._net_copies[text]
+        may_contain_it = text in self._replacing_lines or any(part in line for part in self._replacing_parts)
+        return copies_added(self._edit, line) if may_contain_it else 0
 
     @cached_property
     def added(self) -> set[str]:
-        return {text for text, copies in self._net.items() if copies > 0}
+        return {text for text, copies in self._net_copies.items() if copies > 0}
 
     @cached_property
     def removed(self) -> set[str]:
-        return {text for text, copies in self._net.items() if copies < 0}
+        return {text for text, copies in self._net_copies.items() if copies < 0}
 
     def fit(self, file: FileText, index: int) -> int | None:
-        """The letters in the neighbours that both have. None if each copy that it added fits better elsewhere."""
+        """Count the letters in neighbours shared with the file. None means each added copy fits better elsewhere."""
         row = file.row_of[index]
         positions = self._added_at.get(file.rows[row], ())
         fits = ((at, self._fit(at, file, row)) for at in positions)
         return max((fit for at, fit in fits if fit == self._best_fit(at, file)), default=None if positions else 0)
 
-    def brings_the_letters_of(self, line: str) -> bool:
-        """However they were wrapped, spaced or quoted."""
+    def adds_letters_of(self, line: str) -> bool:
+        """Check whether the edit added the line's letters, however they were wrapped, spaced or quoted."""
         wanted = letters(line)
         return self._letters_after.count(wanted) > self._letters_before.count(wanted)
 
@@ -95,7 +96,7 @@ class EditText:
         for row in diff_rows(diff_of(self._edit)):
             if row[0] == "@":
                 yield " ", _HUNK_BREAK
-            elif row[0] in "+- " and (text := squeezed(row[1:])):
+            elif row[0] in "+- " and (text := normalise_spaces(row[1:])):
                 yield row[0], text
 
     def _best_fit(self, at: int, file: FileText) -> int:
@@ -107,11 +108,11 @@ class EditText:
         fit = 0
         for step in (-1, 1):
             for distance in range(step, step * (_NEIGHBOURS + 1), step):
-                here, there = at + distance, row + distance
-                is_within = 0 <= here < len(self._after) and 0 <= there < len(file.rows)
-                if not is_within or self._after[here] != file.rows[there]:
+                edit_row, file_row = at + distance, row + distance
+                is_within = 0 <= edit_row < len(self._after) and 0 <= file_row < len(file.rows)
+                if not is_within or self._after[edit_row] != file.rows[file_row]:
                     break
-                fit += self._letter_counts[here]
+                fit += self._letter_counts[edit_row]
         return fit
 
     @cached_property
@@ -120,8 +121,8 @@ class EditText:
 
     @cached_property
     def _replacing_lines(self) -> set[str]:
-        """A recorded diff may have been cut."""
-        return {squeezed(line) for _, new in self._edit.replacements for line in new.split("\n")}
+        """Return the lines of the replacements, which matter because a recorded diff may be truncated."""
+        return {normalise_spaces(line) for _, new in self._edit.replacements for line in new.split("\n")}
 
     @cached_property
     def _replacing_parts(self) -> list[str]:

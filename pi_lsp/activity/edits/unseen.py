@@ -1,4 +1,4 @@
-"""Calls that may have changed files in ways that the log does not show."""
+"""Finds calls that may have changed files in ways that the log does not show."""
 
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
@@ -13,11 +13,11 @@ from pi_lsp.session.session import Session
 
 
 class UnseenReason(StrEnum):
-    """The values are published in JSON answers."""
+    """Why a call's changes are not known. The values are published in JSON answers."""
 
     ARGUMENTS_NOT_RECORDED = "arguments-not-recorded"
     CAP_REACHED = "cap-reached"
-    """Stands for a script. Its later edits follow as `PAST_CAP`, where they are known."""
+    """A script made more calls than the log records. Its later edits follow as `PAST_CAP`, where they are known."""
     PAST_CAP = "past-cap"
     UNKNOWN_NOTATION = "unknown-notation"
     UNKNOWN_TOOL = "unknown-tool"
@@ -25,33 +25,33 @@ class UnseenReason(StrEnum):
 
 
 class UnseenChange(NamedTuple):
+    """A call whose effect on files is not known. `file` is empty unless the call names one."""
+
     reason: UnseenReason
     entry: Entry
     tool: str
     file: str = ""
-    """If the call names one."""
 
 
 def unseen_in(session: Session, entries: Iterable[Entry]) -> Iterator[UnseenChange]:
-    """Shell commands are left out: nearly every session has them, so every answer says that anyway."""
+    """Leave out shell commands: nearly every session has them, so every answer warns about them anyway."""
     for entry in entries:
-        for made in invocations(session, [entry], (*MAY_EDIT, Effect.DELEGATES)):
-            if made.status is Status.OK and not edits_made(session, made):
-                yield UnseenChange(_reason(made), entry, made.call.name, _file(session, made.call.path))
+        for invocation in invocations(session, [entry], (*MAY_EDIT, Effect.DELEGATES)):
+            if invocation.status is Status.OK and not edits_made(session, invocation):
+                call = invocation.call
+                yield UnseenChange(_reason(invocation), entry, call.name, _absolute(session, call.path))
         if entry.trait is Trait.NESTED_CALLS:
             yield from _past_the_cap(session, entry)
 
 
-def _reason(made: Invocation) -> UnseenReason:
-    if made.call.effect is Effect.DELEGATES:
+def _reason(invocation: Invocation) -> UnseenReason:
+    if invocation.call.effect is Effect.DELEGATES:
         return UnseenReason.SUBAGENT
-    if made.call.effect is Effect.UNKNOWN:
+    if invocation.call.effect is Effect.UNKNOWN:
         return UnseenReason.UNKNOWN_TOOL
-    return (
-        UnseenReason.ARGUMENTS_NOT_RECORDED
-        if made.is_nested and made.call.arguments is None
-        else UnseenReason.UNKNOWN_NOTATION
-    )
+    if invocation.is_nested and invocation.call.arguments is None:
+        return UnseenReason.ARGUMENTS_NOT_RECORDED
+    return UnseenReason.UNKNOWN_NOTATION
 
 
 def _past_the_cap(session: Session, entry: Entry) -> Iterator[UnseenChange]:
@@ -61,8 +61,8 @@ def _past_the_cap(session: Session, entry: Entry) -> Iterator[UnseenChange]:
     yield UnseenChange(UnseenReason.CAP_REACHED, entry, result.tool)
     for call in result.past_cap:
         if call.status is Status.OK and call.effect is Effect.EDITS:
-            yield UnseenChange(UnseenReason.PAST_CAP, entry, call.name, _file(session, call.path))
+            yield UnseenChange(UnseenReason.PAST_CAP, entry, call.name, _absolute(session, call.path))
 
 
-def _file(session: Session, path: str) -> str:
+def _absolute(session: Session, path: str) -> str:
     return resolve_path(path, session.head.cwd) if path else ""

@@ -1,1 +1,1 @@
-"""Shell commands, and what they may have done to files."""
+"""Parses shell commands, and infers what they may have done to files."""

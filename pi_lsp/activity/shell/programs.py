@@ -1,4 +1,4 @@
-"""The programs that a shell command runs, as far as its text tells."""
+"""Splits a shell command into the programs that it runs, as far as its text shows."""
 
 import posixpath
 import re
@@ -14,11 +14,11 @@ SHOWS_TEXT = SEARCHES | {
     *("zcat", "zgrep", "strings", "find", "journalctl", "dmesg", "od", "xxd", "column", "read"),
     *("Get-Content", "Select-String"),
 }
-LOOKS = SHOWS_TEXT | {
+READ_ONLY = SHOWS_TEXT | {
     *("ls", "wc", "which", "command", "type", "stat", "file", "test", "[", "[[", "pwd", "tree", "du", "df", "ps"),
     *("fd", "cmp", "basename", "dirname", "readlink", "realpath", "uname", "whoami", "md5sum", "sha256sum", "shasum"),
 }
-SAYS_NOTHING = frozenset({"echo", "printf", "true", ":", "sleep", "export", "set", "tee", "tr", "exit", "for", "date"})
+TRIVIAL = frozenset({"echo", "printf", "true", ":", "sleep", "export", "set", "tee", "tr", "exit", "for", "date"})
 
 _LONGEST_COMMAND = 50_000
 _DEEPEST_SHELL = 3
@@ -50,16 +50,18 @@ _SHELLS = frozenset({"sh", "bash", "zsh", "dash"})
 
 
 class Program(NamedTuple):
-    words: tuple[str, ...]
-    """Without quotes, redirections, and wrappers such as `timeout 60` or `uv run`. The first has no folder.
+    """One program that a shell command runs, with its arguments and its place in the command."""
 
-    What `xargs` adds stands as `FROM_A_PIPE`.
+    words: tuple[str, ...]
+    """Quotes, redirections, the program's folder and wrappers such as `timeout 60` or `uv run` are removed.
+
+    `FROM_A_PIPE` stands for the arguments that `xargs` adds.
     """
     folder: str
-    """Where the `cd`s before it lead; `.` without any."""
+    """This is where earlier `cd` commands lead, or `.` if there are none."""
     before: str
     after: str
-    """The operators on either side: `|`, `&&`, `||`, `;`, `&`, or nothing at an end."""
+    """`before` and `after` are the operators on either side: `|`, `&&`, `||`, `;`, `&`, or "" at an end."""
     output_file: str = ""
     here_document: str | None = None
 
@@ -93,7 +95,8 @@ class _SimpleCommand(NamedTuple):
 
 def programs_in(command: str) -> list[Program]:
     programs: list[Program] = []
-    folder, before = ".", ""
+    folder = "."
+    before = ""
     for words, after, output_file, here_document in _with_inner_shells(command[:_LONGEST_COMMAND], _DEEPEST_SHELL):
         if words[0] in ("cd", "pushd"):
             folder = posixpath.normpath(posixpath.join("" if words[-1].startswith("~") else folder, words[-1]))
@@ -119,7 +122,8 @@ def _with_inner_shells(command: str, depth: int) -> Iterator[_SimpleCommand]:
 def _simple_commands(command: str) -> list[_SimpleCommand]:
     found: list[_SimpleCommand] = []
     words: list[str] = []
-    redirect, output_file, here_document = "", "", None
+    redirect = output_file = ""
+    here_document = None
     tokens = list(_tokens(command))
     bodies = (text for kind, text in tokens if kind == "body")
     for kind, text in (*tokens, ("operator", ";")):
@@ -135,17 +139,18 @@ def _simple_commands(command: str) -> list[_SimpleCommand]:
             redirect = ""
         elif kind == "operator":
             after = ";" if text in "\n()" else text.replace("|&", "|")
-            if words := _unwrapped(words):
+            if words := _without_wrappers(words):
                 found.append(_SimpleCommand(words, after, output_file, here_document))
-            elif found and found[-1].after == ";":  # it follows a closing bracket
+            elif found and found[-1].after == ";":  # this operator follows a closing bracket
                 found[-1] = found[-1]._replace(after=after, output_file=output_file or found[-1].output_file)
             words, redirect, output_file, here_document = [], "", "", None
     return found
 
 
 def _tokens(command: str) -> Iterator[tuple[str, str]]:
-    """The lines of a here-document are one `body`, which comes after the line that has its marker."""
-    position, markers = 0, []
+    """Yield (kind, text) pairs. A here-document is one `body` token, which follows the line that has its marker."""
+    position = 0
+    markers = []
     while match := _TOKEN.search(command, position):
         position = match.end()
         yield match.lastgroup or "", match[0]
@@ -161,12 +166,14 @@ def _unquoted(word: str) -> str:
     return _QUOTED.sub(lambda match: match[1] or match[2] or "", word) if "'" in word or '"' in word else word
 
 
-def _unwrapped(words: list[str]) -> list[str]:
-    text, position = "".join(f"{word.replace(' ', '_')} " for word in words), 0
+def _without_wrappers(words: list[str]) -> list[str]:
+    text = "".join(f"{word.replace(' ', '_')} " for word in words)
+    position = 0
     while wrapper := _WRAPPER.match(text, position):
         position = wrapper.end()
     wrappers = text.count(" ", 0, position)
-    is_fed, words = "xargs" in words[:wrappers], words[wrappers:]
+    piped_arguments = [FROM_A_PIPE] if "xargs" in words[:wrappers] else []
+    words = words[wrappers:]
     if not words or words[0] in ("}", "fi", "done"):
         return []
-    return [words[0].rpartition("/")[2].removesuffix(".exe"), *words[1:], *([FROM_A_PIPE] if is_fed else [])]
+    return [words[0].rpartition("/")[2].removesuffix(".exe"), *words[1:], *piped_arguments]

@@ -1,10 +1,10 @@
-"""The files that a shell command may have written, as far as its words tell."""
+"""Infers from a shell command's text which files it may have written."""
 
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-from pi_lsp.activity.shell.programs import FROM_A_PIPE, LOOKS, SAYS_NOTHING, Program, programs_in
+from pi_lsp.activity.shell.programs import FROM_A_PIPE, READ_ONLY, TRIVIAL, Program, programs_in
 from pi_lsp.base.paths import file_name, resolve_path
 from pi_lsp.base.patterns import lazy_regex
 
@@ -18,8 +18,8 @@ _SCRIPT_WRITES = lazy_regex(r"""(?i)write|dump|['"][wa]b?['"]|inplace""")
 _WORD = lazy_regex(r"\w+")
 _ESCAPE = lazy_regex(r"\\\w|\$\d")
 _WRITES_NO_TEXT = {
-    *LOOKS,
-    *SAYS_NOTHING,
+    *READ_ONLY,
+    *TRIVIAL,
     *("rm", "rmdir", "mkdir", "touch", "chmod", "chown", "code", "open", "xdg-open", "vim", "vi", "nano", "gh", "git"),
     *("curl", "source", ".", "kill", "tar", "zip", "pi-lsp", "yq", "pytest", "unittest", "py_compile", "jest"),
     *("vitest", "mocha", "tsc", "tsgo", "mypy", "pyright", "flake8", "pylint", "shellcheck", "gcc", "clang", "rustc"),
@@ -43,26 +43,29 @@ _PACKAGE_FILES = {
 
 
 class WriteMethod(Enum):
+    """The way in which a command may have written a file."""
+
     UNKNOWN_PROGRAM = auto()
-    """It was given the file."""
+    """The file was an argument of a program that we know nothing about."""
     PIPE = auto()
-    """An edit in place of files that come from a pipe or a variable, and so could be any."""
+    """The command edits files in place whose names come from a pipe or a variable, so they could be any files."""
     PACKAGE_MANAGER = auto()
     FORMATTER = auto()
     INLINE_SCRIPT = auto()
     DIRECT = auto()
-    """A redirection, a copy, or an edit in place."""
+    """The command redirects to the file, copies to it, or edits it in place."""
     LINE_DELETION = auto()
 
 
 class ShellWrite(NamedTuple):
+    """A possible write by a shell command. The path is absolute, and may be a folder or contain wildcards."""
+
     path: str
-    """Absolute. It may be a folder, or hold a shell's wildcards."""
     means: WriteMethod
     words: frozenset[str] = frozenset()
-    """Any line that it made holds one of these. Empty if that cannot be told."""
+    """Every line that it wrote contains one of these words. The set is empty if that is not known."""
     shows_its_text: bool = False
-    """What it puts in the file is in the command or its output."""
+    """The text that it wrote appears in the command or in its output."""
 
 
 def shell_writes(command: str, cwd: str) -> list[ShellWrite]:
@@ -85,7 +88,8 @@ def _words_printed(program: Program) -> frozenset[str]:
 def _by_arguments(program: Program) -> Iterator[ShellWrite]:
     if program.name == "find" and "-exec" in program.words[:-1]:
         program = program._replace(words=program.words[program.words.index("-exec") + 1 :])
-    name, arguments = program.name.rstrip("0123456789.") or program.name, program.words[1:]
+    name = program.name.rstrip("0123456789.") or program.name  # python3.12 counts as python
+    arguments = program.words[1:]
     operands = [word.rpartition("=")[2] if word.startswith("--") else word for word in arguments]
     operands = [word for word in operands if word and not word.startswith("-")]
     if name in _PACKAGE_FILES and any(map(_PACKAGE_VERBS.fullmatch, operands[:2])):
@@ -94,8 +98,10 @@ def _by_arguments(program: Program) -> Iterator[ShellWrite]:
         yield ShellWrite(f"*{lock}", WriteMethod.PACKAGE_MANAGER)
     elif program.edits_in_place:
         yield from _edited_in_place(operands)
-    elif name in _COPIERS or (name == "git" and operands[:1] == ["mv"]):
-        yield from _copies(operands[name == "git" :])
+    elif name in _COPIERS:
+        yield from _copies(operands)
+    elif name == "git" and operands[:1] == ["mv"]:
+        yield from _copies(operands[1:])
     elif name in ("tee", "truncate", "patch"):
         yield from (ShellWrite(path, WriteMethod.DIRECT) for path in operands)
     elif name in _WRITES_NO_TEXT:
@@ -108,17 +114,18 @@ def _by_arguments(program: Program) -> Iterator[ShellWrite]:
     elif name in _INTERPRETERS:
         script = program.here_document or (operands[0] if program.has_inline_code and operands else "")
         yield from _written_by_a_script(script)
-        yield from (ShellWrite(path, WriteMethod.UNKNOWN_PROGRAM) for path in operands[0 if "-" in arguments else 1 :])
+        script_arguments = operands if "-" in arguments else operands[1:]
+        yield from (ShellWrite(path, WriteMethod.UNKNOWN_PROGRAM) for path in script_arguments)
     else:
         yield from (ShellWrite(path, WriteMethod.UNKNOWN_PROGRAM) for path in operands)
 
 
 def _edited_in_place(operands: Sequence[str]) -> Iterator[ShellWrite]:
-    """Of files that come from a variable or a pipe, only the words of a replacement can tell."""
+    """When file names come from a variable or a pipe, only the replacement's words can identify the files."""
     substitutions = [found for operand in operands for found in _SUBSTITUTION.finditer(operand)]
     only_deletes = not substitutions and any(map(_DELETION.search, operands[:1]))
-    brought = [_words_in(found["new"]) - _words_in(found["old"]) for found in substitutions]
-    words = frozenset().union(*brought) if all(brought) else frozenset()
+    new_words = [_words_in(found["new"]) - _words_in(found["old"]) for found in substitutions]
+    words = frozenset().union(*new_words) if all(new_words) else frozenset()
     for path in operands[1:]:
         if path != FROM_A_PIPE and "$" not in path:
             yield ShellWrite(path, WriteMethod.LINE_DELETION if only_deletes else WriteMethod.DIRECT, words)
@@ -127,7 +134,7 @@ def _edited_in_place(operands: Sequence[str]) -> Iterator[ShellWrite]:
 
 
 def _copies(operands: Sequence[str]) -> Iterator[ShellWrite]:
-    """The last one is a file or a folder."""
+    """Yield both readings of the last operand, which may be a file or a folder."""
     for source in operands[:-1]:
         yield ShellWrite(operands[-1], WriteMethod.DIRECT)
         yield ShellWrite(f"{operands[-1]}/{file_name(source)}", WriteMethod.DIRECT)

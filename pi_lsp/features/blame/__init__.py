@@ -1,1 +1,1 @@
-"""Blame: which conversation wrote a file, a line or a commit."""
+"""Blame finds the conversation that wrote a file, a line or a commit."""

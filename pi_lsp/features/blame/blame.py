@@ -1,4 +1,4 @@
-"""Which conversation wrote a file, some lines of it, or a commit."""
+"""The `blame` operation, which finds the conversation that wrote a file, some of its lines, or a commit."""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -12,21 +12,13 @@ from pi_lsp.document import words
 from pi_lsp.document.blocks import Block, Document, Mono, line
 from pi_lsp.document.edits import SHELL_IS_UNSEEN, how_made, unseen_lines
 from pi_lsp.errors import NotFoundError, PiLspError, UsageError
+from pi_lsp.features.blame import target
 from pi_lsp.features.blame.authorship import Attribution
-from pi_lsp.features.blame.commit_result import CommitBlameResult, commit_authors, deed_data
+from pi_lsp.features.blame.commit_result import CommitBlameResult, action_data, run_commit_blame
 from pi_lsp.features.blame.file_actions import ActionKey, EditAction, FileAction
 from pi_lsp.features.blame.file_blame import FileBlame, blame_file, blame_lines
-from pi_lsp.features.blame.target import (
-    LineRange,
-    SourceExcerpt,
-    place_named,
-    saved_excerpt,
-    saved_lines,
-    source_of,
-    unread_source,
-    unsaved_excerpt,
-)
-from pi_lsp.features.blame.view import about_agents, basis_of, evidence_blocks, line_numbers, origin_of, section
+from pi_lsp.features.blame.target import LineRange, SourceExcerpt
+from pi_lsp.features.blame.view import agent_notes, basis_of, describe_origin, evidence_blocks, line_numbers, section
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.edit_fields import edit_data, unseen_data
 from pi_lsp.operation.filters import SOURCE, AgentName, agent_that_is_on
@@ -40,6 +32,8 @@ _COMMIT = Option("in place of a file: the turns that made this commit", cli="--c
 
 
 class BlameParams(NamedTuple):
+    """The parameters of `blame`."""
+
     file: Annotated[str, _FILE] = ""
     limit: Annotated[int, Option("edits to print", cli="--limit N", tool="limit")] = 50
     line: Annotated[int | None, Option("only the edits that brought this line, from 1", tool="line", lsp="line")] = None
@@ -50,51 +44,51 @@ class BlameParams(NamedTuple):
     text: Annotated[str | None, Option("the lines as the editor has them, which may not be saved", lsp="text")] = None
     above: Annotated[str, Option("the few lines before that text, which tell where it is", lsp="above")] = ""
     file_is_implied: bool = False
-    """The file is only the one that is open. A commit wins over it, and git runs only in trusted folders."""
-    """There a file may be open without the user having chosen its repository."""
+    """The file is merely open in an editor, so a commit overrides it, and git runs only in trusted folders."""
 
 
 class BlameResult(NamedTuple):
-    """The limit cuts the document only."""
+    """The blame of a file or of some lines. The limit applies to the document only, and not to the data."""
 
     place: LineRange
     found: FileBlame
     listing: Listing
     limit: int
-    whose: Filters
+    filters: Filters
     shift: int
-    """From an index of the lines that were blamed to the user's line number."""
+    """Adding this to an index of the blamed lines gives the line number that the user sees."""
     without_git: str
 
     def document(self) -> Document:
-        edits, likely, numbers = self._edits(), self._likely(), self._numbers_by_edit()
+        edits, likely = self._edits(), self._likely()
+        numbers = self._numbers_by_edit()
         is_one_line = self.place.numbers is not None and len(self.place.numbers) == 1
         blocks = list(self._summary(len(edits), len(likely)))
-        for edited in edits[: self.limit]:
-            brought = None if is_one_line or self.place.numbers is None else line_numbers(numbers[edited.key])
-            note = words.joined(how_made(edited.session, edited.edit), brought)
-            blocks.append(section(self.listing, edited, note, evidence_blocks(edited)))
+        for action in edits[: self.limit]:
+            added = None if is_one_line or self.place.numbers is None else line_numbers(numbers[action.key])
+            note = words.joined(how_made(action.session, action.edit), added)
+            blocks.append(section(self.listing, action, note, evidence_blocks(action)))
         for guess, lines in list(likely.items())[: self.limit]:
             note = words.joined(not is_one_line and line_numbers(lines), basis_of(guess))
             blocks.append(section(self.listing, guess.deed, note, evidence_blocks(guess.deed), "Likely"))
         for count, noun in ((len(edits), "older edit"), (len(likely), "more likely turn")):
             if count > self.limit:
-                blocks.append(
-                    line(f"{words.count(count - self.limit, noun)} not shown; raise the limit, or name a line.")
-                )
+                left_out = words.count(count - self.limit, noun)
+                blocks.append(line(f"{left_out} not shown; raise the limit, or name a line."))
         return Document(blocks, f"Blame of {self.place}", subject=f"Blame of {file_name(str(self.place))}")
 
     def data(self) -> Json:
         numbers = self._numbers_by_edit()
         edits = [
-            deed_data(edited) | edit_data(edited.session, edited.edit) | {"lines": numbers.get(edited.key, [])}
-            for edited in self._edits()
+            action_data(action) | edit_data(action.session, action.edit) | {"lines": numbers.get(action.key, [])}
+            for action in self._edits()
         ]
         likely = [
-            deed_data(guess.deed) | {"basis": basis_of(guess), "rule": guess.rule.value, "lines": lines}
+            action_data(guess.deed) | {"basis": basis_of(guess), "rule": guess.rule.value, "lines": lines}
             for guess, lines in self._likely().items()
         ]
-        unseen, note = unseen_data(self.found.unseen), words.spaced(SHELL_IS_UNSEEN, self.without_git)
+        unseen = unseen_data(self.found.unseen)
+        note = words.spaced(SHELL_IS_UNSEEN, self.without_git)
         return {"file": self.place.path, "edits": edits, "likely": likely, "note": note, "unseen": unseen}
 
     def files_shown(self) -> dict[str, str]:
@@ -108,7 +102,7 @@ class BlameResult(NamedTuple):
             verb = "introduced this line"
             yield line(Mono(subject.text.lines[index].strip()))
             if subject.paths:
-                yield line(origin_of(origin))
+                yield line(describe_origin(origin))
         recorded = f"{words.count(edits, 'recorded edit')} {verb}{', newest first' if edits > 1 else ''}."
         if likely:
             inferred = "What is marked likely is inferred: no recorded edit wrote it."
@@ -116,10 +110,10 @@ class BlameResult(NamedTuple):
         else:
             caveat = "" if edits and numbers and len(numbers) == 1 and subject.paths else SHELL_IS_UNSEEN
             yield line(words.spaced(recorded, caveat))
-        open_lines = [at + self.shift for at, blamed in self.found.lines.items() if not (blamed.edits or blamed.likely)]
-        if numbers and len(numbers) > 1 and open_lines:
-            yield line(f"No session accounts for {line_numbers(open_lines)}.")
-        yield from about_agents(self.listing, self.whose.agent, is_empty=not edits and not likely)
+        unknown = [index + self.shift for index, one in self.found.lines.items() if not (one.edits or one.likely)]
+        if numbers and len(numbers) > 1 and unknown:
+            yield line(f"No session accounts for {line_numbers(unknown)}.")
+        yield from agent_notes(self.listing, self.filters.agent, is_empty=not edits and not likely)
         if self.without_git:
             yield line(self.without_git)
         yield from unseen_lines(self.found.unseen)
@@ -130,7 +124,7 @@ class BlameResult(NamedTuple):
         return list(filter(self._is_wanted, self.found.edits))
 
     def _likely(self) -> dict[Attribution, list[int]]:
-        """With the lines of each. Of several lines, only the likeliest turn of each is given."""
+        """Map each likely turn to its line numbers. If several lines are blamed, each gets only its likeliest turn."""
         found: dict[Attribution, list[int]] = {}
         for index, blamed in self.found.lines.items():
             for guess in blamed.likely if len(self.found.lines) == 1 else blamed.likely[:1]:
@@ -141,35 +135,36 @@ class BlameResult(NamedTuple):
     def _numbers_by_edit(self) -> dict[ActionKey, list[int]]:
         numbers: dict[ActionKey, list[int]] = {}
         for index, blamed in self.found.lines.items():
-            for edited in blamed.edits:
-                numbers.setdefault(edited.key, []).append(index + self.shift)
+            for action in blamed.edits:
+                numbers.setdefault(action.key, []).append(index + self.shift)
         return numbers
 
-    def _is_wanted(self, deed: FileAction) -> bool:
-        return self.whose.keeps(self.listing, deed.worker.card)
+    def _is_wanted(self, action: FileAction) -> bool:
+        return self.filters.keeps(self.listing, action.worker.card)
 
 
 def run(caller: Caller, params: BlameParams) -> BlameResult | CommitBlameResult:
     if params.commit and params.file and not params.file_is_implied:
         raise UsageError("Blame takes a file or a commit, not both.", "Leave one of them out.")
-    whose = Filters(source=params.source, agent=agent_that_is_on(caller.store, params.agent))
+    filters = Filters(source=params.source, agent=agent_that_is_on(caller.store, params.agent))
     if params.commit:
-        return commit_authors(caller, params.commit, whose, params.limit)
-    place = place_named(needed(params.file, "file"), params.line, params.last)
+        return run_commit_blame(caller, params.commit, filters, params.limit)
+    place = target.parse_line_range(needed(params.file, "file"), params.line, params.last)
     may_read = caller.may_read(place.path)
     if may_read:
         place, (lines, asked) = _asked_about(place, params)
         git_folders = caller.store.folders_for_git if params.file_is_implied else None
-        subject, repository, without_git = source_of(place.path, lines, asked, git_folders)
+        subject, repository, without_git = target.source_of(place.path, lines, asked, git_folders)
     else:
-        asked, (subject, repository, without_git) = range(0), unread_source(place)
+        asked = range(0)
+        subject, repository, without_git = target.unreadable_target(place)
     if place.numbers and not subject.origins:
-        blank = (
-            f"{line_numbers(place.numbers).capitalize()} of {place.path} {'is' if len(asked) == 1 else 'are'} blank."
-        )
-        raise PiLspError(blank, "Choose a line with text, or the whole file.")
+        verb = "is" if len(asked) == 1 else "are"
+        cause = f"{line_numbers(place.numbers).capitalize()} of {place.path} {verb} blank."
+        raise PiLspError(cause, "Choose a line with text, or the whole file.")
     listing = caller.store.listing()
-    found = (blame_lines if place.numbers else blame_file)(caller.store, listing, repository, subject)
+    blame = blame_lines if place.numbers else blame_file
+    found = blame(caller.store, listing, repository, subject)
     if not (may_read or found.edits or found.unseen):
         raise NotFoundError(f"No session edited {place.path}, which is outside the project.", "Check the path.")
     if not (place.numbers or found.edits or found.unseen or os.path.exists(place.path)):
@@ -177,17 +172,17 @@ def run(caller: Caller, params: BlameParams) -> BlameResult | CommitBlameResult:
         raise NotFoundError(f"There is no file {place.path}, and no session edited one.", advice)
     caller.warnings += listing.warnings()
     shift = place.numbers.start - asked.start if place.numbers else 1
-    return BlameResult(place, found, listing, params.limit, whose, shift, without_git)
+    return BlameResult(place, found, listing, params.limit, filters, shift, without_git)
 
 
 def _asked_about(place: LineRange, params: BlameParams) -> tuple[LineRange, SourceExcerpt]:
     if params.text is not None:
         first = place.numbers.start if place.numbers else 1
-        excerpt = unsaved_excerpt(place.path, first, params.text, params.above)
+        excerpt = target.unsaved_excerpt(place.path, first, params.text, params.above)
         return place._replace(numbers=range(first, first + len(excerpt.asked))), excerpt
     if place.numbers:
-        return place, saved_excerpt(place.path, place.numbers)
-    lines = saved_lines(place.path) or []
+        return place, target.saved_excerpt(place.path, place.numbers)
+    lines = target.saved_lines(place.path) or []
     is_plain_text = len(lines) <= MOST_LINES and not any("\0" in one for one in lines)
     return place, SourceExcerpt(lines, range(len(lines) if is_plain_text else 0))
 
@@ -199,8 +194,4 @@ def _advice_on_stray_words(values: Mapping[str, object], stray: list[str]) -> st
     return "Blame takes one file, or --commit REV."
 
 
-OPERATION = Operation(
-    BlameParams,
-    run,
-    advice_on_stray_words=_advice_on_stray_words,
-)
+OPERATION = Operation(BlameParams, run, advice_on_stray_words=_advice_on_stray_words)

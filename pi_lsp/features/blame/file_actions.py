@@ -1,4 +1,4 @@
-"""What sessions did that may have changed files: edits and shell commands. A fork's copies count once."""
+"""Collects the edits and shell commands of sessions that may have changed files. A fork's copies count once."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -26,20 +26,17 @@ class OpenedSession:
         self.session = session
         self.lineage = lineage
         self.seniority = 0
-        """Among the opened sessions, from 0 for the most senior."""
+        """This is its rank among the opened sessions, from 0. An original ranks before its copies."""
         self.placement: Placement | None = None
         self.is_presumed = False
-        """Its placement rests only on nothing speaking against it."""
-        self.is_named_alike = False
-        """Its folder has the repository's name."""
+        """Its placement was assumed, only because nothing contradicts it."""
+        self.has_same_folder_name = False
         self._edits_by_names: dict[frozenset[str], list[EditAction]] = {}
 
-    def within(self, file: str) -> str | None:
-        return self.placement.within(file) if self.placement else None
-
-    def entries_naming(self, needles: Sequence[Needle] | None) -> list[Entry]:
-        """Those with edits, by their raw bytes or their results'. That spares decoding the edits of all other files."""
-        session, found = self.session, []
+    def entries_matching(self, needles: Sequence[Needle] | None) -> list[Entry]:
+        """Filter entries with edits by their raw bytes and their results', to avoid decoding edits of other files."""
+        session = self.session
+        found = []
         for entry in session.entries:
             tools = (tool for _, tool in entry.calls)
             if entry.trait is Trait.NESTED_CALLS or any(session.format.effect_of(tool) in MAY_EDIT for tool in tools):
@@ -49,35 +46,34 @@ class OpenedSession:
         return found
 
     def edits(self, entries: Iterable[Entry]) -> Iterator["EditAction"]:
-        previous, number = None, 0
+        previous = None
+        number = 0
         for edit in edits_in(self.session, entries):
             number = number + 1 if edit.made.entry is previous else 0
             previous = edit.made.entry
             yield EditAction(self, edit, number)
 
     def edits_naming(self, names: frozenset[str]) -> list["EditAction"]:
-        """They include all edits of files with these names."""
+        """Return all edits of files with these names, and possibly some others."""
         if names not in self._edits_by_names:
-            self._edits_by_names[names] = list(self.edits(self.entries_naming(name_needles(names))))
+            self._edits_by_names[names] = list(self.edits(self.entries_matching(name_needles(names))))
         return self._edits_by_names[names]
 
     @cached_property
     def commands(self) -> list["CommandAction"]:
-        """Whether the agent or the user ran them."""
-        session, found = self.session, []
-        for number, made in enumerate(invocations(session, session.entries, (Effect.SHELL,))):
-            if made.status in (Status.OK, Status.ERROR):
-                found.append(
-                    CommandAction(self, made.entry, made.call.id or str(number), made.call.command, made.result)
-                )
-        for entry in session.of_kind(Kind.SHELL):
-            if run := session.message(entry).part(ShellRun):
-                found.append(CommandAction(self, entry, "", run.command, entry))
+        found = []
+        for number, invocation in enumerate(invocations(self.session, self.session.entries, (Effect.SHELL,))):
+            if invocation.status in (Status.OK, Status.ERROR):
+                call_id = invocation.call.id or str(number)
+                found.append(CommandAction(self, invocation.entry, call_id, invocation.call.command, invocation.result))
+        for entry in self.session.of_kind(Kind.SHELL):
+            if run := self.session.message(entry).part(ShellRun):
+                found.append(CommandAction(self, entry, call_id="", command=run.command, result=entry))
         return found
 
 
 class ActionKey(NamedTuple):
-    """The same for a call and its copies."""
+    """A key that is equal for a call and for its copies in forks."""
 
     lineage: str
     mark: EntryIdentity
@@ -86,9 +82,11 @@ class ActionKey(NamedTuple):
 
 
 class FileAction:
-    def __init__(self, worker: OpenedSession, entry: Entry, call_id: str, number: int = 0) -> None:
-        self.worker = worker
-        self.session = worker.session
+    """An edit or a command by which a session may have changed a file."""
+
+    def __init__(self, opened: OpenedSession, entry: Entry, call_id: str, number: int = 0) -> None:
+        self.worker = opened
+        self.session = opened.session
         self.entry = entry
         self._call_id = call_id
         self._number = number
@@ -107,9 +105,12 @@ class FileAction:
 
 
 class EditAction(FileAction):
-    def __init__(self, worker: OpenedSession, edit: Edit, number: int) -> None:
-        super().__init__(worker, edit.made.entry, edit.made.call.id, number)
+    """A recorded edit of one file. `number` distinguishes the edits of one entry."""
+
+    def __init__(self, opened: OpenedSession, edit: Edit, number: int) -> None:
+        super().__init__(opened, edit.made.entry, edit.made.call.id, number)
         self.edit = edit
+        self.kind = edit.file_edit.kind
 
     @cached_property
     def text(self) -> EditText:
@@ -117,8 +118,10 @@ class EditAction(FileAction):
 
 
 class CommandAction(FileAction):
-    def __init__(self, worker: OpenedSession, entry: Entry, call_id: str, command: str, result: Entry | None) -> None:
-        super().__init__(worker, entry, call_id)
+    """A shell command that was run, with the entry that has its output."""
+
+    def __init__(self, opened: OpenedSession, entry: Entry, call_id: str, command: str, result: Entry | None) -> None:
+        super().__init__(opened, entry, call_id)
         self.command = command
         self.result = result
 
@@ -135,13 +138,13 @@ class CommandAction(FileAction):
         return self.session.message(self.result).output if self.result else ""
 
 
-SomeDeed = TypeVar("SomeDeed", bound=FileAction)
+SomeAction = TypeVar("SomeAction", bound=FileAction)
 
 
-def newest_first(deeds: Iterable[SomeDeed]) -> list[SomeDeed]:
-    """Each once: from the most senior session in which it is on the active branch, or else the most senior of all."""
-    found: dict[ActionKey, SomeDeed] = {}
-    for deed in sorted(deeds, key=lambda deed: deed.worker.seniority):
-        if deed.key not in found or (deed.is_active and not found[deed.key].is_active):
-            found[deed.key] = deed
-    return sorted(found.values(), key=lambda deed: deed.time or 0)[::-1]
+def newest_first(actions: Iterable[SomeAction]) -> list[SomeAction]:
+    """Sort and deduplicate. Among copies, prefer one on an active branch, and then the most original session's."""
+    found: dict[ActionKey, SomeAction] = {}
+    for action in sorted(actions, key=lambda action: action.worker.seniority):
+        if action.key not in found or (action.is_active and not found[action.key].is_active):
+            found[action.key] = action
+    return sorted(found.values(), key=lambda action: action.time or 0)[::-1]

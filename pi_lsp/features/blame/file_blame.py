@@ -1,4 +1,4 @@
-"""Which conversation wrote a file, or some lines of it."""
+"""Finds the conversations that wrote a file, or some of its lines."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -19,52 +19,52 @@ from pi_lsp.store.store import Store
 
 
 class FileBlame(NamedTuple):
+    """The blame of a file: its non-blank lines by index from 0, and its edits, newest first."""
+
     subject: BlamedFile
     lines: dict[int, LineBlame]
-    """By index from 0, without the blank ones."""
     edits: list[EditAction]
-    """Newest first."""
     unseen: list[UnseenChange]
-    """Calls that name the file, and whose effect on it is not known."""
+    """These calls name the file, but their effect on it is not known."""
     left_out: int
-    """As `Candidates` counts them."""
+    """This counts the sessions that were not read, as `Candidates.left_out` does."""
 
 
-def subject_of(repository: Repository | None, path: str, lines: list[str], asked: Sequence[int]) -> BlamedFile:
-    """`asked` are indexes from 0, in order. Raises GitError if git is missing or cannot read the repository."""
+def blamed_file(repository: Repository | None, path: str, lines: list[str], asked: Sequence[int]) -> BlamedFile:
+    """Look up the `asked` lines (sorted indexes from 0). Raise GitError if git is missing or cannot read them."""
     text = FileText(lines)
-    filled = [index for index in asked if index in text.row_of]
+    non_blank = [index for index in asked if index in text.row_of]
     if repository is None:
-        return BlamedFile(WrittenFile(path), {}, text, dict.fromkeys(filled, LineOrigin()))
+        return BlamedFile(WrittenFile(path), {}, text, dict.fromkeys(non_blank, LineOrigin()))
     history = file_history(repository, relative_path(os.path.realpath(path), repository.top).replace(os.sep, "/"))
-    origins = line_origins(repository, history, lines, range(filled[0], filled[-1] + 1)) if filled else {}
-    return BlamedFile(WrittenFile(path), history.paths, text, {index: origins[index] for index in filled})
+    origins = line_origins(repository, history, lines, range(non_blank[0], non_blank[-1] + 1)) if non_blank else {}
+    return BlamedFile(WrittenFile(path), history.paths, text, {index: origins[index] for index in non_blank})
 
 
 def blame_lines(store: Store, listing: Listing, repository: Repository | None, subject: BlamedFile) -> FileBlame:
-    """Its edits are those that brought the lines."""
-    inquiry = BlameSearch(store, listing, repository)
-    writers = inquiry.open(inquiry.candidates.writers_of_lines([subject]))
-    (lines,) = inquiry.blame_lines([subject], writers)
-    edits = newest_first(edited for line in lines.values() for edited in line.edits)
-    return FileBlame(subject, lines, edits, _unseen(subject, writers), inquiry.candidates.left_out)
+    """Blame the lines. The result's edits are those that added them."""
+    search = BlameSearch(store, listing, repository)
+    writers = search.open(search.candidates.writers_of_lines([subject]))
+    (lines,) = search.blame_lines([subject], writers)
+    edits = newest_first(action for line in lines.values() for action in line.edits)
+    return FileBlame(subject, lines, edits, _unseen(subject, writers), search.candidates.left_out)
 
 
 def blame_file(store: Store, listing: Listing, repository: Repository | None, subject: BlamedFile) -> FileBlame:
-    """Its edits are all that touched the file, whatever is left of them."""
-    inquiry = BlameSearch(store, listing, repository)
-    writers = inquiry.open(inquiry.candidates.writers_of_files([subject]))
-    (by_session,) = inquiry.edits_of([subject], writers)
-    edits = newest_first(edited for of_one in by_session for edited in of_one)
-    (lines,) = inquiry.blame_lines([subject], writers)
-    return FileBlame(subject, lines, edits, _unseen(subject, writers), inquiry.candidates.left_out)
+    """Blame the whole file. The result's edits are all that touched it, even if nothing is left of them."""
+    search = BlameSearch(store, listing, repository)
+    writers = search.open(search.candidates.writers_of_files([subject]))
+    (by_session,) = search.edits_of([subject], writers)
+    edits = newest_first(action for edits_of_session in by_session for action in edits_of_session)
+    (lines,) = search.blame_lines([subject], writers)
+    return FileBlame(subject, lines, edits, _unseen(subject, writers), search.candidates.left_out)
 
 
-def _unseen(subject: BlamedFile, workers: Iterable[OpenedSession]) -> list[UnseenChange]:
+def _unseen(subject: BlamedFile, sessions: Iterable[OpenedSession]) -> list[UnseenChange]:
     needles = name_needles(subject.names)
     found: dict[ActionKey, UnseenChange] = {}
-    for worker in workers:
-        calls = unseen_in(worker.session, worker.entries_naming(needles))
-        for number, call in enumerate(one for one in calls if subject.is_at(worker, one.file, None)):
-            found.setdefault(ActionKey(worker.lineage, mark_of(worker.session, call.entry), call.tool, number), call)
+    for opened in sessions:
+        calls = unseen_in(opened.session, opened.entries_matching(needles))
+        for number, call in enumerate(one for one in calls if subject.is_at(opened, one.file, None)):
+            found.setdefault(ActionKey(opened.lineage, mark_of(opened.session, call.entry), call.tool, number), call)
     return list(found.values())

@@ -1,4 +1,4 @@
-"""The file that blame is asked about: its lines, and the repository that git may be run in."""
+"""Works out what blame is asked about: the file, its lines, and the repository that git may be run in."""
 
 import os
 from collections.abc import Sequence
@@ -9,8 +9,8 @@ from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.source import read_text
 from pi_lsp.errors import NotFoundError, PiLspError, UsageError
 from pi_lsp.features.blame.authorship import BlamedFile
-from pi_lsp.features.blame.file_blame import subject_of
-from pi_lsp.git.local_checkouts import holds
+from pi_lsp.features.blame.file_blame import blamed_file
+from pi_lsp.git.local_checkouts import contains
 from pi_lsp.git.repository import GitError, Repository
 from pi_lsp.store.checkouts import checkout_holding
 from pi_lsp.store.roots import absolute
@@ -19,9 +19,10 @@ _WITH_LINES = lazy_regex(r"(?s)(?P<file>.+):(?P<first>[0-9]{1,9})(?:-(?P<last>[0
 
 
 class LineRange(NamedTuple):
+    """A file, with line numbers counted from 1. `numbers` is None for the whole file."""
+
     path: str
     numbers: range | None
-    """Of its lines, from 1. None for the whole file."""
 
     def __str__(self) -> str:
         if self.numbers is None:
@@ -31,26 +32,28 @@ class LineRange(NamedTuple):
 
 
 class BlameTarget(NamedTuple):
+    """The file to blame and its repository. `without_git` explains why git could not be used, if so."""
+
     subject: BlamedFile
     repository: Repository | None
     without_git: str = ""
-    """Why git was not asked, though the file is in a repository."""
 
 
 class SourceExcerpt(NamedTuple):
+    """All the lines of a file, and the indexes from 0 of those that are asked about."""
+
     lines: list[str]
-    """Of the whole file."""
     asked: range
-    """Indexes from 0."""
 
 
-def place_named(file: str, first: int | None, last: int | None) -> LineRange:
-    spelled = None if os.path.exists(file) else _WITH_LINES.fullmatch(file)
-    if spelled and first is None:
-        file, first, last = spelled["file"], int(spelled["first"]), int(spelled["last"] or spelled["first"])
+def parse_line_range(file: str, first: int | None, last: int | None) -> LineRange:
+    match = None if os.path.exists(file) else _WITH_LINES.fullmatch(file)
+    if match and first is None:
+        file = match["file"]
+        first, last = int(match["first"]), int(match["last"] or match["first"])
     if file.startswith("file://"):
         file = resolve_path(file, os.getcwd())
-    path = _path_meant(file)
+    path = _absolute_path(file)
     if os.path.isdir(path):
         raise UsageError(f"{path} is a folder.", "Name a file in it.")
     if first is None:
@@ -60,8 +63,8 @@ def place_named(file: str, first: int | None, last: int | None) -> LineRange:
     return LineRange(path, range(first, (last or first) + 1))
 
 
-def _path_meant(file: str) -> str:
-    """One in another system's notation stays, since a session from there may have recorded it."""
+def _absolute_path(file: str) -> str:
+    """Keep a path that is in another system's notation, since a session from there may have recorded it."""
     if os.name == "nt" and file.startswith("/") and not os.path.exists(file):
         return normal_path(as_on_windows(file))
     return normal_path(file) if is_windows_path(file) else absolute(file)
@@ -87,45 +90,42 @@ def saved_excerpt(path: str, numbers: range) -> SourceExcerpt:
 
 
 def unsaved_excerpt(path: str, number: int, text: str, above: str) -> SourceExcerpt:
-    """Where the saved file has that text, beneath the same lines if it can. Else the text goes in at its line."""
+    """Locate the text in the saved file, preferably beneath the lines `above`, or else insert it at its line."""
     saved = [line.removesuffix("\r") for line in saved_lines(path) or []]
-    own = text.replace("\r\n", "\n").split("\n")
+    selected = text.replace("\r\n", "\n").split("\n")
     before = above.replace("\r\n", "\n").split("\n") if above else []
     for context in (before, []):
-        wanted = [*context, *own]
-        starts = [at + len(context) for at in range(len(saved)) if saved[at : at + len(wanted)] == wanted]
+        wanted = [*context, *selected]
+        starts = [index + len(context) for index in range(len(saved)) if saved[index : index + len(wanted)] == wanted]
         if starts and (context or not before or len(starts) == 1):
-            start = min(starts, key=lambda at: abs(at + 1 - number))
-            return SourceExcerpt(saved, range(start, start + len(own)))
+            start = min(starts, key=lambda index: abs(index + 1 - number))
+            return SourceExcerpt(saved, range(start, start + len(selected)))
     start = min(max(0, number - 1), len(saved))
-    return SourceExcerpt([*saved[:start], *own, *saved[start:]], range(start, start + len(own)))
+    return SourceExcerpt([*saved[:start], *selected, *saved[start:]], range(start, start + len(selected)))
 
 
 def source_of(path: str, lines: list[str], asked: Sequence[int], git_folders: Sequence[str] | None) -> BlameTarget:
-    """Git runs only in a repository that holds one of the folders or lies in one. With None, in any."""
+    """Use git only if the repository contains or lies in one of `git_folders`. None allows any repository."""
     checkout = checkout_holding(os.path.realpath(path)) if os.path.isabs(path) and "\0" not in path else None
     reason = ""
-    if checkout and git_folders is not None and not any(_overlap(checkout.top, folder) for folder in git_folders):
-        reason = "Git was not asked, since this repository is not open in a trusted workspace."
+    trusted = map(os.path.realpath, git_folders or ())
+    is_trusted = checkout and any(contains(checkout.top, one) or contains(one, checkout.top) for one in trusted)
+    if checkout and git_folders is not None and not is_trusted:
+        reason = "Git was not run, since this repository is not open in a trusted workspace."
     elif checkout:
         repository = Repository(checkout.top)
         try:
-            return BlameTarget(subject_of(repository, path, lines, asked), repository)
+            return BlameTarget(blamed_file(repository, path, lines, asked), repository)
         except GitError as error:
-            reason = f"Git could not be asked: {error.cause.splitlines()[0].rstrip('.')}."
-    without_git = reason and f"{reason} Only edits at this very path are found."
-    return BlameTarget(subject_of(None, path, lines, asked), None, without_git)
+            reason = f"Git could not be used: {error.cause.splitlines()[0].rstrip('.')}."
+    without_git = reason and f"{reason} Only edits at this exact path are found."
+    return BlameTarget(blamed_file(None, path, lines, asked), None, without_git)
 
 
-def unread_source(place: LineRange) -> BlameTarget:
-    """For a file that the caller may not read. The logs can still say who edited it."""
+def unreadable_target(place: LineRange) -> BlameTarget:
+    """Build the target for a file that the caller may not read. The logs can still say who edited it."""
     if place.numbers:
         cause = f"{place.path} is outside the project that you work in, so its lines are not read."
         raise PiLspError(cause, "Leave the line out, to get the edits that the logs record.")
-    note = "The file is outside the project, and was not read. Only edits at this very path are found."
-    return BlameTarget(subject_of(None, place.path, [], []), None, note)
-
-
-def _overlap(top: str, folder: str) -> bool:
-    real = os.path.realpath(folder)
-    return holds(top, real) or holds(real, top)
+    note = "The file is outside the project, and was not read. Only edits at this exact path are found."
+    return BlameTarget(blamed_file(None, place.path, [], []), None, note)

@@ -1,4 +1,4 @@
-"""The words and blocks of blame: who wrote something, and on what basis."""
+"""Builds the text and blocks of blame's answers: who wrote something, and on what evidence."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
@@ -25,15 +25,15 @@ _FILES_NAMED = 5
 _TURNS_LOOKED_BACK = 5
 
 
-def request_of(deed: FileAction, limit: int = 200) -> str:
-    session = deed.session
-    return turn_gist(session, session.turn_of(session.opener(deed.entry)), limit)
+def request_of(action: FileAction, limit: int = 200) -> str:
+    session = action.session
+    return turn_gist(session, session.turn_of(session.opener(action.entry)), limit)
 
 
-def request_it_goes_on_with(deed: FileAction, limit: int) -> str:
-    """Of a prompt such as "yes" or "continue", the last one before it that says more. Else nothing."""
-    session = deed.session
-    opener = own = session.opener(deed.entry)
+def request_it_goes_on_with(action: FileAction, limit: int) -> str:
+    """If the prompt is just "yes" or the like, return the last earlier one that says more. Otherwise return ""."""
+    session = action.session
+    opener = own = session.opener(action.entry)
     for _ in range(_TURNS_LOOKED_BACK):
         request = turn_gist(session, session.turn_of(opener), limit)
         if says_something(request):
@@ -45,63 +45,62 @@ def request_it_goes_on_with(deed: FileAction, limit: int) -> str:
 
 
 def basis_of(attribution: Attribution) -> str:
-    deed, rule = attribution
+    action, rule = attribution
     match rule:
-        case AttributionRule.OTHER_FILE if isinstance(deed, EditAction):
-            return f"it wrote the same text to {relative_path(deed.edit.file, deed.session.head.cwd)}"
+        case AttributionRule.OTHER_FILE if isinstance(action, EditAction):
+            return f"it wrote the same text to {relative_path(action.edit.file, action.session.head.cwd)}"
         case AttributionRule.REFORMATTED:
             return "it wrote the same words to this file, which was reformatted since"
-        case AttributionRule.COMMAND if isinstance(deed, CommandAction):
-            return f"its command could have written the file at that time: {words.gist(deed.command, 100)}"
+        case AttributionRule.COMMAND if isinstance(action, CommandAction):
+            return f"its command could have written the file at that time: {words.gist(action.command, 100)}"
         case AttributionRule.COMMIT:
             return "it ran the commit"
     return "a recorded edit"
 
 
-def basis_of_share(share: TurnContribution) -> str:
-    files = some_of(share.files, _FILES_NAMED)
-    amount = f"{words.count(share.lines, 'line')} of {files}" if share.lines else f"changes to {files}"
-    if share.rule is AttributionRule.EDIT:
-        further = f", and it likely made {share.further_lines:,} more" if share.further_lines else ""
+def basis_of_contribution(turn: TurnContribution) -> str:
+    files = some_of(turn.files, _FILES_NAMED)
+    amount = f"{words.count(turn.lines, 'line')} of {files}" if turn.lines else f"changes to {files}"
+    if turn.rule is AttributionRule.EDIT:
+        further = f", and it likely made {turn.further_lines:,} more" if turn.further_lines else ""
         return f"its edits made {amount}{further}"
-    basis = basis_of(Attribution(share.deed, share.rule))
-    return basis if share.rule is AttributionRule.COMMIT else f"likely {amount}; {basis}"
+    basis = basis_of(Attribution(turn.action, turn.rule))
+    return basis if turn.rule is AttributionRule.COMMIT else f"likely {amount}; {basis}"
 
 
-def section(listing: Listing, deed: FileAction, note: str, blocks: Iterable[Block] = (), label: str = "") -> Section:
-    """Headed by the prompt, with a link to the entry."""
-    session, card = deed.session, deed.worker.card
-    ref, turn = session.ref(deed.entry), session.turn_name(deed.entry)
+def section(listing: Listing, action: FileAction, note: str, blocks: Iterable[Block] = (), label: str = "") -> Section:
+    session, card = action.session, action.worker.card
+    ref = session.ref(action.entry)
+    turn = f"{session.turn_name(action.entry)} {request_of(action)}"
     title = words.gist(card_title(listing, card), 60)
     link = Link(str(Reference(listing.reference_name(card), ref.address)), ref, title)
-    heading = words.joined(label, words.local_time(deed.time), listing.agent_label(card), f"{turn} {request_of(deed)}")
+    heading = words.joined(label, words.local_time(action.time), listing.agent_label(card), turn)
     return Section(heading, [line(link, f" · {note}", target=ref), *blocks], ref)
 
 
-def about_agents(listing: Listing, only: str, *, is_empty: bool) -> Iterator[Block]:
-    """Whose work the answer leaves out."""
+def agent_notes(listing: Listing, only: str, *, is_empty: bool) -> Iterator[Block]:
     if only:
         yield line(f"Only the turns of {agent_named(only).title} are counted.")
     elif is_empty and listing.passed_over:
         yield line(listing.about_passed_over())
 
 
-def evidence_blocks(deed: FileAction) -> Iterator[Block]:
-    if isinstance(deed, EditAction):
-        yield from diff_blocks(deed.edit, _DIFF_CHARS)
-    elif isinstance(deed, CommandAction) and words.gist(deed.command, 100) != deed.command:
-        yield Code(deed.command, "sh", _COMMAND_CHARS)
+def evidence_blocks(action: FileAction) -> Iterator[Block]:
+    if isinstance(action, EditAction):
+        yield from diff_blocks(action.edit, _DIFF_CHARS)
+    elif isinstance(action, CommandAction) and words.gist(action.command, 100) != action.command:
+        yield Code(action.command, "sh", _COMMAND_CHARS)
 
 
 def line_numbers(numbers: Sequence[int]) -> str:
-    """As in `lines 3-5, 9`."""
+    """Format line numbers, as in `lines 3-5, 9`."""
     runs = ([number for _, number in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]))
     ranges = [str(run[0]) if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs]
     named = ", ".join(ranges[:_RANGES_NAMED]) + (", …" if len(ranges) > _RANGES_NAMED else "")
     return f"line {named}" if len(numbers) == 1 else f"lines {named}"
 
 
-def origin_of(origin: LineOrigin) -> str:
+def describe_origin(origin: LineOrigin) -> str:
     if not origin.commit:
         return "It is not committed."
-    return f"Commit {origin.commit[:8]} brought it on {words.local_time(origin.authored)}."
+    return f"Commit {origin.commit[:8]} added it on {words.local_time(origin.authored)}."

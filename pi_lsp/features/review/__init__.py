@@ -1,1 +1,1 @@
-"""The review of a session: what went wrong, and what is still failing."""
+"""Review reports what went wrong in a session, and what is still failing."""

@@ -1,4 +1,4 @@
-"""Where a run went wrong, what stayed wrong, and from where to retry."""
+"""The `review` operation, which reports where a run went wrong, what is still failing, and where to retry from."""
 
 from typing import Annotated, NamedTuple
 
@@ -8,7 +8,6 @@ from pi_lsp.activity.checks.resolutions import BranchResolver, Resolution, Resol
 from pi_lsp.activity.checks.retries import origin, retries
 from pi_lsp.base.values import Json
 from pi_lsp.document.blocks import Document
-from pi_lsp.document.findings import account
 from pi_lsp.family.names import shortest_name
 from pi_lsp.features.review.view import ReviewFacts, review_page, review_text
 from pi_lsp.operation.caller import Caller
@@ -20,38 +19,40 @@ from pi_lsp.store.store import Store
 
 
 class ReviewParams(NamedTuple):
+    """The parameters of `review`. `with_buttons` offers retries as buttons instead of commands to type."""
+
     session: SessionName
     turns: Annotated[str, Option(TURNS_HELP, cli="[TURNS]", tool="turns turn", lsp="turns")] = ""
     with_buttons: bool = False
-    """Offer retries as buttons, and not as commands to type."""
 
 
 class Review(NamedTuple):
-    """The text lists only so many; the data is never cut."""
+    """The result of `review`. The text lists a limited number of findings, but the data has them all."""
 
-    reviewed: ReviewFacts
+    facts: ReviewFacts
     store: Store
     with_buttons: bool
 
     def document(self) -> Document:
         if self.with_buttons:
-            return review_page(self.reviewed)
-        return review_text(self.reviewed, _name_for_commands(self.store, self.reviewed.session))
+            return review_page(self.facts)
+        return review_text(self.facts, _name_for_commands(self.store, self.facts.session))
 
     def data(self) -> Json:
-        return about(self.reviewed.session) | {"findings": list(map(self._finding_data, self.reviewed.fates))}
+        return about(self.facts.session) | {"findings": list(map(self._finding_data, self.facts.resolutions))}
 
-    def _finding_data(self, fate: Resolution) -> Json:
-        reviewed, session, finding = self.reviewed, self.reviewed.session, fate.finding
-        retry = reviewed.retries.get(finding)
+    def _finding_data(self, resolution: Resolution) -> Json:
+        session = self.facts.session
+        finding = resolution.finding
+        retry = self.facts.retries.get(finding)
         return {
             "kind": finding.kind.value,
             **place(session, finding.entry),
-            "summary": account(reviewed.findings, finding, reviewed.summaries).text,
+            "summary": self.facts.describe(finding).text,
             "command": command_at(session, finding.entries[0]) or None,
             "lines": [entry.line for entry in finding.entries],
-            "state": fate.state.value,
-            "mendedBy": place(session, fate.mended_by) if fate.mended_by else None,
+            "state": resolution.state.value,
+            "mendedBy": place(session, resolution.fixed_by) if resolution.fixed_by else None,
             "retry": place(session, retry.point) if retry else None,
             "retryAnyway": place(session, retry.despite_damage) if retry and retry.despite_damage else None,
         }
@@ -60,22 +61,25 @@ class Review(NamedTuple):
 def run(caller: Caller, params: ReviewParams) -> Review:
     session, part = caller.open(params.session)
     part = params.turns or part
-    turns, findings = chosen_turns(session, part), Findings(session, caller.checkers())
+    turns = chosen_turns(session, part)
+    findings = Findings(session, caller.checkers())
     found = [finding for turn in turns for finding in findings.in_turn(turn)]
     path = session.path_to(session.branch_end(turns[-1].entries[-1])) if found else []
-    branch = BranchResolver(findings, path)
-    fates = sorted(map(branch.fate, found), key=lambda fate: _rank(findings, fate))
+    resolver = BranchResolver(findings, path)
+    resolutions = sorted(map(resolver.resolve, found), key=lambda resolution: _rank(findings, resolution))
     origins = {finding: origin(findings, finding) for finding in found}
     points = retries(session, path, set(origins.values()))
     offered = {finding: points[entry] for finding, entry in origins.items() if entry in points}
-    return Review(ReviewFacts(findings, fates, offered, part, caller.summaries()), caller.store, params.with_buttons)
+    facts = ReviewFacts(findings, resolutions, offered, part, caller.summaries())
+    return Review(facts, caller.store, params.with_buttons)
 
 
-def _rank(findings: Findings, fate: Resolution) -> tuple[int, bool]:
-    """Of what stayed, a call that merely reported an error says least about the state of the work."""
-    finding = fate.finding
+def _rank(findings: Findings, resolution: Resolution) -> tuple[int, bool]:
+    """Sort by state. Among what is still failing, plain call errors come last, as they say least about the work."""
+    finding = resolution.finding
     is_a_plain_error = finding.kind is FindingKind.FAILURE and not findings.outcome(finding.entry).is_a_check
-    return list(ResolutionState).index(fate.state), fate.state is ResolutionState.STAYED and is_a_plain_error
+    is_still_failing = resolution.state is ResolutionState.STILL_FAILING
+    return list(ResolutionState).index(resolution.state), is_still_failing and is_a_plain_error
 
 
 def _name_for_commands(store: Store, session: Session) -> str:

@@ -1,8 +1,7 @@
-"""A review: what stayed wrong in full, what was mended in brief, and the routine as a count."""
+"""Presents a review: what is still failing in full, what was fixed later in brief, and harmless findings as a count."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import partial
 from typing import NamedTuple
 
 from pi_lsp.activity.checks.findings import Finding, Findings
@@ -30,14 +29,16 @@ from pi_lsp.document.blocks import (
     item,
     line,
 )
-from pi_lsp.document.findings import account, subject_of, tally
+from pi_lsp.document.findings import FindingText, account, subject_of, tally
 from pi_lsp.document.tool_summaries import ToolSummaries
 from pi_lsp.session.entry import Entry
 from pi_lsp.session.session import Session
 
-_STAYED_IN_TEXT, _MENDED_IN_TEXT, _TURNS_NAMED = 20, 20, 12
+_FINDINGS_PER_SECTION = 20
+_TURNS_NAMED = 12
 _BRIEF_REASON_CHARS, _BRIEF_SUBJECT_CHARS = 110, 60
-_STAYED, _MENDED, _ROUTINE = "Stayed wrong", "Mended later", "Routine"
+_FAILING, _FIXED, _HARMLESS = "Still failing", "Fixed later", "Harmless"
+_HOW_TO_LIST = ". Name turns to have their harmless findings listed too."
 _NOTHING = (
     "Nothing went wrong, as far as the record shows. A failure is seen in a call's status, or in the verdict of a"
     " test runner, compiler or linter; `checks` in the settings adds others."
@@ -45,12 +46,12 @@ _NOTHING = (
 
 
 class ReviewFacts(NamedTuple):
+    """Everything that a review shows. `part` names the turns that were asked for, and is empty for all."""
+
     findings: Findings
-    fates: Sequence[Resolution]
-    """What stayed comes first."""
+    resolutions: Sequence[Resolution]
     retries: dict[Finding, Retry]
     part: str
-    """The turns that were asked for, if not all."""
     summaries: ToolSummaries
 
     @property
@@ -58,101 +59,104 @@ class ReviewFacts(NamedTuple):
         return self.findings.session
 
     def in_state(self, state: ResolutionState) -> list[Resolution]:
-        return [fate for fate in self.fates if fate.state is state]
+        return [resolution for resolution in self.resolutions if resolution.state is state]
 
-    def by_mender(self, fates: Sequence[Resolution]) -> dict[Entry, list[Finding]]:
-        groups = defaultdict(list)
-        for fate in fates:
-            if fate.mended_by:
-                groups[fate.mended_by].append(fate.finding)
-        return groups
+    def describe(self, finding: Finding) -> FindingText:
+        return account(self.findings, finding, self.summaries)
 
     @property
-    def routine(self) -> dict[str, list[Finding]]:
-        """By their count in words."""
-        minor = [fate.finding for fate in self.in_state(ResolutionState.MINOR)]
-        looks, stops = [one for one in minor if one.is_a_fault], [one for one in minor if not one.is_a_fault]
-        named = {words.count(len(looks), "failed search or read", "failed searches or reads"): looks}
-        return {name: found for name, found in (named | {tally(stops): stops}).items() if found}
+    def harmless(self) -> dict[str, list[Finding]]:
+        """Group the harmless findings under labels such as "2 interruptions"."""
+        found = [resolution.finding for resolution in self.in_state(ResolutionState.HARMLESS)]
+        searches = [finding for finding in found if finding.is_a_fault]
+        interruptions = [finding for finding in found if not finding.is_a_fault]
+        label = words.count(len(searches), "failed search or read", "failed searches or reads")
+        return {name: group for name, group in ((label, searches), (tally(interruptions), interruptions)) if group}
 
 
-def review_text(reviewed: ReviewFacts, session_name: str) -> Document:
-    """`session_name` is what the command line takes for the session."""
-    return _document(reviewed, list(_ReviewText(reviewed, quoted(session_name)).blocks()))
+def review_text(facts: ReviewFacts, session_name: str) -> Document:
+    """Build the review for a terminal. `session_name` is how the command line names the session."""
+    return _document(facts, list(_ReviewText(facts, quoted(session_name)).blocks()))
 
 
-def review_page(reviewed: ReviewFacts) -> Document:
-    return _document(reviewed, list(_ReviewPage(reviewed).blocks()))
+def review_page(facts: ReviewFacts) -> Document:
+    return _document(facts, list(_ReviewPage(facts).blocks()))
 
 
-def _document(reviewed: ReviewFacts, blocks: list[Block]) -> Document:
-    session = reviewed.session
-    title = f"Review of {words.spaced(session.id, reviewed.part)}"
-    body = blocks if reviewed.fates else [line(_NOTHING)]
-    if not reviewed.part and (abandoned := len(session.turns) - len(session.active_turns)):
+def _document(facts: ReviewFacts, blocks: list[Block]) -> Document:
+    session = facts.session
+    title = f"Review of {words.spaced(session.id, facts.part)}"
+    body = blocks if facts.resolutions else [line(_NOTHING)]
+    if not facts.part and (abandoned := len(session.turns) - len(session.active_turns)):
         body.append(line(Faint(f"Not reviewed: {words.count(abandoned, 'turn')} on abandoned branches.")))
-    return Document(body, title, session.ref(), words.of("Review", reviewed.part))
+    return Document(body, title, session.ref(), words.of("Review", facts.part))
 
 
-def _place(session: Session, entry: Entry) -> Link:
+def _link_to(session: Session, entry: Entry) -> Link:
     return Link(f"{session.turn_name(entry)} line {entry.line}", session.ref(entry))
 
 
-def _mender(reviewed: ReviewFacts, entry: Entry) -> list[Span]:
-    subject = words.gist(subject_of(reviewed.session, entry, reviewed.summaries), _BRIEF_SUBJECT_CHARS)
-    return [Badge("✓ mended by", Tone.GOOD), " ", _place(reviewed.session, entry), " ", Mono(subject or "a reply")]
+def _group_by_fix(resolutions: Sequence[Resolution]) -> dict[Entry, list[Finding]]:
+    groups = defaultdict(list)
+    for resolution in resolutions:
+        if resolution.fixed_by:
+            groups[resolution.fixed_by].append(resolution.finding)
+    return groups
+
+
+def _fixed_by(facts: ReviewFacts, entry: Entry) -> list[Span]:
+    subject = words.gist(subject_of(facts.session, entry, facts.summaries), _BRIEF_SUBJECT_CHARS)
+    return [Badge("✓ fixed by", Tone.GOOD), " ", _link_to(facts.session, entry), " ", Mono(subject or "a reply")]
 
 
 class _ReviewText:
-    def __init__(self, reviewed: ReviewFacts, session_name: str) -> None:
-        self._reviewed = reviewed
-        self._session = reviewed.session
+    def __init__(self, facts: ReviewFacts, session_name: str) -> None:
+        self._facts = facts
+        self._session = facts.session
         self._name = session_name
 
     def blocks(self) -> Iterator[Block]:
-        reviewed = self._reviewed
-        stayed, mended = reviewed.in_state(ResolutionState.STAYED), reviewed.in_state(ResolutionState.MENDED)
-        lead = f"{len(stayed):,} stayed wrong" if stayed else "Nothing stayed wrong"
-        yield line(words.joined(lead, mended and f"{len(mended):,} mended later", *reviewed.routine))
-        if stayed:
-            rows = [row for fate in stayed[:_STAYED_IN_TEXT] for row in self._in_full(fate.finding)]
-            yield Section(_STAYED, [*rows, *_left_out(len(stayed) - _STAYED_IN_TEXT, "more")])
-        if mended:
-            yield Section(_MENDED, [*_left_out(len(mended) - _MENDED_IN_TEXT, "earlier"), *self._mended(mended)])
-        if reviewed.routine:
-            yield Section(_ROUTINE, list(self._routine()))
-        if len(stayed) < len(reviewed.fates):
-            yield Section("More", [line("To retry: ", Mono(f"pi-lsp fork {self._name} ENTRY"), self._how_to_list())])
-
-    def _how_to_list(self) -> str:
-        is_counted_only = self._reviewed.routine and not self._reviewed.part
-        return ". Name turns to have their routine findings listed too." if is_counted_only else ""
+        failing = self._facts.in_state(ResolutionState.STILL_FAILING)
+        fixed = self._facts.in_state(ResolutionState.FIXED_LATER)
+        harmless = self._facts.harmless
+        lead = f"{len(failing):,} still failing" if failing else "Nothing is still failing"
+        yield line(words.joined(lead, fixed and f"{len(fixed):,} fixed later", *harmless))
+        if failing:
+            rows = [row for one in failing[:_FINDINGS_PER_SECTION] for row in self._in_full(one.finding)]
+            yield Section(_FAILING, [*rows, *_left_out(len(failing) - _FINDINGS_PER_SECTION, "more")])
+        if fixed:
+            yield Section(_FIXED, [*_left_out(len(fixed) - _FINDINGS_PER_SECTION, "earlier"), *self._fixed(fixed)])
+        if harmless:
+            yield Section(_HARMLESS, list(self._harmless()))
+        if fixed or harmless:
+            hint = _HOW_TO_LIST if harmless and not self._facts.part else ""
+            yield Section("More", [line("To retry: ", Mono(f"pi-lsp fork {self._name} ENTRY"), hint)])
 
     def _in_full(self, finding: Finding) -> Iterator[Block]:
-        name, subject, reason = account(self._reviewed.findings, finding, self._reviewed.summaries)
-        spans: list[Span] = [_place(self._session, finding.entry), " ", Badge(f"✗ {name}", Tone.BAD)]
+        name, subject, reason = self._facts.describe(finding)
+        spans: list[Span] = [_link_to(self._session, finding.entry), " ", Badge(f"✗ {name}", Tone.BAD)]
         if subject:
             spans += [" ", Mono(subject)]
         yield item(*spans, target=self._session.ref(finding.entry))
         yield item(reason, depth=1)
-        if retry := self._reviewed.retries.get(finding):
-            yield item(Faint(f"retry: pi-lsp fork {self._name} {self._point(retry)}"), depth=1)
+        if retry := self._facts.retries.get(finding):
+            yield item(Faint(f"retry: pi-lsp fork {self._name} {self._fork_arguments(retry)}"), depth=1)
 
-    def _point(self, retry: Retry) -> str:
+    def _fork_arguments(self, retry: Retry) -> str:
         point = quoted(self._session.ref(retry.point).address)
         if not retry.is_early:
             return point
         nearer = retry.despite_damage and f"; or {quoted(self._session.ref(retry.despite_damage).address)} --anyway"
         return f"{point} (line {retry.point.line}, before damage{nearer or ''})"
 
-    def _mended(self, fates: Sequence[Resolution]) -> Iterator[Block]:
-        for mender, found in self._reviewed.by_mender(fates[-_MENDED_IN_TEXT:]).items():
-            yield item(*_mender(self._reviewed, mender), target=self._session.ref(mender))
+    def _fixed(self, resolutions: Sequence[Resolution]) -> Iterator[Block]:
+        for fix, found in _group_by_fix(resolutions[-_FINDINGS_PER_SECTION:]).items():
+            yield item(*_fixed_by(self._facts, fix), target=self._session.ref(fix))
             yield from map(self._in_brief, found)
 
-    def _routine(self) -> Iterator[Block]:
-        for name, found in self._reviewed.routine.items():
-            if self._reviewed.part:
+    def _harmless(self) -> Iterator[Block]:
+        for name, found in self._facts.harmless.items():
+            if self._facts.part:
                 yield item(f"{name}:")
                 yield from map(self._in_brief, found)
                 continue
@@ -161,15 +165,15 @@ class _ReviewText:
             yield item(name, Faint(f" in {' '.join(turns[:_TURNS_NAMED])}{more}"))
 
     def _in_brief(self, finding: Finding) -> Block:
-        told = account(self._reviewed.findings, finding, self._reviewed.summaries)
-        is_a_check = self._reviewed.findings.outcome(finding.entries[0]).is_a_check  # then its mender names it
-        text = told.reason if is_a_check else told._replace(subject=words.gist(told.subject, _BRIEF_SUBJECT_CHARS)).text
-        spans: list[Span] = [
-            _place(self._session, finding.entry),
-            f" {told.name}: {words.gist(text, _BRIEF_REASON_CHARS)}",
-        ]
-        if retry := self._reviewed.retries.get(finding):
-            spans.append(Faint(f" · retry: {self._point(retry)}"))
+        described = self._facts.describe(finding)
+        if self._facts.findings.outcome(finding.entries[0]).is_a_check:
+            text = described.reason  # the line about its fix already names the check
+        else:
+            text = described._replace(subject=words.gist(described.subject, _BRIEF_SUBJECT_CHARS)).text
+        summary = f" {described.name}: {words.gist(text, _BRIEF_REASON_CHARS)}"
+        spans: list[Span] = [_link_to(self._session, finding.entry), summary]
+        if retry := self._facts.retries.get(finding):
+            spans.append(Faint(f" · retry: {self._fork_arguments(retry)}"))
         return item(*spans, target=self._session.ref(finding.entry), depth=1)
 
 
@@ -178,40 +182,32 @@ def _left_out(count: int, which: str) -> list[Block]:
 
 
 class _ReviewPage:
-    def __init__(self, reviewed: ReviewFacts) -> None:
-        self._reviewed = reviewed
-        self._session = reviewed.session
+    def __init__(self, facts: ReviewFacts) -> None:
+        self._facts = facts
+        self._session = facts.session
 
     def blocks(self) -> Iterator[Block]:
-        reviewed = self._reviewed
-        counts = {
-            name: len(reviewed.in_state(state))
-            for state, name in zip(ResolutionState, (_STAYED, _MENDED, _ROUTINE), strict=True)
-        }
-        yield Headlines([Headline(f"{count:,}", name.lower()) for name, count in counts.items()])
-        if stayed := reviewed.in_state(ResolutionState.STAYED):
-            yield Section(_STAYED, [self._card(fate.finding, Role.FINDING) for fate in stayed])
-        if groups := reviewed.by_mender(reviewed.in_state(ResolutionState.MENDED)):
-            yield Section(_MENDED, [self._mended(mender, found) for mender, found in groups.items()])
-        if routine := reviewed.routine:
-            yield Section(_ROUTINE, [self._fold([name], found) for name, found in routine.items()])
-
-    def _mended(self, mender: Entry, found: Sequence[Finding]) -> Fold:
-        return self._fold([Strong(tally(found)), *_mender(self._reviewed, mender)], found)
+        facts = self._facts
+        headings = zip(ResolutionState, (_FAILING, _FIXED, _HARMLESS), strict=True)
+        yield Headlines([Headline(f"{len(facts.in_state(state)):,}", name.lower()) for state, name in headings])
+        if failing := facts.in_state(ResolutionState.STILL_FAILING):
+            yield Section(_FAILING, [self._card(resolution.finding, Role.FINDING) for resolution in failing])
+        if groups := _group_by_fix(facts.in_state(ResolutionState.FIXED_LATER)):
+            folds = [self._fold([Strong(tally(found)), *_fixed_by(facts, fix)], found) for fix, found in groups.items()]
+            yield Section(_FIXED, folds)
+        if harmless := facts.harmless:
+            yield Section(_HARMLESS, [self._fold([name], found) for name, found in harmless.items()])
 
     def _fold(self, spans: Sequence[Span], found: Sequence[Finding]) -> Fold:
-        return Fold(Role.PLAIN, f"{found[0].kind} {found[0].entry.index}", spans, partial(self._quiet_cards, found))
-
-    def _quiet_cards(self, found: Sequence[Finding]) -> list[Block]:
-        return [self._card(finding, Role.SETTLED_FINDING) for finding in found]
+        key = f"{found[0].kind} {found[0].entry.index}"
+        return Fold(Role.PLAIN, key, spans, lambda: [self._card(finding, Role.SETTLED_FINDING) for finding in found])
 
     def _card(self, finding: Finding, role: Role) -> Box:
-        name, subject, reason = account(self._reviewed.findings, finding, self._reviewed.summaries)
-        title = line(
-            Strong(name.capitalize()), _place(self._session, finding.entry), *([Mono(subject)] if subject else [])
-        )
+        name, subject, reason = self._facts.describe(finding)
+        command = [Mono(subject)] if subject else []
+        title = line(Strong(name.capitalize()), _link_to(self._session, finding.entry), *command)
         blocks: list[Block] = [title, Box(Role.REASON, [line(reason)])]
-        if retry := self._reviewed.retries.get(finding):
+        if retry := self._facts.retries.get(finding):
             blocks.append(buttons(*self._retries(retry)))
         return Box(role, blocks)
 
