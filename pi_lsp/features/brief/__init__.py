@@ -1,1 +1,1 @@
-"""The brief, which sums a session up for a new agent."""
+"""Summarise a session for a new agent."""

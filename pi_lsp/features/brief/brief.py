@@ -1,4 +1,4 @@
-"""A hand-off for a new agent, within a budget."""
+"""The `brief` operation summarises a session for a new agent, within a token budget."""
 
 from collections.abc import Callable
 from functools import partial
@@ -27,6 +27,8 @@ DEFAULT_BUDGET = 1000
 
 
 class BriefParams(NamedTuple):
+    """The parameters of `brief`."""
+
     session: SessionName
     turn: Annotated[str, Option("as things stood after this turn", "[TURN]", "turn turns", "turns")] = ""
     budget: Annotated[int, Option("its size in tokens", "--budget TOKENS", "budget", "budget")] = DEFAULT_BUDGET
@@ -34,21 +36,20 @@ class BriefParams(NamedTuple):
 
 
 class Brief(NamedTuple):
-    """The text keeps to the budget; the other fields of the data are never cut."""
+    """The result of `brief`. Only `text` keeps to the budget. `origins` is None if nothing is to be masked."""
 
     session: Session
     facts: Handoff
     text: Document
     origins: Origins | None
-    """None if nothing is to be masked."""
 
     def document(self) -> Document:
         return self.text
 
     def data(self) -> Json:
-        return masked_data(self._exact_data(), self.origins) if self.origins else self._exact_data()
+        return masked_data(self._unmasked_data(), self.origins) if self.origins else self._unmasked_data()
 
-    def _exact_data(self) -> Json:
+    def _unmasked_data(self) -> Json:
         session, facts = self.session, self.facts
         remark = last_remark(session, facts.path)
         return about(session) | {
@@ -82,24 +83,24 @@ def run(caller: Caller, params: BriefParams) -> Brief:
     facts = handoff(session, session.path_to(end), caller.checkers())
     is_listed = caller.store.listing().holds(session.path)
     reference = Reference(reference_name(caller.store, session) if is_listed else session.path)
-    in_room = partial(brief, session, facts, reference.as_typed, caller.summaries())
+    render = partial(brief, session, facts, reference.as_typed, caller.summaries())
     room = params.budget * CHARS_PER_TOKEN
     if not params.redact:
-        return Brief(session, facts, in_room(room), None)
+        return Brief(session, facts, render(room), None)
     origins = Origins(caller.store, [session])
-    return Brief(session, facts, _masked_within(room, in_room, origins), origins)
+    return Brief(session, facts, _masked_within(room, render, origins), origins)
 
 
-def _masked_within(room: int, in_room: Callable[[int], Document], origins: Origins) -> Document:
-    """Masks and their note take room too."""
+def _masked_within(room: int, render: Callable[[int], Document], origins: Origins) -> Document:
+    """Render and mask the brief, and shrink it until it fits, since masks and their note take room too."""
     allowed = room
     while True:
-        document = masked_document(in_room(allowed), origins)
+        document = masked_document(render(allowed), origins)
         excess = len(to_text(document)) - room
         if excess <= 0 or allowed <= 0:
             return document
         allowed = max(0, allowed - max(excess, room // 20))
 
 
-# The tool masks every answer itself.
+# The agent tool masks every answer itself.
 OPERATION = Operation(BriefParams, run)

@@ -1,4 +1,4 @@
-"""What a new agent needs to know of a branch, as the record has it."""
+"""Collect from the log what a new agent needs to know about a branch."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -14,30 +14,32 @@ from pi_lsp.store.cards import says_something
 
 
 class Handoff(NamedTuple):
+    """A handoff holds the facts that a brief is made from."""
+
     path: Sequence[Entry]
     goal: Entry | None
-    """The first prompt that says something."""
+    """This is the first prompt with real content."""
     summary: Entry | None
     later_prompts: list[Entry]
-    """Those after the goal that the summary does not cover. A mere "no" is one too."""
+    """These are the prompts after the goal that the summary does not cover, even a plain "no"."""
     files: Counter[str]
-    """The edits of each, the last changed first."""
+    """This counts the edits of each file. The file that was changed last comes first."""
     commits: list[Commit]
     checks: list[CommandRun]
-    """The last test run, and a compiler's or linter's run if that came later."""
-    edits_since_the_checks: int
+    """These are the last test run, and the last compiler or linter run if that came later."""
+    unchecked_edits: int
 
 
 def handoff(session: Session, path: Sequence[Entry], checkers: Checkers) -> Handoff:
     prompts = [entry for entry in path if entry.kind is Kind.USER]
-    telling = [entry for entry in prompts if says_something(session.message(entry).request)]
-    goal = next(iter(telling or prompts), None)
+    substantial = [entry for entry in prompts if says_something(session.message(entry).request)]
+    goal = next(iter(substantial or prompts), None)
     summary = _last(path, Kind.COMPACTION) or _last(path, Kind.BRANCH_SUMMARY)
     positions = {entry: position for position, entry in enumerate(path)}
-    summed_up = 0
+    first_unsummarised = 0
     if summary and summary.kind is Kind.COMPACTION:
-        summed_up = positions.get(session.target(summary) or summary, positions[summary])
-    later = [entry for entry in prompts if goal and positions[entry] >= max(summed_up, positions[goal] + 1)]
+        first_unsummarised = positions.get(session.target(summary) or summary, positions[summary])
+    later = [entry for entry in prompts if goal and positions[entry] >= max(first_unsummarised, positions[goal] + 1)]
     edits = list(edits_in(session, path))
     commits = [commit for commit in commits_in(session, path) if commit.mention.made]
     checks = _last_checks(session, path, checkers)
@@ -51,8 +53,8 @@ def _last(path: Sequence[Entry], kind: Kind) -> Entry | None:
 
 
 def _last_checks(session: Session, path: Sequence[Entry], checkers: Checkers) -> list[CommandRun]:
-    """A run that was stopped has no result, so it counts only if no other test run does."""
-    other, stopped_test = None, None
+    """Find the last checks. A stopped run has no result, so it counts only if no test run finished."""
+    other = stopped_test = None
     for check in checks_backwards(session, path, checkers):
         if check.is_a_test and not check.was_stopped:
             return list(filter(None, (check, other)))

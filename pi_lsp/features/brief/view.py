@@ -1,4 +1,4 @@
-"""A hand-off, quoted from the record. Each part can be made to fit the room that it is given."""
+"""Lay out a brief from quotes of the log. Each section is shortened to its room, which counts characters."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -22,52 +22,55 @@ _LONGEST_PROMPT = 600
 _COMMAND_CHARS = 60
 _VERDICT_CHARS = 160
 _NOTE_CHARS = 28
-_LEAST_ROOM = 48
-_ROOM_FOR_A_FRAME = 600
+_MIN_SECTION_ROOM = 48
+_MIN_ROOM_FOR_HEADER_AND_FOOTER = 600
 _EXCHANGES = CONVERSATION - {Kind.COMPACTION}
 _MORE = "More"
 _UNLIMITED = 1 << 30
 
 
 class BriefSection(NamedTuple):
+    """A section of a brief. `texts` returns its lines for a given room, and `weight` sets its share of the room."""
+
     title: str
     weight: float
     texts: Callable[[int], list[str]]
-    """From the characters that it may take."""
     is_a_list: bool = True
 
 
 def brief(session: Session, facts: Handoff, reference: str, summaries: ToolSummaries, room: int) -> Document:
-    heading, about, more = f"Brief of {reference}", _about(session, facts), _more(session, facts, reference)
+    heading = f"Brief of {reference}"
     opening: list[Block] = []
     closing: list[Block] = []
-    if room >= _ROOM_FOR_A_FRAME:
-        opening, closing = [line(about)], [Section(_MORE, [line(more)])]
+    if room >= _MIN_ROOM_FOR_HEADER_AND_FOOTER:
+        about = _overview_line(session, facts)
+        more = _how_to_read_more(session, facts, reference)
+        opening = [line(about)]
+        closing = [Section(_MORE, [line(more)])]
         room -= _size([about, "", _MORE, more])
-    sections = _fitted(list(_parts(session, facts, summaries)), room - len(heading))
+    sections = _fit_sections(list(_sections(session, facts, summaries)), room - len(heading))
     return Document([*opening, *sections, *closing], heading, session.ref(), "Brief")
 
 
-def _fitted(parts: list[BriefSection], room: int) -> list[Section]:
-    """The lightest part is left out, until each of the others has room to say something."""
+def _fit_sections(parts: list[BriefSection], room: int) -> list[Section]:
+    """Share out the room, and drop the section of least weight until each of the others can say something."""
     while parts:
         titles = [_size(["", part.title]) for part in parts]
         needs = [_size(part.texts(_UNLIMITED)) for part in parts]
         rooms = shares(room - sum(titles), needs, [part.weight for part in parts])
-        if all(own >= min(need, _LEAST_ROOM) for own, need in zip(rooms, needs, strict=True)):
+        if all(share >= min(need, _MIN_SECTION_ROOM) for share, need in zip(rooms, needs, strict=True)):
             return [
-                Section(part.title, list(map(item if part.is_a_list else Prose, part.texts(own))))
-                for part, own in zip(parts, rooms, strict=True)
+                Section(part.title, list(map(item if part.is_a_list else Prose, part.texts(share))))
+                for part, share in zip(parts, rooms, strict=True)
             ]
         parts.remove(min(parts, key=lambda part: part.weight))
     return []
 
 
-def _parts(session: Session, facts: Handoff, summaries: ToolSummaries) -> Iterator[BriefSection]:
+def _sections(session: Session, facts: Handoff, summaries: ToolSummaries) -> Iterator[BriefSection]:
     def quoted(title: str, weight: float, entry: Entry, text: str) -> BriefSection:
-        return BriefSection(
-            f"{title} ({session.turn_name(entry)})", weight, lambda room: [within(text, room - 1)], False
-        )
+        heading = f"{title} ({session.turn_name(entry)})"
+        return BriefSection(heading, weight, lambda room: [within(text, room - 1)], is_a_list=False)
 
     if facts.goal:
         yield quoted("Goal", 4.5, facts.goal, short_text(session.message(facts.goal)).strip())
@@ -75,8 +78,8 @@ def _parts(session: Session, facts: Handoff, summaries: ToolSummaries) -> Iterat
         what = "Last summary" if facts.summary.kind is Kind.COMPACTION else "Summary of an abandoned branch"
         yield quoted(what, 4.2, facts.summary, main_text(session.message(facts.summary)).strip())
     if facts.later_prompts:
-        asked = [(session.turn_name(one), short_text(session.message(one))) for one in facts.later_prompts]
-        yield BriefSection("Later prompts", 3.5, partial(_prompts, asked))
+        prompts = [(session.turn_name(entry), short_text(session.message(entry))) for entry in facts.later_prompts]
+        yield BriefSection("Later prompts", 3.5, partial(_prompts, prompts))
     if facts.files:
         cwd = session.head.cwd
         files = [words.spaced(relative_path(file, cwd), f"×{n}" if n > 1 else "") for file, n in facts.files.items()]
@@ -85,26 +88,27 @@ def _parts(session: Session, facts: Handoff, summaries: ToolSummaries) -> Iterat
         yield BriefSection("Commits made", 2, partial(_last_of, [_commit(session, commit) for commit in facts.commits]))
     if facts.checks:
         lines = [_check(session, check) for check in facts.checks]
-        if facts.edits_since_the_checks:
-            lines.append(f"{words.count(facts.edits_since_the_checks, 'edit')} since.")
+        if facts.unchecked_edits:
+            lines.append(f"{words.count(facts.unchecked_edits, 'edit')} since.")
         has_a_test = any(check.is_a_test for check in facts.checks)
-        yield BriefSection(
-            "Last test result" if has_a_test else "Last check (no test run is recorded)", 3, partial(_all_of, lines)
-        )
+        title = "Last test result" if has_a_test else "Last check (no test run is recorded)"
+        yield BriefSection(title, 3, partial(_all_of, lines))
     if last := next((entry for entry in reversed(facts.path) if entry.kind in _EXCHANGES), None):
-        state, remark = _state(session, last, summaries), last_remark(session, facts.path)
-        said = [f"Last words, in {session.turn_name(remark[0])}: {remark[1]}"] if remark else []
-        yield BriefSection(f"Where it stopped ({session.turn_name(last)})", 4, partial(_all_of, [state, *said]), False)
+        lines = [_final_state(session, last, summaries)]
+        if remark := last_remark(session, facts.path):
+            lines.append(f"Last words, in {session.turn_name(remark[0])}: {remark[1]}")
+        title = f"Where it stopped ({session.turn_name(last)})"
+        yield BriefSection(title, 4, partial(_all_of, lines), is_a_list=False)
 
 
-def _about(session: Session, facts: Handoff) -> str:
+def _overview_line(session: Session, facts: Handoff) -> str:
     times = [time for entry in (*facts.path[:1], *facts.path[-1:]) if (time := session.message(entry).time)]
     prompts = words.count(sum(entry.kind is Kind.USER for entry in facts.path), "prompt")
     when = times and words.dates(times[0], times[-1])
     return words.joined(words.gist(session.name, 60), when, session.head.cwd, prompts, "quoted from the record")
 
 
-def _more(session: Session, facts: Handoff, reference: str) -> str:
+def _how_to_read_more(session: Session, facts: Handoff, reference: str) -> str:
     if not facts.path:
         return "Nothing has been said in it yet."
     last = facts.path[-1]
@@ -125,10 +129,10 @@ def _check(session: Session, check: CommandRun) -> str:
     outcome = outcome or "exit 0, and no verdict in its output"
     if check.was_stopped:
         outcome = "stopped, with no result"
-    return f"{session.turn_name(check.entry)} {outcome} (`{command}`)"  # a cut takes the command first
+    return f"{session.turn_name(check.entry)} {outcome} (`{command}`)"  # The command is last, so it is cut first.
 
 
-def _state(session: Session, last: Entry, summaries: ToolSummaries) -> str:
+def _final_state(session: Session, last: Entry, summaries: ToolSummaries) -> str:
     message = session.message(last)
     if last.kind is Kind.USER:
         return f"No reply is recorded to: {words.gist(short_text(message), 200)}"
@@ -147,16 +151,16 @@ def _size(texts: Sequence[str]) -> int:
     return sum(map(len, texts)) + len(texts)
 
 
-def _prompts(asked: Sequence[tuple[str, str]], room: int) -> list[str]:
-    """The newest that fit, each as long as the room allows."""
-    lines = [f"{turn} {words.gist(text, _LONGEST_PROMPT)}" for turn, text in asked]
-    count = _fitting([text[:_SHORTEST_PROMPT] for text in reversed(lines)], room)
-    left_out = [f"… {len(lines) - count} earlier, from {asked[0][0]}"] if count < len(lines) else []
+def _prompts(prompts: Sequence[tuple[str, str]], room: int) -> list[str]:
+    """Return the newest prompts that fit, each as long as the room allows."""
+    lines = [f"{turn} {words.gist(text, _LONGEST_PROMPT)}" for turn, text in prompts]
+    count = _count_fitting([text[:_SHORTEST_PROMPT] for text in reversed(lines)], room)
+    left_out = [f"… {len(lines) - count} earlier, from {prompts[0][0]}"] if count < len(lines) else []
     return left_out + _all_of(lines[len(lines) - count :], room - _size(left_out))
 
 
 def _first_of(lines: Sequence[str], room: int) -> list[str]:
-    count = _fitting(lines, room)
+    count = _count_fitting(lines, room)
     return [*lines[:count], *([f"… {len(lines) - count} more"] if count < len(lines) else [])]
 
 
@@ -169,8 +173,8 @@ def _all_of(lines: Sequence[str], room: int) -> list[str]:
     return [text if len(text) <= own else f"{text[: max(0, own - 1)]}…" for text, own in zip(lines, rooms, strict=True)]
 
 
-def _fitting(lines: Sequence[str], room: int) -> int:
-    """How many from the start, with room left to count the others."""
+def _count_fitting(lines: Sequence[str], room: int) -> int:
+    """Count how many lines fit from the start, leaving room for a note that counts the rest."""
     if _size(lines) <= room:
         return len(lines)
     room -= _NOTE_CHARS

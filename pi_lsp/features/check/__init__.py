@@ -1,1 +1,1 @@
-"""Checking logs for damage and for credentials."""
+"""Check logs for damage and for credentials."""

@@ -1,4 +1,4 @@
-"""A session's problems, what they mean for resuming it, and where it can still be forked."""
+"""The `check` operation finds a session's problems, what they mean for resuming, and where it can be forked."""
 
 import os
 import time
@@ -31,6 +31,8 @@ _SECRETS = Option("list the credentials in it, or in every log, without their va
 
 
 class CheckParams(NamedTuple):
+    """The parameters of `check`. With `waits_for_pi`, a half-written last line gets a moment to be finished."""
+
     session: OptionalSessionName = ""
     secrets: Annotated[bool, _SECRETS] = False
     cwd: Folder = ""
@@ -42,7 +44,7 @@ class CheckParams(NamedTuple):
 
 
 class UnknownRecords(NamedTuple):
-    """The records of one kind that is not understood."""
+    """The records of one kind that pi-lsp does not understand."""
 
     name: str
     entries: list[Entry]
@@ -54,6 +56,8 @@ class UnknownRecords(NamedTuple):
 
 
 class Diagnosis(NamedTuple):
+    """The result of `check`. `consequences` and `quirks` say what goes wrong when Pi resumes the session."""
+
     session: Session
     problems: list[Problem]
     consequences: dict[Problem, str]
@@ -100,44 +104,44 @@ class Diagnosis(NamedTuple):
 
 def run(caller: Caller, params: CheckParams) -> "Diagnosis | Secrets":
     if params.secrets:
-        from pi_lsp.features.check.secrets import find_secrets  # a check for damage needs none of it
+        from pi_lsp.features.check.secrets import find_secrets  # A check for damage does not need this module.
 
         return find_secrets(caller, params.session, params)
     if in_words(params):
         raise UsageError("Only a check for secrets takes filters.", "Add --secrets, or drop the filter.")
     session, _ = caller.open(needed(params.session, "session"))
     if params.waits_for_pi:
-        session = _once_written(caller.store, session)
+        session = _wait_for_last_line(caller.store, session)
     quirks = () if session.format.is_converted else tuple(pi_resume.quirks(session))
     diagnosis = diagnose(session)._replace(quirks=quirks)
-    for quirk in diagnosis.quirks:
+    for quirk in quirks:
         if quirk.fatal_entry:
             return diagnosis._replace(safe_entry=_safe_entry(session, session.parent(quirk.fatal_entry)))
     return diagnosis
 
 
 def diagnose(session: Session) -> Diagnosis:
-    """Without the quirks, which cost reading every reply."""
+    """Diagnose a session but leave out the quirks, because finding those means reading every reply."""
     problems = find_problems(session)
     if not problems:
-        return Diagnosis(session, [], {}, _as_forked(session, session.leaf))
+        return Diagnosis(session, [], {}, _last_forked_entry(session, session.leaf))
     consequences = {} if session.format.is_converted else pi_resume.consequences(session, problems)
     return Diagnosis(session, problems, consequences, _safe_entry(session, session.leaf))
 
 
 def _safe_entry(session: Session, latest: Entry | None) -> Entry | None:
-    return _as_forked(session, last_safe_entry(session, latest))
+    return _last_forked_entry(session, last_safe_entry(session, latest))
 
 
-def _as_forked(session: Session, entry: Entry | None) -> Entry | None:
-    """The entry that a fork there ends with, and whose id is in the file."""
+def _last_forked_entry(session: Session, entry: Entry | None) -> Entry | None:
+    """Return the entry that a fork at this one would end with, which is one whose id is in the file."""
     while entry and entry.trait is Trait.LOOSE:
         entry = session.parent(entry)
     return entry
 
 
-def _once_written(store: Store, session: Session) -> Session:
-    """Gives a line that Pi is writing at this moment the time to be finished."""
+def _wait_for_last_line(store: Store, session: Session) -> Session:
+    """Reload the session for a short time while Pi is still writing its last line."""
     deadline = time.monotonic() + _WRITING_SECONDS
     while any(problem.pending for problem in session.line_problems[-1:]) and time.monotonic() < deadline:
         if time.time() - os.path.getmtime(session.path) > _WRITING_SECONDS:

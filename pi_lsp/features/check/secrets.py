@@ -1,4 +1,4 @@
-"""Which credentials stand in the logs, and where. It never shows one."""
+"""List which credentials are in the logs, and where, without ever showing a value."""
 
 import re
 from collections.abc import Iterator
@@ -28,25 +28,24 @@ _ADVICE = "The model's provider has seen them, so replace those that are real. T
 
 
 class Secret(NamedTuple):
-    """One value, which it does not hold."""
+    """One credential, without its value. `named_by` has the words before it, or the command that printed it."""
 
     kind: str
     named_by: str
-    """The plain words before it, or those of the command that printed it."""
     is_weak: bool
     places: list[SecretLocation]
 
 
 class Secrets(NamedTuple):
-    """The document lists only the first places of each; the data is never cut."""
+    """The result of `check --secrets`. `scope` says in words which sessions were read."""
 
     secrets: list[Secret]
     listing: Listing
     scope: str
-    """Which sessions were read, in words."""
     remark: str
 
     def document(self) -> Document:
+        """List only the first places of each credential. `data` has them all."""
         found = f"{words.count(len(self.secrets), 'credential')} in {self.scope}. {_ADVICE}"
         blocks: list[Block] = [line(found if self.secrets else f"No credential was found in {self.scope}.")]
         if self.remark:
@@ -72,44 +71,45 @@ class Secrets(NamedTuple):
 
 
 def find_secrets(caller: Caller, session: str, params: filters.FilterParams) -> Secrets:
-    store, listing = caller.store, caller.store.listing()
-    narrowed = filters.filters_in(store, params)
-    cards = filters.files_to_search(store, listing, session, narrowed)
-    found = audit(cards, lambda share: caller.progress(f"Seeking credentials: {share:.0%}"))
+    store = caller.store
+    listing = store.listing()
+    selection = filters.filters_in(store, params)
+    cards = filters.files_to_search(store, listing, session, selection)
+    found = audit(cards, lambda share: caller.progress(f"Looking for credentials: {share:.0%}"))
     caller.warnings += [*listing.warnings(), *found.unreadable]
     order = {card: position for position, card in enumerate(cards)}
     by_value: dict[str, list[SecretLocation]] = {}
     for place in sorted(found.places, key=lambda place: (order[place.card], place.line)):
-        if narrowed.period.holds(place.time):
+        if selection.period.holds(place.time):
             by_value.setdefault(place.value, []).append(place._replace(value=""))
-    secrets = [_secret(found.redactor, value, places) for value, places in by_value.items()]
+    secrets = []
+    for value, places in by_value.items():
+        credential = found.redactor.credentials[value]
+        named_by = _named_by(found.redactor, credential)
+        secrets.append(Secret(credential.kind, named_by, found.redactor.is_weak(value), places))
     secrets.sort(key=lambda secret: (secret.is_weak, secret.kind in (NAMED_SECRET, PASSWORD)))
     scope = words.spaced(words.count(filters.session_count(listing, cards), "session"), filters.in_words(params))
-    return Secrets(secrets, listing, scope, "" if session else _about_agents_that_are_off(caller))
-
-
-def _secret(redactor: Redactor, value: str, places: list[SecretLocation]) -> Secret:
-    credential = redactor.credentials[value]
-    return Secret(credential.kind, _named_by(redactor, credential), redactor.is_weak(value), places)
+    return Secrets(secrets, listing, scope, "" if session else _disabled_agents_note(caller))
 
 
 def _named_by(redactor: Redactor, credential: Credential) -> str:
-    """Only the nearest name and the ordinary words after it, since anything else could be another credential."""
+    """Return only the nearest name and the ordinary words after it, since anything else could be a credential."""
     lead = credential.request or credential.before.replace("\\n", "\n").rpartition("\n")[2]
     lead = _DEFAULT_OF_A_PROMPT.sub("", without_masks(redactor.mask(lead)))
     tokens = re.findall(r"[^\s\"'`=:,;|(){}\[\]<>]+", lead)
     plain = [token for token in tokens if values.is_only_words(token.lstrip("$-./~"))]
     names = [position for position, token in enumerate(plain) if sign_of(token)]
     if credential.request:
-        return " ".join(plain[: names[-1] + 1 if names else 2][-_NAMING_WORDS:])
+        end = names[-1] + 1 if names else 2
+        return " ".join(plain[:end][-_NAMING_WORDS:])
     if not names:
         return ""
     is_a_bare_noun = sign_of(plain[names[-1]]) < NameStrength.SURE and plain[names[-1]].isalpha()
-    start = max(0, names[-1] - 1) if is_a_bare_noun else names[-1]  # as in "API key"
+    start = max(0, names[-1] - 1) if is_a_bare_noun else names[-1]  # A bare noun needs the word before it: "API key".
     return " ".join(plain[start:][:_NAMING_WORDS])
 
 
-def _about_agents_that_are_off(caller: Caller) -> str:
+def _disabled_agents_note(caller: Caller) -> str:
     unread = agents_on_offer(caller.store.config.agents_off)
     return f"The logs of {titles(unread)} were not read. {how_to_turn_on(unread)}" if unread else ""
 
@@ -121,7 +121,13 @@ def _title(secret: Secret) -> str:
 
 def _secret_data(secret: Secret) -> Json:
     places = [
-        {"session": one.card.id, "path": one.card.path, "turn": one.turn, "entry": one.ref.address, "line": one.line}
-        for one in secret.places
+        {
+            "session": site.card.id,
+            "path": site.card.path,
+            "turn": site.turn,
+            "entry": site.ref.address,
+            "line": site.line,
+        }
+        for site in secret.places
     ]
     return {"kind": secret.kind, "namedBy": secret.named_by or None, "places": places}

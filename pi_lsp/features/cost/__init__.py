@@ -1,1 +1,1 @@
-"""Tokens and cost, of one session or of many."""
+"""Report the tokens and cost of one session or of many."""

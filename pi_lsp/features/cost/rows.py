@@ -1,4 +1,4 @@
-"""Costs as rows, for the stats of one session and of many."""
+"""Break costs down into rows by the keys of `stats --by`, for one session or for many."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -18,10 +18,12 @@ from pi_lsp.session.usage import Usage
 from pi_lsp.store.cards import Card
 from pi_lsp.store.listing import Listing
 
-_COST_DIGITS = 10  # later ones depend on the order of adding, which the index changes
+_COST_DIGITS = 10  # Further digits depend on the order of addition, which the index changes.
 
 
 class Breakdown(NamedTuple):
+    """A breakdown has one row for each combination of the keys' values. It is empty if there are no keys."""
+
     keys: list[str]
     rows: list[CostRow]
     facts: dict[Card, SessionFacts]
@@ -41,10 +43,10 @@ class Breakdown(NamedTuple):
                 data |= {"prompts": prompts, "lastActive": time_or_null(last_active), "agent": name.agent}
             else:
                 data[key] = name
-        return data | amounts(row.usage)
+        return data | usage_data(row.usage)
 
 
-def keys_in(text: str) -> list[str]:
+def parse_keys(text: str) -> list[str]:
     keys = list(dict.fromkeys(text.replace(",", " ").split()))
     for key in keys:
         if key not in KEYS:
@@ -55,13 +57,13 @@ def keys_in(text: str) -> list[str]:
 def breakdown_of(
     listing: Listing, keys: list[str], spends: list[Spend], idle: Iterable[Card], period: Period
 ) -> Breakdown:
-    """A session in which nothing was paid for still has its row."""
+    """Group the spending by the keys. An `idle` session, which spent nothing, still gets a row."""
     if "session" not in keys:
         return Breakdown(keys, StoreCosts(spends, listing.project_of).rows(keys) if keys else [], {})
     last_spent = {spend.card: spend.time for spend in sorted(spends, key=lambda spend: spend.time or 0)}
     facts = {card: _facts(listing, card, period, last_spent.get(card)) for card in (*last_spent, *idle)}
-    nothing = [Spend(card, "", one.last_active, Usage()) for card, one in facts.items() if card not in last_spent]
-    return Breakdown(keys, StoreCosts([*spends, *nothing], listing.project_of).rows(keys), facts)
+    zeros = [Spend(card, "", fact.last_active, Usage()) for card, fact in facts.items() if card not in last_spent]
+    return Breakdown(keys, StoreCosts([*spends, *zeros], listing.project_of).rows(keys), facts)
 
 
 def _facts(listing: Listing, card: Card, period: Period, last_spent: float | None) -> SessionFacts:
@@ -69,11 +71,12 @@ def _facts(listing: Listing, card: Card, period: Period, last_spent: float | Non
     last_active = card.last_active
     if not period.holds(last_active):
         last_active = max(filter(None, (*times, last_spent)), default=last_active)
-    name, title = shortest_name(listing, card), card_title(listing, card)
+    name = shortest_name(listing, card)
+    title = card_title(listing, card)
     return SessionFacts(name, title, len(times), last_active, listing.agent_label(card))
 
 
-def amounts(usage: Usage) -> Json:
+def usage_data(usage: Usage) -> Json:
     return {
         "cost": round(usage.cost, _COST_DIGITS),
         "tokens": usage.tokens,
@@ -85,5 +88,5 @@ def amounts(usage: Usage) -> Json:
     }
 
 
-def listed(key: str, groups: session_view.Groups) -> list[Json]:
-    return [{key: name, **amounts(usage)} for name, usage in groups.items()]
+def groups_data(key: str, groups: session_view.Groups) -> list[Json]:
+    return [{key: name, **usage_data(usage)} for name, usage in groups.items()]

@@ -1,4 +1,4 @@
-"""Tokens, cost and tool times, of a session."""
+"""Compute and show the tokens, cost and tool times of one session."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -25,6 +25,8 @@ DOLLARS = "${:,.2f}"
 
 
 class ToolUse(NamedTuple):
+    """The calls of one tool, added up. The field names are published as JSON keys."""
+
     tool: str
     calls: int = 0
     failures: int = 0
@@ -33,21 +35,20 @@ class ToolUse(NamedTuple):
 
 
 class ContextSize(NamedTuple):
-    """At a reply of the active branch."""
+    """The size of the context at a reply on the active branch. `tokens` is None at a compaction."""
 
     entry: Entry
     tokens: int | None
-    """None at a compaction."""
 
 
 class SessionCost(NamedTuple):
+    """The cost of one session. `tools` has the slowest first, and the messages in `spending` have no text."""
+
     by_turn: list[tuple[Turn, Usage]]
     by_model: Groups
     tools: list[ToolUse]
-    """The slowest first."""
     context_sizes: list[ContextSize]
     spending: list[Message]
-    """Without their text."""
 
 
 def session_cost(session: Session, turns: Sequence[Turn], period: Period = ALL_TIME) -> SessionCost:
@@ -59,7 +60,8 @@ def session_cost(session: Session, turns: Sequence[Turn], period: Period = ALL_T
     by_model: defaultdict[str, Usage] = defaultdict(Usage)
     for entry in entries:
         if entry.kind in SPENDING_KINDS and (message := session.message(entry)).usage:
-            spent[entry], model = message.usage, message.model or NO_MODEL
+            spent[entry] = message.usage
+            model = message.model or NO_MODEL
             by_model[model] = by_model[model].plus(message.usage)
             spending.append(message._replace(parts=()))
     by_turn = [(turn, total(spent[entry] for entry in turn.entries if entry in spent)) for turn in turns]
@@ -69,18 +71,18 @@ def session_cost(session: Session, turns: Sequence[Turn], period: Period = ALL_T
 
 def session_cost_blocks(session: Session, cost: SessionCost) -> Iterator[Block]:
     spent = [(turn, usage) for turn, usage in cost.by_turn if usage.tokens or usage.cost]
-    if dearest := sorted(spent, key=lambda pair: by_price(pair[1])):
+    if ranked := sorted(spent, key=lambda pair: by_price(pair[1])):
         rows = [
-            (Link(turn.name, session.ref(turn.first)), *amounts(usage, dearest[0][1]), turn_gist(session, turn, 70))
-            for turn, usage in dearest
+            (Link(turn.name, session.ref(turn.first)), *cost_cells(usage, ranked[0][1]), turn_gist(session, turn, 70))
+            for turn, usage in ranked
         ]
-        yield Section("Turns, the dearest first", [Table(("turn", "cost", "tokens", "prompt"), rows, _TURNS_SHOWN)])
+        yield Section("Most expensive turns", [Table(("turn", "cost", "tokens", "prompt"), rows, _TURNS_SHOWN)])
     if any(usage.cost for _, usage in spent) and len(spent) > 1:
         bars = [Bar(usage.cost, f"{turn.name} · {words.cost(usage)}", session.ref(turn.first)) for turn, usage in spent]
-        yield charted(Chart(bars, "Cost of each turn", scale=DOLLARS, ends=(spent[0][0].name, spent[-1][0].name)))
+        yield chart_section(Chart(bars, "Cost of each turn", scale=DOLLARS, ends=(spent[0][0].name, spent[-1][0].name)))
     if any(size.tokens for size in cost.context_sizes):
-        yield charted(_context_chart(session, cost.context_sizes))
-    yield from section_by("model", dearest_first(cost.by_model))
+        yield chart_section(_context_chart(session, cost.context_sizes))
+    yield from section_by("model", most_expensive_first(cost.by_model))
     yield from _tool_sections(cost.tools)
 
 
@@ -91,7 +93,7 @@ def totals(usage: Usage) -> Headlines:
     return Headlines([price, *(Headline(f"{number:,}", what) for what, number in counts.items())])
 
 
-def charted(chart: Chart) -> Section:
+def chart_section(chart: Chart) -> Section:
     return Section(chart.name, [chart])
 
 
@@ -116,13 +118,14 @@ def _tool_uses(session: Session, entries: Iterable[Entry]) -> list[ToolUse]:
     uses: dict[str, ToolUse] = {}
     for entry in entries:
         if entry.kind is Kind.RESULT:
-            message, reply = session.message(entry), session.pairing.caller(entry)
+            message = session.message(entry)
+            reply = session.pairing.caller(entry)
             seconds = call_seconds(session.message(reply) if reply else None, message) or 0
             name = message.result.tool or "?"
             use = uses.get(name, ToolUse(name))
             longest = max(use.longest, seconds)
-            failed = entry.failed and not was_interrupted(session, entry)
-            uses[name] = ToolUse(name, use.calls + 1, use.failures + failed, use.seconds + seconds, longest)
+            failures = use.failures + int(entry.failed and not was_interrupted(session, entry))
+            uses[name] = ToolUse(name, use.calls + 1, failures, use.seconds + seconds, longest)
     return sorted(uses.values(), key=lambda use: -use.seconds)
 
 
@@ -147,19 +150,19 @@ def by_price(usage: Usage) -> tuple[float, int]:
     return -usage.cost, -usage.tokens
 
 
-def dearest_first(groups: Groups) -> Groups:
-    return {name: groups[name] for name in sorted(groups, key=lambda name: by_price(groups[name]))}
+def most_expensive_first(groups: Groups) -> Groups:
+    return dict(sorted(groups.items(), key=lambda pair: by_price(pair[1])))
 
 
-def amounts(usage: Usage, dearest: Usage) -> tuple[Figure, Figure]:
-    """A column's prices all have as many decimals as its dearest needs, so that their points line up."""
-    price = f"${usage.cost:,.{2 if dearest.cost >= 1 else 4}f}{'+' if usage.unpriced else ''}"
-    share = usage.cost / dearest.cost if dearest.cost else 0
+def cost_cells(usage: Usage, highest: Usage) -> tuple[Figure, Figure]:
+    """Return the cost and token cells. All prices get as many decimals as the highest needs, so that they line up."""
+    price = f"${usage.cost:,.{2 if highest.cost >= 1 else 4}f}{'+' if usage.unpriced else ''}"
+    share = usage.cost / highest.cost if highest.cost else 0
     return Figure(price if usage.cost else words.cost(usage), share), Figure(f"{usage.tokens:,}")
 
 
 def section_by(what: str, groups: Groups) -> Iterator[Section]:
     if groups:
-        dearest = min(groups.values(), key=by_price)
-        rows = [(name, *amounts(usage, dearest)) for name, usage in groups.items()]
+        highest = min(groups.values(), key=by_price)
+        rows = [(name, *cost_cells(usage, highest)) for name, usage in groups.items()]
         yield Section(f"By {what}", [Table((what, "cost", "tokens"), rows)])

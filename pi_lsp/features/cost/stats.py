@@ -1,4 +1,4 @@
-"""Tokens, cost and tool times, of a session or of many."""
+"""The `stats` operation reports tokens, cost and tool times, for one session or for many."""
 
 from typing import Annotated, NamedTuple
 
@@ -9,7 +9,7 @@ from pi_lsp.document.blocks import Block, Document, line
 from pi_lsp.errors import UsageError
 from pi_lsp.family.spending import Spend, spending
 from pi_lsp.features.cost import session_view
-from pi_lsp.features.cost.rows import Breakdown, amounts, breakdown_of, keys_in, listed
+from pi_lsp.features.cost.rows import Breakdown, breakdown_of, groups_data, parse_keys, usage_data
 from pi_lsp.features.cost.store_stats import StoreStats, store_stats
 from pi_lsp.features.cost.store_view import KEYS
 from pi_lsp.operation import filters
@@ -30,6 +30,8 @@ _BY = Option(f"a row for each {', '.join(KEYS[:-1])} or {KEYS[-1]}; several with
 
 
 class StatsParams(NamedTuple):
+    """The parameters of `stats`."""
+
     session: OptionalSessionName = ""
     turns: Annotated[str, Option(TURNS_HELP, tool="turns turn", lsp="turns")] = ""
     since: Since = ""
@@ -40,21 +42,16 @@ class StatsParams(NamedTuple):
     by: Annotated[str, _BY] = ""
 
 
-class FamilyTotal(NamedTuple):
-    sessions: int
-    usage: Usage
-
-
 class SessionStats(NamedTuple):
-    """Over every branch, as Pi counts."""
+    """The result of `stats` for one session. Like Pi, it counts every branch. `period` is text for the title."""
 
     session: Session
     part: str
     cost: session_view.SessionCost
-    family: FamilyTotal
     breakdown: Breakdown
     period: str
-    """In words."""
+    family_size: int = 0
+    family_usage: Usage = Usage()
 
     @property
     def usage(self) -> Usage:
@@ -62,66 +59,68 @@ class SessionStats(NamedTuple):
 
     def document(self) -> Document:
         blocks: list[Block] = [session_view.totals(self.usage)]
-        sessions, usage = self.family
-        if sessions > 1:
-            blocks.append(line(f"Its family of {sessions} sessions: {usage.tokens:,} tokens · {words.cost(usage)}"))
-        blocks += (
-            self.breakdown.blocks()
-            if self.breakdown.keys
-            else session_view.session_cost_blocks(self.session, self.cost)
-        )
+        if self.family_size > 1:
+            spent = f"{self.family_usage.tokens:,} tokens · {words.cost(self.family_usage)}"
+            blocks.append(line(f"Its family of {self.family_size} sessions: {spent}"))
+        if self.breakdown.keys:
+            blocks += self.breakdown.blocks()
+        else:
+            blocks += session_view.session_cost_blocks(self.session, self.cost)
         subject = f"{self.session.id}:{self.part}" if self.part else self.session.id
-        return Document(
-            blocks, words.spaced(f"Cost of {subject}", self.period), self.session.ref(), words.of("Cost", self.part)
-        )
+        title = words.spaced(f"Cost of {subject}", self.period)
+        return Document(blocks, title, self.session.ref(), words.of("Cost", self.part))
 
     def data(self) -> Json:
         turns = [
-            {"turn": turn.name, "entry": self.session.ref(turn.first).address, **amounts(usage)}
+            {"turn": turn.name, "entry": self.session.ref(turn.first).address, **usage_data(usage)}
             for turn, usage in self.cost.by_turn
         ]
         return {
             **about(self.session),
-            **amounts(self.usage),
+            **usage_data(self.usage),
             "turns": turns,
-            "models": listed("model", self.cost.by_model),
+            "models": groups_data("model", self.cost.by_model),
             "tools": [use._asdict() for use in self.cost.tools],
             "context": [size.tokens for size in self.cost.context_sizes],
-            "family": {"sessions": self.family.sessions, **amounts(self.family.usage)},
+            "family": {"sessions": self.family_size, **usage_data(self.family_usage)},
             **self.breakdown.data(),
         }
 
 
 def run(caller: Caller, params: StatsParams) -> SessionStats | StoreStats:
-    return _of_a_session(caller, params) if params.session else store_stats(caller, params, params.by)
+    return _session_stats(caller, params) if params.session else store_stats(caller, params, params.by)
 
 
-def _of_a_session(caller: Caller, params: StatsParams) -> SessionStats:
+def _session_stats(caller: Caller, params: StatsParams) -> SessionStats:
     if params.cwd:
         raise UsageError("A folder chooses among sessions, and one is named.", "Drop the session or the folder.")
     if params.agent:
         raise UsageError("An agent chooses among sessions, and one is named.", "Drop the session or the agent.")
-    keys, period = keys_in(params.by), filters.filters_in(caller.store, params).period
+    keys = parse_keys(params.by)
+    period = filters.filters_in(caller.store, params).period
     named_period = filters.in_words(params._replace(source=""))
     session, part = caller.open(params.session)
     part = params.turns or part
-    own = session_view.session_cost(session, chosen_turns(session, part, all_branches=True), period)
-    card, listing = caller.store.card(session.path), caller.store.listing()
+    cost = session_view.session_cost(session, chosen_turns(session, part, all_branches=True), period)
+    card = caller.store.card(session.path)
+    listing = caller.store.listing()
     if card is None:
-        return SessionStats(session, part, own, FamilyTotal(0, Usage()), Breakdown(keys, [], {}), named_period)
-    spends = [Spend(card, message.model, message.time, message.usage) for message in own.spending if message.usage]
-    family = _family_total(caller.store, listing, card, period)
-    return SessionStats(session, part, own, family, breakdown_of(listing, keys, spends, [], period), named_period)
+        return SessionStats(session, part, cost, Breakdown(keys, [], {}), named_period)
+    spends = [Spend(card, message.model, message.time, message.usage) for message in cost.spending if message.usage]
+    size, usage = _family_total(caller.store, listing, card, period)
+    breakdown = breakdown_of(listing, keys, spends, [], period)
+    return SessionStats(session, part, cost, breakdown, named_period, family_size=size, family_usage=usage)
 
 
-def _family_total(store: Store, listing: Listing, card: Card, period: Period) -> FamilyTotal:
-    from pi_lsp.family.tree import Family  # totals of the store need none of it
+def _family_total(store: Store, listing: Listing, card: Card, period: Period) -> tuple[int, Usage]:
+    """Return the number of sessions in the card's family, and their combined usage."""
+    from pi_lsp.family.tree import Family  # Totals for the whole store do not need this module.
 
     family = Family(store, listing)
     cards = {member.card for _, member in family.whole_tree(family.member(card)) if member.card}
     with read_index(store.cache_dir) as index:
         spends = spending(store, listing, cards | {card}, IndexedUsage(index, period))
-        return FamilyTotal(len(cards), total(spend.usage for spend in spends if period.holds(spend.time)))
+        return len(cards), total(spend.usage for spend in spends if period.holds(spend.time))
 
 
 OPERATION = Operation(StatsParams, run)

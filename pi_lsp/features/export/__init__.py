@@ -1,1 +1,1 @@
-"""Exporting a session as an HTML page or as Markdown."""
+"""Export a session as an HTML page or as Markdown."""

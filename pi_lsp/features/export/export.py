@@ -1,4 +1,4 @@
-"""Writes a session to a file: the reader as one HTML page, or its outline, full text or family in Markdown."""
+"""The `export` operation writes a session as one HTML page, or its outline, full text or family as Markdown."""
 
 import os
 import zlib
@@ -12,7 +12,7 @@ from pi_lsp.document.blocks import Document, line
 from pi_lsp.errors import PiLspError, UsageError
 from pi_lsp.family.names import reference_name
 from pi_lsp.family.titles import session_title
-from pi_lsp.features.export.content import ExportOptions, content_of, described
+from pi_lsp.features.export.content import ExportOptions, content_of, describe_contents
 from pi_lsp.features.read.detail import ToolResults
 from pi_lsp.masking.redactor import Redactor
 from pi_lsp.masking.report import Report
@@ -34,6 +34,8 @@ _TURNS = Option(f"{TURNS_HELP}; default: the active branch", "[TURNS]", "turns t
 
 
 class ExportParams(NamedTuple):
+    """The parameters of `export`."""
+
     session: SessionName
     turns: Annotated[str, _TURNS] = ""
     format: Annotated[str, Option("what to write", "--format", "format", "format", choices=FORMATS)] = "outline"
@@ -47,20 +49,20 @@ class ExportParams(NamedTuple):
 
 
 class Export(NamedTuple):
+    """The result of `export`. `replaced` describes the file that was overwritten, and is empty if there was none."""
+
     path: str
     size: int
     format: str
     session_id: str
-    account: str
-    """Which session it is, and what the file holds of it."""
+    description: str
     replaced: str
-    """What was there before, if anything."""
     credentials: Report
 
     @property
     def notes(self) -> list[str]:
         instead = f", and replaced {self.replaced}" if self.replaced else ""
-        return [self.account, f"Wrote {words.byte_size(self.size)}{instead}.", *self.credentials.notes()]
+        return [self.description, f"Wrote {words.byte_size(self.size)}{instead}.", *self.credentials.notes()]
 
     def document(self) -> Document:
         return Document([line(self.path)])
@@ -75,7 +77,7 @@ def run(caller: Caller, params: ExportParams) -> Export:
     if params.output == "-":
         raise UsageError("An export is a file.", "Name one, or print the text with `outline`, `detail` or `family`.")
     session, part = caller.open(params.session)
-    wanted = ExportOptions(
+    options = ExportOptions(
         format=params.format,
         part="" if params.format == "family" else params.turns or part,
         all_branches=params.all_branches,
@@ -84,15 +86,15 @@ def run(caller: Caller, params: ExportParams) -> Export:
         redact=params.redact,
     )
     redactor = Redactor(home_of=session.head.cwd)
-    text, credentials = content_of(caller, session, wanted, redactor)
-    content = _signed(text.encode(), _SIGNATURES[_extension(wanted)])
-    path = absolute(params.output) if params.output else _default_path(caller.store, session, wanted, redactor)
-    replaced = _replaceable(caller.store, path, overwrite=params.overwrite)
+    text, credentials = content_of(caller, session, options, redactor)
+    content = _signed(text.encode(), _SIGNATURES[_extension(options)])
+    path = absolute(params.output) if params.output else _default_path(caller.store, session, options, redactor)
+    replaced = _file_to_replace(caller.store, path, overwrite=params.overwrite)
     _write(path, content, make_folder=not params.output, replace=bool(replaced))
     title = words.gist(redactor.mask(session_title(caller.store, session)), 60)
-    whose = words.joined(*map(redactor.mask, (short_id(session.id), words.one_line(session.head.cwd))))
-    account = f"The session is “{title}” ({whose}). {described(session, wanted)}"
-    export = Export(path, len(content), params.format, session.id, account, replaced, credentials)
+    origin = words.joined(*map(redactor.mask, (short_id(session.id), words.one_line(session.head.cwd))))
+    description = f"The session is “{title}” ({origin}). {describe_contents(session, options)}"
+    export = Export(path, len(content), params.format, session.id, description, replaced, credentials)
     caller.warnings += export.notes
     if path.endswith(".html") and params.format != "html":
         caller.warnings.append("The file is Markdown, whatever its name. For a web page, add --format html.")
@@ -101,8 +103,8 @@ def run(caller: Caller, params: ExportParams) -> Export:
     return export
 
 
-def _extension(wanted: ExportOptions) -> str:
-    return "html" if wanted.format == "html" else "md"
+def _extension(options: ExportOptions) -> str:
+    return "html" if options.format == "html" else "md"
 
 
 def _open_in_browser(path: str) -> bool:
@@ -121,8 +123,8 @@ def _is_an_unedited_export(path: str) -> bool:
     return earlier in (_signed(earlier[: -len(signature % 0)], signature) for signature in _SIGNATURES.values())
 
 
-def _replaceable(store: Store, path: str, *, overwrite: bool) -> str:
-    """What the file there is, in words. Empty if there is none, or if it has to stay."""
+def _file_to_replace(store: Store, path: str, *, overwrite: bool) -> str:
+    """Describe the existing file if it may be replaced. Return "" if there is none, or if it has to stay."""
     name = words.one_line(os.path.basename(path))
     if _is_an_unedited_export(path):
         return f"the earlier export {name}"
@@ -133,18 +135,18 @@ def _replaceable(store: Store, path: str, *, overwrite: bool) -> str:
     return f"the file {name}"
 
 
-def _default_path(store: Store, session: Session, wanted: ExportOptions, redactor: Redactor) -> str:
+def _default_path(store: Store, session: Session, options: ExportOptions, redactor: Redactor) -> str:
     switches = {
-        "results": wanted.tool_results,
-        "thinking": wanted.thinking and wanted.format in ("full", "html"),
-        "branches": wanted.all_branches,
-        "unmasked": not wanted.redact,
+        "results": options.tool_results,
+        "thinking": options.thinking and options.format in ("full", "html"),
+        "branches": options.all_branches,
+        "unmasked": not options.redact,
     }
-    parts = [without_masks(redactor.mask(reference_name(store, session))), wanted.part, wanted.format]
+    parts = [without_masks(redactor.mask(reference_name(store, session))), options.part, options.format]
     parts += [name for name, is_on in switches.items() if is_on]
     stem = os.path.join(agent_dir(), "tmp", f"session-view-{words.file_safe('-'.join(filter(None, parts)))}")
     stems = chain([stem], (f"{stem}-{number}" for number in count(2)))
-    paths = (f"{stem}.{_extension(wanted)}" for stem in stems)
+    paths = (f"{stem}.{_extension(options)}" for stem in stems)
     return next(path for path in paths if not os.path.lexists(path) or _is_an_unedited_export(path))
 
 

@@ -1,1 +1,1 @@
-"""What a session changed in files, and the files as they were at any entry."""
+"""Show what a session changed in files, and reconstruct the files as they were at any entry."""

@@ -1,4 +1,4 @@
-"""The files that turns changed, as diffs."""
+"""The `changes` operation shows what some turns changed in files."""
 
 from typing import Annotated, NamedTuple
 
@@ -16,6 +16,8 @@ _TURNS = Option(
 
 
 class ChangesParams(NamedTuple):
+    """The parameters of `changes`."""
+
     session: SessionName
     turns: Annotated[str, _TURNS] = ""
     patch: Annotated[bool, Option("one net patch, which git apply takes", "--patch", "patch", "patch")] = False
@@ -34,9 +36,9 @@ def run(caller: Caller, params: ChangesParams) -> OperationResult:
     changes = Changes(session, part, list(by_file.values()), list(unseen_in(session, entries)))
     if not (params.patch or params.stat or params.file):
         return changes
-    from pi_lsp.features.files.net_changes import narrowed  # the others have no use for git
+    from pi_lsp.features.files.net_changes import refine  # Only these options need the git modules.
 
-    return narrowed(caller, changes, entries, repo=params.repo, file=params.file, patch=params.patch, stat=params.stat)
+    return refine(caller, changes, entries, repo=params.repo, file=params.file, patch=params.patch, stat=params.stat)
 
 
 OPERATION = Operation(ChangesParams, run)

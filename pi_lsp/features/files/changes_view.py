@@ -1,4 +1,4 @@
-"""The edits of some turns, file by file, each as a diff."""
+"""Show the edits of some turns as diffs, grouped by file."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -16,6 +16,8 @@ from pi_lsp.session.session import Session
 
 
 class Changes(NamedTuple):
+    """The result of `changes`. `part` names the chosen turns, and is empty for the whole active branch."""
+
     session: Session
     part: str
     by_file: list[list[Edit]]
@@ -29,9 +31,9 @@ class Changes(NamedTuple):
             hint = "One diff of each file, from before these turns to after them"
             blocks.append(buttons(choices.view("Net changes", "changes", hint, turns=self.part, stat=True, patch=True)))
         blocks += [Section(relative_path(edits[0].file, cwd), list(self._blocks(edits))) for edits in self.by_file]
-        return self.titled(blocks)
+        return self.titled_document(blocks)
 
-    def titled(self, blocks: list[Block]) -> Document:
+    def titled_document(self, blocks: list[Block]) -> Document:
         session = self.session
         subject = f"{self.part} of {session.id}" if self.part else session.id
         return Document(blocks, f"Changes in {subject}", session.ref(), words.of("Changes", self.part))

@@ -1,4 +1,4 @@
-"""A file as it was at an entry."""
+"""The `file` operation prints a file as it was at an entry."""
 
 import os
 from typing import Annotated, NamedTuple
@@ -6,12 +6,12 @@ from typing import Annotated, NamedTuple
 from pi_lsp.base.paths import file_name, relative_path
 from pi_lsp.base.values import Json
 from pi_lsp.document import words
-from pi_lsp.document.blocks import Block, Code, Document, line
+from pi_lsp.document.blocks import Badge, Block, Code, Document, Tone, line
 from pi_lsp.errors import NotFoundError, PiLspError, UsageError
-from pi_lsp.features.files.file_names import file_named
+from pi_lsp.features.files.file_names import resolve_file_name
 from pi_lsp.features.files.replay import Certainty, Replay, ReplayedFile
-from pi_lsp.features.files.replay_view import basis, status_badge, where
-from pi_lsp.features.files.repositories import replay_of
+from pi_lsp.features.files.replay_view import basis, describe_position
+from pi_lsp.features.files.repositories import open_replay
 from pi_lsp.git.repository import is_binary, to_bytes
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.fields import about, place
@@ -20,9 +20,12 @@ from pi_lsp.operation.operation import ENTRY_HELP, Operation, Option, Repo, Sess
 _PATH = Option("as the session spelled it, or from its project's folder", "PATH", "file", "file", example="src/cart.py")
 _AT = Option(f"{ENTRY_HELP}; default: the last", "--at ENTRY", "entry turn", "entry", tool_help=ENTRY_HELP)
 _NEAREST = "With --nearest you get the nearest text that is known."
+_TONES = {Certainty.RECORDED: Tone.GOOD, Certainty.INFERRED: Tone.NEUTRAL, Certainty.UNKNOWN: Tone.BAD}
 
 
 class FileParams(NamedTuple):
+    """The parameters of `file`."""
+
     session: SessionName
     file: Annotated[str, _PATH._replace(tool_help="a source file")]
     at: Annotated[str, _AT] = ""
@@ -31,12 +34,13 @@ class FileParams(NamedTuple):
 
 
 class FileAtEntry(NamedTuple):
+    """The result of `file`. If the text is unknown, `advice` says how a git repository could help."""
+
     replay: Replay
     file: str
     found: ReplayedFile
-    shows_the_nearest: bool
+    allow_nearest: bool
     advice: str
-    """How git could help, if it did not."""
 
     @property
     def name(self) -> str:
@@ -48,54 +52,54 @@ class FileAtEntry(NamedTuple):
 
     @property
     def today(self) -> str:
-        """Where the file is on this machine, if it is anywhere."""
+        """Return the file's path in the local repository, or else the path that the session used."""
         located = self.replay.located
         path = located.placement.within(self.file) if located else None
         return os.path.join(located.repository.top, *path.split("/")) if located and path else self.file
 
     @property
-    def moment(self) -> str:
-        return where(self.replay.timeline, self.replay.position)
+    def location(self) -> str:
+        return describe_position(self.replay.timeline, self.replay.position)
 
     @property
     def tab_name(self) -> str:
-        """Its ending stays, so that an editor knows the language."""
-        stem, ending = os.path.splitext(words.file_safe(file_name(self.file)))
+        """Return a name for an editor tab. It keeps the extension, so that the editor detects the language."""
+        stem, extension = os.path.splitext(words.file_safe(file_name(self.file)))
         turn = self.replay.timeline.session.turn_name(self.replay.entry)
-        return f"{stem}@{turn}-{self.found.certainty}{ending}"
+        return f"{stem}@{turn}-{self.found.certainty}{extension}"
 
     @property
-    def shown(self) -> str | None:
+    def shown_text(self) -> str | None:
         is_known = self.found.certainty is not Certainty.UNKNOWN
-        return self.found.text if is_known or self.shows_the_nearest else None
+        return self.found.text if is_known or self.allow_nearest else None
 
     def document(self) -> Document:
-        session, text = self.replay.timeline.session, self.shown
-        blocks: list[Block] = [line(status_badge(self.found), " ", words.spaced(self.basis, self.advice))]
+        session, text = self.replay.timeline.session, self.shown_text
+        badge = Badge(f"{self.found.certainty.capitalize()}.", _TONES[self.found.certainty])
+        blocks: list[Block] = [line(badge, " ", words.spaced(self.basis, self.advice))]
         if text is None and self.found.text is not None:
             blocks.append(line(_NEAREST))
         elif text and is_binary(text):
             blocks.append(line(f"{words.byte_size(len(to_bytes(text)))} that are not UTF-8 text."))
         elif text is not None:
             blocks.append(Code(text.replace("\r\n", "\n").removesuffix("\n"), file_name(self.file).rpartition(".")[2]))
-        subject = f"{self.name} at {self.moment}"
+        subject = f"{self.name} at {self.location}"
         return Document(blocks, subject, session.ref(self.replay.entry), subject)
 
     def files_shown(self) -> dict[str, str]:
         return {self.file: self.found.text or ""}
 
     def verbatim(self) -> bytes:
-        if self.shown is None:
-            cause = f"{self.name} at {self.moment}: {self.caption}"
-            next_step = (
-                _NEAREST if self.found.text is not None else self.advice or "Try another entry, or another path."
-            )
-            raise NotFoundError(cause, next_step)
-        return to_bytes(self.shown)
+        if self.shown_text is None:
+            cause = f"{self.name} at {self.location}: {self.caption}"
+            if self.found.text is not None:
+                raise NotFoundError(cause, _NEAREST)
+            raise NotFoundError(cause, self.advice or "Try another entry, or another path.")
+        return to_bytes(self.shown_text)
 
     def for_an_editor(self) -> str:
         content = self.verbatim()
-        if is_binary(self.shown or ""):
+        if is_binary(self.shown_text or ""):
             raise PiLspError(f"{self.name} was not UTF-8 text.", "Save it with `pi-lsp file … > FILE`.")
         return content.decode()
 
@@ -115,23 +119,22 @@ class FileAtEntry(NamedTuple):
             "basis": words.spaced(self.basis, self.advice),
             "exists": found.text is not None if is_known else None,
             "binary": binary,
-            "drift": found.clash is not None,
+            "drift": found.conflict is not None,
             "nearest": None if is_known else text,
         }
 
 
 def run(caller: Caller, params: FileParams) -> FileAtEntry:
-    replay, advice = replay_of(caller, params.session, params.at, params.repo)
-    file = file_named(replay, needed(params.file, "file"))
+    replay, advice = open_replay(caller, params.session, params.at, params.repo)
+    file = resolve_file_name(replay, needed(params.file, "file"))
     found = replay.file(file)
     if found.text is None and replay.has_folder(file):
         raise UsageError(f"{params.file} is a folder.", "Name a file in it; `pi-lsp files` lists those that changed.")
-    then = FileAtEntry(replay, file, found, params.nearest, advice if found.certainty is Certainty.UNKNOWN else "")
-    if found.origin and found.origin.revision and not caller.may_read(then.today):
-        raise PiLspError(
-            f"{then.today} is outside the project that you work in.", "`changes` has what the log records."
-        )
-    return then
+    result = FileAtEntry(replay, file, found, params.nearest, advice if found.certainty is Certainty.UNKNOWN else "")
+    if found.origin and found.origin.revision and not caller.may_read(result.today):
+        cause = f"{result.today} is outside the project that you work in."
+        raise PiLspError(cause, "`changes` has what the log records.")
+    return result
 
 
 OPERATION = Operation(FileParams, run)

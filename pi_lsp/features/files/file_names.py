@@ -1,4 +1,4 @@
-"""Which of a session's files a person means."""
+"""Resolve a file name that the user typed to one of a session's files."""
 
 import os
 
@@ -9,26 +9,25 @@ from pi_lsp.features.files.replay import Replay
 _CANDIDATES_SHOWN = 8
 
 
-def file_named(replay: Replay, name: str) -> str:
-    """As the session spelled it; from its folder or its repository's top; in this clone; or by its last names."""
+def resolve_file_name(replay: Replay, name: str) -> str:
+    """Try the name from the session's folder, the repository root and the current folder, and then as a suffix."""
     timeline, cwd = replay.timeline, replay.timeline.session.head.cwd
-    spellings = [resolve_path(name, cwd)]
+    candidates = [resolve_path(name, cwd)]
     if replay.located:
         repository, placement = replay.located
-        spellings.append(resolve_path(name, placement.tops[0]))
-        if is_beneath(here := os.path.abspath(name), repository.top):
-            spellings.append(resolve_path(relative_path(here, repository.top), placement.tops[0]))
-    for file in spellings:
+        candidates.append(resolve_path(name, placement.tops[0]))
+        if is_beneath(local_path := os.path.abspath(name), repository.top):
+            candidates.append(resolve_path(relative_path(local_path, repository.top), placement.tops[0]))
+    for file in candidates:
         if timeline.key(file) in timeline.files:
             return file
-    for file in spellings:
+    for file in candidates:
         if replay.commits and (committed := replay.commits.before(file)) and committed.text is not None:
             return file
-    ending = "/" + name.replace("\\", "/")
-    alike = [file for file in timeline.files.values() if path_key(file).replace("\\", "/").endswith(ending)]
-    if len(alike) > 1:
-        listed = ", ".join(relative_path(file, cwd) for file in alike[:_CANDIDATES_SHOWN])
-        raise AmbiguousError(
-            f"The session worked on {len(alike)} files called {name}: {listed}.", "Give more of the path."
-        )
-    return alike[0] if alike else spellings[0]
+    suffix = "/" + name.replace("\\", "/")
+    matches = [file for file in timeline.files.values() if path_key(file).replace("\\", "/").endswith(suffix)]
+    if len(matches) > 1:
+        listed = ", ".join(relative_path(file, cwd) for file in matches[:_CANDIDATES_SHOWN])
+        cause = f"The session worked on {len(matches)} files called {name}: {listed}."
+        raise AmbiguousError(cause, "Give more of the path.")
+    return matches[0] if matches else candidates[0]

@@ -1,4 +1,4 @@
-"""All the files of one position that are not simply as the commit of that time has them."""
+"""Collect the files that were edited by one position, or that differ from the commit of that time."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -6,48 +6,53 @@ from typing import NamedTuple
 from pi_lsp.base.paths import is_beneath
 from pi_lsp.features.files.applying import plain_lines
 from pi_lsp.features.files.commit_history import LocatedRepository
-from pi_lsp.features.files.replay import OUTSIDE, Certainty, Replay, ReplayedFile
+from pi_lsp.features.files.replay import OUTSIDE_PROJECT, Certainty, Replay, ReplayedFile
 from pi_lsp.features.files.timeline import BEFORE_THE_SESSION, UnrecordedStep
 
 
 class ProjectFile(NamedTuple):
+    """A replayed file inside the project. `file` is absolute, and `path` is relative to the project root."""
+
     file: str
     path: str
-    """From the project's top."""
     found: ReplayedFile
 
 
 class LeftOut(NamedTuple):
+    """A file that cannot be put into a worktree, with the reason."""
+
     file: str
     reason: str
 
 
 class FileSet(NamedTuple):
+    """A file set holds the files that the session had edited, or that are known or suspected to differ from git."""
+
     files: list[ProjectFile]
-    """Those that the session had edited, or that are known or suspected to differ from the commit."""
     left_out: list[LeftOut]
     not_replayed: list[UnrecordedStep]
     unfiltered: tuple[str, ...] = ()
-    """The paths in a worktree that are as git stores them, because its filters were not run."""
+    """These paths in a worktree are as git stores them, because its filters were not run."""
 
 
 def file_set(replay: Replay) -> FileSet:
     timeline, commits = replay.timeline, replay.commits
-    files, left_out = [], []
+    files = []
+    left_out = []
     edited = timeline.edited_between(BEFORE_THE_SESSION, replay.position)
     for file in edited:
         if path := replay.path_in_project(file):
             files.append(ProjectFile(file, path, replay.file(file)))
         else:
-            left_out.append(LeftOut(file, OUTSIDE))
-    files += _changed_otherwise(replay, set(map(timeline.key, edited)))
+            left_out.append(LeftOut(file, OUTSIDE_PROJECT))
+    files += _changed_without_edits(replay, set(map(timeline.key, edited)))
     since = commits.position(commits.base) if commits and commits.base else BEFORE_THE_SESSION
-    steps = [step for step in timeline.steps_between(since, replay.position) if not step.footprint.only_looks]
-    return FileSet(sorted(files, key=lambda one: one.path), left_out, steps)
+    steps = [step for step in timeline.steps_between(since, replay.position) if not step.effects.only_looks]
+    return FileSet(sorted(files, key=lambda file: file.path), left_out, steps)
 
 
-def _changed_otherwise(replay: Replay, edited: set[str]) -> Iterator[ProjectFile]:
-    """By hand or by commands, as reads, the commands' words or the next commit show."""
+def _changed_without_edits(replay: Replay, edited: set[str]) -> Iterator[ProjectFile]:
+    """Find files changed by hand or by commands, going by reads, command lines and the next commit."""
     timeline, commits = replay.timeline, replay.commits
     if not (replay.located and commits and commits.base):
         return
@@ -55,9 +60,9 @@ def _changed_otherwise(replay: Replay, edited: set[str]) -> Iterator[ProjectFile
     steps = timeline.steps_between(BEFORE_THE_SESSION, replay.position)
     tracked = set(repository.files(commits.base.hash))
     known = [*timeline.files.values(), *map(placement.file_at, sorted(tracked))]
-    aimed_at = [file for step in steps for file in _aimed_at(step, known, replay.located)]
-    in_git = map(placement.file_at, commits.changed_next())
-    candidates = {timeline.key(file): file for file in (*aimed_at, *in_git)} | timeline.files
+    affected = [file for step in steps for file in _affected_paths(step, known, replay.located)]
+    in_git = map(placement.file_at, commits.paths_changed_next())
+    candidates = {timeline.key(file): file for file in (*affected, *in_git)} | timeline.files
     paths = {file: path for key, file in candidates.items() if key not in edited and (path := placement.within(file))}
     ignored = repository.ignored(list(paths.values()))
     for file, path in paths.items():
@@ -67,15 +72,18 @@ def _changed_otherwise(replay: Replay, edited: set[str]) -> Iterator[ProjectFile
                 yield ProjectFile(file, path, found)
 
 
-def _aimed_at(step: UnrecordedStep, known: list[str], located: LocatedRepository) -> Iterator[str]:
-    """Of a folder that went or moved, each file that is known."""
-    trace = step.footprint
-    yield from (*trace.written, *trace.upheaval)
-    targets = dict(trace.renamed)
-    for spelled in trace.upheaval:
-        folder = located.canonical(spelled)
-        for file in (one for one in known if is_beneath(one, folder)):
-            yield from (file, targets[spelled] + file[len(folder) :]) if spelled in targets else (file,)
+def _affected_paths(step: UnrecordedStep, known: list[str], located: LocatedRepository) -> Iterator[str]:
+    """Yield the paths that a command names. For a removed or moved folder, also yield each known file in it."""
+    effects = step.effects
+    yield from (*effects.written, *effects.upheaval)
+    targets = dict(effects.renamed)
+    for path in effects.upheaval:
+        folder = located.canonical(path)
+        for file in known:
+            if is_beneath(file, folder):
+                yield file
+                if path in targets:
+                    yield targets[path] + file[len(folder) :]
 
 
 def _differs(found: ReplayedFile, committed: str | None) -> bool:

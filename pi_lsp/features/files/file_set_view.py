@@ -1,4 +1,4 @@
-"""The files of one moment: for the user, and for the model that goes on with them in a worktree."""
+"""Describe a set of replayed files, both to the user and to the model that continues in a worktree."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -10,14 +10,14 @@ from pi_lsp.document.edits import some_of
 from pi_lsp.document.tool_summaries import from_the_project
 from pi_lsp.features.files.file_set import FileSet
 from pi_lsp.features.files.replay import Certainty, Replay
-from pi_lsp.features.files.replay_view import basis, tally, where
+from pi_lsp.features.files.replay_view import basis, count_by_certainty, describe_position
 from pi_lsp.features.files.timeline import Timeline, UnrecordedStep
 
 _COMMAND_CHARS = 100
 _CAVEAT = "What these did to files is missing, unless it was a plain rm or mv, or a later read or commit shows it."
 _HEADINGS = {
     Certainty.UNKNOWN: "Unknown: the nearest known text, where there is one",
-    Certainty.INFERRED: "Inferred: from git, or assuming that nothing unseen touched it",
+    Certainty.INFERRED: "Inferred: from git, or assuming that nothing unrecorded changed it",
     Certainty.RECORDED: "Recorded in the session",
 }
 
@@ -25,7 +25,7 @@ _HEADINGS = {
 def summary(replay: Replay, files: FileSet) -> str:
     counted = words.count(len(files.files), "replayed file")
     if files.files:
-        counted += f" ({tally(one.found.certainty for one in files.files)})"
+        counted += f" ({count_by_certainty(file.found.certainty for file in files.files)})"
     base = replay.base
     sentences = [f"Commit {base.short} “{words.gist(base.subject, 50)}”, with {counted}." if base else f"{counted}."]
     if replay.commits and replay.commits.lacks_earlier_work:
@@ -35,12 +35,12 @@ def summary(replay: Replay, files: FileSet) -> str:
     if files.not_replayed:
         sentences.append(f"{words.count(len(files.not_replayed), 'command')} could not be replayed.")
     if files.unfiltered:
-        sentences.append(_about_filters(files))
+        sentences.append(_filters_note(files))
     return " ".join(sentences)
 
 
 def report(replay: Replay, files: FileSet, repo: str = "") -> Iterator[Block]:
-    """The doubtful ones first."""
+    """List the files by certainty, the least certain first, and then what was left out or not replayed."""
     timeline, session = replay.timeline, replay.timeline.session
     for certainty, heading in _HEADINGS.items():
         blocks: list[Block] = []
@@ -58,30 +58,31 @@ def report(replay: Replay, files: FileSet, repo: str = "") -> Iterator[Block]:
         yield Section("Not replayed", [line(_CAVEAT), *_commands(timeline, files.not_replayed)])
 
 
-def note_for_the_model(old_top: str, new_top: str, commit: str, files: FileSet) -> str:
+def worktree_note(old_root: str, new_root: str, commit: str, files: FileSet) -> str:
     sentences = [
-        f"The project has moved from {old_top} to {new_top}.",
+        f"The project has moved from {old_root} to {new_root}.",
         "Work only in the new folder: for a path in the old one, use the same path in there.",
         f"It is a git worktree, detached at commit {commit}, with the edits recorded up to here applied.",
         "What shell commands changed may be missing, and so is all that git ignores, such as installed packages.",
     ]
-    if doubtful := [words.one_line(one.path) for one in files.files if one.found.certainty is Certainty.UNKNOWN]:
-        sentences.append(f"Read these again before you rely on them: {some_of(doubtful)}.")
+    if uncertain := [words.one_line(file.path) for file in files.files if file.found.certainty is Certainty.UNKNOWN]:
+        sentences.append(f"Read these again before you rely on them: {some_of(uncertain)}.")
     if files.unfiltered:
-        sentences.append(_about_filters(files))
+        sentences.append(_filters_note(files))
     return " ".join(sentences)
 
 
-def _about_filters(files: FileSet) -> str:
+def _filters_note(files: FileSet) -> str:
     names = some_of(list(map(words.one_line, files.unfiltered)))
     return f"Git's filters, such as LFS, were not run, so these are as git stores them: {names}."
 
 
 def _commands(timeline: Timeline, steps: list[UnrecordedStep]) -> Iterator[Block]:
-    """Each once, where it last ran."""
-    session, times = timeline.session, Counter(step.text for step in steps)
+    """List each distinct command once, at the position where it last ran."""
+    session = timeline.session
+    counts = Counter(step.text for step in steps)
     for step in sorted({step.text: step for step in steps}.values(), key=lambda step: step.position):
         text = words.gist(from_the_project(step.text, session.head.cwd), _COMMAND_CHARS)
-        place = Link(where(timeline, step.position), session.ref(timeline.entry_at(step.position)))
-        repeats = f" · {times[step.text]} times" if times[step.text] > 1 else ""
+        place = Link(describe_position(timeline, step.position), session.ref(timeline.entry_at(step.position)))
+        repeats = f" · {counts[step.text]} times" if counts[step.text] > 1 else ""
         yield item(Mono(text), " · ", place, repeats)

@@ -1,4 +1,4 @@
-"""The files as they were at an entry: what a worktree of that moment holds."""
+"""The `files` operation lists the files that a worktree made at an entry would hold."""
 
 from typing import Annotated, NamedTuple
 
@@ -8,20 +8,24 @@ from pi_lsp.document.blocks import Document, line
 from pi_lsp.features.files.file_set import FileSet, file_set
 from pi_lsp.features.files.file_set_view import report, summary
 from pi_lsp.features.files.replay import Replay
-from pi_lsp.features.files.replay_view import basis, where
-from pi_lsp.features.files.repositories import replay_of
+from pi_lsp.features.files.replay_view import basis, describe_position
+from pi_lsp.features.files.repositories import open_replay
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.fields import about, place
 from pi_lsp.operation.operation import ENTRY_HELP, Operation, Option, Repo, SessionName
 
 
 class FilesParams(NamedTuple):
+    """The parameters of `files`."""
+
     session: SessionName
     at: Annotated[str, Option(f"{ENTRY_HELP}; default: the last", "--at ENTRY", lsp="entry")] = ""
     repo: Repo = ""
 
 
 class FilesAtEntry(NamedTuple):
+    """The result of `files`. If no repository was found, `advice` says how to provide one."""
+
     replay: Replay
     files: FileSet
     repo: str
@@ -30,7 +34,7 @@ class FilesAtEntry(NamedTuple):
     def document(self) -> Document:
         replay, session = self.replay, self.replay.timeline.session
         blocks = [line(words.spaced(summary(replay, self.files), self.advice)), *report(replay, self.files, self.repo)]
-        subject = f"Files at {where(replay.timeline, replay.position)}"
+        subject = f"Files at {describe_position(replay.timeline, replay.position)}"
         return Document(blocks, subject, session.ref(replay.entry), subject)
 
     def data(self) -> Json:
@@ -39,7 +43,7 @@ class FilesAtEntry(NamedTuple):
 
 
 def run(caller: Caller, params: FilesParams) -> FilesAtEntry:
-    replay, advice = replay_of(caller, params.session, params.at, params.repo)
+    replay, advice = open_replay(caller, params.session, params.at, params.repo)
     return FilesAtEntry(replay, file_set(replay), params.repo, advice)
 
 

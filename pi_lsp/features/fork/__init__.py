@@ -1,1 +1,1 @@
-"""Forking a session, resuming it, and comparing two continuations."""
+"""Fork a session, resume it, or compare two continuations."""

@@ -1,4 +1,4 @@
-"""Two continuations of one conversation, from where they part."""
+"""The `compare` operation shows two continuations of one conversation, from the point where they diverge."""
 
 from collections import Counter
 from difflib import unified_diff
@@ -24,6 +24,8 @@ _BRANCHES_NAMED = 8
 
 
 class CompareParams(NamedTuple):
+    """The parameters of `compare`."""
+
     session: SessionName
     entry: Annotated[str, Option("an entry of the abandoned branch to compare", cli="[ENTRY]", lsp="entry")] = ""
     side: Annotated[str, Option("only the left or the right one, for a diff editor", lsp="side")] = ""
@@ -31,7 +33,7 @@ class CompareParams(NamedTuple):
 
 
 class AbandonedBranch(NamedTuple):
-    """An abandoned one."""
+    """An abandoned branch runs from the entry where it last diverges from another branch to its last entry."""
 
     start: Entry
     end: Entry
@@ -41,6 +43,8 @@ class AbandonedBranch(NamedTuple):
 
 
 class Comparison(NamedTuple):
+    """The result of `compare`. `others` has the abandoned branches that could be compared instead."""
+
     session: Session
     params: CompareParams
     left: Side
@@ -52,7 +56,7 @@ class Comparison(NamedTuple):
         if self.params.side:
             side = self.right if self.params.side == "right" else self.left
             return Document(in_sequence(self._steps(side)), side.title, side.session.ref())
-        title = f"The {self.left.title} against the {self.right.title}, from where they part"
+        title = f"The {self.left.title} against the {self.right.title}, from where they diverge"
         if self.params.in_columns:
             return Document(self._columns(), title, self.session.ref(), "Comparison")
         diff = self._diff()
@@ -68,8 +72,8 @@ class Comparison(NamedTuple):
     def _diff(self) -> str:
         sides = (Document(in_sequence(self._steps(side))) for side in (self.left, self.right))
         left, right = (to_text(side).split("\n") for side in sides)
-        every_line = len(left) + len(right)
-        return "\n".join(unified_diff(left, right, self.left.title, self.right.title, lineterm="", n=every_line))
+        context = len(left) + len(right)
+        return "\n".join(unified_diff(left, right, self.left.title, self.right.title, lineterm="", n=context))
 
     def _columns(self) -> list[Block]:
         session = self.session
@@ -87,13 +91,14 @@ def run(caller: Caller, params: CompareParams) -> Comparison:
     left, right = _sides(caller.store, session, name)
     others = [branch for branch in abandoned_branches(session) if branch.end not in left.entries[-1:]]
     if others and not name:
-        named = (f"\n  {session.ref(one.end).address}  {one.name(session)}" for one in others[:_BRANCHES_NAMED])
+        listed = others[:_BRANCHES_NAMED]
+        named = (f"\n  {session.ref(branch.end).address}  {branch.name(session)}" for branch in listed)
         caller.warnings.append(f"To compare another branch, add its entry:{''.join(named)}")
     return Comparison(session, params, left, right, others, caller.summaries())
 
 
 def abandoned_branches(session: Session) -> list[AbandonedBranch]:
-    """One for each end, the newest first. It starts where it last parts from another."""
+    """Return one branch for each abandoned end of the session's tree, the newest first."""
     parents = {session.parent(turn.first) for turn in session.turns}
     ends = [turn.entries[-1] for turn in session.turns if not turn.active and turn.entries[-1] not in parents]
     children = Counter(session.tree.parents)
@@ -107,23 +112,24 @@ def abandoned_branches(session: Session) -> list[AbandonedBranch]:
 
 
 def source_of(store: Store, session: Session) -> Session | None:
-    """The session that it is a fork of."""
+    """Return the session that this one was forked from, or None."""
     card = store.parent_of(session.head)
     return parent if card and is_fork_of(session, parent := store.sessions.load(card.path)) else None
 
 
 def _sides(store: Store, session: Session, name: str) -> tuple[Side, Side]:
-    """An abandoned entry's branch and the active one; else the parent and this fork; else the last abandoned branch."""
+    """Choose what to compare: the named abandoned branch, else a fork's parent, else the last abandoned branch."""
     entry = find_entry(session, name) if name else None
     if entry and not session.is_active(entry):
         return _branches(session, entry)
     if parent := source_of(store, session):
         return _parent_and_fork(parent, session)
-    if entry := next((one for one in reversed(session.entries) if not session.is_active(one)), None):
+    if entry := next((other for other in reversed(session.entries) if not session.is_active(other)), None):
         return _branches(session, entry)
     recorded = session.head.parent_session
-    why = f"its parent {recorded} was not found" if recorded and not store.parent_of(session.head) else "it is no fork"
-    cause = f"Session {session.id} has no abandoned branch, and {why}."
+    is_orphan = recorded and not store.parent_of(session.head)
+    reason = f"its parent {recorded} was not found" if is_orphan else "it is no fork"
+    cause = f"Session {session.id} has no abandoned branch, and {reason}."
     raise NotFoundError(cause, "`family` lists its forks; compare from one of those.")
 
 
@@ -134,7 +140,7 @@ def _branches(session: Session, abandoned: Entry) -> tuple[Side, Side]:
 
 
 def _parent_and_fork(parent: Session, fork: Session) -> tuple[Side, Side]:
-    """By the last shared entry, not the first difference: Pi's own forks leave labels out."""
+    """Split at the last shared entry and not at the first difference, because Pi's own forks leave labels out."""
     path = fork.path_to(fork.leaf)
     shared = next((entry for entry in reversed(path) if copy_in(parent, fork, entry)), None)
     original = copy_in(parent, fork, shared) if shared else None

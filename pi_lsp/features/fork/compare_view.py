@@ -1,4 +1,4 @@
-"""Two continuations step by step. A step holds no id or time: those always differ, and would hide what really does."""
+"""Show two continuations step by step. Ids and times are left out: they always differ and would hide real changes."""
 
 import zlib
 from collections.abc import Iterator, Sequence
@@ -8,24 +8,8 @@ from typing import NamedTuple
 from pi_lsp.activity.edits.edits import diff_of, joined_edits
 from pi_lsp.base.escapes import spelled_out
 from pi_lsp.base.values import encode
-from pi_lsp.document import words
-from pi_lsp.document.blocks import (
-    Block,
-    Box,
-    Code,
-    Diff,
-    Faint,
-    Fold,
-    Mono,
-    Prose,
-    Role,
-    SideBySide,
-    Span,
-    Strong,
-    TextOnly,
-    later,
-    line,
-)
+from pi_lsp.document import blocks, words
+from pi_lsp.document.blocks import Block, Box, Faint, Prose, Role, Strong, line
 from pi_lsp.document.entry_text import kind_name, main_text
 from pi_lsp.document.entry_walker import EntryWalker
 from pi_lsp.document.findings import outcome_word, reason_of, status_mark
@@ -38,20 +22,22 @@ _OUTPUT_CHARS = 300
 
 
 class Side(NamedTuple):
+    """A side is one of the two continuations. Its entries start after the last shared entry."""
+
     title: str
     session: Session
     entries: list[Entry]
-    """From after the last shared entry."""
 
 
 class ComparedStep(NamedTuple):
+    """A step is one prompt, reply or tool call. Steps are compared by `content`, which is never shortened."""
+
     content: str
-    """All of it, to compare by."""
     blocks: Sequence[Block]
 
 
 class SideSteps(EntryWalker[ComparedStep]):
-    """These are the steps of one side. In columns a long output is folded away, and in a diff it is cut."""
+    """This walker yields the steps of one side. A long output is folded in columns, and cut in a diff."""
 
     def __init__(self, side: Side, summaries: ToolSummaries, *, in_columns: bool) -> None:
         super().__init__(side.session, summaries)
@@ -65,20 +51,22 @@ class SideSteps(EntryWalker[ComparedStep]):
                 yield from self.walk(entry)
 
     def on_result(self, entry: Entry) -> Iterator[ComparedStep]:
-        """A result stands with its call, unless that call was made before the sides parted."""
+        """Show a result on its own only if its call was made before the sides diverged."""
         if self.session.pairing.caller(entry) not in self._entries:
             tool = self.session.message(entry).result.tool
             yield self._call(entry, Call(entry.call_id, tool or "result", None), entry)
 
     def on_other(self, entry: Entry, message: Message) -> Iterator[ComparedStep]:
-        kind, text, run = kind_name(message), main_text(message), message.part(ShellRun)
+        kind = kind_name(message)
+        text = main_text(message)
+        run = message.part(ShellRun)
         turn = self.session.turn_name(entry).lstrip("~")
         if self._in_columns and entry.kind is Kind.USER:
             kind = "You"
-        blocks: list[Block] = [line(Strong(kind), Faint(f" {turn}"), target=self.session.ref(entry)), Prose(text)]
-        blocks += self._output(run.output) if run else []
+        body: list[Block] = [line(Strong(kind), Faint(f" {turn}"), target=self.session.ref(entry)), Prose(text)]
+        body += self._output(run.output) if run else []
         role = Role.PROMPT if entry.kind is Kind.USER else Role.NOTICE
-        yield ComparedStep(f"{kind} {text} {run}", [Box(role, blocks)])
+        yield ComparedStep(f"{kind} {text} {run}", [Box(role, body)])
 
     def on_reply(self, entry: Entry, message: Message) -> Iterator[ComparedStep]:
         session = self.session
@@ -93,40 +81,35 @@ class SideSteps(EntryWalker[ComparedStep]):
             role = Role.ERROR if self.is_a_fault(entry) else Role.NOTICE
             yield ComparedStep(failure, [Box(role, [line(Strong(failure), target=session.ref(entry))])])
 
-    def _call(self, entry: Entry, call: Call, answer: Entry | None) -> ComparedStep:
-        result = self.session.message(answer) if answer else None
-        trouble = self.findings.outcome(answer).trouble if answer else None
+    def _call(self, entry: Entry, call: Call, result_entry: Entry | None) -> ComparedStep:
+        result = self.session.message(result_entry) if result_entry else None
+        finding = self.findings.outcome(result_entry).trouble if result_entry else None
         cwd = self.session.head.cwd
         status, output = (result.status, result.text) if result else (Status.NONE, "")
         edits = joined_edits(call, result.result.edits if result else (), cwd)
-        diffs = [Diff(spelled_out(diff)) for diff in map(diff_of, edits) if diff]
+        diffs = [blocks.Diff(spelled_out(diff)) for diff in map(diff_of, edits) if diff]
         summary = self.summaries.readable(in_project(call, cwd))
-        spans: list[Span] = [Strong(call.name), " ", Mono(summary), TextOnly(f" → {outcome_word(status, trouble)}")]
+        outcome = blocks.TextOnly(f" → {outcome_word(status, finding)}")
+        spans: list[blocks.Span] = [Strong(call.name), " ", blocks.Mono(summary), outcome]
         if self._in_columns:
-            spans.insert(0, status_mark(status, trouble))
+            spans.insert(0, status_mark(status, finding))
         arguments = "" if diffs or call.arguments is None else encode(call.arguments, 2)
-        says_it_all = not self._in_columns and (summary == call.command or len(arguments) <= len(summary) + 20)
-        body = [*self._output("" if says_it_all else arguments, "json"), *self._output(output)]
+        summary_is_enough = not self._in_columns and (summary == call.command or len(arguments) <= len(summary) + 20)
+        body = [*self._output("" if summary_is_enough else arguments, "json"), *self._output(output)]
         if diffs and status is Status.OK and not self._in_columns:
-            body = []  # it only says that the edit was made
-        reason = reason_of(self.findings, answer) if answer else ""
+            body = []  # The output only says that the edit was made.
+        reason = reason_of(self.findings, result_entry) if result_entry else ""
         key = f"{self._side.title} {entry.index} {call.id}"
-        fold = Fold(
-            Role.FAILED_CALL if reason else Role.CALL,
-            key,
-            spans,
-            later(*body),
-            reason=reason,
-            target=self.session.ref(entry),
-        )
+        role = Role.FAILED_CALL if reason else Role.CALL
+        fold = blocks.Fold(role, key, spans, blocks.later(*body), reason=reason, target=self.session.ref(entry))
         return ComparedStep(f"{call.name} {encode(call.arguments)} {status} {output} {diffs}", [fold, *diffs])
 
     def _output(self, text: str, language: str = "text") -> list[Block]:
         text = text.strip("\n")
         if self._in_columns or len(text) <= _OUTPUT_CHARS:
-            return [Code(text, language)] if text else []
+            return [blocks.Code(text, language)] if text else []
         digest = zlib.crc32(text.encode("utf-8", "replace"))
-        return [Code(f"{words.cut(text, _OUTPUT_CHARS)} checksum {digest:08x}", language)]
+        return [blocks.Code(f"{words.cut(text, _OUTPUT_CHARS)} checksum {digest:08x}", language)]
 
 
 def in_sequence(steps: Sequence[ComparedStep]) -> list[Block]:
@@ -134,12 +117,12 @@ def in_sequence(steps: Sequence[ComparedStep]) -> list[Block]:
 
 
 def side_by_side(left: Sequence[ComparedStep], right: Sequence[ComparedStep]) -> Iterator[Block]:
-    """What both have stands once, across both columns."""
+    """Lay the steps out in two columns. Steps that both sides have appear once, across both columns."""
     matcher = SequenceMatcher(None, [step.content for step in left], [step.content for step in right], autojunk=False)
-    for verdict, start, end, other_start, other_end in matcher.get_opcodes():
+    for opcode, start, end, other_start, other_end in matcher.get_opcodes():
         ours = [block for step in left[start:end] for block in step.blocks]
         theirs = [block for step in right[other_start:other_end] for block in step.blocks]
-        if verdict == "equal":
+        if opcode == "equal":
             yield Box(Role.SHARED, [line(Faint("The same on both sides")), *ours])
         else:
-            yield SideBySide(ours, theirs)
+            yield blocks.SideBySide(ours, theirs)

@@ -1,4 +1,4 @@
-"""Writes the path from the root to an entry as a new session."""
+"""The `fork` operation writes the path from the root to an entry as a new session."""
 
 import os
 import time
@@ -40,6 +40,8 @@ _WORKTREE = Option("go on in a new git worktree there, with the files as they we
 
 
 class ForkParams(NamedTuple):
+    """The parameters of `fork`."""
+
     session: SessionName
     entry: Annotated[str, _ENTRY] = ""
     destination: Annotated[str, Option("a new file; default: beside the source", cli="[DEST]", lsp="destination")] = ""
@@ -50,18 +52,19 @@ class ForkParams(NamedTuple):
 
 
 class ForkPoint(NamedTuple):
-    """Where a fork ends."""
+    """A fork point says where a fork ends.
+
+    The fork's `last` entry is None for a fork before the session's first entry. `named` is an entry of the turn that
+    the user meant, and `relation` is "before", "after" or "within" that turn.
+    """
 
     last: Entry | None
-    """None before a session's very first entry."""
     named: Entry
-    """An entry of the turn that the user meant."""
     relation: str
-    """To that turn: `before`, `after` or `within`."""
 
 
 class ForkDestination(NamedTuple):
-    """Where a fork's worktree is to be made, and from what."""
+    """A destination names the folder for a fork's worktree, and the repository to make it from."""
 
     store: Store
     folder: str
@@ -69,13 +72,14 @@ class ForkDestination(NamedTuple):
 
 
 class Fork(NamedTuple):
+    """The result of `fork`. `prompt` is the prompt to retry, if the fork ends before one."""
+
     path: str
     id: str
     entry: str | None
     turn: str
     headline: str
     prompt: str | None
-    """The one to retry."""
     resume_command: str
     accepted: list[str]
     losses: list[str]
@@ -101,10 +105,10 @@ class Fork(NamedTuple):
         return Document([line(self.path), *(self.worktree.blocks() if self.worktree else ())])
 
     def data(self) -> Json:
-        where = {"path": self.path, "id": self.id, "entry": self.entry, "turn": self.turn, "prompt": self.prompt}
+        identity = {"path": self.path, "id": self.id, "entry": self.entry, "turn": self.turn, "prompt": self.prompt}
         files = {"editedSince": self.edited_since} | (self.worktree.data() if self.worktree else {})
-        told = {"accepted": self.accepted, "losses": self.losses, "notes": self.notes}
-        return where | {"resume": self.resume_command} | told | files
+        messages = {"accepted": self.accepted, "losses": self.losses, "notes": self.notes}
+        return identity | {"resume": self.resume_command} | messages | files
 
 
 def run(caller: Caller, params: ForkParams) -> Fork:
@@ -117,9 +121,9 @@ def run(caller: Caller, params: ForkParams) -> Fork:
     if params.repo and not params.worktree:
         raise UsageError("A repository is of use only for a worktree.", "Add --worktree DIR, or leave --repo out.")
     site = ForkDestination(caller.store, params.worktree, params.repo) if params.worktree else None
-    made = fork(session, needed(name, "entry"), destination, anyway=params.anyway, before=params.before, site=site)
-    caller.warnings += [*made.notes, made.how_to_resume]
-    return made
+    result = fork(session, needed(name, "entry"), destination, anyway=params.anyway, before=params.before, site=site)
+    caller.warnings += [*result.notes, result.how_to_resume]
+    return result
 
 
 def fork(
@@ -131,15 +135,16 @@ def fork(
     before: bool = False,
     site: ForkDestination | None = None,
 ) -> Fork:
-    point = _before_the_prompt(session, name) if before else _at(session, name)
+    point = _point_before_prompt(session, name) if before else _point_at(session, name)
     last = point.last
-    checked = last or point.named  # before a first entry, damage may be what makes it look like the first
+    checked = last or point.named  # An entry may only look like the first because the log is damaged.
     found = obstacles(session, checked)
     if blocking := [obstacle for obstacle in found if not (anyway and obstacle.waivable)]:
         raise _refusal(session, checked, blocking)
-    worktree, cwd = None, session.head.cwd
+    worktree = None
+    cwd = session.head.cwd
     if site:
-        from pi_lsp.features.fork.fork_files import worktree_at  # a plain fork has no use for git
+        from pi_lsp.features.fork.fork_files import worktree_at  # A plain fork does not need the git modules.
 
         with worktree_at(site.store, session, point.named, site.folder, site.repo) as worktree:
             path, new_id = _write(session, last, destination, worktree.move)
@@ -149,34 +154,34 @@ def fork(
     edited_since = files_edited_after(session, last)
     is_a_retry = before and point.named.kind is Kind.USER
     resume = how_to_resume(path, cwd)
-    remarks = [*_about_summaries(session, point), *_about_files(session, [] if worktree else edited_since)]
+    remarks = [*_summary_remarks(session, point), *_file_remarks(session, [] if worktree else edited_since)]
     if not resume.folder:
-        remarks.append("Its folder is not on this machine, so resume it from the one in which it is to go on.")
+        remarks.append("Its folder is not on this machine, so resume it from the folder where you want to work.")
     return Fork(
-        path,
-        new_id,
-        last.id if last else None,
-        session.turn_name(point.named),
-        _headline(session, point),
-        session.message(point.named).stored_text if is_a_retry else None,
-        resume.command,
-        [str(obstacle.problem) for obstacle in found],
-        list(fork_losses(session, last)),
-        remarks,
-        pi_continues(path, cwd),
-        edited_since,
-        worktree,
+        path=path,
+        id=new_id,
+        entry=last.id if last else None,
+        turn=session.turn_name(point.named),
+        headline=_headline(session, point),
+        prompt=session.message(point.named).stored_text if is_a_retry else None,
+        resume_command=resume.command,
+        accepted=[str(obstacle.problem) for obstacle in found],
+        losses=list(fork_losses(session, last)),
+        remarks=remarks,
+        pi_continues=pi_continues(path, cwd),
+        edited_since=edited_since,
+        worktree=worktree,
     )
 
 
-def _at(session: Session, name: str) -> ForkPoint:
+def _point_at(session: Session, name: str) -> ForkPoint:
     is_a_turn = has_turn_prefix(name) and not session.get(name)
     entry = end_of_turn(find_turns(session, name)[-1]) if is_a_turn else find_entry(session, name)
     turn = session.turn_of(entry)
     return ForkPoint(entry, entry, "after" if entry.index >= end_of_turn(turn).index else "within")
 
 
-def _before_the_prompt(session: Session, name: str) -> ForkPoint:
+def _point_before_prompt(session: Session, name: str) -> ForkPoint:
     prompt = session.opener(find_start(session, name))
     if prompt.kind not in TURN_OPENERS:
         raise NotFoundError(f"{session.turn_name(prompt)} has no prompt to retry.", "Choose a later turn.")
@@ -185,15 +190,17 @@ def _before_the_prompt(session: Session, name: str) -> ForkPoint:
 
 def _headline(session: Session, point: ForkPoint) -> str:
     gist = turn_gist(session, session.turn_of(session.opener(point.named)), 50)
-    line_of_it = f", at line {point.named.line}" if point.relation == "within" else ""
+    at_line = f", at line {point.named.line}" if point.relation == "within" else ""
     forked = "Forked into Pi" if session.format.is_converted else "Forked"
-    return f"{forked} {point.relation} {session.turn_name(point.named)} “{gist}”{line_of_it}."
+    return f"{forked} {point.relation} {session.turn_name(point.named)} “{gist}”{at_line}."
 
 
-def _about_summaries(session: Session, point: ForkPoint) -> Iterator[str]:
-    """Such a summary stands in an early turn, and tells of what happened after it."""
-    for entry in session.turn_of(point.last).entries if point.last else ():
-        if entry.kind is Kind.BRANCH_SUMMARY and point.last:
+def _summary_remarks(session: Session, point: ForkPoint) -> Iterator[str]:
+    """Warn about branch summaries, which belong to an early turn but describe what happened after it."""
+    if point.last is None:
+        return
+    for entry in session.turn_of(point.last).entries:
+        if entry.kind is Kind.BRANCH_SUMMARY:
             summary = f"the summary of an abandoned branch (entry {session.ref(entry).address})"
             if session.tree.leads_to(entry.index, point.last.index):
                 yield f"It holds {summary}, so the model knows what was tried there."
@@ -201,15 +208,15 @@ def _about_summaries(session: Session, point: ForkPoint) -> Iterator[str]:
                 yield f"It leaves out {summary}, which Pi added later."
 
 
-def _about_files(session: Session, edited_since: list[str]) -> Iterator[str]:
+def _file_remarks(session: Session, edited_since: list[str]) -> Iterator[str]:
     if names := [words.one_line(relative_path(file, session.head.cwd)) for file in edited_since]:
-        were = f"{words.count(len(names), 'file was', 'files were')} edited after that point"
-        remedy = "A plain fork takes no edit back; a retry with files (--worktree) does."
-        yield f"{were}: {some_of(names, _FILES_NAMED)}. {remedy}"
+        edited = f"{words.count(len(names), 'file was', 'files were')} edited after that point"
+        remedy = "A plain fork does not undo edits; a retry with files (--worktree) does."
+        yield f"{edited}: {some_of(names, _FILES_NAMED)}. {remedy}"
 
 
 def _write(session: Session, last: Entry | None, destination: str, move: Move | None = None) -> tuple[str, str]:
-    """The fork's path and its id."""
+    """Write the fork, and return its path and its id."""
     if destination.endswith(("/", os.sep)) or os.path.isdir(destination):
         raise PiLspError(f"{destination} names a folder.", "Give the name of a new file, such as retry.jsonl, in it.")
     now = time.time()
@@ -226,24 +233,26 @@ def _write(session: Session, last: Entry | None, destination: str, move: Move | 
 
 
 def _default_folder(session: Session, move: Move | None) -> str:
-    """Among a project's sessions, a fork that has moved would be the one that `pi -c` continues there."""
-    own = os.path.dirname(session.path)
-    if session.format.is_converted:  # never among another agent's files
+    """Choose the fork's folder. One with a worktree avoids the project's, where `pi -c` would continue it."""
+    source_folder = os.path.dirname(session.path)
+    if session.format.is_converted:  # A fork is never written among another agent's files.
         return folder_pi_writes_to(move.to.folder if move else session.head.cwd or os.curdir)
     if move is None:
-        return own
-    pis = folder_pi_writes_to(move.to.folder)
-    return pis if is_same_file(os.path.dirname(pis), os.path.dirname(own)) else own
+        return source_folder
+    pi_folder = folder_pi_writes_to(move.to.folder)
+    return pi_folder if is_same_file(os.path.dirname(pi_folder), os.path.dirname(source_folder)) else source_folder
 
 
 def _refusal(session: Session, entry: Entry, blocking: list[Obstacle]) -> PiLspError:
-    before, after = last_safe_entry(session, entry), end_of_batch(session, entry)
+    before = last_safe_entry(session, entry)
+    after = end_of_batch(session, entry)
     causes = [str(obstacle.problem) for obstacle in blocking[:_OBSTACLES_LISTED]]
     if len(blocking) > _OBSTACLES_LISTED:
         causes.append(f"and {len(blocking) - _OBSTACLES_LISTED} more")
-    if after and all(obstacle.problem.code is ProblemCode.NO_RESULT for obstacle in blocking):  # nothing is damaged
+    if after and all(obstacle.problem.code is ProblemCode.NO_RESULT for obstacle in blocking):  # Nothing is damaged.
         causes = [f"line {blocking[0].problem.line}: the fork would end between a call and its result"]
-    safe, waivable = after or before, all(obstacle.waivable for obstacle in blocking)
+    safe = after or before
+    waivable = all(obstacle.waivable for obstacle in blocking)
     steps = []
     if after:
         steps.append(f"Fork after the result, at {after.id} (line {after.line}).")
@@ -254,8 +263,7 @@ def _refusal(session: Session, entry: Entry, blocking: list[Obstacle]) -> PiLspE
     if waivable:
         steps.append("To accept the faults, fork anyway (--anyway).")
     cause = f"Cannot fork at {session.ref(entry).address}: {'; '.join(causes)}."
-    safe_id = safe.id if safe else None
-    return ForkRefusedError(cause, " ".join(steps), waivable=waivable, safe_entry=safe_id)
+    return ForkRefusedError(cause, " ".join(steps), waivable=waivable, safe_entry=safe.id if safe else None)
 
 
 def _uuid7(now: float) -> str:

@@ -1,4 +1,4 @@
-"""The worktree of a fork that goes on with the files as they were."""
+"""Create the worktree for a fork that continues with the files as they were."""
 
 import os
 from collections.abc import Iterator
@@ -13,11 +13,11 @@ from pi_lsp.document.blocks import Block
 from pi_lsp.errors import NoRepositoryError, PiLspError
 from pi_lsp.features.files.commit_history import LocatedRepository
 from pi_lsp.features.files.file_set import FileSet, file_set
-from pi_lsp.features.files.file_set_view import note_for_the_model, report, summary
+from pi_lsp.features.files.file_set_view import report, summary, worktree_note
 from pi_lsp.features.files.files import file_set_data
 from pi_lsp.features.files.replay import Replay, replay_at
 from pi_lsp.features.files.repositories import repository_of
-from pi_lsp.features.fork.worktree import inside, is_free, new_worktree
+from pi_lsp.features.fork.worktree import is_free, new_worktree, resolve_inside
 from pi_lsp.session.address import find_entry
 from pi_lsp.session.entry import Entry
 from pi_lsp.session.format import Move
@@ -33,6 +33,8 @@ _WITHOUT_GIT = (
 
 
 class Worktree(NamedTuple):
+    """A fork's new worktree. `move` is what the fork's log records about its change of folder."""
+
     folder: str
     move: Move
     replay: Replay
@@ -46,18 +48,20 @@ class Worktree(NamedTuple):
         return list(report(self.replay, self.files))
 
     def data(self) -> Json:
-        moment = self.replay.timeline.session.ref(self.replay.entry).address
-        own = {"worktree": self.folder, "filesAt": moment, "unfiltered": list(self.files.unfiltered)}
-        return own | file_set_data(self.replay, self.files)
+        address = self.replay.timeline.session.ref(self.replay.entry).address
+        fields = {"worktree": self.folder, "filesAt": address, "unfiltered": list(self.files.unfiltered)}
+        return fields | file_set_data(self.replay, self.files)
 
 
 class WorktreeProposal(NamedTuple):
+    """A proposal names a folder for a new worktree, and the repository to make it from."""
+
     folder: str
     repo: str
 
 
 def propose_worktree(store: Store, session: Session, entry_name: str, repo: str) -> WorktreeProposal:
-    """A free name beside the repository."""
+    """Propose an unused folder name beside the repository."""
     repository = _repository(store, session, repo).repository
     name = f"{repository.top}-retry-{words.file_safe(session.turn_name(find_entry(session, entry_name)))}"
     names = chain([name], (f"{name}-{number}" for number in count(2)))
@@ -66,9 +70,10 @@ def propose_worktree(store: Store, session: Session, entry_name: str, repo: str)
 
 @contextmanager
 def worktree_at(store: Store, session: Session, entry: Entry, folder: str, repo: str) -> Iterator[Worktree]:
-    """It is taken away again if the block fails."""
+    """Create a worktree with the files as they were at the entry. Remove it again if the `with` block fails."""
     repository, placement = located = _repository(store, session, repo)
-    replay, folder = replay_at(session, entry, located), absolute(folder)
+    replay = replay_at(session, entry, located)
+    folder = absolute(folder)
     if (commit := replay.base) is None:
         when = words.local_time(replay.timeline.times[replay.position])
         cause = f"{repository.top} has no commit from before {when}."
@@ -77,21 +82,21 @@ def worktree_at(store: Store, session: Session, entry: Entry, folder: str, repo:
     with cancelled_by_signals(), new_worktree(repository, folder, commit, wanted) as files:
         stop_if_cancelled()
         checkout = NewFolder(_working_folder(folder, placement.within(session.head.cwd)), commit.hash)
-        note = note_for_the_model(" and ".join(placement.tops), folder, commit.short, files)
+        note = worktree_note(" and ".join(placement.tops), folder, commit.short, files)
         yield Worktree(folder, Move(checkout, note), replay, files)
 
 
 def _repository(store: Store, session: Session, repo: str) -> LocatedRepository:
     try:
         return repository_of(store, session, repo)
-    except NoRepositoryError as lack:
-        cause = f"A worktree needs git and the repository. {lack.cause}"
-        raise NoRepositoryError(cause, f"{lack.next_step} {_WITHOUT_GIT}", lack.candidate) from None
+    except NoRepositoryError as error:
+        cause = f"A worktree needs git and the repository. {error.cause}"
+        raise NoRepositoryError(cause, f"{error.next_step} {_WITHOUT_GIT}", error.candidate) from None
 
 
 def _working_folder(worktree: str, subfolder: str | None) -> str:
-    """A session that ran in a subfolder goes on in the same one, so that its relative paths still hold."""
-    target = inside(worktree, subfolder) if subfolder else None
+    """Return the fork's folder. A session that ran in a subfolder stays in it, so that relative paths still work."""
+    target = resolve_inside(worktree, subfolder) if subfolder else None
     if not subfolder or target is None or os.path.isfile(target):
         return worktree
     os.makedirs(target, exist_ok=True)

@@ -1,4 +1,4 @@
-"""How to go on with a session, in the agent that wrote it."""
+"""Build the command that resumes a session in the agent that wrote it."""
 
 import os
 from typing import NamedTuple
@@ -18,48 +18,51 @@ from pi_lsp.store.store import Store
 from pi_lsp.store.walk import stamp_of
 
 _PLAIN_ID = lazy_regex(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,127}")
-"""An id comes from a file. This one is no flag, and means the same to every shell."""
+"""Ids come from untrusted files. One that matches cannot be a flag, and means the same to every shell."""
 _FORK_INSTEAD = "Fork it, to go on in Pi."
 
 
 class ResumeCommand(NamedTuple):
+    """A command that resumes a session.
+
+    `folder` is empty if the session's folder is not on this machine. `caveat` says why the command may fail.
+    """
+
     command: str
     folder: str
-    """Empty if the session's own is not on this machine."""
     agent: Agent = PI
     caveat: str = ""
-    """Why the command may fail."""
 
     @property
     def advice(self) -> str:
-        """Pi finds a session from any folder, and the others may not."""
+        """Return the instruction for the user. It names the folder unless the agent is Pi, which works from any."""
         where = f" in {one_line(self.folder)}" if self.folder and self.agent != PI else ""
         return f"{self.caveat} Resume it{where} with: {self.command}".lstrip()
 
 
 def how_to_resume(path: str, cwd: str) -> ResumeCommand:
     folder = cwd if os.path.isdir(cwd) else ""
-    flag = "--session" if folder else "--fork"  # `--session` needs the folder
+    flag = "--session" if folder else "--fork"  # `--session` needs the folder to exist.
     return ResumeCommand(command_line(["pi", flag, path]), folder)
 
 
 def for_a_terminal(store: Store, card: Card) -> ResumeCommand:
-    """It is typed there, and no quoting holds against a control character."""
+    """Return a command to type into a terminal. Refuse control characters, which no quoting makes safe there."""
     if refusal := _refusal(card):
         raise PiLspError(refusal, "Choose Fork, on its last turn.")
     if card.agent != PI.name:
-        return _in_another_agent(store, card)
+        return _other_agent_command(store, card)
     if not card.path.isprintable():
         raise PiLspError(f"The name of {one_line(card.path)} has a character that cannot be typed.", "Rename the file.")
-    how = how_to_resume(card.path, card.cwd)
-    if how.folder or not card.cwd:
-        return how
+    resume = how_to_resume(card.path, card.cwd)
+    if resume.folder or not card.cwd:
+        return resume
     gone = f"The session's folder, {one_line(card.cwd)}, is not on this machine"
-    return how._replace(caveat=f"{gone}, so Pi works on the files of the folder in which it starts.")
+    return resume._replace(caveat=f"{gone}, so Pi works on the files of the folder in which it starts.")
 
 
 def has_lost_its_worktree(store: Store, card: Card) -> bool:
-    """Whether it is a retry with files, or a fork of one, and its worktree is gone."""
+    """Return True if the session is a fork with a worktree, or a fork of one, and that worktree is gone."""
     if card.agent != PI.name or os.path.isdir(card.cwd):
         return False
     forks: list[Card] = []
@@ -84,7 +87,7 @@ def _refusal(card: Card) -> str:
     return next(refusals(source, head, card.path), "") if head and not head.format.is_converted else ""
 
 
-def _in_another_agent(store: Store, card: Card) -> ResumeCommand:
+def _other_agent_command(store: Store, card: Card) -> ResumeCommand:
     agent = agent_named(card.agent)
     if not agent.resume_command:
         raise PiLspError(f"No command is known that resumes a session of {agent.title}.", _FORK_INSTEAD)
@@ -101,20 +104,21 @@ def _in_another_agent(store: Store, card: Card) -> ResumeCommand:
 
 def _caveat(agent: Agent, card: Card, folder: str) -> str:
     real_path = os.path.realpath(card.path)
-    if not any(is_beneath(real_path, os.path.realpath(own)) for own in agent.folders()):
-        return f"{agent.title} seeks the session in {agent.folders()[0]}, and this file is not there."
+    if not any(is_beneath(real_path, os.path.realpath(root)) for root in agent.folders()):
+        return f"{agent.title} looks for the session in {agent.folders()[0]}, and this file is not there."
     if not folder:
         return f"The session's folder, {one_line(card.cwd)}, is not on this machine, so {agent.title} may not find it."
     return ""
 
 
 def pi_continues(path: str, cwd: str) -> bool:
-    """Whether `pi -c`, run in the session's folder, picks it: the file written last where Pi keeps that folder's."""
-    folder, own = os.path.dirname(path), stamp_of(path)
-    if not own or not path.endswith(".jsonl") or not os.path.isdir(cwd):
+    """Return True if `pi -c` in `cwd` would pick this file, as the newest of Pi's sessions for that folder."""
+    folder = os.path.dirname(path)
+    own_stamp = stamp_of(path)
+    if not own_stamp or not path.endswith(".jsonl") or not os.path.isdir(cwd):
         return False
     if not is_same_file(folder, folder_pi_writes_to(cwd)):
         return False
     names = (name for name in os.listdir(folder) if name.endswith(".jsonl") and name != os.path.basename(path))
     others = filter(None, (stamp_of(os.path.join(folder, name)) for name in names))
-    return all(stamp[0] < own[0] for stamp in others)
+    return all(stamp[0] < own_stamp[0] for stamp in others)

@@ -1,6 +1,6 @@
-"""Tells a worktree that a killed process left half made from one that holds somebody's work.
+"""Tell a worktree that a killed process left half made from one that holds somebody's work.
 
-While a worktree is being made, git's record of it holds a marker, which says by whom and with what files.
+While a worktree is being made, git's record of it holds a marker file with the process id and the files' digests.
 """
 
 import hashlib
@@ -9,6 +9,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from enum import Enum, auto
+from pathlib import Path
 
 from pi_lsp.base.processes import is_running
 from pi_lsp.base.values import Json, as_int, as_object, as_text, leaves
@@ -21,20 +22,19 @@ _MARKER = "pi-lsp-unfinished"
 
 
 class WorktreeState(Enum):
-    """What git has on record at a folder."""
+    """The state of the worktree at a folder. An `ABANDONED` one holds only what a killed process wrote."""
 
     NONE = auto()
     FINISHED = auto()
     BEING_MADE = auto()
     ABANDONED = auto()
-    """It holds only what the killed process wrote, so nothing is lost with it."""
     ABANDONED_AND_CHANGED = auto()
 
 
 @contextmanager
 def marked_unfinished(repository: Repository, folder: str, commit: Revision, wanted: FileSet) -> Iterator[None]:
     path = os.path.join(_record_of(repository, folder), _MARKER)
-    digests = [_digest(to_bytes(one.found.text)) for one in wanted.files if one.found.text is not None]
+    digests = [_digest(to_bytes(file.found.text)) for file in wanted.files if file.found.text is not None]
     write_over(path, json.dumps({"process": os.getpid(), "commit": commit.hash, "files": digests}).encode())
     yield
     os.unlink(path)
@@ -68,26 +68,21 @@ def _marker_in(record: str) -> Json:
 
 
 def _was_changed(worktree: Repository, record: str, marker: Json) -> bool:
-    """Whether it has a commit, or a file that is neither as in the first commit nor as it was to be written."""
+    """Return True if there is a new commit, or a file that matches neither the commit nor the marker's digests."""
     head = worktree.revision("HEAD")
     if head is None or head.hash != as_text(marker.get("commit")):
         return True
-    ours = {_digest(b""), *leaves(marker.get("files"))}
-    index = os.path.join(record, f"{_MARKER}-index")  # its own may be missing or locked
+    expected = {_digest(b""), *leaves(marker.get("files"))}
+    index = os.path.join(record, f"{_MARKER}-index")  # The worktree's own index may be missing or locked.
     try:
         worktree.run_unfiltered("read-tree", head.hash, GIT_INDEX_FILE=index)
         listed = worktree.run_unfiltered("ls-files", "-z", "--modified", "--others", GIT_INDEX_FILE=index)
         paths = [os.path.join(worktree.top, os.fsdecode(path)) for path in listed.split(b"\0") if path]
-        return any(_digest_of_file(path) not in ours for path in paths if os.path.lexists(path))
+        return any(_digest(Path(path).read_bytes()) not in expected for path in paths if os.path.lexists(path))
     except (GitError, OSError):
         return True
 
 
-def _digest_of_file(path: str) -> str:
-    with open(path, "rb") as file:
-        return _digest(file.read())
-
-
 def _digest(content: bytes) -> str:
-    """The same for both kinds of line end, since git's settings choose between them."""
+    """Hash the content without regard to CRLF or LF, since git's settings choose between them."""
     return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()

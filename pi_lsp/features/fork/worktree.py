@@ -1,4 +1,4 @@
-"""A new detached worktree that holds the files of one position. It is whole, or it is absent."""
+"""Create a detached git worktree with the files as they were at one position. A failure leaves nothing behind."""
 
 import os
 from collections.abc import Iterator
@@ -19,9 +19,9 @@ _IN_THE_WAY = "the commit has a folder there, or a file on the way to it"
 
 @contextmanager
 def new_worktree(repository: Repository, folder: str, commit: Revision, wanted: FileSet) -> Iterator[FileSet]:
-    """Gives the files that are there. It is taken away again if the block fails."""
-    _clear_place(repository, folder)
-    with _made_if_missing(folder):
+    """Create the worktree and yield the files that it holds. Remove it again if the `with` block fails."""
+    _prepare_folder(repository, folder)
+    with _ensure_folder(folder):
         repository.run("worktree", "add", "--quiet", "--detach", "--no-checkout", "--", folder, commit.hash)
         try:
             with marked_unfinished(repository, folder, commit, wanted):
@@ -36,44 +36,46 @@ def new_worktree(repository: Repository, folder: str, commit: Revision, wanted: 
 
 
 def is_free(repository: Repository, folder: str) -> bool:
-    """Whether the name can be proposed for a new worktree."""
+    """Return True if the folder can be proposed for a new worktree."""
     state = worktree_state(repository, folder)
     return state is WorktreeState.ABANDONED or (state is WorktreeState.NONE and not os.path.lexists(folder))
 
 
 def restore(folder: str, wanted: FileSet) -> FileSet:
-    """Writes the files, and gives those that are there now."""
-    files, left_out = [], list(wanted.left_out)
-    for one in wanted.files:
+    """Write the files into the folder. In the result, those that could not be written are moved to `left_out`."""
+    files = []
+    left_out = list(wanted.left_out)
+    for file in wanted.files:
         stop_if_cancelled()
-        if any(map(is_illegal_name, one.path.split("/"))):
-            left_out.append(LeftOut(one.file, "Windows allows no such name"))
-        elif (target := inside(folder, one.path)) is None:
-            left_out.append(LeftOut(one.file, "a link leads it out of the worktree, or into .git"))
-        elif os.path.islink(os.path.join(folder, one.path)):
-            left_out.append(LeftOut(one.file, "it has become a link since the session began"))
-        elif reason := _put(target, one.found):
-            left_out.append(LeftOut(one.file, reason))
+        if any(map(is_illegal_name, file.path.split("/"))):
+            left_out.append(LeftOut(file.file, "Windows allows no such name"))
+        elif (target := resolve_inside(folder, file.path)) is None:
+            left_out.append(LeftOut(file.file, "a link leads it out of the worktree, or into .git"))
+        elif os.path.islink(os.path.join(folder, file.path)):
+            left_out.append(LeftOut(file.file, "it has become a link since the session began"))
+        elif reason := _write_or_delete(target, file.found):
+            left_out.append(LeftOut(file.file, reason))
         else:
-            files.append(one)
+            files.append(file)
     return wanted._replace(files=files, left_out=left_out)
 
 
-def inside(folder: str, path: str) -> str | None:
-    """Where the path leads once links are followed. None if that is outside the folder, or in `.git`."""
+def resolve_inside(folder: str, path: str) -> str | None:
+    """Resolve the path's symlinks. Return None if it leads outside the folder or into `.git`."""
     if not is_safe_path(path):
         return None
     top = os.path.realpath(folder)
-    named = os.path.join(top, *path.split("/"))
-    parent, target = os.path.realpath(os.path.dirname(named)), os.path.realpath(named)
+    unresolved = os.path.join(top, *path.split("/"))
+    parent, target = os.path.realpath(os.path.dirname(unresolved)), os.path.realpath(unresolved)
     places = [target] if parent == top else [parent, target]
-    return target if all(is_beneath(one, top) and is_safe_path(relative_path(one, top)) for one in places) else None
+    is_inside = all(is_beneath(place, top) and is_safe_path(relative_path(place, top)) for place in places)
+    return target if is_inside else None
 
 
-def _put(target: str, found: ReplayedFile) -> str:
-    """Why it cannot be done; nothing if it is. A fault of the disk is raised."""
+def _write_or_delete(target: str, found: ReplayedFile) -> str:
+    """Write or delete one file. Return the reason if something is in the way, else "". Raise on a disk error."""
     if os.path.isdir(target) and (found.text is not None or found.certainty is not Certainty.UNKNOWN):
-        return _IN_THE_WAY  # Windows and macOS would call it a lack of rights
+        return _IN_THE_WAY  # Windows and macOS would report a permission error.
     try:
         if found.text is not None:
             os.makedirs(os.path.dirname(target), exist_ok=True)
@@ -93,7 +95,7 @@ def _put(target: str, found: ReplayedFile) -> str:
 
 
 def _was_checked_out_with_crlf(file: str) -> bool:
-    """Git stores LF, and its settings can turn that into CRLF."""
+    """Return True if the file has CRLF endings. Git stores LF, but its settings can convert that on checkout."""
     if not os.path.isfile(file):
         return False
     with open(file, "rb") as opened:
@@ -104,8 +106,8 @@ def _remove(repository: Repository, folder: str) -> None:
     repository.run("worktree", "remove", "--force", "--force", "--", folder)
 
 
-def _clear_place(repository: Repository, folder: str) -> None:
-    """Removes what a killed process left there, and refuses anything else that is in the way."""
+def _prepare_folder(repository: Repository, folder: str) -> None:
+    """Remove a worktree that a killed process left in the folder, and raise if anything else is in the way."""
     state = worktree_state(repository, folder)
     if state is WorktreeState.ABANDONED:
         _remove(repository, folder)
@@ -124,34 +126,25 @@ def _clear_place(repository: Repository, folder: str) -> None:
         raise PiLspError(f"{folder} lies inside .git.", f"Name a new folder, for example beside {repository.top}.")
 
 
-def _missing_folders(folder: str) -> list[str]:
-    """Itself and those above it, the deepest first."""
-    missing = []
-    while not os.path.lexists(folder) and folder != os.path.dirname(folder):
-        missing.append(folder)
-        folder = os.path.dirname(folder)
-    return missing
-
-
 @contextmanager
-def _made_if_missing(folder: str) -> Iterator[None]:
-    """If the block fails, the folders that were made go again, unless somebody has put something into them."""
-    missing = _missing_folders(folder)
+def _ensure_folder(folder: str) -> Iterator[None]:
+    """Create the folder and its parents. If the `with` block fails, remove the new ones that are still empty."""
+    missing = []
+    ancestor = folder
+    while not os.path.lexists(ancestor) and ancestor != os.path.dirname(ancestor):
+        missing.append(ancestor)
+        ancestor = os.path.dirname(ancestor)
     try:
-        _make(folder)
+        try:
+            os.makedirs(folder, exist_ok=True)
+        except (OSError, ValueError) as error:
+            raise write_error(folder, error) from None
         yield
     except BaseException:
         if not missing:
             with suppress(OSError):
-                os.mkdir(folder)  # git also takes an empty one that was there before
-        for made in missing:
+                os.mkdir(folder)  # Git also removes an empty folder that existed before.
+        for created in missing:
             with suppress(OSError, ValueError):
-                os.rmdir(made)
+                os.rmdir(created)
         raise
-
-
-def _make(folder: str) -> None:
-    try:
-        os.makedirs(folder, exist_ok=True)
-    except (OSError, ValueError) as error:
-        raise write_error(folder, error) from None

@@ -1,1 +1,1 @@
-"""A session's parents, forks, subagents and workflow runs."""
+"""Show a session's parents, forks, subagents and workflow runs."""

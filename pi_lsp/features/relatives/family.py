@@ -1,6 +1,5 @@
-"""A session's parents, forks, subagents and workflow runs."""
+"""The `family` operation lists a session's parents, forks, subagents and workflow runs."""
 
-from collections.abc import Iterable
 from itertools import groupby
 from typing import Annotated, NamedTuple
 
@@ -14,20 +13,20 @@ from pi_lsp.session.reference import EntryRef
 
 
 class FamilyParams(NamedTuple):
+    """The parameters of `family`."""
+
     session: SessionName
     recursive: Annotated[bool, Option("the whole tree, nested", cli="--recursive", tool="recursive")] = False
 
 
-class LaunchedSubagent(NamedTuple):
-    subagent: Relative
-    launcher_id: str
-
-
 class NearFamily(NamedTuple):
+    """The result of `family`. `subject` is the session that was asked about."""
+
     subject: Relative
     parents: list[Relative]
     forks: list[Relative]
-    subagents: list[LaunchedSubagent]
+    subagents: list[tuple[Relative, str]]
+    """Each subagent comes with the id of the session that launched it."""
     runs: list[Relative]
     missing: list[str]
 
@@ -41,7 +40,7 @@ class NearFamily(NamedTuple):
         blocks: list[Block] = [section for section in sections if section.blocks]
         if not blocks and not self.missing:
             blocks = [line("It has no parent, fork, subagent or workflow run.")]
-        return _titled(self.subject, [relative_item(self.subject), *blocks], self.missing)
+        return _family_document(self.subject, [relative_item(self.subject), *blocks], self.missing)
 
     def data(self) -> Json:
         return {
@@ -55,20 +54,23 @@ class NearFamily(NamedTuple):
 
     def _subagent_blocks(self) -> list[Block]:
         blocks: list[Block] = []
-        for launcher, group in groupby(self.subagents, key=lambda launched: launched.launcher_id):
+        for launcher, group in groupby(self.subagents, key=lambda pair: pair[1]):
             if launcher != self.subject.id:
                 blocks.append(line(f"Of {launcher}:"))
-            blocks += [relative_item(launched.subagent) for launched in group]
+            blocks += [relative_item(subagent) for subagent, _ in group]
         return blocks
 
 
 class WholeTree(NamedTuple):
+    """The result of `family --recursive`."""
+
     subject: Relative
     members: list[Relative]
     missing: list[str]
 
     def document(self) -> Document:
-        return _titled(self.subject, (relative_item(member, self.subject) for member in self.members), self.missing)
+        items: list[Block] = [relative_item(member, self.subject) for member in self.members]
+        return _family_document(self.subject, items, self.missing)
 
     def data(self) -> Json:
         tree = [_relative_data(member) | {"depth": member.depth} for member in self.members]
@@ -87,8 +89,9 @@ def whole_tree(caller: Caller, name: str) -> WholeTree:
 
 def _near_family(caller: Caller, name: str) -> NearFamily:
     family, subject = _family_of(caller, name)
-    parents, forks = family.ancestors(subject), family.offshoots(subject)
-    # A subagent's family is its launchers and what it launched, not all of its cousins.
+    parents = family.ancestors(subject)
+    forks = family.offshoots(subject)
+    # For a subagent, list only the subagents that it launched, and not the others that its parents launched.
     launchers = [subject] if subject.subagent else [subject, *parents, *forks]
     listed = {member.key for member in (subject, *parents, *forks)}
     subagents = []
@@ -96,13 +99,16 @@ def _near_family(caller: Caller, name: str) -> NearFamily:
         for _, member in family.descend(launcher, forks=False):
             if member.run is None and member.key not in listed:
                 listed.add(member.key)
-                subagents.append(LaunchedSubagent(relative_of(family, member), launcher.id))
+                subagents.append((relative_of(family, member), launcher.id))
 
-    def shown(members: list[Member]) -> list[Relative]:
-        return [relative_of(family, member) for member in members]
-
-    runs = shown(family.runs(subject))
-    return NearFamily(relative_of(family, subject), shown(parents), shown(forks), subagents, runs, list(family.missing))
+    return NearFamily(
+        runs=[relative_of(family, member) for member in family.runs(subject)],
+        subject=relative_of(family, subject),
+        parents=[relative_of(family, member) for member in parents],
+        forks=[relative_of(family, member) for member in forks],
+        subagents=subagents,
+        missing=list(family.missing),
+    )
 
 
 def _family_of(caller: Caller, name: str) -> tuple[Family, Member]:
@@ -112,8 +118,7 @@ def _family_of(caller: Caller, name: str) -> tuple[Family, Member]:
     return family, subject
 
 
-def _titled(subject: Relative, blocks: Iterable[Block], missing: list[str]) -> Document:
-    blocks = list(blocks)
+def _family_document(subject: Relative, blocks: list[Block], missing: list[str]) -> Document:
     if missing:
         blocks.append(Section("Missing", list(map(item, missing))))
     return Document(blocks, f"Family of {subject.id}", EntryRef(subject.path) if subject.path else None, "Family")

@@ -1,4 +1,4 @@
-"""What subagents answered."""
+"""The `result` operation shows what subagents answered."""
 
 from collections.abc import Iterator
 from typing import Annotated, NamedTuple
@@ -22,25 +22,32 @@ _SESSIONS = Option(
 
 
 class ResultParams(NamedTuple):
+    """The parameters of `result`."""
+
     session: Annotated[str, _SESSIONS]
     limit: Annotated[int | None, Option("characters of each answer", cli="--limit N", tool="limit")] = 8000
 
 
 class SubagentAnswer(NamedTuple):
+    """The answer of the subagent named by `asked`. `length` is the length of the text before it was cut."""
+
     asked: str
     member: Member
     outcome: SubagentOutcome
     text: str
     length: int
-    """Of the text before it was cut."""
 
 
 class NoAnswer(NamedTuple):
+    """This stands in for an answer when a name in a batch could not be looked up."""
+
     asked: str
     error: str
 
 
 class SubagentAnswers(NamedTuple):
+    """The result of `result` has one item for each name that was given."""
+
     answers: list[SubagentAnswer | NoAnswer]
 
     @property
@@ -62,17 +69,18 @@ class SubagentAnswers(NamedTuple):
 
 
 def run(caller: Caller, params: ResultParams) -> SubagentAnswers:
-    """One bad name does not spoil a batch."""
+    """Look up each name. In a batch, a bad name is reported in its place and the others are still answered."""
     listing = caller.store.listing()
     names = split_names(listing, params.session)
-    if not 0 < len(names) <= MAX_BATCH:
+    if not names or len(names) > MAX_BATCH:
         raise UsageError(f"{len(names)} ids were given.", f"Give 1 to {MAX_BATCH}, separated by commas.")
     family = Family(caller.store, listing)
     answers: list[SubagentAnswer | NoAnswer] = []
     for name in names:
         try:
             member = family.named(name)
-            outcome, text = _outcome(family, member), family.answer(member, whole_answer)
+            outcome = _outcome(family, member)
+            text = family.answer(member, whole_answer)
             answers.append(SubagentAnswer(name, member, outcome, text[: params.limit], len(text)))
         except PiLspError as error:
             if len(names) == 1:
@@ -92,7 +100,8 @@ def _blocks(answer: SubagentAnswer | NoAnswer) -> Iterator[Block]:
     if isinstance(answer, NoAnswer):
         yield Prose(answer.error)
         return
-    card, (status, error) = answer.member.card, answer.outcome
+    card = answer.member.card
+    status, error = answer.outcome
     why = f": {words.cut(error, 1000)}" if error else ""
     session = Link(card.id, EntryRef(card.path), "Read its session") if card else Mono(answer.member.id)
     yield line(Strong(status), f"{why} · ", session)
@@ -116,7 +125,7 @@ def _answer_data(answer: SubagentAnswer | NoAnswer) -> Json:
     return {
         "asked": answer.asked,
         "session": answer.member.id,
-        "recordId": subagent.facts.record_id or None if subagent else None,
+        "recordId": (subagent.facts.record_id or None) if subagent else None,
         "path": card.path if card else None,
         "fileGone": card is None,
         "status": answer.outcome.status,

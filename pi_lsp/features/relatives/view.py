@@ -1,24 +1,10 @@
-"""Relatives and workflow runs, each session a link."""
+"""Show relatives and workflow runs, with a link to each session."""
 
 from contextlib import suppress
 from typing import NamedTuple
 
 from pi_lsp.document import words
-from pi_lsp.document.blocks import (
-    Badge,
-    Block,
-    Faint,
-    Item,
-    Link,
-    Mono,
-    Section,
-    Span,
-    Strong,
-    TextOnly,
-    Tone,
-    item,
-    line,
-)
+from pi_lsp.document.blocks import Badge, Faint, Item, Link, Mono, Section, Span, Strong, TextOnly, Tone, item, line
 from pi_lsp.errors import PiLspError
 from pi_lsp.family.titles import card_title
 from pi_lsp.family.tree import Family, Member
@@ -31,7 +17,7 @@ _TONES = {"completed": Tone.GOOD, "done": Tone.GOOD, "failed": Tone.BAD}
 
 
 class Relative(NamedTuple):
-    """What is shown of a member of a family."""
+    """A relative holds what is shown of one member of a session's family."""
 
     relation: str
     id: str
@@ -57,18 +43,17 @@ def relative_of(family: Family, member: Member, depth: int = 0) -> Relative:
     if member.subagent:
         status, error = family.outcome(member.subagent)
         relative = relative._replace(status=status, reason=error, subagent=member.subagent.facts)
-        with suppress(PiLspError):  # its file went away just now
+        with suppress(PiLspError):  # Its file may have just been deleted.
             relative = relative._replace(answer=family.answer(member, final_answer).strip())
     return relative
 
 
 def relative_item(relative: Relative, subject: Relative | None = None) -> Item:
-    """`subject` is the one whose family this is, to be pointed out."""
+    """Return a relative's list item. It is marked "(this one)" if the relative is `subject`."""
     target = EntryRef(relative.path) if relative.path else None
     subagent = relative.subagent or SubagentNote()
     title = words.gist(subagent.task or relative.name, 60)
-    spans: list[Span] = [Badge(relative.relation), " "]
-    spans.append(Link(relative.id, target, title))
+    spans: list[Span] = [Badge(relative.relation), " ", Link(relative.id, target, title)]
     if subject and (subject.id, subject.path) == (relative.id, relative.path):
         spans += [" ", Strong("(this one)")]
     if relative.status:
@@ -89,23 +74,24 @@ def relative_item(relative: Relative, subject: Relative | None = None) -> Item:
 def run_section(run: WorkflowRun) -> Section:
     reason = f" ({words.gist(run.reason, 200)})" if run.reason else ""
     budget = f" · {spent}" if (spent := _budget(run.budget)) else ""
-    blocks: list[Block] = [line(Strong(run.status), reason, budget), *map(_step_item, run.steps_in_order)]
-    if run.missing_file:
-        blocks.append(line("The steps are unknown, because the state file is gone: ", Mono(run.missing_file)))
-    return Section(words.joined(run.name, run.id), blocks)
+    gone = "The steps are unknown, because the state file is gone: "
+    notes = [line(gone, Mono(run.missing_file))] if run.missing_file else []
+    steps = map(_step_item, run.steps_in_order)
+    return Section(words.joined(run.name, run.id), [line(Strong(run.status), reason, budget), *steps, *notes])
 
 
 def _budget(budget: Budget) -> str:
-    tokens = _used_of(budget.used_tokens, budget.max_tokens, "{:.0f}")
+    tokens = _usage_against_limit(budget.used_tokens, budget.max_tokens, "{:.0f}")
     return words.joined(
         tokens and f"{tokens} tokens",
-        (budget.used_cost or budget.max_cost is not None) and _used_of(budget.used_cost, budget.max_cost, "${:g}"),
+        (budget.used_cost or budget.max_cost is not None)
+        and _usage_against_limit(budget.used_cost, budget.max_cost, "${:g}"),
         budget.calls is not None and words.count(budget.calls, "call"),
         budget.max_time_ms is not None and f"time limit {words.duration(budget.max_time_ms / 1000)}",
     )
 
 
-def _used_of(used: float | None, limit: float | None, pattern: str) -> str:
+def _usage_against_limit(used: float | None, limit: float | None, pattern: str) -> str:
     if used is None:
         return "" if limit is None else f"limit {pattern.format(limit)}"
     return pattern.format(used) if limit is None else f"{pattern.format(used)} of {pattern.format(limit)}"

@@ -1,4 +1,4 @@
-"""The status, budget and steps of the workflow runs that a session started."""
+"""The `workflow` operation shows the status, budget and steps of the workflow runs that a session started."""
 
 from typing import Annotated, NamedTuple
 
@@ -16,11 +16,15 @@ from pi_lsp.store.cards import Card
 
 
 class WorkflowParams(NamedTuple):
+    """The parameters of `workflow`."""
+
     session: SessionName
     run_id: Annotated[str, Option("only this run", cli="--run ID", tool="runId")] = ""
 
 
 class WorkflowRuns(NamedTuple):
+    """The result of `workflow`."""
+
     card: Card
     runs: list[WorkflowRun]
 
@@ -36,22 +40,24 @@ def run(caller: Caller, params: WorkflowParams) -> WorkflowRuns:
     listing = caller.store.listing()
     card = card_of(caller.store, listing, params.session)
     runs = Family(caller.store, listing).runs_of(card)
-    chosen = [one for one in runs if one.id == params.run_id] or [one for one in runs if params.run_id in one.id]
+    exact = [workflow for workflow in runs if workflow.id == params.run_id]
+    chosen = exact or [workflow for workflow in runs if params.run_id in workflow.id]
     if params.run_id and not chosen:
-        known = f"Its runs are: {', '.join(one.id for one in runs)}." if runs else "It started none; see its `family`."
+        ids = ", ".join(workflow.id for workflow in runs)
+        known = f"Its runs are: {ids}." if runs else "It started none; see its `family`."
         raise NotFoundError(f"Session {card.id} has no workflow run '{params.run_id}'.", known)
     return WorkflowRuns(card, chosen)
 
 
-def _run_data(one: WorkflowRun) -> Json:
+def _run_data(workflow: WorkflowRun) -> Json:
     return {
-        "id": one.id,
-        "name": one.name,
-        "status": one.status,
-        "reason": one.reason or None,
-        "budget": _budget_data(one.budget),
-        "steps": list(map(_step_data, one.steps_in_order)),
-        "missingFile": one.missing_file or None,
+        "id": workflow.id,
+        "name": workflow.name,
+        "status": workflow.status,
+        "reason": workflow.reason or None,
+        "budget": _budget_data(workflow.budget),
+        "steps": list(map(_step_data, workflow.steps_in_order)),
+        "missingFile": workflow.missing_file or None,
     }
 
 

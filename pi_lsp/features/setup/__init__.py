@@ -1,1 +1,1 @@
-"""Setting pi-lsp up: which agents are read, where sessions are sought, and the search index."""
+"""Set pi-lsp up: choose which agents are read, see where it looks for sessions, and build the search index."""

@@ -1,4 +1,4 @@
-"""Lets the cache catch up behind a command or a tool call: with what is new, and with what is gone."""
+"""After a command or a tool call, update the cache in the background for new and deleted logs."""
 
 from pi_lsp.operation.caller import Caller
 
@@ -13,11 +13,11 @@ def let_the_cache_catch_up(caller: Caller) -> None:
         return
     from pi_lsp.features.setup.index import holds_lost_text, index_detached
 
-    holds_too_much = has_lost_a_session and holds_lost_text(store)
-    if store.config.auto_index and (is_behind or holds_too_much):
+    has_stale_words = has_lost_a_session and holds_lost_text(store)
+    if store.config.auto_index and (is_behind or has_stale_words):
         index_detached(store)
     if store.config.auto_index and is_behind:
         note = "Indexing goes on in the background, to make later searches quick. `pi-lsp index` waits for it."
         caller.warnings.append(note)
-    elif holds_too_much and not store.config.auto_index:
-        caller.warnings.append("The index still has words of a log that is gone. `pi-lsp index` takes them out.")
+    elif has_stale_words and not store.config.auto_index:
+        caller.warnings.append("The index still has text from a log that is gone. `pi-lsp index` removes it.")

@@ -1,4 +1,4 @@
-"""Where sessions are sought, and what is found there."""
+"""The `doctor` operation shows where pi-lsp looks for sessions, and what it finds there."""
 
 import os
 import sys
@@ -22,22 +22,28 @@ from pi_lsp.store.listing import Listing
 from pi_lsp.store.roots import SUBAGENT, Root, agent_dir, taiji_data_dir
 from pi_lsp.store.walk import Walk
 
-_EVIDENCE = ("PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR", "TAIJI_AGENT_EXT_LOG")
+_HOST_VARIABLES = ("PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR", "TAIJI_AGENT_EXT_LOG")
 
 
 class DoctorParams(NamedTuple):
+    """The parameters of `doctor`."""
+
     subagents: Annotated[bool, Option("count subagent sessions too", "--subagents", "includeSubagents")] = False
 
 
 class RootState(NamedTuple):
+    """The state of one root folder. `sessions` and `milliseconds` are None if it was not scanned."""
+
     root: Root
     exists: bool
     sessions: int | None = None
     milliseconds: int | None = None
-    passed_over: Sequence[Card] = ()
+    skipped: Sequence[Card] = ()
 
 
 class Setup(NamedTuple):
+    """The result of `doctor`. `evidence` has the environment variables that show which host is in use."""
+
     roots: list[RootState]
     config: Config
     cache: str
@@ -50,27 +56,25 @@ class Setup(NamedTuple):
     def document(self) -> Document:
         config = self.config
         settings = config.path if os.path.isfile(config.path) else f"{config.path} (not there; the defaults apply)"
-        rows = [(state.root.kind, state.root.path, _in_words(state)) for state in self.roots]
+        rows = [(state.root.kind, state.root.path, _describe_root(state)) for state in self.roots]
+        variables = [f"{name}={'(not set)' if value is None else value}" for name, value in self.evidence.items()]
         blocks: list[Block] = [
             item(f"Python {sys.version.split()[0]} at {sys.executable}, decoding with {self.decoder}"),
             item(f"Host: taiji, with its data in {self.taiji}" if self.taiji else "Host: plain Pi"),
-            *(
-                item(f"{name}={'(not set)' if value is None else value}", depth=1)
-                for name, value in self.evidence.items()
-            ),
+            *(item(variable, depth=1) for variable in variables),
             item(f"Settings: {settings}"),
             *(item(f"{name} = {encode(value)}", depth=1) for name, value in config.in_force().items()),
             *(item(warning, depth=1) for warning in config.warnings),
             item(f"Cache: {self.cache}, {words.count(self.indexed, 'session')} indexed"),
             Section("Roots", [Table(("kind", "path", "state"), rows)]),
         ]
-        if others := list(self._about_other_agents()):
+        if others := list(self._other_agent_notes()):
             blocks.append(Section("Other agents", others))
         return Document(blocks, f"pi-lsp {__version__}")
 
-    def _about_other_agents(self) -> Iterator[Block]:
-        yield from (item(state.offer) for state in self.agents if state.is_on_offer)
-        if logs := [card for state in self.roots for card in state.passed_over]:
+    def _other_agent_notes(self) -> Iterator[Block]:
+        yield from (item(state.turn_on_hint) for state in self.agents if state.can_be_turned_on)
+        if logs := [card for state in self.roots for card in state.skipped]:
             yield item(about_passing_over(logs))
 
     def data(self) -> Json:
@@ -95,17 +99,24 @@ def run(caller: Caller, params: DoctorParams) -> Setup:
     roots = [_state_of(caller, root, params) for root in store.roots()]
     with read_index(store.cache_dir) as index:
         indexed = len(index.files)
-    evidence = {name: os.environ.get(name) for name in _EVIDENCE}
-    decoder = "msgspec" if find_spec("msgspec") else "json"
-    agents = agent_states(store.config)
-    return Setup(roots, store.config, store.cache_dir, indexed, taiji_data_dir(), evidence, decoder, agents)
+    return Setup(
+        roots=roots,
+        config=store.config,
+        cache=store.cache_dir,
+        indexed=indexed,
+        taiji=taiji_data_dir(),
+        evidence={name: os.environ.get(name) for name in _HOST_VARIABLES},
+        decoder="msgspec" if find_spec("msgspec") else "json",
+        agents=agent_states(store.config),
+    )
 
 
 def _state_of(caller: Caller, root: Root, params: DoctorParams) -> RootState:
     exists = os.path.isdir(root.path)
     if not exists or root.duplicates or (root.kind == SUBAGENT and not params.subagents):
         return RootState(root, exists)
-    started, walk = time.monotonic(), Walk()
+    started = time.monotonic()
+    walk = Walk()
     walk.add_folder(root.path)
     listing = Listing(caller.store.catalog, [root], walk.stamps, walk.unreadable, caller.store.exclusion())
     sessions = len(listing.sessions)
@@ -114,7 +125,7 @@ def _state_of(caller: Caller, root: Root, params: DoctorParams) -> RootState:
     return RootState(root, exists, sessions, milliseconds, listing.passed_over)
 
 
-def _in_words(state: RootState) -> str:
+def _describe_root(state: RootState) -> str:
     if state.root.duplicates:
         return f"the same folder as {state.root.duplicates}"
     if state.sessions is None:

@@ -1,4 +1,4 @@
-"""Keeps the search index current: in the foreground, beside the editor, or behind a command that has ended."""
+"""Keep the search index current: in the foreground, in a child of the language server, or in a detached process."""
 
 import os
 import sys
@@ -25,10 +25,14 @@ from pi_lsp.store.store import Store
 
 
 class IndexParams(NamedTuple):
+    """The parameters of `index`."""
+
     rebuild: Annotated[bool, Option("discard the cache first", cli="--rebuild")] = False
 
 
 class IndexResult(NamedTuple):
+    """The result of `index`. `size` is in bytes, and `cache` is the folder that holds the index."""
+
     sessions: int
     size: int
     cache: str
@@ -42,12 +46,12 @@ class IndexResult(NamedTuple):
 
 
 def run(caller: Caller, params: IndexParams) -> IndexResult:
-    """Returns when the index is current, waiting for any other indexer."""
+    """Bring the index up to date, waiting for any other process that is indexing."""
     store = caller.store
     if params.rebuild:
         store.catalog.clear()
     rebuild = params.rebuild or holds_lost_text(store)
-    for progress in update_index(store.cache_dir, _catalogued(store), rebuild=rebuild):
+    for progress in update_index(store.cache_dir, _refresh_catalog(store), rebuild=rebuild):
         caller.progress(f"Indexing: {describe_progress(progress)}")
     listing = store.listing()
     sweep_views(store.cache_dir)
@@ -68,13 +72,13 @@ def unindexed_bytes(store: Store) -> int:
 
 
 def holds_lost_text(store: Store) -> bool:
-    """Whether the index has words of a log that was deleted, shortened or turned off."""
+    """Return True if the index has text from a log that was deleted or shortened, or whose agent is off."""
     with read_index(store.cache_dir) as reader:
         return index_db.holds_lost_text(reader.files, store.config.agents_off)
 
 
-def erase_lost_text(store: Store) -> bool:
-    """At once, by emptying the index. Says whether that was needed."""
+def erase_stale_text(store: Store) -> bool:
+    """Empty the index at once if it has stale text, and return True if it did."""
     store.prune_catalog()
     is_needed = holds_lost_text(store)
     if is_needed:
@@ -84,8 +88,8 @@ def erase_lost_text(store: Store) -> bool:
 
 
 def index_in_child(store: Store, *, rebuild: bool) -> Iterator[Progress]:
-    """Does nothing while another process indexes."""
-    return run_in_child(partial(_update_gently, store.cache_dir, _catalogued(store), rebuild=rebuild))
+    """Index in a child process, which does nothing while another process is indexing."""
+    return run_in_child(partial(_update_gently, store.cache_dir, _refresh_catalog(store), rebuild=rebuild))
 
 
 def index_detached(store: Store) -> None:
@@ -96,8 +100,10 @@ def _run_detached() -> None:
     project, session_dir = sys.argv[1:]
     store = Store(session_dir or None)
     with suppress(PiLspError):
-        with chdir(project):  # briefly, since Windows lets nobody rename or delete a folder that a process stands in
-            folder, paths, rebuild = store.cache_dir, _catalogued(store), holds_lost_text(store)
+        with chdir(project):  # This is kept short, since Windows cannot rename or delete a process's current folder.
+            folder = store.cache_dir
+            paths = _refresh_catalog(store)
+            rebuild = holds_lost_text(store)
         for _ in _update_gently(folder, paths, rebuild=rebuild):
             pass
 
@@ -107,7 +113,7 @@ def _update_gently(folder: str, paths: Sequence[str], *, rebuild: bool) -> Itera
     return update_index(folder, paths, rebuild=rebuild, wait=False)
 
 
-def _catalogued(store: Store) -> list[str]:
+def _refresh_catalog(store: Store) -> list[str]:
     files = _files_to_keep(store)
     store.prune_catalog()
     store.catalog.complete(files, store.config.agents_off)
@@ -115,7 +121,7 @@ def _catalogued(store: Store) -> list[str]:
 
 
 def _files_to_keep(store: Store) -> list[Card]:
-    """A log that is open in the editor is listed even if its agent is off."""
+    """Return the logs of enabled agents. The listing also has any log that is open in the editor."""
     agents_off = store.config.agents_off
     return [card for card in store.listing().files if card.agent not in agents_off]
 
