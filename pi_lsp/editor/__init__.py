@@ -1,1 +1,1 @@
-"""Answers that only an editor needs: about a place in a file, a view or a prompt."""
+"""Answers the questions that only an editor asks, about a place in a session file, a view or a prompt."""

@@ -1,4 +1,4 @@
-"""For each line of a source file as the editor has it, the prompt that wrote it."""
+"""Finds the prompt that wrote each line of a source file, unsaved edits included."""
 
 import threading
 from collections.abc import Iterator, Mapping, Sequence
@@ -22,26 +22,25 @@ from pi_lsp.store.store import Store
 
 _LABEL_CHARS = 60
 _HOVER_CHARS = 400
-_FILES_REMEMBERED = 20
+_FILES_CACHED = 20
 
 
 class LineNote(NamedTuple):
-    """What stands beside a line."""
+    """A line note is shown beside a source line. `line` is the line of `target` in the session's file."""
 
     label: str
     is_likely: bool
     hover: Document
     target: EntryRef
     line: int
-    """Of the entry, in its session's file."""
-    agent: str
-    """Its title."""
+    agent_title: str
 
 
 class LineNotes(NamedTuple):
+    """The notes of one file. `remark` says how many lines have a note, and why the others may have none."""
+
     by_index: dict[int, LineNote]
     remark: str
-    """How many lines have one, and why there may be no more."""
 
 
 class _CachedNotes(NamedTuple):
@@ -52,11 +51,11 @@ class _CachedNotes(NamedTuple):
 
 
 class LinePrompts:
-    """While the sessions stay as they are, only the lines that the user changed are blamed again."""
+    """A cache of line notes. While no session changes, only the lines that the user edited are blamed again."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._known: dict[str, _CachedNotes] = {}
+        self._cache: dict[str, _CachedNotes] = {}
         self._lock = threading.Lock()
 
     def notes(self, path: str, text: str) -> LineNotes:
@@ -64,30 +63,31 @@ class LinePrompts:
         if len(lines) > MOST_LINES:
             raise PiLspError(f"This file has more than {MOST_LINES:,} lines.", "Select some, and use Blame Line.")
         with holding(self._lock):
-            listing, earlier = self._store.listing(), self._known.get(path)
-            known = self._blamed(path, lines, listing, earlier if earlier and earlier.listing is listing else None)
-            self._known.pop(path, None)
-            self._known[path] = known
-            if len(self._known) > _FILES_REMEMBERED:
-                del self._known[next(iter(self._known))]
-        return LineNotes(known.notes, _remark(known))
+            listing = self._store.listing()
+            earlier = self._cache.get(path)
+            cached = self._blame(path, lines, listing, earlier if earlier and earlier.listing is listing else None)
+            self._cache.pop(path, None)
+            self._cache[path] = cached
+            if len(self._cache) > _FILES_CACHED:
+                del self._cache[next(iter(self._cache))]
+        return LineNotes(cached.notes, _remark(cached))
 
-    def _blamed(self, path: str, lines: list[str], listing: Listing, earlier: _CachedNotes | None) -> _CachedNotes:
-        kept = dict(_unchanged(earlier.lines, lines)) if earlier else {}
-        notes = {now: earlier.notes[then] for now, then in kept.items() if then in earlier.notes} if earlier else {}
-        asked = [index for index, text in enumerate(lines) if index not in kept and text.strip()]
-        if not asked:
+    def _blame(self, path: str, lines: list[str], listing: Listing, earlier: _CachedNotes | None) -> _CachedNotes:
+        unchanged = dict(_unchanged_lines(earlier.lines, lines)) if earlier else {}
+        notes = {new: earlier.notes[old] for new, old in unchanged.items() if old in earlier.notes} if earlier else {}
+        to_blame = [index for index, text in enumerate(lines) if index not in unchanged and text.strip()]
+        if not to_blame:
             return _CachedNotes(listing, lines, notes, earlier.without_git if earlier else "")
-        subject, repository, without_git = source_of(path, lines, asked, self._store.folders_for_git)
+        subject, repository, without_git = source_of(path, lines, to_blame, self._store.folders_for_git)
         found = blame_lines(self._store, listing, repository, subject)
         authors = {index: blamed.author for index, blamed in found.lines.items() if blamed.author}
         return _CachedNotes(listing, lines, notes | _notes_of(listing, authors), without_git)
 
 
-def _unchanged(before: Sequence[str], after: Sequence[str]) -> Iterator[tuple[int, int]]:
-    """Each line's index now, and before."""
-    for then, now, count in SequenceMatcher(None, before, after).get_matching_blocks():
-        yield from zip(range(now, now + count), range(then, then + count), strict=True)
+def _unchanged_lines(before: Sequence[str], after: Sequence[str]) -> Iterator[tuple[int, int]]:
+    """Yield the new and the old index of each unchanged line."""
+    for old, new, count in SequenceMatcher(None, before, after).get_matching_blocks():
+        yield from zip(range(new, new + count), range(old, old + count), strict=True)
 
 
 def _notes_of(listing: Listing, authors: Mapping[int, Attribution]) -> dict[int, LineNote]:
@@ -96,28 +96,31 @@ def _notes_of(listing: Listing, authors: Mapping[int, Attribution]) -> dict[int,
 
 
 def _note(listing: Listing, author: Attribution) -> LineNote:
-    deed, is_likely = author.deed, author.rule is not AttributionRule.EDIT
-    session, title = deed.session, words.gist(card_title(listing, deed.worker.card), _LABEL_CHARS)
-    request = request_of(deed, _LABEL_CHARS)
-    day, agent_label = words.local_time(deed.time, "%Y-%m-%d"), listing.agent_label(deed.worker.card)
+    action = author.deed
+    session, entry, card = action.session, action.entry, action.worker.card
+    is_likely = author.rule is not AttributionRule.EDIT
+    title = words.gist(card_title(listing, card), _LABEL_CHARS)
+    request = request_of(action, _LABEL_CHARS)
+    agent_label = listing.agent_label(card)
+    day = words.local_time(action.time, "%Y-%m-%d")
     label = words.joined(f"likely: {request}" if is_likely else request, day, agent_label)
-    where = words.joined(f"{session.turn_name(deed.entry)} of “{title}”", words.local_time(deed.time), agent_label)
-    blocks: list[Block] = [line(Strong(request_of(deed, _HOVER_CHARS))), line(where)]
-    if earlier := request_it_goes_on_with(deed, _HOVER_CHARS):
-        blocks.append(line(f"It goes on from: {earlier}"))
+    where = words.joined(f"{session.turn_name(entry)} of “{title}”", words.local_time(action.time), agent_label)
+    blocks: list[Block] = [line(Strong(request_of(action, _HOVER_CHARS))), line(where)]
+    if earlier := request_it_goes_on_with(action, _HOVER_CHARS):
+        blocks.append(line(f"It continues the request: {earlier}"))
     if is_likely:
         blocks.append(line(f"Likely, not recorded: {basis_of(author)}"))
-    target, agent = session.ref(deed.entry), agent_of(session).title
-    return LineNote(words.one_line(label), is_likely, Document(blocks), target, deed.entry.line, agent)
+    target = session.ref(entry)
+    return LineNote(words.one_line(label), is_likely, Document(blocks), target, entry.line, agent_of(session).title)
 
 
-def _remark(known: _CachedNotes) -> str:
-    if not known.notes:
-        none = "No session" if known.listing.has_other_agents else "No Pi session"
-        nobody = f"{none} wrote a line of this file, as far as the logs show."
-        return words.spaced(nobody, known.without_git, known.listing.about_passed_over())
-    filled = sum(bool(text.strip()) for text in known.lines)
-    likely = sum(note.is_likely for note in known.notes.values())
-    agents = " and ".join(sorted({note.agent for note in known.notes.values()}))
-    recorded = f"{agents} wrote {len(known.notes) - likely:,} of {words.count(filled, 'line')}"
-    return words.spaced(f"{recorded}, and likely {likely:,} more." if likely else f"{recorded}.", known.without_git)
+def _remark(cached: _CachedNotes) -> str:
+    if not cached.notes:
+        subject = "No session" if cached.listing.has_other_agents else "No Pi session"
+        sentence = f"{subject} wrote a line of this file, as far as the logs show."
+        return words.spaced(sentence, cached.without_git, cached.listing.about_passed_over())
+    nonblank = sum(bool(text.strip()) for text in cached.lines)
+    likely = sum(note.is_likely for note in cached.notes.values())
+    agents = " and ".join(sorted({note.agent_title for note in cached.notes.values()}))
+    recorded = f"{agents} wrote {len(cached.notes) - likely:,} of {words.count(nonblank, 'line')}"
+    return words.spaced(f"{recorded}, and likely {likely:,} more." if likely else f"{recorded}.", cached.without_git)

@@ -1,4 +1,4 @@
-"""`#` references in a prompt: finding them, and what can take their place."""
+"""Finds the `#` references in a prompt, and builds the texts that can replace one."""
 
 import re
 from collections.abc import Iterator
@@ -7,7 +7,6 @@ from typing import NamedTuple
 from pi_lsp.document import words
 from pi_lsp.document.agents import agent_of
 from pi_lsp.document.blocks import Document
-from pi_lsp.family.names import card_of, reference_name, resolve_reference
 from pi_lsp.features.brief import brief
 from pi_lsp.features.read.selection import TranscriptRange, on_turns, select
 from pi_lsp.features.read.transcript import turn_sections
@@ -19,9 +18,7 @@ from pi_lsp.render.text import to_text
 from pi_lsp.session.entry import Entry
 from pi_lsp.session.reference import EntryRef
 from pi_lsp.session.session import Session
-from pi_lsp.store.cards import Card
 from pi_lsp.store.references import HASH, Reference
-from pi_lsp.store.store import Store
 
 _NAME = r"[A-Za-z0-9](?:[A-Za-z0-9._-]*[A-Za-z0-9])?"
 _MENTION = re.compile(rf"{HASH}({_NAME})(?::({_NAME}(?:@[0-9]+)?))?")
@@ -30,6 +27,8 @@ _EXPANSION_CHARS = 200_000
 
 
 class Mention(NamedTuple):
+    """A mention is one occurrence of a `#` reference in a prompt."""
+
     line: int
     start: int
     end: int
@@ -37,9 +36,10 @@ class Mention(NamedTuple):
 
 
 class Referent(NamedTuple):
+    """A referent is what a reference names. For a range of turns, `entry` is the first entry of the range."""
+
     session: Session
     entry: Entry | None
-    """The named entry, or the first one of the named turns."""
     part: str
 
     @property
@@ -47,36 +47,23 @@ class Referent(NamedTuple):
         return self.session.ref(self.entry)
 
 
-def mentions_in(number: int, text: str) -> Iterator[Mention]:
+def mentions_in_line(number: int, text: str) -> Iterator[Mention]:
     for match in _MENTION.finditer(text):
         yield Mention(number, *match.span(), Reference(match[1], match[2] or ""))
 
 
-def mentions_of(lines: list[str]) -> Iterator[Mention]:
-    """Of a whole prompt, outside its code fences."""
+def mentions_in_prompt(lines: list[str]) -> Iterator[Mention]:
+    """Yield the mentions of a whole prompt, except those in code fences."""
     for number, text in _outside_fences(lines):
-        yield from mentions_in(number, text)
+        yield from mentions_in_line(number, text)
 
 
-def path_named(store: Store, reference: str) -> str:
-    return resolve_reference(store, reference).path
-
-
-def card_named(store: Store, reference: str) -> Card:
-    return card_of(store, store.listing(), reference)
-
-
-def reference_to(store: Store, session: Session, part: str) -> str:
-    """What means this session in any project's prompt."""
-    return str(Reference(reference_name(store, session), part))
-
-
-def expansion(caller: Caller, referent: Referent) -> str:
-    """The dialogue, fenced, for an agent that has no `session_read`."""
+def _as_dialogue(caller: Caller, referent: Referent) -> str:
+    """Return the dialogue in a code fence, for an agent that has no `session_read` tool."""
     session, _, part = referent
     selection = select(session, on_turns(session, part, TranscriptRange()) if part else TranscriptRange())
-    whole = f"{agent_of(session).title} session {session.id}"
-    title = f"{whole}, {part}" if part else whole
+    session_name = f"{agent_of(session).title} session {session.id}"
+    title = f"{session_name}, {part}" if part else session_name
     document = Document(turn_sections(session, selection, caller.summaries()), title)
     text = words.cut(to_text(document), _EXPANSION_CHARS)
     masked = MaskedText(text, Origins(caller.store, [session], document=document))
@@ -84,13 +71,13 @@ def expansion(caller: Caller, referent: Referent) -> str:
     return escape.fenced("\n".join([masked.stretch(), *notes]))
 
 
-def hand_off(caller: Caller, referent: Referent) -> str:
-    """The brief, fenced: of the session, or as things stood after the turns named."""
+def _as_brief(caller: Caller, referent: Referent) -> str:
+    """Return a brief in a code fence. If the reference names turns, the brief describes the state after them."""
     caller.current = referent.session
     return escape.fenced(to_text(brief.run(caller, brief.BriefParams(referent.session.path, referent.part)).document()))
 
 
-REPLACEMENTS = {"Expand the reference into its text": expansion, "Replace the reference with a brief": hand_off}
+REPLACEMENTS = {"Expand the reference into its text": _as_dialogue, "Replace the reference with a brief": _as_brief}
 
 
 def _outside_fences(lines: list[str]) -> Iterator[tuple[int, str]]:

@@ -1,4 +1,4 @@
-"""Where a record leads: its call or result, its target, its parent, and the sessions that it started."""
+"""Finds where a record links to: its call or result, its target, its parent, and the sessions that it started."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -16,15 +16,18 @@ from pi_lsp.store.store import Store
 
 
 class RecordLink(NamedTuple):
+    """A record link leads from the string `text`, in the record that starts at `offset`, to `target`."""
+
     offset: int
-    """Of the record."""
     text: str
-    """A string in it."""
     target: EntryRef
 
 
 def definitions(store: Store, session: Session, entry: Entry | None, word: str) -> list[EntryRef]:
-    """`word` is the JSON string under the cursor: on an id, that id decides. No entry means the header."""
+    """Return where Go to Definition leads from an entry, or from the header if `entry` is None.
+
+    `word` is the JSON string under the cursor. If it is an id, that id decides the target.
+    """
     if entry is None:
         return _parent_session(store, session)
     pairing, parent = session.pairing, session.parent(entry)
@@ -44,7 +47,7 @@ def definitions(store: Store, session: Session, entry: Entry | None, word: str) 
 
 
 def references(session: Session, entry: Entry) -> list[EntryRef]:
-    """Its children, its call or results, and what targets it."""
+    """Return the entry's call or results, its children, and the entries that target it."""
     children = [session.entries[at] for at, parent in enumerate(session.tree.parents) if parent == entry.index]
     pointing = [other for other in session.entries if session.target(other) is entry]
     return _refs(session, [session.pairing.caller(entry), *session.pairing.results(entry), *children, *pointing])
@@ -61,14 +64,13 @@ def links(store: Store, session: Session) -> Iterator[RecordLink]:
             subagents = subagents or Subagents(store, store.listing())
             if (subagent := subagents.described_by(note)) and subagent.card:
                 raw = session.raw(entry).decode("utf-8", "replace")
-                name = (
-                    note.recorded_path if note.recorded_path and encode(note.recorded_path) in raw else note.record_id
-                )
+                has_path = note.recorded_path and encode(note.recorded_path) in raw
+                name = note.recorded_path if has_path else note.record_id
                 yield RecordLink(entry.offset, name, EntryRef(subagent.card.path))
 
 
 def _parent_session(store: Store, session: Session) -> list[EntryRef]:
-    """The session that this one was forked from or launched by."""
+    """Return the session that this one was forked from or launched by."""
     card = store.card(session.path)
     if card is None:
         return _session_refs([store.parent_of(session.head)])

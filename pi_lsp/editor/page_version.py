@@ -1,4 +1,4 @@
-"""The state of the file that a page shows. The page keeps it, so the server needs no memory of pages."""
+"""Identifies the version of a session file that a page shows."""
 
 import json
 from typing import NamedTuple
@@ -8,6 +8,8 @@ from pi_lsp.store.walk import stamp_of
 
 
 class PageVersion(NamedTuple):
+    """A page version describes the file as last rendered. The page stores it, so the server keeps no page state."""
+
     stamp: str
     prefix: Prefix = NO_PREFIX
     entry_count: int = 0

@@ -1,4 +1,7 @@
-"""The pages that an editor hosts: the reader, and any other view. A page says with each question what it holds."""
+"""Renders the HTML pages that an editor hosts: the reader, and every other view.
+
+A page sends its state with each request. Each public method of a page class answers one kind of request.
+"""
 
 import json
 from abc import ABC, abstractmethod
@@ -30,20 +33,21 @@ from pi_lsp.store.walk import stamp_of
 
 _TAB_CHARS = 28
 _FIRST_PASSAGES = 4
-_ENTRIES_TOTALLED_AT_ONCE = 1200
-_TURNS_LISTED_AT_ONCE = 400
-_ENTRIES_JUDGED_AT_ONCE = 4000
+_MAX_ENTRIES_FOR_EAGER_TOTALS = 1200
+_MAX_TURNS_FOR_EAGER_LIST = 400
+_MAX_ENTRIES_FOR_EAGER_LIST = 4000
 _APPENDED_PASSAGES_SENT = 6
 
 
 class PageOptions(NamedTuple):
-    """Where the reader is to go."""
+    """Page options say which entry the reader opens at, which words it marks, and its level of detail.
+
+    `words` is a search as it was typed. `marks` overrides it with whole words as the entry spells them, one a line.
+    """
 
     entry: str = ""
     words: str = ""
-    """A search, as it was typed."""
     marks: str = ""
-    """In its place: whole words, as the entry spells them, a line for each."""
     level: str = ""
 
 
@@ -52,10 +56,10 @@ class _HostedPage(ABC):
         self._store = store
         self._request = request
         self._html = Html(request.path, opened)
-        self._stamp = stamp_text(request.path)  # before the file is read, so that no append is missed
+        self._stamp = stamp_text(request.path)  # taken before the file is read, so that no append is missed
 
     def update(self, shown: PageVersion, in_view: Sequence[int]) -> Json:
-        """What has changed. A page whose file has gone keeps what it has."""
+        """Return what has changed since the version `shown`. If the file is gone, the page keeps its content."""
         path = self._request.path
         if stamp_of(path) is None:
             notice = f"This session's file is gone: {path}. What is on screen is what it last held."
@@ -72,16 +76,18 @@ class _HostedPage(ABC):
 
 
 class ViewPage(_HostedPage):
+    """A view page shows any view but the reader. It is always rendered whole."""
+
     def whole(self, address: str, _: PageOptions) -> Json:
-        top, passages = self._rendered()
+        page_heading, passages = self._rendered()
         version = str(PageVersion(self._stamp)) if self._request.needs_session else ""
-        parts = page.Parts(page.heading(self._html, top), passages)
-        name = words.joined(top.title, *(fact.label for fact in top.facts if isinstance(fact, Link)))
+        parts = page.Parts(page.heading(self._html, page_heading), passages)
+        name = words.joined(page_heading.title, *(fact.label for fact in page_heading.facts if isinstance(fact, Link)))
         return {"title": words.gist(name, _TAB_CHARS), "html": page.page(name, parts, address=address, version=version)}
 
     def again(self, _: PageOptions) -> Json:
-        top, passages = self._rendered()
-        return {"isWhole": True, "passages": passages, "heading": page.heading(self._html, top)}
+        page_heading, passages = self._rendered()
+        return {"isWhole": True, "passages": passages, "heading": page.heading(self._html, page_heading)}
 
     def passages(self, _: Sequence[int]) -> Json:
         return {"passages": self._rendered()[1]}
@@ -95,41 +101,42 @@ class ViewPage(_HostedPage):
         document = perform(Caller(store, session), request, for_page=True).document()
         title = document.subject or document.title or request.name.capitalize()
         facts = [Link(session.id, session.ref(), words.gist(session_title(store, session), 100))] if session else []
-        top = Heading(title, facts, [Choice("Refresh", "view", request.fields)], hint=document.title)
-        return top, page.only_passage(self._html, document.blocks)
+        page_heading = Heading(title, facts, [Choice("Refresh", "view", request.fields)], hint=document.title)
+        return page_heading, page.only_passage(self._html, document.blocks)
 
 
 class ReaderPage(_HostedPage):
-    def whole(self, address: str, wish: PageOptions) -> Json:
-        reader = self._reader()
-        session, wished = reader.session, self._wished(reader.session, wish)
-        top = self._heading(reader, with_totals=len(session.entries) <= _ENTRIES_TOTALLED_AT_ONCE)
-        passages = list(reader.passages(session.turns))
-        start = reader.outline.stretch_of(session.entries[wished["entry"]]).key if "entry" in wished else 0
-        loaded = page.passages(self._html, passages, _first_screen(passages, start))
-        is_short = len(session.turns) <= _TURNS_LISTED_AT_ONCE and len(session.entries) <= _ENTRIES_JUDGED_AT_ONCE
-        listed = session.turns if is_short else []
-        parts = page.Parts(page.heading(self._html, top), loaded, page.turn_rows(reader.outline.rows(listed)))
-        html = page.page(top.title, parts, address=address, version=self._version(session), wish=json.dumps(wished))
-        return {"title": words.gist(top.title, _TAB_CHARS), "html": html}
+    """The reader page shows a conversation, and loads its passages as they scroll into view."""
 
-    def again(self, wish: PageOptions) -> Json:
-        return self._wished(self._session(), wish)
+    def whole(self, address: str, options: PageOptions) -> Json:
+        reader = self._reader()
+        session = reader.session
+        start_state = self._start_state(session, options)
+        page_heading = self._heading(reader, with_totals=len(session.entries) <= _MAX_ENTRIES_FOR_EAGER_TOTALS)
+        passages = list(reader.passages(session.turns))
+        start = reader.outline.stretch_of(session.entries[start_state["entry"]]).key if "entry" in start_state else 0
+        loaded = page.passages(self._html, passages, _first_screen(passages, start))
+        has_few_turns = len(session.turns) <= _MAX_TURNS_FOR_EAGER_LIST
+        listed = session.turns if has_few_turns and len(session.entries) <= _MAX_ENTRIES_FOR_EAGER_LIST else []
+        parts = page.Parts(page.heading(self._html, page_heading), loaded, page.turn_rows(reader.outline.rows(listed)))
+        version = self._version(session)
+        html = page.page(page_heading.title, parts, address=address, version=version, wish=json.dumps(start_state))
+        return {"title": words.gist(page_heading.title, _TAB_CHARS), "html": html}
+
+    def again(self, options: PageOptions) -> Json:
+        return self._start_state(self._session(), options)
 
     def passages(self, indexes: Sequence[int]) -> Json:
         reader = self._reader()
         return {"passages": page.passages(self._html, reader.passages_holding(_entries(reader.session, indexes)))}
 
     def heading(self) -> Json:
-        """With the findings of the passages that are not loaded, which take as long to work out as its totals."""
+        """Return the heading, and the findings of every passage. Both are slow to compute, so they follow the text."""
         reader = self._reader()
-        top = self._heading(reader, with_totals=True)
+        page_heading = self._heading(reader, with_totals=True)
         findings = {str(key): list(indexes) for key, indexes in reader.faults_by_passage().items()}
-        return {
-            "heading": page.heading(self._html, top),
-            "title": words.gist(top.title, _TAB_CHARS),
-            "findings": findings,
-        }
+        title = words.gist(page_heading.title, _TAB_CHARS)
+        return {"heading": page.heading(self._html, page_heading), "title": title, "findings": findings}
 
     def turns(self) -> Json:
         reader = self._reader()
@@ -141,15 +148,17 @@ class ReaderPage(_HostedPage):
     def _changes(self, shown: PageVersion, in_view: Sequence[int]) -> Json:
         reader = self._reader()
         session = reader.session
-        if grown := _grown_end(session, shown):
-            passages = list(reader.passages_holding(grown))
-            turns = list({session.turn_of(entry).first: session.turn_of(entry) for entry in grown}.values())
+        if appended := _appended_entries(session, shown):
+            passages = list(reader.passages_holding(appended))
+            turns = list({session.turn_of(entry).first: session.turn_of(entry) for entry in appended}.values())
             loaded = {*in_view, *(passage.key for passage in passages[-_APPENDED_PASSAGES_SENT:])}
         else:
-            passages, turns, loaded = list(reader.passages(session.turns)), session.turns, set(in_view)
+            turns = session.turns
+            passages = list(reader.passages(turns))
+            loaded = set(in_view)
         return {
             "version": self._version(session),
-            "isWhole": not grown,
+            "isWhole": not appended,
             "passages": page.passages(self._html, passages, loaded),
             "turns": page.turn_rows(reader.outline.rows(turns)),
         }
@@ -165,22 +174,22 @@ class ReaderPage(_HostedPage):
 
     def _heading(self, reader: Reader, *, with_totals: bool) -> Heading:
         session = reader.session
-        figures = _ledger(session.path).figures(reader.findings, session.turns) if with_totals else None
+        figures = _figures_cache(session.path).figures(reader.findings, session.turns) if with_totals else None
         return heading(session, session_title(self._store, session), session.turns, figures)
 
-    def _wished(self, session: Session, wish: PageOptions) -> Json:
-        wished: Json = {"level": wish.level, "words": []}
-        if wish.marks:
-            wished |= {"words": wish.marks.split("\n"), "areSpelledOut": True}
-        elif wish.words:
+    def _start_state(self, session: Session, options: PageOptions) -> Json:
+        start_state: Json = {"level": options.level, "words": []}
+        if options.marks:
+            start_state |= {"words": options.marks.split("\n"), "areSpelledOut": True}
+        elif options.words:
             with suppress(PiLspError):
-                wished["words"] = Needle(*typed_query(wish.words)).terms
-        if wish.entry:
+                start_state["words"] = Needle(*typed_query(options.words)).terms
+        if options.entry:
             try:
-                wished["entry"] = find_start(session, wish.entry).index
+                start_state["entry"] = find_start(session, options.entry).index
             except PiLspError as error:
-                wished["notice"] = error.cause
-        return wished
+                start_state["notice"] = error.cause
+        return start_state
 
 
 def page_for(store: Store, request: ViewRequest, opened: Container[str] = ()) -> ViewPage | ReaderPage:
@@ -188,14 +197,15 @@ def page_for(store: Store, request: ViewRequest, opened: Container[str] = ()) ->
 
 
 def failure_page(address: str, error: PiLspError) -> Json:
-    """For a tab that is already there, as after a reload."""
-    html, title = Html("", ()), "This page cannot be shown"
+    """Return a page that shows the error, for a tab that already exists, such as after a reload."""
+    html = Html("", opened=())
+    title = "This page cannot be shown"
     parts = page.Parts(page.heading(html, Heading(title)), page.only_passage(html, [Prose(str(error))]))
     return {"html": page.page(title, parts, address=address), "failed": True}
 
 
 @lru_cache(4)
-def _ledger(path: str) -> FiguresCache:
+def _figures_cache(path: str) -> FiguresCache:
     return FiguresCache()
 
 
@@ -209,8 +219,8 @@ def _first_screen(passages: Sequence[Passage], start: int) -> set[int]:
     return set(keys[position : position + _FIRST_PASSAGES])
 
 
-def _grown_end(session: Session, shown: PageVersion) -> list[Entry]:
-    """The last entry that the page has and the new ones, if these only lengthen its branch. Else nothing."""
+def _appended_entries(session: Session, shown: PageVersion) -> list[Entry]:
+    """Return the page's last entry and the new entries if they only extend its branch, and otherwise nothing."""
     count, parents = shown.entry_count, session.tree.parents
     if not 0 < count <= len(session.entries) or not shown.prefix.is_continued_by(session.source):
         return []

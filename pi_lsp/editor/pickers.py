@@ -1,4 +1,4 @@
-"""The rows of an editor's pickers."""
+"""Builds the rows of an editor's pickers."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -6,17 +6,15 @@ from typing import NamedTuple
 
 from pi_lsp.activity.edits.edits import files_met
 from pi_lsp.base.paths import file_name, relative_path
-from pi_lsp.base.values import Json
 from pi_lsp.document import labels, words
 from pi_lsp.document.blocks import Choice
-from pi_lsp.document.choices import file_as_it_was, view
+from pi_lsp.document.choices import file_as_it_was, fork_after, retries, view
 from pi_lsp.editor import menu
 from pi_lsp.errors import NotFoundError
 from pi_lsp.family.titles import session_title
 from pi_lsp.features.find import find, recall, search
 from pi_lsp.features.find.snippets import speaker
 from pi_lsp.features.fork import compare
-from pi_lsp.features.read.extract_view import EXTRACTORS
 from pi_lsp.masking.answers import MaskedText, Origins
 from pi_lsp.masking.rules.span import without_masks
 from pi_lsp.operation.caller import Caller
@@ -29,23 +27,27 @@ from pi_lsp.session.short_id import short_id
 from pi_lsp.store.roots import SUBAGENT
 from pi_lsp.store.store import Store
 
-_SESSIONS = 200
-_RECALLED, _HITS = 20, 50
-_MARKS = 40
+_MAX_SESSIONS = 200
+_MAX_RECALLED = 20
+_MAX_HITS = 50
+_MAX_MARKS = 40
 _LABEL_CHARS = 80
-_EVERYTHING = "With abandoned branches, thinking and whole tool outputs"
+_EVERYTHING_HINT = "With abandoned branches, thinking and whole tool outputs"
 
 
 class PickerRow(NamedTuple):
+    """A picker row leads to a session or an entry. `marks` are the words to highlight, as the record spells them."""
+
     label: str
     detail: str
     target: EntryRef
     line: int | None = None
     marks: Sequence[str] = ()
-    """The words that the reader is to mark, as the record spells them."""
 
 
 class PickerRows(NamedTuple):
+    """The rows of a picker, with notes on what they leave out."""
+
     rows: list[PickerRow]
     truncated: bool
     partial: str = ""
@@ -54,7 +56,7 @@ class PickerRows(NamedTuple):
 
 def session_rows(caller: Caller, query: str) -> PickerRows:
     typed = with_filters_apart(query, caller.store.folders[0])
-    params = find.FindParams(typed.words, typed.cwd, typed.since, typed.until, agent=typed.agent, limit=_SESSIONS)
+    params = find.FindParams(typed.words, typed.cwd, typed.since, typed.until, agent=typed.agent, limit=_MAX_SESSIONS)
     sessions = find.run(caller, params)
     rows = []
     for card, _, title, source, agent_label in sessions.found:
@@ -65,40 +67,38 @@ def session_rows(caller: Caller, query: str) -> PickerRows:
 
 
 def recalled_rows(caller: Caller, query: str, *, is_quick: bool) -> PickerRows:
-    """Ranked, unless it is /a regex/ or has no word in it. Filters alone list their sessions."""
+    """Search by rank, or exactly if the query is /a regex/ or has no word. A query of only filters lists sessions."""
     text, cwd, since, until, agent = with_filters_apart(query, caller.store.folders[0])
     if not text.strip():
         return session_rows(caller, query)
     if typed_query(text.strip())[1] is Mode.REGEX or not any(map(str.isalnum, text)):
         exact = search.as_typed(text.strip())
         return hit_rows(caller, exact._replace(cwd=cwd, since=since, until=until, agent=agent))
-    found = recall.run(caller, recall.RecallParams(query, limit=_RECALLED, is_quick=is_quick))
+    found = recall.run(caller, recall.RecallParams(query, limit=_MAX_RECALLED, is_quick=is_quick))
     rows = []
     for hit in found.answer.hits:
-        where = words.joined(
-            words.date(hit.time), file_name(hit.card.cwd), f"{hit.turn} {speaker(hit.kind, hit.is_work)}"
-        )
+        turn = f"{hit.turn} {speaker(hit.kind, hit.is_work)}"
+        where = words.joined(words.date(hit.time), file_name(hit.card.cwd), turn)
         detail = words.one_line(words.joined(found.listing.agent_label(hit.card), where, found.title(hit)))
-        rows.append(
-            PickerRow(words.one_line(hit.snippet.text.replace("**", "")), detail, hit.ref, hit.line, hit.found[:_MARKS])
-        )
-    return PickerRows(rows, False, found.partial, " ".join(found.remarks))
+        label = words.one_line(hit.snippet.text.replace("**", ""))
+        rows.append(PickerRow(label, detail, hit.ref, hit.line, marks=hit.found[:_MAX_MARKS]))
+    return PickerRows(rows, truncated=False, partial=found.partial, remark=" ".join(found.remarks))
 
 
 def hit_rows(caller: Caller, params: search.SearchParams) -> PickerRows:
-    hits = search.run(caller, params._replace(limit=_HITS))
+    hits = search.run(caller, params._replace(limit=_MAX_HITS))
     rows = []
     for hit in hits.found.hits:
         copies = ", ".join(short_id(card.id) for card in hit.copies)
-        whose = words.joined(hits.titles[hit.card], short_id(hit.card.id), copies and f"also in {copies}")
+        origin = words.joined(hits.titles[hit.card], short_id(hit.card.id), copies and f"also in {copies}")
         where = words.joined(words.date(hit.mark.time), file_name(hit.card.cwd))
-        detail = words.joined(hits.listing.agent_label(hit.card), hit.turn, search.kind_of_hit(hit), whose, where)
+        detail = words.joined(hits.listing.agent_label(hit.card), hit.turn, search.kind_of_hit(hit), origin, where)
         rows.append(PickerRow(words.one_line(hit.snippet.text), words.one_line(detail), hit.ref, hit.line))
     return PickerRows(rows, hits.truncated, hits.partial, "" if rows else hits.listing.about_passed_over())
 
 
 def turn_rows(session: Session) -> list[PickerRow]:
-    """Newest first, each for its last entry."""
+    """Return a row for each turn, newest first. A row leads to the last entry of its turn."""
     rows = []
     for turn in reversed(session.turns):
         label = f"{turn.name} {labels.turn_gist(session, turn, _LABEL_CHARS)}"
@@ -107,30 +107,33 @@ def turn_rows(session: Session) -> list[PickerRow]:
     return rows
 
 
-def lack_of_sessions(store: Store) -> str | None:
-    """Where they were sought, if there are none at all."""
+def no_sessions_message(store: Store) -> str | None:
+    """Return a message that names the folders searched if there are no sessions at all, and otherwise None."""
     listing = store.listing()
     if listing.sessions:
         return None
     folders = [root.path for root in listing.roots if root.kind not in ("legacy", SUBAGENT)]
     places = [*folders, "this workspace"] if store.workspace else folders
-    none = "No sessions" if store.config.agents_on else "No Pi sessions"
-    return words.one_line(f"{none} were found in {' or '.join(places)}. {listing.about_passed_over()}")
+    subject = "No sessions" if store.config.agents_on else "No Pi sessions"
+    return words.one_line(f"{subject} were found in {' or '.join(places)}. {listing.about_passed_over()}")
 
 
 def fork_choices(session: Session, name: str, *, whole_turn: bool) -> list[Choice]:
     entry = find_entry(session, name)
-    return list(menu.turn_forks(session, session.turn_of(entry)) if whole_turn else menu.forks(session, entry))
+    if not whole_turn:
+        return list(menu.forks(session, entry))
+    turn = session.turn_of(entry)
+    return [*retries(session, turn), fork_after(session, turn)]
 
 
 def file_choices(session: Session, name: str) -> list[Choice]:
-    """Every file that the entry's branch read or changed, the nearest to the entry first."""
+    """Offer every file that the entry's branch read or changed, starting with those nearest to the entry."""
     entry = find_entry(session, name)
-    met = files_met(session, session.path_to(session.branch_end(entry)))
-    nearest_first = sorted(met, key=lambda one: abs(one[0].index - entry.index))
+    touched = files_met(session, session.path_to(session.branch_end(entry)))
+    nearest_first = sorted(touched, key=lambda one: abs(one[0].index - entry.index))
     files = dict.fromkeys(file for _, file in nearest_first)
     if not files:
-        raise NotFoundError("This session read and changed no file.", "`pi-lsp file` gives any other from git.")
+        raise NotFoundError("This session did not read or change any file.", "`pi-lsp file` gets others from git.")
     return [
         file_as_it_was(session, entry, file)[0]._replace(text=relative_path(file, session.head.cwd), hint="")
         for file in files
@@ -138,7 +141,7 @@ def file_choices(session: Session, name: str) -> list[Choice]:
 
 
 def comparisons(store: Store, session: Session, name: str) -> list[Choice]:
-    """What the active branch can be set beside. An abandoned entry leaves only the branches through it."""
+    """Offer what the active branch can be compared with. At an abandoned entry, offer only the branches through it."""
     entry = session.at_address(name)
     branches = compare.abandoned_branches(session)
     if entry and not session.is_active(entry):
@@ -163,18 +166,14 @@ def exports() -> list[Choice]:
         masked("Markdown, credentials masked", "The messages of the active branch", "full"),
         masked("Outline, credentials masked", "Markdown with a line per turn", "outline"),
         masked("Family, credentials masked", "Markdown with its parents, forks and subagents", "family"),
-        masked("Web page of everything, credentials masked", _EVERYTHING, "html", **everything),
+        masked("Web page of everything, credentials masked", _EVERYTHING_HINT, "html", **everything),
         exact("Web page, not masked", "With images, and every file that was read", "html", toolResults=True),
         exact("Markdown, not masked", "The messages of the active branch", "full"),
     ]
 
 
 def export_name(store: Store, session: Session) -> str:
-    """Without an extension. A title in another script leaves nothing that is safe in every file system."""
+    """Return a file name without an extension. Use the id if no character of the title is safe in a file name."""
     title = MaskedText(session_title(store, session), Origins(store, [session])).stretch()
     name = words.file_safe(words.gist(without_masks(title), 40))
     return name if name != words.file_safe("") else f"session-{words.file_safe(short_id(session.id))}"
-
-
-def choices() -> Json:
-    return {"extract": [{"label": what} for what in EXTRACTORS]}

@@ -1,4 +1,4 @@
-"""Every session as a tree: this project's first, by day, with forks and subagents under their parents."""
+"""Builds the side bar's tree of sessions: this project first, by day, with forks and subagents under their parents."""
 
 import time
 from collections import defaultdict
@@ -34,7 +34,7 @@ _BYTES_COUNTED_AT_ONCE = 16 << 20
 
 
 class Icon(StrEnum):
-    """By VS Code's names."""
+    """The icon of a row, under the name that VS Code gives it."""
 
     NONE = ""
     SESSION = "comment-discussion"
@@ -46,70 +46,72 @@ class Icon(StrEnum):
 
 
 class SessionListRow(NamedTuple):
+    """A row of the tree. A click opens the session at `path`, loads `more`, or enables the agent `turns_on`.
+
+    `more` holds a group's id and the number of its sessions to ask for. `badge` stays visible when a narrow side bar
+    cuts the description off.
+    """
+
     id: str
     label: str
     description: str = ""
     tooltip: str = ""
     icon: Icon = Icon.NONE
     path: str = ""
-    """Of a session."""
     children: Sequence["SessionListRow"] = ()
     is_open: bool = True
     more: tuple[str, int] | None = None
-    """A group, and how many of its sessions to ask for."""
     turns_on: str = ""
-    """An agent's name."""
     badge: str = ""
-    """Stays in sight where a narrow side bar cuts the description off."""
 
 
 class SessionRows(NamedTuple):
+    """The rows of the tree, and the listing that they were built from."""
+
     rows: list[SessionListRow]
     listing: Listing
-    """What they were made from."""
     may_lack_costs: bool
     offers: list[SessionListRow]
 
 
 _Costs = dict[str, tuple[Stamp, Usage]]
-"""By path: what the file says that it cost, as Pi counts, and when that was counted."""
+"""This maps a path to the file's stamp at the time of counting and to its usage, counted the way Pi counts it."""
 
 
 class SessionList:
-    """Costs take reading whole files, so each call counts some more of them."""
+    """The tree of sessions. Counting a cost reads a whole file, so each call counts only a few more."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
         self._costs: _Costs = {}
 
     def current(self, shown: Mapping[str, int], *, large_files_too: bool) -> SessionRows:
-        """`shown` is by group, for those that the user asked more of."""
+        """Build the rows. `shown` gives the number of sessions to list for each group that the user expanded."""
         listing = self._store.listing()
         tree = _Tree(self._store, listing, self._costs, shown, time.time())
         rows = tree.rows()
         has_counted = tree.count_costs(large_files_too=large_files_too)
         rows = tree.rows() if has_counted else rows
-        return SessionRows([*rows, *_unread(listing)], listing, has_counted, self._offers(listing))
+        return SessionRows([*rows, *_unreadable_files_row(listing)], listing, has_counted, self._offers(listing))
 
     def _offers(self, listing: Listing) -> list[SessionListRow]:
-        """For each agent that is off, and would add to the list."""
+        """Return a row for each disabled agent whose sessions would add to the list."""
         config = self._store.config
         agents = dict.fromkeys([*agents_on_offer(config.agents_off), *agents_of(listing.passed_over)])
-        return [_offer(agent, config.path) for agent in agents]
+        return [_offer_row(agent, config.path) for agent in agents]
 
 
-def _unread(listing: Listing) -> Iterator[SessionListRow]:
+def _unreadable_files_row(listing: Listing) -> Iterator[SessionListRow]:
     if warnings := listing.warnings():
         tooltip = "\n\n".join(map(words.one_line, warnings[:_WARNINGS_SHOWN]))
-        yield SessionListRow("unread", "Some files cannot be read", "hover for why", tooltip, Icon.WARNING)
+        yield SessionListRow("unread", "Some files cannot be read", "hover for details", tooltip, Icon.WARNING)
 
 
-def _offer(agent: Agent, settings: str) -> SessionListRow:
+def _offer_row(agent: Agent, settings: str) -> SessionListRow:
     effect = f"Reads {' and '.join(agent.folders())}, for lists, search and blame. Nothing there is changed."
     tooltip = f"{effect}\nIt adds {agent.name} to the agents in {settings}."
-    return SessionListRow(
-        f"offer {agent.name}", f"Show {agent.title} sessions", "", tooltip, Icon.OFFER, turns_on=agent.name
-    )
+    label = f"Show {agent.title} sessions"
+    return SessionListRow(f"offer {agent.name}", label, tooltip=tooltip, icon=Icon.OFFER, turns_on=agent.name)
 
 
 class _Tree:
@@ -122,25 +124,24 @@ class _Tree:
         self._shown = shown
         self._now = now
         self._children: defaultdict[str, list[Card]] = defaultdict(list)
-        self._changed: dict[str, float] = {}
+        self._family_time: dict[str, float] = {}
         self._listed: list[Card] = []
-        self._roots = self._arrange()
+        self._roots = self._build_tree()
 
     def rows(self) -> list[SessionListRow]:
         self._listed = []
         here = [card for card in self._roots if self._project.holds(card)]
         elsewhere = [card for card in self._roots if not self._project.holds(card)]
         if not here:
-            return self._days("elsewhere", elsewhere)
-        rows = [
-            SessionListRow("here", "This project", file_name(self._project.folder), children=self._days("here", here))
-        ]
+            return self._day_rows("elsewhere", elsewhere)
+        project_name = file_name(self._project.folder)
+        rows = [SessionListRow("here", "This project", project_name, children=self._day_rows("here", here))]
         if elsewhere:
-            rows.append(SessionListRow("elsewhere", "Other projects", children=self._days("elsewhere", elsewhere)))
+            rows.append(SessionListRow("elsewhere", "Other projects", children=self._day_rows("elsewhere", elsewhere)))
         return rows
 
     def count_costs(self, *, large_files_too: bool) -> bool:
-        """Of the rows last given, for a moment. False if there was nothing to count."""
+        """Count the costs of the rows last built, until a deadline. Return False if there was nothing to count."""
         deadline = time.monotonic() + _COUNTING_SECONDS
         stale = [card for card in self._listed if card.stamp != self._costs.get(card.path, (None,))[0]]
         if not stale:
@@ -154,18 +155,19 @@ class _Tree:
                     break
         return bool(wanted)
 
-    def _arrange(self) -> list[Card]:
-        """A family stands where its newest member would, so that a new fork of an old session is at the top."""
+    def _build_tree(self) -> list[Card]:
+        """Return the roots. A family sorts by its newest member, so a new fork of an old session is at the top."""
         roots: list[Card] = []
         for card in self._listing.sessions:
             ancestors = self._listed_ancestors(card)
-            (self._children[ancestors[0].path] if ancestors else roots).append(card)
+            siblings = self._children[ancestors[0].path] if ancestors else roots
+            siblings.append(card)
             for member in (card, *ancestors):
-                self._changed[member.path] = max(_last_touched(card), self._changed.get(member.path, 0))
+                self._family_time[member.path] = max(_last_touched(card), self._family_time.get(member.path, 0))
         return self._newest_first(roots)
 
     def _listed_ancestors(self, card: Card) -> list[Card]:
-        """Nearest first. None if the chain is a cycle or too deep, where no row would lead to the session."""
+        """Return the ancestors, nearest first, or none if a cycle or too deep a chain would hide the session."""
         member = self._family.member(card)
         if not card.parent_session and not member.subagent:
             return []
@@ -175,51 +177,58 @@ class _Tree:
         return cards if has_a_root and len(cards) <= MAX_DEPTH else []
 
     def _newest_first(self, cards: list[Card]) -> list[Card]:
-        return sorted(cards, key=lambda card: -self._changed[card.path])
+        return sorted(cards, key=lambda card: -self._family_time[card.path])
 
-    def _days(self, group: str, cards: list[Card]) -> list[SessionListRow]:
+    def _day_rows(self, group: str, cards: list[Card]) -> list[SessionListRow]:
         count = self._shown.get(group, _PAGE)
         rows = []
-        for day, of_the_day in groupby(cards[:count], key=lambda card: words.date(self._changed[card.path])):
-            sessions = [self._session(card, with_project=group != "here") for card in of_the_day]
+        for day, day_cards in groupby(cards[:count], key=lambda card: words.date(self._family_time[card.path])):
+            sessions = [self._session_row(card, with_project=group != "here") for card in day_cards]
             rows.append(SessionListRow(f"{group} {day}", self._day_name(day), children=sessions))
-        return [*rows, *self._more(group, count, len(cards))]
+        return [*rows, *self._more_row(group, count, len(cards))]
 
     def _day_name(self, day: str) -> str:
         return {words.date(self._now): "Today", words.date(self._now - _DAY_SECONDS): "Yesterday"}.get(day, day)
 
-    def _more(self, group: str, count: int, total: int) -> Iterator[SessionListRow]:
+    def _more_row(self, group: str, count: int, total: int) -> Iterator[SessionListRow]:
         if total > count:
             wanted = max(2 * count, count + _PAGE)
-            label, left = f"Show {min(wanted, total) - count:,} more", f"{total - count:,} not listed"
-            yield SessionListRow(f"more {group}", label, left, icon=Icon.MORE, more=(group, wanted))
+            label = f"Show {min(wanted, total) - count:,} more"
+            description = f"{total - count:,} not listed"
+            yield SessionListRow(f"more {group}", label, description, icon=Icon.MORE, more=(group, wanted))
 
-    def _session(self, card: Card, *, with_project: bool = False) -> SessionListRow:
+    def _session_row(self, card: Card, *, with_project: bool = False) -> SessionListRow:
         self._listed.append(card)
         title = card_title(self._listing, card)
         _, usage = self._costs.get(card.path, (None, None))
         prompts = words.count(len(self._listing.catalog.prompts(card)), "prompt")
         is_subagent = card.is_subagent or self._family.subagents.of_session(card) is not None
-        is_offshoot = bool(card.parent_session) and not is_subagent
+        is_fork = bool(card.parent_session) and not is_subagent
         age = words.age(self._now - _last_touched(card))
         cost = words.short_cost(usage) if usage and usage.tokens else ""
-        agent, project = self._listing.agent_label(card), with_project and file_name(self._listing.project_of(card))
+        agent = self._listing.agent_label(card)
+        project = with_project and file_name(self._listing.project_of(card))
         description = words.joined(agent, prompts, cost, age, project)
         when = words.joined(agent, words.local_time(card.last_active), prompts, cost, is_subagent and "a subagent")
         tooltip = "\n".join(map(words.one_line, (words.gist(title, _TOOLTIP_CHARS), when, card.cwd, card.id)))
-        icon = Icon.SUBAGENT if is_subagent else Icon.FORK if is_offshoot else Icon.SESSION
+        icon = Icon.SUBAGENT if is_subagent else Icon.FORK if is_fork else Icon.SESSION
         children = self._newest_first(self._children[card.path])
         count = self._shown.get(card.path, _CHILDREN_PAGE)
-        rows = [*map(self._session, children[:count]), *self._more(card.path, count, len(children))]
-        is_open = any(row.icon is Icon.FORK for row in rows)
-        label = words.gist((is_offshoot and self._fork_point(card)) or title, _TITLE_CHARS)
-        badge = agent and agent_named(card.agent).badge
+        rows = [*map(self._session_row, children[:count]), *self._more_row(card.path, count, len(children))]
         return SessionListRow(
-            card.path, label, words.one_line(description), tooltip, icon, card.path, rows, is_open, badge=badge
+            id=card.path,
+            label=words.gist((is_fork and self._fork_point(card)) or title, _TITLE_CHARS),
+            description=words.one_line(description),
+            tooltip=tooltip,
+            icon=icon,
+            path=card.path,
+            children=rows,
+            is_open=any(row.icon is Icon.FORK for row in rows),
+            badge=agent and agent_named(card.agent).badge,
         )
 
     def _fork_point(self, card: Card) -> str:
-        """Forks that nobody has gone on with all have their source's title, which stands just above them."""
+        """Label a fork that was never continued by its last prompt, since its title would repeat its parent's."""
         catalog, parent = self._listing.catalog, self._listing.parent(card)
         prompts = catalog.prompts(card)
         if not parent or not prompts or catalog.about(card).name not in ("", catalog.about(parent).name):
@@ -228,5 +237,5 @@ class _Tree:
 
 
 def _last_touched(card: Card) -> float:
-    """A new fork's last message is as old as its source's."""
+    """Include a fork's creation time, because the last message of a new fork is as old as its source's."""
     return max(card.last_active, card.created or 0) if card.parent_session else card.last_active

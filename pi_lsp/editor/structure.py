@@ -1,4 +1,4 @@
-"""A session as an editor's outline: turns, their steps, and abandoned branches."""
+"""Builds an editor's outline of a session (turns, their steps and abandoned branches) and its inlay hints."""
 
 from collections.abc import Container, Iterator, Sequence
 from enum import Enum, auto
@@ -10,7 +10,7 @@ from pi_lsp.activity.checks.outcomes import FindingKind
 from pi_lsp.document import labels, words
 from pi_lsp.document.findings import NAMES, account, outcome_word, reason_of
 from pi_lsp.document.tool_summaries import ToolSummaries, in_project, status_word
-from pi_lsp.editor.session_summary import TITLE_CHARS
+from pi_lsp.editor.hover import TITLE_CHARS
 from pi_lsp.family.titles import session_title
 from pi_lsp.session.entry import BOOKKEEPING, TURN_OPENERS, Entry, Kind
 from pi_lsp.session.invocations import result_of
@@ -19,14 +19,16 @@ from pi_lsp.session.session import Session
 from pi_lsp.session.turns import Turn
 from pi_lsp.store.store import Store
 
-STEPS_LISTED = 4000
-"""Editors crawl on more. Older entries are listed only if they failed or carry a label."""
+_STEPS_LISTED = 4000
+"""Editors become slow with more steps than this. Older entries are listed only if they failed or carry a label."""
 
 _NAME_CHARS = 80
 _HINT_CHARS = 70
 
 
 class NodeRole(Enum):
+    """The kind of an outline node, which decides its icon."""
+
     TURN = auto()
     FAILED_TURN = auto()
     COMPACTION = auto()
@@ -38,6 +40,8 @@ class NodeRole(Enum):
 
 
 class OutlineNode(NamedTuple):
+    """An outline node covers the entries from `first` to `last`."""
+
     name: str
     detail: str
     role: NodeRole
@@ -49,19 +53,20 @@ class OutlineNode(NamedTuple):
 def structure(session: Session, summaries: ToolSummaries) -> list[OutlineNode]:
     nodes = []
     new_days = _new_days(session)
-    for run in _runs(session):
-        turns = [_turn(session, turn, summaries, new_days.get(turn.first, "")) for turn in run]
-        if len(run) == 1:
+    for group in _turn_groups(session):
+        turns = [_turn_node(session, turn, summaries, new_days.get(turn.first, "")) for turn in group]
+        if len(group) == 1:
             nodes += turns
         else:
-            name = f"~ abandoned, {len(run)} turns: {labels.turn_gist(session, run[0], _NAME_CHARS)}"
-            ends = _ends([end for turn in turns for end in (turn.first, turn.last)])
+            name = f"~ abandoned, {len(group)} turns: {labels.turn_gist(session, group[0], _NAME_CHARS)}"
+            ends = _first_and_last([end for turn in turns for end in (turn.first, turn.last)])
             nodes.append(OutlineNode(name, "", NodeRole.BRANCH, *ends, turns))
     return nodes
 
 
 def hint(session: Session, entry: Entry, summaries: ToolSummaries) -> str:
-    turn, text = session.turn_of(entry), labels.describe(session, entry, summaries, _HINT_CHARS)
+    turn = session.turn_of(entry)
+    text = labels.describe(session, entry, summaries, _HINT_CHARS)
     for finding in Findings(session, summaries.checkers).about(entry):
         if finding.kind is FindingKind.LOOP:
             text = words.joined(text, f"✗ loop, {finding.entries.index(entry) + 1} of {len(finding.entries)}")
@@ -77,36 +82,36 @@ def header_hint(store: Store, session: Session) -> str:
 
 
 def _listed_turns(session: Session) -> list[Turn]:
-    """A session that has only been set up keeps that row, so that its outline is not empty."""
+    """Skip turns without conversation, unless the session has no others and its outline would be empty."""
     return [turn for turn in session.turns if turn.has_conversation] or session.turns
 
 
 def _new_days(session: Session) -> dict[Entry, str]:
-    """For the first entry of each turn that starts another day, that day."""
+    """Map the first entry of each turn that starts a new day to that day."""
     turns = _listed_turns(session)
     marks = labels.day_marks(labels.day_before(session), (labels.turn_day(session, turn) for turn in turns))
     return {turn.first: mark for turn, mark in zip(turns, marks, strict=True) if mark}
 
 
-def _runs(session: Session) -> list[list[Turn]]:
-    """Each active turn alone; abandoned turns together while one follows from the other."""
-    runs: list[list[Turn]] = []
+def _turn_groups(session: Session) -> list[list[Turn]]:
+    """Group consecutive turns of an abandoned branch. Each active turn is a group of its own."""
+    groups: list[list[Turn]] = []
     for turn in _listed_turns(session):
-        previous = runs[-1][-1] if runs else None
+        previous = groups[-1][-1] if groups else None
         if previous and not previous.active and session.parent(turn.first) is previous.entries[-1]:
-            runs[-1].append(turn)
+            groups[-1].append(turn)
         else:
-            runs.append([turn])
-    return runs
+            groups.append([turn])
+    return groups
 
 
-def _turn(session: Session, turn: Turn, summaries: ToolSummaries, new_day: str) -> OutlineNode:
-    oldest_listed = len(session.entries) - STEPS_LISTED
+def _turn_node(session: Session, turn: Turn, summaries: ToolSummaries, new_day: str) -> OutlineNode:
+    oldest_listed = len(session.entries) - _STEPS_LISTED
     findings = Findings(session, summaries.checkers)
     faults = findings.faults_in(turn)
     at_fault = {finding.entry for finding in faults if finding.kind is not FindingKind.UNCHECKED}
     steps = [entry for entry in turn.entries if _is_a_step(session, entry)]
-    listed = [entry for entry in steps if entry.index >= oldest_listed or _stands_out(session, entry, at_fault)]
+    listed = [entry for entry in steps if entry.index >= oldest_listed or _failed_or_labelled(session, entry, at_fault)]
     unlisted = len(steps) - len(listed)
     detail = words.joined(
         labels.turn_marks(session, turn, summaries.checkers),
@@ -114,24 +119,23 @@ def _turn(session: Session, turn: Turn, summaries: ToolSummaries, new_day: str) 
         labels.turn_tools(turn),
         unlisted and f"{words.count(unlisted, 'step')} not listed",
     )
-    # In the name, because a narrow outline cuts the detail off.
+    # The day is part of the name, because a narrow outline cuts the detail off.
     name = words.spaced(turn.name, new_day and f"[{new_day}]", labels.turn_gist(session, turn, _NAME_CHARS))
-    children = [node for entry in listed for node in _steps(findings, entry, summaries)]
-    children += [
-        _finding(findings, one, summaries) for one in faults if one.kind in (FindingKind.LOOP, FindingKind.UNCHECKED)
-    ]
+    children = [node for entry in listed for node in _step_nodes(findings, entry, summaries)]
+    spanning = [fault for fault in faults if fault.kind in (FindingKind.LOOP, FindingKind.UNCHECKED)]
+    children += [_finding_node(findings, fault, summaries) for fault in spanning]
     children.sort(key=lambda node: node.first.index)
-    return OutlineNode(name, detail, _role_of_turn(turn, faults), *_ends(turn.entries), children)
+    return OutlineNode(name, detail, _role_of_turn(turn, faults), *_first_and_last(turn.entries), children)
 
 
 def _is_a_step(session: Session, entry: Entry) -> bool:
-    """A result shares its call's row."""
+    """Return whether the entry gets a row of its own. A result shares the row of its call."""
     if entry.kind is Kind.RESULT:
         return session.pairing.caller(entry) is None
     return entry.kind not in TURN_OPENERS and (entry.kind not in BOOKKEEPING or entry in session.labels)
 
 
-def _stands_out(session: Session, entry: Entry, at_fault: Container[Entry]) -> bool:
+def _failed_or_labelled(session: Session, entry: Entry, at_fault: Container[Entry]) -> bool:
     return any(one in at_fault or one in session.labels for one in (entry, *session.pairing.results(entry)))
 
 
@@ -141,36 +145,33 @@ def _role_of_turn(turn: Turn, faults: Sequence[Finding]) -> NodeRole:
     return NodeRole.FAILED_TURN if faults else NodeRole.TURN
 
 
-def _finding(findings: Findings, finding: Finding, summaries: ToolSummaries) -> OutlineNode:
-    """A row of its own, for what is about several steps."""
-    told = account(findings, finding, summaries)
-    name = (
-        f"✗ {told.name}: {words.gist(told.text if finding.kind is FindingKind.LOOP else told.reason, 2 * _NAME_CHARS)}"
-    )
+def _finding_node(findings: Findings, finding: Finding, summaries: ToolSummaries) -> OutlineNode:
+    """Return the node for a finding that spans several steps."""
+    described = account(findings, finding, summaries)
+    text = described.text if finding.kind is FindingKind.LOOP else described.reason
+    name = f"✗ {described.name}: {words.gist(text, 2 * _NAME_CHARS)}"
     return OutlineNode(name, "", NodeRole.FAILURE, finding.entry, finding.entry)
 
 
-def _steps(findings: Findings, entry: Entry, summaries: ToolSummaries) -> Iterator[OutlineNode]:
+def _step_nodes(findings: Findings, entry: Entry, summaries: ToolSummaries) -> Iterator[OutlineNode]:
     session = findings.session
     if not entry.calls:
         name = labels.describe(session, entry, summaries, _NAME_CHARS)
-        yield _marked(findings, OutlineNode(name, "", NodeRole.STEP, entry, entry))
+        yield _with_marks(findings, OutlineNode(name, "", NodeRole.STEP, entry, entry))
         return
     message = session.message(entry)
-    if said := words.gist(message.text, _NAME_CHARS):
-        yield OutlineNode(f"assistant: {said}", "", NodeRole.STEP, entry, entry)
+    if reply := words.gist(message.text, _NAME_CHARS):
+        yield OutlineNode(f"assistant: {reply}", "", NodeRole.STEP, entry, entry)
     for call in message.calls:
         result = result_of(session, entry, call.id)
         summary = words.gist(summaries.brief(in_project(call, session.head.cwd)), _NAME_CHARS)
-        outcome = (
-            _outcome(findings, call, result, summaries) if result else "never ran" if entry.dropped else "no result"
-        )
-        name = f"{words.spaced(words.gist(call.name, 40), summary)} → {outcome}"
+        no_result = "never ran" if entry.dropped else "no result"
+        outcome = _outcome(findings, call, result, summaries) if result else no_result
+        mark = "✗ " if result and findings.outcome(result).is_a_fault else ""
+        name = f"{mark}{words.spaced(words.gist(call.name, 40), summary)} → {outcome}"
         is_in_the_turn = result and result.index > entry.index and session.turn_of(result) is session.turn_of(entry)
-        node = OutlineNode(
-            f"✗ {name}" if result and findings.outcome(result).is_a_fault else name, "", NodeRole.CALL, entry, entry
-        )
-        yield _marked(findings, node._replace(last=result) if result and is_in_the_turn else node)
+        last = result if result and is_in_the_turn else entry
+        yield _with_marks(findings, OutlineNode(name, "", NodeRole.CALL, entry, last))
 
 
 def _outcome(findings: Findings, call: Call, entry: Entry, summaries: ToolSummaries) -> str:
@@ -186,7 +187,7 @@ def _outcome(findings: Findings, call: Call, entry: Entry, summaries: ToolSummar
     return words.joined(status_word(result.status), words.gist(verdict or text.rpartition("\n")[2], 40))
 
 
-def _marked(findings: Findings, node: OutlineNode) -> OutlineNode:
+def _with_marks(findings: Findings, node: OutlineNode) -> OutlineNode:
     session = findings.session
     if label := session.labels.get(node.first) or session.labels.get(node.last):
         node = node._replace(name=f"⚑ {words.gist(label, 30)} · {node.name}", role=NodeRole.LABEL)
@@ -194,5 +195,5 @@ def _marked(findings: Findings, node: OutlineNode) -> OutlineNode:
     return node._replace(role=NodeRole.FAILURE) if is_at_fault else node
 
 
-def _ends(entries: list[Entry]) -> tuple[Entry, Entry]:
+def _first_and_last(entries: list[Entry]) -> tuple[Entry, Entry]:
     return min(entries, key=attrgetter("index")), max(entries, key=attrgetter("index"))

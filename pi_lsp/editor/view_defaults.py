@@ -1,4 +1,4 @@
-"""The defaults of views, where an editor wants other ones than the command line."""
+"""Holds the defaults of views where an editor's differ from the command line's."""
 
 from pi_lsp.base.values import Json
 from pi_lsp.features.read.dialogue import PAGE_RECORDS

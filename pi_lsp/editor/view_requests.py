@@ -1,4 +1,4 @@
-"""A request for a view, as a small value: an operation's name, the file that it is about, and its arguments."""
+"""Describes a request for a view as a small hashable value, and runs it."""
 
 from bisect import bisect_left
 from typing import NamedTuple
@@ -18,15 +18,17 @@ from pi_lsp.session.short_id import short_id
 
 TRANSCRIPTS = ("dialogue", "trace")
 READER = "dialogue"
-"""As a page, either transcript is the reader."""
+"""On an HTML page, both transcripts are shown by the reader, which goes by this name."""
 
 FILE = "file"
-"""As a document, this view is the file's own text."""
+"""Opened as a document, this view is the file's own text instead of Markdown."""
 
 _VIEWS = registry.names(registry.VIEW)
 
 
 class ViewRequest(NamedTuple):
+    """A view request holds an operation's name, the path of the file that it is about, and its arguments."""
+
     name: str
     path: str = ""
     arguments: tuple[tuple[str, str | int], ...] = ()
@@ -37,7 +39,7 @@ class ViewRequest(NamedTuple):
 
     @property
     def fields(self) -> Json:
-        """As `pi-lsp.view` takes them, less the `uri`."""
+        """Return the arguments of the `pi-lsp.view` command, except `uri`."""
         return {"view": self.name, **dict(self.arguments)}
 
     def changed(self, **arguments: str | int | None) -> "ViewRequest":
@@ -45,7 +47,7 @@ class ViewRequest(NamedTuple):
 
 
 def view_request(fields: Json, path: str) -> ViewRequest:
-    """Keeps only what the view takes, so that requests for the same document are equal."""
+    """Keep only the arguments that the view takes, so that requests for the same document are equal."""
     name = fields["view"]
     if name not in _VIEWS:
         raise UsageError(f"There is no view '{name}'.", f"Use one of: {', '.join(_VIEWS)}.")
@@ -66,15 +68,15 @@ def checked_arguments(operation: Operation, fields: Json) -> Json:
     return arguments
 
 
-def values_of(operation: Operation, path: str, arguments: Json) -> Json:
-    """The file that a command's `uri` stands for is the operation's first parameter, if that is a session or a file."""
+def parameter_values(operation: Operation, path: str, arguments: Json) -> Json:
+    """Return the operation's parameter values. `path` fills the first parameter if that is a session or a file."""
     file = {name: path for name in operation.params._fields[:1] if path and name in ("session", "file")}
     return operation.values_in(arguments, "lsp") | file
 
 
 def perform(caller: Caller, request: ViewRequest, *, for_page: bool = False) -> OperationResult:
     operation = registry.load(request.name)
-    values = VIEW_DEFAULTS.get(request.name, {}) | values_of(operation, request.path, dict(request.arguments))
+    values = VIEW_DEFAULTS.get(request.name, {}) | parameter_values(operation, request.path, dict(request.arguments))
     if for_page:
         values |= PAGE_VALUES.get(request.name, {})
     try:
@@ -84,9 +86,10 @@ def perform(caller: Caller, request: ViewRequest, *, for_page: bool = False) -> 
         raise UsageError(f"`{key}` is missing.", "Add it to the command's argument.") from None
 
 
-def canonical(caller: Caller, request: ViewRequest) -> ViewRequest:
-    """The dialogue around an active entry is the session's own dialogue, or the part of it that holds the entry."""
-    session, fields = caller.current, request.fields
+def canonical_request(caller: Caller, request: ViewRequest) -> ViewRequest:
+    """Turn a request for the dialogue at an active entry into one for the part of the dialogue that holds it."""
+    session = caller.current
+    fields = request.fields
     if request.name != "dialogue" or not fields.get("entry") or session is None:
         return request
     entry = find_entry(session, fields["entry"])
@@ -100,8 +103,8 @@ def canonical(caller: Caller, request: ViewRequest) -> ViewRequest:
     return request.changed(until=position + PAGE_RECORDS // 2) if position < len(records) - PAGE_RECORDS else request
 
 
-def keeping_its_start(request: ViewRequest, result: OperationResult) -> ViewRequest:
-    """A long transcript opens on its newest part. If that part slid along with each append, so would the reader."""
+def with_fixed_start(request: ViewRequest, result: OperationResult) -> ViewRequest:
+    """Fix where a long transcript starts. Otherwise each append would move the text that the user is reading."""
     if isinstance(result, Transcript) and not request.fields.get("tail"):
         return request.changed(skip=result.selection.skipped)
     return request

@@ -1,4 +1,4 @@
-"""The URIs of views and pages. Each holds its whole request, so it still works after a restart."""
+"""Encodes and decodes the URIs of views and pages. A URI holds its whole request, so it survives a restart."""
 
 import base64
 import json
@@ -13,14 +13,14 @@ PAGE_NAME = "Reader.pi-page"
 """The client opens a page for a URI with this ending."""
 
 
-def virtual_uri(request: ViewRequest, name: str, **more: object) -> str:
-    """Base64, because clients re-encode anything else in a query."""
-    fields = request.fields | {"path": request.path} | more
+def virtual_uri(request: ViewRequest, name: str, **extra: object) -> str:
+    """Encode the request as Base64, because clients re-encode anything else in a query."""
+    fields = request.fields | {"path": request.path} | extra
     return f"{SCHEME}:/{name}?{base64.urlsafe_b64encode(json.dumps(fields).encode()).decode().rstrip('=')}"
 
 
 def fields_in(uri: str) -> Json:
-    """None unless the URI is ours."""
+    """Return the fields in a `pi-lsp:` URI. Any other URI has none."""
     if not uri.startswith(f"{SCHEME}:"):
         return {}
     try:

@@ -1,4 +1,4 @@
-"""What a client declared at `initialize`, reduced to what changes our behaviour."""
+"""Reduces the capabilities that a client declares at `initialize` to the flags that the server uses."""
 
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -8,16 +8,21 @@ from lsprotocol import types
 from pi_lsp.base.values import as_object
 
 _FIRST_SYMBOL_KINDS = frozenset(kind for kind in types.SymbolKind if kind <= types.SymbolKind.Array)
-"""Every client knows these. It has to declare any later one."""
+"""Every client supports these kinds. It has to declare any that the protocol added later."""
 
 
 class Client(NamedTuple):
+    """The features that the connected editor supports.
+
+    Without `code_action_literals`, a code action can only be a command. With `own_prompts`, the client itself tells the
+    user about forks and copies references. With `hosts_pages`, it shows views as HTML; only VS Code does.
+    """
+
     encoding: str = "utf-16"
     markdown: bool = False
     nested_symbols: bool = False
     symbol_kinds: frozenset[int] = _FIRST_SYMBOL_KINDS
     code_action_literals: bool = False
-    """Else a code action can only be a command."""
     resolves_edits: bool = False
     applies_edits: bool = False
     resolves_tooltips: bool = False
@@ -25,9 +30,7 @@ class Client(NamedTuple):
     registers_virtual_documents: bool = False
     progress: bool = False
     own_prompts: bool = False
-    """It tells the user about forks and copies references itself."""
     hosts_pages: bool = False
-    """It shows the reader and the other views as HTML. Only the VS Code extension does."""
 
 
 def client_of(params: types.InitializeParams, encoding: object) -> Client:

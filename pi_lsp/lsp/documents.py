@@ -1,4 +1,4 @@
-"""Open documents. pygls's own store also splits lines at U+2028, and does so on every access."""
+"""Stores open documents. pygls's own store is not used: it splits lines at U+2028, and again on every access."""
 
 import re
 import threading
@@ -30,7 +30,8 @@ class DocumentText:
 
     def __init__(self, data: bytearray, starts: list[int], encoding: str) -> None:
         self.source = MemorySource(data)
-        self.starts, self._encoding = starts, encoding
+        self.starts = starts
+        self._encoding = encoding
 
     def line(self, number: int) -> str:
         return self.source.read(*self._span(number)).decode("utf-8", "surrogatepass").rstrip("\r\n")
@@ -47,7 +48,7 @@ class DocumentText:
         return self.starts[position.line] + len(_encode(self.before(position)))
 
     def before(self, position: types.Position) -> str:
-        """The line up to a position."""
+        """Return the text of the line up to the position."""
         text = self.line(position.line) if position.character and position.line < len(self.starts) else ""
         if text.isascii() or self._encoding == "utf-32":
             return text[: position.character]
@@ -57,53 +58,56 @@ class DocumentText:
     def position(self, offset: int) -> types.Position:
         line = self.line_of(offset)
         before = self.source.read(self.starts[line], offset - self.starts[line]).decode("utf-8", "ignore")
-        return types.Position(line, units(before.rstrip("\r\n"), self._encoding))
+        return types.Position(line, code_units(before.rstrip("\r\n"), self._encoding))
 
     def end_of_line(self, line: int) -> types.Position:
-        return types.Position(line, units(self.line(line), self._encoding))
+        return types.Position(line, code_units(self.line(line), self._encoding))
 
     def _span(self, line: int) -> tuple[int, int]:
         end = self.starts[line + 1] if line + 1 < len(self.starts) else self.source.size
         return self.starts[line], end - self.starts[line]
 
 
-def units(text: str, encoding: str) -> int:
+def code_units(text: str, encoding: str) -> int:
+    """Return the length of the text in the code units of the client's position encoding."""
     if text.isascii() or encoding == "utf-32":
         return len(text)
     return len(_encode(text)) if encoding == "utf-8" else len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
 class ParsedDocument(NamedTuple):
+    """A parsed document is a session together with the version of the text that it was parsed from."""
+
     session: Session
     text: DocumentText
-    """The version that it was read from."""
 
 
 class OpenDocument:
-    """The event loop edits it, and never waits for a thread that parses it."""
+    """A document that is open in the editor. The event loop edits it, and never waits for a thread that parses it."""
 
     def __init__(self, item: types.TextDocumentItem, encoding: str) -> None:
-        self.uri, self._encoding = item.uri, encoding
+        self.uri = item.uri
+        self._encoding = encoding
         self.path = path_in(item.uri) or item.uri
         name = self.path.lower()
         self._named_like_a_session = name.endswith(".jsonl")
         language = getattr(item.language_id, "value", item.language_id)
         self._named_like_a_prompt = language in _PROMPT_LANGUAGES or name.endswith(_PROMPT_NAMES)
         self.is_for_an_agent = language in _AGENT_LANGUAGES or bool(_AGENT_FILE.search(name.replace("\\", "/")))
-        """A prompt by its kind. Any other text only may hold references."""
+        """This is true if the language or the name marks the file as a prompt, and not just as ordinary text."""
         self._data = bytearray()
         self.text = DocumentText(self._data, [0], encoding)
         self._parsed: ParsedDocument | None = None
         self._recognised: tuple[DocumentText, bool] | None = None
         self._unchanged_bytes = 0
-        """How much of the text is as it was when the last parse began."""
+        """This many leading bytes have not changed since the last parse began."""
         self._editing = threading.Lock()
         self._parsing = threading.Lock()
         self._replace(0, 0, _encode(item.text))
 
     @property
     def is_session(self) -> bool:
-        """Reads only its start."""
+        """Decide from the start of the text alone, without a full parse."""
         text, recognised = self.text, self._recognised
         if recognised is None or recognised[0] is not text:
             self._recognised = recognised = text, is_a_session_in_buffer(text.source, self.path)
@@ -118,7 +122,7 @@ class OpenDocument:
         return b"\xef\xbf\xbd" in self._data
 
     def parsed(self) -> ParsedDocument | None:
-        """None unless it is a session. It can take seconds."""
+        """Return None if the document is not a session. Parsing can take seconds."""
         with shared_work(self._parsing):
             with self._editing:
                 text, unchanged_bytes = self.text, self._unchanged_bytes
@@ -143,7 +147,7 @@ class OpenDocument:
     def _replace(self, start: int, end: int, new: bytes) -> None:
         size = len(self._data)
         if end == size and new.startswith(self._data[start:]):
-            # An append, though editors may resend the line before it. Earlier versions keep their own length.
+            # This is an append, though editors may resend the line before it. Earlier versions keep their length.
             self._data += new[size - start :]
             start = size
         else:
@@ -152,12 +156,12 @@ class OpenDocument:
         self.text = DocumentText(self._data, self._line_starts(start, end, len(self._data) - size), self._encoding)
 
     def _line_starts(self, start: int, end: int, growth: int) -> list[int]:
-        """After the bytes from `start` to `end` of `self.text` were replaced. Only their lines are split again."""
+        """Return the line starts after the bytes from `start` to `end` were replaced. Only those lines are split."""
         old = self.text.starts
         first = self.text.line_of(max(0, start - 1))  # a CR before the change may have gained its LF
         later = [offset + growth for offset in old[self.text.line_of(end) + 1 :]]
         changed = self._data[old[first] : later[0] if later else None]
-        lines = changed.splitlines(keepends=True)  # as LSP: at LF, CRLF and CR only
+        lines = changed.splitlines(keepends=True)  # like LSP, this splits only at LF, CRLF and CR
         starts = list(accumulate(map(len, lines), initial=old[first]))
         if later or (lines and not lines[-1].endswith((b"\n", b"\r"))):
             starts.pop()

@@ -1,4 +1,4 @@
-"""Between the paths of files and the URIs by which a client names them."""
+"""Converts between file paths and the URIs that clients use for them."""
 
 import os
 from pathlib import Path
@@ -16,7 +16,7 @@ def file_uri(path: str) -> str:
 
 
 def path_in(uri: str) -> str | None:
-    """None unless the URI is a file's. VS Code writes `c%3A` and Neovim `C:`, and both name one drive."""
+    """Return None if the URI is not a file's. VS Code writes a drive as `c%3A` and Neovim as `C:`; both give `C:`."""
     path = to_fs_path(uri)
     if path and "\ufffd" in path and os.name != "nt":  # pygls replaces the bytes of a name that is not UTF-8
         return unquote(urlsplit(uri).path, errors="surrogateescape")

@@ -1,4 +1,4 @@
-"""Arguments of commands and custom requests, checked on the way in."""
+"""Reads and validates the arguments of commands and custom requests."""
 
 from typing import TypeVar
 
@@ -28,8 +28,3 @@ def position(arguments: Json) -> types.Position:
     if min(line, character) < 0:
         raise UsageError("`line` and `character` count from 0.", "Correct the command's argument.")
     return types.Position(line, character)
-
-
-def fields_of(params: object) -> Json:
-    """pygls hands over the parameters of a custom request as a named tuple."""
-    return dict(params._asdict()) if hasattr(params, "_asdict") else {}

@@ -19,14 +19,15 @@ _ANSWER_SECONDS = 5
 
 
 async def with_progress(server: Server, work: Awaitable[Result]) -> Result:
-    """Work that reports none, or is over at once, shows nothing."""
+    """Await the work and show its progress. Nothing is shown if it reports none or finishes quickly."""
     latest: deque[str] = deque(maxlen=1)
 
-    async def listened_to() -> Result:
+    async def run_with_listener() -> Result:
         progress_listener.set(latest.append)
         return await work
 
-    task, token = asyncio.ensure_future(listened_to()), None
+    task = asyncio.ensure_future(run_with_listener())
+    token = None
     try:
         while not (await asyncio.wait([task], timeout=REPORT_SECONDS))[0]:
             if latest and (token := token or await begin(server, "Pi Sessions")):
@@ -39,7 +40,7 @@ async def with_progress(server: Server, work: Awaitable[Result]) -> Result:
 
 
 async def begin(server: Server, title: str, percentage: int | None = None) -> str | None:
-    """The token of a new bar. None if the client has none to show."""
+    """Start a progress bar and return its token, or return None if the client cannot show one."""
     if not server.client.progress:
         return None
     token = str(uuid.uuid4())

@@ -1,4 +1,4 @@
-"""What the protocol demands and pygls leaves out: every request is answered, whenever and however it comes."""
+"""Adds what the protocol requires and pygls omits: every request is answered, even an untimely or malformed one."""
 
 import logging
 from collections.abc import Generator
@@ -18,10 +18,12 @@ _TEXT_SYNC = (types.TEXT_DOCUMENT_DID_OPEN, types.TEXT_DOCUMENT_DID_CHANGE, type
 
 
 class Refusal(JsonRpcException):
-    """An expected failure: an error response, and no traceback in the log."""
+    """A refusal is an expected failure. It becomes an error response, and no traceback is logged."""
 
 
 class Protocol(LanguageServerProtocol):
+    """This is pygls's protocol with validation of every incoming message."""
+
     is_initialized = False
 
     @property
@@ -30,11 +32,11 @@ class Protocol(LanguageServerProtocol):
 
     def _register_builtin_features(self) -> None:
         super()._register_builtin_features()  # type: ignore[no-untyped-call]
-        for method in _TEXT_SYNC:  # keeps document text out of pygls's store
+        for method in _TEXT_SYNC:  # this keeps document text out of pygls's store
             del self.fm.builtin_features[method]
 
     def structure_message(self, data: Json) -> Json:
-        """pygls calls this for every object in a message, and loses the request's id when it fails."""
+        """Do nothing yet. pygls calls this for every object in a message, and loses the request's id if it fails."""
         return data
 
     def handle_message(self, message: Any) -> None:
@@ -63,8 +65,8 @@ class Protocol(LanguageServerProtocol):
         try:
             return super().structure_message(message)
         except JsonRpcException as error:
-            faults = "; ".join(transform_error(error.__cause__ or error))
-            raise Refusal(f"Malformed parameters of {method}: {faults}.", ErrorCodes.InvalidParams.value) from None
+            details = "; ".join(transform_error(error.__cause__ or error))
+            raise Refusal(f"Malformed parameters of {method}: {details}.", ErrorCodes.InvalidParams.value) from None
 
     def _refuse_if_untimely(self, method: object) -> None:
         if method == types.EXIT:
@@ -82,12 +84,12 @@ class Protocol(LanguageServerProtocol):
     def lsp_initialize(self, params: types.InitializeParams) -> Generator[Any, Any, types.InitializeResult]:
         result = yield from super().lsp_initialize(params)
         self.is_initialized = True
-        self._server.adjust_offer(result.capabilities)  # type: ignore[attr-defined]
+        self._server.adjust_capabilities(result.capabilities)  # type: ignore[attr-defined]
         return result
 
     @lsp_method(types.WORKSPACE_EXECUTE_COMMAND)
     async def lsp_workspace__execute_command(self, params: types.ExecuteCommandParams) -> Any:  # type: ignore[override]
-        """pygls's own lets a cancelled command run on."""
+        """Replace pygls's handler, which lets a cancelled command keep running."""
         if (command := self.fm.commands.get(params.command)) is None:
             raise Refusal(f"There is no command {params.command}.", JsonRpcInvalidParams.CODE)
         return await command(*(params.arguments or ()))

@@ -45,7 +45,7 @@ _FEATURES = (
     *(indexing, line_prompts, navigation, pages, pickers, search, session_list, symbols, views),
 )
 _THREADS = 32
-"""Enough that a quick request never queues behind slow ones."""
+"""There are enough threads that a quick request never queues behind slow ones."""
 _CLIENT_POLL_SECONDS = 1
 _ESCAPES = re.compile(rb"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)")
 
@@ -58,10 +58,11 @@ def serve(store: Store) -> NoReturn:
     collect_seldom()
     sys.setswitchinterval(0.001)  # a hover must not queue behind a scan in another thread
     for number in ending_signals():
-        signal.signal(number, signal.default_int_handler)  # so that it cleans up
-    protocol, sys.stdout = sys.stdout.buffer, sys.stderr
+        signal.signal(number, signal.default_int_handler)  # raise KeyboardInterrupt, so that the cleanup runs
+    protocol_stream = sys.stdout.buffer
+    sys.stdout = sys.stderr
     try:
-        server.start_io(stdout=cast(BinaryIO, _WellFormed(protocol)))
+        server.start_io(stdout=cast(BinaryIO, _SurrogateFilter(protocol_stream)))
     finally:
         for number in ending_signals():
             signal.signal(number, signal.SIG_IGN)
@@ -75,7 +76,7 @@ def create_server(store: Store) -> Server:
     for feature in _FEATURES:
         feature.register(server)
 
-    def take_workspace() -> None:
+    def update_workspace() -> None:
         folders = [folder.uri for folder in server.workspace.folders.values()] or [server.workspace.root_uri]
         store.set_workspace(path for uri in folders if uri and (path := path_in(uri)))
 
@@ -83,13 +84,13 @@ def create_server(store: Store) -> Server:
     def initialize(params: types.InitializeParams) -> None:
         server.client = client_of(params, server.workspace.position_encoding)
         server.views.virtual = server.client.virtual_documents
-        take_workspace()
+        update_workspace()
         options = as_object(params.initialization_options)
         store.opened.update(filter(None, map(path_in, leaves(options.get("forks")))))
         store.is_trusted = options.get("trusted") is not False
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
         if params.process_id and is_running(params.process_id):  # a client in another container has no id here
-            server.spawn(_end_with(params.process_id))
+            server.spawn(_exit_with_client(params.process_id))
 
     @server.feature(types.INITIALIZED)
     def initialized(_: types.InitializedParams) -> None:
@@ -98,7 +99,7 @@ def create_server(store: Store) -> Server:
 
     @server.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
     def folders_changed(_: types.DidChangeWorkspaceFoldersParams) -> None:
-        take_workspace()
+        update_workspace()
 
     @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
     def opened(params: types.DidOpenTextDocumentParams) -> None:
@@ -119,18 +120,19 @@ def create_server(store: Store) -> Server:
     return server
 
 
-async def _end_with(client_process: int) -> None:
-    """Another process may hold its end of our standard input open."""
+async def _exit_with_client(client_process: int) -> None:
+    """Exit when the client does. Waiting for the end of input is not enough: another process may hold it open."""
     while is_running(client_process):
         await asyncio.sleep(_CLIENT_POLL_SECONDS)
     sys.exit()
 
 
-class _WellFormed:
-    """Swaps each lone surrogate for U+FFFD, of equal length in JSON: Neovim drops a message that holds one."""
+class _SurrogateFilter:
+    """A stream that replaces lone surrogates, which make Neovim drop a message, with U+FFFD of equal JSON length."""
 
     def __init__(self, stream: BinaryIO) -> None:
-        self._stream, self.flush, self.close = stream, stream.flush, stream.close
+        self._stream = stream
+        self.flush, self.close = stream.flush, stream.close
 
     def write(self, data: bytes) -> int:
         if b"\\ud" in data:

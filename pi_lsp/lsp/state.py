@@ -1,4 +1,4 @@
-"""What the server knows, and how a handler joins it."""
+"""Defines the server object: its state, and the decorators that register handlers."""
 
 import asyncio
 import json
@@ -35,6 +35,8 @@ _COMPARED_BYTES = 64 << 10
 
 
 class Server(LanguageServer):
+    """The language server, with the state that all features share."""
+
     protocol: Protocol
 
     def __init__(self, store: Store) -> None:
@@ -44,51 +46,51 @@ class Server(LanguageServer):
         self.documents: dict[str, OpenDocument] = {}
         self.views = OpenViews(store, self.session_at)
         self.mentions = MentionTargets(store)
-        self.on_offer: list[Callable[[types.ServerCapabilities], None]] = []
-        """Called with the capabilities that `initialize` is about to answer with."""
+        self.on_capabilities: list[Callable[[types.ServerCapabilities], None]] = []
+        """These are called with the capabilities that `initialize` is about to answer with, and may change them."""
         self.on_start: list[Callable[[], Coroutine[Any, Any, None]]] = []
         self.on_document: list[Callable[[str], None]] = []
-        """Called with the URI of a document that was opened, changed or closed."""
+        """These are called with the URI of a document that was opened, changed or closed."""
         self.index_wanted = asyncio.Event()
         self._writers = ThreadPoolExecutor()
         self._tasks: set[asyncio.Task[None]] = set()
 
-    def adjust_offer(self, capabilities: types.ServerCapabilities) -> None:
-        for adjust in self.on_offer:
+    def adjust_capabilities(self, capabilities: types.ServerCapabilities) -> None:
+        for adjust in self.on_capabilities:
             adjust(capabilities)
 
     def report_server_error(self, error: Exception, source: Any) -> None:
         if isinstance(error, (json.JSONDecodeError, UnicodeDecodeError)) and source is JsonRpcException:
-            self.protocol.refuse(None, Refusal(f"The message is no JSON: {error}.", types.ErrorCodes.ParseError.value))
+            self.protocol.refuse(None, Refusal(f"The message is not JSON: {error}.", types.ErrorCodes.ParseError.value))
         else:
             super().report_server_error(error, source)
 
     def shutdown(self) -> None:
-        """pygls's own waits for the thread that reads standard input, which a dead client may have left open."""
+        """Skip pygls's wait for the thread that reads standard input, which a dead client may have left open."""
 
     def opened(self, item: types.TextDocumentItem) -> None:
         self.documents[item.uri] = document = OpenDocument(item, self.client.encoding)
         if document.is_session:
             self.store.opened.add(document.path)
             self.store.in_editor.add(document.path)
-        self.views.follow(item.uri, True)
-        self._announce(item.uri)
+        self.views.follow(item.uri, is_open=True)
+        self._notify_listeners(item.uri)
 
     def changed(self, params: types.DidChangeTextDocumentParams) -> None:
         if document := self.documents.get(params.text_document.uri):
             for change in params.content_changes:
                 document.apply(change)
             self.views.expire(document.path)
-            self._announce(document.uri)
+            self._notify_listeners(document.uri)
 
     def closed(self, uri: str) -> None:
         if document := self.documents.pop(uri, None):
             self.store.in_editor.discard(document.path)
             self.views.expire(document.path)
-        self.views.follow(uri, False)
-        self._announce(uri)
+        self.views.follow(uri, is_open=False)
+        self._notify_listeners(uri)
 
-    def _announce(self, uri: str) -> None:
+    def _notify_listeners(self, uri: str) -> None:
         for listener in self.on_document:
             listener(uri)
 
@@ -96,18 +98,22 @@ class Server(LanguageServer):
         return Caller(self.store, current)
 
     def session_at(self, path: str) -> Session:
-        """From the disk, which editors can lag behind, unless an open buffer is ahead of it."""
+        """Load the session from disk, since editors can lag behind it, unless an open buffer is ahead of the disk."""
         stamp = stamp_of(path)
         for document in list(self.documents.values()):
             ahead = (stamp is None or document.text.source.size > stamp[1]) and is_same_file(document.path, path)
-            if ahead and (parsed := document.parsed()) and (stamp is None or _continues(parsed.text.source, path)):
+            if ahead and (parsed := document.parsed()) and (stamp is None or _extends_file(parsed.text.source, path)):
                 return parsed.session
         return self.store.sessions.load(path)
 
     def handler(self, method: str, options: object = None) -> Callable[[Handler], Handler]:
+        """Register a request handler. The handler of a custom `pi-lsp/` request gets its parameters as a dict."""
+
         def register(function: Handler) -> Handler:
             async def answer(params: Any) -> Any:
-                result = await _answering(function(params))
+                if method.startswith("pi-lsp/"):  # pygls passes these parameters as a named tuple
+                    params = dict(params._asdict()) if hasattr(params, "_asdict") else {}
+                result = await _with_lsp_errors(function(params))
                 if self.store.is_worth_remembering:
                     self.spawn(asyncio.to_thread(self.store.remember))
                 return result
@@ -118,7 +124,7 @@ class Server(LanguageServer):
         return register
 
     def threaded_handler(self, method: str, options: object = None) -> Callable[[Blocking], Blocking]:
-        """For a function that reads sessions, which the event loop must never do."""
+        """Register a handler that runs in a thread. The event loop itself must never read a session."""
 
         def register(function: Blocking) -> Blocking:
             self.handler(method, options)(lambda params: in_thread(function, params))
@@ -127,7 +133,7 @@ class Server(LanguageServer):
         return register
 
     def object_command(self, name: str) -> Callable[[Handler], Handler]:
-        """A command that takes one object."""
+        """Register a command whose only argument is one object."""
 
         def register(function: Handler) -> Handler:
             async def checked(arguments: tuple[Any, ...]) -> Any:
@@ -136,7 +142,7 @@ class Server(LanguageServer):
                 return await function(arguments[0])
 
             async def answer(*arguments: Any) -> Any:
-                return await _answering(checked(arguments))
+                return await _with_lsp_errors(checked(arguments))
 
             self.command(name)(answer)
             return function
@@ -144,7 +150,7 @@ class Server(LanguageServer):
         return register
 
     async def write(self, work: Callable[..., Result], *arguments: object) -> Result:
-        """For work that must not stop half-way, neither when its request is cancelled nor when the server ends."""
+        """Run work that must not stop half-way, even if its request is cancelled or the server exits."""
         return await asyncio.shield(asyncio.wrap_future(self._writers.submit(copy_context().run, work, *arguments)))
 
     def finish_writing(self) -> None:
@@ -157,7 +163,7 @@ class Server(LanguageServer):
         return task
 
     async def repeat(self, step: Callable[[], Awaitable[object]], seconds: float) -> None:
-        """Pauses before each step. One that fails is logged, and the next is taken all the same."""
+        """Run `step` for ever, with a pause before each run. A failure is logged and does not end the loop."""
         while True:
             await asyncio.sleep(seconds)
             try:
@@ -171,28 +177,28 @@ class Server(LanguageServer):
             log.error("A background task failed", exc_info=error)
 
     async def ask(self, question: str, *answers: str) -> str | None:
-        """The answer that the user chose, if any."""
+        """Show a question, and return the answer that the user chose, if any."""
         items = [types.MessageActionItem(answer) for answer in answers]
-        asked = types.ShowMessageRequestParams(types.MessageType.Info, notification_text(question), items)
-        chosen = await self.window_show_message_request_async(asked)
+        params = types.ShowMessageRequestParams(types.MessageType.Info, notification_text(question), items)
+        chosen = await self.window_show_message_request_async(params)
         return chosen.title if chosen else None
 
-    def tell(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:
+    def show_message(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:
         self.window_show_message(types.ShowMessageParams(kind, notification_text(message)))
 
 
-def _continues(buffer: Source, path: str) -> bool:
+def _extends_file(buffer: Source, path: str) -> bool:
     saved = open_source(path)
     start = max(0, saved.size - _COMPARED_BYTES)
     return saved.read(start, _COMPARED_BYTES) == buffer.read(start, saved.size - start)
 
 
 def notification_text(message: str) -> str:
-    """VS Code turns `[text](command:…)` in a notification into a link."""
+    """Break up Markdown links, because VS Code turns `[text](command:…)` in a notification into a link."""
     return printable(message).replace("](", "] (")
 
 
-async def _answering(work: Awaitable[Result]) -> Result:
+async def _with_lsp_errors(work: Awaitable[Result]) -> Result:
     try:
         return await work
     except PiLspError as error:

@@ -1,4 +1,4 @@
-"""Our values as the protocol's."""
+"""Converts pi-lsp's values to the protocol's types."""
 
 import json
 from urllib.parse import quote
@@ -13,7 +13,7 @@ from pi_lsp.editor.pickers import PickerRow
 from pi_lsp.editor.view_requests import READER, TRANSCRIPTS, ViewRequest
 from pi_lsp.errors import PiLspError
 from pi_lsp.lsp.addresses import PAGE_NAME, virtual_uri
-from pi_lsp.lsp.documents import units
+from pi_lsp.lsp.documents import code_units
 from pi_lsp.lsp.file_uris import file_uri
 from pi_lsp.lsp.state import Server
 from pi_lsp.render.markdown import Markdown
@@ -42,15 +42,15 @@ def line_start(line: int) -> types.Range:
 
 
 def span(server: Server, number: int, line: str, start: int, end: int) -> types.Range:
-    first, last = (types.Position(number, units(line[:column], server.client.encoding)) for column in (start, end))
+    first, last = (types.Position(number, code_units(line[:column], server.client.encoding)) for column in (start, end))
     return types.Range(first, last)
 
 
 def record_markup(server: Server, document: Document, record: EntryRef, line: int) -> types.MarkupContent:
-    """With a link to all of it: in the reader, or else on the line of its result."""
+    """Return the markup with a link to the whole record: in the reader if there is one, else to its line."""
     if server.client.hosts_pages:
-        given = json.dumps([{"uri": file_uri(record.path), "entry": record.address}])
-        link = f"[Read all of it](command:pi-lsp.page?{quote(given, safe='')})"
+        arguments = json.dumps([{"uri": file_uri(record.path), "entry": record.address}])
+        link = f"[Read all of it](command:pi-lsp.page?{quote(arguments, safe='')})"
     elif server.client.markdown:
         link = f"[The whole result is on line {line}](<{file_uri(record.path)}#L{line}>)"
     else:
@@ -72,23 +72,23 @@ def picker_item(row: PickerRow) -> Json:
     return {"label": row.label, "detail": row.detail, **entry, **marks, "uri": file_uri(row.target.path)}
 
 
-def reading_place(server: Server, target: EntryRef, line: int | None = None, words: str = "") -> types.Location:
-    """In the reader, where there is one."""
+def reader_location(server: Server, target: EntryRef, line: int | None = None, words: str = "") -> types.Location:
+    """Return the target's location in the reader, or in the raw file if the client has no reader."""
     if not server.client.hosts_pages:
         return location(server, target, line)
-    wish = {"entry": target.address, "words": words}
-    return types.Location(virtual_uri(ViewRequest(READER, target.path), PAGE_NAME, wish=wish), line_start(0))
+    options = {"entry": target.address, "words": words}
+    return types.Location(virtual_uri(ViewRequest(READER, target.path), PAGE_NAME, wish=options), line_start(0))
 
 
 def location(server: Server, target: EntryRef, line: int | None = None) -> types.Location:
-    """The raw record; a view of it where the editor would show the file without us. `line` counts from 1."""
+    """Locate the raw record, or a view of it if the file is compressed or too large to sync. `line` is 1-based."""
     stamp = stamp_of(target.path)
     is_packed = is_packed_name(target.path)
     if server.client.virtual_documents and stamp and (is_packed or stamp[1] > SYNC_LIMIT):
         request = ViewRequest("entry" if target.address else "dialogue", target.path).changed(entry=target.address)
         name = file_safe(target.address or short_id(file_stem(target.path)))
         return types.Location(virtual_uri(request, f"{request.name}-{name}.md"), line_start(0))
-    if is_packed:  # no line of it is the record's
+    if is_packed:  # a compressed file has no line for the record
         return types.Location(file_uri(target.path), line_start(0))
     if line is None and target.address:
         try:

@@ -1,1 +1,1 @@
-"""A document as terminal text or Markdown. Only this package escapes and masks."""
+"""Renders a document as plain text, terminal text, Markdown or HTML. Only this package escapes text for output."""

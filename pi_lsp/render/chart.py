@@ -1,4 +1,4 @@
-"""A small bar chart in text, and how many bars share few columns."""
+"""Draws a small bar chart as text, and groups bars when there are more of them than columns."""
 
 from collections.abc import Sequence
 from math import ceil
@@ -7,12 +7,13 @@ from pi_lsp.document.blocks import Bar, Chart
 
 _BARS = " ▁▂▃▄▅▆▇█"
 _STEPS = len(_BARS) - 1
-_HEIGHT, _WIDTH = 4, 72
+_HEIGHT = 4
+_WIDTH = 72
 
 
 def draw(chart: Chart, room: int | None = None) -> str:
-    """`room` is the width of a terminal, within which the scale and the name of a break must fit too."""
-    columns = columns_of(chart, _WIDTH if room is None else max(1, min(_WIDTH, room - _beside_the_bars(chart))))
+    """Draw the chart. `room` is the terminal's width, which must also hold the scale and the label for breaks."""
+    columns = columns_of(chart, _WIDTH if room is None else max(1, min(_WIDTH, room - _label_width(chart))))
     heights = [tallest(column).value or 0 for column in columns]
     peak = max(heights) or 1
     levels = [ceil(height * _HEIGHT * _STEPS / peak) for height in heights]
@@ -28,13 +29,13 @@ def draw(chart: Chart, room: int | None = None) -> str:
     return "\n".join(row.rstrip() for row in rows)
 
 
-def _beside_the_bars(chart: Chart) -> int:
+def _label_width(chart: Chart) -> int:
     scale = f"{chart.scale.format(tallest(chart.bars).value or 1)} │"
     return len(f"{scale} {chart.break_name}" if has_break(chart.bars) else scale)
 
 
-def columns_of(chart: Chart, most: int) -> list[Sequence[Bar]]:
-    per_column = ceil(len(chart.bars) / most)
+def columns_of(chart: Chart, max_columns: int) -> list[Sequence[Bar]]:
+    per_column = ceil(len(chart.bars) / max_columns)
     return [chart.bars[at : at + per_column] for at in range(0, len(chart.bars), per_column)]
 
 

@@ -1,4 +1,4 @@
-"""Which code is highlighted, and by which of Pygments' lexers."""
+"""Decides whether code is highlighted, and chooses the Pygments lexer."""
 
 from functools import lru_cache
 
@@ -12,8 +12,8 @@ _ALIASES = {"yml": "yaml", "mjs": "js", "cjs": "js", "jsonl": "json", "jsonc": "
 
 
 def lexer_for(source: str, language: str) -> Lexer | None:
-    is_modest = len(source) <= _HIGHLIGHTED_CHARS and max(map(len, source.split("\n"))) <= _HIGHLIGHTED_LINE_CHARS
-    return _lexer(language.lower()) if is_modest else None
+    is_small = len(source) <= _HIGHLIGHTED_CHARS and max(map(len, source.split("\n"))) <= _HIGHLIGHTED_LINE_CHARS
+    return _lexer(language.lower()) if is_small else None
 
 
 @lru_cache(256)

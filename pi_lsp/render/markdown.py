@@ -1,30 +1,10 @@
-"""A document as Markdown, with a map from its lines back to the entries that they show."""
+"""Renders a document as Markdown, with a map from its lines back to the entries that they show."""
 
 from collections.abc import Iterable
 from itertools import groupby
 from typing import NamedTuple
 
-from pi_lsp.document.blocks import (
-    Block,
-    Chart,
-    Code,
-    Diff,
-    Document,
-    Item,
-    Line,
-    Link,
-    MessageBlock,
-    Mono,
-    OtherPart,
-    Prose,
-    Section,
-    Span,
-    Speech,
-    Statement,
-    Strong,
-    Table,
-    link_to,
-)
+from pi_lsp.document import blocks as doc
 from pi_lsp.document.words import gist
 from pi_lsp.render import escape
 from pi_lsp.render.chart import draw
@@ -32,27 +12,31 @@ from pi_lsp.render.plain import figure_columns, padded, plain, simplified, width
 from pi_lsp.session.reference import EntryRef
 
 _NARROWEST_COLUMN = 3
+_SPANS_WITH_MARKUP = (doc.Mono, doc.Strong, doc.Speech, doc.Link)
 
 
 class Anchor(NamedTuple):
-    """From this line until the next anchor, the document is about `target`."""
+    """An anchor says that the lines up to the next anchor show `target`. `level` is 0 except on a heading."""
 
     line: int
     target: EntryRef | None
     title: str = ""
     level: int = 0
-    """Of a heading; 0 for anything else."""
 
 
 class Hotspot(NamedTuple):
+    """A hotspot is a range of columns in one line that links to `target`."""
+
     line: int
     start: int
     end: int
-    target: EntryRef | OtherPart
+    target: EntryRef | doc.OtherPart
 
 
 class Markdown:
-    def __init__(self, document: Document) -> None:
+    """A document rendered as lines of Markdown, with their anchors and hotspots."""
+
+    def __init__(self, document: doc.Document) -> None:
         self.lines: list[str] = []
         self.anchors: list[Anchor] = []
         self.hotspots: list[Hotspot] = []
@@ -65,26 +49,26 @@ class Markdown:
     def text(self) -> str:
         return "\n".join(self.lines) + "\n"
 
-    def _add_all(self, blocks: Iterable[Block], level: int) -> None:
+    def _add_all(self, blocks: Iterable[doc.Block], level: int) -> None:
         for block in simplified(blocks):
             match block:
-                case Section():
+                case doc.Section():
                     self._add_heading(f"{block.title} {block.gist}".strip(), level, block.target)
                     self._add_all(block.blocks, level + 1)
-                case Line():
+                case doc.Line():
                     self._start_block()
                     if block.target:
                         self._anchor(block.target)
                     self._add_line("", block.spans)
-                case Item():
+                case doc.Item():
                     self._start_block(is_item=True)
                     self._anchor(block.target)
                     self._add_line("  " * block.depth + "- ", block.spans)
-                case Prose() | Code() | Diff() | Chart():
+                case doc.Prose() | doc.Code() | doc.Diff() | doc.Chart():
                     self._add_text(block)
-                case Table():
+                case doc.Table():
                     self._add_table(block)
-                case MessageBlock():
+                case doc.MessageBlock():
                     for statement in block.statements:
                         self._add_statement(block, statement)
 
@@ -96,7 +80,7 @@ class Markdown:
     def _anchor(self, target: EntryRef | None, title: str = "", level: int = 0) -> None:
         self.anchors.append(Anchor(len(self.lines), target, title, level))
 
-    def _hotspot(self, start: int, text: str, link: Link) -> None:
+    def _hotspot(self, start: int, text: str, link: doc.Link) -> None:
         if link.target:
             self.hotspots.append(Hotspot(len(self.lines), start, start + len(text), link.target))
 
@@ -105,44 +89,46 @@ class Markdown:
         self._anchor(target, gist(title, 120), level)
         self.lines.append(f"{'#' * level} {escape.literal(title)}")
 
-    def _add_text(self, block: Prose | Code | Diff | Chart) -> None:
+    def _add_text(self, block: doc.Prose | doc.Code | doc.Diff | doc.Chart) -> None:
         self._start_block()
         match block:
-            case Prose():
+            case doc.Prose():
                 text = escape.prose(plain(block))
-            case Code():
+            case doc.Code():
                 text = escape.fenced(plain(block), block.language)
-            case Diff():
+            case doc.Diff():
                 text = escape.fenced(plain(block), "diff")
-            case Chart():
+            case doc.Chart():
                 text = escape.fenced(draw(block))
         self.lines += text.split("\n")
 
-    def _add_line(self, prefix: str, spans: Iterable[Span]) -> None:
-        text, spans = prefix, _with_strings_joined(spans)
+    def _add_line(self, prefix: str, spans: Iterable[doc.Span]) -> None:
+        text = prefix
+        spans = _with_strings_joined(spans)
         for number, span in enumerate(spans, 1):
             piece = escape.last_literal(span) if isinstance(span, str) and number == len(spans) else _span(span)
             if text == prefix:
                 piece = escape.line_start(piece)
-            if isinstance(span, Link):
+            if isinstance(span, doc.Link):
                 self._hotspot(len(text), piece, span)
             text += piece
         self.lines.append(text)
 
-    def _add_statement(self, message: MessageBlock, statement: Statement) -> None:
+    def _add_statement(self, message: doc.MessageBlock, statement: doc.Statement) -> None:
         kind = f"✗ {statement.kind}" if statement.failed else statement.kind
-        mark, body = "~" if message.abandoned else "", statement.body
-        start: list[Span] = [mark, link_to(message.target), f" {message.time} ", Strong(kind)]
+        mark = "~" if message.abandoned else ""
+        body = statement.body
+        start: list[doc.Span] = [mark, doc.link_to(message.target), f" {message.time} ", doc.Strong(kind)]
         note = [f" {statement.note}"] if statement.note else []
-        self._start_block(is_item=not isinstance(body, Prose | Code))
+        self._start_block(is_item=not isinstance(body, doc.Prose | doc.Code))
         self._anchor(message.target, gist(f"{mark}{kind}: {plain(body)[:400] or statement.note}", 80))
-        if isinstance(body, Prose | Code):
+        if isinstance(body, doc.Prose | doc.Code):
             self._add_line("", [*start, *note])
             self._add_text(body)
         else:
             self._add_line("- ", [*start, " ", body, *note])
 
-    def _add_table(self, table: Table) -> None:
+    def _add_table(self, table: doc.Table) -> None:
         self._start_block()
         rows = [table.header, *table.rows]
         cells = [[escape.last_literal(plain(cell)) for cell in row] for row in rows]
@@ -151,11 +137,11 @@ class Markdown:
         if not figures[-1]:
             widths[-1] = _NARROWEST_COLUMN  # the last column holds the long text, and padding it would wrap every line
         for number, row in enumerate(rows):
-            targets = (span.target for span in row if isinstance(span, Link) and isinstance(span.target, EntryRef))
+            targets = (span.target for span in row if isinstance(span, doc.Link) and isinstance(span.target, EntryRef))
             self._anchor(next(targets, None))
             text = "|"
             for span, cell, columns, is_figure in zip(row, cells[number], widths, figures, strict=True):
-                if isinstance(span, Link):
+                if isinstance(span, doc.Link):
                     self._hotspot(len(text) + 1, cell, span)
                 text += f" {padded(cell, columns, is_figure)} |"
             self.lines.append(text)
@@ -167,18 +153,18 @@ def _rule(columns: int, is_figure: bool) -> str:
     return f" {'-' * (columns - 1)}: |" if is_figure else f" {'-' * columns} |"
 
 
-def _with_strings_joined(spans: Iterable[Span]) -> list[Span]:
-    """Adjacent strings are escaped as one, so that they cannot add up to syntax."""
-    joined: list[Span] = []
-    for is_string, run in groupby(spans, key=lambda span: not isinstance(span, Mono | Strong | Speech | Link)):
+def _with_strings_joined(spans: Iterable[doc.Span]) -> list[doc.Span]:
+    """Join adjacent strings before they are escaped, so that their pieces cannot add up to Markdown syntax."""
+    joined: list[doc.Span] = []
+    for has_markup, run in groupby(spans, key=lambda span: isinstance(span, _SPANS_WITH_MARKUP)):
         adjacent = list(run)
-        joined += ["".join(map(plain, adjacent))] if is_string else adjacent
+        joined += adjacent if has_markup else ["".join(map(plain, adjacent))]
     return joined
 
 
-def _span(span: Span) -> str:
-    if isinstance(span, Mono | Link):
+def _span(span: doc.Span) -> str:
+    if isinstance(span, doc.Mono | doc.Link):
         return escape.code(span.text)
-    if isinstance(span, Speech):
+    if isinstance(span, doc.Speech):
         return escape.inline(plain(span))
-    return f"**{escape.literal(span.text.strip())}**" if isinstance(span, Strong) else escape.literal(plain(span))
+    return f"**{escape.literal(span.text.strip())}**" if isinstance(span, doc.Strong) else escape.literal(plain(span))

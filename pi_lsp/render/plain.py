@@ -1,86 +1,64 @@
-"""What all renderers share: a piece of a document as text, cut to its limit, and rich blocks as simple ones."""
+"""Holds what all renderers share: the plain text of a span, rich blocks reduced to simple ones, and text widths."""
 
 from collections.abc import Iterable, Iterator
 
 from pi_lsp.base.escapes import visible
 from pi_lsp.base.patterns import lazy_regex
-from pi_lsp.document.blocks import (
-    Block,
-    Box,
-    CallBlock,
-    Code,
-    Diff,
-    Figure,
-    Fold,
-    Headlines,
-    Item,
-    Line,
-    Output,
-    Picture,
-    Prose,
-    Role,
-    SideBySide,
-    Span,
-    Speech,
-    Strong,
-    Table,
-    TextBlock,
-    line,
-)
+from pi_lsp.document import blocks as doc
 from pi_lsp.document.words import cut, gist, joined, one_line
 
 OUTCOME_CHARS = 160
 
-# Letters of European alphabets, punctuation, arrows, lines, and the marks of our own views and of shells' prompts.
+# These take one column each: European letters, punctuation, arrows, lines, and the marks of views and shell prompts.
 _ONE_COLUMN_EACH = lazy_regex(
     "[ -~\xa1-\xac\xae-\u024f\u0391-\u0481\u2010-\u2027\u2190-\u22ff\u2500-\u25fc\u2798-\u27af✓✗⚑]*"
 )
 
 
-def plain(piece: Span | Prose | Code | Diff) -> str:
+def plain(piece: doc.Span | doc.Prose | doc.Code | doc.Diff) -> str:
     if isinstance(piece, str):
         return visible(piece)
-    if isinstance(piece, Speech):
+    if isinstance(piece, doc.Speech):
         return cut(one_line(piece.text), piece.limit)
-    return cut(piece.text, piece.limit if isinstance(piece, Prose | Code | Diff) else None)
+    return cut(piece.text, piece.limit if isinstance(piece, doc.Prose | doc.Code | doc.Diff) else None)
 
 
-def simplified(blocks: Iterable[Block]) -> Iterator[TextBlock]:
-    """For where nothing can be folded, pressed or set side by side."""
+def simplified(blocks: Iterable[doc.Block]) -> Iterator[doc.TextBlock]:
+    """Reduce rich blocks to simple ones, for output that has no folds, buttons or side-by-side columns."""
     for block in blocks:
         match block:
-            case CallBlock():
+            case doc.CallBlock():
                 yield from simplified([call_line(block), *block.blocks])
-            case Fold():
-                yield from simplified([Line(block.spans, block.target), *block.blocks])
-            case Box():
-                yield from simplified(() if block.role is Role.BUTTONS else block.blocks)
-            case SideBySide():
+            case doc.Fold():
+                yield from simplified([doc.Line(block.spans, block.target), *block.blocks])
+            case doc.Box():
+                yield from simplified(() if block.role is doc.Role.BUTTONS else block.blocks)
+            case doc.SideBySide():
                 yield from simplified([*block.left, *block.right])
-            case Headlines():
-                yield line(joined(*(f"{value} {caption}" for value, caption in block.figures)))
-            case Output():
-                yield Code(block.text)
-            case Picture():
-                yield line("[image]")
-            case Item() if block.outcome:
-                yield Item([*block.spans, f" → {gist(block.outcome, OUTCOME_CHARS)}"], block.target, block.depth)
+            case doc.Headlines():
+                yield doc.line(joined(*(f"{value} {caption}" for value, caption in block.figures)))
+            case doc.Output():
+                yield doc.Code(block.text)
+            case doc.Picture():
+                yield doc.line("[image]")
+            case doc.Item() if block.outcome:
+                yield doc.Item([*block.spans, f" → {gist(block.outcome, OUTCOME_CHARS)}"], block.target, block.depth)
             case _:
                 yield block
 
 
-def call_line(call: CallBlock) -> Line:
+def call_line(call: doc.CallBlock) -> doc.Line:
     if call.summary == "":
-        return line(Strong(call.tool), f" → {call.outcome}")
-    return line(Strong(call.tool), " ", call.summary, f" → {call.outcome}")
+        return doc.line(doc.Strong(call.tool), f" → {call.outcome}")
+    return doc.line(doc.Strong(call.tool), " ", call.summary, f" → {call.outcome}")
 
 
-def figure_columns(table: Table) -> list[bool]:
-    return [isinstance(cell, Figure) for cell in (table.rows[0] if table.rows else table.header)]
+def figure_columns(table: doc.Table) -> list[bool]:
+    return [isinstance(cell, doc.Figure) for cell in (table.rows[0] if table.rows else table.header)]
 
 
 def width(text: str) -> int:
-    """In columns of a terminal."""
+    """Return the number of terminal columns that the text takes."""
     if text.isascii() or _ONE_COLUMN_EACH.fullmatch(text):
         return len(text)
     from wcwidth import wcswidth  # its tables are slow to load, and most text does not need them

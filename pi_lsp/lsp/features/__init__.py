@@ -1,1 +1,1 @@
-"""A module per feature, each with a `register(server)`."""
+"""Each module implements one feature, and has a `register(server)` function."""

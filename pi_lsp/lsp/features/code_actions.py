@@ -1,4 +1,4 @@
-"""What can be done at a record, or with a reference in a prompt."""
+"""Offers code actions at a record, and at a reference in a prompt."""
 
 from collections.abc import Sequence
 
@@ -18,9 +18,10 @@ _REPLACE = "pi-lsp.replaceReference"
 def register(server: Server) -> None:
     @server.threaded_handler(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions(resolve_provider=True))
     def code_actions(params: types.CodeActionParams) -> Sequence[types.CodeAction | types.Command] | None:
-        uri, has_literals = params.text_document.uri, server.client.code_action_literals
+        uri = params.text_document.uri
+        has_literals = server.client.code_action_literals
         if params.context.only and types.CodeActionKind.Empty not in params.context.only:
-            return None  # asked for fixes or refactorings, perhaps on save
+            return None  # the client wants only fixes or refactorings, perhaps on save
         if found := places.reference_at(server, uri, params.range.start):
             return _replacing_actions(server, uri, found) if has_literals else _replacing_commands(server, uri, found)
         commands = _commands_on_records(server, uri, params.range)
@@ -39,27 +40,28 @@ def register(server: Server) -> None:
         if edit := await in_thread(lambda: _edit_for(server, arguments)):
             await server.workspace_apply_edit_async(types.ApplyWorkspaceEditParams(edit))
 
-    def offer_no_more_than_declared(capabilities: types.ServerCapabilities) -> None:
+    def limit_capabilities(capabilities: types.ServerCapabilities) -> None:
         if not server.client.code_action_literals:
             capabilities.code_action_provider = True
 
-    server.on_offer.append(offer_no_more_than_declared)
+    server.on_capabilities.append(limit_capabilities)
 
 
 def _commands_on_records(server: Server, uri: str, selected: types.Range) -> list[types.Command] | None:
     start, end = selected.start, selected.end
-    if end.character == 0 and end.line > start.line:  # whole lines end at the start of the next
+    if end.character == 0 and end.line > start.line:  # a selection of whole lines ends at the start of the next
         end = types.Position(end.line - 1, 1 << 30)
     first, last = places.place_at(server, uri, start), places.place_at(server, uri, end)
     if (place := first or last) is None:
         return None
-    opened = server.views.get(uri)
-    if opened and (spot := places.hotspot_at(opened, start.line)) and isinstance(spot.target, OtherPart):
-        return [to_proto.command(server, other_part(opened.request, spot.target), place.session.path)]
+    view = server.views.get(uri)
+    if view and (spot := places.hotspot_at(view, start.line)) and isinstance(spot.target, OtherPart):
+        return [to_proto.command(server, other_part(view.request, spot.target), place.session.path)]
     ends = [one.entry for one in (first, last) if one and one.entry and one.session.path == place.session.path]
     if ends and first and first.entry is None:
         ends.insert(0, place.session.entries[0])
-    session, indexes = places.as_saved(server, uri, place.session), [entry.index for entry in ends]
+    session = places.as_saved(server, uri, place.session)
+    indexes = [entry.index for entry in ends]
     has_reader = server.client.hosts_pages and not place.view
     choices = menu(session, indexes, place.view, has_reader=has_reader, checkers=server.caller().checkers())
     return [to_proto.command(server, choice, place.session.path) for choice in choices]
@@ -67,23 +69,23 @@ def _commands_on_records(server: Server, uri: str, selected: types.Range) -> lis
 
 def _replacing_actions(server: Server, uri: str, found: places.ReferenceAtCursor) -> list[types.CodeAction]:
     if server.client.resolves_edits:
-        return [types.CodeAction(title, data=_wish(uri, title, found)) for title in REPLACEMENTS]
+        return [types.CodeAction(title, data=_edit_arguments(uri, title, found)) for title in REPLACEMENTS]
     return [types.CodeAction(title, edit=_replacement(server, uri, title, found)) for title in REPLACEMENTS]
 
 
 def _replacing_commands(server: Server, uri: str, found: places.ReferenceAtCursor) -> list[types.Command]:
     titles = REPLACEMENTS if server.client.applies_edits else ()
-    return [types.Command(title, _REPLACE, arguments=[_wish(uri, title, found)]) for title in titles]
+    return [types.Command(title, _REPLACE, arguments=[_edit_arguments(uri, title, found)]) for title in titles]
 
 
-def _wish(uri: str, title: str, found: places.ReferenceAtCursor) -> Json:
+def _edit_arguments(uri: str, title: str, found: places.ReferenceAtCursor) -> Json:
     return {"uri": uri, "title": title, "line": found.where.start.line, "character": found.where.start.character}
 
 
-def _edit_for(server: Server, wish: Json) -> types.WorkspaceEdit | None:
-    """None if the reference is no longer there."""
-    uri, title = from_proto.required(wish, "uri"), from_proto.required(wish, "title")
-    found = places.reference_at(server, uri, from_proto.position(wish))
+def _edit_for(server: Server, arguments: Json) -> types.WorkspaceEdit | None:
+    """Return None if the reference is no longer there."""
+    uri, title = from_proto.required(arguments, "uri"), from_proto.required(arguments, "title")
+    found = places.reference_at(server, uri, from_proto.position(arguments))
     return _replacement(server, uri, title, found) if found and title in REPLACEMENTS else None
 
 

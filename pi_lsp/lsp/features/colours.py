@@ -1,4 +1,4 @@
-"""VS Code takes the first eight digits of a reference for a colour, unless a provider names the colours itself."""
+"""Provides document colours. Without a provider, VS Code shows the first eight digits of a reference as a colour."""
 
 import re
 
@@ -15,14 +15,14 @@ _HEX = re.compile(r"(?<![\w&#/])#(?![0-9]{3,4}\b)([0-9A-Fa-f]{3,4}|[0-9A-Fa-f]{6
 def register(server: Server) -> None:
     @server.threaded_handler(types.TEXT_DOCUMENT_DOCUMENT_COLOR)
     def colours(params: types.DocumentColorParams) -> list[types.ColorInformation]:
-        """Any answer ends VS Code's own swatches, so it gets the real ones back. Other editors never had them."""
+        """Return the real colours to VS Code, where any answer disables its own swatches. Other editors have none."""
         document = places.prompt_document(server, params.text_document.uri)
         if document is None or not server.client.hosts_pages:
             return []
         return _colours_in(server, document.text)
 
     @server.handler(types.TEXT_DOCUMENT_COLOR_PRESENTATION)
-    async def spellings(params: types.ColorPresentationParams) -> list[types.ColorPresentation]:
+    async def presentations(params: types.ColorPresentationParams) -> list[types.ColorPresentation]:
         colour = params.color
         channels = (colour.red, colour.green, colour.blue, *([colour.alpha] if colour.alpha < 1 else []))
         return [types.ColorPresentation("#" + bytes(round(channel * 255) for channel in channels).hex())]
@@ -35,7 +35,7 @@ def _colours_in(server: Server, text: DocumentText) -> list[types.ColorInformati
         if "#" in line
         for match in _HEX.finditer(line)
     ]
-    references = {astuple(where.start) for where, _ in places.looked_up(server, text)} if found else set()
+    references = {astuple(where.start) for where, _ in places.resolved_references(server, text)} if found else set()
     return [colour for colour in found if astuple(colour.range.start) not in references]
 
 

@@ -1,7 +1,4 @@
-"""The commands that write or hand over something: fork, export, resume, copy a reference, turn agents on.
-
-What writes is not cancelled half-way.
-"""
+"""Implements the commands to fork, export, resume, copy a reference and enable agents. A write is never cancelled."""
 
 import asyncio
 import json
@@ -12,14 +9,14 @@ from lsprotocol import types
 from pi_lsp.base.cancellation import in_thread
 from pi_lsp.base.paths import is_beneath
 from pi_lsp.base.values import Json
-from pi_lsp.editor.mentions import reference_to
-from pi_lsp.editor.view_requests import checked_arguments, values_of
+from pi_lsp.editor.view_requests import checked_arguments, parameter_values
+from pi_lsp.family.names import reference_name
 from pi_lsp.features.export import export
 from pi_lsp.features.fork import fork
 from pi_lsp.features.fork.resume import about_a_lost_worktree, for_a_terminal, has_lost_its_worktree
 from pi_lsp.features.setup import agents
 from pi_lsp.lsp import places
-from pi_lsp.lsp.features.files import agreed_worktree, proposed_worktree
+from pi_lsp.lsp.features.files import confirm_worktree, proposed_worktree
 from pi_lsp.lsp.file_uris import file_uri
 from pi_lsp.lsp.from_proto import optional, required
 from pi_lsp.lsp.progress import with_progress
@@ -28,70 +25,71 @@ from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.operation import Operation
 from pi_lsp.session.session import Session
 from pi_lsp.store.cards import Card
+from pi_lsp.store.references import Reference
 
 _DOUBLE_CLICK_SECONDS = 2
 _NEW_WORKTREE, _OWN_FILES = "Make a New Worktree", "Use My Own Files"
 
 
 def register(server: Server) -> None:
-    just_forked: dict[str, asyncio.Future[Json]] = {}
-    writing_settings = asyncio.Lock()
+    recent_forks: dict[str, asyncio.Future[Json]] = {}
+    settings_lock = asyncio.Lock()
 
     def saved_session(arguments: Json) -> Session:
-        """A fork copies bytes, and only the disk has them as Pi wrote them."""
+        """Prefer the file on disk, because a fork copies bytes and only the disk has them as Pi wrote them."""
         path = places.path_of(server, required(arguments, "uri"))
         return server.store.sessions.load(path) if os.path.exists(path) else server.session_at(path)
 
-    async def prepared(operation: Operation, arguments: Json) -> tuple[Caller, Json]:
+    async def prepare(operation: Operation, arguments: Json) -> tuple[Caller, Json]:
         checked = checked_arguments(operation, arguments)
         session = await in_thread(saved_session, arguments)
         checked |= _absolute_paths(checked, _project_folder(server, session))
-        return Caller(server.store, session), values_of(operation, session.path, checked)
+        return Caller(server.store, session), parameter_values(operation, session.path, checked)
 
     async def make_fork(arguments: Json) -> Json:
         required(arguments, "entry")
         if optional(arguments, "withFiles", bool) and not arguments.get("worktree"):
-            arguments = arguments | await agreed_worktree(server, arguments)
-        caller, values = await prepared(fork.OPERATION, arguments)
-        made = await server.write(fork.run, caller, fork.ForkParams(**values))
-        server.store.opened.update((values["session"], made.path))  # listed, wherever they lie
-        message = " ".join(made.notes).replace("`", "")  # a notification has no code spans
+            arguments = arguments | await confirm_worktree(server, arguments)
+        caller, values = await prepare(fork.OPERATION, arguments)
+        result = await server.write(fork.run, caller, fork.ForkParams(**values))
+        server.store.opened.update((values["session"], result.path))  # list both, even outside the usual folders
+        message = " ".join(result.notes).replace("`", "")  # a notification has no code spans
         if not server.client.own_prompts:
-            server.tell(f"{message} {made.how_to_resume}")
-        return made.data() | {"uri": file_uri(made.path), "message": notification_text(message)}
+            server.show_message(f"{message} {result.how_to_resume}")
+        return result.data() | {"uri": file_uri(result.path), "message": notification_text(message)}
 
     @server.object_command("pi-lsp.fork")
     async def fork_command(arguments: Json) -> Json:
-        """Every button and menu passes `once`. A program that asks twice means it."""
+        """Fork. Buttons and menus pass `once`, so that a double click forks once. A program may fork twice."""
         if not optional(arguments, "once", bool):
             return await asyncio.shield(make_fork(arguments))
         key = json.dumps(arguments, sort_keys=True)
-        if key in just_forked:
-            return await asyncio.shield(just_forked[key]) | {"repeated": True}
-        just_forked[key] = making = asyncio.ensure_future(make_fork(arguments))
+        if key in recent_forks:
+            return await asyncio.shield(recent_forks[key]) | {"repeated": True}
+        recent_forks[key] = task = asyncio.ensure_future(make_fork(arguments))
         try:
-            return await asyncio.shield(making)
+            return await asyncio.shield(task)
         finally:
-            asyncio.get_running_loop().call_later(_DOUBLE_CLICK_SECONDS, just_forked.pop, key)
+            asyncio.get_running_loop().call_later(_DOUBLE_CLICK_SECONDS, recent_forks.pop, key)
 
     @server.object_command("pi-lsp.export")
     async def export_command(arguments: Json) -> Json:
-        caller, values = await prepared(export.OPERATION, arguments)
-        made = await with_progress(server, server.write(export.run, caller, export.ExportParams(**values)))
-        message = " ".join([f"Exported to {made.path}.", *made.notes])
-        data = made.data()
+        caller, values = await prepare(export.OPERATION, arguments)
+        result = await with_progress(server, server.write(export.run, caller, export.ExportParams(**values)))
+        message = " ".join([f"Exported to {result.path}.", *result.notes])
+        data = result.data()
         if not server.client.hosts_pages:
-            server.tell(message, types.MessageType.Warning if data.get("unmasked") else types.MessageType.Info)
-        return data | {"uri": file_uri(made.path), "message": notification_text(message)}
+            server.show_message(message, types.MessageType.Warning if data.get("unmasked") else types.MessageType.Info)
+        return data | {"uri": file_uri(result.path), "message": notification_text(message)}
 
     async def in_a_new_worktree(card: Card) -> Card:
-        """A fork of all of the session, with its files."""
+        """Fork the whole session with its files, and return the fork's card."""
         session = await in_thread(server.store.sessions.load, card.path)
         arguments = {"uri": file_uri(card.path), "entry": session.ref(session.leaf).address}
-        made = await make_fork(arguments | await proposed_worktree(server, arguments))
+        result = await make_fork(arguments | await proposed_worktree(server, arguments))
         if server.client.own_prompts:
-            server.tell(made["message"])
-        return await in_thread(places.card_at, server, made["uri"])
+            server.show_message(result["message"])
+        return await in_thread(places.card_at, server, result["uri"])
 
     @server.object_command("pi-lsp.resume")
     async def resume(arguments: Json) -> Json | None:
@@ -102,38 +100,39 @@ def register(server: Server) -> None:
                 return None
             if answer == _NEW_WORKTREE:
                 card = await in_a_new_worktree(card)
-        how = await in_thread(for_a_terminal, server.store, card)
+        launch = await in_thread(for_a_terminal, server.store, card)
         if not server.client.own_prompts:
-            server.tell(how.advice)
-        elif how.caveat:
-            server.tell(how.caveat, types.MessageType.Warning)
-        return {"command": how.command, "folder": how.folder or None, "title": how.agent.title}
+            server.show_message(launch.advice)
+        elif launch.caveat:
+            server.show_message(launch.caveat, types.MessageType.Warning)
+        return {"command": launch.command, "folder": launch.folder or None, "title": launch.agent.title}
 
     @server.object_command("pi-lsp.agents")
     async def switch_agents(arguments: Json) -> Json:
-        given = agents.AgentsParams(**checked_arguments(agents.OPERATION, arguments))
-        async with writing_settings:
-            return (await server.write(agents.run, server.caller(), given)).data()
+        params = agents.AgentsParams(**checked_arguments(agents.OPERATION, arguments))
+        async with settings_lock:
+            return (await server.write(agents.run, server.caller(), params)).data()
 
     @server.object_command("pi-lsp.copyReference")
     async def copy_reference(arguments: Json) -> Json:
         part = optional(arguments, "part", str) or ""
-        reference = await in_thread(lambda: reference_to(server.store, saved_session(arguments), part))
+        name = await in_thread(lambda: reference_name(server.store, saved_session(arguments)))
+        reference = str(Reference(name, part))  # this names the session in a prompt of any project
         if not server.client.own_prompts:
-            server.tell(reference)  # the protocol has no clipboard
+            server.show_message(reference)  # the protocol has no clipboard
         return {"reference": reference}
 
 
 def _project_folder(server: Server, session: Session) -> str:
-    """Not the server's own folder, which in VS Code is the extension's, and goes with the next update."""
+    """Return the base for relative paths. The server's own folder won't do: VS Code deletes it on an update."""
     folders = [files.folder for files in server.store.workspace]
-    own = session.head.cwd
-    holding = [folder for folder in folders if folder == own or is_beneath(own, folder)]
-    return next(filter(os.path.isdir, [*holding, *folders, own]), os.path.expanduser("~"))
+    cwd = session.head.cwd
+    containing = [folder for folder in folders if folder == cwd or is_beneath(cwd, folder)]
+    return next(filter(os.path.isdir, [*containing, *folders, cwd]), os.path.expanduser("~"))
 
 
 def _absolute_paths(arguments: Json, project: str) -> Json:
-    """A worktree counts from its repository, if that is named."""
+    """Resolve paths against the project. A worktree is resolved against `repo` if that is given."""
     paths: Json = {}
     for key in ("destination", "repo", "worktree"):
         if arguments.get(key):

@@ -1,4 +1,4 @@
-"""`#` references, as they are typed in a prompt."""
+"""Completes `#` references as they are typed in a prompt."""
 
 from lsprotocol import types
 
@@ -10,11 +10,12 @@ from pi_lsp.lsp.state import Server
 
 def register(server: Server) -> None:
     last_requested: tuple[str, int, int] | None = None
-    """The URI, line and column of the `#` for which the user last asked, so that typing on narrows that list."""
+    """This is the URI, line and column of the `#` that the user last asked to complete. Typing narrows that list."""
 
     def is_requested(params: types.CompletionParams, before: str) -> bool:
         nonlocal last_requested
-        place, context = (params.text_document.uri, params.position.line, before.rfind("#")), params.context
+        place = (params.text_document.uri, params.position.line, before.rfind("#"))
+        context = params.context
         if context is None or context.trigger_kind == types.CompletionTriggerKind.Invoked:
             last_requested = place
         elif context.trigger_kind == types.CompletionTriggerKind.TriggerCharacter and before.endswith("#"):
@@ -27,10 +28,9 @@ def register(server: Server) -> None:
         if document is None:
             return None
         before = document.text.before(params.position)
-        given = complete.CompleteParams(
-            before, is_unasked=not is_requested(params, before) and not document.is_for_an_agent
-        )
-        typed, suggestions, partial = await in_thread(complete.run, server.caller(), given)
+        is_unasked = not is_requested(params, before) and not document.is_for_an_agent
+        request = complete.CompleteParams(before, is_unasked=is_unasked)
+        typed, suggestions, partial = await in_thread(complete.run, server.caller(), request)
         where = to_proto.span(server, params.position.line, before, len(before) - len(typed), len(before))
         note = " · partial: still reading prompts" if partial else ""
         items = [
@@ -38,7 +38,7 @@ def register(server: Server) -> None:
                 label=label,
                 kind=types.CompletionItemKind.Reference,
                 detail=detail + note,
-                # The filtering and the order are ours: equal filter texts keep the editor from redoing them.
+                # The server filters and sorts. Equal filter texts keep the editor from doing so again.
                 filter_text=typed,
                 sort_text=f"{rank:04d}",
                 text_edit=types.TextEdit(where, text),

@@ -1,4 +1,4 @@
-"""Damage in a session file, and dead references in a prompt."""
+"""Reports damage in a session file, and broken references in a prompt."""
 
 import asyncio
 import time
@@ -19,33 +19,37 @@ from pi_lsp.store.walk import stamp_of
 
 _PAUSE_SECONDS = 0.25
 _QUIET_SECONDS = 3.0
-"""How long the end of a file must stay unfinished before that is a problem."""
+"""The end of a file must stay unfinished for this long before it is reported."""
 _MAX_DIAGNOSTICS = 1000
 _MARKED_BYTES = 120
 
 
 def register(server: Server) -> None:
     running: dict[str, asyncio.Task[None]] = {}
-    marked: set[str] = set()
+    with_diagnostics: set[str] = set()
 
     def publish(uri: str, diagnostics: list[types.Diagnostic]) -> None:
-        (marked.add if diagnostics else marked.discard)(uri)
+        if diagnostics:
+            with_diagnostics.add(uri)
+        else:
+            with_diagnostics.discard(uri)
         server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, diagnostics[:_MAX_DIAGNOSTICS]))
 
     async def check(uri: str, just_opened: bool) -> None:
         await asyncio.sleep(0 if just_opened else _PAUSE_SECONDS)
         if found := await in_thread(places.session_document, server, uri):
             session, text = found
-            lasting, everything = await in_thread(_of_session, server, uri, session, text)
+            permanent, everything = await in_thread(_session_diagnostics, server, uri, session, text)
             stamp = stamp_of(session.path)
-            wait = _QUIET_SECONDS - (max(0, time.time() - stamp[0] / 1e9) if just_opened and stamp else 0)
-            if len(lasting) < len(everything) and wait > 0:
-                publish(uri, lasting)
+            file_age = max(0, time.time() - stamp[0] / 1e9) if just_opened and stamp else 0
+            wait = _QUIET_SECONDS - file_age
+            if len(permanent) < len(everything) and wait > 0:
+                publish(uri, permanent)
                 await asyncio.sleep(wait)
             publish(uri, everything)
         elif document := places.prompt_document(server, uri):
-            publish(uri, await in_thread(_of_prompt, server, document.text))
-        elif uri in marked:
+            publish(uri, await in_thread(_prompt_diagnostics, server, document.text))
+        elif uri in with_diagnostics:
             publish(uri, [])
 
     def schedule(uri: str) -> None:
@@ -53,16 +57,16 @@ def register(server: Server) -> None:
             earlier.cancel()
         if uri in server.documents:
             running[uri] = server.spawn(check(uri, just_opened=earlier is None))
-        elif uri in marked:
+        elif uri in with_diagnostics:
             publish(uri, [])
 
     server.on_document.append(schedule)
 
 
-def _of_session(
+def _session_diagnostics(
     server: Server, uri: str, session: Session, text: DocumentText
 ) -> tuple[list[types.Diagnostic], list[types.Diagnostic]]:
-    """Without, and with, what Pi's next write may mend."""
+    """Return the diagnostics twice: without the problems that Pi's next write may fix, and with them."""
     diagnosis = diagnose(session)
     problems = diagnosis.problems
     if (saved := places.as_saved(server, uri, session)) is not session:
@@ -79,8 +83,8 @@ def _of_session(
     return [one for one, problem in zip(diagnostics, problems, strict=True) if not problem.pending], diagnostics
 
 
-def _of_prompt(server: Server, text: DocumentText) -> list[types.Diagnostic]:
-    outcomes = places.looked_up(server, text)
+def _prompt_diagnostics(server: Server, text: DocumentText) -> list[types.Diagnostic]:
+    outcomes = places.resolved_references(server, text)
     return [_diagnostic(where, str(why), "dead-reference") for where, why in outcomes if isinstance(why, PiLspError)]
 
 

@@ -1,11 +1,12 @@
-"""Inlay hints and code lenses: what makes the raw file readable, and a turn one click from its trace."""
+"""Provides inlay hints, which summarise raw records, and code lenses, which lead from a turn to its actions."""
 
 from collections.abc import Iterator
 
 from lsprotocol import types
 
+from pi_lsp.document import choices
 from pi_lsp.document.blocks import Choice, OtherPart
-from pi_lsp.editor.menu import header_lens, other_part, past_file_lenses, trace_lens, turn_lenses
+from pi_lsp.editor.menu import header_lens, other_part, past_file_lenses, turn_lenses
 from pi_lsp.editor.structure import header_hint, hint
 from pi_lsp.editor.view_requests import TRANSCRIPTS
 from pi_lsp.lsp import places, to_proto
@@ -27,7 +28,9 @@ def register(server: Server) -> None:
         start = text.offset(types.Position(params.range.start.line, 0))
         end = text.offset(types.Position(params.range.end.line + 1, 0))
         before, last = session.at_offset(start - 1), session.at_offset(end - 1)
-        entries = session.entries[before.index + 1 if before else 0 : last.index + 1 if last else 0][-_MAX_HINTS:]
+        start_index = before.index + 1 if before else 0
+        end_index = last.index + 1 if last else 0
+        entries = session.entries[start_index:end_index][-_MAX_HINTS:]
         summaries = server.caller().summaries()
         labels = [(entry.offset, hint(session, entry, summaries)) for entry in entries]
         if start <= session.head.offset < end:
@@ -39,11 +42,11 @@ def register(server: Server) -> None:
         return hints
 
     @server.threaded_handler(types.INLAY_HINT_RESOLVE)
-    def with_tooltip(summary: types.InlayHint) -> types.InlayHint:
-        """An editor asks for no hover while the pointer is on a hint."""
-        if isinstance(summary.data, str) and (place := places.place_at(server, summary.data, summary.position)):
-            summary.tooltip = hover_on(server, place)
-        return summary
+    def with_tooltip(inlay: types.InlayHint) -> types.InlayHint:
+        """Add the hover text as a tooltip, because an editor requests no hover while the pointer is on a hint."""
+        if isinstance(inlay.data, str) and (place := places.place_at(server, inlay.data, inlay.position)):
+            inlay.tooltip = hover_on(server, place)
+        return inlay
 
     @server.threaded_handler(types.TEXT_DOCUMENT_CODE_LENS)
     def code_lenses(params: types.CodeLensParams) -> list[types.CodeLens] | None:
@@ -56,14 +59,14 @@ def register(server: Server) -> None:
                 offered = turn_lenses(session, turn, has_reader=has_reader)
                 lenses += [_lens(server, line, choice, session.path) for choice in offered]
             return lenses
-        opened = server.views.get(params.text_document.uri)
-        return list(_view_lenses(server, opened)) if opened else None
+        view = server.views.get(params.text_document.uri)
+        return list(_view_lenses(server, view)) if view else None
 
 
-def _view_lenses(server: Server, opened: OpenView) -> Iterator[types.CodeLens]:
-    request, markdown = opened.request, opened.markdown
-    if opened.past_file:
-        for choice in past_file_lenses(request, opened.past_file.caption, has_reader=server.client.hosts_pages):
+def _view_lenses(server: Server, view: OpenView) -> Iterator[types.CodeLens]:
+    request, markdown = view.request, view.markdown
+    if view.past_file:
+        for choice in past_file_lenses(request, view.past_file.caption, has_reader=server.client.hosts_pages):
             yield _lens(server, 0, choice, request.path)
     for spot in markdown.hotspots:
         if isinstance(spot.target, OtherPart):
@@ -71,7 +74,7 @@ def _view_lenses(server: Server, opened: OpenView) -> Iterator[types.CodeLens]:
     headings = [(one.line, one.target) for one in markdown.anchors if one.level == 2 and one.target]
     if request.name == "blame":
         for line, target in headings:
-            yield _lens(server, line, trace_lens(target), target.path)
+            yield _lens(server, line, choices.view("Trace", "trace", entry=target.address), target.path)
     elif request.name in TRANSCRIPTS and headings:
         session = server.session_at(request.path)
         for line, target in headings:

@@ -1,4 +1,4 @@
-"""Keeps the index current beside the editor, with progress in the status bar."""
+"""Keeps the search index up to date in the background, and shows progress in the status bar."""
 
 import asyncio
 import time
@@ -15,40 +15,42 @@ from pi_lsp.lsp.protocol import log
 from pi_lsp.lsp.state import Server
 from pi_lsp.store.config import Config
 
-_START_SECONDS = 1.5  # the first outline comes first
+_START_SECONDS = 1.5  # the first outline request goes first
 _REST_SECONDS = 5
 _CHECK_SECONDS = 120
 _SETTINGS_SECONDS = 1
 _BYTES_WORTH_PROGRESS = 4 << 20
 _SHARE_OF_TIME_FOR_REBUILDS = 0.05
-"""Each deleted log calls for one, and some programs delete logs all day."""
+"""Rebuilds are limited because each deleted log needs one, and some programs delete logs all day."""
 
 
 def register(server: Server) -> None:
-    known: Config | None = None
+    last_config: Config | None = None
 
     async def follow_settings() -> None:
-        """They can name new roots at any time."""
-        nonlocal known
+        """Reload the settings, which can name new folders to index at any time."""
+        nonlocal last_config
         config = await in_thread(lambda: server.store.config)
-        if config == known:
+        if config == last_config:
             return
-        if known:
+        if last_config:
             server.index_wanted.set()
-        known = config
+        last_config = config
         for warning in config.warnings:
-            server.tell(warning, types.MessageType.Warning)
+            server.show_message(warning, types.MessageType.Warning)
 
     async def keep_current() -> None:
         await asyncio.sleep(_START_SECONDS)
-        store, next_rebuild = server.store, 0.0
+        store = server.store
+        next_rebuild = 0.0
         while True:
             try:
                 await in_thread(store.prune_catalog)
-                started, is_on = time.monotonic(), store.config.auto_index
-                behind = await in_thread(unindexed_bytes, store) if is_on else 0
+                started = time.monotonic()
+                is_on = store.config.auto_index
+                backlog = await in_thread(unindexed_bytes, store) if is_on else 0
                 rebuild = is_on and started >= next_rebuild and await in_thread(holds_lost_text, store)
-                if (behind or rebuild) and not await _index(server, behind, rebuild=rebuild):
+                if (backlog or rebuild) and not await _index(server, backlog, rebuild=rebuild):
                     return  # the user cancelled; searches scan until the next start
                 if rebuild:
                     next_rebuild = started + (time.monotonic() - started) / _SHARE_OF_TIME_FOR_REBUILDS
@@ -63,8 +65,9 @@ def register(server: Server) -> None:
     server.on_start += [partial(server.repeat, follow_settings, _SETTINGS_SECONDS), keep_current]
 
 
-async def _index(server: Server, behind: int, *, rebuild: bool) -> bool:
-    latest = Progress(0, behind)
+async def _index(server: Server, backlog: int, *, rebuild: bool) -> bool:
+    """Index in a child process. Return False if the user cancelled."""
+    latest = Progress(0, backlog)
 
     def work() -> None:
         nonlocal latest
@@ -72,8 +75,9 @@ async def _index(server: Server, behind: int, *, rebuild: bool) -> bool:
             latest = progress
 
     task = asyncio.ensure_future(in_thread(work))
-    bar, token = server.work_done_progress, None
-    if rebuild or behind > _BYTES_WORTH_PROGRESS:
+    bar = server.work_done_progress
+    token = None
+    if rebuild or backlog > _BYTES_WORTH_PROGRESS:
         token = await begin(server, "Indexing sessions", percentage=0)
     try:
         while not (await asyncio.wait([task], timeout=REPORT_SECONDS))[0]:

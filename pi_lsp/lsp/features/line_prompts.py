@@ -1,4 +1,4 @@
-"""The prompt behind each line of a source file, for a client that shows it beside the line."""
+"""Sends the prompt behind each line of a source file to a client that shows it beside the line."""
 
 from functools import cache
 from typing import TYPE_CHECKING
@@ -18,20 +18,17 @@ def register(server: Server) -> None:
 
         return LinePrompts(server.store)
 
-    def answer(asked: Json) -> Json:
-        path = places.path_of(server, from_proto.required(asked, "uri"))
-        notes, remark = prompts().notes(path, from_proto.optional(asked, "text", str) or "")
+    @server.threaded_handler("pi-lsp/linePrompts")
+    def line_prompts(params: Json) -> Json:
+        """The request includes the text, since clients do not sync source files to this server. Lines are 0-based."""
+        path = places.path_of(server, from_proto.required(params, "uri"))
+        notes, remark = prompts().notes(path, from_proto.optional(params, "text", str) or "")
         groups: dict[tuple[object, str], Json] = {}
         for index, note in sorted(notes.items()):
             if (key := (note.target, note.label)) not in groups:
                 groups[key] = _group(server, note)
             groups[key]["lines"].append(index)
         return {"prompts": list(groups.values()), "remark": notification_text(remark)}
-
-    @server.threaded_handler("pi-lsp/linePrompts")
-    def line_prompts(params: object) -> Json:
-        """The text comes with the request, since a client sends no source files to this server. Lines count from 0."""
-        return answer(from_proto.fields_of(params))
 
 
 def _group(server: Server, note: "LineNote") -> Json:

@@ -1,4 +1,4 @@
-"""Go to definition, find references, and links."""
+"""Implements Go to Definition, Find References and document links."""
 
 import re
 from collections.abc import Iterator
@@ -26,10 +26,11 @@ def register(server: Server) -> None:
     def definition(params: types.DefinitionParams) -> list[types.Location] | None:
         uri, position = params.text_document.uri, params.position
         if found := places.reference_at(server, uri, position):
-            return [to_proto.reading_place(server, found.referent.ref)]
-        if opened := server.views.get(uri):
-            return _from_view(server, opened, position.line)
-        document, place = server.documents.get(uri), places.place_at(server, uri, position)
+            return [to_proto.reader_location(server, found.referent.ref)]
+        if view := server.views.get(uri):
+            return _definition_in_view(server, view, position.line)
+        document = server.documents.get(uri)
+        place = places.place_at(server, uri, position)
         if document is None or place is None:
             return None
         word = _word_at(document.text, position)
@@ -44,30 +45,29 @@ def register(server: Server) -> None:
         place = places.place_at(server, uri, position)
         if place is None or place.entry is None:
             return None
-        own = [place.session.ref(place.entry)] if params.context.include_declaration else []
+        declaration = [place.session.ref(place.entry)] if params.context.include_declaration else []
         targets = navigate.references(place.session, place.entry)
-        return _locations(server, place.session, own + targets)
+        return _locations(server, place.session, declaration + targets)
 
     @server.threaded_handler(types.TEXT_DOCUMENT_DOCUMENT_LINK)
     def links(params: types.DocumentLinkParams) -> list[types.DocumentLink] | None:
         uri = params.text_document.uri
         if found := places.session_document(server, uri):
-            found_links = _session_links(server, *found)
-        elif opened := server.views.get(uri):
-            found_links = _view_links(server, opened)
-        elif document := places.prompt_document(server, uri):
-            found_links = _prompt_links(server, document.text)
-        else:
-            return None
-        return list(found_links)
+            return list(_session_links(server, *found))
+        if view := server.views.get(uri):
+            return list(_view_links(server, view))
+        if document := places.prompt_document(server, uri):
+            return list(_prompt_links(server, document.text))
+        return None
 
 
 def _locations(server: Server, session: Session, targets: list[EntryRef]) -> list[types.Location]:
-    """Lines of this session come from the version that was asked about, which may be an unsaved one."""
-    entries = (session.at_address(target.address) if target.is_in(session.path) else None for target in targets)
-    return [
-        to_proto.location(server, t, entry.line if entry else None) for t, entry in zip(targets, entries, strict=True)
-    ]
+    """Take the lines of targets in this session from `session` itself, which may be an unsaved version."""
+    locations = []
+    for target in targets:
+        entry = session.at_address(target.address) if target.is_in(session.path) else None
+        locations.append(to_proto.location(server, target, entry.line if entry else None))
+    return locations
 
 
 def _word_at(text: DocumentText, position: types.Position) -> str:
@@ -76,11 +76,11 @@ def _word_at(text: DocumentText, position: types.Position) -> str:
     return before[-200:].rpartition('"')[2] + (rest[0] if rest else "")
 
 
-def _from_view(server: Server, opened: OpenView, line: int) -> list[types.Location] | None:
-    spot = places.hotspot_at(opened, line)
-    target = spot.target if spot else places.target_at(opened, line)
+def _definition_in_view(server: Server, view: OpenView, line: int) -> list[types.Location] | None:
+    spot = places.hotspot_at(view, line)
+    target = spot.target if spot else places.target_at(view, line)
     if isinstance(target, OtherPart):
-        part = server.views.open(opened.request.changed(until=target.until))
+        part = server.views.open(view.request.changed(until=target.until))
         return [types.Location(part.uri, to_proto.line_start(0))]
     return [to_proto.location(server, target)] if target else None
 
@@ -88,16 +88,17 @@ def _from_view(server: Server, opened: OpenView, line: int) -> list[types.Locati
 def _session_links(server: Server, session: Session, text: DocumentText) -> Iterator[types.DocumentLink]:
     for offset, value, target in navigate.links(server.store, session):
         number = text.line_of(offset)
-        line, written = text.line(number), encode(value)
-        if (start := line.rfind(written)) >= 0:
-            where = to_proto.span(server, number, line, start + 1, start + len(written) - 1)
+        line = text.line(number)
+        encoded = encode(value)
+        if (start := line.rfind(encoded)) >= 0:
+            where = to_proto.span(server, number, line, start + 1, start + len(encoded) - 1)
             yield types.DocumentLink(where, to_proto.link_target(_locations(server, session, [target])[0]))
 
 
-def _view_links(server: Server, opened: OpenView) -> Iterator[types.DocumentLink]:
-    markdown = opened.markdown
+def _view_links(server: Server, view: OpenView) -> Iterator[types.DocumentLink]:
+    markdown = view.markdown
     for number, start, end, target in markdown.hotspots:
-        if uri := _link_in_view(server, opened.request, target):
+        if uri := _link_in_view(server, view.request, target):
             yield types.DocumentLink(to_proto.span(server, number, markdown.lines[number], start, end), uri)
 
 
@@ -111,7 +112,7 @@ def _link_in_view(server: Server, request: ViewRequest, target: EntryRef | Other
 
 
 def _prompt_links(server: Server, text: DocumentText) -> Iterator[types.DocumentLink]:
-    for where, target in places.looked_up(server, text):
+    for where, target in places.resolved_references(server, text):
         if isinstance(target, MentionTarget):
-            place = to_proto.reading_place(server, target.ref, target.line)
+            place = to_proto.reader_location(server, target.ref, target.line)
             yield types.DocumentLink(where, to_proto.link_target(place))

@@ -1,4 +1,4 @@
-"""Pages, for a client that can show HTML. It only hosts them: their own script asks the questions."""
+"""Serves HTML pages. The client only hosts a page, and passes on the requests that the page's script makes."""
 
 import asyncio
 import time
@@ -15,7 +15,7 @@ from pi_lsp.lsp.progress import with_progress
 from pi_lsp.lsp.state import Server
 
 _READER_POLL_SECONDS = 0.1
-_VIEW_POLL_SECONDS = 0.6  # these are rendered whole
+_VIEW_POLL_SECONDS = 0.6  # other views are rendered whole, so they are polled less often
 _LONGEST_WAIT_SECONDS = 30
 _WARM_UP_SECONDS = 0.2
 
@@ -32,28 +32,27 @@ def register(server: Server) -> None:
             return {"address": address, "link": address}
         from_proto.required(arguments, "uri")
         place = next(filter(None, map(arguments.get, ("entry", "reveal", "since", "turns"))), "")
-        wish = {"entry": place, **{name: arguments.get(name) for name in ("words", "marks", "level")}}
+        options = {"entry": place, **{name: arguments.get(name) for name in ("words", "marks", "level")}}
         request = ViewRequest(READER, path)
-        return {"address": virtual_uri(request, PAGE_NAME), "link": virtual_uri(request, PAGE_NAME, wish=wish)}
+        return {"address": virtual_uri(request, PAGE_NAME), "link": virtual_uri(request, PAGE_NAME, wish=options)}
 
     @server.object_command("pi-lsp.page")
     async def page_command(arguments: Json) -> Json:
-        """`address` is the same for all that one tab shows, and `link` also holds the place in it."""
+        """Return `address`, which identifies the page's tab, and `link`, which also holds the place in the page."""
         return await in_thread(addresses, arguments)
 
     @server.handler("pi-lsp/page")
-    async def question(params: object) -> Json:
-        asked = from_proto.fields_of(params)
-        request = request_in(address := from_proto.required(asked, "address"))
+    async def page_request(params: Json) -> Json:
+        request = request_in(address := from_proto.required(params, "address"))
         if request is None:
             raise UsageError(f"{address} names no page.", "Open it again from its session.")
-        if asked.get("question") == "change":
-            await _change_of(request, from_proto.required(asked, "version"))
+        if params.get("question") == "change":
+            await _wait_for_change(request, from_proto.required(params, "version"))
             return {}
-        return await with_progress(server, in_thread(_answer, server, request, asked))
+        return await with_progress(server, in_thread(_answer, server, request, params))
 
     async def warm_up() -> None:
-        """The renderer's libraries take longer to import than a page to render."""
+        """Import the renderer early, because importing its libraries takes longer than rendering a page."""
         if server.client.hosts_pages:
             await asyncio.sleep(_WARM_UP_SECONDS)
             await in_thread(import_module, "pi_lsp.editor.pages")
@@ -61,7 +60,7 @@ def register(server: Server) -> None:
     server.on_start.append(warm_up)
 
 
-async def _change_of(request: ViewRequest, version: str) -> None:
+async def _wait_for_change(request: ViewRequest, version: str) -> None:
     pause = _READER_POLL_SECONDS if request.name == READER else _VIEW_POLL_SECONDS
     deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
     await asyncio.sleep(pause)
@@ -69,32 +68,32 @@ async def _change_of(request: ViewRequest, version: str) -> None:
         await asyncio.sleep(pause)
 
 
-def _answer(server: Server, request: ViewRequest, asked: Json) -> Json:
+def _answer(server: Server, request: ViewRequest, params: Json) -> Json:
     from pi_lsp.editor import pages
 
-    page = pages.page_for(server.store, request, frozenset(asked.get("opened") or ()))
-    wished = as_object(fields_in(asked["address"]).get("wish"))
-    wish = pages.PageOptions(*(as_text(wished.get(name)) for name in pages.PageOptions._fields))
-    entries = [index for index in asked.get("entries") or () if type(index) is int]
-    match asked.get("question"):
+    page = pages.page_for(server.store, request, frozenset(params.get("opened") or ()))
+    option_fields = as_object(fields_in(params["address"]).get("wish"))
+    options = pages.PageOptions(*(as_text(option_fields.get(name)) for name in pages.PageOptions._fields))
+    entries = [index for index in params.get("entries") or () if type(index) is int]
+    match params.get("question"):
         case "whole":
             address = virtual_uri(request, PAGE_NAME)
             try:
-                return page.whole(address, wish)
+                return page.whole(address, options)
             except PiLspError as error:
-                if not asked.get("restoring"):
+                if not params.get("restoring"):
                     raise
                 return pages.failure_page(address, error)
         case "again":
-            return page.again(wish)
+            return page.again(options)
         case "passages":
             return page.passages(entries)
         case "update":
-            return page.update(PageVersion.read(from_proto.required(asked, "version")), entries)
+            return page.update(PageVersion.read(from_proto.required(params, "version")), entries)
         case "heading" if isinstance(page, pages.ReaderPage):
             return page.heading()
         case "turns" if isinstance(page, pages.ReaderPage):
             return page.turns()
         case "find" if isinstance(page, pages.ReaderPage):
-            return page.find(from_proto.required(asked, "text"))
+            return page.find(from_proto.required(params, "text"))
     raise UsageError("A page asked something that this server does not know.", "Close the page, and open it again.")

@@ -1,8 +1,9 @@
-"""Requests that fill a client's pickers, so that it needs no knowledge of sessions."""
+"""Answers the requests that fill a client's pickers, so that the client needs no knowledge of sessions."""
 
 from pi_lsp.base.values import Json
 from pi_lsp.document.blocks import Choice
 from pi_lsp.editor import pickers
+from pi_lsp.features.read.extract_view import EXTRACTORS
 from pi_lsp.lsp import from_proto, places, to_proto
 from pi_lsp.lsp.addresses import SCHEME
 from pi_lsp.lsp.file_uris import file_uri
@@ -11,24 +12,23 @@ from pi_lsp.session.session import Session
 
 
 def register(server: Server) -> None:
-    def session_in(given: Json) -> Session:
-        uri = from_proto.required(given, "uri")
-        return server.session_at(places.path_of(server, uri))
+    def session_in(params: Json) -> Session:
+        return server.session_at(places.path_of(server, from_proto.required(params, "uri")))
 
     @server.threaded_handler("pi-lsp/sessions")
-    def sessions(params: object) -> Json:
-        query = from_proto.optional(from_proto.fields_of(params), "query", str) or ""
+    def sessions(params: Json) -> Json:
+        query = from_proto.optional(params, "query", str) or ""
         found = pickers.session_rows(server.caller(), query)
-        empty = None if found.rows else pickers.lack_of_sessions(server.store)
+        empty = None if found.rows else pickers.no_sessions_message(server.store)
         items = list(map(to_proto.picker_item, found.rows))
         return {"items": items, "truncated": found.truncated, "empty": empty, "remark": found.remark or None}
 
     @server.threaded_handler("pi-lsp/place")
-    def place(params: object) -> Json | None:
-        """The session behind a URI, and the entry at the cursor if there is one."""
-        given = from_proto.fields_of(params)
-        uri, line = from_proto.required(given, "uri"), from_proto.optional(given, "line", int)
-        found = None if line is None else places.place_at(server, uri, from_proto.position(given))
+    def place(params: Json) -> Json | None:
+        """Return the session behind a URI, and the entry at the cursor if there is one."""
+        uri = from_proto.required(params, "uri")
+        line = from_proto.optional(params, "line", int)
+        found = None if line is None else places.place_at(server, uri, from_proto.position(params))
         if found:
             ref = found.session.ref(found.entry)
             return {"uri": file_uri(ref.path), "entry": ref.address or None}
@@ -38,39 +38,36 @@ def register(server: Server) -> None:
         return {"uri": file_uri(path), "entry": None} if is_session else None
 
     @server.threaded_handler("pi-lsp/turns")
-    def turns(params: object) -> Json:
-        rows = pickers.turn_rows(session_in(from_proto.fields_of(params)))
+    def turns(params: Json) -> Json:
+        rows = pickers.turn_rows(session_in(params))
         return {"items": [{"label": row.label, "detail": row.detail, "entry": row.target.address} for row in rows]}
 
     @server.threaded_handler("pi-lsp/forks")
-    def forks(params: object) -> Json:
-        given = from_proto.fields_of(params)
-        entry, whole_turn = from_proto.required(given, "entry"), given.get("wholeTurn") is True
-        session = session_in(given)
-        return _offer(pickers.fork_choices(session, entry, whole_turn=whole_turn))
+    def forks(params: Json) -> Json:
+        entry = from_proto.required(params, "entry")
+        whole_turn = params.get("wholeTurn") is True
+        return _choice_items(pickers.fork_choices(session_in(params), entry, whole_turn=whole_turn))
 
     @server.threaded_handler("pi-lsp/files")
-    def files(params: object) -> Json:
-        given = from_proto.fields_of(params)
-        entry, session = from_proto.required(given, "entry"), session_in(given)
-        return _offer(pickers.file_choices(session, entry))
+    def files(params: Json) -> Json:
+        entry = from_proto.required(params, "entry")
+        return _choice_items(pickers.file_choices(session_in(params), entry))
 
     @server.threaded_handler("pi-lsp/comparisons")
-    def comparisons(params: object) -> Json:
-        given = from_proto.fields_of(params)
-        entry, session = from_proto.optional(given, "entry", str) or "", session_in(given)
-        return _offer(pickers.comparisons(server.store, session, entry))
+    def comparisons(params: Json) -> Json:
+        entry = from_proto.optional(params, "entry", str) or ""
+        return _choice_items(pickers.comparisons(server.store, session_in(params), entry))
 
     @server.threaded_handler("pi-lsp/exports")
-    def exports(params: object) -> Json:
-        session = session_in(from_proto.fields_of(params))
+    def exports(params: Json) -> Json:
+        session = session_in(params)
         name = pickers.export_name(server.store, session)
-        return _offer(pickers.exports()) | {"name": name}
+        return _choice_items(pickers.exports()) | {"name": name}
 
     @server.handler("pi-lsp/choices")
     async def choices(_: object) -> Json:
-        return pickers.choices()
+        return {"extract": [{"label": what} for what in EXTRACTORS]}
 
 
-def _offer(choices: list[Choice]) -> Json:
+def _choice_items(choices: list[Choice]) -> Json:
     return {"items": [{"label": choice.text, "detail": choice.hint, "given": choice.arguments} for choice in choices]}

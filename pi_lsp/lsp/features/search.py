@@ -1,4 +1,4 @@
-"""Workspace symbols, and the request behind the search picker."""
+"""Searches sessions for Workspace Symbols and for the search picker."""
 
 from collections.abc import Callable
 from functools import partial
@@ -7,7 +7,7 @@ from lsprotocol import types
 
 from pi_lsp.base.cancellation import in_thread
 from pi_lsp.base.values import Json
-from pi_lsp.editor.pickers import PickerRows, hit_rows, lack_of_sessions, recalled_rows
+from pi_lsp.editor.pickers import PickerRows, hit_rows, no_sessions_message, recalled_rows
 from pi_lsp.editor.view_requests import ViewRequest
 from pi_lsp.features.find import search
 from pi_lsp.lsp import from_proto, to_proto
@@ -38,30 +38,29 @@ def register(server: Server) -> None:
             types.SymbolInformation(
                 name=f"{params.query} · {rank:02d} {row.label}",
                 kind=types.SymbolKind.String,
-                location=to_proto.reading_place(server, row.target, row.line, params.query),
+                location=to_proto.reader_location(server, row.target, row.line, params.query),
                 container_name=row.detail,
             )
             for rank, row in enumerate(found.rows, 1)
         ]
         if found.partial:
-            place = types.Location((await in_thread(_about_the_index, server)), to_proto.line_start(0))
+            place = types.Location((await in_thread(_doctor_uri, server)), to_proto.line_start(0))
             name = f"{params.query} · partial answer: older sessions were not reached; the index is not ready"
             kind = to_proto.symbol_kind(server, types.SymbolKind.Null)
             symbols.append(types.SymbolInformation(name=name, kind=kind, location=place))
         return symbols
 
     @server.handler("pi-lsp/search")
-    async def search_for_picker(params: object) -> Json:
-        fields = from_proto.fields_of(params)
-        text = from_proto.optional(fields, "query", str) or ""
-        is_quick = bool(from_proto.optional(fields, "quick", bool))
-        found = (
-            await run(partial(recalled_rows, query=text, is_quick=is_quick)) if text.strip() else PickerRows([], False)
-        )
+    async def search_for_picker(params: Json) -> Json:
+        text = from_proto.optional(params, "query", str) or ""
+        is_quick = bool(from_proto.optional(params, "quick", bool))
+        found = PickerRows([], truncated=False)
+        if text.strip():
+            found = await run(partial(recalled_rows, query=text, is_quick=is_quick))
         to_mark = with_filters_apart(text, "").words
         return {
             "items": [to_proto.picker_item(row) | {"words": to_mark} for row in found.rows],
-            "empty": None if found.rows else await in_thread(lack_of_sessions, server.store),
+            "empty": None if found.rows else await in_thread(no_sessions_message, server.store),
             "partial": found.partial or None,
             "truncated": found.truncated,
             "remark": found.remark or None,
@@ -69,6 +68,6 @@ def register(server: Server) -> None:
         }
 
 
-def _about_the_index(server: Server) -> str:
+def _doctor_uri(server: Server) -> str:
     request = ViewRequest("doctor")
     return virtual_uri(request, "doctor.md") if server.client.virtual_documents else server.views.open(request).uri

@@ -1,4 +1,4 @@
-"""The list of sessions for a client's side bar. A request is answered when the list differs from the one it has."""
+"""Serves the list of sessions for a side bar. A request waits until the list differs from the client's version."""
 
 import asyncio
 import json
@@ -7,7 +7,7 @@ import zlib
 
 from pi_lsp.base.cancellation import in_thread
 from pi_lsp.base.values import Json
-from pi_lsp.editor.pickers import lack_of_sessions
+from pi_lsp.editor.pickers import no_sessions_message
 from pi_lsp.editor.session_list import SessionList, SessionListRow
 from pi_lsp.lsp import from_proto
 from pi_lsp.lsp.file_uris import file_uri
@@ -15,26 +15,26 @@ from pi_lsp.lsp.state import Server
 
 _POLL_SECONDS = 0.7
 _REST_PER_SECOND_OF_WORK = 5
-_AGE_SECONDS = 60  # the rows tell ages in minutes
+_AGE_SECONDS = 60  # the rows show ages in minutes
 
 
 def register(server: Server) -> None:
     sessions = SessionList(server.store)
 
-    async def change_from(listing: object) -> None:
+    async def wait_for_change(listing: object) -> None:
         deadline = time.monotonic() + _AGE_SECONDS
         while (started := time.monotonic()) < deadline and await in_thread(server.store.listing) is listing:
             await asyncio.sleep(max(_POLL_SECONDS, (time.monotonic() - started) * _REST_PER_SECOND_OF_WORK))
 
     @server.handler("pi-lsp/sessionList")
-    async def session_list(params: object) -> Json:
-        asked = from_proto.fields_of(params)
-        version, shown = from_proto.optional(asked, "version", int), dict(asked.get("shown") or ())
+    async def session_list(params: Json) -> Json:
+        version = from_proto.optional(params, "version", int)
+        shown = dict(params.get("shown") or ())
         if version is not None:
             await asyncio.sleep(_POLL_SECONDS)
         while True:
             listed = await in_thread(sessions.current, shown, large_files_too=version is not None)
-            empty = None if listed.rows else await in_thread(lack_of_sessions, server.store)
+            empty = None if listed.rows else await in_thread(no_sessions_message, server.store)
             answer: Json = {
                 "rows": list(map(_row, listed.rows)),
                 "empty": empty,
@@ -43,12 +43,12 @@ def register(server: Server) -> None:
             if (new_version := zlib.crc32(json.dumps(answer).encode())) != version:
                 return answer | {"version": new_version}
             if not listed.may_lack_costs:
-                await change_from(listed.listing)
+                await wait_for_change(listed.listing)
 
 
 def _row(row: SessionListRow) -> Json:
     fields = {"id": row.id, "label": row.label, "description": row.description, "tooltip": row.tooltip}
     uri = file_uri(row.path) if row.path else None
     children = list(map(_row, row.children))
-    on_a_click = {"uri": uri, "more": row.more, "turnsOn": row.turns_on or None}
-    return fields | on_a_click | {"icon": row.icon, "badge": row.badge, "children": children, "isOpen": row.is_open}
+    click_fields = {"uri": uri, "more": row.more, "turnsOn": row.turns_on or None}
+    return fields | click_fields | {"icon": row.icon, "badge": row.badge, "children": children, "isOpen": row.is_open}

@@ -1,4 +1,4 @@
-"""The outline and the folding ranges."""
+"""Provides the outline and the folding ranges of a session file or a view."""
 
 from collections.abc import Iterator, Sequence
 
@@ -7,7 +7,7 @@ from lsprotocol.types import SymbolKind
 
 from pi_lsp.editor.structure import NodeRole, OutlineNode, structure
 from pi_lsp.lsp import places, to_proto
-from pi_lsp.lsp.documents import DocumentText, units
+from pi_lsp.lsp.documents import DocumentText, code_units
 from pi_lsp.lsp.state import Server
 from pi_lsp.render.markdown import Markdown
 
@@ -37,8 +37,8 @@ def register(server: Server) -> None:
         if found := places.session_document(server, params.text_document.uri):
             session, text = found
             ends = [(text.line_of(t.first.offset), text.line_of(t.entries[-1].offset)) for t in session.turns]
-        elif opened := server.views.get(params.text_document.uri):
-            sections = _view_symbols(opened.markdown, server.client.encoding)
+        elif view := server.views.get(params.text_document.uri):
+            sections = _view_symbols(view.markdown, server.client.encoding)
             ends = [(symbol.range.start.line, symbol.range.end.line) for symbol in sections]
         else:
             return None
@@ -49,10 +49,10 @@ def _outline(server: Server, uri: str) -> list[types.DocumentSymbol] | None:
     if found := places.session_document(server, uri):
         session, text = found
         return [_symbol(server, node, text) for node in structure(session, server.caller().summaries())]
-    opened = server.views.get(uri)
-    if opened is None or server.client.hosts_pages:  # VS Code's own Markdown support outlines a view already
+    view = server.views.get(uri)
+    if view is None or server.client.hosts_pages:  # VS Code's own Markdown support outlines a view already
         return None
-    return _view_symbols(opened.markdown, server.client.encoding)
+    return _view_symbols(view.markdown, server.client.encoding)
 
 
 def _flat(
@@ -77,16 +77,16 @@ def _symbol(server: Server, node: OutlineNode, text: DocumentText) -> types.Docu
 
 
 def _view_symbols(markdown: Markdown, encoding: str) -> list[types.DocumentSymbol]:
-    """Sections with their rows. The title stands alone, so that the turns are at the top level."""
+    """Return the sections with their rows. The title has no children, so that the turns are at the top level."""
     titled = [anchor for anchor in markdown.anchors if anchor.title]
     sections: list[types.DocumentSymbol] = []
     for position, anchor in enumerate(titled):
         last = (titled[position + 1].line if position + 1 < len(titled) else len(markdown.lines)) - 1
-        start, end = types.Position(anchor.line, 0), types.Position(last, units(markdown.lines[last], encoding))
+        start = types.Position(anchor.line, 0)
+        end = types.Position(last, code_units(markdown.lines[last], encoding))
         kind = _KINDS[NodeRole.TURN if anchor.level else NodeRole.STEP]
-        symbol = types.DocumentSymbol(
-            anchor.title, kind, types.Range(start, end), types.Range(start, start), children=[]
-        )
+        whole, selection = types.Range(start, end), types.Range(start, start)
+        symbol = types.DocumentSymbol(anchor.title, kind, range=whole, selection_range=selection, children=[])
         if anchor.level or not sections:
             sections.append(symbol)
         else:

@@ -1,4 +1,4 @@
-"""Opening views, serving their content, and keeping them up with Pi."""
+"""Opens views, serves their content, and refreshes them as their sessions grow."""
 
 import asyncio
 from contextlib import suppress
@@ -24,37 +24,37 @@ _SHOW_SECONDS = 5
 
 
 def register(server: Server) -> None:
-    taken_over: set[str] = set()
+    restored: set[str] = set()
 
     def open_view(arguments: Json) -> OpenView:
         uri = from_proto.optional(arguments, "uri", str)
         from_proto.required(arguments, "view")
         return server.views.open(view_request(arguments, places.path_of(server, uri) if uri else ""))
 
-    def announce(opened: OpenView) -> None:
-        """An editor keeps a virtual document's text until it is told. A link may have opened it under another name."""
-        if opened.file is None:
-            for uri in {opened.uri, *(uri for uri in server.documents if request_in(uri) == opened.request)}:
-                ask_to_reread(uri)
+    def request_refresh(view: OpenView) -> None:
+        """Tell the editor to read a virtual document again, under every URI that a link may have opened it with."""
+        if view.file is None:
+            for uri in {view.uri, *(uri for uri in server.documents if request_in(uri) == view.request)}:
+                send_refresh(uri)
 
-    def ask_to_reread(uri: str) -> None:
+    def send_refresh(uri: str) -> None:
         server.workspace_text_document_content_refresh(types.TextDocumentContentRefreshParams(uri))
 
-    def take_over(uri: str) -> None:
-        """A view that was open before the server started."""
-        if server.client.virtual_documents and uri in server.documents and request_in(uri) and uri not in taken_over:
-            taken_over.add(uri)
+    def refresh_restored(uri: str) -> None:
+        """Refresh a view that was already open when the server started."""
+        if server.client.virtual_documents and uri in server.documents and request_in(uri) and uri not in restored:
+            restored.add(uri)
             if not server.views.get(uri):
-                ask_to_reread(uri)
+                send_refresh(uri)
 
     @server.object_command("pi-lsp.view")
-    async def view(arguments: Json) -> Json:
-        opened = await with_progress(server, in_thread(open_view, arguments))
-        announce(opened)
+    async def view_command(arguments: Json) -> Json:
+        view = await with_progress(server, in_thread(open_view, arguments))
+        request_refresh(view)
         reveal = from_proto.optional(arguments, "reveal", str) or arguments.get("entry")
-        line = await in_thread(_line_to_show, server, opened, reveal)
-        await show(server, types.Location(opened.uri, to_proto.line_start(line)))
-        return {"uri": opened.uri}
+        line = await in_thread(_line_to_show, server, view, reveal)
+        await show(server, types.Location(view.uri, to_proto.line_start(line)))
+        return {"uri": view.uri}
 
     @server.object_command("pi-lsp.open")
     async def open_record(arguments: Json) -> Json:
@@ -68,63 +68,64 @@ def register(server: Server) -> None:
 
     @server.object_command("pi-lsp.compare")
     async def compare_command(arguments: Json) -> Json:
-        """The two sides as documents, for a client that has a diff editor."""
+        """Open the two sides as documents, for a client that has a diff editor."""
 
-        def both() -> tuple[OpenView, OpenView, str]:
+        def open_both_sides() -> tuple[OpenView, OpenView, str]:
             left, right = (open_view(arguments | {"view": "compare", "side": side}) for side in ("left", "right"))
-            path, entry = left.request.path, left.request.fields.get("entry", "")
+            path = left.request.path
+            entry = left.request.fields.get("entry", "")
             sides = compare.run(server.caller(server.session_at(path)), compare.CompareParams(path, entry))
             return left, right, f"{sides.left.title} ↔ {sides.right.title}"
 
-        left, right, title = await in_thread(both)
-        announce(left)
-        announce(right)
+        left, right, title = await in_thread(open_both_sides)
+        request_refresh(left)
+        request_refresh(right)
         return {"left": left.uri, "right": right.uri, "title": title}
 
     @server.handler(types.WORKSPACE_TEXT_DOCUMENT_CONTENT)
     async def content(params: types.TextDocumentContentParams) -> types.TextDocumentContentResult:
         return types.TextDocumentContentResult(await in_thread(server.views.content, params.uri))
 
-    def offer_content(capabilities: types.ServerCapabilities) -> None:
+    def declare_content(capabilities: types.ServerCapabilities) -> None:
         if server.client.virtual_documents and not server.client.registers_virtual_documents:
             capabilities.workspace = capabilities.workspace or types.WorkspaceOptions()
             capabilities.workspace.text_document_content = types.TextDocumentContentOptions([SCHEME])
 
     async def register_content() -> None:
         if server.client.registers_virtual_documents:
-            offer = types.Registration("views", types.WORKSPACE_TEXT_DOCUMENT_CONTENT, {"schemes": [SCHEME]})
-            await server.client_register_capability_async(types.RegistrationParams([offer]))
+            registration = types.Registration("views", types.WORKSPACE_TEXT_DOCUMENT_CONTENT, {"schemes": [SCHEME]})
+            await server.client_register_capability_async(types.RegistrationParams([registration]))
 
-    async def catch_up(opened: OpenView) -> None:
-        await in_thread(server.views.refresh, opened)
-        announce(opened)
+    async def refresh(view: OpenView) -> None:
+        await in_thread(server.views.refresh, view)
+        request_refresh(view)
 
-    async def follow() -> None:
-        """Each in a task of its own, so that a slow or failing view holds up no other."""
-        for opened in await in_thread(server.views.outdated):
-            if not opened.rendering.locked():
-                server.spawn(catch_up(opened))
+    async def refresh_outdated() -> None:
+        """Refresh each outdated view in its own task, so that a slow or failing one delays no other."""
+        for view in await in_thread(server.views.outdated):
+            if not view.rendering.locked():
+                server.spawn(refresh(view))
 
     async def sweep() -> None:
         await in_thread(sweep_views, server.store.cache_dir)
 
-    server.on_document.append(take_over)
-    server.on_offer.append(offer_content)
-    server.on_start += [register_content, partial(server.repeat, follow, _POLL_SECONDS), sweep]
+    server.on_document.append(refresh_restored)
+    server.on_capabilities.append(declare_content)
+    server.on_start += [register_content, partial(server.repeat, refresh_outdated, _POLL_SECONDS), sweep]
 
 
-def _line_to_show(server: Server, opened: OpenView, name: str | None) -> int:
-    """The row of the entry, or of the nearest one before it that the view shows."""
-    if not name or opened.request.name not in TRANSCRIPTS:
+def _line_to_show(server: Server, view: OpenView, name: str | None) -> int:
+    """Return the line of the entry, or of the nearest earlier entry that the view shows."""
+    if not name or view.request.name not in TRANSCRIPTS:
         return 0
-    session = server.session_at(opened.request.path)
-    lines = {a.target.address: a.line for a in reversed(opened.markdown.anchors) if a.target}
+    session = server.session_at(view.request.path)
+    lines = {a.target.address: a.line for a in reversed(view.markdown.anchors) if a.target}
     addresses = (session.ref(entry).address for entry in reversed(session.path_to(session.at_address(name))))
     return next((lines[address] for address in addresses if address in lines), 0)
 
 
 async def show(server: Server, place: types.Location) -> None:
-    """Whatever the client declares: Helix obeys without saying so, and the caller gets the URI in any case."""
+    """Ask even a client that does not declare support: Helix obeys anyway, and the caller gets the URI too."""
     params = types.ShowDocumentParams(place.uri, take_focus=True, selection=place.range)
     with suppress(JsonRpcException, TimeoutError):
         await asyncio.wait_for(server.window_show_document_async(params), _SHOW_SECONDS)

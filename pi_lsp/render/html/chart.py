@@ -1,4 +1,4 @@
-"""A bar chart in SVG. It stretches to any width, so its labels are HTML around it."""
+"""Draws a bar chart as SVG. The picture stretches to any width, so its labels are HTML around it."""
 
 from collections.abc import Callable, Sequence
 
@@ -7,33 +7,31 @@ from pi_lsp.render.chart import columns_of, has_break, tallest
 from pi_lsp.render.html.tags import tag, text
 from pi_lsp.session.reference import EntryRef
 
-Leading = Callable[[EntryRef | int | None], dict[str, object]]
-"""Gives the attributes that make an element lead there."""
+LinkAttributes = Callable[[EntryRef | int | None], dict[str, object]]
+"""A function of this type returns the attributes that make an element a link to the given target."""
 
-_MOST_COLUMNS = 240
-_FEWEST_COLUMNS = 24  # three bars across the whole width would look like a wall
+_MAX_COLUMNS = 240
+_MIN_COLUMNS = 24  # three bars across the whole width would look like a wall
 _HEIGHT = 100
 _FAILURE_HEIGHT = 14
 
 
-def chart(drawn: Chart, leading: Leading) -> str:
-    if not drawn.bars:
+def chart(block: Chart, link_attributes: LinkAttributes) -> str:
+    if not block.bars:
         return ""
-    columns = columns_of(drawn, _MOST_COLUMNS)
-    peak = tallest(drawn.bars).value or 1
-    shapes = "".join(_column(position, bars, peak, leading) for position, bars in enumerate(columns))
+    columns = columns_of(block, _MAX_COLUMNS)
+    peak = tallest(block.bars).value or 1
+    shapes = "".join(_column(position, bars, peak, link_attributes) for position, bars in enumerate(columns))
     box = f"0 0 {len(columns)} {_HEIGHT}"
-    width = f"{min(1, len(columns) / _FEWEST_COLUMNS):.0%}"
-    picture = tag(
-        "svg", shapes, viewBox=box, preserveAspectRatio="none", width=width, role="img", aria_label=drawn.name
-    )
-    scale = tag("span", text(drawn.scale.format(peak))) + tag("span", text(drawn.floor))
-    legend = tag("span", text(drawn.break_name), "break-name") if has_break(drawn.bars) else ""
-    if len(columns) >= _FEWEST_COLUMNS:
-        caption = tag("figcaption", tag("span", text(drawn.ends[0])) + legend + tag("span", text(drawn.ends[1])))
+    width = f"{min(1, len(columns) / _MIN_COLUMNS):.0%}"
+    svg = tag("svg", shapes, viewBox=box, preserveAspectRatio="none", width=width, role="img", aria_label=block.name)
+    scale = tag("span", text(block.scale.format(peak))) + tag("span", text(block.floor))
+    legend = tag("span", text(block.break_name), "break-name") if has_break(block.bars) else ""
+    if len(columns) >= _MIN_COLUMNS:
+        caption = tag("figcaption", tag("span", text(block.ends[0])) + legend + tag("span", text(block.ends[1])))
     else:
-        caption = tag("figcaption", tag("span", text(" to ".join(filter(None, drawn.ends)))) + legend, "short")
-    return tag("figure", tag("div", scale, "scale") + picture + caption, "chart")
+        caption = tag("figcaption", tag("span", text(" to ".join(filter(None, block.ends)))) + legend, "short")
+    return tag("figure", tag("div", scale, "scale") + svg + caption, "chart")
 
 
 def share_bar(share: float) -> str:
@@ -41,7 +39,7 @@ def share_bar(share: float) -> str:
     return tag("svg", bar, aria_hidden="true") if share else ""
 
 
-def _column(position: int, bars: Sequence[Bar], peak: float, leading: Leading) -> str:
+def _column(position: int, bars: Sequence[Bar], peak: float, link_attributes: LinkAttributes) -> str:
     def rectangle(classes: str, top: float, bottom: float, width: float = 0.8) -> str:
         left = position + (1 - width) / 2
         return tag("rect", "", classes, x=f"{left:.2f}", y=f"{top:.1f}", width=width, height=f"{bottom - top:.1f}")
@@ -55,4 +53,4 @@ def _column(position: int, bars: Sequence[Bar], peak: float, leading: Leading) -
     if failed:
         shapes += rectangle("failure", _HEIGHT - _FAILURE_HEIGHT, _HEIGHT)
     chosen = failed or highest
-    return tag("g", tag("title", text(chosen.label)) + shapes, "", **leading(chosen.leads_to))
+    return tag("g", tag("title", text(chosen.label)) + shapes, "", **link_attributes(chosen.leads_to))

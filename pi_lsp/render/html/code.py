@@ -1,4 +1,4 @@
-"""Source code, diffs and a terminal's colours. Colours are classes, so that they follow the theme."""
+"""Renders source code, diffs and coloured terminal output as HTML. Colours are classes, so they follow the theme."""
 
 import os
 from itertools import groupby
@@ -47,7 +47,7 @@ def output(source: str) -> str:
 
 
 def _counterparts(runs: list[list[str]], position: int) -> list[str]:
-    """The lines that a run replaces or is replaced by, if they pair off."""
+    """Return the lines that a run replaces or is replaced by, if both runs have the same length."""
     sign = runs[position][0][:1]
     other = position + 1 if sign == "-" else position - 1
     if not 0 <= other < len(runs) or {sign, runs[other][0][:1]} != {"+", "-"}:
@@ -56,23 +56,26 @@ def _counterparts(runs: list[list[str]], position: int) -> list[str]:
 
 
 def _with_change_marked(line: str, other: str) -> str:
-    start = 1 + _shared_start(line[1:], other[1:])
-    end = len(line) - _shared_start(line[start:][::-1], other[start:][::-1])
+    start = 1 + _common_prefix_length(line[1:], other[1:])
+    end = len(line) - _common_prefix_length(line[start:][::-1], other[start:][::-1])
     if not (line[1:start] + line[end:]).strip():
-        return text(line)  # all of it changed
+        return text(line)  # the whole line changed
     return text(line[:start]) + tag("b", text(line[start:end])) + text(line[end:])
 
 
-def _shared_start(one: str, other: str) -> int:
-    return len(os.path.commonprefix([one, other]))  # noqa: RUF071 - these are no paths
+def _common_prefix_length(one: str, other: str) -> int:
+    return len(os.path.commonprefix([one, other]))  # noqa: RUF071 - these are not paths
 
 
 def _coloured(source: str) -> str:
-    from rich.ansi import AnsiDecoder  # slow to import, and most output has no colours
+    from rich.ansi import AnsiDecoder  # rich is slow to import, and most output has no colours
 
-    decoder, lines = AnsiDecoder(), []
+    decoder = AnsiDecoder()
+    lines = []
     for line in with_colours_only(source).replace("\r\n", "\n").replace("\r", "\n").split("\n"):
-        decoded, pieces, position = decoder.decode_line(line), [], 0
+        decoded = decoder.decode_line(line)
+        pieces = []
+        position = 0
         for start, end, style in decoded.spans:
             classes = "" if isinstance(style, str) else _classes(style)
             pieces += [text(decoded.plain[position:start]), tag("span", text(decoded.plain[start:end]), classes)]
@@ -82,7 +85,7 @@ def _coloured(source: str) -> str:
 
 
 def _classes(style: "Style") -> str:
-    """Every colour is taken to the nearest of the eight that a theme defines."""
+    """Return the CSS classes of a style. Each colour is mapped to the nearest of the eight that a theme defines."""
     from rich.color import ColorSystem
 
     classes = [name for name in ("bold", "dim", "italic", "underline") if getattr(style, name)]

@@ -1,4 +1,4 @@
-"""A whole page, and the parts of it that are sent again as a session grows."""
+"""Assembles a whole page, and the parts of it that are sent again as a session grows."""
 
 import base64
 import hashlib
@@ -18,16 +18,15 @@ _LEVEL_NAMES = {Level.CONVERSATION: "Conversation", Level.TOOLS: "With tools", L
 
 
 class Parts(NamedTuple):
-    """Each is HTML."""
+    """The parts of a page, each as HTML. Only the reader has a list of turns."""
 
     heading: str
     passages: str
     turns: str | None = None
-    """Only the reader has a list of turns."""
 
 
 def page(title: str, parts: Parts, **data: str) -> str:
-    """`data` is for the script: which page this is, and where to start."""
+    """Return the whole page. `data` becomes data attributes, which tell the script its address and where to start."""
     style, script, policy = _assets()
     head = (
         '<meta charset="utf-8">'
@@ -39,14 +38,15 @@ def page(title: str, parts: Parts, **data: str) -> str:
     )
     main = tag("main", parts.passages, tabindex=0, aria_label="Content")
     turns = "" if parts.turns is None else tag("nav", parts.turns, id="turns", aria_label="Turns")
+    levels = "".join(tag("button", name, data_level=level) for level, name in _LEVEL_NAMES.items())
     body = (
         tag("header", parts.heading)
-        + _asset("toolbar.html").replace("{levels}", _levels())
+        + _asset("toolbar.html").replace("{levels}", levels)
         + tag("div", turns + tag("div", tag("button", id="current", hidden=True) + main, "column"), "panes")
     )
     classes = "view" if parts.turns is None else "reader"
-    marks = {f"data_{name}": value for name, value in data.items()}
-    app = tag("div", body, classes, id="page", data_level=Level.TOOLS, **marks)
+    attributes = {f"data_{name}": value for name, value in data.items()}
+    app = tag("div", body, classes, id="page", data_level=Level.TOOLS, **attributes)
     return f'<!DOCTYPE html>\n<html lang="en"><head>{head}</head><body>{app}<script>{script}</script></body></html>\n'
 
 
@@ -57,7 +57,7 @@ def heading(html: Html, shown: Heading) -> str:
 
 
 def passages(html: Html, shown: Iterable[Passage], loaded: Container[int] | None = None) -> str:
-    """Those that are not `loaded` are empty places, which the script fills as they come into view."""
+    """Render the passages. One that is not in `loaded` is a placeholder, which the script fills when it is in view."""
     return "".join(_passage(html, one, loaded is None or one.key in loaded) for one in shown)
 
 
@@ -93,13 +93,9 @@ def _turn_row(row: TurnRow) -> str:
     return tag("div", day + link + marks, data_key=row.key, hidden=row.name.startswith("~"))
 
 
-def _levels() -> str:
-    return "".join(tag("button", name, data_level=level) for level, name in _LEVEL_NAMES.items())
-
-
 @cache
 def _assets() -> tuple[str, str, str]:
-    """The stylesheet, the script, and the policy that allows only these two."""
+    """Return the stylesheet, the script, and a content security policy that allows only these two."""
     style = "".join(map(_asset, _STYLES))
     script = '"use strict";\n' + "".join(map(_asset, _SCRIPTS))
     sources = f"style-src {_digest(style)}; script-src {_digest(script)}; img-src data:"

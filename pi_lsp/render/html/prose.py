@@ -1,4 +1,4 @@
-"""Markdown that a person or a model wrote. Its HTML stays text, its images become links, and only web links lead on."""
+"""Renders Markdown from a session as HTML. Its tags stay text, its images become links, and only web links work."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -15,9 +15,9 @@ from pi_lsp.render.html.tags import tag, text
 _WEB = ("https://", "http://", "mailto:")
 
 
-@lru_cache(512)  # a turn is rendered anew each time that it grows
+@lru_cache(512)  # a turn is rendered again each time that it grows
 def prose(source: str) -> str:
-    # Again afterwards, because an entity can spell a control character.
+    # The output is made printable too, because an entity can spell a control character.
     return printable(_PARSER.render(printable(source)))
 
 
@@ -37,14 +37,14 @@ class _Renderer(RendererHTML):
         return _link_start(str(tokens[idx].attrs["href"]))
 
     def heading_open(self, tokens: Sequence[Token], idx: int, *_: Any) -> str:
-        """One level down: the first belongs to the page's title."""
+        """Lower each heading by one level, because the first level belongs to the page's title."""
         slash = "/" if tokens[idx].nesting < 0 else ""
         return f"<{slash}h{min(6, int(tokens[idx].tag[1]) + 1)}>"
 
     heading_close = heading_open
 
     def td_open(self, tokens: Sequence[Token], idx: int, *_: Any) -> str:
-        """The page's policy forbids the style attribute that markdown-it would write."""
+        """Align with a class, because the page's policy forbids the style attribute that markdown-it writes."""
         alignment = str(tokens[idx].attrs.get("style", "")).removeprefix("text-align:")
         return tag(tokens[idx].tag, "", alignment).partition("</")[0]
 
@@ -56,12 +56,7 @@ def _link_start(address: str) -> str:
     return tag("a", href=href, title=address[:500], rel="noopener noreferrer").removesuffix("</a>")
 
 
-def _parser() -> MarkdownIt:
-    parser = MarkdownIt("js-default", {"html": False, "breaks": True, "linkify": True}, renderer_cls=_Renderer)
-    parser.disable("reference")  # a line that defines one would vanish
-    if parser.linkify:
-        parser.linkify.set({"fuzzy_link": False, "fuzzy_email": False})  # setup.py is no site
-    return parser
-
-
-_PARSER = _parser()
+_PARSER = MarkdownIt("js-default", {"html": False, "breaks": True, "linkify": True}, renderer_cls=_Renderer)
+_PARSER.disable("reference")  # a line that defines a link reference would vanish
+if _PARSER.linkify:
+    _PARSER.linkify.set({"fuzzy_link": False, "fuzzy_email": False})  # setup.py must not become a link

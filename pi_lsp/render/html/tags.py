@@ -1,4 +1,4 @@
-"""Elements. Session text reaches a page only through `text` or as an attribute's value."""
+"""Builds HTML elements. Session text reaches a page only through `text` or as an attribute's value."""
 
 import json
 from html import escape
@@ -12,18 +12,18 @@ def text(value: str) -> str:
 
 
 def tag(name: str, inner: str = "", classes: str = "", **attributes: object) -> str:
-    """`inner` is HTML. `data_key` gives `data-key`; an attribute that is empty, False or None is left out."""
-    written = [name]
+    """Wrap the HTML `inner`. `data_key` becomes `data-key`. An attribute that is empty, False or None is omitted."""
+    parts = [name]
     for key, value in {"class": classes, **attributes}.items():
         if value is True:
-            written.append(key.replace("_", "-"))
+            parts.append(key.replace("_", "-"))
         elif value is not None and value is not False and value != "":
-            written.append(f'{key.replace("_", "-")}="{value if isinstance(value, int) else text(str(value))}"')
-    return f"<{' '.join(written)}>{inner}</{name}>"
+            parts.append(f'{key.replace("_", "-")}="{value if isinstance(value, int) else text(str(value))}"')
+    return f"<{' '.join(parts)}>{inner}</{name}>"
 
 
 def command(name: str, path: str, arguments: Json) -> str:
-    """The value of `data-command`, which the page's script hands to the editor."""
+    """Return the value of a `data-command` attribute, which the page's script passes to the editor."""
     return json.dumps({"name": name, "given": {"uri": path, **arguments}}, separators=(",", ":"))
 
 

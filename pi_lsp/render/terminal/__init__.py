@@ -1,1 +1,1 @@
-"""A document for a person at a terminal: fitted to its width, in colour. `render.text` is for pipes and agents."""
+"""Renders a document in colour, fitted to a terminal's width. `render.text` serves pipes and agents."""

@@ -1,4 +1,4 @@
-"""A document's blocks as the lines of a screen. They are made as they are read, so a pager shows the first at once."""
+"""Renders a document's blocks as terminal lines. They are generated lazily, so a pager shows the first at once."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -8,31 +8,22 @@ from pi_lsp.document.blocks import Block, Chart, Code, Diff, Document, Item, Lin
 from pi_lsp.document.words import one_line
 from pi_lsp.render.chart import draw
 from pi_lsp.render.plain import plain, simplified
+from pi_lsp.render.terminal import styled_text as styles
 from pi_lsp.render.terminal.code import code_rows, diff_rows
 from pi_lsp.render.terminal.fitting import wrapped
 from pi_lsp.render.terminal.prose import prose_rows
 from pi_lsp.render.terminal.spans import styled
-from pi_lsp.render.terminal.styled_text import (
-    BOLD,
-    CYAN,
-    FAINT,
-    Row,
-    StyledText,
-    lines_of,
-    painted,
-    spaces,
-    stripped,
-    text_of,
-)
+from pi_lsp.render.terminal.styled_text import Row, StyledText, lines_of, painted, spaces, stripped, text_of
 from pi_lsp.render.terminal.table import table_rows
 
-_NARROWEST = 20
-_LINE_HANGING, _ITEM_HANGING = 2, 5  # an item often starts with a turn's name, which then stands out
+_MIN_COLUMNS = 20
+_LINE_HANGING_INDENT = 2
+_ITEM_HANGING_INDENT = 5  # an item often starts with a turn's name, which then stands out
 
 
 def to_terminal(document: Document, columns: int, *, coloured: bool) -> Iterator[str]:
     blocks = [Section(document.title, document.blocks)] if document.title else document.blocks
-    rows = map(stripped, _rows(blocks, max(columns, _NARROWEST), coloured))
+    rows = map(stripped, _rows(blocks, max(columns, _MIN_COLUMNS), coloured))
     return map(painted if coloured else text_of, dropwhile(lambda row: not row, rows))
 
 
@@ -49,14 +40,14 @@ def _rows(blocks: Iterable[Block], columns: int, coloured: bool) -> Iterator[Row
                 yield from message_rows([block], columns, coloured=coloured)
             case Section():
                 yield []
-                yield from wrapped([StyledText(one_line(block.title), BOLD)], columns, _LINE_HANGING)
+                yield from wrapped([StyledText(one_line(block.title), styles.BOLD)], columns, _LINE_HANGING_INDENT)
                 yield from _rows(block.blocks, columns, coloured)
             case Line() if _is_a_path(block):
-                yield styled(block.spans)  # the terminal wraps it, and so it can be copied in one piece
+                yield styled(block.spans)  # the terminal wraps the path itself, so it can be copied in one piece
             case Line():
-                yield from wrapped(styled(block.spans), columns, _LINE_HANGING)
+                yield from wrapped(styled(block.spans), columns, _LINE_HANGING_INDENT)
             case Item():
-                hanging = _LINE_HANGING if block.depth else _ITEM_HANGING
+                hanging = _LINE_HANGING_INDENT if block.depth else _ITEM_HANGING_INDENT
                 yield from wrapped([spaces(2 * block.depth), *styled(block.spans)], columns, hanging)
             case Prose():
                 yield from prose_rows(plain(block), columns, coloured=coloured)
@@ -77,4 +68,4 @@ def _is_a_path(line: Line) -> bool:
 def _chart(chart: Chart, columns: int) -> Iterator[Row]:
     for text in lines_of(draw(chart, columns)):
         scale, axis, bars = text.partition("│")
-        yield [StyledText(scale + axis, FAINT), StyledText(bars, CYAN)]
+        yield [StyledText(scale + axis, styles.FAINT), StyledText(bars, styles.CYAN)]

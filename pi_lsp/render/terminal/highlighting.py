@@ -1,4 +1,4 @@
-"""Source code in colour."""
+"""Highlights source code for a terminal."""
 
 from functools import cache
 
@@ -7,7 +7,7 @@ from pygments.token import Token, _TokenType
 from pi_lsp.render.lexers import lexer_for
 from pi_lsp.render.terminal.styled_text import BLUE, BOLD, CYAN, FAINT, GREEN, MAGENTA, RED, YELLOW, Row, StyledText
 
-# Readable on a light and on a dark background, which Pygments' own terminal schemes are not.
+# These colours are readable on both light and dark backgrounds, unlike Pygments' own terminal schemes.
 _STYLES = {
     Token.Comment: FAINT,
     Token.Keyword: MAGENTA,

@@ -1,4 +1,4 @@
-"""Markdown, laid out by rich. Only its text and basic styles are taken over, so it can emit nothing of its own."""
+"""Lays out Markdown with rich. Only the text and basic styles are kept, so rich can emit no control sequence."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -16,9 +16,9 @@ from rich.theme import Theme
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.render.terminal.code import code_rows
 from pi_lsp.render.terminal.fitting import wrapped_text
-from pi_lsp.render.terminal.styled_text import FAINT, Row, StyledText, behind, lines_of, spaces, stripped, text_of
+from pi_lsp.render.terminal.styled_text import FAINT, Row, StyledText, lines_of, spaces, stripped, text_of, with_margin
 
-# What would hide or change text is left as it was typed: tags, link targets, entities and backslashes.
+# Syntax that would hide or change text is left as it was typed: tags, link targets, entities and backslashes.
 _LEFT_AS_TYPED = ("html_block", "html_inline", "link", "image", "autolink", "reference", "entity", "escape")
 _PARSER = MarkdownIt().enable(["table", "strikethrough"]).disable(_LEFT_AS_TYPED)
 _THEME = {
@@ -38,11 +38,11 @@ _CODE_INDENT = 2
 _WITHIN_A_WORD = lazy_regex(r"[A-Za-z0-9/]\Z")
 
 
-def rendered(text: str, columns: int, *, coloured: bool) -> list[Row] | None:
-    """None if some of the text would be lost, as with lists nested too deeply or a row longer than its table."""
+def markdown_rows(text: str, columns: int, *, coloured: bool) -> list[Row] | None:
+    """Return None if text would be lost, as happens with deeply nested lists or a table row with extra cells."""
     source = "\n".join(lines_of(text))
     lines = _CONSOLE.render_lines(_Prose(source, coloured), _CONSOLE.options.update(width=columns), pad=False)
-    rows = _without_spare_lines([stripped(list(map(_run, segments))) for segments in lines])
+    rows = _strip_blank_rows([stripped(list(map(_styled_text, segments))) for segments in lines])
     return rows if sum(_letters_in(text_of(row)) for row in rows) >= _letters_in(source) else None
 
 
@@ -50,12 +50,12 @@ def _letters_in(text: str) -> int:
     return sum(map(str.isalnum, text))
 
 
-def _without_spare_lines(rows: list[Row]) -> list[Row]:
-    filled = [at for at, row in enumerate(rows) if row]
+def _strip_blank_rows(rows: list[Row]) -> list[Row]:
+    filled = [index for index, row in enumerate(rows) if row]
     return rows[filled[0] : filled[-1] + 1] if filled else []
 
 
-def _run(segment: Segment) -> StyledText:
+def _styled_text(segment: Segment) -> StyledText:
     return StyledText(segment.text, _sgr(segment.style) if segment.style else "")
 
 
@@ -87,7 +87,7 @@ class _FoldingTable(TableElement):
 
 
 class _CodeBlock(TextElement):
-    """Looks like code outside Markdown, under the name of its language."""
+    """A code block that looks like code outside Markdown, with the name of its language above it."""
 
     def __init__(self, info: str, source: str) -> None:
         self._info = info
@@ -106,7 +106,7 @@ class _CodeBlock(TextElement):
         if self._info:
             yield from wrapped_text(self._info, FAINT, columns)
         language = self._info.partition(" ")[0]
-        yield from behind(spaces(_CODE_INDENT), code_rows(self._source, language, columns - _CODE_INDENT))
+        yield from with_margin(spaces(_CODE_INDENT), code_rows(self._source, language, columns - _CODE_INDENT))
 
 
 class _Prose(Markdown):
@@ -131,13 +131,14 @@ class _Prose(Markdown):
 
 
 def _keep_marks_within_words(tokens: list[Token]) -> None:
-    """`__init__.py`, `src/*/lib/*/a` and `2*3*4` are not emphasis."""
-    are_literal: list[bool] = []
-    for at, token in enumerate(tokens):
+    """Turn emphasis marks back into text in cases such as `__init__.py`, `src/*/lib/*/a` and `2*3*4`."""
+    literal_stack: list[bool] = []
+    for index, token in enumerate(tokens):
         if token.nesting == 0:
             continue
         if token.nesting > 0:
-            before = tokens[at - 1].content if at else ""
-            are_literal.append(token.markup == "__" or bool(_WITHIN_A_WORD.search(before)))
-        if are_literal[-1] if token.nesting > 0 else are_literal.pop():
-            tokens[at] = Token("text", "", 0, content=token.markup)
+            before = tokens[index - 1].content if index else ""
+            literal_stack.append(token.markup == "__" or bool(_WITHIN_A_WORD.search(before)))
+        is_literal = literal_stack[-1] if token.nesting > 0 else literal_stack.pop()
+        if is_literal:
+            tokens[index] = Token("text", "", 0, content=token.markup)

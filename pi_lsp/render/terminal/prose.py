@@ -1,4 +1,4 @@
-"""Prose as the rows of a screen. rich is slow to import, so it is loaded by the first text that needs it."""
+"""Renders prose as terminal rows. rich is slow to import, so it is loaded only for text that looks like Markdown."""
 
 from collections.abc import Iterable
 
@@ -7,13 +7,13 @@ from pi_lsp.render.terminal.fitting import wrapped_text
 from pi_lsp.render.terminal.styled_text import Row
 
 _MARKDOWN = lazy_regex(r"(?m)[`*_|]|~~|^\s*(?:[-+>#=]|\d+[.)])")
-_LONGEST_MARKDOWN = 100_000  # beyond that it is a pasted log, which would take seconds to parse
+_MAX_MARKDOWN_CHARS = 100_000  # longer text is a pasted log, which would take seconds to parse
 
 
 def prose_rows(text: str, columns: int, *, coloured: bool) -> Iterable[Row]:
-    if len(text) <= _LONGEST_MARKDOWN and _MARKDOWN.search(text):
-        from pi_lsp.render.terminal.markdown import rendered
+    if len(text) <= _MAX_MARKDOWN_CHARS and _MARKDOWN.search(text):
+        from pi_lsp.render.terminal.markdown import markdown_rows
 
-        if rows := rendered(text, columns, coloured=coloured):
+        if rows := markdown_rows(text, columns, coloured=coloured):
             return rows
     return wrapped_text(text.strip("\n"), "", columns)

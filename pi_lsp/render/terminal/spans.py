@@ -1,27 +1,22 @@
-"""The look of each kind of span."""
+"""Gives each kind of span its terminal style."""
 
 from collections.abc import Iterable
 
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.document.blocks import Badge, Faint, Link, Marked, Mono, Span, Strong, Tone
 from pi_lsp.render.plain import plain
-from pi_lsp.render.terminal.styled_text import (
-    BOLD,
-    CYAN,
-    FAINT,
-    GREEN,
-    HIGHLIGHTED,
-    MAGENTA,
-    RED,
-    YELLOW,
-    Row,
-    StyledText,
-    run_of,
-)
+from pi_lsp.render.terminal import styled_text as styles
+from pi_lsp.render.terminal.styled_text import Row, StyledText, printable_run
 
-_STYLES: dict[type, str] = {Strong: BOLD, Faint: FAINT, Marked: HIGHLIGHTED, Link: YELLOW, Mono: CYAN}
-_TONES = {Tone.NEUTRAL: MAGENTA, Tone.GOOD: GREEN, Tone.BAD: RED}
-# Views word these as plain text, since agents read the same lines.
+_STYLES: dict[type, str] = {
+    Strong: styles.BOLD,
+    Faint: styles.FAINT,
+    Marked: styles.HIGHLIGHTED,
+    Link: styles.YELLOW,
+    Mono: styles.CYAN,
+}
+_TONES = {Tone.NEUTRAL: styles.MAGENTA, Tone.GOOD: styles.GREEN, Tone.BAD: styles.RED}
+# Views write turn names and failure marks as plain text, because agents read the same lines.
 _TURN_OR_FAILURE = lazy_regex(r"(?P<turn>^~?T\d{3,}\b)|(?:^|(?<=· ))✗[^·]*|(?<=→ )ERR\b")
 
 
@@ -30,17 +25,18 @@ def styled(spans: Iterable[Span]) -> Row:
 
 
 def _runs(span: Span) -> Row:
-    run = run_of(plain(span))
+    text = printable_run(plain(span)).text
     if isinstance(span, str):
-        return _with_landmarks(run.text)
-    if isinstance(span, Badge):
-        return [StyledText(run.text, _TONES[span.tone])]
-    return [StyledText(run.text, _STYLES.get(type(span), ""))]
+        return _colour_turns_and_failures(text)
+    style = _TONES[span.tone] if isinstance(span, Badge) else _STYLES.get(type(span), "")
+    return [StyledText(text, style)]
 
 
-def _with_landmarks(text: str) -> Row:
-    row, position = [], 0
+def _colour_turns_and_failures(text: str) -> Row:
+    row = []
+    position = 0
     for match in _TURN_OR_FAILURE.finditer(text):
-        row += [StyledText(text[position : match.start()]), StyledText(match[0], YELLOW if match["turn"] else RED)]
+        colour = styles.YELLOW if match["turn"] else styles.RED
+        row += [StyledText(text[position : match.start()]), StyledText(match[0], colour)]
         position = match.end()
     return [*row, StyledText(text[position:])]

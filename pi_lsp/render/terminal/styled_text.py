@@ -1,4 +1,4 @@
-"""Text with a style, and the one place where a style becomes a control sequence."""
+"""Defines styled text. This is the only place where a style becomes a control sequence."""
 
 from collections.abc import Iterable, Sequence
 from itertools import groupby
@@ -7,33 +7,34 @@ from typing import NamedTuple
 from pi_lsp.document.words import printable
 from pi_lsp.render.plain import width
 
-# SGR parameters. Only the sixteen basic colours, which follow the terminal's theme.
+# Styles are SGR parameters. Only the sixteen basic colours are used, because they follow the terminal's theme.
 BOLD, FAINT = "1", "2"
 RED, GREEN, YELLOW, BLUE, MAGENTA, CYAN = "31", "32", "33", "34", "35", "36"
 HIGHLIGHTED = "1;7;33"
 
 
 class StyledText(NamedTuple):
+    """A run of text in one style. The text is printable and has no line break."""
+
     text: str
-    """Printable, and within one line."""
     style: str = ""
 
 
 Row = Sequence[StyledText]
-"""A line of the screen."""
+"""A row is one line of the screen."""
 
 
 def bold(colour: str) -> str:
     return f"{BOLD};{colour}"
 
 
-def run_of(text: str, style: str = "") -> StyledText:
-    """Of any text."""
+def printable_run(text: str, style: str = "") -> StyledText:
+    """Make a run from arbitrary text, which may hold control characters and line breaks."""
     return StyledText(printable(text).replace("\n", " ").replace("\t", " "), style)
 
 
 def lines_of(text: str) -> list[str]:
-    """Of any text, each fit for a run."""
+    """Split arbitrary text into printable lines."""
     return printable(text).expandtabs(4).rstrip("\n").split("\n")
 
 
@@ -49,13 +50,14 @@ def spaces(count: int) -> StyledText:
     return StyledText(" " * count)
 
 
-def behind(margin: StyledText, rows: Iterable[Row]) -> Iterable[Row]:
+def with_margin(margin: StyledText, rows: Iterable[Row]) -> Iterable[Row]:
     return ([margin, *row] for row in rows)
 
 
-def part_of(row: Row, start: int, end: int) -> Row:
-    """Between two positions in its text."""
-    part, position = [], 0
+def slice_row(row: Row, start: int, end: int) -> Row:
+    """Return the part of the row between two positions in its text."""
+    part = []
+    position = 0
     for text, style in row:
         if position < end and start < position + len(text):
             part.append(StyledText(text[max(0, start - position) : end - position], style))
@@ -64,11 +66,11 @@ def part_of(row: Row, start: int, end: int) -> Row:
 
 
 def stripped(row: Row) -> Row:
-    return part_of(row, 0, len(text_of(row).rstrip(" ")))
+    return slice_row(row, 0, len(text_of(row).rstrip(" ")))
 
 
 def painted(row: Row) -> str:
-    """Each line ends with every style off: a pager may start anywhere."""
+    """Return the row with control sequences. Every style is reset, because a pager may start at any line."""
     pieces = []
     for style, runs in groupby(row, key=lambda run: run.style):
         text = text_of(list(runs))

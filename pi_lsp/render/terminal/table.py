@@ -1,4 +1,4 @@
-"""A table within the terminal's width. Texts give way; figures, dates and ids stay usable."""
+"""Fits a table to the terminal's width. Texts are shortened, while numbers, dates and ids stay usable."""
 
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
@@ -8,30 +8,30 @@ from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.document.blocks import Figure, Link, Mono, Span, Table
 from pi_lsp.document.words import one_line
 from pi_lsp.render.plain import plain
-from pi_lsp.render.terminal.fitting import keeping_the_end, keeping_the_start, wrapped
+from pi_lsp.render.terminal.fitting import truncate_end, truncate_start, wrapped
 from pi_lsp.render.terminal.spans import styled
-from pi_lsp.render.terminal.styled_text import FAINT, Row, StyledText, part_of, spaces, text_of, width_of
+from pi_lsp.render.terminal.styled_text import FAINT, Row, StyledText, slice_row, spaces, text_of, width_of
 from pi_lsp.session.short_id import UUID, short_id
 
 _GAP = 2
-_NARROWEST_TEXT = 10
-_PATH_SHARE = 0.6  # of what a text gets: the end of a path says more than the start of a sentence
+_MIN_TEXT_WIDTH = 10
+_PATH_SHARE = 0.6  # a path gets less room than a text, since its end says more than the start of a sentence
 _PATH = lazy_regex(r"[/~].*|[A-Za-z]:[\\/].*|\S*[\\/]\S*")
 
 
-class _Holds(Enum):
+class _ColumnKind(Enum):
     FIGURES = auto()
     SESSION_IDS = auto()
     ADDRESSES = auto()
-    """Dates, turns and entries: of no use once they are cut."""
+    """Addresses are dates, turns and entries, which are useless if they are cut."""
     PATHS = auto()
     TEXTS = auto()
 
 
 class _Column(NamedTuple):
-    holds: _Holds
+    kind: _ColumnKind
     cells: list[Row]
-    """The header first."""
+    """The first cell is the header."""
 
     @property
     def width(self) -> int:
@@ -52,7 +52,7 @@ def table_rows(table: Table, columns: int) -> Iterator[Row]:
 
 
 def _column(name: str, spans: Sequence[Span]) -> _Column:
-    return _Column(_what_it_holds(name, spans), [[StyledText(one_line(name), FAINT)], *map(_cell, spans)])
+    return _Column(_column_kind(name, spans), [[StyledText(one_line(name), FAINT)], *map(_cell, spans)])
 
 
 def _cell(span: Span) -> Row:
@@ -60,24 +60,25 @@ def _cell(span: Span) -> Row:
     return styled([text if isinstance(span, str) else span._replace(text=text)])
 
 
-def _what_it_holds(name: str, spans: Sequence[Span]) -> _Holds:
+def _column_kind(name: str, spans: Sequence[Span]) -> _ColumnKind:
     texts = [text for span in spans if (text := one_line(plain(span)))]
     are_words = not any(" " in text for text in texts)
     if any(isinstance(span, Figure) for span in spans):
-        return _Holds.FIGURES
+        return _ColumnKind.FIGURES
     if (name == "session" and are_words) or all(map(UUID.fullmatch, texts)):
-        return _Holds.SESSION_IDS
+        return _ColumnKind.SESSION_IDS
     if any(isinstance(span, Mono) and span.is_a_path for span in spans):
-        return _Holds.PATHS
-    if 2 * sum(_PATH.fullmatch(text) is not None for text in texts) > len(texts):
-        return _Holds.PATHS
+        return _ColumnKind.PATHS
+    paths = [text for text in texts if _PATH.fullmatch(text)]
+    if len(paths) > len(texts) / 2:
+        return _ColumnKind.PATHS
     are_links = are_words and all(isinstance(span, Link) for span in spans)
     are_dates = not any(char.isalpha() for text in texts for char in text)
-    return _Holds.ADDRESSES if are_links or are_dates else _Holds.TEXTS
+    return _ColumnKind.ADDRESSES if are_links or are_dates else _ColumnKind.TEXTS
 
 
 def _with_short_ids(column: _Column) -> _Column:
-    if column.holds is not _Holds.SESSION_IDS:
+    if column.kind is not _ColumnKind.SESSION_IDS:
         return column
     header, *ids = column.cells
     return column._replace(cells=[header, *map(_short_id, ids)])
@@ -85,31 +86,31 @@ def _with_short_ids(column: _Column) -> _Column:
 
 def _short_id(cell: Row) -> Row:
     text = text_of(cell)
-    return part_of(cell, len(text) - len(short_id(text)), len(text))
+    return slice_row(cell, len(text) - len(short_id(text)), len(text))
 
 
 def _widths(table: Sequence[_Column], room: int) -> list[int]:
-    """The widest text gives up a column at a time. They exceed the room if no text can give more."""
-    shares = {_Holds.TEXTS: 1.0, _Holds.PATHS: _PATH_SHARE}
-    widths = [min(column.width, room) if column.holds in shares else column.width for column in table]
+    """Narrow the widest text a column at a time. The result exceeds `room` if no text can shrink further."""
+    shares = {_ColumnKind.TEXTS: 1.0, _ColumnKind.PATHS: _PATH_SHARE}
+    widths = [min(column.width, room) if column.kind in shares else column.width for column in table]
     while sum(widths) > room:
-        able = [at for at, column in enumerate(table) if column.holds in shares and widths[at] > _NARROWEST_TEXT]
-        if not able:
+        shrinkable = [at for at, column in enumerate(table) if column.kind in shares and widths[at] > _MIN_TEXT_WIDTH]
+        if not shrinkable:
             break
-        widths[max(able, key=lambda at: widths[at] / shares[table[at].holds])] -= 1
+        widths[max(shrinkable, key=lambda at: widths[at] / shares[table[at].kind])] -= 1
     return widths
 
 
 def _fitted(column: _Column, columns: int) -> Iterator[Row]:
-    shorten = keeping_the_end if column.holds is _Holds.PATHS else keeping_the_start
+    shorten = truncate_start if column.kind is _ColumnKind.PATHS else truncate_end
     for cell in column.cells:
         short = shorten(cell, columns)
         padding = spaces(columns - width_of(short))
-        yield [padding, *short] if column.holds is _Holds.FIGURES else [*short, padding]
+        yield [padding, *short] if column.kind is _ColumnKind.FIGURES else [*short, padding]
 
 
 def _as_records(table: Sequence[_Column], columns: int) -> Iterator[Row]:
-    """Where no table fits: a line for each cell, after its column's name."""
+    """Show each cell on its own line after its column's name, for a table that cannot fit."""
     name_width = max(width_of(column.cells[0]) for column in table) + _GAP
     for number in range(1, len(table[0].cells)):
         yield []

@@ -1,18 +1,18 @@
-// Clicks, keys, the turn that is being read, and the start.
+// Handles clicks and keys, tracks the turn that is being read, and starts the page.
 
 const currentPrompt = document.getElementById("current");
 const TYPING_PAUSE_MS = 250;
 
-/** The last turns cannot scroll to the top, so the turn that was gone to counts until the user scrolls. */
+/** The last turns cannot scroll to the top, so the turn that the user jumped to is current until they scroll. */
 let pinned = null;
 let lastFinding = null;
 let typingTimer;
-/** Where the user was at the last width, since text wraps anew before anything tells of a new one. */
-let laidOut = null;
+/** This is the position at the last known width, since text rewraps before any event reports a resize. */
+let lastLayout = null;
 
 function pinTurn(passage) {
   pinned = { turn: Number(passage.dataset.turn), scrollTop: main.scrollTop };
-  showPlace();
+  updatePosition();
 }
 
 function currentTurn() {
@@ -20,15 +20,15 @@ function currentTurn() {
   return isPinned ? pinned.turn : Number(path[positionAt(ROOM_ABOVE / 2)]?.dataset.turn);
 }
 
-/** After any move or change: marks the turn in the list, keeps its prompt in sight, and loads what came into view. */
-function showPlace() {
-  if (laidOut && laidOut.width !== main.clientWidth && main.clientWidth) {
-    goToAnchor(laidOut.anchor);
+/** Marks the current turn in the list, keeps its prompt visible, and loads what came into view. */
+function updatePosition() {
+  if (lastLayout && lastLayout.width !== main.clientWidth && main.clientWidth) {
+    goToAnchor(lastLayout.anchor);
   }
   if (!main.clientWidth) {
     return; // the tab is hidden
   }
-  laidOut = { width: main.clientWidth, anchor: currentAnchor() };
+  lastLayout = { width: main.clientWidth, anchor: currentAnchor() };
   const row = rowsByKey.get(currentTurn());
   const link = row?.querySelector("a");
   if (link && !link.hasAttribute("aria-current")) {
@@ -45,7 +45,7 @@ function showPlace() {
 }
 
 function setLevel(level) {
-  steadily(() => {
+  keepingPosition(() => {
     remember({ level });
     page.dataset.level = level;
     for (const button of all("#levels button", page)) {
@@ -55,22 +55,24 @@ function setLevel(level) {
       run.open = level === "everything" || run.querySelector("details[open]") !== null;
     }
   });
-  showPlace();
+  updatePosition();
 }
 
 function stepTurn(step) {
   const keys = path.map(keyOf).filter((key) => rowsByKey.has(key));
   const position = keys.indexOf(currentTurn());
-  const isInItsMiddle = step < 0 && !currentPrompt.hidden;
-  const key = keys[isInItsMiddle ? position : position + step];
+  const isMidTurn = step < 0 && !currentPrompt.hidden;
+  const key = keys[isMidTurn ? position : position + step];
   return key === undefined ? undefined : goToEntry(key);
 }
 
 async function stepFinding(step) {
-  await (isReader && path.some(isDeferred) && firstFindings);
-  const own = (passage) => passage.dataset.findings?.split(" ").map(Number);
+  if (isReader && path.some(isDeferred)) {
+    await firstFindings;
+  }
+  const ownFindings = (passage) => passage.dataset.findings?.split(" ").map(Number);
   const findings = path.flatMap(
-    (passage) => (isDeferred(passage) ? findingsByPassage[keyOf(passage)] : own(passage)) ?? [],
+    (passage) => (isDeferred(passage) ? findingsByPassage[keyOf(passage)] : ownFindings(passage)) ?? [],
   );
   const isInView = (element) => bottomOf(element) > 0 && topOf(element) < main.clientHeight;
   const inView = all("[data-entries]").filter(isInView);
@@ -83,7 +85,7 @@ async function stepFinding(step) {
 function goToTheEnd() {
   remember({ isFollowing: true });
   goToPlace(null);
-  showPlace();
+  updatePosition();
 }
 
 function goToTheActiveBranch() {
@@ -97,14 +99,14 @@ async function toggleCalls() {
   const passages = path.filter((passage) => Number(passage.dataset.turn) === currentTurn());
   const folds = passages.flatMap((passage) => all("details:is(.call, .run)", passage));
   const opens = folds.some((fold) => !fold.open);
-  steadily(() => folds.forEach((fold) => setFold(fold, opens)));
+  keepingPosition(() => folds.forEach((fold) => setFold(fold, opens)));
   await Promise.all(passages.map(loadOpenFolds));
 }
 
 function toggleTurns() {
   const wereShown = turnList.offsetWidth > 0;
   page.dataset.turns = wereShown ? "hidden" : "shown";
-  showPlace();
+  updatePosition();
   document.getElementById("toggle-turns").setAttribute("aria-expanded", String(!wereShown));
   turnList.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
 }
@@ -140,7 +142,7 @@ async function onClick(event) {
     setFold(fold, !fold.open);
     await (isDeferred(fold) && loadFolds([fold]));
   } else if (pressed.dataset.command) {
-    // The second click of a double one asks for nothing more.
+    // The second click of a double click is ignored.
     await (event.detail < 2 && editor?.postMessage({ command: JSON.parse(pressed.dataset.command) }));
   } else if (pressed.dataset.jump) {
     await jump(pressed);
@@ -190,10 +192,10 @@ async function onKey(event) {
   }
 }
 
-/** `wish` is what the page was opened for: an entry, words to mark in it, a level of detail. */
-async function fulfil({ entry, words, areSpelledOut, level, notice }) {
+/** Applies the options that the page was opened with: an entry, words to mark in it, and a level of detail. */
+async function applyOptions({ entry, words, areSpelledOut, level, notice }) {
   if (notice) {
-    say(notice);
+    showNotice(notice);
   }
   if (level) {
     setLevel(level);
@@ -204,15 +206,15 @@ async function fulfil({ entry, words, areSpelledOut, level, notice }) {
   }
 }
 
-/** The user asked for this page while it was open. */
-async function askedAgain(address) {
+/** Handles a request to open this page while it is already open. */
+async function onReopen(address) {
   const answer = await ask("again", { address });
   if (answer.passages !== undefined) {
-    takeUpdate(answer);
+    applyUpdate(answer);
     page.querySelector("header").replaceChildren(...parse(answer.heading));
   }
   focusText();
-  await fulfil(answer);
+  await applyOptions(answer);
 }
 
 async function start() {
@@ -228,32 +230,32 @@ async function start() {
       await loadPassages([place.key]);
       goToPlace(place);
     } else {
-      await fulfil(JSON.parse(page.dataset.wish ?? "{}"));
+      await applyOptions(JSON.parse(page.dataset.wish ?? "{}"));
     }
   } else {
     await goToTurnInAddress();
   }
 }
 
-/** In an export, #T013 in the address is that turn. */
+/** In an exported file, an address that ends in #T013 leads to that turn. */
 async function goToTurnInAddress() {
   const link = all("a", turnList).find((one) => one.hash && one.hash === location.hash);
   await (link && goToEntry(Number(link.dataset.jump)));
 }
 
-const reporting = (action) => (event) => Promise.resolve(action(event)).catch((error) => say(error.message));
+const showingErrors = (action) => (event) => Promise.resolve(action(event)).catch((error) => showNotice(error.message));
 
-page.addEventListener("click", reporting(onClick));
+page.addEventListener("click", showingErrors(onClick));
 main.addEventListener("scroll", () => {
   remember({
     isFollowing: isReader && isAtTheEnd() && (state.isFollowing || !pinned || currentTurn() !== pinned.turn),
   });
-  showPlace();
+  updatePosition();
 });
-window.addEventListener("resize", showPlace);
+window.addEventListener("resize", updatePosition);
 window.addEventListener("focus", () => document.activeElement === document.body && focusText());
 if (isReader) {
-  document.addEventListener("keydown", reporting(onKey));
+  document.addEventListener("keydown", showingErrors(onKey));
   document.getElementById("to-end").addEventListener("click", goToTheEnd);
   document.querySelector("#abandoned button").addEventListener("click", goToTheActiveBranch);
   document.getElementById("toggle-turns").addEventListener("click", toggleTurns);
@@ -261,7 +263,7 @@ if (isReader) {
   findBox.addEventListener("input", () => {
     clearTimeout(typingTimer);
     typingTimer = setTimeout(
-      reporting(() => findBox.value.trim() !== search.text && find(1)),
+      showingErrors(() => findBox.value.trim() !== search.text && find(1)),
       TYPING_PAUSE_MS,
     );
   });
@@ -269,9 +271,9 @@ if (isReader) {
 if (editor) {
   window.addEventListener(
     "message",
-    reporting(({ data }) => (data.again ? askedAgain(data.again) : takeAnswer(data))),
+    showingErrors(({ data }) => (data.again ? onReopen(data.again) : onResponse(data))),
   );
 } else {
-  window.addEventListener("hashchange", reporting(goToTurnInAddress));
+  window.addEventListener("hashchange", showingErrors(goToTurnInAddress));
 }
-reporting(start)().then(() => editor && watch());
+showingErrors(start)().then(() => editor && watch());

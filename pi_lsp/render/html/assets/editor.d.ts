@@ -1,4 +1,4 @@
-/** Only in a VS Code webview. */
+/** This function exists only in a VS Code webview. */
 declare function acquireVsCodeApi(): {
   getState(): object | undefined;
   setState(state: object): void;

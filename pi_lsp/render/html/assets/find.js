@@ -1,20 +1,20 @@
-// Going to an entry, marking words, and Find.
+// Goes to an entry, marks words, and implements Find.
 
 const findForm = document.getElementById("find");
 const findBox = findForm.querySelector("input");
 const findCount = findForm.querySelector("output");
-const MOST_MARKS = 2000;
+const MAX_MARKS = 2000;
 const ROOM_ABOVE = 72;
-const PASSAGE_HEIGHT = 50;
-const MARKS_IN_A_PASSAGE = 12;
+const NEARBY_HEIGHT = 50;
+const MAX_NEARBY_MARKS = 12;
 
-/** Matches the words that are marked, if any. */
+/** This regular expression matches the marked words. It is null if there are none. */
 let marked = null;
 let search = { text: "", entries: [], position: -1 };
 let searching = Promise.resolve([]);
-let journeys = 0;
+let navigationCount = 0;
 
-/** Words that are spelled out match in their own case, and not within longer ones. */
+/** With `areSpelledOut`, words match case-sensitively and not inside longer words. */
 function patternFor(words, areSpelledOut = false) {
   const group = (word) => {
     const escaped = word.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&").replace(/\s+/g, "\\s+");
@@ -45,9 +45,9 @@ function markWords(element) {
       text += walker.currentNode.textContent;
     }
   }
-  // From the end, so that wrapping a match leaves the offsets of the earlier ones as they are.
+  // Work from the end, so that wrapping a match does not change the offsets of the earlier ones.
   let at = nodes.length - 1;
-  for (const match of [...text.matchAll(marked)].slice(0, MOST_MARKS).reverse()) {
+  for (const match of [...text.matchAll(marked)].slice(0, MAX_MARKS).reverse()) {
     const end = match.index + match[0].length;
     while (nodes[at].start >= end) {
       at--;
@@ -72,8 +72,8 @@ function wrap(node, start, end) {
   return mark;
 }
 
-/** Opens whatever hides the element, and raises the level of detail if that does. */
-function uncover(element) {
+/** Opens the folds that hide the element, and raises the level of detail if it is still hidden. */
+function reveal(element) {
   const start = element.closest("summary")?.parentElement ?? element;
   for (let fold = start.parentElement.closest("details"); fold; fold = fold.parentElement.closest("details")) {
     setFold(fold, true);
@@ -106,13 +106,13 @@ function scrollToElement(element, roomAbove) {
 
 function pointAt(element) {
   all(".pointed").forEach((earlier) => earlier.classList.remove("pointed"));
-  uncover(element);
+  reveal(element);
   element.classList.add("pointed");
   element.closest("[data-entries]")?.classList.add("pointed");
   scrollToElement(element, element.matches("mark") ? main.clientHeight / 3 : ROOM_ABOVE);
 }
 
-/** Loads the folds of these elements: all of them if words are sought, since those may be in any. */
+/** Loads the folds among these elements. If words are marked, it also loads nested folds, which may hold them. */
 async function loadWithin(elements) {
   const deferred = () => {
     const inner = marked ? elements.flatMap((element) => all("details", element)) : [];
@@ -126,17 +126,17 @@ async function loadWithin(elements) {
 
 /** Scrolls to the start of a turn; unfolds any other entry, and points at it or at a marked word in it. */
 async function goToEntry(entry, step = 1) {
-  const journey = ++journeys;
+  const navigation = ++navigationCount;
   const { passage, elements } = await elementsOf(entry);
   await loadWithin(elements);
-  if (!passage || journey !== journeys) {
+  if (!passage || navigation !== navigationCount) {
     return;
   }
   elements.forEach(markWords);
   const marks = elements.flatMap((element) => all("mark.start", element));
   const shown = elements.find((element) => !element.classList.contains("aside")) ?? elements[0];
   if (marks.length) {
-    pointAt((search.text ? marks : inTheRichestLines(marks)).at(step > 0 ? 0 : -1));
+    pointAt((search.text ? marks : inBestMatchingLines(marks)).at(step > 0 ? 0 : -1));
   } else if (shown && (marked || keyOf(passage) !== entry)) {
     pointAt(shown);
   } else {
@@ -147,17 +147,17 @@ async function goToEntry(entry, step = 1) {
   }
 }
 
-/** The marks that start the stretches with the most different words. */
-function inTheRichestLines(marks) {
+/** Returns the marks that are closely followed by the most different marked words. */
+function inBestMatchingLines(marks) {
   const tops = marks.map((mark) => mark.getBoundingClientRect().top);
   const block = (mark) => mark.closest("p, li, pre, td, summary");
-  const richness = marks.map((mark, at) => {
-    const isNear = (other, later) => block(other) === block(mark) && tops[at + later] - tops[at] < PASSAGE_HEIGHT;
-    const near = marks.slice(at, at + MARKS_IN_A_PASSAGE).filter(isNear);
+  const wordCounts = marks.map((mark, at) => {
+    const isNear = (other, later) => block(other) === block(mark) && tops[at + later] - tops[at] < NEARBY_HEIGHT;
+    const near = marks.slice(at, at + MAX_NEARBY_MARKS).filter(isNear);
     return new Set(near.map((other) => other.textContent.toLowerCase())).size;
   });
-  const most = Math.max(...richness);
-  return marks.filter((_, at) => richness[at] === most);
+  const most = Math.max(...wordCounts);
+  return marks.filter((_, at) => wordCounts[at] === most);
 }
 
 async function entriesWith(text) {
@@ -176,7 +176,7 @@ async function find(step) {
     const started = (search = { text, entries: [], position: -1 });
     setMarkedWords(text ? [text] : []);
     findCount.textContent = text && "…";
-    // One at a time: in a long session each takes seconds, and typing on would pile them up.
+    // Searches run one at a time: in a long session each takes seconds, and more typing would pile them up.
     searching = searching.catch(() => []).then(() => (text && search === started ? entriesWith(text) : []));
     started.entries = await searching;
     if (search !== started) {
@@ -207,7 +207,7 @@ function marksOfTheMatch() {
   return all(`[data-entries~="${search.entries[search.position]}"] mark.start`);
 }
 
-/** Which message this is and, if it has several matches, which of those. */
+/** Shows the number of the current message and, if it has several matches, of the current match. */
 function showCount() {
   const { text, entries, position } = search;
   const marks = marksOfTheMatch();

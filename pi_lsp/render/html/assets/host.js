@@ -1,4 +1,4 @@
-// What the page remembers, and its line to the editor. An exported file has no editor, and holds everything itself.
+// Holds the page's state and its connection to the editor. An exported file has no editor, and is self-contained.
 
 const editor = typeof acquireVsCodeApi === "function" ? acquireVsCodeApi() : undefined;
 const page = document.getElementById("page");
@@ -7,19 +7,19 @@ const isReader = page.classList.contains("reader");
 
 const state = {
   level: page.dataset.level,
-  /** By key, whether the user left it open. */
+  /** This maps the key of a fold to whether the user left it open. */
   folds: {},
-  /** A passage that the path must go through, if that is not the active branch. */
+  /** This is the key of a passage that the path must go through, or null for the active branch. */
   branch: null,
-  /** The passage at the top, and how far it is scrolled out. */
+  /** This holds the passage at the top of the view, and its scroll offset. */
   place: null,
   isFollowing: false,
   ...editor?.getState(),
   address: page.dataset.address,
 };
 
-const awaited = new Map();
-let questions = 0;
+const pendingRequests = new Map();
+let requestCount = 0;
 
 function remember(changes) {
   Object.assign(state, changes);
@@ -33,17 +33,17 @@ function openFolds() {
 /** Asks the server about this page. */
 function ask(question, fields = {}) {
   return new Promise((resolve, reject) => {
-    awaited.set(++questions, { resolve, reject });
+    pendingRequests.set(++requestCount, { resolve, reject });
     editor.postMessage({
-      number: questions,
+      number: requestCount,
       asked: { question, address: state.address, opened: openFolds(), ...fields },
     });
   });
 }
 
-function takeAnswer({ number, result, error }) {
-  const waiting = awaited.get(number);
-  awaited.delete(number);
+function onResponse({ number, result, error }) {
+  const waiting = pendingRequests.get(number);
+  pendingRequests.delete(number);
   if (error === undefined) {
     waiting?.resolve(result);
   } else {
@@ -51,20 +51,20 @@ function takeAnswer({ number, result, error }) {
   }
 }
 
-/** So that the arrow keys scroll. It never takes the focus from elsewhere in the editor. */
+/** Focuses the text so that the arrow keys scroll, but never takes the focus from elsewhere in the editor. */
 function focusText() {
   if (document.hasFocus()) {
     main.focus({ preventScroll: true });
   }
 }
 
-function say(text) {
+function showNotice(text) {
   const notice = document.getElementById("notice");
   notice.textContent = text ?? "";
   notice.hidden = !text;
 }
 
-/** HTML that the server rendered. */
+/** Parses HTML that the server rendered. */
 function parse(html) {
   const template = document.createElement("template");
   template.innerHTML = html;

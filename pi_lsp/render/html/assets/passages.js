@@ -1,18 +1,18 @@
-// The passages: which path of them shows, loading those that come into view, and keeping the place meanwhile.
+// Chooses which passages are shown, loads those that come into view, and keeps the scroll position meanwhile.
 
 const turnList = document.getElementById("turns");
 const LOADED_AHEAD = 900;
 const LOADED_AT_ONCE = 8;
 
-/** The passages that show, in order. */
+/** The path is the list of passages that are shown, in order. */
 let path = [];
 let passagesByKey = new Map();
 let rowsByKey = new Map();
 let isLoading = false;
-/** They come with the heading, for the passages that are not loaded. */
+/** The findings of passages that are not loaded arrive with the heading. */
 let findingsByPassage = {};
-let firstFindingsCame;
-const firstFindings = new Promise((resolve) => (firstFindingsCame = resolve));
+let resolveFirstFindings;
+const firstFindings = new Promise((resolve) => (resolveFirstFindings = resolve));
 
 const keyOf = (element) => Number(element.dataset.key);
 const isDeferred = (element) => "deferred" in element.dataset;
@@ -28,8 +28,8 @@ function choosePath() {
   rowsByKey = new Map([...(turnList?.children ?? [])].map((row) => [keyOf(row), row]));
   const next = new Map();
   for (const passage of passages) {
-    const rival = next.get(passage.dataset.parent);
-    if (!rival || rival.classList.contains("abandoned")) {
+    const sibling = next.get(passage.dataset.parent);
+    if (!sibling || sibling.classList.contains("abandoned")) {
       next.set(passage.dataset.parent, passage);
     }
   }
@@ -49,12 +49,16 @@ function choosePath() {
   document.getElementById("abandoned").hidden = !path.at(-1)?.classList.contains("abandoned");
 }
 
-/** The position in the path of the first passage that reaches below that height. */
+/** Returns the index in the path of the first passage that reaches below the given height. */
 function positionAt(height) {
   let [low, high] = [0, path.length - 1];
   while (low < high) {
     const middle = (low + high) >> 1;
-    [low, high] = bottomOf(path[middle]) > height ? [low, middle] : [middle + 1, high];
+    if (bottomOf(path[middle]) > height) {
+      high = middle;
+    } else {
+      low = middle + 1;
+    }
   }
   return low;
 }
@@ -78,7 +82,7 @@ function goToPlace(place) {
   }
 }
 
-/** The place, and more finely the first block in view. That lasts only until its passage is rendered anew. */
+/** Returns the place and the first block in view. The block is valid only until its passage is rendered again. */
 function currentAnchor() {
   const place = currentPlace();
   const blocks = [...(passagesByKey.get(place?.key)?.children ?? [])];
@@ -95,7 +99,7 @@ function goToAnchor({ place, block, top, height }) {
     shown = shown.nextElementSibling;
   }
   if (shown === block) {
-    // Text that wraps anew keeps the same share of itself above the edge.
+    // After text rewraps, the same fraction of the block stays above the top edge.
     main.scrollTop += topOf(block) - (top < 0 && height ? (top * block.clientHeight) / height : top);
   } else {
     main.scrollTop += (shown ? topOf(shown) : bottomOf(block.parentElement)) - ROOM_ABOVE;
@@ -103,7 +107,7 @@ function goToAnchor({ place, block, top, height }) {
 }
 
 /** Makes a change without moving what the user is reading. */
-function steadily(change) {
+function keepingPosition(change) {
   const anchor = currentAnchor();
   change();
   goToAnchor(anchor);
@@ -134,7 +138,7 @@ function putPassages(passages) {
   }
 }
 
-/** Gives fresh HTML the folds and the marks that the user had. */
+/** Restores the user's open folds and marked words in newly loaded HTML. */
 function restore(element) {
   for (const fold of all("details", element).reverse()) {
     const holdsAnOpenOne = fold.querySelector("details[open]") !== null;
@@ -151,7 +155,7 @@ const longKey = (long) => `all of ${long.closest("[data-entries]").dataset.entri
 
 async function loadPassages(entries) {
   const passages = parse((await ask("passages", { entries })).passages);
-  steadily(() => putPassages(passages.filter((one) => isDeferred(passagesByKey.get(keyOf(one)) ?? one))));
+  keepingPosition(() => putPassages(passages.filter((one) => isDeferred(passagesByKey.get(keyOf(one)) ?? one))));
   return passages.map((one) => passagesByKey.get(keyOf(one)));
 }
 
@@ -166,7 +170,7 @@ async function loadWhatIsInView() {
       await loadPassages(keys);
     }
   } catch {
-    // The watch on the file says what is wrong, and tries again once it is mended.
+    // `watch` reports the error, and loading is tried again once it is fixed.
   } finally {
     isLoading = false;
   }
@@ -178,7 +182,7 @@ function keysToLoad() {
   return near.filter(isDeferred).slice(0, LOADED_AT_ONCE).map(keyOf);
 }
 
-/** Those that the user opened after this HTML was asked for. */
+/** Loads the folds that the user opened after this HTML was requested. */
 async function loadOpenFolds(passage) {
   const folds = all("details[open]", passage).filter(isDeferred);
   await (folds.length && loadFolds(folds));
@@ -201,7 +205,7 @@ async function loadFolds(folds) {
   }
 }
 
-/** The elements that show an entry, loaded and on the path. */
+/** Returns the elements that show an entry, after loading its passage and putting it on the path. */
 async function elementsOf(entry) {
   const find = () => all(`[data-entries~="${entry}"]`);
   let passage = find()[0]?.closest("article") ?? passagesByKey.get(entry);
@@ -209,7 +213,7 @@ async function elementsOf(entry) {
     [passage] = await loadPassages([entry]);
   }
   if (passage?.hidden) {
-    steadily(() => {
+    keepingPosition(() => {
       remember({ branch: passage.classList.contains("abandoned") ? keyOf(passage) : null });
       choosePath();
     });
@@ -217,12 +221,12 @@ async function elementsOf(entry) {
   return { passage, elements: find() };
 }
 
-/** Takes in what the server has after an append, or all of it anew. */
-function takeUpdate({ isWhole, passages, turns }) {
+/** Applies the server's update, which holds either the appended passages or, with `isWhole`, all of them. */
+function applyUpdate({ isWhole, passages, turns }) {
   remember({ isFollowing: isReader && isAtTheEnd() });
-  steadily(() => {
+  keepingPosition(() => {
     if (isWhole) {
-      // Pi may have gone back in the tree. Whoever is not following stays on the branch that they were reading.
+      // Pi may have gone back in the tree. A user who is not following the end stays on the current branch.
       remember({ branch: state.branch ?? (state.isFollowing ? null : currentPlace()?.key) });
       main.replaceChildren();
       turnList?.replaceChildren();
@@ -236,15 +240,15 @@ function takeUpdate({ isWhole, passages, turns }) {
   });
 }
 
-/** The server answers when the file has changed, so this also finds its way back after a restart. */
+/** Keeps the page up to date. The server answers when the file changes, and this retries after a restart. */
 async function watch() {
   let version = page.dataset.version;
   let hasFailed = false;
   if (turnList?.childElementCount === 0) {
-    // A long session's list comes after its text.
+    // A long session's list of turns is loaded after its text.
     turnList.append(...parse((await ask("turns").catch(() => ({ turns: "" }))).turns));
     choosePath();
-    showPlace();
+    updatePosition();
   }
   refreshHeading();
   while (version) {
@@ -253,36 +257,36 @@ async function watch() {
       const entries = passagesBetween(0, main.clientHeight).map(keyOf);
       const update = await ask("update", { version, entries });
       hasFailed = false;
-      say(update.notice);
+      showNotice(update.notice);
       if (update.passages !== undefined) {
-        takeUpdate(update);
+        applyUpdate(update);
         refreshHeading();
       }
       version = update.version;
-      showPlace();
+      updatePosition();
     } catch (error) {
       hasFailed = true;
-      say(`This page is not being kept up to date. ${error.message}`);
+      showNotice(`This page is not being kept up to date. ${error.message}`);
       await new Promise((resolve) => setTimeout(resolve, 1000));
     }
   }
 }
 
-let headingsWanted = 0;
+let headingRequests = 0;
 
-/** Its totals take reading every reply, so they come after the text. */
+/** Loads the heading. Its totals require reading every reply, so it comes after the text. */
 async function refreshHeading() {
-  if (!isReader || headingsWanted++) {
+  if (!isReader || headingRequests++) {
     return;
   }
   const answer = await ask("heading").catch(() => undefined);
   findingsByPassage = answer?.findings ?? {};
-  firstFindingsCame();
+  resolveFirstFindings();
   if (answer) {
-    steadily(() => page.querySelector("header").replaceChildren(...parse(answer.heading)));
+    keepingPosition(() => page.querySelector("header").replaceChildren(...parse(answer.heading)));
   }
-  const isOutdated = headingsWanted > 1;
-  headingsWanted = 0;
+  const isOutdated = headingRequests > 1;
+  headingRequests = 0;
   if (isOutdated) {
     refreshHeading();
   }
