@@ -1,4 +1,4 @@
-// The slash commands. Each leads through lists to a session or a turn.
+// Defines the slash commands. Each lets the user pick a session or a turn from a list.
 
 import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { choose, waitFor } from "./dialogs.ts";
@@ -144,7 +144,7 @@ async function chooseTurn(context: ExtensionCommandContext, session: Session): P
   return choose(context, { heading: `Choose a turn of ${session.title}`, rows });
 }
 
-/** As a row's fact. A list of only Pi's sessions does not say so. */
+/** Returns the agent's name as a fact for a row, unless every row is a Pi session. */
 function agentOf(row: Session | Hit, rows: (Session | Hit)[]): string[] {
   return rows.some(({ agent }) => agent && agent !== "pi") ? [row.agent] : [];
 }

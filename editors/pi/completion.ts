@@ -13,17 +13,17 @@ export function addCompletion(context: ExtensionContext): void {
     triggerCharacters: ["#"],
     async getSuggestions(lines, line, column, options) {
       const before = (lines[line] ?? "").slice(0, column);
-      const asking = /#\S*$/.test(before)
+      const request = /#\S*$/.test(before)
         ? runForJson<Completions>(["complete", "--no-headings", "--", before], { context, signal: options.signal })
         : undefined;
-      const found = await asking?.catch(() => undefined);
+      const found = await request?.catch(() => undefined);
       if (!found?.items.length) {
         return current.getSuggestions(lines, line, column, options);
       }
       const items = found.items.map(({ text, label, detail }) => ({ value: text, label, description: detail }));
       return { prefix: found.typed, items };
     },
-    applyCompletion: (...given) => current.applyCompletion(...given),
-    shouldTriggerFileCompletion: (...given) => current.shouldTriggerFileCompletion?.(...given) ?? true,
+    applyCompletion: (...args) => current.applyCompletion(...args),
+    shouldTriggerFileCompletion: (...args) => current.shouldTriggerFileCompletion?.(...args) ?? true,
   }));
 }

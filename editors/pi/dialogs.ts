@@ -1,4 +1,4 @@
-// A list to choose from, and a wait that can be cancelled. Pi's own list wraps long rows, which buries the next ones.
+// Provides a selection list and a cancellable wait. Pi's own list wraps long rows, which pushes the next ones out.
 
 import {
   BorderedLoader,
@@ -14,7 +14,7 @@ import { oneLine } from "./text.ts";
 export interface Row<Value> {
   value: Value;
   title: string;
-  /** At the right edge. In a narrow terminal the last ones are cut. */
+  /** Facts are shown at the right edge. In a narrow terminal the last ones are cut. */
   facts: string[];
   passage?: string;
 }
@@ -22,14 +22,14 @@ export interface Row<Value> {
 interface List<Value> {
   heading: string;
   rows: Row<Value>[];
-  /** What the list leaves out. */
+  /** The remark says what the list leaves out. */
   remark?: string | null;
 }
 
-const MOST_ROWS = 10;
+const MAX_ROWS = 10;
 const PASSAGE_LINES = 2;
 const PASSAGE_INDENT = "     ";
-/** The list's frame and remark, and Pi's footer. */
+/** The list's frame and remark, and Pi's footer, take this many lines. */
 const OTHER_LINES = 11;
 const VIM_KEYS: Record<string, string> = { j: "\x1b[B", k: "\x1b[A" };
 
@@ -37,9 +37,9 @@ export function choose<Value>(context: ExtensionContext, list: List<Value>): Pro
   const { heading, rows, remark } = list;
   const rowHeight = rows.some(({ passage }) => passage) ? 1 + PASSAGE_LINES : 1;
   return context.ui.custom<Value | undefined>((tui, theme, _keybindings, done) => {
-    const rowsThatFit = () => clamp(Math.floor((tui.terminal.rows - OTHER_LINES) / rowHeight), 1, MOST_ROWS);
+    const rowsThatFit = () => clamp(Math.floor((tui.terminal.rows - OTHER_LINES) / rowHeight), 1, MAX_ROWS);
 
-    // It takes the keys. We draw the rows, since it has only one line for each.
+    // SelectList only handles the keys. The rows are drawn here, since it allows only one line for each.
     const items = rows.map((_row, index) => ({ value: String(index), label: "" }));
     const cursor = new SelectList(items, rowsThatFit(), getSelectListTheme());
     const selected = () => Number(cursor.getSelectedItem()?.value);
@@ -70,7 +70,7 @@ export function choose<Value>(context: ExtensionContext, list: List<Value>): Pro
   });
 }
 
-/** Resolves to nothing if the user cancels. */
+/** Resolves to undefined if the user cancels. */
 export async function waitFor<Result>(
   context: ExtensionContext,
   message: string,
@@ -101,7 +101,7 @@ function passageLines({ passage }: Row<unknown>, width: number, theme: Theme): s
     return [];
   }
   const lines = wrapTextWithAnsi(oneLine(passage), Math.max(1, width - PASSAGE_INDENT.length - 1));
-  const overflowing = lines.splice(PASSAGE_LINES - 1).join(" "); // cut to the width with every other line
+  const overflowing = lines.splice(PASSAGE_LINES - 1).join(" "); // `render` cuts this to the width
   return [...lines, overflowing].filter(Boolean).map((line) => PASSAGE_INDENT + theme.fg("muted", line));
 }
 

@@ -4,7 +4,7 @@ import { addCompletion } from "./completion.ts";
 import { addTool } from "./tool.ts";
 
 export default async function (pi: ExtensionAPI): Promise<void> {
-  const fault = await addTool(pi);
+  const error = await addTool(pi);
 
   pi.on("session_start", (_event, context) => {
     if (context.mode !== "tui") {
@@ -12,8 +12,8 @@ export default async function (pi: ExtensionAPI): Promise<void> {
     }
     addCommands(pi);
     addCompletion(context);
-    if (fault) {
-      context.ui.notify(fault.message, "warning");
+    if (error) {
+      context.ui.notify(error.message, "warning");
     }
   });
 }

@@ -1,4 +1,4 @@
-// Runs pi-lsp. Every answer comes from there.
+// Runs the pi-lsp program, which does all the work of this extension.
 
 import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
@@ -23,7 +23,7 @@ function program(): string {
   return process.env.PI_LSP_COMMAND || (existsSync(inCheckout) ? inCheckout : "pi-lsp");
 }
 
-/** Resolves to what it printed; rejects with its own message, which says what to do next. */
+/** Resolves to the program's output. Rejects with the program's error message, which says what to do next. */
 export function run(args: string[], { context, signal, input, variables }: Options = {}): Promise<string> {
   const live = context?.sessionManager.getSessionDir();
   // Node passes arguments in UTF-8, whatever the locale.
@@ -47,7 +47,7 @@ export async function runForJson<Result>(args: string[], options?: Options): Pro
   return JSON.parse(await run(["--json", ...args], options)) as Result;
 }
 
-/** Into an environment of its own, since many systems' Python refuses a plain `pip install`. */
+/** Recommends a virtual environment, since the system Python often refuses a plain `pip install`. */
 function howToInstall(): string {
   if (process.env.PI_LSP_COMMAND) {
     return "Set PI_LSP_COMMAND to the path of pi-lsp, or unset it, and start Pi again.";
@@ -60,7 +60,7 @@ function howToInstall(): string {
   ].join("\n");
 }
 
-/** For the user to copy into a shell. */
+/** Returns a command line for the user to paste into a shell. */
 export function pastable(args: string[]): string {
   return commandLine([program(), ...args]);
 }

@@ -1,11 +1,11 @@
-// Commands for a person to paste. The rule is that of pi_lsp/base/quoting.py, which cannot be asked if pi-lsp is missing.
+// Quotes commands for the user to paste. This repeats pi_lsp/base/quoting.py, because pi-lsp may not be installed.
 
 export function commandLine(words: string[], platform = process.platform): string {
   if (platform !== "win32") {
     return words.map(quotedForPosix).join(" ");
   }
   const line = words.map(quotedForPowerShell).join(" ");
-  return /^["']/.test(line) ? `& ${line}` : line; // else PowerShell takes a quoted program for a string
+  return /^["']/.test(line) ? `& ${line}` : line; // without &, a quoted program is only a string
 }
 
 function quotedForPosix(word: string): string {

@@ -1,4 +1,4 @@
-// The session_read tool. Its description and parameters come from pi-lsp.
+// Registers the session_read tool. Its description and parameters come from pi-lsp.
 
 import type { ExtensionAPI, ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { run, runForJson } from "./program.ts";
@@ -6,14 +6,14 @@ import { run, runForJson } from "./program.ts";
 type Schema = ToolDefinition["parameters"] & { description: string };
 
 /** Without pi-lsp the tool is still there, and a call says what to install. */
-const BARE = { type: "object", description: "Read earlier Pi sessions.", properties: { action: { type: "string" } } };
+const STUB = { type: "object", description: "Read earlier Pi sessions.", properties: { action: { type: "string" } } };
 
-/** Resolves to the reason, if pi-lsp did not answer. */
+/** Resolves to the error if pi-lsp did not answer. */
 export async function addTool(pi: ExtensionAPI): Promise<Error | undefined> {
   try {
     register(pi, await runForJson<Schema>(["tool", "--schema"]));
   } catch (error) {
-    register(pi, BARE);
+    register(pi, STUB);
     return error as Error;
   }
 }
@@ -30,7 +30,7 @@ function register(pi: ExtensionAPI, { description, ...parameters }: Schema): voi
     ],
     parameters,
     async execute(_callId, call, signal, _onUpdate, context) {
-      // The turn that asks holds the very words, so recall would rank it first.
+      // The asking turn contains the query itself, so recall would otherwise rank it first.
       const variables = { PI_LSP_ASKING_SESSION: context.sessionManager.getSessionFile() };
       const text = await run(["tool", "-"], { context, signal, variables, input: JSON.stringify(call) });
       return { content: [{ type: "text", text }], details: undefined };

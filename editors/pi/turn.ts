@@ -1,4 +1,4 @@
-// What can be done with a chosen turn: refer to it, or go on from it in a fork.
+// Offers the actions on a chosen turn: refer to it, or continue from it in a fork.
 
 import type { ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { choose, type Row } from "./dialogs.ts";
@@ -9,9 +9,9 @@ export interface Turn {
   heading: string;
   path: string;
   reference: string;
-  /** Any entry of it. */
+  /** This can be any entry of the turn. */
   entry: string;
-  /** Where a fork after it ends, as `pi-lsp fork` takes it. */
+  /** This is the argument for `pi-lsp fork` that ends a fork after the turn. */
   end: string;
 }
 
@@ -45,20 +45,20 @@ async function openFork(context: ExtensionCommandContext, where: string[], ...fl
     return;
   }
   const fork = await runForJson<Fork>(["fork", ...flags, "--", ...where], { context }).catch((error: Error) => {
-    // A refusal advises another entry or --anyway, and only the command takes those.
+    // The error may suggest another entry or --anyway, which only the command line accepts.
     throw new Error(`${error.message}\nThe command was: ${pastable(["fork", ...where, ...flags])}`);
   });
   const folderBefore = context.cwd;
-  // If the fork's folder is gone, Pi asks where to go on. After a switch, `context` is stale and throws.
+  // If the fork's folder is gone, Pi asks where to continue. After a switch, `context` is stale and throws.
   const { cancelled } = await context.switchSession(fork.path, {
-    withSession: (inFork) => Promise.resolve(arrive(inFork, fork, folderBefore)),
+    withSession: (inFork) => Promise.resolve(onForkOpened(inFork, fork, folderBefore)),
   });
   if (cancelled) {
     context.ui.notify(printable(`The fork was written but not opened. Resume it with: ${fork.resume}`), "warning");
   }
 }
 
-function arrive(context: ExtensionContext, fork: Fork, folderBefore: string): void {
+function onForkOpened(context: ExtensionContext, fork: Fork, folderBefore: string): void {
   const notes = [...fork.notes];
   if (context.cwd !== folderBefore) {
     notes.push(`Pi now works in the fork's folder, ${context.cwd}.`);

@@ -1,4 +1,4 @@
-// Turning other agents on and off. The server knows them, and writes the setting.
+// Lets the user turn other agents on and off. The server lists them and writes the setting.
 
 import type { Connection } from "./connection";
 import { showQuickPick } from "./dialogs";
@@ -16,11 +16,11 @@ export async function chooseAgents(connection: Connection): Promise<unknown> {
   const items = agents.map(({ agent, title, on, folders, exists }) => ({
     agent,
     label: title,
-    description: exists ? undefined : "no such folder here",
+    description: exists ? undefined : "folder not found",
     detail: folders.join(", "),
     picked: on,
   }));
-  const placeHolder = "Whose sessions to list and search, beside Pi's";
+  const placeHolder = "Agents whose sessions to list and search, besides Pi's";
   const on = await showQuickPick(items, { canPickMany: true, placeHolder });
   if (!on) {
     return undefined;

@@ -1,4 +1,4 @@
-// The palette and the menus. Each command works out which session it is about and passes that to the server.
+// Defines the commands of the palette and the menus. Each finds its session and passes that to the server.
 
 import * as vscode from "vscode";
 import type { CodeAction } from "vscode-languageclient/node";
@@ -14,7 +14,7 @@ type Command = (subject?: { uri?: unknown } | vscode.Uri) => Promise<unknown>;
 
 const LINES_ABOVE = 3;
 
-const run = async (name: string, given: object) => vscode.commands.executeCommand(`pi-lsp.${name}`, given);
+const run = async (name: string, args: object) => vscode.commands.executeCommand(`pi-lsp.${name}`, args);
 
 export function commands(
   context: vscode.ExtensionContext,
@@ -40,15 +40,15 @@ export function commands(
     const tab = vscode.window.tabGroups.activeTabGroup.activeTab?.input as { uri?: vscode.Uri } | undefined;
     const uri = pages.activeAddress ?? (tab?.uri ?? editor?.document.uri)?.toString();
     const cursor = editor?.document.uri.toString() === uri ? editor?.selection.active : undefined;
-    const asked = { uri, line: cursor?.line, character: cursor?.character };
-    return uri ? ((await connection.request<Place | null>("pi-lsp/place", asked)) ?? undefined) : undefined;
+    const params = { uri, line: cursor?.line, character: cursor?.character };
+    return uri ? ((await connection.request<Place | null>("pi-lsp/place", params)) ?? undefined) : undefined;
   }
 
   async function fork({ uri, entry }: Place): Promise<unknown> {
     const chosen = entry ?? (await pickTurn(connection, uri, "Fork at which turn?"));
     const offered = chosen && (await offers("forks", { uri, entry: chosen, wholeTurn: !entry }));
     if (offered && !offered.length) {
-      return run("fork", { uri, entry: chosen }); // its refusal says what is in the way
+      return run("fork", { uri, entry: chosen }); // the server's error says why it cannot fork
     }
     const how = offered && (await pickOffer(offered, "How to fork"));
     return how && run("fork", { uri, ...how });
@@ -68,11 +68,12 @@ export function commands(
     const offered = await offers("comparisons", place);
     const which =
       offered.length > 1 ? await pickOffer(offered, "Compare the active branch with which one?") : offered[0]?.given;
-    return (which || !offered.length) && run("page", { uri: place.uri, view: "compare", ...which });
+    const wasCancelled = offered.length > 0 && !which;
+    return !wasCancelled && run("page", { uri: place.uri, view: "compare", ...which });
   }
 
-  async function offers(list: string, asked: object): Promise<Offer[]> {
-    return (await connection.request<{ items: Offer[] }>(`pi-lsp/${list}`, asked)).items;
+  async function offers(list: string, params: object): Promise<Offer[]> {
+    return (await connection.request<{ items: Offer[] }>(`pi-lsp/${list}`, params)).items;
   }
 
   async function extract({ uri }: Place): Promise<unknown> {
@@ -81,7 +82,7 @@ export function commands(
     return choice && run("page", { uri, view: "extract", what: choice.label });
   }
 
-  /** A copy, so that its forks do not lie in the extension's folder, which an update replaces. */
+  /** Opens a copy, so that its forks are not in the extension's folder, which an update replaces. */
   async function openExample(): Promise<unknown> {
     const copy = vscode.Uri.joinPath(context.globalStorageUri, "cart-rounding.jsonl").with({ scheme: "file" });
     const original = vscode.Uri.joinPath(context.extensionUri, "bundled", "cart-rounding.jsonl");
@@ -130,12 +131,12 @@ export function commands(
 /** VS Code offers no code actions in a read-only editor, which every Markdown view is. */
 async function showActions(connection: Connection): Promise<unknown> {
   const editor = vscode.window.activeTextEditor;
-  const asked = editor && {
+  const params = editor && {
     textDocument: { uri: editor.document.uri.toString() },
     range: (await connection.client()).code2ProtocolConverter.asRange(editor.selection),
     context: { diagnostics: [] },
   };
-  const actions = asked && (await connection.request<CodeAction[] | null>("textDocument/codeAction", asked));
+  const actions = params && (await connection.request<CodeAction[] | null>("textDocument/codeAction", params));
   const items = (actions ?? []).flatMap(({ title, command }) => (command ? [{ label: title, command }] : []));
   const chosen = await showQuickPick(items, { placeHolder: "Actions at the cursor" });
   return chosen && vscode.commands.executeCommand(chosen.command.command, chosen.command.arguments?.[0]);
@@ -150,7 +151,7 @@ async function blame(oneLine: boolean): Promise<unknown> {
   return run("page", { uri: editor.document.uri.toString(), view: "blame", ...lines });
 }
 
-/** With their text and the lines above, since the saved file may have them elsewhere, or not at all. */
+/** Includes the text and the lines above it, since the saved file may have these lines elsewhere or not at all. */
 function selectedLines({ document, selection: { start, end } }: vscode.TextEditor): object {
   const last = end.line > start.line && end.character === 0 ? end.line - 1 : end.line;
   const textOf = (from: number, to: number) =>

@@ -1,10 +1,10 @@
-// The one running server, started on first need.
+// Manages the single language server, which is started when it is first needed.
 
 import * as vscode from "vscode";
 import type { LanguageClient } from "vscode-languageclient/node";
 import { FORKS, SettingError, startServer, type Execute } from "./server";
 
-const FORKS_REMEMBERED = 200;
+const MAX_REMEMBERED_FORKS = 200;
 
 export class Connection {
   private starting: Promise<LanguageClient> | undefined;
@@ -16,7 +16,7 @@ export class Connection {
     private readonly execute: Execute,
   ) {}
 
-  /** After a failure it tries again, since a Python may have been installed since. */
+  /** Tries again after a failed start, because Python may have been installed in the meantime. */
   client(): Promise<LanguageClient> {
     return (this.starting ??= startServer(this.context, this.execute).then(
       (client) => {
@@ -35,14 +35,14 @@ export class Connection {
     return token ? client.sendRequest(method, params, token) : client.sendRequest(method, params);
   }
 
-  /** Not through the client's own handler, which would add a stack trace to every refusal. */
-  command<Result>(name: string, given: object): Promise<Result> {
-    return busy(this.request("workspace/executeCommand", { command: `pi-lsp.${name}`, arguments: [given] }));
+  /** Bypasses the client's own handler, which would add a stack trace to every error message. */
+  command<Result>(name: string, args: object): Promise<Result> {
+    return busy(this.request("workspace/executeCommand", { command: `pi-lsp.${name}`, arguments: [args] }));
   }
 
   rememberFork(uri: string): void {
     const earlier = this.context.globalState.get<string[]>(FORKS, []);
-    void this.context.globalState.update(FORKS, [...earlier, uri].slice(-FORKS_REMEMBERED));
+    void this.context.globalState.update(FORKS, [...earlier, uri].slice(-MAX_REMEMBERED_FORKS));
   }
 
   async restart(): Promise<void> {
@@ -71,7 +71,7 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** The same message twice replaces itself, so several things that need the server make one complaint. */
+/** VS Code replaces an identical message, so several callers that need the server show only one error. */
 export function showError(error: unknown): undefined {
   const buttons = error instanceof SettingError ? ["Open Settings"] : [];
   void vscode.window.showErrorMessage(messageOf(error), ...buttons).then((chosen) => {

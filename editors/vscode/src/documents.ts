@@ -1,4 +1,4 @@
-// The Markdown views, as read-only files. Unlike other virtual documents, VS Code restores those after a reload.
+// Serves the Markdown views as read-only files, which VS Code restores after a reload, unlike virtual documents.
 
 import * as vscode from "vscode";
 import type { Connection } from "./connection";

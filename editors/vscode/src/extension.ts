@@ -16,35 +16,35 @@ const WALKTHROUGHS_LOADED_MS = 500;
 let running: Connection | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
-  const connection: Connection = new Connection(context, (name, given) =>
-    (name === "page" ? pages.show(given) : execute(connection, name, given)).catch(showError),
+  const connection: Connection = new Connection(context, (name, args) =>
+    (name === "page" ? pages.show(args) : execute(connection, name, args)).catch(showError),
   );
   const pages = new Pages(context, connection);
   const margin = new Margin(context, connection);
   running = connection;
   new SessionsView(context, connection);
 
-  let complained = false;
-  async function greet(document: vscode.TextDocument): Promise<void> {
+  let hasShownError = false;
+  async function onDocumentOpened(document: vscode.TextDocument): Promise<void> {
     if (!SESSION_LANGUAGES.includes(document.languageId)) {
       return;
     }
     try {
-      await adopt(connection, document);
+      await detectSession(connection, document);
     } catch (error) {
-      if (!complained) {
-        complained = true;
+      if (!hasShownError) {
+        hasShownError = true;
         showError(error);
       }
     }
   }
 
   for (const [name, command] of Object.entries(commands(context, connection, pages, margin))) {
-    // A picker opens at once, or what is typed while the server starts would land in a file.
-    const whenConnected = (...given: Parameters<typeof command>) =>
+    // A picker opens at once. Otherwise what the user types while the server starts would go into a file.
+    const whenConnected = (...args: Parameters<typeof command>) =>
       PICKERS.includes(name)
-        ? Promise.all([connection.client(), command(...given)])
-        : connection.client().then(() => command(...given));
+        ? Promise.all([connection.client(), command(...args)])
+        : connection.client().then(() => command(...args));
     context.subscriptions.push(
       vscode.commands.registerCommand(`piLsp.${name}`, (subject?: vscode.Uri) =>
         whenConnected(subject).catch(showError),
@@ -57,23 +57,23 @@ export function activate(context: vscode.ExtensionContext): void {
     ...watchTyping(),
     vscode.commands.registerCommand("piLsp.restart", restart),
     vscode.commands.registerCommand("piLsp.getStarted", () => openWalkthrough(`${context.extension.id}#start`)),
-    vscode.workspace.onDidOpenTextDocument(greet),
+    vscode.workspace.onDidOpenTextDocument(onDocumentOpened),
     vscode.workspace.onDidGrantWorkspaceTrust(restart),
     vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("piLsp") && restart()),
   );
-  vscode.workspace.textDocuments.forEach((document) => void greet(document));
+  vscode.workspace.textDocuments.forEach((document) => void onDocumentOpened(document));
   connection.client().catch(() => undefined); // someone who only opened Markdown is not told to install Python
 }
 
-/** Twice, because VS Code learns of extensions' walkthroughs only while it opens the first one of a window. */
+/** Opens it twice, because VS Code loads extensions' walkthroughs only while it opens a window's first one. */
 async function openWalkthrough(id: string): Promise<void> {
   await vscode.commands.executeCommand("workbench.action.openWalkthrough", id);
   await setTimeout(WALKTHROUGHS_LOADED_MS);
   await vscode.commands.executeCommand("workbench.action.openWalkthrough", id);
 }
 
-/** A renamed session gets the session language too, and with it whole inlay hints and the title buttons. */
-async function adopt(connection: Connection, document: vscode.TextDocument): Promise<void> {
+/** Gives a renamed session the session language, which enables full inlay hints and the title buttons. */
+async function detectSession(connection: Connection, document: vscode.TextDocument): Promise<void> {
   await connection.client();
   if (document.languageId === "jsonl" && document.uri.scheme === "file") {
     const place = await connection.request<unknown>("pi-lsp/place", { uri: document.uri.toString() });

@@ -1,10 +1,10 @@
-// The buttons of a picker. Each only types a filter, which the server reads like one that was typed by hand.
+// Defines a picker's filter buttons. Each only types a filter, which the server parses like any typed text.
 
 import * as vscode from "vscode";
 
 export interface FilterButton extends vscode.QuickInputButton {
   name: string;
-  /** Each press goes on to the next, and the last press takes the filter away. */
+  /** Each press selects the next value, and a press after the last one removes the filter. */
   values: string[];
 }
 
@@ -20,7 +20,7 @@ export const FILTERS: FilterButton[] = [
   { name: "cwd", values: ["."], iconPath: new vscode.ThemeIcon("folder"), tooltip: "This project or all" },
 ];
 
-/** At the start, so that the last word can still be half typed. */
+/** Puts the filter at the start of the text, so that the last word can still be half typed. */
 export function withNextFilter(text: string, { name, values }: FilterButton): string {
   const typed = new RegExp(`(?<!\\S)${name}:("[^"]*"|\\S*)\\s?`);
   const next = values.at(values.indexOf(typed.exec(text)?.[1] ?? "") + 1);

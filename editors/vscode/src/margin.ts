@@ -1,4 +1,4 @@
-// Shows beside each line of a source file the prompt that wrote it. The server finds and words them.
+// Shows the prompt that wrote each line of a source file beside that line. The server finds and formats the prompts.
 
 import * as vscode from "vscode";
 import { busy, showError, type Connection } from "./connection";
@@ -15,7 +15,7 @@ interface Answer {
   remark: string;
 }
 
-/** By line, from 0. */
+/** The index is the 0-based line number. */
 type Prompts = (Prompt | undefined)[];
 
 const PAUSE_MS = 400;
@@ -32,7 +32,7 @@ export class Margin {
       width: COLUMN,
       height: "100%",
       margin: "0 1ch -1px 0",
-      // The API has no property for what does not fit.
+      // The API has no property for overflow, so the CSS is appended to this one.
       textDecoration: "none; overflow: hidden; text-overflow: ellipsis; white-space: pre; vertical-align: top",
     },
   });
@@ -73,8 +73,8 @@ export class Margin {
 
   private async ask(document: vscode.TextDocument): Promise<Answer> {
     const { version } = document;
-    const asked = { uri: document.uri.toString(), text: document.getText() };
-    const answer = await this.connection.request<Answer>("pi-lsp/linePrompts", asked);
+    const params = { uri: document.uri.toString(), text: document.getText() };
+    const answer = await this.connection.request<Answer>("pi-lsp/linePrompts", params);
     if (this.shown.has(document) && document.version === version) {
       const prompts: Prompts = new Array<undefined>(document.lineCount).fill(undefined);
       answer.prompts.forEach((prompt) => prompt.lines.forEach((line) => (prompts[line] = prompt)));
@@ -84,7 +84,7 @@ export class Margin {
     return answer;
   }
 
-  /** Until the server answers, the lines that were touched have no prompt, and the others take theirs along. */
+  /** Until the server answers, edited lines have no prompt, and the other lines keep theirs as they move. */
   private follow({ document, contentChanges }: vscode.TextDocumentChangeEvent): void {
     let prompts = this.shown.get(document);
     if (!prompts || !contentChanges.length) {
@@ -113,7 +113,7 @@ export class Margin {
   }
 }
 
-/** A column before the text, where long lines cannot push it out of sight. Every line has its cell. */
+/** Builds a column before the text, where long lines cannot push it out of sight. Every line gets a cell. */
 function decorations(document: vscode.TextDocument, prompts: Prompts): vscode.DecorationOptions[] {
   return prompts.slice(0, document.lineCount).map((prompt, line) => {
     const hoverMessage = prompt && new vscode.MarkdownString(prompt.hover);

@@ -1,4 +1,4 @@
-// Hosts the server's pages. It knows nothing of what they show: it passes their questions and clicks on.
+// Hosts the server's HTML pages. It knows nothing of their content, and only forwards their requests and clicks.
 
 import * as vscode from "vscode";
 import { busy, messageOf, showError, type Connection } from "./connection";
@@ -7,7 +7,7 @@ import type { Arguments } from "./server";
 const PAGE = "piLsp.page";
 const LINK = "piLsp.link";
 const OPTIONS = { enableScripts: true, localResourceRoots: [] };
-/** All that a click in a page can run. */
+/** A click in a page can run only these commands. */
 const COMMANDS = ["page", "open", "fork", "file", "compare", "resume", "export", "copyReference"];
 
 interface Message {
@@ -18,7 +18,7 @@ interface Message {
 
 export class Pages {
   private readonly panels = new Map<string, vscode.WebviewPanel>();
-  /** Restored tabs that could not be filled. Asking for their page tries again. */
+  /** These restored tabs could not be filled. Opening their page again retries. */
   private readonly failed = new WeakSet<vscode.WebviewPanel>();
 
   constructor(
@@ -29,7 +29,7 @@ export class Pages {
       vscode.window.registerWebviewPanelSerializer(PAGE, {
         deserializeWebviewPanel: (panel, state?: { address: string }) => this.restore(panel, state?.address),
       }),
-      // Go to definition and the symbol search can only open a URI. This editor makes a page of one, and closes.
+      // Go to Definition and symbol search can only open a URI. This editor opens the page for one, and closes.
       vscode.window.registerCustomEditorProvider(LINK, {
         openCustomDocument: (uri) => ({ uri, dispose: () => undefined }),
         resolveCustomEditor: ({ uri }, panel) => {
@@ -48,15 +48,15 @@ export class Pages {
     return [...this.panels].find(([, panel]) => panel.active)?.[0];
   }
 
-  async show(given: Arguments): Promise<void> {
-    const { address, link } = await this.connection.command<Record<string, string>>("page", given);
+  async show(args: Arguments): Promise<void> {
+    const { address, link } = await this.connection.command<Record<string, string>>("page", args);
     const open = this.panels.get(address);
     if (open) {
       open.reveal();
       await (this.failed.has(open) ? this.fill(open, link, false) : open.webview.postMessage({ again: link }));
       return;
     }
-    const options = { ...OPTIONS, retainContextWhenHidden: true, enableFindWidget: given.view !== undefined };
+    const options = { ...OPTIONS, retainContextWhenHidden: true, enableFindWidget: args.view !== undefined };
     const panel = vscode.window.createWebviewPanel(PAGE, "Reading…", vscode.ViewColumn.Active, options);
     this.host(panel, address);
     await this.fill(panel, link, false).catch((error: unknown) => {
@@ -69,11 +69,11 @@ export class Pages {
     if (!address) {
       return void panel.dispose();
     }
-    // VS Code hands a restored tab over only when it is looked at, and by then the page may be open again.
-    const twin = this.panels.get(address);
+    // VS Code restores a tab only when it becomes visible, and by then the page may be open in another tab.
+    const duplicate = this.panels.get(address);
     panel.webview.options = OPTIONS;
     this.host(panel, address);
-    twin?.dispose();
+    duplicate?.dispose();
     this.failed.add(panel);
     await this.fill(panel, address, true).catch(showError);
   }
@@ -97,7 +97,7 @@ export class Pages {
     const icon = (theme: string) => vscode.Uri.joinPath(this.context.extensionUri, "icons", `${theme}.svg`);
     this.panels.set(address, panel);
     panel.iconPath = { light: icon("light"), dark: icon("dark") };
-    panel.webview.onDidReceiveMessage((message: Message) => this.pass(panel, message, closing.token));
+    panel.webview.onDidReceiveMessage((message: Message) => this.relay(panel, message, closing.token));
     panel.onDidDispose(() => {
       closing.cancel();
       if (this.panels.get(address) === panel) {
@@ -106,12 +106,14 @@ export class Pages {
     });
   }
 
-  private async pass(panel: vscode.WebviewPanel, message: Message, closed: vscode.CancellationToken): Promise<void> {
+  private async relay(panel: vscode.WebviewPanel, message: Message, closed: vscode.CancellationToken): Promise<void> {
     const { command, number, asked } = message;
     if (command && COMMANDS.includes(command.name)) {
       await vscode.commands.executeCommand(`pi-lsp.${command.name}`, command.given).then(undefined, showError);
     } else if (asked) {
-      await (asked.question === "change" && whenVisible(panel));
+      if (asked.question === "change") {
+        await whenVisible(panel);
+      }
       const answer = await this.connection.request<{ title?: string }>("pi-lsp/page", asked, closed).then(
         (result) => ({ result }),
         (error: unknown) => ({ error: messageOf(error), result: undefined }),

@@ -1,4 +1,4 @@
-// Pickers whose items come from the server.
+// Shows pickers whose items come from the server.
 
 import * as vscode from "vscode";
 import type { Connection } from "./connection";
@@ -13,7 +13,7 @@ export interface Place {
   marks?: string;
 }
 
-/** One of several ways to run a command. */
+/** An offer is one of several ways to run a command. `given` holds its arguments. */
 export interface Offer extends vscode.QuickPickItem {
   given: Arguments;
 }
@@ -115,8 +115,8 @@ async function pickLive(connection: Connection, method: string, placeholder: str
   });
 }
 
-/** VS Code draws `$(name)` as an icon. */
+/** Escapes `$(name)`, which VS Code would draw as an icon. */
 function withoutIcons<Item extends vscode.QuickPickItem>(item: Item): Item {
-  const defuse = (text: string) => text.replaceAll("$(", "$\u200b(");
-  return { ...item, label: defuse(item.label), detail: item.detail && defuse(item.detail) };
+  const escape = (text: string) => text.replaceAll("$(", "$\u200b(");
+  return { ...item, label: escape(item.label), detail: item.detail && escape(item.detail) };
 }

@@ -1,4 +1,4 @@
-// The server's commands that need something only the editor has: a question, the clipboard, a terminal.
+// Runs the server commands that need something from the editor: a dialog, the clipboard or a terminal.
 
 import * as os from "node:os";
 import * as vscode from "vscode";
@@ -32,26 +32,26 @@ interface Resume {
   title: string;
 }
 
-export function execute(connection: Connection, name: string, given: Arguments): Promise<unknown> {
-  if (name === "view" && given.view === "compare" && !given.side) {
-    return compare(connection, given);
+export function execute(connection: Connection, name: string, args: Arguments): Promise<unknown> {
+  if (name === "view" && args.view === "compare" && !args.side) {
+    return compare(connection, args);
   }
   const inEditor = { fork, file, compare, resume, copyReference, export: exportSession }[name];
-  return inEditor ? inEditor(connection, given) : connection.command(name, given);
+  return inEditor ? inEditor(connection, args) : connection.command(name, args);
 }
 
-async function fork(connection: Connection, given: Arguments): Promise<unknown> {
-  if (given.withFiles && !given.worktree) {
-    const chosen = await askForWorktree(connection, given);
+async function fork(connection: Connection, args: Arguments): Promise<unknown> {
+  if (args.withFiles && !args.worktree) {
+    const chosen = await askForWorktree(connection, args);
     return chosen && fork(connection, chosen);
   }
   try {
-    const made = await connection.command<Fork>("fork", given);
-    if (!made.repeated) {
-      connection.rememberFork(made.uri);
-      void offerNextSteps(made, given);
+    const result = await connection.command<Fork>("fork", args);
+    if (!result.repeated) {
+      connection.rememberFork(result.uri);
+      void offerNextSteps(result, args);
     }
-    return made;
+    return result;
   } catch (error) {
     if (!(error instanceof ResponseError) || !error.data) {
       throw error;
@@ -60,16 +60,16 @@ async function fork(connection: Connection, given: Arguments): Promise<unknown> 
     const choices = [...(safeEntry ? [`Fork at ${safeEntry}`] : []), ...(waivable ? ["Fork anyway"] : [])];
     const choice = await vscode.window.showWarningMessage(error.message, ...choices);
     const instead = choice === "Fork anyway" ? { anyway: true } : { entry: safeEntry, before: false };
-    return choice && fork(connection, { ...given, ...instead });
+    return choice && fork(connection, { ...args, ...instead });
   }
 }
 
-async function offerNextSteps({ uri, message, prompt, resume, filesAt }: Fork, given: Arguments): Promise<unknown> {
+async function offerNextSteps({ uri, message, prompt, resume, filesAt }: Fork, args: Arguments): Promise<unknown> {
   const show = (page: Arguments) => () => vscode.commands.executeCommand("pi-lsp.page", page);
   const steps: Record<string, () => Thenable<unknown>> = {
     "Resume in Terminal": () => vscode.commands.executeCommand("pi-lsp.resume", { uri }),
     ...(filesAt
-      ? { "List the Files": show({ uri: given.uri, view: "files", entry: filesAt, repo: given.repo }) }
+      ? { "List the Files": show({ uri: args.uri, view: "files", entry: filesAt, repo: args.repo }) }
       : { Read: show({ uri }) }),
     [prompt ? "Copy Prompt" : "Copy Command"]: () => vscode.env.clipboard.writeText(prompt || resume),
   };
@@ -77,59 +77,59 @@ async function offerNextSteps({ uri, message, prompt, resume, filesAt }: Fork, g
   return chosen && steps[chosen]();
 }
 
-async function compare(connection: Connection, given: Arguments): Promise<unknown> {
-  const { left, right, title } = await connection.command<Record<string, string>>("compare", given);
+async function compare(connection: Connection, args: Arguments): Promise<unknown> {
+  const { left, right, title } = await connection.command<Record<string, string>>("compare", args);
   await vscode.commands.executeCommand("vscode.diff", vscode.Uri.parse(left), vscode.Uri.parse(right), title);
   return { left, right, title };
 }
 
-async function file(connection: Connection, given: Arguments): Promise<unknown> {
-  const opened = await connection.command<{ uri: string; today: string; title: string }>("file", given);
-  if (given.diff) {
+async function file(connection: Connection, args: Arguments): Promise<unknown> {
+  const opened = await connection.command<{ uri: string; today: string; title: string }>("file", args);
+  if (args.diff) {
     const sides = [opened.uri, opened.today].map((uri) => vscode.Uri.parse(uri));
     await vscode.commands.executeCommand("vscode.diff", ...sides, opened.title);
   }
   return opened;
 }
 
-async function resume(connection: Connection, given: Arguments): Promise<void> {
-  const how = await connection.command<Resume | null>("resume", given);
+async function resume(connection: Connection, args: Arguments): Promise<void> {
+  const how = await connection.command<Resume | null>("resume", args);
   if (!how) {
-    return; // the user was asked where, and backed out
+    return; // the user cancelled the server's question about the worktree
   }
   const { command, folder, title } = how;
   const shellPath = shellFor(command, vscode.env.shell);
   const terminal = vscode.window.createTerminal({ name: title, cwd: folder ?? undefined, shellPath });
   terminal.show();
   terminal.sendText(command);
-  // A notification that closes hands the focus back to the reader, after the terminal has taken it.
+  // A closing notification gives the focus back to the reader, so the terminal has to take it again.
   await terminal.processId;
   terminal.show();
 }
 
-async function copyReference(connection: Connection, given: Arguments): Promise<void> {
-  const { reference } = await connection.command<{ reference: string }>("copyReference", given);
+async function copyReference(connection: Connection, args: Arguments): Promise<void> {
+  const { reference } = await connection.command<{ reference: string }>("copyReference", args);
   await vscode.env.clipboard.writeText(reference);
   vscode.window.setStatusBarMessage(`Copied ${reference}`, 5000);
 }
 
-async function exportSession(connection: Connection, given: Arguments): Promise<unknown> {
-  const chosen = given.ask ? await askWhatAndWhere(connection, given) : given;
+async function exportSession(connection: Connection, args: Arguments): Promise<unknown> {
+  const chosen = args.ask ? await askWhatAndWhere(connection, args) : args;
   if (!chosen) {
     return undefined;
   }
-  const made = await connection.command<Export>("export", chosen);
-  const uri = vscode.Uri.parse(made.uri);
-  // A browser on this side cannot reach a remote file.
-  const isForABrowser = made.format === "html" && !vscode.env.remoteName;
+  const result = await connection.command<Export>("export", chosen);
+  const uri = vscode.Uri.parse(result.uri);
+  // A local browser cannot open a file on a remote machine.
+  const isForABrowser = result.format === "html" && !vscode.env.remoteName;
   const button = isForABrowser ? "Open in Browser" : "Open";
-  const answer = made.unmasked
-    ? vscode.window.showWarningMessage(made.message, button)
-    : vscode.window.showInformationMessage(made.message, button);
+  const answer = result.unmasked
+    ? vscode.window.showWarningMessage(result.message, button)
+    : vscode.window.showInformationMessage(result.message, button);
   void answer.then<unknown>(
     (open) => open && (isForABrowser ? vscode.env.openExternal(uri) : vscode.window.showTextDocument(uri)),
   );
-  return made;
+  return result;
 }
 
 async function askWhatAndWhere(connection: Connection, { uri }: Arguments): Promise<Arguments | undefined> {
@@ -148,6 +148,6 @@ async function askWhatAndWhere(connection: Connection, { uri }: Arguments): Prom
     defaultUri,
     filters: { [kind]: [extension] },
   });
-  // The dialog has asked before it names a file that exists.
+  // The save dialog has already asked whether to replace an existing file.
   return where && { uri, ...what, destination: where.fsPath, overwrite: true };
 }

@@ -7,19 +7,19 @@ import * as path from "node:path";
 export interface Machine {
   platform: NodeJS.Platform;
   env: NodeJS.ProcessEnv;
-  /** Where the system's own folders, such as /usr/bin, lie. */
+  /** System folders such as /usr/bin are looked up under this folder. */
   root: string;
 }
 
 const THIS_MACHINE: Machine = { platform: process.platform, env: process.env, root: "/" };
-const IS_RECENT = ["-I", "-S", "-c", "import sys; sys.exit(sys.version_info < (3, 11))"];
+const VERSION_CHECK_ARGS = ["-I", "-S", "-c", "import sys; sys.exit(sys.version_info < (3, 11))"];
 const PYTHON_NAME = /^python(3(\.[1-9]\d)?)?$/;
 const PYTHON_NAME_ON_WINDOWS = /^(py|python3?)\.exe$/i;
 
-/** The first of version 3.11 or later. If the user has chosen one, no other is tried. */
+/** Returns the first Python of version 3.11 or later. If the user has chosen one, no other is tried. */
 export async function findPython(chosen: string, cwd: string, machine = THIS_MACHINE): Promise<string | undefined> {
-  for (const python of chosen ? await meantBy(chosen, machine) : await installed(machine)) {
-    if (!(await isApples(python, machine)) && (await outputOf(python, IS_RECENT, cwd)) !== undefined) {
+  for (const python of chosen ? await candidatesFor(chosen, machine) : await installed(machine)) {
+    if (!(await isApplePython(python, machine)) && (await outputOf(python, VERSION_CHECK_ARGS, cwd)) !== undefined) {
       return python;
     }
   }
@@ -34,7 +34,7 @@ export function howToGetPython(platform = process.platform): string {
   return `Install it from python.org or with ${commands[platform] ?? "your package manager"}`;
 }
 
-/** Nothing, if the program fails. */
+/** Resolves to undefined if the program fails. */
 export function outputOf(command: string, args: string[], cwd: string): Promise<string | undefined> {
   return new Promise<string | undefined>((resolve) => {
     const options = { cwd, timeout: 10_000, windowsHide: true };
@@ -43,13 +43,13 @@ export function outputOf(command: string, args: string[], cwd: string): Promise<
   }).catch(() => undefined);
 }
 
-/** On macOS a bare name is looked up here, since the system's own search could end at Apple's. */
-async function meantBy(chosen: string, machine: Machine): Promise<string[]> {
+/** On macOS a bare name is looked up here, since the system's own search could find Apple's Python. */
+async function candidatesFor(chosen: string, machine: Machine): Promise<string[]> {
   const isBare = machine.platform === "darwin" && path.basename(chosen) === chosen;
   return isBare ? (await foldersToSearch(machine)).map((folder) => path.join(folder, chosen)) : [chosen];
 }
 
-/** The Microsoft Store's stand-in is safe to try: it opens the Store only when it is given no arguments. */
+/** The Microsoft Store's stub is safe to try: it opens the Store only when it is given no arguments. */
 async function installed(machine: Machine): Promise<string[]> {
   const name = machine.platform === "win32" ? PYTHON_NAME_ON_WINDOWS : PYTHON_NAME;
   const folders = await foldersToSearch(machine);
@@ -84,8 +84,8 @@ async function usualFolders({ platform, env, root }: Machine): Promise<string[]>
   return [];
 }
 
-/** Apple's is 3.9 at best. Without Xcode's tools it is a stand-in, which opens a dialog that offers them. */
-async function isApples(python: string, { platform, root }: Machine): Promise<boolean> {
+/** Apple's Python is 3.9 at best. Without Xcode's tools it is a stub, which opens a dialog to install them. */
+async function isApplePython(python: string, { platform, root }: Machine): Promise<boolean> {
   if (platform !== "darwin") {
     return false;
   }
@@ -93,7 +93,7 @@ async function isApples(python: string, { platform, root }: Machine): Promise<bo
   return spellings.some((spelling) => path.dirname(spelling) === path.join(root, "usr/bin"));
 }
 
-/** The highest version first. */
+/** Returns the matching paths, with the highest version first. */
 async function pathsIn(folder: string, name: RegExp): Promise<string[]> {
   const names = await readdir(folder).catch(() => []);
   return names

@@ -6,7 +6,7 @@ import { findPython, howToGetPython, outputOf } from "./python";
 import { markingAutomaticRequests } from "./typing";
 
 export type Arguments = Record<string, unknown>;
-export type Execute = (command: string, given: Arguments) => Promise<unknown>;
+export type Execute = (command: string, args: Arguments) => Promise<unknown>;
 
 export class SettingError extends Error {
   constructor(
@@ -17,7 +17,7 @@ export class SettingError extends Error {
   }
 }
 
-/** The key of the forks made here. One outside Pi's folders is listed only if the server is told of it. */
+/** This state key holds the forks made here. The server lists one outside Pi's folders only if it is told of it. */
 export const FORKS = "forks";
 export const SCHEME = "pi-lsp";
 export const SESSION_LANGUAGES = ["pi-session", "jsonl"];
@@ -38,7 +38,7 @@ export async function startServer(context: vscode.ExtensionContext, execute: Exe
     },
     markdown: { isTrusted: { enabledCommands: ["pi-lsp.page"] } },
     middleware: {
-      executeCommand: (command, [given]: Arguments[]) => execute(command.replace("pi-lsp.", ""), given ?? {}),
+      executeCommand: (command, [args]: Arguments[]) => execute(command.replace("pi-lsp.", ""), args ?? {}),
       provideCompletionItem: markingAutomaticRequests,
     },
   });

@@ -1,4 +1,4 @@
-// The Sessions view. The server sends its rows, and answers again when they have changed.
+// Implements the Sessions view. The server sends the rows, and answers the next request when they have changed.
 
 import * as vscode from "vscode";
 import { messageOf, showError, type Connection } from "./connection";
@@ -30,7 +30,7 @@ const BADGE_SCHEME = "pi-lsp-badge"; // VS Code gives badges only to resources
 const HIDDEN_OFFERS = "hiddenOffers";
 const WHEN_EMPTY: Row[] = [
   { id: "example", label: "Read the example session", icon: "book", command: "piLsp.openExample" },
-  { id: "doctor", label: "Show where sessions are sought", icon: "info", command: "piLsp.doctor" },
+  { id: "doctor", label: "Show which folders are searched", icon: "info", command: "piLsp.doctor" },
 ];
 
 export class SessionsView implements vscode.TreeDataProvider<Row> {
@@ -73,7 +73,7 @@ export class SessionsView implements vscode.TreeDataProvider<Row> {
   getTreeItem(row: Row): vscode.TreeItem {
     const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState;
     return {
-      // VS Code remembers a row's state by its id, and a session that gains a fork is to open.
+      // VS Code remembers a row's state by its id, so the id changes when a new fork should expand the row.
       id: `${row.id} ${row.isOpen}`,
       label: row.label,
       description: row.description,

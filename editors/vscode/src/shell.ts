@@ -1,10 +1,10 @@
-// Chooses the shell into which a command of the server is typed.
+// Chooses the shell that runs a command line from the server.
 
 const POWERSHELL = /(^|[\\/])(pwsh|powershell)(\.exe)?$/i;
 
 /**
- * Nothing for the user's own. On Windows the server quotes for PowerShell: mostly in double quotes, which every shell
- * there reads alike, and else in single ones, inside which cmd would run what follows an `&`.
+ * Returns undefined if the user's own shell will do. On Windows the server quotes for PowerShell. Every shell there
+ * reads its double quotes alike, but inside its single quotes cmd would run whatever follows an `&`.
  */
 export function shellFor(command: string, usersShell: string, platform = process.platform): string | undefined {
   const needsPowerShell = platform === "win32" && command.includes(" '");

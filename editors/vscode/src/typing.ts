@@ -1,5 +1,5 @@
-// Tells a request for suggestions from a list that opens by itself. VS Code reports both as invoked: when quick
-// suggestions are on, and when it asks anew because a slow answer arrived after the next word had begun.
+// Distinguishes requested completion from automatic completion. VS Code also reports the latter as invoked:
+// when quick suggestions are on, and when it asks again because a slow answer arrived after the next word had begun.
 
 import * as vscode from "vscode";
 import type { ProvideCompletionItemsSignature } from "vscode-languageclient/node";
@@ -35,9 +35,9 @@ export async function markingAutomaticRequests(
 ): Promise<Awaited<ReturnType<ProvideCompletionItemsSignature>>> {
   const { Invoke, TriggerForIncompleteCompletions } = vscode.CompletionTriggerKind;
   const isAutomatic = context.triggerKind === Invoke && requestedUntil < Date.now() && Date.now() < automaticUntil;
-  const told = isAutomatic ? { ...context, triggerKind: TriggerForIncompleteCompletions } : context;
+  const reported = isAutomatic ? { ...context, triggerKind: TriggerForIncompleteCompletions } : context;
   try {
-    return await next(document, position, told, token);
+    return await next(document, position, reported, token);
   } finally {
     automaticUntil = Math.max(automaticUntil, Date.now() + AFTER_AN_ANSWER_MS);
   }

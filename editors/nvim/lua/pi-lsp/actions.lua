@@ -1,4 +1,4 @@
--- The server's commands, with what only the editor has: a question, the clipboard, a terminal, a diff.
+-- Runs the server's commands, adding what only the editor has: dialogs, the clipboard, a terminal and a diff.
 
 local server = require("pi-lsp.server")
 local ui = require("pi-lsp.ui")
@@ -14,49 +14,49 @@ local function show_diff(left, right)
   vim.cmd.diffthis()
 end
 
----@param given table
-function M.view(given)
-  if given.view == "compare" and not given.side then
-    M.compare(given)
+---@param args table
+function M.view(args)
+  if args.view == "compare" and not args.side then
+    M.compare(args)
   else
-    server.command("view", given)
+    server.command("view", args)
   end
 end
 
----@param given table
-function M.open(given)
-  server.command("open", given)
+---@param args table
+function M.open(args)
+  server.command("open", args)
 end
 
----@param given table
-function M.compare(given)
-  server.command("compare", given, function(sides)
+---@param args table
+function M.compare(args)
+  server.command("compare", args, function(sides)
     show_diff(sides.left, sides.right)
   end)
 end
 
----@param given table
-function M.file(given)
-  server.command("file", given, function(file)
-    if given.diff then
+---@param args table
+function M.file(args)
+  server.command("file", args, function(file)
+    if args.diff then
       show_diff(file.uri, file.today)
     end
   end)
 end
 
----@param given table
-function M.copyReference(given)
-  server.command("copyReference", given, function(copied)
+---@param args table
+function M.copyReference(args)
+  server.command("copyReference", args, function(copied)
     ui.copy(copied.reference)
-    ui.tell("Copied " .. copied.reference)
+    ui.notify("Copied " .. copied.reference)
   end)
 end
 
----@param given table
-function M.resume(given)
-  server.command("resume", given, function(how)
+---@param args table
+function M.resume(args)
+  server.command("resume", args, function(how)
     if not how then
-      return -- the user was asked where, and backed out
+      return -- the user cancelled the server's question about the worktree
     end
     -- On Windows the server quotes for PowerShell, whatever 'shell' is.
     local command = vim.fn.has("win32") == 1 and { "powershell.exe", "-Command", how.command } or how.command
@@ -83,7 +83,7 @@ local function offer_next_steps(fork)
   end
   local function copy_command()
     ui.copy(fork.resume)
-    ui.tell("Copied the command")
+    ui.notify("Copied the command")
   end
   local steps = {
     { label = "Resume in a terminal", run = resume },
@@ -96,21 +96,21 @@ local function offer_next_steps(fork)
   ui.offer(fork.message, "Go on with the fork?", steps)
 end
 
----@param given table
+---@param args table
 ---@param refusal lsp.ResponseError
-local function offer_other_forks(given, refusal)
-  local ways_out = type(refusal.data) == "table" and refusal.data or {}
+local function offer_other_forks(args, refusal)
+  local alternatives = type(refusal.data) == "table" and refusal.data or {}
   local steps = {}
   local function add(label, changes)
     local function run()
-      M.fork(vim.tbl_extend("force", given, changes))
+      M.fork(vim.tbl_extend("force", args, changes))
     end
     table.insert(steps, { label = label, run = run })
   end
-  if ways_out.safeEntry then
-    add("Fork at the nearest safe entry", { entry = ways_out.safeEntry, before = false })
+  if alternatives.safeEntry then
+    add("Fork at the nearest safe entry", { entry = alternatives.safeEntry, before = false })
   end
-  if ways_out.waivable then
+  if alternatives.waivable then
     add("Fork anyway", { anyway = true })
   end
   if #steps == 0 then
@@ -120,14 +120,14 @@ local function offer_other_forks(given, refusal)
   end
 end
 
----@param given table
-function M.fork(given)
-  server.command("fork", given, offer_next_steps, function(refusal)
-    offer_other_forks(given, refusal)
+---@param args table
+function M.fork(args)
+  server.command("fork", args, offer_next_steps, function(refusal)
+    offer_other_forks(args, refusal)
   end)
 end
 
----What code actions and lenses run. Left to itself, Neovim would drop a lens's refusal unseen.
+---Returns the handlers for code actions and lenses. Without them, Neovim would hide a lens's error.
 ---@return table<string, fun(command: lsp.Command)>
 function M.as_lsp_commands()
   local commands = {}

@@ -1,4 +1,4 @@
--- Which buffers get the server, and how each kind behaves: session files, views, and prose that may hold references.
+-- Decides which buffers get the server, and sets up each kind: session files, views, and prose with references.
 
 local M = {}
 
@@ -13,7 +13,7 @@ local function is_view(path)
   return parent ~= nil and (parent == "views" or vim.startswith(parent, "pi-lsp-"))
 end
 
----Archives have more after `.jsonl`. Only the server can tell whether it is a session.
+---An archive's name continues after `.jsonl`. Only the server knows whether a file really is a session.
 ---@param path string
 ---@return boolean
 local function may_be_session(path)
@@ -35,14 +35,14 @@ local function attach(buffer)
   end
 end
 
----These hold for this buffer alone, not for the next one in the window.
+---The options apply only to this buffer, and not to the next one in the window.
 ---@param buffer integer
 local function set_window_options(buffer)
   for _, window in ipairs(vim.fn.win_findbuf(buffer)) do
     local options = vim.wo[window][0]
     if vim.b[buffer].pi_lsp == "session" then
       options.wrap = false
-      options.winhighlight = "LspInlayHint:PiLspSummary" -- hints are usually faint, but here they are what is read
+      options.winhighlight = "LspInlayHint:PiLspSummary" -- hints are usually faint, but are the main text here
     elseif vim.bo[buffer].filetype == "markdown" and not options.diff then
       options.wrap = true
       options.linebreak = true
@@ -53,48 +53,48 @@ end
 
 ---@param buffer integer
 ---@param kind "session"|"view"
-local function adopt(buffer, kind)
+local function set_up_buffer(buffer, kind)
   vim.b[buffer].pi_lsp = kind
   vim.bo[buffer].readonly = true
   vim.bo[buffer].modifiable = false
   set_window_options(buffer)
   attach(buffer)
   local follow = require("pi-lsp.follow")
-  follow.start(buffer, kind == "session" and follow.take_appends or follow.take_changes)
+  follow.start(buffer, kind == "session" and follow.load_appends or follow.load_changes)
 end
 
 ---Session text must set no option, and leave no copy in a swap file.
 ---@param buffer integer
-local function distrust(buffer)
+local function restrict_options(buffer)
   local options = vim.bo[buffer]
-  if not vim.b[buffer].pi_lsp_put_aside then
-    vim.b[buffer].pi_lsp_put_aside = { modeline = options.modeline, swapfile = options.swapfile }
+  if not vim.b[buffer].pi_lsp_saved_options then
+    vim.b[buffer].pi_lsp_saved_options = { modeline = options.modeline, swapfile = options.swapfile }
   end
   options.modeline = false
   options.swapfile = false
 end
 
 ---@param buffer integer
-local function trust_again(buffer)
-  for option, value in pairs(vim.b[buffer].pi_lsp_put_aside or {}) do
+local function restore_options(buffer)
+  for option, value in pairs(vim.b[buffer].pi_lsp_saved_options or {}) do
     vim.bo[buffer][option] = value
   end
-  vim.b[buffer].pi_lsp_put_aside = nil
+  vim.b[buffer].pi_lsp_saved_options = nil
 end
 
 ---The server reads the start of the file on disk, so another kind of `.jsonl` is never sent to it.
 ---@param buffer integer
-local function adopt_if_session(buffer)
-  local asked = { uri = vim.uri_from_bufnr(buffer) }
-  require("pi-lsp.server").request_quietly("pi-lsp/place", asked, function(failure, place)
+local function set_up_if_session(buffer)
+  local params = { uri = vim.uri_from_bufnr(buffer) }
+  require("pi-lsp.server").request_quietly("pi-lsp/place", params, function(failure, place)
     if not vim.api.nvim_buf_is_loaded(buffer) then
       return
     elseif failure then
       vim.notify_once(failure.message, vim.log.levels.WARN)
     elseif place then
-      adopt(buffer, "session")
+      set_up_buffer(buffer, "session")
     else
-      trust_again(buffer)
+      restore_options(buffer)
     end
   end)
 end
@@ -103,7 +103,7 @@ end
 local function before_reading(buffer)
   local path = vim.api.nvim_buf_get_name(buffer)
   if is_view(path) or may_be_session(path) then
-    distrust(buffer)
+    restrict_options(buffer)
     require("pi-lsp.follow").prepare(buffer)
   end
 end
@@ -112,9 +112,9 @@ end
 local function after_reading(buffer)
   local path = vim.api.nvim_buf_get_name(buffer)
   if is_view(path) then
-    adopt(buffer, "view")
+    set_up_buffer(buffer, "view")
   elseif may_be_session(path) and is_file(buffer) then
-    adopt_if_session(buffer)
+    set_up_if_session(buffer)
   end
 end
 
@@ -149,8 +149,8 @@ function M.watch()
   local function on(event, handle)
     vim.api.nvim_create_autocmd(event, {
       group = group,
-      callback = function(fired)
-        handle(fired.buf)
+      callback = function(args)
+        handle(args.buf)
       end,
     })
   end

@@ -8,13 +8,13 @@ local M = {}
 
 local TriggerKind = vim.lsp.protocol.CompletionTriggerKind
 
----The text for which the menu was last opened, or that choosing from it has left.
+---This is the text for which the menu was last opened, or the text that choosing from the menu produced.
 ---@type string?
 local handled
 
----The buffer's own 'completeopt', while ours stands in for it.
+---This holds the buffer's own 'completeopt' while it is overridden.
 ---@type string?
-local completeopt_put_aside
+local saved_completeopt
 
 ---@return string
 local function before_cursor()
@@ -27,15 +27,15 @@ local function is_item_selected()
 end
 
 ---A menu that opens by itself must insert nothing until the user chooses.
-local function borrow_completeopt()
-  completeopt_put_aside = completeopt_put_aside or vim.bo.completeopt
+local function override_completeopt()
+  saved_completeopt = saved_completeopt or vim.bo.completeopt
   vim.bo.completeopt = "menuone,noselect"
 end
 
 local function restore_completeopt()
-  if completeopt_put_aside then
-    vim.bo.completeopt = completeopt_put_aside
-    completeopt_put_aside = nil
+  if saved_completeopt then
+    vim.bo.completeopt = saved_completeopt
+    saved_completeopt = nil
   end
 end
 
@@ -43,7 +43,7 @@ end
 ---@param encoding "utf-8"|"utf-16"|"utf-32"
 local function show(items, encoding)
   if #items == 0 then
-    if completeopt_put_aside then
+    if saved_completeopt then
       vim.fn.complete(vim.fn.col("."), {}) -- closes our menu
     end
     return
@@ -53,9 +53,9 @@ local function show(items, encoding)
     return { word = item.textEdit.newText, abbr = item.label, menu = item.detail, equal = 1 }
   end, items)
   local start = vim.str_byteindex(before_cursor(), encoding, items[1].textEdit.range.start.character)
-  borrow_completeopt()
+  override_completeopt()
   vim.fn.complete(start + 1, matches)
-  borrow_completeopt() -- replacing a menu ends the earlier one
+  override_completeopt() -- replacing a menu ends the earlier one
 end
 
 local function on_typed()

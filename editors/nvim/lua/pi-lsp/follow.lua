@@ -1,4 +1,4 @@
--- Keeps a buffer up with its file. Only what changed is replaced, so cursors and marks stay where they are.
+-- Keeps a buffer in step with its file. Only what changed is replaced, so cursors and marks stay where they are.
 
 local M = {}
 
@@ -10,11 +10,11 @@ local MULTIBYTE_CHARACTERS = {
 }
 
 ---@diagnostic disable-next-line: deprecated
-local diff = vim.text.diff or vim.diff -- its name before Neovim 0.12
+local diff = vim.text.diff or vim.diff -- it was vim.diff before Neovim 0.12
 
 ---@param buffer integer
 ---@param offset integer
----@return string? text Nothing if the file is gone
+---@return string? text nil if the file is gone
 local function read_from(buffer, offset)
   local file = io.open(vim.api.nvim_buf_get_name(buffer), "rb")
   if not file then
@@ -35,7 +35,7 @@ local function finished_lines(text)
   return lines
 end
 
----Other bytes could not be sent to the server.
+---Only valid UTF-8 can be sent to the server.
 ---@param line string
 ---@return boolean
 local function is_utf8(line)
@@ -58,9 +58,9 @@ local function replace(buffer, first, last, lines)
   options.modified = false
 end
 
----For a view, which may change anywhere.
+---Updates the buffer of a view, which may have changed anywhere.
 ---@param buffer integer
-function M.take_changes(buffer)
+function M.load_changes(buffer)
   local text = read_from(buffer, 0)
   if not text then
     return
@@ -75,9 +75,9 @@ function M.take_changes(buffer)
   end
 end
 
----For a session, which can be too large to read again at each record.
+---Reads only the end of a session, which can be too large to read again for each record.
 ---@param buffer integer
-function M.take_appends(buffer)
+function M.load_appends(buffer)
   local last = vim.api.nvim_buf_line_count(buffer) - 1
   local last_line = vim.api.nvim_buf_get_lines(buffer, last, last + 1, true)[1]
   local tail = read_from(buffer, vim.api.nvim_buf_get_offset(buffer, last))
@@ -86,7 +86,7 @@ function M.take_appends(buffer)
   end
   local lines = finished_lines(tail)
   if not (vim.startswith(tail, last_line) and vim.iter(lines):all(is_utf8)) then
-    -- Rewritten or damaged: Neovim's own reading copes with both.
+    -- The file was rewritten or is damaged. Reloading it handles both cases.
     vim.api.nvim_buf_call(buffer, function()
       vim.cmd("silent edit")
     end)
@@ -123,9 +123,9 @@ function M.prepare(buffer)
   vim.b[buffer].pi_lsp_size_read = size_on_disk(buffer)
 end
 
----Until the buffer is unloaded. It pauses while the buffer holds edits of the user's.
+---Follows the file until the buffer is unloaded, and pauses while the buffer has unsaved edits.
 ---@param buffer integer
----@param update fun(buffer: integer) `take_changes` or `take_appends`
+---@param update fun(buffer: integer) `load_changes` or `load_appends`
 function M.start(buffer, update)
   local group = vim.api.nvim_create_augroup("pi-lsp.follow." .. buffer, { clear = false })
   if #vim.api.nvim_get_autocmds({ group = group }) > 0 then

@@ -1,23 +1,23 @@
--- `:checkhealth pi-lsp`
+-- Implements `:checkhealth pi-lsp`.
 
 local settings = require("pi-lsp.settings")
 
 local M = {}
 
-local PATIENCE_MS = 20000
-local GREETING = '{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"processId":null,"capabilities":{}}}'
+local TIMEOUT_MS = 20000
+local INITIALIZE = '{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"processId":null,"capabilities":{}}}'
 
 ---@param command string[]
 local function check_server(command)
   local shown = table.concat(command, " ")
-  local input = ("Content-Length: %d\r\n\r\n%s"):format(#GREETING, GREETING)
+  local input = ("Content-Length: %d\r\n\r\n%s"):format(#INITIALIZE, INITIALIZE)
   local started, process = pcall(vim.system, command, { stdin = input })
-  local ended = started and process:wait(PATIENCE_MS) or { stderr = tostring(process) }
-  if (ended.stdout or ""):find('"capabilities"') then
+  local result = started and process:wait(TIMEOUT_MS) or { stderr = tostring(process) }
+  if (result.stdout or ""):find('"capabilities"') then
     vim.health.ok("The server starts: " .. shown)
   else
     local advice = "Install pi-lsp again, with Python 3.11 or later, or correct vim.g.pi_lsp.cmd."
-    vim.health.error(("The server fails: %s\n%s"):format(shown, vim.trim(ended.stderr or "")), advice)
+    vim.health.error(("The server fails: %s\n%s"):format(shown, vim.trim(result.stderr or "")), advice)
   end
 end
 

@@ -4,7 +4,7 @@ local server = require("pi-lsp.server")
 local ui = require("pi-lsp.ui")
 
 ---@class pi_lsp.Place
----@field uri string Of a session
+---@field uri string The session's URI
 ---@field entry? string
 
 ---@alias pi_lsp.OnPlace fun(place: pi_lsp.Place)
@@ -48,8 +48,8 @@ end
 function M.at_cursor_or_picked(on_place)
   local client = server.running()
   local cursor = vim.lsp.util.make_position_params(0, client and client.offset_encoding or "utf-8")
-  local asked = { uri = cursor.textDocument.uri, line = cursor.position.line, character = cursor.position.character }
-  server.request("pi-lsp/place", asked, function(place)
+  local params = { uri = cursor.textDocument.uri, line = cursor.position.line, character = cursor.position.character }
+  server.request("pi-lsp/place", params, function(place)
     if place then
       on_place(place)
     else

@@ -1,4 +1,4 @@
--- The one running server, started on first need.
+-- Manages the single language server, which is started when it is first needed.
 
 local settings = require("pi-lsp.settings")
 local ui = require("pi-lsp.ui")
@@ -24,7 +24,7 @@ local function current_folder()
   return { uri = vim.uri_from_fname(folder), name = folder }
 end
 
----"This project" is Neovim's current folder, as it is the shell's for Pi.
+---Tells the server Neovim's current folder, which is "this project", as the shell's folder is for Pi.
 ---@param client vim.lsp.Client
 local function keep_project_current(client)
   local folders = { current_folder() }
@@ -66,10 +66,10 @@ local function configuration(command)
     cmd_env = { PYTHONUTF8 = "1" }, -- Pi spells file names in UTF-8 in any locale
     workspace_folders = { current_folder() },
     init_options = { ownPrompts = true },
-    commands = require("pi-lsp.actions").as_lsp_commands(), -- not at the top, since it needs this module
+    commands = require("pi-lsp.actions").as_lsp_commands(), -- required here to avoid an import cycle
     handlers = {
       ["window/showMessage"] = function(_, params)
-        ui.tell(params.message, MESSAGE_LEVELS[params.type])
+        ui.notify(params.message, MESSAGE_LEVELS[params.type])
       end,
     },
     on_init = on_start,
@@ -112,7 +112,7 @@ local function without_nulls(value)
   return type(value) == "table" and vim.tbl_map(without_nulls, value) or value
 end
 
----For what the user has not asked for, and is not waiting for.
+---Sends a background request, with no busy indicator and no error message.
 ---@param method string
 ---@param params table
 ---@param on_answer pi_lsp.OnAnswer
@@ -142,7 +142,7 @@ end
 ---@param method string
 ---@param params table
 ---@param on_result? fun(result: any)
----@param on_error? pi_lsp.OnError By default, the user is told
+---@param on_error? pi_lsp.OnError By default, the error is shown to the user
 function M.request(method, params, on_result, on_error)
   local done = ui.busy()
   M.request_quietly(method, params, function(failure, result)
@@ -158,11 +158,11 @@ function M.request(method, params, on_result, on_error)
 end
 
 ---@param name string Without `pi-lsp.`
----@param given table
+---@param args table
 ---@param on_result? fun(result: any)
 ---@param on_error? pi_lsp.OnError
-function M.command(name, given, on_result, on_error)
-  M.request("workspace/executeCommand", { command = "pi-lsp." .. name, arguments = { given } }, on_result, on_error)
+function M.command(name, args, on_result, on_error)
+  M.request("workspace/executeCommand", { command = "pi-lsp." .. name, arguments = { args } }, on_result, on_error)
 end
 
 return M

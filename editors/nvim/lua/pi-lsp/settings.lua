@@ -1,4 +1,4 @@
--- What the user may set in `vim.g.pi_lsp`, and what holds otherwise.
+-- Reads the user's settings from `vim.g.pi_lsp`, and supplies the defaults.
 
 ---@class pi_lsp.Settings
 ---@field cmd? string[] The command that starts the server
@@ -9,13 +9,13 @@ local M = {}
 local COMPLETION_PLUGINS = { "blink.cmp", "cmp", "coq", "mini.completion" }
 
 ---@return pi_lsp.Settings
-local function given()
+local function user_settings()
   return type(vim.g.pi_lsp) == "table" and vim.g.pi_lsp or {}
 end
 
----The folder may have been linked into a package folder, hence the real path.
+---Returns the root of the repository. The plug-in may be a link in a package folder, hence the real path.
 ---@return string
-local function clone()
+local function clone_root()
   local this_file = debug.getinfo(1, "S").source:sub(2)
   local real_path = vim.uv.fs_realpath(this_file) or this_file
   return vim.fs.normalize(real_path .. "/../../../../..")
@@ -38,17 +38,17 @@ end
 ---@return string[]? command
 ---@return string? problem The cause and the next step, if there is no command
 function M.server_command()
-  if given().cmd ~= nil then
-    return checked(given().cmd)
+  if user_settings().cmd ~= nil then
+    return checked(user_settings().cmd)
   end
   local scripts = vim.fn.has("win32") == 1 and ".venv/Scripts" or ".venv/bin"
-  for _, candidate in ipairs({ "pi-lsp", vim.fs.joinpath(clone(), scripts, "pi-lsp") }) do
+  for _, candidate in ipairs({ "pi-lsp", vim.fs.joinpath(clone_root(), scripts, "pi-lsp") }) do
     if vim.fn.executable(candidate) == 1 then
       return { vim.fn.exepath(candidate), "serve" }
     end
   end
   local install = ("python3 -m venv .venv && %s/pip install ."):format(scripts)
-  return nil, ("The program pi-lsp is neither on PATH nor in the clone. In %s, run: %s"):format(clone(), install)
+  return nil, ("The program pi-lsp is neither on PATH nor in the clone. In %s, run: %s"):format(clone_root(), install)
 end
 
 ---@return string? name
@@ -58,11 +58,11 @@ function M.completion_plugin()
   end)
 end
 
----A completion plug-in asks the server by itself, and two menus would fight.
+---A completion plug-in asks the server by itself, and two menus would conflict.
 ---@return boolean
 function M.opens_own_menu()
-  if given().completion ~= nil then
-    return given().completion == true
+  if user_settings().completion ~= nil then
+    return user_settings().completion == true
   end
   return M.completion_plugin() == nil
 end

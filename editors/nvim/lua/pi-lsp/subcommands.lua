@@ -1,4 +1,4 @@
--- `:PiLsp NAME [WORDS]`. Each subcommand finds what it is about and passes that to the server.
+-- Implements `:PiLsp NAME [WORDS]`. Each subcommand finds its session and passes that to the server.
 
 local actions = require("pi-lsp.actions")
 local pickers = require("pi-lsp.pickers")
@@ -11,7 +11,7 @@ local M = {}
 
 local LINES_ABOVE = 3
 
----Words pick the session. Without any, it is the one at the cursor.
+---The words select the session. Without words, the session at the cursor is used.
 ---@param action pi_lsp.OnPlace
 ---@return pi_lsp.Subcommand
 local function in_session(action)
@@ -68,36 +68,36 @@ local function text_of(first, last)
   return table.concat(vim.api.nvim_buf_get_lines(0, math.max(0, first - 1), last, true), "\n")
 end
 
----Lines go with their text and the lines above, since the saved file may have them elsewhere, or not at all.
+---Sends the lines' text and the lines above, since the saved file may have them elsewhere or not at all.
 ---@type pi_lsp.Subcommand
 local function blame(_, lines)
   if vim.bo.buftype ~= "" or vim.api.nvim_buf_get_name(0) == "" then
     ui.warn("Blame needs a file. Open one, and put the cursor on the line.")
     return
   end
-  local given = { uri = vim.uri_from_bufnr(0), view = "blame" }
+  local args = { uri = vim.uri_from_bufnr(0), view = "blame" }
   local is_whole_file = lines.first == 1 and lines.last == vim.api.nvim_buf_line_count(0)
   if not is_whole_file then
-    given.line = lines.first
-    given.text = text_of(lines.first, lines.last)
-    given.above = text_of(lines.first - LINES_ABOVE, lines.first - 1)
+    args.line = lines.first
+    args.text = text_of(lines.first, lines.last)
+    args.above = text_of(lines.first - LINES_ABOVE, lines.first - 1)
   end
-  actions.view(given)
+  actions.view(args)
 end
 
 ---Only the user can enter Neovim's temporary folder, and Neovim removes it on exit.
 ---@type pi_lsp.OnPlace
 local function reader(place)
-  local given = {
+  local args = {
     uri = place.uri,
     format = "html",
     destination = vim.fn.tempname() .. ".html",
-    -- It is for the user's own eyes.
+    -- Only the user sees this page, so nothing is masked or left out.
     redact = false,
     allBranches = true,
     thinking = true,
   }
-  server.command("export", given, function(page)
+  server.command("export", args, function(page)
     ui.open_in_browser(page.path)
   end)
 end
@@ -107,15 +107,15 @@ local function reference(place)
   actions.copyReference({ uri = place.uri })
 end
 
----@param asked { uri: string, entry: string, wholeTurn: boolean }
-local function choose_fork(asked)
-  server.request("pi-lsp/forks", asked, function(forks)
+---@param params { uri: string, entry: string, wholeTurn: boolean }
+local function choose_fork(params)
+  server.request("pi-lsp/forks", params, function(forks)
     if #forks.items == 0 then
-      actions.fork({ uri = asked.uri, entry = asked.entry }) -- its refusal says what is in the way
+      actions.fork({ uri = params.uri, entry = params.entry }) -- the server's error says why it cannot fork
       return
     end
     ui.pick("How to fork", forks.items, function(how)
-      actions.fork(vim.tbl_extend("error", { uri = asked.uri }, how.given))
+      actions.fork(vim.tbl_extend("error", { uri = params.uri }, how.given))
     end)
   end)
 end
@@ -136,16 +136,16 @@ local function resume(place)
   actions.resume({ uri = place.uri })
 end
 
----@param given table
-local function export_once_agreed(given)
-  if not vim.uv.fs_stat(given.destination) then
-    server.command("export", given)
+---@param args table
+local function export_after_confirming(args)
+  if not vim.uv.fs_stat(args.destination) then
+    server.command("export", args)
     return
   end
   local function replace()
-    server.command("export", vim.tbl_extend("error", given, { overwrite = true }))
+    server.command("export", vim.tbl_extend("error", args, { overwrite = true }))
   end
-  ui.offer(given.destination .. " already exists.", "Replace it?", { { label = "Replace it", run = replace } })
+  ui.offer(args.destination .. " already exists.", "Replace it?", { { label = "Replace it", run = replace } })
 end
 
 ---@type pi_lsp.OnPlace
@@ -158,7 +158,7 @@ local function export(place)
         vim.cmd.redraw()
         if path and path ~= "" then
           local where = { uri = place.uri, destination = vim.fn.fnamemodify(path, ":p") }
-          export_once_agreed(vim.tbl_extend("error", where, what.given))
+          export_after_confirming(vim.tbl_extend("error", where, what.given))
         end
       end)
     end)
@@ -170,7 +170,7 @@ local function secrets()
   actions.view({ view = "check", secrets = true })
 end
 
----In the order in which they are offered: the common ones first.
+---The subcommands are offered in this order, with the common ones first.
 ---@type { name: string, run: pi_lsp.Subcommand }[]
 local SUBCOMMANDS = {
   { name = "sessions", run = sessions },

@@ -1,4 +1,4 @@
--- Messages and questions, through `vim.notify` and `vim.ui`, so that the user's own pickers show them.
+-- Shows messages and questions through `vim.notify` and `vim.ui`, so that the user's own plug-ins handle them.
 
 ---@class pi_lsp.Row
 ---@field label string
@@ -20,7 +20,7 @@ local function clear_busy()
   end
 end
 
----Says so if the work turns out to be slow.
+---Shows a busy message if the work turns out to be slow.
 ---@return fun() done
 function M.busy()
   local is_done = false
@@ -38,17 +38,17 @@ end
 
 ---@param message string
 ---@param level? integer
-function M.tell(message, level)
+function M.notify(message, level)
   clear_busy()
   vim.notify(message, level or vim.log.levels.INFO, { title = "pi-lsp" })
 end
 
 ---@param message string
 function M.warn(message)
-  M.tell(message, vim.log.levels.WARN)
+  M.notify(message, vim.log.levels.WARN)
 end
 
----Into the unnamed register, and the system's clipboard if there is one.
+---Copies into the unnamed register, and into the system's clipboard if there is one.
 ---@param text string
 function M.copy(text)
   vim.fn.setreg('"', text)
@@ -59,17 +59,17 @@ end
 
 ---@param path string
 function M.open_in_browser(path)
-  local function complain()
+  local function warn_no_browser()
     M.warn(("No browser could be started. Open %s yourself."):format(path))
   end
   local opener, problem = vim.ui.open(path)
   if problem then
-    complain()
+    warn_no_browser()
   elseif opener then
-    -- One that works may run for as long as the browser does, so it is not waited for.
+    -- A working opener may run for as long as the browser does, so it is not waited for.
     vim.defer_fn(function()
       if opener:is_closing() and opener:wait().code ~= 0 then
-        complain()
+        warn_no_browser()
       end
     end, OPENER_MS)
   end
@@ -112,32 +112,32 @@ end
 ---@generic Row: pi_lsp.Row
 ---@param prompt string
 ---@param rows Row[]
----@param on_choice fun(row: Row) Not called if the user backs out
+---@param on_choice fun(row: Row) Not called if the user cancels
 function M.pick(prompt, rows, on_choice)
   vim.ui.select(rows, { prompt = prompt, kind = "pi-lsp", format_item = row_text }, function(row)
-    vim.cmd.redraw() -- or the next message would join the printed list
+    vim.cmd.redraw() -- otherwise the next message would join the printed list
     if row then
       on_choice(row)
     end
   end)
 end
 
----News, and what can be done about it.
----@param news string
+---Shows a message, and offers the steps that can follow it.
+---@param message string
 ---@param prompt string
 ---@param steps { label: string, run: fun() }[]
-function M.offer(news, prompt, steps)
+function M.offer(message, prompt, steps)
   if picker_only_prints() then
-    prompt = news .. "\n" .. prompt -- as a message, it would need an Enter of its own
+    prompt = message .. "\n" .. prompt -- a separate message would need its own Enter
   else
-    M.tell(news)
+    M.notify(message)
   end
   M.pick(prompt, steps, function(step)
     step.run()
   end)
 end
 
----How many rows a picker can show without pushing the first ones off the screen.
+---Returns how many rows a picker can show without pushing the first ones off the screen.
 ---@return number
 function M.room_for_rows()
   return picker_only_prints() and math.max(1, vim.o.lines - PROMPT_LINES) or math.huge
