@@ -1,1 +1,1 @@
-"""Forks, subagents and workflows, and which entries are copies of which."""
+"""Relates sessions to their forks, subagents and workflow runs, and detects the entries that they copied."""

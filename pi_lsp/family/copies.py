@@ -1,7 +1,7 @@
-"""Which entries are copies of which. A fork, a subagent with its parent's context and a checkpoint all hold some.
+"""Detects entries that were copied into a fork, a checkpoint, or a subagent that got its parent's context.
 
-An entry is a copy if a more senior file of the same lineage has one with the same id and time. A long id is enough
-alone, as some agents give a copy a new time.
+A lineage is a session together with all files that descend from it. An entry is a copy if an earlier file of its
+lineage has an entry with the same id and time. A long id is enough by itself, as some agents give a copy a new time.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -19,21 +19,23 @@ from pi_lsp.store.listing import Listing
 
 Item = TypeVar("Item")
 
-_DIGITS_OF_A_UNIQUE_ID = 16
+_MIN_UNIQUE_ID_CHARS = 16
 
 
 class EntryIdentity(NamedTuple):
+    """An entry's id and time, which identify it across the files of a lineage."""
+
     entry_id: str
     time: float | None
 
     @property
     def shared(self) -> "EntryIdentity":
-        """As much of it as is the same for an entry and its copies."""
+        """Return the part of the identity that is the same for an entry and all its copies."""
         return EntryIdentity(self.entry_id, None) if _is_unique(self.entry_id) else self
 
 
 def _is_unique(entry_id: str) -> bool:
-    return len(entry_id) >= _DIGITS_OF_A_UNIQUE_ID and not entry_id.strip("0123456789abcdef-")
+    return len(entry_id) >= _MIN_UNIQUE_ID_CHARS and not entry_id.strip("0123456789abcdef-")
 
 
 def mark_of(session: Session, entry: Entry) -> EntryIdentity:
@@ -41,36 +43,35 @@ def mark_of(session: Session, entry: Entry) -> EntryIdentity:
 
 
 def copy_in(other: Session, session: Session, entry: Entry) -> Entry | None:
-    """The same entry in the other session."""
-    twin = other.get(entry.id)
-    return twin if twin and mark_of(other, twin) == mark_of(session, entry) else None
+    copy = other.get(entry.id)
+    return copy if copy and mark_of(other, copy) == mark_of(session, entry) else None
 
 
-def is_reworded(one: Card, other: Card) -> bool:
-    """Whether copies in these two differ in their words, as a fork into Pi gives calls Pi's names and arguments."""
-    return one.agent != other.agent
+def may_differ_in_text(card: Card, other: Card) -> bool:
+    """Check if copies in these files can differ in text. A fork into Pi gives tool calls Pi's names and arguments."""
+    return card.agent != other.agent
 
 
 def is_fork_of(session: Session, parent: Session) -> bool:
-    """Naming a parent does not prove it: subagents and fresh sessions do that too."""
+    """Check that the first entry was copied. Subagents and fresh sessions also name a parent, so that is no proof."""
     return any(copy_in(parent, session, entry) for entry in session.entries[:1])
 
 
 def not_inherited(
     items: Iterable[Item],
-    parents_items: Iterable[Item] | None,
+    parent_items: Iterable[Item] | None,
     created: float | None,
-    mark: Callable[[Item], EntryIdentity],
+    identify: Callable[[Item], EntryIdentity],
 ) -> list[Item]:
-    """What a session did not get from its parent. With the parent gone, what it wrote after it was created."""
-    if parents_items is None:
-        return [item for item in items if (mark(item).time or float("inf")) >= (created or 0)]
-    inherited = {mark(item).shared for item in parents_items}
-    return [item for item in items if mark(item).shared not in inherited]
+    """Drop the items that came from the parent. If the parent is gone, drop those that are older than the session."""
+    if parent_items is None:
+        return [item for item in items if (identify(item).time or float("inf")) >= (created or 0)]
+    inherited = {identify(item).shared for item in parent_items}
+    return [item for item in items if identify(item).shared not in inherited]
 
 
 def skim(card: Card, topic: Topic) -> Iterator[SkimmedMessage]:
-    """Nothing, if the file cannot be read any more."""
+    """Yield the messages on a topic, or nothing if the file can no longer be read."""
     try:
         source = open_log(card.path)
     except PiLspError:
@@ -80,22 +81,23 @@ def skim(card: Card, topic: Topic) -> Iterator[SkimmedMessage]:
 
 
 def skim_own(listing: Listing, card: Card, topic: Topic) -> list[SkimmedMessage]:
-    found = list(skim(card, topic))
-    if not card.parent_session or not found:
-        return found
+    messages = list(skim(card, topic))
+    if not card.parent_session or not messages:
+        return messages
     parent = listing.parent(card)
-    parents = skim(parent, topic) if parent else None
-    return not_inherited(found, parents, card.created, lambda one: EntryIdentity(one.entry_id, one.message.time))
+    inherited = skim(parent, topic) if parent else None
+    return not_inherited(messages, inherited, card.created, lambda m: EntryIdentity(m.entry_id, m.message.time))
 
 
 class _Descent(NamedTuple):
+    """A file's lineage and its depth in it. The lineage is named after the oldest ancestor, whose file may be gone."""
+
     lineage: str
-    """Names the oldest ancestor, whose file may be gone."""
     depth: int
 
 
 class Lineages:
-    """Groups the files that may hold copies of each other's entries."""
+    """Lineages group the files that may hold copies of each other's entries."""
 
     def __init__(self, listing: Listing) -> None:
         self._listing = listing
@@ -105,18 +107,18 @@ class Lineages:
         return self._descent(card).lineage
 
     def relatives(self, card: Card) -> list[Card]:
-        """The listed files of its lineage, seniors first. None if it is alone."""
+        """Return the listed files of the card's lineage, ancestors first. The list is empty if it has no relatives."""
         return self._groups.get(self.lineage(card), [])
 
     def is_alone(self, card: Card) -> bool:
         return not card.parent_session and not self.relatives(card)
 
     def seniors_first(self, cards: Iterable[Card]) -> list[Card]:
-        def seniority(card: Card) -> tuple[int, float, bool, str]:
+        def sort_key(card: Card) -> tuple[int, float, bool, str]:
             original = self._listing.original(card)
             return self._descent(card).depth, original.created or 0, original.path != card.path, card.path
 
-        return sorted(cards, key=seniority)
+        return sorted(cards, key=sort_key)
 
     @cached_property
     def _groups(self) -> dict[str, list[Card]]:
@@ -126,20 +128,20 @@ class Lineages:
             if card.parent_session or card.path in self._unnamed_sources or listing.is_a_copy(card):
                 groups.setdefault(self.lineage(card), {})[card.path] = card
         for lineage, members in groups.items():
-            if founder := listing.by_path.get(lineage):
-                members[lineage] = founder
+            if root := listing.by_path.get(lineage):
+                members[lineage] = root
         return {lineage: self.seniors_first(members.values()) for lineage, members in groups.items()}
 
     @cached_property
     def _unnamed_sources(self) -> dict[str, Card]:
-        """By path. A fork that does not name its source still starts with the same entry, and went on later."""
+        """Map the path of each fork that names no source to the earlier session that starts with the same entry."""
         sources: dict[str, Card] = {}
-        founders: dict[str, Card] = {}
+        roots: dict[str, Card] = {}
         for card in reversed(self._listing.sessions):
             if _is_unique(card.first_entry) and not card.parent_session:
-                founder = founders.setdefault(card.first_entry, card)
-                if founder is not card:
-                    sources[card.path] = founder
+                root = roots.setdefault(card.first_entry, card)
+                if root is not card:
+                    sources[card.path] = root
         return sources
 
     def _descent(self, card: Card) -> _Descent:
@@ -150,22 +152,22 @@ class Lineages:
             chain[current.path] = current
             current = self._parent(current)
         if chain:
-            lineage, depth = self._top_of(chain, current)
+            lineage, depth = self._descent_of_top(chain, current)
             for steps, path in enumerate(reversed(chain)):
                 self._descents[path] = _Descent(lineage, depth + steps)
         return self._descents[start]
 
     def _parent(self, card: Card) -> Card | None:
-        """A fork that was saved outside the store still joins its own forks to its source."""
+        """Find the parent. A fork that was saved outside the store still links its own forks to its source."""
         listing = self._listing
         if listed := listing.parent(card) or self._unnamed_sources.get(card.path):
             return listed
-        may_be_read = card.parent_session and listing.exclusion.outside_their_folders([card.parent_session])
+        may_be_read = card.parent_session and listing.exclusion.outside_agent_folders([card.parent_session])
         outside = listing.catalog.card_at(card.parent_session) if may_be_read else None
         return outside if outside and outside.parent_session else None
 
-    def _top_of(self, chain: dict[str, Card], above: Card | None) -> _Descent:
-        """Of the last member of a chain of parents, which ends at `above`: a known session, a cycle or nothing."""
+    def _descent_of_top(self, chain: dict[str, Card], above: Card | None) -> _Descent:
+        """Place the last card of a chain of parents. Its own parent, `above`, is known, part of a cycle, or None."""
         top = chain[next(reversed(chain))]
         if above and above.path in self._descents:
             lineage, depth = self._descents[above.path]
@@ -181,14 +183,14 @@ def lineages_of(listing: Listing) -> Lineages:
 
 
 class OriginalOwners:
-    """Lets each entry count once, for the first file that shows it."""
+    """This records which file of a lineage had each entry first, so that the entry is counted only once."""
 
     def __init__(self, lineages: Lineages) -> None:
         self._lineages = lineages
-        self._holders: dict[tuple[str, EntryIdentity], str] = {}
+        self._owners: dict[tuple[str, EntryIdentity], str] = {}
 
-    def claim(self, card: Card, mark: EntryIdentity) -> bool:
-        """False if another file of the lineage has shown this entry already."""
+    def claim(self, card: Card, identity: EntryIdentity) -> bool:
+        """Claim the entry for this file. Return False if another file of the lineage has already claimed it."""
         if self._lineages.is_alone(card):
             return True
-        return self._holders.setdefault((self._lineages.lineage(card), mark.shared), card.path) == card.path
+        return self._owners.setdefault((self._lineages.lineage(card), identity.shared), card.path) == card.path

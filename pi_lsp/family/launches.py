@@ -1,4 +1,4 @@
-"""Which sessions an entry started: a subagent's, or those of a workflow run."""
+"""Finds the sessions that an entry started, which belong to a subagent or to the steps of a workflow run."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -13,6 +13,8 @@ from pi_lsp.store.store import Store
 
 
 class Launches:
+    """The subagents and workflow runs that one session launched. The store is listed only on first use."""
+
     def __init__(self, store: Store, session: Session) -> None:
         self._store = store
         self._session = session
@@ -31,8 +33,8 @@ class Launches:
         return list(dict.fromkeys(filter(None, cards)))
 
     def _steps_of(self, run_id: str) -> list[Card | None]:
-        own = self._store.card(self._session.path)
-        runs = [run for run in self._family.runs_of(own) if run.id == run_id] if own else []
+        card = self._store.card(self._session.path)
+        runs = [run for run in self._family.runs_of(card) if run.id == run_id] if card else []
         return [call.card for run in runs for call in self._family.calls(run)]
 
     @cached_property
@@ -41,10 +43,10 @@ class Launches:
 
 
 def launch_notes(session: Session, entry: Entry) -> Iterator[SubagentNote | RunNote]:
-    """The entry's own; for a call or a result, also those of the results and of what an extension wrote before them."""
+    """Yield the launch notes of an entry, of its tool results, and of an extension's entry just before each result."""
     answers = [entry] if entry.kind is Kind.RESULT else session.pairing.results(entry)
     results = [result for result in answers if result.trait is Trait.LAUNCH]
-    between = [parent for parent in map(session.parent, results) if parent and parent.kind is Kind.CUSTOM]
-    for one in dict.fromkeys((entry, *results, *between)):
-        if one.trait is Trait.LAUNCH:
-            yield from (part for part in session.message(one).parts if isinstance(part, SubagentNote | RunNote))
+    extension_entries = [parent for parent in map(session.parent, results) if parent and parent.kind is Kind.CUSTOM]
+    for candidate in dict.fromkeys((entry, *results, *extension_entries)):
+        if candidate.trait is Trait.LAUNCH:
+            yield from (part for part in session.message(candidate).parts if isinstance(part, SubagentNote | RunNote))

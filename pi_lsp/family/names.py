@@ -1,4 +1,4 @@
-"""Whatever a SESSION argument can be, to a file: a path, a session of the store, or a subagent's id."""
+"""Resolves a SESSION argument to a file. The argument can be a path, a session's id or name, or a subagent's id."""
 
 import os
 from collections.abc import Callable
@@ -21,9 +21,10 @@ if TYPE_CHECKING:
 
 
 class ResolvedReference(NamedTuple):
+    """The file that a reference names, and the turns or entry that it names in `part`, if any."""
+
     path: str
     part: str
-    """The turns or the entry that the reference names, if any."""
 
 
 def resolve_reference(store: Store, text: str, listing: Listing | None = None) -> ResolvedReference:
@@ -32,7 +33,7 @@ def resolve_reference(store: Store, text: str, listing: Listing | None = None) -
         return ResolvedReference(resolve(store, name, listing), part)
     except NotFoundError:
         if part and (card := find_session(listing or store.listing(), store.project(), f"{name}:{part}")):
-            return ResolvedReference(card.path, "")  # the colon belongs to its name
+            return ResolvedReference(card.path, "")  # The colon is part of the session's name.
         raise
 
 
@@ -40,28 +41,28 @@ def card_of(store: Store, listing: Listing, text: str) -> Card:
     path = resolve_reference(store, text, listing).path
     card = store.card(path)
     if card is None:
-        open_log(path)  # names the cause, if the file cannot be read
+        open_log(path)  # If the file cannot be read, this raises an error that says why.
         raise not_a_session(path)
     return card
 
 
 def reference_name(store: Store, session: Session, listing: Listing | None = None) -> str:
-    """What means this session in any project."""
+    """Return a name that finds this session from any project."""
     card = store.card(session.path)
     return (listing or store.listing()).reference_name(card) if card else session.id
 
 
 def shortest_name(listing: Listing, card: Card) -> str:
-    """For a list, where a whole id costs room and tokens. A session outside the store has only its path."""
+    """Return a short name for lists, where a full id costs space and tokens. Outside the store, it is the path."""
     if card.path not in listing.by_path:
         return card.path
-    return short_id(card.id) if listing.has_a_unique_ending(card) else listing.reference_name(card)
+    return short_id(card.id) if listing.has_unique_short_id(card) else listing.reference_name(card)
 
 
 def resolve(
     store: Store, name: str, listing: Listing | None = None, subagents: "Callable[[], Subagents] | None" = None
 ) -> str:
-    """A caller with many names passes `subagents`, which are slow to piece together."""
+    """Return the path of the named session. To resolve many names, pass `subagents`, since they are slow to build."""
     is_path = looks_like_a_path(name)
     if is_path and (os.path.lexists(absolute(name)) or os.path.isabs(name) or name.lower().endswith(".jsonl")):
         return absolute(name)

@@ -1,4 +1,4 @@
-"""What sessions spent. Nothing counts twice: neither what a fork copied, nor a subagent's usage on its parent."""
+"""Adds up what sessions spent, without counting a fork's copies or a subagent's usage in its parent twice."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -18,10 +18,12 @@ from pi_lsp.store.store import Store
 ROLLUP_KINDS = (Kind.RESULT, Kind.USAGE)
 
 Records = Callable[[Card, bool], Iterable[SkimmedMessage]]
-"""Those of a file that spent something. If it is told that none is a copy or has one, it may add several up."""
+"""This returns a file's usage records. The flag says that the file has no relatives, so records may be summed."""
 
 
 class Spend(NamedTuple):
+    """A spend is an amount of usage, attributed to one session, model and time."""
+
     card: Card
     model: str
     time: float | None
@@ -29,7 +31,7 @@ class Spend(NamedTuple):
 
 
 class _Rollup(NamedTuple):
-    """Usage that belongs to no reply, and so may repeat what a subagent's own file holds."""
+    """A rollup is usage that belongs to no reply, so it may repeat what a subagent's own file holds."""
 
     spend: Spend
     message: Message
@@ -38,37 +40,37 @@ class _Rollup(NamedTuple):
 
 def spending(store: Store, listing: Listing, files: Iterable[Card], records: Records) -> Iterator[Spend]:
     lineages = lineages_of(listing)
-    holders = OriginalOwners(lineages)
+    owners = OriginalOwners(lineages)
     totals: defaultdict[Card, Usage] = defaultdict(Usage)
     rollups = []
     for card in lineages.seniors_first(files):
-        session, last_reply = listing.original(card), None
-        own = []
+        session = listing.original(card)
+        last_reply_time = None
+        own_usage = []
         for (entry_id, message), usage in spent_in(records(card, lineages.is_alone(card))):
-            if holders.claim(card, EntryIdentity(entry_id, message.time)):
-                own.append(usage)
+            if owners.claim(card, EntryIdentity(entry_id, message.time)):
+                own_usage.append(usage)
                 spend = Spend(session, message.model, message.time, usage)
                 if message.kind in ROLLUP_KINDS:
-                    rollups.append(_Rollup(spend, message, last_reply))
+                    rollups.append(_Rollup(spend, message, last_reply_time))
                 else:
                     yield spend
             if message.kind is Kind.ASSISTANT:
-                last_reply = message.time
-        totals[session] = totals[session].plus(total(own))
+                last_reply_time = message.time
+        totals[session] = totals[session].plus(total(own_usage))
     if rollups:
-        remainders = map(_Children(store, listing, dict(totals)).without_their_share, rollups)
+        remainders = map(_ChildUsage(store, listing, dict(totals)).subtract_from, rollups)
         yield from (spend for spend in remainders if any(spend.usage))
 
 
 def spent_in(records: Iterable[SkimmedMessage]) -> Iterator[tuple[SkimmedMessage, Usage]]:
-    """The records whose usage counts towards a file's cost, each with that usage."""
     for record in records:
         if record.entry_id and record.message.kind in SPENDING_KINDS and record.message.usage is not None:
             yield record, record.message.usage
 
 
-class _Children:
-    """A child's own file counts, because it names the models. Its parent keeps only what no counted file holds."""
+class _ChildUsage:
+    """A child's own file is counted, since it names the models. The parent keeps only the usage that is left over."""
 
     def __init__(self, store: Store, listing: Listing, totals: dict[Card, Usage]) -> None:
         self._listing = listing
@@ -79,12 +81,13 @@ class _Children:
             if parent := listing.parent(card):
                 self._by_parent[parent.path].append(card)
 
-    def without_their_share(self, rollup: _Rollup) -> Spend:
-        left = rollup.spend.usage
+    def subtract_from(self, rollup: _Rollup) -> Spend:
+        remaining = rollup.spend.usage
         for child in self._named_in(rollup.message, rollup.spend.card.cwd) or self._inferred(rollup):
-            theirs = self._unclaimed.get(child, Usage())
-            left, self._unclaimed[child] = left.beyond(theirs), theirs.beyond(left)
-        return rollup.spend._replace(usage=left)
+            child_usage = self._unclaimed.get(child, Usage())
+            self._unclaimed[child] = child_usage.beyond(remaining)
+            remaining = remaining.beyond(child_usage)
+        return rollup.spend._replace(usage=remaining)
 
     def _named_in(self, message: Message, cwd: str) -> list[Card]:
         cards = [self._listing.locate(path, cwd) for path in message.result.session_files]
@@ -93,11 +96,11 @@ class _Children:
         return list(dict.fromkeys(filter(None, cards)))
 
     def _inferred(self, rollup: _Rollup) -> list[Card]:
-        """A child that spent the very same; else, for a tool that runs agents, those started while it ran."""
+        """Guess the children: one that spent exactly this much, or else those started while an agent tool ran."""
         parent, _, ended, usage = rollup.spend
         if rollup.message.result.session_files:
-            return []  # it names its children, and they are gone
-        subagents = [one.card for one in self._subagents.children_of(parent.path) if one.card in self._unclaimed]
+            return []  # The result names its children, but their files are gone.
+        subagents = [child.card for child in self._subagents.children_of(parent.path) if child.card in self._unclaimed]
         earlier = [card for card in self._by_parent[parent.path] if (card.created or 0) <= (ended or 0)]
         children = list(dict.fromkeys(filter(None, subagents + earlier)))
         if same := [card for card in children if self._unclaimed[card].equals(usage)]:

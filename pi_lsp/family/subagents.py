@@ -1,4 +1,4 @@
-"""Subagents, pieced together from all that records them. No single record is always there."""
+"""Reconstructs subagents from all the records that mention them, since no single record is always present."""
 
 from typing import NamedTuple
 
@@ -18,16 +18,20 @@ from pi_lsp.store.listing import NESTED_NAME, Listing
 from pi_lsp.store.roots import SUBAGENT
 from pi_lsp.store.store import Store
 
-_VERDICTS_OF_REPLIES = {Status.OK: "completed", Status.ERROR: "failed", Status.ABORTED: "cancelled"}
+_REPLY_VERDICTS = {Status.OK: "completed", Status.ERROR: "failed", Status.ABORTED: "cancelled"}
 _CANDIDATES_SHOWN = 20
 
 
 class SubagentOutcome(NamedTuple):
+    """How a subagent ended: its status, and the error if there was one."""
+
     status: str
     error: str = ""
 
 
 class Subagent:
+    """A subagent, with the `facts` merged from its notes, its own session (`card`) and the one that launched it."""
+
     def __init__(self) -> None:
         self.facts = SubagentNote()
         self.card: Card | None = None
@@ -49,10 +53,10 @@ class Subagent:
     def key(self) -> str:
         return self.card.path if self.card else self.name
 
-    def learn(self, note: SubagentNote) -> None:
-        """What the note says replaces what was known, except the first id."""
-        said = {field: value for field, value in note._asdict().items() if value or (field == "step" and value == 0)}
-        self.facts = self.facts._replace(**said)._replace(record_id=self.facts.record_id or note.record_id)
+    def update(self, note: SubagentNote) -> None:
+        """Merge in a note. Its non-empty fields replace the known ones, except that the first record id is kept."""
+        new = {field: value for field, value in note._asdict().items() if value or (field == "step" and value == 0)}
+        self.facts = self.facts._replace(**new)._replace(record_id=self.facts.record_id or note.record_id)
         if note.round is Round.REOPENED:
             self.facts = self.facts._replace(verdict="", error="")
             self.is_reopened = True
@@ -62,6 +66,8 @@ class Subagent:
 
 
 class Subagents:
+    """The subagents of one listing. The sessions that launched them are read only on demand."""
+
     def __init__(self, store: Store, listing: Listing) -> None:
         self._store = store
         self._listing = listing
@@ -78,25 +84,25 @@ class Subagents:
                 self._read_child(card)
 
     def of_session(self, card: Card) -> Subagent | None:
-        if card.is_subagent and card.path not in self._by_path:  # it lies outside the store
+        if card.is_subagent and card.path not in self._by_path:  # The session is outside the store.
             self._read_child(card)
         return self._by_path.get(card.path)
 
     def named(self, name: str) -> Subagent | None:
-        """By record id or its unique prefix, or by the id of a session whose file may be gone."""
+        """Find a subagent by its record id, a unique prefix of that, or the id of its session, which may be deleted."""
         if name.startswith(RECORD_ID_PREFIX) and not self._starting_with(name):
-            for card in self._listing.sessions:  # it may be known to its launcher only
+            for card in self._listing.sessions:  # Only its launcher may have a record of it.
                 self.read_launcher(card)
                 if name in self._by_record:
                     break
         if name in self._by_record:
             return self._by_record[name]
-        matches = self._starting_with(name) or [one for one in self.all if name in one.session_id]
+        matches = self._starting_with(name) or [match for match in self.all if name in match.session_id]
         if len(matches) > 1:
-            facts = (one.facts for one in matches[:_CANDIDATES_SHOWN])
-            listed = "".join(f"\n  {one.record_id}  {one.agent}  {shorten(one.task, 60)}" for one in facts)
+            notes = (match.facts for match in matches[:_CANDIDATES_SHOWN])
+            listed = "".join(f"\n  {note.record_id}  {note.agent}  {shorten(note.task, 60)}" for note in notes)
             cause = f"'{name}' is ambiguous: it matches {len(matches)} subagents.{listed}"
-            logs = tuple(one.card.path for one in matches[:_CANDIDATES_SHOWN] if one.card)
+            logs = tuple(match.card.path for match in matches[:_CANDIDATES_SHOWN] if match.card)
             raise AmbiguousError(cause, "Use a full id.", logs)
         return matches[0] if matches else None
 
@@ -117,11 +123,11 @@ class Subagents:
         if not facts.root_id:
             return None if facts.parent_record else subagent.launcher
         neighbour = subagent.launcher or subagent.card
-        root = self._listing.named_by(facts.root_id, neighbour.cwd if neighbour else "")
-        return root or next((one for one in self.all if one.session_id == facts.root_id), None)
+        root = self._listing.find_by_id(facts.root_id, neighbour.cwd if neighbour else "")
+        return root or next((other for other in self.all if other.session_id == facts.root_id), None)
 
     def children_of(self, key: str) -> list[Subagent]:
-        """`key` is a session's path, or the key of a subagent without a file."""
+        """Return the children of `key`, which is a session's path or the key of a subagent that has no file."""
         if self._children is None:
             self._children = {}
             for subagent in self.all:
@@ -131,20 +137,20 @@ class Subagents:
         return self._children.get(key, [])
 
     def read_launcher(self, card: Card) -> None:
-        """Takes in what a session recorded about the subagents that it started."""
+        """Merge in what a session recorded about the subagents that it started."""
         if card.path in self._launchers_read:
             return
         messages = skim_own(self._listing, card, Topic.SUBAGENTS)
         self._launchers_read.add(card.path)
         notes = [note for _, message in messages for note in message.all(SubagentNote)]
-        restarts = {note.record_id: at for at, note in enumerate(notes) if note.round is Round.RUNNING}
-        for at, note in enumerate(notes):
-            is_outdated = note.record_id and at < restarts.get(note.record_id, 0)
+        restarts = {note.record_id: position for position, note in enumerate(notes) if note.round is Round.RUNNING}
+        for position, note in enumerate(notes):
+            is_outdated = note.record_id and position < restarts.get(note.record_id, 0)
             if not is_outdated:
                 self.described_by(note, card)
 
     def read_launchers_of(self, name: str) -> None:
-        """Other agents' ids of subagents have no prefix to tell them by. It searches all their logs, so it is slow."""
+        """Search all logs of other agents for this id. It is slow, but their subagent ids have no known prefix."""
         for card in self._listing.sessions:
             if is_assembled(card.agent) and _mentions(card, name):
                 self.read_launcher(card)
@@ -153,11 +159,11 @@ class Subagents:
         return self._merge(note, launcher=launcher) if note.record_id or note.recorded_path else None
 
     def outcome(self, subagent: Subagent) -> SubagentOutcome:
-        """Claims only what is recorded."""
+        """Return how the subagent ended, claiming only what is recorded."""
         facts = subagent.facts
         verdict = facts.verdict or ("failed" if facts.error else "")
         if not verdict and subagent.card and subagent.card.is_subagent:
-            last = self.last_reply(subagent.card)  # such a log has no other end than its answer
+            last = self.last_reply(subagent.card)  # In such a log, only the last reply marks the end.
             return last if last.status else SubagentOutcome(NO_END)
         if subagent.is_reopened or not (verdict or facts.ended):
             return SubagentOutcome(NO_END)
@@ -169,7 +175,7 @@ class Subagents:
         return SubagentOutcome(verdict or last.status or NO_OUTCOME, last.error)
 
     def last_reply(self, card: Card) -> SubagentOutcome:
-        """Its status is empty if the reply shows none."""
+        """Return the outcome that the session's last reply shows. The status is empty if it shows none."""
         try:
             session = self._store.sessions.load(card.path)
         except PiLspError:
@@ -177,7 +183,7 @@ class Subagents:
         for entry in reversed(session.path_to(session.leaf)):
             if entry.kind is Kind.ASSISTANT:
                 message = session.message(entry)
-                return SubagentOutcome(_VERDICTS_OF_REPLIES.get(message.status, ""), message.error)
+                return SubagentOutcome(_REPLY_VERDICTS.get(message.status, ""), message.error)
         return SubagentOutcome("")
 
     def _starting_with(self, prefix: str) -> list[Subagent]:
@@ -197,13 +203,14 @@ class Subagents:
             subagent.card = card
             self._by_path[card.path] = subagent
         subagent.launcher = launcher or subagent.launcher
-        subagent.learn(note)
+        subagent.update(note)
         if _place_in_the_tree(subagent) != place:
             self._children = None
         return subagent
 
     def _read_child(self, card: Card) -> None:
-        listing, binding = self._listing, binding_of(card.path)
+        listing = self._listing
+        binding = binding_of(card.path)
         identity = listing.catalog.about(card).identity or SubagentNote()
         host = listing.by_path.get(listing.host_of(card))
         launcher = listing.original(host) if host else listing.parent(card)
@@ -211,7 +218,7 @@ class Subagents:
             launcher = self._store.card(card.parent_session)
         subagent = self._merge(binding._replace(record_id=binding.record_id or identity.record_id), card, launcher)
         for note in (identity, *endings_of(card.path)):
-            subagent.learn(note)
+            subagent.update(note)
 
 
 def _mentions(card: Card, name: str) -> bool:

@@ -1,4 +1,4 @@
-"""What a session is called in lists, hits and hovers."""
+"""Chooses the title that a session has in lists, search hits and hovers."""
 
 from collections.abc import Iterator
 
@@ -14,22 +14,22 @@ _UNTITLED = "(no prompt)"
 
 
 def card_title(listing: Listing, card: Card) -> str:
-    """Its name, else its first request that says something. A fork's tells it from its source."""
+    """Return the session's name, or else its first real request. A fork gets a title that differs from its source's."""
     catalog = listing.catalog
-    about = catalog.about(card)
-    plain = about.name or about.opener or _UNTITLED
+    overview = catalog.about(card)
+    title = overview.name or overview.opener or _UNTITLED
     if not card.parent_session:
-        return plain
+        return title
     parent = _parent(listing, card)
-    if parent and about.name and about.name != catalog.about(parent).name:
-        return plain
+    if parent and overview.name and overview.name != catalog.about(parent).name:
+        return title
     own = own_prompts(listing, card)
     if len(own) == len(catalog.prompts(card)):
-        return plain  # it copied nothing
+        return title  # The session copied nothing from its parent.
     opener = opener_of(own)
     if listing.source_of(card) == SUBAGENT:
-        return opener or plain
-    return f"fork: {opener}" if says_something(opener) else f"fork of {plain}"
+        return opener or title
+    return f"fork: {opener}" if says_something(opener) else f"fork of {title}"
 
 
 def own_prompts(listing: Listing, card: Card) -> list[Prompt]:
@@ -37,11 +37,11 @@ def own_prompts(listing: Listing, card: Card) -> list[Prompt]:
     if not card.parent_session:
         return prompts
     parent = _parent(listing, card)
-    return not_inherited(prompts, listing.catalog.prompts(parent) if parent else None, card.created, _mark)
+    return not_inherited(prompts, listing.catalog.prompts(parent) if parent else None, card.created, _identity)
 
 
 def session_title(store: Store, session: Session) -> str:
-    """Of a session that is read already, and may not be saved."""
+    """Return the title of a session that is already loaded, and may not be saved to disk."""
     if session.head.parent_session and (card := store.card(session.path)):
         return card_title(store.listing(), card)
     return session.name or opener_of(_prompts(session)) or _UNTITLED
@@ -58,5 +58,5 @@ def _prompts(session: Session) -> Iterator[Prompt]:
             yield prompt_of(entry.id, message.time, message.request)
 
 
-def _mark(prompt: Prompt) -> EntryIdentity:
+def _identity(prompt: Prompt) -> EntryIdentity:
     return EntryIdentity(prompt.entry_id, prompt.time)

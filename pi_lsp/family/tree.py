@@ -1,4 +1,4 @@
-"""How sessions descend from each other: forks, subagents and workflow calls."""
+"""Walks the tree of a session's forks, subagents and workflow calls."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
@@ -22,8 +22,10 @@ MAX_DEPTH = 20
 
 
 class Member(NamedTuple):
+    """A member is one node of a family tree: a session, a subagent or a workflow run."""
+
     relation: str
-    """To the member above it: `session` (none), `fork`, `child`, `subagent`, `run` or `call`."""
+    """This is its relation to its parent: `session` (no parent), `fork`, `child`, `subagent`, `run` or `call`."""
     id: str
     card: Card | None = None
     subagent: Subagent | None = None
@@ -31,17 +33,19 @@ class Member(NamedTuple):
 
     @property
     def key(self) -> str:
-        """Unlike the id, no other session has it."""
+        """Return a key that is unique, which a session's id need not be."""
         return self.card.path if self.card else self.id
 
 
 class Descendant(NamedTuple):
+    """A member together with its depth below the top of the tree."""
+
     depth: int
     member: Member
 
 
 class Family:
-    """Walks one listing of the store. What it cannot find goes into `missing`."""
+    """A family finds relatives in one listing. The keys of `missing` are warnings about what it could not find."""
 
     def __init__(self, store: Store, listing: Listing) -> None:
         self._store = store
@@ -51,7 +55,7 @@ class Family:
         self._runs: dict[str, list[WorkflowRun]] = {}
 
     def named(self, text: str) -> Member:
-        """Also a subagent whose session file is gone."""
+        """Find a session or a subagent by name, even a subagent whose session file is gone."""
         name = parse_reference(text).session
         if name.startswith(RECORD_ID_PREFIX) and (subagent := self.subagents.named(name)):
             return self.member(subagent)
@@ -71,7 +75,7 @@ class Family:
         return Member(relation or ("subagent" if subagent else "session"), card.id, card, subagent)
 
     def outcome(self, subagent: Subagent) -> SubagentOutcome:
-        """With what its launcher's entries and workflow runs say about it."""
+        """Return how the subagent ended, after reading its launcher's entries and workflow runs."""
         parent = self.subagents.parent_of(subagent)
         if launcher := parent.card if isinstance(parent, Subagent) else parent:
             self.subagents.read_launcher(launcher)
@@ -79,7 +83,7 @@ class Family:
         return self.subagents.outcome(subagent)
 
     def answer(self, member: Member, read: Callable[[Session, Sequence[Entry]], str]) -> str:
-        """From its session, or where that is gone, as its launcher recorded it."""
+        """Read the member's answer from its session. If that is gone, return what its launcher recorded."""
         if member.card:
             session = self._store.sessions.load(member.card.path)
             return read(session, session.path_to(session.leaf))
@@ -91,7 +95,7 @@ class Family:
         return self._runs[card.path]
 
     def ancestors(self, member: Member) -> list[Member]:
-        """Nearest first."""
+        """Return the member's ancestors, nearest first."""
         chain = {member.key: member}
         while parent := self._parent(member):
             if parent.key in chain:
@@ -101,17 +105,17 @@ class Family:
         return list(chain.values())[1:]
 
     def offshoots(self, member: Member) -> list[Member]:
-        """Sessions that name this one as their parent and are no subagents."""
+        """Return the sessions that name this one as their parent and are not subagents."""
         if member.card is None:
             return []
-        mine = [card for card in self._by_parent.get(member.key, ()) if not self.subagents.of_session(card)]
-        return [self.member(card, "fork" if self._shares_entries(card, member.card) else "child") for card in mine]
+        cards = [card for card in self._by_parent.get(member.key, ()) if not self.subagents.of_session(card)]
+        return [self.member(card, "fork" if self._shares_entries(card, member.card) else "child") for card in cards]
 
     def launched(self, member: Member) -> list[Member]:
         if member.card:
             self.subagents.read_launcher(member.card)
-        found = map(self.member, self.subagents.children_of(member.key))
-        return sorted(found, key=lambda one: one.id)  # UUIDv7 sorts by time
+        children = map(self.member, self.subagents.children_of(member.key))
+        return sorted(children, key=lambda child: child.id)  # UUIDv7 ids sort by time.
 
     def runs(self, member: Member) -> list[Member]:
         runs = self.runs_of(member.card) if member.card else []
@@ -121,17 +125,18 @@ class Family:
         return [Member("run", run.id, run=run) for run in runs]
 
     def calls(self, run: WorkflowRun) -> list[Member]:
-        known = {one.session_id: one for one in self.subagents.all}
-        calls = [self.member(one, "call") for one in self.subagents.all if one.facts.run_id == run.id]
+        by_session_id = {subagent.session_id: subagent for subagent in self.subagents.all}
+        calls = [self.member(subagent, "call") for subagent in self.subagents.all if subagent.facts.run_id == run.id]
         for step in run.steps.values():
             if step.session_id:
-                subject = self._store.card(step.path) if step.path else known.get(step.session_id)
+                subject = self._store.card(step.path) if step.path else by_session_id.get(step.session_id)
                 calls.append(self.member(subject, "call") if subject else Member("call", step.session_id))
         return list({call.key: call for call in calls}.values())
 
     def descend(self, top: Member, *, forks: bool = True) -> Iterator[Descendant]:
-        """Depth first, each member once."""
-        pending, seen = [Descendant(0, top)], set()
+        """Yield the tree under `top` depth first, with each member once."""
+        pending = [Descendant(0, top)]
+        seen = set()
         while pending:
             depth, member = descendant = pending.pop()
             if member.key in seen:
@@ -147,29 +152,30 @@ class Family:
                 self.missing[f"The tree stops at depth {MAX_DEPTH}; ask for the family of {member.id}."] = None
 
     def whole_tree(self, member: Member) -> list[Descendant]:
-        """From its oldest ancestor down; from itself, if it lies below the depth limit."""
+        """Return the tree from the oldest ancestor, or from the member itself if it is below the depth limit."""
         top = [member, *self.ancestors(member)][-1]
         tree = list(self.descend(top))
-        return tree if any(one.member.key == member.key for one in tree) else list(self.descend(member))
+        return tree if any(node.member.key == member.key for node in tree) else list(self.descend(member))
 
     def _started_by(self, member: Member) -> list[Member]:
         if member.run:
             return self.calls(member.run)
         runs = self.runs(member)
-        calls = {call.key for one in runs if one.run for call in self.calls(one.run)}
-        return [*(one for one in self.launched(member) if one.key not in calls), *runs]
+        call_keys = {call.key for child in runs if child.run for call in self.calls(child.run)}
+        return [child for child in self.launched(member) if child.key not in call_keys] + runs
 
     def _parent(self, member: Member) -> Member | None:
         parent: Subagent | Card | None = None
-        named = ""
+        parent_name = ""
         if member.subagent:
             parent = self.subagents.parent_of(member.subagent)
-            facts, in_header = member.subagent.facts, member.card.parent_session if member.card else ""
-            named = facts.parent_record or facts.root_id or in_header
-        elif member.card and (named := member.card.parent_session):
-            parent = self.listing.locate(named, member.card.cwd) or self._store.card(named)
-        if named and parent is None:
-            self.missing[f"The parent of {member.id}, {named}, was not found."] = None
+            facts = member.subagent.facts
+            in_header = member.card.parent_session if member.card else ""
+            parent_name = facts.parent_record or facts.root_id or in_header
+        elif member.card and (parent_name := member.card.parent_session):
+            parent = self.listing.locate(parent_name, member.card.cwd) or self._store.card(parent_name)
+        if parent_name and parent is None:
+            self.missing[f"The parent of {member.id}, {parent_name}, was not found."] = None
         return self.member(parent) if parent else None
 
     @cached_property

@@ -1,4 +1,4 @@
-"""The workflow runs that a session started, each step with its subagent's session."""
+"""Reads the workflow runs that a session started, and links each step to its subagent's session."""
 
 import os
 
@@ -12,7 +12,7 @@ from pi_lsp.session.workflow import WorkflowRun
 from pi_lsp.store.cards import Card
 from pi_lsp.store.listing import Listing
 
-_VERDICTS_OF_STEPS = {"done": "completed", "failed": "failed", "cancelled": "cancelled"}
+_STEP_VERDICTS = {"done": "completed", "failed": "failed", "cancelled": "cancelled"}
 
 
 def runs_of(listing: Listing, subagents: Subagents, card: Card) -> list[WorkflowRun]:
@@ -27,17 +27,17 @@ def runs_of(listing: Listing, subagents: Subagents, card: Card) -> list[Workflow
 
 
 def _session_folders(listing: Listing, card: Card) -> list[str]:
-    """Beside the session, or in its project's folder under any root."""
+    """List where a run's files may be: next to the session, or in its project's folder under any root."""
     folder = os.path.dirname(card.path)
     project = os.path.basename(os.path.dirname(folder) if listing.in_subagent_root(card) else folder)
     return [folder, os.path.dirname(folder), *(os.path.join(root.path, project) for root in listing.roots)]
 
 
 def _join_steps_and_subagents(run: WorkflowRun, listing: Listing, subagents: Subagents, cwd: str) -> None:
-    """Each may know what the other does not: the session, the model, the outcome."""
-    by_step = {one.facts.step: one for one in subagents.all if one.facts.run_id == run.id}
+    """Fill in each step from its subagent and vice versa. Either may lack the session, the model or the outcome."""
+    by_step = {subagent.facts.step: subagent for subagent in subagents.all if subagent.facts.run_id == run.id}
     for step in run.steps.values():
-        card = listing.named_by(step.session_id, cwd) or listing.locate(step.recorded_path, cwd)
+        card = listing.find_by_id(step.session_id, cwd) or listing.locate(step.recorded_path, cwd)
         subagent = by_step.get(step.index) or (subagents.of_session(card) if card else None)
         if step.index in by_step and subagent:
             card = card or subagent.card
@@ -48,5 +48,5 @@ def _join_steps_and_subagents(run: WorkflowRun, listing: Listing, subagents: Sub
         step.session_id = step.session_id or id_in_file_name(step.recorded_path)
         if subagent:
             facts = subagent.facts
-            verdict = facts.verdict or _VERDICTS_OF_STEPS.get(step.status, "")
+            verdict = facts.verdict or _STEP_VERDICTS.get(step.status, "")
             subagent.facts = facts._replace(verdict=verdict, error=facts.error or step.error)

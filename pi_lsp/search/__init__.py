@@ -1,1 +1,1 @@
-"""Exact search, which a scan defines and the index narrows; ranked recall; and what else the index keeps."""
+"""Provides exact search, ranked search (recall), and the index that speeds up both."""

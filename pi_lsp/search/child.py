@@ -1,4 +1,4 @@
-"""Runs a generator in a child process. A regex or an index build cannot be interrupted in a thread."""
+"""Runs a generator in a child process, because a regex or an index build cannot be interrupted in a thread."""
 
 import faulthandler
 import os
@@ -22,14 +22,14 @@ Item = TypeVar("Item")
 
 _Messages = queue.Queue[tuple[str, Any]]
 
-_ITEMS_AHEAD = 64
+_QUEUE_SIZE = 64
 _POLL_SECONDS = 0.02
 _GRACE_SECONDS = 2
-_LONGEST_WATCH_SECONDS = 7 * 24 * 3600
+_MAX_WATCHDOG_SECONDS = 7 * 24 * 3600
 
 
 def python_command(module: str, function: str) -> list[str]:
-    """Calls a function of this very installation, whatever the working directory and environment hold."""
+    """Build a command that calls a function of this installation, whatever the working folder and environment."""
     paths = [path for path in sys.path if path and path != os.getcwd()]
     paths.append(os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__)))))
     code = f"import sys; sys.path[:] = {paths!a}; from {module} import {function}; {function}()"
@@ -37,9 +37,9 @@ def python_command(module: str, function: str) -> list[str]:
 
 
 def run_in_child(task: Callable[[], Iterator[Item]], seconds: float | None = None) -> Generator[Item, None, None]:
-    """`task` must pickle. Ends with TimeoutError after `seconds`."""
+    """Yield the items of `task`, which must be picklable. Raise TimeoutError after `seconds`."""
     deadline = time.monotonic() + (seconds or float("inf"))
-    messages: _Messages = queue.Queue(_ITEMS_AHEAD)
+    messages: _Messages = queue.Queue(_QUEUE_SIZE)
     command = python_command(__name__, "serve")
     with subprocess.Popen(command, stdin=PIPE, stdout=PIPE, creationflags=WITHOUT_A_WINDOW) as child:
         assert child.stdin and child.stdout
@@ -64,7 +64,7 @@ def run_in_child(task: Callable[[], Iterator[Item]], seconds: float | None = Non
             while receiver.is_alive():
                 with suppress(queue.Empty):
                     while True:
-                        messages.get_nowait()  # it may be waiting for room
+                        messages.get_nowait()  # The receiver may be blocked on a full queue.
                 receiver.join(_POLL_SECONDS)
 
 
@@ -77,7 +77,7 @@ def _receive(pipe: IO[bytes], messages: _Messages) -> None:
 
 
 def serve() -> None:
-    """The child's side. It must not outlive a parent that was killed."""
+    """Run the task in the child process, and exit if the parent is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     task, seconds = pickle.load(sys.stdin.buffer)
     if seconds:
@@ -93,9 +93,9 @@ def serve() -> None:
 
 
 def _exit_after(seconds: float) -> None:
-    """A regex lets no other thread of Python run. The watchdog of faulthandler is one of C, on every system."""
-    nowhere = os.open(os.devnull, os.O_WRONLY)
-    faulthandler.dump_traceback_later(min(seconds, _LONGEST_WATCH_SECONDS), exit=True, file=nowhere)
+    """Use faulthandler's watchdog, a C thread on every system, since a running regex blocks all Python threads."""
+    devnull = os.open(os.devnull, os.O_WRONLY)
+    faulthandler.dump_traceback_later(min(seconds, _MAX_WATCHDOG_SECONDS), exit=True, file=devnull)
 
 
 def _exit_with_parent() -> None:

@@ -1,4 +1,4 @@
-"""Reads what is new in a session file into the rows that the index keeps of it. It needs no database."""
+"""Turns the new part of a session file into rows for the index, without touching the database."""
 
 from collections.abc import Iterable, Iterator
 from math import inf
@@ -15,10 +15,10 @@ from pi_lsp.search.entry_map import EntryMap
 from pi_lsp.search.index import Chunk
 from pi_lsp.search.index_db import NO_CHECKSUM, IndexedFile
 from pi_lsp.search.needle import is_plain
-from pi_lsp.search.recall.turn_text import MessageText, TurnText, speech_of, turn_texts
+from pi_lsp.search.recall.turn_text import MessageText, TurnText, message_text, turn_texts
 from pi_lsp.search.text import searchable_text
 from pi_lsp.search.tokens import Vocabulary
-from pi_lsp.search.usage_records import PackedUsage, UsageRecord, charge_of, packed
+from pi_lsp.search.usage_records import PackedUsage, UsageRecord, pack_usage, usage_record_of
 from pi_lsp.search.writers import paths_written
 from pi_lsp.session.entry import Entry
 from pi_lsp.session.format import SessionHead
@@ -26,30 +26,36 @@ from pi_lsp.session.message import Message
 from pi_lsp.store.walk import Stamp, stamp_of
 
 _CHUNK_BYTES = 64 << 10
-_SPEECHES_KEPT = 20_000  # later ones are read a second time, so that a huge file takes no more memory
+_MAX_CACHED_TEXTS = 20_000  # Later ones are read twice, which limits the memory that a huge file takes.
 
 
 class IndexJob(NamedTuple):
+    """A file to index, with what the index already has of it. `size` is roughly the number of new bytes."""
+
     path: str
     size: int
-    """About how many bytes are new."""
     known: IndexedFile | None
     packed_map: bytes | None
 
 
 class FileStart(NamedTuple):
+    """The first row for a file. Unless `is_resumed`, what the index already has for this path must be discarded."""
+
     job: IndexJob
     is_resumed: bool
-    """Else what the index has of this path is void."""
     agent: str
 
 
 class ChunkTokens(NamedTuple):
+    """The row for one chunk of a file, with the tokens that exact search looks up."""
+
     chunk: Chunk
     tokens: bytes
 
 
 class FileEnd(NamedTuple):
+    """The last row for a file, with everything that is known only after reading all of it."""
+
     stamp: Stamp
     covered: int
     is_whole: bool
@@ -58,7 +64,7 @@ class FileEnd(NamedTuple):
     last_time: float
     packed_map: bytes
     written: set[str]
-    charges: PackedUsage
+    usage: PackedUsage
     new_words: list[bytes]
 
 
@@ -66,11 +72,13 @@ Row = FileStart | ChunkTokens | TurnText | FileEnd
 
 
 class Digester:
+    """A digester turns jobs into rows. It can be pickled and run in another process."""
+
     def __init__(self, vocabulary: Iterable[bytes]) -> None:
         self._vocabulary = Vocabulary(vocabulary)
 
     def __call__(self, job: IndexJob) -> Iterator[Row]:
-        """Nothing, for a file that cannot be read: a search says so."""
+        """Yield the rows for a file, or nothing if it cannot be read. A search reports such a file itself."""
         stamp = stamp_of(job.path)
         try:
             source = open_log(job.path)
@@ -92,63 +100,61 @@ class _FilePass:
         self._head = head
         self._entries = entries
         self._vocabulary = vocabulary
-        self._speeches: dict[int, MessageText] = {}
+        self._texts: dict[int, MessageText] = {}
         self._written: set[str] = set()
-        self._charges: list[UsageRecord] = []
+        self._usage_records: list[UsageRecord] = []
         self._times: list[float] = []
 
     def rows(self, stamp: Stamp) -> Iterator[Row]:
-        entries, first_new = self._entries, self._entries.cursor.entry_count
+        entries = self._entries
+        first_new = entries.cursor.entry_count
         yield from self._chunks()
-        yield from turn_texts(entries, first_new, self._speech)
+        yield from turn_texts(entries, first_new, self._text_at)
         covered = entries.cursor.offset
         yield FileEnd(
-            stamp,
-            covered,
-            covered == self._source.size,
-            NO_CHECKSUM if self._head.format.is_assembled else Prefix.of(self._source, covered).checksum,
-            min(self._times, default=inf),
-            max(self._times, default=-inf),
-            entries.packed(),
-            {resolve_path(recorded, self._head.cwd) for recorded in self._written if recorded},
-            packed([charge for charge in self._charges if charge.offset < covered]),
-            self._vocabulary.take_new(),
+            stamp=stamp,
+            covered=covered,
+            is_whole=covered == self._source.size,
+            checksum=NO_CHECKSUM if self._head.format.is_assembled else Prefix.of(self._source, covered).checksum,
+            first_time=min(self._times, default=inf),
+            last_time=max(self._times, default=-inf),
+            packed_map=entries.packed(),
+            written={resolve_path(recorded, self._head.cwd) for recorded in self._written if recorded},
+            usage=pack_usage([record for record in self._usage_records if record.offset < covered]),
+            new_words=self._vocabulary.take_new(),
         )
 
     def _chunks(self) -> Iterator[ChunkTokens]:
-        source, entries = self._source, self._entries
+        entries = self._entries
         start = end = entries.cursor.offset
         texts: list[str] = []
-        for entry, message in entries.read_messages(source, self._head):
-            # Glued records share a line, and a chunk holds whole lines.
-            if entry.offset >= end > start and entry.offset - start >= _CHUNK_BYTES and self._starts_a_line(entry):
-                yield self._words(start, entry.offset, texts)
-                start, texts = entry.offset, []
+        for entry, message in entries.read_messages(self._source, self._head):
+            # A chunk holds whole lines, and several records can share a line.
+            is_full = entry.offset - start >= _CHUNK_BYTES and end > start
+            if is_full and entry.offset >= end and self._source.read(entry.offset - 1, 1) == b"\n":
+                yield self._chunk_tokens(start, entry.offset, texts)
+                start = entry.offset
+                texts = []
             end = entry.offset + entry.length
             texts.append(fold(searchable_text(message)))
-            self._note(entry, message)
+            self._collect(entry, message)
         if entries.cursor.offset > start:
-            yield self._words(start, entries.cursor.offset, texts)
+            yield self._chunk_tokens(start, entries.cursor.offset, texts)
 
-    def _starts_a_line(self, entry: Entry) -> bool:
-        return self._source.read(entry.offset - 1, 1) == b"\n"
-
-    def _words(self, start: int, end: int, texts: list[str]) -> ChunkTokens:
-        is_ordinary = end - start < 16 * _CHUNK_BYTES  # a giant line is not worth holding twice
-        is_ordinary = is_ordinary and not self._head.format.is_assembled  # its entries reach beyond the chunk
-        chunk = Chunk(start, end, is_ordinary and is_plain(self._source.read(start, end - start)))
+    def _chunk_tokens(self, start: int, end: int, texts: list[str]) -> ChunkTokens:
+        # A giant line is not worth holding in memory twice, and an assembled entry can extend beyond the chunk.
+        may_be_plain = end - start < 16 * _CHUNK_BYTES and not self._head.format.is_assembled
+        chunk = Chunk(start, end, may_be_plain and is_plain(self._source.read(start, end - start)))
         return ChunkTokens(chunk, self._vocabulary.tokens(texts))
 
-    def _note(self, entry: Entry, message: Message) -> None:
+    def _collect(self, entry: Entry, message: Message) -> None:
         self._written.update(paths_written(message))
         if message.time is not None:
             self._times.append(message.time)
-        if charge := charge_of(entry, message):
-            self._charges.append(charge)
-        if self._entries.is_spoken[entry.index] and len(self._speeches) < _SPEECHES_KEPT:
-            self._speeches[entry.index] = speech_of(message)
+        if record := usage_record_of(entry, message):
+            self._usage_records.append(record)
+        if self._entries.is_spoken[entry.index] and len(self._texts) < _MAX_CACHED_TEXTS:
+            self._texts[entry.index] = message_text(message)
 
-    def _speech(self, index: int) -> MessageText:
-        if speech := self._speeches.pop(index, None):
-            return speech
-        return speech_of(self._entries.message(self._source, self._head, index))
+    def _text_at(self, index: int) -> MessageText:
+        return self._texts.pop(index, None) or message_text(self._entries.message(self._source, self._head, index))

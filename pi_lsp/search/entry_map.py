@@ -1,4 +1,4 @@
-"""Just enough of a session to say which entry, line and turn a byte offset belongs to, and what a turn consists of."""
+"""Maps the byte offsets of a log to its entries, lines and turns."""
 
 from array import array
 from bisect import bisect_left, bisect_right
@@ -14,34 +14,38 @@ from pi_lsp.session.tree import NO_PARENT, Tree
 from pi_lsp.session.turns import turn_name
 from pi_lsp.store import cache
 
-_PlainAssembly = tuple[str, str, list[tuple[int, int, int]], Json]
-"""As the index can store it."""
+_StoredAssembly = tuple[str, str, list[tuple[int, int, int]], Json]
 
 
 class EntryMap:
+    """An entry map holds the position and turn of each entry, in parallel arrays that the index can store."""
+
     def __init__(self) -> None:
         self.cursor = Cursor()
         self.ids: list[str] = []
-        self.offsets, self.lengths, self.lines = array("q"), array("I"), array("I")
+        self.offsets = array("q")
+        self.lengths = array("I")
+        self.lines = array("I")
         self.is_spoken = bytearray()
         self.openers = array("I")
-        """For each entry, the prompt or compaction that it follows. Retries of a reply share theirs."""
+        """For each entry, this is the index of the prompt or compaction that it follows. Retries share an opener."""
         self.repeated_ids: set[str] = set()
-        self._assemblies: list[_PlainAssembly] = []
+        self._assemblies: list[_StoredAssembly] = []
         self._parent_ids: list[str | None] = []
         self._opens_turn = bytearray()
-        self._turn_numbers, self._active = array("I"), bytearray()
+        self._turn_numbers = array("I")
+        self._active = bytearray()
 
     @classmethod
     def of(cls, entries: Iterable[Entry]) -> "EntryMap":
-        """Of entries that are read already. It knows their places, and nothing of turns."""
+        """Build a map from entries that are already read. It has their positions, but nothing about turns."""
         mapped = cls()
         for entry in entries:
             mapped._add(entry)
         return mapped
 
     def read_entries(self, source: Source, head: SessionHead) -> Iterator[Entry]:
-        """Takes in, and yields, the entries from the cursor to the end of the source."""
+        """Add and yield the entries from the cursor to the end of the source."""
         reader = self._start(source, head)
         for entry in reader.entries():
             self._add(entry)
@@ -49,7 +53,7 @@ class EntryMap:
         self._finish(reader)
 
     def read_messages(self, source: Source, head: SessionHead) -> Iterator[tuple[Entry, Message]]:
-        """The same, each with its message."""
+        """Do the same as `read_entries`, but yield each entry with its message."""
         reader = self._start(source, head)
         for entry, message in reader.messages():
             self._add(entry)
@@ -77,7 +81,8 @@ class EntryMap:
     def _finish(self, reader: LogReader) -> None:
         self.cursor = reader.cursor
         tree = Tree(self.ids, self._parent_ids, self._opens_turn)
-        self._turn_numbers, self._active = array("I", tree.turn_numbers), tree.active
+        self._turn_numbers = array("I", tree.turn_numbers)
+        self._active = tree.active
         self.repeated_ids = tree.repeated_ids
         self.openers = openers = array("I", range(len(self.ids)))
         for index in tree.order:
@@ -89,7 +94,7 @@ class EntryMap:
         return index if index < len(self.offsets) and self.offsets[index] == offset else None
 
     def indexes_holding(self, offsets: Iterable[int]) -> set[int]:
-        """The entries that have a record at any of these offsets."""
+        """Return the indexes of the entries that have a record containing any of these offsets."""
         records = sorted(self._records())
         starts = [start for start, _, _ in records]
         found = set()
@@ -100,13 +105,12 @@ class EntryMap:
         return found
 
     def _records(self) -> Iterator[tuple[int, int, int]]:
-        """The start and the end of each, and the index of its entry."""
+        """Yield the start and end offsets of each record, and the index of its entry."""
         for index, place in enumerate(zip(self.lines, self.offsets, self.lengths, strict=True)):
             for _, offset, length in self._assemblies[index][2] if self._assemblies else [place]:
                 yield offset, offset + length, index
 
-    def between(self, start: int, end: int) -> range:
-        """The entries that start at these offsets."""
+    def indexes_starting_between(self, start: int, end: int) -> range:
         return range(bisect_left(self.offsets, start), bisect_left(self.offsets, end))
 
     def assembly(self, index: int) -> Assembly | None:
@@ -128,14 +132,14 @@ class EntryMap:
         return bool(self._active[index])
 
     def turn_opened_by(self, opener: int) -> list[int]:
-        """Its entries, in file order."""
+        """Return the indexes of the turn's entries, in file order."""
         members: list[int] = []
         for _ in range(self.openers.count(opener)):
             members.append(self.openers.index(opener, members[-1] + 1 if members else 0))
         return members
 
     def end_of_turn(self, index: int) -> int:
-        """The last entry of the turn that follows from this one."""
+        """Return the last entry of the turn on the branch that continues from this entry."""
         for later in self.turn_opened_by(self.openers[index]):
             if later > index and self._parent_ids[later] == self.ids[index]:
                 index = later
@@ -146,18 +150,20 @@ class EntryMap:
         columns = map(bytes, (*numbers, self.is_spoken, self._opens_turn, self._active))
         links = enumerate(zip(self._parent_ids, [None, *self.ids], strict=False))
         jumps = {index: parent for index, (parent, previous) in links if parent != previous}
-        return cache.pack_small((tuple(self.cursor), self.ids, self.repeated_ids, self._assemblies, jumps, *columns))
+        fields = tuple(self.cursor), self.ids, self.repeated_ids, self._assemblies, jumps, *columns
+        return cache.pack_compressed(fields)
 
     @classmethod
     def unpacked(cls, packed: object) -> "EntryMap":
-        """An empty map if the bytes are damaged."""
+        """Restore a packed map, or return an empty one if the bytes are damaged."""
         entries = cls()
-        if fields := cache.unpack_small(packed):
+        if fields := cache.unpack_compressed(packed):
             cursor, entries.ids, entries.repeated_ids, entries._assemblies, jumps, offsets, *columns = fields
-            entries._parent_ids = [None, *entries.ids][:-1]  # most entries follow the one before
+            entries._parent_ids = [None, *entries.ids][:-1]  # Most entries are children of the previous one.
             for index, parent in jumps.items():
                 entries._parent_ids[index] = parent
-            entries.cursor, entries.offsets = Cursor(*cursor), array("q", offsets)
+            entries.cursor = Cursor(*cursor)
+            entries.offsets = array("q", offsets)
             numbers = (array("I", column) for column in columns[:4])
             entries.lengths, entries.lines, entries.openers, entries._turn_numbers = numbers
             entries.is_spoken, entries._opens_turn, entries._active = map(bytearray, columns[4:])

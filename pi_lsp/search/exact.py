@@ -1,4 +1,4 @@
-"""Searches many sessions: newest first, one hit per entry, and each in the session that said it."""
+"""Searches many sessions for exact text, newest first. Each entry gives one hit, in the session where it originated."""
 
 import time
 from collections.abc import Sequence
@@ -19,27 +19,29 @@ from pi_lsp.store.listing import Listing
 SCOPES = ("all", "user", "assistant", "toolResult")
 
 _SHARE_FOR_COPIES = 0.5
-"""Of a search's time limit, granted again after the scan."""
+"""After the scan, this share of the search's time limit is granted again to look for copies of the hits."""
 
 
 class ExactSearchResult(NamedTuple):
+    """The hits of an exact search. `truncated` means that there are more hits than the limit."""
+
     hits: list[SearchHit]
     truncated: bool
-    """There are more hits than the limit."""
     unsearched: list[Card]
-    """The files that the time did not reach."""
+    """The search ran out of time before it reached these files."""
     backlog: int
-    """Bytes of these files that the index has not caught up with."""
+    """This is how many bytes of the searched files are not indexed yet."""
     warnings: list[str]
 
 
 def search(cache: str, listing: Listing, files: Sequence[Card], query: Query) -> ExactSearchResult:
-    Needle(query.pattern, query.mode)  # a bad pattern is refused before any work starts
+    Needle(query.pattern, query.mode)  # This rejects an invalid pattern before any work starts.
     lineages = lineages_of(listing)
-    holders = OriginalOwners(lineages)
+    owners = OriginalOwners(lineages)
     hits: list[SearchHit] = []
     warnings: list[str] = []
-    reached, unsearched = 0, []
+    reached = 0
+    unsearched = []
     with read_index(cache) as index:
         try:
             with closing(scan_files(cache, index, files, query)) as events:
@@ -48,21 +50,21 @@ def search(cache: str, listing: Listing, files: Sequence[Card], query: Query) ->
                         reached = event.position
                     elif isinstance(event, SkippedFile):
                         warnings.append(event.warning)
-                    elif holders.claim(event.card, event.mark):
+                    elif owners.claim(event.card, event.mark):
                         hits.append(event)
                     if len(hits) > query.limit:
                         break
         except TimeoutError:
             unsearched = list(files[reached:])
         attribution = _Attribution(listing, lineages, index, files, (query.seconds or inf) * _SHARE_FOR_COPIES)
-        shown = attribution.of(hits[: query.limit])
+        shown = attribution.move_to_originals(hits[: query.limit])
         unsearched = list(dict.fromkeys([*unsearched, *attribution.unreached]))
         backlog = index.backlog(files)
     return ExactSearchResult(shown, len(hits) > query.limit, unsearched, backlog, warnings)
 
 
 class _Attribution:
-    """The scan meets a fork before its source. This moves each hit to the most senior searched file that has it."""
+    """The scan finds a fork before its source, so this moves each hit to the earliest searched file that has it."""
 
     def __init__(
         self, listing: Listing, lineages: Lineages, index: IndexReader, searched: Sequence[Card], seconds: float
@@ -73,35 +75,35 @@ class _Attribution:
         self._searched = searched
         self._deadline = time.monotonic() + seconds
         self.unreached: list[Card] = []
-        """The searched files that the time did not let it look through for copies."""
+        """Time ran out before these searched files were checked for copies."""
 
-    def of(self, hits: list[SearchHit]) -> list[SearchHit]:
+    def move_to_originals(self, hits: list[SearchHit]) -> list[SearchHit]:
         copies = self._copies(hits)
         if not any(copies.values()):
             return hits
         positions = {card.path: position for position, card in enumerate(self._searched)}
         moved = []
         for hit in hits:
-            holders = {one.card: one for one in (hit, *copies[hit])}
-            seniors = self._lineages.seniors_first(holders)
-            owner = next(card for card in seniors if card.path in positions)
-            others = dict.fromkeys(map(self._listing.original, seniors))
+            by_card = {copy.card: copy for copy in (hit, *copies[hit])}
+            cards = self._lineages.seniors_first(by_card)
+            owner = next(card for card in cards if card.path in positions)
+            others = dict.fromkeys(map(self._listing.original, cards))
             del others[self._listing.original(owner)]
-            moved.append(holders[owner]._replace(copies=tuple(others)))
+            moved.append(by_card[owner]._replace(copies=tuple(others)))
         return sorted(moved, key=lambda hit: (positions[hit.card.path], hit.line))
 
     def _copies(self, hits: list[SearchHit]) -> dict[SearchHit, list[SearchHit]]:
-        sought: dict[Card, list[SearchHit]] = {}
+        hits_by_relative: dict[Card, list[SearchHit]] = {}
         for hit in hits:
             for relative in self._lineages.relatives(hit.card):
                 if relative.path != hit.card.path:
-                    sought.setdefault(relative, []).append(hit)
+                    hits_by_relative.setdefault(relative, []).append(hit)
         copies: dict[SearchHit, list[SearchHit]] = {hit: [] for hit in hits}
-        for relative, wanted in sought.items():
+        for relative, relative_hits in hits_by_relative.items():
             with suppress(PiLspError, OSError):
                 file = MappedFile(relative, self._index)
                 if self._is_mapped_in_time(file):
-                    for hit in wanted:
+                    for hit in relative_hits:
                         if copy := copy_of(hit, file):
                             copies[hit].append(copy)
                 elif relative in self._searched:
@@ -109,5 +111,5 @@ class _Attribution:
         return copies
 
     def _is_mapped_in_time(self, file: MappedFile) -> bool:
-        """A file that the index has in full takes no time."""
+        """Map the file unless time runs out. A fully indexed file always succeeds."""
         return all(time.monotonic() < self._deadline for _ in file.map_the_rest())

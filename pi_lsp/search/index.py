@@ -1,4 +1,4 @@
-"""Reads the index. It only narrows an exact search, and any fault in it widens the scan again."""
+"""Reads the index. It only narrows an exact search, so after any error in it the search scans everything."""
 
 import os
 import sqlite3
@@ -15,22 +15,21 @@ from pi_lsp.store.cards import Card
 
 
 class Chunk(NamedTuple):
-    """Whole lines of a file."""
+    """A chunk is a range of whole lines in a file. `is_plain` is the result of `needle.is_plain` for its bytes."""
 
     start: int
     end: int
     is_plain: bool = False
-    """As `needle.is_plain` has it."""
 
 
 Narrow = Callable[[IndexedFile], list[Chunk] | None]
-"""The parts of a file that may match; None if all of it may."""
+"""This returns the chunks of a file that may match, or None if any part of it may."""
 
 _FEW_CHUNKS = 400
 _FEW_FILES = 20
-_MATCHES = "SELECT chunks.* FROM words CROSS JOIN chunks ON chunks.id = words.rowid WHERE words MATCH ?"
+_MATCHES = "SELECT chunks.* FROM tokens CROSS JOIN chunks ON chunks.id = tokens.rowid WHERE tokens MATCH ?"
 
-_by_generation: dict[str, tuple[dict[str, IndexedFile], list[bytes]]] = {}
+_contents_by_generation: dict[str, tuple[dict[str, IndexedFile], list[bytes]]] = {}
 
 
 @contextmanager
@@ -43,7 +42,7 @@ def read_index(folder: str) -> Iterator["IndexReader"]:
 
 
 class IndexReader:
-    """Sees the index as it was when opened, whatever an indexer commits meanwhile."""
+    """An index reader sees the index as it was when it was opened, whatever an indexer commits in the meantime."""
 
     def __init__(self, folder: str) -> None:
         self._folder = folder
@@ -56,7 +55,7 @@ class IndexReader:
                 self._database.execute("BEGIN")
                 self.files, self._vocabulary = _contents(self._database)
         except (sqlite3.Error, ValueError, TypeError, AttributeError) as error:
-            self._give_up(error)
+            self._close_after(error)
 
     def close(self) -> None:
         if self._database:
@@ -65,59 +64,59 @@ class IndexReader:
 
     def narrower(self, terms: Sequence[str]) -> Narrow:
         query = query_for(terms, self._vocabulary)
-        first = self._rows(f"{_MATCHES} ORDER BY words.rowid LIMIT {_FEW_CHUNKS}", query) if query else None
-        if first is None:
+        first_rows = self._rows(f"{_MATCHES} ORDER BY tokens.rowid LIMIT {_FEW_CHUNKS}", query) if query else None
+        if first_rows is None:
             return self._all_chunks
-        early = _by_file(first)
-        by_file = early if len(first) < _FEW_CHUNKS else None
-        asked = 0
+        first_by_file = _chunks_by_file(first_rows)
+        by_file = first_by_file if len(first_rows) < _FEW_CHUNKS else None
+        lookups = 0
 
-        def ask(file: IndexedFile) -> list[Chunk] | None:
-            # A common word fills its hits from the first few files, so the others are never asked for.
-            nonlocal by_file, asked
-            if by_file is None and (file.chunks[1] or 0) <= first[-1][0]:
-                return early.get(file.id, [])  # the newest files were indexed first
-            if by_file is None and (asked := asked + 1) <= _FEW_FILES:
-                rows = self._rows(f"{_MATCHES} AND words.rowid BETWEEN ? AND ?", query, *file.chunks)
-                return None if rows is None else _by_file(rows).get(file.id, [])
+        def narrow(file: IndexedFile) -> list[Chunk] | None:
+            # A common word reaches the hit limit in the first few files, so the rest are looked up only on demand.
+            nonlocal by_file, lookups
+            if by_file is None and (file.chunk_id_range[1] or 0) <= first_rows[-1][0]:
+                return first_by_file.get(file.id, [])  # The newest files were indexed first.
+            if by_file is None and (lookups := lookups + 1) <= _FEW_FILES:
+                rows = self._rows(f"{_MATCHES} AND tokens.rowid BETWEEN ? AND ?", query, *file.chunk_id_range)
+                return None if rows is None else _chunks_by_file(rows).get(file.id, [])
             if by_file is None and (rows := self._rows(_MATCHES, query)) is not None:
-                by_file = _by_file(rows)
+                by_file = _chunks_by_file(rows)
             return None if by_file is None else by_file.get(file.id, [])
 
-        return ask
+        return narrow
 
     def _all_chunks(self, file: IndexedFile) -> list[Chunk] | None:
-        rows = self._rows("SELECT * FROM chunks WHERE id BETWEEN ? AND ?", *file.chunks)
-        return None if rows is None else _by_file(rows).get(file.id, [])
+        rows = self._rows("SELECT * FROM chunks WHERE id BETWEEN ? AND ?", *file.chunk_id_range)
+        return None if rows is None else _chunks_by_file(rows).get(file.id, [])
 
     def backlog(self, cards: Iterable[Card]) -> int:
-        """Bytes of these sessions that the index has not caught up with."""
+        """Return how many bytes of these sessions are not indexed yet."""
         return sum(index_db.backlog(self.files.get(card.path), card.stamp) for card in cards)
 
     def entry_map(self, file: IndexedFile) -> EntryMap:
-        return EntryMap.unpacked(index_db.packed_in(self.rows, "maps", file.id))
+        return EntryMap.unpacked(index_db.select_packed(self.rows, "entry_maps", file.id))
 
-    def summed_charges(self) -> dict[int, bytes | None]:
-        return dict(self.rows("SELECT file, packed FROM summed_charges"))
+    def usage_sums(self) -> dict[int, bytes | None]:
+        return dict(self.rows("SELECT file, packed FROM usage_sums"))
 
-    def itemised_charges(self, file: IndexedFile) -> bytes | None:
-        return index_db.packed_in(self.rows, "itemised_charges", file.id)
+    def packed_usage_records(self, file: IndexedFile) -> bytes | None:
+        return index_db.select_packed(self.rows, "usage_records", file.id)
 
     @property
     def has_failed(self) -> bool:
-        """Then what it has answered may be incomplete."""
+        """Check whether an error closed the index, in which case its earlier answers may be incomplete."""
         return bool(self.files) and self._database is None
 
     def rows(self, sql: str, *parameters: object) -> list[Any]:
         return self._rows(sql, *parameters) or []
 
-    def writers_of(self, names: Collection[str], may_be_it: Callable[[str], bool]) -> dict[int, list[str]] | None:
-        """By the id of each session that may have changed a file, the paths that it gave. Names are in lower case."""
+    def writers_of(self, names: Collection[str], is_wanted_path: Callable[[str], bool]) -> dict[int, list[str]] | None:
+        """Map the id of each session that may have changed a file to the paths it used. `names` are in lower case."""
         blanks = ",".join("?" * len(names))
-        rows = self._rows(f"SELECT path, file FROM written WHERE name IN ({blanks})", *map(cache.to_blob, names))
+        rows = self._rows(f"SELECT path, file FROM written_paths WHERE name IN ({blanks})", *map(cache.to_blob, names))
         writers: dict[int, list[str]] = {}
         for blob, file in rows or ():
-            if may_be_it(path := cache.from_blob(blob)):
+            if is_wanted_path(path := cache.from_blob(blob)):
                 writers.setdefault(file, []).append(path)
         return None if rows is None else writers
 
@@ -125,27 +124,27 @@ class IndexReader:
         try:
             return self._database.execute(sql, parameters).fetchall() if self._database else None
         except sqlite3.Error as error:
-            self._give_up(error)
+            self._close_after(error)
             return None
 
-    def _give_up(self, error: Exception) -> None:
+    def _close_after(self, error: Exception) -> None:
         self.close()
         if not isinstance(error, sqlite3.Error) or cache.is_corruption(error):
             index_db.discard(self._folder)
 
 
 def _contents(database: sqlite3.Connection) -> tuple[dict[str, IndexedFile], list[bytes]]:
-    """The files and the vocabulary. A server reads them again only after the index has changed."""
+    """Load the files and the vocabulary. A server loads them again only after the index has changed."""
     (generation,) = database.execute("SELECT generation FROM state").fetchone()
-    contents = _by_generation.get(generation)
+    contents = _contents_by_generation.get(generation)
     if contents is None:
         contents = index_db.indexed_files(database), index_db.vocabulary_runs(database)
-        _by_generation.clear()
-        _by_generation[generation] = contents
+        _contents_by_generation.clear()
+        _contents_by_generation[generation] = contents
     return contents
 
 
-def _by_file(rows: list[Any]) -> dict[int, list[Chunk]]:
+def _chunks_by_file(rows: list[Any]) -> dict[int, list[Chunk]]:
     chunks: dict[int, list[Chunk]] = {}
     for _, file_id, start, end, is_plain in rows:
         chunks.setdefault(file_id, []).append(Chunk(start, end, is_plain))

@@ -1,4 +1,4 @@
-"""The index's database: its schema, and what reader and writer both ask of it."""
+"""Defines the index's database schema, and the queries that its reader and its writer share."""
 
 import sqlite3
 from collections.abc import Callable, Container, Mapping
@@ -10,24 +10,23 @@ from pi_lsp.store import cache
 from pi_lsp.store.cache import CACHE_VERSION
 from pi_lsp.store.walk import Stamp, stamp_of
 
-NAME = "index"
 TOKENIZER = "porter unicode61 remove_diacritics 2"
 
-# As with chunks, the words of a turn cannot be deleted. A turn that has grown gets a new id, and the old leads nowhere.
+# As with chunks, a turn's words cannot be deleted. A turn that has grown gets a new id, and the old id matches no row.
 TURNS_SCHEMA = f"""
 CREATE TABLE turns (
     id INTEGER PRIMARY KEY AUTOINCREMENT, file INTEGER, opener INTEGER, first_time REAL, last_time REAL, size INTEGER,
     UNIQUE (file, opener)
 );
-CREATE VIRTUAL TABLE said USING fts5(opening, prompt, reply, work, content='', tokenize='{TOKENIZER}');
+CREATE VIRTUAL TABLE turn_text USING fts5(opening, prompt, reply, work, content='', tokenize='{TOKENIZER}');
 """
 
 Rows = Callable[..., list[Any]]
-"""Runs a statement with its parameters."""
+"""This runs an SQL statement with its parameters, and returns the rows."""
 
 
 # SQLite before 3.43 cannot delete from a contentless table. So chunk ids are never reused: the tokens of a
-# file's earlier version lead to no chunk, and `state.dead_bytes` says when a rebuild pays.
+# file's earlier version match no chunk, and `state.dead_bytes` tells when a rebuild is worthwhile.
 SCHEMA = f"""
 CREATE TABLE state (generation TEXT, dead_bytes INTEGER);
 INSERT INTO state VALUES ('', 0);
@@ -37,41 +36,40 @@ CREATE TABLE files (
     first_chunk INTEGER, last_chunk INTEGER, first_time REAL, last_time REAL, turn_count INTEGER,
     is_whole INTEGER, agent TEXT
 );
-CREATE TABLE maps (file INTEGER PRIMARY KEY, packed BLOB);
+CREATE TABLE entry_maps (file INTEGER PRIMARY KEY, packed BLOB);
 CREATE TABLE chunks (id INTEGER PRIMARY KEY AUTOINCREMENT, file INTEGER, start INTEGER, end INTEGER, is_plain INTEGER);
-CREATE TABLE summed_charges (file INTEGER PRIMARY KEY, packed BLOB);
-CREATE TABLE itemised_charges (file INTEGER PRIMARY KEY, packed BLOB);
-CREATE TABLE written (name BLOB, path BLOB, file INTEGER, PRIMARY KEY (name, path, file)) WITHOUT ROWID;
-CREATE VIRTUAL TABLE words USING fts5(
+CREATE TABLE usage_sums (file INTEGER PRIMARY KEY, packed BLOB);
+CREATE TABLE usage_records (file INTEGER PRIMARY KEY, packed BLOB);
+CREATE TABLE written_paths (name BLOB, path BLOB, file INTEGER, PRIMARY KEY (name, path, file)) WITHOUT ROWID;
+CREATE VIRTUAL TABLE tokens USING fts5(
     text, content='', detail=none, columnsize=0, tokenize="ascii tokenchars '_'"
 );
 CREATE TABLE vocabulary (packed BLOB);
 {TURNS_SCHEMA}
-INSERT INTO words (words, rank) VALUES ('hashsize', {16 << 20});
-INSERT INTO said (said, rank) VALUES ('hashsize', {16 << 20});
-INSERT INTO words (words, rank) VALUES ('automerge', 16);
-INSERT INTO said (said, rank) VALUES ('automerge', 16);
+INSERT INTO tokens (tokens, rank) VALUES ('hashsize', {16 << 20});
+INSERT INTO turn_text (turn_text, rank) VALUES ('hashsize', {16 << 20});
+INSERT INTO tokens (tokens, rank) VALUES ('automerge', 16);
+INSERT INTO turn_text (turn_text, rank) VALUES ('automerge', 16);
 PRAGMA user_version = {CACHE_VERSION};
 """
 
 
 NO_CHECKSUM = -1
-"""Of a file that has to be read from its start once it has grown."""
+"""This marks a file that must be read again from its start whenever it grows."""
 
 
 class IndexedFile(NamedTuple):
+    """What the index has of one file. `covered` is the length in bytes of the whole lines that are indexed."""
+
     id: int
     stamp: Stamp
     covered: int
-    """The length of the whole lines that are indexed."""
     checksum: int
-    chunks: tuple[int, int]
-    """The ids of all its chunks lie between these two."""
-    times: tuple[float, float]
-    """Of its earliest and its latest entry."""
+    chunk_id_range: tuple[int, int]
+    time_range: tuple[float, float]
     turn_count: int
     is_whole: bool
-    """No unfinished line was left out. The size on disk cannot tell: it may be of compressed bytes or of UTF-16."""
+    """No unfinished line was left out. The size on disk cannot show this, as the file may be compressed or UTF-16."""
     agent: str
 
     def covers(self, stamp: Stamp) -> bool:
@@ -84,28 +82,30 @@ class IndexedFile(NamedTuple):
 
 
 def backlog(file: IndexedFile | None, stamp: Stamp) -> int:
-    """Roughly how many bytes the indexer has to read; 0 only if the file is current."""
-    if file is None or (stamp != file.stamp and (stamp[1] <= file.stamp[1] or file.checksum == NO_CHECKSUM)):
-        return stamp[1] or 1
-    return stamp[1] - file.stamp[1]
+    """Estimate how many bytes the indexer has to read. The result is 0 only if the index is up to date for the file."""
+    if file and file.stamp == stamp:
+        return 0
+    size = stamp[1]
+    if file and size > file.stamp[1] and file.checksum != NO_CHECKSUM:
+        return size - file.stamp[1]
+    return size or 1
 
 
 def holds_lost_text(files: Mapping[str, IndexedFile], agents_off: Container[str]) -> bool:
-    """Of a log that was deleted, shortened or turned off. Only a rebuild takes its words out."""
-
-    def is_lost(path: str, file: IndexedFile) -> bool:
+    """Check for text from a log that was deleted, shortened or turned off. Only a rebuild removes its words."""
+    for path, file in files.items():
         stamp = stamp_of(path)
-        return file.agent in agents_off or stamp is None or stamp[1] < file.stamp[1]
-
-    return any(is_lost(path, file) for path, file in files.items())
+        if file.agent in agents_off or stamp is None or stamp[1] < file.stamp[1]:
+            return True
+    return False
 
 
 def database_path(folder: str) -> str:
-    return cache.database_path(folder, NAME)
+    return cache.database_path(folder, "index")
 
 
 def connect(folder: str) -> sqlite3.Connection:
-    """Raises sqlite3.DatabaseError if the database is another version's."""
+    """Open the index. Raise sqlite3.DatabaseError if it has another cache version."""
     database = sqlite3.connect(database_path(folder), timeout=1, isolation_level=None, check_same_thread=False)
     try:
         cache.require_this_version(database)
@@ -120,11 +120,12 @@ def discard(folder: str) -> None:
 
 
 def indexed_files(database: sqlite3.Connection) -> dict[str, IndexedFile]:
+    """Load the `files` table. After the id and the path, its columns are in the order of IndexedFile's fields."""
     rows = database.execute("SELECT * FROM files")
     return {cache.from_blob(r[1]): IndexedFile(r[0], r[2:5], r[5], r[6], r[7:9], r[9:11], *r[11:]) for r in rows}
 
 
-def packed_in(rows: Rows, table_name: str, file_id: int) -> bytes | None:
+def select_packed(rows: Rows, table_name: str, file_id: int) -> bytes | None:
     return next((packed for (packed,) in rows(f"SELECT packed FROM {table_name} WHERE file = ?", file_id)), None)
 
 

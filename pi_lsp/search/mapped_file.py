@@ -1,4 +1,4 @@
-"""A session file with the map of its entries: from the index as far as that goes, and from the file beyond."""
+"""Opens a session file for random access to its entries."""
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
@@ -18,16 +18,17 @@ from pi_lsp.store.walk import stamp_of
 
 
 class MappedFile:
-    """Raises PiLspError if the file cannot be opened, or is no session any more."""
+    """A mapped file is an open log with its entry map. It raises PiLspError if the log is unreadable or invalid."""
 
     def __init__(self, card: Card, index: IndexReader) -> None:
         self.card = card
         self.source = open_log(card.path)
         self._index = index
         self._is_mapped = False
-        known, stamp = index.files.get(card.path), stamp_of(card.path)
+        known = index.files.get(card.path)
+        stamp = stamp_of(card.path)
         self.indexed = known if known and stamp and known.is_prefix_of(self.source, stamp) else None
-        """None also if the file was rewritten since."""
+        """This is None if the file is not indexed, or was rewritten since."""
 
     @cached_property
     def head(self) -> SessionHead:
@@ -38,11 +39,11 @@ class MappedFile:
 
     @cached_property
     def entries(self) -> EntryMap:
-        """Whole only after `map_the_rest`."""
+        """Load the map from the index. It is complete only after `map_the_rest`."""
         return self._index.entry_map(self.indexed) if self.indexed else EntryMap()
 
     def map_the_rest(self) -> Iterator[Entry]:
-        """Once, from where the index ends. In a large file that takes long, so a caller can stop between entries."""
+        """Map the unindexed entries, once. Each is yielded, so a caller can stop partway through a large file."""
         is_behind = not self._is_mapped and self.entries.cursor.offset < self.source.size
         self._is_mapped = True
         if is_behind:
@@ -56,24 +57,24 @@ class MappedFile:
     def message(self, index: int) -> Message:
         return self.entries.message(self.source, self.head, index)
 
-    def line_where(self, index: int, holds: Callable[[Message], object]) -> int:
-        """Of an entry that has several, the first line whose own share of the message passes the test."""
+    def line_where(self, index: int, test: Callable[[Message], object]) -> int:
+        """Return the entry's line. If it has several, return the first whose part of the message passes the test."""
         assembly = self.entries.assembly(index)
         for piece in assembly.pieces if assembly and len(assembly.pieces) > 1 else ():
-            if holds(self.head.format.message(self.source.read(piece.offset, piece.length).rstrip(), assembly)):
+            if test(self.head.format.message(self.source.read(piece.offset, piece.length).rstrip(), assembly)):
                 return piece.line
         return self.entries.lines[index]
 
-    def mark(self, index: int) -> EntryIdentity:
+    def identity(self, index: int) -> EntryIdentity:
         return EntryIdentity(self.entries.ids[index], self.message(index).time).shared
 
     def ref(self, index: int) -> EntryRef:
         entries = self.entries
         return EntryRef.to(self.card.path, entries.ids[index], entries.lines[index], entries.repeated_ids)
 
-    def copies_of(self, mark: EntryIdentity) -> Iterator[tuple[int, Message]]:
-        for index in self._indexes_by_id.get(mark.entry_id, ()):
-            if EntryIdentity(mark.entry_id, (message := self.message(index)).time).shared == mark.shared:
+    def copies_of(self, identity: EntryIdentity) -> Iterator[tuple[int, Message]]:
+        for index in self._indexes_by_id.get(identity.entry_id, ()):
+            if EntryIdentity(identity.entry_id, (message := self.message(index)).time).shared == identity.shared:
                 yield index, message
 
     @cached_property

@@ -1,4 +1,4 @@
-"""What a search looks for, and a quick test that rules raw bytes out."""
+"""Defines what a search looks for, with a quick test that rules out raw bytes before they are decoded."""
 
 import re
 from enum import Enum, auto
@@ -11,19 +11,22 @@ from pi_lsp.search.snippets import Span
 
 _STORED_AS_IS = lazy_regex(r'[^"\\/\x00-\x1f\ud800-\udfff\ufffd]+')
 _FLAGS = re.IGNORECASE | re.MULTILINE
-_ESCAPE = b"\\u"  # any character can be one, and a colour code starts with one
+_ESCAPE = b"\\u"  # JSON can escape any character this way, and every colour code starts with such an escape.
 _NAMED_GROUP = lazy_regex(r"\\k<(?P<reference>\w+)>|\\.|\[(?>(?:\\.|[^]\\])*)]|(?P<opening>\(\?<)(?![=!])")
 _WORD_OR_PHRASE = lazy_regex(r'"([^"]+)"|(\S+)')
 
 
 class Mode(Enum):
+    """How a pattern is interpreted. With WORDS, every word or quoted phrase must occur somewhere in the entry."""
+
     LITERAL = auto()
     REGEX = auto()
     WORDS = auto()
-    """Each word or quoted phrase must occur in the entry."""
 
 
 class Needle:
+    """A needle is a compiled search pattern. Its `terms` are case-folded strings that every match contains."""
+
     def __init__(self, pattern: str, mode: Mode) -> None:
         if not pattern.strip():
             raise UsageError("The search pattern is empty.", "Give some text to look for.")
@@ -35,7 +38,6 @@ class Needle:
         else:
             terms = [pattern]
         self.terms = [fold(term) for term in terms]
-        """Folded text that every match contains."""
         self._pieces = sorted(filter(None, map(_longest_piece, self.terms)), key=len, reverse=True)
         is_ascii = all(map(str.isascii, self._pieces))
         self._ascii_pieces = [piece.encode() for piece in self._pieces] if is_ascii else None
@@ -56,29 +58,31 @@ class Needle:
             return None
         start = folded.find(self.terms[0])
         end = start + len(self.terms[0])
-        return Span(start, end) if len(folded) == len(text) else Span(_unfolded(text, start), _unfolded(text, end))
+        if len(folded) == len(text):
+            return Span(start, end)
+        return Span(_unfolded_position(text, start), _unfolded_position(text, end))
 
 
 def is_plain(raw: bytes) -> bool:
-    """Whether no escape, and no letter such as ß that folds into ASCII, can hide ASCII text in these bytes."""
+    """Check that no escape, and no letter such as ß that folds to ASCII, can hide ASCII text in these bytes."""
     if _ESCAPE in raw and _ESCAPE in raw.replace(b"\\\\", b""):
         return False
     if raw.isascii():
         return True
-    others = raw.translate(None, bytes(range(128))).decode("utf-8", "replace")
-    return not fold(others).encode("ascii", "ignore")
+    non_ascii = raw.translate(None, bytes(range(128))).decode("utf-8", "replace")
+    return not fold(non_ascii).encode("ascii", "ignore")
 
 
 def typed_query(text: str) -> tuple[str, Mode]:
-    """As a search box takes it: /a regex/, or words and "phrases"."""
+    """Parse the text of a search box, which is either /a regex/ or words and "phrases"."""
     is_between_slashes = len(text) > 2 and text.startswith("/") and text.endswith("/")
     return (text[1:-1], Mode.REGEX) if is_between_slashes else (text, Mode.WORDS)
 
 
 def regex_fault(pattern: str) -> str:
-    """Why it is no valid regex; empty if it is one."""
+    """Return why the pattern is not a valid regex, or "" if it is valid."""
     try:
-        re.compile(_in_pythons_notation(pattern), _FLAGS)
+        re.compile(_to_python_syntax(pattern), _FLAGS)
     except (re.error, RecursionError, OverflowError) as error:
         return str(error)
     return ""
@@ -89,14 +93,14 @@ def has_regex_syntax(pattern: str) -> bool:
 
 
 def _compile(pattern: str) -> re.Pattern[str]:
-    if fault := regex_fault(pattern):
-        cause = f"'{pattern}' is not a valid regular expression: {fault}."
+    if error := regex_fault(pattern):
+        cause = f"'{pattern}' is not a valid regular expression: {error}."
         raise UsageError(cause, "Correct it, or search for it as plain text.")
-    return re.compile(_in_pythons_notation(pattern), _FLAGS)
+    return re.compile(_to_python_syntax(pattern), _FLAGS)
 
 
-def _in_pythons_notation(pattern: str) -> str:
-    """JavaScript, which Pi's agents expect, writes named groups without the P."""
+def _to_python_syntax(pattern: str) -> str:
+    """Translate named groups from JavaScript's syntax, which Pi's agents expect and which has no P."""
 
     def translated(match: re.Match[str]) -> str:
         if match["reference"]:
@@ -111,7 +115,7 @@ def _longest_piece(term: str) -> str:
 
 
 def _required_literals(pattern: str) -> list[str]:
-    """The runs of plain ASCII at the top level of a regex. The parser is private to `re`; without it, none."""
+    """Return the runs of literal ASCII at the top level of a regex, or none if the private `re._parser` is missing."""
     try:
         nodes = import_module("re._parser").parse(pattern)
     except (ImportError, AttributeError):
@@ -120,8 +124,8 @@ def _required_literals(pattern: str) -> list[str]:
     return [run for run in text.split("\0") if run]
 
 
-def _unfolded(text: str, position: int) -> int:
-    """Folding can lengthen text (ß becomes ss)."""
+def _unfolded_position(text: str, position: int) -> int:
+    """Convert a position in the folded text to one in the original. Folding can lengthen text, as ß becomes ss."""
     length = 0
     for index, character in enumerate(text):
         if length >= position:

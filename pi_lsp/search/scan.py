@@ -1,4 +1,4 @@
-"""Searches one file. The decoded text decides; the index and the raw bytes only rule places out."""
+"""Searches one file. Only the decoded text decides a match; the index and the raw bytes just rule places out."""
 
 from collections.abc import Callable, Iterator
 from io import BytesIO
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pi_lsp.base.period import Period
 from pi_lsp.base.source import blocks
-from pi_lsp.family.copies import EntryIdentity, is_reworded
+from pi_lsp.family.copies import EntryIdentity, may_differ_in_text
 from pi_lsp.formats import is_assembled
 from pi_lsp.search.index import Chunk
 from pi_lsp.search.mapped_file import MappedFile
@@ -18,15 +18,19 @@ from pi_lsp.session.message import Message
 from pi_lsp.session.reference import EntryRef
 from pi_lsp.store.cards import Card
 
+_Lines = list[tuple[int, bytes]]
 RawTest = Callable[[bytes, bool], bool]
-"""False if these bytes of a file cannot hold what is sought. It is told if they are known to be plain."""
+"""This returns False if the raw bytes cannot contain a match. The flag says that they are known to be plain."""
 
-_BEFORE, _AFTER = 30, 70
-_LONGEST_MATCH_SHOWN = 200
+_CHARS_BEFORE = 30
+_CHARS_AFTER = 70
+_MAX_MATCH_CHARS = 200
 _ENTRIES_BETWEEN_PAUSES = 1000
 
 
 class SearchHit(NamedTuple):
+    """One match of an exact search. `matched` is the start of the matched text."""
+
     card: Card
     ref: EntryRef
     mark: EntryIdentity
@@ -37,39 +41,26 @@ class SearchHit(NamedTuple):
     in_thinking: bool
     span: Span
     matched: str
-    """The start of the text there."""
     snippet: Snippet
     copies: tuple[Card, ...] = ()
-    """The other sessions that hold the entry."""
+    """These other sessions contain the same entry."""
 
 
-class Pause(NamedTuple):
-    """A moment at which the caller can stop."""
-
-    scanned: int = 0
-    """Bytes since the last one."""
-
-
-class _Line(NamedTuple):
-    offset: int
-    raw: bytes
-
-
-class _CandidateMessage(NamedTuple):
+class _Candidate(NamedTuple):
     offset: int
     message: Message
 
 
-class _LineBlock(NamedTuple):
-    size: int
-    lines: list[_Line]
-    """Those that may match."""
+class Pause(NamedTuple):
+    """A pause is a point at which the caller can stop the scan. `scanned` counts the bytes since the last one."""
+
+    scanned: int = 0
 
 
 def hits_in(
     file: MappedFile, needle: Needle, scope: str, period: Period, candidates: list[Chunk] | None
 ) -> Iterator[SearchHit | Pause]:
-    """`candidates` are of the indexed part."""
+    """Yield the hits in the `candidates` chunks of the indexed part (all of it if None), and in the unindexed rest."""
     for found in _possible_matches(file, needle.may_match, candidates):
         if isinstance(found, Pause):
             yield found
@@ -77,62 +68,55 @@ def hits_in(
         message = found.message
         is_wanted = scope in ("all", message.kind) and period.holds(message.time)
         if is_wanted and (span := needle.find(text := searchable_text(message))):
-            yield from _mapping(file)
-            if (index := file.entries.index_at(found.offset)) is not None:  # else a record outside the tree
+            yield from _map_with_pauses(file)
+            if (index := file.entries.index_at(found.offset)) is not None:  # Some records are not entries.
                 yield _hit(file, index, message, text, span)
 
 
 def may_hold_unindexed(file: MappedFile, may_match: RawTest) -> bool:
-    return any(block.lines for block in _blocks(file, may_match, []))
+    return any(lines for _, lines in _blocks(file, may_match, []))
 
 
 def messages_that_may_match(file: MappedFile, may_match: RawTest, candidates: list[Chunk] | None) -> Iterator[Message]:
-    return (
-        found.message
-        for found in _possible_matches(file, may_match, candidates)
-        if isinstance(found, _CandidateMessage)
-    )
+    return (found.message for found in _possible_matches(file, may_match, candidates) if isinstance(found, _Candidate))
 
 
 def copy_of(hit: SearchHit, file: MappedFile) -> SearchHit | None:
-    """The same hit in another file."""
+    """Find the same hit in another file, if that file has a copy of the entry."""
     for index, message in file.copies_of(hit.mark):
         text = searchable_text(message)
-        if is_reworded(hit.card, file.card):
+        if may_differ_in_text(hit.card, file.card):
             if (start := text.find(hit.matched)) >= 0:
                 return _hit(file, index, message, text, Span(start, start + len(hit.matched)))
         elif (copy := _hit(file, index, message, text, hit.span)).snippet == hit.snippet:
-            return copy  # one that differs was edited, as to mask a secret
+            return copy  # A copy that differs was edited, for example to mask a secret.
     return None
 
 
 def _possible_matches(
     file: MappedFile, may_match: RawTest, candidates: list[Chunk] | None
-) -> Iterator[_CandidateMessage | Pause]:
+) -> Iterator[_Candidate | Pause]:
     if is_assembled(file.card.agent):
         yield from _by_entry(file, may_match, candidates)
         return
     for size, lines in _blocks(file, may_match, candidates):
         yield Pause(size)
         for offset, raw in lines:
-            yield from (
-                _CandidateMessage(offset + within, message) for within, message in file.head.format.messages_in(raw)
-            )
+            for offset_in_line, message in file.head.format.messages_in(raw):
+                yield _Candidate(offset + offset_in_line, message)
 
 
-def _by_entry(
-    file: MappedFile, may_match: RawTest, candidates: list[Chunk] | None
-) -> Iterator[_CandidateMessage | Pause]:
-    yield from _mapping(file)
+def _by_entry(file: MappedFile, may_match: RawTest, candidates: list[Chunk] | None) -> Iterator[_Candidate | Pause]:
+    yield from _map_with_pauses(file)
     for start, end, _ in _chunks(file, candidates):
-        for index in file.entries.between(start, end):
+        for index in file.entries.indexes_starting_between(start, end):
             raw = file.entries.raw(file.source, index)
             yield Pause(len(raw))
             if may_match(raw, False):
-                yield _CandidateMessage(file.entries.offsets[index], file.message(index))
+                yield _Candidate(file.entries.offsets[index], file.message(index))
 
 
-def _mapping(file: MappedFile) -> Iterator[Pause]:
+def _map_with_pauses(file: MappedFile) -> Iterator[Pause]:
     return (Pause() for entry in file.map_the_rest() if entry.index % _ENTRIES_BETWEEN_PAUSES == 0)
 
 
@@ -142,32 +126,41 @@ def _chunks(file: MappedFile, candidates: list[Chunk] | None) -> list[Chunk]:
     return [*candidates, Chunk(file.indexed.covered, file.source.size)]
 
 
-def _blocks(file: MappedFile, may_match: RawTest, candidates: list[Chunk] | None) -> Iterator[_LineBlock]:
+def _blocks(file: MappedFile, may_match: RawTest, candidates: list[Chunk] | None) -> Iterator[tuple[int, _Lines]]:
+    """Yield the size of each block of the file, and those of its lines that may match, each with its offset."""
     for start, end, is_plain in _chunks(file, candidates):
         for offset, block in blocks(file.source, start, end):
             found = []
-            is_quicker_by_line = not is_plain and block and not block.isascii()  # most of its lines are ASCII
+            is_quicker_by_line = not is_plain and block and not block.isascii()  # Most of its lines are ASCII.
             if block and (is_quicker_by_line or may_match(block, is_plain)):
                 for raw in BytesIO(block):
                     if may_match(raw, is_plain):
-                        found.append(_Line(offset, raw))
+                        found.append((offset, raw))
                     offset += len(raw)
-            yield _LineBlock(len(block or b""), found)
+            yield len(block or b""), found
 
 
 def _hit(file: MappedFile, index: int, message: Message, text: str, span: Span) -> SearchHit:
-    entries = file.entries
     thinking_start = len(text) - len(message.thinking)
     in_thinking = thinking_start <= span.start < len(text)
-    snippet = _snippet(text, span, Span(thinking_start, len(text)) if in_thinking else Span(0, thinking_start))
-    mark, turn = EntryIdentity(entries.ids[index], message.time), entries.turn_name(index)
-    matched = text[span.start : span.end][:_LONGEST_MATCH_SHOWN]
-    place = file.line_where(index, lambda share: matched in searchable_text(share)), entries.offsets[index]
-    return SearchHit(file.card, file.ref(index), mark, turn, *place, message.kind, in_thinking, span, matched, snippet)
+    matched = text[span.start : span.end][:_MAX_MATCH_CHARS]
+    return SearchHit(
+        card=file.card,
+        ref=file.ref(index),
+        mark=EntryIdentity(file.entries.ids[index], message.time),
+        turn=file.entries.turn_name(index),
+        line=file.line_where(index, lambda part: matched in searchable_text(part)),
+        offset=file.entries.offsets[index],
+        kind=message.kind,
+        in_thinking=in_thinking,
+        span=span,
+        matched=matched,
+        snippet=_snippet(text, span, Span(thinking_start, len(text)) if in_thinking else Span(0, thinking_start)),
+    )
 
 
 def _snippet(text: str, match: Span, within: Span) -> Snippet:
-    start = max(within.start, match.start - _BEFORE)
-    end = min(within.end, min(match.end, match.start + _LONGEST_MATCH_SHOWN) + _AFTER)
+    start = max(within.start, match.start - _CHARS_BEFORE)
+    end = min(within.end, min(match.end, match.start + _MAX_MATCH_CHARS) + _CHARS_AFTER)
     is_cut = bool(text[end : within.end].strip())
     return snippet_of(text, Span(start, end), [match], cut_before=start > within.start, cut_after=is_cut)

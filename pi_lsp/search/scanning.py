@@ -1,4 +1,4 @@
-"""Scans many files in order: in this process, on several cores, or for a regex in a child that can be killed."""
+"""Scans many files in order: in this process, on several cores, or, for a regex, in a child that can be killed."""
 
 import time
 from collections.abc import Generator, Iterator, Sequence
@@ -23,24 +23,26 @@ _SECONDS_WORTH_MORE_CORES = 2
 
 
 class Query(NamedTuple):
+    """An exact search. It stops and returns what it has after `seconds`, or after scanning `max_bytes`."""
+
     pattern: str
     mode: Mode = Mode.LITERAL
     scope: str = "all"
     limit: int = DEFAULT_LIMIT
     seconds: float | None = None
-    """Answer with what there is after this long."""
     period: Period = ALL_TIME
-    most_bytes: float = inf
-    """Or after scanning this much."""
+    max_bytes: float = inf
 
 
 class ScanPosition(NamedTuple):
-    """The scan opens the file at this position."""
+    """This event says that the scan is opening the file at this position in the list."""
 
     position: int
 
 
 class SkippedFile(NamedTuple):
+    """This event says that a file could not be searched."""
+
     warning: str
 
 
@@ -51,7 +53,7 @@ def scan_files(cache: str, index: IndexReader, files: Sequence[Card], query: Que
     if query.mode is Mode.REGEX:
         from pi_lsp.search.child import run_in_child
 
-        yield from run_in_child(partial(_scan_alone, cache, files, query), query.seconds)
+        yield from run_in_child(partial(_scan_in_child, cache, files, query), query.seconds)
         return
     deadline = time.monotonic() + (query.seconds or inf)
     scanned = 0
@@ -62,30 +64,31 @@ def scan_files(cache: str, index: IndexReader, files: Sequence[Card], query: Que
             else:
                 yield event
             stop_if_cancelled()
-            if time.monotonic() > deadline or scanned > query.most_bytes:
+            if time.monotonic() > deadline or scanned > query.max_bytes:
                 raise TimeoutError
 
 
 def _scan_on_all_cores_if_long(
     cache: str, index: IndexReader, files: Sequence[Card], query: Query
 ) -> Generator[Event | Pause, None, None]:
-    """Most searches are over before another process could have started."""
-    scanner, scanned = _Scanner(index, query), 0
+    """Start in this process, because most searches finish before another process could have started."""
+    scanner = _Scanner(index, query)
+    scanned = 0
     jobs = list(enumerate(files))
-    for job in jobs:
+    for position, card in jobs:
         if scanned > _BYTES_SCANNED_ALONE and (query.seconds or inf) >= _SECONDS_WORTH_MORE_CORES:
             from pi_lsp.search.spread import spread
 
-            rest = jobs[job[0] :]
-            yield from spread(_ScannerElsewhere(cache, query), rest, [card.size for _, card in rest])
+            rest = jobs[position:]
+            yield from spread(_PicklableScanner(cache, query), rest, [file.size for _, file in rest])
             return
-        for event in scanner.events(*job):
+        for event in scanner.events(position, card):
             scanned += event.scanned if isinstance(event, Pause) else 0
             yield event
 
 
-def _scan_alone(cache: str, files: Sequence[Card], query: Query) -> Iterator[Event]:
-    scan = _ScannerElsewhere(cache, query)
+def _scan_in_child(cache: str, files: Sequence[Card], query: Query) -> Iterator[Event]:
+    scan = _PicklableScanner(cache, query)
     return (event for job in enumerate(files) for event in scan(job) if not isinstance(event, Pause))
 
 
@@ -97,9 +100,10 @@ class _Scanner:
         self._narrow = index.narrower(self._needle.terms)
 
     def events(self, position: int, card: Card) -> Iterator[Event | Pause]:
-        known, period = self._index.files.get(card.path), self._query.period
+        known = self._index.files.get(card.path)
+        period = self._query.period
         is_current = known and known.covers(card.stamp)
-        if known and is_current and period.is_bounded and not period.overlaps(*known.times):
+        if known and is_current and period.is_bounded and not period.overlaps(*known.time_range):
             return
         candidates = self._narrow(known) if known else None
         if is_current and candidates == []:
@@ -111,8 +115,8 @@ class _Scanner:
             yield SkippedFile(f"{card.path} was not searched: {error}")
 
 
-class _ScannerElsewhere:
-    """It can be sent to another process, and opens the index there."""
+class _PicklableScanner:
+    """This scanner can be sent to another process, and opens the index there."""
 
     def __init__(self, cache: str, query: Query) -> None:
         self._cache = cache

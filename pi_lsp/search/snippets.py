@@ -1,22 +1,27 @@
-"""A piece of a text on one line, with what was found in it marked."""
+"""Cuts a one-line snippet out of a text, with the matches marked."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
 
 
 class Span(NamedTuple):
+    """A span is a range of character positions in a text."""
+
     start: int
     end: int
 
 
 class Snippet(NamedTuple):
+    """A snippet is one line of text, with the spans to highlight in it."""
+
     text: str
     marks: tuple[Span, ...]
 
 
 def snippet_of(text: str, shown: Span, marks: Iterable[Span], *, cut_before: bool, cut_after: bool) -> Snippet:
-    """`marks` are of the whole text, in order, and do not overlap."""
-    opening, closing = "…" if cut_before else "", "…" if cut_after else ""
+    """Cut out the `shown` span. `marks` are positions in the whole text, and must be in order and not overlap."""
+    opening = "…" if cut_before else ""
+    closing = "…" if cut_after else ""
     moved = []
     for start, end in marks:
         marked = _one_line(text[max(start, shown.start) : min(end, shown.end)])

@@ -1,4 +1,4 @@
-"""Shares work on many files among the machine's cores, and gives the results as one process would."""
+"""Spreads work on many files over the machine's cores, and returns the results in the order one process would."""
 
 import gc
 import os
@@ -14,48 +14,50 @@ Job = TypeVar("Job")
 Item = TypeVar("Item")
 
 _BYTES_WORTH_A_PROCESS = 32 << 20
-_MOST_PROCESSES = 4
-_BATCH = 32
-"""Items in one message from a child. A shorter batch ends a job."""
+_MAX_PROCESSES = 4
+_BATCH_SIZE = 32
+"""A child sends this many items in one message. A shorter batch marks the end of a job."""
 
 
 def spread(
     work: Callable[[Job], Iterator[Item]], jobs: Sequence[Job], sizes: Sequence[int]
 ) -> Generator[Item, None, None]:
-    """`work` and the jobs must pickle. The items come in the order of the jobs."""
-    count = min(os.cpu_count() or 1, _MOST_PROCESSES, len(jobs), sum(sizes) // _BYTES_WORTH_A_PROCESS)
+    """Yield the items of each job, in the order of the jobs. `work` and the jobs must be picklable."""
+    count = min(os.cpu_count() or 1, _MAX_PROCESSES, len(jobs), sum(sizes) // _BYTES_WORTH_A_PROCESS)
     if count < 2:
         for job in jobs:
             yield from work(job)
         return
-    owners = _evenly(sizes, count)
+    owners = _assign_evenly(sizes, count)
     with ExitStack() as stack:
         children = []
         for child in range(count):
             share = [job for job, owner in zip(jobs, owners, strict=True) if owner == child]
-            children.append(stack.enter_context(closing(run_in_child(partial(_do_all, work, share)))))
+            children.append(stack.enter_context(closing(run_in_child(partial(_run_in_batches, work, share)))))
         for batches in children:
-            next(batches)  # a generator starts only when it is asked
+            next(batches)  # A generator does not start its child until it is first advanced.
         for owner in owners:
             for batch in children[owner]:
                 yield from batch
-                if len(batch) < _BATCH:
+                if len(batch) < _BATCH_SIZE:
                     break
 
 
-def _evenly(sizes: Sequence[int], count: int) -> list[int]:
-    loads, owners = [0] * count, []
+def _assign_evenly(sizes: Sequence[int], count: int) -> list[int]:
+    loads = [0] * count
+    owners = []
     for size in sizes:
-        owners.append(owner := loads.index(min(loads)))
+        owner = loads.index(min(loads))
+        owners.append(owner)
         loads[owner] += size
     return owners
 
 
-def _do_all(work: Callable[[Job], Iterator[Item]], jobs: Sequence[Job]) -> Iterator[list[Item]]:
-    gc.disable()  # as in a command: reading makes many small objects and no cycles
+def _run_in_batches(work: Callable[[Job], Iterator[Item]], jobs: Sequence[Job]) -> Iterator[list[Item]]:
+    gc.disable()  # As in the main process, reading creates many small objects and no cycles.
     yield []
     for job in jobs:
         items = work(job)
-        while len(batch := list(islice(items, _BATCH))) == _BATCH:
+        while len(batch := list(islice(items, _BATCH_SIZE))) == _BATCH_SIZE:
             yield batch
         yield batch

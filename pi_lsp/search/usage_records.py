@@ -1,4 +1,4 @@
-"""What the index keeps of each session's spending, so that totals need not read the sessions."""
+"""Stores each session's token usage in the index, so that totals can be computed without reading the sessions."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -17,11 +17,13 @@ from pi_lsp.session.usage import SPENDING_KINDS, Usage, total
 from pi_lsp.store import cache
 from pi_lsp.store.cards import Card
 
-_SLOT_SECONDS = 900  # every time zone's midnight falls on a quarter of an hour
+_SLOT_SECONDS = 900  # Midnight falls on a quarter hour in every time zone.
 _KINDS = {kind.value: kind for kind in SPENDING_KINDS}
 
 
 class UsageRecord(NamedTuple):
+    """The usage of one entry and the entry's place in the file, as plain values that can be packed."""
+
     entry_id: str
     kind: str
     time: float | None
@@ -32,77 +34,80 @@ class UsageRecord(NamedTuple):
 
 
 class PackedUsage(NamedTuple):
+    """A file's usage records in packed form. `items` is None if they were lost, and totals then read the file."""
+
     sums: bytes | None
-    """By model and quarter of an hour. None if some usage may repeat a subagent's, and has to be looked at."""
+    """These are totals by model and quarter hour, or None if some usage may repeat a subagent's and needs checking."""
     items: bytes | None
-    """None if they were lost. Totals then read the file."""
 
 
-def charge_of(entry: Entry, message: Message) -> UsageRecord | None:
+def usage_record_of(entry: Entry, message: Message) -> UsageRecord | None:
     if message.usage is None or entry.kind not in SPENDING_KINDS:
         return None
-    usage = message.usage[:]  # as a plain tuple, which can be packed
+    usage = message.usage[:]  # Slicing gives a plain tuple, which can be packed.
     return UsageRecord(entry.id, message.kind.value, message.time, message.model, usage, entry.offset, entry.length)
 
 
-def packed(charges: Sequence[UsageRecord]) -> PackedUsage:
+def pack_usage(records: Sequence[UsageRecord]) -> PackedUsage:
     slots: dict[tuple[str, float | None], list[UsageRecord]] = {}
-    for charge in charges:
-        slots.setdefault((charge.model, charge.time and charge.time // _SLOT_SECONDS), []).append(charge)
+    for record in records:
+        slots.setdefault((record.model, record.time and record.time // _SLOT_SECONDS), []).append(record)
     sums = []
-    for (model, _), together in slots.items():
-        times = [charge.time for charge in together if charge.time is not None]
-        usage = total(Usage(*charge.usage) for charge in together)
+    for (model, _), in_slot in slots.items():
+        times = [record.time for record in in_slot if record.time is not None]
+        usage = total(Usage(*record.usage) for record in in_slot)
         sums.append((model, min(times, default=None), max(times, default=None), tuple(usage)))
-    has_rollups = any(charge.kind in ROLLUP_KINDS for charge in charges)
-    items = cache.pack_small(list(map(tuple, charges)))
+    has_rollups = any(record.kind in ROLLUP_KINDS for record in records)
+    items = cache.pack_compressed(list(map(tuple, records)))
     return PackedUsage(None if has_rollups else cache.pack(sums), items)
 
 
-def joined(earlier_items: bytes | None, later: PackedUsage) -> PackedUsage:
-    earlier, added = unpacked(earlier_items), unpacked(later.items)
-    return PackedUsage(None, None) if earlier is None or added is None else packed(earlier + added)
+def append_usage(earlier_items: bytes | None, later: PackedUsage) -> PackedUsage:
+    earlier = _unpack_records(earlier_items)
+    added = _unpack_records(later.items)
+    return PackedUsage(None, None) if earlier is None or added is None else pack_usage(earlier + added)
 
 
-def unpacked(items: bytes | None) -> list[UsageRecord] | None:
-    """None if the bytes are damaged."""
-    rows = cache.unpack_small(items)
+def _unpack_records(items: bytes | None) -> list[UsageRecord] | None:
+    """Return None if the bytes are damaged."""
+    rows = cache.unpack_compressed(items)
     return None if rows is None else list(map(UsageRecord._make, rows))
 
 
 class IndexedUsage:
-    """The records of a file that spent something. What the index lacks is read from the file."""
+    """This returns a file's usage records from the index, and reads from the file whatever the index lacks."""
 
     def __init__(self, index: IndexReader, period: Period) -> None:
         self._index = index
         self._period = period
-        self._sums = index.summed_charges()
+        self._sums = index.usage_sums()
 
     def __call__(self, card: Card, may_be_summed: bool) -> Iterable[SkimmedMessage]:
         known = self._index.files.get(card.path)
         if known and known.covers(card.stamp) and may_be_summed:
             sums = cache.unpack(self._sums.get(known.id))
-            if sums is not None and not any(self._is_cut(first, last) for _, first, last, _ in sums):
-                return [_spent("sum", Kind.ASSISTANT, first, model, usage) for model, first, _, usage in sums]
+            if sums is not None and not any(self._crosses_period_edge(first, last) for _, first, last, _ in sums):
+                return [_usage_message("sum", Kind.ASSISTANT, first, model, usage) for model, first, _, usage in sums]
         with suppress(PiLspError, OSError):
             file = MappedFile(card, self._index)
-            if file.indexed and (charges := unpacked(self._index.itemised_charges(file.indexed))) is not None:
-                return list(_itemised(file, charges, file.indexed.covered))
+            records = _unpack_records(self._index.packed_usage_records(file.indexed)) if file.indexed else None
+            if file.indexed and records is not None:
+                return list(_usage_messages(file, records, file.indexed.covered))
         return skim(card, Topic.SPENDING)
 
-    def _is_cut(self, first: float | None, last: float | None) -> bool:
+    def _crosses_period_edge(self, first: float | None, last: float | None) -> bool:
         return self._period.overlaps(first, last) and not (self._period.holds(first) and self._period.holds(last))
 
 
-def _itemised(file: MappedFile, charges: list[UsageRecord], covered: int) -> Iterator[SkimmedMessage]:
-    for entry_id, kind, time, model, usage, offset, length in charges:
-        if kind in ROLLUP_KINDS:  # its text says whose spending it repeats
+def _usage_messages(file: MappedFile, records: list[UsageRecord], covered: int) -> Iterator[SkimmedMessage]:
+    for entry_id, kind, time, model, usage, offset, length in records:
+        if kind in ROLLUP_KINDS:  # Only the message itself says whose usage it repeats.
             yield SkimmedMessage(entry_id, file.head.format.message(file.source.read(offset, length)))
         else:
-            yield _spent(entry_id, _KINDS[kind], time, model, usage)
+            yield _usage_message(entry_id, _KINDS[kind], time, model, usage)
     if covered < file.source.size:
         yield from file.head.format.skim(file.source, file.head, Topic.SPENDING, covered)
 
 
-def _spent(entry_id: str, kind: Kind, time: float | None, model: str, usage: Iterable[float]) -> SkimmedMessage:
+def _usage_message(entry_id: str, kind: Kind, time: float | None, model: str, usage: Iterable[float]) -> SkimmedMessage:
     return SkimmedMessage(entry_id, Message(kind, time, (), model, Usage._make(usage)))

@@ -1,4 +1,4 @@
-"""Which sessions may have changed a file."""
+"""Finds the sessions that may have changed a file."""
 
 import os
 import re
@@ -18,24 +18,24 @@ from pi_lsp.store.cards import Card
 
 
 class WrittenFile:
-    """A file that sessions may have spelled in other ways, or reached through links."""
+    """A written file recognises its own path in other spellings, and through symlinks."""
 
     def __init__(self, path: str) -> None:
         self.path = path
         self._real = path if is_windows_path(path) and os.name != "nt" else os.path.realpath(path)
-        self._verdicts = {path_key(spelling): True for spelling in (path, self._real, as_on_windows(path))}
+        self._is_same_by_key = {path_key(spelling): True for spelling in (path, self._real, as_on_windows(path))}
         self.names = {file_name(path).lower(), file_name(self._real).lower()}
 
     def is_at(self, path: str) -> bool:
         key = path_key(path)
-        if key not in self._verdicts:
+        if key not in self._is_same_by_key:
             could_be = file_name(path).lower() in self.names and "\0" not in path and os.path.isabs(path)
-            self._verdicts[key] = could_be and os.path.realpath(path) == self._real
-        return self._verdicts[key]
+            self._is_same_by_key[key] = could_be and os.path.realpath(path) == self._real
+        return self._is_same_by_key[key]
 
 
 def paths_written(message: Message) -> Iterator[str]:
-    """As the session spelled them: the files that its calls changed, or may have."""
+    """Yield the paths that the message's calls changed or may have changed, as the session spelled them."""
     calls = message.calls
     if message.kind is Kind.RESULT:
         result = message.result
@@ -50,58 +50,58 @@ def paths_written(message: Message) -> Iterator[str]:
 
 
 def name_needles(names: Iterable[str], *, with_urls: bool = True) -> list[Needle]:
-    """Tools also take `file:` URLs, which escape much, and any kind of space for a plain one."""
+    """Build needles for file names, allowing for escaped `file:` URLs and for any kind of space, as tools do."""
     parts = {max(re.split(r"\s", name), key=len) for name in names} | ({"file:"} if with_urls else set())
     return [Needle(part, Mode.LITERAL) for part in sorted(parts) if part]
 
 
 def possible_writers(
-    cache: str, files: Sequence[Card], names: Collection[str], may_be_it: Callable[[str], bool]
+    cache: str, files: Sequence[Card], names: Collection[str], is_wanted_path: Callable[[str], bool]
 ) -> dict[Card, list[str]]:
-    """Each with the paths that the index has of it. None if only what is not indexed names the file."""
+    """Map each possible writer to its indexed paths. The list is empty if only unindexed text names the file."""
     needles = name_needles(names)
 
-    def may_name_it(raw: bytes, known_to_be_plain: bool) -> bool:
+    def may_name_file(raw: bytes, known_to_be_plain: bool) -> bool:
         return any(needle.may_match(raw, known_to_be_plain) for needle in needles)
 
     found: dict[Card, list[str]] = {}
     with read_index(cache) as index:
-        writers = index.writers_of(names, may_be_it)
+        writers = index.writers_of(names, is_wanted_path)
         for card in files:
             known = index.files.get(card.path)
             if known and (writers is None or known.id in writers):
                 found[card] = writers[known.id] if writers else []
             elif not (known and known.covers(card.stamp)):
                 with suppress(PiLspError, OSError):
-                    if may_hold_unindexed(MappedFile(card, index), may_name_it):
+                    if may_hold_unindexed(MappedFile(card, index), may_name_file):
                         found[card] = []
     return found
 
 
 class WriterQuery(NamedTuple):
+    """A writer query matches a session if `confirms` accepts one of the messages that may contain the needle."""
+
     needle: Needle
     confirms: Callable[[Message], bool]
-    """Is asked of the messages that may hold the needle."""
     further_terms: Sequence[str] = ()
-    """Folded text that such a message has too. It only narrows the search."""
+    """A matching message also contains these case-folded strings. They only narrow the search."""
 
 
-def sessions_holding(cache: str, files: Sequence[Card], sought: Sequence[WriterQuery]) -> list[Card]:
-    """Those with any of these."""
+def sessions_holding(cache: str, files: Sequence[Card], queries: Sequence[WriterQuery]) -> list[Card]:
     found = []
     with read_index(cache) as index:
-        narrowers = [index.narrower([*one.needle.terms, *one.further_terms]) for one in sought]
+        narrowers = [index.narrower([*query.needle.terms, *query.further_terms]) for query in queries]
         for card in files:
             known = index.files.get(card.path)
             chunks = [narrow(known) if known else None for narrow in narrowers]
-            if known and known.covers(card.stamp) and all(of_one == [] for of_one in chunks):
+            if known and known.covers(card.stamp) and all(candidates == [] for candidates in chunks):
                 continue
             with suppress(PiLspError, OSError):
                 file = MappedFile(card, index)
-                if any(_holds(file, one, of_one) for one, of_one in zip(sought, chunks, strict=True)):
+                if any(_matches(file, query, candidates) for query, candidates in zip(queries, chunks, strict=True)):
                     found.append(card)
     return found
 
 
-def _holds(file: MappedFile, sought: WriterQuery, chunks: list[Chunk] | None) -> bool:
-    return any(map(sought.confirms, messages_that_may_match(file, sought.needle.may_match, chunks)))
+def _matches(file: MappedFile, query: WriterQuery, chunks: list[Chunk] | None) -> bool:
+    return any(map(query.confirms, messages_that_may_match(file, query.needle.may_match, chunks)))

@@ -1,1 +1,1 @@
-"""Many sessions: where they are, what they are called, and how a name finds one."""
+"""Finds session logs on disk, caches what is known about them, and looks them up by name."""

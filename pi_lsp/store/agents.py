@@ -1,4 +1,4 @@
-"""Agents that are off: whose logs stay out of the store, and how the user is told."""
+"""Excludes the logs of agents that are turned off, and words the notices that tell the user so."""
 
 import os
 from collections.abc import Container, Iterable, Sequence
@@ -10,16 +10,16 @@ from pi_lsp.store.cards import Card
 
 
 class Exclusion(NamedTuple):
+    """An exclusion hides the logs of the `agents` that are turned off, except for files that are open in the editor."""
+
     agents: frozenset[str] = frozenset()
-    """The names of those that are off."""
     in_editor: frozenset[str] = frozenset()
-    """The files that are open, which count whoever wrote them."""
 
     def covers(self, card: Card) -> bool:
         return card.agent in self.agents and card.path not in self.in_editor
 
-    def outside_their_folders(self, paths: Iterable[str]) -> list[str]:
-        """A workspace can be the whole home folder."""
+    def outside_agent_folders(self, paths: Iterable[str]) -> list[str]:
+        """Drop the paths in the excluded agents' folders, which a workspace such as the home folder can contain."""
         folders = tuple(os.path.join(folder, "") for name in self.agents for folder in AGENTS[name].folders())
         return [path for path in paths if not path.startswith(folders)]
 
@@ -28,7 +28,6 @@ NO_EXCLUSION = Exclusion()
 
 
 def agents_on_offer(agents_off: Container[str]) -> list[Agent]:
-    """The agents that are off and have a folder on this machine."""
     return [agent for agent in AGENTS.values() if agent.name in agents_off and has_a_folder(agent)]
 
 
@@ -39,7 +38,7 @@ def known_agent(name: str) -> Agent:
 
 
 def has_a_folder(agent: Agent) -> bool:
-    """All that is asked of the disk about an agent that is off."""
+    """Check that one of the agent's folders exists. This is the only disk access for an agent that is off."""
     return any(map(os.path.isdir, agent.folders()))
 
 
@@ -60,9 +59,10 @@ def how_to_turn_on(agents: Sequence[Agent]) -> str:
 
 
 def about_passing_over(logs: Sequence[Card]) -> str:
-    """For an empty answer. Nothing, if there are no such logs."""
+    """Return a notice, to show with an empty answer, that these logs were skipped. It is empty if there are none."""
     if not logs:
         return ""
     agents = agents_of(logs)
-    passed_over = "1 log was passed over" if len(logs) == 1 else f"{len(logs):,} logs were passed over"
-    return f"{passed_over}, since {titles(agents)} {'is' if len(agents) == 1 else 'are'} off. {how_to_turn_on(agents)}"
+    count = "1 log was" if len(logs) == 1 else f"{len(logs):,} logs were"
+    verb = "is" if len(agents) == 1 else "are"
+    return f"{count} skipped, since {titles(agents)} {verb} off. {how_to_turn_on(agents)}"

@@ -1,4 +1,4 @@
-"""The cache folder. All in it can be rebuilt, so a fault that is noticed costs only time."""
+"""Provides helpers for the cache folder. Everything in it can be rebuilt, so detected damage only costs time."""
 
 import marshal
 import os
@@ -7,11 +7,10 @@ import zlib
 from contextlib import suppress
 from typing import Any
 
-from pi_lsp.store.files import make_private_folder
 from pi_lsp.store.roots import absolute
 
 CACHE_VERSION = 6
-"""Raise it with any change to what is stored, or to what the reader makes of a file."""
+"""Increase this whenever the stored data changes, or the way that a log is parsed."""
 
 
 def cache_dir() -> str:
@@ -20,11 +19,6 @@ def cache_dir() -> str:
     import platformdirs
 
     return platformdirs.user_cache_dir("pi-lsp", appauthor=False)
-
-
-def prepare(folder: str) -> None:
-    """A folder that exists keeps its permissions. Each file and folder in it is the user's alone."""
-    make_private_folder(folder)
 
 
 def database_path(folder: str, name: str) -> str:
@@ -38,19 +32,19 @@ def discard_database(path: str) -> None:
 
 
 def require_this_version(database: sqlite3.Connection) -> None:
-    """Another version's database counts as corrupt, so it is built anew."""
+    """Report a database of another version as corrupt, so that it gets rebuilt."""
     if database.execute("PRAGMA user_version").fetchone()[0] != CACHE_VERSION:
         raise sqlite3.DatabaseError("the cache is another version's")
 
 
 def is_corruption(error: sqlite3.Error) -> bool:
-    """As opposed to a lock, a full disk or a folder without rights."""
+    """Tell a damaged database from other errors, such as a lock, a full disk or missing permissions."""
     code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
     return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 
 
 def to_blob(text: str) -> bytes:
-    """SQLite's text cannot hold the lone surrogates that paths and sessions can."""
+    """Encode text for SQLite, whose TEXT type cannot hold the lone surrogates that paths and sessions can contain."""
     return text.encode("utf-8", "surrogatepass")
 
 
@@ -60,26 +54,26 @@ def from_blob(blob: bytes) -> str:
 
 def pack(value: Any) -> bytes:
     data = marshal.dumps(value, 4)
-    return _digest(data) + data
+    return _checksum(data) + data
 
 
 def unpack(packed: object) -> Any:
-    """None if the bytes are damaged or another version's."""
-    if not isinstance(packed, bytes) or len(packed) <= 4 or packed[:4] != _digest(data := packed[4:]):
+    """Return None if the bytes are damaged or were written by another cache version."""
+    if not isinstance(packed, bytes) or len(packed) <= 4 or packed[:4] != _checksum(data := packed[4:]):
         return None
     return marshal.loads(data)
 
 
-def pack_small(value: Any) -> bytes:
+def pack_compressed(value: Any) -> bytes:
     return zlib.compress(pack(value), 1)
 
 
-def unpack_small(packed: object) -> Any:
+def unpack_compressed(packed: object) -> Any:
     try:
         return unpack(zlib.decompress(packed)) if isinstance(packed, bytes) else None
     except zlib.error:
         return None
 
 
-def _digest(data: bytes) -> bytes:
+def _checksum(data: bytes) -> bytes:
     return zlib.crc32(data, CACHE_VERSION).to_bytes(4)

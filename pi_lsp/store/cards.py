@@ -1,4 +1,4 @@
-"""What is known of a session file without building the session: a card from its two ends, and more from a skim."""
+"""Reads summaries of a log without parsing all of it: a card from its two ends, and a skim of its prompts."""
 
 import re
 from collections.abc import Iterable
@@ -17,8 +17,8 @@ from pi_lsp.session.format import Topic
 from pi_lsp.session.message import Request
 from pi_lsp.store.walk import Stamp
 
-_KEPT_CHARS = 400
-_RESUME_FROM_BYTES = 8 << 20  # a smaller file is skimmed again in milliseconds, and most never grow
+_REQUEST_CHARS = 400
+_RESUME_FROM_BYTES = 8 << 20  # A smaller file is skimmed again in milliseconds, and most never grow.
 _BARE_COMMAND = lazy_regex(r"/[\w:-]+|/(?:mode|model|thinking|theme|login|name|resume|tree)\s+\S+")
 _SMALL_TALK = frozenset(
     """hi hii hey hello hallo yo sup howdy there again pi good morning afternoon evening how are you u test testing
@@ -28,15 +28,16 @@ _SMALL_TALK = frozenset(
 
 
 class Card(NamedTuple):
+    """A card summarises a log from its first and last lines. Its `id` is empty if the file is not a session."""
+
     path: str
     stamp: Stamp
     id: str
-    """Empty if the file is no session."""
     agent: str = ""
     cwd: str = ""
     created: float | None = None
     last_active: float = 0
-    """The time of its last prompt or reply. The file's own time changes with every sync and restore."""
+    """This is the time of the last prompt or reply. The file's own mtime changes with every sync and restore."""
     parent_session: str = ""
     first_entry: str = ""
     is_subagent: bool = False
@@ -47,31 +48,33 @@ class Card(NamedTuple):
 
 
 class Prompt(NamedTuple):
+    """One prompt of a session. `request` holds the start of its text, but only if a title may need it."""
+
     entry_id: str
     time: float | None
     request: str
-    """Its start, if a title may need it."""
 
 
 class SessionOverview(NamedTuple):
-    """What can stand on any line of a session."""
+    """An overview holds the facts that can be on any line of a log. `opener` is the result of `opener_of`."""
 
     name: str = ""
     opener: str = ""
-    """The start of the first request that says something."""
     identity: SubagentNote | None = None
     skimmed: Prefix = NO_PREFIX
-    """These bytes need no second reading after an append."""
+    """This part of the file need not be read again after an append."""
 
 
 class Skim(NamedTuple):
-    about: SessionOverview
+    """A skim is the result of one quick pass over a session's prompts."""
+
+    overview: SessionOverview
     prompts: list[Prompt]
     words: str
-    """Folded for matching: the name on the first line, then every request with the names of its skills and files."""
+    """This is case-folded text to match: the name on line one, then every request with its skill and file names."""
 
 
-NOTHING_SKIMMED = Skim(SessionOverview(), [], "\n")
+EMPTY_SKIM = Skim(SessionOverview(), [], "\n")
 
 
 def read_card(path: str, stamp: Stamp) -> Card:
@@ -79,48 +82,58 @@ def read_card(path: str, stamp: Stamp) -> Card:
     head = read_head(source, path)
     if head is None:
         return Card(path, stamp, "")
-    last_active = head.format.last_active(source) or head.created or stamp[0] / 1e9
-    links = head.parent_session, head.first_entry, head.is_subagent
-    return Card(path, stamp, head.id, head.format.agent, head.cwd, head.created, last_active, *links)
+    return Card(
+        path=path,
+        stamp=stamp,
+        id=head.id,
+        agent=head.format.agent,
+        cwd=head.cwd,
+        created=head.created,
+        last_active=head.format.last_active(source) or head.created or stamp[0] / 1e9,
+        parent_session=head.parent_session,
+        first_entry=head.first_entry,
+        is_subagent=head.is_subagent,
+    )
 
 
 def skim_prompts(path: str, earlier: Skim | None) -> Skim:
     source = open_log(path)
     head = read_head(source, path)
     if head is None:
-        return NOTHING_SKIMMED
-    if earlier is None or not earlier.about.skimmed.is_continued_by(source):
-        earlier = NOTHING_SKIMMED._replace(about=SessionOverview(head.title))
-    name, opener, identity, skimmed = earlier.about
-    prompts, asked = earlier.prompts.copy(), [earlier.words.partition("\n")[2]]
+        return EMPTY_SKIM
+    if earlier is None or not earlier.overview.skimmed.is_continued_by(source):
+        earlier = EMPTY_SKIM._replace(overview=SessionOverview(head.title))
+    name, opener, identity, skimmed = earlier.overview
+    prompts = earlier.prompts.copy()
+    texts = [earlier.words.partition("\n")[2]]
     has_a_title = says_something(opener)
     for entry_id, message in head.format.skim(source, head, Topic.PROMPTS, skimmed.size):
         if request := message.part(Request):
-            may_be_a_title = head.parent_session or not has_a_title  # a fork is named by a later prompt
+            may_be_a_title = head.parent_session or not has_a_title  # A fork takes its title from a later prompt.
             prompts.append(prompt_of(entry_id, message.time, request.text if may_be_a_title else ""))
             has_a_title = has_a_title or says_something(prompts[-1].request)
-            asked += map(fold, (request.text, *[one.name for one in request.attachments]))
+            texts += map(fold, (request.text, *[attachment.name for attachment in request.attachments]))
         elif message.kind is Kind.SESSION_INFO:
             name = message.setting.strip()
-        elif own := message.part(Identity):
-            identity = own.note
-    about = SessionOverview(name, opener_of(prompts), identity)
+        elif identity_part := message.part(Identity):
+            identity = identity_part.note
+    overview = SessionOverview(name, opener_of(prompts), identity)
     if source.size > _RESUME_FROM_BYTES and head.can_go_on_from_the_end(source):
-        about = about._replace(skimmed=Prefix.of(source, source.size))
-    return Skim(about, prompts, name_line(name) + "\n".join(asked))
+        overview = overview._replace(skimmed=Prefix.of(source, source.size))
+    return Skim(overview, prompts, name_line(name) + "\n".join(texts))
 
 
 def name_line(name: str) -> str:
-    """How the words of a session with that name start."""
+    """Return the first line of `Skim.words` for a session with this name."""
     return " ".join(fold(visible(name)).split()) + "\n"
 
 
 def prompt_of(entry_id: str, time: float | None, request: str) -> Prompt:
-    return Prompt(entry_id, time, request[:_KEPT_CHARS])
+    return Prompt(entry_id, time, request[:_REQUEST_CHARS])
 
 
 def opener_of(prompts: Iterable[Prompt]) -> str:
-    """The first request that says something; failing that, the first."""
+    """Return the start of the first request that is not small talk or a bare command, or else of the first request."""
     first = ""
     for prompt in prompts:
         if says_something(prompt.request):
@@ -132,9 +145,9 @@ def opener_of(prompts: Iterable[Prompt]) -> str:
 def says_something(request: str) -> bool:
     if request.startswith(SKILL_COMMAND):
         return True
-    words = re.findall(r"\w+", request[:_KEPT_CHARS].lower())
+    words = re.findall(r"\w+", request[:_REQUEST_CHARS].lower())
     return not _BARE_COMMAND.fullmatch(request) and not _SMALL_TALK.issuperset(words)
 
 
 def _start_of(text: str) -> str:
-    return " ".join(text[: _KEPT_CHARS * 4].split())[:_KEPT_CHARS]
+    return " ".join(text[: _REQUEST_CHARS * 4].split())[:_REQUEST_CHARS]

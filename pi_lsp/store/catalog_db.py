@@ -1,4 +1,4 @@
-"""The catalogue's database. Any fault in it reads as an empty catalogue. What is deleted from it is overwritten."""
+"""Stores the catalog in SQLite."""
 
 import os
 import sqlite3
@@ -13,10 +13,9 @@ from pi_lsp.session.delegation import Round, SubagentNote
 from pi_lsp.store import cache
 from pi_lsp.store.cache import from_blob, to_blob
 from pi_lsp.store.cards import Card, Prompt, SessionOverview, Skim
-from pi_lsp.store.files import PRIVATE_FILE
+from pi_lsp.store.files import PRIVATE_FILE, make_private_folder
 from pi_lsp.store.walk import Stamp
 
-_NAME = "catalog"
 _SCHEMA = f"""
 PRAGMA user_version = {cache.CACHE_VERSION};
 CREATE TABLE IF NOT EXISTS cards (
@@ -25,62 +24,61 @@ CREATE TABLE IF NOT EXISTS cards (
     is_subagent INTEGER
 ) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS skims (
-    path BLOB PRIMARY KEY, mtime INTEGER, size INTEGER, ctime INTEGER, about BLOB, words BLOB, prompts BLOB
+    path BLOB PRIMARY KEY, mtime INTEGER, size INTEGER, ctime INTEGER, overview BLOB, words BLOB, prompts BLOB
 );
 """
 
 
 class CatalogDatabase:
+    """The catalog's database. After any error it reads as empty. Deleted rows are overwritten on disk."""
+
     def __init__(self, folder: str) -> None:
         self._folder = folder
-        self._path = cache.database_path(folder, _NAME)
+        self._path = cache.database_path(folder, "catalog")
         self._connection: sqlite3.Connection | None = None
         self._lock = threading.Lock()
         self._exists = os.path.isfile(self._path)
 
     def cards(self) -> dict[str, Card]:
-        with self._surviving_faults():
-            return {card.path: card for card in map(_card_in, self._select("SELECT * FROM cards"))}
+        with self._ignoring_errors():
+            return {card.path: card for card in map(_card_from_row, self._select("SELECT * FROM cards"))}
         return {}
 
     def agents(self) -> list[tuple[str, str]]:
-        """Each path with the agent that wrote it, which is empty for a file that is no session."""
-        with self._surviving_faults():
+        """Return each path with the agent that wrote it. The agent is empty for a file that is not a session."""
+        with self._ignoring_errors():
             return [(from_blob(path), agent) for path, agent in self._select("SELECT path, agent FROM cards")]
         return []
 
-    def about(self, path: str, stamp: Stamp) -> SessionOverview | None:
-        with self._surviving_faults():
-            for row in self._select("SELECT mtime, size, ctime, about FROM skims WHERE path = ?", to_blob(path)):
-                return _unpacked_about(row[3]) if row[:3] == stamp else None
+    def overview(self, path: str, stamp: Stamp) -> SessionOverview | None:
+        with self._ignoring_errors():
+            for row in self._select("SELECT mtime, size, ctime, overview FROM skims WHERE path = ?", to_blob(path)):
+                return _unpack_overview(row[3]) if row[:3] == stamp else None
         return None
 
     def words(self) -> dict[tuple[str, Stamp], str]:
-        """Of every file at once: a word that no session has is sought in them all."""
-        with self._surviving_faults():
+        """Load the words of all files at once, because a word that no session has is looked for in all of them."""
+        with self._ignoring_errors():
             rows = self._select("SELECT path, mtime, size, ctime, words FROM skims")
             return {(from_blob(row[0]), row[1:4]): from_blob(row[4]) for row in rows}
         return {}
 
     def skim(self, path: str) -> tuple[Stamp, Skim] | None:
-        """Of the file as it was at that stamp."""
-        with self._surviving_faults():
+        with self._ignoring_errors():
             for row in self._select("SELECT * FROM skims WHERE path = ?", to_blob(path)):
                 prompts = list(map(Prompt._make, cache.unpack(row[6])))
-                return row[1:4], Skim(_unpacked_about(row[4]), prompts, from_blob(row[5]))
+                return row[1:4], Skim(_unpack_overview(row[4]), prompts, from_blob(row[5]))
         return None
 
-    def write(self, cards: Iterable[Card], skims: Iterable[tuple[Card, Skim]], gone: Sequence[str]) -> None:
-        with self._surviving_faults(), self._connect() as connection:
-            connection.executemany(
-                "REPLACE INTO cards VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", map(_card_row, cards)
-            )
-            connection.executemany("REPLACE INTO skims VALUES (?, ?, ?, ?, ?, ?, ?)", starmap(_skim_row, skims))
+    def write(self, cards: Iterable[Card], skims: Iterable[tuple[Card, Skim]], deleted: Sequence[str]) -> None:
+        with self._ignoring_errors(), self._connect() as connection:
+            connection.executemany("REPLACE INTO cards VALUES (?,?,?,?,?,?,?,?,?,?,?,?)", map(_card_row, cards))
+            connection.executemany("REPLACE INTO skims VALUES (?,?,?,?,?,?,?)", starmap(_skim_row, skims))
             for table in ("cards", "skims"):
-                connection.executemany(f"DELETE FROM {table} WHERE path = ?", ((to_blob(path),) for path in gone))
+                connection.executemany(f"DELETE FROM {table} WHERE path = ?", ((to_blob(path),) for path in deleted))
 
     def clear(self) -> None:
-        with self._surviving_faults():
+        with self._ignoring_errors():
             if self._exists:
                 self._connect().executescript("DELETE FROM cards; DELETE FROM skims; VACUUM;")
 
@@ -90,7 +88,7 @@ class CatalogDatabase:
     def _connect(self) -> sqlite3.Connection:
         if self._connection is None:
             if not os.path.isfile(self._path):
-                cache.prepare(self._folder)
+                make_private_folder(self._folder)
                 os.close(os.open(self._path, os.O_CREAT | os.O_WRONLY, PRIVATE_FILE))
             self._connection = sqlite3.connect(self._path, timeout=1, check_same_thread=False)
             self._connection.executescript("PRAGMA synchronous = OFF; PRAGMA secure_delete = ON;")
@@ -101,17 +99,17 @@ class CatalogDatabase:
         return self._connection
 
     @contextmanager
-    def _surviving_faults(self) -> Iterator[None]:
+    def _ignoring_errors(self) -> Iterator[None]:
         with self._lock:
             try:
                 yield
             except (sqlite3.Error, OSError) as error:
-                self._give_up(discard=isinstance(error, sqlite3.Error) and cache.is_corruption(error))
-            except (ValueError, TypeError, AttributeError):  # a row that is not what was written
-                self._give_up(discard=True)
+                self._disconnect(discard=isinstance(error, sqlite3.Error) and cache.is_corruption(error))
+            except (ValueError, TypeError, AttributeError):  # A row is damaged.
+                self._disconnect(discard=True)
 
-    def _give_up(self, *, discard: bool) -> None:
-        """Until the next write."""
+    def _disconnect(self, *, discard: bool) -> None:
+        """Treat the database as empty until the next write."""
         if self._connection:
             self._connection.close()
         self._connection, self._exists = None, False
@@ -125,21 +123,22 @@ def _card_row(card: Card) -> tuple[object, ...]:
     return to_blob(path), *stamp, to_blob(id_), agent, to_blob(cwd), created, last_active, *links
 
 
-def _card_in(row: Any) -> Card:
+def _card_from_row(row: Any) -> Card:
     path, mtime, size, ctime, id_, agent, cwd, created, last_active, parent, first_entry, is_subagent = row
-    stamp, links = (mtime, size, ctime), (from_blob(parent), from_blob(first_entry), bool(is_subagent))
+    stamp = mtime, size, ctime
+    links = from_blob(parent), from_blob(first_entry), bool(is_subagent)
     return Card(from_blob(path), stamp, from_blob(id_), agent, from_blob(cwd), created, last_active, *links)
 
 
 def _skim_row(card: Card, skim: Skim) -> tuple[object, ...]:
-    identity = skim.about.identity
-    fields = skim.about._asdict() | {"identity": identity and (*identity[:-1], identity.round.value)}
-    fields["skimmed"] = tuple(skim.about.skimmed)
+    identity = skim.overview.identity
+    fields = skim.overview._asdict() | {"identity": identity and (*identity[:-1], identity.round.value)}
+    fields["skimmed"] = tuple(skim.overview.skimmed)
     prompts = cache.pack(list(map(tuple, skim.prompts)))
     return to_blob(card.path), *card.stamp, cache.pack(fields), to_blob(skim.words), prompts
 
 
-def _unpacked_about(packed: bytes) -> SessionOverview:
+def _unpack_overview(packed: bytes) -> SessionOverview:
     fields = cache.unpack(packed)
     if identity := fields["identity"]:
         fields["identity"] = SubagentNote._make([*identity[:-1], Round(identity[-1])])

@@ -1,4 +1,4 @@
-"""Which repository a folder of this machine belongs to. It reads git's files, and never runs git."""
+"""Works out which git repository a local folder belongs to, by reading git's files. It never runs git."""
 
 import os
 from typing import NamedTuple
@@ -10,60 +10,59 @@ _REMOTE = lazy_regex(r'(?m)^\s*\[remote "(?P<name>[^"\n]*)"\][^\[]*?^\s*url\s*=\
 _URL = lazy_regex(r"[\w+]+://(?:[^@/]*@)?(?P<host>[^:/]+)(?::\d*)?/(?P<path>.*)")
 _SSH_SHORTHAND = lazy_regex(r"(?:[^@/]*@)?(?P<host>[^:/\\]{2,}):(?P<path>.*)")
 _LOGGED_COMMIT = lazy_regex(r"(?m)^[0-9a-f]{40,64} ([0-9a-f]{40,64}) ")
-_CLONES_OF_CLONES = 8
-_BYTES_READ = 1 << 16
+_MAX_CLONE_DEPTH = 8
+_MAX_FILE_BYTES = 1 << 16
 
 
 class Checkout(NamedTuple):
-    """A clone or a worktree."""
+    """A checkout is a clone or a worktree at `top`. All worktrees of a clone share the same `git_folder`."""
 
     top: str
     git_folder: str
-    """The one that all worktrees of a clone share."""
 
     def main_top(self) -> str:
-        """For a worktree, that of the clone to which it was added, unless that is bare."""
+        """Return the top folder of the clone that this worktree was added to, or its own if that clone is bare."""
         clone, name = os.path.split(self.git_folder)
         return clone if name == ".git" and os.path.realpath(self.top) != clone else self.top
 
     def source(self) -> str:
-        """Equal for all worktrees and clones of one repository: where the first of them came from."""
+        """Return where the first clone came from, which is the same for all worktrees and clones of a repository."""
         folder = self.git_folder
-        for _ in range(_CLONES_OF_CLONES):
-            url = _origin(folder)
+        for _ in range(_MAX_CLONE_DEPTH):
+            url = _origin_url(folder)
             if not url:
                 break
             if hosted := _URL.fullmatch(url) or (not url.startswith("file:") and _SSH_SHORTHAND.fullmatch(url)):
-                return _without_git_ending(f"{hosted['host']}/{hosted['path'].strip('/')}").lower()
-            origin = os.path.join(_without_git_ending(folder), url.removeprefix("file://"))
+                return _without_git_suffix(f"{hosted['host']}/{hosted['path'].strip('/')}").lower()
+            origin = os.path.join(_without_git_suffix(folder), url.removeprefix("file://"))
             folder = _shared_git_folder(origin) or os.path.realpath(origin)
-        return path_key(_without_git_ending(folder))
+        return path_key(_without_git_suffix(folder))
 
     def past_commits(self) -> list[str]:
-        """Some of those that it has stood at, by its reflog."""
-        return _LOGGED_COMMIT.findall(_start_of(os.path.join(self.git_folder, "logs", "HEAD")))
+        """Return some of the commits that HEAD has pointed to, according to the reflog."""
+        return _LOGGED_COMMIT.findall(_read_start(os.path.join(self.git_folder, "logs", "HEAD")))
 
     def worktrees(self) -> list[str]:
-        """The tops that git has on record, which include folders that were deleted behind its back."""
-        return list(self._worktree_records())
+        """Return the top folders of the worktrees that git knows, including those deleted without telling git."""
+        return list(self._worktree_git_folders())
 
     def record_of(self, worktree: str) -> str:
-        """The folder in which git keeps a worktree's index and HEAD. Empty if it has no such worktree."""
-        records = {os.path.realpath(top): record for top, record in self._worktree_records().items()}
-        return records.get(os.path.realpath(worktree), "")
+        """Return the folder in which git keeps a worktree's index and HEAD, or "" if there is no such worktree."""
+        folders = {os.path.realpath(top): folder for top, folder in self._worktree_git_folders().items()}
+        return folders.get(os.path.realpath(worktree), "")
 
-    def _worktree_records(self) -> dict[str, str]:
-        records = os.path.join(self.git_folder, "worktrees")
+    def _worktree_git_folders(self) -> dict[str, str]:
+        parent = os.path.join(self.git_folder, "worktrees")
         try:
-            folders = [os.path.join(records, name) for name in os.listdir(records)]
+            folders = [os.path.join(parent, name) for name in os.listdir(parent)]
         except OSError:
             return {}
-        links = {_named_in(os.path.join(folder, "gitdir")): folder for folder in folders}
+        links = {_path_stored_in(os.path.join(folder, "gitdir")): folder for folder in folders}
         return {os.path.dirname(link): folder for link, folder in links.items() if link}
 
 
 def checkout_holding(path: str) -> Checkout | None:
-    """The innermost one. The path itself need not exist any more, and may be another system's."""
+    """Return the innermost checkout that contains the path, which may be deleted or come from another system."""
     if "\0" in path or not os.path.isabs(path) or is_windows_path(path) != (os.name == "nt"):
         return None
     folder = os.path.normpath(path)
@@ -78,39 +77,34 @@ def checkout_at(top: str) -> Checkout | None:
 
 
 def _shared_git_folder(top: str) -> str:
-    own = _own_git_folder(top)
-    return own and os.path.realpath(_named_in(os.path.join(own, "commondir")) or own)
-
-
-def _own_git_folder(top: str) -> str:
-    """In a worktree or a submodule, `.git` is a file that says where it is."""
-    path = os.path.join(top, ".git")
-    if not os.path.exists(path):
+    dot_git = os.path.join(top, ".git")
+    if not os.path.exists(dot_git):
         return ""
-    return _named_in(path) or path
+    git_folder = _path_stored_in(dot_git) or dot_git  # In a worktree or submodule, `.git` is a file that holds a path.
+    return os.path.realpath(_path_stored_in(os.path.join(git_folder, "commondir")) or git_folder)
 
 
-def _named_in(file: str) -> str:
-    named = _start_of(file).removeprefix("gitdir:").strip()
-    return named and os.path.normpath(os.path.join(os.path.dirname(file), named))
+def _path_stored_in(file: str) -> str:
+    path = _read_start(file).removeprefix("gitdir:").strip()
+    return path and os.path.normpath(os.path.join(os.path.dirname(file), path))
 
 
-def _origin(git_folder: str) -> str:
-    """Other remotes may be libraries or templates, so one of another name counts only if it is alone."""
-    urls = {found["name"]: found["url"].strip() for found in _REMOTE.finditer(_start_of(f"{git_folder}/config"))}
+def _origin_url(git_folder: str) -> str:
+    """Return the URL of `origin`. Another remote may be a library or template, so it counts only if it is alone."""
+    urls = {match["name"]: match["url"].strip() for match in _REMOTE.finditer(_read_start(f"{git_folder}/config"))}
     url = urls.get("origin") or (next(iter(urls.values())) if len(urls) == 1 else "")
     return url.replace("\\\\", "\\")
 
 
-def _without_git_ending(place: str) -> str:
-    return place.removesuffix(".git").rstrip("/\\")
+def _without_git_suffix(location: str) -> str:
+    return location.removesuffix(".git").rstrip("/\\")
 
 
-def _start_of(file: str) -> str:
+def _read_start(file: str) -> str:
     if not os.path.isfile(file):
         return ""
     try:
         with open(file, "rb") as opened:
-            return os.fsdecode(opened.read(_BYTES_READ).replace(b"\0", b""))
+            return os.fsdecode(opened.read(_MAX_FILE_BYTES).replace(b"\0", b""))
     except OSError:
         return ""

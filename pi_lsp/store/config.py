@@ -1,4 +1,4 @@
-"""The settings file that the editor and the command line share."""
+"""Loads and validates the settings file, which the editor and the command line share."""
 
 import os
 import re
@@ -11,7 +11,7 @@ from pi_lsp.formats.agents import AGENTS, OTHER_AGENTS, Agent
 
 
 class CheckSetting(NamedTuple):
-    """A row that the user adds to the table of verdicts. The three patterns are regular expressions."""
+    """A test, build or lint command that the user defines. `command`, `fails` and `passes` are regular expressions."""
 
     name: str
     command: str = ""
@@ -21,6 +21,8 @@ class CheckSetting(NamedTuple):
 
 
 class Config(NamedTuple):
+    """The user's settings, with a warning for each invalid one. `agents_on` and `agents_off` never include Pi."""
+
     path: str = ""
     roots: tuple[str, ...] = ()
     auto_index: bool = True
@@ -32,7 +34,6 @@ class Config(NamedTuple):
 
     @property
     def agents_on(self) -> tuple[Agent, ...]:
-        """Beside Pi."""
         return tuple(agent for agent in OTHER_AGENTS if agent.name in self.agents)
 
     @property
@@ -40,7 +41,7 @@ class Config(NamedTuple):
         return frozenset(agent.name for agent in OTHER_AGENTS if agent.name not in self.agents)
 
     def in_force(self) -> Json:
-        """Each setting, with its default where the file has none. Tables are given by their names."""
+        """Return every setting, including defaults. The `tools` and `checks` tables are listed by name only."""
         return {
             "roots": list(self.roots),
             "agents": list(self.agents),
@@ -81,7 +82,7 @@ def config_path() -> str:
 
 
 def load_config(path: str) -> Config:
-    """A bad setting is reported and left at its default."""
+    """Load the settings. An invalid setting produces a warning and keeps its default."""
     if not os.path.isfile(path):
         return Config(path)
     import tomllib
@@ -92,59 +93,57 @@ def load_config(path: str) -> Config:
         return Config(path, warnings=(f"{error.cause} Its settings are ignored.",))
     except ValueError as error:
         return Config(path, warnings=(f"{path} is ignored: {error}. Correct or remove it.",))
-    faults: list[str] = []
-    settings = _checked(table, _FIELDS, "", faults)
+    errors: list[str] = []
+    settings = _valid_table(table, _FIELDS, "", errors)
     tools = settings.pop("tools", {})
-    tools = _checked(tools, dict.fromkeys(tools, _TOOL_FIELDS), "tools.", faults)
+    tools = _valid_table(tools, dict.fromkeys(tools, _TOOL_FIELDS), "tools.", errors)
     rows = settings.pop("checks", {})
-    rows = _checked(rows, dict.fromkeys(rows, _CHECK_FIELDS), "checks.", faults)
+    rows = _valid_table(rows, dict.fromkeys(rows, _CHECK_FIELDS), "checks.", errors)
     checks = tuple(CheckSetting(name, **row) for name, row in rows.items())
     folder = os.path.dirname(os.path.abspath(path))
     roots = tuple(os.path.join(folder, os.path.expanduser(root)) for root in settings.pop("roots", ()))
-    agents = _known_agents(settings.pop("agents", []), faults)
-    warnings = tuple(f"{path}: {fault}, so it is ignored. Correct or remove it." for fault in faults)
+    names = settings.pop("agents", [])
+    agents = tuple(name for name in names if name in AGENTS)
+    errors += [f"{name!r} in `agents` is not one of {', '.join(AGENTS)}" for name in names if name not in AGENTS]
+    warnings = tuple(f"{path}: {error}, so it is ignored. Correct or remove it." for error in errors)
     return Config(path, roots, tools=tuple(tools.items()), checks=checks, agents=agents, warnings=warnings, **settings)
 
 
-def _known_agents(names: list[str], faults: list[str]) -> tuple[str, ...]:
-    faults += [f"{name!r} in `agents` is not one of {', '.join(AGENTS)}" for name in names if name not in AGENTS]
-    return tuple(name for name in names if name in AGENTS)
-
-
-def _checked(table: Json, fields: Json, prefix: str, faults: list[str]) -> Json:
-    good = {}
+def _valid_table(table: Json, fields: Json, prefix: str, errors: list[str]) -> Json:
+    valid = {}
     for key, value in table.items():
         if key not in fields:
-            faults.append(f"`{prefix}{key}` is not one of the settings {', '.join(fields)}")
-        elif (checked := _value(value, fields[key], prefix + key, faults)) is not None:
-            good[key] = checked
-    return good
+            errors.append(f"`{prefix}{key}` is not one of the settings {', '.join(fields)}")
+        elif (checked := _valid_value(value, fields[key], prefix + key, errors)) is not None:
+            valid[key] = checked
+    return valid
 
 
-def _value(value: object, shape: object, name: str, faults: list[str]) -> object:
+def _valid_value(value: object, shape: object, name: str, errors: list[str]) -> object:
+    """Return the valid part of a value, or None. A shape is a type, a tuple of choices, or a list or dict of shapes."""
     if isinstance(shape, dict) and isinstance(value, dict):
-        return _checked(value, shape, f"{name}.", faults)
+        return _valid_table(value, shape, f"{name}.", errors)
     if isinstance(shape, list) and isinstance(value, list):
-        return [good for item in value if (good := _value(item, shape[0], name, faults)) is not None]
+        return [valid for item in value if (valid := _valid_value(item, shape[0], name, errors)) is not None]
     if isinstance(shape, tuple) and value in shape:
         return value
     if shape is re.Pattern:
-        return _pattern(value, name, faults)
+        return _valid_pattern(value, name, errors)
     right_type = type(value) is shape or (shape is float and type(value) is int)
     if right_type and (not isinstance(value, int | float) or 0 <= value < 1e9):
         return value
-    faults.append(f"`{name}` must be {_describe(shape)}")
+    errors.append(f"`{name}` must be {_describe(shape)}")
     return None
 
 
-def _pattern(value: object, name: str, faults: list[str]) -> str | None:
+def _valid_pattern(value: object, name: str, errors: list[str]) -> str | None:
     if not isinstance(value, str):
-        faults.append(f"`{name}` must be a regular expression in a string")
+        errors.append(f"`{name}` must be a regular expression in a string")
         return None
     try:
         re.compile(value)
     except (re.error, OverflowError, RecursionError) as error:
-        faults.append(f"`{name}` is not a regular expression ({error})")
+        errors.append(f"`{name}` is not a regular expression ({error})")
         return None
     return value
 

@@ -1,4 +1,4 @@
-"""Writing files whole or not at all, and for the user alone."""
+"""Writes files atomically, and with permissions for the user only."""
 
 import errno
 import os
@@ -13,44 +13,44 @@ from pi_lsp.store.leftovers import draft_name, sweep_drafts
 PRIVATE_FILE = 0o600
 
 _NO_HARD_LINKS = (errno.EPERM, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS, errno.EINVAL)
-_PAUSES_FOR_A_READER = (0.01, 0.05, 0.2, 0.5) if os.name == "nt" else ()
-"""Windows replaces no file while an editor or a virus scanner reads it."""
+_RETRY_SECONDS = (0.01, 0.05, 0.2, 0.5) if os.name == "nt" else ()
+"""Windows cannot replace a file while an editor or a virus scanner is reading it."""
 
 
 def make_private_folder(path: str) -> None:
-    """Every folder that this creates is the user's alone, which `os.makedirs` grants only the last."""
+    """Create a folder and its missing parents with mode 0700. `os.makedirs` sets the mode of the last one only."""
     if not os.path.isdir(path):
         parent = os.path.dirname(path)
-        if parent != path:  # a drive that is not there is its own parent
+        if parent != path:  # A missing drive is its own parent.
             make_private_folder(parent)
         with suppress(FileExistsError):
             os.mkdir(path, 0o700)
 
 
 def write_new(path: str, chunks: Iterable[bytes]) -> None:
-    """Raises FileExistsError if the name is taken, also by a writer that started later."""
+    """Create a file. Raise FileExistsError if the name is taken, even by a writer that started later."""
     if is_illegal_name(os.path.basename(path)):
         raise ValueError("Windows allows no such name")
     if os.path.lexists(path):
         raise FileExistsError(path)
-    with _draft(path, chunks, durable=True) as draft:
+    with _temp_file(path, chunks, durable=True) as temp_path:
         try:
-            os.link(draft, path)
+            os.link(temp_path, path)
         except OSError as error:
             if error.errno not in _NO_HARD_LINKS:
                 raise
-            os.close(os.open(path, os.O_CREAT | os.O_EXCL, PRIVATE_FILE))  # claim the name, then fill it in one step
-            os.replace(draft, path)
+            os.close(os.open(path, os.O_CREAT | os.O_EXCL, PRIVATE_FILE))  # Claim the name, then fill it atomically.
+            os.replace(temp_path, path)
 
 
 def write_over(path: str, data: bytes) -> None:
-    with _draft(path, [data], durable=False) as draft:
-        for pause in _PAUSES_FOR_A_READER:
+    with _temp_file(path, [data], durable=False) as temp_path:
+        for pause in _RETRY_SECONDS:
             with suppress(PermissionError):
-                os.replace(draft, path)
+                os.replace(temp_path, path)
                 return
             time.sleep(pause)
-        os.replace(draft, path)
+        os.replace(temp_path, path)
 
 
 def write_error(path: str, error: OSError | ValueError) -> PiLspError:
@@ -65,17 +65,17 @@ def write_error(path: str, error: OSError | ValueError) -> PiLspError:
 
 
 @contextmanager
-def _draft(path: str, chunks: Iterable[bytes], *, durable: bool) -> Iterator[str]:
+def _temp_file(path: str, chunks: Iterable[bytes], *, durable: bool) -> Iterator[str]:
     folder = os.path.dirname(path)
     sweep_drafts(folder)
-    draft = os.path.join(folder, draft_name())
+    temp_path = os.path.join(folder, draft_name())
     try:
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, PRIVATE_FILE)) as file:
+        with open(temp_path, "xb", opener=lambda name, flags: os.open(name, flags, PRIVATE_FILE)) as file:
             file.writelines(chunks)
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        yield draft
+        yield temp_path
     finally:
         with suppress(OSError):
-            os.unlink(draft)
+            os.unlink(temp_path)

@@ -1,4 +1,4 @@
-"""Which sessions a question is about: by time, by place, and by who started them."""
+"""Filters sessions by time, folder, source and agent."""
 
 import os
 from collections.abc import Callable, Iterable
@@ -13,13 +13,15 @@ from pi_lsp.store.project import Project
 from pi_lsp.store.roots import absolute
 
 WHOLE_PROJECT = "project:"
-"""Before a folder, it stands for every worktree and clone of the folder's repository."""
+"""A folder with this prefix stands for every worktree and clone of its repository."""
 
 
 class Filters(NamedTuple):
+    """Filters select the sessions that a command looks at. An empty field matches every session."""
+
     period: Period = ALL_TIME
     folder: str = ""
-    """With all that lies beneath it. It may be another system's, or only a name that is no folder here."""
+    """Subfolders match too. This can be a path on another system, or a bare name that matches any part of a path."""
     source: str = ""
     agent: str = ""
 
@@ -28,9 +30,9 @@ class Filters(NamedTuple):
         return self != Filters()
 
     def by_place(self, listing: Listing, cards: list[Card]) -> list[Card]:
-        """By folder, source and agent. The period is left to whoever reads the entries."""
+        """Filter by folder, source and agent. The caller applies the period when it reads the entries."""
         if self.folder:
-            is_inside = _inside(self.folder)
+            is_inside = _folder_matcher(self.folder)
             cards = [card for card in cards if is_inside(card.cwd)]
         if self.source:
             cards = [card for card in cards if listing.source_of(card) == self.source]
@@ -42,39 +44,39 @@ class Filters(NamedTuple):
         return bool(self.by_place(listing, [card]))
 
     def sessions(self, listing: Listing) -> list[Card]:
-        """Those in which something was said during the period."""
+        """Return the sessions that match the filters and have a message within the period."""
         cards = self.by_place(listing, listing.sessions)
-        return list(_active(listing, cards, self.period)) if self.period.is_bounded else cards
+        return list(_active_during(listing, cards, self.period)) if self.period.is_bounded else cards
 
 
 def whole_project(folder: str) -> str:
-    """As `Filters.folder` takes it."""
+    """Return the value of `Filters.folder` that selects the folder's whole repository, if it is in one."""
     return WHOLE_PROJECT + folder if Project([folder]).is_a_repository else folder
 
 
-def _inside(folder: str) -> Callable[[str], bool]:
+def _folder_matcher(folder: str) -> Callable[[str], bool]:
     if folder.startswith(WHOLE_PROJECT) and not os.path.isdir(folder):
         return Project([absolute(folder.removeprefix(WHOLE_PROJECT) or os.curdir)]).holds_folder
     local = [] if is_windows_path(folder) else [absolute(folder), os.path.realpath(absolute(folder))]
     spellings = {folder, *local}
-    is_a_name = folder == file_name(folder) and not any(map(os.path.isdir, local))
+    is_bare_name = folder == file_name(folder) and not any(map(os.path.isdir, local))
 
     @cache
     def is_inside(cwd: str) -> bool:
-        if is_a_name and folder in cwd.replace("\\", "/").split("/"):
+        if is_bare_name and folder in cwd.replace("\\", "/").split("/"):
             return True
-        return any(path_key(cwd) == path_key(one) or is_beneath(cwd, one) for one in spellings)
+        return any(path_key(cwd) == path_key(spelling) or is_beneath(cwd, spelling) for spelling in spellings)
 
     return is_inside
 
 
-def _active(listing: Listing, cards: Iterable[Card], period: Period) -> Iterable[Card]:
+def _active_during(listing: Listing, cards: Iterable[Card], period: Period) -> Iterable[Card]:
     for card in cards:
         if card.parent_session and (card.created or 0) >= period.end:
-            continue  # what it holds of that time, it copied
+            continue  # The fork was created later, so its entries from the period are copies.
         if period.holds(card.last_active):
             yield card
-        elif card.last_active >= period.end > (card.created or 0):
+        elif (card.created or 0) < period.end and card.last_active >= period.end:
             prompts = listing.catalog.prompts(card)
             if any(period.holds(prompt.time) for prompt in prompts):
                 yield card

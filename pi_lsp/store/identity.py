@@ -1,4 +1,4 @@
-"""Which files are copies of one session: checkpoints, exports, backups, or one folder reached by two paths."""
+"""Groups the files that are copies of one session: checkpoints, exports, backups, or one folder under two paths."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from pi_lsp.store.cards import Card
 
 
 class _SessionSignature(NamedTuple):
-    """Two files with one id that share a sign are one session."""
+    """Two files are the same session if they have the same id and share a signature."""
 
     folder: str = ""
     created: float | None = None
@@ -19,33 +19,28 @@ class _SessionSignature(NamedTuple):
 
 def group_copies(cards_with_one_id: Iterable[Card]) -> list[list[Card]]:
     sessions: list[list[Card]] = []
-    by_sign: dict[_SessionSignature, list[Card]] = {}
+    by_signature: dict[_SessionSignature, list[Card]] = {}
     for card in cards_with_one_id:
-        signs = _signs(card)
-        copies = next((by_sign[sign] for sign in signs if sign in by_sign), None)
+        signatures = _signatures(card)
+        copies = next((by_signature[signature] for signature in signatures if signature in by_signature), None)
         if copies is None:
             sessions.append(copies := [])
         copies.append(card)
-        by_sign.update(dict.fromkeys(signs, copies))
+        by_signature.update(dict.fromkeys(signatures, copies))
     return sessions
 
 
 def is_a_checkpoint(card: Card) -> bool:
-    """Taken before a compaction or set aside, so it can be longer than the session that went on."""
+    """Detect a copy that was archived or saved before a compaction. It can be longer than the live session."""
     return ".checkpoint" in file_name(card.path) or is_archive_name(card.path)
 
 
-def _signs(card: Card) -> list[_SessionSignature]:
-    """An id that someone chose can be chosen again. A made-up one is unique, and survives the project's move."""
+def _signatures(card: Card) -> list[_SessionSignature]:
+    """An id that a person chose can be used again. A generated UUID is unique, even after the project has moved."""
     folder = path_key(card.cwd)
     if UUID.fullmatch(card.id):
-        return (
-            [_SessionSignature(folder), _SessionSignature(created=card.created)]
-            if folder
-            else [_SessionSignature(created=card.created)]
-        )
-    return (
-        [_SessionSignature(folder, created=card.created), _SessionSignature(folder, first_entry=card.first_entry)]
-        if folder
-        else []
-    )
+        by_time = _SessionSignature(created=card.created)
+        return [_SessionSignature(folder), by_time] if folder else [by_time]
+    if not folder:
+        return []
+    return [_SessionSignature(folder, created=card.created), _SessionSignature(folder, first_entry=card.first_entry)]

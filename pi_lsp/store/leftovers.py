@@ -1,17 +1,18 @@
-"""Temporary files and folders hold session text. Each names its process, so that those of a killed one can be swept."""
+"""Removes temporary files that a killed process left behind. They hold session text, and their names hold its pid."""
 
 import os
+import re
 from contextlib import suppress
 
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.processes import is_running
 
-_DRAFT = lazy_regex(r"\.pi-lsp-(?P<owner>[0-9]+)-[0-9a-f]{12}\.tmp")
-_VIEWS = lazy_regex(r"(?P<owner>[0-9]+)-[0-9a-f]{16}")
+_TEMP_FILE = lazy_regex(r"\.pi-lsp-(?P<owner>[0-9]+)-[0-9a-f]{12}\.tmp")
+_VIEW_FOLDER = lazy_regex(r"(?P<owner>[0-9]+)-[0-9a-f]{16}")
 
 
 def draft_name() -> str:
-    """Not `.jsonl`, so that Pi never lists it."""
+    """Return a new name. It does not end in `.jsonl`, so Pi never lists the file."""
     return f".pi-lsp-{os.getpid()}-{os.urandom(6).hex()}.tmp"
 
 
@@ -20,28 +21,26 @@ def views_folder(cache_dir: str) -> str:
 
 
 def view_folder_name(digest: str) -> str:
-    """The Neovim plug-in knows a view by this shape."""
+    """Return the name of a view's folder. The Neovim plug-in recognises a view by this pattern."""
     return f"{os.getpid()}-{digest[:16]}"
 
 
 def sweep_drafts(folder: str) -> None:
-    for name in _names_in(folder):
-        if (draft := _DRAFT.fullmatch(name)) and not is_running(int(draft["owner"])):
-            with suppress(OSError):
-                os.unlink(os.path.join(folder, name))
+    for path in _stale_paths(folder, _TEMP_FILE):
+        with suppress(OSError):
+            os.unlink(path)
 
 
 def sweep_views(cache_dir: str) -> None:
-    import shutil  # slow to import, and few commands need it
+    import shutil  # It is slow to import, and few commands need it.
 
-    folder = views_folder(cache_dir)
-    for name in _names_in(folder):
-        if (view := _VIEWS.fullmatch(name)) and not is_running(int(view["owner"])):
-            shutil.rmtree(os.path.join(folder, name), ignore_errors=True)
+    for path in _stale_paths(views_folder(cache_dir), _VIEW_FOLDER):
+        shutil.rmtree(path, ignore_errors=True)
 
 
-def _names_in(folder: str) -> list[str]:
+def _stale_paths(folder: str, pattern: re.Pattern[str]) -> list[str]:
     try:
-        return os.listdir(folder)
+        matches = filter(None, map(pattern.fullmatch, os.listdir(folder)))
     except (OSError, ValueError):
         return []
+    return [os.path.join(folder, match[0]) for match in matches if not is_running(int(match["owner"]))]

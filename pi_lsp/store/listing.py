@@ -1,4 +1,4 @@
-"""The sessions under the roots at one moment. Files are read only as far as a question needs."""
+"""Lists the sessions under the roots, and tells originals from copies."""
 
 import os
 from collections import Counter
@@ -25,10 +25,12 @@ NESTED_NAME = "session.jsonl"
 
 _NESTED_DEPTH = 3
 _ENDING_BYTES = 256
-_UNREAD_FILES_WORTH_A_SHORTCUT = 200
+_MIN_UNREAD_FOR_SHORTCUT = 200
 
 
 class Listing:
+    """A listing is a snapshot of the session files on disk. It reads a file only when a query needs it."""
+
     def __init__(
         self,
         catalog: Catalog,
@@ -46,12 +48,12 @@ class Listing:
 
     @cached_property
     def files(self) -> list[Card]:
-        """Every session file, copies included, newest first."""
+        """List every session file, including copies, newest first."""
         return newest_first(filter(self._is_listed, self._cards))
 
     @cached_property
     def passed_over(self) -> list[Card]:
-        """The logs of agents that are off, which lie among the sessions."""
+        """List the logs that were found but skipped, because their agent is off."""
         return list(filter(self.exclusion.covers, self._cards))
 
     def about_passed_over(self) -> str:
@@ -61,35 +63,35 @@ class Listing:
         return path in self.stamps and self._is_listed(self.catalog.card(path, self.stamps[path]))
 
     def agent_label(self, card: Card) -> str:
-        """For a row. Someone who has only Pi's sessions is not told so on each."""
+        """Return the agent's name for a row of a list, or "" if the user has only Pi sessions."""
         return agent_named(card.agent).title if card.agent != PI.name or self.has_other_agents else ""
 
     @cached_property
     def has_other_agents(self) -> bool:
-        """Whether any session is not Pi's. It spares a short list the reading of every file."""
+        """Check for a session that is not Pi's. If all other agents are off, this normally reads no file."""
         may_have = self.exclusion.in_editor or len(self.exclusion.agents) < len(OTHER_AGENTS)
-        # Other agents' roots come last.
+        # The roots of other agents come last, so the search starts from the end.
         cards = (self.catalog.card(path, stamp) for path, stamp in reversed(self.stamps.items()))
         return bool(may_have) and any(card.agent != PI.name and self._is_listed(card) for card in cards)
 
     @cached_property
     def sessions(self) -> list[Card]:
-        """One file for each session, newest first."""
+        """List one file for each session, newest first."""
         return [card for card in self.files if card.path not in self._originals] if self._originals else self.files
 
     def newest_sessions(self, count: int) -> list[Card]:
-        """The start of `sessions`. In a store that is new to the catalogue, it reads only the ends of most files."""
+        """Return `sessions[:count]`. If the catalog lacks many files, read only the last bytes of most of them."""
         unread = [path for path, stamp in self.stamps.items() if not self.catalog.cached_card(path, stamp)]
-        if len(unread) < max(_UNREAD_FILES_WORTH_A_SHORTCUT, 4 * count):
+        if len(unread) < max(_MIN_UNREAD_FOR_SHORTCUT, 4 * count):
             return self.sessions[:count]
-        limits = {path: self._active_at_most(path) for path in self.stamps}
-        *likely, first_left_out = nlargest(2 * count + 1, limits, key=limits.__getitem__)
+        upper_bounds = {path: self._active_at_most(path) for path in self.stamps}
+        *likely, first_left_out = nlargest(2 * count + 1, upper_bounds, key=upper_bounds.__getitem__)
         ids = {self.catalog.card(path, self.stamps[path]).id for path in likely} - {""}
         copies = [path for path in self.stamps if _id_in_name(path) in ids]
         stamps = {path: self.stamps[path] for path in (*likely, *copies)}
-        part = Listing(self.catalog, self.roots, stamps, exclusion=self.exclusion)
-        newest = part.sessions[:count]
-        is_certain = len(newest) == count and newest[-1].last_active > limits[first_left_out]
+        shortlist = Listing(self.catalog, self.roots, stamps, exclusion=self.exclusion)
+        newest = shortlist.sessions[:count]
+        is_certain = len(newest) == count and newest[-1].last_active > upper_bounds[first_left_out]
         return newest if is_certain else self.sessions[:count]
 
     @cached_property
@@ -97,15 +99,15 @@ class Listing:
         return {card.path: card for card in self.files}
 
     def project_of(self, card: Card) -> str:
-        """The folder that stands for it, which is the same for all checkouts of a repository."""
+        """Return the folder that identifies the session's project. All checkouts of a repository share it."""
         return self._project_folders.get(card.cwd, card.cwd)
 
     def with_id(self, session_id: str) -> list[Card]:
-        """More than one only if that id was chosen several times."""
+        """Return the sessions with this id. There are several only if someone chose the id more than once."""
         return [card for card in self._files_by_id.get(session_id, ()) if card.path not in self._originals]
 
-    def named_by(self, session_id: str, cwd: str) -> Card | None:
-        """The session that a record of the project in `cwd` means by that id."""
+    def find_by_id(self, session_id: str, cwd: str) -> Card | None:
+        """Return the session with this id, preferring one that ran in `cwd`."""
         cards = self.with_id(session_id)
         return next((card for card in cards if path_key(card.cwd) == path_key(cwd)), cards[0] if cards else None)
 
@@ -113,7 +115,7 @@ class Listing:
         return card.path in self._originals
 
     def original(self, card: Card) -> Card:
-        """The file that stands for this one's session. The card may be of a path that was not listed."""
+        """Return the file that represents the card's session. The card's own path need not be in the listing."""
         if card.path in self.stamps:
             return self._originals.get(card.path, card)
         copies, *_ = group_copies([card, *self.with_id(card.id)])
@@ -123,20 +125,20 @@ class Listing:
         return [card, *(copy for copy in self._files_by_id.get(card.id, ()) if self._originals.get(copy.path) == card)]
 
     def reference_name(self, card: Card) -> str:
-        """What names the session from any folder: its id, unless another session has the same."""
+        """Return a name that finds the session from any folder: its id, or its file name if the id is not unique."""
         return file_stem(card.path) if len(self.with_id(card.id)) > 1 else card.id
 
-    def has_a_unique_ending(self, card: Card) -> bool:
+    def has_unique_short_id(self, card: Card) -> bool:
         ending = short_id(card.id)
-        return ending != card.id and self._id_pieces[ending.lower()] == 1
+        return ending != card.id and self._short_id_counts[ending.lower()] == 1
 
     def locate(self, recorded_path: str, cwd: str = "") -> Card | None:
-        """The session that a record names by path, even if the store was moved since."""
+        """Find a session by a path that a log recorded, even if the store has been moved since."""
         if not recorded_path:
             return None
         card = self.by_path.get(recorded_path) or self._by_ending.get(_ending(recorded_path))
         if card is None and file_name(recorded_path) != NESTED_NAME:
-            card = self.named_by(id_in_file_name(recorded_path), cwd)
+            card = self.find_by_id(id_in_file_name(recorded_path), cwd)
         return self.original(card) if card else None
 
     def parent(self, card: Card) -> Card | None:
@@ -144,14 +146,14 @@ class Listing:
         return None if parent is None or parent.path == self.original(card).path else parent
 
     def root_position(self, card: Card) -> int:
-        inside = (at for at, root in enumerate(self.roots) if card.path.startswith(os.path.join(root.path, "")))
+        inside = (i for i, root in enumerate(self.roots) if card.path.startswith(os.path.join(root.path, "")))
         return next(inside, len(self.roots))
 
     def in_subagent_root(self, card: Card) -> bool:
         return card.path.startswith(self._subagent_folders)
 
     def host_of(self, card: Card) -> str:
-        """The path of the session `DIR/NAME.jsonl` under whose folder `DIR/NAME/` this one lies, or nothing."""
+        """Return the path of the session `DIR/NAME.jsonl` if this one is under `DIR/NAME/`, or else ""."""
         folder = os.path.dirname(card.path)
         for _ in range(_NESTED_DEPTH):
             if f"{folder}.jsonl" in self.stamps:
@@ -163,14 +165,14 @@ class Listing:
         return SUBAGENT if card.is_subagent or self.in_subagent_root(card) or self.host_of(card) else MAIN
 
     def warnings(self) -> list[str]:
-        """What could not be read, among the files that were asked for."""
+        """Describe the folders that could not be listed, and the files that were needed but could not be read."""
         causes = [f"Cannot list {folder}: permission denied." for folder in self._unreadable_folders]
         errors = [error for path, error in self.catalog.unreadable.copy().items() if path in self.stamps]
         causes += [error.cause for error in errors if not isinstance(error, MissingLibraryError)]
         warnings = [f"{cause} It is left out." for cause in causes]
-        if lacking := [error for error in errors if isinstance(error, MissingLibraryError)]:
-            others = f", with {len(lacking) - 1:,} more like it" if len(lacking) > 1 else ""
-            warnings.append(f"{lacking[0].cause} It is left out{others}. {lacking[0].next_step}")
+        if library_errors := [error for error in errors if isinstance(error, MissingLibraryError)]:
+            others = f", with {len(library_errors) - 1:,} more like it" if len(library_errors) > 1 else ""
+            warnings.append(f"{library_errors[0].cause} It is left out{others}. {library_errors[0].next_step}")
         return warnings
 
     @cached_property
@@ -192,14 +194,14 @@ class Listing:
         return files
 
     @cached_property
-    def _id_pieces(self) -> Counter[str]:
-        """Of both ends of every id. Within a UUID, dashes leave room for little else."""
+    def _short_id_counts(self) -> Counter[str]:
+        """Count the starts and ends of all ids. The dashes in a UUID make a short id unlikely to match elsewhere."""
         ids = [card.id.lower() for card in self.sessions]
-        return Counter([*(one[-SHORT_ID_CHARS:] for one in ids), *(one[:SHORT_ID_CHARS] for one in ids)])
+        return Counter([id_[-SHORT_ID_CHARS:] for id_ in ids] + [id_[:SHORT_ID_CHARS] for id_ in ids])
 
     @cached_property
     def _originals(self) -> dict[str, Card]:
-        """For the path of each copy, the file that is listed in its place."""
+        """Map the path of each copy to the file that is listed in its place."""
         originals: dict[str, Card] = {}
         for cards in self._files_by_id.values():
             for copies in group_copies(cards) if len(cards) > 1 else ():
@@ -209,9 +211,9 @@ class Listing:
 
     @cached_property
     def _by_ending(self) -> dict[tuple[str, ...], Card]:
-        """Only of the files that their id does not find."""
-        by_id = self._files_by_id
-        return {_ending(c.path): c for c in self.files if c.path.endswith(NESTED_NAME) or len(by_id[c.id]) > 1}
+        """Index by path ending the files that cannot be found by their id alone."""
+        cards = (card for card in self.files if card.path.endswith(NESTED_NAME) or len(self._files_by_id[card.id]) > 1)
+        return {_ending(card.path): card for card in cards}
 
     def _active_at_most(self, path: str) -> float:
         stamp = self.stamps[path]
@@ -224,16 +226,16 @@ class Listing:
 
 
 def newest_first(cards: Iterable[Card]) -> list[Card]:
-    """A fork that nobody has gone on with is as old as its last message, and stands before its source."""
+    """Sort by last activity. A fork that was never continued is as old as its last message, and precedes its source."""
     return sorted(cards, key=lambda card: (card.last_active, card.created or 0, card.path), reverse=True)
 
 
 def _id_in_name(path: str) -> str:
-    """As Pi and its relatives name a session and its checkpoints. Quick enough for every file."""
+    """Extract the id from the file name of a Pi-style session or checkpoint, fast enough to run on every file."""
     return path.rpartition(os.sep)[2].rpartition("Z_")[2].partition(".")[0]
 
 
 def _ending(path: str) -> tuple[str, ...]:
-    """As much of a path as stays when its store is moved."""
+    """Return the last parts of a path, which stay the same when the store is moved."""
     parts = path.replace("\\", "/").split("/")
     return tuple(parts[-_NESTED_DEPTH - 1 :] if parts[-1] == NESTED_NAME else parts[-2:])

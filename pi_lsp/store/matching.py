@@ -1,4 +1,4 @@
-"""How typed text matches sessions: for `find`, the pickers, `#` completion and a SESSION argument."""
+"""Matches typed text against sessions, for `find`, the pickers, `#` completion and SESSION arguments."""
 
 import os
 import time
@@ -14,7 +14,7 @@ _PART_OF_AN_ID = lazy_regex(r"(?=.*\d)[0-9a-f-]{5,}")
 
 
 def looks_like_an_id(text: str) -> bool:
-    """Shorter text, such as 404, and words, such as feed, are in many ids by chance."""
+    """Require five characters and a digit, because text such as "404" or "feed" occurs in many ids by chance."""
     return bool(_PART_OF_AN_ID.fullmatch(text.lower()))
 
 
@@ -24,21 +24,21 @@ def by_id(cards: Iterable[Card], fragment: str) -> list[Card]:
 
 
 def by_id_or_file(cards: Iterable[Card], fragment: str) -> list[Card]:
-    """With a separator, the fragment can be of any part of the path."""
+    """Match a part of the id or the file name. A fragment with a path separator can match anywhere in the path."""
     fragment = fragment.lower()
-    place = str if os.sep in fragment else os.path.basename
-    return [card for card in cards if fragment in card.id.lower() or fragment in place(card.path).lower()]
+    searched_part = str if os.sep in fragment else os.path.basename
+    return [card for card in cards if fragment in card.id.lower() or fragment in searched_part(card.path).lower()]
 
 
 def by_name(listing: Listing, name: str) -> list[Card]:
-    """A fork takes over its source's name, and yields to it."""
+    """Find the sessions with this name. A fork inherits its source's name, so it is dropped if the source matches."""
     wanted = name_line(name)
     named = [card for card in listing.sessions if listing.catalog.words(card).startswith(wanted)]
     return [card for card in named if listing.parent(card) not in named] or named
 
 
 class WordMatcher:
-    """A session matches if each word is in its name, in a request of any of its prompts, or in `more_text`."""
+    """A word matcher accepts a session if every word is in its name, its prompts or its entry in `more_text`."""
 
     def __init__(
         self,
@@ -47,7 +47,7 @@ class WordMatcher:
         more_text: Mapping[str, str] | None = None,
         seconds: float = float("inf"),
     ) -> None:
-        """`more_text` is by path. After `seconds`, files that the catalogue does not know yet are passed over."""
+        """The keys of `more_text` are paths. After `seconds`, files that are not in the catalog yet are skipped."""
         self._catalog = listing.catalog
         self._words = [fold(word) for word in words]
         self._all_words = "\n".join(self._words)
@@ -78,19 +78,15 @@ class WordMatcher:
 
 @lru_cache(1)
 def _absent_words(_listing: Listing) -> dict[str, str]:
-    """By path, the word that a session last lacked. As that word is typed on, the session needs no second look."""
+    """Map each path to the word that its session last lacked. As the user types on, it still cannot match."""
     return {}
 
 
 def in_order(id_matches: list[Card], word_matches: Iterable[Card], typed: str) -> Iterator[Card]:
-    """Both kinds, each session once. An id that holds the text by chance comes last."""
+    """Yield each matching session once. Id matches come first only if the typed text looks like an id."""
     seen = set()
     for cards in (id_matches, word_matches) if looks_like_an_id(typed) else (word_matches, id_matches):
         for card in cards:
             if card.path not in seen:
                 seen.add(card.path)
                 yield card
-
-
-def by_file_name(cards: Iterable[Card], start: str) -> list[Card]:
-    return [card for card in cards if os.path.basename(card.path).startswith(start)]

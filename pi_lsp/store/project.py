@@ -1,4 +1,4 @@
-"""Which sessions belong to one project. The worktrees and clones of a repository are one."""
+"""Decides which sessions belong to a project. All worktrees and clones of a repository count as one project."""
 
 import os
 from collections import Counter
@@ -9,21 +9,21 @@ from pi_lsp.base.paths import is_beneath, path_key
 from pi_lsp.store.cards import Card
 from pi_lsp.store.checkouts import Checkout, checkout_at, checkout_holding
 
-_ELSEWHERE_IN_IT = 1000
+_IN_THIS_CHECKOUT = 1000  # These two distances are greater than any number of steps up to a parent.
 _IN_ANOTHER_CHECKOUT = 1001
 
 
 class Project:
-    """The user's folders, those above them up to their repository's top, all beneath it, and its other checkouts."""
+    """A project is the user's folders, their parents within the repository, all subfolders, and other checkouts."""
 
     def __init__(self, folders: Sequence[str]) -> None:
         self.folder = folders[0]
         self._steps_up: dict[str, int] = {}
         self._tops: list[str] = []
         for folder in {*folders, *map(os.path.realpath, folders)}:
-            chain = list(_upwards(folder))
-            for steps, above in enumerate(chain):
-                self._steps_up[path_key(above)] = min(steps, self._steps_up.get(path_key(above), steps))
+            chain = list(_folder_and_parents(folder))
+            for steps, parent in enumerate(chain):
+                self._steps_up[path_key(parent)] = min(steps, self._steps_up.get(path_key(parent), steps))
             self._tops.append(chain[-1] if _is_repository(chain[-1]) else folder)
         self._distances: dict[str, int | None] = {}
         self._folders = folders
@@ -39,26 +39,25 @@ class Project:
         return bool(self._checkouts)
 
     def nearest(self, cards: Iterable[Card]) -> list[Card]:
-        """Those of the user's own folder; else of the next one above; else of this checkout; else of another."""
+        """Keep the closest sessions: those of this folder, else a parent, else this checkout, else another checkout."""
         distances = {card: distance for card in cards if (distance := self._distance(card.cwd)) is not None}
         least = min(distances.values(), default=None)
         return [card for card, distance in distances.items() if distance == least]
 
-    def stands_in(self, card: Card) -> bool:
-        """Whether the user is in the session's folder, or beneath it."""
+    def is_inside_folder_of(self, card: Card) -> bool:
         return path_key(card.cwd) in self._steps_up
 
     def _distance(self, cwd: str) -> int | None:
         if cwd not in self._distances:
-            self._distances[cwd] = self._measured(cwd)
+            self._distances[cwd] = self._measure_distance(cwd)
         return self._distances[cwd]
 
-    def _measured(self, cwd: str) -> int | None:
+    def _measure_distance(self, cwd: str) -> int | None:
         if path_key(cwd) in self._steps_up:
             return self._steps_up[path_key(cwd)]
         if any(is_beneath(cwd, top) for top in self._tops):
-            return _ELSEWHERE_IN_IT
-        checkout = self._checkouts and (_checkout_of(cwd) or _owner_of(cwd, self._worktrees))
+            return _IN_THIS_CHECKOUT
+        checkout = self._checkouts and (_checkout_of(cwd) or _worktree_owner(cwd, self._worktrees))
         return _IN_ANOTHER_CHECKOUT if checkout and checkout.source() in self._sources else None
 
     @cached_property
@@ -76,27 +75,28 @@ class Project:
 
 
 def project_folders(cards: Iterable[Card]) -> dict[str, str]:
-    """For each session's folder, the one that stands for its project: a repository's main checkout, or itself."""
-    sessions = Counter(card.cwd for card in cards)
-    found = {cwd: _checkout_of(cwd) for cwd in sessions}
+    """Map each session's folder to its project's folder: the repository's main checkout, or the folder itself."""
+    session_counts = Counter(card.cwd for card in cards)
+    found = {cwd: _checkout_of(cwd) for cwd in session_counts}
     worktrees = _worktrees_of(filter(None, found.values()))
-    checkouts = {cwd: owner for cwd, checkout in found.items() if (owner := checkout or _owner_of(cwd, worktrees))}
+    owners = {cwd: checkout or _worktree_owner(cwd, worktrees) for cwd, checkout in found.items()}
+    checkouts = {cwd: owner for cwd, owner in owners.items() if owner}
     source_of = cache(Checkout.source)
     clones: dict[str, Counter[str]] = {}
     for cwd, checkout in checkouts.items():
-        clones.setdefault(source_of(checkout), Counter())[checkout.main_top()] += sessions[cwd]
-    mains = {source: _main_of(source, tops) for source, tops in clones.items()}
-    return {cwd: mains[source_of(checkouts[cwd])] if cwd in checkouts else cwd for cwd in sessions}
+        clones.setdefault(source_of(checkout), Counter())[checkout.main_top()] += session_counts[cwd]
+    mains = {source: _main_checkout(source, tops) for source, tops in clones.items()}
+    return {cwd: mains[source_of(checkouts[cwd])] if cwd in checkouts else cwd for cwd in session_counts}
 
 
-def _main_of(source: str, sessions_by_top: Counter[str]) -> str:
-    """The clone that the others came from, else the one with the most sessions."""
+def _main_checkout(source: str, sessions_by_top: Counter[str]) -> str:
+    """Choose the clone that the others were cloned from, or else the one with the most sessions."""
     return min(sessions_by_top, key=lambda top: (os.path.realpath(top) != source, -sessions_by_top[top], top))
 
 
 def _checkout_of(folder: str) -> Checkout | None:
     checkout = checkout_holding(folder)
-    return checkout if checkout and checkout.top in _upwards(os.path.normpath(folder)) else None
+    return checkout if checkout and checkout.top in _folder_and_parents(os.path.normpath(folder)) else None
 
 
 def _worktrees_of(checkouts: Iterable[Checkout]) -> dict[str, Checkout]:
@@ -104,13 +104,13 @@ def _worktrees_of(checkouts: Iterable[Checkout]) -> dict[str, Checkout]:
     return {top: checkout for checkout in by_clone.values() for top in checkout.worktrees()}
 
 
-def _owner_of(folder: str, worktrees: dict[str, Checkout]) -> Checkout | None:
-    """Of a worktree whose folder was deleted."""
+def _worktree_owner(folder: str, worktrees: dict[str, Checkout]) -> Checkout | None:
+    """Find the checkout that still lists this folder's worktree, although the folder was deleted."""
     return next((owner for top, owner in worktrees.items() if folder == top or is_beneath(folder, top)), None)
 
 
-def _upwards(folder: str) -> Iterator[str]:
-    """The home folder and the root hold many projects, so they are no part of one beneath them."""
+def _folder_and_parents(folder: str) -> Iterator[str]:
+    """Yield the folder and its parents in the repository. Stop below home and root, which hold many projects."""
     home = path_key(os.path.expanduser("~"))
     yield folder
     while not _is_repository(folder) and path_key(folder) != home:

@@ -1,4 +1,4 @@
-"""How a name that a person typed finds a session."""
+"""Parses a session reference that a person typed, and finds the session that it names."""
 
 import os
 from collections.abc import Sequence
@@ -17,24 +17,25 @@ from pi_lsp.store.roots import MAIN
 
 LAST = "last"
 MAX_BATCH = 10
-"""How many sessions one request may name."""
+"""One request may name at most this many sessions."""
 HASH = r"(?<![A-Za-z0-9_&/#\\])(?<!\]\()(?<!\]: )#"
-"""A `#` that is no part of a word, an entity, an address or a link to a heading."""
+"""This matches a `#` that is not part of a word, an HTML entity, a URL or a link to a heading."""
 
 _CANDIDATES_SHOWN = 20
 
 
 class Reference(NamedTuple):
+    """A reference names a session, and optionally a `part` of it, which is a range of turns or an entry."""
+
     session: str
     part: str = ""
-    """Turns or an entry."""
 
     def __str__(self) -> str:
         return f"#{self.session}:{self.part}" if self.part else f"#{self.session}"
 
     @property
     def as_typed(self) -> str:
-        """A path takes no `#`."""
+        """Format the reference as a user would type it, which is without the `#` for a path."""
         return str(self).removeprefix("#") if os.sep in self.session else str(self)
 
 
@@ -52,43 +53,46 @@ def parse_reference(text: str) -> Reference:
 
 
 def split_names(listing: Listing, text: str) -> list[str]:
-    """Names separated by commas. A path or a session's name may hold commas itself."""
+    """Split a list of names at its commas, unless the whole text is a path or a session's name."""
     names = [name.strip() for name in text.split(",") if name.strip()]
     may_be_one_name = len(names) > 1 and not any(map(matching.looks_like_an_id, names))
     return [text] if os.path.isfile(text) or (may_be_one_name and matching.by_name(listing, text)) else names
 
 
 def looks_like_a_path(name: str) -> bool:
-    return "/" in name or os.sep in name or (_names_file(name) and os.path.isfile(name))
+    return "/" in name or os.sep in name or (_is_jsonl_name(name) and os.path.isfile(name))
 
 
 def find_session(listing: Listing, project: Project, name: str) -> Card | None:
-    """The one session with that id, file name or name, or with that part of an id."""
+    """Find the one session with this id, file name, name or part of an id. Raise an error if several match."""
     matches = _candidates(listing, project, name)
     if not matches and matching.looks_like_an_id(name):
-        _refuse_if_passed_over(listing, name)
+        _raise_if_agent_is_off(listing, name)
     if len(matches) > 1 and _share_a_name(listing, matches):
-        matches = project.nearest(filter(project.stands_in, matches)) or matches
+        matches = project.nearest(filter(project.is_inside_folder_of, matches)) or matches
     if len({(card.id, path_key(card.cwd)) for card in matches}) > 1:
-        raise _ambiguous(listing, name, matches)
-    return min(matches, key=listing.root_position, default=None)  # several if one project used an id twice
+        raise _ambiguity_error(listing, name, matches)
+    return min(matches, key=listing.root_position, default=None)  # There are several if a project reused an id.
 
 
 def _candidates(listing: Listing, project: Project, name: str) -> list[Card]:
     if exact := listing.with_id(name):
         return exact
-    files = matching.by_file_name(listing.files, name)
-    if whole := [card for card in files if name in (file_stem(card.path), os.path.basename(card.path))]:
-        return whole if len(whole) == 1 else _sessions_of(listing, whole)
+    files = [card for card in listing.files if os.path.basename(card.path).startswith(name)]
+    if exact_files := [card for card in files if name in (file_stem(card.path), os.path.basename(card.path))]:
+        return exact_files if len(exact_files) == 1 else _sessions_of(listing, exact_files)
     if name == LAST:
-        return [_last(listing, project)]
+        return [_last_session(listing, project)]
     named = [] if matching.looks_like_an_id(name) else matching.by_name(listing, name)
-    if named or len(files) != 1:
-        return named or _sessions_of(listing, matching.by_id(listing.sessions, name) + files)
-    return files + [card for card in matching.by_id(listing.sessions, name) if card != listing.original(files[0])]
+    if named:
+        return named
+    id_matches = matching.by_id(listing.sessions, name)
+    if len(files) == 1:
+        return files + [card for card in id_matches if card != listing.original(files[0])]
+    return _sessions_of(listing, id_matches + files)
 
 
-def _refuse_if_passed_over(listing: Listing, name: str) -> None:
+def _raise_if_agent_is_off(listing: Listing, name: str) -> None:
     if agents := agents_of(matching.by_id(listing.passed_over, name)[:1]):
         cause = f"'{name}' names a log of {titles(agents)}, which is off."
         raise NotFoundError(cause, f"{how_to_turn_on(agents)} Or give the log's path.")
@@ -99,16 +103,16 @@ def _sessions_of(listing: Listing, files: Sequence[Card]) -> list[Card]:
 
 
 def _share_a_name(listing: Listing, cards: Sequence[Card]) -> bool:
-    """As opposed to a part of their ids, where picking one would be a guess."""
+    """Check that the sessions have the same name or id. If they only share part of an id, choosing would be a guess."""
     if len({card.id for card in cards}) == 1:
         return True
     first = listing.catalog.about(cards[0]).name.lower()
     return bool(first) and all(listing.catalog.about(card).name.lower() == first for card in cards)
 
 
-def _last(listing: Listing, project: Project) -> Card:
-    mine = (card for card in listing.sessions if project.holds(card) and listing.source_of(card) == MAIN)
-    if nearest := project.nearest(mine):
+def _last_session(listing: Listing, project: Project) -> Card:
+    in_project = (card for card in listing.sessions if project.holds(card) and listing.source_of(card) == MAIN)
+    if nearest := project.nearest(in_project):
         return nearest[0]
     raise NotFoundError(
         f"`{LAST}` is the newest session of this project, and {project.folder} has none.",
@@ -117,20 +121,21 @@ def _last(listing: Listing, project: Project) -> Card:
 
 
 def _may_be_a_part(text: str) -> bool:
-    """Else the colon belongs to a path or a name."""
-    return names_turns(text.strip()) or not (any(sign in text for sign in "/\\ ") or _names_file(text))
+    """Check that the text after a colon can name turns or an entry. If not, the colon is part of a path or name."""
+    return names_turns(text.strip()) or not (any(character in text for character in "/\\ ") or _is_jsonl_name(text))
 
 
-def _names_file(name: str) -> bool:
+def _is_jsonl_name(name: str) -> bool:
     return name.lower().endswith(".jsonl")
 
 
-def _ambiguous(listing: Listing, name: str, matches: list[Card]) -> AmbiguousError:
+def _ambiguity_error(listing: Listing, name: str, matches: list[Card]) -> AmbiguousError:
     ids_repeat = len({card.id for card in matches}) < len(matches)
     lines = [f"'{name}' is ambiguous: it matches {len(matches)} sessions."]
     for card in matches[:_CANDIDATES_SHOWN]:
-        about = listing.catalog.about(card)
-        lines.append(f"  {card.path if ids_repeat else card.id}  {card.cwd}  {shorten(about.name or about.opener, 60)}")
+        overview = listing.catalog.about(card)
+        title = shorten(overview.name or overview.opener, 60)
+        lines.append(f"  {card.path if ids_repeat else card.id}  {card.cwd}  {title}")
     if len(matches) > _CANDIDATES_SHOWN:
         lines.append(f"  and {len(matches) - _CANDIDATES_SHOWN} more")
     next_step = "Use one of these ids in full, or its last 8 characters."

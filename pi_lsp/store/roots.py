@@ -1,4 +1,4 @@
-"""The folders that hold sessions, by priority."""
+"""Finds the folders that hold sessions, in order of priority."""
 
 import os
 import re
@@ -17,11 +17,13 @@ _TAIJI_AGENT_DIR = lazy_regex(r"(.*(?:^|/)\.taiji[^/]*)/(?:pi/)?agent/?")
 
 
 class Root(NamedTuple):
+    """A root is a folder that is searched for sessions."""
+
     kind: str
-    """`live`, `default`, `legacy`, `subagent`, `extra`, `workspace`, or another agent's name."""
+    """This is `live`, `default`, `legacy`, `subagent`, `extra`, `workspace`, or the name of another agent."""
     path: str
     duplicates: str = ""
-    """The kind of an earlier root that is the same folder."""
+    """If an earlier root is the same folder, this is the kind of that root."""
 
 
 def agent_dir() -> str:
@@ -35,8 +37,8 @@ def absolute(path: str) -> str:
 def find_roots(
     session_dir: str | None, extra: Iterable[str], projects: Iterable[str], agents: Iterable[Agent]
 ) -> list[Root]:
-    """With `session_dir`, that folder takes the place of all others."""
-    roots = _named_roots(session_dir) if session_dir else [*_usual_roots(extra, projects), *_roots_of(agents)]
+    """List the roots. If `session_dir` is given, it replaces all the usual ones."""
+    roots = _named_roots(session_dir) if session_dir else _usual_roots(extra, projects, agents)
     kinds: dict[str, str] = {}
     for position, root in enumerate(roots):
         real = os.path.realpath(root.path)
@@ -50,41 +52,38 @@ def _named_roots(session_dir: str) -> list[Root]:
     if not os.path.isdir(folder):
         raise NotFoundError(f"The session folder {folder} does not exist.", "Correct --session-dir, or leave it out.")
     parent, name = os.path.split(folder)
-    beside = [Root(SUBAGENT, os.path.join(parent, "subagents"))] if name == "sessions" else []
-    return [Root("live", folder), *beside]
+    subagents = [Root(SUBAGENT, os.path.join(parent, "subagents"))] if name == "sessions" else []
+    return [Root("live", folder), *subagents]
 
 
-def _usual_roots(extra: Iterable[str], projects: Iterable[str]) -> list[Root]:
-    agent = agent_dir()
-    live = dict.fromkeys(_live_folder(agent, project) for project in projects)
+def _usual_roots(extra: Iterable[str], projects: Iterable[str], agents: Iterable[Agent]) -> list[Root]:
+    pi_dir = agent_dir()
+    live = dict.fromkeys(_live_folder(pi_dir, project) for project in projects)
     return [
         *(Root("live", folder) for folder in live if folder),
-        Root("default", os.path.join(agent, "sessions")),
-        Root("legacy", os.path.join(os.path.dirname(agent), "sessions")),
-        Root(SUBAGENT, os.path.join(agent, "subagents")),
+        Root("default", os.path.join(pi_dir, "sessions")),
+        Root("legacy", os.path.join(os.path.dirname(pi_dir), "sessions")),
+        Root(SUBAGENT, os.path.join(pi_dir, "subagents")),
         *(Root("extra", absolute(path)) for path in extra),
+        *(Root(agent.name, folder) for agent in agents for folder in agent.folders()),
     ]
 
 
-def _roots_of(agents: Iterable[Agent]) -> list[Root]:
-    return [Root(agent.name, folder) for agent in agents for folder in agent.folders()]
-
-
 def folder_pi_writes_to(cwd: str) -> str:
-    """When it is started in that folder."""
-    agent = agent_dir()
+    """Return the folder in which Pi saves its sessions when it is started in `cwd`."""
+    pi_dir = agent_dir()
     name = re.sub(r"[/\\:]", "-", re.sub(r"^[/\\]", "", os.path.realpath(cwd)))
-    return _configured_folder(agent, cwd) or os.path.join(agent, "sessions", f"--{name}--")
+    return _configured_folder(pi_dir, cwd) or os.path.join(pi_dir, "sessions", f"--{name}--")
 
 
-def _live_folder(agent: str, project: str) -> str:
-    folder = _configured_folder(agent, project)
+def _live_folder(pi_dir: str, project: str) -> str:
+    folder = _configured_folder(pi_dir, project)
     parent, name = os.path.split(folder)
     return parent if name.startswith("--") and name.endswith("--") else folder
 
 
-def _configured_folder(agent: str, project: str) -> str:
-    settings = (os.path.join(project, ".pi", "settings.json"), os.path.join(agent, "settings.json"))
+def _configured_folder(pi_dir: str, project: str) -> str:
+    settings = (os.path.join(project, ".pi", "settings.json"), os.path.join(pi_dir, "settings.json"))
     configured = (session_dir_in(path) for path in settings)
     folder = os.environ.get("PI_CODING_AGENT_SESSION_DIR") or next(filter(None, configured), "")
     if not folder or "\0" in folder:
@@ -93,7 +92,7 @@ def _configured_folder(agent: str, project: str) -> str:
 
 
 def taiji_data_dir() -> str:
-    """Empty unless the host is taiji."""
+    """Return taiji's data folder, or "" if the host program is not taiji."""
     match = _TAIJI_AGENT_DIR.fullmatch(os.environ.get("PI_CODING_AGENT_DIR", "").replace("\\", "/"))
     if not match or os.environ.get("TAIJI_AGENT_EXT_LOG") != "1":
         return ""

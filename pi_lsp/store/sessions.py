@@ -1,4 +1,4 @@
-"""Sessions read from disk. The last few stay in memory, and a file that grew is read from where it ended."""
+"""Loads sessions from disk or from an editor's buffer."""
 
 import threading
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from pi_lsp.formats.opening import open_log
 from pi_lsp.session.session import Session
 from pi_lsp.store.walk import Stamp, stamp_of
 
-_KEPT = 8
+_MAX_CACHED = 8
 
 
 class _Loaded(NamedTuple):
@@ -24,27 +24,30 @@ class _Loaded(NamedTuple):
 
 
 class SessionCache:
+    """The session cache keeps the last few sessions in memory. When a file grows, only the new part is read."""
+
     def __init__(self) -> None:
         self._loaded: dict[str, _Loaded] = {}
         self._lock = threading.Lock()
-        self._reading: dict[str, threading.Lock] = {}
+        self._file_locks: dict[str, threading.Lock] = {}
 
     def load(self, path: str) -> Session:
-        reading = self._reading.setdefault(path, threading.Lock())  # an editor asks several things of one file at once
-        with shared_work(reading):
-            stamp, known = stamp_of(path), self._loaded.get(path)
-            if known is None or known.stamp != stamp:
-                known = _load(path, stamp, known)
+        file_lock = self._file_locks.setdefault(path, threading.Lock())  # An editor sends several requests at once.
+        with shared_work(file_lock):
+            stamp = stamp_of(path)
+            cached = self._loaded.get(path)
+            if cached is None or cached.stamp != stamp:
+                cached = _load(path, stamp, cached)
             with self._lock:
                 self._loaded.pop(path, None)
-                self._loaded[path] = known
-                if len(self._loaded) > _KEPT:
+                self._loaded[path] = cached
+                if len(self._loaded) > _MAX_CACHED:
                     del self._loaded[next(iter(self._loaded))]
-        return known.session
+        return cached.session
 
 
 def is_a_session_in_buffer(source: Source, path: str) -> bool:
-    """An editor sends every open file, and most can be ruled out by their name and their first character."""
+    """Check a buffer cheaply. An editor sends every open file, and the name and first character rule out most."""
     start = source.read(0, 64).removeprefix(MARK_BYTES).lstrip()
     could_be = path.lower().endswith(".jsonl") or start.startswith(b"{")
     return bool(could_be and read_head(source, path))
@@ -62,9 +65,9 @@ def not_a_session(path: str) -> PiLspError:
     )
 
 
-def _load(path: str, stamp: Stamp | None, known: _Loaded | None) -> _Loaded:
+def _load(path: str, stamp: Stamp | None, cached: _Loaded | None) -> _Loaded:
     source = open_log(path)
-    earlier = known.session if known and known.prefix.is_continued_by(source) else None
+    earlier = cached.session if cached and cached.prefix.is_continued_by(source) else None
     session = read_session(source, path, earlier)
     if session is None:
         raise not_a_session(path)

@@ -1,4 +1,4 @@
-"""The sessions that one process can see."""
+"""Defines the store, through which one process reaches sessions, settings and caches."""
 
 import os
 import time
@@ -25,16 +25,18 @@ _LONGEST_REUSE_SECONDS = 5
 
 
 class Store:
+    """The store lists the sessions under the roots and in the workspace, and owns the caches and the settings."""
+
     def __init__(self, session_dir: str | None = None) -> None:
         self.session_dir = session_dir
         self.sessions = SessionCache()
         self.workspace: list[WorkspaceFiles] = []
         self.opened: set[str] = set()
-        """Sessions that the user has opened, wherever they lie."""
+        """These are the paths of the sessions that the user has opened, wherever they are."""
         self.in_editor: set[str] = set()
-        """Those of them that are open now."""
+        """These are the opened sessions that are still open."""
         self.is_trusted = True
-        """An editor may say that its workspace is not."""
+        """This is False if the editor says that the workspace is not trusted."""
         self._config: Config | None = None
         self._config_stamp: Stamp | None = None
         self._listing: Listing | None = None
@@ -46,16 +48,15 @@ class Store:
 
     @property
     def folders(self) -> list[str]:
-        """Where the user works."""
         return [files.folder for files in self.workspace] or [os.getcwd()]
 
     @property
     def folders_for_git(self) -> list[str]:
-        """A repository's settings can name programs, so git runs only here and where the user points."""
+        """Git runs only in these folders and in those the user names, since a repository's config can run programs."""
         return self.folders if self.is_trusted else []
 
     def project_tops(self) -> list[str]:
-        """The repositories that the user works in, or else the folders. The home folder is no project."""
+        """Return the repository of each working folder, or else the folder itself. Home never counts as a project."""
         home = os.path.realpath(os.path.expanduser("~"))
         tops = []
         for folder in map(os.path.realpath, self.folders):
@@ -80,19 +81,20 @@ class Store:
         path = self._config.path if self._config else config_path()
         stamp = stamp_of(path)
         if self._config is None or self._config_stamp != stamp:
-            self._config, self._config_stamp = load_config(path), stamp
+            self._config = load_config(path)
+            self._config_stamp = stamp
         return self._config
 
     @property
     def config_warnings(self) -> tuple[str, ...]:
-        """Empty while nothing has needed the settings."""
+        """Return the warnings about the settings, without loading them if nothing has needed them yet."""
         return self._config.warnings if self._config else ()
 
     def switch_agents(self, on: Sequence[str], off: Collection[str]) -> None:
-        from pi_lsp.store.config_writing import switch_agents  # tomlkit is slow to import
+        from pi_lsp.store.config_writing import switch_agents  # tomlkit is slow to import.
 
         switch_agents(self.config.path, on, off)
-        self._config = load_config(self.config.path)  # two writes can come within one tick of the file's clock
+        self._config = load_config(self.config.path)  # Two writes in quick succession can have the same stamp.
 
     def roots(self) -> list[Root]:
         config = self.config
@@ -102,13 +104,15 @@ class Store:
         return Exclusion(self.config.agents_off, frozenset(self.in_editor))
 
     def listing(self) -> Listing:
-        """The files as they are now."""
+        """List the files as they are now. The previous listing is reused if nothing has changed."""
         started = time.monotonic()
-        roots, exclusion, walk = self.roots(), self.exclusion(), Walk()
+        roots = self.roots()
+        exclusion = self.exclusion()
+        walk = Walk()
         for root in roots:
             walk.add_folder(root.path)
         in_workspace = [path for files in self.workspace for path in files.paths()]
-        elsewhere = exclusion.outside_their_folders([*in_workspace, *sorted(self.opened.copy())])
+        elsewhere = exclusion.outside_agent_folders([*in_workspace, *sorted(self.opened.copy())])
         for path in (*elsewhere, *sorted(exclusion.in_editor)):
             walk.add_file(path)
         listing = self._listing
@@ -118,7 +122,7 @@ class Store:
         return listing
 
     def recent_listing(self) -> Listing:
-        """For what is asked at every keystroke. The more files there are, the less often they are listed."""
+        """Return a listing that may be stale, for use on every keystroke. Larger stores are listed less often."""
         listing = self._listing
         return listing if listing and time.monotonic() < self._listing_is_recent_until else self.listing()
 
@@ -127,12 +131,11 @@ class Store:
         return self.has_listed and self.catalog.is_worth_saving
 
     def remember(self) -> None:
-        """Keeps what was read of the files for the next process."""
         if self.is_worth_remembering:
             self.catalog.save(self.config.agents_off)
 
     def prune_catalog(self) -> bool:
-        """Says whether it had a session that is deleted or turned off. Then the index may have it too."""
+        """Return True if the catalog had a session that is deleted or turned off. The index may then have it too."""
         return self.catalog.prune(self.config.agents_off, self._listing.stamps if self._listing else ())
 
     @property
@@ -140,7 +143,7 @@ class Store:
         return self._listing is not None
 
     def card(self, path: str) -> Card | None:
-        """Of a session anywhere, named by the user or by a record."""
+        """Return the card of the session at any path, even outside the roots."""
         return self.catalog.card_at(absolute(path))
 
     def parent_of(self, head: SessionHead) -> Card | None:

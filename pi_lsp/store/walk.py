@@ -1,4 +1,4 @@
-"""Lists the logs and archives under the roots. Every request lists anew, so it sees what Pi wrote a moment ago."""
+"""Lists the logs and archives under the roots. Each request walks again, so it sees what Pi wrote a moment ago."""
 
 import os
 import stat
@@ -11,7 +11,7 @@ from pi_lsp.base.paths import with_capital_drive
 from pi_lsp.session.log_names import is_log_name
 
 Stamp = tuple[int, int, int]
-"""Modification time, size and change time: while these stay, so does the content."""
+"""A stamp is a file's mtime, size and ctime. While these stay the same, so does the content."""
 _FolderIdentity = tuple[int, int] | str
 
 _NEVER_SESSIONS = frozenset({"workflow-state", "subagent-artifacts"})
@@ -35,7 +35,7 @@ if sys.platform == "win32":
         return status.st_mtime_ns, status.st_size, change_time(path)
 
     def _status(entry: os.DirEntry[str]) -> os.stat_result:
-        """A folder on NTFS tells the size and time that a file had when a writer last closed it."""
+        """Stat the file itself. An NTFS directory entry has the size and time from when a writer last closed it."""
         return os.stat(entry)
 
 else:
@@ -47,13 +47,12 @@ else:
 
 
 class Walk:
-    """One pass over several folders. What it reaches twice, through links or nesting, it lists once."""
+    """A walk is one pass over several folders. A file that it reaches twice, by links or nesting, is listed once."""
 
     def __init__(self) -> None:
         self.stamps: dict[str, Stamp] = {}
         self.unreadable: list[str] = []
-        self._listed_as: dict[_FolderIdentity, str] = {}
-        """The path under which a folder was listed."""
+        self._folder_paths: dict[_FolderIdentity, str] = {}
         self._links: list[str] = []
 
     def add_folder(self, root: str) -> None:
@@ -65,7 +64,7 @@ class Walk:
             except PermissionError:
                 self.unreadable.append(folder)
             except OSError:
-                continue  # gone, or a link that loops
+                continue  # The folder is gone, or is a symlink loop.
         links, self._links = self._links, []
         for link in links:
             self.add_file(link)
@@ -77,20 +76,21 @@ class Walk:
     def _is_listed(self, real_path: str) -> bool:
         folder, name = os.path.split(real_path)
         with suppress(OSError):
-            folder = self._listed_as.get(_identity(folder), folder)
+            folder = self._folder_paths.get(_identity(folder), folder)
         return os.path.join(folder, name) in self.stamps
 
     def _list(self, folder: str) -> list[str]:
-        if (identity := _identity(folder)) in self._listed_as:
+        if (identity := _identity(folder)) in self._folder_paths:
             return []
-        self._listed_as[identity] = folder
-        folders, stamps, prefix = [], self.stamps, os.path.join(folder, "")
+        self._folder_paths[identity] = folder
+        folders = []
+        prefix = os.path.join(folder, "")
         for entry in _entries(folder):
             name = entry.name
             try:
                 if is_log_name(name) and entry.is_file(follow_symlinks=False):
                     path = prefix + name
-                    stamps[path] = _stamp(path, _status(entry))
+                    self.stamps[path] = _stamp(path, _status(entry))
                 elif entry.is_dir():
                     if name not in _NEVER_SESSIONS:
                         folders.append(prefix + name)
@@ -102,13 +102,13 @@ class Walk:
 
 
 def _identity(folder: str) -> _FolderIdentity:
-    """Some network and cloud drives on Windows give every file the inode 0."""
+    """Identify a folder by its inode, or by its real path on Windows network and cloud drives, where inodes are 0."""
     status = os.stat(folder)
     return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(folder)
 
 
 def _entries(folder: str) -> Iterator[os.DirEntry[str]]:
-    """Through a descriptor where possible, which spares each `stat` the walk down the path."""
+    """Scan through a file descriptor where possible, so that each `stat` need not resolve the whole path."""
     if sys.platform == "win32":
         yield from os.scandir(folder)
         return
@@ -120,23 +120,23 @@ def _entries(folder: str) -> Iterator[os.DirEntry[str]]:
 
 
 class WorkspaceFiles:
-    """The logs of a project. The slower a project is to walk, the less often it is walked."""
+    """The logs in one workspace folder. The slower the folder is to walk, the less often it is walked."""
 
     def __init__(self, folder: str) -> None:
         self.folder = folder
         self._paths: list[str] = []
-        self._due = 0.0
+        self._next_walk_time = 0.0
 
     def paths(self) -> list[str]:
-        if (start := time.monotonic()) >= self._due:
+        if (start := time.monotonic()) >= self._next_walk_time:
             self._paths = list(self._walk(start + _WORKSPACE_SECONDS))
-            took = time.monotonic() - start
-            self._due = start + took * 100 if took > _QUICK_WALK_SECONDS else 0
+            elapsed = time.monotonic() - start
+            self._next_walk_time = start + elapsed * 100 if elapsed > _QUICK_WALK_SECONDS else 0
         return self._paths
 
     def _walk(self, deadline: float) -> Iterator[str]:
         folders = [self.folder]
-        for folder in folders:  # breadth first: if time runs out, the deepest folders are missed
+        for folder in folders:  # Breadth first, so only the deepest folders are missed if time runs out.
             if time.monotonic() > deadline:
                 return
             with suppress(OSError):

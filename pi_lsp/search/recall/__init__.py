@@ -1,1 +1,1 @@
-"""Ranked search: the turns that best match a few half-remembered words."""
+"""Implements ranked search, which finds the turns that best match a few half-remembered words."""

@@ -1,4 +1,4 @@
-"""The turns that the index has not caught up with, in a table in memory. So a question never waits for a lock."""
+"""Keeps the turns that are not indexed yet in an in-memory table, so that a query never waits for the index's lock."""
 
 import sqlite3
 import threading
@@ -17,7 +17,7 @@ from pi_lsp.search.index_db import TURNS_SCHEMA, IndexedFile
 from pi_lsp.search.mapped_file import MappedFile
 from pi_lsp.search.recall import table
 from pi_lsp.search.recall.table import TurnFilter, TurnTable
-from pi_lsp.search.recall.turn_text import speech_of, turn_texts
+from pi_lsp.search.recall.turn_text import message_text, turn_texts
 from pi_lsp.store.cards import Card
 from pi_lsp.store.walk import Stamp
 
@@ -28,19 +28,13 @@ _FORGOTTEN_FILES_KEPT = 200
 class _CachedBacklog(NamedTuple):
     id: int
     stamp: Stamp
-    indexed: int | None
-    """The bytes that the index had, of which this holds the rest. None if it had nothing that still holds."""
+    indexed_bytes: int | None
+    """The index had this many bytes, and the table holds the rest. It is None if the index had nothing valid."""
     openers: frozenset[int]
 
 
-class Tables(NamedTuple):
-    tables: list[TurnTable]
-    unranked: list[Card]
-    """The files whose new turns the time did not reach."""
-
-
 class _Coverage:
-    """What one state of the index has of some files. It is the same for every key of a question."""
+    """What one state of the index has of some files. It is reused for each keystroke of a query."""
 
     def __init__(self, indexed: Mapping[str, IndexedFile], files: Sequence[Card]) -> None:
         self._indexed = indexed
@@ -50,37 +44,37 @@ class _Coverage:
             card.path: (known.id, known.turn_count) for card in files if (known := indexed.get(card.path))
         }
 
-    def is_of(self, indexed: Mapping[str, IndexedFile], files: Sequence[Card]) -> bool:
+    def is_for(self, indexed: Mapping[str, IndexedFile], files: Sequence[Card]) -> bool:
         return indexed is self._indexed and files == self._files
 
 
 class Backlog:
-    """A server keeps it between questions, and each question reads some more."""
+    """The backlog holds the unindexed turns. A server keeps it between queries, and each query reads some more."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._ids = count(1)
         self._coverage = _Coverage({}, [])
-        self._start_anew()
+        self._reset()
 
     @contextmanager
     def tables(
-        self, index: IndexReader, files: Sequence[Card], searched: TurnFilter, seconds: float
-    ) -> Iterator[Tables]:
-        """Between them, they have each turn of these files once."""
+        self, index: IndexReader, files: Sequence[Card], turn_filter: TurnFilter, seconds: float
+    ) -> Iterator[tuple[list[TurnTable], list[Card]]]:
+        """Yield two tables that together have each turn once, and the files that there was no time to read."""
         with holding(self._lock):
-            if not self._coverage.is_of(index.files, files):
+            if not self._coverage.is_for(index.files, files):
                 self._coverage = _Coverage(index.files, files)
             behind = self._coverage.behind
             self._drop_outdated(index, behind)
             unranked = self._catch_up(index, behind, time.monotonic() + seconds)
-            held = {card.path: self._held[card.path] for card in behind if card.path in self._held}
-            in_memory = {path: (one.id, len(one.openers)) for path, one in held.items()}
-            indexed = _indexed(index, self._coverage, held, searched)
-            yield Tables([indexed, TurnTable(self._rows, searched, in_memory)], unranked)
+            cached = {card.path: self._cached[card.path] for card in behind if card.path in self._cached}
+            in_memory = {path: (file.id, len(file.openers)) for path, file in cached.items()}
+            indexed = _index_table(index, self._coverage, cached, turn_filter)
+            yield [indexed, TurnTable(self._rows, turn_filter, in_memory)], unranked
 
-    def _start_anew(self) -> None:
-        self._held: dict[str, _CachedBacklog] = {}
+    def _reset(self) -> None:
+        self._cached: dict[str, _CachedBacklog] = {}
         self._forgotten = 0
         self._database: sqlite3.Connection | None = None
 
@@ -92,38 +86,39 @@ class Backlog:
 
     def _drop_outdated(self, index: IndexReader, behind: Sequence[Card]) -> None:
         stamps = {card.path: card.stamp for card in behind}
-        for path, held in list(self._held.items()):
+        for path, cached in list(self._cached.items()):
             known = index.files.get(path)
-            is_overtaken = known is not None and known.stamp == held.stamp
-            has_lost_its_start = held.indexed is not None and (known is None or known.covered < held.indexed)
-            if is_overtaken or has_lost_its_start or stamps.get(path, held.stamp) != held.stamp:
-                table.forget_turns(self._rows, self._held.pop(path).id)
+            is_now_indexed = known is not None and known.stamp == cached.stamp
+            has_gap = cached.indexed_bytes is not None and (known is None or known.covered < cached.indexed_bytes)
+            if is_now_indexed or has_gap or stamps.get(path, cached.stamp) != cached.stamp:
+                table.forget_turns(self._rows, self._cached.pop(path).id)
                 self._forgotten += 1
-        if self._forgotten > (_FORGOTTEN_FILES_KEPT if self._held else 0):  # their words still take room
-            self._start_anew()
+        if self._forgotten > (_FORGOTTEN_FILES_KEPT if self._cached else 0):  # Their words still take up memory.
+            self._reset()
 
     def _catch_up(self, index: IndexReader, behind: Sequence[Card], deadline: float) -> list[Card]:
         unranked = []
         for card in behind:
-            if card.path not in self._held:
-                needed = index_db.backlog(index.files.get(card.path), card.stamp) / _BYTES_PER_SECOND
-                if time.monotonic() + needed > deadline:
+            if card.path not in self._cached:
+                seconds_needed = index_db.backlog(index.files.get(card.path), card.stamp) / _BYTES_PER_SECOND
+                if time.monotonic() + seconds_needed > deadline:
                     unranked.append(card)
                     continue
-                with suppress(PiLspError, OSError):  # it went away; the next listing will not have it
+                with suppress(PiLspError, OSError):  # If the file is gone, the next listing will not have it.
                     file = MappedFile(card, index)
-                    with watching(None):  # half a file's turns must not stay in the table
-                        self._held[card.path] = self._read(file)
+                    with watching(None):  # Cancelling here would leave half of a file's turns in the table.
+                        self._cached[card.path] = self._read(file)
         return unranked
 
     def _read(self, file: MappedFile) -> _CachedBacklog:
-        file_id, first_new, openers = next(self._ids), file.entries.cursor.entry_count, set()
-        for turn in turn_texts(file.mapped().entries, first_new, lambda index: speech_of(file.message(index))):
+        file_id = next(self._ids)
+        first_new = file.entries.cursor.entry_count
+        openers = set()
+        for turn in turn_texts(file.mapped().entries, first_new, lambda index: message_text(file.message(index))):
             table.add_turn(self._rows, file_id, turn)
             openers.add(turn.opener)
-        return _CachedBacklog(
-            file_id, file.card.stamp, file.indexed.covered if file.indexed else None, frozenset(openers)
-        )
+        indexed_bytes = file.indexed.covered if file.indexed else None
+        return _CachedBacklog(file_id, file.card.stamp, indexed_bytes, frozenset(openers))
 
 
 @cache
@@ -131,14 +126,14 @@ def backlog_of(cache_folder: str) -> Backlog:
     return Backlog()
 
 
-def _indexed(
-    index: IndexReader, coverage: _Coverage, held: dict[str, _CachedBacklog], searched: TurnFilter
+def _index_table(
+    index: IndexReader, coverage: _Coverage, cached: dict[str, _CachedBacklog], turn_filter: TurnFilter
 ) -> TurnTable:
     current = coverage.ids_and_turn_counts.copy()
     superseded: set[tuple[int, int]] = set()
-    for path in held.keys() & current.keys():
-        if held[path].indexed is None:
+    for path in cached.keys() & current.keys():
+        if cached[path].indexed_bytes is None:
             del current[path]
         else:
-            superseded.update((index.files[path].id, opener) for opener in held[path].openers)
-    return TurnTable(index.rows, searched, current, superseded)
+            superseded.update((index.files[path].id, opener) for opener in cached[path].openers)
+    return TurnTable(index.rows, turn_filter, current, superseded)

@@ -1,4 +1,4 @@
-"""A ranked turn as a hit: its best record, the passage in it, and the session that said it first."""
+"""Turns a ranked turn into a hit, by finding its best entry, the passage in it, and the session where it originated."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from pi_lsp.base.paths import file_name, is_same_file
 from pi_lsp.errors import PiLspError
-from pi_lsp.family.copies import EntryIdentity, Lineages, is_reworded
+from pi_lsp.family.copies import EntryIdentity, Lineages, may_differ_in_text
 from pi_lsp.search.index import IndexReader
 from pi_lsp.search.mapped_file import MappedFile
 from pi_lsp.search.recall.passage import MatchedPassage, PassageFinder
-from pi_lsp.search.recall.turn_text import OPENING_CHARS, speech_of
+from pi_lsp.search.recall.turn_text import OPENING_CHARS, message_text
 from pi_lsp.search.snippets import Snippet
 from pi_lsp.search.text import searchable_text
 from pi_lsp.session.entry import Kind
@@ -19,13 +19,13 @@ from pi_lsp.session.message import Message
 from pi_lsp.session.reference import EntryRef
 from pi_lsp.store.cards import Card
 
-# Of two records with the same words, the prompt tells more of what the turn was about than a reply or a call does.
-_TELLING = {"prompt": 1.0, "reply": 0.9, "work": 0.6}
-_FIELDS_OF_SCOPE = {"all": tuple(_TELLING), "user": ("prompt",), "assistant": ("reply", "work")}
+# Given the same words, a prompt says more about the subject of a turn than a reply or a tool call does.
+_FIELD_WEIGHTS = {"prompt": 1.0, "reply": 0.9, "work": 0.6}
+_FIELDS_OF_SCOPE = {"all": tuple(_FIELD_WEIGHTS), "user": ("prompt",), "assistant": ("reply", "work")}
 
 
 class TurnKey(NamedTuple):
-    """A turn of one session, in whichever file."""
+    """A turn key identifies a turn of one session, whichever file holds it."""
 
     lineage: str
     session: str
@@ -33,7 +33,7 @@ class TurnKey(NamedTuple):
 
 
 class TurnVersion(NamedTuple):
-    """The same for a turn and its whole copies. A fork that left in the middle of it has another."""
+    """A turn version is shared by a turn and its complete copies. A fork that branched off mid-turn has its own."""
 
     lineage: str
     opener: EntryIdentity
@@ -41,34 +41,36 @@ class TurnVersion(NamedTuple):
 
 
 class RecallHit(NamedTuple):
+    """One result of a ranked search. `last` is the end of the turn, on the branch of the matching entry."""
+
     key: TurnKey
     card: Card
     ref: EntryRef
     turn: str
     is_active: bool
     last: EntryRef
-    """The end of the turn, on the record's branch."""
     line: int
     kind: Kind
     time: float | None
     snippet: Snippet
     found: list[str]
-    """The words as that record spells them."""
+    """These are the matched words, as the entry spells them."""
     score: float
     is_work: bool = True
-    """The passage is not of a prompt or a reply's own text."""
+    """This is True if the passage is not from a prompt or from the text of a reply."""
 
 
-class BestRecord(NamedTuple):
+class BestPassage(NamedTuple):
+    """The best passage of a turn, with the `position` of its entry in the file and the `field` that it is in."""
+
     position: int
-    """Among the file's entries."""
     passage: MatchedPassage
-    worth: float
+    score: float
     field: str
 
 
 class HitBuilder:
-    """Makes the hits of one question, and opens each file once."""
+    """A hit builder makes the hits of one query, and opens each file only once."""
 
     def __init__(self, index: IndexReader, lineages: Lineages, files: Sequence[Card]) -> None:
         self._index = index
@@ -82,62 +84,74 @@ class HitBuilder:
         return self._files[path]
 
     def last_turn_of(self, path: str) -> list[tuple[str, int]]:
-        """By path and opener. None if the file is not searched."""
-        for own_path in self._cards if path else ():
-            if file_name(own_path) == file_name(path) and is_same_file(own_path, path):
+        """Return the session's last turn as [(path, opener)], or an empty list if the file is not being searched."""
+        for searched_path in self._cards if path else ():
+            if file_name(searched_path) == file_name(path) and is_same_file(searched_path, path):
                 with suppress(PiLspError, OSError):
-                    return [(own_path, opener) for opener in self.file(own_path).entries.openers[-1:]]
+                    return [(searched_path, opener) for opener in self.file(searched_path).entries.openers[-1:]]
         return []
 
     def key(self, file: MappedFile, index: int) -> TurnKey:
-        return TurnKey(self._lineages.lineage(file.card), file.card.id, file.mark(file.entries.openers[index]))
+        return TurnKey(self._lineages.lineage(file.card), file.card.id, file.identity(file.entries.openers[index]))
 
     def version(self, file: MappedFile, opener: int) -> TurnVersion:
         entries = file.entries
         last = max(entries.turn_opened_by(opener), default=opener)
-        return TurnVersion(self._lineages.lineage(file.card), file.mark(opener), entries.ids[last])
+        return TurnVersion(self._lineages.lineage(file.card), file.identity(opener), entries.ids[last])
 
-    def best_of_turn(self, file: MappedFile, opener: int, finder: PassageFinder, scope: str) -> BestRecord | None:
-        """None if the file has changed since it was ranked. Of equals, the first on the active branch."""
+    def best_of_turn(self, file: MappedFile, opener: int, finder: PassageFinder, scope: str) -> BestPassage | None:
+        """Return None if the file changed after ranking. In a tie, the first entry on the active branch wins."""
         entries = file.entries
         spoken = [index for index in entries.turn_opened_by(opener) if entries.is_spoken[index]]
-        best, to_beat = None, 0.0
+        best = None
+        best_score = 0.0
         for index in sorted(spoken, key=lambda index: index != opener and not entries.is_active(index)):
-            speech = speech_of(file.message(index))
+            texts = message_text(file.message(index))
             for field in _FIELDS_OF_SCOPE[scope]:
-                text, telling = getattr(speech, field), _TELLING[field]
-                passage = finder.best_in(text) if text and finder.highest_worth * telling > to_beat else None
+                text = getattr(texts, field)
+                weight = _FIELD_WEIGHTS[field]
+                passage = finder.best_in(text) if text and finder.max_score * weight > best_score else None
                 if passage and field == "prompt" and passage.shown.start > OPENING_CHARS:
-                    telling = _TELLING["reply"]
-                if passage and passage.worth * telling > to_beat:
-                    to_beat = passage.worth * telling
-                    best = BestRecord(index, passage, to_beat, field)
-            if to_beat >= finder.highest_worth * _TELLING["reply"]:
+                    weight = _FIELD_WEIGHTS["reply"]
+                if passage and passage.score * weight > best_score:
+                    best_score = passage.score * weight
+                    best = BestPassage(index, passage, best_score, field)
+            if best_score >= finder.max_score * _FIELD_WEIGHTS["reply"]:
                 break
         return best
 
     def hit(self, file: MappedFile, index: int, snippet: Snippet, found: list[str], score: float) -> RecallHit:
         message = file.message(index)
-        file, index = next(self._senior_copies(file, index, message, found), (file, index))
-        key, entries = self.key(file, index), file.entries
-        place = file.ref(index), entries.turn_name(index), entries.is_active(index)
-        end = file.ref(entries.end_of_turn(index))
-        line = file.line_where(index, lambda share: _holds(share, found))
-        return RecallHit(key, file.card, *place, end, line, message.kind, message.time, snippet, found, score)
+        file, index = next(self._earlier_copies(file, index, message, found), (file, index))
+        return RecallHit(
+            key=self.key(file, index),
+            card=file.card,
+            ref=file.ref(index),
+            turn=file.entries.turn_name(index),
+            is_active=file.entries.is_active(index),
+            last=file.ref(file.entries.end_of_turn(index)),
+            line=file.line_where(index, lambda part: _has_words(part, found)),
+            kind=message.kind,
+            time=message.time,
+            snippet=snippet,
+            found=found,
+            score=score,
+        )
 
-    def _senior_copies(
+    def _earlier_copies(
         self, file: MappedFile, index: int, message: Message, found: list[str]
     ) -> Iterator[tuple[MappedFile, int]]:
-        mark = EntryIdentity(file.entries.ids[index], message.time)
-        seniors = takewhile(lambda card: card.path != file.card.path, self._lineages.relatives(file.card))
-        for senior in (card for card in seniors if card.path in self._cards):
+        identity = EntryIdentity(file.entries.ids[index], message.time)
+        ancestors = takewhile(lambda card: card.path != file.card.path, self._lineages.relatives(file.card))
+        for ancestor in (card for card in ancestors if card.path in self._cards):
             with suppress(PiLspError, OSError):
-                for own_index, copy in self.file(senior.path).copies_of(mark):
-                    # A copy can have been edited, to mask a secret.
-                    if _holds(copy, found) if is_reworded(senior, file.card) else copy.parts == message.parts:
-                        yield self.file(senior.path), own_index
+                for copy_index, copy in self.file(ancestor.path).copies_of(identity):
+                    # The copy may have been edited, for example to mask a secret.
+                    is_reworded = may_differ_in_text(ancestor, file.card)
+                    if _has_words(copy, found) if is_reworded else copy.parts == message.parts:
+                        yield self.file(ancestor.path), copy_index
 
 
-def _holds(message: Message, words: list[str]) -> bool:
+def _has_words(message: Message, words: list[str]) -> bool:
     text = searchable_text(message)
     return all(word in text for word in words)

@@ -1,7 +1,7 @@
-"""Where in a text the question's words are, and the stretch of it that has the most of them."""
+"""Finds a query's words in a text, and picks the passage that has the most of them."""
 
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from itertools import islice
 from typing import NamedTuple
@@ -15,52 +15,56 @@ _REST_OF_A_WORD = lazy_regex(rf"[^\W_{UNSPACED}]{{1,80}}")
 _SEPARATORS = lazy_regex(r"[\W_]*")
 _PASSAGE_CHARS = 170
 _LEAD_CHARS = 30
-_MOST_OCCURRENCES = 300
+_MAX_OCCURRENCES = 300
 _WEIGHT_OUTSIDE = 0.1
-"""Of a term that the text has, but not in the passage."""
+"""A term gets this weight for being anywhere in the text, even outside the passage."""
 
 
 class TermMatch(NamedTuple):
+    """One occurrence of a term in a text."""
+
     span: Span
     term: Term
     weight: float
 
 
 class MatchedPassage(NamedTuple):
-    worth: float
+    """The best passage of a text, which is the span `shown`. The `occurrences` are those in the whole text."""
+
+    score: float
     text: str
     shown: Span
     occurrences: list[TermMatch]
-    """In all of the text."""
 
     @property
     def words(self) -> set[int]:
-        return {one.term.word for one in self.occurrences if self.shown.start <= one.span.start < self.shown.end}
+        return {match.term.word for match in self.occurrences if self.shown.start <= match.span.start < self.shown.end}
 
     @property
     def found(self) -> list[str]:
-        """As the text spells them."""
-        return list(dict.fromkeys(self.text[start:end] for start, end in _joined(self.occurrences)))
+        """List the matched words as the text spells them."""
+        return list(dict.fromkeys(self.text[start:end] for start, end in _merged(self.occurrences)))
 
     def snippet(self) -> Snippet:
-        text, shown = self.text, self.shown
-        cuts = bool(text[: shown.start].strip()), bool(text[shown.end :].strip())
-        return snippet_of(text, shown, _joined(self.occurrences), cut_before=cuts[0], cut_after=cuts[1])
+        cut_before = bool(self.text[: self.shown.start].strip())
+        cut_after = bool(self.text[self.shown.end :].strip())
+        return snippet_of(self.text, self.shown, _merged(self.occurrences), cut_before=cut_before, cut_after=cut_after)
 
 
 class PassageFinder:
+    """A passage finder picks the best passage of a text. It looks only for the forms that have a weight."""
+
     def __init__(self, terms: Sequence[Term], weights: Mapping[Form, float], stem: Stemmer) -> None:
-        """Only the forms that have a weight are sought."""
         self._forms = [(term, form) for term in terms for form in term.forms if form in weights]
         self._weights = weights
         self._stem = stem
         self._roots = {form: self._root(form.pieces[0]) for _, form in self._forms}
         everything = [TermMatch(Span(0, 0), term, weights[form]) for term, form in self._forms]
-        self.highest_worth = _worth(everything) + _WEIGHT_OUTSIDE * _worth(everything)
+        self.max_score = _score(everything) + _WEIGHT_OUTSIDE * _score(everything)
 
     @classmethod
     def of_all_forms(cls, terms: Sequence[Term], stem: Stemmer) -> "PassageFinder":
-        """Where nothing is known of how rare each word is."""
+        """Build a finder for use when it is not known how rare each word is."""
         return cls(terms, {form: form.weight for term in terms for form in term.forms}, stem)
 
     def best_in(self, text: str) -> MatchedPassage | None:
@@ -68,13 +72,14 @@ class PassageFinder:
         occurrences = sorted(
             TermMatch(span, term, self._weights[form])
             for term, form in self._forms
-            for span in islice(self._spans(text, simple, form), _MOST_OCCURRENCES)
+            for span in islice(self._spans(text, simple, form), _MAX_OCCURRENCES)
         )
         if not occurrences:
             return None
-        worth, first = max((_worth(_window(occurrences, at)), -at) for at in range(len(occurrences)))
-        shown = _around(text, occurrences[-first].span)
-        return MatchedPassage(worth + _WEIGHT_OUTSIDE * _worth(occurrences), text, shown, occurrences)
+        scores = [_score(_window(occurrences, at)) for at in range(len(occurrences))]
+        score = max(scores)
+        shown = _passage_around(text, occurrences[scores.index(score)].span)
+        return MatchedPassage(score + _WEIGHT_OUTSIDE * _score(occurrences), text, shown, occurrences)
 
     def _spans(self, text: str, simple: str, form: Form) -> Iterator[Span]:
         root = self._roots[form]
@@ -85,7 +90,7 @@ class PassageFinder:
             start = simple.find(root, start + 1)
 
     def _root(self, piece: str) -> str:
-        """How every form of the word starts. A stem's last letter may not be the word's: happi, hope, possibl."""
+        """Return the prefix of every form of the word. A stem's last letter may differ: happi, hope, possibl."""
         if is_unspaced(piece):
             return piece
         stem = self._stem(piece)
@@ -109,15 +114,16 @@ class PassageFinder:
             return None
         stem = self._stem(piece)
         for spelling in (parts_of(word[0])[0], word[0]):
-            own = self._stem(spelling.lower())
-            if own.startswith(stem) if is_prefix else own == stem:
+            word_stem = self._stem(spelling.lower())
+            if word_stem.startswith(stem) if is_prefix else word_stem == stem:
                 return start + len(spelling)
         return None
 
 
 def stretch_about(query: str, text: str, room: int) -> str:
-    """As much around the best passage as fits, with an ellipsis where it is cut. Empty if no word is there."""
-    text, room = composed(text), max(0, room - len("……"))
+    """Return as much text around the best passage as fits, with an ellipsis at each cut, or "" if no word matches."""
+    text = composed(text)
+    room = max(0, room - len("……"))
     with closing(Stemmer()) as stem:
         passage = PassageFinder.of_all_forms(question_in(query).terms, stem).best_in(text)
     if passage is None:
@@ -138,7 +144,7 @@ _BASE_LETTERS = _BaseLetters()
 
 
 def _simplified(text: str) -> str:
-    """In lower case and without accents, and of the same length."""
+    """Return the text in lower case and without accents, keeping its length."""
     return text.lower() if text.isascii() else text.translate(_BASE_LETTERS)
 
 
@@ -150,15 +156,15 @@ def _window(occurrences: Sequence[TermMatch], first: int) -> Iterator[TermMatch]
         yield occurrences[position]
 
 
-def _worth(occurrences: Iterator[TermMatch] | Sequence[TermMatch]) -> float:
+def _score(occurrences: Iterable[TermMatch]) -> float:
     best: dict[int, float] = {}
     for _, term, weight in occurrences:
         best[id(term)] = max(weight, best.get(id(term), 0))
     return sum(best.values())
 
 
-def _around(text: str, first: Span) -> Span:
-    """From the start of a word to the end of one, where the text has spaces."""
+def _passage_around(text: str, first: Span) -> Span:
+    """Choose the passage around a match. It starts and ends at word boundaries if the text has spaces."""
     start = max(0, first.start - _LEAD_CHARS)
     if line_start := text.rfind("\n", max(0, start - 1), first.start) + 1:
         start = line_start
@@ -169,7 +175,7 @@ def _around(text: str, first: Span) -> Span:
     return Span(start, rest.end() if rest else min(end, len(text)))
 
 
-def _joined(occurrences: Sequence[TermMatch]) -> list[Span]:
+def _merged(occurrences: Sequence[TermMatch]) -> list[Span]:
     spans: list[Span] = []
     for (start, end), *_ in occurrences:
         if spans and start <= spans[-1].end:

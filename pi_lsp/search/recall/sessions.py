@@ -1,4 +1,4 @@
-"""Whole sessions in the order of their best turns, for a list that has no room for passages."""
+"""Ranks whole sessions by their best turns, for a list that has no room for passages."""
 
 from collections.abc import Sequence
 
@@ -9,11 +9,11 @@ from pi_lsp.store.cards import Card
 
 
 def sessions_about(cache: str, files: Sequence[Card], text: str, seconds: float) -> list[str]:
-    """The paths of those with a turn that has all the words, the best first."""
+    """Return the paths of the sessions in which one turn has all the words, best first."""
     question = question_in(text).requiring_its_words()
     if question.is_all_fillers:
         return []
-    asked = RecallRequest(question, 0, ranking_seconds=seconds, is_hurried=True)
+    request = RecallRequest(question, limit=0, ranking_seconds=seconds, is_hurried=True)
     with read_index(cache) as index:
-        ranking, _ = ranked_turns(cache, index, files, asked)
+        ranking, _ = ranked_turns(cache, index, files, request)
     return list(dict.fromkeys(turn.path for turn in ranking.turns if len(turn.words) == len(question.words)))

@@ -1,4 +1,4 @@
-"""What was typed, as the terms that turns are scored by."""
+"""Parses a typed query into the terms by which turns are scored."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -9,17 +9,18 @@ from pi_lsp.search.recall.words import UNSPACED, composed, is_unspaced, pairs_of
 
 _WORD_OR_PHRASE = lazy_regex(r'["“]([^"“”]*)["”]|([^\s"“”]+)')
 _PIECE = lazy_regex(rf"[{UNSPACED}]+|[^\W_{UNSPACED}]+")
-_MOST_WORDS = 40
-_SHORTEST_PREFIX, _SHORTEST_PAST_ITS_STEM = 3, 5
+_MAX_WORDS = 40
+_MIN_PREFIX_CHARS = 3
+_MIN_CHARS_FOR_ENDINGS = 5
 _HALF_TYPED_WEIGHT = 0.6
 _FILLERS = frozenset(
     """a about an and are as at be been but by can could d did do does for from had has have he her him his how i if in
     into is it its ll m me my of on or our re s she should so t that the their them then there these they this those
     to us ve was we were what when where which who whom why will with would you your""".split()  # noqa: SIM905
 )
-# The index holds stems, so a word that is typed beyond its stem is the prefix of nothing there.
+# The index holds stems, so a word that is typed past its stem matches no prefix. These endings complete it.
 _ENDINGS = "ing ation ion ment ness ity ive able ible ence ance ent ant ous ize ate ful al ly er ed".split()  # noqa: SIM905
-_SPELLINGS = [  # British and American
+_SPELLINGS = [  # These convert between British and American spelling.
     (lazy_regex(r"(?<=\w{3})our(?=s?$|ed$|ing$)"), "or"),
     (lazy_regex(r"(?<=\w{3})or(?=s?$|ed$|ing$)"), "our"),
     (lazy_regex(r"(?<=\w{3})is(?=e[sdr]?$|ing$|ation)"), "iz"),
@@ -28,66 +29,66 @@ _SPELLINGS = [  # British and American
 
 
 class Form(NamedTuple):
-    """One way for a turn to have a term."""
+    """A form is one way to spell a term. Its `pieces` are consecutive runs of letters and digits."""
 
     pieces: tuple[str, ...]
-    """Runs of letters and digits that follow each other."""
     weight: float = 1
-    is_a_completion: bool = False
-    """Of a word that may be half typed."""
+    is_completion: bool = False
+    """This is True if the form completes a word that may be half typed."""
     is_prefix: bool = False
 
     @property
     def expression(self) -> str:
-        """For SQLite. Between quotes, letters and digits are never syntax."""
+        """Return the form as an FTS5 phrase. Between quotes, letters and digits are never syntax."""
         tokens = [token for piece in self.pieces for token in (pairs_of(piece) if is_unspaced(piece) else [piece])]
         last = self.pieces[-1]
         if is_unspaced(last) and len(last) > 1:
-            tokens.pop()  # the text may go on after it
+            tokens.pop()  # The text may continue after the last character.
         is_open = self.is_prefix or (is_unspaced(last) and len(last) == 1)
         return f'"{" ".join(tokens)}"{"*" if is_open else ""}'
 
 
 class Term(NamedTuple):
+    """A term is scored by the best of its forms. If it is required, only the turns that contain it count."""
+
     forms: tuple[Form, ...]
-    """The best one counts."""
     word: int
-    """Which of the question's words it stands for."""
+    """This is the index in `Question.words` of the word that the term stands for."""
     is_required: bool = False
-    """Only turns that have it count."""
     is_quoted: bool = False
 
 
 class Question(NamedTuple):
+    """A question is a parsed query. Its `words` leave out fillers, and a quoted phrase counts as one word."""
+
     words: list[str]
-    """With phrases as one, and without fillers."""
     terms: list[Term]
     is_all_fillers: bool
 
     def requiring_its_words(self) -> "Question":
-        """But for names of several parts, which a turn can have in more than one way."""
+        """Make every word required, except for names with several parts, which a turn can match in several ways."""
         term_counts = Counter(term.word for term in self.terms)
         return self._replace(terms=[term._replace(is_required=term_counts[term.word] == 1) for term in self.terms])
 
 
 def question_in(text: str) -> Question:
-    """The last word may be half typed, unless something follows it."""
+    """Parse a query. The last word is treated as possibly half typed, unless something follows it."""
     text = composed(text)
-    typed = [match for match in _WORD_OR_PHRASE.finditer(text) if _PIECE.search(match[0])][:_MOST_WORDS]
-    telling = [match for match in typed if match[1] or not _is_filler(match[2])]
+    typed = [match for match in _WORD_OR_PHRASE.finditer(text) if _PIECE.search(match[0])][:_MAX_WORDS]
+    meaningful = [match for match in typed if match[1] or not _is_filler(match[2])]
     words: list[str] = []
     terms: dict[tuple[Form, ...], Term] = {}
-    for match in telling or typed:
+    for match in meaningful or typed:
         pieces = tuple(_PIECE.findall(match[0]))
         if match[1]:
-            own = [Term((Form(pieces),), len(words), is_required=True, is_quoted=True)]
+            word_terms = [Term((Form(pieces),), len(words), is_required=True, is_quoted=True)]
         else:
             is_half_typed = match.end() == len(text) and text[-1].isalnum()
-            own = [Term(forms, len(words)) for forms in _forms_of_word(pieces, is_half_typed)]
-        if new := [term for term in own if term.is_quoted or term.forms not in terms]:
+            word_terms = [Term(forms, len(words)) for forms in _forms_of_word(pieces, is_half_typed)]
+        if new := [term for term in word_terms if term.is_quoted or term.forms not in terms]:
             terms |= {term.forms: term for term in new}
             words.append(match[1] or _trimmed(match[2], pieces))
-    return Question(words, list(terms.values()), not telling)
+    return Question(words, list(terms.values()), is_all_fillers=not meaningful)
 
 
 def _is_filler(word: str) -> bool:
@@ -99,11 +100,11 @@ def _trimmed(word: str, pieces: Sequence[str]) -> str:
 
 
 def _forms_of_word(pieces: tuple[str, ...], is_half_typed: bool) -> Iterator[tuple[Form, ...]]:
-    """A term for each part of a name, and one for the name as a whole, however it is joined."""
+    """Yield the forms of each part of a name, and then those of the whole name, with and without separators."""
     parts = [part.lower() for piece in pieces for part in _parts(piece)]
     pair_count = sum(map(is_unspaced, parts))
     for position, part in enumerate(parts, 1):
-        weight = pair_count**-0.5 if is_unspaced(part) else 1  # a long Korean word is one word, however many its pairs
+        weight = pair_count**-0.5 if is_unspaced(part) else 1  # A long Korean word still counts as one word.
         if len(parts) == 1 or not _is_filler(part):
             completions = _completions(part) if is_half_typed and position == len(parts) else ()
             yield (Form((part,), weight), *_other_spellings(part), *completions)
@@ -112,7 +113,7 @@ def _forms_of_word(pieces: tuple[str, ...], is_half_typed: bool) -> Iterator[tup
 
 
 def _parts(piece: str) -> list[str]:
-    return pairs_of(piece)[:-1] or [piece] if is_unspaced(piece) else parts_of(piece)
+    return (pairs_of(piece)[:-1] or [piece]) if is_unspaced(piece) else parts_of(piece)
 
 
 def _other_spellings(word: str) -> Iterator[Form]:
@@ -122,13 +123,13 @@ def _other_spellings(word: str) -> Iterator[Form]:
 
 
 def _completions(start: str) -> Iterator[Form]:
-    if len(start) < _SHORTEST_PREFIX or is_unspaced(start):
+    if len(start) < _MIN_PREFIX_CHARS or is_unspaced(start):
         return
-    yield Form((start,), _HALF_TYPED_WEIGHT, is_a_completion=True, is_prefix=True)
-    rests = {ending[cut:] for ending in _ENDINGS for cut in range(1, len(ending)) if start.endswith(ending[:cut])}
-    if len(start) < _SHORTEST_PAST_ITS_STEM:
-        rests.clear()
-    if start[-1] == start[-2]:  # the stem of running is run
-        rests.add("ing")
-    for rest in sorted(rests):
-        yield Form((start + rest,), _HALF_TYPED_WEIGHT, is_a_completion=True)
+    yield Form((start,), _HALF_TYPED_WEIGHT, is_completion=True, is_prefix=True)
+    suffixes = {ending[cut:] for ending in _ENDINGS for cut in range(1, len(ending)) if start.endswith(ending[:cut])}
+    if len(start) < _MIN_CHARS_FOR_ENDINGS:
+        suffixes.clear()
+    if start[-1] == start[-2]:  # The stem of "running" is "run".
+        suffixes.add("ing")
+    for suffix in sorted(suffixes):
+        yield Form((start + suffix,), _HALF_TYPED_WEIGHT, is_completion=True)

@@ -1,4 +1,4 @@
-"""What recall ranks: for each turn, what was asked, what was answered, and the work between."""
+"""Extracts the text that recall ranks for each turn: the prompt, the reply and the work in between."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -17,35 +17,35 @@ _ARGUMENT_CHARS = 300
 
 
 class MessageText(NamedTuple):
-    """Of one entry."""
+    """The text of one entry, split by its role in the turn."""
 
     time: float | None
     prompt: str = ""
     reply: str = ""
     work: str = ""
-    """Thinking, the start of each call's arguments, and summaries, which repeat other turns."""
+    """This holds thinking, the start of each call's arguments, and summaries, which repeat other turns."""
 
 
 class TurnText(NamedTuple):
+    """The text of one turn, in the form that SQLite indexes. `opener` is the index of the turn's first entry."""
+
     opener: int
-    """The index of its first entry."""
     first_time: float | None
     last_time: float | None
     opening: str
-    """The prompt's start, which so counts twice. The rest of a long prompt is mostly pasted."""
+    """This repeats the prompt's start so that it counts twice. The rest of a long prompt is mostly pasted text."""
     prompt: str
     reply: str
     work: str
-    """Each as SQLite is to read it."""
 
 
-def speech_of(message: Message) -> MessageText:
+def message_text(message: Message) -> MessageText:
     if message.kind is Kind.ASSISTANT:
         work = "\n".join(filter(None, (message.thinking, *map(_start_of, message.calls), visible(message.error))))
-        return MessageText(message.time, "", composed(message.text), composed(work))
+        return MessageText(message.time, reply=composed(message.text), work=composed(work))
     if request := message.part(Request):
         attached = [attachment.name for attachment in request.attachments]
-        return MessageText(message.time, composed(visible("\n".join([request.text, *attached]))))
+        return MessageText(message.time, prompt=composed(visible("\n".join([request.text, *attached]))))
     if run := message.part(ShellRun):
         return MessageText(message.time, work=composed(visible(run.command)))
     text = composed(searchable_text(message))
@@ -53,15 +53,15 @@ def speech_of(message: Message) -> MessageText:
     return MessageText(message.time, prompt=text) if is_typed else MessageText(message.time, work=text)
 
 
-def turn_texts(entries: EntryMap, first_new: int, speech_at: Callable[[int], MessageText]) -> Iterator[TurnText]:
-    """The whole text of every turn in which something was said from that entry on."""
+def turn_texts(entries: EntryMap, first_new: int, text_at: Callable[[int], MessageText]) -> Iterator[TurnText]:
+    """Yield the whole text of every turn that has a conversation entry at or after the index `first_new`."""
     spoken = [index for index, is_spoken in enumerate(entries.is_spoken) if is_spoken]
     members: dict[int, list[int]] = {entries.openers[index]: [] for index in spoken if index >= first_new}
     for index in spoken:
         if (turn := members.get(entries.openers[index])) is not None:
             turn.append(index)
     for opener, indexes in members.items():
-        all_times, *columns = zip(*map(speech_at, indexes), strict=True)
+        all_times, *columns = zip(*map(text_at, indexes), strict=True)
         times = [time for time in all_times if time is not None]
         prompt, reply, work = ("\n".join(filter(None, column)) for column in columns)
         texts = map(indexable, (_whole_words(prompt, OPENING_CHARS), prompt, reply, work))
@@ -69,11 +69,11 @@ def turn_texts(entries: EntryMap, first_new: int, speech_at: Callable[[int], Mes
 
 
 def _start_of(call: Call) -> str:
-    """A file's whole new text would drown what was said. The exact index still finds it."""
+    """Keep only the start of a call, as a whole written file would drown out the rest. Exact search still finds it."""
     values = (value[:_ARGUMENT_CHARS] for value in leaves(call.arguments) if value != call.path)
     return visible(_whole_words(" ".join([call.name, call.path, *values]), _ARGUMENT_CHARS))
 
 
 def _whole_words(text: str, limit: int) -> str:
-    """Half a word would be found as if it were one."""
+    """Cut the text at a word boundary, since half a word would be found as if it were a whole one."""
     return text if len(text) <= limit else text[:limit].rstrip(LETTERS_AND_DIGITS)

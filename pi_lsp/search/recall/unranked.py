@@ -1,4 +1,4 @@
-"""Finds a question's words, as typed, in what is not ranked: tool output, attachments and long arguments."""
+"""Scans for a question's exact words in the text that is not ranked: tool output, attachments and long arguments."""
 
 from collections.abc import Callable, Container
 from contextlib import suppress
@@ -14,20 +14,22 @@ from pi_lsp.search.text import searchable_text
 from pi_lsp.store.cards import Card
 
 Search = Callable[[str, float], exact.ExactSearchResult]
-"""For words in any order, scanning at most so many bytes."""
+"""This searches for words in any order, and scans at most the given number of bytes."""
 
-_BYTES_OF_A_GLANCE = 2 << 20
-_LONE_WORDS = 3
-_SHORTEST_LONE_WORD = 3  # in bytes, so that one Chinese character is enough
+_QUICK_SCAN_BYTES = 2 << 20
+_MAX_SINGLE_WORDS = 3
+_MIN_SINGLE_WORD_BYTES = 3  # Counting bytes makes one Chinese character enough.
 
 
-class Unranked:
+class UnrankedScanner:
+    """This collects the best hit in the unranked text of each turn that is not already shown."""
+
     def __init__(
-        self, question: Question, search: Search, hits: HitBuilder, shown: Container[TurnKey], stem: Stemmer
+        self, question: Question, search: Search, builder: HitBuilder, shown: Container[TurnKey], stem: Stemmer
     ) -> None:
         self._question = question
         self._search = search
-        self._hits = hits
+        self._builder = builder
         self._shown = shown
         self._finder = PassageFinder.of_all_forms(question.terms, stem)
         self._found: dict[TurnKey, tuple[float, RecallHit]] = {}
@@ -37,45 +39,47 @@ class Unranked:
     def best_first(self) -> list[RecallHit]:
         return [hit for _, hit in sorted(self._found.values(), key=lambda found: -found[0])]
 
-    def glance(self) -> None:
-        """For a list that is full already: only a record with all the words close together is worth a place in it."""
+    def quick_scan(self) -> None:
+        """Scan a little for a list that is already full, accepting only entries with all the words close together."""
         words = self._question.words
-        self._take(words, self._search(_pattern(words), _BYTES_OF_A_GLANCE), needs_all_together=True)
+        self._add_hits(words, self._search(_pattern(words), _QUICK_SCAN_BYTES), needs_all_together=True)
 
-    def seek(self, unknown: list[str]) -> None:
-        """All the words in one record. Then the phrases alone, or else each word that the conversation lacks."""
-        words, terms = self._question.words, self._question.terms
-        phrases = [words[term.word] for term in terms if term.is_quoted]
-        lone = [[word] for word in unknown if len(word.encode()) >= _SHORTEST_LONE_WORD][:_LONE_WORDS]
-        for wanted in (words, *([phrases] if phrases else lone)):
+    def full_scan(self, unknown: list[str]) -> None:
+        """Scan for all the words in one entry, then for the phrases alone or else for each of the `unknown` words."""
+        words = self._question.words
+        phrases = [words[term.word] for term in self._question.terms if term.is_quoted]
+        single_words = [[word] for word in unknown if len(word.encode()) >= _MIN_SINGLE_WORD_BYTES][:_MAX_SINGLE_WORDS]
+        for wanted in (words, *([phrases] if phrases else single_words)):
             if not self.unsearched and not self.words_found.issuperset(wanted):
                 found = self._search(_pattern(wanted), inf)
                 self.unsearched = found.unsearched
-                self._take(wanted, found, needs_all_together=False)
-            if len(wanted) == len(words) == 1:
+                self._add_hits(wanted, found, needs_all_together=False)
+            if len(words) == 1:
                 return
 
-    def _take(self, words: list[str], found: exact.ExactSearchResult, *, needs_all_together: bool) -> None:
+    def _add_hits(self, words: list[str], found: exact.ExactSearchResult, *, needs_all_together: bool) -> None:
         for scanned in found.hits:
             self.words_found.update(words)
             with suppress(PiLspError, OSError):
-                self._weigh(scanned, needs_all_together)
+                self._add_hit(scanned, needs_all_together)
 
-    def _weigh(self, scanned: scan.SearchHit, needs_all_together: bool) -> None:
-        file = self._hits.file(scanned.card.path)
+    def _add_hit(self, scanned: scan.SearchHit, needs_all_together: bool) -> None:
+        file = self._builder.file(scanned.card.path)
         index = file.entries.index_at(scanned.offset)
-        if index is None or (key := self._hits.key(file, index)) in self._shown:
+        if index is None or (key := self._builder.key(file, index)) in self._shown:
             return
         passage = self._finder.best_in(composed(searchable_text(file.message(index))))
         if needs_all_together and len(passage.words if passage else ()) < len(self._question.words):
             return
         if passage:
-            worth, snippet, spelled = passage.worth, passage.snippet(), passage.found
-        else:  # they stand within longer words
-            worth, snippet = 0, scanned.snippet
+            snippet = passage.snippet()
+            spelled = passage.found
+        else:  # The words occur only inside longer words.
+            snippet = scanned.snippet
             spelled = [snippet.text[start:end] for start, end in snippet.marks]
-        if key not in self._found or worth > self._found[key][0]:
-            self._found[key] = worth, self._hits.hit(file, index, snippet, spelled, 0)
+        score = passage.score if passage else 0
+        if key not in self._found or score > self._found[key][0]:
+            self._found[key] = score, self._builder.hit(file, index, snippet, spelled, score=0)
 
 
 def _pattern(words: list[str]) -> str:

@@ -1,4 +1,4 @@
-"""What counts as a word. SQLite splits at punctuation and stems English; this adds what it cannot do."""
+"""Defines what counts as a word. SQLite splits at punctuation and stems English, and this adds what it cannot do."""
 
 import re
 import sqlite3
@@ -9,25 +9,26 @@ from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.slices import ASCII_SIGN, slices
 from pi_lsp.search.index_db import TOKENIZER
 
-# Kana, Chinese characters and Korean syllables. The first two have no spaces, and Korean joins particles to its words.
+# These are kana, Chinese characters and Korean syllables. The first two use no spaces, and Korean attaches particles.
 UNSPACED = "\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3\uf900-\ufaff\U00020000-\U0003134f"
 
 _UNSPACED_RUN = lazy_regex(f"[{UNSPACED}]+")
-# From the first hump on. A pattern that starts with a capital is sought three times as fast as one for the whole name.
+# This matches a camelCase name from its first hump. Starting at a capital is three times as fast as matching it all.
 _END_OF_A_NAME = lazy_regex(r"[A-Z](?:(?<=[a-z0-9][A-Z])|(?<=[A-Z]{2})(?=[a-z]{2}))[A-Za-z0-9]*+")
 _HUMP = lazy_regex(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 LETTERS_AND_DIGITS = "".join(filter(str.isalnum, map(chr, range(128))))
-_LONGEST_IDENTIFIER = 60  # longer ones are encoded data
+_LONGEST_IDENTIFIER = 60  # Anything longer is encoded data.
 
 
 def composed(text: str) -> str:
-    """Some systems store é, and each Korean syllable, in pieces."""
+    """Normalise to NFC, because some systems store é and Korean syllables as several code points."""
     return text if text.isascii() else unicodedata.normalize("NFC", text)
 
 
 def indexable(text: str) -> str:
-    """With unspaced text as pairs of characters, and the parts of each camelCase name added at the end."""
-    texts, names = [], []
+    """Split unspaced text into pairs of characters, and append the parts of each camelCase name."""
+    texts = []
+    names = []
     for part in slices(text, ASCII_SIGN):
         texts.append(part if part.isascii() else _UNSPACED_RUN.sub(_as_pairs, part).encode("utf-8", "replace").decode())
         names.append(" " + _HUMP.sub(" ", " ".join(_camel_case_names(part))))
@@ -35,7 +36,7 @@ def indexable(text: str) -> str:
 
 
 def pairs_of(run: str) -> list[str]:
-    """The last character stands alone, so that every character starts a token and can be sought as a prefix."""
+    """Return overlapping pairs, then the last character alone, so that every character starts a searchable token."""
     return [run[at : at + 2] for at in range(len(run))]
 
 
@@ -65,7 +66,7 @@ def _as_pairs(run: re.Match[str]) -> str:
 
 
 class Stemmer:
-    """Asks SQLite, so that a word is marked by the very rule that found it."""
+    """The stemmer asks SQLite for stems, so that a word is highlighted by the same rule that found it."""
 
     def __init__(self) -> None:
         self._stems: dict[str, str] = {}
