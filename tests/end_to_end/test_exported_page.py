@@ -8,6 +8,8 @@ from tests.support.build import Build
 from tests.support.perform import data
 from tests.support.vscode import BROWSER
 
+AFTER_THE_NEXT_PAINT = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
+
 
 @pytest.fixture(scope="module")
 def browser():
@@ -111,14 +113,14 @@ def test_the_place_holds_when_the_level_or_the_width_changes(read):
     page = read(tools.others_sample("public/large-session.jsonl"), "#T040")
     current = page.locator("nav [aria-current] .name")
     page.set_viewport_size({"width": 600, "height": 700})
-    page.wait_for_timeout(300)
+    page.evaluate(AFTER_THE_NEXT_PAINT)
     expect(page.locator(".prompt", has_text="T040")).to_be_in_viewport()
     page.goto(page.url.replace("T040", "T005"))
     page.keyboard.press("o")
     page.locator("main").evaluate("(main) => (main.scrollTop += 6000)")
     for level in "12":
         page.keyboard.press(level)
-        page.wait_for_timeout(300)
+        page.evaluate(AFTER_THE_NEXT_PAINT)
         expect(current).to_have_text("T005")
 
 

@@ -240,8 +240,14 @@ def test_a_hash_opens_a_menu_of_sessions_and_then_of_turns(nvim, session, family
 
 def test_other_markdown_completes_only_on_request(nvim, session):
     nvim.edit("notes.md")
+    nvim.run("""vim.api.nvim_create_autocmd("LspRequest", { callback = function(event)
+      if event.data.request.method == "textDocument/completion" and event.data.request.type == "complete" then
+        vim.schedule(function() Seen.answered = true end)
+      end
+    end })""")
     nvim.type("iSee #mugs")
-    nvim.shows("See #mugs")
+    nvim.wait("Seen.answered")
+    assert nvim.get("vim.fn.pumvisible()") == 0
     nvim.type("<C-x><C-o>")
     nvim.shows(f"See #{SESSION_ID}")
 

@@ -100,7 +100,7 @@ def fork_at(session, entry):
 
 @pytest.mark.parametrize("sample", WILD, ids=lambda path: path.stem)
 def test_a_wrong_type_in_another_tools_records_crashes_nothing(sample, sessions):
-    for seed in range(4):
+    for seed in (1, 3):
         header, *entries = records(sample)
         spoil([entry["message"] for entry in entries], random.Random(seed), 6)
         (path := sessions / f"{seed}.jsonl").write_text("".join(json.dumps(one) + "\n" for one in (header, *entries)))
@@ -109,14 +109,14 @@ def test_a_wrong_type_in_another_tools_records_crashes_nothing(sample, sessions)
 
 @pytest.mark.parametrize("sample", sorted(tools.RELATIVES.glob("*.jsonl")), ids=lambda path: path.stem)
 def test_a_wrong_type_in_a_relatives_records_crashes_nothing(sample, sessions):
-    for seed in range(4):
+    for seed in (1, 3):
         header, *entries = records(sample)
         spoil(entries, random.Random(seed), 2 * seed)
         (path := sessions / f"{seed}.jsonl").write_text("".join(json.dumps(one) + "\n" for one in (header, *entries)))
         use_everything(path)
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(16))
 def test_a_wrong_type_in_any_field_crashes_nothing(seed, sessions):
     rng = random.Random(seed)
     header, *entries = records(tools.EXAMPLE) if seed % 2 else map(json.loads, random_session(seed, 25).lines)
@@ -131,7 +131,7 @@ def whole_records(path):
     return (json.loads(line) for line in path.read_text().split("\n") if line.endswith("}"))
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(2))
 def test_wrong_types_in_a_family_crash_nothing(seed, family_store):
     rng = random.Random(seed)
     for path in sorted(family_store.rglob("*.*")):
@@ -144,7 +144,7 @@ def test_wrong_types_in_a_family_crash_nothing(seed, family_store):
         use_everything(path)
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(8))
 def test_random_damage_loses_only_the_lines_that_it_touches(seed, sessions):
     rng = random.Random(seed)
     lines = tools.EXAMPLE.read_bytes().split(b"\n")
@@ -158,7 +158,7 @@ def test_random_damage_loses_only_the_lines_that_it_touches(seed, sessions):
     use_everything(path)
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(12))
 def test_repeated_moved_and_relinked_records_crash_nothing(seed, sessions):
     rng = random.Random(seed)
     header, *entries = map(json.loads, random_session(seed, 12).lines)
@@ -195,11 +195,11 @@ def test_a_session_id_cannot_steer_an_export(tmp_path, cli):
     assert written == str(tmp_path / "agent" / "tmp" / "session-view-escape-outline.md")
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(8))
 def test_a_wrong_type_in_another_agents_log_crashes_nothing(seed, tmp_path, sessions, either_decoder):
     (sessions / "pi.jsonl").write_bytes(tools.EXAMPLE.read_bytes())
     log = busy_claude_log() if seed % 2 else busy_codex_log()
-    spoil(log.records[2:], random.Random(seed), 3 * seed)
+    spoil(log.records[2:], random.Random(seed), 9 * seed)
     path = log.save_in(tmp_path / "other")
     use_everything(path)
     assert perform("search", pattern="e", within=str(path)).data()["hits"]

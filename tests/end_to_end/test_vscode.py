@@ -140,8 +140,9 @@ class TestOneWindow:
         expect(code.page.locator(".terminal-wrapper .xterm-helper-textarea")).to_be_focused()
         code.palette("Terminal: Kill All Terminals")
         code.session_row("fork after: mend the gate").click(button="right")
-        code.page.wait_for_timeout(300)  # a menu ignores a click that comes at once
-        code.shows(".monaco-menu .action-label", "Open Raw File").click()
+        code.shows(".monaco-menu .action-label", "Open Raw File").hover()
+        code.shows(".monaco-menu .action-item.focused", "Open Raw File")
+        code.page.keyboard.press("Enter")  # a menu ignores a click that comes at once
         code.shows(".tab.active", made.name[-18:])
         assert len(list(folder.iterdir())) == 2
 
@@ -196,8 +197,9 @@ class TestOneWindow:
         hostile.check_it_stayed_text(reader)
         reader.locator(".reply a", has_text="run").click()
         reader.evaluate("editor.postMessage({command: {name: 'view', given: {view: 'doctor'}}})")
-        code.page.wait_for_timeout(1000)
-        assert code.page.locator(".tab").count() == 2 and not any("bait" in url for url in asked)
+        code.palette("Pi: Show Cost")  # the extension takes this after what the page sent
+        code.page_with("Cost of")
+        assert code.page.locator(".tab").count() == 3 and not any("bait" in url for url in asked)
 
     def test_ordinary_typing_comes_out_as_typed(self, code):
         lines = ["see #nightly", "a #test", "b #0", "[ref]: #read"]
@@ -338,9 +340,12 @@ def test_a_first_start_offers_the_example_and_a_wrong_server_path_is_named_once(
     with window as code:
         code.open(tools.EXAMPLE.name)
         code.shows(".notification-list-item-message", "The setting piLsp.serverPath names /no/such/pi-lsp")
+        messages = code.page.locator(".notification-list-item-message")
+        assert messages.count() == 1
+        code.palette("Notifications: Clear All Notifications")
+        expect(messages).to_have_count(0)
         code.palette("Pi: Open Session")
-        code.page.wait_for_timeout(1500)
-        assert code.page.locator(".notification-list-item-message").count() == 1
+        expect(messages).to_have_text([re.compile("The setting piLsp.serverPath")])
 
 
 def test_a_workspace_cannot_choose_the_program_and_a_missing_python_is_explained(launch):

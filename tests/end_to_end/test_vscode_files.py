@@ -39,10 +39,8 @@ def with_pi(tmp_path, home):
 
 
 def say(code, text):
-    """Pi takes no Enter while it starts."""
     code.page.keyboard.type(text)
     code.shows(TERMINAL, text)
-    code.page.wait_for_timeout(1500)
     code.page.keyboard.press("Enter")
 
 
@@ -71,7 +69,7 @@ def test_files_as_they_were(vsix, repo, with_pi, tmp_path):
         code.page_with("hidden failure").locator(".call.failed").get_by_text("Retry with the files").click()
         code.choose("Where the files go", "", "Make a new worktree")
         code.button("Resume in Terminal")
-        code.shows(TERMINAL, "faux-1")
+        code.shows(TERMINAL, "All green.")  # Pi takes no Enter before it has drawn the conversation
         code.page.locator(".terminal-wrapper").click()
         say(code, "!cat cart.py")
         code.shows(TERMINAL, "total = 2")

@@ -2,6 +2,7 @@
 
 import json
 import string
+import time
 from urllib.parse import quote
 
 import pytest
@@ -211,9 +212,6 @@ def test_a_short_value_is_not_sought_within_a_hash():
     assert redactor.mask("0fabc123e abc123") == "0fabc123e [masked: Secret Keyword]"
 
 
-MEGABYTE = 1_000_000
-
-
 @pytest.mark.parametrize(
     "unit",
     [
@@ -235,10 +233,15 @@ MEGABYTE = 1_000_000
     ],
 )
 def test_a_long_line_takes_no_quadratic_time(unit):
-    """Going back over the line from each place would take hours."""
+    """A line that is four times as long would take 16 times the processor time."""
     kind, token = tokens()[2]
-    line = unit * (MEGABYTE // 2 // len(unit))
-    assert masked(f"{line}\n\n. {token}").endswith(f"[masked: {kind}]")
+
+    def processor_seconds(size):
+        started = time.process_time()
+        assert masked(f"{unit * (size // len(unit))}\n\n. {token}").endswith(f"[masked: {kind}]")
+        return time.process_time() - started
+
+    assert processor_seconds(80_000) < 10 * processor_seconds(20_000) + 0.1
 
 
 def test_many_values_take_no_quadratic_time():

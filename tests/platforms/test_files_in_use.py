@@ -6,7 +6,7 @@ import random
 import pytest
 
 from pi_lsp.base import source
-from pi_lsp.errors import PiLspError
+from pi_lsp.errors import NotFoundError, PiLspError
 from pi_lsp.features.setup.index import unindexed_bytes
 from pi_lsp.search.index import read_index
 from pi_lsp.store.files import write_over
@@ -41,8 +41,13 @@ def test_a_session_in_memory_does_not_hold_its_file(change, sessions, store):
     path = Build(cwd="/home/dev/café 日本").chat("first words").save_in(sessions)
     session = store.sessions.load(str(path))
     assert session.message(session.leaf).text == "re: first words"
-    change(path)
-    assert not path.exists() or b"other words" in path.read_bytes()
+    change(path)  # on Windows this raises while the file is held
+    if change is replace:
+        again = store.sessions.load(str(path))
+        assert again.message(again.leaf).text == "re: other words"
+    else:
+        with pytest.raises(NotFoundError):
+            store.sessions.load(str(path))
 
 
 async def test_a_server_lets_go_of_the_sessions_that_it_has_shown(sessions):

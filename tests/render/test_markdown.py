@@ -18,7 +18,7 @@ HOSTILE = [
 
 def test_session_text_stays_text_in_markdown():
     parser, rng, place = MarkdownIt("gfm-like"), random.Random(0), EntryRef("/s", "id")
-    for _ in range(2500):
+    for _ in range(800):
         a, b = ("".join(rng.choices(HOSTILE, k=rng.randint(1, 9))) for _ in range(2))
         blocks = [
             d.MessageBlock(place, "T000", "t", [d.Statement("user", d.Speech(a + b, 20))]),

@@ -1,4 +1,5 @@
-// Prints what Pi's SessionManager makes of each file named on the command line.
+// Answers questions with Pi's own SessionManager, a line of JSON each. It stays up, since Pi takes a second to load.
+import { createInterface } from "node:readline";
 import { SessionManager, convertToLlm } from "@earendil-works/pi-coding-agent";
 
 function read(path) {
@@ -14,4 +15,23 @@ function read(path) {
   return { id: manager.getSessionId(), name: manager.getSessionName() ?? "", branch, messages, contextAt };
 }
 
-console.log(JSON.stringify(process.argv.slice(2).map(read)));
+async function list(folder) {
+  const sessions = await SessionManager.listAll(folder);
+  return sessions.map((session) => [session.id, session.modified.toISOString()]);
+}
+
+const QUESTIONS = {
+  read: (...paths) => paths.map(read),
+  list,
+  continue: (cwd, sessionFolder) => SessionManager.continueRecent(cwd, sessionFolder).getSessionFile(),
+};
+
+for await (const line of createInterface({ input: process.stdin })) {
+  const { question, words, env } = JSON.parse(line);
+  process.env = env;
+  try {
+    console.log(JSON.stringify({ answer: await QUESTIONS[question](...words) }));
+  } catch (error) {
+    console.log(JSON.stringify({ error: String(error) }));
+  }
+}

@@ -85,21 +85,37 @@ def pi():
     return [node(), str(_PI / json.loads((_PI / "package.json").read_text())["bin"]["pi"])]
 
 
+@cache
+def _pi_oracle():
+    command = [node(), Path(__file__).with_name("pi_oracle.mjs")]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8")
+
+
+def _ask_oracle(question, *words):
+    oracle = _pi_oracle()
+    request = {"question": question, "words": list(map(str, words)), "env": dict(os.environ)}
+    print(json.dumps(request), file=oracle.stdin, flush=True)
+    reply = json.loads(oracle.stdout.readline())
+    if "error" in reply:
+        raise RuntimeError(f"Pi failed: {reply['error']}")
+    return reply["answer"]
+
+
 def ask_pi(*paths):
     """What Pi's own SessionManager makes of each file. It gets copies, since it writes to what it opens."""
     with tempfile.TemporaryDirectory() as folder:
         copies = [shutil.copyfile(path, f"{folder}/{number}.jsonl") for number, path in enumerate(paths)]
-        return json.loads(subprocess.check_output([node(), Path(__file__).with_name("pi_oracle.mjs"), *copies]))
+        return _ask_oracle("read", *copies)
 
 
 def list_with_pi(folder):
     """The id and the time of each session, as Pi's own picker orders them."""
-    return json.loads(subprocess.check_output([node(), Path(__file__).with_name("pi_list.mjs"), folder]))
+    return _ask_oracle("list", folder)
 
 
 def continued_by_pi(cwd, *session_dir):
     """The file that `pi -c` would open there."""
-    return subprocess.check_output([node(), Path(__file__).with_name("pi_continue.mjs"), cwd, *session_dir], text=True)
+    return _ask_oracle("continue", cwd, *session_dir)
 
 
 def copy_family(agent, relocate=True):
