@@ -24,7 +24,7 @@ class Blindfolded(Timeline):
 
 def trials(session: Session, located: LocatedRepository) -> Iterator[tuple[Certainty, bool]]:
     timeline = Blindfolded(session, session.entries[-1], located.canonical)
-    for file in filter(located.placement.within, list(timeline.files.values())):
+    for file in filter(located.placement.path_in_repository, list(timeline.files.values())):
         timeline.hidden = None
         for read in filter(_is_a_read, timeline.events(file)):
             timeline.hidden = read

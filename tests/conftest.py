@@ -28,7 +28,7 @@ def home(tmp_path, monkeypatch):
 @pytest.fixture(params=["msgspec", "json"])
 def either_decoder(request, monkeypatch):
     """Left alone, only a large file is read with msgspec."""
-    monkeypatch.setattr(decode, "BYTES_WORTH_AN_IMPORT", 0 if request.param == "msgspec" else math.inf)
+    monkeypatch.setattr(decode, "MSGSPEC_MIN_BYTES", 0 if request.param == "msgspec" else math.inf)
 
 
 @pytest.fixture

@@ -28,7 +28,7 @@ async def in_thread(work: Callable[Params, Result], *args: Params.args, **kwargs
     cancelled = threading.Event()
 
     def run() -> Result:
-        with watching(cancelled):
+        with cancelled_by_event(cancelled):
             return work(*args, **kwargs)
 
     try:
@@ -44,7 +44,7 @@ def stop_if_cancelled() -> None:
 
 
 @contextmanager
-def watching(cancelled: threading.Event | None) -> Iterator[None]:
+def cancelled_by_event(cancelled: threading.Event | None) -> Iterator[None]:
     token = _cancelled.set(cancelled)
     try:
         yield
@@ -61,9 +61,9 @@ def cancelled_by_signals() -> Iterator[None]:
     import signal
 
     cancelled = threading.Event()
-    previous = {number: signal.signal(number, lambda *_: cancelled.set()) for number in ending_signals()}
+    previous = {number: signal.signal(number, lambda *_: cancelled.set()) for number in termination_signals()}
     try:
-        with watching(cancelled):
+        with cancelled_by_event(cancelled):
             yield
     except BaseException:
         if cancelled.is_set():  # a child process that got the signal too fails in its own way
@@ -74,7 +74,7 @@ def cancelled_by_signals() -> Iterator[None]:
             signal.signal(number, handler)
 
 
-def ending_signals() -> list[int]:
+def termination_signals() -> list[int]:
     """Return the signals for Ctrl+C, `kill` and a closed terminal, except those that are ignored, as under `nohup`."""
     import signal
 
@@ -85,12 +85,12 @@ def ending_signals() -> list[int]:
 @contextmanager
 def shared_work(lock: threading.Lock) -> Iterator[None]:
     """Guard work that the next request would only redo, such as parsing. Only waiting for the lock is cancellable."""
-    with holding(lock), watching(None):
+    with cancellable_lock(lock), cancelled_by_event(None):
         yield
 
 
 @contextmanager
-def holding(lock: threading.Lock) -> Iterator[None]:
+def cancellable_lock(lock: threading.Lock) -> Iterator[None]:
     """Hold the lock as `with lock` does, but stop waiting for it if the work is cancelled."""
     stop_if_cancelled()
     while not lock.acquire(timeout=_POLL_SECONDS):

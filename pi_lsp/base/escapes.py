@@ -9,11 +9,11 @@ _SEQUENCE = lazy_regex(
 )
 
 
-def visible(text: str) -> str:
+def strip_escapes(text: str) -> str:
     return _SEQUENCE.sub("", text) if "\x1b" in text else text
 
 
-def visible_runs(text: str) -> list[str]:
+def split_at_escapes(text: str) -> list[str]:
     return _SEQUENCE.split(text) if "\x1b" in text else [text]
 
 
@@ -21,6 +21,6 @@ def with_colours_only(text: str) -> str:
     return _SEQUENCE.sub(lambda match: match[0] if match[0][1] == "[" and match[0][-1] == "m" else "", text)
 
 
-def spelled_out(text: str) -> str:
+def caret_escaped(text: str) -> str:
     """Show escape characters as `cat -v` does. Use this for a file's own text, where they are content."""
     return text.replace("\x1b", "^[")

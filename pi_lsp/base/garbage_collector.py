@@ -3,7 +3,7 @@
 import gc
 
 
-def collect_seldom() -> None:
+def collect_rarely() -> None:
     """Collect rarely: a session is many small objects without cycles, so most collections would free nothing."""
     gc.freeze()
     gc.set_threshold(100_000)

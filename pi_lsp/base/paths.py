@@ -20,7 +20,7 @@ def resolve_path(path: str, cwd: str) -> str:
     if path.startswith("file://"):
         path = _path_in_url(path, on_windows)
     if on_windows:
-        path = as_on_windows(path)
+        path = to_windows_drive_path(path)
     if path.startswith("~/") or (on_windows and path.startswith("~\\")):
         if cwd.startswith("~"):  # masked exports record such a cwd
             return normal_path(path)
@@ -30,7 +30,7 @@ def resolve_path(path: str, cwd: str) -> str:
     return normal_path(path if is_windows_path(path) else posixpath.join(cwd, path))
 
 
-def as_on_windows(path: str) -> str:
+def to_windows_drive_path(path: str) -> str:
     """Convert `/c/src` to `c:/src`, and return any other path unchanged."""
     drive = _SHELL_DRIVE.match(path)
     return f"{drive[1]}:/{path[drive.end() :]}" if drive else path
@@ -54,10 +54,10 @@ def path_key(path: str) -> str:
 
 def relative_path(path: str, folder: str) -> str:
     """Return the path relative to the folder, or the whole path if it is outside the folder."""
-    return path[len(normal_path(folder).rstrip("/\\")) + 1 :] if is_beneath(path, folder) else path
+    return path[len(normal_path(folder).rstrip("/\\")) + 1 :] if is_inside_folder(path, folder) else path
 
 
-def is_beneath(path: str, folder: str) -> bool:
+def is_inside_folder(path: str, folder: str) -> bool:
     separator = "\\" if is_windows_path(folder) else "/"
     return bool(folder) and path_key(path).startswith(path_key(folder).rstrip(separator) + separator)
 
@@ -88,7 +88,7 @@ def file_stem(path: str) -> str:
     return posixpath.splitext(file_name(path))[0]
 
 
-def home_in(path: str) -> str:
+def home_folder_in(path: str) -> str:
     """Return the part of the path that looks like a home folder, or ""."""
     home = _HOME.search(path)
     return home[0] if home else ""

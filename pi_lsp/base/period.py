@@ -26,7 +26,7 @@ class Period(NamedTuple):
     def is_bounded(self) -> bool:
         return self != ALL_TIME
 
-    def holds(self, moment: float | None) -> bool:
+    def contains(self, moment: float | None) -> bool:
         """Test whether the moment is in the period. An unknown moment is in no bounded period."""
         return self.overlaps(moment, moment)
 
@@ -47,7 +47,7 @@ def period_between(since: str, until: str, now: float) -> Period:
     return period
 
 
-def spoken(when: str) -> str:
+def describe_time(when: str) -> str:
     return f"{when} ago" if _AGO.fullmatch(when.strip().lower()) else when
 
 

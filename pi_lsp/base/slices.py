@@ -7,10 +7,10 @@ from pi_lsp.base.patterns import lazy_regex
 SLICE_CHARS = 256 << 10
 
 SPACE = r"\s"
-ASCII_SIGN = r"[\x00-/:-@\[-^`{-\x7f]"
+ASCII_NON_WORD = r"[\x00-/:-@\[-^`{-\x7f]"
 """This matches any ASCII character except letters, digits and the underscore."""
 
-_ENDS = {pattern: lazy_regex(pattern) for pattern in (SPACE, ASCII_SIGN)}
+_ENDS = {pattern: lazy_regex(pattern) for pattern in (SPACE, ASCII_NON_WORD)}
 
 
 def slices(text: str, end: str) -> Iterator[str]:
@@ -22,7 +22,7 @@ def slices(text: str, end: str) -> Iterator[str]:
     yield text[start:]
 
 
-def single_spaced(text: str) -> str:
+def collapse_whitespace(text: str) -> str:
     if len(text) <= SLICE_CHARS:
         return " ".join(text.split())
     return " ".join(filter(None, (" ".join(part.split()) for part in slices(text, SPACE))))

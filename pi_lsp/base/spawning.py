@@ -9,17 +9,17 @@ from subprocess import DEVNULL
 _NICENESS = 10
 
 if sys.platform == "win32":
-    WITHOUT_A_WINDOW = subprocess.CREATE_NO_WINDOW
+    NO_WINDOW_FLAGS = subprocess.CREATE_NO_WINDOW
     _NEW_PROCESS_GROUP = subprocess.CREATE_NEW_PROCESS_GROUP
 else:
-    WITHOUT_A_WINDOW = _NEW_PROCESS_GROUP = 0
+    NO_WINDOW_FLAGS = _NEW_PROCESS_GROUP = 0
 """These are `creationflags`. An editor's server has no console, so Windows would open one for each child process."""
 
 
 def start_detached(command: Sequence[str]) -> None:
     """Start a process that outlives this one and its terminal. It runs in the root folder, so it blocks no rename."""
     # Not DETACHED_PROCESS: a virtual environment's python.exe starts another, which would then get a window.
-    flags = WITHOUT_A_WINDOW | _NEW_PROCESS_GROUP
+    flags = NO_WINDOW_FLAGS | _NEW_PROCESS_GROUP
     subprocess.Popen(
         command, cwd=os.sep, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True, creationflags=flags
     )

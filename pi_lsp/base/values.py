@@ -78,14 +78,14 @@ def encode(value: object, indent: int | None = None) -> str:
         return '"(nested too deeply to show)"'
 
 
-def finite(text: str) -> str:
+def replace_infinity(text: str) -> str:
     """Replace `Infinity` with null, as JavaScript does. Python writes 1e999 back as `Infinity`, which is not JSON."""
     if "Infinity" not in text:
         return text
     return re.sub(r'("(?>(?:[^"\\]++|\\.)*)")|-?Infinity', lambda match: match[1] or "null", text)
 
 
-def leaves(value: object) -> Iterator[str]:
+def leaf_values(value: object) -> Iterator[str]:
     """Yield every string and integer in a JSON value, in order."""
     pending = [value]
     while pending:

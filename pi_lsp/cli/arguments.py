@@ -35,7 +35,7 @@ def parse(parser: ArgumentParser, arguments: list[str], operation: Operation | N
     if extra:
         advice = ""
         if operation and not any(word.startswith("-") for word in extra):
-            advice = operation.advice_on_stray_words(values_in(parsed, operation), extra)
+            advice = operation.extra_arguments_hint(values_in(parsed, operation), extra)
         parser.error(f"unrecognized arguments: {' '.join(extra)}\n{advice}".rstrip())
     return parsed
 

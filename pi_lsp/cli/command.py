@@ -8,7 +8,7 @@ from pi_lsp.cli import output
 from pi_lsp.cli.arguments import add_arguments, add_pager_flag, missing_argument, parse, values_in
 from pi_lsp.cli.screen import attached_screen
 from pi_lsp.errors import MissingParameterError
-from pi_lsp.features.setup.catch_up import let_the_cache_catch_up
+from pi_lsp.features.setup.catch_up import update_cache_in_background
 from pi_lsp.operation import registry
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.operation import Verbatim
@@ -58,8 +58,8 @@ def run_command(name: str, parser: ArgumentParser, arguments: list[str]) -> int:
     except MissingParameterError as error:
         raise missing_argument(name, operation, error) from None
     finally:
-        caller.store.remember()
-    let_the_cache_catch_up(caller)
+        caller.store.save_catalog()
+    update_cache_in_background(caller)
     for warning in (*caller.store.config_warnings, *caller.warnings):
         output.warn(warning)
     return int(operation.failed(result))

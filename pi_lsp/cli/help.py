@@ -10,7 +10,7 @@ from pi_lsp.cli.guide import EXAMPLES, GROUPS, Example
 from pi_lsp.cli.screen import attached_screen
 from pi_lsp.errors import UsageError
 from pi_lsp.render.terminal import styled_text
-from pi_lsp.render.terminal.fitting import wrapped
+from pi_lsp.render.terminal.fitting import wrap_row
 from pi_lsp.render.terminal.styled_text import BOLD, CYAN, FAINT, GREEN, Row, StyledText, spaces, width_of
 
 _INDENT = 2
@@ -30,14 +30,14 @@ _OPTIONS = {
 
 def overview(stream: TextIO) -> str:
     rows: list[Row] = [[StyledText("usage:", BOLD), StyledText(" pi-lsp COMMAND [ARGUMENTS] [OPTIONS]")], []]
-    rows += wrapped([StyledText(_INTRODUCTION)], help_columns())
+    rows += wrap_row([StyledText(_INTRODUCTION)], help_columns())
     for title, names in _groups():
         rows += [[], [StyledText(f"{title}:", BOLD)]]
         rows += _description_rows({name: SUMMARIES[name] for name in names}, max(map(len, SUMMARIES)))
     rows += [[], [StyledText("Options:", BOLD)], *_description_rows(_OPTIONS, max(map(len, _OPTIONS)))]
     examples = [example for example in EXAMPLES if example.in_overview]
     rows += [[], [StyledText("Examples:", BOLD)], *_example_rows(examples)]  # last, to stay on a small screen
-    return _render([*rows, [], *wrapped([StyledText(_CLOSING)], help_columns())], stream)
+    return _render([*rows, [], *wrap_row([StyledText(_CLOSING)], help_columns())], stream)
 
 
 def command_help(command: str, argparse_help: str) -> str:
@@ -68,7 +68,7 @@ def _is_a_heading(text: str) -> bool:
 def _description_rows(descriptions: dict[str, str], name_width: int) -> Iterator[Row]:
     for name, description in descriptions.items():
         row = [spaces(_INDENT), StyledText(name, CYAN), spaces(name_width - len(name) + 2), StyledText(description)]
-        yield from wrapped(row, help_columns(), name_width + 2)
+        yield from wrap_row(row, help_columns(), name_width + 2)
 
 
 def _example_rows(examples: Sequence[Example]) -> Iterator[Row]:
@@ -87,5 +87,5 @@ def _example_rows(examples: Sequence[Example]) -> Iterator[Row]:
 
 def _render(rows: Iterable[Row], stream: TextIO) -> str:
     screen = attached_screen() if stream.isatty() else None
-    render = styled_text.painted if screen and screen.coloured else styled_text.text_of
+    render = styled_text.to_ansi if screen and screen.coloured else styled_text.text_of
     return "".join(f"{render(row)}\n" for row in rows)

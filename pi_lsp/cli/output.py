@@ -7,13 +7,13 @@ import sys
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from pi_lsp.base.escapes import visible
-from pi_lsp.base.values import finite
+from pi_lsp.base.escapes import strip_escapes
+from pi_lsp.base.values import replace_infinity
 from pi_lsp.cli.screen import Screen, is_a_terminal
 from pi_lsp.document.blocks import Document
 from pi_lsp.document.words import UNPRINTABLE, printable
 from pi_lsp.errors import PiLspError
-from pi_lsp.render.plain import width
+from pi_lsp.render.plain import display_width
 from pi_lsp.render.text import to_text
 
 
@@ -75,7 +75,7 @@ def _first_screenful(lines: Iterator[str], screen: Screen) -> tuple[list[str], b
     taken, rows = [], 0
     for text in lines:
         taken.append(text)
-        rows += 1 + max(0, width(visible(text)) - 1) // screen.columns
+        rows += 1 + max(0, display_width(strip_escapes(text)) - 1) // screen.columns
         if rows >= screen.rows:
             return taken, True
     return taken, False
@@ -86,4 +86,4 @@ def _json(data: object, indent: int | None) -> str:
         text = json.dumps(data, ensure_ascii=False, indent=indent)
     except RecursionError:
         raise PiLspError("The record is nested too deeply to print.", "Read its line in the file itself.") from None
-    return UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", finite(text))
+    return UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", replace_infinity(text))

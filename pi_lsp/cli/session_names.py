@@ -22,7 +22,7 @@ def print_session_names(words: list[str]) -> None:
     store = Store(_session_dir(earlier))
     for name, title in islice(_names(store, typed), _MAX_COMPLETIONS):
         print(f"{name}\t{one_line(title)}")
-    store.remember()
+    store.save_catalog()
 
 
 def _session_dir(words: list[str]) -> str | None:

@@ -33,7 +33,7 @@ class Marked(NamedTuple):
     text: str
 
 
-class Speech(NamedTuple):
+class InlineProse(NamedTuple):
     """Prose that is collapsed into one line and cut to `limit` characters."""
 
     text: str
@@ -91,7 +91,7 @@ class Choice(NamedTuple):
     command: str
     arguments: Json
     hint: str = ""
-    is_fact: bool = False
+    is_informative: bool = False
     """The text is informative by itself, so it is also shown where buttons do not work."""
 
 
@@ -103,7 +103,7 @@ class Jump(NamedTuple):
     hint: str = ""
 
 
-Span = str | Mono | Strong | Marked | Speech | Link | TextOnly | Faint | Badge | Figure | Choice | Jump
+Span = str | Mono | Strong | Marked | InlineProse | Link | TextOnly | Faint | Badge | Figure | Choice | Jump
 
 
 class Line(NamedTuple):
@@ -333,7 +333,7 @@ def item(*spans: Span, target: EntryRef | None = None, depth: int = 0) -> Item:
     return Item(spans, target, depth)
 
 
-def later(*blocks: Block) -> Callable[[], Sequence[Block]]:
+def lazy_body(*blocks: Block) -> Callable[[], Sequence[Block]]:
     """Wrap blocks as the body of a fold, so that they are rendered only when needed."""
     return lambda: blocks
 

@@ -7,7 +7,7 @@ from pi_lsp.document import words
 CHARS_PER_TOKEN = 4
 
 
-def shares(room: int, needs: Sequence[int], weights: Sequence[float] = ()) -> list[int]:
+def allocate(room: int, needs: Sequence[int], weights: Sequence[float] = ()) -> list[int]:
     """Divide `room` by weight. What one text does not need of its share goes to the others."""
     weights = weights or [1] * len(needs)
     allocated = [0] * len(needs)
@@ -19,6 +19,6 @@ def shares(room: int, needs: Sequence[int], weights: Sequence[float] = ()) -> li
     return allocated
 
 
-def within(text: str, room: int) -> str:
+def cut_to_fit(text: str, room: int) -> str:
     """Cut the text so that it fits in `room` together with the note of how much was cut. Line breaks are kept."""
     return text if len(text) <= room else words.cut(text, max(0, room - len(f"…(+{words.chars(len(text))})")))

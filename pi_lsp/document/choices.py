@@ -27,16 +27,16 @@ def fork_at(text: str, session: Session, entry: Entry, hint: str = "", **argumen
     return Choice(text, "fork", {"entry": session.ref(entry).address, "once": True, **arguments}, hint)
 
 
-def retry(session: Session, turn: Turn) -> list[Choice]:
+def retry_turn(session: Session, turn: Turn) -> list[Choice]:
     """Return the button that retries the turn, or an empty list if the turn has no prompt."""
     prompt = session.opener(turn.first)
     hint = f"A new session that ends just before the prompt of {turn.name}. This one stays as it is"
     return [fork_at("Retry from here", session, prompt, hint, before=True)] if prompt.kind is Kind.USER else []
 
 
-def retries(session: Session, turn: Turn, *, short_label: bool = False) -> list[Choice]:
+def retry_turn_options(session: Session, turn: Turn, *, short_label: bool = False) -> list[Choice]:
     """Return two buttons that retry the turn: choice that leaves the files alone, and choice that restores them."""
-    plain = retry(session, turn)
+    plain = retry_turn(session, turn)
     text = "Retry with files" if short_label else "Retry this turn with the files as they were"
     return [*plain, *(_with_files(choice, text) for choice in plain)]
 
@@ -90,7 +90,7 @@ def view(text: str, name: str, hint: str = "", **arguments: str | bool) -> Choic
 
 def fact(text: str, name: str, hint: str = "", **arguments: str) -> Choice:
     """Return a figure that links to the view that explains it."""
-    return view(text, name, hint, **arguments)._replace(is_fact=True)
+    return view(text, name, hint, **arguments)._replace(is_informative=True)
 
 
 def read(text: str, address: str = "") -> Choice:
@@ -105,6 +105,6 @@ def copy_reference(text: str, part: str = "") -> Choice:
     return Choice(text, "copyReference", {"part": part} if part else {}, "Copy a # reference, for a prompt")
 
 
-def part_of(session: Session, turn: Turn) -> str:
+def reference_part(session: Session, turn: Turn) -> str:
     """Return the turn's name for a reference. An abandoned turn goes by its address, as turn numbers repeat there."""
     return turn.name if turn.active else session.ref(turn.first).address

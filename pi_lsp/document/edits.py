@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from pi_lsp.activity.edits.edits import Edit
 from pi_lsp.activity.edits.unseen import UnseenChange, UnseenReason
-from pi_lsp.base.escapes import spelled_out
+from pi_lsp.base.escapes import caret_escaped
 from pi_lsp.base.paths import relative_path
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Diff, Line, line
@@ -17,18 +17,18 @@ _EDIT_NAMES = {EditKind.EDIT: "edit", EditKind.WRITE: "write of the whole file",
 _MAX_FILES_NAMED = 8
 
 
-def how_made(session: Session, edit: Edit) -> str:
+def describe_edit(session: Session, edit: Edit) -> str:
     change = _EDIT_NAMES[edit.file_edit.kind]
     return words.joined(
-        f"nested {change}" if edit.made.is_nested else change,
+        f"nested {change}" if edit.invocation.is_nested else change,
         edit.file_edit.moved_from and f"moved from {relative_path(edit.file_edit.moved_from, session.head.cwd)}",
-        not session.is_active(edit.made.entry) and "on an abandoned branch",
+        not session.is_active(edit.invocation.entry) and "on an abandoned branch",
     )
 
 
 def diff_blocks(edit: Edit, limit: int | None = None) -> list[Diff | Line]:
     if diff := edit.diff:
-        return [Diff(spelled_out(diff), limit)]
+        return [Diff(caret_escaped(diff), limit)]
     needs_no_diff = edit.file_edit.kind is EditKind.DELETE or edit.file_edit.moved_from or edit.file_edit.replacements
     return [] if needs_no_diff else [line("The session does not record what it changed.")]
 
@@ -59,10 +59,10 @@ def _describe_unseen(reason: UnseenReason, calls: Sequence[UnseenChange]) -> str
 
 def _files_suffix(calls: Sequence[UnseenChange], cwd: str) -> str:
     files = list(dict.fromkeys(relative_path(call.file, cwd) for call in calls if call.file))
-    return f"; named: {some_of(files)}" if files and cwd else ""
+    return f"; named: {abbreviated_list(files)}" if files and cwd else ""
 
 
-def some_of(files: Sequence[str], limit: int = _MAX_FILES_NAMED) -> str:
+def abbreviated_list(files: Sequence[str], limit: int = _MAX_FILES_NAMED) -> str:
     """Join the first `limit` names with commas, and count the rest."""
     more = f" and {len(files) - limit} more" if len(files) > limit else ""
     return ", ".join(files[:limit]) + more

@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 from pi_lsp.activity.checks.findings import Findings
 from pi_lsp.document.entry_text import main_text
 from pi_lsp.document.findings import outcome_word
-from pi_lsp.document.markers import SystemSummaries
+from pi_lsp.document.system_summaries import SystemSummaries
 from pi_lsp.document.tool_summaries import ToolSummaries
 from pi_lsp.session.entry import BOOKKEEPING, Entry, Kind, Trait
 from pi_lsp.session.message import Message, ShellRun, Summary
@@ -81,7 +81,7 @@ class EntryWalker(ABC, Generic[Piece]):
         return self.findings.outcome(entry).is_a_fault
 
     def outcome_word(self, result: Entry) -> str:
-        return outcome_word(result.status, self.findings.outcome(result).trouble)
+        return outcome_word(result.status, self.findings.outcome(result).problem)
 
     def text_of(self, entry: Entry, message: Message) -> str:
         """Return the entry's text. A system prompt is too long to show, so it is summarised in one line."""

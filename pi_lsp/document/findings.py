@@ -5,18 +5,18 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from pi_lsp.activity.checks.findings import Finding, Findings
-from pi_lsp.activity.checks.outcomes import FindingKind, command_at, failed_inside, run_at
+from pi_lsp.activity.checks.outcomes import FindingKind, command_at, failed_nested_calls, run_at
 from pi_lsp.base.paths import file_name
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Badge, Tone
-from pi_lsp.document.tool_summaries import ToolSummaries, failure_reason, in_project, status_word
+from pi_lsp.document.tool_summaries import ToolSummaries, failure_reason, status_word, with_short_paths
 from pi_lsp.session.entry import Entry, Kind, Status
 from pi_lsp.session.invocations import answered_call
 from pi_lsp.session.message import Call
 from pi_lsp.session.session import Session
 
-NAMES = {
+FINDING_NAMES = {
     FindingKind.FAILURE: "failure",
     FindingKind.HIDDEN_FAILURE: "hidden failure",
     FindingKind.PROVIDER_ERROR: "provider error",
@@ -44,7 +44,7 @@ class FindingText(NamedTuple):
         return " → ".join(filter(None, (self.subject, self.reason)))
 
 
-def account(findings: Findings, finding: Finding, summaries: ToolSummaries) -> FindingText:
+def describe_finding(findings: Findings, finding: Finding, summaries: ToolSummaries) -> FindingText:
     first = finding.entries[0]
     subject = subject_of(findings.session, first, summaries)
     match finding.kind:
@@ -57,7 +57,7 @@ def account(findings: Findings, finding: Finding, summaries: ToolSummaries) -> F
             reason = "interrupted" if subject else "the reply was interrupted"
         case _:
             reason = reason_of(findings, first)
-    return FindingText(NAMES[finding.kind], subject, reason)
+    return FindingText(FINDING_NAMES[finding.kind], subject, reason)
 
 
 def subject_of(session: Session, entry: Entry, summaries: ToolSummaries) -> str:
@@ -86,7 +86,7 @@ def reason_of(findings: Findings, entry: Entry) -> str:
         if entry.failed:
             return failure_reason(message, is_command=True, verdict=verdict)
         return words.gist(verdict, _REASON_CHARS)
-    if not entry.failed and (nested := failed_inside(session, entry, findings.checkers)):
+    if not entry.failed and (nested := failed_nested_calls(session, entry, findings.checkers)):
         return f"a nested call failed: {_short_call(session, nested[-1], ToolSummaries())}"
     return failure_reason(message, is_command=run is not None) or "failed"
 
@@ -95,26 +95,28 @@ def outcome_word(status: Status, kind: FindingKind | None) -> str:
     """Return the word for a status, or for the kind of finding if the status alone would mislead."""
     if kind is FindingKind.INTERRUPTED:
         return "interrupted"
-    return NAMES[kind] if kind is FindingKind.HIDDEN_FAILURE else status_word(status)
+    return FINDING_NAMES[kind] if kind is FindingKind.HIDDEN_FAILURE else status_word(status)
 
 
-def tally(found: Iterable[Finding]) -> str:
+def count_by_kind(found: Iterable[Finding]) -> str:
     counts = Counter(finding.kind for finding in found)
     unchecked = counts.pop(FindingKind.UNCHECKED, 0)
-    named = [words.count(counts[kind], name) for kind, name in NAMES.items() if counts[kind]]
+    named = [words.count(counts[kind], name) for kind, name in FINDING_NAMES.items() if counts[kind]]
     return ", ".join([*named, f"{unchecked:,} unchecked"] if unchecked else named)
 
 
 def turn_mark(found: Iterable[Finding]) -> str:
     """Summarise the findings of one turn, as in "✗ 1 failure, unchecked"."""
     kinds = {finding: finding.kind for finding in found}
-    counted = tally(one for one, kind in kinds.items() if kind not in (FindingKind.UNCHECKED, FindingKind.INTERRUPTED))
+    counted = count_by_kind(
+        one for one, kind in kinds.items() if kind not in (FindingKind.UNCHECKED, FindingKind.INTERRUPTED)
+    )
     faults = ", ".join(filter(None, (counted, "unchecked" if FindingKind.UNCHECKED in kinds.values() else "")))
     return words.joined(faults and f"✗ {faults}", FindingKind.INTERRUPTED in kinds.values() and "interrupted")
 
 
 def _short_call(session: Session, call: Call, summaries: ToolSummaries) -> str:
-    summary = summaries.readable(in_project(call, session.head.cwd))
+    summary = summaries.readable(with_short_paths(call, session.head.cwd))
     text = _LEADING_CD.sub("", summary) if call.command else words.spaced(call.name, summary)
     return words.gist(text, _SUBJECT_CHARS)
 

@@ -7,21 +7,21 @@ from pi_lsp.activity.checks.findings import Findings
 from pi_lsp.activity.checks.outcomes import FindingKind, command_at
 from pi_lsp.document.entry_text import kind_name, main_text, short_text, with_images
 from pi_lsp.document.entry_walker import EntryWalker
-from pi_lsp.document.findings import NAMES, turn_mark
+from pi_lsp.document.findings import FINDING_NAMES, turn_mark
 from pi_lsp.document.tool_summaries import ToolSummaries
 from pi_lsp.document.words import count, day, gist, joined, local_time, one_line, tally
 from pi_lsp.session.entry import TURN_OPENERS, Entry, Kind
 from pi_lsp.session.message import Message, ShellRun
 from pi_lsp.session.session import Session
 from pi_lsp.session.turns import Turn
-from pi_lsp.session.unknown import not_understood
+from pi_lsp.session.unknown import unknown_entries
 
 _LABELS_SHOWN = 5
 
 
 def unknown_count(entries: Iterable[Entry]) -> str:
     """Say how many records are not understood. Return an empty string if all of them are."""
-    unknown = not_understood(entries)
+    unknown = unknown_entries(entries)
     return f"{count(len(unknown), 'record')} not understood" if unknown else ""
 
 
@@ -53,8 +53,8 @@ class _Labeller(EntryWalker[tuple[str, str]]):
         yield f"{gist(message.result.tool, 40) or kind_name(message)} {self.outcome_word(entry)}", text
 
     def on_shell(self, entry: Entry, message: Message, run: ShellRun) -> Iterator[tuple[str, str]]:
-        if self.findings.outcome(entry).trouble is FindingKind.HIDDEN_FAILURE:
-            name = f"{kind_name(message)} {NAMES[FindingKind.HIDDEN_FAILURE]}"
+        if self.findings.outcome(entry).problem is FindingKind.HIDDEN_FAILURE:
+            name = f"{kind_name(message)} {FINDING_NAMES[FindingKind.HIDDEN_FAILURE]}"
             yield name, self.summaries.verdict(message, run.typed)
         else:
             yield from self.on_other(entry, message)
@@ -95,7 +95,7 @@ def turn_day(session: Session, turn: Turn) -> str:
     return day(session.message(turn.first).time)
 
 
-def day_before(session: Session) -> str:
+def initial_day(session: Session) -> str:
     """Return the day to compare the first turn's day with, so that a one-day session gets no day heading."""
     if not session.turns:
         return ""
@@ -103,7 +103,7 @@ def day_before(session: Session) -> str:
     return last if first in (last, "") else ""
 
 
-def day_marks(day: str, days: Iterable[str]) -> Iterator[str]:
+def day_changes(day: str, days: Iterable[str]) -> Iterator[str]:
     """Yield each of `days` if it differs from the day before, else an empty string. `day` precedes the first."""
     for current in days:
         yield "" if current == day else current

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from itertools import islice
 
 from pi_lsp.activity.checks.checkers import Checkers, checkers_with
-from pi_lsp.activity.checks.checks import read_command, verdict_of
-from pi_lsp.base.escapes import visible
+from pi_lsp.activity.checks.checks import parse_command, verdict_of
+from pi_lsp.base.escapes import strip_escapes
 from pi_lsp.base.paths import relative_path
 from pi_lsp.base.patterns import lazy_regex
-from pi_lsp.base.values import Json, as_object, encode, leaves
+from pi_lsp.base.values import Json, as_object, encode, leaf_values
 from pi_lsp.document import words
 from pi_lsp.session.entry import Status
 from pi_lsp.session.message import Call, EditKind, Image, Message
@@ -80,7 +80,7 @@ class ToolSummaries:
 
     def readable(self, call: Call) -> str:
         """Summarise the call for a web page, where the arguments are a click away, so values replace raw JSON."""
-        values = (words.gist(value, _CALL_CHARS) for value in islice(leaves(call.arguments), _KEYS_KEPT))
+        values = (words.gist(value, _CALL_CHARS) for value in islice(leaf_values(call.arguments), _KEYS_KEPT))
         return self._summary(call, words.joined(*values), None)
 
     def result(self, message: Message, tool: str, seconds: float | None, command: str = "") -> str:
@@ -108,11 +108,11 @@ class ToolSummaries:
 
     def ends_with_result(self, message: Message, command: str) -> bool:
         """Return True if the outcome is at the end of the output, as after a failure or a test run but not `cat`."""
-        return bool(command) and (message.status is Status.ERROR or bool(read_command(command, self.checkers).runs))
+        return bool(command) and (message.status is Status.ERROR or bool(parse_command(command, self.checkers).runs))
 
     def verdict(self, message: Message, command: str) -> str:
         """Return the line of the output that says how a check went, or an empty string."""
-        parsed = read_command(command, self.checkers)
+        parsed = parse_command(command, self.checkers)
         lines = verdict_of(parsed, message.output, self.checkers, exited_well=message.status is not Status.ERROR).lines
         return words.one_line(lines[-1]) if lines else ""
 
@@ -142,20 +142,20 @@ def status_word(status: Status) -> str:
     return _STATUS_WORDS.get(status, status.value)
 
 
-def from_the_project(text: str, cwd: str) -> str:
+def shorten_paths(text: str, cwd: str) -> str:
     """Shorten the text by making paths relative to the project's folder and dropping a `cd` into it."""
     return relative_path(text.removeprefix(f"cd {cwd} && "), cwd).replace(f" {cwd}/", " ") if len(cwd) > 1 else text
 
 
-def in_project(call: Call, cwd: str) -> Call:
+def with_short_paths(call: Call, cwd: str) -> Call:
     def shortened(value: object) -> object:
-        return from_the_project(value, cwd) if isinstance(value, str) else value
+        return shorten_paths(value, cwd) if isinstance(value, str) else value
 
     arguments = call.arguments
     if isinstance(arguments, dict):
         arguments = {name: shortened(value) for name, value in arguments.items()}
     edits = tuple(edit._replace(path=relative_path(edit.path, cwd)) for edit in call.edits)
-    command = from_the_project(call.command, cwd)
+    command = shorten_paths(call.command, cwd)
     return call._replace(arguments=arguments, path=relative_path(call.path, cwd), command=command, edits=edits)
 
 
@@ -163,7 +163,7 @@ def failure_reason(message: Message, *, is_command: bool, verdict: str = "") -> 
     """Return why a call failed. A tool's error comes first; a command's comes last, before Pi's exit status line."""
     if not is_command:
         return words.gist(message.output, _REASON_CHARS)
-    lines = [text for text in visible(message.output[-_REASON_TAIL_CHARS:]).split("\n") if text.strip()]
+    lines = [text for text in strip_escapes(message.output[-_REASON_TAIL_CHARS:]).split("\n") if text.strip()]
     status = ""
     if code := message.result.exit_code:
         status = f"exit code {code}"

@@ -5,9 +5,9 @@ import time
 from collections import Counter
 from collections.abc import Iterable
 
-from pi_lsp.base.escapes import visible
+from pi_lsp.base.escapes import strip_escapes
 from pi_lsp.base.patterns import lazy_regex
-from pi_lsp.base.slices import single_spaced
+from pi_lsp.base.slices import collapse_whitespace
 from pi_lsp.session.usage import Usage
 
 # Control characters, line separators, direction overrides and lone surrogates must not reach a terminal or an editor.
@@ -15,7 +15,7 @@ UNPRINTABLE = lazy_regex("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\
 
 
 def printable(text: str) -> str:
-    return UNPRINTABLE.sub(_replacement, visible(text).replace("\r\n", "\n"))
+    return UNPRINTABLE.sub(_replacement, strip_escapes(text).replace("\r\n", "\n"))
 
 
 def _replacement(match: re.Match[str]) -> str:
@@ -25,24 +25,24 @@ def _replacement(match: re.Match[str]) -> str:
 
 
 def one_line(text: str) -> str:
-    return printable(single_spaced(visible(text)))
+    return printable(collapse_whitespace(strip_escapes(text)))
 
 
 def gist(text: str, limit: int) -> str:
     """Shorten the text to one line of `limit` characters. Only an ellipsis marks the cut, as suits a label."""
-    text = visible(text)
+    text = strip_escapes(text)
     short = one_line(text.lstrip()[: limit * 8])
     return short if len(short) <= limit and len(text) <= limit * 8 else short[:limit].rstrip() + "…"
 
 
 def cut(text: str, limit: int | None) -> str:
-    text = visible(text)
+    text = strip_escapes(text)
     return text if limit is None or len(text) <= limit else f"{text[:limit]}…(+{chars(len(text) - limit)})"
 
 
 def cut_start(text: str, limit: int) -> str:
     """Keep the last `limit` characters, as suits the output of a command."""
-    text = visible(text)
+    text = strip_escapes(text)
     left_out = len(text) - limit
     return text if left_out <= 0 else f"(+{chars(left_out)})…{text[left_out:]}"
 
@@ -63,7 +63,7 @@ def spaced(*parts: str) -> str:
     return " ".join(filter(None, parts))
 
 
-def of(title: str, part: str) -> str:
+def title_with_part(title: str, part: str) -> str:
     return f"{title} of {part}" if part else title
 
 

@@ -27,19 +27,19 @@ _RECORD_CHARS = 1500
 _REFERENCE_CHARS = 600
 
 
-def on_record(caller: Caller, session: Session, entry: Entry | None) -> Document:
+def record_hover(caller: Caller, session: Session, entry: Entry | None) -> Document:
     """Describe the entry, or the whole session if `entry` is None, which stands for the header."""
     if entry is None:
         return _session_summary(session, session_title(caller.store, session))
-    return Document(entry_blocks(session, entry, caller.summaries(), _RECORD_CHARS))
+    return Document(entry_blocks(session, entry, caller.tool_summaries(), _RECORD_CHARS))
 
 
 def reference_hover(caller: Caller, referent: Referent) -> Document:
     session, entry, part = referent
     if entry is None:
-        return on_record(caller, session, None)
+        return record_hover(caller, session, None)
     if referent.ref.address.startswith(part):
-        return Document(entry_blocks(session, entry, caller.summaries(), _REFERENCE_CHARS))
+        return Document(entry_blocks(session, entry, caller.tool_summaries(), _REFERENCE_CHARS))
     return _turns_summary(session, session_title(caller.store, session), find_turns(session, part), caller.checkers())
 
 

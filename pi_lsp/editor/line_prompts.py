@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from pi_lsp.activity.edits.line_match import MOST_LINES
-from pi_lsp.base.cancellation import holding
+from pi_lsp.activity.edits.line_match import MAX_LINES
+from pi_lsp.base.cancellation import cancellable_lock
 from pi_lsp.document import words
 from pi_lsp.document.agents import agent_of
 from pi_lsp.document.blocks import Block, Document, Strong, line
@@ -14,8 +14,8 @@ from pi_lsp.errors import PiLspError
 from pi_lsp.family.titles import card_title
 from pi_lsp.features.blame.authorship import Attribution, AttributionRule
 from pi_lsp.features.blame.file_blame import blame_lines
-from pi_lsp.features.blame.target import lines_of, source_of
-from pi_lsp.features.blame.view import basis_of, request_it_goes_on_with, request_of
+from pi_lsp.features.blame.target import blame_target, split_lines
+from pi_lsp.features.blame.view import basis_of, earlier_prompt_of, prompt_gist_of
 from pi_lsp.session.reference import EntryRef
 from pi_lsp.store.listing import Listing
 from pi_lsp.store.store import Store
@@ -59,10 +59,10 @@ class LinePrompts:
         self._lock = threading.Lock()
 
     def notes(self, path: str, text: str) -> LineNotes:
-        lines = lines_of(text)
-        if len(lines) > MOST_LINES:
-            raise PiLspError(f"This file has more than {MOST_LINES:,} lines.", "Select some, and use Blame Line.")
-        with holding(self._lock):
+        lines = split_lines(text)
+        if len(lines) > MAX_LINES:
+            raise PiLspError(f"This file has more than {MAX_LINES:,} lines.", "Select some, and use Blame Line.")
+        with cancellable_lock(self._lock):
             listing = self._store.listing()
             earlier = self._cache.get(path)
             cached = self._blame(path, lines, listing, earlier if earlier and earlier.listing is listing else None)
@@ -78,7 +78,7 @@ class LinePrompts:
         to_blame = [index for index, text in enumerate(lines) if index not in unchanged and text.strip()]
         if not to_blame:
             return _CachedNotes(listing, lines, notes, earlier.without_git if earlier else "")
-        subject, repository, without_git = source_of(path, lines, to_blame, self._store.folders_for_git)
+        subject, repository, without_git = blame_target(path, lines, to_blame, self._store.folders_for_git)
         found = blame_lines(self._store, listing, repository, subject)
         authors = {index: blamed.author for index, blamed in found.lines.items() if blamed.author}
         return _CachedNotes(listing, lines, notes | _notes_of(listing, authors), without_git)
@@ -96,17 +96,17 @@ def _notes_of(listing: Listing, authors: Mapping[int, Attribution]) -> dict[int,
 
 
 def _note(listing: Listing, author: Attribution) -> LineNote:
-    action = author.deed
-    session, entry, card = action.session, action.entry, action.worker.card
+    action = author.action
+    session, entry, card = action.session, action.entry, action.opened_session.card
     is_likely = author.rule is not AttributionRule.EDIT
     title = words.gist(card_title(listing, card), _LABEL_CHARS)
-    request = request_of(action, _LABEL_CHARS)
+    request = prompt_gist_of(action, _LABEL_CHARS)
     agent_label = listing.agent_label(card)
     day = words.local_time(action.time, "%Y-%m-%d")
     label = words.joined(f"likely: {request}" if is_likely else request, day, agent_label)
     where = words.joined(f"{session.turn_name(entry)} of “{title}”", words.local_time(action.time), agent_label)
-    blocks: list[Block] = [line(Strong(request_of(action, _HOVER_CHARS))), line(where)]
-    if earlier := request_it_goes_on_with(action, _HOVER_CHARS):
+    blocks: list[Block] = [line(Strong(prompt_gist_of(action, _HOVER_CHARS))), line(where)]
+    if earlier := earlier_prompt_of(action, _HOVER_CHARS):
         blocks.append(line(f"It continues the request: {earlier}"))
     if is_likely:
         blocks.append(line(f"Likely, not recorded: {basis_of(author)}"))
@@ -118,7 +118,7 @@ def _remark(cached: _CachedNotes) -> str:
     if not cached.notes:
         subject = "No session" if cached.listing.has_other_agents else "No Pi session"
         sentence = f"{subject} wrote a line of this file, as far as the logs show."
-        return words.spaced(sentence, cached.without_git, cached.listing.about_passed_over())
+        return words.spaced(sentence, cached.without_git, cached.listing.skipped_logs_notice())
     nonblank = sum(bool(text.strip()) for text in cached.lines)
     likely = sum(note.is_likely for note in cached.notes.values())
     agents = " and ".join(sorted({note.agent_title for note in cached.notes.values()}))

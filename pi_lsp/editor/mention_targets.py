@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
-from pi_lsp.base.cancellation import holding
+from pi_lsp.base.cancellation import cancellable_lock
 from pi_lsp.editor.mentions import Mention, Referent, mentions_in_prompt
 from pi_lsp.errors import AmbiguousError, PiLspError
 from pi_lsp.family.names import resolve
 from pi_lsp.family.subagents import Subagents
-from pi_lsp.session.address import find_entry, find_turns, has_turn_prefix, names_turns
+from pi_lsp.session.address import find_entry, find_turns, has_turn_prefix, is_turn_range
 from pi_lsp.session.delegation import RECORD_ID_PREFIX
 from pi_lsp.session.reference import EntryRef
 from pi_lsp.store.listing import Listing
@@ -85,7 +85,7 @@ class MentionTargets:
     def _read_part(self, path: str, _version: Stamp | None, part: str) -> Outcome:
         try:
             session = self._store.sessions.load(path)
-            is_a_turn = names_turns(part) and not session.get(part)
+            is_a_turn = is_turn_range(part) and not session.get(part)
             entry = find_turns(session, part)[0].first if is_a_turn else find_entry(session, part)
             return MentionTarget(session.ref(entry), entry.line)
         except PiLspError as error:
@@ -107,7 +107,7 @@ class _SessionLookup:
 
     def session_of(self, reference: Reference) -> Outcome:
         if reference not in self._cache:
-            with holding(self._lock):
+            with cancellable_lock(self._lock):
                 if reference not in self._cache:  # another request may have found it meanwhile
                     self._cache[reference] = self._find(*reference)
         return self._cache[reference]

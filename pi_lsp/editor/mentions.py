@@ -8,7 +8,7 @@ from pi_lsp.document import words
 from pi_lsp.document.agents import agent_of
 from pi_lsp.document.blocks import Document
 from pi_lsp.features.brief import brief
-from pi_lsp.features.read.selection import TranscriptRange, on_turns, select
+from pi_lsp.features.read.selection import TranscriptRange, narrow_to_turns, select
 from pi_lsp.features.read.transcript import turn_sections
 from pi_lsp.masking.answers import MaskedText, Origins
 from pi_lsp.masking.report import note_of_masking
@@ -61,14 +61,14 @@ def mentions_in_prompt(lines: list[str]) -> Iterator[Mention]:
 def _as_dialogue(caller: Caller, referent: Referent) -> str:
     """Return the dialogue in a code fence, for an agent that has no `session_read` tool."""
     session, _, part = referent
-    selection = select(session, on_turns(session, part, TranscriptRange()) if part else TranscriptRange())
+    selection = select(session, narrow_to_turns(session, part, TranscriptRange()) if part else TranscriptRange())
     session_name = f"{agent_of(session).title} session {session.id}"
     title = f"{session_name}, {part}" if part else session_name
-    document = Document(turn_sections(session, selection, caller.summaries()), title)
+    document = Document(turn_sections(session, selection, caller.tool_summaries()), title)
     text = words.cut(to_text(document), _EXPANSION_CHARS)
     masked = MaskedText(text, Origins(caller.store, [session], document=document))
     notes = [note_of_masking(masked.count())] if masked.count() else []
-    return escape.fenced("\n".join([masked.stretch(), *notes]))
+    return escape.fenced("\n".join([masked.masked_range(), *notes]))
 
 
 def _as_brief(caller: Caller, referent: Referent) -> str:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pi_lsp.activity.checks.checkers import Checkers
 from pi_lsp.activity.checks.findings import Findings
 from pi_lsp.activity.checks.outcomes import FindingKind
-from pi_lsp.activity.checks.retries import origin, retries
-from pi_lsp.activity.edits.edits import edits_in, files_met_at
+from pi_lsp.activity.checks.retries import find_retries, retry_origin
+from pi_lsp.activity.edits.edits import edits_in, files_touched_at
 from pi_lsp.document import choices
 from pi_lsp.document.blocks import Choice, OtherPart
 from pi_lsp.editor.view_requests import TRANSCRIPTS, ViewRequest
@@ -19,7 +19,7 @@ from pi_lsp.session.turns import Turn, range_name
 _FILES_OFFERED = 4
 
 
-def menu(
+def choices_at(
     session: Session, ends: list[int], inside: str = "", *, has_reader: bool = False, checkers: Checkers | None = None
 ) -> list[Choice]:
     """Return the actions for a selection, in the view named `inside` or else in the raw file.
@@ -52,7 +52,7 @@ def turn_lenses(session: Session, turn: Turn, inside: str = "", *, has_reader: b
         yield choices.read(f"Read {turn.name}", address)
     elif inside != "trace":
         yield choices.view(f"Trace of {turn.name}", "trace", entry=address)
-    yield from choices.retry(session, turn)
+    yield from choices.retry_turn(session, turn)
     yield choices.fork_after(session, turn)
 
 
@@ -68,7 +68,7 @@ def forks(session: Session, entry: Entry, checkers: Checkers | None = None) -> I
     yield from _retry_choices(Findings(session, checkers), entry)
     prompt = session.opener(entry)
     if not obstacles(session, session.parent(prompt) or prompt):
-        yield from choices.retries(session, turn)
+        yield from choices.retry_turn_options(session, turn)
     if not (blockers if entry is turn_end else obstacles(session, turn_end)):
         yield choices.fork_after(session, turn)
 
@@ -86,8 +86,8 @@ def _retry_choices(findings: Findings, entry: Entry) -> list[Choice]:
     finding = next((found for one in related for found in findings.about(one)), None)
     if finding is None:
         return []
-    start = origin(findings, finding)
-    retry = retries(session, session.path_to(start), [start]).get(start)
+    start = retry_origin(findings, finding)
+    retry = find_retries(session, session.path_to(start), [start]).get(start)
     offered = choices.retry_before(session, retry.first_left_out) if retry else []
     if offered and finding.kind not in (FindingKind.INTERRUPTED, FindingKind.UNCHECKED):
         offered[0] = offered[0]._replace(text="Fork before this failure, to retry")  # a menu has no context
@@ -171,7 +171,7 @@ def _conditional_choices(session: Session, entry: Entry, selected: list[Entry]) 
         part = _reference_part(session, selected or [entry])
         name = part if session.is_active(entry) else "this turn"
         yield choices.view(f"Show changes of {name}", "changes", turns=part)
-    yield from choices.files_as_they_were(session, files_met_at(session, entry)[:_FILES_OFFERED])
+    yield from choices.files_as_they_were(session, files_touched_at(session, entry)[:_FILES_OFFERED])
     if not session.is_active(entry):
         yield choices.view("Compare with the active branch", "compare", entry=session.ref(entry).address)
     if any(launch_notes(session, entry)):

@@ -24,7 +24,7 @@ from pi_lsp.features.read.reader.reader import Reader, entries_with
 from pi_lsp.operation.caller import Caller
 from pi_lsp.render.html import page
 from pi_lsp.render.html.blocks import Html
-from pi_lsp.search.needle import Needle, typed_query
+from pi_lsp.search.needle import Needle, parse_search_box
 from pi_lsp.session.address import find_start
 from pi_lsp.session.entry import Entry, Kind
 from pi_lsp.session.session import Session
@@ -81,7 +81,7 @@ class ViewPage(_HostedPage):
     def whole(self, address: str, _: PageOptions) -> Json:
         page_heading, passages = self._rendered()
         version = str(PageVersion(self._stamp)) if self._request.needs_session else ""
-        parts = page.Parts(page.heading(self._html, page_heading), passages)
+        parts = page.PageParts(page.heading(self._html, page_heading), passages)
         name = words.joined(page_heading.title, *(fact.label for fact in page_heading.facts if isinstance(fact, Link)))
         return {"title": words.gist(name, _TAB_CHARS), "html": page.page(name, parts, address=address, version=version)}
 
@@ -114,11 +114,15 @@ class ReaderPage(_HostedPage):
         start_state = self._start_state(session, options)
         page_heading = self._heading(reader, with_totals=len(session.entries) <= _MAX_ENTRIES_FOR_EAGER_TOTALS)
         passages = list(reader.passages(session.turns))
-        start = reader.outline.stretch_of(session.entries[start_state["entry"]]).key if "entry" in start_state else 0
+        start = (
+            reader.passage_map.passage_of(session.entries[start_state["entry"]]).key if "entry" in start_state else 0
+        )
         loaded = page.passages(self._html, passages, _first_screen(passages, start))
         has_few_turns = len(session.turns) <= _MAX_TURNS_FOR_EAGER_LIST
         listed = session.turns if has_few_turns and len(session.entries) <= _MAX_ENTRIES_FOR_EAGER_LIST else []
-        parts = page.Parts(page.heading(self._html, page_heading), loaded, page.turn_rows(reader.outline.rows(listed)))
+        parts = page.PageParts(
+            page.heading(self._html, page_heading), loaded, page.turn_rows(reader.passage_map.rows(listed))
+        )
         version = self._version(session)
         html = page.page(page_heading.title, parts, address=address, version=version, wish=json.dumps(start_state))
         return {"title": words.gist(page_heading.title, _TAB_CHARS), "html": html}
@@ -128,7 +132,7 @@ class ReaderPage(_HostedPage):
 
     def passages(self, indexes: Sequence[int]) -> Json:
         reader = self._reader()
-        return {"passages": page.passages(self._html, reader.passages_holding(_entries(reader.session, indexes)))}
+        return {"passages": page.passages(self._html, reader.passages_containing(_entries(reader.session, indexes)))}
 
     def heading(self) -> Json:
         """Return the heading, and the findings of every passage. Both are slow to compute, so they follow the text."""
@@ -140,7 +144,7 @@ class ReaderPage(_HostedPage):
 
     def turns(self) -> Json:
         reader = self._reader()
-        return {"turns": page.turn_rows(reader.outline.rows(reader.session.turns))}
+        return {"turns": page.turn_rows(reader.passage_map.rows(reader.session.turns))}
 
     def find(self, text: str) -> Json:
         return {"entries": [entry.index for entry in entries_with(self._session(), text)]}
@@ -149,7 +153,7 @@ class ReaderPage(_HostedPage):
         reader = self._reader()
         session = reader.session
         if appended := _appended_entries(session, shown):
-            passages = list(reader.passages_holding(appended))
+            passages = list(reader.passages_containing(appended))
             turns = list({session.turn_of(entry).first: session.turn_of(entry) for entry in appended}.values())
             loaded = {*in_view, *(passage.key for passage in passages[-_APPENDED_PASSAGES_SENT:])}
         else:
@@ -160,7 +164,7 @@ class ReaderPage(_HostedPage):
             "version": self._version(session),
             "isWhole": not appended,
             "passages": page.passages(self._html, passages, loaded),
-            "turns": page.turn_rows(reader.outline.rows(turns)),
+            "turns": page.turn_rows(reader.passage_map.rows(turns)),
         }
 
     def _session(self) -> Session:
@@ -183,7 +187,7 @@ class ReaderPage(_HostedPage):
             start_state |= {"words": options.marks.split("\n"), "areSpelledOut": True}
         elif options.words:
             with suppress(PiLspError):
-                start_state["words"] = Needle(*typed_query(options.words)).terms
+                start_state["words"] = Needle(*parse_search_box(options.words)).terms
         if options.entry:
             try:
                 start_state["entry"] = find_start(session, options.entry).index
@@ -200,7 +204,7 @@ def failure_page(address: str, error: PiLspError) -> Json:
     """Return a page that shows the error, for a tab that already exists, such as after a reload."""
     html = Html("", opened=())
     title = "This page cannot be shown"
-    parts = page.Parts(page.heading(html, Heading(title)), page.only_passage(html, [Prose(str(error))]))
+    parts = page.PageParts(page.heading(html, Heading(title)), page.only_passage(html, [Prose(str(error))]))
     return {"html": page.page(title, parts, address=address), "failed": True}
 
 

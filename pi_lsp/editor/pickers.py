@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from pi_lsp.activity.edits.edits import files_met
+from pi_lsp.activity.edits.edits import files_touched
 from pi_lsp.base.paths import file_name, relative_path
 from pi_lsp.document import labels, words
 from pi_lsp.document.blocks import Choice
-from pi_lsp.document.choices import file_as_it_was, fork_after, retries, view
+from pi_lsp.document.choices import file_as_it_was, fork_after, retry_turn_options, view
 from pi_lsp.editor import menu
 from pi_lsp.errors import NotFoundError
 from pi_lsp.family.titles import session_title
@@ -18,8 +18,8 @@ from pi_lsp.features.fork import compare
 from pi_lsp.masking.answers import MaskedText, Origins
 from pi_lsp.masking.rules.span import without_masks
 from pi_lsp.operation.caller import Caller
-from pi_lsp.operation.typed_filters import with_filters_apart
-from pi_lsp.search.needle import Mode, typed_query
+from pi_lsp.operation.typed_filters import split_filters
+from pi_lsp.search.needle import Mode, parse_search_box
 from pi_lsp.session.address import find_entry
 from pi_lsp.session.reference import EntryRef
 from pi_lsp.session.session import Session
@@ -55,7 +55,7 @@ class PickerRows(NamedTuple):
 
 
 def session_rows(caller: Caller, query: str) -> PickerRows:
-    typed = with_filters_apart(query, caller.store.folders[0])
+    typed = split_filters(query, caller.store.folders[0])
     params = find.FindParams(typed.words, typed.cwd, typed.since, typed.until, agent=typed.agent, limit=_MAX_SESSIONS)
     sessions = find.run(caller, params)
     rows = []
@@ -63,16 +63,16 @@ def session_rows(caller: Caller, query: str) -> PickerRows:
         when, size = words.local_time(card.last_active), words.byte_size(card.size)
         detail = words.joined(agent_label, when, card.cwd, size, short_id(card.id), source == SUBAGENT and SUBAGENT)
         rows.append(PickerRow(words.gist(title, _LABEL_CHARS), words.one_line(detail), EntryRef(card.path)))
-    return PickerRows(rows, sessions.truncated, remark="" if rows else caller.store.listing().about_passed_over())
+    return PickerRows(rows, sessions.truncated, remark="" if rows else caller.store.listing().skipped_logs_notice())
 
 
 def recalled_rows(caller: Caller, query: str, *, is_quick: bool) -> PickerRows:
     """Search by rank, or exactly if the query is /a regex/ or has no word. A query of only filters lists sessions."""
-    text, cwd, since, until, agent = with_filters_apart(query, caller.store.folders[0])
+    text, cwd, since, until, agent = split_filters(query, caller.store.folders[0])
     if not text.strip():
         return session_rows(caller, query)
-    if typed_query(text.strip())[1] is Mode.REGEX or not any(map(str.isalnum, text)):
-        exact = search.as_typed(text.strip())
+    if parse_search_box(text.strip())[1] is Mode.REGEX or not any(map(str.isalnum, text)):
+        exact = search.search_box_params(text.strip())
         return hit_rows(caller, exact._replace(cwd=cwd, since=since, until=until, agent=agent))
     found = recall.run(caller, recall.RecallParams(query, limit=_MAX_RECALLED, is_quick=is_quick))
     rows = []
@@ -91,10 +91,10 @@ def hit_rows(caller: Caller, params: search.SearchParams) -> PickerRows:
     for hit in hits.found.hits:
         copies = ", ".join(short_id(card.id) for card in hit.copies)
         origin = words.joined(hits.titles[hit.card], short_id(hit.card.id), copies and f"also in {copies}")
-        where = words.joined(words.date(hit.mark.time), file_name(hit.card.cwd))
+        where = words.joined(words.date(hit.identity.time), file_name(hit.card.cwd))
         detail = words.joined(hits.listing.agent_label(hit.card), hit.turn, search.kind_of_hit(hit), origin, where)
         rows.append(PickerRow(words.one_line(hit.snippet.text), words.one_line(detail), hit.ref, hit.line))
-    return PickerRows(rows, hits.truncated, hits.partial, "" if rows else hits.listing.about_passed_over())
+    return PickerRows(rows, hits.truncated, hits.partial, "" if rows else hits.listing.skipped_logs_notice())
 
 
 def turn_rows(session: Session) -> list[PickerRow]:
@@ -115,7 +115,7 @@ def no_sessions_message(store: Store) -> str | None:
     folders = [root.path for root in listing.roots if root.kind not in ("legacy", SUBAGENT)]
     places = [*folders, "this workspace"] if store.workspace else folders
     subject = "No sessions" if store.config.agents_on else "No Pi sessions"
-    return words.one_line(f"{subject} were found in {' or '.join(places)}. {listing.about_passed_over()}")
+    return words.one_line(f"{subject} were found in {' or '.join(places)}. {listing.skipped_logs_notice()}")
 
 
 def fork_choices(session: Session, name: str, *, whole_turn: bool) -> list[Choice]:
@@ -123,13 +123,13 @@ def fork_choices(session: Session, name: str, *, whole_turn: bool) -> list[Choic
     if not whole_turn:
         return list(menu.forks(session, entry))
     turn = session.turn_of(entry)
-    return [*retries(session, turn), fork_after(session, turn)]
+    return [*retry_turn_options(session, turn), fork_after(session, turn)]
 
 
 def file_choices(session: Session, name: str) -> list[Choice]:
     """Offer every file that the entry's branch read or changed, starting with those nearest to the entry."""
     entry = find_entry(session, name)
-    touched = files_met(session, session.path_to(session.branch_end(entry)))
+    touched = files_touched(session, session.path_to(session.branch_end(entry)))
     nearest_first = sorted(touched, key=lambda one: abs(one[0].index - entry.index))
     files = dict.fromkeys(file for _, file in nearest_first)
     if not files:
@@ -150,7 +150,7 @@ def comparisons(store: Store, session: Session, name: str) -> list[Choice]:
     for branch in branches:
         ended = f"Abandoned; it ends on line {branch.end.line}"
         offered.append(view(branch.name(session), "compare", ended, entry=session.ref(branch.end).address))
-    if (entry is None or session.is_active(entry)) and compare.source_of(store, session):
+    if (entry is None or session.is_active(entry)) and compare.fork_source(store, session):
         offered.insert(0, view("The session that this is a fork of", "compare"))
     return offered
 
@@ -174,6 +174,6 @@ def exports() -> list[Choice]:
 
 def export_name(store: Store, session: Session) -> str:
     """Return a file name without an extension. Use the id if no character of the title is safe in a file name."""
-    title = MaskedText(session_title(store, session), Origins(store, [session])).stretch()
+    title = MaskedText(session_title(store, session), Origins(store, [session])).masked_range()
     name = words.file_safe(words.gist(without_masks(title), 40))
     return name if name != words.file_safe("") else f"session-{words.file_safe(short_id(session.id))}"

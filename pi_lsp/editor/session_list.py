@@ -10,14 +10,14 @@ from typing import NamedTuple
 from pi_lsp.base.paths import file_name
 from pi_lsp.base.period import ALL_TIME
 from pi_lsp.document import words
-from pi_lsp.family.spending import spent_in
+from pi_lsp.family.spending import records_with_usage
 from pi_lsp.family.titles import card_title
 from pi_lsp.family.tree import MAX_DEPTH, Family
 from pi_lsp.formats.agents import Agent, agent_named
 from pi_lsp.search.index import read_index
 from pi_lsp.search.usage_records import IndexedUsage
 from pi_lsp.session.usage import Usage, total
-from pi_lsp.store.agents import agents_of, agents_on_offer
+from pi_lsp.store.agents import agents_of, installed_agents_off
 from pi_lsp.store.cards import Card
 from pi_lsp.store.listing import Listing
 from pi_lsp.store.store import Store
@@ -97,7 +97,7 @@ class SessionList:
     def _offers(self, listing: Listing) -> list[SessionListRow]:
         """Return a row for each disabled agent whose sessions would add to the list."""
         config = self._store.config
-        agents = dict.fromkeys([*agents_on_offer(config.agents_off), *agents_of(listing.passed_over)])
+        agents = dict.fromkeys([*installed_agents_off(config.agents_off), *agents_of(listing.skipped_logs)])
         return [_offer_row(agent, config.path) for agent in agents]
 
 
@@ -150,7 +150,10 @@ class _Tree:
             records = IndexedUsage(index, ALL_TIME)
             wanted = [card for card in stale if large_files_too or index.backlog([card]) < _BYTES_COUNTED_AT_ONCE]
             for card in wanted:
-                self._costs[card.path] = card.stamp, total(usage for _, usage in spent_in(records(card, True)))
+                self._costs[card.path] = (
+                    card.stamp,
+                    total(usage for _, usage in records_with_usage(records(card, True))),
+                )
                 if time.monotonic() > deadline:
                     break
         return bool(wanted)
@@ -231,7 +234,7 @@ class _Tree:
         """Label a fork that was never continued by its last prompt, since its title would repeat its parent's."""
         catalog, parent = self._listing.catalog, self._listing.parent(card)
         prompts = catalog.prompts(card)
-        if not parent or not prompts or catalog.about(card).name not in ("", catalog.about(parent).name):
+        if not parent or not prompts or catalog.overview(card).name not in ("", catalog.overview(parent).name):
             return ""
         return f"fork after: {prompts[-1].request}" if (prompts[-1].time or 0) < (card.created or 0) else ""
 

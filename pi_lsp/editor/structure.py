@@ -8,8 +8,8 @@ from typing import NamedTuple
 from pi_lsp.activity.checks.findings import Finding, Findings
 from pi_lsp.activity.checks.outcomes import FindingKind
 from pi_lsp.document import labels, words
-from pi_lsp.document.findings import NAMES, account, outcome_word, reason_of
-from pi_lsp.document.tool_summaries import ToolSummaries, in_project, status_word
+from pi_lsp.document.findings import FINDING_NAMES, describe_finding, outcome_word, reason_of
+from pi_lsp.document.tool_summaries import ToolSummaries, status_word, with_short_paths
 from pi_lsp.editor.hover import TITLE_CHARS
 from pi_lsp.family.titles import session_title
 from pi_lsp.session.entry import BOOKKEEPING, TURN_OPENERS, Entry, Kind
@@ -50,7 +50,7 @@ class OutlineNode(NamedTuple):
     children: Sequence["OutlineNode"] = ()
 
 
-def structure(session: Session, summaries: ToolSummaries) -> list[OutlineNode]:
+def outline_nodes(session: Session, summaries: ToolSummaries) -> list[OutlineNode]:
     nodes = []
     new_days = _new_days(session)
     for group in _turn_groups(session):
@@ -64,14 +64,14 @@ def structure(session: Session, summaries: ToolSummaries) -> list[OutlineNode]:
     return nodes
 
 
-def hint(session: Session, entry: Entry, summaries: ToolSummaries) -> str:
+def entry_hint(session: Session, entry: Entry, summaries: ToolSummaries) -> str:
     turn = session.turn_of(entry)
     text = labels.describe(session, entry, summaries, _HINT_CHARS)
     for finding in Findings(session, summaries.checkers).about(entry):
         if finding.kind is FindingKind.LOOP:
             text = words.joined(text, f"✗ loop, {finding.entries.index(entry) + 1} of {len(finding.entries)}")
         elif finding.kind is FindingKind.UNCHECKED:
-            text = words.joined(text, f"✗ {NAMES[finding.kind]}")
+            text = words.joined(text, f"✗ {FINDING_NAMES[finding.kind]}")
     if turn.first is entry:
         return f"{turn.name} {text}"
     return text if turn.active else f"~ {text}"
@@ -89,7 +89,7 @@ def _listed_turns(session: Session) -> list[Turn]:
 def _new_days(session: Session) -> dict[Entry, str]:
     """Map the first entry of each turn that starts a new day to that day."""
     turns = _listed_turns(session)
-    marks = labels.day_marks(labels.day_before(session), (labels.turn_day(session, turn) for turn in turns))
+    marks = labels.day_changes(labels.initial_day(session), (labels.turn_day(session, turn) for turn in turns))
     return {turn.first: mark for turn, mark in zip(turns, marks, strict=True) if mark}
 
 
@@ -147,7 +147,7 @@ def _role_of_turn(turn: Turn, faults: Sequence[Finding]) -> NodeRole:
 
 def _finding_node(findings: Findings, finding: Finding, summaries: ToolSummaries) -> OutlineNode:
     """Return the node for a finding that spans several steps."""
-    described = account(findings, finding, summaries)
+    described = describe_finding(findings, finding, summaries)
     text = described.text if finding.kind is FindingKind.LOOP else described.reason
     name = f"✗ {described.name}: {words.gist(text, 2 * _NAME_CHARS)}"
     return OutlineNode(name, "", NodeRole.FAILURE, finding.entry, finding.entry)
@@ -164,7 +164,7 @@ def _step_nodes(findings: Findings, entry: Entry, summaries: ToolSummaries) -> I
         yield OutlineNode(f"assistant: {reply}", "", NodeRole.STEP, entry, entry)
     for call in message.calls:
         result = result_of(session, entry, call.id)
-        summary = words.gist(summaries.brief(in_project(call, session.head.cwd)), _NAME_CHARS)
+        summary = words.gist(summaries.brief(with_short_paths(call, session.head.cwd)), _NAME_CHARS)
         no_result = "never ran" if entry.dropped else "no result"
         outcome = _outcome(findings, call, result, summaries) if result else no_result
         mark = "✗ " if result and findings.outcome(result).is_a_fault else ""
@@ -176,8 +176,8 @@ def _step_nodes(findings: Findings, entry: Entry, summaries: ToolSummaries) -> I
 
 def _outcome(findings: Findings, call: Call, entry: Entry, summaries: ToolSummaries) -> str:
     outcome = findings.outcome(entry)
-    if outcome.trouble:
-        word = outcome_word(entry.status, outcome.trouble) if outcome.belies_its_status else ""
+    if outcome.problem:
+        word = outcome_word(entry.status, outcome.problem) if outcome.contradicts_status else ""
         return words.joined(word, words.gist(reason_of(findings, entry), _NAME_CHARS))
     result = findings.session.message(entry)
     text = result.text.strip()

@@ -56,7 +56,7 @@ def view_request(fields: Json, path: str) -> ViewRequest:
 
 def checked_arguments(operation: Operation, fields: Json) -> Json:
     arguments = {}
-    for key, parameter in operation.keyed("lsp"):
+    for key, parameter in operation.parameters_by_key("lsp"):
         value = fields.get(key)
         is_left_empty = value == "" and (parameter.is_required or bool(parameter.option.choices))
         if value is None or is_left_empty:

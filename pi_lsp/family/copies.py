@@ -38,13 +38,13 @@ def _is_unique(entry_id: str) -> bool:
     return len(entry_id) >= _MIN_UNIQUE_ID_CHARS and not entry_id.strip("0123456789abcdef-")
 
 
-def mark_of(session: Session, entry: Entry) -> EntryIdentity:
+def entry_identity(session: Session, entry: Entry) -> EntryIdentity:
     return EntryIdentity(entry.id, session.message(entry).time).shared
 
 
 def copy_in(other: Session, session: Session, entry: Entry) -> Entry | None:
     copy = other.get(entry.id)
-    return copy if copy and mark_of(other, copy) == mark_of(session, entry) else None
+    return copy if copy and entry_identity(other, copy) == entry_identity(session, entry) else None
 
 
 def may_differ_in_text(card: Card, other: Card) -> bool:
@@ -113,7 +113,7 @@ class Lineages:
     def is_alone(self, card: Card) -> bool:
         return not card.parent_session and not self.relatives(card)
 
-    def seniors_first(self, cards: Iterable[Card]) -> list[Card]:
+    def ancestors_first(self, cards: Iterable[Card]) -> list[Card]:
         def sort_key(card: Card) -> tuple[int, float, bool, str]:
             original = self._listing.original(card)
             return self._descent(card).depth, original.created or 0, original.path != card.path, card.path
@@ -130,7 +130,7 @@ class Lineages:
         for lineage, members in groups.items():
             if root := listing.by_path.get(lineage):
                 members[lineage] = root
-        return {lineage: self.seniors_first(members.values()) for lineage, members in groups.items()}
+        return {lineage: self.ancestors_first(members.values()) for lineage, members in groups.items()}
 
     @cached_property
     def _unnamed_sources(self) -> dict[str, Card]:

@@ -43,11 +43,11 @@ def spending(store: Store, listing: Listing, files: Iterable[Card], records: Rec
     owners = OriginalOwners(lineages)
     totals: defaultdict[Card, Usage] = defaultdict(Usage)
     rollups = []
-    for card in lineages.seniors_first(files):
+    for card in lineages.ancestors_first(files):
         session = listing.original(card)
         last_reply_time = None
         own_usage = []
-        for (entry_id, message), usage in spent_in(records(card, lineages.is_alone(card))):
+        for (entry_id, message), usage in records_with_usage(records(card, lineages.is_alone(card))):
             if owners.claim(card, EntryIdentity(entry_id, message.time)):
                 own_usage.append(usage)
                 spend = Spend(session, message.model, message.time, usage)
@@ -63,7 +63,7 @@ def spending(store: Store, listing: Listing, files: Iterable[Card], records: Rec
         yield from (spend for spend in remainders if any(spend.usage))
 
 
-def spent_in(records: Iterable[SkimmedMessage]) -> Iterator[tuple[SkimmedMessage, Usage]]:
+def records_with_usage(records: Iterable[SkimmedMessage]) -> Iterator[tuple[SkimmedMessage, Usage]]:
     for record in records:
         if record.entry_id and record.message.kind in SPENDING_KINDS and record.message.usage is not None:
             yield record, record.message.usage
@@ -85,8 +85,8 @@ class _ChildUsage:
         remaining = rollup.spend.usage
         for child in self._named_in(rollup.message, rollup.spend.card.cwd) or self._inferred(rollup):
             child_usage = self._unclaimed.get(child, Usage())
-            self._unclaimed[child] = child_usage.beyond(remaining)
-            remaining = remaining.beyond(child_usage)
+            self._unclaimed[child] = child_usage.minus(remaining)
+            remaining = remaining.minus(child_usage)
         return rollup.spend._replace(usage=remaining)
 
     def _named_in(self, message: Message, cwd: str) -> list[Card]:

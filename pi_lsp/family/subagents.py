@@ -9,7 +9,7 @@ from pi_lsp.errors import AmbiguousError, NotFoundError, PiLspError
 from pi_lsp.family.copies import skim_own
 from pi_lsp.formats import id_in_file_name, is_assembled
 from pi_lsp.formats.opening import open_log
-from pi_lsp.formats.pi.subagents import binding_of, endings_of, notes_under
+from pi_lsp.formats.pi.subagents import binding_of, notes_under, outcome_notes_of
 from pi_lsp.session.delegation import NO_END, NO_OUTCOME, RECORD_ID_PREFIX, Round, SubagentNote
 from pi_lsp.session.entry import Kind, Status
 from pi_lsp.session.format import Topic
@@ -211,13 +211,13 @@ class Subagents:
     def _read_child(self, card: Card) -> None:
         listing = self._listing
         binding = binding_of(card.path)
-        identity = listing.catalog.about(card).identity or SubagentNote()
+        identity = listing.catalog.overview(card).identity or SubagentNote()
         host = listing.by_path.get(listing.host_of(card))
         launcher = listing.original(host) if host else listing.parent(card)
         if launcher is None and card.is_subagent and card.parent_session:
             launcher = self._store.card(card.parent_session)
         subagent = self._merge(binding._replace(record_id=binding.record_id or identity.record_id), card, launcher)
-        for note in (identity, *endings_of(card.path)):
+        for note in (identity, *outcome_notes_of(card.path)):
             subagent.update(note)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pi_lsp.family.copies import EntryIdentity, not_inherited
 from pi_lsp.session.entry import Kind
 from pi_lsp.session.session import Session
-from pi_lsp.store.cards import Card, Prompt, opener_of, prompt_of, says_something
+from pi_lsp.store.cards import Card, Prompt, is_substantive, opener_of, prompt_of
 from pi_lsp.store.listing import Listing
 from pi_lsp.store.roots import SUBAGENT
 from pi_lsp.store.store import Store
@@ -16,12 +16,12 @@ _UNTITLED = "(no prompt)"
 def card_title(listing: Listing, card: Card) -> str:
     """Return the session's name, or else its first real request. A fork gets a title that differs from its source's."""
     catalog = listing.catalog
-    overview = catalog.about(card)
+    overview = catalog.overview(card)
     title = overview.name or overview.opener or _UNTITLED
     if not card.parent_session:
         return title
     parent = _parent(listing, card)
-    if parent and overview.name and overview.name != catalog.about(parent).name:
+    if parent and overview.name and overview.name != catalog.overview(parent).name:
         return title
     own = own_prompts(listing, card)
     if len(own) == len(catalog.prompts(card)):
@@ -29,7 +29,7 @@ def card_title(listing: Listing, card: Card) -> str:
     opener = opener_of(own)
     if listing.source_of(card) == SUBAGENT:
         return opener or title
-    return f"fork: {opener}" if says_something(opener) else f"fork of {title}"
+    return f"fork: {opener}" if is_substantive(opener) else f"fork of {title}"
 
 
 def own_prompts(listing: Listing, card: Card) -> list[Prompt]:

@@ -104,7 +104,7 @@ class Family:
             chain[parent.key] = member = parent
         return list(chain.values())[1:]
 
-    def offshoots(self, member: Member) -> list[Member]:
+    def child_sessions(self, member: Member) -> list[Member]:
         """Return the sessions that name this one as their parent and are not subagents."""
         if member.card is None:
             return []
@@ -145,7 +145,7 @@ class Family:
             yield descendant
             children = self._started_by(member)
             if forks:
-                children += self.offshoots(member)
+                children += self.child_sessions(member)
             if depth < MAX_DEPTH:
                 pending += [Descendant(depth + 1, child) for child in reversed(children)]
             elif children:

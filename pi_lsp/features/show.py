@@ -46,7 +46,7 @@ def run(caller: Caller, params: ShowParams) -> OperationResult:
         return entry.run(caller, entry.EntryParams(session.path, part))
     if part:
         _reject_flags(params, "all since before", part)
-    caller.warn_of(find_problems(session))
+    caller.warn_about(find_problems(session))
     request = dialogue.DialogueParams(session.path, turns=part, trace=params.trace, failed_replies=False)
     request = request._replace(all_branches=params.all, tail=params.tail, since=params.since, before=params.before)
     return dialogue.run(caller, request)
@@ -56,7 +56,7 @@ def _recent_sessions(caller: Caller) -> find.FindResult:
     sessions = find.run(caller, find.FindParams(limit=_RECENT_SESSIONS))
     if not sessions.found:
         folders = ", ".join(root.path for root in caller.store.roots())
-        next_step = caller.store.listing().about_passed_over() or "Name Pi's sessions folder with --session-dir."
+        next_step = caller.store.listing().skipped_logs_notice() or "Name Pi's sessions folder with --session-dir."
         raise NotFoundError(f"There are no sessions in {folders}.", next_step)
     return sessions._replace(remark="")
 

@@ -26,7 +26,7 @@ def read_session(source: Source, path: str, earlier: Session | None = None) -> S
     """Return None if the source is not a session. If `earlier` was read from a prefix of it, parse only new lines."""
     if earlier and earlier.skeleton.cursor.entry_count:
         session = Session(path, source, earlier.head, read_skeleton(source, earlier.head, earlier.skeleton))
-        session.take_over_from(earlier)
+        session.reuse_derived_data(earlier)
         return session
     head = read_head(source, path)
     return Session(path, source, head, read_skeleton(source, head)) if head else None

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from functools import cache
 from typing import NoReturn
 
-from pi_lsp.base.values import Json, finite
+from pi_lsp.base.values import Json, replace_infinity
 
 Decode = Callable[[bytes], Json | None]
 """A decoder returns the JSON object in the bytes, or None."""
 
-BYTES_WORTH_AN_IMPORT = 512 << 10
+MSGSPEC_MIN_BYTES = 512 << 10
 """Importing msgspec takes as long as it saves on about this many bytes."""
 
 _BLANKS = " \t\r\n"
@@ -26,7 +26,7 @@ LENIENT = json.JSONDecoder(parse_constant=_reject_constant, strict=False)
 
 def decoder_for(shape: type, size: int) -> Decode:
     """Return the fastest decoder for `size` bytes of records. It may omit the fields that `shape` does not name."""
-    return _fast_decoder(shape) if size >= BYTES_WORTH_AN_IMPORT else decode_record
+    return _fast_decoder(shape) if size >= MSGSPEC_MIN_BYTES else decode_record
 
 
 def decode_record(raw: bytes) -> Json | None:
@@ -66,4 +66,4 @@ def decode_embedded(text: str) -> object:
 def encode_record(record: Json) -> bytes:
     """Encode a record as Pi would write it, without the newline."""
     text = json.dumps(record, ensure_ascii=False, separators=(",", ":"))
-    return finite(text).encode("utf-8", "backslashreplace")
+    return replace_infinity(text).encode("utf-8", "backslashreplace")

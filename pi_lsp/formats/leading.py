@@ -9,7 +9,7 @@ from pi_lsp.base.values import Json
 from pi_lsp.formats.decode import decode_record
 from pi_lsp.formats.recover import RECORD_START, recover
 
-REACH = 1 << 20
+MAX_LEADING_BYTES = 1 << 20
 """A session's first record starts within this many bytes."""
 
 _PEEK_BYTES = 4096
@@ -17,7 +17,7 @@ _PEEK_BYTES = 4096
 
 def has_signature(source: Source, signature: re.Pattern[bytes]) -> bool:
     """Search the start of the source for a signature, which is far quicker than decoding it."""
-    return any(signature.search(source.read(0, size)) for size in (_PEEK_BYTES, REACH))
+    return any(signature.search(source.read(0, size)) for size in (_PEEK_BYTES, MAX_LEADING_BYTES))
 
 
 def leading_records(source: Source) -> Iterator[tuple[int, int, Json]]:
@@ -35,9 +35,9 @@ def leading_records(source: Source) -> Iterator[tuple[int, int, Json]]:
 
 def ends_mid_record(start: Source) -> bool:
     """Test whether this prefix of a longer file cuts off a record that `leading_records` would read."""
-    if start.size > MAX_LINE_BYTES or find_bytes(start, b"\n", REACH - 1) is not None:
+    if start.size > MAX_LINE_BYTES or find_bytes(start, b"\n", MAX_LEADING_BYTES - 1) is not None:
         return False
-    return _starts_record(start.read(line_start(start, REACH, 0), _PEEK_BYTES))
+    return _starts_record(start.read(line_start(start, MAX_LEADING_BYTES, 0), _PEEK_BYTES))
 
 
 def _starts_record(line: bytes) -> bool:
@@ -45,9 +45,11 @@ def _starts_record(line: bytes) -> bool:
 
 
 def _leading_lines(source: Source) -> Iterator[tuple[int, bytes]]:
-    for offset, block in blocks(source, 0, min(source.size, REACH)):
+    for offset, block in blocks(source, 0, min(source.size, MAX_LEADING_BYTES)):
         for line in BytesIO(block or b""):
-            is_cut = offset + len(line) == REACH and source.size > REACH and not line.endswith(b"\n")
+            is_cut = (
+                offset + len(line) == MAX_LEADING_BYTES and source.size > MAX_LEADING_BYTES and not line.endswith(b"\n")
+            )
             yield offset, _whole_line(source, offset, line) if is_cut else line
             offset += len(line)
 

@@ -4,8 +4,8 @@ import shlex
 from collections.abc import Iterable
 
 from pi_lsp.base.paths import path_key
-from pi_lsp.base.values import Json, as_text, leaves
-from pi_lsp.session.message import Aside, OtherBlock, Part, SystemPrompt
+from pi_lsp.base.values import Json, as_text, leaf_values
+from pi_lsp.session.message import OtherBlock, Part, SearchOnlyText, SystemPrompt
 from pi_lsp.session.usage import Usage
 
 
@@ -20,11 +20,11 @@ def system_instructions(texts: Iterable[str]) -> SystemPrompt:
 
 def joined_values(fields: Json) -> str:
     """Join all the values in a block or a record, except its type."""
-    return "\n".join(leaves([value for key, value in fields.items() if key != "type"]))
+    return "\n".join(leaf_values([value for key, value in fields.items() if key != "type"]))
 
 
 def unknown_block(block: Json) -> list[Part]:
-    return [OtherBlock(as_text(block.get("type"))), Aside(joined_values(block))]
+    return [OtherBlock(as_text(block.get("type"))), SearchOnlyText(joined_values(block))]
 
 
 def command_in_folder(folder: str, session_folder: str, command: str) -> str:

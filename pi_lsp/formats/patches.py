@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from pi_lsp.base.escapes import visible
+from pi_lsp.base.escapes import strip_escapes
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.session.message import EditKind, FileEdit, Replacement
 
@@ -41,7 +41,7 @@ def edit_of_operation(operation: str, path: str, body: str) -> FileEdit:
 def plain_diff(diff: str) -> str:
     """Strip the file header, and the line numbers, hashes and colours that tools add for display."""
     if _COLOURED_LINE.search(diff):
-        diff = visible(diff)
+        diff = strip_escapes(diff)
     if hunk := _HUNK.search(diff):
         return diff[hunk.start() :].rstrip("\n")
     if _UNNUMBERED.search(diff):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from pi_lsp.base.escapes import visible
+from pi_lsp.base.escapes import strip_escapes
 from pi_lsp.base.paths import file_name
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.session.message import Attachment, Request
@@ -42,7 +42,7 @@ class _TaggedBlock(NamedTuple):
 
 
 def split_prompt(text: str) -> Request:
-    typed = visible(text).strip()
+    typed = strip_escapes(text).strip()
     if "<" not in typed and "[" not in typed and "ntrusted" not in typed:  # this holds for nearly every prompt
         return Request(typed)
     attachments: list[Attachment] = []

@@ -3,7 +3,7 @@
 from enum import IntEnum, auto
 from functools import cache
 
-from pi_lsp.base.paths import file_name, is_beneath, path_key
+from pi_lsp.base.paths import file_name, is_inside_folder, path_key
 from pi_lsp.git.repository import Repository
 from pi_lsp.store.checkouts import Checkout, checkout_at, checkout_holding
 
@@ -35,12 +35,12 @@ class LocalCheckouts:
         tops = [top for top in self._worktrees if contains(top, folder)]
         if checkout and self._is_ours(checkout):
             tops.append(checkout.top)
-        elif contains(self._top, folder) and not (checkout and is_beneath(checkout.top, self._top)):
+        elif contains(self._top, folder) and not (checkout and is_inside_folder(checkout.top, self._top)):
             tops.append(self._top)
         return max(tops, key=len, default="")
 
     def closeness(self, folder: str) -> Closeness:
-        if self.top_containing(folder) or is_beneath(self._top, folder):
+        if self.top_containing(folder) or is_inside_folder(self._top, folder):
             return Closeness.HERE
         if not self.names.isdisjoint(folder.lower().replace("\\", "/").split("/")):
             return Closeness.SAME_NAME
@@ -52,4 +52,4 @@ class LocalCheckouts:
 
 
 def contains(top: str, path: str) -> bool:
-    return path_key(path) == path_key(top) or is_beneath(path, top)
+    return path_key(path) == path_key(top) or is_inside_folder(path, top)

@@ -8,7 +8,7 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from pi_lsp.activity.edits.commits import commits_made
-from pi_lsp.base.paths import file_name, is_beneath, normal_path, relative_path, resolve_path
+from pi_lsp.base.paths import file_name, is_inside_folder, normal_path, relative_path, resolve_path
 from pi_lsp.git.file_versions import FileAt, versions_of
 from pi_lsp.git.local_checkouts import LocalCheckouts, contains
 from pi_lsp.git.repository import Repository
@@ -31,7 +31,7 @@ class Placement(NamedTuple):
     tops: tuple[str, ...]
     links: Mapping[str, str] = MappingProxyType({})
 
-    def within(self, file: str) -> str | None:
+    def path_in_repository(self, file: str) -> str | None:
         """Return the file's path from the top, with `/` and links followed: "" for the top, and None outside it."""
         for _ in range(_LINKS_FOLLOWED):
             path = self._relative_to_top(file)
@@ -41,7 +41,7 @@ class Placement(NamedTuple):
             file = target
         return None
 
-    def file_at(self, path: str) -> str:
+    def absolute_path(self, path: str) -> str:
         """Turn a path in the repository into an absolute one beneath the first top."""
         return resolve_path(f"./{path}", self.tops[0])
 
@@ -57,10 +57,10 @@ class Placement(NamedTuple):
         if not containing:
             return None
         top = max(containing, key=len)  # a worktree may lie inside its repository
-        return relative_path(normal_path(file), top).replace("\\", "/") if is_beneath(file, top) else ""
+        return relative_path(normal_path(file), top).replace("\\", "/") if is_inside_folder(file, top) else ""
 
 
-def place(session: Session, repository: Repository, *, named: bool = False) -> Placement | None:
+def place_session(session: Session, repository: Repository, *, named: bool = False) -> Placement | None:
     """Find the repository among the session's folders, or return None. `named` means the user says it is there."""
     return match_sessions([session], repository)[0].placement(named=named)
 
@@ -185,7 +185,7 @@ class _SessionEvidence:
             return False
         if self._checkouts.unrelated_checkout_at(evidence.top):
             return evidence.is_proof and evidence.agreements[TextAgreement.DISTINCTIVE] >= _PROOF_FILES_IF_UNRELATED
-        if any(is_beneath(evidence.top, top) for top in known_tops):
+        if any(is_inside_folder(evidence.top, top) for top in known_tops):
             return evidence.is_proof and contains(evidence.top, self._cwd) and not os.path.isdir(evidence.top)
         names = {*self._checkouts.names, *(file_name(top).lower() for top in known_tops)}
         return evidence.is_proof or (evidence.mostly_matches and file_name(evidence.top).lower() in names)
@@ -196,7 +196,7 @@ class _SessionEvidence:
         for one in (*near, *evidence):
             if one.shared_names or one.mostly_matches:
                 return [one.top]
-        existing = [file for file in self._files if file.existed and is_beneath(file.path, self._cwd)]
+        existing = [file for file in self._files if file.existed and is_inside_folder(file.path, self._cwd)]
         if existing:
             is_all_there = any(one.top == self._cwd and not one.agreements[TextAgreement.ABSENT] for one in evidence)
             return [self._cwd] if is_all_there else []
@@ -206,7 +206,7 @@ class _SessionEvidence:
         """A session that moved to another machine before it touched a file still has the old folder in its header."""
         if any(contains(top, self._cwd) or contains(self._cwd, top) for top in tops):
             return []
-        if any(is_beneath(file.path, self._cwd) and file.existed for file in self._files):
+        if any(is_inside_folder(file.path, self._cwd) and file.existed for file in self._files):
             return []
         return self._named_like({file_name(top).lower() for top in tops})
 
@@ -219,7 +219,7 @@ class _SessionEvidence:
 def _own_commits(session: Session) -> list[str]:
     """Return the commits that the session made or had checked out. A repository with one of them is the session's."""
     made = (commit.mention.hash for commit in commits_made(session))
-    checked_out = (move.commit for move in session.moves(session.entries))
+    checked_out = (move.commit for move in session.worktree_moves(session.entries))
     return list(filter(None, (session.head.commit, *checked_out, *made)))
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from io import BytesIO
 from typing import NamedTuple
 
-from pi_lsp.base.spawning import WITHOUT_A_WINDOW
+from pi_lsp.base.spawning import NO_WINDOW_FLAGS
 from pi_lsp.errors import PiLspError
 
 _SETTINGS = (f"core.hooksPath={os.devnull}", "core.fsmonitor=false", "log.showSignature=false")
@@ -47,7 +47,7 @@ class Revision(NamedTuple):
     time: int
     parents: tuple[str, ...]
     subject: str
-    committed: int
+    committer_time: int
 
     @property
     def short(self) -> str:
@@ -174,7 +174,7 @@ def _git(
             capture_output=True,
             env=variables | _VARIABLES | overrides,
             check=False,
-            creationflags=WITHOUT_A_WINDOW,
+            creationflags=NO_WINDOW_FLAGS,
         )
     except FileNotFoundError:
         raise NoGitError from None

@@ -10,7 +10,7 @@ from pi_lsp.activity.edits.line_match import normalise_spaces
 from pi_lsp.base.byte_order_mark import without_mark
 from pi_lsp.base.paths import file_name, resolve_path
 from pi_lsp.base.patterns import lazy_regex
-from pi_lsp.session.diffs import diff_rows, lines_with
+from pi_lsp.session.diffs import diff_rows, lines_with_signs
 from pi_lsp.session.entry import Status
 from pi_lsp.session.invocations import Invocation, invocations
 from pi_lsp.session.message import MAY_EDIT, EditKind, Effect, FileEdit
@@ -145,7 +145,7 @@ def _touched_by(session: Session, invocation: Invocation) -> Iterator[TouchedFil
             yield TouchedFile(edit.file, list(_seen_in(edit.file_edit)), existed)
     elif invocation.status is Status.OK and invocation.call.path:
         shown = session.format.excerpt(invocation.call, session.raw(invocation.result)) if invocation.result else None
-        is_whole = shown is not None and shown.first_line == 1 and shown.reaches_the_end
+        is_whole = shown is not None and shown.first_line == 1 and shown.reaches_end
         seen = SeenText(shown.text if shown else "", was_there=True, is_whole=is_whole)
         yield TouchedFile(resolve_path(invocation.call.path, session.head.cwd), [seen], existed=True)
 
@@ -155,8 +155,8 @@ def _seen_in(edit: FileEdit) -> Iterator[SeenText]:
     is_whole = edit.kind is EditKind.WRITE
     if edit.diff and not is_whole:
         rows = diff_rows(edit.diff)
-        yield SeenText("\n".join(lines_with(" -", rows)), was_there=True)
-        yield SeenText("\n".join(lines_with(" +", rows)), was_there=False)
+        yield SeenText("\n".join(lines_with_signs(" -", rows)), was_there=True)
+        yield SeenText("\n".join(lines_with_signs(" +", rows)), was_there=False)
         return
     for old, new in edit.replacements:
         yield SeenText(old, was_there=True)

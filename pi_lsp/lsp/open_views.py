@@ -84,7 +84,7 @@ class OpenViews:
         result = perform(caller, request)
         past = None
         if isinstance(result, FileAtEntry):
-            past = PastFile(result.tab_name, result.caption, result.today, result.for_an_editor())
+            past = PastFile(result.tab_name, result.caption, result.current_path, result.editor_text())
         markdown = Markdown(Document([]) if past else result.document())
         name = past.name if past else f"{file_title(request, session)}.md"
         file = None if self.virtual else self._write(request, name, past.text if past else markdown.text)

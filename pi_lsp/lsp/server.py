@@ -11,10 +11,10 @@ from typing import BinaryIO, NoReturn, cast
 
 from lsprotocol import types
 
-from pi_lsp.base.cancellation import ending_signals
-from pi_lsp.base.garbage_collector import collect_seldom
+from pi_lsp.base.cancellation import termination_signals
+from pi_lsp.base.garbage_collector import collect_rarely
 from pi_lsp.base.processes import is_running
-from pi_lsp.base.values import as_object, leaves
+from pi_lsp.base.values import as_object, leaf_values
 from pi_lsp.lsp.client import client_of
 from pi_lsp.lsp.features import (
     code_actions,
@@ -55,16 +55,16 @@ def serve(store: Store) -> NoReturn:
     handler.addFilter(lambda record: not (record.exc_info and isinstance(record.exc_info[1], Refusal)))
     logging.basicConfig(level=logging.ERROR, handlers=[handler])
     server = create_server(store)
-    collect_seldom()
+    collect_rarely()
     sys.setswitchinterval(0.001)  # a hover must not queue behind a scan in another thread
-    for number in ending_signals():
+    for number in termination_signals():
         signal.signal(number, signal.default_int_handler)  # raise KeyboardInterrupt, so that the cleanup runs
     protocol_stream = sys.stdout.buffer
     sys.stdout = sys.stderr
     try:
         server.start_io(stdout=cast(BinaryIO, _SurrogateFilter(protocol_stream)))
     finally:
-        for number in ending_signals():
+        for number in termination_signals():
             signal.signal(number, signal.SIG_IGN)
         server.views.remove_files()
         server.finish_writing()
@@ -86,7 +86,7 @@ def create_server(store: Store) -> Server:
         server.views.virtual = server.client.virtual_documents
         update_workspace()
         options = as_object(params.initialization_options)
-        store.opened.update(filter(None, map(path_in, leaves(options.get("forks")))))
+        store.opened.update(filter(None, map(path_in, leaf_values(options.get("forks")))))
         store.is_trusted = options.get("trusted") is not False
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
         if params.process_id and is_running(params.process_id):  # a client in another container has no id here

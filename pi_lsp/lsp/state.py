@@ -114,8 +114,8 @@ class Server(LanguageServer):
                 if method.startswith("pi-lsp/"):  # pygls passes these parameters as a named tuple
                     params = dict(params._asdict()) if hasattr(params, "_asdict") else {}
                 result = await _with_lsp_errors(function(params))
-                if self.store.is_worth_remembering:
-                    self.spawn(asyncio.to_thread(self.store.remember))
+                if self.store.is_catalog_worth_saving:
+                    self.spawn(asyncio.to_thread(self.store.save_catalog))
                 return result
 
             self.feature(method, options)(answer)

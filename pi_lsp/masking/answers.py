@@ -5,16 +5,16 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, Protocol, cast, runtime_checkable
 
-from pi_lsp.base.escapes import visible
-from pi_lsp.base.slices import single_spaced
-from pi_lsp.base.values import Json, as_text, leaves
+from pi_lsp.base.escapes import strip_escapes
+from pi_lsp.base.slices import collapse_whitespace
+from pi_lsp.base.values import Json, as_text, leaf_values
 from pi_lsp.document.blocks import Block, Document, Item, Line, Link, MessageBlock, Section, Table
 from pi_lsp.masking.known import KnownValueMatch, merge_overlaps
 from pi_lsp.masking.redactor import Credential, Redactor
 from pi_lsp.masking.report import note_of_masking
 from pi_lsp.masking.texts import map_texts
 from pi_lsp.masking.tracing import Quotation, learn_from_files, learn_from_logs
-from pi_lsp.render.plain import simplified
+from pi_lsp.render.plain import simplify_blocks
 from pi_lsp.render.text import to_text
 from pi_lsp.session.reference import EntryRef
 from pi_lsp.session.session import Session
@@ -49,11 +49,11 @@ class MaskedText:
     """A text whose credentials have been located, so that any range of it can be returned masked."""
 
     def __init__(self, text: str, origins: Origins) -> None:
-        self._text = text = visible(text)
+        self._text = text = strip_escapes(text)
         self._redactor = _redactor_for(text, origins, _parts_of(origins.document) if origins.document else [])
         self._occurrences = merge_overlaps(_occurrences(self._redactor, text))
 
-    def stretch(self, start: int = 0, end: int | None = None) -> str:
+    def masked_range(self, start: int = 0, end: int | None = None) -> str:
         """Return a range of the text, masked. A credential that crosses either end of the range is masked too."""
         matches = self._within(start, end)
         shifted = [KnownValueMatch(max(0, match.start - start), match.end - start, match.value) for match in matches]
@@ -82,7 +82,7 @@ def masked_document(document: Document, origins: Origins) -> Document:
 
 def masked_data(data: Json, origins: Origins) -> Json:
     """Mask JSON data. If anything was masked, add a `masked` key with the counts by kind."""
-    redactor = _redactor_for("\n".join(leaves(data)), origins, _parts_of_data(data))
+    redactor = _redactor_for("\n".join(leaf_values(data)), origins, _parts_of_data(data))
     redactor.learn_from(data)
     masked = cast(Json, _mask_texts(redactor, data))
     return masked | ({"masked": redactor.counts()} if redactor.counts() else {})
@@ -91,13 +91,13 @@ def masked_data(data: Json, origins: Origins) -> Json:
 def _mask_texts(redactor: Redactor, value: object) -> object:
     def mask(text: str, name: str) -> str:
         found = _occurrences(redactor, text, name)
-        return redactor.apply_masks(visible(text), found) if found else text
+        return redactor.apply_masks(strip_escapes(text), found) if found else text
 
     return map_texts(value, mask, keep_images=True)
 
 
 def _occurrences(redactor: Redactor, text: str, name: str = "") -> list[KnownValueMatch]:
-    return [*redactor.occurrences(text, name), *_weak_occurrences(redactor, visible(text))]
+    return [*redactor.occurrences(text, name), *_weak_occurrences(redactor, strip_escapes(text))]
 
 
 class _Part(NamedTuple):
@@ -113,7 +113,7 @@ def _redactor_for(text: str, origins: Origins, parts: Iterable[_Part]) -> Redact
         by_path[part.place.path].append(part)
     general_paths = [*(session.path for session in origins.sessions), *origins.paths]
     quotations = {}
-    unpadded = single_spaced(text) if len(by_path) > 1 else text  # a table pads its cells
+    unpadded = collapse_whitespace(text) if len(by_path) > 1 else text  # a table pads its cells
     for path in dict.fromkeys([*general_paths, *by_path]):
         ids = {part.place.entry_id for part in by_path[path]} - {""}
         may_quote_all = path in general_paths or len(by_path) == 1
@@ -135,7 +135,7 @@ def _visible_lines(parts: Iterable[_Part], text: str) -> Iterator[str]:
     """Yield the lines of the parts that occur in `text`, which is single-spaced and may be one page of an answer."""
     for _, content in parts:
         own = content if isinstance(content, str) else to_text(Document([content]))
-        lines = map(single_spaced, own.split("\n"))
+        lines = map(collapse_whitespace, own.split("\n"))
         yield from (line for line in lines if line[:40] in text or line[-40:] in text)
 
 
@@ -151,7 +151,7 @@ def _parts_of(document: Document) -> Iterator[_Part]:
 
 def _flattened(blocks: Iterable[Block]) -> Iterator[Block]:
     """Yield the blocks without nesting. A section's title and each row of a table become a line."""
-    for block in simplified(blocks):
+    for block in simplify_blocks(blocks):
         if isinstance(block, Section):
             yield Line([block.title], block.target)
             yield from _flattened(block.blocks)

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from pi_lsp.base.cancellation import stop_if_cancelled
-from pi_lsp.base.escapes import visible
+from pi_lsp.base.escapes import strip_escapes
 from pi_lsp.errors import PiLspError
 from pi_lsp.formats import read_session
 from pi_lsp.formats.opening import open_log
@@ -38,7 +38,7 @@ class Audit(NamedTuple):
     """The result of an audit: a redactor that knows every credential, where each is, and any read errors."""
 
     redactor: Redactor
-    places: list[SecretLocation]
+    locations: list[SecretLocation]
     unreadable: list[str]
 
 
@@ -100,7 +100,9 @@ class _ValueFinder:
 
     def _values_in(self, session: Session, entry: Entry, message: Message) -> Iterator[str]:
         texts = {text for text, _ in texts_in(_entry_content(session, entry, message))}
-        return (match.value for match in merge_overlaps(self._redactor.known_occurrences(visible("\n".join(texts)))))
+        return (
+            match.value for match in merge_overlaps(self._redactor.known_occurrences(strip_escapes("\n".join(texts))))
+        )
 
     @cached_property
     def _redactor(self) -> Redactor:

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pi_lsp.base.values import as_text, leaves
+from pi_lsp.base.values import as_text, leaf_values
 from pi_lsp.masking.rules.names import NameStrength, label_strength
 from pi_lsp.masking.rules.prose import asks_for_a_credential
 from pi_lsp.masking.rules.requests import call_strength, command_strength, path_strength
@@ -61,7 +61,7 @@ class Conversation:
             answered = self._calls.get(message.result.call_id)
             for call in filter(None, (answered, *message.result.nested)):
                 if call.effect is not Effect.EDITS and (strength := call_strength(call)):
-                    request = call.command or call.path or " ".join(leaves([call.name, call.arguments]))
+                    request = call.command or call.path or " ".join(leaf_values([call.name, call.arguments]))
                     yield from (RequestedText(text, strength, request) for text in texts)
         elif message.kind is Kind.USER and len(message.request) < _LONGEST_BARE_ANSWER:
             strength = max(map(asks_for_a_credential, self._recent_texts), default=NameStrength.NONE)

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from typing import NamedTuple, Protocol, TypeVar, cast
 
-from pi_lsp.base.escapes import visible, visible_runs
-from pi_lsp.base.paths import home_in
+from pi_lsp.base.escapes import split_at_escapes, strip_escapes
+from pi_lsp.base.paths import home_folder_in
 from pi_lsp.masking.conversation import Conversation, RequestedText
 from pi_lsp.masking.known import KnownValueMatch, KnownValues, merge_overlaps
 from pi_lsp.masking.rules import outputs
@@ -72,13 +72,13 @@ class Redactor:
             if near is None:
                 self._spans_in(field)
             else:
-                text, words = visible(field.text), [word for word in near if word not in self.credentials]
+                text, words = strip_escapes(field.text), [word for word in near if word not in self.credentials]
                 found = credentials_near(text, words, self._snippets_seen) + credentials_in_field(field.name, text)
                 self._remember(text, found)
         self._known = None
 
     def learn_requested(self, requested: RequestedText) -> None:
-        text = visible(requested.text)
+        text = strip_escapes(requested.text)
         if found := list(outputs.find(text, requested.strength, requested.request)):
             self._requested[hash(requested.text)] = found
             self._remember(text, found, requested.request)
@@ -91,7 +91,7 @@ class Redactor:
                 for spelling in spellings(value, credential.kind):
                     self._value_by_spelling.setdefault(spelling, value)
 
-    def start_again(self) -> bool:
+    def refresh_if_stale(self) -> bool:
         """Refresh the index and return True if masking found new credentials, which earlier output may still show."""
         is_stale = self._known is not None and len(self._known) < len(self._value_by_spelling)
         if is_stale:
@@ -111,7 +111,7 @@ class Redactor:
 
     def mask(self, text: str, name: str = "") -> str:
         """Return the visible text, masked. `name` is the name of the field that holds the text."""
-        masked = self.apply_masks(visible(text), self.occurrences(text, name))
+        masked = self.apply_masks(strip_escapes(text), self.occurrences(text, name))
         if self._home:
             masked, homes = self._home.subn("~", masked)
             self.home_masked |= homes > 0
@@ -119,11 +119,11 @@ class Redactor:
 
     def occurrences(self, text: str, name: str = "") -> list[KnownValueMatch]:
         """Return all matches, which may overlap. Offsets refer to the visible text."""
-        return self.known_occurrences(visible(text)) + self.named_occurrences(text, name)
+        return self.known_occurrences(strip_escapes(text)) + self.named_occurrences(text, name)
 
     def named_occurrences(self, text: str, name: str = "") -> list[KnownValueMatch]:
         """Return only the matches that a shape, a name or a request identifies."""
-        shown = visible(text)
+        shown = strip_escapes(text)
         found = [*self._spans_in(NamedText(text, name)), *self._requested.get(hash(text), ())]
         matches = (KnownValueMatch(start, end, shown[start:end]) for start, end, _ in found)
         return [match for match in matches if match.value in self.credentials]
@@ -142,7 +142,7 @@ class Redactor:
             position = end
         return "".join(pieces) + text[position:]
 
-    def message(self, message: Message) -> Message:
+    def mask_message(self, message: Message) -> Message:
         """Mask a message. Do this before a view shortens it, because half a credential no longer looks like one."""
         try:
             return self.masked(message)
@@ -153,7 +153,7 @@ class Redactor:
         """Mask every text in a message, a document, or any other value made of tuples and JSON."""
         return cast(Value, map_texts(value, self.mask, keep_images=False))
 
-    def examined(self, value: Value) -> Value:
+    def count_only(self, value: Value) -> Value:
         """Return the value unmasked, but count its credentials as if they were masked."""
         return cast(Value, map_texts(value, self._count_in, keep_images=True))
 
@@ -163,7 +163,7 @@ class Redactor:
 
     def _spans_in(self, field: NamedText) -> list[CredentialSpan]:
         if hash(field) not in self._spans_by_hash:
-            runs = visible_runs(field.text)
+            runs = split_at_escapes(field.text)
             shown = "".join(runs)
             found = credentials_in_runs(runs) + credentials_in_field(field.name, shown)
             self._spans_by_hash[hash(field)] = found
@@ -178,7 +178,7 @@ class Redactor:
 
 
 def _home_pattern(cwd: str) -> re.Pattern[str]:
-    homes = {os.path.expanduser("~"), home_in(cwd)} - {"/", "~", ""}
+    homes = {os.path.expanduser("~"), home_folder_in(cwd)} - {"/", "~", ""}
     homes |= {home.replace("\\", separator) for home in homes for separator in ("\\\\", "/")}
     longest_first = sorted(homes, key=len, reverse=True)
     patterns = [rf"{re.escape(home)}(?![\w-])" for home in longest_first]

@@ -176,7 +176,7 @@ def _may_be_named(raw: bytes, start: int, end: int) -> bool:
 
 def _request_indexes(log: _Log, index: int, message: Message) -> Iterator[int]:
     """Yield the index of the reply that made a result's call, or of the entries before a prompt or a typing call."""
-    earlier = (i for i in range(index - 1, max(-1, index - _MAX_ENTRIES_TO_CALL), -1) if log.entries.is_spoken[i])
+    earlier = (i for i in range(index - 1, max(-1, index - _MAX_ENTRIES_TO_CALL), -1) if log.entries.is_conversation[i])
     if message.kind is Kind.USER:
         yield from islice(earlier, 2)
     elif any(map(input_value_of, message.calls)):

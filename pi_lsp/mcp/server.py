@@ -13,7 +13,7 @@ from mcp.server.stdio import stdio_server
 
 from pi_lsp import __version__
 from pi_lsp.base.cancellation import in_thread
-from pi_lsp.base.garbage_collector import collect_seldom
+from pi_lsp.base.garbage_collector import collect_rarely
 from pi_lsp.mcp.tool import TOOL_NAME, answer, definition
 from pi_lsp.operation.caller import Caller
 from pi_lsp.store.store import Store
@@ -22,7 +22,7 @@ from pi_lsp.store.store import Store
 def serve(store: Store) -> NoReturn:
     logging.basicConfig(level=logging.WARNING, format="%(name)s: %(message)s")
     server = create_server(store)
-    collect_seldom()
+    collect_rarely()
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # asyncio would wait for the thread that reads standard input
     asyncio.new_event_loop().run_until_complete(_run(server))
     sys.stderr.flush()

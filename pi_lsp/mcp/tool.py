@@ -6,7 +6,7 @@ from mcp import types
 
 from pi_lsp.document.words import printable
 from pi_lsp.errors import PiLspError
-from pi_lsp.features.setup.catch_up import let_the_cache_catch_up
+from pi_lsp.features.setup.catch_up import update_cache_in_background
 from pi_lsp.operation.caller import Caller
 from pi_lsp.tool.session_read import ToolAnswer, schema, session_read
 
@@ -42,8 +42,8 @@ def _perform(caller: Caller, call: object) -> ToolAnswer:
     try:
         tool_answer = session_read(caller, call)
     finally:
-        caller.store.remember()
-    let_the_cache_catch_up(caller)
+        caller.store.save_catalog()
+    update_cache_in_background(caller)
     for warning in (*caller.store.config_warnings, *caller.warnings):
         log.warning(printable(warning))
     return tool_answer

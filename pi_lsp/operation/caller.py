@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, NamedTuple
 
-from pi_lsp.base.paths import is_beneath, is_same_file
+from pi_lsp.base.paths import is_inside_folder, is_same_file
 from pi_lsp.errors import UsageError
 from pi_lsp.family.names import resolve_reference
 from pi_lsp.session.problems import Problem
@@ -55,9 +55,11 @@ class Caller:
     def may_read(self, path: str) -> bool:
         if self.readable_folders is None:
             return True
-        return "\0" not in path and any(is_beneath(os.path.realpath(path), folder) for folder in self.readable_folders)
+        return "\0" not in path and any(
+            is_inside_folder(os.path.realpath(path), folder) for folder in self.readable_folders
+        )
 
-    def summaries(self) -> "ToolSummaries":
+    def tool_summaries(self) -> "ToolSummaries":
         from pi_lsp.document.tool_summaries import DIALOGUE_CHARS, ToolSummaries
 
         limit = os.environ.get("TRAJECTORY_ARGS_MAX") or str(DIALOGUE_CHARS)
@@ -70,7 +72,7 @@ class Caller:
 
         return checkers_with(self.store.config.checks)
 
-    def warn_of(self, problems: Sequence[Problem]) -> None:
+    def warn_about(self, problems: Sequence[Problem]) -> None:
         self.warnings += map(str, problems[:_MAX_PROBLEM_WARNINGS])
         if (more := len(problems) - _MAX_PROBLEM_WARNINGS) > 0:
             self.warnings.append(f"{more} more problems; `pi-lsp check` lists them all")

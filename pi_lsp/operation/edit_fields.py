@@ -6,13 +6,18 @@ from collections.abc import Iterable
 from pi_lsp.activity.edits.edits import Edit
 from pi_lsp.activity.edits.unseen import UnseenChange
 from pi_lsp.base.values import Json
-from pi_lsp.operation.fields import place
+from pi_lsp.operation.fields import entry_fields
 from pi_lsp.session.session import Session
 
 
 def edit_data(session: Session, edit: Edit) -> Json:
-    details = {"file": edit.file, "tool": edit.made.call.name, "nested": edit.made.is_nested, "diff": edit.diff}
-    return place(session, edit.made.entry) | details | {"change": edit.file_edit.kind.value}
+    details = {
+        "file": edit.file,
+        "tool": edit.invocation.call.name,
+        "nested": edit.invocation.is_nested,
+        "diff": edit.diff,
+    }
+    return entry_fields(session, edit.invocation.entry) | details | {"change": edit.file_edit.kind.value}
 
 
 def unseen_data(unseen: Iterable[UnseenChange]) -> list[Json]:

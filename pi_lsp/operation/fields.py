@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pi_lsp.base.values import Json, iso_time
 from pi_lsp.document.blocks import Document, messages_in
-from pi_lsp.render.plain import plain
+from pi_lsp.render.plain import plain_text
 from pi_lsp.session.entry import Entry
 from pi_lsp.session.problems import Problem
 from pi_lsp.session.reference import EntryRef
@@ -12,11 +12,11 @@ from pi_lsp.session.session import Session
 from pi_lsp.store.cards import Card
 
 
-def about(session: Session) -> Json:
+def session_fields(session: Session) -> Json:
     return {"session": session.id, "path": session.path}
 
 
-def place(session: Session, entry: Entry) -> Json:
+def entry_fields(session: Session, entry: Entry) -> Json:
     return {
         "turn": session.turn_name(entry),
         "entry": session.ref(entry).address,
@@ -37,9 +37,9 @@ def problem_list(problems: Sequence[Problem]) -> list[Json]:
     return [{"line": problem.line, "message": problem.message, "code": problem.code.value} for problem in problems]
 
 
-def rows(document: Document) -> list[Json]:
+def message_list(document: Document) -> list[Json]:
     return [
-        {"turn": message.turn, "entry": message.target.address, "kind": kind, "text": plain(body), "note": note}
+        {"turn": message.turn, "entry": message.target.address, "kind": kind, "text": plain_text(body), "note": note}
         for message in messages_in(document.blocks)
         for kind, body, note, *_ in message.statements
     ]

@@ -3,7 +3,7 @@
 import time
 from typing import Annotated, Protocol
 
-from pi_lsp.base.period import WHEN_HELP, period_between, spoken
+from pi_lsp.base.period import WHEN_HELP, describe_time, period_between
 from pi_lsp.document import words
 from pi_lsp.errors import PiLspError
 from pi_lsp.family.names import card_of
@@ -44,10 +44,10 @@ class FilterParams(Protocol):
 
 def filters_in(store: Store, params: FilterParams) -> Filters:
     period = period_between(params.since, params.until, time.time())
-    return Filters(period, params.cwd, params.source, agent_that_is_on(store, params.agent))
+    return Filters(period, params.cwd, params.source, enabled_agent(store, params.agent))
 
 
-def agent_that_is_on(store: Store, name: str) -> str:
+def enabled_agent(store: Store, name: str) -> str:
     """Return the name, or raise if that agent is off, since filtering by it would silently find nothing."""
     if name and known_agent(name).name in store.config.agents_off:
         agent = agent_named(name)
@@ -55,23 +55,23 @@ def agent_that_is_on(store: Store, name: str) -> str:
     return name
 
 
-def in_words(params: FilterParams) -> str:
+def describe_filters(params: FilterParams) -> str:
     """Describe the filters, as in `in /src/shop since 7d ago`. The text is empty if there are none."""
     is_project = params.cwd.startswith(WHOLE_PROJECT)
     named = {
         "of": agent_named(params.agent).title,
         "of source": params.source,
         "in": params.cwd.replace(WHOLE_PROJECT, "the project of ", 1) if is_project else params.cwd,
-        "since": spoken(params.since),
-        "until": spoken(params.until),
+        "since": describe_time(params.since),
+        "until": describe_time(params.until),
     }
     return " ".join(f"{word} {value}" for word, value in named.items() if value)
 
 
-def no_match(params: FilterParams, session_count: int) -> str:
+def no_match_message(params: FilterParams, session_count: int) -> str:
     sessions = words.count(session_count, "session")
     if params.since or params.until:
-        return f"No match {in_words(params)}, in {sessions}."
+        return f"No match {describe_filters(params)}, in {sessions}."
     of_agent = f" of {agent_named(params.agent).title}" if params.agent else ""
     return f"No match in {sessions}{of_agent}."
 
@@ -91,6 +91,6 @@ def session_count(listing: Listing, files: list[Card]) -> int:
     return len({listing.original(card).path for card in files})
 
 
-def about_turns_named(listing: Listing, within: str) -> list[str]:
+def whole_session_notes(listing: Listing, within: str) -> list[str]:
     names_turns = any(parse_reference(name).part for name in split_names(listing, within))
     return ["Whole sessions were searched, not only the turns named."] if names_turns else []

@@ -81,7 +81,7 @@ class Operation(NamedTuple):
     run: Callable[[Caller, Any], OperationResult]
     failed: Callable[[Any], bool] = lambda result: False
     """If this returns True for a result, the command exits with status 1."""
-    advice_on_stray_words: Callable[[Mapping[str, object], list[str]], str] = lambda values, stray: ""
+    extra_arguments_hint: Callable[[Mapping[str, object], list[str]], str] = lambda values, stray: ""
     """This returns a hint for a command line with more arguments than the command takes."""
 
     @property
@@ -100,13 +100,13 @@ class Operation(NamedTuple):
                 raise MissingParameterError(parameter.name)
         return self.run(caller, self.params(**values))
 
-    def keyed(self, front_end: KeyedFrontEnd) -> Iterator[tuple[str, Parameter]]:
+    def parameters_by_key(self, front_end: KeyedFrontEnd) -> Iterator[tuple[str, Parameter]]:
         return ((key, param) for param in self.parameters for key in getattr(param.option, front_end).split())
 
     def values_in(self, arguments: Json, front_end: KeyedFrontEnd) -> Json:
         """Return the arguments by parameter name. A parameter's main key wins over its aliases."""
         values: Json = {}
-        for key, parameter in self.keyed(front_end):
+        for key, parameter in self.parameters_by_key(front_end):
             if key in arguments:
                 values.setdefault(parameter.name, arguments[key])
         return values
@@ -115,7 +115,7 @@ class Operation(NamedTuple):
         return next(parameter.option for parameter in self.parameters if parameter.name == name)
 
 
-def needed(value: str | None, parameter: str) -> str:
+def require_value(value: str | None, parameter: str) -> str:
     """Return the value or raise. Use this for a required parameter that a reference can also supply."""
     if not value:
         raise MissingParameterError(parameter)

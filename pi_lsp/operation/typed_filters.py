@@ -20,7 +20,7 @@ class TypedQuery(NamedTuple):
     agent: str = ""
 
 
-def with_filters_apart(text: str, workspace: str) -> TypedQuery:
+def split_filters(text: str, workspace: str) -> TypedQuery:
     """Split the filters from the words. A relative folder is resolved against the workspace."""
     values = {name: value.strip('"') for name, value in _FILTER.findall(text)}
     if (folder := values.get("cwd")) and os.path.isdir(local := os.path.join(workspace, os.path.expanduser(folder))):

@@ -8,11 +8,11 @@ from pi_lsp.document import blocks as doc
 from pi_lsp.document.words import gist
 from pi_lsp.render import escape
 from pi_lsp.render.chart import draw
-from pi_lsp.render.plain import figure_columns, padded, plain, simplified, width
+from pi_lsp.render.plain import display_width, figure_columns, padded, plain_text, simplify_blocks
 from pi_lsp.session.reference import EntryRef
 
 _NARROWEST_COLUMN = 3
-_SPANS_WITH_MARKUP = (doc.Mono, doc.Strong, doc.Speech, doc.Link)
+_SPANS_WITH_MARKUP = (doc.Mono, doc.Strong, doc.InlineProse, doc.Link)
 
 
 class Anchor(NamedTuple):
@@ -50,7 +50,7 @@ class Markdown:
         return "\n".join(self.lines) + "\n"
 
     def _add_all(self, blocks: Iterable[doc.Block], level: int) -> None:
-        for block in simplified(blocks):
+        for block in simplify_blocks(blocks):
             match block:
                 case doc.Section():
                     self._add_heading(f"{block.title} {block.gist}".strip(), level, block.target)
@@ -93,11 +93,11 @@ class Markdown:
         self._start_block()
         match block:
             case doc.Prose():
-                text = escape.prose(plain(block))
+                text = escape.prose(plain_text(block))
             case doc.Code():
-                text = escape.fenced(plain(block), block.language)
+                text = escape.fenced(plain_text(block), block.language)
             case doc.Diff():
-                text = escape.fenced(plain(block), "diff")
+                text = escape.fenced(plain_text(block), "diff")
             case doc.Chart():
                 text = escape.fenced(draw(block))
         self.lines += text.split("\n")
@@ -121,7 +121,7 @@ class Markdown:
         start: list[doc.Span] = [mark, doc.link_to(message.target), f" {message.time} ", doc.Strong(kind)]
         note = [f" {statement.note}"] if statement.note else []
         self._start_block(is_item=not isinstance(body, doc.Prose | doc.Code))
-        self._anchor(message.target, gist(f"{mark}{kind}: {plain(body)[:400] or statement.note}", 80))
+        self._anchor(message.target, gist(f"{mark}{kind}: {plain_text(body)[:400] or statement.note}", 80))
         if isinstance(body, doc.Prose | doc.Code):
             self._add_line("", [*start, *note])
             self._add_text(body)
@@ -131,8 +131,8 @@ class Markdown:
     def _add_table(self, table: doc.Table) -> None:
         self._start_block()
         rows = [table.header, *table.rows]
-        cells = [[escape.last_literal(plain(cell)) for cell in row] for row in rows]
-        widths = [max(_NARROWEST_COLUMN, *map(width, column)) for column in zip(*cells, strict=True)]
+        cells = [[escape.last_literal(plain_text(cell)) for cell in row] for row in rows]
+        widths = [max(_NARROWEST_COLUMN, *map(display_width, column)) for column in zip(*cells, strict=True)]
         figures = figure_columns(table)
         if not figures[-1]:
             widths[-1] = _NARROWEST_COLUMN  # the last column holds the long text, and padding it would wrap every line
@@ -158,13 +158,15 @@ def _with_strings_joined(spans: Iterable[doc.Span]) -> list[doc.Span]:
     joined: list[doc.Span] = []
     for has_markup, run in groupby(spans, key=lambda span: isinstance(span, _SPANS_WITH_MARKUP)):
         adjacent = list(run)
-        joined += adjacent if has_markup else ["".join(map(plain, adjacent))]
+        joined += adjacent if has_markup else ["".join(map(plain_text, adjacent))]
     return joined
 
 
 def _span(span: doc.Span) -> str:
     if isinstance(span, doc.Mono | doc.Link):
         return escape.code(span.text)
-    if isinstance(span, doc.Speech):
-        return escape.inline(plain(span))
-    return f"**{escape.literal(span.text.strip())}**" if isinstance(span, doc.Strong) else escape.literal(plain(span))
+    if isinstance(span, doc.InlineProse):
+        return escape.inline(plain_text(span))
+    return (
+        f"**{escape.literal(span.text.strip())}**" if isinstance(span, doc.Strong) else escape.literal(plain_text(span))
+    )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from pi_lsp.base.escapes import visible
+from pi_lsp.base.escapes import strip_escapes
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.document import blocks as doc
 from pi_lsp.document.words import cut, gist, joined, one_line
@@ -15,26 +15,26 @@ _ONE_COLUMN_EACH = lazy_regex(
 )
 
 
-def plain(piece: doc.Span | doc.Prose | doc.Code | doc.Diff) -> str:
+def plain_text(piece: doc.Span | doc.Prose | doc.Code | doc.Diff) -> str:
     if isinstance(piece, str):
-        return visible(piece)
-    if isinstance(piece, doc.Speech):
+        return strip_escapes(piece)
+    if isinstance(piece, doc.InlineProse):
         return cut(one_line(piece.text), piece.limit)
     return cut(piece.text, piece.limit if isinstance(piece, doc.Prose | doc.Code | doc.Diff) else None)
 
 
-def simplified(blocks: Iterable[doc.Block]) -> Iterator[doc.TextBlock]:
+def simplify_blocks(blocks: Iterable[doc.Block]) -> Iterator[doc.TextBlock]:
     """Reduce rich blocks to simple ones, for output that has no folds, buttons or side-by-side columns."""
     for block in blocks:
         match block:
             case doc.CallBlock():
-                yield from simplified([call_line(block), *block.blocks])
+                yield from simplify_blocks([call_line(block), *block.blocks])
             case doc.Fold():
-                yield from simplified([doc.Line(block.spans, block.target), *block.blocks])
+                yield from simplify_blocks([doc.Line(block.spans, block.target), *block.blocks])
             case doc.Box():
-                yield from simplified(() if block.role is doc.Role.BUTTONS else block.blocks)
+                yield from simplify_blocks(() if block.role is doc.Role.BUTTONS else block.blocks)
             case doc.SideBySide():
-                yield from simplified([*block.left, *block.right])
+                yield from simplify_blocks([*block.left, *block.right])
             case doc.Headlines():
                 yield doc.line(joined(*(f"{value} {caption}" for value, caption in block.figures)))
             case doc.Output():
@@ -57,7 +57,7 @@ def figure_columns(table: doc.Table) -> list[bool]:
     return [isinstance(cell, doc.Figure) for cell in (table.rows[0] if table.rows else table.header)]
 
 
-def width(text: str) -> int:
+def display_width(text: str) -> int:
     """Return the number of terminal columns that the text takes."""
     if text.isascii() or _ONE_COLUMN_EACH.fullmatch(text):
         return len(text)
@@ -67,5 +67,5 @@ def width(text: str) -> int:
 
 
 def padded(text: str, columns: int, is_figure: bool) -> str:
-    spaces = " " * (columns - width(text))
+    spaces = " " * (columns - display_width(text))
     return spaces + text if is_figure else text + spaces

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pi_lsp.document import blocks as doc
 from pi_lsp.document.words import one_line, printable
 from pi_lsp.render.chart import draw
-from pi_lsp.render.plain import figure_columns, padded, plain, simplified, width
+from pi_lsp.render.plain import display_width, figure_columns, padded, plain_text, simplify_blocks
 
 
 def to_text(document: doc.Document) -> str:
@@ -14,7 +14,7 @@ def to_text(document: doc.Document) -> str:
 
 
 def _lines(blocks: Iterable[doc.Block]) -> Iterator[str]:
-    for block in simplified(blocks):
+    for block in simplify_blocks(blocks):
         match block:
             case doc.Section():
                 yield "\n" + one_line(block.title)
@@ -24,7 +24,7 @@ def _lines(blocks: Iterable[doc.Block]) -> Iterator[str]:
             case doc.Item():
                 yield "  " * block.depth + _spans(block.spans)
             case doc.Prose() | doc.Code() | doc.Diff():
-                yield printable(plain(block))
+                yield printable(plain_text(block))
             case doc.Table():
                 yield from _table(block)
             case doc.Chart():
@@ -34,19 +34,19 @@ def _lines(blocks: Iterable[doc.Block]) -> Iterator[str]:
 
 
 def _spans(spans: Iterable[doc.Span]) -> str:
-    return "".join(printable(plain(span)).replace("\n", " ") for span in spans)
+    return "".join(printable(plain_text(span)).replace("\n", " ") for span in spans)
 
 
 def _message(message: doc.MessageBlock) -> Iterator[str]:
     place = f"{'~' if message.abandoned else ''}[{one_line(message.target.address)}] [{message.time}]"
     for statement in message.statements:
         label = f"[{one_line(statement.kind)}]"
-        body = printable(plain(statement.body))
+        body = printable(plain_text(statement.body))
         yield " ".join(filter(None, (place, label, body, one_line(statement.note))))
 
 
 def _table(table: doc.Table) -> Iterator[str]:
-    rows = [[one_line(plain(cell)) for cell in row] for row in (table.header, *table.rows)]
-    widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
+    rows = [[one_line(plain_text(cell)) for cell in row] for row in (table.header, *table.rows)]
+    widths = [max(map(display_width, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         yield "  ".join(map(padded, row, widths, figure_columns(table))).rstrip()

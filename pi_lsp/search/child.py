@@ -15,7 +15,7 @@ from subprocess import PIPE
 from typing import IO, Any, TypeVar
 
 from pi_lsp.base.cancellation import stop_if_cancelled
-from pi_lsp.base.spawning import WITHOUT_A_WINDOW
+from pi_lsp.base.spawning import NO_WINDOW_FLAGS
 from pi_lsp.errors import PiLspError
 
 Item = TypeVar("Item")
@@ -41,7 +41,7 @@ def run_in_child(task: Callable[[], Iterator[Item]], seconds: float | None = Non
     deadline = time.monotonic() + (seconds or float("inf"))
     messages: _Messages = queue.Queue(_QUEUE_SIZE)
     command = python_command(__name__, "serve")
-    with subprocess.Popen(command, stdin=PIPE, stdout=PIPE, creationflags=WITHOUT_A_WINDOW) as child:
+    with subprocess.Popen(command, stdin=PIPE, stdout=PIPE, creationflags=NO_WINDOW_FLAGS) as child:
         assert child.stdin and child.stdout
         receiver = threading.Thread(target=_receive, args=(child.stdout, messages), daemon=True)
         receiver.start()

@@ -153,7 +153,7 @@ class _FilePass:
             self._times.append(message.time)
         if record := usage_record_of(entry, message):
             self._usage_records.append(record)
-        if self._entries.is_spoken[entry.index] and len(self._texts) < _MAX_CACHED_TEXTS:
+        if self._entries.is_conversation[entry.index] and len(self._texts) < _MAX_CACHED_TEXTS:
             self._texts[entry.index] = message_text(message)
 
     def _text_at(self, index: int) -> MessageText:

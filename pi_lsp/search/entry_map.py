@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from pi_lsp.base.source import Source
 from pi_lsp.base.values import Json
-from pi_lsp.search.text import SPOKEN_KINDS
+from pi_lsp.search.text import CONVERSATION_KINDS
 from pi_lsp.session.entry import TURN_OPENERS, Assembly, Entry, Kind, Piece, Status
 from pi_lsp.session.format import Cursor, LogReader, SessionHead, entry_bytes
 from pi_lsp.session.message import Message
@@ -26,7 +26,7 @@ class EntryMap:
         self.offsets = array("q")
         self.lengths = array("I")
         self.lines = array("I")
-        self.is_spoken = bytearray()
+        self.is_conversation = bytearray()
         self.openers = array("I")
         """For each entry, this is the index of the prompt or compaction that it follows. Retries share an opener."""
         self.repeated_ids: set[str] = set()
@@ -62,7 +62,7 @@ class EntryMap:
 
     def _start(self, source: Source, head: SessionHead) -> LogReader:
         kept = self.cursor.entry_count
-        del self.ids[kept:], self._parent_ids[kept:], self._opens_turn[kept:], self.is_spoken[kept:]
+        del self.ids[kept:], self._parent_ids[kept:], self._opens_turn[kept:], self.is_conversation[kept:]
         del self.offsets[kept:], self.lengths[kept:], self.lines[kept:], self._assemblies[kept:]
         return head.format.reader(source, head, self.cursor)
 
@@ -71,7 +71,7 @@ class EntryMap:
         self.offsets.append(entry.offset)
         self.lengths.append(entry.length)
         self.lines.append(entry.line)
-        self.is_spoken.append(entry.kind in SPOKEN_KINDS)
+        self.is_conversation.append(entry.kind in CONVERSATION_KINDS)
         self._parent_ids.append(entry.parent_id)
         self._opens_turn.append(entry.kind in TURN_OPENERS)
         if entry.assembly:
@@ -147,7 +147,7 @@ class EntryMap:
 
     def packed(self) -> bytes:
         numbers = (self.offsets, self.lengths, self.lines, self.openers, self._turn_numbers)
-        columns = map(bytes, (*numbers, self.is_spoken, self._opens_turn, self._active))
+        columns = map(bytes, (*numbers, self.is_conversation, self._opens_turn, self._active))
         links = enumerate(zip(self._parent_ids, [None, *self.ids], strict=False))
         jumps = {index: parent for index, (parent, previous) in links if parent != previous}
         fields = tuple(self.cursor), self.ids, self.repeated_ids, self._assemblies, jumps, *columns
@@ -166,5 +166,5 @@ class EntryMap:
             entries.offsets = array("q", offsets)
             numbers = (array("I", column) for column in columns[:4])
             entries.lengths, entries.lines, entries.openers, entries._turn_numbers = numbers
-            entries.is_spoken, entries._opens_turn, entries._active = map(bytearray, columns[4:])
+            entries.is_conversation, entries._opens_turn, entries._active = map(bytearray, columns[4:])
         return entries

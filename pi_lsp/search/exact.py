@@ -50,7 +50,7 @@ def search(cache: str, listing: Listing, files: Sequence[Card], query: Query) ->
                         reached = event.position
                     elif isinstance(event, SkippedFile):
                         warnings.append(event.warning)
-                    elif owners.claim(event.card, event.mark):
+                    elif owners.claim(event.card, event.identity):
                         hits.append(event)
                     if len(hits) > query.limit:
                         break
@@ -85,7 +85,7 @@ class _Attribution:
         moved = []
         for hit in hits:
             by_card = {copy.card: copy for copy in (hit, *copies[hit])}
-            cards = self._lineages.seniors_first(by_card)
+            cards = self._lineages.ancestors_first(by_card)
             owner = next(card for card in cards if card.path in positions)
             others = dict.fromkeys(map(self._listing.original, cards))
             del others[self._listing.original(owner)]

@@ -73,13 +73,13 @@ def is_plain(raw: bytes) -> bool:
     return not fold(non_ascii).encode("ascii", "ignore")
 
 
-def typed_query(text: str) -> tuple[str, Mode]:
+def parse_search_box(text: str) -> tuple[str, Mode]:
     """Parse the text of a search box, which is either /a regex/ or words and "phrases"."""
     is_between_slashes = len(text) > 2 and text.startswith("/") and text.endswith("/")
     return (text[1:-1], Mode.REGEX) if is_between_slashes else (text, Mode.WORDS)
 
 
-def regex_fault(pattern: str) -> str:
+def regex_error(pattern: str) -> str:
     """Return why the pattern is not a valid regex, or "" if it is valid."""
     try:
         re.compile(_to_python_syntax(pattern), _FLAGS)
@@ -93,7 +93,7 @@ def has_regex_syntax(pattern: str) -> bool:
 
 
 def _compile(pattern: str) -> re.Pattern[str]:
-    if error := regex_fault(pattern):
+    if error := regex_error(pattern):
         cause = f"'{pattern}' is not a valid regular expression: {error}."
         raise UsageError(cause, "Correct it, or search for it as plain text.")
     return re.compile(_to_python_syntax(pattern), _FLAGS)

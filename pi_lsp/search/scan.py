@@ -33,7 +33,7 @@ class SearchHit(NamedTuple):
 
     card: Card
     ref: EntryRef
-    mark: EntryIdentity
+    identity: EntryIdentity
     turn: str
     line: int
     offset: int
@@ -66,7 +66,7 @@ def hits_in(
             yield found
             continue
         message = found.message
-        is_wanted = scope in ("all", message.kind) and period.holds(message.time)
+        is_wanted = scope in ("all", message.kind) and period.contains(message.time)
         if is_wanted and (span := needle.find(text := searchable_text(message))):
             yield from _map_with_pauses(file)
             if (index := file.entries.index_at(found.offset)) is not None:  # Some records are not entries.
@@ -83,7 +83,7 @@ def messages_that_may_match(file: MappedFile, may_match: RawTest, candidates: li
 
 def copy_of(hit: SearchHit, file: MappedFile) -> SearchHit | None:
     """Find the same hit in another file, if that file has a copy of the entry."""
-    for index, message in file.copies_of(hit.mark):
+    for index, message in file.copies_of(hit.identity):
         text = searchable_text(message)
         if may_differ_in_text(hit.card, file.card):
             if (start := text.find(hit.matched)) >= 0:
@@ -147,7 +147,7 @@ def _hit(file: MappedFile, index: int, message: Message, text: str, span: Span) 
     return SearchHit(
         card=file.card,
         ref=file.ref(index),
-        mark=EntryIdentity(file.entries.ids[index], message.time),
+        identity=EntryIdentity(file.entries.ids[index], message.time),
         turn=file.entries.turn_name(index),
         line=file.line_where(index, lambda part: matched in searchable_text(part)),
         offset=file.entries.offsets[index],

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from pi_lsp.base.escapes import visible
-from pi_lsp.base.values import leaves
+from pi_lsp.base.escapes import strip_escapes
+from pi_lsp.base.values import leaf_values
 from pi_lsp.session import message as parts
 from pi_lsp.session.entry import Kind
 from pi_lsp.session.message import Message, Part, Result, Text, Thinking
 
-SPOKEN_KINDS = frozenset(
+CONVERSATION_KINDS = frozenset(
     {Kind.USER, Kind.ASSISTANT, Kind.SHELL, Kind.COMPACTION, Kind.BRANCH_SUMMARY}
     | {Kind.CUSTOM_MESSAGE, Kind.LABEL, Kind.SESSION_INFO}
 )
@@ -32,17 +32,17 @@ def searchable_text(message: Message) -> str:
             pieces += _pieces(part, message.kind)
     if message.error:
         pieces.append(message.error)
-    text = visible("\n".join(pieces))
+    text = strip_escapes("\n".join(pieces))
     return f"{text}\n{message.thinking}" if has_thinking else text
 
 
 def _pieces(part: Part, kind: Kind) -> Iterator[str]:
     match part:
         case parts.Call():
-            yield from leaves([part.name, part.arguments])
+            yield from leaf_values([part.name, part.arguments])
         case parts.Result():
-            yield from leaves([call.arguments for call in part.nested])
-        case parts.Summary() | parts.Aside():
+            yield from leaf_values([call.arguments for call in part.nested])
+        case parts.Summary() | parts.SearchOnlyText():
             yield part.text
         case parts.ShellRun():
             yield from (part.command, part.output)
@@ -51,7 +51,7 @@ def _pieces(part: Part, kind: Kind) -> Iterator[str]:
         case parts.NewContent() if part.message:
             yield part.message.stored_text
         case parts.Data() if kind is Kind.UNKNOWN:
-            yield from leaves(part.value)
+            yield from leaf_values(part.value)
         case parts.Prefetch():
             for message in part.messages:
-                yield from leaves([message.stored_text, *(call.arguments for call in message.calls)])
+                yield from leaf_values([message.stored_text, *(call.arguments for call in message.calls)])

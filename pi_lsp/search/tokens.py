@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from pi_lsp.base.patterns import lazy_regex
-from pi_lsp.base.slices import ASCII_SIGN, slices
+from pi_lsp.base.slices import ASCII_NON_WORD, slices
 
 _PUNCTUATION_TO_SPACE = bytes(byte if byte > 127 or chr(byte).isalnum() or byte == 95 else 32 for byte in range(256))
 _PLAIN_WORD = lazy_regex(rb"[a-z_]{1,48}")
@@ -29,7 +29,7 @@ class Vocabulary:
 
     def tokens(self, folded_texts: Iterable[str]) -> bytes:
         words: set[bytes] = set()
-        for part in slices(" ".join(folded_texts), ASCII_SIGN):
+        for part in slices(" ".join(folded_texts), ASCII_NON_WORD):
             words.update(_punctuation_to_spaces(part).split())
         irregular = []
         for word in words - self._known:

@@ -96,7 +96,7 @@ class IndexedUsage:
         return skim(card, Topic.SPENDING)
 
     def _crosses_period_edge(self, first: float | None, last: float | None) -> bool:
-        return self._period.overlaps(first, last) and not (self._period.holds(first) and self._period.holds(last))
+        return self._period.overlaps(first, last) and not (self._period.contains(first) and self._period.contains(last))
 
 
 def _usage_messages(file: MappedFile, records: list[UsageRecord], covered: int) -> Iterator[SkimmedMessage]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from pi_lsp.base.paths import as_on_windows, file_name, is_windows_path, path_key
+from pi_lsp.base.paths import file_name, is_windows_path, path_key, to_windows_drive_path
 from pi_lsp.errors import PiLspError
 from pi_lsp.search.index import Chunk, read_index
 from pi_lsp.search.mapped_file import MappedFile
@@ -23,7 +23,9 @@ class WrittenFile:
     def __init__(self, path: str) -> None:
         self.path = path
         self._real = path if is_windows_path(path) and os.name != "nt" else os.path.realpath(path)
-        self._is_same_by_key = {path_key(spelling): True for spelling in (path, self._real, as_on_windows(path))}
+        self._is_same_by_key = {
+            path_key(spelling): True for spelling in (path, self._real, to_windows_drive_path(path))
+        }
         self.names = {file_name(path).lower(), file_name(self._real).lower()}
 
     def is_at(self, path: str) -> bool:
@@ -39,7 +41,7 @@ def paths_written(message: Message) -> Iterator[str]:
     calls = message.calls
     if message.kind is Kind.RESULT:
         result = message.result
-        calls = [*result.nested, *(result.past_cap or ())]
+        calls = [*result.nested, *(result.unrecorded_calls or ())]
         for edit in result.edits:
             yield from (edit.path, edit.moved_from)
     for call in calls:
@@ -87,7 +89,7 @@ class WriterQuery(NamedTuple):
     """A matching message also contains these case-folded strings. They only narrow the search."""
 
 
-def sessions_holding(cache: str, files: Sequence[Card], queries: Sequence[WriterQuery]) -> list[Card]:
+def sessions_matching(cache: str, files: Sequence[Card], queries: Sequence[WriterQuery]) -> list[Card]:
     found = []
     with read_index(cache) as index:
         narrowers = [index.narrower([*query.needle.terms, *query.further_terms]) for query in queries]

@@ -65,13 +65,13 @@ def chosen_turns(session: Session, name: str, *, all_branches: bool = False) -> 
     return session.turns if all_branches else session.active_turns
 
 
-def names_turns(name: str) -> bool:
+def is_turn_range(name: str) -> bool:
     return bool(_TURNS.fullmatch(name))
 
 
 def has_turn_prefix(name: str) -> bool:
     """Test for `T013` or `T013-T015`. A bare `13` does not count, because it could also be the start of an id."""
-    return name[:1] in ("T", "t") and names_turns(name)
+    return name[:1] in ("T", "t") and is_turn_range(name)
 
 
 def _not_found_error(session: Session, name: str) -> PiLspError:

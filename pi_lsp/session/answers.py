@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from pi_lsp.base.escapes import visible
+from pi_lsp.base.escapes import strip_escapes
 from pi_lsp.session.entry import Entry, Kind
 from pi_lsp.session.message import Text
 from pi_lsp.session.session import Session
@@ -19,7 +19,7 @@ def whole_answer(session: Session, path: Sequence[Entry]) -> str:
     return "\n\n".join(reversed(texts))
 
 
-def last_remark(session: Session, path: Sequence[Entry]) -> tuple[Entry, str] | None:
+def last_reply_text(session: Session, path: Sequence[Entry]) -> tuple[Entry, str] | None:
     """Return the last reply on the path that has text, with that text, whichever prompt it answers."""
     return next(((entry, text.strip()) for entry in reversed(path) if (text := _reply_text(session, entry))), None)
 
@@ -36,5 +36,5 @@ def _reply_text(session: Session, entry: Entry) -> str:
     if entry.kind is not Kind.ASSISTANT:
         return ""
     # Providers split one sentence over several blocks, around citations.
-    text = visible("".join(part.text for part in session.message(entry).all(Text)))
+    text = strip_escapes("".join(part.text for part in session.message(entry).all(Text)))
     return text if text.strip() else ""

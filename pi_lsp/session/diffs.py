@@ -22,18 +22,18 @@ class Hunk(NamedTuple):
 
     @property
     def old(self) -> list[str]:
-        return lines_with(" -", self.rows)
+        return lines_with_signs(" -", self.rows)
 
     @property
     def new(self) -> list[str]:
-        return lines_with(" +", self.rows)
+        return lines_with_signs(" +", self.rows)
 
     @property
-    def old_is_open(self) -> bool:
+    def old_lacks_newline(self) -> bool:
         return self._lacks_final_newline(" -")
 
     @property
-    def new_is_open(self) -> bool:
+    def new_lacks_newline(self) -> bool:
         return self._lacks_final_newline(" +")
 
     def reversed(self) -> "Hunk":
@@ -51,7 +51,7 @@ def diff_rows(diff: str) -> list[str]:
     return [row or " " for row in rows if not row or row.startswith(_SIGNS)]
 
 
-def lines_with(signs: str, rows: Iterable[str]) -> list[str]:
+def lines_with_signs(signs: str, rows: Iterable[str]) -> list[str]:
     return [row[1:] for row in rows if row[0] in signs]
 
 
@@ -67,7 +67,7 @@ def hunks_of(edit: FileEdit) -> list[Hunk]:
             hunks[-1].rows.append(row)
         elif hunks[-1].rows:
             hunks.append(Hunk([]))
-    hunks = [hunk for hunk in hunks if hunk.old != hunk.new or hunk.old_is_open != hunk.new_is_open]
+    hunks = [hunk for hunk in hunks if hunk.old != hunk.new or hunk.old_lacks_newline != hunk.new_lacks_newline]
     if hunks and edit.first_changed_line:
         context = next(number for number, row in enumerate(hunks[0].rows) if row[0] != " ")
         start = max(0, edit.first_changed_line - context)

@@ -41,7 +41,7 @@ class Status(StrEnum):
 class Trait(Enum):
     """A trait marks the few entries whose message a feature must read, so that it can skip the others."""
 
-    HOLLOW = auto()
+    MISSING_MESSAGE = auto()
     """The entry should hold a message but does not."""
     LOOSE = auto()
     """The log does not link the entry into the tree, so its position and id are derived."""

@@ -40,7 +40,7 @@ class SessionHead(NamedTuple):
     def has_header(self) -> bool:
         return self.offset >= 0
 
-    def can_go_on_from_the_end(self, source: Source) -> bool:
+    def can_read_incrementally(self, source: Source) -> bool:
         """Test whether lines appended to the source can be parsed without rereading the rest."""
         return not self.format.is_assembled and source.read(source.size - 1, 1) == b"\n"
 

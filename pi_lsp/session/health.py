@@ -58,7 +58,7 @@ def link_problems(session: Session) -> Iterator[tuple[Entry, Problem]]:
             message = "the compaction's first kept entry is not one of its ancestors"
             yield entry, _problem_at(entry, ProblemCode.BAD_COMPACTION, message)
     for entry in session.of_kind(Kind.OTHER_MESSAGE):
-        if entry.trait is Trait.HOLLOW:
+        if entry.trait is Trait.MISSING_MESSAGE:
             yield entry, _problem_at(entry, ProblemCode.NO_MESSAGE, "message entry without a message")
 
 

@@ -20,13 +20,13 @@ def is_archive_name(name: str) -> bool:
     return is_log_name(name) and not name.lower().endswith(".jsonl")
 
 
-def is_page_name(name: str) -> bool:
+def is_html_name(name: str) -> bool:
     return name.lower().endswith((".html", ".htm"))
 
 
 def is_packed_name(name: str) -> bool:
     """Test for a file that has to be unpacked whole, so that an editor cannot show its records."""
-    return name.lower().endswith((".gz", ".zst")) or is_page_name(name)
+    return name.lower().endswith((".gz", ".zst")) or is_html_name(name)
 
 
 def without_archive_ending(name: str) -> str:

@@ -3,7 +3,7 @@
 from enum import Enum, StrEnum, auto
 from typing import Any, NamedTuple, TypeVar
 
-from pi_lsp.base.escapes import visible
+from pi_lsp.base.escapes import strip_escapes
 from pi_lsp.session.delegation import Identity, RunNote, SubagentNote
 from pi_lsp.session.entry import Kind, Status
 from pi_lsp.session.usage import Usage
@@ -85,7 +85,7 @@ class Excerpt(NamedTuple):
 
     text: str
     first_line: int
-    reaches_the_end: bool
+    reaches_end: bool
 
 
 class Effect(Enum):
@@ -128,7 +128,7 @@ class Result(NamedTuple):
     tool: str
     edits: tuple[FileEdit, ...] = ()
     nested: tuple[Call, ...] = ()
-    past_cap: tuple[Call, ...] | None = None
+    unrecorded_calls: tuple[Call, ...] | None = None
     """These are the known nested calls made after the agent stopped recording them. It is None if it never stopped."""
     session_files: tuple[str, ...] = ()
     """The message's usage repeats the spending of these sessions."""
@@ -216,7 +216,7 @@ class Data(NamedTuple):
     value: Any
 
 
-class Aside(NamedTuple):
+class SearchOnlyText(NamedTuple):
     """Text that is searched but not shown as conversation, such as that of a block which is not understood."""
 
     text: str
@@ -236,7 +236,9 @@ class Diagnostic(NamedTuple):
 
 
 Content = Text | Thinking | Image | Call | OtherBlock
-Event = Summary | SystemPrompt | Pointer | NewContent | Setting | NewFolder | Data | Aside | Prefetch | Diagnostic
+Event = (
+    Summary | SystemPrompt | Pointer | NewContent | Setting | NewFolder | Data | SearchOnlyText | Prefetch | Diagnostic
+)
 Part = Content | Request | Result | ShellRun | Event | SubagentNote | Identity | RunNote | Retained
 
 PartT = TypeVar("PartT", bound=Part)
@@ -275,17 +277,17 @@ class Message(NamedTuple):
     @property
     def text(self) -> str:
         """Return the text without terminal escape sequences."""
-        return visible(self.stored_text)
+        return strip_escapes(self.stored_text)
 
     @property
     def output(self) -> str:
         """Return what a command printed, whether the user or the agent ran it."""
         run = self.part(ShellRun)
-        return visible(run.output) if run else self.text
+        return strip_escapes(run.output) if run else self.text
 
     @property
     def thinking(self) -> str:
-        return visible("\n".join([part.text for part in self.all(Thinking)]))
+        return strip_escapes("\n".join([part.text for part in self.all(Thinking)]))
 
     @property
     def calls(self) -> list[Call]:

@@ -65,7 +65,7 @@ class Session:
         read = lru_cache(_MAPPED_CACHE_SIZE)(lambda entry: change(entry, self.message(entry)))
         return Session(self.path, self.source, self.head, self.skeleton, read)
 
-    def take_over_from(self, earlier: "Session") -> None:
+    def reuse_derived_data(self, earlier: "Session") -> None:
         """Reuse an earlier snapshot's tree, pairing and turns if the new entries only extend the active branch."""
         cached = vars(earlier)
         count = len(earlier.entries)
@@ -76,7 +76,7 @@ class Session:
         is_chain = all(entry.parent_id == previous.id for previous, entry in pairwise(self.entries[count - 1 :]))
         if not is_chain or not earlier._are_unused_ids(new_ids):
             return
-        self.tree = earlier.tree.lengthened(new_ids, [entry.kind in TURN_OPENERS for entry in new])
+        self.tree = earlier.tree.extended(new_ids, [entry.kind in TURN_OPENERS for entry in new])
         if "pairing" in cached:
             self.pairing = Pairing(self.entries, self.tree, earlier.pairing)
         if "_turns" in cached:
@@ -146,7 +146,7 @@ class Session:
     def of_kind(self, kind: Kind) -> list[Entry]:
         return [entry for entry in self.entries if entry.kind is kind]
 
-    def moves(self, among: Iterable[Entry]) -> list[NewFolder]:
+    def worktree_moves(self, among: Iterable[Entry]) -> list[NewFolder]:
         notes = (entry for entry in among if entry.kind is Kind.CUSTOM_MESSAGE)
         return [move for note in notes if (move := self.message(note).part(NewFolder))]
 

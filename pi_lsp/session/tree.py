@@ -52,7 +52,7 @@ class Tree:
         """Return the most recently written leaf at or below `index`."""
         return len(self.parents) - 1 if self.active[index] else self._newest_leaves[index]
 
-    def lengthened(self, ids: Sequence[str], opens_turn: Sequence[int]) -> "Tree":
+    def extended(self, ids: Sequence[str], opens_turn: Sequence[int]) -> "Tree":
         """Return a copy with a chain of entries appended. No existing entry may have or refer to their ids."""
         new = range(len(self.parents), len(self.parents) + len(ids))
         longer = Tree([], [], [])

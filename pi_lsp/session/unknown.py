@@ -8,7 +8,7 @@ from pi_lsp.session.message import Message, OtherBlock
 _UNKNOWN_KINDS = frozenset({Kind.UNKNOWN, Kind.OTHER_MESSAGE})
 
 
-def not_understood(entries: Iterable[Entry]) -> list[Entry]:
+def unknown_entries(entries: Iterable[Entry]) -> list[Entry]:
     unknown_content = Trait.UNKNOWN_CONTENT  # reading an enum's member is slow
     return [entry for entry in entries if entry.kind in _UNKNOWN_KINDS or entry.trait is unknown_content]
 

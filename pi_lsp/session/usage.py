@@ -32,14 +32,14 @@ class Usage(NamedTuple):
     def plus(self, other: "Usage") -> "Usage":
         return Usage._make(map(add, self, other))
 
-    def beyond(self, other: "Usage") -> "Usage":
+    def minus(self, other: "Usage") -> "Usage":
         """Subtract the other's amounts, stopping at zero."""
         amounts = zip(self, other, strict=True)
         return Usage._make(mine - theirs if mine - theirs > _ROUNDING else 0 for mine, theirs in amounts)
 
     def equals(self, other: "Usage") -> bool:
         """Compare with a tolerance, because the last digits of a sum of prices depend on the order of addition."""
-        return not any(self.beyond(other)) and not any(other.beyond(self))
+        return not any(self.minus(other)) and not any(other.minus(self))
 
 
 def total(usages: Iterable[Usage]) -> Usage:

@@ -27,7 +27,7 @@ class Exclusion(NamedTuple):
 NO_EXCLUSION = Exclusion()
 
 
-def agents_on_offer(agents_off: Container[str]) -> list[Agent]:
+def installed_agents_off(agents_off: Container[str]) -> list[Agent]:
     return [agent for agent in AGENTS.values() if agent.name in agents_off and has_a_folder(agent)]
 
 
@@ -46,7 +46,7 @@ def agents_of(cards: Iterable[Card]) -> list[Agent]:
     return [agent_named(name) for name in sorted({card.agent for card in cards})]
 
 
-def titles(agents: Iterable[Agent]) -> str:
+def agent_titles(agents: Iterable[Agent]) -> str:
     return " and ".join(agent.title for agent in agents)
 
 
@@ -58,11 +58,11 @@ def how_to_turn_on(agents: Sequence[Agent]) -> str:
     return f"Turn {'it' if len(agents) == 1 else 'them'} on with `{turn_on_command(agents)}`."
 
 
-def about_passing_over(logs: Sequence[Card]) -> str:
+def notice_of_skipped_logs(logs: Sequence[Card]) -> str:
     """Return a notice, to show with an empty answer, that these logs were skipped. It is empty if there are none."""
     if not logs:
         return ""
     agents = agents_of(logs)
     count = "1 log was" if len(logs) == 1 else f"{len(logs):,} logs were"
     verb = "is" if len(agents) == 1 else "are"
-    return f"{count} skipped, since {titles(agents)} {verb} off. {how_to_turn_on(agents)}"
+    return f"{count} skipped, since {agent_titles(agents)} {verb} off. {how_to_turn_on(agents)}"

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from pi_lsp.base.case_folding import fold
-from pi_lsp.base.escapes import visible
+from pi_lsp.base.escapes import strip_escapes
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.prefix import NO_PREFIX, Prefix
 from pi_lsp.formats import read_head
@@ -106,26 +106,26 @@ def skim_prompts(path: str, earlier: Skim | None) -> Skim:
     name, opener, identity, skimmed = earlier.overview
     prompts = earlier.prompts.copy()
     texts = [earlier.words.partition("\n")[2]]
-    has_a_title = says_something(opener)
+    has_a_title = is_substantive(opener)
     for entry_id, message in head.format.skim(source, head, Topic.PROMPTS, skimmed.size):
         if request := message.part(Request):
             may_be_a_title = head.parent_session or not has_a_title  # A fork takes its title from a later prompt.
             prompts.append(prompt_of(entry_id, message.time, request.text if may_be_a_title else ""))
-            has_a_title = has_a_title or says_something(prompts[-1].request)
+            has_a_title = has_a_title or is_substantive(prompts[-1].request)
             texts += map(fold, (request.text, *[attachment.name for attachment in request.attachments]))
         elif message.kind is Kind.SESSION_INFO:
             name = message.setting.strip()
         elif identity_part := message.part(Identity):
             identity = identity_part.note
     overview = SessionOverview(name, opener_of(prompts), identity)
-    if source.size > _RESUME_FROM_BYTES and head.can_go_on_from_the_end(source):
+    if source.size > _RESUME_FROM_BYTES and head.can_read_incrementally(source):
         overview = overview._replace(skimmed=Prefix.of(source, source.size))
     return Skim(overview, prompts, name_line(name) + "\n".join(texts))
 
 
 def name_line(name: str) -> str:
     """Return the first line of `Skim.words` for a session with this name."""
-    return " ".join(fold(visible(name)).split()) + "\n"
+    return " ".join(fold(strip_escapes(name)).split()) + "\n"
 
 
 def prompt_of(entry_id: str, time: float | None, request: str) -> Prompt:
@@ -136,13 +136,13 @@ def opener_of(prompts: Iterable[Prompt]) -> str:
     """Return the start of the first request that is not small talk or a bare command, or else of the first request."""
     first = ""
     for prompt in prompts:
-        if says_something(prompt.request):
+        if is_substantive(prompt.request):
             return _start_of(prompt.request)
         first = first or prompt.request
     return _start_of(first)
 
 
-def says_something(request: str) -> bool:
+def is_substantive(request: str) -> bool:
     if request.startswith(SKILL_COMMAND):
         return True
     words = re.findall(r"\w+", request[:_REQUEST_CHARS].lower())

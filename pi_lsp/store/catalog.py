@@ -69,7 +69,7 @@ class Catalog:
             cached.overview = self._database.overview(card.path, card.stamp)
         return cached.overview
 
-    def about(self, card: Card) -> SessionOverview:
+    def overview(self, card: Card) -> SessionOverview:
         return self.cached_overview(card) or self._skim(card).overview
 
     def prompts(self, card: Card) -> list[Prompt]:
@@ -85,7 +85,7 @@ class Catalog:
     def words(self, card: Card) -> str:
         return self.cached_words(card) or self._skim(card).words
 
-    def complete(self, cards: Iterable[Card], agents_off: Container[str]) -> None:
+    def skim_all(self, cards: Iterable[Card], agents_off: Container[str]) -> None:
         """Store a skim of each session in the database, without holding them all in memory."""
         for card in cards:
             if self.cached_overview(card) is None:

@@ -46,7 +46,7 @@ class Checkout(NamedTuple):
         """Return the top folders of the worktrees that git knows, including those deleted without telling git."""
         return list(self._worktree_git_folders())
 
-    def record_of(self, worktree: str) -> str:
+    def worktree_git_folder(self, worktree: str) -> str:
         """Return the folder in which git keeps a worktree's index and HEAD, or "" if there is no such worktree."""
         folders = {os.path.realpath(top): folder for top, folder in self._worktree_git_folders().items()}
         return folders.get(os.path.realpath(worktree), "")

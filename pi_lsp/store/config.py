@@ -40,7 +40,7 @@ class Config(NamedTuple):
     def agents_off(self) -> frozenset[str]:
         return frozenset(agent.name for agent in OTHER_AGENTS if agent.name not in self.agents)
 
-    def in_force(self) -> Json:
+    def effective_settings(self) -> Json:
         """Return every setting, including defaults. The `tools` and `checks` tables are listed by name only."""
         return {
             "roots": list(self.roots),

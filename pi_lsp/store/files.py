@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 
 from pi_lsp.base.paths import is_illegal_name
 from pi_lsp.errors import PiLspError
-from pi_lsp.store.leftovers import draft_name, sweep_drafts
+from pi_lsp.store.leftovers import remove_stale_temp_files, temp_file_name
 
 PRIVATE_FILE = 0o600
 
@@ -67,8 +67,8 @@ def write_error(path: str, error: OSError | ValueError) -> PiLspError:
 @contextmanager
 def _temp_file(path: str, chunks: Iterable[bytes], *, durable: bool) -> Iterator[str]:
     folder = os.path.dirname(path)
-    sweep_drafts(folder)
-    temp_path = os.path.join(folder, draft_name())
+    remove_stale_temp_files(folder)
+    temp_path = os.path.join(folder, temp_file_name())
     try:
         with open(temp_path, "xb", opener=lambda name, flags: os.open(name, flags, PRIVATE_FILE)) as file:
             file.writelines(chunks)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from typing import NamedTuple
 
-from pi_lsp.base.paths import file_name, is_beneath, is_windows_path, path_key
+from pi_lsp.base.paths import file_name, is_inside_folder, is_windows_path, path_key
 from pi_lsp.base.period import ALL_TIME, Period
 from pi_lsp.store.cards import Card
 from pi_lsp.store.listing import Listing
@@ -65,7 +65,7 @@ def _folder_matcher(folder: str) -> Callable[[str], bool]:
     def is_inside(cwd: str) -> bool:
         if is_bare_name and folder in cwd.replace("\\", "/").split("/"):
             return True
-        return any(path_key(cwd) == path_key(spelling) or is_beneath(cwd, spelling) for spelling in spellings)
+        return any(path_key(cwd) == path_key(spelling) or is_inside_folder(cwd, spelling) for spelling in spellings)
 
     return is_inside
 
@@ -74,9 +74,9 @@ def _active_during(listing: Listing, cards: Iterable[Card], period: Period) -> I
     for card in cards:
         if card.parent_session and (card.created or 0) >= period.end:
             continue  # The fork was created later, so its entries from the period are copies.
-        if period.holds(card.last_active):
+        if period.contains(card.last_active):
             yield card
         elif (card.created or 0) < period.end and card.last_active >= period.end:
             prompts = listing.catalog.prompts(card)
-            if any(period.holds(prompt.time) for prompt in prompts):
+            if any(period.contains(prompt.time) for prompt in prompts):
                 yield card

@@ -11,7 +11,7 @@ _TEMP_FILE = lazy_regex(r"\.pi-lsp-(?P<owner>[0-9]+)-[0-9a-f]{12}\.tmp")
 _VIEW_FOLDER = lazy_regex(r"(?P<owner>[0-9]+)-[0-9a-f]{16}")
 
 
-def draft_name() -> str:
+def temp_file_name() -> str:
     """Return a new name. It does not end in `.jsonl`, so Pi never lists the file."""
     return f".pi-lsp-{os.getpid()}-{os.urandom(6).hex()}.tmp"
 
@@ -25,13 +25,13 @@ def view_folder_name(digest: str) -> str:
     return f"{os.getpid()}-{digest[:16]}"
 
 
-def sweep_drafts(folder: str) -> None:
+def remove_stale_temp_files(folder: str) -> None:
     for path in _stale_paths(folder, _TEMP_FILE):
         with suppress(OSError):
             os.unlink(path)
 
 
-def sweep_views(cache_dir: str) -> None:
+def remove_stale_views(cache_dir: str) -> None:
     import shutil  # It is slow to import, and few commands need it.
 
     for path in _stale_paths(views_folder(cache_dir), _VIEW_FOLDER):

@@ -12,7 +12,7 @@ from pi_lsp.errors import MissingLibraryError
 from pi_lsp.formats import active_at_most, id_in_file_name
 from pi_lsp.formats.agents import OTHER_AGENTS, PI, agent_named
 from pi_lsp.session.short_id import SHORT_ID_CHARS, short_id
-from pi_lsp.store.agents import NO_EXCLUSION, Exclusion, about_passing_over
+from pi_lsp.store.agents import NO_EXCLUSION, Exclusion, notice_of_skipped_logs
 from pi_lsp.store.cards import Card
 from pi_lsp.store.catalog import Catalog
 from pi_lsp.store.identity import group_copies, is_a_checkpoint
@@ -52,12 +52,12 @@ class Listing:
         return newest_first(filter(self._is_listed, self._cards))
 
     @cached_property
-    def passed_over(self) -> list[Card]:
+    def skipped_logs(self) -> list[Card]:
         """List the logs that were found but skipped, because their agent is off."""
         return list(filter(self.exclusion.covers, self._cards))
 
-    def about_passed_over(self) -> str:
-        return about_passing_over(self.passed_over)
+    def skipped_logs_notice(self) -> str:
+        return notice_of_skipped_logs(self.skipped_logs)
 
     def holds(self, path: str) -> bool:
         return path in self.stamps and self._is_listed(self.catalog.card(path, self.stamps[path]))

@@ -82,7 +82,7 @@ def _absent_words(_listing: Listing) -> dict[str, str]:
     return {}
 
 
-def in_order(id_matches: list[Card], word_matches: Iterable[Card], typed: str) -> Iterator[Card]:
+def merge_matches(id_matches: list[Card], word_matches: Iterable[Card], typed: str) -> Iterator[Card]:
     """Yield each matching session once. Id matches come first only if the typed text looks like an id."""
     seen = set()
     for cards in (id_matches, word_matches) if looks_like_an_id(typed) else (word_matches, id_matches):

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
 
-from pi_lsp.base.paths import is_beneath, path_key
+from pi_lsp.base.paths import is_inside_folder, path_key
 from pi_lsp.store.cards import Card
 from pi_lsp.store.checkouts import Checkout, checkout_at, checkout_holding
 
@@ -55,7 +55,7 @@ class Project:
     def _measure_distance(self, cwd: str) -> int | None:
         if path_key(cwd) in self._steps_up:
             return self._steps_up[path_key(cwd)]
-        if any(is_beneath(cwd, top) for top in self._tops):
+        if any(is_inside_folder(cwd, top) for top in self._tops):
             return _IN_THIS_CHECKOUT
         checkout = self._checkouts and (_checkout_of(cwd) or _worktree_owner(cwd, self._worktrees))
         return _IN_ANOTHER_CHECKOUT if checkout and checkout.source() in self._sources else None
@@ -106,7 +106,7 @@ def _worktrees_of(checkouts: Iterable[Checkout]) -> dict[str, Checkout]:
 
 def _worktree_owner(folder: str, worktrees: dict[str, Checkout]) -> Checkout | None:
     """Find the checkout that still lists this folder's worktree, although the folder was deleted."""
-    return next((owner for top, owner in worktrees.items() if folder == top or is_beneath(folder, top)), None)
+    return next((owner for top, owner in worktrees.items() if folder == top or is_inside_folder(folder, top)), None)
 
 
 def _folder_and_parents(folder: str) -> Iterator[str]:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from pi_lsp.base.paths import file_stem, path_key
 from pi_lsp.base.slices import shorten
 from pi_lsp.errors import AmbiguousError, NotFoundError, UsageError
-from pi_lsp.session.address import names_turns
+from pi_lsp.session.address import is_turn_range
 from pi_lsp.store import matching
-from pi_lsp.store.agents import agents_of, how_to_turn_on, titles
+from pi_lsp.store.agents import agent_titles, agents_of, how_to_turn_on
 from pi_lsp.store.cards import Card
 from pi_lsp.store.listing import Listing
 from pi_lsp.store.project import Project
@@ -93,8 +93,8 @@ def _candidates(listing: Listing, project: Project, name: str) -> list[Card]:
 
 
 def _raise_if_agent_is_off(listing: Listing, name: str) -> None:
-    if agents := agents_of(matching.by_id(listing.passed_over, name)[:1]):
-        cause = f"'{name}' names a log of {titles(agents)}, which is off."
+    if agents := agents_of(matching.by_id(listing.skipped_logs, name)[:1]):
+        cause = f"'{name}' names a log of {agent_titles(agents)}, which is off."
         raise NotFoundError(cause, f"{how_to_turn_on(agents)} Or give the log's path.")
 
 
@@ -106,8 +106,8 @@ def _share_a_name(listing: Listing, cards: Sequence[Card]) -> bool:
     """Check that the sessions have the same name or id. If they only share part of an id, choosing would be a guess."""
     if len({card.id for card in cards}) == 1:
         return True
-    first = listing.catalog.about(cards[0]).name.lower()
-    return bool(first) and all(listing.catalog.about(card).name.lower() == first for card in cards)
+    first = listing.catalog.overview(cards[0]).name.lower()
+    return bool(first) and all(listing.catalog.overview(card).name.lower() == first for card in cards)
 
 
 def _last_session(listing: Listing, project: Project) -> Card:
@@ -116,13 +116,13 @@ def _last_session(listing: Listing, project: Project) -> Card:
         return nearest[0]
     raise NotFoundError(
         f"`{LAST}` is the newest session of this project, and {project.folder} has none.",
-        listing.about_passed_over() or "Run this in the project's folder, or choose a session from `find`.",
+        listing.skipped_logs_notice() or "Run this in the project's folder, or choose a session from `find`.",
     )
 
 
 def _may_be_a_part(text: str) -> bool:
     """Check that the text after a colon can name turns or an entry. If not, the colon is part of a path or name."""
-    return names_turns(text.strip()) or not (any(character in text for character in "/\\ ") or _is_jsonl_name(text))
+    return is_turn_range(text.strip()) or not (any(character in text for character in "/\\ ") or _is_jsonl_name(text))
 
 
 def _is_jsonl_name(name: str) -> bool:
@@ -133,7 +133,7 @@ def _ambiguity_error(listing: Listing, name: str, matches: list[Card]) -> Ambigu
     ids_repeat = len({card.id for card in matches}) < len(matches)
     lines = [f"'{name}' is ambiguous: it matches {len(matches)} sessions."]
     for card in matches[:_CANDIDATES_SHOWN]:
-        overview = listing.catalog.about(card)
+        overview = listing.catalog.overview(card)
         title = shorten(overview.name or overview.opener, 60)
         lines.append(f"  {card.path if ids_repeat else card.id}  {card.cwd}  {title}")
     if len(matches) > _CANDIDATES_SHOWN:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 
-from pi_lsp.base.paths import is_beneath
+from pi_lsp.base.paths import is_inside_folder
 from pi_lsp.session.format import SessionHead
 from pi_lsp.store.agents import Exclusion
 from pi_lsp.store.cache import cache_dir
@@ -62,7 +62,7 @@ class Store:
         for folder in map(os.path.realpath, self.folders):
             checkout = checkout_holding(folder)
             candidates = [checkout.top, folder] if checkout else [folder]
-            tops += [top for top in candidates if top != home and not is_beneath(home, top)][:1]
+            tops += [top for top in candidates if top != home and not is_inside_folder(home, top)][:1]
         return tops
 
     def project(self) -> Project:
@@ -127,11 +127,11 @@ class Store:
         return listing if listing and time.monotonic() < self._listing_is_recent_until else self.listing()
 
     @property
-    def is_worth_remembering(self) -> bool:
+    def is_catalog_worth_saving(self) -> bool:
         return self.has_listed and self.catalog.is_worth_saving
 
-    def remember(self) -> None:
-        if self.is_worth_remembering:
+    def save_catalog(self) -> None:
+        if self.is_catalog_worth_saving:
             self.catalog.save(self.config.agents_off)
 
     def prune_catalog(self) -> bool:

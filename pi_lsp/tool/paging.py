@@ -18,7 +18,7 @@ def page_of(text: str, start: int, max_chars: int, origins: Origins) -> str:
     allowed = max_chars
     while True:
         end = _end_of_page(text, start, allowed)
-        lines = [masked.stretch(start - window_start, end - window_start)]
+        lines = [masked.masked_range(start - window_start, end - window_start)]
         if count := masked.count(start - window_start, end - window_start):
             lines.append(note_of_masking(count))
         if end < len(text):

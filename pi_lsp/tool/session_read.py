@@ -76,7 +76,9 @@ def session_read(caller: Caller, call: object) -> ToolAnswer:
         return _answer(caller, call)
     except PiLspError as error:
         origins = Origins(caller.store, caller.opened)
-        error.cause, error.next_step = (MaskedText(text, origins).stretch() for text in (error.cause, error.next_step))
+        error.cause, error.next_step = (
+            MaskedText(text, origins).masked_range() for text in (error.cause, error.next_step)
+        )
         raise
 
 
@@ -91,7 +93,7 @@ def _answer(caller: Caller, call: object) -> ToolAnswer:
     arguments = _checked_arguments(operation, call)
     max_chars = min(ANSWER_CHARS, arguments.get("budget", ANSWER_CHARS) * CHARS_PER_TOKEN)
     start = arguments.get("offset", 0)
-    own_keys = dict(operation.keyed("tool"))
+    own_keys = dict(operation.parameters_by_key("tool"))
     ignored = [key for key in ("since", "until") if key in arguments and key not in own_keys]
     caller.warnings += [f'{action} takes no "{key}", so the answer covers all dates.' for key in ignored]
     try:
@@ -148,7 +150,7 @@ def _description(uses: dict[str, Parameter]) -> str:
 
 def _checked_arguments(operation: Operation, call: Json) -> Json:
     """Validate the arguments. Models also send other actions' parameters, which are checked and then ignored."""
-    own = dict(operation.keyed("tool"))
+    own = dict(operation.parameters_by_key("tool"))
     params = {key: value for key, value in call.items() if key != "action" and value not in (None, "")}
     return {key: _checked(key, value, own.get(key) or _any_parameter(key)) for key, value in params.items()}
 

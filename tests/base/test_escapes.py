@@ -2,7 +2,7 @@
 
 import pytest
 
-from pi_lsp.base.escapes import visible
+from pi_lsp.base.escapes import strip_escapes
 from tests.support.build import Build
 from tests.support.perform import data, text
 
@@ -15,7 +15,7 @@ from tests.support.perform import data, text
     ],
 )
 def test_what_a_terminal_shows(coloured):
-    assert visible(coloured) == "FAIL x"
+    assert strip_escapes(coloured) == "FAIL x"
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pytest
 from wcwidth import wcswidth
 
 from pi_lsp.document.blocks import Badge, Bar, Chart, Document, Faint, Figure, Marked, Table, Tone, item, line
-from pi_lsp.render.plain import width
+from pi_lsp.render.plain import display_width
 from pi_lsp.render.terminal.blocks import to_terminal
 from tests.cli.terminal import on_a_terminal, style_of
 from tests.support.build import Build
@@ -88,7 +88,7 @@ def test_without_colour_there_is_no_control_sequence(env, example):
 
 
 def test_the_quick_width_agrees_with_wcwidth():
-    assert [code for code in range(0xA0, 0x3000) if width(chr(code)) != max(0, wcswidth(chr(code)))] == []
+    assert [code for code in range(0xA0, 0x3000) if display_width(chr(code)) != max(0, wcswidth(chr(code)))] == []
 
 
 def test_the_tools_answer_is_what_an_agent_gets(builds, cli):

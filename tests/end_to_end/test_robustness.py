@@ -63,13 +63,13 @@ def views_of(session, entries):
 
 def use_the_editor(caller, session, some):
     summaries = caller.summaries()
-    assert all(node.name for node in structure.structure(session, summaries))
+    assert all(node.name for node in structure.outline_nodes(session, summaries))
     for entry in session.entries:
-        assert f"line {entry.line}" in Markdown(hover.on_record(caller, session, entry)).text
-        assert structure.hint(session, entry, summaries)
+        assert f"line {entry.line}" in Markdown(hover.record_hover(caller, session, entry)).text
+        assert structure.entry_hint(session, entry, summaries)
     targets = [link.target for link in navigate.links(caller.store, session)]
     for entry in some:
-        assert "Show entry" in [choice.text for choice in menu.menu(session, [entry.index])]
+        assert "Show entry" in [choice.text for choice in menu.choices_at(session, [entry.index])]
         targets += navigate.definitions(caller.store, session, entry, "")
     assert all(load(target.path).at_address(target.address) for target in targets if target.address)
 

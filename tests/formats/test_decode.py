@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from pi_lsp.formats.decode import BYTES_WORTH_AN_IMPORT, decode_record, decoder_for, encode_record
+from pi_lsp.formats.decode import MSGSPEC_MIN_BYTES, decode_record, decoder_for, encode_record
 from pi_lsp.formats.pi.format import PiFormat
 from tests.support.build import random_session, records, spoil
 
@@ -20,7 +20,7 @@ from tests.support.build import random_session, records, spoil
     ],
 )
 def test_what_is_a_record(raw, record):
-    fast = decoder_for(dict, BYTES_WORTH_AN_IMPORT)
+    fast = decoder_for(dict, MSGSPEC_MIN_BYTES)
     assert fast is not decode_record
     assert fast(raw) == decode_record(raw) == record
 
@@ -36,4 +36,4 @@ def test_a_skeleton_needs_no_field_that_its_decoder_leaves_out(seed, tmp_path):
 
     for record in records(build.save(tmp_path / "s.jsonl"))[1:]:
         for raw in (encode_record(record), encode_record(spoil(record, rng, 2))):
-            assert facts(decoder_for(pi.skeleton_fields, BYTES_WORTH_AN_IMPORT)(raw)) == facts(decode_record(raw))
+            assert facts(decoder_for(pi.skeleton_fields, MSGSPEC_MIN_BYTES)(raw)) == facts(decode_record(raw))

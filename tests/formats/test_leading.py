@@ -8,7 +8,7 @@ from pi_lsp.base.source import MemorySource
 from pi_lsp.formats import leading, read_head, read_session
 from tests.support.build import Build
 
-SIZE = 12 * leading.REACH
+SIZE = 12 * leading.MAX_LEADING_BYTES
 CHAT = [{"role": "user", "content": [{"type": "text", "text": "some words " * 30}]}]
 SIGNS = {"type": "session_meta", "parentId": 1, "parentUuid": 2, "note": "x" * 300}
 
@@ -40,13 +40,13 @@ NO_SESSIONS = {
 def test_only_the_start_of_another_file_is_read(shape):
     source = Counting(NO_SESSIONS[shape]().encode())
     assert read_head(source, "data.jsonl") is None
-    assert source.furthest <= leading.REACH
+    assert source.furthest <= leading.MAX_LEADING_BYTES
 
 
 @pytest.mark.parametrize("start", [b"", b"\xef\xbb\xbf", b"a line of noise {}\n" * 15, b"noise\n" * 50_000], ids=len)
 @pytest.mark.parametrize("has_header", [True, False])
 def test_a_session_is_still_known_by_a_very_long_first_prompt(start, has_header):
-    build = Build().chat("word " * leading.REACH)
+    build = Build().chat("word " * leading.MAX_LEADING_BYTES)
     session = read_session(MemorySource(start + b"".join(build.lines[0 if has_header else 1 :])), "s.jsonl")
     assert len(session.entries) == 2
     assert session.head.first_entry == (session.entries[0].id if has_header else "")

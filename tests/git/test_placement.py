@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from pi_lsp.git.placement import Placement, place
+from pi_lsp.git.placement import Placement, place_session
 from pi_lsp.git.repository import Repository
 from tests.support.build import Build
 from tests.support.repository import Repo
@@ -36,7 +36,7 @@ def reading(cwd, files):
 
 
 def tops(build, repo, **options):
-    placement = place(build.session(), Repository(str(repo.top)), **options)
+    placement = place_session(build.session(), Repository(str(repo.top)), **options)
     return placement and list(placement.tops)
 
 
@@ -83,7 +83,7 @@ def test_a_change_of_machine(repo):
 
 def test_a_removed_worktree_inside_the_repository(repo):
     build = reading(repo.top / "trees" / "gone", {"src/cart.py": CART})
-    placement = place(build.session(), Repository(str(repo.top)))
+    placement = place_session(build.session(), Repository(str(repo.top)))
     assert placement.within(str(repo.top / "trees/gone/src/cart.py")) == "src/cart.py"
 
 

@@ -6,7 +6,7 @@ import threading
 import pytest
 from lsprotocol import types
 
-from pi_lsp.base.cancellation import Cancelled, in_thread, shared_work, stop_if_cancelled, watching
+from pi_lsp.base.cancellation import Cancelled, cancelled_by_event, in_thread, shared_work, stop_if_cancelled
 from pi_lsp.editor import mention_targets
 from pi_lsp.editor.mention_targets import MentionTargets
 from pi_lsp.features.find import complete
@@ -144,7 +144,7 @@ def test_a_cancelled_search_opens_no_more_forks(store, forks, monkeypatch):
     cancelled, real = threading.Event(), exact.copy_of
     monkeypatch.setattr(exact, "copy_of", lambda *arguments: cancelled.set() or real(*arguments))
     opened = counted(monkeypatch, exact, "MappedFile")
-    with watching(cancelled), pytest.raises(Cancelled):
+    with cancelled_by_event(cancelled), pytest.raises(Cancelled):
         search(store, Query("needle"))
     assert len(opened) == 1
 

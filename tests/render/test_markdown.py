@@ -21,7 +21,7 @@ def test_session_text_stays_text_in_markdown():
     for _ in range(800):
         a, b = ("".join(rng.choices(HOSTILE, k=rng.randint(1, 9))) for _ in range(2))
         blocks = [
-            d.MessageBlock(place, "T000", "t", [d.Statement("user", d.Speech(a + b, 20))]),
+            d.MessageBlock(place, "T000", "t", [d.Statement("user", d.InlineProse(a + b, 20))]),
             *(d.Prose(a + b), d.Prose(a + b, 9), d.Code(a, b), d.Diff(a), d.line(a, b), d.Table(["h"], [[a]])),
             d.item(a, " ", d.Mono(b), " ", d.Strong(a), " ", d.Link(b, place)),
             d.CallBlock(a, d.Mono(b), a, [d.Code(b)]),
@@ -46,7 +46,7 @@ def test_no_address_in_angle_brackets_is_a_link(escaped, first):
     assert links_in(escaped(f"Author: A <{first}1@host>")) == []
 
 
-@pytest.mark.parametrize("middle", [d.Mono("a"), d.Strong("a"), d.Speech("a")])
+@pytest.mark.parametrize("middle", [d.Mono("a"), d.Strong("a"), d.InlineProse("a")])
 def test_the_spans_of_a_line_add_up_to_no_link(middle):
     assert links_in(Markdown(d.Document([d.line("<", middle, "@host>")])).text) == []
 

@@ -13,7 +13,7 @@ from pi_lsp.base import source
 from pi_lsp.editor.session_list import SessionList
 from pi_lsp.errors import PiLspError
 from pi_lsp.features.fork.fork import fork
-from pi_lsp.features.fork.resume import for_a_terminal
+from pi_lsp.features.fork.resume import terminal_resume_command
 from pi_lsp.search.index import read_index
 from pi_lsp.session.log_names import is_log_name
 from pi_lsp.store.store import Store
@@ -160,7 +160,7 @@ def test_a_listing_names_the_missing_library_once(monkeypatch, sessions):
 def test_resume_gives_no_command_that_pi_would_refuse(path, why):
     store = Store()
     with pytest.raises(PiLspError, match=f"{why}.*\nChoose Fork"):
-        for_a_terminal(store, store.card(str(path)))
+        terminal_resume_command(store, store.card(str(path)))
 
 
 @pytest.mark.parametrize(("path", "prompt"), [(ZSTD, "polish the kettle"), (PAGE, "count the spoons")])

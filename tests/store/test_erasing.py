@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from pi_lsp.features.setup.index import holds_lost_text, unindexed_bytes
+from pi_lsp.features.setup.index import has_stale_text, unindexed_bytes
 from pi_lsp.store.store import Store
 from tests.support.build import Build
 from tests.support.editor import editor, until
@@ -20,7 +20,7 @@ def holders():
 
 
 def is_rebuilt():
-    return not holds_lost_text(Store()) and not unindexed_bytes(Store())
+    return not has_stale_text(Store()) and not unindexed_bytes(Store())
 
 
 @pytest.fixture

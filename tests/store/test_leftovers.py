@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from pi_lsp.store.leftovers import draft_name
+from pi_lsp.store.leftovers import temp_file_name
 from tests.support.build import Build
 from tests.support.editor import editor, until
 from tests.support.system import needs_posix, reserve_process_id
@@ -30,7 +30,7 @@ def test_the_draft_of_a_killed_fork_is_swept(sessions, cli, later):
     reserve_process_id(int(killed.stdout.readline()))
     killed.communicate()
     assert len(list(path.parent.glob(".pi-lsp-*"))) == 1
-    kept = {path.with_name(name) for name in (draft_name(), ".pi-lsp-notes.tmp")}  # a live writer's, and the user's
+    kept = {path.with_name(name) for name in (temp_file_name(), ".pi-lsp-notes.tmp")}  # a live writer's, and the user's
     for other in kept:
         other.touch()
     cli(*{"fork": ("fork", path, "T000"), "index": ("index", "--rebuild")}[later])

@@ -68,7 +68,7 @@ class CheckVerdict(NamedTuple):
 
 
 @lru_cache(512)
-def read_command(text: str, checkers: Checkers) -> ParsedCommand:
+def parse_command(text: str, checkers: Checkers) -> ParsedCommand:
     programs = programs_in(text)
     written = {program.output_file for program in programs}
     written.update(file for program in programs if program.name == "tee" for file in program.operands)

@@ -75,11 +75,11 @@ class Findings:
         results = set(later)
         batch = self.session.pairing.caller(check)  # the reply's other calls may have run after the check
         edits = edits_in(self.session, [batch, *later] if batch else later)
-        return [edit for edit in edits if (edit.made.result or edit.made.entry) in results]
+        return [edit for edit in edits if (edit.invocation.result or edit.invocation.entry) in results]
 
     def _find(self, entries: Sequence[Entry]) -> Iterator[Finding]:
         outcomes = {entry: self.outcome(entry) for entry in entries if entry.status or entry.kind is _SHELL}
-        problems = {entry: outcome.trouble for entry, outcome in outcomes.items() if outcome.trouble}
+        problems = {entry: outcome.problem for entry, outcome in outcomes.items() if outcome.problem}
         for rounds in loops_in(self.session, entries, problems):
             yield Finding(FindingKind.LOOP, rounds[0], rounds)
             for entry in rounds:

@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from pi_lsp.activity.checks.checkers import Checkers
-from pi_lsp.activity.checks.checks import CheckVerdict, ParsedCommand, read_command, verdict_of, would_show_a_failure
+from pi_lsp.activity.checks.checks import CheckVerdict, ParsedCommand, parse_command, verdict_of, would_show_a_failure
 from pi_lsp.activity.shell.programs import SEARCHES
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.session.entry import Entry, Kind, Status, Trait
@@ -61,7 +61,7 @@ class CommandRun(NamedTuple):
 class EntryOutcome(NamedTuple):
     """How an entry ended. It contains no text, so it can be cached, and is the same for a masked session."""
 
-    trouble: FindingKind | None = None
+    problem: FindingKind | None = None
     is_a_check: bool = False
     """This is false for a check that was stopped."""
     failed: bool = False
@@ -69,11 +69,11 @@ class EntryOutcome(NamedTuple):
 
     @property
     def is_a_fault(self) -> bool:
-        return self.trouble not in (None, FindingKind.INTERRUPTED)
+        return self.problem not in (None, FindingKind.INTERRUPTED)
 
     @property
-    def belies_its_status(self) -> bool:
-        return self.trouble in (FindingKind.HIDDEN_FAILURE, FindingKind.INTERRUPTED)
+    def contradicts_status(self) -> bool:
+        return self.problem in (FindingKind.HIDDEN_FAILURE, FindingKind.INTERRUPTED)
 
 
 _UNREMARKABLE = EntryOutcome()
@@ -90,7 +90,7 @@ def outcome_of(session: Session, entry: Entry, checkers: Checkers) -> EntryOutco
     is_a_check = run is not None and run.is_a_check
     if entry.failed:
         return EntryOutcome(FindingKind.FAILURE, is_a_check, failed=run is None or run.failed)
-    if (run and run.failed) or failed_inside(session, entry, checkers):
+    if (run and run.failed) or failed_nested_calls(session, entry, checkers):
         return EntryOutcome(FindingKind.HIDDEN_FAILURE, is_a_check, failed=run is None or run.failed)
     return EntryOutcome(is_a_check=True) if is_a_check else _UNREMARKABLE
 
@@ -111,7 +111,7 @@ def run_at(session: Session, entry: Entry, checkers: Checkers) -> CommandRun | N
     text = command_at(session, entry)
     if not text:
         return None
-    command = read_command(text, checkers)
+    command = parse_command(text, checkers)
     if not command.runs and not entry.failed:
         return CommandRun(entry, text, command, passed=True)  # most commands end here, with their output unread
     if was_interrupted(session, entry):
@@ -121,7 +121,7 @@ def run_at(session: Session, entry: Entry, checkers: Checkers) -> CommandRun | N
     found_nothing = entry.failed and ends_with_a_search and bool(_NOTHING_FOUND.fullmatch(output))
     exited_well = not entry.failed or found_nothing
     verdict = verdict_of(command, output, checkers, exited_well=exited_well)
-    if any(read_command(call.command, checkers).checks for call in failed_inside(session, entry, checkers)):
+    if any(parse_command(call.command, checkers).checks for call in failed_nested_calls(session, entry, checkers)):
         verdict = verdict if verdict.failed else CheckVerdict(failed=True)
     run = CommandRun(entry, text, command, verdict, found_nothing=found_nothing)
     if verdict.failed or not (exited_well or _is_another_programs_error(command, verdict)):
@@ -156,7 +156,7 @@ def tool_of(session: Session, result: Entry) -> str:
     return ""
 
 
-def failed_inside(session: Session, entry: Entry, checkers: Checkers) -> list[Call]:
+def failed_nested_calls(session: Session, entry: Entry, checkers: Checkers) -> list[Call]:
     """Return the nested calls whose last attempt failed, except searches and reads, which scripts expect to fail."""
     if entry.trait is not Trait.NESTED_CALLS:
         return []
@@ -166,7 +166,7 @@ def failed_inside(session: Session, entry: Entry, checkers: Checkers) -> list[Ca
 
 def is_search_or_read(call: Call, checkers: Checkers) -> bool:
     if call.command:
-        return read_command(call.command, checkers).only_looks
+        return parse_command(call.command, checkers).only_looks
     return call.effect in (Effect.READS, Effect.NOTHING)
 
 

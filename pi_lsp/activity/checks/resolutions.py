@@ -10,7 +10,7 @@ from typing import NamedTuple
 from pi_lsp.activity.checks.checks import CheckScope, main_program, scopes_echoed
 from pi_lsp.activity.checks.findings import Finding, Findings
 from pi_lsp.activity.checks.loops import call_signature, have_same_outcome
-from pi_lsp.activity.checks.outcomes import CommandRun, FindingKind, failed_inside, is_search_or_read, run_at
+from pi_lsp.activity.checks.outcomes import CommandRun, FindingKind, failed_nested_calls, is_search_or_read, run_at
 from pi_lsp.base.paths import path_key, resolve_path
 from pi_lsp.session.entry import Entry, Kind, Trait
 from pi_lsp.session.invocations import answered_call
@@ -55,7 +55,7 @@ class BranchResolver:
 
     def resolve(self, finding: Finding) -> Resolution:
         last = finding.entries[-1]
-        is_a_failed_search = finding.kind is FindingKind.FAILURE and is_minor(self._findings, last)
+        is_a_failed_search = finding.kind is FindingKind.FAILURE and is_harmless(self._findings, last)
         if finding.kind is FindingKind.INTERRUPTED or is_a_failed_search:
             return Resolution(finding, ResolutionState.HARMLESS)
         position = self._position_of_fix(finding, last)
@@ -71,7 +71,7 @@ class BranchResolver:
         run = run_at(self._session, entry, self._findings.checkers)
         if run and run.command.checks:
             self._record_checks(position, run)
-        if not self._findings.outcome(entry).trouble:
+        if not self._findings.outcome(entry).problem:
             nested = self._session.message(entry).result.nested if entry.trait is Trait.NESTED_CALLS else ()
             for goal in self._goals(run, [*self._calls(entry), *nested]):
                 self._achieved[goal].append(position)
@@ -91,12 +91,12 @@ class BranchResolver:
             return _first_after(self._replies, position)
         if finding.kind is FindingKind.UNCHECKED and not self._findings.outcome(last).failed:
             return _earliest(_first_after(passes, self._positions[finding.entry]) for passes in self._passed.values())
-        if finding.kind is FindingKind.LOOP and not self._findings.outcome(last).trouble:
+        if finding.kind is FindingKind.LOOP and not self._findings.outcome(last).problem:
             return self._end_of_polling(last)
         run = run_at(self._session, last, self._findings.checkers)
         if run and run.command.checks and run.failed:
             return _last_of_all([self._next_pass(self._absolute(scope), position) for scope in _failed_checks(run)])
-        calls = failed_inside(self._session, last, self._findings.checkers)
+        calls = failed_nested_calls(self._session, last, self._findings.checkers)
         goals = self._goals(run, calls or self._calls(last))
         return _last_of_all([_first_after(self._achieved.get(goal, []), position) for goal in goals])
 
@@ -106,7 +106,7 @@ class BranchResolver:
         call = call_signature(session, last)
         entries = session.turn_of(last).entries
         for entry in entries[entries.index(last) + 1 :]:
-            is_fine = entry.kind is Kind.RESULT and not self._findings.outcome(entry).trouble
+            is_fine = entry.kind is Kind.RESULT and not self._findings.outcome(entry).problem
             if is_fine and call_signature(session, entry) == call and not have_same_outcome(session, last, entry):
                 return self._positions[entry]
         return None
@@ -134,7 +134,7 @@ class BranchResolver:
         return goals
 
 
-def is_minor(findings: Findings, failed: Entry) -> bool:
+def is_harmless(findings: Findings, failed: Entry) -> bool:
     if run := run_at(findings.session, failed, findings.checkers):
         return run.found_nothing or (run.command.only_looks and not run.verdict.failed)
     call = answered_call(findings.session, failed)

@@ -24,15 +24,15 @@ class Retry(NamedTuple):
     """This is the entry just before the finding, if only `fork --anyway` accepts it."""
 
 
-def origin(findings: Findings, finding: Finding) -> Entry:
+def retry_origin(findings: Findings, finding: Finding) -> Entry:
     """Return the reply or the command that a retry of the finding leaves out."""
     entry = finding.entries[0]
     if finding.kind is FindingKind.UNCHECKED and not findings.outcome(entry).failed:
-        entry = next((edit.made.entry for edit in findings.edits_after(entry)), entry)
+        entry = next((edit.invocation.entry for edit in findings.edits_after(entry)), entry)
     return findings.session.pairing.caller(entry) or entry
 
 
-def retries(session: Session, path: Sequence[Entry], origins: Iterable[Entry]) -> dict[Entry, Retry]:
+def find_retries(session: Session, path: Sequence[Entry], origins: Iterable[Entry]) -> dict[Entry, Retry]:
     """For each origin, find the nearest earlier entry that `fork` accepts, if there is one.
 
     Checking an entry walks its whole path. So one check also stands for the earlier entries that lie between batches of

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from pi_lsp.base.escapes import visible
+from pi_lsp.base.escapes import strip_escapes
 from pi_lsp.session.entry import Entry, Kind, Trait
 from pi_lsp.session.invocations import answered_call
 from pi_lsp.session.message import ShellRun
@@ -116,7 +116,7 @@ def _mentions_in(session: Session, entry: Entry) -> Iterator[CommitMention]:
         calls = filter(None, (answered_call(session, entry), *message.result.nested))
         yield from commit_mentions("\n".join(call.command for call in calls).strip(), message.text)
     elif entry.kind is Kind.SHELL and (run := session.message(entry).part(ShellRun)):
-        yield from commit_mentions(run.command, visible(run.output))
+        yield from commit_mentions(run.command, strip_escapes(run.output))
 
 
 def _hashes_made(command: str, output: str) -> set[str]:

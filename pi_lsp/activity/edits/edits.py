@@ -18,7 +18,7 @@ _DIFF_HEADER_LINES = 3
 class Edit(NamedTuple):
     """One call's change to one file. `file` is absolute, in the notation of the system that wrote the session."""
 
-    made: Invocation
+    invocation: Invocation
     file: str
     file_edit: FileEdit
 
@@ -41,11 +41,13 @@ def files_edited_after(session: Session, last: Entry | None) -> list[str]:
     start = last.index + 1 if last else 0
     callers = filter(None, map(session.pairing.caller, session.entries[start:]))
     entries = sorted({*callers, *session.entries[start:]}, key=lambda entry: entry.index)
-    later = (edit for edit in edits_in(session, entries) if (edit.made.result or edit.made.entry).index >= start)
+    later = (
+        edit for edit in edits_in(session, entries) if (edit.invocation.result or edit.invocation.entry).index >= start
+    )
     return list({path_key(file): file for edit in later for file in edit.files(session.head.cwd)}.values())
 
 
-def files_met(session: Session, entries: Iterable[Entry]) -> Iterator[tuple[Entry, str]]:
+def files_touched(session: Session, entries: Iterable[Entry]) -> Iterator[tuple[Entry, str]]:
     """Yield each file that a call read or changed, with the call's result, or its own entry if it has none."""
     for invocation in invocations(session, entries, (*MAY_EDIT, Effect.READS)):
         files = [edit.file for edit in edits_made(session, invocation)]
@@ -54,12 +56,12 @@ def files_met(session: Session, entries: Iterable[Entry]) -> Iterator[tuple[Entr
         yield from ((invocation.result or invocation.entry, file) for file in dict.fromkeys(files))
 
 
-def files_met_at(session: Session, entry: Entry) -> list[tuple[Entry, str]]:
+def files_touched_at(session: Session, entry: Entry) -> list[tuple[Entry, str]]:
     """Return the files that all of a reply's calls touched, or that a result's own call touched."""
     reply = session.pairing.caller(entry)
     if reply is None:
-        return list(files_met(session, [entry]))
-    return [(result, file) for result, file in files_met(session, [reply, entry]) if result is entry]
+        return list(files_touched(session, [entry]))
+    return [(result, file) for result, file in files_touched(session, [reply, entry]) if result is entry]
 
 
 def edits_made(session: Session, invocation: Invocation) -> list[Edit]:
@@ -69,11 +71,11 @@ def edits_made(session: Session, invocation: Invocation) -> list[Edit]:
     reported = session.message(invocation.result).result.edits if invocation.result else ()
     if invocation.status is Status.ERROR and not reported:
         return []
-    edits = joined_edits(invocation.call, reported, cwd)
+    edits = merge_edits(invocation.call, reported, cwd)
     return [Edit(invocation, resolve_path(edit.path, cwd), edit) for edit in edits if edit.path]
 
 
-def joined_edits(call: Call, reported: tuple[FileEdit, ...], cwd: str) -> list[FileEdit]:
+def merge_edits(call: Call, reported: tuple[FileEdit, ...], cwd: str) -> list[FileEdit]:
     """Merge the requested and reported edits. If the result names files, its list overrides the call's."""
     requested = call.edits
     if len(reported) == 1 and len(requested) <= 1:

@@ -10,7 +10,7 @@ from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.session.diffs import diff_rows
 from pi_lsp.session.message import FileEdit
 
-MOST_LINES = 20_000
+MAX_LINES = 20_000
 """At most this many lines of one file are blamed at once."""
 
 _NO_LETTER = lazy_regex(r"[\W_]+")

@@ -56,10 +56,10 @@ def _reason(invocation: Invocation) -> UnseenReason:
 
 def _past_the_cap(session: Session, entry: Entry) -> Iterator[UnseenChange]:
     result = session.message(entry).result
-    if result.past_cap is None:
+    if result.unrecorded_calls is None:
         return
     yield UnseenChange(UnseenReason.CAP_REACHED, entry, result.tool)
-    for call in result.past_cap:
+    for call in result.unrecorded_calls:
         if call.status is Status.OK and call.effect is Effect.EDITS:
             yield UnseenChange(UnseenReason.PAST_CAP, entry, call.name, _absolute(session, call.path))
 

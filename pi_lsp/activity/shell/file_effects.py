@@ -20,12 +20,12 @@ _GIT_LEAVES_FILES_ALONE = frozenset(
 class FileEffects:
     """What one command may have done to files. Paths are absolute, and may be folders or contain wildcards."""
 
-    only_looks: bool = True
+    is_read_only: bool = True
     written: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
     renamed: list[tuple[str, str]] = field(default_factory=list)
     """These are (source, target) pairs, and each source is also `removed`. No later step can have undone either."""
-    disturbed: list[str] = field(default_factory=list)
+    uncertain: list[str] = field(default_factory=list)
     """These paths were removed or renamed, but a later step may have changed the outcome."""
     reverted: list[str] = field(default_factory=list)
     """Git restored the committed contents of these paths."""
@@ -33,16 +33,16 @@ class FileEffects:
     has_inline_code: bool = False
 
     @property
-    def upheaval(self) -> list[str]:
+    def moved_or_removed(self) -> list[str]:
         """Return every path at or beneath which files appeared or disappeared."""
-        return [*self.removed, *self.disturbed, *(target for _, target in self.renamed)]
+        return [*self.removed, *self.uncertain, *(target for _, target in self.renamed)]
 
     def mark_uncertain(self) -> None:
-        self.disturbed = self.upheaval
+        self.uncertain = self.moved_or_removed
         self.removed, self.renamed = [], []
 
 
-def footprint(command: str, cwd: str) -> FileEffects:
+def file_effects_of(command: str, cwd: str) -> FileEffects:
     effects = FileEffects()
     for program in programs_in(command):
         named = _with_git_subcommand(program)
@@ -71,7 +71,7 @@ def _paths(program: Program, cwd: str) -> list[str]:
 
 
 def _add_removal(effects: FileEffects, program: Program, cwd: str) -> None:
-    effects.only_looks = False
+    effects.is_read_only = False
     paths = _paths(program, cwd)
     if program.name.endswith("rm"):
         if effects.renamed:
@@ -81,9 +81,9 @@ def _add_removal(effects: FileEffects, program: Program, cwd: str) -> None:
     if len(paths) < 2:
         return
     *sources, target = paths
-    if any("*" in path or "$" in path or path in effects.upheaval + effects.written for path in paths):
+    if any("*" in path or "$" in path or path in effects.moved_or_removed + effects.written for path in paths):
         effects.mark_uncertain()
-        effects.disturbed += paths
+        effects.uncertain += paths
         return
     lacks_extension = "." not in file_name(target) and "." in file_name(sources[0])
     is_a_folder = len(sources) > 1 or lacks_extension or program.operands[-1].endswith(("/", "."))
@@ -96,10 +96,10 @@ def _add_removal(effects: FileEffects, program: Program, cwd: str) -> None:
 def _add_other(effects: FileEffects, program: Program, writes: list[ShellWrite], cwd: str) -> None:
     if _is_read_only(program) and not writes:
         return
-    effects.only_looks = False
+    effects.is_read_only = False
     effects.mark_uncertain()
-    effects.written += (one.path for one in writes if one.means in (WriteMethod.DIRECT, WriteMethod.LINE_DELETION))
-    effects.formatted += (one.path for one in writes if one.means is WriteMethod.FORMATTER)
+    effects.written += (one.path for one in writes if one.method in (WriteMethod.DIRECT, WriteMethod.LINE_DELETION))
+    effects.formatted += (one.path for one in writes if one.method is WriteMethod.FORMATTER)
     if program.name in ("git checkout", "git restore"):
         effects.reverted += _paths(program, cwd)
     elif program.name == "git stash" and program.operands[:1] in (["pop"], ["apply"]):

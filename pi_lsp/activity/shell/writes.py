@@ -61,7 +61,7 @@ class ShellWrite(NamedTuple):
     """A possible write by a shell command. The path is absolute, and may be a folder or contain wildcards."""
 
     path: str
-    means: WriteMethod
+    method: WriteMethod
     words: frozenset[str] = frozenset()
     """Every line that it wrote contains one of these words. The set is empty if that is not known."""
     shows_its_text: bool = False

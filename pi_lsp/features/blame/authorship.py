@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pi_lsp.activity.edits.line_match import FileText, letters, normalise_spaces
 from pi_lsp.activity.shell.writes import ShellWrite, WriteMethod
-from pi_lsp.base.paths import file_name, is_beneath, path_key
+from pi_lsp.base.paths import file_name, is_inside_folder, path_key
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.features.blame.file_actions import CommandAction, EditAction, FileAction, OpenedSession, newest_first
 from pi_lsp.features.blame.origins import COMMAND_WINDOW_SECONDS, LineOrigin
@@ -46,7 +46,7 @@ class AttributionRule(StrEnum):
 class Attribution(NamedTuple):
     """The edit or command that a line is credited to, and the rule that credits it."""
 
-    deed: FileAction
+    action: FileAction
     rule: AttributionRule
 
 
@@ -72,7 +72,7 @@ class BlamedFile(NamedTuple):
     def is_at(self, opened: OpenedSession, path: str, time: float | None) -> bool:
         if self.file.is_at(path):
             return True
-        relative = (opened.placement and opened.placement.within(path)) or ""
+        relative = (opened.placement and opened.placement.path_in_repository(path)) or ""
         ignores_case = path_key(path) != path and "\\" in path
         names = (own for own, until in self.paths.items() if (time or 0) < until)
         return any(own == relative or (ignores_case and own.lower() == relative.lower()) for own in names)
@@ -82,9 +82,9 @@ class BlamedFile(NamedTuple):
 
     def is_edited_by(self, action: EditAction) -> bool:
         files = action.edit.files(action.session.head.cwd)
-        if action.worker.is_presumed:
+        if action.opened_session.is_presumed:
             return any(map(self.file.is_at, files))
-        return any(self.is_at(action.worker, file, action.time) for file in files)
+        return any(self.is_at(action.opened_session, file, action.time) for file in files)
 
     def has_a_line_added_by(self, action: EditAction) -> bool:
         """Check whether the edit added one of the lines that are asked about, to this file or any other."""
@@ -182,7 +182,7 @@ def _can_be_in_the_commit(subject: BlamedFile, index: int, action: EditAction) -
     if action.time is None or action.time > origin.rewritten + 1:
         return False
     # An amended commit keeps its original author time.
-    amends = (one.time for one in action.worker.commands if one.time and "--amend" in one.command)
+    amends = (one.time for one in action.opened_session.commands if one.time and "--amend" in one.command)
     return any(time >= action.time and -1 <= origin.rewritten - time <= COMMITTING_SECONDS for time in amends)
 
 
@@ -274,7 +274,7 @@ def _guesses_from_commands(subject: BlamedFile, index: int, writes: Sequence[_Co
             continue
         is_in_command = is_distinctive(line) and line in normalise_spaces(action.command)
         may_be_another_copy = subject.text.is_repeated(index) and origin.has_commit_since(action.time)
-        rank = _RANKS.get(write.means, _WRITTEN)
+        rank = _RANKS.get(write.method, _WRITTEN)
         window = _WEAK_EVIDENCE_SECONDS if _is_a_bulk_write(write) else COMMAND_WINDOW_SECONDS
         if is_in_command and rank == _WRITTEN and not may_be_another_copy:
             strength = _LINE_IN_COMMAND, 0.0
@@ -294,12 +294,12 @@ def _is_valid(subject: BlamedFile, guess: LineGuess) -> bool:
         return is_of_this_file
     if is_of_this_file or (guess.write and not _reaches(subject, action, guess.write)):
         return False
-    return _is_of_the_project(subject, action.worker, guess.shared_letters)
+    return _is_of_the_project(subject, action.opened_session, guess.shared_letters)
 
 
 def _is_a_bulk_write(write: ShellWrite) -> bool:
     """A write by wildcard is weak evidence: most matching files stay unchanged, and some did not exist yet."""
-    return write.means is not WriteMethod.PACKAGE_MANAGER and _is_a_pattern(write.path)
+    return write.method is not WriteMethod.PACKAGE_MANAGER and _is_a_pattern(write.path)
 
 
 def _may_name(path: str, names: set[str]) -> bool:
@@ -311,7 +311,7 @@ def _is_a_pattern(path: str) -> bool:
 
 
 def _may_have_written(line: str, action: CommandAction, write: ShellWrite) -> bool:
-    if write.means is WriteMethod.LINE_DELETION:
+    if write.method is WriteMethod.LINE_DELETION:
         return False
     if write.shows_its_text:
         values = _VALUE.findall(line)
@@ -330,7 +330,7 @@ def _share_of_words(line: str, command: str) -> float:
 def _is_of_the_project(subject: BlamedFile, opened: OpenedSession, shared_letters: int) -> bool:
     """Without other evidence, enough shared text counts as proof, except in a file that many projects have."""
     if not subject.paths:
-        return is_beneath(subject.file.path, opened.session.head.cwd)
+        return is_inside_folder(subject.file.path, opened.session.head.cwd)
     if opened.is_presumed and not opened.has_same_folder_name:
         return shared_letters >= _LETTERS_THAT_PROVE_A_PROJECT and not any(map(has_a_common_name, subject.paths))
     return opened.placement is not None
@@ -338,8 +338,8 @@ def _is_of_the_project(subject: BlamedFile, opened: OpenedSession, shared_letter
 
 def _reaches(subject: BlamedFile, action: FileAction, write: ShellWrite) -> bool:
     """Check whether the write's path is the blamed file, or is a wildcard that matches it."""
-    if subject.is_at(action.worker, write.path, action.time):
+    if subject.is_at(action.opened_session, write.path, action.time):
         return True
-    placement = action.worker.placement
-    pattern = placement.within(write.path) if placement and _is_a_pattern(write.path) else None
+    placement = action.opened_session.placement
+    pattern = placement.path_in_repository(write.path) if placement and _is_a_pattern(write.path) else None
     return pattern is not None and any(fnmatchcase(path, pattern.replace("**/", "*")) for path in subject.paths)

@@ -4,13 +4,13 @@ import os
 from collections.abc import Iterator, Mapping
 from typing import Annotated, NamedTuple
 
-from pi_lsp.activity.edits.line_match import MOST_LINES
+from pi_lsp.activity.edits.line_match import MAX_LINES
 from pi_lsp.base.paths import file_name
 from pi_lsp.base.quoting import quoted
 from pi_lsp.base.values import Json
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Block, Document, Mono, line
-from pi_lsp.document.edits import SHELL_IS_UNSEEN, how_made, unseen_lines
+from pi_lsp.document.edits import SHELL_IS_UNSEEN, describe_edit, unseen_lines
 from pi_lsp.errors import NotFoundError, PiLspError, UsageError
 from pi_lsp.features.blame import target
 from pi_lsp.features.blame.authorship import Attribution
@@ -21,8 +21,8 @@ from pi_lsp.features.blame.target import LineRange, SourceExcerpt
 from pi_lsp.features.blame.view import agent_notes, basis_of, describe_origin, evidence_blocks, line_numbers, section
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.edit_fields import edit_data, unseen_data
-from pi_lsp.operation.filters import SOURCE, AgentName, agent_that_is_on
-from pi_lsp.operation.operation import Operation, Option, needed
+from pi_lsp.operation.filters import SOURCE, AgentName, enabled_agent
+from pi_lsp.operation.operation import Operation, Option, require_value
 from pi_lsp.store.filters import Filters
 from pi_lsp.store.listing import Listing
 
@@ -66,11 +66,11 @@ class BlameResult(NamedTuple):
         blocks = list(self._summary(len(edits), len(likely)))
         for action in edits[: self.limit]:
             added = None if is_one_line or self.place.numbers is None else line_numbers(numbers[action.key])
-            note = words.joined(how_made(action.session, action.edit), added)
+            note = words.joined(describe_edit(action.session, action.edit), added)
             blocks.append(section(self.listing, action, note, evidence_blocks(action)))
         for guess, lines in list(likely.items())[: self.limit]:
             note = words.joined(not is_one_line and line_numbers(lines), basis_of(guess))
-            blocks.append(section(self.listing, guess.deed, note, evidence_blocks(guess.deed), "Likely"))
+            blocks.append(section(self.listing, guess.action, note, evidence_blocks(guess.action), "Likely"))
         for count, noun in ((len(edits), "older edit"), (len(likely), "more likely turn")):
             if count > self.limit:
                 left_out = words.count(count - self.limit, noun)
@@ -84,7 +84,7 @@ class BlameResult(NamedTuple):
             for action in self._edits()
         ]
         likely = [
-            action_data(guess.deed) | {"basis": basis_of(guess), "rule": guess.rule.value, "lines": lines}
+            action_data(guess.action) | {"basis": basis_of(guess), "rule": guess.rule.value, "lines": lines}
             for guess, lines in self._likely().items()
         ]
         unseen = unseen_data(self.found.unseen)
@@ -128,7 +128,7 @@ class BlameResult(NamedTuple):
         found: dict[Attribution, list[int]] = {}
         for index, blamed in self.found.lines.items():
             for guess in blamed.likely if len(self.found.lines) == 1 else blamed.likely[:1]:
-                if self._is_wanted(guess.deed):
+                if self._is_wanted(guess.action):
                     found.setdefault(guess, []).append(index + self.shift)
         return found
 
@@ -140,21 +140,21 @@ class BlameResult(NamedTuple):
         return numbers
 
     def _is_wanted(self, action: FileAction) -> bool:
-        return self.filters.keeps(self.listing, action.worker.card)
+        return self.filters.keeps(self.listing, action.opened_session.card)
 
 
 def run(caller: Caller, params: BlameParams) -> BlameResult | CommitBlameResult:
     if params.commit and params.file and not params.file_is_implied:
         raise UsageError("Blame takes a file or a commit, not both.", "Leave one of them out.")
-    filters = Filters(source=params.source, agent=agent_that_is_on(caller.store, params.agent))
+    filters = Filters(source=params.source, agent=enabled_agent(caller.store, params.agent))
     if params.commit:
         return run_commit_blame(caller, params.commit, filters, params.limit)
-    place = target.parse_line_range(needed(params.file, "file"), params.line, params.last)
+    place = target.parse_line_range(require_value(params.file, "file"), params.line, params.last)
     may_read = caller.may_read(place.path)
     if may_read:
         place, (lines, asked) = _asked_about(place, params)
         git_folders = caller.store.folders_for_git if params.file_is_implied else None
-        subject, repository, without_git = target.source_of(place.path, lines, asked, git_folders)
+        subject, repository, without_git = target.blame_target(place.path, lines, asked, git_folders)
     else:
         asked = range(0)
         subject, repository, without_git = target.unreadable_target(place)
@@ -183,7 +183,7 @@ def _asked_about(place: LineRange, params: BlameParams) -> tuple[LineRange, Sour
     if place.numbers:
         return place, target.saved_excerpt(place.path, place.numbers)
     lines = target.saved_lines(place.path) or []
-    is_plain_text = len(lines) <= MOST_LINES and not any("\0" in one for one in lines)
+    is_plain_text = len(lines) <= MAX_LINES and not any("\0" in one for one in lines)
     return place, SourceExcerpt(lines, range(len(lines) if is_plain_text else 0))
 
 
@@ -194,4 +194,4 @@ def _advice_on_stray_words(values: Mapping[str, object], stray: list[str]) -> st
     return "Blame takes one file, or --commit REV."
 
 
-OPERATION = Operation(BlameParams, run, advice_on_stray_words=_advice_on_stray_words)
+OPERATION = Operation(BlameParams, run, extra_arguments_hint=_advice_on_stray_words)

@@ -45,7 +45,7 @@ class BlameSearch:
                     continue
                 self._opened[card.path] = OpenedSession(card, session, self._lineages.lineage(card))
             found.append(self._opened[card.path])
-        for seniority, card in enumerate(self._lineages.seniors_first(one.card for one in self._opened.values())):
+        for seniority, card in enumerate(self._lineages.ancestors_first(one.card for one in self._opened.values())):
             self._opened[card.path].seniority = seniority
         return sorted(found, key=lambda opened: opened.seniority)
 
@@ -110,7 +110,7 @@ class BlameSearch:
         commands = newest_first(command for opened in sessions for command in opened.commands if command.writes)
         guesses = [guess_lines(subject, edits, commands) if subject.origins else {} for subject in subjects]
         all_guesses = (guess for by_index in guesses for line_guesses in by_index.values() for guess in line_guesses)
-        involved = {guess.attribution.deed.worker for guess in all_guesses}
+        involved = {guess.attribution.action.opened_session for guess in all_guesses}
         self.place(involved)
         for opened in involved:
             self._presume(opened)

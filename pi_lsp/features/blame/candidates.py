@@ -8,13 +8,13 @@ from math import inf
 
 from pi_lsp.activity.edits.line_match import letters
 from pi_lsp.activity.shell.writes import shell_writes
-from pi_lsp.base.paths import file_name, is_beneath
+from pi_lsp.base.paths import file_name, is_inside_folder
 from pi_lsp.features.blame.authorship import BlamedFile, is_convincing_alone, is_distinctive
 from pi_lsp.features.blame.origins import COMMAND_WINDOW_SECONDS, LineOrigin
 from pi_lsp.git.local_checkouts import Closeness, LocalCheckouts
 from pi_lsp.git.repository import Repository
 from pi_lsp.search.needle import Mode, Needle
-from pi_lsp.search.writers import WriterQuery, name_needles, paths_written, possible_writers, sessions_holding
+from pi_lsp.search.writers import WriterQuery, name_needles, paths_written, possible_writers, sessions_matching
 from pi_lsp.session.message import Message, ShellRun
 from pi_lsp.store.cards import Card
 
@@ -70,7 +70,9 @@ class Candidates:
         if self._has_git:
             cards = self._nearest(cards, times)
         else:
-            cards = [card for card in cards if any(is_beneath(subject.file.path, card.cwd) for subject in subjects)]
+            cards = [
+                card for card in cards if any(is_inside_folder(subject.file.path, card.cwd) for subject in subjects)
+            ]
         in_time = [card for card in cards if any(_overlaps(card, origin) for origin in origins)]
         texts = [one for subject in subjects for one in _passage_queries(subject)][:_MAX_QUERIES]
         names = [one for subject in subjects for one in _name_queries(subject)][:_MAX_QUERIES]
@@ -120,7 +122,7 @@ class Candidates:
         return recent[:_SESSIONS_AT_A_COMMIT]
 
     def _matching(self, cards: Sequence[Card], queries: Sequence[WriterQuery]) -> list[Card]:
-        return sessions_holding(self._cache_dir, cards, queries) if cards and queries else []
+        return sessions_matching(self._cache_dir, cards, queries) if cards and queries else []
 
 
 def needle_for(line: str) -> Needle:

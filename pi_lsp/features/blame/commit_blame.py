@@ -7,7 +7,7 @@ from math import inf
 from typing import NamedTuple
 
 from pi_lsp.activity.edits.commits import commits_made, makes_a_commit
-from pi_lsp.activity.edits.line_match import MOST_LINES, FileText
+from pi_lsp.activity.edits.line_match import MAX_LINES, FileText
 from pi_lsp.features.blame.authorship import COMMITTING_SECONDS, AttributionRule, BlamedFile, LineBlame, is_distinctive
 from pi_lsp.features.blame.blame_search import BlameSearch
 from pi_lsp.features.blame.file_actions import CommandAction, EditAction, FileAction, OpenedSession, newest_first
@@ -72,7 +72,7 @@ class _ChangedPath(NamedTuple):
 
 
 def blame_commit(store: Store, listing: Listing, repository: Repository, revision: Revision) -> CommitBlame:
-    origin = LineOrigin(revision.hash, authored=revision.time, rewritten=revision.committed)
+    origin = LineOrigin(revision.hash, authored=revision.time, rewritten=revision.committer_time)
     rows = list(_raw_diff(repository, revision))
     files = _changed_files(repository, origin, rows[:_MOST_FILES])
     subjects = [file.subject for file in files]
@@ -121,14 +121,14 @@ def _changed_files(repository: Repository, origin: LineOrigin, rows: Sequence[_C
 
 
 def _text_of(content: str) -> FileText:
-    return FileText([] if "\0" in content else content.split("\n")[:MOST_LINES])
+    return FileText([] if "\0" in content else content.split("\n")[:MAX_LINES])
 
 
 def _credit_additions(file: _ChangedFile, lines: dict[int, LineBlame]) -> Iterator[_LineCredit]:
     path = next(iter(file.subject.paths))
     for line in lines.values():
         if line.author:
-            yield _LineCredit(line.author.deed, line.author.rule, path, lines=1)
+            yield _LineCredit(line.author.action, line.author.rule, path, lines=1)
 
 
 def _credit_removals(file: _ChangedFile, edits_by_session: Sequence[Sequence[EditAction]]) -> Iterator[_LineCredit]:
@@ -149,7 +149,7 @@ def _contributions(credits: Sequence[_LineCredit]) -> list[TurnContribution]:
     by_turn: dict[tuple[OpenedSession, Entry], list[_LineCredit]] = {}
     for credit in credits:
         action = credit.action
-        by_turn.setdefault((action.worker, action.session.turn_of(action.entry).first), []).append(credit)
+        by_turn.setdefault((action.opened_session, action.session.turn_of(action.entry).first), []).append(credit)
     contributions = []
     for turn_credits in by_turn.values():
         counted = [credit for credit in turn_credits if credit.rule is AttributionRule.EDIT] or turn_credits

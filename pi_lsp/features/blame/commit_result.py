@@ -9,10 +9,10 @@ from pi_lsp.errors import NotFoundError, PiLspError
 from pi_lsp.features.blame.authorship import AttributionRule
 from pi_lsp.features.blame.commit_blame import CommitBlame, TurnContribution, blame_commit
 from pi_lsp.features.blame.file_actions import FileAction
-from pi_lsp.features.blame.view import agent_notes, basis_of_contribution, request_of, section
+from pi_lsp.features.blame.view import agent_notes, basis_of_contribution, prompt_gist_of, section
 from pi_lsp.git.repository import Revision, repository_at
 from pi_lsp.operation.caller import Caller
-from pi_lsp.operation.fields import about, place, time_or_null
+from pi_lsp.operation.fields import entry_fields, session_fields, time_or_null
 from pi_lsp.store.filters import Filters
 from pi_lsp.store.listing import Listing
 
@@ -82,15 +82,19 @@ def run_commit_blame(caller: Caller, name: str, filters: Filters, limit: int) ->
                 raise PiLspError(cause, "Run `git fetch --unshallow`, and try again.")
             listing = caller.store.listing()
             found = blame_commit(caller.store, listing, repository, revision)
-            kept = [one for one in found.contributions if filters.keeps(listing, one.action.worker.card)]
+            kept = [one for one in found.contributions if filters.keeps(listing, one.action.opened_session.card)]
             caller.warnings += listing.warnings()
             return CommitBlameResult(revision, found._replace(contributions=kept), listing, limit, filters.agent)
     raise NotFoundError(f"{repositories[0].top} has no commit '{name}'.", "Give a hash, a branch or a tag of it.")
 
 
 def action_data(action: FileAction) -> Json:
-    details = {"time": time_or_null(action.time), "prompt": request_of(action), "agent": action.worker.card.agent}
-    return about(action.session) | place(action.session, action.entry) | details
+    details = {
+        "time": time_or_null(action.time),
+        "prompt": prompt_gist_of(action),
+        "agent": action.opened_session.card.agent,
+    }
+    return session_fields(action.session) | entry_fields(action.session, action.entry) | details
 
 
 def _summary(found: CommitBlame) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 from pi_lsp.activity.edits.edits import Edit, edits_in
 from pi_lsp.activity.edits.line_match import EditText
 from pi_lsp.activity.shell.writes import ShellWrite, shell_writes
-from pi_lsp.family.copies import EntryIdentity, mark_of
+from pi_lsp.family.copies import EntryIdentity, entry_identity
 from pi_lsp.git.placement import Placement
 from pi_lsp.search.needle import Needle
 from pi_lsp.search.writers import name_needles
@@ -49,8 +49,8 @@ class OpenedSession:
         previous = None
         number = 0
         for edit in edits_in(self.session, entries):
-            number = number + 1 if edit.made.entry is previous else 0
-            previous = edit.made.entry
+            number = number + 1 if edit.invocation.entry is previous else 0
+            previous = edit.invocation.entry
             yield EditAction(self, edit, number)
 
     def edits_naming(self, names: frozenset[str]) -> list["EditAction"]:
@@ -85,7 +85,7 @@ class FileAction:
     """An edit or a command by which a session may have changed a file."""
 
     def __init__(self, opened: OpenedSession, entry: Entry, call_id: str, number: int = 0) -> None:
-        self.worker = opened
+        self.opened_session = opened
         self.session = opened.session
         self.entry = entry
         self._call_id = call_id
@@ -93,7 +93,9 @@ class FileAction:
 
     @cached_property
     def key(self) -> ActionKey:
-        return ActionKey(self.worker.lineage, mark_of(self.session, self.entry), self._call_id, self._number)
+        return ActionKey(
+            self.opened_session.lineage, entry_identity(self.session, self.entry), self._call_id, self._number
+        )
 
     @cached_property
     def time(self) -> float | None:
@@ -108,7 +110,7 @@ class EditAction(FileAction):
     """A recorded edit of one file. `number` distinguishes the edits of one entry."""
 
     def __init__(self, opened: OpenedSession, edit: Edit, number: int) -> None:
-        super().__init__(opened, edit.made.entry, edit.made.call.id, number)
+        super().__init__(opened, edit.invocation.entry, edit.invocation.call.id, number)
         self.edit = edit
         self.kind = edit.file_edit.kind
 
@@ -144,7 +146,7 @@ SomeAction = TypeVar("SomeAction", bound=FileAction)
 def newest_first(actions: Iterable[SomeAction]) -> list[SomeAction]:
     """Sort and deduplicate. Among copies, prefer one on an active branch, and then the most original session's."""
     found: dict[ActionKey, SomeAction] = {}
-    for action in sorted(actions, key=lambda action: action.worker.seniority):
+    for action in sorted(actions, key=lambda action: action.opened_session.seniority):
         if action.key not in found or (action.is_active and not found[action.key].is_active):
             found[action.key] = action
     return sorted(found.values(), key=lambda action: action.time or 0)[::-1]

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pi_lsp.base.paths import as_on_windows, is_windows_path, normal_path, resolve_path
+from pi_lsp.base.paths import is_windows_path, normal_path, resolve_path, to_windows_drive_path
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.source import read_text
 from pi_lsp.errors import NotFoundError, PiLspError, UsageError
@@ -66,16 +66,16 @@ def parse_line_range(file: str, first: int | None, last: int | None) -> LineRang
 def _absolute_path(file: str) -> str:
     """Keep a path that is in another system's notation, since a session from there may have recorded it."""
     if os.name == "nt" and file.startswith("/") and not os.path.exists(file):
-        return normal_path(as_on_windows(file))
+        return normal_path(to_windows_drive_path(file))
     return normal_path(file) if is_windows_path(file) else absolute(file)
 
 
 def saved_lines(path: str) -> list[str] | None:
     content = None if "\0" in path else read_text(path)
-    return None if content is None else lines_of(content)
+    return None if content is None else split_lines(content)
 
 
-def lines_of(content: str) -> list[str]:
+def split_lines(content: str) -> list[str]:
     return content.removesuffix("\n").split("\n")
 
 
@@ -104,7 +104,7 @@ def unsaved_excerpt(path: str, number: int, text: str, above: str) -> SourceExce
     return SourceExcerpt([*saved[:start], *selected, *saved[start:]], range(start, start + len(selected)))
 
 
-def source_of(path: str, lines: list[str], asked: Sequence[int], git_folders: Sequence[str] | None) -> BlameTarget:
+def blame_target(path: str, lines: list[str], asked: Sequence[int], git_folders: Sequence[str] | None) -> BlameTarget:
     """Use git only if the repository contains or lies in one of `git_folders`. None allows any repository."""
     checkout = checkout_holding(os.path.realpath(path)) if os.path.isabs(path) and "\0" not in path else None
     reason = ""

@@ -6,7 +6,7 @@ from itertools import groupby
 from pi_lsp.base.paths import relative_path
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Block, Code, Link, Section, line
-from pi_lsp.document.edits import diff_blocks, some_of
+from pi_lsp.document.edits import abbreviated_list, diff_blocks
 from pi_lsp.document.labels import turn_gist
 from pi_lsp.family.titles import card_title
 from pi_lsp.features.blame.authorship import Attribution, AttributionRule
@@ -14,7 +14,7 @@ from pi_lsp.features.blame.commit_blame import TurnContribution
 from pi_lsp.features.blame.file_actions import CommandAction, EditAction, FileAction
 from pi_lsp.features.blame.origins import LineOrigin
 from pi_lsp.formats.agents import agent_named
-from pi_lsp.store.cards import says_something
+from pi_lsp.store.cards import is_substantive
 from pi_lsp.store.listing import Listing
 from pi_lsp.store.references import Reference
 
@@ -25,18 +25,18 @@ _FILES_NAMED = 5
 _TURNS_LOOKED_BACK = 5
 
 
-def request_of(action: FileAction, limit: int = 200) -> str:
+def prompt_gist_of(action: FileAction, limit: int = 200) -> str:
     session = action.session
     return turn_gist(session, session.turn_of(session.opener(action.entry)), limit)
 
 
-def request_it_goes_on_with(action: FileAction, limit: int) -> str:
+def earlier_prompt_of(action: FileAction, limit: int) -> str:
     """If the prompt is just "yes" or the like, return the last earlier one that says more. Otherwise return ""."""
     session = action.session
     opener = own = session.opener(action.entry)
     for _ in range(_TURNS_LOOKED_BACK):
         request = turn_gist(session, session.turn_of(opener), limit)
-        if says_something(request):
+        if is_substantive(request):
             return "" if opener is own else request
         if (before := session.parent(opener)) is None:
             break
@@ -59,7 +59,7 @@ def basis_of(attribution: Attribution) -> str:
 
 
 def basis_of_contribution(turn: TurnContribution) -> str:
-    files = some_of(turn.files, _FILES_NAMED)
+    files = abbreviated_list(turn.files, _FILES_NAMED)
     amount = f"{words.count(turn.lines, 'line')} of {files}" if turn.lines else f"changes to {files}"
     if turn.rule is AttributionRule.EDIT:
         further = f", and it likely made {turn.further_lines:,} more" if turn.further_lines else ""
@@ -69,9 +69,9 @@ def basis_of_contribution(turn: TurnContribution) -> str:
 
 
 def section(listing: Listing, action: FileAction, note: str, blocks: Iterable[Block] = (), label: str = "") -> Section:
-    session, card = action.session, action.worker.card
+    session, card = action.session, action.opened_session.card
     ref = session.ref(action.entry)
-    turn = f"{session.turn_name(action.entry)} {request_of(action)}"
+    turn = f"{session.turn_name(action.entry)} {prompt_gist_of(action)}"
     title = words.gist(card_title(listing, card), 60)
     link = Link(str(Reference(listing.reference_name(card), ref.address)), ref, title)
     heading = words.joined(label, words.local_time(action.time), listing.agent_label(card), turn)
@@ -81,8 +81,8 @@ def section(listing: Listing, action: FileAction, note: str, blocks: Iterable[Bl
 def agent_notes(listing: Listing, only: str, *, is_empty: bool) -> Iterator[Block]:
     if only:
         yield line(f"Only the turns of {agent_named(only).title} are counted.")
-    elif is_empty and listing.passed_over:
-        yield line(listing.about_passed_over())
+    elif is_empty and listing.skipped_logs:
+        yield line(listing.skipped_logs_notice())
 
 
 def evidence_blocks(action: FileAction) -> Iterator[Block]:

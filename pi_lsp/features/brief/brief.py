@@ -14,11 +14,11 @@ from pi_lsp.features.brief.handoff import Handoff, handoff
 from pi_lsp.features.brief.view import brief
 from pi_lsp.masking.answers import Origins, masked_data, masked_document
 from pi_lsp.operation.caller import Caller
-from pi_lsp.operation.fields import about, place
+from pi_lsp.operation.fields import entry_fields, session_fields
 from pi_lsp.operation.operation import Operation, Option, Redact, SessionName
 from pi_lsp.render.text import to_text
 from pi_lsp.session.address import find_turns
-from pi_lsp.session.answers import last_remark
+from pi_lsp.session.answers import last_reply_text
 from pi_lsp.session.entry import Entry
 from pi_lsp.session.session import Session
 from pi_lsp.store.references import Reference
@@ -51,19 +51,20 @@ class Brief(NamedTuple):
 
     def _unmasked_data(self) -> Json:
         session, facts = self.session, self.facts
-        remark = last_remark(session, facts.path)
-        return about(session) | {
+        remark = last_reply_text(session, facts.path)
+        return session_fields(session) | {
             "text": to_text(self.text),
             "goal": self._quoted(facts.goal),
             "summary": self._quoted(facts.summary),
             "prompts": list(map(self._quoted, facts.later_prompts)),
             "files": [{"file": file, "edits": edits} for file, edits in facts.files.items()],
             "commits": [
-                place(session, commit.entry) | {"hash": commit.mention.hash, "subject": subject_of(session, commit)}
+                entry_fields(session, commit.entry)
+                | {"hash": commit.mention.hash, "subject": subject_of(session, commit)}
                 for commit in facts.commits
             ],
             "checks": [
-                place(session, run.entry)
+                entry_fields(session, run.entry)
                 | {"command": run.text, "isTest": run.is_a_test, "verdict": list(run.verdict.lines)}
                 for run in facts.checks
             ],
@@ -73,7 +74,7 @@ class Brief(NamedTuple):
     def _quoted(self, entry: Entry | None) -> Json | None:
         if entry is None:
             return None
-        return place(self.session, entry) | {"text": short_text(self.session.message(entry))}
+        return entry_fields(self.session, entry) | {"text": short_text(self.session.message(entry))}
 
 
 def run(caller: Caller, params: BriefParams) -> Brief:
@@ -83,7 +84,7 @@ def run(caller: Caller, params: BriefParams) -> Brief:
     facts = handoff(session, session.path_to(end), caller.checkers())
     is_listed = caller.store.listing().holds(session.path)
     reference = Reference(reference_name(caller.store, session) if is_listed else session.path)
-    render = partial(brief, session, facts, reference.as_typed, caller.summaries())
+    render = partial(brief, session, facts, reference.as_typed, caller.tool_summaries())
     room = params.budget * CHARS_PER_TOKEN
     if not params.redact:
         return Brief(session, facts, render(room), None)

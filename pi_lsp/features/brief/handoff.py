@@ -10,7 +10,7 @@ from pi_lsp.activity.edits.commits import Commit, commits_in
 from pi_lsp.activity.edits.edits import edits_in
 from pi_lsp.session.entry import Entry, Kind
 from pi_lsp.session.session import Session
-from pi_lsp.store.cards import says_something
+from pi_lsp.store.cards import is_substantive
 
 
 class Handoff(NamedTuple):
@@ -32,7 +32,7 @@ class Handoff(NamedTuple):
 
 def handoff(session: Session, path: Sequence[Entry], checkers: Checkers) -> Handoff:
     prompts = [entry for entry in path if entry.kind is Kind.USER]
-    substantial = [entry for entry in prompts if says_something(session.message(entry).request)]
+    substantial = [entry for entry in prompts if is_substantive(session.message(entry).request)]
     goal = next(iter(substantial or prompts), None)
     summary = _last(path, Kind.COMPACTION) or _last(path, Kind.BRANCH_SUMMARY)
     positions = {entry: position for position, entry in enumerate(path)}
@@ -43,7 +43,7 @@ def handoff(session: Session, path: Sequence[Entry], checkers: Checkers) -> Hand
     edits = list(edits_in(session, path))
     commits = [commit for commit in commits_in(session, path) if commit.mention.made]
     checks = _last_checks(session, path, checkers)
-    unchecked = sum(positions[edit.made.entry] > positions[checks[-1].entry] for edit in edits) if checks else 0
+    unchecked = sum(positions[edit.invocation.entry] > positions[checks[-1].entry] for edit in edits) if checks else 0
     files = Counter(edit.file for edit in reversed(edits))
     return Handoff(path, goal, summary, later, files, commits, checks, unchecked)
 

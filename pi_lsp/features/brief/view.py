@@ -9,11 +9,11 @@ from pi_lsp.activity.edits.commits import Commit, subject_of
 from pi_lsp.base.paths import relative_path
 from pi_lsp.document import labels, words
 from pi_lsp.document.blocks import Block, Document, Prose, Section, item, line
-from pi_lsp.document.budget import shares, within
+from pi_lsp.document.budget import allocate, cut_to_fit
 from pi_lsp.document.entry_text import main_text, short_text
-from pi_lsp.document.tool_summaries import ToolSummaries, from_the_project, in_project
+from pi_lsp.document.tool_summaries import ToolSummaries, shorten_paths, with_short_paths
 from pi_lsp.features.brief.handoff import Handoff
-from pi_lsp.session.answers import last_remark
+from pi_lsp.session.answers import last_reply_text
 from pi_lsp.session.entry import CONVERSATION, Entry, Kind, Status
 from pi_lsp.session.session import Session
 
@@ -57,7 +57,7 @@ def _fit_sections(parts: list[BriefSection], room: int) -> list[Section]:
     while parts:
         titles = [_size(["", part.title]) for part in parts]
         needs = [_size(part.texts(_UNLIMITED)) for part in parts]
-        rooms = shares(room - sum(titles), needs, [part.weight for part in parts])
+        rooms = allocate(room - sum(titles), needs, [part.weight for part in parts])
         if all(share >= min(need, _MIN_SECTION_ROOM) for share, need in zip(rooms, needs, strict=True)):
             return [
                 Section(part.title, list(map(item if part.is_a_list else Prose, part.texts(share))))
@@ -70,7 +70,7 @@ def _fit_sections(parts: list[BriefSection], room: int) -> list[Section]:
 def _sections(session: Session, facts: Handoff, summaries: ToolSummaries) -> Iterator[BriefSection]:
     def quoted(title: str, weight: float, entry: Entry, text: str) -> BriefSection:
         heading = f"{title} ({session.turn_name(entry)})"
-        return BriefSection(heading, weight, lambda room: [within(text, room - 1)], is_a_list=False)
+        return BriefSection(heading, weight, lambda room: [cut_to_fit(text, room - 1)], is_a_list=False)
 
     if facts.goal:
         yield quoted("Goal", 4.5, facts.goal, short_text(session.message(facts.goal)).strip())
@@ -95,7 +95,7 @@ def _sections(session: Session, facts: Handoff, summaries: ToolSummaries) -> Ite
         yield BriefSection(title, 3, partial(_all_of, lines))
     if last := next((entry for entry in reversed(facts.path) if entry.kind in _EXCHANGES), None):
         lines = [_final_state(session, last, summaries)]
-        if remark := last_remark(session, facts.path):
+        if remark := last_reply_text(session, facts.path):
             lines.append(f"Last words, in {session.turn_name(remark[0])}: {remark[1]}")
         title = f"Where it stopped ({session.turn_name(last)})"
         yield BriefSection(title, 4, partial(_all_of, lines), is_a_list=False)
@@ -122,7 +122,7 @@ def _commit(session: Session, commit: Commit) -> str:
 
 
 def _check(session: Session, check: CommandRun) -> str:
-    command = words.gist(from_the_project(check.text, session.head.cwd), _COMMAND_CHARS)
+    command = words.gist(shorten_paths(check.text, session.head.cwd), _COMMAND_CHARS)
     outcome = " / ".join(words.gist(text, _VERDICT_CHARS) for text in check.verdict.lines)
     if check.entry.failed:
         outcome = words.joined(outcome, "the command as a whole failed")
@@ -142,7 +142,7 @@ def _final_state(session: Session, last: Entry, summaries: ToolSummaries) -> str
         return "The last reply was interrupted."
     if last.failed:
         return words.joined(f"The last reply ended with: {last.status}", words.gist(message.error, 200))
-    if calls := [in_project(call, session.head.cwd) for call in message.calls]:
+    if calls := [with_short_paths(call, session.head.cwd) for call in message.calls]:
         return f"No result is recorded for: {'; '.join(f'{call.name} {summaries.brief(call)}' for call in calls)}"
     return "The last reply was finished."
 
@@ -169,7 +169,7 @@ def _last_of(lines: Sequence[str], room: int) -> list[str]:
 
 
 def _all_of(lines: Sequence[str], room: int) -> list[str]:
-    rooms = shares(room - len(lines), list(map(len, lines)))
+    rooms = allocate(room - len(lines), list(map(len, lines)))
     return [text if len(text) <= own else f"{text[: max(0, own - 1)]}…" for text, own in zip(lines, rooms, strict=True)]
 
 

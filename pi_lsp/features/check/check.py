@@ -11,16 +11,16 @@ from pi_lsp.document.labels import unknown_count
 from pi_lsp.errors import UsageError
 from pi_lsp.formats.pi import resume as pi_resume
 from pi_lsp.operation.caller import Caller
-from pi_lsp.operation.fields import about, problem_list
-from pi_lsp.operation.filters import AgentName, Folder, Since, Source, Until, in_words
-from pi_lsp.operation.operation import Operation, Option, OptionalSessionName, needed
+from pi_lsp.operation.fields import problem_list, session_fields
+from pi_lsp.operation.filters import AgentName, Folder, Since, Source, Until, describe_filters
+from pi_lsp.operation.operation import Operation, Option, OptionalSessionName, require_value
 from pi_lsp.session.entry import Entry, Trait
 from pi_lsp.session.fork import last_safe_entry
 from pi_lsp.session.format import ResumeWarning
 from pi_lsp.session.health import find_problems
 from pi_lsp.session.problems import Problem
 from pi_lsp.session.session import Session
-from pi_lsp.session.unknown import not_understood, unknown_name
+from pi_lsp.session.unknown import unknown_entries, unknown_name
 from pi_lsp.store.store import Store
 
 if TYPE_CHECKING:
@@ -79,7 +79,7 @@ class Diagnosis(NamedTuple):
     @property
     def unknown(self) -> list[UnknownRecords]:
         by_name: dict[str, list[Entry]] = {}
-        for entry in not_understood(self.session.entries):
+        for entry in unknown_entries(self.session.entries):
             by_name.setdefault(unknown_name(entry, self.session.message(entry)), []).append(entry)
         return [UnknownRecords(name, entries) for name, entries in by_name.items()]
 
@@ -99,7 +99,7 @@ class Diagnosis(NamedTuple):
         safe = self.session.ref(self.safe_entry).address if self.safe_entry else None
         verdict = {"problems": problem_list(self.problems), "resume": self.on_resuming, "lastSafeEntry": safe}
         unknown = [{"name": name, "count": len(entries), "line": entries[0].line} for name, entries in self.unknown]
-        return about(self.session) | verdict | {"notUnderstood": unknown}
+        return session_fields(self.session) | verdict | {"notUnderstood": unknown}
 
 
 def run(caller: Caller, params: CheckParams) -> "Diagnosis | Secrets":
@@ -107,12 +107,12 @@ def run(caller: Caller, params: CheckParams) -> "Diagnosis | Secrets":
         from pi_lsp.features.check.secrets import find_secrets  # A check for damage does not need this module.
 
         return find_secrets(caller, params.session, params)
-    if in_words(params):
+    if describe_filters(params):
         raise UsageError("Only a check for secrets takes filters.", "Add --secrets, or drop the filter.")
-    session, _ = caller.open(needed(params.session, "session"))
+    session, _ = caller.open(require_value(params.session, "session"))
     if params.waits_for_pi:
         session = _wait_for_last_line(caller.store, session)
-    quirks = () if session.format.is_converted else tuple(pi_resume.quirks(session))
+    quirks = () if session.format.is_converted else tuple(pi_resume.resume_warnings(session))
     diagnosis = diagnose(session)._replace(quirks=quirks)
     for quirk in quirks:
         if quirk.fatal_entry:

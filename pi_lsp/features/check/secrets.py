@@ -13,11 +13,11 @@ from pi_lsp.family.names import shortest_name
 from pi_lsp.masking.audit import SecretLocation, audit
 from pi_lsp.masking.redactor import Credential, Redactor
 from pi_lsp.masking.rules import values
-from pi_lsp.masking.rules.names import NameStrength, sign_of
+from pi_lsp.masking.rules.names import NameStrength, name_strength
 from pi_lsp.masking.rules.span import NAMED_SECRET, PASSWORD, without_masks
 from pi_lsp.operation import filters
 from pi_lsp.operation.caller import Caller
-from pi_lsp.store.agents import agents_on_offer, how_to_turn_on, titles
+from pi_lsp.store.agents import agent_titles, how_to_turn_on, installed_agents_off
 from pi_lsp.store.listing import Listing
 
 _SESSIONS_SHOWN = 5
@@ -79,8 +79,8 @@ def find_secrets(caller: Caller, session: str, params: filters.FilterParams) -> 
     caller.warnings += [*listing.warnings(), *found.unreadable]
     order = {card: position for position, card in enumerate(cards)}
     by_value: dict[str, list[SecretLocation]] = {}
-    for place in sorted(found.places, key=lambda place: (order[place.card], place.line)):
-        if selection.period.holds(place.time):
+    for place in sorted(found.locations, key=lambda place: (order[place.card], place.line)):
+        if selection.period.contains(place.time):
             by_value.setdefault(place.value, []).append(place._replace(value=""))
     secrets = []
     for value, places in by_value.items():
@@ -88,7 +88,9 @@ def find_secrets(caller: Caller, session: str, params: filters.FilterParams) -> 
         named_by = _named_by(found.redactor, credential)
         secrets.append(Secret(credential.kind, named_by, found.redactor.is_weak(value), places))
     secrets.sort(key=lambda secret: (secret.is_weak, secret.kind in (NAMED_SECRET, PASSWORD)))
-    scope = words.spaced(words.count(filters.session_count(listing, cards), "session"), filters.in_words(params))
+    scope = words.spaced(
+        words.count(filters.session_count(listing, cards), "session"), filters.describe_filters(params)
+    )
     return Secrets(secrets, listing, scope, "" if session else _disabled_agents_note(caller))
 
 
@@ -98,20 +100,20 @@ def _named_by(redactor: Redactor, credential: Credential) -> str:
     lead = _DEFAULT_OF_A_PROMPT.sub("", without_masks(redactor.mask(lead)))
     tokens = re.findall(r"[^\s\"'`=:,;|(){}\[\]<>]+", lead)
     plain = [token for token in tokens if values.is_only_words(token.lstrip("$-./~"))]
-    names = [position for position, token in enumerate(plain) if sign_of(token)]
+    names = [position for position, token in enumerate(plain) if name_strength(token)]
     if credential.request:
         end = names[-1] + 1 if names else 2
         return " ".join(plain[:end][-_NAMING_WORDS:])
     if not names:
         return ""
-    is_a_bare_noun = sign_of(plain[names[-1]]) < NameStrength.SURE and plain[names[-1]].isalpha()
+    is_a_bare_noun = name_strength(plain[names[-1]]) < NameStrength.SURE and plain[names[-1]].isalpha()
     start = max(0, names[-1] - 1) if is_a_bare_noun else names[-1]  # A bare noun needs the word before it: "API key".
     return " ".join(plain[start:][:_NAMING_WORDS])
 
 
 def _disabled_agents_note(caller: Caller) -> str:
-    unread = agents_on_offer(caller.store.config.agents_off)
-    return f"The logs of {titles(unread)} were not read. {how_to_turn_on(unread)}" if unread else ""
+    unread = installed_agents_off(caller.store.config.agents_off)
+    return f"The logs of {agent_titles(unread)} were not read. {how_to_turn_on(unread)}" if unread else ""
 
 
 def _title(secret: Secret) -> str:

@@ -67,9 +67,9 @@ def breakdown_of(
 
 
 def _facts(listing: Listing, card: Card, period: Period, last_spent: float | None) -> SessionFacts:
-    times = [prompt.time for prompt in own_prompts(listing, card) if period.holds(prompt.time)]
+    times = [prompt.time for prompt in own_prompts(listing, card) if period.contains(prompt.time)]
     last_active = card.last_active
-    if not period.holds(last_active):
+    if not period.contains(last_active):
         last_active = max(filter(None, (*times, last_spent)), default=last_active)
     name = shortest_name(listing, card)
     title = card_title(listing, card)

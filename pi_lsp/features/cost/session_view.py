@@ -54,7 +54,7 @@ class SessionCost(NamedTuple):
 def session_cost(session: Session, turns: Sequence[Turn], period: Period = ALL_TIME) -> SessionCost:
     entries = [entry for turn in turns for entry in turn.entries]
     if period.is_bounded:
-        entries = [entry for entry in entries if period.holds(session.message(entry).time)]
+        entries = [entry for entry in entries if period.contains(session.message(entry).time)]
     spent: dict[Entry, Usage] = {}
     spending = []
     by_model: defaultdict[str, Usage] = defaultdict(Usage)

@@ -14,7 +14,7 @@ from pi_lsp.features.cost.store_stats import StoreStats, store_stats
 from pi_lsp.features.cost.store_view import KEYS
 from pi_lsp.operation import filters
 from pi_lsp.operation.caller import Caller
-from pi_lsp.operation.fields import about
+from pi_lsp.operation.fields import session_fields
 from pi_lsp.operation.filters import AgentName, Folder, Since, Source, Until
 from pi_lsp.operation.operation import TURNS_HELP, Operation, Option, OptionalSessionName
 from pi_lsp.search.index import read_index
@@ -68,7 +68,7 @@ class SessionStats(NamedTuple):
             blocks += session_view.session_cost_blocks(self.session, self.cost)
         subject = f"{self.session.id}:{self.part}" if self.part else self.session.id
         title = words.spaced(f"Cost of {subject}", self.period)
-        return Document(blocks, title, self.session.ref(), words.of("Cost", self.part))
+        return Document(blocks, title, self.session.ref(), words.title_with_part("Cost", self.part))
 
     def data(self) -> Json:
         turns = [
@@ -76,7 +76,7 @@ class SessionStats(NamedTuple):
             for turn, usage in self.cost.by_turn
         ]
         return {
-            **about(self.session),
+            **session_fields(self.session),
             **usage_data(self.usage),
             "turns": turns,
             "models": groups_data("model", self.cost.by_model),
@@ -98,7 +98,7 @@ def _session_stats(caller: Caller, params: StatsParams) -> SessionStats:
         raise UsageError("An agent chooses among sessions, and one is named.", "Drop the session or the agent.")
     keys = parse_keys(params.by)
     period = filters.filters_in(caller.store, params).period
-    named_period = filters.in_words(params._replace(source=""))
+    named_period = filters.describe_filters(params._replace(source=""))
     session, part = caller.open(params.session)
     part = params.turns or part
     cost = session_view.session_cost(session, chosen_turns(session, part, all_branches=True), period)
@@ -120,7 +120,7 @@ def _family_total(store: Store, listing: Listing, card: Card, period: Period) ->
     cards = {member.card for _, member in family.whole_tree(family.member(card)) if member.card}
     with read_index(store.cache_dir) as index:
         spends = spending(store, listing, cards | {card}, IndexedUsage(index, period))
-        return len(cards), total(spend.usage for spend in spends if period.holds(spend.time))
+        return len(cards), total(spend.usage for spend in spends if period.contains(spend.time))
 
 
 OPERATION = Operation(StatsParams, run)

@@ -35,7 +35,7 @@ class StoreStats(NamedTuple):
 
     def document(self) -> Document:
         blocks: list[Block] = [self._filter_buttons(), session_view.totals(self.costs.total)]
-        filter_text = filters.in_words(self.params)
+        filter_text = filters.describe_filters(self.params)
         if filter_text and not self.sessions:
             blocks.append(line("No session matches. Widen the period, or drop a filter."))
         else:
@@ -83,7 +83,7 @@ def store_stats(caller: Caller, params: FilterParams, by: str) -> StoreStats:
     with read_index(store.cache_dir) as index:
         # Every file is included, so that what a fork copied from a filtered-out session is not counted as its own.
         all_spends = spending(store, listing, listing.files, IndexedUsage(index, period))
-        spends = [spend for spend in all_spends if spend.card.path in selected_paths and period.holds(spend.time)]
+        spends = [spend for spend in all_spends if spend.card.path in selected_paths and period.contains(spend.time)]
         caller.unindexed_bytes = index.backlog(listing.files)
     spenders = {spend.card.path for spend in spends}
     idle = [card for card in selection.sessions(listing) if card.path not in spenders]
@@ -93,5 +93,5 @@ def store_stats(caller: Caller, params: FilterParams, by: str) -> StoreStats:
     caller.warnings += listing.warnings()
     costs = StoreCosts(spends, listing.project_of)
     sessions = len(spenders) + len(idle)
-    skipped_note = "" if sessions else listing.about_passed_over()
+    skipped_note = "" if sessions else listing.skipped_logs_notice()
     return StoreStats(params, by, sessions, costs, breakdown, whole_project(store.folders[0]), skipped_note)

@@ -9,7 +9,7 @@ from pi_lsp.document.blocks import Document
 from pi_lsp.errors import PiLspError
 from pi_lsp.family.titles import session_title
 from pi_lsp.features.read import outline
-from pi_lsp.features.read.detail_view import Include, detail
+from pi_lsp.features.read.detail_view import DetailOptions, detail
 from pi_lsp.features.relatives import family
 from pi_lsp.masking.redactor import CredentialFinder, Redactor
 from pi_lsp.masking.report import MaskedReport, Report, UnmaskedReport
@@ -46,17 +46,17 @@ def content_of(caller: Caller, session: Session, options: ExportOptions, redacto
     if options.redact or session.source.size <= _BYTES_READ_FOR_A_WARNING:
         _learn(caller, session, redactor)
     if not options.redact:
-        return _render(caller, narrowed, options, redactor.examined), UnmaskedReport(redactor.counts())
+        return _render(caller, narrowed, options, redactor.count_only), UnmaskedReport(redactor.counts())
     _learn_from_relatives(caller, session, redactor, options)
 
     def masked_text() -> str:
-        shown = narrowed.mapped(lambda _, message: redactor.message(message))
+        shown = narrowed.mapped(lambda _, message: redactor.mask_message(message))
         # Views shorten the paths that lie in the project's folder, so that folder has to be masked like them.
         shown.head = narrowed.head._replace(cwd=redactor.mask(session.head.cwd))
         return _render(caller, shown, options, redactor.masked)
 
     text = masked_text()
-    if redactor.start_again():
+    if redactor.refresh_if_stale():
         text = masked_text()
     shows_the_home = redactor.home_masked and "~" in text
     return text, MaskedReport(redactor.counts(), shows_the_home, redactor.weak_count())
@@ -149,7 +149,7 @@ def _document(caller: Caller, shown: Session, options: ExportOptions, screen: Cr
         tree = family.whole_tree(caller, shown.path)
         return (screen(tree) if options.redact else tree).document()  # Titles are masked before they are cut.
     if options.format == "full":
-        include = Include(options.tool_results, options.thinking)
-        return detail(shown, options.turns_of(shown), caller.summaries(), include)
+        include = DetailOptions(options.tool_results, options.thinking)
+        return detail(shown, options.turns_of(shown), caller.tool_summaries(), include)
     whole = outline.OutlineParams(shown.path, options.part, all_branches=options.all_branches, budget=None)
     return outline.run(caller, whole).document()

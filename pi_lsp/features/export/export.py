@@ -19,7 +19,7 @@ from pi_lsp.masking.report import Report
 from pi_lsp.masking.rules.span import without_masks
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.operation import TURNS_HELP, Operation, Option, Redact, SessionName
-from pi_lsp.session.log_names import is_page_name
+from pi_lsp.session.log_names import is_html_name
 from pi_lsp.session.session import Session
 from pi_lsp.session.short_id import short_id
 from pi_lsp.store.files import make_private_folder, write_error, write_new, write_over
@@ -130,7 +130,7 @@ def _file_to_replace(store: Store, path: str, *, overwrite: bool) -> str:
         return f"the earlier export {name}"
     if not (overwrite and os.path.lexists(path)):
         return ""
-    if store.card(path) and not is_page_name(path):
+    if store.card(path) and not is_html_name(path):
         raise PiLspError(f"{path} is a session, and is left as it is.", "Give the name of another file.")
     return f"the file {name}"
 

@@ -36,7 +36,7 @@ def undo_edit(edit: FileEdit, text: str) -> str | None:
 
 def matches_excerpt(excerpt: Excerpt, text: str) -> bool:
     lines = plain_lines(text)[excerpt.first_line - 1 :]
-    if excerpt.reaches_the_end:
+    if excerpt.reaches_end:
         return lines == plain_lines(excerpt.text)
     wanted = plain_lines(excerpt.text.removesuffix("\r"))  # The excerpt may stop in the middle of a CRLF.
     return lines[: len(wanted)] == wanted
@@ -139,7 +139,7 @@ def _apply_hunks(hunks: Sequence[Hunk], text: str) -> str | None:
             if sign in " -":
                 done += 1
     patched = "".join([*result, *old_lines[done:]])
-    if hunks[-1].new_is_open or (lacks_final_newline and not hunks[-1].old_is_open):
+    if hunks[-1].new_lacks_newline or (lacks_final_newline and not hunks[-1].old_lacks_newline):
         patched = patched.removesuffix("\n").removesuffix("\r")
     return mark + patched
 

@@ -9,9 +9,9 @@ from pi_lsp.base.paths import relative_path
 from pi_lsp.base.values import Json
 from pi_lsp.document import choices, words
 from pi_lsp.document.blocks import Block, Document, Section, TextOnly, buttons, line, link_to
-from pi_lsp.document.edits import SHELL_IS_UNSEEN, diff_blocks, how_made, unseen_lines
+from pi_lsp.document.edits import SHELL_IS_UNSEEN, describe_edit, diff_blocks, unseen_lines
 from pi_lsp.operation.edit_fields import edit_data, unseen_data
-from pi_lsp.operation.fields import about
+from pi_lsp.operation.fields import session_fields
 from pi_lsp.session.session import Session
 
 
@@ -36,19 +36,23 @@ class Changes(NamedTuple):
     def titled_document(self, blocks: list[Block]) -> Document:
         session = self.session
         subject = f"{self.part} of {session.id}" if self.part else session.id
-        return Document(blocks, f"Changes in {subject}", session.ref(), words.of("Changes", self.part))
+        return Document(blocks, f"Changes in {subject}", session.ref(), words.title_with_part("Changes", self.part))
 
     def data(self) -> Json:
         files = [
             {"file": edits[0].file, "edits": [edit_data(self.session, edit) for edit in edits]}
             for edits in self.by_file
         ]
-        return about(self.session) | {"files": files, "note": SHELL_IS_UNSEEN, "unseen": unseen_data(self.unseen)}
+        return session_fields(self.session) | {
+            "files": files,
+            "note": SHELL_IS_UNSEEN,
+            "unseen": unseen_data(self.unseen),
+        }
 
     def _blocks(self, edits: list[Edit]) -> Iterator[Block]:
         for edit in edits:
-            ref, turn = self.session.ref(edit.made.entry), self.session.turn_name(edit.made.entry)
-            yield line(TextOnly(f"{turn} "), link_to(ref, turn), f" · {how_made(self.session, edit)}", target=ref)
+            ref, turn = self.session.ref(edit.invocation.entry), self.session.turn_name(edit.invocation.entry)
+            yield line(TextOnly(f"{turn} "), link_to(ref, turn), f" · {describe_edit(self.session, edit)}", target=ref)
             yield from diff_blocks(edit)
         last = edits[-1]
-        yield buttons(*choices.file_as_it_was(self.session, last.made.result or last.made.entry, last.file))
+        yield buttons(*choices.file_as_it_was(self.session, last.invocation.result or last.invocation.entry, last.file))

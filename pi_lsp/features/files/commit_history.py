@@ -28,8 +28,8 @@ class LocatedRepository(NamedTuple):
 
     def canonical(self, file: str) -> str:
         """Return the same path for a file wherever the project was at the time."""
-        path = self.placement.within(file)
-        return file if path is None else self.placement.file_at(path)
+        path = self.placement.path_in_repository(file)
+        return file if path is None else self.placement.absolute_path(path)
 
 
 def locate_with_symlinks(repository: Repository, placement: Placement, time: float) -> LocatedRepository:
@@ -124,7 +124,7 @@ class CommitHistory:
         """Return the position of the first command that could have changed files or moved the checkout."""
         end = len(self._timeline.path)
         steps = self._timeline.steps_between(BEFORE_THE_SESSION, end)
-        return next((step.position for step in steps if not step.effects.only_looks), end)
+        return next((step.position for step in steps if not step.effects.is_read_only), end)
 
     @cached_property
     def _start(self) -> Revision | None:
@@ -151,7 +151,7 @@ class CommitHistory:
     @cached_property
     def _worktree_commit(self) -> Revision | None:
         """Return the commit of a fork's worktree, which stays behind the repository's own branches."""
-        moves = self._timeline.session.moves(self._timeline.path[: self._position + 1])
+        moves = self._timeline.session.worktree_moves(self._timeline.path[: self._position + 1])
         return self._repository.revision(moves[-1].commit) if moves else None
 
     @cached_property
@@ -201,7 +201,7 @@ class CommitHistory:
         earlier = list(filter(self._came_before, history))
         last_written = max(earlier, key=lambda revision: revision.time, default=None)
         now = self._timeline.times[self._position]
-        return next((commit for commit in earlier if commit is last_written or commit.committed <= now), None)
+        return next((commit for commit in earlier if commit is last_written or commit.committer_time <= now), None)
 
     def _fits_better(self, candidate: Revision, base: Revision) -> bool:
         """Compare two commits by how many files match what the session first saw of them after both existed."""
@@ -218,7 +218,7 @@ class CommitHistory:
         """Return the first event of each file, if it shows the earlier text. The nearest to the position come first."""
         first_events = []
         for file in self._timeline.files.values():
-            path = self._placement.within(file)
+            path = self._placement.path_in_repository(file)
             events = self._timeline.events(file)
             if path and events and (not isinstance(events[0], Snapshot) or events[0].source is SnapshotSource.READ):
                 first_events.append((path, events[0]))
@@ -251,5 +251,5 @@ class CommitHistory:
         return self._timeline.times[-1] + _SECONDS_TO_COMMIT
 
     def _texts(self, revisions: Iterable[Revision], file: str) -> list[str | None]:
-        path = self._placement.within(file)
+        path = self._placement.path_in_repository(file)
         return self._repository.texts([(revision.hash, path) for revision in revisions]) if path else []

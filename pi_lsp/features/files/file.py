@@ -14,8 +14,8 @@ from pi_lsp.features.files.replay_view import basis, describe_position
 from pi_lsp.features.files.repositories import open_replay
 from pi_lsp.git.repository import is_binary, to_bytes
 from pi_lsp.operation.caller import Caller
-from pi_lsp.operation.fields import about, place
-from pi_lsp.operation.operation import ENTRY_HELP, Operation, Option, Repo, SessionName, needed
+from pi_lsp.operation.fields import entry_fields, session_fields
+from pi_lsp.operation.operation import ENTRY_HELP, Operation, Option, Repo, SessionName, require_value
 
 _PATH = Option("as the session spelled it, or from its project's folder", "PATH", "file", "file", example="src/cart.py")
 _AT = Option(f"{ENTRY_HELP}; default: the last", "--at ENTRY", "entry turn", "entry", tool_help=ENTRY_HELP)
@@ -51,10 +51,10 @@ class FileAtEntry(NamedTuple):
         return basis(self.replay.timeline, self.found)
 
     @property
-    def today(self) -> str:
+    def current_path(self) -> str:
         """Return the file's path in the local repository, or else the path that the session used."""
         located = self.replay.located
-        path = located.placement.within(self.file) if located else None
+        path = located.placement.path_in_repository(self.file) if located else None
         return os.path.join(located.repository.top, *path.split("/")) if located and path else self.file
 
     @property
@@ -97,7 +97,7 @@ class FileAtEntry(NamedTuple):
             raise NotFoundError(cause, self.advice or "Try another entry, or another path.")
         return to_bytes(self.shown_text)
 
-    def for_an_editor(self) -> str:
+    def editor_text(self) -> str:
         content = self.verbatim()
         if is_binary(self.shown_text or ""):
             raise PiLspError(f"{self.name} was not UTF-8 text.", "Save it with `pi-lsp file … > FILE`.")
@@ -112,7 +112,7 @@ class FileAtEntry(NamedTuple):
         is_known = found.certainty is not Certainty.UNKNOWN
         binary = is_binary(found.text or "")
         text = None if binary else found.text
-        return (about(session) | place(session, self.replay.entry)) | {
+        return (session_fields(session) | entry_fields(session, self.replay.entry)) | {
             "file": self.file,
             "text": text if is_known else None,
             "status": found.certainty.value,
@@ -126,13 +126,13 @@ class FileAtEntry(NamedTuple):
 
 def run(caller: Caller, params: FileParams) -> FileAtEntry:
     replay, advice = open_replay(caller, params.session, params.at, params.repo)
-    file = resolve_file_name(replay, needed(params.file, "file"))
+    file = resolve_file_name(replay, require_value(params.file, "file"))
     found = replay.file(file)
     if found.text is None and replay.has_folder(file):
         raise UsageError(f"{params.file} is a folder.", "Name a file in it; `pi-lsp files` lists those that changed.")
     result = FileAtEntry(replay, file, found, params.nearest, advice if found.certainty is Certainty.UNKNOWN else "")
-    if found.origin and found.origin.revision and not caller.may_read(result.today):
-        cause = f"{result.today} is outside the project that you work in."
+    if found.origin and found.origin.revision and not caller.may_read(result.current_path):
+        cause = f"{result.current_path} is outside the project that you work in."
         raise PiLspError(cause, "`changes` has what the log records.")
     return result
 

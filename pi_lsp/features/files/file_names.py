@@ -2,7 +2,7 @@
 
 import os
 
-from pi_lsp.base.paths import is_beneath, path_key, relative_path, resolve_path
+from pi_lsp.base.paths import is_inside_folder, path_key, relative_path, resolve_path
 from pi_lsp.errors import AmbiguousError
 from pi_lsp.features.files.replay import Replay
 
@@ -16,7 +16,7 @@ def resolve_file_name(replay: Replay, name: str) -> str:
     if replay.located:
         repository, placement = replay.located
         candidates.append(resolve_path(name, placement.tops[0]))
-        if is_beneath(local_path := os.path.abspath(name), repository.top):
+        if is_inside_folder(local_path := os.path.abspath(name), repository.top):
             candidates.append(resolve_path(relative_path(local_path, repository.top), placement.tops[0]))
     for file in candidates:
         if timeline.key(file) in timeline.files:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pi_lsp.base.paths import is_beneath
+from pi_lsp.base.paths import is_inside_folder
 from pi_lsp.features.files.applying import plain_lines
 from pi_lsp.features.files.commit_history import LocatedRepository
 from pi_lsp.features.files.replay import OUTSIDE_PROJECT, Certainty, Replay, ReplayedFile
@@ -47,7 +47,7 @@ def file_set(replay: Replay) -> FileSet:
             left_out.append(LeftOut(file, OUTSIDE_PROJECT))
     files += _changed_without_edits(replay, set(map(timeline.key, edited)))
     since = commits.position(commits.base) if commits and commits.base else BEFORE_THE_SESSION
-    steps = [step for step in timeline.steps_between(since, replay.position) if not step.effects.only_looks]
+    steps = [step for step in timeline.steps_between(since, replay.position) if not step.effects.is_read_only]
     return FileSet(sorted(files, key=lambda file: file.path), left_out, steps)
 
 
@@ -59,11 +59,15 @@ def _changed_without_edits(replay: Replay, edited: set[str]) -> Iterator[Project
     repository, placement = replay.located
     steps = timeline.steps_between(BEFORE_THE_SESSION, replay.position)
     tracked = set(repository.files(commits.base.hash))
-    known = [*timeline.files.values(), *map(placement.file_at, sorted(tracked))]
+    known = [*timeline.files.values(), *map(placement.absolute_path, sorted(tracked))]
     affected = [file for step in steps for file in _affected_paths(step, known, replay.located)]
-    in_git = map(placement.file_at, commits.paths_changed_next())
+    in_git = map(placement.absolute_path, commits.paths_changed_next())
     candidates = {timeline.key(file): file for file in (*affected, *in_git)} | timeline.files
-    paths = {file: path for key, file in candidates.items() if key not in edited and (path := placement.within(file))}
+    paths = {
+        file: path
+        for key, file in candidates.items()
+        if key not in edited and (path := placement.path_in_repository(file))
+    }
     ignored = repository.ignored(list(paths.values()))
     for file, path in paths.items():
         if path in tracked or path not in ignored:
@@ -75,12 +79,12 @@ def _changed_without_edits(replay: Replay, edited: set[str]) -> Iterator[Project
 def _affected_paths(step: UnrecordedStep, known: list[str], located: LocatedRepository) -> Iterator[str]:
     """Yield the paths that a command names. For a removed or moved folder, also yield each known file in it."""
     effects = step.effects
-    yield from (*effects.written, *effects.upheaval)
+    yield from (*effects.written, *effects.moved_or_removed)
     targets = dict(effects.renamed)
-    for path in effects.upheaval:
+    for path in effects.moved_or_removed:
         folder = located.canonical(path)
         for file in known:
-            if is_beneath(file, folder):
+            if is_inside_folder(file, folder):
                 yield file
                 if path in targets:
                     yield targets[path] + file[len(folder) :]

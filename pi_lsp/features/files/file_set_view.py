@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pi_lsp.base.paths import relative_path
 from pi_lsp.document import choices, words
 from pi_lsp.document.blocks import Block, Faint, Link, Mono, Section, buttons, item, line
-from pi_lsp.document.edits import some_of
-from pi_lsp.document.tool_summaries import from_the_project
+from pi_lsp.document.edits import abbreviated_list
+from pi_lsp.document.tool_summaries import shorten_paths
 from pi_lsp.features.files.file_set import FileSet
 from pi_lsp.features.files.replay import Certainty, Replay
 from pi_lsp.features.files.replay_view import basis, count_by_certainty, describe_position
@@ -66,14 +66,14 @@ def worktree_note(old_root: str, new_root: str, commit: str, files: FileSet) -> 
         "What shell commands changed may be missing, and so is all that git ignores, such as installed packages.",
     ]
     if uncertain := [words.one_line(file.path) for file in files.files if file.found.certainty is Certainty.UNKNOWN]:
-        sentences.append(f"Read these again before you rely on them: {some_of(uncertain)}.")
+        sentences.append(f"Read these again before you rely on them: {abbreviated_list(uncertain)}.")
     if files.unfiltered:
         sentences.append(_filters_note(files))
     return " ".join(sentences)
 
 
 def _filters_note(files: FileSet) -> str:
-    names = some_of(list(map(words.one_line, files.unfiltered)))
+    names = abbreviated_list(list(map(words.one_line, files.unfiltered)))
     return f"Git's filters, such as LFS, were not run, so these are as git stores them: {names}."
 
 
@@ -82,7 +82,7 @@ def _commands(timeline: Timeline, steps: list[UnrecordedStep]) -> Iterator[Block
     session = timeline.session
     counts = Counter(step.text for step in steps)
     for step in sorted({step.text: step for step in steps}.values(), key=lambda step: step.position):
-        text = words.gist(from_the_project(step.text, session.head.cwd), _COMMAND_CHARS)
+        text = words.gist(shorten_paths(step.text, session.head.cwd), _COMMAND_CHARS)
         place = Link(describe_position(timeline, step.position), session.ref(timeline.entry_at(step.position)))
         repeats = f" · {counts[step.text]} times" if counts[step.text] > 1 else ""
         yield item(Mono(text), " · ", place, repeats)

@@ -11,7 +11,7 @@ from pi_lsp.features.files.replay import Replay
 from pi_lsp.features.files.replay_view import basis, describe_position
 from pi_lsp.features.files.repositories import open_replay
 from pi_lsp.operation.caller import Caller
-from pi_lsp.operation.fields import about, place
+from pi_lsp.operation.fields import entry_fields, session_fields
 from pi_lsp.operation.operation import ENTRY_HELP, Operation, Option, Repo, SessionName
 
 
@@ -39,7 +39,9 @@ class FilesAtEntry(NamedTuple):
 
     def data(self) -> Json:
         session = self.replay.timeline.session
-        return about(session) | place(session, self.replay.entry) | file_set_data(self.replay, self.files)
+        return (
+            session_fields(session) | entry_fields(session, self.replay.entry) | file_set_data(self.replay, self.files)
+        )
 
 
 def run(caller: Caller, params: FilesParams) -> FilesAtEntry:

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from pi_lsp.base.escapes import spelled_out
+from pi_lsp.base.escapes import caret_escaped
 from pi_lsp.base.paths import relative_path
 from pi_lsp.base.values import Json
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Block, Diff, Document, Faint, Figure, Mono, Section, Span, Table, line
-from pi_lsp.document.edits import some_of
+from pi_lsp.document.edits import abbreviated_list
 from pi_lsp.errors import NotFoundError
 from pi_lsp.features.files.changes_view import Changes
 from pi_lsp.features.files.file_names import resolve_file_name
@@ -18,7 +18,7 @@ from pi_lsp.features.files.replay_view import count_by_certainty
 from pi_lsp.features.files.repositories import optional_repository
 from pi_lsp.git.repository import to_bytes
 from pi_lsp.operation.caller import Caller
-from pi_lsp.session.diffs import diff_rows, lines_with
+from pi_lsp.session.diffs import diff_rows, lines_with_signs
 from pi_lsp.session.entry import Entry
 
 _SHELL_CAVEAT = "Files that only shell commands changed are not seen."
@@ -64,7 +64,7 @@ class NetPatch(NamedTuple):
 
     def files_shown(self) -> dict[str, str]:
         """Return the text that the patch shows of each file. Removed lines may come from git and not from the log."""
-        return {change.path: "\n".join(lines_with("+- ", diff_rows(change.diff))) for change in self.stat.files}
+        return {change.path: "\n".join(lines_with_signs("+- ", diff_rows(change.diff))) for change in self.stat.files}
 
     def verbatim(self) -> bytes:
         return to_bytes(self.text)
@@ -72,7 +72,7 @@ class NetPatch(NamedTuple):
     def document(self) -> Document:
         files = self.stat.files
         blocks: list[Block] = list(_stat_blocks(files)) if self.with_stat else list(map(line, self.caption.split("\n")))
-        blocks += (Section(net.path, [Diff(spelled_out(net.diff.rstrip("\n")))]) for net in files if net.hunks)
+        blocks += (Section(net.path, [Diff(caret_escaped(net.diff.rstrip("\n")))]) for net in files if net.hunks)
         return self.stat.changes.titled_document(blocks)
 
     def data(self) -> Json:
@@ -109,7 +109,7 @@ def refine(
 
 def _not_edited(name: str, changes: Changes, edited: list[str]) -> NotFoundError:
     names = [relative_path(file, changes.session.head.cwd) for file in edited]
-    next_step = f"Choose one of: {some_of(names)}." if names else "No file has one there; choose other turns."
+    next_step = f"Choose one of: {abbreviated_list(names)}." if names else "No file has one there; choose other turns."
     return NotFoundError(f"{changes.part or 'The active branch'} has no recorded edit of {name}.", next_step)
 
 

@@ -5,7 +5,7 @@ from enum import StrEnum
 from itertools import takewhile
 from typing import NamedTuple
 
-from pi_lsp.base.paths import is_beneath
+from pi_lsp.base.paths import is_inside_folder
 from pi_lsp.features.files.applying import apply_edit, undo_edit
 from pi_lsp.features.files.commit_history import CommitHistory, LocatedRepository
 from pi_lsp.features.files.timeline import (
@@ -82,14 +82,14 @@ class Replay:
     def path_in_project(self, file: str) -> str | None:
         """Return the path from the repository root (or else the session's folder), or None outside it or in `.git`."""
         placement = self.located.placement if self.located else Placement((self.timeline.session.head.cwd,))
-        path = placement.within(file)
+        path = placement.path_in_repository(file)
         return path if path and is_safe_path(path) else None
 
     def has_folder(self, file: str) -> bool:
         path = self.path_in_project(file)
         committed = self.located.repository.files(self.base.hash) if self.located and self.base and path else []
         is_committed = any(other.startswith(f"{path}/") for other in committed)
-        return is_committed or any(is_beneath(other, file) for other in self.timeline.files.values())
+        return is_committed or any(is_inside_folder(other, file) for other in self.timeline.files.values())
 
     def at(self, position: int) -> "Replay":
         return Replay(self.timeline, position, self.located)

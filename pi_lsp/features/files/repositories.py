@@ -2,11 +2,11 @@
 
 import os
 
-from pi_lsp.base.paths import is_beneath
+from pi_lsp.base.paths import is_inside_folder
 from pi_lsp.errors import NoRepositoryError, NotFoundError
 from pi_lsp.features.files.commit_history import LocatedRepository, locate_with_symlinks
 from pi_lsp.features.files.replay import Replay, replay_at
-from pi_lsp.git.placement import place
+from pi_lsp.git.placement import place_session
 from pi_lsp.git.repository import NoGitError, repository_at
 from pi_lsp.operation.caller import Caller
 from pi_lsp.session.address import find_entry
@@ -46,7 +46,7 @@ def _named_repository(session: Session, folder: str) -> LocatedRepository:
     if repository is None:
         cause = f"{folder} is not in a git repository." if os.path.isdir(folder) else f"There is no folder {folder}."
         raise NotFoundError(cause, "Name a clone of the session's project, or none.")
-    placement = place(session, repository, named=True)
+    placement = place_session(session, repository, named=True)
     if placement is None:
         cause = f"{repository.top} has none of the files that the session worked on."
         raise NotFoundError(cause, f"Name a clone of the project that was in {session.head.cwd}.")
@@ -57,10 +57,10 @@ def _working_repository(store: Store, session: Session) -> LocatedRepository:
     cwd, folders = session.head.cwd, store.folders_for_git
     if not store.is_trusted:
         raise NoRepositoryError("Git is not run in a workspace that is not trusted.", "Trust it, and try again.")
-    is_open = bool(store.workspace) and any(is_beneath(cwd, folder) for folder in folders)
+    is_open = bool(store.workspace) and any(is_inside_folder(cwd, folder) for folder in folders)
     candidates = [cwd, *folders] if is_open else folders
     for repository in filter(None, map(repository_at, candidates)):
-        if placement := place(session, repository):
+        if placement := place_session(session, repository):
             return locate_with_symlinks(repository, placement, session.head.created or 0)
     next_step = "Open {} in a trusted workspace." if store.workspace else "Go into {}, or name it with --repo."
     if checkout := checkout_holding(cwd):

@@ -9,8 +9,8 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from pi_lsp.activity.edits.edits import Edit, edits_in, edits_made
-from pi_lsp.activity.shell.file_effects import FileEffects, footprint
-from pi_lsp.base.paths import file_name, is_beneath, path_key, resolve_path
+from pi_lsp.activity.shell.file_effects import FileEffects, file_effects_of
+from pi_lsp.base.paths import file_name, is_inside_folder, path_key, resolve_path
 from pi_lsp.features.files.applying import apply_edit, matches_excerpt, plain_lines
 from pi_lsp.git.repository import Revision
 from pi_lsp.session.entry import Entry, Kind, Status, Trait
@@ -160,7 +160,7 @@ class Timeline:
     def risk(self, step: UnrecordedStep, file: str) -> Risk:
         effects = step.effects
         key = self.key(file)
-        if self._matches(effects.written, key) or self._covers(effects.upheaval, file):
+        if self._matches(effects.written, key) or self._covers(effects.moved_or_removed, file):
             return Risk.WRITES
         was_edited = bisect_left(self._events.get(key, []), step.position, key=_POSITION) > 0
         if was_edited and self._covers(effects.reverted, file):
@@ -169,7 +169,7 @@ class Timeline:
             return Risk.NAMES_FILE
         if self._covers(effects.formatted, file) or (effects.has_inline_code and file_name(file) in step.text):
             return Risk.NAMES_FILE
-        return Risk.READ_ONLY if effects.only_looks else Risk.RUNS_PROGRAM
+        return Risk.READ_ONLY if effects.is_read_only else Risk.RUNS_PROGRAM
 
     def edit_on_other_branch(self, file: str, after: int, until: int) -> Entry | None:
         """Find an edit of the file that was made on another branch between two positions of this one."""
@@ -177,7 +177,9 @@ class Timeline:
         start = self.entry_at(after).index if after >= 0 else 0
         end = self.entry_at(until).index
         others = [entry for entry in self.session.entries[start:end] if entry not in self.positions]
-        return next((edit.made.entry for edit in edits_in(self.session, others) if self.key(edit.file) == key), None)
+        return next(
+            (edit.invocation.entry for edit in edits_in(self.session, others) if self.key(edit.file) == key), None
+        )
 
     def _removes(self, step: UnrecordedStep, file: str) -> bool:
         """Return True if the step removes the file. Removing a symlink leaves its target as it is."""
@@ -200,12 +202,12 @@ class Timeline:
 
     def _covers(self, patterns: list[str], file: str) -> bool:
         key = self.key(file) if patterns else ""
-        return self._matches(patterns, key) or any(is_beneath(key, self.key(folder)) for folder in patterns)
+        return self._matches(patterns, key) or any(is_inside_folder(key, self.key(folder)) for folder in patterns)
 
     def _add_entry(self, entry: Entry, leaf: Entry) -> None:
         session = self.session
         if entry.kind is Kind.SHELL and (run := session.message(entry).part(ShellRun)):
-            effects = footprint(run.command, session.head.cwd)
+            effects = file_effects_of(run.command, session.head.cwd)
             self._add_command(self.positions[entry], run.command, effects, succeeded=not entry.failed)
         for invocation in invocations(session, [entry]):
             if invocation.is_nested:
@@ -214,7 +216,7 @@ class Timeline:
                 self._add_call(invocation._replace(result=result, status=result.status))
             elif not entry.dropped:
                 self._add_call(invocation._replace(result=None, status=Status.NONE))
-        if entry.trait is Trait.NESTED_CALLS and (outer := session.message(entry).result).past_cap is not None:
+        if entry.trait is Trait.NESTED_CALLS and (outer := session.message(entry).result).unrecorded_calls is not None:
             self._add_tool(self.positions[entry], outer.tool)
 
     def _add_call(self, invocation: Invocation) -> None:
@@ -226,7 +228,7 @@ class Timeline:
         for edit in edits:
             self._add_edit(position, edit)
         if call.effect is Effect.SHELL:
-            effects = footprint(call.command, cwd) if call.command else FileEffects(only_looks=False)
+            effects = file_effects_of(call.command, cwd) if call.command else FileEffects(is_read_only=False)
             self._add_command(position, call.command or call.name, effects, succeeded=invocation.status is Status.OK)
         elif call.effect is Effect.READS and call.path and invocation.result and invocation.status is Status.OK:
             self._reads.setdefault(self._register_file(resolve_path(call.path, cwd)), []).append(invocation)
@@ -240,7 +242,7 @@ class Timeline:
 
     def _add_tool(self, position: int, name: str, path: str = "") -> None:
         written = [resolve_path(path, self.session.head.cwd)] if path else []
-        effects = FileEffects(only_looks=False, written=written)
+        effects = FileEffects(is_read_only=False, written=written)
         self.unrecorded_steps.append(UnrecordedStep(position, name, effects, is_a_command=False))
 
     def _add_edit(self, position: int, edit: Edit) -> None:

@@ -41,7 +41,7 @@ class CompleteParams(NamedTuple):
 
     text: Annotated[str, Option("the line up to the cursor", cli="TEXT")]
     no_headings: Annotated[bool, Option("a # alone on its line is no Markdown heading", cli="--no-headings")] = False
-    is_unasked: bool = False
+    is_automatic: bool = False
     """The list would open by itself in ordinary text, where the next Enter would insert a reference by accident."""
 
 
@@ -74,15 +74,15 @@ def run(caller: Caller, params: CompleteParams) -> Completions:
     typed = _PARTIAL_REFERENCE.search(params.text[-300:])
     if not typed or (params.text.strip() == "#" and not params.no_headings):
         return Completions("", [])
-    if params.is_unasked and typed["part"] is None:
+    if params.is_automatic and typed["part"] is None:
         return Completions("", [])
     store = caller.store
     listing = store.listing() if typed[0] == "#" else store.recent_listing()
-    if params.is_unasked and not _is_a_whole_reference(listing, typed["session"]):
+    if params.is_automatic and not _is_a_whole_reference(listing, typed["session"]):
         return Completions("", [])
     if typed["part"] is not None:
         turns = list(islice(_turns(store, listing, typed["session"], typed["part"]), _MAX_TURNS))
-        is_typed_out = params.is_unasked and any(turn.text == typed[0] for turn in turns)
+        is_typed_out = params.is_automatic and any(turn.text == typed[0] for turn in turns)
         return Completions(typed[0], [] if is_typed_out else turns)
     query = fold(typed["session"])
     has_words = matching.WordMatcher(listing, _WORD_SEPARATOR.split(query), seconds=_SECONDS_FOR_PROMPTS)
@@ -104,7 +104,7 @@ def _sessions(store: Store, listing: Listing, query: str, has_words: matching.Wo
         cards = list((ranked | group).values())
         by_id = [card for card in matching.by_id(cards, query) if _is_id_match(card.id.lower(), query)]
         by_words = (card for card in cards if card.path in ranked_paths or has_words(card))
-        yield from matching.in_order(by_id, by_words if _may_be_words(query) else (), query)
+        yield from matching.merge_matches(by_id, by_words if _may_be_words(query) else (), query)
 
 
 @lru_cache(1)

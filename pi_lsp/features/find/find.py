@@ -12,7 +12,7 @@ from pi_lsp.document.agents import AGENT_COLUMN, without_an_empty_agent_column
 from pi_lsp.document.blocks import Block, Document, Link, Mono, Table, line
 from pi_lsp.family.titles import card_title
 from pi_lsp.operation.caller import Caller
-from pi_lsp.operation.filters import AgentName, Folder, Since, Source, Until, filters_in, in_words
+from pi_lsp.operation.filters import AgentName, Folder, Since, Source, Until, describe_filters, filters_in
 from pi_lsp.operation.operation import Operation, Option
 from pi_lsp.session.reference import EntryRef
 from pi_lsp.store import matching
@@ -79,12 +79,12 @@ def run(caller: Caller, params: FindParams) -> FindResult:
     caller.warnings += listing.warnings()
     if len(cards) > params.limit:
         return FindResult(found, True, f"More sessions match; raise the limit of {params.limit} or narrow the query.")
-    remark = "" if found else words.spaced(_no_match_message(listing, params), listing.about_passed_over())
+    remark = "" if found else words.spaced(_no_match_message(listing, params), listing.skipped_logs_notice())
     return FindResult(found, False, remark)
 
 
 def _found_session(listing: Listing, card: Card) -> FoundSession:
-    overview = listing.catalog.about(card)
+    overview = listing.catalog.overview(card)
     return FoundSession(card, overview, card_title(listing, card), listing.source_of(card), listing.agent_label(card))
 
 
@@ -102,7 +102,7 @@ def _matching(store: Store, listing: Listing, params: FindParams) -> Iterable[Ca
     if matching.looks_like_an_id(query) and (exact := [card for card in cards if card.id == query]):
         return exact
     by_words = filter(matching.WordMatcher(listing, query.split(), _extra_text_by_path(store, listing, query)), cards)
-    return matching.in_order(matching.by_id_or_file(cards, query), by_words, query)
+    return matching.merge_matches(matching.by_id_or_file(cards, query), by_words, query)
 
 
 def _extra_text_by_path(store: Store, listing: Listing, query: str) -> dict[str, str]:
@@ -128,9 +128,11 @@ def _no_match_message(listing: Listing, params: FindParams) -> str:
     none = f"None of {words.count(total, 'session')}" if total > 1 else "No session"
     if not (query := params.query.strip()):
         if params.since or params.until:
-            return f"{none} was active {in_words(params)}. Widen the period, or drop a filter."
+            return f"{none} was active {describe_filters(params)}. Widen the period, or drop a filter."
         if params.agent:
-            return f"There is no session {in_words(params)}. Drop a filter, or see where `doctor` looks for them."
+            return (
+                f"There is no session {describe_filters(params)}. Drop a filter, or see where `doctor` looks for them."
+            )
         return f"{none} has that folder or source. Drop the filter to see which they have."
     advice = "Drop the folder or source filter" if params.cwd or params.source else "Try fewer words"
     if params.agent:

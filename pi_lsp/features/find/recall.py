@@ -17,11 +17,11 @@ from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.fields import hit_fields, time_or_null
 from pi_lsp.operation.filters import AgentName, Folder, Since, Source, Until, Within
 from pi_lsp.operation.operation import Operation, Option
-from pi_lsp.operation.typed_filters import with_filters_apart
+from pi_lsp.operation.typed_filters import split_filters
 from pi_lsp.search.exact import SCOPES
 from pi_lsp.search.recall.answer import RecallAnswer, RecallRequest, recall
 from pi_lsp.search.recall.hits import RecallHit
-from pi_lsp.search.recall.terms import question_in
+from pi_lsp.search.recall.terms import parse_question
 from pi_lsp.store.listing import Listing
 from pi_lsp.store.references import Reference
 
@@ -94,12 +94,12 @@ class RecallResult(NamedTuple):
 
 
 def run(caller: Caller, params: RecallParams) -> RecallResult:
-    typed = with_filters_apart(params.query, caller.store.folders[0])
+    typed = split_filters(params.query, caller.store.folders[0])
     params = params._replace(query=typed.words, cwd=typed.cwd or params.cwd, agent=typed.agent or params.agent)
     params = params._replace(since=typed.since or params.since, until=typed.until or params.until)
     if not params.query.strip():
         raise MissingParameterError("query")
-    question = question_in(params.query)
+    question = parse_question(params.query)
     if not question.words:
         raise UsageError(f"'{params.query}' has no word to look for.", "Give some words, or use `search` for symbols.")
     listing = caller.store.listing()
@@ -113,9 +113,9 @@ def run(caller: Caller, params: RecallParams) -> RecallResult:
     caller.warnings += filter(None, (*listing.warnings(), partial))
     if not params.within:
         caller.unindexed_bytes = answer.backlog
-    remarks = [*_remarks(params, answer, total), *filters.about_turns_named(listing, params.within)]
-    if not answer.hits and not params.within and listing.passed_over:
-        remarks.append(listing.about_passed_over())
+    remarks = [*_remarks(params, answer, total), *filters.whole_session_notes(listing, params.within)]
+    if not answer.hits and not params.within and listing.skipped_logs:
+        remarks.append(listing.skipped_logs_notice())
     return RecallResult(answer, listing, remarks, partial)
 
 
@@ -139,14 +139,14 @@ def _partial_note(listing: Listing, answer: RecallAnswer, total: int) -> str:
 
 
 def _remarks(params: RecallParams, answer: RecallAnswer, total: int) -> list[str]:
-    filter_text = filters.in_words(params)
+    filter_text = filters.describe_filters(params)
     if not total and (params.cwd or params.source or params.agent):
         return [f"There is no session {filter_text}. Drop a filter."]
     if not total:
         return ["No sessions were found. `doctor` shows where pi-lsp looks for them."]
     if not answer.hits:
         advice = "Drop a filter, or try other words" if filter_text or params.scope != "all" else "Try other words"
-        return [f"{filters.no_match(params, total)} {advice}."]
+        return [f"{filters.no_match_message(params, total)} {advice}."]
     is_certain = not answer.unranked and not answer.unsearched
     return [f"Not found: {', '.join(answer.unknown_words)}."] if answer.unknown_words and is_certain else []
 

@@ -18,7 +18,7 @@ from pi_lsp.operation.fields import hit_fields
 from pi_lsp.operation.filters import AgentName, Folder, Since, Source, Until, Within
 from pi_lsp.operation.operation import Operation, Option
 from pi_lsp.search.exact import SCOPES, ExactSearchResult, search
-from pi_lsp.search.needle import Mode, has_regex_syntax, regex_fault, typed_query
+from pi_lsp.search.needle import Mode, has_regex_syntax, parse_search_box, regex_error
 from pi_lsp.search.scan import SearchHit
 from pi_lsp.search.scanning import DEFAULT_LIMIT, Query
 from pi_lsp.store.cards import Card
@@ -100,15 +100,18 @@ def run(caller: Caller, params: SearchParams) -> SearchResult:
     if not params.within:
         caller.unindexed_bytes = found.backlog
     titles = {card: words.gist(card_title(listing, card), 60) for card in {hit.card for hit in found.hits}}
-    remarks = [*_remarks(params, query, found, total - unsearched), *filters.about_turns_named(listing, params.within)]
-    if not found.hits and not params.within and listing.passed_over:
-        remarks.append(listing.about_passed_over())
+    remarks = [
+        *_remarks(params, query, found, total - unsearched),
+        *filters.whole_session_notes(listing, params.within),
+    ]
+    if not found.hits and not params.within and listing.skipped_logs:
+        remarks.append(listing.skipped_logs_notice())
     return SearchResult(found, titles, listing, remarks, partial)
 
 
-def as_typed(text: str) -> SearchParams:
+def search_box_params(text: str) -> SearchParams:
     """Return the parameters for the text in a search box."""
-    pattern, mode = typed_query(text)
+    pattern, mode = parse_search_box(text)
     return SearchParams(pattern, regex=True) if mode is Mode.REGEX else SearchParams(pattern, any_order=True)
 
 
@@ -123,7 +126,7 @@ def _query(caller: Caller, params: SearchParams, session_count: int) -> Query:
             advice = f'Give at most {MAX_BATCH}, or leave "session" out to search all.'
             raise UsageError(f"{session_count} sessions were given.", advice)
         limit = params.limit or DEFAULT_LIMIT * max(1, session_count)
-    if params.regex or (_may_be_a_regex(params) and not regex_fault(params.pattern)):
+    if params.regex or (_may_be_a_regex(params) and not regex_error(params.pattern)):
         seconds = params.seconds or caller.store.config.regex_seconds
         return Query(params.pattern, Mode.REGEX, params.scope, limit, seconds)
     return Query(params.pattern, Mode.WORDS if params.any_order else Mode.LITERAL, params.scope, limit, params.seconds)
@@ -158,14 +161,14 @@ def _recall_command(typed: list[str]) -> str:
 def _remarks(params: SearchParams, query: Query, found: ExactSearchResult, searched: int) -> list[str]:
     remarks = []
     if not found.hits:
-        remarks.append(filters.no_match(params, searched))
+        remarks.append(filters.no_match_message(params, searched))
         if query.mode is Mode.REGEX:
             remarks.append("The pattern was read as a regex; put a backslash before ( [ . * + ? to find those.")
         if params.session_reader_rules and _JAVASCRIPT_LITERAL.fullmatch(params.pattern):
             remarks.append("The slashes were taken literally. Give a regex without the slashes and flags around it.")
     if _may_be_a_regex(params) and query.mode is not Mode.REGEX:
         remarks.append(
-            f"The pattern was taken literally. It is not a valid Python regex: {regex_fault(params.pattern)}."
+            f"The pattern was taken literally. It is not a valid Python regex: {regex_error(params.pattern)}."
         )
     if found.truncated:
         remarks.append(f"There are more than these {query.limit} hits; raise the limit or narrow the search.")
@@ -188,4 +191,4 @@ def _hit_data(hit: SearchHit, title: str) -> Json:
     }
 
 
-OPERATION = Operation(SearchParams, run, advice_on_stray_words=_advice_on_stray_words)
+OPERATION = Operation(SearchParams, run, extra_arguments_hint=_advice_on_stray_words)

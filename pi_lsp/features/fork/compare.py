@@ -94,7 +94,7 @@ def run(caller: Caller, params: CompareParams) -> Comparison:
         listed = others[:_BRANCHES_NAMED]
         named = (f"\n  {session.ref(branch.end).address}  {branch.name(session)}" for branch in listed)
         caller.warnings.append(f"To compare another branch, add its entry:{''.join(named)}")
-    return Comparison(session, params, left, right, others, caller.summaries())
+    return Comparison(session, params, left, right, others, caller.tool_summaries())
 
 
 def abandoned_branches(session: Session) -> list[AbandonedBranch]:
@@ -111,7 +111,7 @@ def abandoned_branches(session: Session) -> list[AbandonedBranch]:
     return branches
 
 
-def source_of(store: Store, session: Session) -> Session | None:
+def fork_source(store: Store, session: Session) -> Session | None:
     """Return the session that this one was forked from, or None."""
     card = store.parent_of(session.head)
     return parent if card and is_fork_of(session, parent := store.sessions.load(card.path)) else None
@@ -122,7 +122,7 @@ def _sides(store: Store, session: Session, name: str) -> tuple[Side, Side]:
     entry = find_entry(session, name) if name else None
     if entry and not session.is_active(entry):
         return _branches(session, entry)
-    if parent := source_of(store, session):
+    if parent := fork_source(store, session):
         return _parent_and_fork(parent, session)
     if entry := next((other for other in reversed(session.entries) if not session.is_active(other)), None):
         return _branches(session, entry)

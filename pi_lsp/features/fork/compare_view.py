@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from pi_lsp.activity.edits.edits import diff_of, joined_edits
-from pi_lsp.base.escapes import spelled_out
+from pi_lsp.activity.edits.edits import diff_of, merge_edits
+from pi_lsp.base.escapes import caret_escaped
 from pi_lsp.base.values import encode
 from pi_lsp.document import blocks, words
 from pi_lsp.document.blocks import Block, Box, Faint, Prose, Role, Strong, line
 from pi_lsp.document.entry_text import kind_name, main_text
 from pi_lsp.document.entry_walker import EntryWalker
 from pi_lsp.document.findings import outcome_word, reason_of, status_mark
-from pi_lsp.document.tool_summaries import ToolSummaries, in_project
+from pi_lsp.document.tool_summaries import ToolSummaries, with_short_paths
 from pi_lsp.session.entry import BOOKKEEPING, Entry, Kind, Status
 from pi_lsp.session.message import Call, Message, ShellRun
 from pi_lsp.session.session import Session
@@ -83,12 +83,12 @@ class SideSteps(EntryWalker[ComparedStep]):
 
     def _call(self, entry: Entry, call: Call, result_entry: Entry | None) -> ComparedStep:
         result = self.session.message(result_entry) if result_entry else None
-        finding = self.findings.outcome(result_entry).trouble if result_entry else None
+        finding = self.findings.outcome(result_entry).problem if result_entry else None
         cwd = self.session.head.cwd
         status, output = (result.status, result.text) if result else (Status.NONE, "")
-        edits = joined_edits(call, result.result.edits if result else (), cwd)
-        diffs = [blocks.Diff(spelled_out(diff)) for diff in map(diff_of, edits) if diff]
-        summary = self.summaries.readable(in_project(call, cwd))
+        edits = merge_edits(call, result.result.edits if result else (), cwd)
+        diffs = [blocks.Diff(caret_escaped(diff)) for diff in map(diff_of, edits) if diff]
+        summary = self.summaries.readable(with_short_paths(call, cwd))
         outcome = blocks.TextOnly(f" → {outcome_word(status, finding)}")
         spans: list[blocks.Span] = [Strong(call.name), " ", blocks.Mono(summary), outcome]
         if self._in_columns:
@@ -101,7 +101,7 @@ class SideSteps(EntryWalker[ComparedStep]):
         reason = reason_of(self.findings, result_entry) if result_entry else ""
         key = f"{self._side.title} {entry.index} {call.id}"
         role = Role.FAILED_CALL if reason else Role.CALL
-        fold = blocks.Fold(role, key, spans, blocks.later(*body), reason=reason, target=self.session.ref(entry))
+        fold = blocks.Fold(role, key, spans, blocks.lazy_body(*body), reason=reason, target=self.session.ref(entry))
         return ComparedStep(f"{call.name} {encode(call.arguments)} {status} {output} {diffs}", [fold, *diffs])
 
     def _output(self, text: str, language: str = "text") -> list[Block]:

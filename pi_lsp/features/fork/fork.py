@@ -11,13 +11,13 @@ from pi_lsp.base.paths import is_same_file, relative_path
 from pi_lsp.base.values import Json, iso_time
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Document, line
-from pi_lsp.document.edits import some_of
+from pi_lsp.document.edits import abbreviated_list
 from pi_lsp.document.labels import turn_gist
 from pi_lsp.errors import ForkRefusedError, NotFoundError, PiLspError, UsageError
 from pi_lsp.features.fork.resume import how_to_resume, pi_continues
 from pi_lsp.formats.forks import fork_lines, fork_losses
 from pi_lsp.operation.caller import Caller
-from pi_lsp.operation.operation import Operation, Option, Repo, SessionName, needed
+from pi_lsp.operation.operation import Operation, Option, Repo, SessionName, require_value
 from pi_lsp.session.address import find_entry, find_start, find_turns, has_turn_prefix
 from pi_lsp.session.entry import TURN_OPENERS, Entry, Kind
 from pi_lsp.session.fork import Obstacle, end_of_batch, end_of_turn, last_safe_entry, obstacles
@@ -121,7 +121,9 @@ def run(caller: Caller, params: ForkParams) -> Fork:
     if params.repo and not params.worktree:
         raise UsageError("A repository is of use only for a worktree.", "Add --worktree DIR, or leave --repo out.")
     site = ForkDestination(caller.store, params.worktree, params.repo) if params.worktree else None
-    result = fork(session, needed(name, "entry"), destination, anyway=params.anyway, before=params.before, site=site)
+    result = fork(
+        session, require_value(name, "entry"), destination, anyway=params.anyway, before=params.before, site=site
+    )
     caller.warnings += [*result.notes, result.how_to_resume]
     return result
 
@@ -212,7 +214,7 @@ def _file_remarks(session: Session, edited_since: list[str]) -> Iterator[str]:
     if names := [words.one_line(relative_path(file, session.head.cwd)) for file in edited_since]:
         edited = f"{words.count(len(names), 'file was', 'files were')} edited after that point"
         remedy = "A plain fork does not undo edits; a retry with files (--worktree) does."
-        yield f"{edited}: {some_of(names, _FILES_NAMED)}. {remedy}"
+        yield f"{edited}: {abbreviated_list(names, _FILES_NAMED)}. {remedy}"
 
 
 def _write(session: Session, last: Entry | None, destination: str, move: Move | None = None) -> tuple[str, str]:

@@ -81,7 +81,7 @@ def worktree_at(store: Store, session: Session, entry: Entry, folder: str, repo:
     wanted = file_set(replay)
     with cancelled_by_signals(), new_worktree(repository, folder, commit, wanted) as files:
         stop_if_cancelled()
-        checkout = NewFolder(_working_folder(folder, placement.within(session.head.cwd)), commit.hash)
+        checkout = NewFolder(_working_folder(folder, placement.path_in_repository(session.head.cwd)), commit.hash)
         note = worktree_note(" and ".join(placement.tops), folder, commit.short, files)
         yield Worktree(folder, Move(checkout, note), replay, files)
 

@@ -3,7 +3,7 @@
 import os
 from typing import NamedTuple
 
-from pi_lsp.base.paths import is_beneath, is_same_file
+from pi_lsp.base.paths import is_inside_folder, is_same_file
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.quoting import command_line
 from pi_lsp.document.words import gist, one_line
@@ -46,7 +46,7 @@ def how_to_resume(path: str, cwd: str) -> ResumeCommand:
     return ResumeCommand(command_line(["pi", flag, path]), folder)
 
 
-def for_a_terminal(store: Store, card: Card) -> ResumeCommand:
+def terminal_resume_command(store: Store, card: Card) -> ResumeCommand:
     """Return a command to type into a terminal. Refuse control characters, which no quoting makes safe there."""
     if refusal := _refusal(card):
         raise PiLspError(refusal, "Choose Fork, on its last turn.")
@@ -71,10 +71,10 @@ def has_lost_its_worktree(store: Store, card: Card) -> bool:
         forks.append(ancestor)
         ancestor = store.card(ancestor.parent_session)
     sessions = (store.sessions.load(fork.path) for fork in forks)
-    return any(session.moves(session.entries) for session in sessions)
+    return any(session.worktree_moves(session.entries) for session in sessions)
 
 
-def about_a_lost_worktree(card: Card) -> str:
+def lost_worktree_warning(card: Card) -> str:
     return (
         f"The worktree of this retry, {one_line(card.cwd)}, is gone. "
         "Without a new one, Pi works on the files of your own checkout."
@@ -104,7 +104,7 @@ def _other_agent_command(store: Store, card: Card) -> ResumeCommand:
 
 def _caveat(agent: Agent, card: Card, folder: str) -> str:
     real_path = os.path.realpath(card.path)
-    if not any(is_beneath(real_path, os.path.realpath(root)) for root in agent.folders()):
+    if not any(is_inside_folder(real_path, os.path.realpath(root)) for root in agent.folders()):
         return f"{agent.title} looks for the session in {agent.folders()[0]}, and this file is not there."
     if not folder:
         return f"The session's folder, {one_line(card.cwd)}, is not on this machine, so {agent.title} may not find it."

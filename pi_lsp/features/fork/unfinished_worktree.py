@@ -12,7 +12,7 @@ from enum import Enum, auto
 from pathlib import Path
 
 from pi_lsp.base.processes import is_running
-from pi_lsp.base.values import Json, as_int, as_object, as_text, leaves
+from pi_lsp.base.values import Json, as_int, as_object, as_text, leaf_values
 from pi_lsp.features.files.file_set import FileSet
 from pi_lsp.git.repository import GitError, Repository, Revision, to_bytes
 from pi_lsp.store.checkouts import checkout_at
@@ -58,7 +58,7 @@ def worktree_state(repository: Repository, folder: str) -> WorktreeState:
 
 def _record_of(repository: Repository, folder: str) -> str:
     checkout = checkout_at(repository.top)
-    return checkout.record_of(folder) if checkout else ""
+    return checkout.worktree_git_folder(folder) if checkout else ""
 
 
 def _marker_in(record: str) -> Json:
@@ -72,7 +72,7 @@ def _was_changed(worktree: Repository, record: str, marker: Json) -> bool:
     head = worktree.revision("HEAD")
     if head is None or head.hash != as_text(marker.get("commit")):
         return True
-    expected = {_digest(b""), *leaves(marker.get("files"))}
+    expected = {_digest(b""), *leaf_values(marker.get("files"))}
     index = os.path.join(record, f"{_MARKER}-index")  # The worktree's own index may be missing or locked.
     try:
         worktree.run_unfiltered("read-tree", head.hash, GIT_INDEX_FILE=index)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from pi_lsp.base.cancellation import stop_if_cancelled
-from pi_lsp.base.paths import is_beneath, is_illegal_name, relative_path
+from pi_lsp.base.paths import is_illegal_name, is_inside_folder, relative_path
 from pi_lsp.base.quoting import command_line
 from pi_lsp.errors import PiLspError
 from pi_lsp.features.files.file_set import FileSet, LeftOut
@@ -68,7 +68,7 @@ def resolve_inside(folder: str, path: str) -> str | None:
     unresolved = os.path.join(top, *path.split("/"))
     parent, target = os.path.realpath(os.path.dirname(unresolved)), os.path.realpath(unresolved)
     places = [target] if parent == top else [parent, target]
-    is_inside = all(is_beneath(place, top) and is_safe_path(relative_path(place, top)) for place in places)
+    is_inside = all(is_inside_folder(place, top) and is_safe_path(relative_path(place, top)) for place in places)
     return target if is_inside else None
 
 

@@ -6,7 +6,7 @@ from pi_lsp.base.values import Json
 from pi_lsp.document.blocks import Document, line
 from pi_lsp.features.read import context_view
 from pi_lsp.operation.caller import Caller
-from pi_lsp.operation.fields import about, place
+from pi_lsp.operation.fields import entry_fields, session_fields
 from pi_lsp.operation.operation import ENTRY_HELP, Operation, Option, SessionName
 from pi_lsp.session.address import find_entry
 from pi_lsp.session.context import Context, build_context
@@ -41,7 +41,7 @@ class ModelContext(NamedTuple):
     def data(self) -> Json:
         dropped = [{"id": entry.id, "reason": reason} for entry, reason in self.context.dropped]
         recorded = context_view.recorded_tokens(self.session, self.leaf, self.context) if self.leaf else None
-        return about(self.session) | {
+        return session_fields(self.session) | {
             "entries": list(map(self._item_data, self.items)),
             "dropped": dropped,
             "estimatedTokens": context_view.estimated_tokens(self.items),
@@ -51,7 +51,7 @@ class ModelContext(NamedTuple):
 
     def _item_data(self, item: context_view.ContextItem) -> Json:
         facts = {"kind": item.entry.kind.value, "chars": len(item.text), "replaced": item.replaced}
-        return {"id": item.entry.id} | place(self.session, item.entry) | facts
+        return {"id": item.entry.id} | entry_fields(self.session, item.entry) | facts
 
 
 def run(caller: Caller, params: ContextParams) -> ModelContext:
@@ -60,7 +60,7 @@ def run(caller: Caller, params: ContextParams) -> ModelContext:
     leaf = find_entry(session, name) if name else session.leaf
     context = build_context(session, leaf)
     items = context_view.context_items(session, context)
-    caller.warn_of(find_problems(session))
+    caller.warn_about(find_problems(session))
     return ModelContext(session, leaf, context, items, len(items) if params.full else params.newest_in_full)
 
 

@@ -9,7 +9,7 @@ from pi_lsp.document import blocks as doc
 from pi_lsp.document import words
 from pi_lsp.document.budget import CHARS_PER_TOKEN
 from pi_lsp.document.entry_text import kind_name, with_images
-from pi_lsp.document.markers import system_text
+from pi_lsp.document.system_summaries import system_text
 from pi_lsp.session.context import Context, next_reply
 from pi_lsp.session.entry import Entry, Kind
 from pi_lsp.session.message import Message, ShellRun, Summary, SystemPrompt
@@ -137,7 +137,7 @@ def _item_blocks(session: Session, items: list[ContextItem], in_full: int) -> It
                 f" {facts} · ",
                 doc.Faint(gist),
             ]
-            yield doc.Fold(doc.Role.PLAIN, str(entry.index), spans, doc.later(doc.Code(text)), target=ref)
+            yield doc.Fold(doc.Role.PLAIN, str(entry.index), spans, doc.lazy_body(doc.Code(text)), target=ref)
         else:
             yield doc.item(doc.link_to(ref), " " + words.joined(turn, facts, gist), target=ref)
 

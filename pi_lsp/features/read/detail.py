@@ -5,10 +5,10 @@ from typing import Annotated, NamedTuple
 from pi_lsp.base.values import Json
 from pi_lsp.document.blocks import Document, line
 from pi_lsp.document.budget import CHARS_PER_TOKEN
-from pi_lsp.features.read.detail_view import Include, detail, questions_and_answers
+from pi_lsp.features.read.detail_view import DetailOptions, detail, questions_and_answers
 from pi_lsp.operation.caller import Caller
-from pi_lsp.operation.fields import about, rows
-from pi_lsp.operation.operation import TURNS_HELP, Operation, Option, SessionName, needed
+from pi_lsp.operation.fields import message_list, session_fields
+from pi_lsp.operation.operation import TURNS_HELP, Operation, Option, SessionName, require_value
 from pi_lsp.render.text import to_text
 from pi_lsp.session.address import chosen_turns, find_turns
 from pi_lsp.session.session import Session
@@ -41,7 +41,7 @@ class Detail(NamedTuple):
         return self.text
 
     def data(self) -> Json:
-        return about(self.session) | {"rows": rows(self.text)}
+        return session_fields(self.session) | {"rows": message_list(self.text)}
 
 
 def run(caller: Caller, params: DetailParams) -> Detail:
@@ -50,9 +50,9 @@ def run(caller: Caller, params: DetailParams) -> Detail:
     room = params.budget and params.budget * CHARS_PER_TOKEN
     if params.answers:
         return Detail(session, questions_and_answers(session, chosen_turns(session, part), room))
-    turns = find_turns(session, needed(part, "turns"))
-    include = Include(params.tool_results, params.thinking)
-    whole = detail(session, turns, caller.summaries(), include)
+    turns = find_turns(session, require_value(part, "turns"))
+    include = DetailOptions(params.tool_results, params.thinking)
+    whole = detail(session, turns, caller.tool_summaries(), include)
     if room and not any(include) and len(to_text(whole)) > room:  # A cut would lose the answer, which comes last.
         short = questions_and_answers(session, turns, room - len(_STEPS_LEFT_OUT) - 1)
         return Detail(session, short._replace(blocks=[line(_STEPS_LEFT_OUT), *short.blocks]))

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Code, Document, MessageBlock, Mono, Prose, Section, Statement
-from pi_lsp.document.budget import shares, within
+from pi_lsp.document.budget import allocate, cut_to_fit
 from pi_lsp.document.entry_text import kind_name, main_text, short_text
 from pi_lsp.document.labels import turn_gist
 from pi_lsp.document.tool_summaries import ToolSummaries
 from pi_lsp.features.read.statements import StatementWalker
-from pi_lsp.session.answers import last_remark
+from pi_lsp.session.answers import last_reply_text
 from pi_lsp.session.entry import TURN_OPENERS, Entry, Kind
 from pi_lsp.session.invocations import answered_call
 from pi_lsp.session.message import Message, ShellRun
@@ -25,14 +25,14 @@ _LABEL_CHARS = 35
 _MIN_TEXT_CHARS = 60
 
 
-class Include(NamedTuple):
+class DetailOptions(NamedTuple):
     """The optional content of a detail view."""
 
     tool_results: bool = False
     thinking: bool = False
 
 
-def detail(session: Session, turns: Sequence[Turn], summaries: ToolSummaries, include: Include) -> Document:
+def detail(session: Session, turns: Sequence[Turn], summaries: ToolSummaries, include: DetailOptions) -> Document:
     walker = _DetailWalker(session, summaries, include)
     sections = [
         Section(turn.name, list(map(walker.block, turn.entries)), session.ref(turn.first), turn_gist(session, turn, 60))
@@ -46,12 +46,12 @@ def questions_and_answers(session: Session, turns: Sequence[Turn], room: int | N
     texts = [(turn, entry, text) for turn in turns for entry, text in _question_and_answer(session, turn)]
     needs = [len(text) for *_, text in texts]
     overhead = _TITLE_CHARS + sum(_LABEL_CHARS + len(entry.id) + len(entry.status) for _, entry, _ in texts)
-    limits = needs if room is None else shares(room - overhead, needs)
+    limits = needs if room is None else allocate(room - overhead, needs)
     messages: dict[Entry, list[MessageBlock]] = {turn.first: [] for turn in turns}
     for (turn, entry, text), limit in zip(texts, limits, strict=True):
         message = session.message(entry)
         note = f"({entry.status})" if entry.failed else ""
-        statement = Statement(kind_name(message), Prose(within(text, max(limit, _MIN_TEXT_CHARS))), note)
+        statement = Statement(kind_name(message), Prose(cut_to_fit(text, max(limit, _MIN_TEXT_CHARS))), note)
         block = MessageBlock(session.ref(entry), turn.name, words.clock(message.time), [statement], not turn.active)
         messages[turn.first].append(block)
     sections = [Section(turn.name, messages[turn.first], session.ref(turn.first)) for turn in turns]
@@ -61,12 +61,12 @@ def questions_and_answers(session: Session, turns: Sequence[Turn], room: int | N
 def _question_and_answer(session: Session, turn: Turn) -> Iterator[tuple[Entry, str]]:
     if turn.first.kind in TURN_OPENERS:
         yield turn.first, short_text(session.message(turn.first))
-    if remark := last_remark(session, turn.entries):
+    if remark := last_reply_text(session, turn.entries):
         yield remark
 
 
 class _DetailWalker(StatementWalker):
-    def __init__(self, session: Session, summaries: ToolSummaries, include: Include) -> None:
+    def __init__(self, session: Session, summaries: ToolSummaries, include: DetailOptions) -> None:
         super().__init__(session, summaries)
         self._include = include
 

@@ -5,10 +5,10 @@ from typing import Annotated, NamedTuple
 from pi_lsp.base.values import Json
 from pi_lsp.document.blocks import Document
 from pi_lsp.document.tool_summaries import ToolSummaries
-from pi_lsp.features.read.selection import Selection, TranscriptRange, on_turns, select
+from pi_lsp.features.read.selection import Selection, TranscriptRange, narrow_to_turns, select
 from pi_lsp.features.read.transcript import transcript
 from pi_lsp.operation.caller import Caller
-from pi_lsp.operation.fields import about, rows
+from pi_lsp.operation.fields import message_list, session_fields
 from pi_lsp.operation.operation import TURNS_HELP, Operation, Option, SessionName
 from pi_lsp.session.address import find_entry
 from pi_lsp.session.session import Session
@@ -51,12 +51,12 @@ class Transcript(NamedTuple):
     def data(self) -> Json:
         counts = {"shown": len(self.selection.records), "total": self.selection.total}
         counts["omitted"] = self.selection.failed_replies_left_out
-        return about(self.session) | counts | {"rows": rows(self.document())}
+        return session_fields(self.session) | counts | {"rows": message_list(self.document())}
 
 
 def run(caller: Caller, params: DialogueParams) -> Transcript:
     session, _ = caller.open(params.session)
-    return Transcript(session, select(session, _window(session, params)), caller.summaries())
+    return Transcript(session, select(session, _window(session, params)), caller.tool_summaries())
 
 
 def _window(session: Session, params: DialogueParams) -> TranscriptRange:
@@ -66,9 +66,9 @@ def _window(session: Session, params: DialogueParams) -> TranscriptRange:
     if params.all_branches and not window.has_range:
         return window
     if params.turns:
-        return on_turns(session, params.turns, window)
+        return narrow_to_turns(session, params.turns, window)
     if params.entry and params.trace and not window.has_range:
-        return on_turns(session, params.entry, window)
+        return narrow_to_turns(session, params.entry, window)
     return window._replace(leaf=session.branch_end(find_entry(session, params.entry))) if params.entry else window
 
 

@@ -9,7 +9,7 @@ from pi_lsp.document.entry_text import kind_name
 from pi_lsp.document.tool_summaries import ToolSummaries
 from pi_lsp.features.read.entry_view import entry_blocks
 from pi_lsp.operation.caller import Caller
-from pi_lsp.operation.operation import ENTRY_HELP, Operation, Option, SessionName, needed
+from pi_lsp.operation.operation import ENTRY_HELP, Operation, Option, SessionName, require_value
 from pi_lsp.search.text import searchable_text
 from pi_lsp.session.address import find_entry
 from pi_lsp.session.entry import Entry
@@ -48,20 +48,20 @@ class OneEntry(NamedTuple):
 
 def run(caller: Caller, params: EntryParams) -> OneEntry:
     session, part = caller.open(params.session)
-    entry = find_entry(session, needed(params.entry or part, "entry"))
+    entry = find_entry(session, require_value(params.entry or part, "entry"))
     passage = _passage(session, entry, params) if params.query else ""
     if params.query and not passage:
         caller.warnings.append("The entry has none of those words, so all of it is shown.")
-    return OneEntry(session, entry, caller.summaries(), params.titled, passage)
+    return OneEntry(session, entry, caller.tool_summaries(), params.titled, passage)
 
 
 def _passage(session: Session, entry: Entry, params: EntryParams) -> str:
-    from pi_lsp.search.recall.passage import stretch_about  # `show` does not need this import.
+    from pi_lsp.search.recall.passage import excerpt_about  # `show` does not need this import.
 
     message = session.message(entry)
     heading = f"{session.turn_name(entry)} {kind_name(message)}: "
     room = params.budget * CHARS_PER_TOKEN - len(heading)
-    excerpt = stretch_about(params.query, searchable_text(message), room)
+    excerpt = excerpt_about(params.query, searchable_text(message), room)
     return excerpt and heading + excerpt
 
 

@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Sequence
 
 from pi_lsp.activity.checks.outcomes import FindingKind
-from pi_lsp.activity.edits.edits import diff_of, joined_edits
-from pi_lsp.base.escapes import spelled_out
+from pi_lsp.activity.edits.edits import diff_of, merge_edits
+from pi_lsp.base.escapes import caret_escaped
 from pi_lsp.base.values import encode
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Block, CallBlock, Code, Diff, Mono, Prose, Strong, line, link_to
 from pi_lsp.document.entry_text import kind_name, main_text, short_text
 from pi_lsp.document.entry_walker import EntryWalker
-from pi_lsp.document.findings import account
-from pi_lsp.document.markers import system_text
+from pi_lsp.document.findings import describe_finding
+from pi_lsp.document.system_summaries import system_text
 from pi_lsp.document.tool_summaries import ToolSummaries, status_word
 from pi_lsp.session.entry import Entry, Kind, Status
 from pi_lsp.session.invocations import Invocation, answered_call, invocations
@@ -55,7 +55,7 @@ class _EntryView(EntryWalker[Block]):
         related = (self._entry, *self.session.pairing.results(self._entry))
         for finding in dict.fromkeys(found for entry in related for found in self.findings.about(entry)):
             if finding.kind in (FindingKind.HIDDEN_FAILURE, FindingKind.LOOP, FindingKind.UNCHECKED):
-                description = account(self.findings, finding, self.summaries)
+                description = describe_finding(self.findings, finding, self.summaries)
                 yield line(Strong(f"✗ {description.name}"), f": {description.reason}")
 
     def _output(self, message: Message, command: str, limit: int | None) -> Code:
@@ -148,11 +148,11 @@ class _EntryView(EntryWalker[Block]):
         return "never ran" if self._entry.dropped and not invocation.status else status_word(invocation.status)
 
     def _edits(self, call: Call, result: Message | None) -> list[FileEdit]:
-        return joined_edits(call, result.result.edits if result else (), self.session.head.cwd)
+        return merge_edits(call, result.result.edits if result else (), self.session.head.cwd)
 
     def _diffs(self, edits: Sequence[FileEdit]) -> Iterator[Block]:
         for edit in edits:
             if diff := diff_of(edit):
                 if len(edits) > 1:
                     yield line(Mono(edit.path))
-                yield Diff(spelled_out(diff), self._limit)
+                yield Diff(caret_escaped(diff), self._limit)

@@ -8,8 +8,8 @@ from pi_lsp.document.labels import describe
 from pi_lsp.document.tool_summaries import ToolSummaries
 from pi_lsp.features.read.outline_view import entry_line
 from pi_lsp.operation.caller import Caller
-from pi_lsp.operation.fields import about, place
-from pi_lsp.operation.operation import TURNS_HELP, Operation, Option, SessionName, needed
+from pi_lsp.operation.fields import entry_fields, session_fields
+from pi_lsp.operation.operation import TURNS_HELP, Operation, Option, SessionName, require_value
 from pi_lsp.session.address import find_turns
 from pi_lsp.session.session import Session
 from pi_lsp.session.turns import Turn
@@ -48,13 +48,13 @@ class Entries(NamedTuple):
             for number, entry in enumerate(turn.entries):
                 summary = describe(self.session, entry, self.summaries, _LINE_CHARS)
                 facts = {"index": number, "kind": entry.kind.value, "summary": summary}
-                entries.append(place(self.session, entry) | facts)
-        return about(self.session) | {"entries": entries}
+                entries.append(entry_fields(self.session, entry) | facts)
+        return session_fields(self.session) | {"entries": entries}
 
 
 def run(caller: Caller, params: ExpandParams) -> Entries:
     session, part = caller.open(params.session)
-    return Entries(session, find_turns(session, needed(params.turn or part, "turn")), caller.summaries())
+    return Entries(session, find_turns(session, require_value(params.turn or part, "turn")), caller.tool_summaries())
 
 
 OPERATION = Operation(ExpandParams, run)

@@ -11,9 +11,9 @@ from pi_lsp.document.edits import unseen_lines
 from pi_lsp.features.read.extract_view import EXTRACTORS, ExtractedItem
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.edit_fields import unseen_data
-from pi_lsp.operation.fields import about, place
+from pi_lsp.operation.fields import entry_fields, session_fields
 from pi_lsp.operation.operation import Operation, Option, SessionName, TurnsFlag
-from pi_lsp.render.plain import plain
+from pi_lsp.render.plain import plain_text
 from pi_lsp.session.address import find_turns
 from pi_lsp.session.session import Session
 
@@ -57,16 +57,16 @@ class Extract(NamedTuple):
         return Document(blocks, f"{what} of {self.session.id}: {count}", self.session.ref(), f"{what}: {count}")
 
     def data(self) -> Json:
-        items = [place(self.session, one.entry) | one.fields for one in self.items]
+        items = [entry_fields(self.session, one.entry) | one.fields for one in self.items]
         unseen = {} if self.unseen is None else {"unseen": unseen_data(self.unseen)}
-        return about(self.session) | {"what": self.params.what, "items": items} | unseen
+        return session_fields(self.session) | {"what": self.params.what, "items": items} | unseen
 
     def _blocks(self) -> Iterator[Block]:
         skip, room = self.params.skip, self.params.room
         used = _FOOTER_BYTES
         for position, extracted in enumerate(self.items[skip:], skip):
             shown = self._item(extracted)
-            used += len("".join(map(plain, shown.spans)).encode("utf-8", "replace")) + 1
+            used += len("".join(map(plain_text, shown.spans)).encode("utf-8", "replace")) + 1
             if room and used > room and position > skip:
                 turn = self.session.turn_name(self.items[position - 1].entry)
                 reached = f"Cut at {room} bytes after {position} of {len(self.items)} items, in {turn}."
@@ -87,7 +87,7 @@ def run(caller: Caller, params: ExtractParams) -> Extract:
     if turns := params.turns or part:
         entries = [entry for turn in find_turns(session, turns) for entry in turn.entries]
     items, other_tools = [], []
-    for extracted in EXTRACTORS[params.what](session, entries, caller.summaries()):
+    for extracted in EXTRACTORS[params.what](session, entries, caller.tool_summaries()):
         if params.tool and extracted.tool and extracted.tool != params.tool:
             other_tools.append(extracted.tool)
         else:

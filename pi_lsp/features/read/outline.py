@@ -9,7 +9,7 @@ from pi_lsp.document.blocks import Document
 from pi_lsp.document.tool_summaries import ToolSummaries
 from pi_lsp.features.read.outline_view import DEFAULT_BUDGET, entry_outline, turn_outline
 from pi_lsp.operation.caller import Caller
-from pi_lsp.operation.fields import about, place, problem_list, time_or_null
+from pi_lsp.operation.fields import entry_fields, problem_list, session_fields, time_or_null
 from pi_lsp.operation.operation import Operation, Option, SessionName, TurnsFlag
 from pi_lsp.session.address import chosen_turns
 from pi_lsp.session.entry import Kind
@@ -50,17 +50,17 @@ class Outline(NamedTuple):
 
     def data(self) -> Json:
         session = self.session
-        data = about(session) | {"name": session.name or None, "turns": list(map(self._turn_data, self.turns))}
+        data = session_fields(session) | {"name": session.name or None, "turns": list(map(self._turn_data, self.turns))}
         if self.entry_summaries:
             entries = (entry for turn in self.turns for entry in turn.entries)
-            data["entries"] = [place(session, entry) | {"kind": entry.kind.value} for entry in entries]
+            data["entries"] = [entry_fields(session, entry) | {"kind": entry.kind.value} for entry in entries]
         return data | {"problems": problem_list(self.problems)}
 
     def _turn_data(self, turn: Turn) -> Json:
         message = self.session.message(turn.first)
         found = Findings(self.session, self.checkers).in_turn(turn)
         is_prompt = turn.first.kind is Kind.USER
-        return place(self.session, turn.first) | {
+        return entry_fields(self.session, turn.first) | {
             "prompt": message.stored_text if is_prompt else None,
             "last": self.session.ref(turn.entries[-1]).address,
             "request": message.request if is_prompt else None,
@@ -74,8 +74,8 @@ def run(caller: Caller, params: OutlineParams) -> Outline:
     turns = chosen_turns(session, params.turns or part, all_branches=params.all_branches)
     problems = find_problems(session)
     if params.warns:
-        caller.warn_of(problems)
-    summaries = caller.summaries() if params.granularity == "entry" else None
+        caller.warn_about(problems)
+    summaries = caller.tool_summaries() if params.granularity == "entry" else None
     return Outline(session, turns, problems, params.budget, summaries, caller.checkers())
 
 

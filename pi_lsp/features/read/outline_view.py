@@ -72,7 +72,7 @@ def entry_line(session: Session, entry: Entry, number: int, summaries: ToolSumma
 def _fit(session: Session, rows: _Rows, totals: str, budget: int | None) -> Document:
     title = words.joined(session.id, words.gist(session.name, 60))
     day_of = cache(lambda position: labels.turn_day(session, rows.turns[position]))
-    day = labels.day_before(session)
+    day = labels.initial_day(session)
     room = (budget or _UNLIMITED_BUDGET) * CHARS_PER_TOKEN - len(title) - len(totals) - _GAP_CHARS
     if not day:
         room -= 2 * _DAY_CHARS  # The first row and the row after the gap each get a day heading.
@@ -80,7 +80,7 @@ def _fit(session: Session, rows: _Rows, totals: str, budget: int | None) -> Docu
     blocks: list[Block] = []
     expected = 0
     positions = sorted(kept)
-    for position, new_day in zip(positions, labels.day_marks(day, map(day_of, positions)), strict=True):
+    for position, new_day in zip(positions, labels.day_changes(day, map(day_of, positions)), strict=True):
         if position > expected:
             blocks.append(item(_gap_line(rows, expected, position - 1)))
         if new_day:

@@ -60,7 +60,7 @@ def check_window(window: TranscriptRange) -> None:
         raise UsageError("A range lies on one branch, so it cannot go with --all.", "Drop --all, or the range.")
 
 
-def on_turns(session: Session, part: str, window: TranscriptRange) -> TranscriptRange:
+def narrow_to_turns(session: Session, part: str, window: TranscriptRange) -> TranscriptRange:
     """Narrow a range to the named turns, or to the turn of an entry on any branch."""
     turns = find_turns(session, part)
     last = turns[-1].entries[-1]

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from functools import partial
 
-from pi_lsp.base.escapes import spelled_out
+from pi_lsp.base.escapes import caret_escaped
 from pi_lsp.base.paths import relative_path
 from pi_lsp.document import words
 from pi_lsp.document.blocks import FileDiff, MessageBlock, Mono, Statement
@@ -60,7 +60,7 @@ class StatementWalker(EntryWalker[Statement]):
         nested = list(edits_in(session, [result])) if result.trait is Trait.NESTED_CALLS else []
         call_names_the_file = len(own) == 1 and not nested
         return [
-            FileDiff(spelled_out(diff), "" if call_names_the_file else relative_path(edit.file, session.head.cwd))
+            FileDiff(caret_escaped(diff), "" if call_names_the_file else relative_path(edit.file, session.head.cwd))
             for edit in (*own, *nested)
             if (diff := edit.diff)
         ]

@@ -8,9 +8,9 @@ from pi_lsp.document import blocks as doc
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Statement
 from pi_lsp.document.entry_text import CLEARED, NO_SUMMARY, kind_name, main_text, short_text
-from pi_lsp.document.findings import NAMES
+from pi_lsp.document.findings import FINDING_NAMES
 from pi_lsp.document.labels import first_and_last_time, turn_gist, unknown_count
-from pi_lsp.document.markers import diagnostic_summary
+from pi_lsp.document.system_summaries import diagnostic_summary
 from pi_lsp.document.tool_summaries import ToolSummaries, status_word
 from pi_lsp.features.read.selection import Selection, ShownRecord
 from pi_lsp.features.read.statements import StatementWalker
@@ -100,7 +100,7 @@ class _TranscriptWalker(StatementWalker):
         return Statement("cleared", CLEARED)
 
     def on_prompt(self, entry: Entry, message: Message) -> Iterator[Statement]:
-        body = doc.Speech(short_text(message), _USER_CHARS) if self._trace else doc.Prose(main_text(message))
+        body = doc.InlineProse(short_text(message), _USER_CHARS) if self._trace else doc.Prose(main_text(message))
         yield Statement("user", body)
 
     def on_summary(self, entry: Entry, message: Message, summary: Summary) -> Iterator[Statement]:
@@ -118,7 +118,7 @@ class _TranscriptWalker(StatementWalker):
 
     def reply_text(self, message: Message) -> Iterator[Statement]:
         if (text := message.text).strip():
-            yield Statement("assistant", doc.Speech(text, _ASSISTANT_CHARS) if self._trace else doc.Prose(text))
+            yield Statement("assistant", doc.InlineProse(text, _ASSISTANT_CHARS) if self._trace else doc.Prose(text))
 
     def call_summary(self, call: Call) -> doc.Mono:
         return doc.Mono(self.summaries.full(call) if self._trace else self.summaries.brief(call))
@@ -138,7 +138,7 @@ class _TranscriptWalker(StatementWalker):
         tool_called = dict(reply.calls)[entry.call_id]
         statement = self._result(message, reply_message, tool_called, command_at(self.session, entry))
         outcome = self.findings.outcome(entry)
-        note = f"({self.outcome_word(entry)})" if outcome.belies_its_status else ""
+        note = f"({self.outcome_word(entry)})" if outcome.contradicts_status else ""
         yield statement._replace(note=note, failed=outcome.is_a_fault)
 
     def _result(self, message: Message, reply: Message | None, tool_called: str = "", command: str = "") -> Statement:
@@ -151,7 +151,7 @@ class _TranscriptWalker(StatementWalker):
     def on_shell(self, entry: Entry, message: Message, run: ShellRun) -> Iterator[Statement]:
         outcome = self.findings.outcome(entry)
         ending = "cancelled" if run.cancelled else run.exit_code and f"exit code {run.exit_code}"
-        hidden = outcome.trouble is FindingKind.HIDDEN_FAILURE and NAMES[FindingKind.HIDDEN_FAILURE]
+        hidden = outcome.problem is FindingKind.HIDDEN_FAILURE and FINDING_NAMES[FindingKind.HIDDEN_FAILURE]
         note = words.joined(ending, hidden, self._trace and self.summaries.preview(message, run.command, _OUTPUT_CHARS))
         summary = self.call_summary(Call("", "bash", {"command": run.typed}))
         speaker = f"user {run.language}" if run.script else "user shell"

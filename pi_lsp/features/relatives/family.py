@@ -90,7 +90,7 @@ def whole_tree(caller: Caller, name: str) -> WholeTree:
 def _near_family(caller: Caller, name: str) -> NearFamily:
     family, subject = _family_of(caller, name)
     parents = family.ancestors(subject)
-    forks = family.offshoots(subject)
+    forks = family.child_sessions(subject)
     # For a subagent, list only the subagents that it launched, and not the others that its parents launched.
     launchers = [subject] if subject.subagent else [subject, *parents, *forks]
     listed = {member.key for member in (subject, *parents, *forks)}

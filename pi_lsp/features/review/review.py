@@ -5,13 +5,13 @@ from typing import Annotated, NamedTuple
 from pi_lsp.activity.checks.findings import Findings
 from pi_lsp.activity.checks.outcomes import FindingKind, command_at
 from pi_lsp.activity.checks.resolutions import BranchResolver, Resolution, ResolutionState
-from pi_lsp.activity.checks.retries import origin, retries
+from pi_lsp.activity.checks.retries import find_retries, retry_origin
 from pi_lsp.base.values import Json
 from pi_lsp.document.blocks import Document
 from pi_lsp.family.names import shortest_name
 from pi_lsp.features.review.view import ReviewFacts, review_page, review_text
 from pi_lsp.operation.caller import Caller
-from pi_lsp.operation.fields import about, place
+from pi_lsp.operation.fields import entry_fields, session_fields
 from pi_lsp.operation.operation import TURNS_HELP, Operation, Option, SessionName
 from pi_lsp.session.address import chosen_turns
 from pi_lsp.session.session import Session
@@ -39,7 +39,7 @@ class Review(NamedTuple):
         return review_text(self.facts, _name_for_commands(self.store, self.facts.session))
 
     def data(self) -> Json:
-        return about(self.facts.session) | {"findings": list(map(self._finding_data, self.facts.resolutions))}
+        return session_fields(self.facts.session) | {"findings": list(map(self._finding_data, self.facts.resolutions))}
 
     def _finding_data(self, resolution: Resolution) -> Json:
         session = self.facts.session
@@ -47,14 +47,14 @@ class Review(NamedTuple):
         retry = self.facts.retries.get(finding)
         return {
             "kind": finding.kind.value,
-            **place(session, finding.entry),
+            **entry_fields(session, finding.entry),
             "summary": self.facts.describe(finding).text,
             "command": command_at(session, finding.entries[0]) or None,
             "lines": [entry.line for entry in finding.entries],
             "state": resolution.state.value,
-            "mendedBy": place(session, resolution.fixed_by) if resolution.fixed_by else None,
-            "retry": place(session, retry.point) if retry else None,
-            "retryAnyway": place(session, retry.despite_damage) if retry and retry.despite_damage else None,
+            "mendedBy": entry_fields(session, resolution.fixed_by) if resolution.fixed_by else None,
+            "retry": entry_fields(session, retry.point) if retry else None,
+            "retryAnyway": entry_fields(session, retry.despite_damage) if retry and retry.despite_damage else None,
         }
 
 
@@ -67,10 +67,10 @@ def run(caller: Caller, params: ReviewParams) -> Review:
     path = session.path_to(session.branch_end(turns[-1].entries[-1])) if found else []
     resolver = BranchResolver(findings, path)
     resolutions = sorted(map(resolver.resolve, found), key=lambda resolution: _rank(findings, resolution))
-    origins = {finding: origin(findings, finding) for finding in found}
-    points = retries(session, path, set(origins.values()))
+    origins = {finding: retry_origin(findings, finding) for finding in found}
+    points = find_retries(session, path, set(origins.values()))
     offered = {finding: points[entry] for finding, entry in origins.items() if entry in points}
-    facts = ReviewFacts(findings, resolutions, offered, part, caller.summaries())
+    facts = ReviewFacts(findings, resolutions, offered, part, caller.tool_summaries())
     return Review(facts, caller.store, params.with_buttons)
 
 

@@ -29,7 +29,7 @@ from pi_lsp.document.blocks import (
     item,
     line,
 )
-from pi_lsp.document.findings import FindingText, account, subject_of, tally
+from pi_lsp.document.findings import FindingText, count_by_kind, describe_finding, subject_of
 from pi_lsp.document.tool_summaries import ToolSummaries
 from pi_lsp.session.entry import Entry
 from pi_lsp.session.session import Session
@@ -62,7 +62,7 @@ class ReviewFacts(NamedTuple):
         return [resolution for resolution in self.resolutions if resolution.state is state]
 
     def describe(self, finding: Finding) -> FindingText:
-        return account(self.findings, finding, self.summaries)
+        return describe_finding(self.findings, finding, self.summaries)
 
     @property
     def harmless(self) -> dict[str, list[Finding]]:
@@ -71,7 +71,9 @@ class ReviewFacts(NamedTuple):
         searches = [finding for finding in found if finding.is_a_fault]
         interruptions = [finding for finding in found if not finding.is_a_fault]
         label = words.count(len(searches), "failed search or read", "failed searches or reads")
-        return {name: group for name, group in ((label, searches), (tally(interruptions), interruptions)) if group}
+        return {
+            name: group for name, group in ((label, searches), (count_by_kind(interruptions), interruptions)) if group
+        }
 
 
 def review_text(facts: ReviewFacts, session_name: str) -> Document:
@@ -89,7 +91,7 @@ def _document(facts: ReviewFacts, blocks: list[Block]) -> Document:
     body = blocks if facts.resolutions else [line(_NOTHING)]
     if not facts.part and (abandoned := len(session.turns) - len(session.active_turns)):
         body.append(line(Faint(f"Not reviewed: {words.count(abandoned, 'turn')} on abandoned branches.")))
-    return Document(body, title, session.ref(), words.of("Review", facts.part))
+    return Document(body, title, session.ref(), words.title_with_part("Review", facts.part))
 
 
 def _link_to(session: Session, entry: Entry) -> Link:
@@ -193,7 +195,10 @@ class _ReviewPage:
         if failing := facts.in_state(ResolutionState.STILL_FAILING):
             yield Section(_FAILING, [self._card(resolution.finding, Role.FINDING) for resolution in failing])
         if groups := _group_by_fix(facts.in_state(ResolutionState.FIXED_LATER)):
-            folds = [self._fold([Strong(tally(found)), *_fixed_by(facts, fix)], found) for fix, found in groups.items()]
+            folds = [
+                self._fold([Strong(count_by_kind(found)), *_fixed_by(facts, fix)], found)
+                for fix, found in groups.items()
+            ]
             yield Section(_FIXED, folds)
         if harmless := facts.harmless:
             yield Section(_HARMLESS, [self._fold([name], found) for name, found in harmless.items()])

@@ -5,15 +5,15 @@ from pi_lsp.operation.caller import Caller
 _BYTES_WORTH_A_PROCESS = 8 << 20
 
 
-def let_the_cache_catch_up(caller: Caller) -> None:
+def update_cache_in_background(caller: Caller) -> None:
     store = caller.store
     is_behind = caller.unindexed_bytes >= _BYTES_WORTH_A_PROCESS
     has_lost_a_session = store.has_listed and store.prune_catalog()
     if not (is_behind or has_lost_a_session):
         return
-    from pi_lsp.features.setup.index import holds_lost_text, index_detached
+    from pi_lsp.features.setup.index import has_stale_text, index_detached
 
-    has_stale_words = has_lost_a_session and holds_lost_text(store)
+    has_stale_words = has_lost_a_session and has_stale_text(store)
     if store.config.auto_index and (is_behind or has_stale_words):
         index_detached(store)
     if store.config.auto_index and is_behind:

@@ -15,7 +15,7 @@ from pi_lsp.features.setup.agents import AgentState, agent_states
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.operation import Operation, Option
 from pi_lsp.search.index import read_index
-from pi_lsp.store.agents import about_passing_over
+from pi_lsp.store.agents import notice_of_skipped_logs
 from pi_lsp.store.cards import Card
 from pi_lsp.store.config import Config
 from pi_lsp.store.listing import Listing
@@ -63,7 +63,7 @@ class Setup(NamedTuple):
             item(f"Host: taiji, with its data in {self.taiji}" if self.taiji else "Host: plain Pi"),
             *(item(variable, depth=1) for variable in variables),
             item(f"Settings: {settings}"),
-            *(item(f"{name} = {encode(value)}", depth=1) for name, value in config.in_force().items()),
+            *(item(f"{name} = {encode(value)}", depth=1) for name, value in config.effective_settings().items()),
             *(item(warning, depth=1) for warning in config.warnings),
             item(f"Cache: {self.cache}, {words.count(self.indexed, 'session')} indexed"),
             Section("Roots", [Table(("kind", "path", "state"), rows)]),
@@ -75,7 +75,7 @@ class Setup(NamedTuple):
     def _other_agent_notes(self) -> Iterator[Block]:
         yield from (item(state.turn_on_hint) for state in self.agents if state.can_be_turned_on)
         if logs := [card for state in self.roots for card in state.skipped]:
-            yield item(about_passing_over(logs))
+            yield item(notice_of_skipped_logs(logs))
 
     def data(self) -> Json:
         return {
@@ -86,7 +86,7 @@ class Setup(NamedTuple):
             "taijiDataDir": self.taiji or None,
             "roots": list(map(_root_data, self.roots)),
             "config": self.config.path,
-            "settings": self.config.in_force(),
+            "settings": self.config.effective_settings(),
             "decoder": self.decoder,
             "cache": self.cache,
             "indexed": self.indexed,
@@ -122,7 +122,7 @@ def _state_of(caller: Caller, root: Root, params: DoctorParams) -> RootState:
     sessions = len(listing.sessions)
     milliseconds = round((time.monotonic() - started) * 1000)
     caller.warnings += listing.warnings()
-    return RootState(root, exists, sessions, milliseconds, listing.passed_over)
+    return RootState(root, exists, sessions, milliseconds, listing.skipped_logs)
 
 
 def _describe_root(state: RootState) -> str:

@@ -20,7 +20,7 @@ from pi_lsp.search.index import read_index
 from pi_lsp.search.indexer import Progress as Progress
 from pi_lsp.search.indexer import index_size, update_index
 from pi_lsp.store.cards import Card
-from pi_lsp.store.leftovers import sweep_drafts, sweep_views
+from pi_lsp.store.leftovers import remove_stale_temp_files, remove_stale_views
 from pi_lsp.store.store import Store
 
 
@@ -50,13 +50,13 @@ def run(caller: Caller, params: IndexParams) -> IndexResult:
     store = caller.store
     if params.rebuild:
         store.catalog.clear()
-    rebuild = params.rebuild or holds_lost_text(store)
+    rebuild = params.rebuild or has_stale_text(store)
     for progress in update_index(store.cache_dir, _refresh_catalog(store), rebuild=rebuild):
         caller.progress(f"Indexing: {describe_progress(progress)}")
     listing = store.listing()
-    sweep_views(store.cache_dir)
+    remove_stale_views(store.cache_dir)
     for folder in {os.path.dirname(card.path) for card in listing.files}:
-        sweep_drafts(folder)
+        remove_stale_temp_files(folder)
     caller.warnings += listing.warnings()
     return IndexResult(len(listing.sessions), index_size(store.cache_dir), store.cache_dir)
 
@@ -71,7 +71,7 @@ def unindexed_bytes(store: Store) -> int:
         return reader.backlog(files)
 
 
-def holds_lost_text(store: Store) -> bool:
+def has_stale_text(store: Store) -> bool:
     """Return True if the index has text from a log that was deleted or shortened, or whose agent is off."""
     with read_index(store.cache_dir) as reader:
         return index_db.holds_lost_text(reader.files, store.config.agents_off)
@@ -80,7 +80,7 @@ def holds_lost_text(store: Store) -> bool:
 def erase_stale_text(store: Store) -> bool:
     """Empty the index at once if it has stale text, and return True if it did."""
     store.prune_catalog()
-    is_needed = holds_lost_text(store)
+    is_needed = has_stale_text(store)
     if is_needed:
         for _ in update_index(store.cache_dir, [], rebuild=True):
             pass
@@ -89,7 +89,7 @@ def erase_stale_text(store: Store) -> bool:
 
 def index_in_child(store: Store, *, rebuild: bool) -> Iterator[Progress]:
     """Index in a child process, which does nothing while another process is indexing."""
-    return run_in_child(partial(_update_gently, store.cache_dir, _refresh_catalog(store), rebuild=rebuild))
+    return run_in_child(partial(_update_at_low_priority, store.cache_dir, _refresh_catalog(store), rebuild=rebuild))
 
 
 def index_detached(store: Store) -> None:
@@ -103,12 +103,12 @@ def _run_detached() -> None:
         with chdir(project):  # This is kept short, since Windows cannot rename or delete a process's current folder.
             folder = store.cache_dir
             paths = _refresh_catalog(store)
-            rebuild = holds_lost_text(store)
-        for _ in _update_gently(folder, paths, rebuild=rebuild):
+            rebuild = has_stale_text(store)
+        for _ in _update_at_low_priority(folder, paths, rebuild=rebuild):
             pass
 
 
-def _update_gently(folder: str, paths: Sequence[str], *, rebuild: bool) -> Iterator[Progress]:
+def _update_at_low_priority(folder: str, paths: Sequence[str], *, rebuild: bool) -> Iterator[Progress]:
     lower_priority()
     return update_index(folder, paths, rebuild=rebuild, wait=False)
 
@@ -116,7 +116,7 @@ def _update_gently(folder: str, paths: Sequence[str], *, rebuild: bool) -> Itera
 def _refresh_catalog(store: Store) -> list[str]:
     files = _files_to_keep(store)
     store.prune_catalog()
-    store.catalog.complete(files, store.config.agents_off)
+    store.catalog.skim_all(files, store.config.agents_off)
     return [card.path for card in files]
 
 

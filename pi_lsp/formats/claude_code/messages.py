@@ -91,7 +91,7 @@ def _prompt(records: list[Json], facts: Json) -> Iterator[Part]:
     blocks = blocks_of(records[0])
     if facts.get("name") == UserRecordKind.COMMAND:
         typed = user_text.typed_command(text_in(blocks))
-        yield from (msg.Text(typed), msg.Request(typed), msg.Aside(_command_output(records[1:])))
+        yield from (msg.Text(typed), msg.Request(typed), msg.SearchOnlyText(_command_output(records[1:])))
         yield from _content([block for block in blocks if block.get("type") != "text"])
     else:
         yield from _content(blocks)
@@ -167,7 +167,7 @@ def _data(records: list[Json], facts: Json) -> Iterator[Part]:
 
 def _note(records: list[Json], facts: Json) -> Iterator[Part]:
     yield from _data(records, facts)
-    yield msg.Aside(as_text(records[0].get("content")))
+    yield msg.SearchOnlyText(as_text(records[0].get("content")))
 
 
 _PARTS: dict[Kind, Callable[[list[Json], Json], Iterable[Part]]] = {

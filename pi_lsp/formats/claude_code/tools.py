@@ -60,7 +60,7 @@ def excerpt_in(record: Json) -> Excerpt | None:
     text = file.get("content")
     if not isinstance(text, str) or first is None or count != text.count("\n") + 1 or total is None:
         return None
-    return Excerpt(text, max(1, first), reaches_the_end=max(1, first) + text.count("\n") >= total)
+    return Excerpt(text, max(1, first), reaches_end=max(1, first) + text.count("\n") >= total)
 
 
 def call_for_pi(call: Call, result: Result) -> PiCall | None:

@@ -12,7 +12,7 @@ from pi_lsp.formats.into_pi.diffs import edit_details
 from pi_lsp.formats.into_pi.losses import Loss, Losses
 from pi_lsp.formats.pi.fork import move_note
 from pi_lsp.formats.pi.head import CURRENT_VERSION
-from pi_lsp.session.answers import last_remark
+from pi_lsp.session.answers import last_reply_text
 from pi_lsp.session.entry import Entry, Kind, Status, Trait
 from pi_lsp.session.format import NewSession
 from pi_lsp.session.message import Call, Image, Message, OtherBlock, Result, Retained, ShellRun, Summary, Text, Thinking
@@ -104,7 +104,7 @@ class Conversion:
         if summary.text.strip():
             return "\n\n".join([*quotes, summary.text])
         self.losses.unreadable_summaries += 1
-        if (remark := last_remark(self._session, before)) and not any(remark[1] in text for text in quotes):
+        if (remark := last_reply_text(self._session, before)) and not any(remark[1] in text for text in quotes):
             quotes.append(f"{_SPEAKERS[Kind.ASSISTANT]}: {remark[1]}")
         notice = "The summary of the earlier conversation could not be carried over. Of it, these remain:"
         return "\n\n".join([notice, *quotes])

@@ -190,7 +190,7 @@ def _fill_other(entry: Entry, record: Json) -> None:
     if type(message) is not dict:
         message = record
         if entry.kind is Kind.OTHER_MESSAGE:
-            entry.trait = Trait.HOLLOW
+            entry.trait = Trait.MISSING_MESSAGE
     if message.get("exitCode") and entry.kind is Kind.SHELL:
         entry.status = Status.ERROR
     if custom_type := as_text(message.get("customType")):

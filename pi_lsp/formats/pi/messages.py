@@ -13,7 +13,7 @@ from pi_lsp.base.values import (
     as_text,
     as_time,
     first_text,
-    leaves,
+    leaf_values,
 )
 from pi_lsp.formats.pi import entries
 from pi_lsp.formats.pi.launches import launch_notes
@@ -117,7 +117,7 @@ def _content(body: Json) -> list[Part]:
         if isinstance(block, dict):
             part = _block(block)
             if type(part) is msg.OtherBlock:
-                parts += map(msg.Aside, leaves(_without(_ENVELOPE, block)))
+                parts += map(msg.SearchOnlyText, leaf_values(_without(_ENVELOPE, block)))
             parts.append(part)
     return parts
 
@@ -183,7 +183,7 @@ def _shell(body: Json) -> Iterator[Part]:
     run = msg.ShellRun(command, output, as_int(body.get("exitCode")), bool(body.get("cancelled")))
     if body.get("role") == "pythonExecution":
         run = run._replace(command="python", script=as_text(body.get("code")))
-        yield msg.Aside(run.script)
+        yield msg.SearchOnlyText(run.script)
     yield run
 
 
@@ -249,14 +249,14 @@ def _label(body: Json) -> Iterator[Part]:
 
 def _spending(body: Json) -> Iterator[Part]:
     yield msg.Setting(first_text(body, ("kind", "purpose")))
-    yield from map(msg.Aside, leaves(body.get("completion")))
+    yield from map(msg.SearchOnlyText, leaf_values(body.get("completion")))
 
 
 def _state(record: Json) -> Iterator[Part]:
     """Read a derived agent's own state. Unlike an extension's, it is searched, as it can hold a task or a message."""
     fields = _without(_STATE_ENVELOPE, record)
     yield msg.Data(fields)
-    yield from map(msg.Aside, leaves(fields))
+    yield from map(msg.SearchOnlyText, leaf_values(fields))
 
 
 def _other_message(body: Json) -> Iterator[Part]:
@@ -265,7 +265,7 @@ def _other_message(body: Json) -> Iterator[Part]:
         del fields["content"]  # the content has already become parts
     if fields:
         yield msg.Data(fields)
-        yield from map(msg.Aside, leaves(fields))
+        yield from map(msg.SearchOnlyText, leaf_values(fields))
 
 
 def _mentioned_files(body: Json) -> Iterator[Part]:
@@ -277,7 +277,7 @@ def _mentioned_files(body: Json) -> Iterator[Part]:
 
 
 def _asides(body: Json) -> Iterator[Part]:
-    return (msg.Aside(as_text(body[field])) for field in _TEXT_FIELDS if field in body)
+    return (msg.SearchOnlyText(as_text(body[field])) for field in _TEXT_FIELDS if field in body)
 
 
 def _custom(body: Json) -> Iterator[Part]:

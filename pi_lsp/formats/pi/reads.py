@@ -27,7 +27,7 @@ def excerpt_in(call: Call, record: Json) -> Excerpt | None:
     arguments = as_object(call.arguments)
     first_line, limit = max(1, as_int(arguments.get("offset")) or 1), as_int(arguments.get("limit"))
     if notice := _MORE_FOLLOWS.search(text):
-        return Excerpt(text[: notice.start()], first_line, reaches_the_end=False)
+        return Excerpt(text[: notice.start()], first_line, reaches_end=False)
     if as_object(details.get("truncation")).get("truncated"):
         return None  # the truncation notice has unknown wording, and would be mistaken for the file's text
     is_under_limit = limit is None or text.removesuffix("\n").count("\n") + 1 < limit
@@ -38,4 +38,4 @@ def _displayed(details: Json) -> Excerpt | None:
     """Read the plain text that derivatives of Pi keep for the screen. Their models get a tagged or abridged text."""
     shown = as_object(details["displayContent"])
     is_plain = set(details) <= {"displayContent", "meta"} and shown.get("startLine") == 1
-    return Excerpt(as_text(shown.get("text")), 1, reaches_the_end=True) if is_plain else None
+    return Excerpt(as_text(shown.get("text")), 1, reaches_end=True) if is_plain else None

@@ -8,7 +8,7 @@ from pi_lsp.base.source import FileSource, Source
 from pi_lsp.formats.pi.head import is_harness_header
 from pi_lsp.formats.records import records_in
 from pi_lsp.session.format import SessionHead
-from pi_lsp.session.log_names import is_page_name
+from pi_lsp.session.log_names import is_html_name
 
 _MAGIC_BYTES = 4
 
@@ -31,7 +31,7 @@ def foreign_form(source: Source, head: SessionHead, path: str) -> str:
     """Describe the file's form. The result is empty for a file of the kind that Pi writes."""
     if compression := compression_of(_first_bytes(source, path)):
         return f"compressed with {compression}"
-    if is_page_name(path):
+    if is_html_name(path):
         return "an HTML export"
     header = source.read(head.offset, head.length) if head.has_header else b""
     return "in the format of Pi's agent harness" if is_harness_header(head.format.record(header)) else ""

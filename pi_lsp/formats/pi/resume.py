@@ -54,7 +54,7 @@ def consequences(session: Session, problems: list[Problem]) -> dict[Problem, str
     return found
 
 
-def quirks(session: Session) -> Iterator[ResumeWarning]:
+def resume_warnings(session: Session) -> Iterator[ResumeWarning]:
     file = session.source, session.head, session.path
     yield from map(ResumeWarning, refusals(*file))
     yield from _fatal_warnings(session) if foreign_form(*file) else _file_warnings(session)

@@ -37,7 +37,7 @@ def binding_of(session_path: str) -> SubagentNote:
     return subagent_note(read_json(f"{session_path}.record-binding"))
 
 
-def endings_of(session_path: str) -> Iterator[SubagentNote]:
+def outcome_notes_of(session_path: str) -> Iterator[SubagentNote]:
     """Yield what the marker files say about how the subagent ended. The most reliable note comes last."""
     if (reason := read_text(f"{session_path}.finalized")) is not None:
         fields = as_object(decode_embedded(reason)) or {"reason": reason.strip()}

@@ -8,7 +8,7 @@ from pi_lsp.base.cancellation import in_thread
 from pi_lsp.base.values import Json
 from pi_lsp.document.blocks import OtherPart
 from pi_lsp.editor.mentions import REPLACEMENTS
-from pi_lsp.editor.menu import menu, other_part
+from pi_lsp.editor.menu import choices_at, other_part
 from pi_lsp.lsp import from_proto, places, to_proto
 from pi_lsp.lsp.state import Server
 
@@ -63,7 +63,7 @@ def _commands_on_records(server: Server, uri: str, selected: types.Range) -> lis
     session = places.as_saved(server, uri, place.session)
     indexes = [entry.index for entry in ends]
     has_reader = server.client.hosts_pages and not place.view
-    choices = menu(session, indexes, place.view, has_reader=has_reader, checkers=server.caller().checkers())
+    choices = choices_at(session, indexes, place.view, has_reader=has_reader, checkers=server.caller().checkers())
     return [to_proto.command(server, choice, place.session.path) for choice in choices]
 
 

@@ -7,13 +7,13 @@ import os
 from lsprotocol import types
 
 from pi_lsp.base.cancellation import in_thread
-from pi_lsp.base.paths import is_beneath
+from pi_lsp.base.paths import is_inside_folder
 from pi_lsp.base.values import Json
 from pi_lsp.editor.view_requests import checked_arguments, parameter_values
 from pi_lsp.family.names import reference_name
 from pi_lsp.features.export import export
 from pi_lsp.features.fork import fork
-from pi_lsp.features.fork.resume import about_a_lost_worktree, for_a_terminal, has_lost_its_worktree
+from pi_lsp.features.fork.resume import has_lost_its_worktree, lost_worktree_warning, terminal_resume_command
 from pi_lsp.features.setup import agents
 from pi_lsp.lsp import places
 from pi_lsp.lsp.features.files import confirm_worktree, proposed_worktree
@@ -95,12 +95,12 @@ def register(server: Server) -> None:
     async def resume(arguments: Json) -> Json | None:
         card = await in_thread(places.card_at, server, required(arguments, "uri"))
         if await in_thread(has_lost_its_worktree, server.store, card):
-            answer = await server.ask(about_a_lost_worktree(card), _NEW_WORKTREE, _OWN_FILES)
+            answer = await server.ask(lost_worktree_warning(card), _NEW_WORKTREE, _OWN_FILES)
             if answer is None:
                 return None
             if answer == _NEW_WORKTREE:
                 card = await in_a_new_worktree(card)
-        launch = await in_thread(for_a_terminal, server.store, card)
+        launch = await in_thread(terminal_resume_command, server.store, card)
         if not server.client.own_prompts:
             server.show_message(launch.advice)
         elif launch.caveat:
@@ -127,7 +127,7 @@ def _project_folder(server: Server, session: Session) -> str:
     """Return the base for relative paths. The server's own folder won't do: VS Code deletes it on an update."""
     folders = [files.folder for files in server.store.workspace]
     cwd = session.head.cwd
-    containing = [folder for folder in folders if folder == cwd or is_beneath(cwd, folder)]
+    containing = [folder for folder in folders if folder == cwd or is_inside_folder(cwd, folder)]
     return next(filter(os.path.isdir, [*containing, *folders, cwd]), os.path.expanduser("~"))
 
 

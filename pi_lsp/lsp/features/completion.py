@@ -29,7 +29,7 @@ def register(server: Server) -> None:
             return None
         before = document.text.before(params.position)
         is_unasked = not is_requested(params, before) and not document.is_for_an_agent
-        request = complete.CompleteParams(before, is_unasked=is_unasked)
+        request = complete.CompleteParams(before, is_automatic=is_unasked)
         typed, suggestions, partial = await in_thread(complete.run, server.caller(), request)
         where = to_proto.span(server, params.position.line, before, len(before) - len(typed), len(before))
         note = " · partial: still reading prompts" if partial else ""

@@ -7,7 +7,7 @@ from lsprotocol import types
 from pi_lsp.document import choices
 from pi_lsp.document.blocks import Choice, OtherPart
 from pi_lsp.editor.menu import header_lens, other_part, past_file_lenses, turn_lenses
-from pi_lsp.editor.structure import header_hint, hint
+from pi_lsp.editor.structure import entry_hint, header_hint
 from pi_lsp.editor.view_requests import TRANSCRIPTS
 from pi_lsp.lsp import places, to_proto
 from pi_lsp.lsp.features.hover import hover_on
@@ -31,8 +31,8 @@ def register(server: Server) -> None:
         start_index = before.index + 1 if before else 0
         end_index = last.index + 1 if last else 0
         entries = session.entries[start_index:end_index][-_MAX_HINTS:]
-        summaries = server.caller().summaries()
-        labels = [(entry.offset, hint(session, entry, summaries)) for entry in entries]
+        summaries = server.caller().tool_summaries()
+        labels = [(entry.offset, entry_hint(session, entry, summaries)) for entry in entries]
         if start <= session.head.offset < end:
             labels.insert(0, (session.head.offset, header_hint(server.store, session)))
         uri = params.text_document.uri

@@ -2,7 +2,7 @@
 
 from lsprotocol import types
 
-from pi_lsp.editor.hover import on_record, reference_hover
+from pi_lsp.editor.hover import record_hover, reference_hover
 from pi_lsp.lsp import places, to_proto
 from pi_lsp.lsp.state import Server
 
@@ -22,7 +22,7 @@ def register(server: Server) -> None:
 
 def hover_on(server: Server, place: places.DocumentPlace) -> types.MarkupContent:
     session, entry, _ = place
-    document = on_record(server.caller(), session, entry)
+    document = record_hover(server.caller(), session, entry)
     results = session.pairing.results(entry) if entry else []
     if entry and (results or server.client.hosts_pages):
         linked = results[0] if results else entry

@@ -9,7 +9,7 @@ from lsprotocol import types
 
 from pi_lsp.base.cancellation import in_thread
 from pi_lsp.errors import PiLspError
-from pi_lsp.features.setup.index import Progress, describe_progress, holds_lost_text, index_in_child, unindexed_bytes
+from pi_lsp.features.setup.index import Progress, describe_progress, has_stale_text, index_in_child, unindexed_bytes
 from pi_lsp.lsp.progress import REPORT_SECONDS, begin
 from pi_lsp.lsp.protocol import log
 from pi_lsp.lsp.state import Server
@@ -49,7 +49,7 @@ def register(server: Server) -> None:
                 started = time.monotonic()
                 is_on = store.config.auto_index
                 backlog = await in_thread(unindexed_bytes, store) if is_on else 0
-                rebuild = is_on and started >= next_rebuild and await in_thread(holds_lost_text, store)
+                rebuild = is_on and started >= next_rebuild and await in_thread(has_stale_text, store)
                 if (backlog or rebuild) and not await _index(server, backlog, rebuild=rebuild):
                     return  # the user cancelled; searches scan until the next start
                 if rebuild:

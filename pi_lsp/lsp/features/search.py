@@ -14,7 +14,7 @@ from pi_lsp.lsp import from_proto, to_proto
 from pi_lsp.lsp.addresses import virtual_uri
 from pi_lsp.lsp.state import Server
 from pi_lsp.operation.caller import Caller
-from pi_lsp.operation.typed_filters import with_filters_apart
+from pi_lsp.operation.typed_filters import split_filters
 
 _FIRST_ANSWER_SECONDS = 0.8
 _BYTES_WORTH_INDEXING = 1 << 20
@@ -57,7 +57,7 @@ def register(server: Server) -> None:
         found = PickerRows([], truncated=False)
         if text.strip():
             found = await run(partial(recalled_rows, query=text, is_quick=is_quick))
-        to_mark = with_filters_apart(text, "").words
+        to_mark = split_filters(text, "").words
         return {
             "items": [to_proto.picker_item(row) | {"words": to_mark} for row in found.rows],
             "empty": None if found.rows else await in_thread(no_sessions_message, server.store),

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from lsprotocol import types
 from lsprotocol.types import SymbolKind
 
-from pi_lsp.editor.structure import NodeRole, OutlineNode, structure
+from pi_lsp.editor.structure import NodeRole, OutlineNode, outline_nodes
 from pi_lsp.lsp import places, to_proto
 from pi_lsp.lsp.documents import DocumentText, code_units
 from pi_lsp.lsp.state import Server
@@ -48,7 +48,7 @@ def register(server: Server) -> None:
 def _outline(server: Server, uri: str) -> list[types.DocumentSymbol] | None:
     if found := places.session_document(server, uri):
         session, text = found
-        return [_symbol(server, node, text) for node in structure(session, server.caller().summaries())]
+        return [_symbol(server, node, text) for node in outline_nodes(session, server.caller().tool_summaries())]
     view = server.views.get(uri)
     if view is None or server.client.hosts_pages:  # VS Code's own Markdown support outlines a view already
         return None

@@ -17,7 +17,7 @@ from pi_lsp.lsp.open_views import OpenView
 from pi_lsp.lsp.progress import with_progress
 from pi_lsp.lsp.state import Server
 from pi_lsp.session.reference import EntryRef
-from pi_lsp.store.leftovers import sweep_views
+from pi_lsp.store.leftovers import remove_stale_views
 
 _POLL_SECONDS = 0.4
 _SHOW_SECONDS = 5
@@ -107,7 +107,7 @@ def register(server: Server) -> None:
                 server.spawn(refresh(view))
 
     async def sweep() -> None:
-        await in_thread(sweep_views, server.store.cache_dir)
+        await in_thread(remove_stale_views, server.store.cache_dir)
 
     server.on_document.append(refresh_restored)
     server.on_capabilities.append(declare_content)

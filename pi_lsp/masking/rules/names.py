@@ -67,17 +67,17 @@ def names_something_else(label: str) -> bool:
 
 def names_a_password(name: str) -> bool:
     """Return True for the name of a password. People choose passwords, so an ordinary word can be one."""
-    return sign_of(name) is NameStrength.SURE and ("pass" in name.lower() or "pw" in name.lower())
+    return name_strength(name) is NameStrength.SURE and ("pass" in name.lower() or "pw" in name.lower())
 
 
 def label_strength(label: str) -> NameStrength:
     """Rate a label such as "Password field" or `YOUR_TOKEN_HERE` by its strongest word or pair of words."""
     words = words_of(label)
-    return max(map(sign_of, ["", *words, *map("_".join, pairwise(words))]))
+    return max(map(name_strength, ["", *words, *map("_".join, pairwise(words))]))
 
 
 @lru_cache(4096)
-def sign_of(name: str) -> NameStrength:
+def name_strength(name: str) -> NameStrength:
     words = list(words_of(name))
     while words and (words[-1].isdigit() or words[-1] in _VARIANTS):
         words.pop()

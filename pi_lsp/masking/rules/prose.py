@@ -7,7 +7,7 @@ from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.masking.rules import values
 from pi_lsp.masking.rules.cues import find_all, line_end, lowercase
 from pi_lsp.masking.rules.loose_words import reads_as_a_credential
-from pi_lsp.masking.rules.names import NameStrength, names_something_else, sign_of
+from pi_lsp.masking.rules.names import NameStrength, name_strength, names_something_else
 from pi_lsp.masking.rules.span import NAMED_SECRET, CredentialSpan, is_in_a_mask
 from pi_lsp.masking.rules.words import Word, words_in
 
@@ -111,7 +111,9 @@ def _noun_strength(lower: str, start: int, noun: str) -> NameStrength:
         return NameStrength.NONE
     if noun == "key" and before in _BEFORE_ANY_KEY:
         return NameStrength.FAINT
-    return min(sign_of(f"{before} {noun}"), NameStrength.PARTIAL) if noun in ("key", "token") else _STRENGTHS[noun]
+    return (
+        min(name_strength(f"{before} {noun}"), NameStrength.PARTIAL) if noun in ("key", "token") else _STRENGTHS[noun]
+    )
 
 
 def _value_before(text: str, start: int, strength: NameStrength) -> Iterator[Word]:

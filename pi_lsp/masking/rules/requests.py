@@ -5,8 +5,8 @@ from itertools import pairwise, zip_longest
 from typing import TYPE_CHECKING
 
 from pi_lsp.base.patterns import lazy_regex
-from pi_lsp.base.values import leaves
-from pi_lsp.masking.rules.names import NOUNS, NameStrength, names_something_else, sign_of
+from pi_lsp.base.values import leaf_values
+from pi_lsp.masking.rules.names import NOUNS, NameStrength, name_strength, names_something_else
 from pi_lsp.session.message import Call, Effect
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ def call_strength(call: Call) -> NameStrength:
         return path_strength(call.path)
     if call.effect is Effect.DELEGATES or not _NAME_ONLY_VERBS.isdisjoint(call.name.lower().split("_")):
         return NameStrength.NONE
-    single_words = (value for value in leaves(call.arguments) if len(value) < _LONGEST_WORD and " " not in value)
+    single_words = (value for value in leaf_values(call.arguments) if len(value) < _LONGEST_WORD and " " not in value)
     return _highest(map(path_strength, [call.name, *single_words]))
 
 
@@ -117,7 +117,7 @@ def path_strength(path: str) -> NameStrength:
 
 
 def _base_name_strength(name: str) -> NameStrength:
-    strength = sign_of(name)
+    strength = name_strength(name)
     if name.lower().lstrip("-") in _HARMLESS_NAMES or name.lower().endswith("auth"):
         return NameStrength.NONE
     if strength is NameStrength.FAINT and name.lower().endswith(("keys", "key")) and len(name) > len("keys"):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.masking.rules.cues import lowercase
 from pi_lsp.masking.rules.named_values import ValueContext, is_a_credential, is_code
-from pi_lsp.masking.rules.names import CUE, NameStrength, sign_of
+from pi_lsp.masking.rules.names import CUE, NameStrength, name_strength
 from pi_lsp.masking.rules.span import NAMED_SECRET, CredentialSpan
 from pi_lsp.masking.rules.values import is_a_stand_in, is_scrambled, words_of
 
@@ -108,7 +108,7 @@ def _name_around(text: str, position: int) -> _Name:
 def _scrambled_after(text: str, name: _Name) -> re.Match[str] | None:
     """Match a generated value with symbols, parts of which can look like a call, a variable or the next setting."""
     is_in_a_query = name.prefix.endswith(("?", "&"))
-    if is_in_a_query or sign_of(name.text[-_REACH:]) < NameStrength.LIKELY:
+    if is_in_a_query or name_strength(name.text[-_REACH:]) < NameStrength.LIKELY:
         return None
     whole = _WHOLE_VALUE.match(text, name.end)
     return whole if whole and is_scrambled(whole["value"]) else None
@@ -116,8 +116,12 @@ def _scrambled_after(text: str, name: _Name) -> re.Match[str] | None:
 
 def _credential_after(text: str, name: _Name) -> _Value | None:
     is_in_a_login_record = name.text == "key" and _API_KEY_RECORD.search(name.prefix)
-    strength = NameStrength.SURE if is_in_a_login_record else sign_of(name.text[-_REACH:].removesuffix(".assign"))
-    if strength is NameStrength.FAINT and name.prefix.endswith(" ") and not sign_of(f"{name.prefix[-20:]}{name.text}"):
+    strength = NameStrength.SURE if is_in_a_login_record else name_strength(name.text[-_REACH:].removesuffix(".assign"))
+    if (
+        strength is NameStrength.FAINT
+        and name.prefix.endswith(" ")
+        and not name_strength(f"{name.prefix[-20:]}{name.text}")
+    ):
         return None  # as in "the cache key"
     if name.prefix.rpartition(" ")[2].lstrip("\"'").startswith("arn:"):
         return None  # an ARN is only the address of a secret
@@ -221,7 +225,7 @@ def _trimmed(text: str, start: int, end: int) -> _Value:
 def _compared_with_a_name(text: str) -> Iterator[CredentialSpan]:
     """Find the X in `"X" == password`."""
     for compared in _COMPARED.finditer(text):
-        strength = sign_of(compared[1]) if CUE.search(compared[1].lower()) else NameStrength.NONE
+        strength = name_strength(compared[1]) if CUE.search(compared[1].lower()) else NameStrength.NONE
         if strength is NameStrength.NONE:
             continue
         quoted = _QUOTED_BEFORE.search(text, max(0, compared.start() - 2 * _REACH), compared.start())

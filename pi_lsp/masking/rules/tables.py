@@ -9,7 +9,7 @@ from pi_lsp.masking.rules import values
 from pi_lsp.masking.rules.cues import find_all, line_end, lines_with, lowercase
 from pi_lsp.masking.rules.loose_words import reads_as_a_credential
 from pi_lsp.masking.rules.named_values import ValueContext, is_a_credential, is_code
-from pi_lsp.masking.rules.names import NOUNS, NameStrength, names_a_password, sign_of
+from pi_lsp.masking.rules.names import NOUNS, NameStrength, name_strength, names_a_password
 from pi_lsp.masking.rules.span import NAMED_SECRET, CredentialSpan
 from pi_lsp.masking.rules.words import Word, words_in
 
@@ -100,7 +100,7 @@ def _split_line(line: str, separator: str) -> list[str]:
 def _cell_strength(cell: _Cell) -> NameStrength:
     text = cell.text
     is_a_label = text.count(" ") < 4 and any(map(text.lower().__contains__, NOUNS)) and _LABEL.fullmatch(text)
-    return sign_of(text.partition("(")[0]) if is_a_label else NameStrength.NONE
+    return name_strength(text.partition("(")[0]) if is_a_label else NameStrength.NONE
 
 
 def _beside_a_name(cells: list[_Cell], separator: str) -> Iterator[CredentialSpan]:

@@ -9,7 +9,7 @@ from pi_lsp.render.html import code
 from pi_lsp.render.html.chart import chart, share_bar
 from pi_lsp.render.html.prose import prose
 from pi_lsp.render.html.tags import command, numbers, tag, text
-from pi_lsp.render.plain import OUTCOME_CHARS, figure_columns, plain, simplified
+from pi_lsp.render.plain import OUTCOME_CHARS, figure_columns, plain_text, simplify_blocks
 from pi_lsp.session.reference import EntryRef
 
 _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
@@ -54,9 +54,9 @@ class Html:
             case doc.Item():
                 return self._item(block, key)
             case doc.Prose() if len(block.text) <= _MARKDOWN_CHARS:
-                return tag("div", prose(plain(block)), "prose")
+                return tag("div", prose(plain_text(block)), "prose")
             case doc.Prose():
-                return self._text(doc.Output(plain(block)), key)
+                return self._text(doc.Output(plain_text(block)), key)
             case doc.Code() | doc.Diff() | doc.Output():
                 return self._text(block, key)
             case doc.Picture():
@@ -80,7 +80,7 @@ class Html:
                 sides = (tag("div", self.blocks(side, f"{key}.{number}")) for number, side in enumerate(block))
                 return tag("div", "".join(sides), "sides")
             case doc.CallBlock():
-                return self.blocks(list(simplified([block])), key)
+                return self.blocks(list(simplify_blocks([block])), key)
             case doc.MessageBlock():
                 return self.blocks([one for statement in block.statements for one in _statement_blocks(statement)], key)
 
@@ -107,13 +107,13 @@ class Html:
                 name = span.hint if len(span.text) == 1 else ""  # an arrow says nothing to a screen reader
                 return tag("button", text(span.text), "link", title=span.hint, aria_label=name, data_jump=span.entry)
             case doc.Choice() if self.is_offline:
-                return self._span(doc.Faint(span.text, span.hint)) if span.is_fact else ""
+                return self._span(doc.Faint(span.text, span.hint)) if span.is_informative else ""
             case doc.Choice():
                 payload = command("page" if span.command == "view" else span.command, self._path, span.arguments)
-                css_class = "link" if span.is_fact else "choice"
+                css_class = "link" if span.is_informative else "choice"
                 return tag("button", text(span.text), css_class, title=span.hint, data_command=payload)
             case _:
-                return text(plain(span))
+                return text(plain_text(span))
 
     def _link_to(self, target: EntryRef | int | None) -> dict[str, object]:
         if isinstance(target, int):
@@ -126,7 +126,7 @@ class Html:
         inner = self.spans(item.spans)
         if item.outcome:
             start = [words.gist(item.outcome, OUTCOME_CHARS)]
-            inner += self._fold(doc.Fold(doc.Role.PLAIN, key, start, doc.later(doc.Prose(item.outcome))))
+            inner += self._fold(doc.Fold(doc.Role.PLAIN, key, start, doc.lazy_body(doc.Prose(item.outcome))))
         indents = tag("span", "", "indent") * min(item.depth, _DEEPEST_INDENT)
         return tag("div", indents + tag("div", inner), "item")
 
@@ -142,7 +142,7 @@ class Html:
         return tag("details", tag("summary", summary) + body, fold.role, **attributes)
 
     def _text(self, block: doc.Code | doc.Diff | doc.Output, key: str) -> str:
-        whole = block.text if isinstance(block, doc.Output) else plain(block)
+        whole = block.text if isinstance(block, doc.Output) else plain_text(block)
         limit = _CHARS_AT_ONCE << key.count("+")  # each nested "more" fold shows twice as much
         start, rest = (whole, "") if self.is_offline else _split(whole, limit)
         match block:
@@ -183,7 +183,7 @@ def _share_of(cell: doc.Span) -> float:
 
 
 def _more_fold(key: str, name: str, blocks: Sequence[doc.Block]) -> doc.Fold:
-    return doc.Fold(doc.Role.REST, f"{key}+", [name], doc.later(*blocks))
+    return doc.Fold(doc.Role.REST, f"{key}+", [name], doc.lazy_body(*blocks))
 
 
 def _split(whole: str, size: int) -> tuple[str, str]:

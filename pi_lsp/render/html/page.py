@@ -17,7 +17,7 @@ _SCRIPTS = ("host.js", "passages.js", "find.js", "controls.js")
 _LEVEL_NAMES = {Level.CONVERSATION: "Conversation", Level.TOOLS: "With tools", Level.EVERYTHING: "Everything"}
 
 
-class Parts(NamedTuple):
+class PageParts(NamedTuple):
     """The parts of a page, each as HTML. Only the reader has a list of turns."""
 
     heading: str
@@ -25,7 +25,7 @@ class Parts(NamedTuple):
     turns: str | None = None
 
 
-def page(title: str, parts: Parts, **data: str) -> str:
+def page(title: str, parts: PageParts, **data: str) -> str:
     """Return the whole page. `data` becomes data attributes, which tell the script its address and where to start."""
     style, script, policy = _assets()
     head = (

@@ -5,10 +5,10 @@ from itertools import islice, pairwise
 
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Code, FileDiff, MessageBlock, Mono, Prose, Section, Statement
-from pi_lsp.render.plain import plain
+from pi_lsp.render.plain import plain_text
 from pi_lsp.render.terminal import styled_text as styles
 from pi_lsp.render.terminal.code import diff_rows
-from pi_lsp.render.terminal.fitting import wrapped, wrapped_text
+from pi_lsp.render.terminal.fitting import wrap_row, wrapped_text
 from pi_lsp.render.terminal.prose import prose_rows
 from pi_lsp.render.terminal.spans import styled
 from pi_lsp.render.terminal.styled_text import Row, StyledText, lines_of, printable_run, spaces, width_of, with_margin
@@ -27,7 +27,7 @@ def turn_rows(turn: Section, columns: int, *, coloured: bool) -> Iterator[Row]:
     columns = min(columns, _MAX_COLUMNS)
     title = [StyledText("── ", styles.FAINT), printable_run(turn.title, styles.bold(styles.YELLOW)), spaces(1)]
     yield []
-    yield from wrapped([*title, StyledText("─" * (columns - width_of(title)), styles.FAINT)], columns)
+    yield from wrap_row([*title, StyledText("─" * (columns - width_of(title)), styles.FAINT)], columns)
     yield from message_rows((one for one in turn.blocks if isinstance(one, MessageBlock)), columns, coloured=coloured)
 
 
@@ -56,9 +56,9 @@ def _statement(statement: Statement, place: str, columns: int, coloured: bool) -
         margin = StyledText("▌ ", colour) if statement.kind == "user" else spaces(_INDENT)
         speaker = printable_run(statement.kind, styles.bold(colour))
         yield from _with_right_label([speaker, *_note(statement)], place, columns)
-        yield from with_margin(margin, prose_rows(plain(body), columns - _INDENT, coloured=coloured))
+        yield from with_margin(margin, prose_rows(plain_text(body), columns - _INDENT, coloured=coloured))
     elif isinstance(body, Code):
-        rows = wrapped_text(plain(body), styles.FAINT, columns - _CALL_BODY_INDENT, hanging=_INDENT)
+        rows = wrapped_text(plain_text(body), styles.FAINT, columns - _CALL_BODY_INDENT, hanging=_INDENT)
         yield from with_margin(spaces(_CALL_BODY_INDENT), rows)
     else:
         yield from _with_right_label([spaces(_INDENT), *_label(statement), *_summary(statement)], place, columns)
@@ -78,7 +78,7 @@ def _label(statement: Statement) -> Row:
 
 
 def _summary(statement: Statement) -> Row:
-    text = plain(statement.body)
+    text = plain_text(statement.body)
     if statement.failed:
         return [printable_run(text, styles.RED), *_note(statement)]
     if statement.kind == "result":
@@ -95,9 +95,9 @@ def _with_right_label(row: Row, place: str, columns: int) -> Iterator[Row]:
     """Wrap the row, and put the time and the address at the right end of its first line."""
     label = [StyledText(place, styles.FAINT)]
     if width_of(label) > columns // 2:
-        yield from wrapped([*row, spaces(1), *label], columns, _INDENT)
+        yield from wrap_row([*row, spaces(1), *label], columns, _INDENT)
         return
-    rows = wrapped(row, columns, _INDENT, reserved=width_of(label) + 2 if place else 0)
+    rows = wrap_row(row, columns, _INDENT, reserved=width_of(label) + 2 if place else 0)
     first = next(rows)
     yield [*first, spaces(columns - width_of(first) - width_of(label)), *label]
     yield from rows
@@ -105,7 +105,7 @@ def _with_right_label(row: Row, place: str, columns: int) -> Iterator[Row]:
 
 def _diff(diff: FileDiff, columns: int) -> Iterator[Row]:
     if diff.heading:
-        yield from wrapped([printable_run(diff.heading, styles.BOLD)], columns)
+        yield from wrap_row([printable_run(diff.heading, styles.BOLD)], columns)
     lines = lines_of(diff.text)
     shown = _excerpt(lines)
     for previous, index in pairwise([shown[0] - 1, *shown]):
@@ -114,7 +114,7 @@ def _diff(diff: FileDiff, columns: int) -> Iterator[Row]:
         yield from diff_rows([words.cut(lines[index], _DIFF_LINE_CHARS)], columns, styles.FAINT)
     if more := len(lines) - len(shown):
         note = f"… {words.count(more, 'more line')}, which `changes` shows"
-        yield from wrapped([StyledText(note, styles.FAINT)], columns)
+        yield from wrap_row([StyledText(note, styles.FAINT)], columns)
 
 
 def _excerpt(lines: list[str]) -> list[int]:

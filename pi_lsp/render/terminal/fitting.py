@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterator
 
-from pi_lsp.render.plain import width
+from pi_lsp.render.plain import display_width
 from pi_lsp.render.terminal.styled_text import Row, StyledText, lines_of, slice_row, spaces, text_of, width_of
 
 _ELLIPSIS = "…"
@@ -12,7 +12,7 @@ _SEPARATOR = " · "
 _SEPARATOR_SLACK = 16  # a line may end this much early, so that a number keeps its unit
 
 
-def wrapped(row: Row, columns: int, hanging: int = 0, reserved: int = 0) -> Iterator[Row]:
+def wrap_row(row: Row, columns: int, hanging: int = 0, reserved: int = 0) -> Iterator[Row]:
     """Wrap at spaces. Later lines get `hanging` more indent than the first, which ends `reserved` columns early."""
     text = text_of(row).rstrip(" ")
     leading = len(text) - len(text.lstrip(" "))
@@ -26,7 +26,7 @@ def wrapped(row: Row, columns: int, hanging: int = 0, reserved: int = 0) -> Iter
 
 def wrapped_text(text: str, style: str, columns: int, hanging: int = 0) -> Iterator[Row]:
     for line in lines_of(text):
-        yield from wrapped([StyledText(line, style)], columns, hanging)
+        yield from wrap_row([StyledText(line, style)], columns, hanging)
 
 
 def truncate_end(row: Row, columns: int) -> Row:
@@ -39,7 +39,7 @@ def truncate_start(row: Row, columns: int) -> Row:
     if width_of(row) <= columns:
         return row
     text = text_of(row)
-    kept = bisect_right(range(1, len(text)), columns - 1, key=lambda count: width(text[-count:]))
+    kept = bisect_right(range(1, len(text)), columns - 1, key=lambda count: display_width(text[-count:]))
     return [StyledText(_ELLIPSIS, row[0].style), *slice_row(row, len(text) - kept, len(text))]
 
 
@@ -53,7 +53,7 @@ def _line_end(text: str, start: int, room: int, next_line_room: int) -> int:
     if last_separator > 0 and fitting - last_separator <= _SEPARATOR_SLACK:
         return start + last_separator + len(_SEPARATOR.rstrip())
     next_word = ahead[len(before) :].lstrip(" ").partition(" ")[0]
-    if not before.strip(" ") or width(next_word) > next_line_room:
+    if not before.strip(" ") or display_width(next_word) > next_line_room:
         return start + fitting  # the word has to be broken anyway
     return start + len(before.rstrip(" "))
 
@@ -65,6 +65,6 @@ def _after_spaces(text: str, position: int) -> int:
 
 
 def _chars_that_fit(text: str, columns: int) -> int:
-    if width(text) <= columns:
+    if display_width(text) <= columns:
         return len(text)
-    return bisect_right(range(1, len(text)), columns, key=lambda count: width(text[:count]))
+    return bisect_right(range(1, len(text)), columns, key=lambda count: display_width(text[:count]))

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.document.blocks import Badge, Faint, Link, Marked, Mono, Span, Strong, Tone
-from pi_lsp.render.plain import plain
+from pi_lsp.render.plain import plain_text
 from pi_lsp.render.terminal import styled_text as styles
 from pi_lsp.render.terminal.styled_text import Row, StyledText, printable_run
 
@@ -25,7 +25,7 @@ def styled(spans: Iterable[Span]) -> Row:
 
 
 def _runs(span: Span) -> Row:
-    text = printable_run(plain(span)).text
+    text = printable_run(plain_text(span)).text
     if isinstance(span, str):
         return _colour_turns_and_failures(text)
     style = _TONES[span.tone] if isinstance(span, Badge) else _STYLES.get(type(span), "")

@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from pi_lsp.document.words import printable
-from pi_lsp.render.plain import width
+from pi_lsp.render.plain import display_width
 
 # Styles are SGR parameters. Only the sixteen basic colours are used, because they follow the terminal's theme.
 BOLD, FAINT = "1", "2"
@@ -43,7 +43,7 @@ def text_of(row: Row) -> str:
 
 
 def width_of(row: Row) -> int:
-    return width(text_of(row))
+    return display_width(text_of(row))
 
 
 def spaces(count: int) -> StyledText:
@@ -69,7 +69,7 @@ def stripped(row: Row) -> Row:
     return slice_row(row, 0, len(text_of(row).rstrip(" ")))
 
 
-def painted(row: Row) -> str:
+def to_ansi(row: Row) -> str:
     """Return the row with control sequences. Every style is reset, because a pager may start at any line."""
     pieces = []
     for style, runs in groupby(row, key=lambda run: run.style):

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.document.blocks import Figure, Link, Mono, Span, Table
 from pi_lsp.document.words import one_line
-from pi_lsp.render.plain import plain
-from pi_lsp.render.terminal.fitting import truncate_end, truncate_start, wrapped
+from pi_lsp.render.plain import plain_text
+from pi_lsp.render.terminal.fitting import truncate_end, truncate_start, wrap_row
 from pi_lsp.render.terminal.spans import styled
 from pi_lsp.render.terminal.styled_text import FAINT, Row, StyledText, slice_row, spaces, text_of, width_of
 from pi_lsp.session.short_id import UUID, short_id
@@ -56,12 +56,12 @@ def _column(name: str, spans: Sequence[Span]) -> _Column:
 
 
 def _cell(span: Span) -> Row:
-    text = one_line(plain(span))
+    text = one_line(plain_text(span))
     return styled([text if isinstance(span, str) else span._replace(text=text)])
 
 
 def _column_kind(name: str, spans: Sequence[Span]) -> _ColumnKind:
-    texts = [text for span in spans if (text := one_line(plain(span)))]
+    texts = [text for span in spans if (text := one_line(plain_text(span)))]
     are_words = not any(" " in text for text in texts)
     if any(isinstance(span, Figure) for span in spans):
         return _ColumnKind.FIGURES
@@ -116,4 +116,6 @@ def _as_records(table: Sequence[_Column], columns: int) -> Iterator[Row]:
         yield []
         for column in table:
             name = column.cells[0]
-            yield from wrapped([*name, spaces(name_width - width_of(name)), *column.cells[number]], columns, name_width)
+            yield from wrap_row(
+                [*name, spaces(name_width - width_of(name)), *column.cells[number]], columns, name_width
+            )

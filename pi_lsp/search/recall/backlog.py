@@ -9,7 +9,7 @@ from functools import cache
 from itertools import count
 from typing import Any, NamedTuple
 
-from pi_lsp.base.cancellation import holding, watching
+from pi_lsp.base.cancellation import cancellable_lock, cancelled_by_event
 from pi_lsp.errors import PiLspError
 from pi_lsp.search import index_db
 from pi_lsp.search.index import IndexReader
@@ -62,7 +62,7 @@ class Backlog:
         self, index: IndexReader, files: Sequence[Card], turn_filter: TurnFilter, seconds: float
     ) -> Iterator[tuple[list[TurnTable], list[Card]]]:
         """Yield two tables that together have each turn once, and the files that there was no time to read."""
-        with holding(self._lock):
+        with cancellable_lock(self._lock):
             if not self._coverage.is_for(index.files, files):
                 self._coverage = _Coverage(index.files, files)
             behind = self._coverage.behind
@@ -106,7 +106,7 @@ class Backlog:
                     continue
                 with suppress(PiLspError, OSError):  # If the file is gone, the next listing will not have it.
                     file = MappedFile(card, index)
-                    with watching(None):  # Cancelling here would leave half of a file's turns in the table.
+                    with cancelled_by_event(None):  # Cancelling here would leave half of a file's turns in the table.
                         self._cached[card.path] = self._read(file)
         return unranked
 

@@ -102,7 +102,7 @@ class HitBuilder:
     def best_of_turn(self, file: MappedFile, opener: int, finder: PassageFinder, scope: str) -> BestPassage | None:
         """Return None if the file changed after ranking. In a tie, the first entry on the active branch wins."""
         entries = file.entries
-        spoken = [index for index in entries.turn_opened_by(opener) if entries.is_spoken[index]]
+        spoken = [index for index in entries.turn_opened_by(opener) if entries.is_conversation[index]]
         best = None
         best_score = 0.0
         for index in sorted(spoken, key=lambda index: index != opener and not entries.is_active(index)):

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from pi_lsp.base.patterns import lazy_regex
-from pi_lsp.search.recall.terms import Form, Term, question_in
+from pi_lsp.search.recall.terms import Form, Term, parse_question
 from pi_lsp.search.recall.words import UNSPACED, Stemmer, composed, is_unspaced, parts_of, starts_a_word
 from pi_lsp.search.snippets import Snippet, Span, snippet_of
 
@@ -120,12 +120,12 @@ class PassageFinder:
         return None
 
 
-def stretch_about(query: str, text: str, room: int) -> str:
+def excerpt_about(query: str, text: str, room: int) -> str:
     """Return as much text around the best passage as fits, with an ellipsis at each cut, or "" if no word matches."""
     text = composed(text)
     room = max(0, room - len("……"))
     with closing(Stemmer()) as stem:
-        passage = PassageFinder.of_all_forms(question_in(query).terms, stem).best_in(text)
+        passage = PassageFinder.of_all_forms(parse_question(query).terms, stem).best_in(text)
     if passage is None:
         return ""
     lead = max(0, room - _PASSAGE_CHARS) // 3

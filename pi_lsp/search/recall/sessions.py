@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from pi_lsp.search.index import read_index
 from pi_lsp.search.recall.answer import RecallRequest, ranked_turns
-from pi_lsp.search.recall.terms import question_in
+from pi_lsp.search.recall.terms import parse_question
 from pi_lsp.store.cards import Card
 
 
 def sessions_about(cache: str, files: Sequence[Card], text: str, seconds: float) -> list[str]:
     """Return the paths of the sessions in which one turn has all the words, best first."""
-    question = question_in(text).requiring_its_words()
+    question = parse_question(text).requiring_its_words()
     if question.is_all_fillers:
         return []
     request = RecallRequest(question, limit=0, ranking_seconds=seconds, is_hurried=True)

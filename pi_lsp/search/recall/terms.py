@@ -71,7 +71,7 @@ class Question(NamedTuple):
         return self._replace(terms=[term._replace(is_required=term_counts[term.word] == 1) for term in self.terms])
 
 
-def question_in(text: str) -> Question:
+def parse_question(text: str) -> Question:
     """Parse a query. The last word is treated as possibly half typed, unless something follows it."""
     text = composed(text)
     typed = [match for match in _WORD_OR_PHRASE.finditer(text) if _PIECE.search(match[0])][:_MAX_WORDS]

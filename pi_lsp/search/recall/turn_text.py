@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from pi_lsp.base.escapes import visible
-from pi_lsp.base.values import leaves
+from pi_lsp.base.escapes import strip_escapes
+from pi_lsp.base.values import leaf_values
 from pi_lsp.search.entry_map import EntryMap
 from pi_lsp.search.recall.words import LETTERS_AND_DIGITS, composed, indexable
 from pi_lsp.search.text import searchable_text
@@ -41,13 +41,13 @@ class TurnText(NamedTuple):
 
 def message_text(message: Message) -> MessageText:
     if message.kind is Kind.ASSISTANT:
-        work = "\n".join(filter(None, (message.thinking, *map(_start_of, message.calls), visible(message.error))))
+        work = "\n".join(filter(None, (message.thinking, *map(_start_of, message.calls), strip_escapes(message.error))))
         return MessageText(message.time, reply=composed(message.text), work=composed(work))
     if request := message.part(Request):
         attached = [attachment.name for attachment in request.attachments]
-        return MessageText(message.time, prompt=composed(visible("\n".join([request.text, *attached]))))
+        return MessageText(message.time, prompt=composed(strip_escapes("\n".join([request.text, *attached]))))
     if run := message.part(ShellRun):
-        return MessageText(message.time, work=composed(visible(run.command)))
+        return MessageText(message.time, work=composed(strip_escapes(run.command)))
     text = composed(searchable_text(message))
     is_typed = message.kind in (Kind.SESSION_INFO, Kind.LABEL)
     return MessageText(message.time, prompt=text) if is_typed else MessageText(message.time, work=text)
@@ -55,7 +55,7 @@ def message_text(message: Message) -> MessageText:
 
 def turn_texts(entries: EntryMap, first_new: int, text_at: Callable[[int], MessageText]) -> Iterator[TurnText]:
     """Yield the whole text of every turn that has a conversation entry at or after the index `first_new`."""
-    spoken = [index for index, is_spoken in enumerate(entries.is_spoken) if is_spoken]
+    spoken = [index for index, is_spoken in enumerate(entries.is_conversation) if is_spoken]
     members: dict[int, list[int]] = {entries.openers[index]: [] for index in spoken if index >= first_new}
     for index in spoken:
         if (turn := members.get(entries.openers[index])) is not None:
@@ -70,8 +70,8 @@ def turn_texts(entries: EntryMap, first_new: int, text_at: Callable[[int], Messa
 
 def _start_of(call: Call) -> str:
     """Keep only the start of a call, as a whole written file would drown out the rest. Exact search still finds it."""
-    values = (value[:_ARGUMENT_CHARS] for value in leaves(call.arguments) if value != call.path)
-    return visible(_whole_words(" ".join([call.name, call.path, *values]), _ARGUMENT_CHARS))
+    values = (value[:_ARGUMENT_CHARS] for value in leaf_values(call.arguments) if value != call.path)
+    return strip_escapes(_whole_words(" ".join([call.name, call.path, *values]), _ARGUMENT_CHARS))
 
 
 def _whole_words(text: str, limit: int) -> str:

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterator
 
 from pi_lsp.base.patterns import lazy_regex
-from pi_lsp.base.slices import ASCII_SIGN, slices
+from pi_lsp.base.slices import ASCII_NON_WORD, slices
 from pi_lsp.search.index_db import TOKENIZER
 
 # These are kana, Chinese characters and Korean syllables. The first two use no spaces, and Korean attaches particles.
@@ -29,7 +29,7 @@ def indexable(text: str) -> str:
     """Split unspaced text into pairs of characters, and append the parts of each camelCase name."""
     texts = []
     names = []
-    for part in slices(text, ASCII_SIGN):
+    for part in slices(text, ASCII_NON_WORD):
         texts.append(part if part.isascii() else _UNSPACED_RUN.sub(_as_pairs, part).encode("utf-8", "replace").decode())
         names.append(" " + _HUMP.sub(" ", " ".join(_camel_case_names(part))))
     return "".join([*texts, *names])

@@ -3,7 +3,7 @@
 import pytest
 
 from pi_lsp.errors import PiLspError
-from pi_lsp.features.fork.resume import for_a_terminal
+from pi_lsp.features.fork.resume import terminal_resume_command
 from pi_lsp.features.setup.index import unindexed_bytes
 from pi_lsp.operation.caller import Caller
 from pi_lsp.store.store import Store
@@ -39,7 +39,7 @@ def agents_in(name, **values):
 
 def resume(path):
     store = Store()
-    return for_a_terminal(store, store.card(str(path)))
+    return terminal_resume_command(store, store.card(str(path)))
 
 
 @pytest.mark.parametrize(("name", "values"), QUESTIONS)

@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 from pi_lsp.activity.checks.findings import Finding, Findings
 from pi_lsp.activity.checks.outcomes import FindingKind
-from pi_lsp.activity.checks.resolutions import is_minor
-from pi_lsp.activity.edits.edits import diff_of, files_met_at, joined_edits
-from pi_lsp.base.escapes import spelled_out, visible
+from pi_lsp.activity.checks.resolutions import is_harmless
+from pi_lsp.activity.edits.edits import diff_of, files_touched_at, merge_edits
+from pi_lsp.base.escapes import caret_escaped, strip_escapes
 from pi_lsp.base.paths import file_name, relative_path
 from pi_lsp.base.values import encode
 from pi_lsp.document import blocks as doc
 from pi_lsp.document import choices, words
-from pi_lsp.document.findings import HIDDEN_HINT, NAMES, reason_of, status_mark
-from pi_lsp.document.tool_summaries import ToolSummaries, failure_reason, in_project, status_word
+from pi_lsp.document.findings import FINDING_NAMES, HIDDEN_HINT, reason_of, status_mark
+from pi_lsp.document.tool_summaries import ToolSummaries, failure_reason, status_word, with_short_paths
 from pi_lsp.session.diffs import diff_rows
 from pi_lsp.session.entry import Entry, Status
 from pi_lsp.session.invocations import call_seconds
@@ -66,7 +66,7 @@ class CallFolds:
         call, result = pair.call, pair.result
         kind = self._finding_kind(pair)
         edits = self._edits(pair)
-        summary = self._files(edits) or self._summaries.readable(in_project(call, self._session.head.cwd))
+        summary = self._files(edits) or self._summaries.readable(with_short_paths(call, self._session.head.cwd))
         spans: list[doc.Span] = [status_mark(pair.status, kind), doc.Strong(call.name)]
         spans.append(doc.Mono(summary, is_a_path=bool(edits or call.path)))
         spans += self._launched_sessions(pair.result_entry) if pair.result_entry else ()
@@ -86,8 +86,8 @@ class CallFolds:
 
     def badges(self, entry: Entry) -> Iterator[doc.Span]:
         """Yield badges for the problems that the status of a result or a command does not reveal."""
-        if self._findings.outcome(entry).trouble is FindingKind.HIDDEN_FAILURE:
-            yield doc.Badge(NAMES[FindingKind.HIDDEN_FAILURE], doc.Tone.BAD, HIDDEN_HINT)
+        if self._findings.outcome(entry).problem is FindingKind.HIDDEN_FAILURE:
+            yield doc.Badge(FINDING_NAMES[FindingKind.HIDDEN_FAILURE], doc.Tone.BAD, HIDDEN_HINT)
         if loop := self._loop_of(entry):
             yield doc.Badge(f"loop: {loop.entries.index(entry) + 1} of {len(loop.entries)}", doc.Tone.BAD)
 
@@ -122,7 +122,7 @@ class CallFolds:
 
     def _output(self, text: str, language: str = "") -> Iterator[doc.Block]:
         shown = text if self._whole_outputs else _first_lines(text)
-        if visible(shown).strip():
+        if strip_escapes(shown).strip():
             yield doc.Code(shown, language) if language and "\x1b" not in shown else doc.Output(shown)
         yield from _omission_note(text[len(shown) :], "more line")
 
@@ -130,12 +130,12 @@ class CallFolds:
         """Yield a command's output. A preview keeps the end, because the verdict is there."""
         shown = text if self._whole_outputs else _last_lines(text)
         yield from _omission_note(text[: len(text) - len(shown)], "earlier line")
-        if visible(shown).strip():
+        if strip_escapes(shown).strip():
             yield doc.Output(shown)
 
     def _finding_kind(self, pair: CallWithResult) -> FindingKind | None:
         if pair.result_entry:
-            return self._findings.outcome(pair.result_entry).trouble
+            return self._findings.outcome(pair.result_entry).problem
         return FindingKind.FAILURE if pair.status is Status.ERROR else None
 
     def _loop_of(self, entry: Entry) -> Finding | None:
@@ -144,7 +144,7 @@ class CallFolds:
     def _is_prominent(self, entry: Entry) -> bool:
         """Return True if the retry buttons stay visible. Interruptions and failed searches or reads are harmless."""
         is_a_fault = self._findings.outcome(entry).is_a_fault
-        return bool(self._loop_of(entry)) or (is_a_fault and not is_minor(self._findings, entry))
+        return bool(self._loop_of(entry)) or (is_a_fault and not is_harmless(self._findings, entry))
 
     def _retries(self, entry: Entry) -> list[doc.Choice]:
         """Return the retry buttons. In a loop, only the first repetition has them."""
@@ -166,7 +166,7 @@ class CallFolds:
 
     def _edits(self, pair: CallWithResult) -> list[FileEdit]:
         reported = pair.result.result.edits if pair.result else ()
-        return joined_edits(pair.call, reported, self._session.head.cwd)
+        return merge_edits(pair.call, reported, self._session.head.cwd)
 
     def _files(self, edits: Sequence[FileEdit]) -> str:
         cwd = self._session.head.cwd
@@ -197,7 +197,7 @@ class CallFolds:
 
     def _actions(self, pair: CallWithResult) -> Iterator[doc.Choice]:
         if pair.result_entry:
-            yield from choices.files_as_they_were(self._session, files_met_at(self._session, pair.result_entry))
+            yield from choices.files_as_they_were(self._session, files_touched_at(self._session, pair.result_entry))
         for entry, name in ((pair.call_entry, "Raw call"), (pair.result_entry, "Raw result")):
             if entry:
                 yield choices.raw_record(self._session, entry, name)
@@ -212,7 +212,7 @@ class CallFolds:
                 how = words.joined(edit.kind is EditKind.DELETE and "deleted", moved)
                 yield doc.line(doc.Mono(self._files([edit])), " ", doc.Faint(how))
             if diff:
-                yield doc.Diff(spelled_out(diff))
+                yield doc.Diff(caret_escaped(diff))
 
 
 def _first_lines(output: str) -> str:

@@ -11,7 +11,7 @@ from pi_lsp.base.paths import file_name, path_key
 from pi_lsp.document import choices, words
 from pi_lsp.document.agents import agent_of
 from pi_lsp.document.blocks import Bar, Chart, Faint, Jump, Span
-from pi_lsp.document.findings import NAMES, tally
+from pi_lsp.document.findings import FINDING_NAMES, count_by_kind
 from pi_lsp.document.labels import first_and_last_time, unknown_count
 from pi_lsp.document.page import Heading
 from pi_lsp.formats.agents import PI
@@ -60,7 +60,7 @@ def turn_figures(findings: Findings, turn: Turn) -> TurnFigures:
                 bars.append(Bar(None, f"{turn.name} · compaction", entry.index))
         if entry in kinds:
             size_here = bars.pop().value if bars and bars[-1].value and not bars[-1].failed else 0
-            bars.append(Bar(size_here, f"{turn.name} · {NAMES[kinds[entry]]}", entry.index, failed=True))
+            bars.append(Bar(size_here, f"{turn.name} · {FINDING_NAMES[kinds[entry]]}", entry.index, failed=True))
     started = session.message(turn.first).time
     seconds = ended - started if started and ended and ended > started else None
     files = frozenset(path_key(edit.file) for edit in edits_in(session, turn.entries))
@@ -119,7 +119,7 @@ def _counts(
     if files := {file for one in active for file in one.files}:
         yield choices.fact(f"{words.count(len(files), 'file')} changed", "changes")
     if faults := [fault for one in active for fault in one.faults]:
-        yield Jump(tally(faults), faults[0].entry.index, "Go to the first; n goes to the next")
+        yield Jump(count_by_kind(faults), faults[0].entry.index, "Go to the first; n goes to the next")
     if damaged := {problem.line for problem in session.line_problems if not problem.pending}:
         yield choices.fact(words.count(len(damaged), "damaged line"), "check")
     if unknown := unknown_count(session.entries):

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from pi_lsp.activity.checks.outcomes import FindingKind
-from pi_lsp.activity.checks.retries import origin
+from pi_lsp.activity.checks.retries import retry_origin
 from pi_lsp.base.paths import relative_path
 from pi_lsp.base.values import encode
 from pi_lsp.document import blocks as doc
@@ -12,7 +12,7 @@ from pi_lsp.document import choices, labels, words
 from pi_lsp.document.entry_text import CLEARED, NO_SUMMARY, kind_name, main_text
 from pi_lsp.document.entry_walker import EntryWalker
 from pi_lsp.document.findings import what_is_unchecked
-from pi_lsp.document.markers import system_text
+from pi_lsp.document.system_summaries import system_text
 from pi_lsp.document.tool_summaries import ToolSummaries
 from pi_lsp.features.read.reader.calls import CallFolds, CallWithResult
 from pi_lsp.features.read.reader.figures import turn_figures
@@ -105,7 +105,7 @@ class PassageWalker(EntryWalker[Step]):
         typed, attachments = message.part(Request) or Request("")
         time = words.local_time(message.time, "%H:%M")
         when = doc.Faint(words.joined(turn.name, time), hint=words.local_time(message.time))
-        actions = [*choices.retries(session, turn, short_label=True), *self._inspect_buttons(entry)]
+        actions = [*choices.retry_turn_options(session, turn, short_label=True), *self._inspect_buttons(entry)]
         abandoned = [] if turn.active else [doc.Badge("abandoned branch")]
         blocks: list[doc.Block] = [doc.line(doc.Strong("You"), when, *abandoned, *actions)]
         blocks.append(doc.Box(doc.Role.LONG if _is_long(typed) else doc.Role.PLAIN, [doc.Prose(typed)]))
@@ -113,7 +113,7 @@ class PassageWalker(EntryWalker[Step]):
         for number, (kind, name, text) in enumerate(attachments):
             path = doc.Mono(relative_path(name, session.head.cwd), is_a_path=True)
             size = doc.Faint(words.count(words.line_count(text), "line"))
-            body = doc.later(doc.Code(text, "md"))
+            body = doc.lazy_body(doc.Code(text, "md"))
             key = f"{entry.index}@{number}"
             blocks.append(doc.Fold(doc.Role.ATTACHMENT, key, [doc.Strong(kind), path, size], body))
         yield doc.Box(doc.Role.PROMPT, blocks, (entry.index,))
@@ -122,7 +122,7 @@ class PassageWalker(EntryWalker[Step]):
         session = self.session
         return [
             choices.view("Context", "context", "What the model was given here", entry=session.ref(entry).address),
-            choices.copy_reference("Copy #", choices.part_of(session, session.turn_of(entry))),
+            choices.copy_reference("Copy #", choices.reference_part(session, session.turn_of(entry))),
             choices.raw_record(session, entry),
         ]
 
@@ -139,7 +139,9 @@ class PassageWalker(EntryWalker[Step]):
                 yield CallWithResult(key, part, message, session.message(result) if result else None, entry, result)
             elif isinstance(part, Thinking) and part.text.strip():
                 spans: list[doc.Span] = [doc.Strong("Thinking"), doc.Faint(words.gist(part.text, _GIST_CHARS))]
-                yield doc.Fold(doc.Role.ASIDE, key, spans, doc.later(doc.Prose(part.text), doc.buttons(raw)), indexes)
+                yield doc.Fold(
+                    doc.Role.ASIDE, key, spans, doc.lazy_body(doc.Prose(part.text), doc.buttons(raw)), indexes
+                )
             elif isinstance(part, Image):
                 yield doc.Box(doc.Role.REPLY, [doc.Picture(*part)], indexes)
             elif isinstance(part, OtherBlock):
@@ -155,7 +157,7 @@ class PassageWalker(EntryWalker[Step]):
         for finding in self.findings.in_turn(turn):
             if finding.kind is FindingKind.UNCHECKED:
                 reason = doc.Faint(what_is_unchecked(self.findings, finding.entries[0]))
-                retries = choices.retry_before(self.session, origin(self.findings, finding))
+                retries = choices.retry_before(self.session, retry_origin(self.findings, finding))
                 blocks: list[doc.Block] = [doc.line(doc.Strong("Unchecked"), reason), doc.buttons(*retries)]
                 yield doc.Box(doc.Role.ERROR, blocks, (finding.entry.index,))
 
@@ -178,7 +180,7 @@ class PassageWalker(EntryWalker[Step]):
         spans: list[doc.Span] = [doc.Strong(name)]
         if not summary.text.strip():
             spans.append(doc.Faint(NO_SUMMARY))
-        body = doc.later(doc.Prose(summary.text), doc.buttons(*self._inspect_buttons(entry)))
+        body = doc.lazy_body(doc.Prose(summary.text), doc.buttons(*self._inspect_buttons(entry)))
         yield doc.Fold(doc.Role.SUMMARY, str(entry.index), spans, body, (entry.index,))
 
     def on_shell(self, entry: Entry, message: Message, run: ShellRun) -> Iterator[doc.Fold]:
@@ -189,7 +191,7 @@ class PassageWalker(EntryWalker[Step]):
             spans.append(doc.Badge(f"exit code {run.exit_code}", doc.Tone.BAD))
         spans += self._calls.badges(entry)
         raw = doc.buttons(choices.raw_record(self.session, entry))
-        body = doc.later(doc.Code(run.typed, run.language), *self._calls.command_output(run.output), raw)
+        body = doc.lazy_body(doc.Code(run.typed, run.language), *self._calls.command_output(run.output), raw)
         yield self._calls.with_finding(doc.Fold(doc.Role.SHELL, str(entry.index), spans, body, (entry.index,)), entry)
 
     def on_other(self, entry: Entry, message: Message) -> Iterator[Step]:
@@ -243,7 +245,9 @@ class PassageWalker(EntryWalker[Step]):
         actions: list[doc.Choice] = []
         if figures.files:
             name = f"{words.count(len(figures.files), 'file')} changed"
-            changes = choices.fact(name, "changes", "The changes of this turn", turns=choices.part_of(session, turn))
+            changes = choices.fact(
+                name, "changes", "The changes of this turn", turns=choices.reference_part(session, turn)
+            )
             actions.append(changes)
         return doc.Box(doc.Role.FOOTER, [doc.line(doc.Faint(facts), *actions, choices.fork_after(session, turn))])
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pi_lsp.activity.checks.findings import Findings
 from pi_lsp.document import labels, words
-from pi_lsp.document.findings import tally
+from pi_lsp.document.findings import count_by_kind
 from pi_lsp.document.page import TurnRow
 from pi_lsp.session.entry import Entry, Kind
 from pi_lsp.session.turns import Turn
@@ -47,7 +47,7 @@ class PassageMap:
                     starts.append(position)
         return [PassageEntries(turn, turn.entries[start:end]) for start, end in pairwise([*starts, len(turn.entries)])]
 
-    def stretch_of(self, entry: Entry) -> PassageEntries:
+    def passage_of(self, entry: Entry) -> PassageEntries:
         return next(one for one in self.passages_in(self._session.turn_of(entry)) if entry in one.entries)
 
     def faults_in(self, passage: PassageEntries) -> tuple[int, ...]:
@@ -75,7 +75,7 @@ class PassageMap:
                 marks += [f"⇄ {len(points[entry.index])} branches" for entry in turn.entries if entry.index in points]
             is_a_compaction = turn.first.kind is Kind.COMPACTION
             gist = "(context compacted)" if is_a_compaction else labels.turn_gist(session, turn, _GIST_CHARS)
-            failed = tally(self._findings.faults_in(turn))
+            failed = count_by_kind(self._findings.faults_in(turn))
             yield TurnRow(turn.first.index, turn.name, gist, self.new_day(turn), failed, marks)
 
     def _day(self, turn: Turn) -> str:

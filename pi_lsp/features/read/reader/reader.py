@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, partial
 
 from pi_lsp.activity.checks.findings import Findings
-from pi_lsp.base.values import leaves
+from pi_lsp.base.values import leaf_values
 from pi_lsp.document.blocks import Faint, Link
-from pi_lsp.document.markers import system_text
 from pi_lsp.document.page import Passage
+from pi_lsp.document.system_summaries import system_text
 from pi_lsp.family.launches import Launches
 from pi_lsp.family.titles import card_title
 from pi_lsp.features.read.reader.calls import CallFolds
@@ -35,36 +35,38 @@ class Reader:
     ) -> None:
         self.session = session
         self.findings = Findings(session, caller.checkers())
-        self.outline = PassageMap(self.findings, with_branches=with_branches)
+        self.passage_map = PassageMap(self.findings, with_branches=with_branches)
         self._launches = Launches(caller.store, session)
-        calls = CallFolds(self.findings, caller.summaries(), cache(self._launched_sessions), whole_outputs)
-        self._walker = PassageWalker(session, caller.summaries(), self.outline, calls)
+        calls = CallFolds(self.findings, caller.tool_summaries(), cache(self._launched_sessions), whole_outputs)
+        self._walker = PassageWalker(session, caller.tool_summaries(), self.passage_map, calls)
 
     def passages(self, turns: Iterable[Turn]) -> Iterator[Passage]:
         keys: dict[Entry | None, int] = {}
         for turn in turns:
-            for passage in self.outline.passages_in(turn):
+            for passage in self.passage_map.passages_in(turn):
                 yield self._passage(passage, keys.get(self.session.parent(passage.entries[0])))
                 keys[passage.entries[-1]] = passage.key
 
-    def passages_holding(self, entries: Iterable[Entry]) -> Iterator[Passage]:
+    def passages_containing(self, entries: Iterable[Entry]) -> Iterator[Passage]:
         passages: dict[int, PassageEntries] = {}
         seen: set[Entry] = set()
         for entry in entries:
             if entry not in seen:
-                passage = self.outline.stretch_of(entry)
+                passage = self.passage_map.passage_of(entry)
                 passages[passage.key] = passage
                 seen.update(passage.entries)
         for passage in passages.values():
             parent = self.session.parent(passage.entries[0])
-            yield self._passage(passage, self.outline.stretch_of(parent).key if parent else None)
+            yield self._passage(passage, self.passage_map.passage_of(parent).key if parent else None)
 
     def faults_by_passage(self) -> dict[int, tuple[int, ...]]:
         turns = filter(self.findings.faults_in, self.session.turns)
-        return {one.key: self.outline.faults_in(one) for turn in turns for one in self.outline.passages_in(turn)}
+        return {
+            one.key: self.passage_map.faults_in(one) for turn in turns for one in self.passage_map.passages_in(turn)
+        }
 
     def _passage(self, passage: PassageEntries, parent: int | None) -> Passage:
-        findings = partial(self.outline.faults_in, passage)
+        findings = partial(self.passage_map.faults_in, passage)
         blocks = partial(self._walker.blocks, passage)
         return Passage(passage.key, blocks, parent, passage.turn.first.index, findings, not passage.turn.active)
 
@@ -102,12 +104,12 @@ def offline_page(
     top = mask(top._replace(facts=[*top.facts, *map(Faint, notes)]))
     html = Html()
     passages = page.passages(html, map(mask, reader.passages(turns)))
-    rows = page.turn_rows(map(mask, reader.outline.rows(turns)))
-    return page.page(top.title, page.Parts(page.heading(html, top), passages, rows))
+    rows = page.turn_rows(map(mask, reader.passage_map.rows(turns)))
+    return page.page(top.title, page.PageParts(page.heading(html, top), passages, rows))
 
 
 def _all_text(message: Message) -> str:
     """Return the searchable text, plus the system prompts and extension data that only the reader shows."""
     if message.kind is Kind.SYSTEM and (prompt := message.part(SystemPrompt)):
         return system_text(prompt)
-    return "\n".join([searchable_text(message), *leaves([data.value for data in message.all(Data)])])
+    return "\n".join([searchable_text(message), *leaf_values([data.value for data in message.all(Data)])])
