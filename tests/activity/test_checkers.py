@@ -17,7 +17,7 @@ def quoted(command, output):
     build = Build()
     build.tool("bash", {"command": command}, output)
     session = build.session()
-    if Findings(session).outcome(session.leaf).trouble is not FindingKind.HIDDEN_FAILURE:
+    if Findings(session).outcome(session.leaf).problem is not FindingKind.HIDDEN_FAILURE:
         return None
     return run_at(session, session.leaf, Checkers()).verdict.lines[-1]
 

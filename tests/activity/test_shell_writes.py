@@ -25,4 +25,4 @@ from pi_lsp.activity.shell.writes import shell_writes
     ],
 )
 def test_what_a_command_may_write(command, expected):
-    assert {write.path: write.means.name for write in shell_writes(command, "/p")} == expected
+    assert {write.path: write.method.name for write in shell_writes(command, "/p")} == expected

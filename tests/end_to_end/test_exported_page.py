@@ -116,8 +116,11 @@ def test_the_place_holds_when_the_level_or_the_width_changes(read):
     page.evaluate(AFTER_THE_NEXT_PAINT)
     expect(page.locator(".prompt", has_text="T040")).to_be_in_viewport()
     page.goto(page.url.replace("T040", "T005"))
+    expect(current).to_have_text("T005")
     page.keyboard.press("o")
+    page.evaluate(AFTER_THE_NEXT_PAINT)
     page.locator("main").evaluate("(main) => (main.scrollTop += 6000)")
+    page.evaluate(AFTER_THE_NEXT_PAINT)  # the page learns of a scroll only then
     for level in "12":
         page.keyboard.press(level)
         page.evaluate(AFTER_THE_NEXT_PAINT)

@@ -62,7 +62,7 @@ def views_of(session, entries):
 
 
 def use_the_editor(caller, session, some):
-    summaries = caller.summaries()
+    summaries = caller.tool_summaries()
     assert all(node.name for node in structure.outline_nodes(session, summaries))
     for entry in session.entries:
         assert f"line {entry.line}" in Markdown(hover.record_hover(caller, session, entry)).text

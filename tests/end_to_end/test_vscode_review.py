@@ -22,7 +22,7 @@ def test_from_the_reader_to_a_retry(launch):
         expect(reader.locator(".call.failed .reason")).to_have_text(FAILED)
         expect(reader.locator(".call.failed").get_by_text("Retry with the files as they were")).to_be_in_viewport()
         reader.locator("header").get_by_text("Review", exact=True).click()
-        code.page_with("Stayed wrong").get_by_text("Retry from before this").first.click()
+        code.page_with("Still failing").get_by_text("Retry from before this").first.click()
         code.shows(".notification-list-item-message", "Forked within T061")
         fork = max(sessions.rglob("*.jsonl"), key=lambda path: path.stat().st_mtime_ns)
         assert load(fork).leaf.id == before

@@ -84,7 +84,7 @@ def test_a_change_of_machine(repo):
 def test_a_removed_worktree_inside_the_repository(repo):
     build = reading(repo.top / "trees" / "gone", {"src/cart.py": CART})
     placement = place_session(build.session(), Repository(str(repo.top)))
-    assert placement.within(str(repo.top / "trees/gone/src/cart.py")) == "src/cart.py"
+    assert placement.path_in_repository(str(repo.top / "trees/gone/src/cart.py")) == "src/cart.py"
 
 
 @pytest.mark.parametrize(

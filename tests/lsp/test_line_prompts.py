@@ -30,7 +30,7 @@ async def test_prompts_follow_unsaved_text(cart):
     assert (recorded.likely, recorded.lines) == (False, [3, 4, 5])
     assert first.remark == "Pi wrote 3 of 6 lines, and likely 1 more."
     assert "[tax](command" not in recorded.hover and "<b>" not in recorded.hover
-    assert "It goes on from: add the" in likely.hover and "goes on" not in recorded.hover
+    assert "It continues the request: add the" in likely.hover and "continues" not in recorded.hover
     assert "(command:pi-lsp.page?" in recorded.hover
     assert [prompt.lines for prompt in typed.prompts] == [[2], [4, 6]]
     assert undone == first
@@ -51,7 +51,7 @@ def test_git_is_not_run_in_a_workspace_that_is_not_trusted(cart, store):
     store.set_workspace([str(cart.parents[1])])
     store.is_trusted = False
     notes, remark = LinePrompts(store).notes(str(cart), cart.read_text())
-    assert not notes and "Git was not asked" in remark
+    assert not notes and "Git was not run" in remark
 
 
 async def test_git_is_not_run_in_a_repository_outside_the_workspace(cart, home):
@@ -59,5 +59,5 @@ async def test_git_is_not_run_in_a_repository_outside_the_workspace(cart, home):
         answer = await code.request("linePrompts", uri=cart.as_uri(), text=cart.read_text())
         view = await code.command("view", uri=cart.as_uri(), view="blame", line=5)
         blamed = await code.content(view["uri"])
-        assert "add the" not in blamed and "Git was not asked" in blamed
-    assert not answer.prompts and "Git was not asked" in answer.remark
+        assert "add the" not in blamed and "Git was not run" in blamed
+    assert not answer.prompts and "Git was not run" in answer.remark

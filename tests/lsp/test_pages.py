@@ -120,7 +120,7 @@ async def test_references_hits_and_the_raw_file_lead_to_the_reader(sessions, exa
 @pytest.mark.parametrize(
     ("arguments", "expected"),
     [
-        ({"view": "stats"}, "the dearest first.*T002.*T004.*<svg"),
+        ({"view": "stats"}, "Most expensive turns.*T002.*T004.*<svg"),
         (
             {"view": "context", "entry": "5be6128e"},
             "5,435</b> tokens recorded by the next reply.*167</b>",

@@ -63,7 +63,7 @@ async def test_long_unknown_and_malformed_text_in_a_hover(tmp_path):
     build.lines.append(b'{"type":"custom","id":"bad\\ud800","parentId":null}\n')
     async with editor() as code:
         uri = code.open(build.save(tmp_path / "s.jsonl"))
-        assert "…(+3500c)" in await code.hover(uri, 1)
+        assert "…(+3,500 characters)" in await code.hover(uri, 1)
         assert '"mug"' in await code.hover(uri, 3)
         assert (await code.actions(uri, 4))["Show entry"].command.arguments[0]["entry"] == "bad\ufffd"
 

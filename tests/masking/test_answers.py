@@ -193,7 +193,7 @@ def test_candidates_and_errors_are_masked(sessions):
 
 
 def test_an_agent_cannot_opt_out(path, cli):
-    with pytest.raises(PiLspError, match="is no parameter"):
+    with pytest.raises(PiLspError, match="is not a parameter"):
         answer(action="export", session=str(path), redact=False)
     cli("tool", "--no-redact", json.dumps({"action": "brief", "session": str(path)}), status=2)
     exported = answer(action="export", session=str(path), format="full", includeToolResult=True).data()["path"]

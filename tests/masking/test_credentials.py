@@ -181,7 +181,7 @@ def test_a_fields_name_gives_its_value_away():
 def after_meeting(text):
     redactor = Redactor("")
     redactor.mask(text)
-    assert redactor.start_again()
+    assert redactor.refresh_if_stale()
     return redactor
 
 

@@ -120,7 +120,7 @@ def masked(build):
     session, redactor = build.session(), Redactor()
     messages = list(map(session.message, session.entries))
     redactor.learn(messages)
-    return "\n".join(text for message in messages for text, _ in texts_in(redactor.message(message)))
+    return "\n".join(text for message in messages for text, _ in texts_in(redactor.mask_message(message)))
 
 
 def ran(command, output):

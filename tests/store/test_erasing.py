@@ -59,7 +59,7 @@ def test_a_log_that_is_read_while_its_agent_is_off_is_not_kept(claude_log, cli):
     cli("agents", "--off", "claude-code")
     store = Store()
     store.in_editor.add(str(claude_log))
-    store.catalog.complete(store.listing().files, store.config.agents_off)
+    store.catalog.skim_all(store.listing().files, store.config.agents_off)
     assert len(store.listing().files) == 2 and holders() == []
 
 
@@ -85,7 +85,7 @@ async def test_a_deleted_log_leaves_behind_any_command_that_lists(doomed, cli):
 def test_without_automatic_indexing_the_command_says_what_is_left(doomed, cli, tmp_path):
     (tmp_path / "config.toml").write_text("auto_index = false")
     doomed.unlink()
-    assert "`pi-lsp index` takes them out" in cli("find").stderr
+    assert "`pi-lsp index` removes it" in cli("find").stderr
     assert holders() == ["index.sqlite"]
 
 

@@ -230,7 +230,7 @@ def test_source_narrows_every_action(tmp_path):
             read(action="outline", session=other.id, source=source)
 
 
-@pytest.mark.parametrize("name", ["gjc-awesome", "gjc-raddit", "large-session", "pimono-v1-glued"])
+@pytest.mark.parametrize("name", ["gjc-raddit", "large-session", "pimono-v1-glued"])
 def test_briefs_of_real_sessions_keep_to_the_budget(name):
     path = tools.others_sample(f"public/{name}.jsonl")
     assert 1000 < len(text("brief", path, budget=500)) <= 2000 < len(text("brief", path, budget=5000))

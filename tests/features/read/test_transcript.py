@@ -88,17 +88,23 @@ def test_the_dialogue_has_no_thinking_result_bodies_or_host_events(shown):
         "[result] ls unknown",
         "[assistant] half",
         "[status] aborted",
-        "[compaction] summary of 200c",
+        "[compaction] summary of 200 characters",
         "[user shell] pwd",
     ]
 
 
 def test_the_trace_adds_results_and_events(shown):
     rows = [re.sub(r"\d+(\.\d)?s\b", "Ns", row) for row in shown(conversation(), trace=True)]
-    assert rows[4:6] == ["[result] read ok 2 lines 9c", f"[result] bash ERR 150c Ns · (+49c)…{' boom' * 20}"]
-    assert rows[8:10] == ["[result] ls unknown 0c Ns [image]", "[status] error · last block: none · overloaded"]
+    assert rows[4:6] == [
+        "[result] read ok 2 lines 9 characters",
+        f"[result] bash ERR 150 characters Ns · (+49 characters)…{' boom' * 20}",
+    ]
+    assert rows[8:10] == [
+        "[result] ls unknown 0 characters Ns [image]",
+        "[status] error · last block: none · overloaded",
+    ]
     assert re.fullmatch(r"\[context_edit\] \w{8} removed", rows[10])
-    assert rows[-2:] == [f"[compaction] {'s' * 160}…(+40c)", "[user shell] pwd → /shop"]
+    assert rows[-2:] == [f"[compaction] {'s' * 160}…(+40 characters)", "[user shell] pwd → /shop"]
 
 
 def test_speech_is_whole_in_the_dialogue_and_folded_in_the_trace(shown):
@@ -109,7 +115,10 @@ def test_speech_is_whole_in_the_dialogue_and_folded_in_the_trace(shown):
         "dialogue",
         build.session(),
     )
-    assert shown(build, trace=True) == [f"[user] a b{'u' * 797}…(+103c)", f"[assistant] {'r' * 600}…(+100c)"]
+    assert shown(build, trace=True) == [
+        f"[user] a b{'u' * 797}…(+103 characters)",
+        f"[assistant] {'r' * 600}…(+100 characters)",
+    ]
 
 
 def test_all_marks_other_branches(shown):
@@ -174,10 +183,10 @@ def test_bad_lines_are_skipped_with_a_warning(tmp_path, cli):
 @pytest.mark.parametrize(
     ("name", "arguments", "summary"),
     [
-        ("bash", {"command": "a\n  b" + "c" * 700}, f"a b{'c' * 597}…(+103c)"),
-        ("read", {"path": "a" * 50 + "b" * 100}, f"{'a' * 40}…(+30c){'b' * 80}"),
-        ("read", {"path": "f", "limit": 5, "offset": None}, "f @?+5"),
-        ("write", {"path": "f", "content": "x" * 8200}, "f · 8.2Kc"),
+        ("bash", {"command": "a\n  b" + "c" * 700}, f"a b{'c' * 597}…(+103 characters)"),
+        ("read", {"path": "a" * 50 + "b" * 100}, f"{'a' * 40}…(+30 characters){'b' * 80}"),
+        ("read", {"path": "f", "limit": 5, "offset": None}, "f lines 1-5"),
+        ("write", {"path": "f", "content": "x" * 8200}, "f · 8,200 characters"),
         ("edit", {"path": "f", "edits": [{"oldText": "a"}, {"oldText": "b"}]}, "f · 2 changes"),
         ("edit", {"path": "f", "oldText": "a", "newText": "b"}, "f · 1 change"),
         ("grep", {"pattern": "p", "path": "src"}, "p · src"),
@@ -199,9 +208,9 @@ def test_the_argument_limit_and_templates_are_the_users(tmp_path, cli, monkeypat
     build.tool("bash", {"command": "c" * 300})
     build.tool("deploy", {"site": "shop", "items": [1, 2]}, "one\ntwo")
     path = build.save(tmp_path / "s.jsonl")
-    assert f"{'c' * 100}…(+200c)" in cli("show", path).stdout
+    assert f"{'c' * 100}…(+200 characters)" in cli("show", path).stdout
     monkeypatch.setenv("TRAJECTORY_ARGS_MAX", "10")
-    assert f" {'c' * 10}…(+290c)" in cli("show", path).stdout
+    assert f" {'c' * 10}…(+290 characters)" in cli("show", path).stdout
     (tmp_path / "config.toml").write_text(
         '[tools.deploy]\ntemplate = "{site}{absent} · {items:count}"\nmax_chars = "many"\n'
         'result = {template = "{status} {lines}", preview_chars = 0}\n',
@@ -215,12 +224,19 @@ def test_the_argument_limit_and_templates_are_the_users(tmp_path, cli, monkeypat
 
 
 def test_sizes_and_durations():
-    assert [words.chars(n) for n in (999, 8200, 1_300_000)] == ["999c", "8.2Kc", "1.3Mc"]
+    assert [words.chars(n) for n in (999, 8200, 1_300_000)] == [
+        "999 characters",
+        "8,200 characters",
+        "1,300,000 characters",
+    ]
     assert [words.duration(n) for n in (0.4, 12, 185, 3720, 183_600)] == ["0.4s", "12s", "3m05s", "1h02m", "2d3h"]
 
 
 def test_system_lines_count_tools_down_the_branch(family_store, cli):
-    assert "cwd=/home/dev/wiki · Skills=2 · MCP=1 · Tools=3 · Instructions=1 · Prompt=379c" in cli("show", WIKI).stdout
+    assert (
+        "cwd=/home/dev/wiki · Skills=2 · MCP=1 · Tools=3 · Instructions=1 · Prompt=379 characters"
+        in cli("show", WIKI).stdout
+    )
     assert "Tools=4(+2/-1)" in cli("show", WIKI, "--tail", "5").stdout
 
 
