@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from pi_lsp.formats import decode
-from pi_lsp.store.store import Store
+from pi_lsp.store import Store
 from tests.support import system, tools
 from tests.support.snapshots import copy_samples
 

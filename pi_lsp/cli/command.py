@@ -12,7 +12,7 @@ from pi_lsp.features.setup.catch_up import update_cache_in_background
 from pi_lsp.operation import registry
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.operation import Verbatim
-from pi_lsp.store.store import Store
+from pi_lsp.store import Store
 
 _PROGRESS_COLUMNS = 50
 _FOR_PROGRAMS = ("tool", "complete")

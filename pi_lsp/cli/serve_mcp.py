@@ -5,7 +5,7 @@ from typing import NoReturn
 
 from pi_lsp.cli.arguments import parse
 from pi_lsp.errors import PiLspError
-from pi_lsp.store.store import Store
+from pi_lsp.store import Store
 
 
 def run_mcp(parser: ArgumentParser, arguments: list[str]) -> NoReturn:

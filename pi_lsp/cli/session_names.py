@@ -9,7 +9,7 @@ from pi_lsp.document.words import one_line
 from pi_lsp.features.find import find
 from pi_lsp.operation.caller import Caller
 from pi_lsp.session.short_id import short_id
-from pi_lsp.store.store import Store
+from pi_lsp.store import Store
 
 _SESSIONS_SEARCHED = 200
 _MAX_COMPLETIONS = 30

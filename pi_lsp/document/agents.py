@@ -2,7 +2,7 @@
 
 from pi_lsp.document.blocks import Table
 from pi_lsp.formats.agents import Agent, agent_named
-from pi_lsp.session.session import Session
+from pi_lsp.session import Session
 
 AGENT_COLUMN = "agent"
 

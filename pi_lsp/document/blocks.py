@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from pi_lsp.base.values import Json
-from pi_lsp.session.reference import EntryRef
+from pi_lsp.session import EntryRef
 
 
 class OtherPart(NamedTuple):

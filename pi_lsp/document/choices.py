@@ -7,10 +7,8 @@ from pi_lsp.base.values import Json
 from pi_lsp.document import words
 from pi_lsp.document.agents import agent_of
 from pi_lsp.document.blocks import Choice
-from pi_lsp.session.entry import Entry, Kind
+from pi_lsp.session import Entry, Kind, Session, Turn
 from pi_lsp.session.fork import end_of_turn
-from pi_lsp.session.session import Session
-from pi_lsp.session.turns import Turn
 
 EXPORT = Choice("Export", "export", {"ask": True}, "Save this session as one HTML or Markdown file")
 RAW_FILE = Choice("Raw file", "open", {}, "Open the .jsonl file")

@@ -8,8 +8,8 @@ from pi_lsp.base.escapes import caret_escaped
 from pi_lsp.base.paths import relative_path
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Diff, Line, line
+from pi_lsp.session import Session
 from pi_lsp.session.message import EditKind
-from pi_lsp.session.session import Session
 
 SHELL_IS_UNSEEN = "Changes made through shell commands are not seen."
 

@@ -3,8 +3,8 @@
 from pi_lsp.base.paths import file_name
 from pi_lsp.base.values import encode
 from pi_lsp.document.words import gist, spaced
-from pi_lsp.session.entry import Kind
-from pi_lsp.session.message import Data, Image, Message, NewContent, Pointer, Request, ShellRun, Summary
+from pi_lsp.session import Kind, Message
+from pi_lsp.session.message import Data, Image, NewContent, Pointer, Request, ShellRun, Summary
 
 CLEARED = "The context was cleared: the model gets nothing from before this point."
 NO_SUMMARY = "(no readable summary)"

@@ -10,9 +10,8 @@ from pi_lsp.document.entry_text import main_text
 from pi_lsp.document.findings import outcome_word
 from pi_lsp.document.system_summaries import SystemSummaries
 from pi_lsp.document.tool_summaries import ToolSummaries
-from pi_lsp.session.entry import BOOKKEEPING, Entry, Kind, Trait
-from pi_lsp.session.message import Message, ShellRun, Summary
-from pi_lsp.session.session import Session
+from pi_lsp.session import BOOKKEEPING, Entry, Kind, Message, Session, Trait
+from pi_lsp.session.message import ShellRun, Summary
 
 Piece = TypeVar("Piece")
 

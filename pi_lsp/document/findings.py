@@ -11,10 +11,8 @@ from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Badge, Tone
 from pi_lsp.document.tool_summaries import ToolSummaries, failure_reason, status_word, with_short_paths
-from pi_lsp.session.entry import Entry, Kind, Status
+from pi_lsp.session import Call, Entry, Kind, Session, Status
 from pi_lsp.session.invocations import answered_call
-from pi_lsp.session.message import Call
-from pi_lsp.session.session import Session
 
 FINDING_NAMES = {
     FindingKind.FAILURE: "failure",

@@ -10,10 +10,8 @@ from pi_lsp.document.entry_walker import EntryWalker
 from pi_lsp.document.findings import FINDING_NAMES, turn_mark
 from pi_lsp.document.tool_summaries import ToolSummaries
 from pi_lsp.document.words import count, day, gist, joined, local_time, one_line, tally
-from pi_lsp.session.entry import TURN_OPENERS, Entry, Kind
-from pi_lsp.session.message import Message, ShellRun
-from pi_lsp.session.session import Session
-from pi_lsp.session.turns import Turn
+from pi_lsp.session import TURN_OPENERS, Entry, Kind, Message, Session, Turn
+from pi_lsp.session.message import ShellRun
 from pi_lsp.session.unknown import unknown_entries
 
 _LABELS_SHOWN = 5

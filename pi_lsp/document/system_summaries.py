@@ -6,9 +6,8 @@ from operator import attrgetter
 
 from pi_lsp.base.values import encode
 from pi_lsp.document.words import chars, cut, joined, one_line
-from pi_lsp.session.entry import Entry, Kind
+from pi_lsp.session import Entry, Kind, Session
 from pi_lsp.session.message import Diagnostic, SystemPrompt
-from pi_lsp.session.session import Session
 
 
 class SystemSummaries:

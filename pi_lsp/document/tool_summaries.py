@@ -11,8 +11,8 @@ from pi_lsp.base.paths import relative_path
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.values import Json, as_object, encode, leaf_values
 from pi_lsp.document import words
-from pi_lsp.session.entry import Status
-from pi_lsp.session.message import Call, EditKind, Image, Message
+from pi_lsp.session import Call, Message, Status
+from pi_lsp.session.message import EditKind, Image
 
 DIALOGUE_CHARS = 100
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pi_lsp.base.escapes import strip_escapes
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.slices import collapse_whitespace
-from pi_lsp.session.usage import Usage
+from pi_lsp.session import Usage
 
 # Control characters, line separators, direction overrides and lone surrogates must not reach a terminal or an editor.
 UNPRINTABLE = lazy_regex("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")

@@ -12,12 +12,11 @@ from pi_lsp.family.titles import session_title
 from pi_lsp.features.read.entry_view import entry_blocks
 from pi_lsp.formats.agents import PI
 from pi_lsp.operation.caller import Caller
+from pi_lsp.session import Entry, Kind, Session, Turn
 from pi_lsp.session.address import find_turns
 from pi_lsp.session.answers import final_answer
-from pi_lsp.session.entry import Entry, Kind
-from pi_lsp.session.session import Session
 from pi_lsp.session.short_id import short_id
-from pi_lsp.session.turns import Turn, range_name
+from pi_lsp.session.turns import range_name
 
 TITLE_CHARS = 60
 

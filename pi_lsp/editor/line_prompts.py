@@ -16,9 +16,8 @@ from pi_lsp.features.blame.authorship import Attribution, AttributionRule
 from pi_lsp.features.blame.file_blame import blame_lines
 from pi_lsp.features.blame.target import blame_target, split_lines
 from pi_lsp.features.blame.view import basis_of, earlier_prompt_of, prompt_gist_of
-from pi_lsp.session.reference import EntryRef
-from pi_lsp.store.listing import Listing
-from pi_lsp.store.store import Store
+from pi_lsp.session import EntryRef
+from pi_lsp.store import Listing, Store
 
 _LABEL_CHARS = 60
 _HOVER_CHARS = 400

@@ -11,12 +11,11 @@ from pi_lsp.editor.mentions import Mention, Referent, mentions_in_prompt
 from pi_lsp.errors import AmbiguousError, PiLspError
 from pi_lsp.family.names import resolve
 from pi_lsp.family.subagents import Subagents
+from pi_lsp.session import EntryRef
 from pi_lsp.session.address import find_entry, find_turns, has_turn_prefix, is_turn_range
 from pi_lsp.session.delegation import RECORD_ID_PREFIX
-from pi_lsp.session.reference import EntryRef
-from pi_lsp.store.listing import Listing
+from pi_lsp.store import Listing, Store
 from pi_lsp.store.references import Reference
-from pi_lsp.store.store import Store
 from pi_lsp.store.walk import Stamp, stamp_of
 
 _FULL_ID = re.compile(

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from pi_lsp.document import words
 from pi_lsp.document.agents import agent_of
 from pi_lsp.document.blocks import Document
+from pi_lsp.family.names import reference_name
 from pi_lsp.features.brief import brief
 from pi_lsp.features.read.selection import TranscriptRange, narrow_to_turns, select
 from pi_lsp.features.read.transcript import turn_sections
@@ -15,9 +16,8 @@ from pi_lsp.masking.report import note_of_masking
 from pi_lsp.operation.caller import Caller
 from pi_lsp.render import escape
 from pi_lsp.render.text import to_text
-from pi_lsp.session.entry import Entry
-from pi_lsp.session.reference import EntryRef
-from pi_lsp.session.session import Session
+from pi_lsp.session import Entry, EntryRef, Session
+from pi_lsp.store import Store
 from pi_lsp.store.references import HASH, Reference
 
 _NAME = r"[A-Za-z0-9](?:[A-Za-z0-9._-]*[A-Za-z0-9])?"
@@ -88,3 +88,8 @@ def _outside_fences(lines: list[str]) -> Iterator[tuple[int, str]]:
             fence = "" if fence else marker[1]
         elif not fence and "#" in text:
             yield number, text
+
+
+def reference_to(store: Store, session: Session, part: str) -> str:
+    """Return a reference that names the session in a prompt of any project."""
+    return str(Reference(reference_name(store, session), part))

@@ -11,10 +11,9 @@ from pi_lsp.document import choices
 from pi_lsp.document.blocks import Choice, OtherPart
 from pi_lsp.editor.view_requests import TRANSCRIPTS, ViewRequest
 from pi_lsp.family.launches import launch_notes
-from pi_lsp.session.entry import Entry
+from pi_lsp.session import Entry, EntryRef, Session, Turn
 from pi_lsp.session.fork import Obstacle, end_of_batch, end_of_turn, last_safe_entry, obstacles
-from pi_lsp.session.session import Session
-from pi_lsp.session.turns import Turn, range_name
+from pi_lsp.session.turns import range_name
 
 _FILES_OFFERED = 4
 
@@ -176,3 +175,7 @@ def _conditional_choices(session: Session, entry: Entry, selected: list[Entry]) 
         yield choices.view("Compare with the active branch", "compare", entry=session.ref(entry).address)
     if any(launch_notes(session, entry)):
         yield choices.view("Show family", "family")
+
+
+def trace_lens(target: EntryRef) -> Choice:
+    return choices.view("Trace", "trace", entry=target.address)

@@ -7,12 +7,9 @@ from pi_lsp.base.values import encode
 from pi_lsp.family.launches import Launches
 from pi_lsp.family.subagents import Subagents
 from pi_lsp.family.tree import Family
+from pi_lsp.session import Entry, EntryRef, Session, Trait
 from pi_lsp.session.delegation import SubagentNote
-from pi_lsp.session.entry import Entry, Trait
-from pi_lsp.session.reference import EntryRef
-from pi_lsp.session.session import Session
-from pi_lsp.store.cards import Card
-from pi_lsp.store.store import Store
+from pi_lsp.store import Card, Store
 
 
 class RecordLink(NamedTuple):

@@ -25,10 +25,9 @@ from pi_lsp.operation.caller import Caller
 from pi_lsp.render.html import page
 from pi_lsp.render.html.blocks import Html
 from pi_lsp.search.needle import Needle, parse_search_box
+from pi_lsp.session import Entry, Kind, Session
 from pi_lsp.session.address import find_start
-from pi_lsp.session.entry import Entry, Kind
-from pi_lsp.session.session import Session
-from pi_lsp.store.store import Store
+from pi_lsp.store import Store
 from pi_lsp.store.walk import stamp_of
 
 _TAB_CHARS = 28

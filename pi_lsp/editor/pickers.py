@@ -20,12 +20,11 @@ from pi_lsp.masking.rules.span import without_masks
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.typed_filters import split_filters
 from pi_lsp.search.needle import Mode, parse_search_box
+from pi_lsp.session import EntryRef, Session
 from pi_lsp.session.address import find_entry
-from pi_lsp.session.reference import EntryRef
-from pi_lsp.session.session import Session
 from pi_lsp.session.short_id import short_id
+from pi_lsp.store import Store
 from pi_lsp.store.roots import SUBAGENT
-from pi_lsp.store.store import Store
 
 _MAX_SESSIONS = 200
 _MAX_RECALLED = 20

@@ -16,11 +16,10 @@ from pi_lsp.family.tree import MAX_DEPTH, Family
 from pi_lsp.formats.agents import Agent, agent_named
 from pi_lsp.search.index import read_index
 from pi_lsp.search.usage_records import IndexedUsage
-from pi_lsp.session.usage import Usage, total
+from pi_lsp.session import Usage
+from pi_lsp.session.usage import total
+from pi_lsp.store import Card, Listing, Store
 from pi_lsp.store.agents import agents_of, installed_agents_off
-from pi_lsp.store.cards import Card
-from pi_lsp.store.listing import Listing
-from pi_lsp.store.store import Store
 from pi_lsp.store.walk import Stamp
 
 _PAGE = 40

@@ -12,12 +12,9 @@ from pi_lsp.document.findings import FINDING_NAMES, describe_finding, outcome_wo
 from pi_lsp.document.tool_summaries import ToolSummaries, status_word, with_short_paths
 from pi_lsp.editor.hover import TITLE_CHARS
 from pi_lsp.family.titles import session_title
-from pi_lsp.session.entry import BOOKKEEPING, TURN_OPENERS, Entry, Kind
+from pi_lsp.session import BOOKKEEPING, TURN_OPENERS, Call, Entry, Kind, Session, Turn
 from pi_lsp.session.invocations import result_of
-from pi_lsp.session.message import Call
-from pi_lsp.session.session import Session
-from pi_lsp.session.turns import Turn
-from pi_lsp.store.store import Store
+from pi_lsp.store import Store
 
 _STEPS_LISTED = 4000
 """Editors become slow with more steps than this. Older entries are listed only if they failed or carry a label."""

@@ -12,8 +12,8 @@ from pi_lsp.features.read.dialogue import PAGE_RECORDS, Transcript
 from pi_lsp.operation import registry
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.operation import Operation, OperationResult
+from pi_lsp.session import Session
 from pi_lsp.session.address import find_entry
-from pi_lsp.session.session import Session
 from pi_lsp.session.short_id import short_id
 
 TRANSCRIPTS = ("dialogue", "trace")

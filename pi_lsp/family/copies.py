@@ -11,11 +11,9 @@ from typing import NamedTuple, TypeVar
 from pi_lsp.errors import PiLspError
 from pi_lsp.formats import id_in_file_name, read_head
 from pi_lsp.formats.opening import open_log
-from pi_lsp.session.entry import Entry
+from pi_lsp.session import Entry, Session
 from pi_lsp.session.format import SkimmedMessage, Topic
-from pi_lsp.session.session import Session
-from pi_lsp.store.cards import Card
-from pi_lsp.store.listing import Listing
+from pi_lsp.store import Card, Listing
 
 Item = TypeVar("Item")
 

@@ -4,12 +4,9 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from pi_lsp.family.tree import Family
+from pi_lsp.session import Entry, Kind, Session, Trait
 from pi_lsp.session.delegation import RunNote, SubagentNote
-from pi_lsp.session.entry import Entry, Kind, Trait
-from pi_lsp.session.session import Session
-from pi_lsp.store.cards import Card
-from pi_lsp.store.listing import Listing
-from pi_lsp.store.store import Store
+from pi_lsp.store import Card, Listing, Store
 
 
 class Launches:

@@ -6,15 +6,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from pi_lsp.errors import NotFoundError
 from pi_lsp.formats.opening import open_log
+from pi_lsp.session import Session
 from pi_lsp.session.delegation import RECORD_ID_PREFIX
-from pi_lsp.session.session import Session
 from pi_lsp.session.short_id import short_id
-from pi_lsp.store.cards import Card
-from pi_lsp.store.listing import Listing
+from pi_lsp.store import Card, Listing, Store
 from pi_lsp.store.references import find_session, looks_like_a_path, parse_reference
 from pi_lsp.store.roots import absolute
 from pi_lsp.store.sessions import not_a_session
-from pi_lsp.store.store import Store
 
 if TYPE_CHECKING:
     from pi_lsp.family.subagents import Subagents

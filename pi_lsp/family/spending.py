@@ -6,14 +6,11 @@ from typing import NamedTuple
 
 from pi_lsp.family.copies import EntryIdentity, OriginalOwners, lineages_of
 from pi_lsp.family.subagents import Subagents
+from pi_lsp.session import Kind, Message, Usage
 from pi_lsp.session.delegation import SubagentNote
-from pi_lsp.session.entry import Kind
 from pi_lsp.session.format import SkimmedMessage
-from pi_lsp.session.message import Message
-from pi_lsp.session.usage import SPENDING_KINDS, Usage, total
-from pi_lsp.store.cards import Card
-from pi_lsp.store.listing import Listing
-from pi_lsp.store.store import Store
+from pi_lsp.session.usage import SPENDING_KINDS, total
+from pi_lsp.store import Card, Listing, Store
 
 ROLLUP_KINDS = (Kind.RESULT, Kind.USAGE)
 

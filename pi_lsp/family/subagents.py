@@ -10,13 +10,12 @@ from pi_lsp.family.copies import skim_own
 from pi_lsp.formats import id_in_file_name, is_assembled
 from pi_lsp.formats.opening import open_log
 from pi_lsp.formats.pi.subagents import binding_of, notes_under, outcome_notes_of
+from pi_lsp.session import Kind, Status
 from pi_lsp.session.delegation import NO_END, NO_OUTCOME, RECORD_ID_PREFIX, Round, SubagentNote
-from pi_lsp.session.entry import Kind, Status
 from pi_lsp.session.format import Topic
-from pi_lsp.store.cards import Card
-from pi_lsp.store.listing import NESTED_NAME, Listing
+from pi_lsp.store import Card, Listing, Store
+from pi_lsp.store.listing import NESTED_NAME
 from pi_lsp.store.roots import SUBAGENT
-from pi_lsp.store.store import Store
 
 _REPLY_VERDICTS = {Status.OK: "completed", Status.ERROR: "failed", Status.ABORTED: "cancelled"}
 _CANDIDATES_SHOWN = 20

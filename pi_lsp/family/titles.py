@@ -3,12 +3,10 @@
 from collections.abc import Iterator
 
 from pi_lsp.family.copies import EntryIdentity, not_inherited
-from pi_lsp.session.entry import Kind
-from pi_lsp.session.session import Session
-from pi_lsp.store.cards import Card, Prompt, is_substantive, opener_of, prompt_of
-from pi_lsp.store.listing import Listing
+from pi_lsp.session import Kind, Session
+from pi_lsp.store import Card, Listing, Store
+from pi_lsp.store.cards import Prompt, is_substantive, opener_of, prompt_of
 from pi_lsp.store.roots import SUBAGENT
-from pi_lsp.store.store import Store
 
 _UNTITLED = "(no prompt)"
 

@@ -9,14 +9,11 @@ from pi_lsp.family.copies import is_fork_of
 from pi_lsp.family.names import card_of
 from pi_lsp.family.subagents import Subagent, SubagentOutcome, Subagents
 from pi_lsp.family.workflows import runs_of
+from pi_lsp.session import Entry, Session
 from pi_lsp.session.delegation import RECORD_ID_PREFIX
-from pi_lsp.session.entry import Entry
-from pi_lsp.session.session import Session
 from pi_lsp.session.workflow import WorkflowRun
-from pi_lsp.store.cards import Card
-from pi_lsp.store.listing import Listing
+from pi_lsp.store import Card, Listing, Store
 from pi_lsp.store.references import parse_reference
-from pi_lsp.store.store import Store
 
 MAX_DEPTH = 20
 

@@ -9,8 +9,7 @@ from pi_lsp.formats.pi.workflows import read_run
 from pi_lsp.session.delegation import RunNote
 from pi_lsp.session.format import Topic
 from pi_lsp.session.workflow import WorkflowRun
-from pi_lsp.store.cards import Card
-from pi_lsp.store.listing import Listing
+from pi_lsp.store import Card, Listing
 
 _STEP_VERDICTS = {"done": "completed", "failed": "failed", "cancelled": "cancelled"}
 

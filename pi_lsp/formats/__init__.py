@@ -7,8 +7,9 @@ from pi_lsp.formats.codex import locations as codex_locations
 from pi_lsp.formats.codex.format import CodexFormat
 from pi_lsp.formats.pi import head as pi_head
 from pi_lsp.formats.pi.format import PiFormat
+from pi_lsp.session import Session
 from pi_lsp.session.format import Format, SessionHead
-from pi_lsp.session.session import Session, read_skeleton
+from pi_lsp.session.session import read_skeleton
 
 FORMATS: list[Format] = [PiFormat(), CodexFormat(), ClaudeCodeFormat()]
 """A file belongs to the first format that recognises it."""

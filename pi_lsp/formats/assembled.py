@@ -8,10 +8,9 @@ from pi_lsp.base.values import Json
 from pi_lsp.formats.agents import agent_named
 from pi_lsp.formats.defaults import FormatDefaults
 from pi_lsp.formats.records import RecordScanner, record_in
-from pi_lsp.session.entry import Assembly, CallStub, Entry, Kind, Piece, Status, Trait
+from pi_lsp.session import Entry, Kind, Message, Problem, Status, Trait
+from pi_lsp.session.entry import Assembly, CallStub, Piece
 from pi_lsp.session.format import Cursor, LogReader, SessionHead, SkimmedMessage, Topic, entry_bytes
-from pi_lsp.session.message import Message
-from pi_lsp.session.problems import Problem
 from pi_lsp.session.usage import SPENDING_KINDS
 
 

@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING
 
 from pi_lsp.formats.pi.fork import copied_lines
 from pi_lsp.formats.pi.losses import losses
-from pi_lsp.session.entry import Entry
+from pi_lsp.session import Entry, Session
 from pi_lsp.session.format import NewSession
-from pi_lsp.session.session import Session
 
 if TYPE_CHECKING:
     from pi_lsp.formats.into_pi.conversion import Conversion

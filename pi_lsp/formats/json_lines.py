@@ -7,10 +7,9 @@ from pi_lsp.base.source import Source
 from pi_lsp.base.values import Json
 from pi_lsp.formats.defaults import FormatDefaults
 from pi_lsp.formats.records import RecordScanner, record_in, records_in
-from pi_lsp.session.entry import Assembly, Entry, Kind
+from pi_lsp.session import Entry, Kind, Message, Problem
+from pi_lsp.session.entry import Assembly
 from pi_lsp.session.format import Cursor, LogReader, SessionHead, SkimmedMessage, Topic
-from pi_lsp.session.message import Message
-from pi_lsp.session.problems import Problem
 
 
 class JsonLinesFormat(FormatDefaults):

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from pi_lsp.base.paths import path_key
 from pi_lsp.base.values import Json, as_text, leaf_values
+from pi_lsp.session import Usage
 from pi_lsp.session.message import OtherBlock, Part, SearchOnlyText, SystemPrompt
-from pi_lsp.session.usage import Usage
 
 
 def unpriced_usage(fresh_input: int, output: int, cache_read: int, cache_write: int) -> Usage:

@@ -9,7 +9,8 @@ from pi_lsp.base.values import Json
 from pi_lsp.formats.agents import PI
 from pi_lsp.formats.decode import decoder_for
 from pi_lsp.formats.recover import recover, repair
-from pi_lsp.session.problems import Problem, ProblemCode
+from pi_lsp.session import Problem
+from pi_lsp.session.problems import ProblemCode
 
 
 class RecordScanner:

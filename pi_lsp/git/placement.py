@@ -13,7 +13,7 @@ from pi_lsp.git.file_versions import FileAt, versions_of
 from pi_lsp.git.local_checkouts import LocalCheckouts, contains
 from pi_lsp.git.repository import Repository
 from pi_lsp.git.seen_text import FileVersion, TextAgreement, TouchedFile, has_a_common_name, touched_files
-from pi_lsp.session.session import Session
+from pi_lsp.session import Session
 
 _INSTALLED_COPIES = frozenset({"node_modules", "site-packages", "dist-packages"})
 _LINKS_FOLLOWED = 8

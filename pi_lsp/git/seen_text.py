@@ -10,11 +10,10 @@ from pi_lsp.activity.edits.line_match import normalise_spaces
 from pi_lsp.base.byte_order_mark import without_mark
 from pi_lsp.base.paths import file_name, resolve_path
 from pi_lsp.base.patterns import lazy_regex
+from pi_lsp.session import Session, Status
 from pi_lsp.session.diffs import diff_rows, lines_with_signs
-from pi_lsp.session.entry import Status
 from pi_lsp.session.invocations import Invocation, invocations
 from pi_lsp.session.message import MAY_EDIT, EditKind, Effect, FileEdit
-from pi_lsp.session.session import Session
 
 _BOILERPLATE = lazy_regex(
     r"(?i)(?:un)?licen[cs]e(?:[-.].*)?|copying.*|notice|code_of_conduct.*|\.\w*(?:ignore|attributes|rc|config)(?:\..*)?"

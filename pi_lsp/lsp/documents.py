@@ -11,7 +11,7 @@ from lsprotocol import types
 from pi_lsp.base.cancellation import shared_work
 from pi_lsp.base.source import MemorySource
 from pi_lsp.lsp.file_uris import path_in
-from pi_lsp.session.session import Session
+from pi_lsp.session import Session
 from pi_lsp.store.sessions import is_a_session_in_buffer, session_in_buffer
 
 _LINE_END = re.compile(r"\r\n?|\n")

@@ -20,10 +20,10 @@ from pi_lsp.lsp.addresses import request_in, virtual_uri
 from pi_lsp.lsp.file_uris import file_uri, path_in
 from pi_lsp.operation.caller import Caller
 from pi_lsp.render.markdown import Markdown
-from pi_lsp.session.session import Session
+from pi_lsp.session import Session
+from pi_lsp.store import Store
 from pi_lsp.store.files import make_private_folder, write_error, write_over
 from pi_lsp.store.leftovers import view_folder_name, views_folder
-from pi_lsp.store.store import Store
 from pi_lsp.store.walk import Stamp, stamp_of
 
 _MAX_CLOSED_VIEWS = 32

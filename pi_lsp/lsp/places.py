@@ -21,11 +21,9 @@ from pi_lsp.lsp.file_uris import path_in
 from pi_lsp.lsp.open_views import OpenView
 from pi_lsp.lsp.state import Server
 from pi_lsp.render.markdown import Hotspot
-from pi_lsp.session.entry import Entry
+from pi_lsp.session import Entry, EntryRef, Session
 from pi_lsp.session.problems import ProblemCode
-from pi_lsp.session.reference import EntryRef
-from pi_lsp.session.session import Session
-from pi_lsp.store.cards import Card
+from pi_lsp.store import Card
 
 
 class ReferenceAtCursor(NamedTuple):

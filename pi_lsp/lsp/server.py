@@ -38,7 +38,7 @@ from pi_lsp.lsp.features import (
 from pi_lsp.lsp.file_uris import path_in
 from pi_lsp.lsp.protocol import Refusal
 from pi_lsp.lsp.state import Server
-from pi_lsp.store.store import Store
+from pi_lsp.store import Store
 
 _FEATURES = (
     *(code_actions, colours, commands, completion, diagnostics, files, hints, hover),

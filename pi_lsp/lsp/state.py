@@ -23,8 +23,8 @@ from pi_lsp.lsp.documents import OpenDocument
 from pi_lsp.lsp.open_views import OpenViews
 from pi_lsp.lsp.protocol import Protocol, Refusal, log
 from pi_lsp.operation.caller import Caller
-from pi_lsp.session.session import Session
-from pi_lsp.store.store import Store
+from pi_lsp.session import Session
+from pi_lsp.store import Store
 from pi_lsp.store.walk import stamp_of
 
 Result = TypeVar("Result")

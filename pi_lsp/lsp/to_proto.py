@@ -18,8 +18,8 @@ from pi_lsp.lsp.file_uris import file_uri
 from pi_lsp.lsp.state import Server
 from pi_lsp.render.markdown import Markdown
 from pi_lsp.render.text import to_text
+from pi_lsp.session import EntryRef
 from pi_lsp.session.log_names import is_packed_name
-from pi_lsp.session.reference import EntryRef
 from pi_lsp.session.short_id import short_id
 from pi_lsp.store.walk import stamp_of
 

@@ -16,9 +16,8 @@ from pi_lsp.masking.texts import map_texts
 from pi_lsp.masking.tracing import Quotation, learn_from_files, learn_from_logs
 from pi_lsp.render.plain import simplify_blocks
 from pi_lsp.render.text import to_text
-from pi_lsp.session.reference import EntryRef
-from pi_lsp.session.session import Session
-from pi_lsp.store.store import Store
+from pi_lsp.session import EntryRef, Session
+from pi_lsp.store import Store
 
 _CONTEXT_CHARS = 12
 

@@ -14,11 +14,8 @@ from pi_lsp.masking.known import merge_overlaps
 from pi_lsp.masking.redactor import Credential, Redactor
 from pi_lsp.masking.texts import texts_in
 from pi_lsp.search.spread import spread
-from pi_lsp.session.entry import Entry
-from pi_lsp.session.message import Message
-from pi_lsp.session.reference import EntryRef
-from pi_lsp.session.session import Session
-from pi_lsp.store.cards import Card
+from pi_lsp.session import Entry, EntryRef, Message, Session
+from pi_lsp.store import Card
 
 _ENTRIES_BETWEEN_REPORTS = 2000
 

@@ -9,8 +9,8 @@ from pi_lsp.masking.rules.names import NameStrength, label_strength
 from pi_lsp.masking.rules.prose import asks_for_a_credential
 from pi_lsp.masking.rules.requests import call_strength, command_strength, path_strength
 from pi_lsp.masking.rules.values import is_a_placeholder
-from pi_lsp.session.entry import Kind
-from pi_lsp.session.message import Call, Effect, Message, ShellRun, Text
+from pi_lsp.session import Call, Kind, Message
+from pi_lsp.session.message import Effect, ShellRun, Text
 
 _LONGEST_BARE_ANSWER = 200
 _LONGEST_PLACEHOLDER = 40

@@ -15,7 +15,7 @@ from pi_lsp.masking.rules.scan import credentials_in_field, credentials_in_runs,
 from pi_lsp.masking.rules.span import MASK_START, CredentialSpan, is_in_a_mask
 from pi_lsp.masking.spellings import spellings
 from pi_lsp.masking.texts import NamedText, map_texts, texts_in
-from pi_lsp.session.message import Message
+from pi_lsp.session import Message
 
 Value = TypeVar("Value")
 

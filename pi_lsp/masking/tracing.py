@@ -19,12 +19,9 @@ from pi_lsp.masking.rules.values import is_distinctive, looks_random
 from pi_lsp.masking.suspects import truncated_words_to_trace, weak_values_shown, words_to_trace
 from pi_lsp.masking.texts import texts_in
 from pi_lsp.search.entry_map import EntryMap
-from pi_lsp.session.entry import Kind
+from pi_lsp.session import Kind, Message, Session
 from pi_lsp.session.format import SessionHead
-from pi_lsp.session.message import Message
-from pi_lsp.session.session import Session
-from pi_lsp.store.cards import Card
-from pi_lsp.store.store import Store
+from pi_lsp.store import Card, Store
 
 BYTES_LEARNED_WHOLE = 200_000
 """Scanning this many bytes in full takes about as long as tracing."""

@@ -16,7 +16,7 @@ from pi_lsp.base.cancellation import in_thread
 from pi_lsp.base.garbage_collector import collect_rarely
 from pi_lsp.mcp.tool import TOOL_NAME, answer, definition
 from pi_lsp.operation.caller import Caller
-from pi_lsp.store.store import Store
+from pi_lsp.store import Store
 
 
 def serve(store: Store) -> NoReturn:

@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from pi_lsp.base.paths import is_inside_folder, is_same_file
 from pi_lsp.errors import UsageError
 from pi_lsp.family.names import resolve_reference
-from pi_lsp.session.problems import Problem
-from pi_lsp.session.session import Session
-from pi_lsp.store.store import Store
+from pi_lsp.session import Problem, Session
+from pi_lsp.store import Store
 
 if TYPE_CHECKING:
     from pi_lsp.activity.checks.checkers import Checkers

@@ -7,7 +7,7 @@ from pi_lsp.activity.edits.edits import Edit
 from pi_lsp.activity.edits.unseen import UnseenChange
 from pi_lsp.base.values import Json
 from pi_lsp.operation.fields import entry_fields
-from pi_lsp.session.session import Session
+from pi_lsp.session import Session
 
 
 def edit_data(session: Session, edit: Edit) -> Json:

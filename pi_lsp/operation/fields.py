@@ -5,11 +5,8 @@ from collections.abc import Sequence
 from pi_lsp.base.values import Json, iso_time
 from pi_lsp.document.blocks import Document, messages_in
 from pi_lsp.render.plain import plain_text
-from pi_lsp.session.entry import Entry
-from pi_lsp.session.problems import Problem
-from pi_lsp.session.reference import EntryRef
-from pi_lsp.session.session import Session
-from pi_lsp.store.cards import Card
+from pi_lsp.session import Entry, EntryRef, Problem, Session
+from pi_lsp.store import Card
 
 
 def session_fields(session: Session) -> Json:

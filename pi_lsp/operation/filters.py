@@ -9,13 +9,12 @@ from pi_lsp.errors import PiLspError
 from pi_lsp.family.names import card_of
 from pi_lsp.formats.agents import AGENTS, agent_named
 from pi_lsp.operation.operation import Option
+from pi_lsp.store import Card, Listing, Store
 from pi_lsp.store.agents import how_to_turn_on, known_agent
-from pi_lsp.store.cards import Card
 from pi_lsp.store.filters import WHOLE_PROJECT, Filters
-from pi_lsp.store.listing import Listing, newest_first
+from pi_lsp.store.listing import newest_first
 from pi_lsp.store.references import looks_like_a_path, parse_reference, split_names
 from pi_lsp.store.roots import MAIN, SUBAGENT
-from pi_lsp.store.store import Store
 
 SOURCE = Option("only main or only subagent sessions", cli="--source", tool="source", choices=(MAIN, SUBAGENT))
 

@@ -9,7 +9,7 @@ from pi_lsp.document.words import gist
 from pi_lsp.render import escape
 from pi_lsp.render.chart import draw
 from pi_lsp.render.plain import display_width, figure_columns, padded, plain_text, simplify_blocks
-from pi_lsp.session.reference import EntryRef
+from pi_lsp.session import EntryRef
 
 _NARROWEST_COLUMN = 3
 _SPANS_WITH_MARKUP = (doc.Mono, doc.Strong, doc.InlineProse, doc.Link)

@@ -20,9 +20,8 @@ from pi_lsp.search.text import searchable_text
 from pi_lsp.search.tokens import Vocabulary
 from pi_lsp.search.usage_records import PackedUsage, UsageRecord, pack_usage, usage_record_of
 from pi_lsp.search.writers import paths_written
-from pi_lsp.session.entry import Entry
+from pi_lsp.session import Entry, Message
 from pi_lsp.session.format import SessionHead
-from pi_lsp.session.message import Message
 from pi_lsp.store.walk import Stamp, stamp_of
 
 _CHUNK_BYTES = 64 << 10

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from pi_lsp.base.source import Source
 from pi_lsp.base.values import Json
 from pi_lsp.search.text import CONVERSATION_KINDS
-from pi_lsp.session.entry import TURN_OPENERS, Assembly, Entry, Kind, Piece, Status
+from pi_lsp.session import TURN_OPENERS, Entry, Kind, Message, Status
+from pi_lsp.session.entry import Assembly, Piece
 from pi_lsp.session.format import Cursor, LogReader, SessionHead, entry_bytes
-from pi_lsp.session.message import Message
 from pi_lsp.session.tree import NO_PARENT, Tree
 from pi_lsp.session.turns import turn_name
 from pi_lsp.store import cache

@@ -13,8 +13,7 @@ from pi_lsp.search.mapped_file import MappedFile
 from pi_lsp.search.needle import Needle
 from pi_lsp.search.scan import SearchHit, copy_of
 from pi_lsp.search.scanning import Query, ScanPosition, SkippedFile, scan_files
-from pi_lsp.store.cards import Card
-from pi_lsp.store.listing import Listing
+from pi_lsp.store import Card, Listing
 
 SCOPES = ("all", "user", "assistant", "toolResult")
 

@@ -10,8 +10,7 @@ from pi_lsp.search import index_db
 from pi_lsp.search.entry_map import EntryMap
 from pi_lsp.search.index_db import IndexedFile
 from pi_lsp.search.tokens import query_for
-from pi_lsp.store import cache
-from pi_lsp.store.cards import Card
+from pi_lsp.store import Card, cache
 
 
 class Chunk(NamedTuple):

@@ -8,11 +8,9 @@ from pi_lsp.formats import read_head
 from pi_lsp.formats.opening import open_log
 from pi_lsp.search.entry_map import EntryMap
 from pi_lsp.search.index import IndexReader
-from pi_lsp.session.entry import Entry
+from pi_lsp.session import Entry, EntryRef, Message
 from pi_lsp.session.format import SessionHead
-from pi_lsp.session.message import Message
-from pi_lsp.session.reference import EntryRef
-from pi_lsp.store.cards import Card
+from pi_lsp.store import Card
 from pi_lsp.store.sessions import not_a_session
 from pi_lsp.store.walk import stamp_of
 

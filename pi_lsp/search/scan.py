@@ -13,10 +13,8 @@ from pi_lsp.search.mapped_file import MappedFile
 from pi_lsp.search.needle import Needle
 from pi_lsp.search.snippets import Snippet, Span, snippet_of
 from pi_lsp.search.text import searchable_text
-from pi_lsp.session.entry import Kind
-from pi_lsp.session.message import Message
-from pi_lsp.session.reference import EntryRef
-from pi_lsp.store.cards import Card
+from pi_lsp.session import EntryRef, Kind, Message
+from pi_lsp.store import Card
 
 _Lines = list[tuple[int, bytes]]
 RawTest = Callable[[bytes, bool], bool]

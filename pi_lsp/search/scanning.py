@@ -14,7 +14,7 @@ from pi_lsp.search.index import IndexReader
 from pi_lsp.search.mapped_file import MappedFile
 from pi_lsp.search.needle import Mode, Needle
 from pi_lsp.search.scan import Pause, SearchHit, hits_in
-from pi_lsp.store.cards import Card
+from pi_lsp.store import Card
 
 DEFAULT_LIMIT = 20
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from pi_lsp.base.slices import collapse_whitespace
+
 
 class Span(NamedTuple):
     """A span is a range of character positions in a text."""
@@ -24,12 +26,8 @@ def snippet_of(text: str, shown: Span, marks: Iterable[Span], *, cut_before: boo
     closing = "…" if cut_after else ""
     moved = []
     for start, end in marks:
-        marked = _one_line(text[max(start, shown.start) : min(end, shown.end)])
+        marked = collapse_whitespace(text[max(start, shown.start) : min(end, shown.end)])
         if marked:
-            new_end = len(opening) + len(_one_line(text[shown.start : min(end, shown.end)]))
+            new_end = len(opening) + len(collapse_whitespace(text[shown.start : min(end, shown.end)]))
             moved.append(Span(new_end - len(marked), new_end))
-    return Snippet(opening + _one_line(text[shown.start : shown.end]) + closing, tuple(moved))
-
-
-def _one_line(text: str) -> str:
-    return " ".join(text.split())
+    return Snippet(opening + collapse_whitespace(text[shown.start : shown.end]) + closing, tuple(moved))

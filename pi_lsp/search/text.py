@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from pi_lsp.base.escapes import strip_escapes
 from pi_lsp.base.values import leaf_values
+from pi_lsp.session import Kind, Message
 from pi_lsp.session import message as parts
-from pi_lsp.session.entry import Kind
-from pi_lsp.session.message import Message, Part, Result, Text, Thinking
+from pi_lsp.session.message import Part, Result, Text, Thinking
 
 CONVERSATION_KINDS = frozenset(
     {Kind.USER, Kind.ASSISTANT, Kind.SHELL, Kind.COMPACTION, Kind.BRANCH_SUMMARY}

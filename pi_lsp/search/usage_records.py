@@ -10,12 +10,10 @@ from pi_lsp.family.copies import skim
 from pi_lsp.family.spending import ROLLUP_KINDS
 from pi_lsp.search.index import IndexReader
 from pi_lsp.search.mapped_file import MappedFile
-from pi_lsp.session.entry import Entry, Kind
+from pi_lsp.session import Entry, Kind, Message, Usage
 from pi_lsp.session.format import SkimmedMessage, Topic
-from pi_lsp.session.message import Message
-from pi_lsp.session.usage import SPENDING_KINDS, Usage, total
-from pi_lsp.store import cache
-from pi_lsp.store.cards import Card
+from pi_lsp.session.usage import SPENDING_KINDS, total
+from pi_lsp.store import Card, cache
 
 _SLOT_SECONDS = 900  # Midnight falls on a quarter hour in every time zone.
 _KINDS = {kind.value: kind for kind in SPENDING_KINDS}

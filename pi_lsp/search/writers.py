@@ -12,9 +12,9 @@ from pi_lsp.search.index import Chunk, read_index
 from pi_lsp.search.mapped_file import MappedFile
 from pi_lsp.search.needle import Mode, Needle
 from pi_lsp.search.scan import may_hold_unindexed, messages_that_may_match
-from pi_lsp.session.entry import Kind
-from pi_lsp.session.message import MAY_EDIT, Message
-from pi_lsp.store.cards import Card
+from pi_lsp.session import Kind, Message
+from pi_lsp.session.message import MAY_EDIT
+from pi_lsp.store import Card
 
 
 class WrittenFile:

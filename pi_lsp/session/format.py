@@ -118,7 +118,7 @@ def entry_bytes(source: Source, offset: int, length: int, assembly: Assembly | N
 
 
 class Format(Protocol):
-    """The reader of one agent's log format."""
+    """The reader of one agent's log format. A method with a body here is optional."""
 
     agent: str
     is_assembled: bool
@@ -145,20 +145,26 @@ class Format(Protocol):
 
     def active_at_most(self, ending: bytes) -> float | None:
         """Return an upper bound on `last_active` from a file's last bytes alone, or None if they do not give one."""
+        return None
 
     def effect_of(self, tool: str) -> Effect:
         """Return what the tool can do to files, judging by its name alone."""
+        return Effect.UNKNOWN
 
     def excerpt(self, call: Call, raw_result: bytes) -> Excerpt | None:
         """Return the lines that a read showed, or None if they are not the file's exact text."""
+        return None
 
-    def is_parent_key(self, key: str) -> bool: ...
+    def is_parent_key(self, key: str) -> bool:
+        return False
 
     def record(self, raw: bytes) -> Json:
         """Return an entry's record as it is stored, for display."""
 
     def other_fields(self, raw: bytes, *, brief: bool) -> Json:
         """Return the fields that an entry has beyond its message, for display."""
+        return {}
 
     def call_for_pi(self, call: Call, result: Result) -> PiCall | None:
         """Convert a call for a Pi fork. With None, a command becomes `bash`, and a change `edit` or `write`."""
+        return None

@@ -11,8 +11,8 @@ from pi_lsp.base.prefix import NO_PREFIX, Prefix
 from pi_lsp.formats import read_head
 from pi_lsp.formats.opening import open_log
 from pi_lsp.formats.prompts import SKILL_COMMAND
+from pi_lsp.session import Kind
 from pi_lsp.session.delegation import Identity, SubagentNote
-from pi_lsp.session.entry import Kind
 from pi_lsp.session.format import Topic
 from pi_lsp.session.message import Request
 from pi_lsp.store.walk import Stamp

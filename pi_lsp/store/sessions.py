@@ -11,7 +11,7 @@ from pi_lsp.errors import PiLspError
 from pi_lsp.formats import read_head, read_session
 from pi_lsp.formats.agents import OTHER_AGENTS
 from pi_lsp.formats.opening import open_log
-from pi_lsp.session.session import Session
+from pi_lsp.session import Session
 from pi_lsp.store.walk import Stamp, stamp_of
 
 _MAX_CACHED = 8

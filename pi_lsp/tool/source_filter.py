@@ -2,9 +2,8 @@
 
 from pi_lsp.errors import AmbiguousError, NotFoundError, PiLspError
 from pi_lsp.family.names import card_of
-from pi_lsp.store.listing import Listing
+from pi_lsp.store import Listing, Store
 from pi_lsp.store.references import find_session, parse_reference, split_names
-from pi_lsp.store.store import Store
 
 
 def names_in_source(store: Store, names: str, source: str) -> str:

@@ -16,10 +16,10 @@ from pi_lsp.operation import registry
 from pi_lsp.operation.caller import Caller
 from pi_lsp.render.markdown import Markdown
 from pi_lsp.render.text import to_text
-from pi_lsp.session.entry import Kind, Trait
+from pi_lsp.session import Kind, Trait
 from pi_lsp.session.fork import obstacles
 from pi_lsp.session.health import find_problems
-from pi_lsp.store.store import Store
+from pi_lsp.store import Store
 from tests.support import tools
 from tests.support.build import Build, load, random_session, records, spoil
 from tests.support.other_agents import busy_claude_log, busy_codex_log

@@ -9,9 +9,9 @@ from pi_lsp.formats.decode import decode_record
 from pi_lsp.formats.json_lines import JsonLinesFormat
 from pi_lsp.formats.patches import edits_in_patch
 from pi_lsp.formats.prompts import split_prompt
-from pi_lsp.session.entry import Entry, Kind, Status
+from pi_lsp.session import Call, Entry, Kind, Message, Status
 from pi_lsp.session.format import SessionHead
-from pi_lsp.session.message import Call, Effect, Message, Result, Text
+from pi_lsp.session.message import Effect, Result, Text
 from tests.support.perform import data, text
 
 KINDS = {"human": Kind.USER, "robot": Kind.ASSISTANT, "tool": Kind.RESULT}

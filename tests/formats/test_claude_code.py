@@ -2,8 +2,8 @@
 
 import pytest
 
+from pi_lsp.session import Kind, Status
 from pi_lsp.session.context import build_context
-from pi_lsp.session.entry import Kind, Status
 from pi_lsp.session.health import find_problems
 from tests.support.build import load
 from tests.support.other_agents import CART, FIXED_CART, ClaudeLog, busy_claude_log

@@ -5,9 +5,8 @@ import json
 import pytest
 
 from pi_lsp.formats.codex.outputs import read_output
-from pi_lsp.session.entry import Kind, Status
+from pi_lsp.session import Kind, Status, Usage
 from pi_lsp.session.health import find_problems
-from pi_lsp.session.usage import Usage
 from tests.formats.test_claude_code import requests, tokens
 from tests.support.build import load
 from tests.support.other_agents import START, CodexLog, busy_codex_log, fork_of, process_output, uuid7

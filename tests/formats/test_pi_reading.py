@@ -8,8 +8,8 @@ from pi_lsp.base import source
 from pi_lsp.base.source import MemorySource
 from pi_lsp.errors import PiLspError
 from pi_lsp.formats import read_session
+from pi_lsp.session import Kind
 from pi_lsp.session.context import build_context
-from pi_lsp.session.entry import Kind
 from pi_lsp.session.fork import obstacles
 from pi_lsp.session.health import find_problems
 from tests.support import system, tools

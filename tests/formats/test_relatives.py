@@ -11,8 +11,8 @@ from pi_lsp.base.source import MemorySource
 from pi_lsp.features.fork.fork import fork
 from pi_lsp.formats import read_session
 from pi_lsp.formats.forks import fork_losses
+from pi_lsp.session import Kind, Trait
 from pi_lsp.session.context import build_context
-from pi_lsp.session.entry import Kind, Trait
 from pi_lsp.session.health import find_problems
 from tests.support.build import Build, load, records
 from tests.support.perform import data, perform, text

@@ -149,4 +149,4 @@ def test_a_repository_without_commits(tmp_path):
 def test_paths_within_a_placement():
     placement = Placement(("C:\\Work\\shop", "/home/dev/shop"))
     paths = ("c:/work/shop/src/a.py", "/home/dev/shop", "/home/dev/shop/../blog/a.py", "/home/dev/shopping/a.py")
-    assert list(map(placement.within, paths)) == ["src/a.py", "", None, None]
+    assert list(map(placement.path_in_repository, paths)) == ["src/a.py", "", None, None]

@@ -9,7 +9,7 @@ from pi_lsp.editor.mentions import REPLACEMENTS, Referent
 from pi_lsp.errors import PiLspError
 from pi_lsp.masking import tracing
 from pi_lsp.operation.caller import Caller
-from pi_lsp.store.store import Store
+from pi_lsp.store import Store
 from pi_lsp.tool.session_read import session_read
 from tests.masking.made_up import key_lines, marker, noise, password, tokens
 from tests.support.build import Build

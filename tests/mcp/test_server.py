@@ -13,7 +13,7 @@ from mcp import Client, MCPError, StdioServerParameters, stdio_client
 
 from pi_lsp.document.words import UNPRINTABLE
 from pi_lsp.features.setup.index import unindexed_bytes
-from pi_lsp.store.store import Store
+from pi_lsp.store import Store
 from tests.masking.made_up import password
 from tests.support import system, tools
 from tests.support.build import Build

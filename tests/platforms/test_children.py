@@ -12,7 +12,7 @@ from subprocess import PIPE
 
 from pi_lsp.features.setup.index import unindexed_bytes
 from pi_lsp.search.child import python_command
-from pi_lsp.store.store import Store
+from pi_lsp.store import Store
 from tests.support import synth, tools
 from tests.support.editor import until
 from tests.support.system import ON_WINDOWS, windows_only

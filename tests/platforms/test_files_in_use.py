@@ -9,8 +9,8 @@ from pi_lsp.base import source
 from pi_lsp.errors import NotFoundError, PiLspError
 from pi_lsp.features.setup.index import unindexed_bytes
 from pi_lsp.search.index import read_index
+from pi_lsp.store import Store
 from pi_lsp.store.files import write_over
-from pi_lsp.store.store import Store
 from tests.support.build import Build
 from tests.support.editor import editor
 from tests.support.perform import data

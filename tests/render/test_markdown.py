@@ -6,7 +6,7 @@ from markdown_it import MarkdownIt
 from pi_lsp.document import blocks as d
 from pi_lsp.render import escape
 from pi_lsp.render.markdown import Markdown
-from pi_lsp.session.reference import EntryRef
+from pi_lsp.session import EntryRef
 
 HOSTILE = [
     *("![x](http://h/i)", "<img src=x>", "[x](command:c)", "[r]: command:c", "[r]", "![r]", "<http://h>", "```", "~~~"),

@@ -13,7 +13,7 @@ from pi_lsp.features.fork.fork import fork
 from pi_lsp.features.setup.index import unindexed_bytes
 from pi_lsp.search import indexer, tokens
 from pi_lsp.search.text import searchable_text
-from pi_lsp.store.store import Store
+from pi_lsp.store import Store
 from tests.support import synth, system, tools
 from tests.support.build import Build, load, random_session
 from tests.support.perform import perform

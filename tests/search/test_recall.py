@@ -12,8 +12,8 @@ from pi_lsp.features.find import complete
 from pi_lsp.features.find import recall as recall_action
 from pi_lsp.operation.caller import Caller
 from pi_lsp.search import index_db
+from pi_lsp.store import Store
 from pi_lsp.store.cache import cache_dir
-from pi_lsp.store.store import Store
 from tests.support import system, tools
 from tests.support.build import Build, random_session
 from tests.support.perform import data, perform, text

@@ -5,7 +5,7 @@ import stat
 import pytest
 
 from pi_lsp.errors import PiLspError, UsageError
-from pi_lsp.store.store import Store
+from pi_lsp.store import Store
 from tests.support import system
 from tests.support.perform import data, text
 

@@ -16,7 +16,7 @@ from pi_lsp.features.fork.fork import fork
 from pi_lsp.features.fork.resume import terminal_resume_command
 from pi_lsp.search.index import read_index
 from pi_lsp.session.log_names import is_log_name
-from pi_lsp.store.store import Store
+from pi_lsp.store import Store
 from pi_lsp.store.walk import stamp_of
 from tests.support import tools
 from tests.support.build import Build, records

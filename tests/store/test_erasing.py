@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from pi_lsp.features.setup.index import has_stale_text, unindexed_bytes
-from pi_lsp.store.store import Store
+from pi_lsp.store import Store
 from tests.support.build import Build
 from tests.support.editor import editor, until
 from tests.support.other_agents import ClaudeLog

@@ -3,7 +3,7 @@
 import os
 import random
 
-from pi_lsp.store.store import Store
+from pi_lsp.store import Store
 from tests.support import tools
 from tests.support.build import Build, random_session
 from tests.support.perform import data

@@ -4,8 +4,8 @@ from pi_lsp.editor.view_defaults import VIEW_DEFAULTS
 from pi_lsp.operation import registry
 from pi_lsp.operation.caller import Caller
 from pi_lsp.render.text import to_text
-from pi_lsp.session.session import Session
-from pi_lsp.store.store import Store
+from pi_lsp.session import Session
+from pi_lsp.store import Store
 
 
 def perform(name, session=None, **values):

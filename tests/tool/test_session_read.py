@@ -10,7 +10,7 @@ import pytest
 from pi_lsp.errors import PiLspError
 from pi_lsp.operation.caller import Caller
 from pi_lsp.render.text import to_text
-from pi_lsp.store.store import Store
+from pi_lsp.store import Store
 from pi_lsp.tool.session_read import ANSWER_CHARS, session_read
 from tests.support import tools
 from tests.support.build import Build

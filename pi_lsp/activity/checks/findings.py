@@ -8,9 +8,7 @@ from pi_lsp.activity.checks.checkers import Checkers, checkers_with
 from pi_lsp.activity.checks.loops import loops_in
 from pi_lsp.activity.checks.outcomes import EntryOutcome, FindingKind, outcome_of
 from pi_lsp.activity.edits.edits import Edit, edits_in
-from pi_lsp.session.entry import CONVERSATION, Entry, Kind
-from pi_lsp.session.session import Session
-from pi_lsp.session.turns import Turn
+from pi_lsp.session import CONVERSATION, Entry, Kind, Session, Turn
 
 _SESSIONS_KEPT = 8
 _SHELL = Kind.SHELL  # reading an enum's member is slow

@@ -7,10 +7,9 @@ from typing import NamedTuple
 from pi_lsp.activity.checks.outcomes import FindingKind, tool_of
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.values import encode
-from pi_lsp.session.entry import Entry, Kind, Status
+from pi_lsp.session import Entry, Kind, Session, Status
 from pi_lsp.session.invocations import answered_call
 from pi_lsp.session.message import Image
-from pi_lsp.session.session import Session
 
 _MIN_ROUNDS = 3
 

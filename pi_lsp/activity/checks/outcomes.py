@@ -9,10 +9,9 @@ from pi_lsp.activity.checks.checkers import Checkers
 from pi_lsp.activity.checks.checks import CheckVerdict, ParsedCommand, parse_command, verdict_of, would_show_a_failure
 from pi_lsp.activity.shell.programs import SEARCHES
 from pi_lsp.base.patterns import lazy_regex
-from pi_lsp.session.entry import Entry, Kind, Status, Trait
+from pi_lsp.session import Call, Entry, Kind, Message, Session, Status, Trait
 from pi_lsp.session.invocations import answered_call
-from pi_lsp.session.message import Call, Effect, Message, ShellRun
-from pi_lsp.session.session import Session
+from pi_lsp.session.message import Effect, ShellRun
 
 _STOPPED = lazy_regex(
     r"(?:Error: )?(?:(?:Command|Script|Tool execution|(?:Th(?:e|is) )?(?:operation|request))(?: was)? )?"

@@ -12,9 +12,9 @@ from pi_lsp.activity.checks.findings import Finding, Findings
 from pi_lsp.activity.checks.loops import call_signature, have_same_outcome
 from pi_lsp.activity.checks.outcomes import CommandRun, FindingKind, failed_nested_calls, is_search_or_read, run_at
 from pi_lsp.base.paths import path_key, resolve_path
-from pi_lsp.session.entry import Entry, Kind, Trait
+from pi_lsp.session import Call, Entry, Kind, Trait
 from pi_lsp.session.invocations import answered_call
-from pi_lsp.session.message import Call, Effect
+from pi_lsp.session.message import Effect
 
 Goal = tuple[str, ...]
 """A goal is what a call other than a check tries to do: a tool or a program, and its file or subcommand."""

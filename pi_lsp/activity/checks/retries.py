@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from pi_lsp.activity.checks.findings import Finding, Findings
 from pi_lsp.activity.checks.outcomes import FindingKind
-from pi_lsp.session.entry import Entry, Kind
+from pi_lsp.session import Entry, Kind, Session
 from pi_lsp.session.fork import last_safe_entry, obstacles
-from pi_lsp.session.session import Session
 
 _CHANGES_THE_CONTEXT = (Kind.COMPACTION, Kind.CONTEXT_EDIT)
 

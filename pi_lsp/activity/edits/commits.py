@@ -5,10 +5,9 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from pi_lsp.base.escapes import strip_escapes
-from pi_lsp.session.entry import Entry, Kind, Trait
+from pi_lsp.session import Entry, Kind, Session, Trait
 from pi_lsp.session.invocations import answered_call
 from pi_lsp.session.message import ShellRun
-from pi_lsp.session.session import Session
 
 _GIT = r"""\bgit\s+(?:(?:-[Cc]\s+(?:"[^"]*"|'[^']*'|\S)+|--[\w-]+(?:=\S+)?)\s+)*"""
 _SHOWS_COMMITS = re.compile(rf"{_GIT}(?:log|show|commit|push|merge|cherry-pick|revert|reset|rebase|diff|rev-parse)\b")

@@ -5,11 +5,10 @@ from difflib import unified_diff
 from typing import NamedTuple
 
 from pi_lsp.base.paths import path_key, resolve_path
+from pi_lsp.session import Call, Entry, Session, Status
 from pi_lsp.session.diffs import diff_rows
-from pi_lsp.session.entry import Entry, Status
 from pi_lsp.session.invocations import Invocation, invocations
-from pi_lsp.session.message import MAY_EDIT, Call, EditKind, Effect, FileEdit, Replacement
-from pi_lsp.session.session import Session
+from pi_lsp.session.message import MAY_EDIT, EditKind, Effect, FileEdit, Replacement
 
 _SHORTEST_PARTIAL_EDIT = 8
 _DIFF_HEADER_LINES = 3

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 from pi_lsp.activity.edits.edits import edits_made
 from pi_lsp.base.paths import resolve_path
-from pi_lsp.session.entry import Entry, Status, Trait
+from pi_lsp.session import Entry, Session, Status, Trait
 from pi_lsp.session.invocations import Invocation, invocations
 from pi_lsp.session.message import MAY_EDIT, Effect
-from pi_lsp.session.session import Session
 
 
 class UnseenReason(StrEnum):

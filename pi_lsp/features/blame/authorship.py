@@ -13,7 +13,7 @@ from pi_lsp.features.blame.file_actions import CommandAction, EditAction, FileAc
 from pi_lsp.features.blame.origins import COMMAND_WINDOW_SECONDS, LineOrigin
 from pi_lsp.git.seen_text import has_a_common_name
 from pi_lsp.search.writers import WrittenFile
-from pi_lsp.session.entry import Entry
+from pi_lsp.session import Entry
 from pi_lsp.session.message import EditKind
 
 _CommandWrite = tuple[CommandAction, ShellWrite]

@@ -23,8 +23,8 @@ from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.edit_fields import edit_data, unseen_data
 from pi_lsp.operation.filters import SOURCE, AgentName, enabled_agent
 from pi_lsp.operation.operation import Operation, Option, require_value
+from pi_lsp.store import Listing
 from pi_lsp.store.filters import Filters
-from pi_lsp.store.listing import Listing
 
 _FILE_HELP = "a source file; with lines, only what brought those"
 _FILE = Option(_FILE_HELP, cli="[FILE[:LINE[-LINE]]]", tool="file", example="src/cart.py", tool_help="a source file")

@@ -14,9 +14,7 @@ from pi_lsp.git.local_checkouts import Closeness
 from pi_lsp.git.placement import RepositoryMatch, match_sessions
 from pi_lsp.git.repository import Repository
 from pi_lsp.search.writers import name_needles
-from pi_lsp.store.cards import Card
-from pi_lsp.store.listing import Listing
-from pi_lsp.store.store import Store
+from pi_lsp.store import Card, Listing, Store
 
 BlameByIndex = dict[int, LineBlame]
 EditsBySession = list[list[EditAction]]

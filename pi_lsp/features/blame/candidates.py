@@ -15,8 +15,9 @@ from pi_lsp.git.local_checkouts import Closeness, LocalCheckouts
 from pi_lsp.git.repository import Repository
 from pi_lsp.search.needle import Mode, Needle
 from pi_lsp.search.writers import WriterQuery, name_needles, paths_written, possible_writers, sessions_matching
-from pi_lsp.session.message import Message, ShellRun
-from pi_lsp.store.cards import Card
+from pi_lsp.session import Message
+from pi_lsp.session.message import ShellRun
+from pi_lsp.store import Card
 
 FAR_SESSIONS = 100
 """Of the sessions whose folder does not suggest the project, this many are read: the last before the commit."""

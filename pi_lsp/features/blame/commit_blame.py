@@ -15,10 +15,9 @@ from pi_lsp.features.blame.origins import COMMAND_WINDOW_SECONDS, LineOrigin
 from pi_lsp.git.file_versions import changes_of, read_blobs
 from pi_lsp.git.repository import Repository, Revision
 from pi_lsp.search.writers import WrittenFile
-from pi_lsp.session.entry import Entry
+from pi_lsp.session import Entry
 from pi_lsp.session.message import EditKind
-from pi_lsp.store.listing import Listing
-from pi_lsp.store.store import Store
+from pi_lsp.store import Listing, Store
 
 _MOST_FILES = 300
 

@@ -13,8 +13,8 @@ from pi_lsp.features.blame.view import agent_notes, basis_of_contribution, promp
 from pi_lsp.git.repository import Revision, repository_at
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.fields import entry_fields, session_fields, time_or_null
+from pi_lsp.store import Listing
 from pi_lsp.store.filters import Filters
-from pi_lsp.store.listing import Listing
 
 _NO_SESSION = "No session made its changes, as far as the logs show. They may be a person's, or from another machine."
 

@@ -11,11 +11,10 @@ from pi_lsp.family.copies import EntryIdentity, entry_identity
 from pi_lsp.git.placement import Placement
 from pi_lsp.search.needle import Needle
 from pi_lsp.search.writers import name_needles
-from pi_lsp.session.entry import Entry, Kind, Status, Trait
+from pi_lsp.session import Entry, Kind, Session, Status, Trait
 from pi_lsp.session.invocations import invocations
 from pi_lsp.session.message import MAY_EDIT, Effect, ShellRun
-from pi_lsp.session.session import Session
-from pi_lsp.store.cards import Card
+from pi_lsp.store import Card
 
 
 class OpenedSession:

@@ -14,8 +14,7 @@ from pi_lsp.features.blame.file_actions import ActionKey, EditAction, OpenedSess
 from pi_lsp.features.blame.origins import LineOrigin, file_history, line_origins
 from pi_lsp.git.repository import Repository
 from pi_lsp.search.writers import WrittenFile, name_needles
-from pi_lsp.store.listing import Listing
-from pi_lsp.store.store import Store
+from pi_lsp.store import Listing, Store
 
 
 class FileBlame(NamedTuple):

@@ -14,8 +14,8 @@ from pi_lsp.features.blame.commit_blame import TurnContribution
 from pi_lsp.features.blame.file_actions import CommandAction, EditAction, FileAction
 from pi_lsp.features.blame.origins import LineOrigin
 from pi_lsp.formats.agents import agent_named
+from pi_lsp.store import Listing
 from pi_lsp.store.cards import is_substantive
-from pi_lsp.store.listing import Listing
 from pi_lsp.store.references import Reference
 
 _DIFF_CHARS = 4000

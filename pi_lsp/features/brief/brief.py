@@ -17,10 +17,9 @@ from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.fields import entry_fields, session_fields
 from pi_lsp.operation.operation import Operation, Option, Redact, SessionName
 from pi_lsp.render.text import to_text
+from pi_lsp.session import Entry, Session
 from pi_lsp.session.address import find_turns
 from pi_lsp.session.answers import last_reply_text
-from pi_lsp.session.entry import Entry
-from pi_lsp.session.session import Session
 from pi_lsp.store.references import Reference
 
 DEFAULT_BUDGET = 1000

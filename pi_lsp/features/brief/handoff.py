@@ -8,8 +8,7 @@ from pi_lsp.activity.checks.checkers import Checkers
 from pi_lsp.activity.checks.outcomes import CommandRun, checks_backwards
 from pi_lsp.activity.edits.commits import Commit, commits_in
 from pi_lsp.activity.edits.edits import edits_in
-from pi_lsp.session.entry import Entry, Kind
-from pi_lsp.session.session import Session
+from pi_lsp.session import Entry, Kind, Session
 from pi_lsp.store.cards import is_substantive
 
 

@@ -13,9 +13,8 @@ from pi_lsp.document.budget import allocate, cut_to_fit
 from pi_lsp.document.entry_text import main_text, short_text
 from pi_lsp.document.tool_summaries import ToolSummaries, shorten_paths, with_short_paths
 from pi_lsp.features.brief.handoff import Handoff
+from pi_lsp.session import CONVERSATION, Entry, Kind, Session, Status
 from pi_lsp.session.answers import last_reply_text
-from pi_lsp.session.entry import CONVERSATION, Entry, Kind, Status
-from pi_lsp.session.session import Session
 
 _SHORTEST_PROMPT = 90
 _LONGEST_PROMPT = 600

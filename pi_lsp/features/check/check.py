@@ -14,14 +14,12 @@ from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.fields import problem_list, session_fields
 from pi_lsp.operation.filters import AgentName, Folder, Since, Source, Until, describe_filters
 from pi_lsp.operation.operation import Operation, Option, OptionalSessionName, require_value
-from pi_lsp.session.entry import Entry, Trait
+from pi_lsp.session import Entry, Problem, Session, Trait
 from pi_lsp.session.fork import last_safe_entry
 from pi_lsp.session.format import ResumeWarning
 from pi_lsp.session.health import find_problems
-from pi_lsp.session.problems import Problem
-from pi_lsp.session.session import Session
 from pi_lsp.session.unknown import unknown_entries, unknown_name
-from pi_lsp.store.store import Store
+from pi_lsp.store import Store
 
 if TYPE_CHECKING:
     from pi_lsp.features.check.secrets import Secrets

@@ -17,8 +17,8 @@ from pi_lsp.masking.rules.names import NameStrength, name_strength
 from pi_lsp.masking.rules.span import NAMED_SECRET, PASSWORD, without_masks
 from pi_lsp.operation import filters
 from pi_lsp.operation.caller import Caller
+from pi_lsp.store import Listing
 from pi_lsp.store.agents import agent_titles, how_to_turn_on, installed_agents_off
-from pi_lsp.store.listing import Listing
 
 _SESSIONS_SHOWN = 5
 _PLACES_SHOWN = 4

@@ -14,9 +14,8 @@ from pi_lsp.family.titles import card_title, own_prompts
 from pi_lsp.features.cost import session_view, store_view
 from pi_lsp.features.cost.store_view import KEYS, CostRow, SessionFacts, StoreCosts
 from pi_lsp.operation.fields import time_or_null
-from pi_lsp.session.usage import Usage
-from pi_lsp.store.cards import Card
-from pi_lsp.store.listing import Listing
+from pi_lsp.session import Usage
+from pi_lsp.store import Card, Listing
 
 _COST_DIGITS = 10  # Further digits depend on the order of addition, which the index changes.
 

@@ -9,12 +9,9 @@ from pi_lsp.base.period import ALL_TIME, Period
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Bar, Block, Chart, Figure, Headline, Headlines, Link, Section, Table
 from pi_lsp.document.labels import turn_gist
-from pi_lsp.session.entry import Entry, Kind
+from pi_lsp.session import Entry, Kind, Message, Session, Turn, Usage
 from pi_lsp.session.invocations import call_seconds
-from pi_lsp.session.message import Message
-from pi_lsp.session.session import Session
-from pi_lsp.session.turns import Turn
-from pi_lsp.session.usage import SPENDING_KINDS, Usage, total
+from pi_lsp.session.usage import SPENDING_KINDS, total
 
 Groups = dict[str, Usage]
 

@@ -19,12 +19,10 @@ from pi_lsp.operation.filters import AgentName, Folder, Since, Source, Until
 from pi_lsp.operation.operation import TURNS_HELP, Operation, Option, OptionalSessionName
 from pi_lsp.search.index import read_index
 from pi_lsp.search.usage_records import IndexedUsage
+from pi_lsp.session import Session, Usage
 from pi_lsp.session.address import chosen_turns
-from pi_lsp.session.session import Session
-from pi_lsp.session.usage import Usage, total
-from pi_lsp.store.cards import Card
-from pi_lsp.store.listing import Listing
-from pi_lsp.store.store import Store
+from pi_lsp.session.usage import total
+from pi_lsp.store import Card, Listing, Store
 
 _BY = Option(f"a row for each {', '.join(KEYS[:-1])} or {KEYS[-1]}; several with commas", "--by KEY,…", "by", "by")
 

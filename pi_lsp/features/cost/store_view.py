@@ -14,9 +14,9 @@ from pi_lsp.document.blocks import Bar, Block, Chart, Faint, Figure, Link, Mono,
 from pi_lsp.family.spending import Spend
 from pi_lsp.features.cost import session_view
 from pi_lsp.features.cost.session_view import Groups
-from pi_lsp.session.reference import EntryRef
-from pi_lsp.session.usage import Usage, total
-from pi_lsp.store.cards import Card
+from pi_lsp.session import EntryRef, Usage
+from pi_lsp.session.usage import total
+from pi_lsp.store import Card
 
 KEYS = ("project", "day", "model", "session", "agent")
 

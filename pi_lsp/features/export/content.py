@@ -15,12 +15,10 @@ from pi_lsp.masking.redactor import CredentialFinder, Redactor
 from pi_lsp.masking.report import MaskedReport, Report, UnmaskedReport
 from pi_lsp.operation.caller import Caller
 from pi_lsp.render.markdown import Markdown
+from pi_lsp.session import Entry, Kind, Message, Session, Turn
 from pi_lsp.session.address import chosen_turns
-from pi_lsp.session.entry import Entry, Kind
-from pi_lsp.session.message import Message, Thinking
-from pi_lsp.session.session import Session
+from pi_lsp.session.message import Thinking
 from pi_lsp.session.short_id import short_id
-from pi_lsp.session.turns import Turn
 
 _BYTES_READ_FOR_A_WARNING = 16 << 20
 """Above this session size, an export without masking looks for credentials only in the exported text."""

@@ -19,12 +19,12 @@ from pi_lsp.masking.report import Report
 from pi_lsp.masking.rules.span import without_masks
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.operation import TURNS_HELP, Operation, Option, Redact, SessionName
+from pi_lsp.session import Session
 from pi_lsp.session.log_names import is_html_name
-from pi_lsp.session.session import Session
 from pi_lsp.session.short_id import short_id
+from pi_lsp.store import Store
 from pi_lsp.store.files import make_private_folder, write_error, write_new, write_over
 from pi_lsp.store.roots import absolute, agent_dir
-from pi_lsp.store.store import Store
 
 FORMATS = ("outline", "full", "family", "html")
 

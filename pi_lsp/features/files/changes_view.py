@@ -12,7 +12,7 @@ from pi_lsp.document.blocks import Block, Document, Section, TextOnly, buttons, 
 from pi_lsp.document.edits import SHELL_IS_UNSEEN, describe_edit, diff_blocks, unseen_lines
 from pi_lsp.operation.edit_fields import edit_data, unseen_data
 from pi_lsp.operation.fields import session_fields
-from pi_lsp.session.session import Session
+from pi_lsp.session import Session
 
 
 class Changes(NamedTuple):

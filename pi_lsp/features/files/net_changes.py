@@ -18,8 +18,8 @@ from pi_lsp.features.files.replay_view import count_by_certainty
 from pi_lsp.features.files.repositories import optional_repository
 from pi_lsp.git.repository import to_bytes
 from pi_lsp.operation.caller import Caller
+from pi_lsp.session import Entry
 from pi_lsp.session.diffs import diff_rows, lines_with_signs
-from pi_lsp.session.entry import Entry
 
 _SHELL_CAVEAT = "Files that only shell commands changed are not seen."
 

@@ -23,8 +23,7 @@ from pi_lsp.features.files.timeline import (
 )
 from pi_lsp.git.placement import Placement
 from pi_lsp.git.repository import Revision, is_safe_path
-from pi_lsp.session.entry import Entry
-from pi_lsp.session.session import Session
+from pi_lsp.session import Entry, Session
 
 OUTSIDE_PROJECT = "it lies outside the project, in .git, or behind a link that leads there"
 

@@ -9,11 +9,11 @@ from pi_lsp.features.files.replay import Replay, replay_at
 from pi_lsp.git.placement import place_session
 from pi_lsp.git.repository import NoGitError, repository_at
 from pi_lsp.operation.caller import Caller
+from pi_lsp.session import Session
 from pi_lsp.session.address import find_entry
-from pi_lsp.session.session import Session
+from pi_lsp.store import Store
 from pi_lsp.store.checkouts import checkout_holding
 from pi_lsp.store.roots import absolute
-from pi_lsp.store.store import Store
 
 
 def repository_of(store: Store, session: Session, named: str) -> LocatedRepository:

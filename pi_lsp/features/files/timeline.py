@@ -13,10 +13,9 @@ from pi_lsp.activity.shell.file_effects import FileEffects, file_effects_of
 from pi_lsp.base.paths import file_name, is_inside_folder, path_key, resolve_path
 from pi_lsp.features.files.applying import apply_edit, matches_excerpt, plain_lines
 from pi_lsp.git.repository import Revision
-from pi_lsp.session.entry import Entry, Kind, Status, Trait
+from pi_lsp.session import Entry, Kind, Session, Status, Trait
 from pi_lsp.session.invocations import Invocation, invocations
 from pi_lsp.session.message import MAY_EDIT, EditKind, Effect, Excerpt, FileEdit, ShellRun
-from pi_lsp.session.session import Session
 
 BEFORE_THE_SESSION = -1
 

@@ -18,14 +18,11 @@ from pi_lsp.family.names import reference_name, resolve
 from pi_lsp.family.titles import card_title
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.operation import Operation, Option
-from pi_lsp.session.session import Session
+from pi_lsp.session import Session
 from pi_lsp.session.short_id import short_id
-from pi_lsp.store import matching
-from pi_lsp.store.cards import Card
-from pi_lsp.store.listing import Listing
+from pi_lsp.store import Card, Listing, Store, matching
 from pi_lsp.store.project import Project
 from pi_lsp.store.references import HASH, Reference
-from pi_lsp.store.store import Store
 
 _PARTIAL_REFERENCE = lazy_regex(rf"{HASH}(?P<session>[\w.-]*)(?::(?P<part>[\w-]*))?$")
 _COLOUR = lazy_regex(r"[0-9a-f]{3}|[0-9a-f]{4}|[0-9a-f]{6}|[0-9a-f]{8}")

@@ -14,12 +14,10 @@ from pi_lsp.family.titles import card_title
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.filters import AgentName, Folder, Since, Source, Until, describe_filters, filters_in
 from pi_lsp.operation.operation import Operation, Option
-from pi_lsp.session.reference import EntryRef
-from pi_lsp.store import matching
-from pi_lsp.store.cards import Card, SessionOverview
-from pi_lsp.store.listing import Listing
+from pi_lsp.session import EntryRef
+from pi_lsp.store import Card, Listing, Store, matching
+from pi_lsp.store.cards import SessionOverview
 from pi_lsp.store.references import parse_reference
-from pi_lsp.store.store import Store
 
 _QUERY_HELP = "words of a name or of any prompts, in any order, or a part of an id; left out, the most recent"
 

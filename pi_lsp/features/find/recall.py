@@ -22,7 +22,7 @@ from pi_lsp.search.exact import SCOPES
 from pi_lsp.search.recall.answer import RecallAnswer, RecallRequest, recall
 from pi_lsp.search.recall.hits import RecallHit
 from pi_lsp.search.recall.terms import parse_question
-from pi_lsp.store.listing import Listing
+from pi_lsp.store import Listing
 from pi_lsp.store.references import Reference
 
 _WORDS_HELP = 'what you remember, in any order and form; a "phrase" in quotes must be there'

@@ -21,8 +21,7 @@ from pi_lsp.search.exact import SCOPES, ExactSearchResult, search
 from pi_lsp.search.needle import Mode, has_regex_syntax, parse_search_box, regex_error
 from pi_lsp.search.scan import SearchHit
 from pi_lsp.search.scanning import DEFAULT_LIMIT, Query
-from pi_lsp.store.cards import Card
-from pi_lsp.store.listing import Listing
+from pi_lsp.store import Card, Listing
 from pi_lsp.store.references import MAX_BATCH, split_names
 
 _JAVASCRIPT_LITERAL = lazy_regex(r"/.+/[dgimsuvy]*")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from pi_lsp.document.blocks import Marked, Span
 from pi_lsp.search.snippets import Snippet
-from pi_lsp.session.entry import Kind
+from pi_lsp.session import Kind
 
 _SPEAKERS = {Kind.USER: "prompt", Kind.ASSISTANT: "reply", Kind.RESULT: "output", Kind.SHELL: "shell"}
 _SPEAKERS |= {Kind.COMPACTION: "summary", Kind.BRANCH_SUMMARY: "summary", Kind.SESSION_INFO: "name"}

@@ -14,11 +14,10 @@ from pi_lsp.features.fork.compare_view import ComparedStep, Side, SideSteps, in_
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.operation import Operation, Option, SessionName
 from pi_lsp.render.text import to_text
+from pi_lsp.session import Entry, Session
 from pi_lsp.session.address import find_entry
-from pi_lsp.session.entry import Entry
-from pi_lsp.session.session import Session
 from pi_lsp.session.short_id import short_id
-from pi_lsp.store.store import Store
+from pi_lsp.store import Store
 
 _BRANCHES_NAMED = 8
 

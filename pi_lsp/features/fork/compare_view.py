@@ -14,9 +14,8 @@ from pi_lsp.document.entry_text import kind_name, main_text
 from pi_lsp.document.entry_walker import EntryWalker
 from pi_lsp.document.findings import outcome_word, reason_of, status_mark
 from pi_lsp.document.tool_summaries import ToolSummaries, with_short_paths
-from pi_lsp.session.entry import BOOKKEEPING, Entry, Kind, Status
-from pi_lsp.session.message import Call, Message, ShellRun
-from pi_lsp.session.session import Session
+from pi_lsp.session import BOOKKEEPING, Call, Entry, Kind, Message, Session, Status
+from pi_lsp.session.message import ShellRun
 
 _OUTPUT_CHARS = 300
 

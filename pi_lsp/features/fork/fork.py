@@ -18,15 +18,14 @@ from pi_lsp.features.fork.resume import how_to_resume, pi_continues
 from pi_lsp.formats.forks import fork_lines, fork_losses
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.operation import Operation, Option, Repo, SessionName, require_value
+from pi_lsp.session import TURN_OPENERS, Entry, Kind, Session
 from pi_lsp.session.address import find_entry, find_start, find_turns, has_turn_prefix
-from pi_lsp.session.entry import TURN_OPENERS, Entry, Kind
 from pi_lsp.session.fork import Obstacle, end_of_batch, end_of_turn, last_safe_entry, obstacles
 from pi_lsp.session.format import Move, NewSession
 from pi_lsp.session.problems import ProblemCode
-from pi_lsp.session.session import Session
+from pi_lsp.store import Store
 from pi_lsp.store.files import make_private_folder, write_error, write_new
 from pi_lsp.store.roots import absolute, folder_pi_writes_to
-from pi_lsp.store.store import Store
 
 if TYPE_CHECKING:
     from pi_lsp.features.fork.fork_files import Worktree

@@ -18,13 +18,12 @@ from pi_lsp.features.files.files import file_set_data
 from pi_lsp.features.files.replay import Replay, replay_at
 from pi_lsp.features.files.repositories import repository_of
 from pi_lsp.features.fork.worktree import is_free, new_worktree, resolve_inside
+from pi_lsp.session import Entry, Session
 from pi_lsp.session.address import find_entry
-from pi_lsp.session.entry import Entry
 from pi_lsp.session.format import Move
 from pi_lsp.session.message import NewFolder
-from pi_lsp.session.session import Session
+from pi_lsp.store import Store
 from pi_lsp.store.roots import absolute
-from pi_lsp.store.store import Store
 
 _WITHOUT_GIT = (
     "Without that, a plain fork keeps the conversation, `file` gives a file as far as the log shows it, "

@@ -12,9 +12,8 @@ from pi_lsp.formats import read_head
 from pi_lsp.formats.agents import PI, Agent, agent_named
 from pi_lsp.formats.opening import open_log
 from pi_lsp.formats.pi.refusals import refusals
-from pi_lsp.store.cards import Card
+from pi_lsp.store import Card, Store
 from pi_lsp.store.roots import folder_pi_writes_to
-from pi_lsp.store.store import Store
 from pi_lsp.store.walk import stamp_of
 
 _PLAIN_ID = lazy_regex(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,127}")

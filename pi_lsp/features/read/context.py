@@ -8,11 +8,10 @@ from pi_lsp.features.read import context_view
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.fields import entry_fields, session_fields
 from pi_lsp.operation.operation import ENTRY_HELP, Operation, Option, SessionName
+from pi_lsp.session import Entry, Session
 from pi_lsp.session.address import find_entry
 from pi_lsp.session.context import Context, build_context
-from pi_lsp.session.entry import Entry
 from pi_lsp.session.health import find_problems
-from pi_lsp.session.session import Session
 
 
 class ContextParams(NamedTuple):

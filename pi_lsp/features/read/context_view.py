@@ -10,10 +10,9 @@ from pi_lsp.document import words
 from pi_lsp.document.budget import CHARS_PER_TOKEN
 from pi_lsp.document.entry_text import kind_name, with_images
 from pi_lsp.document.system_summaries import system_text
+from pi_lsp.session import Entry, Kind, Message, Session
 from pi_lsp.session.context import Context, next_reply
-from pi_lsp.session.entry import Entry, Kind
-from pi_lsp.session.message import Message, ShellRun, Summary, SystemPrompt
-from pi_lsp.session.session import Session
+from pi_lsp.session.message import ShellRun, Summary, SystemPrompt
 from pi_lsp.session.turns import range_name
 
 _LARGEST_SHOWN = 5

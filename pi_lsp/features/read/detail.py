@@ -10,8 +10,8 @@ from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.fields import message_list, session_fields
 from pi_lsp.operation.operation import TURNS_HELP, Operation, Option, SessionName, require_value
 from pi_lsp.render.text import to_text
+from pi_lsp.session import Session
 from pi_lsp.session.address import chosen_turns, find_turns
-from pi_lsp.session.session import Session
 
 _STEPS_LEFT_OUT = "Only prompts and final answers: the steps between need a larger budget."
 

@@ -10,12 +10,10 @@ from pi_lsp.document.entry_text import kind_name, main_text, short_text
 from pi_lsp.document.labels import turn_gist
 from pi_lsp.document.tool_summaries import ToolSummaries
 from pi_lsp.features.read.statements import StatementWalker
+from pi_lsp.session import TURN_OPENERS, Entry, Kind, Message, Session, Turn
 from pi_lsp.session.answers import last_reply_text
-from pi_lsp.session.entry import TURN_OPENERS, Entry, Kind
 from pi_lsp.session.invocations import answered_call
-from pi_lsp.session.message import Message, ShellRun
-from pi_lsp.session.session import Session
-from pi_lsp.session.turns import Turn
+from pi_lsp.session.message import ShellRun
 
 _PROSE_KINDS = frozenset({Kind.USER, Kind.COMPACTION, Kind.BRANCH_SUMMARY, Kind.CUSTOM_MESSAGE, Kind.OTHER_MESSAGE})
 _PREVIEW_LINES = 3

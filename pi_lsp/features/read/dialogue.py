@@ -10,8 +10,8 @@ from pi_lsp.features.read.transcript import transcript
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.fields import message_list, session_fields
 from pi_lsp.operation.operation import TURNS_HELP, Operation, Option, SessionName
+from pi_lsp.session import Session
 from pi_lsp.session.address import find_entry
-from pi_lsp.session.session import Session
 
 PAGE_RECORDS = 2000
 """In an editor, a transcript with more records than this opens on its newest part."""

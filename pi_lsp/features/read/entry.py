@@ -11,9 +11,8 @@ from pi_lsp.features.read.entry_view import entry_blocks
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.operation import ENTRY_HELP, Operation, Option, SessionName, require_value
 from pi_lsp.search.text import searchable_text
+from pi_lsp.session import Entry, Session
 from pi_lsp.session.address import find_entry
-from pi_lsp.session.entry import Entry
-from pi_lsp.session.session import Session
 
 
 class EntryParams(NamedTuple):

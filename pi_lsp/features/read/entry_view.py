@@ -13,10 +13,9 @@ from pi_lsp.document.entry_walker import EntryWalker
 from pi_lsp.document.findings import describe_finding
 from pi_lsp.document.system_summaries import system_text
 from pi_lsp.document.tool_summaries import ToolSummaries, status_word
-from pi_lsp.session.entry import Entry, Kind, Status
+from pi_lsp.session import Call, Entry, Kind, Message, Session, Status
 from pi_lsp.session.invocations import Invocation, answered_call, invocations
-from pi_lsp.session.message import Call, Data, EditKind, FileEdit, Message, ShellRun, Summary, SystemPrompt
-from pi_lsp.session.session import Session
+from pi_lsp.session.message import Data, EditKind, FileEdit, ShellRun, Summary, SystemPrompt
 
 _CALLS_IN_A_HOVER = 12
 _TARGET_VERBS = {Kind.COMPACTION: "Keeps from", Kind.BRANCH_SUMMARY: "Sums up the branch that ended at"}

@@ -10,9 +10,8 @@ from pi_lsp.features.read.outline_view import entry_line
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.fields import entry_fields, session_fields
 from pi_lsp.operation.operation import TURNS_HELP, Operation, Option, SessionName, require_value
+from pi_lsp.session import Session, Turn
 from pi_lsp.session.address import find_turns
-from pi_lsp.session.session import Session
-from pi_lsp.session.turns import Turn
 
 _LINE_CHARS = 100
 

@@ -14,8 +14,8 @@ from pi_lsp.operation.edit_fields import unseen_data
 from pi_lsp.operation.fields import entry_fields, session_fields
 from pi_lsp.operation.operation import Operation, Option, SessionName, TurnsFlag
 from pi_lsp.render.plain import plain_text
+from pi_lsp.session import Session
 from pi_lsp.session.address import find_turns
-from pi_lsp.session.session import Session
 
 _OUTPUT_BYTES = 8000
 _ITEM_CHARS = 2000

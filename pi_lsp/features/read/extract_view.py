@@ -10,10 +10,9 @@ from pi_lsp.base.values import Json
 from pi_lsp.document import words
 from pi_lsp.document.entry_text import short_text
 from pi_lsp.document.tool_summaries import ToolSummaries, status_word
-from pi_lsp.session.entry import Entry, Kind, Status
+from pi_lsp.session import Entry, Kind, Session, Status
 from pi_lsp.session.invocations import Invocation, invocations
 from pi_lsp.session.message import MAY_EDIT, Effect, Request
-from pi_lsp.session.session import Session
 
 _RESULT_CHARS = 500
 

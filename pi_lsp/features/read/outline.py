@@ -11,12 +11,9 @@ from pi_lsp.features.read.outline_view import DEFAULT_BUDGET, entry_outline, tur
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.fields import entry_fields, problem_list, session_fields, time_or_null
 from pi_lsp.operation.operation import Operation, Option, SessionName, TurnsFlag
+from pi_lsp.session import Kind, Problem, Session, Turn
 from pi_lsp.session.address import chosen_turns
-from pi_lsp.session.entry import Kind
 from pi_lsp.session.health import find_problems
-from pi_lsp.session.problems import Problem
-from pi_lsp.session.session import Session
-from pi_lsp.session.turns import Turn
 
 _GRANULARITY = Option("a line per turn or per entry", "--granularity", "granularity", choices=("turn", "entry"))
 _ALL_BRANCHES = Option("abandoned turns too", cli="--all-branches", tool="allBranches", lsp="all")

@@ -9,11 +9,9 @@ from pi_lsp.document import labels, words
 from pi_lsp.document.blocks import Block, Document, Strong, item, line
 from pi_lsp.document.budget import CHARS_PER_TOKEN
 from pi_lsp.document.tool_summaries import ToolSummaries
+from pi_lsp.session import Entry, EntryRef, Kind, Session, Turn
 from pi_lsp.session.answers import final_answer
-from pi_lsp.session.entry import Entry, Kind
-from pi_lsp.session.reference import EntryRef
-from pi_lsp.session.session import Session
-from pi_lsp.session.turns import Turn, range_name
+from pi_lsp.session.turns import range_name
 
 DEFAULT_BUDGET = 1500
 

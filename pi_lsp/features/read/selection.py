@@ -3,11 +3,9 @@
 from typing import NamedTuple
 
 from pi_lsp.errors import PiLspError, UsageError
+from pi_lsp.session import Entry, Kind, Message, Session, Status, Trait
 from pi_lsp.session.address import find_start, find_turns
-from pi_lsp.session.entry import Entry, Kind, Status, Trait
-from pi_lsp.session.message import Message
 from pi_lsp.session.prefetch import in_execution_order, is_prefetch, prefetched
-from pi_lsp.session.session import Session
 
 _ALWAYS_SHOWN = frozenset({Kind.USER, Kind.SYSTEM, Kind.COMPACTION, Kind.BRANCH_SUMMARY, Kind.SHELL})
 

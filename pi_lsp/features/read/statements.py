@@ -10,9 +10,9 @@ from pi_lsp.document import words
 from pi_lsp.document.blocks import FileDiff, MessageBlock, Mono, Statement
 from pi_lsp.document.entry_walker import EntryWalker
 from pi_lsp.document.tool_summaries import status_word
-from pi_lsp.session.entry import Entry, Status, Trait
+from pi_lsp.session import Call, Entry, Message, Status, Trait
 from pi_lsp.session.invocations import Invocation
-from pi_lsp.session.message import MAY_EDIT, Call, Message
+from pi_lsp.session.message import MAY_EDIT
 
 
 class StatementWalker(EntryWalker[Statement]):

@@ -14,11 +14,10 @@ from pi_lsp.document.system_summaries import diagnostic_summary
 from pi_lsp.document.tool_summaries import ToolSummaries, status_word
 from pi_lsp.features.read.selection import Selection, ShownRecord
 from pi_lsp.features.read.statements import StatementWalker
-from pi_lsp.session.entry import Entry, Kind, Status
+from pi_lsp.session import Call, Entry, Kind, Message, Session, Status
 from pi_lsp.session.invocations import call_seconds
-from pi_lsp.session.message import Call, Diagnostic, Image, Message, OtherBlock, ShellRun, Summary, Text, Thinking
+from pi_lsp.session.message import Diagnostic, Image, OtherBlock, ShellRun, Summary, Text, Thinking
 from pi_lsp.session.prefetch import prefetched
-from pi_lsp.session.session import Session
 
 _USER_CHARS = 800
 _ASSISTANT_CHARS = 600

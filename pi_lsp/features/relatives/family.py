@@ -9,7 +9,7 @@ from pi_lsp.family.tree import Family, Member
 from pi_lsp.features.relatives.view import Relative, relative_item, relative_of
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.operation import Operation, Option, SessionName
-from pi_lsp.session.reference import EntryRef
+from pi_lsp.session import EntryRef
 
 
 class FamilyParams(NamedTuple):

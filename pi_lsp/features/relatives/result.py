@@ -11,9 +11,9 @@ from pi_lsp.family.subagents import SubagentOutcome
 from pi_lsp.family.tree import Family, Member
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.operation import Operation, Option
+from pi_lsp.session import EntryRef
 from pi_lsp.session.answers import whole_answer
 from pi_lsp.session.delegation import NO_END
-from pi_lsp.session.reference import EntryRef
 from pi_lsp.store.references import MAX_BATCH, split_names
 
 _SESSIONS = Option(

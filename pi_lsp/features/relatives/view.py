@@ -8,9 +8,9 @@ from pi_lsp.document.blocks import Badge, Faint, Item, Link, Mono, Section, Span
 from pi_lsp.errors import PiLspError
 from pi_lsp.family.titles import card_title
 from pi_lsp.family.tree import Family, Member
+from pi_lsp.session import EntryRef
 from pi_lsp.session.answers import final_answer
 from pi_lsp.session.delegation import SubagentNote
-from pi_lsp.session.reference import EntryRef
 from pi_lsp.session.workflow import Budget, WorkflowRun, WorkflowStep
 
 _TONES = {"completed": Tone.GOOD, "done": Tone.GOOD, "failed": Tone.BAD}

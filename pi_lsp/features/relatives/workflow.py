@@ -10,9 +10,9 @@ from pi_lsp.family.tree import Family
 from pi_lsp.features.relatives.view import run_section
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.operation import Operation, Option, SessionName
-from pi_lsp.session.reference import EntryRef
+from pi_lsp.session import EntryRef
 from pi_lsp.session.workflow import Budget, WorkflowRun, WorkflowStep
-from pi_lsp.store.cards import Card
+from pi_lsp.store import Card
 
 
 class WorkflowParams(NamedTuple):

@@ -13,9 +13,9 @@ from pi_lsp.features.review.view import ReviewFacts, review_page, review_text
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.fields import entry_fields, session_fields
 from pi_lsp.operation.operation import TURNS_HELP, Operation, Option, SessionName
+from pi_lsp.session import Session
 from pi_lsp.session.address import chosen_turns
-from pi_lsp.session.session import Session
-from pi_lsp.store.store import Store
+from pi_lsp.store import Store
 
 
 class ReviewParams(NamedTuple):

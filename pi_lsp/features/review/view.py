@@ -31,8 +31,7 @@ from pi_lsp.document.blocks import (
 )
 from pi_lsp.document.findings import FindingText, count_by_kind, describe_finding, subject_of
 from pi_lsp.document.tool_summaries import ToolSummaries
-from pi_lsp.session.entry import Entry
-from pi_lsp.session.session import Session
+from pi_lsp.session import Entry, Session
 
 _FINDINGS_PER_SECTION = 20
 _TURNS_NAMED = 12

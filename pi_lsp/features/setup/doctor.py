@@ -15,10 +15,9 @@ from pi_lsp.features.setup.agents import AgentState, agent_states
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.operation import Operation, Option
 from pi_lsp.search.index import read_index
+from pi_lsp.store import Card, Listing
 from pi_lsp.store.agents import notice_of_skipped_logs
-from pi_lsp.store.cards import Card
 from pi_lsp.store.config import Config
-from pi_lsp.store.listing import Listing
 from pi_lsp.store.roots import SUBAGENT, Root, agent_dir, taiji_data_dir
 from pi_lsp.store.walk import Walk
 

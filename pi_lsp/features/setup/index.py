@@ -19,9 +19,8 @@ from pi_lsp.search.child import python_command, run_in_child
 from pi_lsp.search.index import read_index
 from pi_lsp.search.indexer import Progress as Progress
 from pi_lsp.search.indexer import index_size, update_index
-from pi_lsp.store.cards import Card
+from pi_lsp.store import Card, Store
 from pi_lsp.store.leftovers import remove_stale_temp_files, remove_stale_views
-from pi_lsp.store.store import Store
 
 
 class IndexParams(NamedTuple):

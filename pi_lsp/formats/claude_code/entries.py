@@ -12,7 +12,8 @@ from pi_lsp.formats.claude_code.links import Links
 from pi_lsp.formats.claude_code.locations import subagent_file
 from pi_lsp.formats.claude_code.tools import result_status
 from pi_lsp.formats.claude_code.user_text import UserRecordKind, blocks_of, element_text, text_in, user_record_kind
-from pi_lsp.session.entry import Kind, Piece, Status, Trait
+from pi_lsp.session import Kind, Status, Trait
+from pi_lsp.session.entry import Piece
 from pi_lsp.session.format import SessionHead
 
 SYNTHETIC_MODEL = "<synthetic>"

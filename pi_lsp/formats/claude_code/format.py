@@ -10,9 +10,10 @@ from pi_lsp.formats.agents import CLAUDE_CODE
 from pi_lsp.formats.assembled import AssembledFormat, Assembler
 from pi_lsp.formats.claude_code.locations import parent_file
 from pi_lsp.formats.leading import has_signature, leading_records
+from pi_lsp.session import Call, Message
 from pi_lsp.session.entry import Assembly
 from pi_lsp.session.format import PiCall, SessionHead
-from pi_lsp.session.message import Call, Effect, Excerpt, Message, Result
+from pi_lsp.session.message import Effect, Excerpt, Result
 from pi_lsp.session.short_id import UUID
 
 _SIGNATURE = lazy_regex(b'"parentUuid"')

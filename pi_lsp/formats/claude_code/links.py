@@ -5,7 +5,8 @@ The log's own tree also forks at parallel calls, runs through progress records, 
 
 from pi_lsp.base.values import Json, as_text
 from pi_lsp.formats.assembled import EntryDraft
-from pi_lsp.session.entry import TURN_OPENERS, Kind, Piece, Trait
+from pi_lsp.session import TURN_OPENERS, Kind, Trait
+from pi_lsp.session.entry import Piece
 
 _STEPS = TURN_OPENERS | {Kind.ASSISTANT}
 

@@ -10,11 +10,11 @@ from pi_lsp.formats.claude_code.patches import reported_edits
 from pi_lsp.formats.claude_code.tools import call_of
 from pi_lsp.formats.claude_code.user_text import UserRecordKind, blocks_in, blocks_of, element_text, text_in
 from pi_lsp.formats.parts import joined_values, system_instructions, unknown_block, unpriced_usage
+from pi_lsp.session import Kind, Message, Status, Usage
 from pi_lsp.session import message as msg
 from pi_lsp.session.delegation import SubagentNote
-from pi_lsp.session.entry import Assembly, Kind, Status
-from pi_lsp.session.message import Message, Part
-from pi_lsp.session.usage import Usage
+from pi_lsp.session.entry import Assembly
+from pi_lsp.session.message import Part
 
 _ENVELOPE = frozenset(
     {"type", "subtype", "uuid", "parentUuid", "timestamp", "sessionId", "cwd", "version", "gitBranch", "slug"}

@@ -6,9 +6,9 @@ from pi_lsp.formats.claude_code.user_text import blocks_in, text_in
 from pi_lsp.formats.into_pi.calls import calls_for_edit
 from pi_lsp.formats.parts import command_in_folder
 from pi_lsp.formats.patches import file_write
-from pi_lsp.session.entry import Status
+from pi_lsp.session import Call, Status
 from pi_lsp.session.format import PiCall
-from pi_lsp.session.message import Call, EditKind, Effect, Excerpt, FileEdit, Replacement, Result
+from pi_lsp.session.message import EditKind, Effect, Excerpt, FileEdit, Replacement, Result
 
 _TOOLS = {
     Effect.READS: "Read",

@@ -7,7 +7,8 @@ from pi_lsp.base.values import Json, as_object, as_text, first_text
 from pi_lsp.formats.assembled import EntryDraft
 from pi_lsp.formats.codex import tools
 from pi_lsp.formats.codex.outputs import ToolOutput, read_output
-from pi_lsp.session.entry import Piece, Status, Trait
+from pi_lsp.session import Status, Trait
+from pi_lsp.session.entry import Piece
 from pi_lsp.session.message import Effect
 
 _SCRIPT_ID_PREFIX = "exec-"  # a script's events have no call of their own, and go with its next output

@@ -9,7 +9,8 @@ from pi_lsp.formats.codex import subagents, tools, user_text
 from pi_lsp.formats.codex.calls import CallCollector
 from pi_lsp.formats.codex.inheritance import Inheritance
 from pi_lsp.formats.codex.locations import find_log
-from pi_lsp.session.entry import Kind, Piece, Status, Trait
+from pi_lsp.session import Kind, Status, Trait
+from pi_lsp.session.entry import Piece
 from pi_lsp.session.format import SessionHead
 
 # These records repeat what the model read or wrote, or hold Codex's own state.

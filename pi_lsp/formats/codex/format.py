@@ -8,9 +8,10 @@ from pi_lsp.formats.agents import CODEX
 from pi_lsp.formats.assembled import AssembledFormat, Assembler
 from pi_lsp.formats.codex.locations import find_log, thread_name
 from pi_lsp.formats.leading import leading_records
+from pi_lsp.session import Call, Message
 from pi_lsp.session.entry import Assembly
 from pi_lsp.session.format import PiCall, SessionHead
-from pi_lsp.session.message import Call, Effect, Message, Result
+from pi_lsp.session.message import Effect, Result
 
 _PEEK_BYTES = 4096
 

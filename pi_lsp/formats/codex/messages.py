@@ -7,10 +7,11 @@ from pi_lsp.base.values import Json, as_int, as_object, as_objects, as_text, as_
 from pi_lsp.formats.codex import subagents, tools, user_text
 from pi_lsp.formats.codex.outputs import read_output
 from pi_lsp.formats.parts import joined_values, system_instructions, unknown_block, unpriced_usage
+from pi_lsp.session import Kind, Message, Status, Usage
 from pi_lsp.session import message as msg
-from pi_lsp.session.entry import Assembly, Kind, Status
-from pi_lsp.session.message import Message, Part
-from pi_lsp.session.usage import Usage, total
+from pi_lsp.session.entry import Assembly
+from pi_lsp.session.message import Part
+from pi_lsp.session.usage import total
 
 _DATA_URL = lazy_regex(r"data:([^;,]*);base64,")
 _COUNTS = ("input_tokens", "output_tokens", "cached_input_tokens", "cache_write_input_tokens")

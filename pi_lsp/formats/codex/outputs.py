@@ -7,7 +7,7 @@ from pi_lsp.base.values import as_int, as_number, as_object, as_text
 from pi_lsp.formats.codex.tools import effect_of
 from pi_lsp.formats.codex.user_text import text_in
 from pi_lsp.formats.decode import decode_embedded
-from pi_lsp.session.entry import Status
+from pi_lsp.session import Status
 from pi_lsp.session.message import Effect
 
 _HEADER_STARTS = ("Command: ", "Chunk ID: ", "Wall time", "Exit code: ", "Script ")

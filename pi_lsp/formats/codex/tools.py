@@ -9,9 +9,9 @@ from pi_lsp.base.values import Json, as_int, as_object, as_text, first_text
 from pi_lsp.formats.decode import decode_embedded
 from pi_lsp.formats.parts import command_in_folder
 from pi_lsp.formats.patches import edits_in_patch, file_write, plain_diff
-from pi_lsp.session.entry import Status
+from pi_lsp.session import Call, Status
 from pi_lsp.session.format import PiCall
-from pi_lsp.session.message import Call, EditKind, Effect, FileEdit
+from pi_lsp.session.message import EditKind, Effect, FileEdit
 
 POLLS = {"write_stdin": "session_id", "wait": "cell_id"}
 """This maps each tool that continues an earlier call to the argument that identifies that call."""

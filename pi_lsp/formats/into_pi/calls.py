@@ -3,9 +3,10 @@
 import shlex
 from collections.abc import Iterator
 
+from pi_lsp.session import Call
 from pi_lsp.session.diffs import hunks_of
 from pi_lsp.session.format import PiCall
-from pi_lsp.session.message import Call, EditKind, Effect, FileEdit, Replacement
+from pi_lsp.session.message import EditKind, Effect, FileEdit, Replacement
 
 PI_TOOLS = frozenset({"read", "bash", "edit", "write", "grep", "find", "ls", "codemode"})
 

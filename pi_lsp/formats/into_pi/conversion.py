@@ -12,13 +12,11 @@ from pi_lsp.formats.into_pi.diffs import edit_details
 from pi_lsp.formats.into_pi.losses import Loss, Losses
 from pi_lsp.formats.pi.fork import move_note
 from pi_lsp.formats.pi.head import CURRENT_VERSION
+from pi_lsp.session import Call, Entry, Kind, Message, Session, Status, Trait, Usage
 from pi_lsp.session.answers import last_reply_text
-from pi_lsp.session.entry import Entry, Kind, Status, Trait
 from pi_lsp.session.format import NewSession
-from pi_lsp.session.message import Call, Image, Message, OtherBlock, Result, Retained, ShellRun, Summary, Text, Thinking
+from pi_lsp.session.message import Image, OtherBlock, Result, Retained, ShellRun, Summary, Text, Thinking
 from pi_lsp.session.problems import LOST_RECORD
-from pi_lsp.session.session import Session
-from pi_lsp.session.usage import Usage
 
 _APIS = {"anthropic": "anthropic-messages", "openai": "openai-responses"}
 _STOPS = {Status.ABORTED: "aborted", Status.ERROR: "error", Status.LENGTH: "length"}

@@ -6,9 +6,9 @@ from typing import Any, TypedDict
 from pi_lsp.base.values import Json, as_object, as_text
 from pi_lsp.formats.pi import loose
 from pi_lsp.formats.pi.tools import result_status
-from pi_lsp.session.entry import Entry, Kind, Status, Trait
+from pi_lsp.session import Entry, Kind, Problem, Status, Trait
 from pi_lsp.session.format import SessionHead
-from pi_lsp.session.problems import Problem, ProblemCode
+from pi_lsp.session.problems import ProblemCode
 
 IDENTITY_TYPE = "subagent-identity"
 PREFETCH_TYPE = "capability-prefetch"

@@ -9,9 +9,8 @@ from pi_lsp.formats.pi.head import CURRENT_VERSION, as_pi_header, is_harness_hea
 from pi_lsp.formats.pi.losses import content_holder, is_blob
 from pi_lsp.formats.pi.messages import WORKTREE_TYPE
 from pi_lsp.formats.recover import repair
-from pi_lsp.session.entry import Entry, Kind, Trait
+from pi_lsp.session import Entry, Kind, Session, Trait
 from pi_lsp.session.format import Move, NewSession
-from pi_lsp.session.session import Session
 
 _HARNESS_FIELDS = ("kind", "lane", "seq")
 _IMAGE_LEFT_OUT = {"type": "text", "text": "[An image stood here. It is not available in this session.]"}

@@ -8,8 +8,9 @@ from pi_lsp.formats.agents import PI
 from pi_lsp.formats.json_lines import JsonLinesFormat
 from pi_lsp.formats.pi import entries, messages, skimming, tools
 from pi_lsp.formats.pi.head import read_head
+from pi_lsp.session import Call
 from pi_lsp.session.format import SessionHead, SkimmedMessage, Topic
-from pi_lsp.session.message import Call, Excerpt
+from pi_lsp.session.message import Excerpt
 
 
 class PiFormat(JsonLinesFormat):

@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from pi_lsp.base.values import Json, as_object, as_objects, as_text
 from pi_lsp.formats.pi.entries import NON_PI_ROLES
+from pi_lsp.session import Entry, Kind, Session, Trait
 from pi_lsp.session.context import build_context
-from pi_lsp.session.entry import Entry, Kind, Trait
-from pi_lsp.session.session import Session
 
 BLOB = "blob:sha256:"
 

@@ -19,10 +19,9 @@ from pi_lsp.formats.pi import entries
 from pi_lsp.formats.pi.launches import launch_notes
 from pi_lsp.formats.pi.tools import call_of, result_of, result_status
 from pi_lsp.formats.prompts import SKILL_COMMAND, split_prompt
+from pi_lsp.session import Kind, Message, Status, Usage
 from pi_lsp.session import message as msg
-from pi_lsp.session.entry import Kind, Status
-from pi_lsp.session.message import Message, Part
-from pi_lsp.session.usage import Usage
+from pi_lsp.session.message import Part
 
 WORKTREE_TYPE = "pi-lsp-worktree"
 

@@ -4,7 +4,8 @@ from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.values import Json, as_int, as_object, as_text
 from pi_lsp.formats.patches import has_gutter, is_evicted
 from pi_lsp.formats.pi.messages import message_of
-from pi_lsp.session.message import Call, Excerpt, Text
+from pi_lsp.session import Call
+from pi_lsp.session.message import Excerpt, Text
 
 _MORE_FOLLOWS = lazy_regex(r"\n\n(?:\[|\.\.\. \()(?:Showing lines \d|\d+ more lines )[^\n]*[\])]\Z")
 _NOT_FILE_TEXT = lazy_regex(

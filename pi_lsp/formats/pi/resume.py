@@ -10,11 +10,10 @@ from pi_lsp.formats.pi.head import CURRENT_VERSION
 from pi_lsp.formats.pi.loose import move_field
 from pi_lsp.formats.pi.losses import losses
 from pi_lsp.formats.pi.refusals import foreign_form, refusals
+from pi_lsp.session import Entry, Kind, Problem, Session, Trait
 from pi_lsp.session.context import build_context, stray_results
-from pi_lsp.session.entry import Entry, Kind, Trait
 from pi_lsp.session.format import ResumeWarning
-from pi_lsp.session.problems import READ_BY_PI, STRAY_RESULT, Problem, ProblemCode
-from pi_lsp.session.session import Session
+from pi_lsp.session.problems import READ_BY_PI, STRAY_RESULT, ProblemCode
 
 _LOSES_HISTORY = "Pi skips this line, so the model loses all history before it."
 _BROKEN_LINK = {

@@ -8,8 +8,8 @@ from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.values import Json, as_object, as_objects, as_text, first_text
 from pi_lsp.formats.decode import decode_embedded
 from pi_lsp.formats.patches import edit_of_operation, edits_in_patch, file_write, first_changed_line, plain_diff
-from pi_lsp.session.entry import Status
-from pi_lsp.session.message import Call, EditKind, Effect, FileEdit, Replacement, Result
+from pi_lsp.session import Call, Status
+from pi_lsp.session.message import EditKind, Effect, FileEdit, Replacement, Result
 
 NESTED_CALL_CAP = 256
 

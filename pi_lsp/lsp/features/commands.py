@@ -9,8 +9,8 @@ from lsprotocol import types
 from pi_lsp.base.cancellation import in_thread
 from pi_lsp.base.paths import is_inside_folder
 from pi_lsp.base.values import Json
+from pi_lsp.editor.mentions import reference_to
 from pi_lsp.editor.view_requests import checked_arguments, parameter_values
-from pi_lsp.family.names import reference_name
 from pi_lsp.features.export import export
 from pi_lsp.features.fork import fork
 from pi_lsp.features.fork.resume import has_lost_its_worktree, lost_worktree_warning, terminal_resume_command
@@ -23,9 +23,8 @@ from pi_lsp.lsp.progress import with_progress
 from pi_lsp.lsp.state import Server, notification_text
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.operation import Operation
-from pi_lsp.session.session import Session
-from pi_lsp.store.cards import Card
-from pi_lsp.store.references import Reference
+from pi_lsp.session import Session
+from pi_lsp.store import Card
 
 _DOUBLE_CLICK_SECONDS = 2
 _NEW_WORKTREE, _OWN_FILES = "Make a New Worktree", "Use My Own Files"
@@ -116,8 +115,7 @@ def register(server: Server) -> None:
     @server.object_command("pi-lsp.copyReference")
     async def copy_reference(arguments: Json) -> Json:
         part = optional(arguments, "part", str) or ""
-        name = await in_thread(lambda: reference_name(server.store, saved_session(arguments)))
-        reference = str(Reference(name, part))  # this names the session in a prompt of any project
+        reference = await in_thread(lambda: reference_to(server.store, saved_session(arguments), part))
         if not server.client.own_prompts:
             server.show_message(reference)  # the protocol has no clipboard
         return {"reference": reference}

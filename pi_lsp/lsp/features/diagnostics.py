@@ -13,8 +13,8 @@ from pi_lsp.features.check.check import diagnose
 from pi_lsp.lsp import places
 from pi_lsp.lsp.documents import DocumentText
 from pi_lsp.lsp.state import Server
+from pi_lsp.session import Session
 from pi_lsp.session.problems import ProblemCode
-from pi_lsp.session.session import Session
 from pi_lsp.store.walk import stamp_of
 
 _PAUSE_SECONDS = 0.25

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 from lsprotocol import types
 
-from pi_lsp.document import choices
 from pi_lsp.document.blocks import Choice, OtherPart
-from pi_lsp.editor.menu import header_lens, other_part, past_file_lenses, turn_lenses
+from pi_lsp.editor.menu import header_lens, other_part, past_file_lenses, trace_lens, turn_lenses
 from pi_lsp.editor.structure import entry_hint, header_hint
 from pi_lsp.editor.view_requests import TRANSCRIPTS
 from pi_lsp.lsp import places, to_proto
@@ -74,7 +73,7 @@ def _view_lenses(server: Server, view: OpenView) -> Iterator[types.CodeLens]:
     headings = [(one.line, one.target) for one in markdown.anchors if one.level == 2 and one.target]
     if request.name == "blame":
         for line, target in headings:
-            yield _lens(server, line, choices.view("Trace", "trace", entry=target.address), target.path)
+            yield _lens(server, line, trace_lens(target), target.path)
     elif request.name in TRANSCRIPTS and headings:
         session = server.session_at(request.path)
         for line, target in headings:

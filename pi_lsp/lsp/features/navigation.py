@@ -15,8 +15,7 @@ from pi_lsp.lsp.addresses import virtual_uri
 from pi_lsp.lsp.documents import DocumentText
 from pi_lsp.lsp.open_views import OpenView
 from pi_lsp.lsp.state import Server
-from pi_lsp.session.reference import EntryRef
-from pi_lsp.session.session import Session
+from pi_lsp.session import EntryRef, Session
 
 _WORD_END = re.compile(r'[^"]{0,200}')
 

@@ -8,7 +8,7 @@ from pi_lsp.lsp import from_proto, places, to_proto
 from pi_lsp.lsp.addresses import SCHEME
 from pi_lsp.lsp.file_uris import file_uri
 from pi_lsp.lsp.state import Server
-from pi_lsp.session.session import Session
+from pi_lsp.session import Session
 
 
 def register(server: Server) -> None:

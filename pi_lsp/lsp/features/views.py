@@ -16,7 +16,7 @@ from pi_lsp.lsp.addresses import SCHEME, request_in
 from pi_lsp.lsp.open_views import OpenView
 from pi_lsp.lsp.progress import with_progress
 from pi_lsp.lsp.state import Server
-from pi_lsp.session.reference import EntryRef
+from pi_lsp.session import EntryRef
 from pi_lsp.store.leftovers import remove_stale_views
 
 _POLL_SECONDS = 0.4

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.values import leaf_values
 from pi_lsp.masking.rules.names import NOUNS, NameStrength, name_strength, names_something_else
-from pi_lsp.session.message import Call, Effect
+from pi_lsp.session import Call
+from pi_lsp.session.message import Effect
 
 if TYPE_CHECKING:
     from pi_lsp.activity.shell.programs import Program

@@ -10,7 +10,7 @@ from pi_lsp.render.html.chart import chart, share_bar
 from pi_lsp.render.html.prose import prose
 from pi_lsp.render.html.tags import command, numbers, tag, text
 from pi_lsp.render.plain import OUTCOME_CHARS, figure_columns, plain_text, simplify_blocks
-from pi_lsp.session.reference import EntryRef
+from pi_lsp.session import EntryRef
 
 _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _BASE64 = re.compile(r"[A-Za-z0-9+/=\s]+")

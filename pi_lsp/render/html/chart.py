@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from pi_lsp.document.blocks import Bar, Chart
 from pi_lsp.render.chart import columns_of, has_break, tallest
 from pi_lsp.render.html.tags import tag, text
-from pi_lsp.session.reference import EntryRef
+from pi_lsp.session import EntryRef
 
 LinkAttributes = Callable[[EntryRef | int | None], dict[str, object]]
 """A function of this type returns the attributes that make an element a link to the given target."""

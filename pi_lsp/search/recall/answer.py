@@ -20,8 +20,7 @@ from pi_lsp.search.recall.terms import Question
 from pi_lsp.search.recall.unranked import UnrankedScanner
 from pi_lsp.search.recall.words import Stemmer
 from pi_lsp.search.scanning import Query
-from pi_lsp.store.cards import Card
-from pi_lsp.store.listing import Listing
+from pi_lsp.store import Card, Listing
 
 _SPARE_TURNS = 300  # Extra turns are ranked because copies in forks merge, and common words change the order.
 _POSTINGS_READ = 6000  # Scoring postings takes most of the time of ranking.

@@ -18,7 +18,7 @@ from pi_lsp.search.mapped_file import MappedFile
 from pi_lsp.search.recall import table
 from pi_lsp.search.recall.table import TurnFilter, TurnTable
 from pi_lsp.search.recall.turn_text import message_text, turn_texts
-from pi_lsp.store.cards import Card
+from pi_lsp.store import Card
 from pi_lsp.store.walk import Stamp
 
 _BYTES_PER_SECOND = 30 << 20

@@ -14,10 +14,8 @@ from pi_lsp.search.recall.passage import MatchedPassage, PassageFinder
 from pi_lsp.search.recall.turn_text import OPENING_CHARS, message_text
 from pi_lsp.search.snippets import Snippet
 from pi_lsp.search.text import searchable_text
-from pi_lsp.session.entry import Kind
-from pi_lsp.session.message import Message
-from pi_lsp.session.reference import EntryRef
-from pi_lsp.store.cards import Card
+from pi_lsp.session import EntryRef, Kind, Message
+from pi_lsp.store import Card
 
 # Given the same words, a prompt says more about the subject of a turn than a reply or a tool call does.
 _FIELD_WEIGHTS = {"prompt": 1.0, "reply": 0.9, "work": 0.6}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pi_lsp.search.index import read_index
 from pi_lsp.search.recall.answer import RecallRequest, ranked_turns
 from pi_lsp.search.recall.terms import parse_question
-from pi_lsp.store.cards import Card
+from pi_lsp.store import Card
 
 
 def sessions_about(cache: str, files: Sequence[Card], text: str, seconds: float) -> list[str]:

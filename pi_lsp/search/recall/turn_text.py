@@ -8,8 +8,8 @@ from pi_lsp.base.values import leaf_values
 from pi_lsp.search.entry_map import EntryMap
 from pi_lsp.search.recall.words import LETTERS_AND_DIGITS, composed, indexable
 from pi_lsp.search.text import searchable_text
-from pi_lsp.session.entry import Kind
-from pi_lsp.session.message import Call, Message, Request, ShellRun
+from pi_lsp.session import Call, Kind, Message
+from pi_lsp.session.message import Request, ShellRun
 
 OPENING_CHARS = 400
 

@@ -11,7 +11,7 @@ from pi_lsp.search.recall.passage import PassageFinder
 from pi_lsp.search.recall.terms import Question
 from pi_lsp.search.recall.words import Stemmer, composed
 from pi_lsp.search.text import searchable_text
-from pi_lsp.store.cards import Card
+from pi_lsp.store import Card
 
 Search = Callable[[str, float], exact.ExactSearchResult]
 """This searches for words in any order, and scans at most the given number of bytes."""

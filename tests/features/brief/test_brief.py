@@ -9,7 +9,7 @@ from pi_lsp.activity.checks.checkers import Checkers
 from pi_lsp.activity.checks.outcomes import checks_backwards
 from pi_lsp.errors import NotFoundError
 from pi_lsp.operation.caller import Caller
-from pi_lsp.store.store import Store
+from pi_lsp.store import Store
 from pi_lsp.tool.session_read import schema, session_read
 from tests.support import tools
 from tests.support.build import Build

@@ -82,4 +82,4 @@ def test_it_reports_progress(builds, store):
     token = progress_listener.set(reports.append)
     check.run(Caller(store), check.CheckParams(secrets=True))
     progress_listener.reset(token)
-    assert reports[0] == "Looking for credentials: 0%" and reports[-1] == "Seeking credentials: 100%"
+    assert reports[0] == "Looking for credentials: 0%" and reports[-1] == "Looking for credentials: 100%"

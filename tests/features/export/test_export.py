@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from pi_lsp.errors import PiLspError
-from pi_lsp.session.entry import Kind
+from pi_lsp.session import Kind
 from tests.support.build import Build, load, random_session
 from tests.support.perform import data
 

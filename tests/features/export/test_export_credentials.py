@@ -10,7 +10,7 @@ import pytest
 from pi_lsp.editor import pickers
 from pi_lsp.features.export import content
 from pi_lsp.features.export.export import FORMATS
-from pi_lsp.store.store import Store
+from pi_lsp.store import Store
 from tests.masking.made_up import noise, password, tokens
 from tests.support.build import Build
 from tests.support.perform import data

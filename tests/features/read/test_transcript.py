@@ -80,7 +80,7 @@ def test_the_dialogue_has_no_thinking_result_bodies_or_host_events(shown):
     assert shown(conversation()) == [
         "[user] look [image]",
         "[assistant] reading",
-        "[read] f @0+?",
+        "[read] f from line 1",
         "[bash] make",
         "[result] bash ERR",
         "[ls] .",
@@ -184,7 +184,7 @@ def test_bad_lines_are_skipped_with_a_warning(tmp_path, cli):
     ("name", "arguments", "summary"),
     [
         ("bash", {"command": "a\n  b" + "c" * 700}, f"a b{'c' * 597}…(+103 characters)"),
-        ("read", {"path": "a" * 50 + "b" * 100}, f"{'a' * 40}…(+30 characters){'b' * 80}"),
+        ("read", {"path": "a" * 50 + "b" * 100}, f"{'a' * 40}…(+30 characters)…{'b' * 80}"),
         ("read", {"path": "f", "limit": 5, "offset": None}, "f lines 1-5"),
         ("write", {"path": "f", "content": "x" * 8200}, "f · 8,200 characters"),
         ("edit", {"path": "f", "edits": [{"oldText": "a"}, {"oldText": "b"}]}, "f · 2 changes"),

@@ -6,7 +6,7 @@ from pi_lsp.errors import PiLspError
 from pi_lsp.features.fork.resume import terminal_resume_command
 from pi_lsp.features.setup.index import unindexed_bytes
 from pi_lsp.operation.caller import Caller
-from pi_lsp.store.store import Store
+from pi_lsp.store import Store
 from pi_lsp.tool.session_read import session_read
 from tests.support.build import Build
 from tests.support.editor import editor, until

@@ -15,10 +15,10 @@ from pi_lsp.document import blocks as doc
 from pi_lsp.document import choices, words
 from pi_lsp.document.findings import FINDING_NAMES, HIDDEN_HINT, reason_of, status_mark
 from pi_lsp.document.tool_summaries import ToolSummaries, failure_reason, status_word, with_short_paths
+from pi_lsp.session import Call, Entry, Message, Status
 from pi_lsp.session.diffs import diff_rows
-from pi_lsp.session.entry import Entry, Status
 from pi_lsp.session.invocations import call_seconds
-from pi_lsp.session.message import Call, EditKind, Effect, FileEdit, Image, Message
+from pi_lsp.session.message import EditKind, Effect, FileEdit, Image
 
 _SHORT_VALUE_CHARS = 120
 _PREVIEW_LINES = 12

@@ -15,10 +15,8 @@ from pi_lsp.document.findings import FINDING_NAMES, count_by_kind
 from pi_lsp.document.labels import first_and_last_time, unknown_count
 from pi_lsp.document.page import Heading
 from pi_lsp.formats.agents import PI
-from pi_lsp.session.entry import Entry, Kind
-from pi_lsp.session.session import Session
-from pi_lsp.session.turns import Turn
-from pi_lsp.session.usage import SPENDING_KINDS, Usage, total
+from pi_lsp.session import Entry, Kind, Session, Turn, Usage
+from pi_lsp.session.usage import SPENDING_KINDS, total
 
 _TITLE_CHARS = 140
 _REVIEW = choices.view("Review", "review", "What went wrong, what is still failing, and where to retry")

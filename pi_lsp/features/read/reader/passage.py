@@ -17,13 +17,11 @@ from pi_lsp.document.tool_summaries import ToolSummaries
 from pi_lsp.features.read.reader.calls import CallFolds, CallWithResult
 from pi_lsp.features.read.reader.figures import turn_figures
 from pi_lsp.features.read.reader.passage_map import PassageEntries, PassageMap
-from pi_lsp.session.entry import BOOKKEEPING, CONVERSATION, TURN_OPENERS, Entry, Kind, Status
+from pi_lsp.session import BOOKKEEPING, CONVERSATION, TURN_OPENERS, Call, Entry, Kind, Message, Session, Status, Turn
 from pi_lsp.session.invocations import answered_call, result_of
 from pi_lsp.session.message import (
-    Call,
     Data,
     Image,
-    Message,
     OtherBlock,
     Part,
     Request,
@@ -34,8 +32,6 @@ from pi_lsp.session.message import (
     Thinking,
 )
 from pi_lsp.session.prefetch import in_execution_order, prefetched
-from pi_lsp.session.session import Session
-from pi_lsp.session.turns import Turn
 
 _MIN_CALLS_IN_A_RUN = 3
 _GIST_CHARS = 160

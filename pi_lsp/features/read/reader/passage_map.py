@@ -10,8 +10,7 @@ from pi_lsp.activity.checks.findings import Findings
 from pi_lsp.document import labels, words
 from pi_lsp.document.findings import count_by_kind
 from pi_lsp.document.page import TurnRow
-from pi_lsp.session.entry import Entry, Kind
-from pi_lsp.session.turns import Turn
+from pi_lsp.session import Entry, Kind, Turn
 
 _ENTRIES_IN_A_PASSAGE = 80
 _GIST_CHARS = 140

@@ -20,11 +20,8 @@ from pi_lsp.render.html import page
 from pi_lsp.render.html.blocks import Html
 from pi_lsp.search.needle import Mode, Needle
 from pi_lsp.search.text import searchable_text
-from pi_lsp.session.entry import Entry, Kind
-from pi_lsp.session.message import Data, Message, SystemPrompt
-from pi_lsp.session.reference import EntryRef
-from pi_lsp.session.session import Session
-from pi_lsp.session.turns import Turn
+from pi_lsp.session import Entry, EntryRef, Kind, Message, Session, Turn
+from pi_lsp.session.message import Data, SystemPrompt
 
 
 class Reader:
