@@ -65,24 +65,16 @@ def place_session(session: Session, repository: Repository, *, named: bool = Fal
     return match_sessions([session], repository)[0].placement(named=named)
 
 
-class RepositoryMatch(NamedTuple):
-    """A session, together with the file versions and commits that were looked up in the repository to place it."""
-
-    evidence: "_SessionEvidence"
-    versions: Mapping[FileAt, list[FileVersion]]
-    commits: set[str]
-
-    def placement(self, *, named: bool = False) -> Placement | None:
-        return self.evidence.placement(self.versions, self.commits, named=named)
-
-
-def match_sessions(sessions: Sequence[Session], repository: Repository) -> list[RepositoryMatch]:
+def match_sessions(sessions: Sequence[Session], repository: Repository) -> list["RepositoryMatch"]:
     """Gather the evidence for placing each session, in at most four git processes however many there are."""
     checkouts = LocalCheckouts(repository)
-    evidence = [_SessionEvidence(session, checkouts) for session in sessions]
-    versions = versions_of(repository, {file for one in evidence for file in one.files_to_compare()})
-    commits = _known_commits(repository, {commit for one in evidence for commit in one.commits_to_look_up()})
-    return [RepositoryMatch(one, versions, commits) for one in evidence]
+    matches = [RepositoryMatch(session, checkouts) for session in sessions]
+    versions = versions_of(repository, {file for match in matches for file in match.files_to_compare()})
+    commits = _known_commits(repository, {commit for match in matches for commit in match.commits_to_look_up()})
+    for match in matches:
+        match.versions = versions
+        match.known_commits = commits
+    return matches
 
 
 class _FolderEvidence(NamedTuple):
@@ -118,14 +110,12 @@ class _FolderEvidence(NamedTuple):
         return self.agreements[TextAgreement.DISTINCTIVE], self.shared_names, self.found
 
 
-class _SessionEvidence:
+class RepositoryMatch:
     """The evidence for placing one session. Text is compared only for files that are not in a local checkout."""
 
     def __init__(self, session: Session, checkouts: LocalCheckouts) -> None:
-        self._session = session
         self._checkouts = checkouts
         self._cwd = normal_path(session.head.cwd)
-        self._time = session.head.created or 0
         touched = [file for file in touched_files(session) if _INSTALLED_COPIES.isdisjoint(_segments(file.path))]
         folders = dict.fromkeys([self._cwd, *(os.path.dirname(file.path) for file in touched)])
         self._local_tops = list(dict.fromkeys(filter(None, map(checkouts.top_containing, folders))))
@@ -134,8 +124,11 @@ class _SessionEvidence:
         self._files_by_top: dict[str, list[tuple[TouchedFile, FileAt]]] = {}
         for file in self._files:
             for top, path in _ancestors(file.path):
-                self._files_by_top.setdefault(top, []).append((file, FileAt(path, self._time)))
+                self._files_by_top.setdefault(top, []).append((file, FileAt(path, session.head.created or 0)))
         self._commits = [] if checkouts.top_containing(self._cwd) else _own_commits(session)
+        # `match_sessions` fills these in, having asked git about all of its sessions at once.
+        self.versions: Mapping[FileAt, list[FileVersion]] = {}
+        self.known_commits: set[str] = set()
 
     def files_to_compare(self) -> Iterator[FileAt]:
         return (file_at for files in self._files_by_top.values() for _, file_at in files)
@@ -145,26 +138,24 @@ class _SessionEvidence:
         for unrelated in filter(None, map(self._checkouts.unrelated_checkout_at, self._possible_tops())):
             yield from unrelated.past_commits()
 
-    def placement(
-        self, versions: Mapping[FileAt, list[FileVersion]], commits: set[str], *, named: bool
-    ) -> Placement | None:
-        evidence = [self._evidence(top, versions) for top in self._files_by_top]
+    def placement(self, *, named: bool = False) -> Placement | None:
+        evidence = list(map(self._evidence, self._files_by_top))
         evidence.sort(key=lambda one: (one.strength, contains(one.top, self._cwd)), reverse=True)
-        tops = [*self._local_tops, *(top for top in self._possible_tops() if self._shares_history(top, commits))]
+        tops = [*self._local_tops, *filter(self._shares_history, self._possible_tops())]
         for one in evidence:
             if self._is_another_top(one, tops):
                 tops.append(one.top)
-        is_confirmed = named or not commits.isdisjoint(self._commits)
+        is_confirmed = named or not self.known_commits.isdisjoint(self._commits)
         if is_confirmed and not tops:
             tops += self._likeliest_top(evidence)
         tops += self._earlier_top(tops)
         in_order = sorted(dict.fromkeys(tops), key=lambda top: -len(top) if contains(top, self._cwd) else 0)
         return Placement(tuple(in_order)) if tops else None
 
-    def _evidence(self, top: str, versions: Mapping[FileAt, list[FileVersion]]) -> _FolderEvidence:
+    def _evidence(self, top: str) -> _FolderEvidence:
         files = self._files_by_top[top]
-        agreements = Counter(file.agreement(versions[file_at]) for file, file_at in files)
-        shared = [file for file, file_at in files if versions[file_at] and not has_a_common_name(file.path)]
+        agreements = Counter(file.agreement(self.versions[file_at]) for file, file_at in files)
+        shared = [file for file, file_at in files if self.versions[file_at] and not has_a_common_name(file.path)]
         return _FolderEvidence(top, agreements, len(shared))
 
     def _is_in_local_checkout(self, file: TouchedFile) -> bool:
@@ -175,10 +166,10 @@ class _SessionEvidence:
     def _possible_tops(self) -> list[str]:
         return list(dict.fromkeys([self._cwd, *(top for top, _ in _ancestors(self._cwd)), *self._files_by_top]))
 
-    def _shares_history(self, top: str, commits: set[str]) -> bool:
+    def _shares_history(self, top: str) -> bool:
         """Check whether a checkout that looks unrelated is a copy of the folder, or a clone that lost its remote."""
         unrelated = self._checkouts.unrelated_checkout_at(top)
-        return bool(unrelated and commits.intersection(unrelated.past_commits()))
+        return bool(unrelated and self.known_commits.intersection(unrelated.past_commits()))
 
     def _is_another_top(self, evidence: _FolderEvidence, known_tops: Sequence[str]) -> bool:
         if any(contains(evidence.top, top) for top in known_tops):

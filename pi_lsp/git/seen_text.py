@@ -44,10 +44,6 @@ class SeenText:
         """Split the text only on demand, since most files of another project's session are not in the repository."""
         return _normalised_lines(self._text)
 
-    @property
-    def size(self) -> int:
-        return sum(map(len, self.lines))
-
 
 class FileVersion:
     """A file's text at one time. `is_older` means that this version predates the session."""
@@ -61,7 +57,7 @@ class FileVersion:
         found = {line for line in seen.lines if line in self.lines}
         ends = set() if seen.is_whole else {seen.lines[0], seen.lines[-1]} - found
         found.update(end for end in ends if any(end in line for line in self.lines))
-        return sum(len(line) for line in seen.lines if line in found) / seen.size
+        return sum(len(line) for line in seen.lines if line in found) / sum(map(len, seen.lines))
 
 
 class TextAgreement(Enum):

@@ -15,6 +15,7 @@ _SHOWS_TEXT_WITH = lazy_regex(
     r"|(?:docker|podman|kubectl|pm2)(?: \S++)*? logs\b|(?:ssh|docker|kubectl) .*\b(?:cat|tail|grep) |\S++ .*\.log(?!\S)"
 )
 _HOUSEKEEPING = frozenset({"git", "mkdir", "rm", "cp", "mv", "touch", "chmod", "kill", "pkill", "source", ".", "wait"})
+_BASIC_UTILITIES = READ_ONLY | TRIVIAL | _HOUSEKEEPING
 _INFO_ONLY = frozenset({"--version", "--help", "--collect-only", "--co", "--list", "--listTests", "--no-run", "--init"})
 _DEFAULT_HEAD_LINES = 10
 _LINES_OF_A_QUIET_RUN = 6
@@ -75,7 +76,7 @@ def parse_command(text: str, checkers: Checkers) -> ParsedCommand:
     checks = {}
     others, printers = [], []
     for position, program in enumerate(programs):
-        if _is_basic_utility(program):
+        if program.name in _BASIC_UTILITIES:
             prints_old_text = _shows_text(program) and written.isdisjoint(program.operands)
         elif scope := _scope(program, checkers):
             checks[position] = scope
@@ -147,10 +148,6 @@ def _scope(program: Program, checkers: Checkers) -> CheckScope | None:
     words = (word.removeprefix("./").rstrip("/") for word in arguments.split())
     targets = frozenset(word for word in words if not word.startswith("-") and not word.isdigit())
     return CheckScope(checker, task, program.folder, targets - {"", ".", "...", "run", "check"})
-
-
-def _is_basic_utility(program: Program) -> bool:
-    return program.name in READ_ONLY or program.name in TRIVIAL or program.name in _HOUSEKEEPING
 
 
 def _shows_text(program: Program) -> bool:

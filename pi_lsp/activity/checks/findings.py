@@ -10,6 +10,9 @@ from pi_lsp.activity.checks.outcomes import EntryOutcome, FindingKind, outcome_o
 from pi_lsp.activity.edits.edits import Edit, edits_in
 from pi_lsp.session import CONVERSATION, Entry, Kind, Session, Turn
 
+_OutcomeCache = dict[Entry, EntryOutcome]
+_TurnCache = dict[Entry, tuple[Entry, list["Finding"]]]
+"""This maps a turn's first entry to its last entry when it was examined, and to its findings."""
 _SESSIONS_KEPT = 8
 _SHELL = Kind.SHELL  # reading an enum's member is slow
 
@@ -29,25 +32,19 @@ class Finding(NamedTuple):
         return self.kind is not FindingKind.INTERRUPTED
 
 
-class _FindingsCache(NamedTuple):
-    outcomes: dict[Entry, EntryOutcome]
-    turns: dict[Entry, tuple[Entry, list[Finding]]]
-    """This maps a turn's first entry to its last entry when it was examined, and to its findings."""
-
-
 class Findings:
     """The findings of one session, computed on demand and cached. The checkers default to the built-in ones."""
 
     def __init__(self, session: Session, checkers: Checkers | None = None) -> None:
         self.session = session
         self.checkers = checkers or checkers_with(())
-        self._cache = _cache_for(session.entries[0] if session.entries else None, self.checkers)
+        self._outcomes, self._turns = _caches_for(session.entries[0] if session.entries else None, self.checkers)
 
     def in_turn(self, turn: Turn) -> list[Finding]:
-        last, found = self._cache.turns.get(turn.first, (None, []))
+        last, found = self._turns.get(turn.first, (None, []))
         if last is not turn.entries[-1]:
             found = sorted(self._find(turn.entries), key=lambda finding: finding.entry.index)
-            self._cache.turns[turn.first] = turn.entries[-1], found
+            self._turns[turn.first] = turn.entries[-1], found
         return found
 
     def faults_in(self, turn: Turn) -> list[Finding]:
@@ -62,8 +59,8 @@ class Findings:
         ]
 
     def outcome(self, entry: Entry) -> EntryOutcome:
-        if (outcome := self._cache.outcomes.get(entry)) is None:
-            outcome = self._cache.outcomes[entry] = outcome_of(self.session, entry, self.checkers)
+        if (outcome := self._outcomes.get(entry)) is None:
+            outcome = self._outcomes[entry] = outcome_of(self.session, entry, self.checkers)
         return outcome
 
     def edits_after(self, check: Entry) -> list[Edit]:
@@ -106,6 +103,6 @@ class Findings:
 
 
 @lru_cache(_SESSIONS_KEPT)
-def _cache_for(first_entry: Entry | None, checkers: Checkers) -> _FindingsCache:
-    """Key the cache by the first entry, which a growing session keeps, so only its last turn is examined again."""
-    return _FindingsCache({}, {})
+def _caches_for(first_entry: Entry | None, checkers: Checkers) -> tuple[_OutcomeCache, _TurnCache]:
+    """Key the caches by the first entry, which a growing session keeps, so only its last turn is examined again."""
+    return {}, {}

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 from pi_lsp.activity.checks.outcomes import FindingKind, tool_of
 from pi_lsp.base.patterns import lazy_regex
@@ -21,11 +20,6 @@ _VOLATILE = lazy_regex(
 )
 
 
-class _Streak(NamedTuple):
-    rounds: list[Entry]
-    failed: bool
-
-
 def loops_in(
     session: Session, entries: Sequence[Entry], problems: Mapping[Entry, FindingKind]
 ) -> Iterator[tuple[Entry, ...]]:
@@ -35,9 +29,9 @@ def loops_in(
     candidates = _similar_in_size(session, results) if len(results) >= _MIN_ROUNDS else set()
     if not candidates:
         return
-    streaks: list[_Streak] = []
-    failing: dict[str, _Streak] = {}
-    passing: dict[str, _Streak] = {}
+    streaks: list[list[Entry]] = []
+    failing: dict[str, list[Entry]] = {}
+    passing: dict[str, list[Entry]] = {}
     seen: set[str] = set()
     for result in results:
         call = call_signature(session, result) if result in candidates else ""
@@ -48,11 +42,11 @@ def loops_in(
         seen.add(call)
         failed = result in problems
         streak = failing.pop(call, None) or passing.pop(call, None)
-        if not streak or streak.failed != failed or not have_same_outcome(session, streak.rounds[0], result):
-            streaks.append(streak := _Streak([], failed))
-        streak.rounds.append(result)
+        if not streak or (streak[0] in problems) != failed or not have_same_outcome(session, streak[0], result):
+            streaks.append(streak := [])
+        streak.append(result)
         (failing if failed else passing)[call] = streak
-    yield from (tuple(streak.rounds) for streak in streaks if len(streak.rounds) >= _MIN_ROUNDS)
+    yield from (tuple(streak) for streak in streaks if len(streak) >= _MIN_ROUNDS)
 
 
 def call_signature(session: Session, result: Entry) -> str:

@@ -64,7 +64,7 @@ class EntryOutcome(NamedTuple):
     is_a_check: bool = False
     """This is false for a check that was stopped."""
     failed: bool = False
-    """Of a check: an error may also come from another program of its command."""
+    """For a check, this says that the check itself failed, and not another program of its command."""
 
     @property
     def is_a_fault(self) -> bool:
@@ -87,10 +87,9 @@ def outcome_of(session: Session, entry: Entry, checkers: Checkers) -> EntryOutco
         return EntryOutcome(FindingKind.INTERRUPTED)
     run = run_at(session, entry, checkers)
     is_a_check = run is not None and run.is_a_check
-    if entry.failed:
-        return EntryOutcome(FindingKind.FAILURE, is_a_check, failed=run is None or run.failed)
-    if (run and run.failed) or failed_nested_calls(session, entry, checkers):
-        return EntryOutcome(FindingKind.HIDDEN_FAILURE, is_a_check, failed=run is None or run.failed)
+    if entry.failed or (run and run.failed) or failed_nested_calls(session, entry, checkers):
+        kind = FindingKind.FAILURE if entry.failed else FindingKind.HIDDEN_FAILURE
+        return EntryOutcome(kind, is_a_check, failed=run is None or run.failed)
     return EntryOutcome(is_a_check=True) if is_a_check else _UNREMARKABLE
 
 

@@ -1,9 +1,10 @@
 """Works out whether each finding was fixed further down its branch."""
 
 import posixpath
+import sys
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from pi_lsp.session.message import Effect
 
 Goal = tuple[str, ...]
 """A goal is what a call other than a check tries to do: a tool or a program, and its file or subcommand."""
+_NEVER = sys.maxsize  # a position beyond the end of any branch
 
 
 class ResolutionState(StrEnum):
@@ -59,7 +61,7 @@ class BranchResolver:
         if finding.kind is FindingKind.INTERRUPTED or is_a_failed_search:
             return Resolution(finding, ResolutionState.HARMLESS)
         position = self._position_of_fix(finding, last)
-        if position is None:
+        if position == _NEVER:
             return Resolution(finding, ResolutionState.STILL_FAILING)
         return Resolution(finding, ResolutionState.FIXED_LATER, fixed_by=self._path[position])
 
@@ -85,22 +87,23 @@ class BranchResolver:
             for scope in set(scopes).union(*(self._script_checks[one] for one in scopes)):
                 self._passed[scope].append(position)
 
-    def _position_of_fix(self, finding: Finding, last: Entry) -> int | None:
+    def _position_of_fix(self, finding: Finding, last: Entry) -> int:
         position = self._positions[last]
         if finding.kind is FindingKind.PROVIDER_ERROR:
             return _first_after(self._replies, position)
         if finding.kind is FindingKind.UNCHECKED and not self._findings.outcome(last).failed:
-            return _earliest(_first_after(passes, self._positions[finding.entry]) for passes in self._passed.values())
+            later = (_first_after(passes, self._positions[finding.entry]) for passes in self._passed.values())
+            return min(later, default=_NEVER)
         if finding.kind is FindingKind.LOOP and not self._findings.outcome(last).problem:
             return self._end_of_polling(last)
         run = run_at(self._session, last, self._findings.checkers)
         if run and run.command.checks and run.failed:
-            return _last_of_all([self._next_pass(self._absolute(scope), position) for scope in _failed_checks(run)])
+            return max(self._next_pass(self._absolute(scope), position) for scope in _failed_checks(run))
         calls = failed_nested_calls(self._session, last, self._findings.checkers)
         goals = self._goals(run, calls or self._calls(last))
-        return _last_of_all([_first_after(self._achieved.get(goal, []), position) for goal in goals])
+        return max((_first_after(self._achieved.get(goal, []), position) for goal in goals), default=_NEVER)
 
-    def _end_of_polling(self, last: Entry) -> int | None:
+    def _end_of_polling(self, last: Entry) -> int:
         """Find where a polling loop ends: the same call, at last with a different result."""
         session = self._session
         call = call_signature(session, last)
@@ -109,11 +112,11 @@ class BranchResolver:
             is_fine = entry.kind is Kind.RESULT and not self._findings.outcome(entry).problem
             if is_fine and call_signature(session, entry) == call and not have_same_outcome(session, last, entry):
                 return self._positions[entry]
-        return None
+        return _NEVER
 
-    def _next_pass(self, failed: CheckScope, position: int) -> int | None:
+    def _next_pass(self, failed: CheckScope, position: int) -> int:
         covering = (passes for scope, passes in self._passed.items() if _covers(scope, failed))
-        return _earliest(_first_after(passes, position) for passes in covering)
+        return min((_first_after(passes, position) for passes in covering), default=_NEVER)
 
     def _absolute(self, scope: CheckScope) -> CheckScope:
         return scope._replace(folder=posixpath.normpath(resolve_path(scope.folder, self._session.head.cwd)))
@@ -161,16 +164,6 @@ def _is_within(part: str, whole: str) -> bool:
     return part == whole or part.startswith((f"{whole}/", f"{whole}\\", f"{whole}::"))
 
 
-def _first_after(positions: Sequence[int], after: int) -> int | None:
+def _first_after(positions: Sequence[int], after: int) -> int:
     index = bisect_right(positions, after)
-    return positions[index] if index < len(positions) else None
-
-
-def _earliest(positions: Iterable[int | None]) -> int | None:
-    return min((position for position in positions if position is not None), default=None)
-
-
-def _last_of_all(positions: Sequence[int | None]) -> int | None:
-    """Return the last of the positions, or None if any is missing."""
-    found = [position for position in positions if position is not None]
-    return max(found) if found and len(found) == len(positions) else None
+    return positions[index] if index < len(positions) else _NEVER

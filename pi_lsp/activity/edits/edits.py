@@ -40,9 +40,8 @@ def files_edited_after(session: Session, last: Entry | None) -> list[str]:
     start = last.index + 1 if last else 0
     callers = filter(None, map(session.pairing.caller, session.entries[start:]))
     entries = sorted({*callers, *session.entries[start:]}, key=lambda entry: entry.index)
-    later = (
-        edit for edit in edits_in(session, entries) if (edit.invocation.result or edit.invocation.entry).index >= start
-    )
+    edits = edits_in(session, entries)
+    later = (edit for edit in edits if (edit.invocation.result or edit.invocation.entry).index >= start)
     return list({path_key(file): file for edit in later for file in edit.files(session.head.cwd)}.values())
 
 

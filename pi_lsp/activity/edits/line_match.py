@@ -1,6 +1,6 @@
 """Matches an edit's text to the lines of a file. Neighbouring lines distinguish one `}` from another."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
@@ -35,7 +35,9 @@ class FileText:
         non_blank = [index for index, line in enumerate(lines) if line.strip()]
         self.rows = [normalise_spaces(lines[index]) for index in non_blank]
         self.row_of = {index: row for row, index in enumerate(non_blank)}
-        self.rows_with = _positions(enumerate(self.rows))
+        self.rows_with: dict[str, list[int]] = {}
+        for row, text in enumerate(self.rows):
+            self.rows_with.setdefault(text, []).append(row)
 
     def text_of(self, index: int) -> str:
         return self.rows[self.row_of[index]]
@@ -53,17 +55,16 @@ class EditText:
         self._before: list[str] = []
         self._net_copies: Counter[str] = Counter()
         self._best_fits: dict[tuple[FileText, int], int] = {}
-        added: list[tuple[int, str]] = []
+        self._added_at: dict[str, list[int]] = {}
         for sign, text in self._signed_rows():
             if sign == "+":
-                added.append((len(self._after), text))
+                self._added_at.setdefault(text, []).append(len(self._after))
             if sign != "-":
                 self._after.append(text)
             if sign != "+":
                 self._before.append(text)
             if sign != " ":
                 self._net_copies[text] += 1 if sign == "+" else -1
-        self._added_at = _positions(added)
 
     def copies_added(self, line: str) -> int:
         """Count as `edits.copies_added` does, which is too slow to call for every line of a file."""
@@ -136,10 +137,3 @@ class EditText:
     @cached_property
     def _letters_before(self) -> str:
         return letters("".join(self._before))
-
-
-def _positions(texts: Iterable[tuple[int, str]]) -> dict[str, list[int]]:
-    positions = defaultdict(list)
-    for position, text in texts:
-        positions[text].append(position)
-    return dict(positions)

@@ -57,13 +57,13 @@ class Program(NamedTuple):
 
     `FROM_A_PIPE` stands for the arguments that `xargs` adds.
     """
-    folder: str
-    """This is where earlier `cd` commands lead, or `.` if there are none."""
-    before: str
     after: str
+    output_file: str
+    here_document: str | None
+    before: str = ""
     """`before` and `after` are the operators on either side: `|`, `&&`, `||`, `;`, `&`, or "" at an end."""
-    output_file: str = ""
-    here_document: str | None = None
+    folder: str = "."
+    """This is where earlier `cd` commands lead, or `.` if there are none."""
 
     @property
     def name(self) -> str:
@@ -86,29 +86,23 @@ class Program(NamedTuple):
         return self.here_document is not None or bool(_INLINE_CODE.match(self.text[:400]))
 
 
-class _SimpleCommand(NamedTuple):
-    words: list[str]
-    after: str
-    output_file: str
-    here_document: str | None
-
-
 def programs_in(command: str) -> list[Program]:
     programs: list[Program] = []
     folder = "."
     before = ""
-    for words, after, output_file, here_document in _with_inner_shells(command[:_LONGEST_COMMAND], _DEEPEST_SHELL):
+    for program in _with_inner_shells(command[:_LONGEST_COMMAND], _DEEPEST_SHELL):
+        words, after, output_file, here_document, _, _ = program
         if words[0] in ("cd", "pushd"):
             folder = posixpath.normpath(posixpath.join("" if words[-1].startswith("~") else folder, words[-1]))
         else:
-            programs.append(Program(tuple(words), folder, before, after, output_file, here_document))
+            programs.append(Program(words, after, output_file, here_document, before, folder))
         before = after
     if programs and programs[-1].after == ";":
         programs[-1] = programs[-1]._replace(after="")
     return programs
 
 
-def _with_inner_shells(command: str, depth: int) -> Iterator[_SimpleCommand]:
+def _with_inner_shells(command: str, depth: int) -> Iterator[Program]:
     for simple in _simple_commands(command):
         name, *arguments = simple.words
         has_a_script = name in _SHELLS and len(arguments) > 1 and arguments[0] in ("-c", "-lc", "-ec")
@@ -119,8 +113,8 @@ def _with_inner_shells(command: str, depth: int) -> Iterator[_SimpleCommand]:
             yield simple
 
 
-def _simple_commands(command: str) -> list[_SimpleCommand]:
-    found: list[_SimpleCommand] = []
+def _simple_commands(command: str) -> list[Program]:
+    found: list[Program] = []
     words: list[str] = []
     redirect = output_file = ""
     here_document = None
@@ -140,7 +134,7 @@ def _simple_commands(command: str) -> list[_SimpleCommand]:
         elif kind == "operator":
             after = ";" if text in "\n()" else text.replace("|&", "|")
             if words := _without_wrappers(words):
-                found.append(_SimpleCommand(words, after, output_file, here_document))
+                found.append(Program(tuple(words), after, output_file, here_document))
             elif found and found[-1].after == ";":  # this operator follows a closing bracket
                 found[-1] = found[-1]._replace(after=after, output_file=output_file or found[-1].output_file)
             words, redirect, output_file, here_document = [], "", "", None

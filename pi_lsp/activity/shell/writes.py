@@ -113,7 +113,8 @@ def _by_arguments(program: Program) -> Iterator[ShellWrite]:
         return
     elif name in _INTERPRETERS:
         script = program.here_document or (operands[0] if program.has_inline_code and operands else "")
-        yield from _written_by_a_script(script)
+        if _SCRIPT_WRITES.search(script):
+            yield from (ShellWrite(path, WriteMethod.INLINE_SCRIPT) for path in set(_QUOTED_PATH.findall(script)))
         script_arguments = operands if "-" in arguments else operands[1:]
         yield from (ShellWrite(path, WriteMethod.UNKNOWN_PROGRAM) for path in script_arguments)
     else:
@@ -138,11 +139,6 @@ def _copies(operands: Sequence[str]) -> Iterator[ShellWrite]:
     for source in operands[:-1]:
         yield ShellWrite(operands[-1], WriteMethod.DIRECT)
         yield ShellWrite(f"{operands[-1]}/{file_name(source)}", WriteMethod.DIRECT)
-
-
-def _written_by_a_script(script: str) -> Iterator[ShellWrite]:
-    if _SCRIPT_WRITES.search(script):
-        yield from (ShellWrite(path, WriteMethod.INLINE_SCRIPT) for path in set(_QUOTED_PATH.findall(script)))
 
 
 def _words_in(text: str) -> frozenset[str]:

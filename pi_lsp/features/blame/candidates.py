@@ -43,18 +43,18 @@ class Candidates:
         self.left_out = 0
         """This counts the sessions in unrelated folders that edited a file at a matching path, but were not read."""
 
-    def writers_of_files(self, subjects: Sequence[BlamedFile]) -> list[Card]:
-        here, others = self._writers(subjects)
+    def writers_of_file(self, subject: BlamedFile) -> list[Card]:
+        here, others = self._writers([subject])
         near = self._nearest(others, [inf])
         self.left_out = len(others) - len(near)
         return here + near
 
-    def writers_of_lines(self, subjects: Sequence[BlamedFile]) -> list[Card]:
-        here, others = self._writers(subjects)
-        origins = _origins(subjects)
+    def writers_of_lines(self, subject: BlamedFile) -> list[Card]:
+        here, others = self._writers([subject])
+        origins = subject.origins.values()
         others = _started_by(others, max((origin.latest for origin in origins), default=inf))
-        if sum(len(subject.origins) for subject in subjects) <= FEW_LINES:
-            return here + self._matching(others, [one for subject in subjects for one in _line_queries(subject)])
+        if len(origins) <= FEW_LINES:
+            return here + self._matching(others, list(_line_queries(subject)))
         near = self._nearest(others, {origin.authored for origin in origins})
         self.left_out = len(others) - len(near)
         return here + near
@@ -65,15 +65,13 @@ class Candidates:
 
     def sessions_with_clues(self, subjects: Sequence[BlamedFile]) -> list[Card]:
         """Find sessions that wrote the text anywhere, named the file near its commit, or ran just before the commit."""
-        origins = _origins(subjects)
+        origins = {origin for subject in subjects for origin in subject.origins.values()}
         times = sorted({origin.authored for origin in origins}, reverse=True)
         cards = _started_by(self._cards, times[0])
         if self._has_git:
             cards = self._nearest(cards, times)
         else:
-            cards = [
-                card for card in cards if any(is_inside_folder(subject.file.path, card.cwd) for subject in subjects)
-            ]
+            cards = [card for card in cards if any(is_inside_folder(one.file.path, card.cwd) for one in subjects)]
         in_time = [card for card in cards if any(_overlaps(card, origin) for origin in origins)]
         texts = [one for subject in subjects for one in _passage_queries(subject)][:_MAX_QUERIES]
         names = [one for subject in subjects for one in _name_queries(subject)][:_MAX_QUERIES]
@@ -189,10 +187,6 @@ def _name_queries(subject: BlamedFile) -> Iterator[WriterQuery]:
 def _commands_in(message: Message) -> Iterator[str]:
     yield from (call.command for call in (*message.calls, *message.result.nested) if call.command)
     yield from (run.command for run in message.all(ShellRun))
-
-
-def _origins(subjects: Iterable[BlamedFile]) -> set[LineOrigin]:
-    return {origin for subject in subjects for origin in subject.origins.values()}
 
 
 def _started_by(cards: Iterable[Card], time: float) -> list[Card]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pi_lsp.activity.edits.commits import commits_made, makes_a_commit
 from pi_lsp.activity.edits.line_match import MAX_LINES, FileText
-from pi_lsp.features.blame.authorship import COMMITTING_SECONDS, AttributionRule, BlamedFile, LineBlame, is_distinctive
+from pi_lsp.features.blame.authorship import COMMITTING_SECONDS, AttributionRule, BlamedFile, is_distinctive
 from pi_lsp.features.blame.blame_search import BlameSearch
 from pi_lsp.features.blame.file_actions import CommandAction, EditAction, FileAction, OpenedSession, newest_first
 from pi_lsp.features.blame.origins import COMMAND_WINDOW_SECONDS, LineOrigin
@@ -46,6 +46,7 @@ class CommitBlame(NamedTuple):
 
 
 class _ChangedFile(NamedTuple):
+    path: str
     subject: BlamedFile
     origin: LineOrigin
     removed: set[str]
@@ -79,7 +80,8 @@ def blame_commit(store: Store, listing: Listing, repository: Repository, revisio
     writers = search.open(search.candidates.writers_of_commit(subjects, origin))
     edits = search.edits_of(subjects, writers)
     blamed = search.blame_lines(subjects, writers)
-    additions = [one for file, lines in zip(files, blamed, strict=True) for one in _credit_additions(file, lines)]
+    authors = ((file, line.author) for file, lines in zip(files, blamed, strict=True) for line in lines.values())
+    additions = [_LineCredit(author.action, author.rule, file.path, lines=1) for file, author in authors if author]
     removals = [one for file, own in zip(files, edits, strict=True) for one in _credit_removals(file, own)]
     committer = _committer(search, revision, origin)
     added = sum(len(subject.origins) for subject in subjects)
@@ -115,19 +117,12 @@ def _changed_files(repository: Repository, origin: LineOrigin, rows: Sequence[_C
         file = WrittenFile(os.path.join(repository.top, *row.path.split("/")))
         subject = BlamedFile(file, {row.path: inf, row.old_path: inf}, after, dict.fromkeys(asked, file_origin))
         is_gone_or_moved = row.old_path != row.path or row.after not in texts
-        files.append(_ChangedFile(subject, file_origin, removed, repeated, is_gone_or_moved))
+        files.append(_ChangedFile(row.path, subject, file_origin, removed, repeated, is_gone_or_moved))
     return files
 
 
 def _text_of(content: str) -> FileText:
     return FileText([] if "\0" in content else content.split("\n")[:MAX_LINES])
-
-
-def _credit_additions(file: _ChangedFile, lines: dict[int, LineBlame]) -> Iterator[_LineCredit]:
-    path = next(iter(file.subject.paths))
-    for line in lines.values():
-        if line.author:
-            yield _LineCredit(line.author.action, line.author.rule, path, lines=1)
 
 
 def _credit_removals(file: _ChangedFile, edits_by_session: Sequence[Sequence[EditAction]]) -> Iterator[_LineCredit]:
@@ -141,7 +136,7 @@ def _credit_removals(file: _ChangedFile, edits_by_session: Sequence[Sequence[Edi
         repeats_lines = edit.kind is EditKind.EDIT and action.text.added and action.text.added <= file.repeated
         is_kept = all(line in text.rows_with for line in action.text.added)
         if file.origin.directly_follows(action.time) and (removes_it or (removes_lines and is_kept) or repeats_lines):
-            yield _LineCredit(action, AttributionRule.EDIT, next(iter(file.subject.paths)), lines=0)
+            yield _LineCredit(action, AttributionRule.EDIT, file.path, lines=0)
 
 
 def _contributions(credits: Sequence[_LineCredit]) -> list[TurnContribution]:

@@ -89,11 +89,8 @@ def run_commit_blame(caller: Caller, name: str, filters: Filters, limit: int) ->
 
 
 def action_data(action: FileAction) -> Json:
-    details = {
-        "time": time_or_null(action.time),
-        "prompt": prompt_gist_of(action),
-        "agent": action.opened_session.card.agent,
-    }
+    agent = action.opened_session.card.agent
+    details = {"time": time_or_null(action.time), "prompt": prompt_gist_of(action), "agent": agent}
     return session_fields(action.session) | entry_fields(action.session, action.entry) | details
 
 

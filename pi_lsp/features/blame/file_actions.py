@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import groupby
 from typing import NamedTuple, TypeVar
 
 from pi_lsp.activity.edits.edits import Edit, edits_in
@@ -45,12 +46,8 @@ class OpenedSession:
         return found
 
     def edits(self, entries: Iterable[Entry]) -> Iterator["EditAction"]:
-        previous = None
-        number = 0
-        for edit in edits_in(self.session, entries):
-            number = number + 1 if edit.invocation.entry is previous else 0
-            previous = edit.invocation.entry
-            yield EditAction(self, edit, number)
+        for _, edits in groupby(edits_in(self.session, entries), key=lambda edit: edit.invocation.entry):
+            yield from (EditAction(self, edit, number) for number, edit in enumerate(edits))
 
     def edits_naming(self, names: frozenset[str]) -> list["EditAction"]:
         """Return all edits of files with these names, and possibly some others."""
@@ -92,9 +89,8 @@ class FileAction:
 
     @cached_property
     def key(self) -> ActionKey:
-        return ActionKey(
-            self.opened_session.lineage, entry_identity(self.session, self.entry), self._call_id, self._number
-        )
+        identity = entry_identity(self.session, self.entry)
+        return ActionKey(self.opened_session.lineage, identity, self._call_id, self._number)
 
     @cached_property
     def time(self) -> float | None:

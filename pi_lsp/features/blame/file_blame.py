@@ -43,7 +43,7 @@ def blamed_file(repository: Repository | None, path: str, lines: list[str], aske
 def blame_lines(store: Store, listing: Listing, repository: Repository | None, subject: BlamedFile) -> FileBlame:
     """Blame the lines. The result's edits are those that added them."""
     search = BlameSearch(store, listing, repository)
-    writers = search.open(search.candidates.writers_of_lines([subject]))
+    writers = search.open(search.candidates.writers_of_lines(subject))
     (lines,) = search.blame_lines([subject], writers)
     edits = newest_first(action for line in lines.values() for action in line.edits)
     return FileBlame(subject, lines, edits, _unseen(subject, writers), search.candidates.left_out)
@@ -52,7 +52,7 @@ def blame_lines(store: Store, listing: Listing, repository: Repository | None, s
 def blame_file(store: Store, listing: Listing, repository: Repository | None, subject: BlamedFile) -> FileBlame:
     """Blame the whole file. The result's edits are all that touched it, even if nothing is left of them."""
     search = BlameSearch(store, listing, repository)
-    writers = search.open(search.candidates.writers_of_files([subject]))
+    writers = search.open(search.candidates.writers_of_file(subject))
     (by_session,) = search.edits_of([subject], writers)
     edits = newest_first(action for edits_of_session in by_session for action in edits_of_session)
     (lines,) = search.blame_lines([subject], writers)
@@ -65,7 +65,6 @@ def _unseen(subject: BlamedFile, sessions: Iterable[OpenedSession]) -> list[Unse
     for opened in sessions:
         calls = unseen_in(opened.session, opened.entries_matching(needles))
         for number, call in enumerate(one for one in calls if subject.is_at(opened, one.file, None)):
-            found.setdefault(
-                ActionKey(opened.lineage, entry_identity(opened.session, call.entry), call.tool, number), call
-            )
+            key = ActionKey(opened.lineage, entry_identity(opened.session, call.entry), call.tool, number)
+            found.setdefault(key, call)
     return list(found.values())

@@ -9,11 +9,10 @@ from pi_lsp.activity.checks.retries import find_retries, retry_origin
 from pi_lsp.base.values import Json
 from pi_lsp.document.blocks import Document
 from pi_lsp.family.names import shortest_name
-from pi_lsp.features.review.view import ReviewFacts, review_page, review_text
+from pi_lsp.features.review.view import ReviewFacts, ReviewText, page_blocks, review_document
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.fields import entry_fields, session_fields
 from pi_lsp.operation.operation import TURNS_HELP, Operation, Option, SessionName
-from pi_lsp.session import Session
 from pi_lsp.session.address import chosen_turns
 from pi_lsp.store import Store
 
@@ -35,8 +34,10 @@ class Review(NamedTuple):
 
     def document(self) -> Document:
         if self.with_buttons:
-            return review_page(self.facts)
-        return review_text(self.facts, _name_for_commands(self.store, self.facts.session))
+            return review_document(self.facts, page_blocks(self.facts))
+        card = self.store.card(self.facts.session.path)
+        name = shortest_name(self.store.listing(), card) if card else self.facts.session.path
+        return review_document(self.facts, ReviewText(self.facts, name).blocks())
 
     def data(self) -> Json:
         return session_fields(self.facts.session) | {"findings": list(map(self._finding_data, self.facts.resolutions))}
@@ -80,11 +81,6 @@ def _rank(findings: Findings, resolution: Resolution) -> tuple[int, bool]:
     is_a_plain_error = finding.kind is FindingKind.FAILURE and not findings.outcome(finding.entry).is_a_check
     is_still_failing = resolution.state is ResolutionState.STILL_FAILING
     return list(ResolutionState).index(resolution.state), is_still_failing and is_a_plain_error
-
-
-def _name_for_commands(store: Store, session: Session) -> str:
-    card = store.card(session.path)
-    return shortest_name(store.listing(), card) if card else session.path
 
 
 OPERATION = Operation(ReviewParams, run)

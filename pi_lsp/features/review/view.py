@@ -70,24 +70,14 @@ class ReviewFacts(NamedTuple):
         searches = [finding for finding in found if finding.is_a_fault]
         interruptions = [finding for finding in found if not finding.is_a_fault]
         label = words.count(len(searches), "failed search or read", "failed searches or reads")
-        return {
-            name: group for name, group in ((label, searches), (count_by_kind(interruptions), interruptions)) if group
-        }
+        groups = {label: searches, count_by_kind(interruptions): interruptions}
+        return {name: group for name, group in groups.items() if group}
 
 
-def review_text(facts: ReviewFacts, session_name: str) -> Document:
-    """Build the review for a terminal. `session_name` is how the command line names the session."""
-    return _document(facts, list(_ReviewText(facts, quoted(session_name)).blocks()))
-
-
-def review_page(facts: ReviewFacts) -> Document:
-    return _document(facts, list(_ReviewPage(facts).blocks()))
-
-
-def _document(facts: ReviewFacts, blocks: list[Block]) -> Document:
+def review_document(facts: ReviewFacts, blocks: Iterator[Block]) -> Document:
     session = facts.session
     title = f"Review of {words.spaced(session.id, facts.part)}"
-    body = blocks if facts.resolutions else [line(_NOTHING)]
+    body = list(blocks) if facts.resolutions else [line(_NOTHING)]
     if not facts.part and (abandoned := len(session.turns) - len(session.active_turns)):
         body.append(line(Faint(f"Not reviewed: {words.count(abandoned, 'turn')} on abandoned branches.")))
     return Document(body, title, session.ref(), words.title_with_part("Review", facts.part))
@@ -110,11 +100,13 @@ def _fixed_by(facts: ReviewFacts, entry: Entry) -> list[Span]:
     return [Badge("✓ fixed by", Tone.GOOD), " ", _link_to(facts.session, entry), " ", Mono(subject or "a reply")]
 
 
-class _ReviewText:
+class ReviewText:
+    """The review for a terminal. `session_name` is how the command line names the session."""
+
     def __init__(self, facts: ReviewFacts, session_name: str) -> None:
         self._facts = facts
         self._session = facts.session
-        self._name = session_name
+        self._name = quoted(session_name)
 
     def blocks(self) -> Iterator[Block]:
         failing = self._facts.in_state(ResolutionState.STILL_FAILING)
@@ -182,43 +174,38 @@ def _left_out(count: int, which: str) -> list[Block]:
     return [item(f"… {count:,} {which}. Name fewer turns to see them.")] if count > 0 else []
 
 
-class _ReviewPage:
-    def __init__(self, facts: ReviewFacts) -> None:
-        self._facts = facts
-        self._session = facts.session
+def page_blocks(facts: ReviewFacts) -> Iterator[Block]:
+    """Yield the review for an editor, with folds and buttons."""
+    headings = zip(ResolutionState, (_FAILING, _FIXED, _HARMLESS), strict=True)
+    yield Headlines([Headline(f"{len(facts.in_state(state)):,}", name.lower()) for state, name in headings])
+    if failing := facts.in_state(ResolutionState.STILL_FAILING):
+        yield Section(_FAILING, [_card(facts, resolution.finding, Role.FINDING) for resolution in failing])
+    if fixes := _group_by_fix(facts.in_state(ResolutionState.FIXED_LATER)).items():
+        folds = [_fold(facts, [Strong(count_by_kind(found)), *_fixed_by(facts, fix)], found) for fix, found in fixes]
+        yield Section(_FIXED, folds)
+    if harmless := facts.harmless:
+        yield Section(_HARMLESS, [_fold(facts, [name], found) for name, found in harmless.items()])
 
-    def blocks(self) -> Iterator[Block]:
-        facts = self._facts
-        headings = zip(ResolutionState, (_FAILING, _FIXED, _HARMLESS), strict=True)
-        yield Headlines([Headline(f"{len(facts.in_state(state)):,}", name.lower()) for state, name in headings])
-        if failing := facts.in_state(ResolutionState.STILL_FAILING):
-            yield Section(_FAILING, [self._card(resolution.finding, Role.FINDING) for resolution in failing])
-        if groups := _group_by_fix(facts.in_state(ResolutionState.FIXED_LATER)):
-            folds = [
-                self._fold([Strong(count_by_kind(found)), *_fixed_by(facts, fix)], found)
-                for fix, found in groups.items()
-            ]
-            yield Section(_FIXED, folds)
-        if harmless := facts.harmless:
-            yield Section(_HARMLESS, [self._fold([name], found) for name, found in harmless.items()])
 
-    def _fold(self, spans: Sequence[Span], found: Sequence[Finding]) -> Fold:
-        key = f"{found[0].kind} {found[0].entry.index}"
-        return Fold(Role.PLAIN, key, spans, lambda: [self._card(finding, Role.SETTLED_FINDING) for finding in found])
+def _fold(facts: ReviewFacts, spans: Sequence[Span], found: Sequence[Finding]) -> Fold:
+    key = f"{found[0].kind} {found[0].entry.index}"
+    return Fold(Role.PLAIN, key, spans, lambda: [_card(facts, finding, Role.SETTLED_FINDING) for finding in found])
 
-    def _card(self, finding: Finding, role: Role) -> Box:
-        name, subject, reason = self._facts.describe(finding)
-        command = [Mono(subject)] if subject else []
-        title = line(Strong(name.capitalize()), _link_to(self._session, finding.entry), *command)
-        blocks: list[Block] = [title, Box(Role.REASON, [line(reason)])]
-        if retry := self._facts.retries.get(finding):
-            blocks.append(buttons(*self._retries(retry)))
-        return Box(role, blocks)
 
-    def _retries(self, retry: Retry) -> Iterator[Span]:
-        yield from choices.retry_before(self._session, retry.first_left_out)
-        if retry.is_early:
-            yield Faint(f"These go back to line {retry.point.line:,}, before the damage in this file.")
-        if nearer := retry.despite_damage:
-            hint = f"A new session that ends with line {nearer.line:,}, with the damaged text as it was guessed"
-            yield choices.fork_at("Retry from just before, despite it", self._session, nearer, hint, anyway=True)
+def _card(facts: ReviewFacts, finding: Finding, role: Role) -> Box:
+    name, subject, reason = facts.describe(finding)
+    command = [Mono(subject)] if subject else []
+    title = line(Strong(name.capitalize()), _link_to(facts.session, finding.entry), *command)
+    blocks: list[Block] = [title, Box(Role.REASON, [line(reason)])]
+    if retry := facts.retries.get(finding):
+        blocks.append(buttons(*_retry_choices(facts.session, retry)))
+    return Box(role, blocks)
+
+
+def _retry_choices(session: Session, retry: Retry) -> Iterator[Span]:
+    yield from choices.retry_before(session, retry.first_left_out)
+    if retry.is_early:
+        yield Faint(f"These go back to line {retry.point.line:,}, before the damage in this file.")
+    if nearer := retry.despite_damage:
+        hint = f"A new session that ends with line {nearer.line:,}, with the damaged text as it was guessed"
+        yield choices.fork_at("Retry from just before, despite it", session, nearer, hint, anyway=True)
