@@ -26,13 +26,9 @@ async def in_thread(work: Callable[Params, Result], *args: Params.args, **kwargs
     import asyncio  # slow to import, and only servers need it
 
     cancelled = threading.Event()
-
-    def run() -> Result:
-        with cancelled_by_event(cancelled):
-            return work(*args, **kwargs)
-
+    cancellable_work = cancelled_by_event(cancelled)(work)  # a context manager is also a decorator
     try:
-        return await asyncio.to_thread(run)
+        return await asyncio.to_thread(cancellable_work, *args, **kwargs)
     finally:
         cancelled.set()
 

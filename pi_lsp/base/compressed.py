@@ -17,16 +17,13 @@ _SAMPLE_FRACTION = 1 / 32  # the compression ratio is trusted once this fraction
 
 def compression_of(first_bytes: bytes) -> str:
     """Return the name of the compression, which is also the name of its program, or "" for a plain file."""
-    for magic, name in _MAGIC_NUMBERS.items():
-        if first_bytes.startswith(magic):
-            return name
-    return ""
+    return next((name for magic, name in _MAGIC_NUMBERS.items() if first_bytes.startswith(magic)), "")
 
 
 def decompress(path: str, compression: str, limit: int) -> Iterator[bytes]:
     """Yield unpacked blocks. A small file can hold gigabytes, so fail as soon as its ratio predicts over `limit`."""
     with open(path, "rb") as file:
-        stream, library_error = _gzip_stream(file) if compression == "gzip" else _zstd_stream(file, path)
+        stream, library_error = _unpacking_stream(file, path, compression)
         packed_size = os.fstat(file.fileno()).st_size
         size = 0
         try:
@@ -46,13 +43,11 @@ def decompress(path: str, compression: str, limit: int) -> Iterator[bytes]:
             ) from None
 
 
-def _gzip_stream(file: BinaryIO) -> tuple[BufferedIOBase, type[Exception]]:
-    import gzip
+def _unpacking_stream(file: BinaryIO, path: str, compression: str) -> tuple[BufferedIOBase, type[Exception]]:
+    if compression == "gzip":
+        import gzip
 
-    return gzip.GzipFile(fileobj=file), zlib.error
-
-
-def _zstd_stream(file: BinaryIO, path: str) -> tuple[BufferedIOBase, type[Exception]]:
+        return gzip.GzipFile(fileobj=file), zlib.error
     try:
         if sys.version_info >= (3, 14):
             from compression import zstd

@@ -7,18 +7,18 @@ _LARGEST_ID = 2**31 - 1
 
 
 def is_running(process_id: int) -> bool:
-    return 0 < process_id <= _LARGEST_ID and _is_running(process_id)
+    try:
+        return 0 < process_id <= _LARGEST_ID and _probe(process_id)
+    except OSError as error:
+        return isinstance(error, PermissionError)  # the process belongs to another user
 
 
 if sys.platform == "win32":
     import _winapi
 
-    def _is_running(process_id: int) -> bool:
+    def _probe(process_id: int) -> bool:
         """Use the Windows API, because `os.kill` would end the process."""
-        try:
-            handle = _winapi.OpenProcess(_winapi.SYNCHRONIZE, False, process_id)
-        except OSError as error:
-            return isinstance(error, PermissionError)
+        handle = _winapi.OpenProcess(_winapi.SYNCHRONIZE, False, process_id)
         try:
             return _winapi.WaitForSingleObject(handle, 0) == _winapi.WAIT_TIMEOUT
         finally:
@@ -26,9 +26,6 @@ if sys.platform == "win32":
 
 else:
 
-    def _is_running(process_id: int) -> bool:
-        try:
-            os.kill(process_id, 0)
-        except OSError as error:
-            return isinstance(error, PermissionError)  # the process belongs to another user
+    def _probe(process_id: int) -> bool:
+        os.kill(process_id, 0)
         return True

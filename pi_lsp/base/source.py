@@ -8,6 +8,7 @@ import sys
 import threading
 import weakref
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from io import BytesIO
 from itertools import chain
 from typing import Protocol
@@ -103,19 +104,14 @@ class _ReopenedFile:
         return data[offset - start : offset - start + length]
 
     def _reopen_and_read(self, offset: int, length: int) -> bytes:
-        try:
+        with suppress(FileNotFoundError):
             descriptor = _open(self._path)
-        except FileNotFoundError:
-            raise self._missing_file_error() from None
-        try:
-            if os.fstat(descriptor).st_ino != self.inode:
-                raise self._missing_file_error()
-            return _read_at(descriptor, offset, length)
-        finally:
-            os.close(descriptor)
-
-    def _missing_file_error(self) -> PiLspError:
-        return PiLspError(f"{self._path} was moved, replaced or deleted while it was being read.", "Try again.")
+            try:
+                if os.fstat(descriptor).st_ino == self.inode:
+                    return _read_at(descriptor, offset, length)
+            finally:
+                os.close(descriptor)
+        raise PiLspError(f"{self._path} was moved, replaced or deleted while it was being read.", "Try again.")
 
 
 if sys.platform == "win32":
@@ -217,10 +213,7 @@ def blocks(source: Source, start: int = 0, end: int | None = None) -> Iterator[t
         if not block:  # one line is longer than the block
             newline = find_bytes(source, b"\n", start, end)
             length = (end if newline is None else min(end, newline + 1)) - start
-        if length > MAX_LINE_BYTES:
-            yield start, None
-        else:
-            yield start, block or source.read(start, length)
+        yield start, (block or source.read(start, length)) if length <= MAX_LINE_BYTES else None
         start += length
 
 

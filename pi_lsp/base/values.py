@@ -41,9 +41,7 @@ def first_text(fields: Json, keys: Iterable[str]) -> str:
 
 
 def as_number(value: object) -> float | None:
-    if (type(value) is int or type(value) is float) and abs(value) < _LARGEST_NUMBER:
-        return value
-    return None
+    return value if (type(value) is int or type(value) is float) and abs(value) < _LARGEST_NUMBER else None
 
 
 def as_int(value: object) -> int | None:

@@ -17,10 +17,7 @@ FORMATS: list[Format] = [PiFormat(), CodexFormat(), ClaudeCodeFormat()]
 
 def read_head(source: Source, path: str) -> SessionHead | None:
     """Return None if the source is not a session."""
-    for log_format in FORMATS:
-        if head := log_format.read_head(source, path):
-            return head
-    return None
+    return next((head for log_format in FORMATS if (head := log_format.read_head(source, path))), None)
 
 
 def read_session(source: Source, path: str, earlier: Session | None = None) -> Session | None:
@@ -44,7 +41,4 @@ def id_in_file_name(path: str) -> str:
 
 def active_at_most(ending: bytes) -> float | None:
     """Return an upper bound on the time of a file's last message, or None if its last bytes do not give one."""
-    for log_format in FORMATS:
-        if time := log_format.active_at_most(ending):
-            return time
-    return None
+    return next((time for log_format in FORMATS if (time := log_format.active_at_most(ending))), None)

@@ -20,11 +20,8 @@ class FormatDefaults(Format):
         """Return the time of a prompt or a reply, or None for any other record."""
 
     def last_active(self, source: Source) -> float | None:
-        for line in lines_backwards(source):
-            for _, record in reversed(records_in(line)):
-                if time := self.message_time(record):
-                    return time
-        return None
+        records = (record for line in lines_backwards(source) for _, record in reversed(records_in(line)))
+        return next(filter(None, map(self.message_time, records)), None)
 
     def record(self, raw: bytes) -> Json:
         return record_in(raw)

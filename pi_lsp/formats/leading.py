@@ -25,12 +25,10 @@ def leading_records(source: Source) -> Iterator[tuple[int, int, Json]]:
     for offset, line in _leading_lines(source):
         if b"{" not in line or b"}" not in line:
             continue
-        record = decode_record(line)
-        if record is not None:
+        if (record := decode_record(line)) is not None:
             yield offset, len(line), record
-            continue
-        pieces, _ = recover(line)
-        yield from ((offset + start, end - start, recovered) for start, end, recovered in pieces)
+        else:
+            yield from ((offset + start, end - start, recovered) for start, end, recovered in recover(line)[0])
 
 
 def ends_mid_record(start: Source) -> bool:
@@ -45,11 +43,10 @@ def _starts_record(line: bytes) -> bool:
 
 
 def _leading_lines(source: Source) -> Iterator[tuple[int, bytes]]:
+    has_more = source.size > MAX_LEADING_BYTES
     for offset, block in blocks(source, 0, min(source.size, MAX_LEADING_BYTES)):
         for line in BytesIO(block or b""):
-            is_cut = (
-                offset + len(line) == MAX_LEADING_BYTES and source.size > MAX_LEADING_BYTES and not line.endswith(b"\n")
-            )
+            is_cut = has_more and offset + len(line) == MAX_LEADING_BYTES and not line.endswith(b"\n")
             yield offset, _whole_line(source, offset, line) if is_cut else line
             offset += len(line)
 

@@ -1,21 +1,15 @@
 """Builds the message parts that several agents' logs have in common."""
 
 import shlex
-from collections.abc import Iterable
 
 from pi_lsp.base.paths import path_key
 from pi_lsp.base.values import Json, as_text, leaf_values
 from pi_lsp.session import Usage
-from pi_lsp.session.message import OtherBlock, Part, SearchOnlyText, SystemPrompt
+from pi_lsp.session.message import OtherBlock, Part, SearchOnlyText
 
 
 def unpriced_usage(fresh_input: int, output: int, cache_read: int, cache_write: int) -> Usage:
     return Usage(fresh_input, output, cache_read, cache_write, unpriced=fresh_input + output + cache_read + cache_write)
-
-
-def system_instructions(texts: Iterable[str]) -> SystemPrompt:
-    """Wrap the instructions that the agent sends to the model in every session."""
-    return SystemPrompt(texts=tuple(texts))
 
 
 def joined_values(fields: Json) -> str:

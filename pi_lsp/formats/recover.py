@@ -80,9 +80,7 @@ def _piece_at(line: bytes, text: str, start: int) -> RecoveredRecord | None:
         end = LENIENT.raw_decode(text, start)[1]
     except (ValueError, RecursionError):
         return None
-    record = decode_record(line[start:end])
-    if record is None:
-        record = repair(line[start:end])
+    record = decode_record(line[start:end]) or repair(line[start:end])
     return None if record is None else RecoveredRecord(start, end, record)
 
 

@@ -1,6 +1,7 @@
 """Extracts a turn's answer, which is the text of the replies since its prompt."""
 
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from pi_lsp.base.escapes import strip_escapes
 from pi_lsp.session.entry import Entry, Kind
@@ -15,8 +16,7 @@ def final_answer(session: Session, path: Sequence[Entry]) -> str:
 
 def whole_answer(session: Session, path: Sequence[Entry]) -> str:
     """Return all reply text after the path's last prompt, including the text between tool calls."""
-    texts = list(_texts_backwards(session, path))
-    return "\n\n".join(reversed(texts))
+    return "\n\n".join(reversed(list(_texts_backwards(session, path))))
 
 
 def last_reply_text(session: Session, path: Sequence[Entry]) -> tuple[Entry, str] | None:
@@ -25,11 +25,8 @@ def last_reply_text(session: Session, path: Sequence[Entry]) -> tuple[Entry, str
 
 
 def _texts_backwards(session: Session, path: Sequence[Entry]) -> Iterator[str]:
-    for entry in reversed(path):
-        if entry.kind is Kind.USER:
-            return
-        if text := _reply_text(session, entry):
-            yield text
+    since_prompt = takewhile(lambda entry: entry.kind is not Kind.USER, reversed(path))
+    return (text for entry in since_prompt if (text := _reply_text(session, entry)))
 
 
 def _reply_text(session: Session, entry: Entry) -> str:

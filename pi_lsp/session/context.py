@@ -36,7 +36,8 @@ class Context(NamedTuple):
 def build_context(session: Session, leaf: Entry | None) -> Context:
     path = session.path_to(leaf)
     changes = list(filter(_changes_context, path))
-    cleared = _cleared_entries(path, changes)
+    fresh_starts = [entry for entry in changes if entry.trait is _FRESH_START]
+    cleared = set(path[: path.index(fresh_starts[-1])]) if fresh_starts else set()
     kept = _after_compaction(session, path) if changes else path
     if cleared:
         kept = [entry for entry in kept if entry not in cleared]
@@ -114,11 +115,6 @@ def _changes_context(entry: Entry) -> bool:
     return entry.kind in _CHANGING or entry.trait is _FRESH_START
 
 
-def _cleared_entries(path: list[Entry], changes: list[Entry]) -> set[Entry]:
-    starts = [entry for entry in changes if entry.trait is _FRESH_START]
-    return set(path[: path.index(starts[-1])]) if starts else set()
-
-
 def _after_compaction(session: Session, path: list[Entry]) -> list[Entry]:
     cut = next((index for index in reversed(range(len(path))) if path[index].kind is Kind.COMPACTION), None)
     if cut is None:
@@ -137,14 +133,9 @@ def _dropped_messages(session: Session, path: list[Entry], kept: list[Entry], cl
 
 
 def _edits_by_target_id(session: Session, entries: list[Entry]) -> dict[str, NewContent]:
-    edits = {}
-    for entry in entries:
-        if entry.kind is Kind.CONTEXT_EDIT:
-            message = session.message(entry)
-            target, content = message.part(Pointer), message.part(NewContent)
-            if target and content:
-                edits[target.entry_id] = content
-    return edits
+    messages = (session.message(entry) for entry in entries if entry.kind is Kind.CONTEXT_EDIT)
+    edits = ((message.part(Pointer), message.part(NewContent)) for message in messages)
+    return {target.entry_id: content for target, content in edits if target and content}
 
 
 def _is_sent_to_model(session: Session, entry: Entry) -> bool:

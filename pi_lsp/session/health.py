@@ -44,12 +44,11 @@ def link_problems(session: Session) -> Iterator[tuple[Entry, Problem]]:
             message = f"parent missing: no entry {entry.parent_id}" + lost.get(entry.parent_id, "")
             yield entry, _problem_at(entry, ProblemCode.MISSING_PARENT, message)
     if len(tree.index_of) < len(entries):
-        first_lines: dict[str, int] = {}
+        first_with_id: dict[str, Entry] = {}
         for entry in entries:
-            if entry.id in first_lines:
-                message = f"id {entry.id} already used on line {first_lines[entry.id]}"
+            if (first := first_with_id.setdefault(entry.id, entry)) is not entry:
+                message = f"id {entry.id} already used on line {first.line}"
                 yield entry, _problem_at(entry, ProblemCode.DUPLICATE_ID, message)
-            first_lines.setdefault(entry.id, entry.line)
     for entry in session.of_kind(Kind.COMPACTION):
         if session.message(entry).part(Pointer) is None:
             continue  # the compaction keeps no entries

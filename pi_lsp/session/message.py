@@ -4,6 +4,7 @@ from enum import Enum, StrEnum, auto
 from typing import Any, NamedTuple, TypeVar
 
 from pi_lsp.base.escapes import strip_escapes
+from pi_lsp.base.values import leaf_values
 from pi_lsp.session.delegation import Identity, RunNote, SubagentNote
 from pi_lsp.session.entry import Kind, Status
 from pi_lsp.session.usage import Usage
@@ -222,6 +223,10 @@ class SearchOnlyText(NamedTuple):
     text: str
 
 
+def searchable_values(value: object) -> list[SearchOnlyText]:
+    return list(map(SearchOnlyText, leaf_values(value)))
+
+
 class Prefetch(NamedTuple):
     """Calls and results that an extension ran ahead of the model."""
 
@@ -235,10 +240,8 @@ class Diagnostic(NamedTuple):
     facts: tuple[tuple[str, Any], ...]
 
 
-Content = Text | Thinking | Image | Call | OtherBlock
-Event = (
-    Summary | SystemPrompt | Pointer | NewContent | Setting | NewFolder | Data | SearchOnlyText | Prefetch | Diagnostic
-)
+Content = Text | Thinking | Image | Call | OtherBlock | SearchOnlyText
+Event = Summary | SystemPrompt | Pointer | NewContent | Setting | NewFolder | Data | Prefetch | Diagnostic
 Part = Content | Request | Result | ShellRun | Event | SubagentNote | Identity | RunNote | Retained
 
 PartT = TypeVar("PartT", bound=Part)

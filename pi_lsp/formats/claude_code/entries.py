@@ -122,8 +122,7 @@ class ClaudeCodeAssembler(Assembler):
         return self._add(Kind.ASSISTANT, piece, record)
 
     def _user(self, piece: Piece, record: Json) -> EntryDraft | None:
-        results = [block for block in blocks_of(record) if block.get("type") == "tool_result"]
-        if results:
+        if results := [block for block in blocks_of(record) if block.get("type") == "tool_result"]:
             drafts = [self._result(piece, record, block, number) for number, block in enumerate(results)]
             return drafts[-1]
         if record.get("isCompactSummary"):
@@ -174,10 +173,10 @@ class ClaudeCodeAssembler(Assembler):
         self._command = None
         if record_kind is UserRecordKind.PROMPT:
             return self._add(Kind.USER, piece, record)
-        if record_kind is UserRecordKind.SHELL_OUTPUT and (joined := self._join_tip(Kind.SHELL, piece, record)):
-            return joined
-        if record_kind in (UserRecordKind.SHELL, UserRecordKind.SHELL_OUTPUT):
+        if record_kind is UserRecordKind.SHELL:
             return self._add(Kind.SHELL, piece, record)
+        if record_kind is UserRecordKind.SHELL_OUTPUT:
+            return self._join_tip(Kind.SHELL, piece, record) or self._add(Kind.SHELL, piece, record)
         note = self._add(Kind.CUSTOM_MESSAGE, piece, record, record_kind)
         if (task_id := element_text("task-id", text_in(blocks_of(record)))) in self._subagents:
             self._mark_subagent(note, task_id)

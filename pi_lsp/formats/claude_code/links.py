@@ -36,7 +36,9 @@ class Links:
         if self.is_inline_subagent(record) and parent is None:
             return self._register(EntryDraft(kind, entry_id, self.tip, piece), record)
         if parent or not self._has_reply:
-            return self.add_under(parent and self._end_of_step(parent), kind, entry_id, piece, record)
+            # Go past the results and notes that follow the parent, which belong to every branch from there.
+            end_of_step = parent and self.newest_descendant(parent, stop_before=_STEPS)
+            return self.add_under(end_of_step, kind, entry_id, piece, record)
         draft = self.add_under(self.tip, kind, entry_id, piece, record)
         draft.trait = Trait.FRESH_START
         return draft
@@ -71,14 +73,8 @@ class Links:
         """Note a record that makes no entry, because other records may still name it as their parent."""
         self._set_owner(record, self._named_parent(record))
 
-    def newest_descendant(self, draft: EntryDraft) -> EntryDraft:
-        while child := self._newest_children.get(draft):
-            draft = child
-        return draft
-
-    def _end_of_step(self, draft: EntryDraft) -> EntryDraft:
-        """Go past the results and notes that follow the draft, which belong to every branch from there."""
-        while (child := self._newest_children.get(draft)) and child.kind not in _STEPS:
+    def newest_descendant(self, draft: EntryDraft, stop_before: frozenset[Kind] = frozenset()) -> EntryDraft:
+        while (child := self._newest_children.get(draft)) and child.kind not in stop_before:
             draft = child
         return draft
 

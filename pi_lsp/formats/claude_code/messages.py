@@ -1,6 +1,6 @@
 """Converts the records of one Claude Code entry to a typed message."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.values import Json, as_int, as_object, as_text, as_time, first_text
@@ -9,8 +9,8 @@ from pi_lsp.formats.claude_code.entries import SYNTHETIC_MODEL
 from pi_lsp.formats.claude_code.patches import reported_edits
 from pi_lsp.formats.claude_code.tools import call_of
 from pi_lsp.formats.claude_code.user_text import UserRecordKind, blocks_in, blocks_of, element_text, text_in
-from pi_lsp.formats.parts import joined_values, system_instructions, unknown_block, unpriced_usage
-from pi_lsp.session import Kind, Message, Status, Usage
+from pi_lsp.formats.parts import joined_values, unknown_block, unpriced_usage
+from pi_lsp.session import Kind, Message, Status
 from pi_lsp.session import message as msg
 from pi_lsp.session.delegation import SubagentNote
 from pi_lsp.session.entry import Assembly
@@ -35,13 +35,35 @@ def message_from(records: list[Json], assembly: Assembly) -> Message:
     if kind is Kind.ASSISTANT:
         return _reply(records, status, facts)
     first, name = records[0], facts.get("name", "")
-    parts = tuple(_PARTS[kind](records, facts))
+    parts = tuple(_parts(kind, records, facts))
     if kind is Kind.UNKNOWN:
         name = name or as_text(first.get("type"))
     attached = as_text(as_object(first.get("attachment")).get("type"))
     reaches_model = name != UserRecordKind.COMMAND and (not attached or attached in _CONTENT_ATTACHMENTS)
     time = as_time(first.get("timestamp"))
     return Message(kind, time, parts, status=status, name=name, reaches_model=reaches_model)
+
+
+def _parts(kind: Kind, records: list[Json], facts: Json) -> Iterable[Part]:
+    match kind:
+        case Kind.RESULT:
+            return _result(records, facts)
+        case Kind.USER:
+            return _prompt(records, facts)
+        case Kind.CUSTOM_MESSAGE:
+            return _custom_message(records, facts)
+        case Kind.SHELL:
+            text = _all_text(records)
+            return [msg.ShellRun(element_text("bash-input", text), _streams("bash", text), None, cancelled=False)]
+        case Kind.COMPACTION:
+            summary = _all_text([record for record in records if record.get("isCompactSummary")])
+            return [msg.Summary(summary, as_int(as_object(records[0].get("compactMetadata")).get("preTokens")))]
+        case Kind.SYSTEM:
+            return [msg.SystemPrompt(tuple(joined_values(as_object(record.get("attachment"))) for record in records))]
+        case Kind.SESSION_INFO:
+            return [msg.Setting(first_text(records[0], ("customTitle", "aiTitle", "summary")))]
+    data = msg.Data({key: value for key, value in records[0].items() if key not in _ENVELOPE})
+    return [data, msg.SearchOnlyText(as_text(records[0].get("content")))] if kind is Kind.CUSTOM else [data]
 
 
 def _reply(lines: list[Json], status: Status, facts: Json) -> Message:
@@ -61,12 +83,9 @@ def _reply(lines: list[Json], status: Status, facts: Json) -> Message:
                 parts += _content([block])
     has_calls = any(isinstance(part, msg.Call) for part in parts)
     status = status or (Status.NONE if has_calls else Status.OK)
-    return Message(Kind.ASSISTANT, time, tuple(parts), model and f"anthropic/{model}", _usage(last), status=status)
-
-
-def _usage(message: Json) -> Usage | None:
-    usage = as_object(message.get("usage"))
-    return unpriced_usage(*(as_int(usage.get(field)) or 0 for field in _COUNTS)) if usage else None
+    counts = as_object(last.get("usage"))
+    usage = unpriced_usage(*(as_int(counts.get(field)) or 0 for field in _COUNTS)) if counts else None
+    return Message(Kind.ASSISTANT, time, tuple(parts), model and f"anthropic/{model}", usage, status=status)
 
 
 def _content(blocks: list[Json]) -> Iterator[Part]:
@@ -145,39 +164,3 @@ def _custom_message(records: list[Json], facts: Json) -> Iterator[Part]:
         yield msg.Text(joined_values(as_object(records[0].get("attachment"))))
     if "subagent" in facts:
         yield _subagent(facts, element_text("status", text), element_text("result", text))
-
-
-def _shell(records: list[Json], facts: Json) -> Iterator[Part]:
-    text = _all_text(records)
-    yield msg.ShellRun(element_text("bash-input", text), _streams("bash", text), None, cancelled=False)
-
-
-def _compaction(records: list[Json], facts: Json) -> Iterator[Part]:
-    summary = _all_text([record for record in records if record.get("isCompactSummary")])
-    yield msg.Summary(summary, as_int(as_object(records[0].get("compactMetadata")).get("preTokens")))
-
-
-def _listings(records: list[Json], facts: Json) -> Iterator[Part]:
-    yield system_instructions(joined_values(as_object(record.get("attachment"))) for record in records)
-
-
-def _data(records: list[Json], facts: Json) -> Iterator[Part]:
-    yield msg.Data({key: value for key, value in records[0].items() if key not in _ENVELOPE})
-
-
-def _note(records: list[Json], facts: Json) -> Iterator[Part]:
-    yield from _data(records, facts)
-    yield msg.SearchOnlyText(as_text(records[0].get("content")))
-
-
-_PARTS: dict[Kind, Callable[[list[Json], Json], Iterable[Part]]] = {
-    Kind.USER: _prompt,
-    Kind.RESULT: _result,
-    Kind.CUSTOM_MESSAGE: _custom_message,
-    Kind.SHELL: _shell,
-    Kind.COMPACTION: _compaction,
-    Kind.SYSTEM: _listings,
-    Kind.SESSION_INFO: lambda records, _: [msg.Setting(first_text(records[0], ("customTitle", "aiTitle", "summary")))],
-    Kind.CUSTOM: _note,
-    Kind.UNKNOWN: _data,
-}

@@ -61,8 +61,8 @@ class CodexAssembler(Assembler):
         }
         self._event_handlers: dict[str, Callable[[Piece, Json], object]] = {
             "token_count": self._token_count,
-            "turn_aborted": self._aborted,
-            "error": self._error,
+            "turn_aborted": lambda piece, _: self._add_failed_reply(piece, Status.ABORTED),
+            "error": lambda piece, _: self._add_failed_reply(piece, Status.ERROR),
             "thread_rolled_back": self._rolled_back,
             "thread_name_updated": lambda piece, _: self._add(Kind.SESSION_INFO, piece),
             **dict.fromkeys(("task_started", "turn_started", "task_complete", "turn_complete"), self._turn_boundary),
@@ -226,13 +226,10 @@ class CodexAssembler(Assembler):
         self._open_reply = None
         self._calls.flush_script_events()
         if event.get("error"):
-            self._error(piece, event)
+            self._add_failed_reply(piece, Status.ERROR)
 
-    def _aborted(self, piece: Piece, event: Json) -> None:
-        self._add(Kind.ASSISTANT, piece).status = Status.ABORTED
-
-    def _error(self, piece: Piece, event: Json) -> None:
-        self._add(Kind.ASSISTANT, piece).status = Status.ERROR
+    def _add_failed_reply(self, piece: Piece, status: Status) -> None:
+        self._add(Kind.ASSISTANT, piece).status = status
 
     def _rolled_back(self, piece: Piece, event: Json) -> None:
         """Branch off before the turns that were rolled back, which stay in the file."""

@@ -38,14 +38,11 @@ def find_log(thread_id: str, near: str) -> str:
 
 
 def thread_name(thread_id: str, path: str) -> str:
-    home = _LOG_FOLDER.fullmatch(os.path.dirname(path))
-    if home is None:
-        return ""
-    index = os.path.join(home[1], "session_index.jsonl")
-    try:
-        return _names(index, os.stat(index).st_mtime_ns).get(thread_id, "")
-    except OSError:
-        return ""
+    if home := _LOG_FOLDER.fullmatch(os.path.dirname(path)):
+        index = os.path.join(home[1], "session_index.jsonl")
+        with suppress(OSError):
+            return _names(index, os.stat(index).st_mtime_ns).get(thread_id, "")
+    return ""
 
 
 @lru_cache(1)

@@ -1,12 +1,12 @@
 """Converts the records of one Codex entry to a typed message."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.values import Json, as_int, as_object, as_objects, as_text, as_time, first_text
 from pi_lsp.formats.codex import subagents, tools, user_text
 from pi_lsp.formats.codex.outputs import read_output
-from pi_lsp.formats.parts import joined_values, system_instructions, unknown_block, unpriced_usage
+from pi_lsp.formats.parts import joined_values, unknown_block, unpriced_usage
 from pi_lsp.session import Kind, Message, Status, Usage
 from pi_lsp.session import message as msg
 from pi_lsp.session.entry import Assembly
@@ -29,10 +29,22 @@ def message_from(records: list[Json], assembly: Assembly) -> Message:
         return _result(payloads, facts)._replace(time=time, status=status)
     if kind is Kind.USAGE:
         return Message(kind, time, (), facts["model"], _usage(payloads))
-    if kind in (Kind.UNKNOWN, Kind.CUSTOM):
-        fields = payloads[0] or {key: value for key, value in records[0].items() if key != "timestamp"}
-        return Message(kind, time, (msg.Data(fields),), name=facts.get("name", ""))
-    return Message(kind, time, tuple(_PARTS[kind](payloads, facts)), name=facts.get("name", ""))
+    return Message(kind, time, tuple(_parts(kind, records[0], payloads, facts)), name=facts.get("name", ""))
+
+
+def _parts(kind: Kind, first_record: Json, payloads: list[Json], facts: Json) -> Iterable[Part]:
+    match kind:
+        case Kind.USER:
+            return _prompt(payloads)
+        case Kind.CUSTOM_MESSAGE:
+            return _custom_message(payloads[0], facts)
+        case Kind.COMPACTION:
+            return _compaction(payloads[0])
+        case Kind.SYSTEM:
+            return [msg.SystemPrompt(tuple(user_text.text_in(item.get("content")) for item in payloads))]
+        case Kind.SESSION_INFO:
+            return [msg.Setting(as_text(payloads[0].get("thread_name")))]
+    return [msg.Data(payloads[0] or {key: value for key, value in first_record.items() if key != "timestamp"})]
 
 
 def _reply(payloads: list[Json], status: Status, facts: Json) -> Message:
@@ -74,10 +86,9 @@ def _content(content: object) -> Iterator[Part]:
             yield msg.Text(block["text"])
         elif image := _DATA_URL.match(url := as_text(block.get("image_url"))):
             yield msg.Image(image[1], url[image.end() :])
-        elif block.get("type") in ("input_image", "encrypted_content"):
-            yield from unknown_block({"type": block["type"]})
         else:
-            yield from unknown_block(block)
+            is_unreadable = block.get("type") in ("input_image", "encrypted_content")
+            yield from unknown_block({"type": block["type"]} if is_unreadable else block)
 
 
 def _result(payloads: list[Json], facts: Json) -> Message:
@@ -103,7 +114,7 @@ def _result(payloads: list[Json], facts: Json) -> Message:
     return Message(Kind.RESULT, None, tuple(parts), seconds=output.seconds)
 
 
-def _prompt(payloads: list[Json], facts: Json) -> Iterator[Part]:
+def _prompt(payloads: list[Json]) -> Iterator[Part]:
     """Take the typed text from the event, and the images from the model's message, whose text has extra tags."""
     content = [part for payload in payloads for part in _content(payload.get("content"))]
     typed = next(filter(None, map(user_text.typed_text, payloads)), "") or user_text.text_in(payloads[0].get("content"))
@@ -112,8 +123,7 @@ def _prompt(payloads: list[Json], facts: Json) -> Iterator[Part]:
     yield user_text.request_in(typed)
 
 
-def _custom_message(payloads: list[Json], facts: Json) -> Iterator[Part]:
-    item = payloads[0]
+def _custom_message(item: Json, facts: Json) -> Iterator[Part]:
     if "action" in item:
         yield msg.Text("\n".join(dict.fromkeys(joined_values(as_object(item["action"])).split("\n"))))
     yield from _content(item.get("content"))
@@ -123,17 +133,8 @@ def _custom_message(payloads: list[Json], facts: Json) -> Iterator[Part]:
         yield from subagents.final_answer_in(user_text.text_in(item.get("content")), *facts["sender"])
 
 
-def _compaction(payloads: list[Json], facts: Json) -> Iterator[Part]:
-    yield msg.Summary(as_text(payloads[0].get("message")))
-    kept = [item for item in as_objects(payloads[0].get("replacement_history")) if not user_text.tag_of(item)]
+def _compaction(payload: Json) -> Iterator[Part]:
+    yield msg.Summary(as_text(payload.get("message")))
+    kept = [item for item in as_objects(payload.get("replacement_history")) if not user_text.tag_of(item)]
     texts = [(_SPEAKERS.get(as_text(item.get("role"))), user_text.text_in(item.get("content"))) for item in kept]
     yield msg.Retained(tuple(Message(kind, parts=(msg.Text(text),)) for kind, text in texts if kind and text))
-
-
-_PARTS: dict[Kind, Callable[[list[Json], Json], Iterable[Part]]] = {
-    Kind.USER: _prompt,
-    Kind.CUSTOM_MESSAGE: _custom_message,
-    Kind.COMPACTION: _compaction,
-    Kind.SYSTEM: lambda payloads, _: [system_instructions(user_text.text_in(item.get("content")) for item in payloads)],
-    Kind.SESSION_INFO: lambda payloads, _: [msg.Setting(as_text(payloads[0].get("thread_name")))],
-}

@@ -1,14 +1,18 @@
-"""Translates another agent's tool calls into calls of Pi's tools."""
+"""Translates another agent's tool calls into calls of Pi's tools, and its patches into Pi's diffs."""
 
 import shlex
 from collections.abc import Iterator
 
+from pi_lsp.base.values import Json, as_text
 from pi_lsp.session import Call
-from pi_lsp.session.diffs import hunks_of
+from pi_lsp.session.diffs import Hunk, hunks_of
 from pi_lsp.session.format import PiCall
-from pi_lsp.session.message import EditKind, Effect, FileEdit, Replacement
+from pi_lsp.session.message import EditKind, Effect, FileEdit, Replacement, Result
 
 PI_TOOLS = frozenset({"read", "bash", "edit", "write", "grep", "find", "ls", "codemode"})
+
+_GUTTER = 4
+_GAP = f"\n {'':{_GUTTER}} ...\n"
 
 
 def calls_by_effect(call: Call) -> list[PiCall]:
@@ -33,3 +37,24 @@ def calls_for_edit(edit: FileEdit) -> Iterator[PiCall]:
     elif replacements:
         changes = [{"oldText": old, "newText": new} for old, new in replacements]
         yield PiCall("edit", {"path": edit.path, "edits": changes})
+
+
+def edit_details(arguments: Json, result: Result) -> Json:
+    """Return the patch and the diff that Pi stores with an edit's result, or {} if the log lacks the applied patch."""
+    path = as_text(arguments.get("path"))
+    edit = next((edit for edit in result.edits if edit.path.endswith(path)), None)
+    if not edit or not edit.diff:
+        return {}
+    return {"patch": edit.diff, "diff": _GAP.join("\n".join(_numbered(hunk)) for hunk in hunks_of(edit))}
+
+
+def _numbered(hunk: Hunk) -> Iterator[str]:
+    """Number the rows. An added line gets its new number, and any other line its old number."""
+    old, new = hunk.start, hunk.new_start
+    for row in hunk.rows:
+        sign, text = row[0], row[1:]
+        if sign != "\\":
+            number = new if sign == "+" else old
+            yield f"{sign}{number if hunk.start else '':>{_GUTTER}} {text}"
+            old += 0 if sign == "+" else 1
+            new += 0 if sign == "-" else 1

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from pi_lsp.base.values import Json, iso_time
 from pi_lsp.formats.assembled import derived_id
 from pi_lsp.formats.decode import encode_record
-from pi_lsp.formats.into_pi.calls import PI_TOOLS, calls_by_effect
-from pi_lsp.formats.into_pi.diffs import edit_details
+from pi_lsp.formats.into_pi.calls import PI_TOOLS, calls_by_effect, edit_details
 from pi_lsp.formats.into_pi.losses import Loss, Losses
 from pi_lsp.formats.pi.fork import move_note
 from pi_lsp.formats.pi.head import CURRENT_VERSION
+from pi_lsp.formats.pi.messages import TOKEN_FIELDS
 from pi_lsp.session import Call, Entry, Kind, Message, Session, Status, Trait, Usage
 from pi_lsp.session.answers import last_reply_text
 from pi_lsp.session.format import NewSession
@@ -37,14 +37,12 @@ class Conversion:
         self._call_ids: set[str] = set()
         self._time = session.head.created or 0.0
         self._model = ""
-        self._context_tokens = 0
         self.losses = Losses()
         for position, entry in enumerate(self._path):
             if entry.trait is Trait.FRESH_START:
-                self._add_compaction(derived_id(entry.id), "The context was cleared here.", self._context_tokens)
+                self._add_compaction(derived_id(entry.id), "The context was cleared here.", self.losses.context_tokens)
             if entry.kind is not Kind.RESULT:
                 self._convert(position, entry, session.message(entry))
-        self.losses.context_tokens = self._context_tokens
         self.losses.left_out[Loss.STRAY_RESULT] = len(self._unused_results)
         damaged = (problem for problem in session.line_problems if problem.code in LOST_RECORD)
         self.losses.left_out[Loss.DAMAGE] = sum(1 for problem in damaged if last and problem.offset < last.offset)
@@ -70,7 +68,7 @@ class Conversion:
 
     def _add_compaction(self, entry_id: str, summary: str, tokens_before: int) -> None:
         """Add a compaction that keeps no earlier entry, by naming itself as the first kept one."""
-        self._context_tokens = 0
+        self.losses.context_tokens = 0
         fields = {"summary": summary, "firstKeptEntryId": entry_id, "tokensBefore": tokens_before}
         self._add("compaction", entry_id, fields)
 
@@ -82,7 +80,7 @@ class Conversion:
             self._add_reply(entry, message)
         elif summary := message.part(Summary):
             text = self._summary_text(summary, message, self._path[:position])
-            self._add_compaction(entry.id, text, summary.tokens_before or self._context_tokens)
+            self._add_compaction(entry.id, text, summary.tokens_before or self.losses.context_tokens)
         elif run := message.part(ShellRun):
             fields = {"command": run.command, "output": run.output, "cancelled": run.cancelled, "truncated": False}
             self._add_message(entry.id, "bashExecution", fields | {"exitCode": run.exit_code or 0})
@@ -97,7 +95,7 @@ class Conversion:
 
     def _summary_text(self, summary: Summary, message: Message, before: list[Entry]) -> str:
         """Quote the messages that the agent kept in the summary, because Pi can keep only an unbroken range."""
-        kept = list((message.part(Retained) or Retained(())).messages)
+        kept = (message.part(Retained) or Retained(())).messages
         quotes = [f"{_SPEAKERS[item.kind]}: {item.stored_text}" for item in kept if item.stored_text != summary.text]
         if summary.text.strip():
             return "\n\n".join([*quotes, summary.text])
@@ -138,7 +136,7 @@ class Conversion:
             elif block := self._block(part):
                 content.append(block)
         self._model = message.model or self._model
-        self._context_tokens = message.usage.context if message.usage else self._context_tokens
+        self.losses.context_tokens = message.usage.context if message.usage else self.losses.context_tokens
         if content or entry.failed:
             stop = "toolUse" if answers else _STOPS.get(entry.status, "stop")
             self._add_message(entry.id, "assistant", {"content": content} | self._reply_metadata(message, stop))
@@ -208,12 +206,7 @@ def _is_valid_image(data: str) -> bool:
 
 
 def _usage(usage: Usage) -> Json:
-    counts = {
-        "input": usage.input,
-        "output": usage.output,
-        "cacheRead": usage.cache_read,
-        "cacheWrite": usage.cache_write,
-    }
+    counts = dict(zip(TOKEN_FIELDS, usage, strict=False))
     return counts | {"totalTokens": usage.tokens, "cost": dict.fromkeys(counts, 0) | {"total": usage.cost}}
 
 

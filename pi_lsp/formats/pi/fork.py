@@ -18,14 +18,14 @@ _IMAGE_LEFT_OUT = {"type": "text", "text": "[An image stood here. It is not avai
 
 def copied_lines(session: Session, entry: Entry | None, new: NewSession) -> Iterator[bytes]:
     path = session.path_to(entry)
-    parent = None
+    parent_id = None
     yield encode_record(_header(session, path, new)) + b"\n"
     for step in path:
         if step.trait is not Trait.LOOSE:  # Pi would take it for the end of a branch
-            yield _copy(session, step, parent) + b"\n"
-            parent = step
+            yield _copy(session, step, parent_id) + b"\n"
+            parent_id = step.id
     if new.move:
-        yield encode_record(move_note(new, new.move, parent.id if parent else None)) + b"\n"
+        yield encode_record(move_note(new, new.move, parent_id)) + b"\n"
 
 
 def _header(session: Session, path: list[Entry], new: NewSession) -> Json:
@@ -38,10 +38,8 @@ def _header(session: Session, path: list[Entry], new: NewSession) -> Json:
     header.pop("branchedFrom", None)
     if "title" in header:
         header["title"] = session.name  # an older title would look like a name given to the fork
-    if moved_to := _patched_folder(session, path):
+    if moved_to := new.move.to.folder if new.move else _patched_folder(session, path):
         header["cwd"] = moved_to
-    if new.move:
-        header["cwd"] = new.move.to.folder
     return header | {"version": version, "id": new.id, "timestamp": iso_time(new.time), "parentSession": session.path}
 
 
@@ -59,14 +57,16 @@ def move_note(new: NewSession, move: Move, parent_id: str | None) -> Json:
     return note | {"details": {"cwd": move.to.folder, "commit": move.to.commit}} | link
 
 
-def _copy(session: Session, entry: Entry, parent: Entry | None) -> bytes:
+def _copy(session: Session, entry: Entry, parent_id: str | None) -> bytes:
     raw = session.raw(entry).strip()
     intact = decode_record(raw)
     record = repair(raw) if intact is None else intact
     if record is None or (not session.head.is_linear and record.get("id") != entry.id):
         raise PiLspError(f"{session.path} was rewritten while it was being read.", "Try the fork again.")
     upgraded = _upgrade(session, entry, record)
-    upgraded = _without_blobs(_without_harness_fields(_with_parent(parent, upgraded)))
+    if (upgraded.get("parentId") or None) != parent_id:  # it may name a `leaf` entry, which the fork leaves out
+        upgraded = upgraded | {"parentId": parent_id}
+    upgraded = _without_blobs(_without_harness_fields(upgraded))
     return raw if upgraded is intact else encode_record(upgraded)
 
 
@@ -80,12 +80,6 @@ def _upgrade(session: Session, entry: Entry, record: Json) -> Json:
     if session.head.version < CURRENT_VERSION and as_object(record.get("message")).get("role") == "hookMessage":
         record = record | {"message": record["message"] | {"role": "custom"}}
     return record
-
-
-def _with_parent(parent: Entry | None, record: Json) -> Json:
-    """Set the record's parent, because it may name a `leaf` entry, which the fork leaves out."""
-    parent_id = parent.id if parent else None
-    return record if (record.get("parentId") or None) == parent_id else record | {"parentId": parent_id}
 
 
 def _without_harness_fields(record: Json) -> Json:

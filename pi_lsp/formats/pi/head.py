@@ -25,10 +25,9 @@ def read_head(pi: Format, source: Source, path: str) -> SessionHead | None:
     for count, (offset, length, record) in enumerate(leading_records(source)):
         if head:
             return None if _is_stream_event(record) else head._replace(first_entry=as_text(record.get("id")))
-        if is_harness_header(record):
-            head = _head_of(pi, as_pi_header(record), title, offset, length)
-        elif _is_header(record):
-            head = _head_of(pi, record, title, offset, length)
+        header = as_pi_header(record) if is_harness_header(record) else record
+        if _is_header(header):
+            head = _head_of(pi, header, title, offset, length)
         elif record.get("type") == "title":
             title = as_text(record.get("title")).strip()
         elif _is_message_entry(record):

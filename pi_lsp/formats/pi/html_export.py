@@ -3,7 +3,7 @@
 import base64
 
 from pi_lsp.base.source import MemorySource, Source, find_bytes
-from pi_lsp.base.values import Json, as_object, as_objects
+from pi_lsp.base.values import as_object, as_objects
 from pi_lsp.errors import PiLspError
 from pi_lsp.formats.decode import decode_record, encode_record
 
@@ -15,7 +15,12 @@ def log_in_page(page: Source, path: str) -> Source | None:
     tag = find_bytes(page, _OPENING_TAG, 0)
     if tag is None:
         return None
-    data = _data_from(page, tag + len(_OPENING_TAG))
+    start = tag + len(_OPENING_TAG)
+    end = find_bytes(page, b"<", start) or page.size
+    try:
+        data = decode_record(base64.b64decode(page.read(start, end - start)))
+    except ValueError:
+        data = None
     if data is None:
         raise PiLspError(
             f"{path} is an HTML export of Pi, but the session in it is cut short or damaged.",
@@ -26,11 +31,3 @@ def log_in_page(page: Source, path: str) -> Source | None:
     if entries and "leafId" in data and data["leafId"] != entries[-1].get("id"):  # the user had moved in /tree
         records.append({"type": "leaf", "targetId": data["leafId"]})
     return MemorySource(b"".join(encode_record(record) + b"\n" for record in records))
-
-
-def _data_from(page: Source, start: int) -> Json | None:
-    end = find_bytes(page, b"<", start) or page.size
-    try:
-        return decode_record(base64.b64decode(page.read(start, end - start)))
-    except ValueError:
-        return None

@@ -43,14 +43,11 @@ def is_blob(block: object) -> bool:
 
 def _ignored_clear(session: Session, path: list[Entry]) -> Entry | None:
     """Return the last /clear on the path, unless a later compaction keeps nothing from before it."""
-    clears = [entry for entry in path if entry.trait is Trait.FRESH_START]
-    if not clears:
-        return None
-    since = path[path.index(clears[-1]) :]
+    clear = next((entry for entry in reversed(path) if entry.trait is Trait.FRESH_START), None)
+    since = path[path.index(clear) :] if clear else []
     compactions = [entry for entry in since if entry.kind is Kind.COMPACTION]
-    if compactions and (session.target(compactions[-1]) or compactions[-1]) in since:
-        return None
-    return clears[-1]
+    is_superseded = compactions and (session.target(compactions[-1]) or compactions[-1]) in since
+    return None if is_superseded else clear
 
 
 def _has_blob(session: Session, entry: Entry) -> bool:

@@ -3,18 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from pi_lsp.base.values import (
-    Json,
-    as_commit,
-    as_int,
-    as_number,
-    as_object,
-    as_objects,
-    as_text,
-    as_time,
-    first_text,
-    leaf_values,
-)
+from pi_lsp.base.values import Json, as_commit, as_int, as_number, as_object, as_objects, as_text, as_time, first_text
 from pi_lsp.formats.pi import entries
 from pi_lsp.formats.pi.launches import launch_notes
 from pi_lsp.formats.pi.tools import call_of, result_of, result_status
@@ -24,6 +13,7 @@ from pi_lsp.session import message as msg
 from pi_lsp.session.message import Part
 
 WORKTREE_TYPE = "pi-lsp-worktree"
+TOKEN_FIELDS = ("input", "output", "cacheRead", "cacheWrite")  # in the order of the fields of `Usage`
 
 _ENVELOPE = frozenset({"type", "id", "parentId", "timestamp"})
 _SHOWN_OR_UNINTERESTING = _ENVELOPE | {
@@ -60,11 +50,14 @@ def message_of(record: Json) -> Message:
         parts += launch_notes(body) if "details" in body else ()
         return Message(kind, time, tuple(parts), "", _usage(body), _seconds(body), result_status(body))
     if kind is _USER:
-        text = "\n".join(_texts(parts))
+        text = _text_of(parts)
         parts.append(_skill_request(body, text) if entries.is_skill_request(body) else split_prompt(text))
         return Message(kind, time, tuple(parts))
     if kind is Kind.CUSTOM and record.get("type") != "custom":
-        return Message(kind, time, tuple(_state(record)), name=first_text(record, ("type", "kind")))
+        # Unlike an extension's state, a derived agent's own is searched, as it can hold a task or a message.
+        state = _without(_STATE_ENVELOPE, record)
+        name = first_text(record, ("type", "kind"))
+        return Message(kind, time, (msg.Data(state), *msg.searchable_values(state)), name=name)
     parts += _PARTS[kind](body)
     return Message(
         kind,
@@ -116,7 +109,7 @@ def _content(body: Json) -> list[Part]:
         if isinstance(block, dict):
             part = _block(block)
             if type(part) is msg.OtherBlock:
-                parts += map(msg.SearchOnlyText, leaf_values(_without(_ENVELOPE, block)))
+                parts += msg.searchable_values(_without(_ENVELOPE, block))
             parts.append(part)
     return parts
 
@@ -134,8 +127,8 @@ def _block(block: Json) -> Part:
     return msg.OtherBlock(as_text(kind))
 
 
-def _texts(parts: list[Part]) -> list[str]:
-    return [part.text for part in parts if isinstance(part, msg.Text)]
+def _text_of(parts: list[Part]) -> str:
+    return "\n".join([part.text for part in parts if isinstance(part, msg.Text)])
 
 
 def _skill_request(body: Json, text: str) -> msg.Request:
@@ -153,7 +146,7 @@ def _usage(body: Json) -> Usage | None:
     usage = body.get("usage")
     if not isinstance(usage, dict):
         return None
-    counts = [as_int(usage.get(field)) or 0 for field in ("input", "output", "cacheRead", "cacheWrite")]
+    counts = [as_int(usage.get(field)) or 0 for field in TOKEN_FIELDS]
     cost = as_number(as_object(usage.get("cost")).get("total")) or 0.0
     return Usage(counts[0], counts[1], counts[2], counts[3], cost, unpriced=0 if cost else sum(counts))
 
@@ -194,7 +187,7 @@ def _system(body: Json) -> Iterator[Part]:
     }
     added = body.get("toolsAdded")
     yield msg.SystemPrompt(
-        texts=("\n".join(_texts(_content(body))), *sections.values()),
+        texts=(_text_of(_content(body)), *sections.values()),
         cwd=re.sub(r"</?cwd>", "", sections.get("cwd", "")),
         skills=counts.get("skills"),
         mcp_servers=counts.get("mcp_servers"),
@@ -234,37 +227,21 @@ def _branch_summary(body: Json) -> Iterator[Part]:
 
 def _context_edit(body: Json) -> Iterator[Part]:
     replacement = body.get("replacement")
+    message = Message(Kind.OTHER_MESSAGE, parts=tuple(_content(as_object(replacement))))
     yield msg.Pointer(as_text(body.get("targetId")))
-    if replacement is None:
-        yield msg.NewContent(None)
-    else:
-        yield msg.NewContent(Message(Kind.OTHER_MESSAGE, parts=tuple(_content(as_object(replacement)))))
-
-
-def _label(body: Json) -> Iterator[Part]:
-    yield msg.Setting(as_text(body.get("label")))
-    yield msg.Pointer(as_text(body.get("targetId")))
+    yield msg.NewContent(None if replacement is None else message)
 
 
 def _spending(body: Json) -> Iterator[Part]:
     yield msg.Setting(first_text(body, ("kind", "purpose")))
-    yield from map(msg.SearchOnlyText, leaf_values(body.get("completion")))
+    yield from msg.searchable_values(body.get("completion"))
 
 
-def _state(record: Json) -> Iterator[Part]:
-    """Read a derived agent's own state. Unlike an extension's, it is searched, as it can hold a task or a message."""
-    fields = _without(_STATE_ENVELOPE, record)
-    yield msg.Data(fields)
-    yield from map(msg.SearchOnlyText, leaf_values(fields))
-
-
-def _other_message(body: Json) -> Iterator[Part]:
+def _other_message(body: Json) -> list[Part]:
     fields = _without(_ENVELOPE | {"role"}, body)
     if isinstance(fields.get("content"), str | list):
         del fields["content"]  # the content has already become parts
-    if fields:
-        yield msg.Data(fields)
-        yield from map(msg.SearchOnlyText, leaf_values(fields))
+    return [msg.Data(fields), *msg.searchable_values(fields)] if fields else []
 
 
 def _mentioned_files(body: Json) -> Iterator[Part]:
@@ -321,7 +298,7 @@ _PARTS: dict[Kind, Callable[[Json], Iterable[Part]]] = {
     Kind.COMPACTION: _compaction,
     Kind.BRANCH_SUMMARY: _branch_summary,
     Kind.CONTEXT_EDIT: _context_edit,
-    Kind.LABEL: _label,
+    Kind.LABEL: lambda body: [msg.Setting(as_text(body.get("label"))), msg.Pointer(as_text(body.get("targetId")))],
     Kind.SESSION_INFO: lambda body: [msg.Setting(first_text(as_object(body.get("patch")) or body, ("name", "title")))],
     Kind.THINKING_CHANGE: lambda body: [msg.Setting(as_text(body.get("thinkingLevel")))],
     Kind.USAGE: _spending,

@@ -26,19 +26,16 @@ _LAST_MESSAGE_TIME = lazy_regex(rb'(?:"stopReason":"\w+"|"isError":\w+|\]),"time
 
 def skim(source: Source, topic: Topic, start: int) -> Iterator[SkimmedMessage]:
     records = _prompts(source, start) if topic is Topic.PROMPTS else marked_records(source, _MARKERS[topic], start)
-    if topic is Topic.SPENDING:
-        records = map(_without_content, records)
-    return (SkimmedMessage(as_text(record.get("id")), message_of(record)) for record in records)
+    needs_content = topic is not Topic.SPENDING
+    for record in records:
+        if not needs_content:
+            as_object(record.get("message")).pop("content", None)
+        yield SkimmedMessage(as_text(record.get("id")), message_of(record))
 
 
 def active_at_most(ending: bytes) -> float | None:
     found = _LAST_MESSAGE_TIME.search(ending, max(0, ending.rfind(b'"timestamp"') - 30))
     return as_time(int(found[1])) if found else None
-
-
-def _without_content(record: Json) -> Json:
-    as_object(record.get("message")).pop("content", None)
-    return record
 
 
 def _prompts(source: Source, start: int) -> Iterator[Json]:

@@ -35,7 +35,8 @@ def read_run(notes: Sequence[RunNote], session_folders: Iterable[str]) -> Workfl
         return run
     paths = (first_text(data, ("recordPath", "journalPath", "path")) for data in reversed(entries))
     recorded = next(filter(None, paths), f"{run.id}.record.jsonl")
-    lines = _state_lines(recorded, session_folders)
+    moved = (os.path.join(folder, "workflow-state", file_name(recorded)) for folder in session_folders)
+    lines = next((found for path in (recorded, *moved) if (found := read_json_lines(path)) is not None), None)
     if lines is None:
         run.missing_file = recorded
     elif "kind" in last:
@@ -48,11 +49,6 @@ def read_run(notes: Sequence[RunNote], session_folders: Iterable[str]) -> Workfl
     if last.get("kind") == "settled":
         _read_ending(run, last)
     return run
-
-
-def _state_lines(recorded: str, session_folders: Iterable[str]) -> list[Json] | None:
-    places = [recorded, *(os.path.join(folder, "workflow-state", file_name(recorded)) for folder in session_folders)]
-    return next((lines for place in places if (lines := read_json_lines(place)) is not None), None)
 
 
 def _read_snapshot(run: WorkflowRun, snapshot: Json) -> None:
@@ -121,7 +117,5 @@ def _read_step(step: WorkflowStep, *records: Json) -> None:
 
 
 def _step(run: WorkflowRun, recorded_index: object, position: int) -> WorkflowStep:
-    index = as_int(recorded_index)
-    if index is None:
-        index = position
+    index = position if (recorded := as_int(recorded_index)) is None else recorded
     return run.steps.setdefault(index, WorkflowStep(index))
