@@ -16,6 +16,7 @@ def add_arguments(parser: ArgumentParser, operation: Operation) -> None:
             _add_flag(parser, parameter)
         elif parameter.option.cli:
             _add_positional(parser, parameter)
+    add_pager_flag(parser)
 
 
 def add_common_flags(parser: ArgumentParser) -> None:
@@ -58,10 +59,9 @@ def missing_argument(command: str, operation: Operation, error: MissingParameter
 def _add_flag(parser: ArgumentParser, parameter: Parameter) -> None:
     usage = parameter.option.cli.split()
     flags = [word for word in usage if word.startswith("-")]
-    if parameter.kind is bool and parameter.default:
-        parser.add_argument(*flags, dest=parameter.name, action=BooleanOptionalAction, help=parameter.option.help)
-    elif parameter.kind is bool:
-        parser.add_argument(*flags, dest=parameter.name, action="store_true", help=parameter.option.help)
+    if parameter.kind is bool:
+        action = BooleanOptionalAction if parameter.default else "store_true"
+        parser.add_argument(*flags, dest=parameter.name, action=action, help=parameter.option.help)
     else:
         metavar = None if usage[-1] in flags else usage[-1]
         parser.add_argument(*flags, dest=parameter.name, metavar=metavar, **_argparse_options(parameter))
@@ -79,7 +79,7 @@ def _add_positional(parser: ArgumentParser, parameter: Parameter) -> None:
 
 def _bare_name(usage: str) -> str:
     """Strip the outer brackets and the dots that mark an argument as optional or repeated. Inner brackets stay."""
-    return usage[1:-1].removesuffix(_SEVERAL_WORDS) if usage.startswith("[") else usage.removesuffix(_SEVERAL_WORDS)
+    return (usage[1:-1] if usage.startswith("[") else usage).removesuffix(_SEVERAL_WORDS)
 
 
 def _argparse_options(parameter: Parameter) -> dict[str, Any]:

@@ -5,7 +5,7 @@ import time
 from argparse import ArgumentParser
 
 from pi_lsp.cli import output
-from pi_lsp.cli.arguments import add_arguments, add_pager_flag, missing_argument, parse, values_in
+from pi_lsp.cli.arguments import add_arguments, missing_argument, parse, values_in
 from pi_lsp.cli.screen import attached_screen
 from pi_lsp.errors import MissingParameterError
 from pi_lsp.features.setup.catch_up import update_cache_in_background
@@ -40,7 +40,6 @@ class _TerminalCaller(Caller):
 def run_command(name: str, parser: ArgumentParser, arguments: list[str]) -> int:
     operation = registry.load(name)
     add_arguments(parser, operation)
-    add_pager_flag(parser)
     parsed = parse(parser, arguments, operation)
     screen = attached_screen()
     if screen and (parsed.no_pager or name in _FOR_PROGRAMS):

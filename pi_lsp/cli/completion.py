@@ -47,23 +47,18 @@ def run_completion(parser: ArgumentParser, arguments: list[str]) -> int:
         return 0
     import shtab
 
-    _add_shell(parser)
+    add_arguments_of(COMPLETION, parser)
     print(shtab.complete(_parser_for_all_commands(), parser.parse_args(arguments).shell))
     return 0
 
 
 def add_arguments_of(command: str, parser: ArgumentParser) -> None:
     if command == COMPLETION:
-        _add_shell(parser)
+        parser.add_argument("shell", metavar="SHELL", choices=_SHELLS, help="%(choices)s")
         return
     if command in registry.OPERATIONS:
         add_arguments(parser, registry.load(command))
-        add_pager_flag(parser)
     add_common_flags(parser)
-
-
-def _add_shell(parser: ArgumentParser) -> None:
-    parser.add_argument("shell", metavar="SHELL", choices=_SHELLS, help="%(choices)s")
 
 
 def _parser_for_all_commands() -> ArgumentParser:

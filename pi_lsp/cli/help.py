@@ -31,7 +31,10 @@ _OPTIONS = {
 def overview(stream: TextIO) -> str:
     rows: list[Row] = [[StyledText("usage:", BOLD), StyledText(" pi-lsp COMMAND [ARGUMENTS] [OPTIONS]")], []]
     rows += wrap_row([StyledText(_INTRODUCTION)], help_columns())
-    for title, names in _groups():
+    groups = list(GROUPS.items())
+    if ungrouped := tuple(name for name in SUMMARIES if not any(name in names for names in GROUPS.values())):
+        groups.insert(-1, ("More", ungrouped))
+    for title, names in groups:
         rows += [[], [StyledText(f"{title}:", BOLD)]]
         rows += _description_rows({name: SUMMARIES[name] for name in names}, max(map(len, SUMMARIES)))
     rows += [[], [StyledText("Options:", BOLD)], *_description_rows(_OPTIONS, max(map(len, _OPTIONS)))]
@@ -53,14 +56,6 @@ def unknown_command(typed: str) -> UsageError:
     return UsageError(f"'{typed}' is not a command.", f"{guess}`pi-lsp --help` lists the commands.")
 
 
-def _groups() -> list[tuple[str, tuple[str, ...]]]:
-    """Return each group's title and commands. Commands in no group are listed under "More", before the last group."""
-    groups = list(GROUPS.items())
-    if ungrouped := tuple(name for name in SUMMARIES if not any(name in names for names in GROUPS.values())):
-        groups.insert(-1, ("More", ungrouped))
-    return groups
-
-
 def _is_a_heading(text: str) -> bool:
     return text.endswith(":") and not text.startswith(" ")
 
@@ -76,7 +71,7 @@ def _example_rows(examples: Sequence[Example]) -> Iterator[Row]:
     prompt = [spaces(_INDENT), StyledText("$ ", FAINT)]
     commands = [[*prompt, StyledText(f"pi-lsp {example.arguments}", GREEN)] for example in examples]
     purposes = [StyledText(f"# {example.purpose}", FAINT) for example in examples]
-    start = max(map(width_of, commands), default=0) + 2
+    start = max(map(width_of, commands)) + 2
     fit_beside = all(start + len(purpose.text) <= help_columns() for purpose in purposes)
     for command, purpose in zip(commands, purposes, strict=True):
         if fit_beside:

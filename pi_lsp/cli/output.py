@@ -57,28 +57,22 @@ def warn(text: str) -> None:
 
 
 def _show(lines: Iterator[str], screen: Screen) -> None:
-    to_print: Iterable[str] = lines
-    if screen.can_page:
-        first, fills_screen = _first_screenful(lines, screen)
-        to_print = chain(first, lines)
-        if fills_screen:
-            from pi_lsp.cli.pager import page
-
-            to_print = page(to_print)
-    for text in to_print:
+    for text in _page_if_long(lines, screen) if screen.can_page else lines:
         print(text)
     sys.stdout.flush()
 
 
-def _first_screenful(lines: Iterator[str], screen: Screen) -> tuple[list[str], bool]:
-    """Take up to one screen of lines. Also return True if they leave no row for the shell's prompt."""
+def _page_if_long(lines: Iterator[str], screen: Screen) -> Iterable[str]:
+    """Page the lines if they leave no row for the shell's prompt. Return those that are still to be printed."""
     taken, rows = [], 0
     for text in lines:
         taken.append(text)
         rows += 1 + max(0, display_width(strip_escapes(text)) - 1) // screen.columns
         if rows >= screen.rows:
-            return taken, True
-    return taken, False
+            from pi_lsp.cli.pager import page
+
+            return page(chain(taken, lines))
+    return taken
 
 
 def _json(data: object, indent: int | None) -> str:

@@ -21,7 +21,7 @@ def page(lines: Iterable[str]) -> Iterable[str]:
     if command in ("", "cat"):
         return lines
     for_pager, fallback = tee(lines)
-    with _ctrl_c_ignored():
+    with _ctrl_c_ignored(), _terminal_modes_restored():
         try:
             pager = _start(command)
         except OSError:
@@ -69,8 +69,7 @@ def _ctrl_c_ignored() -> Iterator[None]:
     """Ignore Ctrl+C, which in less only ends a search. If we exited, the shell and the pager would both read keys."""
     previous = signal.signal(signal.SIGINT, lambda *_: None)  # unlike SIG_IGN, the pager does not inherit this
     try:
-        with _terminal_modes_restored():
-            yield
+        yield
     finally:
         signal.signal(signal.SIGINT, previous)
 

@@ -26,7 +26,9 @@ def attached_screen() -> Screen | None:
     columns, rows = shutil.get_terminal_size()
     is_dumb = os.environ.get("TERM") == "dumb"
     has_a_keyboard = sys.stdin is not None and is_a_terminal(sys.stdin)  # without one, nobody could quit a pager
-    coloured = not is_dumb and not os.environ.get("NO_COLOR") and _allow_colours()
+    coloured = not is_dumb and not os.environ.get("NO_COLOR")
+    if sys.platform == "win32":
+        coloured = coloured and windows.allow_colours(sys.stdout.fileno())
     return Screen(columns, rows, coloured, can_page=has_a_keyboard and not is_dumb)
 
 
@@ -40,9 +42,3 @@ def is_a_terminal(stream: TextIO) -> bool:
     if sys.platform == "win32":  # there, `isatty` is also true for NUL
         return stream.isatty() and windows.is_console(stream.fileno())
     return stream.isatty()
-
-
-def _allow_colours() -> bool:
-    if sys.platform == "win32":
-        return windows.allow_colours(sys.stdout.fileno())
-    return True

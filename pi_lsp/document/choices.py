@@ -33,7 +33,7 @@ def retry_turn(session: Session, turn: Turn) -> list[Choice]:
 
 
 def retry_turn_options(session: Session, turn: Turn, *, short_label: bool = False) -> list[Choice]:
-    """Return two buttons that retry the turn: choice that leaves the files alone, and choice that restores them."""
+    """Return two buttons that retry the turn: one that leaves the files alone, and one that restores them."""
     plain = retry_turn(session, turn)
     text = "Retry with files" if short_label else "Retry this turn with the files as they were"
     return [*plain, *(_with_files(choice, text) for choice in plain)]

@@ -36,7 +36,9 @@ def diff_blocks(edit: Edit, limit: int | None = None) -> list[Diff | Line]:
 def unseen_lines(unseen: Sequence[UnseenChange], cwd: str = "") -> Iterator[Line]:
     for reason in UnseenReason:
         if calls := [call for call in unseen if call.reason is reason]:
-            yield line(f"Not shown: {_describe_unseen(reason, calls)}{_files_suffix(calls, cwd)}.")
+            files = list(dict.fromkeys(relative_path(call.file, cwd) for call in calls if call.file))
+            named = f"; named: {abbreviated_list(files)}" if files and cwd else ""
+            yield line(f"Not shown: {_describe_unseen(reason, calls)}{named}.")
 
 
 def _describe_unseen(reason: UnseenReason, calls: Sequence[UnseenChange]) -> str:
@@ -55,11 +57,6 @@ def _describe_unseen(reason: UnseenReason, calls: Sequence[UnseenChange]) -> str
             return f"any edits by tools that pi-lsp does not know ({tools})"
         case UnseenReason.SUBAGENT:
             return f"any edits by subagents, which are in their own sessions ({tools})"
-
-
-def _files_suffix(calls: Sequence[UnseenChange], cwd: str) -> str:
-    files = list(dict.fromkeys(relative_path(call.file, cwd) for call in calls if call.file))
-    return f"; named: {abbreviated_list(files)}" if files and cwd else ""
 
 
 def abbreviated_list(files: Sequence[str], limit: int = _MAX_FILES_NAMED) -> str:

@@ -1,10 +1,13 @@
 """Gives the display name and the text of an entry."""
 
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
 from pi_lsp.base.paths import file_name
 from pi_lsp.base.values import encode
 from pi_lsp.document.words import gist, spaced
 from pi_lsp.session import Kind, Message
-from pi_lsp.session.message import Data, Image, NewContent, Pointer, Request, ShellRun, Summary
+from pi_lsp.session.message import Data, Image, NewContent, Part, Pointer, Request, ShellRun, Summary, Text
 
 CLEARED = "The context was cleared: the model gets nothing from before this point."
 NO_SUMMARY = "(no readable summary)"
@@ -61,3 +64,12 @@ def short_text(message: Message) -> str:
 
 def with_images(text: str, message: Message) -> str:
     return spaced(text, *("[image]" for _ in message.all(Image)))
+
+
+def with_texts_joined(parts: Sequence[Part]) -> Iterator[Part]:
+    """Join adjacent text parts, because providers split a sentence around its citations."""
+    for is_text, group in groupby(parts, key=lambda part: isinstance(part, Text)):
+        if is_text:
+            yield Text("".join(part.text for part in group if isinstance(part, Text)))
+        else:
+            yield from group

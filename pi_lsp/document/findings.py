@@ -105,12 +105,11 @@ def count_by_kind(found: Iterable[Finding]) -> str:
 
 def turn_mark(found: Iterable[Finding]) -> str:
     """Summarise the findings of one turn, as in "✗ 1 failure, unchecked"."""
-    kinds = {finding: finding.kind for finding in found}
-    counted = count_by_kind(
-        one for one, kind in kinds.items() if kind not in (FindingKind.UNCHECKED, FindingKind.INTERRUPTED)
-    )
-    faults = ", ".join(filter(None, (counted, "unchecked" if FindingKind.UNCHECKED in kinds.values() else "")))
-    return words.joined(faults and f"✗ {faults}", FindingKind.INTERRUPTED in kinds.values() and "interrupted")
+    distinct = set(found)
+    kinds = {one.kind for one in distinct}
+    counted = count_by_kind(one for one in distinct if one.kind not in (FindingKind.UNCHECKED, FindingKind.INTERRUPTED))
+    faults = ", ".join(filter(None, (counted, "unchecked" if FindingKind.UNCHECKED in kinds else "")))
+    return words.joined(faults and f"✗ {faults}", FindingKind.INTERRUPTED in kinds and "interrupted")
 
 
 def _short_call(session: Session, call: Call, summaries: ToolSummaries) -> str:

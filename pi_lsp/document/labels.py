@@ -9,7 +9,7 @@ from pi_lsp.document.entry_text import kind_name, main_text, short_text, with_im
 from pi_lsp.document.entry_walker import EntryWalker
 from pi_lsp.document.findings import FINDING_NAMES, turn_mark
 from pi_lsp.document.tool_summaries import ToolSummaries
-from pi_lsp.document.words import count, day, gist, joined, local_time, one_line, tally
+from pi_lsp.document.words import count, gist, joined, local_time, one_line, tally
 from pi_lsp.session import TURN_OPENERS, Entry, Kind, Message, Session, Turn
 from pi_lsp.session.message import ShellRun
 from pi_lsp.session.unknown import unknown_entries
@@ -90,7 +90,7 @@ def turn_time(session: Session, turn: Turn) -> str:
 
 
 def turn_day(session: Session, turn: Turn) -> str:
-    return day(session.message(turn.first).time)
+    return local_time(session.message(turn.first).time, "%a %Y-%m-%d")
 
 
 def initial_day(session: Session) -> str:

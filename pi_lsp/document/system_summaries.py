@@ -1,7 +1,6 @@
 """Summarises system prompts and the diagnostics of extensions in one line each."""
 
 from bisect import bisect_left
-from functools import cached_property
 from operator import attrgetter
 
 from pi_lsp.base.values import encode
@@ -11,13 +10,11 @@ from pi_lsp.session.message import Diagnostic, SystemPrompt
 
 
 class SystemSummaries:
-    """A summariser of system prompts, which counts the tools along each entry's own branch.
-
-    When entries are asked for in order, counting resumes from the previous one.
-    """
+    """A summariser of system prompts, which counts the tools along each entry's own branch."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
+        self._systems = session.of_kind(Kind.SYSTEM)
         self._counted_to: Entry | None = None
         self._tools: set[str] | None = None  # This is None until a prompt has listed all the tools.
 
@@ -49,6 +46,7 @@ class SystemSummaries:
         return f"Tools={len(self._tools)}({change})" if change and had_list else f"Tools={len(self._tools)}"
 
     def _count_up_to(self, entry: Entry) -> None:
+        """Count the tools before the entry. If entries come in order, counting resumes from the previous one."""
         uncounted = []
         for position in reversed(range(bisect_left(self._systems, entry.index, key=attrgetter("index")))):
             earlier = self._systems[position]
@@ -68,10 +66,6 @@ class SystemSummaries:
             self._tools |= prompt.added_tools or set()
         elif prompt.added_tools is not None and not prompt.removed_tools:
             self._tools = set(prompt.added_tools)
-
-    @cached_property
-    def _systems(self) -> list[Entry]:
-        return self._session.of_kind(Kind.SYSTEM)
 
 
 def system_text(prompt: SystemPrompt) -> str:

@@ -148,12 +148,9 @@ def shorten_paths(text: str, cwd: str) -> str:
 
 
 def with_short_paths(call: Call, cwd: str) -> Call:
-    def shortened(value: object) -> object:
-        return shorten_paths(value, cwd) if isinstance(value, str) else value
-
     arguments = call.arguments
     if isinstance(arguments, dict):
-        arguments = {name: shortened(value) for name, value in arguments.items()}
+        arguments = {key: shorten_paths(one, cwd) if isinstance(one, str) else one for key, one in arguments.items()}
     edits = tuple(edit._replace(path=relative_path(edit.path, cwd)) for edit in call.edits)
     command = shorten_paths(call.command, cwd)
     return call._replace(arguments=arguments, path=relative_path(call.path, cwd), command=command, edits=edits)

@@ -124,10 +124,6 @@ def local_time(seconds: float | None, pattern: str = "%Y-%m-%d %H:%M") -> str:
     return "" if seconds is None else time.strftime(pattern, time.localtime(seconds))
 
 
-def day(seconds: float | None) -> str:
-    return local_time(seconds, "%a %Y-%m-%d")
-
-
 def date(seconds: float | None) -> str:
     """Format a date as in "Sat 20 Jun 2026"."""
     return local_time(seconds, "%a %d %b %Y").replace(" 0", " ", 1)

@@ -30,7 +30,7 @@ class ShowParams(NamedTuple):
 
 
 def run(caller: Caller, params: ShowParams) -> OperationResult:
-    check_window(TranscriptRange(all_branches=params.all, since=params.since, before=params.before, tail=params.tail))
+    check_window(TranscriptRange(all_branches=params.all, since=params.since, before=params.before))
     if params.fork is not None:
         _reject_flags(params, "trace all tail since before json", "--fork")
     if not params.session:

@@ -8,7 +8,7 @@ from pi_lsp.document.words import printable
 from pi_lsp.errors import PiLspError
 from pi_lsp.features.setup.catch_up import update_cache_in_background
 from pi_lsp.operation.caller import Caller
-from pi_lsp.tool.session_read import ToolAnswer, schema, session_read
+from pi_lsp.tool.session_read import schema, session_read
 
 TOOL_NAME = "session_read"
 
@@ -28,17 +28,16 @@ def definition() -> types.Tool:
 def answer(caller: Caller, call: object) -> types.CallToolResult:
     """Run a call. A failure is returned as a result, because a protocol error may never reach the model."""
     try:
-        tool_answer = _perform(caller, call)
+        return _perform(caller, call)
     except PiLspError as error:
         return _result(str(error), failed=True)
     except Exception as error:
         log.exception("A call failed")
         message = f"pi-lsp failed on this call: {type(error).__name__}\nThe server's log has the traceback."
         return _result(message, failed=True)
-    return _result(tool_answer.text, failed=tool_answer.failed)
 
 
-def _perform(caller: Caller, call: object) -> ToolAnswer:
+def _perform(caller: Caller, call: object) -> types.CallToolResult:
     try:
         tool_answer = session_read(caller, call)
     finally:
@@ -46,7 +45,7 @@ def _perform(caller: Caller, call: object) -> ToolAnswer:
     update_cache_in_background(caller)
     for warning in (*caller.store.config_warnings, *caller.warnings):
         log.warning(printable(warning))
-    return tool_answer
+    return _result(tool_answer.text, failed=tool_answer.failed)
 
 
 def _result(text: str, *, failed: bool) -> types.CallToolResult:

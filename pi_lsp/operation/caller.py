@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from pi_lsp.base.paths import is_inside_folder, is_same_file
 from pi_lsp.errors import UsageError
@@ -18,13 +18,6 @@ if TYPE_CHECKING:
 _MAX_PROBLEM_WARNINGS = 10
 
 progress_listener: ContextVar[Callable[[str], None] | None] = ContextVar("progress_listener", default=None)
-
-
-class OpenedReference(NamedTuple):
-    """The session that a reference names. `part` is the turns or the entry that it names, or is empty."""
-
-    session: Session
-    part: str
 
 
 class Caller:
@@ -42,14 +35,15 @@ class Caller:
         self.unindexed_bytes = 0
         """A search had to scan this many bytes. Each front end has its own way to update the index afterwards."""
 
-    def open(self, reference: str) -> OpenedReference:
+    def open(self, reference: str) -> tuple[Session, str]:
+        """Return the session that a reference names, and the turns or the entry that it names, which may be empty."""
         if self.current and is_same_file(reference, self.current.path):
-            opened = OpenedReference(self.current, "")
+            session, part = self.current, ""
         else:
             path, part = resolve_reference(self.store, reference)
-            opened = OpenedReference(self.store.sessions.load(path), part)
-        self.opened.append(opened.session)
-        return opened
+            session = self.store.sessions.load(path)
+        self.opened.append(session)
+        return session, part
 
     def may_read(self, path: str) -> bool:
         if self.readable_folders is None:

@@ -11,13 +11,13 @@ from pi_lsp.session import Session
 
 
 def edit_data(session: Session, edit: Edit) -> Json:
-    details = {
+    return entry_fields(session, edit.invocation.entry) | {
         "file": edit.file,
         "tool": edit.invocation.call.name,
         "nested": edit.invocation.is_nested,
         "diff": edit.diff,
+        "change": edit.file_edit.kind.value,
     }
-    return entry_fields(session, edit.invocation.entry) | details | {"change": edit.file_edit.kind.value}
 
 
 def unseen_data(unseen: Iterable[UnseenChange]) -> list[Json]:

@@ -90,6 +90,8 @@ def session_count(listing: Listing, files: list[Card]) -> int:
     return len({listing.original(card).path for card in files})
 
 
-def whole_session_notes(listing: Listing, within: str) -> list[str]:
-    names_turns = any(parse_reference(name).part for name in split_names(listing, within))
-    return ["Whole sessions were searched, not only the turns named."] if names_turns else []
+def coverage_notes(listing: Listing, within: str, *, has_hits: bool) -> list[str]:
+    """Return a note if the search covered more than was named, or if it found nothing and skipped some logs."""
+    if any(parse_reference(name).part for name in split_names(listing, within)):
+        return ["Whole sessions were searched, not only the turns named."]
+    return [listing.skipped_logs_notice()] if not has_hits and not within and listing.skipped_logs else []

@@ -18,7 +18,6 @@ from pi_lsp.family.names import reference_name, resolve
 from pi_lsp.family.titles import card_title
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.operation import Operation, Option
-from pi_lsp.session import Session
 from pi_lsp.session.short_id import short_id
 from pi_lsp.store import Card, Listing, Store, matching
 from pi_lsp.store.project import Project
@@ -51,12 +50,10 @@ class Suggestion(NamedTuple):
 
 
 class Completions(NamedTuple):
-    """The result of `complete`.
-
-    A suggestion replaces `typed`, the text from the `#` to the cursor. `partial` means that some prompts are unread.
-    """
+    """The result of `complete`. `partial` means that some prompts are unread."""
 
     typed: str
+    """This is the text from the `#` to the cursor, which a suggestion replaces."""
     suggestions: list[Suggestion]
     partial: bool = False
 
@@ -69,9 +66,8 @@ class Completions(NamedTuple):
 
 def run(caller: Caller, params: CompleteParams) -> Completions:
     typed = _PARTIAL_REFERENCE.search(params.text[-300:])
-    if not typed or (params.text.strip() == "#" and not params.no_headings):
-        return Completions("", [])
-    if params.is_automatic and typed["part"] is None:
+    may_be_a_heading = params.text.strip() == "#" and not params.no_headings
+    if not typed or may_be_a_heading or (params.is_automatic and typed["part"] is None):
         return Completions("", [])
     store = caller.store
     listing = store.listing() if typed[0] == "#" else store.recent_listing()
@@ -163,17 +159,14 @@ def _suggestion(listing: Listing, card: Card) -> Suggestion:
 
 
 def _turns(store: Store, listing: Listing, name: str, typed: str) -> Iterator[Suggestion]:
+    """Yield the matching turns, newest first. After `T013-`, yield only the turns that can end the range."""
     if len(name) <= 3 and not listing.with_id(name):
         return
     try:
         session = store.sessions.load(resolve(store, name, listing))
     except PiLspError:
         return
-    yield from _matching_turns(session, reference_name(store, session, listing), typed)
-
-
-def _matching_turns(session: Session, name: str, typed: str) -> Iterator[Suggestion]:
-    """Yield the matching turns, newest first. After `T013-`, yield only the turns that can end the range."""
+    name = reference_name(store, session, listing)
     start = re.match(r"([Tt]?([0-9]{1,7}))-", typed)
     query = fold(typed[start.end() :] if start else typed)
     digits = re.fullmatch(r"t?([0-9]*)", query)

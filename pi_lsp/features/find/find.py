@@ -125,12 +125,11 @@ def _no_match_message(listing: Listing, params: FindParams) -> str:
     total = len(listing.sessions)
     none = f"None of {words.count(total, 'session')}" if total > 1 else "No session"
     if not (query := params.query.strip()):
+        filter_text = describe_filters(params)
         if params.since or params.until:
-            return f"{none} was active {describe_filters(params)}. Widen the period, or drop a filter."
+            return f"{none} was active {filter_text}. Widen the period, or drop a filter."
         if params.agent:
-            return (
-                f"There is no session {describe_filters(params)}. Drop a filter, or see where `doctor` looks for them."
-            )
+            return f"There is no session {filter_text}. Drop a filter, or see where `doctor` looks for them."
         return f"{none} has that folder or source. Drop the filter to see which they have."
     advice = "Drop the folder or source filter" if params.cwd or params.source else "Try fewer words"
     if params.agent:

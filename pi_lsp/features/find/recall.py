@@ -113,10 +113,8 @@ def run(caller: Caller, params: RecallParams) -> RecallResult:
     caller.warnings += filter(None, (*listing.warnings(), partial))
     if not params.within:
         caller.unindexed_bytes = answer.backlog
-    remarks = [*_remarks(params, answer, total), *filters.whole_session_notes(listing, params.within)]
-    if not answer.hits and not params.within and listing.skipped_logs:
-        remarks.append(listing.skipped_logs_notice())
-    return RecallResult(answer, listing, remarks, partial)
+    notes = filters.coverage_notes(listing, params.within, has_hits=bool(answer.hits))
+    return RecallResult(answer, listing, _remarks(params, answer, total) + notes, partial)
 
 
 def _seconds(params: RecallParams) -> tuple[float, float | None]:

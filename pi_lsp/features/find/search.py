@@ -99,13 +99,8 @@ def run(caller: Caller, params: SearchParams) -> SearchResult:
     if not params.within:
         caller.unindexed_bytes = found.backlog
     titles = {card: words.gist(card_title(listing, card), 60) for card in {hit.card for hit in found.hits}}
-    remarks = [
-        *_remarks(params, query, found, total - unsearched),
-        *filters.whole_session_notes(listing, params.within),
-    ]
-    if not found.hits and not params.within and listing.skipped_logs:
-        remarks.append(listing.skipped_logs_notice())
-    return SearchResult(found, titles, listing, remarks, partial)
+    notes = filters.coverage_notes(listing, params.within, has_hits=bool(found.hits))
+    return SearchResult(found, titles, listing, _remarks(params, query, found, total - unsearched) + notes, partial)
 
 
 def search_box_params(text: str) -> SearchParams:
@@ -166,9 +161,8 @@ def _remarks(params: SearchParams, query: Query, found: ExactSearchResult, searc
         if params.session_reader_rules and _JAVASCRIPT_LITERAL.fullmatch(params.pattern):
             remarks.append("The slashes were taken literally. Give a regex without the slashes and flags around it.")
     if _may_be_a_regex(params) and query.mode is not Mode.REGEX:
-        remarks.append(
-            f"The pattern was taken literally. It is not a valid Python regex: {regex_error(params.pattern)}."
-        )
+        error = regex_error(params.pattern)
+        remarks.append(f"The pattern was taken literally. It is not a valid Python regex: {error}.")
     if found.truncated:
         remarks.append(f"There are more than these {query.limit} hits; raise the limit or narrow the search.")
     return remarks

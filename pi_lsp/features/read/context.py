@@ -1,17 +1,26 @@
-"""Shows the context that the model was given at an entry."""
+"""Shows the context that the model was given at an entry: its size, what was dropped, and every item."""
 
+from collections.abc import Iterator
+from itertools import groupby
 from typing import Annotated, NamedTuple
 
-from pi_lsp.base.values import Json
-from pi_lsp.document.blocks import Document, line
-from pi_lsp.features.read import context_view
+from pi_lsp.base.values import Json, encode
+from pi_lsp.document import blocks as doc
+from pi_lsp.document import words
+from pi_lsp.document.budget import CHARS_PER_TOKEN
+from pi_lsp.document.entry_text import kind_name, with_images
+from pi_lsp.document.system_summaries import system_text
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.fields import entry_fields, session_fields
 from pi_lsp.operation.operation import ENTRY_HELP, Operation, Option, SessionName
-from pi_lsp.session import Entry, Session
+from pi_lsp.session import Entry, Kind, Message, Session
 from pi_lsp.session.address import find_entry
-from pi_lsp.session.context import Context, build_context
+from pi_lsp.session.context import Context, build_context, next_reply
 from pi_lsp.session.health import find_problems
+from pi_lsp.session.message import ShellRun, Summary, SystemPrompt
+from pi_lsp.session.turns import range_name
+
+_LARGEST_SHOWN = 5
 
 
 class ContextParams(NamedTuple):
@@ -23,34 +32,120 @@ class ContextParams(NamedTuple):
     newest_in_full: int = 0
 
 
+class ContextItem(NamedTuple):
+    """One entry of the context, with the text that the model gets for it."""
+
+    entry: Entry
+    kind: str
+    text: str
+    replaced: bool
+
+
+class RecordedTokens(NamedTuple):
+    """The size of the context as the provider counted it, at the next reply if `is_next`, else at the last one."""
+
+    reply: Entry
+    tokens: int
+    is_next: bool
+
+
 class ModelContext(NamedTuple):
     """The result of `context`. The newest `in_full` items are shown with their whole text."""
 
     session: Session
     leaf: Entry | None
     context: Context
-    items: list[context_view.ContextItem]
+    items: list[ContextItem]
     in_full: int
 
-    def document(self) -> Document:
-        if self.leaf is None:
-            return Document([line("The session has no entries yet.")])
-        return context_view.context_document(self.session, self.leaf, self.context, self.items, self.in_full)
+    @property
+    def characters(self) -> int:
+        return sum(len(item.text) for item in self.items)
+
+    def document(self) -> doc.Document:
+        session, leaf = self.session, self.leaf
+        if leaf is None:
+            return doc.Document([doc.line("The session has no entries yet.")])
+        blocks = list(self._sizes(_recorded_tokens(session, leaf, self.context)))
+        if self.characters:
+            blocks.append(doc.Section("Largest", [self._largest()]))
+        if self.context.dropped:
+            blocks.append(doc.Section("Dropped", list(self._dropped())))
+        blocks.append(doc.Section("All items, in order", list(self._item_blocks())))
+        ref = session.ref(leaf)
+        turn = session.turn_name(leaf)
+        return doc.Document(blocks, f"Context at {ref.address} ({turn}) of {session.id}", ref, f"Context at {turn}")
 
     def data(self) -> Json:
-        dropped = [{"id": entry.id, "reason": reason} for entry, reason in self.context.dropped]
-        recorded = context_view.recorded_tokens(self.session, self.leaf, self.context) if self.leaf else None
+        recorded = _recorded_tokens(self.session, self.leaf, self.context) if self.leaf else None
         return session_fields(self.session) | {
             "entries": list(map(self._item_data, self.items)),
-            "dropped": dropped,
-            "estimatedTokens": context_view.estimated_tokens(self.items),
+            "dropped": [{"id": entry.id, "reason": reason} for entry, reason in self.context.dropped],
+            "estimatedTokens": self.characters // CHARS_PER_TOKEN,
             "recordedTokens": recorded.tokens if recorded else None,
             "recordedBy": self.session.ref(recorded.reply).address if recorded else None,
         }
 
-    def _item_data(self, item: context_view.ContextItem) -> Json:
+    def _item_data(self, item: ContextItem) -> Json:
         facts = {"kind": item.entry.kind.value, "chars": len(item.text), "replaced": item.replaced}
         return {"id": item.entry.id} | entry_fields(self.session, item.entry) | facts
+
+    def _sizes(self, recorded: RecordedTokens | None) -> Iterator[doc.Block]:
+        figures = [
+            doc.Headline(f"{self.characters // CHARS_PER_TOKEN:,}", "tokens estimated"),
+            doc.Headline(f"{self.characters:,}", "characters"),
+            doc.Headline(f"{len(self.items):,}", "item" if len(self.items) == 1 else "items"),
+        ]
+        estimate = f"The estimate is the characters below divided by {CHARS_PER_TOKEN}, without images."
+        if recorded is None:
+            yield from (doc.Headlines(figures), doc.line(f"No reply recorded a count for this context. {estimate}"))
+            return
+        which = "next" if recorded.is_next else "last"
+        yield doc.Headlines([doc.Headline(f"{recorded.tokens:,}", f"tokens recorded by the {which} reply"), *figures])
+        reply = recorded.reply
+        place = doc.Link(f"{self.session.turn_name(reply)}, line {reply.line}", self.session.ref(reply))
+        counted = "its input" if recorded.is_next else "its input and output"
+        caveat = "with the system prompt and the tools, which the file may not hold"
+        yield doc.line("The reply at ", place, f" recorded {counted}, {caveat}. {estimate}")
+
+    def _largest(self) -> doc.Table:
+        largest = sorted(self.items, key=lambda item: -len(item.text))[:_LARGEST_SHOWN]
+        total = self.characters
+        rows: list[list[doc.Span]] = []
+        for entry, kind, text, _ in largest:
+            size = doc.Figure(f"{len(text):,}")
+            share = doc.Figure(f"{len(text) / total:.0%}", len(text) / len(largest[0].text))
+            link = doc.link_to(self.session.ref(entry))
+            rows.append([link, self.session.turn_name(entry), kind, size, share, words.gist(text, 36)])
+        return doc.Table(("entry", "turn", "kind", "characters", "share", "start"), rows)
+
+    def _dropped(self) -> Iterator[doc.Item]:
+        session = self.session
+        for reason, group in groupby(self.context.dropped, key=lambda dropped: dropped.reason):
+            entries = [dropped.entry for dropped in group]
+            turns = range_name(session.turn_name(entries[0]), session.turn_name(entries[-1]))
+            ends: list[doc.Span] = [doc.link_to(session.ref(entries[0]))]
+            if len(entries) > 1:
+                ends += [" to ", doc.link_to(session.ref(entries[-1]))]
+            yield doc.item(f"{reason}: {words.count(len(entries), 'message')} of {turns}, ", *ends)
+
+    def _item_blocks(self) -> Iterator[doc.Block]:
+        for position, (entry, kind, text, replaced) in enumerate(self.items):
+            ref = self.session.ref(entry)
+            turn = self.session.turn_name(entry)
+            facts = words.joined(
+                kind,
+                words.chars(len(text)),
+                replaced and "replaced by a context edit",
+                entry.dropped and f"{entry.status}: never sent to a provider",
+            )
+            gist = words.gist(text, 60)
+            if position >= len(self.items) - self.in_full:
+                place = doc.link_to(ref, turn), doc.TextOnly(f" {turn} ·")
+                spans = (*place, f" {facts} · ", doc.Faint(gist))
+                yield doc.Fold(doc.Role.PLAIN, str(entry.index), spans, doc.lazy_body(doc.Code(text)), target=ref)
+            else:
+                yield doc.item(doc.link_to(ref), " " + words.joined(turn, facts, gist), target=ref)
 
 
 def run(caller: Caller, params: ContextParams) -> ModelContext:
@@ -58,9 +153,43 @@ def run(caller: Caller, params: ContextParams) -> ModelContext:
     name = params.entry or part
     leaf = find_entry(session, name) if name else session.leaf
     context = build_context(session, leaf)
-    items = context_view.context_items(session, context)
+    items = [_context_item(session, entry, context.replacements.get(entry)) for entry in context.entries]
     caller.warn_about(find_problems(session))
     return ModelContext(session, leaf, context, items, len(items) if params.full else params.newest_in_full)
+
+
+def _context_item(session: Session, entry: Entry, replacement: Message | None) -> ContextItem:
+    message = session.message(entry)
+    kind = words.spaced(words.gist(message.result.tool, 40), kind_name(message))
+    return ContextItem(entry, kind, _model_text(replacement or message), replacement is not None)
+
+
+def _recorded_tokens(session: Session, leaf: Entry, context: Context) -> RecordedTokens | None:
+    """Return the next reply's count. If no reply follows, use the last one whose context has not changed since."""
+    if (reply := next_reply(session, leaf)) and (usage := session.message(reply).usage):
+        return RecordedTokens(reply, usage.context, is_next=True)
+    for entry in reversed(context.entries):
+        if context.last_change and entry.index < context.last_change.index:
+            break
+        if entry.kind is Kind.ASSISTANT and (usage := session.message(entry).usage) and usage.context:
+            return RecordedTokens(entry, usage.tokens, is_next=False)
+    return None
+
+
+def _model_text(message: Message) -> str:
+    """Return the text as it is stored, because the model gets the colour codes too."""
+    if run := message.part(ShellRun):
+        return f"$ {run.typed}\n{run.output}"
+    if message.kind in (Kind.SYSTEM, Kind.COMPACTION, Kind.BRANCH_SUMMARY):
+        summaries = (summary.text for summary in message.all(Summary))
+        return "\n\n".join(filter(None, (*summaries, *map(_system_text_with_tools, message.all(SystemPrompt)))))
+    calls = (f"{call.name} {encode(call.arguments)}" for call in message.calls)
+    return "\n".join(filter(None, (message.thinking, with_images(message.stored_text, message), *calls)))
+
+
+def _system_text_with_tools(prompt: SystemPrompt) -> str:
+    tools = f"tools: {encode(prompt.tool_definitions)}" if prompt.tool_definitions else ""
+    return "\n".join(filter(None, (system_text(prompt), tools)))
 
 
 OPERATION = Operation(ContextParams, run)

@@ -59,8 +59,8 @@ def questions_and_answers(session: Session, turns: Sequence[Turn], room: int | N
 def _question_and_answer(session: Session, turn: Turn) -> Iterator[tuple[Entry, str]]:
     if turn.first.kind in TURN_OPENERS:
         yield turn.first, short_text(session.message(turn.first))
-    if remark := last_reply_text(session, turn.entries):
-        yield remark
+    if answer := last_reply_text(session, turn.entries):
+        yield answer
 
 
 class _DetailWalker(StatementWalker):

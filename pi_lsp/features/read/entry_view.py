@@ -30,14 +30,13 @@ class _EntryView(EntryWalker[Block]):
     def __init__(self, session: Session, entry: Entry, summaries: ToolSummaries, limit: int | None) -> None:
         super().__init__(session, summaries)
         self._entry = entry
-        self._message = self.message(entry)
         self._limit = limit
 
     def blocks(self) -> Iterator[Block]:
         session, entry = self.session, self._entry
         ref = session.ref(entry)
         place = words.joined(session.turn_name(entry), f"line {entry.line}")
-        yield line(Strong(kind_name(self._message)), " · ", link_to(ref), f" · {place}", target=ref)
+        yield line(Strong(kind_name(self.message(entry))), " · ", link_to(ref), f" · {place}", target=ref)
         if facts := self._facts():
             yield line(facts)
         if other := session.target(entry):
@@ -67,7 +66,7 @@ class _EntryView(EntryWalker[Block]):
         return self._limit and self._limit // parts
 
     def _facts(self) -> str:
-        session, entry, message = self.session, self._entry, self._message
+        session, entry, message = self.session, self._entry, self.message(self._entry)
         usage = message.usage
         run = message.part(ShellRun)
         summary = message.part(Summary)
@@ -108,7 +107,7 @@ class _EntryView(EntryWalker[Block]):
         yield from self._calls(list(invocations(self.session, [entry])), "calls")
 
     def on_result(self, entry: Entry) -> Iterator[Block]:
-        message = self._message
+        message = self.message(entry)
         call = answered_call(self.session, entry)
         blocks: list[Block] = [self._output(message, call.command if call else "", self._limit)]
         if call and entry.status is Status.OK:

@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple
 from pi_lsp.activity.edits.unseen import UnseenChange, unseen_in
 from pi_lsp.base.values import Json
 from pi_lsp.document import words
-from pi_lsp.document.blocks import Block, Document, Item, Mono, item, line, link_to
+from pi_lsp.document.blocks import Block, Document, Mono, item, line, link_to
 from pi_lsp.document.edits import unseen_lines
 from pi_lsp.features.read.extract_view import EXTRACTORS, ExtractedItem
 from pi_lsp.operation.caller import Caller
@@ -65,7 +65,10 @@ class Extract(NamedTuple):
         skip, room = self.params.skip, self.params.room
         used = _FOOTER_BYTES
         for position, extracted in enumerate(self.items[skip:], skip):
-            shown = self._item(extracted)
+            ref = self.session.ref(extracted.entry)
+            text = words.cut(words.one_line(extracted.text), _ITEM_CHARS if room else None)
+            body = text if extracted.is_prose else Mono(text)
+            shown = item(f"{self.session.turn_name(extracted.entry)} ", link_to(ref), " ", body, target=ref)
             used += len("".join(map(plain_text, shown.spans)).encode("utf-8", "replace")) + 1
             if room and used > room and position > skip:
                 turn = self.session.turn_name(self.items[position - 1].entry)
@@ -73,12 +76,6 @@ class Extract(NamedTuple):
                 yield line(f"{reached} For the rest, set skip to {position}, or choose turns.")
                 return
             yield shown
-
-    def _item(self, extracted: ExtractedItem) -> Item:
-        ref = self.session.ref(extracted.entry)
-        turn = self.session.turn_name(extracted.entry)
-        text = words.cut(words.one_line(extracted.text), _ITEM_CHARS if self.params.room else None)
-        return item(f"{turn} ", link_to(ref), " ", text if extracted.is_prose else Mono(text), target=ref)
 
 
 def run(caller: Caller, params: ExtractParams) -> Extract:

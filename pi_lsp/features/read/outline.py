@@ -7,7 +7,7 @@ from pi_lsp.activity.checks.findings import Findings
 from pi_lsp.base.values import Json
 from pi_lsp.document.blocks import Document
 from pi_lsp.document.tool_summaries import ToolSummaries
-from pi_lsp.features.read.outline_view import DEFAULT_BUDGET, entry_outline, turn_outline
+from pi_lsp.features.read.outline_view import DEFAULT_BUDGET, entry_rows, fit_to_budget, totals_line, turn_rows
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.fields import entry_fields, problem_list, session_fields, time_or_null
 from pi_lsp.operation.operation import Operation, Option, SessionName, TurnsFlag
@@ -41,9 +41,9 @@ class Outline(NamedTuple):
     checkers: Checkers
 
     def document(self) -> Document:
-        if self.entry_summaries:
-            return entry_outline(self.session, self.turns, len(self.problems), self.budget, self.entry_summaries)
-        return turn_outline(self.session, self.turns, len(self.problems), self.budget, self.checkers)
+        session, turns, summaries = self.session, self.turns, self.entry_summaries
+        rows = entry_rows(session, turns, summaries) if summaries else turn_rows(session, turns, self.checkers)
+        return fit_to_budget(session, rows, totals_line(session, turns, len(self.problems)), self.budget)
 
     def data(self) -> Json:
         session = self.session

@@ -9,7 +9,7 @@ from pi_lsp.document import labels, words
 from pi_lsp.document.blocks import Block, Document, Strong, item, line
 from pi_lsp.document.budget import CHARS_PER_TOKEN
 from pi_lsp.document.tool_summaries import ToolSummaries
-from pi_lsp.session import Entry, EntryRef, Kind, Session, Turn
+from pi_lsp.session import Entry, Kind, Session, Turn
 from pi_lsp.session.answers import final_answer
 from pi_lsp.session.turns import range_name
 
@@ -23,53 +23,40 @@ _MIN_ANSWER_CHARS = 20
 _SHARE_FOR_THE_START = 0.2
 
 
-class _OutlineRow(NamedTuple):
-    text: str
-    target: EntryRef
+class OutlineRows(NamedTuple):
+    """The rows of an outline, each of which is about one of `entries`. A text is built only if it may be shown."""
 
-
-class _Rows(NamedTuple):
-    """The rows of an outline, which are built only if they may be shown.
-
-    `turns` has the turn of each row. `make_row` takes a position and a row's equal share of the characters.
-    """
-
-    turns: Sequence[Turn]
-    make_row: Callable[[int, int], _OutlineRow]
+    entries: Sequence[Entry]
+    text: Callable[[int, int], str]
+    """This takes a row's position and its equal share of the characters."""
     nouns: tuple[str, str]
     advice: str
 
 
-def turn_outline(
-    session: Session, turns: Sequence[Turn], problem_count: int, budget: int | None, checkers: Checkers
-) -> Document:
-    def make_row(position: int, room: int) -> _OutlineRow:
-        return _OutlineRow(_turn_line(session, turns[position], room, checkers), session.ref(turns[position].first))
+def turn_rows(session: Session, turns: Sequence[Turn], checkers: Checkers) -> OutlineRows:
+    def text(position: int, room: int) -> str:
+        return _turn_line(session, turns[position], room, checkers)
 
-    rows = _Rows(turns, make_row, ("turn", "turns"), "Ask for that range to see them.")
-    return _fit(session, rows, _totals(session, turns, problem_count), budget)
+    return OutlineRows([turn.first for turn in turns], text, ("turn", "turns"), "Ask for that range to see them.")
 
 
-def entry_outline(
-    session: Session, turns: Sequence[Turn], problem_count: int, budget: int | None, summaries: ToolSummaries
-) -> Document:
+def entry_rows(session: Session, turns: Sequence[Turn], summaries: ToolSummaries) -> OutlineRows:
     entries = [(turn, number, entry) for turn in turns for number, entry in enumerate(turn.entries)]
 
-    def make_row(position: int, _: int) -> _OutlineRow:
+    def text(position: int, _: int) -> str:
         turn, number, entry = entries[position]
-        return _OutlineRow(f"{turn.name} {entry_line(session, entry, number, summaries, 60)}", session.ref(entry))
+        return f"{turn.name} {entry_line(session, entry, number, summaries, 60)}"
 
-    rows = _Rows([turn for turn, *_ in entries], make_row, ("entry", "entries"), "Expand a turn to see them.")
-    return _fit(session, rows, _totals(session, turns, problem_count), budget)
+    return OutlineRows([entry for *_, entry in entries], text, ("entry", "entries"), "Expand a turn to see them.")
 
 
 def entry_line(session: Session, entry: Entry, number: int, summaries: ToolSummaries, limit: int) -> str:
     return f"#{number} {session.ref(entry).address} {labels.describe(session, entry, summaries, limit)}"
 
 
-def _fit(session: Session, rows: _Rows, totals: str, budget: int | None) -> Document:
+def fit_to_budget(session: Session, rows: OutlineRows, totals: str, budget: int | None) -> Document:
     title = words.joined(session.id, words.gist(session.name, 60))
-    day_of = cache(lambda position: labels.turn_day(session, rows.turns[position]))
+    day_of = cache(lambda position: labels.turn_day(session, session.turn_of(rows.entries[position])))
     day = labels.initial_day(session)
     room = (budget or _UNLIMITED_BUDGET) * CHARS_PER_TOKEN - len(title) - len(totals) - _GAP_CHARS
     if not day:
@@ -80,30 +67,31 @@ def _fit(session: Session, rows: _Rows, totals: str, budget: int | None) -> Docu
     positions = sorted(kept)
     for position, new_day in zip(positions, labels.day_changes(day, map(day_of, positions)), strict=True):
         if position > expected:
-            blocks.append(item(_gap_line(rows, expected, position - 1)))
+            names = range_name(*(session.turn_of(rows.entries[end]).name for end in (expected, position - 1)))
+            blocks.append(item(f"… {words.count(position - expected, *rows.nouns)} left out: {names}. {rows.advice}"))
         if new_day:
             blocks.append(line(Strong(new_day)))
-        blocks.append(item(kept[position].text, target=kept[position].target))
+        blocks.append(item(kept[position], target=session.ref(rows.entries[position])))
         expected = position + 1
     return Document([*blocks, line(totals)], title, session.ref())
 
 
-def _rows_that_fit(rows: _Rows, room: int, day_of: Callable[[int], str]) -> dict[int, _OutlineRow]:
+def _rows_that_fit(rows: OutlineRows, room: int, day_of: Callable[[int], str]) -> dict[int, str]:
     """Choose the rows. Most of the room goes to the newest, then some to the oldest, and the rest to the newest."""
-    count = len(rows.turns)
+    count = len(rows.entries)
     share = room // max(1, count)
-    kept: dict[int, _OutlineRow] = {}
+    kept: dict[int, str] = {}
 
     def take(positions: Iterable[int], allowance: float) -> int:
         used = 0
         for position in positions:
-            row = rows.make_row(position, share)
-            size = len(row.text) + 1
+            text = rows.text(position, share)
+            size = len(text) + 1
             if position and day_of(position) != day_of(position - 1):
                 size += _DAY_CHARS
             if position in kept or (used + size > allowance and kept):
                 break
-            kept[position] = row
+            kept[position] = text
             used += size
         return used
 
@@ -115,11 +103,6 @@ def _rows_that_fit(rows: _Rows, room: int, day_of: Callable[[int], str]) -> dict
     left_out = [position for position in range(count) if position not in kept] if len(kept) + 2 >= count else []
     take(left_out, room + _GAP_CHARS)  # These rows may be shorter than the line that says they are left out.
     return kept if len(kept) == count else with_gap
-
-
-def _gap_line(rows: _Rows, first: int, last: int) -> str:
-    names = range_name(rows.turns[first].name, rows.turns[last].name)
-    return f"… {words.count(last - first + 1, *rows.nouns)} left out: {names}. {rows.advice}"
 
 
 def _turn_line(session: Session, turn: Turn, room: int, checkers: Checkers) -> str:
@@ -137,7 +120,7 @@ def _turn_line(session: Session, turn: Turn, room: int, checkers: Checkers) -> s
     return next(text + ending for text in (with_sizes, with_tools, shortest) if len(text + ending) < room)
 
 
-def _totals(session: Session, turns: Sequence[Turn], problem_count: int) -> str:
+def totals_line(session: Session, turns: Sequence[Turn], problem_count: int) -> str:
     hidden = len(session.turns) - len(session.active_turns) if all(turn.active for turn in turns) else 0
     return words.joined(
         words.count(len(turns), "turn"),

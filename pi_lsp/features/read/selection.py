@@ -52,8 +52,6 @@ class Selection(NamedTuple):
 
 
 def check_window(window: TranscriptRange) -> None:
-    if window.tail is not None and window.tail < 1:
-        raise UsageError("The tail must be a positive number of records.", "Use 1 or more, or leave it out.")
     if window.all_branches and window.has_range:
         raise UsageError("A range lies on one branch, so it cannot go with --all.", "Drop --all, or the range.")
 

@@ -1,7 +1,8 @@
 """Shows a call with its result as one collapsible line, and a run of such lines as one fold."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
 from pi_lsp.activity.checks.findings import Finding, Findings
@@ -15,7 +16,9 @@ from pi_lsp.document import blocks as doc
 from pi_lsp.document import choices, words
 from pi_lsp.document.findings import FINDING_NAMES, HIDDEN_HINT, reason_of, status_mark
 from pi_lsp.document.tool_summaries import ToolSummaries, failure_reason, status_word, with_short_paths
-from pi_lsp.session import Call, Entry, Message, Status
+from pi_lsp.family.launches import Launches
+from pi_lsp.family.titles import card_title
+from pi_lsp.session import Call, Entry, EntryRef, Message, Status
 from pi_lsp.session.diffs import diff_rows
 from pi_lsp.session.invocations import call_seconds
 from pi_lsp.session.message import EditKind, Effect, FileEdit, Image
@@ -31,10 +34,10 @@ class CallWithResult(NamedTuple):
 
     key: str
     call: Call
-    reply: Message | None
-    result: Message | None
-    call_entry: Entry | None
-    result_entry: Entry | None
+    reply: Message | None = None
+    result: Message | None = None
+    call_entry: Entry | None = None
+    result_entry: Entry | None = None
 
     @property
     def status(self) -> Status:
@@ -47,19 +50,13 @@ class CallWithResult(NamedTuple):
 
 
 class CallFolds:
-    """A builder of the reader's folds for tool calls. `links` finds the sessions that a call started."""
+    """A builder of the reader's folds for tool calls."""
 
-    def __init__(
-        self,
-        findings: Findings,
-        summaries: ToolSummaries,
-        links: Callable[[Entry], list[doc.Link]],
-        whole_outputs: bool,
-    ) -> None:
+    def __init__(self, findings: Findings, summaries: ToolSummaries, launches: Launches, whole_outputs: bool) -> None:
         self._findings = findings
         self._session = findings.session
         self._summaries = summaries
-        self._launched_sessions = links
+        self._launched_sessions = cache(partial(_launched_sessions, launches))
         self._whole_outputs = whole_outputs
 
     def fold(self, pair: CallWithResult) -> doc.Fold:
@@ -81,8 +78,7 @@ class CallFolds:
         fold = doc.Fold(role, pair.key, spans, lambda: list(self._body(pair, edits)), entries)
         if pair.result_entry:
             return self.with_finding(fold, pair.result_entry)
-        reason = failure_reason(result, is_command=bool(call.command)) if kind and result else ""
-        return fold._replace(reason=reason)
+        return fold._replace(reason=failure_reason(result, is_command=bool(call.command))) if kind and result else fold
 
     def badges(self, entry: Entry) -> Iterator[doc.Span]:
         """Yield badges for the problems that the status of a result or a command does not reveal."""
@@ -114,8 +110,7 @@ class CallFolds:
         spans: list[doc.Span] = [mark, doc.Strong(f"{len(pairs)} calls"), doc.Faint(summary), *_line_counts(edits)]
         if never_ran:
             spans.append(doc.Faint(f"{never_ran} never ran"))
-        first = pairs[0].reply
-        last = pairs[-1].result
+        first, last = pairs[0].reply, pairs[-1].result
         if first and last and (seconds := call_seconds(first, last._replace(seconds=None))) is not None:
             spans.append(doc.Faint(words.fine_duration(seconds)))
         return doc.Fold(doc.Role.RUN, f"run {pairs[0].key}", spans, blocks)
@@ -192,7 +187,7 @@ class CallFolds:
             if not result.text.strip() and not result.all(Image):
                 yield doc.line(doc.Faint("No output."))
             for number, nested in enumerate(result.result.nested):
-                yield self.fold(CallWithResult(f"{pair.key}/{number}", nested, None, None, None, None))
+                yield self.fold(CallWithResult(f"{pair.key}/{number}", nested))
         yield doc.buttons(*self._actions(pair))
 
     def _actions(self, pair: CallWithResult) -> Iterator[doc.Choice]:
@@ -215,15 +210,18 @@ class CallFolds:
                 yield doc.Diff(caret_escaped(diff))
 
 
+def _launched_sessions(launches: Launches, result: Entry) -> list[doc.Link]:
+    cards = launches.sessions_started_at(result)
+    return [doc.Link(card.id, EntryRef(card.path), f"↳ {card_title(launches.listing, card)}") for card in cards]
+
+
 def _first_lines(output: str) -> str:
-    first_lines = output.split("\n", _PREVIEW_LINES)[:_PREVIEW_LINES]
-    return "\n".join(first_lines)[:_PREVIEW_CHARS]
+    return "\n".join(output.split("\n", _PREVIEW_LINES)[:_PREVIEW_LINES])[:_PREVIEW_CHARS]
 
 
 def _last_lines(output: str) -> str:
     count = _PREVIEW_LINES + 1 if output.endswith("\n") else _PREVIEW_LINES
-    last_lines = output.rsplit("\n", count)[-count:]
-    return "\n".join(last_lines)[-_PREVIEW_CHARS:]
+    return "\n".join(output.rsplit("\n", count)[-count:])[-_PREVIEW_CHARS:]
 
 
 def _omission_note(text: str, noun: str) -> Iterator[doc.Block]:

@@ -9,7 +9,7 @@ from pi_lsp.base.paths import relative_path
 from pi_lsp.base.values import encode
 from pi_lsp.document import blocks as doc
 from pi_lsp.document import choices, labels, words
-from pi_lsp.document.entry_text import CLEARED, NO_SUMMARY, kind_name, main_text
+from pi_lsp.document.entry_text import CLEARED, NO_SUMMARY, kind_name, main_text, with_texts_joined
 from pi_lsp.document.entry_walker import EntryWalker
 from pi_lsp.document.findings import what_is_unchecked
 from pi_lsp.document.system_summaries import system_text
@@ -19,18 +19,7 @@ from pi_lsp.features.read.reader.figures import turn_figures
 from pi_lsp.features.read.reader.passage_map import PassageEntries, PassageMap
 from pi_lsp.session import BOOKKEEPING, CONVERSATION, TURN_OPENERS, Call, Entry, Kind, Message, Session, Status, Turn
 from pi_lsp.session.invocations import answered_call, result_of
-from pi_lsp.session.message import (
-    Data,
-    Image,
-    OtherBlock,
-    Part,
-    Request,
-    ShellRun,
-    Summary,
-    SystemPrompt,
-    Text,
-    Thinking,
-)
+from pi_lsp.session.message import Data, Image, OtherBlock, Request, ShellRun, Summary, SystemPrompt, Text, Thinking
 from pi_lsp.session.prefetch import in_execution_order, prefetched
 
 _MIN_CALLS_IN_A_RUN = 3
@@ -126,7 +115,7 @@ class PassageWalker(EntryWalker[Step]):
         session = self.session
         indexes = (entry.index,)
         raw = choices.raw_record(session, entry)
-        for number, part in enumerate(_with_texts_joined(message.parts)):
+        for number, part in enumerate(with_texts_joined(message.parts)):
             key = f"{entry.index}:{number}"
             if isinstance(part, Text) and part.text.strip():
                 yield doc.Box(doc.Role.REPLY, [doc.Prose(part.text), doc.buttons(raw)], indexes)
@@ -135,9 +124,8 @@ class PassageWalker(EntryWalker[Step]):
                 yield CallWithResult(key, part, message, session.message(result) if result else None, entry, result)
             elif isinstance(part, Thinking) and part.text.strip():
                 spans: list[doc.Span] = [doc.Strong("Thinking"), doc.Faint(words.gist(part.text, _GIST_CHARS))]
-                yield doc.Fold(
-                    doc.Role.ASIDE, key, spans, doc.lazy_body(doc.Prose(part.text), doc.buttons(raw)), indexes
-                )
+                body = doc.lazy_body(doc.Prose(part.text), doc.buttons(raw))
+                yield doc.Fold(doc.Role.ASIDE, key, spans, body, indexes)
             elif isinstance(part, Image):
                 yield doc.Box(doc.Role.REPLY, [doc.Picture(*part)], indexes)
             elif isinstance(part, OtherBlock):
@@ -202,8 +190,7 @@ class PassageWalker(EntryWalker[Step]):
             return [content, *pictures, doc.buttons(choices.raw_record(self.session, entry))]
 
         yield from _prefetched(entry, prefetched(message))
-        gist = self.text_of(entry, message)
-        spans: list[doc.Span] = [doc.Strong(kind_name(message)), doc.Faint(words.gist(gist, _GIST_CHARS))]
+        spans = doc.Strong(kind_name(message)), doc.Faint(words.gist(self.text_of(entry, message), _GIST_CHARS))
         yield doc.Fold(doc.Role.ASIDE, str(entry.index), spans, body, (entry.index,))
 
     def _branch_switcher(self, entry: Entry) -> Iterator[doc.Box]:
@@ -241,20 +228,9 @@ class PassageWalker(EntryWalker[Step]):
         actions: list[doc.Choice] = []
         if figures.files:
             name = f"{words.count(len(figures.files), 'file')} changed"
-            changes = choices.fact(
-                name, "changes", "The changes of this turn", turns=choices.reference_part(session, turn)
-            )
-            actions.append(changes)
+            part = choices.reference_part(session, turn)
+            actions.append(choices.fact(name, "changes", "The changes of this turn", turns=part))
         return doc.Box(doc.Role.FOOTER, [doc.line(doc.Faint(facts), *actions, choices.fork_after(session, turn))])
-
-
-def _with_texts_joined(parts: Sequence[Part]) -> Iterator[Part]:
-    """Join adjacent text parts, because providers split a sentence around its citations."""
-    for is_text, group in groupby(parts, key=lambda part: isinstance(part, Text)):
-        if is_text:
-            yield Text("".join(part.text for part in group if isinstance(part, Text)))
-        else:
-            yield from group
 
 
 def _is_long(prompt: str) -> bool:
@@ -265,4 +241,4 @@ def _prefetched(entry: Entry, batch: Sequence[Message]) -> Iterator[CallWithResu
     results = {message.result.call_id: message for message in batch if message.kind is Kind.RESULT}
     calls = [(message, call) for message in batch for call in message.calls]
     for number, (reply, call) in enumerate(calls):
-        yield CallWithResult(f"{entry.index}:{number}", call, reply, results.get(call.id), entry, None)
+        yield CallWithResult(f"{entry.index}:{number}", call, reply, results.get(call.id), entry)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -34,7 +34,7 @@ class PassageMap:
         self._with_branches = with_branches
         self._session = findings.session
         self._findings = findings
-        self._days: dict[Entry, str] = {}
+        self._day_of = cache(lambda entry: words.date(findings.session.message(entry).time))
 
     def passages_in(self, turn: Turn) -> list[PassageEntries]:
         """Split a turn so that results stay with their calls, and an appended entry changes only the last passage."""
@@ -60,11 +60,10 @@ class PassageMap:
 
     def new_day(self, turn: Turn) -> str:
         """Return the turn's day, or an empty string if the previous turn in the list has the same day."""
-        session = self._session
-        day = self._day(turn)
-        parent = session.parent(turn.first)
-        before = session.turn_of(parent) if parent else None
-        return "" if before and before.has_conversation and self._day(before) == day else day
+        day = self._day_of(turn.first)
+        parent = self._session.parent(turn.first)
+        before = self._session.turn_of(parent) if parent else None
+        return "" if before and before.has_conversation and self._day_of(before.first) == day else day
 
     def rows(self, turns: Iterable[Turn]) -> Iterator[TurnRow]:
         session = self._session
@@ -76,11 +75,6 @@ class PassageMap:
             gist = "(context compacted)" if is_a_compaction else labels.turn_gist(session, turn, _GIST_CHARS)
             failed = count_by_kind(self._findings.faults_in(turn))
             yield TurnRow(turn.first.index, turn.name, gist, self.new_day(turn), failed, marks)
-
-    def _day(self, turn: Turn) -> str:
-        if turn.first not in self._days:
-            self._days[turn.first] = words.date(self._session.message(turn.first).time)
-        return self._days[turn.first]
 
     @cached_property
     def _branch_points(self) -> dict[int, list[Entry]]:

@@ -1,15 +1,14 @@
 """Assembles the reader for one session, both for an editor's page and for an export."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, partial
+from functools import partial
 
 from pi_lsp.activity.checks.findings import Findings
 from pi_lsp.base.values import leaf_values
-from pi_lsp.document.blocks import Faint, Link
+from pi_lsp.document.blocks import Faint
 from pi_lsp.document.page import Passage
 from pi_lsp.document.system_summaries import system_text
 from pi_lsp.family.launches import Launches
-from pi_lsp.family.titles import card_title
 from pi_lsp.features.read.reader.calls import CallFolds
 from pi_lsp.features.read.reader.figures import FiguresCache, heading
 from pi_lsp.features.read.reader.passage import PassageWalker
@@ -20,7 +19,7 @@ from pi_lsp.render.html import page
 from pi_lsp.render.html.blocks import Html
 from pi_lsp.search.needle import Mode, Needle
 from pi_lsp.search.text import searchable_text
-from pi_lsp.session import Entry, EntryRef, Kind, Message, Session, Turn
+from pi_lsp.session import Entry, Kind, Message, Session, Turn
 from pi_lsp.session.message import Data, SystemPrompt
 
 
@@ -33,8 +32,7 @@ class Reader:
         self.session = session
         self.findings = Findings(session, caller.checkers())
         self.passage_map = PassageMap(self.findings, with_branches=with_branches)
-        self._launches = Launches(caller.store, session)
-        calls = CallFolds(self.findings, caller.tool_summaries(), cache(self._launched_sessions), whole_outputs)
+        calls = CallFolds(self.findings, caller.tool_summaries(), Launches(caller.store, session), whole_outputs)
         self._walker = PassageWalker(session, caller.tool_summaries(), self.passage_map, calls)
 
     def passages(self, turns: Iterable[Turn]) -> Iterator[Passage]:
@@ -45,33 +43,23 @@ class Reader:
                 keys[passage.entries[-1]] = passage.key
 
     def passages_containing(self, entries: Iterable[Entry]) -> Iterator[Passage]:
-        passages: dict[int, PassageEntries] = {}
         seen: set[Entry] = set()
         for entry in entries:
             if entry not in seen:
                 passage = self.passage_map.passage_of(entry)
-                passages[passage.key] = passage
                 seen.update(passage.entries)
-        for passage in passages.values():
-            parent = self.session.parent(passage.entries[0])
-            yield self._passage(passage, self.passage_map.passage_of(parent).key if parent else None)
+                parent = self.session.parent(passage.entries[0])
+                yield self._passage(passage, self.passage_map.passage_of(parent).key if parent else None)
 
     def faults_by_passage(self) -> dict[int, tuple[int, ...]]:
         turns = filter(self.findings.faults_in, self.session.turns)
-        return {
-            one.key: self.passage_map.faults_in(one) for turn in turns for one in self.passage_map.passages_in(turn)
-        }
+        passages = (passage for turn in turns for passage in self.passage_map.passages_in(turn))
+        return {passage.key: self.passage_map.faults_in(passage) for passage in passages}
 
     def _passage(self, passage: PassageEntries, parent: int | None) -> Passage:
         findings = partial(self.passage_map.faults_in, passage)
         blocks = partial(self._walker.blocks, passage)
         return Passage(passage.key, blocks, parent, passage.turn.first.index, findings, not passage.turn.active)
-
-    def _launched_sessions(self, result: Entry) -> list[Link]:
-        return [
-            Link(card.id, EntryRef(card.path), f"↳ {card_title(self._launches.listing, card)}")
-            for card in self._launches.sessions_started_at(result)
-        ]
 
 
 def entries_with(session: Session, text: str) -> Iterator[Entry]:
