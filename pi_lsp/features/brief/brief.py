@@ -46,12 +46,9 @@ class Brief(NamedTuple):
         return self.text
 
     def data(self) -> Json:
-        return masked_data(self._unmasked_data(), self.origins) if self.origins else self._unmasked_data()
-
-    def _unmasked_data(self) -> Json:
         session, facts = self.session, self.facts
         remark = last_reply_text(session, facts.path)
-        return session_fields(session) | {
+        data = session_fields(session) | {
             "text": to_text(self.text),
             "goal": self._quoted(facts.goal),
             "summary": self._quoted(facts.summary),
@@ -69,6 +66,7 @@ class Brief(NamedTuple):
             ],
             "lastWords": self._quoted(remark[0] if remark else None),
         }
+        return masked_data(data, self.origins) if self.origins else data
 
     def _quoted(self, entry: Entry | None) -> Json | None:
         if entry is None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import accumulate
 from typing import NamedTuple
 
 from pi_lsp.activity.checks.outcomes import CommandRun
@@ -84,7 +85,8 @@ def _sections(session: Session, facts: Handoff, summaries: ToolSummaries) -> Ite
         files = [words.spaced(relative_path(file, cwd), f"×{n}" if n > 1 else "") for file, n in facts.files.items()]
         yield BriefSection("Files changed by tools, the last first", 2.5, partial(_first_of, files))
     if facts.commits:
-        yield BriefSection("Commits made", 2, partial(_last_of, [_commit(session, commit) for commit in facts.commits]))
+        newest_first = [_commit(session, commit) for commit in reversed(facts.commits)]
+        yield BriefSection("Commits made", 2, lambda room: _first_of(newest_first, room)[::-1])
     if facts.checks:
         lines = [_check(session, check) for check in facts.checks]
         if facts.unchecked_edits:
@@ -163,10 +165,6 @@ def _first_of(lines: Sequence[str], room: int) -> list[str]:
     return [*lines[:count], *([f"… {len(lines) - count} more"] if count < len(lines) else [])]
 
 
-def _last_of(lines: Sequence[str], room: int) -> list[str]:
-    return _first_of(lines[::-1], room)[::-1]
-
-
 def _all_of(lines: Sequence[str], room: int) -> list[str]:
     rooms = allocate(room - len(lines), list(map(len, lines)))
     return [text if len(text) <= own else f"{text[: max(0, own - 1)]}…" for text, own in zip(lines, rooms, strict=True)]
@@ -176,9 +174,4 @@ def _count_fitting(lines: Sequence[str], room: int) -> int:
     """Count how many lines fit from the start, leaving room for a note that counts the rest."""
     if _size(lines) <= room:
         return len(lines)
-    room -= _NOTE_CHARS
-    for count, text in enumerate(lines):
-        room -= len(text) + 1
-        if room < 0:
-            return count
-    return len(lines)
+    return sum(size <= room - _NOTE_CHARS for size in accumulate(len(text) + 1 for text in lines))

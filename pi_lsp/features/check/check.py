@@ -41,18 +41,6 @@ class CheckParams(NamedTuple):
     waits_for_pi: bool = True
 
 
-class UnknownRecords(NamedTuple):
-    """The records of one kind that pi-lsp does not understand."""
-
-    name: str
-    entries: list[Entry]
-
-    def __str__(self) -> str:
-        first = f"line {self.entries[0].line}"
-        where = first if len(self.entries) == 1 else f"{len(self.entries):,} records, the first on {first}"
-        return f"{words.gist(self.name, 60)}: {where}"
-
-
 class Diagnosis(NamedTuple):
     """The result of `check`. `consequences` and `quirks` say what goes wrong when Pi resumes the session."""
 
@@ -75,11 +63,12 @@ class Diagnosis(NamedTuple):
         return effects + [quirk.text for quirk in self.quirks]
 
     @property
-    def unknown(self) -> list[UnknownRecords]:
+    def unknown(self) -> dict[str, list[Entry]]:
+        """Return the records that pi-lsp does not understand, by the name of their kind."""
         by_name: dict[str, list[Entry]] = {}
         for entry in unknown_entries(self.session.entries):
             by_name.setdefault(unknown_name(entry, self.session.message(entry)), []).append(entry)
-        return [UnknownRecords(name, entries) for name, entries in by_name.items()]
+        return by_name
 
     def document(self) -> Document:
         verdict = f"{words.count(len(self.problems), 'problem')}:" if self.problems else "No problems."
@@ -88,7 +77,7 @@ class Diagnosis(NamedTuple):
             blocks.append(line(self.advice))
         if unknown := self.unknown:
             title = f"{unknown_count(self.session.entries)}, but searchable"
-            blocks.append(Section(title, [item(str(kind)) for kind in unknown]))
+            blocks.append(Section(title, [_unknown_item(name, entries) for name, entries in unknown.items()]))
         if self.on_resuming:
             blocks.append(Section("On resuming", list(map(item, self.on_resuming))))
         return Document(blocks)
@@ -96,7 +85,7 @@ class Diagnosis(NamedTuple):
     def data(self) -> Json:
         safe = self.session.ref(self.safe_entry).address if self.safe_entry else None
         verdict = {"problems": problem_list(self.problems), "resume": self.on_resuming, "lastSafeEntry": safe}
-        unknown = [{"name": name, "count": len(entries), "line": entries[0].line} for name, entries in self.unknown]
+        unknown = [{"name": name, "count": len(found), "line": found[0].line} for name, found in self.unknown.items()]
         return session_fields(self.session) | verdict | {"notUnderstood": unknown}
 
 
@@ -114,21 +103,23 @@ def run(caller: Caller, params: CheckParams) -> "Diagnosis | Secrets":
     diagnosis = diagnose(session)._replace(quirks=quirks)
     for quirk in quirks:
         if quirk.fatal_entry:
-            return diagnosis._replace(safe_entry=_safe_entry(session, session.parent(quirk.fatal_entry)))
+            safe = last_safe_entry(session, session.parent(quirk.fatal_entry))
+            return diagnosis._replace(safe_entry=_last_forked_entry(session, safe))
     return diagnosis
 
 
 def diagnose(session: Session) -> Diagnosis:
     """Diagnose a session but leave out the quirks, because finding those means reading every reply."""
     problems = find_problems(session)
-    if not problems:
-        return Diagnosis(session, [], {}, _last_forked_entry(session, session.leaf))
-    consequences = {} if session.format.is_converted else pi_resume.consequences(session, problems)
-    return Diagnosis(session, problems, consequences, _safe_entry(session, session.leaf))
+    consequences = pi_resume.consequences(session, problems) if problems and not session.format.is_converted else {}
+    safe = last_safe_entry(session, session.leaf) if problems else session.leaf
+    return Diagnosis(session, problems, consequences, _last_forked_entry(session, safe))
 
 
-def _safe_entry(session: Session, latest: Entry | None) -> Entry | None:
-    return _last_forked_entry(session, last_safe_entry(session, latest))
+def _unknown_item(name: str, entries: list[Entry]) -> Block:
+    first = f"line {entries[0].line}"
+    where = first if len(entries) == 1 else f"{len(entries):,} records, the first on {first}"
+    return item(f"{words.gist(name, 60)}: {where}")
 
 
 def _last_forked_entry(session: Session, entry: Entry | None) -> Entry | None:

@@ -88,10 +88,10 @@ def find_secrets(caller: Caller, session: str, params: filters.FilterParams) -> 
         named_by = _named_by(found.redactor, credential)
         secrets.append(Secret(credential.kind, named_by, found.redactor.is_weak(value), places))
     secrets.sort(key=lambda secret: (secret.is_weak, secret.kind in (NAMED_SECRET, PASSWORD)))
-    scope = words.spaced(
-        words.count(filters.session_count(listing, cards), "session"), filters.describe_filters(params)
-    )
-    return Secrets(secrets, listing, scope, "" if session else _disabled_agents_note(caller))
+    sessions = words.count(filters.session_count(listing, cards), "session")
+    unread = [] if session else installed_agents_off(store.config.agents_off)
+    remark = f"The logs of {agent_titles(unread)} were not read. {how_to_turn_on(unread)}" if unread else ""
+    return Secrets(secrets, listing, words.spaced(sessions, filters.describe_filters(params)), remark)
 
 
 def _named_by(redactor: Redactor, credential: Credential) -> str:
@@ -111,25 +111,14 @@ def _named_by(redactor: Redactor, credential: Credential) -> str:
     return " ".join(plain[start:][:_NAMING_WORDS])
 
 
-def _disabled_agents_note(caller: Caller) -> str:
-    unread = installed_agents_off(caller.store.config.agents_off)
-    return f"The logs of {agent_titles(unread)} were not read. {how_to_turn_on(unread)}" if unread else ""
-
-
 def _title(secret: Secret) -> str:
     kind = "Named value" if secret.kind == NAMED_SECRET else secret.kind
     return words.joined(kind, secret.named_by and f"“{secret.named_by}”", secret.is_weak and "short or ordinary")
 
 
 def _secret_data(secret: Secret) -> Json:
-    places = [
-        {
-            "session": site.card.id,
-            "path": site.card.path,
-            "turn": site.turn,
-            "entry": site.ref.address,
-            "line": site.line,
-        }
-        for site in secret.places
-    ]
+    places = []
+    for place in secret.places:
+        log: Json = {"session": place.card.id, "path": place.card.path}
+        places.append(log | {"turn": place.turn, "entry": place.ref.address, "line": place.line})
     return {"kind": secret.kind, "namedBy": secret.named_by or None, "places": places}

@@ -1,48 +1,90 @@
 """Break costs down into rows by the keys of `stats --by`, for one session or for many."""
 
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 from pi_lsp.base.period import Period
 from pi_lsp.base.values import Json
 from pi_lsp.document import words
-from pi_lsp.document.blocks import Block
+from pi_lsp.document.agents import AGENT_COLUMN, without_an_empty_agent_column
+from pi_lsp.document.blocks import Block, Faint, Figure, Link, Mono, Section, Span, Table
 from pi_lsp.errors import UsageError
 from pi_lsp.family.names import shortest_name
 from pi_lsp.family.spending import Spend
 from pi_lsp.family.titles import card_title, own_prompts
-from pi_lsp.features.cost import session_view, store_view
-from pi_lsp.features.cost.store_view import KEYS, CostRow, SessionFacts, StoreCosts
+from pi_lsp.features.cost import session_view
+from pi_lsp.features.cost.store_view import KEYS, RowNames, StoreCosts
 from pi_lsp.operation.fields import time_or_null
-from pi_lsp.session import Usage
+from pi_lsp.session import EntryRef, Usage
+from pi_lsp.session.usage import total
 from pi_lsp.store import Card, Listing
 
+_TITLE_CHARS = 60
+_SESSIONS_SHOWN = 25
+_SESSION_COLUMNS = ("last active", AGENT_COLUMN, "session", "title", "prompts")
 _COST_DIGITS = 10  # Further digits depend on the order of addition, which the index changes.
+
+
+class SessionFacts(NamedTuple):
+    """The details in a session's row. `name` is the short name that commands accept."""
+
+    name: str
+    title: str
+    prompts: int
+    last_active: float
+    agent_label: str
 
 
 class Breakdown(NamedTuple):
     """A breakdown has one row for each combination of the keys' values. It is empty if there are no keys."""
 
     keys: list[str]
-    rows: list[CostRow]
+    rows: dict[RowNames, Usage]
     facts: dict[Card, SessionFacts]
 
     def blocks(self) -> Iterator[Block]:
-        return store_view.row_blocks(*self)
+        """Yield one table or, if the last of several keys is "session", one for each value of the other keys."""
+        if not self.rows:
+            return
+        highest = min(self.rows.values(), key=session_view.by_price)
+        if self.keys[-1] != "session" or len(self.keys) == 1:
+            yield Section(f"By {' and '.join(self.keys)}", [self._table(self.keys, self.rows, highest)])
+            return
+        for shared, group in groupby(self.rows, key=lambda names: names[:-1]):
+            sessions = {names[-1:]: self.rows[names] for names in group}
+            spent = words.short_cost(total(sessions.values()))
+            title = words.joined(*shared, words.count(len(sessions), "session"), spent)
+            yield Section(title, [self._table(["session"], sessions, highest)._replace(leading_rows=_SESSIONS_SHOWN)])
 
     def data(self) -> Json:
-        return {"rows": list(map(self._row_data, self.rows))} if self.keys else {}
+        return {"rows": [self._row_data(names) for names in self.rows]} if self.keys else {}
 
-    def _row_data(self, row: CostRow) -> Json:
+    def _table(self, keys: list[str], rows: dict[RowNames, Usage], highest: Usage) -> Table:
+        header = [name for key in keys for name in (_SESSION_COLUMNS if key == "session" else [key])]
+        lines = []
+        for names, usage in rows.items():
+            cells = [cell for key, name in zip(keys, names, strict=True) for cell in self._cells(key, name)]
+            lines.append([*cells, *session_view.cost_cells(usage, highest)])
+        return without_an_empty_agent_column(Table([*header, "cost", "tokens"], lines))
+
+    def _cells(self, key: str, name: str | Card) -> list[Span]:
+        if isinstance(name, str):
+            return [Mono(name, is_a_path=True) if key == "project" else name]
+        short_name, title, prompts, last_active, agent_label = self.facts[name]
+        link = Link(words.gist(title, _TITLE_CHARS), EntryRef(name.path))
+        return [words.local_time(last_active), agent_label, Faint(short_name), link, Figure(f"{prompts:,}")]
+
+    def _row_data(self, names: RowNames) -> Json:
         data: Json = {}
-        for key, name in zip(self.keys, row.names, strict=True):
+        for key, name in zip(self.keys, names, strict=True):
             if isinstance(name, Card):
                 _, title, prompts, last_active, _ = self.facts[name]
                 data |= {"session": name.id, "path": name.path, "cwd": name.cwd, "title": words.gist(title, 80)}
                 data |= {"prompts": prompts, "lastActive": time_or_null(last_active), "agent": name.agent}
             else:
                 data[key] = name
-        return data | usage_data(row.usage)
+        return data | usage_data(self.rows[names])
 
 
 def parse_keys(text: str) -> list[str]:
@@ -58,7 +100,7 @@ def breakdown_of(
 ) -> Breakdown:
     """Group the spending by the keys. An `idle` session, which spent nothing, still gets a row."""
     if "session" not in keys:
-        return Breakdown(keys, StoreCosts(spends, listing.project_of).rows(keys) if keys else [], {})
+        return Breakdown(keys, StoreCosts(spends, listing.project_of).rows(keys) if keys else {}, {})
     last_spent = {spend.card: spend.time for spend in sorted(spends, key=lambda spend: spend.time or 0)}
     facts = {card: _facts(listing, card, period, last_spent.get(card)) for card in (*last_spent, *idle)}
     zeros = [Spend(card, "", fact.last_active, Usage()) for card, fact in facts.items() if card not in last_spent]
@@ -70,9 +112,8 @@ def _facts(listing: Listing, card: Card, period: Period, last_spent: float | Non
     last_active = card.last_active
     if not period.contains(last_active):
         last_active = max(filter(None, (*times, last_spent)), default=last_active)
-    name = shortest_name(listing, card)
     title = card_title(listing, card)
-    return SessionFacts(name, title, len(times), last_active, listing.agent_label(card))
+    return SessionFacts(shortest_name(listing, card), title, len(times), last_active, listing.agent_label(card))
 
 
 def usage_data(usage: Usage) -> Json:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from pi_lsp.activity.checks.outcomes import was_interrupted
-from pi_lsp.base.period import ALL_TIME, Period
+from pi_lsp.base.period import Period
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Bar, Block, Chart, Figure, Headline, Headlines, Link, Section, Table
 from pi_lsp.document.labels import turn_gist
@@ -31,24 +31,18 @@ class ToolUse(NamedTuple):
     longest: float = 0.0
 
 
-class ContextSize(NamedTuple):
-    """The size of the context at a reply on the active branch. `tokens` is None at a compaction."""
-
-    entry: Entry
-    tokens: int | None
-
-
 class SessionCost(NamedTuple):
     """The cost of one session. `tools` has the slowest first, and the messages in `spending` have no text."""
 
     by_turn: list[tuple[Turn, Usage]]
     by_model: Groups
     tools: list[ToolUse]
-    context_sizes: list[ContextSize]
+    context_sizes: dict[Entry, int | None]
+    """This has the tokens in the context at each reply on the active branch, and None at a compaction."""
     spending: list[Message]
 
 
-def session_cost(session: Session, turns: Sequence[Turn], period: Period = ALL_TIME) -> SessionCost:
+def session_cost(session: Session, turns: Sequence[Turn], period: Period) -> SessionCost:
     entries = [entry for turn in turns for entry in turn.entries]
     if period.is_bounded:
         entries = [entry for entry in entries if period.contains(session.message(entry).time)]
@@ -62,7 +56,7 @@ def session_cost(session: Session, turns: Sequence[Turn], period: Period = ALL_T
             by_model[model] = by_model[model].plus(message.usage)
             spending.append(message._replace(parts=()))
     by_turn = [(turn, total(spent[entry] for entry in turn.entries if entry in spent)) for turn in turns]
-    sizes = list(_context_sizes(filter(session.is_active, entries), spent))
+    sizes = dict(_context_sizes(filter(session.is_active, entries), spent))
     return SessionCost(by_turn, by_model, _tool_uses(session, entries), sizes, spending)
 
 
@@ -77,9 +71,9 @@ def session_cost_blocks(session: Session, cost: SessionCost) -> Iterator[Block]:
     if any(usage.cost for _, usage in spent) and len(spent) > 1:
         bars = [Bar(usage.cost, f"{turn.name} · {words.cost(usage)}", session.ref(turn.first)) for turn, usage in spent]
         yield chart_section(Chart(bars, "Cost of each turn", scale=DOLLARS, ends=(spent[0][0].name, spent[-1][0].name)))
-    if any(size.tokens for size in cost.context_sizes):
+    if any(cost.context_sizes.values()):
         yield chart_section(_context_chart(session, cost.context_sizes))
-    yield from section_by("model", most_expensive_first(cost.by_model))
+    yield from section_by("model", cost.by_model)
     yield from _tool_sections(cost.tools)
 
 
@@ -94,21 +88,21 @@ def chart_section(chart: Chart) -> Section:
     return Section(chart.name, [chart])
 
 
-def _context_chart(session: Session, sizes: Sequence[ContextSize]) -> Chart:
+def _context_chart(session: Session, sizes: dict[Entry, int | None]) -> Chart:
     bars = []
-    for entry, tokens in sizes:
+    for entry, tokens in sizes.items():
         label = words.joined(session.turn_name(entry), "compaction" if tokens is None else f"{tokens:,} tokens")
         bars.append(Bar(tokens, label, session.ref(entry)))
-    ends = session.turn_name(sizes[0].entry), session.turn_name(sizes[-1].entry)
+    ends = session.turn_name(next(iter(sizes))), session.turn_name(next(reversed(sizes)))
     return Chart(bars, "Context size at each reply, in tokens", "compaction", ends=ends)
 
 
-def _context_sizes(entries: Iterable[Entry], spent: dict[Entry, Usage]) -> Iterator[ContextSize]:
+def _context_sizes(entries: Iterable[Entry], spent: dict[Entry, Usage]) -> Iterator[tuple[Entry, int | None]]:
     for entry in entries:
         if entry.kind is Kind.COMPACTION:
-            yield ContextSize(entry, None)
+            yield entry, None
         elif entry.kind is Kind.ASSISTANT and entry in spent and spent[entry].context > 0:
-            yield ContextSize(entry, spent[entry].context)
+            yield entry, spent[entry].context
 
 
 def _tool_uses(session: Session, entries: Iterable[Entry]) -> list[ToolUse]:
@@ -120,23 +114,17 @@ def _tool_uses(session: Session, entries: Iterable[Entry]) -> list[ToolUse]:
             seconds = call_seconds(session.message(reply) if reply else None, message) or 0
             name = message.result.tool or "?"
             use = uses.get(name, ToolUse(name))
-            longest = max(use.longest, seconds)
             failures = use.failures + int(entry.failed and not was_interrupted(session, entry))
-            uses[name] = ToolUse(name, use.calls + 1, failures, use.seconds + seconds, longest)
+            uses[name] = ToolUse(name, use.calls + 1, failures, use.seconds + seconds, max(use.longest, seconds))
     return sorted(uses.values(), key=lambda use: -use.seconds)
 
 
 def _tool_sections(uses: list[ToolUse]) -> Iterator[Section]:
     if uses:
-        times = [
-            (
-                use.tool,
-                Figure(f"{use.calls:,}"),
-                Figure(words.duration(use.seconds), use.seconds / (uses[0].seconds or 1)),
-                Figure(words.duration(use.longest)),
-            )
-            for use in uses[:_TOOLS_SHOWN]
-        ]
+        times = []
+        for use in uses[:_TOOLS_SHOWN]:
+            in_all = Figure(words.duration(use.seconds), use.seconds / (uses[0].seconds or 1))
+            times.append((use.tool, Figure(f"{use.calls:,}"), in_all, Figure(words.duration(use.longest))))
         yield Section("Slowest tools", [Table(("tool", "calls", "in all", "longest"), times)])
     if failing := sorted((use for use in uses if use.failures), key=lambda use: -use.failures):
         counts = [(use.tool, Figure(f"{use.failures:,}"), Figure(f"{use.calls:,}")) for use in failing[:_TOOLS_SHOWN]]
@@ -147,10 +135,6 @@ def by_price(usage: Usage) -> tuple[float, int]:
     return -usage.cost, -usage.tokens
 
 
-def most_expensive_first(groups: Groups) -> Groups:
-    return dict(sorted(groups.items(), key=lambda pair: by_price(pair[1])))
-
-
 def cost_cells(usage: Usage, highest: Usage) -> tuple[Figure, Figure]:
     """Return the cost and token cells. All prices get as many decimals as the highest needs, so that they line up."""
     price = f"${usage.cost:,.{2 if highest.cost >= 1 else 4}f}{'+' if usage.unpriced else ''}"
@@ -159,7 +143,7 @@ def cost_cells(usage: Usage, highest: Usage) -> tuple[Figure, Figure]:
 
 
 def section_by(what: str, groups: Groups) -> Iterator[Section]:
-    if groups:
-        highest = min(groups.values(), key=by_price)
-        rows = [(name, *cost_cells(usage, highest)) for name, usage in groups.items()]
+    """Yield a table of the groups, the most expensive first. Days keep their order."""
+    if ranked := sorted(groups, key=lambda name: by_price(groups[name])):
+        rows = [(name, *cost_cells(groups[name], groups[ranked[0]])) for name in (groups if what == "day" else ranked)]
         yield Section(f"By {what}", [Table((what, "cost", "tokens"), rows)])

@@ -4,14 +4,14 @@ from typing import Annotated, NamedTuple
 
 from pi_lsp.base.period import Period
 from pi_lsp.base.values import Json
-from pi_lsp.document import words
-from pi_lsp.document.blocks import Block, Document, line
+from pi_lsp.document import choices, words
+from pi_lsp.document.blocks import Block, Box, Document, Span, Strong, buttons, line
 from pi_lsp.errors import UsageError
 from pi_lsp.family.spending import Spend, spending
-from pi_lsp.features.cost import session_view
+from pi_lsp.family.titles import own_prompts
+from pi_lsp.features.cost import session_view, store_view
 from pi_lsp.features.cost.rows import Breakdown, breakdown_of, groups_data, parse_keys, usage_data
-from pi_lsp.features.cost.store_stats import StoreStats, store_stats
-from pi_lsp.features.cost.store_view import KEYS
+from pi_lsp.features.cost.store_view import KEYS, StoreCosts
 from pi_lsp.operation import filters
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.fields import session_fields
@@ -23,7 +23,10 @@ from pi_lsp.session import Session, Usage
 from pi_lsp.session.address import chosen_turns
 from pi_lsp.session.usage import total
 from pi_lsp.store import Card, Listing, Store
+from pi_lsp.store.filters import whole_project
 
+_DEFAULT_KEYS_FOR_A_PERIOD = ["project", "session"]
+_PERIODS = {"Today": "today", "7 days": "7d", "30 days": "30d", "All time": ""}
 _BY = Option(f"a row for each {', '.join(KEYS[:-1])} or {KEYS[-1]}; several with commas", "--by KEY,…", "by", "by")
 
 
@@ -79,14 +82,65 @@ class SessionStats(NamedTuple):
             "turns": turns,
             "models": groups_data("model", self.cost.by_model),
             "tools": [use._asdict() for use in self.cost.tools],
-            "context": [size.tokens for size in self.cost.context_sizes],
+            "context": list(self.cost.context_sizes.values()),
             "family": {"sessions": self.family_size, **usage_data(self.family_usage)},
             **self.breakdown.data(),
         }
 
 
+class StoreStats(NamedTuple):
+    """The result of `stats` for many sessions."""
+
+    params: StatsParams
+    sessions: int
+    costs: StoreCosts
+    breakdown: Breakdown
+    project_folder: str
+    skipped_note: str
+    """This note says that logs of disabled agents were skipped. It is empty if any session matched."""
+
+    def document(self) -> Document:
+        blocks: list[Block] = [self._filter_buttons(), session_view.totals(self.costs.total)]
+        filter_text = filters.describe_filters(self.params)
+        if filter_text and not self.sessions:
+            blocks.append(line("No session matches. Widen the period, or drop a filter."))
+        else:
+            blocks.append(line("What forks copied is counted once."))
+        if self.skipped_note:
+            blocks.append(line(self.skipped_note))
+        if not self.breakdown.keys:
+            blocks += store_view.overview(self.costs)
+        elif not self.params.by:
+            blocks += store_view.days_chart(self.costs.by("day"), dates_in_title=True)
+        title = words.spaced(f"Cost of {words.count(self.sessions, 'session')}", filter_text)
+        return Document([*blocks, *self.breakdown.blocks()], title)
+
+    def data(self) -> Json:
+        return {
+            "sessions": self.sessions,
+            **usage_data(self.costs.total),
+            "projects": groups_data("project", self.costs.by("project")),
+            "models": groups_data("model", self.costs.by("model")),
+            "days": groups_data("day", self.costs.by("day")),
+            **self.breakdown.data(),
+        }
+
+    def _filter_buttons(self) -> Box:
+        since, until, cwd = self.params.since, self.params.until, self.params.cwd
+        agent_filter = {"agent": self.params.agent} if self.params.agent else {}
+        periods: list[Span] = [
+            Strong(name)
+            if (start, "") == (since, until)
+            else choices.view(name, "stats", "", since=start, cwd=cwd, **agent_filter)
+            for name, start in _PERIODS.items()
+        ]
+        name, folder = ("All projects", "") if cwd else ("This project", self.project_folder)
+        scope = choices.view(name, "stats", folder, since=since, until=until, cwd=folder, **agent_filter)
+        return buttons(*periods, scope)
+
+
 def run(caller: Caller, params: StatsParams) -> SessionStats | StoreStats:
-    return _session_stats(caller, params) if params.session else store_stats(caller, params, params.by)
+    return _session_stats(caller, params) if params.session else _store_stats(caller, params)
 
 
 def _session_stats(caller: Caller, params: StatsParams) -> SessionStats:
@@ -103,7 +157,7 @@ def _session_stats(caller: Caller, params: StatsParams) -> SessionStats:
     card = caller.store.card(session.path)
     listing = caller.store.listing()
     if card is None:
-        return SessionStats(session, part, cost, Breakdown(keys, [], {}), named_period)
+        return SessionStats(session, part, cost, Breakdown(keys, {}, {}), named_period)
     spends = [Spend(card, message.model, message.time, message.usage) for message in cost.spending if message.usage]
     size, usage = _family_total(caller.store, listing, card, period)
     breakdown = breakdown_of(listing, keys, spends, [], period)
@@ -119,6 +173,30 @@ def _family_total(store: Store, listing: Listing, card: Card, period: Period) ->
     with read_index(store.cache_dir) as index:
         spends = spending(store, listing, cards | {card}, IndexedUsage(index, period))
         return len(cards), total(spend.usage for spend in spends if period.contains(spend.time))
+
+
+def _store_stats(caller: Caller, params: StatsParams) -> StoreStats:
+    store = caller.store
+    selection = filters.filters_in(store, params)
+    listing = store.listing()
+    period = selection.period
+    keys = parse_keys(params.by) or (_DEFAULT_KEYS_FOR_A_PERIOD if period.is_bounded else [])
+    selected_paths = {card.path for card in selection.by_place(listing, listing.sessions)}
+    with read_index(store.cache_dir) as index:
+        # Every file is included, so that what a fork copied from a filtered-out session is not counted as its own.
+        all_spends = spending(store, listing, listing.files, IndexedUsage(index, period))
+        spends = [spend for spend in all_spends if spend.card.path in selected_paths and period.contains(spend.time)]
+        caller.unindexed_bytes = index.backlog(listing.files)
+    spenders = {spend.card.path for spend in spends}
+    idle = [card for card in selection.sessions(listing) if card.path not in spenders]
+    if period.is_bounded:  # A fork without prompts of its own does not count as work in the period.
+        idle = [card for card in idle if own_prompts(listing, card)]
+    breakdown = breakdown_of(listing, keys, spends, idle, period)
+    caller.warnings += listing.warnings()
+    costs = StoreCosts(spends, listing.project_of)
+    sessions = len(spenders) + len(idle)
+    skipped_note = "" if sessions else listing.skipped_logs_notice()
+    return StoreStats(params, sessions, costs, breakdown, whole_project(store.folders[0]), skipped_note)
 
 
 OPERATION = Operation(StatsParams, run)

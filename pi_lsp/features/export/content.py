@@ -5,7 +5,6 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from pi_lsp.document import words
-from pi_lsp.document.blocks import Document
 from pi_lsp.errors import PiLspError
 from pi_lsp.family.titles import session_title
 from pi_lsp.features.read import outline
@@ -128,7 +127,17 @@ def _render(caller: Caller, shown: Session, options: ExportOptions, screen: Cred
     """Render the export. Everything shown goes through `screen`, since a view shows more than the messages' text."""
     if options.format == "html":
         return _html_page(caller, shown, options, screen)
-    return Markdown(screen(_document(Caller(caller.store, shown), shown, options, screen))).text
+    caller = Caller(caller.store, shown)
+    if options.format == "family":
+        tree = family.whole_tree(caller, shown.path)
+        document = (screen(tree) if options.redact else tree).document()  # Titles are masked before they are cut.
+    elif options.format == "full":
+        include = DetailOptions(options.tool_results, options.thinking)
+        document = detail(shown, options.turns_of(shown), caller.tool_summaries(), include)
+    else:
+        whole = outline.OutlineParams(shown.path, options.part, all_branches=options.all_branches, budget=None)
+        document = outline.run(caller, whole).document()
+    return Markdown(screen(document)).text
 
 
 def _html_page(caller: Caller, shown: Session, options: ExportOptions, screen: CredentialFinder) -> str:
@@ -140,14 +149,3 @@ def _html_page(caller: Caller, shown: Session, options: ExportOptions, screen: C
         title = f"{_turns_in_words(turns, options).replace('turn', 'Turn', 1)} of session {short_id(shown.id)}"
     notes = ["credentials masked, images left out"] if options.redact else []
     return offline_page(caller, shown, turns, screen, title=title, notes=notes, whole_outputs=options.tool_results)
-
-
-def _document(caller: Caller, shown: Session, options: ExportOptions, screen: CredentialFinder) -> Document:
-    if options.format == "family":
-        tree = family.whole_tree(caller, shown.path)
-        return (screen(tree) if options.redact else tree).document()  # Titles are masked before they are cut.
-    if options.format == "full":
-        include = DetailOptions(options.tool_results, options.thinking)
-        return detail(shown, options.turns_of(shown), caller.tool_summaries(), include)
-    whole = outline.OutlineParams(shown.path, options.part, all_branches=options.all_branches, budget=None)
-    return outline.run(caller, whole).document()

@@ -10,9 +10,8 @@ from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.operation import TURNS_HELP, Operation, OperationResult, Option, Repo, SessionName
 from pi_lsp.session.address import chosen_turns
 
-_TURNS = Option(
-    f"{TURNS_HELP}; default: the active branch", "[TURNS]", "turns turn", "turns entry", tool_help=TURNS_HELP
-)
+_HELP = f"{TURNS_HELP}; default: the active branch"
+_TURNS = Option(_HELP, "[TURNS]", "turns turn", "turns entry", tool_help=TURNS_HELP)
 
 
 class ChangesParams(NamedTuple):

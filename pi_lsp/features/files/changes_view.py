@@ -43,11 +43,8 @@ class Changes(NamedTuple):
             {"file": edits[0].file, "edits": [edit_data(self.session, edit) for edit in edits]}
             for edits in self.by_file
         ]
-        return session_fields(self.session) | {
-            "files": files,
-            "note": SHELL_IS_UNSEEN,
-            "unseen": unseen_data(self.unseen),
-        }
+        unseen = unseen_data(self.unseen)
+        return session_fields(self.session) | {"files": files, "note": SHELL_IS_UNSEEN, "unseen": unseen}
 
     def _blocks(self, edits: list[Edit]) -> Iterator[Block]:
         for edit in edits:

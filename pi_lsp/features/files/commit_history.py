@@ -36,8 +36,7 @@ def locate_with_symlinks(repository: Repository, placement: Placement, time: flo
     """Add the symlinks that the repository had at `time`, since an edit through a link changes its target."""
     head = repository.revision("HEAD")
     earlier = repository.log(f"--until=@{int(time)} +0000", "-1", head.hash, "--") if head else []
-    commit = next(iter(earlier), head)
-    if commit:
+    if commit := next(iter(earlier), head):
         placement = placement._replace(links=repository.links(commit.hash))
     return LocatedRepository(repository, placement)
 
@@ -98,8 +97,7 @@ class CommitHistory:
 
     def position(self, revision: Revision) -> int:
         """Return the first position at which the commit existed."""
-        position = self._command_position(revision)
-        if position is not None:
+        if (position := self._command_position(revision)) is not None:
             return position
         times = self._timeline.times
         return BEFORE_THE_SESSION if revision.time <= times[0] else bisect_left(times, revision.time)

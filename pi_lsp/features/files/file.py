@@ -58,8 +58,8 @@ class FileAtEntry(NamedTuple):
         return os.path.join(located.repository.top, *path.split("/")) if located and path else self.file
 
     @property
-    def location(self) -> str:
-        return describe_position(self.replay.timeline, self.replay.position)
+    def subject(self) -> str:
+        return f"{self.name} at {describe_position(self.replay.timeline, self.replay.position)}"
 
     @property
     def tab_name(self) -> str:
@@ -83,18 +83,15 @@ class FileAtEntry(NamedTuple):
             blocks.append(line(f"{words.byte_size(len(to_bytes(text)))} that are not UTF-8 text."))
         elif text is not None:
             blocks.append(Code(text.replace("\r\n", "\n").removesuffix("\n"), file_name(self.file).rpartition(".")[2]))
-        subject = f"{self.name} at {self.location}"
-        return Document(blocks, subject, session.ref(self.replay.entry), subject)
+        return Document(blocks, self.subject, session.ref(self.replay.entry), self.subject)
 
     def files_shown(self) -> dict[str, str]:
         return {self.file: self.found.text or ""}
 
     def verbatim(self) -> bytes:
         if self.shown_text is None:
-            cause = f"{self.name} at {self.location}: {self.caption}"
-            if self.found.text is not None:
-                raise NotFoundError(cause, _NEAREST)
-            raise NotFoundError(cause, self.advice or "Try another entry, or another path.")
+            next_step = _NEAREST if self.found.text is not None else self.advice
+            raise NotFoundError(f"{self.subject}: {self.caption}", next_step or "Try another entry, or another path.")
         return to_bytes(self.shown_text)
 
     def editor_text(self) -> str:

@@ -38,10 +38,8 @@ class FilesAtEntry(NamedTuple):
         return Document(blocks, subject, session.ref(replay.entry), subject)
 
     def data(self) -> Json:
-        session = self.replay.timeline.session
-        return (
-            session_fields(session) | entry_fields(session, self.replay.entry) | file_set_data(self.replay, self.files)
-        )
+        replay, session = self.replay, self.replay.timeline.session
+        return session_fields(session) | entry_fields(session, replay.entry) | file_set_data(replay, self.files)
 
 
 def run(caller: Caller, params: FilesParams) -> FilesAtEntry:

@@ -176,9 +176,8 @@ class Timeline:
         start = self.entry_at(after).index if after >= 0 else 0
         end = self.entry_at(until).index
         others = [entry for entry in self.session.entries[start:end] if entry not in self.positions]
-        return next(
-            (edit.invocation.entry for edit in edits_in(self.session, others) if self.key(edit.file) == key), None
-        )
+        edits = edits_in(self.session, others)
+        return next((edit.invocation.entry for edit in edits if self.key(edit.file) == key), None)
 
     def _removes(self, step: UnrecordedStep, file: str) -> bool:
         """Return True if the step removes the file. Removing a symlink leaves its target as it is."""

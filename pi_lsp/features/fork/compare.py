@@ -155,8 +155,7 @@ def _after(entry: Entry | None, path: list[Entry]) -> list[Entry]:
 def _column_heading(side: Side) -> list[Block]:
     if not side.entries:
         return [line(Strong(side.title.capitalize())), *in_sequence([])]
-    start = side.session.ref(side.entries[0])
-    return [line(Strong(side.title.capitalize()), " ", link_to(start))]
+    return [line(Strong(side.title.capitalize()), " ", link_to(side.session.ref(side.entries[0])))]
 
 
 def _side_data(side: Side) -> Json:

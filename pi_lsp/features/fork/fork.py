@@ -3,8 +3,10 @@
 import os
 import time
 import uuid
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, NamedTuple
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
 
 from pi_lsp.activity.edits.edits import files_edited_after
 from pi_lsp.base.paths import is_same_file, relative_path
@@ -23,7 +25,6 @@ from pi_lsp.session.address import find_entry, find_start, find_turns, has_turn_
 from pi_lsp.session.fork import Obstacle, end_of_batch, end_of_turn, last_safe_entry, obstacles
 from pi_lsp.session.format import Move, NewSession
 from pi_lsp.session.problems import ProblemCode
-from pi_lsp.store import Store
 from pi_lsp.store.files import make_private_folder, write_error, write_new
 from pi_lsp.store.roots import absolute, folder_pi_writes_to
 
@@ -51,23 +52,11 @@ class ForkParams(NamedTuple):
 
 
 class ForkPoint(NamedTuple):
-    """A fork point says where a fork ends.
-
-    The fork's `last` entry is None for a fork before the session's first entry. `named` is an entry of the turn that
-    the user meant, and `relation` is "before", "after" or "within" that turn.
-    """
+    """A fork ends at `last`, or before the first entry if that is None. `named` is in the turn that the user meant."""
 
     last: Entry | None
     named: Entry
-    relation: str
-
-
-class ForkDestination(NamedTuple):
-    """A destination names the folder for a fork's worktree, and the repository to make it from."""
-
-    store: Store
-    folder: str
-    repo: str
+    relation: Literal["before", "after", "within"]
 
 
 class Fork(NamedTuple):
@@ -77,24 +66,13 @@ class Fork(NamedTuple):
     id: str
     entry: str | None
     turn: str
-    headline: str
     prompt: str | None
     resume_command: str
     accepted: list[str]
     losses: list[str]
-    remarks: list[str]
-    pi_continues: bool
+    notes: list[str]
     edited_since: list[str]
     worktree: "Worktree | None"
-
-    @property
-    def notes(self) -> list[str]:
-        notes = [self.headline, *(f"Accepted: {problem}" for problem in self.accepted), *self.losses, *self.remarks]
-        if self.worktree:
-            notes.append(self.worktree.note)
-        elif self.pi_continues:
-            notes.append("It is now its project's newest session, so `pi -c` picks it.")
-        return notes
 
     @property
     def how_to_resume(self) -> str:
@@ -119,10 +97,13 @@ def run(caller: Caller, params: ForkParams) -> Fork:
         raise UsageError("The worktree's folder is empty text.", "Name a new folder, as in --worktree ../retry.")
     if params.repo and not params.worktree:
         raise UsageError("A repository is of use only for a worktree.", "Add --worktree DIR, or leave --repo out.")
-    site = ForkDestination(caller.store, params.worktree, params.repo) if params.worktree else None
-    result = fork(
-        session, require_value(name, "entry"), destination, anyway=params.anyway, before=params.before, site=site
-    )
+    name = require_value(name, "entry")
+    make_worktree = None
+    if params.worktree:
+        from pi_lsp.features.fork.fork_files import worktree_at  # A plain fork does not need the git modules.
+
+        make_worktree = partial(worktree_at, caller.store, session, folder=params.worktree, repo=params.repo)
+    result = fork(session, name, destination, anyway=params.anyway, before=params.before, make_worktree=make_worktree)
     caller.warnings += [*result.notes, result.how_to_resume]
     return result
 
@@ -134,7 +115,7 @@ def fork(
     *,
     anyway: bool = False,
     before: bool = False,
-    site: ForkDestination | None = None,
+    make_worktree: "Callable[[Entry], AbstractContextManager[Worktree]] | None" = None,
 ) -> Fork:
     point = _point_before_prompt(session, name) if before else _point_at(session, name)
     last = point.last
@@ -142,34 +123,32 @@ def fork(
     found = obstacles(session, checked)
     if blocking := [obstacle for obstacle in found if not (anyway and obstacle.waivable)]:
         raise _refusal(session, checked, blocking)
-    worktree = None
-    cwd = session.head.cwd
-    if site:
-        from pi_lsp.features.fork.fork_files import worktree_at  # A plain fork does not need the git modules.
-
-        with worktree_at(site.store, session, point.named, site.folder, site.repo) as worktree:
-            path, new_id = _write(session, last, destination, worktree.move)
-        cwd = worktree.move.to.folder
-    else:
-        path, new_id = _write(session, last, destination)
+    with make_worktree(point.named) if make_worktree else nullcontext() as worktree:
+        path, new_id = _write(session, last, destination, worktree.move if worktree else None)
+    cwd = worktree.move.to.folder if worktree else session.head.cwd
     edited_since = files_edited_after(session, last)
     is_a_retry = before and point.named.kind is Kind.USER
     resume = how_to_resume(path, cwd)
-    remarks = [*_summary_remarks(session, point), *_file_remarks(session, [] if worktree else edited_since)]
+    accepted = [str(obstacle.problem) for obstacle in found]
+    losses = list(fork_losses(session, last))
+    notes = [_headline(session, point), *(f"Accepted: {problem}" for problem in accepted), *losses]
+    notes += [*_summary_remarks(session, point), *_file_remarks(session, [] if worktree else edited_since)]
     if not resume.folder:
-        remarks.append("Its folder is not on this machine, so resume it from the folder where you want to work.")
+        notes.append("Its folder is not on this machine, so resume it from the folder where you want to work.")
+    if worktree:
+        notes.append(worktree.note)
+    elif pi_continues(path, cwd):
+        notes.append("It is now its project's newest session, so `pi -c` picks it.")
     return Fork(
         path=path,
         id=new_id,
         entry=last.id if last else None,
         turn=session.turn_name(point.named),
-        headline=_headline(session, point),
         prompt=session.message(point.named).stored_text if is_a_retry else None,
         resume_command=resume.command,
-        accepted=[str(obstacle.problem) for obstacle in found],
-        losses=list(fork_losses(session, last)),
-        remarks=remarks,
-        pi_continues=pi_continues(path, cwd),
+        accepted=accepted,
+        losses=losses,
+        notes=notes,
         edited_since=edited_since,
         worktree=worktree,
     )
@@ -216,7 +195,7 @@ def _file_remarks(session: Session, edited_since: list[str]) -> Iterator[str]:
         yield f"{edited}: {abbreviated_list(names, _FILES_NAMED)}. {remedy}"
 
 
-def _write(session: Session, last: Entry | None, destination: str, move: Move | None = None) -> tuple[str, str]:
+def _write(session: Session, last: Entry | None, destination: str, move: Move | None) -> tuple[str, str]:
     """Write the fork, and return its path and its id."""
     if destination.endswith(("/", os.sep)) or os.path.isdir(destination):
         raise PiLspError(f"{destination} names a folder.", "Give the name of a new file, such as retry.jsonl, in it.")

@@ -22,10 +22,7 @@ _FORK_INSTEAD = "Fork it, to go on in Pi."
 
 
 class ResumeCommand(NamedTuple):
-    """A command that resumes a session.
-
-    `folder` is empty if the session's folder is not on this machine. `caveat` says why the command may fail.
-    """
+    """A command to resume a session. `folder` is empty if it is not on this machine. `caveat` says why it may fail."""
 
     command: str
     folder: str
@@ -47,7 +44,9 @@ def how_to_resume(path: str, cwd: str) -> ResumeCommand:
 
 def terminal_resume_command(store: Store, card: Card) -> ResumeCommand:
     """Return a command to type into a terminal. Refuse control characters, which no quoting makes safe there."""
-    if refusal := _refusal(card):
+    source = open_log(card.path)
+    head = read_head(source, card.path)
+    if head and not head.format.is_converted and (refusal := next(refusals(source, head, card.path), "")):
         raise PiLspError(refusal, "Choose Fork, on its last turn.")
     if card.agent != PI.name:
         return _other_agent_command(store, card)
@@ -78,12 +77,6 @@ def lost_worktree_warning(card: Card) -> str:
         f"The worktree of this retry, {one_line(card.cwd)}, is gone. "
         "Without a new one, Pi works on the files of your own checkout."
     )
-
-
-def _refusal(card: Card) -> str:
-    source = open_log(card.path)
-    head = read_head(source, card.path)
-    return next(refusals(source, head, card.path), "") if head and not head.format.is_converted else ""
 
 
 def _other_agent_command(store: Store, card: Card) -> ResumeCommand:

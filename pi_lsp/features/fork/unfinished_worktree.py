@@ -45,7 +45,9 @@ def worktree_state(repository: Repository, folder: str) -> WorktreeState:
     if not record:
         return WorktreeState.NONE
     names = set(os.listdir(folder)) if os.path.isdir(folder) else set()
-    marker = _marker_in(record)
+    marker: Json = {}
+    with suppress(OSError, ValueError), open(os.path.join(record, _MARKER), "rb") as file:
+        marker = as_object(json.load(file))
     if not marker:
         was_never_filled = names <= {".git"} and not os.path.exists(os.path.join(record, "index"))
         return WorktreeState.ABANDONED if was_never_filled else WorktreeState.FINISHED
@@ -59,12 +61,6 @@ def worktree_state(repository: Repository, folder: str) -> WorktreeState:
 def _record_of(repository: Repository, folder: str) -> str:
     checkout = checkout_at(repository.top)
     return checkout.worktree_git_folder(folder) if checkout else ""
-
-
-def _marker_in(record: str) -> Json:
-    with suppress(OSError, ValueError), open(os.path.join(record, _MARKER), "rb") as file:
-        return as_object(json.load(file))
-    return {}
 
 
 def _was_changed(worktree: Repository, record: str, marker: Json) -> bool:

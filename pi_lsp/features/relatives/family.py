@@ -31,10 +31,15 @@ class NearFamily(NamedTuple):
     missing: list[str]
 
     def document(self) -> Document:
+        subagents: list[Block] = []
+        for launcher, group in groupby(self.subagents, key=lambda pair: pair[1]):
+            if launcher != self.subject.id:
+                subagents.append(line(f"Of {launcher}:"))
+            subagents += [relative_item(subagent) for subagent, _ in group]
         sections = [
             Section("Parents", list(map(relative_item, self.parents))),
             Section("Forks", list(map(relative_item, self.forks))),
-            Section("Subagents", self._subagent_blocks()),
+            Section("Subagents", subagents),
             Section("Runs", list(map(relative_item, self.runs))),
         ]
         blocks: list[Block] = [section for section in sections if section.blocks]
@@ -51,14 +56,6 @@ class NearFamily(NamedTuple):
             "runs": list(map(_relative_data, self.runs)),
             "missing": self.missing,
         }
-
-    def _subagent_blocks(self) -> list[Block]:
-        blocks: list[Block] = []
-        for launcher, group in groupby(self.subagents, key=lambda pair: pair[1]):
-            if launcher != self.subject.id:
-                blocks.append(line(f"Of {launcher}:"))
-            blocks += [relative_item(subagent) for subagent, _ in group]
-        return blocks
 
 
 class WholeTree(NamedTuple):
@@ -100,7 +97,6 @@ def _near_family(caller: Caller, name: str) -> NearFamily:
             if member.run is None and member.key not in listed:
                 listed.add(member.key)
                 subagents.append((relative_of(family, member), launcher.id))
-
     return NearFamily(
         runs=[relative_of(family, member) for member in family.runs(subject)],
         subject=relative_of(family, subject),

@@ -16,15 +16,13 @@ from pi_lsp.session.answers import whole_answer
 from pi_lsp.session.delegation import NO_END
 from pi_lsp.store.references import MAX_BATCH, split_names
 
-_SESSIONS = Option(
-    f"up to {MAX_BATCH} session ids or sa-… ids, separated by commas", "ID,…", "session", example="e6c96"
-)
+_SESSIONS_HELP = f"up to {MAX_BATCH} session ids or sa-… ids, separated by commas"
 
 
 class ResultParams(NamedTuple):
     """The parameters of `result`."""
 
-    session: Annotated[str, _SESSIONS]
+    session: Annotated[str, Option(_SESSIONS_HELP, "ID,…", "session", example="e6c96")]
     limit: Annotated[int | None, Option("characters of each answer", cli="--limit N", tool="limit")] = 8000
 
 

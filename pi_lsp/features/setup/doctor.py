@@ -3,7 +3,7 @@
 import os
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from importlib.util import find_spec
 from typing import Annotated, NamedTuple
 
@@ -67,14 +67,12 @@ class Setup(NamedTuple):
             item(f"Cache: {self.cache}, {words.count(self.indexed, 'session')} indexed"),
             Section("Roots", [Table(("kind", "path", "state"), rows)]),
         ]
-        if others := list(self._other_agent_notes()):
-            blocks.append(Section("Other agents", others))
-        return Document(blocks, f"pi-lsp {__version__}")
-
-    def _other_agent_notes(self) -> Iterator[Block]:
-        yield from (item(state.turn_on_hint) for state in self.agents if state.can_be_turned_on)
+        others = [state.turn_on_hint for state in self.agents if state.can_be_turned_on]
         if logs := [card for state in self.roots for card in state.skipped]:
-            yield item(notice_of_skipped_logs(logs))
+            others.append(notice_of_skipped_logs(logs))
+        if others:
+            blocks.append(Section("Other agents", list(map(item, others))))
+        return Document(blocks, f"pi-lsp {__version__}")
 
     def data(self) -> Json:
         return {

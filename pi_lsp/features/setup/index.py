@@ -79,8 +79,7 @@ def has_stale_text(store: Store) -> bool:
 def erase_stale_text(store: Store) -> bool:
     """Empty the index at once if it has stale text, and return True if it did."""
     store.prune_catalog()
-    is_needed = has_stale_text(store)
-    if is_needed:
+    if is_needed := has_stale_text(store):
         for _ in update_index(store.cache_dir, [], rebuild=True):
             pass
     return is_needed
