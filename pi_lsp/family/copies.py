@@ -143,17 +143,22 @@ class Lineages:
         return sources
 
     def _descent(self, card: Card) -> _Descent:
+        """Climb to an ancestor that is already placed, or to the top or a cycle, then place the files below it."""
+        original = self._listing.original(card)
         chain: dict[str, Card] = {}
-        current: Card | None = self._listing.original(card)
-        start = current.path if current else ""
-        while current and current.path not in self._descents and current.path not in chain:
-            chain[current.path] = current
-            current = self._parent(current)
-        if chain:
-            lineage, depth = self._descent_of_top(chain, current)
-            for steps, path in enumerate(reversed(chain)):
-                self._descents[path] = _Descent(lineage, depth + steps)
-        return self._descents[start]
+        above: Card | None = original
+        while above and above.path not in self._descents and above.path not in chain:
+            chain[above.path] = above
+            above = self._parent(above)
+        for member in reversed(chain.values()):
+            if above and (known := self._descents.get(above.path)):
+                self._descents[member.path] = _Descent(known.lineage, known.depth + 1)
+            elif member.parent_session and above is None:
+                self._descents[member.path] = _Descent(id_in_file_name(member.parent_session), 1)
+            else:
+                self._descents[member.path] = _Descent(member.path, 0)
+            above = member
+        return self._descents[original.path]
 
     def _parent(self, card: Card) -> Card | None:
         """Find the parent. A fork that was saved outside the store still links its own forks to its source."""
@@ -163,16 +168,6 @@ class Lineages:
         may_be_read = card.parent_session and listing.exclusion.outside_agent_folders([card.parent_session])
         outside = listing.catalog.card_at(card.parent_session) if may_be_read else None
         return outside if outside and outside.parent_session else None
-
-    def _descent_of_top(self, chain: dict[str, Card], above: Card | None) -> _Descent:
-        """Place the last card of a chain of parents. Its own parent, `above`, is known, part of a cycle, or None."""
-        top = chain[next(reversed(chain))]
-        if above and above.path in self._descents:
-            lineage, depth = self._descents[above.path]
-            return _Descent(lineage, depth + 1)
-        if top.parent_session and above is None:
-            return _Descent(id_in_file_name(top.parent_session), 1)
-        return _Descent(top.path, 0)
 
 
 @lru_cache(1)

@@ -24,15 +24,12 @@ class Launches:
         cards: list[Card | None] = []
         for note in launch_notes(self._session, entry):
             if isinstance(note, RunNote):
-                cards += self._steps_of(note.run_id)
+                card = self._store.card(self._session.path)
+                runs = self._family.runs_of(card) if card else []
+                cards += [call.card for run in runs if run.id == note.run_id for call in self._family.calls(run)]
             elif subagent := self._family.subagents.described_by(note):
                 cards.append(subagent.card)
         return list(dict.fromkeys(filter(None, cards)))
-
-    def _steps_of(self, run_id: str) -> list[Card | None]:
-        card = self._store.card(self._session.path)
-        runs = [run for run in self._family.runs_of(card) if run.id == run_id] if card else []
-        return [call.card for run in runs for call in self._family.calls(run)]
 
     @cached_property
     def _family(self) -> Family:

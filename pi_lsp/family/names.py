@@ -37,11 +37,10 @@ def resolve_reference(store: Store, text: str, listing: Listing | None = None) -
 
 def card_of(store: Store, listing: Listing, text: str) -> Card:
     path = resolve_reference(store, text, listing).path
-    card = store.card(path)
-    if card is None:
-        open_log(path)  # If the file cannot be read, this raises an error that says why.
-        raise not_a_session(path)
-    return card
+    if card := store.card(path):
+        return card
+    open_log(path)  # If the file cannot be read, this raises an error that says why.
+    raise not_a_session(path)
 
 
 def reference_name(store: Store, session: Session, listing: Listing | None = None) -> str:

@@ -166,10 +166,8 @@ class Subagents:
             return last if last.status else SubagentOutcome(NO_END)
         if subagent.is_reopened or not (verdict or facts.ended):
             return SubagentOutcome(NO_END)
-        if verdict == "completed":
-            return SubagentOutcome(verdict)
         if verdict and (verdict != "failed" or facts.error):
-            return SubagentOutcome(verdict, facts.error)
+            return SubagentOutcome(verdict, "" if verdict == "completed" else facts.error)
         last = self.last_reply(subagent.card) if subagent.card else SubagentOutcome("")
         return SubagentOutcome(verdict or last.status or NO_OUTCOME, last.error)
 

@@ -1,7 +1,5 @@
 """Chooses the title that a session has in lists, search hits and hovers."""
 
-from collections.abc import Iterator
-
 from pi_lsp.family.copies import EntryIdentity, not_inherited
 from pi_lsp.session import Kind, Session
 from pi_lsp.store import Card, Listing, Store
@@ -35,26 +33,18 @@ def own_prompts(listing: Listing, card: Card) -> list[Prompt]:
     if not card.parent_session:
         return prompts
     parent = _parent(listing, card)
-    return not_inherited(prompts, listing.catalog.prompts(parent) if parent else None, card.created, _identity)
+    inherited = listing.catalog.prompts(parent) if parent else None
+    return not_inherited(prompts, inherited, card.created, lambda prompt: EntryIdentity(prompt.entry_id, prompt.time))
 
 
 def session_title(store: Store, session: Session) -> str:
     """Return the title of a session that is already loaded, and may not be saved to disk."""
     if session.head.parent_session and (card := store.card(session.path)):
         return card_title(store.listing(), card)
-    return session.name or opener_of(_prompts(session)) or _UNTITLED
+    messages = ((entry.id, session.message(entry)) for entry in session.entries if entry.kind is Kind.USER)
+    prompts = (prompt_of(entry_id, message.time, message.request) for entry_id, message in messages)
+    return session.name or opener_of(prompts) or _UNTITLED
 
 
 def _parent(listing: Listing, card: Card) -> Card | None:
     return listing.parent(card) or listing.catalog.card_at(card.parent_session)
-
-
-def _prompts(session: Session) -> Iterator[Prompt]:
-    for entry in session.entries:
-        if entry.kind is Kind.USER:
-            message = session.message(entry)
-            yield prompt_of(entry.id, message.time, message.request)
-
-
-def _identity(prompt: Prompt) -> EntryIdentity:
-    return EntryIdentity(prompt.entry_id, prompt.time)

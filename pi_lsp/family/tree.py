@@ -34,13 +34,6 @@ class Member(NamedTuple):
         return self.card.path if self.card else self.id
 
 
-class Descendant(NamedTuple):
-    """A member together with its depth below the top of the tree."""
-
-    depth: int
-    member: Member
-
-
 class Family:
     """A family finds relatives in one listing. The keys of `missing` are warnings about what it could not find."""
 
@@ -130,29 +123,29 @@ class Family:
                 calls.append(self.member(subject, "call") if subject else Member("call", step.session_id))
         return list({call.key: call for call in calls}.values())
 
-    def descend(self, top: Member, *, forks: bool = True) -> Iterator[Descendant]:
-        """Yield the tree under `top` depth first, with each member once."""
-        pending = [Descendant(0, top)]
+    def descend(self, top: Member, *, forks: bool = True) -> Iterator[tuple[int, Member]]:
+        """Yield the tree under `top` depth first, giving each member once, with its depth."""
+        pending = [(0, top)]
         seen = set()
         while pending:
-            depth, member = descendant = pending.pop()
+            depth, member = pending.pop()
             if member.key in seen:
                 continue
             seen.add(member.key)
-            yield descendant
+            yield depth, member
             children = self._started_by(member)
             if forks:
                 children += self.child_sessions(member)
             if depth < MAX_DEPTH:
-                pending += [Descendant(depth + 1, child) for child in reversed(children)]
+                pending += [(depth + 1, child) for child in reversed(children)]
             elif children:
                 self.missing[f"The tree stops at depth {MAX_DEPTH}; ask for the family of {member.id}."] = None
 
-    def whole_tree(self, member: Member) -> list[Descendant]:
+    def whole_tree(self, member: Member) -> list[tuple[int, Member]]:
         """Return the tree from the oldest ancestor, or from the member itself if it is below the depth limit."""
         top = [member, *self.ancestors(member)][-1]
         tree = list(self.descend(top))
-        return tree if any(node.member.key == member.key for node in tree) else list(self.descend(member))
+        return tree if any(other.key == member.key for _, other in tree) else list(self.descend(member))
 
     def _started_by(self, member: Member) -> list[Member]:
         if member.run:

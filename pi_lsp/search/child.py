@@ -81,7 +81,9 @@ def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     task, seconds = pickle.load(sys.stdin.buffer)
     if seconds:
-        _exit_after(seconds + _GRACE_SECONDS)
+        # A running regex blocks all Python threads, but faulthandler's watchdog is a C thread on every system.
+        timeout = min(seconds + _GRACE_SECONDS, _MAX_WATCHDOG_SECONDS)
+        faulthandler.dump_traceback_later(timeout, exit=True, file=os.open(os.devnull, os.O_WRONLY))
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     try:
         for item in task():
@@ -90,12 +92,6 @@ def serve() -> None:
         _send("error", error)
     else:
         _send("end", None)
-
-
-def _exit_after(seconds: float) -> None:
-    """Use faulthandler's watchdog, a C thread on every system, since a running regex blocks all Python threads."""
-    devnull = os.open(os.devnull, os.O_WRONLY)
-    faulthandler.dump_traceback_later(min(seconds, _MAX_WATCHDOG_SECONDS), exit=True, file=devnull)
 
 
 def _exit_with_parent() -> None:

@@ -1,6 +1,6 @@
 """Turns the new part of a session file into rows for the index, without touching the database."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from math import inf
 from typing import NamedTuple
 
@@ -70,27 +70,21 @@ class FileEnd(NamedTuple):
 Row = FileStart | ChunkTokens | TurnText | FileEnd
 
 
-class Digester:
-    """A digester turns jobs into rows. It can be pickled and run in another process."""
-
-    def __init__(self, vocabulary: Iterable[bytes]) -> None:
-        self._vocabulary = Vocabulary(vocabulary)
-
-    def __call__(self, job: IndexJob) -> Iterator[Row]:
-        """Yield the rows for a file, or nothing if it cannot be read. A search reports such a file itself."""
-        stamp = stamp_of(job.path)
-        try:
-            source = open_log(job.path)
-        except PiLspError:
-            return
-        head = read_head(source, job.path)
-        if stamp is None or head is None:
-            return
-        entries = EntryMap.unpacked(job.packed_map)
-        known = job.known
-        is_resumed = bool(known and known.is_prefix_of(source, stamp) and entries.cursor.offset == known.covered)
-        yield FileStart(job, is_resumed, head.format.agent)
-        yield from _FilePass(source, head, entries if is_resumed else EntryMap(), self._vocabulary).rows(stamp)
+def digest(vocabulary: Vocabulary, job: IndexJob) -> Iterator[Row]:
+    """Yield the rows for a file, or nothing if it cannot be read. A search reports such a file itself."""
+    stamp = stamp_of(job.path)
+    try:
+        source = open_log(job.path)
+    except PiLspError:
+        return
+    head = read_head(source, job.path)
+    if stamp is None or head is None:
+        return
+    entries = EntryMap.unpacked(job.packed_map)
+    known = job.known
+    is_resumed = bool(known and known.is_prefix_of(source, stamp) and entries.cursor.offset == known.covered)
+    yield FileStart(job, is_resumed, head.format.agent)
+    yield from _FilePass(source, head, entries if is_resumed else EntryMap(), vocabulary).rows(stamp)
 
 
 class _FilePass:

@@ -95,7 +95,11 @@ class EntryMap:
 
     def indexes_holding(self, offsets: Iterable[int]) -> set[int]:
         """Return the indexes of the entries that have a record containing any of these offsets."""
-        records = sorted(self._records())
+        records = sorted(
+            (offset, offset + length, index)
+            for index, place in enumerate(zip(self.lines, self.offsets, self.lengths, strict=True))
+            for _, offset, length in (self._assemblies[index][2] if self._assemblies else [place])
+        )
         starts = [start for start, _, _ in records]
         found = set()
         for offset in offsets if records else ():
@@ -103,12 +107,6 @@ class EntryMap:
             if starts[0] <= offset < end:
                 found.add(index)
         return found
-
-    def _records(self) -> Iterator[tuple[int, int, int]]:
-        """Yield the start and end offsets of each record, and the index of its entry."""
-        for index, place in enumerate(zip(self.lines, self.offsets, self.lengths, strict=True)):
-            for _, offset, length in self._assemblies[index][2] if self._assemblies else [place]:
-                yield offset, offset + length, index
 
     def indexes_starting_between(self, start: int, end: int) -> range:
         return range(bisect_left(self.offsets, start), bisect_left(self.offsets, end))

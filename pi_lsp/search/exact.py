@@ -55,60 +55,49 @@ def search(cache: str, listing: Listing, files: Sequence[Card], query: Query) ->
                         break
         except TimeoutError:
             unsearched = list(files[reached:])
-        attribution = _Attribution(listing, lineages, index, files, (query.seconds or inf) * _SHARE_FOR_COPIES)
-        shown = attribution.move_to_originals(hits[: query.limit])
-        unsearched = list(dict.fromkeys([*unsearched, *attribution.unreached]))
+        deadline = time.monotonic() + (query.seconds or inf) * _SHARE_FOR_COPIES
+        copies, unreached = _find_copies(hits[: query.limit], lineages, index, deadline)
+        shown = _move_to_originals(copies, listing, files) if any(copies.values()) else hits[: query.limit]
+        unsearched = list(dict.fromkeys([*unsearched, *(card for card in unreached if card in files)]))
         backlog = index.backlog(files)
     return ExactSearchResult(shown, len(hits) > query.limit, unsearched, backlog, warnings)
 
 
-class _Attribution:
-    """The scan finds a fork before its source, so this moves each hit to the earliest searched file that has it."""
+def _find_copies(
+    hits: list[SearchHit], lineages: Lineages, index: IndexReader, deadline: float
+) -> tuple[dict[SearchHit, list[SearchHit]], list[Card]]:
+    """Return the copies of each hit, and the files that there was no time to map. Indexed files take no time."""
+    hits_by_relative: dict[Card, list[SearchHit]] = {}
+    for hit in hits:
+        for relative in lineages.relatives(hit.card):
+            if relative.path != hit.card.path:
+                hits_by_relative.setdefault(relative, []).append(hit)
+    copies: dict[SearchHit, list[SearchHit]] = {hit: [] for hit in hits}
+    unreached = []
+    for relative, relative_hits in hits_by_relative.items():
+        with suppress(PiLspError, OSError):
+            file = MappedFile(relative, index)
+            if any(time.monotonic() >= deadline for _ in file.map_the_rest()):
+                unreached.append(relative)
+                continue
+            for hit in relative_hits:
+                if copy := copy_of(hit, file):
+                    copies[hit].append(copy)
+    return copies, unreached
 
-    def __init__(
-        self, listing: Listing, lineages: Lineages, index: IndexReader, searched: Sequence[Card], seconds: float
-    ) -> None:
-        self._listing = listing
-        self._lineages = lineages
-        self._index = index
-        self._searched = searched
-        self._deadline = time.monotonic() + seconds
-        self.unreached: list[Card] = []
-        """Time ran out before these searched files were checked for copies."""
 
-    def move_to_originals(self, hits: list[SearchHit]) -> list[SearchHit]:
-        copies = self._copies(hits)
-        if not any(copies.values()):
-            return hits
-        positions = {card.path: position for position, card in enumerate(self._searched)}
-        moved = []
-        for hit in hits:
-            by_card = {copy.card: copy for copy in (hit, *copies[hit])}
-            cards = self._lineages.ancestors_first(by_card)
-            owner = next(card for card in cards if card.path in positions)
-            others = dict.fromkeys(map(self._listing.original, cards))
-            del others[self._listing.original(owner)]
-            moved.append(by_card[owner]._replace(copies=tuple(others)))
-        return sorted(moved, key=lambda hit: (positions[hit.card.path], hit.line))
-
-    def _copies(self, hits: list[SearchHit]) -> dict[SearchHit, list[SearchHit]]:
-        hits_by_relative: dict[Card, list[SearchHit]] = {}
-        for hit in hits:
-            for relative in self._lineages.relatives(hit.card):
-                if relative.path != hit.card.path:
-                    hits_by_relative.setdefault(relative, []).append(hit)
-        copies: dict[SearchHit, list[SearchHit]] = {hit: [] for hit in hits}
-        for relative, relative_hits in hits_by_relative.items():
-            with suppress(PiLspError, OSError):
-                file = MappedFile(relative, self._index)
-                if self._is_mapped_in_time(file):
-                    for hit in relative_hits:
-                        if copy := copy_of(hit, file):
-                            copies[hit].append(copy)
-                elif relative in self._searched:
-                    self.unreached.append(relative)
-        return copies
-
-    def _is_mapped_in_time(self, file: MappedFile) -> bool:
-        """Map the file unless time runs out. A fully indexed file always succeeds."""
-        return all(time.monotonic() < self._deadline for _ in file.map_the_rest())
+def _move_to_originals(
+    copies: dict[SearchHit, list[SearchHit]], listing: Listing, searched: Sequence[Card]
+) -> list[SearchHit]:
+    """Move each hit to the earliest searched file that has it, because the scan finds a fork before its source."""
+    lineages = lineages_of(listing)
+    positions = {card.path: position for position, card in enumerate(searched)}
+    moved = []
+    for hit, hit_copies in copies.items():
+        by_card = {copy.card: copy for copy in (hit, *hit_copies)}
+        cards = lineages.ancestors_first(by_card)
+        owner = next(card for card in cards if card.path in positions)
+        others = dict.fromkeys(map(listing.original, cards))
+        del others[listing.original(owner)]
+        moved.append(by_card[owner]._replace(copies=tuple(others)))
+    return sorted(moved, key=lambda hit: (positions[hit.card.path], hit.line))

@@ -2,12 +2,11 @@
 
 import os
 import sqlite3
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import closing
 from typing import Any, NamedTuple
 
 from pi_lsp.search import index_db
-from pi_lsp.search.entry_map import EntryMap
 from pi_lsp.search.index_db import IndexedFile
 from pi_lsp.search.tokens import query_for
 from pi_lsp.store import Card, cache
@@ -21,9 +20,6 @@ class Chunk(NamedTuple):
     is_plain: bool = False
 
 
-Narrow = Callable[[IndexedFile], list[Chunk] | None]
-"""This returns the chunks of a file that may match, or None if any part of it may."""
-
 _FEW_CHUNKS = 400
 _FEW_FILES = 20
 _MATCHES = "SELECT chunks.* FROM tokens CROSS JOIN chunks ON chunks.id = tokens.rowid WHERE tokens MATCH ?"
@@ -31,13 +27,8 @@ _MATCHES = "SELECT chunks.* FROM tokens CROSS JOIN chunks ON chunks.id = tokens.
 _contents_by_generation: dict[str, tuple[dict[str, IndexedFile], list[bytes]]] = {}
 
 
-@contextmanager
-def read_index(folder: str) -> Iterator["IndexReader"]:
-    reader = IndexReader(folder)
-    try:
-        yield reader
-    finally:
-        reader.close()
+def read_index(folder: str) -> "closing[IndexReader]":
+    return closing(IndexReader(folder))
 
 
 class IndexReader:
@@ -61,11 +52,12 @@ class IndexReader:
             self._database.close()
             self._database = None
 
-    def narrower(self, terms: Sequence[str]) -> Narrow:
+    def narrower(self, terms: Sequence[str]) -> Callable[[IndexedFile], list[Chunk] | None]:
+        """Return a function that gives the chunks of a file that may match, or None if any part of it may."""
         query = query_for(terms, self._vocabulary)
         first_rows = self._rows(f"{_MATCHES} ORDER BY tokens.rowid LIMIT {_FEW_CHUNKS}", query) if query else None
         if first_rows is None:
-            return self._all_chunks
+            return lambda file: self._chunks_of(file, "SELECT * FROM chunks WHERE id BETWEEN ? AND ?")
         first_by_file = _chunks_by_file(first_rows)
         by_file = first_by_file if len(first_rows) < _FEW_CHUNKS else None
         lookups = 0
@@ -76,30 +68,24 @@ class IndexReader:
             if by_file is None and (file.chunk_id_range[1] or 0) <= first_rows[-1][0]:
                 return first_by_file.get(file.id, [])  # The newest files were indexed first.
             if by_file is None and (lookups := lookups + 1) <= _FEW_FILES:
-                rows = self._rows(f"{_MATCHES} AND tokens.rowid BETWEEN ? AND ?", query, *file.chunk_id_range)
-                return None if rows is None else _chunks_by_file(rows).get(file.id, [])
+                return self._chunks_of(file, f"{_MATCHES} AND tokens.rowid BETWEEN ? AND ?", query)
             if by_file is None and (rows := self._rows(_MATCHES, query)) is not None:
                 by_file = _chunks_by_file(rows)
             return None if by_file is None else by_file.get(file.id, [])
 
         return narrow
 
-    def _all_chunks(self, file: IndexedFile) -> list[Chunk] | None:
-        rows = self._rows("SELECT * FROM chunks WHERE id BETWEEN ? AND ?", *file.chunk_id_range)
+    def _chunks_of(self, file: IndexedFile, sql: str, *parameters: object) -> list[Chunk] | None:
+        """Run a query whose last two parameters are the file's range of chunk ids."""
+        rows = self._rows(sql, *parameters, *file.chunk_id_range)
         return None if rows is None else _chunks_by_file(rows).get(file.id, [])
 
     def backlog(self, cards: Iterable[Card]) -> int:
         """Return how many bytes of these sessions are not indexed yet."""
         return sum(index_db.backlog(self.files.get(card.path), card.stamp) for card in cards)
 
-    def entry_map(self, file: IndexedFile) -> EntryMap:
-        return EntryMap.unpacked(index_db.select_packed(self.rows, "entry_maps", file.id))
-
-    def usage_sums(self) -> dict[int, bytes | None]:
-        return dict(self.rows("SELECT file, packed FROM usage_sums"))
-
-    def packed_usage_records(self, file: IndexedFile) -> bytes | None:
-        return index_db.select_packed(self.rows, "usage_records", file.id)
+    def packed(self, table_name: str, file: IndexedFile) -> bytes | None:
+        return index_db.select_packed(self.rows, table_name, file.id)
 
     @property
     def has_failed(self) -> bool:

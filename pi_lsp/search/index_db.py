@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 from pi_lsp.base.prefix import Prefix
 from pi_lsp.base.source import Source
 from pi_lsp.store import cache
-from pi_lsp.store.cache import CACHE_VERSION
 from pi_lsp.store.walk import Stamp, stamp_of
 
 TOKENIZER = "porter unicode61 remove_diacritics 2"
@@ -50,7 +49,7 @@ INSERT INTO tokens (tokens, rank) VALUES ('hashsize', {16 << 20});
 INSERT INTO turn_text (turn_text, rank) VALUES ('hashsize', {16 << 20});
 INSERT INTO tokens (tokens, rank) VALUES ('automerge', 16);
 INSERT INTO turn_text (turn_text, rank) VALUES ('automerge', 16);
-PRAGMA user_version = {CACHE_VERSION};
+PRAGMA user_version = {cache.CACHE_VERSION};
 """
 
 

@@ -4,6 +4,7 @@ import os
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from functools import partial
 from math import inf
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 from pi_lsp.base.paths import file_name
 from pi_lsp.errors import PiLspError
 from pi_lsp.search import index_db, usage_records
-from pi_lsp.search.digest import ChunkTokens, Digester, FileEnd, FileStart, IndexJob, Row
+from pi_lsp.search.digest import ChunkTokens, FileEnd, FileStart, IndexJob, Row, digest
 from pi_lsp.search.index_db import IndexedFile, backlog
 from pi_lsp.search.recall.table import add_turn, forget_turns
 from pi_lsp.search.recall.turn_text import TurnText
@@ -24,6 +25,7 @@ from pi_lsp.store.walk import stamp_of
 
 _COMMIT_BYTES = 48 << 20
 _REPORT_BYTES = 4 << 20
+_IS_MOSTLY_DEAD = "SELECT dead_bytes > (SELECT total(covered) FROM files) FROM state"
 
 
 class Progress(NamedTuple):
@@ -67,10 +69,9 @@ def _update(folder: str, paths: Sequence[str], rebuild: bool) -> Iterator[Progre
     if rebuild or not os.path.exists(index_db.database_path(folder)):
         _create(folder)
     with closing(index_db.connect(folder)) as database:
-        writer = _Writer(database)
-        yield from writer.update(paths)
-        needs_rebuild = writer.is_mostly_dead()
-    if needs_rebuild and not rebuild:
+        yield from _Writer(database).update(paths)
+        (is_mostly_dead,) = database.execute(_IS_MOSTLY_DEAD).fetchone()
+    if is_mostly_dead and not rebuild:
         yield from _update(folder, paths, rebuild=True)
 
 
@@ -100,13 +101,17 @@ class _Writer:
         self._vocabulary = Vocabulary(self._stored_words)
 
     def update(self, paths: Sequence[str]) -> Iterator[Progress]:
-        stamps = {path: stamp for path in paths if (stamp := stamp_of(path))}
-        sizes = {path: size for path, stamp in stamps.items() if (size := backlog(self._files.get(path), stamp))}
-        jobs = [self._job(path, size) for path, size in sizes.items()]
-        total = sum(sizes.values())
+        jobs = []
+        for path in dict.fromkeys(paths):
+            known = self._files.get(path)
+            if (stamp := stamp_of(path)) and (size := backlog(known, stamp)):
+                packed_map = index_db.select_packed(self._rows, "entry_maps", known.id) if known else None
+                jobs.append(IndexJob(path, size, known, packed_map))
+        sizes = [job.size for job in jobs]
+        total = sum(sizes)
         done = committed = 0
         self._execute("BEGIN IMMEDIATE")
-        with closing(spread(Digester(self._stored_words), jobs, list(sizes.values()))) as rows:
+        with closing(spread(partial(digest, Vocabulary(self._stored_words)), jobs, sizes)) as rows:
             for file_start in rows:
                 assert isinstance(file_start, FileStart)
                 for bytes_read in self._write_file(file_start, rows):
@@ -122,14 +127,6 @@ class _Writer:
             # A first build leaves a segment per commit, and a query opens each of its words in every segment.
             for name in ("tokens", "turn_text"):
                 self._execute(f"INSERT INTO {name} ({name}) VALUES ('optimize')")
-
-    def is_mostly_dead(self) -> bool:
-        return bool(self._execute("SELECT dead_bytes > (SELECT total(covered) FROM files) FROM state").fetchone()[0])
-
-    def _job(self, path: str, size: int) -> IndexJob:
-        known = self._files.get(path)
-        packed_map = index_db.select_packed(self._rows, "entry_maps", known.id) if known else None
-        return IndexJob(path, size, known, packed_map)
 
     def _commit(self) -> None:
         if new_words := self._vocabulary.take_new():

@@ -30,15 +30,14 @@ class MappedFile:
 
     @cached_property
     def head(self) -> SessionHead:
-        head = read_head(self.source, self.card.path)
-        if head is None:
-            raise not_a_session(self.card.path)
-        return head
+        if head := read_head(self.source, self.card.path):
+            return head
+        raise not_a_session(self.card.path)
 
     @cached_property
     def entries(self) -> EntryMap:
         """Load the map from the index. It is complete only after `map_the_rest`."""
-        return self._index.entry_map(self.indexed) if self.indexed else EntryMap()
+        return EntryMap.unpacked(self._index.packed("entry_maps", self.indexed)) if self.indexed else EntryMap()
 
     def map_the_rest(self) -> Iterator[Entry]:
         """Map the unindexed entries, once. Each is yielded, so a caller can stop partway through a large file."""

@@ -38,7 +38,8 @@ class Needle:
         else:
             terms = [pattern]
         self.terms = [fold(term) for term in terms]
-        self._pieces = sorted(filter(None, map(_longest_piece, self.terms)), key=len, reverse=True)
+        longest_pieces = (max(_STORED_AS_IS.findall(term), key=len, default="") for term in self.terms)
+        self._pieces = sorted(filter(None, longest_pieces), key=len, reverse=True)
         is_ascii = all(map(str.isascii, self._pieces))
         self._ascii_pieces = [piece.encode() for piece in self._pieces] if is_ascii else None
 
@@ -108,10 +109,6 @@ def _to_python_syntax(pattern: str) -> str:
         return "(?P<" if match["opening"] else match[0]
 
     return _NAMED_GROUP.sub(translated, pattern)
-
-
-def _longest_piece(term: str) -> str:
-    return max(_STORED_AS_IS.findall(term), key=len, default="")
 
 
 def _required_literals(pattern: str) -> list[str]:

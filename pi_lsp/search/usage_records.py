@@ -78,7 +78,7 @@ class IndexedUsage:
     def __init__(self, index: IndexReader, period: Period) -> None:
         self._index = index
         self._period = period
-        self._sums = index.usage_sums()
+        self._sums = dict(index.rows("SELECT file, packed FROM usage_sums"))
 
     def __call__(self, card: Card, may_be_summed: bool) -> Iterable[SkimmedMessage]:
         known = self._index.files.get(card.path)
@@ -88,7 +88,7 @@ class IndexedUsage:
                 return [_usage_message("sum", Kind.ASSISTANT, first, model, usage) for model, first, _, usage in sums]
         with suppress(PiLspError, OSError):
             file = MappedFile(card, self._index)
-            records = _unpack_records(self._index.packed_usage_records(file.indexed)) if file.indexed else None
+            records = _unpack_records(self._index.packed("usage_records", file.indexed)) if file.indexed else None
             if file.indexed and records is not None:
                 return list(_usage_messages(file, records, file.indexed.covered))
         return skim(card, Topic.SPENDING)

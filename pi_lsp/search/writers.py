@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pi_lsp.base.paths import file_name, is_windows_path, path_key, to_windows_drive_path
 from pi_lsp.errors import PiLspError
-from pi_lsp.search.index import Chunk, read_index
+from pi_lsp.search.index import read_index
 from pi_lsp.search.mapped_file import MappedFile
 from pi_lsp.search.needle import Mode, Needle
 from pi_lsp.search.scan import may_hold_unindexed, messages_that_may_match
@@ -23,9 +23,8 @@ class WrittenFile:
     def __init__(self, path: str) -> None:
         self.path = path
         self._real = path if is_windows_path(path) and os.name != "nt" else os.path.realpath(path)
-        self._is_same_by_key = {
-            path_key(spelling): True for spelling in (path, self._real, to_windows_drive_path(path))
-        }
+        spellings = (path, self._real, to_windows_drive_path(path))
+        self._is_same_by_key = dict.fromkeys(map(path_key, spellings), True)
         self.names = {file_name(path).lower(), file_name(self._real).lower()}
 
     def is_at(self, path: str) -> bool:
@@ -100,10 +99,8 @@ def sessions_matching(cache: str, files: Sequence[Card], queries: Sequence[Write
                 continue
             with suppress(PiLspError, OSError):
                 file = MappedFile(card, index)
-                if any(_matches(file, query, candidates) for query, candidates in zip(queries, chunks, strict=True)):
-                    found.append(card)
+                for query, candidates in zip(queries, chunks, strict=True):
+                    if any(map(query.confirms, messages_that_may_match(file, query.needle.may_match, candidates))):
+                        found.append(card)
+                        break
     return found
-
-
-def _matches(file: MappedFile, query: WriterQuery, chunks: list[Chunk] | None) -> bool:
-    return any(map(query.confirms, messages_that_may_match(file, query.needle.may_match, chunks)))

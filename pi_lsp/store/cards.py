@@ -137,9 +137,9 @@ def opener_of(prompts: Iterable[Prompt]) -> str:
     first = ""
     for prompt in prompts:
         if is_substantive(prompt.request):
-            return _start_of(prompt.request)
+            return " ".join(prompt.request.split())
         first = first or prompt.request
-    return _start_of(first)
+    return " ".join(first.split())
 
 
 def is_substantive(request: str) -> bool:
@@ -147,7 +147,3 @@ def is_substantive(request: str) -> bool:
         return True
     words = re.findall(r"\w+", request[:_REQUEST_CHARS].lower())
     return not _BARE_COMMAND.fullmatch(request) and not _SMALL_TALK.issuperset(words)
-
-
-def _start_of(text: str) -> str:
-    return " ".join(text[: _REQUEST_CHARS * 4].split())[:_REQUEST_CHARS]

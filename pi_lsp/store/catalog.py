@@ -50,13 +50,15 @@ class Catalog:
             return card
         try:
             card = read_card(path, stamp)
-        except (PiLspError, OSError) as error:
-            self.unreadable[path] = _read_error(path, error)
-            return Card(path, stamp, "")
-        self.unreadable.pop(path, None)
-        self._cards[path] = self._new_cards[path] = card
-        self._unsaved_bytes += _BYTES_PER_CARD
-        return card
+        except OSError as error:
+            self.unreadable[path] = PiLspError(f"Cannot read {path}: {error}.", "Check its permissions.")
+        except PiLspError as error:
+            self.unreadable[path] = error.with_traceback(None)  # Its frames can hold a whole decompressed file.
+        else:
+            self.unreadable.pop(path, None)
+            self._cards[path] = self._new_cards[path] = card
+            self._unsaved_bytes += _BYTES_PER_CARD
+        return card or Card(path, stamp, "")
 
     def card_at(self, path: str) -> Card | None:
         """Return the card of the session at any path, even outside the store, or None if there is no session there."""
@@ -141,10 +143,8 @@ class Catalog:
         return cached
 
     def _skim(self, card: Card) -> Skim:
-        if unsaved := self._new_skims.get(card.path):
-            stored: tuple[Stamp, Skim] | None = unsaved[0].stamp, unsaved[1]
-        else:
-            stored = self._database.skim(card.path)
+        unsaved = self._new_skims.get(card.path)
+        stored = (unsaved[0].stamp, unsaved[1]) if unsaved else self._database.skim(card.path)
         stamp, skim = stored or (None, None)
         if skim is None or stamp != card.stamp:
             try:
@@ -156,9 +156,3 @@ class Catalog:
         cached = self._cached_file(card)
         cached.overview, cached.prompts, cached.words = skim
         return skim
-
-
-def _read_error(path: str, error: PiLspError | OSError) -> PiLspError:
-    if isinstance(error, OSError):
-        return PiLspError(f"Cannot read {path}: {error}.", "Check its permissions.")
-    return error.with_traceback(None)  # The traceback's frames can hold a whole decompressed file.

@@ -33,7 +33,6 @@ class CatalogDatabase:
     """The catalog's database. After any error it reads as empty. Deleted rows are overwritten on disk."""
 
     def __init__(self, folder: str) -> None:
-        self._folder = folder
         self._path = cache.database_path(folder, "catalog")
         self._connection: sqlite3.Connection | None = None
         self._lock = threading.Lock()
@@ -88,7 +87,7 @@ class CatalogDatabase:
     def _connect(self) -> sqlite3.Connection:
         if self._connection is None:
             if not os.path.isfile(self._path):
-                make_private_folder(self._folder)
+                make_private_folder(os.path.dirname(self._path))
                 os.close(os.open(self._path, os.O_CREAT | os.O_WRONLY, PRIVATE_FILE))
             self._connection = sqlite3.connect(self._path, timeout=1, check_same_thread=False)
             self._connection.executescript("PRAGMA synchronous = OFF; PRAGMA secure_delete = ON;")

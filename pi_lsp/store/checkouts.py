@@ -29,8 +29,7 @@ class Checkout(NamedTuple):
         """Return where the first clone came from, which is the same for all worktrees and clones of a repository."""
         folder = self.git_folder
         for _ in range(_MAX_CLONE_DEPTH):
-            url = _origin_url(folder)
-            if not url:
+            if not (url := _origin_url(folder)):
                 break
             if hosted := _URL.fullmatch(url) or (not url.startswith("file:") and _SSH_SHORTHAND.fullmatch(url)):
                 return _without_git_suffix(f"{hosted['host']}/{hosted['path'].strip('/')}").lower()

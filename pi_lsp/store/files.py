@@ -59,9 +59,8 @@ def write_error(path: str, error: OSError | ValueError) -> PiLspError:
     if isinstance(error, FileNotFoundError):
         return PiLspError(f"The folder {os.path.dirname(path)} does not exist.", "Create it, or choose another.")
     cause = error.strerror if isinstance(error, OSError) else error
-    return PiLspError(
-        f"Cannot write {path}: {cause}. Nothing was written.", "Choose another place, or make room there."
-    )
+    next_step = "Choose another place, or make room there."
+    return PiLspError(f"Cannot write {path}: {cause}. Nothing was written.", next_step)
 
 
 @contextmanager

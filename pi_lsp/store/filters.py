@@ -1,7 +1,7 @@
 """Filters sessions by time, folder, source and agent."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
@@ -46,7 +46,7 @@ class Filters(NamedTuple):
     def sessions(self, listing: Listing) -> list[Card]:
         """Return the sessions that match the filters and have a message within the period."""
         cards = self.by_place(listing, listing.sessions)
-        return list(_active_during(listing, cards, self.period)) if self.period.is_bounded else cards
+        return [card for card in cards if _was_active(listing, card, self.period)] if self.period.is_bounded else cards
 
 
 def whole_project(folder: str) -> str:
@@ -70,13 +70,9 @@ def _folder_matcher(folder: str) -> Callable[[str], bool]:
     return is_inside
 
 
-def _active_during(listing: Listing, cards: Iterable[Card], period: Period) -> Iterable[Card]:
-    for card in cards:
-        if card.parent_session and (card.created or 0) >= period.end:
-            continue  # The fork was created later, so its entries from the period are copies.
-        if period.contains(card.last_active):
-            yield card
-        elif (card.created or 0) < period.end and card.last_active >= period.end:
-            prompts = listing.catalog.prompts(card)
-            if any(period.contains(prompt.time) for prompt in prompts):
-                yield card
+def _was_active(listing: Listing, card: Card, period: Period) -> bool:
+    if card.parent_session and (card.created or 0) >= period.end:
+        return False  # The fork was created later, so its entries from the period are copies.
+    if (card.created or 0) < period.end <= card.last_active:
+        return any(period.contains(prompt.time) for prompt in listing.catalog.prompts(card))
+    return period.contains(card.last_active)

@@ -25,7 +25,7 @@ class Project:
             for steps, parent in enumerate(chain):
                 self._steps_up[path_key(parent)] = min(steps, self._steps_up.get(path_key(parent), steps))
             self._tops.append(chain[-1] if _is_repository(chain[-1]) else folder)
-        self._distances: dict[str, int | None] = {}
+        self._distance = cache(self._measure_distance)
         self._folders = folders
 
     def holds(self, card: Card) -> bool:
@@ -46,11 +46,6 @@ class Project:
 
     def is_inside_folder_of(self, card: Card) -> bool:
         return path_key(card.cwd) in self._steps_up
-
-    def _distance(self, cwd: str) -> int | None:
-        if cwd not in self._distances:
-            self._distances[cwd] = self._measure_distance(cwd)
-        return self._distances[cwd]
 
     def _measure_distance(self, cwd: str) -> int | None:
         if path_key(cwd) in self._steps_up:

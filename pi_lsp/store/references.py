@@ -66,8 +66,10 @@ def looks_like_a_path(name: str) -> bool:
 def find_session(listing: Listing, project: Project, name: str) -> Card | None:
     """Find the one session with this id, file name, name or part of an id. Raise an error if several match."""
     matches = _candidates(listing, project, name)
-    if not matches and matching.looks_like_an_id(name):
-        _raise_if_agent_is_off(listing, name)
+    may_be_skipped = not matches and matching.looks_like_an_id(name)
+    if may_be_skipped and (agents := agents_of(matching.by_id(listing.skipped_logs, name)[:1])):
+        cause = f"'{name}' names a log of {agent_titles(agents)}, which is off."
+        raise NotFoundError(cause, f"{how_to_turn_on(agents)} Or give the log's path.")
     if len(matches) > 1 and _share_a_name(listing, matches):
         matches = project.nearest(filter(project.is_inside_folder_of, matches)) or matches
     if len({(card.id, path_key(card.cwd)) for card in matches}) > 1:
@@ -83,19 +85,12 @@ def _candidates(listing: Listing, project: Project, name: str) -> list[Card]:
         return exact_files if len(exact_files) == 1 else _sessions_of(listing, exact_files)
     if name == LAST:
         return [_last_session(listing, project)]
-    named = [] if matching.looks_like_an_id(name) else matching.by_name(listing, name)
-    if named:
+    if not matching.looks_like_an_id(name) and (named := matching.by_name(listing, name)):
         return named
     id_matches = matching.by_id(listing.sessions, name)
     if len(files) == 1:
         return files + [card for card in id_matches if card != listing.original(files[0])]
     return _sessions_of(listing, id_matches + files)
-
-
-def _raise_if_agent_is_off(listing: Listing, name: str) -> None:
-    if agents := agents_of(matching.by_id(listing.skipped_logs, name)[:1]):
-        cause = f"'{name}' names a log of {agent_titles(agents)}, which is off."
-        raise NotFoundError(cause, f"{how_to_turn_on(agents)} Or give the log's path.")
 
 
 def _sessions_of(listing: Listing, files: Sequence[Card]) -> list[Card]:

@@ -84,8 +84,7 @@ def _live_folder(pi_dir: str, project: str) -> str:
 
 def _configured_folder(pi_dir: str, project: str) -> str:
     settings = (os.path.join(project, ".pi", "settings.json"), os.path.join(pi_dir, "settings.json"))
-    configured = (session_dir_in(path) for path in settings)
-    folder = os.environ.get("PI_CODING_AGENT_SESSION_DIR") or next(filter(None, configured), "")
+    folder = os.environ.get("PI_CODING_AGENT_SESSION_DIR") or next(filter(None, map(session_dir_in, settings)), "")
     if not folder or "\0" in folder:
         return ""
     return os.path.normpath(os.path.join(project, os.path.expanduser(folder)))

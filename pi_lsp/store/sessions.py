@@ -37,7 +37,12 @@ class SessionCache:
             stamp = stamp_of(path)
             cached = self._loaded.get(path)
             if cached is None or cached.stamp != stamp:
-                cached = _load(path, stamp, cached)
+                source = open_log(path)
+                earlier = cached.session if cached and cached.prefix.is_continued_by(source) else None
+                session = read_session(source, path, earlier)
+                if session is None:
+                    raise not_a_session(path)
+                cached = _Loaded(stamp, Prefix.of(source, source.size), session)
             with self._lock:
                 self._loaded.pop(path, None)
                 self._loaded[path] = cached
@@ -63,12 +68,3 @@ def not_a_session(path: str) -> PiLspError:
         f"{path} is not a Pi session, nor a log of {others}: it has no session header followed by entries.",
         "Choose a file from Pi's sessions folder; `pi-lsp find` lists them.",
     )
-
-
-def _load(path: str, stamp: Stamp | None, cached: _Loaded | None) -> _Loaded:
-    source = open_log(path)
-    earlier = cached.session if cached and cached.prefix.is_continued_by(source) else None
-    session = read_session(source, path, earlier)
-    if session is None:
-        raise not_a_session(path)
-    return _Loaded(stamp, Prefix.of(source, source.size), session)

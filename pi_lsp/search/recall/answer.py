@@ -12,7 +12,7 @@ from pi_lsp.search import exact
 from pi_lsp.search.index import IndexReader, read_index
 from pi_lsp.search.needle import Mode
 from pi_lsp.search.recall.backlog import backlog_of
-from pi_lsp.search.recall.hits import HitBuilder, RecallHit, TurnKey, TurnVersion
+from pi_lsp.search.recall.hits import HitBuilder, RecallHit, TurnKey
 from pi_lsp.search.recall.passage import PassageFinder
 from pi_lsp.search.recall.ranking import Ranking, rank
 from pi_lsp.search.recall.table import TurnFilter
@@ -60,7 +60,8 @@ class RecallAnswer(NamedTuple):
 
 
 def recall(cache: str, listing: Listing, files: Sequence[Card], request: RecallRequest) -> RecallAnswer:
-    def scan(pattern: str, max_bytes: float) -> exact.ExactSearchResult:
+    def scan(wanted: list[str], max_bytes: float) -> exact.ExactSearchResult:
+        pattern = " ".join(f'"{word}"' for word in wanted)
         limit = max(request.limit + 1, _MIN_SCAN_HITS)
         query = Query(pattern, Mode.WORDS, request.scope, limit, request.scanning_seconds, request.period, max_bytes)
         return exact.search(cache, listing, files, query)
@@ -114,7 +115,7 @@ def _ranked_hits(
     """Return the best hits, and whether there are more."""
     # A long turn has many words by chance, so read the best turns and favour those with the words close together.
     finder = PassageFinder(request.question.terms, ranking.weights, stem)
-    seen: set[TurnVersion] = set()
+    seen = set()
     found: dict[TurnKey, RecallHit] = {}
     has_more = False
     for score, path, opener, _ in ranking.turns:

@@ -37,15 +37,12 @@ class _Coverage:
     """What one state of the index has of some files. It is reused for each keystroke of a query."""
 
     def __init__(self, indexed: Mapping[str, IndexedFile], files: Sequence[Card]) -> None:
-        self._indexed = indexed
-        self._files = list(files)
+        self.indexed = indexed
+        self.files = list(files)
         self.behind = [card for card in files if index_db.backlog(indexed.get(card.path), card.stamp)]
         self.ids_and_turn_counts = {
             card.path: (known.id, known.turn_count) for card in files if (known := indexed.get(card.path))
         }
-
-    def is_for(self, indexed: Mapping[str, IndexedFile], files: Sequence[Card]) -> bool:
-        return indexed is self._indexed and files == self._files
 
 
 class Backlog:
@@ -63,7 +60,7 @@ class Backlog:
     ) -> Iterator[tuple[list[TurnTable], list[Card]]]:
         """Yield two tables that together have each turn once, and the files that there was no time to read."""
         with cancellable_lock(self._lock):
-            if not self._coverage.is_for(index.files, files):
+            if self._coverage.indexed is not index.files or self._coverage.files != files:
                 self._coverage = _Coverage(index.files, files)
             behind = self._coverage.behind
             self._drop_outdated(index, behind)

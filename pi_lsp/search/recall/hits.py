@@ -1,6 +1,6 @@
 """Turns a ranked turn into a hit, by finding its best entry, the passage in it, and the session where it originated."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from itertools import takewhile
 from typing import NamedTuple
@@ -28,14 +28,6 @@ class TurnKey(NamedTuple):
     lineage: str
     session: str
     opener: EntryIdentity
-
-
-class TurnVersion(NamedTuple):
-    """A turn version is shared by a turn and its complete copies. A fork that branched off mid-turn has its own."""
-
-    lineage: str
-    opener: EntryIdentity
-    last_entry: str
 
 
 class RecallHit(NamedTuple):
@@ -92,10 +84,11 @@ class HitBuilder:
     def key(self, file: MappedFile, index: int) -> TurnKey:
         return TurnKey(self._lineages.lineage(file.card), file.card.id, file.identity(file.entries.openers[index]))
 
-    def version(self, file: MappedFile, opener: int) -> TurnVersion:
+    def version(self, file: MappedFile, opener: int) -> Hashable:
+        """Return a key that a turn shares with its complete copies. A fork that branched off mid-turn has its own."""
         entries = file.entries
         last = max(entries.turn_opened_by(opener), default=opener)
-        return TurnVersion(self._lineages.lineage(file.card), file.identity(opener), entries.ids[last])
+        return self._lineages.lineage(file.card), file.identity(opener), entries.ids[last]
 
     def best_of_turn(self, file: MappedFile, opener: int, finder: PassageFinder, scope: str) -> BestPassage | None:
         """Return None if the file changed after ranking. In a tie, the first entry on the active branch wins."""

@@ -85,7 +85,7 @@ class PassageFinder:
         root = self._roots[form]
         start = simple.find(root)
         while start >= 0:
-            if end := self._end_of_form(text, simple, start, form):
+            if end := self._end_of_form(text, start, form):
                 yield Span(start, end)
             start = simple.find(root, start + 1)
 
@@ -97,16 +97,14 @@ class PassageFinder:
         start = stem[:-1] if stem[-1:] in "eil" else stem
         return start if start and _simplified(piece).startswith(start) else _simplified(piece)[:2]
 
-    def _end_of_form(self, text: str, simple: str, start: int, form: Form) -> int | None:
-        end: int | None = start
-        for number, piece in enumerate(form.pieces):
-            gap = _SEPARATORS.match(text, end or 0) if number else None
-            end = self._end_of_piece(text, simple, gap.end() if gap else start, piece, form.is_prefix)
-            if end is None:
-                break
+    def _end_of_form(self, text: str, start: int, form: Form) -> int | None:
+        end = self._end_of_piece(text, start, form.pieces[0], form.is_prefix)
+        for piece in form.pieces[1:]:
+            if end is not None and (gap := _SEPARATORS.match(text, end)):
+                end = self._end_of_piece(text, gap.end(), piece, form.is_prefix)
         return end
 
-    def _end_of_piece(self, text: str, simple: str, start: int, piece: str, is_prefix: bool) -> int | None:
+    def _end_of_piece(self, text: str, start: int, piece: str, is_prefix: bool) -> int | None:
         if is_unspaced(piece):
             return start + len(piece) if text.startswith(piece, start) else None
         word = _REST_OF_A_WORD.match(text, start) if starts_a_word(text, start) else None
@@ -136,8 +134,7 @@ def excerpt_about(query: str, text: str, room: int) -> str:
 class _BaseLetters(dict[int, str]):
     def __missing__(self, code: int) -> str:
         base = unicodedata.normalize("NFD", chr(code).lower())[0]
-        self[code] = base if base.isascii() else chr(code).lower()[0]
-        return self[code]
+        return self.setdefault(code, base if base.isascii() else chr(code).lower()[0])
 
 
 _BASE_LETTERS = _BaseLetters()

@@ -37,19 +37,13 @@ class _CountedTerm(NamedTuple):
     turns_by_form: dict[Form, int]
 
 
-class _Corpus(NamedTuple):
-    turns: int
-    sessions: int
-
-
 def rank(tables: Sequence[TurnTable], terms: Sequence[Term], depth: int, max_postings: int) -> Ranking:
     """Pick turns by the rarest terms. Once `max_postings` are read, the other terms only reorder the best `depth`."""
     turn_counts = [count for table in tables for count in table.turn_counts.values()]
-    corpus = _Corpus(sum(turn_counts), len(turn_counts))
     counted = [_count_turns(tables, term) for term in terms]
     counted = [item for item in counted if item.turns_by_form or item.term.is_required]
     counted.sort(key=lambda item: (not item.term.is_quoted, sum(item.turns_by_form.values())))
-    scorers = [_TableScorer(table, corpus) for table in tables if table.paths]
+    scorers = [_TableScorer(table, turn_counts) for table in tables if table.paths]
     for scorer in scorers:
         scorer.score(counted, depth, max_postings)
     ranked = sorted((turn for scorer in scorers for turn in scorer.best(depth)), key=lambda turn: -turn.score)
@@ -74,9 +68,10 @@ def _rarity(matching: int, total: int) -> float:
 
 
 class _TableScorer:
-    def __init__(self, table: TurnTable, corpus: _Corpus) -> None:
+    def __init__(self, table: TurnTable, all_turn_counts: list[int]) -> None:
         self._table = table
-        self._corpus = corpus
+        self._total_turns = sum(all_turn_counts)
+        self._average_length = self._total_turns / len(all_turn_counts)
         self._scores: defaultdict[int, float] = defaultdict(float)
         self._session_scores: defaultdict[int, float] = defaultdict(float)
         self._places: dict[int, tuple[int, int]] = {}
@@ -119,7 +114,7 @@ class _TableScorer:
         best: dict[int, float] = {}
         max_weight = 0.0
         for form, count in forms.items():
-            weight = form.weight * _rarity(count, self._corpus.turns)
+            weight = form.weight * _rarity(count, self._total_turns)
             postings = self._table.postings(form.expression, candidates)
             for turn, file, opener, strength in postings:
                 self._places[turn] = file, opener
@@ -137,9 +132,8 @@ class _TableScorer:
 
     def _add_to_sessions(self, frequencies: dict[int, float], weight: float) -> None:
         """Apply BM25 again, treating a session as the document and its turns as the words."""
-        average_length = self._corpus.turns / self._corpus.sessions
         for file, frequency in frequencies.items():
-            length = 1 - _LENGTH_EFFECT + _LENGTH_EFFECT * self._table.turn_counts[file] / average_length
+            length = 1 - _LENGTH_EFFECT + _LENGTH_EFFECT * self._table.turn_counts[file] / self._average_length
             saturated = frequency * (_SESSION_SATURATION + 1) / (frequency + _SESSION_SATURATION * length)
             self._session_scores[file] += weight * saturated
 

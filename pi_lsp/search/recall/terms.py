@@ -107,19 +107,14 @@ def _forms_of_word(pieces: tuple[str, ...], is_half_typed: bool) -> Iterator[tup
         weight = pair_count**-0.5 if is_unspaced(part) else 1  # A long Korean word still counts as one word.
         if len(parts) == 1 or not _is_filler(part):
             completions = _completions(part) if is_half_typed and position == len(parts) else ()
-            yield (Form((part,), weight), *_other_spellings(part), *completions)
+            spellings = (pattern.sub(replacement, part) for pattern, replacement in _SPELLINGS)
+            yield (Form((part,), weight), *(Form((other,)) for other in spellings if other != part), *completions)
     if len(parts) > 1 and not any(map(is_unspaced, pieces)):
         yield Form(tuple(parts)), Form(("".join(parts),))
 
 
 def _parts(piece: str) -> list[str]:
     return (pairs_of(piece)[:-1] or [piece]) if is_unspaced(piece) else parts_of(piece)
-
-
-def _other_spellings(word: str) -> Iterator[Form]:
-    for pattern, replacement in _SPELLINGS:
-        if (other := pattern.sub(replacement, word)) != word:
-            yield Form((other,))
 
 
 def _completions(start: str) -> Iterator[Form]:

@@ -13,7 +13,7 @@ from pi_lsp.search.recall.words import Stemmer, composed
 from pi_lsp.search.text import searchable_text
 from pi_lsp.store import Card
 
-Search = Callable[[str, float], exact.ExactSearchResult]
+Search = Callable[[list[str], float], exact.ExactSearchResult]
 """This searches for words in any order, and scans at most the given number of bytes."""
 
 _QUICK_SCAN_BYTES = 2 << 20
@@ -42,7 +42,7 @@ class UnrankedScanner:
     def quick_scan(self) -> None:
         """Scan a little for a list that is already full, accepting only entries with all the words close together."""
         words = self._question.words
-        self._add_hits(words, self._search(_pattern(words), _QUICK_SCAN_BYTES), needs_all_together=True)
+        self._add_hits(words, self._search(words, _QUICK_SCAN_BYTES), needs_all_together=True)
 
     def full_scan(self, unknown: list[str]) -> None:
         """Scan for all the words in one entry, then for the phrases alone or else for each of the `unknown` words."""
@@ -51,7 +51,7 @@ class UnrankedScanner:
         single_words = [[word] for word in unknown if len(word.encode()) >= _MIN_SINGLE_WORD_BYTES][:_MAX_SINGLE_WORDS]
         for wanted in (words, *([phrases] if phrases else single_words)):
             if not self.unsearched and not self.words_found.issuperset(wanted):
-                found = self._search(_pattern(wanted), inf)
+                found = self._search(wanted, inf)
                 self.unsearched = found.unsearched
                 self._add_hits(wanted, found, needs_all_together=False)
             if len(words) == 1:
@@ -71,16 +71,8 @@ class UnrankedScanner:
         passage = self._finder.best_in(composed(searchable_text(file.message(index))))
         if needs_all_together and len(passage.words if passage else ()) < len(self._question.words):
             return
-        if passage:
-            snippet = passage.snippet()
-            spelled = passage.found
-        else:  # The words occur only inside longer words.
-            snippet = scanned.snippet
-            spelled = [snippet.text[start:end] for start, end in snippet.marks]
+        snippet = passage.snippet() if passage else scanned.snippet  # The words may occur only inside longer words.
+        spelled = passage.found if passage else [snippet.text[start:end] for start, end in snippet.marks]
         score = passage.score if passage else 0
         if key not in self._found or score > self._found[key][0]:
             self._found[key] = score, self._builder.hit(file, index, snippet, spelled, score=0)
-
-
-def _pattern(words: list[str]) -> str:
-    return " ".join(f'"{word}"' for word in words)
