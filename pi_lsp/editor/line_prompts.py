@@ -1,7 +1,7 @@
 """Finds the prompt that wrote each line of a source file, unsaved edits included."""
 
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
@@ -80,18 +80,15 @@ class LinePrompts:
         subject, repository, without_git = blame_target(path, lines, to_blame, self._store.folders_for_git)
         found = blame_lines(self._store, listing, repository, subject)
         authors = {index: blamed.author for index, blamed in found.lines.items() if blamed.author}
-        return _CachedNotes(listing, lines, notes | _notes_of(listing, authors), without_git)
+        by_author = {author: _note(listing, author) for author in set(authors.values())}
+        notes |= {index: by_author[author] for index, author in authors.items()}
+        return _CachedNotes(listing, lines, notes, without_git)
 
 
 def _unchanged_lines(before: Sequence[str], after: Sequence[str]) -> Iterator[tuple[int, int]]:
     """Yield the new and the old index of each unchanged line."""
     for old, new, count in SequenceMatcher(None, before, after).get_matching_blocks():
         yield from zip(range(new, new + count), range(old, old + count), strict=True)
-
-
-def _notes_of(listing: Listing, authors: Mapping[int, Attribution]) -> dict[int, LineNote]:
-    notes = {author: _note(listing, author) for author in set(authors.values())}
-    return {index: notes[author] for index, author in authors.items()}
 
 
 def _note(listing: Listing, author: Attribution) -> LineNote:

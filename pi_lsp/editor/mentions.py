@@ -54,8 +54,13 @@ def mentions_in_line(number: int, text: str) -> Iterator[Mention]:
 
 def mentions_in_prompt(lines: list[str]) -> Iterator[Mention]:
     """Yield the mentions of a whole prompt, except those in code fences."""
-    for number, text in _outside_fences(lines):
-        yield from mentions_in_line(number, text)
+    fence = ""
+    for number, text in enumerate(lines):
+        marker = _FENCE.match(text)
+        if marker and marker[1].startswith(fence):
+            fence = "" if fence else marker[1]
+        elif not fence and "#" in text:
+            yield from mentions_in_line(number, text)
 
 
 def _as_dialogue(caller: Caller, referent: Referent) -> str:
@@ -78,16 +83,6 @@ def _as_brief(caller: Caller, referent: Referent) -> str:
 
 
 REPLACEMENTS = {"Expand the reference into its text": _as_dialogue, "Replace the reference with a brief": _as_brief}
-
-
-def _outside_fences(lines: list[str]) -> Iterator[tuple[int, str]]:
-    fence = ""
-    for number, text in enumerate(lines):
-        marker = _FENCE.match(text)
-        if marker and marker[1].startswith(fence):
-            fence = "" if fence else marker[1]
-        elif not fence and "#" in text:
-            yield number, text
 
 
 def reference_to(store: Store, session: Session, part: str) -> str:

@@ -38,6 +38,10 @@ def header_lens(*, has_reader: bool) -> Choice:
     return choices.read("Read this session as a conversation") if has_reader else choices.view("Dialogue", "dialogue")
 
 
+def trace_lens(target: EntryRef) -> Choice:
+    return choices.view("Trace", "trace", entry=target.address)
+
+
 def past_file_lenses(request: ViewRequest, caption: str, *, has_reader: bool) -> list[Choice]:
     """Return the lenses above a past file. The caption links to the entry that the text was rebuilt from."""
     entry = request.fields.get("entry", "")
@@ -113,7 +117,9 @@ def _at_header(session: Session) -> Iterator[Choice]:
 def _at_entry(findings: Findings, entry: Entry, last: Entry, inside: str) -> Iterator[Choice]:
     session = findings.session
     address = session.ref(entry).address
-    selected = _selected_entries(session, entry, last)
+    # If the selection spans branches, only the branch that it ends on counts.
+    selected = [one for one in session.path_to(last) if one.index >= entry.index] if entry is not last else []
+    part = _reference_part(session, selected or [entry])
     yield choices.view("Show dialogue", "dialogue", entry=address)
     if selected:
         yield choices.view("Show trace of the selection", "trace", **_range_arguments(session, selected))
@@ -122,18 +128,20 @@ def _at_entry(findings: Findings, entry: Entry, last: Entry, inside: str) -> Ite
     yield choices.view("Show entry", "entry", entry=address)
     yield from forks(session, entry, findings.checkers)
     yield choices.view("Show context here", "context", entry=address)
-    yield from _conditional_choices(session, entry, selected)
+    if any(edits_in(session, selected or session.turn_of(entry).entries)):
+        name = part if session.is_active(entry) else "this turn"
+        yield choices.view(f"Show changes of {name}", "changes", turns=part)
+    yield from choices.files_as_they_were(session, files_touched_at(session, entry)[:_FILES_OFFERED])
+    if not session.is_active(entry):
+        yield choices.view("Compare with the active branch", "compare", entry=address)
+    if any(launch_notes(session, entry)):
+        yield choices.view("Show family", "family")
     if findings.faults_in(session.turn_of(entry)):
         branch = {} if session.is_active(entry) else {"turns": address}
         yield choices.view("Review what went wrong", "review", **branch)
     if inside:
         yield choices.raw_record(session, entry, "Go to the raw record")
-    yield choices.copy_reference("Copy reference", _reference_part(session, selected or [entry]))
-
-
-def _selected_entries(session: Session, first: Entry, last: Entry) -> list[Entry]:
-    """Return the selected entries. If the selection spans branches, only the branch that it ends on counts."""
-    return [entry for entry in session.path_to(last) if entry.index >= first.index] if first is not last else []
+    yield choices.copy_reference("Copy reference", part)
 
 
 def _range_arguments(session: Session, selected: list[Entry]) -> dict[str, str]:
@@ -163,19 +171,3 @@ def _forks_near_obstacle(session: Session, entry: Entry, blockers: list[Obstacle
         yield choices.fork_at(f"Fork at the nearest safe entry (line {safe.line})", session, safe, str(problem))
     if all(obstacle.waivable for obstacle in blockers):
         yield choices.fork_at(f"Fork anyway, despite line {problem.line}", session, entry, problem.message, anyway=True)
-
-
-def _conditional_choices(session: Session, entry: Entry, selected: list[Entry]) -> Iterator[Choice]:
-    if any(edits_in(session, selected or session.turn_of(entry).entries)):
-        part = _reference_part(session, selected or [entry])
-        name = part if session.is_active(entry) else "this turn"
-        yield choices.view(f"Show changes of {name}", "changes", turns=part)
-    yield from choices.files_as_they_were(session, files_touched_at(session, entry)[:_FILES_OFFERED])
-    if not session.is_active(entry):
-        yield choices.view("Compare with the active branch", "compare", entry=session.ref(entry).address)
-    if any(launch_notes(session, entry)):
-        yield choices.view("Show family", "family")
-
-
-def trace_lens(target: EntryRef) -> Choice:
-    return choices.view("Trace", "trace", entry=target.address)

@@ -113,15 +113,13 @@ class ReaderPage(_HostedPage):
         start_state = self._start_state(session, options)
         page_heading = self._heading(reader, with_totals=len(session.entries) <= _MAX_ENTRIES_FOR_EAGER_TOTALS)
         passages = list(reader.passages(session.turns))
-        start = (
-            reader.passage_map.passage_of(session.entries[start_state["entry"]]).key if "entry" in start_state else 0
-        )
+        entry = start_state.get("entry")
+        start = 0 if entry is None else reader.passage_map.passage_of(session.entries[entry]).key
         loaded = page.passages(self._html, passages, _first_screen(passages, start))
         has_few_turns = len(session.turns) <= _MAX_TURNS_FOR_EAGER_LIST
         listed = session.turns if has_few_turns and len(session.entries) <= _MAX_ENTRIES_FOR_EAGER_LIST else []
-        parts = page.PageParts(
-            page.heading(self._html, page_heading), loaded, page.turn_rows(reader.passage_map.rows(listed))
-        )
+        turn_rows = page.turn_rows(reader.passage_map.rows(listed))
+        parts = page.PageParts(page.heading(self._html, page_heading), loaded, turn_rows)
         version = self._version(session)
         html = page.page(page_heading.title, parts, address=address, version=version, wish=json.dumps(start_state))
         return {"title": words.gist(page_heading.title, _TAB_CHARS), "html": html}
@@ -131,7 +129,8 @@ class ReaderPage(_HostedPage):
 
     def passages(self, indexes: Sequence[int]) -> Json:
         reader = self._reader()
-        return {"passages": page.passages(self._html, reader.passages_containing(_entries(reader.session, indexes)))}
+        entries = [reader.session.entries[index] for index in indexes if 0 <= index < len(reader.session.entries)]
+        return {"passages": page.passages(self._html, reader.passages_containing(entries))}
 
     def heading(self) -> Json:
         """Return the heading, and the findings of every passage. Both are slow to compute, so they follow the text."""
@@ -210,10 +209,6 @@ def failure_page(address: str, error: PiLspError) -> Json:
 @lru_cache(4)
 def _figures_cache(path: str) -> FiguresCache:
     return FiguresCache()
-
-
-def _entries(session: Session, indexes: Sequence[int]) -> list[Entry]:
-    return [session.entries[index] for index in indexes if 0 <= index < len(session.entries)]
 
 
 def _first_screen(passages: Sequence[Passage], start: int) -> set[int]:

@@ -13,13 +13,14 @@ from pi_lsp.document import words
 from pi_lsp.family.spending import records_with_usage
 from pi_lsp.family.titles import card_title
 from pi_lsp.family.tree import MAX_DEPTH, Family
-from pi_lsp.formats.agents import Agent, agent_named
+from pi_lsp.formats.agents import agent_named
 from pi_lsp.search.index import read_index
 from pi_lsp.search.usage_records import IndexedUsage
 from pi_lsp.session import Usage
 from pi_lsp.session.usage import total
 from pi_lsp.store import Card, Listing, Store
 from pi_lsp.store.agents import agents_of, installed_agents_off
+from pi_lsp.store.config import Config
 from pi_lsp.store.walk import Stamp
 
 _PAGE = 40
@@ -91,13 +92,8 @@ class SessionList:
         rows = tree.rows()
         has_counted = tree.count_costs(large_files_too=large_files_too)
         rows = tree.rows() if has_counted else rows
-        return SessionRows([*rows, *_unreadable_files_row(listing)], listing, has_counted, self._offers(listing))
-
-    def _offers(self, listing: Listing) -> list[SessionListRow]:
-        """Return a row for each disabled agent whose sessions would add to the list."""
-        config = self._store.config
-        agents = dict.fromkeys([*installed_agents_off(config.agents_off), *agents_of(listing.skipped_logs)])
-        return [_offer_row(agent, config.path) for agent in agents]
+        offers = list(_offer_rows(self._store.config, listing))
+        return SessionRows([*rows, *_unreadable_files_row(listing)], listing, has_counted, offers)
 
 
 def _unreadable_files_row(listing: Listing) -> Iterator[SessionListRow]:
@@ -106,11 +102,13 @@ def _unreadable_files_row(listing: Listing) -> Iterator[SessionListRow]:
         yield SessionListRow("unread", "Some files cannot be read", "hover for details", tooltip, Icon.WARNING)
 
 
-def _offer_row(agent: Agent, settings: str) -> SessionListRow:
-    effect = f"Reads {' and '.join(agent.folders())}, for lists, search and blame. Nothing there is changed."
-    tooltip = f"{effect}\nIt adds {agent.name} to the agents in {settings}."
-    label = f"Show {agent.title} sessions"
-    return SessionListRow(f"offer {agent.name}", label, tooltip=tooltip, icon=Icon.OFFER, turns_on=agent.name)
+def _offer_rows(config: Config, listing: Listing) -> Iterator[SessionListRow]:
+    """Yield a row for each disabled agent whose sessions would add to the list."""
+    for agent in dict.fromkeys([*installed_agents_off(config.agents_off), *agents_of(listing.skipped_logs)]):
+        effect = f"Reads {' and '.join(agent.folders())}, for lists, search and blame. Nothing there is changed."
+        tooltip = f"{effect}\nIt adds {agent.name} to the agents in {config.path}."
+        label = f"Show {agent.title} sessions"
+        yield SessionListRow(f"offer {agent.name}", label, tooltip=tooltip, icon=Icon.OFFER, turns_on=agent.name)
 
 
 class _Tree:
@@ -149,10 +147,8 @@ class _Tree:
             records = IndexedUsage(index, ALL_TIME)
             wanted = [card for card in stale if large_files_too or index.backlog([card]) < _BYTES_COUNTED_AT_ONCE]
             for card in wanted:
-                self._costs[card.path] = (
-                    card.stamp,
-                    total(usage for _, usage in records_with_usage(records(card, True))),
-                )
+                spent = total(usage for _, usage in records_with_usage(records(card, True)))
+                self._costs[card.path] = (card.stamp, spent)
                 if time.monotonic() > deadline:
                     break
         return bool(wanted)
@@ -183,14 +179,12 @@ class _Tree:
 
     def _day_rows(self, group: str, cards: list[Card]) -> list[SessionListRow]:
         count = self._shown.get(group, _PAGE)
+        day_names = {words.date(self._now): "Today", words.date(self._now - _DAY_SECONDS): "Yesterday"}
         rows = []
         for day, day_cards in groupby(cards[:count], key=lambda card: words.date(self._family_time[card.path])):
             sessions = [self._session_row(card, with_project=group != "here") for card in day_cards]
-            rows.append(SessionListRow(f"{group} {day}", self._day_name(day), children=sessions))
+            rows.append(SessionListRow(f"{group} {day}", day_names.get(day, day), children=sessions))
         return [*rows, *self._more_row(group, count, len(cards))]
-
-    def _day_name(self, day: str) -> str:
-        return {words.date(self._now): "Today", words.date(self._now - _DAY_SECONDS): "Yesterday"}.get(day, day)
 
     def _more_row(self, group: str, count: int, total: int) -> Iterator[SessionListRow]:
         if total > count:

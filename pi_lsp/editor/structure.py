@@ -48,9 +48,12 @@ class OutlineNode(NamedTuple):
 
 
 def outline_nodes(session: Session, summaries: ToolSummaries) -> list[OutlineNode]:
+    # Turns without conversation are skipped, unless the outline would be empty without them.
+    listed = [turn for turn in session.turns if turn.has_conversation] or session.turns
+    days = labels.day_changes(labels.initial_day(session), (labels.turn_day(session, turn) for turn in listed))
+    new_days = {turn.first: day for turn, day in zip(listed, days, strict=True) if day}
     nodes = []
-    new_days = _new_days(session)
-    for group in _turn_groups(session):
+    for group in _turn_groups(session, listed):
         turns = [_turn_node(session, turn, summaries, new_days.get(turn.first, "")) for turn in group]
         if len(group) == 1:
             nodes += turns
@@ -78,22 +81,10 @@ def header_hint(store: Store, session: Session) -> str:
     return f"session: {words.gist(session_title(store, session), TITLE_CHARS)}"
 
 
-def _listed_turns(session: Session) -> list[Turn]:
-    """Skip turns without conversation, unless the session has no others and its outline would be empty."""
-    return [turn for turn in session.turns if turn.has_conversation] or session.turns
-
-
-def _new_days(session: Session) -> dict[Entry, str]:
-    """Map the first entry of each turn that starts a new day to that day."""
-    turns = _listed_turns(session)
-    marks = labels.day_changes(labels.initial_day(session), (labels.turn_day(session, turn) for turn in turns))
-    return {turn.first: mark for turn, mark in zip(turns, marks, strict=True) if mark}
-
-
-def _turn_groups(session: Session) -> list[list[Turn]]:
+def _turn_groups(session: Session, turns: list[Turn]) -> list[list[Turn]]:
     """Group consecutive turns of an abandoned branch. Each active turn is a group of its own."""
     groups: list[list[Turn]] = []
-    for turn in _listed_turns(session):
+    for turn in turns:
         previous = groups[-1][-1] if groups else None
         if previous and not previous.active and session.parent(turn.first) is previous.entries[-1]:
             groups[-1].append(turn)

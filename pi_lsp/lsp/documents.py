@@ -34,7 +34,9 @@ class DocumentText:
         self._encoding = encoding
 
     def line(self, number: int) -> str:
-        return self.source.read(*self._span(number)).decode("utf-8", "surrogatepass").rstrip("\r\n")
+        start = self.starts[number]
+        end = self.starts[number + 1] if number + 1 < len(self.starts) else self.source.size
+        return self.source.read(start, end - start).decode("utf-8", "surrogatepass").rstrip("\r\n")
 
     def lines(self) -> list[str]:
         return _LINE_END.split(self.source.read(0, self.source.size).decode("utf-8", "surrogatepass"))
@@ -62,10 +64,6 @@ class DocumentText:
 
     def end_of_line(self, line: int) -> types.Position:
         return types.Position(line, code_units(self.line(line), self._encoding))
-
-    def _span(self, line: int) -> tuple[int, int]:
-        end = self.starts[line + 1] if line + 1 < len(self.starts) else self.source.size
-        return self.starts[line], end - self.starts[line]
 
 
 def code_units(text: str, encoding: str) -> int:

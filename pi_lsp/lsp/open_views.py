@@ -110,14 +110,12 @@ class OpenViews:
 
     def content(self, uri: str) -> str:
         """Return the text of a virtual document. Its URI holds the whole request, so this works after a restart."""
-        request = request_in(uri)
-        view = self._open.get(request) if request else None
-        if view:
+        if (request := request_in(uri)) is None:
+            return _error_markdown(PiLspError(f"{uri} names no view.", "Open the view again from its session.")).text
+        if view := self._open.get(request):
             self.refresh(view)
             return view.text
         try:
-            if request is None:
-                raise PiLspError(f"{uri} names no view.", "Open the view again from its session.")
             return self.open(request).text
         except PiLspError as error:
             return _error_markdown(error).text

@@ -21,12 +21,8 @@ _ANSWER_SECONDS = 5
 async def with_progress(server: Server, work: Awaitable[Result]) -> Result:
     """Await the work and show its progress. Nothing is shown if it reports none or finishes quickly."""
     latest: deque[str] = deque(maxlen=1)
-
-    async def run_with_listener() -> Result:
-        progress_listener.set(latest.append)
-        return await work
-
-    task = asyncio.ensure_future(run_with_listener())
+    progress_listener.set(latest.append)  # each request has its own context, which the task inherits
+    task = asyncio.ensure_future(work)
     token = None
     try:
         while not (await asyncio.wait([task], timeout=REPORT_SECONDS))[0]:

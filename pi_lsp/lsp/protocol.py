@@ -84,7 +84,8 @@ class Protocol(LanguageServerProtocol):
     def lsp_initialize(self, params: types.InitializeParams) -> Generator[Any, Any, types.InitializeResult]:
         result = yield from super().lsp_initialize(params)
         self.is_initialized = True
-        self._server.adjust_capabilities(result.capabilities)  # type: ignore[attr-defined]
+        for adjust in self._server.on_capabilities:  # type: ignore[attr-defined]
+            adjust(result.capabilities)
         return result
 
     @lsp_method(types.WORKSPACE_EXECUTE_COMMAND)

@@ -97,26 +97,11 @@ def create_server(store: Store) -> Server:
         for start in server.on_start:
             server.spawn(start())
 
-    @server.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
-    def folders_changed(_: types.DidChangeWorkspaceFoldersParams) -> None:
-        update_workspace()
-
-    @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
-    def opened(params: types.DidOpenTextDocumentParams) -> None:
-        server.opened(params.text_document)
-
-    @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
-    def changed(params: types.DidChangeTextDocumentParams) -> None:
-        server.changed(params)
-
-    @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
-    def closed(params: types.DidCloseTextDocumentParams) -> None:
-        server.closed(params.text_document.uri)
-
-    @server.feature(types.SHUTDOWN)
-    def shutdown(_: None) -> None:
-        server.views.remove_files()
-
+    server.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)(lambda _: update_workspace())
+    server.feature(types.TEXT_DOCUMENT_DID_OPEN)(lambda params: server.opened(params.text_document))
+    server.feature(types.TEXT_DOCUMENT_DID_CHANGE)(lambda params: server.changed(params))
+    server.feature(types.TEXT_DOCUMENT_DID_CLOSE)(lambda params: server.closed(params.text_document.uri))
+    server.feature(types.SHUTDOWN)(lambda _: server.views.remove_files())
     return server
 
 

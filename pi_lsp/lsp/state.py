@@ -55,10 +55,6 @@ class Server(LanguageServer):
         self._writers = ThreadPoolExecutor()
         self._tasks: set[asyncio.Task[None]] = set()
 
-    def adjust_capabilities(self, capabilities: types.ServerCapabilities) -> None:
-        for adjust in self.on_capabilities:
-            adjust(capabilities)
-
     def report_server_error(self, error: Exception, source: Any) -> None:
         if isinstance(error, (json.JSONDecodeError, UnicodeDecodeError)) and source is JsonRpcException:
             self.protocol.refuse(None, Refusal(f"The message is not JSON: {error}.", types.ErrorCodes.ParseError.value))

@@ -1,6 +1,7 @@
 """Converts pi-lsp's values to the protocol's types."""
 
 import json
+from contextlib import suppress
 from urllib.parse import quote
 
 from lsprotocol import types
@@ -91,11 +92,9 @@ def location(server: Server, target: EntryRef, line: int | None = None) -> types
     if is_packed:  # a compressed file has no line for the record
         return types.Location(file_uri(target.path), line_start(0))
     if line is None and target.address:
-        try:
+        with suppress(PiLspError):
             entry = server.session_at(target.path).at_address(target.address)
-        except PiLspError:
-            entry = None
-        line = entry.line if entry else None
+            line = entry.line if entry else None
     return types.Location(file_uri(target.path), line_start((line or 1) - 1))
 
 

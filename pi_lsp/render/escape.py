@@ -77,7 +77,7 @@ def _paragraphs_and_fences(lines: list[str]) -> Iterator[str]:
             paragraph.append(text)
             continue
         if paragraph:
-            yield _paragraph(paragraph)
+            yield "  \n".join(_STRUCTURE.sub(r"\g<0>\\", line) for line in _inline(paragraph))
             paragraph = []
         if opening:
             body = []
@@ -86,10 +86,6 @@ def _paragraphs_and_fences(lines: list[str]) -> Iterator[str]:
                     break
                 body.append(inner)
             yield fenced("\n".join(body), opening[2].strip())
-
-
-def _paragraph(lines: list[str]) -> str:
-    return "  \n".join(_STRUCTURE.sub(r"\g<0>\\", text) for text in _inline(lines))
 
 
 def _inline(lines: list[str]) -> list[str]:

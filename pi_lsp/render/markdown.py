@@ -80,9 +80,9 @@ class Markdown:
     def _anchor(self, target: EntryRef | None, title: str = "", level: int = 0) -> None:
         self.anchors.append(Anchor(len(self.lines), target, title, level))
 
-    def _hotspot(self, start: int, text: str, link: doc.Link) -> None:
-        if link.target:
-            self.hotspots.append(Hotspot(len(self.lines), start, start + len(text), link.target))
+    def _hotspot(self, start: int, text: str, span: doc.Span) -> None:
+        if isinstance(span, doc.Link) and span.target:
+            self.hotspots.append(Hotspot(len(self.lines), start, start + len(text), span.target))
 
     def _add_heading(self, title: str, level: int, target: EntryRef | None) -> None:
         self._start_block()
@@ -109,8 +109,7 @@ class Markdown:
             piece = escape.last_literal(span) if isinstance(span, str) and number == len(spans) else _span(span)
             if text == prefix:
                 piece = escape.line_start(piece)
-            if isinstance(span, doc.Link):
-                self._hotspot(len(text), piece, span)
+            self._hotspot(len(text), piece, span)
             text += piece
         self.lines.append(text)
 
@@ -141,8 +140,7 @@ class Markdown:
             self._anchor(next(targets, None))
             text = "|"
             for span, cell, columns, is_figure in zip(row, cells[number], widths, figures, strict=True):
-                if isinstance(span, doc.Link):
-                    self._hotspot(len(text) + 1, cell, span)
+                self._hotspot(len(text) + 1, cell, span)
                 text += f" {padded(cell, columns, is_figure)} |"
             self.lines.append(text)
             if number == 0:
@@ -167,6 +165,6 @@ def _span(span: doc.Span) -> str:
         return escape.code(span.text)
     if isinstance(span, doc.InlineProse):
         return escape.inline(plain_text(span))
-    return (
-        f"**{escape.literal(span.text.strip())}**" if isinstance(span, doc.Strong) else escape.literal(plain_text(span))
-    )
+    if isinstance(span, doc.Strong):
+        return f"**{escape.literal(span.text.strip())}**"
+    return escape.literal(plain_text(span))

@@ -28,7 +28,9 @@ def simplify_blocks(blocks: Iterable[doc.Block]) -> Iterator[doc.TextBlock]:
     for block in blocks:
         match block:
             case doc.CallBlock():
-                yield from simplify_blocks([call_line(block), *block.blocks])
+                summary = [] if block.summary == "" else [" ", block.summary]
+                yield doc.line(doc.Strong(block.tool), *summary, f" → {block.outcome}")
+                yield from simplify_blocks(block.blocks)
             case doc.Fold():
                 yield from simplify_blocks([doc.Line(block.spans, block.target), *block.blocks])
             case doc.Box():
@@ -45,12 +47,6 @@ def simplify_blocks(blocks: Iterable[doc.Block]) -> Iterator[doc.TextBlock]:
                 yield doc.Item([*block.spans, f" → {gist(block.outcome, OUTCOME_CHARS)}"], block.target, block.depth)
             case _:
                 yield block
-
-
-def call_line(call: doc.CallBlock) -> doc.Line:
-    if call.summary == "":
-        return doc.line(doc.Strong(call.tool), f" → {call.outcome}")
-    return doc.line(doc.Strong(call.tool), " ", call.summary, f" → {call.outcome}")
 
 
 def figure_columns(table: doc.Table) -> list[bool]:

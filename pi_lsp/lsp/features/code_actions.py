@@ -13,19 +13,19 @@ from pi_lsp.lsp import from_proto, places, to_proto
 from pi_lsp.lsp.state import Server
 
 _REPLACE = "pi-lsp.replaceReference"
+_Actions = Sequence[types.CodeAction | types.Command]
 
 
 def register(server: Server) -> None:
     @server.threaded_handler(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions(resolve_provider=True))
-    def code_actions(params: types.CodeActionParams) -> Sequence[types.CodeAction | types.Command] | None:
+    def code_actions(params: types.CodeActionParams) -> _Actions | None:
         uri = params.text_document.uri
-        has_literals = server.client.code_action_literals
         if params.context.only and types.CodeActionKind.Empty not in params.context.only:
             return None  # the client wants only fixes or refactorings, perhaps on save
         if found := places.reference_at(server, uri, params.range.start):
-            return _replacing_actions(server, uri, found) if has_literals else _replacing_commands(server, uri, found)
+            return _replacing_actions(server, uri, found)
         commands = _commands_on_records(server, uri, params.range)
-        if commands is None or not has_literals:
+        if commands is None or not server.client.code_action_literals:
             return commands
         return [types.CodeAction(command.title, command=command) for command in commands]
 
@@ -67,19 +67,14 @@ def _commands_on_records(server: Server, uri: str, selected: types.Range) -> lis
     return [to_proto.command(server, choice, place.session.path) for choice in choices]
 
 
-def _replacing_actions(server: Server, uri: str, found: places.ReferenceAtCursor) -> list[types.CodeAction]:
+def _replacing_actions(server: Server, uri: str, found: places.ReferenceAtCursor) -> _Actions:
+    place = {"uri": uri, "line": found.where.start.line, "character": found.where.start.character}
+    if not server.client.code_action_literals:
+        titles = REPLACEMENTS if server.client.applies_edits else ()
+        return [types.Command(title, _REPLACE, arguments=[place | {"title": title}]) for title in titles]
     if server.client.resolves_edits:
-        return [types.CodeAction(title, data=_edit_arguments(uri, title, found)) for title in REPLACEMENTS]
+        return [types.CodeAction(title, data=place | {"title": title}) for title in REPLACEMENTS]
     return [types.CodeAction(title, edit=_replacement(server, uri, title, found)) for title in REPLACEMENTS]
-
-
-def _replacing_commands(server: Server, uri: str, found: places.ReferenceAtCursor) -> list[types.Command]:
-    titles = REPLACEMENTS if server.client.applies_edits else ()
-    return [types.Command(title, _REPLACE, arguments=[_edit_arguments(uri, title, found)]) for title in titles]
-
-
-def _edit_arguments(uri: str, title: str, found: places.ReferenceAtCursor) -> Json:
-    return {"uri": uri, "title": title, "line": found.where.start.line, "character": found.where.start.character}
 
 
 def _edit_for(server: Server, arguments: Json) -> types.WorkspaceEdit | None:

@@ -6,7 +6,6 @@ from attrs import astuple
 from lsprotocol import types
 
 from pi_lsp.lsp import places, to_proto
-from pi_lsp.lsp.documents import DocumentText
 from pi_lsp.lsp.state import Server
 
 _HEX = re.compile(r"(?<![\w&#/])#(?![0-9]{3,4}\b)([0-9A-Fa-f]{3,4}|[0-9A-Fa-f]{6}|[0-9A-Fa-f]{8})(?![\w-])")
@@ -19,24 +18,22 @@ def register(server: Server) -> None:
         document = places.prompt_document(server, params.text_document.uri)
         if document is None or not server.client.hosts_pages:
             return []
-        return _colours_in(server, document.text)
+        text = document.text
+        found = [
+            types.ColorInformation(to_proto.span(server, number, line, *match.span()), _colour(match[1]))
+            for number, line in enumerate(text.lines())
+            if "#" in line
+            for match in _HEX.finditer(line)
+        ]
+        references = places.resolved_references(server, text) if found else ()
+        starts = {astuple(where.start) for where, _ in references}
+        return [colour for colour in found if astuple(colour.range.start) not in starts]
 
     @server.handler(types.TEXT_DOCUMENT_COLOR_PRESENTATION)
     async def presentations(params: types.ColorPresentationParams) -> list[types.ColorPresentation]:
         colour = params.color
         channels = (colour.red, colour.green, colour.blue, *([colour.alpha] if colour.alpha < 1 else []))
         return [types.ColorPresentation("#" + bytes(round(channel * 255) for channel in channels).hex())]
-
-
-def _colours_in(server: Server, text: DocumentText) -> list[types.ColorInformation]:
-    found = [
-        types.ColorInformation(to_proto.span(server, number, line, *match.span()), _colour(match[1]))
-        for number, line in enumerate(text.lines())
-        if "#" in line
-        for match in _HEX.finditer(line)
-    ]
-    references = {astuple(where.start) for where, _ in places.resolved_references(server, text)} if found else set()
-    return [colour for colour in found if astuple(colour.range.start) not in references]
 
 
 def _colour(digits: str) -> types.Color:

@@ -4,7 +4,6 @@ import asyncio
 import time
 
 from lsprotocol import types
-from lsprotocol.types import DiagnosticSeverity
 
 from pi_lsp.base.cancellation import in_thread
 from pi_lsp.document.words import printable
@@ -78,8 +77,8 @@ def _session_diagnostics(
         start = text.position(problem.offset)
         end = min(text.position(min(problem.offset + _MARKED_BYTES, text.source.size)), text.end_of_line(start.line))
         message = f"{problem.message}. {effect} {diagnosis.advice}" if effect else problem.message
-        severity = DiagnosticSeverity.Information if problem.code is ProblemCode.NO_RESULT and problem.pending else None
-        diagnostics.append(_diagnostic(types.Range(start, end), message, problem.code.value, severity))
+        is_running = problem.code is ProblemCode.NO_RESULT and problem.pending
+        diagnostics.append(_diagnostic(types.Range(start, end), message, problem.code.value, is_minor=is_running))
     return [one for one, problem in zip(diagnostics, problems, strict=True) if not problem.pending], diagnostics
 
 
@@ -88,7 +87,6 @@ def _prompt_diagnostics(server: Server, text: DocumentText) -> list[types.Diagno
     return [_diagnostic(where, str(why), "dead-reference") for where, why in outcomes if isinstance(why, PiLspError)]
 
 
-def _diagnostic(
-    where: types.Range, message: str, code: str, severity: DiagnosticSeverity | None = None
-) -> types.Diagnostic:
-    return types.Diagnostic(where, printable(message), severity or DiagnosticSeverity.Warning, code, source="pi-lsp")
+def _diagnostic(where: types.Range, message: str, code: str, *, is_minor: bool = False) -> types.Diagnostic:
+    severity = types.DiagnosticSeverity.Information if is_minor else types.DiagnosticSeverity.Warning
+    return types.Diagnostic(where, printable(message), severity, code, source="pi-lsp")

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import deque
 from contextlib import suppress
 from functools import partial
 
@@ -67,14 +68,8 @@ def register(server: Server) -> None:
 
 async def _index(server: Server, backlog: int, *, rebuild: bool) -> bool:
     """Index in a child process. Return False if the user cancelled."""
-    latest = Progress(0, backlog)
-
-    def work() -> None:
-        nonlocal latest
-        for progress in index_in_child(server.store, rebuild=rebuild):
-            latest = progress
-
-    task = asyncio.ensure_future(in_thread(work))
+    latest = deque([Progress(0, backlog)], maxlen=1)
+    task = asyncio.ensure_future(in_thread(lambda: latest.extend(index_in_child(server.store, rebuild=rebuild))))
     bar = server.work_done_progress
     token = None
     if rebuild or backlog > _BYTES_WORTH_PROGRESS:
@@ -84,9 +79,10 @@ async def _index(server: Server, backlog: int, *, rebuild: bool) -> bool:
             if token and bar.tokens[token].cancelled():
                 return False
             if token:
-                percentage = latest.done * 100 // max(1, latest.total)
-                report = types.WorkDoneProgressReport(message=describe_progress(latest), percentage=percentage)
-                bar.report(token, report)
+                progress = latest[0]
+                percentage = progress.done * 100 // max(1, progress.total)
+                message = describe_progress(progress)
+                bar.report(token, types.WorkDoneProgressReport(message=message, percentage=percentage))
         task.result()
         return True
     finally:

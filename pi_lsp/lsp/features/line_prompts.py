@@ -8,7 +8,7 @@ from pi_lsp.lsp import from_proto, places, to_proto
 from pi_lsp.lsp.state import Server, notification_text
 
 if TYPE_CHECKING:
-    from pi_lsp.editor.line_prompts import LineNote, LinePrompts
+    from pi_lsp.editor.line_prompts import LinePrompts
 
 
 def register(server: Server) -> None:
@@ -26,11 +26,7 @@ def register(server: Server) -> None:
         groups: dict[tuple[object, str], Json] = {}
         for index, note in sorted(notes.items()):
             if (key := (note.target, note.label)) not in groups:
-                groups[key] = _group(server, note)
+                hover = to_proto.record_markup(server, note.hover, note.target, note.line).value
+                groups[key] = {"label": note.label, "likely": note.is_likely, "hover": hover, "lines": []}
             groups[key]["lines"].append(index)
         return {"prompts": list(groups.values()), "remark": notification_text(remark)}
-
-
-def _group(server: Server, note: "LineNote") -> Json:
-    hover = to_proto.record_markup(server, note.hover, note.target, note.line).value
-    return {"label": note.label, "likely": note.is_likely, "hover": hover, "lines": []}

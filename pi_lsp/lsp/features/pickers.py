@@ -33,8 +33,7 @@ def register(server: Server) -> None:
             ref = found.session.ref(found.entry)
             return {"uri": file_uri(ref.path), "entry": ref.address or None}
         path = places.path_of(server, uri) if uri.startswith(("file:", f"{SCHEME}:")) else ""
-        card = server.store.card(path)
-        is_session = card or places.session_document(server, uri)
+        is_session = server.store.card(path) or places.session_document(server, uri)
         return {"uri": file_uri(path), "entry": None} if is_session else None
 
     @server.threaded_handler("pi-lsp/turns")
@@ -60,8 +59,7 @@ def register(server: Server) -> None:
 
     @server.threaded_handler("pi-lsp/exports")
     def exports(params: Json) -> Json:
-        session = session_in(params)
-        name = pickers.export_name(server.store, session)
+        name = pickers.export_name(server.store, session_in(params))
         return _choice_items(pickers.exports()) | {"name": name}
 
     @server.handler("pi-lsp/choices")

@@ -44,7 +44,7 @@ def register(server: Server) -> None:
             for rank, row in enumerate(found.rows, 1)
         ]
         if found.partial:
-            place = types.Location((await in_thread(_doctor_uri, server)), to_proto.line_start(0))
+            place = types.Location(await in_thread(_doctor_uri, server), to_proto.line_start(0))
             name = f"{params.query} · partial answer: older sessions were not reached; the index is not ready"
             kind = to_proto.symbol_kind(server, types.SymbolKind.Null)
             symbols.append(types.SymbolInformation(name=name, kind=kind, location=place))
@@ -54,9 +54,8 @@ def register(server: Server) -> None:
     async def search_for_picker(params: Json) -> Json:
         text = from_proto.optional(params, "query", str) or ""
         is_quick = bool(from_proto.optional(params, "quick", bool))
-        found = PickerRows([], truncated=False)
-        if text.strip():
-            found = await run(partial(recalled_rows, query=text, is_quick=is_quick))
+        find_rows = partial(recalled_rows, query=text, is_quick=is_quick)
+        found = await run(find_rows) if text.strip() else PickerRows([], truncated=False)
         to_mark = split_filters(text, "").words
         return {
             "items": [to_proto.picker_item(row) | {"words": to_mark} for row in found.rows],

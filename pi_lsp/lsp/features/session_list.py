@@ -4,6 +4,7 @@ import asyncio
 import json
 import time
 import zlib
+from collections.abc import Sequence
 
 from pi_lsp.base.cancellation import in_thread
 from pi_lsp.base.values import Json
@@ -35,20 +36,17 @@ def register(server: Server) -> None:
         while True:
             listed = await in_thread(sessions.current, shown, large_files_too=version is not None)
             empty = None if listed.rows else await in_thread(no_sessions_message, server.store)
-            answer: Json = {
-                "rows": list(map(_row, listed.rows)),
-                "empty": empty,
-                "offers": list(map(_row, listed.offers)),
-            }
+            answer: Json = {"rows": _rows(listed.rows), "empty": empty, "offers": _rows(listed.offers)}
             if (new_version := zlib.crc32(json.dumps(answer).encode())) != version:
                 return answer | {"version": new_version}
             if not listed.may_lack_costs:
                 await wait_for_change(listed.listing)
 
 
-def _row(row: SessionListRow) -> Json:
-    fields = {"id": row.id, "label": row.label, "description": row.description, "tooltip": row.tooltip}
-    uri = file_uri(row.path) if row.path else None
-    children = list(map(_row, row.children))
-    click_fields = {"uri": uri, "more": row.more, "turnsOn": row.turns_on or None}
-    return fields | click_fields | {"icon": row.icon, "badge": row.badge, "children": children, "isOpen": row.is_open}
+def _rows(rows: Sequence[SessionListRow]) -> list[Json]:
+    return [
+        {"id": row.id, "label": row.label, "description": row.description, "tooltip": row.tooltip}
+        | {"uri": file_uri(row.path) if row.path else None, "more": row.more, "turnsOn": row.turns_on or None}
+        | {"icon": row.icon, "badge": row.badge, "children": _rows(row.children), "isOpen": row.is_open}
+        for row in rows
+    ]

@@ -25,12 +25,16 @@ _KINDS = {
 
 def register(server: Server) -> None:
     @server.threaded_handler(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL, types.DocumentSymbolOptions(label="Pi session"))
-    def symbols(
-        params: types.DocumentSymbolParams,
-    ) -> list[types.DocumentSymbol] | list[types.SymbolInformation] | None:
+    def symbols(params: types.DocumentSymbolParams) -> Sequence[types.DocumentSymbol | types.SymbolInformation] | None:
         uri = params.text_document.uri
-        nested = _outline(server, uri)
-        return nested if nested is None or server.client.nested_symbols else list(_flat(uri, nested))
+        if found := places.session_document(server, uri):
+            session, text = found
+            nested = [_symbol(server, node, text) for node in outline_nodes(session, server.caller().tool_summaries())]
+        elif (view := server.views.get(uri)) and not server.client.hosts_pages:  # VS Code outlines Markdown itself
+            nested = _view_symbols(view.markdown, server.client.encoding)
+        else:
+            return None
+        return nested if server.client.nested_symbols else list(_flat(uri, nested, None))
 
     @server.threaded_handler(types.TEXT_DOCUMENT_FOLDING_RANGE)
     def folding(params: types.FoldingRangeParams) -> list[types.FoldingRange] | None:
@@ -45,22 +49,10 @@ def register(server: Server) -> None:
         return [types.FoldingRange(first, last) for first, last in ends if last > first]
 
 
-def _outline(server: Server, uri: str) -> list[types.DocumentSymbol] | None:
-    if found := places.session_document(server, uri):
-        session, text = found
-        return [_symbol(server, node, text) for node in outline_nodes(session, server.caller().tool_summaries())]
-    view = server.views.get(uri)
-    if view is None or server.client.hosts_pages:  # VS Code's own Markdown support outlines a view already
-        return None
-    return _view_symbols(view.markdown, server.client.encoding)
-
-
-def _flat(
-    uri: str, symbols: Sequence[types.DocumentSymbol], container: str | None = None
-) -> Iterator[types.SymbolInformation]:
+def _flat(uri: str, symbols: Sequence[types.DocumentSymbol], parent: str | None) -> Iterator[types.SymbolInformation]:
     for symbol in symbols:
         location = types.Location(uri, symbol.range)
-        yield types.SymbolInformation(location=location, name=symbol.name, kind=symbol.kind, container_name=container)
+        yield types.SymbolInformation(location=location, name=symbol.name, kind=symbol.kind, container_name=parent)
         yield from _flat(uri, symbol.children or (), symbol.name)
 
 

@@ -106,12 +106,10 @@ def register(server: Server) -> None:
             if not view.rendering.locked():
                 server.spawn(refresh(view))
 
-    async def sweep() -> None:
-        await in_thread(remove_stale_views, server.store.cache_dir)
-
     server.on_document.append(refresh_restored)
     server.on_capabilities.append(declare_content)
-    server.on_start += [register_content, partial(server.repeat, refresh_outdated, _POLL_SECONDS), sweep]
+    server.on_start += [register_content, partial(server.repeat, refresh_outdated, _POLL_SECONDS)]
+    server.on_start.append(lambda: in_thread(remove_stale_views, server.store.cache_dir))
 
 
 def _line_to_show(server: Server, view: OpenView, name: str | None) -> int:

@@ -28,11 +28,8 @@ class Html:
 
     def __init__(self, path: str = "", opened: Container[str] | None = None) -> None:
         self._path = path
-        self._opened = opened
-
-    @property
-    def is_offline(self) -> bool:
-        return self._opened is None
+        self._opened = opened or ()
+        self.is_offline = opened is None
 
     def blocks(self, blocks: Sequence[doc.Block], key: str) -> str:
         """Render the blocks. `key` identifies their place, and names the folds that hold the rest of a long block."""
@@ -136,7 +133,7 @@ class Html:
             summary += tag("span", text(fold.reason), "reason")
         if fold.choices and not self.is_offline:
             summary += tag("span", self.spans(fold.choices), "retries")
-        is_deferred = callable(fold.body) and self._opened is not None and fold.key not in self._opened
+        is_deferred = callable(fold.body) and not self.is_offline and fold.key not in self._opened
         body = tag("div", "" if is_deferred else self.blocks(fold.blocks, fold.key), "body")
         attributes = {"data_fold": fold.key, "data_entries": numbers(fold.entries), "data_deferred": is_deferred}
         return tag("details", tag("summary", summary) + body, fold.role, **attributes)

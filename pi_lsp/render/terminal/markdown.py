@@ -1,6 +1,5 @@
 """Lays out Markdown with rich. Only the text and basic styles are kept, so rich can emit no control sequence."""
 
-from collections.abc import Iterator
 from functools import cache
 from typing import ClassVar
 
@@ -42,7 +41,9 @@ def markdown_rows(text: str, columns: int, *, coloured: bool) -> list[Row] | Non
     """Return None if text would be lost, as happens with deeply nested lists or a table row with extra cells."""
     source = "\n".join(lines_of(text))
     lines = _CONSOLE.render_lines(_Prose(source, coloured), _CONSOLE.options.update(width=columns), pad=False)
-    rows = _strip_blank_rows([stripped(list(map(_styled_text, segments))) for segments in lines])
+    rows = [stripped([StyledText(segment.text, _sgr(segment.style)) for segment in line]) for line in lines]
+    filled = [index for index, row in enumerate(rows) if row]
+    rows = rows[filled[0] : filled[-1] + 1] if filled else []  # without blank rows at either end
     return rows if sum(_letters_in(text_of(row)) for row in rows) >= _letters_in(source) else None
 
 
@@ -50,17 +51,10 @@ def _letters_in(text: str) -> int:
     return sum(map(str.isalnum, text))
 
 
-def _strip_blank_rows(rows: list[Row]) -> list[Row]:
-    filled = [index for index, row in enumerate(rows) if row]
-    return rows[filled[0] : filled[-1] + 1] if filled else []
-
-
-def _styled_text(segment: Segment) -> StyledText:
-    return StyledText(segment.text, _sgr(segment.style) if segment.style else "")
-
-
 @cache
-def _sgr(style: Style) -> str:
+def _sgr(style: Style | None) -> str:
+    if style is None:
+        return ""
     codes = [code for name, code in _ATTRIBUTES.items() if getattr(style, name)]
     return ";".join([*codes, *(style.color.get_ansi_codes() if style.color else ())])
 
@@ -98,15 +92,11 @@ class _CodeBlock(TextElement):
         return cls(token.info.strip(), token.content)
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        for row in self._rows(options.max_width):
+        label = wrapped_text(self._info, FAINT, options.max_width) if self._info else ()
+        code = code_rows(self._source, self._info.partition(" ")[0], options.max_width - _CODE_INDENT)
+        for row in (*label, *with_margin(spaces(_CODE_INDENT), code)):
             yield from (Segment(text, _rich_style(style)) for text, style in row)
             yield Segment.line()
-
-    def _rows(self, columns: int) -> Iterator[Row]:
-        if self._info:
-            yield from wrapped_text(self._info, FAINT, columns)
-        language = self._info.partition(" ")[0]
-        yield from with_margin(spaces(_CODE_INDENT), code_rows(self._source, language, columns - _CODE_INDENT))
 
 
 class _Prose(Markdown):
@@ -134,11 +124,10 @@ def _keep_marks_within_words(tokens: list[Token]) -> None:
     """Turn emphasis marks back into text in cases such as `__init__.py`, `src/*/lib/*/a` and `2*3*4`."""
     literal_stack: list[bool] = []
     for index, token in enumerate(tokens):
-        if token.nesting == 0:
-            continue
         if token.nesting > 0:
             before = tokens[index - 1].content if index else ""
             literal_stack.append(token.markup == "__" or bool(_WITHIN_A_WORD.search(before)))
-        is_literal = literal_stack[-1] if token.nesting > 0 else literal_stack.pop()
-        if is_literal:
+        if token.nesting and literal_stack[-1]:
             tokens[index] = Token("text", "", 0, content=token.markup)
+        if token.nesting < 0:
+            literal_stack.pop()

@@ -39,10 +39,12 @@ class _Column(NamedTuple):
 
 
 def table_rows(table: Table, columns: int) -> Iterator[Row]:
-    whole = [_column(name, [row[at] for row in table.rows]) for at, name in enumerate(table.header)]
-    room = columns - _GAP * (len(whole) - 1)
-    fits = sum(column.width for column in whole) <= room
-    shown = whole if fits else list(map(_with_short_ids, whole))
+    shown = [_column(name, [row[at] for row in table.rows]) for at, name in enumerate(table.header)]
+    room = columns - _GAP * (len(shown) - 1)
+    if sum(column.width for column in shown) > room:
+        for column in shown:
+            if column.kind is _ColumnKind.SESSION_IDS:
+                column.cells[1:] = map(_short_id, column.cells[1:])
     widths = _widths(shown, room)
     if sum(widths) > room:
         yield from _as_records(shown, columns)
@@ -77,13 +79,6 @@ def _column_kind(name: str, spans: Sequence[Span]) -> _ColumnKind:
     return _ColumnKind.ADDRESSES if are_links or are_dates else _ColumnKind.TEXTS
 
 
-def _with_short_ids(column: _Column) -> _Column:
-    if column.kind is not _ColumnKind.SESSION_IDS:
-        return column
-    header, *ids = column.cells
-    return column._replace(cells=[header, *map(_short_id, ids)])
-
-
 def _short_id(cell: Row) -> Row:
     text = text_of(cell)
     return slice_row(cell, len(text) - len(short_id(text)), len(text))
@@ -116,6 +111,5 @@ def _as_records(table: Sequence[_Column], columns: int) -> Iterator[Row]:
         yield []
         for column in table:
             name = column.cells[0]
-            yield from wrap_row(
-                [*name, spaces(name_width - width_of(name)), *column.cells[number]], columns, name_width
-            )
+            row = [*name, spaces(name_width - width_of(name)), *column.cells[number]]
+            yield from wrap_row(row, columns, name_width)

@@ -224,16 +224,15 @@ async function start() {
   goToPlace(place);
   setLevel(state.level);
   focusText();
-  if (editor) {
-    await Promise.all(path.filter((passage) => !isDeferred(passage)).map(loadOpenFolds));
-    if (place) {
-      await loadPassages([place.key]);
-      goToPlace(place);
-    } else {
-      await applyOptions(JSON.parse(page.dataset.wish ?? "{}"));
-    }
+  if (!editor) {
+    return goToTurnInAddress();
+  }
+  await Promise.all(path.filter((passage) => !isDeferred(passage)).map(loadOpenFolds));
+  if (place) {
+    await loadPassages([place.key]);
+    goToPlace(place);
   } else {
-    await goToTurnInAddress();
+    await applyOptions(JSON.parse(page.dataset.wish ?? "{}"));
   }
 }
 
@@ -247,9 +246,8 @@ const showingErrors = (action) => (event) => Promise.resolve(action(event)).catc
 
 page.addEventListener("click", showingErrors(onClick));
 main.addEventListener("scroll", () => {
-  remember({
-    isFollowing: isReader && isAtTheEnd() && (state.isFollowing || !pinned || currentTurn() !== pinned.turn),
-  });
+  const isFollowing = isReader && isAtTheEnd() && (state.isFollowing || !pinned || currentTurn() !== pinned.turn);
+  remember({ isFollowing });
   updatePosition();
 });
 window.addEventListener("resize", updatePosition);
@@ -260,19 +258,15 @@ if (isReader) {
   document.querySelector("#abandoned button").addEventListener("click", goToTheActiveBranch);
   document.getElementById("toggle-turns").addEventListener("click", toggleTurns);
   findForm.addEventListener("submit", (event) => event.preventDefault());
+  const findTyped = () => findBox.value.trim() !== search.text && find(1);
   findBox.addEventListener("input", () => {
     clearTimeout(typingTimer);
-    typingTimer = setTimeout(
-      showingErrors(() => findBox.value.trim() !== search.text && find(1)),
-      TYPING_PAUSE_MS,
-    );
+    typingTimer = setTimeout(showingErrors(findTyped), TYPING_PAUSE_MS);
   });
 }
 if (editor) {
-  window.addEventListener(
-    "message",
-    showingErrors(({ data }) => (data.again ? onReopen(data.again) : onResponse(data))),
-  );
+  const onMessage = ({ data }) => (data.again ? onReopen(data.again) : onResponse(data));
+  window.addEventListener("message", showingErrors(onMessage));
 } else {
   window.addEventListener("hashchange", showingErrors(goToTurnInAddress));
 }

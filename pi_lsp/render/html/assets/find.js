@@ -184,10 +184,8 @@ async function find(step) {
     }
     passagesBetween(-LOADED_AHEAD, main.clientHeight + LOADED_AHEAD).forEach(markWords);
     const here = currentPlace()?.key ?? 0;
-    search.position = Math.max(
-      0,
-      search.entries.findIndex((entry) => entry >= here),
-    );
+    const next = search.entries.findIndex((entry) => entry >= here);
+    search.position = Math.max(0, next);
   } else if (search.entries.length) {
     const marks = marksOfTheMatch();
     const pointed = marks.findIndex((mark) => mark.classList.contains("pointed"));

@@ -34,10 +34,8 @@ function openFolds() {
 function ask(question, fields = {}) {
   return new Promise((resolve, reject) => {
     pendingRequests.set(++requestCount, { resolve, reject });
-    editor.postMessage({
-      number: requestCount,
-      asked: { question, address: state.address, opened: openFolds(), ...fields },
-    });
+    const asked = { question, address: state.address, opened: openFolds(), ...fields };
+    editor.postMessage({ number: requestCount, asked });
   });
 }
 
