@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from pi_lsp.base.values import encode
 from pi_lsp.family.launches import Launches
+from pi_lsp.family.names import card_of, resolve_reference
 from pi_lsp.family.subagents import Subagents
 from pi_lsp.family.tree import Family
 from pi_lsp.session import Entry, EntryRef, Session, Trait
@@ -64,6 +65,14 @@ def links(store: Store, session: Session) -> Iterator[RecordLink]:
                 has_path = note.recorded_path and encode(note.recorded_path) in raw
                 name = note.recorded_path if has_path else note.record_id
                 yield RecordLink(entry.offset, name, EntryRef(subagent.card.path))
+
+
+def path_named(store: Store, reference: str) -> str:
+    return resolve_reference(store, reference).path
+
+
+def card_named(store: Store, reference: str) -> Card:
+    return card_of(store, store.listing(), reference)
 
 
 def _parent_session(store: Store, session: Session) -> list[EntryRef]:

@@ -10,11 +10,10 @@ from typing import NamedTuple
 
 from lsprotocol import types
 
-from pi_lsp.editor import mentions
+from pi_lsp.editor import mentions, navigate
 from pi_lsp.editor.mention_targets import MentionTarget
 from pi_lsp.editor.mentions import Referent
 from pi_lsp.errors import PiLspError
-from pi_lsp.family.names import card_of, resolve_reference
 from pi_lsp.lsp import to_proto
 from pi_lsp.lsp.documents import DocumentText, OpenDocument, ParsedDocument
 from pi_lsp.lsp.file_uris import path_in
@@ -50,12 +49,11 @@ def path_of(server: Server, uri: str) -> str:
     if document := server.documents.get(uri):
         return document.path
     path = path_in(uri) if uri.startswith("file:") else None
-    return path or resolve_reference(server.store, uri).path
+    return path or navigate.path_named(server.store, uri)
 
 
 def card_at(server: Server, uri: str) -> Card:
-    path = path_of(server, uri)
-    return card_of(server.store, server.store.listing(), path)
+    return navigate.card_named(server.store, path_of(server, uri))
 
 
 def session_document(server: Server, uri: str) -> ParsedDocument | None:

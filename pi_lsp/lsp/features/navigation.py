@@ -45,8 +45,7 @@ def register(server: Server) -> None:
         if place is None or place.entry is None:
             return None
         declaration = [place.session.ref(place.entry)] if params.context.include_declaration else []
-        targets = navigate.references(place.session, place.entry)
-        return _locations(server, place.session, declaration + targets)
+        return _locations(server, place.session, declaration + navigate.references(place.session, place.entry))
 
     @server.threaded_handler(types.TEXT_DOCUMENT_DOCUMENT_LINK)
     def links(params: types.DocumentLinkParams) -> list[types.DocumentLink] | None:
