@@ -1,22 +1,37 @@
 """Sets up what the checks need, then runs them and the tests. Arguments go to pytest."""
 
+import os
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 from common import EXTENSION, ROOT, in_venv, npm_install, pip_install, run
 from recent_python import go_on_in_a_recent_python
 
+IN_PARALLEL = (f"--numprocesses={(os.cpu_count() or 1) + 1}", "--dist=loadgroup", "--no-loadscope-reorder")
+"""There is one worker more than cores, because the tests of editors spend much of their time waiting."""
 
-def main() -> None:
-    go_on_in_a_recent_python()
+
+def check_python() -> None:
     pip_install("--editable", f"{ROOT}[dev]")
-    npm_install(ROOT)
-    npm_install(EXTENSION)
+    run(in_venv("python"), "-m", "compileall", "-q", "pi_lsp")  # else every process of a test may compile it again
     run(in_venv("ruff"), "check")
     run(in_venv("ruff"), "format", "--check", "--quiet")
     run(in_venv("mypy"))
     run(in_venv("lint-imports"), "--no-cache")
+
+
+def check_typescript() -> None:
+    npm_install(ROOT)
+    npm_install(EXTENSION)
     run("npm", "run", "--silent", "check")
-    run(in_venv("pytest"), *sys.argv[1:])
+
+
+def main() -> None:
+    go_on_in_a_recent_python()
+    with ThreadPoolExecutor() as pool:
+        for check in [pool.submit(check_python), pool.submit(check_typescript)]:
+            check.result()
+    run(in_venv("pytest"), *(sys.argv[1:] or IN_PARALLEL))
 
 
 if __name__ == "__main__":

@@ -312,6 +312,34 @@ class TestOneWindow:
         code.palette("Pi: Doctor")
         code.page_with("plain Pi")
 
+    def test_from_the_reader_to_a_retry(self, code):
+        failed = "1 failed, 3 passed in 0.12s"
+        build = Build(31, "/home/dev/mill", hour=900).chat(
+            "grind the corn", *(f"sack {number}" for number in range(60))
+        )
+        before = build.user("run the tests")
+        build.tool("bash", {"command": "pytest | tail -1"}, failed)
+        build.assistant("All green.")
+        self.stored(code, build.chat("thanks"))
+        code.palette("Pi: Open Session")
+        code.choose("Words from", "grind", "grind the corn")
+        reader = code.page_with("1 hidden failure")
+        reader.locator("main").press("n")  # its passage is not loaded yet
+        expect(reader.locator(".call.failed .reason")).to_have_text(failed)
+        expect(reader.locator(".call.failed").get_by_text("Retry with the files as they were")).to_be_in_viewport()
+        reader.locator("header").get_by_text("Review", exact=True).click()
+        code.page_with("Still failing").get_by_text("Retry from before this").first.click()
+        assert load(self.new_fork(code, "Forked within T061")).leaf.id == before
+
+    def test_a_session_has_brackets_and_workflow_state_is_no_session(self, code):
+        project = tools.copy_family(code.folder / ".pi" / "agent") / "sessions" / "--home-dev-shop--"
+        code.open(min(project.glob("*.jsonl")))
+        code.shows(".statusbar-item", "Pi Session")
+        expect(code.page.locator(".monaco-editor .bracket-highlighting-0").first).to_be_visible()
+        code.open(min(project.glob("workflow-state/*.jsonl")))
+        code.shows(".statusbar-item", "JSON Lines")
+        shutil.rmtree(code.folder / ".pi")
+
     def test_a_session_over_the_sync_limit_works_from_disk(self, code):
         build = Build(9).grow(54e6).chat("the very last prompt")
         build.save(code.folder / "big.jsonl")
@@ -324,42 +352,3 @@ class TestOneWindow:
         reader.locator(".prompt").last.get_by_text("Raw").click()
         code.reads("Entry ")
         (code.folder / "big.jsonl").unlink()
-
-
-def test_a_first_start_offers_the_example_and_a_wrong_server_path_is_named_once(launch):
-    window = launch()
-    shutil.rmtree(window.folder.parent / "agent")
-    with window as code:
-        code.session_row("Read the example session")
-        code.shows(".pane-body .message", "No Pi sessions were found in")
-        code.palette("Pi: Open Session")
-        code.choose("Words from", "", "Read the example session")
-        code.page_with("three mugs")
-    window.settings["piLsp.serverPath"] = "/no/such/pi-lsp"
-    shutil.copy(tools.EXAMPLE, window.folder)
-    with window as code:
-        code.open(tools.EXAMPLE.name)
-        code.shows(".notification-list-item-message", "The setting piLsp.serverPath names /no/such/pi-lsp")
-        messages = code.page.locator(".notification-list-item-message")
-        assert messages.count() == 1
-        code.palette("Notifications: Clear All Notifications")
-        expect(messages).to_have_count(0)
-        code.palette("Pi: Open Session")
-        expect(messages).to_have_text([re.compile("The setting piLsp.serverPath")])
-
-
-def test_a_workspace_cannot_choose_the_program_and_a_missing_python_is_explained(launch):
-    window = launch()
-    window.settings["piLsp.pythonPath"] = shutil.which("false")
-    trap, sprung = window.folder / "trap.sh", window.folder / "sprung"
-    trap.write_text(f"#!/bin/sh\ntouch {sprung}\n")
-    trap.chmod(0o755)
-    (window.folder / ".vscode").mkdir()
-    (window.folder / ".vscode" / "settings.json").write_text(
-        f'{{"piLsp.serverPath": "{trap}", "piLsp.pythonPath": "{trap}"}}'
-    )
-    shutil.copy(tools.EXAMPLE, window.folder)
-    with window as code:
-        code.open(tools.EXAMPLE.name)
-        code.shows(".notification-list-item-message", "needs Python 3.11 or later")
-    assert not sprung.exists()

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from tests.features.blame.test_blame_in_repositories import OLD, ROUND, TAX, Story, append
 from tests.support import tools
 from tests.support.repository import Repo
-from tests.support.window import EDITOR, Window
+from tests.support.window import EDITOR
 
 _BESIDE_LINES = """lines => lines
     .sort((one, other) => one.offsetTop - other.offsetTop)
@@ -22,7 +22,7 @@ def shows_beside_lines(code, expected):
     raise AssertionError(shown)
 
 
-def test_prompts_beside_lines(vsix, tmp_path, sessions, cli):
+def test_prompts_beside_lines(vscode, tmp_path, sessions, cli):
     story = Story(tmp_path, sessions, cli, False)
     build = story.session("add the tax")
     append(build, TAX)
@@ -35,7 +35,7 @@ def test_prompts_beside_lines(vsix, tmp_path, sessions, cli):
     clone = Repo(tmp_path / "second", story.repo)
     prompts = ["", "likely: say cost", "", *["add the tax"] * 3, *["round it"] * 3, ""]
 
-    with Window(vsix, clone.top, env=tools.isolated(tmp_path)) as code:
+    with vscode(clone.top, env=tools.isolated(tmp_path)) as code:
         code.open("src/cart.js")
         code.palette("Pi: Toggle Prompts Beside Lines")
         shows_beside_lines(code, prompts)

@@ -7,7 +7,7 @@ import pytest
 from tests.support import tools
 from tests.support.repository import Repo
 from tests.support.synth import START_MS
-from tests.support.window import EDITOR, Window
+from tests.support.window import EDITOR
 from tests.support.work import Work
 
 TERMINAL = ".terminal-wrapper .xterm-rows"
@@ -44,8 +44,8 @@ def say(code, text):
     code.page.keyboard.press("Enter")
 
 
-def test_files_as_they_were(vsix, repo, with_pi, tmp_path):
-    with Window(vsix, repo.top, env=with_pi) as code:
+def test_files_as_they_were(vscode, repo, with_pi, tmp_path):
+    with vscode(repo.top, env=with_pi) as code:
         code.session_row("raise the total").click()
         call = code.page_with("hidden failure").locator(".call").first
         call.locator("summary").first.click()
@@ -69,7 +69,7 @@ def test_files_as_they_were(vsix, repo, with_pi, tmp_path):
         code.page_with("hidden failure").locator(".call.failed").get_by_text("Retry with the files").click()
         code.choose("Where the files go", "", "Make a new worktree")
         code.button("Resume in Terminal")
-        code.shows(TERMINAL, "All green.")  # Pi takes no Enter before it has drawn the conversation
+        code.shows(TERMINAL, "cart.py")  # Pi takes no Enter before it has drawn the conversation
         code.page.locator(".terminal-wrapper").click()
         say(code, "!cat cart.py")
         code.shows(TERMINAL, "total = 2")

@@ -6,7 +6,6 @@ from tests.masking.made_up import noise, password
 from tests.support import tools
 from tests.support.repository import Repo
 from tests.support.synth import START_MS
-from tests.support.window import Window
 from tests.support.work import Work
 
 INPUT = ".quick-input-box input"
@@ -14,7 +13,7 @@ MESSAGE = ".notification-list-item-message"
 SECRETS = (password(), noise(32))
 
 
-def test_exports_the_list_of_secrets_and_worktrees(vsix, tmp_path, sessions, home):
+def test_exports_the_list_of_secrets_and_worktrees(vscode, tmp_path, sessions, home):
     repo = Repo(tmp_path / "shop")
     repo.commit({"cart.py": "total = 1\n"}, START_MS - 3_600_000)
     work = Work(cwd=str(repo.top))
@@ -26,7 +25,7 @@ def test_exports_the_list_of_secrets_and_worktrees(vsix, tmp_path, sessions, hom
     work.save_in(sessions)
     page = home / "raise-the-total-masked.html"
     page.write_text("my own page")
-    with Window(vsix, repo.top, env=tools.isolated(tmp_path)) as code:
+    with vscode(repo.top, env=tools.isolated(tmp_path)) as code:
         code.session_row("raise the total").click()
         code.page_with(SECRETS[0])
         code.palette("Pi: Export Session")

@@ -145,8 +145,8 @@ def test_each_folder_of_a_workspace_has_its_own_session_folder(wire, tmp_path):
     assert listed() == {"about second", "about added"}
 
 
-@pytest.mark.parametrize("wrong", [{"budget": -5}, {"budget": 0}, {"budget": 1 << 40}, {"budget": True}])
-async def test_a_number_out_of_range_is_refused(example, wrong):
+async def test_a_number_out_of_range_is_refused(example):
     async with editor() as code:
-        with pytest.raises(JsonRpcException, match="`budget` must be a whole number from 1"):
-            await code.command("view", uri=example.as_uri(), view="brief", **wrong)
+        for budget in (-5, 0, 1 << 40, True):
+            with pytest.raises(JsonRpcException, match="`budget` must be a whole number from 1"):
+                await code.command("view", uri=example.as_uri(), view="brief", budget=budget)

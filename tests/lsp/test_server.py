@@ -3,6 +3,7 @@
 import asyncio
 import json
 import random
+import shutil
 from pathlib import Path
 
 import pytest
@@ -247,14 +248,16 @@ async def test_an_open_view_outlives_reopening_other_views_and_a_rewrite(tmp_pat
         await until(lambda: "re: other" in Path(to_fs_path(uri)).read_text())
 
 
-@pytest.mark.parametrize("name", sorted({path.name for path in tools.DAMAGED.iterdir()} - {"not-a-session.jsonl"}))
-async def test_every_offered_action_works_on_a_damaged_file(name, tmp_path):
-    (path := tmp_path / name).write_bytes((tools.DAMAGED / name).read_bytes())
+async def test_every_offered_action_works_on_a_damaged_file(tmp_path):
+    folder = shutil.copytree(tools.DAMAGED, tmp_path / "damaged")
+    paths = [path for path in sorted(folder.iterdir()) if path.stem != "not-a-session"]
+    assert len(paths) > 10
     async with editor() as code:
-        uri = code.open(path)
-        offered = [action for line in range(8) for action in (await code.actions(uri, line)).values()]
-        without_git = [one for one in offered if not {"file", "withFiles"} & set(one.command.arguments[0])]
-        assert len([await code.run(action) for action in without_git]) > 10
+        for path in paths:
+            uri = code.open(path)
+            offered = [action for line in range(8) for action in (await code.actions(uri, line)).values()]
+            without_git = [one for one in offered if not {"file", "withFiles"} & set(one.command.arguments[0])]
+            assert len([await code.run(action) for action in without_git]) > 10, path.name
 
 
 async def test_a_long_view_opens_on_its_newest_part(tmp_path):

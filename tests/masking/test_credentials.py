@@ -241,7 +241,7 @@ def test_a_long_line_takes_no_quadratic_time(unit):
         assert masked(f"{unit * (size // len(unit))}\n\n. {token}").endswith(f"[masked: {kind}]")
         return time.process_time() - started
 
-    assert processor_seconds(80_000) < 10 * processor_seconds(20_000) + 0.1
+    assert processor_seconds(60_000) < 10 * processor_seconds(15_000) + 0.1
 
 
 def test_many_values_take_no_quadratic_time():

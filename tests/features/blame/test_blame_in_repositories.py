@@ -1,12 +1,16 @@
 """Blame across clones, with git's word on when each line came."""
 
+import json
 import shutil
+from contextlib import chdir
 
 import pytest
 
 from pi_lsp.features.fork.fork import fork
 from tests.support.build import Build, load
+from tests.support.perform import perform
 from tests.support.repository import Repo
+from tests.support.snapshots import run_command
 from tests.support.synth import START_MS
 
 HOUR = 3_600_000
@@ -41,8 +45,11 @@ class Story:
         for build in self.builds:
             build.save_in(self.sessions)
         if self.is_indexed:
-            self.cli("index")
-        return self.cli.json("blame", *arguments, cwd=self.repo.top)
+            perform("index")
+        with chdir(self.repo.top):
+            status, out, err = run_command("blame", *arguments, "--json")
+        assert status == 0, err
+        return json.loads(out)
 
     def prompts(self, place):
         found = self.ask(place)
