@@ -40,6 +40,7 @@ class TestOneWindow:
         path = shutil.copyfile(source, code.folder / name)
         code.open(name)
         code.shows(".statusbar-item", "Pi Session")
+        code.shows(".codelens-decoration", "Read this session")  # lenses move the lines down, which closes any hover
         return path
 
     def new_fork(self, code, message):
@@ -102,7 +103,6 @@ class TestOneWindow:
     def test_outline_hover_hints_and_the_palette_fork(self, code):
         path = self.opened(code, tools.EXAMPLE, "example.jsonl")
         assert "T002 Keep the floats, but round once, after the discount." in code.outline()
-        code.shows(".codelens-decoration", "Read this session")  # lenses move the lines down
         box = code.shows(f"{EDITOR} .view-line", "call: read cart.py").bounding_box()
         code.page.mouse.move(box["x"] + 30, box["y"] + 8, steps=4)
         code.shows(".monaco-hover", "def total(rows").get_by_text("Read all of it").click()
