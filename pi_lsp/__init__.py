@@ -1,3 +1,3 @@
-"""Read, search and fork the sessions of the Pi coding agent."""
+"""Read, search and fork the sessions of Pi, Claude Code and Codex."""
 
 __version__ = "0.2.0"

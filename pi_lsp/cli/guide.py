@@ -18,11 +18,11 @@ class Example(NamedTuple):
 GROUPS = {
     "Find an old discussion": ("recall", "search", "find"),
     "Read a session": ("outline", "context"),
+    "From pi-snap and pi-session-reader": ("show", "expand", "detail", "extract", "family", "workflow", "result"),
     "See failures, changes and cost": ("review", "changes", "file", "files", "blame", "stats"),
     "Retry, hand off or share": ("fork", "compare", "brief", "export"),
     "Set up and maintain": ("agents", "completion", "doctor", "check", "index"),
     "For editors and agents": ("serve", "mcp", "tool", "complete"),
-    "From pi-snap and pi-session-reader": ("show", "expand", "detail", "extract", "family", "workflow", "result"),
 }
 
 EXAMPLES = (

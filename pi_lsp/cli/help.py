@@ -14,7 +14,7 @@ from pi_lsp.render.terminal.fitting import wrap_row
 from pi_lsp.render.terminal.styled_text import BOLD, CYAN, FAINT, GREEN, Row, StyledText, spaces, width_of
 
 _INDENT = 2
-_INTRODUCTION = "Read, search and fork the sessions of the Pi coding agent."
+_INTRODUCTION = "Read, search and fork the sessions of Pi, Claude Code and Codex."
 _CLOSING = (
     "A session is named by a part of its id, its name, its path, or `last`."
     " `pi-lsp COMMAND --help` gives a command's flags and more examples."
@@ -33,7 +33,7 @@ def overview(stream: TextIO) -> str:
     rows += wrap_row([StyledText(_INTRODUCTION)], help_columns())
     groups = list(GROUPS.items())
     if ungrouped := tuple(name for name in SUMMARIES if not any(name in names for names in GROUPS.values())):
-        groups.insert(-1, ("More", ungrouped))
+        groups.append(("More", ungrouped))
     for title, names in groups:
         rows += [[], [StyledText(f"{title}:", BOLD)]]
         rows += _description_rows({name: SUMMARIES[name] for name in names}, max(map(len, SUMMARIES)))

@@ -8,7 +8,7 @@ from pi_lsp.base.values import Json
 from pi_lsp.session import EntryRef
 
 
-class OtherPart(NamedTuple):
+class TranscriptPageLink(NamedTuple):
     """A link target for the part of this transcript that ends after `until` records. None means the newest part."""
 
     until: int | None
@@ -44,7 +44,7 @@ class Link(NamedTuple):
     """A link, whose `target` is None if it is gone. HTML shows `label`, if any, and moves `text` to the tooltip."""
 
     text: str
-    target: EntryRef | OtherPart | None
+    target: EntryRef | TranscriptPageLink | None
     label: str = ""
 
 
@@ -334,7 +334,7 @@ def item(*spans: Span, target: EntryRef | None = None, depth: int = 0) -> Item:
 
 
 def lazy_body(*blocks: Block) -> Callable[[], Sequence[Block]]:
-    """Wrap blocks as the body of a fold, so that they are rendered only when needed."""
+    """Wrap finished blocks as the body of a fold, which is not rendered until it is opened."""
     return lambda: blocks
 
 

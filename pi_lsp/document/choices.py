@@ -56,7 +56,7 @@ def _with_files(fork: Choice, text: str = "Retry with the files as they were") -
 
 def fork_after(session: Session, turn: Turn) -> Choice:
     hint = f"A new session that holds everything up to the end of {turn.name}. This one stays as it is"
-    text = "Fork into Pi after this turn" if session.format.is_converted else "Fork after this turn"
+    text = "Fork into Pi after this turn" if session.format.needs_conversion else "Fork after this turn"
     return fork_at(text, session, end_of_turn(turn), hint)
 
 

@@ -108,12 +108,14 @@ class ToolSummaries:
 
     def ends_with_result(self, message: Message, command: str) -> bool:
         """Return True if the outcome is at the end of the output, as after a failure or a test run but not `cat`."""
-        return bool(command) and (message.status is Status.ERROR or bool(parse_command(command, self.checkers).runs))
+        return bool(command) and (
+            message.status is Status.ERROR or bool(parse_command(command, self.checkers).likely_checks)
+        )
 
     def verdict(self, message: Message, command: str) -> str:
         """Return the line of the output that says how a check went, or an empty string."""
         parsed = parse_command(command, self.checkers)
-        lines = verdict_of(parsed, message.output, self.checkers, exited_well=message.status is not Status.ERROR).lines
+        lines = verdict_of(parsed, message.output, self.checkers, exit_ok=message.status is not Status.ERROR).lines
         return words.one_line(lines[-1]) if lines else ""
 
     def _rule_named(self, tool: str) -> Json:

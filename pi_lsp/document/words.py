@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterable
 
 from pi_lsp.base.escapes import strip_escapes
+from pi_lsp.base.long_text import collapse_whitespace
 from pi_lsp.base.patterns import lazy_regex
-from pi_lsp.base.slices import collapse_whitespace
 from pi_lsp.session import Usage
 
 # Control characters, line separators, direction overrides and lone surrogates must not reach a terminal or an editor.

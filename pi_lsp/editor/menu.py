@@ -8,7 +8,7 @@ from pi_lsp.activity.checks.outcomes import FindingKind
 from pi_lsp.activity.checks.retries import find_retries, retry_origin
 from pi_lsp.activity.edits.edits import edits_in, files_touched_at
 from pi_lsp.document import choices
-from pi_lsp.document.blocks import Choice, OtherPart
+from pi_lsp.document.blocks import Choice, TranscriptPageLink
 from pi_lsp.editor.view_requests import TRANSCRIPTS, ViewRequest
 from pi_lsp.family.launches import launch_notes
 from pi_lsp.session import Entry, EntryRef, Session, Turn
@@ -76,7 +76,7 @@ def forks(session: Session, entry: Entry, checkers: Checkers | None = None) -> I
         yield choices.fork_after(session, turn)
 
 
-def other_part(request: ViewRequest, part: OtherPart) -> Choice:
+def other_part(request: ViewRequest, part: TranscriptPageLink) -> Choice:
     title = "Show the earlier part" if part.until else "Show the newest part"
     return Choice(title, "view", request.changed(until=part.until).fields)
 

@@ -13,7 +13,7 @@ from pi_lsp.editor import menu
 from pi_lsp.errors import NotFoundError
 from pi_lsp.family.titles import session_title
 from pi_lsp.features.find import find, recall, search
-from pi_lsp.features.find.snippets import speaker
+from pi_lsp.features.find.snippets import source_label
 from pi_lsp.features.fork import compare
 from pi_lsp.masking.answers import MaskedText, Origins
 from pi_lsp.masking.rules.span import without_masks
@@ -76,7 +76,7 @@ def recalled_rows(caller: Caller, query: str, *, is_quick: bool) -> PickerRows:
     found = recall.run(caller, recall.RecallParams(query, limit=_MAX_RECALLED, is_quick=is_quick))
     rows = []
     for hit in found.answer.hits:
-        turn = f"{hit.turn} {speaker(hit.kind, hit.is_work)}"
+        turn = f"{hit.turn} {source_label(hit.kind, hit.is_work)}"
         where = words.joined(words.date(hit.time), file_name(hit.card.cwd), turn)
         detail = words.one_line(words.joined(found.listing.agent_label(hit.card), where, found.title(hit)))
         label = words.one_line(hit.snippet.text.replace("**", ""))

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from pi_lsp.base.long_text import shorten
 from pi_lsp.base.paths import file_name
-from pi_lsp.base.slices import shorten
 from pi_lsp.base.source import find_bytes
 from pi_lsp.errors import AmbiguousError, NotFoundError, PiLspError
 from pi_lsp.family.copies import skim_own

@@ -39,6 +39,6 @@ def id_in_file_name(path: str) -> str:
     return codex_locations.id_in(path) or claude_code_locations.subagent_id_in(path) or pi_head.id_in_file_name(path)
 
 
-def active_at_most(ending: bytes) -> float | None:
+def last_active_bound(ending: bytes) -> float | None:
     """Return an upper bound on the time of a file's last message, or None if its last bytes do not give one."""
-    return next((time for log_format in FORMATS if (time := log_format.active_at_most(ending))), None)
+    return next((time for log_format in FORMATS if (time := log_format.last_active_bound(ending))), None)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pi_lsp.base.source import Source
 from pi_lsp.base.values import Json
 from pi_lsp.formats.agents import agent_named
-from pi_lsp.formats.defaults import FormatDefaults
+from pi_lsp.formats.json_format import JsonFormat
 from pi_lsp.formats.records import RecordScanner, record_in
 from pi_lsp.session import Entry, Kind, Message, Problem, Status, Trait
 from pi_lsp.session.entry import Assembly, CallStub, Piece
@@ -56,7 +56,7 @@ class Assembler(ABC):
         """Return the drafts in the order of their first records. Their ids must be unique."""
 
 
-class AssembledFormat(FormatDefaults):
+class AssembledFormat(JsonFormat):
     """The base class of formats in which one entry can span several records."""
 
     is_assembled = True

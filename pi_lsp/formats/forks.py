@@ -14,12 +14,14 @@ if TYPE_CHECKING:
 
 def fork_lines(session: Session, last: Entry | None, new: NewSession) -> Iterator[bytes]:
     """Return the lines for the path from the root to `last`. If `last` is None, the fork is only a header."""
-    return _conversion(session, last).lines(new) if session.format.is_converted else copied_lines(session, last, new)
+    return (
+        _conversion(session, last).lines(new) if session.format.needs_conversion else copied_lines(session, last, new)
+    )
 
 
 def fork_losses(session: Session, last: Entry | None) -> Iterator[str]:
     """Return sentences that say what Pi will not get from the fork."""
-    return _conversion(session, last).losses.sentences() if session.format.is_converted else losses(session, last)
+    return _conversion(session, last).losses.sentences() if session.format.needs_conversion else losses(session, last)
 
 
 def _conversion(session: Session, last: Entry | None) -> "Conversion":

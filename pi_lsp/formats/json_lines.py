@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 from pi_lsp.base.source import Source
 from pi_lsp.base.values import Json
-from pi_lsp.formats.defaults import FormatDefaults
+from pi_lsp.formats.json_format import JsonFormat
 from pi_lsp.formats.records import RecordScanner, record_in, records_in
 from pi_lsp.session import Entry, Kind, Message, Problem
 from pi_lsp.session.entry import Assembly
 from pi_lsp.session.format import Cursor, LogReader, SessionHead, SkimmedMessage, Topic
 
 
-class JsonLinesFormat(FormatDefaults):
+class JsonLinesFormat(JsonFormat):
     """The base class of formats with one record per entry. A subclass parses the head, the entries and the messages."""
 
     is_assembled = False

@@ -60,9 +60,9 @@ class Placement(NamedTuple):
         return relative_path(normal_path(file), top).replace("\\", "/") if is_inside_folder(file, top) else ""
 
 
-def place_session(session: Session, repository: Repository, *, named: bool = False) -> Placement | None:
-    """Find the repository among the session's folders, or return None. `named` means the user says it is there."""
-    return match_sessions([session], repository)[0].placement(named=named)
+def place_session(session: Session, repository: Repository, *, assume_present: bool = False) -> Placement | None:
+    """Find the repository among the session's folders, or return None. `assume_present` needs less evidence."""
+    return match_sessions([session], repository)[0].placement(assume_present=assume_present)
 
 
 def match_sessions(sessions: Sequence[Session], repository: Repository) -> list["RepositoryMatch"]:
@@ -138,14 +138,14 @@ class RepositoryMatch:
         for unrelated in filter(None, map(self._checkouts.unrelated_checkout_at, self._possible_tops())):
             yield from unrelated.past_commits()
 
-    def placement(self, *, named: bool = False) -> Placement | None:
+    def placement(self, *, assume_present: bool = False) -> Placement | None:
         evidence = list(map(self._evidence, self._files_by_top))
         evidence.sort(key=lambda one: (one.strength, contains(one.top, self._cwd)), reverse=True)
         tops = [*self._local_tops, *filter(self._shares_history, self._possible_tops())]
         for one in evidence:
             if self._is_another_top(one, tops):
                 tops.append(one.top)
-        is_confirmed = named or not self.known_commits.isdisjoint(self._commits)
+        is_confirmed = assume_present or not self.known_commits.isdisjoint(self._commits)
         if is_confirmed and not tops:
             tops += self._likeliest_top(evidence)
         tops += self._earlier_top(tops)

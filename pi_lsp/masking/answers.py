@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, Protocol, cast, runtime_checkable
 
 from pi_lsp.base.escapes import strip_escapes
-from pi_lsp.base.slices import collapse_whitespace
+from pi_lsp.base.long_text import collapse_whitespace
 from pi_lsp.base.values import Json, as_text, leaf_values
 from pi_lsp.document.blocks import Block, Document, Item, Line, Link, MessageBlock, Section, Table
 from pi_lsp.masking.known import KnownValueMatch, merge_overlaps

@@ -47,6 +47,7 @@ class KnownValues:
         self._forwards = _PrefixIndex(value_by_spelling)
         long = (form for form in value_by_spelling if len(form) > _REVEALING_LENGTH and looks_random(form))
         self._backwards = _PrefixIndex({form[::-1]: value_by_spelling[form] for form in long})
+        """This finds the values whose start was cut off."""
 
     def __len__(self) -> int:
         return len(self._values)
@@ -66,7 +67,8 @@ class KnownValues:
         for match in _AFTER_ELLIPSIS.finditer(text) if "…" in text else ():
             for length in range(len(match[1]), SHORTEST_DISTINCTIVE - 1, -1):
                 piece = match[1][:length]
-                position = spellings.find(piece if length == len(match[1]) and match[2] else f"{piece}\0")
+                is_cut_at_both_ends = length == len(match[1]) and match[2]
+                position = spellings.find(piece if is_cut_at_both_ends else f"{piece}\0")
                 if position >= 0:
                     spelling = spellings[spellings.rfind("\0", 0, position) + 1 : spellings.index("\0", position)]
                     yield KnownValueMatch(match.start(1), match.start(1) + length, self._values[spelling])

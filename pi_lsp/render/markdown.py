@@ -30,7 +30,7 @@ class Hotspot(NamedTuple):
     line: int
     start: int
     end: int
-    target: EntryRef | doc.OtherPart
+    target: EntryRef | doc.TranscriptPageLink
 
 
 class Markdown:

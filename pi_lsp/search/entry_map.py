@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from pi_lsp.base.source import Source
 from pi_lsp.base.values import Json
-from pi_lsp.search.text import CONVERSATION_KINDS
+from pi_lsp.search.text import RANKED_KINDS
 from pi_lsp.session import TURN_OPENERS, Entry, Kind, Message, Status
 from pi_lsp.session.entry import Assembly, Piece
 from pi_lsp.session.format import Cursor, LogReader, SessionHead, entry_bytes
@@ -71,7 +71,7 @@ class EntryMap:
         self.offsets.append(entry.offset)
         self.lengths.append(entry.length)
         self.lines.append(entry.line)
-        self.is_conversation.append(entry.kind in CONVERSATION_KINDS)
+        self.is_conversation.append(entry.kind in RANKED_KINDS)
         self._parent_ids.append(entry.parent_id)
         self._opens_turn.append(entry.kind in TURN_OPENERS)
         if entry.assembly:

@@ -44,6 +44,7 @@ class Needle:
         self._ascii_pieces = [piece.encode() for piece in self._pieces] if is_ascii else None
 
     def may_match(self, raw: bytes, known_to_be_plain: bool = False) -> bool:
+        """Return False only if these raw JSON bytes cannot match. A Unicode escape in them could hide a match."""
         if self._ascii_pieces is not None and (known_to_be_plain or raw.isascii()):
             found = all(map(raw.lower().__contains__, self._ascii_pieces))
         else:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from pi_lsp.base.slices import collapse_whitespace
+from pi_lsp.base.long_text import collapse_whitespace
 
 
 class Span(NamedTuple):

@@ -8,17 +8,17 @@ from pi_lsp.session import Kind, Message
 from pi_lsp.session import message as parts
 from pi_lsp.session.message import Part, Result, Text, Thinking
 
-CONVERSATION_KINDS = frozenset(
+RANKED_KINDS = frozenset(
     {Kind.USER, Kind.ASSISTANT, Kind.SHELL, Kind.COMPACTION, Kind.BRANCH_SUMMARY}
     | {Kind.CUSTOM_MESSAGE, Kind.LABEL, Kind.SESSION_INFO}
 )
 """These kinds make up the conversation, which recall ranks. Recall finds the other kinds by scanning."""
 
-_SYSTEM = Kind.SYSTEM
+_SYSTEM = Kind.SYSTEM  # This and `type(…) is` save time, as every indexed message passes through here.
 
 
 def searchable_text(message: Message) -> str:
-    """Join the text, with thinking last. Values lose only their colour codes, so raw bytes can rule out a line."""
+    """Join the text, with thinking last. It stays as stored, since `Needle.may_match` tests the raw JSON first."""
     if message.kind is _SYSTEM:
         return ""  # Every session has the same system prompt.
     pieces: list[str] = []
@@ -28,7 +28,7 @@ def searchable_text(message: Message) -> str:
             pieces.append(part.text)
         elif type(part) is Thinking:
             has_thinking = True
-        elif type(part) is not Result or part.nested:
+        elif type(part) is not Result or part.nested:  # A result's own output is in its Text parts.
             pieces += _pieces(part, message.kind)
     if message.error:
         pieces.append(message.error)

@@ -8,8 +8,8 @@ other word (a hash, a number, a run of Chinese) would flood the vocabulary, and 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
+from pi_lsp.base.long_text import ASCII_NON_WORD, slices
 from pi_lsp.base.patterns import lazy_regex
-from pi_lsp.base.slices import ASCII_NON_WORD, slices
 
 _PUNCTUATION_TO_SPACE = bytes(byte if byte > 127 or chr(byte).isalnum() or byte == 95 else 32 for byte in range(256))
 _PLAIN_WORD = lazy_regex(rb"[a-z_]{1,48}")

@@ -21,7 +21,7 @@ class Obstacle(NamedTuple):
 
 def obstacles(session: Session, entry: Entry) -> list[Obstacle]:
     path = session.path_to(entry)
-    if session.format.is_converted:
+    if session.format.needs_conversion:
         return _results_left_behind(session, path)
     on_path = {step.offset: step for step in path}
     ids = {step.id: step for step in reversed(path)}

@@ -123,7 +123,7 @@ class Format(Protocol):
     agent: str
     is_assembled: bool
     """Entries are assembled from several records. A new line can change an old entry, so the log is read whole."""
-    is_converted: bool
+    needs_conversion: bool
     """Pi cannot read this format, so a fork is converted to Pi's format, with every call paired."""
 
     def read_head(self, source: Source, path: str) -> SessionHead | None:
@@ -143,7 +143,7 @@ class Format(Protocol):
     def last_active(self, source: Source) -> float | None:
         """Return the time of the last prompt or reply."""
 
-    def active_at_most(self, ending: bytes) -> float | None:
+    def last_active_bound(self, ending: bytes) -> float | None:
         """Return an upper bound on `last_active` from a file's last bytes alone, or None if they do not give one."""
         return None
 

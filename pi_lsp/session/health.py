@@ -14,7 +14,7 @@ def find_problems(session: Session) -> list[Problem]:
     orphans = [orphan_problem(entry) for entry in orphan_results(session, session.entries)]
     reported = {problem.offset for problem in orphans}
     # Other agents write their own notes between the results of one reply, and sort them when they send them.
-    strays = () if session.format.is_converted else stray_results(build_context(session, session.leaf))
+    strays = () if session.format.needs_conversion else stray_results(build_context(session, session.leaf))
     without_id = (entry for entry in session.of_kind(Kind.UNKNOWN) if entry.trait is Trait.LOOSE)
     problems = [
         *header_problems(session),

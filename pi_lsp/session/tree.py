@@ -17,7 +17,7 @@ class Tree:
         find = self.index_of.get
         self.parents = [find(parent, NO_PARENT) for parent in parent_ids]
         self.cut_cycles: list[int] = []  # entries whose parent link is ignored because it closed a cycle
-        self.order = self._parents_first()
+        self.order = self._cut_cycles_and_sort()
         self.active_path = self.path(len(ids) - 1)
         self.active = bytearray(len(ids))
         for index in self.active_path:
@@ -43,7 +43,7 @@ class Tree:
         """Test whether `ancestor` is on the path from the root to `index`, inclusive."""
         if ancestor == index or self.parents[index] == ancestor:
             return True
-        if self.active[index] and isinstance(self.order, range):
+        if self.active[index] and isinstance(self.order, range):  # A range means that parents precede children.
             return bool(self.active[ancestor]) and ancestor < index
         starts, sizes = self._subtrees
         return starts[ancestor] <= starts[index] < starts[ancestor] + sizes[ancestor]
@@ -76,7 +76,7 @@ class Tree:
                 newest[self.parents[index]] = max(newest[index], newest.get(self.parents[index], 0))
         return newest
 
-    def _parents_first(self) -> Sequence[int]:
+    def _cut_cycles_and_sort(self) -> Sequence[int]:
         parents = self.parents
         if all(map(int.__lt__, parents, range(len(parents)))):
             return range(len(parents))

@@ -9,7 +9,7 @@ from heapq import nlargest
 from pi_lsp.base.paths import file_name, file_stem, path_key
 from pi_lsp.base.source import last_bytes
 from pi_lsp.errors import MissingLibraryError
-from pi_lsp.formats import active_at_most, id_in_file_name
+from pi_lsp.formats import id_in_file_name, last_active_bound
 from pi_lsp.formats.agents import OTHER_AGENTS, PI, agent_named
 from pi_lsp.session.short_id import SHORT_ID_CHARS, short_id
 from pi_lsp.store.agents import NO_EXCLUSION, Exclusion, notice_of_skipped_logs
@@ -84,7 +84,7 @@ class Listing:
         unread = [path for path, stamp in self.stamps.items() if not self.catalog.cached_card(path, stamp)]
         if len(unread) < max(_MIN_UNREAD_FOR_SHORTCUT, 4 * count):
             return self.sessions[:count]
-        upper_bounds = {path: self._active_at_most(path) for path in self.stamps}
+        upper_bounds = {path: self._last_active_bound(path) for path in self.stamps}
         *likely, first_left_out = nlargest(2 * count + 1, upper_bounds, key=upper_bounds.__getitem__)
         ids = {self.catalog.card(path, self.stamps[path]).id for path in likely} - {""}
         copies = [path for path in self.stamps if _id_in_name(path) in ids]
@@ -215,11 +215,13 @@ class Listing:
         cards = (card for card in self.files if card.path.endswith(NESTED_NAME) or len(self._files_by_id[card.id]) > 1)
         return {_ending(card.path): card for card in cards}
 
-    def _active_at_most(self, path: str) -> float:
+    def _last_active_bound(self, path: str) -> float:
         stamp = self.stamps[path]
         if card := self.catalog.cached_card(path, stamp):
             return card.last_active
-        return active_at_most(last_bytes(path, stamp[1], _ENDING_BYTES)) or self.catalog.card(path, stamp).last_active
+        return (
+            last_active_bound(last_bytes(path, stamp[1], _ENDING_BYTES)) or self.catalog.card(path, stamp).last_active
+        )
 
     def _rank_among_copies(self, card: Card) -> tuple[bool, int, int, int, str]:
         return is_a_checkpoint(card), self.root_position(card), -card.size, len(card.path), card.path

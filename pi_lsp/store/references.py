@@ -4,8 +4,8 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from pi_lsp.base.long_text import shorten
 from pi_lsp.base.paths import file_stem, path_key
-from pi_lsp.base.slices import shorten
 from pi_lsp.errors import AmbiguousError, NotFoundError, UsageError
 from pi_lsp.session.address import is_turn_range
 from pi_lsp.store import matching

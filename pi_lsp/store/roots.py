@@ -13,14 +13,14 @@ from pi_lsp.formats.pi.settings import session_dir_in
 
 MAIN, SUBAGENT = "main", "subagent"
 
-_TAIJI_AGENT_DIR = lazy_regex(r"(.*(?:^|/)\.taiji[^/]*)/(?:pi/)?agent/?")
+_TAIJI_AGENT_DIR = lazy_regex(r"(.*(?:^|/)\.taiji[^/]*)/(?:pi/)?agent/?")  # taiji is a program that hosts Pi.
 
 
 class Root(NamedTuple):
     """A root is a folder that is searched for sessions."""
 
     kind: str
-    """This is `live`, `default`, `legacy`, `subagent`, `extra`, `workspace`, or the name of another agent."""
+    """This is `live` (Pi's configured folder), `default`, `legacy`, `subagent`, `extra`, or another agent's name."""
     path: str
     duplicates: str = ""
     """If an earlier root is the same folder, this is the kind of that root."""

@@ -89,7 +89,7 @@ def fork_at(session, entry):
     given = {"entry": session.ref(entry).address, "anyway": True}
     if all(obstacle.waivable for obstacle in obstacles(session, entry)):
         made = load(perform("fork", session, **given).path)
-        if session.format.is_converted:
+        if session.format.needs_conversion:
             assert find_problems(made) == []
         else:
             linked = [step.id for step in session.path_to(entry) if step.trait is not Trait.LOOSE]

@@ -135,9 +135,12 @@ def test_a_commit_that_the_session_made(repo):
 def test_a_named_repository_is_accepted_unless_the_files_speak_against_it(repo):
     writer = Build(cwd="/home/dev/x")
     writer.tool("write", {"path": "new.py", "content": "pass"})
-    assert (tops(writer, repo), tops(writer, repo, named=True)) == (None, ["/home/dev/x"])
-    assert tops(reading("/home/dev/x/src", {"cart.py": "not committed"}), repo, named=True) == ["/home/dev/x"]
-    assert tops(reading("/home/dev/x", {"posts.py": "POSTS = []", "README.md": "# Blog"}), repo, named=True) is None
+    assert (tops(writer, repo), tops(writer, repo, assume_present=True)) == (None, ["/home/dev/x"])
+    assert tops(reading("/home/dev/x/src", {"cart.py": "not committed"}), repo, assume_present=True) == ["/home/dev/x"]
+    assert (
+        tops(reading("/home/dev/x", {"posts.py": "POSTS = []", "README.md": "# Blog"}), repo, assume_present=True)
+        is None
+    )
 
 
 def test_a_repository_without_commits(tmp_path):

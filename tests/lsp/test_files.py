@@ -7,7 +7,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from pi_lsp.errors import NoRepositoryError
-from pi_lsp.features.fork.fork_files import propose_worktree
+from pi_lsp.features.fork.fork_worktree import propose_worktree
 from tests.support.editor import editor
 from tests.support.repository import Repo
 from tests.support.synth import START_MS

@@ -7,7 +7,7 @@ import pytest
 
 from pi_lsp.features.files.file_set import FileSet, ProjectFile
 from pi_lsp.features.files.replay import Certainty, ReplayedFile
-from pi_lsp.features.fork.worktree import restore
+from pi_lsp.features.fork.git_worktree import restore
 from pi_lsp.lsp.file_uris import file_uri, path_in
 from pi_lsp.store.project import Project
 from pi_lsp.store.references import Reference, parse_reference

@@ -38,9 +38,9 @@ class ParsedCommand(NamedTuple):
 
     programs: list[Program]
     checks: dict[int, CheckScope]
-    runs: list[int]
+    likely_checks: list[int]
     """These are the checks or, if there are none, the programs that may be checks under an unknown name."""
-    printers: list[int]
+    old_text_printers: list[int]
     """These programs print text that existed before this command, such as an old log."""
 
     @property
@@ -49,7 +49,7 @@ class ParsedCommand(NamedTuple):
         return max((position for position, one in enumerate(self.programs) if one.before in (";", "&")), default=0)
 
     @property
-    def only_looks(self) -> bool:
+    def is_read_only(self) -> bool:
         """Check whether an error can only mean that the command did not find something."""
         names = {program.name for program in self.programs[self.status_start :]}
         return bool(names & READ_ONLY) and names <= READ_ONLY | TRIVIAL
@@ -57,7 +57,9 @@ class ParsedCommand(NamedTuple):
     @property
     def hides_status(self) -> bool:
         """Check whether the command can exit with 0 although a run failed."""
-        return bool(self.runs) and any(one.after not in ("", "&&") for one in self.programs[self.runs[0] :])
+        return bool(self.likely_checks) and any(
+            one.after not in ("", "&&") for one in self.programs[self.likely_checks[0] :]
+        )
 
 
 class CheckVerdict(NamedTuple):
@@ -90,23 +92,23 @@ def parse_command(text: str, checkers: Checkers) -> ParsedCommand:
     return ParsedCommand(programs, checks, list(checks) or others, printers)
 
 
-def verdict_of(command: ParsedCommand, output: str, checkers: Checkers, *, exited_well: bool) -> CheckVerdict:
+def verdict_of(command: ParsedCommand, output: str, checkers: Checkers, *, exit_ok: bool) -> CheckVerdict:
     """Read the result from the output. Any failure wins, since a run of several packages may end with a pass."""
-    if not command.runs or (command.printers and not command.checks):
+    if not command.likely_checks or (command.old_text_printers and not command.checks):
         return CheckVerdict()
     lines = _own_lines(command, checkers.verdict_lines(output))
     passes = [one for one in lines if not one.failed]
-    may_have_failed = not exited_well or command.hides_status
+    may_have_failed = not exit_ok or command.hides_status
     failures = [one for one in lines if one.failed and one.checker]
-    if command.printers and not may_have_failed:
-        failures = []
-    if not failures and not passes and may_have_failed and not command.printers:
-        failures = list(lines)  # these are all generic errors, which any program may print
+    if command.old_text_printers:
+        failures = failures if may_have_failed else []  # After a clean exit, they come from the old text.
+    elif may_have_failed and not failures and not passes:
+        failures = list(lines)  # These are all generic errors, which any program may print.
     quoted = lines_to_quote(failures or passes)
     return CheckVerdict(tuple(one.text for one in quoted), bool(failures), quoted[-1].checker if quoted else None)
 
 
-def would_show_a_failure(command: ParsedCommand, output: str) -> bool:
+def silence_means_success(command: ParsedCommand, output: str) -> bool:
     """Check whether output without a verdict line means that the checks passed."""
     if not command.hides_status:
         return True
@@ -134,8 +136,8 @@ def scopes_echoed(output: str, folder: str, checkers: Checkers) -> list[CheckSco
 
 def main_program(command: ParsedCommand) -> Program | None:
     """Return the program that the command was run for, as opposed to its filters and helpers."""
-    if command.runs:
-        return command.programs[command.runs[-1]]
+    if command.likely_checks:
+        return command.programs[command.likely_checks[-1]]
     sources = [one for one in command.programs if one.before != "|" and one.name not in TRIVIAL]
     return next((one for one in reversed(sources) if one.name not in READ_ONLY), sources[-1] if sources else None)
 
@@ -175,13 +177,17 @@ def _own_lines(command: ParsedCommand, lines: Sequence[VerdictLine]) -> Sequence
     echoes = (one for one in command.programs if one.name == "echo" and one.before not in ("||", "&&"))
     echoed = {" ".join(one.operands) for one in echoes}
     lines = [one for one in lines if one.text not in echoed]
-    if command.printers and not any(scope.checker.is_a_test or scope.task for scope in command.checks.values()):
+    if command.old_text_printers and not any(
+        scope.checker.is_a_test or scope.task for scope in command.checks.values()
+    ):
         lines = [one for one in lines if not (one.checker and one.checker.is_a_test)]  # a compiler runs no tests
     is_repeated = len(set(command.checks.values())) < len(command.checks)
-    ends_with_own_output = is_repeated or (command.printers and command.printers[-1] < command.runs[0])
-    starts_with_own_output = command.printers and command.printers[0] > command.runs[-1]
+    ends_with_own_output = is_repeated or (
+        command.old_text_printers and command.old_text_printers[-1] < command.likely_checks[0]
+    )
+    starts_with_own_output = command.old_text_printers and command.old_text_printers[0] > command.likely_checks[-1]
     if lines and ends_with_own_output and not lines[-1].failed:
         return lines[-1:]
-    if lines and starts_with_own_output and not lines[0].failed and len(command.runs) == 1:
+    if lines and starts_with_own_output and not lines[0].failed and len(command.likely_checks) == 1:
         return lines[:1]
     return lines

@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from pi_lsp.activity.checks.checkers import Checkers
-from pi_lsp.activity.checks.checks import CheckVerdict, ParsedCommand, parse_command, verdict_of, would_show_a_failure
+from pi_lsp.activity.checks.checks import CheckVerdict, ParsedCommand, parse_command, silence_means_success, verdict_of
 from pi_lsp.activity.shell.programs import SEARCHES
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.session import Call, Entry, Kind, Message, Session, Status, Trait
@@ -110,21 +110,21 @@ def run_at(session: Session, entry: Entry, checkers: Checkers) -> CommandRun | N
     if not text:
         return None
     command = parse_command(text, checkers)
-    if not command.runs and not entry.failed:
+    if not command.likely_checks and not entry.failed:
         return CommandRun(entry, text, command, passed=True)  # most commands end here, with their output unread
     if was_interrupted(session, entry):
         return CommandRun(entry, text, command, was_stopped=True)
     output = session.message(entry).output
     ends_with_a_search = bool(command.programs) and command.programs[-1].name in SEARCHES
     found_nothing = entry.failed and ends_with_a_search and bool(_NOTHING_FOUND.fullmatch(output))
-    exited_well = not entry.failed or found_nothing
-    verdict = verdict_of(command, output, checkers, exited_well=exited_well)
+    exit_ok = not entry.failed or found_nothing
+    verdict = verdict_of(command, output, checkers, exit_ok=exit_ok)
     if any(parse_command(call.command, checkers).checks for call in failed_nested_calls(session, entry, checkers)):
         verdict = verdict if verdict.failed else CheckVerdict(failed=True)
     run = CommandRun(entry, text, command, verdict, found_nothing=found_nothing)
-    if verdict.failed or not (exited_well or _is_another_programs_error(command, verdict)):
+    if verdict.failed or not (exit_ok or _is_another_programs_error(command, verdict)):
         return run._replace(failed=True)
-    return run._replace(passed=bool(verdict.lines) or (exited_well and would_show_a_failure(command, output)))
+    return run._replace(passed=bool(verdict.lines) or (exit_ok and silence_means_success(command, output)))
 
 
 def checks_backwards(session: Session, path: Sequence[Entry], checkers: Checkers) -> Iterator[CommandRun]:
@@ -164,7 +164,7 @@ def failed_nested_calls(session: Session, entry: Entry, checkers: Checkers) -> l
 
 def is_search_or_read(call: Call, checkers: Checkers) -> bool:
     if call.command:
-        return parse_command(call.command, checkers).only_looks
+        return parse_command(call.command, checkers).is_read_only
     return call.effect in (Effect.READS, Effect.NOTHING)
 
 

@@ -139,7 +139,7 @@ class BranchResolver:
 
 def is_harmless(findings: Findings, failed: Entry) -> bool:
     if run := run_at(findings.session, failed, findings.checkers):
-        return run.found_nothing or (run.command.only_looks and not run.verdict.failed)
+        return run.found_nothing or (run.command.is_read_only and not run.verdict.failed)
     call = answered_call(findings.session, failed)
     return call is not None and is_search_or_read(call, findings.checkers)
 

@@ -105,7 +105,7 @@ class BlameResult(NamedTuple):
                 yield line(describe_origin(origin))
         recorded = f"{words.count(edits, 'recorded edit')} {verb}{', newest first' if edits > 1 else ''}."
         if likely:
-            inferred = "What is marked likely is inferred: no recorded edit wrote it."
+            inferred = "An answer marked likely is inferred, not taken from a recorded edit."
             yield line(words.spaced(recorded if edits else "", inferred))
         else:
             caveat = "" if edits and numbers and len(numbers) == 1 and subject.paths else SHELL_IS_UNSEEN

@@ -43,9 +43,11 @@ class BlameSearch:
                     continue
                 self._opened[card.path] = OpenedSession(card, session, self._lineages.lineage(card))
             found.append(self._opened[card.path])
-        for seniority, card in enumerate(self._lineages.ancestors_first(one.card for one in self._opened.values())):
-            self._opened[card.path].seniority = seniority
-        return sorted(found, key=lambda opened: opened.seniority)
+        for ancestry_order, card in enumerate(
+            self._lineages.ancestors_first(one.card for one in self._opened.values())
+        ):
+            self._opened[card.path].ancestry_order = ancestry_order
+        return sorted(found, key=lambda opened: opened.ancestry_order)
 
     def edits_of(
         self,
@@ -53,7 +55,7 @@ class BlameSearch:
         sessions: Sequence[OpenedSession],
         matters: Callable[[BlamedFile, EditAction], bool] = lambda subject, action: True,
     ) -> list[EditsBySession]:
-        """Return each subject's edits. A session is placed first only if one of its doubtful edits `matters`."""
+        """Return each file's edits. If an edit's path is ambiguous and `matters` accepts it, use placement first."""
 
         def is_in_doubt(action: EditAction) -> bool:
             similar = (subject for subject in subjects if subject.may_be_edited_by(action))
@@ -111,16 +113,16 @@ class BlameSearch:
         involved = {guess.attribution.action.opened_session for guess in all_guesses}
         self.place(involved)
         for opened in involved:
-            self._presume(opened)
+            self._assume_same_repository(opened)
         return [
             {index: LineBlame(likely=likely_writers(subject, line_guesses)) for index, line_guesses in by_index.items()}
             for subject, by_index in zip(subjects, guesses, strict=True)
         ]
 
-    def _presume(self, opened: OpenedSession) -> None:
+    def _assume_same_repository(self, opened: OpenedSession) -> None:
         """Give the benefit of the doubt to a session from another machine that only ran commands or wrote drafts."""
         if opened.placement is None and opened in self._matches and not os.path.isdir(opened.card.cwd):
-            opened.placement = self._matches[opened].placement(named=True)
+            opened.placement = self._matches[opened].placement(assume_present=True)
             opened.is_presumed = opened.placement is not None
             opened.has_same_folder_name = self.candidates.closeness(opened.card.cwd) is Closeness.SAME_NAME
 

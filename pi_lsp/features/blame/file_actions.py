@@ -25,7 +25,7 @@ class OpenedSession:
         self.card = card
         self.session = session
         self.lineage = lineage
-        self.seniority = 0
+        self.ancestry_order = 0
         """This is its rank among the opened sessions, from 0. An original ranks before its copies."""
         self.placement: Placement | None = None
         self.is_presumed = False
@@ -141,7 +141,7 @@ SomeAction = TypeVar("SomeAction", bound=FileAction)
 def newest_first(actions: Iterable[SomeAction]) -> list[SomeAction]:
     """Sort and deduplicate. Among copies, prefer one on an active branch, and then the most original session's."""
     found: dict[ActionKey, SomeAction] = {}
-    for action in sorted(actions, key=lambda action: action.opened_session.seniority):
+    for action in sorted(actions, key=lambda action: action.opened_session.ancestry_order):
         if action.key not in found or (action.is_active and not found[action.key].is_active):
             found[action.key] = action
     return sorted(found.values(), key=lambda action: action.time or 0)[::-1]

@@ -83,7 +83,7 @@ def _sections(session: Session, facts: Handoff, summaries: ToolSummaries) -> Ite
     if facts.files:
         cwd = session.head.cwd
         files = [words.spaced(relative_path(file, cwd), f"×{n}" if n > 1 else "") for file, n in facts.files.items()]
-        yield BriefSection("Files changed by tools, the last first", 2.5, partial(_first_of, files))
+        yield BriefSection("Files changed by tools, newest first", 2.5, partial(_first_of, files))
     if facts.commits:
         newest_first = [_commit(session, commit) for commit in reversed(facts.commits)]
         yield BriefSection("Commits made", 2, lambda room: _first_of(newest_first, room)[::-1])

@@ -99,7 +99,7 @@ def run(caller: Caller, params: CheckParams) -> "Diagnosis | Secrets":
     session, _ = caller.open(require_value(params.session, "session"))
     if params.waits_for_pi:
         session = _wait_for_last_line(caller.store, session)
-    quirks = () if session.format.is_converted else tuple(pi_resume.resume_warnings(session))
+    quirks = () if session.format.needs_conversion else tuple(pi_resume.resume_warnings(session))
     diagnosis = diagnose(session)._replace(quirks=quirks)
     for quirk in quirks:
         if quirk.fatal_entry:
@@ -111,7 +111,7 @@ def run(caller: Caller, params: CheckParams) -> "Diagnosis | Secrets":
 def diagnose(session: Session) -> Diagnosis:
     """Diagnose a session but leave out the quirks, because finding those means reading every reply."""
     problems = find_problems(session)
-    consequences = pi_resume.consequences(session, problems) if problems and not session.format.is_converted else {}
+    consequences = pi_resume.consequences(session, problems) if problems and not session.format.needs_conversion else {}
     safe = last_safe_entry(session, session.leaf) if problems else session.leaf
     return Diagnosis(session, problems, consequences, _last_forked_entry(session, safe))
 

@@ -24,7 +24,7 @@ _SESSIONS_SHOWN = 5
 _PLACES_SHOWN = 4
 _NAMING_WORDS = 6
 _DEFAULT_OF_A_PROMPT = re.compile(r" \[[^][]*\](?=:)")
-_ADVICE = "The model's provider has seen them, so replace those that are real. Their values are not shown."
+_ADVICE = "Replace any that is real, because the model's provider has seen it. Values are not shown."
 
 
 class Secret(NamedTuple):

@@ -10,7 +10,7 @@ from pi_lsp.document.blocks import Badge, Block, Code, Document, Tone, line
 from pi_lsp.errors import NotFoundError, PiLspError, UsageError
 from pi_lsp.features.files.file_names import resolve_file_name
 from pi_lsp.features.files.replay import Certainty, Replay, ReplayedFile
-from pi_lsp.features.files.replay_view import basis, describe_position
+from pi_lsp.features.files.replay_view import describe_evidence, describe_position
 from pi_lsp.features.files.repositories import open_replay
 from pi_lsp.git.repository import is_binary, to_bytes
 from pi_lsp.operation.caller import Caller
@@ -48,7 +48,7 @@ class FileAtEntry(NamedTuple):
 
     @property
     def basis(self) -> str:
-        return basis(self.replay.timeline, self.found)
+        return describe_evidence(self.replay.timeline, self.found)
 
     @property
     def current_path(self) -> str:

@@ -10,7 +10,7 @@ from pi_lsp.document.edits import abbreviated_list
 from pi_lsp.document.tool_summaries import shorten_paths
 from pi_lsp.features.files.file_set import FileSet
 from pi_lsp.features.files.replay import Certainty, Replay
-from pi_lsp.features.files.replay_view import basis, count_by_certainty, describe_position
+from pi_lsp.features.files.replay_view import count_by_certainty, describe_evidence, describe_position
 from pi_lsp.features.files.timeline import Timeline, UnrecordedStep
 
 _COMMAND_CHARS = 100
@@ -46,7 +46,7 @@ def report(replay: Replay, files: FileSet, repo: str = "") -> Iterator[Block]:
         blocks: list[Block] = []
         for file, path, found in files.files:
             if found.certainty is certainty:
-                blocks.append(item(Mono(path, is_a_path=True), " · ", Faint(basis(timeline, found))))
+                blocks.append(item(Mono(path, is_a_path=True), " · ", Faint(describe_evidence(timeline, found))))
                 if found.text is not None:
                     blocks.append(buttons(*choices.file_as_it_was(session, replay.entry, file, repo)))
         if blocks:

@@ -8,7 +8,7 @@ from pi_lsp.document.blocks import Document, line
 from pi_lsp.features.files.file_set import FileSet, file_set
 from pi_lsp.features.files.file_set_view import report, summary
 from pi_lsp.features.files.replay import Replay
-from pi_lsp.features.files.replay_view import basis, describe_position
+from pi_lsp.features.files.replay_view import describe_evidence, describe_position
 from pi_lsp.features.files.repositories import open_replay
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.fields import entry_fields, session_fields
@@ -52,7 +52,7 @@ def file_set_data(replay: Replay, files: FileSet) -> Json:
     return {
         "commit": replay.base.hash if replay.base else None,
         "files": [
-            {"file": path, "status": found.certainty.value, "basis": basis(timeline, found)}
+            {"file": path, "status": found.certainty.value, "basis": describe_evidence(timeline, found)}
             for _, path, found in files.files
         ],
         "leftOut": [{"file": file, "reason": reason} for file, reason in files.left_out],

@@ -27,11 +27,11 @@ from pi_lsp.session import Entry, Session
 
 OUTSIDE_PROJECT = "it lies outside the project, in .git, or behind a link that leads there"
 
-_IN_THE_LOG = (SnapshotSource.WRITE, SnapshotSource.READ, SnapshotSource.DELETION)
+_RECORDED_BY_A_TOOL = (SnapshotSource.WRITE, SnapshotSource.READ, SnapshotSource.DELETION)
 
 
 class Certainty(StrEnum):
-    """A certainty says how well a file's text is known. The values are published in JSON answers."""
+    """These grades say how well a file's text is known. The values are published in JSON answers."""
 
     RECORDED = "recorded"
     INFERRED = "inferred"
@@ -42,13 +42,13 @@ class ReplayedFile(NamedTuple):
     """A replayed file is a file's text at one position, with the evidence for it.
 
     `text` is None if the file did not exist or nothing is known. With `UNKNOWN` it is only the nearest known text.
-    It is the `origin` snapshot with a number of `edits` applied, or undone if `is_from_later`.
+    It is the `origin` snapshot with `edit_count` edits applied, or undone if `is_from_later`.
     """
 
     certainty: Certainty
     text: str | None = None
     origin: Snapshot | None = None
-    edits: int = 0
+    edit_count: int = 0
     unrecorded_steps: Sequence[UnrecordedStep] = ()
     """These steps ran between the origin and the position."""
     suspect: UnrecordedStep | None = None
@@ -108,8 +108,8 @@ def replay_at(session: Session, entry: Entry, located: LocatedRepository | None)
     return Replay(timeline, timeline.positions[entry], located)
 
 
-def least_certain(*statuses: Certainty) -> Certainty:
-    return max(statuses, key=list(Certainty).index)
+def least_certain(*certainties: Certainty) -> Certainty:
+    return max(certainties, key=list(Certainty).index)
 
 
 class _FileReplay:
@@ -122,10 +122,11 @@ class _FileReplay:
         events = self._timeline.events(file)
         self._earlier = [event for event in events if event.position <= self._position]
         self._later = events[len(self._earlier) :]
-        self._next_whole = next((event for event in self._later if isinstance(event, Snapshot | MoveOrCopy)), None)
+        self._next_whole_file = next((event for event in self._later if isinstance(event, Snapshot | MoveOrCopy)), None)
         """This is the next event that shows or replaces the whole file."""
 
     def result(self) -> ReplayedFile:
+        """Replay forward and check against later events. If that fails, undo edits back from the next snapshot."""
         forward = self._forward()
         if forward.origin is None or forward.conflict:
             if backward := self._backward(self._next_snapshot()):
@@ -174,7 +175,7 @@ class _FileReplay:
         text, conflict = self._apply_events(origin.text, origin.start, events)
         steps = self._timeline.steps_between(origin.start, self._position)
         suspect = self._first_writing_step(steps)
-        certainty = Certainty.RECORDED if origin.source in _IN_THE_LOG and not steps else Certainty.INFERRED
+        certainty = Certainty.RECORDED if origin.source in _RECORDED_BY_A_TOOL and not steps else Certainty.INFERRED
         edits = sum(isinstance(event, Patch) for event in events)
         if suspect or conflict:
             certainty = Certainty.UNKNOWN
@@ -195,19 +196,19 @@ class _FileReplay:
         return text, next(iter(conflicts), None)
 
     def _next_read(self) -> Snapshot | None:
-        event = self._next_whole
+        event = self._next_whole_file
         return event if isinstance(event, Snapshot) and event.source is SnapshotSource.READ else None
 
     def _next_snapshot(self) -> Snapshot | None:
         """Return the next full read or commit of the file, unless the file is replaced before that."""
         committed = self._commits.after(self._file) if self._commits else None
-        if committed and (self._next_whole is None or committed.position < self._next_whole.position):
+        if committed and (self._next_whole_file is None or committed.position < self._next_whole_file.position):
             return committed
         return self._next_read()
 
     def _events_until(self, snapshot: Snapshot | None) -> list[Event]:
         """Return the later events that come before both the snapshot and the next full read or replacement."""
-        events = takewhile(lambda event: event is not self._next_whole, self._later)
+        events = takewhile(lambda event: event is not self._next_whole_file, self._later)
         return [event for event in events if snapshot is None or event.position < snapshot.position]
 
     def _later_conflict(self, forward: ReplayedFile, following: Snapshot | None) -> Event | None:
@@ -223,21 +224,22 @@ class _FileReplay:
         self, forward: ReplayedFile, origin: Snapshot, conflict: Event, following: Snapshot | None
     ) -> ReplayedFile:
         """Decide on which side of the position the file had an unrecorded change: the side with the riskier steps."""
-        before = self._risk(origin.start, self._position)
-        after = self._risk(self._position, conflict.position)
+        risk_before = self._risk(origin.start, self._position)
+        risk_after = self._risk(self._position, conflict.position)
         revision = conflict.revision if isinstance(conflict, Snapshot) else None
         is_manual_commit = bool(revision and self._commits and not self._commits.was_made_by_session(revision))
         if origin.position == BEFORE_THE_SESSION and not revision and self._commits and self._commits.started_dirty:
-            before = max(before, Risk.NAMES_FILE)
-        if is_manual_commit or (revision and after is Risk.USER_TURN):
-            after = max(after, Risk.RUNS_PROGRAM)  # A commit also includes what was changed by hand.
-        if before is Risk.NONE or before < after:
-            is_explained = before is Risk.NONE or after is Risk.WRITES or is_manual_commit
-            return forward if is_explained else forward._replace(certainty=Certainty.INFERRED, conflict=conflict)
-        if before > after and (backward := self._backward(following)):
+            risk_before = max(risk_before, Risk.NAMES_FILE)  # Uncommitted changes are as risky as a formatter.
+        if is_manual_commit or (revision and risk_after is Risk.USER_TURN):
+            risk_after = max(risk_after, Risk.RUNS_PROGRAM)  # A commit also includes what was changed by hand.
+        doubted = forward._replace(certainty=Certainty.INFERRED, conflict=conflict)
+        if risk_before is Risk.NONE or risk_before < risk_after:  # The change came later, so the forward text holds.
+            is_explained = risk_before is Risk.NONE or risk_after is Risk.WRITES or is_manual_commit
+            return forward if is_explained else doubted
+        if risk_before > risk_after and (backward := self._backward(following)):  # The change came earlier.
             return backward
-        if before == after and not forward.suspect and (revision or origin.revision):
-            return forward if is_manual_commit else forward._replace(certainty=Certainty.INFERRED, conflict=conflict)
+        if risk_before == risk_after and not forward.suspect and (revision or origin.revision):
+            return forward if is_manual_commit else doubted  # In a tie, git may simply differ from the checkout.
         return forward._replace(certainty=Certainty.UNKNOWN, conflict=conflict)
 
     def _backward(self, snapshot: Snapshot | None) -> ReplayedFile | None:

@@ -23,7 +23,7 @@ def count_by_certainty(statuses: Iterable[Certainty]) -> str:
     return ", ".join(f"{counts[status]} {status}" for status in Certainty if counts[status])
 
 
-def basis(timeline: Timeline, found: ReplayedFile) -> str:
+def describe_evidence(timeline: Timeline, found: ReplayedFile) -> str:
     if found.origin is None:
         return "The session does not show all of it, and no available commit has it."
     sentences = [_origin_sentence(timeline, found, found.origin), _evidence_sentence(timeline, found)]
@@ -45,9 +45,9 @@ def _origin_sentence(timeline: Timeline, found: ReplayedFile, origin: Snapshot) 
         is_in_git = origin.source is SnapshotSource.COMMIT
         return f"There was no such file: {source} does not have it." if is_in_git else f"It was gone after {source}."
     start = "The nearest text is from" if found.certainty is Certainty.UNKNOWN else "From"
-    if not found.edits:
+    if not found.edit_count:
         return f"{start} {source}."
-    edits = words.count(found.edits, "edit")
+    edits = words.count(found.edit_count, "edit")
     return f"{start} {source}, with {edits} undone." if found.is_from_later else f"{start} {source}, then {edits}."
 
 
@@ -63,8 +63,9 @@ def _evidence_sentence(timeline: Timeline, found: ReplayedFile) -> str:
     if found.unrecorded_steps:
         commands = sum(step.is_a_command for step in found.unrecorded_steps)
         tools = words.tally(step.text for step in found.unrecorded_steps if not step.is_a_command)
-        kinds = (commands and words.count(commands, "shell command"), tools and f"calls of {words.gist(tools, 60)}")
-        steps = " and ".join(str(kind) for kind in kinds if kind)
+        kinds = [words.count(commands, "shell command")] if commands else []
+        kinds += [f"calls of {words.gist(tools, 60)}"] if tools else []
+        steps = " and ".join(kinds)
         return f"{steps[0].upper()}{steps[1:]} in between could have changed it."
     return ""
 

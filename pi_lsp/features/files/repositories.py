@@ -46,7 +46,7 @@ def _named_repository(session: Session, folder: str) -> LocatedRepository:
     if repository is None:
         cause = f"{folder} is not in a git repository." if os.path.isdir(folder) else f"There is no folder {folder}."
         raise NotFoundError(cause, "Name a clone of the session's project, or none.")
-    placement = place_session(session, repository, named=True)
+    placement = place_session(session, repository, assume_present=True)
     if placement is None:
         cause = f"{repository.top} has none of the files that the session worked on."
         raise NotFoundError(cause, f"Name a clone of the project that was in {session.head.cwd}.")

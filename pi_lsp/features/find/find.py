@@ -130,7 +130,7 @@ def _no_match_message(listing: Listing, params: FindParams) -> str:
             return f"{none} was active {filter_text}. Widen the period, or drop a filter."
         if params.agent:
             return f"There is no session {filter_text}. Drop a filter, or see where `doctor` looks for them."
-        return f"{none} has that folder or source. Drop the filter to see which they have."
+        return f"{none} matches that folder or source. Without the filter, `find` shows their folders."
     advice = "Drop the folder or source filter" if params.cwd or params.source else "Try fewer words"
     if params.agent:
         advice = "Drop the agent filter"

@@ -11,7 +11,7 @@ from pi_lsp.document.blocks import Block, Document, Faint, Link, Strong, item, l
 from pi_lsp.errors import MissingParameterError, UsageError
 from pi_lsp.family.names import shortest_name
 from pi_lsp.family.titles import card_title
-from pi_lsp.features.find.snippets import marked, speaker
+from pi_lsp.features.find.snippets import marked, source_label
 from pi_lsp.operation import filters
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.fields import hit_fields, time_or_null
@@ -21,7 +21,7 @@ from pi_lsp.operation.typed_filters import split_filters
 from pi_lsp.search.exact import SCOPES
 from pi_lsp.search.recall.answer import RecallAnswer, RecallRequest, recall
 from pi_lsp.search.recall.hits import RecallHit
-from pi_lsp.search.recall.terms import parse_question
+from pi_lsp.search.recall.query import parse_question
 from pi_lsp.store import Listing
 from pi_lsp.store.references import Reference
 
@@ -63,7 +63,7 @@ class RecallResult(NamedTuple):
             facts = words.joined(day, file_name(hit.card.cwd), self.listing.agent_label(hit.card))
             name = Link(reference.as_typed, hit.ref)
             blocks.append(line(name, " ", Strong(self.title(hit)), Faint(f" · {facts}"), target=hit.ref))
-            origin = Faint(f"{speaker(hit.kind, hit.is_work)} {hit.ref.address}: ")
+            origin = Faint(f"{source_label(hit.kind, hit.is_work)} {hit.ref.address}: ")
             blocks.append(item(origin, *marked(hit.snippet), depth=1))
         return Document([*blocks, *map(line, self.remarks)])
 
@@ -146,7 +146,7 @@ def _remarks(params: RecallParams, answer: RecallAnswer, total: int) -> list[str
         advice = "Drop a filter, or try other words" if filter_text or params.scope != "all" else "Try other words"
         return [f"{filters.no_match_message(params, total)} {advice}."]
     is_certain = not answer.unranked and not answer.unsearched
-    return [f"Not found: {', '.join(answer.unknown_words)}."] if answer.unknown_words and is_certain else []
+    return [f"No session has: {', '.join(answer.unknown_words)}."] if answer.unknown_words and is_certain else []
 
 
 OPERATION = Operation(RecallParams, run)

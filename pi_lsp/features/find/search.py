@@ -164,7 +164,7 @@ def _remarks(params: SearchParams, query: Query, found: ExactSearchResult, searc
         error = regex_error(params.pattern)
         remarks.append(f"The pattern was taken literally. It is not a valid Python regex: {error}.")
     if found.truncated:
-        remarks.append(f"There are more than these {query.limit} hits; raise the limit or narrow the search.")
+        remarks.append(f"More matches follow the first {query.limit}; raise the limit or narrow the search.")
     return remarks
 
 

@@ -19,7 +19,8 @@ def marked(snippet: Snippet) -> Iterator[Span]:
     yield snippet.text[position:]
 
 
-def speaker(kind: Kind, is_work: bool) -> str:
+def source_label(kind: Kind, is_work: bool) -> str:
+    """Say where a hit comes from. "work" is an agent's thinking and calls, as opposed to its reply."""
     if kind is Kind.ASSISTANT and is_work:
         return "work"
     return _SPEAKERS.get(kind, kind.value.replace("_", " "))

@@ -29,12 +29,12 @@ from pi_lsp.store.files import make_private_folder, write_error, write_new
 from pi_lsp.store.roots import absolute, folder_pi_writes_to
 
 if TYPE_CHECKING:
-    from pi_lsp.features.fork.fork_files import Worktree
+    from pi_lsp.features.fork.fork_worktree import Worktree
 
 _OBSTACLES_LISTED = 5
 _FILES_NAMED = 3
 _ENTRY = Option("an entry id or its start; T013 means after that turn", cli="[ENTRY]", lsp="entry", example="T013")
-_ANYWAY = Option("accept unpaired calls and guessed text, and list each", cli="--anyway", lsp="anyway")
+_ANYWAY = Option("fork even if the log is damaged, and list each problem", cli="--anyway", lsp="anyway")
 _BEFORE = Option("end before the prompt of ENTRY's turn, to retry it", cli="--before", lsp="before")
 _WORKTREE = Option("go on in a new git worktree there, with the files as they were", "--worktree DIR", lsp="worktree")
 
@@ -100,7 +100,7 @@ def run(caller: Caller, params: ForkParams) -> Fork:
     name = require_value(name, "entry")
     make_worktree = None
     if params.worktree:
-        from pi_lsp.features.fork.fork_files import worktree_at  # A plain fork does not need the git modules.
+        from pi_lsp.features.fork.fork_worktree import worktree_at  # A plain fork does not need the git modules.
 
         make_worktree = partial(worktree_at, caller.store, session, folder=params.worktree, repo=params.repo)
     result = fork(session, name, destination, anyway=params.anyway, before=params.before, make_worktree=make_worktree)
@@ -134,7 +134,7 @@ def fork(
     notes = [_headline(session, point), *(f"Accepted: {problem}" for problem in accepted), *losses]
     notes += [*_summary_remarks(session, point), *_file_remarks(session, [] if worktree else edited_since)]
     if not resume.folder:
-        notes.append("Its folder is not on this machine, so resume it from the folder where you want to work.")
+        notes.append("The project's folder is not on this machine, so resume from the folder where you want to work.")
     if worktree:
         notes.append(worktree.note)
     elif pi_continues(path, cwd):
@@ -171,7 +171,7 @@ def _point_before_prompt(session: Session, name: str) -> ForkPoint:
 def _headline(session: Session, point: ForkPoint) -> str:
     gist = turn_gist(session, session.turn_of(session.opener(point.named)), 50)
     at_line = f", at line {point.named.line}" if point.relation == "within" else ""
-    forked = "Forked into Pi" if session.format.is_converted else "Forked"
+    forked = "Forked into Pi" if session.format.needs_conversion else "Forked"
     return f"{forked} {point.relation} {session.turn_name(point.named)} “{gist}”{at_line}."
 
 
@@ -215,7 +215,7 @@ def _write(session: Session, last: Entry | None, destination: str, move: Move | 
 def _default_folder(session: Session, move: Move | None) -> str:
     """Choose the fork's folder. One with a worktree avoids the project's, where `pi -c` would continue it."""
     source_folder = os.path.dirname(session.path)
-    if session.format.is_converted:  # A fork is never written among another agent's files.
+    if session.format.needs_conversion:  # A fork is never written among another agent's files.
         return folder_pi_writes_to(move.to.folder if move else session.head.cwd or os.curdir)
     if move is None:
         return source_folder
@@ -241,7 +241,7 @@ def _refusal(session: Session, entry: Entry, blocking: list[Obstacle]) -> PiLspE
     if safe is None:
         steps.append("No entry on this path is safe; choose one on another branch.")
     if waivable:
-        steps.append("To accept the faults, fork anyway (--anyway).")
+        steps.append("To accept these problems, fork anyway (--anyway).")
     cause = f"Cannot fork at {session.ref(entry).address}: {'; '.join(causes)}."
     return ForkRefusedError(cause, " ".join(steps), waivable=waivable, safe_entry=safe.id if safe else None)
 

@@ -46,7 +46,7 @@ def terminal_resume_command(store: Store, card: Card) -> ResumeCommand:
     """Return a command to type into a terminal. Refuse control characters, which no quoting makes safe there."""
     source = open_log(card.path)
     head = read_head(source, card.path)
-    if head and not head.format.is_converted and (refusal := next(refusals(source, head, card.path), "")):
+    if head and not head.format.needs_conversion and (refusal := next(refusals(source, head, card.path), "")):
         raise PiLspError(refusal, "Choose Fork, on its last turn.")
     if card.agent != PI.name:
         return _other_agent_command(store, card)

@@ -55,7 +55,7 @@ def run(caller: Caller, params: EntryParams) -> OneEntry:
 
 
 def _passage(session: Session, entry: Entry, params: EntryParams) -> str:
-    from pi_lsp.search.recall.passage import excerpt_about  # `show` does not need this import.
+    from pi_lsp.search.recall.excerpt import excerpt_about  # `show` does not need this import.
 
     message = session.message(entry)
     heading = f"{session.turn_name(entry)} {kind_name(message)}: "

@@ -32,11 +32,13 @@ def transcript(session: Session, selection: Selection, summaries: ToolSummaries)
     if selection.empty_range:
         blocks.append(doc.line("The range is empty: it starts where it ends."))
     if selection.skipped:
-        earlier = doc.Link(words.count(selection.skipped, "earlier record"), doc.OtherPart(selection.skipped))
+        earlier = doc.Link(words.count(selection.skipped, "earlier record"), doc.TranscriptPageLink(selection.skipped))
         blocks.append(doc.line("… ", earlier, " not shown"))
     blocks += turn_sections(session, selection, summaries)
     if later := selection.total - selection.skipped - len(selection.records):
-        blocks.append(doc.line("… ", doc.Link(words.count(later, "later record"), doc.OtherPart(None)), " not shown"))
+        blocks.append(
+            doc.line("… ", doc.Link(words.count(later, "later record"), doc.TranscriptPageLink(None)), " not shown")
+        )
     return doc.Document(blocks, f"{'Trace' if selection.window.trace else 'Dialogue'} of {session.id}", session.ref())
 
 

@@ -97,7 +97,13 @@ def _group_by_fix(resolutions: Sequence[Resolution]) -> dict[Entry, list[Finding
 
 def _fixed_by(facts: ReviewFacts, entry: Entry) -> list[Span]:
     subject = words.gist(subject_of(facts.session, entry, facts.summaries), _BRIEF_SUBJECT_CHARS)
-    return [Badge("✓ fixed by", Tone.GOOD), " ", _link_to(facts.session, entry), " ", Mono(subject or "a reply")]
+    return [
+        Badge("✓ fixed by", Tone.GOOD),
+        " ",
+        _link_to(facts.session, entry),
+        " ",
+        Mono(subject or "(a later reply)"),
+    ]
 
 
 class ReviewText:

@@ -17,12 +17,12 @@ class PiFormat(JsonLinesFormat):
     """The log format of Pi and of the agents derived from it."""
 
     agent = PI.name
-    is_converted = False
+    needs_conversion = False
     skeleton_fields = entries.SkeletonFields
     entry_of = staticmethod(entries.entry_of)
     message_of = staticmethod(messages.message_of)
     message_time = staticmethod(messages.message_time)
-    active_at_most = staticmethod(skimming.active_at_most)
+    last_active_bound = staticmethod(skimming.last_active_bound)
     effect_of = staticmethod(tools.effect_of)
 
     def read_head(self, source: Source, path: str) -> SessionHead | None:

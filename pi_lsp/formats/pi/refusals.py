@@ -14,11 +14,11 @@ _MAGIC_BYTES = 4
 
 
 def refusals(source: Source, head: SessionHead, path: str) -> Iterator[str]:
-    if form := foreign_form(source, head, path):
+    if form := unsupported_form(source, head, path):
         yield f"Pi cannot open the file because it is {form}. Resume a fork of it."
         return
     start_on_disk = _first_bytes(source, path)
-    if start_on_disk != source.read(0, _MAGIC_BYTES):
+    if start_on_disk != source.read(0, _MAGIC_BYTES):  # The source has been converted to UTF-8.
         yield "Pi refuses the file because it is UTF-16. A fork is UTF-8."
     elif start_on_disk.startswith(MARK_BYTES):
         yield "Pi refuses the file because it starts with a byte order mark. A fork has none."
@@ -27,8 +27,8 @@ def refusals(source: Source, head: SessionHead, path: str) -> Iterator[str]:
         yield "Pi refuses the file because a record stands before the header. A fork leaves it out."
 
 
-def foreign_form(source: Source, head: SessionHead, path: str) -> str:
-    """Describe the file's form. The result is empty for a file of the kind that Pi writes."""
+def unsupported_form(source: Source, head: SessionHead, path: str) -> str:
+    """Return a phrase such as "an HTML export", or an empty string for a file of the kind that Pi writes."""
     if compression := compression_of(_first_bytes(source, path)):
         return f"compressed with {compression}"
     if is_html_name(path):

@@ -9,7 +9,7 @@ from pi_lsp.formats.decode import decode_embedded
 from pi_lsp.formats.pi.head import CURRENT_VERSION
 from pi_lsp.formats.pi.loose import move_field
 from pi_lsp.formats.pi.losses import losses
-from pi_lsp.formats.pi.refusals import foreign_form, refusals
+from pi_lsp.formats.pi.refusals import refusals, unsupported_form
 from pi_lsp.session import Entry, Kind, Problem, Session, Trait
 from pi_lsp.session.context import build_context, stray_results
 from pi_lsp.session.format import ResumeWarning
@@ -56,7 +56,7 @@ def consequences(session: Session, problems: list[Problem]) -> dict[Problem, str
 def resume_warnings(session: Session) -> Iterator[ResumeWarning]:
     file = session.source, session.head, session.path
     yield from map(ResumeWarning, refusals(*file))
-    yield from _fatal_warnings(session) if foreign_form(*file) else _file_warnings(session)
+    yield from _fatal_warnings(session) if unsupported_form(*file) else _file_warnings(session)
     yield from map(ResumeWarning, losses(session, session.leaf))
 
 

@@ -33,8 +33,9 @@ def skim(source: Source, topic: Topic, start: int) -> Iterator[SkimmedMessage]:
         yield SkimmedMessage(as_text(record.get("id")), message_of(record))
 
 
-def active_at_most(ending: bytes) -> float | None:
-    found = _LAST_MESSAGE_TIME.search(ending, max(0, ending.rfind(b'"timestamp"') - 30))
+def last_active_bound(ending: bytes) -> float | None:
+    start = ending.rfind(b'"timestamp"') - 30  # This leaves room for the field before it.
+    found = _LAST_MESSAGE_TIME.search(ending, max(0, start))
     return as_time(int(found[1])) if found else None
 
 

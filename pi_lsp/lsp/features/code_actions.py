@@ -6,7 +6,7 @@ from lsprotocol import types
 
 from pi_lsp.base.cancellation import in_thread
 from pi_lsp.base.values import Json
-from pi_lsp.document.blocks import OtherPart
+from pi_lsp.document.blocks import TranscriptPageLink
 from pi_lsp.editor.mentions import REPLACEMENTS
 from pi_lsp.editor.menu import choices_at, other_part
 from pi_lsp.lsp import from_proto, places, to_proto
@@ -55,7 +55,7 @@ def _commands_on_records(server: Server, uri: str, selected: types.Range) -> lis
     if (place := first or last) is None:
         return None
     view = server.views.get(uri)
-    if view and (spot := places.hotspot_at(view, start.line)) and isinstance(spot.target, OtherPart):
+    if view and (spot := places.hotspot_at(view, start.line)) and isinstance(spot.target, TranscriptPageLink):
         return [to_proto.command(server, other_part(view.request, spot.target), place.session.path)]
     ends = [one.entry for one in (first, last) if one and one.entry and one.session.path == place.session.path]
     if ends and first and first.entry is None:

@@ -6,7 +6,7 @@ from pi_lsp.base.cancellation import in_thread
 from pi_lsp.base.values import Json
 from pi_lsp.editor.view_requests import FILE, view_request
 from pi_lsp.errors import NoRepositoryError, NotFoundError, PiLspError
-from pi_lsp.features.fork.fork_files import propose_worktree
+from pi_lsp.features.fork.fork_worktree import propose_worktree
 from pi_lsp.lsp import from_proto, places, to_proto
 from pi_lsp.lsp.features.views import show
 from pi_lsp.lsp.file_uris import file_uri

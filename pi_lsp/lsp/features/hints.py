@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from lsprotocol import types
 
-from pi_lsp.document.blocks import Choice, OtherPart
+from pi_lsp.document.blocks import Choice, TranscriptPageLink
 from pi_lsp.editor.menu import header_lens, other_part, past_file_lenses, trace_lens, turn_lenses
 from pi_lsp.editor.structure import entry_hint, header_hint
 from pi_lsp.editor.view_requests import TRANSCRIPTS
@@ -68,7 +68,7 @@ def _view_lenses(server: Server, view: OpenView) -> Iterator[types.CodeLens]:
         for choice in past_file_lenses(request, view.past_file.caption, has_reader=server.client.hosts_pages):
             yield _lens(server, 0, choice, request.path)
     for spot in markdown.hotspots:
-        if isinstance(spot.target, OtherPart):
+        if isinstance(spot.target, TranscriptPageLink):
             yield _lens(server, spot.line, other_part(request, spot.target), request.path)
     headings = [(one.line, one.target) for one in markdown.anchors if one.level == 2 and one.target]
     if request.name == "blame":

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from lsprotocol import types
 
 from pi_lsp.base.values import encode
-from pi_lsp.document.blocks import OtherPart
+from pi_lsp.document.blocks import TranscriptPageLink
 from pi_lsp.editor import navigate
 from pi_lsp.editor.mention_targets import MentionTarget
 from pi_lsp.editor.view_requests import ViewRequest
@@ -77,7 +77,7 @@ def _word_at(text: DocumentText, position: types.Position) -> str:
 def _definition_in_view(server: Server, view: OpenView, line: int) -> list[types.Location] | None:
     spot = places.hotspot_at(view, line)
     target = spot.target if spot else places.target_at(view, line)
-    if isinstance(target, OtherPart):
+    if isinstance(target, TranscriptPageLink):
         part = server.views.open(view.request.changed(until=target.until))
         return [types.Location(part.uri, to_proto.line_start(0))]
     return [to_proto.location(server, target)] if target else None
@@ -100,9 +100,9 @@ def _view_links(server: Server, view: OpenView) -> Iterator[types.DocumentLink]:
             yield types.DocumentLink(to_proto.span(server, number, markdown.lines[number], start, end), uri)
 
 
-def _link_in_view(server: Server, request: ViewRequest, target: EntryRef | OtherPart) -> str:
+def _link_in_view(server: Server, request: ViewRequest, target: EntryRef | TranscriptPageLink) -> str:
     virtual = server.client.virtual_documents
-    if isinstance(target, OtherPart):
+    if isinstance(target, TranscriptPageLink):
         return virtual_uri(request.changed(until=target.until), f"{request.name}-part.md") if virtual else ""
     if request.name == "blame" and virtual:
         return virtual_uri(ViewRequest("trace", target.path).changed(entry=target.address), "trace.md")

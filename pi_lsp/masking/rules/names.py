@@ -34,19 +34,19 @@ _LIKELY = lazy_regex(
 )
 _FAINT = lazy_regex(r"(?:^|_)(?:keys?|tokens|salt)$|^sig$|^x_(?:amz|goog)_signature$")
 _PARTIAL = lazy_regex(r"passw(?:or)?d|secret|(?:api|auth|access|private)_?key")
-_OTHER_KEYS = frozenset(
+_HARMLESS_BEFORE_KEY = frozenset(
     """pub public publishable site cache idempotency dedup dedupe foreign sort partition row routing object host
     session storage query group lookup unique input""".split()  # noqa: SIM905
 )
-_OTHER_TOKENS = ("page", "next", "continuation", "cancel", "cancellation", "sync", "pad", "eos", "bos", "unk")
-_OTHER_NAMES = ("oldpwd", "old_pwd", "first_pass", "second_pass")
+_HARMLESS_BEFORE_TOKEN = ("page", "next", "continuation", "cancel", "cancellation", "sync", "pad", "eos", "bos", "unk")
+_HARMLESS_NAMES = ("oldpwd", "old_pwd", "first_pass", "second_pass")
 _PROPERTIES = frozenset(
     """id ids name file path dir url uri arn ref env type field label sha digest fingerprint count at version length
     size policy strength mode kind format prefix header provider source status error message hint
     location""".split()  # noqa: SIM905
 )
 """A name that ends in one of these words refers to a property of a credential, not to the credential."""
-_VARIANTS = frozenset(
+_IGNORED_SUFFIXES = frozenset(
     {"prod", "production", "dev", "staging", "test", "live", "old", "new", "value", "base", "b", "confirm", "raw"}
 )
 _WORDS_FOR_OTHER_THINGS = frozenset(
@@ -79,7 +79,7 @@ def label_strength(label: str) -> NameStrength:
 @lru_cache(4096)
 def name_strength(name: str) -> NameStrength:
     words = list(words_of(name))
-    while words and (words[-1].isdigit() or words[-1] in _VARIANTS):
+    while words and (words[-1].isdigit() or words[-1] in _IGNORED_SUFFIXES):
         words.pop()
     snake_case = "_".join(words)
     if snake_case.endswith("secret_id") or name.endswith("SESSION_KEY"):
@@ -101,9 +101,9 @@ def _is_harmless(words: list[str]) -> bool:
     *qualifiers, last = words
     qualifier = qualifiers[-1] if qualifiers else ""
     if last in ("key", "keys", "token"):
-        return qualifier.endswith(_OTHER_TOKENS) if last == "token" else qualifier in _OTHER_KEYS
-    is_another_key = last.removesuffix("s").removesuffix("key") in _OTHER_KEYS and "key" in last
-    return is_another_key or (bool(qualifier) and last in _PROPERTIES) or "_".join(words) in _OTHER_NAMES
+        return qualifier.endswith(_HARMLESS_BEFORE_TOKEN) if last == "token" else qualifier in _HARMLESS_BEFORE_KEY
+    is_another_key = last.removesuffix("s").removesuffix("key") in _HARMLESS_BEFORE_KEY and "key" in last
+    return is_another_key or (bool(qualifier) and last in _PROPERTIES) or "_".join(words) in _HARMLESS_NAMES
 
 
 def _is_camel_case(name: str) -> bool:

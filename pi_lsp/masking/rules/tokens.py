@@ -101,9 +101,11 @@ def find_aws_secrets(text: str) -> Iterator[CredentialSpan]:
 def _prefixed(text: str, prefixes: Iterable[str]) -> Iterator[CredentialSpan]:
     scanned_to = 0
     for start, prefix in find_all(text, prefixes):
-        for shape in _shapes_with(prefix) if start >= scanned_to else ():
+        if start < scanned_to:
+            continue
+        for shape in _shapes_with(prefix):
             if token := _pattern_of(shape).match(text, start):
-                if _is_real(token["rest"], shape):
+                if _looks_like_a_key(token["rest"], shape):
                     yield CredentialSpan(*token.span("rest" if shape.keeps_prefix else 0), shape.kind)
                 scanned_to = token.end()
                 break
@@ -131,7 +133,7 @@ def _aws_secrets_beside(text: str, key_id: CredentialSpan) -> Iterator[Credentia
             yield CredentialSpan(start + match.start(), start + match.end(), "AWS Secret Key")
 
 
-def _is_real(rest: str, shape: _Shape) -> bool:
+def _looks_like_a_key(rest: str, shape: _Shape) -> bool:
     if not rest.strip("xX-_"):
         return False
     if not shape.could_be_words:

@@ -12,13 +12,13 @@ from pi_lsp.search import exact
 from pi_lsp.search.index import IndexReader, read_index
 from pi_lsp.search.needle import Mode
 from pi_lsp.search.recall.backlog import backlog_of
+from pi_lsp.search.recall.excerpt import ExcerptFinder
 from pi_lsp.search.recall.hits import HitBuilder, RecallHit, TurnKey
-from pi_lsp.search.recall.passage import PassageFinder
+from pi_lsp.search.recall.query import Question
 from pi_lsp.search.recall.ranking import Ranking, rank
 from pi_lsp.search.recall.table import TurnFilter
-from pi_lsp.search.recall.terms import Question
+from pi_lsp.search.recall.tokenizing import Stemmer
 from pi_lsp.search.recall.unranked import UnrankedScanner
-from pi_lsp.search.recall.words import Stemmer
 from pi_lsp.search.scanning import Query
 from pi_lsp.store import Card, Listing
 
@@ -26,7 +26,7 @@ _SPARE_TURNS = 300  # Extra turns are ranked because copies in forks merge, and 
 _POSTINGS_READ = 6000  # Scoring postings takes most of the time of ranking.
 _POSTINGS_READ_IN_A_HURRY = 1000
 _TURNS_READ = 20
-_PASSAGE_WEIGHT = 0.5
+_EXCERPT_WEIGHT = 0.5
 _SCORE_DIGITS = 6  # Rounding keeps scores equal when they were added up in a different order.
 _SHARE_FOR_UNRANKED = 0.2
 _MIN_SCAN_HITS = 40
@@ -114,7 +114,7 @@ def _ranked_hits(
 ) -> tuple[list[RecallHit], bool]:
     """Return the best hits, and whether there are more."""
     # A long turn has many words by chance, so read the best turns and favour those with the words close together.
-    finder = PassageFinder(request.question.terms, ranking.weights, stem)
+    finder = ExcerptFinder(request.question.terms, ranking.weights, stem)
     seen = set()
     found: dict[TurnKey, RecallHit] = {}
     has_more = False
@@ -128,8 +128,8 @@ def _ranked_hits(
                 break
             seen.add(version)
             if match := builder.best_of_turn(file, opener, finder, request.scope):
-                total_score = score + _PASSAGE_WEIGHT * match.score
-                hit = builder.hit(file, match.position, match.passage.snippet(), match.passage.found, total_score)
+                total_score = score + _EXCERPT_WEIGHT * match.score
+                hit = builder.hit(file, match.position, match.excerpt.snippet(), match.excerpt.found, total_score)
                 is_better = hit.key not in found or hit.score > found[hit.key].score
                 if is_better and hit.key not in left_out:
                     found[hit.key] = hit._replace(is_work=match.field == "work")

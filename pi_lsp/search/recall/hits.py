@@ -1,4 +1,4 @@
-"""Turns a ranked turn into a hit, by finding its best entry, the passage in it, and the session where it originated."""
+"""Turns a ranked turn into a hit, by finding its best entry, the excerpt in it, and the session where it originated."""
 
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
@@ -10,7 +10,7 @@ from pi_lsp.errors import PiLspError
 from pi_lsp.family.copies import EntryIdentity, Lineages, may_differ_in_text
 from pi_lsp.search.index import IndexReader
 from pi_lsp.search.mapped_file import MappedFile
-from pi_lsp.search.recall.passage import MatchedPassage, PassageFinder
+from pi_lsp.search.recall.excerpt import ExcerptFinder, MatchedExcerpt
 from pi_lsp.search.recall.turn_text import OPENING_CHARS, message_text
 from pi_lsp.search.snippets import Snippet
 from pi_lsp.search.text import searchable_text
@@ -47,14 +47,14 @@ class RecallHit(NamedTuple):
     """These are the matched words, as the entry spells them."""
     score: float
     is_work: bool = True
-    """This is True if the passage is not from a prompt or from the text of a reply."""
+    """This is True if the excerpt is not from a prompt or from the text of a reply."""
 
 
 class BestPassage(NamedTuple):
-    """The best passage of a turn, with the `position` of its entry in the file and the `field` that it is in."""
+    """The best excerpt of a turn, with the `position` of its entry in the file and the `field` that it is in."""
 
     position: int
-    passage: MatchedPassage
+    excerpt: MatchedExcerpt
     score: float
     field: str
 
@@ -90,7 +90,7 @@ class HitBuilder:
         last = max(entries.turn_opened_by(opener), default=opener)
         return self._lineages.lineage(file.card), file.identity(opener), entries.ids[last]
 
-    def best_of_turn(self, file: MappedFile, opener: int, finder: PassageFinder, scope: str) -> BestPassage | None:
+    def best_of_turn(self, file: MappedFile, opener: int, finder: ExcerptFinder, scope: str) -> BestPassage | None:
         """Return None if the file changed after ranking. In a tie, the first entry on the active branch wins."""
         entries = file.entries
         spoken = [index for index in entries.turn_opened_by(opener) if entries.is_conversation[index]]
@@ -101,12 +101,12 @@ class HitBuilder:
             for field in _FIELDS_OF_SCOPE[scope]:
                 text = getattr(texts, field)
                 weight = _FIELD_WEIGHTS[field]
-                passage = finder.best_in(text) if text and finder.max_score * weight > best_score else None
-                if passage and field == "prompt" and passage.shown.start > OPENING_CHARS:
+                excerpt = finder.best_in(text) if text and finder.max_score * weight > best_score else None
+                if excerpt and field == "prompt" and excerpt.shown.start > OPENING_CHARS:
                     weight = _FIELD_WEIGHTS["reply"]
-                if passage and passage.score * weight > best_score:
-                    best_score = passage.score * weight
-                    best = BestPassage(index, passage, best_score, field)
+                if excerpt and excerpt.score * weight > best_score:
+                    best_score = excerpt.score * weight
+                    best = BestPassage(index, excerpt, best_score, field)
             if best_score >= finder.max_score * _FIELD_WEIGHTS["reply"]:
                 break
         return best

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from math import log
 from typing import NamedTuple
 
+from pi_lsp.search.recall.query import Form, Term
 from pi_lsp.search.recall.table import TurnTable
-from pi_lsp.search.recall.terms import Form, Term
 
 _COMMON_WORD_TURNS = 200
 _SESSION_WEIGHT = 0.5

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from pi_lsp.base.escapes import strip_escapes
 from pi_lsp.base.values import leaf_values
 from pi_lsp.search.entry_map import EntryMap
-from pi_lsp.search.recall.words import LETTERS_AND_DIGITS, composed, indexable
+from pi_lsp.search.recall.tokenizing import LETTERS_AND_DIGITS, composed, indexable
 from pi_lsp.search.text import searchable_text
 from pi_lsp.session import Call, Kind, Message
 from pi_lsp.session.message import Request, ShellRun

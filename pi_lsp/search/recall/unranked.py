@@ -6,10 +6,10 @@ from math import inf
 
 from pi_lsp.errors import PiLspError
 from pi_lsp.search import exact, scan
+from pi_lsp.search.recall.excerpt import ExcerptFinder
 from pi_lsp.search.recall.hits import HitBuilder, RecallHit, TurnKey
-from pi_lsp.search.recall.passage import PassageFinder
-from pi_lsp.search.recall.terms import Question
-from pi_lsp.search.recall.words import Stemmer, composed
+from pi_lsp.search.recall.query import Question
+from pi_lsp.search.recall.tokenizing import Stemmer, composed
 from pi_lsp.search.text import searchable_text
 from pi_lsp.store import Card
 
@@ -31,7 +31,7 @@ class UnrankedScanner:
         self._search = search
         self._builder = builder
         self._shown = shown
-        self._finder = PassageFinder.of_all_forms(question.terms, stem)
+        self._finder = ExcerptFinder.of_all_forms(question.terms, stem)
         self._found: dict[TurnKey, tuple[float, RecallHit]] = {}
         self.unsearched: list[Card] = []
         self.words_found: set[str] = set()
@@ -68,11 +68,11 @@ class UnrankedScanner:
         index = file.entries.index_at(scanned.offset)
         if index is None or (key := self._builder.key(file, index)) in self._shown:
             return
-        passage = self._finder.best_in(composed(searchable_text(file.message(index))))
-        if needs_all_together and len(passage.words if passage else ()) < len(self._question.words):
+        excerpt = self._finder.best_in(composed(searchable_text(file.message(index))))
+        if needs_all_together and len(excerpt.words if excerpt else ()) < len(self._question.words):
             return
-        snippet = passage.snippet() if passage else scanned.snippet  # The words may occur only inside longer words.
-        spelled = passage.found if passage else [snippet.text[start:end] for start, end in snippet.marks]
-        score = passage.score if passage else 0
+        snippet = excerpt.snippet() if excerpt else scanned.snippet  # The words may occur only inside longer words.
+        spelled = excerpt.found if excerpt else [snippet.text[start:end] for start, end in snippet.marks]
+        score = excerpt.score if excerpt else 0
         if key not in self._found or score > self._found[key][0]:
             self._found[key] = score, self._builder.hit(file, index, snippet, spelled, score=0)

@@ -1,4 +1,4 @@
-"""Defines the base class of all formats."""
+"""Defines what the formats of JSON records share."""
 
 from abc import abstractmethod
 
@@ -8,10 +8,10 @@ from pi_lsp.formats.records import record_in, records_in
 from pi_lsp.session.format import Format
 
 
-class FormatDefaults(Format):
-    """The base class of all formats. It reads records as JSON."""
+class JsonFormat(Format):
+    """The base class of formats whose records are JSON, as all are today."""
 
-    is_converted = True
+    needs_conversion = True
     skeleton_fields: type = dict
     """This is a TypedDict of the fields that the skeleton needs, so that decoding can skip the others."""
 

@@ -1,4 +1,4 @@
-"""Finds a query's words in a text, and picks the passage that has the most of them."""
+"""Finds a query's words in a text, and picks the excerpt that has the most of them."""
 
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -7,17 +7,17 @@ from itertools import islice
 from typing import NamedTuple
 
 from pi_lsp.base.patterns import lazy_regex
-from pi_lsp.search.recall.terms import Form, Term, parse_question
-from pi_lsp.search.recall.words import UNSPACED, Stemmer, composed, is_unspaced, parts_of, starts_a_word
+from pi_lsp.search.recall.query import Form, Term, parse_question
+from pi_lsp.search.recall.tokenizing import UNSPACED, Stemmer, composed, is_unspaced, parts_of, starts_a_word
 from pi_lsp.search.snippets import Snippet, Span, snippet_of
 
 _REST_OF_A_WORD = lazy_regex(rf"[^\W_{UNSPACED}]{{1,80}}")
 _SEPARATORS = lazy_regex(r"[\W_]*")
-_PASSAGE_CHARS = 170
+_EXCERPT_CHARS = 170
 _LEAD_CHARS = 30
 _MAX_OCCURRENCES = 300
 _WEIGHT_OUTSIDE = 0.1
-"""A term gets this weight for being anywhere in the text, even outside the passage."""
+"""A term gets this weight for being anywhere in the text, even outside the excerpt."""
 
 
 class TermMatch(NamedTuple):
@@ -28,8 +28,8 @@ class TermMatch(NamedTuple):
     weight: float
 
 
-class MatchedPassage(NamedTuple):
-    """The best passage of a text, which is the span `shown`. The `occurrences` are those in the whole text."""
+class MatchedExcerpt(NamedTuple):
+    """The best excerpt of a text, which is the span `shown`. The `occurrences` are those in the whole text."""
 
     score: float
     text: str
@@ -51,8 +51,8 @@ class MatchedPassage(NamedTuple):
         return snippet_of(self.text, self.shown, _merged(self.occurrences), cut_before=cut_before, cut_after=cut_after)
 
 
-class PassageFinder:
-    """A passage finder picks the best passage of a text. It looks only for the forms that have a weight."""
+class ExcerptFinder:
+    """An excerpt finder picks the best excerpt of a text. It looks only for the forms that have a weight."""
 
     def __init__(self, terms: Sequence[Term], weights: Mapping[Form, float], stem: Stemmer) -> None:
         self._forms = [(term, form) for term in terms for form in term.forms if form in weights]
@@ -63,11 +63,11 @@ class PassageFinder:
         self.max_score = _score(everything) + _WEIGHT_OUTSIDE * _score(everything)
 
     @classmethod
-    def of_all_forms(cls, terms: Sequence[Term], stem: Stemmer) -> "PassageFinder":
+    def of_all_forms(cls, terms: Sequence[Term], stem: Stemmer) -> "ExcerptFinder":
         """Build a finder for use when it is not known how rare each word is."""
         return cls(terms, {form: form.weight for term in terms for form in term.forms}, stem)
 
-    def best_in(self, text: str) -> MatchedPassage | None:
+    def best_in(self, text: str) -> MatchedExcerpt | None:
         simple = _simplified(text)
         occurrences = sorted(
             TermMatch(span, term, self._weights[form])
@@ -78,8 +78,8 @@ class PassageFinder:
             return None
         scores = [_score(_window(occurrences, at)) for at in range(len(occurrences))]
         score = max(scores)
-        shown = _passage_around(text, occurrences[scores.index(score)].span)
-        return MatchedPassage(score + _WEIGHT_OUTSIDE * _score(occurrences), text, shown, occurrences)
+        shown = _excerpt_around(text, occurrences[scores.index(score)].span)
+        return MatchedExcerpt(score + _WEIGHT_OUTSIDE * _score(occurrences), text, shown, occurrences)
 
     def _spans(self, text: str, simple: str, form: Form) -> Iterator[Span]:
         root = self._roots[form]
@@ -119,15 +119,15 @@ class PassageFinder:
 
 
 def excerpt_about(query: str, text: str, room: int) -> str:
-    """Return as much text around the best passage as fits, with an ellipsis at each cut, or "" if no word matches."""
+    """Return as much text around the best excerpt as fits, with an ellipsis at each cut, or "" if no word matches."""
     text = composed(text)
     room = max(0, room - len("……"))
     with closing(Stemmer()) as stem:
-        passage = PassageFinder.of_all_forms(parse_question(query).terms, stem).best_in(text)
-    if passage is None:
+        excerpt = ExcerptFinder.of_all_forms(parse_question(query).terms, stem).best_in(text)
+    if excerpt is None:
         return ""
-    lead = max(0, room - _PASSAGE_CHARS) // 3
-    start = max(0, min(passage.shown.start - lead, len(text) - room))
+    lead = max(0, room - _EXCERPT_CHARS) // 3
+    start = max(0, min(excerpt.shown.start - lead, len(text) - room))
     return f"{'…' if start else ''}{text[start : start + room]}{'…' if start + room < len(text) else ''}"
 
 
@@ -146,7 +146,7 @@ def _simplified(text: str) -> str:
 
 
 def _window(occurrences: Sequence[TermMatch], first: int) -> Iterator[TermMatch]:
-    end = occurrences[first].span.start + _PASSAGE_CHARS - _LEAD_CHARS
+    end = occurrences[first].span.start + _EXCERPT_CHARS - _LEAD_CHARS
     for position in range(first, len(occurrences)):
         if position > first and occurrences[position].span.end > end:
             return
@@ -160,14 +160,14 @@ def _score(occurrences: Iterable[TermMatch]) -> float:
     return sum(best.values())
 
 
-def _passage_around(text: str, first: Span) -> Span:
-    """Choose the passage around a match. It starts and ends at word boundaries if the text has spaces."""
+def _excerpt_around(text: str, first: Span) -> Span:
+    """Choose the excerpt around a match. It starts and ends at word boundaries if the text has spaces."""
     start = max(0, first.start - _LEAD_CHARS)
     if line_start := text.rfind("\n", max(0, start - 1), first.start) + 1:
         start = line_start
     elif start:
         start = text.find(" ", start - 1, first.start) + 1 or start
-    end = max(first.end, first.start - _LEAD_CHARS + _PASSAGE_CHARS, start + _PASSAGE_CHARS)
+    end = max(first.end, first.start - _LEAD_CHARS + _EXCERPT_CHARS, start + _EXCERPT_CHARS)
     rest = _REST_OF_A_WORD.match(text, end) if text[end - 1 : end].isalnum() else None
     return Span(start, rest.end() if rest else min(end, len(text)))
 

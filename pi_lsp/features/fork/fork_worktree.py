@@ -1,4 +1,4 @@
-"""Create the worktree for a fork that continues with the files as they were."""
+"""Prepare a fork's worktree: propose its folder, replay its files, and describe the result."""
 
 import os
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ from pi_lsp.features.files.file_set_view import report, summary, worktree_note
 from pi_lsp.features.files.files import file_set_data
 from pi_lsp.features.files.replay import Replay, replay_at
 from pi_lsp.features.files.repositories import repository_of
-from pi_lsp.features.fork.worktree import is_free, new_worktree, resolve_inside
+from pi_lsp.features.fork.git_worktree import is_free, new_worktree, resolve_inside
 from pi_lsp.session import Entry, Session
 from pi_lsp.session.address import find_entry
 from pi_lsp.session.format import Move

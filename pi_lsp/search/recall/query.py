@@ -1,11 +1,11 @@
-"""Parses a typed query into the terms by which turns are scored."""
+"""Parses a typed query into the terms by which turns are scored, and leaves out stop words."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from pi_lsp.base.patterns import lazy_regex
-from pi_lsp.search.recall.words import UNSPACED, composed, is_unspaced, pairs_of, parts_of
+from pi_lsp.search.recall.tokenizing import UNSPACED, composed, is_unspaced, pairs_of, parts_of
 
 _WORD_OR_PHRASE = lazy_regex(r'["“]([^"“”]*)["”]|([^\s"“”]+)')
 _PIECE = lazy_regex(rf"[{UNSPACED}]+|[^\W_{UNSPACED}]+")
@@ -13,7 +13,7 @@ _MAX_WORDS = 40
 _MIN_PREFIX_CHARS = 3
 _MIN_CHARS_FOR_ENDINGS = 5
 _HALF_TYPED_WEIGHT = 0.6
-_FILLERS = frozenset(
+_STOP_WORDS = frozenset(
     """a about an and are as at be been but by can could d did do does for from had has have he her him his how i if in
     into is it its ll m me my of on or our re s she should so t that the their them then there these they this those
     to us ve was we were what when where which who whom why will with would you your""".split()  # noqa: SIM905
@@ -59,11 +59,11 @@ class Term(NamedTuple):
 
 
 class Question(NamedTuple):
-    """A question is a parsed query. Its `words` leave out fillers, and a quoted phrase counts as one word."""
+    """A question is a parsed query. Its `words` leave out stop words, and a quoted phrase counts as one word."""
 
     words: list[str]
     terms: list[Term]
-    is_all_fillers: bool
+    has_only_stop_words: bool
 
     def requiring_its_words(self) -> "Question":
         """Make every word required, except for names with several parts, which a turn can match in several ways."""
@@ -75,7 +75,7 @@ def parse_question(text: str) -> Question:
     """Parse a query. The last word is treated as possibly half typed, unless something follows it."""
     text = composed(text)
     typed = [match for match in _WORD_OR_PHRASE.finditer(text) if _PIECE.search(match[0])][:_MAX_WORDS]
-    meaningful = [match for match in typed if match[1] or not _is_filler(match[2])]
+    meaningful = [match for match in typed if match[1] or not _is_stop_word(match[2])]
     words: list[str] = []
     terms: dict[tuple[Form, ...], Term] = {}
     for match in meaningful or typed:
@@ -88,11 +88,11 @@ def parse_question(text: str) -> Question:
         if new := [term for term in word_terms if term.is_quoted or term.forms not in terms]:
             terms |= {term.forms: term for term in new}
             words.append(match[1] or _trimmed(match[2], pieces))
-    return Question(words, list(terms.values()), is_all_fillers=not meaningful)
+    return Question(words, list(terms.values()), has_only_stop_words=not meaningful)
 
 
-def _is_filler(word: str) -> bool:
-    return _FILLERS.issuperset(_PIECE.findall(word.lower()))
+def _is_stop_word(word: str) -> bool:
+    return _STOP_WORDS.issuperset(_PIECE.findall(word.lower()))
 
 
 def _trimmed(word: str, pieces: Sequence[str]) -> str:
@@ -105,7 +105,7 @@ def _forms_of_word(pieces: tuple[str, ...], is_half_typed: bool) -> Iterator[tup
     pair_count = sum(map(is_unspaced, parts))
     for position, part in enumerate(parts, 1):
         weight = pair_count**-0.5 if is_unspaced(part) else 1  # A long Korean word still counts as one word.
-        if len(parts) == 1 or not _is_filler(part):
+        if len(parts) == 1 or not _is_stop_word(part):
             completions = _completions(part) if is_half_typed and position == len(parts) else ()
             spellings = (pattern.sub(replacement, part) for pattern, replacement in _SPELLINGS)
             yield (Form((part,), weight), *(Form((other,)) for other in spellings if other != part), *completions)

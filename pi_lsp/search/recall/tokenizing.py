@@ -5,8 +5,8 @@ import sqlite3
 import unicodedata
 from collections.abc import Iterator
 
+from pi_lsp.base.long_text import ASCII_NON_WORD, slices
 from pi_lsp.base.patterns import lazy_regex
-from pi_lsp.base.slices import ASCII_NON_WORD, slices
 from pi_lsp.search.index_db import TOKENIZER
 
 # These are kana, Chinese characters and Korean syllables. The first two use no spaces, and Korean attaches particles.
