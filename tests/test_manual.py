@@ -45,7 +45,7 @@ def shop(home, sessions, monkeypatch):
 
 @pytest.mark.parametrize("example", EXAMPLES)
 def test_an_example_shows_lines_of_the_real_output_in_order(example, shop, tmp_path):
-    if "pi-lsp blame" in example or "--worktree" in example:
+    if re.search(r"(?m)^\$ pi-lsp (blame|file|fork .*--worktree) ", example):
         repo = Repo(shop)
         repo.commit({"cart.py": CART_BEFORE}, SESSION_START_MS - 3_600_000)
         repo.commit({"cart.py": CART_AFTER}, SESSION_START_MS + 130_000, "Round the cart total once")
@@ -54,11 +54,11 @@ def test_an_example_shows_lines_of_the_real_output_in_order(example, shop, tmp_p
     for step in steps:
         command, _, shown = step.partition("\n")
         status, out, err = run_command(*map(from_the_clone, shlex.split(command)))
-        output = steady(out + err, tmp_path).replace("TMP/home", "/home/dev")
+        output = steady(out + err, tmp_path).replace("TMP/home", "/home/dev").replace("TMP/", "/home/dev/.pi/")
         assert status == 0 or (status == 1 and command.startswith("check")), output
         remaining = iter(comparable_lines(output))
         for line in comparable_lines(shown):
-            assert line in remaining, f"pi-lsp {command} printed:\n{output}"
+            assert any(shows(line, printed) for printed in remaining), f"pi-lsp {command} printed:\n{output}"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=os.path.basename)
@@ -77,6 +77,11 @@ def from_the_clone(argument):
 def comparable_lines(text):
     """Runs of spaces count as one, because a column's width depends on the test's folder."""
     return [" ".join(line.split()) for line in text.splitlines() if line.strip() not in ("", "…")]
+
+
+def shows(line, printed):
+    """An ellipsis stands for any text, such as a new fork's file name."""
+    return re.fullmatch(".*".join(map(re.escape, line.split("…"))), printed)
 
 
 def prose(page):
