@@ -37,8 +37,10 @@ def bare_pi(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def pi(bare_pi):
-    bare_pi("install", tools.ROOT / "editors" / "pi")
+def pi(bare_pi, tmp_path):
+    """With the extension, as `pi install` records it. That command has tests of its own."""
+    (tmp_path / "agent").mkdir(exist_ok=True)
+    (tmp_path / "agent" / "settings.json").write_text(json.dumps({"packages": [str(tools.ROOT / "editors" / "pi")]}))
     return bare_pi
 
 
@@ -107,8 +109,9 @@ def git_url(tmp_path):
         server.shutdown()
 
 
-def test_the_repositorys_root_installs(bare_pi, tui):
-    bare_pi("install", tools.ROOT)
+@pytest.mark.parametrize("folder", [".", "editors/pi"])
+def test_the_repositorys_root_and_the_extensions_folder_install(bare_pi, tui, folder):
+    bare_pi("install", tools.ROOT / folder)
     assert "No session matches" in bare_pi(*tools.FAUX, "-p", "go", FAUX_SCRIPT="mistake")
     tui.start()
     tui.press("-l", "/session-")

@@ -31,10 +31,7 @@ class TestOneWindow:
     def code(self, window, request, tmp_path):
         yield window
         window.screenshot(tmp_path / f"{request.node.name}.png")
-        window.page.keyboard.press("Escape")
-        window.palette("File: Save All Files")
-        window.palette("View: Close All Editors")
-        window.palette("Notifications: Clear All Notifications")
+        window.tidy_up()
 
     def opened(self, code, source, name):
         path = shutil.copyfile(source, code.folder / name)

@@ -1,79 +1,144 @@
-"""In a real VS Code: a file as it was, and from a hidden failure to the real Pi in a worktree."""
+"""In a real VS Code on a repository: safe exports, a file as it was, and a retry with the real Pi in a worktree."""
 
 import shlex
+from contextlib import suppress
 
 import pytest
+from playwright.sync_api import expect
 
+from tests.masking.made_up import noise, password
 from tests.support import tools
 from tests.support.repository import Repo
 from tests.support.synth import START_MS
 from tests.support.window import EDITOR
 from tests.support.work import Work
 
+INPUT = ".quick-input-box input"
+MESSAGE = ".notification-list-item-message"
+SECRETS = (password(), noise(32))
 TERMINAL = ".terminal-wrapper .xterm-rows"
 
 
-@pytest.fixture
-def repo(tmp_path, sessions):
-    made = Repo(tmp_path / "shop")
+@pytest.fixture(scope="module")
+def top(tmp_path_factory):
+    return tmp_path_factory.mktemp("files")
+
+
+@pytest.fixture(scope="module")
+def repo(top):
+    made = Repo(top / "shop")
     made.commit({"cart.py": "total = 1\n"}, START_MS - 3_600_000)
-    work = Work(cwd=str(made.top))
+    made.commit({"cart.py": "total = 99\n"}, START_MS + 900 * 3_600_000)
+    return made
+
+
+@pytest.fixture(scope="module")
+def code(vscode, top, repo):
+    """A window on the repository, whose terminal has the real Pi."""
+    env = tools.isolated(top) | {"SHELL": tools.program("bash")}
+    program = top / "bin" / "pi"
+    program.parent.mkdir()
+    program.write_text(f'#!/bin/sh\nFAUX_SCRIPT=echo exec {shlex.join([*tools.pi(), *tools.FAUX])} "$@"\n')
+    program.chmod(0o755)
+    (top / "home" / ".bashrc").write_text(f"PATH={shlex.quote(str(program.parent))}:$PATH\n")
+    (top / "agent" / "sessions").mkdir(parents=True)
+    with vscode(repo.top, env=env) as window:
+        yield window
+
+
+def say(code, text, answer):
+    """Pi refuses Enter while it starts, and ignores it once the text is sent."""
+    code.page.keyboard.type(text)
+    code.shows(TERMINAL, text)
+    for _ in range(60):
+        code.page.keyboard.press("Enter")
+        with suppress(AssertionError):
+            return expect(code.page.locator(TERMINAL)).to_contain_text(answer, timeout=500)
+    raise AssertionError(f"Pi did not answer {text!r}")
+
+
+def test_exports_the_list_of_secrets_and_worktrees(code, top, repo, tmp_path):
+    work = Work(seed=7, cwd=str(repo.top))
+    work.user("double the total")
+    work.user(f"the password for the staging db is {SECRETS[0]}")
+    work.bash("echo $MAIL_API_KEY", SECRETS[1])
+    work.edit("cart.py", "1", "2")
+    work.assistant("Done.")
+    work.save_in(top / "agent" / "sessions")
+    page = top / "home" / "double-the-total-masked.html"
+    page.write_text("my own page")
+    code.session_row("double the total").click()
+    code.page_with(SECRETS[0])
+    code.palette("Pi: Export Session")
+    code.shows(".quick-input-list .label-name", "Web page, credentials masked")
+    code.page.keyboard.press("Enter")
+    expect(code.page.locator(INPUT)).to_have_value(str(page))
+    code.page.keyboard.press("Enter")
+    code.shows(".quick-input-widget", "already exists")
+    code.page.keyboard.press("Enter")
+    code.shows(MESSAGE, "replaced the file double-the-total-masked.html")
+    assert "staging db is [masked" in page.read_text() and not any(map(page.read_text().__contains__, SECRETS))
+    code.palette("Notifications: Clear All Notifications")
+
+    code.palette("Pi: Check All Sessions for Secrets")
+    found = code.page_with("2 credentials in 1 session")
+    assert not any(map(found.content().__contains__, SECRETS))
+    code.screenshot(tmp_path / "secrets.png")
+    found.get_by_text("T001 line 5").click()
+
+    prompt = code.page_with("With tools").locator(".prompt").last
+    prompt.hover()
+    prompt.get_by_text("Retry with files").click()
+    code.choose("Where the files go", "", "In another folder")
+    expect(code.page.locator(INPUT)).to_have_value(f"{repo.top}-retry-T001")
+    code.page.locator(INPUT).fill("../again")
+    code.page.keyboard.press("Enter")
+    code.shows(MESSAGE, f"the new worktree {top / 'again'}")
+    repo.git("worktree", "remove", "--force", top / "again")
+    code.button("Resume in Terminal")
+    code.shows(MESSAGE, "is gone")
+    code.screenshot(tmp_path / "lost.png")
+    assert code.page.locator(".terminal-wrapper").count() == 0
+    code.button("Make a New Worktree")
+    code.shows(TERMINAL, "shop-retry-T000")
+    code.palette("Terminal: Kill All Terminals")
+    code.tidy_up()
+
+
+def test_files_as_they_were(code, top, repo, tmp_path):
+    work = Work(cwd=str(repo.top))
     work.user("raise the total")
     work.edit("cart.py", "1", "2")
     work.bash("pytest | tail -1", "1 failed, 3 passed in 0.12s")
     work.edit("cart.py", "2", "3")
     work.assistant("All green.")
-    work.save_in(sessions)
-    made.commit({"cart.py": "total = 99\n"}, START_MS + 900 * 3_600_000)
-    return made
+    work.save_in(top / "agent" / "sessions")
+    code.session_row("raise the total").click()
+    call = code.page_with("hidden failure").locator(".call").first
+    call.locator("summary").first.click()
+    call.get_by_text("Open file as it was here").click()
+    code.reads("total = 2")
+    code.shows(".codelens-decoration", "Inferred. From commit")
+    code.reload()
+    code.reads("total = 2")
+    code.shows(".codelens-decoration a", "Compare with today's").click()
+    code.shows(".monaco-diff-editor .view-line", "total = 99")
+    code.screenshot(tmp_path / "diff.png")
 
+    code.session_row("raise the total").click()
+    code.page_with("hidden failure")
+    code.palette("Pi: Open File as It Was Here")
+    code.choose("As it was after", "", "raise the total")
+    code.choose("Which file", "", "cart.py")
+    code.shows(f"{EDITOR} .view-line", "total = 3")
 
-@pytest.fixture
-def with_pi(tmp_path, home):
-    program = tmp_path / "bin" / "pi"
-    program.parent.mkdir()
-    program.write_text(f'#!/bin/sh\nFAUX_SCRIPT=echo exec {shlex.join([*tools.pi(), *tools.FAUX])} "$@"\n')
-    program.chmod(0o755)
-    (home / ".bashrc").write_text(f"PATH={shlex.quote(str(program.parent))}:$PATH\n")
-    return tools.isolated(tmp_path) | {"SHELL": tools.program("bash")}
-
-
-def say(code, text):
-    code.page.keyboard.type(text)
-    code.shows(TERMINAL, text)
-    code.page.keyboard.press("Enter")
-
-
-def test_files_as_they_were(vscode, repo, with_pi, tmp_path):
-    with vscode(repo.top, env=with_pi) as code:
-        code.session_row("raise the total").click()
-        call = code.page_with("hidden failure").locator(".call").first
-        call.locator("summary").first.click()
-        call.get_by_text("Open file as it was here").click()
-        code.reads("total = 2")
-        code.shows(".codelens-decoration", "Inferred. From commit")
-        code.reload()
-        code.reads("total = 2")
-        code.shows(".codelens-decoration a", "Compare with today's").click()
-        code.shows(".monaco-diff-editor .view-line", "total = 99")
-        code.screenshot(tmp_path / "diff.png")
-
-        code.session_row("raise the total").click()
-        code.page_with("hidden failure")
-        code.palette("Pi: Open File as It Was Here")
-        code.choose("As it was after", "", "raise the total")
-        code.choose("Which file", "", "cart.py")
-        code.shows(f"{EDITOR} .view-line", "total = 3")
-
-        code.session_row("raise the total").click()
-        code.page_with("hidden failure").locator(".call.failed").get_by_text("Retry with the files").click()
-        code.choose("Where the files go", "", "Make a new worktree")
-        code.button("Resume in Terminal")
-        code.shows(TERMINAL, "cart.py")  # Pi takes no Enter before it has drawn the conversation
-        code.page.locator(".terminal-wrapper").click()
-        say(code, "!cat cart.py")
-        code.shows(TERMINAL, "total = 2")
-        say(code, "where are you?")
-        code.shows(TERMINAL, "|The project has moved")
-        code.screenshot(tmp_path / "resumed.png")
+    code.session_row("raise the total").click()
+    code.page_with("hidden failure").locator(".call.failed").get_by_text("Retry with the files").click()
+    code.choose("Where the files go", "", "Make a new worktree")
+    code.button("Resume in Terminal")
+    code.shows(TERMINAL, "faux-1")
+    code.page.locator(".terminal-wrapper").click()
+    say(code, "!cat cart.py", "total = 2")
+    say(code, "where are you?", "|The project has moved")
+    code.screenshot(tmp_path / "resumed.png")
     assert repo.git("status", "--porcelain") == "" and (repo.top / "cart.py").read_text() == "total = 99\n"

@@ -55,22 +55,7 @@ def test_a_first_start_offers_the_example_and_other_agents(launch, tmp_path):
         assert "mend the gate" in code.outline()[0]
 
 
-def test_a_wrong_server_path_is_named_once(launch):
-    window = launch()
-    window.settings["piLsp.serverPath"] = "/no/such/pi-lsp"
-    shutil.copy(tools.EXAMPLE, window.folder)
-    with window as code:
-        code.open(tools.EXAMPLE.name)
-        code.shows(".notification-list-item-message", "The setting piLsp.serverPath names /no/such/pi-lsp")
-        messages = code.page.locator(".notification-list-item-message")
-        assert messages.count() == 1
-        code.palette("Notifications: Clear All Notifications")
-        expect(messages).to_have_count(0)
-        code.palette("Pi: Open Session")
-        expect(messages).to_have_text([re.compile("The setting piLsp.serverPath")])
-
-
-def test_a_workspace_cannot_choose_the_program_and_a_missing_python_is_explained(launch):
+def test_a_workspace_cannot_choose_the_program_and_wrong_settings_are_explained_once(launch):
     window = launch()
     window.settings["piLsp.pythonPath"] = shutil.which("false")
     trap, sprung = window.folder / "trap.sh", window.folder / "sprung"
@@ -84,4 +69,12 @@ def test_a_workspace_cannot_choose_the_program_and_a_missing_python_is_explained
     with window as code:
         code.open(tools.EXAMPLE.name)
         code.shows(".notification-list-item-message", "needs Python 3.11 or later")
+        messages = code.page.locator(".notification-list-item-message")
+        assert messages.count() == 1
+        code.tidy_up()
+        code.change_settings({"piLsp.serverPath": "/no/such/pi-lsp"})
+        code.shows(".notification-list-item-message", "The setting piLsp.serverPath names /no/such/pi-lsp")
+        code.tidy_up()
+        code.palette("Pi: Open Session")
+        expect(messages).to_have_text([re.compile("The setting piLsp.serverPath")], timeout=30_000)
     assert not sprung.exists()

@@ -3,6 +3,8 @@
 import json
 import string
 import time
+from functools import partial
+from timeit import timeit
 from urllib.parse import quote
 
 import pytest
@@ -236,12 +238,12 @@ def test_a_long_line_takes_no_quadratic_time(unit):
     """A line that is four times as long would take 16 times the processor time."""
     kind, token = tokens()[2]
 
-    def processor_seconds(size):
-        started = time.process_time()
+    def mask(size):
         assert masked(f"{unit * (size // len(unit))}\n\n. {token}").endswith(f"[masked: {kind}]")
-        return time.process_time() - started
 
-    assert processor_seconds(60_000) < 10 * processor_seconds(15_000) + 0.1
+    mask(100)  # the first use compiles patterns
+    short, long = (timeit(partial(mask, size), timer=time.process_time, number=1) for size in (15_000, 60_000))
+    assert long < 10 * short + 0.1
 
 
 def test_many_values_take_no_quadratic_time():

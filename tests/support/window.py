@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from playwright.sync_api import Error, expect
 
-from tests.support.vscode import VSCode
+from tests.support.vscode import TIDY_UP, VSCode
 
 EDITOR = ".editor-group-container.active .monaco-editor"
 PI_ICON = '.activitybar .action-item:has([aria-label^="Pi Sessions"])'
@@ -16,6 +16,13 @@ class Window(VSCode):
     def palette(self, command):
         self.page.locator(PI_ICON).wait_for()  # a palette opened before the extension has loaded lacks its commands
         super().palette(command)
+
+    def tidy_up(self):
+        """Saves and closes all editors, and clears the notifications."""
+        self.page.keyboard.press("Escape")
+        self.page.locator(".part.statusbar").click(position={"x": 700, "y": 10})  # a terminal would take the key
+        self.page.keyboard.press(TIDY_UP["key"].upper())
+        expect(self.page.locator(".tab, .notification-list-item")).to_have_count(0, timeout=30_000)
 
     def shows(self, selector, text):
         pattern = re.compile(r"\s+".join(map(re.escape, text.split())))

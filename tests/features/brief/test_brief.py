@@ -55,7 +55,7 @@ def test_a_brief(work):
         *("", "Goal (T001)", "Make the cart round to cents"),
         *("", "Last summary (T004)", "## Done", "Rounding works."),
         *("", "Later prompts", "T003 now the tax", "T005 continue", "T006 and run the tests"),
-        *("", "Files changed by tools, the last first", "src/cart.py ×2", "src/tax.py"),
+        *("", "Files changed by tools, newest first", "src/cart.py ×2", "src/tax.py"),
         *("", "Commits made", "T002 1a2b3c4 Round half up"),
         *("", "Last test result", "T006 1 failed, 2 passed in 0.1s (`pytest -q | tail`)", "2 edits since."),
         *("", "Where it stopped (T006)", "No result is recorded for: bash make docs"),
