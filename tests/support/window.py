@@ -13,6 +13,14 @@ PI_ICON = '.activitybar .action-item:has([aria-label^="Pi Sessions"])'
 
 
 class Window(VSCode):
+    """A window lives for seconds, so optimising its scripts costs more processor time than it saves."""
+
+    flags = (*VSCode.flags, "--js-flags=--no-turbofan", "--disable-gpu")
+
+    def __init__(self, *arguments, **named):
+        super().__init__(*arguments, **named)
+        self.settings |= {"git.enabled": False, "editor.minimap.enabled": False, "workbench.reduceMotion": "on"}
+
     def palette(self, command):
         self.page.locator(PI_ICON).wait_for()  # a palette opened before the extension has loaded lacks its commands
         super().palette(command)
