@@ -12,8 +12,7 @@ IN_PARALLEL = (f"--numprocesses={(os.cpu_count() or 1) + 1}", "--dist=loadgroup"
 
 
 def check_python() -> None:
-    pip_install("--editable", f"{ROOT}[dev]")
-    run(in_venv("python"), "-m", "compileall", "-q", "pi_lsp")  # else every process of a test may compile it again
+    pip_install("--no-compile", "--editable", f"{ROOT}[dev]")  # only what is imported gets compiled
     run(in_venv("ruff"), "check")
     run(in_venv("ruff"), "format", "--check", "--quiet")
     run(in_venv("mypy"))
@@ -28,6 +27,7 @@ def check_typescript() -> None:
 
 def main() -> None:
     go_on_in_a_recent_python()
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # else each process of each test would compile its modules again
     with ThreadPoolExecutor() as pool:
         for check in [pool.submit(check_python), pool.submit(check_typescript)]:
             check.result()

@@ -3,7 +3,6 @@ import math
 import os
 import shutil
 import subprocess
-import sys
 
 import pytest
 
@@ -66,7 +65,8 @@ def example(tmp_path):
 
 class Cli:
     def __call__(self, *arguments, status=0, **options):
-        command = [sys.executable, "-m", "pi_lsp", *map(str, arguments)]
+        program = tools.PLAIN_COMMAND if "preexec_fn" in options else tools.pi_lsp(options.get("env", os.environ))
+        command = [*program, *map(str, arguments)]
         done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120, **options)
         assert "Traceback" not in done.stderr, done.stderr
         assert done.returncode == status, done.stdout + done.stderr

@@ -16,7 +16,8 @@ from pi_lsp.document.blocks import Document, item
 """
 
 
-def test_the_documented_steps(example, tmp_path, cli):
+def test_the_documented_steps(example, tmp_path, cli, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     manual = (tools.ROOT / "docs" / "architecture.md").read_text()
     package = shutil.copytree(tools.ROOT / "pi_lsp", tmp_path / "pi_lsp")
     (package / "features" / "cost" / "models.py").write_text(IMPORTS + re.search(r"(?s)```python\n(.*?)```", manual)[1])

@@ -1,13 +1,14 @@
 """An LSP client for a real server process, with the few moves that tests make."""
 
 import asyncio
-import sys
 from contextlib import asynccontextmanager
 from pathlib import Path
 
 from lsprotocol import types
 from pygls.uris import to_fs_path
 from pytest_lsp import make_test_lsp_client
+
+from tests.support import tools
 
 _OF_A_MODERN_EDITOR = types.TextDocumentClientCapabilities(
     hover=types.HoverClientCapabilities(content_format=[types.MarkupKind.Markdown]),
@@ -97,7 +98,7 @@ async def editor(folder=None, encoding="utf-16", virtual=False, pages=False):
     )
     client.feature(types.CLIENT_REGISTER_CAPABILITY)(lambda params: None)
     client.feature(types.WORKSPACE_TEXT_DOCUMENT_CONTENT_REFRESH)(lambda params: running.refreshed.append(params.uri))
-    await client.start_io(sys.executable, "-m", "pi_lsp", "serve")
+    await client.start_io(*tools.pi_lsp(), "serve")
     capabilities = types.ClientCapabilities(
         general=types.GeneralClientCapabilities(position_encodings=[encoding]),
         text_document=_OF_A_MODERN_EDITOR,

@@ -19,6 +19,7 @@ DAMAGED = ROOT / "tests" / "samples" / "damaged"
 WILD = ROOT / "tests" / "samples" / "wild"
 RELATIVES = ROOT / "tests" / "samples" / "relatives"
 PI_LSP = str(Path(sys.executable).with_name("pi-lsp.exe" if ON_WINDOWS else "pi-lsp"))
+PLAIN_COMMAND = [sys.executable, "-m", "pi_lsp"]
 REAL_HOME = os.path.expanduser("~")
 FAUX = [
     "--offline",
@@ -33,6 +34,7 @@ FAUX = [
 
 _OTHERS_SAMPLES = Path(os.environ.get("PI_LSP_SAMPLES") or ROOT.parent / "shared" / "samples")
 _PI = ROOT / "node_modules" / "@earendil-works" / "pi-coding-agent"
+_FORK_SERVER = str(Path(__file__).with_name("fork_server.py"))
 _TOOLS = ROOT / ".tools"
 _SEARCH_PATH = os.pathsep.join([str(_TOOLS / "bin"), str(_TOOLS / "platforms" / "bin"), os.environ["PATH"]])
 
@@ -49,6 +51,30 @@ def isolated(folder):
         "CODEX_HOME": "home/.codex",
     }
     return {name: str(folder / place) for name, place in places.items()} | {"TZ": "UTC", "PI_OFFLINE": "1"}
+
+
+def _interpreter_settings(environment):
+    return {name: value for name, value in environment.items() if name.startswith(("PYTHON", "LC_", "LANG"))}
+
+
+_USUAL_SETTINGS = _interpreter_settings(os.environ)
+
+
+@cache
+def _fork_server():
+    folder = tempfile.TemporaryDirectory()
+    address = os.path.join(folder.name, "socket")
+    command = [sys.executable, "-P", _FORK_SERVER, "serve", address]
+    server = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    assert server.stdout.readline() == b"ready\n"
+    return address, server, folder  # the last two must stay alive
+
+
+def pi_lsp(environment=os.environ):
+    """The command that runs pi-lsp in a process of its own: a forked one, unless the test is about Python's start."""
+    if sys.platform != "linux" or _interpreter_settings(environment) != _USUAL_SETTINGS:
+        return PLAIN_COMMAND
+    return [sys.executable, "-I", "-S", _FORK_SERVER, "run", _fork_server()[0]]
 
 
 def missing(what):
