@@ -339,7 +339,7 @@ async def test_the_server_indexes_with_progress(sessions, cli):
 async def test_cancelling_ends_a_runaway_regex_and_hover_works_meanwhile(sessions, tmp_path):
     (tmp_path / "config.toml").write_text("auto_index = false\nregex_seconds = 600")
     path = Build().chat("a" * 60 + "!").save_in(sessions)
-    async with editor() as code:
+    async with editor(program=tools.PLAIN_COMMAND) as code:
         pid = code.client._server.pid
         own = descendants(pid)  # on Windows the process that was started is a launcher
         request = code.client.protocol.send_request_async("pi-lsp/search", {"query": "/(a+)+$/"}, msg_id="slow")

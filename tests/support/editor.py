@@ -89,7 +89,7 @@ async def until(condition):
 
 
 @asynccontextmanager
-async def editor(folder=None, encoding="utf-16", virtual=False, pages=False):
+async def editor(folder=None, encoding="utf-16", virtual=False, pages=False, program=None):
     client = make_test_lsp_client()
     running = Editor(client)
     # lsprotocol takes every code action that has a command for a bare command.
@@ -98,7 +98,7 @@ async def editor(folder=None, encoding="utf-16", virtual=False, pages=False):
     )
     client.feature(types.CLIENT_REGISTER_CAPABILITY)(lambda params: None)
     client.feature(types.WORKSPACE_TEXT_DOCUMENT_CONTENT_REFRESH)(lambda params: running.refreshed.append(params.uri))
-    await client.start_io(*tools.pi_lsp(), "serve")
+    await client.start_io(*(program or tools.pi_lsp()), "serve")
     capabilities = types.ClientCapabilities(
         general=types.GeneralClientCapabilities(position_encodings=[encoding]),
         text_document=_OF_A_MODERN_EDITOR,

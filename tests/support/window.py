@@ -58,7 +58,14 @@ class Window(VSCode):
 
     def choose(self, asked, typed, label):
         self.asking(asked).fill(typed)
-        self.shows(".quick-input-list .label-name", label).click()
+        row = self.shows(".quick-input-list .label-name", label)
+        for _ in range(5):  # VS Code drops a click that comes while the server's answer replaces the rows
+            with suppress(Error):
+                row.click(timeout=5000)
+                self.asking(asked).wait_for(state="hidden", timeout=5000)
+            if not self.asking(asked).is_visible():
+                return
+        raise AssertionError(f"The picker stays open after a click on {label!r}")
 
     def button(self, label):
         self.shows(".notification-list-item-buttons-container .monaco-button", label).click()
