@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import shutil
 from contextlib import ExitStack
 from pathlib import Path
@@ -54,7 +55,9 @@ def clone(home):
     folder = home / "pi-lsp"
     shutil.copytree(tools.ROOT / "editors" / "nvim", folder / "editors" / "nvim")
     (folder / ".venv" / "bin").mkdir(parents=True)
-    (folder / ".venv" / "bin" / "pi-lsp").symlink_to(tools.PI_LSP)
+    server = folder / ".venv" / "bin" / "pi-lsp"
+    server.write_text(f'#!/bin/sh\nexec {shlex.join(tools.pi_lsp())} "$@"\n')
+    server.chmod(0o755)
     return folder
 
 
