@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from typing import Any
 
-from pi_lsp.cli.commands import JSON_HELP, NO_PAGER, NO_PAGER_HELP, SESSION_DIR_HELP
+from pi_lsp.cli.summaries import JSON_HELP, NO_PAGER, NO_PAGER_HELP, SESSION_DIR_HELP
 from pi_lsp.errors import MissingParameterError, UsageError
 from pi_lsp.operation.operation import Operation, Parameter
 

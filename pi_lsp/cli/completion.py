@@ -4,7 +4,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from pi_lsp.cli.arguments import add_arguments, add_common_flags, add_pager_flag
-from pi_lsp.cli.commands import COMPLETION, SUMMARIES
+from pi_lsp.cli.summaries import COMPLETION, SUMMARIES
 from pi_lsp.operation import registry
 
 _SHELLS = ("bash", "zsh", "fish")

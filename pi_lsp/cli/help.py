@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from typing import TextIO
 
-from pi_lsp.cli.commands import JSON_HELP, NO_PAGER, NO_PAGER_HELP, SESSION_DIR_HELP, SUMMARIES, help_columns
 from pi_lsp.cli.guide import EXAMPLES, GROUPS, Example
 from pi_lsp.cli.screen import attached_screen
+from pi_lsp.cli.summaries import JSON_HELP, NO_PAGER, NO_PAGER_HELP, SESSION_DIR_HELP, SUMMARIES, help_columns
 from pi_lsp.errors import UsageError
 from pi_lsp.render.terminal import styled_text
 from pi_lsp.render.terminal.fitting import wrap_row

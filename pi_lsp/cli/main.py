@@ -7,9 +7,9 @@ import sys
 from typing import NoReturn
 
 from pi_lsp import __version__
-from pi_lsp.cli.commands import COMPLETION, MCP, SERVE, SUMMARIES
 from pi_lsp.cli.parser import CommandParser
 from pi_lsp.cli.screen import is_broken_pipe
+from pi_lsp.cli.summaries import COMPLETION, MCP, SERVE, SUMMARIES
 from pi_lsp.errors import PiLspError, UsageError
 
 

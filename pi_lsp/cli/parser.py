@@ -4,7 +4,7 @@ from argparse import Action, ArgumentParser, HelpFormatter
 from collections.abc import Iterable
 from typing import Any
 
-from pi_lsp.cli.commands import NO_PAGER, SUMMARIES, help_columns
+from pi_lsp.cli.summaries import NO_PAGER, SUMMARIES, help_columns
 
 
 class CommandParser(ArgumentParser):

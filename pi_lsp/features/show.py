@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 from pi_lsp.errors import NotFoundError, UsageError
 from pi_lsp.features.find import find
 from pi_lsp.features.read import dialogue, entry
-from pi_lsp.features.read.dialogue import AllBranches, Before, Since, Tail
+from pi_lsp.features.read.dialogue import AllBranches, Before, SinceEntry, Tail
 from pi_lsp.features.read.selection import TranscriptRange, check_window
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.operation import Operation, OperationResult, Option, OptionalSessionName
@@ -23,7 +23,7 @@ class ShowParams(NamedTuple):
     trace: Annotated[bool, Option("every call and result, shortened", cli="--trace")] = False
     all: AllBranches = False
     tail: Tail = None
-    since: Since = None
+    since: SinceEntry = None
     before: Before = None
     fork: Annotated[str | None, Option("write the path up to ENTRY to this new file", cli="--fork DEST")] = None
     json: Annotated[bool, Option("print JSON", cli="--json")] = False

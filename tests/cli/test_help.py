@@ -5,10 +5,10 @@ import shlex
 import pytest
 
 from pi_lsp import __version__
-from pi_lsp.cli.commands import SUMMARIES
 from pi_lsp.cli.completion import add_arguments_of
 from pi_lsp.cli.guide import EXAMPLES, GROUPS
 from pi_lsp.cli.parser import CommandParser
+from pi_lsp.cli.summaries import SUMMARIES
 from tests.cli.terminal import on_a_terminal
 
 

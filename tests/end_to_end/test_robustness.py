@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from pi_lsp.editor import hover, menu, navigate, pages, structure
+from pi_lsp.editor import hints, hover, menu, navigate, outline, pages
 from pi_lsp.editor.view_requests import perform as perform_view
 from pi_lsp.editor.view_requests import view_request
 from pi_lsp.errors import ForkRefusedError
@@ -64,10 +64,10 @@ def views_of(session, entries):
 
 def use_the_editor(caller, session, some):
     summaries = caller.tool_summaries()
-    assert all(node.name for node in structure.outline_nodes(session, summaries))
+    assert all(node.name for node in outline.outline_nodes(session, summaries))
     for entry in session.entries:
         assert f"line {entry.line}" in Markdown(hover.record_hover(caller, session, entry)).text
-        assert structure.entry_hint(session, entry, summaries)
+        assert hints.entry_hint(session, entry, summaries)
     targets = [link.target for link in navigate.links(caller.store, session)]
     for entry in some:
         assert "Show entry" in [choice.text for choice in menu.choices_at(session, [entry.index])]

@@ -18,7 +18,7 @@ from pi_lsp.family.names import reference_name, resolve
 from pi_lsp.family.titles import card_title
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.operation import Operation, Option
-from pi_lsp.session.short_id import short_id
+from pi_lsp.session.short_id import SHORT_ID_CHARS, short_id
 from pi_lsp.store import Card, Listing, Store, matching
 from pi_lsp.store.project import Project
 from pi_lsp.store.references import HASH, Reference
@@ -36,9 +36,9 @@ class CompleteParams(NamedTuple):
     """The parameters of `complete`."""
 
     text: Annotated[str, Option("the line up to the cursor", cli="TEXT")]
-    no_headings: Annotated[bool, Option("a # alone on its line is no Markdown heading", cli="--no-headings")] = False
+    no_headings: Annotated[bool, Option("also complete a # that is alone on its line", cli="--no-headings")] = False
     is_automatic: bool = False
-    """The list would open by itself in ordinary text, where the next Enter would insert a reference by accident."""
+    """The editor asked on its own, in ordinary text. Only turns are offered then, so that Enter inserts no surprise."""
 
 
 class Suggestion(NamedTuple):
@@ -50,7 +50,7 @@ class Suggestion(NamedTuple):
 
 
 class Completions(NamedTuple):
-    """The result of `complete`. `partial` means that some prompts are unread."""
+    """The result of `complete`. `partial` means that time ran out before all prompts were searched."""
 
     typed: str
     """This is the text from the `#` to the cursor, which a suggestion replaces."""
@@ -71,7 +71,7 @@ def run(caller: Caller, params: CompleteParams) -> Completions:
         return Completions("", [])
     store = caller.store
     listing = store.listing() if typed[0] == "#" else store.recent_listing()
-    if params.is_automatic and not _is_a_whole_reference(listing, typed["session"]):
+    if params.is_automatic and not _is_a_full_id(listing, typed["session"]):
         return Completions("", [])
     if typed["part"] is not None:
         turns = list(islice(_turns(store, listing, typed["session"], typed["part"]), _MAX_TURNS))
@@ -83,8 +83,8 @@ def run(caller: Caller, params: CompleteParams) -> Completions:
     return Completions(typed[0], [_suggestion(listing, card) for card in cards], has_words.is_partial)
 
 
-def _is_a_whole_reference(listing: Listing, name: str) -> bool:
-    """Return True for a name as completion writes it. `#review:` is ordinary text, even if a session has that name."""
+def _is_a_full_id(listing: Listing, name: str) -> bool:
+    """Return True for a full id or file name. `#review:` is ordinary text, even if a session has that name."""
     has_a_digit = any(map(str.isdigit, name))
     return has_a_digit and any(name in (card.id, file_stem(card.path)) for card in listing.files)
 
@@ -120,10 +120,10 @@ def _ranked_paths(store: Store, listing: Listing, query: str) -> dict[str, None]
     from pi_lsp.search.recall.sessions import sessions_about  # A bare `#` does not need this import.
 
     paths = sessions_about(store.cache_dir, listing.sessions, _WORD_SEPARATOR.sub(" ", query), _SECONDS_FOR_PROMPTS)
-    return _sources_first(listing, paths)
+    return _parents_first(listing, paths)
 
 
-def _sources_first(listing: Listing, paths: list[str]) -> dict[str, None]:
+def _parents_first(listing: Listing, paths: list[str]) -> dict[str, None]:
     """Move each session before its forks. A fork matches by what it copied, and scores higher for being shorter."""
     found = set(paths)
     ordered: dict[str, None] = {}
@@ -139,11 +139,13 @@ def _sources_first(listing: Listing, paths: list[str]) -> dict[str, None]:
 
 def _is_id_match(session_id: str, query: str) -> bool:
     """Decide whether a query that occurs in the id is meant as an id. Issue numbers and colours follow a `#` too."""
-    if query.isdigit() and len(query) < 8:
-        return query.startswith("0") and session_id.startswith(query)
-    if _COLOUR.fullmatch(query) and len(query) < 8:
-        return session_id.startswith(query) or (len(query) > 3 and query in session_id[-12:])
-    return len(query) > 4 or session_id.startswith(query)
+    is_the_start, is_short = session_id.startswith(query), len(query) < SHORT_ID_CHARS
+    if query.isdigit() and is_short:
+        return is_the_start and query.startswith("0")  # `#123` is an issue, and `#019` is not.
+    if _COLOUR.fullmatch(query) and is_short:
+        last_group = session_id[-12:]
+        return is_the_start or (len(query) > 3 and query in last_group)  # `#fff` occurs in many ids by chance.
+    return is_the_start or len(query) > 4
 
 
 def _may_be_words(query: str) -> bool:
@@ -160,7 +162,7 @@ def _suggestion(listing: Listing, card: Card) -> Suggestion:
 
 def _turns(store: Store, listing: Listing, name: str, typed: str) -> Iterator[Suggestion]:
     """Yield the matching turns, newest first. After `T013-`, yield only the turns that can end the range."""
-    if len(name) <= 3 and not listing.with_id(name):
+    if len(name) <= 3 and not listing.with_id(name):  # So few characters would match some session by chance.
         return
     try:
         session = store.sessions.load(resolve(store, name, listing))

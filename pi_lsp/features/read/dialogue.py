@@ -18,7 +18,7 @@ PAGE_RECORDS = 2000
 
 AllBranches = Annotated[bool, Option("every branch in file order; ~ marks abandoned ones", cli="--all", lsp="all")]
 Tail = Annotated[int | None, Option("only the last N records", cli="--tail N", lsp="tail")]
-Since = Annotated[str | None, Option("from this entry on", cli="--since ID", lsp="since")]
+SinceEntry = Annotated[str | None, Option("from this entry on", cli="--since ID", lsp="since")]
 Before = Annotated[str | None, Option("up to this entry, without it", cli="--before ID", lsp="before")]
 
 
@@ -30,7 +30,7 @@ class DialogueParams(NamedTuple):
     turns: Annotated[str, Option(TURNS_HELP, lsp="turns")] = ""
     all_branches: AllBranches = False
     tail: Tail = None
-    since: Since = None
+    since: SinceEntry = None
     before: Before = None
     until: Annotated[int | None, Option("only this many records from the start", lsp="until")] = None
     skip: Annotated[int | None, Option("start no later than after this many records", lsp="skip", minimum=0)] = None

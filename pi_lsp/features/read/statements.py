@@ -1,4 +1,4 @@
-"""The base class of the dialogue, the trace and `detail`, which all show an entry as a block of statements."""
+"""Lists what an entry says and does: its text, calls and failure. The transcripts and `detail` build on this."""
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
@@ -19,7 +19,7 @@ class StatementWalker(EntryWalker[Statement]):
     """A statement walker shows a reply as its text, then its calls, then its failure."""
 
     leaf: Entry | None = None
-    """This is the end of the branch that is shown. It picks the result of a call that has one on several branches."""
+    """This is the end of the branch that is shown. If a call has results on several branches, this branch's is used."""
 
     def block(self, entry: Entry) -> MessageBlock:
         session = self.session

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from lsprotocol import types
 
 from pi_lsp.document.blocks import Choice, TranscriptPageLink
+from pi_lsp.editor.hints import entry_hint, header_hint
 from pi_lsp.editor.menu import header_lens, other_part, past_file_lenses, trace_lens, turn_lenses
-from pi_lsp.editor.structure import entry_hint, header_hint
 from pi_lsp.editor.view_requests import TRANSCRIPTS
 from pi_lsp.lsp import places, to_proto
 from pi_lsp.lsp.features.hover import hover_on

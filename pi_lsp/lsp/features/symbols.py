@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from lsprotocol import types
 from lsprotocol.types import SymbolKind
 
-from pi_lsp.editor.structure import NodeRole, OutlineNode, outline_nodes
+from pi_lsp.editor.outline import NodeRole, OutlineNode, outline_nodes
 from pi_lsp.lsp import places, to_proto
 from pi_lsp.lsp.documents import DocumentText, code_units
 from pi_lsp.lsp.state import Server

@@ -1,4 +1,4 @@
-"""Builds an editor's outline of a session (turns, their steps and abandoned branches) and its inlay hints."""
+"""Builds an editor's outline of a session: turns, their steps and abandoned branches."""
 
 from collections.abc import Container, Iterator, Sequence
 from enum import Enum, auto
@@ -8,19 +8,15 @@ from typing import NamedTuple
 from pi_lsp.activity.checks.findings import Finding, Findings
 from pi_lsp.activity.checks.outcomes import FindingKind
 from pi_lsp.document import labels, words
-from pi_lsp.document.findings import FINDING_NAMES, describe_finding, outcome_word, reason_of
+from pi_lsp.document.findings import describe_finding, outcome_word, reason_of
 from pi_lsp.document.tool_summaries import ToolSummaries, status_word, with_short_paths
-from pi_lsp.editor.hover import TITLE_CHARS
-from pi_lsp.family.titles import session_title
 from pi_lsp.session import BOOKKEEPING, TURN_OPENERS, Call, Entry, Kind, Session, Turn
 from pi_lsp.session.invocations import result_of
-from pi_lsp.store import Store
 
 _STEPS_LISTED = 4000
 """Editors become slow with more steps than this. Older entries are listed only if they failed or carry a label."""
 
 _NAME_CHARS = 80
-_HINT_CHARS = 70
 
 
 class NodeRole(Enum):
@@ -62,23 +58,6 @@ def outline_nodes(session: Session, summaries: ToolSummaries) -> list[OutlineNod
             ends = _first_and_last([end for turn in turns for end in (turn.first, turn.last)])
             nodes.append(OutlineNode(name, "", NodeRole.BRANCH, *ends, turns))
     return nodes
-
-
-def entry_hint(session: Session, entry: Entry, summaries: ToolSummaries) -> str:
-    turn = session.turn_of(entry)
-    text = labels.describe(session, entry, summaries, _HINT_CHARS)
-    for finding in Findings(session, summaries.checkers).about(entry):
-        if finding.kind is FindingKind.LOOP:
-            text = words.joined(text, f"✗ loop, {finding.entries.index(entry) + 1} of {len(finding.entries)}")
-        elif finding.kind is FindingKind.UNCHECKED:
-            text = words.joined(text, f"✗ {FINDING_NAMES[finding.kind]}")
-    if turn.first is entry:
-        return f"{turn.name} {text}"
-    return text if turn.active else f"~ {text}"
-
-
-def header_hint(store: Store, session: Session) -> str:
-    return f"session: {words.gist(session_title(store, session), TITLE_CHARS)}"
 
 
 def _turn_groups(session: Session, turns: list[Turn]) -> list[list[Turn]]:
