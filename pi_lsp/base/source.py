@@ -71,17 +71,20 @@ class _SpooledSource:
 class _HeldFile:
     """A source that keeps its file open, so that it reads the same bytes after the file is replaced or deleted."""
 
+    _descriptor = -1  # until the file is open
+
     def __init__(self, path: str) -> None:
         _require_regular_file(path)
         self._descriptor = _open(path)
-        weakref.finalize(self, os.close, self._descriptor).atexit = False
-        self._lock = threading.Lock()
         status = os.fstat(self._descriptor)
         self.size, self.inode = status.st_size, status.st_ino
 
     def read(self, offset: int, length: int) -> bytes:
-        with self._lock:
-            return _read_at(self._descriptor, offset, min(length, self.size - offset))
+        return os.pread(self._descriptor, max(0, min(length, self.size - offset)), offset)
+
+    def __del__(self) -> None:
+        if self._descriptor >= 0:
+            os.close(self._descriptor)
 
 
 class _ReopenedFile:
@@ -133,6 +136,7 @@ def _require_regular_file(path: str) -> os.stat_result:
 
 
 def _read_at(descriptor: int, offset: int, length: int) -> bytes:
+    """Do as `os.pread`, which Windows lacks."""
     os.lseek(descriptor, offset, os.SEEK_SET)
     return os.read(descriptor, max(0, length))
 
@@ -144,9 +148,10 @@ def open_source(path: str, should_continue: Callable[[Source], bool] = lambda st
         if file.size > MAX_FILE_BYTES:
             cause = f"{path} is over the limit of 4 GiB."
             raise PiLspError(cause, "Read a copy of its first lines (`head -n`) instead.")
-        if compression := compression_of(file.read(0, 4)):
+        start = file.read(0, 4)
+        if compression := compression_of(start):
             return _converted(decompress(path, compression, MAX_FILE_BYTES), should_continue)
-        if _utf16_encoding(file.read(0, 4)):
+        if _utf16_encoding(start):
             return _converted((file.read(offset, _BLOCK) for offset in range(0, file.size, _BLOCK)), should_continue)
         return file
     except (FileNotFoundError, NotADirectoryError, ValueError):

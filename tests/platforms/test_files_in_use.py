@@ -62,7 +62,7 @@ async def test_a_server_lets_go_of_the_sessions_that_it_has_shown(sessions):
 @pytest.mark.parametrize("change", [rename, delete])
 def test_a_file_can_go_in_the_middle_of_a_read(change, example, monkeypatch):
     read, content = os.read, example.read_bytes()
-    opened = source.FileSource(str(example))
+    opened = source._ReopenedFile(str(example))
     with monkeypatch.context() as patch:
         patch.setattr(os, "read", lambda *given: change(example) or read(*given))
         assert opened.read(0, 100) == content[:100]
