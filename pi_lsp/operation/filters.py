@@ -81,11 +81,11 @@ def files_to_search(store: Store, listing: Listing, within: str, filters: Filter
     for name in split_names(listing, within):
         card = card_of(store, listing, name)
         named.update([card] if looks_like_a_path(name) else listing.with_copies(card))
-    return filters.by_place(listing, newest_first(named) if named else listing.files)
+    return filters.ignoring_period(listing, newest_first(named) if named else listing.files)
 
 
 def session_count(listing: Listing, files: list[Card]) -> int:
-    if files is listing.files:
+    if files is listing.files:  # Nothing was filtered out, so the count is known.
         return len(listing.sessions)
     return len({listing.original(card).path for card in files})
 

@@ -298,6 +298,7 @@ class Message(NamedTuple):
 
     @property
     def request(self) -> str:
+        """This is what the person typed, without the content that was added around it."""
         request = self.part(Request)
         return request.text if request else ""
 

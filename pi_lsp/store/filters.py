@@ -29,7 +29,7 @@ class Filters(NamedTuple):
     def narrows(self) -> bool:
         return self != Filters()
 
-    def by_place(self, listing: Listing, cards: list[Card]) -> list[Card]:
+    def ignoring_period(self, listing: Listing, cards: list[Card]) -> list[Card]:
         """Filter by folder, source and agent. The caller applies the period when it reads the entries."""
         if self.folder:
             is_inside = _folder_matcher(self.folder)
@@ -41,11 +41,11 @@ class Filters(NamedTuple):
         return cards
 
     def keeps(self, listing: Listing, card: Card) -> bool:
-        return bool(self.by_place(listing, [card]))
+        return bool(self.ignoring_period(listing, [card]))
 
     def sessions(self, listing: Listing) -> list[Card]:
         """Return the sessions that match the filters and have a message within the period."""
-        cards = self.by_place(listing, listing.sessions)
+        cards = self.ignoring_period(listing, listing.sessions)
         return [card for card in cards if _was_active(listing, card, self.period)] if self.period.is_bounded else cards
 
 

@@ -13,7 +13,7 @@ from pi_lsp.errors import UsageError
 from pi_lsp.family.names import shortest_name
 from pi_lsp.family.spending import Spend
 from pi_lsp.family.titles import card_title, own_prompts
-from pi_lsp.features.cost import session_view
+from pi_lsp.features.cost import tables
 from pi_lsp.features.cost.store_view import KEYS, RowNames, StoreCosts
 from pi_lsp.operation.fields import time_or_null
 from pi_lsp.session import EntryRef, Usage
@@ -47,7 +47,7 @@ class Breakdown(NamedTuple):
         """Yield one table or, if the last of several keys is "session", one for each value of the other keys."""
         if not self.rows:
             return
-        highest = min(self.rows.values(), key=session_view.by_price)
+        highest = min(self.rows.values(), key=tables.by_price)
         if self.keys[-1] != "session" or len(self.keys) == 1:
             yield Section(f"By {' and '.join(self.keys)}", [self._table(self.keys, self.rows, highest)])
             return
@@ -65,7 +65,7 @@ class Breakdown(NamedTuple):
         lines = []
         for names, usage in rows.items():
             cells = [cell for key, name in zip(keys, names, strict=True) for cell in self._cells(key, name)]
-            lines.append([*cells, *session_view.cost_cells(usage, highest)])
+            lines.append([*cells, *tables.cost_cells(usage, highest)])
         return without_an_empty_agent_column(Table([*header, "cost", "tokens"], lines))
 
     def _cells(self, key: str, name: str | Card) -> list[Span]:
@@ -128,5 +128,5 @@ def usage_data(usage: Usage) -> Json:
     }
 
 
-def groups_data(key: str, groups: session_view.Groups) -> list[Json]:
+def groups_data(key: str, groups: tables.Groups) -> list[Json]:
     return [{key: name, **usage_data(usage)} for name, usage in groups.items()]

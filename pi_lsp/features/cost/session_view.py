@@ -7,18 +7,15 @@ from typing import NamedTuple
 from pi_lsp.activity.checks.outcomes import was_interrupted
 from pi_lsp.base.period import Period
 from pi_lsp.document import words
-from pi_lsp.document.blocks import Bar, Block, Chart, Figure, Headline, Headlines, Link, Section, Table
+from pi_lsp.document.blocks import Bar, Block, Chart, Figure, Link, Section, Table
 from pi_lsp.document.labels import turn_gist
+from pi_lsp.features.cost.tables import DOLLARS, NO_MODEL, Groups, by_price, chart_section, cost_cells, section_by
 from pi_lsp.session import Entry, Kind, Message, Session, Turn, Usage
 from pi_lsp.session.invocations import call_seconds
 from pi_lsp.session.usage import SPENDING_KINDS, total
 
-Groups = dict[str, Usage]
-
-NO_MODEL = "(tools and summaries)"
 _TOOLS_SHOWN = 5
 _TURNS_SHOWN = 8
-DOLLARS = "${:,.2f}"
 
 
 class ToolUse(NamedTuple):
@@ -77,17 +74,6 @@ def session_cost_blocks(session: Session, cost: SessionCost) -> Iterator[Block]:
     yield from _tool_sections(cost.tools)
 
 
-def totals(usage: Usage) -> Headlines:
-    counts = {"tokens": usage.tokens, "in": usage.input, "out": usage.output}
-    counts |= {"cache read": usage.cache_read, "cache write": usage.cache_write}
-    price = Headline(words.cost(usage), "in all" if usage.cost or not usage.unpriced else "(no prices recorded)")
-    return Headlines([price, *(Headline(f"{number:,}", what) for what, number in counts.items())])
-
-
-def chart_section(chart: Chart) -> Section:
-    return Section(chart.name, [chart])
-
-
 def _context_chart(session: Session, sizes: dict[Entry, int | None]) -> Chart:
     bars = []
     for entry, tokens in sizes.items():
@@ -129,21 +115,3 @@ def _tool_sections(uses: list[ToolUse]) -> Iterator[Section]:
     if failing := sorted((use for use in uses if use.failures), key=lambda use: -use.failures):
         counts = [(use.tool, Figure(f"{use.failures:,}"), Figure(f"{use.calls:,}")) for use in failing[:_TOOLS_SHOWN]]
         yield Section("Most often failing", [Table(("tool", "failures", "calls"), counts)])
-
-
-def by_price(usage: Usage) -> tuple[float, int]:
-    return -usage.cost, -usage.tokens
-
-
-def cost_cells(usage: Usage, highest: Usage) -> tuple[Figure, Figure]:
-    """Return the cost and token cells. All prices get as many decimals as the highest needs, so that they line up."""
-    price = f"${usage.cost:,.{2 if highest.cost >= 1 else 4}f}{'+' if usage.unpriced else ''}"
-    share = usage.cost / highest.cost if highest.cost else 0
-    return Figure(price if usage.cost else words.cost(usage), share), Figure(f"{usage.tokens:,}")
-
-
-def section_by(what: str, groups: Groups) -> Iterator[Section]:
-    """Yield a table of the groups, the most expensive first. Days keep their order."""
-    if ranked := sorted(groups, key=lambda name: by_price(groups[name])):
-        rows = [(name, *cost_cells(groups[name], groups[ranked[0]])) for name in (groups if what == "day" else ranked)]
-        yield Section(f"By {what}", [Table((what, "cost", "tokens"), rows)])

@@ -9,7 +9,7 @@ from pi_lsp.document.blocks import Block, Box, Document, Span, Strong, buttons, 
 from pi_lsp.errors import UsageError
 from pi_lsp.family.spending import Spend, spending
 from pi_lsp.family.titles import own_prompts
-from pi_lsp.features.cost import session_view, store_view
+from pi_lsp.features.cost import session_view, store_view, tables
 from pi_lsp.features.cost.rows import Breakdown, breakdown_of, groups_data, parse_keys, usage_data
 from pi_lsp.features.cost.store_view import KEYS, StoreCosts
 from pi_lsp.operation import filters
@@ -59,7 +59,7 @@ class SessionStats(NamedTuple):
         return total(usage for _, usage in self.cost.by_turn)
 
     def document(self) -> Document:
-        blocks: list[Block] = [session_view.totals(self.usage)]
+        blocks: list[Block] = [tables.totals(self.usage)]
         if self.family_size > 1:
             spent = f"{self.family_usage.tokens:,} tokens · {words.cost(self.family_usage)}"
             blocks.append(line(f"Its family of {self.family_size} sessions: {spent}"))
@@ -100,7 +100,7 @@ class StoreStats(NamedTuple):
     """This note says that logs of disabled agents were skipped. It is empty if any session matched."""
 
     def document(self) -> Document:
-        blocks: list[Block] = [self._filter_buttons(), session_view.totals(self.costs.total)]
+        blocks: list[Block] = [self._filter_buttons(), tables.totals(self.costs.total)]
         filter_text = filters.describe_filters(self.params)
         if filter_text and not self.sessions:
             blocks.append(line("No session matches. Widen the period, or drop a filter."))
@@ -181,7 +181,7 @@ def _store_stats(caller: Caller, params: StatsParams) -> StoreStats:
     listing = store.listing()
     period = selection.period
     keys = parse_keys(params.by) or (_DEFAULT_KEYS_FOR_A_PERIOD if period.is_bounded else [])
-    selected_paths = {card.path for card in selection.by_place(listing, listing.sessions)}
+    selected_paths = {card.path for card in selection.ignoring_period(listing, listing.sessions)}
     with read_index(store.cache_dir) as index:
         # Every file is included, so that what a fork copied from a filtered-out session is not counted as its own.
         all_spends = spending(store, listing, listing.files, IndexedUsage(index, period))

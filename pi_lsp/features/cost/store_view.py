@@ -9,8 +9,8 @@ from pi_lsp.base.paths import normal_path, path_key
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Bar, Block, Chart, Section
 from pi_lsp.family.spending import Spend
-from pi_lsp.features.cost import session_view
-from pi_lsp.features.cost.session_view import Groups
+from pi_lsp.features.cost import tables
+from pi_lsp.features.cost.tables import Groups
 from pi_lsp.session import Usage
 from pi_lsp.session.usage import total
 from pi_lsp.store import Card
@@ -33,7 +33,7 @@ class StoreCosts:
         """The cells are grouped by all of the `KEYS`, in their order."""
         for card, model, time, usage in spends:
             day = words.local_time(time, "%Y-%m-%d") or _UNKNOWN
-            cell = (project_name(project_of(card)), day, model or session_view.NO_MODEL, card, card.agent)
+            cell = (project_name(project_of(card)), day, model or tables.NO_MODEL, card, card.agent)
             self._cells[cell].append(usage)
 
     @property
@@ -76,11 +76,11 @@ class StoreCosts:
 def overview(costs: StoreCosts) -> Iterator[Block]:
     days = costs.by("day")
     yield from days_chart(days)
-    yield from session_view.section_by("project", costs.by("project"))
+    yield from tables.section_by("project", costs.by("project"))
     if len(agents := costs.by("agent")) > 1:
-        yield from session_view.section_by("agent", agents)
-    yield from session_view.section_by("model", costs.by("model"))
-    yield from session_view.section_by("day", days)
+        yield from tables.section_by("agent", agents)
+    yield from tables.section_by("model", costs.by("model"))
+    yield from tables.section_by("day", days)
 
 
 def days_chart(by_day: Groups, *, dates_in_title: bool = False) -> Iterator[Section]:
@@ -91,4 +91,4 @@ def days_chart(by_day: Groups, *, dates_in_title: bool = False) -> Iterator[Sect
         spent = (by_day.get(name, Usage()) for name in names)
         bars = [Bar(usage.cost, f"{name} · {words.cost(usage)}") for name, usage in zip(names, spent, strict=True)]
         title = f"Cost of each day, {names[0]} to {names[-1]}" if dates_in_title else "Cost of each day"
-        yield session_view.chart_section(Chart(bars, title, scale=session_view.DOLLARS, ends=(names[0], names[-1])))
+        yield tables.chart_section(Chart(bars, title, scale=tables.DOLLARS, ends=(names[0], names[-1])))

@@ -22,16 +22,19 @@ def apply_edit(edit: FileEdit, text: str) -> AppliedEdit | None:
     """Apply the edit. Return None if it does not apply, or if it could apply in several places."""
     if edit.moved_from and not edit.replacements and not edit.diff:
         return AppliedEdit(text, True)
-    as_pi_reads_it = to_bytes(text).decode("utf-8", "replace") if is_binary(text) else text
-    return _apply(edit.replacements, hunks_of(edit), as_pi_reads_it)
+    if is_binary(text):  # Pi replaces invalid UTF-8 before it edits.
+        text = to_bytes(text).decode("utf-8", "replace")
+    return _apply(edit.replacements, hunks_of(edit), text)
 
 
 def undo_edit(edit: FileEdit, text: str) -> str | None:
     """Return the text before the edit, or None unless exactly one text can have led to this one."""
     replacements = [Replacement(new, old) for old, new in edit.replacements]
     before = _apply(replacements, [hunk.reversed() for hunk in hunks_of(edit)], text)
-    again = apply_edit(edit, before.text) if before and before.matches_diff else None
-    return before.text if before and again and again.text == text else None
+    if not before or not before.matches_diff:
+        return None
+    redone = apply_edit(edit, before.text)
+    return before.text if redone and redone.text == text else None
 
 
 def matches_excerpt(excerpt: Excerpt, text: str) -> bool:
@@ -133,7 +136,10 @@ def _apply_hunks(hunks: Sequence[Hunk], text: str) -> str | None:
         line_end = ""
         for sign, row in ((row[0], row[1:]) for row in hunk.rows):
             old_line = old_lines[done] if done < len(old_lines) else last_end
-            line_end = "" if sign == " " else line_end or _line_end_at(old_line, 0)
+            if sign == " ":
+                line_end = ""
+            elif not line_end:  # A run of changed lines takes the ending of its first old line.
+                line_end = _line_end_at(old_line, 0)
             if sign in " +":
                 result.append(row + line_end if sign == "+" else old_line)
             if sign in " -":

@@ -31,7 +31,7 @@ class OutlineParams(NamedTuple):
 
 
 class Outline(NamedTuple):
-    """The result of `outline`. Only the document keeps to the budget. With `entry_summaries`, it lists entries."""
+    """The result of `outline`. Only the document keeps to the budget. `entry_summaries` gives a line per entry."""
 
     session: Session
     turns: list[Turn]
