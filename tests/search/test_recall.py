@@ -190,7 +190,7 @@ def test_words_in_tool_output_come_below_the_conversation(ask, sessions):
     assert turns(ask("quartzite")) == ["T012"]
     hits = ask("basaltine error mistyped")
     assert [hit["kind"] for hit in hits] == ["user"] * 9 + ["toolResult"]
-    assert text("recall", query="basaltine error mistyped").endswith("No session has: mistyped.")
+    assert text("recall", query="basaltine error mistyped").endswith("No match for: mistyped.")
     assert [hit["kind"] for hit in ask("error", scope="toolResult")] == ["toolResult"]
 
 

@@ -146,7 +146,7 @@ def _remarks(params: RecallParams, answer: RecallAnswer, total: int) -> list[str
         advice = "Drop a filter, or try other words" if filter_text or params.scope != "all" else "Try other words"
         return [f"{filters.no_match_message(params, total)} {advice}."]
     is_certain = not answer.unranked and not answer.unsearched
-    return [f"No session has: {', '.join(answer.unknown_words)}."] if answer.unknown_words and is_certain else []
+    return [f"No match for: {', '.join(answer.unknown_words)}."] if answer.unknown_words and is_certain else []
 
 
 OPERATION = Operation(RecallParams, run)

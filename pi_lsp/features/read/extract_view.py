@@ -81,7 +81,7 @@ def _paths_used(session: Session, invocation: Invocation) -> list[str]:
 def _commits(session: Session, entries: Sequence[Entry], _: ToolSummaries) -> Iterator[ExtractedItem]:
     for entry, (name, rule, context, made) in commits_in(session, entries):
         context = words.one_line(context)
-        text = words.joined(name, "made" if made else f"only mentioned ({rule})", context)
+        text = words.joined(name, "made" if made else f"mentioned ({rule})", context)
         yield ExtractedItem(entry, text, {"hash": name, "rule": rule, "context": context, "made": made})
 
 
