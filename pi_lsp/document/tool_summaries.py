@@ -108,9 +108,9 @@ class ToolSummaries:
 
     def ends_with_result(self, message: Message, command: str) -> bool:
         """Return True if the outcome is at the end of the output, as after a failure or a test run but not `cat`."""
-        return bool(command) and (
-            message.status is Status.ERROR or bool(parse_command(command, self.checkers).likely_checks)
-        )
+        if not command:
+            return False
+        return message.status is Status.ERROR or bool(parse_command(command, self.checkers).likely_checks)
 
     def verdict(self, message: Message, command: str) -> str:
         """Return the line of the output that says how a check went, or an empty string."""

@@ -14,9 +14,9 @@ if TYPE_CHECKING:
 
 def fork_lines(session: Session, last: Entry | None, new: NewSession) -> Iterator[bytes]:
     """Return the lines for the path from the root to `last`. If `last` is None, the fork is only a header."""
-    return (
-        _conversion(session, last).lines(new) if session.format.needs_conversion else copied_lines(session, last, new)
-    )
+    if session.format.needs_conversion:
+        return _conversion(session, last).lines(new)
+    return copied_lines(session, last, new)
 
 
 def fork_losses(session: Session, last: Entry | None) -> Iterator[str]:

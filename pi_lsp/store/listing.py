@@ -219,9 +219,8 @@ class Listing:
         stamp = self.stamps[path]
         if card := self.catalog.cached_card(path, stamp):
             return card.last_active
-        return (
-            last_active_bound(last_bytes(path, stamp[1], _ENDING_BYTES)) or self.catalog.card(path, stamp).last_active
-        )
+        ending = last_bytes(path, stamp[1], _ENDING_BYTES)
+        return last_active_bound(ending) or self.catalog.card(path, stamp).last_active
 
     def _rank_among_copies(self, card: Card) -> tuple[bool, int, int, int, str]:
         return is_a_checkpoint(card), self.root_position(card), -card.size, len(card.path), card.path

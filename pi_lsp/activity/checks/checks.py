@@ -57,9 +57,9 @@ class ParsedCommand(NamedTuple):
     @property
     def hides_status(self) -> bool:
         """Check whether the command can exit with 0 although a run failed."""
-        return bool(self.likely_checks) and any(
-            one.after not in ("", "&&") for one in self.programs[self.likely_checks[0] :]
-        )
+        if not self.likely_checks:
+            return False
+        return any(one.after not in ("", "&&") for one in self.programs[self.likely_checks[0] :])
 
 
 class CheckVerdict(NamedTuple):
@@ -177,17 +177,14 @@ def _own_lines(command: ParsedCommand, lines: Sequence[VerdictLine]) -> Sequence
     echoes = (one for one in command.programs if one.name == "echo" and one.before not in ("||", "&&"))
     echoed = {" ".join(one.operands) for one in echoes}
     lines = [one for one in lines if one.text not in echoed]
-    if command.old_text_printers and not any(
-        scope.checker.is_a_test or scope.task for scope in command.checks.values()
-    ):
+    printers, likely_checks = command.old_text_printers, command.likely_checks
+    if printers and not any(scope.checker.is_a_test or scope.task for scope in command.checks.values()):
         lines = [one for one in lines if not (one.checker and one.checker.is_a_test)]  # a compiler runs no tests
     is_repeated = len(set(command.checks.values())) < len(command.checks)
-    ends_with_own_output = is_repeated or (
-        command.old_text_printers and command.old_text_printers[-1] < command.likely_checks[0]
-    )
-    starts_with_own_output = command.old_text_printers and command.old_text_printers[0] > command.likely_checks[-1]
+    ends_with_own_output = is_repeated or (printers and printers[-1] < likely_checks[0])
+    starts_with_own_output = printers and printers[0] > likely_checks[-1]
     if lines and ends_with_own_output and not lines[-1].failed:
         return lines[-1:]
-    if lines and starts_with_own_output and not lines[0].failed and len(command.likely_checks) == 1:
+    if lines and starts_with_own_output and not lines[0].failed and len(likely_checks) == 1:
         return lines[:1]
     return lines

@@ -43,9 +43,8 @@ class BlameSearch:
                     continue
                 self._opened[card.path] = OpenedSession(card, session, self._lineages.lineage(card))
             found.append(self._opened[card.path])
-        for ancestry_order, card in enumerate(
-            self._lineages.ancestors_first(one.card for one in self._opened.values())
-        ):
+        ancestors_first = self._lineages.ancestors_first(one.card for one in self._opened.values())
+        for ancestry_order, card in enumerate(ancestors_first):
             self._opened[card.path].ancestry_order = ancestry_order
         return sorted(found, key=lambda opened: opened.ancestry_order)
 

@@ -36,9 +36,8 @@ def transcript(session: Session, selection: Selection, summaries: ToolSummaries)
         blocks.append(doc.line("… ", earlier, " not shown"))
     blocks += turn_sections(session, selection, summaries)
     if later := selection.total - selection.skipped - len(selection.records):
-        blocks.append(
-            doc.line("… ", doc.Link(words.count(later, "later record"), doc.TranscriptPageLink(None)), " not shown")
-        )
+        newest = doc.Link(words.count(later, "later record"), doc.TranscriptPageLink(None))
+        blocks.append(doc.line("… ", newest, " not shown"))
     return doc.Document(blocks, f"{'Trace' if selection.window.trace else 'Dialogue'} of {session.id}", session.ref())
 
 

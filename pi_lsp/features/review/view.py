@@ -97,13 +97,8 @@ def _group_by_fix(resolutions: Sequence[Resolution]) -> dict[Entry, list[Finding
 
 def _fixed_by(facts: ReviewFacts, entry: Entry) -> list[Span]:
     subject = words.gist(subject_of(facts.session, entry, facts.summaries), _BRIEF_SUBJECT_CHARS)
-    return [
-        Badge("✓ fixed by", Tone.GOOD),
-        " ",
-        _link_to(facts.session, entry),
-        " ",
-        Mono(subject or "(a later reply)"),
-    ]
+    link = _link_to(facts.session, entry)
+    return [Badge("✓ fixed by", Tone.GOOD), " ", link, " ", Mono(subject or "(a later reply)")]
 
 
 class ReviewText:

@@ -134,5 +134,6 @@ def _absolute_paths(arguments: Json, project: str) -> Json:
     paths: Json = {}
     for key in ("destination", "repo", "worktree"):
         if arguments.get(key):
-            paths[key] = os.path.join(paths.get("repo", project), os.path.expanduser(arguments[key]))
+            start = paths.get("repo", project)
+            paths[key] = os.path.join(start, os.path.expanduser(arguments[key]))
     return paths

@@ -34,15 +34,19 @@ def turn_rows(turn: Section, columns: int, *, coloured: bool) -> Iterator[Row]:
 def message_rows(messages: Iterable[MessageBlock], columns: int, *, coloured: bool) -> Iterator[Row]:
     needs_a_gap = True
     for message in messages:
-        time = message.time if columns >= _MIN_COLUMNS_FOR_TIMES else ""
-        address = words.one_line(message.target.address)
-        place = words.spaced(time, f"~{address}" if message.abandoned else address)
+        place = _time_and_address(message, columns)
         for statement in message.statements:
             if isinstance(statement.body, Prose) or needs_a_gap:
                 yield []
             yield from _statement(statement, place, columns, coloured)
             needs_a_gap = statement.kind == "user"
             place = ""  # only the first statement of a message shows it
+
+
+def _time_and_address(message: MessageBlock, columns: int) -> str:
+    time = message.time if columns >= _MIN_COLUMNS_FOR_TIMES else ""
+    address = words.one_line(message.target.address)
+    return words.spaced(time, f"~{address}" if message.abandoned else address)
 
 
 def _statement(statement: Statement, place: str, columns: int, coloured: bool) -> Iterator[Row]:

@@ -50,7 +50,7 @@ class RecallHit(NamedTuple):
     """This is True if the excerpt is not from a prompt or from the text of a reply."""
 
 
-class BestPassage(NamedTuple):
+class BestExcerpt(NamedTuple):
     """The best excerpt of a turn, with the `position` of its entry in the file and the `field` that it is in."""
 
     position: int
@@ -90,7 +90,7 @@ class HitBuilder:
         last = max(entries.turn_opened_by(opener), default=opener)
         return self._lineages.lineage(file.card), file.identity(opener), entries.ids[last]
 
-    def best_of_turn(self, file: MappedFile, opener: int, finder: ExcerptFinder, scope: str) -> BestPassage | None:
+    def best_of_turn(self, file: MappedFile, opener: int, finder: ExcerptFinder, scope: str) -> BestExcerpt | None:
         """Return None if the file changed after ranking. In a tie, the first entry on the active branch wins."""
         entries = file.entries
         spoken = [index for index in entries.turn_opened_by(opener) if entries.is_conversation[index]]
@@ -106,7 +106,7 @@ class HitBuilder:
                     weight = _FIELD_WEIGHTS["reply"]
                 if excerpt and excerpt.score * weight > best_score:
                     best_score = excerpt.score * weight
-                    best = BestPassage(index, excerpt, best_score, field)
+                    best = BestExcerpt(index, excerpt, best_score, field)
             if best_score >= finder.max_score * _FIELD_WEIGHTS["reply"]:
                 break
         return best
