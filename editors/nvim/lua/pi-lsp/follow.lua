@@ -112,15 +112,16 @@ local function update_sticking_to_the_end(buffer, update)
 end
 
 ---@param buffer integer
----@return integer
-local function size_on_disk(buffer)
-  return vim.fn.getfsize(vim.api.nvim_buf_get_name(buffer))
+---@return string stamp It changes whenever the file does, and is empty if the file is gone
+local function stamp_on_disk(buffer)
+  local stat = vim.uv.fs_stat(vim.api.nvim_buf_get_name(buffer))
+  return stat and table.concat({ stat.ino, stat.size, stat.mtime.sec, stat.mtime.nsec, stat.ctime.nsec }, " ") or ""
 end
 
 ---Call this before the file is read, since it may grow between then and `start`.
 ---@param buffer integer
 function M.prepare(buffer)
-  vim.b[buffer].pi_lsp_size_read = size_on_disk(buffer)
+  vim.b[buffer].pi_lsp_stamp_read = stamp_on_disk(buffer)
 end
 
 ---Follows the file until the buffer is unloaded, and pauses while the buffer has unsaved edits.
@@ -132,16 +133,19 @@ function M.start(buffer, update)
     return
   end
 
-  local poll = assert(vim.uv.new_fs_poll())
+  -- libuv's fs_poll would miss what is written before its own first look at the file.
+  local poll = assert(vim.uv.new_timer())
   local catch_up = vim.schedule_wrap(function()
-    if not poll:is_closing() and not vim.bo[buffer].modified then
+    if poll:is_closing() or vim.bo[buffer].modified then
+      return
+    end
+    local stamp = stamp_on_disk(buffer)
+    if stamp ~= vim.b[buffer].pi_lsp_stamp_read then
+      vim.b[buffer].pi_lsp_stamp_read = stamp
       update_sticking_to_the_end(buffer, update)
     end
   end)
-  poll:start(vim.api.nvim_buf_get_name(buffer), POLL_MS, catch_up)
-  if size_on_disk(buffer) ~= vim.b[buffer].pi_lsp_size_read then
-    catch_up()
-  end
+  poll:start(0, POLL_MS, catch_up)
 
   -- Neovim's own check would read the whole file again, or ask whether it should.
   vim.bo[buffer].autoread = false
