@@ -12,7 +12,6 @@ from pi_lsp.editor.view_requests import perform as perform_view
 from pi_lsp.editor.view_requests import view_request
 from pi_lsp.errors import ForkRefusedError
 from pi_lsp.features.read.extract_view import EXTRACTORS
-from pi_lsp.formats import decode
 from pi_lsp.operation import registry
 from pi_lsp.operation.caller import Caller
 from pi_lsp.render.markdown import Markdown
@@ -197,8 +196,7 @@ def test_a_session_id_cannot_steer_an_export(tmp_path, cli):
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_a_wrong_type_in_another_agents_log_crashes_nothing(seed, tmp_path, sessions, monkeypatch):
-    monkeypatch.setattr(decode, "MSGSPEC_MIN_BYTES", 0)  # its typed records are the stricter reading
+def test_a_wrong_type_in_another_agents_log_crashes_nothing(seed, tmp_path, sessions, either_decoder):
     (sessions / "pi.jsonl").write_bytes(tools.EXAMPLE.read_bytes())
     log = busy_claude_log() if seed % 2 else busy_codex_log()
     spoil(log.records[2:], random.Random(seed), 9 * seed)

@@ -74,6 +74,7 @@ def test_a_workspace_cannot_choose_the_program_and_wrong_settings_are_explained_
         code.tidy_up()
         code.change_settings({"piLsp.serverPath": "/no/such/pi-lsp"})
         code.shows(".notification-list-item-message", "The setting piLsp.serverPath names /no/such/pi-lsp")
+        assert messages.count() == 1
         code.tidy_up()
         code.palette("Pi: Open Session")
         expect(messages).to_have_text([re.compile("The setting piLsp.serverPath")], timeout=30_000)

@@ -242,7 +242,7 @@ def test_a_long_line_takes_no_quadratic_time(unit):
         assert masked(f"{unit * (size // len(unit))}\n\n. {token}").endswith(f"[masked: {kind}]")
 
     mask(100)  # the first use compiles patterns
-    short, long = (timeit(partial(mask, size), timer=time.process_time, number=1) for size in (15_000, 60_000))
+    short, long = (timeit(partial(mask, size), timer=time.process_time, number=1) for size in (20_000, 80_000))
     assert long < 10 * short + 0.1
 
 
