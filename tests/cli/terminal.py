@@ -5,17 +5,16 @@ import re
 import select
 import struct
 import subprocess
-import sys
 from contextlib import suppress
 
 from tests.support.system import ON_WINDOWS, needs_posix
+from tests.support.tools import PLAIN_COMMAND
 
 if not ON_WINDOWS:
     import fcntl
     import pty
     import termios
 
-PI_LSP = (sys.executable, "-m", "pi_lsp")
 _PATIENCE = 60
 _STYLE = re.compile(r"\x1b\[([\d;]*)m")
 _USERS_OWN = ("COLUMNS", "LINES", "NO_COLOR", "PAGER", "PI_LSP_PAGER", "LESS")
@@ -87,7 +86,7 @@ class Terminal:
 
 def on_a_terminal(*arguments, status=0, keyboard=False, **options):
     """A finished run, by default without a keyboard and so without a pager."""
-    with Terminal([*PI_LSP, *arguments], keyboard=keyboard, **options) as terminal:
+    with Terminal([*PLAIN_COMMAND, *arguments], keyboard=keyboard, **options) as terminal:
         return terminal.finish(status)
 
 

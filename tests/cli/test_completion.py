@@ -1,11 +1,10 @@
 """Pressing Tab in a real bash."""
 
 import os
-import shlex
 
 import pytest
 
-from tests.cli.terminal import PI_LSP, Terminal
+from tests.cli.terminal import Terminal
 from tests.support import tools
 from tests.support.build import Build
 
@@ -14,9 +13,7 @@ from tests.support.build import Build
 def tab(tmp_path, monkeypatch):
     """Types a line, presses Tab, and gives the line as it then is."""
     program = tmp_path / "bin" / "pi-lsp"
-    program.parent.mkdir()
-    program.write_text(f'#!/bin/sh\nexec {shlex.join(PI_LSP)} "$@"\n')
-    program.chmod(0o755)
+    tools.write_launcher(program, tools.PLAIN_COMMAND)
     (tmp_path / "rc").write_text(
         """eval "$(pi-lsp completion bash)"; PS1='ready> '\n"""
         """bind -x '"\\C-t": echo "<$READLINE_LINE>$((++presses))."; READLINE_LINE='\n"""

@@ -6,8 +6,9 @@ import shlex
 import pytest
 
 from pi_lsp.cli import pager
-from tests.cli.terminal import PI_LSP, Terminal, on_a_terminal
+from tests.cli.terminal import Terminal, on_a_terminal
 from tests.support import system, tools
+from tests.support.tools import PLAIN_COMMAND
 
 MARKING = "sed s/^/paged:/"
 LAST_WORDS = "re: prompt number 59."
@@ -55,7 +56,7 @@ def test_warnings_follow_once_less_is_quit(long_session):
     tools.program("less")
     with long_session.open("a") as file:
         file.write("not json\n")
-    with Terminal([*PI_LSP, "show", long_session]) as terminal:
+    with Terminal([*PLAIN_COMMAND, "show", long_session]) as terminal:
         terminal.wait_for("prompt number 1.")
         terminal.type("q")
         text = terminal.finish().text
@@ -64,7 +65,7 @@ def test_warnings_follow_once_less_is_quit(long_session):
 
 def test_a_pager_that_outlives_ctrl_c_is_waited_for(long_session):
     patient = "sh -c " + shlex.quote("trap '' INT; echo ready; read key </dev/tty; tail -n 1")
-    with Terminal([*PI_LSP, "show", long_session], env={"PAGER": f"exec {patient}"}) as terminal:
+    with Terminal([*PLAIN_COMMAND, "show", long_session], env={"PAGER": f"exec {patient}"}) as terminal:
         terminal.wait_for("ready")
         terminal.type("\x03\n")
         assert LAST_WORDS in terminal.finish().text
@@ -72,7 +73,7 @@ def test_a_pager_that_outlives_ctrl_c_is_waited_for(long_session):
 
 def test_a_killed_pager_leaves_the_terminal_sane(long_session):
     careless = "sh -c " + shlex.quote("stty -echo </dev/tty; echo ready; exec sleep 60")
-    with Terminal([*PI_LSP, "show", long_session], env={"PAGER": careless}) as terminal:
+    with Terminal([*PLAIN_COMMAND, "show", long_session], env={"PAGER": careless}) as terminal:
         terminal.wait_for("ready")
         assert not terminal.echoes
         terminal.type("\x03")

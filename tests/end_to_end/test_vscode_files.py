@@ -37,9 +37,7 @@ def code(vscode, top, repo):
     """A window on the repository, whose terminal has the real Pi."""
     env = tools.isolated(top) | {"SHELL": tools.program("bash")}
     program = top / "bin" / "pi"
-    program.parent.mkdir()
-    program.write_text(f'#!/bin/sh\nFAUX_SCRIPT=echo exec {shlex.join([*tools.pi(), *tools.FAUX])} "$@"\n')
-    program.chmod(0o755)
+    tools.write_launcher(program, ["env", "FAUX_SCRIPT=echo", *tools.pi(), *tools.FAUX])
     (top / "home" / ".bashrc").write_text(f"PATH={shlex.quote(str(program.parent))}:$PATH\n")
     (top / "agent" / "sessions").mkdir(parents=True)
     with vscode(repo.top, env=env) as window:

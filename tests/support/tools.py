@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -75,6 +76,13 @@ def pi_lsp(environment=os.environ):
     if sys.platform != "linux" or _interpreter_settings(environment) != _USUAL_SETTINGS:
         return PLAIN_COMMAND
     return [sys.executable, "-I", "-S", _FORK_SERVER, "run", _fork_server()[0]]
+
+
+def write_launcher(path, command):
+    """Writes a program that runs the command with its own arguments."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
+    path.chmod(0o755)
 
 
 def missing(what):

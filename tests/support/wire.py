@@ -3,15 +3,16 @@
 import json
 import queue
 import subprocess
-import sys
 import threading
+
+from tests.support.tools import PLAIN_COMMAND
 
 _PATIENCE_SECONDS = 60
 
 
 class Wire:
     def __init__(self):
-        command = [sys.executable, "-m", "pi_lsp", "serve"]
+        command = [*PLAIN_COMMAND, "serve"]
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.from_server = []
         """Its requests and notifications."""
