@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 from pi_lsp.activity.checks.findings import Findings
 from pi_lsp.activity.checks.outcomes import FindingKind, command_at
 from pi_lsp.activity.checks.resolutions import BranchResolver, Resolution, ResolutionState
-from pi_lsp.activity.checks.retries import find_retries, retry_origin
+from pi_lsp.activity.checks.retry_points import find_retries, retry_origin
 from pi_lsp.base.values import Json
 from pi_lsp.document.blocks import Document
 from pi_lsp.family.names import shortest_name

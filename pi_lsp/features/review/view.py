@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pi_lsp.activity.checks.findings import Finding, Findings
 from pi_lsp.activity.checks.resolutions import Resolution, ResolutionState
-from pi_lsp.activity.checks.retries import Retry
+from pi_lsp.activity.checks.retry_points import Retry
 from pi_lsp.base.quoting import quoted
 from pi_lsp.document import choices, words
 from pi_lsp.document.blocks import (
