@@ -4,7 +4,10 @@ from typing import NamedTuple
 
 
 class Example(NamedTuple):
-    """An example command line, without the leading `pi-lsp`, and what it is for."""
+    """An example command line, without the leading `pi-lsp`, and what it is for.
+
+    Each is in its command's help. With `in_overview`, it is in `pi-lsp --help` too.
+    """
 
     arguments: str
     purpose: str
@@ -43,7 +46,7 @@ EXAMPLES = (
     Example("extract last commands", "the commands that were run"),
     Example("extract last files --turns T013", "the files of one turn"),
     Example("context last T013", "what was in the context at turn 13"),
-    Example("review last", "failures, even hidden ones", in_overview=True),
+    Example("review last", "failures, even with exit code 0", in_overview=True),
     Example("changes last T013-T015", "the diffs of three turns"),
     Example("changes last --patch | git apply", "apply the session's changes here"),
     Example("file last src/cart.py --at T013", "the file after turn 13"),
@@ -61,7 +64,7 @@ EXAMPLES = (
     Example("export last --format html --open", "read the session in a browser"),
     Example("export last T013 --format full -o a.md", "one turn in Markdown, secrets masked"),
     Example("family last --recursive", "the whole tree of related sessions"),
-    Example("workflow last", "the runs that the session started"),
+    Example("workflow last", "the workflows that the session ran"),
     Example("result sa-1f0e4b4a", "one subagent's answer"),
     Example("agents --on claude-code,codex", "list and search their sessions too"),
     Example("agents", "show which agents are on"),

@@ -8,7 +8,7 @@ from pi_lsp.base.values import as_text, leaf_values
 from pi_lsp.masking.rules.names import NameStrength, label_strength
 from pi_lsp.masking.rules.prose import asks_for_a_credential
 from pi_lsp.masking.rules.requests import call_strength, command_strength, path_strength
-from pi_lsp.masking.rules.values import is_a_placeholder
+from pi_lsp.masking.rules.values import asks_to_be_replaced
 from pi_lsp.session import Call, Kind, Message
 from pi_lsp.session.message import Effect, ShellRun, Text
 
@@ -85,5 +85,5 @@ def input_value_of(call: Call) -> str:
 
 def _placeholder_strength(old: str) -> NameStrength:
     """Rate the text that an edit replaces. Replacing just `REPLACE_ME` or `<your-token>` shows no other name."""
-    is_placeholder = 0 < len(old) < _LONGEST_PLACEHOLDER and " " not in old and is_a_placeholder(old)
+    is_placeholder = 0 < len(old) < _LONGEST_PLACEHOLDER and " " not in old and asks_to_be_replaced(old)
     return max(NameStrength.LIKELY, label_strength(old)) if is_placeholder else NameStrength.NONE

@@ -18,7 +18,7 @@ from pi_lsp.search.index_db import IndexedFile, backlog
 from pi_lsp.search.recall.table import add_turn, forget_turns
 from pi_lsp.search.recall.turn_text import TurnText
 from pi_lsp.search.spread import spread
-from pi_lsp.search.tokens import Vocabulary, as_run
+from pi_lsp.search.tokens import Vocabulary, word_list
 from pi_lsp.store import cache
 from pi_lsp.store.files import PRIVATE_FILE, make_private_folder
 from pi_lsp.store.walk import stamp_of
@@ -130,7 +130,7 @@ class _Writer:
 
     def _commit(self) -> None:
         if new_words := self._vocabulary.take_new():
-            self._execute("INSERT INTO vocabulary VALUES (?)", (cache.pack(as_run(new_words)),))
+            self._execute("INSERT INTO vocabulary VALUES (?)", (cache.pack(word_list(new_words)),))
         self._execute("UPDATE state SET generation = ?", (os.urandom(8).hex(),))
         self._execute("COMMIT")
 

@@ -3,6 +3,7 @@
 Trigrams alone narrow badly: nearly every chunk holds all the trigrams of "constellation". So a word of plain
 letters is one token, and a search first looks through the vocabulary for the words that contain its text. Any
 other word (a hash, a number, a run of Chinese) would flood the vocabulary, and is indexed as its trigrams.
+All text arrives case-folded.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,7 +12,8 @@ from itertools import islice
 from pi_lsp.base.long_text import ASCII_NON_WORD, slices
 from pi_lsp.base.patterns import lazy_regex
 
-_PUNCTUATION_TO_SPACE = bytes(byte if byte > 127 or chr(byte).isalnum() or byte == 95 else 32 for byte in range(256))
+_PUNCTUATION = bytes(byte for byte in range(128) if not chr(byte).isalnum() and chr(byte) != "_")
+_PUNCTUATION_TO_SPACE = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
 _PLAIN_WORD = lazy_regex(rb"[a-z_]{1,48}")
 _TRIGRAM_MARK = "0"  # No plain word starts with a digit.
 _MAX_VOCABULARY = 1_000_000
@@ -21,10 +23,10 @@ _MAX_WORDS = 12
 
 
 class Vocabulary:
-    """The vocabulary is the set of plain words in the index. It is stored in runs, each word between two newlines."""
+    """The vocabulary is the set of plain words in the index. Each update stores its new words as a `word_list`."""
 
     def __init__(self, stored: Iterable[bytes]) -> None:
-        self._known = {word for run in stored for word in run.split()}
+        self._known = {word for listed in stored for word in listed.split()}
         self._new: list[bytes] = []
 
     def tokens(self, folded_texts: Iterable[str]) -> bytes:
@@ -40,7 +42,7 @@ class Vocabulary:
                 words.remove(word)
                 irregular.append(word.decode())
         grams = {word[at : at + 3] for word in irregular for at in range(_gram_count(word))}
-        return b" ".join(words) + f" {_TRIGRAM_MARK}".join(["", *grams]).encode()
+        return b" ".join(words) + f" {_TRIGRAM_MARK}".join(["", *grams]).encode()  # marks each gram
 
     def add(self, words: Iterable[bytes]) -> None:
         """Add the words that another process has found."""
@@ -54,11 +56,12 @@ class Vocabulary:
 
 
 def _gram_count(word: str) -> int:
-    """Count a word's trigrams. A non-ASCII word ends in two shorter ones, so 1 or 2 characters match as a prefix."""
+    """Count a word's grams. A non-ASCII word also has grams of its last 2 and 1 characters, for shorter searches."""
     return len(word) - 2 if word.isascii() else len(word)
 
 
-def as_run(words: Iterable[bytes]) -> bytes:
+def word_list(words: Iterable[bytes]) -> bytes:
+    """Put each word between two newlines, so that a search can ask for the start or the end of a word."""
     return b"\n".join([b"", *words, b""])
 
 
@@ -78,20 +81,22 @@ def _clause(word: bytes, at_word_start: bool, at_word_end: bool, vocabulary: Seq
     if len(text) < 3:
         return "" if word.isascii() else f'"{_TRIGRAM_MARK}{text}"*'
     grams = list(dict.fromkeys(f'"{_TRIGRAM_MARK}{text[at : at + 3]}"' for at in range(len(text) - 2)))
-    choices = [f"({' AND '.join(grams[:: len(grams) // _MAX_TRIGRAMS + 1])})"]
+    evenly_sampled = grams[:: len(grams) // _MAX_TRIGRAMS + 1]
+    choices = [f"({' AND '.join(evenly_sampled)})"]
     if _PLAIN_WORD.fullmatch(word):
         part = (b"\n" if at_word_start else b"") + word + (b"\n" if at_word_end else b"")
         choices += islice(_words_containing(part, vocabulary), _MAX_ALTERNATIVES)
-    return " OR ".join(choices) if len(choices) <= _MAX_ALTERNATIVES else ""
+    is_too_common = len(choices) > _MAX_ALTERNATIVES
+    return "" if is_too_common else " OR ".join(choices)
 
 
 def _words_containing(part: bytes, vocabulary: Sequence[bytes]) -> Iterator[str]:
-    for run in vocabulary:
+    for listed in vocabulary:
         end = 0
-        while (found := run.find(part, end)) >= 0:
-            start = run.rfind(b"\n", 0, found + 1) + 1
-            end = run.find(b"\n", found + 1)
-            yield f'"{run[start:end].decode()}"'
+        while (found := listed.find(part, end)) >= 0:
+            start = listed.rfind(b"\n", 0, found + 1) + 1
+            end = listed.find(b"\n", found + 1)
+            yield f'"{listed[start:end].decode()}"'
 
 
 def _punctuation_to_spaces(folded: str) -> bytes:

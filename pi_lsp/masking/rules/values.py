@@ -14,21 +14,27 @@ _MIN_MEAN_WORD_LENGTH = 2.8
 _LONGEST_SINGLE_WORD = 15
 _MIN_VOWEL_SHARE = 0.3
 _MIN_WORD_SHARE = 0.6
-_LONG_FOR_WORDS = 12
+_SHORTEST_DISTINCTIVE_WORDS = 12
+_SHORTEST_DISTINCTIVE_NUMBER = 8
 _MIN_NUMBERS_WHEN_SCRAMBLED = 3
 
 _PIECE = lazy_regex(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+|[^\W_A-Za-z0-9]+")
 _PRONOUNCEABLE = lazy_regex(
-    r"(?![^aeiouy]{4}|.*(?:[^aeiouy]{5}|q[^ul]|j[^aeiouys]|[fgjkqvw][xzj]|[xz][bdgjkqvw]))(?=.*[aeiouy])[a-z]{3,}|a[st]|b[ey]|d[bo]|i[dfnst]|my|no|o[fnr]|to|u[ip]"
+    r"(?![^aeiouy]{4}|.*(?:[^aeiouy]{5}"  # no long run of consonants
+    r"|q[^ul]|j[^aeiouys]|[fgjkqvw][xzj]|[xz][bdgjkqvw]))"  # no pair of letters that is rare in English
+    r"(?=.*[aeiouy])[a-z]{3,}"  # at least three letters, with a vowel
+    r"|a[st]|b[ey]|d[bo]|i[dfnst]|my|no|o[fnr]|to|u[ip]"  # or a common word of two letters
 )
 _ONLY_WORDS = lazy_regex(r"[^\W\d]+(?>[-. /:']+[^\W\d]+)*[.?:]?")
 _UUID = lazy_regex(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _HASH = lazy_regex(r"[0-9a-f]{40}|[0-9a-f]{64}|(?:sha|md5)\d*[-:].+", re.IGNORECASE)
 _VARIABLE = lazy_regex(r"[$@:](?:env:)?([A-Za-z_][\w.]*)(?:/.*)?|%(\w+)%|\$\d")
-_TEMPLATE = lazy_regex(
-    r"\$\{|\$\(|#\{|\{\{|<%|%\(\w+\)s|^%[sv]$|\{[\w.]*\}|^\{[\w.]+[(\[]|<[\w -]+>|^\[[\w =-]+\]$|^\^\d+\.\d|\(\?[:=]"
+_TEMPLATE_OR_PATTERN = lazy_regex(
+    r"\$\{|\$\(|#\{|\{\{|<%|%\(\w+\)s|^%[sv]$|\{[\w.]*\}|^\{[\w.]+[(\[]"  # ${key}, {{ key }}, %s, {keys[0]}
+    r"|<[\w -]+>|^\[[\w =-]+\]$"  # <your key>, [key]
+    r"|^\^\d+\.\d|\(\?[:=]"  # a version range or a regex
 )
-_ELIDED = lazy_regex(r"\.\.\.|…|\*\*\*|•••|^(?:\w{1,8}[-_]){0,3}(?:[xX]{3,}[-_]?)+$")
+_ELIDED = lazy_regex(r"\.\.\.|…|\*\*\*|•••|^(?:\w{1,8}[-_]){0,3}(?:[xX]{3,}[-_]?)+$")  # sk-..., sk-xxxx
 _LOCATION = lazy_regex(r"(?:[a-z][a-z0-9+]{1,15}://|~/|\.\.?/|[A-Z]:\\|arn:).*|/[\w.-]+(?:/[\w.-]*)+")
 _STAND_IN_WORDS = frozenset(
     {"your", "here", "example", "placeholder", "redacted", "masked", "dummy", "fake", "mock", "sample", "todo"}
@@ -60,7 +66,7 @@ def looks_random(value: str) -> bool:
 
 
 def is_scrambled(value: str) -> bool:
-    """Return True for a random value with symbols and digits throughout, which code never has."""
+    """Return True for a random value with a symbol and several numbers. It is a password, not an expression."""
     is_a_substitution = value.startswith("$(") and value.endswith(")")
     if value.isalnum() or is_a_substitution or "***" in value:
         return False
@@ -79,9 +85,9 @@ def is_distinctive(value: str) -> bool:
     if len(value) < SHORTEST_DISTINCTIVE or len(set(value)) == 1:
         return False
     if value.isdigit():
-        return len(value) >= 8
+        return len(value) >= _SHORTEST_DISTINCTIVE_NUMBER
     if is_only_words(value):
-        return len(value) >= _LONG_FOR_WORDS or len(words_of(value)) > 2
+        return len(value) >= _SHORTEST_DISTINCTIVE_WORDS or len(words_of(value)) > 2
     return True
 
 
@@ -94,22 +100,22 @@ def is_a_stand_in(value: str) -> bool:
     value = value[:_MAX_CHARS_CHECKED].strip()
     if not any(map(str.isalnum, value)) or value.lower() in _NO_VALUE or MASK_START.strip() in value:
         return True
-    if _TEMPLATE.search(value) or _ELIDED.search(value) or _is_a_variable(value):
+    if _TEMPLATE_OR_PATTERN.search(value) or _ELIDED.search(value) or _is_a_variable(value):
         return True
     if looks_random(value):
         return False
     words = words_of(value)
-    is_a_credential_name = _CREDENTIAL_WORDS.issuperset(words[-1:]) and value.isupper()
+    is_a_credential_name = value.isupper() and _CREDENTIAL_WORDS.issuperset(words[-1:])  # as in `API_KEY`
     return is_a_credential_name or not _STAND_IN_WORDS.isdisjoint(words)
 
 
-def is_a_placeholder(value: str) -> bool:
-    """Return True for text such as `YOUR_TOKEN`, which asks the reader to replace it."""
+def asks_to_be_replaced(value: str) -> bool:
+    """Return True for text such as `YOUR_TOKEN` or `changeme`."""
     return not {"your", "replace", "changeme"}.isdisjoint(words_of(value)) and (value.isupper() or value.islower())
 
 
 def is_a_location(value: str) -> bool:
-    """Return True for a path or an address where a credential is kept. Base64 can start with a slash too."""
+    """Return True for a path or an address where a credential is kept, but not for base64 that starts with "/"."""
     if not _LOCATION.fullmatch(value[:_MAX_CHARS_CHECKED]):
         return False
     is_like_base64 = value.startswith("/") and "." not in value and not value.islower()
