@@ -15,7 +15,7 @@ from subprocess import PIPE
 from typing import IO, Any, TypeVar
 
 from pi_lsp.base.cancellation import stop_if_cancelled
-from pi_lsp.base.spawning import NO_WINDOW_FLAGS
+from pi_lsp.base.spawning import NO_CONSOLE_FLAGS, PYTHON
 from pi_lsp.errors import PiLspError
 
 Item = TypeVar("Item")
@@ -33,7 +33,7 @@ def python_command(module: str, function: str) -> list[str]:
     paths = [path for path in sys.path if path and path != os.getcwd()]
     paths.append(os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__)))))
     code = f"import sys; sys.path[:] = {paths!a}; from {module} import {function}; {function}()"
-    return [sys.executable, "-I", "-S", "-X", "utf8", "-c", code]
+    return [PYTHON, "-I", "-S", "-X", "utf8", "-c", code]
 
 
 def run_in_child(task: Callable[[], Iterator[Item]], seconds: float | None = None) -> Generator[Item, None, None]:
@@ -41,7 +41,7 @@ def run_in_child(task: Callable[[], Iterator[Item]], seconds: float | None = Non
     deadline = time.monotonic() + (seconds or float("inf"))
     messages: _Messages = queue.Queue(_QUEUE_SIZE)
     command = python_command(__name__, "serve")
-    with subprocess.Popen(command, stdin=PIPE, stdout=PIPE, creationflags=NO_WINDOW_FLAGS) as child:
+    with subprocess.Popen(command, stdin=PIPE, stdout=PIPE, creationflags=NO_CONSOLE_FLAGS) as child:
         assert child.stdin and child.stdout
         receiver = threading.Thread(target=_receive, args=(child.stdout, messages), daemon=True)
         receiver.start()

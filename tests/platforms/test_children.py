@@ -1,6 +1,7 @@
 """Child processes: they open no window, give way to the user's work, and end when they should."""
 
 import ast
+import operator
 import os
 import pickle
 import re
@@ -11,7 +12,7 @@ from functools import partial
 from subprocess import PIPE
 
 from pi_lsp.features.setup.index import unindexed_bytes
-from pi_lsp.search.child import python_command
+from pi_lsp.search.child import python_command, run_in_child
 from pi_lsp.store import Store
 from tests.support import synth, tools
 from tests.support.editor import until
@@ -29,6 +30,17 @@ def test_a_child_in_an_endless_regex_ends_though_no_parent_kills_it():
             assert (child.stdout.read(), child.stderr.read()) == (b"", b"")  # it did not crash
         finally:
             child.kill()
+
+
+def test_no_launcher_stands_between_a_parent_and_the_child_that_it_kills():
+    ask_for_the_parent = partial(map, operator.call, [os.getppid])
+    assert list(run_in_child(ask_for_the_parent)) == [os.getpid()]
+
+
+@windows_only
+def test_a_child_has_no_console_whose_host_could_outlive_it():
+    ask_for_the_code_page = partial(map, eval, ["__import__('ctypes').windll.kernel32.GetConsoleCP()"])
+    assert list(run_in_child(ask_for_the_code_page)) == [0]
 
 
 async def test_indexing_goes_on_after_the_command_and_lets_go_of_its_folder(sessions, tmp_path):
