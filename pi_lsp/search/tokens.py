@@ -6,14 +6,14 @@ other word (a hash, a number, a run of Chinese) would flood the vocabulary, and 
 All text arrives case-folded.
 """
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from pi_lsp.base.long_text import ASCII_NON_WORD, slices
 from pi_lsp.base.patterns import lazy_regex
 
-_PUNCTUATION = bytes(byte for byte in range(128) if not chr(byte).isalnum() and chr(byte) != "_")
-_PUNCTUATION_TO_SPACE = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
+_PUNCTUATION_TO_SPACE = re.sub(ASCII_NON_WORD.encode(), b" ", bytes(range(256)))  # a table for `translate`
 _PLAIN_WORD = lazy_regex(rb"[a-z_]{1,48}")
 _TRIGRAM_MARK = "0"  # No plain word starts with a digit.
 _MAX_VOCABULARY = 1_000_000
