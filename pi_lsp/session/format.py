@@ -35,6 +35,10 @@ class SessionHead(NamedTuple):
     """This is set for a log that names related sessions by id, so that they can be looked for near it."""
     commit: str = ""
     """This is the full hash of the commit that was checked out when the session began, if recorded."""
+    is_automated: bool = False
+    """A program started the session, such as a script, an SDK or a scheduler, and no person took part."""
+    is_approval_review: bool = False
+    """The agent started the session to judge one of its own calls. It mostly quotes the parent's conversation."""
 
     @property
     def has_header(self) -> bool:

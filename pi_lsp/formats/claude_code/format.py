@@ -1,13 +1,12 @@
 """Defines Claude Code's format. Most of its modules are imported only when such a file is read."""
 
-from typing import Any, TypedDict
-
 from pi_lsp.base.paths import file_stem
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.source import Source
 from pi_lsp.base.values import Json, as_text, as_time
 from pi_lsp.formats.agents import CLAUDE_CODE
 from pi_lsp.formats.assembled import AssembledFormat, Assembler
+from pi_lsp.formats.claude_code.fields import ClaudeCodeRecord
 from pi_lsp.formats.claude_code.locations import parent_file
 from pi_lsp.formats.leading import has_signature, leading_records
 from pi_lsp.session import Call, Message
@@ -20,56 +19,11 @@ _SIGNATURE = lazy_regex(b'"parentUuid"')
 _SHOWN_FIELDS = ("version", "gitBranch", "permissionMode", "requestId", "agentId", "compactMetadata")
 
 
-class _ClaudeCodeBlock(TypedDict, total=False):
-    type: Any
-    id: Any
-    name: Any
-    text: Any
-    tool_use_id: Any
-    is_error: Any
-    content: Any
-
-
-class _ClaudeCodeMessage(TypedDict, total=False):
-    id: Any
-    model: Any
-    stop_reason: Any
-    content: list[_ClaudeCodeBlock] | str | None
-
-
-class _Outcome(TypedDict, total=False):
-    agentId: Any
-    backgroundTaskId: Any
-    interrupted: Any
-
-
-class _ClaudeCodeRecord(TypedDict, total=False):
-    """The fields of a record that the assembler reads."""
-
-    type: Any
-    subtype: Any
-    uuid: Any
-    parentUuid: Any
-    leafUuid: Any
-    isMeta: Any
-    isSidechain: Any
-    isCompactSummary: Any
-    isApiErrorMessage: Any
-    origin: Any
-    content: Any
-    hookErrors: Any
-    attachment: Any
-    customTitle: Any
-    aiTitle: Any
-    message: _ClaudeCodeMessage
-    toolUseResult: _Outcome | str | list[Any] | None
-
-
 class ClaudeCodeFormat(AssembledFormat):
     """The log format of Claude Code."""
 
     agent = CLAUDE_CODE.name
-    skeleton_fields = _ClaudeCodeRecord
+    skeleton_fields = ClaudeCodeRecord
 
     def read_head(self, source: Source, path: str) -> SessionHead | None:
         """Build the head from the first record of the tree, because the log has no header."""

@@ -1,11 +1,10 @@
 """Defines Codex's format. Most of its modules are imported only when such a file is read."""
 
-from typing import Any, TypedDict
-
 from pi_lsp.base.source import Source
 from pi_lsp.base.values import Json, as_commit, as_object, as_text, as_time
 from pi_lsp.formats.agents import CODEX
 from pi_lsp.formats.assembled import AssembledFormat, Assembler
+from pi_lsp.formats.codex.fields import CodexRecord
 from pi_lsp.formats.codex.locations import find_log, thread_name
 from pi_lsp.formats.leading import leading_records
 from pi_lsp.session import Call, Message
@@ -16,45 +15,11 @@ from pi_lsp.session.message import Effect, Result
 _PEEK_BYTES = 4096
 
 
-class _Payload(TypedDict, total=False):
-    type: Any
-    role: Any
-    name: Any
-    call_id: Any
-    turn_id: Any
-    model: Any
-    cwd: Any
-    content: Any
-    arguments: Any
-    input: Any
-    output: Any
-    info: Any
-    item: Any
-    success: Any
-    status: Any
-    num_turns: Any
-    event_id: Any
-    agent_thread_id: Any
-    agent_path: Any
-    author: Any
-    error: Any
-    internal_chat_message_metadata_passthrough: Any
-
-
-class _CodexRecord(TypedDict, total=False):
-    """The fields of a record that the assembler reads."""
-
-    type: Any
-    timestamp: Any
-    ordinal: Any
-    payload: _Payload
-
-
 class CodexFormat(AssembledFormat):
     """The log format of Codex."""
 
     agent = CODEX.name
-    skeleton_fields = _CodexRecord
+    skeleton_fields = CodexRecord
 
     def read_head(self, source: Source, path: str) -> SessionHead | None:
         if b'"session_meta"' not in source.read(0, _PEEK_BYTES):

@@ -1,0 +1,48 @@
+"""Names the fields of Claude Code's records that the skeleton needs, so that decoding can skip the others."""
+
+from typing import Any, TypedDict
+
+
+class _ClaudeCodeBlock(TypedDict, total=False):
+    type: Any
+    id: Any
+    name: Any
+    text: Any
+    tool_use_id: Any
+    is_error: Any
+    content: Any
+
+
+class _ClaudeCodeMessage(TypedDict, total=False):
+    id: Any
+    model: Any
+    stop_reason: Any
+    content: list[_ClaudeCodeBlock] | str | None
+
+
+class _Outcome(TypedDict, total=False):
+    agentId: Any
+    backgroundTaskId: Any
+    interrupted: Any
+
+
+class ClaudeCodeRecord(TypedDict, total=False):
+    """The fields of a record that the assembler reads."""
+
+    type: Any
+    subtype: Any
+    uuid: Any
+    parentUuid: Any
+    leafUuid: Any
+    isMeta: Any
+    isSidechain: Any
+    isCompactSummary: Any
+    isApiErrorMessage: Any
+    origin: Any
+    content: Any
+    hookErrors: Any
+    attachment: Any
+    customTitle: Any
+    aiTitle: Any
+    message: _ClaudeCodeMessage
+    toolUseResult: _Outcome | str | list[Any] | None
