@@ -263,6 +263,8 @@ class Message(NamedTuple):
     name: str = ""
     """This is the log's own name for an extension's entry, or for a kind that is not understood."""
     reaches_model: bool = True
+    origin: str = ""
+    """This is the id of the entry that this one was copied from, if the copy was given an id of its own."""
 
     def part(self, part_type: type[PartT]) -> PartT | None:
         for part in self.parts:

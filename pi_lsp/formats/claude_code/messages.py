@@ -31,6 +31,12 @@ _CONTENT_ATTACHMENTS = frozenset(
 
 
 def message_from(records: list[Json], assembly: Assembly) -> Message:
+    message = _message(records, assembly)
+    origin = as_text(as_object(records[0].get("forkedFrom")).get("messageUuid"))
+    return message._replace(origin=origin) if origin else message
+
+
+def _message(records: list[Json], assembly: Assembly) -> Message:
     kind, status, _, facts = assembly
     if kind is Kind.ASSISTANT:
         return _reply(records, status, facts)
