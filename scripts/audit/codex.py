@@ -26,6 +26,7 @@ _WRITTEN_BY_THE_PROGRAM = (
     "</image>",
 )
 _REQUEST_HEADING = re.compile(r"^## My request(?: for Codex)?:$", re.MULTILINE)
+_DIFF_COMMENT = re.compile(r"^Comment:\n(.*?)(?=^#+ |\Z)", re.MULTILINE | re.DOTALL)
 _OWN_COMMAND = re.compile(r"<user_shell_command>\s*<command>(.*?)</command>", re.DOTALL)
 
 
@@ -115,8 +116,9 @@ def _typed(record: Record, text: str) -> Iterator[Text]:
     if command := _OWN_COMMAND.match(text):
         yield Text(record, Speaker.SHELL, command[1])
     elif not text.lstrip().startswith(_WRITTEN_BY_THE_PROGRAM):
-        request = _REQUEST_HEADING.split(text, maxsplit=1)[-1]
-        yield Text(record, Speaker.USER, request if request.strip() else text)
+        *context, request = _REQUEST_HEADING.split(text, maxsplit=1)
+        comments = _DIFF_COMMENT.findall("".join(context))
+        yield from (Text(record, Speaker.USER, words) for words in [*comments, request] if words.strip())
 
 
 def _answers_in(result: Json) -> list[str]:

@@ -48,6 +48,7 @@ class _Shapes:
         "question",
         "own_command",
         "request_heading",
+        "diff_comment",
         "bookkeeping",
         "compaction",
         "approval_review",
@@ -124,6 +125,11 @@ class _Shapes:
     def request_heading(self):
         heading = self.words.rng.choice(["## My request:", "## My request for Codex:"])
         self.prompt(f"\n# Files mentioned by the user:\n\n## shelf.png: /home/dev/shelf.png\n\n{heading}\n")
+        self.answer()
+
+    def diff_comment(self):
+        comment = f"## Comment 1\nFile: price.py\nSide: R\nLines: 40\nComment:\n{self.words.new()}"
+        self.prompt(f"# Diff comments:\n\n{comment}\n\n## My request for Codex:\n")
         self.answer()
 
     def bookkeeping(self):
