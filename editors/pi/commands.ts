@@ -112,7 +112,7 @@ async function fork(words: string, context: ExtensionCommandContext): Promise<vo
   if (chosen) {
     const { turn, entry } = chosen;
     const heading = `${turn} of ${session.title}`;
-    await actOnTurn(context, { heading, path: session.path, reference: `#${session.id}:${turn}`, entry, end: turn });
+    await actOnTurn(context, { ...session, heading, reference: `#${session.id}:${turn}`, entry, end: turn });
   }
 }
 

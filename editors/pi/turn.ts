@@ -1,5 +1,6 @@
 // Offers the actions on a chosen turn: refer to it, or continue from it in a fork.
 
+import { realpathSync } from "node:fs";
 import type { ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { choose, type Row } from "./dialogs.ts";
 import { pastable, runForJson } from "./program.ts";
@@ -8,6 +9,8 @@ import { oneLine, printable } from "./text.ts";
 export interface Turn {
   heading: string;
   path: string;
+  /** This is the folder of the session's project. */
+  cwd: string;
   reference: string;
   /** This can be any entry of the turn. */
   entry: string;
@@ -25,12 +28,12 @@ interface Fork {
 type Action = () => void | Promise<void>;
 
 export async function actOnTurn(context: ExtensionCommandContext, turn: Turn): Promise<void> {
-  const { path, reference, entry, end } = turn;
+  const { reference, entry, end } = turn;
   const offer = (title: string, value: Action): Row<Action> => ({ title, value, facts: [] });
   const rows = [
     offer("Put its reference into the prompt", () => insertReference(context, reference)),
-    offer("Open a fork after this turn", () => openFork(context, [path, end])),
-    offer("Retry this turn in a fork", () => openFork(context, [path, entry], "--before")),
+    offer("Open a fork after this turn", () => openFork(context, turn, end)),
+    offer("Retry this turn in a fork", () => openFork(context, turn, entry, "--before")),
   ];
   const action = await choose(context, { heading: turn.heading, rows });
   await action?.();
@@ -40,11 +43,19 @@ export function insertReference(context: ExtensionContext, reference: string): v
   context.ui.setEditorText(`${context.ui.getEditorText()}${oneLine(reference)} `);
 }
 
-async function openFork(context: ExtensionCommandContext, where: string[], ...flags: string[]): Promise<void> {
+async function openFork(
+  context: ExtensionCommandContext,
+  turn: Turn,
+  entry: string,
+  ...flags: string[]
+): Promise<void> {
   if (!context.isIdle() && !(await context.ui.confirm("Pi is still working", "Stop it, and open the fork?"))) {
     return;
   }
-  const fork = await runForJson<Fork>(["fork", ...flags, "--", ...where], { context }).catch((error: Error) => {
+  const where = [turn.path, entry];
+  // The fork of another project's session goes where a Pi started in that project would keep it, not to this Pi's folder.
+  const options = !turn.cwd || isSameFolder(turn.cwd, context.cwd) ? { context } : {};
+  const fork = await runForJson<Fork>(["fork", ...flags, "--", ...where], options).catch((error: Error) => {
     // The error may suggest another entry or --anyway, which only the command line accepts.
     throw new Error(`${error.message}\nThe command was: ${pastable(["fork", ...where, ...flags])}`);
   });
@@ -55,6 +66,14 @@ async function openFork(context: ExtensionCommandContext, where: string[], ...fl
   });
   if (cancelled) {
     context.ui.notify(printable(`The fork was written but not opened. Resume it with: ${fork.resume}`), "warning");
+  }
+}
+
+function isSameFolder(one: string, other: string): boolean {
+  try {
+    return realpathSync.native(one) === realpathSync.native(other);
+  } catch {
+    return false; // one of them is not on this machine
   }
 }
 

@@ -25,10 +25,10 @@ def bare_pi(tmp_path, monkeypatch):
     monkeypatch.setenv("PI_LSP_COMMAND", tools.PI_LSP)
     monkeypatch.setenv("FAUX_SCRIPT", "echo")
 
-    def run(*arguments, **environment):
+    def run(*arguments, cwd=tmp_path, **environment):
         command = [*tools.pi(), *map(str, arguments)]
         done = subprocess.run(
-            command, cwd=tmp_path, env=os.environ | environment, input="", capture_output=True, text=True, timeout=120
+            command, cwd=cwd, env=os.environ | environment, input="", capture_output=True, text=True, timeout=120
         )
         assert done.returncode == 0, done.stderr
         return done.stdout
@@ -51,9 +51,9 @@ class Tui:
         self.tmux = [tools.program("tmux"), "-u", "-L", f"pi-lsp-{os.getpid()}-{folder.name}"]
         self.folder = folder
 
-    def start(self, **environment):
+    def start(self, *arguments, **environment):
         command = ["env", *(f"{name}={value}" for name, value in environment.items()), *tools.pi(), *tools.FAUX]
-        self.run("new-session", "-d", "-x", "80", "-y", "24", shlex.join(command))
+        self.run("new-session", "-d", "-x", "80", "-y", "24", shlex.join([*command, *arguments]))
         self.sees("[Extensions]")
 
     def run(self, *arguments):
@@ -252,6 +252,27 @@ def test_a_fork_opens_in_the_running_pi(pi, tui, tmp_path, sessions):
     tui.choose("1. Put its reference")
     (fork,) = set(source.parent.glob("*.jsonl")) - {source}
     tui.sees(f"#{records(fork)[0]['id']}:T001")
+
+
+@pytest.mark.parametrize("busy_log", [busy_claude_log, busy_codex_log])
+@pytest.mark.parametrize("project", [".", "other"])
+def test_another_agents_fork_lands_among_its_own_projects_sessions(busy_log, project, pi, tui, tmp_path, cli):
+    (folder := tmp_path / project).mkdir(exist_ok=True)
+    variable = "CLAUDE_CONFIG_DIR" if busy_log is busy_claude_log else "CODEX_HOME"
+    busy_log(cwd=str(folder)).save_in(tmp_path / "logs")
+    cli("agents", "--on", "claude-code,codex")
+    own = tmp_path / "own"
+    tui.start("--session-dir", str(own), **{variable: tmp_path / "logs"})
+    tui.submit("/session-fork why is the")
+    for heading in ("Choose a session", "Choose a turn"):
+        tui.sees(heading)
+        tui.press("Enter")
+    tui.choose("2. Open a fork")
+    tui.sees("Forked into Pi")
+    assert len(list(own.glob("*.jsonl"))) == (project == ".")
+    if project != ".":
+        assert pi(*tools.FAUX, "-c", "-p", "here").strip() == "here"
+        assert "|there" in pi(*tools.FAUX, "-c", "-p", "there", cwd=folder)
 
 
 def test_a_fork_of_a_folder_that_is_gone(pi, tui, tmp_path, sessions):
