@@ -28,14 +28,16 @@ class Conversation:
     """A tracker that pairs requests with replies. Give it messages in order, with each call before its result."""
 
     def __init__(self) -> None:
-        self._calls: dict[str, Call] = {}
+        self._calls: dict[str, list[Call]] = {}
+        """Calls of one reply can share an id. Not every result is seen, so a result may answer any of them."""
         self._recent_texts: deque[str] = deque(maxlen=2)
         """These are the last reply and the prompt before it, which the next prompt may correct."""
         self._last_output = ""
         """The last output may end with a program's prompt, which the next call answers."""
 
     def requested_in(self, message: Message) -> list[RequestedText]:
-        self._calls |= {call.id: call for call in message.calls}
+        calls = message.calls
+        self._calls |= {call.id: [one for one in calls if one.id == call.id] for call in calls}
         found = [candidate for candidate in self._candidates(message) if candidate.strength and candidate.text]
         if message.kind in (Kind.USER, Kind.ASSISTANT):
             self._recent_texts.append(message.stored_text)
@@ -58,8 +60,7 @@ class Conversation:
         if run := message.part(ShellRun):
             yield RequestedText(run.output, command_strength(run.command), run.command)
         elif message.kind is Kind.RESULT:
-            answered = self._calls.get(message.result.call_id)
-            for call in filter(None, (answered, *message.result.nested)):
+            for call in (*self._calls.get(message.result.call_id, ()), *message.result.nested):
                 if call.effect is not Effect.EDITS and (strength := call_strength(call)):
                     request = call.command or call.path or " ".join(leaf_values([call.name, call.arguments]))
                     yield from (RequestedText(text, strength, request) for text in texts)

@@ -22,15 +22,18 @@ class Invocation(NamedTuple):
 
 
 def invocations(
-    session: Session, entries: Iterable[Entry], effects: Container[Effect] = tuple(Effect)
+    session: Session, entries: Iterable[Entry], effects: Container[Effect] = tuple(Effect), leaf: Entry | None = None
 ) -> Iterator[Invocation]:
-    """Yield the calls with one of these effects. Effects are judged by tool name, so other replies are never read."""
+    """Yield the calls with one of these effects. Effects are judged by tool name, so other replies are never read.
+
+    With a `leaf`, only the results on the path to it count.
+    """
     effect_of = session.format.effect_of
     for entry in entries:
         if any(effect_of(tool) in effects for _, tool in entry.calls):
-            for call in session.message(entry).calls:
+            results = session.pairing.answers(entry, leaf) if leaf else results_of(session, entry)
+            for call, result in zip(session.message(entry).calls, results, strict=False):
                 if effect_of(call.name) in effects:
-                    result = result_of(session, entry, call.id)
                     yield Invocation(call, entry, result, result.status if result else Status.NONE)
         elif entry.trait is Trait.NESTED_CALLS:
             for call in session.message(entry).result.nested:
@@ -41,7 +44,8 @@ def invocations(
 def answered_call(session: Session, result: Entry) -> Call | None:
     reply = session.pairing.caller(result)
     calls = session.message(reply).calls if reply else []
-    return next((call for call in calls if call.id == result.call_id), None)
+    position = session.pairing.position(result)
+    return calls[position] if position < len(calls) else None
 
 
 def call_seconds(reply: Message | None, result: Message) -> float | None:
@@ -51,6 +55,13 @@ def call_seconds(reply: Message | None, result: Message) -> float | None:
     if reply is None or reply.time is None or result.time is None or result.time < reply.time:
         return None
     return result.time - reply.time
+
+
+def results_of(session: Session, reply: Entry) -> list[Entry | None]:
+    """Return each call's result on the active branch, or failing that on any branch."""
+    pairing = session.pairing
+    anywhere = {pairing.position(result): result for result in reversed(pairing.results(reply))}
+    return [result or anywhere.get(position) for position, result in enumerate(pairing.answers(reply))]
 
 
 def result_of(session: Session, reply: Entry, call_id: str) -> Entry | None:

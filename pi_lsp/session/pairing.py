@@ -7,7 +7,10 @@ from pi_lsp.session.tree import Tree
 
 
 class Pairing:
-    """An index of calls and results. A result answers the nearest earlier call with its id on its own path."""
+    """An index of calls and results. A result answers the nearest earlier call with its id on its own path.
+
+    Some models give several calls of one reply the same id. Their results come in the order of the calls.
+    """
 
     def __init__(self, entries: Sequence[Entry], tree: Tree, earlier: "Pairing | None" = None) -> None:
         """Reuse `earlier`, if given, which is the same session's pairing from before its active branch grew."""
@@ -15,12 +18,14 @@ class Pairing:
         self._tree = tree
         self._caller: list[Entry | None] = [None] * len(entries)
         self._results: list[tuple[Entry, ...]] = [()] * len(entries)
+        self._positions = [0] * len(entries)
         self._replies: dict[str, list[Entry]] = {}
         known = 0
         if earlier:
             known = len(earlier._entries)
             self._caller[:known] = earlier._caller
             self._results[:known] = earlier._results
+            self._positions[:known] = earlier._positions
             self._replies = earlier._replies.copy()
         replies, result_kind, parents = self._replies, Kind.RESULT, tree.parents
         for index in tree.order[known:]:
@@ -32,6 +37,8 @@ class Pairing:
                 for reply in reversed(candidates):
                     if reply.index == parents[index] or tree.leads_to(reply.index, index):
                         self._caller[index] = reply
+                        if len(reply.calls) > 1:
+                            self._positions[index] = self._position_answered(reply, entry)
                         self._results[reply.index] += (entry,)
                         break
             else:
@@ -43,9 +50,23 @@ class Pairing:
     def caller(self, result: Entry) -> Entry | None:
         return self._caller[result.index]
 
+    def position(self, result: Entry) -> int:
+        """Return the position, among its caller's calls, of the call that the result answers."""
+        return self._positions[result.index]
+
     def results(self, reply: Entry) -> Sequence[Entry]:
         """Return the results of all the reply's calls, on every branch."""
         return self._results[reply.index]
+
+    def answers(self, reply: Entry, leaf: Entry | None = None) -> list[Entry | None]:
+        """Return each call's result on the path to `leaf`: by default the active branch if it has the reply, or any."""
+        if leaf is None and self._tree.active[reply.index]:
+            leaf = self._entries[-1]
+        answers: list[Entry | None] = [None] * len(reply.calls)
+        for result in reversed(self._results[reply.index]):
+            if leaf is None or self._is_on_path(result, leaf):
+                answers[self._positions[result.index]] = result
+        return answers
 
     def result(self, reply: Entry, call_id: str, leaf: Entry | None = None) -> Entry | None:
         """Find a call's result on the path to `leaf`: by default the active branch if the reply is on it, else any."""
@@ -55,6 +76,15 @@ class Pairing:
             if result.call_id == call_id and (leaf is None or self._is_on_path(result, leaf)):
                 return result
         return None
+
+    def _position_answered(self, reply: Entry, result: Entry) -> int:
+        """A result that is one too many counts as a repeat of the last."""
+        positions = [position for position, (call_id, _) in enumerate(reply.calls) if call_id == result.call_id]
+        if len(positions) == 1:
+            return positions[0]
+        same_id = (other for other in self._results[reply.index] if other.call_id == result.call_id)
+        answered = sum(self._tree.leads_to(other.index, result.index) for other in same_id)
+        return positions[min(answered, len(positions) - 1)]
 
     def _is_on_path(self, result: Entry, leaf: Entry) -> bool:
         if leaf is self._entries[-1]:

@@ -148,10 +148,7 @@ def command_at(session: Session, entry: Entry) -> str:
 def tool_of(session: Session, result: Entry) -> str:
     """Return the name of the tool that gave the result, without decoding any message."""
     reply = session.pairing.caller(result)
-    for call_id, tool in reply.calls if reply else ():
-        if call_id == result.call_id:
-            return tool
-    return ""
+    return reply.calls[session.pairing.position(result)][1] if reply else ""
 
 
 def failed_nested_calls(session: Session, entry: Entry, checkers: Checkers) -> list[Call]:

@@ -58,10 +58,11 @@ class OpenedSession:
     @cached_property
     def commands(self) -> list["CommandAction"]:
         found = []
-        for number, invocation in enumerate(invocations(self.session, self.session.entries, (Effect.SHELL,))):
-            if invocation.status in (Status.OK, Status.ERROR):
-                call_id = invocation.call.id or str(number)
-                found.append(CommandAction(self, invocation.entry, call_id, invocation.call.command, invocation.result))
+        runs = invocations(self.session, self.session.entries, (Effect.SHELL,))
+        for entry, of_entry in groupby(runs, key=lambda run: run.entry):
+            for number, (call, _, result, status) in enumerate(of_entry):
+                if status in (Status.OK, Status.ERROR):
+                    found.append(CommandAction(self, entry, f"{call.id} {number}", call.command, result))
         for entry in self.session.of_kind(Kind.SHELL):
             if run := self.session.message(entry).part(ShellRun):
                 found.append(CommandAction(self, entry, call_id="", command=run.command, result=entry))

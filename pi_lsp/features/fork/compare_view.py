@@ -72,8 +72,7 @@ class SideSteps(EntryWalker[ComparedStep]):
         if text := message.text.strip():
             speaker = [] if self._in_columns else [line(Strong("assistant"), target=session.ref(entry))]
             yield ComparedStep(text, [*speaker, Prose(text)])
-        for call in message.calls:
-            result = session.pairing.result(entry, call.id, self._side.entries[-1])
+        for call, result in zip(message.calls, session.pairing.answers(entry, self._side.entries[-1]), strict=False):
             yield self._call(entry, call, result)
         if entry.failed:
             failure = words.joined(f"reply {entry.status}", message.error)
@@ -98,7 +97,7 @@ class SideSteps(EntryWalker[ComparedStep]):
         if diffs and status is Status.OK and not self._in_columns:
             body = []  # The output only says that the edit was made.
         reason = reason_of(self.findings, result_entry) if result_entry else ""
-        key = f"{self._side.title} {entry.index} {call.id}"
+        key = f"{self._side.title} {entry.index} {result_entry.index if result_entry else call.id}"
         role = Role.FAILED_CALL if reason else Role.CALL
         fold = blocks.Fold(role, key, spans, blocks.lazy_body(*body), reason=reason, target=self.session.ref(entry))
         return ComparedStep(f"{call.name} {encode(call.arguments)} {status} {output} {diffs}", [fold, *diffs])
