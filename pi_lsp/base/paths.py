@@ -10,13 +10,11 @@ _WINDOWS = lazy_regex(r"[A-Za-z]:[\\/]|[\\~]\\")
 _SHELL_DRIVE = lazy_regex(r"/(?:mnt/|cygdrive/)?([A-Za-z])(?:/|$)")  # Git Bash, WSL and Cygwin
 _HOME = lazy_regex(r"(?:/home|/Users|[A-Za-z]:[\\/]Users)[/\\][^/\\]+|/root(?=/|$)")
 _ILLEGAL_ON_WINDOWS = lazy_regex(r'(?i)[\0-\x1f<>:"|?*\\]|[. ]\Z|\A(?:con|prn|aux|nul|com[1-9]|lpt[1-9]) *(?:\.|\Z)')
-_UNICODE_SPACES = lazy_regex("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")
 
 
 def resolve_path(path: str, cwd: str) -> str:
-    """Resolve a tool's path argument against `cwd`, by the rules of Pi's tools."""
+    """Resolve a path that a tool or a command was given against `cwd`. It may be a `file:` URL, or start with `~`."""
     on_windows = is_windows_path(cwd)
-    path = _UNICODE_SPACES.sub(" ", path).removeprefix("@")
     if path.startswith("file://"):
         path = _path_in_url(path, on_windows)
     if on_windows:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from pi_lsp.base.source import read_text
-from pi_lsp.git.repository import GitError, Repository
+from pi_lsp.git.repository import GitError, Repository, can_be_named
 from pi_lsp.git.seen_text import FileVersion
 
 _LOOK_BACK_SECONDS = 30 * 86400
@@ -59,7 +59,7 @@ def changes_of(
     repository: Repository, paths: Collection[str], since: float, tip: str = "--all"
 ) -> defaultdict[str, list[FileChange]]:
     """Return each path's changes, oldest first. `since` applies to the committer time, which follows the author's."""
-    pathspecs = [path for path in paths if path.isprintable()]
+    pathspecs = [path for path in paths if can_be_named(path)]
     if sum(len(path) + 1 for path in pathspecs) > _PATH_CHARS_ON_A_COMMAND_LINE:
         pathspecs = []
     options = (tip, "--full-history", "--raw", "-z", "--no-abbrev", "--no-renames", "--root", "--format=%at")

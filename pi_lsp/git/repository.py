@@ -24,6 +24,7 @@ _REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMM
 _FILTER_OFF = ("clean=", "smudge=", "process=", "required=false")
 _LONE_SURROGATE = re.compile("[\ud800-\udc7f\udd00-\udfff]")  # the other surrogates stand for undecodable bytes
 _NOT_TEXT = re.compile("[\0\udc80-\udcff]")
+_CONTROL_OR_SURROGATE = re.compile("[\0-\x1f\ud800-\udfff]")
 _FORBIDDEN_NAME = re.compile(r"\.\.?|(?:\.git|git~1)[. ]*(?::.*)?", re.IGNORECASE)
 _LONGEST_NAME = 255
 _SYMLINK_MODE = "120000"
@@ -109,7 +110,7 @@ class Repository(NamedTuple):
 
     def blobs(self, names: Iterable[str]) -> dict[str, bytes]:
         """Read blobs, named by hash or as `COMMIT:PATH`, in one process. Names that are not files are left out."""
-        requested = [name for name in dict.fromkeys(names) if name.isprintable()]
+        requested = [name for name in dict.fromkeys(names) if can_be_named(name)]
         stdin = "".join(f"{name}\n" for name in requested).encode()
         answers = BytesIO(self.run("cat-file", "--batch", stdin=stdin) if requested else b"")
         return {name: blob for name in requested if (blob := _next_blob(answers)) is not None}
@@ -152,6 +153,11 @@ def to_bytes(text: str) -> bytes:
 
 def is_binary(text: str) -> bool:
     return bool(_NOT_TEXT.search(text))
+
+
+def can_be_named(path: str) -> bool:
+    """Test whether a path can be given to git on a line of UTF-8. `isprintable` would refuse wide spaces too."""
+    return not _CONTROL_OR_SURROGATE.search(path)
 
 
 def is_safe_path(path: str) -> bool:

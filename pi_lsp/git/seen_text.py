@@ -5,10 +5,10 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
-from pi_lsp.activity.edits.edits import edits_made
+from pi_lsp.activity.edits.edits import edits_made, file_named
 from pi_lsp.activity.edits.line_match import normalise_spaces
 from pi_lsp.base.byte_order_mark import without_mark
-from pi_lsp.base.paths import file_name, resolve_path
+from pi_lsp.base.paths import file_name
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.session import Session, Status
 from pi_lsp.session.diffs import diff_rows, lines_with_signs
@@ -142,7 +142,7 @@ def _touched_by(session: Session, invocation: Invocation) -> Iterator[TouchedFil
         shown = session.format.excerpt(invocation.call, session.raw(invocation.result)) if invocation.result else None
         is_whole = shown is not None and shown.first_line == 1 and shown.reaches_end
         seen = SeenText(shown.text if shown else "", was_there=True, is_whole=is_whole)
-        yield TouchedFile(resolve_path(invocation.call.path, session.head.cwd), [seen], existed=True)
+        yield TouchedFile(file_named(session, invocation), [seen], existed=True)
 
 
 def _seen_in(edit: FileEdit) -> Iterator[SeenText]:

@@ -8,7 +8,7 @@ from pi_lsp.base.paths import path_key, relative_path, resolve_path
 @pytest.mark.parametrize(
     "spelling",
     [
-        *("src/a b.ts", "@src\\a b.ts", "c:\\Work\\src\\a b.ts", "C:/Work/lib/../src/a b.ts", "src/a\u00a0b.ts"),
+        *("src/a b.ts", "src\\a b.ts", "c:\\Work\\src\\a b.ts", "C:/Work/lib/../src/a b.ts"),
         *(
             "/c/Work/src/a b.ts",
             "/mnt/c/Work/src/a b.ts",

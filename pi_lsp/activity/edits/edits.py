@@ -5,6 +5,7 @@ from difflib import unified_diff
 from typing import NamedTuple
 
 from pi_lsp.base.paths import path_key, resolve_path
+from pi_lsp.formats.pi.spellings import path_used
 from pi_lsp.session import Call, Entry, Session, Status
 from pi_lsp.session.diffs import diff_rows
 from pi_lsp.session.invocations import Invocation, invocations
@@ -50,7 +51,7 @@ def files_touched(session: Session, entries: Iterable[Entry]) -> Iterator[tuple[
     for invocation in invocations(session, entries, (*MAY_EDIT, Effect.READS)):
         files = [edit.file for edit in edits_made(session, invocation)]
         if not files and invocation.call.path and invocation.call.effect is not Effect.UNKNOWN:
-            files = [resolve_path(invocation.call.path, session.head.cwd)]
+            files = [file_named(session, invocation)]
         yield from ((invocation.result or invocation.entry, file) for file in dict.fromkeys(files))
 
 
@@ -70,7 +71,14 @@ def edits_made(session: Session, invocation: Invocation) -> list[Edit]:
     if invocation.status is Status.ERROR and not reported:
         return []
     edits = merge_edits(invocation.call, reported, cwd)
+    used = path_used(session, invocation)
+    edits = [edit._replace(path=used) if edit.path == invocation.call.path else edit for edit in edits]
     return [Edit(invocation, resolve_path(edit.path, cwd), edit) for edit in edits if edit.path]
+
+
+def file_named(session: Session, invocation: Invocation) -> str:
+    """Return the absolute path of the file in the call's arguments, or "" if they name none."""
+    return resolve_path(path_used(session, invocation), session.head.cwd) if invocation.call.path else ""
 
 
 def merge_edits(call: Call, reported: tuple[FileEdit, ...], cwd: str) -> list[FileEdit]:

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
-from pi_lsp.activity.edits.edits import edits_made
-from pi_lsp.base.paths import resolve_path
+from pi_lsp.activity.edits.edits import edits_made, file_named
 from pi_lsp.session import Entry, Session, Status, Trait
 from pi_lsp.session.invocations import Invocation, invocations
 from pi_lsp.session.message import MAY_EDIT, Effect
@@ -37,8 +36,7 @@ def unseen_in(session: Session, entries: Iterable[Entry]) -> Iterator[UnseenChan
     for entry in entries:
         for invocation in invocations(session, [entry], (*MAY_EDIT, Effect.DELEGATES)):
             if invocation.status is Status.OK and not edits_made(session, invocation):
-                call = invocation.call
-                yield UnseenChange(_reason(invocation), entry, call.name, _absolute(session, call.path))
+                yield UnseenChange(_reason(invocation), entry, invocation.call.name, file_named(session, invocation))
         if entry.trait is Trait.NESTED_CALLS:
             yield from _past_the_cap(session, entry)
 
@@ -60,8 +58,5 @@ def _past_the_cap(session: Session, entry: Entry) -> Iterator[UnseenChange]:
     yield UnseenChange(UnseenReason.CAP_REACHED, entry, result.tool)
     for call in result.unrecorded_calls:
         if call.status is Status.OK and call.effect is Effect.EDITS:
-            yield UnseenChange(UnseenReason.PAST_CAP, entry, call.name, _absolute(session, call.path))
-
-
-def _absolute(session: Session, path: str) -> str:
-    return resolve_path(path, session.head.cwd) if path else ""
+            file = file_named(session, Invocation(call, entry, None, call.status))
+            yield UnseenChange(UnseenReason.PAST_CAP, entry, call.name, file)

@@ -22,6 +22,7 @@ TRIVIAL = frozenset({"echo", "printf", "true", ":", "sleep", "export", "set", "t
 
 _LONGEST_COMMAND = 50_000
 _DEEPEST_SHELL = 3
+# A shell ends a word only at ASCII blanks, whereas `\s` matches wide spaces too.
 _TOKEN = lazy_regex(
     r"""(?P<comment>\#[^\n]*+)
     |<<-?[ \t]*+['"\\]?(?P<marker>\w++)['"]?
@@ -29,7 +30,7 @@ _TOKEN = lazy_regex(
     |(?P<redirect>[\d&]?>>?|<++)
     |(?P<operator>&&|\|\||\|&?|[;&\n()])
     |\\\n
-    |(?P<word>(?>(?:[^\s;&|()<>'"\\]++|\\.|"(?>(?:[^"\\]++|\\[\s\S])*)"|'[^']*+')+))""",
+    |(?P<word>(?>(?:[^ \t\r\n;&|()<>'"\\]++|\\.|"(?>(?:[^"\\]++|\\[\s\S])*)"|'[^']*+')+))""",
     re.VERBOSE,
 )
 _QUOTED = lazy_regex(r"""'([^']*+)'|"((?>(?:[^"\\]++|\\[\s\S])*))\"""")

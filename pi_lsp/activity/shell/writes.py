@@ -13,7 +13,7 @@ _SUBSTITUTION = lazy_regex(
     rf"(?:^|[;\s{{/\d$])s([/|#@,:!])(?P<old>{_UP_TO_THE_DELIMITER})\1(?P<new>{_UP_TO_THE_DELIMITER})\1"
 )
 _DELETION = lazy_regex(r"[/\d$]d\s*$")
-_QUOTED_PATH = lazy_regex(r"""['"`]([^\s'"`]{1,300})['"`]""")
+_QUOTED_PATH = lazy_regex(r"""['"`]([^ \t\r\n'"`]{1,300})['"`]""")
 _SCRIPT_WRITES = lazy_regex(r"""(?i)write|dump|['"][wa]b?['"]|inplace""")
 _WORD = lazy_regex(r"\w+")
 _ESCAPE = lazy_regex(r"\\\w|\$\d")

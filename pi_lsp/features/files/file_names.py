@@ -2,9 +2,11 @@
 
 import os
 
+from pi_lsp.activity.edits.edits import file_named
 from pi_lsp.base.paths import is_inside_folder, path_key, relative_path, resolve_path
 from pi_lsp.errors import AmbiguousError
 from pi_lsp.features.files.replay import Replay
+from pi_lsp.session.invocations import invocations
 
 _CANDIDATES_SHOWN = 8
 
@@ -23,6 +25,10 @@ def resolve_file_name(replay: Replay, name: str) -> str:
             return file
     for file in candidates:
         if replay.commits and (committed := replay.commits.before(file)) and committed.text is not None:
+            return file
+    for invocation in invocations(timeline.session, timeline.path):  # The tool may have taken it for another name.
+        file = file_named(timeline.session, invocation) if invocation.call.path == name else ""
+        if file and timeline.key(file) in timeline.files:
             return file
     suffix = "/" + name.replace("\\", "/")
     matches = [file for file in timeline.files.values() if path_key(file).replace("\\", "/").endswith(suffix)]

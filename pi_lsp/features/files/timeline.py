@@ -8,7 +8,7 @@ from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple
 
-from pi_lsp.activity.edits.edits import Edit, edits_in, edits_made
+from pi_lsp.activity.edits.edits import Edit, edits_in, edits_made, file_named
 from pi_lsp.activity.shell.file_effects import FileEffects, file_effects_of
 from pi_lsp.base.paths import file_name, is_inside_folder, path_key, resolve_path
 from pi_lsp.features.files.applying import apply_edit, matches_excerpt, plain_lines
@@ -207,13 +207,9 @@ class Timeline:
         if entry.kind is Kind.SHELL and (run := session.message(entry).part(ShellRun)):
             effects = file_effects_of(run.command, session.head.cwd)
             self._add_command(self.positions[entry], run.command, effects, succeeded=not entry.failed)
-        for invocation in invocations(session, [entry]):
-            if invocation.is_nested:
+        for invocation in invocations(session, [entry], leaf=leaf):
+            if invocation.result or not entry.dropped:
                 self._add_call(invocation)
-            elif result := session.pairing.result(entry, invocation.call.id, leaf):
-                self._add_call(invocation._replace(result=result, status=result.status))
-            elif not entry.dropped:
-                self._add_call(invocation._replace(result=None, status=Status.NONE))
         if entry.trait is Trait.NESTED_CALLS and (outer := session.message(entry).result).unrecorded_calls is not None:
             self._add_tool(self.positions[entry], outer.tool)
 
@@ -229,18 +225,17 @@ class Timeline:
             effects = file_effects_of(call.command, cwd) if call.command else FileEffects(is_read_only=False)
             self._add_command(position, call.command or call.name, effects, succeeded=invocation.status is Status.OK)
         elif call.effect is Effect.READS and call.path and invocation.result and invocation.status is Status.OK:
-            self._reads.setdefault(self._register_file(resolve_path(call.path, cwd)), []).append(invocation)
+            self._reads.setdefault(self._register_file(file_named(self.session, invocation)), []).append(invocation)
         elif call.effect is Effect.EDITS and not edits and invocation.status not in (Status.ERROR, Status.ABORTED):
-            self._add_tool(position, call.name, call.path)
+            self._add_tool(position, call.name, file_named(self.session, invocation))
         elif call.effect in (Effect.UNKNOWN, Effect.DELEGATES) and not edits:
             self._add_tool(position, call.name)
 
     def _add_command(self, position: int, command: str, effects: FileEffects, *, succeeded: bool) -> None:
         self.unrecorded_steps.append(UnrecordedStep(position, command, effects, succeeded=succeeded))
 
-    def _add_tool(self, position: int, name: str, path: str = "") -> None:
-        written = [resolve_path(path, self.session.head.cwd)] if path else []
-        effects = FileEffects(is_read_only=False, written=written)
+    def _add_tool(self, position: int, name: str, file: str = "") -> None:
+        effects = FileEffects(is_read_only=False, written=[file] if file else [])
         self.unrecorded_steps.append(UnrecordedStep(position, name, effects, is_a_command=False))
 
     def _add_edit(self, position: int, edit: Edit) -> None:
