@@ -229,9 +229,9 @@ class _Tree:
         prompts = catalog.prompts(card)
         if not parent or not prompts or catalog.overview(card).name not in ("", catalog.overview(parent).name):
             return ""
-        return f"fork after: {prompts[-1].request}" if (prompts[-1].time or 0) < (card.created or 0) else ""
+        return f"fork after: {prompts[-1].request}" if (prompts[-1].time or 0) < (card.written or 0) else ""
 
 
 def _last_touched(card: Card) -> float:
     """Include a fork's creation time, because the last message of a new fork is as old as its source's."""
-    return max(card.last_active, card.created or 0) if card.parent_session else card.last_active
+    return max(card.last_active, card.written or 0) if card.parent_session else card.last_active

@@ -1,9 +1,10 @@
-"""Detects entries that were copied into a fork, a checkpoint, or a subagent that got its parent's context.
+"""Detects entries that were copied into a fork, a checkpoint, a moved session or a subagent.
 
-A lineage is a session together with all files that descend from it. An entry is a copy if an earlier file of its
-lineage has an entry with the same id and time. A long id is enough by itself, as some agents give a copy a new time.
+Two entries are the same if they have the same id and time. A long id is enough by itself, as some agents give a copy a
+new time. Only the files of one lineage are compared, so that most need no reading, and ids that collide do no harm.
 """
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, lru_cache
 from typing import NamedTuple, TypeVar
@@ -18,6 +19,7 @@ from pi_lsp.store import Card, Listing
 Item = TypeVar("Item")
 
 _MIN_UNIQUE_ID_CHARS = 16
+_SECONDS_AFTER_THE_LAST_REPLY = 3600  # A compaction can follow it, and a copy can start there.
 
 
 class EntryIdentity(NamedTuple):
@@ -58,12 +60,12 @@ def is_fork_of(session: Session, parent: Session) -> bool:
 def not_inherited(
     items: Iterable[Item],
     parent_items: Iterable[Item] | None,
-    created: float | None,
+    written: float | None,
     identify: Callable[[Item], EntryIdentity],
 ) -> list[Item]:
-    """Drop the items that came from the parent. If the parent is gone, drop those that are older than the session."""
+    """Drop the items that came from the parent. If the parent is gone, drop those that are older than the file."""
     if parent_items is None:
-        return [item for item in items if (identify(item).time or float("inf")) >= (created or 0)]
+        return [item for item in items if (identify(item).time or float("inf")) >= (written or 0)]
     inherited = {identify(item).shared for item in parent_items}
     return [item for item in items if identify(item).shared not in inherited]
 
@@ -84,90 +86,109 @@ def skim_own(listing: Listing, card: Card, topic: Topic) -> list[SkimmedMessage]
         return messages
     parent = listing.parent(card)
     inherited = skim(parent, topic) if parent else None
-    return not_inherited(messages, inherited, card.created, lambda m: EntryIdentity(m.entry_id, m.message.time))
+    return not_inherited(messages, inherited, card.written, lambda m: EntryIdentity(m.entry_id, m.message.time))
 
 
-class _Descent(NamedTuple):
-    """A file's lineage and its depth in it. The lineage is named after the oldest ancestor, whose file may be gone."""
+class _Rank(NamedTuple):
+    """Files sort by this to put a source before its forks, even if a header has the wrong time or a link is gone."""
 
-    lineage: str
+    has_a_parent: bool
+    written: float
+    """This is the latest time at which the file or one of its ancestors was begun."""
     depth: int
 
 
 class Lineages:
-    """Lineages group the files that may hold copies of each other's entries."""
+    """Lineages group the files that may hold copies of each other's entries.
+
+    Files are in one lineage if they start with the same entry, are one session, or are linked by a header. A file that
+    starts in the middle of an unknown source joins the files that were being written at that time.
+    """
 
     def __init__(self, listing: Listing) -> None:
         self._listing = listing
-        self._descents: dict[str, _Descent] = {}
+        self._merged_into: dict[str, str] = {}
+        self._ranks: dict[str, _Rank] = {}
+        for card in listing.files:
+            if listing.is_a_copy(card):
+                self._merge(_start_of(card), _start_of(listing.original(card)))
+            if card.parent_session:
+                parent = listing.parent(card)
+                self._merge(_start_of(card), _start_of(parent) if parent else id_in_file_name(card.parent_session))
+        self._merge_by_time()
 
     def lineage(self, card: Card) -> str:
-        return self._descent(card).lineage
+        if card.path not in self._listing.stamps and self._name(_start_of(card)) not in self._groups:
+            card = self._listing.parent(card) or self._listing.original(card)
+        return self._name(_start_of(card))
 
     def relatives(self, card: Card) -> list[Card]:
         """Return the listed files of the card's lineage, ancestors first. The list is empty if it has no relatives."""
         return self._groups.get(self.lineage(card), [])
 
     def is_alone(self, card: Card) -> bool:
-        return not card.parent_session and not self.relatives(card)
+        return card.path in self._listing.stamps and not self.relatives(card)
 
     def ancestors_first(self, cards: Iterable[Card]) -> list[Card]:
-        def sort_key(card: Card) -> tuple[int, float, bool, str]:
-            original = self._listing.original(card)
-            return self._descent(card).depth, original.created or 0, original.path != card.path, card.path
+        def sort_key(card: Card) -> tuple[_Rank, float, float, bool, str]:
+            session = self._listing.original(card)
+            return self._rank(session), session.written or 0, session.last_active, session.path != card.path, card.path
 
         return sorted(cards, key=sort_key)
 
     @cached_property
     def _groups(self) -> dict[str, list[Card]]:
-        listing = self._listing
-        groups: dict[str, dict[str, Card]] = {}
-        for card in listing.files:
-            if card.parent_session or card.path in self._unnamed_sources or listing.is_a_copy(card):
-                groups.setdefault(self.lineage(card), {})[card.path] = card
-        for lineage, members in groups.items():
-            if root := listing.by_path.get(lineage):
-                members[lineage] = root
-        return {lineage: self.ancestors_first(members.values()) for lineage, members in groups.items()}
+        groups: dict[str, list[Card]] = {}
+        for card in self._listing.files:
+            groups.setdefault(self._name(_start_of(card)), []).append(card)
+        return {lineage: self.ancestors_first(cards) for lineage, cards in groups.items() if len(cards) > 1}
 
-    @cached_property
-    def _unnamed_sources(self) -> dict[str, Card]:
-        """Map the path of each fork that names no source to the earlier session that starts with the same entry."""
-        sources: dict[str, Card] = {}
-        roots: dict[str, Card] = {}
-        for card in reversed(self._listing.sessions):
-            if _is_unique(card.first_entry) and not card.parent_session:
-                root = roots.setdefault(card.first_entry, card)
-                if root is not card:
-                    sources[card.path] = root
-        return sources
+    def _merge_by_time(self) -> None:
+        """Join each file whose first entry came from an unknown source to the files that may be that source."""
+        files = [card for card in self._listing.files if card.opening]  # The others' ids may well collide.
+        unlinked = [card for card in files if card.is_inherited and not self._listing.parent(card)]
+        if not unlinked:
+            return
+        explained = {card.opening for card in files if not card.is_inherited}
+        strays = sorted((card.created or 0, card.opening) for card in unlinked if card.opening not in explained)
+        times = [time for time, _ in strays]
+        for card in files:
+            end = card.last_active + _SECONDS_AFTER_THE_LAST_REPLY
+            for _, opening in strays[bisect_left(times, card.created or 0) : bisect_right(times, end)]:
+                self._merge(card.opening, opening)
 
-    def _descent(self, card: Card) -> _Descent:
-        """Climb to an ancestor that is already placed, or to the top or a cycle, then place the files below it."""
-        original = self._listing.original(card)
+    def _merge(self, start: str, other_start: str) -> None:
+        name, other = self._name(start), self._name(other_start)
+        if name != other:
+            self._merged_into[name] = other
+
+    def _name(self, start: str) -> str:
+        passed = []
+        while start in self._merged_into:
+            passed.append(start)
+            start = self._merged_into[start]
+        for shortcut in passed:
+            self._merged_into[shortcut] = start
+        return start
+
+    def _rank(self, session: Card) -> _Rank:
+        """Climb to an ancestor that is already ranked, or to the top or a cycle, then rank the files below it."""
+        if not session.parent_session:
+            return _Rank(False, session.written or 0, 0)
         chain: dict[str, Card] = {}
-        above: Card | None = original
-        while above and above.path not in self._descents and above.path not in chain:
+        above: Card | None = session
+        while above and above.path not in self._ranks and above.path not in chain:
             chain[above.path] = above
-            above = self._parent(above)
-        for member in reversed(chain.values()):
-            if above and (known := self._descents.get(above.path)):
-                self._descents[member.path] = _Descent(known.lineage, known.depth + 1)
-            elif member.parent_session and above is None:
-                self._descents[member.path] = _Descent(id_in_file_name(member.parent_session), 1)
-            else:
-                self._descents[member.path] = _Descent(member.path, 0)
-            above = member
-        return self._descents[original.path]
+            above = self._listing.parent(above)
+        rank = self._ranks.get(above.path if above else "", _Rank(False, 0, -1))
+        for card in reversed(chain.values()):
+            rank = _Rank(bool(card.parent_session), max(rank.written, card.written or 0), rank.depth + 1)
+            self._ranks[card.path] = rank
+        return self._ranks[session.path]
 
-    def _parent(self, card: Card) -> Card | None:
-        """Find the parent. A fork that was saved outside the store still links its own forks to its source."""
-        listing = self._listing
-        if listed := listing.parent(card) or self._unnamed_sources.get(card.path):
-            return listed
-        may_be_read = card.parent_session and listing.exclusion.outside_agent_folders([card.parent_session])
-        outside = listing.catalog.card_at(card.parent_session) if may_be_read else None
-        return outside if outside and outside.parent_session else None
+
+def _start_of(card: Card) -> str:
+    return card.opening or card.path
 
 
 @lru_cache(1)

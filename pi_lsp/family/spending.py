@@ -1,11 +1,13 @@
 """Adds up what sessions spent, without counting a fork's copies or a subagent's usage in its parent twice."""
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from pi_lsp.family.copies import EntryIdentity, OriginalOwners, lineages_of
 from pi_lsp.family.subagents import Subagents
+from pi_lsp.formats.agents import PI
 from pi_lsp.session import Kind, Message, Usage
 from pi_lsp.session.delegation import SubagentNote
 from pi_lsp.session.format import SkimmedMessage
@@ -48,7 +50,7 @@ def spending(store: Store, listing: Listing, files: Iterable[Card], records: Rec
             if owners.claim(card, EntryIdentity(entry_id, message.time)):
                 own_usage.append(usage)
                 spend = Spend(session, message.model, message.time, usage)
-                if message.kind in ROLLUP_KINDS:
+                if message.kind in ROLLUP_KINDS and card.agent == PI.name:  # Only Pi's extensions repeat usage.
                     rollups.append(_Rollup(spend, message, last_reply_time))
                 else:
                     yield spend
@@ -73,6 +75,7 @@ class _ChildUsage:
         self._listing = listing
         self._subagents = Subagents(store, listing)
         self._unclaimed = totals
+        self._oldest_first = sorted(totals, key=_written)
         self._by_parent: defaultdict[str, list[Card]] = defaultdict(list)
         for card in totals:
             if parent := listing.parent(card):
@@ -80,7 +83,8 @@ class _ChildUsage:
 
     def subtract_from(self, rollup: _Rollup) -> Spend:
         remaining = rollup.spend.usage
-        for child in self._named_in(rollup.message, rollup.spend.card.cwd) or self._inferred(rollup):
+        children = self._named_in(rollup.message, rollup.spend.card.cwd) or self._inferred(rollup)
+        for child in children + self._in_the_background(rollup):
             child_usage = self._unclaimed.get(child, Usage())
             self._unclaimed[child] = child_usage.minus(remaining)
             remaining = remaining.minus(child_usage)
@@ -93,15 +97,37 @@ class _ChildUsage:
         return list(dict.fromkeys(filter(None, cards)))
 
     def _inferred(self, rollup: _Rollup) -> list[Card]:
-        """Guess the children: one that spent exactly this much, or else those started while an agent tool ran."""
+        """Guess the children: those that spent exactly this much, or else those started while an agent tool ran."""
         parent, _, ended, usage = rollup.spend
-        if rollup.message.result.session_files:
-            return []  # The result names its children, but their files are gone.
         subagents = [child.card for child in self._subagents.children_of(parent.path) if child.card in self._unclaimed]
-        earlier = [card for card in self._by_parent[parent.path] if (card.created or 0) <= (ended or 0)]
+        earlier = [card for card in self._by_parent[parent.path] if _written(card) <= (ended or 0)]
         children = list(dict.fromkeys(filter(None, subagents + earlier)))
-        if same := [card for card in children if self._unclaimed[card].equals(usage)]:
-            return same[:1]
-        if "agent" not in rollup.message.result.tool.lower():
+        # A child's file need not name its parent, but then it must have begun and ended during the call.
+        started = self._started_between(rollup.called_at, ended)
+        within = [card for card in started if card.last_active <= (ended or 0) and card != parent]
+        if rollup.message.result.session_files:  # The result names its children, and they are gone or were renamed.
+            children = []
+        own = [card for card in children if card in started]
+        for guess in (*([card] for card in children + within), own, within):
+            if total(self._unclaimed[card] for card in guess).equals(usage):
+                return guess
+        return own if _is_an_agent_tool(rollup) else []
+
+    def _in_the_background(self, rollup: _Rollup) -> list[Card]:
+        """@tintinweb/pi-subagents adds what any of its children has spent so far to the next result of its tools."""
+        children = self._by_parent[rollup.spend.card.path] if _is_an_agent_tool(rollup) else []
+        return [card for card in children if card.is_subagent and _written(card) <= (rollup.spend.time or 0)]
+
+    def _started_between(self, start: float | None, end: float | None) -> list[Card]:
+        if start is None or end is None:
             return []
-        return [card for card in children if (rollup.called_at or 0) <= (card.created or 0) <= (ended or 0)]
+        cards = self._oldest_first
+        return cards[bisect_left(cards, start, key=_written) : bisect_right(cards, end, key=_written)]
+
+
+def _written(card: Card) -> float:
+    return card.written or 0
+
+
+def _is_an_agent_tool(rollup: _Rollup) -> bool:
+    return "agent" in rollup.message.result.tool.lower()

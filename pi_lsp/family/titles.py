@@ -34,7 +34,7 @@ def own_prompts(listing: Listing, card: Card) -> list[Prompt]:
         return prompts
     parent = _parent(listing, card)
     inherited = listing.catalog.prompts(parent) if parent else None
-    return not_inherited(prompts, inherited, card.created, lambda prompt: EntryIdentity(prompt.entry_id, prompt.time))
+    return not_inherited(prompts, inherited, card.written, lambda prompt: EntryIdentity(prompt.entry_id, prompt.time))
 
 
 def session_title(store: Store, session: Session) -> str:

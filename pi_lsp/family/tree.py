@@ -171,7 +171,7 @@ class Family:
     @cached_property
     def _by_parent(self) -> dict[str, list[Card]]:
         children: dict[str, list[Card]] = {}
-        for card in sorted(self.listing.sessions, key=lambda card: card.created or 0):
+        for card in sorted(self.listing.sessions, key=lambda card: card.written or 0):
             if parent := self.listing.parent(card):
                 children.setdefault(parent.path, []).append(card)
         return children

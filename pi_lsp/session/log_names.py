@@ -2,6 +2,7 @@
 
 import re
 
+from pi_lsp.base.paths import file_name
 from pi_lsp.base.patterns import lazy_regex
 
 # This matches endings such as `.jsonl.zst`, or `.jsonl.reset.2026-03-10T11-00-00.000Z` with or without compression.
@@ -15,9 +16,10 @@ def is_log_name(name: str) -> bool:
     return lowered.endswith(".jsonl") or (".jsonl." in lowered and bool(_ENDING.search(name)))
 
 
-def is_archive_name(name: str) -> bool:
-    """Test for a log that was set aside or compressed, which its agent no longer writes to."""
-    return is_log_name(name) and not name.lower().endswith(".jsonl")
+def is_set_aside_name(path: str) -> bool:
+    """Test for a checkpoint, or a log that was replaced or compressed. Its agent no longer writes to it."""
+    name = file_name(path).lower()
+    return ".checkpoint" in name or (is_log_name(name) and not name.endswith(".jsonl"))
 
 
 def is_html_name(name: str) -> bool:

@@ -11,6 +11,7 @@ from pi_lsp.base.prefix import NO_PREFIX, Prefix
 from pi_lsp.formats import read_head
 from pi_lsp.formats.opening import open_log
 from pi_lsp.formats.prompts import SKILL_COMMAND
+from pi_lsp.formats.provenance import provenance_of
 from pi_lsp.session import Kind
 from pi_lsp.session.delegation import Identity, SubagentNote
 from pi_lsp.session.format import Topic
@@ -36,11 +37,19 @@ class Card(NamedTuple):
     agent: str = ""
     cwd: str = ""
     created: float | None = None
+    """This is the time of the first entry. A fork started when its source did, and was `written` later."""
     last_active: float = 0
     """This is the time of the last prompt or reply. The file's own mtime changes with every sync and restore."""
     parent_session: str = ""
-    first_entry: str = ""
     is_subagent: bool = False
+    is_automated: bool = False
+    is_approval_review: bool = False
+    commit: str = ""
+    written: float | None = None
+    """This and the fields below are those of `Provenance`."""
+    opening: str = ""
+    is_inherited: bool = False
+    branch: str = ""
 
     @property
     def size(self) -> int:
@@ -82,6 +91,7 @@ def read_card(path: str, stamp: Stamp) -> Card:
     head = read_head(source, path)
     if head is None:
         return Card(path, stamp, "")
+    provenance = provenance_of(source, head)
     return Card(
         path=path,
         stamp=stamp,
@@ -89,10 +99,13 @@ def read_card(path: str, stamp: Stamp) -> Card:
         agent=head.format.agent,
         cwd=head.cwd,
         created=head.created,
-        last_active=head.format.last_active(source) or head.created or stamp[0] / 1e9,
+        last_active=head.format.last_active(source) or provenance.written or head.created or stamp[0] / 1e9,
         parent_session=head.parent_session,
-        first_entry=head.first_entry,
         is_subagent=head.is_subagent,
+        is_automated=head.is_automated,
+        is_approval_review=head.is_approval_review,
+        commit=head.commit,
+        **provenance._asdict(),
     )
 
 

@@ -18,11 +18,7 @@ from pi_lsp.store.walk import Stamp
 
 _SCHEMA = f"""
 PRAGMA user_version = {cache.CACHE_VERSION};
-CREATE TABLE IF NOT EXISTS cards (
-    path BLOB PRIMARY KEY, mtime INTEGER, size INTEGER, ctime INTEGER,
-    id BLOB, agent TEXT, cwd BLOB, created REAL, last_active REAL, parent_session BLOB, first_entry BLOB,
-    is_subagent INTEGER
-) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS cards (path BLOB PRIMARY KEY, agent TEXT, fields BLOB) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS skims (
     path BLOB PRIMARY KEY, mtime INTEGER, size INTEGER, ctime INTEGER, overview BLOB, words BLOB, prompts BLOB
 );
@@ -40,7 +36,8 @@ class CatalogDatabase:
 
     def cards(self) -> dict[str, Card]:
         with self._ignoring_errors():
-            return {card.path: card for card in map(_card_from_row, self._select("SELECT * FROM cards"))}
+            cards = (Card._make(cache.unpack(fields)) for (fields,) in self._select("SELECT fields FROM cards"))
+            return {card.path: card for card in cards}
         return {}
 
     def agents(self) -> list[tuple[str, str]]:
@@ -71,7 +68,7 @@ class CatalogDatabase:
 
     def write(self, cards: Iterable[Card], skims: Iterable[tuple[Card, Skim]], deleted: Sequence[str]) -> None:
         with self._ignoring_errors(), self._connect() as connection:
-            connection.executemany("REPLACE INTO cards VALUES (?,?,?,?,?,?,?,?,?,?,?,?)", map(_card_row, cards))
+            connection.executemany("REPLACE INTO cards VALUES (?,?,?)", map(_card_row, cards))
             connection.executemany("REPLACE INTO skims VALUES (?,?,?,?,?,?,?)", starmap(_skim_row, skims))
             for table in ("cards", "skims"):
                 connection.executemany(f"DELETE FROM {table} WHERE path = ?", ((to_blob(path),) for path in deleted))
@@ -117,16 +114,7 @@ class CatalogDatabase:
 
 
 def _card_row(card: Card) -> tuple[object, ...]:
-    path, stamp, id_, agent, cwd, created, last_active, parent, first_entry, is_subagent = card
-    links = to_blob(parent), to_blob(first_entry), is_subagent
-    return to_blob(path), *stamp, to_blob(id_), agent, to_blob(cwd), created, last_active, *links
-
-
-def _card_from_row(row: Any) -> Card:
-    path, mtime, size, ctime, id_, agent, cwd, created, last_active, parent, first_entry, is_subagent = row
-    stamp = mtime, size, ctime
-    links = from_blob(parent), from_blob(first_entry), bool(is_subagent)
-    return Card(from_blob(path), stamp, from_blob(id_), agent, from_blob(cwd), created, last_active, *links)
+    return to_blob(card.path), card.agent, cache.pack(tuple(card))
 
 
 def _skim_row(card: Card, skim: Skim) -> tuple[object, ...]:

@@ -71,8 +71,8 @@ def _folder_matcher(folder: str) -> Callable[[str], bool]:
 
 
 def _was_active(listing: Listing, card: Card, period: Period) -> bool:
-    if card.parent_session and (card.created or 0) >= period.end:
-        return False  # The fork was created later, so its entries from the period are copies.
+    if card.parent_session and (card.written or 0) >= period.end:
+        return False  # The fork was made later, so its entries from the period are copies.
     if (card.created or 0) < period.end <= card.last_active:
         return any(period.contains(prompt.time) for prompt in listing.catalog.prompts(card))
     return period.contains(card.last_active)

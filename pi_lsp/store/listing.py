@@ -11,11 +11,12 @@ from pi_lsp.base.source import last_bytes
 from pi_lsp.errors import MissingLibraryError
 from pi_lsp.formats import id_in_file_name, last_active_bound
 from pi_lsp.formats.agents import OTHER_AGENTS, PI, agent_named
+from pi_lsp.session.log_names import is_set_aside_name
 from pi_lsp.session.short_id import SHORT_ID_CHARS, short_id
 from pi_lsp.store.agents import NO_EXCLUSION, Exclusion, notice_of_skipped_logs
 from pi_lsp.store.cards import Card
 from pi_lsp.store.catalog import Catalog
-from pi_lsp.store.identity import group_copies, is_a_checkpoint
+from pi_lsp.store.identity import group_copies
 from pi_lsp.store.project import project_folders
 from pi_lsp.store.roots import MAIN, SUBAGENT, Root
 from pi_lsp.store.walk import Stamp
@@ -118,8 +119,8 @@ class Listing:
         """Return the file that represents the card's session. The card's own path need not be in the listing."""
         if card.path in self.stamps:
             return self._originals.get(card.path, card)
-        copies, *_ = group_copies([card, *self.with_id(card.id)])
-        return copies[-1]
+        copies = next(group for group in group_copies([card, *self.with_id(card.id)]) if card in group)
+        return next((copy for copy in copies if copy != card), card)
 
     def with_copies(self, card: Card) -> list[Card]:
         return [card, *(copy for copy in self._files_by_id.get(card.id, ()) if self._originals.get(copy.path) == card)]
@@ -222,13 +223,14 @@ class Listing:
         ending = last_bytes(path, stamp[1], _ENDING_BYTES)
         return last_active_bound(ending) or self.catalog.card(path, stamp).last_active
 
-    def _rank_among_copies(self, card: Card) -> tuple[bool, int, int, int, str]:
-        return is_a_checkpoint(card), self.root_position(card), -card.size, len(card.path), card.path
+    def _rank_among_copies(self, card: Card) -> tuple[bool, int, float, int, int, str]:
+        is_set_aside = is_set_aside_name(card.path)
+        return is_set_aside, self.root_position(card), -card.last_active, -card.size, len(card.path), card.path
 
 
 def newest_first(cards: Iterable[Card]) -> list[Card]:
     """Sort by last activity. A fork that was never continued is as old as its last message, and precedes its source."""
-    return sorted(cards, key=lambda card: (card.last_active, card.created or 0, card.path), reverse=True)
+    return sorted(cards, key=lambda card: (card.last_active, card.written or 0, card.path), reverse=True)
 
 
 def _id_in_name(path: str) -> str:

@@ -1,5 +1,6 @@
 """Every token is counted, and none twice."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from pi_lsp.features.fork.fork import fork
 from tests.support.build import Build, load
 from tests.support.perform import data
+from tests.support.synth import Writer
 
 
 def test_cost_of_a_session_its_family_and_the_store(sessions, cli):
@@ -65,3 +67,20 @@ def test_a_windows_folder_in_either_case_is_one_project(wild):
     wild("windows-case")
     assert len(data("stats")["projects"]) == 1
     assert len(data("find", cwd="D:\\Work\\Kiosk")["sessions"]) == 2
+
+
+@pytest.mark.parametrize(("reported", "counted"), [(1, 2), (2, 3), (3, 6)])
+def test_children_that_name_no_parent_are_known_by_their_time_and_exact_total(reported, counted, sessions):
+    parent = Build()
+    parent.assistant(calls=[("c", "delegate", {})])
+    for seed in range(1, min(reported, 2) + 1):
+        child = Writer(seed, ms=parent.ms + 1000)
+        child.assistant("found it")
+        child.save_in(sessions)
+    parent.ms += 600_000
+    spent = json.loads(child.lines[-1])["message"]["usage"]
+    usage = {name: reported * spent[name] for name in ("input", "output", "cacheRead", "cacheWrite")}
+    usage["cost"] = {"total": reported * spent["cost"]["total"]}
+    parent.message("toolResult", toolCallId="c", toolName="delegate", content=[], usage=usage)
+    parent.save_in(sessions)
+    assert data("stats")["tokens"] == counted * 9460

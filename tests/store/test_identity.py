@@ -5,9 +5,12 @@ import shutil
 import pytest
 
 from pi_lsp.errors import AmbiguousError
+from pi_lsp.store import Store
 from tests.support import system
-from tests.support.build import Build
+from tests.support.build import Build, load
+from tests.support.other_agents import START, ClaudeLog, CodexLog, fork_of, uuid7
 from tests.support.perform import data
+from tests.support.synth import START_MS
 
 
 def listed():
@@ -82,3 +85,78 @@ def test_a_hit_belongs_to_the_session_that_said_it(indexed, sessions, cli):
         cli("index")
     assert hits("ferns") == [(str(path), [{"session": fork.id, "path": fork_path}])]
     assert hits("roses") == [(fork_path, [])]
+
+
+def moved(build, session_id=None):
+    """The same entries under another header, to go on with."""
+    copy = Build(7, "/home/dev/elsewhere", hour=24, id=session_id or build.id)
+    copy.lines += build.lines[1:]
+    copy.leaf = build.leaf
+    return copy
+
+
+@pytest.mark.parametrize("indexed", [False, True])
+@pytest.mark.parametrize(("first_id", "second_id"), [(None, None), ("nightly", "nightly"), (None, "another")])
+def test_shared_entries_count_once_whatever_the_headers_say(first_id, second_id, indexed, sessions, cli):
+    build = Build(id=first_id).chat("water the ferns")
+    build.save_in(sessions)
+    later = str(moved(build, second_id).chat("and the roses").save_in(sessions))
+    if indexed:
+        cli("index")
+    assert listed()[0] == later and len(listed()) == (1 if first_id == second_id else 2)
+    assert data("stats")["tokens"] == 2 * 9460
+    assert len(hits("ferns")) == len(data("recall", query="ferns")["hits"]) == 1
+
+
+@pytest.mark.parametrize("deleted", [[1], [0], [0, 1], [1, 2]])
+def test_forks_count_once_after_those_between_them_are_deleted(deleted, sessions):
+    build = Build().chat("water the ferns")
+    paths = [build.save_in(sessions)]
+    for seed in (1, 2, 3):
+        build = build.forked(paths[-1], seed).chat(f"step {seed}")
+        paths.append(build.save_in(sessions))
+    for position in deleted:
+        paths[position].unlink()
+    assert data("stats")["tokens"] == 4 * 9460
+    assert [path for path, _ in hits("ferns")] == [next(str(path) for path in paths if path.exists())]
+
+
+def test_a_copy_that_starts_at_a_compaction_is_known_by_what_it_shares(sessions):
+    source = ClaudeLog().turn("water the ferns", "Done.")
+    start = source.line
+    source.add("system", parent=None, subtype="compact_boundary")
+    source.user("We watered.", isCompactSummary=True)
+    path = source.turn("and the roses", "Done.").write(sessions / f"{source.id}.jsonl")
+    copy = ClaudeLog(source.id.replace("0001", "0002"), start=source.now + 60)
+    copy.records, copy.tip = [one | {"sessionId": copy.id} for one in source.records[start:]], source.tip
+    copy.turn("and the lawn", "Done.").write(sessions / f"{copy.id}.jsonl")
+    Store().switch_agents(["claude-code"], [])
+    assert data("stats")["tokens"] == 3 * 1130
+    assert [found for found, _ in hits("roses")] == [str(path)]
+
+
+@pytest.mark.parametrize("hour", [0, 1])
+def test_strangers_with_the_same_entry_ids_are_not_copies(hour, sessions):
+    Build(id="one").chat("water the ferns").save_in(sessions)
+    Build(id="two", hour=hour).chat("feed the ferns").save_in(sessions)
+    assert data("stats")["tokens"] == 2 * 9460 and len(hits("ferns")) == 2
+
+
+def test_threads_that_only_number_their_turns_are_not_copies(sessions):
+    for number in (1, 2):
+        log = CodexLog(id=uuid7(START, number)).turn("water the ferns", "Done.")
+        log.records[1]["payload"]["turn_id"] = "1"
+        log.write(sessions / f"{number}.jsonl")
+    Store().switch_agents(["codex"], [])
+    assert data("stats")["tokens"] == 2 * 1050 and len(hits("ferns")) == 2
+
+
+def test_a_session_starts_at_its_first_entry_and_a_fork_still_knows_when_it_was_made(sessions, store):
+    build = Build().chat("water the ferns")
+    path = moved(build).save_in(sessions)
+    card = store.card(str(path))
+    assert card.created == load(path).head.created == load(path).message(load(path).entries[0]).time
+    assert card.written == START_MS / 1000 + 24 * 3600
+    parent = CodexLog().turn("water the ferns", "Done.")
+    card = store.card(str(fork_of(parent, START + 900).write(sessions / "fork.jsonl")))
+    assert (card.created, card.written) == (START + 1, START + 900)

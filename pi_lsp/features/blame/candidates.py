@@ -194,8 +194,7 @@ def _started_by(cards: Iterable[Card], time: float) -> list[Card]:
 
 
 def _has_started(card: Card, time: float) -> bool:
-    """A fork always counts as started, since it contains entries that are older than itself."""
-    return bool(card.parent_session) or (card.created or 0) <= time + 1
+    return (card.created or 0) <= time + 1
 
 
 def _overlaps(card: Card, origin: LineOrigin) -> bool:

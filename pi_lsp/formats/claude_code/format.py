@@ -9,6 +9,7 @@ from pi_lsp.formats.assembled import AssembledFormat, Assembler
 from pi_lsp.formats.claude_code.fields import ClaudeCodeRecord
 from pi_lsp.formats.claude_code.locations import parent_file
 from pi_lsp.formats.leading import has_signature, leading_records
+from pi_lsp.formats.provenance import HasProvenance, Provenance
 from pi_lsp.session import Call, Message
 from pi_lsp.session.entry import Assembly
 from pi_lsp.session.format import PiCall, SessionHead
@@ -19,7 +20,7 @@ _SIGNATURE = lazy_regex(b'"parentUuid"')
 _SHOWN_FIELDS = ("version", "gitBranch", "permissionMode", "requestId", "agentId", "compactMetadata")
 
 
-class ClaudeCodeFormat(AssembledFormat):
+class ClaudeCodeFormat(AssembledFormat, HasProvenance):
     """The log format of Claude Code."""
 
     agent = CLAUDE_CODE.name
@@ -27,12 +28,14 @@ class ClaudeCodeFormat(AssembledFormat):
 
     def read_head(self, source: Source, path: str) -> SessionHead | None:
         """Build the head from the first record of the tree, because the log has no header."""
-        if not has_signature(source, _SIGNATURE):
-            return None
-        for _, _, record in leading_records(source):
-            if as_text(record.get("uuid")) and as_text(record.get("sessionId")) and "parentUuid" in record:
-                return self._head_of(record, path)
-        return None
+        first = _first_of_the_tree(source) if has_signature(source, _SIGNATURE) else None
+        return self._head_of(first, path) if first else None
+
+    def provenance(self, source: Source, head: SessionHead) -> Provenance:
+        first = _first_of_the_tree(source) or {}
+        # A copy of a compacted conversation starts at its last compaction.
+        is_inherited = bool(first.get("parentUuid")) or first.get("subtype") == "compact_boundary"
+        return Provenance(head.created, head.first_entry, is_inherited, as_text(first.get("gitBranch")))
 
     def _head_of(self, first: Json, path: str) -> SessionHead:
         cwd, created = as_text(first.get("cwd")), as_time(first.get("timestamp"))
@@ -76,3 +79,11 @@ class ClaudeCodeFormat(AssembledFormat):
         from pi_lsp.formats.claude_code.tools import call_for_pi
 
         return call_for_pi(call, result)
+
+
+def _first_of_the_tree(source: Source) -> Json | None:
+    return next((record for _, _, record in leading_records(source) if _is_in_the_tree(record)), None)
+
+
+def _is_in_the_tree(record: Json) -> bool:
+    return bool(as_text(record.get("uuid")) and as_text(record.get("sessionId"))) and "parentUuid" in record

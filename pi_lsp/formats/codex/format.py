@@ -1,21 +1,26 @@
 """Defines Codex's format. Most of its modules are imported only when such a file is read."""
 
+from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.source import Source
 from pi_lsp.base.values import Json, as_commit, as_object, as_text, as_time
 from pi_lsp.formats.agents import CODEX
 from pi_lsp.formats.assembled import AssembledFormat, Assembler
 from pi_lsp.formats.codex.fields import CodexRecord
-from pi_lsp.formats.codex.locations import find_log, thread_name
+from pi_lsp.formats.codex.locations import creation_time, find_log, thread_name
 from pi_lsp.formats.leading import leading_records
+from pi_lsp.formats.provenance import HasProvenance, Provenance, earliest
 from pi_lsp.session import Call, Message
 from pi_lsp.session.entry import Assembly
 from pi_lsp.session.format import PiCall, SessionHead
 from pi_lsp.session.message import Effect, Result
+from pi_lsp.session.short_id import UUID
 
 _PEEK_BYTES = 4096
+_BYTES_TO_THE_FIRST_TURN = 256 << 10  # A fork repeats its ancestors' headers, each with a system prompt.
+_TURN_ID = lazy_regex(rb'"turn_id": ?"([^"]*)"')
 
 
-class CodexFormat(AssembledFormat):
+class CodexFormat(AssembledFormat, HasProvenance):
     """The log format of Codex."""
 
     agent = CODEX.name
@@ -36,7 +41,7 @@ class CodexFormat(AssembledFormat):
             self,
             thread_id,
             as_text(meta.get("cwd")),
-            as_time(meta.get("timestamp")) or as_time(record.get("timestamp")),
+            earliest(_time_of(record), _inherited_start(source, offset + length, meta)),
             parent_session=parent_id and find_log(parent_id, path),
             title=thread_name(thread_id, path),
             offset=offset,
@@ -44,6 +49,18 @@ class CodexFormat(AssembledFormat):
             is_subagent=spawned is not None,
             path=path,
             commit=as_commit(as_object(meta.get("git")).get("commit_hash")),
+        )
+
+    def provenance(self, source: Source, head: SessionHead) -> Provenance:
+        """Identify the first entry by its turn's id, which a fork keeps. Some versions merely number the turns."""
+        record = self.record(source.read(head.offset, head.length))
+        meta = as_object(record.get("payload"))
+        turn_id = _first_turn_id(source, head.offset + head.length)
+        return Provenance(
+            written=_time_of(record),
+            opening=turn_id if UUID.fullmatch(turn_id) else "",
+            is_inherited=bool(meta.get("history_base")),
+            branch=as_text(as_object(meta.get("git")).get("branch")),
         )
 
     def assembler(self, source: Source, head: SessionHead) -> Assembler:
@@ -70,3 +87,19 @@ class CodexFormat(AssembledFormat):
         from pi_lsp.formats.codex.tools import call_for_pi
 
         return call_for_pi(call)
+
+
+def _time_of(header: Json) -> float | None:
+    return as_time(as_object(header.get("payload")).get("timestamp")) or as_time(header.get("timestamp"))
+
+
+def _inherited_start(source: Source, after_header: int, meta: Json) -> float | None:
+    """Return when the history that a thread took over began. Only ids tell, as a fork gives every record a new time."""
+    if base := as_object(meta.get("history_base")):
+        return earliest(creation_time(as_text(base.get("thread_id"))), creation_time(as_text(meta.get("id"))))
+    return creation_time(_first_turn_id(source, after_header)) if meta.get("forked_from_id") else None
+
+
+def _first_turn_id(source: Source, start: int) -> str:
+    matches = (_TURN_ID.search(source.read(start, size)) for size in (_PEEK_BYTES, _BYTES_TO_THE_FIRST_TURN))
+    return next((found[1].decode("utf-8", "replace") for found in matches if found), "")

@@ -7,13 +7,14 @@ from pi_lsp.base.values import Json
 from pi_lsp.formats.agents import PI
 from pi_lsp.formats.json_lines import JsonLinesFormat
 from pi_lsp.formats.pi import entries, messages, skimming, tools
-from pi_lsp.formats.pi.head import read_head
+from pi_lsp.formats.pi.head import read_head, read_provenance
+from pi_lsp.formats.provenance import HasProvenance
 from pi_lsp.session import Call
 from pi_lsp.session.format import SessionHead, SkimmedMessage, Topic
 from pi_lsp.session.message import Excerpt
 
 
-class PiFormat(JsonLinesFormat):
+class PiFormat(JsonLinesFormat, HasProvenance):
     """The log format of Pi and of the agents derived from it."""
 
     agent = PI.name
@@ -23,6 +24,7 @@ class PiFormat(JsonLinesFormat):
     message_of = staticmethod(messages.message_of)
     message_time = staticmethod(messages.message_time)
     last_active_bound = staticmethod(skimming.last_active_bound)
+    provenance = staticmethod(read_provenance)
     effect_of = staticmethod(tools.effect_of)
 
     def read_head(self, source: Source, path: str) -> SessionHead | None:

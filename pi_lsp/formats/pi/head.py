@@ -1,10 +1,14 @@
 """Recognises a Pi session by its first records."""
 
+from zlib import crc32
+
 from pi_lsp.base.paths import file_stem
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.source import Source
 from pi_lsp.base.values import Json, as_int, as_object, as_text, as_time, first_text
 from pi_lsp.formats.leading import has_signature, leading_records
+from pi_lsp.formats.pi.messages import message_of
+from pi_lsp.formats.provenance import Provenance, earliest
 from pi_lsp.session.format import Format, SessionHead
 from pi_lsp.session.log_names import without_archive_ending
 
@@ -12,6 +16,7 @@ CURRENT_VERSION = 3
 
 _HARNESS_VERSION = 4
 _RECORDS_TO_DECIDE = 20
+_CLOCK_SLACK_SECONDS = 1
 _SIGNATURE = lazy_regex(rb'"(?:type"\s*:\s*"session"|kind"\s*:\s*"header"|parentId")')
 """This matches a header, or an entry in case the header is lost."""
 _STREAM_EVENTS = ("agent_", "turn_", "message_", "tool_execution_")
@@ -24,17 +29,35 @@ def read_head(pi: Format, source: Source, path: str) -> SessionHead | None:
     title = ""
     for count, (offset, length, record) in enumerate(leading_records(source)):
         if head:
-            return None if _is_stream_event(record) else head._replace(first_entry=as_text(record.get("id")))
+            if _is_stream_event(record):
+                return None
+            created = earliest(head.created, as_time(record.get("timestamp")))
+            return head._replace(first_entry=as_text(record.get("id")), created=created)
         header = as_pi_header(record) if is_harness_header(record) else record
         if _is_header(header):
             head = _head_of(pi, header, title, offset, length)
         elif record.get("type") == "title":
             title = as_text(record.get("title")).strip()
         elif _is_message_entry(record):
-            return SessionHead(pi, id_in_file_name(path), title=title, version=CURRENT_VERSION)
+            created = as_time(record.get("timestamp"))
+            return SessionHead(pi, id_in_file_name(path), created=created, title=title, version=CURRENT_VERSION)
         elif count >= _RECORDS_TO_DECIDE:
             break
     return head
+
+
+def read_provenance(source: Source, head: SessionHead) -> Provenance:
+    """Identify the first entry by its time and text as well, because Pi's ids are short, and version 1 has none."""
+    records = (record for offset, _, record in leading_records(source) if offset >= head.offset)
+    header = next(records, Json()) if head.has_header else {}
+    written = as_time(header.get("timestamp") or header.get("createdAt")) or head.created
+    first = next(records, Json())
+    message = message_of(first)
+    if message.time is None:
+        return Provenance(written)
+    checksum = crc32(message.stored_text.encode("utf-8", "replace"))
+    is_inherited = message.time < (written or 0) - _CLOCK_SLACK_SECONDS or bool(first.get("parentId"))
+    return Provenance(written, f"{as_text(first.get('id'))} {message.time} {checksum:x}", is_inherited)
 
 
 def id_in_file_name(path: str) -> str:
