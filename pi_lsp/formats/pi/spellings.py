@@ -36,7 +36,8 @@ def path_used(session: Session, invocation: Invocation) -> str:
         return named
     if path != _stripped(path) and _strips_paths(session, early=_is_early(session, invocation)):
         path = _stripped(path)
-    if invocation.call.effect is Effect.READS:  # Unlike an edit, a read does not say which spelling it found.
+    # Neither a read nor a script's edit says which spelling it found.
+    if invocation.call.effect is Effect.READS or (invocation.is_nested and not _is_a_write(invocation)):
         return next((tried for tried in _lookups(path) if _exists(session, tried)), path)
     return path
 

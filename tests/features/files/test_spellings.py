@@ -100,6 +100,14 @@ def test_moving_a_misplaced_file_later_changes_nothing(tmp_path):
     assert changed(work.session()) == ["a.ts"]
 
 
+def test_a_scripts_edit_finds_its_file_under_another_spelling(tmp_path):
+    (tmp_path / "a b.md").touch()
+    work = started(JANUARY, tmp_path)
+    inner = {"name": "edit", "status": "ok", "arguments": {"path": WIDE, "oldText": "old", "newText": "new"}}
+    work.tool("codemode", {}, nestedCalls={"calls": [inner]})
+    assert changed(work.session()) == ["a b.md"]
+
+
 @pytest.mark.parametrize("name", ["@a.md", WIDE])
 def test_a_shell_takes_names_as_they_are(name):
     work = started(MAY)
