@@ -58,9 +58,9 @@ def session_rows(caller: Caller, query: str) -> PickerRows:
     params = find.FindParams(typed.words, typed.cwd, typed.since, typed.until, agent=typed.agent, limit=_MAX_SESSIONS)
     sessions = find.run(caller, params)
     rows = []
-    for card, _, title, source, agent_label in sessions.found:
+    for card, _, title, mark, agent_label in sessions.found:
         when, size = words.local_time(card.last_active), words.byte_size(card.size)
-        detail = words.joined(agent_label, when, card.cwd, size, short_id(card.id), source == SUBAGENT and SUBAGENT)
+        detail = words.joined(mark, agent_label, when, card.cwd, size, short_id(card.id))
         rows.append(PickerRow(words.gist(title, _LABEL_CHARS), words.one_line(detail), EntryRef(card.path)))
     return PickerRows(rows, sessions.truncated, remark="" if rows else caller.store.listing().skipped_logs_notice())
 
@@ -78,7 +78,8 @@ def recalled_rows(caller: Caller, query: str, *, is_quick: bool) -> PickerRows:
     for hit in found.answer.hits:
         turn = f"{hit.turn} {source_label(hit.kind, hit.is_work)}"
         where = words.joined(words.date(hit.time), file_name(hit.card.cwd), turn)
-        detail = words.one_line(words.joined(found.listing.agent_label(hit.card), where, found.title(hit)))
+        agent, mark = found.listing.agent_label(hit.card), found.listing.mark(hit.card)
+        detail = words.one_line(words.joined(mark, agent, where, found.title(hit)))
         label = words.one_line(hit.snippet.text.replace("**", ""))
         rows.append(PickerRow(label, detail, hit.ref, hit.line, marks=hit.found[:_MAX_MARKS]))
     return PickerRows(rows, truncated=False, partial=found.partial, remark=" ".join(found.remarks))
@@ -91,7 +92,8 @@ def hit_rows(caller: Caller, params: search.SearchParams) -> PickerRows:
         copies = ", ".join(short_id(card.id) for card in hit.copies)
         origin = words.joined(hits.titles[hit.card], short_id(hit.card.id), copies and f"also in {copies}")
         where = words.joined(words.date(hit.identity.time), file_name(hit.card.cwd))
-        detail = words.joined(hits.listing.agent_label(hit.card), hit.turn, search.kind_of_hit(hit), origin, where)
+        agent, mark = hits.listing.agent_label(hit.card), hits.listing.mark(hit.card)
+        detail = words.joined(mark, agent, hit.turn, search.kind_of_hit(hit), origin, where)
         rows.append(PickerRow(words.one_line(hit.snippet.text), words.one_line(detail), hit.ref, hit.line))
     return PickerRows(rows, hits.truncated, hits.partial, "" if rows else hits.listing.skipped_logs_notice())
 

@@ -40,6 +40,7 @@ class Icon(StrEnum):
     SESSION = "comment-discussion"
     FORK = "repo-forked"
     SUBAGENT = "hubot"
+    AUTOMATED = "gear"
     MORE = "ellipsis"
     OFFER = "add"
     WARNING = "warning"
@@ -156,7 +157,7 @@ class _Tree:
     def _build_tree(self) -> list[Card]:
         """Return the roots. A family sorts by its newest member, so a new fork of an old session is at the top."""
         roots: list[Card] = []
-        for card in self._listing.sessions:
+        for card in self._listing.shown:
             ancestors = self._listed_ancestors(card)
             siblings = self._children[ancestors[0].path] if ancestors else roots
             siblings.append(card)
@@ -169,10 +170,13 @@ class _Tree:
         member = self._family.member(card)
         if not card.parent_session and not member.subagent:
             return []
-        cards = [one.card for one in self._family.ancestors(member) if one.card and one.key in self._listing.by_path]
+        cards = [one.card for one in self._family.ancestors(member) if one.card and self._is_shown(one.key)]
         top = self._family.ancestors(self._family.member(cards[-1])) if cards else []
-        has_a_root = not any(one.key in self._listing.by_path for one in top)
+        has_a_root = not any(self._is_shown(one.key) for one in top)
         return cards if has_a_root and len(cards) <= MAX_DEPTH else []
+
+    def _is_shown(self, path: str) -> bool:
+        return path in self._listing.by_path and not self._listing.by_path[path].is_approval_review
 
     def _newest_first(self, cards: list[Card]) -> list[Card]:
         return sorted(cards, key=lambda card: -self._family_time[card.path])
@@ -204,10 +208,12 @@ class _Tree:
         cost = words.short_cost(usage) if usage and usage.tokens else ""
         agent = self._listing.agent_label(card)
         project = with_project and file_name(self._listing.project_of(card))
-        description = words.joined(agent, prompts, cost, age, project)
-        when = words.joined(agent, words.local_time(card.last_active), prompts, cost, is_subagent and "a subagent")
+        mark = self._listing.mark(card) or (is_subagent and "subagent")
+        description = words.joined(mark, agent, prompts, cost, age, project)
+        when = words.joined(agent, words.local_time(card.last_active), prompts, cost, mark)
         tooltip = "\n".join(map(words.one_line, (words.gist(title, _TOOLTIP_CHARS), when, card.cwd, card.id)))
-        icon = Icon.SUBAGENT if is_subagent else Icon.FORK if is_fork else Icon.SESSION
+        main_icon = Icon.AUTOMATED if card.is_automated else Icon.SESSION
+        icon = Icon.SUBAGENT if is_subagent else Icon.FORK if is_fork else main_icon
         children = self._newest_first(self._children[card.path])
         count = self._shown.get(card.path, _CHILDREN_PAGE)
         rows = [*map(self._session_row, children[:count]), *self._more_row(card.path, count, len(children))]

@@ -9,6 +9,7 @@ from pi_lsp.errors import AmbiguousError, NotFoundError, PiLspError
 from pi_lsp.family.copies import skim_own
 from pi_lsp.formats import id_in_file_name, is_assembled
 from pi_lsp.formats.opening import open_log
+from pi_lsp.formats.pi.launches import short_agent_id
 from pi_lsp.formats.pi.subagents import binding_of, notes_under, outcome_notes_of
 from pi_lsp.session import Kind, Status
 from pi_lsp.session.delegation import NO_END, NO_OUTCOME, RECORD_ID_PREFIX, Round, SubagentNote
@@ -94,8 +95,8 @@ class Subagents:
                 self.read_launcher(card)
                 if name in self._by_record:
                     break
-        if name in self._by_record:
-            return self._by_record[name]
+        if known := self._by_record.get(name) or self._by_record.get(short_agent_id(name)):
+            return known
         matches = self._starting_with(name) or [match for match in self.all if name in match.session_id]
         if len(matches) > 1:
             notes = (match.facts for match in matches[:_CANDIDATES_SHOWN])

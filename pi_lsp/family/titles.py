@@ -28,6 +28,11 @@ def card_title(listing: Listing, card: Card) -> str:
     return f"fork: {opener}" if is_substantive(opener) else f"fork of {title}"
 
 
+def with_mark(title: str, mark: str) -> str:
+    """Put a session's mark before its title, where a narrow column does not cut it off."""
+    return f"[{mark}] {title}" if mark else title
+
+
 def own_prompts(listing: Listing, card: Card) -> list[Prompt]:
     prompts = listing.catalog.prompts(card)
     if not card.parent_session:

@@ -6,7 +6,7 @@ from pi_lsp.base.values import Json, iso_time
 from pi_lsp.document.blocks import Document, messages_in
 from pi_lsp.render.plain import plain_text
 from pi_lsp.session import Entry, EntryRef, Problem, Session
-from pi_lsp.store import Card
+from pi_lsp.store import Card, Listing
 
 
 def session_fields(session: Session) -> Json:
@@ -24,6 +24,12 @@ def entry_fields(session: Session, entry: Entry) -> Json:
 
 def hit_fields(card: Card, turn: str, ref: EntryRef, line: int, snippet: str) -> Json:
     return {"session": card.id, "path": card.path, "turn": turn, "entry": ref.address, "line": line, "snippet": snippet}
+
+
+def source_fields(listing: Listing, card: Card) -> Json:
+    """Say who started a session."""
+    marks = {"automated": card.is_automated, "approvalReview": card.is_approval_review}
+    return {"source": listing.source_of(card), **marks}
 
 
 def time_or_null(seconds: float | None) -> str | None:

@@ -84,6 +84,12 @@ def files_to_search(store: Store, listing: Listing, within: str, filters: Filter
     return filters.ignoring_period(listing, newest_first(named) if named else listing.files)
 
 
+def conversations_to_search(store: Store, listing: Listing, within: str, filters: Filters) -> list[Card]:
+    """Return the same logs, but approval reviews only if they were named or asked for."""
+    files = files_to_search(store, listing, within, filters)
+    return files if within else filters.shown(files)
+
+
 def session_count(listing: Listing, files: list[Card]) -> int:
     if files is listing.files:  # Nothing was filtered out, so the count is known.
         return len(listing.sessions)

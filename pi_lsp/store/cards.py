@@ -10,6 +10,7 @@ from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.prefix import NO_PREFIX, Prefix
 from pi_lsp.formats import read_head
 from pi_lsp.formats.opening import open_log
+from pi_lsp.formats.pi.launches import subagent_named
 from pi_lsp.formats.prompts import SKILL_COMMAND
 from pi_lsp.formats.provenance import provenance_of
 from pi_lsp.session import Kind
@@ -128,6 +129,7 @@ def skim_prompts(path: str, earlier: Skim | None) -> Skim:
             texts += map(fold, (request.text, *[attachment.name for attachment in request.attachments]))
         elif message.kind is Kind.SESSION_INFO:
             name = message.setting.strip()
+            identity = identity or (subagent_named(name) if head.is_subagent else None)
         elif identity_part := message.part(Identity):
             identity = identity_part.note
     overview = SessionOverview(name, opener_of(prompts), identity)

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from pi_lsp.base.paths import file_name, is_inside_folder, is_windows_path, path_key
 from pi_lsp.base.period import ALL_TIME, Period
 from pi_lsp.store.cards import Card
-from pi_lsp.store.listing import Listing
+from pi_lsp.store.listing import Listing, without_approval_reviews
 from pi_lsp.store.project import Project
-from pi_lsp.store.roots import absolute
+from pi_lsp.store.roots import SUBAGENT, absolute
 
 WHOLE_PROJECT = "project:"
 """A folder with this prefix stands for every worktree and clone of its repository."""
@@ -39,6 +39,10 @@ class Filters(NamedTuple):
         if self.agent:
             cards = [card for card in cards if card.agent == self.agent]
         return cards
+
+    def shown(self, cards: list[Card]) -> list[Card]:
+        """Drop the approval reviews from a list or a search, unless subagents were asked for."""
+        return cards if self.source == SUBAGENT else without_approval_reviews(cards)
 
     def keeps(self, listing: Listing, card: Card) -> bool:
         return bool(self.ignoring_period(listing, [card]))

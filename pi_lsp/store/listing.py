@@ -80,20 +80,25 @@ class Listing:
         """List one file for each session, newest first."""
         return [card for card in self.files if card.path not in self._originals] if self._originals else self.files
 
+    @cached_property
+    def shown(self) -> list[Card]:
+        """List the sessions that a list has unless others are asked for."""
+        return without_approval_reviews(self.sessions)
+
     def newest_sessions(self, count: int) -> list[Card]:
-        """Return `sessions[:count]`. If the catalog lacks many files, read only the last bytes of most of them."""
+        """Return `shown[:count]`. If the catalog lacks many files, read only the last bytes of most of them."""
         unread = [path for path, stamp in self.stamps.items() if not self.catalog.cached_card(path, stamp)]
         if len(unread) < max(_MIN_UNREAD_FOR_SHORTCUT, 4 * count):
-            return self.sessions[:count]
+            return self.shown[:count]
         upper_bounds = {path: self._last_active_bound(path) for path in self.stamps}
         *likely, first_left_out = nlargest(2 * count + 1, upper_bounds, key=upper_bounds.__getitem__)
         ids = {self.catalog.card(path, self.stamps[path]).id for path in likely} - {""}
         copies = [path for path in self.stamps if _id_in_name(path) in ids]
         stamps = {path: self.stamps[path] for path in (*likely, *copies)}
         shortlist = Listing(self.catalog, self.roots, stamps, exclusion=self.exclusion)
-        newest = shortlist.sessions[:count]
+        newest = shortlist.shown[:count]
         is_certain = len(newest) == count and newest[-1].last_active > upper_bounds[first_left_out]
-        return newest if is_certain else self.sessions[:count]
+        return newest if is_certain else self.shown[:count]
 
     @cached_property
     def by_path(self) -> dict[str, Card]:
@@ -165,6 +170,14 @@ class Listing:
     def source_of(self, card: Card) -> str:
         return SUBAGENT if card.is_subagent or self.in_subagent_root(card) or self.host_of(card) else MAIN
 
+    def mark(self, card: Card) -> str:
+        """Return the word that lists show beside a session that no person started, or else ""."""
+        if card.is_approval_review:
+            return "approval review"
+        if self.source_of(card) == SUBAGENT:
+            return "subagent"
+        return "automated" if card.is_automated else ""
+
     def warnings(self) -> list[str]:
         """Describe the folders that could not be listed, and the files that were needed but could not be read."""
         causes = [f"Cannot list {folder}: permission denied." for folder in self._unreadable_folders]
@@ -231,6 +244,12 @@ class Listing:
 def newest_first(cards: Iterable[Card]) -> list[Card]:
     """Sort by last activity. A fork that was never continued is as old as its last message, and precedes its source."""
     return sorted(cards, key=lambda card: (card.last_active, card.written or 0, card.path), reverse=True)
+
+
+def without_approval_reviews(cards: list[Card]) -> list[Card]:
+    """Drop the reviews, which can outnumber the conversations that they quote. Without any, return the same list."""
+    kept = [card for card in cards if not card.is_approval_review]
+    return kept if len(kept) < len(cards) else cards
 
 
 def _id_in_name(path: str) -> str:

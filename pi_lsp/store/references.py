@@ -13,7 +13,6 @@ from pi_lsp.store.agents import agent_titles, agents_of, how_to_turn_on
 from pi_lsp.store.cards import Card
 from pi_lsp.store.listing import Listing
 from pi_lsp.store.project import Project
-from pi_lsp.store.roots import MAIN
 
 LAST = "last"
 MAX_BATCH = 10
@@ -106,9 +105,14 @@ def _share_a_name(listing: Listing, cards: Sequence[Card]) -> bool:
 
 
 def _last_session(listing: Listing, project: Project) -> Card:
-    in_project = (card for card in listing.sessions if project.holds(card) and listing.source_of(card) == MAIN)
+    in_project = (card for card in listing.sessions if project.holds(card) and not listing.mark(card))
     if nearest := project.nearest(in_project):
         return nearest[0]
+    if any(map(project.holds, listing.sessions)):
+        raise NotFoundError(
+            f"`{LAST}` skips subagents and automated runs, and {project.folder} has no other session.",
+            listing.skipped_logs_notice() or "Choose a session from `find`.",
+        )
     raise NotFoundError(
         f"`{LAST}` is the newest session of this project, and {project.folder} has none.",
         listing.skipped_logs_notice() or "Run this in the project's folder, or choose a session from `find`.",

@@ -74,7 +74,7 @@ def section(listing: Listing, action: FileAction, note: str, blocks: Iterable[Bl
     turn = f"{session.turn_name(action.entry)} {prompt_gist_of(action)}"
     title = words.gist(card_title(listing, card), 60)
     link = Link(str(Reference(listing.reference_name(card), ref.address)), ref, title)
-    heading = words.joined(label, words.local_time(action.time), listing.agent_label(card), turn)
+    heading = words.joined(label, words.local_time(action.time), listing.agent_label(card), listing.mark(card), turn)
     return Section(heading, [line(link, f" · {note}", target=ref), *blocks], ref)
 
 

@@ -12,10 +12,10 @@ from pi_lsp.document.blocks import Block, Faint, Figure, Link, Mono, Section, Sp
 from pi_lsp.errors import UsageError
 from pi_lsp.family.names import shortest_name
 from pi_lsp.family.spending import Spend
-from pi_lsp.family.titles import card_title, own_prompts
+from pi_lsp.family.titles import card_title, own_prompts, with_mark
 from pi_lsp.features.cost import tables
 from pi_lsp.features.cost.store_view import KEYS, RowNames, StoreCosts
-from pi_lsp.operation.fields import time_or_null
+from pi_lsp.operation.fields import source_fields, time_or_null
 from pi_lsp.session import EntryRef, Usage
 from pi_lsp.session.usage import total
 from pi_lsp.store import Card, Listing
@@ -34,6 +34,8 @@ class SessionFacts(NamedTuple):
     prompts: int
     last_active: float
     agent_label: str
+    mark: str
+    source: Json
 
 
 class Breakdown(NamedTuple):
@@ -71,17 +73,17 @@ class Breakdown(NamedTuple):
     def _cells(self, key: str, name: str | Card) -> list[Span]:
         if isinstance(name, str):
             return [Mono(name, is_a_path=True) if key == "project" else name]
-        short_name, title, prompts, last_active, agent_label = self.facts[name]
-        link = Link(words.gist(title, _TITLE_CHARS), EntryRef(name.path))
+        short_name, title, prompts, last_active, agent_label, mark, _ = self.facts[name]
+        link = Link(with_mark(words.gist(title, _TITLE_CHARS), mark), EntryRef(name.path))
         return [words.local_time(last_active), agent_label, Faint(short_name), link, Figure(f"{prompts:,}")]
 
     def _row_data(self, names: RowNames) -> Json:
         data: Json = {}
         for key, name in zip(self.keys, names, strict=True):
             if isinstance(name, Card):
-                _, title, prompts, last_active, _ = self.facts[name]
+                _, title, prompts, last_active, *_, source = self.facts[name]
                 data |= {"session": name.id, "path": name.path, "cwd": name.cwd, "title": words.gist(title, 80)}
-                data |= {"prompts": prompts, "lastActive": time_or_null(last_active), "agent": name.agent}
+                data |= {"prompts": prompts, "lastActive": time_or_null(last_active), "agent": name.agent} | source
             else:
                 data[key] = name
         return data | usage_data(self.rows[names])
@@ -113,7 +115,8 @@ def _facts(listing: Listing, card: Card, period: Period, last_spent: float | Non
     if not period.contains(last_active):
         last_active = max(filter(None, (*times, last_spent)), default=last_active)
     title = card_title(listing, card)
-    return SessionFacts(shortest_name(listing, card), title, len(times), last_active, listing.agent_label(card))
+    labels = listing.agent_label(card), listing.mark(card), source_fields(listing, card)
+    return SessionFacts(shortest_name(listing, card), title, len(times), last_active, *labels)
 
 
 def usage_data(usage: Usage) -> Json:

@@ -90,7 +90,7 @@ def _is_a_full_id(listing: Listing, name: str) -> bool:
 
 
 def _sessions(store: Store, listing: Listing, query: str, has_words: matching.WordMatcher) -> Iterator[Card]:
-    """Yield this project's sessions first. In each group, recall's hits lead, then the newest, and subagents last."""
+    """Yield this project's sessions first. In each group, recall's hits lead, then the newest, and marked ones last."""
     ranked_paths = _ranked_paths(store, listing, query)
     for group in _split_by_project(listing, tuple(store.folders)):
         ranked = {path: group[path] for path in ranked_paths if path in group}
@@ -103,11 +103,15 @@ def _sessions(store: Store, listing: Listing, query: str, has_words: matching.Wo
 @lru_cache(1)
 def _split_by_project(listing: Listing, folders: tuple[str, ...]) -> tuple[dict[str, Card], dict[str, Card]]:
     """Return the sessions inside and outside the project, by path. The cache saves doing so on each keystroke."""
+
+    def is_marked(card: Card) -> bool:
+        return card.is_subagent or card.is_automated or listing.in_subagent_root(card)  # `Listing.mark` is slower.
+
     project = Project(folders)
     in_workspace = tuple(os.path.join(folder, "") for folder in folders)
     inside: dict[str, Card] = {}
     outside: dict[str, Card] = {}
-    for card in sorted(listing.sessions, key=lambda card: card.is_subagent or listing.in_subagent_root(card)):
+    for card in sorted(listing.shown, key=is_marked):
         is_inside = project.holds(card) or card.path.startswith(in_workspace)
         (inside if is_inside else outside)[card.path] = card
     return inside, outside
@@ -119,7 +123,7 @@ def _ranked_paths(store: Store, listing: Listing, query: str) -> dict[str, None]
         return {}
     from pi_lsp.search.recall.sessions import sessions_about  # A bare `#` does not need this import.
 
-    paths = sessions_about(store.cache_dir, listing.sessions, _WORD_SEPARATOR.sub(" ", query), _SECONDS_FOR_PROMPTS)
+    paths = sessions_about(store.cache_dir, listing.shown, _WORD_SEPARATOR.sub(" ", query), _SECONDS_FOR_PROMPTS)
     return _parents_first(listing, paths)
 
 
@@ -155,7 +159,7 @@ def _may_be_words(query: str) -> bool:
 
 def _suggestion(listing: Listing, card: Card) -> Suggestion:
     when = words.local_time(card.last_active)
-    detail = words.joined(listing.agent_label(card), when, file_name(card.cwd), short_id(card.id))
+    detail = words.joined(listing.mark(card), listing.agent_label(card), when, file_name(card.cwd), short_id(card.id))
     title = words.gist(card_title(listing, card), 60)
     return Suggestion(str(Reference(listing.reference_name(card))), title, words.one_line(detail))
 

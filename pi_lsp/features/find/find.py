@@ -10,8 +10,9 @@ from pi_lsp.base.values import Json, iso_time
 from pi_lsp.document import words
 from pi_lsp.document.agents import AGENT_COLUMN, without_an_empty_agent_column
 from pi_lsp.document.blocks import Block, Document, Link, Mono, Table, line
-from pi_lsp.family.titles import card_title
+from pi_lsp.family.titles import card_title, with_mark
 from pi_lsp.operation.caller import Caller
+from pi_lsp.operation.fields import source_fields
 from pi_lsp.operation.filters import AgentName, Folder, Since, Source, Until, describe_filters, filters_in
 from pi_lsp.operation.operation import Operation, Option
 from pi_lsp.session import EntryRef
@@ -40,7 +41,7 @@ class FoundSession(NamedTuple):
     card: Card
     overview: SessionOverview
     title: str
-    source: str
+    mark: str
     agent_label: str
 
 
@@ -50,6 +51,7 @@ class FindResult(NamedTuple):
     found: list[FoundSession]
     truncated: bool
     remark: str
+    listing: Listing
 
     def document(self) -> Document:
         rows = [
@@ -58,16 +60,16 @@ class FindResult(NamedTuple):
                 agent_label,
                 Link(card.id, EntryRef(card.path)),
                 Mono(card.cwd, is_a_path=True),
-                words.gist(title, 60),
+                with_mark(words.gist(title, 60), mark),
             )
-            for card, _, title, _, agent_label in self.found
+            for card, _, title, mark, agent_label in self.found
         ]
         table = Table(("last active", AGENT_COLUMN, "session", "folder", "title"), rows)
         blocks: list[Block] = [without_an_empty_agent_column(table)] if rows else []
         return Document([*blocks, line(self.remark)] if self.remark else blocks)
 
     def data(self) -> Json:
-        return {"sessions": list(map(_session_data, self.found)), "truncated": self.truncated}
+        return {"sessions": [_session_data(self.listing, one) for one in self.found], "truncated": self.truncated}
 
 
 def run(caller: Caller, params: FindParams) -> FindResult:
@@ -76,14 +78,15 @@ def run(caller: Caller, params: FindParams) -> FindResult:
     found = [_found_session(listing, card) for card in cards[: params.limit]]
     caller.warnings += listing.warnings()
     if len(cards) > params.limit:
-        return FindResult(found, True, f"More sessions match; raise the limit of {params.limit} or narrow the query.")
+        remark = f"More sessions match; raise the limit of {params.limit} or narrow the query."
+        return FindResult(found, True, remark, listing)
     remark = "" if found else words.spaced(_no_match_message(listing, params), listing.skipped_logs_notice())
-    return FindResult(found, False, remark)
+    return FindResult(found, False, remark, listing)
 
 
 def _found_session(listing: Listing, card: Card) -> FoundSession:
     overview = listing.catalog.overview(card)
-    return FoundSession(card, overview, card_title(listing, card), listing.source_of(card), listing.agent_label(card))
+    return FoundSession(card, overview, card_title(listing, card), listing.mark(card), listing.agent_label(card))
 
 
 def _matching(store: Store, listing: Listing, params: FindParams) -> Iterable[Card]:
@@ -94,13 +97,15 @@ def _matching(store: Store, listing: Listing, params: FindParams) -> Iterable[Ca
         return listing.newest_sessions(params.limit + 1)
     cards = filters.sessions(listing)
     if wants_all:
-        return cards
+        return filters.shown(cards)
     if query.startswith("#") and len(query) > 1:
         query = parse_reference(query).session
     if matching.looks_like_an_id(query) and (exact := [card for card in cards if card.id == query]):
         return exact
-    by_words = filter(matching.WordMatcher(listing, query.split(), _extra_text_by_path(store, listing, query)), cards)
-    return matching.merge_matches(matching.by_id_or_file(cards, query), by_words, query)
+    has_words = matching.WordMatcher(listing, query.split(), _extra_text_by_path(store, listing, query))
+    shown = filters.shown(cards)
+    by_id = matching.by_id_or_file(shown, query) or matching.by_id_or_file(cards, query)
+    return matching.merge_matches(by_id, filter(has_words, shown), query)
 
 
 def _extra_text_by_path(store: Store, listing: Listing, query: str) -> dict[str, str]:
@@ -139,15 +144,15 @@ def _no_match_message(listing: Listing, params: FindParams) -> str:
     return f"{none} matches '{query}'. {advice}, or `search` their whole text."
 
 
-def _session_data(found: FoundSession) -> Json:
-    card, overview, title, source, _ = found
+def _session_data(listing: Listing, found: FoundSession) -> Json:
+    card, overview, title, *_ = found
     return {
         "id": card.id,
         "path": card.path,
         "name": overview.name or None,
         "cwd": card.cwd,
         "size": card.size,
-        "source": source,
+        **source_fields(listing, card),
         "title": words.gist(title, 80),
         "lastActive": iso_time(card.last_active),
         "agent": card.agent,

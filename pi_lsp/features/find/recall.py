@@ -10,11 +10,11 @@ from pi_lsp.document import words
 from pi_lsp.document.blocks import Block, Document, Faint, Link, Strong, item, line
 from pi_lsp.errors import MissingParameterError, UsageError
 from pi_lsp.family.names import shortest_name
-from pi_lsp.family.titles import card_title
+from pi_lsp.family.titles import card_title, with_mark
 from pi_lsp.features.find.snippets import marked, source_label
 from pi_lsp.operation import filters
 from pi_lsp.operation.caller import Caller
-from pi_lsp.operation.fields import hit_fields, time_or_null
+from pi_lsp.operation.fields import hit_fields, source_fields, time_or_null
 from pi_lsp.operation.filters import AgentName, Folder, Since, Source, Until, Within
 from pi_lsp.operation.operation import Operation, Option
 from pi_lsp.operation.typed_filters import split_filters
@@ -61,8 +61,9 @@ class RecallResult(NamedTuple):
             reference = Reference(shortest_name(self.listing, hit.card), _reference_part(hit))
             day = words.local_time(hit.time, "%Y-%m-%d")
             facts = words.joined(day, file_name(hit.card.cwd), self.listing.agent_label(hit.card))
+            title = with_mark(self.title(hit), self.listing.mark(hit.card))
             name = Link(reference.as_typed, hit.ref)
-            blocks.append(line(name, " ", Strong(self.title(hit)), Faint(f" · {facts}"), target=hit.ref))
+            blocks.append(line(name, " ", Strong(title), Faint(f" · {facts}"), target=hit.ref))
             origin = Faint(f"{source_label(hit.kind, hit.is_work)} {hit.ref.address}: ")
             blocks.append(item(origin, *marked(hit.snippet), depth=1))
         return Document([*blocks, *map(line, self.remarks)])
@@ -90,6 +91,7 @@ class RecallResult(NamedTuple):
             "reference": str(Reference(self.listing.reference_name(hit.card), _reference_part(hit))),
             "last": hit.last.address,
             "agent": hit.card.agent,
+            **source_fields(self.listing, hit.card),
         }
 
 
@@ -104,7 +106,7 @@ def run(caller: Caller, params: RecallParams) -> RecallResult:
         raise UsageError(f"'{params.query}' has no word to look for.", "Give some words, or use `search` for symbols.")
     listing = caller.store.listing()
     criteria = filters.filters_in(caller.store, params)
-    files = filters.files_to_search(caller.store, listing, params.within, criteria)
+    files = filters.conversations_to_search(caller.store, listing, params.within, criteria)
     request = RecallRequest(question, params.limit, params.scope, criteria.period, *_seconds(params))
     request = request._replace(asking_session=os.environ.get("PI_LSP_ASKING_SESSION", ""))
     answer = recall(caller.store.cache_dir, listing, files, request)

@@ -14,7 +14,7 @@ from pi_lsp.family.titles import card_title
 from pi_lsp.features.find.snippets import marked
 from pi_lsp.operation import filters
 from pi_lsp.operation.caller import Caller
-from pi_lsp.operation.fields import hit_fields
+from pi_lsp.operation.fields import hit_fields, source_fields
 from pi_lsp.operation.filters import AgentName, Folder, Since, Source, Until, Within
 from pi_lsp.operation.operation import Operation, Option
 from pi_lsp.search.exact import SCOPES, ExactSearchResult, search
@@ -67,13 +67,14 @@ class SearchResult(NamedTuple):
     def document(self) -> Document:
         blocks: list[Block] = []
         for card, hits in groupby(self.found.hits, key=lambda hit: hit.card):
-            title = words.joined(card.id, self.listing.agent_label(card), words.local_time(card.last_active), card.cwd)
+            agent, mark = self.listing.agent_label(card), self.listing.mark(card)
+            title = words.joined(card.id, agent, mark, words.local_time(card.last_active), card.cwd)
             blocks.append(Section(title, list(map(_hit_item, hits))))
         return Document([*blocks, *map(line, self.remarks)])
 
     def data(self) -> Json:
         return {
-            "hits": [_hit_data(hit, self.titles[hit.card]) for hit in self.found.hits],
+            "hits": [_hit_data(self.listing, hit, self.titles[hit.card]) for hit in self.found.hits],
             "truncated": self.truncated,
             "partial": self.partial or None,
             "unindexedBytes": self.found.backlog,
@@ -85,7 +86,7 @@ def run(caller: Caller, params: SearchParams) -> SearchResult:
     listing = store.listing()
     criteria = filters.filters_in(store, params)
     query = _query(caller, params, len(split_names(listing, params.within)))._replace(period=criteria.period)
-    files = filters.files_to_search(store, listing, params.within, criteria)
+    files = filters.conversations_to_search(store, listing, params.within, criteria)
     found = search(store.cache_dir, listing, files, query)
     total = filters.session_count(listing, files)
     unsearched = filters.session_count(listing, found.unsearched)
@@ -173,7 +174,7 @@ def _hit_item(hit: SearchHit) -> Item:
     return item(f"{hit.turn} {hit.ref.address} {kind_of_hit(hit)}: ", *marked(hit.snippet), copies, target=hit.ref)
 
 
-def _hit_data(hit: SearchHit, title: str) -> Json:
+def _hit_data(listing: Listing, hit: SearchHit, title: str) -> Json:
     return {
         **hit_fields(hit.card, hit.turn, hit.ref, hit.line, hit.snippet.text),
         "title": title,
@@ -181,6 +182,7 @@ def _hit_data(hit: SearchHit, title: str) -> Json:
         "copies": [{"session": card.id, "path": card.path} for card in hit.copies],
         "label": kind_of_hit(hit),
         "agent": hit.card.agent,
+        **source_fields(listing, hit.card),
     }
 
 

@@ -34,7 +34,12 @@ class CodexFormat(AssembledFormat, HasProvenance):
         thread_id = as_text(meta.get("id"))
         if record.get("type") != "session_meta" or not thread_id:
             return None
-        spawned = as_object(meta.get("source")).get("subagent")
+        started_by = meta.get("source")
+        spawned, internal = as_object(started_by).get("subagent"), as_object(started_by).get("internal")
+        purposes = (as_object(spawned).get("other"), internal, meta.get("thread_source"))
+        is_approval_review = any(purpose in ("guardian", "guardian_review") for purpose in purposes)
+        is_subagent = spawned is not None or is_approval_review
+        is_automated = started_by == "exec" or internal is not None or meta.get("thread_source") == "automation"
         launcher = as_object(as_object(spawned).get("thread_spawn")) or meta
         parent_id = as_text(launcher.get("parent_thread_id")) or as_text(meta.get("forked_from_id"))
         return SessionHead(
@@ -46,7 +51,9 @@ class CodexFormat(AssembledFormat, HasProvenance):
             title=thread_name(thread_id, path),
             offset=offset,
             length=length,
-            is_subagent=spawned is not None,
+            is_subagent=is_subagent,
+            is_automated=is_automated and not is_subagent,
+            is_approval_review=is_approval_review,
             path=path,
             commit=as_commit(as_object(meta.get("git")).get("commit_hash")),
         )

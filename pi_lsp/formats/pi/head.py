@@ -1,5 +1,7 @@
 """Recognises a Pi session by its first records."""
 
+from collections.abc import Iterable
+from itertools import chain, islice
 from zlib import crc32
 
 from pi_lsp.base.paths import file_stem
@@ -7,6 +9,7 @@ from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.source import Source
 from pi_lsp.base.values import Json, as_int, as_object, as_text, as_time, first_text
 from pi_lsp.formats.leading import has_signature, leading_records
+from pi_lsp.formats.pi.launches import subagent_named
 from pi_lsp.formats.pi.messages import message_of
 from pi_lsp.formats.provenance import Provenance, earliest
 from pi_lsp.session.format import Format, SessionHead
@@ -27,12 +30,15 @@ def read_head(pi: Format, source: Source, path: str) -> SessionHead | None:
         return None
     head = None
     title = ""
-    for count, (offset, length, record) in enumerate(leading_records(source)):
+    records = leading_records(source)
+    for count, (offset, length, record) in enumerate(records):
         if head:
             if _is_stream_event(record):
                 return None
             created = earliest(head.created, as_time(record.get("timestamp")))
-            return head._replace(first_entry=as_text(record.get("id")), created=created)
+            entries = chain([record], (later for _, _, later in islice(records, _RECORDS_TO_DECIDE)))
+            is_subagent = bool(head.parent_session) and _is_named_as_a_subagent(head, entries)
+            return head._replace(first_entry=as_text(record.get("id")), created=created, is_subagent=is_subagent)
         header = as_pi_header(record) if is_harness_header(record) else record
         if _is_header(header):
             head = _head_of(pi, header, title, offset, length)
@@ -97,6 +103,17 @@ def _head_of(pi: Format, header: Json, title: str, offset: int, length: int) -> 
         offset=offset,
         length=length,
     )
+
+
+def _is_named_as_a_subagent(head: SessionHead, entries: Iterable[Json]) -> bool:
+    """Look for the name that a subagent is given before its task. A fork of one has it too, but only as a copy."""
+    for entry in entries:
+        is_a_copy = (as_time(entry.get("timestamp")) or 0) < (head.created or 0) - _CLOCK_SLACK_SECONDS
+        if is_a_copy or as_object(entry.get("message")).get("role") == "user":
+            break
+        if entry.get("type") == "session_info":
+            return subagent_named(as_text(entry.get("name"))) is not None
+    return False
 
 
 def _is_header(record: Json) -> bool:

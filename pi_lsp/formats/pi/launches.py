@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.values import Json, as_int, as_object, as_objects, as_text, first_text
 from pi_lsp.formats.pi.entries import IDENTITY_TYPE
 from pi_lsp.session.delegation import Identity, Round, RunNote, SubagentNote
@@ -9,6 +10,8 @@ from pi_lsp.session.delegation import Identity, Round, RunNote, SubagentNote
 _VERDICTS = {"completed": "completed", "failed": "failed", "error": "failed", "cancelled": "cancelled"}
 _STATUS_FIELDS = ("outcome", "stopReason", "reason", "closedReason", "status")  # the most specific field comes first
 _ENDED = ("closed", "idle", "finalized")
+_CHILD_NAME = lazy_regex(r"(.+)#([0-9a-f]{8})")
+_AGENT_ID = lazy_regex(r"([0-9a-f]{8})-[0-9a-f-]+")
 
 
 def launch_notes(body: Json) -> Iterator[SubagentNote | Identity | RunNote]:
@@ -23,10 +26,25 @@ def launch_notes(body: Json) -> Iterator[SubagentNote | Identity | RunNote]:
         if details.get("action") == "start":
             yield subagent_note(details)
         yield from map(_finished, as_objects(details.get("results")))
+    elif body.get("toolName") == "Agent" and "subagentType" in details and as_text(details.get("agentId")):
+        facts = {"id": short_agent_id(details["agentId"]), "agent": details["subagentType"]}
+        yield subagent_note(details | facts | {"task": details.get("description")})
     elif custom_type in ("workflow-state-link", "workflow-record"):
         run_id = as_text(data.get("runId")) or as_text(as_object(data.get("snapshot")).get("runId"))
         if run_id:
             yield RunNote(run_id, data)
+
+
+def subagent_named(session_name: str) -> SubagentNote | None:
+    """Read the name that @tintinweb/pi-subagents gives a child's session: its type and the start of its id."""
+    found = _CHILD_NAME.fullmatch(session_name)
+    return SubagentNote(record_id=found[2], agent=found[1]) if found else None
+
+
+def short_agent_id(agent_id: str) -> str:
+    """Cut an id of that extension to the part that the child knows. Return any other id as it is."""
+    found = _AGENT_ID.fullmatch(agent_id)
+    return found[1] if found else agent_id
 
 
 def subagent_note(fields: Json) -> SubagentNote:
