@@ -5,9 +5,11 @@ import re
 from pi_lsp.base.paths import file_name
 from pi_lsp.base.patterns import lazy_regex
 
-# This matches endings such as `.jsonl.zst`, or `.jsonl.reset.2026-03-10T11-00-00.000Z` with or without compression.
+# This matches endings such as `.jsonl.zst`, `.jsonl.reset.2026-03-10T11-00-00.000Z` with or without compression, and
+# Claude Code's `.jsonl.superseded-<time>` and `.orphaned-<time>-<suffix>.jsonl`.
 _ENDING = lazy_regex(
-    r"\.jsonl(?P<set_aside>\.(?:reset|deleted|bak)(?:[.-][0-9a-fTZ:.-]+)?)?(?P<compressed>\.gz|\.zst)?\Z", re.IGNORECASE
+    r"(?:\.orphaned-[\w:.-]+?)?\.jsonl(?:\.(?:reset|deleted|bak|superseded)(?:[.-][0-9a-fTZ:.-]+)?)?(?:\.gz|\.zst)?\Z",
+    re.IGNORECASE,
 )
 
 
@@ -19,7 +21,7 @@ def is_log_name(name: str) -> bool:
 def is_set_aside_name(path: str) -> bool:
     """Test for a checkpoint, or a log that was replaced or compressed. Its agent no longer writes to it."""
     name = file_name(path).lower()
-    return ".checkpoint" in name or (is_log_name(name) and not name.endswith(".jsonl"))
+    return ".checkpoint" in name or without_archive_ending(name) != name
 
 
 def is_html_name(name: str) -> bool:

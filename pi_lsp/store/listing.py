@@ -11,6 +11,7 @@ from pi_lsp.base.source import last_bytes
 from pi_lsp.errors import MissingLibraryError
 from pi_lsp.formats import id_in_file_name, last_active_bound
 from pi_lsp.formats.agents import OTHER_AGENTS, PI, agent_named
+from pi_lsp.formats.codex.locations import segment_time
 from pi_lsp.session.log_names import is_set_aside_name
 from pi_lsp.session.short_id import SHORT_ID_CHARS, short_id
 from pi_lsp.store.agents import NO_EXCLUSION, Exclusion, notice_of_skipped_logs
@@ -236,9 +237,9 @@ class Listing:
         ending = last_bytes(path, stamp[1], _ENDING_BYTES)
         return last_active_bound(ending) or self.catalog.card(path, stamp).last_active
 
-    def _rank_among_copies(self, card: Card) -> tuple[bool, int, float, int, int, str]:
-        is_set_aside = is_set_aside_name(card.path)
-        return is_set_aside, self.root_position(card), -card.last_active, -card.size, len(card.path), card.path
+    def _rank_among_copies(self, card: Card) -> tuple[float, bool, int, float, int, int, str]:
+        place = -segment_time(card.path), is_set_aside_name(card.path), self.root_position(card)
+        return *place, -card.last_active, -card.size, len(card.path), card.path
 
 
 def newest_first(cards: Iterable[Card]) -> list[Card]:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 
 from pi_lsp.base.paths import is_inside_folder
+from pi_lsp.formats.agents import CODEX
 from pi_lsp.session.format import SessionHead
 from pi_lsp.store.agents import Exclusion
 from pi_lsp.store.cache import cache_dir
@@ -149,7 +150,10 @@ class Store:
     def parent_of(self, head: SessionHead) -> Card | None:
         if not head.parent_session:
             return None
-        return self.card(head.parent_session) or self.listing().locate(head.parent_session, head.cwd)
+        card = self.card(head.parent_session)
+        if card is None or card.agent == CODEX.name:  # A thread may have gone on in another file.
+            return self.listing().locate(head.parent_session, head.cwd) or card
+        return card
 
 
 def _reuse_seconds(file_count: int) -> float:

@@ -1,24 +1,21 @@
 """Defines Claude Code's format. Most of its modules are imported only when such a file is read."""
 
-from pi_lsp.base.paths import file_stem
 from pi_lsp.base.patterns import lazy_regex
-from pi_lsp.base.source import Source, lines_backwards
+from pi_lsp.base.source import Source
 from pi_lsp.base.values import Json, as_text, as_time
 from pi_lsp.formats.agents import CLAUDE_CODE
 from pi_lsp.formats.assembled import AssembledFormat, Assembler
+from pi_lsp.formats.claude_code.ending import current_folder, is_automated
 from pi_lsp.formats.claude_code.fields import ClaudeCodeRecord
-from pi_lsp.formats.claude_code.locations import parent_file
+from pi_lsp.formats.claude_code.locations import parent_file, session_id_in
 from pi_lsp.formats.leading import has_signature, leading_records
 from pi_lsp.formats.provenance import HasProvenance, Provenance
-from pi_lsp.formats.records import records_in
 from pi_lsp.session import Call, Message
 from pi_lsp.session.entry import Assembly
 from pi_lsp.session.format import PiCall, SessionHead
 from pi_lsp.session.message import Effect, Excerpt, Result
-from pi_lsp.session.short_id import UUID
 
 _SIGNATURE = lazy_regex(b'"parentUuid"')
-_UNATTENDED = ("claude-code-github-action", "mcp", "remote_trigger")
 _SHOWN_FIELDS = ("version", "gitBranch", "permissionMode", "requestId", "agentId", "compactMetadata")
 
 
@@ -44,10 +41,11 @@ class ClaudeCodeFormat(AssembledFormat, HasProvenance):
         head = SessionHead(self, first["sessionId"], cwd, created, offset=0, first_entry=first["uuid"], path=path)
         if first.get("isSidechain") is True and (agent_id := as_text(first.get("agentId"))):
             return head._replace(id=agent_id, parent_session=parent_file(path, head.id), is_subagent=True)
-        # A person may have resumed what a program started.
-        head = head._replace(is_automated=_is_from_a_program(first) and _is_from_a_program(_last_of_the_tree(source)))
         # A resumed session can start with the records of an older one. Claude Code itself goes by the file's name.
-        return head._replace(id=file_stem(path)) if UUID.fullmatch(file_stem(path)) else head
+        session_id = session_id_in(path) or head.id
+        return head._replace(
+            id=session_id, cwd=current_folder(source, path, cwd), is_automated=is_automated(source, first)
+        )
 
     def assembler(self, source: Source, head: SessionHead) -> Assembler:
         from pi_lsp.formats.claude_code.entries import ClaudeCodeAssembler
@@ -87,17 +85,6 @@ class ClaudeCodeFormat(AssembledFormat, HasProvenance):
 
 def _first_of_the_tree(source: Source) -> Json | None:
     return next((record for _, _, record in leading_records(source) if _is_in_the_tree(record)), None)
-
-
-def _last_of_the_tree(source: Source) -> Json:
-    records = (record for line in lines_backwards(source) for _, record in reversed(records_in(line)))
-    return next((record for record in records if "entrypoint" in record), Json())
-
-
-def _is_from_a_program(record: Json) -> bool:
-    """Test for `claude -p` (`sdk-cli`), the Agent SDK (`sdk-ts`, `sdk-py`), and the like."""
-    entrypoint = as_text(record.get("entrypoint"))
-    return entrypoint.startswith("sdk") or entrypoint in _UNATTENDED
 
 
 def _is_in_the_tree(record: Json) -> bool:

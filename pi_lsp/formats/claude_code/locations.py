@@ -1,12 +1,30 @@
-"""Locates a session's subagent logs: `<session>/subagents/agent-<id>.jsonl`, or beside it in old versions."""
+"""Knows `<project>/<session>.jsonl`, and `<session>/subagents/agent-<id>.jsonl` or beside it in old versions."""
 
 import os
 
-from pi_lsp.base.paths import file_stem
+from pi_lsp.base.paths import file_name, file_stem
 from pi_lsp.base.patterns import lazy_regex
+from pi_lsp.session.log_names import without_archive_ending
+from pi_lsp.session.short_id import UUID
 
 _SUBAGENT_FILE = lazy_regex(r"[/\\]subagents[/\\]agent-([\w-]+)\.jsonl$")
 _SAFE_ID = lazy_regex(r"[\w-]+")
+_PUNCTUATION = lazy_regex(r"[^A-Za-z0-9]")
+_PROJECT_NAME_CHARS = 200  # A longer name is cut, and ends in a hash.
+
+
+def session_id_in(path: str) -> str:
+    """Return the id in the name of a session's log, even one that was set aside, or "" for any other name."""
+    stem = file_stem(without_archive_ending(path))
+    return stem if UUID.fullmatch(stem) else ""
+
+
+def filed_folder(path: str, cwd: str) -> str:
+    """Return `cwd` or the folder above it that the log's own folder is named after, or else ""."""
+    project, name = (_PUNCTUATION.sub("-", text) for text in (file_name(os.path.dirname(path)), cwd))
+    if name[:_PROJECT_NAME_CHARS] == project[:_PROJECT_NAME_CHARS]:
+        return cwd
+    return cwd[: len(project)] if name.startswith(project) and cwd[len(project)] in "/\\" else ""
 
 
 def subagent_id_in(path: str) -> str:

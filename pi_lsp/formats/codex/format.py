@@ -6,7 +6,7 @@ from pi_lsp.base.values import Json, as_commit, as_object, as_text, as_time
 from pi_lsp.formats.agents import CODEX
 from pi_lsp.formats.assembled import AssembledFormat, Assembler
 from pi_lsp.formats.codex.fields import CodexRecord
-from pi_lsp.formats.codex.locations import creation_time, find_log, thread_name
+from pi_lsp.formats.codex.locations import creation_time, find_log_quickly, thread_name
 from pi_lsp.formats.leading import leading_records
 from pi_lsp.formats.provenance import HasProvenance, Provenance, earliest
 from pi_lsp.session import Call, Message
@@ -47,7 +47,7 @@ class CodexFormat(AssembledFormat, HasProvenance):
             thread_id,
             as_text(meta.get("cwd")),
             earliest(_time_of(record), _inherited_start(source, offset + length, meta)),
-            parent_session=parent_id and find_log(parent_id, path),
+            parent_session=parent_id and find_log_quickly(parent_id, path),
             title=thread_name(thread_id, path),
             offset=offset,
             length=length,
