@@ -1,5 +1,6 @@
 """Chooses the title that a session has in lists, search hits and hovers."""
 
+from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.family.copies import EntryIdentity, not_inherited
 from pi_lsp.session import Kind, Session
 from pi_lsp.store import Card, Listing, Store
@@ -7,13 +8,18 @@ from pi_lsp.store.cards import Prompt, is_substantive, opener_of, prompt_of
 from pi_lsp.store.roots import SUBAGENT
 
 _UNTITLED = "(no prompt)"
+_ABOUT_THE_CHECKOUT = lazy_regex(
+    r"(?i)^/[\w:-]*review\b|\b(?:the|this|these|my|our|current) (?:\w+ ){0,2}(?:changes|diff|branch|PR)\b"
+)
+_START_CHARS = 60
+_USUAL_BRANCHES = ("", "HEAD", "main", "master")
 
 
 def card_title(listing: Listing, card: Card) -> str:
     """Return the session's name, or else its first real request. A fork gets a title that differs from its source's."""
     catalog = listing.catalog
     overview = catalog.overview(card)
-    title = overview.name or overview.opener or _UNTITLED
+    title = overview.name or _with_branch(card, overview.opener) or _UNTITLED
     if not card.parent_session:
         return title
     parent = _parent(listing, card)
@@ -24,8 +30,22 @@ def card_title(listing: Listing, card: Card) -> str:
         return title  # The session copied nothing from its parent.
     opener = opener_of(own)
     if listing.source_of(card) == SUBAGENT:
-        return opener or title
+        return _with_branch(card, opener) or title
     return f"fork: {opener}" if is_substantive(opener) else f"fork of {title}"
+
+
+def _with_branch(card: Card, request: str) -> str:
+    """Name the branch before a request about "the changes", since the same words are used for each branch's."""
+    if not (card.branch or card.commit) or not _ABOUT_THE_CHECKOUT.search(request[:_START_CHARS]):
+        return request
+    # A program asks again after each commit, in exactly the same words.
+    commit = card.commit[:7] if card.is_subagent or card.is_automated else ""
+    where = " ".join(filter(None, (telling_branch(card), commit)))
+    return f"{where}: {request}" if where else request
+
+
+def telling_branch(card: Card) -> str:
+    return "" if card.branch in _USUAL_BRANCHES else card.branch
 
 
 def with_mark(title: str, mark: str) -> str:
@@ -48,7 +68,9 @@ def session_title(store: Store, session: Session) -> str:
         return card_title(store.listing(), card)
     messages = ((entry.id, session.message(entry)) for entry in session.entries if entry.kind is Kind.USER)
     prompts = (prompt_of(entry_id, message.time, message.request) for entry_id, message in messages)
-    return session.name or opener_of(prompts) or _UNTITLED
+    card = None if session.name else store.card(session.path)
+    opener = _with_branch(card, opener_of(prompts)) if card else opener_of(prompts)
+    return session.name or opener or _UNTITLED
 
 
 def _parent(listing: Listing, card: Card) -> Card | None:

@@ -22,6 +22,8 @@ from pi_lsp.store.walk import Stamp
 _REQUEST_CHARS = 400
 _RESUME_FROM_BYTES = 8 << 20  # A smaller file is skimmed again in milliseconds, and most never grow.
 _BARE_COMMAND = lazy_regex(r"/[\w:-]+|/(?:mode|model|thinking|theme|login|name|resume|tree)\s+\S+")
+# Agents hand an accepted plan to a fresh session under a line that is always the same.
+_PLAN = lazy_regex(r"(?i)(?=.*\bplan\b).*\n\s*(?=#+ +\S)|.*\bthe following plan:\s+(?=\S)")
 _SMALL_TALK = frozenset(
     """hi hii hey hello hallo yo sup howdy there again pi good morning afternoon evening how are you u test testing
     ping ok okay k yes no y n thanks thank thx please continue go on ahead proceed resume hola bonjour salut ciao oi
@@ -152,9 +154,16 @@ def opener_of(prompts: Iterable[Prompt]) -> str:
     first = ""
     for prompt in prompts:
         if is_substantive(prompt.request):
-            return " ".join(prompt.request.split())
+            plan = _PLAN.match(prompt.request)
+            return " ".join((_plan_title(prompt.request[plan.end() :]) if plan else prompt.request).split())
         first = first or prompt.request
     return " ".join(first.split())
+
+
+def _plan_title(plan: str) -> str:
+    """Return the plan's heading. If that is only a word such as "Context", go on with the text below it."""
+    heading, _, rest = plan.lstrip("# ").partition("\n")
+    return heading if len(heading.split()) > 1 else f"{heading.rstrip(': ')}: {rest.strip().lstrip('# ')}".rstrip(": ")
 
 
 def is_substantive(request: str) -> bool:

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.build import Build
+from tests.support.other_agents import CodexLog
 from tests.support.perform import data
 
 
@@ -19,6 +20,12 @@ def titles():
         (["/usr/bin/env is missing"], "/usr/bin/env is missing"),
         (['<skill name="release" location="/s">\nTag it.\n</skill>', "next"], "/skill:release"),
         ([], "(no prompt)"),
+        (["Implement the following plan:\n\n# Round the cart once\n\n## Context\nIt is short."], "Round the cart once"),
+        (["PLEASE IMPLEMENT THIS PLAN:\r\n## Plan: cart tax\r\nAdd it."], "Plan: cart tax"),
+        (["Implement the following plan:\n\n## Context\n\nThe cart is short."], "Context: The cart is short."),
+        (["Implement the following plan:\n1. Round once"], "1. Round once"),
+        (["fix this script:\n# old comment\nls"], "fix this script: # old comment ls"),
+        (["plan a trip\nto Rome"], "plan a trip to Rome"),
     ],
 )
 def test_a_title_is_the_first_request_that_says_something(prompts, title, sessions):
@@ -48,3 +55,21 @@ def test_a_hit_has_the_same_title_before_and_after_indexing(sessions, cli):
     cli("index")
     assert cli.json("search", "a walrus")["hits"] == before
     assert {hit["title"] for hit in before} == set(titles().values()) == {"Named in the middle"}
+
+
+@pytest.mark.parametrize(
+    ("source", "branch", "prompt", "before"),
+    [
+        ({"subagent": "review"}, "fix/tax", "Review the code changes against 'main'.", "fix/tax 1234567: "),
+        ("exec", "main", "Review the current code changes", "1234567: "),
+        ("cli", "fix/tax", "can you look at this branch?", "fix/tax: "),
+        ("cli", "main", "can you look at this branch?", ""),
+        ("cli", "fix/tax", "fix the cart", ""),
+    ],
+)
+def test_a_request_about_the_changes_is_titled_with_their_branch(source, branch, prompt, before, sessions, store):
+    store.switch_agents(["codex"], [])
+    git = {"branch": branch, "commit_hash": "1234567890" * 4}
+    CodexLog(source=source, git=git).turn(prompt, "Fine.").write(sessions / "s.jsonl")
+    assert list(titles().values()) == [before + prompt]
+    assert bool(data("find", query="tax")["sessions"]) == ("tax" in branch)

@@ -10,7 +10,7 @@ from pi_lsp.base.values import Json, iso_time
 from pi_lsp.document import words
 from pi_lsp.document.agents import AGENT_COLUMN, without_an_empty_agent_column
 from pi_lsp.document.blocks import Block, Document, Link, Mono, Table, line
-from pi_lsp.family.titles import card_title, with_mark
+from pi_lsp.family.titles import card_title, telling_branch, with_mark
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.fields import source_fields
 from pi_lsp.operation.filters import AgentName, Folder, Since, Source, Until, describe_filters, filters_in
@@ -109,11 +109,12 @@ def _matching(store: Store, listing: Listing, params: FindParams) -> Iterable[Ca
 
 
 def _extra_text_by_path(store: Store, listing: Listing, query: str) -> dict[str, str]:
-    """Return more text to match for each session: its folder and project names, and the details of a subagent."""
+    """Return more text to match for each session: its folder, project and branch, and the details of a subagent."""
     texts = {}
     for card in listing.sessions:
         folders = dict.fromkeys((card.cwd, listing.project_of(card)))
-        texts[card.path] = " ".join(folders if os.sep in query else map(file_name, folders))
+        names = folders if os.sep in query else map(file_name, folders)
+        texts[card.path] = " ".join([*names, telling_branch(card)])
     if any(map(listing.in_subagent_root, listing.sessions)):
         from pi_lsp.family.subagents import Subagents
 
