@@ -14,6 +14,7 @@ from pi_lsp.family.spending import records_with_usage
 from pi_lsp.family.titles import card_title
 from pi_lsp.family.tree import MAX_DEPTH, Family
 from pi_lsp.formats.agents import agent_named
+from pi_lsp.formats.claude_code.settings import RETENTION_SETTING
 from pi_lsp.search.index import read_index
 from pi_lsp.search.usage_records import IndexedUsage
 from pi_lsp.session import Usage
@@ -21,6 +22,7 @@ from pi_lsp.session.usage import total
 from pi_lsp.store import Card, Listing, Store
 from pi_lsp.store.agents import agents_of, installed_agents_off
 from pi_lsp.store.config import Config
+from pi_lsp.store.retention import short_retention
 from pi_lsp.store.walk import Stamp
 
 _PAGE = 40
@@ -73,6 +75,8 @@ class SessionRows(NamedTuple):
     listing: Listing
     may_lack_costs: bool
     offers: list[SessionListRow]
+    notes: list[SessionListRow]
+    """The user can hide these, like the offers."""
 
 
 _Costs = dict[str, tuple[Stamp, Usage]]
@@ -94,7 +98,8 @@ class SessionList:
         has_counted = tree.count_costs(large_files_too=large_files_too)
         rows = tree.rows() if has_counted else rows
         offers = list(_offer_rows(self._store.config, listing))
-        return SessionRows([*rows, *_unreadable_files_row(listing)], listing, has_counted, offers)
+        notes = list(_retention_row(self._store.config))
+        return SessionRows([*rows, *_unreadable_files_row(listing)], listing, has_counted, offers, notes)
 
 
 def _unreadable_files_row(listing: Listing) -> Iterator[SessionListRow]:
@@ -110,6 +115,12 @@ def _offer_rows(config: Config, listing: Listing) -> Iterator[SessionListRow]:
         tooltip = f"{effect}\nIt adds {agent.name} to the agents in {config.path}."
         label = f"Show {agent.title} sessions"
         yield SessionListRow(f"offer {agent.name}", label, tooltip=tooltip, icon=Icon.OFFER, turns_on=agent.name)
+
+
+def _retention_row(config: Config) -> Iterator[SessionListRow]:
+    if retention := short_retention(config.agents_off):
+        label = f"Claude Code deletes logs after {retention.period}"
+        yield SessionListRow("retention", label, f"raise {RETENTION_SETTING}", retention.notice, Icon.WARNING)
 
 
 class _Tree:

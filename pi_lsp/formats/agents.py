@@ -19,9 +19,11 @@ class Agent(NamedTuple):
     resume_command: tuple[str, ...] = ()
     """The session's id is appended to this command."""
 
+    def home_folder(self) -> str:
+        return os.path.abspath(os.path.expanduser(os.environ.get(self.home_variable) or self.home))
+
     def folders(self) -> list[str]:
-        home = os.path.abspath(os.path.expanduser(os.environ.get(self.home_variable) or self.home))
-        return [os.path.join(home, folder) for folder in self.log_folders]
+        return [os.path.join(self.home_folder(), folder) for folder in self.log_folders]
 
 
 PI = Agent("pi", "Pi", "Pi")

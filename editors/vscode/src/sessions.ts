@@ -16,11 +16,13 @@ export interface Row {
   more?: [group: string, count: number] | null;
   turnsOn?: string | null;
   command?: string;
+  canHide?: boolean;
 }
 
 interface Answer {
   rows: Row[];
   offers: Row[];
+  notes: Row[];
   empty: string | null;
   version: number;
 }
@@ -81,13 +83,17 @@ export class SessionsView implements vscode.TreeDataProvider<Row> {
       iconPath: row.icon ? new vscode.ThemeIcon(row.icon) : undefined,
       resourceUri: row.badge ? vscode.Uri.from({ scheme: BADGE_SCHEME, path: row.badge }) : undefined,
       collapsibleState: row.children?.length ? (row.isOpen ? Expanded : Collapsed) : None,
-      contextValue: row.uri ? "session" : row.turnsOn ? "offer" : undefined,
+      contextValue: row.uri ? "session" : row.canHide ? "offer" : undefined,
       command: onClick(row),
     };
   }
 
   private hiddenOffers(): string[] {
     return this.context.globalState.get<string[]>(HIDDEN_OFFERS, []);
+  }
+
+  private notHidden(rows: Row[]): Row[] {
+    return rows.filter(({ id }) => !this.hiddenOffers().includes(id)).map((row) => ({ ...row, canHide: true }));
   }
 
   private async follow(): Promise<void> {
@@ -104,8 +110,8 @@ export class SessionsView implements vscode.TreeDataProvider<Row> {
         );
         if (!token.isCancellationRequested) {
           ({ version } = answer);
-          const offers = answer.offers.filter(({ id }) => !this.hiddenOffers().includes(id));
-          this.rows = [...offers, ...(answer.empty ? WHEN_EMPTY : answer.rows)];
+          const rows = answer.empty ? WHEN_EMPTY : answer.rows;
+          this.rows = [...this.notHidden(answer.offers), ...rows, ...this.notHidden(answer.notes)];
           this.view.message = answer.empty ?? undefined;
           this.changed.fire(undefined);
         }

@@ -18,7 +18,15 @@ from pi_lsp.features.blame.commit_result import CommitBlameResult, action_data, 
 from pi_lsp.features.blame.file_actions import ActionKey, EditAction, FileAction
 from pi_lsp.features.blame.file_blame import FileBlame, blame_file, blame_lines
 from pi_lsp.features.blame.target import LineRange, SourceExcerpt
-from pi_lsp.features.blame.view import agent_notes, basis_of, describe_origin, evidence_blocks, line_numbers, section
+from pi_lsp.features.blame.view import (
+    agent_notes,
+    basis_of,
+    describe_origin,
+    evidence_blocks,
+    line_numbers,
+    retention_notice,
+    section,
+)
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.edit_fields import edit_data, unseen_data
 from pi_lsp.operation.filters import SOURCE, AgentName, enabled_agent
@@ -88,7 +96,7 @@ class BlameResult(NamedTuple):
             for guess, lines in self._likely().items()
         ]
         unseen = unseen_data(self.found.unseen)
-        note = words.spaced(SHELL_IS_UNSEEN, self.without_git)
+        note = words.spaced(SHELL_IS_UNSEEN, self._retention_notice(), self.without_git)
         return {"file": self.place.path, "edits": edits, "likely": likely, "note": note, "unseen": unseen}
 
     def files_shown(self) -> dict[str, str]:
@@ -114,11 +122,15 @@ class BlameResult(NamedTuple):
         if numbers and len(numbers) > 1 and unknown:
             yield line(f"No session accounts for {line_numbers(unknown)}.")
         yield from agent_notes(self.listing, self.filters.agent, is_empty=not edits and not likely)
-        if self.without_git:
-            yield line(self.without_git)
+        yield from map(line, filter(None, (self._retention_notice(), self.without_git)))
         yield from unseen_lines(self.found.unseen)
         if self.found.left_out:
             yield line(f"Not read: {words.count(self.found.left_out, 'session')} of other folders with such a file.")
+
+    def _retention_notice(self) -> str:
+        committed = (origin.authored for origin in self.found.subject.origins.values())
+        is_empty = not self._edits() and not self._likely()
+        return retention_notice(self.listing, self.filters.agent, committed) if is_empty else ""
 
     def _edits(self) -> list[EditAction]:
         return list(filter(self._is_wanted, self.found.edits))

@@ -9,7 +9,7 @@ from pi_lsp.errors import NotFoundError, PiLspError
 from pi_lsp.features.blame.authorship import AttributionRule
 from pi_lsp.features.blame.commit_blame import CommitBlame, TurnContribution, blame_commit
 from pi_lsp.features.blame.file_actions import FileAction
-from pi_lsp.features.blame.view import agent_notes, basis_of_contribution, prompt_gist_of, section
+from pi_lsp.features.blame.view import agent_notes, basis_of_contribution, prompt_gist_of, retention_notice, section
 from pi_lsp.git.repository import Revision, repository_at
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.fields import entry_fields, session_fields, time_or_null
@@ -34,6 +34,11 @@ class CommitBlameResult(NamedTuple):
         committer = self.found.committer
         return [TurnContribution(committer, AttributionRule.COMMIT, files=[], lines=0)] if committer else []
 
+    @property
+    def _retention_notice(self) -> str:
+        is_empty = not self.found.contributions and not self.found.committer
+        return retention_notice(self.listing, self.agent, [self.revision.time]) if is_empty else ""
+
     def document(self) -> Document:
         revision, found = self.revision, self.found
         turns = found.contributions
@@ -43,6 +48,8 @@ class CommitBlameResult(NamedTuple):
         else:
             blocks.append(line(_summary(found) if turns else _NO_SESSION))
         blocks += agent_notes(self.listing, self.agent, is_empty=not turns)
+        if notice := self._retention_notice:
+            blocks.append(line(notice))
         if found.files_left_out:
             blocks.append(line(f"Not looked at: its last {words.count(found.files_left_out, 'file')}."))
         blocks += map(self._section, turns[: self.limit])
@@ -58,6 +65,7 @@ class CommitBlameResult(NamedTuple):
             "subject": self.revision.subject,
             "turns": list(map(_contribution_data, self.found.contributions or self._commit_turns)),
             "committedBy": next(map(_contribution_data, self._commit_turns), None),
+            **({"note": self._retention_notice} if self._retention_notice else {}),
             "newLines": self.found.added,
             "recordedLines": self.found.recorded,
             "likelyLines": self.found.inferred,

@@ -13,10 +13,11 @@ from pi_lsp.features.blame.authorship import Attribution, AttributionRule
 from pi_lsp.features.blame.commit_blame import TurnContribution
 from pi_lsp.features.blame.file_actions import CommandAction, EditAction, FileAction
 from pi_lsp.features.blame.origins import LineOrigin
-from pi_lsp.formats.agents import agent_named
+from pi_lsp.formats.agents import CLAUDE_CODE, agent_named
 from pi_lsp.store import Listing
 from pi_lsp.store.cards import is_substantive
 from pi_lsp.store.references import Reference
+from pi_lsp.store.retention import short_retention
 
 _DIFF_CHARS = 4000
 _COMMAND_CHARS = 600
@@ -83,6 +84,12 @@ def agent_notes(listing: Listing, only: str, *, is_empty: bool) -> Iterator[Bloc
         yield line(f"Only the turns of {agent_named(only).title} are counted.")
     elif is_empty and listing.skipped_logs:
         yield line(listing.skipped_logs_notice())
+
+
+def retention_notice(listing: Listing, only: str, written: Iterable[float]) -> str:
+    """Explain an empty answer, if Claude Code would by now have deleted the log of a session at one of these times."""
+    retention = short_retention(listing.exclusion.agents) if only in ("", CLAUDE_CODE.name) else None
+    return retention.notice if retention and any(map(retention.has_passed_since, written)) else ""
 
 
 def evidence_blocks(action: FileAction) -> Iterator[Block]:

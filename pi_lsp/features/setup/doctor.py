@@ -18,6 +18,7 @@ from pi_lsp.search.index import read_index
 from pi_lsp.store import Card, Listing
 from pi_lsp.store.agents import notice_of_skipped_logs
 from pi_lsp.store.config import Config
+from pi_lsp.store.retention import Retention, short_retention
 from pi_lsp.store.roots import SUBAGENT, Root, agent_dir, taiji_data_dir
 from pi_lsp.store.walk import Walk
 
@@ -51,6 +52,7 @@ class Setup(NamedTuple):
     evidence: dict[str, str | None]
     decoder: str
     agents: list[AgentState]
+    retention: Retention | None
 
     def document(self) -> Document:
         config = self.config
@@ -70,6 +72,8 @@ class Setup(NamedTuple):
         others = [state.turn_on_hint for state in self.agents if state.can_be_turned_on]
         if logs := [card for state in self.roots for card in state.skipped]:
             others.append(notice_of_skipped_logs(logs))
+        if self.retention:
+            others.append(self.retention.notice)
         if others:
             blocks.append(Section("Other agents", list(map(item, others))))
         return Document(blocks, f"pi-lsp {__version__}")
@@ -88,6 +92,7 @@ class Setup(NamedTuple):
             "cache": self.cache,
             "indexed": self.indexed,
             "agents": [state.data() for state in self.agents],
+            "notes": [self.retention.notice] if self.retention else [],
         }
 
 
@@ -105,6 +110,7 @@ def run(caller: Caller, params: DoctorParams) -> Setup:
         evidence={name: os.environ.get(name) for name in _HOST_VARIABLES},
         decoder="msgspec" if find_spec("msgspec") else "json",
         agents=agent_states(store.config),
+        retention=short_retention(store.config.agents_off),
     )
 
 

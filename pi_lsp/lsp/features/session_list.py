@@ -37,6 +37,7 @@ def register(server: Server) -> None:
             listed = await in_thread(sessions.current, shown, large_files_too=version is not None)
             empty = None if listed.rows else await in_thread(no_sessions_message, server.store)
             answer: Json = {"rows": _rows(listed.rows), "empty": empty, "offers": _rows(listed.offers)}
+            answer["notes"] = _rows(listed.notes)
             if (new_version := zlib.crc32(json.dumps(answer).encode())) != version:
                 return answer | {"version": new_version}
             if not listed.may_lack_costs:
