@@ -50,9 +50,10 @@ class NoRepositoryError(PiLspError):
 
 
 class ForkRefusedError(PiLspError):
-    """The fork would be damaged. It can be forced if `waivable`, and `safe_entry` is a place to fork instead."""
+    """The fork would be damaged. It may be `waivable` or `repairable`, and `safe_entry` is a place to fork instead."""
 
-    def __init__(self, cause: str, next_step: str, *, waivable: bool, safe_entry: str | None) -> None:
+    def __init__(self, cause: str, next_step: str, *, waivable: bool, repairable: bool, safe_entry: str | None) -> None:
         super().__init__(cause, next_step)
         self.waivable = waivable
+        self.repairable = repairable
         self.safe_entry = safe_entry

@@ -3,6 +3,7 @@
 import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { choose, waitFor } from "./dialogs.ts";
 import { runForJson } from "./program.ts";
+import { repair } from "./repair.ts";
 import { localTime, printable, project } from "./text.ts";
 import { actOnTurn, insertReference } from "./turn.ts";
 
@@ -56,6 +57,7 @@ export function addCommands(pi: ExtensionAPI): void {
   add("session-pick", "Put a reference to an earlier session of this folder into the prompt", pick);
   add("session-recall", "Find an earlier turn from a few words, then refer to it, fork or retry", recall);
   add("session-fork", "Choose a session and a turn, then refer to it, fork or retry", fork);
+  add("session-repair", "Go on in a fork of this session without what the provider rejects", repair);
 }
 
 async function pick(words: string, context: ExtensionCommandContext): Promise<void> {

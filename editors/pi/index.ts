@@ -1,6 +1,7 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { addCommands } from "./commands.ts";
 import { addCompletion } from "./completion.ts";
+import { offerRepair } from "./repair.ts";
 import { addTool } from "./tool.ts";
 
 export default async function (pi: ExtensionAPI): Promise<void> {
@@ -14,6 +15,13 @@ export default async function (pi: ExtensionAPI): Promise<void> {
     addCompletion(context);
     if (error) {
       context.ui.notify(error.message, "warning");
+    }
+    void offerRepair(context);
+  });
+
+  pi.on("agent_end", (_event, context) => {
+    if (context.mode === "tui") {
+      void offerRepair(context);
     }
   });
 }

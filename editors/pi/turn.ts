@@ -27,6 +27,8 @@ interface Fork {
 
 type Action = () => void | Promise<void>;
 
+export const REPAIR = "--repair";
+
 export async function actOnTurn(context: ExtensionCommandContext, turn: Turn): Promise<void> {
   const { reference, entry, end } = turn;
   const offer = (title: string, value: Action): Row<Action> => ({ title, value, facts: [] });
@@ -43,26 +45,34 @@ export function insertReference(context: ExtensionContext, reference: string): v
   context.ui.setEditorText(`${context.ui.getEditorText()}${oneLine(reference)} `);
 }
 
-async function openFork(
+export async function openFork(
   context: ExtensionCommandContext,
-  turn: Turn,
-  entry: string,
+  source: Pick<Turn, "path" | "cwd">,
+  entry: string | undefined,
   ...flags: string[]
 ): Promise<void> {
   if (!context.isIdle() && !(await context.ui.confirm("Pi is still working", "Stop it, and open the fork?"))) {
     return;
   }
-  const where = [turn.path, entry];
+  const where = entry ? [source.path, entry] : [source.path];
   // The fork of another project's session goes where a Pi started in that project would keep it, not to this Pi's folder.
-  const options = !turn.cwd || isSameFolder(turn.cwd, context.cwd) ? { context } : {};
-  const fork = await runForJson<Fork>(["fork", ...flags, "--", ...where], options).catch((error: Error) => {
+  const options = !source.cwd || isSameFolder(source.cwd, context.cwd) ? { context } : {};
+  let fork: Fork;
+  try {
+    fork = await runForJson<Fork>(["fork", ...flags, "--", ...where], options);
+  } catch (error) {
+    const { message } = error as Error;
+    const canRepair = message.includes(`(${REPAIR})`) && !flags.includes(REPAIR);
+    if (canRepair && (await context.ui.confirm("Repair it in the fork?", printable(message.split("\n")[0])))) {
+      return openFork(context, source, entry, ...flags, REPAIR);
+    }
     // The error may suggest another entry or --anyway, which only the command line accepts.
-    throw new Error(`${error.message}\nThe command was: ${pastable(["fork", ...where, ...flags])}`);
-  });
+    throw new Error(`${message}\nThe command was: ${pastable(["fork", ...where, ...flags])}`);
+  }
   const folderBefore = context.cwd;
   // If the fork's folder is gone, Pi asks where to continue. After a switch, `context` is stale and throws.
   const { cancelled } = await context.switchSession(fork.path, {
-    withSession: (inFork) => Promise.resolve(onForkOpened(inFork, fork, folderBefore)),
+    withSession: (inFork) => Promise.resolve(onForkOpened(inFork, fork, folderBefore, entry)),
   });
   if (cancelled) {
     context.ui.notify(printable(`The fork was written but not opened. Resume it with: ${fork.resume}`), "warning");
@@ -77,12 +87,14 @@ function isSameFolder(one: string, other: string): boolean {
   }
 }
 
-function onForkOpened(context: ExtensionContext, fork: Fork, folderBefore: string): void {
+function onForkOpened(context: ExtensionContext, fork: Fork, folderBefore: string, entry?: string): void {
   const notes = [...fork.notes];
   if (context.cwd !== folderBefore) {
     notes.push(`Pi now works in the fork's folder, ${context.cwd}.`);
   }
-  notes.push("The project's files are as they are now, not as they were at that turn.");
+  if (entry) {
+    notes.push("The project's files are as they are now, not as they were at that turn.");
+  }
   if (fork.prompt) {
     context.ui.setEditorText(printable(fork.prompt));
   }

@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 
+from pi_lsp.activity.checks.retry_points import first_to_leave_out
 from pi_lsp.base.paths import file_name
+from pi_lsp.base.quoting import quoted
 from pi_lsp.base.values import Json
 from pi_lsp.document import words
 from pi_lsp.document.agents import agent_of
 from pi_lsp.document.blocks import Choice
 from pi_lsp.session import Entry, Kind, Session, Turn
-from pi_lsp.session.fork import end_of_turn
+from pi_lsp.session.fork import RepairOffer, end_of_turn, repair_offer
+from pi_lsp.session.rejections import explain_rejection
 
 EXPORT = Choice("Export", "export", {"ask": True}, "Save this session as one HTML or Markdown file")
 RAW_FILE = Choice("Raw file", "open", {}, "Open the .jsonl file")
@@ -40,13 +43,28 @@ def retry_turn_options(session: Session, turn: Turn, *, short_label: bool = Fals
 
 
 def retry_before(session: Session, entry: Entry) -> list[Choice]:
-    """Return buttons that retry from before the reply that made the entry's call, unless nothing precedes it."""
-    before = session.parent(session.pairing.caller(entry) or entry)
+    """Return buttons that retry from before what made the entry fail, and the repair if it was rejected for a flaw."""
+    rejection = explain_rejection(session, entry)
+    offer = repair_offer(session, entry) if rejection and rejection.causes else None
+    repairs = [repair(session, offer)] if offer else []
+    before = session.parent(first_to_leave_out(session, entry))
     if before is None:
-        return []
+        return repairs
     hint = f"A new session that ends with line {before.line:,}. This one stays as it is"
-    plain = fork_at("Retry from before this", session, before, hint)
-    return [plain, _with_files(plain)]
+    plain = fork_at("Retry from before the cause" if rejection else "Retry from before this", session, before, hint)
+    return [*repairs, plain, _with_files(plain)]
+
+
+def repair(session: Session, offer: RepairOffer) -> Choice:
+    more = f" and {len(offer.problems) - 1:,} more" if offer.problems[1:] else ""
+    hint = f"A new session with all the work, but for {offer.problems[0]}{more}. This one stays as it is"
+    anyway = {"anyway": True} if offer.anyway else {}
+    return fork_at("Repair in a fork", session, offer.last, words.one_line(hint), repair=True, **anyway)
+
+
+def repair_command(quoted_name: str, session: Session, offer: RepairOffer) -> str:
+    flags = "--repair --anyway" if offer.anyway else "--repair"
+    return f"pi-lsp fork {quoted_name} {quoted(session.ref(offer.last).address)} {flags}"
 
 
 def _with_files(fork: Choice, text: str = "Retry with the files as they were") -> Choice:

@@ -11,8 +11,9 @@ from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Badge, Tone
 from pi_lsp.document.tool_summaries import ToolSummaries, failure_reason, status_word, with_short_paths
-from pi_lsp.session import Call, Entry, Kind, Session, Status
+from pi_lsp.session import Call, Entry, Kind, Problem, Session, Status
 from pi_lsp.session.invocations import answered_call
+from pi_lsp.session.rejections import explain_rejection
 
 FINDING_NAMES = {
     FindingKind.FAILURE: "failure",
@@ -53,9 +54,17 @@ def describe_finding(findings: Findings, finding: Finding, summaries: ToolSummar
             reason = what_is_unchecked(findings, first)
         case FindingKind.INTERRUPTED:
             reason = "interrupted" if subject else "the reply was interrupted"
+        case FindingKind.PROVIDER_ERROR if causes := causes_of(findings.session, first):
+            reason = words.joined(reason_of(findings, first), f"caused by {causes[0]}")
         case _:
             reason = reason_of(findings, first)
     return FindingText(FINDING_NAMES[finding.kind], subject, reason)
+
+
+def causes_of(session: Session, entry: Entry) -> list[Problem]:
+    """Return what made a provider reject the request for this reply."""
+    rejection = explain_rejection(session, entry)
+    return [cause.problem for cause in rejection.causes] if rejection else []
 
 
 def subject_of(session: Session, entry: Entry, summaries: ToolSummaries) -> str:

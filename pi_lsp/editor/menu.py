@@ -12,7 +12,7 @@ from pi_lsp.document.blocks import Choice, TranscriptPageLink
 from pi_lsp.editor.view_requests import TRANSCRIPTS, ViewRequest
 from pi_lsp.family.launches import launch_notes
 from pi_lsp.session import Entry, EntryRef, Session, Turn
-from pi_lsp.session.fork import Obstacle, end_of_batch, end_of_turn, last_safe_entry, obstacles
+from pi_lsp.session.fork import Obstacle, end_of_batch, end_of_turn, last_safe_entry, obstacles, repair_offer
 from pi_lsp.session.turns import range_name
 
 _FILES_OFFERED = 4
@@ -64,6 +64,8 @@ def forks(session: Session, entry: Entry, checkers: Checkers | None = None) -> I
     turn = session.turn_of(entry)
     turn_end = end_of_turn(turn)
     blockers = obstacles(session, entry)
+    if (offer := repair_offer(session, entry)) and any(problem.line <= entry.line for problem in offer.problems):
+        yield choices.repair(session, offer)
     if blockers:
         yield from _forks_near_obstacle(session, entry, blockers)
     elif entry is not turn_end:
@@ -107,6 +109,8 @@ def _at_header(session: Session) -> Iterator[Choice]:
     yield choices.view("Show dialogue", "dialogue")
     yield choices.view("Show trace of the whole session", "trace")
     yield choices.view("Review what went wrong", "review")
+    if offer := repair_offer(session, session.leaf):
+        yield choices.repair(session, offer)
     yield choices.view("Show cost", "stats")
     yield choices.view("Show family", "family")
     if session.head.parent_session:

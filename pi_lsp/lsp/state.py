@@ -201,5 +201,6 @@ async def _with_lsp_errors(work: Awaitable[Result]) -> Result:
         data = None
         if isinstance(error, ForkRefusedError):
             data = {"waivable": error.waivable, "safeEntry": error.safe_entry}
+            data |= {"repairable": True} if error.repairable else {}
         code = types.ErrorCodes.InvalidParams if isinstance(error, UsageError) else types.LSPErrorCodes.RequestFailed
         raise Refusal(notification_text(f"{error.cause} {error.next_step}"), code.value, data) from None

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from pi_lsp.base.paths import is_inside_folder, is_same_file
 from pi_lsp.errors import UsageError
-from pi_lsp.family.names import resolve_reference
+from pi_lsp.family.names import resolve_reference, shortest_name
 from pi_lsp.session import Problem, Session
 from pi_lsp.store import Store
 
@@ -44,6 +44,11 @@ class Caller:
             session = self.store.sessions.load(path)
         self.opened.append(session)
         return session, part
+
+    def name_to_type(self, session: Session) -> str:
+        """Return a short name for the session in a command that is suggested."""
+        card = self.store.card(session.path)
+        return shortest_name(self.store.listing(), card) if card else session.path
 
     def may_read(self, path: str) -> bool:
         if self.readable_folders is None:

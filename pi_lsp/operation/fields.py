@@ -1,12 +1,16 @@
 """The JSON fields that several answers share."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from pi_lsp.base.values import Json, iso_time
 from pi_lsp.document.blocks import Document, messages_in
 from pi_lsp.render.plain import plain_text
 from pi_lsp.session import Entry, EntryRef, Problem, Session
 from pi_lsp.store import Card, Listing
+
+if TYPE_CHECKING:
+    from pi_lsp.session.fork import RepairOffer
 
 
 def session_fields(session: Session) -> Json:
@@ -38,6 +42,12 @@ def time_or_null(seconds: float | None) -> str | None:
 
 def problem_list(problems: Sequence[Problem]) -> list[Json]:
     return [{"line": problem.line, "message": problem.message, "code": problem.code.value} for problem in problems]
+
+
+def repair_fields(session: Session, offer: "RepairOffer | None") -> Json | None:
+    if offer is None:
+        return None
+    return {"entry": session.ref(offer.last).address, "anyway": offer.anyway, "problems": problem_list(offer.problems)}
 
 
 def message_list(document: Document) -> list[Json]:

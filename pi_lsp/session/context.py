@@ -32,10 +32,18 @@ class Context(NamedTuple):
     last_change: Entry | None
     """This is the latest compaction, context edit or fresh start."""
 
+    def calls(self, entry: Entry) -> tuple[CallStub, ...]:
+        """Return the calls that are sent for one of the entries."""
+        if entry.kind is not Kind.ASSISTANT or entry.dropped:
+            return ()
+        if replacement := self.replacements.get(entry):
+            return tuple((call.id, call.name) for call in replacement.calls)
+        return entry.calls
+
 
 def build_context(session: Session, leaf: Entry | None) -> Context:
     path = session.path_to(leaf)
-    changes = list(filter(_changes_context, path))
+    changes = list(filter(changes_context, path))
     fresh_starts = [entry for entry in changes if entry.trait is _FRESH_START]
     cleared = set(path[: path.index(fresh_starts[-1])]) if fresh_starts else set()
     kept = _after_compaction(session, path) if changes else path
@@ -66,30 +74,61 @@ def next_reply(session: Session, leaf: Entry) -> Entry | None:
     """Find the first reply after the leaf that recorded its input size. Return None if the context changes first."""
     branch = session.path_to(session.branch_end(leaf))
     for entry in branch[branch.index(leaf) + 1 :]:
-        if _changes_context(entry):
+        if changes_context(entry):
             break
         if entry.kind is Kind.ASSISTANT and (usage := session.message(entry).usage) and usage.context:
             return entry
     return None
 
 
+def unpaired(session: Session, context: Context, leaf: Entry) -> Iterator[tuple[Entry, Problem]]:
+    """Yield the calls and results that do not pair up in the context, each with the entry from which on that holds."""
+    change = context.last_change
+    replies = [entry for entry in context.entries if entry.calls]
+    unanswered = (
+        (reply, problem) for reply, problem in unanswered_calls(session, replies, leaf) if context.calls(reply)
+    )
+    for entry, problem in [*unanswered, *stray_results(context)]:
+        yield change if change and session.tree.leads_to(entry.index, change.index) else entry, problem
+
+
+def unanswered_calls(session: Session, entries: list[Entry], leaf: Entry) -> Iterator[tuple[Entry, Problem]]:
+    """Yield the calls that have no result on the path to the leaf. Those of the newest reply may still be running."""
+    answers = session.pairing.answers
+    for entry in entries:
+        if not entry.calls or all(results := answers(entry, leaf)) or entry.dropped:
+            continue
+        for (call_id, name), result in zip(entry.calls, results, strict=True):
+            if result is None:
+                message = f"no result recorded for the {name[:80]} call {call_id[:80]}"
+                is_newest = entry is _newest_message(session, leaf)
+                yield entry, Problem(entry.line, entry.offset, ProblemCode.NO_RESULT, message, pending=is_newest)
+
+
+def _newest_message(session: Session, entry: Entry | None) -> Entry | None:
+    while entry and entry.kind not in (Kind.USER, Kind.ASSISTANT):
+        entry = session.parent(entry)
+    return entry
+
+
 def stray_results(context: Context) -> Iterator[tuple[Entry, Problem]]:
     """Yield the misplaced tool results that Pi would send unchanged, and that providers reject."""
-    waiting: set[str] = set()
+    waiting: list[str] = []  # two calls of one reply can have the same id
     is_answered: dict[str, bool] = {}
     result_kind, system_kind = Kind.RESULT, Kind.SYSTEM
     for entry in context.entries:
         if entry.kind is result_kind:
-            if entry.call_id not in waiting:
+            if entry.call_id in waiting:
+                waiting.remove(entry.call_id)
+            else:
                 yield entry, _stray_problem(entry, is_answered)
-            waiting.discard(entry.call_id)
             if entry.call_id in is_answered:
                 is_answered[entry.call_id] = True
         elif entry.kind is not system_kind:
             waiting.clear()
             is_as_recorded = not entry.status and entry not in context.replacements
-            for call_id, _ in entry.calls if is_as_recorded else _calls_sent(context, entry):
-                waiting.add(call_id)
+            for call_id, _ in entry.calls if is_as_recorded else context.calls(entry):
+                waiting.append(call_id)
                 is_answered[call_id] = False
 
 
@@ -103,15 +142,7 @@ def _stray_problem(result: Entry, is_answered: dict[str, bool]) -> Problem:
     return Problem(result.line, result.offset, code, f"{message} (call id {result.call_id[:80]})")
 
 
-def _calls_sent(context: Context, entry: Entry) -> tuple[CallStub, ...]:
-    if entry.kind is not Kind.ASSISTANT or entry.dropped:
-        return ()
-    if replacement := context.replacements.get(entry):
-        return tuple((call.id, call.name) for call in replacement.calls)
-    return entry.calls
-
-
-def _changes_context(entry: Entry) -> bool:
+def changes_context(entry: Entry) -> bool:
     return entry.kind in _CHANGING or entry.trait is _FRESH_START
 
 

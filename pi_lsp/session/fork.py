@@ -3,10 +3,11 @@
 from bisect import bisect
 from typing import NamedTuple
 
-from pi_lsp.session.context import build_context, stray_results
+from pi_lsp.session.context import build_context, unanswered_calls, unpaired
 from pi_lsp.session.entry import Entry, Kind
-from pi_lsp.session.health import header_problems, link_problems, orphan_problem, orphan_results, unanswered_calls
-from pi_lsp.session.problems import GUESSED_TEXT, LOST_RECORD, Problem, ProblemCode
+from pi_lsp.session.health import header_problems, link_problems
+from pi_lsp.session.problems import BAD_CONTENT, BAD_IMAGE, GUESSED_TEXT, LOST_RECORD, REPAIRABLE, Problem, ProblemCode
+from pi_lsp.session.rejections import find_causes
 from pi_lsp.session.session import Session
 from pi_lsp.session.turns import Turn
 
@@ -19,10 +20,19 @@ class Obstacle(NamedTuple):
     waivable: bool
 
 
+class RepairOffer(NamedTuple):
+    """A fork that repairs the problems and ends at `last`. With `anyway`, it has to accept other damage too."""
+
+    last: Entry
+    problems: list[Problem]
+    anyway: bool
+
+
 def obstacles(session: Session, entry: Entry) -> list[Obstacle]:
     path = session.path_to(entry)
     if session.format.needs_conversion:
-        return _results_left_behind(session, path)
+        # A conversion repairs every other problem, and reports that.
+        return [*_rejected_content(session, entry, BAD_IMAGE), *_results_left_behind(session, path)]
     on_path = {step.offset: step for step in path}
     ids = {step.id: step for step in reversed(path)}
     found = [Obstacle(problem, path[0], waivable=False) for problem in header_problems(session)]
@@ -36,23 +46,36 @@ def obstacles(session: Session, entry: Entry) -> list[Obstacle]:
         elif problem.code in LOST_RECORD and session.head.is_linear and problem.offset < entry.offset:
             after = bisect(path, problem.offset, key=lambda step: step.offset)  # file order is the chain
             found.append(Obstacle(problem, path[after], waivable=True))
-    found += [Obstacle(problem, reply, waivable=True) for reply, problem in unanswered_calls(session, path)]
-    orphans = dict.fromkeys(orphan_results(session, path))
-    found += [Obstacle(orphan_problem(result), result, waivable=True) for result in orphans]
-    context = build_context(session, entry)
-    change = context.last_change
-    for result, problem in stray_results(context):
-        if result not in orphans:
-            since = change if change and session.tree.leads_to(result.index, change.index) else result
-            found.append(Obstacle(problem, since, waivable=True))
+    pairs = unpaired(session, build_context(session, entry), entry)
+    found += [Obstacle(problem, since, waivable=True) for since, problem in pairs]
+    found += _rejected_content(session, entry, BAD_CONTENT)
     return sorted(found, key=lambda obstacle: obstacle.problem.line)
 
 
+def _rejected_content(session: Session, entry: Entry, codes: frozenset[ProblemCode]) -> list[Obstacle]:
+    causes = (cause for cause in find_causes(session, entry) if cause.problem.code in codes)
+    return [Obstacle(cause.problem, cause.since, waivable=True) for cause in causes]
+
+
 def _results_left_behind(session: Session, path: list[Entry]) -> list[Obstacle]:
-    """Find calls whose results lie off the path. A conversion repairs every other problem, and reports that."""
-    unanswered = unanswered_calls(session, path)
+    """Find calls whose results lie off the path."""
+    unanswered = unanswered_calls(session, path, path[-1])
     results = session.pairing.results
     return [Obstacle(problem, reply, True) for reply, problem in unanswered if set(results(reply)).difference(path)]
+
+
+def repair_offer(session: Session, entry: Entry | None) -> RepairOffer | None:
+    """Return the repair of the entry's whole branch, if it needs one and can be forked."""
+    if entry is None:
+        return None
+    last = session.branch_end(entry)
+    found = obstacles(session, last)
+    # A conversion has no obstacle in a flawed call, but the other agent is stuck on it.
+    problems = dict.fromkeys([cause.problem for cause in find_causes(session, last)] + [one.problem for one in found])
+    repairable = [problem for problem in problems if problem.code in REPAIRABLE and not problem.pending]
+    if not repairable or not all(obstacle.waivable for obstacle in found):
+        return None
+    return RepairOffer(last, repairable, anyway=any(problem.code not in REPAIRABLE for problem in problems))
 
 
 def last_safe_entry(session: Session, entry: Entry | None) -> Entry | None:

@@ -1,11 +1,12 @@
-"""Finds a session's problems: damaged lines, broken links, and calls and results that do not pair up."""
+"""Finds a session's problems: damaged lines, broken links, unpaired calls, and content that a provider rejects."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from pi_lsp.session.context import build_context, stray_results
+from pi_lsp.session.context import build_context, unanswered_calls, unpaired
 from pi_lsp.session.entry import Entry, Kind, Trait
 from pi_lsp.session.message import Pointer
-from pi_lsp.session.problems import Problem, ProblemCode
+from pi_lsp.session.problems import BAD_CONTENT, Problem, ProblemCode
+from pi_lsp.session.rejections import find_causes
 from pi_lsp.session.session import Session
 from pi_lsp.session.tree import NO_PARENT
 
@@ -13,8 +14,7 @@ from pi_lsp.session.tree import NO_PARENT
 def find_problems(session: Session) -> list[Problem]:
     orphans = [orphan_problem(entry) for entry in orphan_results(session, session.entries)]
     reported = {problem.offset for problem in orphans}
-    # Other agents write their own notes between the results of one reply, and sort them when they send them.
-    strays = () if session.format.needs_conversion else stray_results(build_context(session, session.leaf))
+    causes = (cause.problem for cause in find_causes(session, session.leaf))
     without_id = (entry for entry in session.of_kind(Kind.UNKNOWN) if entry.trait is Trait.LOOSE)
     problems = [
         *header_problems(session),
@@ -22,8 +22,8 @@ def find_problems(session: Session) -> list[Problem]:
         *(_problem_at(entry, ProblemCode.NO_ID, "record without id, left out of forks") for entry in without_id),
         *(problem for _, problem in link_problems(session)),
         *orphans,
-        *(problem for _, problem in strays if problem.offset not in reported),
-        *_unanswered_on_active_branch(session),
+        *(problem for problem in causes if problem.code in BAD_CONTENT),
+        *(problem for _, problem in _unpaired_on_active_branch(session) if problem.offset not in reported),
     ]
     return sorted(problems, key=lambda problem: problem.line)
 
@@ -70,21 +70,14 @@ def orphan_problem(result: Entry) -> Problem:
     return _problem_at(result, ProblemCode.ORPHAN_RESULT, f"tool result without a call (call id {result.call_id[:80]})")
 
 
-def unanswered_calls(session: Session, path: list[Entry]) -> Iterator[tuple[Entry, Problem]]:
-    result = session.pairing.result
-    for entry in path:
-        for call_id, name in entry.calls:
-            if result(entry, call_id, path[-1]) is None and not entry.dropped:
-                message = f"no result recorded for the {name[:80]} call {call_id[:80]}"
-                yield entry, _problem_at(entry, ProblemCode.NO_RESULT, message)
-
-
-def _unanswered_on_active_branch(session: Session) -> Iterator[Problem]:
+def _unpaired_on_active_branch(session: Session) -> Iterable[tuple[Entry, Problem]]:
     """Check only the active branch, because going back in the tree splits batches of calls even in healthy files."""
-    path = session.path_to(session.leaf)
-    newest = next((entry for entry in reversed(path) if entry.kind in (Kind.USER, Kind.ASSISTANT)), None)
-    for entry, problem in unanswered_calls(session, path):
-        yield problem._replace(pending=entry is newest)
+    if (leaf := session.leaf) is None:
+        return ()
+    if session.format.needs_conversion:
+        # Other agents write their own notes between the results of one reply, and sort them when they send them.
+        return unanswered_calls(session, session.path_to(leaf), leaf)
+    return unpaired(session, build_context(session, leaf), leaf)
 
 
 def _problem_at(entry: Entry, code: ProblemCode, message: str) -> Problem:

@@ -27,6 +27,12 @@ class ProblemCode(StrEnum):
     ORPHAN_RESULT = "orphan-result"
     REPEATED_RESULT = "repeated-result"
     LATE_RESULT = "late-result"
+    NAMELESS_CALL = "nameless-call"
+    BAD_TOOL_NAME = "invalid-tool-name"
+    NO_CALL_ID = "no-call-id"
+    REPEATED_CALL_ID = "repeated-call-id"
+    OVERSIZED_IMAGE = "oversized-image"
+    REJECTED_IMAGE = "rejected-image"
 
 
 GUESSED_TEXT = frozenset({ProblemCode.BAD_ESCAPE, ProblemCode.BAD_UTF8})
@@ -34,6 +40,12 @@ LOST_RECORD = frozenset({ProblemCode.INCOMPLETE, ProblemCode.NOT_JSON, ProblemCo
 READ_BY_PI = frozenset({ProblemCode.BAD_UTF8, ProblemCode.NO_ID, ProblemCode.SECOND_HEADER})
 """Pi still reads a line that has one of these problems."""
 STRAY_RESULT = frozenset({ProblemCode.ORPHAN_RESULT, ProblemCode.REPEATED_RESULT, ProblemCode.LATE_RESULT})
+BAD_NAME = frozenset({ProblemCode.NAMELESS_CALL, ProblemCode.BAD_TOOL_NAME})
+BAD_CALL_ID = frozenset({ProblemCode.NO_CALL_ID, ProblemCode.REPEATED_CALL_ID})
+BAD_IMAGE = frozenset({ProblemCode.OVERSIZED_IMAGE, ProblemCode.REJECTED_IMAGE})
+BAD_CONTENT = BAD_NAME | BAD_CALL_ID | BAD_IMAGE
+REPAIRABLE = BAD_CONTENT | STRAY_RESULT | {ProblemCode.NO_RESULT}
+"""A fork can repair these. They are in what the model is sent, and not in the file's structure."""
 
 
 class Problem(NamedTuple):

@@ -17,6 +17,7 @@ from tests.masking.made_up import noise, password
 from tests.support import tools
 from tests.support.build import Build, records
 from tests.support.other_agents import busy_claude_log, busy_codex_log
+from tests.support.stuck import nameless
 
 
 @pytest.fixture
@@ -295,6 +296,28 @@ def test_a_fork_of_a_folder_that_is_gone(pi, tui, tmp_path, sessions):
     tui.sees("Forked before T000")
     tui.press("-l", ", again")
     tui.sees("only turn, again")
+
+
+def test_a_rejected_session_is_repaired_in_the_running_pi(pi, tui, cli):
+    tui.start(FAUX_SCRIPT="stuck")
+    tui.submit("add a test")
+    tui.sees("tool call without a name. /session-repair goes on")
+    tui.submit("/session-repair")
+    tui.sees("tool call without a name: given a valid name.")
+    assert cli.json("check", "last")["problems"] == []
+
+
+def test_a_refused_fork_offers_the_repair(pi, tui, tmp_path, sessions):
+    nameless(cwd=str(tmp_path)).save_in(sessions)
+    tui.start()
+    tui.submit("/session-fork")
+    for row in ("1. price the rye", "1. continue", "2. Open a fork"):
+        tui.choose(row)
+    tui.sees("Repair it in the fork?")
+    tui.press("Enter")
+    tui.sees("Repaired line 5")
+    tui.submit("onward")
+    tui.sees("continue||onward")
 
 
 def test_a_refusal_is_shown(pi, tui, tmp_path, sessions):

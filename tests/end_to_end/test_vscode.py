@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 
 from tests.support import hostile, tools
 from tests.support.build import Build, load, records
+from tests.support.stuck import nameless
 from tests.support.synth import START_MS
 from tests.support.window import EDITOR
 
@@ -63,6 +64,27 @@ class TestOneWindow:
         expect(reader.locator(".prompt mark.pointed")).to_be_in_viewport()
         reader.locator(".prompt.pointed").get_by_text("Raw").click()
         code.reads("T069 user")
+
+    def test_a_stuck_session_is_repaired(self, code, tmp_path):
+        def repaired():
+            made = self.new_fork(code, "Repaired line 5: tool call without a name")
+            assert load(made).leaf.id == build.leaf
+            code.screenshot(tmp_path / f"{made.stem}.png")
+            code.palette("Notifications: Clear All Notifications")
+
+        build = nameless(seed=77)
+        self.opened(code, build.save(tmp_path / "s.jsonl"), "stuck.jsonl")
+        code.page.locator(".squiggly-warning").first.wait_for()
+        assert "tool call without a name" in code.hover(5)
+        code.screenshot(tmp_path / "diagnostic.png")
+        code.page.keyboard.press("Escape")
+        code.act("Repair in a fork")
+        repaired()
+        code.palette("Pi: Repair Session in a Fork")
+        repaired()
+        code.palette("Pi: Review What Went Wrong")
+        code.page_with("Why requests are rejected").get_by_text("Repair in a fork").click()
+        repaired()
 
     def test_vague_words_land_on_the_marked_passage(self, code):
         build = Build(21, "/home/dev/far", hour=700).chat("hello")

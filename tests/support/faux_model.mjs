@@ -39,6 +39,10 @@ export default function (pi) {
       (request) => fauxAssistantMessage(`isError=${request.messages.at(-1).isError} ${last(request)}`),
     ],
     slow: [(_request, { signal }) => new Promise((resolve) => signal.addEventListener("abort", () => resolve(fauxAssistantMessage("late"))))],
+    stuck: [
+      () => fauxAssistantMessage([fauxToolCall("", {})], { stopReason: "toolUse" }),
+      () => fauxAssistantMessage([], { stopReason: "error", errorMessage: "400 name must not be empty" }),
+    ],
     echo: [(request) => fauxAssistantMessage(request.messages.filter((one) => one.role !== "system").map(textOf).join("|"))],
   };
   faux.setResponses(scripts[process.env.FAUX_SCRIPT]);

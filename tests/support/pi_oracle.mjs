@@ -15,6 +15,23 @@ function read(path) {
   return { id: manager.getSessionId(), name: manager.getSessionName() ?? "", branch, messages, contextAt };
 }
 
+/** The request that Pi would send next. It is taken before it leaves, and nothing is sent. */
+async function request(path, api) {
+  const { stream } = await import(`@earendil-works/pi-ai/api/${api}`);
+  const messages = convertToLlm(SessionManager.open(path).buildSessionProjection().messages);
+  const cost = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+  const limits = { input: ["text", "image"], contextWindow: 200000, maxTokens: 1000, cost };
+  const model = { id: "m", name: "m", api, provider: api.split("-")[0], baseUrl: "http://unused.invalid", ...limits };
+  let payload;
+  const onPayload = (taken) => {
+    payload = taken;
+    throw new Error("taken");
+  };
+  const fetch = () => Promise.reject(new Error("The request was not stopped."));
+  const reply = await stream(model, { messages }, { apiKey: "none", onPayload, fetch }).result();
+  return payload ?? Promise.reject(new Error(reply.errorMessage));
+}
+
 async function list(folder) {
   const sessions = await SessionManager.listAll(folder);
   return sessions.map((session) => [session.id, session.modified.toISOString()]);
@@ -23,6 +40,7 @@ async function list(folder) {
 const QUESTIONS = {
   read: (...paths) => paths.map(read),
   list,
+  request,
   continue: (cwd, sessionFolder) => SessionManager.continueRecent(cwd, sessionFolder).getSessionFile(),
 };
 

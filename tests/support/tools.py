@@ -142,6 +142,12 @@ def ask_pi(*paths):
         return _ask_oracle("read", *copies)
 
 
+def request_of_pi(path, api):
+    """The body of the next request that Pi would send to an API, such as `anthropic-messages`."""
+    with tempfile.TemporaryDirectory() as folder:
+        return _ask_oracle("request", shutil.copyfile(path, f"{folder}/session.jsonl"), api)
+
+
 def list_with_pi(folder):
     """The id and the time of each session, as Pi's own picker orders them."""
     return _ask_oracle("list", folder)

@@ -115,6 +115,7 @@ export function commands(
     check: sessionView("check"),
     checkSecrets: () => run("page", { view: "check", secrets: true }),
     fork: inSession(fork),
+    repair: inSession(({ uri }) => run("fork", { uri, repair: true, once: true })),
     extract: inSession(extract),
     export: inSession(({ uri }) => run("export", { uri, ask: true })),
     showActions: () => showActions(connection),

@@ -19,6 +19,12 @@ interface Fork {
   filesAt?: string;
 }
 
+interface Refusal {
+  waivable: boolean;
+  repairable?: boolean;
+  safeEntry: string | null;
+}
+
 interface Export {
   uri: string;
   message: string;
@@ -56,11 +62,14 @@ async function fork(connection: Connection, args: Arguments): Promise<unknown> {
     if (!(error instanceof ResponseError) || !error.data) {
       throw error;
     }
-    const { waivable, safeEntry } = error.data as { waivable: boolean; safeEntry: string | null };
-    const choices = [...(safeEntry ? [`Fork at ${safeEntry}`] : []), ...(waivable ? ["Fork anyway"] : [])];
-    const choice = await vscode.window.showWarningMessage(error.message, ...choices);
-    const instead = choice === "Fork anyway" ? { anyway: true } : { entry: safeEntry, before: false };
-    return choice && fork(connection, { ...args, ...instead });
+    const { waivable, repairable, safeEntry } = error.data as Refusal;
+    const instead: Record<string, Arguments> = {
+      ...(repairable && { "Fork and Repair": { repair: true } }),
+      ...(safeEntry && { [`Fork at ${safeEntry}`]: { entry: safeEntry, before: false } }),
+      ...(waivable && { "Fork anyway": { anyway: true } }),
+    };
+    const choice = await vscode.window.showWarningMessage(error.message, ...Object.keys(instead));
+    return choice && fork(connection, { ...args, ...instead[choice] });
   }
 }
 

@@ -8,6 +8,8 @@ from pi_lsp.activity.checks.findings import Finding, Findings
 from pi_lsp.activity.checks.outcomes import FindingKind
 from pi_lsp.session import Entry, Kind, Session
 from pi_lsp.session.fork import last_safe_entry, obstacles
+from pi_lsp.session.problems import BAD_CONTENT
+from pi_lsp.session.rejections import explain_rejection
 
 _CHANGES_THE_CONTEXT = (Kind.COMPACTION, Kind.CONTEXT_EDIT)
 
@@ -20,15 +22,21 @@ class Retry(NamedTuple):
     is_early: bool
     """The point is further back, because a fork at the entry just before the finding would be refused."""
     despite_damage: Entry | None
-    """This is the entry just before the finding, if only `fork --anyway` accepts it."""
+    """This is the entry just before the finding, if only `fork --anyway` accepts it and a provider would too."""
 
 
 def retry_origin(findings: Findings, finding: Finding) -> Entry:
-    """Return the reply or the command that a retry of the finding leaves out."""
+    """Return the first entry that a retry of the finding leaves out."""
     entry = finding.entries[0]
     if finding.kind is FindingKind.UNCHECKED and not findings.outcome(entry).failed:
         entry = next((edit.invocation.entry for edit in findings.edits_after(entry)), entry)
-    return findings.session.pairing.caller(entry) or entry
+    return first_to_leave_out(findings.session, entry)
+
+
+def first_to_leave_out(session: Session, failed: Entry) -> Entry:
+    """Return the reply that made a failed call. For a rejected request, return what made the provider reject it."""
+    rejection = explain_rejection(session, failed)
+    return rejection.origin if rejection else session.pairing.caller(failed) or failed
 
 
 def find_retries(session: Session, path: Sequence[Entry], origins: Iterable[Entry]) -> dict[Entry, Retry]:
@@ -50,7 +58,7 @@ def find_retries(session: Session, path: Sequence[Entry], origins: Iterable[Entr
         if checked < 0 or changes[wanted] != changes[checked] or (wanted < safe and unanswered[wanted]):
             blockers = obstacles(session, path[wanted])
             nearest = last_safe_entry(session, path[wanted]) if blockers else path[wanted]
-            is_waivable = all(obstacle.waivable for obstacle in blockers)
+            is_waivable = all(one.waivable and one.problem.code not in BAD_CONTENT for one in blockers)
             checked = wanted
             safe = positions[nearest] if nearest else -1
         if (point := min(wanted, safe)) >= 0:

@@ -4,20 +4,22 @@ import os
 import time
 from typing import TYPE_CHECKING, Annotated, NamedTuple
 
+from pi_lsp.base.quoting import quoted
 from pi_lsp.base.values import Json
-from pi_lsp.document import words
-from pi_lsp.document.blocks import Block, Document, Section, item, line
+from pi_lsp.document import choices, words
+from pi_lsp.document.blocks import Block, Document, Mono, Section, buttons, item, line
 from pi_lsp.document.labels import unknown_count
 from pi_lsp.errors import UsageError
 from pi_lsp.formats.pi import resume as pi_resume
 from pi_lsp.operation.caller import Caller
-from pi_lsp.operation.fields import problem_list, session_fields
+from pi_lsp.operation.fields import problem_list, repair_fields, session_fields
 from pi_lsp.operation.filters import AgentName, Folder, Since, Source, Until, describe_filters
 from pi_lsp.operation.operation import Operation, Option, OptionalSessionName, require_value
 from pi_lsp.session import Entry, Problem, Session, Trait
-from pi_lsp.session.fork import last_safe_entry
+from pi_lsp.session.fork import RepairOffer, last_safe_entry, repair_offer
 from pi_lsp.session.format import ResumeWarning
 from pi_lsp.session.health import find_problems
+from pi_lsp.session.problems import REPAIRABLE
 from pi_lsp.session.unknown import unknown_entries, unknown_name
 from pi_lsp.store import Store
 
@@ -48,7 +50,9 @@ class Diagnosis(NamedTuple):
     problems: list[Problem]
     consequences: dict[Problem, str]
     safe_entry: Entry | None
+    repair: RepairOffer | None
     quirks: tuple[ResumeWarning, ...] = ()
+    session_name: str = ""
 
     @property
     def advice(self) -> str:
@@ -75,18 +79,26 @@ class Diagnosis(NamedTuple):
         blocks: list[Block] = [line(verdict), *(item(str(problem)) for problem in self.problems)]
         if self.problems or any(quirk.fatal_entry for quirk in self.quirks):
             blocks.append(line(self.advice))
+        if self.repair:
+            command = choices.repair_command(quoted(self.session_name), self.session, self.repair)
+            blocks.append(line("To keep the later work, repair it in a fork: ", Mono(command)))
+            blocks.append(buttons(choices.repair(self.session, self.repair)))
         if unknown := self.unknown:
             title = f"{unknown_count(self.session.entries)}, but searchable"
             blocks.append(Section(title, [_unknown_item(name, entries) for name, entries in unknown.items()]))
         if self.on_resuming:
             blocks.append(Section("On resuming", list(map(item, self.on_resuming))))
-        return Document(blocks)
+        return Document(blocks, target=self.session.ref())
 
     def data(self) -> Json:
         safe = self.session.ref(self.safe_entry).address if self.safe_entry else None
         verdict = {"problems": problem_list(self.problems), "resume": self.on_resuming, "lastSafeEntry": safe}
         unknown = [{"name": name, "count": len(found), "line": found[0].line} for name, found in self.unknown.items()]
-        return session_fields(self.session) | verdict | {"notUnderstood": unknown}
+        return (
+            session_fields(self.session)
+            | verdict
+            | {"repair": repair_fields(self.session, self.repair), "notUnderstood": unknown}
+        )
 
 
 def run(caller: Caller, params: CheckParams) -> "Diagnosis | Secrets":
@@ -101,6 +113,8 @@ def run(caller: Caller, params: CheckParams) -> "Diagnosis | Secrets":
         session = _wait_for_last_line(caller.store, session)
     quirks = () if session.format.needs_conversion else tuple(pi_resume.resume_warnings(session))
     diagnosis = diagnose(session)._replace(quirks=quirks)
+    if diagnosis.repair:
+        diagnosis = diagnosis._replace(session_name=caller.name_to_type(session))
     for quirk in quirks:
         if quirk.fatal_entry:
             safe = last_safe_entry(session, session.parent(quirk.fatal_entry))
@@ -113,7 +127,9 @@ def diagnose(session: Session) -> Diagnosis:
     problems = find_problems(session)
     consequences = pi_resume.consequences(session, problems) if problems and not session.format.needs_conversion else {}
     safe = last_safe_entry(session, session.leaf) if problems else session.leaf
-    return Diagnosis(session, problems, consequences, _last_forked_entry(session, safe))
+    is_repairable = any(problem.code in REPAIRABLE and not problem.pending for problem in problems)
+    repair = repair_offer(session, session.leaf) if is_repairable else None
+    return Diagnosis(session, problems, consequences, _last_forked_entry(session, safe), repair)
 
 
 def _unknown_item(name: str, entries: list[Entry]) -> Block:

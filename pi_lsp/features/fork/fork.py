@@ -24,7 +24,8 @@ from pi_lsp.session import TURN_OPENERS, Entry, Kind, Session
 from pi_lsp.session.address import find_entry, find_start, find_turns, has_turn_prefix
 from pi_lsp.session.fork import Obstacle, end_of_batch, end_of_turn, last_safe_entry, obstacles
 from pi_lsp.session.format import Move, NewSession
-from pi_lsp.session.problems import ProblemCode
+from pi_lsp.session.problems import REPAIRABLE, ProblemCode
+from pi_lsp.session.repair import Repair, RepairPlan
 from pi_lsp.store.files import make_private_folder, write_error, write_new
 from pi_lsp.store.roots import absolute, folder_pi_writes_to
 
@@ -35,6 +36,7 @@ _OBSTACLES_LISTED = 5
 _FILES_NAMED = 3
 _ENTRY = Option("an entry id or its start; T013 means after that turn", cli="[ENTRY]", lsp="entry", example="T013")
 _ANYWAY = Option("fork even if the log is damaged, and list each problem", cli="--anyway", lsp="anyway")
+_REPAIR = Option("repair what makes providers reject it; without ENTRY, keep all of it", cli="--repair", lsp="repair")
 _BEFORE = Option("end before the prompt of ENTRY's turn, to retry it", cli="--before", lsp="before")
 _WORKTREE = Option("go on in a new git worktree there, with the files as they were", "--worktree DIR", lsp="worktree")
 
@@ -49,6 +51,7 @@ class ForkParams(NamedTuple):
     before: Annotated[bool, _BEFORE] = False
     worktree: Annotated[str | None, _WORKTREE] = None
     repo: Repo = ""
+    repair: Annotated[bool, _REPAIR] = False
 
 
 class ForkPoint(NamedTuple):
@@ -69,6 +72,7 @@ class Fork(NamedTuple):
     prompt: str | None
     resume_command: str
     accepted: list[str]
+    repairs: list[Repair]
     losses: list[str]
     notes: list[str]
     edited_since: list[str]
@@ -85,7 +89,8 @@ class Fork(NamedTuple):
         identity = {"path": self.path, "id": self.id, "entry": self.entry, "turn": self.turn, "prompt": self.prompt}
         files = {"editedSince": self.edited_since} | (self.worktree.data() if self.worktree else {})
         messages = {"accepted": self.accepted, "losses": self.losses, "notes": self.notes}
-        return identity | {"resume": self.resume_command} | messages | files
+        repairs = {"repairs": [repair._asdict() for repair in self.repairs]}
+        return identity | {"resume": self.resume_command} | messages | repairs | files
 
 
 def run(caller: Caller, params: ForkParams) -> Fork:
@@ -97,13 +102,23 @@ def run(caller: Caller, params: ForkParams) -> Fork:
         raise UsageError("The worktree's folder is empty text.", "Name a new folder, as in --worktree ../retry.")
     if params.repo and not params.worktree:
         raise UsageError("A repository is of use only for a worktree.", "Add --worktree DIR, or leave --repo out.")
+    if params.repair and not name and not params.before:
+        name = _end_to_repair(session)
     name = require_value(name, "entry")
     make_worktree = None
     if params.worktree:
         from pi_lsp.features.fork.fork_worktree import worktree_at  # A plain fork does not need the git modules.
 
         make_worktree = partial(worktree_at, caller.store, session, folder=params.worktree, repo=params.repo)
-    result = fork(session, name, destination, anyway=params.anyway, before=params.before, make_worktree=make_worktree)
+    result = fork(
+        session,
+        name,
+        destination,
+        anyway=params.anyway,
+        before=params.before,
+        repair=params.repair,
+        make_worktree=make_worktree,
+    )
     caller.warnings += [*result.notes, result.how_to_resume]
     return result
 
@@ -115,16 +130,18 @@ def fork(
     *,
     anyway: bool = False,
     before: bool = False,
+    repair: bool = False,
     make_worktree: "Callable[[Entry], AbstractContextManager[Worktree]] | None" = None,
 ) -> Fork:
     point = _point_before_prompt(session, name) if before else _point_at(session, name)
     last = point.last
     checked = last or point.named  # An entry may only look like the first because the log is damaged.
-    found = obstacles(session, checked)
+    found = [one for one in obstacles(session, checked) if not (repair and one.problem.code in REPAIRABLE)]
     if blocking := [obstacle for obstacle in found if not (anyway and obstacle.waivable)]:
         raise _refusal(session, checked, blocking)
+    plan = RepairPlan(session, last if repair else None)
     with make_worktree(point.named) if make_worktree else nullcontext() as worktree:
-        path, new_id = _write(session, last, destination, worktree.move if worktree else None)
+        path, new_id = _write(session, last, plan, destination, worktree.move if worktree else None)
     cwd = worktree.move.to.folder if worktree else session.head.cwd
     edited_since = files_edited_after(session, last)
     is_a_retry = before and point.named.kind is Kind.USER
@@ -132,6 +149,8 @@ def fork(
     accepted = [str(obstacle.problem) for obstacle in found]
     losses = list(fork_losses(session, last))
     notes = [_headline(session, point), *(f"Accepted: {problem}" for problem in accepted), *losses]
+    if repair:
+        notes[1:1] = [f"Repaired line {one.line}: {one.what}." for one in plan.repairs] or ["Nothing needed repair."]
     notes += [*_summary_remarks(session, point), *_file_remarks(session, [] if worktree else edited_since)]
     if not resume.folder:
         notes.append("The project's folder is not on this machine, so resume from the folder where you want to work.")
@@ -147,11 +166,18 @@ def fork(
         prompt=session.message(point.named).stored_text if is_a_retry else None,
         resume_command=resume.command,
         accepted=accepted,
+        repairs=plan.repairs,
         losses=losses,
         notes=notes,
         edited_since=edited_since,
         worktree=worktree,
     )
+
+
+def _end_to_repair(session: Session) -> str:
+    if not RepairPlan(session, session.leaf).repairs:
+        raise PiLspError("This session has nothing that a fork can repair.", "`pi-lsp check` lists other damage.")
+    return session.ref(session.leaf).address
 
 
 def _point_at(session: Session, name: str) -> ForkPoint:
@@ -195,7 +221,9 @@ def _file_remarks(session: Session, edited_since: list[str]) -> Iterator[str]:
         yield f"{edited}: {abbreviated_list(names, _FILES_NAMED)}. {remedy}"
 
 
-def _write(session: Session, last: Entry | None, destination: str, move: Move | None) -> tuple[str, str]:
+def _write(
+    session: Session, last: Entry | None, plan: RepairPlan, destination: str, move: Move | None
+) -> tuple[str, str]:
     """Write the fork, and return its path and its id."""
     if destination.endswith(("/", os.sep)) or os.path.isdir(destination):
         raise PiLspError(f"{destination} names a folder.", "Give the name of a new file, such as retry.jsonl, in it.")
@@ -206,7 +234,7 @@ def _write(session: Session, last: Entry | None, destination: str, move: Move | 
     try:
         if not destination:
             make_private_folder(os.path.dirname(path))
-        write_new(path, fork_lines(session, last, NewSession(new_id, now, move)))
+        write_new(path, fork_lines(session, last, NewSession(new_id, now, move), plan))
     except (OSError, ValueError) as error:
         raise write_error(path, error) from None
     return path, new_id
@@ -229,11 +257,13 @@ def _refusal(session: Session, entry: Entry, blocking: list[Obstacle]) -> PiLspE
     causes = [str(obstacle.problem) for obstacle in blocking[:_OBSTACLES_LISTED]]
     if len(blocking) > _OBSTACLES_LISTED:
         causes.append(f"and {len(blocking) - _OBSTACLES_LISTED} more")
-    if after and all(obstacle.problem.code is ProblemCode.NO_RESULT for obstacle in blocking):  # Nothing is damaged.
+    is_amid_calls = after and all(obstacle.problem.code is ProblemCode.NO_RESULT for obstacle in blocking)
+    if is_amid_calls:  # Nothing is damaged.
         causes = [f"line {blocking[0].problem.line}: the fork would end between a call and its result"]
     safe = after or before
     waivable = all(obstacle.waivable for obstacle in blocking)
-    steps = []
+    repairable = waivable and not is_amid_calls and any(one.problem.code in REPAIRABLE for one in blocking)
+    steps = ["To keep the later work, fork with a repair (--repair)."] if repairable else []
     if after:
         steps.append(f"Fork after the result, at {after.id} (line {after.line}).")
     if before:
@@ -243,7 +273,9 @@ def _refusal(session: Session, entry: Entry, blocking: list[Obstacle]) -> PiLspE
     if waivable:
         steps.append("To accept these problems, fork anyway (--anyway).")
     cause = f"Cannot fork at {session.ref(entry).address}: {'; '.join(causes)}."
-    return ForkRefusedError(cause, " ".join(steps), waivable=waivable, safe_entry=safe.id if safe else None)
+    return ForkRefusedError(
+        cause, " ".join(steps), waivable=waivable, repairable=repairable, safe_entry=safe.id if safe else None
+    )
 
 
 def _uuid7(now: float) -> str:

@@ -8,13 +8,14 @@ from pi_lsp.activity.checks.resolutions import BranchResolver, Resolution, Resol
 from pi_lsp.activity.checks.retry_points import find_retries, retry_origin
 from pi_lsp.base.values import Json
 from pi_lsp.document.blocks import Document
-from pi_lsp.family.names import shortest_name
+from pi_lsp.document.findings import causes_of
 from pi_lsp.features.review.view import ReviewFacts, ReviewText, page_blocks, review_document
 from pi_lsp.operation.caller import Caller
-from pi_lsp.operation.fields import entry_fields, session_fields
+from pi_lsp.operation.fields import entry_fields, problem_list, repair_fields, session_fields
 from pi_lsp.operation.operation import TURNS_HELP, Operation, Option, SessionName
 from pi_lsp.session.address import chosen_turns
-from pi_lsp.store import Store
+from pi_lsp.session.fork import repair_offer
+from pi_lsp.session.rejections import find_causes
 
 
 class ReviewParams(NamedTuple):
@@ -29,18 +30,19 @@ class Review(NamedTuple):
     """The result of `review`. The text lists a limited number of findings, but the data has them all."""
 
     facts: ReviewFacts
-    store: Store
+    caller: Caller
     with_buttons: bool
 
     def document(self) -> Document:
         if self.with_buttons:
             return review_document(self.facts, page_blocks(self.facts))
-        card = self.store.card(self.facts.session.path)
-        name = shortest_name(self.store.listing(), card) if card else self.facts.session.path
+        name = self.caller.name_to_type(self.facts.session)
         return review_document(self.facts, ReviewText(self.facts, name).blocks())
 
     def data(self) -> Json:
-        return session_fields(self.facts.session) | {"findings": list(map(self._finding_data, self.facts.resolutions))}
+        session = self.facts.session
+        findings = list(map(self._finding_data, self.facts.resolutions))
+        return session_fields(session) | {"findings": findings, "repair": repair_fields(session, self.facts.repair)}
 
     def _finding_data(self, resolution: Resolution) -> Json:
         session = self.facts.session
@@ -53,6 +55,7 @@ class Review(NamedTuple):
             "command": command_at(session, finding.entries[0]) or None,
             "lines": [entry.line for entry in finding.entries],
             "state": resolution.state.value,
+            "causes": problem_list(causes_of(session, finding.entry)),
             "mendedBy": entry_fields(session, resolution.fixed_by) if resolution.fixed_by else None,
             "retry": entry_fields(session, retry.point) if retry else None,
             "retryAnyway": entry_fields(session, retry.despite_damage) if retry and retry.despite_damage else None,
@@ -65,14 +68,16 @@ def run(caller: Caller, params: ReviewParams) -> Review:
     turns = chosen_turns(session, part)
     findings = Findings(session, caller.checkers())
     found = [finding for turn in turns for finding in findings.in_turn(turn)]
-    path = session.path_to(session.branch_end(turns[-1].entries[-1])) if found else []
+    end = session.branch_end(turns[-1].entries[-1]) if turns else None
+    path = session.path_to(end) if found else []
     resolver = BranchResolver(findings, path)
     resolutions = sorted(map(resolver.resolve, found), key=lambda resolution: _rank(findings, resolution))
     origins = {finding: retry_origin(findings, finding) for finding in found}
     points = find_retries(session, path, set(origins.values()))
     offered = {finding: points[entry] for finding, entry in origins.items() if entry in points}
-    facts = ReviewFacts(findings, resolutions, offered, part, caller.tool_summaries())
-    return Review(facts, caller.store, params.with_buttons)
+    repair = repair_offer(session, end) if find_causes(session, end) else None
+    facts = ReviewFacts(findings, resolutions, offered, repair, part, caller.tool_summaries())
+    return Review(facts, caller, params.with_buttons)
 
 
 def _rank(findings: Findings, resolution: Resolution) -> tuple[int, bool]:

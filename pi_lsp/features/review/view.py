@@ -32,11 +32,13 @@ from pi_lsp.document.blocks import (
 from pi_lsp.document.findings import FindingText, count_by_kind, describe_finding, subject_of
 from pi_lsp.document.tool_summaries import ToolSummaries
 from pi_lsp.session import Entry, Session
+from pi_lsp.session.fork import RepairOffer
 
 _FINDINGS_PER_SECTION = 20
 _TURNS_NAMED = 12
 _BRIEF_REASON_CHARS, _BRIEF_SUBJECT_CHARS = 110, 60
 _FAILING, _FIXED, _HARMLESS = "Still failing", "Fixed later", "Harmless"
+_STUCK = "Why requests are rejected"
 _HOW_TO_LIST = ". Name turns to have their harmless findings listed too."
 _NOTHING = (
     "Nothing went wrong, as far as the record shows. A failure is seen in a call's status, or in the verdict of a"
@@ -50,6 +52,7 @@ class ReviewFacts(NamedTuple):
     findings: Findings
     resolutions: Sequence[Resolution]
     retries: dict[Finding, Retry]
+    repair: RepairOffer | None
     part: str
     summaries: ToolSummaries
 
@@ -77,7 +80,7 @@ class ReviewFacts(NamedTuple):
 def review_document(facts: ReviewFacts, blocks: Iterator[Block]) -> Document:
     session = facts.session
     title = f"Review of {words.spaced(session.id, facts.part)}"
-    body = list(blocks) if facts.resolutions else [line(_NOTHING)]
+    body = list(blocks) if facts.resolutions or facts.repair else [line(_NOTHING)]
     if not facts.part and (abandoned := len(session.turns) - len(session.active_turns)):
         body.append(line(Faint(f"Not reviewed: {words.count(abandoned, 'turn')} on abandoned branches.")))
     return Document(body, title, session.ref(), words.title_with_part("Review", facts.part))
@@ -85,6 +88,17 @@ def review_document(facts: ReviewFacts, blocks: Iterator[Block]) -> Document:
 
 def _link_to(session: Session, entry: Entry) -> Link:
     return Link(f"{session.turn_name(entry)} line {entry.line}", session.ref(entry))
+
+
+def _stuck(session: Session, offer: RepairOffer, remedy: Block) -> Section:
+    rows = [
+        item(_link_to(session, entry), f" {problem.message}", target=session.ref(entry))
+        for problem in offer.problems[:_FINDINGS_PER_SECTION]
+        for entry in session.entries
+        if entry.offset == problem.offset
+    ]
+    more = len(offer.problems) - len(rows)
+    return Section(_STUCK, [*rows, *([item(f"… {more:,} more, which `check` lists.")] if more else []), remedy])
 
 
 def _group_by_fix(resolutions: Sequence[Resolution]) -> dict[Entry, list[Finding]]:
@@ -115,6 +129,9 @@ class ReviewText:
         harmless = self._facts.harmless
         lead = f"{len(failing):,} still failing" if failing else "Nothing is still failing"
         yield line(words.joined(lead, fixed and f"{len(fixed):,} fixed later", *harmless))
+        if offer := self._facts.repair:
+            command = Mono(choices.repair_command(self._name, self._session, offer))
+            yield _stuck(self._session, offer, line("To keep the later work, repair it in a fork: ", command))
         if failing:
             rows = [row for one in failing[:_FINDINGS_PER_SECTION] for row in self._in_full(one.finding)]
             yield Section(_FAILING, [*rows, *_left_out(len(failing) - _FINDINGS_PER_SECTION, "more")])
@@ -179,6 +196,8 @@ def page_blocks(facts: ReviewFacts) -> Iterator[Block]:
     """Yield the review for an editor, with folds and buttons."""
     headings = zip(ResolutionState, (_FAILING, _FIXED, _HARMLESS), strict=True)
     yield Headlines([Headline(f"{len(facts.in_state(state)):,}", name.lower()) for state, name in headings])
+    if offer := facts.repair:
+        yield _stuck(facts.session, offer, buttons(choices.repair(facts.session, offer)))
     if failing := facts.in_state(ResolutionState.STILL_FAILING):
         yield Section(_FAILING, [_card(facts, resolution.finding, Role.FINDING) for resolution in failing])
     if fixes := _group_by_fix(facts.in_state(ResolutionState.FIXED_LATER)).items():

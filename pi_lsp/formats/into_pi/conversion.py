@@ -17,13 +17,14 @@ from pi_lsp.session.answers import last_reply_text
 from pi_lsp.session.format import NewSession
 from pi_lsp.session.message import Image, OtherBlock, Result, Retained, ShellRun, Summary, Text, Thinking
 from pi_lsp.session.problems import LOST_RECORD
+from pi_lsp.session.repair import NO_RESULT_NOTE
 
 _APIS = {"anthropic": "anthropic-messages", "openai": "openai-responses"}
 _STOPS = {Status.ABORTED: "aborted", Status.ERROR: "error", Status.LENGTH: "length"}
 _SPEAKERS = {Kind.USER: "User", Kind.ASSISTANT: "Assistant"}
 _IMAGE_SIGNATURES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"RIFF")
 _NAME_CHARS = 60  # providers allow 64 characters, from a limited set, in a call's id or a tool's name
-_NO_RESULT = Message(Kind.RESULT, parts=(Text("No result was recorded for this call."),), status=Status.ERROR)
+_NO_RESULT = Message(Kind.RESULT, parts=(Text(NO_RESULT_NOTE),), status=Status.ERROR)
 
 
 class Conversion:

@@ -1,4 +1,4 @@
-"""Writes a fork of a Pi log: a new header, the path byte for byte, and a note if the project moves."""
+"""Writes a fork of a Pi log: a new header, the path byte for byte or repaired, and a note if the project moves."""
 
 from collections.abc import Iterator
 
@@ -8,24 +8,38 @@ from pi_lsp.formats.decode import decode_record, encode_record
 from pi_lsp.formats.pi.head import CURRENT_VERSION, as_pi_header, is_harness_header
 from pi_lsp.formats.pi.losses import content_holder, is_blob
 from pi_lsp.formats.pi.messages import WORKTREE_TYPE
+from pi_lsp.formats.pi.repair import made_up_result, repaired_record
 from pi_lsp.formats.recover import repair
 from pi_lsp.session import Entry, Kind, Session, Trait
 from pi_lsp.session.format import Move, NewSession
+from pi_lsp.session.repair import RepairPlan
 
 _HARNESS_FIELDS = ("kind", "lane", "seq")
 _IMAGE_LEFT_OUT = {"type": "text", "text": "[An image stood here. It is not available in this session.]"}
 
 
-def copied_lines(session: Session, entry: Entry | None, new: NewSession) -> Iterator[bytes]:
+def copied_lines(session: Session, entry: Entry | None, new: NewSession, plan: RepairPlan) -> Iterator[bytes]:
     path = session.path_to(entry)
     parent_id = None
     yield encode_record(_header(session, path, new)) + b"\n"
-    for step in path:
-        if step.trait is not Trait.LOOSE:  # Pi would take it for the end of a branch
-            yield _copy(session, step, parent_id) + b"\n"
-            parent_id = step.id
+    for record, raw in _records(session, path, plan):
+        is_linked = (record.get("parentId") or None) == parent_id  # its parent may have been left out or moved
+        yield (raw if raw and is_linked else encode_record(record | {"parentId": parent_id})) + b"\n"
+        parent_id = record["id"]
     if new.move:
         yield encode_record(move_note(new, new.move, parent_id)) + b"\n"
+
+
+def _records(session: Session, path: list[Entry], plan: RepairPlan) -> Iterator[tuple[Json, bytes | None]]:
+    """Yield the fork's records in order, each with its bytes in the source if it is unchanged."""
+    moved = {result for results in plan.inserted.values() for result in results}
+    for step in path:
+        if step.trait is Trait.LOOSE or step in moved:  # Pi would take a loose entry for the end of a branch
+            continue
+        record, raw = _copy(session, step, plan)
+        yield record, raw
+        for result in plan.inserted.get(step, ()):
+            yield _copy(session, result, plan) if isinstance(result, Entry) else (made_up_result(result, record), None)
 
 
 def _header(session: Session, path: list[Entry], new: NewSession) -> Json:
@@ -57,17 +71,17 @@ def move_note(new: NewSession, move: Move, parent_id: str | None) -> Json:
     return note | {"details": {"cwd": move.to.folder, "commit": move.to.commit}} | link
 
 
-def _copy(session: Session, entry: Entry, parent_id: str | None) -> bytes:
+def _copy(session: Session, entry: Entry, plan: RepairPlan) -> tuple[Json, bytes | None]:
     raw = session.raw(entry).strip()
     intact = decode_record(raw)
     record = repair(raw) if intact is None else intact
     if record is None or (not session.head.is_linear and record.get("id") != entry.id):
         raise PiLspError(f"{session.path} was rewritten while it was being read.", "Try the fork again.")
-    upgraded = _upgrade(session, entry, record)
-    if (upgraded.get("parentId") or None) != parent_id:  # it may name a `leaf` entry, which the fork leaves out
-        upgraded = upgraded | {"parentId": parent_id}
-    upgraded = _without_blobs(_without_harness_fields(upgraded))
-    return raw if upgraded is intact else encode_record(upgraded)
+    record = _without_harness_fields(_upgrade(session, entry, record))
+    if plan.changes(entry):
+        record = repaired_record(plan, entry, record)
+    record = _without_blobs(record)
+    return record, raw if record is intact else None
 
 
 def _upgrade(session: Session, entry: Entry, record: Json) -> Json:

@@ -13,7 +13,7 @@ from pi_lsp.formats.pi.refusals import refusals, unsupported_form
 from pi_lsp.session import Entry, Kind, Problem, Session, Trait
 from pi_lsp.session.context import build_context, stray_results
 from pi_lsp.session.format import ResumeWarning
-from pi_lsp.session.problems import READ_BY_PI, STRAY_RESULT, ProblemCode
+from pi_lsp.session.problems import BAD_CONTENT, READ_BY_PI, STRAY_RESULT, ProblemCode
 
 _LOSES_HISTORY = "Pi skips this line, so the model loses all history before it."
 _BROKEN_LINK = {
@@ -41,6 +41,8 @@ def consequences(session: Session, problems: list[Problem]) -> dict[Problem, str
             problem.code is ProblemCode.NO_ID or _is_bare_value(session.source, problem)
         ):
             found[problem] = "Pi takes this record as the leaf, so the model gets no history."
+        elif problem.code in BAD_CONTENT:
+            found[problem] = "Pi sends it with every request, and a provider that rejects it rejects them all."
         elif problem.code in STRAY_RESULT:
             if problem.offset in sent:
                 found[problem] = "Pi sends it as it is, and providers reject such a request."

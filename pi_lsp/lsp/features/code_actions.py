@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from lsprotocol import types
 
 from pi_lsp.base.cancellation import in_thread
-from pi_lsp.base.values import Json
+from pi_lsp.base.values import Json, as_object
 from pi_lsp.document.blocks import TranscriptPageLink
 from pi_lsp.editor.mentions import REPLACEMENTS
 from pi_lsp.editor.menu import choices_at, other_part
 from pi_lsp.lsp import from_proto, places, to_proto
 from pi_lsp.lsp.state import Server
+from pi_lsp.session.problems import REPAIRABLE
 
 _REPLACE = "pi-lsp.replaceReference"
 _Actions = Sequence[types.CodeAction | types.Command]
@@ -20,14 +21,16 @@ def register(server: Server) -> None:
     @server.threaded_handler(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions(resolve_provider=True))
     def code_actions(params: types.CodeActionParams) -> _Actions | None:
         uri = params.text_document.uri
-        if params.context.only and types.CodeActionKind.Empty not in params.context.only:
-            return None  # the client wants only fixes or refactorings, perhaps on save
-        if found := places.reference_at(server, uri, params.range.start):
+        wants_all = not params.context.only or types.CodeActionKind.Empty in params.context.only
+        if not wants_all and types.CodeActionKind.QuickFix not in (params.context.only or ()):
+            return None  # the client wants only refactorings, or actions on save
+        if wants_all and (found := places.reference_at(server, uri, params.range.start)):
             return _replacing_actions(server, uri, found)
         commands = _commands_on_records(server, uri, params.range)
+        commands = [command for command in commands or () if wants_all or _is_a_repair(command)] or None
         if commands is None or not server.client.code_action_literals:
             return commands
-        return [types.CodeAction(command.title, command=command) for command in commands]
+        return [_action(command, params.context.diagnostics) for command in commands]
 
     @server.threaded_handler(types.CODE_ACTION_RESOLVE)
     def resolve(action: types.CodeAction) -> types.CodeAction:
@@ -45,6 +48,17 @@ def register(server: Server) -> None:
             capabilities.code_action_provider = True
 
     server.on_capabilities.append(limit_capabilities)
+
+
+def _is_a_repair(command: types.Command) -> bool:
+    return any(as_object(arguments).get("repair") for arguments in command.arguments or ())
+
+
+def _action(command: types.Command, diagnostics: Sequence[types.Diagnostic]) -> types.CodeAction:
+    if not _is_a_repair(command):
+        return types.CodeAction(command.title, command=command)
+    fixed = [diagnostic for diagnostic in diagnostics if diagnostic.code in REPAIRABLE]
+    return types.CodeAction(command.title, types.CodeActionKind.QuickFix, fixed or None, command=command)
 
 
 def _commands_on_records(server: Server, uri: str, selected: types.Range) -> list[types.Command] | None:

@@ -46,7 +46,8 @@ def register(server: Server) -> None:
         return Caller(server.store, session), parameter_values(operation, session.path, checked)
 
     async def make_fork(arguments: Json) -> Json:
-        required(arguments, "entry")
+        if not optional(arguments, "repair", bool):
+            required(arguments, "entry")
         if optional(arguments, "withFiles", bool) and not arguments.get("worktree"):
             arguments = arguments | await confirm_worktree(server, arguments)
         caller, values = await prepare(fork.OPERATION, arguments)

@@ -13,7 +13,7 @@ from pi_lsp.lsp import places
 from pi_lsp.lsp.documents import DocumentText
 from pi_lsp.lsp.state import Server
 from pi_lsp.session import Session
-from pi_lsp.session.problems import ProblemCode
+from pi_lsp.session.problems import REPAIRABLE, ProblemCode
 from pi_lsp.store.walk import stamp_of
 
 _PAUSE_SECONDS = 0.25
@@ -71,12 +71,15 @@ def _session_diagnostics(
     if (saved := places.as_saved(server, uri, session)) is not session:
         hidden = (p for p in saved.line_problems if p.code is ProblemCode.BAD_UTF8 and p.line <= len(text.starts))
         problems = problems + [problem._replace(offset=text.starts[problem.line - 1]) for problem in hidden]
+    repaired = {problem.offset for problem in diagnosis.repair.problems} if diagnosis.repair else set()
     diagnostics = []
     for problem in problems:
         effect = diagnosis.consequences.get(problem)
         start = text.position(problem.offset)
         end = min(text.position(min(problem.offset + _MARKED_BYTES, text.source.size)), text.end_of_line(start.line))
         message = f"{problem.message}. {effect} {diagnosis.advice}" if effect else problem.message
+        if problem.code in REPAIRABLE and problem.offset in repaired:
+            message = f"{message.removesuffix('.')}. “Repair in a fork” keeps the later work."
         is_running = problem.code is ProblemCode.NO_RESULT and problem.pending
         diagnostics.append(_diagnostic(types.Range(start, end), message, problem.code.value, is_minor=is_running))
     return [one for one, problem in zip(diagnostics, problems, strict=True) if not problem.pending], diagnostics

@@ -9,6 +9,7 @@ import pytest
 from tests.end_to_end.neovim.common import IS_ON_LAST_LINE, LAST_ENTRY, PROTECTED, PROTECTION, open_dialogue
 from tests.features.blame.test_blame_in_repositories import OLD, ROUND, TAX, Story, append
 from tests.support import tools
+from tests.support.stuck import nameless
 
 DIFFED = """vim.wo.diff and vim.tbl_map(function(window)
   return table.concat(vim.fn.getbufline(vim.fn.winbufnr(window), 1, "$"), "\\n") .. "\\n"
@@ -130,6 +131,21 @@ def test_a_refused_fork_offers_a_way_out(nvim, session):
     nvim.run_lens("Fork after this turn")
     nvim.choose("Fork anyway")
     nvim.tells("Forked")
+
+
+def test_a_stuck_session_is_repaired(nvim, tmp_path):
+    nvim.edit(nameless().save(tmp_path / "stuck.jsonl"))
+    nvim.command("5")
+    nvim.act("Repair in a fork")
+    nvim.choose("Copy the command")
+    nvim.command("8")
+    nvim.run_lens("Fork after this turn")
+    nvim.choose("Fork and repair")
+    nvim.choose("Copy the command")
+    nvim.command("PiLsp repair")
+    nvim.choose("Read it")
+    assert "unknown_tool" in nvim.shows("continue")
+    assert len(list(tmp_path.glob("2*.jsonl"))) == 3
 
 
 def test_a_retry_with_the_files_asks_before_it_makes_a_worktree(start, story):

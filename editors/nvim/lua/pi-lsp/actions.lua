@@ -107,6 +107,9 @@ local function offer_other_forks(args, refusal)
     end
     table.insert(steps, { label = label, run = run })
   end
+  if alternatives.repairable then
+    add("Fork and repair", { repair = true })
+  end
   if alternatives.safeEntry then
     add("Fork at the nearest safe entry", { entry = alternatives.safeEntry, before = false })
   end

@@ -132,6 +132,11 @@ local function fork(place)
 end
 
 ---@type pi_lsp.OnPlace
+local function repair(place)
+  actions.fork({ uri = place.uri, repair = true })
+end
+
+---@type pi_lsp.OnPlace
 local function resume(place)
   actions.resume({ uri = place.uri })
 end
@@ -187,6 +192,7 @@ local SUBCOMMANDS = {
   { name = "changes", run = session_view("changes") },
   { name = "brief", run = session_view("brief") },
   { name = "stats", run = session_view("stats") },
+  { name = "repair", run = in_session(repair) },
   { name = "export", run = in_session(export) },
   { name = "secrets", run = secrets },
 }
