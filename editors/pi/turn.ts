@@ -62,12 +62,13 @@ export async function openFork(
     fork = await runForJson<Fork>(["fork", ...flags, "--", ...where], options);
   } catch (error) {
     const { message } = error as Error;
-    const canRepair = message.includes(`(${REPAIR})`) && !flags.includes(REPAIR);
-    if (canRepair && (await context.ui.confirm("Repair it in the fork?", printable(message.split("\n")[0])))) {
-      return openFork(context, source, entry, ...flags, REPAIR);
-    }
     // The error may suggest another entry or --anyway, which only the command line accepts.
-    throw new Error(`${message}\nThe command was: ${pastable(["fork", ...where, ...flags])}`);
+    context.ui.notify(printable(`${message}\nThe command was: ${pastable(["fork", ...where, ...flags])}`), "error");
+    const canRepair = message.includes(`(${REPAIR})`) && !flags.includes(REPAIR);
+    if (canRepair && (await context.ui.confirm("Repair it in the fork?", "The session itself stays as it is."))) {
+      await openFork(context, source, entry, ...flags, REPAIR);
+    }
+    return;
   }
   const folderBefore = context.cwd;
   // If the fork's folder is gone, Pi asks where to continue. After a switch, `context` is stale and throws.

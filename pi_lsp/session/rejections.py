@@ -19,7 +19,7 @@ from pi_lsp.session.session import Session
 _BAD_REQUEST = lazy_regex(r"(?<![\w.\[])4(?:00|13|15|22)\b|invalid_request")
 _TEMPORARY = lazy_regex(
     r"(?i)(?<![\w.\[])(?:40[1-48]|429|5\d\d)\b|overloaded|unavailable|server.error|internal|timed? ?out|network|connect"
-    r"|socket|stream|fetch failed|terminated|abort|cancel|try again|retry"
+    r"|socket|\bstream|fetch failed|terminated|abort|cancel|try again|retry|malformed response"
 )
 _NOT_THE_HISTORY = lazy_regex(
     r"(?i)authenticat|api.key|/login|credit|billing|quota|(?:rate|usage).limit|extra usage"
@@ -97,14 +97,12 @@ def _causes_at(session: Session, end: Entry) -> list[Flaw]:
 
 def _find_causes_at(session: Session, end: Entry) -> list[Flaw]:
     untested, rejections = _since_last_answer(session, end)
-    if not rejections:
-        # This is the usual case, so only the few entries after the last answer are read.
-        flaws = _flaws(session, Context(untested, {}, [], None))
-        if all(flaw.is_often_accepted for flaw in flaws):
-            return []
-    context = build_context(session, end)
-    flaws = _flaws(session, context)
     new = set(untested)
+    # This is the usual case, and needs only the few entries after the last answer.
+    if not rejections and all(flaw.is_often_accepted for flaw in _flaws(session, Context(untested, {}, [], None), new)):
+        return []
+    context = build_context(session, end)
+    flaws = _flaws(session, context, new)
     rejected = set(untested[: untested.index(rejections[-1])]) if rejections else set()
     accepted = {flaw.problem.message for flaw in flaws if flaw.since not in new}
     causes = [
@@ -121,8 +119,10 @@ def _find_causes_at(session: Session, end: Entry) -> list[Flaw]:
     return causes or _blamed_images(session, context, untested, rejections) or pairs
 
 
-def _flaws(session: Session, context: Context) -> list[Flaw]:
-    return [*call_flaws(context), *image_flaws(sent_images(session, context))]
+def _flaws(session: Session, context: Context, new: set[Entry]) -> list[Flaw]:
+    """Finding images means reading every message, and the old ones matter only beside a new one."""
+    has_new_images = sent_images(session, context._replace(entries=[one for one in context.entries if one in new]))
+    return [*call_flaws(context), *image_flaws(sent_images(session, context) if has_new_images else [])]
 
 
 def _since_last_answer(session: Session, end: Entry) -> tuple[list[Entry], list[Entry]]:

@@ -298,13 +298,13 @@ def test_a_fork_of_a_folder_that_is_gone(pi, tui, tmp_path, sessions):
     tui.sees("only turn, again")
 
 
-def test_a_rejected_session_is_repaired_in_the_running_pi(pi, tui, cli):
+def test_a_rejected_session_is_repaired_in_the_running_pi(pi, tui, cli, tmp_path):
     tui.start(FAUX_SCRIPT="stuck")
     tui.submit("add a test")
     tui.sees("tool call without a name. /session-repair goes on")
     tui.submit("/session-repair")
     tui.sees("tool call without a name: given a valid name.")
-    assert cli.json("check", "last")["problems"] == []
+    assert cli.json("check", "last", cwd=tmp_path)["problems"] == []
 
 
 def test_a_refused_fork_offers_the_repair(pi, tui, tmp_path, sessions):

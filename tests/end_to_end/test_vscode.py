@@ -82,7 +82,7 @@ class TestOneWindow:
         repaired()
         code.palette("Pi: Repair Session in a Fork")
         repaired()
-        code.palette("Pi: Review What Went Wrong")
+        code.palette("Pi: Review: What Went Wrong")
         code.page_with("Why requests are rejected").get_by_text("Repair in a fork").click()
         repaired()
 

@@ -136,7 +136,9 @@ def fork(
     point = _point_before_prompt(session, name) if before else _point_at(session, name)
     last = point.last
     checked = last or point.named  # An entry may only look like the first because the log is damaged.
-    found = [one for one in obstacles(session, checked) if not (repair and one.problem.code in REPAIRABLE)]
+    found = obstacles(session, checked)
+    if repair or last is None:  # An empty fork has nothing for a provider to reject.
+        found = [obstacle for obstacle in found if obstacle.problem.code not in REPAIRABLE]
     if blocking := [obstacle for obstacle in found if not (anyway and obstacle.waivable)]:
         raise _refusal(session, checked, blocking)
     plan = RepairPlan(session, last if repair else None)

@@ -33,6 +33,7 @@ from pi_lsp.document.findings import FindingText, count_by_kind, describe_findin
 from pi_lsp.document.tool_summaries import ToolSummaries
 from pi_lsp.session import Entry, Session
 from pi_lsp.session.fork import RepairOffer
+from pi_lsp.session.rejections import explain_rejection
 
 _FINDINGS_PER_SECTION = 20
 _TURNS_NAMED = 12
@@ -218,14 +219,16 @@ def _card(facts: ReviewFacts, finding: Finding, role: Role) -> Box:
     title = line(Strong(name.capitalize()), _link_to(facts.session, finding.entry), *command)
     blocks: list[Block] = [title, Box(Role.REASON, [line(reason)])]
     if retry := facts.retries.get(finding):
-        blocks.append(buttons(*_retry_choices(facts.session, retry)))
+        blocks.append(buttons(*_retry_choices(facts.session, finding, retry)))
     return Box(role, blocks)
 
 
-def _retry_choices(session: Session, retry: Retry) -> Iterator[Span]:
+def _retry_choices(session: Session, finding: Finding, retry: Retry) -> Iterator[Span]:
     yield from choices.retry_before(session, retry.first_left_out)
     if retry.is_early:
         yield Faint(f"These go back to line {retry.point.line:,}, before the damage in this file.")
+    elif explain_rejection(session, finding.entry):
+        yield Faint(f"These go back to line {retry.point.line:,}, before the rejections began.")
     if nearer := retry.despite_damage:
         hint = f"A new session that ends with line {nearer.line:,}, with the damaged text as it was guessed"
         yield choices.fork_at("Retry from just before, despite it", session, nearer, hint, anyway=True)

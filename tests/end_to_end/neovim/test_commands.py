@@ -138,13 +138,13 @@ def test_a_stuck_session_is_repaired(nvim, tmp_path):
     nvim.command("5")
     nvim.act("Repair in a fork")
     nvim.choose("Copy the command")
-    nvim.command("8")
+    nvim.command("4")
     nvim.run_lens("Fork after this turn")
     nvim.choose("Fork and repair")
     nvim.choose("Copy the command")
     nvim.command("PiLsp repair")
     nvim.choose("Read it")
-    assert "unknown_tool" in nvim.shows("continue")
+    nvim.shows("unknown_tool")
     assert len(list(tmp_path.glob("2*.jsonl"))) == 3
 
 

@@ -167,7 +167,10 @@ def test_an_answer_counts_only_for_its_provider(sessions):
     assert problems(build.rejected(times=1).session()) == [(6, "oversized-image")]
 
 
-@pytest.mark.parametrize("error", ["429 rate limit", "Connection error.", "400 prompt is too long", "401 bad API key"])
+@pytest.mark.parametrize(
+    "error",
+    ["429 rate limit", "Connection error.", "empty or malformed response", "400 prompt is too long", "401 bad API key"],
+)
 def test_other_errors_blame_nothing(error):
     session = started().calls(("a", "a.b")).calls(("a", "c.d")).rejected(error).session()
     assert problems(session) == []
@@ -328,9 +331,10 @@ def goes_on_in_pi(source):
     assert tools.ask_pi(made["path"])[0]["messages"][-1]["content"][0]["text"] == "continue"
 
 
-def test_an_image_in_the_first_prompt_can_be_repaired_but_not_retried(sessions):
+def test_an_image_in_the_first_prompt(sessions):
     source = Stuck().shows(HUGE).rejected().save_in(sessions)
     assert [finding["retry"] for finding in data("review", source)["findings"]] == [None, None]
+    assert data("fork", source, entry="T000", before=True)["entry"] is None
     assert len(repaired(source)["repairs"]) == 1
 
 
