@@ -35,12 +35,13 @@ def is_log(records: list[Record]) -> bool:
 
 
 def walk(records: list[Record]) -> Walk:
-    history = _with_inherited(records)
-    kept = {(record.path, record.line) for record in history}
+    texts = _texts(_with_inherited(records))
     older_files = [read_records(path) for path in _older_files_of_the_thread(records[0])]
-    reverted = [[record for record in file if (record.path, record.line) not in kept] for file in older_files]
-    texts = _texts(history)
-    texts += [text._replace(withdrawn=True) for part in reverted for text in _texts(part)]
+    for older in older_files:
+        known = {(text.record.path, text.record.line) for text in texts}
+        earlier = _texts(_with_inherited(older))
+        left_out = (text for text in earlier if (text.record.path, text.record.line) not in known)
+        texts += [text._replace(withdrawn=True) for text in left_out]
     return Walk(texts, sum(map(_own_tokens, [*older_files, records])))
 
 

@@ -87,15 +87,19 @@ def _cross_out(text: Text, rows: list[_OpenRow]) -> Row | None:
     holders = [one for one in free if words in one.rest]
     if not holders:
         return None
-    best = min(holders, key=lambda one: (one.rest != words, _distance(one.row, text)))
+    best = min(holders, key=lambda one: _distance(one, text, words))
     best.rest = best.rest.replace(words, _CROSSED_OUT, 1)
     best.source = text.record
     return best.row
 
 
-def _distance(row: Row, text: Text) -> tuple[bool, int]:
-    """Equal texts are told apart by their branch and then by their line, as inherited rows have other lines."""
-    return row.abandoned != text.withdrawn, abs(row.line - text.record.line)
+def _distance(one: _OpenRow, text: Text, words: str) -> tuple[int, ...]:
+    """Rank the rows that hold a common text, such as "yes". The line alone cannot, as inherited rows have others."""
+    is_of_another_record = one.source != text.record
+    is_on_another_branch = one.row.abandoned != text.withdrawn
+    lines_apart = abs(one.row.line - text.record.line)
+    holds_more = one.rest != words
+    return is_of_another_record, is_on_another_branch, lines_apart > 0, holds_more, lines_apart
 
 
 def _is_surplus(one: _OpenRow) -> bool:
