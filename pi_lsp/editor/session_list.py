@@ -246,7 +246,8 @@ class _Tree:
         prompts = catalog.prompts(card)
         if not parent or not prompts or catalog.overview(card).name not in ("", catalog.overview(parent).name):
             return ""
-        return f"fork after: {prompts[-1].request}" if (prompts[-1].time or 0) < (card.written or 0) else ""
+        is_a_copy = prompts[-1].origin or (prompts[-1].time or 0) < (card.written or 0)
+        return f"fork after: {prompts[-1].request}" if is_a_copy else ""
 
 
 def _last_touched(card: Card) -> float:

@@ -2,15 +2,19 @@
 
 Two entries are the same if they have the same id and time. A long id is enough by itself, as some agents give a copy a
 new time. Only the files of one lineage are compared, so that most need no reading, and ids that collide do no harm.
+Where copies were given new ids, the lineage translates them back.
 """
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import NamedTuple, TypeVar
 
+from pi_lsp.base.source import Source
 from pi_lsp.errors import PiLspError
 from pi_lsp.formats import id_in_file_name, read_head
+from pi_lsp.formats.agents import CLAUDE_CODE
 from pi_lsp.formats.opening import open_log
 from pi_lsp.session import Entry, Session
 from pi_lsp.session.format import SkimmedMessage, Topic
@@ -19,6 +23,7 @@ from pi_lsp.store import Card, Listing
 Item = TypeVar("Item")
 
 _MIN_UNIQUE_ID_CHARS = 16
+_LINEAGES_REMEMBERED = 64
 _SECONDS_AFTER_THE_LAST_REPLY = 3600  # A compaction can follow it, and a copy can start there.
 
 
@@ -43,6 +48,8 @@ def entry_identity(session: Session, entry: Entry) -> EntryIdentity:
 
 
 def copy_in(other: Session, session: Session, entry: Entry) -> Entry | None:
+    if (origin := session.message(entry).origin) and (renamed := other.get(origin)):
+        return renamed
     copy = other.get(entry.id)
     return copy if copy and entry_identity(other, copy) == entry_identity(session, entry) else None
 
@@ -81,7 +88,7 @@ def skim(card: Card, topic: Topic) -> Iterator[SkimmedMessage]:
 
 
 def skim_own(listing: Listing, card: Card, topic: Topic) -> list[SkimmedMessage]:
-    messages = list(skim(card, topic))
+    messages = [skimmed for skimmed in skim(card, topic) if not skimmed.message.origin]
     if not card.parent_session or not messages:
         return messages
     parent = listing.parent(card)
@@ -109,6 +116,7 @@ class Lineages:
         self._listing = listing
         self._merged_into: dict[str, str] = {}
         self._ranks: dict[str, _Rank] = {}
+        self._first_ids: dict[str, dict[str, str]] = {}
         for card in listing.files:
             if listing.is_a_copy(card):
                 self._merge(_start_of(card), _start_of(listing.original(card)))
@@ -129,6 +137,17 @@ class Lineages:
     def is_alone(self, card: Card) -> bool:
         return card.path in self._listing.stamps and not self.relatives(card)
 
+    def shared(self, card: Card, identity: EntryIdentity) -> EntryIdentity:
+        """Return the identity that an entry of this file shares with all its copies."""
+        first_id = self._renamed(card).get(identity.entry_id)
+        return EntryIdentity(first_id, None) if first_id else identity.shared
+
+    def aliases(self, card: Card, identity: EntryIdentity) -> list[EntryIdentity]:
+        """Return each identity under which the files of the lineage may have this entry."""
+        first = self.shared(card, identity)
+        renamed = (new_id for new_id, first_id in self._renamed(card).items() if first_id == first.entry_id)
+        return [first, *(EntryIdentity(new_id, None) for new_id in renamed)]
+
     def ancestors_first(self, cards: Iterable[Card]) -> list[Card]:
         def sort_key(card: Card) -> tuple[_Rank, float, float, bool, str]:
             session = self._listing.original(card)
@@ -142,6 +161,14 @@ class Lineages:
         for card in self._listing.files:
             groups.setdefault(self._name(_start_of(card)), []).append(card)
         return {lineage: self.ancestors_first(cards) for lineage, cards in groups.items() if len(cards) > 1}
+
+    def _renamed(self, card: Card) -> dict[str, str]:
+        lineage = self.lineage(card)
+        if lineage not in self._first_ids:
+            relatives = self.relatives(card)
+            sessions = tuple(one for one in relatives if one.agent == CLAUDE_CODE.name and not one.is_subagent)
+            self._first_ids[lineage] = _first_ids(sessions) if any(one.has_new_ids for one in sessions) else {}
+        return self._first_ids[lineage]
 
     def _merge_by_time(self) -> None:
         """Join each file whose first entry came from an unknown source to the files that may be that source."""
@@ -187,6 +214,18 @@ class Lineages:
         return self._ranks[session.path]
 
 
+@lru_cache(_LINEAGES_REMEMBERED)
+def _first_ids(cards: tuple[Card, ...]) -> dict[str, str]:
+    from pi_lsp.formats.claude_code.renamed import first_ids
+
+    def sources() -> Iterator[Source]:
+        for card in cards:
+            with suppress(PiLspError):
+                yield open_log(card.path)
+
+    return first_ids(sources())
+
+
 def _start_of(card: Card) -> str:
     return card.opening or card.path
 
@@ -207,4 +246,5 @@ class OriginalOwners:
         """Claim the entry for this file. Return False if another file of the lineage has already claimed it."""
         if self._lineages.is_alone(card):
             return True
-        return self._owners.setdefault((self._lineages.lineage(card), identity.shared), card.path) == card.path
+        key = self._lineages.lineage(card), self._lineages.shared(card, identity)
+        return self._owners.setdefault(key, card.path) == card.path

@@ -59,6 +59,7 @@ def own_prompts(listing: Listing, card: Card) -> list[Prompt]:
         return prompts
     parent = _parent(listing, card)
     inherited = listing.catalog.prompts(parent) if parent else None
+    prompts = [prompt for prompt in prompts if not prompt.origin]
     return not_inherited(prompts, inherited, card.written, lambda prompt: EntryIdentity(prompt.entry_id, prompt.time))
 
 
@@ -67,7 +68,7 @@ def session_title(store: Store, session: Session) -> str:
     if session.head.parent_session and (card := store.card(session.path)):
         return card_title(store.listing(), card)
     messages = ((entry.id, session.message(entry)) for entry in session.entries if entry.kind is Kind.USER)
-    prompts = (prompt_of(entry_id, message.time, message.request) for entry_id, message in messages)
+    prompts = (prompt_of(entry_id, message, message.request) for entry_id, message in messages)
     card = None if session.name else store.card(session.path)
     opener = _with_branch(card, opener_of(prompts)) if card else opener_of(prompts)
     return session.name or opener or _UNTITLED

@@ -18,6 +18,8 @@ class Provenance(NamedTuple):
     """The first entry seems to come from another file, and need not be the first one there."""
     branch: str = ""
     """This is the git branch that was checked out at the start, if recorded."""
+    has_new_ids: bool = False
+    """The entries that it copied were given ids of their own."""
 
 
 class HasProvenance(ABC):

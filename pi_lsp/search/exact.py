@@ -73,6 +73,7 @@ def _find_copies(
             if relative.path != hit.card.path:
                 hits_by_relative.setdefault(relative, []).append(hit)
     copies: dict[SearchHit, list[SearchHit]] = {hit: [] for hit in hits}
+    aliases = {hit: [hit._replace(identity=one) for one in lineages.aliases(hit.card, hit.identity)] for hit in hits}
     unreached = []
     for relative, relative_hits in hits_by_relative.items():
         with suppress(PiLspError, OSError):
@@ -81,8 +82,7 @@ def _find_copies(
                 unreached.append(relative)
                 continue
             for hit in relative_hits:
-                if copy := copy_of(hit, file):
-                    copies[hit].append(copy)
+                copies[hit] += filter(None, (copy_of(alias, file) for alias in aliases[hit]))
     return copies, unreached
 
 

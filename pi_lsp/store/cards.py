@@ -13,7 +13,7 @@ from pi_lsp.formats.opening import open_log
 from pi_lsp.formats.pi.launches import subagent_named
 from pi_lsp.formats.prompts import SKILL_COMMAND
 from pi_lsp.formats.provenance import provenance_of
-from pi_lsp.session import Kind
+from pi_lsp.session import Kind, Message
 from pi_lsp.session.delegation import Identity, SubagentNote
 from pi_lsp.session.format import Topic
 from pi_lsp.session.message import Request
@@ -53,6 +53,7 @@ class Card(NamedTuple):
     opening: str = ""
     is_inherited: bool = False
     branch: str = ""
+    has_new_ids: bool = False
 
     @property
     def size(self) -> int:
@@ -65,6 +66,8 @@ class Prompt(NamedTuple):
     entry_id: str
     time: float | None
     request: str
+    origin: str = ""
+    """This is `Message.origin`."""
 
 
 class SessionOverview(NamedTuple):
@@ -126,7 +129,7 @@ def skim_prompts(path: str, earlier: Skim | None) -> Skim:
     for entry_id, message in head.format.skim(source, head, Topic.PROMPTS, skimmed.size):
         if request := message.part(Request):
             may_be_a_title = head.parent_session or not has_a_title  # A fork takes its title from a later prompt.
-            prompts.append(prompt_of(entry_id, message.time, request.text if may_be_a_title else ""))
+            prompts.append(prompt_of(entry_id, message, request.text if may_be_a_title else ""))
             has_a_title = has_a_title or is_substantive(prompts[-1].request)
             texts += map(fold, (request.text, *[attachment.name for attachment in request.attachments]))
         elif message.kind is Kind.SESSION_INFO:
@@ -145,8 +148,8 @@ def name_line(name: str) -> str:
     return " ".join(fold(strip_escapes(name)).split()) + "\n"
 
 
-def prompt_of(entry_id: str, time: float | None, request: str) -> Prompt:
-    return Prompt(entry_id, time, request[:_REQUEST_CHARS])
+def prompt_of(entry_id: str, message: Message, request: str) -> Prompt:
+    return Prompt(entry_id, message.time, request[:_REQUEST_CHARS], message.origin)
 
 
 def opener_of(prompts: Iterable[Prompt]) -> str:

@@ -41,7 +41,7 @@ class BlameSearch:
                     session = self._store.sessions.load(card.path)
                 except PiLspError:
                     continue
-                self._opened[card.path] = OpenedSession(card, session, self._lineages.lineage(card))
+                self._opened[card.path] = OpenedSession(card, session, self._lineages)
             found.append(self._opened[card.path])
         ancestors_first = self._lineages.ancestors_first(one.card for one in self._opened.values())
         for ancestry_order, card in enumerate(ancestors_first):

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 from pi_lsp.activity.edits.edits import Edit, edits_in
 from pi_lsp.activity.edits.line_match import EditText
 from pi_lsp.activity.shell.writes import ShellWrite, shell_writes
-from pi_lsp.family.copies import EntryIdentity, entry_identity
+from pi_lsp.family.copies import EntryIdentity, Lineages, entry_identity
 from pi_lsp.git.placement import Placement
 from pi_lsp.search.needle import Needle
 from pi_lsp.search.writers import name_needles
@@ -21,10 +21,10 @@ from pi_lsp.store import Card
 class OpenedSession:
     """A session that blame has opened."""
 
-    def __init__(self, card: Card, session: Session, lineage: str) -> None:
+    def __init__(self, card: Card, session: Session, lineages: Lineages) -> None:
         self.card = card
         self.session = session
-        self.lineage = lineage
+        self._lineages = lineages
         self.ancestry_order = 0
         """This is its rank among the opened sessions, from 0. An original ranks before its copies."""
         self.placement: Placement | None = None
@@ -32,6 +32,10 @@ class OpenedSession:
         """Its placement was assumed, only because nothing contradicts it."""
         self.has_same_folder_name = False
         self._edits_by_names: dict[frozenset[str], list[EditAction]] = {}
+
+    def key(self, entry: Entry, call_id: str, number: int) -> "ActionKey":
+        identity = self._lineages.shared(self.card, entry_identity(self.session, entry))
+        return ActionKey(self._lineages.lineage(self.card), identity, call_id, number)
 
     def entries_matching(self, needles: Sequence[Needle] | None) -> list[Entry]:
         """Filter entries with edits by their raw bytes and their results', to avoid decoding edits of other files."""
@@ -90,8 +94,7 @@ class FileAction:
 
     @cached_property
     def key(self) -> ActionKey:
-        identity = entry_identity(self.session, self.entry)
-        return ActionKey(self.opened_session.lineage, identity, self._call_id, self._number)
+        return self.opened_session.key(self.entry, self._call_id, self._number)
 
     @cached_property
     def time(self) -> float | None:

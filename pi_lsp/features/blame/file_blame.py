@@ -7,7 +7,6 @@ from typing import NamedTuple
 from pi_lsp.activity.edits.line_match import FileText
 from pi_lsp.activity.edits.unseen import UnseenChange, unseen_in
 from pi_lsp.base.paths import relative_path
-from pi_lsp.family.copies import entry_identity
 from pi_lsp.features.blame.authorship import BlamedFile, LineBlame
 from pi_lsp.features.blame.blame_search import BlameSearch
 from pi_lsp.features.blame.file_actions import ActionKey, EditAction, OpenedSession, newest_first
@@ -65,6 +64,5 @@ def _unseen(subject: BlamedFile, sessions: Iterable[OpenedSession]) -> list[Unse
     for opened in sessions:
         calls = unseen_in(opened.session, opened.entries_matching(needles))
         for number, call in enumerate(one for one in calls if subject.is_at(opened, one.file, None)):
-            key = ActionKey(opened.lineage, entry_identity(opened.session, call.entry), call.tool, number)
-            found.setdefault(key, call)
+            found.setdefault(opened.key(call.entry, call.tool, number), call)
     return list(found.values())

@@ -2,12 +2,12 @@
 
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.source import Source
-from pi_lsp.base.values import Json, as_text, as_time
+from pi_lsp.base.values import Json, as_object, as_text, as_time
 from pi_lsp.formats.agents import CLAUDE_CODE
 from pi_lsp.formats.assembled import AssembledFormat, Assembler
 from pi_lsp.formats.claude_code.ending import current_folder, is_automated
 from pi_lsp.formats.claude_code.fields import ClaudeCodeRecord
-from pi_lsp.formats.claude_code.locations import parent_file, session_id_in
+from pi_lsp.formats.claude_code.locations import parent_file, session_file, session_id_in
 from pi_lsp.formats.leading import has_signature, leading_records
 from pi_lsp.formats.provenance import HasProvenance, Provenance
 from pi_lsp.session import Call, Message
@@ -33,14 +33,23 @@ class ClaudeCodeFormat(AssembledFormat, HasProvenance):
     def provenance(self, source: Source, head: SessionHead) -> Provenance:
         first = _first_of_the_tree(source) or {}
         # A copy of a compacted conversation starts at its last compaction.
-        is_inherited = bool(first.get("parentUuid")) or first.get("subtype") == "compact_boundary"
-        return Provenance(head.created, head.first_entry, is_inherited, as_text(first.get("gitBranch")))
+        starts_midway = bool(first.get("parentUuid")) or first.get("subtype") == "compact_boundary"
+        origin = as_text(as_object(first.get("forkedFrom")).get("messageUuid"))
+        return Provenance(
+            written=head.created,
+            opening=origin or head.first_entry,
+            is_inherited=starts_midway or bool(origin),
+            branch=as_text(first.get("gitBranch")),
+            has_new_ids=origin not in ("", head.first_entry),
+        )
 
     def _head_of(self, source: Source, first: Json, path: str) -> SessionHead:
         cwd, created = as_text(first.get("cwd")), as_time(first.get("timestamp"))
         head = SessionHead(self, first["sessionId"], cwd, created, offset=0, first_entry=first["uuid"], path=path)
         if first.get("isSidechain") is True and (agent_id := as_text(first.get("agentId"))):
             return head._replace(id=agent_id, parent_session=parent_file(path, head.id), is_subagent=True)
+        if source_id := as_text(as_object(first.get("forkedFrom")).get("sessionId")):
+            head = head._replace(parent_session=session_file(path, source_id))
         # A resumed session can start with the records of an older one. Claude Code itself goes by the file's name.
         session_id = session_id_in(path) or head.id
         return head._replace(

@@ -46,4 +46,9 @@ def parent_file(subagent_path: str, session_id: str) -> str:
     session_folder, is_nested, _ = subagent_path.rpartition(f"{os.sep}subagents{os.sep}")
     if is_nested:
         return f"{session_folder}.jsonl"
-    return os.path.join(os.path.dirname(subagent_path), f"{session_id}.jsonl") if _SAFE_ID.fullmatch(session_id) else ""
+    return session_file(subagent_path, session_id)
+
+
+def session_file(near: str, session_id: str) -> str:
+    """Return the expected path of another session of the project, which may not exist."""
+    return os.path.join(os.path.dirname(near), f"{session_id}.jsonl") if _SAFE_ID.fullmatch(session_id) else ""

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
-from itertools import takewhile
+from itertools import chain, takewhile
 from typing import NamedTuple
 
 from pi_lsp.base.paths import file_name, is_same_file
@@ -88,7 +88,8 @@ class HitBuilder:
         """Return a key that a turn shares with its complete copies. A fork that branched off mid-turn has its own."""
         entries = file.entries
         last = max(entries.turn_opened_by(opener), default=opener)
-        return self._lineages.lineage(file.card), file.identity(opener), entries.ids[last]
+        first, end = file.identity(opener), EntryIdentity(entries.ids[last], None)
+        return self._lineages.lineage(file.card), *(self._lineages.shared(file.card, one) for one in (first, end))
 
     def best_of_turn(self, file: MappedFile, opener: int, finder: ExcerptFinder, scope: str) -> BestExcerpt | None:
         """Return None if the file changed after ranking. In a tie, the first entry on the active branch wins."""
@@ -132,11 +133,11 @@ class HitBuilder:
     def _earlier_copies(
         self, file: MappedFile, index: int, message: Message, found: list[str]
     ) -> Iterator[tuple[MappedFile, int]]:
-        identity = EntryIdentity(file.entries.ids[index], message.time)
+        aliases = self._lineages.aliases(file.card, EntryIdentity(file.entries.ids[index], message.time))
         ancestors = takewhile(lambda card: card.path != file.card.path, self._lineages.relatives(file.card))
         for ancestor in (card for card in ancestors if card.path in self._cards):
             with suppress(PiLspError, OSError):
-                for copy_index, copy in self.file(ancestor.path).copies_of(identity):
+                for copy_index, copy in chain.from_iterable(map(self.file(ancestor.path).copies_of, aliases)):
                     # The copy may have been edited, for example to mask a secret.
                     is_reworded = may_differ_in_text(ancestor, file.card)
                     if _has_words(copy, found) if is_reworded else copy.parts == message.parts:
