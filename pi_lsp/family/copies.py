@@ -123,6 +123,7 @@ class Lineages:
             if card.parent_session:
                 parent = listing.parent(card)
                 self._merge(_start_of(card), _start_of(parent) if parent else id_in_file_name(card.parent_session))
+        self._proven = {start: self._name(start) for start in list(self._merged_into)}
         self._merge_by_time()
 
     def lineage(self, card: Card) -> str:
@@ -133,6 +134,10 @@ class Lineages:
     def relatives(self, card: Card) -> list[Card]:
         """Return the listed files of the card's lineage, ancestors first. The list is empty if it has no relatives."""
         return self._groups.get(self.lineage(card), [])
+
+    def are_related(self, card: Card, other: Card) -> bool:
+        """Check that the files are in one lineage for a better reason than having been written at the same time."""
+        return len({self._proven.get(start, start) for start in (_start_of(card), _start_of(other))}) == 1
 
     def is_alone(self, card: Card) -> bool:
         return card.path in self._listing.stamps and not self.relatives(card)

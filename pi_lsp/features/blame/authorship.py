@@ -217,8 +217,8 @@ def _without_rewrites(edits: list[EditAction], origin: LineOrigin) -> list[EditA
     """Drop writes of the whole file that merely kept a line which another session had just added."""
 
     def only_kept_the_line(one: EditAction) -> bool:
-        earlier = edits[edits.index(one) + 1 :]
-        others = (other for other in earlier if other.key.lineage != one.key.lineage and other.is_active)
+        earlier = (other for other in edits[edits.index(one) + 1 :] if other.is_active)
+        others = (other for other in earlier if not one.opened_session.is_related_to(other.opened_session))
         return one.kind is EditKind.WRITE and any(origin.directly_follows(other.time) for other in others)
 
     return [one for one in edits if not only_kept_the_line(one)]

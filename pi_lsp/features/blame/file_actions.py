@@ -37,6 +37,9 @@ class OpenedSession:
         identity = self._lineages.shared(self.card, entry_identity(self.session, entry))
         return ActionKey(self._lineages.lineage(self.card), identity, call_id, number)
 
+    def is_related_to(self, other: "OpenedSession") -> bool:
+        return self._lineages.are_related(self.card, other.card)
+
     def entries_matching(self, needles: Sequence[Needle] | None) -> list[Entry]:
         """Filter entries with edits by their raw bytes and their results', to avoid decoding edits of other files."""
         session = self.session
