@@ -133,11 +133,14 @@ class Listing:
 
     def reference_name(self, card: Card) -> str:
         """Return a name that finds the session from any folder: its id, or its file name if the id is not unique."""
+        if self._is_an_earlier_version(card):
+            return file_name(card.path)
         return file_stem(card.path) if len(self.with_id(card.id)) > 1 else card.id
 
     def has_unique_short_id(self, card: Card) -> bool:
         ending = short_id(card.id)
-        return ending != card.id and self._short_id_counts[ending.lower()] == 1
+        is_unique = ending != card.id and self._short_id_counts[ending.lower()] == 1
+        return is_unique and not self._is_an_earlier_version(card)
 
     def locate(self, recorded_path: str, cwd: str = "") -> Card | None:
         """Find a session by a path that a log recorded, even if the store has been moved since."""
@@ -193,6 +196,10 @@ class Listing:
     @cached_property
     def _cards(self) -> list[Card]:
         return list(map(self.catalog.card, self.stamps, self.stamps.values()))
+
+    def _is_an_earlier_version(self, card: Card) -> bool:
+        """Detect a copy under another name. Its id leads to the listed file, which may lack its turns."""
+        return self.is_a_copy(card) and file_name(card.path) != file_name(self._originals[card.path].path)
 
     def _is_listed(self, card: Card) -> bool:
         return bool(card.id) and not self.exclusion.covers(card)

@@ -25,6 +25,7 @@ def test_a_transcript_that_was_set_aside_never_stands_for_the_live_one(ending, c
     aside = old.write(path.with_name(old.id + ending))
     assert [one["path"] for one in data("find")["sessions"]] == [data("outline", old.id)["path"]] == [str(path)]
     assert [hit["path"] for hit in data("search", pattern="ferns")["hits"]] == [str(aside)]
+    assert data("outline", data("recall", query="ferns")["hits"][0]["reference"])["path"] == str(aside)
     assert data("stats")["tokens"] == 3 * 1130
 
 
