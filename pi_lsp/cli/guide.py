@@ -59,6 +59,7 @@ EXAMPLES = (
     Example("fork last T013 --before", "try turn 13 again", in_overview=True),
     Example("fork last T013 --worktree ../w", "also restore the files of turn 13"),
     Example("fork last T013 retry.jsonl", "write the fork to this file"),
+    Example("fork last --repair", "rescue a session stuck on errors"),
     Example("compare last", "compare a retry with the first attempt"),
     Example("brief last --budget 2000", "a summary of at most 2000 tokens"),
     Example("export last --format html --open", "read the session in a browser"),

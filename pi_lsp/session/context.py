@@ -83,13 +83,10 @@ def next_reply(session: Session, leaf: Entry) -> Entry | None:
 
 def unpaired(session: Session, context: Context, leaf: Entry) -> Iterator[tuple[Entry, Problem]]:
     """Yield the calls and results that do not pair up in the context, each with the entry from which on that holds."""
+    yield from (found for found in unanswered_calls(session, context.entries, leaf) if context.calls(found[0]))
     change = context.last_change
-    replies = [entry for entry in context.entries if entry.calls]
-    unanswered = (
-        (reply, problem) for reply, problem in unanswered_calls(session, replies, leaf) if context.calls(reply)
-    )
-    for entry, problem in [*unanswered, *stray_results(context)]:
-        yield change if change and session.tree.leads_to(entry.index, change.index) else entry, problem
+    for result, problem in stray_results(context):  # a change may have taken its call away
+        yield change if change and session.tree.leads_to(result.index, change.index) else result, problem
 
 
 def unanswered_calls(session: Session, entries: list[Entry], leaf: Entry) -> Iterator[tuple[Entry, Problem]]:

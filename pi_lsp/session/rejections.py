@@ -12,7 +12,7 @@ from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.session.context import Context, build_context, changes_context, unpaired
 from pi_lsp.session.entry import CONVERSATION, Entry, Kind, Status
 from pi_lsp.session.flaws import Flaw, SentImage, call_flaws, image_flaws, sent_images
-from pi_lsp.session.problems import ProblemCode
+from pi_lsp.session.problems import BAD_IMAGE, ProblemCode
 from pi_lsp.session.session import Session
 
 # A log has only the error's text. Whatever is not known to be about something else may be about the request.
@@ -55,7 +55,7 @@ def explain_rejection(session: Session, reply: Entry) -> Rejection | None:
         if _is_rejection(session, later):
             last = later
         elif _is_answer(session, later):
-            if _have_one_provider(session, reply, later):
+            if _provider(session, reply) in (_provider(session, later), ""):
                 return None
             break
     causes = [one for one in _causes_at(session, last) if session.tree.leads_to(one.since.index, reply.index)]
@@ -113,10 +113,12 @@ def _find_causes_at(session: Session, end: Entry) -> list[Flaw]:
     ]
     if not rejections:
         return causes
+    if not any(cause.problem.code in BAD_IMAGE and cause.since in rejected for cause in causes):
+        causes += _blamed_images(session, context, untested, rejections)
     pairs = [Flaw(problem, since, since) for since, problem in unpaired(session, context, end) if since in rejected]
     # Pi makes up a missing result, so that is blamed only if nothing else is.
     causes += [flaw for flaw in pairs if flaw.problem.code is not ProblemCode.NO_RESULT]
-    return causes or _blamed_images(session, context, untested, rejections) or pairs
+    return causes or pairs
 
 
 def _flaws(session: Session, context: Context, new: set[Entry]) -> list[Flaw]:
@@ -129,14 +131,16 @@ def _since_last_answer(session: Session, end: Entry) -> tuple[list[Entry], list[
     """Return the entries that the last provider has not answered to, and its rejections among them, oldest first."""
     untested: list[Entry] = []
     rejections: list[Entry] = []
+    provider = ""
     for entry in _backwards(session, end):
         untested.append(entry)  # an answer's own calls are first sent with the next request
-        if entry.kind is not Kind.ASSISTANT or (rejections and not _have_one_provider(session, entry, rejections[0])):
+        if entry.kind is not Kind.ASSISTANT or (provider and _provider(session, entry) not in (provider, "")):
             continue
         if _is_answer(session, entry):
             break
         if _is_rejection(session, entry):
             rejections.append(entry)
+            provider = provider or _provider(session, entry)
     return untested[::-1], rejections[::-1]
 
 
@@ -190,9 +194,9 @@ def _last_rejection(session: Session, end: Entry | None) -> Entry | None:
     return next((entry for entry in _backwards(session, end) if _is_rejection(session, entry)), None)
 
 
-def _have_one_provider(session: Session, reply: Entry, other: Entry) -> bool:
-    """Other agents record no model for a failed reply, and have only one provider."""
-    return len({session.message(entry).model.partition("/")[0] for entry in (reply, other)} - {""}) < 2
+def _provider(session: Session, reply: Entry) -> str:
+    """It is empty for a failed reply of another agent, which has only one provider."""
+    return session.message(reply).model.partition("/")[0]
 
 
 def _backwards(session: Session, entry: Entry | None) -> Iterator[Entry]:

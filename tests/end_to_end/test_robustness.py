@@ -19,6 +19,7 @@ from pi_lsp.render.text import to_text
 from pi_lsp.session import Kind, Trait
 from pi_lsp.session.fork import obstacles
 from pi_lsp.session.health import find_problems
+from pi_lsp.session.problems import REPAIRABLE
 from pi_lsp.store import Store
 from tests.support import tools
 from tests.support.build import Build, load, random_session, records, spoil
@@ -93,6 +94,8 @@ def fork_at(session, entry):
         else:
             linked = [step.id for step in session.path_to(entry) if step.trait is not Trait.LOOSE]
             assert [step.id for step in made.entries] == linked
+        repaired = load(perform("fork", session, repair=True, **given).path)
+        assert not [problem for problem in find_problems(repaired) if problem.code in REPAIRABLE]
     else:
         with pytest.raises(ForkRefusedError):
             perform("fork", session, **given)

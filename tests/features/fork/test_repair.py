@@ -237,6 +237,11 @@ def test_a_request_that_text_made_too_large_blames_the_largest_image(sessions):
     assert [repair["line"] for repair in repaired(source)["repairs"]] == [6]
 
 
+def test_a_flawed_call_does_not_hide_a_rejected_image(sessions):
+    source = started().calls(("a", "")).shows(NOT_A_PNG).rejected("400 Could not process image").save_in(sessions)
+    assert [repair["line"] for repair in repaired(source)["repairs"]] == [5, 7]
+
+
 def test_pointers_to_a_removed_result_still_hold(sessions):
     build = started().calls(("a", "ls"))
     result = build.leaf
