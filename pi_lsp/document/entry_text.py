@@ -1,13 +1,11 @@
 """Gives the display name and the text of an entry."""
 
-from collections.abc import Iterator, Sequence
-from itertools import groupby
-
+from pi_lsp.base.escapes import strip_escapes
 from pi_lsp.base.paths import file_name
 from pi_lsp.base.values import encode
 from pi_lsp.document.words import gist, spaced
 from pi_lsp.session import Kind, Message
-from pi_lsp.session.message import Data, Image, NewContent, Part, Pointer, Request, ShellRun, Summary, Text
+from pi_lsp.session.message import AgentText, Data, Image, NewContent, Pointer, Request, ShellRun, Summary
 
 CLEARED = "The context was cleared: the model gets nothing from before this point."
 NO_SUMMARY = "(no readable summary)"
@@ -15,6 +13,7 @@ NO_SUMMARY = "(no readable summary)"
 _KIND_NAMES = {
     Kind.RESULT: "result",
     Kind.SHELL: "shell",
+    Kind.AGENT_MESSAGE: "agent message",
     Kind.BRANCH_SUMMARY: "branch summary",
     Kind.CONTEXT_EDIT: "context edit",
     Kind.MODEL_CHANGE: "model",
@@ -38,6 +37,8 @@ def main_text(message: Message) -> str:
             return summary.text if summary.text.strip() else NO_SUMMARY
         case Kind.SHELL if run := message.part(ShellRun):
             return run.typed
+        case Kind.AGENT_MESSAGE | Kind.CUSTOM_MESSAGE if texts := message.all(AgentText):
+            return strip_escapes("\n\n".join([text.text for text in texts]))
         case Kind.LABEL:
             return message.setting or "(cleared)"
         case Kind.THINKING_CHANGE | Kind.SESSION_INFO | Kind.USAGE:
@@ -64,12 +65,3 @@ def short_text(message: Message) -> str:
 
 def with_images(text: str, message: Message) -> str:
     return spaced(text, *("[image]" for _ in message.all(Image)))
-
-
-def with_texts_joined(parts: Sequence[Part]) -> Iterator[Part]:
-    """Join adjacent text parts, because providers split a sentence around its citations."""
-    for is_text, group in groupby(parts, key=lambda part: isinstance(part, Text)):
-        if is_text:
-            yield Text("".join(part.text for part in group if isinstance(part, Text)))
-        else:
-            yield from group

@@ -11,7 +11,7 @@ from pi_lsp.document.findings import outcome_word
 from pi_lsp.document.system_summaries import SystemSummaries
 from pi_lsp.document.tool_summaries import ToolSummaries
 from pi_lsp.session import BOOKKEEPING, Entry, Kind, Message, Session, Trait
-from pi_lsp.session.message import ShellRun, Summary
+from pi_lsp.session.message import AgentText, ShellRun, Summary, UserWords
 
 Piece = TypeVar("Piece")
 
@@ -32,12 +32,18 @@ class EntryWalker(ABC, Generic[Piece]):
                 return
         if entry.kind is Kind.RESULT:
             yield from self.on_result(entry)
+        if entry.trait is Trait.USER_WORDS:
+            for said in self.message(entry).all(UserWords):
+                yield from self.on_user_words(entry, said)
+        if entry.kind is Kind.RESULT or entry.trait is Trait.USER_WORDS:
             return
         message = self.message(entry)
         if entry.kind is Kind.USER:
             yield from self.on_prompt(entry, message)
         elif entry.kind is Kind.ASSISTANT:
             yield from self.on_reply(entry, message)
+        elif texts := message.all(AgentText):
+            yield from self.on_agent_message(entry, message, texts)
         elif run := message.part(ShellRun):
             yield from self.on_shell(entry, message, run)
         elif summary := message.part(Summary):
@@ -58,6 +64,13 @@ class EntryWalker(ABC, Generic[Piece]):
     @abstractmethod
     def on_result(self, entry: Entry) -> Iterable[Piece]:
         """Describe a tool result. Its message can be huge, so each view decides whether to read it."""
+
+    def on_user_words(self, entry: Entry, said: UserWords) -> Iterable[Piece]:
+        """Describe what the user said within a turn. A result that holds the words has been described already."""
+        return () if entry.kind is Kind.RESULT else self.on_other(entry, self.message(entry))
+
+    def on_agent_message(self, entry: Entry, message: Message, texts: list[AgentText]) -> Iterable[Piece]:
+        return self.on_other(entry, message)
 
     def on_shell(self, entry: Entry, message: Message, run: ShellRun) -> Iterable[Piece]:
         """Describe a command that the user ran."""

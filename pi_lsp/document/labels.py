@@ -71,8 +71,8 @@ def turn_gist(session: Session, turn: Turn, limit: int) -> str:
     if turn.first.kind not in TURN_OPENERS:
         return "(set-up)" if session.parent(turn.first) is None else "(another continuation)"
     message = session.message(turn.first)
-    if turn.first.kind is Kind.COMPACTION:
-        return f"[compaction] {gist(main_text(message), limit)}"
+    if turn.first.kind is not Kind.USER:
+        return f"[{kind_name(message)}] {gist(main_text(message), limit)}"
     return gist(with_images(message.request, message), limit) or "(empty prompt)"
 
 

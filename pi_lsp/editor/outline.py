@@ -11,7 +11,7 @@ from pi_lsp.document import labels, words
 from pi_lsp.document.findings import describe_finding, outcome_word, reason_of
 from pi_lsp.document.tool_summaries import ToolSummaries, status_word, with_short_paths
 from pi_lsp.session import BOOKKEEPING, TURN_OPENERS, Call, Entry, Kind, Session, Turn
-from pi_lsp.session.invocations import result_of
+from pi_lsp.session.invocations import results_of
 
 _STEPS_LISTED = 4000
 """Editors become slow with more steps than this. Older entries are listed only if they failed or carry a label."""
@@ -129,8 +129,7 @@ def _step_nodes(findings: Findings, entry: Entry, summaries: ToolSummaries) -> I
     message = session.message(entry)
     if reply := words.gist(message.text, _NAME_CHARS):
         yield OutlineNode(f"assistant: {reply}", "", NodeRole.STEP, entry, entry)
-    for call in message.calls:
-        result = result_of(session, entry, call.id)
+    for call, result in zip(message.calls, results_of(session, entry), strict=False):
         summary = words.gist(summaries.brief(with_short_paths(call, session.head.cwd)), _NAME_CHARS)
         no_result = "never ran" if entry.dropped else "no result"
         outcome = _outcome(findings, call, result, summaries) if result else no_result

@@ -22,7 +22,7 @@ def read_head(source: Source, path: str) -> SessionHead | None:
 
 def read_session(source: Source, path: str, earlier: Session | None = None) -> Session | None:
     """Return None if the source is not a session. If `earlier` was read from a prefix of it, parse only new lines."""
-    if earlier and earlier.skeleton.cursor.entry_count:
+    if earlier and earlier.skeleton.cursor.entry_count and not earlier.skeleton.cursor.is_outdated:
         session = Session(path, source, earlier.head, read_skeleton(source, earlier.head, earlier.skeleton))
         session.reuse_derived_data(earlier)
         return session

@@ -4,6 +4,7 @@ from abc import abstractmethod
 
 from pi_lsp.base.source import Source, lines_backwards
 from pi_lsp.base.values import Json
+from pi_lsp.formats.parts import has_reply_in_blocks
 from pi_lsp.formats.records import record_in, records_in
 from pi_lsp.session.format import Format
 
@@ -22,6 +23,9 @@ class JsonFormat(Format):
     def last_active(self, source: Source) -> float | None:
         records = (record for line in lines_backwards(source) for _, record in reversed(records_in(line)))
         return next(filter(None, map(self.message_time, records)), None)
+
+    def may_hide_text(self, raw: bytes) -> bool:
+        return has_reply_in_blocks(raw)
 
     def record(self, raw: bytes) -> Json:
         return record_in(raw)

@@ -49,7 +49,7 @@ class _JsonLinesReader:
         self._format = log_format
         self._source = source
         self._head = head
-        self.cursor = cursor
+        self.start = self.cursor = cursor
         self.problems: list[Problem] = []
 
     def entries(self) -> Iterator[Entry]:
@@ -61,7 +61,7 @@ class _JsonLinesReader:
 
     def _read(self, shape: type) -> Iterator[tuple[Entry, Json]]:
         head, header_offset, entry_of = self._head, self._head.offset, self._format.entry_of
-        start, last_line, count, previous_id = self.cursor
+        start, last_line, count, previous_id, *_ = self.start
         scanner = RecordScanner(self._source, shape, start, last_line)
         count_before_line, id_before_line = count, previous_id
         for line, offset, length, record in scanner:

@@ -1,15 +1,42 @@
 """Builds the message parts that several agents' logs have in common."""
 
 import shlex
+from collections.abc import Iterable
 
 from pi_lsp.base.paths import path_key
 from pi_lsp.base.values import Json, as_text, leaf_values
 from pi_lsp.session import Usage
-from pi_lsp.session.message import OtherBlock, Part, SearchOnlyText
+from pi_lsp.session.message import OtherBlock, Part, SearchOnlyText, Text
+
+_SENTENCE_ENDS = (".", "!", "?", ":", "```")
+_PARAGRAPH_STARTS = ("#", "*", "- ", "```")
 
 
 def unpriced_usage(fresh_input: int, output: int, cache_read: int, cache_write: int) -> Usage:
     return Usage(fresh_input, output, cache_read, cache_write, unpriced=fresh_input + output + cache_read + cache_write)
+
+
+def with_texts_joined(parts: Iterable[Part]) -> list[Part]:
+    """Join a reply's adjacent text blocks. Providers split a sentence around citations, and a reply into messages."""
+    joined: list[Part] = []
+    for part in parts:
+        if type(part) is Text and joined and type(before := joined[-1]) is Text:
+            starts_anew = part.text[:1].isupper() or part.text.startswith(_PARAGRAPH_STARTS)
+            gap = "\n\n" if starts_anew and before.text.endswith(_SENTENCE_ENDS) else ""
+            joined[-1] = Text(before.text + gap + part.text)
+        else:
+            joined.append(part)
+    return joined
+
+
+def has_reply_in_blocks(raw: bytes) -> bool:
+    """Test for a reply with several text blocks on one line. Each block spells "text" twice, as its type and a key."""
+    end = 0
+    while (found := raw.find(b'"assistant"', end)) >= 0:
+        end = raw.find(b"\n", found) + 1 or len(raw)
+        if raw.count(b'"text"', raw.rfind(b"\n", 0, found) + 1, end) > 3:
+            return True
+    return False
 
 
 def joined_values(fields: Json) -> str:

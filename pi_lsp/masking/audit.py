@@ -15,6 +15,7 @@ from pi_lsp.masking.redactor import Credential, Redactor
 from pi_lsp.masking.texts import texts_in
 from pi_lsp.search.spread import spread
 from pi_lsp.session import Entry, EntryRef, Message, Session
+from pi_lsp.session.format import piece_bytes
 from pi_lsp.store import Card
 
 _ENTRIES_BETWEEN_REPORTS = 2000
@@ -138,4 +139,5 @@ def _line_of(value: str, session: Session, entry: Entry) -> int:
     """Return the line that holds the value. An entry in another agent's log can span several lines."""
     start = value.encode("utf-8", "replace")[:20]
     pieces = entry.assembly.pieces if entry.assembly else ()
-    return next((part.line for part in pieces if start in session.source.read(part.offset, part.length)), entry.line)
+    own = (piece for piece in pieces if not piece.file)
+    return next((piece.line for piece in own if start in piece_bytes(session.source, piece)), entry.line)

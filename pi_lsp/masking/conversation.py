@@ -10,7 +10,7 @@ from pi_lsp.masking.rules.prose import asks_for_a_credential
 from pi_lsp.masking.rules.requests import call_strength, command_strength, path_strength
 from pi_lsp.masking.rules.values import asks_to_be_replaced
 from pi_lsp.session import Call, Kind, Message
-from pi_lsp.session.message import Effect, ShellRun, Text
+from pi_lsp.session.message import Effect, ShellRun, Text, UserWords, WholeOutput
 
 _LONGEST_BARE_ANSWER = 200
 _LONGEST_PLACEHOLDER = 40
@@ -46,7 +46,10 @@ class Conversation:
         return found
 
     def _candidates(self, message: Message) -> Iterator[RequestedText]:
-        texts = [part.text for part in message.all(Text)]
+        texts = [part.text for part in message.parts if isinstance(part, Text | WholeOutput)]
+        for answer, question in message.all(UserWords):
+            if len(answer) < _LONGEST_BARE_ANSWER:
+                yield RequestedText(answer, asks_for_a_credential(question), "")
         calls = [*message.calls, *message.result.nested]
         for edit in (*message.result.edits, *(edit for call in calls for edit in call.edits)):
             strength = path_strength(edit.path)

@@ -13,7 +13,7 @@ from pi_lsp.formats import read_head
 from pi_lsp.formats.opening import open_log
 from pi_lsp.search.entry_map import EntryMap
 from pi_lsp.search.index import Chunk
-from pi_lsp.search.index_db import NO_CHECKSUM, IndexedFile
+from pi_lsp.search.index_db import IndexedFile
 from pi_lsp.search.needle import is_plain
 from pi_lsp.search.recall.turn_text import MessageText, TurnText, message_text, turn_texts
 from pi_lsp.search.text import searchable_text
@@ -38,11 +38,12 @@ class IndexJob(NamedTuple):
 
 
 class FileStart(NamedTuple):
-    """The first row for a file. Unless `is_resumed`, what the index already has for this path must be discarded."""
+    """The first row for a file. The index keeps what it has of the entries before `offset`, which may be none."""
 
     job: IndexJob
-    is_resumed: bool
     agent: str
+    offset: int
+    entry_count: int
 
 
 class ChunkTokens(NamedTuple):
@@ -82,9 +83,11 @@ def digest(vocabulary: Vocabulary, job: IndexJob) -> Iterator[Row]:
         return
     entries = EntryMap.unpacked(job.packed_map)
     known = job.known
-    is_resumed = bool(known and known.is_prefix_of(source, stamp) and entries.cursor.offset == known.covered)
-    yield FileStart(job, is_resumed, head.format.agent)
-    yield from _FilePass(source, head, entries if is_resumed else EntryMap(), vocabulary).rows(stamp)
+    if not (known and known.is_prefix_of(source, stamp) and entries.cursor.offset == known.covered):
+        entries = EntryMap()
+    messages = entries.read_messages(source, head)
+    yield FileStart(job, head.format.agent, entries.read_from, entries.first_read)
+    yield from _FilePass(source, head, entries, vocabulary).rows(messages, stamp)
 
 
 class _FilePass:
@@ -98,17 +101,16 @@ class _FilePass:
         self._usage_records: list[UsageRecord] = []
         self._times: list[float] = []
 
-    def rows(self, stamp: Stamp) -> Iterator[Row]:
+    def rows(self, messages: Iterator[tuple[Entry, Message]], stamp: Stamp) -> Iterator[Row]:
         entries = self._entries
-        first_new = entries.cursor.entry_count
-        yield from self._chunks()
-        yield from turn_texts(entries, first_new, self._text_at)
+        yield from self._chunks(messages)
+        yield from turn_texts(entries, self._text_at)
         covered = entries.cursor.offset
         yield FileEnd(
             stamp=stamp,
             covered=covered,
             is_whole=covered == self._source.size,
-            checksum=NO_CHECKSUM if self._head.format.is_assembled else Prefix.of(self._source, covered).checksum,
+            checksum=Prefix.of(self._source, covered).checksum,
             first_time=min(self._times, default=inf),
             last_time=max(self._times, default=-inf),
             packed_map=entries.packed(),
@@ -117,11 +119,11 @@ class _FilePass:
             new_words=self._vocabulary.take_new(),
         )
 
-    def _chunks(self) -> Iterator[ChunkTokens]:
+    def _chunks(self, messages: Iterator[tuple[Entry, Message]]) -> Iterator[ChunkTokens]:
         entries = self._entries
-        start = end = entries.cursor.offset
+        start = end = entries.read_from
         texts: list[str] = []
-        for entry, message in entries.read_messages(self._source, self._head):
+        for entry, message in messages:
             # A chunk holds whole lines, and several records can share a line.
             is_full = entry.offset - start >= _CHUNK_BYTES and end > start
             if is_full and entry.offset >= end and self._source.read(entry.offset - 1, 1) == b"\n":
@@ -137,7 +139,8 @@ class _FilePass:
     def _chunk_tokens(self, start: int, end: int, texts: list[str]) -> ChunkTokens:
         # A giant line is not worth holding in memory twice, and an assembled entry can extend beyond the chunk.
         may_be_plain = end - start < 16 * _CHUNK_BYTES and not self._head.format.is_assembled
-        chunk = Chunk(start, end, may_be_plain and is_plain(self._source.read(start, end - start)))
+        raw = self._source.read(start, end - start) if may_be_plain else b""
+        chunk = Chunk(start, end, may_be_plain and is_plain(raw) and not self._head.format.may_hide_text(raw))
         return ChunkTokens(chunk, self._vocabulary.tokens(texts))
 
     def _collect(self, entry: Entry, message: Message) -> None:

@@ -3,18 +3,20 @@
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
+from itertools import repeat
 
 from pi_lsp.base.source import Source
 from pi_lsp.base.values import Json
 from pi_lsp.search.text import RANKED_KINDS
-from pi_lsp.session import TURN_OPENERS, Entry, Kind, Message, Status
+from pi_lsp.session import TURN_OPENERS, Entry, Kind, Message, Status, Trait
 from pi_lsp.session.entry import Assembly, Piece
 from pi_lsp.session.format import Cursor, LogReader, SessionHead, entry_bytes
 from pi_lsp.session.tree import NO_PARENT, Tree
 from pi_lsp.session.turns import turn_name
 from pi_lsp.store import cache
 
-_StoredAssembly = tuple[str, str, list[tuple[int, int, int]], Json]
+_StoredAssembly = tuple[str, str, list[tuple[int, int, int, str]], Json]
+_USER_WORDS = Trait.USER_WORDS  # reading an enum's member is slow
 
 
 class EntryMap:
@@ -22,6 +24,12 @@ class EntryMap:
 
     def __init__(self) -> None:
         self.cursor = Cursor()
+        self.first_read = 0
+        """The last reading gave the entries from this index on."""
+        self.read_from = 0
+        """Those entries start at or after this offset."""
+        self.has_reread = False
+        """Some of them were in the map before, and have been changed by new lines."""
         self.ids: list[str] = []
         self.offsets = array("q")
         self.lengths = array("I")
@@ -53,25 +61,30 @@ class EntryMap:
         self._finish(reader)
 
     def read_messages(self, source: Source, head: SessionHead) -> Iterator[tuple[Entry, Message]]:
-        """Do the same as `read_entries`, but yield each entry with its message."""
-        reader = self._start(source, head)
+        """Do the same as `read_entries`, but yield each entry with its message. `read_from` is set at once."""
+        return self._with_messages(self._start(source, head))
+
+    def _with_messages(self, reader: LogReader) -> Iterator[tuple[Entry, Message]]:
         for entry, message in reader.messages():
             self._add(entry)
             yield entry, message
         self._finish(reader)
 
     def _start(self, source: Source, head: SessionHead) -> LogReader:
-        kept = self.cursor.entry_count
+        reader = head.format.reader(source, head, self.cursor)
+        self.first_read = kept = reader.start.entry_count
+        self.has_reread = kept < self.cursor.entry_count
+        self.read_from = min(reader.start.offset, self.offsets[kept]) if self.has_reread else reader.start.offset
         del self.ids[kept:], self._parent_ids[kept:], self._opens_turn[kept:], self.is_conversation[kept:]
         del self.offsets[kept:], self.lengths[kept:], self.lines[kept:], self._assemblies[kept:]
-        return head.format.reader(source, head, self.cursor)
+        return reader
 
     def _add(self, entry: Entry) -> None:
         self.ids.append(entry.id)
         self.offsets.append(entry.offset)
         self.lengths.append(entry.length)
         self.lines.append(entry.line)
-        self.is_conversation.append(entry.kind in RANKED_KINDS)
+        self.is_conversation.append(entry.kind in RANKED_KINDS or entry.trait is _USER_WORDS)
         self._parent_ids.append(entry.parent_id)
         self._opens_turn.append(entry.kind in TURN_OPENERS)
         if entry.assembly:
@@ -97,8 +110,9 @@ class EntryMap:
         """Return the indexes of the entries that have a record containing any of these offsets."""
         records = sorted(
             (offset, offset + length, index)
-            for index, place in enumerate(zip(self.lines, self.offsets, self.lengths, strict=True))
-            for _, offset, length in (self._assemblies[index][2] if self._assemblies else [place])
+            for index, place in enumerate(zip(self.lines, self.offsets, self.lengths, repeat("")))
+            for _, offset, length, file in (self._assemblies[index][2] if self._assemblies else [place])
+            if not file
         )
         starts = [start for start, _, _ in records]
         found = set()
@@ -148,19 +162,21 @@ class EntryMap:
         columns = map(bytes, (*numbers, self.is_conversation, self._opens_turn, self._active))
         links = enumerate(zip(self._parent_ids, [None, *self.ids], strict=False))
         jumps = {index: parent for index, (parent, previous) in links if parent != previous}
-        fields = tuple(self.cursor), self.ids, self.repeated_ids, self._assemblies, jumps, *columns
-        return cache.pack_compressed(fields)
+        fields = self.ids, self.repeated_ids, self._assemblies, jumps, *columns
+        return cache.pack((self.cursor.stored(), cache.pack_compressed(fields)))
 
     @classmethod
     def unpacked(cls, packed: object) -> "EntryMap":
-        """Restore a packed map, or return an empty one if the bytes are damaged."""
+        """Restore a packed map, or return an empty one if the bytes are damaged or a file that it refers to is gone."""
         entries = cls()
-        if fields := cache.unpack_compressed(packed):
-            cursor, entries.ids, entries.repeated_ids, entries._assemblies, jumps, offsets, *columns = fields
+        stored_cursor, compressed = cache.unpack(packed) or (Cursor().stored(), None)
+        cursor = Cursor.from_stored(stored_cursor)
+        if not cursor.is_outdated and (fields := cache.unpack_compressed(compressed)):
+            entries.ids, entries.repeated_ids, entries._assemblies, jumps, offsets, *columns = fields
             entries._parent_ids = [None, *entries.ids][:-1]  # Most entries are children of the previous one.
             for index, parent in jumps.items():
                 entries._parent_ids[index] = parent
-            entries.cursor = Cursor(*cursor)
+            entries.cursor, entries.first_read, entries.read_from = cursor, cursor.entry_count, cursor.offset
             entries.offsets = array("q", offsets)
             numbers = (array("I", column) for column in columns[:4])
             entries.lengths, entries.lines, entries.openers, entries._turn_numbers = numbers

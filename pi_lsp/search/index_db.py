@@ -2,14 +2,18 @@
 
 import sqlite3
 from collections.abc import Callable, Container, Mapping
+from contextlib import closing
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from pi_lsp.base.prefix import Prefix
 from pi_lsp.base.source import Source
+from pi_lsp.errors import PiLspError
 from pi_lsp.store import cache
 from pi_lsp.store.walk import Stamp, stamp_of
 
-TOKENIZER = "porter unicode61 remove_diacritics 2"
+# The value 2 also removes a second accent from a letter, as in Vietnamese. SQLite has it from 3.27.
+TOKENIZER = f"porter unicode61 remove_diacritics {2 if sqlite3.sqlite_version_info >= (3, 27) else 1}"
 
 # As with chunks, a turn's words cannot be deleted. A turn that has grown gets a new id, and the old id matches no row.
 TURNS_SCHEMA = f"""
@@ -53,10 +57,6 @@ PRAGMA user_version = {cache.CACHE_VERSION};
 """
 
 
-NO_CHECKSUM = -1
-"""This marks a file that must be read again from its start whenever it grows."""
-
-
 class IndexedFile(NamedTuple):
     """What the index has of one file. `covered` is the length in bytes of the whole lines that are indexed."""
 
@@ -85,7 +85,7 @@ def backlog(file: IndexedFile | None, stamp: Stamp) -> int:
     if file and file.stamp == stamp:
         return 0
     size = stamp[1]
-    if file and size > file.stamp[1] and file.checksum != NO_CHECKSUM:
+    if file and size > file.stamp[1]:
         return size - file.stamp[1]
     return size or 1
 
@@ -97,6 +97,18 @@ def holds_lost_text(files: Mapping[str, IndexedFile], agents_off: Container[str]
         if file.agent in agents_off or stamp is None or stamp[1] < file.stamp[1]:
             return True
     return False
+
+
+@lru_cache(1)
+def require_full_text_search() -> None:
+    try:
+        with closing(sqlite3.connect(":memory:")) as database:
+            database.executescript(TURNS_SCHEMA)
+    except sqlite3.OperationalError as error:
+        raise PiLspError(
+            f"Recall and the index need SQLite 3.26 or later, with FTS5. This is {sqlite3.sqlite_version}: {error}.",
+            "Install pi-lsp with another Python, such as one from python.org or uv. `search` works without them.",
+        ) from None
 
 
 def database_path(folder: str) -> str:

@@ -37,6 +37,7 @@ class Progress(NamedTuple):
 
 def update_index(folder: str, paths: Sequence[str], *, rebuild: bool = False, wait: bool = True) -> Iterator[Progress]:
     """Index these logs. Only one process writes at a time; if another is writing and `wait` is False, do nothing."""
+    index_db.require_full_text_search()
     try:
         make_private_folder(folder)
         with _lock(folder, wait=wait):
@@ -142,17 +143,28 @@ class _Writer:
         forget_turns(self._rows, file.id)
         self._count_as_dead(file.covered)
 
+    def _forget_end(self, file: IndexedFile, start: FileStart) -> None:
+        """Forget the last entries, which new lines have changed. A chunk that is cut keeps its tokens, harmlessly."""
+        chunks = "id BETWEEN ? AND ? AND file = ?"
+        values = start.offset, *file.chunk_id_range, file.id
+        self._execute(f"DELETE FROM chunks WHERE start >= ? AND {chunks}", values)
+        self._execute(f"UPDATE chunks SET end = ? WHERE end > ? AND {chunks}", (start.offset, *values))
+        forget_turns(self._rows, file.id, start.entry_count)
+        self._count_as_dead(file.covered - start.offset)
+
     def _count_as_dead(self, size: int) -> None:
         self._execute("UPDATE state SET dead_bytes = dead_bytes + ?", (size,))
 
     def _write_file(self, file_start: FileStart, rows: Iterator[Row]) -> Iterator[int]:
         """Consume and store the rows of one file, and now and then yield the number of bytes done."""
         known = file_start.job.known
-        if known and not file_start.is_resumed:
+        if known and not file_start.offset:
             self._forget(known)
             known = None
+        elif known and file_start.offset < known.covered:
+            self._forget_end(known, file_start)
         file_id = known.id if known else self._add_file(file_start.job.path, file_start.agent)
-        start = reported = known.covered if known else 0
+        start = reported = file_start.offset
         for row in rows:
             if isinstance(row, ChunkTokens):
                 self._add_chunk(file_id, row)
@@ -162,7 +174,7 @@ class _Writer:
             elif isinstance(row, TurnText) and (replaced := add_turn(self._rows, file_id, row)):
                 self._count_as_dead(replaced)
             elif isinstance(row, FileEnd):
-                self._finish_file(file_id, row, is_resumed=known is not None)
+                self._finish_file(file_id, row, file_start.offset)
                 return
 
     def _add_file(self, path: str, agent: str) -> int:
@@ -175,7 +187,7 @@ class _Writer:
         self._execute(sql, (chunk_id, chunk_id, file_id))
         self._execute("INSERT INTO tokens (rowid, text) VALUES (?, CAST(? AS TEXT))", (chunk_id, row.tokens))
 
-    def _finish_file(self, file_id: int, row: FileEnd, *, is_resumed: bool) -> None:
+    def _finish_file(self, file_id: int, row: FileEnd, kept_bytes: int) -> None:
         self._execute(
             """UPDATE files SET mtime = ?, size = ?, ctime = ?, covered = ?, is_whole = ?, checksum = ?,
                 first_time = min(first_time, ?), last_time = max(last_time, ?),
@@ -188,8 +200,9 @@ class _Writer:
             names = cache.to_blob(file_name(path).lower()), cache.to_blob(path)
             self._execute("INSERT OR IGNORE INTO written_paths VALUES (?, ?, ?)", (*names, file_id))
         usage = row.usage
-        if is_resumed:
-            usage = usage_records.append_usage(index_db.select_packed(self._rows, "usage_records", file_id), usage)
+        if kept_bytes:
+            earlier = index_db.select_packed(self._rows, "usage_records", file_id)
+            usage = usage_records.append_usage(earlier, kept_bytes, usage)
         self._execute("REPLACE INTO usage_sums VALUES (?, ?)", (file_id, usage.sums))
         self._execute("REPLACE INTO usage_records VALUES (?, ?)", (file_id, usage.items))
         self._vocabulary.add(row.new_words)

@@ -9,7 +9,7 @@ from pi_lsp.formats.opening import open_log
 from pi_lsp.search.entry_map import EntryMap
 from pi_lsp.search.index import IndexReader
 from pi_lsp.session import Entry, EntryRef, Message
-from pi_lsp.session.format import SessionHead
+from pi_lsp.session.format import SessionHead, piece_bytes
 from pi_lsp.store import Card
 from pi_lsp.store.sessions import not_a_session
 from pi_lsp.store.walk import stamp_of
@@ -58,7 +58,7 @@ class MappedFile:
         """Return the entry's line. If it has several, return the first whose part of the message passes the test."""
         assembly = self.entries.assembly(index)
         for piece in assembly.pieces if assembly and len(assembly.pieces) > 1 else ():
-            if test(self.head.format.message(self.source.read(piece.offset, piece.length).rstrip(), assembly)):
+            if not piece.file and test(self.head.format.message(piece_bytes(self.source, piece), assembly)):
                 return piece.line
         return self.entries.lines[index]
 

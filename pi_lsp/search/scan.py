@@ -34,7 +34,7 @@ class SearchHit(NamedTuple):
     identity: EntryIdentity
     turn: str
     line: int
-    offset: int
+    entry_index: int
     kind: Kind
     in_thinking: bool
     span: Span
@@ -47,6 +47,8 @@ class SearchHit(NamedTuple):
 class _Candidate(NamedTuple):
     offset: int
     message: Message
+    entry_index: int | None = None
+    """This is given if the offset is not enough, as several assembled entries can share one."""
 
 
 class Pause(NamedTuple):
@@ -64,10 +66,11 @@ def hits_in(
             yield found
             continue
         message = found.message
-        is_wanted = scope in ("all", message.kind) and period.contains(message.time)
-        if is_wanted and (span := needle.find(text := searchable_text(message))):
+        is_in_scope = scope in ("all", message.kind) or (scope == Kind.USER and needle.find(message.request))
+        if is_in_scope and period.contains(message.time) and (span := needle.find(text := searchable_text(message))):
             yield from _map_with_pauses(file)
-            if (index := file.entries.index_at(found.offset)) is not None:  # Some records are not entries.
+            index = file.entries.index_at(found.offset) if found.entry_index is None else found.entry_index
+            if index is not None:  # Some records are not entries.
                 yield _hit(file, index, message, text, span)
 
 
@@ -106,12 +109,16 @@ def _possible_matches(
 
 def _by_entry(file: MappedFile, may_match: RawTest, candidates: list[Chunk] | None) -> Iterator[_Candidate | Pause]:
     yield from _map_with_pauses(file)
-    for start, end, _ in _chunks(file, candidates):
-        for index in file.entries.indexes_starting_between(start, end):
-            raw = file.entries.raw(file.source, index)
+    entries = file.entries
+    may_hide_text = file.head.format.may_hide_text
+    kept = [chunk._replace(end=min(chunk.end, entries.read_from)) for chunk in candidates or ()]
+    chunks = [Chunk(0, file.source.size)] if candidates is None else [*kept, Chunk(entries.read_from, file.source.size)]
+    for start, end, _ in chunks:
+        for index in entries.indexes_starting_between(start, end):
+            raw = entries.raw(file.source, index)
             yield Pause(len(raw))
-            if may_match(raw, False):
-                yield _Candidate(file.entries.offsets[index], file.message(index))
+            if may_match(raw, False) or may_hide_text(raw):
+                yield _Candidate(entries.offsets[index], file.message(index), index)
 
 
 def _map_with_pauses(file: MappedFile) -> Iterator[Pause]:
@@ -126,13 +133,15 @@ def _chunks(file: MappedFile, candidates: list[Chunk] | None) -> list[Chunk]:
 
 def _blocks(file: MappedFile, may_match: RawTest, candidates: list[Chunk] | None) -> Iterator[tuple[int, _Lines]]:
     """Yield the size of each block of the file, and those of its lines that may match, each with its offset."""
+    may_hide_text = file.head.format.may_hide_text
     for start, end, is_plain in _chunks(file, candidates):
         for offset, block in blocks(file.source, start, end):
             found = []
             is_quicker_by_line = not is_plain and block and not block.isascii()  # Most of its lines are ASCII.
-            if block and (is_quicker_by_line or may_match(block, is_plain)):
+            hides_text = not is_plain and block and may_hide_text(block)
+            if block and (is_quicker_by_line or hides_text or may_match(block, is_plain)):
                 for raw in BytesIO(block):
-                    if may_match(raw, is_plain):
+                    if may_match(raw, is_plain) or (hides_text and may_hide_text(raw)):
                         found.append((offset, raw))
                     offset += len(raw)
             yield len(block or b""), found
@@ -148,7 +157,7 @@ def _hit(file: MappedFile, index: int, message: Message, text: str, span: Span) 
         identity=EntryIdentity(file.entries.ids[index], message.time),
         turn=file.entries.turn_name(index),
         line=file.line_where(index, lambda part: matched in searchable_text(part)),
-        offset=file.entries.offsets[index],
+        entry_index=index,
         kind=message.kind,
         in_thinking=in_thinking,
         span=span,

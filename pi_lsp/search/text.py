@@ -6,10 +6,10 @@ from pi_lsp.base.escapes import strip_escapes
 from pi_lsp.base.values import leaf_values
 from pi_lsp.session import Kind, Message
 from pi_lsp.session import message as parts
-from pi_lsp.session.message import Part, Result, Text, Thinking
+from pi_lsp.session.message import Part, Result, Text, Thinking, WholeOutput
 
 RANKED_KINDS = frozenset(
-    {Kind.USER, Kind.ASSISTANT, Kind.SHELL, Kind.COMPACTION, Kind.BRANCH_SUMMARY}
+    {Kind.USER, Kind.AGENT_MESSAGE, Kind.ASSISTANT, Kind.SHELL, Kind.COMPACTION, Kind.BRANCH_SUMMARY}
     | {Kind.CUSTOM_MESSAGE, Kind.LABEL, Kind.SESSION_INFO}
 )
 """These kinds make up the conversation, which recall ranks. Recall finds the other kinds by scanning."""
@@ -28,6 +28,8 @@ def searchable_text(message: Message) -> str:
             pieces.append(part.text)
         elif type(part) is Thinking:
             has_thinking = True
+        elif type(part) is WholeOutput:
+            pieces = [part.text]  # It follows the preview, and starts with it.
         elif type(part) is not Result or part.nested:  # A result's own output is in its Text parts.
             pieces += _pieces(part, message.kind)
     if message.error:

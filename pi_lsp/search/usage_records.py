@@ -60,10 +60,12 @@ def pack_usage(records: Sequence[UsageRecord]) -> PackedUsage:
     return PackedUsage(None if has_rollups else cache.pack(sums), items)
 
 
-def append_usage(earlier_items: bytes | None, later: PackedUsage) -> PackedUsage:
+def append_usage(earlier_items: bytes | None, kept_bytes: int, later: PackedUsage) -> PackedUsage:
     earlier = _unpack_records(earlier_items)
     added = _unpack_records(later.items)
-    return PackedUsage(None, None) if earlier is None or added is None else pack_usage(earlier + added)
+    if earlier is None or added is None:
+        return PackedUsage(None, None)
+    return pack_usage([record for record in earlier if record.offset < kept_bytes] + added)
 
 
 def _unpack_records(items: bytes | None) -> list[UsageRecord] | None:
@@ -98,12 +100,16 @@ class IndexedUsage:
 
 
 def _usage_messages(file: MappedFile, records: list[UsageRecord], covered: int) -> Iterator[SkimmedMessage]:
+    is_assembled = file.head.format.is_assembled
+    if is_assembled and covered < file.source.size:  # New lines can change the usage of the last entries.
+        added = [usage_record_of(*read) for read in file.entries.read_messages(file.source, file.head)]
+        records = [record for record in records if record.offset < file.entries.read_from] + list(filter(None, added))
     for entry_id, kind, time, model, usage, offset, length in records:
-        if kind in ROLLUP_KINDS:  # Only the message itself says whose usage it repeats.
+        if kind in ROLLUP_KINDS and not is_assembled:  # Only the message itself says whose usage it repeats.
             yield SkimmedMessage(entry_id, file.head.format.message(file.source.read(offset, length)))
         else:
             yield _usage_message(entry_id, _KINDS[kind], time, model, usage)
-    if covered < file.source.size:
+    if covered < file.source.size and not is_assembled:
         yield from file.head.format.skim(file.source, file.head, Topic.SPENDING, covered)
 
 

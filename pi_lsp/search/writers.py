@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from pi_lsp.base.paths import file_name, is_windows_path, path_key, to_windows_drive_path
 from pi_lsp.errors import PiLspError
+from pi_lsp.formats.pi.spellings import spellings
 from pi_lsp.search.index import read_index
 from pi_lsp.search.mapped_file import MappedFile
 from pi_lsp.search.needle import Mode, Needle
@@ -36,7 +37,7 @@ class WrittenFile:
 
 
 def paths_written(message: Message) -> Iterator[str]:
-    """Yield the paths that the message's calls changed or may have changed, as the session spelled them."""
+    """Yield the paths that the message's calls changed or may have changed, in each spelling that Pi may have used."""
     calls = message.calls
     if message.kind is Kind.RESULT:
         result = message.result
@@ -45,7 +46,7 @@ def paths_written(message: Message) -> Iterator[str]:
             yield from (edit.path, edit.moved_from)
     for call in calls:
         if call.effect in MAY_EDIT:
-            yield call.path
+            yield from spellings(call.path)
             for edit in call.edits:
                 yield from (edit.path, edit.moved_from)
 

@@ -3,9 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
-from pi_lsp.base.escapes import strip_escapes
 from pi_lsp.session.entry import Entry, Kind
-from pi_lsp.session.message import Text
 from pi_lsp.session.session import Session
 
 
@@ -25,13 +23,12 @@ def last_reply_text(session: Session, path: Sequence[Entry]) -> tuple[Entry, str
 
 
 def _texts_backwards(session: Session, path: Sequence[Entry]) -> Iterator[str]:
-    since_prompt = takewhile(lambda entry: entry.kind is not Kind.USER, reversed(path))
+    since_prompt = takewhile(lambda entry: entry.kind not in (Kind.USER, Kind.AGENT_MESSAGE), reversed(path))
     return (text for entry in since_prompt if (text := _reply_text(session, entry)))
 
 
 def _reply_text(session: Session, entry: Entry) -> str:
     if entry.kind is not Kind.ASSISTANT:
         return ""
-    # Providers split one sentence over several blocks, around citations.
-    text = strip_escapes("".join(part.text for part in session.message(entry).all(Text)))
+    text = session.message(entry).text
     return text if text.strip() else ""

@@ -8,7 +8,7 @@ from pi_lsp.session.message import Message, NewContent, Pointer
 from pi_lsp.session.problems import Problem, ProblemCode
 from pi_lsp.session.session import Session
 
-_EDITABLE = frozenset({Kind.USER, Kind.ASSISTANT, Kind.RESULT, Kind.CUSTOM_MESSAGE})
+_EDITABLE = frozenset({Kind.USER, Kind.ASSISTANT, Kind.RESULT, Kind.CUSTOM_MESSAGE, Kind.AGENT_MESSAGE})
 _CHANGING = frozenset({Kind.COMPACTION, Kind.CONTEXT_EDIT})
 _ALWAYS_SENT = _EDITABLE | {Kind.SYSTEM, Kind.COMPACTION}
 _SOMETIMES_SENT = frozenset({Kind.BRANCH_SUMMARY, Kind.SHELL, Kind.OTHER_MESSAGE})

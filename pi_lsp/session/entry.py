@@ -10,6 +10,7 @@ class Kind(StrEnum):
     SYSTEM = "system"
     USER = "user"
     ASSISTANT = "assistant"
+    AGENT_MESSAGE = "agent_message"
     RESULT = "toolResult"
     SHELL = "bashExecution"
     OTHER_MESSAGE = "message"
@@ -55,11 +56,15 @@ class Trait(Enum):
     IDENTITY = auto()
     LAUNCH = auto()
     """The entry may mention a subagent or a workflow run."""
+    USER_WORDS = auto()
+    """The entry is not a prompt, but holds words of the user."""
+    FROM_AGENT = auto()
+    """The entry is a message from another agent that arrived during a turn."""
     FRESH_START = auto()
     """The context was cleared: the model gets nothing from before this entry."""
 
 
-TURN_OPENERS = frozenset({Kind.USER, Kind.COMPACTION})
+TURN_OPENERS = frozenset({Kind.USER, Kind.AGENT_MESSAGE, Kind.COMPACTION})
 CONVERSATION = TURN_OPENERS | {Kind.ASSISTANT, Kind.RESULT, Kind.SHELL}
 BOOKKEEPING = frozenset(
     {Kind.SYSTEM, Kind.CUSTOM, Kind.CONTEXT_EDIT, Kind.MODEL_CHANGE, Kind.THINKING_CHANGE}
@@ -78,6 +83,8 @@ class Piece(NamedTuple):
     line: int
     offset: int
     length: int
+    file: str = ""
+    """This is empty unless the record is inherited from another file."""
 
 
 class Assembly(NamedTuple):
@@ -136,6 +143,11 @@ class Entry:
     def dropped(self) -> bool:
         """Test for a failed reply, which the agent never sends to the model again and whose calls never ran."""
         return self.kind is Kind.ASSISTANT and self.status in (Status.ABORTED, Status.ERROR)
+
+    @property
+    def is_inherited(self) -> bool:
+        """Test for an entry whose record is in another file."""
+        return bool(self.assembly and self.assembly.pieces[0].file)
 
     def __repr__(self) -> str:
         return f"<{self.kind} {self.id} on line {self.line}>"

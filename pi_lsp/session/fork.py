@@ -102,6 +102,6 @@ def end_of_batch(session: Session, entry: Entry) -> Entry | None:
     """For an entry in the middle of a batch of tool calls, return the batch's last result if that can be forked."""
     reply = session.pairing.caller(entry) or entry
     leaf = session.branch_end(entry)
-    results = [session.pairing.result(reply, call_id, leaf) for call_id, _ in reply.calls]
+    results = session.pairing.answers(reply, leaf)
     last = max((result for result in results if result), key=lambda result: result.index, default=None)
     return last if last and last.index > entry.index and not obstacles(session, last) else None

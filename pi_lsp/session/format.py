@@ -1,14 +1,19 @@
 """Defines the interface of a log format. The formats themselves are in `pi_lsp.formats`."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterator
 from enum import Enum, auto
-from typing import NamedTuple, Protocol
+from functools import lru_cache
+from typing import Any, NamedTuple, Protocol
 
-from pi_lsp.base.source import Source
+from pi_lsp.base.source import Source, open_source
 from pi_lsp.base.values import Json
-from pi_lsp.session.entry import Assembly, Entry
+from pi_lsp.errors import PiLspError
+from pi_lsp.session.entry import Assembly, Entry, Piece
 from pi_lsp.session.message import Call, Effect, Excerpt, Message, NewFolder, Result
 from pi_lsp.session.problems import Problem
+
+SMALLEST_LOG_WITH_STATE = 256 << 10
 
 
 class SessionHead(NamedTuple):
@@ -44,10 +49,6 @@ class SessionHead(NamedTuple):
     def has_header(self) -> bool:
         return self.offset >= 0
 
-    def can_read_incrementally(self, source: Source) -> bool:
-        """Test whether lines appended to the source can be parsed without rereading the rest."""
-        return not self.format.is_assembled and source.read(source.size - 1, 1) == b"\n"
-
 
 class Cursor(NamedTuple):
     """Where reading resumes: the start of the first line that had no newline yet. That line is read again."""
@@ -56,11 +57,31 @@ class Cursor(NamedTuple):
     line: int = 1
     entry_count: int = 0
     previous_id: str | None = None
+    state: Callable[[], bytes] | None = None
+    """This saves what an assembled log's reader knows so far. Without it, such a log is read from its start."""
+    other_files: tuple[str, ...] = ()
+    """Some of the entries so far are inherited from these files."""
+
+    @property
+    def is_outdated(self) -> bool:
+        return not all(map(os.path.exists, self.other_files))
+
+    def stored(self) -> tuple[Any, ...]:
+        """Return plain values for a cache. A small log is read again as quickly as its reader's state is saved."""
+        state = self.state() if self.state and self.offset >= SMALLEST_LOG_WITH_STATE else b""
+        return state, *self._replace(state=None)
+
+    @classmethod
+    def from_stored(cls, values: tuple[Any, ...]) -> "Cursor":
+        state, *fields = values
+        return cls(*fields)._replace(state=(lambda: state) if state else None)
 
 
 class LogReader(Protocol):
     """One pass over a log, from a cursor to the end. `cursor` and `problems` are final once it is done."""
 
+    start: Cursor
+    """This is where the pass really starts. New lines can change earlier entries, which are then yielded again."""
     cursor: Cursor
     problems: list[Problem]
 
@@ -118,7 +139,23 @@ def entry_bytes(source: Source, offset: int, length: int, assembly: Assembly | N
     """Read an entry's bytes. An assembled entry gives one line for each of its records."""
     if assembly is None:
         return source.read(offset, length)
-    return b"\n".join([source.read(piece.offset, piece.length).rstrip() for piece in assembly.pieces])
+    return b"\n".join([piece_bytes(source, piece) for piece in assembly.pieces])
+
+
+def piece_bytes(source: Source, piece: Piece) -> bytes:
+    """Read one record. It is empty if it was inherited from a file that has gone since."""
+    if piece.file:
+        try:
+            status = os.stat(piece.file)
+            source = _opened(piece.file, status.st_mtime_ns, status.st_size)
+        except (OSError, PiLspError):
+            return b""
+    return source.read(piece.offset, piece.length).rstrip()
+
+
+@lru_cache(8)
+def _opened(path: str, mtime_ns: int, size: int) -> Source:
+    return open_source(path)
 
 
 class Format(Protocol):
@@ -126,7 +163,7 @@ class Format(Protocol):
 
     agent: str
     is_assembled: bool
-    """Entries are assembled from several records. A new line can change an old entry, so the log is read whole."""
+    """Entries are assembled from several records. A new line can change an old entry."""
     needs_conversion: bool
     """Pi cannot read this format, so a fork is converted to Pi's format, with every call paired."""
 
@@ -141,6 +178,10 @@ class Format(Protocol):
     def messages_in(self, line: bytes) -> Iterator[tuple[int, Message]]:
         """Yield each message with its offset in the line. In an assembled log, one line is not enough to yield any."""
 
+    def may_hide_text(self, raw: bytes) -> bool:
+        """Test whether entries in these bytes may have text that the bytes do not spell out in one piece."""
+        return False
+
     def skim(self, source: Source, head: SessionHead, topic: Topic, start: int = 0) -> Iterator[SkimmedMessage]:
         """Yield the messages on a topic in file order. Others may be included, and off-topic parts may be missing."""
 
@@ -150,6 +191,10 @@ class Format(Protocol):
     def last_active_bound(self, ending: bytes) -> float | None:
         """Return an upper bound on `last_active` from a file's last bytes alone, or None if they do not give one."""
         return None
+
+    def folder_at(self, source: Source, head: SessionHead, raw: bytes) -> str:
+        """Return the folder that the session was in at this entry, for an agent that can move a session."""
+        return head.cwd
 
     def effect_of(self, tool: str) -> Effect:
         """Return what the tool can do to files, judging by its name alone."""

@@ -62,9 +62,3 @@ def results_of(session: Session, reply: Entry) -> list[Entry | None]:
     pairing = session.pairing
     anywhere = {pairing.position(result): result for result in reversed(pairing.results(reply))}
     return [result or anywhere.get(position) for position, result in enumerate(pairing.answers(reply))]
-
-
-def result_of(session: Session, reply: Entry, call_id: str) -> Entry | None:
-    """Find a call's result on the active branch, or failing that on any branch."""
-    anywhere = (result for result in session.pairing.results(reply) if result.call_id == call_id)
-    return session.pairing.result(reply, call_id) or next(anywhere, None)

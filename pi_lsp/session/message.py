@@ -36,7 +36,7 @@ class OtherBlock(NamedTuple):
 
 
 class Attachment(NamedTuple):
-    """Content that a program added to a prompt. `kind` is `skill`, `file`, `template` or `metadata`."""
+    """Content that a program added to a prompt. `kind` is `skill`, `file`, `template`, `metadata` or `pasted`."""
 
     kind: str
     name: str
@@ -48,6 +48,26 @@ class Request(NamedTuple):
 
     text: str
     attachments: tuple[Attachment, ...] = ()
+
+
+class UserWords(NamedTuple):
+    """What the user said within a turn: an answer to the agent's `question`, or a remark on its work."""
+
+    text: str
+    question: str = ""
+
+
+class AgentText(NamedTuple):
+    """What another agent wrote to this one, without the envelope that it came in."""
+
+    sender: str
+    text: str
+
+
+class WholeOutput(NamedTuple):
+    """A tool's output that was kept in a file of its own, because the model was sent only its start."""
+
+    text: str
 
 
 class EditKind(StrEnum):
@@ -242,7 +262,8 @@ class Diagnostic(NamedTuple):
 
 Content = Text | Thinking | Image | Call | OtherBlock | SearchOnlyText
 Event = Summary | SystemPrompt | Pointer | NewContent | Setting | NewFolder | Data | Prefetch | Diagnostic
-Part = Content | Request | Result | ShellRun | Event | SubagentNote | Identity | RunNote | Retained
+Speech = Request | UserWords | AgentText
+Part = Content | Speech | Result | WholeOutput | ShellRun | Event | SubagentNote | Identity | RunNote | Retained
 
 PartT = TypeVar("PartT", bound=Part)
 
@@ -280,9 +301,15 @@ class Message(NamedTuple):
         return "\n".join([part.text for part in self.all(Text)])
 
     @property
+    def whole_text(self) -> str:
+        """Return the stored text, or all of an output that the model got only a preview of."""
+        whole = self.part(WholeOutput)
+        return whole.text if whole else self.stored_text
+
+    @property
     def text(self) -> str:
         """Return the text without terminal escape sequences."""
-        return strip_escapes(self.stored_text)
+        return strip_escapes(self.whole_text)
 
     @property
     def output(self) -> str:
@@ -302,7 +329,7 @@ class Message(NamedTuple):
     def request(self) -> str:
         """This is what the person typed, without the content that was added around it."""
         request = self.part(Request)
-        return request.text if request else ""
+        return request.text if request else "\n".join([answer.text for answer in self.all(UserWords)])
 
     @property
     def setting(self) -> str:

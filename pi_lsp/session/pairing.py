@@ -68,15 +68,6 @@ class Pairing:
                 answers[self._positions[result.index]] = result
         return answers
 
-    def result(self, reply: Entry, call_id: str, leaf: Entry | None = None) -> Entry | None:
-        """Find a call's result on the path to `leaf`: by default the active branch if the reply is on it, else any."""
-        if leaf is None and self._tree.active[reply.index]:
-            leaf = self._entries[-1]
-        for result in self._results[reply.index]:
-            if result.call_id == call_id and (leaf is None or self._is_on_path(result, leaf)):
-                return result
-        return None
-
     def _position_answered(self, reply: Entry, result: Entry) -> int:
         """A result that is one too many counts as a repeat of the last."""
         positions = [position for position, (call_id, _) in enumerate(reply.calls) if call_id == result.call_id]

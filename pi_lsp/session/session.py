@@ -31,11 +31,11 @@ class Skeleton(NamedTuple):
 
 def read_skeleton(source: Source, head: SessionHead, earlier: Skeleton | None = None) -> Skeleton:
     """Read the entries. If `earlier` was read from a prefix of the source, parse only the new lines."""
-    entries, problems, start = earlier or Skeleton([], [], Cursor())
-    reader = head.format.reader(source, head, start)
-    entries = entries[: start.entry_count]
+    entries, problems, cursor = earlier or Skeleton([], [], Cursor())
+    reader = head.format.reader(source, head, cursor)
+    entries = entries[: reader.start.entry_count]
     entries += reader.entries()
-    kept = [problem for problem in problems if problem.offset < start.offset]
+    kept = [problem for problem in problems if problem.offset < reader.start.offset]
     return Skeleton(entries, kept + reader.problems, reader.cursor)
 
 
@@ -64,6 +64,13 @@ class Session:
         """Return the same session with `change` applied to each message as it is read."""
         read = lru_cache(_MAPPED_CACHE_SIZE)(lambda entry: change(entry, self.message(entry)))
         return Session(self.path, self.source, self.head, self.skeleton, read)
+
+    def in_folder_of(self, entry: Entry) -> "Session":
+        """Return the session with the folder that it had at the entry, which differs if it was moved later."""
+        folder = self.format.folder_at(self.source, self.head, self.raw(entry))
+        if folder == self.head.cwd:
+            return self
+        return Session(self.path, self.source, self.head._replace(cwd=folder), self.skeleton, self._read_message)
 
     def reuse_derived_data(self, earlier: "Session") -> None:
         """Reuse an earlier snapshot's tree, pairing and turns if the new entries only extend the active branch."""
@@ -141,7 +148,8 @@ class Session:
 
     @cached_property
     def _by_piece(self) -> dict[int, Entry]:
-        return {piece.offset: entry for entry in self.entries if entry.assembly for piece in entry.assembly.pieces}
+        pieces = ((piece, entry) for entry in self.entries if entry.assembly for piece in entry.assembly.pieces)
+        return {piece.offset: entry for piece, entry in pieces if not piece.file}
 
     def of_kind(self, kind: Kind) -> list[Entry]:
         return [entry for entry in self.entries if entry.kind is kind]

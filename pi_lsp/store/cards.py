@@ -9,18 +9,19 @@ from pi_lsp.base.escapes import strip_escapes
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.prefix import NO_PREFIX, Prefix
 from pi_lsp.formats import read_head
+from pi_lsp.formats.assembled import skim_entries
 from pi_lsp.formats.opening import open_log
 from pi_lsp.formats.pi.launches import subagent_named
 from pi_lsp.formats.prompts import SKILL_COMMAND
 from pi_lsp.formats.provenance import provenance_of
 from pi_lsp.session import Kind, Message
 from pi_lsp.session.delegation import Identity, SubagentNote
-from pi_lsp.session.format import Topic
+from pi_lsp.session.format import Cursor, Topic
 from pi_lsp.session.message import Request
 from pi_lsp.store.walk import Stamp
 
 _REQUEST_CHARS = 400
-_RESUME_FROM_BYTES = 8 << 20  # A smaller file is skimmed again in milliseconds, and most never grow.
+_RESUME_FROM_BYTES = 1 << 20  # A smaller file is skimmed again in milliseconds, and most never grow.
 _BARE_COMMAND = lazy_regex(r"/[\w:-]+|/(?:mode|model|thinking|theme|login|name|resume|tree)\s+\S+")
 # Agents hand an accepted plan to a fresh session under a line that is always the same.
 _PLAN = lazy_regex(r"(?i)(?=.*\bplan\b).*\n\s*(?=#+ +\S)|.*\bthe following plan:\s+(?=\S)")
@@ -87,6 +88,7 @@ class Skim(NamedTuple):
     prompts: list[Prompt]
     words: str
     """This is case-folded text to match: the name on line one, then every request with its skill and file names."""
+    cursor: tuple[object, ...] = Cursor().stored()
 
 
 EMPTY_SKIM = Skim(SessionOverview(), [], "\n")
@@ -120,13 +122,25 @@ def skim_prompts(path: str, earlier: Skim | None) -> Skim:
     head = read_head(source, path)
     if head is None:
         return EMPTY_SKIM
+    fresh = EMPTY_SKIM._replace(overview=SessionOverview(head.title))
     if earlier is None or not earlier.overview.skimmed.is_continued_by(source):
-        earlier = EMPTY_SKIM._replace(overview=SessionOverview(head.title))
-    name, opener, identity, skimmed = earlier.overview
-    prompts = earlier.prompts.copy()
+        earlier = fresh
+    if head.format.is_assembled:
+        reader = head.format.reader(source, head, Cursor.from_stored(earlier.cursor))
+        earlier = earlier if reader.start.entry_count else fresh
+        entries = list(reader.entries())
+        read_again = {entry.id for entry in entries}  # New lines can change the last entries.
+        prompts = [prompt for prompt in earlier.prompts if prompt.entry_id not in read_again]
+        messages = skim_entries(source, head, Topic.PROMPTS, entries)
+        cursor = reader.cursor
+    else:
+        prompts = earlier.prompts.copy()
+        messages = head.format.skim(source, head, Topic.PROMPTS, earlier.overview.skimmed.size)
+        cursor = Cursor(source.size if source.read(source.size - 1, 1) == b"\n" else 0)
+    name, opener, identity, _ = earlier.overview
     texts = [earlier.words.partition("\n")[2]]
     has_a_title = is_substantive(opener)
-    for entry_id, message in head.format.skim(source, head, Topic.PROMPTS, skimmed.size):
+    for entry_id, message in messages:
         if request := message.part(Request):
             may_be_a_title = head.parent_session or not has_a_title  # A fork takes its title from a later prompt.
             prompts.append(prompt_of(entry_id, message, request.text if may_be_a_title else ""))
@@ -138,9 +152,10 @@ def skim_prompts(path: str, earlier: Skim | None) -> Skim:
         elif identity_part := message.part(Identity):
             identity = identity_part.note
     overview = SessionOverview(name, opener_of(prompts), identity)
-    if source.size > _RESUME_FROM_BYTES and head.can_read_incrementally(source):
-        overview = overview._replace(skimmed=Prefix.of(source, source.size))
-    return Skim(overview, prompts, name_line(name) + "\n".join(texts))
+    skim = Skim(overview, prompts, name_line(name) + "\n".join(texts))
+    if cursor.offset < _RESUME_FROM_BYTES:
+        return skim
+    return skim._replace(overview=overview._replace(skimmed=Prefix.of(source, cursor.offset)), cursor=cursor.stored())
 
 
 def name_line(name: str) -> str:

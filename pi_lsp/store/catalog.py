@@ -154,5 +154,5 @@ class Catalog:
             self._new_skims[card.path] = card, skim
             self._unsaved_bytes += card.size
         cached = self._cached_file(card)
-        cached.overview, cached.prompts, cached.words = skim
+        cached.overview, cached.prompts, cached.words, _ = skim
         return skim

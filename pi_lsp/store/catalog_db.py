@@ -62,8 +62,9 @@ class CatalogDatabase:
     def skim(self, path: str) -> tuple[Stamp, Skim] | None:
         with self._ignoring_errors():
             for row in self._select("SELECT * FROM skims WHERE path = ?", to_blob(path)):
-                prompts = list(map(Prompt._make, cache.unpack(row[6])))
-                return row[1:4], Skim(_unpack_overview(row[4]), prompts, from_blob(row[5]))
+                rows, cursor = cache.unpack(row[6])
+                prompts = list(map(Prompt._make, rows))
+                return row[1:4], Skim(_unpack_overview(row[4]), prompts, from_blob(row[5]), cursor)
         return None
 
     def write(self, cards: Iterable[Card], skims: Iterable[tuple[Card, Skim]], deleted: Sequence[str]) -> None:
@@ -121,7 +122,7 @@ def _skim_row(card: Card, skim: Skim) -> tuple[object, ...]:
     identity = skim.overview.identity
     fields = skim.overview._asdict() | {"identity": identity and (*identity[:-1], identity.round.value)}
     fields["skimmed"] = tuple(skim.overview.skimmed)
-    prompts = cache.pack(list(map(tuple, skim.prompts)))
+    prompts = cache.pack((list(map(tuple, skim.prompts)), skim.cursor))
     return to_blob(card.path), *card.stamp, cache.pack(fields), to_blob(skim.words), prompts
 
 

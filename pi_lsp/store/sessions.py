@@ -36,7 +36,7 @@ class SessionCache:
         with shared_work(file_lock):
             stamp = stamp_of(path)
             cached = self._loaded.get(path)
-            if cached is None or cached.stamp != stamp:
+            if cached is None or cached.stamp != stamp or cached.session.skeleton.cursor.is_outdated:
                 source = open_log(path)
                 earlier = cached.session if cached and cached.prefix.is_continued_by(source) else None
                 session = read_session(source, path, earlier)

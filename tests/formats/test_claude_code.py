@@ -208,3 +208,15 @@ def test_what_a_newer_version_writes_is_counted_and_breaks_no_chain(log, saved):
     ]
     assert all(map(session.is_active, session.entries))
     assert [hit["line"] for hit in data("search", pattern="cinnamon", within=session.path)["hits"]] == [3]
+
+
+def test_what_came_before_a_move_stays_in_the_old_folder(log, saved):
+    log.user("<bash-input>touch a.py</bash-input>")
+    log.turn("fix the rounding", "Fixed.")
+    log.cwd = "/home/dev/blog"
+    log.records.append({"type": "relocated", "relocatedCwd": log.cwd, "sessionId": log.id})
+    session = saved(log.turn("write the post", "Written."))
+    forks = [load(data("fork", session.path, entry=turn)["path"]) for turn in ("T001", "T002")]
+    assert [fork.head.cwd for fork in forks] == ["/home/dev/shop", "/home/dev/blog"]
+    assert "cd /home/dev/shop && touch a.py" in text("trace", session.path)
+    assert data("check", session.path)["notUnderstood"] == []

@@ -7,6 +7,7 @@ import pytest
 from pi_lsp.formats.codex.outputs import read_output
 from pi_lsp.session import Kind, Status, Usage
 from pi_lsp.session.health import find_problems
+from pi_lsp.session.message import ShellRun
 from tests.formats.test_claude_code import requests, tokens
 from tests.support.build import load
 from tests.support.other_agents import START, CodexLog, busy_codex_log, fork_of, process_output, uuid7
@@ -42,7 +43,7 @@ def test_ids_stay_as_references_hold_them(saved):
 
 def test_cached_tokens_are_part_of_the_input_and_a_repeated_event_counts_once(log, saved):
     log.turn("go", "Gone.").count(0)
-    log.add("token_usage_record", usage={"input_tokens": 1000})
+    log.add("token_usage_record", usage={"input_tokens": 1000, "output_tokens": 50})
     session = saved(log)
     assert session.message(session.leaf).usage == Usage(100, 50, 900, 0, unpriced=REQUEST)
 
@@ -219,3 +220,82 @@ def test_an_unknown_record_does_not_split_a_reply(log, saved):
     log.event("hologram")
     log.call("b", "exec_command", cmd="two")
     assert [len(reply.calls) for reply in saved(log).of_kind(Kind.ASSISTANT)] == [2]
+
+
+def test_a_request_without_a_reply_counts_with_and_without_the_index(log, saved, tmp_path, monkeypatch):
+    monkeypatch.setenv("CODEX_HOME", str(tmp_path / "codex"))
+    data("agents", on="codex")
+    log.turn("go", "Gone.")
+    log.add("token_usage_record", response_id="r1", usage={"input_tokens": 200_000, "output_tokens": 4000})
+    log.add("compacted", message="")
+    log.count(0)
+    saved(log)
+    assert data("stats")["tokens"] == 204_000 + REQUEST
+    data("index")
+    assert data("stats")["tokens"] == 204_000 + REQUEST
+
+
+@pytest.mark.parametrize("heading", ["## My request:", "## My request for Codex:"])
+@pytest.mark.parametrize("context", ["\n# Files mentioned:\n\n## a.png", "<browser>x</browser>"])
+def test_the_request_comes_after_its_heading(log, saved, heading, context):
+    assert requests(saved(log.turn(f"{context}\n\n{heading}\nwhy?\n", "Because."))) == ["why?"]
+
+
+def test_the_users_own_command(log, saved):
+    result = "Exit code: 3\nDuration: 0.04 seconds\nOutput:\nno prices\n"
+    wrapped = f"<user_shell_command>\n<command>\nmake\n</command>\n<result>\n{result}\n</result>\n</user_shell_command>"
+    log.message("user", wrapped)
+    session = saved(log.turn("why?", "Because."))
+    assert session.message(session.entries[0]).parts == (ShellRun("make", "no prices\n", 3, cancelled=False),)
+    assert "[user shell] make → exit code 3" in text("dialogue", session.path)
+
+
+def test_a_message_that_a_tool_sent_to_the_user(log, saved):
+    log.prompt("go")
+    log.call("c", "send_message_to_user_async", message="…")
+    log.event("item_completed", item={"type": "AgentMessage", "delivery": "async", "content": [{"text": "Halfway."}]})
+    log.output("c", "{}")
+    assert "[assistant] Halfway." in text("dialogue", saved(log).path)
+
+
+def prints(log, source, *printed):
+    log.item("custom_tool_call", name="exec", call_id=(call := f"call_{log.line}"), input=source)
+    texts = ["Script completed\nWall time 0.2 seconds\nOutput:\n", *printed]
+    log.item("custom_tool_call_output", call_id=call, output=[{"type": "input_text", "text": one} for one in texts])
+
+
+FAILED = {"chunk_id": "a1", "exit_code": 1, "output": 'no "cents" in vendor\\money\n'}
+PASSED = {"chunk_id": "a2", "exit_code": 0, "output": "ok\n"}
+TWO_COMMANDS = 'tools.exec_command({cmd: "go vet"}); tools.exec_command({cmd: "go test"})'
+
+
+@pytest.mark.parametrize(
+    "printed",
+    [
+        [json.dumps(PASSED), json.dumps(FAILED, indent=2)],
+        [json.dumps([PASSED, FAILED])],
+        [json.dumps({"vet": PASSED, "test": FAILED})],
+        [f"vet: {json.dumps(PASSED)}\nTEST\n{json.dumps(FAILED)}"],
+    ],
+)
+def test_a_scripts_json_gives_the_real_output_and_exit_codes(log, saved, printed):
+    prints(log, TWO_COMMANDS, *printed)
+    session = saved(log)
+    message = session.message(session.leaf)
+    assert FAILED["output"] + "exit_code: 1" in message.text and "chunk_id" not in message.text
+    assert [(call.command, call.status) for call in message.result.nested] == [("go vet", "ok"), ("go test", "error")]
+
+
+def test_other_json_stays_as_printed_and_unmatched_results_prove_nothing(log, saved):
+    prints(log, TWO_COMMANDS, '{"output": "dist"}', json.dumps(PASSED))
+    session = saved(log)
+    message = session.message(session.leaf)
+    assert message.text == '{"output": "dist"}\nok' and {call.status for call in message.result.nested} == {"unknown"}
+
+
+def test_a_script_that_polls_ends_the_command_that_it_polls(log, saved):
+    log.prompt("test it")
+    prints(log, 'tools.exec_command({cmd: "go test"})', json.dumps({"chunk_id": "a", "session_id": 7, "output": ""}))
+    prints(log, 'tools.write_stdin({session_id: 7, chars: ""})', json.dumps(FAILED))
+    findings = data("review", saved(log).path)["findings"]
+    assert {(finding["line"], finding["state"]) for finding in findings} == {(log.line, "stayed")}

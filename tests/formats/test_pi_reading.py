@@ -164,7 +164,7 @@ def test_a_result_answers_the_nearest_call_on_its_own_path():
     result = build.result("same", "bash", "")
     session = build.session()
     assert session.pairing.caller(session.get(result)).id == first
-    assert session.pairing.result(session.get(second), "same") is None
+    assert session.pairing.answers(session.get(second)) == [None]
 
 
 @pytest.mark.parametrize("version_1", [False, True])

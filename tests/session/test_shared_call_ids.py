@@ -6,7 +6,7 @@ from pi_lsp.session import Kind
 from pi_lsp.session.invocations import answered_call, invocations
 from tests.support.build import Build, load
 from tests.support.other_agents import busy_claude_log, busy_codex_log
-from tests.support.perform import data
+from tests.support.perform import data, text
 
 
 def writes(*paths, call_id="same"):
@@ -47,3 +47,14 @@ def test_a_message_has_the_calls_of_its_skeleton(busy_log, tmp_path):
     session = load(busy_log().save_in(tmp_path))
     for reply in session.of_kind(Kind.ASSISTANT):
         assert [call.id for call in session.message(reply).calls] == [call_id for call_id, _ in reply.calls]
+
+
+def test_the_views_show_each_result_with_its_own_call(tmp_path, cli):
+    build = writes("a.py", "b.py", "c.py")
+    build.result("same", "write", "first went well")
+    build.result("same", "write", "second went wrong", error=True)
+    (unanswered,) = (line for line in text("trace", build.session()).splitlines() if "no result" in line)
+    assert "c.py" in unanswered
+    cli("export", build.save_in(tmp_path), "--format", "html", "--tool-results", "-o", tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert page.count("first went well") == 1 and page.rindex("second went wrong") < page.rindex("c.py")

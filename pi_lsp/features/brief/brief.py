@@ -8,9 +8,8 @@ from pi_lsp.activity.edits.commits import subject_of
 from pi_lsp.base.values import Json
 from pi_lsp.document.blocks import Document
 from pi_lsp.document.budget import CHARS_PER_TOKEN
-from pi_lsp.document.entry_text import short_text
 from pi_lsp.family.names import reference_name
-from pi_lsp.features.brief.handoff import Handoff, handoff
+from pi_lsp.features.brief.handoff import Handoff, handoff, words_of_user
 from pi_lsp.features.brief.view import brief
 from pi_lsp.masking.answers import Origins, masked_data, masked_document
 from pi_lsp.operation.caller import Caller
@@ -71,7 +70,7 @@ class Brief(NamedTuple):
     def _quoted(self, entry: Entry | None) -> Json | None:
         if entry is None:
             return None
-        return entry_fields(self.session, entry) | {"text": short_text(self.session.message(entry))}
+        return entry_fields(self.session, entry) | {"text": words_of_user(self.session.message(entry))}
 
 
 def run(caller: Caller, params: BriefParams) -> Brief:

@@ -8,7 +8,10 @@ from pi_lsp.activity.checks.checkers import Checkers
 from pi_lsp.activity.checks.outcomes import CommandRun, checks_backwards
 from pi_lsp.activity.edits.commits import Commit, commits_in
 from pi_lsp.activity.edits.edits import edits_in
-from pi_lsp.session import Entry, Kind, Session
+from pi_lsp.document.entry_text import short_text
+from pi_lsp.document.words import spaced
+from pi_lsp.session import Entry, Kind, Message, Session, Trait
+from pi_lsp.session.message import UserWords
 from pi_lsp.store.cards import is_substantive
 
 
@@ -29,6 +32,13 @@ class Handoff(NamedTuple):
     unchecked_edits: int
 
 
+def words_of_user(message: Message) -> str:
+    """Return a prompt, or the words that the user gave in a result, each with the question that it answers."""
+    answers = message.all(UserWords)
+    texts = (spaced(answer.text, answer.question and f"(asked: {answer.question})") for answer in answers)
+    return "; ".join(texts) or short_text(message)
+
+
 def handoff(session: Session, path: Sequence[Entry], checkers: Checkers) -> Handoff:
     prompts = [entry for entry in path if entry.kind is Kind.USER]
     substantial = [entry for entry in prompts if is_substantive(session.message(entry).request)]
@@ -38,7 +48,8 @@ def handoff(session: Session, path: Sequence[Entry], checkers: Checkers) -> Hand
     first_unsummarised = 0
     if summary and summary.kind is Kind.COMPACTION:
         first_unsummarised = positions.get(session.target(summary) or summary, positions[summary])
-    later = [entry for entry in prompts if goal and positions[entry] >= max(first_unsummarised, positions[goal] + 1)]
+    typed = (entry for entry in path if entry.kind is Kind.USER or entry.trait is Trait.USER_WORDS)
+    later = [entry for entry in typed if goal and positions[entry] >= max(first_unsummarised, positions[goal] + 1)]
     edits = list(edits_in(session, path))
     commits = [commit for commit in commits_in(session, path) if commit.mention.made]
     checks = _last_checks(session, path, checkers)

@@ -13,7 +13,7 @@ from pi_lsp.document.blocks import Block, Document, Prose, Section, item, line
 from pi_lsp.document.budget import allocate, cut_to_fit
 from pi_lsp.document.entry_text import main_text, short_text
 from pi_lsp.document.tool_summaries import ToolSummaries, shorten_paths, with_short_paths
-from pi_lsp.features.brief.handoff import Handoff
+from pi_lsp.features.brief.handoff import Handoff, words_of_user
 from pi_lsp.session import CONVERSATION, Entry, Kind, Session, Status
 from pi_lsp.session.answers import last_reply_text
 
@@ -78,7 +78,7 @@ def _sections(session: Session, facts: Handoff, summaries: ToolSummaries) -> Ite
         what = "Last summary" if facts.summary.kind is Kind.COMPACTION else "Summary of an abandoned branch"
         yield quoted(what, 4.2, facts.summary, main_text(session.message(facts.summary)).strip())
     if facts.later_prompts:
-        prompts = [(session.turn_name(entry), short_text(session.message(entry))) for entry in facts.later_prompts]
+        prompts = [(session.turn_name(entry), words_of_user(session.message(entry))) for entry in facts.later_prompts]
         yield BriefSection("Later prompts", 3.5, partial(_prompts, prompts))
     if facts.files:
         cwd = session.head.cwd

@@ -109,7 +109,7 @@ def run(caller: Caller, params: ForkParams) -> Fork:
     if params.worktree:
         from pi_lsp.features.fork.fork_worktree import worktree_at  # A plain fork does not need the git modules.
 
-        make_worktree = partial(worktree_at, caller.store, session, folder=params.worktree, repo=params.repo)
+        make_worktree = partial(worktree_at, caller.store, folder=params.worktree, repo=params.repo)
     result = fork(
         session,
         name,
@@ -131,9 +131,10 @@ def fork(
     anyway: bool = False,
     before: bool = False,
     repair: bool = False,
-    make_worktree: "Callable[[Entry], AbstractContextManager[Worktree]] | None" = None,
+    make_worktree: "Callable[[Session, Entry], AbstractContextManager[Worktree]] | None" = None,
 ) -> Fork:
     point = _point_before_prompt(session, name) if before else _point_at(session, name)
+    session = session.in_folder_of(point.named)
     last = point.last
     checked = last or point.named  # An entry may only look like the first because the log is damaged.
     found = obstacles(session, checked)
@@ -142,7 +143,7 @@ def fork(
     if blocking := [obstacle for obstacle in found if not (anyway and obstacle.waivable)]:
         raise _refusal(session, checked, blocking)
     plan = RepairPlan(session, last if repair else None)
-    with make_worktree(point.named) if make_worktree else nullcontext() as worktree:
+    with make_worktree(session, point.named) if make_worktree else nullcontext() as worktree:
         path, new_id = _write(session, last, plan, destination, worktree.move if worktree else None)
     cwd = worktree.move.to.folder if worktree else session.head.cwd
     edited_since = files_edited_after(session, last)

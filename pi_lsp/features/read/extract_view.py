@@ -10,9 +10,10 @@ from pi_lsp.base.values import Json
 from pi_lsp.document import words
 from pi_lsp.document.entry_text import short_text
 from pi_lsp.document.tool_summaries import ToolSummaries, status_word
-from pi_lsp.session import Entry, Kind, Session, Status
+from pi_lsp.formats.pi.spellings import path_used
+from pi_lsp.session import Entry, Kind, Session, Status, Trait
 from pi_lsp.session.invocations import Invocation, invocations
-from pi_lsp.session.message import MAY_EDIT, Effect, Request
+from pi_lsp.session.message import MAY_EDIT, Attachment, Effect, Request
 
 _RESULT_CHARS = 500
 
@@ -36,12 +37,20 @@ class _FileUse(NamedTuple):
 
 def _user_messages(session: Session, entries: Sequence[Entry], _: ToolSummaries) -> Iterator[ExtractedItem]:
     for entry in entries:
-        if entry.kind is Kind.USER:
+        if entry.trait is Trait.USER_WORDS:
+            typed = session.message(entry).request
+            yield ExtractedItem(entry, typed, {"text": typed, "attachments": []}, is_prose=True)
+        elif entry.kind is Kind.USER:
             message = session.message(entry)
             typed, attachments = message.part(Request) or Request("")
-            named = [{"kind": one.kind, "name": one.name or None} for one in attachments]
+            named = list(map(_attachment_fields, attachments))
             fields = {"text": typed if attachments else message.stored_text, "attachments": named}
             yield ExtractedItem(entry, short_text(message) if attachments else typed, fields, is_prose=True)
+
+
+def _attachment_fields(attachment: Attachment) -> Json:
+    pasted = {"text": attachment.text} if attachment.kind == "pasted" else {}  # the user gave it, and no file has it
+    return {"kind": attachment.kind, "name": attachment.name or None} | pasted
 
 
 def _commands(session: Session, entries: Sequence[Entry], summaries: ToolSummaries) -> Iterator[ExtractedItem]:
@@ -73,7 +82,7 @@ def _files(session: Session, entries: Sequence[Entry], _: ToolSummaries) -> Iter
 
 def _paths_used(session: Session, invocation: Invocation) -> list[str]:
     if invocation.call.effect is Effect.READS:
-        return [invocation.call.path]
+        return [path_used(session, invocation)]
     edits = [edit.file_edit for edit in edits_made(session, invocation)] or invocation.call.edits
     return [path for edit in edits for path in (edit.moved_from, edit.path)]
 

@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 from pi_lsp.errors import PiLspError, UsageError
-from pi_lsp.session import Entry, Kind, Message, Session, Status, Trait
+from pi_lsp.session import TURN_OPENERS, Entry, Kind, Message, Session, Status, Trait
 from pi_lsp.session.address import find_start, find_turns
 from pi_lsp.session.prefetch import in_execution_order, is_prefetch, prefetched
 
-_ALWAYS_SHOWN = frozenset({Kind.USER, Kind.SYSTEM, Kind.COMPACTION, Kind.BRANCH_SUMMARY, Kind.SHELL})
+_ALWAYS_SHOWN = frozenset({Kind.SYSTEM, Kind.BRANCH_SUMMARY, Kind.SHELL}) | TURN_OPENERS
 
 
 class TranscriptRange(NamedTuple):
@@ -106,7 +106,7 @@ def _records_of(session: Session, entry: Entry, window: TranscriptRange) -> list
 
 
 def _is_shown(session: Session, entry: Entry, window: TranscriptRange) -> bool:
-    if entry.trait is Trait.FRESH_START:
+    if entry.trait in (Trait.FRESH_START, Trait.USER_WORDS, Trait.FROM_AGENT):
         return True
     if entry.kind is Kind.RESULT:
         return window.trace or entry.status is not Status.OK

@@ -4,15 +4,18 @@ from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from functools import partial
 
-from pi_lsp.base.escapes import caret_escaped
+from pi_lsp.base.escapes import caret_escaped, strip_escapes
 from pi_lsp.base.paths import relative_path
 from pi_lsp.document import words
-from pi_lsp.document.blocks import FileDiff, MessageBlock, Mono, Statement
+from pi_lsp.document.blocks import FileDiff, MessageBlock, Mono, Prose, Statement
+from pi_lsp.document.entry_text import kind_name
 from pi_lsp.document.entry_walker import EntryWalker
 from pi_lsp.document.tool_summaries import status_word
 from pi_lsp.session import Call, Entry, Message, Status, Trait
 from pi_lsp.session.invocations import Invocation
-from pi_lsp.session.message import MAY_EDIT
+from pi_lsp.session.message import MAY_EDIT, AgentText, UserWords
+
+_QUESTION_CHARS = 160
 
 
 class StatementWalker(EntryWalker[Statement]):
@@ -29,12 +32,20 @@ class StatementWalker(EntryWalker[Statement]):
 
     def on_reply(self, entry: Entry, message: Message) -> Iterator[Statement]:
         yield from self.reply_text(message)
-        for call in message.calls:
-            result = self.session.pairing.result(entry, call.id, self.leaf)
+        for call, result in zip(message.calls, self.session.pairing.answers(entry, self.leaf), strict=False):
             diffs = partial(self._diffs, entry, call, result)
             yield self.call(call, is_answered=result is not None)._replace(diffs=diffs)
         if entry.failed:
             yield self.failure(entry, message)
+
+    def on_user_words(self, entry: Entry, said: UserWords) -> Iterator[Statement]:
+        note = said.question and f"(asked: {words.gist(said.question, _QUESTION_CHARS)})"
+        yield Statement("user", Prose(strip_escapes(said.text)), note)
+
+    def on_agent_message(self, entry: Entry, message: Message, texts: list[AgentText]) -> Iterator[Statement]:
+        for sender, text in texts:
+            note = sender and f"(from {words.gist(sender, 60)})"
+            yield Statement(kind_name(message), Prose(strip_escapes(text)), note)
 
     def call(self, call: Call, *, is_answered: bool) -> Statement:
         return Statement(call.name, self.call_summary(call), "" if is_answered else f"({status_word(Status.NONE)})")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from pi_lsp.activity.checks.outcomes import FindingKind, command_at
+from pi_lsp.activity.checks.outcomes import FindingKind, command_at, tool_of
 from pi_lsp.document import blocks as doc
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Statement
@@ -129,13 +129,15 @@ class _TranscriptWalker(StatementWalker):
         return Statement("status", words.joined(entry.status, *details), failed=self.is_a_fault(entry))
 
     def on_result(self, entry: Entry) -> Iterator[Statement]:
+        if entry.status is Status.OK and not self._trace:
+            return  # the result is here only for the user's words in it
         message = self.message(entry)
         reply = self.session.pairing.caller(entry)
         if reply is None:
             yield self._result(message, None)._replace(note="(no call recorded)")
             return
         reply_message = self.session.message(reply) if self._trace else None
-        tool_called = dict(reply.calls)[entry.call_id]
+        tool_called = tool_of(self.session, entry)
         statement = self._result(message, reply_message, tool_called, command_at(self.session, entry))
         outcome = self.findings.outcome(entry)
         note = f"({self.outcome_word(entry)})" if outcome.contradicts_status else ""

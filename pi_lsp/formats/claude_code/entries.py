@@ -1,30 +1,30 @@
 """Groups Claude Code's records into entries, and decides the kind of each."""
 
-from collections.abc import Callable, Sequence
 from functools import cached_property
 from sys import intern
 
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.source import Source, blocks
-from pi_lsp.base.values import Json, as_object, as_text, first_text
-from pi_lsp.formats.assembled import Assembler, EntryDraft, derived_id
+from pi_lsp.base.values import Json, as_object, as_objects, as_text, first_text
+from pi_lsp.formats.assembled import derived_id
+from pi_lsp.formats.assembler import Assembler, EntryDraft
 from pi_lsp.formats.claude_code.links import Links
 from pi_lsp.formats.claude_code.locations import subagent_file
-from pi_lsp.formats.claude_code.tools import result_status
+from pi_lsp.formats.claude_code.queue import PromptQueue
+from pi_lsp.formats.claude_code.results import result_status, user_words_in, whole_output_file
 from pi_lsp.formats.claude_code.user_text import UserRecordKind, blocks_of, element_text, text_in, user_record_kind
 from pi_lsp.session import Kind, Status, Trait
 from pi_lsp.session.entry import Piece
 from pi_lsp.session.format import SessionHead
 
 SYNTHETIC_MODEL = "<synthetic>"
+"""Claude Code gives this model to its errors, to its filler, and to a real reply that the user cut short."""
+QUEUED_PROMPT = "queued prompt"
 
-_KNOWN_BLOCKS = ("text", "thinking", "redacted_thinking", "image", "tool_use")
+_FILLERS = ("No response requested.", "(no content)", "")
+_KNOWN_BLOCKS = ("text", "thinking", "redacted_thinking", "image", "tool_use", "advisor_tool_result")
 _UUID_FIELD = lazy_regex(rb'"uuid": ?"([\w-]+)"')
-# These record types repeat other records, or hold Claude Code's own state.
-_BOOKKEEPING = frozenset(
-    {"progress", "file-history-snapshot", "file-history-delta", "queue-operation", "last-prompt", "permission-mode"}
-    | {"mode", "bridge-session", "agent-name", "pr-link"}
-)
+_SIDE_REQUESTS = ("advisor_message", "compaction")
 _SKIPPED_NOTES = frozenset({"turn_duration", "stop_hook_summary", "bridge_status"})
 _NOTES = frozenset({"api_error", "away_summary", "microcompact_boundary", "stop_hook_summary", "informational"})
 _SKIPPED_ATTACHMENTS = frozenset({"task_reminder", "todo_reminder", "command_permissions", "hook_system_message"})
@@ -35,12 +35,13 @@ class ClaudeCodeAssembler(Assembler):
     """The assembler for Claude Code's logs."""
 
     def __init__(self, source: Source, head: SessionHead) -> None:
-        self._source = source
-        self._head = head
-        self._links = Links(is_subagent=head.is_subagent)
+        super().__init__(source, head)
+        self._links = Links(self.drafts, is_subagent=head.is_subagent)
+        self._queue = PromptQueue()
         self._count = 0
         self._replies: dict[str, EntryDraft] = {}
-        self._callers: dict[str, tuple[EntryDraft, str]] = {}  # maps a call's id to its reply and its tool
+        self._callers: dict[str, tuple[EntryDraft, list[str]]] = {}
+        """This maps a call's id to its reply, and to the tools of the calls with that id that await a result."""
         self._early_results: dict[str, EntryDraft] = {}  # a quick tool's result can be written before its call
         self._subagents: set[str] = set()
         self._command: EntryDraft | None = None
@@ -48,36 +49,39 @@ class ClaudeCodeAssembler(Assembler):
         self._is_command_answered_locally = False
         self._title = ""
         self._is_title_chosen = False
-        self._handlers: dict[str, Callable[[Piece, Json], EntryDraft | None]] = {
-            "assistant": self._reply,
-            "user": self._user,
-            "system": self._system,
-            "attachment": self._attachment,
-            "custom-title": self._title_record,
-            "ai-title": self._title_record,
-            "summary": self._summary,
-        }
 
     def take(self, piece: Piece, record: Json) -> None:
         self._count += 1
-        if self._links.knows(as_text(record.get("uuid"))):
-            return
-        record_type = as_text(record.get("type"))
-        if record_type in _BOOKKEEPING:
-            self._links.skip(record)
-        elif record_type not in self._handlers:
-            self._add(Kind.UNKNOWN, piece, record)
-        elif self._handlers[record_type](piece, record) is None:
+        if not self._links.knows(as_text(record.get("uuid"))) and self._entry_for(piece, record) is None:
             self._links.skip(record)
 
-    def finish(self) -> Sequence[EntryDraft]:
-        return self._links.drafts
+    def _entry_for(self, piece: Piece, record: Json) -> EntryDraft | None:
+        match record.get("type"):
+            case "assistant":
+                return self._reply(piece, record)
+            case "user":
+                return self._user(piece, record)
+            case "system":
+                return self._system(piece, record)
+            case "attachment":
+                return self._attachment(piece, record)
+            case "custom-title" | "ai-title":
+                return self._title_record(piece, record)
+            case "summary":
+                return self._summary(piece, record)
+            case "queue-operation":
+                self._queue.apply(piece, record)
+            case "progress" | "file-history-snapshot" | "file-history-delta" | "permission-mode":
+                return None
+        # Claude Code keeps its own state in records about the session as a whole, and each version has new kinds.
+        is_state = "sessionId" in record and "uuid" not in record
+        return None if is_state else self._add(Kind.UNKNOWN, piece, record)
 
     def _id_of(self, record: Json) -> str:
-        return as_text(record.get("uuid")) or derived_id(self._head.first_entry, self._count)
+        return as_text(record.get("uuid")) or derived_id(self.head.first_entry, self._count)
 
-    def _add(self, kind: Kind, piece: Piece, record: Json, name: str = "") -> EntryDraft:
-        draft = self._links.add(kind, self._id_of(record), piece, record)
+    def _add(self, kind: Kind, piece: Piece, record: Json, name: str = "", *, is_typed: bool = False) -> EntryDraft:
+        draft = self._links.add(kind, self._id_of(record), piece, record, is_typed=is_typed)
         if name:
             draft.facts["name"] = str(name)
         return draft
@@ -91,34 +95,52 @@ class ClaudeCodeAssembler(Assembler):
 
     def _reply(self, piece: Piece, record: Json) -> EntryDraft | None:
         message, failed = as_object(record.get("message")), record.get("isApiErrorMessage") is True
-        if message.get("model") == SYNTHETIC_MODEL and not failed:
+        if message.get("model") == SYNTHETIC_MODEL and not failed and text_in(blocks_of(record)) in _FILLERS:
             return None
         reply_id = as_text(message.get("id"))
         if reply := self._replies.get(reply_id):
             self._links.join(reply, piece, record)
         else:
             reply = self._new_reply(piece, record)
-            reply.facts["cwd"] = self._head.cwd
+            reply.facts["cwd"] = self.head.cwd
             if reply_id:
                 self._replies[reply_id] = reply
         for block in blocks_of(record):
-            if block.get("type") not in _KNOWN_BLOCKS:
+            if block.get("type") not in _KNOWN_BLOCKS and not asks_the_advisor(block):
                 reply.trait = reply.trait or Trait.UNKNOWN_CONTENT
             elif block.get("type") == "tool_use":
                 call_id, tool = as_text(block.get("id")), intern(as_text(block.get("name")) or "?")
                 reply.calls.append((call_id, tool))
-                self._callers[call_id] = reply, tool
+                caller, tools = self._callers.get(call_id, (None, []))
+                self._callers[call_id] = reply, [*tools, tool] if caller is reply else [tool]
                 if early := self._early_results.pop(call_id, None):
                     early.facts["tool"] = tool
                     self._links.reparent(early, self._links.newest_descendant(reply))
         if failed or message.get("stop_reason") == "max_tokens":
             reply.status = Status.ERROR if failed else Status.LENGTH
+        self._add_side_requests(reply, piece, message)
         return reply
+
+    def _add_side_requests(self, reply: EntryDraft, piece: Piece, message: Json) -> None:
+        """Give an entry to each request that the reply's totals leave out. Every line of the reply may list them."""
+        known = reply.facts.get("side_requests", 0)
+        for number in range(known, len(side_requests(message))):
+            entry_id = derived_id(as_text(message.get("id")) or reply.id, "request", number)
+            request = self._links.add_under(self._links.newest_descendant(reply), Kind.USAGE, entry_id, piece, {})
+            request.facts["number"] = number
+            reply.facts["side_requests"] = number + 1
 
     def _new_reply(self, piece: Piece, record: Json) -> EntryDraft:
         if self._command and not self._is_command_answered_locally:
             self._command.kind = Kind.USER
         self._command = None
+        for number, queued in enumerate(self._queue.take_seen_by(record)):
+            # The prompt stands at the reply that first saw it, as entries must be in the order of their lines.
+            entry_id = derived_id(self._id_of(record), "queued", number)
+            prompt = self._links.add_under(self._links.tip, Kind.CUSTOM_MESSAGE, entry_id, piece, {})
+            prompt.pieces.append(queued)
+            prompt.facts["name"] = QUEUED_PROMPT
+            prompt.trait = Trait.USER_WORDS
         return self._add(Kind.ASSISTANT, piece, record)
 
     def _user(self, piece: Piece, record: Json) -> EntryDraft | None:
@@ -133,15 +155,20 @@ class ClaudeCodeAssembler(Assembler):
 
     def _result(self, piece: Piece, record: Json, block: Json, number: int) -> EntryDraft:
         call_id, outcome = as_text(block.get("tool_use_id")), as_object(record.get("toolUseResult"))
-        reply, tool = self._callers.get(call_id, (None, ""))
+        reply, tools = self._callers.get(call_id, (None, [""]))
+        tool = tools.pop(0) if len(tools) > 1 else tools[0]
         entry_id = derived_id(self._id_of(record), number) if number else self._id_of(record)
         if reply:
             result = self._links.add_under(self._links.newest_descendant(reply), Kind.RESULT, entry_id, piece, record)
         else:
             result = self._early_results[call_id] = self._links.add_early(Kind.RESULT, entry_id, piece, record)
         result.call_id = call_id
-        result.status = result_status(block, outcome)
+        result.status = result_status(block, record)
         result.facts = {"tool": tool, "number": number}
+        if file := whole_output_file(block, self.head.path):
+            result.facts["whole_output"] = file
+        if user_words_in(block, record, is_first=number == 0):
+            result.trait = Trait.USER_WORDS
         if agent_id := as_text(outcome.get("agentId")):
             self._subagents.add(agent_id)
             self._mark_subagent(result, agent_id)
@@ -149,14 +176,16 @@ class ClaudeCodeAssembler(Assembler):
 
     def _mark_subagent(self, draft: EntryDraft, agent_id: str) -> None:
         draft.trait = Trait.LAUNCH
-        draft.facts |= {"subagent": agent_id, "file": subagent_file(self._head.path, agent_id)}
+        draft.facts |= {"subagent": agent_id, "file": subagent_file(self.head.path, agent_id)}
 
     def _user_text(self, record_kind: UserRecordKind, piece: Piece, record: Json) -> EntryDraft | None:
+        if record_kind in (UserRecordKind.PROMPT, UserRecordKind.COMMAND, UserRecordKind.AGENT_MESSAGE):
+            self._queue.note_record(record)
         match record_kind:
             case UserRecordKind.CAVEAT:
                 return None
             case UserRecordKind.COMMAND:
-                self._command = self._add(Kind.CUSTOM_MESSAGE, piece, record, record_kind)
+                self._command = self._add(Kind.CUSTOM_MESSAGE, piece, record, record_kind, is_typed=True)
                 self._is_command_answered_locally = False
                 return self._command
             case UserRecordKind.COMMAND_OUTPUT:
@@ -172,14 +201,26 @@ class ClaudeCodeAssembler(Assembler):
                 return marker
         self._command = None
         if record_kind is UserRecordKind.PROMPT:
-            return self._add(Kind.USER, piece, record)
+            return self._add(Kind.USER, piece, record, is_typed=True)
+        if record_kind is UserRecordKind.AGENT_MESSAGE:
+            return self._agent_message(piece, record)
         if record_kind is UserRecordKind.SHELL:
-            return self._add(Kind.SHELL, piece, record)
+            run = self._add(Kind.SHELL, piece, record, is_typed=True)
+            run.facts["cwd"] = self.head.cwd
+            return run
         if record_kind is UserRecordKind.SHELL_OUTPUT:
             return self._join_tip(Kind.SHELL, piece, record) or self._add(Kind.SHELL, piece, record)
         note = self._add(Kind.CUSTOM_MESSAGE, piece, record, record_kind)
         if (task_id := element_text("task-id", text_in(blocks_of(record)))) in self._subagents:
             self._mark_subagent(note, task_id)
+        return note
+
+    def _agent_message(self, piece: Piece, record: Json) -> EntryDraft:
+        """Add another agent's message. It opens a turn, unless Claude Code passes it on as context."""
+        if not record.get("isMeta"):
+            return self._add(Kind.AGENT_MESSAGE, piece, record, UserRecordKind.AGENT_MESSAGE)
+        note = self._add(Kind.CUSTOM_MESSAGE, piece, record, UserRecordKind.AGENT_MESSAGE)
+        note.trait = note.trait or Trait.FROM_AGENT
         return note
 
     def _compaction(self, piece: Piece, record: Json) -> EntryDraft:
@@ -223,11 +264,21 @@ class ClaudeCodeAssembler(Assembler):
 
     def _summary(self, piece: Piece, record: Json) -> EntryDraft | None:
         """Add a title in the form that older versions use. Most of these belong to other sessions, and are skipped."""
-        if self._title or as_text(record.get("leafUuid")) not in self._all_uuids:
+        leaf = as_text(record.get("leafUuid"))
+        if self._title or not leaf or not (self._links.knows(leaf) or leaf in self._all_uuids):
             return None
         return self._add(Kind.SESSION_INFO, piece, record)
 
     @cached_property
     def _all_uuids(self) -> set[str]:
         """Scan the whole file for uuids, because a summary comes before the record that it names."""
-        return {found.decode() for _, block in blocks(self._source) for found in _UUID_FIELD.findall(block or b"")}
+        return {found.decode() for _, block in blocks(self.source) for found in _UUID_FIELD.findall(block or b"")}
+
+
+def side_requests(message: Json) -> list[Json]:
+    iterations = as_object(message.get("usage")).get("iterations")
+    return [request for request in as_objects(iterations) if request.get("type") in _SIDE_REQUESTS]
+
+
+def asks_the_advisor(block: Json) -> bool:
+    return block.get("type") == "server_tool_use" and block.get("name") == "advisor"

@@ -13,17 +13,28 @@ class _ClaudeCodeBlock(TypedDict, total=False):
     content: Any
 
 
+class _Iteration(TypedDict, total=False):
+    type: Any
+
+
+class _Usage(TypedDict, total=False):
+    iterations: list[_Iteration] | None
+
+
 class _ClaudeCodeMessage(TypedDict, total=False):
     id: Any
     model: Any
     stop_reason: Any
     content: list[_ClaudeCodeBlock] | str | None
+    usage: _Usage | None
 
 
 class _Outcome(TypedDict, total=False):
     agentId: Any
     backgroundTaskId: Any
     interrupted: Any
+    answers: Any
+    annotations: Any
 
 
 class ClaudeCodeRecord(TypedDict, total=False):
@@ -39,6 +50,10 @@ class ClaudeCodeRecord(TypedDict, total=False):
     isCompactSummary: Any
     isApiErrorMessage: Any
     origin: Any
+    operation: Any
+    timestamp: Any
+    sessionId: Any
+    holdsPersonsWords: Any
     content: Any
     hookErrors: Any
     attachment: Any

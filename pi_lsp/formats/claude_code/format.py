@@ -1,10 +1,13 @@
 """Defines Claude Code's format. Most of its modules are imported only when such a file is read."""
 
+from typing import TYPE_CHECKING
+
+from pi_lsp.base.paths import is_inside_folder
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.source import Source
 from pi_lsp.base.values import Json, as_object, as_text, as_time
 from pi_lsp.formats.agents import CLAUDE_CODE
-from pi_lsp.formats.assembled import AssembledFormat, Assembler
+from pi_lsp.formats.assembled import AssembledFormat
 from pi_lsp.formats.claude_code.ending import current_folder, is_automated
 from pi_lsp.formats.claude_code.fields import ClaudeCodeRecord
 from pi_lsp.formats.claude_code.locations import parent_file, session_file, session_id_in
@@ -14,6 +17,9 @@ from pi_lsp.session import Call, Message
 from pi_lsp.session.entry import Assembly
 from pi_lsp.session.format import PiCall, SessionHead
 from pi_lsp.session.message import Effect, Excerpt, Result
+
+if TYPE_CHECKING:
+    from pi_lsp.formats.assembler import Assembler
 
 _SIGNATURE = lazy_regex(b'"parentUuid"')
 _SHOWN_FIELDS = ("version", "gitBranch", "permissionMode", "requestId", "agentId", "compactMetadata")
@@ -56,7 +62,7 @@ class ClaudeCodeFormat(AssembledFormat, HasProvenance):
             id=session_id, cwd=current_folder(source, path, cwd), is_automated=is_automated(source, first)
         )
 
-    def assembler(self, source: Source, head: SessionHead) -> Assembler:
+    def assembler(self, source: Source, head: SessionHead) -> "Assembler":
         from pi_lsp.formats.claude_code.entries import ClaudeCodeAssembler
 
         return ClaudeCodeAssembler(source, head)
@@ -68,6 +74,18 @@ class ClaudeCodeFormat(AssembledFormat, HasProvenance):
 
     def message_time(self, record: Json) -> float | None:
         return as_time(record.get("timestamp")) if record.get("type") in ("user", "assistant") else None
+
+    def may_hide_text(self, raw: bytes) -> bool:
+        """Detect an output that was moved to another file, or a reply whose text blocks are on several lines."""
+        return b"<persisted-output>" in raw or (raw.count(b'"text"') > 3 and b'"assistant"' in raw)
+
+    def folder_at(self, source: Source, head: SessionHead, raw: bytes) -> str:
+        first = as_text((_first_of_the_tree(source) or {}).get("cwd"))
+        shell = as_text(self.record(raw).get("cwd"))
+        if not shell or first in ("", head.cwd):
+            return head.cwd
+        holding = [folder for folder in (first, head.cwd) if folder == shell or is_inside_folder(shell, folder)]
+        return max(holding, key=len, default=shell)
 
     def effect_of(self, tool: str) -> Effect:
         from pi_lsp.formats.claude_code.tools import effect_of

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.values import Json, as_int, as_object, as_text, as_time, first_text
 from pi_lsp.formats.claude_code import user_text
-from pi_lsp.formats.claude_code.entries import SYNTHETIC_MODEL
+from pi_lsp.formats.claude_code.entries import QUEUED_PROMPT, SYNTHETIC_MODEL, asks_the_advisor, side_requests
 from pi_lsp.formats.claude_code.patches import reported_edits
+from pi_lsp.formats.claude_code.results import user_words_in, whole_output
 from pi_lsp.formats.claude_code.tools import call_of
 from pi_lsp.formats.claude_code.user_text import UserRecordKind, blocks_in, blocks_of, element_text, text_in
-from pi_lsp.formats.parts import joined_values, unknown_block, unpriced_usage
-from pi_lsp.session import Kind, Message, Status
+from pi_lsp.formats.parts import command_in_folder, joined_values, unknown_block, unpriced_usage, with_texts_joined
+from pi_lsp.session import Kind, Message, Status, Usage
 from pi_lsp.session import message as msg
 from pi_lsp.session.delegation import SubagentNote
 from pi_lsp.session.entry import Assembly
@@ -31,15 +32,19 @@ _CONTENT_ATTACHMENTS = frozenset(
 
 
 def message_from(records: list[Json], assembly: Assembly) -> Message:
+    if assembly.facts.get("name") == QUEUED_PROMPT:
+        return _queued_prompt(records[-1])
     message = _message(records, assembly)
     origin = as_text(as_object(records[0].get("forkedFrom")).get("messageUuid"))
-    return message._replace(origin=origin) if origin else message
+    return message._replace(origin=origin) if origin and message.kind is not Kind.USAGE else message
 
 
 def _message(records: list[Json], assembly: Assembly) -> Message:
     kind, status, _, facts = assembly
     if kind is Kind.ASSISTANT:
         return _reply(records, status, facts)
+    if kind is Kind.USAGE:
+        return _side_request(records[0], facts["number"])
     first, name = records[0], facts.get("name", "")
     parts = tuple(_parts(kind, records, facts))
     if kind is Kind.UNKNOWN:
@@ -56,11 +61,13 @@ def _parts(kind: Kind, records: list[Json], facts: Json) -> Iterable[Part]:
             return _result(records, facts)
         case Kind.USER:
             return _prompt(records, facts)
-        case Kind.CUSTOM_MESSAGE:
+        case Kind.CUSTOM_MESSAGE | Kind.AGENT_MESSAGE:
             return _custom_message(records, facts)
         case Kind.SHELL:
             text = _all_text(records)
-            return [msg.ShellRun(element_text("bash-input", text), _streams("bash", text), None, cancelled=False)]
+            folder = as_text(records[0].get("cwd"))
+            command = command_in_folder(folder, facts.get("cwd", folder), element_text("bash-input", text))
+            return [msg.ShellRun(command, _streams("bash", text), None, cancelled=False)]
         case Kind.COMPACTION:
             summary = _all_text([record for record in records if record.get("isCompactSummary")])
             return [msg.Summary(summary, as_int(as_object(records[0].get("compactMetadata")).get("preTokens")))]
@@ -78,20 +85,43 @@ def _reply(lines: list[Json], status: Status, facts: Json) -> Message:
     model = as_text(last.get("model"))
     if status is Status.ABORTED:
         return Message(Kind.ASSISTANT, time, status=status)
-    if model == SYNTHETIC_MODEL:
+    if model == SYNTHETIC_MODEL and status is Status.ERROR:
         return Message(Kind.ASSISTANT, time, status=status, error=text_in(blocks_of(lines[-1])))
     parts: list[Part] = []
     for line in lines:
         for block in blocks_of(line):
             if block.get("type") == "tool_use":
                 parts.append(call_of(block, as_text(line.get("cwd")), facts["cwd"]))
-            else:
+            elif not asks_the_advisor(block):
                 parts += _content([block])
     has_calls = any(isinstance(part, msg.Call) for part in parts)
     status = status or (Status.NONE if has_calls else Status.OK)
-    counts = as_object(last.get("usage"))
-    usage = unpriced_usage(*(as_int(counts.get(field)) or 0 for field in _COUNTS)) if counts else None
-    return Message(Kind.ASSISTANT, time, tuple(parts), model and f"anthropic/{model}", usage, status=status)
+    if model == SYNTHETIC_MODEL:
+        return Message(Kind.ASSISTANT, time, tuple(with_texts_joined(parts)))
+    usage = _usage(as_object(last.get("usage")))
+    return Message(Kind.ASSISTANT, time, tuple(with_texts_joined(parts)), _full_name(model), usage, status=status)
+
+
+def _queued_prompt(record: Json) -> Message:
+    text = text_in(blocks_in(record.get("content")))
+    parts = msg.Text(text), msg.UserWords(text)
+    return Message(Kind.CUSTOM_MESSAGE, as_time(record.get("timestamp")), parts, name=QUEUED_PROMPT)
+
+
+def _side_request(line: Json, number: int) -> Message:
+    message = as_object(line.get("message"))
+    request = next(iter(side_requests(message)[number:]), {})
+    model = _full_name(as_text(request.get("model")) or as_text(message.get("model")))
+    purpose = msg.Setting(as_text(request.get("type")).removesuffix("_message"))
+    return Message(Kind.USAGE, as_time(line.get("timestamp")), (purpose,), model, _usage(request))
+
+
+def _usage(counts: Json) -> Usage | None:
+    return unpriced_usage(*(as_int(counts.get(field)) or 0 for field in _COUNTS)) if counts else None
+
+
+def _full_name(model: str) -> str:
+    return model and f"anthropic/{model}"
 
 
 def _content(blocks: list[Json]) -> Iterator[Part]:
@@ -101,6 +131,8 @@ def _content(blocks: list[Json]) -> Iterator[Part]:
                 yield msg.Text(as_text(block.get("text")))
             case "thinking" | "redacted_thinking":
                 yield msg.Thinking(as_text(block.get("thinking")))
+            case "advisor_tool_result":  # another model's advice to this one, which may be encrypted
+                yield msg.Thinking(as_text(as_object(block.get("content")).get("text")))
             case "image":
                 source = as_object(block.get("source"))
                 yield msg.Image(as_text(source.get("media_type")), as_text(source.get("data")))
@@ -147,6 +179,9 @@ def _result(records: list[Json], facts: Json) -> Iterator[Part]:
     yield from _content(content)
     if facts["number"] == 0:
         yield from _content([block for block in blocks if block.get("type") != "tool_result"])
+    if "whole_output" in facts and (whole := whole_output(facts["whole_output"])):
+        yield msg.WholeOutput(whole)
+    yield from user_words_in(result, records[0], is_first=facts["number"] == 0)
     yield msg.Result(as_text(result.get("tool_use_id")), facts["tool"], reported_edits(outcome), exit_code=exit_code)
     if "subagent" in facts:
         answer = text_in(blocks_in(outcome.get("content")))
@@ -168,5 +203,7 @@ def _custom_message(records: list[Json], facts: Json) -> Iterator[Part]:
         yield from _content(blocks)
     else:
         yield msg.Text(joined_values(as_object(records[0].get("attachment"))))
+    if facts.get("name") == UserRecordKind.AGENT_MESSAGE:
+        yield from user_text.agent_texts(records[0])
     if "subagent" in facts:
         yield _subagent(facts, element_text("status", text), element_text("result", text))

@@ -2,11 +2,10 @@
 
 from pi_lsp.base.values import Json, as_int, as_object, as_text, first_text
 from pi_lsp.formats.claude_code.patches import substitutions_in
-from pi_lsp.formats.claude_code.user_text import blocks_in, text_in
 from pi_lsp.formats.into_pi.calls import calls_for_edit
 from pi_lsp.formats.parts import command_in_folder
 from pi_lsp.formats.patches import file_write
-from pi_lsp.session import Call, Status
+from pi_lsp.session import Call
 from pi_lsp.session.format import PiCall
 from pi_lsp.session.message import EditKind, Effect, Excerpt, FileEdit, Replacement, Result
 
@@ -21,7 +20,6 @@ _TOOLS = {
     ),
 }
 _EFFECTS = {name: effect for effect, names in _TOOLS.items() for name in names.split()}
-_REFUSALS = ("The user doesn't want to", "[Request interrupted by user")
 _PI_TOOLS = {
     "Grep": ("grep", {"pattern": "pattern", "path": "path", "glob": "glob", "-i": "ignoreCase", "-C": "context"}),
     "Glob": ("find", {"pattern": "pattern", "path": "path"}),
@@ -43,14 +41,6 @@ def call_of(block: Json, folder: str, session_folder: str) -> Call:
     command = command_in_folder(folder, session_folder, command)
     edits = (_requested_edit(path, arguments),) if effect is Effect.EDITS else ()
     return Call(as_text(block.get("id")), name, raw_arguments, effect, path, command, edits)
-
-
-def result_status(block: Json, outcome: Json) -> Status:
-    if block.get("is_error") is True:
-        return Status.ABORTED if text_in(blocks_in(block.get("content"))).startswith(_REFUSALS) else Status.ERROR
-    if outcome.get("interrupted") is True:
-        return Status.ABORTED
-    return Status.UNFINISHED if outcome.get("backgroundTaskId") else Status.OK
 
 
 def excerpt_in(record: Json) -> Excerpt | None:

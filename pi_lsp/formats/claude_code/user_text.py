@@ -4,11 +4,16 @@ import re
 from enum import StrEnum
 
 from pi_lsp.base.patterns import lazy_regex
-from pi_lsp.base.values import Json, as_object, as_objects, as_text
+from pi_lsp.base.values import Json, as_object, as_objects, as_text, first_text
 from pi_lsp.formats.prompts import split_prompt
-from pi_lsp.session.message import Attachment, Request
+from pi_lsp.session.message import AgentText, Attachment, Request
 
 _CONTEXT = lazy_regex(r"^<(ide_opened_file|ide_selection|system-reminder)>.*?</\1>", re.DOTALL | re.MULTILINE)
+_PASTED = lazy_regex(r"(?s)<pasted_content(?P<id> [^<>\n]*+|)>\n?(?P<text>.*?)\n?</pasted_content(?:(?P=id))?>")
+_ENVELOPE = r"<(?P<tag>(?:cross-session|teammate|agent)-message)(?P<attributes> [^>]*+|)>"
+_STARTS_WITH_ENVELOPE = lazy_regex(rf"(?:Another Claude session sent a message[^\n]*+\n\s*+)?{_ENVELOPE}")
+_AGENT_TEXT = lazy_regex(rf"(?s){_ENVELOPE}(?P<text>.*?)</(?P=tag)>")
+_ATTRIBUTE = lazy_regex(r'([\w-]++)="([^"]*+)"')
 
 
 class UserRecordKind(StrEnum):
@@ -22,6 +27,7 @@ class UserRecordKind(StrEnum):
     CAVEAT = "caveat"
     INTERRUPTION = "interruption"
     NOTIFICATION = "notification"
+    AGENT_MESSAGE = "agent message"
     HOOK = "hook"
     CONTEXT = "context"
 
@@ -58,8 +64,11 @@ def user_record_kind(record: Json) -> UserRecordKind:
     for kind, prefixes in _PREFIXES.items():
         if text.startswith(prefixes):
             return kind
-    if as_object(record.get("origin")).get("kind") == "task-notification":
+    origin = _origin_of(record).get("kind")
+    if origin == "task-notification":
         return UserRecordKind.NOTIFICATION
+    if origin == "peer" or (origin != "human" and _STARTS_WITH_ENVELOPE.match(text)):
+        return UserRecordKind.AGENT_MESSAGE
     has_only_tags = text and not _CONTEXT.sub("", text).strip()
     is_only_context = has_only_tags and all(block.get("type") == "text" for block in blocks)
     return UserRecordKind.CONTEXT if record.get("isMeta") or is_only_context else UserRecordKind.PROMPT
@@ -67,8 +76,30 @@ def user_record_kind(record: Json) -> UserRecordKind:
 
 def request_in(text: str) -> Request:
     added = tuple(Attachment("metadata", found[1], found[0]) for found in _CONTEXT.finditer(text))
-    typed = split_prompt(_CONTEXT.sub("", text))
-    return Request(typed.text, (*added, *typed.attachments))
+    text = _CONTEXT.sub("", text)
+    pasted = tuple(Attachment("pasted", "", found["text"]) for found in _PASTED.finditer(text))
+    if pasted:
+        between = _PASTED.split(text)[:: _PASTED.groups + 1]
+        text = "\n".join(filter(None, map(str.strip, between)))
+    typed = split_prompt(text)
+    if pasted and not typed.text:
+        return Request("\n".join([paste.text for paste in pasted]), added)
+    return Request(typed.text, (*added, *pasted, *typed.attachments))
+
+
+def agent_texts(record: Json) -> list[AgentText]:
+    """Take the messages of other agents out of their envelopes. One record can deliver several."""
+    text, origin = text_in(blocks_of(record)), _origin_of(record)
+    senders = ("from-name", "teammate_id", "name", "from")
+    texts = [
+        AgentText(first_text(dict(_ATTRIBUTE.findall(found["attributes"])), senders), found["text"].strip())
+        for found in _AGENT_TEXT.finditer(text)
+    ]
+    return texts or [AgentText(first_text(origin, senders), as_text(origin.get("body")) or text)]
+
+
+def _origin_of(record: Json) -> Json:
+    return as_object(record.get("origin") or as_object(record.get("attachment")).get("origin"))
 
 
 def element_text(name: str, text: str) -> str:

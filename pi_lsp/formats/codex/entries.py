@@ -1,20 +1,28 @@
 """Groups Codex's records into entries. The records have no parent links, so file order gives the chain."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator
+from typing import NamedTuple
 
+from pi_lsp.base.source import Source
 from pi_lsp.base.values import Json, as_int, as_object, as_text, first_text
-from pi_lsp.formats.assembled import Assembler, EntryDraft, derived_id
+from pi_lsp.formats.assembled import derived_id
+from pi_lsp.formats.assembler import Assembler, EntryDraft
 from pi_lsp.formats.codex import subagents, tools, user_text
 from pi_lsp.formats.codex.calls import CallCollector
+from pi_lsp.formats.codex.fields import CodexRecord
+from pi_lsp.formats.codex.history import Base, EarlierFile, base_of, earlier_files
 from pi_lsp.formats.codex.inheritance import Inheritance
 from pi_lsp.formats.codex.locations import find_log
-from pi_lsp.session import Kind, Status, Trait
+from pi_lsp.formats.codex.usage import Requests
+from pi_lsp.formats.records import RecordScanner
+from pi_lsp.session import Kind, Problem, Status, Trait
 from pi_lsp.session.entry import Piece
 from pi_lsp.session.format import SessionHead
+from pi_lsp.session.problems import ProblemCode
 
 # These records repeat what the model read or wrote, or hold Codex's own state.
-_SKIPPED_TYPES = frozenset({"session_meta", "world_state", "inter_agent_communication_metadata", "token_usage_record"})
+_SKIPPED_TYPES = frozenset({"session_meta", "world_state", "inter_agent_communication_metadata", "retained_context"})
 _SKIPPED_EVENTS = frozenset(
     """agent_message agent_reasoning agent_reasoning_raw_content context_compacted thread_settings_applied
     web_search_end mcp_tool_call_end view_image_tool_call dynamic_tool_call_request dynamic_tool_call_response
@@ -22,18 +30,25 @@ _SKIPPED_EVENTS = frozenset(
     entered_review_mode exited_review_mode item_started AgentMessage Reasoning ContextCompaction WebSearch McpToolCall
     ImageView DynamicToolCall CollabAgentToolCall EnteredReviewMode ExitedReviewMode Plan""".split()  # noqa: SIM905
 )
-_SKIPPED_PAYLOADS = {"event_msg": _SKIPPED_EVENTS, "response_item": frozenset({"ghost_snapshot"})}
+_SKIPPED_ITEMS = frozenset({"ghost_snapshot", "additional_tools"})
+
+
+class _Position(NamedTuple):
+    """A point in an earlier file, from which a later file goes on."""
+
+    tip: EntryDraft | None = None
+    running_total: object = None
 
 
 class CodexAssembler(Assembler):
     """The assembler for Codex's logs."""
 
-    def __init__(self, head: SessionHead, meta: Json) -> None:
-        self._head = head
+    def __init__(self, source: Source, head: SessionHead, meta: Json) -> None:
+        super().__init__(source, head)
         self._provider = as_text(meta.get("model_provider")) or "openai"
-        self._inheritance = Inheritance(head, meta)
         self._calls = CallCollector(head.cwd)
-        self._drafts: list[EntryDraft] = []
+        self._requests = Requests()
+        self._tip: EntryDraft | None = None
         self._model = ""
         self._folder = head.cwd
         self._turn_id = ""
@@ -41,9 +56,9 @@ class CodexAssembler(Assembler):
         self._id_values: tuple[object, ...] = ()  # these identify the current record, and its copy in a fork too
         self._open_reply: EntryDraft | None = None
         self._last_reply: EntryDraft | None = None
-        self._running_total: object = None
+        self._is_last_reply_counted = False
         self._unconfirmed: list[EntryDraft] = []
-        """These are untagged user messages for which no event has yet shown that a person typed them."""
+        """These are untagged user messages that count as prompts only as long as the log has no events for prompts."""
         self._last_user_message: EntryDraft | None = None
         self._has_prompt_events = False
         self._spawns: dict[str, Json] = {}
@@ -51,26 +66,47 @@ class CodexAssembler(Assembler):
         self._spawned_by_call: dict[str, str] = {}
         self._threads_by_task: dict[str, str] = {}
         self._subagent_files: Json = {}
-        self._item_handlers: dict[str, Callable[[Piece, Json], object]] = {
-            "message": self._message,
-            "reasoning": self._add_to_reply,
-            "agent_message": self._agent_message,
-            "web_search_call": lambda piece, _: self._add(Kind.CUSTOM_MESSAGE, piece, "web search"),
-            **dict.fromkeys(("function_call", "custom_tool_call", "local_shell_call", "tool_search_call"), self._call),
-            **dict.fromkeys(("function_call_output", "custom_tool_call_output", "tool_search_output"), self._output),
-        }
-        self._event_handlers: dict[str, Callable[[Piece, Json], object]] = {
-            "token_count": self._token_count,
-            "turn_aborted": lambda piece, _: self._add_failed_reply(piece, Status.ABORTED),
-            "error": lambda piece, _: self._add_failed_reply(piece, Status.ERROR),
-            "thread_rolled_back": self._rolled_back,
-            "thread_name_updated": lambda piece, _: self._add(Kind.SESSION_INFO, piece),
-            **dict.fromkeys(("task_started", "turn_started", "task_complete", "turn_complete"), self._turn_boundary),
-            **dict.fromkeys(("user_message", "UserMessage"), self._prompt_event),
-            **dict.fromkeys(("patch_apply_end", "FileChange"), self._calls.patch_event),
-            **dict.fromkeys(("exec_command_end", "CommandExecution"), self._calls.command_event),
-            **dict.fromkeys(("sub_agent_activity", "SubAgentActivity"), self._activity),
-        }
+        self._read_history(meta)
+
+    def _read_history(self, meta: Json) -> None:
+        files = earlier_files(self.head.path, meta)
+        self.other_files = tuple(file.path for file in files)
+        bases = set(filter(None, map(base_of, [meta, *(file.meta for file in files)])))
+        positions: dict[Base, _Position] = {}
+        for file in files:
+            self._start_file(file.meta, positions)
+            positions |= self._read_earlier(file, sorted(base for base in bases if base.file_id == file.file_id))
+        self._start_file(meta, positions)
+        for file_id in sorted({base.file_id for base in bases.difference(positions)}):
+            message = f"earlier turns are missing: they are in the log {file_id[:80]}, which was not found"
+            self.problems.append(Problem(1, self.head.offset, ProblemCode.MISSING_PARENT, message))
+
+    def _start_file(self, meta: Json, positions: dict[Base, _Position]) -> None:
+        base = base_of(meta)
+        start = positions.get(base, _Position()) if base else _Position()
+        self._has_gone_back = start.tip is not self._tip
+        self._tip, self._requests.running_total = start
+        self._open_reply = self._last_reply = self._last_user_message = None
+        self._turn_id = ""
+        self._inheritance = Inheritance(self.head, meta)
+        self._is_other_thread = meta.get("id") != self.head.id
+
+    def _read_earlier(self, file: EarlierFile, bases: list[Base]) -> Iterator[tuple[Base, _Position]]:
+        """Take a file's records, and yield the position at which each of the bases ends."""
+        ordinal = -1
+        for line, offset, length, record in RecordScanner(file.source, CodexRecord):
+            ordinal = as_int(record.get("ordinal")) or ordinal + 1
+            while bases and bases[0].end <= ordinal:
+                yield bases.pop(0), _Position(self._tip, self._requests.running_total)
+            if not bases and not file.is_same_thread:
+                return
+            self.take(Piece(line, offset, length, file.path), record)
+        yield from ((base, _Position(self._tip, self._requests.running_total)) for base in bases)
+
+    @property
+    def _is_inherited(self) -> bool:
+        """Test whether the current record is another thread's, which has its tokens and its subagents."""
+        return self._is_other_thread or self._inheritance.is_copying
 
     def take(self, piece: Piece, record: Json) -> None:
         record_type, payload = as_text(record.get("type")), as_object(record.get("payload"))
@@ -78,24 +114,61 @@ class CodexAssembler(Assembler):
             payload = as_object(payload.get("item"))
         name = as_text(payload.get("type"))
         self._count_record(record, f"{record_type} {name} {as_text(payload.get('role'))}", payload)
-        if record_type == "response_item" and name in self._item_handlers:
-            self._item_handlers[name](piece, payload)
-        elif record_type == "event_msg" and name in self._event_handlers:
-            self._event_handlers[name](piece, payload)
-        elif record_type == "turn_context":
-            self._model = f"{self._provider}/{model}" if (model := as_text(payload.get("model"))) else self._model
-            self._folder = as_text(payload.get("cwd")) or self._folder
-        elif record_type == "compacted":
-            self._add(Kind.COMPACTION, piece)
-        elif record_type not in _SKIPPED_TYPES and name not in _SKIPPED_PAYLOADS.get(record_type, ()):
-            self._add_unknown(piece, name or record_type)
+        match record_type, name:
+            case "response_item", "message":
+                self._message(piece, payload)
+            case "response_item", "reasoning":
+                self._add_to_reply(piece)
+            case "response_item", "function_call" | "custom_tool_call" | "local_shell_call" | "tool_search_call":
+                self._call(piece, payload)
+            case "response_item", "function_call_output" | "custom_tool_call_output" | "tool_search_output":
+                self._output(piece, payload)
+            case "response_item", "agent_message":
+                self._agent_message(piece, payload)
+            case "response_item", "web_search_call":
+                self._add(Kind.CUSTOM_MESSAGE, piece, "web search")
+            case "event_msg", _:
+                self._event(piece, name, payload)
+            case "token_usage_record", _:
+                self._request(piece, payload)
+            case "turn_context", _:
+                model = as_text(payload.get("model"))
+                self._model = f"{self._provider}/{model}" if model else self._model
+                self._folder = as_text(payload.get("cwd")) or self._folder
+            case "compacted", _:
+                self._add(Kind.COMPACTION, piece)
+            case "session_meta", _ if self._has_gone_back:
+                self._has_gone_back = False
+                self._add(Kind.CUSTOM, piece, "rollback")  # the withdrawn turns end here, even if nothing follows
+            case _ if record_type not in _SKIPPED_TYPES and name not in _SKIPPED_ITEMS:
+                self._add_aside(Kind.UNKNOWN, piece, name or record_type)
 
-    def finish(self) -> Sequence[EntryDraft]:
-        self._calls.flush_script_events()
-        if not self._has_prompt_events:
-            for draft in self._unconfirmed:
-                draft.kind = Kind.USER
-        return self._drafts
+    def _event(self, piece: Piece, name: str, event: Json) -> None:
+        match name:
+            case "token_count":
+                if self._requests.has_moved(event):
+                    self._open_reply = None
+                    self._request(piece, event)
+            case "user_message" | "UserMessage":
+                self._prompt_event(piece, event)
+            case "task_started" | "turn_started" | "task_complete" | "turn_complete":
+                self._turn_boundary(piece, event)
+            case "patch_apply_end" | "FileChange":
+                self._calls.patch_event(piece, event)
+            case "exec_command_end" | "CommandExecution":
+                self._calls.command_event(piece, event)
+            case "AgentMessage" if event.get("delivery") == "async":  # no item repeats what a tool sent to the user
+                self._add_to_reply(piece)
+            case "sub_agent_activity" | "SubAgentActivity":
+                self._activity(event)
+            case "turn_aborted" | "error":
+                self._add_failed_reply(piece, Status.ERROR if name == "error" else Status.ABORTED)
+            case "thread_rolled_back":
+                self._rolled_back(piece, event)
+            case "thread_name_updated":
+                self._add(Kind.SESSION_INFO, piece)
+            case _ if name not in _SKIPPED_EVENTS:
+                self._add_aside(Kind.UNKNOWN, piece, name or "event_msg")
 
     def _count_record(self, record: Json, category: str, payload: Json) -> None:
         starts_turn = payload.get("type") in ("task_started", "turn_started")
@@ -108,33 +181,34 @@ class CodexAssembler(Assembler):
         self._id_values = (*key, self._counts[key])
 
     def _add(self, kind: Kind, piece: Piece, name: str = "") -> EntryDraft:
-        draft = EntryDraft(kind, derived_id(*self._id_values), self._drafts[-1] if self._drafts else None, piece)
+        self._tip = draft = self.drafts.add(kind, derived_id(*self._id_values), self._tip, piece)
         if name:
             draft.facts["name"] = name
         if self._inheritance.is_copying and self._inheritance.time:
             draft.facts["time"] = self._inheritance.time
-        self._drafts.append(draft)
         self._open_reply = self._last_user_message = None
         return draft
 
-    def _add_unknown(self, piece: Piece, name: str) -> None:
-        """Add an unknown record without splitting a reply, or separating a prompt from its event."""
+    def _add_aside(self, kind: Kind, piece: Piece, name: str = "") -> EntryDraft:
+        """Add an entry without splitting a reply, or separating a prompt from its event."""
         reply, user_message = self._open_reply, self._last_user_message
-        self._add(Kind.UNKNOWN, piece, name)
+        draft = self._add(kind, piece, name)
         self._open_reply, self._last_user_message = reply, user_message
+        return draft
 
-    def _add_to_reply(self, piece: Piece, item: Json) -> EntryDraft:
+    def _add_to_reply(self, piece: Piece) -> EntryDraft:
+        self._is_last_reply_counted = False
         if reply := self._open_reply:
             reply.pieces.append(piece)
             return reply
         self._open_reply = self._last_reply = reply = self._add(Kind.ASSISTANT, piece)
-        reply.facts |= {"model": self._model, "folder": self._folder, "cwd": self._head.cwd}
+        reply.facts |= {"model": self._model, "folder": self._folder, "cwd": self.head.cwd}
         return reply
 
     def _message(self, piece: Piece, item: Json) -> None:
-        role, tip = item.get("role"), self._drafts[-1] if self._drafts else None
+        role, tip = item.get("role"), self._tip
         if role == "assistant":
-            self._add_to_reply(piece, item)
+            self._add_to_reply(piece)
             return
         tag = user_text.tag_of(item)
         if role != "user" or tag in user_text.INSTRUCTIONS:
@@ -142,6 +216,9 @@ class CodexAssembler(Assembler):
                 tip.pieces.append(piece)
             else:
                 self._add(Kind.SYSTEM, piece)
+        elif tag == user_text.SHELL_COMMAND and not user_text.is_marked_as_typed(item):
+            run = user_text.shell_run_in(user_text.text_in(item.get("content")))
+            self._add(Kind.SHELL, piece).status = Status.ERROR if run.exit_code or run.cancelled else Status.NONE
         elif not tag and tip and tip.facts.pop("awaits_its_message", False):
             tip.pieces.append(piece)
         else:
@@ -150,16 +227,20 @@ class CodexAssembler(Assembler):
     def _add_user_message(self, piece: Piece, item: Json, tag: str) -> EntryDraft:
         if user_text.is_marked_as_typed(item):
             return self._add(Kind.USER, piece)
+        if not tag and not self._has_prompt_events:
+            self._unconfirmed.append(draft := self._add(Kind.USER, piece))
+            return draft
         draft = self._add(Kind.CUSTOM_MESSAGE, piece, tag or "context")
         if tag == subagents.NOTIFICATION:
             self._note_outcomes(draft, user_text.text_in(item.get("content")))
-        elif not tag:
-            self._unconfirmed.append(draft)
         return draft
 
     def _prompt_event(self, piece: Piece, event: Json) -> None:
         """Handle a prompt's event, which follows the message that the model got, or stands alone, as in a review."""
         self._has_prompt_events = True
+        for draft in self._unconfirmed:
+            draft.kind, draft.facts["name"] = Kind.CUSTOM_MESSAGE, "context"
+        self._unconfirmed.clear()
         user_message, self._last_user_message = self._last_user_message, None
         if user_message and user_message.facts.get("name") not in ("turn_aborted", subagents.NOTIFICATION):
             user_message.kind = Kind.USER
@@ -169,7 +250,7 @@ class CodexAssembler(Assembler):
             self._add(Kind.USER, piece).facts["awaits_its_message"] = True
 
     def _call(self, piece: Piece, item: Json) -> None:
-        self._calls.call(self._add_to_reply(piece, item), item, self._folder)
+        self._calls.call(self._add_to_reply(piece), item, self._folder)
         if item.get("name") == subagents.SPAWN:
             self._spawns[as_text(item.get("call_id"))] = as_object(tools.arguments_of(item))
 
@@ -183,7 +264,7 @@ class CodexAssembler(Assembler):
         elif result.facts["tool"] == subagents.WAIT:
             self._note_outcomes(result, text)
 
-    def _activity(self, piece: Piece, event: Json) -> None:
+    def _activity(self, event: Json) -> None:
         call_id, thread_id = first_text(event, ("event_id", "id")), as_text(event.get("agent_thread_id"))
         self._spawned_by_call[call_id] = self._threads_by_task[as_text(event.get("agent_path"))] = thread_id
         if result := self._spawn_results.get(call_id):
@@ -197,8 +278,8 @@ class CodexAssembler(Assembler):
             draft.trait = Trait.LAUNCH
 
     def _note_spawn(self, result: EntryDraft, thread_id: str) -> None:
-        if thread_id and not self._inheritance.is_copying:
-            self._subagent_files[thread_id] = file = find_log(thread_id, self._head.path)
+        if thread_id and not self._is_inherited:
+            self._subagent_files[thread_id] = file = find_log(thread_id, self.head.path)
             result.facts["spawned"] = thread_id, file, self._spawns[result.call_id]
             result.trait = Trait.LAUNCH
 
@@ -208,23 +289,20 @@ class CodexAssembler(Assembler):
             draft.facts["files"] = files
             draft.trait = Trait.LAUNCH
 
-    def _token_count(self, piece: Piece, event: Json) -> None:
-        """Record usage. An event whose running total is unchanged only repeats the previous one."""
-        total = as_object(event.get("info")).get("total_token_usage")
-        if total is None or total == self._running_total:
+    def _request(self, piece: Piece, report: Json) -> None:
+        """Credit a request to the last reply. One that gave no reply, as for a compaction, gets its own entry."""
+        if not self._requests.is_new(report) or self._is_inherited:
             return
-        self._running_total = total
-        self._open_reply = None
-        if self._inheritance.is_copying:
-            return
-        if self._last_reply:
+        is_event = "info" in report  # an event may come late, so it does not show that there was no reply
+        if self._last_reply and (is_event or not self._is_last_reply_counted):
             self._last_reply.pieces.append(piece)
+            self._is_last_reply_counted = True
         else:
-            self._add(Kind.USAGE, piece).facts["model"] = self._model
+            self._add_aside(Kind.USAGE, piece).facts["model"] = self._model
 
     def _turn_boundary(self, piece: Piece, event: Json) -> None:
         self._open_reply = None
-        self._calls.flush_script_events()
+        self._calls.end_turn()
         if event.get("error"):
             self._add_failed_reply(piece, Status.ERROR)
 
@@ -239,5 +317,5 @@ class CodexAssembler(Assembler):
         while earlier and remaining > 0:
             if earlier.kind is Kind.USER:
                 remaining -= 1
-                marker.parent = earlier.parent
+                marker.move_under(earlier.parent)
             earlier = earlier.parent

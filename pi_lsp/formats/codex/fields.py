@@ -16,6 +16,8 @@ class _Payload(TypedDict, total=False):
     input: Any
     output: Any
     info: Any
+    usage: Any
+    response_id: Any
     item: Any
     success: Any
     status: Any

@@ -1,10 +1,12 @@
 """Defines Codex's format. Most of its modules are imported only when such a file is read."""
 
+from typing import TYPE_CHECKING
+
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.source import Source
 from pi_lsp.base.values import Json, as_commit, as_object, as_text, as_time
 from pi_lsp.formats.agents import CODEX
-from pi_lsp.formats.assembled import AssembledFormat, Assembler
+from pi_lsp.formats.assembled import AssembledFormat
 from pi_lsp.formats.codex.fields import CodexRecord
 from pi_lsp.formats.codex.locations import creation_time, find_log_quickly, thread_name
 from pi_lsp.formats.leading import leading_records
@@ -14,6 +16,9 @@ from pi_lsp.session.entry import Assembly
 from pi_lsp.session.format import PiCall, SessionHead
 from pi_lsp.session.message import Effect, Result
 from pi_lsp.session.short_id import UUID
+
+if TYPE_CHECKING:
+    from pi_lsp.formats.assembler import Assembler
 
 _PEEK_BYTES = 4096
 _BYTES_TO_THE_FIRST_TURN = 256 << 10  # A fork repeats its ancestors' headers, each with a system prompt.
@@ -70,10 +75,11 @@ class CodexFormat(AssembledFormat, HasProvenance):
             branch=as_text(as_object(meta.get("git")).get("branch")),
         )
 
-    def assembler(self, source: Source, head: SessionHead) -> Assembler:
+    def assembler(self, source: Source, head: SessionHead) -> "Assembler":
         from pi_lsp.formats.codex.entries import CodexAssembler
 
-        return CodexAssembler(head, as_object(self.record(source.read(head.offset, head.length)).get("payload")))
+        header = self.record(source.read(head.offset, head.length))
+        return CodexAssembler(source, head, as_object(header.get("payload")))
 
     def message_from(self, records: list[Json], assembly: Assembly) -> Message:
         from pi_lsp.formats.codex.messages import message_from
@@ -84,6 +90,9 @@ class CodexFormat(AssembledFormat, HasProvenance):
         if record.get("type") != "response_item" or as_object(record.get("payload")).get("role") == "developer":
             return None
         return as_time(record.get("timestamp"))
+
+    def may_hide_text(self, raw: bytes) -> bool:
+        return raw.count(b'"output_text"') > 1
 
     def effect_of(self, tool: str) -> Effect:
         from pi_lsp.formats.codex.tools import effect_of

@@ -1,8 +1,6 @@
 """Finds where the history that a Codex fork copied from its parent ends."""
 
-from functools import cached_property
-
-from pi_lsp.base.source import Source, find_bytes, open_source
+from pi_lsp.base.source import find_bytes, open_source
 from pi_lsp.base.values import Json, as_int, as_text
 from pi_lsp.errors import PiLspError
 from pi_lsp.formats.codex.locations import creation_time
@@ -15,7 +13,8 @@ class Inheritance:
     def __init__(self, head: SessionHead, meta: Json) -> None:
         self._head = head
         self._first_own = as_int(meta.get("subagent_history_start_ordinal"))
-        self.is_copying = self._first_own is not None or bool(as_text(meta.get("forked_from_id")))
+        has_copies = self._first_own is not None or bool(as_text(meta.get("forked_from_id")))
+        self.is_copying = has_copies and not meta.get("history_base")
         self.time: float | None = None  # when the copied turn really started
 
     def observe(self, record: Json, new_turn: str) -> None:
@@ -33,11 +32,7 @@ class Inheritance:
         if started and forked:
             return started < forked
         quoted = f'"{turn_id}"'.encode("utf-8", "replace")
-        return self._parent is not None and find_bytes(self._parent, quoted, 0) is not None
-
-    @cached_property
-    def _parent(self) -> Source | None:
         try:
-            return open_source(self._head.parent_session)
+            return find_bytes(open_source(self._head.parent_session), quoted, 0) is not None
         except PiLspError:
-            return None
+            return False

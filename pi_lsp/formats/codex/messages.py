@@ -3,18 +3,17 @@
 from collections.abc import Iterable, Iterator
 
 from pi_lsp.base.patterns import lazy_regex
-from pi_lsp.base.values import Json, as_int, as_object, as_objects, as_text, as_time, first_text
+from pi_lsp.base.values import Json, as_object, as_objects, as_text, as_time, first_text
 from pi_lsp.formats.codex import subagents, tools, user_text
-from pi_lsp.formats.codex.outputs import read_output
-from pi_lsp.formats.parts import joined_values, unknown_block, unpriced_usage
-from pi_lsp.session import Kind, Message, Status, Usage
+from pi_lsp.formats.codex.outputs import answers_in, read_output
+from pi_lsp.formats.codex.usage import usage_in
+from pi_lsp.formats.parts import joined_values, unknown_block, with_texts_joined
+from pi_lsp.session import Kind, Message, Status
 from pi_lsp.session import message as msg
 from pi_lsp.session.entry import Assembly
 from pi_lsp.session.message import Part
-from pi_lsp.session.usage import total
 
 _DATA_URL = lazy_regex(r"data:([^;,]*);base64,")
-_COUNTS = ("input_tokens", "output_tokens", "cached_input_tokens", "cache_write_input_tokens")
 _SPEAKERS = {"user": Kind.USER, "assistant": Kind.ASSISTANT}
 
 
@@ -28,7 +27,10 @@ def message_from(records: list[Json], assembly: Assembly) -> Message:
     if kind is Kind.RESULT:
         return _result(payloads, facts)._replace(time=time, status=status)
     if kind is Kind.USAGE:
-        return Message(kind, time, (), facts["model"], _usage(payloads))
+        return Message(kind, time, (), facts["model"], usage_in(payloads))
+    if kind is Kind.SHELL:
+        run = user_text.shell_run_in(user_text.text_in(payloads[0].get("content")))
+        return Message(kind, time, (run,), status=status)
     return Message(kind, time, tuple(_parts(kind, records[0], payloads, facts)), name=facts.get("name", ""))
 
 
@@ -52,32 +54,24 @@ def _reply(payloads: list[Json], status: Status, facts: Json) -> Message:
         report = as_object(payloads[0].get("error")) or payloads[0]
         return Message(Kind.ASSISTANT, status=status, error=first_text(report, ("message", "error")))
     parts: list[Part] = []
-    for item in payloads:
+    for item in (as_object(payload.get("item")) or payload for payload in payloads):
         if item.get("type") == "reasoning":
             thoughts = map(user_text.text_in, (item.get("summary"), item.get("content")))
             parts.append(msg.Thinking("\n".join(filter(None, thoughts))))
-        elif item.get("type") == "message":
+        elif item.get("type") in ("message", "AgentMessage"):
             if parts and isinstance(parts[-1], msg.Text):
                 parts.append(msg.Text("\n\n"))
             parts += _content(item.get("content"))
-        elif item.get("type") != "token_count":
+        elif item.get("type") not in ("token_count", None):  # a usage record has no type
             call = tools.call_of(item, facts["folder"], facts["cwd"])
             command, gist = facts.get("polled", {}).get(call.id, (call.command, call.gist))
             parts.append(call._replace(command=command, gist=gist))
     has_calls = any(isinstance(part, msg.Call) for part in parts)
     phases = [item.get("phase") for item in payloads if item.get("type") == "message"]
     status = Status.NONE if has_calls or not phases or phases[-1] == "commentary" else Status.OK
-    return Message(Kind.ASSISTANT, None, tuple(parts), facts["model"], _usage(payloads), status=status)
-
-
-def _usage(payloads: list[Json]) -> Usage | None:
-    """Add up the requests. Codex's input count includes cached tokens, so those are subtracted."""
-    requests = []
-    for payload in payloads:
-        if usage := as_object(as_object(payload.get("info")).get("last_token_usage")):
-            all_input, output, cached, written = (as_int(usage.get(field)) or 0 for field in _COUNTS)
-            requests.append(unpriced_usage(max(0, all_input - cached - written), output, cached, written))
-    return total(requests) if requests else None
+    return Message(
+        Kind.ASSISTANT, None, tuple(with_texts_joined(parts)), facts["model"], usage_in(payloads), status=status
+    )
 
 
 def _content(content: object) -> Iterator[Part]:
@@ -107,6 +101,8 @@ def _result(payloads: list[Json], facts: Json) -> Message:
         result = result._replace(nested=(*nested, *failed_patches))
     others = [part for part in _content(as_objects(raw_output)) if not isinstance(part, msg.Text)]
     parts: list[Part] = [msg.Text(output.text), *others, result]
+    if "questions" in facts:
+        parts += answers_in(output.text, facts["questions"])
     if "spawned" in facts:
         parts.append(subagents.spawn_note(*facts["spawned"]))
     if "files" in facts:

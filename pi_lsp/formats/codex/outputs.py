@@ -1,14 +1,16 @@
 """Works out how a Codex tool call ended. The log has no flag for that, only a header or the output's wording."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from pi_lsp.base.patterns import lazy_regex
-from pi_lsp.base.values import as_int, as_number, as_object, as_text
+from pi_lsp.base.values import Json, as_int, as_number, as_object, as_text, leaf_values
+from pi_lsp.formats.codex.scripts import CommandEnding, unpacked
 from pi_lsp.formats.codex.tools import effect_of
 from pi_lsp.formats.codex.user_text import text_in
 from pi_lsp.formats.decode import decode_embedded
 from pi_lsp.session import Status
-from pi_lsp.session.message import Effect
+from pi_lsp.session.message import Effect, UserWords
 
 _HEADER_STARTS = ("Command: ", "Chunk ID: ", "Wall time", "Exit code: ", "Script ")
 _HEADER = lazy_regex(
@@ -18,7 +20,7 @@ _HEADER = lazy_regex(
 _EXIT_CODE = lazy_regex(r"(?:Exit code:|exited with code) (-?\d{1,10})")
 _STILL_RUNNING = lazy_regex(r"running with (?:session|cell) ID (\S+)")
 _FAILURE = lazy_regex(r"(?:[\w./-]+ ){1,2}failed\b|failed to parse|unsupported call|[\w ]{1,20} rejected")
-_STOPPED = lazy_regex(r"(?:Wall time: .*\n)?aborted\b|[\w ]{1,20} rejected by user")
+_STOPPED = lazy_regex(r"(?:Wall time: .*\n)?aborted\b|(?:[\w ]{1,20} |\w+ failed: .{0,80}\")rejected by user")
 
 
 class ToolOutput(NamedTuple):
@@ -30,9 +32,26 @@ class ToolOutput(NamedTuple):
     seconds: float | None = None
     process: str = ""
     """This is the id of a command or script that was still running when the wait ended."""
+    endings: Sequence[CommandEnding] = ()
+    """A script printed the results of these commands."""
 
 
 def read_output(tool: str, output: object) -> ToolOutput:
+    read = _without_header(tool, output)
+    if effect_of(tool) is not Effect.SCRIPT:
+        return read
+    text, endings = unpacked(read.text)
+    return read._replace(text=text, endings=endings)
+
+
+def answers_in(output: str, questions: Json) -> list[UserWords]:
+    """Read the user's answers. `questions` maps the id of each question to its text."""
+    answers = as_object(as_object(decode_embedded(output)).get("answers"))
+    texts = {key: "\n".join(leaf_values(answer)) for key, answer in answers.items()}
+    return [UserWords(text, questions.get(key, "")) for key, text in texts.items() if text.strip()]
+
+
+def _without_header(tool: str, output: object) -> ToolOutput:
     text = text_in(as_object(output).get("content", output))
     if text.startswith(_HEADER_STARTS) and (header := _HEADER.search(text)):
         header_text, rest = f"{header['before'] or ''}{header['after']}", text[header.end() :]

@@ -1,7 +1,7 @@
 """Interprets the calls of Codex's tools, and the events that report on them."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from pi_lsp.base.paths import file_name, relative_path, resolve_path
 from pi_lsp.base.patterns import lazy_regex
@@ -16,6 +16,8 @@ from pi_lsp.session.message import EditKind, Effect, FileEdit
 POLLS = {"write_stdin": "session_id", "wait": "cell_id"}
 """This maps each tool that continues an earlier call to the argument that identifies that call."""
 
+QUESTION = "request_user_input"
+
 _TOOLS = {
     Effect.READS: "view_image",
     Effect.EDITS: "apply_patch",
@@ -29,7 +31,10 @@ _TOOLS = {
 }
 _EFFECTS = {name: effect for effect, names in _TOOLS.items() for name in names.split()}
 _SHELLS = ("sh", "bash", "zsh", "pwsh", "powershell", "pwsh.exe", "powershell.exe")
-_SCRIPT_COMMAND = lazy_regex(r'tools\.exec_command\((?:\s*\{\s*"?cmd"?\s*:\s*("(?>(?:[^"\\\n]|\\.)*)")\s*[,}])?')
+_SCRIPT_COMMAND = lazy_regex(
+    r'tools\.exec_command\((?:\s*\{\s*"?cmd"?\s*:\s*("(?>(?:[^"\\\n]|\\.)*)")\s*[,}])?'
+    r'|tools\.write_stdin\((?:\s*\{\s*"?session_id"?\s*:\s*(\d+))?'
+)
 _SCRIPT_PATCHED_FILE = lazy_regex(r"\*\*\* (?:Add|Update|Delete) File: ([^\n\\\"`]+)")
 _PATCH_FAILURE = lazy_regex(r"(?:Script error:\n)?apply_patch verification failed: (?:Failed to find .*? in (.+):\n)?")
 
@@ -65,9 +70,12 @@ def call_of(item: Json, folder: str, session_folder: str) -> Call:
     return call._replace(path=as_text(arguments.get("path"))) if effect is Effect.READS else call
 
 
-def commands_in(script: str) -> list[str]:
-    """Extract the commands from a script's source, as no record lists them. A computed command is left empty."""
-    return [as_text(decode_embedded(literal or "null")) for literal in _SCRIPT_COMMAND.findall(script)]
+def commands_in(script: str, running: Mapping[str, str]) -> list[str]:
+    """Extract the commands that a script runs, or polls among the `running` ones. A computed one is left empty."""
+    return [
+        as_text(decode_embedded(literal)) if literal else running.get(process, "")
+        for literal, process in _SCRIPT_COMMAND.findall(script)
+    ]
 
 
 def reported_edits(event: Json) -> tuple[FileEdit, ...]:
@@ -79,11 +87,12 @@ def has_failed(event: Json) -> bool:
     return is_failure or bool(as_int(event.get("exit_code")))
 
 
-def nested_calls(events: list[Json], commands: list[str], outer_id: str) -> Iterator[Call]:
+def nested_calls(events: list[Json], commands: list[tuple[str, int | None]], outer_id: str) -> Iterator[Call]:
     """Yield the calls of a script, or of a command that applied a patch. Their text is searched in the outer call."""
     has_command_events = any("changes" not in event for event in events)
-    for number, command in enumerate([] if has_command_events else commands, 1):
-        yield Call(f"{outer_id}/{number}", "exec_command", {}, Effect.SHELL, command=command, status=Status.UNKNOWN)
+    for number, (command, exit_code) in enumerate([] if has_command_events else commands, 1):
+        status = Status.UNKNOWN if exit_code is None else Status.ERROR if exit_code else Status.OK
+        yield Call(f"{outer_id}/{number}", "exec_command", {}, Effect.SHELL, command=command, status=status)
     for event in events:
         call_id, status = first_text(event, ("call_id", "id")), Status.ERROR if has_failed(event) else Status.OK
         if "changes" in event:
@@ -116,7 +125,7 @@ def _summarize_script(script: str, folder: str) -> str:
     """List what a script patches and runs, because every script starts with the same few words of JavaScript."""
     files = _SCRIPT_PATCHED_FILE.findall(script) if "tools.apply_patch(" in script else []
     patches = [f"apply_patch {relative_path(file, folder)}" for file in dict.fromkeys(files)]
-    return " · ".join(filter(None, (*patches, *commands_in(script)))) or script
+    return " · ".join(filter(None, (*patches, *commands_in(script, {})))) or script
 
 
 def _command(arguments: Json) -> str:

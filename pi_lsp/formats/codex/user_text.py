@@ -3,13 +3,19 @@
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.values import Json, as_object, as_objects, as_text
 from pi_lsp.formats.prompts import split_prompt
-from pi_lsp.session.message import Attachment, Request
+from pi_lsp.session.message import Attachment, Request, ShellRun
 
 INSTRUCTIONS = frozenset({"AGENTS.md", "environment_context", "user_instructions", "recommended_plugins"})
 """These tags mark the instructions that every session is given."""
+SHELL_COMMAND = "user_shell_command"
 
 _TAG = lazy_regex(r"\s*(?:<([a-z]+(?:[_ ][a-z]+)+|skill)>|# (AGENTS\.md) instructions)")
-_REQUEST_HEADING = "## My request for Codex:"
+_REQUEST_HEADING = lazy_regex(r"(?m)^## My request(?: for \w+)?:")
+_CONTEXT_STARTS = ("#", "<")
+_SHELL_RUN = lazy_regex(
+    r"(?s)<command>\n?(?P<command>.*?)\n?</command>\s*<result>\n?(?:Exit code: (?P<code>-?\d{1,10})\n)?"
+    r"(?:Duration: [^\n]*\n)?(?:Output:\n)?(?P<output>.*?)\n?</result>\s*</user_shell_command>\s*\Z"
+)
 
 
 def text_in(content: object) -> str:
@@ -34,9 +40,19 @@ def typed_text(event: Json) -> str:
 
 
 def request_in(text: str) -> Request:
-    """Split off the list of open and mentioned files, which Codex's editor extensions put before the request."""
-    context, heading, typed = text.partition(_REQUEST_HEADING)
-    if not heading or not typed.strip() or not context.lstrip().startswith("# "):
+    """Split off the context, such as open and mentioned files, which Codex's apps put before the request."""
+    context, *after_heading = _REQUEST_HEADING.split(text, 1)
+    if not "".join(after_heading).strip() or not text.lstrip().startswith(_CONTEXT_STARTS):
         return split_prompt(text)
-    request = split_prompt(typed)
-    return Request(request.text, (Attachment("metadata", "", context.strip()), *request.attachments))
+    request = split_prompt(after_heading[0])
+    added = [Attachment("metadata", "", context.strip())] if context.strip() else []
+    return Request(request.text, (*added, *request.attachments))
+
+
+def shell_run_in(text: str) -> ShellRun:
+    """Read a command that the user ran with `!`."""
+    run = _SHELL_RUN.search(text)
+    if run is None:
+        return ShellRun("", text, None, cancelled=False)
+    was_stopped = run["output"].startswith("command aborted by user")
+    return ShellRun(run["command"], run["output"], int(run["code"]) if run["code"] else None, cancelled=was_stopped)

@@ -15,12 +15,24 @@ from pi_lsp.formats.pi.messages import TOKEN_FIELDS
 from pi_lsp.session import Call, Entry, Kind, Message, Session, Status, Trait, Usage
 from pi_lsp.session.answers import last_reply_text
 from pi_lsp.session.format import NewSession
-from pi_lsp.session.message import Image, OtherBlock, Result, Retained, ShellRun, Summary, Text, Thinking
-from pi_lsp.session.problems import LOST_RECORD
+from pi_lsp.session.message import (
+    AgentText,
+    Image,
+    OtherBlock,
+    Result,
+    Retained,
+    ShellRun,
+    Summary,
+    Text,
+    Thinking,
+    UserWords,
+)
+from pi_lsp.session.problems import LOST_RECORD, ProblemCode
 from pi_lsp.session.repair import NO_RESULT_NOTE
 
 _APIS = {"anthropic": "anthropic-messages", "openai": "openai-responses"}
 _STOPS = {Status.ABORTED: "aborted", Status.ERROR: "error", Status.LENGTH: "length"}
+_NOTES = (Kind.CUSTOM_MESSAGE, Kind.AGENT_MESSAGE)
 _SPEAKERS = {Kind.USER: "User", Kind.ASSISTANT: "Assistant"}
 _IMAGE_SIGNATURES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"RIFF")
 _NAME_CHARS = 60  # providers allow 64 characters, from a limited set, in a call's id or a tool's name
@@ -47,6 +59,9 @@ class Conversion:
         self.losses.left_out[Loss.STRAY_RESULT] = len(self._unused_results)
         damaged = (problem for problem in session.line_problems if problem.code in LOST_RECORD)
         self.losses.left_out[Loss.DAMAGE] = sum(1 for problem in damaged if last and problem.offset < last.offset)
+        self.losses.missing_history = [
+            problem.message for problem in session.line_problems if problem.code is ProblemCode.MISSING_PARENT
+        ]
 
     def lines(self, new: NewSession) -> Iterator[bytes]:
         cwd = new.move.to.folder if new.move else self._session.head.cwd
@@ -87,10 +102,11 @@ class Conversion:
             self._add_message(entry.id, "bashExecution", fields | {"exitCode": run.exit_code or 0})
         elif entry.kind is Kind.SESSION_INFO:
             self._add("session_info", entry.id, {"name": message.setting})
-        elif entry.kind is Kind.CUSTOM_MESSAGE and message.reaches_model and message.stored_text.strip():
-            content = self._content(message, "")
-            self._add("custom_message", entry.id, {"customType": message.name, "content": content, "display": False})
-        else:
+        elif entry.kind in _NOTES and message.reaches_model and message.stored_text.strip():
+            is_shown = bool(message.part(AgentText) or message.part(UserWords))
+            fields = {"customType": message.name, "content": self._content(message, ""), "display": is_shown}
+            self._add("custom_message", entry.id, fields)
+        elif entry.kind is not Kind.USAGE:
             losses = {Kind.SYSTEM: Loss.INSTRUCTIONS, Kind.UNKNOWN: Loss.UNKNOWN}
             self.losses.left_out[losses.get(entry.kind, Loss.NOTE)] += 1
 

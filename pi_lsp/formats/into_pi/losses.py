@@ -28,11 +28,13 @@ class Losses:
     def __init__(self) -> None:
         self.left_out: Counter[Loss] = Counter()
         self.foreign_tools: Counter[str] = Counter()
+        self.missing_history: list[str] = []
         self.unanswered = 0
         self.unreadable_summaries = 0
         self.context_tokens = 0  # the other agent's last count, which Pi relies on until its own first reply
 
     def sentences(self) -> Iterator[str]:
+        yield from (f"Some {problem}." for problem in self.missing_history)
         if counted := [_count(number, *loss.value) for loss in Loss if (number := self.left_out[loss])]:
             yield f"Left out: {'; '.join(counted)}."
         if tools := [name for name, _ in self.foreign_tools.most_common()]:

@@ -59,7 +59,7 @@ _TRAITS = {
     (Kind.CUSTOM, DISCOVERY_TYPE): Trait.DISCOVERY,
     (Kind.CUSTOM, IDENTITY_TYPE): Trait.IDENTITY,
 }
-_LAUNCHERS = ("subagent", "workflow")
+_LAUNCHERS = ("subagent", "workflow", "Agent")
 # Reading an enum's member is slow.
 _ASSISTANT, _RESULT, _CUSTOM_MESSAGE = Kind.ASSISTANT, Kind.RESULT, Kind.CUSTOM_MESSAGE
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 
 from pi_lsp.base.values import Json, as_commit, as_int, as_number, as_object, as_objects, as_text, as_time, first_text
+from pi_lsp.formats.parts import with_texts_joined
 from pi_lsp.formats.pi import entries
 from pi_lsp.formats.pi.launches import launch_notes
 from pi_lsp.formats.pi.tools import call_of, result_of, result_status
@@ -44,6 +45,7 @@ def message_of(record: Json) -> Message:
     if kind is _ASSISTANT:
         status = _STOPS.get(as_text(body.get("stopReason")), _NO_STATUS)
         error = as_text(body.get("errorMessage"))
+        parts = with_texts_joined(parts) if len(parts) > 1 else parts
         return Message(kind, time, tuple(parts), _model(body), _usage(body), _seconds(body), status, error)
     if kind is _RESULT:
         parts.append(result_of(body))

@@ -31,7 +31,7 @@ def register(server: Server) -> None:
         end_index = last.index + 1 if last else 0
         entries = session.entries[start_index:end_index][-_MAX_HINTS:]
         summaries = server.caller().tool_summaries()
-        labels = [(entry.offset, entry_hint(session, entry, summaries)) for entry in entries]
+        labels = [(entry.offset, entry_hint(session, entry, summaries)) for entry in entries if not entry.is_inherited]
         if start <= session.head.offset < end:
             labels.insert(0, (session.head.offset, header_hint(server.store, session)))
         uri = params.text_document.uri
@@ -53,7 +53,7 @@ def register(server: Server) -> None:
             session, text = found
             has_reader = server.client.hosts_pages
             lenses = [_lens(server, 0, header_lens(has_reader=has_reader), session.path)]
-            for turn in session.turns:
+            for turn in (turn for turn in session.turns if not turn.first.is_inherited):
                 line = text.line_of(turn.first.offset)
                 offered = turn_lenses(session, turn, has_reader=has_reader)
                 lenses += [_lens(server, line, choice, session.path) for choice in offered]

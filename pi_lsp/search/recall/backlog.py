@@ -77,6 +77,7 @@ class Backlog:
 
     def _rows(self, sql: str, *parameters: object) -> list[Any]:
         if self._database is None:
+            index_db.require_full_text_search()
             self._database = sqlite3.connect(":memory:", check_same_thread=False)
             self._database.executescript(TURNS_SCHEMA)
         return self._database.execute(sql, parameters).fetchall()
@@ -109,9 +110,8 @@ class Backlog:
 
     def _read(self, file: MappedFile) -> _CachedBacklog:
         file_id = next(self._ids)
-        first_new = file.entries.cursor.entry_count
         openers = set()
-        for turn in turn_texts(file.mapped().entries, first_new, lambda index: message_text(file.message(index))):
+        for turn in turn_texts(file.mapped().entries, lambda index: message_text(file.message(index))):
             table.add_turn(self._rows, file_id, turn)
             openers.add(turn.opener)
         indexed_bytes = file.indexed.covered if file.indexed else None

@@ -1,6 +1,5 @@
 """Queries the table of turns that recall ranks. The index has one, and another in memory has the unindexed turns."""
 
-import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from math import log
@@ -39,8 +38,8 @@ def add_turn(rows: Rows, file: int, turn: tuple[int, float | None, float | None,
     return sum(size for (size,) in replaced)
 
 
-def forget_turns(rows: Rows, file: int) -> None:
-    rows("DELETE FROM turns WHERE file = ?", file)
+def forget_turns(rows: Rows, file: int, first_opener: int = 0) -> None:
+    rows("DELETE FROM turns WHERE file = ? AND opener >= ?", file, first_opener)
 
 
 class TurnTable:
@@ -115,4 +114,4 @@ class TurnTable:
 
 def _is_one_of(column: str, ids: Iterable[int]) -> _Condition:
     """Build an SQL condition. The plus sign stops SQLite from running the whole match again for each id."""
-    return f"AND +{column} IN (SELECT value FROM json_each(?))", [json.dumps(list(ids))]
+    return f"AND +{column} IN ({','.join(f'{number:d}' for number in ids)})", []

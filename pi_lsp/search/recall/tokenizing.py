@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from pi_lsp.base.long_text import ASCII_NON_WORD, slices
 from pi_lsp.base.patterns import lazy_regex
-from pi_lsp.search.index_db import TOKENIZER
+from pi_lsp.search.index_db import TOKENIZER, require_full_text_search
 
 # These are kana, Chinese characters and Korean syllables. The first two use no spaces, and Korean attaches particles.
 UNSPACED = "\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3\uf900-\ufaff\U00020000-\U0003134f"
@@ -69,6 +69,7 @@ class Stemmer:
     """The stemmer asks SQLite for stems, so that a word is highlighted by the same rule that found it."""
 
     def __init__(self) -> None:
+        require_full_text_search()
         self._stems: dict[str, str] = {}
         self._database = sqlite3.connect(":memory:")
         self._database.executescript(f"""

@@ -1,6 +1,7 @@
 """Extracts the text that recall ranks for each turn: the prompt, the reply and the work in between."""
 
 from collections.abc import Callable, Iterator
+from operator import itemgetter
 from typing import NamedTuple
 
 from pi_lsp.base.escapes import strip_escapes
@@ -9,7 +10,7 @@ from pi_lsp.search.entry_map import EntryMap
 from pi_lsp.search.recall.tokenizing import LETTERS_AND_DIGITS, composed, indexable
 from pi_lsp.search.text import searchable_text
 from pi_lsp.session import Call, Kind, Message
-from pi_lsp.session.message import Request, ShellRun
+from pi_lsp.session.message import Request, ShellRun, UserWords
 
 OPENING_CHARS = 400
 
@@ -44,8 +45,10 @@ def message_text(message: Message) -> MessageText:
         work = "\n".join(filter(None, (message.thinking, *map(_start_of, message.calls), strip_escapes(message.error))))
         return MessageText(message.time, reply=composed(message.text), work=composed(work))
     if request := message.part(Request):
-        attached = [attachment.name for attachment in request.attachments]
+        attached = [one.text if one.kind == "pasted" else one.name for one in request.attachments]
         return MessageText(message.time, prompt=composed(strip_escapes("\n".join([request.text, *attached]))))
+    if message.part(UserWords):
+        return MessageText(message.time, prompt=composed(strip_escapes(message.request)))
     if run := message.part(ShellRun):
         return MessageText(message.time, work=composed(strip_escapes(run.command)))
     text = composed(searchable_text(message))
@@ -53,14 +56,16 @@ def message_text(message: Message) -> MessageText:
     return MessageText(message.time, prompt=text) if is_typed else MessageText(message.time, work=text)
 
 
-def turn_texts(entries: EntryMap, first_new: int, text_at: Callable[[int], MessageText]) -> Iterator[TurnText]:
-    """Yield the whole text of every turn that has a conversation entry at or after the index `first_new`."""
+def turn_texts(entries: EntryMap, text_at: Callable[[int], MessageText]) -> Iterator[TurnText]:
+    """Yield the whole text of every turn that the map's last reading added to or changed."""
     spoken = [index for index, is_spoken in enumerate(entries.is_conversation) if is_spoken]
-    members: dict[int, list[int]] = {entries.openers[index]: [] for index in spoken if index >= first_new}
+    members: dict[int, list[int]] = {entries.openers[index]: [] for index in spoken if index >= entries.first_read}
+    if entries.has_reread and entries.first_read:  # An entry may have left that turn, by becoming a prompt.
+        members.setdefault(entries.openers[entries.first_read - 1], [])
     for index in spoken:
         if (turn := members.get(entries.openers[index])) is not None:
             turn.append(index)
-    for opener, indexes in members.items():
+    for opener, indexes in filter(itemgetter(1), members.items()):
         all_times, *columns = zip(*map(text_at, indexes), strict=True)
         times = [time for time in all_times if time is not None]
         prompt, reply, work = ("\n".join(filter(None, column)) for column in columns)

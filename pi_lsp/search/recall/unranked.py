@@ -65,8 +65,8 @@ class UnrankedScanner:
 
     def _add_hit(self, scanned: scan.SearchHit, needs_all_together: bool) -> None:
         file = self._builder.file(scanned.card.path)
-        index = file.entries.index_at(scanned.offset)
-        if index is None or (key := self._builder.key(file, index)) in self._shown:
+        index = scanned.entry_index
+        if index >= len(file.entries.ids) or (key := self._builder.key(file, index)) in self._shown:
             return
         excerpt = self._finder.best_in(composed(searchable_text(file.message(index))))
         if needs_all_together and len(excerpt.words if excerpt else ()) < len(self._question.words):

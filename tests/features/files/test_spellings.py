@@ -168,3 +168,19 @@ def test_a_note_about_an_image_is_not_its_text(path, content):
     work.assistant(calls=[("c", "read", {"path": path})])
     work.message("toolResult", toolCallId="c", toolName="read", isError=False, content=content)
     assert data("file", work.session(), file=path)["status"] == "unknown"
+
+
+@pytest.mark.parametrize("indexed", [False, True])
+@pytest.mark.parametrize(
+    ("hour", "given", "written"),
+    [(NOVEMBER, "@a.md", "a.md"), (NOVEMBER, WIDE, "a b.md"), (JANUARY, "@a.md", "@a.md"), (JANUARY, WIDE, WIDE)],
+)
+def test_blame_finds_only_the_file_that_was_written(hour, given, written, indexed, tmp_path, sessions, cli):
+    work = started(hour, tmp_path)
+    write(work, given)
+    work.save_in(sessions)
+    if indexed:
+        cli("index")
+    for name in ("a.md", "@a.md", "a b.md", WIDE):
+        (tmp_path / name).write_text("new\n")
+        assert len(data("blame", file=name)["edits"]) == (name == written)

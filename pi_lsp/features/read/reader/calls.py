@@ -180,9 +180,9 @@ class CallFolds:
             is_source = call.effect is Effect.READS and result.status is Status.OK
             language = file_name(call.path).rpartition(".")[2] if is_source else ""
             if self._summaries.ends_with_result(result, call.command):
-                yield from self.command_output(result.stored_text)
+                yield from self.command_output(result.whole_text)
             else:
-                yield from self._output(result.stored_text, language)
+                yield from self._output(result.whole_text, language)
             yield from (doc.Picture(*image) for image in result.all(Image))
             if not result.text.strip() and not result.all(Image):
                 yield doc.line(doc.Faint("No output."))

@@ -9,7 +9,7 @@ from pi_lsp.base.paths import relative_path
 from pi_lsp.base.values import encode
 from pi_lsp.document import blocks as doc
 from pi_lsp.document import choices, labels, words
-from pi_lsp.document.entry_text import CLEARED, NO_SUMMARY, kind_name, main_text, with_texts_joined
+from pi_lsp.document.entry_text import CLEARED, NO_SUMMARY, kind_name, main_text
 from pi_lsp.document.entry_walker import EntryWalker
 from pi_lsp.document.findings import what_is_unchecked
 from pi_lsp.document.system_summaries import system_text
@@ -18,8 +18,20 @@ from pi_lsp.features.read.reader.calls import CallFolds, CallWithResult
 from pi_lsp.features.read.reader.figures import turn_figures
 from pi_lsp.features.read.reader.passage_map import PassageEntries, PassageMap
 from pi_lsp.session import BOOKKEEPING, CONVERSATION, TURN_OPENERS, Call, Entry, Kind, Message, Session, Status, Turn
-from pi_lsp.session.invocations import answered_call, result_of
-from pi_lsp.session.message import Data, Image, OtherBlock, Request, ShellRun, Summary, SystemPrompt, Text, Thinking
+from pi_lsp.session.invocations import answered_call, results_of
+from pi_lsp.session.message import (
+    AgentText,
+    Data,
+    Image,
+    OtherBlock,
+    Request,
+    ShellRun,
+    Summary,
+    SystemPrompt,
+    Text,
+    Thinking,
+    UserWords,
+)
 from pi_lsp.session.prefetch import in_execution_order, prefetched
 
 _MIN_CALLS_IN_A_RUN = 3
@@ -115,12 +127,13 @@ class PassageWalker(EntryWalker[Step]):
         session = self.session
         indexes = (entry.index,)
         raw = choices.raw_record(session, entry)
-        for number, part in enumerate(with_texts_joined(message.parts)):
+        results = iter(results_of(session, entry))
+        for number, part in enumerate(message.parts):
             key = f"{entry.index}:{number}"
             if isinstance(part, Text) and part.text.strip():
                 yield doc.Box(doc.Role.REPLY, [doc.Prose(part.text), doc.buttons(raw)], indexes)
             elif isinstance(part, Call):
-                result = result_of(session, entry, part.id)
+                result = next(results, None)
                 yield CallWithResult(key, part, message, session.message(result) if result else None, entry, result)
             elif isinstance(part, Thinking) and part.text.strip():
                 spans: list[doc.Span] = [doc.Strong("Thinking"), doc.Faint(words.gist(part.text, _GIST_CHARS))]
@@ -149,11 +162,22 @@ class PassageWalker(EntryWalker[Step]):
         """Yield only a result that is repeated or has no call. Any other result is shown with its call."""
         session = self.session
         reply = session.pairing.caller(entry)
-        if reply and result_of(session, reply, entry.call_id) is entry:
+        if reply and entry in results_of(session, reply):
             return
         message = session.message(entry)
         call = answered_call(session, entry) or Call(entry.call_id, message.result.tool or "result", None)
         yield CallWithResult(str(entry.index), call, None, message, reply, entry)
+
+    def on_user_words(self, entry: Entry, said: UserWords) -> Iterator[doc.Box]:
+        context = doc.Faint(f"answered: {said.question}" if said.question else "during the turn")
+        yield doc.Box(doc.Role.PROMPT, [doc.line(doc.Strong("You"), context), doc.Prose(said.text)], (entry.index,))
+
+    def on_agent_message(self, entry: Entry, message: Message, texts: list[AgentText]) -> Iterator[doc.Box]:
+        raw = choices.raw_record(self.session, entry)
+        for sender, text in texts:
+            about = words.joined(sender and f"from {sender}", self.session.turn_name(entry))
+            heading = doc.line(doc.Strong("Another agent"), doc.Faint(about), raw)
+            yield doc.Box(doc.Role.NOTICE, [heading, doc.Prose(text)], (entry.index,))
 
     def on_summary(self, entry: Entry, message: Message, summary: Summary) -> Iterator[doc.Fold]:
         if entry.kind is Kind.COMPACTION:

@@ -1,0 +1,164 @@
+"""Who said what in Claude Code's logs, where much that the user typed is not a prompt, and the reverse."""
+
+import pytest
+
+from pi_lsp.session import Kind
+from tests.formats.test_claude_code import REPLY_INPUT, requests
+from tests.support import system
+from tests.support.build import load
+from tests.support.other_agents import ClaudeLog
+from tests.support.perform import data, text
+
+REJECTED = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\n"
+WORDS = "migrate the ledger"
+
+
+@pytest.fixture
+def log():
+    log = ClaudeLog()
+    log.user("fix the prices")
+    return log
+
+
+@pytest.fixture
+def saved(tmp_path, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "claude"))
+    data("agents", on="claude-code")
+    return lambda log: str(log.save_in(tmp_path / "claude"))
+
+
+def rejects(log):
+    log.run("Bash", {"command": "rm"}, f"{REJECTED}{WORDS}\n\nNote: The user's next message may…", is_error=True)
+
+
+def rejects_through_an_sdk(log):
+    log.run("Bash", {"command": "rm"}, WORDS, is_error=True, holdsPersonsWords=True)
+
+
+def answers(log):
+    log.run("AskUserQuestion", {}, f'"How?"="{WORDS}"', toolUseResult={"answers": {"How?": WORDS}})
+
+
+def approves(log):
+    log.call("c", "Bash", {"command": "ls"})
+    log.user([{"type": "tool_result", "tool_use_id": "c", "content": "a.py"}, {"type": "text", "text": WORDS}])
+
+
+def queues(log):
+    log.run("Bash", {"command": "ls"}, "a.py")
+    log.records.append({"type": "queue-operation", "operation": "enqueue", "content": WORDS})
+    log.records.append({"type": "queue-operation", "operation": "remove"})
+
+
+@pytest.mark.parametrize("speaks", [rejects, rejects_through_an_sdk, answers, approves, queues])
+def test_words_within_a_turn_are_the_users_everywhere(log, saved, speaks):
+    speaks(log)
+    log.say("Understood.")
+    path = saved(log)
+    said = [row["text"] for row in data("dialogue", path)["rows"] if row["kind"] == "user"]
+    typed = [item["text"] for item in data("extract", path, what="user-messages")["items"]]
+    assert said == typed == ["fix the prices", WORDS]
+    assert WORDS in text("brief", path) and len(data("outline", path)["turns"]) == 1
+    assert len(data("search", pattern=WORDS, scope="user")["hits"]) == 1
+    assert len(data("recall", query="ledger", scope="user")["hits"]) == 1
+    assert WORDS in load(data("fork", path, entry="T000")["path"]).source.read(0, 9999).decode()
+
+
+def test_a_queue_that_is_written_ahead_of_its_record_repeats_nothing(log, saved):
+    log.records.append({"type": "queue-operation", "operation": "enqueue", "content": WORDS})
+    log.records.append({"type": "queue-operation", "operation": "remove", "timestamp": "2030-01-01T00:00:00Z"})
+    log.run("Bash", {"command": "ls"}, "a.py")
+    log.attach("queued_command", prompt=WORDS)
+    log.say("Understood.", timestamp="2030-01-01T00:00:01Z")
+    assert text("dialogue", saved(log)).count(WORDS) == 1
+
+
+def test_a_secret_given_as_an_answer_is_masked(log, saved):
+    question, secret = "What is the database password?", "tangerine-otter-41"
+    log.run("AskUserQuestion", {}, f"Answered: {secret}.", toolUseResult={"answers": {question: secret}})
+    assert secret in text("dialogue", saved(log)) and secret not in text("brief", saved(log))
+
+
+@pytest.mark.parametrize(
+    ("content", "fields", "turns"),
+    [
+        ('<teammate-message teammate_id="ovens">\nMerged.\n</teammate-message>', {}, 2),
+        ('Another Claude session sent a message:\n<agent-message from="ovens">Merged.</agent-message>\nBeware.', {}, 2),
+        ("…", {"isMeta": True, "origin": {"kind": "peer", "name": "ovens", "body": "Merged."}}, 1),
+    ],
+)
+def test_another_agent_is_not_the_user(log, saved, content, fields, turns):
+    log.say("Waiting.")
+    log.user(content, **fields)
+    path = saved(log)
+    last = data("dialogue", path)["rows"][-1]
+    assert (last["kind"], last["text"], last["note"]) == ("agent message", "Merged.", "(from ovens)")
+    assert len(data("extract", path, what="user-messages")["items"]) == 1 and len(load(path).turns) == turns
+    fork = load(data("fork", path, entry=f"T00{turns - 1}")["path"])
+    assert fork.leaf.kind is Kind.CUSTOM_MESSAGE and fork.message(fork.leaf).text == content
+
+
+def test_a_paste_is_searched_but_does_not_label_the_prompt(saved):
+    paste = '<pasted_content id="7c">\nKeyError: quokka\n</pasted_content id="7c">'
+    path = saved(ClaudeLog().turn(f"{paste}\n\nwhy?", "Because.").turn(paste, "Again."))
+    assert requests(load(path)) == ["why?", "KeyError: quokka"]
+    assert len(data("recall", query="quokka", scope="user")["hits"]) == 2
+
+
+def test_an_advisors_tokens_count_once_under_its_model(log, saved):
+    for line in ("One", " reply."):
+        log.say(line, reply="msg")
+        advice = {"type": "advisor_message", "model": "claude-big", "input_tokens": 50_000, "output_tokens": 2000}
+        log.records[-1]["message"]["usage"]["iterations"] = [{"type": "message", "input_tokens": 10}, advice]
+    saved(log)
+    for _ in ("scanned", "indexed"):
+        by_model = {row["model"]: row["tokens"] for row in data("stats", by="model")["rows"]}
+        assert by_model == {"anthropic/claude-big": 52_000, "anthropic/claude-test-1": REPLY_INPUT + 20}
+        assert len(data("search", pattern="one reply")["hits"]) == 1
+        data("index")
+
+
+def test_only_the_user_withdraws_a_turn(log, saved):
+    call = log.call("c", "Bash", {"command": "ls"})
+    progress = log.add("progress")
+    log.result("c", "a.py", parent=call)
+    log.attach("queued_command", prompt="and the taxes")
+    log.say("Fixed both.")
+    log.user("add a test", parent=progress)
+    log.say("Added.")
+    log.add("system", parent=progress, subtype="away_summary", content="Prices are fixed.")
+    session = load(saved(log))
+    assert all(map(session.is_active, session.entries)) and len(session.turns) == 3
+
+
+def moved_output(log, folder, name):
+    note = f"Output too large. Full output saved to: /home/dev/.claude/projects/x/{folder}/tool-results/{name}"
+    log.run("Bash", {"command": "pytest"}, f"<persisted-output>\n{note}\n\nPreview:\ncollected\n</persisted-output>")
+
+
+def test_output_that_was_moved_is_read_but_not_sent_to_the_model(log, saved, tmp_path):
+    moved_output(log, log.id, "b1.txt")
+    path = log.save_in(tmp_path / "claude")
+    whole = path.with_suffix("") / "tool-results" / "b1.txt"
+    whole.parent.mkdir(parents=True)
+    whole.write_text("collected\nFAILED test_quokka\n1 failed in 2.0s\n")
+    for _ in ("scanned", "indexed"):
+        assert len(data("search", pattern="test_quokka")["hits"]) == 1
+        data("index")
+    assert "1 failed" in text("review", path)
+    assert "test_quokka" not in text("context", path) and "Preview" in text("dialogue", fork_of(path), trace=True)
+    whole.unlink()
+    assert "Preview" in load(path).message(load(path).leaf).text
+
+
+def fork_of(path):
+    return data("fork", path, entry="T000")["path"]
+
+
+def test_a_log_cannot_name_any_other_file_as_its_output(log, saved, tmp_path):
+    moved_output(log, "elsewhere", "key.txt")
+    path = log.save_in(tmp_path / "claude")
+    (private := tmp_path / "private" / "tool-results").mkdir(parents=True)
+    (private / "key.txt").write_text("quokka")
+    system.symlink(path.parent / "elsewhere", private.parent)
+    assert data("search", pattern="quokka")["hits"] == []
