@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from measure import Server, process
+from measure import Command, Server, process
 from run import PROGRAMS, row
 
 TARGET = 0.1
@@ -29,7 +29,7 @@ def main() -> None:
             measure(program, log, work / "logs" / log.name)
 
 
-def measure(program: list[object], log: Path, copy: Path) -> None:
+def measure(program: Command, log: Path, copy: Path) -> None:
     lines = log.read_bytes().splitlines(keepends=True)
 
     def first_and_later(work: str, took: Callable[[], float]) -> None:
