@@ -5,6 +5,7 @@ was shown twice or said by nobody. White space is ignored, so it does not matter
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
@@ -62,8 +63,7 @@ def _compare_texts(path: Path, texts: list[Text], shown_rows: list[Row]) -> Iter
     rows = [_OpenRow(row, _squeezed(row.text)) for row in shown_rows]
     rows_of = {speaker: [one for one in rows if one.row.speaker is speaker] for speaker in Speaker}
     not_found = []
-    # Long texts go first, so that a short one is not crossed out of a long one that quotes it.
-    for text in sorted(texts, key=lambda text: (text.optional, -len(text.words))):
+    for text in _in_matching_order(texts):
         row = _cross_out(text, rows_of[text.speaker])
         if row is None:
             not_found.append(text)
@@ -76,6 +76,12 @@ def _compare_texts(path: Path, texts: list[Text], shown_rows: list[Row]) -> Iter
             yield _about(text, Fault.WRONG_SPEAKER if row else Fault.MISSING)
     for one in filter(_is_surplus, spoken):
         yield Finding(path, one.row.line, Fault.SURPLUS, _quote(one.row.speaker, one.row.text))
+
+
+def _in_matching_order(texts: list[Text]) -> list[Text]:
+    """Long texts go first, as they can quote short ones. Of equal texts, one that is alone in its record goes first."""
+    texts_in_record = Counter(id(text.record) for text in texts)
+    return sorted(texts, key=lambda text: (text.optional, -len(text.words.strip()), texts_in_record[id(text.record)]))
 
 
 def _cross_out(text: Text, rows: list[_OpenRow]) -> Row | None:
