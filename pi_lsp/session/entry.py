@@ -58,8 +58,8 @@ class Trait(Enum):
     """The entry may mention a subagent or a workflow run."""
     USER_WORDS = auto()
     """The entry is not a prompt, but holds words of the user."""
-    FROM_AGENT = auto()
-    """The entry is a message from another agent that arrived during a turn."""
+    SPOKEN = auto()
+    """The entry is a note that belongs in the dialogue: another agent's message, or a command with typed arguments."""
     FRESH_START = auto()
     """The context was cleared: the model gets nothing from before this entry."""
 

@@ -137,9 +137,9 @@ def skim_prompts(path: str, earlier: Skim | None) -> Skim:
         prompts = earlier.prompts.copy()
         messages = head.format.skim(source, head, Topic.PROMPTS, earlier.overview.skimmed.size)
         cursor = Cursor(source.size if source.read(source.size - 1, 1) == b"\n" else 0)
-    name, opener, identity, _ = earlier.overview
+    name, _, identity, _ = earlier.overview
     texts = [earlier.words.partition("\n")[2]]
-    has_a_title = is_substantive(opener)
+    has_a_title = is_substantive(opener_of(prompts))
     for entry_id, message in messages:
         if request := message.part(Request):
             may_be_a_title = head.parent_session or not has_a_title  # A fork takes its title from a later prompt.

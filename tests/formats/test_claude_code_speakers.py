@@ -73,6 +73,12 @@ def test_a_queue_that_is_written_ahead_of_its_record_repeats_nothing(log, saved)
     assert text("dialogue", saved(log)).count(WORDS) == 1
 
 
+def test_words_given_to_a_local_command_are_in_the_dialogue(log, saved):
+    log.user(f"<command-name>/compact</command-name><command-args>{WORDS}</command-args>")
+    log.user("<local-command-stdout>Compacted</local-command-stdout>")
+    assert f"[command] /compact {WORDS}" in text("dialogue", saved(log))
+
+
 def test_a_secret_given_as_an_answer_is_masked(log, saved):
     question, secret = "What is the database password?", "tangerine-otter-41"
     log.run("AskUserQuestion", {}, f"Answered: {secret}.", toolUseResult={"answers": {question: secret}})

@@ -106,7 +106,7 @@ def _records_of(session: Session, entry: Entry, window: TranscriptRange) -> list
 
 
 def _is_shown(session: Session, entry: Entry, window: TranscriptRange) -> bool:
-    if entry.trait in (Trait.FRESH_START, Trait.USER_WORDS, Trait.FROM_AGENT):
+    if entry.trait in (Trait.FRESH_START, Trait.USER_WORDS, Trait.SPOKEN):
         return True
     if entry.kind is Kind.RESULT:
         return window.trace or entry.status is not Status.OK

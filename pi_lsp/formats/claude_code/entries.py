@@ -187,6 +187,8 @@ class ClaudeCodeAssembler(Assembler):
             case UserRecordKind.COMMAND:
                 self._command = self._add(Kind.CUSTOM_MESSAGE, piece, record, record_kind, is_typed=True)
                 self._is_command_answered_locally = False
+                if element_text("command-args", text_in(blocks_of(record))).strip():
+                    self._command.trait = self._command.trait or Trait.SPOKEN
                 return self._command
             case UserRecordKind.COMMAND_OUTPUT:
                 self._is_command_answered_locally = True
@@ -220,7 +222,7 @@ class ClaudeCodeAssembler(Assembler):
         if not record.get("isMeta"):
             return self._add(Kind.AGENT_MESSAGE, piece, record, UserRecordKind.AGENT_MESSAGE)
         note = self._add(Kind.CUSTOM_MESSAGE, piece, record, UserRecordKind.AGENT_MESSAGE)
-        note.trait = note.trait or Trait.FROM_AGENT
+        note.trait = note.trait or Trait.SPOKEN
         return note
 
     def _compaction(self, piece: Piece, record: Json) -> EntryDraft:
