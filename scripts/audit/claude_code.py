@@ -98,6 +98,8 @@ def _typed_into_a_result(fields: Json) -> Iterator[str]:
             if block.get("is_error") and (rejection := _REJECTION.fullmatch(text)):
                 is_form = rejection[1].startswith("The user wants to clarify these questions.")
                 yield from _ANSWER_IN_A_FORM.findall(rejection[1]) if is_form else [rejection[1]]
+            elif block.get("is_error") and fields.get("holdsPersonsWords"):  # An SDK passes the words on bare.
+                yield text
     for answer in object_at(fields, "toolUseResult", "answers").values():
         yield from answer if isinstance(answer, list) else [answer]
     for annotation in object_at(fields, "toolUseResult", "annotations").values():
