@@ -9,7 +9,7 @@ from pi_lsp.store import Store
 from tests.formats.test_claude_code import requests, tokens
 from tests.support.build import load
 from tests.support.other_agents import START, CodexLog, uuid7
-from tests.support.perform import data
+from tests.support.perform import data, text
 
 REQUEST = 1050
 
@@ -70,6 +70,13 @@ def test_a_revert_shows_before_anything_follows_it_and_may_keep_nothing(codex):
     first = Thread(codex, "oats", "spelt")
     assert live(Thread(codex, at=900, base=first.marks["spelt"], reverts=first).path) == ["oats"]
     assert live(Thread(codex, "rice", at=1800, reverts=first).path) == ["rice"]
+
+
+def test_a_revert_does_not_show_the_rest_of_its_header(codex):
+    first = Thread(codex, "oats", "spelt")
+    second = Thread(codex, "rye", at=900, base=first.marks["spelt"], reverts=first, creator_account_id="acct-7")
+    shown = text("detail", second.path, turns="T000")
+    assert "rollback" in shown and "acct-7" not in shown
 
 
 def test_a_fork_inherits_turns_but_not_their_tokens(codex):

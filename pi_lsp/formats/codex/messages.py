@@ -46,6 +46,8 @@ def _parts(kind: Kind, first_record: Json, payloads: list[Json], facts: Json) ->
             return [msg.SystemPrompt(tuple(user_text.text_in(item.get("content")) for item in payloads))]
         case Kind.SESSION_INFO:
             return [msg.Setting(as_text(payloads[0].get("thread_name")))]
+        case Kind.CUSTOM if first_record.get("type") == "session_meta":  # a revert; the rest describes the account
+            return [msg.Data({"history_base": payloads[0].get("history_base")})]
     return [msg.Data(payloads[0] or {key: value for key, value in first_record.items() if key != "timestamp"})]
 
 

@@ -57,7 +57,9 @@ def _flat(uri: str, symbols: Sequence[types.DocumentSymbol], parent: str | None)
 
 
 def _symbol(server: Server, node: OutlineNode, text: DocumentText) -> types.DocumentSymbol:
-    start = text.position(node.first.offset)
+    first = node.first
+    # Inherited entries all stand at the header, and editors sort by position, so each starts one byte further on.
+    start = text.position(first.offset + (min(first.index, first.length - 1) if first.is_inherited else 0))
     return types.DocumentSymbol(
         name=node.name,
         detail=node.detail or None,
