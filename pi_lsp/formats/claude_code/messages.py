@@ -151,7 +151,8 @@ def _prompt(records: list[Json], facts: Json) -> Iterator[Part]:
         yield from (msg.Text(typed), msg.Request(typed), msg.SearchOnlyText(_command_output(records[1:])))
         yield from _content([block for block in blocks if block.get("type") != "text"])
     else:
-        yield from _content(blocks)
+        for part in _content(blocks):
+            yield msg.Text(user_text.with_pastes_in_place(part.text)) if isinstance(part, msg.Text) else part
         yield user_text.request_in(text_in(blocks))
 
 

@@ -10,8 +10,9 @@ from pi_lsp.session.message import AgentText, Attachment, Request
 
 _CONTEXT = lazy_regex(r"^<(ide_opened_file|ide_selection|system-reminder)>.*?</\1>", re.DOTALL | re.MULTILINE)
 _PASTED = lazy_regex(r"(?s)<pasted_content(?P<id> [^<>\n]*+|)>\n?(?P<text>.*?)\n?</pasted_content(?:(?P=id))?>")
+_INTRODUCTION = "Another Claude session sent a message"
 _ENVELOPE = r"<(?P<tag>(?:cross-session|teammate|agent)-message)(?P<attributes> [^>]*+|)>"
-_STARTS_WITH_ENVELOPE = lazy_regex(rf"(?:Another Claude session sent a message[^\n]*+\n\s*+)?{_ENVELOPE}")
+_STARTS_WITH_ENVELOPE = lazy_regex(rf"(?:{_INTRODUCTION}[^\n]*+\n\s*+)?{_ENVELOPE}")
 _AGENT_TEXT = lazy_regex(rf"(?s){_ENVELOPE}(?P<text>.*?)</(?P=tag)>")
 _ATTRIBUTE = lazy_regex(r'([\w-]++)="([^"]*+)"')
 
@@ -76,7 +77,7 @@ def user_record_kind(record: Json) -> UserRecordKind:
 
 def request_in(text: str) -> Request:
     added = tuple(Attachment("metadata", found[1], found[0]) for found in _CONTEXT.finditer(text))
-    text = _CONTEXT.sub("", text)
+    text = _PASTED.sub(_word_in_place, _CONTEXT.sub("", text))
     pasted = tuple(Attachment("pasted", "", found["text"]) for found in _PASTED.finditer(text))
     if pasted:
         between = _PASTED.split(text)[:: _PASTED.groups + 1]
@@ -87,6 +88,16 @@ def request_in(text: str) -> Request:
     return Request(typed.text, (*added, *pasted, *typed.attachments))
 
 
+def _word_in_place(paste: re.Match[str]) -> str:
+    """Keep a pasted word, such as a path or a password, in the sentence that says what it is."""
+    return paste["text"].strip() if len(paste["text"].split(maxsplit=1)) == 1 else paste[0]
+
+
+def with_pastes_in_place(text: str) -> str:
+    """Return a prompt as the person saw it, without the tags around pasted text."""
+    return _PASTED.sub(r"\g<text>", text)
+
+
 def agent_texts(record: Json) -> list[AgentText]:
     """Take the messages of other agents out of their envelopes. One record can deliver several."""
     text, origin = text_in(blocks_of(record)), _origin_of(record)
@@ -95,6 +106,9 @@ def agent_texts(record: Json) -> list[AgentText]:
         AgentText(first_text(dict(_ATTRIBUTE.findall(found["attributes"])), senders), found["text"].strip())
         for found in _AGENT_TEXT.finditer(text)
     ]
+    rest = _CONTEXT.sub("", _AGENT_TEXT.sub("", text)).strip()
+    if texts and rest and not rest.startswith(_INTRODUCTION):  # Claude Code's own advice comes with an introduction.
+        texts.append(AgentText("", rest))
     return texts or [AgentText(first_text(origin, senders), as_text(origin.get("body")) or text)]
 
 

@@ -47,6 +47,8 @@ _LISTED = lazy_regex(
     r"(?P<value>\S+)[ \r]*(?=\n|\Z)"
 )
 """This matches a line that has only a value, or a label and a value."""
+_ALONE_BELOW = lazy_regex(r"[ \r]*+\n\s*+(\S++)[ \r]*+(?:\n|\Z)")
+_ARTICLE_AND_NOUN = lazy_regex(r"(?i)\b(?:the|this|my|our|your|following|new)(?: \w+){1,4}\Z")
 _OPEN_QUESTION = lazy_regex(r"(?:\A|[.!?:]\s|\n)\W{0,4}((?:wh(?:at|ich|ere|o|en)|how)\b[^.?\n]*\?)\W*\Z")
 _REFERRING = lazy_regex(r"\b(?:is it|one|value)\b")
 _VALUE_FIRST = lazy_regex(r"(?<!\S)(\S+) (?:as|is|was|for) (?:the|my|our|your|its|an?) (?:[\w'-]+ ){0,3}\Z")
@@ -151,11 +153,18 @@ def _values_after(text: str, start: int, strength: NameStrength) -> Iterator[Wor
     starts_a_list = has_a_field_below or (rest.endswith(_LIST_INTRODUCTIONS) and text.startswith(("\r", "\n"), end))
     if starts_a_list and not _has_other_subject(rest):
         yield from _listed_below(text, end, strength)
+    elif (alone := _ALONE_BELOW.match(text, start, start + _LONGEST_VALUE)) and _ends_a_sentence(text, start):
+        yield from _credentials_at(text, alone.start(1), min(strength, NameStrength.PARTIAL))
     following = text[end : end + _REACH]
     if any(word in following for word in (" one ", "It", " it", "value")):
         for later in _REFERS_BACK.finditer(text, end, end + len(_ANOTHER_RECORD.split(following, 1)[0])):
             later_strength = strength if "value" in later[0] else min(strength, NameStrength.PARTIAL)
             yield from _credentials_at(text, later.start(1), later_strength)
+
+
+def _ends_a_sentence(text: str, noun_end: int) -> bool:
+    """Tell "use this password" from a line that is only a name, as in a list of files."""
+    return _ARTICLE_AND_NOUN.search(text, max(0, noun_end - 60), noun_end) is not None
 
 
 def _listed_below(text: str, start: int, strength: NameStrength) -> Iterator[Word]:
