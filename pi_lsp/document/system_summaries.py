@@ -41,6 +41,8 @@ class SystemSummaries:
         self._counted_to = entry
         changes = (("+", prompt.added_tools), ("-", prompt.removed_tools))
         change = "/".join(f"{sign}{len(names)}" for sign, names in changes if names)
+        if self._tools is None and self._session.format.needs_conversion:
+            return ""  # Only Pi records its tools.
         if self._tools is None:
             return f"Tools=?({change})" if change else "Tools=?"
         return f"Tools={len(self._tools)}({change})" if change and had_list else f"Tools={len(self._tools)}"

@@ -179,7 +179,7 @@ class _Tree:
     def _listed_ancestors(self, card: Card) -> list[Card]:
         """Return the ancestors, nearest first, or none if a cycle or too deep a chain would hide the session."""
         member = self._family.member(card)
-        if not card.parent_session and not member.subagent:
+        if not card.may_have_a_parent and not member.subagent:
             return []
         cards = [one.card for one in self._family.ancestors(member) if one.card and self._is_shown(one.key)]
         top = self._family.ancestors(self._family.member(cards[-1])) if cards else []
@@ -214,7 +214,7 @@ class _Tree:
         _, usage = self._costs.get(card.path, (None, None))
         prompts = words.count(len(self._listing.catalog.prompts(card)), "prompt")
         is_subagent = card.is_subagent or self._family.subagents.of_session(card) is not None
-        is_fork = bool(card.parent_session) and not is_subagent
+        is_fork = bool(card.parent_session or self._listing.parent(card)) and not is_subagent
         age = words.age(self._now - _last_touched(card))
         cost = words.short_cost(usage) if usage and usage.tokens else ""
         agent = self._listing.agent_label(card)

@@ -1,7 +1,9 @@
 """Chooses the title that a session has in lists, search hits and hovers."""
 
+from itertools import takewhile
+
 from pi_lsp.base.patterns import lazy_regex
-from pi_lsp.family.copies import EntryIdentity, not_inherited
+from pi_lsp.family.copies import EntryIdentity, lineages_of, not_inherited
 from pi_lsp.session import Kind, Session
 from pi_lsp.store import Card, Listing, Store
 from pi_lsp.store.cards import Prompt, is_substantive, opener_of, prompt_of
@@ -20,7 +22,7 @@ def card_title(listing: Listing, card: Card) -> str:
     catalog = listing.catalog
     overview = catalog.overview(card)
     title = overview.name or _with_branch(card, overview.opener) or _UNTITLED
-    if not card.parent_session:
+    if not card.may_have_a_parent:
         return title
     parent = _parent(listing, card)
     if parent and overview.name and overview.name != catalog.overview(parent).name:
@@ -56,22 +58,35 @@ def with_mark(title: str, mark: str) -> str:
 def own_prompts(listing: Listing, card: Card) -> list[Prompt]:
     prompts = listing.catalog.prompts(card)
     if not card.parent_session:
-        return prompts
+        return _not_in_earlier_relatives(listing, card, prompts)
     parent = _parent(listing, card)
     inherited = listing.catalog.prompts(parent) if parent else None
     prompts = [prompt for prompt in prompts if not prompt.origin]
-    return not_inherited(prompts, inherited, card.written, lambda prompt: EntryIdentity(prompt.entry_id, prompt.time))
+    return not_inherited(prompts, inherited, card.written, _identity)
+
+
+def _not_in_earlier_relatives(listing: Listing, card: Card, prompts: list[Prompt]) -> list[Prompt]:
+    relatives = lineages_of(listing).relatives(card)
+    earlier = takewhile(lambda one: one.path != listing.original(card).path, relatives)
+    sources = [one for one in earlier if one.opening == card.opening and one.id != card.id]
+    inherited = (prompt for source in sources for prompt in listing.catalog.prompts(source))
+    return not_inherited(prompts, inherited, card.written, _identity)
+
+
+def _identity(prompt: Prompt) -> EntryIdentity:
+    return EntryIdentity(prompt.entry_id, prompt.time)
 
 
 def session_title(store: Store, session: Session) -> str:
     """Return the title of a session that is already loaded, and may not be saved to disk."""
-    if session.head.parent_session and (card := store.card(session.path)):
+    card = store.card(session.path)
+    if card and card.may_have_a_parent:
         return card_title(store.listing(), card)
     messages = ((entry.id, session.message(entry)) for entry in session.entries if entry.kind is Kind.USER)
     prompts = (prompt_of(entry_id, message, message.request) for entry_id, message in messages)
-    card = None if session.name else store.card(session.path)
-    opener = _with_branch(card, opener_of(prompts)) if card else opener_of(prompts)
-    return session.name or opener or _UNTITLED
+    if session.name:
+        return session.name
+    return (_with_branch(card, opener_of(prompts)) if card else opener_of(prompts)) or _UNTITLED
 
 
 def _parent(listing: Listing, card: Card) -> Card | None:

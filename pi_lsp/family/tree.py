@@ -164,6 +164,8 @@ class Family:
             parent_name = facts.parent_record or facts.root_id or in_header
         elif member.card and (parent_name := member.card.parent_session):
             parent = self.listing.locate(parent_name, member.card.cwd) or self._store.card(parent_name)
+        elif member.card:
+            parent = self.listing.parent(member.card)
         if parent_name and parent is None:
             self.missing[f"The parent of {member.id}, {parent_name}, was not found."] = None
         return self.member(parent) if parent else None

@@ -14,6 +14,7 @@ from pi_lsp.base.values import Json
 from pi_lsp.session import Entry, Kind, Problem, Status, Trait
 from pi_lsp.session.entry import Assembly, CallStub, Piece
 from pi_lsp.session.format import SessionHead
+from pi_lsp.session.other_files import OtherFiles
 
 DRAFTS_SAVED = 400
 
@@ -78,8 +79,7 @@ class Assembler(ABC):
         self.head = head
         self.drafts = Drafts()
         self.problems: list[Problem] = []
-        self.other_files: tuple[str, ...] = ()
-        """The log inherits entries from these files."""
+        self.other_files = OtherFiles()
 
     @abstractmethod
     def take(self, piece: Piece, record: Json) -> None: ...

@@ -91,10 +91,13 @@ def location(server: Server, target: EntryRef, line: int | None = None) -> types
         return types.Location(virtual_uri(request, f"{request.name}-{name}.md"), line_start(0))
     if is_packed:  # a compressed file has no line for the record
         return types.Location(file_uri(target.path), line_start(0))
-    if line is None and target.address:
+    if line in (None, 1) and target.address:  # an entry that is inherited from another file has the line 1
         with suppress(PiLspError):
             entry = server.session_at(target.path).at_address(target.address)
-            line = entry.line if entry else None
+            if entry and entry.assembly and entry.is_inherited:
+                record = entry.assembly.pieces[0]
+                return location(server, EntryRef(record.file, target.address), record.line)
+            line = entry.line if entry else line
     return types.Location(file_uri(target.path), line_start((line or 1) - 1))
 
 

@@ -9,6 +9,7 @@ from pi_lsp.base.paths import is_inside_folder, is_same_file
 from pi_lsp.errors import UsageError
 from pi_lsp.family.names import resolve_reference, shortest_name
 from pi_lsp.session import Problem, Session
+from pi_lsp.session.problems import ProblemCode
 from pi_lsp.store import Store
 
 if TYPE_CHECKING:
@@ -43,6 +44,9 @@ class Caller:
             path, part = resolve_reference(self.store, reference)
             session = self.store.sessions.load(path)
         self.opened.append(session)
+        self.warn_about([problem for problem in session.line_problems if problem.code is ProblemCode.MISSING_PARENT])
+        if newer := session.format.continuation(session.head):
+            self.warnings.append(f"This session goes on in {newer}, where some of these turns may be withdrawn.")
         return session, part
 
     def name_to_type(self, session: Session) -> str:
@@ -71,7 +75,7 @@ class Caller:
         return checkers_with(self.store.config.checks)
 
     def warn_about(self, problems: Sequence[Problem]) -> None:
-        self.warnings += map(str, problems[:_MAX_PROBLEM_WARNINGS])
+        self.warnings += [text for text in map(str, problems[:_MAX_PROBLEM_WARNINGS]) if text not in self.warnings]
         if (more := len(problems) - _MAX_PROBLEM_WARNINGS) > 0:
             self.warnings.append(f"{more} more problems; `pi-lsp check` lists them all")
 

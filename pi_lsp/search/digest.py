@@ -22,6 +22,7 @@ from pi_lsp.search.usage_records import PackedUsage, UsageRecord, pack_usage, us
 from pi_lsp.search.writers import paths_written
 from pi_lsp.session import Entry, Message
 from pi_lsp.session.format import SessionHead
+from pi_lsp.session.other_files import OtherFiles
 from pi_lsp.store.walk import Stamp, stamp_of
 
 _CHUNK_BYTES = 64 << 10
@@ -66,6 +67,7 @@ class FileEnd(NamedTuple):
     written: set[str]
     usage: PackedUsage
     new_words: list[bytes]
+    other_files: OtherFiles
 
 
 Row = FileStart | ChunkTokens | TurnText | FileEnd
@@ -117,6 +119,7 @@ class _FilePass:
             written={resolve_path(recorded, self._head.cwd) for recorded in self._written if recorded},
             usage=pack_usage([record for record in self._usage_records if record.offset < covered]),
             new_words=self._vocabulary.take_new(),
+            other_files=entries.cursor.other_files,
         )
 
     def _chunks(self, messages: Iterator[tuple[Entry, Message]]) -> Iterator[ChunkTokens]:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from pi_lsp.base.prefix import Prefix
 from pi_lsp.base.source import Source
 from pi_lsp.errors import PiLspError
+from pi_lsp.session.other_files import OtherFiles
 from pi_lsp.store import cache
 from pi_lsp.store.walk import Stamp, stamp_of
 
@@ -37,7 +38,7 @@ CREATE TABLE files (
     id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB UNIQUE,
     mtime INTEGER, size INTEGER, ctime INTEGER, covered INTEGER, checksum INTEGER,
     first_chunk INTEGER, last_chunk INTEGER, first_time REAL, last_time REAL, turn_count INTEGER,
-    is_whole INTEGER, agent TEXT
+    is_whole INTEGER, agent TEXT, other_files BLOB
 );
 CREATE TABLE entry_maps (file INTEGER PRIMARY KEY, packed BLOB);
 CREATE TABLE chunks (id INTEGER PRIMARY KEY AUTOINCREMENT, file INTEGER, start INTEGER, end INTEGER, is_plain INTEGER);
@@ -132,8 +133,13 @@ def discard(folder: str) -> None:
 
 def indexed_files(database: sqlite3.Connection) -> dict[str, IndexedFile]:
     """Load the `files` table. After the id and the path, its columns are in the order of IndexedFile's fields."""
-    rows = database.execute("SELECT * FROM files")
-    return {cache.from_blob(r[1]): IndexedFile(r[0], r[2:5], r[5], r[6], r[7:9], r[9:11], *r[11:]) for r in rows}
+    files = {}
+    for row in database.execute("SELECT * FROM files"):
+        file = IndexedFile(row[0], row[2:5], row[5], row[6], row[7:9], row[9:11], *row[11:14])
+        if row[14] and OtherFiles(*cache.unpack(row[14]) or ()).have_changed:
+            file = file._replace(stamp=(0, 0, 0), checksum=-1)  # It then counts as rewritten.
+        files[cache.from_blob(row[1])] = file
+    return files
 
 
 def select_packed(rows: Rows, table_name: str, file_id: int) -> bytes | None:

@@ -195,6 +195,10 @@ class _Writer:
             WHERE id = ?""",
             (*row.stamp, row.covered, row.is_whole, row.checksum, row.first_time, row.last_time, file_id),
         )
+        if any(row.other_files):
+            self._execute(
+                "UPDATE files SET other_files = ? WHERE id = ?", (cache.pack(tuple(row.other_files)), file_id)
+            )
         self._execute("REPLACE INTO entry_maps VALUES (?, ?)", (file_id, row.packed_map))
         for path in row.written:
             names = cache.to_blob(file_name(path).lower()), cache.to_blob(path)

@@ -11,6 +11,7 @@ from pi_lsp.base.values import Json
 from pi_lsp.errors import PiLspError
 from pi_lsp.session.entry import Assembly, Entry, Piece
 from pi_lsp.session.message import Call, Effect, Excerpt, Message, NewFolder, Result
+from pi_lsp.session.other_files import OtherFiles
 from pi_lsp.session.problems import Problem
 
 SMALLEST_LOG_WITH_STATE = 256 << 10
@@ -59,22 +60,25 @@ class Cursor(NamedTuple):
     previous_id: str | None = None
     state: Callable[[], bytes] | None = None
     """This saves what an assembled log's reader knows so far. Without it, such a log is read from its start."""
-    other_files: tuple[str, ...] = ()
-    """Some of the entries so far are inherited from these files."""
+    other_files: OtherFiles = OtherFiles()
 
     @property
     def is_outdated(self) -> bool:
-        return not all(map(os.path.exists, self.other_files))
+        return self.other_files.have_changed
+
+    def is_longer_than(self, size: int) -> bool:
+        """Test how much was read to get here. What a log inherits may be of any length."""
+        return self.offset >= size or bool(self.other_files.found)
 
     def stored(self) -> tuple[Any, ...]:
         """Return plain values for a cache. A small log is read again as quickly as its reader's state is saved."""
-        state = self.state() if self.state and self.offset >= SMALLEST_LOG_WITH_STATE else b""
-        return state, *self._replace(state=None)
+        state = self.state() if self.state and self.is_longer_than(SMALLEST_LOG_WITH_STATE) else b""
+        return self.offset, self.line, self.entry_count, self.previous_id, state, tuple(self.other_files)
 
     @classmethod
     def from_stored(cls, values: tuple[Any, ...]) -> "Cursor":
-        state, *fields = values
-        return cls(*fields)._replace(state=(lambda: state) if state else None)
+        offset, line, entry_count, previous_id, state, other_files = values
+        return cls(offset, line, entry_count, previous_id, (lambda: state) if state else None, OtherFiles(*other_files))
 
 
 class LogReader(Protocol):
@@ -195,6 +199,10 @@ class Format(Protocol):
     def folder_at(self, source: Source, head: SessionHead, raw: bytes) -> str:
         """Return the folder that the session was in at this entry, for an agent that can move a session."""
         return head.cwd
+
+    def continuation(self, head: SessionHead) -> str:
+        """Return the later file in which the session goes on, or "" if this file is its newest."""
+        return ""
 
     def effect_of(self, tool: str) -> Effect:
         """Return what the tool can do to files, judging by its name alone."""

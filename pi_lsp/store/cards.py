@@ -18,11 +18,13 @@ from pi_lsp.session import Kind, Message
 from pi_lsp.session.delegation import Identity, SubagentNote
 from pi_lsp.session.format import Cursor, Topic
 from pi_lsp.session.message import Request
+from pi_lsp.session.other_files import OtherFiles
 from pi_lsp.store.walk import Stamp
 
 _REQUEST_CHARS = 400
 _RESUME_FROM_BYTES = 1 << 20  # A smaller file is skimmed again in milliseconds, and most never grow.
 _BARE_COMMAND = lazy_regex(r"/[\w:-]+|/(?:mode|model|thinking|theme|login|name|resume|tree)\s+\S+")
+_OPTION = lazy_regex(r"[A-Za-z0-9]{1,12}")
 # Agents hand an accepted plan to a fresh session under a line that is always the same.
 _PLAN = lazy_regex(r"(?i)(?=.*\bplan\b).*\n\s*(?=#+ +\S)|.*\bthe following plan:\s+(?=\S)")
 _SMALL_TALK = frozenset(
@@ -60,6 +62,15 @@ class Card(NamedTuple):
     def size(self) -> int:
         return self.stamp[1]
 
+    @property
+    def may_have_a_parent(self) -> bool:
+        return bool(self.parent_session) or _is_written_later(self.written, self.created)
+
+
+def _is_written_later(written: float | None, created: float | None) -> bool:
+    """Test whether a file was begun after its first entry, which it must then have copied."""
+    return written is not None and created is not None and written > created
+
 
 class Prompt(NamedTuple):
     """One prompt of a session. `request` holds the start of its text, but only if a title may need it."""
@@ -79,6 +90,7 @@ class SessionOverview(NamedTuple):
     identity: SubagentNote | None = None
     skimmed: Prefix = NO_PREFIX
     """This part of the file need not be read again after an append."""
+    other_files: OtherFiles = OtherFiles()
 
 
 class Skim(NamedTuple):
@@ -137,23 +149,24 @@ def skim_prompts(path: str, earlier: Skim | None) -> Skim:
         prompts = earlier.prompts.copy()
         messages = head.format.skim(source, head, Topic.PROMPTS, earlier.overview.skimmed.size)
         cursor = Cursor(source.size if source.read(source.size - 1, 1) == b"\n" else 0)
-    name, _, identity, _ = earlier.overview
+    name, identity = earlier.overview.name, earlier.overview.identity
     texts = [earlier.words.partition("\n")[2]]
     has_a_title = is_substantive(opener_of(prompts))
+    may_be_a_fork = head.parent_session or _is_written_later(provenance_of(source, head).written, head.created)
     for entry_id, message in messages:
         if request := message.part(Request):
-            may_be_a_title = head.parent_session or not has_a_title  # A fork takes its title from a later prompt.
+            may_be_a_title = may_be_a_fork or not has_a_title  # A fork takes its title from a later prompt.
             prompts.append(prompt_of(entry_id, message, request.text if may_be_a_title else ""))
-            has_a_title = has_a_title or is_substantive(prompts[-1].request)
+            has_a_title = has_a_title or is_substantive(opener_of([prompts[0], prompts[-1]]))
             texts += map(fold, (request.text, *[attachment.name for attachment in request.attachments]))
         elif message.kind is Kind.SESSION_INFO:
             name = message.setting.strip()
             identity = identity or (subagent_named(name) if head.is_subagent else None)
         elif identity_part := message.part(Identity):
             identity = identity_part.note
-    overview = SessionOverview(name, opener_of(prompts), identity)
+    overview = SessionOverview(name, opener_of(prompts), identity, other_files=cursor.other_files)
     skim = Skim(overview, prompts, name_line(name) + "\n".join(texts))
-    if cursor.offset < _RESUME_FROM_BYTES:
+    if not cursor.is_longer_than(_RESUME_FROM_BYTES):
         return skim
     return skim._replace(overview=overview._replace(skimmed=Prefix.of(source, cursor.offset)), cursor=cursor.stored())
 
@@ -171,7 +184,8 @@ def opener_of(prompts: Iterable[Prompt]) -> str:
     """Return the start of the first request that is not small talk or a bare command, or else of the first request."""
     first = ""
     for prompt in prompts:
-        if is_substantive(prompt.request):
+        picks_an_option = _BARE_COMMAND.fullmatch(first) and _OPTION.fullmatch(prompt.request.strip())
+        if is_substantive(prompt.request) and not picks_an_option:
             plan = _PLAN.match(prompt.request)
             return " ".join((_plan_title(prompt.request[plan.end() :]) if plan else prompt.request).split())
         first = first or prompt.request

@@ -68,7 +68,8 @@ class Catalog:
     def cached_overview(self, card: Card) -> SessionOverview | None:
         cached = self._cached_file(card)
         if cached.overview is None:
-            cached.overview = self._database.overview(card.path, card.stamp)
+            stored = self._database.overview(card.path, card.stamp)
+            cached.overview = None if _is_outdated(stored) else stored
         return cached.overview
 
     def overview(self, card: Card) -> SessionOverview:
@@ -80,7 +81,7 @@ class Catalog:
 
     def cached_words(self, card: Card) -> str | None:
         cached = self._cached_file(card)
-        if cached.words is None:
+        if cached.words is None and (not card.is_inherited or self.cached_overview(card)):
             cached.words = self._stored_words.pop((card.path, card.stamp), None)
         return cached.words
 
@@ -138,7 +139,7 @@ class Catalog:
 
     def _cached_file(self, card: Card) -> _CachedFile:
         cached = self._files.get(card.path)
-        if cached is None or cached.stamp != card.stamp:
+        if cached is None or cached.stamp != card.stamp or _is_outdated(cached.overview):
             self._files[card.path] = cached = _CachedFile(card.stamp)
         return cached
 
@@ -146,7 +147,7 @@ class Catalog:
         unsaved = self._new_skims.get(card.path)
         stored = (unsaved[0].stamp, unsaved[1]) if unsaved else self._database.skim(card.path)
         stamp, skim = stored or (None, None)
-        if skim is None or stamp != card.stamp:
+        if skim is None or stamp != card.stamp or _is_outdated(skim.overview):
             try:
                 skim = skim_prompts(card.path, skim)
             except (PiLspError, OSError):
@@ -156,3 +157,7 @@ class Catalog:
         cached = self._cached_file(card)
         cached.overview, cached.prompts, cached.words, _ = skim
         return skim
+
+
+def _is_outdated(overview: SessionOverview | None) -> bool:
+    return overview is not None and overview.other_files.have_changed

@@ -10,6 +10,7 @@ from typing import Any
 
 from pi_lsp.base.prefix import Prefix
 from pi_lsp.session.delegation import Round, SubagentNote
+from pi_lsp.session.other_files import OtherFiles
 from pi_lsp.store import cache
 from pi_lsp.store.cache import from_blob, to_blob
 from pi_lsp.store.cards import Card, Prompt, SessionOverview, Skim
@@ -122,6 +123,7 @@ def _skim_row(card: Card, skim: Skim) -> tuple[object, ...]:
     identity = skim.overview.identity
     fields = skim.overview._asdict() | {"identity": identity and (*identity[:-1], identity.round.value)}
     fields["skimmed"] = tuple(skim.overview.skimmed)
+    fields["other_files"] = tuple(skim.overview.other_files)
     prompts = cache.pack((list(map(tuple, skim.prompts)), skim.cursor))
     return to_blob(card.path), *card.stamp, cache.pack(fields), to_blob(skim.words), prompts
 
@@ -131,4 +133,5 @@ def _unpack_overview(packed: bytes) -> SessionOverview:
     if identity := fields["identity"]:
         fields["identity"] = SubagentNote._make([*identity[:-1], Round(identity[-1])])
     fields["skimmed"] = Prefix(*fields["skimmed"])
+    fields["other_files"] = OtherFiles(*fields["other_files"])
     return SessionOverview(**fields)

@@ -128,6 +128,11 @@ class Listing:
         copies = next(group for group in group_copies([card, *self.with_id(card.id)]) if card in group)
         return next((copy for copy in copies if copy != card), card)
 
+    def newest_part(self, card: Card) -> Card:
+        """Return the file in which the card's thread goes on. It includes this one, and knows what was withdrawn."""
+        original = self.original(card)
+        return original if segment_time(original.path) > segment_time(card.path) else card
+
     def with_copies(self, card: Card) -> list[Card]:
         return [card, *(copy for copy in self._files_by_id.get(card.id, ()) if self._originals.get(copy.path) == card)]
 
@@ -152,6 +157,8 @@ class Listing:
         return self.original(card) if card else None
 
     def parent(self, card: Card) -> Card | None:
+        if not card.parent_session:
+            return self._unnamed_source(card) if card.may_have_a_parent else None
         parent = self.locate(card.parent_session, card.cwd)
         return None if parent is None or parent.path == self.original(card).path else parent
 
@@ -192,6 +199,17 @@ class Listing:
             others = f", with {len(library_errors) - 1:,} more like it" if len(library_errors) > 1 else ""
             warnings.append(f"{library_errors[0].cause} It is left out{others}. {library_errors[0].next_step}")
         return warnings
+
+    def _unnamed_source(self, card: Card) -> Card | None:
+        """Find the session that a file copied without saying so. It has the same first entry, and was begun earlier."""
+        source = self._first_with_opening.get(card.opening)
+        is_earlier = source and source.id != card.id and (source.written or 0) < (card.written or 0)
+        return source if is_earlier else None
+
+    @cached_property
+    def _first_with_opening(self) -> dict[str, Card]:
+        latest_first = sorted(self.sessions, key=lambda card: card.written or 0, reverse=True)
+        return {card.opening: card for card in latest_first if card.opening}
 
     @cached_property
     def _cards(self) -> list[Card]:

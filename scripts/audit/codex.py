@@ -80,11 +80,18 @@ def _texts(records: list[Record]) -> list[Text]:
             start = prompts[-payload["num_turns"] :][0]
             texts[start:] = [text._replace(withdrawn=True) for text in texts[start:]]
             del prompts[-payload["num_turns"] :]
+        if record.fields.get("type") == "compacted" and texts and _is_the_summary(texts[-1], payload):
+            texts.pop()
         new = [text for text in _texts_of(record) if not _is_second_copy(text, unpaired)]
         if new and new[0].speaker is Speaker.USER and payload.get("type") != "function_call_output":
             prompts.append(len(texts))
         texts += new
     return texts
+
+
+def _is_the_summary(text: Text, compaction: Json) -> bool:
+    """A model that summarises its own thread does so in a reply, which is addressed to nobody."""
+    return text.speaker is Speaker.AGENT and compaction.get("message", "").endswith(f"\n{text.words}")
 
 
 def _is_second_copy(text: Text, unpaired: Counter[tuple[str, Speaker, str]]) -> bool:

@@ -111,6 +111,56 @@ def test_a_paste_is_searched_but_does_not_label_the_prompt(saved):
     assert len(data("recall", query="quokka", scope="user")["hits"]) == 2
 
 
+@pytest.mark.parametrize("paste", ["{}", '<pasted_content id="7c">\n{}\n</pasted_content id="7c">'])
+@pytest.mark.parametrize("cue", ["password: ", "the password is ", "DB_PASSWORD=", "use this password\n\n"])
+@pytest.mark.parametrize("rest", ["", "\nand then deploy"])
+def test_a_password_is_masked_however_it_got_into_the_prompt(saved, tmp_path, cue, paste, rest):
+    path = saved(ClaudeLog().turn(cue + paste.format(f"Xq7!vmT92kLp{rest}"), "Okay."))
+    assert len(data("check", path, secrets=True)["secrets"]) == 1
+    for name, kind in (("a.md", "full"), ("a.html", "html")):
+        data("export", path, format=kind, output=str(tmp_path / name))
+        assert "vmT92kLp" not in (tmp_path / name).read_text(encoding="utf-8")
+    assert "vmT92kLp" not in text("brief", path)
+
+
+def test_a_phrase_is_found_across_the_edge_of_a_paste(saved):
+    saved(ClaudeLog().turn('fix <pasted_content id="7c">\nrye loaves\n</pasted_content id="7c">', "Okay."))
+    assert len(data("search", pattern="fix rye")["hits"]) == 1
+
+
+def test_words_beside_an_envelope_are_shown(saved):
+    message = '<teammate-message teammate_id="ovens">\nMerged.\n</teammate-message>\nAnd rebase the trays.'
+    assert "And rebase the trays." in text("show", saved(ClaudeLog().turn(message, "Okay.")))
+
+
+def test_what_every_session_is_told_is_not_a_hit(log, saved):
+    log.attach("prompt_snapshot", systemPrompt=["Mind the quokka."])
+    log.attach("hook_additional_context", content=["Mind the wombat."])
+    saved(log)
+    assert [len(data("search", pattern=word)["hits"]) for word in ("quokka", "wombat")] == [0, 1]
+
+
+def test_a_fork_that_names_no_source_is_known_by_its_entries(saved):
+    source = ClaudeLog().turn("why is the cart short?", "Rounding.")
+    fork = ClaudeLog("5e551041-0000-4000-8000-00000000f04c", start=source.now + 60)
+    fork.records = [{"type": "queue-operation", "operation": "enqueue", "timestamp": fork._tick()}]
+    fork.records += [record | {"sessionId": fork.id} for record in source.records]
+    fork.tip = source.tip
+    saved(fork.turn("try banker's rounding", "Done."))
+    source.now += 600  # The source is the one that was used last.
+    path = saved(source.turn("ship it", "Shipped."))
+    titles = {one["id"]: one["title"] for one in data("find")["sessions"]}
+    assert titles == {source.id: "why is the cart short?", fork.id: "fork: try banker's rounding"}
+    assert sorted(row["prompts"] for row in data("stats", by="session")["rows"]) == [1, 2]
+    assert "try banker's rounding" in text("family", path) and "why is the cart" in text("family", fork.id)
+
+
+def test_an_answer_to_a_commands_menu_is_not_the_title(saved):
+    command = "<command-message>triage</command-message>\n<command-name>/triage</command-name>"
+    saved(ClaudeLog().turn(command, "Which?").turn("recent", "These.").turn("close the stale ones", "Closed."))
+    assert data("find")["sessions"][0]["title"] == "close the stale ones"
+
+
 def test_an_advisors_tokens_count_once_under_its_model(log, saved):
     for line in ("One", " reply."):
         log.say(line, reply="msg")

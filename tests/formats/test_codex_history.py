@@ -5,6 +5,8 @@ import json
 
 import pytest
 
+from pi_lsp.operation.caller import Caller
+from pi_lsp.session.format import Cursor
 from pi_lsp.store import Store
 from tests.formats.test_claude_code import requests, tokens
 from tests.support.build import load
@@ -106,6 +108,76 @@ def test_a_base_is_followed_into_the_archive_and_named_once_it_is_gone(codex):
     assert requests(cache.load(str(child.path))) == ["rye"]
     assert f"earlier turns are missing: they are in the log {parent.log.id}" in json.dumps(data("check", child.path))
     assert "earlier turns" in data("fork", child.path, entry="T000")["losses"][0]
+
+
+@pytest.mark.parametrize("is_cut", [False, True])
+def test_every_cache_notices_when_a_base_arrives(codex, is_cut):
+    parent = Thread(codex, "oats", "spelt", "corn")
+    child = Thread(codex, "rye", at=900, base=parent.marks["corn"], forked_from_id=parent.log.id)
+    whole = parent.path.read_bytes()
+    if is_cut:
+        parent.path.write_bytes(whole[: whole.index(b"\n") + 1])
+    else:
+        parent.path.unlink()
+    store = Store()
+    card = store.card(str(child.path))
+    data("index")
+    assert len(store.catalog.prompts(card)) == len(requests(store.sessions.load(card.path))) == 1
+    assert ("ends too early" if is_cut else "was not found") in text("check", child.path)
+
+    parent.path.write_bytes(whole)
+    assert len(data("search", pattern="Did spelt", within=str(child.path))["hits"]) == 1
+    assert len(store.catalog.prompts(card)) == len(requests(store.sessions.load(card.path))) == 3
+    assert "spelt" in Store().catalog.words(card)
+    data("index")
+    found = data("search", pattern="Did spelt", within=str(child.path))
+    assert len(found["hits"]) == 1 and found["unindexedBytes"] == 0
+
+
+def test_turns_before_a_lost_file_are_not_called_withdrawn(codex):
+    first = Thread(codex, "oats", "spelt")
+    second = Thread(codex, "barley", "millet", at=900, base=first.marks["spelt"], reverts=first)
+    third = Thread(codex, "corn", at=1800, base=second.marks["millet"], reverts=first)
+    data("index")
+    second.path.unlink()
+    assert live(third.path) == ["oats", "spelt", "corn"]
+    assert data("stats")["tokens"] == 3 * REQUEST
+
+
+def test_every_command_says_that_a_file_is_not_the_whole_thread(codex):
+    first = Thread(codex, "oats", "spelt")
+    second = Thread(codex, "rye", at=90_000, base=first.marks["spelt"], reverts=first)
+
+    def warnings(path):
+        caller = Caller(Store())
+        caller.open(str(path))
+        return " ".join(caller.warnings)
+
+    assert f"goes on in {second.path}" in warnings(first.path) and not warnings(second.path)
+    first.path.unlink()
+    assert "earlier turns are missing" in warnings(second.path)
+
+
+def test_a_short_file_resumes_after_a_long_base(codex):
+    first = Thread(codex, "oats", "spelt")
+    session = load(Thread(codex, "rye", at=900, base=first.marks["spelt"], reverts=first).path)
+    cursor = Cursor.from_stored(session.skeleton.cursor.stored())
+    assert session.format.reader(session.source, session.head, cursor).start.entry_count == len(session.entries)
+
+
+@pytest.mark.parametrize("is_indexed", [False, True])
+def test_blame_knows_that_a_turn_was_withdrawn(codex, tmp_path, is_indexed):
+    file, line = tmp_path / "oven.py", "temperature_in_degrees = choose_for(loaf)"
+    file.write_text(f"{line}\n")
+    first = Thread(codex, "oats", "spelt", cwd=str(tmp_path))
+    added = {str(file): {"type": "add", "content": f"{line}\n"}}
+    first.log.patch(f"*** Begin Patch\n*** Add File: oven.py\n+{line}\n*** End Patch", added)
+    first.log.write(first.path)
+    second = Thread(codex, "rye", at=900, base=first.marks["spelt"], reverts=first, cwd=str(tmp_path))
+    if is_indexed:
+        data("index")
+    answer = json.dumps(data("blame", file=str(file), line=1))
+    assert '"~T001"' in answer and second.path.name in answer and first.path.name not in answer
 
 
 def test_files_that_name_each_other_are_read_once(codex):

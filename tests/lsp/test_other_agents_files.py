@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.formats.test_codex_history import Thread
 from tests.support.build import load
 from tests.support.editor import editor
 from tests.support.other_agents import ClaudeLog, busy_claude_log, busy_codex_log
@@ -32,3 +33,13 @@ async def test_a_call_leads_to_its_subagent(tmp_path):
     async with editor() as code:
         links = await code.ask("documentLink", code.open(path))
         assert [link.target.partition("#")[0] for link in links] == [child.as_uri()]
+
+
+async def test_an_inherited_entry_opens_in_the_file_that_has_it(tmp_path):
+    parent = Thread(tmp_path, "oats", "spelt")
+    child = Thread(tmp_path, "rye", at=900, base=parent.marks["spelt"], forked_from_id=parent.log.id)
+    async with editor() as code:
+        place = await code.command("open", uri=child.path.as_uri(), entry=load(child.path).entries[0].id)
+        assert place["uri"] == parent.path.as_uri()
+        line = code.client.shown_documents[-1].selection.start.line
+        assert "oats" in parent.path.read_text().split("\n")[line]

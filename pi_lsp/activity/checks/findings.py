@@ -94,12 +94,19 @@ class Findings:
         groups: list[list[Entry]] = []
         for entry in stopped:
             previous = groups[-1][-1] if groups else None
-            follows_a_call = previous and previous.kind is Kind.RESULT and self.session.parent(entry) is previous
+            follows_a_call = previous and previous.kind is Kind.RESULT and self._exchange_before(entry) is previous
             if follows_a_call and entry.kind is not Kind.SHELL:
                 groups[-1].append(entry)
             else:
                 groups.append([entry])
         return (Finding(FindingKind.INTERRUPTED, group[-1], tuple(group)) for group in groups)
+
+    def _exchange_before(self, entry: Entry) -> Entry | None:
+        """Skip the notes that an agent writes about an interruption."""
+        earlier = self.session.parent(entry)
+        while earlier and earlier.kind not in CONVERSATION:
+            earlier = self.session.parent(earlier)
+        return earlier
 
 
 @lru_cache(_SESSIONS_KEPT)

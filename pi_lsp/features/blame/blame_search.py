@@ -90,7 +90,7 @@ class BlameSearch:
     def _with_ancestors(self, cards: Iterable[Card]) -> list[Card]:
         """Add each fork's ancestors, since what a fork only copied is credited to its source."""
         found: dict[Card, None] = {}
-        for card in cards:
+        for card in map(self._listing.newest_part, cards):
             ancestor: Card | None = card
             while ancestor and ancestor not in found:
                 found[ancestor] = None

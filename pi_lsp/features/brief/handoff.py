@@ -11,6 +11,7 @@ from pi_lsp.activity.edits.edits import edits_in
 from pi_lsp.document.entry_text import short_text
 from pi_lsp.document.words import spaced
 from pi_lsp.session import Entry, Kind, Message, Session, Trait
+from pi_lsp.session.delegation import TASK
 from pi_lsp.session.message import UserWords
 from pi_lsp.store.cards import is_substantive
 
@@ -42,7 +43,9 @@ def words_of_user(message: Message) -> str:
 def handoff(session: Session, path: Sequence[Entry], checkers: Checkers) -> Handoff:
     prompts = [entry for entry in path if entry.kind is Kind.USER]
     substantial = [entry for entry in prompts if is_substantive(session.message(entry).request)]
-    goal = next(iter(substantial or prompts), None)
+    spoken = (entry for entry in path if entry.trait is Trait.SPOKEN and session.head.is_subagent)
+    tasks = [entry for entry in spoken if session.message(entry).name == TASK]  # Its prompts are then its parent's.
+    goal = next(iter(tasks or substantial or prompts), None)
     summary = _last(path, Kind.COMPACTION) or _last(path, Kind.BRANCH_SUMMARY)
     positions = {entry: position for position, entry in enumerate(path)}
     first_unsummarised = 0

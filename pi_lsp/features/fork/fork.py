@@ -98,6 +98,8 @@ def run(caller: Caller, params: ForkParams) -> Fork:
     if part and params.destination:
         raise UsageError("The entry is named twice.", "Name it in the reference or as ENTRY, not both.")
     name, destination = (part, params.entry) if part else (params.entry, params.destination)
+    if params.repair and not destination and name.endswith(".jsonl"):  # A repair needs no entry.
+        name, destination = "", name
     if params.worktree == "":
         raise UsageError("The worktree's folder is empty text.", "Name a new folder, as in --worktree ../retry.")
     if params.repo and not params.worktree:

@@ -29,6 +29,11 @@ _SKIPPED_NOTES = frozenset({"turn_duration", "stop_hook_summary", "bridge_status
 _NOTES = frozenset({"api_error", "away_summary", "microcompact_boundary", "stop_hook_summary", "informational"})
 _SKIPPED_ATTACHMENTS = frozenset({"task_reminder", "todo_reminder", "command_permissions", "hook_system_message"})
 _LISTINGS = frozenset({"skill_listing", "deferred_tools_delta", "agent_listing_delta", "mcp_instructions_delta"})
+_SET_UP = frozenset(
+    {"prompt_snapshot", "environment", "model", "session_context", "date", "remote_session_change", "auto_mode"}
+    | {"deferred_tools_record", "instructions", "total_tokens_reminder", "companion_intro"}
+)
+"""Every session is told these things, so a search must not find them."""
 
 
 class ClaudeCodeAssembler(Assembler):
@@ -253,7 +258,7 @@ class ClaudeCodeAssembler(Assembler):
             return None
         if name in _LISTINGS:
             return self._join_tip(Kind.SYSTEM, piece, record) or self._add(Kind.SYSTEM, piece, record)
-        return self._add(Kind.CUSTOM_MESSAGE, piece, record, name)
+        return self._add(Kind.CUSTOM if name in _SET_UP else Kind.CUSTOM_MESSAGE, piece, record, name)
 
     def _title_record(self, piece: Piece, record: Json) -> EntryDraft | None:
         """Add a new title. Claude Code repeats its generated title throughout, even after the user has chosen one."""

@@ -1,5 +1,6 @@
 """Defines Claude Code's format. Most of its modules are imported only when such a file is read."""
 
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from pi_lsp.base.paths import is_inside_folder
@@ -42,7 +43,7 @@ class ClaudeCodeFormat(AssembledFormat, HasProvenance):
         starts_midway = bool(first.get("parentUuid")) or first.get("subtype") == "compact_boundary"
         origin = as_text(as_object(first.get("forkedFrom")).get("messageUuid"))
         return Provenance(
-            written=head.created,
+            written=max(filter(None, (head.created, _first_queued(source))), default=None),
             opening=origin or head.first_entry,
             is_inherited=starts_midway or bool(origin),
             branch=as_text(first.get("gitBranch")),
@@ -76,8 +77,10 @@ class ClaudeCodeFormat(AssembledFormat, HasProvenance):
         return as_time(record.get("timestamp")) if record.get("type") in ("user", "assistant") else None
 
     def may_hide_text(self, raw: bytes) -> bool:
-        """Detect an output that was moved to another file, or a reply whose text blocks are on several lines."""
-        return b"<persisted-output>" in raw or (raw.count(b'"text"') > 3 and b'"assistant"' in raw)
+        """Detect an output that was moved to another file, or text that tags or the ends of lines interrupt."""
+        if b"<persisted-output>" in raw or b"<pasted_content" in raw:
+            return True
+        return raw.count(b'"text"') > 3 and b'"assistant"' in raw
 
     def folder_at(self, source: Source, head: SessionHead, raw: bytes) -> str:
         first = as_text((_first_of_the_tree(source) or {}).get("cwd"))
@@ -112,6 +115,12 @@ class ClaudeCodeFormat(AssembledFormat, HasProvenance):
 
 def _first_of_the_tree(source: Source) -> Json | None:
     return next((record for _, _, record in leading_records(source) if _is_in_the_tree(record)), None)
+
+
+def _first_queued(source: Source) -> float | None:
+    """Return when the file's own first prompt was queued. In a fork, that is recorded before the copied records."""
+    before = takewhile(lambda record: not _is_in_the_tree(record), (one for _, _, one in leading_records(source)))
+    return next((as_time(record.get("timestamp")) for record in before if record.get("operation") == "enqueue"), None)
 
 
 def _is_in_the_tree(record: Json) -> bool:

@@ -87,6 +87,9 @@ class CallCollector:
             result.trait = Trait.USER_WORDS if answers_in(output.text, {}) else None
         return output
 
+    def unanswered(self, reply: EntryDraft | None) -> list[str]:
+        return [call_id for call_id, _ in reply.calls if call_id in self._open] if reply else []
+
     def end_turn(self) -> None:
         """Leave the events so far with the last script, as scripts can run unattended."""
         if self._last_script:

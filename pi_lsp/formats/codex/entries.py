@@ -11,14 +11,16 @@ from pi_lsp.formats.assembler import Assembler, EntryDraft
 from pi_lsp.formats.codex import subagents, tools, user_text
 from pi_lsp.formats.codex.calls import CallCollector
 from pi_lsp.formats.codex.fields import CodexRecord
-from pi_lsp.formats.codex.history import Base, EarlierFile, base_of, earlier_files
+from pi_lsp.formats.codex.history import Base, EarlierFile, base_of, earlier_files, name_patterns
 from pi_lsp.formats.codex.inheritance import Inheritance
 from pi_lsp.formats.codex.locations import find_log
 from pi_lsp.formats.codex.usage import Requests
 from pi_lsp.formats.records import RecordScanner
 from pi_lsp.session import Kind, Problem, Status, Trait
+from pi_lsp.session.delegation import TASK
 from pi_lsp.session.entry import Piece
 from pi_lsp.session.format import SessionHead
+from pi_lsp.session.other_files import bytes_matching
 from pi_lsp.session.problems import ProblemCode
 
 # These records repeat what the model read or wrote, or hold Codex's own state.
@@ -57,6 +59,7 @@ class CodexAssembler(Assembler):
         self._open_reply: EntryDraft | None = None
         self._last_reply: EntryDraft | None = None
         self._is_last_reply_counted = False
+        self._last_said = ""
         self._unconfirmed: list[EntryDraft] = []
         """These are untagged user messages that count as prompts only as long as the log has no events for prompts."""
         self._last_user_message: EntryDraft | None = None
@@ -70,16 +73,30 @@ class CodexAssembler(Assembler):
 
     def _read_history(self, meta: Json) -> None:
         files = earlier_files(self.head.path, meta)
-        self.other_files = tuple(file.path for file in files)
         bases = set(filter(None, map(base_of, [meta, *(file.meta for file in files)])))
+        found = {file.file_id for file in files}
+        gone = [base for base in bases if base.file_id not in found]
         positions: dict[Base, _Position] = {}
         for file in files:
             self._start_file(file.meta, positions)
             positions |= self._read_earlier(file, sorted(base for base in bases if base.file_id == file.file_id))
+            if file.is_same_thread:
+                # A later file that is gone probably went on from here. To withdraw these turns would be a guess too.
+                positions |= {base: self._position for base in gone if base.file_id > file.file_id}
         self._start_file(meta, positions)
-        for file_id in sorted({base.file_id for base in bases.difference(positions)}):
-            message = f"earlier turns are missing: they are in the log {file_id[:80]}, which was not found"
-            self.problems.append(Problem(1, self.head.offset, ProblemCode.MISSING_PARENT, message))
+        for file_id in sorted({base.file_id for base in gone}):
+            self._report_missing(file_id, "was not found")
+        self.other_files = self.other_files._replace(found=tuple(file.path for file in files))
+
+    def _report_missing(self, file_id: str, reason: str) -> None:
+        message = f"earlier turns are missing: they are in the log {file_id}, which {reason}"
+        self.problems.append(Problem(1, self.head.offset, ProblemCode.MISSING_PARENT, message))
+        awaited = [(pattern, bytes_matching(pattern)) for pattern in name_patterns(self.head.path, file_id)]
+        self.other_files = self.other_files._replace(awaited=(*self.other_files.awaited, *awaited))
+
+    @property
+    def _position(self) -> _Position:
+        return _Position(self._tip, self._requests.running_total)
 
     def _start_file(self, meta: Json, positions: dict[Base, _Position]) -> None:
         base = base_of(meta)
@@ -97,11 +114,13 @@ class CodexAssembler(Assembler):
         for line, offset, length, record in RecordScanner(file.source, CodexRecord):
             ordinal = as_int(record.get("ordinal")) or ordinal + 1
             while bases and bases[0].end <= ordinal:
-                yield bases.pop(0), _Position(self._tip, self._requests.running_total)
+                yield bases.pop(0), self._position
             if not bases and not file.is_same_thread:
                 return
             self.take(Piece(line, offset, length, file.path), record)
-        yield from ((base, _Position(self._tip, self._requests.running_total)) for base in bases)
+        if bases and bases[-1].end > ordinal + 1:
+            self._report_missing(file.file_id, "ends too early")
+        yield from ((base, self._position) for base in bases)
 
     @property
     def _is_inherited(self) -> bool:
@@ -136,7 +155,7 @@ class CodexAssembler(Assembler):
                 self._model = f"{self._provider}/{model}" if model else self._model
                 self._folder = as_text(payload.get("cwd")) or self._folder
             case "compacted", _:
-                self._add(Kind.COMPACTION, piece)
+                self._compaction(piece, payload)
             case "session_meta", _ if self._has_gone_back:
                 self._has_gone_back = False
                 self._add(Kind.CUSTOM, piece, "rollback")  # the withdrawn turns end here, even if nothing follows
@@ -161,6 +180,8 @@ class CodexAssembler(Assembler):
                 self._add_to_reply(piece)
             case "sub_agent_activity" | "SubAgentActivity":
                 self._activity(event)
+            case "turn_aborted" if self._inheritance.is_copying and self._is_spawning:
+                self._end_copied_calls(piece)
             case "turn_aborted" | "error":
                 self._add_failed_reply(piece, Status.ERROR if name == "error" else Status.ABORTED)
             case "thread_rolled_back":
@@ -209,6 +230,7 @@ class CodexAssembler(Assembler):
         role, tip = item.get("role"), self._tip
         if role == "assistant":
             self._add_to_reply(piece)
+            self._last_said = user_text.text_in(item.get("content"))
             return
         tag = user_text.tag_of(item)
         if role != "user" or tag in user_text.INSTRUCTIONS:
@@ -264,6 +286,25 @@ class CodexAssembler(Assembler):
         elif result.facts["tool"] == subagents.WAIT:
             self._note_outcomes(result, text)
 
+    @property
+    def _is_spawning(self) -> bool:
+        return any(call_id in self._spawns for call_id in self._calls.unanswered(self._last_reply))
+
+    def _end_copied_calls(self, piece: Piece) -> None:
+        """Close the calls that were running when a subagent copied its parent. Codex records that as an abort."""
+        for call_id in self._calls.unanswered(self._last_reply):
+            result = self._add(Kind.RESULT, piece)
+            self._calls.output(result, {"call_id": call_id})
+            result.facts["call_id"], result.status = call_id, Status.OK
+            self._id_values += (call_id,)
+
+    def _compaction(self, piece: Piece, compacted: Json) -> None:
+        """Add a compaction. If the thread's own model wrote the summary, that was recorded as a reply too."""
+        reply, summary = self._last_reply, user_text.summary_in(compacted)
+        if reply and reply is self._tip and not reply.calls and summary and summary == self._last_said:
+            reply.kind = Kind.USAGE
+        self._add(Kind.COMPACTION, piece)
+
     def _activity(self, event: Json) -> None:
         call_id, thread_id = first_text(event, ("event_id", "id")), as_text(event.get("agent_thread_id"))
         self._spawned_by_call[call_id] = self._threads_by_task[as_text(event.get("agent_path"))] = thread_id
@@ -276,6 +317,10 @@ class CodexAssembler(Assembler):
         if thread_id in self._subagent_files:
             draft.facts["sender"] = thread_id, self._subagent_files[thread_id]
             draft.trait = Trait.LAUNCH
+        elif not self._is_inherited:
+            draft.trait = Trait.SPOKEN
+            if subagents.is_a_readable_task(item):
+                draft.facts["name"] = TASK
 
     def _note_spawn(self, result: EntryDraft, thread_id: str) -> None:
         if thread_id and not self._is_inherited:

@@ -12,6 +12,7 @@ class _Payload(TypedDict, total=False):
     model: Any
     cwd: Any
     content: Any
+    message: Any
     arguments: Any
     input: Any
     output: Any

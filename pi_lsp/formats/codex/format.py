@@ -8,7 +8,7 @@ from pi_lsp.base.values import Json, as_commit, as_object, as_text, as_time
 from pi_lsp.formats.agents import CODEX
 from pi_lsp.formats.assembled import AssembledFormat
 from pi_lsp.formats.codex.fields import CodexRecord
-from pi_lsp.formats.codex.locations import creation_time, find_log_quickly, thread_name
+from pi_lsp.formats.codex.locations import creation_time, find_log, find_log_quickly, segment_time, thread_name
 from pi_lsp.formats.leading import leading_records
 from pi_lsp.formats.provenance import HasProvenance, Provenance, earliest
 from pi_lsp.session import Call, Message
@@ -53,7 +53,7 @@ class CodexFormat(AssembledFormat, HasProvenance):
             as_text(meta.get("cwd")),
             earliest(_time_of(record), _inherited_start(source, offset + length, meta)),
             parent_session=parent_id and find_log_quickly(parent_id, path),
-            title=thread_name(thread_id, path),
+            title=thread_name(thread_id, path) or as_text(launcher.get("agent_path")).rpartition("/")[2],
             offset=offset,
             length=length,
             is_subagent=is_subagent,
@@ -93,6 +93,10 @@ class CodexFormat(AssembledFormat, HasProvenance):
 
     def may_hide_text(self, raw: bytes) -> bool:
         return raw.count(b'"output_text"') > 1
+
+    def continuation(self, head: SessionHead) -> str:
+        newest = find_log(head.id, head.path)
+        return newest if segment_time(newest) > segment_time(head.path) else ""
 
     def effect_of(self, tool: str) -> Effect:
         from pi_lsp.formats.codex.tools import effect_of

@@ -16,6 +16,7 @@ from pi_lsp.formats.leading import leading_records
 from pi_lsp.session.log_names import is_log_name
 
 _NAME = lazy_regex(r"rollout-[\dT-]{19}-(?P<thread>[0-9a-f-]{36})(?:_(?P<segment>[0-9a-f-]{36}))?")
+_FILE_ID = lazy_regex(r"[\w-]{1,80}")
 _HOME = lazy_regex(r"(.*)[/\\](?:sessions[/\\]\d{4}[/\\]\d\d[/\\]\d\d|archived_sessions)")
 
 
@@ -45,7 +46,7 @@ class _Log(NamedTuple):
 def base_of(meta: Json) -> Base | None:
     base = as_object(meta.get("history_base"))
     file_id, end = as_text(base.get("thread_id")), as_int(base.get("end_ordinal_exclusive"))
-    return Base(file_id, end) if file_id and end is not None else None
+    return Base(file_id, end) if _FILE_ID.fullmatch(file_id) and end is not None else None
 
 
 def earlier_files(path: str, meta: Json) -> list[EarlierFile]:
@@ -87,12 +88,17 @@ def _opened(path: str, file_id: str, *, is_same_thread: bool) -> EarlierFile | N
     return EarlierFile(path, file_id, source, as_object(header.get("payload")), is_same_thread)
 
 
-def _logs_near(path: str) -> dict[str, _Log]:
-    """Map the id of every other file in the same home, or else in the same folder, to that file."""
+def name_patterns(path: str, file_id: str = "") -> list[str]:
+    """Return the glob patterns for a file, or for all files, in the same home or else in the same folder."""
     folders = [glob.escape(os.path.dirname(path))]
     if home := _HOME.fullmatch(folders[0]):
         folders = [os.path.join(home[1], "archived_sessions"), os.path.join(home[1], "sessions", "*", "*", "*")]
-    paths = [other for folder in folders for other in glob.glob(os.path.join(folder, "rollout-*"))]
+    return [os.path.join(folder, f"rollout-*{file_id}.*") for folder in folders]
+
+
+def _logs_near(path: str) -> dict[str, _Log]:
+    """Map the id of every other file to that file."""
+    paths = [other for pattern in name_patterns(path) for other in glob.glob(pattern)]
     logs = {}
     for other in sorted(paths, key=len, reverse=True):  # a plain file is preferred to its archives
         if other != path and is_log_name(other) and (name := _NAME.match(file_name(other))):

@@ -89,7 +89,7 @@ def _content(content: object) -> Iterator[Part]:
 
 def _result(payloads: list[Json], facts: Json) -> Message:
     item, tool = payloads[0], facts["tool"]
-    call_id = as_text(item.get("call_id"))
+    call_id = facts.get("call_id") or as_text(item.get("call_id"))
     raw_output = item.get("output", joined_values({"": item.get("tools")}))
     output = read_output(tool, raw_output)
     events = [as_object(event.get("item")) or event for event in payloads[1:]]
@@ -124,7 +124,11 @@ def _prompt(payloads: list[Json]) -> Iterator[Part]:
 def _custom_message(item: Json, facts: Json) -> Iterator[Part]:
     if "action" in item:
         yield msg.Text("\n".join(dict.fromkeys(joined_values(as_object(item["action"])).split("\n"))))
-    yield from _content(item.get("content"))
+    if item.get("type") == "agent_message":
+        yield (said := subagents.agent_text(item))
+        yield from _content(item.get("content")) if said.text == subagents.ENCRYPTED else [msg.Text(said.text)]
+    else:
+        yield from _content(item.get("content"))
     if "files" in facts:
         yield from subagents.outcome_notes(user_text.text_in(item.get("content")), facts["files"])
     if "sender" in facts:
@@ -132,7 +136,7 @@ def _custom_message(item: Json, facts: Json) -> Iterator[Part]:
 
 
 def _compaction(payload: Json) -> Iterator[Part]:
-    yield msg.Summary(as_text(payload.get("message")))
+    yield msg.Summary(user_text.summary_in(payload))
     kept = [item for item in as_objects(payload.get("replacement_history")) if not user_text.tag_of(item)]
     texts = [(_SPEAKERS.get(as_text(item.get("role"))), user_text.text_in(item.get("content"))) for item in kept]
     yield msg.Retained(tuple(Message(kind, parts=(msg.Text(text),)) for kind, text in texts if kind and text))

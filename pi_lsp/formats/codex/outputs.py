@@ -60,7 +60,10 @@ def _without_header(tool: str, output: object) -> ToolOutput:
             return ToolOutput(body, Status.UNFINISHED, process=running[1])
         code = int(found[1]) if (found := _EXIT_CODE.search(header_text)) else None
         failed = code or header_text.startswith("Script failed")
-        return ToolOutput(body, Status.ERROR if failed else Status.OK, code, float(header["seconds"]) or None)
+        status = Status.ERROR if failed else Status.OK
+        if failed and not code and _STOPPED.match(body.rpartition("Script error:\n")[2]):
+            status = Status.ABORTED
+        return ToolOutput(body, status, code, float(header["seconds"]) or None)
     fields = as_object(decode_embedded(text)) if text.startswith('{"output"') else {}
     if metadata := as_object(fields.get("metadata")):
         code, seconds = as_int(metadata.get("exit_code")), as_number(metadata.get("duration_seconds"))

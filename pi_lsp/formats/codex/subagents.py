@@ -2,13 +2,19 @@
 
 from collections.abc import Iterator
 
-from pi_lsp.base.values import Json, as_object, as_text, first_text
+from pi_lsp.base.patterns import lazy_regex
+from pi_lsp.base.values import Json, as_object, as_objects, as_text, first_text
+from pi_lsp.formats.codex.user_text import text_in
 from pi_lsp.formats.decode import decode_embedded
 from pi_lsp.session.delegation import SubagentNote
+from pi_lsp.session.message import AgentText
 
 SPAWN = "spawn_agent"
 WAIT = "wait_agent"
 NOTIFICATION = "subagent_notification"
+
+_CIPHERTEXT = lazy_regex(r"[\w+/-]{40,}=*|[\w+/-]+=+")
+ENCRYPTED = "(encrypted)"
 
 
 def fields_in(text: str) -> Json:
@@ -42,6 +48,18 @@ def final_answer_in(text: str, thread_id: str, file: str) -> Iterator[SubagentNo
     if text.startswith("Message Type: FINAL_ANSWER\n"):
         answer = text.partition("\nPayload:\n")[2]
         yield SubagentNote(thread_id, recorded_path=file, verdict="completed", result=answer)
+
+
+def agent_text(item: Json) -> AgentText:
+    """Take another agent's message out of its envelope. OpenAI's own models encrypt it."""
+    envelope, _, payload = text_in(item.get("content")).partition("\nPayload:\n")
+    sealed = "".join(as_text(block.get("encrypted_content")) for block in as_objects(item.get("content")))
+    text = payload or (ENCRYPTED if _CIPHERTEXT.fullmatch(sealed) else sealed) or envelope
+    return AgentText(as_text(item.get("author")), text)
+
+
+def is_a_readable_task(item: Json) -> bool:
+    return text_in(item.get("content")).startswith("Message Type: NEW_TASK\n") and agent_text(item).text != ENCRYPTED
 
 
 def statuses_in(text: str) -> Json:

@@ -44,7 +44,8 @@ def effect_of(tool: str) -> Effect:
 
 
 def tool_of(item: Json) -> str:
-    return as_text(item.get("name")) or as_text(item.get("type")).removesuffix("_call")
+    kind = as_text(item.get("type")).removesuffix("_call")
+    return as_text(item.get("name")) or ("?" if kind in ("function", "custom_tool") else kind)
 
 
 def arguments_of(item: Json) -> object:

@@ -11,6 +11,7 @@ SHELL_COMMAND = "user_shell_command"
 
 _TAG = lazy_regex(r"\s*(?:<([a-z]+(?:[_ ][a-z]+)+|skill)>|# (AGENTS\.md) instructions)")
 _REQUEST_HEADING = lazy_regex(r"(?m)^## My request(?: for \w+)?:")
+_SUMMARY_INTRODUCTION = "Another language model started to solve this problem"
 _CONTEXT_STARTS = ("#", "<")
 _SHELL_RUN = lazy_regex(
     r"(?s)<command>\n?(?P<command>.*?)\n?</command>\s*<result>\n?(?:Exit code: (?P<code>-?\d{1,10})\n)?"
@@ -37,6 +38,12 @@ def is_marked_as_typed(message: Json) -> bool:
 
 def typed_text(event: Json) -> str:
     return as_text(event.get("message")) or text_in(as_object(event.get("item")).get("content"))
+
+
+def summary_in(compacted: Json) -> str:
+    """Return a compaction's summary without the line that Codex puts before each."""
+    message = as_text(compacted.get("message"))
+    return message.partition("\n")[2] if message.startswith(_SUMMARY_INTRODUCTION) else message
 
 
 def request_in(text: str) -> Request:
