@@ -44,7 +44,8 @@ def measure(program: Command, log: Path, copy: Path) -> None:
 
     first_and_later("index", lambda: process([*program, "index", "--session-dir", copy.parent])[0])
     server = Server(program)
-    view = {"command": "pi-lsp.view", "arguments": [{"uri": copy.as_uri(), "view": "outline"}]}
+    # This view needs every entry, and is too short for rendering to count.
+    view = {"command": "pi-lsp.view", "arguments": [{"uri": copy.as_uri(), "view": "check"}]}
     first_and_later("server", lambda: server.request("workspace/executeCommand", view))
     server.close()
 

@@ -72,8 +72,11 @@ class Server:
         )
 
     def notify(self, method: str, params: object, **more: object) -> None:
+        self._send(method=method, params=params, **more)
+
+    def _send(self, **fields: object) -> None:
         assert self._process.stdin
-        body = json.dumps({"jsonrpc": "2.0", "method": method, "params": params, **more}).encode()
+        body = json.dumps({"jsonrpc": "2.0", **fields}).encode()
         self._process.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
         self._process.stdin.flush()
 
@@ -89,7 +92,8 @@ class Server:
         self._count += 1
         self.notify(method, params, id=self._count)
         while (message := self._read()).get("id") != self._count or "method" in message:
-            pass
+            if message.get("method") == "window/showDocument":
+                self._send(id=message["id"], result={"success": True})
         if "error" in message:
             raise SystemExit(f"{method} failed: {message['error']}")
         return message["result"]
