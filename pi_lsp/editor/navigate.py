@@ -52,7 +52,7 @@ def references(session: Session, entry: Entry) -> list[EntryRef]:
 
 
 def links(store: Store, session: Session) -> Iterator[RecordLink]:
-    if parent := store.parent_of(session.head):
+    if parent := store.parent_of(session.path, session.head):
         yield RecordLink(session.head.offset, session.head.parent_session, EntryRef(parent.path))
     subagents = None
     for entry in session.entries:
@@ -79,7 +79,7 @@ def _parent_session(store: Store, session: Session) -> list[EntryRef]:
     """Return the session that this one was forked from or launched by."""
     card = store.card(session.path)
     if card is None:
-        return _session_refs([store.parent_of(session.head)])
+        return _session_refs([store.parent_of(session.path, session.head)])
     family = Family(store, store.listing())
     return _session_refs(member.card for member in family.ancestors(family.member(card))[:1])
 

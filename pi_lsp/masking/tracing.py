@@ -84,7 +84,7 @@ def learn_from_logs(
                 bytes_left -= log.source.size if is_small else 0
                 _learn_from_log(redactor, log, quotation, is_small=is_small)
                 # A subagent or a fork can repeat a value that only its parent names.
-                parent = store.parent_of(log.head)
+                parent = store.parent_of(path, log.head)
                 if parent and parent.path not in queued:
                     queued.add(parent.path)
                     pending.append((parent.path, Quotation(quotation.text)))

@@ -9,7 +9,6 @@ from pi_lsp.base.paths import is_inside_folder, is_same_file
 from pi_lsp.errors import UsageError
 from pi_lsp.family.names import resolve_reference, shortest_name
 from pi_lsp.session import Problem, Session
-from pi_lsp.session.problems import ProblemCode
 from pi_lsp.store import Store
 
 if TYPE_CHECKING:
@@ -44,7 +43,7 @@ class Caller:
             path, part = resolve_reference(self.store, reference)
             session = self.store.sessions.load(path)
         self.opened.append(session)
-        self.warn_about([problem for problem in session.line_problems if problem.code is ProblemCode.MISSING_PARENT])
+        self.warn_about(session.missing_history)
         if newer := session.format.continuation(session.head):
             self.warnings.append(f"This session goes on in {newer}, where some of these turns may be withdrawn.")
         return session, part

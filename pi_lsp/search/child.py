@@ -72,7 +72,7 @@ def _receive(pipe: IO[bytes], messages: _Messages) -> None:
     try:
         while True:
             messages.put(pickle.load(pipe))
-    except (EOFError, pickle.UnpicklingError):
+    except Exception:  # After an upgrade, the child may send classes that this process does not have.
         messages.put(("error", PiLspError("A helper process of pi-lsp ended unexpectedly.", "Try again.")))
 
 

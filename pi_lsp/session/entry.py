@@ -149,5 +149,10 @@ class Entry:
         """Test for an entry whose record is in another file."""
         return bool(self.assembly and self.assembly.pieces[0].file)
 
+    @property
+    def size(self) -> int:
+        """Return the bytes of the entry's own record. `length` is the header's if the entry is inherited."""
+        return self.assembly.pieces[0].length if self.assembly else self.length
+
     def __repr__(self) -> str:
         return f"<{self.kind} {self.id} on line {self.line}>"

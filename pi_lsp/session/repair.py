@@ -17,7 +17,7 @@ from pi_lsp.session.rejections import flaws_to_repair, image_note
 from pi_lsp.session.session import Session
 
 NO_RESULT_NOTE = "No result was recorded for this call."
-_UNKNOWN_TOOL = "unknown_tool"
+UNKNOWN_TOOL = "unknown_tool"
 
 
 class Repair(NamedTuple):
@@ -69,7 +69,7 @@ class RepairPlan:
             self._note(problem, "replaced with a note")
         elif problem.code in BAD_NAME:
             call_id, _ = self._call(context, entry, position)
-            self.calls[entry][position] = call_id, _UNKNOWN_TOOL
+            self.calls[entry][position] = call_id, UNKNOWN_TOOL
             self._note(problem, "given a valid name")
         elif problem.code in BAD_CALL_ID:
             _, name = self._call(context, entry, position)

@@ -12,7 +12,7 @@ from pi_lsp.session.entry import TURN_OPENERS, Entry, Kind
 from pi_lsp.session.format import Cursor, SessionHead, entry_bytes
 from pi_lsp.session.message import Message, NewFolder, Pointer
 from pi_lsp.session.pairing import Pairing
-from pi_lsp.session.problems import READ_BY_PI, Problem
+from pi_lsp.session.problems import READ_BY_PI, Problem, ProblemCode
 from pi_lsp.session.reference import EntryRef
 from pi_lsp.session.tree import NO_PARENT, Tree
 from pi_lsp.session.turns import Turn, Turns, group_turns, turn_name
@@ -98,6 +98,11 @@ class Session:
     @property
     def leaf(self) -> Entry | None:
         return self.entries[-1] if self.entries else None
+
+    @property
+    def missing_history(self) -> list[Problem]:
+        """Return a problem for each file that should hold earlier turns, and does not."""
+        return [problem for problem in self.line_problems if problem.code is ProblemCode.MISSING_PARENT]
 
     def raw(self, entry: Entry) -> bytes:
         return entry_bytes(self.source, entry.offset, entry.length, entry.assembly)

@@ -147,9 +147,10 @@ class Store:
         """Return the card of the session at any path, even outside the roots."""
         return self.catalog.card_at(absolute(path))
 
-    def parent_of(self, head: SessionHead) -> Card | None:
+    def parent_of(self, path: str, head: SessionHead) -> Card | None:
         if not head.parent_session:
-            return None
+            own = self.card(path)
+            return self.listing().parent(own) if own and own.may_have_a_parent else None
         card = self.card(head.parent_session)
         if card is None or card.agent == CODEX.name:  # A thread may have gone on in another file.
             return self.listing().locate(head.parent_session, head.cwd) or card

@@ -123,6 +123,26 @@ def test_a_password_is_masked_however_it_got_into_the_prompt(saved, tmp_path, cu
     assert "vmT92kLp" not in text("brief", path)
 
 
+@pytest.mark.parametrize("place", ["command", "rejection", "shell"])
+def test_a_pasted_password_is_masked_outside_a_prompt_too(log, saved, tmp_path, place):
+    words = 'the password is <pasted_content id="7c">\nXq7vmT92kLp\n</pasted_content id="7c">'
+    if place == "command":
+        log.turn(f"<command-name>/ship</command-name><command-args>{words}</command-args>", "Okay.")
+    elif place == "shell":
+        log.user(f"<bash-input>echo {words}</bash-input>")
+    else:
+        log.run("Bash", {"command": "ship"}, f"The user doesn't want to. the user said:\n{words}", is_error=True)
+    path = saved(log)
+    data("export", path, format="full", tool_results=True, output=str(tmp_path / "a.md"))
+    exported = (tmp_path / "a.md").read_text(encoding="utf-8")
+    assert "[masked" in exported and "mT92kLp" not in exported + text("brief", path)
+
+
+def test_a_prompt_that_only_mentions_an_envelope_is_the_users(saved):
+    prompt = "<teammate-message> tags show up in my log, why?"
+    assert requests(load(saved(ClaudeLog().turn(prompt, "Because.")))) == [prompt]
+
+
 def test_a_phrase_is_found_across_the_edge_of_a_paste(saved):
     saved(ClaudeLog().turn('fix <pasted_content id="7c">\nrye loaves\n</pasted_content id="7c">', "Okay."))
     assert len(data("search", pattern="fix rye")["hits"]) == 1
@@ -143,8 +163,8 @@ def test_what_every_session_is_told_is_not_a_hit(log, saved):
 def test_a_fork_that_names_no_source_is_known_by_its_entries(saved):
     source = ClaudeLog().turn("why is the cart short?", "Rounding.")
     fork = ClaudeLog("5e551041-0000-4000-8000-00000000f04c", start=source.now + 60)
-    fork.records = [{"type": "queue-operation", "operation": "enqueue", "timestamp": fork._tick()}]
-    fork.records += [record | {"sessionId": fork.id} for record in source.records]
+    queued = {"type": "queue-operation", "operation": "enqueue", "timestamp": fork._tick()}
+    fork.records = [record | {"sessionId": fork.id} for record in (queued, *source.records)]
     fork.tip = source.tip
     saved(fork.turn("try banker's rounding", "Done."))
     source.now += 600  # The source is the one that was used last.
@@ -153,6 +173,7 @@ def test_a_fork_that_names_no_source_is_known_by_its_entries(saved):
     assert titles == {source.id: "why is the cart short?", fork.id: "fork: try banker's rounding"}
     assert sorted(row["prompts"] for row in data("stats", by="session")["rows"]) == [1, 2]
     assert "try banker's rounding" in text("family", path) and "why is the cart" in text("family", fork.id)
+    assert "ship it" in text("compare", fork.id)
 
 
 def test_an_answer_to_a_commands_menu_is_not_the_title(saved):

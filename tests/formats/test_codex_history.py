@@ -106,7 +106,7 @@ def test_a_base_is_followed_into_the_archive_and_named_once_it_is_gone(codex):
 
     archived.unlink()
     assert requests(cache.load(str(child.path))) == ["rye"]
-    assert f"earlier turns are missing: they are in the log {parent.log.id}" in json.dumps(data("check", child.path))
+    assert f"earlier turns are missing: they are in rollout-*{parent.log.id}" in json.dumps(data("check", child.path))
     assert "earlier turns" in data("fork", child.path, entry="T000")["losses"][0]
 
 
@@ -134,6 +134,17 @@ def test_every_cache_notices_when_a_base_arrives(codex, is_cut):
     assert len(found["hits"]) == 1 and found["unindexedBytes"] == 0
 
 
+def test_every_cache_notices_when_a_base_is_cut(codex):
+    first = Thread(codex, "oats", "spelt", "corn")
+    second = Thread(codex, "rye", at=900, base=first.marks["corn"], reverts=first)
+    data("index")
+    first.path.write_text("".join(first.path.read_text().splitlines(keepends=True)[:8]))
+    assert [hit["turn"] for hit in data("search", pattern="Did rye")["hits"]] == ["T001"]
+    (row,) = data("stats", by="session")["rows"]
+    assert (row["prompts"], row["tokens"]) == (2, 2 * REQUEST)
+    assert load(second.path).entries[0].size == load(first.path).entries[0].size
+
+
 def test_turns_before_a_lost_file_are_not_called_withdrawn(codex):
     first = Thread(codex, "oats", "spelt")
     second = Thread(codex, "barley", "millet", at=900, base=first.marks["spelt"], reverts=first)
@@ -156,6 +167,7 @@ def test_every_command_says_that_a_file_is_not_the_whole_thread(codex):
     assert f"goes on in {second.path}" in warnings(first.path) and not warnings(second.path)
     first.path.unlink()
     assert "earlier turns are missing" in warnings(second.path)
+    assert "earlier turns are missing" in text("brief", second.path)
 
 
 def test_a_short_file_resumes_after_a_long_base(codex):

@@ -42,7 +42,8 @@ def test_a_subagent_that_copied_its_parent_has_its_own_task_and_no_fault(tmp_pat
     assert data("check", path)["problems"] == [] and "interruption" not in text("review", path)
     assert shown in text("show", path) and load(path).name == "timer"
     assert data("brief", path)["goal"]["text"] == (payload if shown == payload else "ask two helpers")
-    assert len(load(data("fork", path, entry="T000")["path"]).of_kind(Kind.RESULT)) == 2
+    assert [turn.first.kind for turn in load(path).turns] == [Kind.USER, Kind.AGENT_MESSAGE]
+    assert len(load(data("fork", path, entry="T001")["path"]).of_kind(Kind.RESULT)) == 2
 
 
 @pytest.mark.parametrize(
@@ -60,6 +61,16 @@ def test_a_script_that_the_user_stopped_is_one_interruption(tmp_path, output):
     log.message("developer", "<turn_aborted>The user interrupted.</turn_aborted>")
     log.event("turn_aborted", reason="interrupted")
     assert "Nothing is still failing · 1 interruption\n" in text("review", log.save_in(tmp_path))
+
+
+def test_what_a_command_printed_before_its_script_was_stopped_is_kept(tmp_path):
+    log = CodexLog()
+    log.prompt("bake")
+    log.item("custom_tool_call", name="exec", call_id="c", input='await tools.exec_command({cmd: "make"})')
+    log.item("custom_tool_call_output", call_id="c", output="aborted by user after 1.2s")
+    ended = {"type": "CommandExecution", "id": "exec-1", "command": "make", "aggregated_output": "kneading"}
+    log.event("item_completed", item=ended | {"status": "failed", "exit_code": -1})
+    assert len(data("search", pattern="kneading", within=str(log.save_in(tmp_path)))["hits"]) == 1
 
 
 def test_a_call_without_a_name_is_found_and_left_out_of_a_repair(tmp_path):

@@ -11,6 +11,9 @@ import sys
 from functools import partial
 from subprocess import PIPE
 
+import pytest
+
+from pi_lsp.errors import PiLspError
 from pi_lsp.features.setup.index import unindexed_bytes
 from pi_lsp.search.child import python_command, run_in_child
 from pi_lsp.store import Store
@@ -83,3 +86,17 @@ def test_a_git_in_the_project_is_not_run(tmp_path, cli):
     (tmp_path / ".git").mkdir()
     refused = cli("blame", "--commit", "HEAD", cwd=tmp_path, env=os.environ | {"PATH": ""}, status=1)
     assert "Git is not installed" in refused.stderr
+
+
+class Unreadable:
+    def __reduce__(self):
+        return int, ("this fails in the process that receives it",)
+
+
+def unreadable_items():
+    yield Unreadable()
+
+
+def test_an_item_that_cannot_be_received_is_an_error_and_no_endless_wait():
+    with pytest.raises(PiLspError, match="ended unexpectedly"):
+        list(run_in_child(unreadable_items, seconds=30))

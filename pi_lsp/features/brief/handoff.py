@@ -43,8 +43,8 @@ def words_of_user(message: Message) -> str:
 def handoff(session: Session, path: Sequence[Entry], checkers: Checkers) -> Handoff:
     prompts = [entry for entry in path if entry.kind is Kind.USER]
     substantial = [entry for entry in prompts if is_substantive(session.message(entry).request)]
-    spoken = (entry for entry in path if entry.trait is Trait.SPOKEN and session.head.is_subagent)
-    tasks = [entry for entry in spoken if session.message(entry).name == TASK]  # Its prompts are then its parent's.
+    messages = (entry for entry in path if entry.kind is Kind.AGENT_MESSAGE)
+    tasks = [entry for entry in messages if session.message(entry).name == TASK]  # The prompts are then a parent's.
     goal = next(iter(tasks or substantial or prompts), None)
     summary = _last(path, Kind.COMPACTION) or _last(path, Kind.BRANCH_SUMMARY)
     positions = {entry: position for position, entry in enumerate(path)}

@@ -106,7 +106,8 @@ def _overview_line(session: Session, facts: Handoff) -> str:
     times = [time for entry in (*facts.path[:1], *facts.path[-1:]) if (time := session.message(entry).time)]
     prompts = words.count(sum(entry.kind is Kind.USER for entry in facts.path), "prompt")
     when = times and words.dates(times[0], times[-1])
-    return words.joined(words.gist(session.name, 60), when, session.head.cwd, prompts, "quoted from the record")
+    gap = session.missing_history and "earlier turns are missing"
+    return words.joined(words.gist(session.name, 60), when, session.head.cwd, prompts, gap, "quoted from the record")
 
 
 def _how_to_read_more(session: Session, facts: Handoff, reference: str) -> str:

@@ -109,6 +109,7 @@ def run(caller: Caller, params: CheckParams) -> "Diagnosis | Secrets":
     if describe_filters(params):
         raise UsageError("Only a check for secrets takes filters.", "Add --secrets, or drop the filter.")
     session, _ = caller.open(require_value(params.session, "session"))
+    caller.warnings[:] = [text for text in caller.warnings if text not in map(str, session.missing_history)]
     if params.waits_for_pi:
         session = _wait_for_last_line(caller.store, session)
     quirks = () if session.format.needs_conversion else tuple(pi_resume.resume_warnings(session))

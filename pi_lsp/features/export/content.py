@@ -115,7 +115,7 @@ def _learn_from_relatives(caller: Caller, session: Session, redactor: Redactor, 
     if options.format == "family":
         paths = [relative.path for relative in family.whole_tree(Caller(caller.store, session), session.path).members]
     else:
-        parent = caller.store.parent_of(session.head)
+        parent = caller.store.parent_of(session.path, session.head)
         paths = [parent.path] if parent else []
     for path in paths:
         if path and path != session.path:

@@ -112,7 +112,7 @@ def abandoned_branches(session: Session) -> list[AbandonedBranch]:
 
 def fork_source(store: Store, session: Session) -> Session | None:
     """Return the session that this one was forked from, or None."""
-    card = store.parent_of(session.head)
+    card = store.parent_of(session.path, session.head)
     return parent if card and is_fork_of(session, parent := store.sessions.load(card.path)) else None
 
 
@@ -126,7 +126,7 @@ def _sides(store: Store, session: Session, name: str) -> tuple[Side, Side]:
     if entry := next((other for other in reversed(session.entries) if not session.is_active(other)), None):
         return _branches(session, entry)
     recorded = session.head.parent_session
-    is_orphan = recorded and not store.parent_of(session.head)
+    is_orphan = recorded and not store.parent_of(session.path, session.head)
     reason = f"its parent {recorded} was not found" if is_orphan else "it is no fork"
     cause = f"Session {session.id} has no abandoned branch, and {reason}."
     raise NotFoundError(cause, "`family` lists its forks; compare from one of those.")

@@ -114,7 +114,7 @@ def _turn_line(session: Session, turn: Turn, room: int, checkers: Checkers) -> s
     answer = final_answer(session, turn.entries)
     answer_room = min(_ANSWER_CHARS, room - len(shortest) - len(" → …") - 1)
     ending = f" → {words.gist(answer, answer_room)}" if answer and answer_room >= _MIN_ANSWER_CHARS else ""
-    result_bytes = sum(entry.length for entry in turn.entries if entry.kind is Kind.RESULT)
+    result_bytes = sum(entry.size for entry in turn.entries if entry.kind is Kind.RESULT)
     with_tools = words.joined(shortest, labels.turn_tools(turn))
     with_sizes = words.joined(with_tools, result_bytes and f"{words.byte_size(result_bytes)} of results")
     return next(text + ending for text in (with_sizes, with_tools, shortest) if len(text + ending) < room)

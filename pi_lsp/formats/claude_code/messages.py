@@ -65,8 +65,9 @@ def _parts(kind: Kind, records: list[Json], facts: Json) -> Iterable[Part]:
             return _custom_message(records, facts)
         case Kind.SHELL:
             text = _all_text(records)
+            typed = user_text.with_pastes_in_place(element_text("bash-input", text))
             folder = as_text(records[0].get("cwd"))
-            command = command_in_folder(folder, facts.get("cwd", folder), element_text("bash-input", text))
+            command = command_in_folder(folder, facts.get("cwd", folder), typed)
             return [msg.ShellRun(command, _streams("bash", text), None, cancelled=False)]
         case Kind.COMPACTION:
             summary = _all_text([record for record in records if record.get("isCompactSummary")])
@@ -103,7 +104,7 @@ def _reply(lines: list[Json], status: Status, facts: Json) -> Message:
 
 
 def _queued_prompt(record: Json) -> Message:
-    text = text_in(blocks_in(record.get("content")))
+    text = user_text.with_pastes_in_place(text_in(blocks_in(record.get("content"))))
     parts = msg.Text(text), msg.UserWords(text)
     return Message(Kind.CUSTOM_MESSAGE, as_time(record.get("timestamp")), parts, name=QUEUED_PROMPT)
 

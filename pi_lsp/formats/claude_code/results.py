@@ -7,7 +7,14 @@ from pi_lsp.base.paths import file_stem
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.source import read_text
 from pi_lsp.base.values import Json, as_object, as_text, leaf_values
-from pi_lsp.formats.claude_code.user_text import UserRecordKind, blocks_in, blocks_of, text_in, user_record_kind
+from pi_lsp.formats.claude_code.user_text import (
+    UserRecordKind,
+    blocks_in,
+    blocks_of,
+    text_in,
+    user_record_kind,
+    with_pastes_in_place,
+)
 from pi_lsp.formats.decode import decode_embedded
 from pi_lsp.session import Status
 from pi_lsp.session.message import UserWords
@@ -42,7 +49,7 @@ def user_words_in(block: Json, record: Json, *, is_first: bool) -> list[UserWord
     if is_first:
         found += _answers(as_object(record.get("toolUseResult")))
         found += _words_beside_results(record)
-    return [words for words in found if words.text.strip()]
+    return [words._replace(text=with_pastes_in_place(words.text)) for words in found if words.text.strip()]
 
 
 def _words_in_rejection(remark: str) -> list[UserWords]:

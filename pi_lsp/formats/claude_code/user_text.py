@@ -68,7 +68,7 @@ def user_record_kind(record: Json) -> UserRecordKind:
     origin = _origin_of(record).get("kind")
     if origin == "task-notification":
         return UserRecordKind.NOTIFICATION
-    if origin == "peer" or (origin != "human" and _STARTS_WITH_ENVELOPE.match(text)):
+    if origin == "peer" or (origin != "human" and _STARTS_WITH_ENVELOPE.match(text) and _AGENT_TEXT.search(text)):
         return UserRecordKind.AGENT_MESSAGE
     has_only_tags = text and not _CONTEXT.sub("", text).strip()
     is_only_context = has_only_tags and all(block.get("type") == "text" for block in blocks)
@@ -123,4 +123,4 @@ def element_text(name: str, text: str) -> str:
 
 def typed_command(text: str) -> str:
     name = element_text("command-name", text) or element_text("command-message", text)
-    return f"/{name.strip().removeprefix('/')} {element_text('command-args', text)}".strip()
+    return f"/{name.strip().removeprefix('/')} {with_pastes_in_place(element_text('command-args', text))}".strip()

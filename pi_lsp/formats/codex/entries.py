@@ -20,7 +20,7 @@ from pi_lsp.session import Kind, Problem, Status, Trait
 from pi_lsp.session.delegation import TASK
 from pi_lsp.session.entry import Piece
 from pi_lsp.session.format import SessionHead
-from pi_lsp.session.other_files import bytes_matching
+from pi_lsp.session.other_files import bytes_matching, size_of
 from pi_lsp.session.problems import ProblemCode
 
 # These records repeat what the model read or wrote, or hold Codex's own state.
@@ -86,10 +86,10 @@ class CodexAssembler(Assembler):
         self._start_file(meta, positions)
         for file_id in sorted({base.file_id for base in gone}):
             self._report_missing(file_id, "was not found")
-        self.other_files = self.other_files._replace(found=tuple(file.path for file in files))
+        self.other_files = self.other_files._replace(found=tuple((file.path, size_of(file.path)) for file in files))
 
     def _report_missing(self, file_id: str, reason: str) -> None:
-        message = f"earlier turns are missing: they are in the log {file_id}, which {reason}"
+        message = f"earlier turns are missing: they are in rollout-*{file_id}.jsonl, which {reason}"
         self.problems.append(Problem(1, self.head.offset, ProblemCode.MISSING_PARENT, message))
         awaited = [(pattern, bytes_matching(pattern)) for pattern in name_patterns(self.head.path, file_id)]
         self.other_files = self.other_files._replace(awaited=(*self.other_files.awaited, *awaited))
@@ -312,6 +312,10 @@ class CodexAssembler(Assembler):
             self._note_spawn(result, thread_id)
 
     def _agent_message(self, piece: Piece, item: Json) -> None:
+        if subagents.is_a_task(item):
+            tells_the_goal = not self._is_inherited and subagents.agent_text(item).text != subagents.ENCRYPTED
+            self._add(Kind.AGENT_MESSAGE, piece, TASK if tells_the_goal else "agent message")
+            return
         draft = self._add(Kind.CUSTOM_MESSAGE, piece, "agent message")
         thread_id = self._threads_by_task.get(as_text(item.get("author")))
         if thread_id in self._subagent_files:
@@ -319,8 +323,6 @@ class CodexAssembler(Assembler):
             draft.trait = Trait.LAUNCH
         elif not self._is_inherited:
             draft.trait = Trait.SPOKEN
-            if subagents.is_a_readable_task(item):
-                draft.facts["name"] = TASK
 
     def _note_spawn(self, result: EntryDraft, thread_id: str) -> None:
         if thread_id and not self._is_inherited:

@@ -38,7 +38,7 @@ def _parts(kind: Kind, first_record: Json, payloads: list[Json], facts: Json) ->
     match kind:
         case Kind.USER:
             return _prompt(payloads)
-        case Kind.CUSTOM_MESSAGE:
+        case Kind.CUSTOM_MESSAGE | Kind.AGENT_MESSAGE:
             return _custom_message(payloads[0], facts)
         case Kind.COMPACTION:
             return _compaction(payloads[0])
@@ -101,7 +101,9 @@ def _result(payloads: list[Json], facts: Json) -> Message:
         nested = tools.nested_calls(events, facts.get("commands", []), call_id)
         failed_patches = [tools.failed_patch_call(facts["misfit"], call_id)] if "misfit" in facts else []
         result = result._replace(nested=(*nested, *failed_patches))
-    others = [part for part in _content(as_objects(raw_output)) if not isinstance(part, msg.Text)]
+    others: list[Part] = [part for part in _content(as_objects(raw_output)) if not isinstance(part, msg.Text)]
+    if output.status is Status.ABORTED:  # The script had no chance to print what its commands gave.
+        others += [msg.Text(text) for event in events if (text := as_text(event.get("aggregated_output")))]
     parts: list[Part] = [msg.Text(output.text), *others, result]
     if "questions" in facts:
         parts += answers_in(output.text, facts["questions"])

@@ -58,8 +58,8 @@ def agent_text(item: Json) -> AgentText:
     return AgentText(as_text(item.get("author")), text)
 
 
-def is_a_readable_task(item: Json) -> bool:
-    return text_in(item.get("content")).startswith("Message Type: NEW_TASK\n") and agent_text(item).text != ENCRYPTED
+def is_a_task(item: Json) -> bool:
+    return text_in(item.get("content")).startswith("Message Type: NEW_TASK\n")
 
 
 def statuses_in(text: str) -> Json:

@@ -27,8 +27,8 @@ from pi_lsp.session.message import (
     Thinking,
     UserWords,
 )
-from pi_lsp.session.problems import LOST_RECORD, ProblemCode
-from pi_lsp.session.repair import NO_RESULT_NOTE
+from pi_lsp.session.problems import LOST_RECORD
+from pi_lsp.session.repair import NO_RESULT_NOTE, UNKNOWN_TOOL
 
 _APIS = {"anthropic": "anthropic-messages", "openai": "openai-responses"}
 _STOPS = {Status.ABORTED: "aborted", Status.ERROR: "error", Status.LENGTH: "length"}
@@ -59,9 +59,7 @@ class Conversion:
         self.losses.left_out[Loss.STRAY_RESULT] = len(self._unused_results)
         damaged = (problem for problem in session.line_problems if problem.code in LOST_RECORD)
         self.losses.left_out[Loss.DAMAGE] = sum(1 for problem in damaged if last and problem.offset < last.offset)
-        self.losses.missing_history = [
-            problem.message for problem in session.line_problems if problem.code is ProblemCode.MISSING_PARENT
-        ]
+        self.losses.missing_history = [problem.message for problem in session.missing_history]
 
     def lines(self, new: NewSession) -> Iterator[bytes]:
         cwd = new.move.to.folder if new.move else self._session.head.cwd
@@ -211,7 +209,7 @@ class Conversion:
 
 
 def _safe_name(name: str) -> str:
-    return re.sub(r"[^A-Za-z0-9_-]", "_", name)[:_NAME_CHARS] or "call"
+    return re.sub(r"[^A-Za-z0-9_-]", "_", name)[:_NAME_CHARS] if name.strip("? ") else UNKNOWN_TOOL
 
 
 def _is_valid_image(data: str) -> bool:

@@ -14,7 +14,7 @@ class Loss(Enum):
 
     REASONING = "block of the model's thinking", "blocks of the model's thinking"
     INSTRUCTIONS = "set of system instructions (Pi has its own)", "sets of system instructions (Pi has its own)"
-    NOTE = "notice that the model never saw", "notices that the model never saw"
+    NOTE = "notice of the agent's own", "notices of the agent's own"
     ENCRYPTED = "encrypted message", "encrypted messages"
     IMAGE = "image whose data is missing", "images whose data is missing"
     STRAY_RESULT = "result without a call", "results without a call"
