@@ -7,7 +7,8 @@ NO_END = "no end recorded"
 NO_OUTCOME = "ended, outcome not recorded"
 
 RECORD_ID_PREFIX = "sa-"
-TASK = "task"
+AGENT_MESSAGE = "agent message"
+TASK = "agent's task"
 """This names the message that gives a subagent its work, if no prompt does."""
 
 

@@ -43,7 +43,9 @@ def test_a_subagent_that_copied_its_parent_has_its_own_task_and_no_fault(tmp_pat
     assert shown in text("show", path) and load(path).name == "timer"
     assert data("brief", path)["goal"]["text"] == (payload if shown == payload else "ask two helpers")
     assert [turn.first.kind for turn in load(path).turns] == [Kind.USER, Kind.AGENT_MESSAGE]
-    assert len(load(data("fork", path, entry="T001")["path"]).of_kind(Kind.RESULT)) == 2
+    fork = data("fork", path, entry="T001")["path"]
+    assert len(load(fork).of_kind(Kind.RESULT)) == 2
+    assert "Sender: /root" in text("show", fork) and (payload in text("show", fork)) == (payload == shown)
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from pi_lsp.formats.codex.locations import find_log
 from pi_lsp.formats.codex.usage import Requests
 from pi_lsp.formats.records import RecordScanner
 from pi_lsp.session import Kind, Problem, Status, Trait
-from pi_lsp.session.delegation import TASK
+from pi_lsp.session.delegation import AGENT_MESSAGE, TASK
 from pi_lsp.session.entry import Piece
 from pi_lsp.session.format import SessionHead
 from pi_lsp.session.other_files import bytes_matching, size_of
@@ -314,9 +314,9 @@ class CodexAssembler(Assembler):
     def _agent_message(self, piece: Piece, item: Json) -> None:
         if subagents.is_a_task(item):
             tells_the_goal = not self._is_inherited and subagents.agent_text(item).text != subagents.ENCRYPTED
-            self._add(Kind.AGENT_MESSAGE, piece, TASK if tells_the_goal else "agent message")
+            self._add(Kind.AGENT_MESSAGE, piece, TASK if tells_the_goal else AGENT_MESSAGE)
             return
-        draft = self._add(Kind.CUSTOM_MESSAGE, piece, "agent message")
+        draft = self._add(Kind.CUSTOM_MESSAGE, piece, AGENT_MESSAGE)
         thread_id = self._threads_by_task.get(as_text(item.get("author")))
         if thread_id in self._subagent_files:
             draft.facts["sender"] = thread_id, self._subagent_files[thread_id]

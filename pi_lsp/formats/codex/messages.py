@@ -14,6 +14,7 @@ from pi_lsp.session.entry import Assembly
 from pi_lsp.session.message import Part
 
 _DATA_URL = lazy_regex(r"data:([^;,]*);base64,")
+_SEALED = msg.OtherBlock("encrypted_content")
 _SPEAKERS = {"user": Kind.USER, "assistant": Kind.ASSISTANT}
 
 
@@ -126,11 +127,12 @@ def _prompt(payloads: list[Json]) -> Iterator[Part]:
 def _custom_message(item: Json, facts: Json) -> Iterator[Part]:
     if "action" in item:
         yield msg.Text("\n".join(dict.fromkeys(joined_values(as_object(item["action"])).split("\n"))))
+    content = list(_content(item.get("content")))
     if item.get("type") == "agent_message":
         yield (said := subagents.agent_text(item))
-        yield from _content(item.get("content")) if said.text == subagents.ENCRYPTED else [msg.Text(said.text)]
-    else:
-        yield from _content(item.get("content"))
+        if said.text != subagents.ENCRYPTED:  # Other providers get plain text in the block for encrypted content.
+            content = [msg.Text(said.text) if part == _SEALED else part for part in content]
+    yield from content
     if "files" in facts:
         yield from subagents.outcome_notes(user_text.text_in(item.get("content")), facts["files"])
     if "sender" in facts:

@@ -7,6 +7,7 @@ from pi_lsp.base.values import Json, as_object, as_text
 from pi_lsp.formats.pi import loose
 from pi_lsp.formats.pi.tools import result_status
 from pi_lsp.session import Entry, Kind, Problem, Status, Trait
+from pi_lsp.session.delegation import AGENT_MESSAGE, TASK
 from pi_lsp.session.format import SessionHead
 from pi_lsp.session.problems import ProblemCode
 
@@ -56,6 +57,8 @@ _FACTS = {"name": Kind.SESSION_INFO, "label": Kind.LABEL}
 _TYPES_WITHOUT_ID = ("title", "header_patch", "entry_patch", "leaf")
 _TRAITS = {
     (Kind.CUSTOM_MESSAGE, PREFETCH_TYPE): Trait.PREFETCH,
+    (Kind.CUSTOM_MESSAGE, AGENT_MESSAGE): Trait.SPOKEN,  # A fork of another agent's log has these.
+    (Kind.CUSTOM_MESSAGE, TASK): Trait.SPOKEN,
     (Kind.CUSTOM, DISCOVERY_TYPE): Trait.DISCOVERY,
     (Kind.CUSTOM, IDENTITY_TYPE): Trait.IDENTITY,
 }
