@@ -138,6 +138,10 @@ def test_a_pasted_password_is_masked_outside_a_prompt_too(log, saved, tmp_path, 
     assert "[masked" in exported and "mT92kLp" not in exported + text("brief", path)
 
 
+def test_a_password_that_is_named_afterwards_is_masked(saved):
+    assert "vmT92kLp" not in text("brief", saved(ClaudeLog().turn("Xq7!vmT92kLp\n\nthat is the password", "Okay.")))
+
+
 def test_a_prompt_that_only_mentions_an_envelope_is_the_users(saved):
     prompt = "<teammate-message> tags show up in my log, why?"
     assert requests(load(saved(ClaudeLog().turn(prompt, "Because.")))) == [prompt]

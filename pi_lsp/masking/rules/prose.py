@@ -51,7 +51,9 @@ _ALONE_BELOW = lazy_regex(r"[ \r]*+\n\s*+(\S++)[ \r]*+(?:\n|\Z)")
 _ARTICLE_AND_NOUN = lazy_regex(r"(?i)\b(?:the|this|my|our|your|following|new)(?: \w+){1,4}\Z")
 _OPEN_QUESTION = lazy_regex(r"(?:\A|[.!?:]\s|\n)\W{0,4}((?:wh(?:at|ich|ere|o|en)|how)\b[^.?\n]*\?)\W*\Z")
 _REFERRING = lazy_regex(r"\b(?:is it|one|value)\b")
-_VALUE_FIRST = lazy_regex(r"(?<!\S)(\S+) (?:as|is|was|for) (?:the|my|our|your|its|an?) (?:[\w'-]+ ){0,3}\Z")
+_VALUE_FIRST = lazy_regex(
+    r"(?<!\S)(\S+)(?: (?:as|is|was|for)|\s+[Tt]h(?:at|is) is) (?:the|my|our|your|its|an?) (?:[\w'-]+ ){0,3}\Z"
+)
 
 _STATING_WORDS = frozenset(
     {"is", "was", "are", "be", "now", "still", "just", "it's", "'s", "\u2019s", "becomes", "ist", "est", "es", "é"}
