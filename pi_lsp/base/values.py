@@ -96,3 +96,7 @@ def leaf_values(value: object) -> Iterator[str]:
             pending.extend(reversed(item))
         elif type(item) is int:
             yield str(item)
+
+
+def earliest(*times: float | None) -> float | None:
+    return min(filter(None, times), default=None)

@@ -8,7 +8,7 @@ from pi_lsp.base.quoting import quoted
 from pi_lsp.base.values import Json
 from pi_lsp.document import words
 from pi_lsp.document.agents import agent_of
-from pi_lsp.document.blocks import Choice
+from pi_lsp.document.blocks import Choice, Line, Mono, line
 from pi_lsp.session import Entry, Kind, Session, Turn
 from pi_lsp.session.fork import RepairOffer, end_of_turn, repair_offer
 from pi_lsp.session.rejections import explain_rejection
@@ -62,9 +62,10 @@ def repair(session: Session, offer: RepairOffer) -> Choice:
     return fork_at("Repair in a fork", session, offer.last, words.one_line(hint), repair=True, **anyway)
 
 
-def repair_command(quoted_name: str, session: Session, offer: RepairOffer) -> str:
+def repair_advice(quoted_name: str, session: Session, offer: RepairOffer) -> Line:
     flags = "--repair --anyway" if offer.anyway else "--repair"
-    return f"pi-lsp fork {quoted_name} {quoted(session.ref(offer.last).address)} {flags}"
+    command = f"pi-lsp fork {quoted_name} {quoted(session.ref(offer.last).address)} {flags}"
+    return line("To keep the later work, repair it in a fork: ", Mono(command))
 
 
 def _with_files(fork: Choice, text: str = "Retry with the files as they were") -> Choice:

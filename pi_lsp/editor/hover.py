@@ -11,7 +11,6 @@ from pi_lsp.editor.mentions import Referent
 from pi_lsp.family.titles import session_title
 from pi_lsp.features.read.entry_view import entry_blocks
 from pi_lsp.formats.agents import PI
-from pi_lsp.formats.provenance import provenance_of
 from pi_lsp.operation.caller import Caller
 from pi_lsp.session import Entry, Kind, Session, Turn
 from pi_lsp.session.address import find_turns
@@ -46,7 +45,7 @@ def reference_hover(caller: Caller, referent: Referent) -> Document:
 def _session_summary(session: Session, title: str) -> Document:
     turns, head = session.active_turns, session.head
     other_agent = _other_agent(session)
-    written = provenance_of(session.source, head).written
+    written = head.format.provenance(session.source, head).written
     facts = words.joined(
         other_agent,
         words.local_time(head.created),

@@ -82,11 +82,11 @@ def session_title(store: Store, session: Session) -> str:
     card = store.card(session.path)
     if card and card.may_have_a_parent:
         return card_title(store.listing(), card)
-    messages = ((entry.id, session.message(entry)) for entry in session.entries if entry.kind is Kind.USER)
-    prompts = (prompt_of(entry_id, message, message.request) for entry_id, message in messages)
     if session.name:
         return session.name
-    return (_with_branch(card, opener_of(prompts)) if card else opener_of(prompts)) or _UNTITLED
+    messages = ((entry.id, session.message(entry)) for entry in session.entries if entry.kind is Kind.USER)
+    opener = opener_of(prompt_of(entry_id, message, message.request) for entry_id, message in messages)
+    return (_with_branch(card, opener) if card else opener) or _UNTITLED
 
 
 def _parent(listing: Listing, card: Card) -> Card | None:

@@ -103,9 +103,7 @@ def unanswered_calls(session: Session, entries: list[Entry], leaf: Entry) -> Ite
 
 
 def _newest_message(session: Session, entry: Entry | None) -> Entry | None:
-    while entry and entry.kind not in (Kind.USER, Kind.ASSISTANT):
-        entry = session.parent(entry)
-    return entry
+    return next((one for one in session.backwards(entry) if one.kind in (Kind.USER, Kind.ASSISTANT)), None)
 
 
 def stray_results(context: Context) -> Iterator[tuple[Entry, Problem]]:

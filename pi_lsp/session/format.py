@@ -51,6 +51,21 @@ class SessionHead(NamedTuple):
         return self.offset >= 0
 
 
+class Provenance(NamedTuple):
+    """What the start of a log says about the origin of its entries."""
+
+    written: float | None
+    """This is when the file was begun. A fork or a moved session is written later than its first entry."""
+    opening: str = ""
+    """This stands for the first entry. Copies share it and unrelated logs do not. It is empty if nothing can."""
+    is_inherited: bool = False
+    """The first entry seems to come from another file, and need not be the first one there."""
+    branch: str = ""
+    """This is the git branch that was checked out at the start, if recorded."""
+    has_new_ids: bool = False
+    """The entries that it copied were given ids of their own."""
+
+
 class Cursor(NamedTuple):
     """Where reading resumes: the start of the first line that had no newline yet. That line is read again."""
 
@@ -173,6 +188,10 @@ class Format(Protocol):
 
     def read_head(self, source: Source, path: str) -> SessionHead | None:
         """Return None if the source is not in this format."""
+
+    def provenance(self, source: Source, head: SessionHead) -> Provenance:
+        """Read where the entries came from, so that copies are known without reading whole files."""
+        return Provenance(head.created)
 
     def reader(self, source: Source, head: SessionHead, cursor: Cursor) -> LogReader: ...
 

@@ -59,7 +59,7 @@ def explain_rejection(session: Session, reply: Entry) -> Rejection | None:
                 return None
             break
     causes = [one for one in _causes_at(session, last) if session.tree.leads_to(one.since.index, reply.index)]
-    added = list(takewhile(lambda entry: not _is_answer(session, entry), _backwards(session, last)))
+    added = list(takewhile(lambda entry: not _is_answer(session, entry), session.backwards(last)))
     if causes:
         starts = {cause.since for cause in causes}
         origin = next(entry for entry in session.path_to(reply) if entry in starts)
@@ -132,7 +132,7 @@ def _since_last_answer(session: Session, end: Entry) -> tuple[list[Entry], list[
     untested: list[Entry] = []
     rejections: list[Entry] = []
     provider = ""
-    for entry in _backwards(session, end):
+    for entry in session.backwards(end):
         untested.append(entry)  # an answer's own calls are first sent with the next request
         if entry.kind is not Kind.ASSISTANT or (provider and _provider(session, entry) not in (provider, "")):
             continue
@@ -191,7 +191,7 @@ def _is_rejection(session: Session, entry: Entry) -> bool:
 
 
 def _last_rejection(session: Session, end: Entry | None) -> Entry | None:
-    return next((entry for entry in _backwards(session, end) if _is_rejection(session, entry)), None)
+    return next((entry for entry in session.backwards(end) if _is_rejection(session, entry)), None)
 
 
 def _provider(session: Session, reply: Entry) -> str:
@@ -199,15 +199,9 @@ def _provider(session: Session, reply: Entry) -> str:
     return session.message(reply).model.partition("/")[0]
 
 
-def _backwards(session: Session, entry: Entry | None) -> Iterator[Entry]:
-    while entry:
-        yield entry
-        entry = session.parent(entry)
-
-
 def _while_context_grows(session: Session, entry: Entry) -> Iterator[Entry]:
     """Yield the later entries of the branch, for as long as the model is sent all that it was sent at this one."""
-    later = list(takewhile(lambda one: one is not entry, _backwards(session, session.branch_end(entry))))
+    later = list(takewhile(lambda one: one is not entry, session.backwards(session.branch_end(entry))))
     return takewhile(lambda one: not _rewrites_context(session, one), reversed(later))
 
 

@@ -44,12 +44,12 @@ class RepairPlan:
         """After the key come these late results, and a made-up result for each of these calls."""
         self._session = session
         if last:
-            context = build_context(session, last)
+            context, path = build_context(session, last), session.path_to(last)
             for flaw in flaws_to_repair(session, last, context):
                 self._repair(context, flaw)
             self._pair(context)
-            self._remove_unsent_orphans(context, session.path_to(last))
-            self._follow_edits(context, session.path_to(last))
+            self._remove_unsent_orphans(context, path)
+            self._follow_edits(context, path)
             self.repairs.sort(key=lambda repair: repair.line)
 
     def changes(self, entry: Entry) -> bool:

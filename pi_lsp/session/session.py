@@ -1,7 +1,7 @@
 """Defines `Session`, through which features read a log."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, lru_cache
 from itertools import pairwise
 from operator import attrgetter
@@ -166,6 +166,12 @@ class Session:
     def parent(self, entry: Entry) -> Entry | None:
         index = self.tree.parents[entry.index]
         return None if index == NO_PARENT else self.entries[index]
+
+    def backwards(self, entry: Entry | None) -> Iterator[Entry]:
+        """Yield the entry, then each of its ancestors."""
+        while entry:
+            yield entry
+            entry = self.parent(entry)
 
     def path_to(self, entry: Entry | None) -> list[Entry]:
         return [self.entries[index] for index in self.tree.path(entry.index)] if entry else []

@@ -13,7 +13,6 @@ from pi_lsp.formats.assembled import skim_entries
 from pi_lsp.formats.opening import open_log
 from pi_lsp.formats.pi.launches import subagent_named
 from pi_lsp.formats.prompts import SKILL_COMMAND
-from pi_lsp.formats.provenance import provenance_of
 from pi_lsp.session import Kind, Message
 from pi_lsp.session.delegation import Identity, SubagentNote
 from pi_lsp.session.format import Cursor, Topic
@@ -64,12 +63,9 @@ class Card(NamedTuple):
 
     @property
     def may_have_a_parent(self) -> bool:
-        return bool(self.parent_session) or _is_written_later(self.written, self.created)
-
-
-def _is_written_later(written: float | None, created: float | None) -> bool:
-    """Test whether a file was begun after its first entry, which it must then have copied."""
-    return written is not None and created is not None and written > created
+        """A file that was begun after its first entry must have copied that entry."""
+        is_written_later = self.written is not None and self.created is not None and self.written > self.created
+        return bool(self.parent_session) or is_written_later
 
 
 class Prompt(NamedTuple):
@@ -111,7 +107,7 @@ def read_card(path: str, stamp: Stamp) -> Card:
     head = read_head(source, path)
     if head is None:
         return Card(path, stamp, "")
-    provenance = provenance_of(source, head)
+    provenance = head.format.provenance(source, head)
     return Card(
         path=path,
         stamp=stamp,
@@ -129,9 +125,9 @@ def read_card(path: str, stamp: Stamp) -> Card:
     )
 
 
-def skim_prompts(path: str, earlier: Skim | None) -> Skim:
-    source = open_log(path)
-    head = read_head(source, path)
+def skim_prompts(card: Card, earlier: Skim | None) -> Skim:
+    source = open_log(card.path)
+    head = read_head(source, card.path)
     if head is None:
         return EMPTY_SKIM
     fresh = EMPTY_SKIM._replace(overview=SessionOverview(head.title))
@@ -152,10 +148,9 @@ def skim_prompts(path: str, earlier: Skim | None) -> Skim:
     name, identity = earlier.overview.name, earlier.overview.identity
     texts = [earlier.words.partition("\n")[2]]
     has_a_title = is_substantive(opener_of(prompts))
-    may_be_a_fork = head.parent_session or _is_written_later(provenance_of(source, head).written, head.created)
     for entry_id, message in messages:
         if request := message.part(Request):
-            may_be_a_title = may_be_a_fork or not has_a_title  # A fork takes its title from a later prompt.
+            may_be_a_title = card.may_have_a_parent or not has_a_title  # A fork takes its title from a later prompt.
             prompts.append(prompt_of(entry_id, message, request.text if may_be_a_title else ""))
             has_a_title = has_a_title or is_substantive(opener_of([prompts[0], prompts[-1]]))
             texts += map(fold, (request.text, *[attachment.name for attachment in request.attachments]))

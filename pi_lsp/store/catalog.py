@@ -149,7 +149,7 @@ class Catalog:
         stamp, skim = stored or (None, None)
         if skim is None or stamp != card.stamp or _is_outdated(skim.overview):
             try:
-                skim = skim_prompts(card.path, skim)
+                skim = skim_prompts(card, skim)
             except (PiLspError, OSError):
                 return EMPTY_SKIM  # The file is gone, so the next listing will not have it.
             self._new_skims[card.path] = card, skim

@@ -103,10 +103,8 @@ class Findings:
 
     def _exchange_before(self, entry: Entry) -> Entry | None:
         """Skip the notes that an agent writes about an interruption."""
-        earlier = self.session.parent(entry)
-        while earlier and earlier.kind not in CONVERSATION:
-            earlier = self.session.parent(earlier)
-        return earlier
+        earlier = self.session.backwards(self.session.parent(entry))
+        return next((one for one in earlier if one.kind in CONVERSATION), None)
 
 
 @lru_cache(_SESSIONS_KEPT)

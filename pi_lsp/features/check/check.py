@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 from pi_lsp.base.quoting import quoted
 from pi_lsp.base.values import Json
 from pi_lsp.document import choices, words
-from pi_lsp.document.blocks import Block, Document, Mono, Section, buttons, item, line
+from pi_lsp.document.blocks import Block, Document, Section, buttons, item, line
 from pi_lsp.document.labels import unknown_count
 from pi_lsp.errors import UsageError
 from pi_lsp.formats.pi import resume as pi_resume
@@ -80,8 +80,7 @@ class Diagnosis(NamedTuple):
         if self.problems or any(quirk.fatal_entry for quirk in self.quirks):
             blocks.append(line(self.advice))
         if self.repair:
-            command = choices.repair_command(quoted(self.session_name), self.session, self.repair)
-            blocks.append(line("To keep the later work, repair it in a fork: ", Mono(command)))
+            blocks.append(choices.repair_advice(quoted(self.session_name), self.session, self.repair))
             blocks.append(buttons(choices.repair(self.session, self.repair)))
         if unknown := self.unknown:
             title = f"{unknown_count(self.session.entries)}, but searchable"
@@ -141,9 +140,7 @@ def _unknown_item(name: str, entries: list[Entry]) -> Block:
 
 def _last_forked_entry(session: Session, entry: Entry | None) -> Entry | None:
     """Return the entry that a fork at this one would end with, which is one whose id is in the file."""
-    while entry and entry.trait is Trait.LOOSE:
-        entry = session.parent(entry)
-    return entry
+    return next((one for one in session.backwards(entry) if one.trait is not Trait.LOOSE), None)
 
 
 def _wait_for_last_line(store: Store, session: Session) -> Session:

@@ -131,8 +131,7 @@ class ReviewText:
         lead = f"{len(failing):,} still failing" if failing else "Nothing is still failing"
         yield line(words.joined(lead, fixed and f"{len(fixed):,} fixed later", *harmless))
         if offer := self._facts.repair:
-            command = Mono(choices.repair_command(self._name, self._session, offer))
-            yield _stuck(self._session, offer, line("To keep the later work, repair it in a fork: ", command))
+            yield _stuck(self._session, offer, choices.repair_advice(self._name, self._session, offer))
         if failing:
             rows = [row for one in failing[:_FINDINGS_PER_SECTION] for row in self._in_full(one.finding)]
             yield Section(_FAILING, [*rows, *_left_out(len(failing) - _FINDINGS_PER_SECTION, "more")])

@@ -1,6 +1,5 @@
 """Defines Claude Code's format. Most of its modules are imported only when such a file is read."""
 
-from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from pi_lsp.base.paths import is_inside_folder
@@ -13,10 +12,9 @@ from pi_lsp.formats.claude_code.ending import current_folder, is_automated
 from pi_lsp.formats.claude_code.fields import ClaudeCodeRecord
 from pi_lsp.formats.claude_code.locations import parent_file, session_file, session_id_in
 from pi_lsp.formats.leading import has_signature, leading_records
-from pi_lsp.formats.provenance import HasProvenance, Provenance
 from pi_lsp.session import Call, Message
 from pi_lsp.session.entry import Assembly
-from pi_lsp.session.format import PiCall, SessionHead
+from pi_lsp.session.format import PiCall, Provenance, SessionHead
 from pi_lsp.session.message import Effect, Excerpt, Result
 
 if TYPE_CHECKING:
@@ -26,7 +24,7 @@ _SIGNATURE = lazy_regex(b'"parentUuid"')
 _SHOWN_FIELDS = ("version", "gitBranch", "permissionMode", "requestId", "agentId", "compactMetadata")
 
 
-class ClaudeCodeFormat(AssembledFormat, HasProvenance):
+class ClaudeCodeFormat(AssembledFormat):
     """The log format of Claude Code."""
 
     agent = CLAUDE_CODE.name
@@ -34,16 +32,18 @@ class ClaudeCodeFormat(AssembledFormat, HasProvenance):
 
     def read_head(self, source: Source, path: str) -> SessionHead | None:
         """Build the head from the first record of the tree, because the log has no header."""
-        first = _first_of_the_tree(source) if has_signature(source, _SIGNATURE) else None
+        first = _start_of(source)[1] if has_signature(source, _SIGNATURE) else None
         return self._head_of(source, first, path) if first else None
 
     def provenance(self, source: Source, head: SessionHead) -> Provenance:
-        first = _first_of_the_tree(source) or {}
+        before, first = _start_of(source)
+        # In a fork, its own first prompt is queued before the copied records.
+        queued = next((as_time(one.get("timestamp")) for one in before if one.get("operation") == "enqueue"), None)
         # A copy of a compacted conversation starts at its last compaction.
         starts_midway = bool(first.get("parentUuid")) or first.get("subtype") == "compact_boundary"
         origin = as_text(as_object(first.get("forkedFrom")).get("messageUuid"))
         return Provenance(
-            written=max(filter(None, (head.created, _first_queued(source))), default=None),
+            written=max(filter(None, (head.created, queued)), default=None),
             opening=origin or head.first_entry,
             is_inherited=starts_midway or bool(origin),
             branch=as_text(first.get("gitBranch")),
@@ -83,7 +83,7 @@ class ClaudeCodeFormat(AssembledFormat, HasProvenance):
         return raw.count(b'"text"') > 3 and b'"assistant"' in raw
 
     def folder_at(self, source: Source, head: SessionHead, raw: bytes) -> str:
-        first = as_text((_first_of_the_tree(source) or {}).get("cwd"))
+        first = as_text(_start_of(source)[1].get("cwd"))
         shell = as_text(self.record(raw).get("cwd"))
         if not shell or first in ("", head.cwd):
             return head.cwd
@@ -113,15 +113,11 @@ class ClaudeCodeFormat(AssembledFormat, HasProvenance):
         return call_for_pi(call, result)
 
 
-def _first_of_the_tree(source: Source) -> Json | None:
-    return next((record for _, _, record in leading_records(source) if _is_in_the_tree(record)), None)
-
-
-def _first_queued(source: Source) -> float | None:
-    """Return when the file's own first prompt was queued. In a fork, that is recorded before the copied records."""
-    before = takewhile(lambda record: not _is_in_the_tree(record), (one for _, _, one in leading_records(source)))
-    return next((as_time(record.get("timestamp")) for record in before if record.get("operation") == "enqueue"), None)
-
-
-def _is_in_the_tree(record: Json) -> bool:
-    return bool(as_text(record.get("uuid")) and as_text(record.get("sessionId"))) and "parentUuid" in record
+def _start_of(source: Source) -> tuple[list[Json], Json]:
+    """Return the records before the tree, and the first one in it, which is empty if there is none."""
+    before: list[Json] = []
+    for _, _, record in leading_records(source):
+        if as_text(record.get("uuid")) and as_text(record.get("sessionId")) and "parentUuid" in record:
+            return before, record
+        before.append(record)
+    return before, {}

@@ -6,6 +6,7 @@ from enum import StrEnum
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.values import Json, as_object, as_objects, as_text, first_text
 from pi_lsp.formats.prompts import split_prompt
+from pi_lsp.session import delegation
 from pi_lsp.session.message import AgentText, Attachment, Request
 
 _CONTEXT = lazy_regex(r"^<(ide_opened_file|ide_selection|system-reminder)>.*?</\1>", re.DOTALL | re.MULTILINE)
@@ -28,7 +29,7 @@ class UserRecordKind(StrEnum):
     CAVEAT = "caveat"
     INTERRUPTION = "interruption"
     NOTIFICATION = "notification"
-    AGENT_MESSAGE = "agent message"
+    AGENT_MESSAGE = delegation.AGENT_MESSAGE
     HOOK = "hook"
     CONTEXT = "context"
 

@@ -4,16 +4,15 @@ from typing import TYPE_CHECKING
 
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.source import Source
-from pi_lsp.base.values import Json, as_commit, as_object, as_text, as_time
+from pi_lsp.base.values import Json, as_commit, as_object, as_text, as_time, earliest
 from pi_lsp.formats.agents import CODEX
 from pi_lsp.formats.assembled import AssembledFormat
 from pi_lsp.formats.codex.fields import CodexRecord
 from pi_lsp.formats.codex.locations import creation_time, find_log, find_log_quickly, segment_time, thread_name
 from pi_lsp.formats.leading import leading_records
-from pi_lsp.formats.provenance import HasProvenance, Provenance, earliest
 from pi_lsp.session import Call, Message
 from pi_lsp.session.entry import Assembly
-from pi_lsp.session.format import PiCall, SessionHead
+from pi_lsp.session.format import PiCall, Provenance, SessionHead
 from pi_lsp.session.message import Effect, Result
 from pi_lsp.session.short_id import UUID
 
@@ -25,7 +24,7 @@ _BYTES_TO_THE_FIRST_TURN = 256 << 10  # A fork repeats its ancestors' headers, e
 _TURN_ID = lazy_regex(rb'"turn_id": ?"([^"]*)"')
 
 
-class CodexFormat(AssembledFormat, HasProvenance):
+class CodexFormat(AssembledFormat):
     """The log format of Codex."""
 
     agent = CODEX.name

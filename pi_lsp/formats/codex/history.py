@@ -12,12 +12,11 @@ from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.source import Source, open_source
 from pi_lsp.base.values import Json, as_int, as_object, as_text
 from pi_lsp.errors import PiLspError
+from pi_lsp.formats.codex.locations import LOG_FOLDER, ROLLOUT
 from pi_lsp.formats.leading import leading_records
 from pi_lsp.session.log_names import is_log_name
 
-_NAME = lazy_regex(r"rollout-[\dT-]{19}-(?P<thread>[0-9a-f-]{36})(?:_(?P<segment>[0-9a-f-]{36}))?")
 _FILE_ID = lazy_regex(r"[\w-]{1,80}")
-_HOME = lazy_regex(r"(.*)[/\\](?:sessions[/\\]\d{4}[/\\]\d\d[/\\]\d\d|archived_sessions)")
 
 
 class Base(NamedTuple):
@@ -51,7 +50,7 @@ def base_of(meta: Json) -> Base | None:
 
 def earlier_files(path: str, meta: Json) -> list[EarlierFile]:
     """List the thread's earlier files whole, as they hold its withdrawn turns too. A file's base comes before it."""
-    name = _NAME.match(file_name(path))
+    name = ROLLOUT.match(file_name(path))
     segment = (name["segment"] or "") if name else ""
     if not segment and base_of(meta) is None:
         return []
@@ -91,7 +90,7 @@ def _opened(path: str, file_id: str, *, is_same_thread: bool) -> EarlierFile | N
 def name_patterns(path: str, file_id: str = "") -> list[str]:
     """Return the glob patterns for a file, or for all files, in the same home or else in the same folder."""
     folders = [glob.escape(os.path.dirname(path))]
-    if home := _HOME.fullmatch(folders[0]):
+    if home := LOG_FOLDER.fullmatch(folders[0]):
         folders = [os.path.join(home[1], "archived_sessions"), os.path.join(home[1], "sessions", "*", "*", "*")]
     return [os.path.join(folder, f"rollout-*{file_id}.*") for folder in folders]
 
@@ -101,6 +100,6 @@ def _logs_near(path: str) -> dict[str, _Log]:
     paths = [other for pattern in name_patterns(path) for other in glob.glob(pattern)]
     logs = {}
     for other in sorted(paths, key=len, reverse=True):  # a plain file is preferred to its archives
-        if other != path and is_log_name(other) and (name := _NAME.match(file_name(other))):
+        if other != path and is_log_name(other) and (name := ROLLOUT.match(file_name(other))):
             logs[name["segment"] or name["thread"]] = _Log(other, name["thread"], name["segment"] or "")
     return logs

@@ -11,17 +11,17 @@ from pi_lsp.base.values import as_text, as_time
 from pi_lsp.formats.side_files import read_json_lines
 from pi_lsp.session.log_names import is_log_name
 
-_ROLLOUT = lazy_regex(
+ROLLOUT = lazy_regex(
     r"rollout-(?P<day>[\d-]{10})T(?P<h>\d\d)-(?P<m>\d\d)-(?P<s>\d\d)"
     r"-(?P<thread>[0-9a-f-]{36})(?:_(?P<segment>[0-9a-f-]{36}))?"
 )
 _UUID7 = lazy_regex(r"([0-9a-f]{8})-([0-9a-f]{4})-7[0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}")
-_LOG_FOLDER = lazy_regex(r"(.*)[/\\](?:sessions[/\\]\d{4}[/\\]\d\d[/\\]\d\d|archived_sessions)")
+LOG_FOLDER = lazy_regex(r"(.*)[/\\](?:sessions[/\\]\d{4}[/\\]\d\d[/\\]\d\d|archived_sessions)")
 _DAY_SECONDS = 86400
 
 
 def id_in(path: str) -> str:
-    found = _ROLLOUT.match(file_name(path))
+    found = ROLLOUT.match(file_name(path))
     return found["thread"] if found else ""
 
 
@@ -33,7 +33,7 @@ def creation_time(codex_id: str) -> float | None:
 
 def segment_time(path: str) -> float:
     """Return when a later segment of a thread, `…<thread id>_<rollout id>.jsonl`, was begun. It is 0 for other logs."""
-    found = _ROLLOUT.match(file_name(path))
+    found = ROLLOUT.match(file_name(path))
     if not found or not found["segment"]:
         return 0
     return creation_time(found["segment"]) or as_time("{}T{}:{}:{}".format(*found.group("day", "h", "m", "s"))) or 0
@@ -51,7 +51,7 @@ def find_log_quickly(thread_id: str, near: str) -> str:
 
 
 def thread_name(thread_id: str, path: str) -> str:
-    if home := _LOG_FOLDER.fullmatch(os.path.dirname(path)):
+    if home := LOG_FOLDER.fullmatch(os.path.dirname(path)):
         index = os.path.join(home[1], "session_index.jsonl")
         with suppress(OSError):
             return _names(index, os.stat(index).st_mtime_ns).get(thread_id, "")
@@ -78,7 +78,7 @@ def _names_in(folder: str) -> list[str]:
 
 def _later_folders(thread_id: str, folder: str) -> list[str]:
     """List the folders of the days since the thread began, because a segment is filed under its own day."""
-    home, created = _LOG_FOLDER.fullmatch(folder), creation_time(thread_id)
+    home, created = LOG_FOLDER.fullmatch(folder), creation_time(thread_id)
     if home is None or created is None:
         return []
     folders, first = [os.path.join(home[1], "sessions")], os.path.join(home[1], "sessions")
@@ -91,7 +91,7 @@ def _later_folders(thread_id: str, folder: str) -> list[str]:
 
 def _folders_for(thread_id: str, folder: str) -> list[str]:
     """List the folders to search. They are named by local date in an unknown time zone, so adjacent days count."""
-    home, created = _LOG_FOLDER.fullmatch(folder), creation_time(thread_id)
+    home, created = LOG_FOLDER.fullmatch(folder), creation_time(thread_id)
     if home is None or created is None:
         return [folder]
     days = (strftime("%Y/%m/%d", gmtime(max(0, created + shift * _DAY_SECONDS))).split("/") for shift in (0, -1, 1))

@@ -8,13 +8,12 @@ from pi_lsp.formats.agents import PI
 from pi_lsp.formats.json_lines import JsonLinesFormat
 from pi_lsp.formats.pi import entries, messages, skimming, tools
 from pi_lsp.formats.pi.head import read_head, read_provenance
-from pi_lsp.formats.provenance import HasProvenance
 from pi_lsp.session import Call
 from pi_lsp.session.format import SessionHead, SkimmedMessage, Topic
 from pi_lsp.session.message import Excerpt
 
 
-class PiFormat(JsonLinesFormat, HasProvenance):
+class PiFormat(JsonLinesFormat):
     """The log format of Pi and of the agents derived from it."""
 
     agent = PI.name

@@ -7,12 +7,11 @@ from zlib import crc32
 from pi_lsp.base.paths import file_stem
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.source import Source
-from pi_lsp.base.values import Json, as_int, as_object, as_text, as_time, first_text
+from pi_lsp.base.values import Json, as_int, as_object, as_text, as_time, earliest, first_text
 from pi_lsp.formats.leading import has_signature, leading_records
 from pi_lsp.formats.pi.launches import subagent_named
 from pi_lsp.formats.pi.messages import message_of
-from pi_lsp.formats.provenance import Provenance, earliest
-from pi_lsp.session.format import Format, SessionHead
+from pi_lsp.session.format import Format, Provenance, SessionHead
 from pi_lsp.session.log_names import without_archive_ending
 
 CURRENT_VERSION = 3
