@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import pytest
 from filelock import FileLock
 
 from tests.support import tools
+from tests.support.pi_terminal import Tui
 from tests.support.vscode import install
 from tests.support.window import Window
 
@@ -47,3 +49,35 @@ def launch(vscode, tmp_path_factory):
         return vscode(folder / "shop", env=tools.isolated(folder))
 
     return window
+
+
+@pytest.fixture
+def bare_pi(tmp_path, monkeypatch):
+    """With nothing installed."""
+    monkeypatch.setenv("PI_LSP_COMMAND", tools.PI_LSP)
+    monkeypatch.setenv("FAUX_SCRIPT", "echo")
+
+    def run(*arguments, cwd=tmp_path, **environment):
+        command = [*tools.pi(), *map(str, arguments)]
+        done = subprocess.run(
+            command, cwd=cwd, env=os.environ | environment, input="", capture_output=True, text=True, timeout=120
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return run
+
+
+@pytest.fixture
+def pi(bare_pi, tmp_path):
+    """With the extension, as `pi install` records it. That command has tests of its own."""
+    (tmp_path / "agent").mkdir(exist_ok=True)
+    (tmp_path / "agent" / "settings.json").write_text(json.dumps({"packages": [str(tools.ROOT / "editors" / "pi")]}))
+    return bare_pi
+
+
+@pytest.fixture
+def tui(bare_pi, tmp_path):
+    terminal = Tui(tmp_path)
+    yield terminal
+    subprocess.run([*terminal.tmux, "kill-server"], capture_output=True)
