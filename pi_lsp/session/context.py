@@ -99,7 +99,7 @@ def unanswered_calls(session: Session, entries: list[Entry], leaf: Entry) -> Ite
             if result is None:
                 message = f"no result recorded for the {name[:80]} call {call_id[:80]}"
                 is_newest = entry is _newest_message(session, leaf)
-                yield entry, Problem(entry.line, entry.offset, ProblemCode.NO_RESULT, message, pending=is_newest)
+                yield entry, Problem.at(entry, ProblemCode.NO_RESULT, message)._replace(pending=is_newest)
 
 
 def _newest_message(session: Session, entry: Entry | None) -> Entry | None:
@@ -134,7 +134,7 @@ def _stray_problem(result: Entry, is_answered: dict[str, bool]) -> Problem:
         code, message = ProblemCode.REPEATED_RESULT, "repeated tool result: its call was already answered"
     else:
         code, message = ProblemCode.LATE_RESULT, "late tool result: another message came between it and its call"
-    return Problem(result.line, result.offset, code, f"{message} (call id {result.call_id[:80]})")
+    return Problem.at(result, code, f"{message} (call id {result.call_id[:80]})")
 
 
 def changes_context(entry: Entry) -> bool:

@@ -91,4 +91,4 @@ def image_flaws(images: list[SentImage]) -> Iterator[Flaw]:
 
 
 def _flaw(entry: Entry, position: int, code: ProblemCode, message: str) -> Flaw:
-    return Flaw(Problem(entry.line, entry.offset, code, message), entry, entry, position)
+    return Flaw(Problem.at(entry, code, message), entry, entry, position)

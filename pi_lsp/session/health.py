@@ -19,7 +19,7 @@ def find_problems(session: Session) -> list[Problem]:
     problems = [
         *header_problems(session),
         *session.line_problems,
-        *(_problem_at(entry, ProblemCode.NO_ID, "record without id, left out of forks") for entry in without_id),
+        *(Problem.at(entry, ProblemCode.NO_ID, "record without id, left out of forks") for entry in without_id),
         *(problem for _, problem in link_problems(session)),
         *orphans,
         *(problem for problem in causes if problem.code in BAD_CONTENT),
@@ -39,26 +39,26 @@ def link_problems(session: Session) -> Iterator[tuple[Entry, Problem]]:
     lost = {problem.lost_id: f" (it was on line {problem.line})" for problem in session.line_problems}
     for entry in [entries[index] for index, parent in enumerate(tree.parents) if parent == NO_PARENT]:
         if entry.index in cut:
-            yield entry, _problem_at(entry, ProblemCode.CYCLE, f"parent cycle: {entry.id} is its own ancestor")
+            yield entry, Problem.at(entry, ProblemCode.CYCLE, f"parent cycle: {entry.id} is its own ancestor")
         elif entry.parent_id is not None:
             message = f"parent missing: no entry {entry.parent_id}" + lost.get(entry.parent_id, "")
-            yield entry, _problem_at(entry, ProblemCode.MISSING_PARENT, message)
+            yield entry, Problem.at(entry, ProblemCode.MISSING_PARENT, message)
     if len(tree.index_of) < len(entries):
         first_with_id: dict[str, Entry] = {}
         for entry in entries:
             if (first := first_with_id.setdefault(entry.id, entry)) is not entry:
                 message = f"id {entry.id} already used on line {first.line}"
-                yield entry, _problem_at(entry, ProblemCode.DUPLICATE_ID, message)
+                yield entry, Problem.at(entry, ProblemCode.DUPLICATE_ID, message)
     for entry in session.of_kind(Kind.COMPACTION):
         if session.message(entry).part(Pointer) is None:
             continue  # the compaction keeps no entries
         kept = session.target(entry)
         if kept is None or not tree.leads_to(kept.index, entry.index):
             message = "the compaction's first kept entry is not one of its ancestors"
-            yield entry, _problem_at(entry, ProblemCode.BAD_COMPACTION, message)
+            yield entry, Problem.at(entry, ProblemCode.BAD_COMPACTION, message)
     for entry in session.of_kind(Kind.OTHER_MESSAGE):
         if entry.trait is Trait.MISSING_MESSAGE:
-            yield entry, _problem_at(entry, ProblemCode.NO_MESSAGE, "message entry without a message")
+            yield entry, Problem.at(entry, ProblemCode.NO_MESSAGE, "message entry without a message")
 
 
 def orphan_results(session: Session, entries: list[Entry]) -> list[Entry]:
@@ -67,7 +67,7 @@ def orphan_results(session: Session, entries: list[Entry]) -> list[Entry]:
 
 
 def orphan_problem(result: Entry) -> Problem:
-    return _problem_at(result, ProblemCode.ORPHAN_RESULT, f"tool result without a call (call id {result.call_id[:80]})")
+    return Problem.at(result, ProblemCode.ORPHAN_RESULT, f"tool result without a call (call id {result.call_id[:80]})")
 
 
 def _unpaired_on_active_branch(session: Session) -> Iterable[tuple[Entry, Problem]]:
@@ -78,7 +78,3 @@ def _unpaired_on_active_branch(session: Session) -> Iterable[tuple[Entry, Proble
         # Other agents write their own notes between the results of one reply, and sort them when they send them.
         return unanswered_calls(session, session.path_to(leaf), leaf)
     return unpaired(session, build_context(session, leaf), leaf)
-
-
-def _problem_at(entry: Entry, code: ProblemCode, message: str) -> Problem:
-    return Problem(entry.line, entry.offset, code, message)

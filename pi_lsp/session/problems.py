@@ -3,6 +3,8 @@
 from enum import StrEnum
 from typing import NamedTuple
 
+from pi_lsp.session.entry import Entry
+
 
 class ProblemCode(StrEnum):
     """The kind of a problem."""
@@ -59,6 +61,12 @@ class Problem(NamedTuple):
     """This is the id of a record that could not be read, if its start shows one."""
     pending: bool = False
     """A pending problem is at the end of the file, where the agent's next write may fix it."""
+    entry_index: int | None = None
+    """This is set for a problem of an entry. The offset is not enough, as assembled entries can share one."""
+
+    @classmethod
+    def at(cls, entry: Entry, code: ProblemCode, message: str) -> "Problem":
+        return cls(entry.line, entry.offset, code, message, entry_index=entry.index)
 
     def __str__(self) -> str:
         return f"line {self.line}: {self.message}"

@@ -192,6 +192,17 @@ def test_blame_knows_that_a_turn_was_withdrawn(codex, tmp_path, is_indexed):
     assert '"~T001"' in answer and second.path.name in answer and first.path.name not in answer
 
 
+def test_a_review_lists_an_inherited_flaw_once(codex):
+    first = Thread(codex, "oats")
+    first.log.call("c", "", heat=180)
+    first.log.output("c", "unsupported call: ")
+    first.log.write(first.path)
+    base = {"thread_id": first.log.id, "end_ordinal_exclusive": first.log.line}
+    fork = Thread(codex, at=900, base=base, forked_from_id=first.log.id)
+    review = text("review", fork.path)
+    assert review.count("tool call without a name") == 1 and "more, which" not in review
+
+
 def test_files_that_name_each_other_are_read_once(codex):
     back = {"thread_id": uuid7(START + 900), "end_ordinal_exclusive": 99}
     first = Thread(codex, "oats", "spelt", base=back)

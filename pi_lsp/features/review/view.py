@@ -92,12 +92,11 @@ def _link_to(session: Session, entry: Entry) -> Link:
 
 
 def _stuck(session: Session, offer: RepairOffer, remedy: Block) -> Section:
-    rows = [
-        item(_link_to(session, entry), f" {problem.message}", target=session.ref(entry))
-        for problem in offer.problems[:_FINDINGS_PER_SECTION]
-        for entry in session.entries
-        if entry.offset == problem.offset
-    ]
+    rows = []
+    for problem in offer.problems[:_FINDINGS_PER_SECTION]:
+        assert problem.entry_index is not None  # What a fork can repair is always in an entry.
+        entry = session.entries[problem.entry_index]
+        rows.append(item(_link_to(session, entry), f" {problem.message}", target=session.ref(entry)))
     more = len(offer.problems) - len(rows)
     return Section(_STUCK, [*rows, *([item(f"… {more:,} more, which `check` lists.")] if more else []), remedy])
 
