@@ -13,7 +13,8 @@ fixed, harmless
 none      The case has nothing to list.
 
 Precision is the share of `stayed` findings that have a line of an open problem. Recall is the share of open problems
-that have a line of a `stayed` finding. A problem counts once in each case at whose end it is open.
+that have a line of a `stayed` finding. A problem counts once in each case at whose end it is open. As one that
+lasts is met by many cuts, recall is also given with each problem weighing the same, however many cases have it.
 """
 
 import argparse
@@ -26,6 +27,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 
 STATES = ("stayed", "unknown", "mended", "minor")  # a problem that several findings meet gets the first of these
@@ -80,6 +82,7 @@ def main() -> None:
     for title, chosen in (("whole logs", whole), ("cuts", cases.keys() - whole), ("both", set(cases))):
         print(f"{title}: {len(chosen)} cases")
         print_scores(*(Counter(one.answer for one in side if one.case in chosen) for side in (alarms, problems)))
+        print_even_recall([one for one in problems if one.case in chosen])
 
 
 def read_labels(path: Path) -> dict[Case, list[Label]]:
@@ -147,6 +150,14 @@ def print_scores(alarms: Counter[str], problems: Counter[str]) -> None:
     others = ", ".join(f"{problems[state]} {state}" for state in (*STATES[1:], NOT_LISTED))
     print(f"  precision {share(alarms['open'], alarms.total() - alarms['unclear'])}; {alarms['unclear']} unclear")
     print(f"  recall    {share(problems['stayed'], problems.total())}; the rest: {others}")
+
+
+def print_even_recall(problems: list[Outcome]) -> None:
+    found = defaultdict(list)
+    for one in problems:
+        found[one.case.session, min(one.lines), one.note].append(one.answer == "stayed")
+    if found:
+        print(f"  recall    {fmean(map(fmean, found.values())):.0%} with its {len(found)} problems weighing the same")
 
 
 def share(part: int, total: int) -> str:
