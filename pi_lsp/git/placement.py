@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from types import MappingProxyType
 from typing import NamedTuple
 
-from pi_lsp.activity.edits.commits import commits_made
+from pi_lsp.activity.record import Record
 from pi_lsp.base.paths import file_name, is_inside_folder, normal_path, relative_path, resolve_path
 from pi_lsp.git.file_versions import FileAt, versions_of
 from pi_lsp.git.local_checkouts import LocalCheckouts, contains
@@ -209,7 +209,7 @@ class RepositoryMatch:
 
 def _own_commits(session: Session) -> list[str]:
     """Return the commits that the session made or had checked out. A repository with one of them is the session's."""
-    made = (commit.mention.hash for commit in commits_made(session))
+    made = (commit.hash for _, commit in Record(session).commits_made(session.entries))
     checked_out = (move.commit for move in session.worktree_moves(session.entries))
     return list(filter(None, (session.head.commit, *checked_out, *made)))
 

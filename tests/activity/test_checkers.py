@@ -5,7 +5,7 @@ import pytest
 from pi_lsp.activity.checks.checkers import Checkers
 from pi_lsp.activity.checks.findings import Findings
 from pi_lsp.activity.checks.outcomes import FindingKind, run_at
-from pi_lsp.activity.shell.programs import programs_in
+from pi_lsp.activity.shell.following import commands_in
 from tests.support.build import Build
 
 FAILED = "==== 1 failed, 3 passed in 0.12s ===="
@@ -147,7 +147,7 @@ def test_long_repetitive_text_is_read_to_its_end(unit):
 
 
 def test_the_programs_of_a_command():
-    programs = programs_in("cd a && X='1 2' nice uv run pytest -k 'b; c' 2>err >out |& tail -3; cd ../d\nls")
+    programs = commands_in("cd a && X='1 2' nice uv run pytest -k 'b; c' 2>err >out |& tail -3; cd ../d\nls")
     assert [(one.words, one.folder, one.after, one.output_file) for one in programs] == [
         (("pytest", "-k", "b; c"), "a", "|", "out"),
         (("tail", "-3"), "a", ";", ""),

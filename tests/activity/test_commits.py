@@ -5,7 +5,8 @@ import subprocess
 
 import pytest
 
-from pi_lsp.activity.edits.commits import commit_mentions
+from pi_lsp.activity.commits import commits_made, commits_seen
+from pi_lsp.activity.shell.following import commands_in
 from tests.support import tools
 from tests.support.build import Build
 from tests.support.perform import data
@@ -42,7 +43,9 @@ def test_with_a_real_repository(tmp_path):
     ],
 )
 def test_a_summary_line_is_a_new_commit_unless_it_was_only_read(command, made):
-    assert [found.made for found in commit_mentions(command, "[main 1a2b3c4] fix: a")] == [made]
+    assert [found.hash for found in commits_made(commands_in(command), "[main 1a2b3c4] fix: a", exit_ok=True)] == [
+        "1a2b3c4"
+    ] * made
 
 
 @pytest.mark.parametrize(
@@ -50,9 +53,9 @@ def test_a_summary_line_is_a_new_commit_unless_it_was_only_read(command, made):
     ["20260310", "10032026", "1780000000", "1000000", "#ff00aa80", "defaced", "019eabdf-5200-731f-98dc-b35f94c662cd"],
 )
 def test_what_is_no_hash(lookalike):
-    assert [found.hash for found in commit_mentions("git log", f"4113256 release {lookalike}")] == ["4113256"]
+    assert [found.hash for found in commits_seen(commands_in("git log"), f"4113256 release {lookalike}")] == ["4113256"]
 
 
 def test_a_diffs_blobs_and_lines_hold_no_commits():
     output = "commit 1a2b3c4d\n:100644 100644 bcd1234 0123456 M\tf\n@@ -1 +1 @@\n-1048576\n+abcdef12\ncommit 5e6f7a8"
-    assert [found.hash for found in commit_mentions("git log -p --raw", output)] == ["1a2b3c4d", "5e6f7a8"]
+    assert [found.hash for found in commits_seen(commands_in("git log -p --raw"), output)] == ["1a2b3c4d", "5e6f7a8"]

@@ -7,7 +7,8 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from pi_lsp.activity.checks.checkers import Checker, Checkers, VerdictLine, lines_to_quote
-from pi_lsp.activity.shell.programs import READ_ONLY, SEARCHES, SHOWS_TEXT, TRIVIAL, Program, programs_in
+from pi_lsp.activity.shell.commands import READ_ONLY, SEARCHES, SHOWS_TEXT, TRIVIAL, Command
+from pi_lsp.activity.shell.following import commands_in
 from pi_lsp.base.patterns import lazy_regex
 
 _SHOWS_TEXT_WITH = lazy_regex(
@@ -36,7 +37,7 @@ class CheckScope(NamedTuple):
 class ParsedCommand(NamedTuple):
     """A shell command, split into programs. The other fields refer to programs by their position."""
 
-    programs: list[Program]
+    programs: list[Command]
     checks: dict[int, CheckScope]
     likely_checks: list[int]
     """These are the checks or, if there are none, the programs that may be checks under an unknown name."""
@@ -72,7 +73,7 @@ class CheckVerdict(NamedTuple):
 
 @lru_cache(512)
 def parse_command(text: str, checkers: Checkers) -> ParsedCommand:
-    programs = programs_in(text)
+    programs = list(commands_in(text))
     written = {program.output_file for program in programs}
     written.update(file for program in programs if program.name == "tee" for file in program.operands)
     checks = {}
@@ -130,11 +131,11 @@ def silence_means_success(command: ParsedCommand, output: str) -> bool:
 
 def scopes_echoed(output: str, folder: str, checkers: Checkers) -> list[CheckScope]:
     """Find the checks that a script ran. npm and similar tools print each script before they run it."""
-    programs = (program for text in _SCRIPT_ECHO.findall(output) for program in programs_in(text))
+    programs = (program for text in _SCRIPT_ECHO.findall(output) for program in commands_in(text))
     return [scope._replace(folder=folder) for program in programs if (scope := _scope(program, checkers))]
 
 
-def main_program(command: ParsedCommand) -> Program | None:
+def main_program(command: ParsedCommand) -> Command | None:
     """Return the program that the command was run for, as opposed to its filters and helpers."""
     if command.likely_checks:
         return command.programs[command.likely_checks[-1]]
@@ -142,7 +143,7 @@ def main_program(command: ParsedCommand) -> Program | None:
     return next((one for one in reversed(sources) if one.name not in READ_ONLY), sources[-1] if sources else None)
 
 
-def _scope(program: Program, checkers: Checkers) -> CheckScope | None:
+def _scope(program: Command, checkers: Checkers) -> CheckScope | None:
     recognised = checkers.recognise(program.text) if _INFO_ONLY.isdisjoint(program.words) else None
     if recognised is None:
         return None
@@ -152,13 +153,13 @@ def _scope(program: Program, checkers: Checkers) -> CheckScope | None:
     return CheckScope(checker, task, program.folder, targets - {"", ".", "...", "run", "check"})
 
 
-def _shows_text(program: Program) -> bool:
+def _shows_text(program: Command) -> bool:
     if program.edits_in_place:
         return False
     return program.name in SHOWS_TEXT or bool(_SHOWS_TEXT_WITH.match(program.text[:400]))
 
 
-def _may_have_cut(head: Program, output: str) -> bool:
+def _may_have_cut(head: Command, output: str) -> bool:
     """Check whether `head` may have cut the output, allowing for logs dropping trailing blank lines."""
     count = _NUMBER.search(head.text)
     kept = int(count[0]) if count else _DEFAULT_HEAD_LINES
@@ -166,7 +167,7 @@ def _may_have_cut(head: Program, output: str) -> bool:
     return shown > 0 and shown >= min(kept - 1, _LINES_OF_A_QUIET_RUN)
 
 
-def _keeps_error_lines(program: Program) -> bool:
+def _keeps_error_lines(program: Command) -> bool:
     if program.name not in SEARCHES:
         return program.name in ("tail", "head", "tee", "cat")
     return "-v" in program.words or ("-c" not in program.words and bool(_ERROR_WORD.search(program.text)))

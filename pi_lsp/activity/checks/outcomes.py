@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pi_lsp.activity.checks.checkers import Checkers
 from pi_lsp.activity.checks.checks import CheckVerdict, ParsedCommand, parse_command, silence_means_success, verdict_of
-from pi_lsp.activity.shell.programs import SEARCHES
+from pi_lsp.activity.shell.commands import SEARCHES
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.session import Call, Entry, Kind, Message, Session, Status, Trait
 from pi_lsp.session.invocations import answered_call

@@ -68,12 +68,18 @@ def edits_made(session: Session, invocation: Invocation) -> list[Edit]:
         return []
     cwd = session.head.cwd
     reported = session.message(invocation.result).result.edits if invocation.result else ()
-    if invocation.status is Status.ERROR and not reported:
+    edits = edits_carried_out(invocation.call, invocation.status, reported, cwd, path_used(session, invocation))
+    return [Edit(invocation, resolve_path(edit.path, cwd), edit) for edit in edits]
+
+
+def edits_carried_out(
+    call: Call, status: Status, reported: tuple[FileEdit, ...], cwd: str, path: str
+) -> list[FileEdit]:
+    """Return the edits whose file is known. `path` is the call's, spelled like the file that the tool worked on."""
+    if status is not Status.OK and not (status is Status.ERROR and reported):
         return []
-    edits = merge_edits(invocation.call, reported, cwd)
-    used = path_used(session, invocation)
-    edits = [edit._replace(path=used) if edit.path == invocation.call.path else edit for edit in edits]
-    return [Edit(invocation, resolve_path(edit.path, cwd), edit) for edit in edits if edit.path]
+    edits = (edit._replace(path=path) if edit.path == call.path else edit for edit in merge_edits(call, reported, cwd))
+    return [edit for edit in edits if edit.path]
 
 
 def file_named(session: Session, invocation: Invocation) -> str:

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from pi_lsp.activity.edits.line_match import FileText, letters, normalise_spaces
-from pi_lsp.activity.shell.writes import ShellWrite, WriteMethod
+from pi_lsp.activity.file_events import FileEvent, Method
 from pi_lsp.base.paths import file_name, is_inside_folder, path_key
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.features.blame.file_actions import CommandAction, EditAction, FileAction, OpenedSession, newest_first
@@ -16,7 +16,7 @@ from pi_lsp.search.writers import WrittenFile
 from pi_lsp.session import Entry
 from pi_lsp.session.message import EditKind
 
-_CommandWrite = tuple[CommandAction, ShellWrite]
+_CommandWrite = tuple[CommandAction, FileEvent]
 
 COMMITTING_SECONDS = 600  # a commit's hooks may run the tests first
 
@@ -135,7 +135,7 @@ class LineGuess(NamedTuple):
     strength: tuple[int, float]
     attribution: Attribution
     shared_letters: int = 0
-    write: ShellWrite | None = None
+    write: FileEvent | None = None
 
 
 def guess_lines(
@@ -240,7 +240,7 @@ def _amended_in(
 
 # These rank the kinds of guess, weakest first.
 _NAMED, _LONE_COPY, _PACKAGE, _WRITTEN, _COPIED_PASSAGE, _REFORMATTED, _LINE_IN_COMMAND = range(7)
-_RANKS = {WriteMethod.UNKNOWN_PROGRAM: _NAMED, WriteMethod.PIPE: _NAMED, WriteMethod.PACKAGE_MANAGER: _PACKAGE}
+_RANKS = {Method.UNKNOWN_PROGRAM: _NAMED, Method.PIPE: _NAMED, Method.PACKAGE_MANAGER: _PACKAGE}
 
 
 def _guesses_from_edits(subject: BlamedFile, index: int, edits: Sequence[EditAction]) -> Iterator[LineGuess]:
@@ -297,9 +297,9 @@ def _is_valid(subject: BlamedFile, guess: LineGuess) -> bool:
     return _is_of_the_project(subject, action.opened_session, guess.shared_letters)
 
 
-def _is_a_bulk_write(write: ShellWrite) -> bool:
+def _is_a_bulk_write(write: FileEvent) -> bool:
     """A write by wildcard is weak evidence: most matching files stay unchanged, and some did not exist yet."""
-    return write.method is not WriteMethod.PACKAGE_MANAGER and _is_a_pattern(write.path)
+    return write.method is not Method.PACKAGE_MANAGER and _is_a_pattern(write.path)
 
 
 def _may_name(path: str, names: set[str]) -> bool:
@@ -310,8 +310,8 @@ def _is_a_pattern(path: str) -> bool:
     return "*" in path or "?" in path
 
 
-def _may_have_written(line: str, action: CommandAction, write: ShellWrite) -> bool:
-    if write.method is WriteMethod.LINE_DELETION:
+def _may_have_written(line: str, action: CommandAction, write: FileEvent) -> bool:
+    if write.method is Method.LINE_DELETION:
         return False
     if write.shows_its_text:
         values = _VALUE.findall(line)
@@ -336,7 +336,7 @@ def _is_of_the_project(subject: BlamedFile, opened: OpenedSession, shared_letter
     return opened.placement is not None
 
 
-def _reaches(subject: BlamedFile, action: FileAction, write: ShellWrite) -> bool:
+def _reaches(subject: BlamedFile, action: FileAction, write: FileEvent) -> bool:
     """Check whether the write's path is the blamed file, or is a wildcard that matches it."""
     if subject.is_at(action.opened_session, write.path, action.time):
         return True

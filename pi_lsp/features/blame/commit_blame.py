@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from math import inf
 from typing import NamedTuple
 
-from pi_lsp.activity.edits.commits import commits_made, makes_a_commit
 from pi_lsp.activity.edits.line_match import MAX_LINES, FileText
+from pi_lsp.activity.record import Record
 from pi_lsp.features.blame.authorship import COMMITTING_SECONDS, AttributionRule, BlamedFile, is_distinctive
 from pi_lsp.features.blame.blame_search import BlameSearch
 from pi_lsp.features.blame.file_actions import CommandAction, EditAction, FileAction, OpenedSession, newest_first
@@ -159,10 +159,13 @@ def _committer(search: BlameSearch, revision: Revision, origin: LineOrigin) -> C
     """Find the command that committed, by the hash that git printed or, after a rebase, by subject and time."""
     found: list[CommandAction] = []
     for opened in search.open(search.candidates.committers(origin)):
-        printed = {one.entry for one in commits_made(opened.session) if revision.hash.startswith(one.mention.hash)}
+        record = Record(opened.session)
+        made = record.commits_made(opened.session.entries)
+        printed = {entry for entry, commit in made if commit.hash and revision.hash.startswith(commit.hash)}
         for action in opened.commands:
             is_in_time = -1 <= revision.time - (action.time or 0) <= COMMITTING_SECONDS
-            is_similar = is_in_time and makes_a_commit(action.command) and _has_subject(action, revision.subject)
+            commits = action.result and any(step.commits for step in record.steps_at(action.result))
+            is_similar = is_in_time and commits and _has_subject(action, revision.subject)
             if is_similar:
                 search.place([opened])
             if action.result in printed or (is_similar and opened.placement):

@@ -7,7 +7,8 @@ from typing import NamedTuple, TypeVar
 
 from pi_lsp.activity.edits.edits import Edit, edits_in
 from pi_lsp.activity.edits.line_match import EditText
-from pi_lsp.activity.shell.writes import ShellWrite, shell_writes
+from pi_lsp.activity.file_events import FileEvent
+from pi_lsp.activity.shell.writes import shell_writes
 from pi_lsp.family.copies import EntryIdentity, Lineages, entry_identity
 from pi_lsp.git.placement import Placement
 from pi_lsp.search.needle import Needle
@@ -130,7 +131,7 @@ class CommandAction(FileAction):
         self.result = result
 
     @cached_property
-    def writes(self) -> list[ShellWrite]:
+    def writes(self) -> list[FileEvent]:
         return shell_writes(self.command, self.session.head.cwd)
 
     @property

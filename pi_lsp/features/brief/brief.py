@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Annotated, NamedTuple
 
-from pi_lsp.activity.edits.commits import subject_of
 from pi_lsp.base.values import Json
 from pi_lsp.document.blocks import Document
 from pi_lsp.document.budget import CHARS_PER_TOKEN
@@ -54,9 +53,8 @@ class Brief(NamedTuple):
             "prompts": list(map(self._quoted, facts.later_prompts)),
             "files": [{"file": file, "edits": edits} for file, edits in facts.files.items()],
             "commits": [
-                entry_fields(session, commit.entry)
-                | {"hash": commit.mention.hash, "subject": subject_of(session, commit)}
-                for commit in facts.commits
+                entry_fields(session, entry) | {"hash": commit.hash, "subject": commit.subject}
+                for entry, commit in facts.commits
             ],
             "checks": [
                 entry_fields(session, run.entry)

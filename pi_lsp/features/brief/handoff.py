@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from pi_lsp.activity.checks.checkers import Checkers
 from pi_lsp.activity.checks.outcomes import CommandRun, checks_backwards
-from pi_lsp.activity.edits.commits import Commit, commits_in
 from pi_lsp.activity.edits.edits import edits_in
+from pi_lsp.activity.record import CommitAt, Record
 from pi_lsp.document.entry_text import short_text
 from pi_lsp.document.words import spaced
 from pi_lsp.session import Entry, Kind, Message, Session, Trait
@@ -27,7 +27,7 @@ class Handoff(NamedTuple):
     """These are the prompts after the goal that the summary does not cover, even a plain "no"."""
     files: Counter[str]
     """This counts the edits of each file. The file that was changed last comes first."""
-    commits: list[Commit]
+    commits: list[CommitAt]
     checks: list[CommandRun]
     """These are the last test run, and the last compiler or linter run if that came later."""
     unchecked_edits: int
@@ -54,7 +54,7 @@ def handoff(session: Session, path: Sequence[Entry], checkers: Checkers) -> Hand
     typed = (entry for entry in path if entry.kind is Kind.USER or entry.trait is Trait.USER_WORDS)
     later = [entry for entry in typed if goal and positions[entry] >= max(first_unsummarised, positions[goal] + 1)]
     edits = list(edits_in(session, path))
-    commits = [commit for commit in commits_in(session, path) if commit.mention.made]
+    commits = Record(session).commits_made(path)
     checks = _last_checks(session, path, checkers)
     unchecked = sum(positions[edit.invocation.entry] > positions[checks[-1].entry] for edit in edits) if checks else 0
     files = Counter(edit.file for edit in reversed(edits))

@@ -6,7 +6,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from pi_lsp.activity.checks.outcomes import CommandRun
-from pi_lsp.activity.edits.commits import Commit, subject_of
+from pi_lsp.activity.record import CommitAt
 from pi_lsp.base.paths import relative_path
 from pi_lsp.document import labels, words
 from pi_lsp.document.blocks import Block, Document, Prose, Section, item, line
@@ -118,9 +118,8 @@ def _how_to_read_more(session: Session, facts: Handoff, reference: str) -> str:
     return f"Use session_read or pi-lsp: detail of {reference}:{part} or any turn, outline, changes, recall."
 
 
-def _commit(session: Session, commit: Commit) -> str:
-    subject = words.gist(subject_of(session, commit), 100)
-    return words.spaced(session.turn_name(commit.entry), commit.mention.hash[:10], subject)
+def _commit(session: Session, made: CommitAt) -> str:
+    return words.spaced(session.turn_name(made.entry), made.commit.hash[:10], words.gist(made.commit.subject, 100))
 
 
 def _check(session: Session, check: CommandRun) -> str:

@@ -6,7 +6,7 @@ from functools import cache, cached_property
 from itertools import takewhile
 from typing import NamedTuple
 
-from pi_lsp.activity.edits.commits import commits_in, makes_a_commit
+from pi_lsp.activity.record import Record
 from pi_lsp.features.files.timeline import BEFORE_THE_SESSION, Event, Snapshot, SnapshotSource, Timeline, agrees
 from pi_lsp.git.placement import Placement
 from pi_lsp.git.repository import Repository, Revision
@@ -133,16 +133,19 @@ class CommitHistory:
 
     @cached_property
     def _committing_positions(self) -> list[int]:
-        steps = self._timeline.steps_between(BEFORE_THE_SESSION, len(self._timeline.path) - 1)
-        return [step.position for step in steps if makes_a_commit(step.text)]
+        record = Record(self._timeline.session)
+        return [
+            at for at, entry in enumerate(self._timeline.path) if any(one.commits for one in record.steps_at(entry))
+        ]
 
     @cached_property
     def _session_commits(self) -> dict[str, tuple[int, Revision]]:
         """Map the hash of each commit that the session made, and that still exists, to its position, in order."""
         timeline = self._timeline
         made = {}
-        for entry, mention in commits_in(timeline.session, [timeline.path[at] for at in self._committing_positions]):
-            if mention.made and (revision := self._repository.revision(mention.hash)):
+        entries = [timeline.path[at] for at in self._committing_positions]
+        for entry, commit in Record(timeline.session).commits_made(entries):
+            if commit.hash and (revision := self._repository.revision(commit.hash)):
                 made[revision.hash] = timeline.positions[entry], revision
         return made
 

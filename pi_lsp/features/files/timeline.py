@@ -9,9 +9,10 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from pi_lsp.activity.edits.edits import Edit, edits_in, edits_made, file_named
-from pi_lsp.activity.shell.file_effects import FileEffects, file_effects_of
+from pi_lsp.activity.shell.following import commands_in
 from pi_lsp.base.paths import file_name, is_inside_folder, path_key, resolve_path
 from pi_lsp.features.files.applying import apply_edit, matches_excerpt, plain_lines
+from pi_lsp.features.files.file_effects import FileEffects, file_effects_of
 from pi_lsp.git.repository import Revision
 from pi_lsp.session import Entry, Kind, Session, Status, Trait
 from pi_lsp.session.invocations import Invocation, invocations
@@ -205,7 +206,7 @@ class Timeline:
     def _add_entry(self, entry: Entry, leaf: Entry) -> None:
         session = self.session
         if entry.kind is Kind.SHELL and (run := session.message(entry).part(ShellRun)):
-            effects = file_effects_of(run.command, session.head.cwd)
+            effects = file_effects_of(commands_in(run.command), session.head.cwd)
             self._add_command(self.positions[entry], run.command, effects, succeeded=not entry.failed)
         for invocation in invocations(session, [entry], leaf=leaf):
             if invocation.result or not entry.dropped:
@@ -222,7 +223,9 @@ class Timeline:
         for edit in edits:
             self._add_edit(position, edit)
         if call.effect is Effect.SHELL:
-            effects = file_effects_of(call.command, cwd) if call.command else FileEffects(is_read_only=False)
+            effects = (
+                file_effects_of(commands_in(call.command), cwd) if call.command else FileEffects(is_read_only=False)
+            )
             self._add_command(position, call.command or call.name, effects, succeeded=invocation.status is Status.OK)
         elif call.effect is Effect.READS and call.path and invocation.result and invocation.status is Status.OK:
             self._reads.setdefault(self._register_file(file_named(self.session, invocation)), []).append(invocation)

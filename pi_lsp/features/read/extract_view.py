@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from pi_lsp.activity.edits.commits import commits_in
+from pi_lsp.activity.commits import CommitRole
 from pi_lsp.activity.edits.edits import edits_made
+from pi_lsp.activity.record import Record
 from pi_lsp.base.paths import path_key, resolve_path
 from pi_lsp.base.values import Json
 from pi_lsp.document import words
@@ -88,8 +89,10 @@ def _paths_used(session: Session, invocation: Invocation) -> list[str]:
 
 
 def _commits(session: Session, entries: Sequence[Entry], _: ToolSummaries) -> Iterator[ExtractedItem]:
-    for entry, (name, rule, context, made) in commits_in(session, entries):
-        context = words.one_line(context)
+    for entry, commit in Record(session).commit_hashes(entries):
+        name, context = commit.hash, words.one_line(commit.context)
+        rule = "keyword" if commit.role is CommitRole.MENTIONED else "git command"
+        made = commit.role is CommitRole.MADE
         text = words.joined(name, "made" if made else f"mentioned ({rule})", context)
         yield ExtractedItem(entry, text, {"hash": name, "rule": rule, "context": context, "made": made})
 

@@ -1,6 +1,6 @@
 """Finds values that a pipe, a redirection or an argument passes to a command that names a credential."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from pi_lsp.base.patterns import lazy_regex
@@ -13,7 +13,7 @@ from pi_lsp.masking.rules.requests import path_strength, program_strength
 from pi_lsp.masking.rules.span import NAMED_SECRET, CredentialSpan
 
 if TYPE_CHECKING:
-    from pi_lsp.activity.shell.programs import Program
+    from pi_lsp.activity.shell.commands import Command
 
 _LONGEST_COMMAND = 4000
 _CUES = (*NOUNS, "vault ", "ssm put")
@@ -44,10 +44,10 @@ def find(text: str) -> Iterator[CredentialSpan]:
         scanned_to = end
         if len(line) > _LONGEST_COMMAND or not _may_feed_a_value(line) or not (prefix := _COMMAND_START.search(line)):
             continue
-        from pi_lsp.activity.shell.programs import programs_in  # few lines get this far
+        from pi_lsp.activity.shell.following import commands_as_typed  # few lines get this far
 
         command = line[prefix.end() :]
-        programs = programs_in(command.partition("`")[0] if prefix[0].startswith("`") else command)
+        programs = commands_as_typed(command.partition("`")[0] if prefix[0].startswith("`") else command)
         for value in _input_values(programs, line):
             if (position := line.rfind(value)) >= 0:
                 yield CredentialSpan(start + position, start + position + len(value), NAMED_SECRET)
@@ -78,7 +78,7 @@ def _may_feed_a_value(line: str) -> bool:
     return not is_code_or_prose and bool(_STORING_COMMAND.search(line))
 
 
-def _input_values(programs: list["Program"], line: str) -> Iterator[str]:
+def _input_values(programs: Sequence["Command"], line: str) -> Iterator[str]:
     for position, program in enumerate(programs):
         if program.name in ("echo", "printf"):
             yield from _in_printed_tables(program)
@@ -93,24 +93,24 @@ def _input_values(programs: list["Program"], line: str) -> Iterator[str]:
                 yield from _stored_by(program, strength)
 
 
-def _in_printed_tables(program: "Program") -> Iterator[str]:
+def _in_printed_tables(program: "Command") -> Iterator[str]:
     for table in (word.replace("\\n", "\n") for word in program.operands if "\\n" in word):
         yield from (table[start:end] for start, end, _ in tables.find(table))
 
 
-def _piped_into(programs: list["Program"], position: int) -> list["Program"]:
+def _piped_into(programs: Sequence["Command"], position: int) -> Sequence["Command"]:
     end = position
     while end + 1 < len(programs) and programs[end].after == "|":
         end += 1
     return programs[position + 1 : end + 1]
 
 
-def _receiver_strength(programs: list["Program"]) -> NameStrength:
+def _receiver_strength(programs: Sequence["Command"]) -> NameStrength:
     named = [program_strength(program) for program in programs if program.name not in _FILTER_PROGRAMS]
     return max([*named, *(path_strength(program.output_file) for program in programs)], default=NameStrength.NONE)
 
 
-def _credentials_among(lines: Iterable[str], receivers: list["Program"], strength: NameStrength) -> Iterator[str]:
+def _credentials_among(lines: Iterable[str], receivers: Sequence["Command"], strength: NameStrength) -> Iterator[str]:
     """Yield the credentials among the lines. A line is the receiver's whole input, so it need not look like one."""
     for line in lines:
         value = line.partition(":")[2] if any("chpasswd" in program.words for program in receivers) else line
@@ -128,12 +128,12 @@ def _is_literal_value(word: str) -> bool:
     return " " not in word and is_a_credential(word, NameStrength.SURE, ValueContext.LITERAL)
 
 
-def _has_store_verb(program: "Program") -> bool:
+def _has_store_verb(program: "Command") -> bool:
     verbs = (part for word in program.words[:4] for part in values.words_of(word))
     return any(verb in _STORE_VERBS for verb in verbs)
 
 
-def _stored_by(program: "Program", strength: NameStrength) -> Iterator[str]:
+def _stored_by(program: "Command", strength: NameStrength) -> Iterator[str]:
     """Yield the X of `aws ssm put-parameter --name /db/password --value X` or `vault kv put secret/db url=X`."""
     for flag, word in zip(program.words, program.words[1:], strict=False):
         label = flag if flag.startswith("-") and "=" not in flag else ""
@@ -149,7 +149,7 @@ def _stored_by(program: "Program", strength: NameStrength) -> Iterator[str]:
             yield word
 
 
-def _in_a_here_document(body: str, programs: list["Program"], strength: NameStrength) -> Iterator[CredentialSpan]:
+def _in_a_here_document(body: str, programs: Sequence["Command"], strength: NameStrength) -> Iterator[CredentialSpan]:
     if not any("chpasswd" in program.words for program in programs):
         yield from outputs.find(body, strength, programs[0].text)
         return

@@ -11,7 +11,7 @@ from pi_lsp.session import Call
 from pi_lsp.session.message import Effect
 
 if TYPE_CHECKING:
-    from pi_lsp.activity.shell.programs import Program
+    from pi_lsp.activity.shell.commands import Command
 
 _SECRET_COMMANDS = (
     *("vault kv", "vault read", "vault write", "vault login", "bao kv", "op read", "op item get", "pass ", "gopass "),
@@ -60,9 +60,9 @@ def command_strength(command: str) -> NameStrength:
     lower = command.lower()
     if not any(map(lower.__contains__, _CUES)):
         return NameStrength.NONE
-    from pi_lsp.activity.shell.programs import programs_in  # few commands get this far
+    from pi_lsp.activity.shell.following import commands_as_typed  # few commands get this far
 
-    programs = programs_in(command)
+    programs = commands_as_typed(command)
     strengths: list[NameStrength] = []
     for program, following in zip_longest(programs, programs[1:]):
         piped_to = following.name if following and program.after == "|" else ""
@@ -73,7 +73,7 @@ def command_strength(command: str) -> NameStrength:
     return _highest(strengths)
 
 
-def program_strength(program: "Program") -> NameStrength:
+def program_strength(program: "Command") -> NameStrength:
     name, words = program.name, program.words
     if name == "az" and "keys" in words:  # `az ... keys list` prints the values
         return NameStrength.SURE

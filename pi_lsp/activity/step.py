@@ -1,0 +1,114 @@
+"""Derives the facts about one call. It needs no session, so the index and the features run the same code."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from pi_lsp.activity.commits import Commit, commits_made, commits_seen, may_commit
+from pi_lsp.activity.edits.edits import edits_carried_out
+from pi_lsp.activity.file_events import FileEvent, FileEventKind
+from pi_lsp.activity.shell.commands import Command
+from pi_lsp.activity.shell.following import commands_in
+from pi_lsp.activity.shell.moves import moves_of
+from pi_lsp.activity.shell.writes import writes_of
+from pi_lsp.base.paths import resolve_path
+from pi_lsp.session import Call, Message, Status
+from pi_lsp.session.message import MAY_EDIT, EditKind, Effect, FileEdit, ShellRun
+
+_EVENT_KINDS = {
+    EditKind.EDIT: FileEventKind.EDITED,
+    EditKind.WRITE: FileEventKind.WRITTEN,
+    EditKind.DELETE: FileEventKind.DELETED,
+}
+
+
+class Place(NamedTuple):
+    """Where a step is in its log, by the indexes of entries."""
+
+    entry: int
+    """This is the reply that made the call. For a nested call or the user's command, it is `result`."""
+    number: int
+    """This is the call's position among those of that entry."""
+    result: int | None
+
+
+class Step:
+    """A tool call, a call nested in a script, or a command of the user. Each kind of fact is derived on first use."""
+
+    def __init__(
+        self, call: Call, status: Status, place: Place, cwd: str, read: Callable[[int], Message], path: str = ""
+    ) -> None:
+        """`read` gives the message of an entry. `path` is the call's, if the tool took it for another spelling."""
+        self.call = call
+        self.status = status
+        self.place = place
+        self.cwd = cwd
+        self._read = read
+        self._path = path or call.path
+
+    @property
+    def time(self) -> float | None:
+        return self._read(self.place.entry).time
+
+    @cached_property
+    def result(self) -> Message | None:
+        """Return the message with the outcome. For a nested call it is the script's, with the output of all calls."""
+        return None if self.place.result is None else self._read(self.place.result)
+
+    @cached_property
+    def output(self) -> str:
+        return self.result.output if self.result else ""
+
+    @property
+    def is_nested(self) -> bool:
+        return bool(self.call.status)
+
+    @cached_property
+    def commands(self) -> tuple[Command, ...]:
+        return commands_in(self.call.command) if self.call.command else ()
+
+    @cached_property
+    def edits(self) -> list[FileEdit]:
+        """Return the edits that were carried out, with their text."""
+        if self.call.effect not in MAY_EDIT:
+            return []
+        reported = self.result.result.edits if self.result and not self.is_nested else ()
+        return edits_carried_out(self.call, self.status, reported, self.cwd, self._path)
+
+    @cached_property
+    def files(self) -> list[FileEvent]:
+        """Return the file events. A command's are what it does if it succeeds."""
+        if self.call.effect is Effect.READS:
+            was_read = self._path and self.status is Status.OK
+            return [FileEvent(FileEventKind.READ, resolve_path(self._path, self.cwd))] if was_read else []
+        by_commands = (event for command in self.commands for event in file_events_of(command, self.cwd))
+        return [*map(self._event_of, self.edits), *by_commands]
+
+    @cached_property
+    def commits(self) -> list[Commit]:
+        """Return the commits that it made or attempted."""
+        if not may_commit(self.commands):
+            return []
+        return commits_made(self.commands, self.output, exit_ok=self.status is Status.OK)
+
+    @property
+    def commits_seen(self) -> Iterator[Commit]:
+        return commits_seen(self.commands, self.output)
+
+    def _event_of(self, edit: FileEdit) -> FileEvent:
+        path = resolve_path(edit.path, self.cwd)
+        if edit.moved_from:
+            return FileEvent(FileEventKind.MOVED, path, origin=resolve_path(edit.moved_from, self.cwd))
+        return FileEvent(_EVENT_KINDS[edit.kind], path)
+
+
+def file_events_of(command: Command, cwd: str) -> list[FileEvent]:
+    if command.only_reads and not command.output_file:
+        return []
+    return [*moves_of(command, cwd), *writes_of(command, cwd)]
+
+
+def users_step(run: ShellRun, index: int, cwd: str, read: Callable[[int], Message]) -> Step:
+    """Make a step of a command that the user ran."""
+    status = Status.ABORTED if run.cancelled else Status.ERROR if run.exit_code else Status.OK
+    return Step(Call("", "", None, Effect.SHELL, command=run.command), status, Place(index, 0, index), cwd, read)
