@@ -1,4 +1,4 @@
-"""Indexing other agents' logs, against as many bytes of Pi's. Needs a built VSIX.
+"""Indexing other agents' logs, against as many bytes of Pi's.
 
 python benchmarks/other_agents.py PI_SESSIONS_FOLDER LOG_FOLDER…
 """
@@ -11,8 +11,8 @@ from functools import partial
 from itertools import cycle
 from pathlib import Path
 
-from measure import Command, paired, process
-from run import PROGRAMS, row
+from measure import paired, process
+from run import PI_LSP, row
 
 TARGET = 1.5
 
@@ -26,11 +26,9 @@ def main() -> None:
         for number, folder in enumerate(folders):
             size = size_of(folder)
             baseline = copies(pi_sessions, work / str(number), size)
-            for name, program in PROGRAMS.items():
-                index = partial(index_anew, program, work / "cache")
-                took, base = paired(partial(index, folder), partial(index, baseline), 5)
-                work_done = f"{folder.name}, {size / 1e6:.0f} MB, {name}"
-                row(work_done, took, base * size / size_of(baseline), "× Pi's", TARGET)
+            index = partial(index_anew, work / "cache")
+            took, base = paired(partial(index, folder), partial(index, baseline), 5)
+            row(f"{folder.name}, {size / 1e6:.0f} MB", took, base * size / size_of(baseline), "× Pi's", TARGET)
 
 
 def size_of(folder: Path) -> int:
@@ -48,9 +46,9 @@ def copies(sessions: Path, folder: Path, size: int) -> Path:
     return folder
 
 
-def index_anew(program: Command, cache: Path, folder: Path) -> float:
+def index_anew(cache: Path, folder: Path) -> float:
     shutil.rmtree(cache, ignore_errors=True)
-    return process([*program, "index", "--session-dir", folder])[0]
+    return process([PI_LSP, "index", "--session-dir", folder])[0]
 
 
 if __name__ == "__main__":

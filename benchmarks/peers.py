@@ -10,7 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from measure import paired, process, timer
-from run import PROGRAMS, RARE, ROOT, list_all, use_store_in
+from run import PI_LSP, RARE, ROOT, list_all, use_store_in
 
 PROMPTS = 'select(.message.role == "user") | .message.content[0].text'
 TOTAL_COST = "reduce (inputs | .message.usage.cost.total // 0) as $cost (0; . + $cost)"
@@ -20,13 +20,13 @@ def main() -> None:
     data = Path(sys.argv[1]).resolve()
     use_store_in(data)
     os.environ["PI_OFFLINE"] = "1"
-    ours, pi = PROGRAMS["installed"], ROOT / "node_modules/.bin/pi"
+    pi = ROOT / "node_modules/.bin/pi"
     session = shutil.copy(data / "s40.jsonl", data / "for-pi.jsonl")  # Pi may write to what it opens
     files = sorted((data / "store").rglob("*.jsonl"))
-    process([*ours, "index"])
+    process([PI_LSP, "index"])
 
     def row(job: str, command: list[object], peer: str, measure_peer: Callable[[], float]) -> None:
-        took, peer_took = paired(timer(*ours, *command), measure_peer, 3)
+        took, peer_took = paired(timer(PI_LSP, *command), measure_peer, 3)
         print(f"| {job} | {took:.2f} s | {peer} | {peer_took:.2f} s |", flush=True)
 
     print("| job | pi-lsp | peer | took |\n|---|---|---|---|")

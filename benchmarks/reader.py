@@ -1,6 +1,6 @@
 """Times the reader in a real VS Code, against `outline` of the same file. Needs what `.ci/run` installs, and a VSIX.
 
-python benchmarks/reader.py DATA_FOLDER [installed|bundled]
+python benchmarks/reader.py DATA_FOLDER
 """
 
 import json
@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from measure import process, seconds
-from run import PROGRAMS, ROOT
+from run import PI_LSP, ROOT
 
 sys.path.insert(0, str(ROOT))
 
@@ -35,22 +35,20 @@ def main() -> None:
     data = Path(sys.argv[1]).resolve()
     os.environ["CODE_SERVER"] = tools.program("code-server")
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    for name in sys.argv[2:] or PROGRAMS:
-        print(f"\n{name}\n\n| session | outline | first screen | target | | append | |\n|---|---|---|---|---|---|---|")
-        with tempfile.TemporaryDirectory() as scratch:
-            folder = Path(scratch)
-            for made in ("agent/sessions", "project"):
-                (folder / made).mkdir(parents=True)
-            (folder / "config.toml").write_text("auto_index = false\n")
-            (folder / "project" / "notes.md").write_text("")
-            settings = {"piLsp.serverPath": str(PROGRAMS[name][0])} if name == "installed" else {}
-            os.environ.update(tools.isolated(folder))
-            # Before the editor starts, whose own work would slow the baseline and so loosen the target.
-            outlines = {size: seconds([*PROGRAMS[name], "outline", _session(data, size)], RUNS) for size in MEGABYTES}
-            with VSCode(ROOT / "dist" / "pi-lsp.vsix", folder / "project", settings, timeout=120) as code:
-                code.open("notes.md")
-                for size, outline in outlines.items():
-                    one_size(code, size, Path(shutil.copy(_session(data, size), folder / "agent/sessions")), outline)
+    print("| session | outline | first screen | target | | append | |\n|---|---|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        for made in ("agent/sessions", "project"):
+            (folder / made).mkdir(parents=True)
+        (folder / "config.toml").write_text("auto_index = false\n")
+        (folder / "project" / "notes.md").write_text("")
+        os.environ.update(tools.isolated(folder))
+        # Before the editor starts, whose own work would slow the baseline and so loosen the target.
+        outlines = {size: seconds([PI_LSP, "outline", _session(data, size)], RUNS) for size in MEGABYTES}
+        with VSCode(ROOT / "dist" / "pi-lsp.vsix", folder / "project", timeout=120) as code:
+            code.open("notes.md")
+            for size, outline in outlines.items():
+                one_size(code, size, Path(shutil.copy(_session(data, size), folder / "agent/sessions")), outline)
 
 
 def one_size(code: Any, size: int, path: Path, outline: float) -> None:

@@ -1,6 +1,6 @@
-"""Measures pi-lsp against its baselines, all in one run. Linux; needs git, rg, Node 22.19+, `npm ci` and a built VSIX.
+"""Measures pi-lsp against its baselines, all in one run. Linux; needs git, rg, Node 22.19+ and `npm ci`.
 
-python benchmarks/run.py DATA_FOLDER [installed|bundled]
+python benchmarks/run.py DATA_FOLDER
 """
 
 import json
@@ -16,13 +16,10 @@ from itertools import pairwise
 from pathlib import Path
 
 from keystrokes import Typist
-from measure import Command, Server, median, paired, process, seconds, timer
+from measure import Server, median, paired, process, seconds, timer
 
 ROOT = Path(__file__).resolve().parent.parent
-PROGRAMS: dict[str, Command] = {
-    "installed": [Path(sys.executable).with_name("pi-lsp")],
-    "bundled": [sys.executable, "-I", "-S", ROOT / "editors/vscode/launch.py"],
-}
+PI_LSP = Path(sys.executable).with_name("pi-lsp")
 BASELINE = "import json, sys\nfor path in sys.argv[1:]:\n    records = [json.loads(line) for line in open(path, 'rb')]"
 RARE, COMMON = "zebra777quartz", "return"
 OTHER_SEARCHES = {
@@ -57,13 +54,12 @@ def main() -> None:
             kind = "session" if name.endswith(".jsonl") else "store"
             process([sys.executable, ROOT / "tests/support/synth.py", kind, data / name, *arguments])
     use_store_in(data)
-    for name in sys.argv[2:] or PROGRAMS:
-        print(f"\n{name}\n\n| work | measured | ratio | target | |\n|---|---|---|---|---|")
-        one_session(PROGRAMS[name], data)
-        cold_store(PROGRAMS[name], data)
-        build_index(PROGRAMS[name], data)
-        indexed_store(PROGRAMS[name], data)
-        typing(PROGRAMS[name], data)
+    print("| work | measured | ratio | target | |\n|---|---|---|---|---|")
+    one_session(data)
+    cold_store(data)
+    build_index(data)
+    indexed_store(data)
+    typing(data)
 
 
 def use_store_in(data: Path) -> None:
@@ -79,16 +75,16 @@ def row(work: str, value: float, base: float, unit: str, target: float | None) -
     print(f"| {work} | {shown} | {value / base:.3f} {unit} | {target or ''} | {verdict} |", flush=True)
 
 
-def one_session(program: Command, data: Path) -> None:
+def one_session(data: Path) -> None:
     small, large = data / "s40.jsonl", data / "s400.jsonl"
-    outline = timer(*program, "outline", small)
+    outline = timer(PI_LSP, "outline", small)
     took, baseline = paired(outline, timer(sys.executable, "-c", BASELINE, small))
     row("outline, 40 MB", took, baseline, "× parse", 0.6)
-    row("outline, 400 MB", *paired(timer(*program, "outline", large), outline, 5), "× 40 MB", 11)
-    row("its memory", process([*program, "outline", large])[1], large.stat().st_size, "× file", 0.5)
+    row("outline, 400 MB", *paired(timer(PI_LSP, "outline", large), outline, 5), "× 40 MB", 11)
+    row("its memory", process([PI_LSP, "outline", large])[1], large.stat().st_size, "× file", 0.5)
     text, uri = small.read_text(encoding="utf-8"), small.as_uri()
     lines, last = text.count("\n"), json.loads(text[text.rindex("\n", 0, -1) :])
-    with closing(Server(program)) as server:
+    with closing(Server([PI_LSP])) as server:
         server.open(uri, "jsonl", text)
         server.request("textDocument/documentSymbol", {"textDocument": {"uri": uri}})
         row("hover", median(lambda: server.at("hover", uri, lines // 2, 0), 21), baseline, "× parse", 0.02)
@@ -112,32 +108,32 @@ def list_all() -> float:
     return float(subprocess.check_output(["node", ROOT / "benchmarks/list_all.mjs"]))
 
 
-def cold_store(program: Command, data: Path) -> None:
+def cold_store(data: Path) -> None:
     process(["rg", "-l", RARE, data / "store"])  # into the page cache, for everyone alike
     listing = list_all()
     row("Pi's listAll", listing, listing, "× listAll", None)
 
     def find(*query: str) -> float:
         shutil.rmtree(data / "cache", ignore_errors=True)
-        return process([*program, "find", *query])[0]
+        return process([PI_LSP, "find", *query])[0]
 
     def complete() -> float:
         shutil.rmtree(data / "cache", ignore_errors=True)
-        with closing(Server(program)) as server:
+        with closing(Server([PI_LSP])) as server:
             server.open(PROMPT, "markdown", "see #")
             return server.at("completion", PROMPT, 0, 5)
 
     row("first # completion, empty cache", median(complete, 3), listing, "× listAll", 0.1)
     row("find, empty cache", median(find, 3), listing, "× listAll", 0.1)
     row("find of a word in no prompt, empty cache", *paired(partial(find, "nosuchname"), list_all, 3), "× listAll", 0.1)
-    row("search for a rare word, no index", seconds([*program, "search", RARE], 3), listing, "× listAll", None)
+    row("search for a rare word, no index", seconds([PI_LSP, "search", RARE], 3), listing, "× listAll", None)
 
 
-def build_index(program: Command, data: Path) -> None:
+def build_index(data: Path) -> None:
     files = list((data / "store").rglob("*.jsonl"))
     baseline = seconds([sys.executable, "-c", BASELINE, *files], 3)
     shutil.rmtree(data / "cache", ignore_errors=True)
-    took, memory = process([*program, "index"])
+    took, memory = process([PI_LSP, "index"])
     row("parse, 1 GB", baseline, baseline, "× parse", None)
     row("building the index", took, baseline, "× parse", 6)
     stored = sum(file.stat().st_size for file in (data / "cache").iterdir())
@@ -145,9 +141,9 @@ def build_index(program: Command, data: Path) -> None:
     row("its memory", memory, 300e6, "× 300 MB", 1)
 
 
-def indexed_store(program: Command, data: Path) -> None:
+def indexed_store(data: Path) -> None:
     ripgrep = timer("rg", "-l", RARE, data / "store")
-    with closing(Server(program)) as server:
+    with closing(Server([PI_LSP])) as server:
         server.open(PROMPT, "markdown", "see #the")
         for name, word in (("rare", RARE), ("common", COMMON)):
             request = partial(server.request, "workspace/symbol", {"query": word})
@@ -157,22 +153,22 @@ def indexed_store(program: Command, data: Path) -> None:
             request = partial(server.request, "pi-lsp/search", {"query": query, "quick": True})
             row(f"Search Sessions, {name}", *paired(request, ripgrep), "× rg", 1)
     for name, query in QUESTIONS.items():
-        row(f"recall, {name}", *paired(timer(*program, "recall", query), ripgrep), "× rg", 3)
-    row("stats", *paired(timer(*program, "stats"), ripgrep), "× rg", 4)
-    week = timer(*program, "stats", "--since", "2026-07-01", "--until", "2026-07-07")
+        row(f"recall, {name}", *paired(timer(PI_LSP, "recall", query), ripgrep), "× rg", 3)
+    row("stats", *paired(timer(PI_LSP, "stats"), ripgrep), "× rg", 4)
+    week = timer(PI_LSP, "stats", "--since", "2026-07-01", "--until", "2026-07-07")
     row("stats of a week, a row per session", *paired(week, ripgrep), "× rg", 4)
-    row("search, absent phrase of common words", *paired(timer(*program, "search", ABSENT_PHRASE), ripgrep), "× rg", 15)
-    search = timer(*program, "search", RARE)
+    row("search, absent phrase of common words", *paired(timer(PI_LSP, "search", ABSENT_PHRASE), ripgrep), "× rg", 15)
+    search = timer(PI_LSP, "search", RARE)
     row("search, rare word", *paired(search, ripgrep), "× rg", 2.5)
-    row("search, common word", *paired(timer(*program, "search", COMMON), ripgrep), "× rg", 2.5)
+    row("search, common word", *paired(timer(PI_LSP, "search", COMMON), ripgrep), "× rg", 2.5)
     for name, arguments in OTHER_SEARCHES.items():
-        row(f"search, {name}", *paired(timer(*program, "search", *arguments), ripgrep, 3), "× rg", None)
-    blame(program, data)
+        row(f"search, {name}", *paired(timer(PI_LSP, "search", *arguments), ripgrep, 3), "× rg", None)
+    blame(data)
 
 
-def typing(program: Command, data: Path) -> None:
+def typing(data: Path) -> None:
     largest = sorted((data / "store").rglob("*.jsonl"), key=lambda file: file.stat().st_size)[-9:]
-    with closing(Server(program)) as server:
+    with closing(Server([PI_LSP])) as server:
         typist = Typist(server, [file.stem.partition("Z_")[2] for file in largest])
         for name, text in TYPED.items():
             latency = typist.type(text)
@@ -180,15 +176,15 @@ def typing(program: Command, data: Path) -> None:
             row("the slowest of them", latency.slowest, KEYSTROKE_SECONDS, "× 20 ms", None)
 
 
-def blame(program: Command, data: Path) -> None:
-    search = timer(*program, "search", RARE)
-    row("blame of a file", *paired(timer(*program, "blame", "/home/dev/project3/src/mod7.py"), search), "× search", 3)
+def blame(data: Path) -> None:
+    search = timer(PI_LSP, "search", RARE)
+    row("blame of a file", *paired(timer(PI_LSP, "blame", "/home/dev/project3/src/mod7.py"), search), "× search", 3)
     file, numbers = second_clone(data)
-    answer = json.loads(subprocess.check_output([*map(str, program), "blame", f"{file}:{numbers[EDITED]}", "--json"]))
+    answer = json.loads(subprocess.check_output([PI_LSP, "blame", f"{file}:{numbers[EDITED]}", "--json"]))
     if not answer["edits"]:
         raise SystemExit(f"blame found no edit: {answer}")
     for name, number in numbers.items():
-        row(f"blame in a clone, {name}", *paired(timer(*program, "blame", f"{file}:{number}"), search), "× search", 5)
+        row(f"blame in a clone, {name}", *paired(timer(PI_LSP, "blame", f"{file}:{number}"), search), "× search", 5)
 
 
 def second_clone(data: Path) -> tuple[Path, dict[str, int]]:

@@ -37,10 +37,6 @@ class AmbiguousError(PiLspError):
         self.quoted_logs = quoted_logs
 
 
-class MissingLibraryError(PiLspError):
-    """This Python lacks a package that some kind of file needs. One fix covers all files of that kind."""
-
-
 class NoRepositoryError(PiLspError):
     """Git or the project's repository was not found. `candidate` is a repository that the user could name."""
 

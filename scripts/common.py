@@ -33,11 +33,19 @@ def run(*command: object, cwd: Path = ROOT) -> None:
         sys.exit(f"This step failed: {' '.join(words)}")
 
 
-def pip_install(*arguments: object) -> None:
-    """Into the checkout's own environment, which is made on first use."""
+def make_venv() -> None:
     if not in_venv("pip").exists():
         run(sys.executable, "-m", "venv", ROOT / ".venv")
-    run(in_venv("python"), "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *arguments)
+
+
+def pip(command: str, *arguments: object) -> None:
+    run(in_venv("python"), "-m", "pip", command, "--quiet", "--disable-pip-version-check", *arguments)
+
+
+def pip_install(*arguments: object) -> None:
+    """Into the checkout's own environment, which is made on first use."""
+    make_venv()
+    pip("install", *arguments)
 
 
 def npm_install(folder: Path) -> None:

@@ -4,7 +4,8 @@ import shutil
 
 from build_vsix import build
 from common import ROOT, in_venv, pip_install, run
-from recent_python import go_on_in_a_recent_python
+from supported import this_target
+from switch_python import go_on_in_a_supported_python
 
 EDITORS = (
     *("code", "code-insiders", "codium", "cursor"),
@@ -14,9 +15,9 @@ EXAMPLE = ROOT / "examples" / "cart-rounding.jsonl"
 
 
 def main() -> None:
-    go_on_in_a_recent_python()
+    go_on_in_a_supported_python()
     pip_install("--editable", ROOT)
-    vsix = build()
+    vsix = build(this_target())
     print(f"\nThe command line is {in_venv('pi-lsp')}", flush=True)
     if editor := next(filter(None, map(shutil.which, EDITORS)), None):
         run(editor, "--install-extension", vsix, "--force")

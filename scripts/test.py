@@ -5,7 +5,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 from common import EXTENSION, ROOT, in_venv, npm_install, pip_install, run
-from recent_python import go_on_in_a_recent_python
+from switch_python import go_on_in_a_supported_python
 
 IN_PARALLEL = (f"--numprocesses={(os.cpu_count() or 1) + 1}", "--dist=loadgroup", "--no-loadscope-reorder")
 """There is one worker more than cores, because the tests of editors spend much of their time waiting."""
@@ -26,7 +26,7 @@ def check_typescript() -> None:
 
 
 def main() -> None:
-    go_on_in_a_recent_python()
+    go_on_in_a_supported_python()
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # else each process of each test would compile its modules again
     with ThreadPoolExecutor() as pool:
         for check in [pool.submit(check_python), pool.submit(check_typescript)]:

@@ -7,11 +7,11 @@ import sys
 from subprocess import DEVNULL, PIPE, STDOUT
 
 from common import ROOT, pip_install, project, run
-from recent_python import go_on_in_a_recent_python
+from supported import VERSIONS
+from switch_python import go_on_in_a_supported_python
 
 FOLDER = ROOT / ".wine"
-VERSION = "3.11"
-"""The oldest that pi-lsp supports."""
+VERSION = VERSIONS[0]
 BASE = FOLDER / "python"
 PREFIX = FOLDER / "prefix"
 VENV = FOLDER / "venv"
@@ -37,7 +37,7 @@ USUAL_TESTS = (
 
 
 def main() -> None:
-    go_on_in_a_recent_python()
+    go_on_in_a_supported_python()
     if not all(map(shutil.which, ("wine", LINKER, "micromamba"))):
         sys.exit("This needs micromamba, and what Debian calls wine, wine64 and binutils-mingw-w64-x86-64.")
     requirements = "\n".join(_requirements())

@@ -8,7 +8,7 @@ from io import BufferedIOBase
 from typing import BinaryIO
 
 from pi_lsp.base.cancellation import stop_if_cancelled
-from pi_lsp.errors import MissingLibraryError, PiLspError
+from pi_lsp.errors import PiLspError
 
 _MAGIC_NUMBERS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
 _BLOCK = 1 << 20
@@ -48,15 +48,14 @@ def _unpacking_stream(file: BinaryIO, path: str, compression: str) -> tuple[Buff
         import gzip
 
         return gzip.GzipFile(fileobj=file), zlib.error
-    try:
-        if sys.version_info >= (3, 14):
+    if sys.version_info >= (3, 14):
+        try:
             from compression import zstd
-        else:
-            from backports import zstd
-    except ImportError:  # the server in the VSIX is pure Python
-        raise MissingLibraryError(
-            f"{path} is compressed with zstd, and this Python lacks the package backports.zstd to read it.",
-            f"Run `{sys.executable} -m pip install backports.zstd`, use Python 3.14, "
-            "or unpack it with `zstd -dc < FILE > session.jsonl`.",
-        ) from None
+        except ImportError:  # the module is optional, and backports.zstd does not install on these versions
+            raise PiLspError(
+                f"{path} is compressed with zstd, and this Python was built without it.",
+                "Use another Python, or unpack it with `zstd -dc < FILE > session.jsonl`.",
+            ) from None
+    else:
+        from backports import zstd
     return zstd.ZstdFile(file), zstd.ZstdError

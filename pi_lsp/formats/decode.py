@@ -1,4 +1,4 @@
-"""Decodes and encodes JSON records, with msgspec if it is installed. The VSIX has only the standard library."""
+"""Decodes and encodes JSON records. A large file is decoded with msgspec, and the rest with json."""
 
 import json
 from collections.abc import Callable
@@ -40,10 +40,8 @@ def decode_record(raw: bytes) -> Json | None:
 
 @cache
 def _fast_decoder(shape: type) -> Decode:
-    try:
-        import msgspec
-    except ImportError:
-        return decode_record
+    import msgspec
+
     fast: Callable[[bytes], Json] = msgspec.json.Decoder(shape).decode
 
     def decode(raw: bytes) -> Json | None:

@@ -8,7 +8,6 @@ from heapq import nlargest
 
 from pi_lsp.base.paths import file_name, file_stem, path_key
 from pi_lsp.base.source import last_bytes
-from pi_lsp.errors import MissingLibraryError
 from pi_lsp.formats import id_in_file_name, last_active_bound
 from pi_lsp.formats.agents import OTHER_AGENTS, PI, agent_named
 from pi_lsp.formats.codex.locations import segment_time
@@ -192,13 +191,8 @@ class Listing:
     def warnings(self) -> list[str]:
         """Describe the folders that could not be listed, and the files that were needed but could not be read."""
         causes = [f"Cannot list {folder}: permission denied." for folder in self._unreadable_folders]
-        errors = [error for path, error in self.catalog.unreadable.copy().items() if path in self.stamps]
-        causes += [error.cause for error in errors if not isinstance(error, MissingLibraryError)]
-        warnings = [f"{cause} It is left out." for cause in causes]
-        if library_errors := [error for error in errors if isinstance(error, MissingLibraryError)]:
-            others = f", with {len(library_errors) - 1:,} more like it" if len(library_errors) > 1 else ""
-            warnings.append(f"{library_errors[0].cause} It is left out{others}. {library_errors[0].next_step}")
-        return warnings
+        causes += [error.cause for path, error in self.catalog.unreadable.copy().items() if path in self.stamps]
+        return [f"{cause} It is left out." for cause in causes]
 
     def _unnamed_source(self, card: Card) -> Card | None:
         """Find the session that a file copied without saying so. It has the same first entry, and was begun earlier."""

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 from functools import partial
@@ -25,19 +26,36 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture(scope="session")
-def vscode(tmp_path_factory):
-    """Makes a window on a folder. The VSIX is built and installed once for all workers."""
-    tools.program("chromium")
+def shared_folder(tmp_path_factory):
+    """The same for all workers."""
     own = tmp_path_factory.getbasetemp()
-    home = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "installed"
+    return own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+
+
+@pytest.fixture(scope="session")
+def vsix(shared_folder):
+    """It is built once for all workers."""
+    tools.program("npm")
+    built = shared_folder / VSIX.name
+    with FileLock(f"{built}.lock"):
+        if not built.exists():
+            subprocess.run([sys.executable, tools.ROOT / "scripts/build_vsix.py"], check=True, capture_output=True)
+            shutil.copy(VSIX, built)
+    return built
+
+
+@pytest.fixture(scope="session")
+def vscode(vsix, shared_folder):
+    """Makes a window on a folder. The VSIX is installed once for all workers."""
+    tools.program("chromium")
+    home = shared_folder / "installed"
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CODE_SERVER", tools.program("code-server"))
         with FileLock(f"{home}.lock"):
             if not home.exists():
-                subprocess.run([sys.executable, tools.ROOT / "scripts/build_vsix.py"], check=True, capture_output=True)
                 home.mkdir()
-                install(VSIX, home)
-        yield partial(Window, VSIX, extensions=home / "ext")
+                install(vsix, home)
+        yield partial(Window, vsix, extensions=home / "ext")
 
 
 @pytest.fixture(scope="module")

@@ -79,3 +79,19 @@ def test_a_workspace_cannot_choose_the_program_and_wrong_settings_are_explained_
         code.palette("Pi: Open Session")
         expect(messages).to_have_text([re.compile("The setting piLsp.serverPath")], timeout=30_000)
     assert not sprung.exists()
+
+
+def test_an_unsupported_python_is_explained_once_and_another_one_opens_a_zstd_log(launch):
+    window = launch()
+    old = window.settings["piLsp.pythonPath"] = tools.python("python3.9")
+    (log,) = tools.RELATIVES.glob("*.zst")
+    shutil.copy(log, window.folder.parent / "agent" / "sessions")
+    shutil.copy(tools.EXAMPLE, window.folder)
+    with window as code:
+        code.open(tools.EXAMPLE.name)
+        code.shows(".notification-list-item-message", f"Pi Sessions cannot use {old}: it is Python 3.9. Install")
+        assert code.page.locator(".notification-list-item-message").count() == 1
+        code.tidy_up()
+        code.change_settings({"piLsp.pythonPath": ""})
+        code.session_row("polish the kettle").click()
+        code.page_with("Done.")

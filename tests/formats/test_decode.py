@@ -1,4 +1,4 @@
-"""The VSIX decodes with json and an installed copy with msgspec. Both must read the same."""
+"""A small file is decoded with json, and a large one with msgspec. Both must read the same."""
 
 import random
 

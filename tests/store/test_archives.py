@@ -130,21 +130,17 @@ def test_an_archive_with_a_long_first_record_is_read_whole(tmp_path, monkeypatch
     assert "the end" in text("outline", gzipped(build, tmp_path / "long.jsonl.gz"))
 
 
-def test_without_a_library_the_remedy_is_named(monkeypatch):
-    for package in ("backports", "compression"):
-        monkeypatch.setitem(sys.modules, package, None)
-    with pytest.raises(PiLspError, match=r"(?s)compressed with zstd.*pip install backports\.zstd"):
+def test_a_python_that_was_built_without_zstd_says_so(monkeypatch):
+    monkeypatch.setattr(sys, "version_info", (3, 14))
+    monkeypatch.setitem(sys.modules, "compression", None)
+    with pytest.raises(PiLspError, match="this Python was built without it"):
         source.open_source(str(ZSTD))
 
 
-def test_a_listing_names_the_missing_library_once(monkeypatch, sessions):
-    for package in ("backports", "compression"):
-        monkeypatch.setitem(sys.modules, package, None)
-    for name in "abc":
-        (sessions / f"{name}.jsonl.zst").write_bytes(ZSTD.read_bytes())
+def test_the_editors_list_names_a_damaged_archive(sessions):
+    (sessions / "cut.jsonl.zst").write_bytes(ZSTD.read_bytes()[:-20])
     (row,) = SessionList(Store()).current({}, large_files_too=False).rows
-    assert row.label == "Some files cannot be read" and row.tooltip.count("compressed with zstd") == 1
-    assert "with 2 more like it" in row.tooltip and "pip install backports.zstd" in row.tooltip
+    assert row.label == "Some files cannot be read" and "cut.jsonl.zst is compressed with zstd" in row.tooltip
 
 
 @pytest.mark.parametrize(

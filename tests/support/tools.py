@@ -37,7 +37,8 @@ _OTHERS_SAMPLES = Path(os.environ.get("PI_LSP_SAMPLES") or ROOT.parent / "shared
 _PI = ROOT / "node_modules" / "@earendil-works" / "pi-coding-agent"
 _FORK_SERVER = str(Path(__file__).with_name("fork_server.py"))
 _TOOLS = ROOT / ".tools"
-_SEARCH_PATH = os.pathsep.join([str(_TOOLS / "bin"), str(_TOOLS / "platforms" / "bin"), os.environ["PATH"]])
+_TOOL_FOLDERS = [_TOOLS / "bin", _TOOLS / "platforms" / "bin", _TOOLS / "python3.14" / "bin"]
+_SEARCH_PATH = os.pathsep.join([*map(str, _TOOL_FOLDERS), os.environ["PATH"]])
 
 
 def isolated(folder):
@@ -91,6 +92,11 @@ def missing(what):
 
 def program(name):
     return shutil.which(name, path=_SEARCH_PATH) or missing(name)
+
+
+def python(name):
+    asked = subprocess.run([program(name), "-c", "import sys; print(sys.executable)"], capture_output=True, text=True)
+    return asked.stdout.strip() or missing(name)  # pyenv has a shim even for a version that is off
 
 
 def others_sample(name):

@@ -11,19 +11,35 @@ export interface Machine {
   root: string;
 }
 
+/** If no Python will do, `refusal` is what launch.py said of the first one that ran it. */
+export interface Search {
+  python?: string;
+  refusal?: string;
+}
+
 const THIS_MACHINE: Machine = { platform: process.platform, env: process.env, root: "/" };
-const VERSION_CHECK_ARGS = ["-I", "-S", "-c", "import sys; sys.exit(sys.version_info < (3, 11))"];
+const REFUSAL = /^Pi Sessions cannot use .*/ms;
 const PYTHON_NAME = /^python(3(\.[1-9]\d)?)?$/;
 const PYTHON_NAME_ON_WINDOWS = /^(py|python3?)\.exe$/i;
 
-/** Returns the first Python of version 3.11 or later. If the user has chosen one, no other is tried. */
-export async function findPython(chosen: string, cwd: string, machine = THIS_MACHINE): Promise<string | undefined> {
+/** Finds the first Python that launch.py, in `cwd`, accepts. If the user has chosen one, no other is tried. */
+export async function findPython(chosen: string, cwd: string, machine = THIS_MACHINE): Promise<Search> {
+  let refusal: string | undefined;
   for (const python of chosen ? await candidatesFor(chosen, machine) : await installed(machine)) {
-    if (!(await isApplePython(python, machine)) && (await outputOf(python, VERSION_CHECK_ARGS, cwd)) !== undefined) {
-      return python;
+    if (await isApplePython(python, machine)) {
+      continue;
     }
+    const { succeeded, stderr } = await run(python, launchArgs(cwd, "--check"), cwd);
+    if (succeeded) {
+      return { python };
+    }
+    refusal ??= REFUSAL.exec(stderr)?.[0].trim();
   }
-  return undefined;
+  return { refusal };
+}
+
+export function launchArgs(extension: string, argument: string): string[] {
+  return ["-I", "-S", "-X", "utf8", path.join(extension, "launch.py"), argument];
 }
 
 export function howToGetPython(platform = process.platform): string {
@@ -34,13 +50,20 @@ export function howToGetPython(platform = process.platform): string {
   return `Install it from python.org or with ${commands[platform] ?? "your package manager"}`;
 }
 
-/** Resolves to undefined if the program fails. */
-export function outputOf(command: string, args: string[], cwd: string): Promise<string | undefined> {
-  return new Promise<string | undefined>((resolve) => {
+interface Outcome {
+  succeeded: boolean;
+  stdout: string;
+  stderr: string;
+}
+
+export function run(command: string, args: string[], cwd: string): Promise<Outcome> {
+  return new Promise<Outcome>((resolve) => {
     const options = { cwd, timeout: 10_000, windowsHide: true };
-    const child = execFile(command, args, options, (error, out) => resolve(error ? undefined : out));
+    const child = execFile(command, args, options, (error, stdout, stderr) =>
+      resolve({ succeeded: !error, stdout, stderr }),
+    );
     child.stdin?.end();
-  }).catch(() => undefined);
+  }).catch(() => ({ succeeded: false, stdout: "", stderr: "" }));
 }
 
 /** On macOS a bare name is looked up here, since the system's own search could find Apple's Python. */

@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import { LanguageClient, type Executable } from "vscode-languageclient/node";
-import { findPython, howToGetPython, outputOf } from "./python";
+import { findPython, howToGetPython, launchArgs, run } from "./python";
 import { markingAutomaticRequests } from "./typing";
 
 export type Arguments = Record<string, unknown>;
@@ -53,7 +53,7 @@ async function executable(context: vscode.ExtensionContext): Promise<Executable>
   const options = { cwd: context.extensionPath, windowsHide: true, env: { ...process.env, PYTHONUTF8: "1" } };
   const installed = settings.get<string>("serverPath");
   if (installed) {
-    if (!(await outputOf(installed, ["--version"], options.cwd))?.startsWith("pi-lsp ")) {
+    if (!(await run(installed, ["--version"], options.cwd)).stdout.startsWith("pi-lsp ")) {
       throw new SettingError(
         "piLsp.serverPath",
         `The setting piLsp.serverPath names ${installed}, which does not run as pi-lsp. ` +
@@ -63,13 +63,14 @@ async function executable(context: vscode.ExtensionContext): Promise<Executable>
     return { command: installed, args: ["serve"], options };
   }
   const chosen = settings.get<string>("pythonPath") ?? "";
-  const python = await findPython(chosen, options.cwd);
+  const { python, refusal } = await findPython(chosen, options.cwd);
   if (!python) {
     throw new SettingError(
       "piLsp.pythonPath",
-      `Pi Sessions needs Python 3.11 or later, and ${chosen ? `${chosen} is not one` : "found none"}. ` +
-        `${howToGetPython()}, or name it in the setting piLsp.pythonPath.`,
+      refusal ??
+        `Pi Sessions needs Python 3.11 or later, and ${chosen ? `${chosen} is not one` : "found none"}. ` +
+          `${howToGetPython()}, or name it in the setting piLsp.pythonPath.`,
     );
   }
-  return { command: python, args: ["-I", "-S", "-X", "utf8", context.asAbsolutePath("launch.py"), "serve"], options };
+  return { command: python, args: launchArgs(options.cwd, "serve"), options };
 }

@@ -4,7 +4,6 @@ import os
 import sys
 import time
 from collections.abc import Sequence
-from importlib.util import find_spec
 from typing import Annotated, NamedTuple
 
 from pi_lsp import __version__
@@ -50,7 +49,6 @@ class Setup(NamedTuple):
     indexed: int
     taiji: str
     evidence: dict[str, str | None]
-    decoder: str
     agents: list[AgentState]
     retention: Retention | None
 
@@ -60,7 +58,7 @@ class Setup(NamedTuple):
         rows = [(state.root.kind, state.root.path, _describe_root(state)) for state in self.roots]
         variables = [f"{name}={'(not set)' if value is None else value}" for name, value in self.evidence.items()]
         blocks: list[Block] = [
-            item(f"Python {sys.version.split()[0]} at {sys.executable}, decoding with {self.decoder}"),
+            item(f"Python {sys.version.split()[0]} at {sys.executable}"),
             item(f"Host: taiji, with its data in {self.taiji}" if self.taiji else "Host: plain Pi"),
             *(item(variable, depth=1) for variable in variables),
             item(f"Settings: {settings}"),
@@ -88,7 +86,6 @@ class Setup(NamedTuple):
             "roots": list(map(_root_data, self.roots)),
             "config": self.config.path,
             "settings": self.config.effective_settings(),
-            "decoder": self.decoder,
             "cache": self.cache,
             "indexed": self.indexed,
             "agents": [state.data() for state in self.agents],
@@ -108,7 +105,6 @@ def run(caller: Caller, params: DoctorParams) -> Setup:
         indexed=indexed,
         taiji=taiji_data_dir(),
         evidence={name: os.environ.get(name) for name in _HOST_VARIABLES},
-        decoder="msgspec" if find_spec("msgspec") else "json",
         agents=agent_states(store.config),
         retention=short_retention(store.config.agents_off),
     )

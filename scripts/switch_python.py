@@ -1,4 +1,4 @@
-"""Hands a script over to Python 3.11 or later. The `python3` of macOS is 3.9, so this file has to run on that too."""
+"""Hands a script over to a supported Python. The `python3` of macOS is 3.9, so this file has to run on that too."""
 
 from __future__ import annotations
 
@@ -8,9 +8,8 @@ import sys
 from collections.abc import Iterator
 from glob import glob
 
-OLDEST = (3, 11)
+import supported
 
-_IS_RECENT = f"import sys; sys.exit(sys.version_info < {OLDEST})"
 _USUAL_FOLDERS = (
     "/opt/homebrew/bin",
     "/usr/local/bin",
@@ -25,15 +24,16 @@ _HOW_TO_GET_ONE = {
 }
 
 
-def go_on_in_a_recent_python() -> None:
-    """Returns only if this one is recent."""
-    if sys.version_info >= OLDEST:
+def go_on_in_a_supported_python() -> None:
+    """Returns only if this one is supported."""
+    this = supported.unsupported_python()
+    if not this:
         return
-    need = f"pi-lsp needs Python {_dotted(OLDEST)} or later, and this is {_dotted(sys.version_info[:2])}."
-    python = next(filter(_is_recent, _candidates()), None)
+    need = f"pi-lsp needs a standard {supported.PYTHONS}, and this is {this}."
+    python = next(filter(_is_supported, _candidates()), None)
     if python is None:
         how = _HOW_TO_GET_ONE.get(sys.platform, "Install it with your package manager")
-        sys.exit(f"{need} No newer one was found.\n{how}, and run this again.")
+        sys.exit(f"{need} No such Python was found.\n{how}, and run this again.")
     print(f"{need} Going on with {python}.", flush=True)
     sys.exit(subprocess.call([python, *sys.argv]))
 
@@ -41,6 +41,7 @@ def go_on_in_a_recent_python() -> None:
 def _candidates() -> Iterator[str]:
     if sys.platform == "win32":
         yield from ("py", "python")  # the launcher starts the newest that is installed
+        yield from glob(os.path.expandvars(r"%LOCALAPPDATA%\Programs\Python\Python3*\python.exe"))
         return
     usual = _USUAL_FOLDERS if sys.platform == "darwin" else ()
     for folder in (*filter(os.path.isabs, os.get_exec_path()), *usual):
@@ -48,14 +49,10 @@ def _candidates() -> Iterator[str]:
             yield from sorted(glob(os.path.join(os.path.expanduser(folder), name)), reverse=True)
 
 
-def _is_recent(python: str) -> bool:
+def _is_supported(python: str) -> bool:
     if sys.platform == "darwin" and python == "/usr/bin/python3":
         return False  # Apple's is 3.9 at best, and without Xcode's tools it opens a dialog
     try:
-        return subprocess.run([python, "-I", "-c", _IS_RECENT], input=b"", capture_output=True).returncode == 0
+        return subprocess.run([python, "-I", supported.__file__], input=b"", capture_output=True).returncode == 0
     except OSError:
         return False
-
-
-def _dotted(version: tuple[int, int]) -> str:
-    return ".".join(map(str, version))
