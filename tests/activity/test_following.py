@@ -86,3 +86,8 @@ def test_bash_agrees_on_folders_and_words(tmp_path):
         assert [
             "|".join([str((start / one.folder).resolve()), *one.words[1:]]) for one in shown
         ] == printed.splitlines()
+
+
+def test_a_here_document_may_follow_the_output_file():
+    (command,) = commands_in("cat > notes.txt <<'EOF'\none\nEOF")
+    assert (command.words, command.output_file, command.here_document) == (("cat",), "notes.txt", "one\n")

@@ -95,6 +95,8 @@ class Script:
                 last_end = -1
             elif kind == "file_descriptor":
                 descriptor = self.text_of(node)
+            elif kind == "<" and self._source.endswith(b"<<<", 0, node.end_byte):
+                yield Token(TokenKind.REDIRECTION, node, "<<<")  # after `> file`, the grammar splits it in two
             elif kind in _REDIRECTIONS:
                 yield Token(TokenKind.REDIRECTION, node, descriptor + kind)
                 descriptor = ""
