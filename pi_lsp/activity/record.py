@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from pi_lsp.activity.checks.checkers import Checkers
 from pi_lsp.activity.commits import SHORT_HASH, Commit, CommitRole
 from pi_lsp.activity.step import Place, Step, users_step
 from pi_lsp.formats.pi.spellings import path_used
@@ -21,8 +22,9 @@ class CommitAt(NamedTuple):
 class Record:
     """The steps of one session, made on demand and kept. They hold text, so a masked session has its own record."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, checkers: Checkers | None = None) -> None:
         self.session = session
+        self._checkers = checkers
         self._steps: dict[Entry, list[Step]] = {}
 
     def steps(self, entries: Iterable[Entry]) -> Iterator[Step]:
@@ -55,7 +57,7 @@ class Record:
     def _make_steps(self, entry: Entry) -> Iterator[Step]:
         session = self.session
         if entry.kind is Kind.SHELL and (run := session.message(entry).part(ShellRun)):
-            yield users_step(run, entry.index, session.head.cwd, self._read)
+            yield users_step(run, entry.index, session.head.cwd, self._read, self._checkers)
         elif entry.kind is Kind.RESULT:
             if entry.trait is Trait.NESTED_CALLS:
                 for number, call in enumerate(session.message(entry).result.nested):
@@ -71,7 +73,7 @@ class Record:
     def _step(self, invocation: Invocation, number: int, result: int | None) -> Step:
         place = Place(invocation.entry.index, number, result)
         path = path_used(self.session, invocation) if invocation.call.path else ""
-        return Step(invocation.call, invocation.status, place, self.session.head.cwd, self._read, path)
+        return Step(invocation.call, invocation.status, place, self.session.head.cwd, self._read, path, self._checkers)
 
     def _read(self, index: int) -> Message:
         return self.session.message(self.session.entries[index])

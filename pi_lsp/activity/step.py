@@ -4,10 +4,15 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from pi_lsp.activity.checks.checkers import Checkers, checkers_with
+from pi_lsp.activity.checks.checks import Check, checks_of, may_run_checks
 from pi_lsp.activity.commits import Commit, commits_made, commits_seen, may_commit
 from pi_lsp.activity.edits.edits import edits_carried_out
+from pi_lsp.activity.failures import Cause, Failure, excuse_for, failure_of_commands, failure_of_tool, refusal_in
 from pi_lsp.activity.file_events import FileEvent, FileEventKind
+from pi_lsp.activity.goals import ANY_FILE, goal_of, goals_met_by, goals_met_in_files, is_work, text_goals
 from pi_lsp.activity.shell.commands import Command
+from pi_lsp.activity.shell.endings import Endings, endings_of
 from pi_lsp.activity.shell.following import commands_in
 from pi_lsp.activity.shell.moves import moves_of
 from pi_lsp.activity.shell.writes import writes_of
@@ -15,6 +20,9 @@ from pi_lsp.base.paths import resolve_path
 from pi_lsp.session import Call, Message, Status
 from pi_lsp.session.message import MAY_EDIT, EditKind, Effect, FileEdit, ShellRun
 
+_EXIT_OK = {Status.OK: True, Status.ERROR: False}
+_COMPUTED_COMMAND = Command(("script",))
+"""This stands for a command that a script put together, so that the log does not have it."""
 _EVENT_KINDS = {
     EditKind.EDIT: FileEventKind.EDITED,
     EditKind.WRITE: FileEventKind.WRITTEN,
@@ -36,7 +44,14 @@ class Step:
     """A tool call, a call nested in a script, or a command of the user. Each kind of fact is derived on first use."""
 
     def __init__(
-        self, call: Call, status: Status, place: Place, cwd: str, read: Callable[[int], Message], path: str = ""
+        self,
+        call: Call,
+        status: Status,
+        place: Place,
+        cwd: str,
+        read: Callable[[int], Message],
+        path: str = "",
+        checkers: Checkers | None = None,
     ) -> None:
         """`read` gives the message of an entry. `path` is the call's, if the tool took it for another spelling."""
         self.call = call
@@ -45,6 +60,7 @@ class Step:
         self.cwd = cwd
         self._read = read
         self._path = path or call.path
+        self._checkers = checkers or checkers_with(())
 
     @property
     def time(self) -> float | None:
@@ -95,6 +111,92 @@ class Step:
     def commits_seen(self) -> Iterator[Commit]:
         return commits_seen(self.commands, self.output)
 
+    @property
+    def checks(self) -> list[Check]:
+        """Return the runs of tests, builds and linters, except any that were stopped, mistyped or meant to fail."""
+        return [check for command, check in self._runs.items() if command not in self._excuses]
+
+    @cached_property
+    def failure(self) -> Failure | None:
+        """Say what failed, whatever the status claims. If that is more than the checks, describe the rest."""
+        if self._refusal:
+            return self._refusal
+        if self.call.effect is not Effect.SHELL:
+            has_failed = self.status is Status.ERROR
+            return failure_of_tool(self.call, self._own_output, self.cwd) if has_failed else None
+        if not self._is_worth_reading:
+            return None
+        other = failure_of_commands(self._endings, self._runs, exit_ok=_EXIT_OK.get(self.status))
+        if other and not other.cause.is_harmless:
+            return other
+        if failed := [check for check in self.checks if check.passed is False]:
+            return Failure(Cause.CHECK, "".join(failed[0].lines[-1:]))
+        excused = (cause for command, cause in self._excuses.items() if self._runs[command].passed is False)
+        return next(map(Failure, excused), other)
+
+    @property
+    def goals_met(self) -> Iterator[str]:
+        """Yield what it achieved, in the terms of `Failure.goals`."""
+        if self.status not in (Status.OK, Status.ERROR, Status.UNKNOWN) or self._refusal:
+            return
+        if self.call.effect is not Effect.SHELL:
+            yield from goals_met_in_files(self.files)
+            yield from text_goals(self.edits)
+            yield from [f"call {self.call.name}"] if self.status is Status.OK else ()
+            yield from [ANY_FILE] if self.call.effect is Effect.DELEGATES else ()
+            return
+        failed = {command for command, check in self._runs.items() if not check.passed}
+        unmet = self.failure.goals if self.failure else ()
+        for command, _, _, succeeded, is_suspect in self._endings.endings:
+            may_have_failed = succeeded is False or command in failed or goal_of(command) in unmet
+            if succeeded or not (may_have_failed or (is_suspect and not failed)):
+                yield from goals_met_by(command)
+                yield from goals_met_in_files(file_events_of(command, self.cwd))
+
+    @cached_property
+    def _refusal(self) -> Failure | None:
+        if self.status not in (Status.ERROR, Status.ABORTED):
+            return None
+        return refusal_in(self._own_output, was_aborted=self.status is Status.ABORTED)
+
+    @property
+    def _own_output(self) -> str:
+        """A script prints what it likes, so its output cannot say why one of its calls failed."""
+        return "" if self.is_nested and len(self.result.result.nested if self.result else ()) > 1 else self.output
+
+    @cached_property
+    def _is_worth_reading(self) -> bool:
+        """Most commands end here, with their output unread."""
+        if self.call.effect is not Effect.SHELL or self._refusal or self.status in (Status.NONE, Status.ABORTED):
+            return False
+        commands = self._commands_or_computed
+        has_hidden_work = len(commands) > 1 and any(is_work(goal_of(command)) for command in commands)
+        return self.status is Status.ERROR or has_hidden_work or may_run_checks(commands, self._checkers)
+
+    @property
+    def _commands_or_computed(self) -> tuple[Command, ...]:
+        return self.commands if self.call.command or not self.is_nested else (_COMPUTED_COMMAND,)
+
+    @cached_property
+    def _endings(self) -> Endings:
+        is_read = self._is_worth_reading and self.status is not Status.UNFINISHED
+        return endings_of(self._commands_or_computed, self.output if is_read else "", _EXIT_OK.get(self.status))
+
+    @cached_property
+    def _runs(self) -> dict[Command, Check]:
+        if not self._is_worth_reading:
+            return {}
+        siblings = self.result.result.nested if self.is_nested and self.result else ()
+        others = [command for call in siblings if call != self.call for command in commands_in(call.command)]
+        is_own = not self.is_nested and self.status is not Status.UNFINISHED
+        return checks_of(self._endings, self.cwd, self._checkers, None if is_own else others)
+
+    @cached_property
+    def _excuses(self) -> dict[Command, Cause]:
+        commands = self._commands_or_computed
+        causes = {command: excuse_for(command, check, commands, self.output) for command, check in self._runs.items()}
+        return {command: cause for command, cause in causes.items() if cause}
+
     def _event_of(self, edit: FileEdit) -> FileEvent:
         path = resolve_path(edit.path, self.cwd)
         if edit.moved_from:
@@ -108,7 +210,16 @@ def file_events_of(command: Command, cwd: str) -> list[FileEvent]:
     return [*moves_of(command, cwd), *writes_of(command, cwd)]
 
 
-def users_step(run: ShellRun, index: int, cwd: str, read: Callable[[int], Message]) -> Step:
+def users_step(
+    run: ShellRun, index: int, cwd: str, read: Callable[[int], Message], checkers: Checkers | None = None
+) -> Step:
     """Make a step of a command that the user ran."""
     status = Status.ABORTED if run.cancelled else Status.ERROR if run.exit_code else Status.OK
-    return Step(Call("", "", None, Effect.SHELL, command=run.command), status, Place(index, 0, index), cwd, read)
+    return Step(
+        Call("", "", None, Effect.SHELL, command=run.command),
+        status,
+        Place(index, 0, index),
+        cwd,
+        read,
+        checkers=checkers,
+    )

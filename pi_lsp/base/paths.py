@@ -9,6 +9,7 @@ from pi_lsp.base.patterns import lazy_regex
 _WINDOWS = lazy_regex(r"[A-Za-z]:[\\/]|[\\~]\\")
 _SHELL_DRIVE = lazy_regex(r"/(?:mnt/|cygdrive/)?([A-Za-z])(?:/|$)")  # Git Bash, WSL and Cygwin
 _HOME = lazy_regex(r"(?:/home|/Users|[A-Za-z]:[\\/]Users)[/\\][^/\\]+|/root(?=/|$)")
+_TEMPORARY = lazy_regex(r"(?i)(?:/private)?/(?:tmp|var/tmp|var/folders)(?:/|$)|.*[\\/]AppData[\\/]Local[\\/]Temp\b")
 _ILLEGAL_ON_WINDOWS = lazy_regex(r'(?i)[\0-\x1f<>:"|?*\\]|[. ]\Z|\A(?:con|prn|aux|nul|com[1-9]|lpt[1-9]) *(?:\.|\Z)')
 
 
@@ -104,3 +105,8 @@ def _path_in_url(url: str, on_windows: bool) -> str:
     if is_windows_path(rest := unquote(rest)):
         return rest
     return f"\\\\{host}\\{rest}" if on_windows and host not in ("", "localhost") else slash + rest
+
+
+def is_temporary(path: str) -> bool:
+    """Check whether the path lies where any system keeps temporary files."""
+    return bool(_TEMPORARY.match(path))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pi_lsp.activity.checks.retry_points import first_to_leave_out
+from pi_lsp.activity.findings.retry_points import first_to_leave_out
 from pi_lsp.base.paths import file_name
 from pi_lsp.base.quoting import quoted
 from pi_lsp.base.values import Json

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Generic, TypeVar
 
-from pi_lsp.activity.checks.findings import Findings
+from pi_lsp.activity.findings.findings import Findings
 from pi_lsp.document.entry_text import main_text
 from pi_lsp.document.findings import outcome_word
 from pi_lsp.document.system_summaries import SystemSummaries
@@ -93,7 +93,7 @@ class EntryWalker(ABC, Generic[Piece]):
         return self.findings.outcome(entry).is_a_fault
 
     def outcome_word(self, result: Entry) -> str:
-        return outcome_word(result.status, self.findings.outcome(result).problem)
+        return outcome_word(result.status, self.findings.outcome(result))
 
     def text_of(self, entry: Entry, message: Message) -> str:
         """Return the entry's text. A system prompt is too long to show, so it is summarised in one line."""

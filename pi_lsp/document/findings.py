@@ -4,8 +4,10 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from pi_lsp.activity.checks.findings import Finding, Findings
-from pi_lsp.activity.checks.outcomes import FindingKind, command_at, failed_nested_calls, run_at
+from pi_lsp.activity.failures import Cause
+from pi_lsp.activity.findings.findings import Finding, Findings
+from pi_lsp.activity.findings.ledger import ResolutionState
+from pi_lsp.activity.findings.outcomes import EntryOutcome, FindingKind, command_at
 from pi_lsp.base.paths import file_name
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.document import words
@@ -22,6 +24,12 @@ FINDING_NAMES = {
     FindingKind.LOOP: "loop",
     FindingKind.UNCHECKED: "unchecked turn",
     FindingKind.INTERRUPTED: "interruption",
+}
+STATE_NAMES = {
+    ResolutionState.STILL_FAILING: "still failing",
+    ResolutionState.UNKNOWN: "not known",
+    ResolutionState.FIXED_LATER: "fixed later",
+    ResolutionState.HARMLESS: "harmless",
 }
 HIDDEN_HINT = "It is recorded as a success, but its output says that it failed"
 
@@ -53,7 +61,7 @@ def describe_finding(findings: Findings, finding: Finding, summaries: ToolSummar
         case FindingKind.UNCHECKED:
             reason = what_is_unchecked(findings, first)
         case FindingKind.INTERRUPTED:
-            reason = "interrupted" if subject else "the reply was interrupted"
+            reason = outcome_word(Status.ABORTED, findings.outcome(first)) if subject else "the reply was interrupted"
         case FindingKind.PROVIDER_ERROR if causes := causes_of(findings.session, first):
             reason = words.joined(reason_of(findings, first), f"caused by {causes[0]}")
         case _:
@@ -85,24 +93,25 @@ def reason_of(findings: Findings, entry: Entry) -> str:
     if entry.kind is Kind.ASSISTANT:
         unexplained = "cut off at the output limit" if entry.status is Status.LENGTH else "no reason is recorded"
         return words.gist(message.error, _REASON_CHARS) or unexplained
-    run = run_at(session, entry, findings.checkers)
-    if run and run.found_nothing:
-        return "no match"
-    if run and run.verdict.failed and run.verdict.lines:
-        verdict = run.verdict.lines[-1]
-        if entry.failed:
-            return failure_reason(message, is_command=True, verdict=verdict)
-        return words.gist(verdict, _REASON_CHARS)
-    if not entry.failed and (nested := failed_nested_calls(session, entry, findings.checkers)):
+    outcome = findings.outcome(entry)
+    failure = next((one for one in outcome.failures if not one.cause.is_harmless), outcome.failures[0])
+    verdict = next((check.lines[-1] for check in outcome.failed_checks if check.lines), "")
+    is_command = bool(command_at(session, entry))
+    if entry.failed:
+        is_silent = failure.cause is Cause.PROBE and is_command and failure.line in ("", "(no output)")
+        return "no match" if is_silent else failure_reason(message, is_command=is_command, verdict=verdict) or "failed"
+    nested = [call for call in message.result.nested if call.status is Status.ERROR]
+    if nested and not verdict:
         return f"a nested call failed: {_short_call(session, nested[-1], ToolSummaries())}"
-    return failure_reason(message, is_command=run is not None) or "failed"
+    return words.gist(verdict or failure.line, _REASON_CHARS) or "failed"
 
 
-def outcome_word(status: Status, kind: FindingKind | None) -> str:
+def outcome_word(status: Status, outcome: EntryOutcome | None) -> str:
     """Return the word for a status, or for the kind of finding if the status alone would mislead."""
-    if kind is FindingKind.INTERRUPTED:
-        return "interrupted"
-    return FINDING_NAMES[kind] if kind is FindingKind.HIDDEN_FAILURE else status_word(status)
+    if outcome and outcome.problem is FindingKind.INTERRUPTED:
+        return "declined" if outcome.harmless_cause is Cause.DECLINED else "interrupted"
+    is_hidden = outcome and outcome.problem is FindingKind.HIDDEN_FAILURE
+    return FINDING_NAMES[FindingKind.HIDDEN_FAILURE] if is_hidden else status_word(status)
 
 
 def count_by_kind(found: Iterable[Finding]) -> str:
@@ -116,7 +125,7 @@ def turn_mark(found: Iterable[Finding]) -> str:
     """Summarise the findings of one turn, as in "✗ 1 failure, unchecked"."""
     distinct = set(found)
     kinds = {one.kind for one in distinct}
-    counted = count_by_kind(one for one in distinct if one.kind not in (FindingKind.UNCHECKED, FindingKind.INTERRUPTED))
+    counted = count_by_kind(one for one in distinct if one.matters and one.kind is not FindingKind.UNCHECKED)
     faults = ", ".join(filter(None, (counted, "unchecked" if FindingKind.UNCHECKED in kinds else "")))
     return words.joined(faults and f"✗ {faults}", FindingKind.INTERRUPTED in kinds and "interrupted")
 
@@ -132,14 +141,15 @@ def what_is_unchecked(findings: Findings, check: Entry) -> str:
     files = list(dict.fromkeys(file_name(edit.file) for edit in edits))
     named = words.gist(", ".join(files[:_FILES_SHOWN]), _SUBJECT_CHARS) + (" …" if len(files) > _FILES_SHOWN else "")
     last_check = f"the turn's last check (line {check.line})"
-    if not findings.outcome(check).failed:
+    if not findings.outcome(check).failed_checks:
         return f"{words.count(len(edits), 'edit')} after {last_check}: {named}"
     return f"{last_check} failed" + (f", and {words.count(len(edits), 'edit')} followed: {named}" if edits else "")
 
 
-def status_mark(status: Status, kind: FindingKind | None = None) -> Badge:
-    if kind:
-        status = Status.ABORTED if kind is FindingKind.INTERRUPTED else Status.ERROR
+def status_mark(status: Status, outcome: EntryOutcome | None = None) -> Badge:
+    """Mark a call. Only a failure that matters is red."""
+    if outcome and outcome.is_a_fault:
+        return Badge("✗", Tone.BAD if outcome.matters else Tone.NEUTRAL)
     if status is Status.OK:
         return Badge("✓", Tone.GOOD)
-    return Badge("✗", Tone.BAD) if status is Status.ERROR else Badge("–")
+    return Badge("✗", Tone.BAD) if status is Status.ERROR and not outcome else Badge("–")

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from pi_lsp.activity.checks.checkers import Checkers
-from pi_lsp.activity.checks.findings import Findings
-from pi_lsp.activity.checks.outcomes import FindingKind, command_at
+from pi_lsp.activity.findings.findings import Findings
+from pi_lsp.activity.findings.outcomes import FindingKind, command_at
 from pi_lsp.document.entry_text import kind_name, main_text, short_text, with_images
 from pi_lsp.document.entry_walker import EntryWalker
 from pi_lsp.document.findings import FINDING_NAMES, turn_mark

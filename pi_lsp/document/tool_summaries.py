@@ -5,7 +5,9 @@ from collections.abc import Iterable
 from itertools import islice
 
 from pi_lsp.activity.checks.checkers import Checkers, checkers_with
-from pi_lsp.activity.checks.checks import parse_command, verdict_of
+from pi_lsp.activity.checks.checks import checks_of, may_run_checks
+from pi_lsp.activity.shell.endings import endings_of
+from pi_lsp.activity.shell.following import commands_in
 from pi_lsp.base.escapes import strip_escapes
 from pi_lsp.base.paths import relative_path
 from pi_lsp.base.patterns import lazy_regex
@@ -110,13 +112,14 @@ class ToolSummaries:
         """Return True if the outcome is at the end of the output, as after a failure or a test run but not `cat`."""
         if not command:
             return False
-        return message.status is Status.ERROR or bool(parse_command(command, self.checkers).likely_checks)
+        return message.status is Status.ERROR or may_run_checks(commands_in(command), self.checkers)
 
     def verdict(self, message: Message, command: str) -> str:
         """Return the line of the output that says how a check went, or an empty string."""
-        parsed = parse_command(command, self.checkers)
-        lines = verdict_of(parsed, message.output, self.checkers, exit_ok=message.status is not Status.ERROR).lines
-        return words.one_line(lines[-1]) if lines else ""
+        ended = endings_of(commands_in(command), message.output, exit_ok=message.status is not Status.ERROR)
+        quoted = [check for check in checks_of(ended, "/", self.checkers).values() if check.lines]
+        failed = [check for check in quoted if check.passed is False]
+        return words.one_line((failed or quoted)[-1].lines[-1]) if quoted else ""
 
     def _rule_named(self, tool: str) -> Json:
         """Find the tool's rule. The lower-case name is tried too, since another agent's `Read` is Pi's `read`."""

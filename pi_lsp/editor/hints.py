@@ -1,7 +1,7 @@
 """Words the inlay hints, which summarise each line of a session file."""
 
-from pi_lsp.activity.checks.findings import Findings
-from pi_lsp.activity.checks.outcomes import FindingKind
+from pi_lsp.activity.findings.findings import Findings
+from pi_lsp.activity.findings.outcomes import FindingKind
 from pi_lsp.document import labels, words
 from pi_lsp.document.findings import FINDING_NAMES
 from pi_lsp.document.tool_summaries import ToolSummaries

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from pi_lsp.activity.checks.checkers import Checkers
-from pi_lsp.activity.checks.findings import Findings
-from pi_lsp.activity.checks.outcomes import FindingKind
-from pi_lsp.activity.checks.retry_points import find_retries, retry_origin
 from pi_lsp.activity.edits.edits import edits_in, files_touched_at
+from pi_lsp.activity.findings.findings import Findings
+from pi_lsp.activity.findings.outcomes import FindingKind
+from pi_lsp.activity.findings.retry_points import find_retries, retry_origin
 from pi_lsp.document import choices
 from pi_lsp.document.blocks import Choice, TranscriptPageLink
 from pi_lsp.editor.view_requests import TRANSCRIPTS, ViewRequest

@@ -5,8 +5,8 @@ from enum import Enum, auto
 from operator import attrgetter
 from typing import NamedTuple
 
-from pi_lsp.activity.checks.findings import Finding, Findings
-from pi_lsp.activity.checks.outcomes import FindingKind
+from pi_lsp.activity.findings.findings import Finding, Findings
+from pi_lsp.activity.findings.outcomes import FindingKind
 from pi_lsp.document import labels, words
 from pi_lsp.document.findings import describe_finding, outcome_word, reason_of
 from pi_lsp.document.tool_summaries import ToolSummaries, status_word, with_short_paths
@@ -133,7 +133,7 @@ def _step_nodes(findings: Findings, entry: Entry, summaries: ToolSummaries) -> I
         summary = words.gist(summaries.brief(with_short_paths(call, session.head.cwd)), _NAME_CHARS)
         no_result = "never ran" if entry.dropped else "no result"
         outcome = _outcome(findings, call, result, summaries) if result else no_result
-        mark = "✗ " if result and findings.outcome(result).is_a_fault else ""
+        mark = "✗ " if result and findings.outcome(result).matters else ""
         name = f"{mark}{words.spaced(words.gist(call.name, 40), summary)} → {outcome}"
         is_in_the_turn = result and result.index > entry.index and session.turn_of(result) is session.turn_of(entry)
         last = result if result and is_in_the_turn else entry
@@ -143,13 +143,13 @@ def _step_nodes(findings: Findings, entry: Entry, summaries: ToolSummaries) -> I
 def _outcome(findings: Findings, call: Call, entry: Entry, summaries: ToolSummaries) -> str:
     outcome = findings.outcome(entry)
     if outcome.problem:
-        word = outcome_word(entry.status, outcome.problem) if outcome.contradicts_status else ""
+        word = outcome_word(entry.status, outcome) if outcome.contradicts_status else ""
         return words.joined(word, words.gist(reason_of(findings, entry), _NAME_CHARS))
     result = findings.session.message(entry)
     text = result.text.strip()
     if "\n" in text and not call.command:
         return f"{status_word(result.status)} · {words.count(words.line_count(text), 'line')}"
-    verdict = summaries.verdict(result, call.command) if outcome.is_a_check else ""
+    verdict = summaries.verdict(result, call.command) if outcome.checks else ""
     return words.joined(status_word(result.status), words.gist(verdict or text.rpartition("\n")[2], 40))
 
 
@@ -157,7 +157,7 @@ def _with_marks(findings: Findings, node: OutlineNode) -> OutlineNode:
     session = findings.session
     if label := session.labels.get(node.first) or session.labels.get(node.last):
         node = node._replace(name=f"⚑ {words.gist(label, 30)} · {node.name}", role=NodeRole.LABEL)
-    is_at_fault = findings.outcome(node.first).is_a_fault or findings.outcome(node.last).is_a_fault
+    is_at_fault = findings.outcome(node.first).matters or findings.outcome(node.last).matters
     return node._replace(role=NodeRole.FAILURE) if is_at_fault else node
 
 

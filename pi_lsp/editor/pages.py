@@ -177,7 +177,7 @@ class ReaderPage(_HostedPage):
     def _heading(self, reader: Reader, *, with_totals: bool) -> Heading:
         session = reader.session
         figures = _figures_cache(session.path).figures(reader.findings, session.turns) if with_totals else None
-        return heading(session, session_title(self._store, session), session.turns, figures)
+        return heading(reader.findings, session_title(self._store, session), session.turns, figures)
 
     def _start_state(self, session: Session, options: PageOptions) -> Json:
         start_state: Json = {"level": options.level, "words": []}

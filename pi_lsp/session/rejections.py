@@ -70,6 +70,12 @@ def explain_rejection(session: Session, reply: Entry) -> Rejection | None:
     return Rejection(causes, session.pairing.caller(origin) or origin)
 
 
+def was_repaired(session: Session, reply: Entry) -> bool:
+    """Check whether the reply was rejected in the session that this one was forked from, and no cause is left."""
+    is_copied = bool(session.head.parent_session) and (session.message(reply).time or 0) < (session.head.created or 0)
+    return is_copied and _is_rejection(session, reply) and not find_causes(session, reply)
+
+
 def flaws_to_repair(session: Session, entry: Entry, context: Context) -> list[Flaw]:
     """Add to the causes what another provider would reject. An image stays unless some request with it was rejected."""
     last = _last_rejection(session, session.branch_end(entry))

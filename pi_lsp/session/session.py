@@ -65,6 +65,10 @@ class Session:
         read = lru_cache(_MAPPED_CACHE_SIZE)(lambda entry: change(entry, self.message(entry)))
         return Session(self.path, self.source, self.head, self.skeleton, read)
 
+    @property
+    def is_mapped(self) -> bool:
+        return self._read_message is not None
+
     def in_folder_of(self, entry: Entry) -> "Session":
         """Return the session with the folder that it had at the entry, which differs if it was moved later."""
         folder = self.format.folder_at(self.source, self.head, self.raw(entry))

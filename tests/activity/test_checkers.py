@@ -2,10 +2,10 @@
 
 import pytest
 
-from pi_lsp.activity.checks.checkers import Checkers
-from pi_lsp.activity.checks.findings import Findings
-from pi_lsp.activity.checks.outcomes import FindingKind, run_at
+from pi_lsp.activity.findings.findings import Findings
+from pi_lsp.activity.findings.outcomes import FindingKind
 from pi_lsp.activity.shell.following import commands_in
+from pi_lsp.document.findings import reason_of
 from tests.support.build import Build
 
 FAILED = "==== 1 failed, 3 passed in 0.12s ===="
@@ -19,7 +19,7 @@ def quoted(command, output):
     session = build.session()
     if Findings(session).outcome(session.leaf).problem is not FindingKind.HIDDEN_FAILURE:
         return None
-    return run_at(session, session.leaf, Checkers()).verdict.lines[-1]
+    return reason_of(Findings(session), session.leaf)
 
 
 @pytest.mark.parametrize(
@@ -175,4 +175,4 @@ def test_a_run_that_head_may_have_cut_has_not_passed(output, passed):
     build = Build()
     build.tool("bash", {"command": "ruff check | head -3"}, output)
     session = build.session()
-    assert run_at(session, session.leaf, Checkers()).passed is passed
+    assert Findings(session).outcome(session.leaf).checks[0].passed is passed

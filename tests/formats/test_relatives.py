@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from pi_lsp.activity.checks.outcomes import command_at
+from pi_lsp.activity.findings.outcomes import command_at
 from pi_lsp.base.source import MemorySource
 from pi_lsp.features.fork.fork import fork
 from pi_lsp.formats import read_session

@@ -1,1 +1,1 @@
-"""Finds test, build and lint runs, the failures in a session, and whether each failure was fixed."""
+"""Recognises runs of tests, builds and linters, and reads their results."""

@@ -1,221 +1,32 @@
-"""Lists test runners, compilers and linters: how each is started, and how it reports that it failed or passed."""
+"""Recognises the commands that start a checker, and the lines of output in which one reports its result."""
 
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from pi_lsp.activity.checks.known_checkers import BUILT_IN, Checker
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.store.config import CheckSetting
 
 _LINE_CHARS = 400  # this also bounds the time that a pattern can take
 _TAIL_CHARS = 200_000
 _LINES_QUOTED = 2
+_POSITIONS = {checker.name: position for position, checker in enumerate(BUILT_IN, 1)}
+_RANKS = {role: number * len(BUILT_IN) for number, role in enumerate(("fails", "faults", "passes", "generic"))}
 
-
-class Checker(NamedTuple):
-    """A test runner, compiler or linter. Patterns match at the start of a command or line; "" matches nothing."""
-
-    name: str
-    command: str
-    """A group named `task` distinguishes the different checks that one program runs."""
-    fails: str = ""
-    """This matches the summary line of a failed run."""
-    faults: str = ""
-    """This matches a line about a single error, which is quoted when a filter has removed the summary."""
-    passes: str = ""
-    is_a_test: bool = False
-
-
-_SOME = r"[1-9]\d*+"
-_EXAMPLES = r"(?:\d++ \w++, )*\d++ (?:examples?|tests?|assertions?)"
-_LOCATION = r"\S+?:\d++(?::\d++)?:"
-_PACKAGE_OPTIONS = (
-    r"(?>(?: (?:--prefix|--filter|--workspace|--cwd|--dir|workspace|-[wCF]) \S++| -\S++| run(?:-script)?)*)"
-)
-_RUNNER = rf"(?:npm|pnpm|yarn|bun|turbo|nx|just|task|rake|composer|deno task){_PACKAGE_OPTIONS}"
-_MAKE = r"(?:g?make|ninja)(?>(?: -[Cfj] \S++| -\S++| \w++=\S*+)*)"
-_JS = r"(?:(?:pnpm|yarn|bun) )?"
-_SCRIPT = r"(?:(?:python[\d.]*+|node|tsx|bun|ruby|php|(?:ba|z)?sh)(?>(?: -[^\sce]\S*+)*) (?:\S*/)?)?"
-_SCRIPT_END = r"(?:[_.-][\w.-]*?)?\.(?:sh|py|[cm]?[jt]s|rb|php))(?!\S)"
-_CHECKING = r"(?:check|lint|build|compile|type-?check|types|tsc|verify|validate)"
-
-BUILT_IN = (
-    Checker(
-        "pytest",
-        r"pytest|py\.test|tox|nox",
-        fails=rf"(?:=++ )?(?:\d++ \w++, )*{_SOME} (?:failed|errors?)(?>(?:, \d++ \w++)*)(?: in \d| =|$)"
-        r"|!++ Interrupted: \d++ errors?",
-        faults=r"(?:FAILED|ERROR) \S+\.py\b|\S+::\S++ (?:FAILED|ERROR)\b"
-        r"|=++ (?:FAILURES|ERRORS) =|ERROR: (?:file or directory )?not found: ",
-        passes=r"(?:=++ )?\d++ passed\b",
-        is_a_test=True,
-    ),
-    Checker(
-        "unittest",
-        r"unittest|(?:python[\d.]*+ )?manage\.py test",
-        fails=r"FAILED \((?:failures|errors)=",
-        faults=r"(?:FAIL|ERROR): \w++ \(",
-        passes=r"OK(?: \(|$)",
-        is_a_test=True,
-    ),
-    Checker(
-        "vitest, jest",
-        rf"{_JS}(?:vitest|jest)",
-        fails=rf"(?:Tests|Test Files|Test Suites):? ++{_SOME} failed|Errors ++{_SOME} errors?$",
-        faults=r"FAIL(?: |$)|⎯++ Failed (?:Tests|Suites)",
-        passes=r"(?:Tests|Test Files|Test Suites):? ++(?>(?:\d++ (?:skipped|todo), )*)\d++ passed|PASS\b",
-        is_a_test=True,
-    ),
-    Checker("mocha", rf"{_JS}mocha", fails=rf"{_SOME} failing$", passes=r"\d++ passing\b", is_a_test=True),
-    Checker("playwright, ava", rf"{_JS}(?:playwright test|ava)", fails=rf"{_SOME} (?:tests? )?failed$", is_a_test=True),
-    Checker(
-        "node",
-        r"(?:node|tsx)(?: \S++)*? --test(?!\S)",
-        fails=rf"[#\u2139] fail {_SOME}$",
-        faults=r"not ok \d++(?!.*# (?:TODO|SKIP))|✖ failing tests",
-        passes=r"[#\u2139] pass \d++$",
-        is_a_test=True,
-    ),
-    Checker("bun", r"bun test", fails=rf"{_SOME} fail$", faults=r"\(fail\) ", passes=r"\d++ pass$", is_a_test=True),
-    Checker(
-        "deno", r"deno test", r"FAILED \| \d++ passed", r"error: Test failed", r"ok \| \d++ passed", is_a_test=True
-    ),
-    Checker(
-        "cargo test",
-        r"cargo(?: \+\S++)? (?:test|nextest)",
-        fails=rf"test result: FAILED|Summary \[.*, {_SOME} failed",
-        faults=r"test \S++ \.\.\. FAILED|error: test (?:run )?failed",
-        passes=r"test result: ok|Summary \[.*\d passed",
-        is_a_test=True,
-    ),
-    Checker(
-        "go test", r"go test|gotestsum", r"FAIL\s++\S++\s++[\d\[]", r"--- FAIL: ", r"ok\s++[^\s\d]", is_a_test=True
-    ),
-    Checker(
-        "rspec, minitest, ExUnit",
-        r"rspec|rails test|mix test",
-        fails=rf"{_EXAMPLES}, (?:{_SOME} failures?|0 failures, {_SOME} error)",
-        passes=rf"{_EXAMPLES}, 0 failures",
-        is_a_test=True,
-    ),
-    Checker(
-        "phpunit",
-        r"(?:php (?:\S*/)?)?(?:phpunit|pest|artisan test)",
-        fails=rf"Tests: \d++, Assertions: \d++.*(?:Failures|Errors): {_SOME}",
-        faults=r"(?:FAILURES|ERRORS)!$",
-        passes=r"OK \(\d++ tests?",
-        is_a_test=True,
-    ),
-    Checker(
-        "maven, gradle tests",
-        r"(?:mvnw?|gradlew?)(?: \S++)*? (?:\S*:)?(?:test|verify)",
-        fails=rf"(?:\[\w++\] )?Tests run: \d++, Failures: (?:{_SOME}|0, Errors: {_SOME})"
-        rf"|\d++ tests? completed, {_SOME} failed",
-        is_a_test=True,
-    ),
-    Checker("dotnet test", r"dotnet test", r"Failed! ++- Failed:|Test Run Failed", "", r"Passed! ++-", is_a_test=True),
-    Checker(
-        "ctest, swift test",
-        r"ctest|swift test",
-        fails=rf"\d++% tests passed, {_SOME} tests? failed|Executed \d++ tests?, with {_SOME} failure",
-        passes=r"100% tests passed|Executed \d++ tests?, with 0 failures",
-        is_a_test=True,
-    ),
-    Checker(
-        "tsc",
-        rf"{_JS}(?:tsc|tsgo|vue-tsc)",
-        fails=rf"Found {_SOME} errors?(?: in (?!\d++ files? \(checked)|\. Watching)",
-        faults=r"(?:\S.*?(?:\(\d++,\d++\):|:\d++:\d++ -) )?error (?:TS\d++|ts\(\d++\)):",
-    ),
-    Checker(
-        "eslint",
-        rf"{_JS}(?:eslint|stylelint|oxlint)",
-        fails=rf"✖ \d++ problems? \({_SOME} errors?|Found \d++ warnings? and {_SOME} errors?",
-        faults=r"\d++:\d++ ++error  ",
-    ),
-    Checker(
-        "ruff, biome",
-        rf"{_JS}(?P<task>ruff|biome|flake8|pylint)(?! format(?!.* --check))",
-        fails=rf"Found {_SOME} errors?(?:\.$| \(\d++ fixed, {_SOME} remaining)",
-        faults=rf"{_LOCATION} [A-Z]{{1,4}}\d{{3,4}}\b|[A-Z]{{1,4}}\d{{3,4}} \[\*\] ",
-        passes=r"All checks passed|Found \d++ errors? \(\d++ fixed, 0 remaining",
-    ),
-    Checker(
-        "formatters",
-        rf"{_JS}(?P<task>prettier|black|cargo fmt)(?= (?:.* )?--check)",
-        fails=rf"\[warn\] Code style issues found|{_SOME} files? would be reformatted",
-    ),
-    Checker("mypy", r"mypy", fails=rf"Found {_SOME} errors? in \d++ files? \(", passes=r"Success: no issues"),
-    Checker("pyright", r"(?:based)?pyright", rf"{_SOME} errors?, \d++ warnings?", r"\S+:\d++ - error:", r"0 errors, "),
-    Checker(
-        "web frameworks",
-        rf"{_JS}(?P<task>(?:astro|vite|next|nuxt) (?:check|build|lint)|svelte-check|deno (?:check|lint)|webpack)",
-        fails=rf"- {_SOME} errors?$|svelte-check found {_SOME} error|Failed to compile|error during build:"
-        rf"|(?:\S++ )?Build failed (?:in|with) \d|webpack .*compiled with {_SOME} error|Found {_SOME} problems?$",
-    ),
-    Checker(
-        "cargo",
-        r"cargo(?: \+\S++)? (?P<task>check|clippy|build)|rustc",
-        fails=r"error: (?:could not compile|aborting due to)",
-        faults=r"error\[E\d++\]:",
-    ),
-    Checker("go", r"(?P<task>go (?:build|vet)|golangci-lint|staticcheck)", faults=r"(?:vet: )?\S+\.go:\d++:\d++: "),
-    Checker(
-        "gcc, clang, javac",
-        r"(?:gcc|g\+\+|cc|c\+\+|clang(?:\+\+)?)(?:-\d++)?|javac|swift build|zig build|cmake --build",
-        fails=rf"(?:\d++ warnings? and )?{_SOME} errors? generated",
-        faults=rf"{_LOCATION} (?:fatal )?error:|(?:collect2|clang|ld): error:",
-    ),
-    Checker(
-        "maven, gradle",
-        r"(?:mvnw?|gradlew?)(?: \S++)*? (?:\S*:)?(?:build|check|compile|package|install|assemble)\w*+",
-        fails=r"(?:\[\w++\] )?BUILD FAIL(?:URE|ED)\b",
-        faults=r"FAILURE: Build failed|> Task \S++ FAILED|\[ERROR\] (?:Failed to execute goal|COMPILATION ERROR)",
-        passes=r"(?:\[\w++\] )?BUILD SUCCESS",
-    ),
-    Checker(
-        "dotnet",
-        r"dotnet build|msbuild",
-        fails=rf"Build FAILED|{_SOME} Error\(s\)",
-        faults=r"\S.*?: error [A-Z]{2,6}\d++:",
-        passes=r"Build succeeded",
-    ),
-    Checker(
-        "test scripts",
-        rf"(?:{_RUNNER}|{_MAKE}) (?P<task>test[\w:-]*+)",
-        fails=rf"(?:(?:Tests?|Results?|Summary): )?(?:\d++ (?:tests? )?passed, )?{_SOME} (?:tests? )?failed(?:[,.]|$)",
-        is_a_test=True,
-    ),
-    Checker("test files", rf"{_SCRIPT}(?P<task>(?:[\w.-]*?[_.-]|run)?(?:tests?|spec){_SCRIPT_END}", is_a_test=True),
-    Checker("other scripts", rf"{_RUNNER} (?P<task>{_CHECKING}[\w:-]*+)"),
-    Checker("other files", rf"{_SCRIPT}(?P<task>(?:[\w.-]*?[_.-])?(?:{_CHECKING}s?|ci){_SCRIPT_END}"),
-    # Tools that only relay another tool's failure come last, so they are quoted only if nothing else matches.
-    Checker(
-        "make",
-        rf"{_MAKE}(?: (?P<task>all|{_CHECKING}[\w-]*+)|$)",
-        faults=r"g?make(?:\[\d++\])?: \*\*\* |ninja: build stopped",
-    ),
-    Checker(
-        "package managers",
-        "",
-        faults=r"npm (?:error|ERR!) (?:Lifecycle script|Missing script|Test failed|code |command failed)"
-        r"|ELIFECYCLE\b|ERR_PNPM_\w++|error Command failed with exit code|error: script \S++ exited with code"
-        r"|husky - \S++ (?:script failed|hook exited)|error: Recipe \S++ failed",
-    ),
-    Checker("npm's other complaints", "", faults=r"npm (?:error|ERR!) \S"),
-)
 
 _GENERIC_ERROR = lazy_regex(
     r"(?>(?:\w++\.)*)\w*(?:Error|Exception)(?: \[\w++\])?(?::|$)|Traceback \(most recent|E {3}|(?:error|fatal|panic): "
-    r"|FAIL(?:ED)?\b|thread .* panicked at|Segmentation fault|.*: command not found$|\S++: No module named "
-    rf"|(?i:exit|rc|exit[ _](?:code|status))[:= ]++{_SOME}$"
+    r"|FAIL(?:ED)?\b|thread .* panicked at|Segmentation fault|.*: command not found(?:: \S++)?$|\S++: No module named "
+    r"|(?i:exit|rc|exit[ _](?:code|status))[:= ]++[1-9]\d*+$"
 )
 """These lines are weak evidence of a failure, because passing runs log them too."""
 _LINE_PREFIX = lazy_regex(
-    r"(?:\d++[:-](?!\d++ +error)|#\d++ [\d.]++ |[@\w/.-]++[: ](?:test|build|lint|check|typecheck): )\s*+"
+    r"(?:\d++[:-](?!\d++ +error)|#\d++ [\d.]++ |[@\w/.-]++[: ](?:test|build|lint|check|typecheck): "
+    r"|\[[a-z][\w:-]*+\] )\s*+"
 )
-"""This matches the prefix that `grep -n`, Docker and monorepo runners put before each line."""
+"""This matches the prefix that `grep -n`, Docker and task runners put before each line."""
 
 
 class VerdictLine(NamedTuple):
@@ -226,6 +37,39 @@ class VerdictLine(NamedTuple):
     checker: Checker | None
     """This is None for an error message that any program may print."""
     rank: int
+    is_a_summary: bool = False
+    prefix_length: int = 0
+
+    @property
+    def has_prefix(self) -> bool:
+        return self.prefix_length > 0
+
+    @property
+    def without_prefix(self) -> str:
+        return self.text[self.prefix_length :]
+
+
+class _LinePatterns:
+    """The patterns of some built-in checkers, joined into one."""
+
+    def __init__(self, checkers: Sequence[Checker]) -> None:
+        rows = [(one, "fails", one.fails) for one in checkers] + [(one, "faults", one.faults) for one in checkers]
+        rows += [(one, "passes", one.passes) for one in checkers]
+        self._rows = [row for row in rows if row[2]]
+        self._pattern = lazy_regex("|".join(f"({pattern})" for *_, pattern in self._rows) or "(?!)")
+
+    def match(self, text: str, start: int) -> VerdictLine | None:
+        match = self._pattern.match(text, start)
+        if not (match and match.lastindex):
+            return None
+        checker, role, _ = self._rows[match.lastindex - 1]
+        rank = _RANKS[role] + _POSITIONS[checker.name]
+        return VerdictLine(text, role != "passes", checker, rank, is_a_summary=role != "faults", prefix_length=start)
+
+
+@lru_cache(64)
+def _patterns_of(checkers: tuple[Checker, ...]) -> _LinePatterns:
+    return _LinePatterns(checkers)
 
 
 class Checkers:
@@ -235,38 +79,45 @@ class Checkers:
         self._custom = [Checker(row.name, row.command, row.fails, "", row.passes, row.test) for row in settings]
         self._commands = [(row, lazy_regex(row.command)) for row in self._custom if row.command]
         self._commands += [(row, lazy_regex(rf"(?:{row.command})(?![\w.-])")) for row in BUILT_IN if row.command]
-        built_in = [(row, True, row.fails) for row in BUILT_IN] + [(row, True, row.faults) for row in BUILT_IN]
-        built_in += [(row, False, row.passes) for row in BUILT_IN]
-        self._built_in = [(row, failed, pattern) for row, failed, pattern in built_in if pattern]
-        self._any_built_in = lazy_regex("|".join(f"({pattern})" for *_, pattern in self._built_in))
+        self._every_pattern = _patterns_of(BUILT_IN)
+        self.recognise = lru_cache(1024)(self._recognise)
 
-    def recognise(self, command: str) -> tuple[Checker, str, str] | None:
-        """If one program with its arguments is a check, return its checker, its task and the remaining arguments."""
-        command = command[:_LINE_CHARS]
+    def _recognise(self, command: str) -> tuple[Checker, str, int] | None:
+        """If one program with its arguments is a check, return its checker, its task and where its arguments start."""
         for checker, pattern in self._commands:
-            if match := pattern.match(command):
-                return checker, match.groupdict().get("task") or "", command[match.end() :]
+            if match := pattern.match(command[:_LINE_CHARS]):
+                return checker, match.groupdict().get("task") or "", match.end()
         return None
 
-    def verdict_lines(self, output: str) -> list[VerdictLine]:
-        """Return the lines that report how a run went. `output` must be free of colour codes."""
-        lines = (text.strip() for text in output[-_TAIL_CHARS:].replace("\r", "\n").split("\n"))
-        return [line for text in lines if text and (line := self._verdict_line(text[:_LINE_CHARS]))]
+    def verdict_lines(self, output: str, expected: Sequence[Checker] = ()) -> list[VerdictLine]:
+        """Return the lines that report how a run went. If several checkers print such a line, an expected one wins."""
+        preferred = _patterns_of(tuple(dict.fromkeys(one for one in expected if one not in self._custom)))
+        return [line for text in _lines_of(output) if (line := self._verdict_line(text, preferred))]
 
-    def _verdict_line(self, text: str) -> VerdictLine | None:
+    def _verdict_line(self, text: str, preferred: _LinePatterns) -> VerdictLine | None:
         for checker in self._custom:
             for failed, pattern in ((True, checker.fails), (False, checker.passes)):
                 if pattern and re.search(pattern, text):
-                    return VerdictLine(text, failed, checker, rank=0)
-        match = self._any_built_in.match(text)
-        if match is None and (prefix := _LINE_PREFIX.match(text)):
-            match = self._any_built_in.match(text, prefix.end())
-        if match and match.lastindex:
-            checker, failed, _ = self._built_in[match.lastindex - 1]
-            return VerdictLine(text, failed, checker, rank=match.lastindex)
-        if _GENERIC_ERROR.match(text):
-            return VerdictLine(text, failed=True, checker=None, rank=len(self._built_in) + 1)
-        return None
+                    return VerdictLine(text, failed, checker, rank=0, is_a_summary=True)
+        line = preferred.match(text, 0) or self._every_pattern.match(text, 0)
+        if line is None and (prefix := _LINE_PREFIX.match(text)):
+            line = self._every_pattern.match(text, prefix.end())
+        if line and line.checker and line.checker.is_a_formatter and " " not in text:
+            return preferred.match(text, 0)  # any program may print a file's name
+        if line is None and _GENERIC_ERROR.match(text):
+            return VerdictLine(text, failed=True, checker=None, rank=_RANKS["generic"] + 1)
+        return line
+
+
+def error_lines(output: str) -> list[str]:
+    """Return the lines that look like an error of any program."""
+    return list(filter(_GENERIC_ERROR.match, _lines_of(output)))
+
+
+def _lines_of(output: str) -> list[str]:
+    """`output` must be free of colour codes."""
+    lines = (text.strip() for text in output[-_TAIL_CHARS:].replace("\r", "\n").split("\n"))
+    return [text[:_LINE_CHARS] for text in lines if text]
 
 
 @lru_cache(4)

@@ -1,191 +1,251 @@
-"""Finds the checks in a shell command, and reads their result from its output where the exit status hides it."""
+"""Finds the checks among a call's commands, and reads the result of each."""
 
-import re
-from collections.abc import Sequence
-from functools import lru_cache
-from itertools import takewhile
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
-from pi_lsp.activity.checks.checkers import Checker, Checkers, VerdictLine, lines_to_quote
-from pi_lsp.activity.shell.commands import READ_ONLY, SEARCHES, SHOWS_TEXT, TRIVIAL, Command
+from pi_lsp.activity.checks.checkers import Checkers, VerdictLine, lines_to_quote
+from pi_lsp.activity.checks.known_checkers import Checker
+from pi_lsp.activity.checks.parts import Parts, parts_in
+from pi_lsp.activity.checks.scopes import Scope, place_of, scope_of
+from pi_lsp.activity.checks.silence import is_silent_pass
+from pi_lsp.activity.goals import goal_of
+from pi_lsp.activity.shell.commands import Command
+from pi_lsp.activity.shell.endings import Ending, Endings
 from pi_lsp.activity.shell.following import commands_in
 from pi_lsp.base.patterns import lazy_regex
 
-_SHOWS_TEXT_WITH = lazy_regex(
-    r"git(?>(?: -[Cc] \S++| -\S++)*) (?:log|diff|show|blame|grep|stash show)\b|(?:gh|glab|curl|wget|tmux|pi-lsp) "
-    r"|(?:docker|podman|kubectl|pm2)(?: \S++)*? logs\b|(?:ssh|docker|kubectl) .*\b(?:cat|tail|grep) |\S++ .*\.log(?!\S)"
-)
-_HOUSEKEEPING = frozenset({"git", "mkdir", "rm", "cp", "mv", "touch", "chmod", "kill", "pkill", "source", ".", "wait"})
-_BASIC_UTILITIES = READ_ONLY | TRIVIAL | _HOUSEKEEPING
-_INFO_ONLY = frozenset({"--version", "--help", "--collect-only", "--co", "--list", "--listTests", "--no-run", "--init"})
-_DEFAULT_HEAD_LINES = 10
-_LINES_OF_A_QUIET_RUN = 6
-_NUMBER = lazy_regex(r"\d{1,9}")
-_ERROR_WORD = lazy_regex(r"err|fail", re.IGNORECASE)
-_SCRIPT_ECHO = lazy_regex(r"^[>$] ([^\n]{1,400})$", re.MULTILINE)
+_SCRIPT_ECHO = lazy_regex(r"(?m)^(?:\[[\w:-]++\] )?[>$] ([^\n]{1,400})$")
+_SUBTASK = lazy_regex(r"(?m)^\[([a-z][\w-]*+(?::[\w-]++)++)\] ")
+_MOST_ECHOES = 20
 
 
-class CheckScope(NamedTuple):
-    """What one check covers. `targets` are the files or tests that it was narrowed to, if any."""
+class Check(NamedTuple):
+    """One run of tests, a build or a linter."""
 
-    checker: Checker
-    task: str
-    folder: str
-    targets: frozenset[str]
-
-
-class ParsedCommand(NamedTuple):
-    """A shell command, split into programs. The other fields refer to programs by their position."""
-
-    programs: list[Command]
-    checks: dict[int, CheckScope]
-    likely_checks: list[int]
-    """These are the checks or, if there are none, the programs that may be checks under an unknown name."""
-    old_text_printers: list[int]
-    """These programs print text that existed before this command, such as an old log."""
-
-    @property
-    def status_start(self) -> int:
-        """Return the position of the first program that the exit status can come from."""
-        return max((position for position, one in enumerate(self.programs) if one.before in (";", "&")), default=0)
-
-    @property
-    def is_read_only(self) -> bool:
-        """Check whether an error can only mean that the command did not find something."""
-        names = {program.name for program in self.programs[self.status_start :]}
-        return bool(names & READ_ONLY) and names <= READ_ONLY | TRIVIAL
-
-    @property
-    def hides_status(self) -> bool:
-        """Check whether the command can exit with 0 although a run failed."""
-        if not self.likely_checks:
-            return False
-        return any(one.after not in ("", "&&") for one in self.programs[self.likely_checks[0] :])
-
-
-class CheckVerdict(NamedTuple):
-    """The result that a command's output reports, with the lines that report it, exactly as printed."""
-
+    command: str
+    scope: Scope
+    is_a_test: bool
+    passed: bool | None
+    """This is None if the log does not show the result."""
     lines: tuple[str, ...] = ()
-    failed: bool = False
-    checker: Checker | None = None
+    """These lines of the output report the result, exactly as printed."""
+    parts: Parts = Parts()
+    includes: tuple[tuple[str, str], ...] = ()
+    """These are the (tool, task) pairs that a task runner or a script was seen to run."""
 
 
-@lru_cache(512)
-def parse_command(text: str, checkers: Checkers) -> ParsedCommand:
-    programs = list(commands_in(text))
-    written = {program.output_file for program in programs}
-    written.update(file for program in programs if program.name == "tee" for file in program.operands)
-    checks = {}
-    others, printers = [], []
-    for position, program in enumerate(programs):
-        if program.name in _BASIC_UTILITIES:
-            prints_old_text = _shows_text(program) and written.isdisjoint(program.operands)
-        elif scope := _scope(program, checkers):
-            checks[position] = scope
-            continue
-        else:
-            prints_old_text = _shows_text(program) or program.has_inline_code
-            if not prints_old_text and _INFO_ONLY.isdisjoint(program.words):
-                others.append(position)
-        if prints_old_text and program.before != "|" and not program.output_file:
-            printers.append(position)
-    return ParsedCommand(programs, checks, list(checks) or others, printers)
+class _Run(NamedTuple):
+    """A command that is a check. `checker` is None for a program that may only turn out to be one by its output."""
+
+    ending: Ending
+    checker: Checker | None
+    scope: Scope
+
+    @property
+    def runs_others(self) -> bool:
+        return self.checker is None or self.checker.runs_others
 
 
-def verdict_of(command: ParsedCommand, output: str, checkers: Checkers, *, exit_ok: bool) -> CheckVerdict:
-    """Read the result from the output. Any failure wins, since a run of several packages may end with a pass."""
-    if not command.likely_checks or (command.old_text_printers and not command.checks):
-        return CheckVerdict()
-    lines = _own_lines(command, checkers.verdict_lines(output))
-    passes = [one for one in lines if not one.failed]
-    may_have_failed = not exit_ok or command.hides_status
-    failures = [one for one in lines if one.failed and one.checker]
-    if command.old_text_printers:
-        failures = failures if may_have_failed else []  # After a clean exit, they come from the old text.
-    elif may_have_failed and not failures and not passes:
-        failures = list(lines)  # These are all generic errors, which any program may print.
-    quoted = lines_to_quote(failures or passes)
-    return CheckVerdict(tuple(one.text for one in quoted), bool(failures), quoted[-1].checker if quoted else None)
+def may_run_checks(commands: Sequence[Command], checkers: Checkers) -> bool:
+    """Check whether the output is worth reading for results. Any program that we do not know may run a check."""
+    return any(one.before != "|" and (_may_be_a_check(one) or scope_of(one, "/", checkers)) for one in commands)
 
 
-def silence_means_success(command: ParsedCommand, output: str) -> bool:
-    """Check whether output without a verdict line means that the checks passed."""
-    if not command.hides_status:
-        return True
-    for position, scope in command.checks.items():
-        program = command.programs[position]
-        later = command.programs[position + 1 :]
-        if program.output_file:
-            filters = [one for one in later if program.output_file in one.operands]
-        else:
-            filters = list(takewhile(lambda one: one.before == "|", later))
-        if (program.output_file and not filters) or program.after == "&" or not all(map(_keeps_error_lines, filters)):
+def checks_of(
+    ended: Endings, cwd: str, checkers: Checkers, sharing: Sequence[Command] | None = None
+) -> dict[Command, Check]:
+    """Return the checks that ran. If the output is a script's, `sharing` has the commands of its other calls."""
+    checks: dict[Command, Check] = {}
+    written = {file for one in ended.endings for command in (one.command, *one.filters) for file in command.outputs}
+    for number, in_section in groupby(ended.endings, key=lambda ending: ending.section):
+        endings = list(in_section)
+        if runs := list(_runs(endings, cwd, checkers)):
+            section = _Section(endings, runs, ended.sections[number], written, checkers, sharing)
+            checks |= section.checks()
+    return checks
+
+
+def _runs(endings: Sequence[Ending], cwd: str, checkers: Checkers) -> Iterator[_Run]:
+    known = [_Run(ending, *found) for ending in endings if (found := scope_of(ending.command, cwd, checkers))]
+    yield from known
+    if not known and (others := [ending for ending in endings if _may_be_a_check(ending.command)]):
+        command = others[-1].command
+        folder = place_of(command.folder, cwd)
+        yield _Run(others[-1], None, Scope(goal_of(command), "", folder, (folder,)))
+
+
+def _may_be_a_check(command: Command) -> bool:
+    return not (command.is_a_utility or command.shows_old_text or command.only_informs or command.has_inline_code)
+
+
+class _Section:
+    """The checks whose output is in one section, and the lines that belong to each."""
+
+    def __init__(
+        self,
+        endings: list[Ending],
+        runs: list[_Run],
+        output: str,
+        written: set[str],
+        checkers: Checkers,
+        sharing: Sequence[Command] | None,
+    ) -> None:
+        self._endings = endings
+        self._runs = runs
+        self._output = output
+        self._checkers = checkers
+        self._printers = [
+            position
+            for position, (command, *_) in enumerate(endings)
+            if (command.shows_old_text or command.has_inline_code)
+            and not (command.output_file or command.is_captured)
+            and written.isdisjoint(command.operands)
+        ]
+        """These commands print text that may be from an earlier run."""
+        self._has_whole_output = sharing is None
+        self._has_other_text = bool(self._printers or sharing)
+        direct = [run.checker for run in runs if run.checker and not run.runs_others]
+        self._lines = self._without_stale_lines(checkers.verdict_lines(output, direct))
+
+    def checks(self) -> Iterator[tuple[Command, Check]]:
+        if self._has_other_text and self._runs[0].checker is None and not self._runs[0].ending.is_suspect:
+            return
+        lines_by_run = self._lines_by_run()
+        has_failed = False
+        for position, (run, lines) in enumerate(zip(self._runs, lines_by_run, strict=True)):
+            later_output = zip(self._runs[position + 1 :], lines_by_run[position + 1 :], strict=True)
+            let_others_run = any(self._depends_on(other, run) and own and own != lines for other, own in later_output)
+            if has_failed and self._was_skipped(position, lines_by_run):
+                continue
+            passed, lines = self._result(run, lines, let_others_run=let_others_run)
+            if passed is None and self._has_whole_output and not has_failed:
+                passed = self._result_without_verdict(run)
+            has_failed |= passed is False
+            if run.checker or any(line.checker for line in lines):
+                yield run.ending.command, self._check(run, passed, lines)
+
+    def _without_stale_lines(self, lines: list[VerdictLine]) -> list[VerdictLine]:
+        """Drop failures that come from old text, or from a run that was then repeated."""
+        first, last = (self._endings.index(run.ending) for run in (self._runs[0], self._runs[-1]))
+        is_repeated = len(self._runs) > 1 and len({run.scope for run in self._runs}) == 1
+        if self._has_other_text:
+            may_run_tests = any(run.runs_others or (run.checker and run.checker.is_a_test) for run in self._runs)
+            lines = [one for one in lines if one.checker and (may_run_tests or not one.checker.is_a_test)]
+        if any(ending.command.lists_files for ending in self._endings):
+            lines = [one for one in lines if not (one.checker and one.checker.is_a_formatter and " " not in one.text)]
+        ends_with_own_output = is_repeated or (self._printers and self._printers[-1] < first and first == last)
+        if lines and ends_with_own_output and not lines[-1].failed:
+            return lines[-1:]
+        if lines and self._printers and self._printers[0] > last == first and not lines[0].failed:
+            return lines[:1]
+        return lines
+
+    def _lines_by_run(self) -> list[list[VerdictLine]]:
+        """Give each tool its own lines. The rest are a task runner's, or else the first run's that has no verdict."""
+        runners = [position for position, run in enumerate(self._runs) if run.runs_others]
+        found: list[list[VerdictLine]] = [[] for _ in self._runs]
+        rest = []
+        for line in self._lines:
+            owners = [at for at, run in enumerate(self._runs) if line.checker and run.checker is line.checker]
+            if not owners or (line.has_prefix and runners):
+                rest.append(line)
+                continue
+            for owner in owners:
+                found[owner].append(line)
+        self._share_out(found)
+        silent = [at for at, run in enumerate(self._runs) if not found[at] and not run.ending.succeeded]
+        for position in runners:
+            found[position] += self._lines_of_runner(position, rest, runners)
+        if silent and not runners:
+            found[silent[0]] = [line for line in rest if line.failed]
+        return found
+
+    def _share_out(self, found: list[list[VerdictLine]]) -> None:
+        """If one tool ran several times and printed as many summaries, give each run its own."""
+        for lines in list(found):
+            sharing = [position for position, other in enumerate(found) if other == lines]
+            ends = [position + 1 for position, line in enumerate(lines) if line.is_a_summary]
+            if len(sharing) == len(ends) > 1:
+                for position, start, end in zip(sharing, [0, *ends], ends, strict=False):
+                    found[position] = lines[start:end]
+
+    def _lines_of_runner(self, position: int, lines: list[VerdictLine], runners: list[int]) -> list[VerdictLine]:
+        """If one runner runs tests and another does not, the lines of test tools are the first one's."""
+        kinds = {at: bool((checker := self._runs[at].checker) and checker.is_a_test) for at in runners}
+        if len(set(kinds.values())) == 1:
+            return lines
+        specific = [line for line in lines if line.checker and not line.checker.runs_others]
+        if not specific:
+            return lines
+        return [line for line in specific if line.checker and line.checker.is_a_test == kinds[position]]
+
+    def _depends_on(self, later: _Run, earlier: _Run) -> bool:
+        """Check whether the later run could only start if the earlier one exited with 0."""
+        between = self._endings[self._endings.index(earlier.ending) : self._endings.index(later.ending)]
+        return not earlier.ending.filters and all(ending.after == "&&" for ending in between)
+
+    def _was_skipped(self, position: int, lines_by_run: list[list[VerdictLine]]) -> bool:
+        run, lines = self._runs[position], lines_by_run[position]
+        earlier = zip(self._runs[:position], lines_by_run, strict=False)
+        is_blocked = any(self._depends_on(run, other) and lines in ([], own) for other, own in earlier)
+        return is_blocked and not run.ending.succeeded
+
+    def _result(
+        self, run: _Run, lines: list[VerdictLine], *, let_others_run: bool
+    ) -> tuple[bool | None, list[VerdictLine]]:
+        """Any failure wins, since a run of several packages may end with a pass."""
+        passes = [line for line in lines if not line.failed]
+        failures = [line for line in lines if line.failed and (line.checker or not passes)]
+        ignores_status = run.checker is not None and run.checker.is_a_formatter
+        if (let_others_run and not ignores_status) or (run.ending.succeeded and self._has_other_text):
+            return True, passes
+        if run.ending.succeeded:
+            failures = [line for line in failures if line.checker]  # passing runs log errors too
+        if failures or run.ending.succeeded is False:
+            return False, failures
+        if run.ending.succeeded or (passes and not run.ending.is_suspect and not self._may_be_cut(run)):
+            return True, passes
+        if passes and not run.ending.filters and self._is_last_suspect(run):
+            return False, []  # such as a run whose tests pass, but cover too little
+        return (True if passes and not self._may_be_cut(run) else None), passes
+
+    def _result_without_verdict(self, run: _Run) -> bool | None:
+        if run.checker is None:
+            return None
+        if run.ending.is_suspect and not run.ending.filters:
+            return False if self._output.strip() and self._is_last_suspect(self._runs[-1]) else None
+        later = [ending.command for ending in self._endings[self._endings.index(run.ending) + 1 :]]
+        return True if is_silent_pass(run.ending, run.checker, later, self._output) else None
+
+    def _is_last_suspect(self, run: _Run) -> bool:
+        """Check that the call failed, and that neither a later command nor a complaint says that another one did."""
+        later = self._endings[self._endings.index(run.ending) + 1 :]
+        if any(ending.is_suspect and not ending.command.cannot_fail for ending in later):
             return False
-        is_silent_on_success = not scope.checker.is_a_test or any(one.name in SEARCHES for one in filters)
-        is_cut_short = any(one.name == "head" and _may_have_cut(one, output) for one in filters)
-        if not is_silent_on_success or is_cut_short:
-            return False
-    return True
+        others = (one.command for one in self._endings if one.is_suspect and one.command.is_a_utility)
+        return not any(command.complains_in(self._output) for command in others)
 
+    def _may_be_cut(self, run: _Run) -> bool:
+        """A runner that reports on each package may have failed after the lines that `head` kept."""
+        reports_in_parts = run.checker is not None and run.checker.takes_go_packages
+        return reports_in_parts and any(one.may_have_cut(self._output) for one in run.ending.filters)
 
-def scopes_echoed(output: str, folder: str, checkers: Checkers) -> list[CheckScope]:
-    """Find the checks that a script ran. npm and similar tools print each script before they run it."""
-    programs = (program for text in _SCRIPT_ECHO.findall(output) for program in commands_in(text))
-    return [scope._replace(folder=folder) for program in programs if (scope := _scope(program, checkers))]
+    def _check(self, run: _Run, passed: bool | None, lines: list[VerdictLine]) -> Check:
+        tools = [line.checker for line in lines if line.checker]
+        is_a_test = run.checker.is_a_test if run.checker else any(tool.is_a_test for tool in tools)
+        is_whole = not run.ending.filters and not run.ending.command.output_file
+        parts = parts_in(lines, run.scope.folder, is_whole=is_whole)
+        quoted = tuple(line.text for line in lines_to_quote(lines))
+        includes = tuple(sorted(set(self._included(run, tools)))) if run.runs_others else ()
+        return Check(run.ending.command.typed, run.scope, is_a_test, passed, quoted, parts, includes)
 
-
-def main_program(command: ParsedCommand) -> Command | None:
-    """Return the program that the command was run for, as opposed to its filters and helpers."""
-    if command.likely_checks:
-        return command.programs[command.likely_checks[-1]]
-    sources = [one for one in command.programs if one.before != "|" and one.name not in TRIVIAL]
-    return next((one for one in reversed(sources) if one.name not in READ_ONLY), sources[-1] if sources else None)
-
-
-def _scope(program: Command, checkers: Checkers) -> CheckScope | None:
-    recognised = checkers.recognise(program.text) if _INFO_ONLY.isdisjoint(program.words) else None
-    if recognised is None:
-        return None
-    checker, task, arguments = recognised
-    words = (word.removeprefix("./").rstrip("/") for word in arguments.split())
-    targets = frozenset(word for word in words if not word.startswith("-") and not word.isdigit())
-    return CheckScope(checker, task, program.folder, targets - {"", ".", "...", "run", "check"})
-
-
-def _shows_text(program: Command) -> bool:
-    if program.edits_in_place:
-        return False
-    return program.name in SHOWS_TEXT or bool(_SHOWS_TEXT_WITH.match(program.text[:400]))
-
-
-def _may_have_cut(head: Command, output: str) -> bool:
-    """Check whether `head` may have cut the output, allowing for logs dropping trailing blank lines."""
-    count = _NUMBER.search(head.text)
-    kept = int(count[0]) if count else _DEFAULT_HEAD_LINES
-    shown = len(output.strip().split("\n")) if output.strip() not in ("", "(no output)") else 0
-    return shown > 0 and shown >= min(kept - 1, _LINES_OF_A_QUIET_RUN)
-
-
-def _keeps_error_lines(program: Command) -> bool:
-    if program.name not in SEARCHES:
-        return program.name in ("tail", "head", "tee", "cat")
-    return "-v" in program.words or ("-c" not in program.words and bool(_ERROR_WORD.search(program.text)))
-
-
-def _own_lines(command: ParsedCommand, lines: Sequence[VerdictLine]) -> Sequence[VerdictLine]:
-    """Drop echoed lines, and failures that come from old text or from a run that was then repeated."""
-    echoes = (one for one in command.programs if one.name == "echo" and one.before not in ("||", "&&"))
-    echoed = {" ".join(one.operands) for one in echoes}
-    lines = [one for one in lines if one.text not in echoed]
-    printers, likely_checks = command.old_text_printers, command.likely_checks
-    if printers and not any(scope.checker.is_a_test or scope.task for scope in command.checks.values()):
-        lines = [one for one in lines if not (one.checker and one.checker.is_a_test)]  # a compiler runs no tests
-    is_repeated = len(set(command.checks.values())) < len(command.checks)
-    ends_with_own_output = is_repeated or (printers and printers[-1] < likely_checks[0])
-    starts_with_own_output = printers and printers[0] > likely_checks[-1]
-    if lines and ends_with_own_output and not lines[-1].failed:
-        return lines[-1:]
-    if lines and starts_with_own_output and not lines[0].failed and len(likely_checks) == 1:
-        return lines[:1]
-    return lines
+    def _included(self, run: _Run, tools: list[Checker]) -> Iterator[tuple[str, str]]:
+        """Runners show what they run: npm prints each script, and mise puts a task's name before its lines."""
+        yield from ((tool.name, "") for tool in tools if not tool.runs_others)
+        if sum(other.runs_others for other in self._runs) > 1:
+            return
+        yield from ((run.scope.tool, task) for task in _SUBTASK.findall(self._output))
+        for text in _SCRIPT_ECHO.findall(self._output)[:_MOST_ECHOES]:
+            found = (scope_of(command, "/", self._checkers) for command in commands_in(text))
+            yield from ((scope.tool, scope.task) for _, scope in filter(None, found))

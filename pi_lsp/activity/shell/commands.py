@@ -1,5 +1,6 @@
 """Defines a simple shell command, and says which commands only read."""
 
+import shlex
 from typing import NamedTuple
 
 from pi_lsp.base.patterns import lazy_regex
@@ -27,6 +28,20 @@ _GIT_LEAVES_FILES_ALONE = frozenset(
         *("ls-remote", "merge-base", "check-ignore", "show-ref", "for-each-ref", "range-diff", "diff-tree", "cherry"),
     }
 )
+_HOUSEKEEPING = frozenset({"git", "mkdir", "rm", "cp", "mv", "touch", "chmod", "kill", "pkill", "source", ".", "wait"})
+_SHOWS_OLD_TEXT = lazy_regex(
+    r"git (?:log|diff(?! .*--check| --check)|show|blame|grep|stash show)\b|(?:curl|wget|tmux|pi-lsp) "
+    r"|(?:gh|glab) (?!\w++ (?:create|merge|edit|comment))"
+    r"|(?:docker|podman|kubectl|pm2)(?: \S++)*? logs\b|(?:ssh|docker|kubectl) .*\b(?:cat|tail|grep) |\S++ .*\.log(?!\S)"
+)
+_LOOKS_UP = lazy_regex(
+    r"(?:go|npm|pip3?|cargo|docker|brew|mise) (?:list|ls|env|doc|show|view|info|ps|which)\b"
+    r"|(?:kill|pkill|ping|nc|dig|man|rm|rmdir|mkdir) "
+)
+_ASKS_FOR_INFORMATION = frozenset({"--version", "--help", "--collect-only", "--co", "--list", "--listTests", "--init"})
+_NUMBER = lazy_regex(r"\d{1,9}")
+_DEFAULT_HEAD_LINES = 10
+_LONGEST_MATCHED = 400
 _INTERPRETER = lazy_regex(r"python[\d.]*+|node|bun|deno|tsx|ruby|perl|php")
 _CODE_OPTION = lazy_regex(r"-[cepr]|--eval")
 _STREAM_EDITORS = frozenset({"sed", "gsed", "perl", "awk", "gawk"})
@@ -63,6 +78,11 @@ class Command(NamedTuple):
         return " ".join(self.words)
 
     @property
+    def typed(self) -> str:
+        """Return the words as a shell would take them."""
+        return shlex.join(self.words)
+
+    @property
     def operands(self) -> list[str]:
         return [word for word in self.words[1:] if not word.startswith("-")]
 
@@ -94,3 +114,50 @@ class Command(NamedTuple):
         if self.git_verb:
             return self.git_verb in _GIT_LEAVES_FILES_ALONE
         return (self.name in READ_ONLY or self.name in TRIVIAL) and not self.edits_in_place
+
+    @property
+    def outputs(self) -> list[str]:
+        """Return the files that get its output."""
+        return [*filter(None, [self.output_file]), *(self.operands if self.name == "tee" else ())]
+
+    @property
+    def is_a_utility(self) -> bool:
+        return self.name in READ_ONLY or self.name in TRIVIAL or self.name in _HOUSEKEEPING
+
+    @property
+    def cannot_fail(self) -> bool:
+        return self.name in TRIVIAL and self.name not in ("false", "exit")
+
+    @property
+    def only_informs(self) -> bool:
+        return not _ASKS_FOR_INFORMATION.isdisjoint(self.words) or self.words[1:2] in (("version",), ("help",), ("-h",))
+
+    @property
+    def shows_old_text(self) -> bool:
+        """Check whether it prints text that was there before, in which an error is not its own."""
+        if self.edits_in_place:
+            return False
+        return self.name in SHOWS_TEXT or bool(_SHOWS_OLD_TEXT.match(self.text[:_LONGEST_MATCHED]))
+
+    @property
+    def lists_files(self) -> bool:
+        return self.name in ("ls", "find", "fd", "git", *SEARCHES) and not self.output_file and not self.is_captured
+
+    @property
+    def is_a_probe(self) -> bool:
+        """Check whether its failure can only be an answer to a question, or leaves nothing undone."""
+        if self.git_verb:
+            return self.only_reads and self.git_verb not in ("add", "commit", "push", "tag")
+        return self.only_reads or self.only_informs or self.shows_old_text or bool(_LOOKS_UP.match(self.text))
+
+    def complains_in(self, output: str) -> bool:
+        return f"\n{self.name}: " in f"\n{output}"
+
+    def may_have_cut(self, output: str) -> bool:
+        """Check whether it is `head` and may have cut the output, allowing for logs dropping trailing blank lines."""
+        if self.name != "head":
+            return False
+        count = _NUMBER.search(self.text)
+        kept = int(count[0]) if count else _DEFAULT_HEAD_LINES
+        shown = len(output.strip().split("\n")) if output.strip() not in ("", "(no output)") else 0
+        return shown > 0 and shown >= kept - 1

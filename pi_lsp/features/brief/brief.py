@@ -58,7 +58,7 @@ class Brief(NamedTuple):
             ],
             "checks": [
                 entry_fields(session, run.entry)
-                | {"command": run.text, "isTest": run.is_a_test, "verdict": list(run.verdict.lines)}
+                | {"command": run.command, "isTest": run.is_a_test, "verdict": run.verdict}
                 for run in facts.checks
             ],
             "lastWords": self._quoted(remark[0] if remark else None),

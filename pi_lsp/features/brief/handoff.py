@@ -1,19 +1,39 @@
 """Collect from the log what a new agent needs to know about a branch."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from pi_lsp.activity.checks.checkers import Checkers
-from pi_lsp.activity.checks.outcomes import CommandRun, checks_backwards
+from pi_lsp.activity.checks.checks import Check
+from pi_lsp.activity.checks.scopes import scope_of
 from pi_lsp.activity.edits.edits import edits_in
+from pi_lsp.activity.findings.findings import Findings
+from pi_lsp.activity.findings.outcomes import FindingKind, command_at
 from pi_lsp.activity.record import CommitAt, Record
+from pi_lsp.activity.shell.following import commands_in
 from pi_lsp.document.entry_text import short_text
 from pi_lsp.document.words import spaced
 from pi_lsp.session import Entry, Kind, Message, Session, Trait
 from pi_lsp.session.delegation import TASK
 from pi_lsp.session.message import UserWords
 from pi_lsp.store.cards import is_substantive
+
+
+class CheckCall(NamedTuple):
+    """A call that ran checks. A stopped one has none, since it has no result."""
+
+    entry: Entry
+    command: str
+    is_a_test: bool
+    checks: Sequence[Check] = ()
+
+    @property
+    def verdict(self) -> list[str]:
+        """Return the lines that report the result. A failure wins."""
+        quoted = [check for check in self.checks if check.lines]
+        failed = [check for check in quoted if check.passed is False]
+        return list((failed or quoted)[-1].lines) if quoted else []
 
 
 class Handoff(NamedTuple):
@@ -28,7 +48,7 @@ class Handoff(NamedTuple):
     files: Counter[str]
     """This counts the edits of each file. The file that was changed last comes first."""
     commits: list[CommitAt]
-    checks: list[CommandRun]
+    checks: list[CheckCall]
     """These are the last test run, and the last compiler or linter run if that came later."""
     unchecked_edits: int
 
@@ -65,14 +85,29 @@ def _last(path: Sequence[Entry], kind: Kind) -> Entry | None:
     return next((entry for entry in reversed(path) if entry.kind is kind), None)
 
 
-def _last_checks(session: Session, path: Sequence[Entry], checkers: Checkers) -> list[CommandRun]:
+def _last_checks(session: Session, path: Sequence[Entry], checkers: Checkers) -> list[CheckCall]:
     """Find the last checks. A stopped run has no result, so it counts only if no test run finished."""
     other = stopped_test = None
-    for check in checks_backwards(session, path, checkers):
-        if check.is_a_test and not check.was_stopped:
+    for check in _checks_backwards(Findings(session, checkers), path):
+        if check.is_a_test and check.checks:
             return list(filter(None, (check, other)))
         if check.is_a_test:
             stopped_test = stopped_test or check
-        elif not check.was_stopped:
+        elif check.checks:
             other = other or check
     return sorted(filter(None, (stopped_test, other)), key=lambda check: check.entry.index)
+
+
+def _checks_backwards(findings: Findings, path: Sequence[Entry]) -> Iterator[CheckCall]:
+    for entry in reversed(path):
+        outcome = findings.outcome(entry)
+        if checks := outcome.checks:
+            yield CheckCall(
+                entry,
+                command_at(findings.session, entry) or checks[-1].command,
+                any(one.is_a_test for one in checks),
+                checks,
+            )
+        elif outcome.problem is FindingKind.INTERRUPTED and (text := command_at(findings.session, entry)):
+            found = filter(None, (scope_of(command, "/", findings.checkers) for command in commands_in(text)))
+            yield CheckCall(entry, text, any(checker.is_a_test for checker, _ in found))

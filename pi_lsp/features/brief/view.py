@@ -5,7 +5,6 @@ from functools import partial
 from itertools import accumulate
 from typing import NamedTuple
 
-from pi_lsp.activity.checks.outcomes import CommandRun
 from pi_lsp.activity.record import CommitAt
 from pi_lsp.base.paths import relative_path
 from pi_lsp.document import labels, words
@@ -13,7 +12,7 @@ from pi_lsp.document.blocks import Block, Document, Prose, Section, item, line
 from pi_lsp.document.budget import allocate, cut_to_fit
 from pi_lsp.document.entry_text import main_text, short_text
 from pi_lsp.document.tool_summaries import ToolSummaries, shorten_paths, with_short_paths
-from pi_lsp.features.brief.handoff import Handoff, words_of_user
+from pi_lsp.features.brief.handoff import CheckCall, Handoff, words_of_user
 from pi_lsp.session import CONVERSATION, Entry, Kind, Session, Status
 from pi_lsp.session.answers import last_reply_text
 
@@ -122,13 +121,14 @@ def _commit(session: Session, made: CommitAt) -> str:
     return words.spaced(session.turn_name(made.entry), made.commit.hash[:10], words.gist(made.commit.subject, 100))
 
 
-def _check(session: Session, check: CommandRun) -> str:
-    command = words.gist(shorten_paths(check.text, session.head.cwd), _COMMAND_CHARS)
-    outcome = " / ".join(words.gist(text, _VERDICT_CHARS) for text in check.verdict.lines)
+def _check(session: Session, check: CheckCall) -> str:
+    command = words.gist(shorten_paths(check.command, session.head.cwd), _COMMAND_CHARS)
+    outcome = " / ".join(words.gist(text, _VERDICT_CHARS) for text in check.verdict)
     if check.entry.failed:
         outcome = words.joined(outcome, "the command as a whole failed")
-    outcome = outcome or "exit 0, and no verdict in its output"
-    if check.was_stopped:
+    has_passed = all(one.passed for one in check.checks)
+    outcome = outcome or ("passed, with no verdict in its output" if has_passed else "its result is not shown")
+    if not check.checks:
         outcome = "stopped, with no result"
     return f"{session.turn_name(check.entry)} {outcome} (`{command}`)"  # The command is last, so it is cut first.
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from pi_lsp.activity.checks.outcomes import was_interrupted
+from pi_lsp.activity.findings.outcomes import was_interrupted
 from pi_lsp.base.period import Period
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Bar, Block, Chart, Figure, Link, Section, Table

@@ -81,16 +81,16 @@ class SideSteps(EntryWalker[ComparedStep]):
 
     def _call(self, entry: Entry, call: Call, result_entry: Entry | None) -> ComparedStep:
         result = self.session.message(result_entry) if result_entry else None
-        finding = self.findings.outcome(result_entry).problem if result_entry else None
+        ending = self.findings.outcome(result_entry) if result_entry else None
         cwd = self.session.head.cwd
         status, output = (result.status, result.text) if result else (Status.NONE, "")
         edits = merge_edits(call, result.result.edits if result else (), cwd)
         diffs = [blocks.Diff(caret_escaped(diff)) for diff in map(diff_of, edits) if diff]
         summary = self.summaries.readable(with_short_paths(call, cwd))
-        outcome = blocks.TextOnly(f" → {outcome_word(status, finding)}")
+        outcome = blocks.TextOnly(f" → {outcome_word(status, ending)}")
         spans: list[blocks.Span] = [Strong(call.name), " ", blocks.Mono(summary), outcome]
         if self._in_columns:
-            spans.insert(0, status_mark(status, finding))
+            spans.insert(0, status_mark(status, ending))
         arguments = "" if diffs or call.arguments is None else encode(call.arguments, 2)
         summary_is_enough = not self._in_columns and (summary == call.command or len(arguments) <= len(summary) + 20)
         body = [*self._output("" if summary_is_enough else arguments, "json"), *self._output(output)]

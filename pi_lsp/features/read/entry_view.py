@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from pi_lsp.activity.checks.outcomes import FindingKind
 from pi_lsp.activity.edits.edits import diff_of, merge_edits
+from pi_lsp.activity.findings.outcomes import FindingKind
 from pi_lsp.base.escapes import caret_escaped
 from pi_lsp.base.values import encode
 from pi_lsp.document import words

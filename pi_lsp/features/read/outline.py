@@ -3,7 +3,7 @@
 from typing import Annotated, NamedTuple
 
 from pi_lsp.activity.checks.checkers import Checkers
-from pi_lsp.activity.checks.findings import Findings
+from pi_lsp.activity.findings.findings import Findings
 from pi_lsp.base.values import Json
 from pi_lsp.document.blocks import Document
 from pi_lsp.document.tool_summaries import ToolSummaries

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from pi_lsp.activity.checks.outcomes import FindingKind, command_at, tool_of
+from pi_lsp.activity.findings.outcomes import FindingKind, command_at, tool_of
 from pi_lsp.document import blocks as doc
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Statement

@@ -2,20 +2,25 @@
 
 from typing import Annotated, NamedTuple
 
-from pi_lsp.activity.checks.findings import Findings
-from pi_lsp.activity.checks.outcomes import FindingKind, command_at
-from pi_lsp.activity.checks.resolutions import BranchResolver, Resolution, ResolutionState
-from pi_lsp.activity.checks.retry_points import find_retries, retry_origin
+from pi_lsp.activity.findings.ending import unfinished_work
+from pi_lsp.activity.findings.findings import Findings, edits_of_code
+from pi_lsp.activity.findings.ledger import ResolutionState
+from pi_lsp.activity.findings.outcomes import FindingKind, command_at
+from pi_lsp.activity.findings.resolutions import BranchResolver, LastRun, Resolution
+from pi_lsp.activity.findings.retry_points import find_retries, retry_origin
 from pi_lsp.base.values import Json
 from pi_lsp.document.blocks import Document
 from pi_lsp.document.findings import causes_of
-from pi_lsp.features.review.view import ReviewFacts, ReviewText, page_blocks, review_document
+from pi_lsp.features.review.facts import ReviewFacts
+from pi_lsp.features.review.page_view import page_blocks
+from pi_lsp.features.review.text_view import ReviewText
+from pi_lsp.features.review.view import review_document
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.fields import entry_fields, problem_list, repair_fields, session_fields
 from pi_lsp.operation.operation import TURNS_HELP, Operation, Option, SessionName
 from pi_lsp.session.address import chosen_turns
 from pi_lsp.session.fork import repair_offer
-from pi_lsp.session.rejections import find_causes
+from pi_lsp.session.rejections import find_causes, was_repaired
 
 
 class ReviewParams(NamedTuple):
@@ -41,8 +46,25 @@ class Review(NamedTuple):
 
     def data(self) -> Json:
         session = self.facts.session
-        findings = list(map(self._finding_data, self.facts.resolutions))
-        return session_fields(session) | {"findings": findings, "repair": repair_fields(session, self.facts.repair)}
+        unfinished = self.facts.unfinished
+        return session_fields(session) | {
+            "findings": list(map(self._finding_data, self.facts.resolutions)),
+            "checks": list(map(self._check_data, self.facts.last_runs)),
+            "unfinished": unfinished
+            and entry_fields(session, unfinished.entry) | {"missing": unfinished.missing.value},
+            "repair": repair_fields(session, self.facts.repair),
+        }
+
+    def _check_data(self, run: LastRun) -> Json:
+        return {
+            "command": run.check.command,
+            "passed": run.check.passed,
+            **entry_fields(self.facts.session, run.entry),
+            "isTest": run.check.is_a_test,
+            "verdict": list(run.check.lines),
+            "state": run.state.value if run.state else None,
+            "editsSince": self.facts.edits_since(run.entry),
+        }
 
     def _finding_data(self, resolution: Resolution) -> Json:
         session = self.facts.session
@@ -55,6 +77,7 @@ class Review(NamedTuple):
             "command": command_at(session, finding.entries[0]) or None,
             "lines": [entry.line for entry in finding.entries],
             "state": resolution.state.value,
+            "harmless": resolution.cause.value if resolution.cause else None,
             "causes": problem_list(causes_of(session, finding.entry)),
             "mendedBy": entry_fields(session, resolution.fixed_by) if resolution.fixed_by else None,
             "retry": entry_fields(session, retry.point) if retry else None,
@@ -69,21 +92,33 @@ def run(caller: Caller, params: ReviewParams) -> Review:
     findings = Findings(session, caller.checkers())
     found = [finding for turn in turns for finding in findings.in_turn(turn)]
     end = session.branch_end(turns[-1].entries[-1]) if turns else None
-    path = session.path_to(end) if found else []
+    path = session.path_to(end)
     resolver = BranchResolver(findings, path)
     resolutions = sorted(map(resolver.resolve, found), key=lambda resolution: _rank(findings, resolution))
-    origins = {finding: retry_origin(findings, finding) for finding in found}
+    # A retry of what a fork has repaired would only lose the later work.
+    origins = {one: retry_origin(findings, one) for one in found if not was_repaired(session, one.entry)}
     points = find_retries(session, path, set(origins.values()))
-    offered = {finding: points[entry] for finding, entry in origins.items() if entry in points}
-    repair = repair_offer(session, end) if find_causes(session, end) else None
-    facts = ReviewFacts(findings, resolutions, offered, repair, part, caller.tool_summaries())
+    reviewed = {entry for turn in turns for entry in turn.entries}
+    unfinished = unfinished_work(findings, path)
+    facts = ReviewFacts(
+        findings=findings,
+        resolutions=resolutions,
+        problems=sorted(resolver.problems(resolutions), key=lambda group: _rank(findings, group[-1])),
+        last_runs=resolver.last_runs(reviewed),
+        edits=[edit.invocation.entry.index for edit in edits_of_code(session, path)],
+        unfinished=unfinished if unfinished and unfinished.entry in reviewed else None,
+        retries={finding: points[entry] for finding, entry in origins.items() if entry in points},
+        repair=repair_offer(session, end) if find_causes(session, end) else None,
+        part=part,
+        summaries=caller.tool_summaries(),
+    )
     return Review(facts, caller, params.with_buttons)
 
 
 def _rank(findings: Findings, resolution: Resolution) -> tuple[int, bool]:
     """Sort by state. Among what is still failing, plain call errors come last, as they say least about the work."""
     finding = resolution.finding
-    is_a_plain_error = finding.kind is FindingKind.FAILURE and not findings.outcome(finding.entry).is_a_check
+    is_a_plain_error = finding.kind is FindingKind.FAILURE and not findings.outcome(finding.entry).failed_checks
     is_still_failing = resolution.state is ResolutionState.STILL_FAILING
     return list(ResolutionState).index(resolution.state), is_still_failing and is_a_plain_error
 

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from pi_lsp.activity.checks.checkers import Checkers
-from pi_lsp.activity.checks.outcomes import checks_backwards
+from pi_lsp.activity.findings.outcomes import checks_backwards
 from pi_lsp.errors import NotFoundError
 from pi_lsp.operation.caller import Caller
 from pi_lsp.store import Store

@@ -5,16 +5,15 @@ from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
-from pi_lsp.activity.checks.findings import Finding, Findings
-from pi_lsp.activity.checks.outcomes import FindingKind
-from pi_lsp.activity.checks.resolutions import is_harmless
 from pi_lsp.activity.edits.edits import diff_of, files_touched_at, merge_edits
+from pi_lsp.activity.findings.findings import Finding, Findings
+from pi_lsp.activity.findings.outcomes import FindingKind
 from pi_lsp.base.escapes import caret_escaped, strip_escapes
 from pi_lsp.base.paths import file_name, relative_path
 from pi_lsp.base.values import encode
 from pi_lsp.document import blocks as doc
 from pi_lsp.document import choices, words
-from pi_lsp.document.findings import FINDING_NAMES, HIDDEN_HINT, reason_of, status_mark
+from pi_lsp.document.findings import FINDING_NAMES, HIDDEN_HINT, outcome_word, reason_of, status_mark
 from pi_lsp.document.tool_summaries import ToolSummaries, failure_reason, status_word, with_short_paths
 from pi_lsp.family.launches import Launches
 from pi_lsp.family.titles import card_title
@@ -64,7 +63,8 @@ class CallFolds:
         kind = self._finding_kind(pair)
         edits = self._edits(pair)
         summary = self._files(edits) or self._summaries.readable(with_short_paths(call, self._session.head.cwd))
-        spans: list[doc.Span] = [status_mark(pair.status, kind), doc.Strong(call.name)]
+        ending = self._findings.outcome(pair.result_entry) if pair.result_entry else None
+        spans: list[doc.Span] = [status_mark(pair.status, ending), doc.Strong(call.name)]
         spans.append(doc.Mono(summary, is_a_path=bool(edits or call.path)))
         spans += self._launched_sessions(pair.result_entry) if pair.result_entry else ()
         spans += _line_counts(edits) if pair.status is Status.OK else ()
@@ -74,7 +74,8 @@ class CallFolds:
         if outcome := self._outcome(pair):
             spans.append(doc.Faint(outcome))
         entries = tuple(entry.index for entry in (pair.call_entry, pair.result_entry) if entry)
-        role = doc.Role.CALL if kind in (None, FindingKind.INTERRUPTED) else doc.Role.FAILED_CALL
+        is_red = ending.matters if ending else kind is not None
+        role = doc.Role.FAILED_CALL if is_red else doc.Role.CALL
         fold = doc.Fold(role, pair.key, spans, lambda: list(self._body(pair, edits)), entries)
         if pair.result_entry:
             return self.with_finding(fold, pair.result_entry)
@@ -82,7 +83,8 @@ class CallFolds:
 
     def badges(self, entry: Entry) -> Iterator[doc.Span]:
         """Yield badges for the problems that the status of a result or a command does not reveal."""
-        if self._findings.outcome(entry).problem is FindingKind.HIDDEN_FAILURE:
+        outcome = self._findings.outcome(entry)
+        if outcome.problem is FindingKind.HIDDEN_FAILURE and outcome.matters:
             yield doc.Badge(FINDING_NAMES[FindingKind.HIDDEN_FAILURE], doc.Tone.BAD, HIDDEN_HINT)
         if loop := self._loop_of(entry):
             yield doc.Badge(f"loop: {loop.entries.index(entry) + 1} of {len(loop.entries)}", doc.Tone.BAD)
@@ -137,9 +139,8 @@ class CallFolds:
         return next((one for one in self._findings.about(entry) if one.kind is FindingKind.LOOP), None)
 
     def _is_prominent(self, entry: Entry) -> bool:
-        """Return True if the retry buttons stay visible. Interruptions and failed searches or reads are harmless."""
-        is_a_fault = self._findings.outcome(entry).is_a_fault
-        return bool(self._loop_of(entry)) or (is_a_fault and not is_harmless(self._findings, entry))
+        """Return True if the retry buttons stay visible. They do not for what is harmless."""
+        return bool(self._loop_of(entry)) or self._findings.outcome(entry).matters
 
     def _retries(self, entry: Entry) -> list[doc.Choice]:
         """Return the retry buttons. In a loop, only the first repetition has them."""
@@ -147,8 +148,8 @@ class CallFolds:
         return [] if loop and loop.entry is not entry else choices.retry_before(self._session, entry)
 
     def _outcome(self, pair: CallWithResult) -> str:
-        if self._finding_kind(pair) is FindingKind.INTERRUPTED:
-            return "interrupted"
+        if pair.result_entry and self._finding_kind(pair) is FindingKind.INTERRUPTED:
+            return outcome_word(pair.status, self._findings.outcome(pair.result_entry))
         if pair.status in (Status.OK, Status.ERROR):
             is_orphan = pair.result_entry and not pair.call_entry
             seconds = call_seconds(pair.reply, pair.result) if pair.result else None

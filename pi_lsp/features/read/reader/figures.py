@@ -5,13 +5,15 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from pi_lsp.activity.checks.checkers import Checkers
-from pi_lsp.activity.checks.findings import Finding, Findings
 from pi_lsp.activity.edits.edits import edits_in
+from pi_lsp.activity.findings.findings import Finding, Findings
+from pi_lsp.activity.findings.ledger import ResolutionState
+from pi_lsp.activity.findings.resolutions import BranchResolver
 from pi_lsp.base.paths import file_name, path_key
 from pi_lsp.document import choices, words
 from pi_lsp.document.agents import agent_of
 from pi_lsp.document.blocks import Bar, Chart, Faint, Jump, Span
-from pi_lsp.document.findings import FINDING_NAMES, count_by_kind
+from pi_lsp.document.findings import FINDING_NAMES, STATE_NAMES
 from pi_lsp.document.labels import first_and_last_time, unknown_count
 from pi_lsp.document.page import Heading
 from pi_lsp.formats.agents import PI
@@ -80,10 +82,11 @@ class FiguresCache:
         return list(current.values())
 
 
-def heading(session: Session, title: str, turns: Sequence[Turn], figures: Sequence[TurnFigures] | None) -> Heading:
+def heading(findings: Findings, title: str, turns: Sequence[Turn], figures: Sequence[TurnFigures] | None) -> Heading:
     """Build the reader's heading. `figures` is optional because computing it requires reading every reply."""
+    session = findings.session
     active = [one for turn, one in zip(turns, figures or (), strict=False) if turn.active]
-    facts = [*_origin(session, turns), *_counts(session, turns, figures or (), active)]
+    facts = [*_origin(session, turns), *_counts(findings, turns, figures or (), active)]
     bars = [bar for one in active for bar in one.bars]
     chart = Chart(bars, "Context size and failures over time", "compaction", scale="{:,.0f} tokens", floor="of context")
     actions = [_REVIEW, choices.resume(session), choices.EXPORT, choices.copy_reference("Copy #"), choices.RAW_FILE]
@@ -102,8 +105,9 @@ def _origin(session: Session, turns: Sequence[Turn]) -> Iterator[Span]:
 
 
 def _counts(
-    session: Session, turns: Sequence[Turn], figures: Sequence[TurnFigures], active: Sequence[TurnFigures]
+    findings: Findings, turns: Sequence[Turn], figures: Sequence[TurnFigures], active: Sequence[TurnFigures]
 ) -> Iterator[Span]:
+    session = findings.session
     models = [model for model, _ in Counter(one.model for one in figures if one.model).most_common()]
     if models:
         others = f"+{len(models) - 1}" if len(models) > 1 else ""
@@ -117,10 +121,22 @@ def _counts(
     if files := {file for one in active for file in one.files}:
         yield choices.fact(f"{words.count(len(files), 'file')} changed", "changes")
     if faults := [fault for one in active for fault in one.faults]:
-        yield Jump(count_by_kind(faults), faults[0].entry.index, "Go to the first; n goes to the next")
+        end = next(turn for turn in reversed(turns) if turn.active).entries[-1]
+        yield from _problems(BranchResolver(findings, session.path_to(end)), faults)
     if damaged := {problem.line for problem in session.line_problems if not problem.pending}:
         yield choices.fact(words.count(len(damaged), "damaged line"), "check")
     if unknown := unknown_count(session.entries):
         yield choices.fact(unknown, "check")
     if session.head.parent_session:
         yield choices.fact("has a parent session", "family")
+
+
+def _problems(resolver: BranchResolver, faults: Sequence[Finding]) -> Iterator[Span]:
+    """Count as the review does. Only what is still failing stands out."""
+    problems = [group[-1] for group in resolver.problems(map(resolver.resolve, faults))]
+    for state, name in STATE_NAMES.items():
+        found = [problem.finding for problem in problems if problem.state is state]
+        if found and state is ResolutionState.STILL_FAILING:
+            yield Jump(f"{len(found):,} {name}", found[0].entry.index, "Go to the first; n goes to the next failure")
+        elif found and state is not ResolutionState.HARMLESS:
+            yield choices.fact(f"{len(found):,} {name}", "review")

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from pi_lsp.activity.checks.outcomes import FindingKind
-from pi_lsp.activity.checks.retry_points import retry_origin
+from pi_lsp.activity.findings.outcomes import FindingKind
+from pi_lsp.activity.findings.retry_points import retry_origin
 from pi_lsp.base.paths import relative_path
 from pi_lsp.base.values import encode
 from pi_lsp.document import blocks as doc

@@ -6,7 +6,7 @@ from functools import cache, cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-from pi_lsp.activity.checks.findings import Findings
+from pi_lsp.activity.findings.findings import Findings
 from pi_lsp.document import labels, words
 from pi_lsp.document.findings import count_by_kind
 from pi_lsp.document.page import TurnRow

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
-from pi_lsp.activity.checks.findings import Findings
+from pi_lsp.activity.findings.findings import Findings
 from pi_lsp.base.values import leaf_values
 from pi_lsp.document.blocks import Faint
 from pi_lsp.document.page import Passage
@@ -83,7 +83,7 @@ def offline_page(
     """Render a self-contained page. Everything on it goes through `mask`, and `notes` are added to its heading."""
     reader = Reader(caller, session, whole_outputs=whole_outputs, with_branches=len(turns) == len(session.turns))
     figures = FiguresCache().figures(reader.findings, turns)
-    top = heading(session, mask(title), turns, figures)
+    top = heading(reader.findings, mask(title), turns, figures)
     if not whole_outputs:
         notes = ["tool outputs are previews", *notes]
     top = mask(top._replace(facts=[*top.facts, *map(Faint, notes)]))

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from pi_lsp.activity.checks.findings import Finding, Findings
-from pi_lsp.activity.checks.outcomes import FindingKind
+from pi_lsp.activity.findings.findings import Finding, Findings
+from pi_lsp.activity.findings.outcomes import FindingKind
 from pi_lsp.session import Entry, Kind, Session
 from pi_lsp.session.fork import last_safe_entry, obstacles
 from pi_lsp.session.problems import BAD_CONTENT
@@ -28,7 +28,7 @@ class Retry(NamedTuple):
 def retry_origin(findings: Findings, finding: Finding) -> Entry:
     """Return the first entry that a retry of the finding leaves out."""
     entry = finding.entries[0]
-    if finding.kind is FindingKind.UNCHECKED and not findings.outcome(entry).failed:
+    if finding.kind is FindingKind.UNCHECKED and not findings.outcome(entry).failed_checks:
         entry = next((edit.invocation.entry for edit in findings.edits_after(entry)), entry)
     return first_to_leave_out(findings.session, entry)
 

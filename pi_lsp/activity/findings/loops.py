@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from pi_lsp.activity.checks.outcomes import FindingKind, tool_of
+from pi_lsp.activity.findings.outcomes import FindingKind, tool_of
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.values import encode
 from pi_lsp.session import Entry, Kind, Session, Status

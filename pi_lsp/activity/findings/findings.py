@@ -1,18 +1,19 @@
 """Finds what went wrong in a turn. The review, the reader and the outlines all show these findings."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from pi_lsp.activity.checks.checkers import Checkers, checkers_with
-from pi_lsp.activity.checks.loops import loops_in
-from pi_lsp.activity.checks.outcomes import EntryOutcome, FindingKind, outcome_of
 from pi_lsp.activity.edits.edits import Edit, edits_in
+from pi_lsp.activity.findings.loops import loops_in
+from pi_lsp.activity.findings.outcomes import EntryOutcome, FindingKind, last_attempts, outcome_of, tool_of
+from pi_lsp.activity.record import Record
+from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.session import CONVERSATION, Entry, Kind, Session, Turn
+from pi_lsp.session.message import Effect
 
-_OutcomeCache = dict[Entry, EntryOutcome]
-_TurnCache = dict[Entry, tuple[Entry, list["Finding"]]]
-"""This maps a turn's first entry to its last entry when it was examined, and to its findings."""
+_PROSE = lazy_regex(r"(?i).*\.(?:md|mdx|rst|txt|adoc)")
 _SESSIONS_KEPT = 8
 _SHELL = Kind.SHELL  # reading an enum's member is slow
 
@@ -26,10 +27,16 @@ class Finding(NamedTuple):
     entries: tuple[Entry, ...]
     """It covers these entries, in order: a loop's rounds, a turn's last check, or all that one key press stopped."""
 
-    @property
-    def is_a_fault(self) -> bool:
-        """An interruption is not a fault, because the user chose it."""
-        return self.kind is not FindingKind.INTERRUPTED
+    matters: bool = True
+    """This is false for what is harmless whatever follows, such as a failed search or an interruption."""
+
+
+class _Cache(NamedTuple):
+    """What is known of a session's entries. `turns` maps a turn's first entry to its last, and to its findings."""
+
+    outcomes: dict[Entry, EntryOutcome]
+    goals: dict[Entry, tuple[str, ...]]
+    turns: dict[Entry, tuple[Entry, list[Finding]]]
 
 
 class Findings:
@@ -38,7 +45,9 @@ class Findings:
     def __init__(self, session: Session, checkers: Checkers | None = None) -> None:
         self.session = session
         self.checkers = checkers or checkers_with(())
-        self._outcomes, self._turns = _caches_for(session.entries[0] if session.entries else None, self.checkers)
+        # Outcomes quote the log, so a masked session shares no cache with the exact one.
+        owner = session if session.is_mapped or not session.entries else session.entries[0]
+        self._outcomes, self._goals, self._turns = _cache_for(owner, self.checkers)
 
     def in_turn(self, turn: Turn) -> list[Finding]:
         last, found = self._turns.get(turn.first, (None, []))
@@ -48,7 +57,7 @@ class Findings:
         return found
 
     def faults_in(self, turn: Turn) -> list[Finding]:
-        return [finding for finding in self.in_turn(turn) if finding.is_a_fault]
+        return [finding for finding in self.in_turn(turn) if finding.matters]
 
     def about(self, entry: Entry) -> list[Finding]:
         """Return the findings that are shown at the entry or that cover it."""
@@ -63,29 +72,36 @@ class Findings:
             outcome = self._outcomes[entry] = outcome_of(self.session, entry, self.checkers)
         return outcome
 
+    def goals_met(self, entry: Entry) -> tuple[str, ...]:
+        if (goals := self._goals.get(entry)) is None:
+            only_looks = self.session.format.effect_of(tool_of(self.session, entry)) in (Effect.READS, Effect.NOTHING)
+            steps = [] if only_looks else last_attempts(Record(self.session, self.checkers).steps_at(entry))
+            goals = self._goals[entry] = tuple(dict.fromkeys(goal for step in steps for goal in step.goals_met))
+        return goals
+
     def edits_after(self, check: Entry) -> list[Edit]:
-        """Return the edits that follow the check in its turn."""
+        """Return the edits of code that follow the check in its turn."""
         entries = self.session.turn_of(check).entries
         later = entries[entries.index(check) + 1 :]
         results = set(later)
         batch = self.session.pairing.caller(check)  # the reply's other calls may have run after the check
-        edits = edits_in(self.session, [batch, *later] if batch else later)
+        edits = edits_of_code(self.session, [batch, *later] if batch else later)
         return [edit for edit in edits if (edit.invocation.result or edit.invocation.entry) in results]
 
     def _find(self, entries: Sequence[Entry]) -> Iterator[Finding]:
         outcomes = {entry: self.outcome(entry) for entry in entries if entry.status or entry.kind is _SHELL}
         problems = {entry: outcome.problem for entry, outcome in outcomes.items() if outcome.problem}
         for rounds in loops_in(self.session, entries, problems):
-            yield Finding(FindingKind.LOOP, rounds[0], rounds)
+            yield Finding(FindingKind.LOOP, rounds[0], rounds, matters=not outcomes[rounds[-1]].harmless_cause)
             for entry in rounds:
                 problems.pop(entry, None)
         stopped = [entry for entry, kind in problems.items() if kind is FindingKind.INTERRUPTED]
         yield from self._interruptions(stopped)
         for entry, kind in problems.items():
             if kind is not FindingKind.INTERRUPTED:
-                yield Finding(kind, entry, (entry,))
-        check = next((entry for entry in reversed(outcomes) if outcomes[entry].is_a_check), None)
-        if check and (outcomes[check].failed or self.edits_after(check)):
+                yield Finding(kind, entry, (entry,), outcomes[entry].matters)
+        check = next((entry for entry in reversed(outcomes) if outcomes[entry].checks), None)
+        if check and (outcomes[check].failed_checks or self.edits_after(check)):
             end = next(entry for entry in reversed(entries) if entry.kind in CONVERSATION)
             yield Finding(FindingKind.UNCHECKED, end, (check,))
 
@@ -99,7 +115,7 @@ class Findings:
                 groups[-1].append(entry)
             else:
                 groups.append([entry])
-        return (Finding(FindingKind.INTERRUPTED, group[-1], tuple(group)) for group in groups)
+        return (Finding(FindingKind.INTERRUPTED, group[-1], tuple(group), matters=False) for group in groups)
 
     def _exchange_before(self, entry: Entry) -> Entry | None:
         """Skip the notes that an agent writes about an interruption."""
@@ -107,7 +123,12 @@ class Findings:
         return next((one for one in earlier if one.kind in CONVERSATION), None)
 
 
+def edits_of_code(session: Session, entries: Iterable[Entry]) -> list[Edit]:
+    """Leave out the edits of prose, which checks seldom read."""
+    return [edit for edit in edits_in(session, entries) if not _PROSE.fullmatch(edit.file)]
+
+
 @lru_cache(_SESSIONS_KEPT)
-def _caches_for(first_entry: Entry | None, checkers: Checkers) -> tuple[_OutcomeCache, _TurnCache]:
-    """Key the caches by the first entry, which a growing session keeps, so only its last turn is examined again."""
-    return {}, {}
+def _cache_for(owner: Entry | Session, checkers: Checkers) -> _Cache:
+    """A growing session keeps its first entry, so with that as the owner only its last turn is examined again."""
+    return _Cache({}, {}, {})

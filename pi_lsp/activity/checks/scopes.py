@@ -1,0 +1,87 @@
+"""Works out what a check covers: which files or packages, and which of their tests."""
+
+import posixpath
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pi_lsp.activity.checks.checkers import Checkers
+from pi_lsp.activity.checks.known_checkers import Checker
+from pi_lsp.activity.shell.commands import Command
+from pi_lsp.base.paths import path_key, resolve_path
+from pi_lsp.base.patterns import lazy_regex
+
+_GO_PACKAGE = "*.go"
+"""This last name stands for a folder's own package, without those beneath it."""
+_SELECTS_BY_NAME = frozenset({"-k", "-run", "-t", "-g", "--grep", "--testNamePattern", "--test-name-pattern"})
+_NARROWS_WITH_A_VALUE = frozenset(
+    {"-m", "-skip", "--deselect", "--ignore", "--filter", "--workspace", "--project", "--package", "--select", "--test"}
+    | {"--prefix", "--cwd", "--dir", "--shard", "--enable-only", "--new-from-rev", "workspace", "-F", "-p"}
+)
+_NARROWS = frozenset({"--lf", "--last-failed", "--changed", "--onlyChanged", "-short", "--lib", "--doc", "--new"})
+_TAKES_A_VALUE = frozenset(
+    {"-c", "-f", "-n", "-o", "-W", "-tags", "-bench", "-benchtime", "-exec", "-coverprofile", "-coverpkg", "-ldflags"}
+    | {"--config", "--reporter", "--tb", "--cov-report", "--format", "--output-format", "--import", "--features"}
+    | {"--enable", "--disable", "--default", "--rootdir", "--color", "--target", "--max-warnings", "--ext"}
+)
+_NO_TARGET = lazy_regex(r"run|check|\d[\d.]*+[a-z]{0,2}|\w++=.*")
+
+
+class Scope(NamedTuple):
+    """What one check covers. Two runs of the same `tool` and `task` can be compared."""
+
+    tool: str
+    task: str
+    folder: str
+    places: tuple[str, ...]
+    """These are the files, folders or tests that it was given, or else its folder, each as `place_of` spells it."""
+    selection: tuple[str, ...] = ()
+    """These options leave out some tests. One that does not start with `-` is a pattern for the names of tests."""
+
+
+def scope_of(command: Command, cwd: str, checkers: Checkers) -> tuple[Checker, Scope] | None:
+    recognised = None if command.only_informs else checkers.recognise(command.text)
+    if recognised is None:
+        return None
+    checker, task, arguments = recognised
+    folder = place_of(command.folder, cwd)
+    targets, selection = [], []
+    words = command.words
+    first_argument = next(at for at in range(len(words) + 1) if len(" ".join(words[:at])) >= arguments)
+    for position, option, value in _arguments(words):
+        if option in _SELECTS_BY_NAME:
+            selection.append(value)
+        elif option in _NARROWS or option in _NARROWS_WITH_A_VALUE:
+            selection.append(f"-{option} {value}")
+        elif not option and position >= first_argument and not _NO_TARGET.fullmatch(value):
+            targets.append(value)
+    if checker.takes_go_packages:
+        targets = [one if one.endswith(("...", ".go")) else f"{one}/{_GO_PACKAGE}" for one in targets or ["."]]
+    places = sorted({place_of(target.removesuffix("..."), folder) for target in targets or ["."]})
+    return checker, Scope(checker.name, task, folder, tuple(places), tuple(sorted(selection)))
+
+
+def place_of(path: str, folder: str) -> str:
+    """Spell a path, or a test such as `a.py::test_b`, so that everything within it starts with it and a `/`."""
+    return path_key(resolve_path(path.replace("::", "/") or ".", folder)).replace("\\", "/")
+
+
+def places_around(place: str) -> Iterator[str]:
+    """Yield the place, and each place that includes it."""
+    if place.endswith(".go") and not place.endswith(_GO_PACKAGE):
+        yield posixpath.join(posixpath.dirname(place), _GO_PACKAGE)
+    yield place
+    while (parent := posixpath.dirname(place)) != place:
+        yield (place := parent)
+
+
+def _arguments(words: tuple[str, ...]) -> Iterator[tuple[int, str, str]]:
+    """Yield (position, option, value). An operand has no option, and a flag has no value."""
+    remaining = enumerate(words)
+    for position, word in remaining:
+        option, equals, value = word.partition("=")
+        if not equals and any(word in names for names in (_SELECTS_BY_NAME, _NARROWS_WITH_A_VALUE, _TAKES_A_VALUE)):
+            yield position, word, next(remaining, (0, ""))[1]
+        elif word.startswith("-"):
+            yield position, option, value
+        else:
+            yield position, "", word

@@ -1,0 +1,75 @@
+"""Names what a call sets out to do, so that a later call which achieves the same can be found."""
+
+from collections.abc import Iterable, Iterator
+from zlib import crc32
+
+from pi_lsp.activity.file_events import FileEvent, FileEventKind, Method
+from pi_lsp.activity.shell.commands import Command
+from pi_lsp.base.paths import file_name, path_key
+from pi_lsp.base.patterns import lazy_regex
+from pi_lsp.session.message import FileEdit
+
+ANY_FILE = "perhaps change any file"
+FORMAT = "format files"
+STASH, UNSTASH = "run git stash", "run git stash pop"
+
+_WORK = lazy_regex(
+    r"run (?:git (?:commit|push|merge|rebase|cherry-pick|revert|pull|am)|(?:gh|glab) \w++ (?:create|merge)"
+    r"|go (?:get|generate|mod tidy)|(?:terraform|kubectl) apply|docker (?:build|push)|alembic upgrade"
+    r"|(?:npm|pnpm|yarn|bun|pip3?|uv|poetry|cargo|bundle) (?:pip )?(?:install|i|ci|add|sync)"
+    r"|(?:\S++ ){0,2}(?:\S*[_.:-])?(?:deploy|publish|release|migrate)(?:[_.:-]\S*+)?)"
+)
+_TAKES_TWO_WORDS = lazy_regex(r"(?:gh|glab) |\S++ (?:run|mod|pip|compose) ")
+_WORD_OF_A_GOAL = lazy_regex(r"[\w./:@-]{1,80}")
+_ENDS_A_CONFLICT = ("run git merge", "run git rebase", "run git cherry-pick", "run git revert", "run git pull")
+_OTHER_STASH_VERBS = ("list", "show", "drop", "clear")
+_SHORTEST_TELLING_LINE = 20
+_NAMES_THE_FILE = (Method.TOOL, Method.DIRECT, Method.INLINE_SCRIPT, Method.LINE_DELETION, Method.GIT)
+
+
+def goal_of(command: Command) -> str:
+    """Name a command by its program and its subcommand or script, such as `run git push`."""
+    operands = [] if command.has_inline_code else command.operands
+    if command.git_verb == "stash":
+        verb = operands[1] if len(operands) > 1 else "push"
+        return UNSTASH if verb in ("pop", "apply") else f"{STASH} {verb}" if verb in _OTHER_STASH_VERBS else STASH
+    count = 2 if _TAKES_TWO_WORDS.match(command.text) else 1
+    words = (file_name(word) for word in operands[:count] if _WORD_OF_A_GOAL.fullmatch(word))
+    return " ".join(["run", command.name.rstrip("0123456789.") or command.name, *words])
+
+
+def is_work(goal: str) -> bool:
+    """Check whether the goal is part of the task itself. Other commands may have been run only to see what they do."""
+    return goal.startswith("change ") or bool(_WORK.fullmatch(goal))
+
+
+def goals_met_by(command: Command) -> Iterator[str]:
+    """Yield what a command that succeeded has done. A commit also ends a merge, and so does giving it up."""
+    yield goal_of(command)
+    if command.git_verb == "commit" or f"run git {command.git_verb}" in _ENDS_A_CONFLICT:
+        yield from ("run git add", *_ENDS_A_CONFLICT)
+    if command.git_verb in ("apply", "am") or command.name == "patch":
+        yield ANY_FILE
+
+
+def change_of(path: str) -> str:
+    return f"change {path_key(path)}"
+
+
+def goals_met_in_files(events: Iterable[FileEvent]) -> Iterator[str]:
+    for event in events:
+        if event.method is Method.FORMATTER:
+            yield FORMAT
+        elif "*" in event.path or "$" in event.path:
+            yield ANY_FILE
+        elif event.kind is not FileEventKind.READ:
+            prefix = "" if event.method in _NAMES_THE_FILE else "perhaps "
+            yield from (prefix + change_of(path) for path in (event.path, event.origin) if path)
+
+
+def text_goals(edits: Iterable[FileEdit]) -> Iterator[str]:
+    """Name each edit by its longest new line, since an edit that missed its file may be made in another."""
+    for old, new in (replacement for edit in edits for replacement in edit.replacements):
+        added = set(map(str.strip, new.split("\n"))).difference(map(str.strip, old.split("\n")))
+        if len(line := max(sorted(added), key=len, default="")) >= _SHORTEST_TELLING_LINE:
+            yield f"write {crc32(line.encode(errors='replace'))}"
