@@ -9,7 +9,7 @@ from pi_lsp.activity.checks.checks import Check
 from pi_lsp.activity.goals import STASH, UNSTASH, change_of, goal_of, is_work, text_goals
 from pi_lsp.activity.shell.commands import SEARCHES, Command
 from pi_lsp.activity.shell.endings import Ending, Endings
-from pi_lsp.base.paths import file_name, resolve_path
+from pi_lsp.base.paths import file_name, is_temporary, resolve_path
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.session import Call
 from pi_lsp.session.message import Effect
@@ -27,10 +27,10 @@ _DECLINED = lazy_regex(
 _NO_SUCH_FILE = lazy_regex(r"(?i)no such file|(?:file|path) (?:does not exist|not found)|ENOENT")
 _MISTYPED = lazy_regex(
     r"(?im)^(?:ERROR: (?:file or directory )?not found: |No test files? found|named files must be |usage:"
-    r"|stat \S++: (?:directory not found|no such file)|pattern \S++: .*no such file|no Go files in "
+    r"|stat \S+: (?:directory not found|no such file)|pattern \S+: .*no such file|no Go files in "
     r"|(?:\S++ ){0,3}(?:unknown|unrecognized|invalid|unexpected) (?:flag|option|arguments?|command|JSON field)\b"
     r"|flag provided but not defined|npm (?:error|ERR!) Missing script|\S++ \*\*\* No rule to make target [`']\w++'\."
-    r"|(?:\S++ ){0,3}cd:.* no such file|\S++: can't open file |\S++ no matches found: )"
+    r"|(?:\S++ ){0,3}cd:.* no such file|\S+: can't open file |\S++ no matches found: |.*exec format error$)"
 )
 _RESULT = lazy_regex(r"\.\w++[:(]\d|\b[1-9]\d*+ (?:failed|passed|errors?|issues?)\b")
 _NOTHING_TO_DO = lazy_regex(r"nothing to commit|already exists|No changes (?:to make|made)|No local changes to save")
@@ -112,7 +112,7 @@ def excuse_for(command: Command, check: Check, commands: Sequence[Command], outp
     position = commands.index(command)
     if any(map(_swaps_files, commands[:position])) and any(map(_swaps_files_back, commands[position:])):
         return Cause.DELIBERATE
-    has_results = check.parts.failed_tests or check.parts.passed_places or any(map(_RESULT.search, check.lines))
+    has_results = check.parts.failed_tests or any(map(_RESULT.search, check.lines))
     if not check.passed and not has_results and _MISTYPED.search(output[:_TAIL_CHARS]):
         return Cause.MISTYPED
     return None
@@ -145,8 +145,7 @@ def failure_of_commands(ended: Endings, checks: Mapping[Command, Check], *, exit
     culprits = [one for one in suspects if one.command.complains_in(output)][-1:] or suspects
     last_filters = [command for one in suspects[-1:] for command in one.filters[-1:]]
     is_no_match = any(command.name in SEARCHES for command in last_filters) and not error_lines(output)
-    acting = [] if is_no_match else [one.command for one in culprits if not one.command.is_a_probe]
-    return _failure(acting, output, _last_line(output))
+    return _failure([] if is_no_match else [one.command for one in culprits], output, _last_line(output))
 
 
 def _hidden_failure(ending: Ending, ended: Endings, checks: Mapping[Command, Check]) -> Failure | None:
@@ -158,21 +157,33 @@ def _hidden_failure(ending: Ending, ended: Endings, checks: Mapping[Command, Che
         return None
     lines = [*error_lines(output), *(_GIT_REFUSES.findall(output) if command.git_verb else ())]
     acting = [one.command for one in neighbours if not one.succeeded and is_work(goal_of(one.command))]
-    return _failure([command, *acting], output, lines[-1]) if lines else None
+    return _failure([*acting, command], output, lines[-1]) if lines else None
 
 
-def _failure(acting: Sequence[Command], output: str, line: str) -> Failure:
+def _failure(suspects: Sequence[Command], output: str, line: str) -> Failure:
+    acting = [command for command in suspects if not command.is_a_probe]
     goals = tuple(dict.fromkeys(map(goal_of, acting)))
-    work = tuple(filter(is_work, goals))
+    work = tuple(goal_of(command) for command in acting if _is_work_in_the_project(command))
+    is_the_last = bool(work) and _is_work_in_the_project(suspects[-1])
+    has_complained = (
+        bool(work) and _is_work_in_the_project(acting[-1]) and (error_lines(output) or _GIT_REFUSES.search(output))
+    )
+    has_crashed = any(map(_SCRIPT_GOAL.fullmatch, goals)) and _CRASH.search(output)
     if not acting:
         cause = Cause.PROBE
     elif _NOTHING_TO_DO.search(output):
         cause = Cause.NOTHING_TO_DO
-    elif work or (_CRASH.search(output) and any(map(_SCRIPT_GOAL.fullmatch, goals))):
+    elif is_the_last or has_complained:
+        return Failure(Cause.WORK, line[:_LONGEST_ERROR], work)
+    elif has_crashed and not any(is_temporary(word) for command in acting for word in (command.folder, *command.words)):
         cause = Cause.WORK
     else:
         cause = Cause.MISTYPED if _MISTYPED.search(output) else Cause.UNCLEAR
-    return Failure(cause, line[:_LONGEST_ERROR], work or goals)
+    return Failure(cause, line[:_LONGEST_ERROR], goals)
+
+
+def _is_work_in_the_project(command: Command) -> bool:
+    return is_work(goal_of(command)) and not is_temporary(command.folder)
 
 
 def _last_line(output: str) -> str:

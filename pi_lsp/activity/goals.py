@@ -40,7 +40,7 @@ def goal_of(command: Command) -> str:
 
 def is_work(goal: str) -> bool:
     """Check whether the goal is part of the task itself. Other commands may have been run only to see what they do."""
-    return goal.startswith("change ") or bool(_WORK.fullmatch(goal))
+    return is_a_change(goal) or bool(_WORK.fullmatch(goal))
 
 
 def goals_met_by(command: Command) -> Iterator[str]:
@@ -50,6 +50,18 @@ def goals_met_by(command: Command) -> Iterator[str]:
         yield from ("run git add", *_ENDS_A_CONFLICT)
     if command.git_verb in ("apply", "am") or command.name == "patch":
         yield ANY_FILE
+
+
+def is_a_change(goal: str) -> bool:
+    return goal.startswith("change ")
+
+
+def changes_files(goal: str) -> bool:
+    return goal in (ANY_FILE, FORMAT) or is_work(goal.removeprefix(perhaps("")))
+
+
+def perhaps(goal: str) -> str:
+    return f"perhaps {goal}"
 
 
 def change_of(path: str) -> str:
@@ -63,8 +75,8 @@ def goals_met_in_files(events: Iterable[FileEvent]) -> Iterator[str]:
         elif "*" in event.path or "$" in event.path:
             yield ANY_FILE
         elif event.kind is not FileEventKind.READ:
-            prefix = "" if event.method in _NAMES_THE_FILE else "perhaps "
-            yield from (prefix + change_of(path) for path in (event.path, event.origin) if path)
+            changes = [change_of(path) for path in (event.path, event.origin) if path]
+            yield from changes if event.method in _NAMES_THE_FILE else map(perhaps, changes)
 
 
 def text_goals(edits: Iterable[FileEdit]) -> Iterator[str]:

@@ -10,7 +10,7 @@ from pi_lsp.activity.commits import Commit, commits_made, commits_seen, may_comm
 from pi_lsp.activity.edits.edits import edits_carried_out
 from pi_lsp.activity.failures import Cause, Failure, excuse_for, failure_of_commands, failure_of_tool, refusal_in
 from pi_lsp.activity.file_events import FileEvent, FileEventKind
-from pi_lsp.activity.goals import ANY_FILE, goal_of, goals_met_by, goals_met_in_files, is_work, text_goals
+from pi_lsp.activity.goals import ANY_FILE, goal_of, goals_met_by, goals_met_in_files, is_work, perhaps, text_goals
 from pi_lsp.activity.shell.commands import Command
 from pi_lsp.activity.shell.endings import Endings, endings_of
 from pi_lsp.activity.shell.following import commands_in
@@ -114,7 +114,13 @@ class Step:
     @property
     def checks(self) -> list[Check]:
         """Return the runs of tests, builds and linters, except any that were stopped, mistyped or meant to fail."""
-        return [check for command, check in self._runs.items() if command not in self._excuses]
+        found = []
+        for command, check in self._runs.items():
+            if command not in self._excuses:
+                found.append(check)
+            elif self._excuses[command] is Cause.MISTYPED and check.parts.passed_places:
+                found.append(check._replace(passed=None))  # only one of its packages was mistyped
+        return found
 
     @cached_property
     def failure(self) -> Failure | None:
@@ -126,18 +132,24 @@ class Step:
             return failure_of_tool(self.call, self._own_output, self.cwd) if has_failed else None
         if not self._is_worth_reading:
             return None
-        other = failure_of_commands(self._endings, self._runs, exit_ok=_EXIT_OK.get(self.status))
+        has_ended = self.status is not Status.UNFINISHED
+        other = failure_of_commands(self._endings, self._runs, exit_ok=_EXIT_OK.get(self.status)) if has_ended else None
         if other and not other.cause.is_harmless:
             return other
         if failed := [check for check in self.checks if check.passed is False]:
             return Failure(Cause.CHECK, "".join(failed[0].lines[-1:]))
-        excused = (cause for command, cause in self._excuses.items() if self._runs[command].passed is False)
-        return next(map(Failure, excused), other)
+        for command, cause in self._excuses.items():
+            if self._runs[command].passed is False:
+                return Failure(cause, "".join(self._runs[command].lines[-1:]))
+        return other
 
     @property
     def goals_met(self) -> Iterator[str]:
         """Yield what it achieved, in the terms of `Failure.goals`."""
-        if self.status not in (Status.OK, Status.ERROR, Status.UNKNOWN) or self._refusal:
+        if self.status in (Status.NONE, Status.UNFINISHED):
+            yield from (perhaps(goal_of(command)) for command in self.commands)
+            return
+        if self._refusal:
             return
         if self.call.effect is not Effect.SHELL:
             yield from goals_met_in_files(self.files)
@@ -147,6 +159,8 @@ class Step:
             return
         failed = {command for command, check in self._runs.items() if not check.passed}
         unmet = self.failure.goals if self.failure else ()
+        if self.failure and self.failure.cause is Cause.NOTHING_TO_DO:
+            yield from unmet
         for command, _, _, succeeded, is_suspect in self._endings.endings:
             may_have_failed = succeeded is False or command in failed or goal_of(command) in unmet
             if succeeded or not (may_have_failed or (is_suspect and not failed)):
@@ -179,8 +193,9 @@ class Step:
 
     @cached_property
     def _endings(self) -> Endings:
-        is_read = self._is_worth_reading and self.status is not Status.UNFINISHED
-        return endings_of(self._commands_or_computed, self.output if is_read else "", _EXIT_OK.get(self.status))
+        return endings_of(
+            self._commands_or_computed, self.output if self._is_worth_reading else "", _EXIT_OK.get(self.status)
+        )
 
     @cached_property
     def _runs(self) -> dict[Command, Check]:
@@ -189,7 +204,10 @@ class Step:
         siblings = self.result.result.nested if self.is_nested and self.result else ()
         others = [command for call in siblings if call != self.call for command in commands_in(call.command)]
         is_own = not self.is_nested and self.status is not Status.UNFINISHED
-        return checks_of(self._endings, self.cwd, self._checkers, None if is_own else others)
+        runs = checks_of(self._endings, self.cwd, self._checkers, None if is_own else others)
+        if self.status is Status.UNFINISHED:  # the output so far can show a failure, but no pass
+            return {command: check._replace(passed=None) if check.passed else check for command, check in runs.items()}
+        return runs
 
     @cached_property
     def _excuses(self) -> dict[Command, Cause]:

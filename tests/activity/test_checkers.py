@@ -5,7 +5,6 @@ import pytest
 from pi_lsp.activity.findings.findings import Findings
 from pi_lsp.activity.findings.outcomes import FindingKind
 from pi_lsp.activity.shell.following import commands_in
-from pi_lsp.document.findings import reason_of
 from tests.support.build import Build
 
 FAILED = "==== 1 failed, 3 passed in 0.12s ===="
@@ -19,7 +18,8 @@ def quoted(command, output):
     session = build.session()
     if Findings(session).outcome(session.leaf).problem is not FindingKind.HIDDEN_FAILURE:
         return None
-    return reason_of(Findings(session), session.leaf)
+    outcome = Findings(session).outcome(session.leaf)
+    return next((check.lines[-1] for check in outcome.failed_checks), outcome.failures[0].line)
 
 
 @pytest.mark.parametrize(
@@ -169,7 +169,7 @@ def test_the_start_of_a_failure_counts_too(command, output, is_a_failure):
 
 
 @pytest.mark.parametrize(
-    ("output", "passed"), [("(no output)", True), ("F821 Undefined name\n --> a.py:1:1\n  |", False)]
+    ("output", "passed"), [("(no output)", True), ("F821 Undefined name\n --> a.py:1:1\n  |", None)]
 )
 def test_a_run_that_head_may_have_cut_has_not_passed(output, passed):
     build = Build()

@@ -18,7 +18,7 @@ _RANKS = {role: number * len(BUILT_IN) for number, role in enumerate(("fails", "
 
 _GENERIC_ERROR = lazy_regex(
     r"(?>(?:\w++\.)*)\w*(?:Error|Exception)(?: \[\w++\])?(?::|$)|Traceback \(most recent|E {3}|(?:error|fatal|panic): "
-    r"|FAIL(?:ED)?\b|thread .* panicked at|Segmentation fault|.*: command not found(?:: \S++)?$|\S++: No module named "
+    r"|FAIL(?:ED)?\b|thread .* panicked at|Segmentation fault|.*: command not found(?:: \S++)?$|\S+: No module named "
     r"|(?i:exit|rc|exit[ _](?:code|status))[:= ]++[1-9]\d*+$"
 )
 """These lines are weak evidence of a failure, because passing runs log them too."""

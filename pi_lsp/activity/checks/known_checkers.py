@@ -92,7 +92,7 @@ BUILT_IN = (
         "go test",
         r"go test(?! (?:.* )?(?:-c|-run[ =]\^\$|-exec[ =]\S*true)(?: |$))|gotestsum",
         fails=r"FAIL\s++\S*+\s*+(?:\d|\[\w++ failed)",
-        faults=r"--- FAIL: |FAIL$|panic: test timed out",
+        faults=r"--- FAIL: |FAIL(?:\t|$)|panic: test timed out",
         passes=r"ok\s++[^\s\d]\S*+\s++[\d(](?!.*no tests to run)",
         is_a_test=True,
         takes_go_packages=True,

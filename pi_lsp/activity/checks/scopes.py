@@ -1,7 +1,7 @@
 """Works out what a check covers: which files or packages, and which of their tests."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from pi_lsp.activity.checks.checkers import Checkers
@@ -23,6 +23,7 @@ _TAKES_A_VALUE = frozenset(
     | {"--config", "--reporter", "--tb", "--cov-report", "--format", "--output-format", "--import", "--features"}
     | {"--enable", "--disable", "--default", "--rootdir", "--color", "--target", "--max-warnings", "--ext"}
 )
+_ALTERNATIVE = lazy_regex(r"([^|(]*+)(?:\(([^)]*+)\))?([^|]*+)")
 _NO_TARGET = lazy_regex(r"run|check|\d[\d.]*+[a-z]{0,2}|\w++=.*")
 
 
@@ -42,11 +43,11 @@ def scope_of(command: Command, cwd: str, checkers: Checkers) -> tuple[Checker, S
     recognised = None if command.only_informs else checkers.recognise(command.text)
     if recognised is None:
         return None
-    checker, task, arguments = recognised
+    checker, task, name_length = recognised
     folder = place_of(command.folder, cwd)
     targets, selection = [], []
     words = command.words
-    first_argument = next(at for at in range(len(words) + 1) if len(" ".join(words[:at])) >= arguments)
+    first_argument = next(at for at in range(len(words) + 1) if len(" ".join(words[:at])) >= name_length)
     for position, option, value in _arguments(words):
         if option in _SELECTS_BY_NAME:
             selection.append(value)
@@ -72,6 +73,27 @@ def places_around(place: str) -> Iterator[str]:
     yield place
     while (parent := posixpath.dirname(place)) != place:
         yield (place := parent)
+
+
+def selects(selection: Sequence[str], test: str) -> bool:
+    """Check whether the selection includes the test, or any if it has no name. No pattern from a log is compiled."""
+    if not test:
+        return True
+    if any(pattern.startswith("-") or "not " in pattern for pattern in selection):
+        return False
+    return any(_matches(choice, test) for pattern in selection for choice in _alternatives(pattern))
+
+
+def _alternatives(pattern: str) -> list[str]:
+    """Spell out `A|B(C|D)` as A, BC and BD."""
+    choices = _ALTERNATIVE.findall(pattern.replace(" or ", "|"))
+    return [head + inner + tail for head, group, tail in choices for inner in group.split("|")]
+
+
+def _matches(choice: str, test: str) -> bool:
+    pieces = list(filter(None, choice.partition("/")[0].strip("^$").split(".*")))
+    ends_rightly = bool(pieces) and (not choice.endswith("$") or test.endswith(pieces[-1]))
+    return ends_rightly and all(piece in test for piece in pieces)
 
 
 def _arguments(words: tuple[str, ...]) -> Iterator[tuple[int, str, str]]:

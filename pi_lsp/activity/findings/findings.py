@@ -100,7 +100,7 @@ class Findings:
         for entry, kind in problems.items():
             if kind is not FindingKind.INTERRUPTED:
                 yield Finding(kind, entry, (entry,), outcomes[entry].matters)
-        check = next((entry for entry in reversed(outcomes) if outcomes[entry].checks), None)
+        check = next((entry for entry in reversed(outcomes) if outcomes[entry].has_a_result), None)
         if check and (outcomes[check].failed_checks or self.edits_after(check)):
             end = next(entry for entry in reversed(entries) if entry.kind in CONVERSATION)
             yield Finding(FindingKind.UNCHECKED, end, (check,))

@@ -1,19 +1,18 @@
 """Keeps the successes on one branch by what each would fix, and finds the one that overcomes a failure."""
 
-import re
 import sys
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
-from itertools import islice
 from typing import NamedTuple
 
 from pi_lsp.activity.checks.checks import Check
 from pi_lsp.activity.checks.known_checkers import FORMATTERS, IMPLIED
-from pi_lsp.activity.checks.scopes import Scope, places_around
+from pi_lsp.activity.checks.parts import Parts
+from pi_lsp.activity.checks.scopes import Scope, places_around, selects
 from pi_lsp.activity.failures import Cause, Failure
-from pi_lsp.activity.goals import ANY_FILE, FORMAT
+from pi_lsp.activity.goals import ANY_FILE, FORMAT, changes_files, is_a_change, perhaps
 
 NEVER = sys.maxsize  # a position beyond the end of any branch
 _NARROWER_RUNS_TRIED = 30
@@ -63,15 +62,21 @@ class _Runs:
 
         return max(map(first, scope.places))
 
-    def with_test(self, scope: Scope, name: str, after: int) -> int:
+    def with_failed_parts(self, parts: Parts, scope: Scope, after: int) -> int:
+        """Return the position by which each place and each test that failed had run again."""
+        places = parts.failed_places
+        each_place = (self._with_test(scope._replace(places=(place,)), "", after) for place in places)
+        failed = scope._replace(places=places or scope.places)
+        each_test = (self._with_test(failed, name, after) for name in parts.failed_tests)
+        return max([*each_place, *each_test], default=NEVER)
+
+    def _with_test(self, scope: Scope, name: str, after: int) -> int:
         """Return the first run in any place of the scope that selected the test. Any run will do if it has no name."""
         found = min(self.covering(scope._replace(places=(place,)), after) for place in scope.places)
         for key in (key for place in scope.places for key in _keys(scope, place)):
             runs = self._narrower.get(key, [])
             start = bisect_right(runs, after, key=lambda run: run[0])
-            selecting = (
-                at for at, selection in runs[start : start + _NARROWER_RUNS_TRIED] if _selects(selection, name)
-            )
+            selecting = (at for at, selection in runs[start : start + _NARROWER_RUNS_TRIED] if selects(selection, name))
             found = min(found, next(selecting, NEVER))
         return found
 
@@ -81,17 +86,27 @@ class Ledger:
 
     def __init__(self, checks: Sequence[tuple[int, Check]], goals: Iterable[tuple[int, str]]) -> None:
         self._passed = _Runs()
-        self._without_result = _Runs()
+        self._unproven = _Runs()
+        """These are the last runs whose result is not shown, and the parts that passed in a failed run."""
         self._passes = [position for position, check in checks if check.passed]
         self._goals: dict[str, list[int]] = defaultdict(list)
+        self._changes: list[int] = []
         for position, goal in goals:
             self._goals[goal].append(position)
+            if changes_files(goal):
+                self._changes.append(position)
         included: dict[_Tool, set[_Tool]] = defaultdict(set)
         for _, check in checks:
             included[check.scope.tool, check.scope.task].update(check.includes)
+        last_results = {check.scope: position for position, check in checks if check.passed is not None}
         for position, check in checks:
-            if check.passed is not False:
-                _add(self._passed if check.passed else self._without_result, position, check, included)
+            scope = check.scope
+            if check.passed:
+                _add(self._passed, position, check, included)
+                continue
+            self._unproven.add(position, (scope.tool, scope.task), check.parts.passed_places, scope.selection)
+            if check.passed is None and position > last_results.get(scope, -1):
+                _add(self._unproven, position, check, included)
 
     def next_pass(self, after: int) -> int:
         return _first_after(self._passes, after)
@@ -101,10 +116,14 @@ class Ledger:
         ways = list(_ways_to_repeat(check))
         whole = min(max(self._passed.covering(scope, after) for scope in way) for way in ways)
         whole = min(whole, self._achieved([check.scope.tool], after))  # a program that we know only by its output
-        in_part = min(max(self._failed_parts_pass(check, scope, after) for scope in way) for way in ways)
+        in_part = min(max(self._passed.with_failed_parts(check.parts, scope, after) for scope in way) for way in ways)
         if (fix := min(whole, in_part) if check.parts.is_whole else whole) != NEVER:
             return Answer(ResolutionState.FIXED_LATER, fix)
-        doubts = [in_part, *(self._without_result.covering(scope, after) for way in ways for scope in way)]
+        unchanged_until = _first_after(self._changes, after) - 1  # until then, another run would fail too
+        doubts = [in_part]
+        for scope in (scope for way in ways for scope in way):
+            doubts.append(self._unproven.covering(scope, unchanged_until))
+            doubts.append(self._unproven.with_failed_parts(check.parts, scope, after))
         if not FORMATTERS.isdisjoint([check.scope.tool, *check.parts.failed_tools]):
             doubts.append(self._achieved([FORMAT], after))
         doubt = min(doubts)
@@ -114,22 +133,14 @@ class Ledger:
         fix = min(self._achieved(failure.goals, after), self._achieved(failure.other_goals, after))
         if fix != NEVER:
             return Answer(ResolutionState.FIXED_LATER, fix)
-        changes = [goal for goal in failure.goals if goal.startswith("change ")]
-        maybes = [*changes, *(f"perhaps {goal}" for goal in changes), ANY_FILE] if changes else []
+        changes = list(filter(is_a_change, failure.goals))
+        maybes = [*map(perhaps, failure.goals), *changes, *([ANY_FILE] if changes else ())]
         doubt = min((self._achieved([goal], after) for goal in maybes), default=NEVER)
         is_certain = failure.cause is Cause.WORK and doubt == NEVER
         return Answer(ResolutionState.STILL_FAILING if is_certain else ResolutionState.UNKNOWN, doubt)
 
     def _achieved(self, goals: Sequence[str], after: int) -> int:
         return max((_first_after(self._goals.get(goal, ()), after) for goal in goals), default=NEVER)
-
-    def _failed_parts_pass(self, check: Check, scope: Scope, after: int) -> int:
-        places, tests = check.parts.failed_places, check.parts.failed_tests
-        if not places and not tests:
-            return NEVER
-        failed = scope._replace(places=places or scope.places)
-        each_place = (self._passed.with_test(scope._replace(places=(place,)), "", after) for place in places)
-        return max([*each_place, *(self._passed.with_test(failed, name, after) for name in tests)])
 
 
 def last_runs(checks: Sequence[tuple[int, Check]]) -> list[tuple[int, Check]]:
@@ -148,13 +159,11 @@ def last_runs(checks: Sequence[tuple[int, Check]]) -> list[tuple[int, Check]]:
 
 
 def _add(runs: _Runs, position: int, check: Check, included: dict[_Tool, set[_Tool]]) -> None:
-    tool, task, folder, places, selection = check.scope
-    inner = included[tool, task] - {(tool, task)}
-    is_narrowed = selection or places != (folder,)
-    for name, its_task in ((tool, task), *inner):
+    tool, task, _, places, selection = check.scope
+    for name, its_task in {(tool, task), *included[tool, task]}:
         runs.add(position, (name, its_task), [*places, *check.parts.passed_places], selection)
         for implied in IMPLIED.get(name, ()):
-            runs.add(position, (implied, ""), places if is_narrowed or not inner else [folder])
+            runs.add(position, (implied, ""), places)
 
 
 def _ways_to_repeat(check: Check) -> Iterator[list[Scope]]:
@@ -169,33 +178,6 @@ def _ways_to_repeat(check: Check) -> Iterator[list[Scope]]:
 
 def _keys(scope: Scope, place: str) -> Iterator[_Key]:
     return ((scope.tool, scope.task, around) for around in places_around(place))
-
-
-def _selects(selection: Sequence[str], name: str) -> bool:
-    """Check whether patterns select a test. They come from a log, so only their plain parts are compared."""
-    if not name:
-        return True
-    if any(pattern.startswith(("-", "not ")) for pattern in selection):
-        return False
-    for pattern in selection:
-        head, _, group = pattern.partition("(")
-        choices = (
-            [head + one for one in re.split(r"\|", group.partition(")")[0])]
-            if group and "|" not in head
-            else re.split(r"\|| or ", pattern)
-        )
-        if any(_matches(choice, name) for choice in islice(choices, 100)):
-            return True
-    return False
-
-
-def _matches(choice: str, name: str) -> bool:
-    pieces = [piece for piece in re.split(r"\.\*|[\^$()]", choice.partition("/")[0]) if piece]
-    return (
-        bool(pieces)
-        and all(piece in name for piece in pieces)
-        and (not choice.endswith("$") or name.endswith(pieces[-1]))
-    )
 
 
 def _first_after(positions: Sequence[int], after: int) -> int:

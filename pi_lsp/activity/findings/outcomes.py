@@ -36,6 +36,10 @@ class EntryOutcome(NamedTuple):
         return [check for check in self.checks if check.passed is False]
 
     @property
+    def has_a_result(self) -> bool:
+        return any(check.passed is not None for check in self.checks)
+
+    @property
     def is_a_fault(self) -> bool:
         return self.problem not in (None, FindingKind.INTERRUPTED)
 
@@ -77,7 +81,8 @@ def outcome_of(session: Session, entry: Entry, checkers: Checkers) -> EntryOutco
     checks = tuple(check for step in steps for check in step.checks)
     failures = tuple(step.failure for step in steps if step.failure)
     if failures:
-        return EntryOutcome(FindingKind.FAILURE if entry.failed else FindingKind.HIDDEN_FAILURE, checks, failures)
+        is_hidden = not entry.failed and entry.status is not Status.UNFINISHED
+        return EntryOutcome(FindingKind.HIDDEN_FAILURE if is_hidden else FindingKind.FAILURE, checks, failures)
     return EntryOutcome(checks=checks) if checks else _UNREMARKABLE
 
 

@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 from pi_lsp.activity.checks.checks import Check
 from pi_lsp.activity.failures import Cause
+from pi_lsp.activity.findings.ending import unfinished_work
 from pi_lsp.activity.findings.findings import Finding, Findings
 from pi_lsp.activity.findings.ledger import NEVER, Answer, Ledger, ResolutionState, last_runs
 from pi_lsp.activity.findings.loops import call_signature, have_same_outcome
 from pi_lsp.activity.findings.outcomes import FindingKind
 from pi_lsp.activity.goals import STASH, UNSTASH
 from pi_lsp.base.paths import is_temporary
-from pi_lsp.session import Entry, Kind
+from pi_lsp.session import Entry, Kind, Status
 from pi_lsp.session.rejections import was_repaired
 
 _HARMLESS = Answer(ResolutionState.HARMLESS)
@@ -54,7 +55,14 @@ class BranchResolver:
         self._checks = [
             (at, check) for at, entry in results if at not in self._stashed for check in findings.outcome(entry).checks
         ]
-        self._ledger = Ledger(self._checks, self._goals)
+        # A run that is still going where the log stops casts no doubt on the last result.
+        last_turn = self._session.turn_of(path[-1]) if unfinished_work(findings, path) else None
+        running = {
+            at
+            for at, entry in results
+            if entry.status is Status.UNFINISHED and self._session.turn_of(entry) is last_turn
+        }
+        self._ledger = Ledger([(at, check) for at, check in self._checks if at not in running], self._goals)
 
     def resolve(self, finding: Finding) -> Resolution:
         state, position = self._answer(finding)

@@ -127,7 +127,7 @@ def _check(session: Session, check: CheckCall) -> str:
     if check.entry.failed:
         outcome = words.joined(outcome, "the command as a whole failed")
     has_passed = all(one.passed for one in check.checks)
-    outcome = outcome or ("passed, with no verdict in its output" if has_passed else "its result is not shown")
+    outcome = outcome or ("exit 0, and no verdict in its output" if has_passed else "its result is not shown")
     if not check.checks:
         outcome = "stopped, with no result"
     return f"{session.turn_name(check.entry)} {outcome} (`{command}`)"  # The command is last, so it is cut first.

@@ -5,8 +5,6 @@ import re
 
 import pytest
 
-from pi_lsp.activity.checks.checkers import Checkers
-from pi_lsp.activity.findings.outcomes import checks_backwards
 from pi_lsp.errors import NotFoundError
 from pi_lsp.operation.caller import Caller
 from pi_lsp.store import Store
@@ -108,10 +106,7 @@ def test_a_brief_of_a_session_without_entries(sessions):
 def test_which_commands_are_checks(command, is_a_test):
     build = Build()
     build.tool("bash", {"command": command})
-    session = build.session()
-    assert (
-        next((check.is_a_test for check in checks_backwards(session, session.entries, Checkers())), None) is is_a_test
-    )
+    assert next((check["isTest"] for check in data("brief", build.session())["checks"]), None) is is_a_test
 
 
 @pytest.mark.parametrize(
@@ -120,7 +115,7 @@ def test_which_commands_are_checks(command, is_a_test):
         ("FAIL x/a\nok x/b\nok x/c\nok x/d", "FAIL x/a"),
         ("test result: FAILED. 3 passed; 1 failed\ntest result: ok. 5 passed; 0 failed", "test result: FAILED. 3 pa"),
         ("test result: ok. 5 passed; 0 failed\nFinished", "test result: ok. 5 passed; 0 failed ("),
-        ("Waiting for the debugger", "exit 0, and no verdict in its output"),
+        ("Waiting for the debugger", "its result is not shown"),
     ],
 )
 def test_a_failure_is_the_verdict_wherever_it_stands(output, said, sessions):
