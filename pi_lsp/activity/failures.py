@@ -39,7 +39,7 @@ _CRASH = lazy_regex(
 )
 _SCRIPT_GOAL = lazy_regex(r".*\.(?:py|[cm]?[jt]s|rb|sh|php)")
 _GIT_REFUSES = lazy_regex(r"(?m)^(?:CONFLICT \(| ! \[(?:remote )?rejected\]).*")
-_VARYING = lazy_regex(r"(?P<path>(?:[A-Za-z]:)?[\w.@~+-]*+(?:[/\\][\w.@~+-]++)++)|\b(?:[0-9a-f]{7,}+\b|\d[\d.]*+)")
+_VARYING = lazy_regex(r"(?P<path>(?:[A-Za-z]:)?[\w.@~+-]*+(?>(?:[/\\][\w.@~+-]++)+))|\b(?:[0-9a-f]{7,}+\b|\d[\d.]*+)")
 _LONGEST_ERROR = 300
 _TAIL_CHARS = 4000
 

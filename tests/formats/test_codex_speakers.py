@@ -62,7 +62,7 @@ def test_a_script_that_the_user_stopped_is_one_interruption(tmp_path, output):
     log.item("custom_tool_call_output", call_id="c", output=output)
     log.message("developer", "<turn_aborted>The user interrupted.</turn_aborted>")
     log.event("turn_aborted", reason="interrupted")
-    assert "Nothing is still failing · 1 interruption\n" in text("review", log.save_in(tmp_path))
+    assert "Nothing is still failing · 1 harmless\n\nHarmless\n1 interruption" in text("review", log.save_in(tmp_path))
 
 
 def test_what_a_command_printed_before_its_script_was_stopped_is_kept(tmp_path):

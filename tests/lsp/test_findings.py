@@ -61,8 +61,18 @@ async def test_in_the_reader(build, tmp_path):
         (summary,) = re.findall(r'class="call failed"[^>]*><summary>(.*?)</summary>', html)
         assert all(text in summary for text in ("✗", "hidden failure", FAILED, "Retry with the files as they were"))
         assert "✓" not in summary and 'class="run"' not in html
-        assert "1 hidden failure, 1 unchecked</button>" in html
+        assert "1 still failing</button>" in html
         assert re.findall(r'data-findings="([^"]*)"', html) == ["6 9"]
+
+
+async def test_what_is_harmless_is_neither_red_nor_counted(tmp_path):
+    build = Build().chat("look")
+    build.tool("read", {"path": "nope.py"}, "ENOENT: no such file or directory", error=True)
+    build.tool("bash", {"command": "grep total src"}, "Command exited with code 1", error=True)
+    async with editor(pages=True) as code:
+        html = body((await opened(code, uri=build.save(tmp_path / "s.jsonl").as_uri())).html)
+        assert "no match" in html and "ENOENT" in html
+        assert not re.search(r'call failed|\d still failing|2 failures|data-findings="\d', html)
 
 
 async def test_a_turn_that_grows_is_judged_anew(tmp_path):
@@ -71,10 +81,10 @@ async def test_a_turn_that_grows_is_judged_anew(tmp_path):
     path = build.save(tmp_path / "s.jsonl")
     async with editor(pages=True) as code:
         page = await opened(code, uri=path.as_uri())
-        assert "1 unchecked" in (await page.ask("heading")).heading
+        assert "1 still failing" in (await page.ask("heading")).heading
         append(path, build, lambda: build.tool("bash", {"command": "pytest | tail"}, "4 passed in 1s"))
         heading = (await page.ask("heading")).heading
-        assert "1 hidden failure" in heading and "unchecked" not in heading
+        assert "1 fixed later" in heading and "1 still failing" not in heading
 
 
 async def test_the_page_keeps_session_text_as_text(tmp_path):

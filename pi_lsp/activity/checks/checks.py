@@ -16,7 +16,7 @@ from pi_lsp.activity.shell.following import commands_in
 from pi_lsp.base.patterns import lazy_regex
 
 _SCRIPT_ECHO = lazy_regex(r"(?m)^(?:\[[\w:-]++\] )?[>$] ([^\n]{1,400})$")
-_SUBTASK = lazy_regex(r"(?m)^\[([a-z][\w-]*+(?::[\w-]++)++)\] ")
+_SUBTASK = lazy_regex(r"(?m)^\[([a-z][\w-]*+(?>(?::[\w-]++)+))\] ")
 _MOST_ECHOES = 20
 
 

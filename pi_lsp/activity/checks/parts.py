@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pi_lsp.activity.checks.checkers import VerdictLine
-from pi_lsp.activity.checks.scopes import place_of
+from pi_lsp.activity.checks.scopes import GO_PACKAGE, place_of
 from pi_lsp.base.patterns import lazy_regex
 
 _PLACE = lazy_regex(
@@ -47,5 +47,8 @@ def parts_in(lines: Sequence[VerdictLine], folder: str, *, is_whole: bool) -> Pa
 
 
 def _places(lines: Sequence[VerdictLine], folder: str) -> tuple[str, ...]:
-    matches = filter(None, (_PLACE.match(line.without_prefix) for line in lines))
-    return tuple(sorted({one["package"] or place_of(one["test"] or one["file"], folder) for one in matches}))
+    places = set()
+    for found in filter(None, (_PLACE.match(line.without_prefix) for line in lines)):
+        package = found["package"]
+        places.add(f"{package}/{GO_PACKAGE}" if package else place_of(found["test"] or found["file"], folder))
+    return tuple(sorted(places))

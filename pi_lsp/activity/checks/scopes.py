@@ -10,12 +10,12 @@ from pi_lsp.activity.shell.commands import Command
 from pi_lsp.base.paths import path_key, resolve_path
 from pi_lsp.base.patterns import lazy_regex
 
-_GO_PACKAGE = "*.go"
+GO_PACKAGE = "*.go"
 """This last name stands for a folder's own package, without those beneath it."""
 _SELECTS_BY_NAME = frozenset({"-k", "-run", "-t", "-g", "--grep", "--testNamePattern", "--test-name-pattern"})
 _NARROWS_WITH_A_VALUE = frozenset(
     {"-m", "-skip", "--deselect", "--ignore", "--filter", "--workspace", "--project", "--package", "--select", "--test"}
-    | {"--prefix", "--cwd", "--dir", "--shard", "--enable-only", "--new-from-rev", "workspace", "-F", "-p"}
+    | {"--prefix", "--cwd", "--dir", "--shard", "--enable-only", "--new-from-rev", "workspace", "-F", "-p", "-w"}
 )
 _NARROWS = frozenset({"--lf", "--last-failed", "--changed", "--onlyChanged", "-short", "--lib", "--doc", "--new"})
 _TAKES_A_VALUE = frozenset(
@@ -56,7 +56,7 @@ def scope_of(command: Command, cwd: str, checkers: Checkers) -> tuple[Checker, S
         elif not option and position >= first_argument and not _NO_TARGET.fullmatch(value):
             targets.append(value)
     if checker.takes_go_packages:
-        targets = [one if one.endswith(("...", ".go")) else f"{one}/{_GO_PACKAGE}" for one in targets or ["."]]
+        targets = [one if one.endswith(("...", ".go")) else f"{one}/{GO_PACKAGE}" for one in targets or ["."]]
     places = sorted({place_of(target.removesuffix("..."), folder) for target in targets or ["."]})
     return checker, Scope(checker.name, task, folder, tuple(places), tuple(sorted(selection)))
 
@@ -68,8 +68,8 @@ def place_of(path: str, folder: str) -> str:
 
 def places_around(place: str) -> Iterator[str]:
     """Yield the place, and each place that includes it."""
-    if place.endswith(".go") and not place.endswith(_GO_PACKAGE):
-        yield posixpath.join(posixpath.dirname(place), _GO_PACKAGE)
+    if place.endswith(".go") and not place.endswith(GO_PACKAGE):
+        yield posixpath.join(posixpath.dirname(place), GO_PACKAGE)
     yield place
     while (parent := posixpath.dirname(place)) != place:
         yield (place := parent)

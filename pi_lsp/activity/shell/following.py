@@ -21,7 +21,7 @@ _OUTPUT = frozenset({">", ">>", ">|", "1>", "1>>", "&>", "&>>"})
 _ESCAPED = lazy_regex(r"""\\([ "'$`;&|<>()!#\\])""")  # other backslashes are likelier to be those of a Windows path
 _ESCAPED_IN_QUOTES = lazy_regex(r'\\(?:\n|(["$`\\]))')
 _ASSIGNMENT = lazy_regex(r"([A-Za-z_]\w*+)=")
-_ALTERNATIVES = lazy_regex(r"([^{}\s$]*+)\{([^{}\s,]*+(?:,[^{}\s,]*+)++)\}([^{}\s]*+)")
+_ALTERNATIVES = lazy_regex(r"([^{}\s$]*+)\{([^{}\s,]*+(?>(?:,[^{}\s,]*+)+))\}([^{}\s]*+)")
 
 
 @lru_cache(4096)

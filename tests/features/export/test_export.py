@@ -30,7 +30,7 @@ def exported(path, **options):
 
 def test_a_page_has_previews_of_outputs_and_says_so(tmp_path):
     build = Build().chat("go")
-    build.tool("bash", {"command": "seq 99"}, "".join(f"row {number}.\n" for number in range(99)))
+    build.tool("bash", {"command": "./count 99"}, "".join(f"row {number}.\n" for number in range(99)))
     build.tool("read", {"path": "notes"}, "".join(f"text {number}.\n" for number in range(99)))
     path = build.save(tmp_path / "s.jsonl")
     brief, whole = exported(path), exported(path, tool_results=True)

@@ -8,36 +8,10 @@ from pathlib import Path
 import pytest
 
 from pi_lsp.session.fork import obstacles
+from tests.features.review.steps import FAILED, PASSED, edit, findings, run, started, told
 from tests.support import tools
-from tests.support.build import Build, load, random_session
+from tests.support.build import load, random_session
 from tests.support.perform import data, text
-
-FAILED, PASSED = "1 failed, 3 passed in 0.12s", "4 passed in 0.10s"
-
-
-def started():
-    build = Build()
-    build.user("make it pass")
-    return build
-
-
-def run(build, command, output="", error=False):
-    """Returns the result's line."""
-    build.tool("bash", {"command": command}, output, error)
-    return len(build.lines)
-
-
-def edit(build, path="cart.py", error=False):
-    build.tool("edit", {"path": path, "oldText": "a", "newText": str(len(build.lines))}, "done", error)
-    return len(build.lines)
-
-
-def findings(build, **options):
-    return data("review", build.session(), **options)["findings"]
-
-
-def told(build, **options):
-    return [(one["kind"], one["line"], one["state"]) for one in findings(build, **options)]
 
 
 def test_what_stayed_leads_and_a_mended_failure_names_its_run():
@@ -55,31 +29,6 @@ def test_what_stayed_leads_and_a_mended_failure_names_its_run():
     )
     assert (second["line"], second["state"], second["mendedBy"]["line"]) == (mended, "mended", mender)
     assert (second["summary"], second["retry"]["line"]) == (f"pytest | tail -1 → {FAILED}", mended - 2)
-
-
-@pytest.mark.parametrize(
-    ("failing", "later", "output", "state"),
-    [
-        ("pytest tests/a.py::one", "pytest tests/a.py", PASSED, "mended"),
-        ("cd app && pytest tests/a.py", "pytest", PASSED, "mended"),
-        ("ruff check && pytest", "pytest", PASSED, "mended"),
-        ("npm run check", "npm run check 2>&1 | grep error | head", "(no output)", "mended"),
-        ("tsc", "npm run build", "> tsc -b\n", "mended"),
-        ("pytest", "pytest tests/a.py", PASSED, "stayed"),
-        ("pytest", "pytest -k cart", PASSED, "stayed"),
-        ("cd api && pytest", "cd web && pytest", PASSED, "stayed"),
-        ("pytest", "ruff check", "All checks passed!", "stayed"),
-        ("pytest", "cat old.log", PASSED, "stayed"),
-        ("pytest", "pytest | head -2", "collected 4 items", "stayed"),
-        ("npm run check", "npm run check | grep error | wc -l", "11", "stayed"),
-        ("npm run check", "npm run check > /dev/null; echo over", "over", "stayed"),
-    ],
-)
-def test_only_a_run_that_covers_a_failure_mends_it(failing, later, output, state):
-    build = started()
-    line = run(build, failing, f"{FAILED}\n\nCommand exited with code 1", error=True)
-    run(build, later, output)
-    assert ("failure", line, state) in told(build)
 
 
 def test_a_failed_edit_is_mended_only_in_its_own_file():
