@@ -155,9 +155,13 @@ def _hidden_failure(ending: Ending, ended: Endings, checks: Mapping[Command, Che
     neighbours = [one for one in ended.endings if one.section == ending.section and one is not ending]
     if any(one.command.shows_old_text or one.command.has_inline_code or one.command in checks for one in neighbours):
         return None
-    lines = [*error_lines(output), *(_GIT_REFUSES.findall(output) if command.git_verb else ())]
-    acting = [one.command for one in neighbours if not one.succeeded and is_work(goal_of(one.command))]
-    return _failure([*acting, command], output, lines[-1]) if lines else None
+    lines = [*(_GIT_REFUSES.findall(output) if command.git_verb else ()), *error_lines(output)]
+    if not lines:
+        return None
+    others = [one.command for one in neighbours if not one.succeeded and not one.command.cannot_fail]
+    if command.git_verb and command.git_verb not in lines[-1].lower() and not all(map(_is_work_in_the_project, others)):
+        return Failure(Cause.UNCLEAR, lines[-1], (goal_of(command),))  # it may be another command's error
+    return _failure([*filter(_is_work_in_the_project, others), command], output, lines[-1])
 
 
 def _failure(suspects: Sequence[Command], output: str, line: str) -> Failure:

@@ -1,15 +1,18 @@
 """The record of what a session did: its steps, from which every feature takes its facts."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from pi_lsp.activity.checks.checkers import Checkers
 from pi_lsp.activity.commits import SHORT_HASH, Commit, CommitRole
 from pi_lsp.activity.step import Place, Step, users_step
 from pi_lsp.formats.pi.spellings import path_used
-from pi_lsp.session import Entry, Kind, Message, Session, Status, Trait
+from pi_lsp.session import Entry, Kind, Session, Status, Trait
 from pi_lsp.session.invocations import Invocation, results_of
 from pi_lsp.session.message import ShellRun
+
+_MESSAGES_KEPT = 4  # the calls of one reply or script share its message
 
 
 class CommitAt(NamedTuple):
@@ -25,6 +28,7 @@ class Record:
     def __init__(self, session: Session, checkers: Checkers | None = None) -> None:
         self.session = session
         self._checkers = checkers
+        self._read = lru_cache(_MESSAGES_KEPT)(lambda index: session.message(session.entries[index]))
         self._steps: dict[Entry, list[Step]] = {}
 
     def steps(self, entries: Iterable[Entry]) -> Iterator[Step]:
@@ -60,10 +64,10 @@ class Record:
             yield users_step(run, entry.index, session.head.cwd, self._read, self._checkers)
         elif entry.kind is Kind.RESULT:
             if entry.trait is Trait.NESTED_CALLS:
-                for number, call in enumerate(session.message(entry).result.nested):
+                for number, call in enumerate(self._read(entry.index).result.nested):
                     yield self._step(Invocation(call, entry, None, call.status), number, entry.index)
             reply, number = session.pairing.caller(entry), session.pairing.position(entry)
-            for call in session.message(reply).calls[number : number + 1] if reply else ():
+            for call in self._read(reply.index).calls[number : number + 1] if reply else ():
                 yield self._step(Invocation(call, reply or entry, entry, entry.status), number, entry.index)
         elif entry.calls and not entry.dropped and None in (results := results_of(session, entry)):
             for number, (call, result) in enumerate(zip(session.message(entry).calls, results, strict=False)):
@@ -74,9 +78,6 @@ class Record:
         place = Place(invocation.entry.index, number, result)
         path = path_used(self.session, invocation) if invocation.call.path else ""
         return Step(invocation.call, invocation.status, place, self.session.head.cwd, self._read, path, self._checkers)
-
-    def _read(self, index: int) -> Message:
-        return self.session.message(self.session.entries[index])
 
 
 def _each_once(found: Iterable[CommitAt]) -> list[CommitAt]:

@@ -5,22 +5,21 @@ from functools import cached_property
 from typing import NamedTuple
 
 from pi_lsp.activity.checks.checkers import Checkers, checkers_with
-from pi_lsp.activity.checks.checks import Check, checks_of, may_run_checks
+from pi_lsp.activity.checks.checks import Check
 from pi_lsp.activity.commits import Commit, commits_made, commits_seen, may_commit
 from pi_lsp.activity.edits.edits import edits_carried_out
-from pi_lsp.activity.failures import Cause, Failure, excuse_for, failure_of_commands, failure_of_tool, refusal_in
+from pi_lsp.activity.failures import Failure, failure_of_tool, refusal_in
 from pi_lsp.activity.file_events import FileEvent, FileEventKind
-from pi_lsp.activity.goals import ANY_FILE, goal_of, goals_met_by, goals_met_in_files, is_work, perhaps, text_goals
+from pi_lsp.activity.goals import ANY_FILE, goal_of, goals_met_by, goals_met_in_files, perhaps, text_goals
 from pi_lsp.activity.shell.commands import Command
-from pi_lsp.activity.shell.endings import Endings, endings_of
 from pi_lsp.activity.shell.following import commands_in
 from pi_lsp.activity.shell.moves import moves_of
 from pi_lsp.activity.shell.writes import writes_of
+from pi_lsp.activity.shell_result import ShellResult
 from pi_lsp.base.paths import resolve_path
 from pi_lsp.session import Call, Message, Status
 from pi_lsp.session.message import MAY_EDIT, EditKind, Effect, FileEdit, ShellRun
 
-_EXIT_OK = {Status.OK: True, Status.ERROR: False}
 _COMPUTED_COMMAND = Command(("script",))
 """This stands for a command that a script put together, so that the log does not have it."""
 _EVENT_KINDS = {
@@ -114,58 +113,40 @@ class Step:
     @property
     def checks(self) -> list[Check]:
         """Return the runs of tests, builds and linters, except any that were stopped, mistyped or meant to fail."""
-        found = []
-        for command, check in self._runs.items():
-            if command not in self._excuses:
-                found.append(check)
-            elif self._excuses[command] is Cause.MISTYPED and check.parts.passed_places:
-                found.append(check._replace(passed=None))  # only one of its packages was mistyped
-        return found
+        return self._shell_result.checks if self._shell_result else []
 
-    @cached_property
+    @property
     def failure(self) -> Failure | None:
-        """Say what failed, whatever the status claims. If that is more than the checks, describe the rest."""
-        if self._refusal:
+        if self._shell_result:
+            return self._shell_result.failure
+        if self._refusal or self.status is not Status.ERROR:
             return self._refusal
-        if self.call.effect is not Effect.SHELL:
-            has_failed = self.status is Status.ERROR
-            return failure_of_tool(self.call, self._own_output, self.cwd) if has_failed else None
-        if not self._is_worth_reading:
-            return None
-        has_ended = self.status is not Status.UNFINISHED
-        other = failure_of_commands(self._endings, self._runs, exit_ok=_EXIT_OK.get(self.status)) if has_ended else None
-        if other and not other.cause.is_harmless:
-            return other
-        if failed := [check for check in self.checks if check.passed is False]:
-            return Failure(Cause.CHECK, "".join(failed[0].lines[-1:]))
-        for command, cause in self._excuses.items():
-            if self._runs[command].passed is False:
-                return Failure(cause, "".join(self._runs[command].lines[-1:]))
-        return other
+        return failure_of_tool(self.call, self._own_output, self.cwd)
 
     @property
     def goals_met(self) -> Iterator[str]:
         """Yield what it achieved, in the terms of `Failure.goals`."""
         if self.status in (Status.NONE, Status.UNFINISHED):
             yield from (perhaps(goal_of(command)) for command in self.commands)
-            return
-        if self._refusal:
-            return
-        if self.call.effect is not Effect.SHELL:
-            yield from goals_met_in_files(self.files)
-            yield from text_goals(self.edits)
-            yield from [f"call {self.call.name}"] if self.status is Status.OK else ()
-            yield from [ANY_FILE] if self.call.effect is Effect.DELEGATES else ()
-            return
-        failed = {command for command, check in self._runs.items() if not check.passed}
-        unmet = self.failure.goals if self.failure else ()
-        if self.failure and self.failure.cause is Cause.NOTHING_TO_DO:
-            yield from unmet
-        for command, _, _, succeeded, is_suspect in self._endings.endings:
-            may_have_failed = succeeded is False or command in failed or goal_of(command) in unmet
-            if succeeded or not (may_have_failed or (is_suspect and not failed)):
+        elif self._shell_result:
+            for command in self._shell_result.commands_done():
                 yield from goals_met_by(command)
                 yield from goals_met_in_files(file_events_of(command, self.cwd))
+        elif self.edits or self.status is Status.OK:
+            yield from goals_met_in_files(self.files)
+            yield from text_goals(self.edits)
+            yield f"call {self.call.name}"
+            if self.call.effect is Effect.DELEGATES:
+                yield ANY_FILE
+
+    @cached_property
+    def _shell_result(self) -> ShellResult | None:
+        if self.call.effect is not Effect.SHELL or self.status is Status.NONE or self._refusal:
+            return None
+        commands = (_COMPUTED_COMMAND,) if self.is_nested and not self.call.command else self.commands
+        others = [command for call in self._siblings for command in commands_in(call.command)]
+        sharing = others if self.is_nested else None
+        return ShellResult(commands, self.status, lambda: self.output, self.cwd, self._checkers, sharing)
 
     @cached_property
     def _refusal(self) -> Failure | None:
@@ -175,45 +156,14 @@ class Step:
 
     @property
     def _own_output(self) -> str:
-        """A script prints what it likes, so its output cannot say why one of its calls failed."""
-        return "" if self.is_nested and len(self.result.result.nested if self.result else ()) > 1 else self.output
+        """A script prints what it likes, so its output cannot say why one of several calls failed."""
+        return "" if self._siblings else self.output
 
     @cached_property
-    def _is_worth_reading(self) -> bool:
-        """Most commands end here, with their output unread."""
-        if self.call.effect is not Effect.SHELL or self._refusal or self.status in (Status.NONE, Status.ABORTED):
-            return False
-        commands = self._commands_or_computed
-        has_hidden_work = len(commands) > 1 and any(is_work(goal_of(command)) for command in commands)
-        return self.status is Status.ERROR or has_hidden_work or may_run_checks(commands, self._checkers)
-
-    @property
-    def _commands_or_computed(self) -> tuple[Command, ...]:
-        return self.commands if self.call.command or not self.is_nested else (_COMPUTED_COMMAND,)
-
-    @cached_property
-    def _endings(self) -> Endings:
-        return endings_of(
-            self._commands_or_computed, self.output if self._is_worth_reading else "", _EXIT_OK.get(self.status)
-        )
-
-    @cached_property
-    def _runs(self) -> dict[Command, Check]:
-        if not self._is_worth_reading:
-            return {}
-        siblings = self.result.result.nested if self.is_nested and self.result else ()
-        others = [command for call in siblings if call != self.call for command in commands_in(call.command)]
-        is_own = not self.is_nested and self.status is not Status.UNFINISHED
-        runs = checks_of(self._endings, self.cwd, self._checkers, None if is_own else others)
-        if self.status is Status.UNFINISHED:  # the output so far can show a failure, but no pass
-            return {command: check._replace(passed=None) if check.passed else check for command, check in runs.items()}
-        return runs
-
-    @cached_property
-    def _excuses(self) -> dict[Command, Cause]:
-        commands = self._commands_or_computed
-        causes = {command: excuse_for(command, check, commands, self.output) for command, check in self._runs.items()}
-        return {command: cause for command, cause in causes.items() if cause}
+    def _siblings(self) -> list[Call]:
+        """Return the other calls of the script that made this one."""
+        calls = self.result.result.nested if self.is_nested and self.result else ()
+        return [call for call in calls if call != self.call]
 
     def _event_of(self, edit: FileEdit) -> FileEvent:
         path = resolve_path(edit.path, self.cwd)

@@ -110,7 +110,7 @@ def outcome_word(status: Status, outcome: EntryOutcome | None) -> str:
     """Return the word for a status, or for the kind of finding if the status alone would mislead."""
     if outcome and outcome.problem is FindingKind.INTERRUPTED:
         return "declined" if outcome.harmless_cause is Cause.DECLINED else "interrupted"
-    is_hidden = outcome and outcome.problem is FindingKind.HIDDEN_FAILURE
+    is_hidden = outcome and outcome.contradicts_status
     return FINDING_NAMES[FindingKind.HIDDEN_FAILURE] if is_hidden else status_word(status)
 
 

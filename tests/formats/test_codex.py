@@ -299,3 +299,11 @@ def test_a_script_that_polls_ends_the_command_that_it_polls(log, saved):
     prints(log, 'tools.write_stdin({session_id: 7, chars: ""})', json.dumps(FAILED))
     findings = data("review", saved(log).path)["findings"]
     assert {(finding["line"], finding["state"]) for finding in findings} == {(log.line, "stayed")}
+
+
+def test_a_scripts_command_runs_in_its_own_folder(log, saved):
+    for folder, printed in (("/w/api", "1 failed in 1s"), ("/w/web", "1 passed in 1s")):
+        call = f'tools.exec_command({{cmd: "pytest", yield_time_ms: 9, "workdir": "{folder}"}})'
+        script(log, f"text((await {call}).output)", output=printed)
+    checks = data("review", saved(log))["checks"]
+    assert [one["passed"] for one in checks] == [False, True]

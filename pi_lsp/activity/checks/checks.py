@@ -242,10 +242,11 @@ class _Section:
 
     def _included(self, run: _Run, tools: list[Checker]) -> Iterator[tuple[str, str]]:
         """Runners show what they run: npm prints each script, and mise puts a task's name before its lines."""
-        yield from ((tool.name, "") for tool in tools if not tool.runs_others)
-        if sum(other.runs_others for other in self._runs) > 1:
-            return
-        yield from ((run.scope.tool, task) for task in _SUBTASK.findall(self._output))
-        for text in _SCRIPT_ECHO.findall(self._output)[:_MOST_ECHOES]:
-            found = (scope_of(command, "/", self._checkers) for command in commands_in(text))
-            yield from ((scope.tool, scope.task) for _, scope in filter(None, found))
+        is_alone = sum(other.runs_others for other in self._runs) == 1
+        echoes = _SCRIPT_ECHO.findall(self._output)[:_MOST_ECHOES] if is_alone else []
+        found = (scope_of(command, "/", self._checkers) for text in echoes for command in commands_in(text))
+        echoed = [scope for _, scope in filter(None, found)]
+        yield from ((scope.tool, scope.task) for scope in echoed if not scope.is_narrowed)
+        by_their_lines = {tool.name for tool in tools if not tool.runs_others}
+        yield from ((name, "") for name in by_their_lines.difference(scope.tool for scope in echoed))
+        yield from ((run.scope.tool, task) for task in _SUBTASK.findall(self._output) if is_alone)

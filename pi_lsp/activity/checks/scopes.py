@@ -24,6 +24,7 @@ _TAKES_A_VALUE = frozenset(
     | {"--enable", "--disable", "--default", "--rootdir", "--color", "--target", "--max-warnings", "--ext"}
 )
 _ALTERNATIVE = lazy_regex(r"([^|(]*+)(?:\(([^)]*+)\))?([^|]*+)")
+_NARROWS_NOTHING = lazy_regex(r"\d++|no:\w++|\.|tsconfig\.json")
 _NO_TARGET = lazy_regex(r"run|check|\d[\d.]*+[a-z]{0,2}|\w++=.*")
 
 
@@ -38,6 +39,10 @@ class Scope(NamedTuple):
     selection: tuple[str, ...] = ()
     """These options leave out some tests. One that does not start with `-` is a pattern for the names of tests."""
 
+    @property
+    def is_narrowed(self) -> bool:
+        return bool(self.selection) or self.places != (self.folder,)
+
 
 def scope_of(command: Command, cwd: str, checkers: Checkers) -> tuple[Checker, Scope] | None:
     recognised = None if command.only_informs else checkers.recognise(command.text)
@@ -51,7 +56,7 @@ def scope_of(command: Command, cwd: str, checkers: Checkers) -> tuple[Checker, S
     for position, option, value in _arguments(words):
         if option in _SELECTS_BY_NAME:
             selection.append(value)
-        elif option in _NARROWS or option in _NARROWS_WITH_A_VALUE:
+        elif option in _NARROWS or (option in _NARROWS_WITH_A_VALUE and not _NARROWS_NOTHING.fullmatch(value)):
             selection.append(f"-{option} {value}")
         elif not option and position >= first_argument and not _NO_TARGET.fullmatch(value):
             targets.append(value)

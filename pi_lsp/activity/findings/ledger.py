@@ -12,7 +12,7 @@ from pi_lsp.activity.checks.known_checkers import FORMATTERS, IMPLIED
 from pi_lsp.activity.checks.parts import Parts
 from pi_lsp.activity.checks.scopes import Scope, places_around, selects
 from pi_lsp.activity.failures import Cause, Failure
-from pi_lsp.activity.goals import ANY_FILE, FORMAT, changes_files, is_a_change, perhaps
+from pi_lsp.activity.goals import ANY_FILE, FORMAT, changes_files, is_a_change, is_work, perhaps
 
 NEVER = sys.maxsize  # a position beyond the end of any branch
 _NARROWER_RUNS_TRIED = 30
@@ -86,6 +86,8 @@ class Ledger:
 
     def __init__(self, checks: Sequence[tuple[int, Check]], goals: Iterable[tuple[int, str]]) -> None:
         self._passed = _Runs()
+        self._passed_alone = _Runs()
+        """These leave out the tools that a task runner ran, since another of its tasks may use them on other files."""
         self._unproven = _Runs()
         """These are the last runs whose result is not shown, and the parts that passed in a failed run."""
         self._passes = [position for position, check in checks if check.passed]
@@ -102,11 +104,12 @@ class Ledger:
         for position, check in checks:
             scope = check.scope
             if check.passed:
-                _add(self._passed, position, check, included)
+                _add(self._passed, position, check, included[scope.tool, scope.task])
+                _add(self._passed_alone, position, check, set())
                 continue
             self._unproven.add(position, (scope.tool, scope.task), check.parts.passed_places, scope.selection)
             if check.passed is None and position > last_results.get(scope, -1):
-                _add(self._unproven, position, check, included)
+                _add(self._unproven, position, check, included[scope.tool, scope.task])
 
     def next_pass(self, after: int) -> int:
         return _first_after(self._passes, after)
@@ -114,9 +117,12 @@ class Ledger:
     def of_check(self, check: Check, after: int) -> Answer:
         """A check is fixed by runs that cover all of it or, if its output was whole, all the parts that failed."""
         ways = list(_ways_to_repeat(check))
-        whole = min(max(self._passed.covering(scope, after) for scope in way) for way in ways)
+        whole = min(max(self._passes_for(check, scope).covering(scope, after) for scope in way) for way in ways)
         whole = min(whole, self._achieved([check.scope.tool], after))  # a program that we know only by its output
-        in_part = min(max(self._passed.with_failed_parts(check.parts, scope, after) for scope in way) for way in ways)
+        in_part = min(
+            max(self._passes_for(check, scope).with_failed_parts(check.parts, scope, after) for scope in way)
+            for way in ways
+        )
         if (fix := min(whole, in_part) if check.parts.is_whole else whole) != NEVER:
             return Answer(ResolutionState.FIXED_LATER, fix)
         unchanged_until = _first_after(self._changes, after) - 1  # until then, another run would fail too
@@ -139,6 +145,9 @@ class Ledger:
         is_certain = failure.cause is Cause.WORK and doubt == NEVER
         return Answer(ResolutionState.STILL_FAILING if is_certain else ResolutionState.UNKNOWN, doubt)
 
+    def _passes_for(self, check: Check, scope: Scope) -> _Runs:
+        return self._passed if scope.tool == check.scope.tool else self._passed_alone
+
     def _achieved(self, goals: Sequence[str], after: int) -> int:
         return max((_first_after(self._goals.get(goal, ()), after) for goal in goals), default=NEVER)
 
@@ -158,9 +167,9 @@ def last_runs(checks: Sequence[tuple[int, Check]]) -> list[tuple[int, Check]]:
     return found[::-1]
 
 
-def _add(runs: _Runs, position: int, check: Check, included: dict[_Tool, set[_Tool]]) -> None:
+def _add(runs: _Runs, position: int, check: Check, included: set[_Tool]) -> None:
     tool, task, _, places, selection = check.scope
-    for name, its_task in {(tool, task), *included[tool, task]}:
+    for name, its_task in {(tool, task), *included}:
         runs.add(position, (name, its_task), [*places, *check.parts.passed_places], selection)
         for implied in IMPLIED.get(name, ()):
             runs.add(position, (implied, ""), places)
@@ -170,6 +179,8 @@ def _ways_to_repeat(check: Check) -> Iterator[list[Scope]]:
     """Yield sets of scopes. A task runner's failure is also gone once the tools or tasks that failed have passed."""
     scope = check.scope
     yield [scope]
+    if is_work(scope.tool):  # a release that its tests stopped has still to be made
+        return
     if tasks := check.parts.failed_tasks:
         yield [scope._replace(task=task) for task in tasks]
     if tools := [tool for tool in check.parts.failed_tools if tool != scope.tool]:

@@ -55,7 +55,7 @@ class EntryOutcome(NamedTuple):
 
     @property
     def contradicts_status(self) -> bool:
-        return self.problem in (FindingKind.HIDDEN_FAILURE, FindingKind.INTERRUPTED)
+        return self.problem is FindingKind.INTERRUPTED or (self.problem is FindingKind.HIDDEN_FAILURE and self.matters)
 
 
 _UNREMARKABLE = EntryOutcome()

@@ -97,10 +97,11 @@ class BranchResolver:
 
     def last_runs(self, among: Container[Entry]) -> list[LastRun]:
         checks = [(at, check) for at, check in self._checks if self._path[at] in among]
-        return [
+        found = [
             LastRun(self._path[at], check, self._of_check(check, at).state if check.passed is False else None)
             for at, check in last_runs(checks)
         ]
+        return [run for run in found if run.state is not ResolutionState.FIXED_LATER]  # it ran again as part of another
 
     def _answer(self, finding: Finding) -> Answer:
         last = finding.entries[-1]

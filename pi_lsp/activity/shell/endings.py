@@ -9,6 +9,7 @@ from pi_lsp.base.patterns import lazy_regex
 
 _STATUS = lazy_regex(r"\$\?|\$\{(?:\?|PIPESTATUS\[0\]|pipestatus\[1\])\}")
 _EXITS_ON_ERROR = lazy_regex(r"set .*(?:-[a-z]*e|errexit)")
+_CANNOT_FAIL_AS_FILTERS = frozenset({"tail", "cat", "tee"})  # `head` can make the command fail
 _LONGEST_MARKER = 200
 
 
@@ -53,7 +54,7 @@ def endings_of(commands: Sequence[Command], output: str, exit_ok: bool | None) -
     sections.append(output[position:])
     if exit_ok:
         chain.note_success(len(pipelines) - 1)
-    suspects = chain.suspects() if exit_ok is False else []
+    suspects = chain.note_failure() if exit_ok is False else []
     endings = [
         Ending(first, tuple(filters), numbers[index], chain.succeeded(index), index in suspects)
         for index, (first, *filters) in enumerate(pipelines)
@@ -124,9 +125,13 @@ class _Chain:
                 break
             self._statuses[earlier] = True
 
-    def suspects(self) -> list[int]:
-        found = self._dependencies(len(self._pipelines) - 1)
-        return [index for index in found if not self._statuses.get(index)]
+    def note_failure(self) -> list[int]:
+        """Note that the call failed, and return the pipelines that may be why."""
+        suspects = [index for index in self._dependencies(len(self._pipelines) - 1) if not self._statuses.get(index)]
+        filters = [command.name for index in suspects for command in self._pipelines[index][1:]]
+        if len(suspects) == 1 and filters and _CANNOT_FAIL_AS_FILTERS.issuperset(filters):
+            self._own_statuses[suspects[0]] = False  # some agents run their shell with pipefail
+        return suspects
 
     def _dependencies(self, last: int) -> list[int]:
         """Return the pipeline and those before it that had to succeed for it to run, last first."""

@@ -78,9 +78,18 @@ def group_by_fix(resolutions: Sequence[Resolution]) -> dict[Entry, list[Finding]
 
 
 def fixed_by(facts: ReviewFacts, entry: Entry) -> list[Span]:
-    subject = words.gist(subject_of(facts.session, entry, facts.summaries), BRIEF_SUBJECT_CHARS)
+    passed = [check.command for check in facts.findings.outcome(entry).checks if check.passed]
+    subject = shorten_paths(", ".join(passed), facts.session.head.cwd) or subject_of(
+        facts.session, entry, facts.summaries
+    )
     link = link_to(facts.session, entry)
-    return [Badge("✓ fixed by", Tone.GOOD), " ", link, " ", Mono(subject or "(a later reply)")]
+    return [
+        Badge("✓ fixed by", Tone.GOOD),
+        " ",
+        link,
+        " ",
+        Mono(words.gist(subject, BRIEF_SUBJECT_CHARS) or "(a later reply)"),
+    ]
 
 
 def heading_of(state: ResolutionState) -> str:
@@ -115,7 +124,7 @@ def last_run_rows(facts: ReviewFacts, runs: Sequence[LastRun]) -> Iterator[Block
         edits = facts.edits_since(entry)
         notes = words.joined(
             folder != place_of(".", session.head.cwd) and f"in {words.gist(folder, BRIEF_SUBJECT_CHARS)}",
-            state is ResolutionState.FIXED_LATER and "what failed has passed since",
+            state is ResolutionState.UNKNOWN and "perhaps fixed since",
             edits and f"{words.count(edits, 'edit')} since",
         )
         command = Mono(words.gist(shorten_paths(check.command, session.head.cwd), _COMMAND_CHARS))

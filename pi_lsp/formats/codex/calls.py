@@ -80,7 +80,7 @@ class CallCollector:
             result.facts["misfit"] = failed_file
             result.trait = Trait.NESTED_CALLS
         if effect is Effect.SCRIPT:
-            self._script_output(result, as_text(call.item.get("input")), output)
+            self._script_output(result, call, output)
         if call.tool == tools.QUESTION:
             asked = as_objects(as_object(tools.arguments_of(call.item)).get("questions"))
             result.facts["questions"] = {as_text(one.get("id")): as_text(one.get("question")) for one in asked}
@@ -100,14 +100,16 @@ class CallCollector:
         if self._last_script:
             _attach(self._last_script, [piece])
 
-    def _script_output(self, result: EntryDraft, script: str, output: ToolOutput) -> None:
+    def _script_output(self, result: EntryDraft, call: _Call, output: ToolOutput) -> None:
+        result.facts["folder"] = self._session_folder
         if self._script_events and (last := self._last_script):
             del last.pieces[-len(self._script_events) :]
             has_calls = len(last.pieces) > 1 or "commands" in last.facts or "misfit" in last.facts
             last.trait = Trait.NESTED_CALLS if has_calls else None
         _attach(result, self._script_events)
         self._last_script, self._script_events = result, []
-        commands = tools.commands_in(script, self._script_commands)
+        script = as_text(call.item.get("input"))
+        commands = tools.commands_in(script, self._script_commands, call.folder, self._session_folder)
         if not commands or output.status is Status.UNFINISHED:
             return
         # Nothing names the command that a printed result is of, so they are paired only if their numbers agree.

@@ -99,7 +99,7 @@ def _result(payloads: list[Json], facts: Json) -> Message:
         applied = [event for event in events if not tools.has_failed(event)]
         result = result._replace(edits=tuple(edit for event in applied for edit in tools.reported_edits(event)))
     else:
-        nested = tools.nested_calls(events, facts.get("commands", []), call_id)
+        nested = tools.nested_calls(events, facts.get("commands", []), call_id, facts.get("folder", ""))
         failed_patches = [tools.failed_patch_call(facts["misfit"], call_id)] if "misfit" in facts else []
         result = result._replace(nested=(*nested, *failed_patches))
     others: list[Part] = [part for part in _content(as_objects(raw_output)) if not isinstance(part, msg.Text)]

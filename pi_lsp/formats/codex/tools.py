@@ -31,8 +31,9 @@ _TOOLS = {
 }
 _EFFECTS = {name: effect for effect, names in _TOOLS.items() for name in names.split()}
 _SHELLS = ("sh", "bash", "zsh", "pwsh", "powershell", "pwsh.exe", "powershell.exe")
+_STRING = r'"(?>(?:[^"\\\n]|\\.)*)"'
 _SCRIPT_COMMAND = lazy_regex(
-    r'tools\.exec_command\((?:\s*\{\s*"?cmd"?\s*:\s*("(?>(?:[^"\\\n]|\\.)*)")\s*[,}])?'
+    rf'tools\.exec_command\((?:\s*\{{\s*"?cmd"?\s*:\s*({_STRING})\s*(?=[,}}])(?:[^{{}}]*?\bworkdir"?\s*:\s*({_STRING}))?)?'
     r'|tools\.write_stdin\((?:\s*\{\s*"?session_id"?\s*:\s*(\d+))?'
 )
 _SCRIPT_PATCHED_FILE = lazy_regex(r"\*\*\* (?:Add|Update|Delete) File: ([^\n\\\"`]+)")
@@ -71,12 +72,14 @@ def call_of(item: Json, folder: str, session_folder: str) -> Call:
     return call._replace(path=as_text(arguments.get("path"))) if effect is Effect.READS else call
 
 
-def commands_in(script: str, running: Mapping[str, str]) -> list[str]:
+def commands_in(script: str, running: Mapping[str, str], folder: str, session_folder: str) -> list[str]:
     """Extract the commands that a script runs, or polls among the `running` ones. A computed one is left empty."""
-    return [
-        as_text(decode_embedded(literal)) if literal else running.get(process, "")
-        for literal, process in _SCRIPT_COMMAND.findall(script)
-    ]
+    commands = []
+    for literal, workdir, process in _SCRIPT_COMMAND.findall(script):
+        place = resolve_path(as_text(decode_embedded(workdir)) if workdir else "", folder)
+        command = command_in_folder(place, session_folder, as_text(decode_embedded(literal))) if literal else ""
+        commands.append(command or running.get(process, ""))
+    return commands
 
 
 def reported_edits(event: Json) -> tuple[FileEdit, ...]:
@@ -88,7 +91,9 @@ def has_failed(event: Json) -> bool:
     return is_failure or bool(as_int(event.get("exit_code")))
 
 
-def nested_calls(events: list[Json], commands: list[tuple[str, int | None]], outer_id: str) -> Iterator[Call]:
+def nested_calls(
+    events: list[Json], commands: list[tuple[str, int | None]], outer_id: str, session_folder: str
+) -> Iterator[Call]:
     """Yield the calls of a script, or of a command that applied a patch. Their text is searched in the outer call."""
     has_command_events = any("changes" not in event for event in events)
     for number, (command, exit_code) in enumerate([] if has_command_events else commands, 1):
@@ -99,7 +104,10 @@ def nested_calls(events: list[Json], commands: list[tuple[str, int | None]], out
         if "changes" in event:
             yield Call(call_id, "apply_patch", {}, Effect.EDITS, edits=reported_edits(event), status=status)
         else:
-            yield Call(call_id, "exec_command", {}, Effect.SHELL, command=_command(event), status=status)
+            folder = resolve_path(as_text(event.get("cwd")), session_folder)
+            command = command_in_folder(folder, session_folder, _command(event))
+            status = Status.ABORTED if event.get("status") == "declined" else status
+            yield Call(call_id, "exec_command", {}, Effect.SHELL, command=command, status=status)
 
 
 def failed_patch_file(error: str) -> str | None:
@@ -126,7 +134,8 @@ def _summarize_script(script: str, folder: str) -> str:
     """List what a script patches and runs, because every script starts with the same few words of JavaScript."""
     files = _SCRIPT_PATCHED_FILE.findall(script) if "tools.apply_patch(" in script else []
     patches = [f"apply_patch {relative_path(file, folder)}" for file in dict.fromkeys(files)]
-    return " · ".join(filter(None, (*patches, *commands_in(script, {})))) or script
+    commands = (as_text(decode_embedded(literal)) for literal, _, _ in _SCRIPT_COMMAND.findall(script) if literal)
+    return " · ".join(filter(None, (*patches, *commands))) or script
 
 
 def _command(arguments: Json) -> str:

@@ -1,0 +1,87 @@
+"""Reads what the commands of one call came to: their checks, their failure and what they achieved."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+
+from pi_lsp.activity.checks.checkers import Checkers
+from pi_lsp.activity.checks.checks import Check, checks_of, may_run_checks
+from pi_lsp.activity.failures import Cause, Failure, excuse_for, failure_of_commands
+from pi_lsp.activity.goals import goal_of, is_work
+from pi_lsp.activity.shell.commands import Command
+from pi_lsp.activity.shell.endings import endings_of
+from pi_lsp.session import Status
+
+_EXIT_OK = {Status.OK: True, Status.ERROR: False}
+
+
+class ShellResult:
+    """The result of some shell text. If a script ran it, `sharing` has the other commands whose output is mixed in."""
+
+    def __init__(
+        self,
+        commands: Sequence[Command],
+        status: Status,
+        read_output: Callable[[], str],
+        cwd: str,
+        checkers: Checkers,
+        sharing: Sequence[Command] | None,
+    ) -> None:
+        self._commands = commands
+        self._status = status
+        self._sharing = sharing
+        has_hidden_work = len(commands) > 1 and any(is_work(goal_of(command)) for command in commands)
+        self._is_worth_reading = status is Status.ERROR or has_hidden_work or may_run_checks(commands, checkers)
+        self._output = read_output() if self._is_worth_reading else ""  # most commands' output is never read
+        self._endings = endings_of(commands, self._output, _EXIT_OK.get(status))
+        self._runs: dict[Command, Check] = {}
+        if status is Status.UNFINISHED:  # the output so far can show a failure, but no pass
+            runs = checks_of(self._endings, cwd, checkers, sharing or ()).items()
+            self._runs = {command: check._replace(passed=None) if check.passed else check for command, check in runs}
+        elif self._is_worth_reading:
+            self._runs = checks_of(self._endings, cwd, checkers, sharing)
+
+    @property
+    def checks(self) -> list[Check]:
+        """Return the runs of checks, except any that were mistyped or meant to fail."""
+        found = []
+        for command, check in self._runs.items():
+            if command not in self._excuses:
+                found.append(check)
+            elif self._excuses[command] is Cause.MISTYPED and check.parts.passed_places:
+                found.append(check._replace(passed=None))  # only one of its packages was mistyped
+        return found
+
+    @cached_property
+    def failure(self) -> Failure | None:
+        """Say what failed, whatever the status claims. If that is more than the checks, describe the rest."""
+        other = self._other_failure()
+        if other and not other.cause.is_harmless:
+            return other
+        if failed := [check for check in self.checks if check.passed is False]:
+            return Failure(Cause.CHECK, "".join(failed[0].lines[-1:]))
+        for command, cause in self._excuses.items():
+            if self._runs[command].passed is False:
+                return Failure(cause, "".join(self._runs[command].lines[-1:]))
+        return other
+
+    def commands_done(self) -> Iterator[Command]:
+        """Yield the commands that succeeded, or that nothing casts a doubt on."""
+        not_passed = {command for command, check in self._runs.items() if not check.passed}
+        is_undone = self.failure is not None and self.failure.cause is not Cause.NOTHING_TO_DO
+        unmet = self.failure.goals if self.failure and is_undone else ()
+        for command, _, _, succeeded, is_suspect in self._endings.endings:
+            is_doubtful = is_undone and (succeeded is False or (is_suspect and not not_passed))
+            if succeeded or not (is_doubtful or command in not_passed or goal_of(command) in unmet):
+                yield command
+
+    def _other_failure(self) -> Failure | None:
+        if not self._is_worth_reading or self._status is Status.UNFINISHED:
+            return None
+        if self._sharing and self._status is not Status.ERROR:
+            return None  # an error in a script's output may be that of any of its commands
+        return failure_of_commands(self._endings, self._runs, exit_ok=_EXIT_OK.get(self._status))
+
+    @cached_property
+    def _excuses(self) -> dict[Command, Cause]:
+        causes = {one: excuse_for(one, check, self._commands, self._output) for one, check in self._runs.items()}
+        return {command: cause for command, cause in causes.items() if cause}
