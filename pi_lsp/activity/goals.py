@@ -10,6 +10,7 @@ from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.session.message import FileEdit
 
 ANY_FILE = "perhaps change any file"
+EDIT = "edit with a tool"
 FORMAT = "format files"
 STASH, UNSTASH = "run git stash", "run git stash pop"
 

@@ -10,7 +10,7 @@ from pi_lsp.activity.commits import Commit, commits_made, commits_seen, may_comm
 from pi_lsp.activity.edits.edits import edits_carried_out
 from pi_lsp.activity.failures import Failure, failure_of_tool, refusal_in
 from pi_lsp.activity.file_events import FileEvent, FileEventKind
-from pi_lsp.activity.goals import ANY_FILE, goal_of, goals_met_by, goals_met_in_files, perhaps, text_goals
+from pi_lsp.activity.goals import ANY_FILE, EDIT, goal_of, goals_met_by, goals_met_in_files, perhaps, text_goals
 from pi_lsp.activity.shell.commands import Command
 from pi_lsp.activity.shell.following import commands_in
 from pi_lsp.activity.shell.moves import moves_of
@@ -136,6 +136,8 @@ class Step:
             yield from goals_met_in_files(self.files)
             yield from text_goals(self.edits)
             yield f"call {self.call.name}"
+            if self.edits:
+                yield EDIT
             if self.call.effect is Effect.DELEGATES:
                 yield ANY_FILE
 

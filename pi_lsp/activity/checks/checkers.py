@@ -94,6 +94,13 @@ class Checkers:
         preferred = _patterns_of(tuple(dict.fromkeys(one for one in expected if one not in self._custom)))
         return [line for text in _lines_of(output) if (line := self._verdict_line(text, preferred))]
 
+    def own_lines(self, output: str, checkers: Sequence[Checker]) -> list[VerdictLine] | None:
+        """Return only these checkers' lines, which is much faster. None means that the settings may add to them."""
+        if self._custom:
+            return None
+        patterns = _patterns_of(tuple(dict.fromkeys(checkers)))
+        return [line for text in _lines_of(output) if (line := patterns.match(text, 0))]
+
     def _verdict_line(self, text: str, preferred: _LinePatterns) -> VerdictLine | None:
         for checker in self._custom:
             for failed, pattern in ((True, checker.fails), (False, checker.passes)):

@@ -105,8 +105,7 @@ class _Section:
         """These commands print text that may be from an earlier run."""
         self._has_whole_output = sharing is None
         self._has_other_text = bool(self._printers or sharing)
-        direct = [run.checker for run in runs if run.checker and not run.runs_others]
-        self._lines = self._without_stale_lines(checkers.verdict_lines(output, direct))
+        self._lines = self._without_stale_lines(self._verdict_lines())
 
     def checks(self) -> Iterator[tuple[Command, Check]]:
         if self._has_other_text and self._runs[0].checker is None and not self._runs[0].ending.is_suspect:
@@ -124,6 +123,16 @@ class _Section:
             has_failed |= passed is False
             if run.checker or any(line.checker for line in lines):
                 yield run.ending.command, self._check(run, passed, lines)
+
+    def _verdict_lines(self) -> list[VerdictLine]:
+        """If each tool shows that it passed, what other tools might print is not looked for."""
+        direct = [run.checker for run in self._runs if run.checker and not run.runs_others]
+        own = self._checkers.own_lines(self._output, direct) if len(direct) == len(self._runs) else None
+        if own is not None and not any(line.failed for line in own):
+            passed = {line.checker for line in own}
+            if all(run.ending.succeeded or run.checker in passed for run in self._runs):
+                return own
+        return self._checkers.verdict_lines(self._output, direct)
 
     def _without_stale_lines(self, lines: list[VerdictLine]) -> list[VerdictLine]:
         """Drop failures that come from old text, or from a run that was then repeated."""

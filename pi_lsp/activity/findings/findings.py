@@ -1,19 +1,20 @@
 """Finds what went wrong in a turn. The review, the reader and the outlines all show these findings."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from pi_lsp.activity.checks.checkers import Checkers, checkers_with
 from pi_lsp.activity.edits.edits import Edit, edits_in
 from pi_lsp.activity.findings.loops import loops_in
-from pi_lsp.activity.findings.outcomes import EntryOutcome, FindingKind, last_attempts, outcome_of, tool_of
+from pi_lsp.activity.findings.outcomes import EntryOutcome, FindingKind, goals_met_by_all, outcome_of, tool_of
+from pi_lsp.activity.goals import EDIT, is_a_change
 from pi_lsp.activity.record import Record
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.session import CONVERSATION, Entry, Kind, Session, Turn
 from pi_lsp.session.message import Effect
 
-_PROSE = lazy_regex(r"(?i).*\.(?:md|mdx|rst|txt|adoc)")
+_PROSE = lazy_regex(r"(?i).*\.(?:md|mdx|rst|adoc)")  # checks seldom read it
 _SESSIONS_KEPT = 8
 _SHELL = Kind.SHELL  # reading an enum's member is slow
 
@@ -35,7 +36,6 @@ class _Cache(NamedTuple):
     """What is known of a session's entries. `turns` maps a turn's first entry to its last, and to its findings."""
 
     outcomes: dict[Entry, EntryOutcome]
-    goals: dict[Entry, tuple[str, ...]]
     turns: dict[Entry, tuple[Entry, list[Finding]]]
 
 
@@ -47,7 +47,7 @@ class Findings:
         self.checkers = checkers or checkers_with(())
         # Outcomes quote the log, so a masked session shares no cache with the exact one.
         owner = session if session.is_mapped or not session.entries else session.entries[0]
-        self._outcomes, self._goals, self._turns = _cache_for(owner, self.checkers)
+        self._outcomes, self._turns = _cache_for(owner, self.checkers)
 
     def in_turn(self, turn: Turn) -> list[Finding]:
         last, found = self._turns.get(turn.first, (None, []))
@@ -73,11 +73,17 @@ class Findings:
         return outcome
 
     def goals_met(self, entry: Entry) -> tuple[str, ...]:
-        if (goals := self._goals.get(entry)) is None:
+        outcome = self.outcome(entry)
+        if outcome.goals_met is None:
             only_looks = self.session.format.effect_of(tool_of(self.session, entry)) in (Effect.READS, Effect.NOTHING)
-            steps = [] if only_looks else last_attempts(Record(self.session, self.checkers).steps_at(entry))
-            goals = self._goals[entry] = tuple(dict.fromkeys(goal for step in steps for goal in step.goals_met))
-        return goals
+            steps = [] if only_looks else Record(self.session, self.checkers).steps_at(entry)
+            outcome = self._outcomes[entry] = outcome._replace(goals_met=goals_met_by_all(steps))
+        return outcome.goals_met or ()
+
+    def edits_code(self, entry: Entry) -> bool:
+        """Check whether a tool changed a file other than prose."""
+        goals = self.goals_met(entry)
+        return EDIT in goals and any(is_a_change(goal) and not _PROSE.fullmatch(goal) for goal in goals)
 
     def edits_after(self, check: Entry) -> list[Edit]:
         """Return the edits of code that follow the check in its turn."""
@@ -85,8 +91,9 @@ class Findings:
         later = entries[entries.index(check) + 1 :]
         results = set(later)
         batch = self.session.pairing.caller(check)  # the reply's other calls may have run after the check
-        edits = edits_of_code(self.session, [batch, *later] if batch else later)
-        return [edit for edit in edits if (edit.invocation.result or edit.invocation.entry) in results]
+        edits = edits_in(self.session, [batch, *later] if batch else later)
+        ended_later = (edit for edit in edits if (edit.invocation.result or edit.invocation.entry) in results)
+        return [edit for edit in ended_later if not _PROSE.fullmatch(edit.file)]
 
     def _find(self, entries: Sequence[Entry]) -> Iterator[Finding]:
         outcomes = {entry: self.outcome(entry) for entry in entries if entry.status or entry.kind is _SHELL}
@@ -123,12 +130,7 @@ class Findings:
         return next((one for one in earlier if one.kind in CONVERSATION), None)
 
 
-def edits_of_code(session: Session, entries: Iterable[Entry]) -> list[Edit]:
-    """Leave out the edits of prose, which checks seldom read."""
-    return [edit for edit in edits_in(session, entries) if not _PROSE.fullmatch(edit.file)]
-
-
 @lru_cache(_SESSIONS_KEPT)
 def _cache_for(owner: Entry | Session, checkers: Checkers) -> _Cache:
     """A growing session keeps its first entry, so with that as the owner only its last turn is examined again."""
-    return _Cache({}, {}, {})
+    return _Cache({}, {})

@@ -30,6 +30,8 @@ class EntryOutcome(NamedTuple):
     problem: FindingKind | None = None
     checks: tuple[Check, ...] = ()
     failures: tuple[Failure, ...] = ()
+    goals_met: tuple[str, ...] | None = None
+    """This is None if the entry did not have to be read. `Findings.goals_met` has them in any case."""
 
     @property
     def failed_checks(self) -> list[Check]:
@@ -70,7 +72,7 @@ def outcome_of(session: Session, entry: Entry, checkers: Checkers) -> EntryOutco
     may_run_commands = entry.kind is Kind.SHELL or entry.trait is Trait.NESTED_CALLS or _is_of_a_shell(session, entry)
     if not (entry.failed or may_run_commands):
         return _UNREMARKABLE  # most results end here, unread
-    steps = last_attempts(Record(session, checkers).steps_at(entry))
+    steps = _last_attempts(Record(session, checkers).steps_at(entry))
     if not steps:  # its call is not recorded
         if was_interrupted(session, entry):
             return _STOPPED
@@ -80,13 +82,16 @@ def outcome_of(session: Session, entry: Entry, checkers: Checkers) -> EntryOutco
         return EntryOutcome(FindingKind.INTERRUPTED, failures=(own,))
     checks = tuple(check for step in steps for check in step.checks)
     failures = tuple(step.failure for step in steps if step.failure)
-    if failures:
-        is_hidden = not entry.failed and entry.status is not Status.UNFINISHED
-        return EntryOutcome(FindingKind.HIDDEN_FAILURE if is_hidden else FindingKind.FAILURE, checks, failures)
-    return EntryOutcome(checks=checks) if checks else _UNREMARKABLE
+    is_hidden = not entry.failed and entry.status is not Status.UNFINISHED
+    problem = FindingKind.HIDDEN_FAILURE if is_hidden else FindingKind.FAILURE
+    return EntryOutcome(problem if failures else None, checks, failures, goals_met_by_all(steps))
 
 
-def last_attempts(steps: list[Step]) -> list[Step]:
+def goals_met_by_all(steps: list[Step]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(goal for step in steps for goal in step.goals_met))
+
+
+def _last_attempts(steps: list[Step]) -> list[Step]:
     """Leave out the calls that a script repeated."""
     return list(
         {(step.is_nested, step.call.name, step.call.command or step.call.path): step for step in steps}.values()

@@ -1,6 +1,5 @@
 """Works out how each command of a call ended, from the call's one exit status and one output."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,7 +9,6 @@ from pi_lsp.base.patterns import lazy_regex
 _STATUS = lazy_regex(r"\$\?|\$\{(?:\?|PIPESTATUS\[0\]|pipestatus\[1\])\}")
 _EXITS_ON_ERROR = lazy_regex(r"set .*(?:-[a-z]*e|errexit)")
 _CANNOT_FAIL_AS_FILTERS = frozenset({"tail", "cat", "tee"})  # `head` can make the command fail
-_LONGEST_MARKER = 200
 
 
 class Ending(NamedTuple):
@@ -38,6 +36,13 @@ class Endings(NamedTuple):
     sections: list[str]
 
 
+class _Marker(NamedTuple):
+    start: int
+    end: int
+    status: str
+    """This is the exit status that the line shows, if it shows one."""
+
+
 def endings_of(commands: Sequence[Command], output: str, exit_ok: bool | None) -> Endings:
     pipelines = _pipelines(commands)
     chain = _Chain(pipelines)
@@ -45,11 +50,10 @@ def endings_of(commands: Sequence[Command], output: str, exit_ok: bool | None) -
     numbers = []
     position = 0
     for index, pipeline in enumerate(pipelines):
-        marker = _marker(pipeline)
-        if marker and (found := marker.search(output, position)):
-            sections.append(output[position : found.start()])
-            position = found.end()
-            chain.note_marker(index, found)
+        if marker := _find_marker(pipeline, output, position):
+            sections.append(output[position : marker.start])
+            position = marker.end
+            chain.note_marker(index, marker.status)
         numbers.append(len(sections))
     sections.append(output[position:])
     if exit_ok:
@@ -74,16 +78,25 @@ def _pipelines(commands: Sequence[Command]) -> list[list[Command]]:
     return pipelines
 
 
-def _marker(pipeline: Sequence[Command]) -> re.Pattern[str] | None:
-    """Return a pattern for the line that an `echo` prints. Its group, if it has one, is an exit status."""
+def _find_marker(pipeline: Sequence[Command], output: str, position: int) -> _Marker | None:
+    """Find the line that an `echo` printed."""
     echo = pipeline[0]
     if echo.name != "echo" or len(pipeline) > 1 or echo.output_file or echo.is_captured:
         return None
     text = " ".join(word for word in echo.words[1:] if word != "-e").replace("\\n", "\n").strip()
-    parts = _STATUS.split(text, maxsplit=1)
-    if not text or len(text) > _LONGEST_MARKER or any("$" in part for part in parts):
+    before, *after = _STATUS.split(text, maxsplit=1)
+    if not text or "$" in "".join([before, *after]):
         return None
-    return re.compile(r"(?m)^[ \t]*+" + r"(\d{1,3})".join(map(re.escape, parts)) + r"[ \t\r]*+$")
+    while 0 <= (start := output.find(before, position)) < len(output):
+        line_break = output.find("\n", start + len(before))
+        end = line_break if line_break >= 0 else len(output)
+        rest = output[start + len(before) : end].rstrip()
+        status = rest.removesuffix("".join(after))
+        is_whole_line = start == 0 or output[start - 1] in "\r\n"
+        if is_whole_line and (status.isdecimal() if after else not rest):
+            return _Marker(start, end, status)
+        position = end + 1
+    return None
 
 
 class _Chain:
@@ -105,17 +118,17 @@ class _Chain:
         is_hidden = len(self._pipelines[index]) > 1 and not (self._has_pipefail and self._statuses.get(index))
         return self._own_statuses.get(index, None if is_hidden else self._statuses.get(index))
 
-    def note_marker(self, index: int, printed: re.Match[str]) -> None:
+    def note_marker(self, index: int, status: str) -> None:
         echo = self._pipelines[index][0]
         self._statuses[index] = True
         previous = self._previous(index)
         if previous is None:
             return
-        if printed.lastindex and "pipestatus" in echo.text.lower():
-            self._own_statuses[previous] = printed[1] == "0"
-        elif self._needs_success(previous) or (printed.lastindex and printed[1] == "0"):
+        if status and "pipestatus" in echo.text.lower():
+            self._own_statuses[previous] = status == "0"
+        elif self._needs_success(previous) or status == "0":
             self.note_success(previous)
-        elif (printed.lastindex or echo.before == "||") and self._pipelines[previous][0].before != "&&":
+        elif (status or echo.before == "||") and self._pipelines[previous][0].before != "&&":
             self._statuses.setdefault(previous, False)
 
     def note_success(self, index: int) -> None:

@@ -3,7 +3,7 @@
 from typing import Annotated, NamedTuple
 
 from pi_lsp.activity.findings.ending import unfinished_work
-from pi_lsp.activity.findings.findings import Findings, edits_of_code
+from pi_lsp.activity.findings.findings import Findings
 from pi_lsp.activity.findings.ledger import ResolutionState
 from pi_lsp.activity.findings.outcomes import FindingKind, command_at
 from pi_lsp.activity.findings.resolutions import BranchResolver, LastRun, Resolution
@@ -18,6 +18,7 @@ from pi_lsp.features.review.view import review_document
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.fields import entry_fields, problem_list, repair_fields, session_fields
 from pi_lsp.operation.operation import TURNS_HELP, Operation, Option, SessionName
+from pi_lsp.session import Kind
 from pi_lsp.session.address import chosen_turns
 from pi_lsp.session.fork import repair_offer
 from pi_lsp.session.rejections import find_causes, was_repaired
@@ -105,7 +106,7 @@ def run(caller: Caller, params: ReviewParams) -> Review:
         resolutions=resolutions,
         problems=sorted(resolver.problems(resolutions), key=lambda group: _rank(findings, group[-1])),
         last_runs=resolver.last_runs(reviewed),
-        edits=[edit.invocation.entry.index for edit in edits_of_code(session, path)],
+        edits=[entry.index for entry in path if entry.kind is Kind.RESULT and findings.edits_code(entry)],
         unfinished=unfinished if unfinished and unfinished.entry in reviewed else None,
         retries={finding: points[entry] for finding, entry in origins.items() if entry in points},
         repair=repair_offer(session, end) if find_causes(session, end) else None,
