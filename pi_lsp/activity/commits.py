@@ -19,6 +19,7 @@ _SUMMARY_LINE = lazy_regex(
     r"(?m)^\[(?P<branch>[^\s\]]+)(?P<detached> HEAD)?(?: \([^)\n]+\))? (?P<hash>[0-9a-f]{7,40})\] (?P<subject>.*)"
 )
 _NOTHING_MADE = lazy_regex(r"(?m)nothing (?:added )?to commit|no changes added|^(?:fatal|error):")
+_HOOK_FAILED = lazy_regex(r"pre-commit (?:script failed|hook exited)")  # a wrapper may hide the exit status
 _KEYWORD = lazy_regex(r"(?i)\b(?:commits?|merged?|pushed)\b|\b(?:feat|fix|refactor|chore|docs):")
 _HASH_OR_LOOKALIKE = lazy_regex(
     r"\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b"  # a UUID
@@ -131,7 +132,7 @@ def _quiet_commit(attempt: Commit, commands: Sequence[Command], output: str, *, 
     chain = next(at for at, one in enumerate([*commands, None]) if one is None or one.after not in ("&&", ""))
     log = next((at for at, one in enumerate(commands) if one.git_verb in _SHOWS_THE_HEAD), None)
     is_doubtful = bool(_NOTHING_MADE.search(output))
-    succeeded = exit_ok and chain == len(commands) and not commands[0].may_not_run
+    succeeded = exit_ok and not _HOOK_FAILED.search(output) and chain == len(commands) and not commands[0].may_not_run
     if log is None or (is_doubtful and not succeeded):
         return attempt._replace(role=CommitRole.MADE) if succeeded else attempt
     hashes = list(_hashes_in(output))

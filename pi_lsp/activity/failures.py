@@ -9,6 +9,7 @@ from pi_lsp.activity.checks.checks import Check
 from pi_lsp.activity.goals import STASH, UNSTASH, change_of, goal_of, is_work, text_goals
 from pi_lsp.activity.shell.commands import SEARCHES, Command
 from pi_lsp.activity.shell.endings import Ending, Endings
+from pi_lsp.activity.shell.writes import writes_of
 from pi_lsp.base.paths import file_name, is_temporary, resolve_path
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.session import Call
@@ -165,7 +166,7 @@ def _hidden_failure(ending: Ending, ended: Endings, checks: Mapping[Command, Che
 
 
 def _failure(suspects: Sequence[Command], output: str, line: str) -> Failure:
-    acting = [command for command in suspects if not command.is_a_probe]
+    acting = [command for command in suspects if not _is_a_probe(command)]
     goals = tuple(dict.fromkeys(map(goal_of, acting)))
     work = tuple(goal_of(command) for command in acting if _is_work_in_the_project(command))
     is_the_last = bool(work) and _is_work_in_the_project(suspects[-1])
@@ -184,6 +185,10 @@ def _failure(suspects: Sequence[Command], output: str, line: str) -> Failure:
     else:
         cause = Cause.MISTYPED if _MISTYPED.search(output) else Cause.UNCLEAR
     return Failure(cause, line[:_LONGEST_ERROR], goals)
+
+
+def _is_a_probe(command: Command) -> bool:
+    return command.is_a_probe or (command.has_inline_code and not writes_of(command, "/"))
 
 
 def _is_work_in_the_project(command: Command) -> bool:

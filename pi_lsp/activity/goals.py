@@ -47,7 +47,7 @@ def is_work(goal: str) -> bool:
 def goals_met_by(command: Command) -> Iterator[str]:
     """Yield what a command that succeeded has done. A commit also ends a merge, and so does giving it up."""
     yield goal_of(command)
-    if command.git_verb == "commit" or f"run git {command.git_verb}" in _ENDS_A_CONFLICT:
+    if command.git_verb in ("commit", "reset") or f"run git {command.git_verb}" in _ENDS_A_CONFLICT:
         yield from ("run git add", *_ENDS_A_CONFLICT)
     if command.git_verb in ("apply", "am") or command.name == "patch":
         yield ANY_FILE

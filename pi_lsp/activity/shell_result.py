@@ -66,12 +66,15 @@ class ShellResult:
 
     def commands_done(self) -> Iterator[Command]:
         """Yield the commands that succeeded, or that nothing casts a doubt on."""
+        failed = {command for command, check in self._runs.items() if check.passed is False}
         not_passed = {command for command, check in self._runs.items() if not check.passed}
         is_undone = self.failure is not None and self.failure.cause is not Cause.NOTHING_TO_DO
         unmet = self.failure.goals if self.failure and is_undone else ()
         for command, _, _, succeeded, is_suspect in self._endings.endings:
             is_doubtful = is_undone and (succeeded is False or (is_suspect and not not_passed))
-            if succeeded or not (is_doubtful or command in not_passed or goal_of(command) in unmet):
+            if (succeeded and command not in failed) or not (
+                is_doubtful or command in not_passed or goal_of(command) in unmet
+            ):
                 yield command
 
     def _other_failure(self) -> Failure | None:

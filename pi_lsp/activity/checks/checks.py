@@ -17,6 +17,8 @@ from pi_lsp.base.patterns import lazy_regex
 
 _SCRIPT_ECHO = lazy_regex(r"(?m)^(?:\[[\w:-]++\] )?[>$] ([^\n]{1,400})$")
 _SUBTASK = lazy_regex(r"(?m)^\[([a-z][\w-]*+(?>(?::[\w-]++)+))\] ")
+_RUN_HOOKS = ("commit", "push")
+_WORD = lazy_regex(r"[\w:-]++")
 _MOST_ECHOES = 20
 
 
@@ -31,8 +33,8 @@ class Check(NamedTuple):
     lines: tuple[str, ...] = ()
     """These lines of the output report the result, exactly as printed."""
     parts: Parts = Parts()
-    includes: tuple[tuple[str, str], ...] = ()
-    """These are the (tool, task) pairs that a task runner or a script was seen to run."""
+    includes: tuple[Scope, ...] = ()
+    """A task runner or a script was seen to run these."""
 
 
 class _Run(NamedTuple):
@@ -76,7 +78,25 @@ def _runs(endings: Sequence[Ending], cwd: str, checkers: Checkers) -> Iterator[_
 
 
 def _may_be_a_check(command: Command) -> bool:
-    return not (command.is_a_utility or command.shows_old_text or command.only_informs or command.has_inline_code)
+    if command.git_verb in _RUN_HOOKS:
+        return True
+    return not (command.is_a_utility or command.is_a_probe or command.has_inline_code)
+
+
+def _likeliest_sources(line: VerdictLine, runners: list[_Run]) -> list[_Run]:
+    """Of several task runners, choose those whose task the line names, or else those of its checker's kind."""
+    words = set(_WORD.findall(line.text))
+    checker = line.checker
+    if checker is None or (checker.runs_others and not checker.is_a_test):
+        return [run for run in runners if run.scope.task in words] or runners
+    return [run for run in runners if run.checker and run.checker.is_a_test == checker.is_a_test] or runners
+
+
+def _turns_out_to_be_a_check(run: _Run, lines: list[VerdictLine]) -> bool:
+    if run.ending.command.git_verb:  # its hooks ran some
+        return any(line.checker for line in lines)
+    reports = [line for line in lines if line.checker and not line.checker.runs_others]
+    return any(line.is_a_summary or not run.ending.succeeded for line in reports)
 
 
 class _Section:
@@ -117,12 +137,13 @@ class _Section:
             let_others_run = any(self._depends_on(other, run) and own and own != lines for other, own in later_output)
             if has_failed and self._was_skipped(position, lines_by_run):
                 continue
+            passes = [line for line in lines if not line.failed]
             passed, lines = self._result(run, lines, let_others_run=let_others_run)
             if passed is None and self._has_whole_output and not has_failed:
                 passed = self._result_without_verdict(run)
             has_failed |= passed is False
-            if run.checker or any(line.checker for line in lines):
-                yield run.ending.command, self._check(run, passed, lines)
+            if run.checker or _turns_out_to_be_a_check(run, lines):
+                yield run.ending.command, self._check(run, passed, lines, passes)
 
     def _verdict_lines(self) -> list[VerdictLine]:
         """If each tool shows that it passed, what other tools might print is not looked for."""
@@ -164,8 +185,9 @@ class _Section:
                 found[owner].append(line)
         self._share_out(found)
         silent = [at for at, run in enumerate(self._runs) if not found[at] and not run.ending.succeeded]
+        candidates = [self._runs[position] for position in runners]
         for position in runners:
-            found[position] += self._lines_of_runner(position, rest, runners)
+            found[position] += (line for line in rest if self._runs[position] in _likeliest_sources(line, candidates))
         if silent and not runners:
             found[silent[0]] = [line for line in rest if line.failed]
         return found
@@ -178,16 +200,6 @@ class _Section:
             if len(sharing) == len(ends) > 1:
                 for position, start, end in zip(sharing, [0, *ends], ends, strict=False):
                     found[position] = lines[start:end]
-
-    def _lines_of_runner(self, position: int, lines: list[VerdictLine], runners: list[int]) -> list[VerdictLine]:
-        """If one runner runs tests and another does not, the lines of test tools are the first one's."""
-        kinds = {at: bool((checker := self._runs[at].checker) and checker.is_a_test) for at in runners}
-        if len(set(kinds.values())) == 1:
-            return lines
-        specific = [line for line in lines if line.checker and not line.checker.runs_others]
-        if not specific:
-            return lines
-        return [line for line in specific if line.checker and line.checker.is_a_test == kinds[position]]
 
     def _depends_on(self, later: _Run, earlier: _Run) -> bool:
         """Check whether the later run could only start if the earlier one exited with 0."""
@@ -240,22 +252,25 @@ class _Section:
         reports_in_parts = run.checker is not None and run.checker.takes_go_packages
         return reports_in_parts and any(one.may_have_cut(self._output) for one in run.ending.filters)
 
-    def _check(self, run: _Run, passed: bool | None, lines: list[VerdictLine]) -> Check:
+    def _check(self, run: _Run, passed: bool | None, lines: list[VerdictLine], passes: list[VerdictLine]) -> Check:
+        """`lines` show the result. `passes` report on the parts that passed, even if others failed."""
         tools = [line.checker for line in lines if line.checker]
         is_a_test = run.checker.is_a_test if run.checker else any(tool.is_a_test for tool in tools)
         is_whole = not run.ending.filters and not run.ending.command.output_file
-        parts = parts_in(lines, run.scope.folder, is_whole=is_whole)
+        parts = parts_in([*lines, *passes], run.scope.folder, is_whole=is_whole)
         quoted = tuple(line.text for line in lines_to_quote(lines))
         includes = tuple(sorted(set(self._included(run, tools)))) if run.runs_others else ()
-        return Check(run.ending.command.typed, run.scope, is_a_test, passed, quoted, parts, includes)
+        command = run.ending.command
+        name = f"git {command.git_verb}" if command.git_verb in _RUN_HOOKS else command.typed
+        return Check(name, run.scope, is_a_test, passed, quoted, parts, includes)
 
-    def _included(self, run: _Run, tools: list[Checker]) -> Iterator[tuple[str, str]]:
+    def _included(self, run: _Run, tools: list[Checker]) -> Iterator[Scope]:
         """Runners show what they run: npm prints each script, and mise puts a task's name before its lines."""
         is_alone = sum(other.runs_others for other in self._runs) == 1
         echoes = _SCRIPT_ECHO.findall(self._output)[:_MOST_ECHOES] if is_alone else []
-        found = (scope_of(command, "/", self._checkers) for text in echoes for command in commands_in(text))
+        found = (scope_of(one, run.scope.folder, self._checkers) for text in echoes for one in commands_in(text))
         echoed = [scope for _, scope in filter(None, found)]
-        yield from ((scope.tool, scope.task) for scope in echoed if not scope.is_narrowed)
-        by_their_lines = {tool.name for tool in tools if not tool.runs_others}
-        yield from ((name, "") for name in by_their_lines.difference(scope.tool for scope in echoed))
-        yield from ((run.scope.tool, task) for task in _SUBTASK.findall(self._output) if is_alone)
+        yield from echoed
+        by_their_lines = {tool.name for tool in tools if not tool.runs_others}.difference(one.tool for one in echoed)
+        yield from (run.scope._replace(tool=name, task="") for name in by_their_lines)
+        yield from (run.scope._replace(task=task) for task in _SUBTASK.findall(self._output) if is_alone)

@@ -42,7 +42,8 @@ BUILT_IN = (
     Checker(
         "pytest",
         r"pytest|py\.test|tox|nox",
-        fails=rf"(?:=++ )?(?:\d++ \w++, )*{_SOME} (?:failed|errors?)(?>(?:, \d++ \w++)*)(?: in \d| =|$)"
+        fails=rf"(?:=++ )?(?:\d++ \w++, )*{_SOME} (?:failed|errors?)(?>(?:, \d++ \w++)*)"
+        r"(?: in \d| =|(?<!error)(?<!errors)$)"
         r"|!++ Interrupted: \d++ errors?",
         faults=r"(?:FAILED|ERROR) \S+\.py\b|\S+::\S++ (?:FAILED|ERROR)\b"
         r"|=++ (?:FAILURES|ERRORS) =|ERROR: (?:file or directory )?not found: ",
@@ -75,7 +76,9 @@ BUILT_IN = (
         passes=r"[#\u2139] pass \d++$",
         is_a_test=True,
     ),
-    Checker("bun", r"bun test", fails=rf"{_SOME} fail$", faults=r"\(fail\) ", passes=r"\d++ pass$", is_a_test=True),
+    Checker(
+        "bun", r"bun test", fails=rf"{_SOME} fail$", faults=r"\(fail\) ", passes=r"\d++ pass$|0 fail$", is_a_test=True
+    ),
     Checker(
         "deno", r"deno test", r"FAILED \| \d++ passed", r"error: Test failed", r"ok \| \d++ passed", is_a_test=True
     ),
@@ -152,13 +155,14 @@ BUILT_IN = (
         rf"{_JS}(?:ruff|biome)(?! format)",
         fails=rf"Found {_SOME} errors?(?:\.$| \(\d++ fixed, {_SOME} remaining)",
         faults=rf"{_LOCATION} [A-Z]{{1,4}}\d{{3,4}}\b|[A-Z]{{1,4}}\d{{3,4}} \[\*\] ",
-        passes=r"All checks passed|Found \d++ errors? \(\d++ fixed, 0 remaining",
+        passes=r"All checks passed|Found \d++ errors? \(\d++ fixed, 0 remaining|Checked .* No fixes applied",
     ),
     Checker("flake8", r"flake8", faults=rf"{_LOCATION} [A-Z]\d{{3}} "),
     Checker(
         "formatters",
         rf"{_JS}(?P<task>prettier|black|cargo fmt|ruff format|biome format)(?= (?:.* )?--check)",
         fails=rf"\[warn\] Code style issues found|{_SOME} files? would be reformatted",
+        faults=r"Diff in \S+:\d++:$|Would reformat: ",
         is_a_formatter=True,
     ),
     Checker("shellcheck", r"shellcheck", faults=r"In \S++ line \d++:$"),

@@ -39,10 +39,6 @@ class Scope(NamedTuple):
     selection: tuple[str, ...] = ()
     """These options leave out some tests. One that does not start with `-` is a pattern for the names of tests."""
 
-    @property
-    def is_narrowed(self) -> bool:
-        return bool(self.selection) or self.places != (self.folder,)
-
 
 def scope_of(command: Command, cwd: str, checkers: Checkers) -> tuple[Checker, Scope] | None:
     recognised = None if command.only_informs else checkers.recognise(command.text)
@@ -63,7 +59,9 @@ def scope_of(command: Command, cwd: str, checkers: Checkers) -> tuple[Checker, S
     if checker.takes_go_packages:
         targets = [one if one.endswith(("...", ".go")) else f"{one}/{GO_PACKAGE}" for one in targets or ["."]]
     places = sorted({place_of(target.removesuffix("..."), folder) for target in targets or ["."]})
-    return checker, Scope(checker.name, task, folder, tuple(places), tuple(sorted(selection)))
+    if task.endswith(":fix"):  # it may leave out what cannot be fixed
+        selection.append("-fix")
+    return checker, Scope(checker.name, task.removesuffix(":fix"), folder, tuple(places), tuple(sorted(selection)))
 
 
 def place_of(path: str, folder: str) -> str:
@@ -82,11 +80,9 @@ def places_around(place: str) -> Iterator[str]:
 
 def selects(selection: Sequence[str], test: str) -> bool:
     """Check whether the selection includes the test, or any if it has no name. No pattern from a log is compiled."""
-    if not test:
-        return True
     if any(pattern.startswith("-") or "not " in pattern for pattern in selection):
         return False
-    return any(_matches(choice, test) for pattern in selection for choice in _alternatives(pattern))
+    return not test or any(_matches(choice, test) for pattern in selection for choice in _alternatives(pattern))
 
 
 def _alternatives(pattern: str) -> list[str]:

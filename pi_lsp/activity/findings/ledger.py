@@ -84,7 +84,16 @@ class _Runs:
 class Ledger:
     """The checks and the achieved goals of one branch. It needs only facts, each with its position on the branch."""
 
-    def __init__(self, checks: Sequence[tuple[int, Check]], goals: Iterable[tuple[int, str]]) -> None:
+    def __init__(
+        self,
+        checks: Sequence[tuple[int, Check]],
+        goals: Iterable[tuple[int, str]],
+        failures: Iterable[tuple[int, Failure]],
+    ) -> None:
+        self._failed_tries: dict[tuple[str, ...], list[int]] = defaultdict(list)
+        for position, failure in failures:
+            if failure.cause is Cause.UNCLEAR:
+                self._failed_tries[failure.goals].append(position)
         self._passed = _Runs()
         self._passed_alone = _Runs()
         """These leave out the tools that a task runner ran, since another of its tasks may use them on other files."""
@@ -97,26 +106,27 @@ class Ledger:
             self._goals[goal].append(position)
             if changes_files(goal):
                 self._changes.append(position)
-        included: dict[_Tool, set[_Tool]] = defaultdict(set)
+        self._included: dict[Scope, set[Scope]] = defaultdict(set)
+        """A runner does not show what it runs every time, so this is gathered from all its runs."""
         for _, check in checks:
-            included[check.scope.tool, check.scope.task].update(check.includes)
+            self._included[check.scope].update(check.includes)
         last_results = {check.scope: position for position, check in checks if check.passed is not None}
         for position, check in checks:
             scope = check.scope
             if check.passed:
-                _add(self._passed, position, check, included[scope.tool, scope.task])
+                _add(self._passed, position, check, self._included[scope])
                 _add(self._passed_alone, position, check, set())
                 continue
             self._unproven.add(position, (scope.tool, scope.task), check.parts.passed_places, scope.selection)
             if check.passed is None and position > last_results.get(scope, -1):
-                _add(self._unproven, position, check, included[scope.tool, scope.task])
+                _add(self._unproven, position, check, self._included[scope])
 
     def next_pass(self, after: int) -> int:
         return _first_after(self._passes, after)
 
     def of_check(self, check: Check, after: int) -> Answer:
         """A check is fixed by runs that cover all of it or, if its output was whole, all the parts that failed."""
-        ways = list(_ways_to_repeat(check))
+        ways = list(_ways_to_repeat(check, self._included[check.scope]))
         whole = min(max(self._passes_for(check, scope).covering(scope, after) for scope in way) for way in ways)
         whole = min(whole, self._achieved([check.scope.tool], after))  # a program that we know only by its output
         in_part = min(
@@ -128,6 +138,7 @@ class Ledger:
         unchanged_until = _first_after(self._changes, after) - 1  # until then, another run would fail too
         doubts = [in_part]
         for scope in (scope for way in ways for scope in way):
+            doubts.append(self._passed.covering(scope, after))
             doubts.append(self._unproven.covering(scope, unchanged_until))
             doubts.append(self._unproven.with_failed_parts(check.parts, scope, after))
         if not FORMATTERS.isdisjoint([check.scope.tool, *check.parts.failed_tools]):
@@ -167,15 +178,14 @@ def last_runs(checks: Sequence[tuple[int, Check]]) -> list[tuple[int, Check]]:
     return found[::-1]
 
 
-def _add(runs: _Runs, position: int, check: Check, included: set[_Tool]) -> None:
-    tool, task, _, places, selection = check.scope
-    for name, its_task in {(tool, task), *included}:
-        runs.add(position, (name, its_task), [*places, *check.parts.passed_places], selection)
-        for implied in IMPLIED.get(name, ()):
+def _add(runs: _Runs, position: int, check: Check, included: set[Scope]) -> None:
+    for tool, task, _, places, selection in {check.scope, *included}:
+        runs.add(position, (tool, task), [*places, *check.parts.passed_places], selection)
+        for implied in IMPLIED.get(tool, ()):
             runs.add(position, (implied, ""), places)
 
 
-def _ways_to_repeat(check: Check) -> Iterator[list[Scope]]:
+def _ways_to_repeat(check: Check, included: set[Scope]) -> Iterator[list[Scope]]:
     """Yield sets of scopes. A task runner's failure is also gone once the tools or tasks that failed have passed."""
     scope = check.scope
     yield [scope]
@@ -183,8 +193,8 @@ def _ways_to_repeat(check: Check) -> Iterator[list[Scope]]:
         return
     if tasks := check.parts.failed_tasks:
         yield [scope._replace(task=task) for task in tasks]
-    if tools := [tool for tool in check.parts.failed_tools if tool != scope.tool]:
-        yield [scope._replace(tool=tool, task="") for tool in tools]
+    if tools := [one for one in included if one.tool in check.parts.failed_tools]:
+        yield tools
 
 
 def _keys(scope: Scope, place: str) -> Iterator[_Key]:

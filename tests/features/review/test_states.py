@@ -53,6 +53,9 @@ def state_of_first(*steps):
         (("mise run lint | tail", MISE_LINT), ("mise run lint | tail", "[lint:go] 0 issues."), "mended"),
         (("mise run lint | tail", MISE_LINT), ("golangci-lint run ./...", "0 issues."), "mended"),
         (("golangci-lint run ./cart | tail -3", LINT), ("mise run lint", "[lint:go] 0 issues."), "mended"),
+        (("!bun test src/", "2 fail"), ("bun run test", "$ bun test src/\n3 pass"), "mended"),
+        (("!bun run lint:fix", "Found 1 error."), ("bun run lint", ""), "mended"),
+        (("!pytest", FAILED), ("git commit -m x", f"{PASSED}\n[main 1a2b3c4] x"), "mended"),
         (("!./all.sh", FAILED), ("./all.sh", ""), "mended"),
         (("!pytest", "bash: pytest: command not found"), ("uv run pytest", PASSED), "mended"),
         # What may have fixed it, and may not
@@ -62,6 +65,8 @@ def state_of_first(*steps):
         (("!npm run check", "broken"), ("npm run check | grep error | wc -l", "11"), "unknown"),
         (("!npm run check", "broken"), ("npm run check > /dev/null; echo over", "over"), "unknown"),
         (("!go test ./...", GO_FAILED), ("go test ./... | head -1", "ok  \tshop/a\t0.1s"), "unknown"),
+        (("!npm run check", "a.ts(1,1): error TS1: x"), ("npm run build", "> tsc\n"), "unknown"),
+        (("!go test ./cart", GO_FAILED), ("!go test ./...", f"{GO_PASSED}\nFAIL\tshop/tax\t1s"), "unknown"),
         (("gofmt -l .", "cart/cart.go"), ("gofmt -w cart", ""), "unknown"),
         # What did not
         (("!pytest", FAILED), ("pytest tests/a.py", PASSED), "stayed"),
@@ -73,7 +78,6 @@ def state_of_first(*steps):
         (("!cd api && pytest", FAILED), ("cd web && pytest", PASSED), "stayed"),
         (("!npm -w api test", FAILED), ("npm -w web test", PASSED), "stayed"),
         (("!tsc", "a.ts(1,1): error TS1: x"), ("npm run build", "> tsc -p tsconfig.build.json\n"), "stayed"),
-        (("!npm run check", "a.ts(1,1): error TS1: x"), ("npm run build", "> tsc\n"), "stayed"),
         (("!npm run publish", "a.ts(1,1): error TS1: x"), ("tsc", ""), "stayed"),
         (("!npx astro check 2>&1 | tail", "[evicted]"), ("npm run build", ""), "stayed"),
         (("!pytest", FAILED), ("ruff check", "All checks passed!"), "stayed"),
@@ -117,6 +121,8 @@ def test_a_run_while_the_work_is_stashed_neither_fails_nor_fixes():
         (("!gh pr view", "no pull requests found"), "probe"),
         (("!git rev-parse @{u}", "fatal: no upstream"), "probe"),
         (("!curl -s localhost:1", ""), "probe"),
+        (("!python3 -c 'import yaml'", "Traceback (most recent call last):"), "probe"),
+        (("!npm view left-pad@9", "npm error code E404"), "probe"),
         (("!./shop --help", "usage: shop"), "probe"),
         (("!pytest tests/none.py", "ERROR: file or directory not found: tests/none.py"), "mistyped"),
         (("!cd nope && pytest", "bash: line 1: cd: nope: No such file or directory"), "mistyped"),
@@ -152,7 +158,8 @@ CONFLICT = "CONFLICT (content): Merge conflict in a.py\nAutomatic merge failed"
         ([("!python3 fill.py", "Traceback (most recent call last):\nKeyError: 'a'")], "stayed"),
         ([("!python3 fill.py", "Traceback (most recent call last):\nKeyError: 'a'"), ("python fill.py", "")], "mended"),
         ([("!./shop --currency XXX", "no such currency")], "unknown"),
-        ([("!python3 -c 'import yaml'", "Traceback (most recent call last):")], "unknown"),
+        ([("!git commit -m x", f"{FAILED}\nhusky - pre-commit script failed"), ("pytest", PASSED)], "stayed"),
+        ([("!git commit -m x", "error: gpg failed"), ("rtk git commit -m x", "ok")], "mended"),
         ([("!cd $(mktemp -d) && git commit -m x", "fatal: not a repository")], "unknown"),
     ],
 )
@@ -202,6 +209,11 @@ def test_the_last_result_of_each_check():
         ("go build ./...", True, lines[3], 0),
         ("go test ./...", False, lines[3], 0),
     ]
+
+
+def test_two_tasks_in_one_call_get_their_own_lines():
+    build, _ = played(("bun run test | tail && bun run lint | tail", '3 pass\nerror: script "lint" exited with code 1'))
+    assert [one["passed"] for one in data("review", build.session())["checks"]] == [True, False]
 
 
 def test_repeated_failures_are_one_problem(sessions):
