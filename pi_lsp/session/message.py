@@ -229,6 +229,8 @@ class NewFolder(NamedTuple):
 
     folder: str
     commit: str
+    earlier_tops: tuple[str, ...] = ()
+    """The repository was in these folders before."""
 
 
 class Data(NamedTuple):

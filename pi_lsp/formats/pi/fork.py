@@ -68,7 +68,8 @@ def move_note(new: NewSession, move: Move, parent_id: str | None) -> Json:
     """Build the record that announces a move. Pi shows it, and sends it to the model as a user message."""
     note = {"type": "custom_message", "customType": WORKTREE_TYPE, "content": move.note, "display": True}
     link = {"id": new.id[-8:], "parentId": parent_id, "timestamp": iso_time(new.time)}
-    return note | {"details": {"cwd": move.to.folder, "commit": move.to.commit}} | link
+    details = {"cwd": move.to.folder, "commit": move.to.commit, "from": [{"top": top} for top in move.to.earlier_tops]}
+    return note | {"details": details} | link
 
 
 def _copy(session: Session, entry: Entry, plan: RepairPlan) -> tuple[Json, bytes | None]:

@@ -271,7 +271,8 @@ def _custom(body: Json) -> Iterator[Part]:
         yield _prefetch(as_object(as_object(body.get("details")).get("prefetch")))
     elif body.get("customType") == WORKTREE_TYPE:
         details = as_object(body.get("details"))
-        yield msg.NewFolder(as_text(details.get("cwd")), as_commit(details.get("commit")))
+        earlier_tops = tuple(filter(None, (as_text(one.get("top")) for one in as_objects(details.get("from")))))
+        yield msg.NewFolder(as_text(details.get("cwd")), as_commit(details.get("commit")), earlier_tops)
 
 
 def _prefetch(prefetch: Json) -> msg.Prefetch:
