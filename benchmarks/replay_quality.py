@@ -6,30 +6,25 @@ Usage: python benchmarks/replay_quality.py CLONE SESSION.jsonl…
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import closing
 
-from pi_lsp.features.files.commit_history import LocatedRepository
+from pi_lsp.features.files.events import Event, PartialRead, Snapshot, SnapshotSource, agrees
+from pi_lsp.features.files.located_repository import LocatedRepository
 from pi_lsp.features.files.replay import Certainty, Replay
 from pi_lsp.features.files.repositories import repository_of
-from pi_lsp.features.files.timeline import Event, PartialRead, Snapshot, SnapshotSource, Timeline, agrees
 from pi_lsp.session.session import Session
 from pi_lsp.store.store import Store
 
 
-class Blindfolded(Timeline):
-    hidden: Event | None = None
-
-    def events(self, file: str) -> list[Event]:
-        return [event for event in super().events(file) if event != self.hidden]
-
-
 def trials(session: Session, located: LocatedRepository) -> Iterator[tuple[Certainty, bool]]:
-    timeline = Blindfolded(session, session.entries[-1], located.canonical)
-    for file in filter(located.placement.path_in_repository, list(timeline.files.values())):
-        timeline.hidden = None
-        for read in filter(_is_a_read, timeline.events(file)):
-            timeline.hidden = read
-            found = Replay(timeline, read.position, located).file(file)
-            yield found.certainty, agrees(read, found.text)
+    with closing(Replay(session, located)) as replay:
+        for file in filter(located.path_of, replay.timeline.files.values()):
+            events = replay.histories.of(file).events
+            for number, read in [(number, event) for number, event in enumerate(events) if _is_a_read(event)]:
+                del events[number]
+                found = replay.file(file, read.position)
+                events.insert(number, read)
+                yield found.certainty, agrees(read, found.text)
 
 
 def _is_a_read(event: Event) -> bool:

@@ -58,7 +58,7 @@ class Step:
         self.place = place
         self.cwd = cwd
         self._read = read
-        self._path = path or call.path
+        self.path = path or call.path
         self._checkers = checkers or checkers_with(())
 
     @property
@@ -88,14 +88,14 @@ class Step:
         if self.call.effect not in MAY_EDIT:
             return []
         reported = self.result.result.edits if self.result and not self.is_nested else ()
-        return edits_carried_out(self.call, self.status, reported, self.cwd, self._path)
+        return edits_carried_out(self.call, self.status, reported, self.cwd, self.path)
 
     @cached_property
     def files(self) -> list[FileEvent]:
         """Return the file events. A command's are what it does if it succeeds."""
         if self.call.effect is Effect.READS:
-            was_read = self._path and self.status is Status.OK
-            return [FileEvent(FileEventKind.READ, resolve_path(self._path, self.cwd))] if was_read else []
+            was_read = self.path and self.status is Status.OK
+            return [FileEvent(FileEventKind.READ, resolve_path(self.path, self.cwd))] if was_read else []
         by_commands = (event for command in self.commands for event in file_events_of(command, self.cwd))
         return [*map(self._event_of, self.edits), *by_commands]
 

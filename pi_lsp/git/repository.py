@@ -3,10 +3,13 @@
 import os
 import re
 import subprocess
+import weakref
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from io import BytesIO
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
+from pi_lsp.base.quoting import command_line
 from pi_lsp.base.spawning import NO_WINDOW_FLAGS
 from pi_lsp.errors import PiLspError
 
@@ -17,6 +20,7 @@ _VARIABLES = {
     "GIT_TERMINAL_PROMPT": "0",
     "GIT_ALLOW_PROTOCOL": "none",  # unlike the setting protocol.allow, it wins over one that names a protocol
     "GIT_NO_LAZY_FETCH": "1",
+    "GIT_FLUSH": "1",
     "LC_ALL": "C",
 }
 _REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
@@ -26,6 +30,7 @@ _LONE_SURROGATE = re.compile("[\ud800-\udc7f\udd00-\udfff]")  # the other surrog
 _NOT_TEXT = re.compile("[\0\udc80-\udcff]")
 _CONTROL_OR_SURROGATE = re.compile("[\0-\x1f\ud800-\udfff]")
 _FORBIDDEN_NAME = re.compile(r"\.\.?|(?:\.git|git~1)[. ]*(?::.*)?", re.IGNORECASE)
+_OTHER_OWNER = re.compile(r"(?:dubious ownership in repository at |unsafe repository \()'(.*)'")
 _LONGEST_NAME = 255
 _SYMLINK_MODE = "120000"
 
@@ -39,6 +44,14 @@ class NoGitError(GitError):
 
     def __init__(self) -> None:
         super().__init__("Git is not installed, or not on PATH.", "Install it from git-scm.com.")
+
+
+class OtherOwnerError(GitError):
+    """Git refuses to work in a repository that another user owns."""
+
+    def __init__(self, top: str) -> None:
+        allowing = command_line(["git", "config", "--global", "--add", "safe.directory", top])
+        super().__init__(f"Git refuses the repository {top}, as another user owns it.", f"If you trust it: {allowing}")
 
 
 class Revision(NamedTuple):
@@ -105,6 +118,14 @@ class Repository(NamedTuple):
         targets = self.blobs(hashes.values())
         return {path: os.fsdecode(targets[blob]) for path, blob in hashes.items() if blob in targets}
 
+    def reflog(self) -> list[tuple[int, str]]:
+        """Return the time and the commit of each move of HEAD that this checkout remembers, oldest first."""
+        try:
+            rows = self.run("log", "--walk-reflogs", "--no-patch", "--date=unix", "--format=%gd %H", "HEAD", "--")
+        except GitError:
+            return []
+        return [(int(time), name) for time, name in re.findall(r"@\{(\d+)\} (\w+)", rows.decode())][::-1]
+
     def is_shallow(self) -> bool:
         return self.run("rev-parse", "--is-shallow-repository").strip() == b"true"
 
@@ -115,12 +136,6 @@ class Repository(NamedTuple):
         answers = BytesIO(self.run("cat-file", "--batch", stdin=stdin) if requested else b"")
         return {name: blob for name in requested if (blob := _next_blob(answers)) is not None}
 
-    def texts(self, wanted: Sequence[tuple[str, str]]) -> list[str | None]:
-        """Return the text at each (commit, path), or None if it is missing. `to_bytes` restores the exact bytes."""
-        names = [f"{commit}:{path}" for commit, path in wanted]
-        blobs = self.blobs(names)
-        return [blobs[name].decode("utf-8", "surrogateescape") if name in blobs else None for name in names]
-
     def ignored(self, paths: Sequence[str]) -> set[str]:
         stdin = b"".join(to_bytes(f"./{path}\0") for path in paths if is_safe_path(path))
         try:
@@ -129,8 +144,53 @@ class Repository(NamedTuple):
             return set()
         return {path.removeprefix("./") for path in _split_on_nul(listed)}
 
-    def changed(self, commit: str, later: str) -> list[str]:
-        return _split_on_nul(self.run("diff-tree", "-r", "-z", "--name-only", commit, later))
+
+class GitDialogue:
+    """A git command that answers one question after another. It starts at the first, and again after `close`."""
+
+    def __init__(self, repository: Repository, *arguments: str) -> None:
+        self._command = _git_command(repository.top, arguments)
+        self._questions: IO[bytes] | None = None
+        self.answers: IO[bytes] = BytesIO()
+
+    def ask(self, question: bytes) -> IO[bytes]:
+        """Return the stream with the answer. It is at its end if git has exited."""
+        questions = self._questions or self._start()
+        with suppress(OSError):
+            questions.write(question)
+            questions.flush()
+        return self.answers
+
+    def ask_for_fields(self, question: bytes, count: int) -> list[str]:
+        """Read an answer whose fields each end in NUL. Return none if git has exited."""
+        answer = b""
+        stream = self.ask(question)
+        while answer.count(b"\0") < count:
+            if not (more := os.read(stream.fileno(), 1 << 16)):
+                self.close()
+                return []
+            answer += more
+        return answer.decode("utf-8", "replace").split("\0")[:count]
+
+    def close(self) -> None:
+        if self._questions:
+            self._questions = None
+            self._stop()
+
+    def _start(self) -> IO[bytes]:
+        process = subprocess.Popen(
+            self._command,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=_git_variables(),
+            creationflags=NO_WINDOW_FLAGS,
+        )
+        assert process.stdin and process.stdout
+        self._stop = weakref.finalize(self, _end_process, process)
+        self._questions = process.stdin
+        self.answers = process.stdout
+        return process.stdin
 
 
 def repository_at(folder: str) -> Repository | None:
@@ -139,7 +199,7 @@ def repository_at(folder: str) -> Repository | None:
         return None
     try:
         top = _git(folder, ("rev-parse", "--show-toplevel"), b"")
-    except NoGitError:
+    except (NoGitError, OtherOwnerError):
         raise
     except GitError:
         return None
@@ -152,7 +212,7 @@ def to_bytes(text: str) -> bytes:
 
 
 def is_binary(text: str) -> bool:
-    return bool(_NOT_TEXT.search(text))
+    return "\0" in text if text.isascii() else bool(_NOT_TEXT.search(text))
 
 
 def can_be_named(path: str) -> bool:
@@ -170,15 +230,12 @@ def is_safe_path(path: str) -> bool:
 def _git(
     folder: str, arguments: Sequence[str], stdin: bytes, settings: Sequence[str] = (), /, **overrides: str
 ) -> bytes:
-    flags = [word for setting in (*_SETTINGS, *settings) for word in ("-c", setting)]
-    command = ["git", "-C", folder, *flags, *arguments]
-    variables = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
     try:
         process = subprocess.run(
-            command,
+            _git_command(folder, arguments, settings),
             input=stdin,
             capture_output=True,
-            env=variables | _VARIABLES | overrides,
+            env=_git_variables() | overrides,
             check=False,
             creationflags=NO_WINDOW_FLAGS,
         )
@@ -188,8 +245,26 @@ def _git(
         raise GitError(f"Git cannot be given that name: {error}.", "Check its spelling.") from None
     if process.returncode:
         message = process.stderr.decode("utf-8", "replace").strip()
+        if refused := _OTHER_OWNER.search(message):
+            raise OtherOwnerError(refused[1])
         raise GitError(f"`git {arguments[0]}` failed in {folder}: {message}", "Fix that, and try again.")
     return process.stdout
+
+
+def _git_command(folder: str, arguments: Sequence[str], settings: Sequence[str] = ()) -> list[str]:
+    flags = [word for setting in (*_SETTINGS, *settings) for word in ("-c", setting)]
+    return ["git", "-C", folder, *flags, *arguments]
+
+
+def _git_variables() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES} | _VARIABLES
+
+
+def _end_process(process: "subprocess.Popen[bytes]") -> None:
+    for stream in filter(None, (process.stdin, process.stdout)):
+        with suppress(OSError):
+            stream.close()
+    process.wait()
 
 
 def _split_on_nul(listed: bytes) -> list[str]:

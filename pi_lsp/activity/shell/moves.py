@@ -1,34 +1,68 @@
-"""Infers from a command's words which files it removed or moved, and which ones git restored."""
+"""Infers from a command's words which files it removed, moved or copied, and which ones git restored."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from pi_lsp.activity.file_events import FileEvent, FileEventKind, Method
 from pi_lsp.activity.shell.commands import Command
+from pi_lsp.activity.shell.git_actions import GitActionKind, git_actions_of
 from pi_lsp.base.paths import file_name, resolve_path
+
+_RESTORES = (GitActionKind.RESTORE, GitActionKind.STASH, GitActionKind.UNSTASH)
+
+
+class Transfer(NamedTuple):
+    """A move or a copy. The paths are absolute, and the sources may be folders or contain wildcards."""
+
+    sources: tuple[str, ...]
+    target: str
+    removes_sources: bool
+    is_into_a_folder: bool
+    """The command shows that the target is a folder. It may be one anyway."""
+
+    @property
+    def may_be_into_a_folder(self) -> bool:
+        return "." not in file_name(self.target) and "." in file_name(self.sources[0])
 
 
 def moves_of(command: Command, cwd: str) -> Iterator[FileEvent]:
-    verb = command.git_verb or command.name
-    if verb not in ("rm", "mv", "checkout", "restore", "stash", "reset") or command.only_reads:
+    if command.only_reads:
         return
+    if (command.git_verb or command.name) == "rm":
+        yield from (FileEvent(FileEventKind.DELETED, path, Method.DIRECT) for path in _paths(command, cwd))
+    elif (transfer := transfer_of(command, cwd)) and transfer.removes_sources:
+        yield from _moves(transfer)
+    for action in git_actions_of(command, cwd):
+        if action.kind in _RESTORES:
+            yield from (FileEvent(FileEventKind.PERHAPS_CHANGED, path, Method.GIT) for path in action.paths or ["*"])
+
+
+def transfer_of(command: Command, cwd: str) -> Transfer | None:
+    verb = command.git_verb or command.name
+    if verb not in ("mv", "cp") or len(paths := _paths(command, cwd)) < 2:
+        return None
+    *typed_sources, typed_target = _operands(command)
+    if "-t" in command.words:
+        return Transfer(tuple(paths[1:]), paths[0], verb == "mv", is_into_a_folder=True)
+    pairs = zip(typed_sources, paths, strict=False)
+    sources = tuple(resolve_path("*", path) if typed.endswith("/.") else path for typed, path in pairs)
+    is_into_a_folder = typed_target.endswith(("/", ".")) or len(sources) > 1 or "*" in sources[0]
+    return Transfer(sources, paths[-1], verb == "mv", is_into_a_folder)
+
+
+def _operands(command: Command) -> list[str]:
+    return list(filter(None, command.operands[1:] if command.git_verb else command.operands))
+
+
+def _paths(command: Command, cwd: str) -> list[str]:
     folder = resolve_path(command.folder, cwd)
-    operands = command.operands[1:] if command.git_verb else command.operands
-    paths = [resolve_path(word, folder) for word in operands if word]
-    if verb == "rm":
-        yield from (FileEvent(FileEventKind.DELETED, path, Method.DIRECT) for path in paths)
-    elif verb == "mv" and len(paths) > 1:
-        yield from _moves(paths[:-1], paths[-1], is_a_folder=operands[-1].endswith(("/", ".")))
-    elif verb in ("checkout", "restore"):
-        yield from (FileEvent(FileEventKind.PERHAPS_CHANGED, path, Method.GIT) for path in paths)
-    elif verb == "stash" or "--hard" in command.words:
-        yield FileEvent(FileEventKind.PERHAPS_CHANGED, "*", Method.GIT)
+    return [resolve_path(word, folder) for word in _operands(command)]
 
 
-def _moves(sources: list[str], target: str, *, is_a_folder: bool) -> Iterator[FileEvent]:
-    lacks_extension = "." not in file_name(target) and "." in file_name(sources[0])
-    if lacks_extension:  # it may be a file after all, such as Makefile
-        yield FileEvent(FileEventKind.PERHAPS_CHANGED, target, Method.DIRECT)
-    is_a_folder = is_a_folder or len(sources) > 1 or lacks_extension
-    for source in sources:
-        path = resolve_path(file_name(source), target) if is_a_folder else target
+def _moves(transfer: Transfer) -> Iterator[FileEvent]:
+    if transfer.may_be_into_a_folder:  # it may be a file after all, such as Makefile
+        yield FileEvent(FileEventKind.PERHAPS_CHANGED, transfer.target, Method.DIRECT)
+    is_a_folder = transfer.is_into_a_folder or transfer.may_be_into_a_folder
+    for source in transfer.sources:
+        path = resolve_path(file_name(source), transfer.target) if is_a_folder else transfer.target
         yield FileEvent(FileEventKind.MOVED, path, Method.DIRECT, origin=source)

@@ -45,9 +45,13 @@ def matches_excerpt(excerpt: Excerpt, text: str) -> bool:
     return lines[: len(wanted)] == wanted
 
 
+def plain_text(text: str) -> str:
+    """Return the text as tools and git compare it: with LF endings, and without a byte order mark."""
+    return without_mark(text).replace("\r\n", "\n")
+
+
 def plain_lines(text: str) -> list[str]:
-    """Split text into lines as tools and git compare them, without line endings or a byte order mark."""
-    return without_mark(text).replace("\r\n", "\n").split("\n")
+    return plain_text(text).split("\n")
 
 
 def lines_with_ends(text: str) -> list[str]:
@@ -59,7 +63,11 @@ def _apply(replacements: Sequence[Replacement], hunks: Sequence[Hunk], text: str
     replaced = _apply_replacements(replacements, text)
     if replaced is not None and _hunks_describe(hunks, text, replaced):
         return AppliedEdit(replaced, True)
-    # The recorded diff is more reliable if the tool matched loosely or replaced every occurrence.
+    if replaced is None and hunks and len(replacements) == 1 and replacements[0].old:
+        everywhere = text.replace(*replacements[0])
+        if everywhere != text and _hunks_describe(hunks, text, everywhere):
+            return AppliedEdit(everywhere, True)
+    # The recorded diff is more reliable if the tool matched loosely.
     if (patched := _apply_hunks(hunks, text)) is not None:
         return AppliedEdit(patched, not replacements or _hunks_describe(hunks, text, patched))
     return None if replaced is None else AppliedEdit(replaced, False)
@@ -97,13 +105,28 @@ def _line_end_at(text: str, offset: int) -> str:
 
 
 def _hunks_describe(hunks: Sequence[Hunk], before: str, after: str) -> bool:
+    if not hunks:
+        return True
     old_lines, new_lines = plain_lines(before), plain_lines(after)
+    growth = 0
     for hunk in hunks:
-        old_starts = _find_starts(hunk.old, old_lines)
-        if not old_starts or not _find_starts(hunk.new, new_lines) or (hunk.start and hunk.start - 1 not in old_starts):
+        new_start = hunk.start + growth if hunk.start else 0
+        if not _has_lines(old_lines, hunk.old, hunk.start) or not _has_lines(new_lines, hunk.new, new_start):
             return False
-    growth = sum(len(hunk.new) - len(hunk.old) for hunk in hunks)
-    return not hunks or growth == _line_count(new_lines) - _line_count(old_lines)
+        growth += len(hunk.new) - len(hunk.old)
+    return growth == _line_count(new_lines) - _line_count(old_lines)
+
+
+def _has_lines(lines: list[str], wanted: list[str], first_line: int) -> bool:
+    """Look at `first_line`, or anywhere if it is 0. A diff that was made for display has two spaces for a tab."""
+    if not first_line:
+        return bool(_find_starts(wanted, lines))
+    found = lines[first_line - 1 : first_line - 1 + len(wanted)]
+    return found == wanted or _with_spaces(found) == _with_spaces(wanted)
+
+
+def _with_spaces(lines: list[str]) -> list[str]:
+    return [line.replace("\t", "  ") for line in lines]
 
 
 def _line_count(lines: list[str]) -> int:

@@ -10,16 +10,18 @@ from pi_lsp.document.blocks import Badge, Block, Code, Document, Tone, line
 from pi_lsp.errors import NotFoundError, PiLspError, UsageError
 from pi_lsp.features.files.file_names import resolve_file_name
 from pi_lsp.features.files.replay import Certainty, Replay, ReplayedFile
-from pi_lsp.features.files.replay_view import describe_evidence, describe_position
+from pi_lsp.features.files.replay_view import describe_entry, describe_evidence
 from pi_lsp.features.files.repositories import open_replay
 from pi_lsp.git.repository import is_binary, to_bytes
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.fields import entry_fields, session_fields
 from pi_lsp.operation.operation import ENTRY_HELP, Operation, Option, Repo, SessionName, require_value
+from pi_lsp.session import Entry
 
 _PATH = Option("as the session spelled it, or from its project's folder", "PATH", "file", "file", example="src/cart.py")
 _AT = Option(f"{ENTRY_HELP}; default: the last", "--at ENTRY", "entry turn", "entry", tool_help=ENTRY_HELP)
 _NEAREST = "With --nearest you get the nearest text that is known."
+_IN_A_FOLDER = "Name a file in it; `pi-lsp files` lists those that changed."
 _TONES = {Certainty.RECORDED: Tone.GOOD, Certainty.INFERRED: Tone.NEUTRAL, Certainty.UNKNOWN: Tone.BAD}
 
 
@@ -37,6 +39,7 @@ class FileAtEntry(NamedTuple):
     """The result of `file`. If the text is unknown, `advice` says how a git repository could help."""
 
     replay: Replay
+    entry: Entry
     file: str
     found: ReplayedFile
     allow_nearest: bool
@@ -44,11 +47,11 @@ class FileAtEntry(NamedTuple):
 
     @property
     def name(self) -> str:
-        return relative_path(self.file, self.replay.timeline.session.head.cwd)
+        return relative_path(self.file, self.replay.session.head.cwd)
 
     @property
     def basis(self) -> str:
-        return describe_evidence(self.replay.timeline, self.found)
+        return describe_evidence(self.replay.timeline, self.found, self.entry)
 
     @property
     def current_path(self) -> str:
@@ -59,13 +62,13 @@ class FileAtEntry(NamedTuple):
 
     @property
     def subject(self) -> str:
-        return f"{self.name} at {describe_position(self.replay.timeline, self.replay.position)}"
+        return f"{self.name} at {describe_entry(self.replay.session, self.entry)}"
 
     @property
     def tab_name(self) -> str:
         """Return a name for an editor tab. It keeps the extension, so that the editor detects the language."""
         stem, extension = os.path.splitext(words.file_safe(file_name(self.file)))
-        turn = self.replay.timeline.session.turn_name(self.replay.entry)
+        turn = self.replay.session.turn_name(self.entry)
         return f"{stem}@{turn}-{self.found.certainty}{extension}"
 
     @property
@@ -74,7 +77,7 @@ class FileAtEntry(NamedTuple):
         return self.found.text if is_known or self.allow_nearest else None
 
     def document(self) -> Document:
-        session, text = self.replay.timeline.session, self.shown_text
+        session, text = self.replay.session, self.shown_text
         badge = Badge(f"{self.found.certainty.capitalize()}.", _TONES[self.found.certainty])
         blocks: list[Block] = [line(badge, " ", words.spaced(self.basis, self.advice))]
         if text is None and self.found.text is not None:
@@ -83,7 +86,7 @@ class FileAtEntry(NamedTuple):
             blocks.append(line(f"{words.byte_size(len(to_bytes(text)))} that are not UTF-8 text."))
         elif text is not None:
             blocks.append(Code(text.replace("\r\n", "\n").removesuffix("\n"), file_name(self.file).rpartition(".")[2]))
-        return Document(blocks, self.subject, session.ref(self.replay.entry), self.subject)
+        return Document(blocks, self.subject, session.ref(self.entry), self.subject)
 
     def files_shown(self) -> dict[str, str]:
         return {self.file: self.found.text or ""}
@@ -105,11 +108,11 @@ class FileAtEntry(NamedTuple):
         return f"{self.found.certainty.capitalize()}. {self.basis}"
 
     def data(self) -> Json:
-        session, found = self.replay.timeline.session, self.found
+        session, found = self.replay.session, self.found
         is_known = found.certainty is not Certainty.UNKNOWN
         binary = is_binary(found.text or "")
         text = None if binary else found.text
-        return (session_fields(session) | entry_fields(session, self.replay.entry)) | {
+        return (session_fields(session) | entry_fields(session, self.entry)) | {
             "file": self.file,
             "text": text if is_known else None,
             "status": found.certainty.value,
@@ -122,12 +125,14 @@ class FileAtEntry(NamedTuple):
 
 
 def run(caller: Caller, params: FileParams) -> FileAtEntry:
-    replay, advice = open_replay(caller, params.session, params.at, params.repo)
-    file = resolve_file_name(replay, require_value(params.file, "file"))
-    found = replay.file(file)
-    if found.text is None and replay.has_folder(file):
-        raise UsageError(f"{params.file} is a folder.", "Name a file in it; `pi-lsp files` lists those that changed.")
-    result = FileAtEntry(replay, file, found, params.nearest, advice if found.certainty is Certainty.UNKNOWN else "")
+    with open_replay(caller, params.session, params.at, params.repo) as (replay, entry, advice):
+        position = replay.timeline.end_of(entry)
+        file = resolve_file_name(replay, require_value(params.file, "file"), position)
+        found = replay.file(file, position)
+        if found.text is None and "*" not in file and replay.histories.files_matching(file, position):
+            raise UsageError(f"{params.file} is a folder.", _IN_A_FOLDER)
+    advice = advice if found.certainty is Certainty.UNKNOWN else ""
+    result = FileAtEntry(replay, entry, file, found, params.nearest, advice)
     if found.origin and found.origin.revision and not caller.may_read(result.current_path):
         cause = f"{result.current_path} is outside the project that you work in."
         raise PiLspError(cause, "`changes` has what the log records.")

@@ -11,27 +11,27 @@ from pi_lsp.session.invocations import invocations
 _CANDIDATES_SHOWN = 8
 
 
-def resolve_file_name(replay: Replay, name: str) -> str:
+def resolve_file_name(replay: Replay, name: str, position: int) -> str:
     """Try the name from the session's folder, the repository root and the current folder, and then as a suffix."""
     timeline, cwd = replay.timeline, replay.timeline.session.head.cwd
     candidates = [resolve_path(name, cwd)]
     if replay.located:
-        repository, placement = replay.located
+        repository, placement = replay.located.repository, replay.located.placement
         candidates.append(resolve_path(name, placement.tops[0]))
         if is_inside_folder(local_path := os.path.abspath(name), repository.top):
             candidates.append(resolve_path(relative_path(local_path, repository.top), placement.tops[0]))
     for file in candidates:
-        if timeline.key(file) in timeline.files:
+        if timeline.key(file) in replay.histories.files:
             return file
     for file in candidates:
-        if replay.commits and (committed := replay.commits.before(file)) and committed.text is not None:
+        if (committed := replay.histories.git.committed(file, position)) and committed.text is not None:
             return file
-    for invocation in invocations(timeline.session, timeline.path):  # The tool may have taken it for another name.
+    for invocation in invocations(timeline.session, timeline.session.entries):  # A tool may take it for another name.
         file = file_named(timeline.session, invocation) if invocation.call.path == name else ""
-        if file and timeline.key(file) in timeline.files:
+        if file and timeline.key(file) in replay.histories.files:
             return file
     suffix = "/" + name.replace("\\", "/")
-    matches = [file for file in timeline.files.values() if path_key(file).replace("\\", "/").endswith(suffix)]
+    matches = [file for file in replay.histories.files.values() if path_key(file).replace("\\", "/").endswith(suffix)]
     if len(matches) > 1:
         listed = ", ".join(relative_path(file, cwd) for file in matches[:_CANDIDATES_SHOWN])
         cause = f"The session worked on {len(matches)} files called {name}: {listed}."

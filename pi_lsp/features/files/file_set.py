@@ -1,13 +1,18 @@
 """Collect the files that were edited by one position, or that differ from the commit of that time."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
-from pi_lsp.base.paths import is_inside_folder
-from pi_lsp.features.files.applying import plain_lines
-from pi_lsp.features.files.commit_history import LocatedRepository
+from pi_lsp.features.files.checkouts import Checkout, HeadChange
+from pi_lsp.features.files.events import BEFORE_THE_SESSION, Risk, UnrecordedStep, is_same_text
+from pi_lsp.features.files.located_repository import LocatedRepository
 from pi_lsp.features.files.replay import OUTSIDE_PROJECT, Certainty, Replay, ReplayedFile
-from pi_lsp.features.files.timeline import BEFORE_THE_SESSION, UnrecordedStep
+from pi_lsp.features.files.timeline import steps_between
+from pi_lsp.git.repository import Revision
+from pi_lsp.session import Entry
+
+_COMMITS_AHEAD = 20
 
 
 class ProjectFile(NamedTuple):
@@ -31,66 +36,108 @@ class FileSet(NamedTuple):
     files: list[ProjectFile]
     left_out: list[LeftOut]
     not_replayed: list[UnrecordedStep]
+    checkout: Checkout | None = None
+    lacks_earlier_work: bool = False
+    """The session began with uncommitted changes, and has made no commit since."""
+    lost_commits: int = 0
+    """The session made this many commits on top of the base that the clone does not have as they were."""
     unfiltered: tuple[str, ...] = ()
     """These paths in a worktree are as git stores them, because its filters were not run."""
+    not_checked_out: tuple[str, ...] = ()
+    """These paths of the commit are not in a worktree: its submodules, and the files that the clone lacks."""
+
+    @property
+    def base(self) -> Revision | None:
+        return self.checkout.revision if self.checkout else None
 
 
-def file_set(replay: Replay) -> FileSet:
-    timeline, commits = replay.timeline, replay.commits
+def file_set(replay: Replay, entry: Entry) -> FileSet:
+    timeline, checkouts = replay.timeline, replay.checkouts
+    position = timeline.end_of(entry)
     files = []
     left_out = []
-    edited = timeline.edited_between(BEFORE_THE_SESSION, replay.position)
+    edited = timeline.edited_between(BEFORE_THE_SESSION, position)
     for file in edited:
         if path := replay.path_in_project(file):
-            files.append(ProjectFile(file, path, replay.file(file)))
+            files.append(ProjectFile(file, path, replay.file(file, position)))
         else:
             left_out.append(LeftOut(file, OUTSIDE_PROJECT))
-    files += _changed_without_edits(replay, set(map(timeline.key, edited)))
-    since = commits.position(commits.base) if commits and commits.base else BEFORE_THE_SESSION
-    steps = [step for step in timeline.steps_between(since, replay.position) if not step.effects.is_read_only]
-    return FileSet(sorted(files, key=lambda file: file.path), left_out, steps)
+    checkout = checkouts.at(position) if checkouts else None
+    others = list(_other_candidates(replay, position, edited)) if checkout else []
+    settled = _as_one_state([*files, *others])
+    files = settled[: len(files)] + [one for one in settled[len(files) :] if _differs(replay, one, position)]
+    files.sort(key=lambda file: file.path)
+    if not checkouts or not checkout:
+        return FileSet(files, left_out, steps_between(timeline.not_replayed, BEFORE_THE_SESSION, position))
+    commits = (one for one in checkouts.all if one.position <= position and one.is_a_commit)
+    since = max((one.position for one in commits), default=BEFORE_THE_SESSION)
+    return FileSet(
+        files,
+        left_out,
+        steps_between(timeline.not_replayed, since, position),
+        checkout,
+        lacks_earlier_work=since == BEFORE_THE_SESSION and bool(replay.dirty_at_start),
+        lost_commits=sum(checkout.position < lost <= position for lost in checkouts.commits.lost),
+    )
 
 
-def _changed_without_edits(replay: Replay, edited: set[str]) -> Iterator[ProjectFile]:
-    """Find files changed by hand or by commands, going by reads, command lines and the next commit."""
-    timeline, commits = replay.timeline, replay.commits
-    if not (replay.located and commits and commits.base):
-        return
-    repository, placement = replay.located
-    steps = timeline.steps_between(BEFORE_THE_SESSION, replay.position)
-    tracked = set(repository.files(commits.base.hash))
-    known = [*timeline.files.values(), *map(placement.absolute_path, sorted(tracked))]
-    affected = [file for step in steps for file in _affected_paths(step, known, replay.located)]
-    in_git = map(placement.absolute_path, commits.paths_changed_next())
-    candidates = {timeline.key(file): file for file in (*affected, *in_git)} | timeline.files
-    paths = {
-        file: path
-        for key, file in candidates.items()
-        if key not in edited and (path := placement.path_in_repository(file))
-    }
-    ignored = repository.ignored(list(paths.values()))
+def _other_candidates(replay: Replay, position: int, edited: list[str]) -> Iterator[ProjectFile]:
+    """Replay the files that may have been changed by hand or by commands, unless git ignores them."""
+    timeline, histories, located = replay.timeline, replay.histories, replay.located
+    base = histories.git.revision_at(position)
+    assert located and base
+    patterns = {pattern for at, pattern in histories.changed_by_commands if at <= position}
+    named = [pattern for pattern in patterns if located.path_of(pattern) is not None]
+    covered = [file for pattern in named for file in histories.files_matching(pattern, position)]
+    candidates = [*histories.files.values(), *covered, *_committed_next(replay, located, position)]
+    candidates += (file for file in named if "*" not in file and "$" not in file)
+    by_key = {timeline.key(file): timeline.canonical(file) for file in candidates}
+    for file in edited:
+        by_key.pop(timeline.key(file), None)
+    paths = {file: path for file in by_key.values() if (path := replay.path_in_project(file))}
+    untracked = [path for file, path in paths.items() if not located.has(base, file)]
+    ignored = located.repository.ignored(untracked) if untracked else set()
     for file, path in paths.items():
-        if path in tracked or path not in ignored:
-            found, committed = replay.file(file), commits.before(file)
-            if _differs(found, committed.text if committed else None):
-                yield ProjectFile(file, path, found)
+        if path not in ignored:
+            yield ProjectFile(file, path, replay.file(file, position))
 
 
-def _affected_paths(step: UnrecordedStep, known: list[str], located: LocatedRepository) -> Iterator[str]:
-    """Yield the paths that a command names. For a removed or moved folder, also yield each known file in it."""
-    effects = step.effects
-    yield from (*effects.written, *effects.moved_or_removed)
-    targets = dict(effects.renamed)
-    for path in effects.moved_or_removed:
-        folder = located.canonical(path)
-        for file in known:
-            if is_inside_folder(file, folder):
-                yield file
-                if path in targets:
-                    yield targets[path] + file[len(folder) :]
+def _committed_next(replay: Replay, located: LocatedRepository, position: int) -> Iterator[str]:
+    """Yield the files of the next commits. They may hold work that was done by the position."""
+    checkouts = replay.checkouts.all if replay.checkouts else []
+    ahead = [(before, after) for before, after in pairwise(checkouts) if after.position > position]
+    for before, after in ahead[:_COMMITS_AHEAD]:
+        if after.is_a_commit:
+            yield from located.changed(before.revision, after.revision)
+        elif after.change is HeadChange.SWITCH and after.revision != before.revision:
+            return
 
 
-def _differs(found: ReplayedFile, committed: str | None) -> bool:
-    if found.text is None or committed is None:
-        return found.text != committed
-    return found.certainty is Certainty.UNKNOWN or plain_lines(found.text) != plain_lines(committed)
+def _as_one_state(files: list[ProjectFile]) -> list[ProjectFile]:
+    """If some files have changes that only a later commit shows, give the files in doubt that commit's changes too."""
+    begun = set(filter(None, (_later_commit_of(file.found) for file in files)))
+    settled = []
+    for file in files:
+        changed = file.found.if_changed_already
+        if changed and _later_commit_of(changed) in begun:
+            file = file._replace(found=changed._replace(certainty=Certainty.UNKNOWN, conflict=file.found.conflict))
+        settled.append(file)
+    return settled
+
+
+def _later_commit_of(found: ReplayedFile) -> Revision | None:
+    return found.origin.revision if found.is_from_later and found.origin else None
+
+
+def _differs(replay: Replay, file: ProjectFile, position: int) -> bool:
+    found, committed = file.found, replay.histories.git.committed(file.file, position)
+    if found.text is None and found.certainty is Certainty.UNKNOWN:
+        # A script names many things that are no files, so only a command that surely makes one counts.
+        suspicions = replay.histories.of(file.file).suspicions
+        since = found.origin.position if found.origin else BEFORE_THE_SESSION
+        was_made = any(
+            one.risk is Risk.WRITES and one.may_create and since < one.position <= position for one in suspicions
+        )
+        is_a_file = was_made and not replay.histories.files_matching(file.file, position)
+        return bool(found.conflict or is_a_file or (committed and committed.text is not None))
+    return committed is None or found.certainty is Certainty.UNKNOWN or not is_same_text(found.text, committed.text)

@@ -1,20 +1,22 @@
 """Describe a set of replayed files, both to the user and to the model that continues in a worktree."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from pi_lsp.base.paths import relative_path
+from pi_lsp.base.paths import file_name, relative_path
 from pi_lsp.document import choices, words
 from pi_lsp.document.blocks import Block, Faint, Link, Mono, Section, buttons, item, line
 from pi_lsp.document.edits import abbreviated_list
 from pi_lsp.document.tool_summaries import shorten_paths
+from pi_lsp.features.files.events import UnrecordedStep
 from pi_lsp.features.files.file_set import FileSet
-from pi_lsp.features.files.replay import Certainty, Replay
+from pi_lsp.features.files.replay import OUTSIDE_PROJECT, Certainty, Replay
 from pi_lsp.features.files.replay_view import count_by_certainty, describe_evidence, describe_position
-from pi_lsp.features.files.timeline import Timeline, UnrecordedStep
+from pi_lsp.features.files.timeline import Timeline
+from pi_lsp.session import Entry
 
 _COMMAND_CHARS = 100
-_CAVEAT = "What these did to files is missing, unless it was a plain rm or mv, or a later read or commit shows it."
+_CAVEAT = "What these did to files is missing, unless a later read or commit shows it."
 _HEADINGS = {
     Certainty.UNKNOWN: "Unknown: the nearest known text, where there is one",
     Certainty.INFERRED: "Inferred: from git, or assuming that nothing unrecorded changed it",
@@ -22,33 +24,54 @@ _HEADINGS = {
 }
 
 
-def summary(replay: Replay, files: FileSet) -> str:
+def gaps_in(files: FileSet) -> Iterator[str]:
+    """Yield a sentence for each reason to believe that the files are not all as they were."""
+    if files.checkout and (move := files.checkout.lost_at):
+        command = words.gist(move.step.call.command, _COMMAND_CHARS)
+        yield f"The clone does not show what was checked out after `{command}`."
+    if unknown := [file.path for file in files.files if file.found.certainty is Certainty.UNKNOWN]:
+        yield f"The text of that time is not known for {_names(unknown)}."
+    if files.lacks_earlier_work:
+        yield "The session began with uncommitted changes; those in files that it never saw are missing."
+    if unwritten := [file_name(file) for file, reason in files.left_out if reason != OUTSIDE_PROJECT]:
+        yield f"These could not be written: {_names(unwritten)}."
+    if files.not_checked_out:
+        yield f"Submodules, and files that the clone lacks, were not checked out: {_names(files.not_checked_out)}."
+    if files.unfiltered:
+        yield f"Git's filters, such as LFS, were not run, so these are as git stores them: {_names(files.unfiltered)}."
+
+
+def incomplete_warning(files: FileSet) -> str:
+    gaps = list(gaps_in(files))
+    return " ".join(["The files are incomplete.", *gaps]) if gaps else ""
+
+
+def summary(files: FileSet) -> str:
     counted = words.count(len(files.files), "replayed file")
     if files.files:
         counted += f" ({count_by_certainty(file.found.certainty for file in files.files)})"
-    base = replay.base
+    base = files.base
     sentences = [f"Commit {base.short} “{words.gist(base.subject, 50)}”, with {counted}." if base else f"{counted}."]
-    if replay.commits and replay.commits.lacks_earlier_work:
-        sentences.append("The session began with uncommitted changes; those in files that it never saw are missing.")
+    if files.lost_commits:
+        sentences.append("The clone lacks the session's later commits as they were, so their work is not committed.")
     if files.left_out:
         sentences.append(f"{words.count(len(files.left_out), 'edited file')} left out.")
     if files.not_replayed:
         sentences.append(f"{words.count(len(files.not_replayed), 'command')} could not be replayed.")
-    if files.unfiltered:
-        sentences.append(_filters_note(files))
     return " ".join(sentences)
 
 
-def report(replay: Replay, files: FileSet, repo: str = "") -> Iterator[Block]:
+def report(replay: Replay, entry: Entry, files: FileSet, repo: str = "") -> Iterator[Block]:
     """List the files by certainty, the least certain first, and then what was left out or not replayed."""
     timeline, session = replay.timeline, replay.timeline.session
     for certainty, heading in _HEADINGS.items():
         blocks: list[Block] = []
         for file, path, found in files.files:
             if found.certainty is certainty:
-                blocks.append(item(Mono(path, is_a_path=True), " · ", Faint(describe_evidence(timeline, found))))
+                evidence = describe_evidence(timeline, found, entry)
+                blocks.append(item(Mono(path, is_a_path=True), " · ", Faint(evidence)))
                 if found.text is not None:
-                    blocks.append(buttons(*choices.file_as_it_was(session, replay.entry, file, repo)))
+                    blocks.append(buttons(*choices.file_as_it_was(session, entry, file, repo)))
         if blocks:
             yield Section(heading, blocks)
     if files.left_out:
@@ -65,16 +88,13 @@ def worktree_note(old_root: str, new_root: str, commit: str, files: FileSet) -> 
         f"It is a git worktree, detached at commit {commit}, with the edits recorded up to here applied.",
         "What shell commands changed may be missing, and so is all that git ignores, such as installed packages.",
     ]
-    if uncertain := [words.one_line(file.path) for file in files.files if file.found.certainty is Certainty.UNKNOWN]:
-        sentences.append(f"Read these again before you rely on them: {abbreviated_list(uncertain)}.")
-    if files.unfiltered:
-        sentences.append(_filters_note(files))
+    if warning := incomplete_warning(files):
+        sentences += warning, "Read a file again before you rely on it."
     return " ".join(sentences)
 
 
-def _filters_note(files: FileSet) -> str:
-    names = abbreviated_list(list(map(words.one_line, files.unfiltered)))
-    return f"Git's filters, such as LFS, were not run, so these are as git stores them: {names}."
+def _names(paths: Sequence[str]) -> str:
+    return abbreviated_list(list(map(words.one_line, paths)))
 
 
 def _commands(timeline: Timeline, steps: list[UnrecordedStep]) -> Iterator[Block]:

@@ -1,6 +1,7 @@
 """Implement the `--file`, `--stat` and `--patch` options of `changes`."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from typing import NamedTuple
 
 from pi_lsp.base.escapes import caret_escaped
@@ -13,13 +14,15 @@ from pi_lsp.errors import NotFoundError
 from pi_lsp.features.files.changes_view import Changes
 from pi_lsp.features.files.file_names import resolve_file_name
 from pi_lsp.features.files.net_patch import NetChange, net_change
-from pi_lsp.features.files.replay import replay_at
+from pi_lsp.features.files.replay import Replay
 from pi_lsp.features.files.replay_view import count_by_certainty
 from pi_lsp.features.files.repositories import optional_repository
+from pi_lsp.features.files.timeline import Timeline
 from pi_lsp.git.repository import to_bytes
 from pi_lsp.operation.caller import Caller
 from pi_lsp.session import Entry
 from pi_lsp.session.diffs import diff_rows, lines_with_signs
+from pi_lsp.session.fork import end_of_turn
 
 _SHELL_CAVEAT = "Files that only shell commands changed are not seen."
 
@@ -86,25 +89,30 @@ def refine(
     files: list[NetChange] = []
     located, advice = optional_repository(caller.store, session, repo)
     if entries:
-        end = replay_at(session, entries[-1], located)
-        timeline = end.timeline
-        start = end.at(timeline.positions[entries[0]] - 1)
-        edited = timeline.edited_between(start.position, end.position)
-        if file:
-            key = timeline.key(resolve_file_name(end, file))
-            if key not in map(timeline.key, edited):
-                raise _not_edited(file, changes, edited)
-            edited = [timeline.files[key]]
-            cwd = session.head.cwd
-            matching = [edits for edits in changes.by_file if key in map(timeline.key, edits[0].files(cwd))]
-            changes = changes._replace(by_file=matching)
-        if patch or stat:
-            files = [net_change(start, end, path) for path in edited]
+        with closing(Replay(session, located)) as replay:
+            timeline = replay.timeline
+            last = end_of_turn(session.turn_of(entries[-1]))
+            on_branch = set(entries)
+            edits = (key for position, key in timeline.edits if timeline.entry_at(position) in on_branch)
+            edited = [timeline.files[key] for key in dict.fromkeys(edits)]
+            if file:
+                key = timeline.key(resolve_file_name(replay, file, timeline.end_of(last)))
+                if key not in map(timeline.key, edited):
+                    raise _not_edited(file, changes, edited)
+                edited = [timeline.files[key]]
+                changes = _only_file(changes, key, timeline)
+            if patch or stat:
+                files = [net_change(replay, path, entries[0], last) for path in edited]
     if advice and any(change.remark for change in files):
         caller.warnings.append(advice)
     if patch:
         return NetPatch(NetStat(changes, files), stat)
     return NetStat(changes, files) if stat else changes
+
+
+def _only_file(changes: Changes, key: str, timeline: Timeline) -> Changes:
+    cwd = changes.session.head.cwd
+    return changes._replace(by_file=[one for one in changes.by_file if key in map(timeline.key, one[0].files(cwd))])
 
 
 def _not_edited(name: str, changes: Changes, edited: list[str]) -> NotFoundError:

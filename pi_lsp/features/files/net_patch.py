@@ -1,18 +1,34 @@
 """Compute the net change to a file between two positions, as a patch that `git apply` accepts."""
 
 from collections.abc import Iterator, Sequence
-from difflib import unified_diff
+from contextlib import suppress
+from itertools import takewhile
 from typing import NamedTuple
 
 from pi_lsp.features.files.applying import lines_with_ends
-from pi_lsp.features.files.replay import OUTSIDE_PROJECT, Certainty, Replay, least_certain
-from pi_lsp.features.files.timeline import Event, Patch, Snapshot, SnapshotSource, agrees, apply_events
+from pi_lsp.features.files.events import (
+    Append,
+    Copy,
+    Event,
+    Patch,
+    Risk,
+    Snapshot,
+    SnapshotSource,
+    agrees,
+    is_same_text,
+    is_whole,
+    only_shows,
+)
+from pi_lsp.features.files.line_diff import unified_rows
+from pi_lsp.features.files.replay import OUTSIDE_PROJECT, Certainty, Replay, ReplayedFile, least_certain
+from pi_lsp.features.files.replay_view import edit_on_other_branch
+from pi_lsp.git.objects import MissingObjectError
 from pi_lsp.git.repository import is_binary, to_bytes
+from pi_lsp.session import Entry
 from pi_lsp.session.diffs import Hunk, hunks_of
 from pi_lsp.session.message import EditKind
 
 _NO_LINE_END = "\\ No newline at end of file\n"
-_HEADER_LINES = 2
 
 
 class NetChange(NamedTuple):
@@ -34,47 +50,110 @@ class NetChange(NamedTuple):
         return sum(row.startswith(sign) for row in self.hunks)
 
 
-def net_change(start: Replay, end: Replay, file: str) -> NetChange:
-    path = end.path_in_project(file)
+def net_change(replay: Replay, file: str, first: Entry, last: Entry) -> NetChange:
+    path = replay.path_in_project(file)
     if path is None:
         return NetChange(file, file, Certainty.UNKNOWN, remark=f"left out: {OUTSIDE_PROJECT}")
-    events = [event for event in end.timeline.events(file) if start.position < event.position <= end.position]
-    before, after = start.file(file), end.file(file)
-    remark = ""
-    if before.certainty is not Certainty.UNKNOWN:
-        old = before.text
-        certainty = least_certain(before.certainty, after.certainty)
-        if _was_uncommitted(start, file, old):
-            remark = "it starts from changes that were not committed, so it may not apply to the commit"
-    elif events and isinstance(events[0], Snapshot) and events[0].source in (SnapshotSource.WRITE, SnapshotSource.READ):
-        is_new = events[0].source is SnapshotSource.WRITE
-        old = None if is_new else events[0].text
-        certainty = least_certain(Certainty.INFERRED, after.certainty)
-        remark = "taken for a new file: a write does not record what it replaced" if is_new else ""
-    else:
+    if replay.located and replay.located.conversions.is_filtered(path):
+        return NetChange(file, path, Certainty.UNKNOWN, remark="left out: git stores it through a filter")
+    end = replay.timeline.end_of(last)
+    start = _start_of_changes(replay, file, replay.timeline.start_of(first), end)
+    events = [event for event in replay.histories.of(file).events if start < event.position <= end]
+    before, remark = _text_before(replay, file, start, events)
+    if before.certainty is Certainty.UNKNOWN:
         return _from_recorded_diffs(file, path, events)
-    new = after.text
+    after = replay.file(file, end)
+    old, new = before.text, after.text
+    certainty = least_certain(before.certainty, after.certainty)
+    as_recorded, skipped = _with_changes(replay, old, events)
     if after.certainty is Certainty.UNKNOWN:
-        new = apply_events(old, events)
+        if skipped and (from_diffs := _from_recorded_diffs(file, path, events)).patch:
+            return from_diffs
+        new = as_recorded
         remark = "only its recorded edits: it also had unrecorded changes"
+        remark += f", and {skipped} that no longer fit are missing" if skipped else ""
+    elif not is_same_text(as_recorded, new):
+        certainty = least_certain(certainty, Certainty.INFERRED)
+        remark = remark or "it includes changes that no edit made"
+    elif other := edit_on_other_branch(replay.timeline, _since_last_rewind(events), last):
+        remark = remark or f"it includes another branch's edit (line {other.line:,}), which stayed on disk"
     if is_binary(old or "") or is_binary(new or ""):
         return NetChange(file, path, Certainty.UNKNOWN, remark="left out: it is not UTF-8 text")
+    if _is_stored_with_lf(replay, path, start, old, events):
+        old, new = (text and text.replace("\r\n", "\n") for text in (old, new))
     rows = list(_unified_rows(old or "", new or ""))
     header = _header(path, existed=old is not None, exists=new is not None, has_hunks=bool(rows))
     patch = "" if old == new else header + "".join(rows)
     return NetChange(file, path, certainty, rows, patch, remark)
 
 
-def _was_uncommitted(start: Replay, file: str, text: str | None) -> bool:
-    committed = start.commits.before(file) if start.commits else None
-    return committed is not None and not agrees(committed, text)
+def _start_of_changes(replay: Replay, file: str, start: int, end: int) -> int:
+    """Return the position just before the turns first changed the file. What they read by then is not their work."""
+    events, suspicions = replay.histories.of(file)
+    not_their_work = (SnapshotSource.CHECKOUT, SnapshotSource.REWIND)
+    changes = (one for one in events if not only_shows(one) and _source_of(one) not in not_their_work)
+    named = (one for one in suspicions if one.risk >= Risk.MAY_WRITE)
+    return min((one.position for one in (*changes, *named) if start < one.position <= end), default=start + 1) - 1
+
+
+def _text_before(replay: Replay, file: str, start: int, events: Sequence[Event]) -> tuple[ReplayedFile, str]:
+    """Return the file before its changes, with a remark if the patch may not apply."""
+    before = replay.file(file, start)
+    if before.certainty is not Certainty.UNKNOWN:
+        committed = replay.histories.git.committed(file, start)
+        was_uncommitted = committed is not None and not agrees(committed, before.text)
+        remark = "it starts from changes that were not committed, so it may not apply to the commit"
+        return before, remark if was_uncommitted else ""
+    is_deleted = any(isinstance(event, Snapshot) and event.text is None for event in events[:1])
+    if events and is_whole(events[0]) and not only_shows(events[0]) and not is_deleted:
+        if before.text is not None:
+            return before._replace(certainty=Certainty.INFERRED), "it starts from its nearest known text"
+        return ReplayedFile(Certainty.INFERRED), "taken for a new file: a write does not record what it replaced"
+    return before, ""
+
+
+def _with_changes(replay: Replay, text: str | None, events: Sequence[Event]) -> tuple[str | None, int]:
+    """Return the text after the recorded changes alone, and the number of edits that did not apply."""
+    skipped = 0
+    for event in events:
+        if isinstance(event, Snapshot) and not only_shows(event):
+            text, skipped = event.text, 0
+        elif isinstance(event, Copy):
+            text, skipped = replay.copied(event).text, 0
+        elif isinstance(event, Patch | Append):
+            result = event.applied(text)
+            text = result.text if result else text
+            skipped += result is None
+    return text, skipped
+
+
+def _since_last_rewind(events: Sequence[Event]) -> Iterator[Event]:
+    return takewhile(lambda event: _source_of(event) is not SnapshotSource.REWIND, reversed(events))
+
+
+def _source_of(event: Event) -> SnapshotSource | None:
+    return event.source if isinstance(event, Snapshot | Copy) else None
+
+
+def _is_stored_with_lf(replay: Replay, path: str, start: int, old: str | None, events: Sequence[Event]) -> bool:
+    """Check whether git turned the file's CRLF into LF, here or on the machine where the session ran."""
+    located, base = replay.located, replay.histories.git.revision_at(start)
+    if located is None:
+        return False
+    stored = None
+    with suppress(MissingObjectError):
+        stored = located.objects.text(base.hash, path) if base else None
+    if stored and "\r\n" in stored:
+        return False
+    was_rewritten = any(is_whole(event) and not only_shows(event) for event in events)
+    return located.conversions.stores_lf(path) or bool(stored and ("\r\n" in (old or "") or not was_rewritten))
 
 
 def _from_recorded_diffs(file: str, path: str, events: Sequence[Event]) -> NetChange:
     """Build a patch from the diffs in the log. Git applies several diffs of one file in order."""
     edits = [event.edit for event in events if isinstance(event, Patch)]
     diffs = [hunks_of(edit) for edit in edits]
-    is_replaced = any(isinstance(event, Snapshot) and event.source is not SnapshotSource.READ for event in events)
+    is_replaced = any(not isinstance(event, Patch) and not only_shows(event) for event in events)
     have_context = all(hunks and all(hunk.old for hunk in hunks) for hunks in diffs)
     if is_replaced or not diffs or not have_context or any(edit.kind is not EditKind.EDIT for edit in edits):
         return NetChange(file, path, Certainty.UNKNOWN, remark="left out: its text before the edits is unknown")
@@ -97,7 +176,7 @@ def _recorded_rows(hunks: Sequence[Hunk]) -> Iterator[str]:
 
 
 def _unified_rows(old: str, new: str) -> Iterator[str]:
-    for row in list(unified_diff(lines_with_ends(old), lines_with_ends(new)))[_HEADER_LINES:]:
+    for row in unified_rows(lines_with_ends(old), lines_with_ends(new)):
         yield from [row] if row.endswith("\n") else [f"{row}\n", _NO_LINE_END]
 
 

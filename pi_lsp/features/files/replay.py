@@ -1,29 +1,33 @@
 """Reconstruct a file at one position, from an earlier or a later snapshot, and check it against the other events."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from enum import StrEnum
-from itertools import takewhile
+from functools import cached_property
 from typing import NamedTuple
 
-from pi_lsp.base.paths import is_inside_folder
-from pi_lsp.features.files.applying import apply_edit, undo_edit
-from pi_lsp.features.files.commit_history import CommitHistory, LocatedRepository
-from pi_lsp.features.files.timeline import (
+from pi_lsp.features.files.events import (
     BEFORE_THE_SESSION,
+    POSITION,
+    Append,
+    Copy,
     Event,
-    MoveOrCopy,
     Patch,
     Risk,
     Snapshot,
     SnapshotSource,
-    Timeline,
+    Suspicion,
     UnrecordedStep,
     agrees,
-    apply_events,
+    is_whole,
+    only_shows,
 )
+from pi_lsp.features.files.histories import Histories
+from pi_lsp.features.files.located_repository import LocatedRepository
+from pi_lsp.features.files.timeline import Jump, Timeline
 from pi_lsp.git.placement import Placement
-from pi_lsp.git.repository import Revision, is_safe_path
-from pi_lsp.session import Entry, Session
+from pi_lsp.git.repository import is_safe_path
+from pi_lsp.session import Session
 
 OUTSIDE_PROJECT = "it lies outside the project, in .git, or behind a link that leads there"
 
@@ -42,70 +46,90 @@ class ReplayedFile(NamedTuple):
     """A replayed file is a file's text at one position, with the evidence for it.
 
     `text` is None if the file did not exist or nothing is known. With `UNKNOWN` it is only the nearest known text.
-    It is the `origin` snapshot with `edit_count` edits applied, or undone if `is_from_later`.
+    It is the `origin` snapshot with `edits` applied, or undone if `is_from_later`.
     """
 
     certainty: Certainty
     text: str | None = None
     origin: Snapshot | None = None
-    edit_count: int = 0
-    unrecorded_steps: Sequence[UnrecordedStep] = ()
-    """These steps ran between the origin and the position."""
+    edits: Sequence[Event] = ()
     suspect: UnrecordedStep | None = None
-    """This is the first of those steps whose command line shows that it changed the file."""
+    """This is the first step since the origin whose command line shows that it changed the file."""
     confirmation: Snapshot | None = None
     conflict: Event | None = None
     """This event does not match the text, which shows that the file had an unrecorded change."""
     is_from_later: bool = False
-    edit_on_other_branch: Entry | None = None
-    """This edit on another branch is not in the text, although Pi's `/tree` did not undo it on disk."""
+    if_changed_already: "ReplayedFile | None" = None
+    """If an unrecorded change may have come before the position or after it, this is the text with that change."""
 
 
 class Replay:
-    """A replay reconstructs files at one position of a timeline, with the help of git if a repository is given."""
+    """A replay reconstructs a session's files at any position, with the help of git if a repository is given."""
 
-    def __init__(self, timeline: Timeline, position: int, located: LocatedRepository | None) -> None:
-        self.timeline = timeline
-        self.position = position
+    def __init__(self, session: Session, located: LocatedRepository | None) -> None:
+        self.session = session
         self.located = located
-        self.commits = CommitHistory(timeline, located, position) if located else None
+        self.timeline = Timeline(session, located.canonical) if located else Timeline(session)
+        self.histories = Histories(self.timeline, located)
+        self.checkouts = self.histories.git.checkouts
+        self._copied: dict[Copy, ReplayedFile] = {}
+        for jump in self.timeline.jumps:
+            self._rewind_if_shown(jump)
 
-    @property
-    def entry(self) -> Entry:
-        return self.timeline.path[self.position]
+    def close(self) -> None:
+        if self.located:
+            self.located.close()
 
-    @property
-    def base(self) -> Revision | None:
-        return self.commits.base if self.commits else None
+    def file(self, file: str, position: int) -> ReplayedFile:
+        return _FileReplay(self, file, position).result()
 
     def path_in_project(self, file: str) -> str | None:
         """Return the path from the repository root (or else the session's folder), or None outside it or in `.git`."""
-        placement = self.located.placement if self.located else Placement((self.timeline.session.head.cwd,))
+        placement = self.located.placement if self.located else Placement((self.session.head.cwd,))
         path = placement.path_in_repository(file)
         return path if path and is_safe_path(path) else None
 
-    def has_folder(self, file: str) -> bool:
-        path = self.path_in_project(file)
-        committed = self.located.repository.files(self.base.hash) if self.located and self.base and path else []
-        is_committed = any(other.startswith(f"{path}/") for other in committed)
-        return is_committed or any(is_inside_folder(other, file) for other in self.timeline.files.values())
+    @cached_property
+    def dirty_at_start(self) -> list[str]:
+        """Return the files that differed from their commit before anything in the session could have changed them."""
+        dirty = []
+        for file in self.timeline.files.values() if self.checkouts else ():
+            match self.histories.of(file).events[:2]:
+                case [Snapshot(source=SnapshotSource.COMMIT, text=str(text)), first]:
+                    shows_old_text = isinstance(first, Patch) or only_shows(first)
+                    is_early = self.timeline.risk_between(self._first_prompt, first.position) <= Risk.READ_ONLY
+                    is_by_a_tool = not isinstance(first, Snapshot) or first.revision is None
+                    if shows_old_text and is_early and is_by_a_tool and not agrees(first, text):
+                        dirty.append(file)
+        return dirty
 
-    def at(self, position: int) -> "Replay":
-        return Replay(self.timeline, position, self.located)
+    @property
+    def _first_prompt(self) -> int:
+        return next(iter(self.timeline.prompts), BEFORE_THE_SESSION)
 
-    def file(self, file: str) -> ReplayedFile:
-        found = _FileReplay(self, file).result()
-        if found.origin is None or found.confirmation or found.is_from_later:
-            return found
-        other_edit = self.timeline.edit_on_other_branch(file, found.origin.position, self.position)
-        return found._replace(edit_on_other_branch=other_edit)
+    def copied(self, copy: Copy) -> ReplayedFile:
+        """Return what a copy got. A chain of copies is replayed from its start, as recursion would set a limit."""
+        chain = []
+        link: Event | None = copy
+        while isinstance(link, Copy) and link not in self._copied:
+            chain.append(link)
+            link = _FileReplay(self, link.origin, link.origin_position).last_whole_event
+        for link in reversed(chain):
+            self._copied[link] = self.file(link.origin, link.origin_position)
+        return self._copied[copy]
 
-
-def replay_at(session: Session, entry: Entry, located: LocatedRepository | None) -> Replay:
-    """Return a replay at the entry. Its branch is followed to the end, because later reads are evidence too."""
-    leaf = session.branch_end(entry)
-    timeline = Timeline(session, leaf, located.canonical) if located else Timeline(session, leaf)
-    return Replay(timeline, timeline.positions[entry], located)
+    def _rewind_if_shown(self, jump: Jump) -> None:
+        """Put back the files of a branch that was left, if what the session next saw of them shows that someone did."""
+        files = self.timeline.edited_between(jump.origin_position, jump.position)
+        votes = 0
+        for file in files:
+            events = self.histories.of(file).events
+            following = events[bisect_right(events, jump.position, key=POSITION) :][:1]
+            if following and (only_shows(following[0]) or isinstance(following[0], Patch)):
+                kept, earlier = (_FileReplay(self, file, position).forward() for position in jump)
+                votes += agrees(following[0], earlier.text) - agrees(following[0], kept.text)
+        for file in files if votes > 0 else ():
+            self.histories.insert(file, Copy(jump.position, SnapshotSource.REWIND, file, jump.origin_position))
 
 
 def least_certain(*certainties: Certainty) -> Certainty:
@@ -113,158 +137,190 @@ def least_certain(*certainties: Certainty) -> Certainty:
 
 
 class _FileReplay:
-    def __init__(self, replay: Replay, file: str) -> None:
+    def __init__(self, replay: Replay, file: str, position: int) -> None:
         self._replay = replay
-        self._timeline = replay.timeline
-        self._position = replay.position
-        self._commits = replay.commits
-        self._file = file
-        events = self._timeline.events(file)
-        self._earlier = [event for event in events if event.position <= self._position]
-        self._later = events[len(self._earlier) :]
-        self._next_whole_file = next((event for event in self._later if isinstance(event, Snapshot | MoveOrCopy)), None)
-        """This is the next event that shows or replaces the whole file."""
+        self._position = position
+        self._events, self._suspicions = replay.histories.of(file)
+        self._count = bisect_right(self._events, position, key=POSITION)
+        """This many events have happened by the position."""
+
+    @property
+    def last_whole_event(self) -> Event | None:
+        number = self._last_whole_before(self._count)
+        return None if number is None else self._events[number]
 
     def result(self) -> ReplayedFile:
         """Replay forward and check against later events. If that fails, undo edits back from the next snapshot."""
-        forward = self._forward()
+        forward = self.forward()
         if forward.origin is None or forward.conflict:
-            if backward := self._backward(self._next_snapshot()):
-                return backward._replace(conflict=forward.conflict)
-            return forward._replace(certainty=Certainty.UNKNOWN)
-        read = self._next_read()
-        if read and self._confirms(read, forward) and apply_events(forward.text, self._events_until(read)) == read.text:
-            return forward._replace(certainty=Certainty.RECORDED, confirmation=read, suspect=None)
-        following = self._next_snapshot()
-        if conflict := self._later_conflict(forward, following):
-            return self._resolve_conflict(forward, forward.origin, conflict, following)
-        if following and self._confirms(following, forward):
-            certainty = Certainty.INFERRED if forward.suspect else forward.certainty
-            return forward._replace(certainty=certainty, confirmation=following, suspect=None)
-        return forward
+            if self._backward and self._backward.certainty is not Certainty.UNKNOWN:
+                return self._backward._replace(conflict=forward.conflict)
+            return self._unknown(forward)
+        later, following = self._later
+        checked = [*later, following] if following else later
+        if conflict := self._apply(forward.text, forward.origin.start, checked)[1]:
+            return self._resolve_conflict(forward, forward.origin, conflict)
+        return self._confirmed(forward, forward.origin, following) if following else forward
 
-    def _forward(self) -> ReplayedFile:
-        """Replay from the log, or from git if the file was committed after the log last showed it for certain."""
-        logged = self._from_the_log()
-        is_certain = logged.certainty is Certainty.RECORDED
-        committed = self._commits.before(self._file) if self._commits and not is_certain else None
-        if committed is None or (logged.origin and logged.origin.position >= committed.position):
-            return logged
-        since_commit = [event for event in self._earlier if event.position > committed.position]
-        from_git = self._from_snapshot(committed, since_commit)
-        return logged if from_git.conflict and logged.origin and not logged.conflict else from_git
+    def forward(self) -> ReplayedFile:
+        number = self._last_whole_before(self._count)
+        if number is None:
+            return ReplayedFile(Certainty.UNKNOWN, suspect=self._suspect(BEFORE_THE_SESSION, self._position))
+        found = self._forward_from(number)
+        if found.conflict and found.origin and found.origin.revision and not isinstance(self._events[number], Copy):
+            # A commit may have left out some of the file's changes.
+            earlier = self._last_whole_before(number)
+            if earlier is not None and not (without_git := self._forward_from(earlier, skipping=number)).conflict:
+                return without_git
+        return found
 
-    def _from_the_log(self) -> ReplayedFile:
-        for number, event in reversed(list(enumerate(self._earlier))):
-            if isinstance(event, Snapshot):
-                return self._from_snapshot(event, self._earlier[number + 1 :])
-            if isinstance(event, MoveOrCopy):
-                return self._after_a_move(event, self._earlier[number + 1 :])
-        return ReplayedFile(Certainty.UNKNOWN)
+    def _last_whole_before(self, count: int) -> int | None:
+        return next((number for number in reversed(range(count)) if is_whole(self._events[number])), None)
 
-    def _after_a_move(self, move: MoveOrCopy, events: Sequence[Event]) -> ReplayedFile:
-        before = self._replay.at(move.position - 1).file(move.origin)
-        moved = apply_edit(move.edit, before.text) if before.text is not None else None
-        if moved is None or before.certainty is Certainty.UNKNOWN:
-            return ReplayedFile(Certainty.UNKNOWN)
-        source = SnapshotSource.RENAMING if move.is_by_a_command else SnapshotSource.WRITE
-        replayed = self._from_snapshot(Snapshot(move.position, source, moved.text), events)
-        return replayed._replace(certainty=least_certain(replayed.certainty, before.certainty))
-
-    def _from_snapshot(self, origin: Snapshot, events: Sequence[Event]) -> ReplayedFile:
-        text, conflict = self._apply_events(origin.text, origin.start, events)
-        steps = self._timeline.steps_between(origin.start, self._position)
-        suspect = self._first_writing_step(steps)
-        certainty = Certainty.RECORDED if origin.source in _RECORDED_BY_A_TOOL and not steps else Certainty.INFERRED
-        edits = sum(isinstance(event, Patch) for event in events)
+    def _forward_from(self, number: int, skipping: int = -1) -> ReplayedFile:
+        origin = self._events[number]
+        events = [self._events[later] for later in range(number + 1, self._count) if later != skipping]
+        before = ReplayedFile(Certainty.RECORDED)
+        if isinstance(origin, Copy):
+            before = self._replay.copied(origin)
+            revision = before.origin.revision if before.origin else None
+            origin = Snapshot(origin.position, origin.source, before.text, revision)
+        assert isinstance(origin, Snapshot)
+        text, conflict = self._apply(origin.text, origin.start, events)
+        suspect = self._suspect(origin.start, self._position) or before.suspect
         if suspect or conflict:
             certainty = Certainty.UNKNOWN
-        return ReplayedFile(certainty, text, origin, edits, steps, suspect=suspect, conflict=conflict)
+        elif origin.source in _RECORDED_BY_A_TOOL and self._risk(origin.start, self._position) is Risk.NONE:
+            certainty = Certainty.RECORDED
+        else:
+            certainty = Certainty.INFERRED
+        certainty = least_certain(certainty, before.certainty)
+        return ReplayedFile(certainty, text, origin, _edits_among(events), suspect, conflict=conflict)
 
-    def _apply_events(self, text: str | None, start: int, events: Sequence[Event]) -> tuple[str | None, Event | None]:
+    def _apply(self, text: str | None, start: int, events: Sequence[Event]) -> tuple[str | None, Event | None]:
         """Apply the edits that can be applied. Return the text, and the first event that does not match it."""
-        conflicts: list[Event] = []
+        conflict = None
         for event in events:
-            if isinstance(event, Patch):
-                result = apply_edit(event.edit, text) if text is not None else None
-                could_drift = self._risk(start, event.position) > Risk.READ_ONLY
-                if result is None or (could_drift and not result.matches_diff):
-                    conflicts.append(event)
+            if isinstance(event, Patch | Append):
+                result = event.applied(text)
+                fits = result and (result.matches_diff or self._risk(start, event.position) <= Risk.READ_ONLY)
                 text = result.text if result else text
-            elif not agrees(event, text):
-                conflicts.append(event)
-        return text, next(iter(conflicts), None)
+            else:
+                fits = agrees(event, text)
+            conflict = conflict or (None if fits else event)
+        return text, conflict
 
-    def _next_read(self) -> Snapshot | None:
-        event = self._next_whole_file
-        return event if isinstance(event, Snapshot) and event.source is SnapshotSource.READ else None
+    @cached_property
+    def _later(self) -> tuple[list[Event], Snapshot | None]:
+        """Return the events up to the next one with the whole file, and that one if it only shows the file."""
+        later: list[Event] = []
+        for number in range(self._count, len(self._events)):
+            event = self._events[number]
+            if is_whole(event):
+                return later, event if isinstance(event, Snapshot) and only_shows(event) else None
+            later.append(event)
+        return later, None
 
-    def _next_snapshot(self) -> Snapshot | None:
-        """Return the next full read or commit of the file, unless the file is replaced before that."""
-        committed = self._commits.after(self._file) if self._commits else None
-        if committed and (self._next_whole_file is None or committed.position < self._next_whole_file.position):
-            return committed
-        return self._next_read()
+    @cached_property
+    def _backward(self) -> ReplayedFile | None:
+        """Undo edits back from the next snapshot. The result is unknown if the file had other changes in between."""
+        later, following = self._later
+        if following is None:
+            return None
+        text = following.text
+        all_fit = True
+        for event in reversed(later):
+            if isinstance(event, Patch | Append):
+                before = event.undone(text)
+                all_fit = all_fit and before is not None
+                text = text if before is None else before
+            else:
+                all_fit = all_fit and agrees(event, text)
+        suspect = self._suspect(self._position, following.position)
+        certainty = Certainty.INFERRED if all_fit and not suspect else Certainty.UNKNOWN
+        return ReplayedFile(certainty, text, following, _edits_among(later), suspect, is_from_later=True)
 
-    def _events_until(self, snapshot: Snapshot | None) -> list[Event]:
-        """Return the later events that come before both the snapshot and the next full read or replacement."""
-        events = takewhile(lambda event: event is not self._next_whole_file, self._later)
-        return [event for event in events if snapshot is None or event.position < snapshot.position]
+    def _confirmed(self, forward: ReplayedFile, origin: Snapshot, following: Snapshot) -> ReplayedFile:
+        """A later snapshot agrees. That is proof only if nothing could change the text and change it back."""
+        before = self._risk(origin.start, self._position)
+        after = self._risk(self._position, following.position)
+        if forward.suspect and (after >= Risk.MAY_WRITE or (before is Risk.WRITES and after >= Risk.RUNS_PROGRAM)):
+            return forward
+        confirmed = forward._replace(confirmation=following, suspect=None)
+        is_quiet = after <= Risk.READ_ONLY or (before <= Risk.READ_ONLY and origin.source in _RECORDED_BY_A_TOOL)
+        is_proof = is_quiet and following.source is SnapshotSource.READ
+        if is_proof and self._apply(forward.text, origin.start, self._later[0])[0] == following.text:
+            return confirmed._replace(certainty=Certainty.RECORDED)
+        return confirmed._replace(certainty=Certainty.INFERRED) if forward.certainty is Certainty.UNKNOWN else confirmed
 
-    def _later_conflict(self, forward: ReplayedFile, following: Snapshot | None) -> Event | None:
-        start = forward.origin.start if forward.origin else self._position
-        events = [*self._events_until(following), following] if following else self._events_until(None)
-        return self._apply_events(forward.text, start, events)[1]
-
-    def _confirms(self, snapshot: Snapshot, forward: ReplayedFile) -> bool:
-        may_have_changed_back = forward.suspect and self._risk(self._position, snapshot.position) is Risk.WRITES
-        return not may_have_changed_back and not self._later_conflict(forward, snapshot)
-
-    def _resolve_conflict(
-        self, forward: ReplayedFile, origin: Snapshot, conflict: Event, following: Snapshot | None
-    ) -> ReplayedFile:
+    def _resolve_conflict(self, forward: ReplayedFile, origin: Snapshot, conflict: Event) -> ReplayedFile:
         """Decide on which side of the position the file had an unrecorded change: the side with the riskier steps."""
-        risk_before = self._risk(origin.start, self._position)
-        risk_after = self._risk(self._position, conflict.position)
-        revision = conflict.revision if isinstance(conflict, Snapshot) else None
-        is_manual_commit = bool(revision and self._commits and not self._commits.was_made_by_session(revision))
-        if origin.position == BEFORE_THE_SESSION and not revision and self._commits and self._commits.started_dirty:
-            risk_before = max(risk_before, Risk.NAMES_FILE)  # Uncommitted changes are as risky as a formatter.
-        if is_manual_commit or (revision and risk_after is Risk.USER_TURN):
-            risk_after = max(risk_after, Risk.RUNS_PROGRAM)  # A commit also includes what was changed by hand.
-        doubted = forward._replace(certainty=Certainty.INFERRED, conflict=conflict)
-        if risk_before is Risk.NONE or risk_before < risk_after:  # The change came later, so the forward text holds.
-            is_explained = risk_before is Risk.NONE or risk_after is Risk.WRITES or is_manual_commit
-            return forward if is_explained else doubted
-        if risk_before > risk_after and (backward := self._backward(following)):  # The change came earlier.
-            return backward
-        if risk_before == risk_after and not forward.suspect and (revision or origin.revision):
-            return forward if is_manual_commit else doubted  # In a tie, git may simply differ from the checkout.
-        return forward._replace(certainty=Certainty.UNKNOWN, conflict=conflict)
+        was_absent = forward.text is None
+        before = self._risk(origin.start, self._position, only_creation=was_absent)
+        after = self._risk(self._position, conflict.position, only_creation=was_absent)
+        commit = conflict.revision if isinstance(conflict, Snapshot) else None
+        checkouts = self._replay.checkouts
+        is_manual_commit = bool(commit and checkouts and commit.hash not in checkouts.commits.made)
+        if forward.certainty is Certainty.UNKNOWN:
+            before = max(before, Risk.MAY_WRITE)
+        elif commit and commit.time < int(self._replay.timeline.time_at(self._position)) and not is_manual_commit:
+            before = max(before, Risk.NAMES_FILE)  # It amends an earlier commit that the clone lacks.
+        elif origin.position == BEFORE_THE_SESSION and not commit and self._replay.dirty_at_start:
+            before = max(before, Risk.NAMES_FILE)  # Uncommitted changes are as risky as a formatter.
+        if is_manual_commit or (commit and after is Risk.USER_TURN):
+            after = max(after, Risk.RUNS_PROGRAM)  # A commit also includes what was changed by hand.
+        doubted = forward._replace(certainty=least_certain(forward.certainty, Certainty.INFERRED), conflict=conflict)
+        if before is Risk.NONE:  # With no step on either side, someone else was at work.
+            return forward if after > Risk.NONE or origin.position == self._position else doubted
+        if before < Risk.MAY_WRITE and self._came_after_a_commit(conflict):
+            return forward if after is Risk.WRITES or is_manual_commit else doubted
+        if before > after and self._backward and self._backward.certainty is not Certainty.UNKNOWN:
+            return self._backward
+        if forward.certainty is Certainty.UNKNOWN or before > after:
+            return self._unknown(doubted)
+        if after is Risk.WRITES or is_manual_commit:
+            return forward
+        if before == after and not self._is_left_to_later(origin, conflict, before):
+            return self._unknown(doubted)
+        appears_or_goes = self._backward is not None and (self._backward.text is None) != was_absent
+        if before >= Risk.RUNS_PROGRAM and (before == after or appears_or_goes):
+            return doubted._replace(if_changed_already=self._backward)
+        return doubted
 
-    def _backward(self, snapshot: Snapshot | None) -> ReplayedFile | None:
-        if snapshot is None:
-            return None
-        text = snapshot.text
-        events = self._events_until(snapshot)
-        for event in reversed(events):
-            if isinstance(event, Patch):
-                text = undo_edit(event.edit, text) if text is not None else None
-                if text is None:
-                    return None
-            elif not agrees(event, text):
-                return None
-        steps = self._timeline.steps_between(self._position, snapshot.position)
-        if self._first_writing_step(steps):
-            return None
-        edits = sum(isinstance(event, Patch) for event in events)
-        return ReplayedFile(Certainty.INFERRED, text, snapshot, edits, steps, is_from_later=True)
+    def _came_after_a_commit(self, conflict: Event) -> bool:
+        """Check whether the session made a commit without the change, and the file could still change after that."""
+        then = self._replay.checkouts.at(conflict.position - 1) if self._replay.checkouts else None
+        is_between = then is not None and then.is_a_commit and then.position > self._position
+        return then is not None and is_between and self._risk(then.position, conflict.position) >= Risk.USER_TURN
 
-    def _first_writing_step(self, steps: Sequence[UnrecordedStep]) -> UnrecordedStep | None:
-        return next((step for step in steps if self._timeline.risk(step, self._file) is Risk.WRITES), None)
+    def _is_left_to_later(self, origin: Snapshot, conflict: Event, risk: Risk) -> bool:
+        """Break a tie in which git took part, unless a program ran since the last commit."""
+        now = self._replay.checkouts.at(self._position) if self._replay.checkouts else None
+        if now is None or not (origin.revision or (isinstance(conflict, Snapshot) and conflict.revision)):
+            return False
+        since = max(origin.start, now.position if now.is_a_commit else BEFORE_THE_SESSION)
+        return risk <= Risk.USER_TURN or self._risk(since, self._position) < risk
 
-    def _risk(self, after: int, until: int) -> Risk:
-        timeline = self._timeline
-        user_had_time = after == BEFORE_THE_SESSION or timeline.has_prompt_between(after, until)
-        risks = (timeline.risk(step, self._file) for step in timeline.steps_between(after, until))
-        return max([Risk.USER_TURN if user_had_time else Risk.NONE, *risks])
+    def _unknown(self, forward: ReplayedFile) -> ReplayedFile:
+        """Choose the nearest text. A file that is known to have been there is better than none."""
+        backward = self._backward
+        was_there = forward.suspect or (forward.conflict and forward.conflict.position <= self._position)
+        if backward and backward.text is not None and forward.text is None and (was_there or not forward.origin):
+            return backward._replace(certainty=Certainty.UNKNOWN, conflict=forward.conflict)
+        return forward._replace(certainty=Certainty.UNKNOWN, if_changed_already=backward)
+
+    def _suspicions_between(self, after: int, until: int) -> list[Suspicion]:
+        first, end = (bisect_right(self._suspicions, position, key=POSITION) for position in (after, until))
+        return self._suspicions[first:end]
+
+    def _suspect(self, after: int, until: int) -> UnrecordedStep | None:
+        return next((one.step for one in self._suspicions_between(after, until) if one.risk >= Risk.MAY_WRITE), None)
+
+    def _risk(self, after: int, until: int, *, only_creation: bool = False) -> Risk:
+        own = (one.risk for one in self._suspicions_between(after, until) if one.may_create or not only_creation)
+        user_had_time = Risk.USER_TURN if after == BEFORE_THE_SESSION else Risk.NONE
+        return max(self._replay.timeline.risk_between(after, until), user_had_time, *own)
+
+
+def _edits_among(events: Sequence[Event]) -> list[Event]:
+    return [event for event in events if isinstance(event, Patch | Append)]

@@ -4,17 +4,21 @@ from collections import Counter
 from collections.abc import Iterable
 
 from pi_lsp.document import words
+from pi_lsp.features.files.events import Event, PartialRead, Risk, Snapshot, SnapshotSource, only_shows
 from pi_lsp.features.files.replay import Certainty, ReplayedFile
-from pi_lsp.features.files.timeline import Event, MoveOrCopy, PartialRead, Patch, Snapshot, SnapshotSource, Timeline
+from pi_lsp.features.files.timeline import Timeline, steps_between
+from pi_lsp.session import Entry, Session
 
 _SOURCES = {
     SnapshotSource.WRITE: "the write",
     SnapshotSource.READ: "the read",
     SnapshotSource.DELETION: "the deletion",
-    SnapshotSource.REMOVAL: "the command that removes it",
-    SnapshotSource.RENAMING: "the command that moves it here",
+    SnapshotSource.COMMAND: "the command",
+    SnapshotSource.MOVE: "the command that moves it here",
+    SnapshotSource.COPY: "the command that copies it here",
+    SnapshotSource.UNSTASH: "the stash that was applied",
+    SnapshotSource.REWIND: "the return to an earlier turn",
 }
-_OTHER_EVENTS = {Patch: "the edit", PartialRead: "the read", MoveOrCopy: "the move"}
 _COMMAND_CHARS = 60
 
 
@@ -23,18 +27,33 @@ def count_by_certainty(statuses: Iterable[Certainty]) -> str:
     return ", ".join(f"{counts[status]} {status}" for status in Certainty if counts[status])
 
 
-def describe_evidence(timeline: Timeline, found: ReplayedFile) -> str:
+def describe_evidence(timeline: Timeline, found: ReplayedFile, entry: Entry) -> str:
     if found.origin is None:
         return "The session does not show all of it, and no available commit has it."
-    sentences = [_origin_sentence(timeline, found, found.origin), _evidence_sentence(timeline, found)]
-    if edit := found.edit_on_other_branch:
-        sentences.append(f"It leaves out another branch's edit (line {edit.line:,}), which may have stayed on disk.")
+    evidence = _evidence_sentence(timeline, found) or _doubt_sentence(timeline, found, found.origin, entry)
+    sentences = [_origin_sentence(timeline, found, found.origin), evidence]
+    if not found.is_from_later and not found.confirmation:
+        sentences.append(_other_branch_sentence(timeline, [found.origin, *found.edits], entry))
     return words.spaced(*sentences)
 
 
 def describe_position(timeline: Timeline, position: int) -> str:
-    entry = timeline.entry_at(position)
-    return f"{timeline.session.turn_name(entry)}, line {entry.line:,}"
+    return describe_entry(timeline.session, timeline.entry_at(position))
+
+
+def describe_entry(session: Session, entry: Entry) -> str:
+    return f"{session.turn_name(entry)}, line {entry.line:,}"
+
+
+def edit_on_other_branch(timeline: Timeline, events: Iterable[Event], entry: Entry) -> Entry | None:
+    """Return the entry of the first of these changes that is not on the way to the entry."""
+    places = (timeline.entry_at(event.position) for event in events if not only_shows(event))
+    return next((place for place in places if not timeline.session.tree.leads_to(place.index, entry.index)), None)
+
+
+def _other_branch_sentence(timeline: Timeline, events: Iterable[Event], entry: Entry) -> str:
+    other = edit_on_other_branch(timeline, events, entry)
+    return f"It has another branch's edit (line {other.line:,}), since going back undoes no edit." if other else ""
 
 
 def _origin_sentence(timeline: Timeline, found: ReplayedFile, origin: Snapshot) -> str:
@@ -42,12 +61,12 @@ def _origin_sentence(timeline: Timeline, found: ReplayedFile, origin: Snapshot) 
     if found.text is None and found.certainty is Certainty.UNKNOWN:
         return f"There is nothing to start from: {source} left no such file."
     if found.text is None:
-        is_in_git = origin.source is SnapshotSource.COMMIT
+        is_in_git = origin.source not in _SOURCES
         return f"There was no such file: {source} does not have it." if is_in_git else f"It was gone after {source}."
     start = "The nearest text is from" if found.certainty is Certainty.UNKNOWN else "From"
-    if not found.edit_count:
+    if not found.edits:
         return f"{start} {source}."
-    edits = words.count(found.edit_count, "edit")
+    edits = words.count(len(found.edits), "edit")
     return f"{start} {source}, with {edits} undone." if found.is_from_later else f"{start} {source}, then {edits}."
 
 
@@ -56,22 +75,32 @@ def _evidence_sentence(timeline: Timeline, found: ReplayedFile) -> str:
         return f"It agrees with {_event_name(timeline, found.confirmation)}."
     if step := found.suspect:
         command = words.gist(step.text, _COMMAND_CHARS)
-        return f"`{command}` ({describe_position(timeline, step.position)}) changed it since."
+        when = "in between" if found.is_from_later else "since"
+        return f"`{command}` ({describe_position(timeline, step.position)}) changed it {when}."
     if found.conflict:
         what = "An earlier text" if found.is_from_later else "It"
         return f"{what} does not fit {_event_name(timeline, found.conflict)}, so the file had an unrecorded change."
-    if found.unrecorded_steps:
-        commands = sum(step.is_a_command for step in found.unrecorded_steps)
-        tools = words.tally(step.text for step in found.unrecorded_steps if not step.is_a_command)
-        kinds = [words.count(commands, "shell command")] if commands else []
-        kinds += [f"calls of {words.gist(tools, 60)}"] if tools else []
-        steps = " and ".join(kinds)
-        return f"{steps[0].upper()}{steps[1:]} in between could have changed it."
     return ""
 
 
+def _doubt_sentence(timeline: Timeline, found: ReplayedFile, origin: Snapshot, entry: Entry) -> str:
+    after, until = sorted((origin.start, timeline.end_of(entry)))
+    own_call_ends = timeline.end_of(timeline.entry_at(after)) if after >= 0 and not found.is_from_later else after
+    commands = len(steps_between(timeline.commands, own_call_ends, until))
+    tools = words.tally(step.text for step in steps_between(timeline.other_tools, after, until))
+    kinds = [words.count(commands, "shell command")] if commands else []
+    kinds += [f"calls of {words.gist(tools, 60)}"] if tools else []
+    if steps := " and ".join(kinds):
+        return f"{steps[0].upper()}{steps[1:]} in between could have changed it."
+    is_after_a_prompt = origin.revision is None and timeline.risk_between(after, until) is Risk.USER_TURN
+    return "It could have been edited by hand between turns." if is_after_a_prompt else ""
+
+
 def _event_name(timeline: Timeline, event: Event) -> str:
-    if isinstance(event, Snapshot) and event.revision:
+    if not isinstance(event, Snapshot):
+        what = "the read" if isinstance(event, PartialRead) else "the edit"
+    elif event.revision and event.source not in _SOURCES:
         return f"commit {event.revision.short}"
-    what = _SOURCES[event.source] if isinstance(event, Snapshot) else _OTHER_EVENTS[type(event)]
+    else:
+        what = _SOURCES[event.source]
     return f"{what} at {describe_position(timeline, event.position)}"

@@ -1,16 +1,19 @@
 """Find the git repository for a session's files: the one that the user names, or else one that they work in."""
 
 import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 
 from pi_lsp.base.paths import is_inside_folder
 from pi_lsp.errors import NoRepositoryError, NotFoundError
-from pi_lsp.features.files.commit_history import LocatedRepository, locate_with_symlinks
-from pi_lsp.features.files.replay import Replay, replay_at
-from pi_lsp.git.placement import place_session
-from pi_lsp.git.repository import NoGitError, repository_at
+from pi_lsp.features.files.located_repository import LocatedRepository
+from pi_lsp.features.files.replay import Replay
+from pi_lsp.git.placement import Placement, place_session
+from pi_lsp.git.repository import GitError, NoGitError, OtherOwnerError, Repository, repository_at
 from pi_lsp.operation.caller import Caller
-from pi_lsp.session import Session
-from pi_lsp.session.address import find_entry
+from pi_lsp.session import Entry, Session
+from pi_lsp.session.address import find_entry, has_turn_prefix
+from pi_lsp.session.fork import end_of_turn
 from pi_lsp.store import Store
 from pi_lsp.store.checkouts import checkout_holding
 from pi_lsp.store.roots import absolute
@@ -19,7 +22,7 @@ from pi_lsp.store.roots import absolute
 def repository_of(store: Store, session: Session, named: str) -> LocatedRepository:
     try:
         return _named_repository(session, absolute(named)) if named else _working_repository(store, session)
-    except NoGitError as error:
+    except (NoGitError, OtherOwnerError) as error:
         raise NoRepositoryError(error.cause, error.next_step) from None
 
 
@@ -31,14 +34,22 @@ def optional_repository(store: Store, session: Session, named: str) -> tuple[Loc
         return None, f"Git may know more. {error.cause} {error.next_step}"
 
 
-def open_replay(caller: Caller, reference: str, entry_name: str, repo: str) -> tuple[Replay, str]:
-    """Return a replay at the named entry (by default the last), and the advice from `optional_repository`."""
+@contextmanager
+def open_replay(caller: Caller, reference: str, entry_name: str, repo: str) -> Iterator[tuple[Replay, Entry, str]]:
+    """Yield a replay, the named entry (by default the last), and the advice from `optional_repository`."""
     session, part = caller.open(reference)
-    entry = find_entry(session, name) if (name := entry_name or part) else session.leaf
+    entry = _entry_named(session, name) if (name := entry_name or part) else session.leaf
     if entry is None:
         raise NotFoundError(f"Session {session.id} has no entries yet.", "Ask again once Pi has worked in it.")
     located, advice = optional_repository(caller.store, session, repo)
-    return replay_at(session, entry, located), advice
+    with closing(Replay(session, located)) as replay:
+        yield replay, entry, advice
+
+
+def _entry_named(session: Session, name: str) -> Entry:
+    """A turn ends before any summary of an abandoned branch, which was added after that branch's edits."""
+    entry = find_entry(session, name)
+    return end_of_turn(session.turn_of(entry)) if has_turn_prefix(name) and not session.get(name) else entry
 
 
 def _named_repository(session: Session, folder: str) -> LocatedRepository:
@@ -46,11 +57,11 @@ def _named_repository(session: Session, folder: str) -> LocatedRepository:
     if repository is None:
         cause = f"{folder} is not in a git repository." if os.path.isdir(folder) else f"There is no folder {folder}."
         raise NotFoundError(cause, "Name a clone of the session's project, or none.")
-    placement = place_session(session, repository, assume_present=True)
+    placement = place_session(_from_its_start(session), repository, assume_present=True)
     if placement is None:
         cause = f"{repository.top} has none of the files that the session worked on."
         raise NotFoundError(cause, f"Name a clone of the project that was in {session.head.cwd}.")
-    return locate_with_symlinks(repository, placement, session.head.created or 0)
+    return _located(session, repository, placement)
 
 
 def _working_repository(store: Store, session: Session) -> LocatedRepository:
@@ -60,11 +71,31 @@ def _working_repository(store: Store, session: Session) -> LocatedRepository:
     is_open = bool(store.workspace) and any(is_inside_folder(cwd, folder) for folder in folders)
     candidates = [cwd, *folders] if is_open else folders
     for repository in filter(None, map(repository_at, candidates)):
-        if placement := place_session(session, repository):
-            return locate_with_symlinks(repository, placement, session.head.created or 0)
+        if placement := place_session(_from_its_start(session), repository):
+            return _located(session, repository, placement)
     next_step = "Open {} in a trusted workspace." if store.workspace else "Go into {}, or name it with --repo."
     if checkout := checkout_holding(cwd):
         cause = f"The session's repository is {checkout.top}, and git runs only in one that you work in or name."
         raise NoRepositoryError(cause, next_step.format("it"), checkout.top)
     cause = f"You are not in a git repository of the session's project, {cwd or 'which it does not name'}."
     raise NoRepositoryError(cause, next_step.format("a clone"))
+
+
+def _from_its_start(session: Session) -> Session:
+    """Date the session by its first entry. A fork's header is younger than the files that its turns saw."""
+    first = session.message(session.entries[0]).time if session.entries else None
+    if first is None or first >= (session.head.created or 0):
+        return session
+    return Session(session.path, session.source, session.head._replace(created=first), session.skeleton)
+
+
+def _located(session: Session, repository: Repository, placement: Placement) -> LocatedRepository:
+    """Add the folders that a retry left, and the symlinks of the time, since an edit through one changes its target."""
+    left = (top for move in session.worktree_moves(session.entries) for top in move.earlier_tops)
+    placement = placement._replace(tops=tuple(dict.fromkeys([*placement.tops, *left])))
+    try:
+        until = f"--until=@{int(session.head.created or 0)} +0000"
+        commits = repository.log(until, "-1", "HEAD", "--") or repository.log("-1", "HEAD", "--")
+        return LocatedRepository(repository, placement._replace(links=repository.links(commits[0].hash)))
+    except GitError:  # There is no commit yet, or a partial clone would have to fetch the links.
+        return LocatedRepository(repository, placement)

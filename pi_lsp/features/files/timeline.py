@@ -1,324 +1,348 @@
-"""List what happened to files along one branch of a session. A position is an entry's index on that branch."""
+"""Put the facts of a session's record in the order in which they met the disk.
+
+That is the order of the log, over all branches, because going back in a session's tree undoes no edit.
+"""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Iterator
-from enum import Enum, IntEnum, auto
-from fnmatch import fnmatchcase
-from functools import cached_property
-from operator import attrgetter
+from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
-from pi_lsp.activity.edits.edits import Edit, edits_in, edits_made, file_named
-from pi_lsp.activity.shell.following import commands_in
-from pi_lsp.base.paths import file_name, is_inside_folder, path_key, resolve_path
-from pi_lsp.features.files.applying import apply_edit, matches_excerpt, plain_lines
-from pi_lsp.features.files.file_effects import FileEffects, file_effects_of
-from pi_lsp.git.repository import Revision
+from pi_lsp.activity.commits import Commit
+from pi_lsp.activity.file_events import FileEvent, FileEventKind, Method
+from pi_lsp.activity.record import Record
+from pi_lsp.activity.shell.commands import Command
+from pi_lsp.activity.shell.git_actions import GitAction, GitActionKind
+from pi_lsp.activity.shell.outcomes import Outcome, outcomes_of
+from pi_lsp.activity.shell.results import Result, results_of
+from pi_lsp.activity.step import Step, file_events_of
+from pi_lsp.base.paths import file_name, is_windows_path, path_key, resolve_path
+from pi_lsp.features.files.applying import apply_edit
+from pi_lsp.features.files.events import (
+    BEFORE_THE_SESSION,
+    POSITION,
+    Copy,
+    Event,
+    PartialRead,
+    Patch,
+    Risk,
+    Snapshot,
+    SnapshotSource,
+    Suspicion,
+    UnrecordedStep,
+    is_whole,
+)
+from pi_lsp.features.files.scopes import EVERYWHERE, Scopes
 from pi_lsp.session import Entry, Kind, Session, Status, Trait
-from pi_lsp.session.invocations import Invocation, invocations
-from pi_lsp.session.message import MAY_EDIT, EditKind, Effect, Excerpt, FileEdit, ShellRun
+from pi_lsp.session.message import EditKind, Effect, FileEdit
 
-BEFORE_THE_SESSION = -1
-
-_POSITION = attrgetter("position")
-
-
-class SnapshotSource(Enum):
-    """The source of a snapshot. `REMOVAL` and `RENAMING` are shell commands, and `DELETION` is an edit tool."""
-
-    WRITE = auto()
-    READ = auto()
-    DELETION = auto()
-    REMOVAL = auto()
-    RENAMING = auto()
-    COMMIT = auto()
+_RISKS = {
+    Method.DIRECT: Risk.WRITES,
+    Method.LINE_DELETION: Risk.WRITES,
+    Method.INLINE_SCRIPT: Risk.MAY_WRITE,
+    Method.FORMATTER: Risk.NAMES_FILE,
+    Method.PACKAGE_MANAGER: Risk.NAMES_FILE,
+    Method.PIPE: Risk.NAMES_FILE,
+}
+_LEAVES_FILES_ALONE = (GitActionKind.STAGE, GitActionKind.UNSTAGE, GitActionKind.RESET, GitActionKind.DROP_STASH)
 
 
-class Snapshot(NamedTuple):
-    """A snapshot is the whole text of a file at one position. The text is None if the file did not exist."""
+class LoggedResult(NamedTuple):
+    """What a command did. `is_sure` is False only for git, when it may have failed or stopped half way."""
 
     position: int
-    source: SnapshotSource
-    text: str | None
-    revision: Revision | None = None
-    since: int | None = None
-    """If the file was read in parts, this is the position of the first part."""
+    result: Result
+    step: Step
+    is_sure: bool = True
 
-    @property
-    def start(self) -> int:
-        return self.position if self.since is None else self.since
+    def suspicion(self, risk: Risk) -> Suspicion:
+        return Suspicion(self.position, risk, UnrecordedStep(self.position, self.step.call.command))
 
 
-class PartialRead(NamedTuple):
-    """A partial read shows some lines of a file."""
+class LoggedCommit(NamedTuple):
+    """A commit that a step made or attempted."""
 
     position: int
-    excerpt: Excerpt
+    commit: Commit
+    step: Step
 
 
-class Patch(NamedTuple):
-    """A patch is an edit that changes part of a file."""
-
-    position: int
-    edit: FileEdit
-
-
-class MoveOrCopy(NamedTuple):
-    """This event says that the file got its text from the file at `origin`."""
+class Jump(NamedTuple):
+    """At `position`, the session went on from the entry that ended at `origin_position`, and left a branch."""
 
     position: int
-    origin: str
-    edit: FileEdit
-    is_by_a_command: bool = False
-
-
-Event = Snapshot | PartialRead | Patch | MoveOrCopy
-
-
-class Risk(IntEnum):
-    """A risk says how likely it is that a step changed a file without a record in the log."""
-
-    NONE = auto()
-    READ_ONLY = auto()
-    USER_TURN = auto()
-    """The agent waited for a prompt, so the user may have edited by hand."""
-    RUNS_PROGRAM = auto()
-    NAMES_FILE = auto()
-    """A formatter or inline code names the file."""
-    WRITES = auto()
-
-
-class UnrecordedStep(NamedTuple):
-    """A command or tool call whose effect on files is not recorded. `text` is the command or the tool's name."""
-
-    position: int
-    text: str
-    effects: FileEffects
-    is_a_command: bool = True
-    succeeded: bool = True
+    origin_position: int
 
 
 class Timeline:
-    """A timeline holds the reads, edits and unrecorded steps on the branch that ends at `leaf`."""
+    """All that the log says about the disk. Each entry, edit and simple command has a position of its own."""
 
-    def __init__(self, session: Session, leaf: Entry, canonical: Callable[[str], str] = lambda file: file) -> None:
+    def __init__(self, session: Session, canonical: Callable[[str], str] = lambda file: file) -> None:
         """`canonical` must return one path for a file that the session knew under several."""
         self.session = session
-        self.path = session.path_to(leaf)
-        self.positions = {entry: position for position, entry in enumerate(self.path)}
-        self.unrecorded_steps: list[UnrecordedStep] = []
+        self.canonical = cache(canonical)
+        self.key = cache(self._key)
         self.files: dict[str, str] = {}
-        """This maps the key of each file that was read or changed to its path."""
-        self._canonical = canonical
-        self._edits: list[tuple[int, Edit]] = []
+        """This maps the key of each file that a tool read or changed to its path."""
+        self.edits: list[tuple[int, str]] = []
+        """These are the position and the file's key for each change by a tool."""
+        self.results: list[LoggedResult] = []
+        self.suspicions: Scopes[Suspicion] = Scopes()
+        self.written: list[tuple[int, str]] = []
+        """These are the position and the path or pattern of each suspicion that a command wrote there."""
+        self.commits: list[LoggedCommit] = []
+        self.jumps: list[Jump] = []
+        self.commands: list[UnrecordedStep] = []
+        self.other_tools: list[UnrecordedStep] = []
+        self.not_replayed: list[UnrecordedStep] = []
+        self.end = BEFORE_THE_SESSION
+        self._record = Record(session)
         self._events: dict[str, list[Event]] = {}
-        self._reads: dict[str, list[Invocation]] = {}
-        self._prompts = [position for position, entry in enumerate(self.path) if entry.kind is Kind.USER]
-        for entry in self.path:
-            self._add_entry(entry, leaf)
-        self.unrecorded_steps.sort(key=_POSITION)
+        self._reads: dict[str, list[tuple[int, Step]]] = {}
+        self._risks: dict[Risk, list[int]] = {Risk.RUNS_PROGRAM: [], Risk.USER_TURN: [], Risk.READ_ONLY: []}
+        self._starts: list[int] = []
+        self._ends: list[int] = []
+        self._running: dict[str, Step] = {}
+        self._entry_time = cache(self._read_time)
+        self._add_entries()
 
-    def key(self, file: str) -> str:
-        return path_key(self._canonical(file))
+    @property
+    def prompts(self) -> list[int]:
+        return self._risks[Risk.USER_TURN]
 
-    @cached_property
-    def times(self) -> list[float]:
-        """Return the time of each position. The times never decrease, even if the clock was set back."""
-        times: list[float] = []
-        latest = self.session.head.created or 0.0
-        for entry in self.path:
-            time = self.session.message(entry).time
-            if time is not None and (not times or time > latest):
-                latest = time
-            times.append(latest)
-        return times
+    def start_of(self, entry: Entry) -> int:
+        return self._starts[entry.index]
+
+    def end_of(self, entry: Entry) -> int:
+        return self._ends[entry.index]
 
     def entry_at(self, position: int) -> Entry:
-        """Return the entry at a position. A call with no result yet is just past the end, and gets the last entry."""
-        return self.path[min(position, len(self.path) - 1)]
+        return self.session.entries[max(0, bisect_right(self._starts, position) - 1)]
 
-    def events(self, file: str) -> list[Event]:
-        key = self.key(file)
-        removals = (step for step in self.unrecorded_steps if step.succeeded and self._removes(step, file))
-        events: list[Event] = [Snapshot(step.position, SnapshotSource.REMOVAL, None) for step in removals]
-        events += self._moves_by_command(file)
-        events += [*self._events.get(key, ()), *self._partial_reads(key)]
-        return list(_with_excerpts_joined(sorted(events, key=_POSITION)))
+    def time_at(self, position: int) -> float:
+        return self._entry_time(self.entry_at(position).index)
+
+    def position_at(self, time: float) -> int:
+        """Return the start of the first entry that was written at that time or later."""
+        if time <= self._entry_time(0):
+            return BEFORE_THE_SESSION
+        index = bisect_left(range(len(self._starts)), time, key=self._entry_time)
+        return self._starts[index] if index < len(self._starts) else self.end + 1
+
+    def duration_of(self, step: Step) -> tuple[int, float]:
+        """Return the times between which the step ran. The start is in whole seconds, as git's times are."""
+        return int(self._entry_time(step.place.entry)), self._entry_time(self._record.entry_of(step).index)
+
+    def tool_events(self, key: str) -> list[Event]:
+        """Return what tools read and changed. A read's text is taken from the log only now."""
+        events = self._events.get(key, [])
+        for position, step in self._reads.pop(key, ()):
+            if excerpt := self.session.format.excerpt(step.call, self.session.raw(self._record.entry_of(step))):
+                events.append(PartialRead(position, excerpt))
+        events.sort(key=POSITION)
+        return events
 
     def edited_between(self, after: int, until: int) -> list[str]:
-        edits = (edit for position, edit in self._edits if after < position <= until)
-        keys = (self.key(file) for edit in edits for file in edit.files(self.session.head.cwd))
-        return [self.files[key] for key in dict.fromkeys(keys)]
+        edits = self.edits[bisect_left(self.edits, (after + 1,)) : bisect_left(self.edits, (until + 1,))]
+        return list(dict.fromkeys(self.files[key] for _, key in edits))
 
-    def steps_between(self, after: int, until: int) -> list[UnrecordedStep]:
-        steps = self.unrecorded_steps
-        return steps[bisect_right(steps, after, key=_POSITION) : bisect_right(steps, until, key=_POSITION)]
+    def risk_between(self, after: int, until: int) -> Risk:
+        """Return the risk that the steps between two positions hold for a file that they do not name."""
+        for risk, positions in self._risks.items():
+            if bisect_right(positions, after) < bisect_right(positions, until):
+                return risk
+        return Risk.NONE
 
-    def has_prompt_between(self, after: int, until: int) -> bool:
-        return bisect_right(self._prompts, after) < bisect_right(self._prompts, until)
+    def is_a_link(self, path: str) -> bool:
+        unresolved = resolve_path(f"./{file_name(path)}", self.canonical(resolve_path("..", path)))
+        return path_key(self.canonical(path)) != path_key(unresolved)
 
-    def risk(self, step: UnrecordedStep, file: str) -> Risk:
-        effects = step.effects
-        key = self.key(file)
-        if self._matches(effects.written, key) or self._covers(effects.moved_or_removed, file):
-            return Risk.WRITES
-        was_edited = bisect_left(self._events.get(key, []), step.position, key=_POSITION) > 0
-        if was_edited and self._covers(effects.reverted, file):
-            return Risk.WRITES
-        if not was_edited and self._matches(effects.reverted, key):
-            return Risk.NAMES_FILE
-        if self._covers(effects.formatted, file) or (effects.has_inline_code and file_name(file) in step.text):
-            return Risk.NAMES_FILE
-        return Risk.READ_ONLY if effects.is_read_only else Risk.RUNS_PROGRAM
+    def _key(self, file: str) -> str:
+        key = path_key(self.canonical(file))
+        return key.replace("\\", "/") if is_windows_path(key) else key
 
-    def edit_on_other_branch(self, file: str, after: int, until: int) -> Entry | None:
-        """Find an edit of the file that was made on another branch between two positions of this one."""
-        key = self.key(file)
-        start = self.entry_at(after).index if after >= 0 else 0
-        end = self.entry_at(until).index
-        others = [entry for entry in self.session.entries[start:end] if entry not in self.positions]
-        edits = edits_in(self.session, others)
-        return next((edit.invocation.entry for edit in edits if self.key(edit.file) == key), None)
+    def _read_time(self, index: int) -> float:
+        times = (self.session.message(self.session.entries[earlier]).time for earlier in range(index, -1, -1))
+        return next(filter(None, times), self.session.head.created or 0.0)
 
-    def _removes(self, step: UnrecordedStep, file: str) -> bool:
-        """Return True if the step removes the file. Removing a symlink leaves its target as it is."""
-        return self._covers([path for path in step.effects.removed if not self._is_a_link(path)], file)
+    def _next_position(self) -> int:
+        self.end += 1
+        return self.end
 
-    def _is_a_link(self, path: str) -> bool:
-        unresolved = resolve_path(f"./{file_name(path)}", self._canonical(resolve_path("..", path)))
-        return self.key(path) != path_key(unresolved)
-
-    def _moves_by_command(self, file: str) -> Iterator[MoveOrCopy]:
-        for step in self.unrecorded_steps:
-            for source, target in step.effects.renamed if step.succeeded else ():
-                if self._covers([target], file):
-                    origin = source + self._canonical(file)[len(self._canonical(target)) :]
-                    yield MoveOrCopy(step.position, origin, FileEdit(file, moved_from=origin), is_by_a_command=True)
-
-    def _matches(self, patterns: list[str], key: str) -> bool:
-        keys = map(self.key, patterns)
-        return any(pattern == key or ("*" in pattern and fnmatchcase(key, pattern)) for pattern in keys)
-
-    def _covers(self, patterns: list[str], file: str) -> bool:
-        key = self.key(file) if patterns else ""
-        return self._matches(patterns, key) or any(is_inside_folder(key, self.key(folder)) for folder in patterns)
-
-    def _add_entry(self, entry: Entry, leaf: Entry) -> None:
+    def _add_entries(self) -> None:
         session = self.session
-        if entry.kind is Kind.SHELL and (run := session.message(entry).part(ShellRun)):
-            effects = file_effects_of(commands_in(run.command), session.head.cwd)
-            self._add_command(self.positions[entry], run.command, effects, succeeded=not entry.failed)
-        for invocation in invocations(session, [entry], leaf=leaf):
-            if invocation.result or not entry.dropped:
-                self._add_call(invocation)
-        if entry.trait is Trait.NESTED_CALLS and (outer := session.message(entry).result).unrecorded_calls is not None:
-            self._add_tool(self.positions[entry], outer.tool)
+        unanswered: list[Step] = []
+        for entry in session.entries:
+            self._starts.append(self._next_position())
+            parent = session.parent(entry)
+            if parent and parent.index < entry.index - 1:
+                self.jumps.append(Jump(self.end, self._ends[parent.index]))
+            if entry.kind in (Kind.USER, Kind.BRANCH_SUMMARY):
+                self.prompts.append(self.end)
+            steps = [] if self._is_a_repetition(entry) else self._record.steps_at(entry)
+            for step in [*unanswered, *(step for step in steps if step.place.result is not None)]:
+                self._add_step(step)
+            unanswered = [step for step in steps if step.place.result is None]  # They may have run after this entry.
+            if entry.trait is Trait.NESTED_CALLS:
+                outer = session.message(entry).result
+                if outer.unrecorded_calls is not None:
+                    self._add_tool(outer.tool)
+            self._ends.append(self.end)
+        for step in unanswered:
+            self._add_step(step)
 
-    def _add_call(self, invocation: Invocation) -> None:
-        call, cwd = invocation.call, self.session.head.cwd
-        position = self.positions[invocation.result or invocation.entry]
-        if not invocation.result and not invocation.is_nested:
-            position += 1  # A call without a result may have run, but not before its reply was written.
-        edits = edits_made(self.session, invocation) if call.effect in MAY_EDIT else []
-        for edit in edits:
-            self._add_edit(position, edit)
-        if call.effect is Effect.SHELL:
-            effects = (
-                file_effects_of(commands_in(call.command), cwd) if call.command else FileEffects(is_read_only=False)
-            )
-            self._add_command(position, call.command or call.name, effects, succeeded=invocation.status is Status.OK)
-        elif call.effect is Effect.READS and call.path and invocation.result and invocation.status is Status.OK:
-            self._reads.setdefault(self._register_file(file_named(self.session, invocation)), []).append(invocation)
-        elif call.effect is Effect.EDITS and not edits and invocation.status not in (Status.ERROR, Status.ABORTED):
-            self._add_tool(position, call.name, file_named(self.session, invocation))
-        elif call.effect in (Effect.UNKNOWN, Effect.DELEGATES) and not edits:
-            self._add_tool(position, call.name)
+    def _is_a_repetition(self, entry: Entry) -> bool:
+        """Detect an entry that the log has twice, whose call ran only once."""
+        later = self.session.get(entry.id) if entry.id in self.session.tree.repeated_ids else None
+        return later is not None and later is not entry and self.session.message(later) == self.session.message(entry)
 
-    def _add_command(self, position: int, command: str, effects: FileEffects, *, succeeded: bool) -> None:
-        self.unrecorded_steps.append(UnrecordedStep(position, command, effects, succeeded=succeeded))
+    def _add_step(self, step: Step) -> None:
+        effect = step.call.effect
+        if effect is Effect.SHELL:
+            self._add_shell_step(step)
+        elif effect is Effect.READS:
+            for read in step.files if not step.is_nested else ():
+                self._reads.setdefault(self._register(read.path), []).append((self._next_position(), step))
+        elif step.edits:
+            for edit in step.edits:
+                self._add_edit(edit)
+        elif effect is Effect.EDITS and step.status not in (Status.ERROR, Status.ABORTED):
+            self._add_tool(step.call.name, resolve_path(step.path, step.cwd) if step.path else "")
+        elif effect in (Effect.UNKNOWN, Effect.DELEGATES):
+            self._add_tool(step.call.name)
 
-    def _add_tool(self, position: int, name: str, file: str = "") -> None:
-        effects = FileEffects(is_read_only=False, written=[file] if file else [])
-        self.unrecorded_steps.append(UnrecordedStep(position, name, effects, is_a_command=False))
+    def _add_tool(self, name: str, file: str = "") -> None:
+        step = UnrecordedStep(self._next_position(), name, is_a_command=False)
+        self.other_tools.append(step)
+        self.not_replayed.append(step)
+        self._risks[Risk.RUNS_PROGRAM].append(step.position)
+        if file:
+            self._suspect(file, Suspicion(step.position, Risk.WRITES, step))
 
-    def _add_edit(self, position: int, edit: Edit) -> None:
-        file_edit = edit.file_edit
-        if file_edit.kind is EditKind.DELETE and self._is_a_link(edit.file):
+    def _add_edit(self, edit: FileEdit) -> None:
+        file = resolve_path(edit.path, self.session.head.cwd)
+        if edit.kind is EditKind.DELETE and self.is_a_link(file):
             return  # Deleting a symlink leaves its target as it is.
-        events = self._events.setdefault(self._register_file(edit.file), [])
-        self._edits.append((position, edit))
-        if file_edit.original is not None:
-            events.append(Snapshot(position, SnapshotSource.READ, file_edit.original))
-        if file_edit.moved_from:
-            origin = edit.files(self.session.head.cwd)[1]
-            deletion = Snapshot(position, SnapshotSource.DELETION, None)
-            self._events.setdefault(self._register_file(origin), []).append(deletion)
-            events.append(MoveOrCopy(position, origin, file_edit))
-        elif file_edit.kind is EditKind.DELETE:
-            events.append(Snapshot(position, SnapshotSource.DELETION, None))
-        elif file_edit.kind is EditKind.WRITE and (text := _written_text(file_edit)) is not None:
-            events.append(Snapshot(position, SnapshotSource.WRITE, text))
-        else:
-            events.append(Patch(position, file_edit))
+        if edit.moved_from:
+            origin = resolve_path(edit.moved_from, self.session.head.cwd)
+            position = self._next_position()
+            self._add_change(file, Copy(position, SnapshotSource.WRITE, origin, position - 1))
+            if self.key(origin) != self.key(file):
+                self._add_change(origin, Snapshot(position, SnapshotSource.DELETION, None))
+        elif edit.original is not None:
+            original = Snapshot(self._next_position(), SnapshotSource.READ, edit.original)
+            self._events[self._register(file)].append(original)
+        change = _change_by(edit, self._next_position())
+        if is_whole(change) or edit.replacements or edit.diff or not edit.moved_from:
+            self._add_change(file, change)
 
-    def _register_file(self, file: str) -> str:
+    def _add_change(self, file: str, change: Event) -> None:
+        key = self._register(file)
+        self._events[key].append(change)
+        self.edits.append((change.position, key))
+
+    def _register(self, file: str) -> str:
         key = self.key(file)
-        self.files.setdefault(key, self._canonical(file))
+        if key not in self.files:
+            self.files[key] = self.canonical(file)
+            self._events[key] = []
         return key
 
-    def _partial_reads(self, key: str) -> Iterator[PartialRead]:
-        for read in self._reads.get(key, ()):
-            if read.result and (excerpt := self.session.format.excerpt(read.call, self.session.raw(read.result))):
-                yield PartialRead(self.positions[read.result], excerpt)
+    def _add_shell_step(self, step: Step) -> None:
+        text = step.call.command
+        first = self._running.pop(text, None)
+        is_a_poll = first is not None and (first.call.name != step.call.name or step.is_nested)
+        if step.status is Status.UNFINISHED:
+            self._running[text] = first if first and is_a_poll else step
+        if is_a_poll:
+            self._add_poll(step)
+        elif not all(self._add_commands(step)) or not step.commands:
+            self.not_replayed.append(UnrecordedStep(self._next_position(), text or step.call.name))
+            if not step.commands:
+                self._risks[Risk.RUNS_PROGRAM].append(self.end)
+        self.commands.append(UnrecordedStep(self.end, text))
+
+    def _add_poll(self, step: Step) -> None:
+        """A poll repeats the command that it waits for. Only its output is new."""
+        only_reads = all(command.only_reads for command in step.commands)
+        self._risks[Risk.READ_ONLY if only_reads else Risk.RUNS_PROGRAM].append(self._next_position())
+        self.commits += (LoggedCommit(self.end, commit, step) for commit in _commits_of(step))
+
+    def _add_commands(self, step: Step) -> list[bool]:
+        """Add each command, and say for each whether all that it did to files is known."""
+        commits = _commits_of(step)
+        results = [results_of(command, step.call.command, step.cwd) for command in step.commands]
+        if step.status in (Status.NONE, Status.ABORTED) or not any(results):
+            outcomes = [Outcome.UNSURE] * len(results)
+        else:
+            outcomes = list(outcomes_of(step.commands, step.output, exit_ok=step.status is not Status.ERROR))
+        are_known = []
+        for command, own_results, outcome in zip(step.commands, results, outcomes, strict=True):
+            are_known.append(self._add_command(step, command, own_results, outcome))
+            is_confined = are_known[-1] or _names_all_it_writes(command)
+            self._risks[Risk.READ_ONLY if is_confined else Risk.RUNS_PROGRAM].append(self.end)
+            if commits and command.git_verb == "commit":
+                self.commits.append(LoggedCommit(self._next_position(), commits.pop(0), step))
+        self.commits += (LoggedCommit(self._next_position(), commit, step) for commit in commits)
+        return are_known
+
+    def _add_command(self, step: Step, command: Command, results: list[Result], outcome: Outcome) -> bool:
+        self._next_position()
+        if outcome is Outcome.NO_EFFECT:
+            return True
+        has_succeeded = outcome is Outcome.TOOK_EFFECT
+        actions = [result for result in results if isinstance(result, GitAction)]
+        if results and (has_succeeded or actions == results):
+            self.results += (LoggedResult(self._next_position(), result, step, has_succeeded) for result in results)
+            return all(_is_replayed(action, has_succeeded=has_succeeded) for action in actions)
+        events = file_events_of(command, step.cwd)
+        for event in events:
+            self._add_suspicion(event, command, UnrecordedStep(self.end, step.call.command))
+        return command.only_reads and not events
+
+    def _add_suspicion(self, event: FileEvent, command: Command, step: UnrecordedStep) -> None:
+        risk = _RISKS.get(event.method)
+        if risk is None:
+            return
+        is_in_place = command.edits_in_place or event.method is Method.FORMATTER
+        may_create = not is_in_place and event.kind is not FileEventKind.DELETED
+        for path in filter(None, (event.path, event.origin)):
+            own_risk = min(risk, Risk.MAY_WRITE) if "*" in path else risk
+            self._suspect(path, Suspicion(step.position, own_risk, step, may_create))
+
+    def _suspect(self, path: str, suspicion: Suspicion) -> None:
+        self.suspicions.add(EVERYWHERE if path == "*" else self.key(path), suspicion)
+        if suspicion.risk >= Risk.MAY_WRITE:
+            self.written.append((suspicion.position, path))
 
 
-def agrees(event: Event, text: str | None) -> bool:
-    """Return True if the file can have had this text when the event happened. None stands for a missing file."""
-    if text is None:
-        return isinstance(event, Snapshot) and event.text is None
-    match event:
-        case Snapshot(text=str(seen)):
-            return plain_lines(seen) == plain_lines(text)
-        case PartialRead():
-            return matches_excerpt(event.excerpt, text)
-        case Patch():
-            result = apply_edit(event.edit, text)
-            return result is not None and result.matches_diff
-    return False
+def steps_between(steps: list[UnrecordedStep], after: int, until: int) -> list[UnrecordedStep]:
+    return steps[bisect_right(steps, after, key=POSITION) : bisect_right(steps, until, key=POSITION)]
 
 
-def apply_events(text: str | None, events: Iterable[Event]) -> str | None:
-    """Return the text after the recorded writes, deletions and edits. An edit that does not apply is skipped."""
-    for event in events:
-        if isinstance(event, Snapshot) and event.source in (SnapshotSource.WRITE, SnapshotSource.DELETION):
-            text = event.text
-        elif isinstance(event, Patch) and text is not None and (result := apply_edit(event.edit, text)):
-            text = result.text
-    return text
+def _commits_of(step: Step) -> list[Commit]:
+    """Return the commits of `git commit` and of scripts. Those of a merge or a rebase come with a git action."""
+    return [commit for commit in step.commits if commit.hash or commit.subject or "commit" in step.call.command]
 
 
-def _written_text(edit: FileEdit) -> str | None:
-    if edit.replacements:
-        return edit.replacements[0].new
-    result = apply_edit(edit, "")
-    return result.text if result else None
+def _names_all_it_writes(command: Command) -> bool:
+    has_unknown_words = any(
+        "$" in word or word == "{}" for word in (*command.words, command.output_file, command.folder)
+    )
+    return (command.only_reads or command.edits_in_place) and not command.git_verb and not has_unknown_words
 
 
-def _with_excerpts_joined(events: list[Event]) -> Iterator[Event]:
-    """Replace consecutive partial reads that cover a file from its first line to its last with one snapshot."""
-    lines: list[str] | None = None
-    since = 0
-    for event in events:
-        if not isinstance(event, PartialRead):
-            lines = None
-            yield event
-            continue
-        text, first_line, reaches_the_end = event.excerpt
-        if first_line == 1 or (lines and first_line <= len(lines) + 1):
-            lines = (lines or [])[: first_line - 1] + text.split("\n")
-            since = event.position if first_line == 1 else since
-            if reaches_the_end:
-                yield Snapshot(event.position, SnapshotSource.READ, "\n".join(lines), since=since)
-                lines = None
-                continue
-        yield event
+def _is_replayed(action: GitAction, *, has_succeeded: bool) -> bool:
+    if action.kind in _LEAVES_FILES_ALONE or (action.kind is GitActionKind.SWITCH and not action.revision):
+        return True
+    return has_succeeded and not action.moves_head and action.kind not in (GitActionKind.APPLY, GitActionKind.CLEAN)
+
+
+def _change_by(edit: FileEdit, position: int) -> Event:
+    if edit.kind is EditKind.DELETE:
+        return Snapshot(position, SnapshotSource.DELETION, None)
+    if edit.kind is EditKind.WRITE and edit.replacements:
+        return Snapshot(position, SnapshotSource.WRITE, edit.replacements[0].new)
+    if edit.kind is EditKind.WRITE and (written := apply_edit(edit, "")):
+        return Snapshot(position, SnapshotSource.WRITE, written.text)
+    return Patch(position, edit)

@@ -160,7 +160,7 @@ def fork(
     if not resume.folder:
         notes.append("The project's folder is not on this machine, so resume from the folder where you want to work.")
     if worktree:
-        notes.append(worktree.note)
+        notes = [*filter(None, [worktree.warning]), *notes, worktree.note]
     elif pi_continues(path, cwd):
         notes.append("It is now its project's newest session, so `pi -c` picks it.")
     return Fork(

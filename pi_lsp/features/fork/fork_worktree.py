@@ -2,20 +2,20 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from itertools import chain, count
 from typing import NamedTuple
 
 from pi_lsp.base.cancellation import cancelled_by_signals, stop_if_cancelled
 from pi_lsp.base.values import Json
 from pi_lsp.document import words
-from pi_lsp.document.blocks import Block
+from pi_lsp.document.blocks import Block, line
 from pi_lsp.errors import NoRepositoryError, PiLspError
-from pi_lsp.features.files.commit_history import LocatedRepository
 from pi_lsp.features.files.file_set import FileSet, file_set
-from pi_lsp.features.files.file_set_view import report, summary, worktree_note
+from pi_lsp.features.files.file_set_view import incomplete_warning, report, summary, worktree_note
 from pi_lsp.features.files.files import file_set_data
-from pi_lsp.features.files.replay import Replay, replay_at
+from pi_lsp.features.files.located_repository import LocatedRepository
+from pi_lsp.features.files.replay import Replay
 from pi_lsp.features.files.repositories import repository_of
 from pi_lsp.features.fork.git_worktree import is_free, new_worktree, resolve_inside
 from pi_lsp.session import Entry, Session
@@ -37,19 +37,24 @@ class Worktree(NamedTuple):
     folder: str
     move: Move
     replay: Replay
+    entry: Entry
     files: FileSet
 
     @property
+    def warning(self) -> str:
+        return incomplete_warning(self.files)
+
+    @property
     def note(self) -> str:
-        return f"Its folder is the new worktree {self.folder}. {summary(self.replay, self.files)}"
+        return f"Its folder is the new worktree {self.folder}. {summary(self.files)}"
 
     def blocks(self) -> list[Block]:
-        return list(report(self.replay, self.files))
+        return [*map(line, filter(None, [self.warning])), *report(self.replay, self.entry, self.files)]
 
     def data(self) -> Json:
-        address = self.replay.timeline.session.ref(self.replay.entry).address
+        address = self.replay.session.ref(self.entry).address
         fields = {"worktree": self.folder, "filesAt": address, "unfiltered": list(self.files.unfiltered)}
-        return fields | file_set_data(self.replay, self.files)
+        return fields | file_set_data(self.replay, self.entry, self.files)
 
 
 class WorktreeProposal(NamedTuple):
@@ -70,19 +75,21 @@ def propose_worktree(store: Store, session: Session, entry_name: str, repo: str)
 @contextmanager
 def worktree_at(store: Store, session: Session, entry: Entry, folder: str, repo: str) -> Iterator[Worktree]:
     """Create a worktree with the files as they were at the entry. Remove it again if the `with` block fails."""
-    repository, placement = located = _repository(store, session, repo)
-    replay = replay_at(session, entry, located)
+    located = _repository(store, session, repo)
+    repository, placement = located.repository, located.placement
+    with closing(Replay(session, located)) as replay:
+        wanted = file_set(replay, entry)
     folder = absolute(folder)
-    if (commit := replay.base) is None:
-        when = words.local_time(replay.timeline.times[replay.position])
+    if (commit := wanted.base) is None:
+        when = words.local_time(replay.timeline.time_at(replay.timeline.end_of(entry)))
         cause = f"{repository.top} has no commit from before {when}."
         raise PiLspError(cause, f"Name a clone with the whole history. {_WITHOUT_GIT}")
-    wanted = file_set(replay)
     with cancelled_by_signals(), new_worktree(repository, folder, commit, wanted) as files:
         stop_if_cancelled()
-        checkout = NewFolder(_working_folder(folder, placement.path_in_repository(session.head.cwd)), commit.hash)
+        cwd = _working_folder(folder, placement.path_in_repository(session.head.cwd))
+        checkout = NewFolder(cwd, commit.hash, placement.tops)
         note = worktree_note(" and ".join(placement.tops), folder, commit.short, files)
-        yield Worktree(folder, Move(checkout, note), replay, files)
+        yield Worktree(folder, Move(checkout, note), replay, entry, files)
 
 
 def _repository(store: Store, session: Session, repo: str) -> LocatedRepository:

@@ -9,7 +9,7 @@ from pi_lsp.base.paths import is_illegal_name, is_inside_folder, relative_path
 from pi_lsp.base.quoting import command_line
 from pi_lsp.errors import PiLspError
 from pi_lsp.features.files.file_set import FileSet, LeftOut
-from pi_lsp.features.files.replay import Certainty, ReplayedFile
+from pi_lsp.features.files.replay import ReplayedFile
 from pi_lsp.features.fork.unfinished_worktree import WorktreeState, marked_unfinished, worktree_state
 from pi_lsp.git.repository import GitError, Repository, Revision, is_safe_path, to_bytes
 from pi_lsp.store.files import write_error
@@ -26,9 +26,14 @@ def new_worktree(repository: Repository, folder: str, commit: Revision, wanted: 
         try:
             with marked_unfinished(repository, folder, commit, wanted):
                 worktree = Repository(folder)
-                worktree.run_unfiltered("reset", "--quiet", "--hard", "--no-recurse-submodules")
+                not_checked_out = _check_out(worktree, commit)
                 unfiltered = tuple(worktree.filtered(worktree.files(commit.hash)))
-                yield restore(folder, wanted)._replace(unfiltered=unfiltered)
+                files = restore(folder, wanted)
+                written = {file.path for file in files.files if file.found.text is not None}
+                yield files._replace(
+                    unfiltered=tuple(path for path in unfiltered if path not in written),
+                    not_checked_out=tuple(path for path in not_checked_out if path not in written),
+                )
         except BaseException:
             with suppress(GitError):
                 _remove(repository, folder)
@@ -45,7 +50,7 @@ def restore(folder: str, wanted: FileSet) -> FileSet:
     """Write the files into the folder. In the result, those that could not be written are moved to `left_out`."""
     files = []
     left_out = list(wanted.left_out)
-    for file in wanted.files:
+    for file in sorted(wanted.files, key=lambda file: file.found.text is not None):  # A folder may replace a file.
         stop_if_cancelled()
         if any(map(is_illegal_name, file.path.split("/"))):
             left_out.append(LeftOut(file.file, "Windows allows no such name"))
@@ -57,7 +62,9 @@ def restore(folder: str, wanted: FileSet) -> FileSet:
             left_out.append(LeftOut(file.file, reason))
         else:
             files.append(file)
-    return wanted._replace(files=files, left_out=left_out)
+            if file.found.text is None:
+                _remove_empty_folders(os.path.dirname(target), os.path.realpath(folder))
+    return wanted._replace(files=sorted(files, key=lambda file: file.path), left_out=left_out)
 
 
 def resolve_inside(folder: str, path: str) -> str | None:
@@ -72,9 +79,35 @@ def resolve_inside(folder: str, path: str) -> str | None:
     return target if is_inside else None
 
 
+def _check_out(worktree: Repository, commit: Revision) -> list[str]:
+    """Fill the worktree from the commit. Return its submodules, and the files that a partial clone lacks."""
+    rows = os.fsdecode(worktree.run("ls-tree", "-r", "-z", commit.hash)).split("\0")[:-1]
+    entries = [(*fields.split()[1:], path) for fields, _, path in (row.partition("\t") for row in rows)]
+    missing = set()
+    try:
+        worktree.run_unfiltered("reset", "--quiet", "--hard", "--no-recurse-submodules")
+    except GitError:
+        listed = worktree.run("rev-list", "--objects", "--no-object-names", "--no-walk", "--missing=print", commit.hash)
+        missing = {name[1:] for name in listed.decode().split() if name.startswith("?")}
+        if not missing:
+            raise
+        present = b"".join(os.fsencode(path) + b"\0" for _, name, path in entries if name not in missing)
+        worktree.run_unfiltered("read-tree", commit.hash)
+        worktree.run_unfiltered("checkout-index", "--force", "--index", "-z", "--stdin", stdin=present)
+    return [path for kind, name, path in entries if kind == "commit" or name in missing]
+
+
+def _remove_empty_folders(folder: str, top: str) -> None:
+    """Git keeps no empty folders, and one that is left can pass for a package."""
+    with suppress(OSError):
+        while is_inside_folder(folder, top):
+            os.rmdir(folder)
+            folder = os.path.dirname(folder)
+
+
 def _write_or_delete(target: str, found: ReplayedFile) -> str:
     """Write or delete one file. Return the reason if something is in the way, else "". Raise on a disk error."""
-    if os.path.isdir(target) and (found.text is not None or found.certainty is not Certainty.UNKNOWN):
+    if os.path.isdir(target) and found.text is not None:
         return _IN_THE_WAY  # Windows and macOS would report a permission error.
     try:
         if found.text is not None:
@@ -85,7 +118,7 @@ def _write_or_delete(target: str, found: ReplayedFile) -> str:
                 content = content.replace(b"\n", b"\r\n")
             with open(target, "wb") as file:
                 file.write(content)
-        elif found.certainty is not Certainty.UNKNOWN and os.path.lexists(target):
+        elif found.origin and os.path.isfile(target):
             os.unlink(target)
     except (NotADirectoryError, FileExistsError, FileNotFoundError):
         return _IN_THE_WAY

@@ -1,8 +1,11 @@
 """`changes --patch`, held against real `git apply`."""
 
+import random
+
 import pytest
 
 from pi_lsp.errors import NotFoundError
+from pi_lsp.features.files import line_diff
 from tests.support.perform import data, perform, text
 from tests.support.repository import Repo
 from tests.support.synth import START_MS
@@ -106,3 +109,65 @@ def test_a_file_that_is_not_utf_8_does_not_spoil_the_patch(work, repo):
     found = data("changes", work.session(), patch=True, repo=str(repo.top))
     repo.git("apply", given=found["patch"].encode())
     assert "seven" in (repo.top / "list.txt").read_text() and "not UTF-8" in found["net"][0]["remark"]
+
+
+def counts(work, **values):
+    found = data("changes", work.session(), stat=True, **values)
+    return [(one["added"], one["removed"], one["status"]) for one in found["net"]]
+
+
+def test_a_turns_change_starts_from_what_it_read(work):
+    work.write("a.txt", "one\n")
+    work.user("more")
+    work.bash("pytest")
+    work.read("a.txt", "one\nby hand\n")
+    work.edit("a.txt", "one", "1")
+    assert counts(work, turns="T001") == [(1, 1, "recorded")]
+    assert counts(work) == [(2, 0, "inferred")]
+
+
+def test_a_withdrawn_edit_that_stayed_on_disk_is_in_the_patch(repo, work):
+    start = work.edit("list.txt", "number 3 ", "three ")
+    work.user("go on")
+    work.edit("list.txt", "number 20 ", "twenty ")
+    work.leaf = start
+    work.user("no, like this")
+    work.edit("list.txt", "twenty ", "XX ")
+    work.edit("list.txt", "number 30 ", "XXX ")
+    apply(repo, work, repo=str(repo.top))
+    expected = LONG.replace("number 3 ", "three ").replace("number 20 ", "XX ").replace("number 30 ", "XXX ")
+    assert (repo.top / "list.txt").read_text() == expected
+    assert "another branch's edit" in perform("changes", work.session(), patch=True, repo=str(repo.top)).caption
+
+
+@pytest.mark.parametrize("converts_here", ["true", "false"])
+@pytest.mark.parametrize("reads_first", [True, False])
+def test_line_endings_that_git_converts_are_no_change(repo, work, converts_here, reads_first):
+    repo.git("config", "core.autocrlf", converts_here)
+    if reads_first:
+        work.read("list.txt", LONG.replace("\n", "\r\n"))
+    work.edit("list.txt", "number 3 ", "three ")
+    work.read("list.txt", LONG.replace("\n", "\r\n").replace("number 3 ", "three "))
+    patch = perform("changes", work.session(), patch=True, repo=str(repo.top)).text
+    assert "\r" not in patch and counts(work, repo=str(repo.top))[0][:2] == (1, 1)
+
+
+def test_a_change_of_line_endings_that_the_session_wrote_is_kept(repo, work):
+    work.read("list.txt", LONG)
+    work.write("list.txt", LONG.replace("\n", "\r\n"))
+    assert counts(work, repo=str(repo.top)) == [(40, 40, "recorded")]
+
+
+@pytest.mark.parametrize("most_cells", [4, 1 << 27])
+def test_any_diff_applies_and_is_as_short_as_gits(repo, monkeypatch, most_cells):
+    monkeypatch.setattr(line_diff, "_MOST_CELLS", most_cells)
+    rng = random.Random(1)
+    old, new = ({f"{n}.txt": "".join(rng.choices("ab\n\n", k=rng.randrange(80))) for n in range(30)} for _ in "ab")
+    repo.commit(old, START_MS - 8000)
+    work = Work(cwd=str(repo.top))
+    for name, content in new.items():
+        work.write(name, content)
+    apply(repo, work, repo=str(repo.top))
+    assert {name: (repo.top / name).read_text() for name in new} == new
+    gits = sum(int(row.split()[0]) for row in repo.git("diff", "--minimal", "--numstat").split("\n"))
+    assert most_cells == 4 or sum(added for added, _, _ in counts(work, repo=str(repo.top))) <= gits

@@ -77,13 +77,44 @@ def test_an_edit_that_has_no_result_may_have_happened(work):
     assert at(work) == ("unknown", None)
 
 
-def test_each_branch_has_its_own_edits(work):
+def test_a_branchs_edits_are_put_back_together_if_the_next_edit_shows_it(work):
+    work.write("b.txt", "kept\n")
     start = work.write("a.txt", "one\n")
+    work.edit("b.txt", "kept", "lost")
     abandoned = work.edit("a.txt", "one", "left")
     work.leaf = start
     work.edit("a.txt", "one", "right")
     assert at(work, abandoned) == ("recorded", "left\n")
-    assert at(work) == ("recorded", "right\n")
+    assert at(work) == ("inferred", "right\n")
+    assert at(work, file="b.txt") == ("inferred", "kept\n")
+
+
+def test_the_user_may_have_edited_by_hand_between_turns(work):
+    work.write("a.txt", "one\ntwo\n")
+    work.user("go on")
+    edited = work.edit("a.txt", "two", "2")
+    assert at(work) == ("inferred", "one\n2\n")
+    work.read("a.txt", "by hand\none\n2\n")
+    assert at(work, edited) == ("inferred", "by hand\none\n2\n")
+
+
+@pytest.mark.parametrize(
+    ("away", "back"),
+    [
+        ("git stash", "git stash pop"),
+        ("git switch other", "git switch main"),
+        ("git apply -R fix.patch", "git apply fix.patch"),
+        ("sed -i s/one/two/ a.txt", "python restore.py"),
+        ("./break-it", "./mend-it"),
+    ],
+)
+def test_a_later_read_proves_nothing_about_the_time_between_two_commands(work, away, back):
+    work.write("a.txt", "one\n")
+    between = work.bash(away)
+    after = work.bash(back)
+    work.read("a.txt", "one\n")
+    assert at(work, between)[0] != "recorded"
+    assert at(work, after) == ("recorded", "one\n")
 
 
 @pytest.mark.parametrize(
@@ -91,15 +122,15 @@ def test_each_branch_has_its_own_edits(work):
     [
         "sed -i '' 's/one/two/' a.txt",
         "perl -pi -e 's/one/two/' *.txt",
-        "echo two >> a.txt",
-        "cat > a.txt <<'EOF'\nit's two\nEOF",
+        "echo $two >> a.txt",
+        "cat > a.txt <<EOF\n$two\nEOF",
+        "python3 - <<'EOF'\nopen('a.txt', 'w').write(two)\nEOF",
         "cd sub && cp b ../a.txt",
-        "mv a.txt b.txt && make",
+        "make || rm a.txt",
         "make 2>&1 | tee /home/dev/shop/a.txt",
         "git checkout -- .",
         "git reset --hard",
         "git stash",
-        "rm a.txt && ./generate",
     ],
 )
 def test_a_command_that_changes_the_file_makes_it_unknown(work, command):
@@ -299,7 +330,7 @@ def test_a_wrong_repository_is_an_error(work, tmp_path):
 
 def test_a_pipe_gets_the_very_bytes_and_an_unknown_text_fails(work, cli, tmp_path):
     written = work.write("a.txt", "\ufeffone\r\n\x1b[1m\x0ctwo")
-    work.bash("echo >> a.txt")
+    work.bash("date >> a.txt")
     path = work.save_in(tmp_path)
     command = [tools.PI_LSP, "file", path, "a.txt", "--at", written]
     assert subprocess.run(command, capture_output=True).stdout == "\ufeffone\r\n\x1b[1m\x0ctwo".encode()
@@ -366,23 +397,50 @@ def test_a_real_sessions_drift_is_seen():
     assert status("packages/tui/test/markdown.test.ts", 100) == "unknown"
 
 
-def test_the_basis_names_another_branchs_edit(work):
+def test_going_back_in_the_tree_undoes_no_edit(work):
     start = work.write("a.txt", "one\ntwo\n")
     work.edit("a.txt", "one", "1")
     work.leaf = start
     work.edit("a.txt", "two", "2")
     found = data("file", work.session(), file="a.txt")
-    assert found["text"] == "one\n2\n" and "another branch's edit (line 5)" in found["basis"]
+    assert found["text"] == "1\n2\n" and "another branch's edit (line 6)" in found["basis"]
     assert "another branch" not in data("file", work.session(), file="a.txt", at=start)["basis"]
 
 
 def test_a_file_that_is_written_after_its_removal_is_not_called_gone(work):
     work.write("a.txt", "one\n")
-    work.bash("rm a.txt; echo two > a.txt")
+    work.bash("rm a.txt; date > a.txt")
     assert at(work) == ("unknown", None)
+
+
+def test_a_long_chain_of_moves_needs_no_recursion(work):
+    work.write("a.txt", "one\n")
+    for _ in range(400):
+        work.bash("mv a.txt a.bak; mv a.bak a.txt")
+    assert at(work) == ("inferred", "one\n")
+
+
+def test_a_diff_for_display_may_have_spaces_for_tabs(work):
+    work.write("a.txt", "\tone\n\ttwo\n")
+    work.bash("make")
+    work.edit("a.txt", "two", "2", patch="@@ -1,2 +1,2 @@\n   one\n-  two\n+  2\n")
+    assert at(work) == ("inferred", "\tone\n\t2\n")
 
 
 def test_a_folder_is_no_file(work):
     work.write("src/a.txt", "one\n")
     with pytest.raises(UsageError, match="is a folder"):
         at(work, file="src")
+
+
+def test_a_turn_ends_before_the_branch_that_left_it(work):
+    work.write("a.txt", "one\n")
+    end = work.assistant("done")
+    work.user("try this")
+    left = work.edit("a.txt", "one", "two")
+    work.leaf = end
+    work.add("branch_summary", summary="It failed.", fromId=left)
+    work.user("something else")
+    assert at(work, "T000") == ("recorded", "one\n")
+    assert "+one" in data("changes", work.session(), turns="T000", patch=True)["patch"]
+    assert at(work, "T001") == ("inferred", "two\n")

@@ -283,6 +283,7 @@ def test_without_what_it_needs_it_says_what_still_works(repo, work, fork, folder
         monkeypatch.chdir(tmp_path)
     else:
         repo.git("commit", "-q", "--amend", "--no-edit", "--reset-author")
+        repo.git("reflog", "expire", "--expire=all", "--all")
     with pytest.raises(PiLspError, match="a plain fork keeps the conversation"):
         fork(work, "T000")
     assert not folder.parent.exists()
@@ -340,7 +341,7 @@ def test_a_plain_move_is_followed(work, fork, folder, command, cart):
 
 def test_a_folder_goes_and_moves_with_the_files_that_the_session_never_saw(repo, work, fork, folder):
     repo.commit({"old/a.txt": "a\n", "pkg/b.txt": "b\n", "kept/c.txt": "c\n"}, START_MS - HOUR // 2)
-    for command in ("rm -r old", "mv pkg lib", "mv kept away && ./put-back"):
+    for command in ("rm -r old", "mv pkg lib", "./check || mv kept away"):
         work.bash(command)
     statuses = {one["file"]: one["status"] for one in fork(work, "T000")["files"]}
     assert {name for name in all_files(folder) if name.endswith(".txt")} == {"notes.txt", "lib/b.txt", "kept/c.txt"}
@@ -368,3 +369,68 @@ def test_a_retry_that_touched_no_file_finds_its_repository_without_its_worktree(
     repo.git("worktree", "remove", "--force", folder)
     second = data("fork", first["path"], entry=load(first["path"]).leaf.id, worktree=str(tmp_path / "second"))
     assert second["commit"] == first["commit"] and records(second["path"])[0]["cwd"] == str(tmp_path / "second")
+
+
+def project_files(folder):
+    return {
+        name.replace(os.sep, "/"): content.decode() for name, content in all_files(folder).items() if name != ".git"
+    }
+
+
+def test_a_folder_that_git_removed_is_gone_altogether(repo, work, fork, folder):
+    repo.commit({"old/a.txt": "a\n", "old/deep/b.txt": "b\n"}, START_MS - HOUR // 2)
+    work.bash("git rm -q -r old && pytest -q", "1 failed", error=True)
+    assert fork(work, "T000")["incomplete"] == [] and not (folder / "old").exists()
+
+
+@pytest.mark.parametrize("later", ["sed -i s/one/two/ pkg/notes.txt", "pytest -q"])
+def test_a_scripts_work_is_there_whole_or_not_at_all(repo, work, fork, folder, later):
+    moved = work.bash("./make-a-package notes.txt")
+    work.bash(later)
+    work.commit(repo, {"notes.txt": None, "pkg/notes.txt": "two\n"})
+    made = fork(work, moved)
+    notes = {name: content for name, content in project_files(folder).items() if name.endswith(".txt")}
+    assert notes in ({"notes.txt": "one\n"}, {"pkg/notes.txt": "two\n"})
+    assert made["notes"][0].startswith("The files are incomplete.") and "pkg/notes.txt" in made["incomplete"][0]
+    assert "incomplete" in records(made["path"])[-1]["content"]
+
+
+def test_a_file_that_a_command_made_is_missed(work, fork):
+    work.bash("./generate > src/schema.py")
+    assert fork(work, "T000")["incomplete"] == ["The text of that time is not known for src/schema.py."]
+    assert "The files are incomplete." in text("files", work.session()).split("\n\n")[0]
+
+
+def test_a_partial_clone_gives_what_it_has_and_names_the_rest(repo, work, fork, folder, tmp_path, monkeypatch):
+    repo.commit({"notes.txt": "later\n"}, START_MS + 90 * HOUR)
+    repo.git("config", "uploadpack.allowFilter", "true")
+    repo.git("clone", "-q", "--filter=blob:none", repo.top.as_uri(), tmp_path / "partial")
+    monkeypatch.chdir(tmp_path / "partial")
+    assert data("file", work.session(), file="notes.txt")["status"] == "unknown"
+    assert "not checked out: notes.txt" in fork(work, "T000")["incomplete"][0]
+    assert sorted(project_files(folder)) == [".gitignore", "src/cart.py", "src/new.py"]
+
+
+def test_a_repository_of_another_owner_is_named_as_the_cause(work, fork, monkeypatch):
+    monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    with pytest.raises(PiLspError, match=r"(?s)another user owns it.*safe\.directory"):
+        fork(work, "T000")
+    assert "another user owns it" in data("file", work.session(), file="src/cart.py")["basis"]
+
+
+def test_a_retry_of_another_machines_session_shows_all_its_changes(repo, fork, folder, monkeypatch):
+    for day in (10, 20, 30):
+        repo.commit({"src/cart.py": f"rewritten on day {day}\n"}, START_MS + day * 24 * HOUR)
+    work = Work(cwd="/home/other/store")
+    work.user("round it")
+    work.edit("/home/other/store/src/cart.py", "sum(", "fsum(")
+    path = Path(fork(work, "T000", repo=str(repo.top))["path"])
+    work.lines, work.leaf = path.read_bytes().splitlines(True), records(path)[-1]["id"]
+    work.ms = int(load(path).head.created * 1000)
+    work.user("rename it")
+    work.edit("src/cart.py", "total", "amount")
+    work.save(path)
+    for place in (repo.top, folder):
+        monkeypatch.chdir(place)
+        assert [(one["added"], one["removed"]) for one in data("changes", path, stat=True)["net"]] == [(2, 2)]

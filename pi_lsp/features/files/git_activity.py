@@ -1,0 +1,107 @@
+"""Collect what git did during a session, so that each file can find its share: new commits, restores and stashes."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from contextlib import suppress
+from itertools import pairwise
+
+from pi_lsp.activity.shell.git_actions import GitAction, GitActionKind
+from pi_lsp.features.files.checkouts import Checkout, Checkouts, HeadChange
+from pi_lsp.features.files.events import (
+    BEFORE_THE_SESSION,
+    POSITION,
+    Snapshot,
+    SnapshotSource,
+)
+from pi_lsp.features.files.located_repository import LocatedRepository
+from pi_lsp.features.files.scopes import EVERYWHERE, Scopes
+from pi_lsp.features.files.timeline import LoggedResult, Timeline
+from pi_lsp.git.local_checkouts import contains
+from pi_lsp.git.objects import MissingObjectError
+from pi_lsp.git.repository import Revision
+
+
+class GitActivity:
+    """Git's commands in the session's project, and with a repository the commits that were checked out."""
+
+    def __init__(self, timeline: Timeline, located: LocatedRepository | None) -> None:
+        self.timeline = timeline
+        self.located = located
+        self.checkouts = Checkouts(timeline, located) if located else None
+        self.changed_by_commands: list[tuple[int, str]] = []
+        """These are the position and the path or pattern of each change that may have left a file unlike HEAD's."""
+        self.stash_of: dict[int, int] = {}
+        """This maps the position at which a stash was applied to the position at which it was made."""
+        self._stashes: list[LoggedResult] = []
+        self._actions: Scopes[LoggedResult] = Scopes()
+        self._changed_by_git: defaultdict[str, list[Checkout]] = defaultdict(list)
+        self._commits = [one for one in self.checkouts.all if one.is_a_commit] if self.checkouts else []
+        self._add_checkouts()
+        for logged in timeline.results:
+            if isinstance(logged.result, GitAction) and self.is_in_the_project(logged.result.folder):
+                self._add_git_action(logged, logged.result)
+
+    def concerning(self, file: str) -> list[Checkout | LoggedResult]:
+        if not self.is_in_the_project(file):
+            return []
+        key = self.timeline.key(file)
+        return [*self._changed_by_git.get(key, ()), *self._actions.covering(key)]
+
+    def revision_at(self, position: int) -> Revision | None:
+        return self.checkouts.revision_at(position) if self.checkouts else None
+
+    def commit_after(self, position: int) -> Checkout | None:
+        number = bisect_right(self._commits, position, key=POSITION)
+        return self._commits[number] if number < len(self._commits) else None
+
+    def committed(self, file: str, position: int) -> Snapshot | None:
+        """Return the file as the commit of that position has it, or None if git cannot tell."""
+        return self.snapshot(file, self.revision_at(position), position, SnapshotSource.COMMIT)
+
+    def snapshot(self, file: str, revision: Revision | None, position: int, source: SnapshotSource) -> Snapshot | None:
+        if self.located and revision:
+            with suppress(MissingObjectError):
+                return Snapshot(position, source, self.located.text(revision, file), revision)
+        return None
+
+    def is_in_the_project(self, folder: str) -> bool:
+        if self.located:
+            return self.located.path_of(folder) is not None
+        return contains(self.timeline.session.head.cwd, folder) or contains(folder, self.timeline.session.head.cwd)
+
+    def _add_checkouts(self) -> None:
+        if not self.located or not self.checkouts:
+            return
+        for before, checkout in pairwise(self.checkouts.all):
+            files = self.located.changed(before.revision, checkout.revision)
+            if checkout.change is HeadChange.RESET:
+                self.changed_by_commands += ((checkout.position, file) for file in files)
+                continue
+            for file in files:
+                self._changed_by_git[self.timeline.key(file)].append(checkout)
+        for checkout in self.checkouts.rebased:
+            parent = self.located.objects.parent(checkout.revision)
+            for file in self.located.changed(parent, checkout.revision) if parent else ():
+                self._changed_by_git[self.timeline.key(file)].append(checkout)
+                self.changed_by_commands.append((BEFORE_THE_SESSION, file))
+
+    def _add_git_action(self, logged: LoggedResult, action: GitAction) -> None:
+        paths = action.paths
+        if action.kind in (GitActionKind.UNSTASH, GitActionKind.DROP_STASH):
+            stash = self._take_stash(logged, action)
+            if stash and isinstance(stash.result, GitAction):
+                self.stash_of[logged.position] = stash.position
+                paths = stash.result.paths
+        elif action.kind is GitActionKind.STASH and logged.is_sure:
+            self._stashes.append(logged)
+        elif action.kind is GitActionKind.REMOVE or action.revision not in ("", "HEAD"):
+            self.changed_by_commands += ((logged.position, path) for path in paths)
+        for key in map(self.timeline.key, paths) if paths else [EVERYWHERE]:
+            self._actions.add(key, logged)
+
+    def _take_stash(self, logged: LoggedResult, action: GitAction) -> LoggedResult | None:
+        number = "".join(filter(str.isdecimal, action.revision))[:6]
+        index = len(self._stashes) - 1 - int(number or 0)
+        if index < 0:
+            return None
+        return self._stashes[index] if action.keeps_stash or not logged.is_sure else self._stashes.pop(index)

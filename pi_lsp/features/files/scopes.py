@@ -1,0 +1,48 @@
+"""Find what applies to a file among things that each name a file, a folder or a wildcard. Paths use `/`."""
+
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from itertools import takewhile
+from typing import Generic, TypeVar
+
+Value = TypeVar("Value")
+
+EVERYWHERE = ""
+
+
+class Scopes(Generic[Value]):
+    """Values that are filed under the part of their pattern before any wildcard, so a look-up tests few of them."""
+
+    def __init__(self) -> None:
+        self._by_folder: dict[str, list[tuple[str, Value]]] = {}
+
+    def add(self, pattern: str, value: Value) -> None:
+        self._by_folder.setdefault(fixed_part(pattern), []).append((pattern, value))
+
+    def covering(self, path: str) -> list[Value]:
+        found = (pair for folder in (path, *folders_above(path)) for pair in self._by_folder.get(folder, ()))
+        return [value for pattern, value in found if matching_part(pattern, path) is not None]
+
+
+def matching_part(pattern: str, path: str) -> str | None:
+    """Return the path or the folder above it that the pattern names, or None. Wildcards work as in a shell."""
+    if path == pattern or path.startswith(f"{pattern}/") or pattern == EVERYWHERE:
+        return pattern
+    wanted = pattern.split("/")
+    names = path.split("/")[: len(wanted)]
+    return "/".join(names) if len(names) == len(wanted) and all(map(_name_matches, wanted, names)) else None
+
+
+def fixed_part(pattern: str) -> str:
+    return "/".join(takewhile(lambda name: "*" not in name and "?" not in name, pattern.split("/")))
+
+
+def folders_above(path: str) -> Iterator[str]:
+    while path:
+        path = path.rpartition("/")[0]
+        yield path
+
+
+def _name_matches(pattern: str, name: str) -> bool:
+    is_hidden = name.startswith(".") and not pattern.startswith(".")
+    return name == pattern or (not is_hidden and fnmatchcase(name, pattern))

@@ -1,0 +1,189 @@
+"""Commands are run by a real shell in a real repository, and the replay of their log is held against the disk."""
+
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from tests.support import tools
+from tests.support.perform import data
+from tests.support.repository import Repo
+from tests.support.synth import START_MS
+from tests.support.system import needs_posix
+from tests.support.work import Work
+
+HOUR = 3_600_000
+START = {"a.txt": "a\n", "b.txt": "b\n", "pkg/c.txt": "c\n", "pkg/d.txt": "d\n"}
+COMMIT = "git add -A && git commit -q -m 'Do the work'"
+
+
+class LiveWork(Work):
+    """Each move also happens on disk. `states` has the files and the commit after each."""
+
+    def __init__(self, repo):
+        super().__init__(cwd=str(repo.top))
+        self.repo = repo
+        self.states = {}
+        self.user("go")
+
+    def do(self, step):
+        if isinstance(step, tuple):
+            self.repo.write(dict([step]))
+            entry = self.write(*step)
+        elif step.startswith("user: "):
+            self.assistant("done")
+            self.shell(step.removeprefix("user: "))
+            entry = self.user("go on")
+        else:
+            call = f"call{len(self.lines)}"
+            self.assistant(calls=[(call, "bash", {"command": step})])
+            done = self.shell(step)
+            entry = self.result(call, "bash", done.stdout, bool(done.returncode))
+        self.states[entry] = files_in(self.repo.top), self.repo.git("rev-parse", "HEAD")
+
+    def shell(self, command):
+        times = {f"GIT_{role}_DATE": f"{self.ms // 1000 + 1} +0000" for role in ("AUTHOR", "COMMITTER")}
+        self.ms += 5000
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True, "env": os.environ | times}
+        return subprocess.run([tools.program("bash"), "-c", command], cwd=self.repo.top, **options)
+
+
+@pytest.fixture
+def repo(tmp_path, monkeypatch):
+    repo = Repo(tmp_path / "shop")
+    repo.git("config", "user.name", "dev")
+    repo.git("config", "user.email", "dev@example.com")
+    repo.commit(START, START_MS - HOUR)
+    monkeypatch.chdir(repo.top)
+    return repo
+
+
+def files_in(folder):
+    files = (path for path in folder.rglob("*") if path.is_file() and ".git" not in path.parts)
+    return {path.relative_to(folder).as_posix(): path.read_text() for path in files}
+
+
+def fork_at(work, entry, tmp_path):
+    folder = tmp_path / f"retry-{entry}"
+    made = data("fork", work.save_in(tmp_path), entry=entry, worktree=str(folder))
+    return made, files_in(folder)
+
+
+def carry_out(repo, steps):
+    needs_posix("a shell")
+    work = LiveWork(repo)
+    for step in steps:
+        work.do(step)
+    shutil.rmtree(repo.top / ".git/logs")  # Another clone has no reflog.
+    return work
+
+
+A2, NEW = ("a.txt", "a2\n"), ("new.txt", "new\n")
+STORIES = {
+    "literal text": ["cat > n.txt <<'EOF'\n$x\nEOF", "echo more >> n.txt", "printf 'p\\n' > a.txt", "touch e.txt"],
+    "a backup": [A2, "cp a.txt ../saved && echo broken > a.txt", "cp ../saved a.txt"],
+    "folders": ["cp -r pkg lib", "mv lib pkg", "mkdir out && mv pkg/*.txt out", "rm *.txt", "git rm -qrf pkg"],
+    "a subshell": ["(cd pkg && rm c.txt); rm a.txt"],
+    "failures": ["mv none.txt a.txt && rm b.txt", "rm none.txt a.txt", "git stash pop", "rm b.txt && false"],
+    "restoring": [A2, NEW, "git checkout -- a.txt", "rm -r pkg", "git restore .", A2, "git reset --hard"],
+    "the index": [A2, "git add a.txt", ("a.txt", "a3\n"), "git checkout a.txt", ("a.txt", "a4\n"), "git commit -qm X"],
+    "an old version": [A2, COMMIT, "git show HEAD~1:a.txt > old.txt", "git checkout HEAD~1 -- a.txt"],
+    "stashes": [A2, NEW, "git stash", "git stash -u", "git stash pop stash@{1}", "git stash apply"],
+    "a side branch": ["git checkout -qb topic", A2, COMMIT, NEW, "git checkout -q main", "git checkout -q -"],
+    "two branches": ["git switch -qc one", A2, COMMIT, "git switch -q main", "git switch -qc two", NEW, COMMIT],
+    "a merge": ["git switch -qc one", A2, COMMIT, "git switch -q main", NEW, COMMIT, "git merge -q --no-edit one"],
+    "a soft reset": [A2, "git commit -am Loud", "git reset --soft HEAD~1", NEW, COMMIT],
+    "a commit by hand": ["git switch -qc topic", A2, f"user: {COMMIT}", NEW, "user: true"],
+    "a switch by hand": ["git switch -qc topic", A2, COMMIT, "user: git switch -q main", NEW, COMMIT],
+    "a program's work": ["sh -c 'date > made.txt' && " + COMMIT, A2],
+}
+
+
+@pytest.mark.parametrize("story", STORIES)
+def test_a_worktree_is_the_disk_of_that_time(repo, tmp_path, story):
+    work = carry_out(repo, STORIES[story])
+    for entry, (files, commit) in work.states.items():
+        made, replayed = fork_at(work, entry, tmp_path)
+        assert (replayed, made["commit"], made["incomplete"]) == (files, commit, []), entry
+
+
+def test_a_commit_that_was_rebased_later_brings_no_later_work(repo, tmp_path):
+    work = carry_out(repo, ["git switch -qc topic", A2, "./none; date > made.txt; " + COMMIT, NEW])
+    start = repo.git("rev-parse", "main")
+    repo.git("switch", "-q", "main")
+    repo.commit({"b.txt": "a day later\n", "new.txt": None}, START_MS + 24 * HOUR)
+    repo.git("rebase", "-q", "main", "topic")
+    made, replayed = fork_at(work, work.leaf, tmp_path)
+    assert (replayed, made["commit"]) == (work.states[work.leaf][0], start)
+
+
+def test_an_amended_commit_counts_from_the_amend(repo, tmp_path):
+    work = carry_out(repo, [A2, COMMIT, NEW, "git add -A && git commit -q --amend --no-edit"])
+    for entry, (files, _) in work.states.items():
+        assert fork_at(work, entry, tmp_path)[1] == files
+
+
+def test_a_switch_to_a_branch_that_is_gone_is_said_first(repo, tmp_path):
+    work = Work(cwd=str(repo.top))
+    work.user("go")
+    work.bash("git switch gone", "Switched to branch 'gone'")
+    shutil.rmtree(repo.top / ".git/logs")
+    assert "after `git switch gone`" in fork_at(work, work.leaf, tmp_path)[0]["notes"][0]
+
+
+def test_the_checkouts_reflog_tells_which_branch_it_was_on(repo):
+    repo.git("switch", "-qc", "topic", GIT_COMMITTER_DATE=f"{START_MS // 1000 - 60} +0000")
+    topic = repo.commit({"b.txt": "topic\n"}, START_MS - 30_000)
+    repo.git("switch", "-q", "main")
+    work = Work(cwd=str(repo.top))
+    work.user("go")
+    assert data("files", work.session())["commit"] == topic
+
+
+def committed_text(repo, name):
+    work = Work(cwd=str(repo.top))
+    work.user("go")
+    found = data("file", work.session(), file=name)
+    return found["status"], found["text"]
+
+
+@pytest.mark.parametrize("name", ["na\u200cme.txt", "two\nlines.txt", ":colon.txt", "[id].txt"])
+def test_a_committed_file_may_have_any_name(repo, name):
+    needs_posix("such names")
+    repo.commit({name: "text\n"}, START_MS - HOUR // 2)
+    assert committed_text(repo, name) == ("inferred", "text\n")
+
+
+def test_a_submodules_file_comes_from_the_submodule_if_it_is_there(repo, tmp_path):
+    library = Repo(tmp_path / "library")
+    library.commit({"cart.py": "text\n"}, START_MS - HOUR)
+    repo.git("-c", "protocol.file.allow=always", "submodule", "-q", "add", library.top, "lib")
+    repo.commit({}, START_MS - HOUR // 2)
+    assert committed_text(repo, "lib/cart.py") == ("inferred", "text\n")
+    repo.git("submodule", "-q", "deinit", "lib")
+    assert committed_text(repo, "lib/cart.py") == ("unknown", None)
+
+
+def test_gits_text_is_given_as_a_checkout_has_it(repo):
+    repo.commit({".gitattributes": "a.txt eol=crlf\nb.txt filter=lfs\n"}, START_MS - HOUR // 2)
+    assert committed_text(repo, "a.txt") == ("inferred", "a\r\n")
+    assert committed_text(repo, "b.txt") == ("unknown", None)
+
+
+def test_more_files_and_commands_start_no_more_git_processes(repo, monkeypatch):
+    started = []
+    start = subprocess.Popen.__init__
+    monkeypatch.setattr(subprocess.Popen, "__init__", lambda *args, **kw: started.append(start(*args, **kw)))
+
+    def count(files):
+        work = Work(cwd=str(repo.top))
+        work.user("go")
+        for number in range(files):
+            work.write(f"pkg/{number}.txt", "text\n")
+            work.bash(f"git stash; pytest > log{number}; git stash pop")
+        started.clear()
+        data("files", work.session())
+        return len(started)
+
+    assert count(2) == count(40)
