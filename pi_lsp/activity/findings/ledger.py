@@ -84,16 +84,7 @@ class _Runs:
 class Ledger:
     """The checks and the achieved goals of one branch. It needs only facts, each with its position on the branch."""
 
-    def __init__(
-        self,
-        checks: Sequence[tuple[int, Check]],
-        goals: Iterable[tuple[int, str]],
-        failures: Iterable[tuple[int, Failure]],
-    ) -> None:
-        self._failed_tries: dict[tuple[str, ...], list[int]] = defaultdict(list)
-        for position, failure in failures:
-            if failure.cause is Cause.UNCLEAR:
-                self._failed_tries[failure.goals].append(position)
+    def __init__(self, checks: Sequence[tuple[int, Check]], goals: Iterable[tuple[int, str]]) -> None:
         self._passed = _Runs()
         self._passed_alone = _Runs()
         """These leave out the tools that a task runner ran, since another of its tasks may use them on other files."""
