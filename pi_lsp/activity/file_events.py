@@ -22,6 +22,8 @@ class Method(IntEnum):
     """A tool for files was called, so the log has the text."""
     UNKNOWN_PROGRAM = auto()
     """The file was an argument of a program that we know nothing about."""
+    GENERATOR = auto()
+    """The file was the output of such a program, going by an option or by the program's name."""
     PIPE = auto()
     """The command edits files in place whose names come from a pipe or a variable, so they could be any files."""
     PACKAGE_MANAGER = auto()

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from pi_lsp.activity.edits.edits import Edit
+from pi_lsp.activity.edits.edits import Edit, diff_of
 from pi_lsp.activity.edits.unseen import UnseenChange, UnseenReason
 from pi_lsp.base.escapes import caret_escaped
 from pi_lsp.base.paths import relative_path
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Diff, Line, line
 from pi_lsp.session import Session
-from pi_lsp.session.message import EditKind
+from pi_lsp.session.message import EditKind, FileEdit
 
 SHELL_IS_UNSEEN = "Changes made through shell commands are not seen."
 
@@ -18,18 +18,29 @@ _MAX_FILES_NAMED = 8
 
 
 def describe_edit(session: Session, edit: Edit) -> str:
-    change = _EDIT_NAMES[edit.file_edit.kind]
-    return words.joined(
-        f"nested {change}" if edit.invocation.is_nested else change,
-        edit.file_edit.moved_from and f"moved from {relative_path(edit.file_edit.moved_from, session.head.cwd)}",
-        not session.is_active(edit.invocation.entry) and "on an abandoned branch",
+    is_active = session.is_active(edit.invocation.entry)
+    return describe_file_edit(
+        edit.file_edit, session.head.cwd, is_nested=edit.invocation.is_nested, is_active=is_active
     )
 
 
-def diff_blocks(edit: Edit, limit: int | None = None) -> list[Diff | Line]:
-    if diff := edit.diff:
+def describe_file_edit(edit: FileEdit, cwd: str, *, is_nested: bool, is_active: bool) -> str:
+    change = _EDIT_NAMES[edit.kind]
+    return words.joined(
+        f"nested {change}" if is_nested else change,
+        edit.moved_from and f"moved from {relative_path(edit.moved_from, cwd)}",
+        not is_active and "on an abandoned branch",
+    )
+
+
+def diff_blocks(edit: Edit) -> list[Diff | Line]:
+    return file_edit_blocks(edit.file_edit)
+
+
+def file_edit_blocks(edit: FileEdit, limit: int | None = None) -> list[Diff | Line]:
+    if diff := diff_of(edit):
         return [Diff(caret_escaped(diff), limit)]
-    needs_no_diff = edit.file_edit.kind is EditKind.DELETE or edit.file_edit.moved_from or edit.file_edit.replacements
+    needs_no_diff = edit.kind is EditKind.DELETE or edit.moved_from or edit.replacements
     return [] if needs_no_diff else [line("The session does not record what it changed.")]
 
 

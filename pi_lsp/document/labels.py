@@ -14,6 +14,8 @@ from pi_lsp.session import TURN_OPENERS, Entry, Kind, Message, Session, Turn
 from pi_lsp.session.message import ShellRun
 from pi_lsp.session.unknown import unknown_entries
 
+SET_UP = "(set-up)"
+
 _LABELS_SHOWN = 5
 
 
@@ -68,10 +70,14 @@ def _ending_or_verdict(output: str, verdict: str, limit: int) -> str:
 
 
 def turn_gist(session: Session, turn: Turn, limit: int) -> str:
-    if turn.first.kind not in TURN_OPENERS:
-        return "(set-up)" if session.parent(turn.first) is None else "(another continuation)"
-    message = session.message(turn.first)
-    if turn.first.kind is not Kind.USER:
+    if turn.first.kind not in TURN_OPENERS and session.parent(turn.first):
+        return "(another continuation)"
+    return opener_gist(session.message(turn.first), limit) if turn.first.kind in TURN_OPENERS else SET_UP
+
+
+def opener_gist(message: Message, limit: int) -> str:
+    """Describe the prompt, compaction or other message that opens a turn."""
+    if message.kind is not Kind.USER:
         return f"[{kind_name(message)}] {gist(main_text(message), limit)}"
     return gist(with_images(message.request, message), limit) or "(empty prompt)"
 

@@ -8,14 +8,15 @@ from typing import NamedTuple
 from pi_lsp.activity.edits.line_match import MAX_LINES
 from pi_lsp.base.cancellation import cancellable_lock
 from pi_lsp.document import words
-from pi_lsp.document.agents import agent_of
 from pi_lsp.document.blocks import Block, Document, Strong, line
 from pi_lsp.errors import PiLspError
 from pi_lsp.family.titles import card_title
 from pi_lsp.features.blame.authorship import Attribution, AttributionRule
 from pi_lsp.features.blame.file_blame import blame_lines
 from pi_lsp.features.blame.target import blame_target, split_lines
-from pi_lsp.features.blame.view import basis_of, earlier_prompt_of, prompt_gist_of
+from pi_lsp.features.blame.view import basis_of, earlier_prompt_of, gap_notes, prompt_gist_of
+from pi_lsp.formats.agents import agent_named
+from pi_lsp.search.fact_lookup import read_facts
 from pi_lsp.session import EntryRef
 from pi_lsp.store import Listing, Store
 
@@ -46,7 +47,8 @@ class _CachedNotes(NamedTuple):
     listing: Listing
     lines: list[str]
     notes: dict[int, LineNote]
-    without_git: str
+    caveat: str
+    """This says what may be missing, if anything."""
 
 
 class LinePrompts:
@@ -76,13 +78,15 @@ class LinePrompts:
         notes = {new: earlier.notes[old] for new, old in unchanged.items() if old in earlier.notes} if earlier else {}
         to_blame = [index for index, text in enumerate(lines) if index not in unchanged and text.strip()]
         if not to_blame:
-            return _CachedNotes(listing, lines, notes, earlier.without_git if earlier else "")
+            return _CachedNotes(listing, lines, notes, earlier.caveat if earlier else "")
         subject, repository, without_git = blame_target(path, lines, to_blame, self._store.folders_for_git)
-        found = blame_lines(self._store, listing, repository, subject)
+        with read_facts(self._store) as facts:
+            found = blame_lines(facts, listing, repository, subject)
         authors = {index: blamed.author for index, blamed in found.lines.items() if blamed.author}
         by_author = {author: _note(listing, author) for author in set(authors.values())}
         notes |= {index: by_author[author] for index, author in authors.items()}
-        return _CachedNotes(listing, lines, notes, without_git)
+        gaps = [] if notes else gap_notes(found.gaps, listing, only="")
+        return _CachedNotes(listing, lines, notes, words.spaced(without_git, *gaps))
 
 
 def _unchanged_lines(before: Sequence[str], after: Sequence[str]) -> Iterator[tuple[int, int]]:
@@ -93,30 +97,31 @@ def _unchanged_lines(before: Sequence[str], after: Sequence[str]) -> Iterator[tu
 
 def _note(listing: Listing, author: Attribution) -> LineNote:
     action = author.action
-    session, entry, card = action.session, action.entry, action.opened_session.card
+    card = action.log.card
     is_likely = author.rule is not AttributionRule.EDIT
     title = words.gist(card_title(listing, card), _LABEL_CHARS)
     request = prompt_gist_of(action, _LABEL_CHARS)
     agent_label = listing.agent_label(card)
     day = words.local_time(action.time, "%Y-%m-%d")
     label = words.joined(f"likely: {request}" if is_likely else request, day, agent_label)
-    where = words.joined(f"{session.turn_name(entry)} of “{title}”", words.local_time(action.time), agent_label)
+    where = words.joined(f"{action.turn_name} of “{title}”", words.local_time(action.time), agent_label)
     blocks: list[Block] = [line(Strong(prompt_gist_of(action, _HOVER_CHARS))), line(where)]
     if earlier := earlier_prompt_of(action, _HOVER_CHARS):
         blocks.append(line(f"It continues the request: {earlier}"))
     if is_likely:
         blocks.append(line(f"Likely, not recorded: {basis_of(author)}"))
-    target = session.ref(entry)
-    return LineNote(words.one_line(label), is_likely, Document(blocks), target, entry.line, agent_of(session).title)
+    agent_title = agent_named(card.agent).title
+    return LineNote(words.one_line(label), is_likely, Document(blocks), action.ref, action.line, agent_title)
 
 
 def _remark(cached: _CachedNotes) -> str:
     if not cached.notes:
         subject = "No session" if cached.listing.has_other_agents else "No Pi session"
-        sentence = f"{subject} wrote a line of this file, as far as the logs show."
-        return words.spaced(sentence, cached.without_git, cached.listing.skipped_logs_notice())
+        if cached.caveat:
+            return f"The logs do not show who wrote this file. {cached.caveat}"
+        return f"{subject} wrote a line of this file, as far as the logs show."
     nonblank = sum(bool(text.strip()) for text in cached.lines)
     likely = sum(note.is_likely for note in cached.notes.values())
     agents = " and ".join(sorted({note.agent_title for note in cached.notes.values()}))
     recorded = f"{agents} wrote {len(cached.notes) - likely:,} of {words.count(nonblank, 'line')}"
-    return words.spaced(f"{recorded}, and likely {likely:,} more." if likely else f"{recorded}.", cached.without_git)
+    return words.spaced(f"{recorded}, and likely {likely:,} more." if likely else f"{recorded}.", cached.caveat)

@@ -4,6 +4,7 @@ A saved assembler keeps only its newest drafts. If a later record needs an older
 """
 
 import pickle
+import zlib
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from io import BytesIO
@@ -97,7 +98,7 @@ class Assembler(ABC):
         pickler = pickle.Pickler(file)
         pickler.dispatch_table = links
         pickler.dump((self, list(map(vars, drafts))))
-        return file.getvalue()
+        return zlib.compress(file.getvalue(), 1)
 
 
 class DraftNotSavedError(Exception):
@@ -128,7 +129,7 @@ def restored(saved: bytes, source: Source) -> Assembler:
         def find_class(self, module: str, name: str) -> Any:
             return targets.__getitem__ if name == _link.__name__ else super().find_class(module, name)
 
-    loaded: tuple[Assembler, list[Json]] = Unpickler(BytesIO(saved)).load()
+    loaded: tuple[Assembler, list[Json]] = Unpickler(BytesIO(zlib.decompress(saved))).load()
     assembler, fields = loaded
     for draft, its_fields in zip(assembler.drafts.kept, fields, strict=True):
         vars(draft).update(its_fields)

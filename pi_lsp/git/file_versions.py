@@ -36,12 +36,9 @@ def versions_of(repository: Repository, wanted: Collection[FileAt]) -> dict[File
         return {}
     paths = {file.path for file in wanted}
     changes = changes_of(repository, paths, min(file.time for file in wanted) - _LOOK_BACK_SECONDS)
-    head = _head_of(repository)
+    head = head_of(repository)
     blobs = {file: dict(_blobs_around(file, changes[file.path], head)) for file in wanted}
-    try:
-        texts = read_blobs(repository, {name for names in blobs.values() for name in names})
-    except GitError:  # a partial clone would have to fetch them
-        texts = read_blobs(repository, {f"{head}:{path}" for path in paths})
+    texts = read_blobs(repository, {name for names in blobs.values() for name in names})
     keys = {(name, is_older) for names in blobs.values() for name, is_older in names.items() if name in texts}
     versions = {(name, is_older): FileVersion(texts[name], is_older=is_older) for name, is_older in keys}
     on_disk = {path: list(_on_disk(os.path.join(repository.top, path))) for path in paths}
@@ -52,7 +49,24 @@ def versions_of(repository: Repository, wanted: Collection[FileAt]) -> dict[File
 
 
 def read_blobs(repository: Repository, names: Iterable[str]) -> dict[str, str]:
-    return {name: blob.decode("utf-8", "replace") for name, blob in repository.blobs(names).items()}
+    """Leave out the blobs that a partial clone would have to fetch."""
+    names = list(names)
+    try:
+        blobs = repository.blobs(names)
+    except GitError:
+        blobs = _blobs_at_hand(repository, names)
+    return {name: blob.decode("utf-8", "replace") for name, blob in blobs.items()}
+
+
+def _blobs_at_hand(repository: Repository, names: list[str]) -> dict[str, bytes]:
+    """An older git stops at the first blob that it lacks, so ask only for those of the checked-out commit."""
+    head = head_of(repository)
+    try:
+        rows = repository.run("ls-tree", "-r", "-z", head).split(b"\0")
+        checked_out = {row.split()[2].decode() for row in rows if row}
+        return repository.blobs(name for name in names if name in checked_out or name.startswith(f"{head}:"))
+    except GitError:
+        return {}
 
 
 def changes_of(
@@ -82,7 +96,7 @@ def changes_of(
     return changes
 
 
-def _head_of(repository: Repository) -> str:
+def head_of(repository: Repository) -> str:
     """Resolve HEAD once. Given the name, git would look it up again for each of thousands of paths."""
     try:
         return repository.run("rev-parse", "--verify", "HEAD").decode().strip()

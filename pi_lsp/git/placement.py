@@ -3,7 +3,7 @@
 import os
 import posixpath
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -12,7 +12,15 @@ from pi_lsp.base.paths import file_name, is_inside_folder, normal_path, relative
 from pi_lsp.git.file_versions import FileAt, versions_of
 from pi_lsp.git.local_checkouts import LocalCheckouts, contains
 from pi_lsp.git.repository import Repository
-from pi_lsp.git.seen_text import FileVersion, TextAgreement, TouchedFile, has_a_common_name, touched_files
+from pi_lsp.git.seen_text import (
+    FileVersion,
+    TextAgreement,
+    Touch,
+    TouchedFile,
+    has_a_common_name,
+    touched_files,
+    touches_in,
+)
 from pi_lsp.session import Session
 
 _INSTALLED_COPIES = frozenset({"node_modules", "site-packages", "dist-packages"})
@@ -60,15 +68,35 @@ class Placement(NamedTuple):
         return relative_path(normal_path(file), top).replace("\\", "/") if is_inside_folder(file, top) else ""
 
 
+class SessionTraces(NamedTuple):
+    """What a session is placed by. `commits` lists those that it made or had checked out."""
+
+    cwd: str
+    created: float
+    touches: Iterable[Touch]
+    commits: Callable[[], list[str]]
+
+
 def place_session(session: Session, repository: Repository, *, assume_present: bool = False) -> Placement | None:
     """Find the repository among the session's folders, or return None. `assume_present` needs less evidence."""
-    return match_sessions([session], repository)[0].placement(assume_present=assume_present)
+    traces = SessionTraces(
+        session.head.cwd, session.head.created or 0, touches_in(session), lambda: _own_commits(session)
+    )
+    return match_sessions([traces], repository)[0].placement(assume_present=assume_present)
 
 
-def match_sessions(sessions: Sequence[Session], repository: Repository) -> list["RepositoryMatch"]:
-    """Gather the evidence for placing each session, in at most four git processes however many there are."""
+def match_sessions(
+    sessions: Sequence[SessionTraces],
+    repository: Repository,
+    files_at_each_end: int = _FILES_AT_EACH_END,
+    names: Container[str] = (),
+) -> list["RepositoryMatch"]:
+    """Gather the evidence for placing each session, in at most four git processes however many there are.
+
+    The text of a session's first and last files is compared, and that of any with one of these lower-case `names`.
+    """
     checkouts = LocalCheckouts(repository)
-    matches = [RepositoryMatch(session, checkouts) for session in sessions]
+    matches = [RepositoryMatch(session, checkouts, files_at_each_end, names) for session in sessions]
     versions = versions_of(repository, {file for match in matches for file in match.files_to_compare()})
     commits = _known_commits(repository, {commit for match in matches for commit in match.commits_to_look_up()})
     for match in matches:
@@ -113,19 +141,25 @@ class _FolderEvidence(NamedTuple):
 class RepositoryMatch:
     """The evidence for placing one session. Text is compared only for files that are not in a local checkout."""
 
-    def __init__(self, session: Session, checkouts: LocalCheckouts) -> None:
+    def __init__(
+        self, session: SessionTraces, checkouts: LocalCheckouts, files_at_each_end: int, names: Container[str]
+    ) -> None:
         self._checkouts = checkouts
-        self._cwd = normal_path(session.head.cwd)
-        touched = [file for file in touched_files(session) if _INSTALLED_COPIES.isdisjoint(_segments(file.path))]
+        self._cwd = normal_path(session.cwd)
+        touched = [
+            file for file in touched_files(session.touches) if _INSTALLED_COPIES.isdisjoint(_segments(file.path))
+        ]
         folders = dict.fromkeys([self._cwd, *(os.path.dirname(file.path) for file in touched)])
         self._local_tops = list(dict.fromkeys(filter(None, map(checkouts.top_containing, folders))))
-        self._files = [file for file in touched if not self._is_in_local_checkout(file)]
-        del self._files[_FILES_AT_EACH_END:-_FILES_AT_EACH_END]  # the project may have moved between first and last
+        foreign = [file for file in touched if not self._is_in_local_checkout(file)]
+        # The project may have moved between the first and the last.
+        at_the_ends = {*foreign[:files_at_each_end], *foreign[-files_at_each_end:]}
+        self._files = [file for file in foreign if file in at_the_ends or file_name(file.path).lower() in names]
         self._files_by_top: dict[str, list[tuple[TouchedFile, FileAt]]] = {}
         for file in self._files:
             for top, path in _ancestors(file.path):
-                self._files_by_top.setdefault(top, []).append((file, FileAt(path, session.head.created or 0)))
-        self._commits = [] if checkouts.top_containing(self._cwd) else _own_commits(session)
+                self._files_by_top.setdefault(top, []).append((file, FileAt(path, session.created)))
+        self._commits = [] if checkouts.top_containing(self._cwd) else session.commits()
         # `match_sessions` fills these in, having asked git about all of its sessions at once.
         self.versions: Mapping[FileAt, list[FileVersion]] = {}
         self.known_commits: set[str] = set()

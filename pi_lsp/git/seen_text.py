@@ -1,17 +1,17 @@
 """Compares the text that a session read or wrote with the files of a repository."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import Enum, auto
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from pi_lsp.activity.edits.edits import edits_made, file_named
-from pi_lsp.activity.edits.line_match import normalise_spaces
 from pi_lsp.base.byte_order_mark import without_mark
 from pi_lsp.base.paths import file_name
 from pi_lsp.base.patterns import lazy_regex
-from pi_lsp.session import Session, Status
+from pi_lsp.session import Call, Session, Status
 from pi_lsp.session.diffs import diff_rows, lines_with_signs
+from pi_lsp.session.format import Format
 from pi_lsp.session.invocations import Invocation, invocations
 from pi_lsp.session.message import MAY_EDIT, EditKind, Effect, FileEdit
 
@@ -49,8 +49,12 @@ class FileVersion:
     """A file's text at one time. `is_older` means that this version predates the session."""
 
     def __init__(self, text: str, *, is_older: bool = False) -> None:
-        self.lines = set(_normalised_lines(text))
+        self._text = text
         self.is_older = is_older
+
+    @cached_property
+    def lines(self) -> set[str]:
+        return set(_normalised_lines(self._text))
 
     def share_of(self, seen: SeenText) -> float:
         """Return the fraction of the seen text that is in this version. A replacement may start or end mid-line."""
@@ -73,13 +77,29 @@ class TextAgreement(Enum):
     ABSENT = auto()
 
 
-class TouchedFile(NamedTuple):
-    """A file that a session read or edited. `existed` means that it was there before the session touched it."""
+class Touch(NamedTuple):
+    """One read or edit of a file. `existed` means that the file was there before."""
 
     path: str
     """The path is absolute, in the notation of the system that wrote the session."""
-    seen_texts: list[SeenText]
     existed: bool
+    read_texts: Callable[[], Iterable[SeenText]]
+
+
+class TouchedFile:
+    """A file that a session read or edited. Its first and last few texts are read only if the repository has it."""
+
+    def __init__(self, touches: Sequence[Touch]) -> None:
+        self.path = touches[0].path
+        self.existed = touches[0].existed
+        self._touches = [*touches]
+        del self._touches[_FIRST_KEPT:-_LAST_KEPT]
+
+    @cached_property
+    def seen_texts(self) -> list[SeenText]:
+        texts = [seen for touch in self._touches for seen in touch.read_texts() if not seen.is_blank]
+        del texts[_FIRST_KEPT:-_LAST_KEPT]
+        return texts
 
     def agreement(self, versions: Sequence[FileVersion]) -> TextAgreement:
         name = file_name(self.path)
@@ -113,15 +133,21 @@ class TouchedFile(NamedTuple):
         return TextAgreement.GENERIC
 
 
-def touched_files(session: Session) -> list[TouchedFile]:
-    """Return the files that the session read or edited on any branch, each with its first and last few texts."""
-    files: dict[str, TouchedFile] = {}
+def touched_files(touches: Iterable[Touch]) -> list[TouchedFile]:
+    by_path: dict[str, list[Touch]] = {}
+    for touch in touches:
+        by_path.setdefault(touch.path, []).append(touch)
+    return list(map(TouchedFile, by_path.values()))
+
+
+def touches_in(session: Session) -> Iterator[Touch]:
+    """Yield the session's reads and edits on every branch."""
     for invocation in invocations(session, session.entries, (Effect.READS, *MAY_EDIT)):
-        for path, seen_texts, existed in _touched_by(session, invocation):
-            kept = files.setdefault(path, TouchedFile(path, [], existed)).seen_texts
-            kept += [seen for seen in seen_texts if not seen.is_blank]
-            del kept[_FIRST_KEPT:-_LAST_KEPT]
-    return list(files.values())
+        if invocation.call.effect is not Effect.READS:
+            for edit in edits_made(session, invocation):
+                yield Touch(edit.file, edit.file_edit.kind is not EditKind.WRITE, partial(seen_in_edit, edit.file_edit))
+        elif invocation.status is Status.OK and invocation.call.path:
+            yield Touch(file_named(session, invocation), True, partial(_seen_by, session, invocation))
 
 
 def has_a_common_name(path: str) -> bool:
@@ -130,22 +156,19 @@ def has_a_common_name(path: str) -> bool:
 
 
 def _normalised_lines(text: str) -> tuple[str, ...]:
-    return tuple(filter(None, map(normalise_spaces, text.split("\n"))))
+    return tuple(filter(None, map(" ".join, map(str.split, without_mark(text).split("\n")))))
 
 
-def _touched_by(session: Session, invocation: Invocation) -> Iterator[TouchedFile]:
-    if invocation.call.effect is not Effect.READS:
-        for edit in edits_made(session, invocation):
-            existed = edit.file_edit.kind is not EditKind.WRITE
-            yield TouchedFile(edit.file, list(_seen_in(edit.file_edit)), existed)
-    elif invocation.status is Status.OK and invocation.call.path:
-        shown = session.format.excerpt(invocation.call, session.raw(invocation.result)) if invocation.result else None
-        is_whole = shown is not None and shown.first_line == 1 and shown.reaches_end
-        seen = SeenText(shown.text if shown else "", was_there=True, is_whole=is_whole)
-        yield TouchedFile(file_named(session, invocation), [seen], existed=True)
+def _seen_by(session: Session, read: Invocation) -> list[SeenText]:
+    return seen_in_read(session.format, read.call, session.raw(read.result)) if read.result else []
 
 
-def _seen_in(edit: FileEdit) -> Iterator[SeenText]:
+def seen_in_read(log_format: Format, call: Call, raw_result: bytes) -> list[SeenText]:
+    shown = log_format.excerpt(call, raw_result)
+    return [SeenText(shown.text, was_there=True, is_whole=shown.first_line == 1 and shown.reaches_end)] if shown else []
+
+
+def seen_in_edit(edit: FileEdit) -> Iterator[SeenText]:
     """Yield the text before and after the edit. A recorded diff is preferred, as it has context lines too."""
     is_whole = edit.kind is EditKind.WRITE
     if edit.diff and not is_whole:

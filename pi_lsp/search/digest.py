@@ -1,28 +1,31 @@
 """Turns the new part of a session file into rows for the index, without touching the database."""
 
 from collections.abc import Iterator
+from functools import partial
 from math import inf
 from typing import NamedTuple
 
+from pi_lsp.activity.checks.checkers import checkers_with
 from pi_lsp.base.case_folding import fold
-from pi_lsp.base.paths import resolve_path
 from pi_lsp.base.prefix import Prefix
 from pi_lsp.base.source import Source
 from pi_lsp.errors import PiLspError
 from pi_lsp.formats import read_head
 from pi_lsp.formats.opening import open_log
 from pi_lsp.search.entry_map import EntryMap
+from pi_lsp.search.facts import FactRows
 from pi_lsp.search.index import Chunk
 from pi_lsp.search.index_db import IndexedFile
 from pi_lsp.search.needle import is_plain
 from pi_lsp.search.recall.turn_text import MessageText, TurnText, message_text, turn_texts
+from pi_lsp.search.steps import StepMaker, StepStream
 from pi_lsp.search.text import searchable_text
 from pi_lsp.search.tokens import Vocabulary
 from pi_lsp.search.usage_records import PackedUsage, UsageRecord, pack_usage, usage_record_of
-from pi_lsp.search.writers import paths_written
 from pi_lsp.session import Entry, Message
 from pi_lsp.session.format import SessionHead
 from pi_lsp.session.other_files import OtherFiles
+from pi_lsp.store.config import CheckSetting
 from pi_lsp.store.walk import Stamp, stamp_of
 
 _CHUNK_BYTES = 64 << 10
@@ -36,6 +39,7 @@ class IndexJob(NamedTuple):
     size: int
     known: IndexedFile | None
     packed_map: bytes | None
+    packed_facts: dict[str, bytes]
 
 
 class FileStart(NamedTuple):
@@ -64,7 +68,8 @@ class FileEnd(NamedTuple):
     first_time: float
     last_time: float
     packed_map: bytes
-    written: set[str]
+    packed_facts: dict[str, bytes]
+    fact_keys: set[int]
     usage: PackedUsage
     new_words: list[bytes]
     other_files: OtherFiles
@@ -73,7 +78,7 @@ class FileEnd(NamedTuple):
 Row = FileStart | ChunkTokens | TurnText | FileEnd
 
 
-def digest(vocabulary: Vocabulary, job: IndexJob) -> Iterator[Row]:
+def digest(vocabulary: Vocabulary, checks: tuple[CheckSetting, ...], job: IndexJob) -> Iterator[Row]:
     """Yield the rows for a file, or nothing if it cannot be read. A search reports such a file itself."""
     stamp = stamp_of(job.path)
     try:
@@ -85,21 +90,34 @@ def digest(vocabulary: Vocabulary, job: IndexJob) -> Iterator[Row]:
         return
     entries = EntryMap.unpacked(job.packed_map)
     known = job.known
-    if not (known and known.is_prefix_of(source, stamp) and entries.cursor.offset == known.covered):
+    facts = FactRows.unpacked(job.packed_facts)
+    if not (known and facts and known.is_prefix_of(source, stamp) and entries.cursor.offset == known.covered):
         entries = EntryMap()
+        facts = FactRows()
     messages = entries.read_messages(source, head)
+    facts.keep_entries_before(entries.first_read)
     yield FileStart(job, head.format.agent, entries.read_from, entries.first_read)
-    yield from _FilePass(source, head, entries, vocabulary).rows(messages, stamp)
+    steps = StepStream(StepMaker(head.cwd, partial(entries.message, source, head), checkers_with(checks)))
+    yield from _FilePass(source, head, entries, vocabulary, facts, steps).rows(messages, stamp)
 
 
 class _FilePass:
-    def __init__(self, source: Source, head: SessionHead, entries: EntryMap, vocabulary: Vocabulary) -> None:
+    def __init__(
+        self,
+        source: Source,
+        head: SessionHead,
+        entries: EntryMap,
+        vocabulary: Vocabulary,
+        facts: FactRows,
+        steps: StepStream,
+    ) -> None:
         self._source = source
         self._head = head
         self._entries = entries
         self._vocabulary = vocabulary
         self._texts: dict[int, MessageText] = {}
-        self._written: set[str] = set()
+        self._facts = facts
+        self._steps = steps
         self._usage_records: list[UsageRecord] = []
         self._times: list[float] = []
 
@@ -107,6 +125,7 @@ class _FilePass:
         entries = self._entries
         yield from self._chunks(messages)
         yield from turn_texts(entries, self._text_at)
+        self._facts.finish(self._steps.unanswered())
         covered = entries.cursor.offset
         yield FileEnd(
             stamp=stamp,
@@ -116,7 +135,8 @@ class _FilePass:
             first_time=min(self._times, default=inf),
             last_time=max(self._times, default=-inf),
             packed_map=entries.packed(),
-            written={resolve_path(recorded, self._head.cwd) for recorded in self._written if recorded},
+            packed_facts=self._facts.packed(),
+            fact_keys=self._facts.new_keys,
             usage=pack_usage([record for record in self._usage_records if record.offset < covered]),
             new_words=self._vocabulary.take_new(),
             other_files=entries.cursor.other_files,
@@ -147,7 +167,7 @@ class _FilePass:
         return ChunkTokens(chunk, self._vocabulary.tokens(texts))
 
     def _collect(self, entry: Entry, message: Message) -> None:
-        self._written.update(paths_written(message))
+        self._facts.add(self._steps.take(entry, message))
         if message.time is not None:
             self._times.append(message.time)
         if record := usage_record_of(entry, message):

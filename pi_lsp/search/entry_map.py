@@ -3,6 +3,7 @@
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from itertools import repeat
 
 from pi_lsp.base.source import Source
@@ -93,7 +94,7 @@ class EntryMap:
 
     def _finish(self, reader: LogReader) -> None:
         self.cursor = reader.cursor
-        tree = Tree(self.ids, self._parent_ids, self._opens_turn)
+        self._tree = tree = Tree(self.ids, self._parent_ids, self._opens_turn)
         self._turn_numbers = array("I", tree.turn_numbers)
         self._active = tree.active
         self.repeated_ids = tree.repeated_ids
@@ -101,6 +102,10 @@ class EntryMap:
         for index in tree.order:
             if not self._opens_turn[index] and (parent := tree.parents[index]) != NO_PARENT:
                 openers[index] = openers[parent]
+
+    @cached_property
+    def _tree(self) -> Tree:
+        return Tree(self.ids, self._parent_ids, self._opens_turn)
 
     def index_at(self, offset: int) -> int | None:
         index = bisect_left(self.offsets, offset)
@@ -142,6 +147,17 @@ class EntryMap:
 
     def is_active(self, index: int) -> bool:
         return bool(self._active[index])
+
+    def leads_to(self, ancestor: int, index: int) -> bool:
+        """Check whether an entry is on the path to a later one."""
+        if self._active[index]:
+            return bool(self._active[ancestor])
+        return self._tree.leads_to(ancestor, index)
+
+    def opener_before(self, opener: int) -> int | None:
+        """Return the opener of the turn that this one continues."""
+        parent = self._tree.parents[opener]
+        return None if parent == NO_PARENT else self.openers[parent]
 
     def turn_opened_by(self, opener: int) -> list[int]:
         """Return the indexes of the turn's entries, in file order."""

@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from typing import Any, NamedTuple
 
@@ -94,16 +94,6 @@ class IndexReader:
 
     def rows(self, sql: str, *parameters: object) -> list[Any]:
         return self._rows(sql, *parameters) or []
-
-    def writers_of(self, names: Collection[str], is_wanted_path: Callable[[str], bool]) -> dict[int, list[str]] | None:
-        """Map the id of each session that may have changed a file to the paths it used. `names` are in lower case."""
-        blanks = ",".join("?" * len(names))
-        rows = self._rows(f"SELECT path, file FROM written_paths WHERE name IN ({blanks})", *map(cache.to_blob, names))
-        writers: dict[int, list[str]] = {}
-        for blob, file in rows or ():
-            if is_wanted_path(path := cache.from_blob(blob)):
-                writers.setdefault(file, []).append(path)
-        return None if rows is None else writers
 
     def _rows(self, sql: str, *parameters: object) -> list[Any] | None:
         try:

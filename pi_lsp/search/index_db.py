@@ -1,7 +1,7 @@
 """Defines the index's database schema, and the queries that its reader and its writer share."""
 
 import sqlite3
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Container, Mapping, Sequence
 from contextlib import closing
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -32,8 +32,8 @@ Rows = Callable[..., list[Any]]
 # SQLite before 3.43 cannot delete from a contentless table. So chunk ids are never reused: the tokens of a
 # file's earlier version match no chunk, and `state.dead_bytes` tells when a rebuild is worthwhile.
 SCHEMA = f"""
-CREATE TABLE state (generation TEXT, dead_bytes INTEGER);
-INSERT INTO state VALUES ('', 0);
+CREATE TABLE state (generation TEXT, dead_bytes INTEGER, check_settings TEXT);
+INSERT INTO state VALUES ('', 0, '');
 CREATE TABLE files (
     id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB UNIQUE,
     mtime INTEGER, size INTEGER, ctime INTEGER, covered INTEGER, checksum INTEGER,
@@ -44,7 +44,8 @@ CREATE TABLE entry_maps (file INTEGER PRIMARY KEY, packed BLOB);
 CREATE TABLE chunks (id INTEGER PRIMARY KEY AUTOINCREMENT, file INTEGER, start INTEGER, end INTEGER, is_plain INTEGER);
 CREATE TABLE usage_sums (file INTEGER PRIMARY KEY, packed BLOB);
 CREATE TABLE usage_records (file INTEGER PRIMARY KEY, packed BLOB);
-CREATE TABLE written_paths (name BLOB, path BLOB, file INTEGER, PRIMARY KEY (name, path, file)) WITHOUT ROWID;
+CREATE TABLE facts (file INTEGER, kind TEXT, packed BLOB, PRIMARY KEY (file, kind));
+CREATE TABLE fact_keys (key INTEGER, file INTEGER, PRIMARY KEY (key, file)) WITHOUT ROWID;
 CREATE VIRTUAL TABLE tokens USING fts5(
     text, content='', detail=none, columnsize=0, tokenize="ascii tokenchars '_'"
 );
@@ -144,6 +145,15 @@ def indexed_files(database: sqlite3.Connection) -> dict[str, IndexedFile]:
 
 def select_packed(rows: Rows, table_name: str, file_id: int) -> bytes | None:
     return next((packed for (packed,) in rows(f"SELECT packed FROM {table_name} WHERE file = ?", file_id)), None)
+
+
+def was_built_with(rows: Rows, checks: Sequence[object]) -> bool:
+    """Check that the stored checks and failures were derived under these settings."""
+    return bool(rows("SELECT 1 FROM state WHERE check_settings = ?", ascii(checks)))
+
+
+def select_facts(rows: Rows, file_id: int) -> dict[str, bytes]:
+    return dict(rows("SELECT kind, packed FROM facts WHERE file = ?", file_id))
 
 
 def vocabulary_runs(database: sqlite3.Connection) -> list[bytes]:

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from pi_lsp.base.paths import file_name
 from pi_lsp.errors import PiLspError
 from pi_lsp.search import index_db, usage_records
 from pi_lsp.search.digest import ChunkTokens, FileEnd, FileStart, IndexJob, Row, digest
@@ -20,6 +19,7 @@ from pi_lsp.search.recall.turn_text import TurnText
 from pi_lsp.search.spread import spread
 from pi_lsp.search.tokens import Vocabulary, word_list
 from pi_lsp.store import cache
+from pi_lsp.store.config import CheckSetting
 from pi_lsp.store.files import PRIVATE_FILE, make_private_folder
 from pi_lsp.store.walk import stamp_of
 
@@ -35,18 +35,20 @@ class Progress(NamedTuple):
     total: int
 
 
-def update_index(folder: str, paths: Sequence[str], *, rebuild: bool = False, wait: bool = True) -> Iterator[Progress]:
+def update_index(
+    folder: str, paths: Sequence[str], checks: tuple[CheckSetting, ...], *, rebuild: bool = False, wait: bool = True
+) -> Iterator[Progress]:
     """Index these logs. Only one process writes at a time; if another is writing and `wait` is False, do nothing."""
     index_db.require_full_text_search()
     try:
         make_private_folder(folder)
         with _lock(folder, wait=wait):
             try:
-                yield from _update(folder, paths, rebuild)
+                yield from _update(folder, paths, checks, rebuild)
             except sqlite3.Error as error:
                 if not cache.is_corruption(error):
                     raise
-                yield from _update(folder, paths, rebuild=True)
+                yield from _update(folder, paths, checks, rebuild=True)
     except Timeout:
         return
     except (sqlite3.Error, OSError) as error:
@@ -66,17 +68,19 @@ def _lock(folder: str, *, wait: bool) -> BaseFileLock:
     return FileLock(os.path.join(folder, "index.lock"), blocking=wait, mode=PRIVATE_FILE)
 
 
-def _update(folder: str, paths: Sequence[str], rebuild: bool) -> Iterator[Progress]:
+def _update(folder: str, paths: Sequence[str], checks: tuple[CheckSetting, ...], rebuild: bool) -> Iterator[Progress]:
     if rebuild or not os.path.exists(index_db.database_path(folder)):
-        _create(folder)
+        _create(folder, checks)
     with closing(index_db.connect(folder)) as database:
-        yield from _Writer(database).update(paths)
+        writer = _Writer(database, checks)
+        if writer.has_same_checks:
+            yield from writer.update(paths)
         (is_mostly_dead,) = database.execute(_IS_MOSTLY_DEAD).fetchone()
-    if is_mostly_dead and not rebuild:
-        yield from _update(folder, paths, rebuild=True)
+    if (is_mostly_dead or not writer.has_same_checks) and not rebuild:
+        yield from _update(folder, paths, checks, rebuild=True)
 
 
-def _create(folder: str) -> None:
+def _create(folder: str, checks: tuple[CheckSetting, ...]) -> None:
     """Build an empty index under another name and then move it into place, so no reader sees half a schema."""
     index_db.discard(folder)
     path = index_db.database_path(folder)
@@ -84,6 +88,8 @@ def _create(folder: str) -> None:
     os.close(os.open(temp_path, os.O_CREAT | os.O_WRONLY | os.O_TRUNC, PRIVATE_FILE))
     with closing(sqlite3.connect(temp_path)) as database:
         database.executescript(f"PRAGMA journal_mode = OFF; {index_db.SCHEMA} PRAGMA journal_mode = WAL;")
+        database.execute("UPDATE state SET check_settings = ?", (ascii(checks),))
+        database.commit()
     try:
         os.replace(temp_path, path)
     except PermissionError:
@@ -94,8 +100,10 @@ def _create(folder: str) -> None:
 
 
 class _Writer:
-    def __init__(self, database: sqlite3.Connection) -> None:
+    def __init__(self, database: sqlite3.Connection, checks: tuple[CheckSetting, ...]) -> None:
         self._execute = database.execute
+        self._checks = checks
+        self.has_same_checks = index_db.was_built_with(self._rows, checks)
         self._execute("PRAGMA synchronous = NORMAL")
         self._files = index_db.indexed_files(database)
         self._stored_words = index_db.vocabulary_runs(database)
@@ -107,12 +115,13 @@ class _Writer:
             known = self._files.get(path)
             if (stamp := stamp_of(path)) and (size := backlog(known, stamp)):
                 packed_map = index_db.select_packed(self._rows, "entry_maps", known.id) if known else None
-                jobs.append(IndexJob(path, size, known, packed_map))
+                packed_facts = index_db.select_facts(self._rows, known.id) if known else {}
+                jobs.append(IndexJob(path, size, known, packed_map, packed_facts))
         sizes = [job.size for job in jobs]
         total = sum(sizes)
         done = committed = 0
         self._execute("BEGIN IMMEDIATE")
-        with closing(spread(partial(digest, Vocabulary(self._stored_words)), jobs, sizes)) as rows:
+        with closing(spread(partial(digest, Vocabulary(self._stored_words), self._checks), jobs, sizes)) as rows:
             for file_start in rows:
                 assert isinstance(file_start, FileStart)
                 for bytes_read in self._write_file(file_start, rows):
@@ -137,7 +146,7 @@ class _Writer:
 
     def _forget(self, file: IndexedFile) -> None:
         self._execute("DELETE FROM files WHERE id = ?", (file.id,))
-        for name in ("entry_maps", "usage_sums", "usage_records"):
+        for name in ("entry_maps", "usage_sums", "usage_records", "facts"):
             self._execute(f"DELETE FROM {name} WHERE file = ?", (file.id,))
         self._execute("DELETE FROM chunks WHERE id BETWEEN ? AND ? AND file = ?", (*file.chunk_id_range, file.id))
         forget_turns(self._rows, file.id)
@@ -200,9 +209,10 @@ class _Writer:
                 "UPDATE files SET other_files = ? WHERE id = ?", (cache.pack(tuple(row.other_files)), file_id)
             )
         self._execute("REPLACE INTO entry_maps VALUES (?, ?)", (file_id, row.packed_map))
-        for path in row.written:
-            names = cache.to_blob(file_name(path).lower()), cache.to_blob(path)
-            self._execute("INSERT OR IGNORE INTO written_paths VALUES (?, ?, ?)", (*names, file_id))
+        for kind, packed in row.packed_facts.items():
+            self._execute("REPLACE INTO facts VALUES (?, ?, ?)", (file_id, kind, packed))
+        for key in row.fact_keys:
+            self._execute("INSERT OR IGNORE INTO fact_keys VALUES (?, ?)", (key, file_id))
         usage = row.usage
         if kept_bytes:
             earlier = index_db.select_packed(self._rows, "usage_records", file_id)

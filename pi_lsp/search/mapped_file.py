@@ -54,6 +54,9 @@ class MappedFile:
     def message(self, index: int) -> Message:
         return self.entries.message(self.source, self.head, index)
 
+    def raw(self, index: int) -> bytes:
+        return self.entries.raw(self.source, index)
+
     def line_where(self, index: int, test: Callable[[Message], object]) -> int:
         """Return the entry's line. If it has several, return the first whose part of the message passes the test."""
         assembly = self.entries.assembly(index)

@@ -78,10 +78,6 @@ def may_hold_unindexed(file: MappedFile, may_match: RawTest) -> bool:
     return any(lines for _, lines in _blocks(file, may_match, []))
 
 
-def messages_that_may_match(file: MappedFile, may_match: RawTest, candidates: list[Chunk] | None) -> Iterator[Message]:
-    return (found.message for found in _possible_matches(file, may_match, candidates) if isinstance(found, _Candidate))
-
-
 def copy_of(hit: SearchHit, file: MappedFile) -> SearchHit | None:
     """Find the same hit in another file, if that file has a copy of the entry."""
     for index, message in file.copies_of(hit.identity):

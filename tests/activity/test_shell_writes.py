@@ -2,7 +2,8 @@
 
 import pytest
 
-from pi_lsp.activity.shell.writes import shell_writes
+from pi_lsp.activity.shell.following import commands_in
+from pi_lsp.activity.shell.writes import writes_of
 
 
 @pytest.mark.parametrize(
@@ -19,10 +20,11 @@ from pi_lsp.activity.shell.writes import shell_writes
         ("uv run ruff format a.py", {"/p/a.py": "FORMATTER"}),
         ("cd web && npm run format", {"/p/web": "FORMATTER"}),
         ("cp /tmp/a.py src", {"/p/src": "DIRECT", "/p/src/a.py": "DIRECT"}),
-        ("./generate --out=a.py", {"/p/a.py": "UNKNOWN_PROGRAM"}),
+        ("./generate --out=a.py", {"/p/a.py": "GENERATOR"}),
         ("npm install left-pad", {"/p/*package.json": "PACKAGE_MANAGER", "/p/*package-lock.json": "PACKAGE_MANAGER"}),
         ("echo 'unclosed > ; (", {}),
     ],
 )
 def test_what_a_command_may_write(command, expected):
-    assert {write.path: write.method.name for write in shell_writes(command, "/p")} == expected
+    writes = (write for one in commands_in(command) for write in writes_of(one, "/p"))
+    assert {write.path: write.method.name for write in writes} == expected

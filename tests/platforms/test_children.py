@@ -58,7 +58,8 @@ async def test_indexing_goes_on_after_the_command_and_lets_go_of_its_folder(sess
 
 def test_an_indexer_gives_way(tmp_path):
     lower = (
-        f"from pi_lsp.features.setup import index; index._update_at_low_priority({str(tmp_path)!r}, [], rebuild=False)"
+        "from pi_lsp.features.setup import index\n"
+        f"index._update_at_low_priority({str(tmp_path)!r}, [], (), rebuild=False)"
     )
     if ON_WINDOWS:
         ask = "from ctypes import *; print(windll.kernel32.GetPriorityClass(c_void_p(-1)))"

@@ -208,7 +208,7 @@ def test_a_kill_during_indexing_and_rival_indexers(sessions, cli):
     dies = (
         "import os, pi_lsp.search.indexer as i; i._COMMIT_BYTES = 1e5\n"
         "from pi_lsp.store.store import Store; store = Store()\n"
-        "for done, total in i.update_index(store.cache_dir, [card.path for card in store.listing().files]):\n"
+        "for done, total in i.update_index(store.cache_dir, [card.path for card in store.listing().files], ()):\n"
         "    if done > total / 2: os.kill(os.getpid(), 9)"
     )
     assert subprocess.run([sys.executable, "-c", dies]).returncode == (9 if system.ON_WINDOWS else -9)

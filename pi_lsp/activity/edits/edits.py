@@ -7,11 +7,9 @@ from typing import NamedTuple
 from pi_lsp.base.paths import path_key, resolve_path
 from pi_lsp.formats.pi.spellings import path_used
 from pi_lsp.session import Call, Entry, Session, Status
-from pi_lsp.session.diffs import diff_rows
 from pi_lsp.session.invocations import Invocation, invocations
 from pi_lsp.session.message import MAY_EDIT, EditKind, Effect, FileEdit, Replacement
 
-_SHORTEST_PARTIAL_EDIT = 8
 _DIFF_HEADER_LINES = 3
 
 
@@ -100,22 +98,6 @@ def merge_edits(call: Call, reported: tuple[FileEdit, ...], cwd: str) -> list[Fi
 
 def diff_of(edit: FileEdit) -> str:
     return edit.diff or _diff_of_replacements(edit)
-
-
-def copies_added(edit: FileEdit, line: str) -> int:
-    """Count the copies of the line that the edit added, ignoring spacing: 0 if it moved it, negative if removed."""
-    if signs := _signs_of(line, edit.diff) or _signs_of(line, _diff_of_replacements(edit)):
-        return signs.count("+") - signs.count("-")
-    if edit.diff:
-        return 0
-    # An edit within a line shows only the part that it replaced.
-    parts = (Replacement(old, new.strip()) for old, new in edit.replacements if old)
-    return sum(len(new) >= _SHORTEST_PARTIAL_EDIT and new in line and new not in old for old, new in parts)
-
-
-def _signs_of(line: str, diff: str) -> list[str]:
-    wanted = line.split()
-    return [row[0] for row in diff_rows(diff) if row[0] in "+-" and row[1:].split() == wanted]
 
 
 def _merged(requested: FileEdit, reported: FileEdit) -> FileEdit:

@@ -1,10 +1,10 @@
 """Infers from a shell command's text which files it may have written."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from pi_lsp.activity.file_events import FileEvent, FileEventKind, Method
 from pi_lsp.activity.shell.commands import READ_ONLY, TRIVIAL, Command
-from pi_lsp.activity.shell.following import commands_in
 from pi_lsp.activity.shell.wrappers import FROM_A_PIPE
 from pi_lsp.base.paths import file_name, resolve_path
 from pi_lsp.base.patterns import lazy_regex
@@ -15,7 +15,7 @@ _SUBSTITUTION = lazy_regex(
 )
 _DELETION = lazy_regex(r"[/\d$]d\s*$")
 _QUOTED_PATH = lazy_regex(r"""['"`]([^ \t\r\n'"`]{1,300})['"`]""")
-_SCRIPT_WRITES = lazy_regex(r"""(?i)write|dump|['"][wa]b?['"]|inplace""")
+_SCRIPT_WRITES = lazy_regex(r"""(?i)(?<!stdout\.)(?<!stderr\.)write|dump(?!s)|['"][wa]b?['"]|inplace""")
 _WORD = lazy_regex(r"\w+")
 _ESCAPE = lazy_regex(r"\\\w|\$\d")
 _WRITES_NO_TEXT = {
@@ -27,7 +27,18 @@ _WRITES_NO_TEXT = {
 }
 _CHECKING_WORDS = frozenset({"test", "check", "lint", "vet", "--check", "--test", "--dry-run", "--noEmit", "--diff"})
 _FORMATTERS = frozenset({"black", "isort", "rustfmt"})
-_FIXING_WORDS = frozenset({"--write", "--fix", "--apply", "-w", "format", "fmt"})
+_ONLY_REPORTS = lazy_regex(r"--(?:check(?:-only)?|diff|dry-run|list-different|set-exit-if-changed)")
+_FORMATTED_ENDINGS = {
+    **dict.fromkeys(("go", "gofmt", "gofumpt", "goimports", "golines", "golangci-lint"), (".go",)),
+    **dict.fromkeys(("black", "isort", "ruff", "autopep8", "yapf"), (".py", ".pyi", ".ipynb")),
+    **dict.fromkeys(("cargo", "rustfmt"), (".rs",)),
+}
+_FORMAT_TASK = lazy_regex(r"(?:format|fmt|prettier)(?:[:_-](?:fix|write|all))?|(?:lint[:_-])?fix")
+_TASK_RUNNERS = frozenset({"make", "just", "task", "mise", "npm", "pnpm", "yarn", "bun"})
+_OUTPUT_OPTION = lazy_regex(r"-o|--?(?:out|dest)[\w-]*")
+_GENERATING_NAME = lazy_regex(r"(?i)gen(?:erat\w*)?\b|\bgen[-_]|codemod|migrat|bump|update|rewrite|rename|replace")
+_GIT_BRINGS_TEXT = frozenset({"apply", "am", "cherry-pick", "revert", "merge", "rebase"})
+_FIXING_WORDS = frozenset({"--write", "--fix", "--apply", "--in-place", "format", "fmt"})
 _INTERPRETERS = frozenset({"python", "node", "bun", "deno", "tsx", "ts-node", "ruby", "php", "bash", "sh", "zsh"})
 _COPIERS = frozenset({"cp", "mv", "ln", "install", "rsync"})
 _PACKAGE_VERBS = lazy_regex(r"i|install|add|remove|uninstall|update|upgrade|get|tidy|lock|sync|version(?::.*)?")
@@ -43,15 +54,42 @@ _PACKAGE_FILES = {
 }
 
 
-def shell_writes(text: str, cwd: str) -> list[FileEvent]:
-    return [write for command in commands_in(text) for write in writes_of(command, cwd)]
-
-
 def writes_of(command: Command, cwd: str) -> list[FileEvent]:
     folder = resolve_path(command.folder, cwd)
-    found = [_write(command.output_file, Method.DIRECT, _words_printed(command)), *_by_arguments(command)]
+    found = [
+        _write(command.output_file, Method.DIRECT, shows_its_text=_prints_its_text(command)),
+        *_by_arguments(command),
+    ]
     named = (write for write in found if write.path and not write.path.startswith("/dev/"))
     return [write._replace(path=resolve_path(write.path, folder)) for write in named]
+
+
+def may_write_anywhere(command: Command) -> bool:
+    """Check for a program that may change files which the command does not name, such as `make` or a script."""
+    if command.git_verb:
+        return command.git_verb in _GIT_BRINGS_TEXT
+    if command.only_reads or command.name in (*_COPIERS, "tee") or command.edits_in_place or _is_a_formatter(command):
+        return False
+    if command.has_inline_code:
+        return bool(_SCRIPT_WRITES.search(command.here_document or command.text))
+    is_a_check = not _CHECKING_WORDS.isdisjoint(command.words) or command.name in _FORMATTED_ENDINGS
+    return "generate" in command.words[:2] or not (is_a_check or command.name in _WRITES_NO_TEXT)
+
+
+def may_format(command: Command, path: str) -> bool:
+    """Check for a formatter that may know the file's language."""
+    return _is_a_formatter(command) and path.endswith(_FORMATTED_ENDINGS.get(command.name, ""))
+
+
+def _is_a_formatter(command: Command) -> bool:
+    name, arguments = command.name, command.words[1:]
+    if name in _WRITES_NO_TEXT or any(map(_ONLY_REPORTS.fullmatch, arguments)):
+        return False
+    if name in _TASK_RUNNERS and any(map(_FORMAT_TASK.fullmatch, arguments[:2])):
+        return True
+    is_named_like_one = name in _FORMATTED_ENDINGS or any(word in name for word in ("fmt", "format", "prettier"))
+    has_a_short_option = is_named_like_one and not {"-w", "-i"}.isdisjoint(arguments)
+    return name in _FORMATTERS or has_a_short_option or not _FIXING_WORDS.isdisjoint(arguments)
 
 
 def _write(
@@ -60,10 +98,10 @@ def _write(
     return FileEvent(FileEventKind.PERHAPS_CHANGED, path, method, words=words, shows_its_text=shows_its_text)
 
 
-def _words_printed(command: Command) -> frozenset[str]:
-    text = " ".join([*command.words[1:], command.here_document or ""])
-    is_literal = command.name in ("echo", "printf") or command.words == ("cat",)
-    return _words_in(text) if is_literal and "$" not in text else frozenset()
+def _prints_its_text(command: Command) -> bool:
+    if command.words == ("cat",):
+        return command.here_document is not None
+    return command.name in ("echo", "printf") and "$" not in command.text
 
 
 def _by_arguments(command: Command) -> Iterator[FileEvent]:
@@ -84,22 +122,36 @@ def _by_arguments(command: Command) -> Iterator[FileEvent]:
     elif name == "git" and operands[:1] == ["mv"]:
         yield from _copies(operands[1:])
     elif name in ("tee", "truncate", "patch"):
-        yield from (_write(path, Method.DIRECT) for path in operands)
+        is_literal = name == "tee" and command.here_document is not None
+        yield from (_write(path, Method.DIRECT, shows_its_text=is_literal) for path in operands)
     elif name in _WRITES_NO_TEXT:
         return
-    elif (name in _FORMATTERS or not _FIXING_WORDS.isdisjoint(arguments)) and "--check" not in arguments:
-        paths = [path for path in operands if path not in (*_FIXING_WORDS, "check", "run")]
-        yield from (_write(path, Method.FORMATTER) for path in paths or ["."])
-    elif name == "eslint" or not _CHECKING_WORDS.isdisjoint(arguments):
+    elif _is_a_formatter(command):
+        paths = [path for path in operands if path not in ("check", "run") and not _FORMAT_TASK.fullmatch(path)]
+        yield from (_write(path.removesuffix("/..."), Method.FORMATTER) for path in paths or ["."])
+    elif (
+        name == "eslint"
+        or (name in _FORMATTED_ENDINGS and name not in _PACKAGE_FILES)
+        or not _CHECKING_WORDS.isdisjoint(arguments)
+    ):
         return
     elif name in _INTERPRETERS:
         script = command.here_document or (operands[0] if command.has_inline_code and operands else "")
         if _SCRIPT_WRITES.search(script):
             yield from (_write(path, Method.INLINE_SCRIPT) for path in set(_QUOTED_PATH.findall(script)))
         script_arguments = operands if "-" in arguments else operands[1:]
-        yield from (_write(path, Method.UNKNOWN_PROGRAM) for path in script_arguments)
+        yield from _given_to("" if script else "".join(operands[:1]), script_arguments, arguments)
     else:
-        yield from (_write(path, Method.UNKNOWN_PROGRAM) for path in operands)
+        yield from _given_to(name, operands, arguments)
+
+
+def _given_to(program: str, paths: Sequence[str], arguments: Sequence[str]) -> Iterator[FileEvent]:
+    """An unknown program may only read its files, unless an option or its own name says otherwise."""
+    words = [part for word in arguments for part in (word.split("=", 1) if word.startswith("-") else [word])]
+    outputs = {path for option, path in pairwise(words) if _OUTPUT_OPTION.fullmatch(option)}
+    writes_all = not outputs and _GENERATING_NAME.search(file_name(program))
+    for path in paths:
+        yield _write(path, Method.GENERATOR if writes_all or path in outputs else Method.UNKNOWN_PROGRAM)
 
 
 def _edited_in_place(operands: Sequence[str]) -> Iterator[FileEvent]:

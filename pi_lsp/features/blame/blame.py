@@ -10,12 +10,12 @@ from pi_lsp.base.quoting import quoted
 from pi_lsp.base.values import Json
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Block, Document, Mono, line
-from pi_lsp.document.edits import SHELL_IS_UNSEEN, describe_edit, unseen_lines
+from pi_lsp.document.edits import SHELL_IS_UNSEEN, describe_file_edit, unseen_lines
 from pi_lsp.errors import NotFoundError, PiLspError, UsageError
 from pi_lsp.features.blame import target
 from pi_lsp.features.blame.authorship import Attribution
 from pi_lsp.features.blame.commit_result import CommitBlameResult, action_data, run_commit_blame
-from pi_lsp.features.blame.file_actions import ActionKey, EditAction, FileAction
+from pi_lsp.features.blame.file_actions import Action, ActionKey, FileAction
 from pi_lsp.features.blame.file_blame import FileBlame, blame_file, blame_lines
 from pi_lsp.features.blame.target import LineRange, SourceExcerpt
 from pi_lsp.features.blame.view import (
@@ -23,14 +23,15 @@ from pi_lsp.features.blame.view import (
     basis_of,
     describe_origin,
     evidence_blocks,
+    gap_notes,
     line_numbers,
-    retention_notice,
     section,
 )
 from pi_lsp.operation.caller import Caller
-from pi_lsp.operation.edit_fields import edit_data, unseen_data
+from pi_lsp.operation.edit_fields import file_edit_data, unseen_data
 from pi_lsp.operation.filters import SOURCE, AgentName, enabled_agent
 from pi_lsp.operation.operation import Operation, Option, require_value
+from pi_lsp.search.fact_lookup import read_facts
 from pi_lsp.store import Listing
 from pi_lsp.store.filters import Filters
 
@@ -74,7 +75,9 @@ class BlameResult(NamedTuple):
         blocks = list(self._summary(len(edits), len(likely)))
         for action in edits[: self.limit]:
             added = None if is_one_line or self.place.numbers is None else line_numbers(numbers[action.key])
-            note = words.joined(describe_edit(action.session, action.edit), added)
+            cwd = action.log.card.cwd
+            change = describe_file_edit(action.edit, cwd, is_nested=action.is_nested, is_active=action.is_active)
+            note = words.joined(change, added)
             blocks.append(section(self.listing, action, note, evidence_blocks(action)))
         for guess, lines in list(likely.items())[: self.limit]:
             note = words.joined(not is_one_line and line_numbers(lines), basis_of(guess))
@@ -87,16 +90,13 @@ class BlameResult(NamedTuple):
 
     def data(self) -> Json:
         numbers = self._numbers_by_edit()
-        edits = [
-            action_data(action) | edit_data(action.session, action.edit) | {"lines": numbers.get(action.key, [])}
-            for action in self._edits()
-        ]
+        edits = [_edit_data(action) | {"lines": numbers.get(action.key, [])} for action in self._edits()]
         likely = [
             action_data(guess.action) | {"basis": basis_of(guess), "rule": guess.rule.value, "lines": lines}
             for guess, lines in self._likely().items()
         ]
         unseen = unseen_data(self.found.unseen)
-        note = words.spaced(SHELL_IS_UNSEEN, self._retention_notice(), self.without_git)
+        note = words.spaced(SHELL_IS_UNSEEN, *self._gap_notes(), self.without_git)
         return {"file": self.place.path, "edits": edits, "likely": likely, "note": note, "unseen": unseen}
 
     def files_shown(self) -> dict[str, str]:
@@ -120,19 +120,21 @@ class BlameResult(NamedTuple):
             yield line(words.spaced(recorded, caveat))
         unknown = [index + self.shift for index, one in self.found.lines.items() if not (one.edits or one.likely)]
         if numbers and len(numbers) > 1 and unknown:
-            yield line(f"No session accounts for {line_numbers(unknown)}.")
-        yield from agent_notes(self.listing, self.filters.agent, is_empty=not edits and not likely)
-        yield from map(line, filter(None, (self._retention_notice(), self.without_git)))
+            is_sure = not (self._gap_notes() or self.without_git or self.found.unseen or self.found.left_out)
+            verdict = "No session accounts for" if is_sure else "The logs do not show who wrote"
+            yield line(f"{verdict} {line_numbers(unknown)}.")
+        yield from agent_notes(self.filters.agent)
+        yield from map(line, filter(None, (*self._gap_notes(), self.without_git)))
         yield from unseen_lines(self.found.unseen)
         if self.found.left_out:
             yield line(f"Not read: {words.count(self.found.left_out, 'session')} of other folders with such a file.")
 
-    def _retention_notice(self) -> str:
-        committed = (origin.authored for origin in self.found.subject.origins.values())
-        is_empty = not self._edits() and not self._likely()
-        return retention_notice(self.listing, self.filters.agent, committed) if is_empty else ""
+    def _gap_notes(self) -> list[str]:
+        """A list of a file's edits claims nothing about its other lines, unless it is empty."""
+        is_a_list = self.place.numbers is None and (self._edits() or self._likely())
+        return [] if is_a_list else gap_notes(self.found.gaps, self.listing, self.filters.agent)
 
-    def _edits(self) -> list[EditAction]:
+    def _edits(self) -> list[FileAction]:
         return list(filter(self._is_wanted, self.found.edits))
 
     def _likely(self) -> dict[Attribution, list[int]]:
@@ -151,8 +153,8 @@ class BlameResult(NamedTuple):
                 numbers.setdefault(action.key, []).append(index + self.shift)
         return numbers
 
-    def _is_wanted(self, action: FileAction) -> bool:
-        return self.filters.keeps(self.listing, action.opened_session.card)
+    def _is_wanted(self, action: Action) -> bool:
+        return self.filters.keeps(self.listing, action.log.card)
 
 
 def run(caller: Caller, params: BlameParams) -> BlameResult | CommitBlameResult:
@@ -176,7 +178,9 @@ def run(caller: Caller, params: BlameParams) -> BlameResult | CommitBlameResult:
         raise PiLspError(cause, "Choose a line with text, or the whole file.")
     listing = caller.store.listing()
     blame = blame_lines if place.numbers else blame_file
-    found = blame(caller.store, listing, repository, subject)
+    with read_facts(caller.store) as facts:
+        found = blame(facts, listing, repository, subject)
+        caller.unindexed_bytes = facts.backlog(listing.files)
     if not (may_read or found.edits or found.unseen):
         raise NotFoundError(f"No session edited {place.path}, which is outside the project.", "Check the path.")
     if not (place.numbers or found.edits or found.unseen or os.path.exists(place.path)):
@@ -185,6 +189,11 @@ def run(caller: Caller, params: BlameParams) -> BlameResult | CommitBlameResult:
     caller.warnings += listing.warnings()
     shift = place.numbers.start - asked.start if place.numbers else 1
     return BlameResult(place, found, listing, params.limit, filters, shift, without_git)
+
+
+def _edit_data(action: FileAction) -> Json:
+    tool = action.step.call.name if action.step else ""
+    return action_data(action) | file_edit_data(action.edit, action.event.path, tool, is_nested=action.is_nested)
 
 
 def _asked_about(place: LineRange, params: BlameParams) -> tuple[LineRange, SourceExcerpt]:

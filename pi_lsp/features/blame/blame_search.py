@@ -1,143 +1,202 @@
-"""Opens the sessions that may have written some lines, and matches their edits and commands against those lines."""
+"""Looks up the logs that may have written some lines, places them in the repository, and blames the lines."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from bisect import bisect_left
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cache
 
-from pi_lsp.activity.edits.line_match import normalise_spaces
-from pi_lsp.base.paths import file_name
-from pi_lsp.errors import PiLspError
+from pi_lsp.activity.edits.line_hashes import unpacked
+from pi_lsp.activity.file_events import FileEventKind, Method
+from pi_lsp.base.paths import file_name, is_inside_folder
 from pi_lsp.family.copies import lineages_of
-from pi_lsp.features.blame.authorship import BlamedFile, LineBlame, blame_by_edits, guess_lines, likely_writers
-from pi_lsp.features.blame.candidates import FEW_LINES, Candidates, needle_for
-from pi_lsp.features.blame.file_actions import EditAction, OpenedSession, newest_first
-from pi_lsp.git.local_checkouts import Closeness
+from pi_lsp.features.blame.authorship import FileActions, LineBlame, blame_by_edits
+from pi_lsp.features.blame.file_actions import BlamedLog, FileAction, newest_first
+from pi_lsp.features.blame.inference import Clues, guess_lines, is_a_bulk_write, likely_writers, writes_text
+from pi_lsp.features.blame.origins import DAY_SECONDS, LineOrigin
+from pi_lsp.features.blame.subject import BlamedFile
+from pi_lsp.git.local_checkouts import Closeness, LocalCheckouts
 from pi_lsp.git.placement import RepositoryMatch, match_sessions
 from pi_lsp.git.repository import Repository
-from pi_lsp.search.writers import name_needles
-from pi_lsp.store import Card, Listing, Store
+from pi_lsp.search.fact_lookup import FactLookup
+from pi_lsp.store import Card, Listing
 
-BlameByIndex = dict[int, LineBlame]
-EditsBySession = list[list[EditAction]]
+FAR_SESSIONS = 100
+"""Of the sessions that edited a similar path in an unrelated folder and share no line with it, this many are placed."""
+
+_FILES_COMPARED = 4
+"""A session is placed by the blamed files, and by this many of its first and of its last other files."""
 
 
 class BlameSearch:
-    """One run of blame, which keeps the sessions that it has opened and placed."""
+    """One run of blame over some files, which keeps the logs that it has looked at and placed."""
 
-    def __init__(self, store: Store, listing: Listing, repository: Repository | None) -> None:
-        self.candidates = Candidates(store.cache_dir, listing.files, repository)
-        self._store = store
-        self._listing = listing
+    def __init__(
+        self, facts: FactLookup, listing: Listing, repository: Repository | None, subjects: Sequence[BlamedFile]
+    ) -> None:
+        self.facts = facts
+        self.listing = listing
+        self.logs: dict[str, BlamedLog] = {}
+        self.left_out = 0
+        """This counts the sessions beyond `FAR_SESSIONS`."""
         self._repository = repository
+        self._subjects = subjects
+        self._names = {name for subject in subjects for name in subject.names}
         self._lineages = lineages_of(listing)
-        self._opened: dict[str, OpenedSession] = {}
-        self._matches: dict[OpenedSession, RepositoryMatch] = {}
+        self._matches: dict[BlamedLog, RepositoryMatch] = {}
+        self._closeness = cache(LocalCheckouts(repository).closeness if repository else self._closeness_without_git)
 
-    def open(self, cards: Iterable[Card]) -> list[OpenedSession]:
-        """Open the sessions and their ancestors, and return them with originals before their copies."""
-        found = []
-        for card in self._with_ancestors(cards):
-            if card.path not in self._opened:
-                try:
-                    session = self._store.sessions.load(card.path)
-                except PiLspError:
-                    continue
-                self._opened[card.path] = OpenedSession(card, session, self._lineages)
-            found.append(self._opened[card.path])
-        ancestors_first = self._lineages.ancestors_first(one.card for one in self._opened.values())
-        for ancestry_order, card in enumerate(ancestors_first):
-            self._opened[card.path].ancestry_order = ancestry_order
-        return sorted(found, key=lambda opened: opened.ancestry_order)
-
-    def edits_of(
-        self,
-        subjects: Sequence[BlamedFile],
-        sessions: Sequence[OpenedSession],
-        matters: Callable[[BlamedFile, EditAction], bool] = lambda subject, action: True,
-    ) -> list[EditsBySession]:
-        """Return each file's edits. If an edit's path is ambiguous and `matters` accepts it, use placement first."""
-
-        def is_in_doubt(action: EditAction) -> bool:
-            similar = (subject for subject in subjects if subject.may_be_edited_by(action))
-            return any(not subject.is_edited_by(action) and matters(subject, action) for subject in similar)
-
-        names = frozenset(_names(subjects))
-        by_session = [opened.edits_naming(names) for opened in sessions]
-        self.place(opened for opened, edits in zip(sessions, by_session, strict=True) if any(map(is_in_doubt, edits)))
-        return [[list(filter(subject.is_edited_by, edits)) for edits in by_session] for subject in subjects]
-
-    def blame_lines(self, subjects: Sequence[BlamedFile], writers: Sequence[OpenedSession]) -> list[BlameByIndex]:
-        """Blame each subject's lines. More sessions are read only for lines that the writers do not account for."""
-        blamed = self._by_edits(subjects, writers)
-        remaining = list(map(_unattributed, subjects, blamed))
-        if not any(subject.origins for subject in remaining):
-            return blamed
-        others = self.open(self.candidates.sessions_with_clues([subject for subject in remaining if subject.origins]))
-        everyone = list(dict.fromkeys([*writers, *others]))
-        if len(everyone) > len(writers):
-            blamed = [found | more for found, more in zip(blamed, self._by_edits(remaining, everyone), strict=True)]
-            remaining = list(map(_unattributed, subjects, blamed))
-        return [found | more for found, more in zip(blamed, self._by_inference(remaining, others), strict=True)]
-
-    def place(self, sessions: Iterable[OpenedSession]) -> None:
-        """Place the sessions in the repository. This is slow, so call it only for those that an answer depends on."""
-        new = [opened for opened in dict.fromkeys(sessions) if opened not in self._matches]
-        if new and self._repository:
-            matches = match_sessions([opened.session for opened in new], self._repository)
-            for opened, match in zip(new, matches, strict=True):
-                self._matches[opened] = match
-                opened.placement = match.placement()
-
-    def _with_ancestors(self, cards: Iterable[Card]) -> list[Card]:
-        """Add each fork's ancestors, since what a fork only copied is credited to its source."""
+    def open(self, cards: Iterable[Card]) -> list[BlamedLog]:
+        """Return the logs and their ancestors, since what a fork only copied is credited to its source."""
         found: dict[Card, None] = {}
-        for card in map(self._listing.newest_part, cards):
+        for card in map(self.listing.newest_part, cards):
             ancestor: Card | None = card
             while ancestor and ancestor not in found:
                 found[ancestor] = None
-                ancestor = self._listing.parent(ancestor)
-        return list(found)
+                ancestor = self.listing.parent(ancestor)
+        for card in found:
+            if card.path not in self.logs:
+                self.logs[card.path] = BlamedLog(self.facts.log(card), self._lineages)
+        for order, card in enumerate(self._lineages.ancestors_first(log.card for log in self.logs.values())):
+            self.logs[card.path].ancestry_order = order
+        return [self.logs[card.path] for card in found]
 
-    def _by_edits(self, subjects: Sequence[BlamedFile], sessions: Sequence[OpenedSession]) -> list[BlameByIndex]:
-        edits = self.edits_of(subjects, sessions, matters=BlamedFile.has_a_line_added_by)
-        return [
-            {index: blame_by_edits(subject, index, by_session) for index in subject.origins}
-            for subject, by_session in zip(subjects, edits, strict=True)
-        ]
+    def writers(self, until: float) -> list[BlamedLog]:
+        """Return the logs that began by then, and may have changed a file with one of the subjects' names."""
+        started = [card for card in self.listing.files if _has_started(card, until)]
+        return self.open(self.facts.that_may_change(self._names, started))
 
-    def _by_inference(self, subjects: Sequence[BlamedFile], sessions: Sequence[OpenedSession]) -> list[BlameByIndex]:
-        edits = _relevant_edits([subject for subject in subjects if subject.origins], sessions)
-        commands = newest_first(command for opened in sessions for command in opened.commands if command.writes)
-        guesses = [guess_lines(subject, edits, commands) if subject.origins else {} for subject in subjects]
-        all_guesses = (guess for by_index in guesses for line_guesses in by_index.values() for guess in line_guesses)
-        involved = {guess.attribution.action.opened_session for guess in all_guesses}
-        self.place(involved)
-        for opened in involved:
-            self._assume_same_repository(opened)
-        return [
-            {index: LineBlame(likely=likely_writers(subject, line_guesses)) for index, line_guesses in by_index.items()}
-            for subject, by_index in zip(subjects, guesses, strict=True)
-        ]
+    def actions_on_subjects(
+        self, writers: Sequence[BlamedLog], periods: Sequence[LineOrigin] = ()
+    ) -> list[FileActions]:
+        """Find each file's edits: all that added a line which is asked about, or were made for such a line's commit.
 
-    def _assume_same_repository(self, opened: OpenedSession) -> None:
+        `periods` has a further origin for each file, if the edits that were made for it are wanted too.
+        """
+        by_name: dict[str, dict[BlamedLog, None]] = {}
+        for log in writers:
+            for name in self._names.intersection(log.positions_by_name):
+                by_name.setdefault(name, {})[log] = None
+        similar = []
+        for subject in self._subjects:
+            logs = {log: None for name in sorted(subject.names) for log in by_name.get(name, ())}
+            named = (log.actions_naming(subject.names) for log in logs)
+            similar.append([[one for one in own if any(map(subject.may_be_at, one.paths))] for own in named])
+        self._place_those_that_matter(similar, periods)
+        return [_file_actions(subject, by_log) for subject, by_log in zip(self._subjects, similar, strict=True)]
+
+    def blame_lines(self, actions: Sequence[FileActions]) -> list[dict[int, LineBlame]]:
+        """Blame each subject's lines. More logs are looked at only for lines that its own edits do not account for."""
+        blamed = list(map(blame_by_edits, self._subjects, actions))
+        remaining = list(map(_unattributed, self._subjects, blamed))
+        if not any(subject.origins for subject in remaining):
+            return blamed
+        clues = self.clues([subject for subject in remaining if subject.origins])
+        pairs = zip(remaining, actions, strict=True)
+        guesses = [guess_lines(subject, own.edits(), clues) if subject.origins else {} for subject, own in pairs]
+        self.place_or_presume(guess.action.log for by_index in guesses for own in by_index.values() for guess in own)
+        for lines, subject, by_index in zip(blamed, remaining, guesses, strict=True):
+            lines |= {index: LineBlame(likely=likely) for index, likely in likely_writers(subject, by_index).items()}
+        return blamed
+
+    def clues(self, subjects: Sequence[BlamedFile]) -> Clues:
+        """Gather from the project's logs, the files' writers, and any log of the day before a line's commit."""
+        origins = {origin for subject in subjects for origin in subject.origins.values()}
+        latest = max(origin.authored for origin in origins)
+        cards = [*self.of_the_project(), *self.active_before(origins), *(log.card for log in self.logs.values())]
+        lines = {line for subject in subjects for line in subject.text.rows_with}
+
+        def is_a_clue(action: FileAction) -> bool:
+            if action.is_an_edit:
+                return not lines.isdisjoint(unpacked(action.lines.after))
+            is_named = file_name(action.event.path).lower() in self._names
+            return writes_text(action) and (is_named or is_a_bulk_write(action))
+
+        logs = self.open(card for card in cards if _has_started(card, latest))
+        return Clues(newest_first(action for log in logs for action in log.actions if is_a_clue(action)))
+
+    def of_the_project(self) -> list[Card]:
+        """Return the logs whose folder suggests the project, or is that of a log which was placed in it."""
+        placed = {log.card.cwd for log in self._matches if log.placement and not log.is_presumed}
+        return [card for card in self.listing.files if card.cwd in placed or self._closeness(card.cwd) < Closeness.FAR]
+
+    def active_before(self, origins: Collection[LineOrigin]) -> list[Card]:
+        """Return the logs of any project that were at work in the day before one of these commits."""
+        times = sorted(origin.authored for origin in origins if origin.commit)
+
+        def was_active(card: Card) -> bool:
+            at = bisect_left(times, (card.created or 0) - 1)
+            return at < len(times) and times[at] < card.last_active + DAY_SECONDS
+
+        return list(filter(was_active, self.listing.files))
+
+    def place(self, logs: Iterable[BlamedLog]) -> None:
+        """Place the logs in the repository. This is slow, so call it only for those that an answer depends on."""
+        new = [log for log in dict.fromkeys(logs) if log not in self._matches]
+        if new and self._repository:
+            traces = [log.traces() for log in new]
+            matches = match_sessions(traces, self._repository, _FILES_COMPARED, self._names)
+            for log, match in zip(new, matches, strict=True):
+                self._matches[log] = match
+                log.place(match.placement())
+
+    def place_or_presume(self, logs: Iterable[BlamedLog]) -> None:
         """Give the benefit of the doubt to a session from another machine that only ran commands or wrote drafts."""
-        if opened.placement is None and opened in self._matches and not os.path.isdir(opened.card.cwd):
-            opened.placement = self._matches[opened].placement(assume_present=True)
-            opened.is_presumed = opened.placement is not None
-            opened.has_same_folder_name = self.candidates.closeness(opened.card.cwd) is Closeness.SAME_NAME
+        logs = list(dict.fromkeys(logs))
+        self.place(logs)
+        for log in logs:
+            if log.placement is None and log in self._matches and not os.path.isdir(log.card.cwd):
+                log.place(self._matches[log].placement(assume_present=True))
+                log.is_presumed = log.placement is not None
+                log.has_same_folder_name = self._closeness(log.card.cwd) is Closeness.SAME_NAME
+
+    def _place_those_that_matter(
+        self, similar: Sequence[list[list[FileAction]]], periods: Sequence[LineOrigin]
+    ) -> None:
+        needed: dict[BlamedLog, None] = {}
+        others: dict[BlamedLog, None] = {}
+        for number, (subject, by_log) in enumerate(zip(self._subjects, similar, strict=True)):
+            asked = subject.asked_by_hash().keys()
+            origins = {*subject.origins.values(), *periods[number : number + 1]}
+            for action in (one for own in by_log for one in own if not subject.is_changed_by(one)):
+                if not asked.isdisjoint(action.text.added | action.lines_changed_in_part(subject.text)):
+                    needed[action.log] = None
+                elif action.time is None or any(origin.directly_follows(action.time) for origin in origins):
+                    is_near = self._closeness(action.log.card.cwd) < Closeness.FAR
+                    (needed if is_near else others)[action.log] = None
+        far = sorted((log for log in others if log not in needed), key=self._remoteness)
+        self.left_out = len(far[FAR_SESSIONS:])
+        self.place([*needed, *far[:FAR_SESSIONS]])
+
+    def _remoteness(self, log: BlamedLog) -> tuple[Closeness, float]:
+        return self._closeness(log.card.cwd), -log.card.last_active
+
+    def _closeness_without_git(self, folder: str) -> Closeness:
+        is_here = any(is_inside_folder(subject.file.path, folder) for subject in self._subjects)
+        return Closeness.HERE if is_here else Closeness.FAR
 
 
-def _unattributed(subject: BlamedFile, blamed: Mapping[int, LineBlame]) -> BlamedFile:
-    origins = {index: origin for index, origin in subject.origins.items() if not blamed[index].edits}
-    return subject._replace(origins=origins)
+def _file_actions(subject: BlamedFile, by_log: list[list[FileAction]]) -> FileActions:
+    own = [list(filter(subject.is_changed_by, actions)) for actions in by_log]
+    edits = [[action for action in actions if action.is_an_edit] for actions in own]
+    others = [action for actions in own for action in actions if not action.is_an_edit]
+    in_folders = (one for actions in own if actions for one in _deletions_of_folders(subject, actions[0].log))
+    deleted = (one for actions in own for one in actions if one.event.kind is FileEventKind.DELETED)
+    unseen = [action for action in others if action.event.method is Method.TOOL]
+    deletions = [one for one in (*deleted, *in_folders) if one.is_an_edit or not one.failed]
+    return FileActions(edits, deletions, unseen)
 
 
-def _relevant_edits(subjects: Sequence[BlamedFile], sessions: Sequence[OpenedSession]) -> list[EditAction]:
-    names = _names(subjects)
-    lines = {normalise_spaces(subject.text.lines[index]) for subject in subjects for index in subject.origins}
-    needles = [*map(needle_for, lines), *name_needles(names)] if len(lines) <= FEW_LINES else None
-    edits = (one for opened in sessions for one in opened.edits(opened.entries_matching(needles)))
-    return newest_first(one for one in edits if file_name(one.edit.file).lower() in names or one.text.added & lines)
+def _deletions_of_folders(subject: BlamedFile, log: BlamedLog) -> Iterator[FileAction]:
+    """Leave out the checkout itself, whose files live on in its commits."""
+    folders = {folder.lower() for path in subject.paths for folder in path.split("/")[:-1]}
+    for action in log.actions_naming(folders):
+        if action.event.kind is FileEventKind.DELETED and subject.is_beneath(log, action.event.path):
+            yield action
 
 
-def _names(subjects: Iterable[BlamedFile]) -> set[str]:
-    return {name for subject in subjects for name in subject.names}
+def _unattributed(subject: BlamedFile, blamed: dict[int, LineBlame]) -> BlamedFile:
+    return subject.about(index for index in subject.origins if not blamed[index].edits)
+
+
+def _has_started(card: Card, time: float) -> bool:
+    return (card.created or 0) <= time + 1

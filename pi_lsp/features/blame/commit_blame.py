@@ -1,31 +1,27 @@
 """Finds the turns that made a commit's changes, whoever committed them."""
 
-import os
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from math import inf
 from typing import NamedTuple
 
-from pi_lsp.activity.edits.line_match import MAX_LINES, FileText
-from pi_lsp.activity.record import Record
-from pi_lsp.features.blame.authorship import COMMITTING_SECONDS, AttributionRule, BlamedFile, is_distinctive
+from pi_lsp.activity.commits import Commit, CommitRole
+from pi_lsp.activity.file_events import FileEventKind, Method
+from pi_lsp.features.blame.authorship import COMMITTING_SECONDS, DISTINCTIVE_LETTERS, AttributionRule, FileActions
 from pi_lsp.features.blame.blame_search import BlameSearch
-from pi_lsp.features.blame.file_actions import CommandAction, EditAction, FileAction, OpenedSession, newest_first
-from pi_lsp.features.blame.origins import COMMAND_WINDOW_SECONDS, LineOrigin
-from pi_lsp.git.file_versions import changes_of, read_blobs
+from pi_lsp.features.blame.changed_files import ChangedFile, changed_files
+from pi_lsp.features.blame.file_actions import Action, BlamedLog, FileAction, newest_first
+from pi_lsp.features.blame.gaps import Gaps, gaps_around
+from pi_lsp.features.blame.inference import is_of_the_project, may_reach, ran_for, reaches
+from pi_lsp.features.blame.origins import DAY_SECONDS, LineOrigin
 from pi_lsp.git.repository import Repository, Revision
-from pi_lsp.search.writers import WrittenFile
-from pi_lsp.session import Entry
-from pi_lsp.session.message import EditKind
-from pi_lsp.store import Listing, Store
-
-_MOST_FILES = 300
+from pi_lsp.search.fact_lookup import FactLookup
+from pi_lsp.search.facts import Fact
+from pi_lsp.store import Listing
 
 
 class TurnContribution(NamedTuple):
     """One turn's part in a commit. `action` is its last one under the most certain rule."""
 
-    action: FileAction
+    action: Action
     rule: AttributionRule
     files: list[str]
     lines: int
@@ -37,113 +33,129 @@ class CommitBlame(NamedTuple):
     """The turns that made a commit: first those with recorded edits, then the likely ones, each oldest first."""
 
     contributions: list[TurnContribution]
-    committer: CommandAction | None
+    committer: Action | None
     added: int
     recorded: int
     inferred: int
     """Of the `added` lines that were looked for, edits wrote `recorded`, and `inferred` more have a likely turn."""
+    gaps: Gaps
     files_left_out: int
+    files_without_text: int
+    """The clone lacks what these files held before or after the commit."""
 
 
-class _ChangedFile(NamedTuple):
-    path: str
-    subject: BlamedFile
-    origin: LineOrigin
-    removed: set[str]
-    repeated: set[str]
-    """The file already had these lines, and now has more copies of them."""
-    is_gone_or_moved: bool
-
-
-class _LineCredit(NamedTuple):
-    action: FileAction
+class _Credit(NamedTuple):
+    action: Action
     rule: AttributionRule
     file: str
     lines: int
 
 
-class _ChangedPath(NamedTuple):
-    """One row of git's raw diff. `before` and `after` are blob hashes."""
-
-    before: str
-    after: str
-    old_path: str
-    path: str
-
-
-def blame_commit(store: Store, listing: Listing, repository: Repository, revision: Revision) -> CommitBlame:
-    origin = LineOrigin(revision.hash, authored=revision.time, rewritten=revision.committer_time)
-    rows = list(_raw_diff(repository, revision))
-    files = _changed_files(repository, origin, rows[:_MOST_FILES])
-    subjects = [file.subject for file in files]
-    search = BlameSearch(store, listing, repository)
-    writers = search.open(search.candidates.writers_of_commit(subjects, origin))
-    edits = search.edits_of(subjects, writers)
-    blamed = search.blame_lines(subjects, writers)
+def blame_commit(facts: FactLookup, listing: Listing, repository: Repository, revision: Revision) -> CommitBlame:
+    files, files_left_out = changed_files(repository, revision)
+    search = BlameSearch(facts, listing, repository, [file.subject for file in files])
+    writers = search.writers(until=max(revision.time, revision.committer_time))
+    actions = search.actions_on_subjects(writers, periods=[file.origin for file in files])
+    blamed = search.blame_lines(actions)
     authors = ((file, line.author) for file, lines in zip(files, blamed, strict=True) for line in lines.values())
-    additions = [_LineCredit(author.action, author.rule, file.path, lines=1) for file, author in authors if author]
-    removals = [one for file, own in zip(files, edits, strict=True) for one in _credit_removals(file, own)]
-    committer = _committer(search, revision, origin)
-    added = sum(len(subject.origins) for subject in subjects)
+    additions = [_Credit(author.action, author.rule, file.path, lines=1) for file, author in authors if author]
+    others = [credit for file, own in zip(files, actions, strict=True) for credit in _other_edits(file, own)]
+    credited = {credit.file for credit in (*additions, *others)}
+    others += _commands(search, [file for file in files if file.path not in credited])
+    added = sum(len(file.subject.origins) for file in files)
     recorded = sum(credit.rule is AttributionRule.EDIT for credit in additions)
-    inferred = len(additions) - recorded
-    files_left_out = len(rows[_MOST_FILES:])
-    return CommitBlame(_contributions(additions + removals), committer, added, recorded, inferred, files_left_out)
+    unknown = {
+        file.origin for file, lines in zip(files, blamed, strict=True) if not all(one.author for one in lines.values())
+    }
+    if committer := _committer(search, revision):
+        committer.log.facts.load_map()
+    return CommitBlame(
+        contributions=_contributions(additions + others),
+        committer=committer,
+        added=added,
+        recorded=recorded,
+        inferred=len(additions) - recorded,
+        gaps=gaps_around(search, unknown if additions or others else {file.origin for file in files}),
+        files_left_out=files_left_out,
+        files_without_text=sum(not file.has_text for file in files),
+    )
 
 
-def _raw_diff(repository: Repository, revision: Revision) -> Iterator[_ChangedPath]:
-    """Diff against the first parent, so that a merge counts as everything that it brought in."""
-    commits = (*revision.parents[:1], revision.hash)
-    printed = repository.run("diff-tree", "-r", "-M", "-z", "--raw", "--root", "--no-commit-id", *commits, "--")
-    fields = iter(os.fsdecode(printed).split("\0"))
-    for field in filter(None, fields):
-        _, _, before, after, status = field.split()
-        old_path = next(fields)
-        yield _ChangedPath(before, after, old_path, next(fields) if status.startswith("R") else old_path)
+def _other_edits(file: ChangedFile, actions: FileActions) -> Iterator[_Credit]:
+    """Credit edits made for this commit that brought no new line."""
+    for edit in actions.edits():
+        if file.origin.directly_follows(edit.time) and _is_in_the_change(edit, file):
+            yield _Credit(edit, AttributionRule.EDIT, file.path, lines=0)
 
 
-def _changed_files(repository: Repository, origin: LineOrigin, rows: Sequence[_ChangedPath]) -> list[_ChangedFile]:
-    texts = read_blobs(repository, {blob for row in rows for blob in (row.before, row.after)})
-    old_paths = {row.old_path for row in rows}
-    changes = changes_of(repository, old_paths, origin.authored - COMMAND_WINDOW_SECONDS, origin.commit) if rows else {}
-    files = []
-    for row in rows:
-        earlier = (change.time for change in changes[row.old_path] if change.time < origin.authored)
-        file_origin = origin._replace(since=max(earlier, default=origin.authored - COMMAND_WINDOW_SECONDS))
-        before, after = (_text_of(texts.get(blob, "")) for blob in (row.before, row.after))
-        removed = set(Counter(before.rows) - Counter(after.rows))
-        repeated = set(Counter(after.rows) - Counter(before.rows)).intersection(before.rows)
-        asked = (index for index in after.row_of if after.text_of(index) not in before.rows_with)
-        file = WrittenFile(os.path.join(repository.top, *row.path.split("/")))
-        subject = BlamedFile(file, {row.path: inf, row.old_path: inf}, after, dict.fromkeys(asked, file_origin))
-        is_gone_or_moved = row.old_path != row.path or row.after not in texts
-        files.append(_ChangedFile(row.path, subject, file_origin, removed, repeated, is_gone_or_moved))
-    return files
+def _is_in_the_change(edit: FileAction, file: ChangedFile) -> bool:
+    """Check whether the edit removed the file or some of its lines, added another copy of a line, or respaced one."""
+    if edit.event.kind in (FileEventKind.DELETED, FileEventKind.MOVED) and file.is_gone_or_moved:
+        return True
+    text = edit.text
+    is_recent = file.origin.directly_follows(edit.time, DAY_SECONDS)
+    if not text.added <= file.subject.text.rows_with.keys():
+        return False
+    if not file.has_text:
+        return is_recent and bool(text.added or edit.lines.is_within_a_line)
+    lost = text.removed & file.removed
+    if any(file.before.sizes[line] >= DISTINCTIVE_LETTERS for line in lost):
+        return True
+    if not is_recent or edit.replaces_all:
+        return False
+    if text.added:
+        return text.added <= file.repeated and any(text.fits(file.subject.text, line).by_row for line in text.added)
+    return bool(lost) or (not text.removed and not file.respaced.isdisjoint(text.after))
 
 
-def _text_of(content: str) -> FileText:
-    return FileText([] if "\0" in content else content.split("\n")[:MAX_LINES])
+def _commands(search: BlameSearch, files: Sequence[ChangedFile]) -> Iterator[_Credit]:
+    """For files that nothing accounts for, find the last command that can have removed, moved or respaced them."""
+    files = [
+        file for file in files if file.is_gone_or_moved or file.respaced or (file.removed and not file.subject.origins)
+    ]
+    if not files:
+        return
+    origins = {file.origin for file in files}
+    logs = search.open([*search.active_before(origins), *(log.card for log in search.logs.values())])
+    earliest = min(origin.since for origin in origins)
+    commands = newest_first(
+        action
+        for log in logs
+        for action in log.actions
+        if action.event.method is not Method.TOOL and earliest <= (action.time or 0) < files[0].origin.authored + 1
+    )
+    possible = [[command for command in commands if _may_explain(command, file)] for file in files]
+    search.place_or_presume(command.log for own in possible for command in own)
+    for file, own in zip(files, possible, strict=True):
+        if command := next((one for one in own if _explains(one, file)), None):
+            yield _Credit(command, AttributionRule.COMMAND, file.path, lines=0)
 
 
-def _credit_removals(file: _ChangedFile, edits_by_session: Sequence[Sequence[EditAction]]) -> Iterator[_LineCredit]:
-    """Credit edits made for this commit that removed lines or the file, or added another copy of a line."""
-    text = file.subject.text
-    for action in newest_first(one for edits in edits_by_session for one in edits):
-        edit = action.edit.file_edit
-        removes_it = file.is_gone_or_moved and (edit.kind is EditKind.DELETE or edit.moved_from)
-        lost = action.text.removed & file.removed
-        removes_lines = any(map(is_distinctive, lost)) or (lost and not action.text.added)
-        repeats_lines = edit.kind is EditKind.EDIT and action.text.added and action.text.added <= file.repeated
-        is_kept = all(line in text.rows_with for line in action.text.added)
-        if file.origin.directly_follows(action.time) and (removes_it or (removes_lines and is_kept) or repeats_lines):
-            yield _LineCredit(action, AttributionRule.EDIT, file.path, lines=0)
+def _may_explain(command: FileAction, file: ChangedFile) -> bool:
+    event = command.event
+    if event.kind in (FileEventKind.DELETED, FileEventKind.MOVED):
+        return file.is_gone_or_moved and file.origin.directly_follows(command.time)
+    if event.method is Method.FORMATTER:
+        can_do_it = bool(file.respaced)
+    else:
+        can_do_it = event.method is Method.LINE_DELETION and bool(file.removed)
+    return can_do_it and ran_for(file.origin, command) and may_reach(file.subject, command)
 
 
-def _contributions(credits: Sequence[_LineCredit]) -> list[TurnContribution]:
-    by_turn: dict[tuple[OpenedSession, Entry], list[_LineCredit]] = {}
+def _explains(command: FileAction, file: ChangedFile) -> bool:
+    if not is_of_the_project(file.subject, command.log):
+        return False
+    if command.event.kind is FileEventKind.PERHAPS_CHANGED:
+        return reaches(file.subject, command)
+    path = command.event.origin or command.event.path
+    return file.subject.is_at(command.log, path, command.time) or file.subject.is_beneath(command.log, path)
+
+
+def _contributions(credits: Sequence[_Credit]) -> list[TurnContribution]:
+    by_turn: dict[tuple[BlamedLog, int, bool], list[_Credit]] = {}
     for credit in credits:
         action = credit.action
-        by_turn.setdefault((action.opened_session, action.session.turn_of(action.entry).first), []).append(credit)
+        by_turn.setdefault((action.log, action.opener, action.is_active), []).append(credit)
     contributions = []
     for turn_credits in by_turn.values():
         counted = [credit for credit in turn_credits if credit.rule is AttributionRule.EDIT] or turn_credits
@@ -155,24 +167,31 @@ def _contributions(credits: Sequence[_LineCredit]) -> list[TurnContribution]:
     return sorted(contributions, key=lambda turn: (turn.rule is not AttributionRule.EDIT, turn.action.time or 0))
 
 
-def _committer(search: BlameSearch, revision: Revision, origin: LineOrigin) -> CommandAction | None:
-    """Find the command that committed, by the hash that git printed or, after a rebase, by subject and time."""
-    found: list[CommandAction] = []
-    for opened in search.open(search.candidates.committers(origin)):
-        record = Record(opened.session)
-        made = record.commits_made(opened.session.entries)
-        printed = {entry for entry, commit in made if commit.hash and revision.hash.startswith(commit.hash)}
-        for action in opened.commands:
-            is_in_time = -1 <= revision.time - (action.time or 0) <= COMMITTING_SECONDS
-            commits = action.result and any(step.commits for step in record.steps_at(action.result))
-            is_similar = is_in_time and commits and _has_subject(action, revision.subject)
-            if is_similar:
-                search.place([opened])
-            if action.result in printed or (is_similar and opened.placement):
-                found.append(action)
-    return next(iter(newest_first(found)), None)
+def _committer(search: BlameSearch, revision: Revision) -> Action | None:
+    """Find the step that committed, by the hash or, if git was quiet or it was rebased, by subject and time."""
+    origin = LineOrigin(revision.hash, authored=revision.time)
+    cards = [*search.active_before([origin]), *search.facts.that_may_make(revision.hash, search.listing.files)]
+    by_hash, by_time = [], []
+    for log in search.open(cards):
+        for fact in log.facts.of(Commit):
+            action = Action(log, fact.step, ("commit", fact.number))
+            if fact.value.hash and revision.hash.startswith(fact.value.hash):
+                by_hash.append(action)
+            elif _agrees_in_subject_and_time(fact, revision):
+                by_time.append(action)
+    if not by_hash:
+        search.place_or_presume(action.log for action in by_time)
+    in_project = (
+        one for one in by_time if one.log.has_same_folder_name or (one.log.placement and not one.log.is_presumed)
+    )
+    return next(iter(newest_first(by_hash or in_project)), None)
 
 
-def _has_subject(action: CommandAction, subject: str) -> bool:
-    """Look in the output too: git prints a new commit's subject even if a later step, such as a push, fails."""
-    return f"] {subject}" in action.output or (not action.failed and subject in action.command)
+def _agrees_in_subject_and_time(fact: Fact[Commit], revision: Revision) -> bool:
+    """Without a subject, or if the log does not show success, the commit must date from while the call ran."""
+    step, _, commit = fact
+    if step.time is None or revision.time < step.time - 1 or commit.subject not in ("", revision.subject):
+        return False
+    if commit.subject and (commit.role is CommitRole.MADE or step.end_time is None):
+        return revision.time <= max(step.time + COMMITTING_SECONDS, step.end_time or 0)
+    return step.end_time is not None and revision.time <= step.end_time + 1

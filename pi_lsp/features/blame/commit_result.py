@@ -8,15 +8,17 @@ from pi_lsp.document.blocks import Block, Document, line
 from pi_lsp.errors import NotFoundError, PiLspError
 from pi_lsp.features.blame.authorship import AttributionRule
 from pi_lsp.features.blame.commit_blame import CommitBlame, TurnContribution, blame_commit
-from pi_lsp.features.blame.file_actions import FileAction
-from pi_lsp.features.blame.view import agent_notes, basis_of_contribution, prompt_gist_of, retention_notice, section
+from pi_lsp.features.blame.file_actions import Action
+from pi_lsp.features.blame.view import agent_notes, basis_of_contribution, gap_notes, prompt_gist_of, section
 from pi_lsp.git.repository import Revision, repository_at
 from pi_lsp.operation.caller import Caller
-from pi_lsp.operation.fields import entry_fields, session_fields, time_or_null
+from pi_lsp.operation.fields import time_or_null
+from pi_lsp.search.fact_lookup import read_facts
 from pi_lsp.store import Listing
 from pi_lsp.store.filters import Filters
 
 _NO_SESSION = "No session made its changes, as far as the logs show. They may be a person's, or from another machine."
+_NOT_KNOWN = "The logs do not show who made its changes."
 
 
 class CommitBlameResult(NamedTuple):
@@ -35,9 +37,14 @@ class CommitBlameResult(NamedTuple):
         return [TurnContribution(committer, AttributionRule.COMMIT, files=[], lines=0)] if committer else []
 
     @property
-    def _retention_notice(self) -> str:
-        is_empty = not self.found.contributions and not self.found.committer
-        return retention_notice(self.listing, self.agent, [self.revision.time]) if is_empty else ""
+    def _gap_notes(self) -> list[str]:
+        found = self.found
+        notes = gap_notes(found.gaps, self.listing, self.agent)
+        if found.files_without_text:
+            notes.append(f"This partial clone lacks the text of {words.count(found.files_without_text, 'file')}.")
+        if found.files_left_out:
+            notes.append(f"Not looked at: its last {words.count(found.files_left_out, 'file')}.")
+        return notes
 
     def document(self) -> Document:
         revision, found = self.revision, self.found
@@ -46,12 +53,9 @@ class CommitBlameResult(NamedTuple):
         if self.agent:  # the line counts cover every agent's turns, so they would mislead
             blocks.append(line(f"{words.count(len(turns), 'turn')} made changes in it, or may have."))
         else:
-            blocks.append(line(_summary(found) if turns else _NO_SESSION))
-        blocks += agent_notes(self.listing, self.agent, is_empty=not turns)
-        if notice := self._retention_notice:
-            blocks.append(line(notice))
-        if found.files_left_out:
-            blocks.append(line(f"Not looked at: its last {words.count(found.files_left_out, 'file')}."))
+            blocks.append(line(_summary(found, is_sure=not self._gap_notes)))
+        blocks += agent_notes(self.agent)
+        blocks += map(line, self._gap_notes)
         blocks += map(self._section, turns[: self.limit])
         if len(turns) > self.limit:
             blocks.append(line(f"{words.count(len(turns) - self.limit, 'more turn')} not shown; raise the limit."))
@@ -65,7 +69,7 @@ class CommitBlameResult(NamedTuple):
             "subject": self.revision.subject,
             "turns": list(map(_contribution_data, self.found.contributions or self._commit_turns)),
             "committedBy": next(map(_contribution_data, self._commit_turns), None),
-            **({"note": self._retention_notice} if self._retention_notice else {}),
+            **({"note": words.spaced(*self._gap_notes)} if self._gap_notes else {}),
             "newLines": self.found.added,
             "recordedLines": self.found.recorded,
             "likelyLines": self.found.inferred,
@@ -89,26 +93,43 @@ def run_commit_blame(caller: Caller, name: str, filters: Filters, limit: int) ->
                 cause = f"This clone is shallow, and lacks what came before {revision.short}."
                 raise PiLspError(cause, "Run `git fetch --unshallow`, and try again.")
             listing = caller.store.listing()
-            found = blame_commit(caller.store, listing, repository, revision)
-            kept = [one for one in found.contributions if filters.keeps(listing, one.action.opened_session.card)]
+            with read_facts(caller.store) as facts:
+                found = blame_commit(facts, listing, repository, revision)
+                caller.unindexed_bytes = facts.backlog(listing.files)
+            kept = [one for one in found.contributions if filters.keeps(listing, one.action.log.card)]
             caller.warnings += listing.warnings()
             return CommitBlameResult(revision, found._replace(contributions=kept), listing, limit, filters.agent)
     raise NotFoundError(f"{repositories[0].top} has no commit '{name}'.", "Give a hash, a branch or a tag of it.")
 
 
-def action_data(action: FileAction) -> Json:
-    agent = action.opened_session.card.agent
-    details = {"time": time_or_null(action.time), "prompt": prompt_gist_of(action), "agent": agent}
-    return session_fields(action.session) | entry_fields(action.session, action.entry) | details
+def action_data(action: Action) -> Json:
+    card = action.log.card
+    return {
+        "session": card.id,
+        "path": card.path,
+        "turn": action.turn_name,
+        "entry": action.ref.address,
+        "line": action.line,
+        "active": action.is_active,
+        "time": time_or_null(action.time),
+        "prompt": prompt_gist_of(action),
+        "agent": card.agent,
+    }
 
 
-def _summary(found: CommitBlame) -> str:
+def _summary(found: CommitBlame, *, is_sure: bool) -> str:
+    if not found.contributions:
+        return _NO_SESSION if is_sure and not found.committer else _NOT_KNOWN
     verb = "made" if any(turn.rule is AttributionRule.EDIT for turn in found.contributions) else "may have made"
     who = f"{words.count(len(found.contributions), 'turn')} {verb} changes in it."
     if not found.added:
         return who
     rest = found.added - found.recorded - found.inferred
-    counts = {"by recorded edits": found.recorded, "likely": found.inferred, "by no session": rest}
+    counts = {
+        "by recorded edits": found.recorded,
+        "likely": found.inferred,
+        "by no session" if is_sure else "not known": rest,
+    }
     parts = ", ".join(f"{count:,} {how}" for how, count in counts.items() if count)
     return f"{who} {words.count(found.added, 'new line')}: {parts}."
 

@@ -1,155 +1,203 @@
-"""Collects the edits and shell commands of sessions that may have changed files. A fork's copies count once."""
+"""Presents a log's facts as the edits and commands that blame can credit. A fork's copies count once."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
-from itertools import groupby
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, cached_property, partial
 from typing import NamedTuple, TypeVar
 
-from pi_lsp.activity.edits.edits import Edit, edits_in
-from pi_lsp.activity.edits.line_match import EditText
-from pi_lsp.activity.file_events import FileEvent
-from pi_lsp.activity.shell.writes import shell_writes
-from pi_lsp.family.copies import EntryIdentity, Lineages, entry_identity
-from pi_lsp.git.placement import Placement
-from pi_lsp.search.needle import Needle
-from pi_lsp.search.writers import name_needles
-from pi_lsp.session import Entry, Kind, Session, Status, Trait
-from pi_lsp.session.invocations import invocations
-from pi_lsp.session.message import MAY_EDIT, Effect, ShellRun
-from pi_lsp.store import Card
+from pi_lsp.activity.commits import Commit, CommitRole
+from pi_lsp.activity.edits.line_hashes import hash_of
+from pi_lsp.activity.edits.line_match import EditText, FileText
+from pi_lsp.activity.file_events import FileEventKind, Method
+from pi_lsp.activity.step import Step
+from pi_lsp.base.paths import file_name
+from pi_lsp.family.copies import EntryIdentity, Lineages
+from pi_lsp.git.placement import Placement, SessionTraces
+from pi_lsp.git.seen_text import SeenText, Touch, seen_in_edit, seen_in_read
+from pi_lsp.search.fact_lookup import LogFacts
+from pi_lsp.search.facts import Fact, FileFact, StepOutline
+from pi_lsp.session import EntryRef, Status
+from pi_lsp.session.message import FileEdit
+
+HAS_RUN = (Status.OK, Status.ERROR)
+
+_SHORTEST_PART_OF_A_LINE = 8
 
 
-class OpenedSession:
-    """A session that blame has opened."""
+class BlamedLog:
+    """A log that blame looks at, with what is known so far about its place in the repository."""
 
-    def __init__(self, card: Card, session: Session, lineages: Lineages) -> None:
-        self.card = card
-        self.session = session
-        self._lineages = lineages
+    def __init__(self, facts: LogFacts, lineages: Lineages) -> None:
+        self.facts = facts
+        self.card = facts.card
+        self.lineages = lineages
         self.ancestry_order = 0
-        """This is its rank among the opened sessions, from 0. An original ranks before its copies."""
-        self.placement: Placement | None = None
+        """This is its rank among the logs looked at, from 0. An original ranks before its copies."""
         self.is_presumed = False
         """Its placement was assumed, only because nothing contradicts it."""
         self.has_same_folder_name = False
-        self._edits_by_names: dict[frozenset[str], list[EditAction]] = {}
+        self.placement: Placement | None = None
+        self.path_in_repository: Callable[[str], str | None] = lambda path: None
 
-    def key(self, entry: Entry, call_id: str, number: int) -> "ActionKey":
-        identity = self._lineages.shared(self.card, entry_identity(self.session, entry))
-        return ActionKey(self._lineages.lineage(self.card), identity, call_id, number)
-
-    def is_related_to(self, other: "OpenedSession") -> bool:
-        return self._lineages.are_related(self.card, other.card)
-
-    def entries_matching(self, needles: Sequence[Needle] | None) -> list[Entry]:
-        """Filter entries with edits by their raw bytes and their results', to avoid decoding edits of other files."""
-        session = self.session
-        found = []
-        for entry in session.entries:
-            tools = (tool for _, tool in entry.calls)
-            if entry.trait is Trait.NESTED_CALLS or any(session.format.effect_of(tool) in MAY_EDIT for tool in tools):
-                records = (entry, *session.pairing.results(entry))
-                if needles is None or any(one.may_match(raw) for raw in map(session.raw, records) for one in needles):
-                    found.append(entry)
-        return found
-
-    def edits(self, entries: Iterable[Entry]) -> Iterator["EditAction"]:
-        for _, edits in groupby(edits_in(self.session, entries), key=lambda edit: edit.invocation.entry):
-            yield from (EditAction(self, edit, number) for number, edit in enumerate(edits))
-
-    def edits_naming(self, names: frozenset[str]) -> list["EditAction"]:
-        """Return all edits of files with these names, and possibly some others."""
-        if names not in self._edits_by_names:
-            self._edits_by_names[names] = list(self.edits(self.entries_matching(name_needles(names))))
-        return self._edits_by_names[names]
+    def place(self, placement: Placement | None) -> None:
+        self.placement = placement
+        if placement:
+            self.path_in_repository = cache(placement.path_in_repository)
 
     @cached_property
-    def commands(self) -> list["CommandAction"]:
+    def actions(self) -> list["FileAction"]:
+        """Return what the log's steps did to files or may have, except reading them, in the log's order."""
         found = []
-        runs = invocations(self.session, self.session.entries, (Effect.SHELL,))
-        for entry, of_entry in groupby(runs, key=lambda run: run.entry):
-            for number, (call, _, result, status) in enumerate(of_entry):
-                if status in (Status.OK, Status.ERROR):
-                    found.append(CommandAction(self, entry, f"{call.id} {number}", call.command, result))
-        for entry in self.session.of_kind(Kind.SHELL):
-            if run := self.session.message(entry).part(ShellRun):
-                found.append(CommandAction(self, entry, call_id="", command=run.command, result=entry))
+        counts: Counter[tuple[int, str]] = Counter()
+        for fact in self.facts.of(FileFact):
+            event = fact.value.event
+            if event.kind is not FileEventKind.READ and fact.step.status in HAS_RUN:
+                name = file_name(event.path).lower()
+                counts[fact.step.place.entry, name] += 1
+                found.append(FileAction(self, fact, (name, counts[fact.step.place.entry, name])))
         return found
+
+    def actions_naming(self, names: Iterable[str]) -> list["FileAction"]:
+        """Return the actions on files with these names, which are in lower case."""
+        positions = {position for name in names for position in self.positions_by_name.get(name, ())}
+        return [self.actions[position] for position in sorted(positions)]
+
+    @cached_property
+    def amend_times(self) -> list[float]:
+        return [fact.step.time for fact in self.facts.of(Commit) if fact.value.amends and fact.step.time]
+
+    def traces(self) -> SessionTraces:
+        made = (fact.value.hash for fact in self.facts.of(Commit) if fact.value.role is CommitRole.MADE)
+        commits = list(filter(None, (self.card.commit, *made)))
+        return SessionTraces(self.card.cwd, self.card.created or 0, list(self._touches()), lambda: commits)
+
+    @cached_property
+    def positions_by_name(self) -> dict[str, list[int]]:
+        positions: dict[str, list[int]] = {}
+        for position, action in enumerate(self.actions):
+            for path in action.paths:
+                positions.setdefault(file_name(path).lower(), []).append(position)
+        return positions
+
+    def _touches(self) -> Iterator[Touch]:
+        for fact in self.facts.of(FileFact):
+            event = fact.value.event
+            if event.method is Method.TOOL and event.kind is not FileEventKind.PERHAPS_CHANGED:
+                yield Touch(event.path, event.kind is not FileEventKind.WRITTEN, partial(self._seen_in, fact))
+
+    def _seen_in(self, fact: Fact[FileFact]) -> Iterable[SeenText]:
+        step, result = self.facts.step(fact.step), fact.step.place.result
+        if step is None or result is None:
+            return []
+        if fact.value.event.kind is not FileEventKind.READ:
+            return [seen for edit in step.edits[fact.number :][:1] for seen in seen_in_edit(edit)]
+        file = self.facts.file
+        return [] if step.is_nested else seen_in_read(file.head.format, step.call, file.mapped().raw(result))
 
 
 class ActionKey(NamedTuple):
-    """A key that is equal for a call and for its copies in forks."""
+    """A key that is equal for an action and for its copies in forks."""
 
     lineage: str
-    mark: EntryIdentity
-    call_id: str
-    number: int
+    entry: EntryIdentity | int
+    part: object
 
 
-class FileAction:
-    """An edit or a command by which a session may have changed a file."""
+class Action:
+    """A step that blame may name. `part` tells it from the other actions of its entry, also in a fork."""
 
-    def __init__(self, opened: OpenedSession, entry: Entry, call_id: str, number: int = 0) -> None:
-        self.opened_session = opened
-        self.session = opened.session
-        self.entry = entry
-        self._call_id = call_id
-        self._number = number
+    def __init__(self, log: BlamedLog, outline: StepOutline, part: object) -> None:
+        self.log = log
+        self.outline = outline
+        self.entry = outline.place.entry
+        self.time = outline.time
+        self._part = part
 
     @cached_property
     def key(self) -> ActionKey:
-        return self.opened_session.key(self.entry, self._call_id, self._number)
-
-    @cached_property
-    def time(self) -> float | None:
-        return self.session.message(self.entry).time
+        card, lineages = self.log.card, self.log.lineages
+        if lineages.is_alone(card):
+            return ActionKey(card.path, self.entry, self._part)
+        identity = lineages.shared(card, EntryIdentity(self.log.facts.entries.ids[self.entry], self.time))
+        return ActionKey(lineages.lineage(card), identity, self._part)
 
     @property
     def is_active(self) -> bool:
-        return self.session.is_active(self.entry)
+        return self.log.facts.entries.is_active(self.entry)
 
-
-class EditAction(FileAction):
-    """A recorded edit of one file. `number` distinguishes the edits of one entry."""
-
-    def __init__(self, opened: OpenedSession, edit: Edit, number: int) -> None:
-        super().__init__(opened, edit.invocation.entry, edit.invocation.call.id, number)
-        self.edit = edit
-        self.kind = edit.file_edit.kind
-
-    @cached_property
-    def text(self) -> EditText:
-        return EditText(self.edit.file_edit)
-
-
-class CommandAction(FileAction):
-    """A shell command that was run, with the entry that has its output."""
-
-    def __init__(self, opened: OpenedSession, entry: Entry, call_id: str, command: str, result: Entry | None) -> None:
-        super().__init__(opened, entry, call_id)
-        self.command = command
-        self.result = result
-
-    @cached_property
-    def writes(self) -> list[FileEvent]:
-        return shell_writes(self.command, self.session.head.cwd)
+    @property
+    def opener(self) -> int:
+        """Return the index of the entry that opens the action's turn."""
+        return self.log.facts.entries.openers[self.entry]
 
     @property
     def failed(self) -> bool:
-        return bool(self.result and self.result.failed)
+        return self.outline.status is not Status.OK
 
     @cached_property
-    def output(self) -> str:
-        return self.session.message(self.result).output if self.result else ""
+    def step(self) -> Step | None:
+        """Read the step's text from the log."""
+        return self.log.facts.step(self.outline)
+
+    @property
+    def is_nested(self) -> bool:
+        return bool(self.step and self.step.is_nested)
+
+    @property
+    def ref(self) -> EntryRef:
+        return self.log.facts.file.mapped().ref(self.entry)
+
+    @property
+    def line(self) -> int:
+        return self.log.facts.entries.lines[self.entry]
+
+    @property
+    def turn_name(self) -> str:
+        return self.log.facts.entries.turn_name(self.entry)
+
+    @property
+    def command(self) -> str:
+        return self.step.call.command if self.step else ""
 
 
-SomeAction = TypeVar("SomeAction", bound=FileAction)
+class FileAction(Action):
+    """What one step did to one path, by a tool for files or by a command."""
+
+    def __init__(self, log: BlamedLog, fact: Fact[FileFact], part: object) -> None:
+        super().__init__(log, fact.step, part)
+        self.event = event = fact.value.event
+        self.lines = fact.value.lines
+        self.paths = (event.path, event.origin) if event.origin else (event.path,)
+        self.is_an_edit = event.method is Method.TOOL and event.kind is not FileEventKind.PERHAPS_CHANGED
+        self.replaces_all = event.kind is FileEventKind.WRITTEN and not self.lines.before
+        """It wrote the whole file, and the log does not say what was there."""
+        self._number = fact.number
+
+    @cached_property
+    def text(self) -> EditText:
+        return EditText(self.lines)
+
+    @property
+    def edit(self) -> FileEdit:
+        edits = self.step.edits if self.step and self.is_an_edit else []
+        return edits[self._number] if self._number < len(edits) else FileEdit(self.event.path)
+
+    def lines_changed_in_part(self, file: FileText) -> set[int]:
+        """Find the file's lines with the text of a replacement within a line, which hashes cannot match."""
+        replacements = self.edit.replacements if self.lines.is_within_a_line else ()
+        parts = {new.strip() for old, new in replacements if old and new.strip() not in old}
+        long_parts = (part for part in parts if len(part) >= _SHORTEST_PART_OF_A_LINE and "\n" not in part)
+        return {line for part in long_parts if hash_of(part) not in file.rows_with for line in file.lines_with(part)}
+
+
+SomeAction = TypeVar("SomeAction", bound=Action)
 
 
 def newest_first(actions: Iterable[SomeAction]) -> list[SomeAction]:
     """Sort and deduplicate. Among copies, prefer one on an active branch, and then the most original session's."""
     found: dict[ActionKey, SomeAction] = {}
-    for action in sorted(actions, key=lambda action: action.opened_session.ancestry_order):
-        if action.key not in found or (action.is_active and not found[action.key].is_active):
+    for action in sorted(actions, key=lambda action: action.log.ancestry_order):
+        known = found.get(action.key)
+        if known is None or (known is not action and action.is_active and not known.is_active):
             found[action.key] = action
     return sorted(found.values(), key=lambda action: action.time or 0)[::-1]

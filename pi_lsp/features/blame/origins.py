@@ -6,11 +6,14 @@ from contextlib import suppress
 from math import inf
 from typing import NamedTuple
 
+from pi_lsp.activity.edits.line_hashes import hash_of, hashes_of
 from pi_lsp.base.byte_order_mark import MARK_BYTES
 from pi_lsp.base.patterns import lazy_regex
+from pi_lsp.git.file_versions import head_of, read_blobs
 from pi_lsp.git.repository import GitError, Repository
 
-COMMAND_WINDOW_SECONDS = 30 * 86400
+DAY_SECONDS = 86400
+COMMAND_WINDOW_SECONDS = 30 * DAY_SECONDS
 """A command that ran longer than this before a commit is not credited with its lines."""
 
 _BLAMED_RUN = lazy_regex(r"([0-9a-f]{40,64}) \d+ (\d+) (\d+)")
@@ -29,6 +32,8 @@ class LineOrigin(NamedTuple):
     """This is the committer time, when the commit was last amended or rebased."""
     above: "LineOrigin | None" = None
     """This is the origin of the line above, if newer. Git cannot tell which of two equal lines, like `}`, it added."""
+    may_be_older: bool = False
+    """The commit has the line, but the clone lacks the history that would show which commit added it."""
 
     @property
     def latest(self) -> float:
@@ -42,6 +47,10 @@ class LineOrigin(NamedTuple):
     def has_commit_since(self, time: float | None) -> bool:
         """Check whether the file had another commit between that time and this commit."""
         return time is not None and time < self.since
+
+    def seconds_after(self, time: float | None) -> float:
+        """Return how much later the commit came. For a line that is not committed, take the file's last commit."""
+        return 0 if time is None else max(0, (self.authored if self.commit else self.since) - time)
 
     def directly_follows(self, time: float | None, window: float = inf) -> bool:
         """Check that this is the file's next commit after that time, and came within `window` seconds or is pending."""
@@ -89,13 +98,32 @@ def _git_blame(repository: Repository, history: FileHistory, lines: list[str], a
         # A setting may name a list of commits to ignore, which this repository may not have.
         command = ("blame", "--no-ignore-revs-file", *options, "--", history.committed_path)
         printed = repository.run_unfiltered(*command, stdin=text)
-    except GitError:  # the last commit does not have the file
-        return origins
+    except GitError:  # the last commit does not have the file, or a partial clone lacks its older versions
+        return origins | _in_the_last_commit(repository, history, lines, asked)
+    is_shallow = b"\nboundary\n" in printed and repository.is_shallow()
     for commit, indexes, fields in _parse_blame(printed.decode("utf-8", "replace").split("\n")):
         if commit.strip("0"):
             authored, rewritten = int(fields["author-time"] or 0), int(fields["committer-time"] or 0)
-            origins |= dict.fromkeys(indexes, LineOrigin(commit, history.before(authored), authored, rewritten))
+            origin = LineOrigin(commit, history.before(authored), authored, rewritten)
+            origins |= dict.fromkeys(indexes, _or_older(origin) if is_shallow and "boundary" in fields else origin)
     return origins
+
+
+def _in_the_last_commit(
+    repository: Repository, history: FileHistory, lines: list[str], asked: range
+) -> dict[int, LineOrigin]:
+    texts = read_blobs(repository, [f"{head_of(repository)}:{history.committed_path}"])
+    committed = {line for text in texts.values() for line in hashes_of(text)}
+    if not committed:
+        return {}
+    (last,) = repository.log("-1", "--no-follow", "HEAD", "--", history.committed_path)
+    origin = _or_older(LineOrigin(last.hash, authored=last.time, rewritten=last.committer_time))
+    return {index: origin for index in asked if hash_of(lines[index]) in committed}
+
+
+def _or_older(origin: LineOrigin) -> LineOrigin:
+    """Any number of commits may lie between an edit and this one, so no time is known to be just before it."""
+    return origin._replace(since=origin.authored, may_be_older=True)
 
 
 def _byte_order_mark(repository: Repository, history: FileHistory) -> bytes:

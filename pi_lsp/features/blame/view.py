@@ -6,14 +6,16 @@ from itertools import groupby
 from pi_lsp.base.paths import relative_path
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Block, Code, Link, Section, line
-from pi_lsp.document.edits import abbreviated_list, diff_blocks
-from pi_lsp.document.labels import turn_gist
+from pi_lsp.document.edits import abbreviated_list, file_edit_blocks
+from pi_lsp.document.labels import SET_UP, opener_gist
 from pi_lsp.family.titles import card_title
 from pi_lsp.features.blame.authorship import Attribution, AttributionRule
 from pi_lsp.features.blame.commit_blame import TurnContribution
-from pi_lsp.features.blame.file_actions import CommandAction, EditAction, FileAction
+from pi_lsp.features.blame.file_actions import Action, FileAction
+from pi_lsp.features.blame.gaps import Gaps
 from pi_lsp.features.blame.origins import LineOrigin
 from pi_lsp.formats.agents import CLAUDE_CODE, agent_named
+from pi_lsp.session import TURN_OPENERS
 from pi_lsp.store import Listing
 from pi_lsp.store.cards import is_substantive
 from pi_lsp.store.references import Reference
@@ -26,33 +28,36 @@ _FILES_NAMED = 5
 _TURNS_LOOKED_BACK = 5
 
 
-def prompt_gist_of(action: FileAction, limit: int = 200) -> str:
-    session = action.session
-    return turn_gist(session, session.turn_of(session.opener(action.entry)), limit)
+def prompt_gist_of(action: Action, limit: int = 200) -> str:
+    return _gist_of_turn(action, action.opener, limit)
 
 
-def earlier_prompt_of(action: FileAction, limit: int) -> str:
+def earlier_prompt_of(action: Action, limit: int) -> str:
     """If the prompt is just "yes" or the like, return the last earlier one that says more. Otherwise return ""."""
-    session = action.session
-    opener = own = session.opener(action.entry)
+    opener: int | None = action.opener
     for _ in range(_TURNS_LOOKED_BACK):
-        request = turn_gist(session, session.turn_of(opener), limit)
-        if is_substantive(request):
-            return "" if opener is own else request
-        if (before := session.parent(opener)) is None:
+        if opener is None:
             break
-        opener = session.opener(before)
+        request = _gist_of_turn(action, opener, limit)
+        if is_substantive(request):
+            return "" if opener == action.opener else request
+        opener = action.log.facts.entries.opener_before(opener)
     return ""
+
+
+def _gist_of_turn(action: Action, opener: int, limit: int) -> str:
+    message = action.log.facts.message(opener)
+    return opener_gist(message, limit) if message.kind in TURN_OPENERS else SET_UP
 
 
 def basis_of(attribution: Attribution) -> str:
     action, rule = attribution
     match rule:
-        case AttributionRule.OTHER_FILE if isinstance(action, EditAction):
-            return f"it wrote the same text to {relative_path(action.edit.file, action.session.head.cwd)}"
+        case AttributionRule.OTHER_FILE if isinstance(action, FileAction):
+            return f"it wrote the same text to {relative_path(action.event.path, action.log.card.cwd)}"
         case AttributionRule.REFORMATTED:
             return "it wrote the same words to this file, which was reformatted since"
-        case AttributionRule.COMMAND if isinstance(action, CommandAction):
+        case AttributionRule.COMMAND:
             return f"its command could have written the file at that time: {words.gist(action.command, 100)}"
         case AttributionRule.COMMIT:
             return "it ran the commit"
@@ -69,33 +74,42 @@ def basis_of_contribution(turn: TurnContribution) -> str:
     return basis if turn.rule is AttributionRule.COMMIT else f"likely {amount}; {basis}"
 
 
-def section(listing: Listing, action: FileAction, note: str, blocks: Iterable[Block] = (), label: str = "") -> Section:
-    session, card = action.session, action.opened_session.card
-    ref = session.ref(action.entry)
-    turn = f"{session.turn_name(action.entry)} {prompt_gist_of(action)}"
+def section(listing: Listing, action: Action, note: str, blocks: Iterable[Block] = (), label: str = "") -> Section:
+    card = action.log.card
+    ref = action.ref
+    turn = f"{action.turn_name} {prompt_gist_of(action)}"
     title = words.gist(card_title(listing, card), 60)
     link = Link(str(Reference(listing.reference_name(card), ref.address)), ref, title)
     heading = words.joined(label, words.local_time(action.time), listing.agent_label(card), listing.mark(card), turn)
     return Section(heading, [line(link, f" · {note}", target=ref), *blocks], ref)
 
 
-def agent_notes(listing: Listing, only: str, *, is_empty: bool) -> Iterator[Block]:
+def agent_notes(only: str) -> Iterator[Block]:
     if only:
         yield line(f"Only the turns of {agent_named(only).title} are counted.")
-    elif is_empty and listing.skipped_logs:
-        yield line(listing.skipped_logs_notice())
 
 
-def retention_notice(listing: Listing, only: str, written: Iterable[float]) -> str:
-    """Explain an empty answer, if Claude Code would by now have deleted the log of a session at one of these times."""
+def gap_notes(gaps: Gaps, listing: Listing, only: str) -> list[str]:
+    """Say what may be missing from the logs. Only if nothing is, may an answer say that no session wrote something."""
+    if not gaps.times:
+        return []
     retention = short_retention(listing.exclusion.agents) if only in ("", CLAUDE_CODE.name) else None
-    return retention.notice if retention and any(map(retention.has_passed_since, written)) else ""
+    program = words.gist(gaps.program, 60)
+    notes = (
+        gaps.lacks_history and "This clone is shallow or partial, and lacks the history that dates its older lines.",
+        gaps.predates_the_logs and "No log of this project is known from that long ago.",
+        program and f"A session ran `{program}` shortly before, and the log does not say which files that changed.",
+        gaps.unreadable_logs and f"{words.count(gaps.unreadable_logs, 'log')} could not be read.",
+        not only and listing.skipped_logs_notice(),
+        retention and any(map(retention.has_passed_since, gaps.times)) and retention.notice,
+    )
+    return [note for note in notes if isinstance(note, str) and note]
 
 
-def evidence_blocks(action: FileAction) -> Iterator[Block]:
-    if isinstance(action, EditAction):
-        yield from diff_blocks(action.edit, _DIFF_CHARS)
-    elif isinstance(action, CommandAction) and words.gist(action.command, 100) != action.command:
+def evidence_blocks(action: Action) -> Iterator[Block]:
+    if isinstance(action, FileAction) and action.is_an_edit:
+        yield from file_edit_blocks(action.edit, _DIFF_CHARS)
+    elif words.gist(action.command, 100) != action.command:
         yield Code(action.command, "sh", _COMMAND_CHARS)
 
 
@@ -110,4 +124,6 @@ def line_numbers(numbers: Sequence[int]) -> str:
 def describe_origin(origin: LineOrigin) -> str:
     if not origin.commit:
         return "It is not committed."
+    if origin.may_be_older:
+        return f"Commit {origin.commit[:8]} of {words.local_time(origin.authored)} or an earlier one added it."
     return f"Commit {origin.commit[:8]} added it on {words.local_time(origin.authored)}."

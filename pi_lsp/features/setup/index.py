@@ -20,6 +20,7 @@ from pi_lsp.search.index import read_index
 from pi_lsp.search.indexer import Progress as Progress
 from pi_lsp.search.indexer import index_size, update_index
 from pi_lsp.store import Card, Store
+from pi_lsp.store.config import CheckSetting
 from pi_lsp.store.leftovers import remove_stale_temp_files, remove_stale_views
 
 
@@ -50,7 +51,7 @@ def run(caller: Caller, params: IndexParams) -> IndexResult:
     if params.rebuild:
         store.catalog.clear()
     rebuild = params.rebuild or has_stale_text(store)
-    for progress in update_index(store.cache_dir, _refresh_catalog(store), rebuild=rebuild):
+    for progress in update_index(store.cache_dir, _refresh_catalog(store), store.config.checks, rebuild=rebuild):
         caller.progress(f"Indexing: {describe_progress(progress)}")
     listing = store.listing()
     remove_stale_views(store.cache_dir)
@@ -80,14 +81,16 @@ def erase_stale_text(store: Store) -> bool:
     """Empty the index at once if it has stale text, and return True if it did."""
     store.prune_catalog()
     if is_needed := has_stale_text(store):
-        for _ in update_index(store.cache_dir, [], rebuild=True):
+        for _ in update_index(store.cache_dir, [], store.config.checks, rebuild=True):
             pass
     return is_needed
 
 
 def index_in_child(store: Store, *, rebuild: bool) -> Iterator[Progress]:
     """Index in a child process, which does nothing while another process is indexing."""
-    return run_in_child(partial(_update_at_low_priority, store.cache_dir, _refresh_catalog(store), rebuild=rebuild))
+    return run_in_child(
+        partial(_update_at_low_priority, store.cache_dir, _refresh_catalog(store), store.config.checks, rebuild=rebuild)
+    )
 
 
 def index_detached(store: Store) -> None:
@@ -102,13 +105,16 @@ def _run_detached() -> None:
             folder = store.cache_dir
             paths = _refresh_catalog(store)
             rebuild = has_stale_text(store)
-        for _ in _update_at_low_priority(folder, paths, rebuild=rebuild):
+            checks = store.config.checks
+        for _ in _update_at_low_priority(folder, paths, checks, rebuild=rebuild):
             pass
 
 
-def _update_at_low_priority(folder: str, paths: Sequence[str], *, rebuild: bool) -> Iterator[Progress]:
+def _update_at_low_priority(
+    folder: str, paths: Sequence[str], checks: tuple[CheckSetting, ...], *, rebuild: bool
+) -> Iterator[Progress]:
     lower_priority()
-    return update_index(folder, paths, rebuild=rebuild, wait=False)
+    return update_index(folder, paths, checks, rebuild=rebuild, wait=False)
 
 
 def _refresh_catalog(store: Store) -> list[str]:

@@ -21,6 +21,7 @@ _RELEASE_OF_1_11 = 1_797_891_738  # 2026-12-21
 
 _WIDE_SPACE = lazy_regex("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")
 _SPACE_BEFORE_AM_OR_PM = lazy_regex(r"(?i) (?=[AP]M\.)")
+_HAS_SPELLINGS = lazy_regex("[@ ']")
 _OLD_SUCCESS = lazy_regex(r"Successfully (?:replaced |wrote (?P<count>\d+ bytes )?to )")
 """These are the words of versions that have been released, so they cannot change."""
 
@@ -44,6 +45,8 @@ def path_used(session: Session, invocation: Invocation) -> str:
 
 def spellings(path: str) -> list[str]:
     """Return every spelling that some version of Pi may have used for the path, starting with the path itself."""
+    if path.isascii() and not _HAS_SPELLINGS.search(path):
+        return [path]
     return list(dict.fromkeys([*_lookups(path), *_lookups(_stripped(path))]))
 
 

@@ -51,6 +51,10 @@ class Story:
         assert status == 0, err
         return json.loads(out)
 
+    def said(self, *arguments):
+        self.ask(*arguments)
+        return self.cli("blame", *arguments, cwd=self.repo.top).stdout
+
     def prompts(self, place):
         found = self.ask(place)
         return [one["prompt"] for one in found["edits"]] + [
@@ -92,7 +96,7 @@ def test_each_closing_brace_has_its_own_author_and_old_lines_have_none(story):
     assert [story.prompts(f"src/cart.js:{line}") for line in (2, 3, 6, 9)] == [[], [], ["add the tax"], ["round it"]]
     found = story.ask("src/cart.js:2-8")["edits"]
     assert [(one["prompt"], one["lines"]) for one in found] == [("round it", [7, 8]), ("add the tax", [4, 5, 6])]
-    assert "No session accounts for lines 2-3." in story.cli("blame", "src/cart.js:2-8", cwd=story.repo.top).stdout
+    assert "The logs do not show who wrote lines 2-3." in story.said("src/cart.js:2-8")
 
 
 def test_uncommitted_and_amended_lines(story):

@@ -1,0 +1,115 @@
+"""Reads from git how a commit changed each of its files."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from itertools import zip_longest
+from math import inf
+from typing import NamedTuple
+
+from pi_lsp.activity.edits.line_hashes import hash_of
+from pi_lsp.activity.edits.line_match import MAX_LINES, FileText
+from pi_lsp.features.blame.file_past import FilePast
+from pi_lsp.features.blame.origins import COMMAND_WINDOW_SECONDS, LineOrigin
+from pi_lsp.features.blame.subject import BlamedFile, LocalFile
+from pi_lsp.git.file_versions import changes_of, read_blobs
+from pi_lsp.git.repository import GitError, Repository, Revision
+
+_MOST_FILES = 300
+_SUBMODULE_MODE = "160000"
+
+
+class ChangedFile(NamedTuple):
+    """One file of a commit. The `subject` asks about its new lines, and the sets hold the hashes of other lines."""
+
+    path: str
+    subject: BlamedFile
+    origin: LineOrigin
+    before: FileText
+    removed: set[int]
+    repeated: set[int]
+    """The file already had these lines, and now has more copies of them."""
+    respaced: set[int]
+    """Only the spacing or the order of these lines changed. A blank line counts too."""
+    is_gone_or_moved: bool
+    has_text: bool
+    """This is False if the clone lacks one of the two versions, so that no line is known to be new."""
+
+
+class _ChangedPath(NamedTuple):
+    """One row of git's raw diff. `before` and `after` are blob hashes, or empty if there is no such file."""
+
+    before: str
+    after: str
+    old_path: str
+    path: str
+
+
+def changed_files(repository: Repository, revision: Revision) -> tuple[list[ChangedFile], int]:
+    """Return the commit's first files, and the number of the others."""
+    every_row = list(_raw_diff(repository, revision))
+    rows = every_row[:_MOST_FILES]
+    texts = read_blobs(repository, {blob for row in rows for blob in (row.before, row.after) if blob})
+    window_start = revision.time - COMMAND_WINDOW_SECONDS
+    changes = changes_of(repository, {row.old_path for row in rows}, window_start, revision.hash) if rows else {}
+    files = []
+    for row in rows:
+        since = max((one.time for one in changes[row.old_path] if one.time < revision.time), default=window_start)
+        origin = LineOrigin(revision.hash, since, revision.time, revision.committer_time)
+        files.append(_changed_file(repository, row, origin, texts))
+    return files, len(every_row) - len(rows)
+
+
+def _raw_diff(repository: Repository, revision: Revision) -> Iterator[_ChangedPath]:
+    """Diff against the first parent, so that a merge counts as everything that it brought in."""
+    arguments = ("-r", "-z", "--raw", "--root", "--no-commit-id", *revision.parents[:1], revision.hash, "--")
+    try:
+        printed = repository.run("diff-tree", "-M", *arguments)
+    except GitError:  # finding a rename takes old contents, which a partial clone lacks
+        printed = repository.run("diff-tree", "--no-renames", *arguments)
+    fields = iter(os.fsdecode(printed).split("\0"))
+    for field in filter(None, fields):
+        old_mode, mode, before, after, status = field.split()
+        blobs = (blob if blob.strip("0") and _SUBMODULE_MODE not in old_mode + mode else "" for blob in (before, after))
+        old_path = next(fields)
+        yield _ChangedPath(next(blobs), next(blobs), old_path, next(fields) if status.startswith("R") else old_path)
+
+
+def _changed_file(
+    repository: Repository, row: _ChangedPath, origin: LineOrigin, texts: Mapping[str, str]
+) -> ChangedFile:
+    has_text = all(blob in texts for blob in (row.before, row.after) if blob)
+    after = _text_of(texts.get(row.after, ""))
+    before = _text_of(texts.get(row.before, "")) if has_text else after
+    paths = {row.path: inf, row.old_path: inf}
+    past = FilePast(repository, paths, [origin], origin.commit)
+    past.set_text_before(origin, before)
+    asked = (index for index in after.indexes if after.hash_at(index) not in before.rows_with)
+    file = LocalFile(os.path.join(repository.top, *row.path.split("/")))
+    return ChangedFile(
+        path=row.path,
+        subject=BlamedFile(file, paths, after, dict.fromkeys(asked, origin), past),
+        origin=origin,
+        before=before,
+        removed=set(Counter(before.rows) - Counter(after.rows)),
+        repeated=set(Counter(after.rows) - Counter(before.rows)).intersection(before.rows),
+        respaced=_respaced(before, after),
+        is_gone_or_moved=row.old_path != row.path or not row.after,
+        has_text=has_text,
+    )
+
+
+def _respaced(before: FileText, after: FileText) -> set[int]:
+    if Counter(before.rows) == Counter(after.rows):
+        return {
+            hash_of(line)
+            for pair in zip_longest(before.lines, after.lines, fillvalue="")
+            if pair[0] != pair[1]
+            for line in pair
+        }
+    old = set(before.lines)
+    return {hash_of(line) for line in after.lines if line not in old}.intersection(before.rows)
+
+
+def _text_of(content: str) -> FileText:
+    return FileText([] if "\0" in content else content.split("\n")[:MAX_LINES])

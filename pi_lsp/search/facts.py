@@ -1,0 +1,213 @@
+"""Defines the facts that the index keeps of a log's steps, and packs them: one list for each log and kind of fact."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from enum import Enum
+from functools import cache as remembered
+from itertools import chain, filterfalse, repeat
+from typing import Any, Generic, NamedTuple, TypeVar
+from zlib import crc32
+
+from pi_lsp.activity.checks.checks import Check
+from pi_lsp.activity.commits import SHORT_HASH, Commit
+from pi_lsp.activity.edits.line_hashes import EditLines, edit_lines
+from pi_lsp.activity.failures import Failure
+from pi_lsp.activity.file_events import FileEvent, FileEventKind
+from pi_lsp.activity.shell.commands import Command
+from pi_lsp.activity.step import Place, Step
+from pi_lsp.base.paths import file_name, resolve_path
+from pi_lsp.formats.pi.spellings import spellings
+from pi_lsp.session import Status
+from pi_lsp.session.message import MAY_EDIT, Effect
+from pi_lsp.store import cache
+
+Value = TypeVar("Value", bound=tuple[Any, ...])
+
+_LONGEST_WORD = 200
+_NO_LINES = EditLines()
+
+
+class FileFact(NamedTuple):
+    """A file event, with the lines of its edit if it has one."""
+
+    event: FileEvent
+    lines: EditLines
+    given_path: str
+    """This is the call's path, if Pi may have taken it for another spelling. Only the whole session can tell."""
+
+
+class StepOutline(NamedTuple):
+    """Where and when a step ran, and how it ended."""
+
+    place: Place
+    status: Status
+    time: float | None
+    end_time: float | None
+
+
+class Fact(NamedTuple, Generic[Value]):
+    """One fact about a step. `number` is its position among the step's facts of that kind."""
+
+    step: StepOutline
+    number: int
+    value: Value
+
+
+StepRow = tuple[tuple[Any, ...], list[tuple[Any, ...]]]
+"""This is a step's outline and its facts of one kind, in plain values."""
+
+
+def _file_facts(step: Step) -> list[FileFact]:
+    call = step.call
+    given_path = call.path if len(spellings(call.path)) > 1 else ""
+    if call.effect in (Effect.READS, Effect.SHELL):
+        return [FileFact(event, _NO_LINES, given_path) for event in step.files]
+    lines = chain(map(edit_lines, step.edits), repeat(_NO_LINES))  # the events of edits come first
+    facts = [FileFact(event, own, given_path) for event, own in zip(step.files, lines, strict=False)]
+    unseen = [call] if call.effect in MAY_EDIT and step.status is Status.OK and not step.edits else []
+    if step.result and not step.is_nested:
+        unseen += (one for one in step.result.result.unrecorded_calls or () if one.effect is Effect.EDITS)
+    paths = (resolve_path(one.path, step.cwd) for one in unseen if one.path)
+    return facts + [FileFact(FileEvent(FileEventKind.PERHAPS_CHANGED, path), _NO_LINES, given_path) for path in paths]
+
+
+def _commands(step: Step) -> list[Command]:
+    """Leave out the text that long commands carry, which is in the log."""
+    if len(step.call.command) <= _LONGEST_WORD:
+        return list(step.commands)
+    return [
+        command._replace(
+            words=tuple(word[:_LONGEST_WORD] for word in command.words),
+            here_document=command.here_document and command.here_document[:_LONGEST_WORD],
+        )
+        for command in step.commands
+    ]
+
+
+KINDS: dict[type, Callable[[Step], list[Any]]] = {
+    Command: _commands,
+    FileFact: _file_facts,
+    Commit: lambda step: step.commits,
+    Check: lambda step: step.checks,
+    Failure: lambda step: [step.failure] if step.failure else [],
+}
+"""Each kind of fact is a named tuple, whose fields are plain values, enums or other such tuples."""
+DEPEND_ON_CHECK_SETTINGS = (Check, Failure)
+_OF_A_SUCCESSFUL_TOOL = {FileFact: _file_facts}
+
+
+class FactRows:
+    """The facts of one log in plain values, to which steps can be added."""
+
+    def __init__(self, rows: dict[type, list[StepRow]] | None = None) -> None:
+        self.rows = rows or {kind: [] for kind in KINDS}
+        self.new_keys: set[int] = set()
+        self._answered: set[tuple[int, int]] = set()
+
+    @classmethod
+    def unpacked(cls, packed: Mapping[str, bytes]) -> "FactRows | None":
+        """Return None if some are missing or damaged."""
+        rows = {kind: cache.unpack_compressed(packed.get(kind.__name__)) for kind in KINDS}
+        return None if None in rows.values() else cls(rows)
+
+    def packed(self) -> dict[str, bytes]:
+        return {kind.__name__: cache.pack_compressed(rows) for kind, rows in self.rows.items()}
+
+    def keep_entries_before(self, count: int) -> None:
+        """Forget the steps of the last entries, which new lines have changed."""
+        for rows in self.rows.values():
+            rows[:] = [row for row in rows if _last_entry_of(row) < count]
+
+    def add(self, steps: Iterable[Step]) -> None:
+        for step in steps:
+            self._add(step)
+
+    def _add(self, step: Step) -> None:
+        outline = None
+        if step.place.result is not None:
+            self._answered.add(step.place[:2])
+        is_plain = step.status is Status.OK and step.call.effect is not Effect.SHELL and not step.call.command
+        for kind, facts_of in (_OF_A_SUCCESSFUL_TOOL if is_plain else KINDS).items():
+            if facts := facts_of(step):
+                outline = outline or _plain_outline(step)
+                self.rows[kind].append((outline, list(map(_to_plain(kind), facts))))
+                self.new_keys.update(*map(_keys_of, facts))
+
+    def finish(self, unanswered: Iterable[Step]) -> None:
+        """Add the calls that have no result yet, and drop those of an earlier reading that now have one."""
+        self.add(unanswered)
+        for rows in self.rows.values():
+            rows[:] = sorted(filterfalse(self._is_outdated, rows), key=_last_entry_of)
+
+    def _is_outdated(self, row: StepRow) -> bool:
+        entry, number, result = row[0][0]
+        return result is None and (entry, number) in self._answered
+
+
+def _plain_outline(step: Step) -> tuple[Any, ...]:
+    return tuple(step.place), str(step.status), step.time, step.result.time if step.result else None
+
+
+def facts_in(rows: list[StepRow], kind: type[Value]) -> list[Fact[Value]]:
+    outline_from, value_from = _from_plain(StepOutline), _from_plain(kind)
+    steps = ((outline_from(outline), values) for outline, values in rows)
+    return [Fact(step, number, value_from(value)) for step, values in steps for number, value in enumerate(values)]
+
+
+def file_key(path: str) -> int:
+    """Return the key of the logs that changed a file of this name, or may have."""
+    return _key(f"file {file_name(path).lower()}")
+
+
+def commit_key(commit: str) -> int:
+    """Return the key of the logs that made the commit with this hash."""
+    return _key(f"commit {commit[:SHORT_HASH]}")
+
+
+def _keys_of(fact: object) -> Iterator[int]:
+    if isinstance(fact, Commit) and fact.hash:
+        yield commit_key(fact.hash)
+    elif isinstance(fact, FileFact) and fact.event.kind is not FileEventKind.READ:
+        paths = (fact.event.path, fact.event.origin, *(spellings(fact.given_path) if fact.given_path else ()))
+        yield from map(file_key, filter(None, paths))
+
+
+def _key(text: str) -> int:
+    return crc32(cache.to_blob(text))
+
+
+def _last_entry_of(row: StepRow) -> int:
+    entry, _, result = row[0][0]
+    return int(entry if result is None else result)
+
+
+def _typed_fields(kind: type) -> list[tuple[int, type]]:
+    """Return the position and type of each field that is not a plain value."""
+    fields = enumerate(kind.__annotations__.values())
+    return [(at, field) for at, field in fields if hasattr(field, "_fields") or hasattr(field, "__members__")]
+
+
+@remembered
+def _to_plain(kind: type) -> Callable[[Any], Any]:
+    if issubclass(kind, Enum):
+        return {member: member.value for member in kind}.__getitem__
+    fields = [(at, _to_plain(field)) for at, field in _typed_fields(kind)]
+    return _converter(fields, tuple) if fields else tuple
+
+
+@remembered
+def _from_plain(kind: type[Any]) -> Callable[[Any], Any]:
+    if issubclass(kind, Enum):
+        return {member.value: member for member in kind}.__getitem__
+    fields = [(at, _from_plain(field)) for at, field in _typed_fields(kind)]
+    make = kind._make
+    return _converter(fields, make) if fields else make
+
+
+def _converter(fields: list[tuple[int, Callable[[Any], Any]]], make: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    def convert(record: tuple[Any, ...]) -> Any:
+        values = list(record)
+        for at, convert_field in fields:
+            values[at] = convert_field(values[at])
+        return make(values)
+
+    return convert
