@@ -45,6 +45,11 @@ class VerdictLine(NamedTuple):
         return self.prefix_length > 0
 
     @property
+    def is_only_a_file_name(self) -> bool:
+        """Formatters report a file that way, but any program may print one."""
+        return self.checker is not None and self.checker.is_a_formatter and " " not in self.text
+
+    @property
     def without_prefix(self) -> str:
         return self.text[self.prefix_length :]
 
@@ -109,8 +114,8 @@ class Checkers:
         line = preferred.match(text, 0) or self._every_pattern.match(text, 0)
         if line is None and (prefix := _LINE_PREFIX.match(text)):
             line = self._every_pattern.match(text, prefix.end())
-        if line and line.checker and line.checker.is_a_formatter and " " not in text:
-            return preferred.match(text, 0)  # any program may print a file's name
+        if line and line.is_only_a_file_name:
+            return preferred.match(text, 0)
         if line is None and _GENERIC_ERROR.match(text):
             return VerdictLine(text, failed=True, checker=None, rank=_RANKS["generic"] + 1)
         return line

@@ -1,25 +1,16 @@
 """Keeps the successes on one branch by what each would fix, and finds the one that overcomes a failure."""
 
-import sys
-from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
 from pi_lsp.activity.checks.checks import Check
-from pi_lsp.activity.checks.known_checkers import FORMATTERS, IMPLIED
-from pi_lsp.activity.checks.parts import Parts
-from pi_lsp.activity.checks.scopes import Scope, places_around, selects
+from pi_lsp.activity.checks.known_checkers import FORMATTERS
+from pi_lsp.activity.checks.scopes import Scope
 from pi_lsp.activity.failures import Cause, Failure
+from pi_lsp.activity.findings.runs import NEVER, Runs, first_after
 from pi_lsp.activity.goals import ANY_FILE, FORMAT, changes_files, is_a_change, is_work, perhaps
-
-NEVER = sys.maxsize  # a position beyond the end of any branch
-_NARROWER_RUNS_TRIED = 30
-
-_Tool = tuple[str, str]
-_Key = tuple[str, str, str]
-"""This is a tool, a task and a place."""
 
 
 class ResolutionState(StrEnum):
@@ -38,59 +29,10 @@ class Answer(NamedTuple):
     position: int = NEVER
 
 
-class _Runs:
-    """The positions of some runs, by what they cover."""
-
-    def __init__(self) -> None:
-        self._by_selection: dict[tuple[_Key, tuple[str, ...]], list[int]] = defaultdict(list)
-        self._narrower: dict[_Key, list[tuple[int, tuple[str, ...]]]] = defaultdict(list)
-
-    def add(self, position: int, tool: _Tool, places: Iterable[str], selection: tuple[str, ...] = ()) -> None:
-        for place in places:
-            self._by_selection[(*tool, place), selection].append(position)
-            if selection:
-                self._narrower[*tool, place].append((position, selection))
-
-    def covering(self, scope: Scope, after: int) -> int:
-        """Return the position by which every place of the scope had run again, with at least the same tests."""
-
-        def first(place: str) -> int:
-            runs = (
-                self._by_selection.get((key, one), ()) for key in _keys(scope, place) for one in ((), scope.selection)
-            )
-            return min(_first_after(positions, after) for positions in runs)
-
-        return max(map(first, scope.places))
-
-    def with_failed_parts(self, parts: Parts, scope: Scope, after: int) -> int:
-        """Return the position by which each place and each test that failed had run again."""
-        places = parts.failed_places
-        each_place = (self._with_test(scope._replace(places=(place,)), "", after) for place in places)
-        failed = scope._replace(places=places or scope.places)
-        each_test = (self._with_test(failed, name, after) for name in parts.failed_tests)
-        return max([*each_place, *each_test], default=NEVER)
-
-    def _with_test(self, scope: Scope, name: str, after: int) -> int:
-        """Return the first run in any place of the scope that selected the test. Any run will do if it has no name."""
-        found = min(self.covering(scope._replace(places=(place,)), after) for place in scope.places)
-        for key in (key for place in scope.places for key in _keys(scope, place)):
-            runs = self._narrower.get(key, [])
-            start = bisect_right(runs, after, key=lambda run: run[0])
-            selecting = (at for at, selection in runs[start : start + _NARROWER_RUNS_TRIED] if selects(selection, name))
-            found = min(found, next(selecting, NEVER))
-        return found
-
-
 class Ledger:
     """The checks and the achieved goals of one branch. It needs only facts, each with its position on the branch."""
 
     def __init__(self, checks: Sequence[tuple[int, Check]], goals: Iterable[tuple[int, str]]) -> None:
-        self._passed = _Runs()
-        self._passed_alone = _Runs()
-        """These leave out the tools that a task runner ran, since another of its tasks may use them on other files."""
-        self._unproven = _Runs()
-        """These are the last runs whose result is not shown, and the parts that passed in a failed run."""
-        self._passes = [position for position, check in checks if check.passed]
         self._goals: dict[str, list[int]] = defaultdict(list)
         self._changes: list[int] = []
         for position, goal in goals:
@@ -101,40 +43,29 @@ class Ledger:
         """A runner does not show what it runs every time, so this is gathered from all its runs."""
         for _, check in checks:
             self._included[check.scope].update(check.includes)
-        last_results = {check.scope: position for position, check in checks if check.passed is not None}
-        for position, check in checks:
-            scope = check.scope
-            if check.passed:
-                _add(self._passed, position, check, self._included[scope])
-                _add(self._passed_alone, position, check, set())
-                continue
-            self._unproven.add(position, (scope.tool, scope.task), check.parts.passed_places, scope.selection)
-            if check.passed is None and position > last_results.get(scope, -1):
-                _add(self._unproven, position, check, self._included[scope])
+        self._passes = [position for position, check in checks if check.passed]
+        self._passed = Runs()
+        self._passed_alone = Runs()
+        """These leave out the tools that a task runner ran, since another of its tasks may use them on other files."""
+        self._unproven = Runs()
+        """These are the last runs whose result is not shown, and the parts that passed in a failed run."""
+        self._add_runs(checks)
 
     def next_pass(self, after: int) -> int:
-        return _first_after(self._passes, after)
+        return first_after(self._passes, after)
 
     def of_check(self, check: Check, after: int) -> Answer:
         """A check is fixed by runs that cover all of it or, if its output was whole, all the parts that failed."""
-        ways = list(_ways_to_repeat(check, self._included[check.scope]))
-        whole = min(max(self._passes_for(check, scope).covering(scope, after) for scope in way) for way in ways)
-        whole = min(whole, self._achieved([check.scope.tool], after))  # a program that we know only by its output
-        in_part = min(
-            max(self._passes_for(check, scope).with_failed_parts(check.parts, scope, after) for scope in way)
-            for way in ways
-        )
-        if (fix := min(whole, in_part) if check.parts.is_whole else whole) != NEVER:
+        ways = list(self._ways_to_repeat(check))
+        fix = self._achieved([check.scope.tool], after)  # for a program that we know only by its output
+        for way in ways:
+            runs = self._passed if way[0].tool == check.scope.tool else self._passed_alone
+            fix = min(fix, max(runs.covering(scope, after) for scope in way))
+            if check.parts.is_whole:
+                fix = min(fix, max(runs.with_failed_parts(check.parts, scope, after) for scope in way))
+        if fix != NEVER:
             return Answer(ResolutionState.FIXED_LATER, fix)
-        unchanged_until = _first_after(self._changes, after) - 1  # until then, another run would fail too
-        doubts = [in_part]
-        for scope in (scope for way in ways for scope in way):
-            doubts.append(self._passed.covering(scope, after))
-            doubts.append(self._unproven.covering(scope, unchanged_until))
-            doubts.append(self._unproven.with_failed_parts(check.parts, scope, after))
-        if not FORMATTERS.isdisjoint([check.scope.tool, *check.parts.failed_tools]):
-            doubts.append(self._achieved([FORMAT], after))
-        doubt = min(doubts)
+        doubt = min(self._possible_fixes(check, [scope for way in ways for scope in way], after))
         return Answer(ResolutionState.STILL_FAILING if doubt == NEVER else ResolutionState.UNKNOWN, doubt)
 
     def of_failure(self, failure: Failure, after: int) -> Answer:
@@ -147,51 +78,38 @@ class Ledger:
         is_certain = failure.cause is Cause.WORK and doubt == NEVER
         return Answer(ResolutionState.STILL_FAILING if is_certain else ResolutionState.UNKNOWN, doubt)
 
-    def _passes_for(self, check: Check, scope: Scope) -> _Runs:
-        return self._passed if scope.tool == check.scope.tool else self._passed_alone
+    def _add_runs(self, checks: Sequence[tuple[int, Check]]) -> None:
+        last_results = {check.scope: position for position, check in checks if check.passed is not None}
+        for position, check in checks:
+            included = self._included[check.scope]
+            if check.passed:
+                self._passed.add_check(position, check, included)
+                self._passed_alone.add_check(position, check)
+            elif check.passed is None and position > last_results.get(check.scope, -1):
+                self._unproven.add_check(position, check, included)
+            else:
+                self._unproven.add(position, check.scope._replace(places=check.parts.passed_places))
+
+    def _ways_to_repeat(self, check: Check) -> Iterator[list[Scope]]:
+        """A task runner's failure is also gone once all the tasks, or all the tools, that failed have passed."""
+        scope = check.scope
+        yield [scope]
+        if is_work(scope.tool):  # a release that its tests stopped has still to be made
+            return
+        if tasks := check.parts.failed_tasks:
+            yield [scope._replace(task=task) for task in tasks]
+        if tools := [one for one in self._included[scope] if one.tool in check.parts.failed_tools]:
+            yield tools
+
+    def _possible_fixes(self, check: Check, scopes: Iterable[Scope], after: int) -> Iterator[int]:
+        unchanged_until = first_after(self._changes, after) - 1  # until then, another run would fail too
+        for scope in scopes:
+            yield self._passed.covering(scope, after)
+            yield self._passed.with_failed_parts(check.parts, scope, after)
+            yield self._unproven.covering(scope, unchanged_until)
+            yield self._unproven.with_failed_parts(check.parts, scope, after)
+        if not FORMATTERS.isdisjoint([check.scope.tool, *check.parts.failed_tools]):
+            yield self._achieved([FORMAT], after)
 
     def _achieved(self, goals: Sequence[str], after: int) -> int:
-        return max((_first_after(self._goals.get(goal, ()), after) for goal in goals), default=NEVER)
-
-
-def last_runs(checks: Sequence[tuple[int, Check]]) -> list[tuple[int, Check]]:
-    """Return the last run of each check, in order. A run is left out if a later one with a result covers it."""
-    later = _Runs()
-    scopes = set()
-    found = []
-    for position, check in reversed(checks):
-        scope = check.scope
-        if scope not in scopes and later.covering(scope, -1) == NEVER:
-            found.append((position, check))
-        scopes.add(scope)
-        if check.passed is not None:
-            later.add(0, (scope.tool, scope.task), scope.places, scope.selection)
-    return found[::-1]
-
-
-def _add(runs: _Runs, position: int, check: Check, included: set[Scope]) -> None:
-    for tool, task, _, places, selection in {check.scope, *included}:
-        runs.add(position, (tool, task), [*places, *check.parts.passed_places], selection)
-        for implied in IMPLIED.get(tool, ()):
-            runs.add(position, (implied, ""), places)
-
-
-def _ways_to_repeat(check: Check, included: set[Scope]) -> Iterator[list[Scope]]:
-    """Yield sets of scopes. A task runner's failure is also gone once the tools or tasks that failed have passed."""
-    scope = check.scope
-    yield [scope]
-    if is_work(scope.tool):  # a release that its tests stopped has still to be made
-        return
-    if tasks := check.parts.failed_tasks:
-        yield [scope._replace(task=task) for task in tasks]
-    if tools := [one for one in included if one.tool in check.parts.failed_tools]:
-        yield tools
-
-
-def _keys(scope: Scope, place: str) -> Iterator[_Key]:
-    return ((scope.tool, scope.task, around) for around in places_around(place))
-
-
-def _first_after(positions: Sequence[int], after: int) -> int:
-    index = bisect_right(positions, after)
-    return positions[index] if index < len(positions) else NEVER
+        return max((first_after(self._goals.get(goal, ()), after) for goal in goals), default=NEVER)

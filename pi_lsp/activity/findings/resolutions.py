@@ -1,6 +1,5 @@
 """Works out whether each finding was fixed further down its branch."""
 
-from bisect import bisect_right
 from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -9,9 +8,10 @@ from pi_lsp.activity.checks.checks import Check
 from pi_lsp.activity.failures import Cause
 from pi_lsp.activity.findings.ending import unfinished_work
 from pi_lsp.activity.findings.findings import Finding, Findings
-from pi_lsp.activity.findings.ledger import NEVER, Answer, Ledger, ResolutionState, last_runs
+from pi_lsp.activity.findings.ledger import Answer, Ledger, ResolutionState
 from pi_lsp.activity.findings.loops import call_signature, have_same_outcome
 from pi_lsp.activity.findings.outcomes import FindingKind
+from pi_lsp.activity.findings.runs import NEVER, first_after, last_runs
 from pi_lsp.activity.goals import STASH, UNSTASH
 from pi_lsp.base.paths import is_temporary
 from pi_lsp.session import Entry, Kind, Status
@@ -136,9 +136,8 @@ class BranchResolver:
                 start = None
 
     def _next_reply(self, failed: Entry, position: int) -> Answer:
-        index = bisect_right(self._replies, position)
-        if index < len(self._replies):
-            return Answer(ResolutionState.FIXED_LATER, self._replies[index])
+        if fixed := _fixed_at(first_after(self._replies, position)):
+            return fixed
         return _UNKNOWN if was_repaired(self._session, failed) else Answer(ResolutionState.STILL_FAILING)
 
     @cached_property

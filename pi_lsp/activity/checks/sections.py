@@ -1,0 +1,135 @@
+"""Decides which lines of a section of output belong to which of the checks that printed into it."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from pi_lsp.activity.checks.checkers import Checkers, VerdictLine
+from pi_lsp.activity.checks.known_checkers import Checker
+from pi_lsp.activity.checks.scopes import Scope, place_of, scope_of
+from pi_lsp.activity.goals import goal_of
+from pi_lsp.activity.shell.commands import Command
+from pi_lsp.activity.shell.endings import Ending
+from pi_lsp.base.patterns import lazy_regex
+
+RUN_HOOKS = ("commit", "push")
+"""These commands of git may run checks."""
+_WORD = lazy_regex(r"[\w:-]++")
+
+
+class Run(NamedTuple):
+    """A command that is a check. `checker` is None for a program that may only turn out to be one by its output."""
+
+    ending: Ending
+    position: int
+    """This is its place among the section's endings."""
+    checker: Checker | None
+    scope: Scope
+
+    @property
+    def runs_others(self) -> bool:
+        return self.checker is None or self.checker.runs_others
+
+    @property
+    def is_a_test(self) -> bool:
+        return self.checker is not None and self.checker.is_a_test
+
+
+class Section(NamedTuple):
+    """A part of a call's output, with the commands that printed it."""
+
+    endings: list[Ending]
+    output: str
+    printers: list[int]
+    """These are the positions of commands that print text which may be from an earlier run."""
+    is_shared: bool
+    """Other calls of a script printed into it too."""
+
+    @property
+    def has_other_text(self) -> bool:
+        return bool(self.printers) or self.is_shared
+
+
+def runs_among(endings: Sequence[Ending], cwd: str, checkers: Checkers) -> Iterator[Run]:
+    """Yield the known checks or, if there are none, the last program that may be one."""
+    scopes = ((position, scope_of(ending.command, cwd, checkers)) for position, ending in enumerate(endings))
+    known = [Run(endings[position], position, *found) for position, found in scopes if found]
+    others = [position for position, ending in enumerate(endings) if may_be_a_check(ending.command)]
+    yield from known
+    if others and not known:
+        ending = endings[others[-1]]
+        folder = place_of(ending.command.folder, cwd)
+        yield Run(ending, others[-1], None, Scope(goal_of(ending.command), "", folder, (folder,)))
+
+
+def may_be_a_check(command: Command) -> bool:
+    if command.git_verb in RUN_HOOKS:
+        return True
+    return not (command.is_a_utility or command.is_a_probe or command.has_inline_code)
+
+
+def lines_by_run(section: Section, runs: list[Run], checkers: Checkers) -> list[list[VerdictLine]]:
+    """Give each tool its own lines. The rest are a task runner's, or else the first run's that has no verdict."""
+    runners = [run for run in runs if run.runs_others]
+    found: dict[Run, list[VerdictLine]] = {run: [] for run in runs}
+    rest = []
+    for line in _without_stale_lines(_verdict_lines(section.output, runs, checkers), section, runs):
+        owners = [run for run in runs if line.checker and run.checker is line.checker]
+        if runners and (line.has_prefix or not owners):
+            owners = _likeliest_runners(line, runners)
+        for owner in owners:
+            found[owner].append(line)
+        if not owners and line.failed:
+            rest.append(line)
+    _share_out(found)
+    if silent := [run for run in runs if not found[run] and not run.ending.succeeded]:
+        found[silent[0]] = rest
+    return list(found.values())
+
+
+def _verdict_lines(output: str, runs: list[Run], checkers: Checkers) -> list[VerdictLine]:
+    """If each tool shows that it passed, what other tools might print is not looked for."""
+    tools = [run.checker for run in runs if run.checker and not run.runs_others]
+    own = checkers.own_lines(output, tools) if len(tools) == len(runs) else None
+    if own is not None and not any(line.failed for line in own):
+        passed = {line.checker for line in own}
+        if all(run.ending.succeeded or run.checker in passed for run in runs):
+            return own
+    return checkers.verdict_lines(output, tools)
+
+
+def _without_stale_lines(lines: list[VerdictLine], section: Section, runs: list[Run]) -> list[VerdictLine]:
+    """Drop failures that come from old text, or from a run that was then repeated."""
+    if section.has_other_text:
+        may_run_tests = any(run.runs_others or run.is_a_test for run in runs)
+        lines = [one for one in lines if one.checker and (may_run_tests or not one.checker.is_a_test)]
+    if any(ending.command.lists_files for ending in section.endings):
+        lines = [one for one in lines if not one.is_only_a_file_name]
+    is_repeated = len(runs) > 1 and len({run.scope for run in runs}) == 1
+    is_alone_with_old_text = len(runs) == 1 and bool(section.printers)
+    is_last = is_repeated or (is_alone_with_old_text and section.printers[-1] < runs[0].position)
+    is_first = is_alone_with_old_text and section.printers[0] > runs[0].position
+    if lines and is_last and not lines[-1].failed:
+        return lines[-1:]
+    if lines and is_first and not lines[0].failed:
+        return lines[:1]
+    return lines
+
+
+def _likeliest_runners(line: VerdictLine, runners: list[Run]) -> list[Run]:
+    """Choose the task runners whose task the line names, or else those of its checker's kind."""
+    checker = line.checker
+    if checker is None or (checker.runs_others and not checker.is_a_test):
+        words = set(_WORD.findall(line.text))
+        return [run for run in runners if run.scope.task in words] or runners
+    return [run for run in runners if run.is_a_test == checker.is_a_test] or runners
+
+
+def _share_out(found: dict[Run, list[VerdictLine]]) -> None:
+    """If one tool ran several times and printed as many summaries, give each run its own."""
+    for checker in {run.checker for run in found}:
+        sharing = [run for run in found if run.checker is checker]
+        lines = found[sharing[0]]
+        ends = [position + 1 for position, line in enumerate(lines) if line.is_a_summary]
+        if len(sharing) == len(ends) > 1 and lines == found[sharing[-1]]:
+            for run, start, end in zip(sharing, [0, *ends], ends, strict=False):
+                found[run] = lines[start:end]
