@@ -68,6 +68,8 @@ class Command(NamedTuple):
     """It is in a substitution, so neither its output nor its exit status is the call's."""
     may_not_run: bool = False
     """It follows `||`, or is part of a condition, a function, or a loop over unknown values."""
+    prefix: str = ""
+    """This was typed before the program's name, such as `uv run ` or `./scripts/`, except variables."""
 
     @property
     def name(self) -> str:
@@ -79,8 +81,8 @@ class Command(NamedTuple):
 
     @property
     def typed(self) -> str:
-        """Return the words as a shell would take them."""
-        return shlex.join(self.words)
+        """Return the command as one could type it again."""
+        return self.prefix + shlex.join(self.words)
 
     @property
     def operands(self) -> list[str]:

@@ -9,7 +9,7 @@ from tree_sitter import Node
 
 from pi_lsp.activity.shell.commands import Command
 from pi_lsp.activity.shell.syntax import Script, TokenKind, may_not_run
-from pi_lsp.activity.shell.wrappers import inner_script, without_folder_option, without_wrappers
+from pi_lsp.activity.shell.wrappers import inner_script, split_off_wrappers, without_folder_option
 from pi_lsp.base.paths import is_windows_path
 from pi_lsp.base.patterns import lazy_regex
 
@@ -145,7 +145,7 @@ class _Shell:
 
     def _commands(self) -> Iterator[Command]:
         """Yield the command that the words make, or those of the shell that it starts."""
-        words = without_wrappers(self._words)
+        prefix, words = split_off_wrappers(self._words)
         if not words or words[0] in ("export", "local", "declare", "readonly"):
             self._assign(self._words)
         if not words or self._changes_folder(words):
@@ -160,7 +160,9 @@ class _Shell:
         folder = self._folder
         for name in folders:
             folder = _joined(folder, name)
-        yield Command(tuple(words), folder, self._before, here_document=self._here_document, may_not_run=is_unsure)
+        yield Command(
+            tuple(words), folder, self._before, here_document=self._here_document, may_not_run=is_unsure, prefix=prefix
+        )
 
     def _assign(self, words: list[str]) -> None:
         for word in words:

@@ -1,5 +1,6 @@
 """Sees through the programs that only start another one, such as `timeout 60`, `uv run` and `bash -c`."""
 
+import shlex
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -30,8 +31,8 @@ _GIT_OPTIONS_WITH_A_VALUE = ("-C", "-c", "--git-dir", "--work-tree")
 _LONGEST_WRAPPER_WORDS = 60
 
 
-def without_wrappers(words: Sequence[str]) -> list[str]:
-    """Return the words from the real program on, with neither its folder nor `.exe` in its name."""
+def split_off_wrappers(words: Sequence[str]) -> tuple[str, list[str]]:
+    """Return the `prefix` of a `Command`, and the words from the real program on, without `.exe`."""
     text = "".join(f"{'_'.join(word.split())} " for word in words[:_LONGEST_WRAPPER_WORDS])
     position = 0
     while wrapper := _WRAPPER.match(text, position):
@@ -41,9 +42,11 @@ def without_wrappers(words: Sequence[str]) -> list[str]:
         # On its own, a wrapper such as `env` is the program.
         count = next((at for at, word in enumerate(words) if "=" not in word), count)
     if count == len(words):
-        return []
+        return "", []
+    folder, slash, name = words[count].rpartition("/")
+    wrappers = "".join(f"{shlex.quote(word)} " for word in words[:count] if "=" not in word and word != "env")
     piped_arguments = [FROM_A_PIPE] if "xargs" in words[:count] else []
-    return [words[count].rpartition("/")[2].removesuffix(".exe"), *words[count + 1 :], *piped_arguments]
+    return wrappers + folder + slash, [name.removesuffix(".exe"), *words[count + 1 :], *piped_arguments]
 
 
 def inner_script(words: Sequence[str], here_document: str | None) -> str | None:
