@@ -38,7 +38,7 @@ class Record:
     def steps_at(self, entry: Entry) -> list[Step]:
         """Return the steps of one entry. A script's nested calls come before the script's own step."""
         if entry not in self._steps:
-            self._steps[entry] = list(self._make_steps(entry))
+            self._steps[entry] = list(self.fresh_steps(entry))
         return self._steps[entry]
 
     def entry_of(self, step: Step) -> Entry:
@@ -58,7 +58,8 @@ class Record:
         )
         return _each_once(one for one in found if one.commit.hash)
 
-    def _make_steps(self, entry: Entry) -> Iterator[Step]:
+    def fresh_steps(self, entry: Entry) -> Iterator[Step]:
+        """Make the entry's steps without keeping them, since a step holds on to its output."""
         session = self.session
         if entry.kind is Kind.SHELL and (run := session.message(entry).part(ShellRun)):
             yield users_step(run, entry.index, session.head.cwd, self._read, self._checkers)

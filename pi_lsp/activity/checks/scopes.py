@@ -41,7 +41,8 @@ class Scope(NamedTuple):
 
 
 def scope_of(command: Command, cwd: str, checkers: Checkers) -> tuple[Checker, Scope] | None:
-    recognised = None if command.only_informs else checkers.recognise(command.text)
+    is_no_check = command.only_informs or (command.is_a_utility and command.git_verb != "diff")
+    recognised = None if is_no_check else checkers.recognise(command.text)
     if recognised is None:
         return None
     checker, task, name_length = recognised

@@ -45,6 +45,7 @@ class Findings:
     def __init__(self, session: Session, checkers: Checkers | None = None) -> None:
         self.session = session
         self.checkers = checkers or checkers_with(())
+        self._record = Record(session, self.checkers)
         # Outcomes quote the log, so a masked session shares no cache with the exact one.
         owner = session if session.is_mapped or not session.entries else session.entries[0]
         self._outcomes, self._turns = _cache_for(owner, self.checkers)
@@ -69,14 +70,14 @@ class Findings:
 
     def outcome(self, entry: Entry) -> EntryOutcome:
         if (outcome := self._outcomes.get(entry)) is None:
-            outcome = self._outcomes[entry] = outcome_of(self.session, entry, self.checkers)
+            outcome = self._outcomes[entry] = outcome_of(self._record, entry)
         return outcome
 
     def goals_met(self, entry: Entry) -> tuple[str, ...]:
         outcome = self.outcome(entry)
         if outcome.goals_met is None:
             only_looks = self.session.format.effect_of(tool_of(self.session, entry)) in (Effect.READS, Effect.NOTHING)
-            steps = [] if only_looks else Record(self.session, self.checkers).steps_at(entry)
+            steps = () if only_looks else self._record.fresh_steps(entry)
             outcome = self._outcomes[entry] = outcome._replace(goals_met=goals_met_by_all(steps))
         return outcome.goals_met or ()
 

@@ -1,9 +1,9 @@
 """Works out how a call, command or reply really ended, which is not always what its status says."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
-from pi_lsp.activity.checks.checkers import Checkers
 from pi_lsp.activity.checks.checks import Check
 from pi_lsp.activity.failures import Cause, Failure, was_stopped
 from pi_lsp.activity.record import Record
@@ -64,7 +64,8 @@ _UNREMARKABLE = EntryOutcome()
 _STOPPED = EntryOutcome(FindingKind.INTERRUPTED, failures=(Failure(Cause.STOPPED),))
 
 
-def outcome_of(session: Session, entry: Entry, checkers: Checkers) -> EntryOutcome:
+def outcome_of(record: Record, entry: Entry) -> EntryOutcome:
+    session = record.session
     if entry.kind is Kind.ASSISTANT:
         if not entry.failed:
             return _UNREMARKABLE
@@ -72,7 +73,7 @@ def outcome_of(session: Session, entry: Entry, checkers: Checkers) -> EntryOutco
     may_run_commands = entry.kind is Kind.SHELL or entry.trait is Trait.NESTED_CALLS or _is_of_a_shell(session, entry)
     if not (entry.failed or may_run_commands):
         return _UNREMARKABLE  # most results end here, unread
-    steps = _last_attempts(Record(session, checkers).steps_at(entry))
+    steps = _last_attempts(record.fresh_steps(entry))
     if not steps:  # its call is not recorded
         if was_interrupted(session, entry):
             return _STOPPED
@@ -87,11 +88,11 @@ def outcome_of(session: Session, entry: Entry, checkers: Checkers) -> EntryOutco
     return EntryOutcome(problem if failures else None, checks, failures, goals_met_by_all(steps))
 
 
-def goals_met_by_all(steps: list[Step]) -> tuple[str, ...]:
+def goals_met_by_all(steps: Iterable[Step]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(goal for step in steps for goal in step.goals_met))
 
 
-def _last_attempts(steps: list[Step]) -> list[Step]:
+def _last_attempts(steps: Iterable[Step]) -> list[Step]:
     """Leave out the calls that a script repeated."""
     return list(
         {(step.is_nested, step.call.name, step.call.command or step.call.path): step for step in steps}.values()
