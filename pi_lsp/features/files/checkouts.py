@@ -382,7 +382,8 @@ class Checkouts:
 
     def _best_fit(self, guess: Revision | None, after: int, until: int) -> Revision | None:
         """Keep the guess, unless another commit matches more of what the session first saw of each file."""
-        samples = self._samples[bisect_right(self._samples, after, key=_event_position) :][: 4 * _MOST_SAMPLES]
+        first = bisect_right(self._samples, after, key=_event_position)
+        samples = self._samples[first : first + 4 * _MOST_SAMPLES]
         firsts = dict(reversed([sample for sample in samples if sample[1].position < until]))
         shown = [(file, event) for file, event in firsts.items() if only_shows(event) or isinstance(event, Patch)]
         shown = shown[-_MOST_SAMPLES:]

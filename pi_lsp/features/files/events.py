@@ -1,9 +1,10 @@
 """Define what can happen to one file. A position orders everything that happened on the disk during a session."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from enum import Enum, IntEnum, auto
 from operator import attrgetter
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, TypeVar
 
 from pi_lsp.features.files.applying import AppliedEdit, apply_edit, matches_excerpt, plain_text, undo_edit
 from pi_lsp.git.repository import Revision
@@ -124,6 +125,18 @@ class Suspicion(NamedTuple):
     risk: Risk
     step: UnrecordedStep
     may_create: bool = True
+
+
+class _Placed(Protocol):
+    @property
+    def position(self) -> int: ...
+
+
+Placed = TypeVar("Placed", bound=_Placed)
+
+
+def between(in_order: list[Placed], after: int, until: int) -> list[Placed]:
+    return in_order[bisect_right(in_order, after, key=POSITION) : bisect_right(in_order, until, key=POSITION)]
 
 
 def is_whole(event: Event) -> bool:

@@ -1,6 +1,7 @@
 """Put together one file's history. What git does to a file depends on whether it is changed, staged or tracked."""
 
-from bisect import bisect_left, bisect_right, insort
+from bisect import bisect_right, insort
+from itertools import takewhile
 from typing import NamedTuple
 
 from pi_lsp.activity.shell.git_actions import GitAction, GitActionKind
@@ -87,17 +88,17 @@ class HistoryBuilder:
 
     def _would_lose_work(self, snapshot: Snapshot) -> bool:
         """Git never drops uncommitted changes when it moves HEAD, so they must have been merged."""
-        changes = self._changes_since(self._clean_at)
-        if not changes or self._is_in_a_lost_commit(snapshot.position):
+        change = self._last_change_since(self._clean_at)
+        if change is None or self._is_in_a_lost_commit(snapshot.position):
             return False
-        return not is_shown_in(changes[-1], snapshot.text)
+        return not is_shown_in(change, snapshot.text)
 
     def _add_from_git(self, snapshot: Snapshot) -> None:
         """Put a commit's text where the file was staged, if it lacks the changes that were made after that."""
         staged_at, self._staged_at = self._staged_at, None
         if snapshot.source is SnapshotSource.COMMIT and staged_at is not None:
-            later = self._changes_since(staged_at)
-            if later and not is_shown_in(later[-1], snapshot.text):
+            later = self._last_change_since(staged_at)
+            if later and not is_shown_in(later, snapshot.text):
                 snapshot = snapshot._replace(position=staged_at)
         insort(self._events, snapshot, key=POSITION)
         self._clean_at = snapshot.position
@@ -190,8 +191,8 @@ class HistoryBuilder:
 
     def _has_changed_since_stash(self, stashed_at: int) -> bool:
         clean = self._git.committed(self._file, stashed_at)
-        changes = self._changes_since(stashed_at)
-        return bool(changes) and not (clean and isinstance(changes[-1], Snapshot) and changes[-1].text == clean.text)
+        change = self._last_change_since(stashed_at)
+        return change is not None and not (clean and isinstance(change, Snapshot) and change.text == clean.text)
 
     def _leave_lost_commit(self, logged: LoggedResult) -> None:
         """Changes that went into a commit do not come along to another branch, even if the clone lacks that commit."""
@@ -202,11 +203,9 @@ class HistoryBuilder:
                 self._suspect(logged, Risk.MAY_WRITE)
 
     def _is_in_a_lost_commit(self, position: int) -> bool:
-        commits = self._git.timeline.commits
-        lost = self._checkouts.commits.lost if self._checkouts else [commit.position for commit in commits]
-        changes = self._changes_since(self._clean_at)
-        first_change = changes[0].position if changes else position
-        return self._is_ahead_of_git or bisect_right(lost, first_change) < bisect_right(lost, position)
+        lost, first = self._git.lost_commits, self._first_change_since(self._clean_at)
+        was_committed = first is not None and bisect_right(lost, first.position) < bisect_right(lost, position)
+        return was_committed or self._is_ahead_of_git
 
     def _is_tracked(self, position: int) -> bool:
         located, revision = self._git.located, self._git.revision_at(position)
@@ -218,19 +217,21 @@ class HistoryBuilder:
         staged = self._events[: bisect_right(self._events, self._staged_at, key=POSITION)][-1:]
         return not (staged and isinstance(staged[0], Snapshot) and staged[0].text is None)
 
-    def _changes_since(self, position: int) -> list[Event]:
-        events = self._events[bisect_right(self._events, position, key=POSITION) :]
-        return [event for event in events if not only_shows(event)]
+    def _first_change_since(self, position: int) -> Event | None:
+        numbers = range(bisect_right(self._events, position, key=POSITION), len(self._events))
+        return next((self._events[number] for number in numbers if not only_shows(self._events[number])), None)
+
+    def _last_change_since(self, position: int) -> Event | None:
+        later = takewhile(lambda event: event.position > position, reversed(self._events))
+        return next((event for event in later if not only_shows(event)), None)
 
     def _is_dirty(self, position: int) -> bool:
         """Check whether the session may have changed the file since git last committed or replaced it."""
-        first = bisect_right(self._suspicions, self._clean_at, key=POSITION)
-        return first < bisect_left(self._suspicions, position, key=POSITION) or bool(
-            self._changes_since(self._clean_at)
-        )
+        first, end = (bisect_right(self._suspicions, one, key=POSITION) for one in (self._clean_at, position))
+        return first < end or self._last_change_since(self._clean_at) is not None
 
     def _suspect_if_dirty(self, logged: LoggedResult) -> None:
-        self._suspect(logged, Risk.WRITES if self._changes_since(self._clean_at) else Risk.NAMES_FILE)
+        self._suspect(logged, Risk.WRITES if self._last_change_since(self._clean_at) else Risk.NAMES_FILE)
 
     def _suspect(self, logged: LoggedResult, risk: Risk) -> None:
         insort(self._suspicions, logged.suspicion(risk), key=POSITION)

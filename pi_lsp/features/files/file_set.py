@@ -1,14 +1,13 @@
 """Collect the files that were edited by one position, or that differ from the commit of that time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 from pi_lsp.features.files.checkouts import Checkout, HeadChange
-from pi_lsp.features.files.events import BEFORE_THE_SESSION, Risk, UnrecordedStep, is_same_text
+from pi_lsp.features.files.events import BEFORE_THE_SESSION, Risk, UnrecordedStep, between, is_same_text
 from pi_lsp.features.files.located_repository import LocatedRepository
 from pi_lsp.features.files.replay import OUTSIDE_PROJECT, Certainty, Replay, ReplayedFile
-from pi_lsp.features.files.timeline import steps_between
 from pi_lsp.git.repository import Revision
 from pi_lsp.session import Entry
 
@@ -39,6 +38,8 @@ class FileSet(NamedTuple):
     checkout: Checkout | None = None
     lacks_earlier_work: bool = False
     """The session began with uncommitted changes, and has made no commit since."""
+    unnamed_edits: Sequence[UnrecordedStep] = ()
+    """These commands edited files that they do not name, and no later commit shows which."""
     lost_commits: int = 0
     """The session made this many commits on top of the base that the clone does not have as they were."""
     unfiltered: tuple[str, ...] = ()
@@ -52,7 +53,7 @@ class FileSet(NamedTuple):
 
 
 def file_set(replay: Replay, entry: Entry) -> FileSet:
-    timeline, checkouts = replay.timeline, replay.checkouts
+    timeline, checkouts, git = replay.timeline, replay.checkouts, replay.histories.git
     position = timeline.end_of(entry)
     files = []
     left_out = []
@@ -68,15 +69,16 @@ def file_set(replay: Replay, entry: Entry) -> FileSet:
     files = settled[: len(files)] + [one for one in settled[len(files) :] if _differs(replay, one, position)]
     files.sort(key=lambda file: file.path)
     if not checkouts or not checkout:
-        return FileSet(files, left_out, steps_between(timeline.not_replayed, BEFORE_THE_SESSION, position))
+        return FileSet(files, left_out, between(timeline.not_replayed, BEFORE_THE_SESSION, position))
     commits = (one for one in checkouts.all if one.position <= position and one.is_a_commit)
     since = max((one.position for one in commits), default=BEFORE_THE_SESSION)
     return FileSet(
         files,
         left_out,
-        steps_between(timeline.not_replayed, since, position),
+        between(timeline.not_replayed, since, position),
         checkout,
         lacks_earlier_work=since == BEFORE_THE_SESSION and bool(replay.dirty_at_start),
+        unnamed_edits=[] if git.commit_after(position) else between(timeline.unnamed_edits, since, position),
         lost_commits=sum(checkout.position < lost <= position for lost in checkouts.commits.lost),
     )
 

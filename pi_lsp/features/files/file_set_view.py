@@ -31,6 +31,8 @@ def gaps_in(files: FileSet) -> Iterator[str]:
         yield f"The clone does not show what was checked out after `{command}`."
     if unknown := [file.path for file in files.files if file.found.certainty is Certainty.UNKNOWN]:
         yield f"The text of that time is not known for {_names(unknown)}."
+    for step in files.unnamed_edits[:1]:
+        yield f"It is not known which files `{words.gist(step.text, _COMMAND_CHARS)}` changed."
     if files.lacks_earlier_work:
         yield "The session began with uncommitted changes; those in files that it never saw are missing."
     if unwritten := [file_name(file) for file, reason in files.left_out if reason != OUTSIDE_PROJECT]:

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import pairwise
 
@@ -12,6 +13,7 @@ from pi_lsp.features.files.events import (
     POSITION,
     Snapshot,
     SnapshotSource,
+    between,
 )
 from pi_lsp.features.files.located_repository import LocatedRepository
 from pi_lsp.features.files.scopes import EVERYWHERE, Scopes
@@ -19,6 +21,8 @@ from pi_lsp.features.files.timeline import LoggedResult, Timeline
 from pi_lsp.git.local_checkouts import contains
 from pi_lsp.git.objects import MissingObjectError
 from pi_lsp.git.repository import Revision
+
+_ONLY_FOR_CHANGED_FILES = (GitActionKind.STAGE, GitActionKind.UNSTAGE, GitActionKind.ADVANCE, GitActionKind.RESET)
 
 
 class GitActivity:
@@ -34,18 +38,27 @@ class GitActivity:
         """This maps the position at which a stash was applied to the position at which it was made."""
         self._stashes: list[LoggedResult] = []
         self._actions: Scopes[LoggedResult] = Scopes()
+        self._actions_on_changes: Scopes[LoggedResult] = Scopes()
         self._changed_by_git: defaultdict[str, list[Checkout]] = defaultdict(list)
         self._commits = [one for one in self.checkouts.all if one.is_a_commit] if self.checkouts else []
+        self.lost_commits = self.checkouts.commits.lost if self.checkouts else list(map(POSITION, timeline.commits))
+        """These are the positions of the session's commits that git cannot show."""
         self._add_checkouts()
-        for logged in timeline.results:
-            if isinstance(logged.result, GitAction) and self.is_in_the_project(logged.result.folder):
-                self._add_git_action(logged, logged.result)
+        for logged, action in _without_brief_stashes(list(self._own_actions())):
+            self._add_git_action(logged, action)
 
-    def concerning(self, file: str) -> list[Checkout | LoggedResult]:
+    def concerning(self, file: str, changes: list[int]) -> list[Checkout | LoggedResult]:
+        """Return what git did to the file. `changes` are the positions at which anything else concerns it."""
         if not self.is_in_the_project(file):
             return []
         key = self.timeline.key(file)
-        return [*self._changed_by_git.get(key, ()), *self._actions.covering(key)]
+        found = [*self._changed_by_git.get(key, ()), *self._actions.covering(key)]
+        if changes:  # These matter only between a change and its commit.
+            commit = self.commit_after(max(changes))
+            after, until = min(changes) - 1, commit.position if commit else self.timeline.end
+            for actions in self._actions_on_changes.lists_covering(key):
+                found += between(actions, after, until)
+        return found
 
     def revision_at(self, position: int) -> Revision | None:
         return self.checkouts.revision_at(position) if self.checkouts else None
@@ -68,6 +81,11 @@ class GitActivity:
         if self.located:
             return self.located.path_of(folder) is not None
         return contains(self.timeline.session.head.cwd, folder) or contains(folder, self.timeline.session.head.cwd)
+
+    def _own_actions(self) -> Iterator[tuple[LoggedResult, GitAction]]:
+        for logged in self.timeline.results:
+            if isinstance(logged.result, GitAction) and self.is_in_the_project(logged.result.folder):
+                yield logged, logged.result
 
     def _add_checkouts(self) -> None:
         if not self.located or not self.checkouts:
@@ -96,8 +114,11 @@ class GitActivity:
             self._stashes.append(logged)
         elif action.kind is GitActionKind.REMOVE or action.revision not in ("", "HEAD"):
             self.changed_by_commands += ((logged.position, path) for path in paths)
+        if action.kind is GitActionKind.SWITCH and not self.lost_commits:
+            return
+        scopes = self._actions_on_changes if action.kind in _ONLY_FOR_CHANGED_FILES else self._actions
         for key in map(self.timeline.key, paths) if paths else [EVERYWHERE]:
-            self._actions.add(key, logged)
+            scopes.add(key, logged)
 
     def _take_stash(self, logged: LoggedResult, action: GitAction) -> LoggedResult | None:
         number = "".join(filter(str.isdecimal, action.revision))[:6]
@@ -105,3 +126,16 @@ class GitActivity:
         if index < 0:
             return None
         return self._stashes[index] if action.keeps_stash or not logged.is_sure else self._stashes.pop(index)
+
+
+def _without_brief_stashes(actions: list[tuple[LoggedResult, GitAction]]) -> list[tuple[LoggedResult, GitAction]]:
+    """Drop each stash that the same call pops again, as no entry lies in between."""
+    kept: list[tuple[LoggedResult, GitAction]] = []
+    for logged, action in actions:
+        pops = action.kind is GitActionKind.UNSTASH and not action.keeps_stash and not action.revision
+        follows_its_stash = kept and kept[-1][1].kind is GitActionKind.STASH and kept[-1][0].step is logged.step
+        if pops and follows_its_stash and logged.is_sure:
+            kept.pop()
+        else:
+            kept.append((logged, action))
+    return kept

@@ -166,8 +166,9 @@ class Histories:
     def _history(self, key: str, file: str) -> FileHistory:
         timeline = self.timeline
         suspicions = sorted([*timeline.suspicions.covering(key), *self._suspicions.covering(key)], key=POSITION)
-        own = [*timeline.tool_events(key), *self._by_commands.get(key, ())]
+        own = [*self._removals.covering(key), *timeline.tool_events(key), *self._by_commands.get(key, ())]
         builder = HistoryBuilder(self.git, file, suspicions)
-        for item in sorted([*self.git.concerning(file), *self._removals.covering(key), *own], key=POSITION):
+        by_git = self.git.concerning(file, [one.position for one in (*own, *suspicions[:1], *suspicions[-1:])])
+        for item in sorted([*by_git, *own], key=POSITION):
             builder.add(item)
         return builder.finish()

@@ -16,9 +16,9 @@ from pi_lsp.features.files.events import (
     Risk,
     Snapshot,
     SnapshotSource,
-    Suspicion,
     UnrecordedStep,
     agrees,
+    between,
     is_whole,
     only_shows,
 )
@@ -309,15 +309,11 @@ class _FileReplay:
             return backward._replace(certainty=Certainty.UNKNOWN, conflict=forward.conflict)
         return forward._replace(certainty=Certainty.UNKNOWN, if_changed_already=backward)
 
-    def _suspicions_between(self, after: int, until: int) -> list[Suspicion]:
-        first, end = (bisect_right(self._suspicions, position, key=POSITION) for position in (after, until))
-        return self._suspicions[first:end]
-
     def _suspect(self, after: int, until: int) -> UnrecordedStep | None:
-        return next((one.step for one in self._suspicions_between(after, until) if one.risk >= Risk.MAY_WRITE), None)
+        return next((one.step for one in between(self._suspicions, after, until) if one.risk >= Risk.MAY_WRITE), None)
 
     def _risk(self, after: int, until: int, *, only_creation: bool = False) -> Risk:
-        own = (one.risk for one in self._suspicions_between(after, until) if one.may_create or not only_creation)
+        own = (one.risk for one in between(self._suspicions, after, until) if one.may_create or not only_creation)
         user_had_time = Risk.USER_TURN if after == BEFORE_THE_SESSION else Risk.NONE
         return max(self._replay.timeline.risk_between(after, until), user_had_time, *own)
 

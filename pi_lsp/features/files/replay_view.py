@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable
 
 from pi_lsp.document import words
-from pi_lsp.features.files.events import Event, PartialRead, Risk, Snapshot, SnapshotSource, only_shows
+from pi_lsp.features.files.events import Event, PartialRead, Risk, Snapshot, SnapshotSource, between, only_shows
 from pi_lsp.features.files.replay import Certainty, ReplayedFile
-from pi_lsp.features.files.timeline import Timeline, steps_between
+from pi_lsp.features.files.timeline import Timeline
 from pi_lsp.session import Entry, Session
 
 _SOURCES = {
@@ -86,8 +86,8 @@ def _evidence_sentence(timeline: Timeline, found: ReplayedFile) -> str:
 def _doubt_sentence(timeline: Timeline, found: ReplayedFile, origin: Snapshot, entry: Entry) -> str:
     after, until = sorted((origin.start, timeline.end_of(entry)))
     own_call_ends = timeline.end_of(timeline.entry_at(after)) if after >= 0 and not found.is_from_later else after
-    commands = len(steps_between(timeline.commands, own_call_ends, until))
-    tools = words.tally(step.text for step in steps_between(timeline.other_tools, after, until))
+    commands = len(between(timeline.commands, own_call_ends, until))
+    tools = words.tally(step.text for step in between(timeline.other_tools, after, until))
     kinds = [words.count(commands, "shell command")] if commands else []
     kinds += [f"calls of {words.gist(tools, 60)}"] if tools else []
     if steps := " and ".join(kinds):

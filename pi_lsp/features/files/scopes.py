@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
-from itertools import takewhile
+from itertools import chain, takewhile
 from typing import Generic, TypeVar
 
 Value = TypeVar("Value")
@@ -14,14 +14,20 @@ class Scopes(Generic[Value]):
     """Values that are filed under the part of their pattern before any wildcard, so a look-up tests few of them."""
 
     def __init__(self) -> None:
-        self._by_folder: dict[str, list[tuple[str, Value]]] = {}
+        self._by_folder: dict[str, dict[str, list[Value]]] = {}
 
     def add(self, pattern: str, value: Value) -> None:
-        self._by_folder.setdefault(fixed_part(pattern), []).append((pattern, value))
+        self._by_folder.setdefault(fixed_part(pattern), {}).setdefault(pattern, []).append(value)
 
     def covering(self, path: str) -> list[Value]:
-        found = (pair for folder in (path, *folders_above(path)) for pair in self._by_folder.get(folder, ()))
-        return [value for pattern, value in found if matching_part(pattern, path) is not None]
+        return list(chain.from_iterable(self.lists_covering(path)))
+
+    def lists_covering(self, path: str) -> Iterator[list[Value]]:
+        """Yield the values of each pattern that covers the path, in the order in which they were added."""
+        for folder in (path, *folders_above(path)):
+            for pattern, values in self._by_folder.get(folder, {}).items():
+                if matching_part(pattern, path) is not None:
+                    yield values
 
 
 def matching_part(pattern: str, path: str) -> str | None:

@@ -95,6 +95,8 @@ class Timeline:
         self.commands: list[UnrecordedStep] = []
         self.other_tools: list[UnrecordedStep] = []
         self.not_replayed: list[UnrecordedStep] = []
+        self.unnamed_edits: list[UnrecordedStep] = []
+        """These commands edit files in place whose names come from a pipe."""
         self.end = BEFORE_THE_SESSION
         self._record = Record(session)
         self._events: dict[str, list[Event]] = {}
@@ -304,7 +306,11 @@ class Timeline:
         risk = _RISKS.get(event.method)
         if risk is None:
             return
-        is_in_place = command.edits_in_place or event.method is Method.FORMATTER
+        if event.method is Method.PIPE:
+            self.unnamed_edits.append(step)
+        if event.method is Method.PACKAGE_MANAGER and _changes_packages(command):
+            risk = Risk.MAY_WRITE
+        is_in_place = command.edits_in_place or command.name == "find" or event.method is Method.FORMATTER
         may_create = not is_in_place and event.kind is not FileEventKind.DELETED
         for path in filter(None, (event.path, event.origin)):
             own_risk = min(risk, Risk.MAY_WRITE) if "*" in path else risk
@@ -314,10 +320,6 @@ class Timeline:
         self.suspicions.add(EVERYWHERE if path == "*" else self.key(path), suspicion)
         if suspicion.risk >= Risk.MAY_WRITE:
             self.written.append((suspicion.position, path))
-
-
-def steps_between(steps: list[UnrecordedStep], after: int, until: int) -> list[UnrecordedStep]:
-    return steps[bisect_right(steps, after, key=POSITION) : bisect_right(steps, until, key=POSITION)]
 
 
 def _commits_of(step: Step) -> list[Commit]:
@@ -330,6 +332,11 @@ def _names_all_it_writes(command: Command) -> bool:
         "$" in word or word == "{}" for word in (*command.words, command.output_file, command.folder)
     )
     return (command.only_reads or command.edits_in_place) and not command.git_verb and not has_unknown_words
+
+
+def _changes_packages(command: Command) -> bool:
+    """A plain `npm install` only installs what is listed already."""
+    return len(command.operands) > 1 or command.operands[:1] not in (["install"], ["i"], ["sync"])
 
 
 def _is_replayed(action: GitAction, *, has_succeeded: bool) -> bool:

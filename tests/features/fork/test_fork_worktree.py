@@ -434,3 +434,8 @@ def test_a_retry_of_another_machines_session_shows_all_its_changes(repo, fork, f
     for place in (repo.top, folder):
         monkeypatch.chdir(place)
         assert [(one["added"], one["removed"]) for one in data("changes", path, stat=True)["net"]] == [(2, 2)]
+
+
+def test_an_edit_of_files_that_are_not_named_is_missed(work, fork):
+    work.bash("grep -rl one . | xargs sed -i s/one/two/")
+    assert "It is not known which files `grep -rl" in fork(work, "T000")["incomplete"][0]
