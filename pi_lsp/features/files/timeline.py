@@ -40,6 +40,7 @@ _RISKS = {
     Method.DIRECT: Risk.WRITES,
     Method.LINE_DELETION: Risk.WRITES,
     Method.INLINE_SCRIPT: Risk.MAY_WRITE,
+    Method.GENERATOR: Risk.MAY_WRITE,
     Method.FORMATTER: Risk.NAMES_FILE,
     Method.PACKAGE_MANAGER: Risk.NAMES_FILE,
     Method.PIPE: Risk.NAMES_FILE,
