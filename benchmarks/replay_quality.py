@@ -8,16 +8,16 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 
+from pi_lsp.activity.record import Record
 from pi_lsp.features.files.events import Event, PartialRead, Snapshot, SnapshotSource, agrees
 from pi_lsp.features.files.located_repository import LocatedRepository
 from pi_lsp.features.files.replay import Certainty, Replay
 from pi_lsp.features.files.repositories import repository_of
-from pi_lsp.session.session import Session
 from pi_lsp.store.store import Store
 
 
-def trials(session: Session, located: LocatedRepository) -> Iterator[tuple[Certainty, bool]]:
-    with closing(Replay(session, located)) as replay:
+def trials(record: Record, located: LocatedRepository) -> Iterator[tuple[Certainty, bool]]:
+    with closing(Replay(record, located)) as replay:
         for file in filter(located.path_of, replay.timeline.files.values()):
             events = replay.histories.of(file).events
             for number, read in [(number, event) for number, event in enumerate(events) if _is_a_read(event)]:
@@ -34,8 +34,8 @@ def _is_a_read(event: Event) -> bool:
 def main() -> None:
     clone, *paths = sys.argv[1:]
     store = Store()
-    sessions = map(store.sessions.load, paths)
-    counts = Counter(one for session in sessions for one in trials(session, repository_of(store, session, clone)))
+    records = (Record(store.sessions.load(path)) for path in paths)
+    counts = Counter(one for record in records for one in trials(record, repository_of(store, record, clone)))
     for status in Certainty:
         print(f"{status:9} {counts[status, True]:4} right of {counts[status, True] + counts[status, False]}")
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from typing import NamedTuple
 
+from pi_lsp.activity.record import Record
 from pi_lsp.base.escapes import caret_escaped
 from pi_lsp.base.paths import relative_path
 from pi_lsp.base.values import Json
@@ -87,9 +88,10 @@ def refine(
 ) -> Changes | NetStat | NetPatch:
     session = changes.session
     files: list[NetChange] = []
-    located, advice = optional_repository(caller.store, session, repo)
+    record = Record(session)
+    located, advice = optional_repository(caller.store, record, repo)
     if entries:
-        with closing(Replay(session, located)) as replay:
+        with closing(Replay(record, located)) as replay:
             timeline = replay.timeline
             last = end_of_turn(session.turn_of(entries[-1]))
             on_branch = set(entries)

@@ -6,6 +6,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
 
+from pi_lsp.activity.record import Record
 from pi_lsp.features.files.events import (
     BEFORE_THE_SESSION,
     POSITION,
@@ -27,7 +28,6 @@ from pi_lsp.features.files.located_repository import LocatedRepository
 from pi_lsp.features.files.timeline import Jump, Timeline
 from pi_lsp.git.placement import Placement
 from pi_lsp.git.repository import is_safe_path
-from pi_lsp.session import Session
 
 OUTSIDE_PROJECT = "it lies outside the project, in .git, or behind a link that leads there"
 
@@ -66,10 +66,10 @@ class ReplayedFile(NamedTuple):
 class Replay:
     """A replay reconstructs a session's files at any position, with the help of git if a repository is given."""
 
-    def __init__(self, session: Session, located: LocatedRepository | None) -> None:
-        self.session = session
+    def __init__(self, record: Record, located: LocatedRepository | None) -> None:
+        self.session = record.session
         self.located = located
-        self.timeline = Timeline(session, located.canonical) if located else Timeline(session)
+        self.timeline = Timeline(record, located.canonical) if located else Timeline(record)
         self.histories = Histories(self.timeline, located)
         self.checkouts = self.histories.git.checkouts
         self._copied: dict[Copy, ReplayedFile] = {}

@@ -3,11 +3,14 @@
 import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from itertools import chain
 
-from pi_lsp.base.paths import is_inside_folder
+from pi_lsp.activity.record import Record
+from pi_lsp.base.paths import is_inside_folder, normal_path, path_key, resolve_path
 from pi_lsp.errors import NoRepositoryError, NotFoundError
 from pi_lsp.features.files.located_repository import LocatedRepository
 from pi_lsp.features.files.replay import Replay
+from pi_lsp.git.objects import GitObjects
 from pi_lsp.git.placement import Placement, place_session
 from pi_lsp.git.repository import GitError, NoGitError, OtherOwnerError, Repository, repository_at
 from pi_lsp.operation.caller import Caller
@@ -19,17 +22,17 @@ from pi_lsp.store.checkouts import checkout_holding
 from pi_lsp.store.roots import absolute
 
 
-def repository_of(store: Store, session: Session, named: str) -> LocatedRepository:
+def repository_of(store: Store, record: Record, named: str) -> LocatedRepository:
     try:
-        return _named_repository(session, absolute(named)) if named else _working_repository(store, session)
+        return _named_repository(record, absolute(named)) if named else _working_repository(store, record)
     except (NoGitError, OtherOwnerError) as error:
         raise NoRepositoryError(error.cause, error.next_step) from None
 
 
-def optional_repository(store: Store, session: Session, named: str) -> tuple[LocatedRepository | None, str]:
+def optional_repository(store: Store, record: Record, named: str) -> tuple[LocatedRepository | None, str]:
     """Return the repository, or None with advice on how to provide one. A wrong `named` folder is still an error."""
     try:
-        return repository_of(store, session, named), ""
+        return repository_of(store, record, named), ""
     except NoRepositoryError as error:
         return None, f"Git may know more. {error.cause} {error.next_step}"
 
@@ -41,8 +44,9 @@ def open_replay(caller: Caller, reference: str, entry_name: str, repo: str) -> I
     entry = _entry_named(session, name) if (name := entry_name or part) else session.leaf
     if entry is None:
         raise NotFoundError(f"Session {session.id} has no entries yet.", "Ask again once Pi has worked in it.")
-    located, advice = optional_repository(caller.store, session, repo)
-    with closing(Replay(session, located)) as replay:
+    record = Record(session)
+    located, advice = optional_repository(caller.store, record, repo)
+    with closing(Replay(record, located)) as replay:
         yield replay, entry, advice
 
 
@@ -52,26 +56,28 @@ def _entry_named(session: Session, name: str) -> Entry:
     return end_of_turn(session.turn_of(entry)) if has_turn_prefix(name) and not session.get(name) else entry
 
 
-def _named_repository(session: Session, folder: str) -> LocatedRepository:
+def _named_repository(record: Record, folder: str) -> LocatedRepository:
+    session = record.session
     repository = repository_at(folder)
     if repository is None:
         cause = f"{folder} is not in a git repository." if os.path.isdir(folder) else f"There is no folder {folder}."
         raise NotFoundError(cause, "Name a clone of the session's project, or none.")
-    placement = place_session(_from_its_start(session), repository, assume_present=True)
+    placement = _place(record, repository, assume_present=True)
     if placement is None:
         cause = f"{repository.top} has none of the files that the session worked on."
         raise NotFoundError(cause, f"Name a clone of the project that was in {session.head.cwd}.")
     return _located(session, repository, placement)
 
 
-def _working_repository(store: Store, session: Session) -> LocatedRepository:
+def _working_repository(store: Store, record: Record) -> LocatedRepository:
+    session = record.session
     cwd, folders = session.head.cwd, store.folders_for_git
     if not store.is_trusted:
         raise NoRepositoryError("Git is not run in a workspace that is not trusted.", "Trust it, and try again.")
     is_open = bool(store.workspace) and any(is_inside_folder(cwd, folder) for folder in folders)
     candidates = [cwd, *folders] if is_open else folders
     for repository in filter(None, map(repository_at, candidates)):
-        if placement := place_session(_from_its_start(session), repository):
+        if placement := _place(record, repository, assume_present=False):
             return _located(session, repository, placement)
     next_step = "Open {} in a trusted workspace." if store.workspace else "Go into {}, or name it with --repo."
     if checkout := checkout_holding(cwd):
@@ -79,6 +85,35 @@ def _working_repository(store: Store, session: Session) -> LocatedRepository:
         raise NoRepositoryError(cause, next_step.format("it"), checkout.top)
     cause = f"You are not in a git repository of the session's project, {cwd or 'which it does not name'}."
     raise NoRepositoryError(cause, next_step.format("a clone"))
+
+
+def _place(record: Record, repository: Repository, *, assume_present: bool) -> Placement | None:
+    if _plainly_ran_at_the_top(record, repository):
+        return Placement((normal_path(record.session.head.cwd),))
+    return place_session(_from_its_start(record.session), repository, assume_present=assume_present)
+
+
+def _plainly_ran_at_the_top(record: Record, repository: Repository) -> bool:
+    """Check for the usual case of a session from elsewhere, which needs no search of the history for its files' text.
+
+    The clone has one of its commits, and each edited file that the commit has is where the session's folder puts it.
+    """
+    session, cwd = record.session, record.session.head.cwd
+    if not cwd or os.path.isdir(cwd) or session.worktree_moves(session.entries):
+        return False
+    steps = list(record.steps(session.entries))
+    made = (commit.hash for step in steps for commit in step.commits)
+    with closing(GitObjects(repository)) as objects:
+        commit = next(filter(None, map(objects.commit, filter(None, chain([session.head.commit], made)))), None)
+        if commit is None:
+            return False
+        tops = set()
+        for file in {resolve_path(edit.path, cwd) for step in steps for edit in step.edits}:
+            names = file.replace("\\", "/").split("/")
+            paths = ("/".join(names[depth:]) for depth in range(1, len(names)))
+            if path := next((path for path in paths if objects.has(commit.hash, path)), ""):
+                tops.add(path_key(file[: -len(path) - 1]))
+    return tops == {path_key(cwd)}
 
 
 def _from_its_start(session: Session) -> Session:

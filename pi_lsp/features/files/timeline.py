@@ -33,7 +33,7 @@ from pi_lsp.features.files.events import (
     is_whole,
 )
 from pi_lsp.features.files.scopes import EVERYWHERE, Scopes
-from pi_lsp.session import Entry, Kind, Session, Status, Trait
+from pi_lsp.session import Entry, Kind, Status, Trait
 from pi_lsp.session.message import EditKind, Effect, FileEdit
 
 _RISKS = {
@@ -78,9 +78,9 @@ class Jump(NamedTuple):
 class Timeline:
     """All that the log says about the disk. Each entry, edit and simple command has a position of its own."""
 
-    def __init__(self, session: Session, canonical: Callable[[str], str] = lambda file: file) -> None:
+    def __init__(self, record: Record, canonical: Callable[[str], str] = lambda file: file) -> None:
         """`canonical` must return one path for a file that the session knew under several."""
-        self.session = session
+        self.session = record.session
         self.canonical = cache(canonical)
         self.key = cache(self._key)
         self.files: dict[str, str] = {}
@@ -99,7 +99,7 @@ class Timeline:
         self.unnamed_edits: list[UnrecordedStep] = []
         """These commands edit files in place whose names come from a pipe."""
         self.end = BEFORE_THE_SESSION
-        self._record = Record(session)
+        self._record = record
         self._events: dict[str, list[Event]] = {}
         self._reads: dict[str, list[tuple[int, Step]]] = {}
         self._risks: dict[Risk, list[int]] = {Risk.RUNS_PROGRAM: [], Risk.USER_TURN: [], Risk.READ_ONLY: []}

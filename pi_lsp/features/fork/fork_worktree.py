@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from itertools import chain, count
 from typing import NamedTuple
 
+from pi_lsp.activity.record import Record
 from pi_lsp.base.cancellation import cancelled_by_signals, stop_if_cancelled
 from pi_lsp.base.values import Json
 from pi_lsp.document import words
@@ -66,7 +67,7 @@ class WorktreeProposal(NamedTuple):
 
 def propose_worktree(store: Store, session: Session, entry_name: str, repo: str) -> WorktreeProposal:
     """Propose an unused folder name beside the repository."""
-    repository = _repository(store, session, repo).repository
+    repository = _repository(store, Record(session), repo).repository
     name = f"{repository.top}-retry-{words.file_safe(session.turn_name(find_entry(session, entry_name)))}"
     names = chain([name], (f"{name}-{number}" for number in count(2)))
     return WorktreeProposal(next(name for name in names if is_free(repository, name)), repository.top)
@@ -75,9 +76,10 @@ def propose_worktree(store: Store, session: Session, entry_name: str, repo: str)
 @contextmanager
 def worktree_at(store: Store, session: Session, entry: Entry, folder: str, repo: str) -> Iterator[Worktree]:
     """Create a worktree with the files as they were at the entry. Remove it again if the `with` block fails."""
-    located = _repository(store, session, repo)
+    record = Record(session)
+    located = _repository(store, record, repo)
     repository, placement = located.repository, located.placement
-    with closing(Replay(session, located)) as replay:
+    with closing(Replay(record, located)) as replay:
         wanted = file_set(replay, entry)
     folder = absolute(folder)
     if (commit := wanted.base) is None:
@@ -92,9 +94,9 @@ def worktree_at(store: Store, session: Session, entry: Entry, folder: str, repo:
         yield Worktree(folder, Move(checkout, note), replay, entry, files)
 
 
-def _repository(store: Store, session: Session, repo: str) -> LocatedRepository:
+def _repository(store: Store, record: Record, repo: str) -> LocatedRepository:
     try:
-        return repository_of(store, session, repo)
+        return repository_of(store, record, repo)
     except NoRepositoryError as error:
         cause = f"A worktree needs git and the repository. {error.cause}"
         raise NoRepositoryError(cause, f"{error.next_step} {_WITHOUT_GIT}", error.candidate) from None
