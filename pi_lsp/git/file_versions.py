@@ -30,12 +30,15 @@ class FileChange(NamedTuple):
     after: str
 
 
-def versions_of(repository: Repository, wanted: Collection[FileAt]) -> dict[FileAt, list[FileVersion]]:
-    """Return each file's version at its time, the next few on any branch, the one at HEAD and the one on disk."""
+def versions_of(
+    repository: Repository, wanted: Collection[FileAt], *, with_history: bool
+) -> dict[FileAt, list[FileVersion]]:
+    """Return each file at HEAD and on disk. History adds its version at its time, and the next few on any branch."""
     if not wanted:
         return {}
     paths = {file.path for file in wanted}
-    changes = changes_of(repository, paths, min(file.time for file in wanted) - _LOOK_BACK_SECONDS)
+    since = min(file.time for file in wanted) - _LOOK_BACK_SECONDS
+    changes = changes_of(repository, paths, since) if with_history else defaultdict(list)
     head = head_of(repository)
     blobs = {file: dict(_blobs_around(file, changes[file.path], head)) for file in wanted}
     texts = read_blobs(repository, {name for names in blobs.values() for name in names})

@@ -25,7 +25,6 @@ from pi_lsp.session import Session
 
 _INSTALLED_COPIES = frozenset({"node_modules", "site-packages", "dist-packages"})
 _LINKS_FOLLOWED = 8
-_FILES_AT_EACH_END = 100
 _PROOF_FILES_IF_UNRELATED = 3
 
 
@@ -82,22 +81,27 @@ def place_session(session: Session, repository: Repository, *, assume_present: b
     traces = SessionTraces(
         session.head.cwd, session.head.created or 0, touches_in(session), lambda: _own_commits(session)
     )
-    return match_sessions([traces], repository)[0].placement(assume_present=assume_present)
+    return match_sessions([traces], repository, Comparison())[0].placement(assume_present=assume_present)
+
+
+class Comparison(NamedTuple):
+    """How much text to compare: that of a session's first and last files, and of any with one of the `names`."""
+
+    files_at_each_end: int = 100
+    names: Container[str] = ()
+    """These are in lower case."""
+    with_history: bool = True
+    """Older versions of the files count too. Without them, a session is less likely to be recognised."""
 
 
 def match_sessions(
-    sessions: Sequence[SessionTraces],
-    repository: Repository,
-    files_at_each_end: int = _FILES_AT_EACH_END,
-    names: Container[str] = (),
+    sessions: Sequence[SessionTraces], repository: Repository, comparison: Comparison
 ) -> list["RepositoryMatch"]:
-    """Gather the evidence for placing each session, in at most four git processes however many there are.
-
-    The text of a session's first and last files is compared, and that of any with one of these lower-case `names`.
-    """
+    """Gather the evidence for placing each session, in at most four git processes however many there are."""
     checkouts = LocalCheckouts(repository)
-    matches = [RepositoryMatch(session, checkouts, files_at_each_end, names) for session in sessions]
-    versions = versions_of(repository, {file for match in matches for file in match.files_to_compare()})
+    matches = [RepositoryMatch(session, checkouts, comparison) for session in sessions]
+    files = {file for match in matches for file in match.files_to_compare()}
+    versions = versions_of(repository, files, with_history=comparison.with_history)
     commits = _known_commits(repository, {commit for match in matches for commit in match.commits_to_look_up()})
     for match in matches:
         match.versions = versions
@@ -141,9 +145,7 @@ class _FolderEvidence(NamedTuple):
 class RepositoryMatch:
     """The evidence for placing one session. Text is compared only for files that are not in a local checkout."""
 
-    def __init__(
-        self, session: SessionTraces, checkouts: LocalCheckouts, files_at_each_end: int, names: Container[str]
-    ) -> None:
+    def __init__(self, session: SessionTraces, checkouts: LocalCheckouts, comparison: Comparison) -> None:
         self._checkouts = checkouts
         self._cwd = normal_path(session.cwd)
         touched = [
@@ -153,7 +155,8 @@ class RepositoryMatch:
         self._local_tops = list(dict.fromkeys(filter(None, map(checkouts.top_containing, folders))))
         foreign = [file for file in touched if not self._is_in_local_checkout(file)]
         # The project may have moved between the first and the last.
-        at_the_ends = {*foreign[:files_at_each_end], *foreign[-files_at_each_end:]}
+        count, names, _ = comparison
+        at_the_ends = {*foreign[:count], *foreign[-count:]}
         self._files = [file for file in foreign if file in at_the_ends or file_name(file.path).lower() in names]
         self._files_by_top: dict[str, list[tuple[TouchedFile, FileAt]]] = {}
         for file in self._files:

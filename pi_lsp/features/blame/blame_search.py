@@ -9,13 +9,13 @@ from pi_lsp.activity.edits.line_hashes import unpacked
 from pi_lsp.activity.file_events import FileEventKind, Method
 from pi_lsp.base.paths import file_name, is_inside_folder
 from pi_lsp.family.copies import lineages_of
-from pi_lsp.features.blame.authorship import FileActions, LineBlame, blame_by_edits
+from pi_lsp.features.blame.authorship import DISTINCTIVE_LETTERS, FileActions, LineBlame, blame_by_edits
 from pi_lsp.features.blame.file_actions import BlamedLog, FileAction, newest_first
 from pi_lsp.features.blame.inference import Clues, guess_lines, is_a_bulk_write, likely_writers, writes_text
 from pi_lsp.features.blame.origins import DAY_SECONDS, LineOrigin
 from pi_lsp.features.blame.subject import BlamedFile
 from pi_lsp.git.local_checkouts import Closeness, LocalCheckouts
-from pi_lsp.git.placement import RepositoryMatch, match_sessions
+from pi_lsp.git.placement import Comparison, RepositoryMatch, match_sessions
 from pi_lsp.git.repository import Repository
 from pi_lsp.search.fact_lookup import FactLookup
 from pi_lsp.store import Card, Listing
@@ -23,7 +23,8 @@ from pi_lsp.store import Card, Listing
 FAR_SESSIONS = 100
 """Of the sessions that edited a similar path in an unrelated folder and share no line with it, this many are placed."""
 
-_FILES_COMPARED = 4
+_FILES_AT_A_GLANCE = 1
+_FILES_ON_A_CLOSER_LOOK = 6
 """A session is placed by the blamed files, and by this many of its first and of its last other files."""
 
 
@@ -41,6 +42,7 @@ class BlameSearch:
         self._repository = repository
         self._subjects = subjects
         self._names = {name for subject in subjects for name in subject.names}
+        self._paths = {path for subject in subjects for path in subject.paths}
         self._lineages = lineages_of(listing)
         self._matches: dict[BlamedLog, RepositoryMatch] = {}
         self._closeness = cache(LocalCheckouts(repository).closeness if repository else self._closeness_without_git)
@@ -103,7 +105,8 @@ class BlameSearch:
         origins = {origin for subject in subjects for origin in subject.origins.values()}
         latest = max(origin.authored for origin in origins)
         cards = [*self.of_the_project(), *self.active_before(origins), *(log.card for log in self.logs.values())]
-        lines = {line for subject in subjects for line in subject.text.rows_with}
+        sizes = (item for subject in subjects for item in subject.text.sizes.items())
+        lines = {line for line, size in sizes if size >= DISTINCTIVE_LETTERS}
 
         def is_a_clue(action: FileAction) -> bool:
             if action.is_an_edit:
@@ -132,12 +135,21 @@ class BlameSearch:
     def place(self, logs: Iterable[BlamedLog]) -> None:
         """Place the logs in the repository. This is slow, so call it only for those that an answer depends on."""
         new = [log for log in dict.fromkeys(logs) if log not in self._matches]
-        if new and self._repository:
-            traces = [log.traces() for log in new]
-            matches = match_sessions(traces, self._repository, _FILES_COMPARED, self._names)
-            for log, match in zip(new, matches, strict=True):
+        self._place_by(new, Comparison(_FILES_AT_A_GLANCE, self._names, with_history=False))
+        self._place_by(list(filter(self._is_in_doubt, new)), Comparison(_FILES_ON_A_CLOSER_LOOK, self._names))
+
+    def _place_by(self, logs: Sequence[BlamedLog], comparison: Comparison) -> None:
+        if logs and self._repository:
+            matches = match_sessions([log.traces for log in logs], self._repository, comparison)
+            for log, match in zip(logs, matches, strict=True):
                 self._matches[log] = match
                 log.place(match.placement())
+
+    def _is_in_doubt(self, log: BlamedLog) -> bool:
+        """Check whether the log is not placed, or edited what looks like a blamed file and does not count as one."""
+        edited = {one.event.path for one in log.actions_naming(self._names) if one.is_an_edit}
+        similar = (path for path in edited if any(subject.may_be_at(path) for subject in self._subjects))
+        return log.placement is None or any(log.path_in_repository(path) not in self._paths for path in similar)
 
     def place_or_presume(self, logs: Iterable[BlamedLog]) -> None:
         """Give the benefit of the doubt to a session from another machine that only ran commands or wrote drafts."""

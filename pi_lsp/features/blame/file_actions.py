@@ -41,8 +41,7 @@ class BlamedLog:
 
     def place(self, placement: Placement | None) -> None:
         self.placement = placement
-        if placement:
-            self.path_in_repository = cache(placement.path_in_repository)
+        self.path_in_repository = cache(placement.path_in_repository) if placement else lambda path: None
 
     @cached_property
     def actions(self) -> list["FileAction"]:
@@ -66,6 +65,7 @@ class BlamedLog:
     def amend_times(self) -> list[float]:
         return [fact.step.time for fact in self.facts.of(Commit) if fact.value.amends and fact.step.time]
 
+    @cached_property
     def traces(self) -> SessionTraces:
         made = (fact.value.hash for fact in self.facts.of(Commit) if fact.value.role is CommitRole.MADE)
         commits = list(filter(None, (self.card.commit, *made)))

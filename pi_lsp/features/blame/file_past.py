@@ -6,9 +6,12 @@ from math import inf
 
 from pi_lsp.activity.edits.line_hashes import hashes_of
 from pi_lsp.activity.edits.line_match import FileText
-from pi_lsp.features.blame.origins import LineOrigin
+from pi_lsp.features.blame.origins import DAY_SECONDS, LineOrigin
 from pi_lsp.git.file_versions import changes_of, read_blobs
 from pi_lsp.git.repository import Repository
+
+_EXTRA_SECONDS = 90 * DAY_SECONDS
+"""Git is asked for this much more history than is needed, which spares asking again for each older edit."""
 
 
 class FilePast:
@@ -37,8 +40,7 @@ class FilePast:
     def lost_line_between(self, line: int, time: float, origin: LineOrigin) -> bool:
         """Check whether a commit took the last copy of a line from the file, after that time and before `origin`."""
         if time < self._removals_since:
-            # Going back twice as far as asked keeps the number of git processes small.
-            self._removals_since = time - max(0, origin.since - time)
+            self._removals_since = time - _EXTRA_SECONDS
             self._removals = self._removals_after(self._removals_since)
         return any(time < removed + 1 and removed <= origin.since for removed in self._removals.get(line, ()))
 

@@ -217,9 +217,10 @@ def _from_other_files(subject: BlamedFile, clues: Clues) -> Iterator[tuple[int, 
     imports = {subject.text.hash_at(index) for index in subject.text.indexes if _IMPORT.match(lines[index])}
     repeated = {line for line, rows in subject.text.rows_with.items() if len(rows) > 1}
     text = FileText(lines, ignored=imports | repeated | set(filter(clues.is_common, subject.text.rows_with)))
+    sources = {edit for line in asked if text.sizes[line] for edit in clues.edits_adding(line)}
     for line, indexes in asked.items():
         size = text.sizes[line]
-        for edit in clues.edits_adding(line):
+        for edit in filter(sources.__contains__, clues.edits_adding(line)):
             by_row = edit.text.fits(text, line).by_row
             fits = {text.indexes[row]: fit for row, fit in by_row.items()} or dict.fromkeys(indexes[: bool(size)], 0)
             for index, fit in fits.items():
