@@ -1,8 +1,6 @@
 """Defines the facts that the index keeps of a log's steps, and packs them: one list for each log and kind of fact."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from enum import Enum
-from functools import cache as remembered
 from itertools import chain, filterfalse, repeat
 from typing import Any, Generic, NamedTuple, TypeVar
 from zlib import crc32
@@ -16,6 +14,7 @@ from pi_lsp.activity.shell.commands import Command
 from pi_lsp.activity.step import Place, Step
 from pi_lsp.base.paths import file_name, resolve_path
 from pi_lsp.formats.pi.spellings import spellings
+from pi_lsp.search.plain_values import from_plain, to_plain
 from pi_lsp.session import Status
 from pi_lsp.session.message import MAY_EDIT, Effect
 from pi_lsp.store import cache
@@ -129,7 +128,7 @@ class FactRows:
         for kind, facts_of in (_OF_A_SUCCESSFUL_TOOL if is_plain else KINDS).items():
             if facts := facts_of(step):
                 outline = outline or _plain_outline(step)
-                self.rows[kind].append((outline, list(map(_to_plain(kind), facts))))
+                self.rows[kind].append((outline, list(map(to_plain(kind), facts))))
                 self.new_keys.update(*map(_keys_of, facts))
 
     def finish(self, unanswered: Iterable[Step]) -> None:
@@ -148,7 +147,7 @@ def _plain_outline(step: Step) -> tuple[Any, ...]:
 
 
 def facts_in(rows: list[StepRow], kind: type[Value]) -> list[Fact[Value]]:
-    outline_from, value_from = _from_plain(StepOutline), _from_plain(kind)
+    outline_from, value_from = from_plain(StepOutline), from_plain(kind)
     steps = ((outline_from(outline), values) for outline, values in rows)
     return [Fact(step, number, value_from(value)) for step, values in steps for number, value in enumerate(values)]
 
@@ -178,36 +177,3 @@ def _key(text: str) -> int:
 def _last_entry_of(row: StepRow) -> int:
     entry, _, result = row[0][0]
     return int(entry if result is None else result)
-
-
-def _typed_fields(kind: type) -> list[tuple[int, type]]:
-    """Return the position and type of each field that is not a plain value."""
-    fields = enumerate(kind.__annotations__.values())
-    return [(at, field) for at, field in fields if hasattr(field, "_fields") or hasattr(field, "__members__")]
-
-
-@remembered
-def _to_plain(kind: type) -> Callable[[Any], Any]:
-    if issubclass(kind, Enum):
-        return {member: member.value for member in kind}.__getitem__
-    fields = [(at, _to_plain(field)) for at, field in _typed_fields(kind)]
-    return _converter(fields, tuple) if fields else tuple
-
-
-@remembered
-def _from_plain(kind: type[Any]) -> Callable[[Any], Any]:
-    if issubclass(kind, Enum):
-        return {member.value: member for member in kind}.__getitem__
-    fields = [(at, _from_plain(field)) for at, field in _typed_fields(kind)]
-    make = kind._make
-    return _converter(fields, make) if fields else make
-
-
-def _converter(fields: list[tuple[int, Callable[[Any], Any]]], make: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    def convert(record: tuple[Any, ...]) -> Any:
-        values = list(record)
-        for at, convert_field in fields:
-            values[at] = convert_field(values[at])
-        return make(values)
-
-    return convert
