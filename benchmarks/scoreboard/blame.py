@@ -85,7 +85,7 @@ def main() -> None:
         if options.speed:
             print_speed(trial, home, Path(scratch), options.speed)
             return
-        trial.run(trial.program, "index")
+        subprocess.run([trial.program, "index"], env=environment, stdout=subprocess.DEVNULL, check=True)
         holders = read_holders(home)
         commits = read_commits(trial, json.loads((home / "checkpoints.json").read_text(encoding="utf-8")))
         chosen = list(commits.values())[:: options.every]

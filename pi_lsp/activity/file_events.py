@@ -45,6 +45,6 @@ class FileEvent(NamedTuple):
     origin: str = ""
     """This is where a moved file was before."""
     words: frozenset[str] = frozenset()
-    """Every line that a command wrote contains one of these words. The set is empty if that is not known."""
+    """The letters of every line that a command wrote contain one of these. The set is empty if that is not known."""
     shows_its_text: bool = False
     """The text that a command wrote appears in the command or in its output."""

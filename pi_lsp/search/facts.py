@@ -21,6 +21,9 @@ from pi_lsp.store import cache
 
 Value = TypeVar("Value", bound=tuple[Any, ...])
 
+ANYWHERE = "*"
+"""This is the path of the file event for starting a subagent, whose edits are in a log of its own."""
+
 _LONGEST_WORD = 200
 _NO_LINES = EditLines()
 
@@ -65,7 +68,8 @@ def _file_facts(step: Step) -> list[FileFact]:
     unseen = [call] if call.effect in MAY_EDIT and step.status is Status.OK and not step.edits else []
     if step.result and not step.is_nested:
         unseen += (one for one in step.result.result.unrecorded_calls or () if one.effect is Effect.EDITS)
-    paths = (resolve_path(one.path, step.cwd) for one in unseen if one.path)
+    paths = [resolve_path(one.path, step.cwd) for one in unseen if one.path]
+    paths += [ANYWHERE] if call.effect is Effect.DELEGATES else ()
     return facts + [FileFact(FileEvent(FileEventKind.PERHAPS_CHANGED, path), _NO_LINES, given_path) for path in paths]
 
 

@@ -14,7 +14,7 @@ MAX_LINES = 20_000
 
 _NO_LETTER = lazy_regex(r"[\W_]+")
 _NEIGHBOURS = 6
-_FEW_COPIES = 16
+_FEW_COPIES = 100
 """Neighbours that more copies of a line than this have in common do not tell them apart."""
 
 

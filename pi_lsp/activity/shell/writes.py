@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from pi_lsp.activity.edits.line_match import letters
 from pi_lsp.activity.file_events import FileEvent, FileEventKind, Method
 from pi_lsp.activity.shell.commands import READ_ONLY, TRIVIAL, Command
 from pi_lsp.activity.shell.wrappers import FROM_A_PIPE
@@ -16,8 +17,7 @@ _SUBSTITUTION = lazy_regex(
 _DELETION = lazy_regex(r"[/\d$]d\s*$")
 _QUOTED_PATH = lazy_regex(r"""['"`]([^ \t\r\n'"`]{1,300})['"`]""")
 _SCRIPT_WRITES = lazy_regex(r"""(?i)(?<!stdout\.)(?<!stderr\.)write|dump(?!s)|['"][wa]b?['"]|inplace""")
-_WORD = lazy_regex(r"\w+")
-_ESCAPE = lazy_regex(r"\\\w|\$\d")
+_NOT_LITERAL = lazy_regex(r"\\\w|\$\{?\w+|&")
 _WRITES_NO_TEXT = {
     *READ_ONLY,
     *TRIVIAL,
@@ -111,7 +111,7 @@ def _by_arguments(command: Command) -> Iterator[FileEvent]:
     arguments = command.words[1:]
     operands = [word.rpartition("=")[2] if word.startswith("--") else word for word in arguments]
     operands = [word for word in operands if word and not word.startswith("-")]
-    if name in _PACKAGE_FILES and any(map(_PACKAGE_VERBS.fullmatch, operands[:2])):
+    if name in _PACKAGE_FILES and any(map(_PACKAGE_VERBS.fullmatch, operands[:2])) and operands != ["version"]:
         manifest, lock = _PACKAGE_FILES[name]
         yield _write(f"*{manifest}", Method.PACKAGE_MANAGER, shows_its_text=True)
         yield _write(f"*{lock}", Method.PACKAGE_MANAGER)
@@ -158,8 +158,8 @@ def _edited_in_place(operands: Sequence[str]) -> Iterator[FileEvent]:
     """When file names come from a variable or a pipe, only the replacement's words can identify the files."""
     substitutions = [found for operand in operands for found in _SUBSTITUTION.finditer(operand)]
     only_deletes = not substitutions and any(map(_DELETION.search, operands[:1]))
-    new_words = [_words_in(found["new"]) - _words_in(found["old"]) for found in substitutions]
-    words = frozenset().union(*new_words) if all(new_words) else frozenset()
+    pieces = [_literal_pieces(found["new"]) for found in substitutions]
+    words = frozenset().union(*pieces) if all(pieces) else frozenset()
     for path in operands[1:]:
         if path != FROM_A_PIPE and "$" not in path:
             yield _write(path, Method.LINE_DELETION if only_deletes else Method.DIRECT, words)
@@ -174,5 +174,7 @@ def _copies(operands: Sequence[str]) -> Iterator[FileEvent]:
         yield _write(f"{operands[-1]}/{file_name(source)}", Method.DIRECT)
 
 
-def _words_in(text: str) -> frozenset[str]:
-    return frozenset(_WORD.findall(_ESCAPE.sub(" ", text)))
+def _literal_pieces(replacement: str) -> frozenset[str]:
+    """Return the letters of the longest literal stretch in each line of a replacement."""
+    lines = replacement.replace("\\n", "\n").split("\n")
+    return frozenset(filter(None, (max(map(letters, _NOT_LITERAL.split(line)), key=len) for line in lines)))

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from enum import StrEnum
+from enum import IntEnum, StrEnum, auto
 from functools import cache
 from math import inf
 from typing import NamedTuple
@@ -37,6 +37,27 @@ class Attribution(NamedTuple):
 
     action: Action
     rule: AttributionRule
+
+
+class Strength(IntEnum):
+    """The kinds of guess, weakest first."""
+
+    NAMED = auto()
+    LONE_COPY = auto()
+    PACKAGE = auto()
+    WRITTEN = auto()
+    COPIED_PASSAGE = auto()
+    REFORMATTED = auto()
+    LINE_IN_COMMAND = auto()
+
+
+class LineGuess(NamedTuple):
+    """A guess at who wrote a line. It holds only if the session worked on this project, which is slow to check."""
+
+    strength: tuple[Strength, float]
+    action: FileAction
+    rule: AttributionRule
+    shared_letters: int = 0
 
 
 class LineBlame(NamedTuple):

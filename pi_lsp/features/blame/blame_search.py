@@ -10,8 +10,9 @@ from pi_lsp.activity.file_events import FileEventKind, Method
 from pi_lsp.base.paths import file_name, is_inside_folder
 from pi_lsp.family.copies import lineages_of
 from pi_lsp.features.blame.authorship import DISTINCTIVE_LETTERS, FileActions, LineBlame, blame_by_edits
+from pi_lsp.features.blame.by_commands import is_a_bulk_write, writes_text
 from pi_lsp.features.blame.file_actions import BlamedLog, FileAction, newest_first
-from pi_lsp.features.blame.inference import Clues, guess_lines, is_a_bulk_write, likely_writers, writes_text
+from pi_lsp.features.blame.inference import Clues, guess_lines, likely_writers
 from pi_lsp.features.blame.origins import DAY_SECONDS, LineOrigin
 from pi_lsp.features.blame.subject import BlamedFile
 from pi_lsp.git.local_checkouts import Closeness, LocalCheckouts
@@ -43,6 +44,10 @@ class BlameSearch:
         self._subjects = subjects
         self._names = {name for subject in subjects for name in subject.names}
         self._paths = {path for subject in subjects for path in subject.paths}
+        self._numbers_by_path: dict[str, list[int]] = {}
+        for number, subject in enumerate(subjects):
+            for path in subject.paths:
+                self._numbers_by_path.setdefault(path.lower(), []).append(number)
         self._lineages = lineages_of(listing)
         self._matches: dict[BlamedLog, RepositoryMatch] = {}
         self._closeness = cache(LocalCheckouts(repository).closeness if repository else self._closeness_without_git)
@@ -74,15 +79,12 @@ class BlameSearch:
 
         `periods` has a further origin for each file, if the edits that were made for it are wanted too.
         """
-        by_name: dict[str, dict[BlamedLog, None]] = {}
+        by_log: list[dict[BlamedLog, list[FileAction]]] = [{} for _ in self._subjects]
         for log in writers:
-            for name in self._names.intersection(log.positions_by_name):
-                by_name.setdefault(name, {})[log] = None
-        similar = []
-        for subject in self._subjects:
-            logs = {log: None for name in sorted(subject.names) for log in by_name.get(name, ())}
-            named = (log.actions_naming(subject.names) for log in logs)
-            similar.append([[one for one in own if any(map(subject.may_be_at, one.paths))] for own in named])
+            for action in log.actions_naming(self._names):
+                for number in {number for path in action.paths for number in self._subjects_like(path)}:
+                    by_log[number].setdefault(log, []).append(action)
+        similar = [list(own.values()) for own in by_log]
         self._place_those_that_matter(similar, periods)
         return [_file_actions(subject, by_log) for subject, by_log in zip(self._subjects, similar, strict=True)]
 
@@ -145,10 +147,18 @@ class BlameSearch:
                 self._matches[log] = match
                 log.place(match.placement())
 
+    def _subjects_like(self, path: str) -> list[int]:
+        """Return the numbers of the subjects that the path could be, before it is known whose path it is."""
+        names = path.replace("\\", "/").lower().split("/")
+        endings = ("/".join(names[depth:]) for depth in range(1, len(names)))
+        numbers = [number for ending in endings for number in self._numbers_by_path.get(ending, ())]
+        # A file that the user named may also be reached through a link, or lie outside any repository.
+        return [0] if len(self._subjects) == 1 and self._subjects[0].file.is_at(path) else numbers
+
     def _is_in_doubt(self, log: BlamedLog) -> bool:
         """Check whether the log is not placed, or edited what looks like a blamed file and does not count as one."""
         edited = {one.event.path for one in log.actions_naming(self._names) if one.is_an_edit}
-        similar = (path for path in edited if any(subject.may_be_at(path) for subject in self._subjects))
+        similar = (path for path in edited if self._subjects_like(path))
         return log.placement is None or any(log.path_in_repository(path) not in self._paths for path in similar)
 
     def place_or_presume(self, logs: Iterable[BlamedLog]) -> None:

@@ -7,10 +7,11 @@ from pi_lsp.activity.commits import Commit, CommitRole
 from pi_lsp.activity.file_events import FileEventKind, Method
 from pi_lsp.features.blame.authorship import COMMITTING_SECONDS, DISTINCTIVE_LETTERS, AttributionRule, FileActions
 from pi_lsp.features.blame.blame_search import BlameSearch
+from pi_lsp.features.blame.by_commands import may_reach, ran_for, reaches
 from pi_lsp.features.blame.changed_files import ChangedFile, changed_files
 from pi_lsp.features.blame.file_actions import Action, BlamedLog, FileAction, newest_first
 from pi_lsp.features.blame.gaps import Gaps, gaps_around
-from pi_lsp.features.blame.inference import is_of_the_project, may_reach, ran_for, reaches
+from pi_lsp.features.blame.inference import is_of_the_project
 from pi_lsp.features.blame.origins import DAY_SECONDS, LineOrigin
 from pi_lsp.git.repository import Repository, Revision
 from pi_lsp.search.fact_lookup import FactLookup

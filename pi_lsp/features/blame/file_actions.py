@@ -58,7 +58,7 @@ class BlamedLog:
 
     def actions_naming(self, names: Iterable[str]) -> list["FileAction"]:
         """Return the actions on files with these names, which are in lower case."""
-        positions = {position for name in names for position in self.positions_by_name.get(name, ())}
+        positions = {position for name in names for position in self._positions_by_name.get(name, ())}
         return [self.actions[position] for position in sorted(positions)]
 
     @cached_property
@@ -72,7 +72,7 @@ class BlamedLog:
         return SessionTraces(self.card.cwd, self.card.created or 0, list(self._touches()), lambda: commits)
 
     @cached_property
-    def positions_by_name(self) -> dict[str, list[int]]:
+    def _positions_by_name(self) -> dict[str, list[int]]:
         positions: dict[str, list[int]] = {}
         for position, action in enumerate(self.actions):
             for path in action.paths:

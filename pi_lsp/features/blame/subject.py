@@ -56,11 +56,6 @@ class BlamedFile(NamedTuple):
             indexes.setdefault(self.text.hash_at(index), []).append(index)
         return indexes
 
-    def may_be_at(self, path: str) -> bool:
-        """Check whether the path could be this file's, before it is known which project the session worked on."""
-        normalised = path.replace("\\", "/").lower()
-        return any(normalised.endswith(f"/{own.lower()}") for own in self.paths) or self.file.is_at(path)
-
     def is_at(self, log: BlamedLog, path: str, time: float | None) -> bool:
         if self.file.is_at(path):
             return True

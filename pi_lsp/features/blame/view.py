@@ -99,6 +99,7 @@ def gap_notes(gaps: Gaps, listing: Listing, only: str) -> list[str]:
         gaps.lacks_history and "This clone is shallow or partial, and lacks the history that dates its older lines.",
         gaps.predates_the_logs and "No log of this project is known from that long ago.",
         program and f"A session ran `{program}` shortly before, and the log does not say which files that changed.",
+        gaps.lacks_a_subagent and "A session started a subagent shortly before, whose log is not here.",
         gaps.unreadable_logs and f"{words.count(gaps.unreadable_logs, 'log')} could not be read.",
         not only and listing.skipped_logs_notice(),
         retention and any(map(retention.has_passed_since, gaps.times)) and retention.notice,

@@ -76,6 +76,7 @@ def test_removing_a_whole_checkout_does_not_undo_its_edits(story):
     [
         "gofmt -l cart.go",
         "gofmt -d .",
+        "sed -i 's/Count string/Count int/' cart.go",
         "gofmt -w cart.go",
         "somelinter -w cart.go",
         "ast-grep -p 'WeightInGrams int' cart.go",
@@ -132,6 +133,8 @@ def test_no_session_is_said_only_if_the_logs_would_have_shown_one(story):
     build.tool("bash", {"command": "ls && npm test"})
     assert "No session made its changes" in story.said("--commit", "HEAD")
     assert "No session accounts for lines 4-5." in story.said("src/cart.js:4-5")
+    build.tool("subagent", {"agent": "worker", "task": "add the tax"})
+    assert "a subagent shortly before, whose log is not here" in story.said("--commit", "HEAD")
     build.tool("bash", {"command": "make stubs"})
     for said in (story.said("--commit", "HEAD"), story.said("src/cart.js:4-5")):
         assert "No session" not in said and "A session ran `make stubs`" in said
