@@ -92,8 +92,16 @@ def merge_edits(call: Call, reported: tuple[FileEdit, ...], cwd: str) -> list[Fi
         return [_merged(requested[0] if requested else FileEdit(call.path), reported[0])]
     if not any(edit.path for edit in reported):
         return list(requested)  # one diff of several files cannot be split among them
-    by_file = {path_key(resolve_path(edit.path, cwd)): edit for edit in requested}
-    return [_merged(by_file.get(path_key(resolve_path(edit.path, cwd)), edit), edit) for edit in reported]
+    by_file: dict[str, list[FileEdit]] = {}
+    for edit in requested:
+        by_file.setdefault(path_key(resolve_path(edit.path, cwd)), []).append(edit)
+    files = [path_key(resolve_path(edit.path, cwd)) for edit in reported]
+    merged = []
+    for file, edit in zip(files, reported, strict=True):
+        sections = by_file.get(file, [edit])
+        # A patch may have several sections for one file, of which Codex reports only the last.
+        merged += sections if len(sections) > 1 and files.count(file) == 1 else [_merged(sections[-1], edit)]
+    return merged
 
 
 def diff_of(edit: FileEdit) -> str:
