@@ -8,22 +8,19 @@ from collections.abc import Iterator
 from contextlib import suppress
 from enum import Enum, auto
 from functools import cached_property
-from itertools import islice, takewhile
+from itertools import takewhile
 from typing import NamedTuple
 
 from pi_lsp.activity.shell.git_actions import GitAction, GitActionKind
 from pi_lsp.base.paths import is_same_file
 from pi_lsp.base.patterns import lazy_regex
+from pi_lsp.features.files.commit_fit import CommitFit
 from pi_lsp.features.files.events import (
     BEFORE_THE_SESSION,
     POSITION,
-    Event,
-    Patch,
     Risk,
-    agrees,
     is_shown_in,
     only_shows,
-    with_excerpts_joined,
 )
 from pi_lsp.features.files.located_repository import LocatedRepository
 from pi_lsp.features.files.nearby_commits import NearbyCommits, SessionCommit
@@ -31,8 +28,6 @@ from pi_lsp.features.files.timeline import LoggedResult, Timeline
 from pi_lsp.git.objects import MissingObjectError
 from pi_lsp.git.repository import Revision
 
-_MOST_CANDIDATES = 20
-_MOST_SAMPLES = 40
 _SECONDS_TO_COMMIT = 3600
 """Commits count until this long after a session's end. Later ones say little about its files."""
 _RELATIVE = lazy_regex(r"(?:HEAD|@)((?:[~^]\d*)*)")
@@ -99,6 +94,7 @@ class Checkouts:
         self._located = located
         self._objects = located.objects
         self.commits = NearbyCommits(timeline, located)
+        self._fit = CommitFit(timeline, located, self.commits)
         self._branch = self._last_branch = ""
         self._branches: dict[str, Revision] = {}
         """This has the commit at which the session left each branch."""
@@ -174,10 +170,10 @@ class Checkouts:
             self._go(certain, position)
         elif likely := self._from_reflog(position) or self._from_original_anchor(position):
             first_prompt = next(iter(self._timeline.prompts), position)
-            self._go(self._best_fit(likely, position, self._first_program(first_prompt)), position)
+            self._go(self._fit.best(likely, position, self._first_program(first_prompt)), position)
         else:
             guess = self._from_a_later_anchor(position) or self.commits.latest(self.commits.head, position)
-            self._go(self._best_fit(guess, position, self._next_move(position)), position)
+            self._go(self._fit.best(guess, position, self._next_move(position)), position)
 
     def _follow(self, mark: _Mark) -> None:
         if isinstance(mark, _Prompt):
@@ -217,7 +213,7 @@ class Checkouts:
         self._follow_manual_commits(position)
         head = self._head
         if head is None or head.committer_time <= self._timeline.time_at(position):  # A later version fits badly.
-            self._catch_up(self._best_fit(head, position, self._first_program(position)), position)
+            self._catch_up(self._fit.best(head, position, self._first_program(position)), position)
 
     def _follow_git(self, logged: LoggedResult, action: GitAction) -> None:
         position, head = logged.position, self._head
@@ -233,7 +229,7 @@ class Checkouts:
         change = HeadChange.RESET if action.kind is GitActionKind.RESET else HeadChange.SWITCH
         if target and action.moves_head:
             self.all.append(Checkout(position, target, change))
-        elif action.moves_head and (nearest := self._best_fit(head, position, self._next_move(position))):
+        elif action.moves_head and (nearest := self._fit.best(head, position, self._next_move(position))):
             self.all.append(Checkout(position, nearest, change, logged if nearest == head else None))
 
     def _target_of(self, logged: LoggedResult, action: GitAction) -> Revision | None:
@@ -258,7 +254,7 @@ class Checkouts:
         else:
             guess = self._from_anchor(position) or self.named(name or self._branch or "origin/HEAD", position)
             guess = guess if guess and self._commits_up_to(guess) is not None else None  # Else it made a merge.
-        return self._best_fit(guess, position, self._next_move(position)) if guess else None
+        return self._fit.best(guess, position, self._next_move(position)) if guess else None
 
     def _change_branch(self, action: GitAction, position: int) -> None:
         name = action.new_branch or (self._last_branch if action.revision == "-" else action.revision)
@@ -379,40 +375,3 @@ class Checkouts:
         repository, tops = self._located.repository, self._located.placement.tops
         moves = repository.reflog() if len(tops) == 1 and is_same_file(tops[0], repository.top) else []
         return moves if moves == sorted(moves, key=lambda move: move[0]) else []
-
-    def _best_fit(self, guess: Revision | None, after: int, until: int) -> Revision | None:
-        """Keep the guess, unless another commit matches more of what the session first saw of each file."""
-        first = bisect_right(self._samples, after, key=_event_position)
-        samples = self._samples[first : first + 4 * _MOST_SAMPLES]
-        firsts = dict(reversed([sample for sample in samples if sample[1].position < until]))
-        shown = [(file, event) for file, event in firsts.items() if only_shows(event) or isinstance(event, Patch)]
-        shown = shown[-_MOST_SAMPLES:]
-        if guess and self._count_matches(guess, shown) == len(shown):
-            return guess
-        candidates = filter(None, [guess, *islice(self.commits.newest_first(after), _MOST_CANDIDATES)])
-        return max(candidates, key=lambda commit: self._count_matches(commit, shown), default=None)
-
-    def _count_matches(self, revision: Revision, samples: list[tuple[str, Event]]) -> int:
-        count = 0
-        for file, event in samples:
-            with suppress(MissingObjectError):
-                text = self._located.text(revision, file)
-                if (event.position, text) not in self._matches:
-                    self._matches[event.position, text] = agrees(event, text)
-                count += self._matches[event.position, text]
-        return count
-
-    @cached_property
-    def _matches(self) -> dict[tuple[int, str | None], bool]:
-        return {}
-
-    @cached_property
-    def _samples(self) -> list[tuple[str, Event]]:
-        timeline = self._timeline
-        files = ((key, file) for key, file in timeline.files.items() if self._located.path_of(file))
-        samples = ((file, event) for key, file in files for event in with_excerpts_joined(timeline.tool_events(key)))
-        return sorted(samples, key=_event_position)
-
-
-def _event_position(sample: tuple[str, Event]) -> int:
-    return sample[1].position

@@ -140,6 +140,12 @@ def _differs(replay: Replay, file: ProjectFile, position: int) -> bool:
         was_made = any(
             one.risk is Risk.WRITES and one.may_create and since < one.position <= position for one in suspicions
         )
-        is_a_file = was_made and not replay.histories.files_matching(file.file, position)
+        is_a_file = was_made and not _is_a_folder(replay, file.file, position)
         return bool(found.conflict or is_a_file or (committed and committed.text is not None))
     return committed is None or found.certainty is Certainty.UNKNOWN or not is_same_text(found.text, committed.text)
+
+
+def _is_a_folder(replay: Replay, file: str, position: int) -> bool:
+    commit = replay.histories.git.commit_after(position)
+    positions = [position, commit.position] if commit else [position]
+    return any(replay.histories.files_matching(file, at) for at in positions)

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right, insort
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import cached_property
 
 from pi_lsp.activity.shell.moves import Transfer
@@ -163,9 +164,19 @@ class Histories:
         earlier = events[: bisect_right(events, position, key=POSITION)]
         return bool(earlier) and not (isinstance(earlier[-1], Snapshot) and earlier[-1].text is None)
 
+    def _suspicions_about(self, key: str, file: str) -> Iterator[Suspicion]:
+        """A command that wrote to a folder is unlikely to have made a file in it that the next commit lacks."""
+        for scopes in (self.timeline.suspicions, self._suspicions):
+            named = set(scopes.naming(key))
+            for suspicion in scopes.covering(key):
+                is_broad = suspicion.risk >= Risk.MAY_WRITE and suspicion not in named
+                commit = self.git.commit_after(suspicion.position) if is_broad else None
+                is_cleared = commit and self.located and not self.located.has(commit.revision, file)
+                yield suspicion._replace(risk=Risk.NAMES_FILE) if is_cleared else suspicion
+
     def _history(self, key: str, file: str) -> FileHistory:
         timeline = self.timeline
-        suspicions = sorted([*timeline.suspicions.covering(key), *self._suspicions.covering(key)], key=POSITION)
+        suspicions = sorted(self._suspicions_about(key, file), key=POSITION)
         own = [*self._removals.covering(key), *timeline.tool_events(key), *self._by_commands.get(key, ())]
         builder = HistoryBuilder(self.git, file, suspicions)
         by_git = self.git.concerning(file, [one.position for one in (*own, *suspicions[:1], *suspicions[-1:])])

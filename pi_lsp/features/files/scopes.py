@@ -22,6 +22,10 @@ class Scopes(Generic[Value]):
     def covering(self, path: str) -> list[Value]:
         return list(chain.from_iterable(self.lists_covering(path)))
 
+    def naming(self, path: str) -> list[Value]:
+        """Return the values whose pattern is this very path."""
+        return self._by_folder.get(fixed_part(path), {}).get(path, [])
+
     def lists_covering(self, path: str) -> Iterator[list[Value]]:
         """Yield the values of each pattern that covers the path, in the order in which they were added."""
         for folder in (path, *folders_above(path)):

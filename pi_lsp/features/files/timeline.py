@@ -269,11 +269,11 @@ class Timeline:
         """A poll repeats the command that it waits for. Only its output is new."""
         only_reads = all(command.only_reads for command in step.commands)
         self._risks[Risk.READ_ONLY if only_reads else Risk.RUNS_PROGRAM].append(self._next_position())
-        self.commits += (LoggedCommit(self.end, commit, step) for commit in _commits_of(step))
+        self.commits += (LoggedCommit(self.end, commit, step) for commit in step.commits if _is_own(commit, step))
 
     def _add_commands(self, step: Step) -> list[bool]:
         """Add each command, and say for each whether all that it did to files is known."""
-        commits = _commits_of(step)
+        commits = [commit for commit in step.commits if _is_own(commit, step)]
         results = [results_of(command, step.call.command, step.cwd) for command in step.commands]
         if step.status in (Status.NONE, Status.ABORTED) or not any(results):
             outcomes = [Outcome.UNSURE] * len(results)
@@ -282,7 +282,9 @@ class Timeline:
         are_known = []
         for command, own_results, outcome in zip(step.commands, results, outcomes, strict=True):
             are_known.append(self._add_command(step, command, own_results, outcome))
-            is_confined = are_known[-1] or _names_all_it_writes(command)
+            # What git restores or stashes depends on a repository that may not be at hand.
+            git_writes = outcome is not Outcome.NO_EFFECT and any(map(_lets_git_write, own_results))
+            is_confined = (are_known[-1] and not git_writes) or _names_all_it_writes(command)
             self._risks[Risk.READ_ONLY if is_confined else Risk.RUNS_PROGRAM].append(self.end)
             if commits and command.git_verb == "commit":
                 self.commits.append(LoggedCommit(self._next_position(), commits.pop(0), step))
@@ -323,9 +325,9 @@ class Timeline:
             self.written.append((suspicion.position, path))
 
 
-def _commits_of(step: Step) -> list[Commit]:
-    """Return the commits of `git commit` and of scripts. Those of a merge or a rebase come with a git action."""
-    return [commit for commit in step.commits if commit.hash or commit.subject or "commit" in step.call.command]
+def _is_own(commit: Commit, step: Step) -> bool:
+    """Rule out the attempt of a merge or a rebase, which is followed as a move of HEAD."""
+    return bool(commit.hash) or any(command.git_verb == "commit" for command in step.commands)
 
 
 def _names_all_it_writes(command: Command) -> bool:
@@ -333,6 +335,11 @@ def _names_all_it_writes(command: Command) -> bool:
         "$" in word or word == "{}" for word in (*command.words, command.output_file, command.folder)
     )
     return (command.only_reads or command.edits_in_place) and not command.git_verb and not has_unknown_words
+
+
+def _lets_git_write(result: Result) -> bool:
+    restores = (GitActionKind.RESTORE, GitActionKind.STASH, GitActionKind.UNSTASH)
+    return isinstance(result, GitAction) and result.kind in restores
 
 
 def _changes_packages(command: Command) -> bool:

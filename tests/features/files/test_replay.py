@@ -108,8 +108,9 @@ def test_the_user_may_have_edited_by_hand_between_turns(work):
         ("./break-it", "./mend-it"),
     ],
 )
-def test_a_later_read_proves_nothing_about_the_time_between_two_commands(work, away, back):
-    work.write("a.txt", "one\n")
+@pytest.mark.parametrize("first", [Work.read, Work.write])
+def test_a_later_read_proves_nothing_about_the_time_between_two_commands(work, first, away, back):
+    first(work, "a.txt", "one\n")
     between = work.bash(away)
     after = work.bash(back)
     work.read("a.txt", "one\n")

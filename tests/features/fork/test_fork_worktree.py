@@ -439,3 +439,11 @@ def test_a_retry_of_another_machines_session_shows_all_its_changes(repo, fork, f
 def test_an_edit_of_files_that_are_not_named_is_missed(work, fork):
     work.bash("grep -rl one . | xargs sed -i s/one/two/")
     assert "It is not known which files `grep -rl" in fork(work, "T000")["incomplete"][0]
+
+
+def test_a_copied_folder_brings_no_file_of_a_later_commit(repo, work, fork, folder):
+    copied = work.bash("cp -r /tmp/staged/pkg .")
+    work.commit(repo, {"pkg/first.txt": "first\n"})
+    work.bash("./generate")
+    work.commit(repo, {"pkg/second.txt": "second\n"})
+    assert fork(work, copied)["incomplete"] == [] and os.listdir(folder / "pkg") == ["first.txt"]
