@@ -172,12 +172,15 @@ def _committer(search: BlameSearch, revision: Revision) -> Action | None:
     """Find the step that committed, by the hash or, if git was quiet or it was rebased, by subject and time."""
     origin = LineOrigin(revision.hash, authored=revision.time)
     cards = [*search.active_before([origin]), *search.facts.that_may_make(revision.hash, search.listing.files)]
-    by_hash, by_time = [], []
+    by_hash: list[Action] = []
+    by_time = []
+    rewriting: list[Action] = []
     for log in search.open(cards):
         for fact in log.facts.of(Commit):
             action = Action(log, fact.step, ("commit", fact.number))
             if fact.value.hash and revision.hash.startswith(fact.value.hash):
-                by_hash.append(action)
+                is_a_rebase = not fact.value.amends and (fact.step.time or 0) > revision.time + 1
+                (rewriting if is_a_rebase else by_hash).append(action)
             elif _agrees_in_subject_and_time(fact, revision):
                 by_time.append(action)
     if not by_hash:
@@ -185,7 +188,7 @@ def _committer(search: BlameSearch, revision: Revision) -> Action | None:
     in_project = (
         one for one in by_time if one.log.has_same_folder_name or (one.log.placement and not one.log.is_presumed)
     )
-    return next(iter(newest_first(by_hash or in_project)), None)
+    return next(iter(newest_first(by_hash or list(in_project) or rewriting)), None)
 
 
 def _agrees_in_subject_and_time(fact: Fact[Commit], revision: Revision) -> bool:

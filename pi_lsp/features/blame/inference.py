@@ -25,8 +25,6 @@ from pi_lsp.git.seen_text import has_a_common_name
 from pi_lsp.session.diffs import diff_rows, lines_with_signs
 
 _IMPORT = lazy_regex(r"\s*(?:import|from|use|using|require|#include|package)\b|.*\brequire\(")
-
-
 _REFORMATTED_LINE_LETTERS = 10
 _LONG_PASSAGE_LETTERS = 120
 _LETTERS_THAT_PROVE_A_PROJECT = 80

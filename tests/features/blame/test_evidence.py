@@ -163,3 +163,12 @@ def test_each_of_many_equal_lines_goes_to_the_edit_with_its_neighbours(story):
         append(build, function, after="")
     story.commit({"src/cart.js": OLD + "".join(functions)})
     assert story.prompts(f"src/cart.js:{3 + 4 * 25 + 3}") == ["step 25"]
+
+
+def test_a_rebase_does_not_take_the_place_of_the_turn_that_committed(story):
+    build = story.working_session("commit")
+    build.tool("bash", {"command": "git commit -qam Tax"}, "")
+    made = story.repo.commit({"src/cart.js": OLD + TAX}, build.ms, "Tax")
+    rebase = story.working_session("rebase", hour=30)
+    rebase.tool("bash", {"command": "git rebase --continue"}, f"[detached HEAD {made[:7]}] Tax")
+    assert story.ask("--commit", "HEAD")["committedBy"]["prompt"] == "commit"
