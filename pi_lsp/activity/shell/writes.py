@@ -138,7 +138,7 @@ def _by_arguments(command: Command) -> Iterator[FileEvent]:
     elif name in _INTERPRETERS:
         script = command.here_document or (operands[0] if command.has_inline_code and operands else "")
         if _SCRIPT_WRITES.search(script):
-            yield from (_write(path, Method.INLINE_SCRIPT) for path in set(_QUOTED_PATH.findall(script)))
+            yield from (_write(path, Method.INLINE_SCRIPT) for path in dict.fromkeys(_QUOTED_PATH.findall(script)))
         script_arguments = operands if "-" in arguments else operands[1:]
         yield from _given_to("" if script else "".join(operands[:1]), script_arguments, arguments)
     else:
