@@ -31,7 +31,7 @@ _MISTYPED = lazy_regex(
     r"|stat \S+: (?:directory not found|no such file)|pattern \S+: .*no such file|no Go files in "
     r"|(?:\S++ ){0,3}(?:unknown|unrecognized|invalid|unexpected) (?:flag|option|arguments?|command|JSON field)\b"
     r"|flag provided but not defined|npm (?:error|ERR!) Missing script|\S++ \*\*\* No rule to make target [`']\w++'\."
-    r"|(?:\S++ ){0,3}cd:.* no such file|\S+: can't open file |\S++ no matches found: |.*exec format error$)"
+    r"|(?:\S++ ){0,3}(?:cd|cp|mv|chmod):.* no such file|\S+: can't open file |\S++ no matches found: |.*exec format error$)"
 )
 _RESULT = lazy_regex(r"\.\w++[:(]\d|\b[1-9]\d*+ (?:failed|passed|errors?|issues?)\b")
 _NOTHING_TO_DO = lazy_regex(r"nothing to commit|already exists|No changes (?:to make|made)|No local changes to save")

@@ -128,5 +128,5 @@ def last_run_rows(facts: ReviewFacts, runs: Sequence[LastRun]) -> Iterator[Block
             edits and f"{words.count(edits, 'edit')} since",
         )
         command = Mono(words.gist(shorten_paths(check.command, session.head.cwd), _COMMAND_CHARS))
-        spans: list[Span] = [_RESULTS[check.passed], " ", command, " ", link_to(session, entry)]
+        spans: list[Span] = [_RESULTS[check.passed], " ", link_to(session, entry), " ", command]
         yield item(*spans, Faint(f" · {notes}" if notes else ""), target=session.ref(entry))
