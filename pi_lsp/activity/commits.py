@@ -19,7 +19,9 @@ _SUMMARY_LINE = lazy_regex(
     r"(?m)^\[(?P<branch>[^\s\]]+)(?P<detached> HEAD)?(?: \([^)\n]+\))? (?P<hash>[0-9a-f]{7,40})\] (?P<subject>.*)"
 )
 _NOTHING_MADE = lazy_regex(r"(?m)nothing (?:added )?to commit|no changes added|^(?:fatal|error):")
-_HOOK_FAILED = lazy_regex(r"pre-commit (?:script failed|hook exited)")  # a wrapper may hide the exit status
+_HOOK_FAILED = lazy_regex(
+    r"pre-commit (?:script failed|hook exited)|FAILED: git commit"
+)  # a wrapper may hide the exit status
 _KEYWORD = lazy_regex(r"(?i)\b(?:commits?|merged?|pushed)\b|\b(?:feat|fix|refactor|chore|docs):")
 _HASH_OR_LOOKALIKE = lazy_regex(
     r"\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b"  # a UUID

@@ -6,7 +6,16 @@ from typing import NamedTuple
 
 from pi_lsp.activity.checks.checkers import error_lines
 from pi_lsp.activity.checks.checks import Check
-from pi_lsp.activity.goals import STASH, UNSTASH, change_of, goal_of, is_work, text_goals
+from pi_lsp.activity.goals import (
+    STASH,
+    UNSTASH,
+    change_of,
+    exact_goal_of,
+    goal_of,
+    is_work,
+    other_way_to,
+    text_goals,
+)
 from pi_lsp.activity.shell.commands import SEARCHES, Command
 from pi_lsp.activity.shell.endings import Ending, Endings
 from pi_lsp.activity.shell.writes import writes_of
@@ -27,12 +36,15 @@ _DECLINED = lazy_regex(
 )
 _NO_SUCH_FILE = lazy_regex(r"(?i)no such file|(?:file|path) (?:does not exist|not found)|ENOENT")
 _MISTYPED = lazy_regex(
-    r"(?im)^(?:ERROR: (?:file or directory )?not found: |No test files? found|named files must be |usage:"
+    r"(?im)^(?:ERROR: (?:file or directory )?not found: |No test files? found|[= ]*+\d++ deselected in |"
+    r"named files must be |usage:"
     r"|stat \S+: (?:directory not found|no such file)|pattern \S+: .*no such file|no Go files in "
     r"|(?:\S++ ){0,3}(?:unknown|unrecognized|invalid|unexpected) (?:flag|option|arguments?|command|JSON field)\b"
     r"|flag provided but not defined|npm (?:error|ERR!) Missing script|\S++ \*\*\* No rule to make target [`']\w++'\."
-    r"|(?:\S++ ){0,3}(?:cd|cp|mv|chmod):.* no such file|\S+: can't open file |\S++ no matches found: |.*exec format error$)"
+    r"|(?:\S++ ){0,3}(?:cd|cp|mv|chmod):.* no such file"
+    r"|\S+: can't open file |\S++ no matches found: |.*exec format error$)"
 )
+_NO_SUCH_TARGET = lazy_regex(r"E902 |\S+: (?:error: Cannot|can't) read file|error TS6053")
 _RESULT = lazy_regex(r"\.\w++[:(]\d|\b[1-9]\d*+ (?:failed|passed|errors?|issues?)\b")
 _NOTHING_TO_DO = lazy_regex(r"nothing to commit|already exists|No changes (?:to make|made)|No local changes to save")
 _CRASH = lazy_regex(
@@ -114,7 +126,8 @@ def excuse_for(command: Command, check: Check, commands: Sequence[Command], outp
     if any(map(_swaps_files, commands[:position])) and any(map(_swaps_files_back, commands[position:])):
         return Cause.DELIBERATE
     has_results = check.parts.failed_tests or any(map(_RESULT.search, check.lines))
-    if not check.passed and not has_results and _MISTYPED.search(output[:_TAIL_CHARS]):
+    start = output[:_TAIL_CHARS]
+    if not check.passed and (_NO_SUCH_TARGET.match(start) or (not has_results and _MISTYPED.search(start))):
         return Cause.MISTYPED
     return None
 
@@ -168,7 +181,7 @@ def _hidden_failure(ending: Ending, ended: Endings, checks: Mapping[Command, Che
 def _failure(suspects: Sequence[Command], output: str, line: str) -> Failure:
     acting = [command for command in suspects if not _is_a_probe(command)]
     goals = tuple(dict.fromkeys(map(goal_of, acting)))
-    work = tuple(goal_of(command) for command in acting if _is_work_in_the_project(command))
+    work = list(filter(_is_work_in_the_project, acting))
     is_the_last = bool(work) and _is_work_in_the_project(suspects[-1])
     has_complained = (
         bool(work) and _is_work_in_the_project(acting[-1]) and (error_lines(output) or _GIT_REFUSES.search(output))
@@ -179,7 +192,8 @@ def _failure(suspects: Sequence[Command], output: str, line: str) -> Failure:
     elif _NOTHING_TO_DO.search(output):
         cause = Cause.NOTHING_TO_DO
     elif is_the_last or has_complained:
-        return Failure(Cause.WORK, line[:_LONGEST_ERROR], work)
+        other_goals = (*map(exact_goal_of, work[:-1]), *other_way_to(work[-1])) if other_way_to(work[-1]) else ()
+        return Failure(Cause.WORK, line[:_LONGEST_ERROR], tuple(map(exact_goal_of, work)), other_goals)
     elif has_crashed and not any(is_temporary(word) for command in acting for word in (command.folder, *command.words)):
         cause = Cause.WORK
     else:

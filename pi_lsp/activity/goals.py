@@ -11,6 +11,8 @@ from pi_lsp.session.message import FileEdit
 
 ANY_FILE = "perhaps change any file"
 EDIT = "edit with a tool"
+END_A_CONFLICT = "finish a merge"
+GIVE_UP = "give up a merge"
 FORMAT = "format files"
 STASH, UNSTASH = "run git stash", "run git stash pop"
 
@@ -22,7 +24,8 @@ _WORK = lazy_regex(
 )
 _TAKES_TWO_WORDS = lazy_regex(r"(?:gh|glab) |\S++ (?:run|mod|pip|compose) ")
 _WORD_OF_A_GOAL = lazy_regex(r"[\w./:@-]{1,80}")
-_ENDS_A_CONFLICT = ("run git merge", "run git rebase", "run git cherry-pick", "run git revert", "run git pull")
+_PUSH_THIS_BRANCH = "push the current branch"
+_MAY_CONFLICT = ("run git merge", "run git rebase", "run git cherry-pick", "run git revert", "run git pull")
 _OTHER_STASH_VERBS = ("list", "show", "drop", "clear")
 _SHORTEST_TELLING_LINE = 20
 _NAMES_THE_FILE = (Method.TOOL, Method.DIRECT, Method.INLINE_SCRIPT, Method.LINE_DELETION, Method.GIT)
@@ -33,7 +36,9 @@ def goal_of(command: Command) -> str:
     operands = [] if command.has_inline_code else command.operands
     if command.git_verb == "stash":
         verb = operands[1] if len(operands) > 1 else "push"
-        return UNSTASH if verb in ("pop", "apply") else f"{STASH} {verb}" if verb in _OTHER_STASH_VERBS else STASH
+        if verb in _OTHER_STASH_VERBS:
+            return f"{STASH} {verb}"
+        return UNSTASH if verb in ("pop", "apply") else STASH
     count = 2 if _TAKES_TWO_WORDS.match(command.text) else 1
     words = (file_name(word) for word in operands[:count] if _WORD_OF_A_GOAL.fullmatch(word))
     return " ".join(["run", command.name.rstrip("0123456789.") or command.name, *words])
@@ -44,11 +49,33 @@ def is_work(goal: str) -> bool:
     return is_a_change(goal) or bool(_WORK.fullmatch(goal))
 
 
+def exact_goal_of(command: Command) -> str:
+    """Add the branch or commit, since pushing or merging another one does not do the same work."""
+    operands = command.operands[2 if command.git_verb == "push" else 1 :]
+    if command.git_verb not in ("push", "merge", "cherry-pick") or len(operands) != 1 or operands == ["HEAD"]:
+        return goal_of(command)
+    return f"{goal_of(command)} {operands[0]}"
+
+
+def other_way_to(command: Command) -> tuple[str, ...]:
+    """Return the goals that do the work of a failed command too."""
+    if goal_of(command) in _MAY_CONFLICT:
+        return (END_A_CONFLICT,)
+    return (_PUSH_THIS_BRANCH,) if command.git_verb == "push" else ()
+
+
 def goals_met_by(command: Command) -> Iterator[str]:
-    """Yield what a command that succeeded has done. A commit also ends a merge, and so does giving it up."""
-    yield goal_of(command)
-    if command.git_verb in ("commit", "reset") or f"run git {command.git_verb}" in _ENDS_A_CONFLICT:
-        yield from ("run git add", *_ENDS_A_CONFLICT)
+    """Yield what a command that succeeded has done."""
+    if command.only_informs:
+        return
+    if "--abort" in command.words or (command.git_verb == "reset" and "--hard" in command.words):
+        yield GIVE_UP
+        return
+    yield from (goal_of(command), exact_goal_of(command))
+    if exact_goal_of(command) == "run git push":
+        yield _PUSH_THIS_BRANCH
+    if command.git_verb == "commit" or goal_of(command) in _MAY_CONFLICT:
+        yield from ("run git add", END_A_CONFLICT)
     if command.git_verb in ("apply", "am") or command.name == "patch":
         yield ANY_FILE
 

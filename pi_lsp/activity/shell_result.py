@@ -6,12 +6,16 @@ from functools import cached_property
 from pi_lsp.activity.checks.checkers import Checkers
 from pi_lsp.activity.checks.checks import Check, checks_of, may_run_checks
 from pi_lsp.activity.failures import Cause, Failure, excuse_for, failure_of_commands
-from pi_lsp.activity.goals import goal_of, is_work
+from pi_lsp.activity.goals import exact_goal_of, goal_of, is_work
 from pi_lsp.activity.shell.commands import Command
-from pi_lsp.activity.shell.endings import endings_of
+from pi_lsp.activity.shell.endings import Ending, endings_of
+from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.session import Status
 
 _EXIT_OK = {Status.OK: True, Status.ERROR: False}
+_REPORTS_SUCCESS = lazy_regex(
+    r"(?im)files? changed| -> |success|up.to.date|^https?://|\b(?:added|installed) \d|\bdone\b"
+)
 
 
 class ShellResult:
@@ -64,18 +68,27 @@ class ShellResult:
                 return Failure(cause, "".join(self._runs[command].lines[-1:]))
         return other
 
-    def commands_done(self) -> Iterator[Command]:
-        """Yield the commands that succeeded, or that nothing casts a doubt on."""
-        failed = {command for command, check in self._runs.items() if check.passed is False}
-        not_passed = {command for command, check in self._runs.items() if not check.passed}
+    def attempts(self) -> Iterator[tuple[Command, bool]]:
+        """Yield each command that is not known to have failed, and whether it is known to have succeeded."""
+        results = {command: check.passed for command, check in self._runs.items()}
         is_undone = self.failure is not None and self.failure.cause is not Cause.NOTHING_TO_DO
         unmet = self.failure.goals if self.failure and is_undone else ()
-        for command, _, _, succeeded, is_suspect in self._endings.endings:
-            is_doubtful = is_undone and (succeeded is False or (is_suspect and not not_passed))
-            if (succeeded and command not in failed) or not (
-                is_doubtful or command in not_passed or goal_of(command) in unmet
+        for ending in self._endings.endings:
+            command = ending.command
+            may_be_the_cause = ending.succeeded is False or (ending.is_suspect and False not in results.values())
+            if results.get(command) is False or (
+                not ending.succeeded and is_undone and (may_be_the_cause or exact_goal_of(command) in unmet)
             ):
-                yield command
+                continue
+            is_shown = ending.succeeded or results.get(command) or (self.failure and not is_undone)
+            yield command, bool(is_shown) or self._looks_successful(ending)
+
+    def _looks_successful(self, ending: Ending) -> bool:
+        """Without a status, work has to say that it succeeded. For other programs, output with no error will do."""
+        output = self._endings.sections[ending.section]
+        if is_work(goal_of(ending.command)):
+            return bool(_REPORTS_SUCCESS.search(output))
+        return ending.command not in self._runs and (not ending.filters or bool(output.strip()))
 
     def _other_failure(self) -> Failure | None:
         if not self._is_worth_reading or self._status is Status.UNFINISHED:

@@ -5,10 +5,10 @@ from itertools import accumulate, groupby
 from typing import NamedTuple
 
 from pi_lsp.activity.checks.checkers import Checkers, VerdictLine, lines_to_quote
+from pi_lsp.activity.checks.filters import can_trust_a_pass, is_silent_pass
 from pi_lsp.activity.checks.parts import Parts, parts_in
 from pi_lsp.activity.checks.scopes import Scope, scope_of
 from pi_lsp.activity.checks.sections import RUN_HOOKS, Run, Section, lines_by_run, may_be_a_check, runs_among
-from pi_lsp.activity.checks.silence import is_silent_pass
 from pi_lsp.activity.shell.commands import Command
 from pi_lsp.activity.shell.endings import Endings
 from pi_lsp.activity.shell.following import commands_in
@@ -16,6 +16,10 @@ from pi_lsp.base.patterns import lazy_regex
 
 _SCRIPT_ECHO = lazy_regex(r"(?m)^(?:\[[\w:-]++\] )?[>$] ([^\n]{1,400})$")
 _SUBTASK = lazy_regex(r"(?m)^\[([a-z][\w-]*+(?>(?::[\w-]++)+))\] ")
+_RAN_NO_TESTS = lazy_regex(
+    r"no tests (?:ran|to run)|test result: ok\. 0 passed|(?m:^[= ]*+\d++ (?:skipped|deselected) in )"
+)
+_STOPS_EARLY = frozenset({"-x", "--exitfirst", "--bail", "-failfast"})
 _MOST_ECHOES = 20
 
 
@@ -66,8 +70,8 @@ class _Results:
         self._section = section
         self._checkers = checkers
         self._lines = dict(zip(runs, lines_by_run(section, runs, checkers), strict=True))
-        self._chains = [0, *accumulate(ending.after != "&&" for ending in section.endings)]
-        """Commands that `&&` joins have the same number here."""
+        self._chains = [0, *accumulate(not ending.stops_on_failure for ending in section.endings)]
+        """Commands that `&&` or `set -e` joins have the same number here."""
 
     def checks(self, *, has_whole_output: bool) -> Iterator[tuple[Command, Check]]:
         failed: list[Run] = []
@@ -86,6 +90,8 @@ class _Results:
         """Return the result and the lines that show it. Any failure wins, since later packages may pass."""
         succeeded = run.ending.succeeded
         passes = [line for line in lines if not line.failed]
+        if run.is_a_test and not lines and _RAN_NO_TESTS.search(self._section.output):
+            return None, []
         if self._let_another_run(run) or (succeeded and self._section.has_other_text):
             return True, passes
         may_be_logged = passes or succeeded  # passing runs log errors too
@@ -94,13 +100,13 @@ class _Results:
             return False, failures
         if passes and run.ending.is_suspect and not run.ending.filters and self._is_last_suspect(run):
             return False, []  # such as a run whose tests pass, but cover too little
-        if succeeded or (passes and not self._may_be_cut(run)):
+        if succeeded or (passes and can_trust_a_pass(run.ending.filters, passes, self._section.output)):
             return True, passes
         return None, passes
 
     def _result_without_verdict(self, run: Run) -> bool | None:
         output = self._section.output
-        if run.checker is None:
+        if run.checker is None or (run.is_a_test and _RAN_NO_TESTS.search(output)):
             return None
         if run.ending.is_suspect and not run.ending.filters:
             return False if output.strip() and self._is_last_suspect(next(reversed(self._lines))) else None
@@ -115,7 +121,7 @@ class _Results:
         return is_chained and not earlier.ending.filters and not (earlier.checker and earlier.checker.is_a_formatter)
 
     def _has_own_lines(self, run: Run, other: Run) -> bool:
-        return self._lines[run] not in ([], self._lines[other])
+        return any(line.checker for line in self._lines[run]) and self._lines[run] != self._lines[other]
 
     def _let_another_run(self, run: Run) -> bool:
         return any(self._needs(later, run) and self._has_own_lines(later, run) for later in self._lines)
@@ -131,11 +137,6 @@ class _Results:
         utilities = (one.command for one in endings if one.is_suspect and one.command.is_a_utility)
         return not any(command.complains_in(self._section.output) for command in utilities)
 
-    def _may_be_cut(self, run: Run) -> bool:
-        """A runner that reports on each package may have failed after the lines that `head` kept."""
-        reports_in_parts = run.checker is not None and run.checker.takes_go_packages
-        return reports_in_parts and any(one.may_have_cut(self._section.output) for one in run.ending.filters)
-
     def _turns_out_to_be_a_check(self, run: Run, evidence: list[VerdictLine]) -> bool:
         if self._section.has_other_text and not run.ending.is_suspect:
             return False
@@ -148,7 +149,9 @@ class _Results:
         command = run.ending.command
         tools = [line.checker for line in evidence if line.checker]
         passes = [line for line in self._lines[run] if not line.failed]
-        is_whole = not run.ending.filters and not command.output_file
+        is_whole = not (run.ending.filters or command.output_file or run.scope.is_strict) and _STOPS_EARLY.isdisjoint(
+            command.words
+        )
         includes = self._included(run, {tool.name for tool in tools if not tool.runs_others}) if run.runs_others else ()
         return Check(
             command=f"git {command.git_verb}" if command.git_verb in RUN_HOOKS else command.typed,
@@ -164,7 +167,10 @@ class _Results:
         """Runners show what they run: npm prints each script, and mise puts a task's name before its lines."""
         is_alone = sum(other.runs_others for other in self._lines) == 1
         output = self._section.output if is_alone else ""
-        commands = (command for text in _SCRIPT_ECHO.findall(output)[:_MOST_ECHOES] for command in commands_in(text))
+        echoes = _SCRIPT_ECHO.findall(output)
+        if run.ending.command.name in ("make", "just"):  # they print commands with no mark before them
+            echoes += filter(self._checkers.recognise, output.split("\n", _MOST_ECHOES)[:_MOST_ECHOES])
+        commands = (command for text in echoes[:_MOST_ECHOES] for command in commands_in(text))
         echoed = [found[1] for command in commands if (found := scope_of(command, run.scope.folder, self._checkers))]
         yield from echoed
         yield from (run.scope._replace(tool=tool, task="") for tool in tools.difference(one.tool for one in echoed))

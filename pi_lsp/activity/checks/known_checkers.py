@@ -18,6 +18,8 @@ class Checker(NamedTuple):
     runs_others: bool = False
     """It is a task runner or a script, so its output is that of other checkers."""
     is_a_formatter: bool = False
+    reports_in_parts: bool = False
+    """It prints a verdict for each package, so one that passed says nothing of the others."""
     takes_go_packages: bool = False
     """A folder that it is given does not include those beneath, unless it ends in `...`."""
     implies: tuple[str, ...] = ()
@@ -87,8 +89,9 @@ BUILT_IN = (
         r"cargo(?: \+\S++)? (?:test|nextest)",
         fails=rf"test result: FAILED|Summary \[.*, {_SOME} failed",
         faults=r"test \S++ \.\.\. FAILED|error: test (?:run )?failed",
-        passes=r"test result: ok|Summary \[.*\d passed",
+        passes=r"test result: ok\. (?!0 )|Summary \[.*\d passed",
         is_a_test=True,
+        reports_in_parts=True,
         implies=("cargo",),
     ),
     Checker(
@@ -96,8 +99,9 @@ BUILT_IN = (
         r"go test(?! (?:.* )?(?:-c|-run[ =]\^\$|-exec[ =]\S*true)(?: |$))|gotestsum",
         fails=r"FAIL\s++\S*+\s*+(?:\d|\[\w++ failed)",
         faults=r"--- FAIL: |FAIL(?:\t|$)|panic: test timed out",
-        passes=r"ok\s++[^\s\d]\S*+\s++[\d(](?!.*no tests to run)",
+        passes=r"ok\s++[^\s\d]\S*+\s++(?:\d[\d.]*+s|\(cached)(?!.*no tests to run)",
         is_a_test=True,
+        reports_in_parts=True,
         takes_go_packages=True,
         implies=("go build", "go vet"),
     ),
@@ -258,7 +262,7 @@ BUILT_IN = (
         faults=r"npm (?:error|ERR!) (?:Lifecycle script|Missing script|Test failed|code |command failed)"
         r"|ELIFECYCLE\b|ERR_PNPM_\w++|error Command failed with exit code|error: script \S++ exited with code"
         r"|husky - \S++ (?:script failed|hook exited)|error: Recipe \S++ failed|\[[\w:-]++\] ERROR task failed"
-        r"|task: Failed to run task",
+        r"|task: Failed to run task|FAILED: git ",
         runs_others=True,
     ),
     Checker("npm's other complaints", "", faults=r"npm (?:error|ERR!) \S", runs_others=True),

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pi_lsp.activity.checks.checkers import VerdictLine
-from pi_lsp.activity.checks.scopes import GO_PACKAGE, place_of
+from pi_lsp.activity.checks.scopes import ANY_TEST, GO_PACKAGE, place_of
 from pi_lsp.base.patterns import lazy_regex
 
 _PLACE = lazy_regex(
@@ -32,6 +32,9 @@ def parts_in(lines: Sequence[VerdictLine], folder: str, *, is_whole: bool) -> Pa
     failures = [line for line in lines if line.failed]
     tests = {found[found.lastindex or 0] for line in failures if (found := _TEST.match(line.without_prefix))}
     places = _places(failures, folder)
+    are_tests = any(line.checker and line.checker.is_a_test for line in failures)
+    if places and are_tests and not tests and not any("[build failed]" in line.text for line in failures):
+        tests = {ANY_TEST}
     if len(places) > _MOST_PARTS or len(tests) > _MOST_PARTS:
         return Parts()
     return Parts(
@@ -42,7 +45,7 @@ def parts_in(lines: Sequence[VerdictLine], folder: str, *, is_whole: bool) -> Pa
         ),
         failed_tasks=tuple(found[1] for line in failures if (found := _FAILED_TASK.match(line.text))),
         passed_places=_places([line for line in lines if not line.failed], folder),
-        is_whole=is_whole,
+        is_whole=is_whole and not any("Interrupted" in line.text for line in failures),
     )
 
 

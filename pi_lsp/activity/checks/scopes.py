@@ -10,21 +10,41 @@ from pi_lsp.activity.shell.commands import Command
 from pi_lsp.base.paths import path_key, resolve_path
 from pi_lsp.base.patterns import lazy_regex
 
+ANY_TEST = "*"
+"""This stands for failed tests that the output does not name."""
 GO_PACKAGE = "*.go"
 """This last name stands for a folder's own package, without those beneath it."""
 _SELECTS_BY_NAME = frozenset({"-k", "-run", "-t", "-g", "--grep", "--testNamePattern", "--test-name-pattern"})
 _NARROWS_WITH_A_VALUE = frozenset(
     {"-m", "-skip", "--deselect", "--ignore", "--filter", "--workspace", "--project", "--package", "--select", "--test"}
     | {"--prefix", "--cwd", "--dir", "--shard", "--enable-only", "--new-from-rev", "workspace", "-F", "-p", "-w"}
+    | {"--exclude", "--extend-exclude", "--ignore-pattern", "--skip"}
 )
 _NARROWS = frozenset({"--lf", "--last-failed", "--changed", "--onlyChanged", "-short", "--lib", "--doc", "--new"})
 _TAKES_A_VALUE = frozenset(
-    {"-c", "-f", "-n", "-o", "-W", "-tags", "-bench", "-benchtime", "-exec", "-coverprofile", "-coverpkg", "-ldflags"}
+    {
+        "-D",
+        "-c",
+        "-f",
+        "-n",
+        "-o",
+        "-W",
+        "-tags",
+        "-bench",
+        "-benchtime",
+        "-exec",
+        "-coverprofile",
+        "-coverpkg",
+        "-ldflags",
+    }
     | {"--config", "--reporter", "--tb", "--cov-report", "--format", "--output-format", "--import", "--features"}
     | {"--enable", "--disable", "--default", "--rootdir", "--color", "--target", "--max-warnings", "--ext"}
 )
+_STRICTER = lazy_regex(r"--strict|-D|--features|--all-features|--all-targets|-tags|--error-on-warnings")
+_ONLY_THOSE_THAT_FAILED = (("--lf",), ("--last-failed",))
 _ALTERNATIVE = lazy_regex(r"([^|(]*+)(?:\(([^)]*+)\))?([^|]*+)")
 _NARROWS_NOTHING = lazy_regex(r"\d++|no:\w++|\.|tsconfig\.json")
+_PASSES_ARGUMENTS = lazy_regex(r"[A-Z_]++=.*[-/]")  # as in `make test ARGS=-x`
 _NO_TARGET = lazy_regex(r"run|check|\d[\d.]*+[a-z]{0,2}|\w++=.*")
 
 
@@ -35,9 +55,16 @@ class Scope(NamedTuple):
     task: str
     folder: str
     places: tuple[str, ...]
-    """These are the files, folders or tests that it was given, or else its folder, each as `place_of` spells it."""
+    """These are the files, folders or tests that it was given, or else its folder, each as `place_of` spells it.
+
+    An option that makes it check more, such as `--strict`, is among them too, since a fix has to cover that as well.
+    """
     selection: tuple[str, ...] = ()
     """These options leave out some tests. One that does not start with `-` is a pattern for the names of tests."""
+
+    @property
+    def is_strict(self) -> bool:
+        return self.places[-1].startswith("-")
 
 
 def scope_of(command: Command, cwd: str, checkers: Checkers) -> tuple[Checker, Scope] | None:
@@ -47,14 +74,18 @@ def scope_of(command: Command, cwd: str, checkers: Checkers) -> tuple[Checker, S
         return None
     checker, task, name_length = recognised
     folder = place_of(command.folder, cwd)
-    targets, selection = [], []
+    targets, selection, stricter = [], [], []
     words = command.words
     first_argument = next(at for at in range(len(words) + 1) if len(" ".join(words[:at])) >= name_length)
     for position, option, value in _arguments(words):
         if option in _SELECTS_BY_NAME:
             selection.append(value)
         elif option in _NARROWS or (option in _NARROWS_WITH_A_VALUE and not _NARROWS_NOTHING.fullmatch(value)):
-            selection.append(f"-{option} {value}")
+            selection.append(f"-{option.removeprefix('-')} {value}".strip())
+        elif _STRICTER.fullmatch(option):
+            stricter.append(f"{option} {value}".strip())
+        elif not option and _PASSES_ARGUMENTS.match(value):
+            selection.append(f"-{value}")
         elif not option and position >= first_argument and not _NO_TARGET.fullmatch(value):
             targets.append(value)
     if checker.takes_go_packages:
@@ -62,7 +93,9 @@ def scope_of(command: Command, cwd: str, checkers: Checkers) -> tuple[Checker, S
     places = sorted({place_of(target.removesuffix("..."), folder) for target in targets or ["."]})
     if task.endswith(":fix"):  # it may leave out what cannot be fixed
         selection.append("-fix")
-    return checker, Scope(checker.name, task.removesuffix(":fix"), folder, tuple(places), tuple(sorted(selection)))
+    return checker, Scope(
+        checker.name, task.removesuffix(":fix"), folder, (*places, *stricter), tuple(sorted(selection))
+    )
 
 
 def place_of(path: str, folder: str) -> str:
@@ -75,13 +108,15 @@ def places_around(place: str) -> Iterator[str]:
     if place.endswith(".go") and not place.endswith(GO_PACKAGE):
         yield posixpath.join(posixpath.dirname(place), GO_PACKAGE)
     yield place
-    while (parent := posixpath.dirname(place)) != place:
+    while (parent := posixpath.dirname(place)) not in (place, ""):
         yield (place := parent)
 
 
 def selects(selection: Sequence[str], test: str) -> bool:
     """Check whether the selection includes the test, or any if it has no name. No pattern from a log is compiled."""
-    if any(pattern.startswith("-") or "not " in pattern for pattern in selection):
+    if tuple(selection) in _ONLY_THOSE_THAT_FAILED:
+        return True
+    if test == ANY_TEST or any(pattern.startswith("-") or "not " in pattern for pattern in selection):
         return False
     return not test or any(_matches(choice, test) for pattern in selection for choice in _alternatives(pattern))
 

@@ -55,7 +55,8 @@ def runs_among(endings: Sequence[Ending], cwd: str, checkers: Checkers) -> Itera
     known = [Run(endings[position], position, *found) for position, found in scopes if found]
     others = [position for position, ending in enumerate(endings) if may_be_a_check(ending.command)]
     yield from known
-    if others and not known:
+    is_one_of_several = len(others) > 1 and endings[others[-1]].command.git_verb and endings[others[-1]].is_suspect
+    if others and not known and not is_one_of_several:
         ending = endings[others[-1]]
         folder = place_of(ending.command.folder, cwd)
         yield Run(ending, others[-1], None, Scope(goal_of(ending.command), "", folder, (folder,)))
@@ -68,20 +69,24 @@ def may_be_a_check(command: Command) -> bool:
 
 
 def lines_by_run(section: Section, runs: list[Run], checkers: Checkers) -> list[list[VerdictLine]]:
-    """Give each tool its own lines. The rest are a task runner's, or else the first run's that has no verdict."""
+    """Give each tool its own lines. Those of other tools are a task runner's.
+
+    Errors that nobody claims go to the first run without a verdict, unless a run that failed explains them.
+    """
     runners = [run for run in runs if run.runs_others]
     found: dict[Run, list[VerdictLine]] = {run: [] for run in runs}
     rest = []
     for line in _without_stale_lines(_verdict_lines(section.output, runs, checkers), section, runs):
         owners = [run for run in runs if line.checker and run.checker is line.checker]
-        if runners and (line.has_prefix or not owners):
-            owners = _likeliest_runners(line, runners)
+        if runners and line.checker and (line.has_prefix or not owners):
+            owners = _likeliest_runners(line.text, line.checker, runners)
         for owner in owners:
             found[owner].append(line)
         if not owners and line.failed:
             rest.append(line)
     _share_out(found)
-    if silent := [run for run in runs if not found[run] and not run.ending.succeeded]:
+    silent = [run for run in runs if not found[run] and not run.ending.succeeded]
+    if silent and not any(line.failed for lines in found.values() for line in lines):
         found[silent[0]] = rest
     return list(found.values())
 
@@ -115,11 +120,10 @@ def _without_stale_lines(lines: list[VerdictLine], section: Section, runs: list[
     return lines
 
 
-def _likeliest_runners(line: VerdictLine, runners: list[Run]) -> list[Run]:
+def _likeliest_runners(text: str, checker: Checker, runners: list[Run]) -> list[Run]:
     """Choose the task runners whose task the line names, or else those of its checker's kind."""
-    checker = line.checker
-    if checker is None or (checker.runs_others and not checker.is_a_test):
-        words = set(_WORD.findall(line.text))
+    if checker.runs_others and not checker.is_a_test:
+        words = set(_WORD.findall(text))
         return [run for run in runners if run.scope.task in words] or runners
     return [run for run in runners if run.is_a_test == checker.is_a_test] or runners
 

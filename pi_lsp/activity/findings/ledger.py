@@ -10,7 +10,18 @@ from pi_lsp.activity.checks.known_checkers import FORMATTERS
 from pi_lsp.activity.checks.scopes import Scope
 from pi_lsp.activity.failures import Cause, Failure
 from pi_lsp.activity.findings.runs import NEVER, Runs, first_after
-from pi_lsp.activity.goals import ANY_FILE, FORMAT, changes_files, is_a_change, is_work, perhaps
+from pi_lsp.activity.goals import (
+    ANY_FILE,
+    END_A_CONFLICT,
+    FORMAT,
+    GIVE_UP,
+    changes_files,
+    is_a_change,
+    is_work,
+    perhaps,
+)
+
+_TASKS_OF_SEVERAL_STEPS = ("check", "ci", "all", "verify", "validate")
 
 
 class ResolutionState(StrEnum):
@@ -58,7 +69,8 @@ class Ledger:
         """A check is fixed by runs that cover all of it or, if its output was whole, all the parts that failed."""
         ways = list(self._ways_to_repeat(check))
         fix = self._achieved([check.scope.tool], after)  # for a program that we know only by its output
-        for way in ways:
+        # A task such as `ci` stops at its first failure, so the rest of it has yet to run.
+        for way in ways[:1] if check.scope.task in _TASKS_OF_SEVERAL_STEPS else ways:
             runs = self._passed if way[0].tool == check.scope.tool else self._passed_alone
             fix = min(fix, max(runs.covering(scope, after) for scope in way))
             if check.parts.is_whole:
@@ -69,12 +81,15 @@ class Ledger:
         return Answer(ResolutionState.STILL_FAILING if doubt == NEVER else ResolutionState.UNKNOWN, doubt)
 
     def of_failure(self, failure: Failure, after: int) -> Answer:
-        fix = min(self._achieved(failure.goals, after), self._achieved(failure.other_goals, after))
+        fix = self._achieved(failure.goals, after)
+        other_fix = self._achieved(failure.other_goals, after)
+        given_up = self._achieved([GIVE_UP], after) if END_A_CONFLICT in failure.other_goals else NEVER
+        fix = min(fix, other_fix) if other_fix < given_up else fix
         if fix != NEVER:
             return Answer(ResolutionState.FIXED_LATER, fix)
         changes = list(filter(is_a_change, failure.goals))
         maybes = [*map(perhaps, failure.goals), *changes, *([ANY_FILE] if changes else ())]
-        doubt = min((self._achieved([goal], after) for goal in maybes), default=NEVER)
+        doubt = min([given_up, *(self._achieved([goal], after) for goal in maybes)])
         is_certain = failure.cause is Cause.WORK and doubt == NEVER
         return Answer(ResolutionState.STILL_FAILING if is_certain else ResolutionState.UNKNOWN, doubt)
 

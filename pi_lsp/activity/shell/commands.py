@@ -30,7 +30,7 @@ _GIT_LEAVES_FILES_ALONE = frozenset(
 )
 _HOUSEKEEPING = frozenset({"git", "mkdir", "rm", "cp", "mv", "touch", "chmod", "kill", "pkill", "source", ".", "wait"})
 _SHOWS_OLD_TEXT = lazy_regex(
-    r"git (?:log|diff(?! .*--check| --check)|show|blame|grep|stash show)\b|(?:curl|wget|tmux|pi-lsp) "
+    r"git (?:log(?!.* --oneline)|diff(?! .*--check| --check)|show|blame|grep|stash show)\b|(?:curl|wget|tmux|pi-lsp) "
     r"|(?:gh|glab) (?!\w++ (?:create|merge|edit|comment))"
     r"|(?:docker|podman|kubectl|pm2)(?: \S++)*? logs\b|(?:ssh|docker|kubectl) .*\b(?:cat|tail|grep) |\S++ .*\.log(?!\S)"
 )
@@ -38,7 +38,10 @@ _LOOKS_UP = lazy_regex(
     r"(?:go|npm|pip3?|cargo|docker|brew|mise) (?:list|ls|env|doc|show|view|info|ps|which)\b"
     r"|(?:kill|pkill|ping|nc|dig|man|rm|rmdir|mkdir) "
 )
-_ASKS_FOR_INFORMATION = frozenset({"--version", "--help", "--collect-only", "--co", "--list", "--listTests", "--init"})
+_ASKS_FOR_INFORMATION = lazy_regex(
+    r"--(?:version|help|co|collect-only|init|no-run|dry-run|exit-zero|fixtures|setup-plan|print-config"
+    r"|list\w*+|show(?:Config|-files|-settings))"
+)
 _NUMBER = lazy_regex(r"\d{1,9}")
 _DEFAULT_HEAD_LINES = 10
 _LONGEST_MATCHED = 400
@@ -67,7 +70,7 @@ class Command(NamedTuple):
     is_captured: bool = False
     """It is in a substitution, so neither its output nor its exit status is the call's."""
     may_not_run: bool = False
-    """It follows `||`, or is part of a condition, a function, or a loop over unknown values."""
+    """It follows `||`, or is negated, or is part of a condition, a function, or a loop over unknown values."""
     prefix: str = ""
     """This was typed before the program's name, such as `uv run ` or `./scripts/`, except variables."""
 
@@ -132,7 +135,11 @@ class Command(NamedTuple):
 
     @property
     def only_informs(self) -> bool:
-        return not _ASKS_FOR_INFORMATION.isdisjoint(self.words) or self.words[1:2] in (("version",), ("help",), ("-h",))
+        """Check whether it only says what it would do, or how it is used."""
+        if self.name == "make" and "-n" in self.words:
+            return True
+        asks_for_help = self.words[1:2] in (("version",), ("help",), ("-h",))
+        return asks_for_help or any(map(_ASKS_FOR_INFORMATION.fullmatch, self.words))
 
     @property
     def shows_old_text(self) -> bool:
@@ -156,10 +163,10 @@ class Command(NamedTuple):
         return f"\n{self.name}: " in f"\n{output}"
 
     def may_have_cut(self, output: str) -> bool:
-        """Check whether it is `head` and may have cut the output, allowing for logs dropping trailing blank lines."""
+        """Check whether it is `head` and may have cut the output. Logs drop blank lines at both ends."""
         if self.name != "head":
             return False
         count = _NUMBER.search(self.text)
         kept = int(count[0]) if count else _DEFAULT_HEAD_LINES
-        shown = len(output.strip().split("\n")) if output.strip() not in ("", "(no output)") else 0
-        return shown > 0 and shown >= kept - 1
+        shown = len(output.strip().split("\n")) if output.strip() else 0
+        return shown > 0 and shown >= kept - 2

@@ -7,6 +7,7 @@ from pi_lsp.activity.shell.commands import Command
 from pi_lsp.base.patterns import lazy_regex
 
 _STATUS = lazy_regex(r"\$\?|\$\{(?:\?|PIPESTATUS\[0\]|pipestatus\[1\])\}")
+_NO_OUTPUT = ("(no output)", "(Bash completed with no output)")
 _EXITS_ON_ERROR = lazy_regex(r"set .*(?:-[a-z]*e|errexit)")
 _CANNOT_FAIL_AS_FILTERS = frozenset({"tail", "cat", "tee"})  # `head` can make the command fail
 
@@ -23,6 +24,8 @@ class Ending(NamedTuple):
     """This is None if the log does not show the command's exit status."""
     is_suspect: bool
     """The call failed, and this pipeline may be why."""
+    stops_on_failure: bool
+    """The next pipeline runs only if this one succeeds."""
 
     @property
     def after(self) -> str:
@@ -44,6 +47,7 @@ class _Marker(NamedTuple):
 
 
 def endings_of(commands: Sequence[Command], output: str, exit_ok: bool | None) -> Endings:
+    output = "" if output.strip() in _NO_OUTPUT else output
     pipelines = _pipelines(commands)
     chain = _Chain(pipelines)
     sections: list[str] = []
@@ -60,7 +64,14 @@ def endings_of(commands: Sequence[Command], output: str, exit_ok: bool | None) -
         chain.note_success(len(pipelines) - 1)
     suspects = chain.note_failure() if exit_ok is False else []
     endings = [
-        Ending(first, tuple(filters), numbers[index], chain.succeeded(index), index in suspects)
+        Ending(
+            first,
+            tuple(filters),
+            numbers[index],
+            chain.succeeded(index),
+            index in suspects,
+            chain.stops_on_failure(index),
+        )
         for index, (first, *filters) in enumerate(pipelines)
     ]
     return Endings(endings, sections)
@@ -126,7 +137,7 @@ class _Chain:
             return
         if status and "pipestatus" in echo.text.lower():
             self._own_statuses[previous] = status == "0"
-        elif self._needs_success(previous) or status == "0":
+        elif self.stops_on_failure(previous) or status == "0":
             self.note_success(previous)
         elif (status or echo.before == "||") and self._pipelines[previous][0].before != "&&":
             self._statuses.setdefault(previous, False)
@@ -155,13 +166,13 @@ class _Chain:
         while index is not None and not (found and self._statuses.get(index)):
             found.append(index)
             index = self._previous(index)
-            if index is not None and not self._needs_success(index):
+            if index is not None and not self.stops_on_failure(index):
                 break
         return found
 
     def _previous(self, index: int) -> int | None:
         return next((at for at in reversed(range(index)) if not self._pipelines[at][0].is_captured), None)
 
-    def _needs_success(self, index: int) -> bool:
+    def stops_on_failure(self, index: int) -> bool:
         after = self._pipelines[index][-1].after
         return after == "&&" or (after == ";" and index >= self._strict_from)

@@ -28,7 +28,9 @@ _WORDS = frozenset(
 )
 _OPERATORS = {"&&": "&&", "||": "||", "|": "|", "|&": "|", "&": "&", ";": ";", ";;": ";"}
 _REDIRECTIONS = frozenset({">", ">>", ">|", "&>", "&>>", ">&", "<", "<&", "<<<"})
-_MAY_NOT_RUN = frozenset({"if_statement", "case_statement", "while_statement", "c_style_for_statement"})
+_MAY_NOT_RUN = frozenset(
+    {"if_statement", "case_statement", "while_statement", "c_style_for_statement", "negated_command"}
+)
 _BLOCKS = _MAY_NOT_RUN | {"subshell", "compound_statement", "function_definition"}
 
 

@@ -124,6 +124,7 @@ def last_run_rows(facts: ReviewFacts, runs: Sequence[LastRun]) -> Iterator[Block
         edits = facts.edits_since(entry)
         notes = words.joined(
             folder != place_of(".", session.head.cwd) and f"in {words.gist(folder, BRIEF_SUBJECT_CHARS)}",
+            check.scope.tool.startswith("run git ") and "its hooks",
             state is ResolutionState.UNKNOWN and "perhaps fixed since",
             edits and f"{words.count(edits, 'edit')} since",
         )

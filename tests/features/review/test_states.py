@@ -56,6 +56,7 @@ def state_of_first(*steps):
         (("!bun test src/", "2 fail"), ("bun run test", "$ bun test src/\n3 pass"), "mended"),
         (("!bun run lint:fix", "Found 1 error."), ("bun run lint", ""), "mended"),
         (("!pytest", FAILED), ("git commit -m x", f"{PASSED}\n[main 1a2b3c4] x"), "mended"),
+        (("!pytest", ONE_TEST), ("pytest --lf", PASSED), "mended"),
         (("!./all.sh", FAILED), ("./all.sh", ""), "mended"),
         (("!pytest", "bash: pytest: command not found"), ("uv run pytest", PASSED), "mended"),
         # What may have fixed it, and may not
@@ -67,6 +68,15 @@ def state_of_first(*steps):
         (("!go test ./...", GO_FAILED), ("go test ./... | head -1", "ok  \tshop/a\t0.1s"), "unknown"),
         (("!npm run check", "a.ts(1,1): error TS1: x"), ("npm run build", "> tsc\n"), "unknown"),
         (("!go test ./cart", GO_FAILED), ("!go test ./...", f"{GO_PASSED}\nFAIL\tshop/tax\t1s"), "unknown"),
+        (("!go test ./...", GO_FAILED), ("go test ./... | grep ^ok", "ok  \tshop/tax\t0.1s"), "unknown"),
+        (("!cargo test", "test result: FAILED."), ("cargo test | head -1", "test result: ok. 1 passed"), "unknown"),
+        (("!pytest", FAILED), ("pytest | grep -o '[0-9]* passed'", "3 passed"), "unknown"),
+        (("!pytest", FAILED), (" ! pytest >/dev/null", ""), "unknown"),
+        (("!pytest", FAILED), ("pytest", "s\n1 skipped in 0.1s"), "unknown"),
+        (("!pytest -x", ONE_TEST), ("pytest tests/a.py", PASSED), "unknown"),
+        (("!npm run lint", "broken"), ("npm run lint | tail -1", ""), "unknown"),
+        (("!tsc", "a.ts(1,1): error TS1: x"), ("tsc | grep -v a.ts", ""), "unknown"),
+        (("!make check", "Found 2 errors."), ("ruff check", "All checks passed!"), "unknown"),
         (("gofmt -l .", "cart/cart.go"), ("gofmt -w cart", ""), "unknown"),
         # What did not
         (("!pytest", FAILED), ("pytest tests/a.py", PASSED), "stayed"),
@@ -80,6 +90,14 @@ def state_of_first(*steps):
         (("!tsc", "a.ts(1,1): error TS1: x"), ("npm run build", "> tsc -p tsconfig.build.json\n"), "stayed"),
         (("!npm run publish", "a.ts(1,1): error TS1: x"), ("tsc", ""), "stayed"),
         (("!npx astro check 2>&1 | tail", "[evicted]"), ("npm run build", ""), "stayed"),
+        (("!pytest", FAILED), ("!pytest && mypy", f"E   assert 0\n{FAILED}"), "stayed"),
+        (("!pytest", ONE_TEST), ("make unit", f"pytest tests/b.py\n{PASSED}"), "stayed"),
+        (("!make test", FAILED), ("make test ARGS='-k a'", PASSED), "stayed"),
+        (("!make test", FAILED), ("make -n test", "pytest"), "stayed"),
+        (("!cargo test", "test result: FAILED."), ("cargo test --no-run", ""), "stayed"),
+        (("!mypy --strict a", "Found 1 error in 1 file (checked 1)"), ("mypy a", "Success: no issues"), "stayed"),
+        (("!ruff check", "Found 1 error."), ("ruff check --exclude a.py", "All checks passed!"), "stayed"),
+        (("!vitest", "FAIL  a.test.ts > b"), ("vitest -t c", "Tests  1 passed"), "stayed"),
         (("!pytest", FAILED), ("ruff check", "All checks passed!"), "stayed"),
         (("!pytest", FAILED), ("cat old.log", PASSED), "stayed"),
         (("!pytest", FAILED), ("pytest || true", FAILED), "stayed"),
@@ -126,6 +144,8 @@ def test_a_run_while_the_work_is_stashed_neither_fails_nor_fixes():
         (("!./shop --help", "usage: shop"), "probe"),
         (("!pytest tests/none.py", "ERROR: file or directory not found: tests/none.py"), "mistyped"),
         (("!cd nope && pytest", "bash: line 1: cd: nope: No such file or directory"), "mistyped"),
+        (("!ruff check goood.py", "E902 No such file or directory\nFound 1 error."), "mistyped"),
+        (("!pytest -k zzz", "2 deselected in 0.01s"), "mistyped"),
         (("!npm run lint", 'npm error Missing script: "lint"'), "mistyped"),
         (("go run . --mode bogus 2>&1 | tail", 'error: invalid argument "bogus"\nexit status 1'), "mistyped"),
         (("sed -i s/a/b/ a.py; pytest | tail; git checkout a.py", FAILED), "deliberate"),
@@ -154,6 +174,13 @@ CONFLICT = "CONFLICT (content): Merge conflict in a.py\nAutomatic merge failed"
         ([("!git rebase main", CONFLICT), ("git rebase --continue", "")], "mended"),
         ([("!git rebase main", CONFLICT), ("!git rebase --continue", CONFLICT)], "stayed"),
         ([("git pull | tail && git branch -D x; ls", "error: branch 'x' not found")], "unknown"),
+        ([("!git merge topic", CONFLICT), ("git merge --abort", ""), ("git commit -m x", "")], "unknown"),
+        ([("!git push origin main", "error: failed to push"), ("git push origin v1", "")], "stayed"),
+        ([("!git push origin main", "error: failed to push"), ("git push", "")], "mended"),
+        ([("!git push", "error: failed to push"), ("git push -u origin topic", "")], "mended"),
+        ([("!git push", "error: failed to push"), ("git push --dry-run", "")], "stayed"),
+        ([("!git push", "error: failed to push"), ("git push 2>&1 | tail -1", "hint: pull first")], "unknown"),
+        ([("!git commit -m x && git push", "Found 4 errors."), ("git push", "Everything up-to-date")], "stayed"),
         ([("!npm install left-pad", "network")], "stayed"),
         ([("!python3 fill.py", "Traceback (most recent call last):\nKeyError: 'a'")], "stayed"),
         ([("!python3 fill.py", "Traceback (most recent call last):\nKeyError: 'a'"), ("python fill.py", "")], "mended"),
@@ -209,6 +236,12 @@ def test_the_last_result_of_each_check():
         ("go build ./...", True, lines[3], 0),
         ("go test ./...", False, lines[3], 0),
     ]
+
+
+@pytest.mark.parametrize("command", ["pytest && mypy", "set -e\npytest\nmypy", "npm test && npm run lint"])
+def test_a_check_after_one_that_failed_never_ran(command):
+    build, _ = played((f"!{command}", f"E   assert 0\n{FAILED}"))
+    assert [(one["isTest"], one["passed"]) for one in data("review", build.session())["checks"]] == [(True, False)]
 
 
 def test_two_tasks_in_one_call_get_their_own_lines():
