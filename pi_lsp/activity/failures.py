@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from pi_lsp.activity.checks.checkers import error_lines
 from pi_lsp.activity.checks.checks import Check
+from pi_lsp.activity.checks.scopes import ANY_TEST
 from pi_lsp.activity.goals import (
     STASH,
     UNSTASH,
@@ -40,6 +41,7 @@ _MISTYPED = lazy_regex(
     r"named files must be |usage:"
     r"|stat \S+: (?:directory not found|no such file)|pattern \S+: .*no such file|no Go files in "
     r"|(?:\S++ ){0,3}(?:unknown|unrecognized|invalid|unexpected) (?:flag|option|arguments?|command|JSON field)\b"
+    r"|failed to parse function arguments|<tool_use_error>InputValidationError|Validation failed for tool "
     r"|flag provided but not defined|npm (?:error|ERR!) Missing script|\S++ \*\*\* No rule to make target [`']\w++'\."
     r"|(?:\S++ ){0,3}(?:cd|cp|mv|chmod):.* no such file"
     r"|\S+: can't open file |\S++ no matches found: |.*exec format error$)"
@@ -125,7 +127,7 @@ def excuse_for(command: Command, check: Check, commands: Sequence[Command], outp
     position = commands.index(command)
     if any(map(_swaps_files, commands[:position])) and any(map(_swaps_files_back, commands[position:])):
         return Cause.DELIBERATE
-    has_results = check.parts.failed_tests or any(map(_RESULT.search, check.lines))
+    has_results = set(check.parts.failed_tests) - {ANY_TEST} or any(map(_RESULT.search, check.lines))
     start = output[:_TAIL_CHARS]
     if not check.passed and (_NO_SUCH_TARGET.match(start) or (not has_results and _MISTYPED.search(start))):
         return Cause.MISTYPED

@@ -145,6 +145,7 @@ def test_a_run_while_the_work_is_stashed_neither_fails_nor_fixes():
         (("!pytest tests/none.py", "ERROR: file or directory not found: tests/none.py"), "mistyped"),
         (("!cd nope && pytest", "bash: line 1: cd: nope: No such file or directory"), "mistyped"),
         (("!ruff check goood.py", "E902 No such file or directory\nFound 1 error."), "mistyped"),
+        (("!go test ./nope/...", "pattern ./nope/...: no such file\nFAIL\t./nope/... [setup failed]"), "mistyped"),
         (("!pytest -k zzz", "2 deselected in 0.01s"), "mistyped"),
         (("!npm run lint", 'npm error Missing script: "lint"'), "mistyped"),
         (("go run . --mode bogus 2>&1 | tail", 'error: invalid argument "bogus"\nexit status 1'), "mistyped"),
