@@ -37,7 +37,9 @@ _DECLINED = lazy_regex(
 )
 _NO_SUCH_FILE = lazy_regex(r"(?i)no such file|(?:file|path) (?:does not exist|not found)|ENOENT")
 _MISTYPED = lazy_regex(
-    r"(?im)^(?:ERROR: (?:file or directory )?not found: |No test files? found|[= ]*+\d++ deselected in |"
+    r"(?im)^(?:ERROR: (?:file or directory )?not found: |(?:Error: )?No test(?:s| files?) found|The following filters did not match any test|"
+    r"\W*+ERR_PNPM_\w*NO_SCRIPT|error:? (?:Command \S++ not found|Script not found|Justfile does not contain)|mise ERROR no task|"
+    r"[= ]*+\d++ deselected in |"
     r"named files must be |usage:"
     r"|stat \S+: (?:directory not found|no such file)|pattern \S+: .*no such file|no Go files in "
     r"|(?:\S++ ){0,3}(?:unknown|unrecognized|invalid|unexpected) (?:flag|option|arguments?|command|JSON field)\b"

@@ -17,7 +17,7 @@ FORMAT = "format files"
 STASH, UNSTASH = "run git stash", "run git stash pop"
 
 _WORK = lazy_regex(
-    r"run (?:git (?:commit|push|merge|rebase|cherry-pick|revert|pull|am)|(?:gh|glab) \w++ (?:create|merge)"
+    r"run (?:git (?:commit|push|merge|rebase|cherry-pick|revert|am)|(?:gh|glab) \w++ (?:create|merge)"
     r"|go (?:get|generate|mod tidy)|(?:terraform|kubectl) apply|docker (?:build|push)|alembic upgrade"
     r"|(?:npm|pnpm|yarn|bun|pip3?|uv|poetry|cargo|bundle) (?:pip )?(?:install|i|ci|add|sync)"
     r"|(?:\S++ ){0,2}(?:\S*[_.:-])?(?:deploy|publish|release|migrate)(?:[_.:-]\S*+)?)"

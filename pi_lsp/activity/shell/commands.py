@@ -156,7 +156,10 @@ class Command(NamedTuple):
     def is_a_probe(self) -> bool:
         """Check whether its failure can only be an answer to a question, or leaves nothing undone."""
         if self.git_verb:
-            return self.only_reads and self.git_verb not in ("add", "commit", "push", "tag")
+            names_a_branch = self.git_verb == "branch" and len(self.operands) > 1
+            return self.only_reads and not names_a_branch and self.git_verb not in ("add", "commit", "push", "tag")
+        if self.words[:3] == ("gh", "pr", "checks"):  # it fails if CI did
+            return False
         return self.only_reads or self.only_informs or self.shows_old_text or bool(_LOOKS_UP.match(self.text))
 
     def complains_in(self, output: str) -> bool:
