@@ -37,16 +37,18 @@ _DECLINED = lazy_regex(
 )
 _NO_SUCH_FILE = lazy_regex(r"(?i)no such file|(?:file|path) (?:does not exist|not found)|ENOENT")
 _MISTYPED = lazy_regex(
-    r"(?im)^(?:ERROR: (?:file or directory )?not found: |(?:Error: )?No test(?:s| files?) found|The following filters did not match any test|"
-    r"\W*+ERR_PNPM_\w*NO_SCRIPT|error:? (?:Command \S++ not found|Script not found|Justfile does not contain)|mise ERROR no task|"
-    r"[= ]*+\d++ deselected in |"
-    r"named files must be |usage:"
-    r"|stat \S+: (?:directory not found|no such file)|pattern \S+: .*no such file|no Go files in "
+    r"(?im)^(?:usage:|flag provided but not defined|.*exec format error$"
     r"|(?:\S++ ){0,3}(?:unknown|unrecognized|invalid|unexpected) (?:flag|option|arguments?|command|JSON field)\b"
     r"|failed to parse function arguments|<tool_use_error>InputValidationError|Validation failed for tool "
-    r"|flag provided but not defined|npm (?:error|ERR!) Missing script|\S++ \*\*\* No rule to make target [`']\w++'\."
-    r"|(?:\S++ ){0,3}(?:cd|cp|mv|chmod):.* no such file"
-    r"|\S+: can't open file |\S++ no matches found: |.*exec format error$)"
+    # No such test
+    r"|ERROR: (?:file or directory )?not found: |(?:Error: )?No test(?:s| files?) found|[= ]*+\d++ deselected in "
+    r"|The following filters did not match any test"
+    # No such task
+    r"|npm (?:error|ERR!) Missing script|\W*+ERR_PNPM_\w*NO_SCRIPT|\S++ \*\*\* No rule to make target [`']\w++'\."
+    r"|error:? (?:Command \S++ not found|Script not found|Justfile does not contain)|mise ERROR no task"
+    # No such path
+    r"|named files must be |no Go files in |(?:stat|pattern) \S+: .*(?:directory not found|no such file)"
+    r"|(?:\S++ ){0,3}(?:cd|cp|mv|chmod):.* no such file|\S+: can't open file |\S++ no matches found: )"
 )
 _NO_SUCH_TARGET = lazy_regex(r"E902 |\S+: (?:error: Cannot|can't) read file|error TS6053")
 _RESULT = lazy_regex(r"\.\w++[:(]\d|\b[1-9]\d*+ (?:failed|passed|errors?|issues?)\b")

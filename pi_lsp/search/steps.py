@@ -35,9 +35,8 @@ class StepStream:
     """A stream takes entries in file order, from any point on. It reads earlier ones only to find a result's call."""
 
     def __init__(self, maker: StepMaker) -> None:
-        self._read_from_log = maker.read
-        self._maker = maker._replace(read=self._read)
-        self._recent: dict[int, Message] = {}
+        self._recent = _RecentMessages(maker.read)
+        self._maker = maker._replace(read=self._recent.read)
         self._ids: dict[int, tuple[list[str], str | None]] = {}
         """For each entry, these are the ids of its calls, and that of the call which it answers."""
         self._waiting: dict[int, set[int]] = {}
@@ -47,7 +46,7 @@ class StepStream:
         """Return the steps that end at this entry, as `Record.steps_at` does."""
         index = entry.index
         is_a_result = entry.kind is Kind.RESULT
-        self._remember(index, message)
+        self._recent.add(index, message)
         self._ids[index] = [call_id for call_id, _ in entry.calls], entry.call_id if is_a_result else None
         self._ids.pop(index - _FARTHEST_CALL - 1, None)
         if is_a_result:
@@ -90,17 +89,25 @@ class StepStream:
 
     def _ids_at(self, index: int) -> tuple[list[str], str | None]:
         if index not in self._ids:
-            message = self._read(index)
+            message = self._recent.read(index)
             answered_id = message.result.call_id if message.kind is Kind.RESULT else None
             self._ids[index] = [call.id for call in message.calls], answered_id
         return self._ids[index]
 
-    def _read(self, index: int) -> Message:
-        if index not in self._recent:
-            self._remember(index, self._read_from_log(index))
-        return self._recent[index]
 
-    def _remember(self, index: int, message: Message) -> None:
-        self._recent[index] = message
-        if len(self._recent) > _MESSAGES_KEPT:
-            del self._recent[next(iter(self._recent))]
+class _RecentMessages:
+    """The messages that were read last. They are apart from the stream, as no collector runs to free a cycle."""
+
+    def __init__(self, read_from_log: Callable[[int], Message]) -> None:
+        self._read_from_log = read_from_log
+        self._messages: dict[int, Message] = {}
+
+    def read(self, index: int) -> Message:
+        if index not in self._messages:
+            self.add(index, self._read_from_log(index))
+        return self._messages[index]
+
+    def add(self, index: int, message: Message) -> None:
+        self._messages[index] = message
+        if len(self._messages) > _MESSAGES_KEPT:
+            del self._messages[next(iter(self._messages))]

@@ -175,7 +175,7 @@ CONFLICT = "CONFLICT (content): Merge conflict in a.py\nAutomatic merge failed"
         ([("!git merge topic", CONFLICT), "edit", ("git add . && git commit --no-edit", "")], "mended"),
         ([("!git rebase main", CONFLICT), ("git rebase --continue", "")], "mended"),
         ([("!git rebase main", CONFLICT), ("!git rebase --continue", CONFLICT)], "stayed"),
-        ([("git pull | tail && git branch -D x; ls", "error: branch 'x' not found")], "unknown"),
+        ([("git merge a | tail && git branch -D x; ls", "error: branch 'x' not found")], "unknown"),
         ([("!git merge topic", CONFLICT), ("git merge --abort", ""), ("git commit -m x", "")], "unknown"),
         ([("!git push origin main", "error: failed to push"), ("git push origin v1", "")], "stayed"),
         ([("!git push origin main", "error: failed to push"), ("git push", "")], "mended"),
