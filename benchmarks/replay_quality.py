@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from pi_lsp.activity.record import Record
-from pi_lsp.features.files.events import Event, PartialRead, Snapshot, SnapshotSource, agrees
-from pi_lsp.features.files.located_repository import LocatedRepository
-from pi_lsp.features.files.replay import Certainty, Replay
+from pi_lsp.features.files.commits.located_repository import LocatedRepository
+from pi_lsp.features.files.log.events import Event, PartialRead, Snapshot, SnapshotSource, agrees
+from pi_lsp.features.files.replay.replay import Certainty, Replay
 from pi_lsp.features.files.repositories import repository_of
 from pi_lsp.store.store import Store
 

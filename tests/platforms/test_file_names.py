@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from pi_lsp.features.files.file_set import FileSet, ProjectFile
-from pi_lsp.features.files.replay import Certainty, ReplayedFile
+from pi_lsp.features.files.replay.replay import Certainty, ReplayedFile
 from pi_lsp.features.fork.git_worktree import restore
 from pi_lsp.lsp.file_uris import file_uri, path_in
 from pi_lsp.store.project import Project

@@ -35,7 +35,7 @@ def run(caller: Caller, params: ChangesParams) -> OperationResult:
     changes = Changes(session, part, list(by_file.values()), list(unseen_in(session, entries)))
     if not (params.patch or params.stat or params.file):
         return changes
-    from pi_lsp.features.files.net_changes import refine  # Only these options need the git modules.
+    from pi_lsp.features.files.patch.net_changes import refine  # Only these options need the git modules.
 
     return refine(caller, changes, entries, repo=params.repo, file=params.file, patch=params.patch, stat=params.stat)
 

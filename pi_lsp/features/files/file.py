@@ -9,7 +9,7 @@ from pi_lsp.document import words
 from pi_lsp.document.blocks import Badge, Block, Code, Document, Tone, line
 from pi_lsp.errors import NotFoundError, PiLspError, UsageError
 from pi_lsp.features.files.file_names import resolve_file_name
-from pi_lsp.features.files.replay import Certainty, Replay, ReplayedFile
+from pi_lsp.features.files.replay.replay import Certainty, Replay, ReplayedFile
 from pi_lsp.features.files.replay_view import describe_entry, describe_evidence
 from pi_lsp.features.files.repositories import open_replay
 from pi_lsp.git.repository import is_binary, to_bytes

@@ -5,7 +5,7 @@ import os
 from pi_lsp.activity.edits.edits import file_named
 from pi_lsp.base.paths import is_inside_folder, path_key, relative_path, resolve_path
 from pi_lsp.errors import AmbiguousError
-from pi_lsp.features.files.replay import Replay
+from pi_lsp.features.files.replay.replay import Replay
 from pi_lsp.session.invocations import invocations
 
 _CANDIDATES_SHOWN = 8

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from pi_lsp.features.files.checkouts import Checkout, HeadChange
-from pi_lsp.features.files.events import BEFORE_THE_SESSION, Risk, UnrecordedStep, between, is_same_text
-from pi_lsp.features.files.located_repository import LocatedRepository
-from pi_lsp.features.files.replay import OUTSIDE_PROJECT, Certainty, Replay, ReplayedFile
+from pi_lsp.features.files.commits.checkouts import Checkout, HeadChange
+from pi_lsp.features.files.commits.located_repository import LocatedRepository
+from pi_lsp.features.files.log.events import BEFORE_THE_SESSION, Risk, UnrecordedStep, between, is_same_text
+from pi_lsp.features.files.replay.replay import OUTSIDE_PROJECT, Certainty, Replay, ReplayedFile
 from pi_lsp.git.repository import Revision
 from pi_lsp.session import Entry
 

@@ -8,11 +8,11 @@ from pi_lsp.document import choices, words
 from pi_lsp.document.blocks import Block, Faint, Link, Mono, Section, buttons, item, line
 from pi_lsp.document.edits import abbreviated_list
 from pi_lsp.document.tool_summaries import shorten_paths
-from pi_lsp.features.files.events import UnrecordedStep
 from pi_lsp.features.files.file_set import FileSet
-from pi_lsp.features.files.replay import OUTSIDE_PROJECT, Certainty, Replay
+from pi_lsp.features.files.log.events import UnrecordedStep
+from pi_lsp.features.files.log.timeline import Timeline
+from pi_lsp.features.files.replay.replay import OUTSIDE_PROJECT, Certainty, Replay
 from pi_lsp.features.files.replay_view import count_by_certainty, describe_evidence, describe_position
-from pi_lsp.features.files.timeline import Timeline
 from pi_lsp.session import Entry
 
 _COMMAND_CHARS = 100

@@ -7,7 +7,7 @@ from pi_lsp.document import words
 from pi_lsp.document.blocks import Document, line
 from pi_lsp.features.files.file_set import FileSet, file_set
 from pi_lsp.features.files.file_set_view import gaps_in, incomplete_warning, report, summary
-from pi_lsp.features.files.replay import Replay
+from pi_lsp.features.files.replay.replay import Replay
 from pi_lsp.features.files.replay_view import describe_entry, describe_evidence
 from pi_lsp.features.files.repositories import open_replay
 from pi_lsp.operation.caller import Caller

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable
 
 from pi_lsp.document import words
-from pi_lsp.features.files.events import Event, PartialRead, Risk, Snapshot, SnapshotSource, between, only_shows
-from pi_lsp.features.files.replay import Certainty, ReplayedFile
-from pi_lsp.features.files.timeline import Timeline
+from pi_lsp.features.files.log.events import Event, PartialRead, Risk, Snapshot, SnapshotSource, between, only_shows
+from pi_lsp.features.files.log.timeline import Timeline
+from pi_lsp.features.files.replay.replay import Certainty, ReplayedFile
 from pi_lsp.session import Entry, Session
 
 _SOURCES = {

@@ -8,8 +8,8 @@ from itertools import chain
 from pi_lsp.activity.record import Record
 from pi_lsp.base.paths import is_inside_folder, normal_path, path_key, resolve_path
 from pi_lsp.errors import NoRepositoryError, NotFoundError
-from pi_lsp.features.files.located_repository import LocatedRepository
-from pi_lsp.features.files.replay import Replay
+from pi_lsp.features.files.commits.located_repository import LocatedRepository
+from pi_lsp.features.files.replay.replay import Replay
 from pi_lsp.git.objects import GitObjects
 from pi_lsp.git.placement import Placement, place_session
 from pi_lsp.git.repository import GitError, NoGitError, OtherOwnerError, Repository, repository_at

@@ -12,11 +12,11 @@ from pi_lsp.base.values import Json
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Block, line
 from pi_lsp.errors import NoRepositoryError, PiLspError
+from pi_lsp.features.files.commits.located_repository import LocatedRepository
 from pi_lsp.features.files.file_set import FileSet, file_set
 from pi_lsp.features.files.file_set_view import incomplete_warning, report, summary, worktree_note
 from pi_lsp.features.files.files import file_set_data
-from pi_lsp.features.files.located_repository import LocatedRepository
-from pi_lsp.features.files.replay import Replay
+from pi_lsp.features.files.replay.replay import Replay
 from pi_lsp.features.files.repositories import repository_of
 from pi_lsp.features.fork.git_worktree import is_free, new_worktree, resolve_inside
 from pi_lsp.session import Entry, Session

@@ -9,7 +9,7 @@ from pi_lsp.base.paths import is_illegal_name, is_inside_folder, relative_path
 from pi_lsp.base.quoting import command_line
 from pi_lsp.errors import PiLspError
 from pi_lsp.features.files.file_set import FileSet, LeftOut
-from pi_lsp.features.files.replay import ReplayedFile
+from pi_lsp.features.files.replay.replay import ReplayedFile
 from pi_lsp.features.fork.unfinished_worktree import WorktreeState, marked_unfinished, worktree_state
 from pi_lsp.git.repository import GitError, Repository, Revision, is_safe_path, to_bytes
 from pi_lsp.store.files import write_error

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from pi_lsp.errors import NotFoundError
-from pi_lsp.features.files import line_diff
+from pi_lsp.features.files.patch import line_diff
 from tests.support.perform import data, perform, text
 from tests.support.repository import Repo
 from tests.support.synth import START_MS

@@ -5,8 +5,8 @@ from contextlib import suppress
 from itertools import takewhile
 from typing import NamedTuple
 
-from pi_lsp.features.files.applying import lines_with_ends
-from pi_lsp.features.files.events import (
+from pi_lsp.features.files.log.applying import lines_with_ends
+from pi_lsp.features.files.log.events import (
     Append,
     Copy,
     Event,
@@ -19,8 +19,8 @@ from pi_lsp.features.files.events import (
     is_whole,
     only_shows,
 )
-from pi_lsp.features.files.line_diff import unified_rows
-from pi_lsp.features.files.replay import OUTSIDE_PROJECT, Certainty, Replay, ReplayedFile, least_certain
+from pi_lsp.features.files.patch.line_diff import unified_rows
+from pi_lsp.features.files.replay.replay import OUTSIDE_PROJECT, Certainty, Replay, ReplayedFile, least_certain
 from pi_lsp.features.files.replay_view import edit_on_other_branch
 from pi_lsp.git.objects import MissingObjectError
 from pi_lsp.git.repository import is_binary, to_bytes

@@ -9,16 +9,17 @@ from functools import cache
 from typing import NamedTuple
 
 from pi_lsp.activity.commits import Commit
-from pi_lsp.activity.file_events import FileEvent, FileEventKind, Method
+from pi_lsp.activity.file_events import Method
 from pi_lsp.activity.record import Record
 from pi_lsp.activity.shell.commands import Command
-from pi_lsp.activity.shell.git_actions import GitAction, GitActionKind
+from pi_lsp.activity.shell.git_actions import GitAction
 from pi_lsp.activity.shell.outcomes import Outcome, outcomes_of
 from pi_lsp.activity.shell.results import Result, results_of
 from pi_lsp.activity.step import Step, file_events_of
 from pi_lsp.base.paths import file_name, is_windows_path, path_key, resolve_path
-from pi_lsp.features.files.applying import apply_edit
-from pi_lsp.features.files.events import (
+from pi_lsp.features.files.log.applying import apply_edit
+from pi_lsp.features.files.log.command_risks import is_replayed, lets_git_write, names_all_it_writes, suspicions_from
+from pi_lsp.features.files.log.events import (
     BEFORE_THE_SESSION,
     POSITION,
     Copy,
@@ -32,20 +33,9 @@ from pi_lsp.features.files.events import (
     UnrecordedStep,
     is_whole,
 )
-from pi_lsp.features.files.scopes import EVERYWHERE, Scopes
+from pi_lsp.features.files.log.path_patterns import EVERYWHERE, ByPattern
 from pi_lsp.session import Entry, Kind, Status, Trait
 from pi_lsp.session.message import EditKind, Effect, FileEdit
-
-_RISKS = {
-    Method.DIRECT: Risk.WRITES,
-    Method.LINE_DELETION: Risk.WRITES,
-    Method.INLINE_SCRIPT: Risk.MAY_WRITE,
-    Method.GENERATOR: Risk.MAY_WRITE,
-    Method.FORMATTER: Risk.NAMES_FILE,
-    Method.PACKAGE_MANAGER: Risk.NAMES_FILE,
-    Method.PIPE: Risk.NAMES_FILE,
-}
-_LEAVES_FILES_ALONE = (GitActionKind.STAGE, GitActionKind.UNSTAGE, GitActionKind.RESET, GitActionKind.DROP_STASH)
 
 
 class LoggedResult(NamedTuple):
@@ -88,7 +78,7 @@ class Timeline:
         self.edits: list[tuple[int, str]] = []
         """These are the position and the file's key for each change by a tool."""
         self.results: list[LoggedResult] = []
-        self.suspicions: Scopes[Suspicion] = Scopes()
+        self.suspicions: ByPattern[Suspicion] = ByPattern()
         self.written: list[tuple[int, str]] = []
         """These are the position and the path or pattern of each suspicion that a command wrote there."""
         self.commits: list[LoggedCommit] = []
@@ -283,8 +273,8 @@ class Timeline:
         for command, own_results, outcome in zip(step.commands, results, outcomes, strict=True):
             are_known.append(self._add_command(step, command, own_results, outcome))
             # What git restores or stashes depends on a repository that may not be at hand.
-            git_writes = outcome is not Outcome.NO_EFFECT and any(map(_lets_git_write, own_results))
-            is_confined = (are_known[-1] and not git_writes) or _names_all_it_writes(command)
+            git_writes = outcome is not Outcome.NO_EFFECT and any(map(lets_git_write, own_results))
+            is_confined = (are_known[-1] and not git_writes) or names_all_it_writes(command)
             self._risks[Risk.READ_ONLY if is_confined else Risk.RUNS_PROGRAM].append(self.end)
             if commits and command.git_verb == "commit":
                 self.commits.append(LoggedCommit(self._next_position(), commits.pop(0), step))
@@ -299,25 +289,15 @@ class Timeline:
         actions = [result for result in results if isinstance(result, GitAction)]
         if results and (has_succeeded or actions == results):
             self.results += (LoggedResult(self._next_position(), result, step, has_succeeded) for result in results)
-            return all(_is_replayed(action, has_succeeded=has_succeeded) for action in actions)
+            return all(is_replayed(action, has_succeeded=has_succeeded) for action in actions)
         events = file_events_of(command, step.cwd)
+        unrecorded = UnrecordedStep(self.end, step.call.command)
         for event in events:
-            self._add_suspicion(event, command, UnrecordedStep(self.end, step.call.command))
+            for path, suspicion in suspicions_from(event, command, unrecorded):
+                self._suspect(path, suspicion)
+            if event.method is Method.PIPE:
+                self.unnamed_edits.append(unrecorded)
         return command.only_reads and not events
-
-    def _add_suspicion(self, event: FileEvent, command: Command, step: UnrecordedStep) -> None:
-        risk = _RISKS.get(event.method)
-        if risk is None:
-            return
-        if event.method is Method.PIPE:
-            self.unnamed_edits.append(step)
-        if event.method is Method.PACKAGE_MANAGER and _changes_packages(command):
-            risk = Risk.MAY_WRITE
-        is_in_place = command.edits_in_place or command.name == "find" or event.method is Method.FORMATTER
-        may_create = not is_in_place and event.kind is not FileEventKind.DELETED
-        for path in filter(None, (event.path, event.origin)):
-            own_risk = min(risk, Risk.MAY_WRITE) if "*" in path else risk
-            self._suspect(path, Suspicion(step.position, own_risk, step, may_create))
 
     def _suspect(self, path: str, suspicion: Suspicion) -> None:
         self.suspicions.add(EVERYWHERE if path == "*" else self.key(path), suspicion)
@@ -328,29 +308,6 @@ class Timeline:
 def _is_own(commit: Commit, step: Step) -> bool:
     """Rule out the attempt of a merge or a rebase, which is followed as a move of HEAD."""
     return bool(commit.hash) or any(command.git_verb == "commit" for command in step.commands)
-
-
-def _names_all_it_writes(command: Command) -> bool:
-    has_unknown_words = any(
-        "$" in word or word == "{}" for word in (*command.words, command.output_file, command.folder)
-    )
-    return (command.only_reads or command.edits_in_place) and not command.git_verb and not has_unknown_words
-
-
-def _lets_git_write(result: Result) -> bool:
-    restores = (GitActionKind.RESTORE, GitActionKind.STASH, GitActionKind.UNSTASH)
-    return isinstance(result, GitAction) and result.kind in restores
-
-
-def _changes_packages(command: Command) -> bool:
-    """A plain `npm install` only installs what is listed already."""
-    return len(command.operands) > 1 or command.operands[:1] not in (["install"], ["i"], ["sync"])
-
-
-def _is_replayed(action: GitAction, *, has_succeeded: bool) -> bool:
-    if action.kind in _LEAVES_FILES_ALONE or (action.kind is GitActionKind.SWITCH and not action.revision):
-        return True
-    return has_succeeded and not action.moves_head and action.kind not in (GitActionKind.APPLY, GitActionKind.CLEAN)
 
 
 def _change_by(edit: FileEdit, position: int) -> Event:

@@ -7,24 +7,23 @@ from bisect import bisect_right, insort
 from collections.abc import Iterator
 from contextlib import suppress
 from enum import Enum, auto
-from functools import cached_property
 from itertools import takewhile
 from typing import NamedTuple
 
 from pi_lsp.activity.shell.git_actions import GitAction, GitActionKind
-from pi_lsp.base.paths import is_same_file
 from pi_lsp.base.patterns import lazy_regex
-from pi_lsp.features.files.commit_fit import CommitFit
-from pi_lsp.features.files.events import (
+from pi_lsp.features.files.commits.commit_fit import CommitFit
+from pi_lsp.features.files.commits.head_clues import HeadClues
+from pi_lsp.features.files.commits.located_repository import LocatedRepository
+from pi_lsp.features.files.commits.nearby_commits import NearbyCommits, SessionCommit
+from pi_lsp.features.files.log.events import (
     BEFORE_THE_SESSION,
     POSITION,
     Risk,
     is_shown_in,
     only_shows,
 )
-from pi_lsp.features.files.located_repository import LocatedRepository
-from pi_lsp.features.files.nearby_commits import NearbyCommits, SessionCommit
-from pi_lsp.features.files.timeline import LoggedResult, Timeline
+from pi_lsp.features.files.log.timeline import LoggedResult, Timeline
 from pi_lsp.git.objects import MissingObjectError
 from pi_lsp.git.repository import Revision
 
@@ -63,15 +62,6 @@ class Checkout(NamedTuple):
         return self.change in (HeadChange.SESSION_COMMIT, HeadChange.MANUAL_COMMIT)
 
 
-class _Anchor(NamedTuple):
-    """Just before this position, HEAD was at the commit. If it is not exact, HEAD was somewhere in its history."""
-
-    position: int
-    revision: Revision
-    is_exact: bool
-    was_rewritten: bool = False
-
-
 class _Prompt(NamedTuple):
     position: int
 
@@ -99,9 +89,9 @@ class Checkouts:
         self._branches: dict[str, Revision] = {}
         """This has the commit at which the session left each branch."""
         worktrees = list(self._worktrees())
-        self._anchors = sorted(self._find_anchors(worktrees), key=POSITION)
         actions = list(filter(self._concerns_head, timeline.results))
-        self._moves = [one.position for one in actions if isinstance(one.result, GitAction) and one.result.moves_head]
+        moves = [one.position for one in actions if isinstance(one.result, GitAction) and one.result.moves_head]
+        self._clues = HeadClues(timeline, located, self.commits, worktrees, moves)
         marks: list[_Mark] = [*self.commits.made.values(), *actions, *map(_Prompt, timeline.prompts[1:]), *worktrees]
         self._start()
         for mark in sorted(marks, key=POSITION):
@@ -153,27 +143,20 @@ class Checkouts:
                 if revision := self._objects.commit(move.commit):
                     yield _Worktree(self._timeline.start_of(entry), revision)
 
-    def _find_anchors(self, worktrees: list[_Worktree]) -> Iterator[_Anchor]:
-        yield from (_Anchor(position, revision, is_exact=False) for position, revision in worktrees)
-        for made in self.commits.made.values():
-            if parent := self._objects.parent(made.revision):
-                is_exact = not made.was_rewritten and not made.amends
-                yield _Anchor(made.position, parent, is_exact, made.was_rewritten)
-
     def _start(self) -> None:
         position = BEFORE_THE_SESSION
         recorded = self._timeline.session.head.commit
         start = self._objects.commit(recorded) if recorded else None
         if start := self.commits.latest(start, position):  # It can be later than the session's inherited turns.
             self._go(start, position)
-        elif certain := self._certain_from_anchor(position):
+        elif certain := self._clues.certain_from_anchor(position):
             self._go(certain, position)
-        elif likely := self._from_reflog(position) or self._from_original_anchor(position):
+        elif likely := self._clues.from_reflog(position) or self._clues.from_original_anchor(position):
             first_prompt = next(iter(self._timeline.prompts), position)
             self._go(self._fit.best(likely, position, self._first_program(first_prompt)), position)
         else:
-            guess = self._from_a_later_anchor(position) or self.commits.latest(self.commits.head, position)
-            self._go(self._fit.best(guess, position, self._next_move(position)), position)
+            guess = self._clues.from_a_later_anchor(position) or self.commits.latest(self.commits.head, position)
+            self._go(self._fit.best(guess, position, self._clues.next_move(position)), position)
 
     def _follow(self, mark: _Mark) -> None:
         if isinstance(mark, _Prompt):
@@ -184,7 +167,7 @@ class Checkouts:
         elif isinstance(mark, SessionCommit):
             self._follow_commit(mark)
         elif isinstance(mark.result, GitAction):
-            if not self._certain_from_anchor(mark.position - 1):
+            if not self._clues.certain_from_anchor(mark.position - 1):
                 self._follow_manual_commits(mark.position)
             self._follow_git(mark, mark.result)
 
@@ -203,11 +186,11 @@ class Checkouts:
 
     def _follow_the_user(self, position: int) -> None:
         """Allow for what the user did with git while the agent waited for this prompt."""
-        ahead = self._from_original_anchor(position)
-        if ahead and (self._certain_from_anchor(position) or self._commits_up_to(ahead) is not None):
+        ahead = self._clues.from_original_anchor(position)
+        if ahead and (self._clues.certain_from_anchor(position) or self._commits_up_to(ahead) is not None):
             self._catch_up(ahead, position)
             return
-        if moved := self._from_reflog(position, since=self._previous_prompt(position)):
+        if moved := self._clues.from_reflog(position, since=self._previous_prompt(position)):
             self._catch_up(moved, position)
             return
         self._follow_manual_commits(position)
@@ -229,16 +212,16 @@ class Checkouts:
         change = HeadChange.RESET if action.kind is GitActionKind.RESET else HeadChange.SWITCH
         if target and action.moves_head:
             self.all.append(Checkout(position, target, change))
-        elif action.moves_head and (nearest := self._fit.best(head, position, self._next_move(position))):
+        elif action.moves_head and (nearest := self._fit.best(head, position, self._clues.next_move(position))):
             self.all.append(Checkout(position, nearest, change, logged if nearest == head else None))
 
     def _target_of(self, logged: LoggedResult, action: GitAction) -> Revision | None:
         """Return where the command took HEAD, going by the best evidence that there is."""
         position, step = logged.position, logged.step
         name = self._last_branch if action.revision == "-" else action.revision
-        if certain := self._certain_from_anchor(position):
+        if certain := self._clues.certain_from_anchor(position):
             return certain
-        is_last_of_step = self._next_move(position) > self._timeline.end_of(self._timeline.entry_at(position))
+        is_last_of_step = self._clues.next_move(position) > self._timeline.end_of(self._timeline.entry_at(position))
         printed = _NEW_HEAD.findall(step.output) if is_last_of_step else []
         if known := self._objects.commit(printed[-1]) if printed else None:
             return known
@@ -246,15 +229,15 @@ class Checkouts:
             known = self._head if _NOTHING_NEW.search(step.output) else self.commits.written_during(step)
         else:
             known = self._named_exactly(name, position) or self._branches.get(name)
-        known = known or self._from_reflog(position, since=step.place.entry)
-        if known := known or self._from_original_anchor(position):
+        known = known or self._clues.from_reflog(position, since=step.place.entry)
+        if known := known or self._clues.from_original_anchor(position):
             return known
         if action.kind is not GitActionKind.ADVANCE:
-            guess = self._from_anchor(position) or self.named(name, position)
+            guess = self._clues.from_anchor(position) or self.named(name, position)
         else:
-            guess = self._from_anchor(position) or self.named(name or self._branch or "origin/HEAD", position)
+            guess = self._clues.from_anchor(position) or self.named(name or self._branch or "origin/HEAD", position)
             guess = guess if guess and self._commits_up_to(guess) is not None else None  # Else it made a merge.
-        return self._fit.best(guess, position, self._next_move(position)) if guess else None
+        return self._fit.best(guess, position, self._clues.next_move(position)) if guess else None
 
     def _change_branch(self, action: GitAction, position: int) -> None:
         name = action.new_branch or (self._last_branch if action.revision == "-" else action.revision)
@@ -319,10 +302,6 @@ class Checkouts:
         if revision and (revision != self._head or change is HeadChange.SESSION_COMMIT):
             self.all.append(Checkout(position, revision, change))
 
-    def _next_move(self, position: int) -> int:
-        number = bisect_right(self._moves, position)
-        return self._moves[number] if number < len(self._moves) else self._timeline.end + 1
-
     def _previous_prompt(self, position: int) -> int:
         prompts = self._timeline.prompts
         return self._timeline.entry_at(prompts[bisect_right(prompts, position) - 2]).index
@@ -333,45 +312,3 @@ class Checkouts:
         number = bisect_right(prompts, prompt)
         turn = range(prompt, prompts[number] if number < len(prompts) else self._timeline.end + 1)
         return prompt + bisect_right(turn, Risk.READ_ONLY, key=lambda end: self._timeline.risk_between(prompt, end))
-
-    def _next_anchor(self, position: int) -> _Anchor | None:
-        number = bisect_right(self._anchors, position, key=POSITION)
-        return self._anchors[number] if number < len(self._anchors) else None
-
-    def _from_anchor(self, position: int) -> Revision | None:
-        """Go back in time from the next anchor, unless a command moves HEAD on the way there."""
-        anchor = self._next_anchor(position)
-        is_reached = anchor and anchor.position < self._next_move(position)
-        return self.commits.latest(anchor.revision, position) if anchor and is_reached else None
-
-    def _from_original_anchor(self, position: int) -> Revision | None:
-        anchor = self._next_anchor(position)
-        return self._from_anchor(position) if anchor and not anchor.was_rewritten else None
-
-    def _certain_from_anchor(self, position: int) -> Revision | None:
-        """If the next anchor is in the same turn, the user had no time to move HEAD either."""
-        anchor, prompts = self._next_anchor(position), self._timeline.prompts
-        if not anchor or not anchor.is_exact:
-            return None
-        is_in_same_turn = max(1, bisect_right(prompts, position)) >= bisect_right(prompts, anchor.position)
-        return self._from_anchor(position) if is_in_same_turn else None
-
-    def _from_a_later_anchor(self, position: int) -> Revision | None:
-        anchor = self._next_anchor(position)
-        return self.commits.latest(anchor.revision, position) if anchor else None
-
-    def _from_reflog(self, position: int, since: int | None = None) -> Revision | None:
-        """Return where git remembers HEAD. With `since`, an entry's index, it must have moved after that entry."""
-        count = bisect_right(self._reflog, self._timeline.time_at(position), key=lambda move: move[0])
-        if not count:
-            return None
-        time, name = self._reflog[count - 1]
-        start = self._timeline.start_of(self._timeline.session.entries[since or 0])
-        return self._objects.commit(name) if since is None or time >= int(self._timeline.time_at(start)) else None
-
-    @cached_property
-    def _reflog(self) -> list[tuple[int, str]]:
-        """Return HEAD's moves if the session ran in this very checkout, and their times are in order."""
-        repository, tops = self._located.repository, self._located.placement.tops
-        moves = repository.reflog() if len(tops) == 1 and is_same_file(tops[0], repository.top) else []
-        return moves if moves == sorted(moves, key=lambda move: move[0]) else []

@@ -10,9 +10,9 @@ from typing import NamedTuple
 from pi_lsp.activity.commits import Commit, CommitRole
 from pi_lsp.activity.step import Step
 from pi_lsp.base.paths import resolve_path
-from pi_lsp.features.files.events import BEFORE_THE_SESSION
-from pi_lsp.features.files.located_repository import LocatedRepository
-from pi_lsp.features.files.timeline import LoggedCommit, Timeline
+from pi_lsp.features.files.commits.located_repository import LocatedRepository
+from pi_lsp.features.files.log.events import BEFORE_THE_SESSION
+from pi_lsp.features.files.log.timeline import LoggedCommit, Timeline
 from pi_lsp.git.repository import GitError, Revision
 from pi_lsp.session import Status
 

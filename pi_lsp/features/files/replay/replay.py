@@ -7,7 +7,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from pi_lsp.activity.record import Record
-from pi_lsp.features.files.events import (
+from pi_lsp.features.files.commits.located_repository import LocatedRepository
+from pi_lsp.features.files.log.events import (
     BEFORE_THE_SESSION,
     POSITION,
     Append,
@@ -23,9 +24,8 @@ from pi_lsp.features.files.events import (
     is_whole,
     only_shows,
 )
-from pi_lsp.features.files.histories import Histories
-from pi_lsp.features.files.located_repository import LocatedRepository
-from pi_lsp.features.files.timeline import Jump, Timeline
+from pi_lsp.features.files.log.timeline import Jump, Timeline
+from pi_lsp.features.files.replay.histories import Histories
 from pi_lsp.git.placement import Placement
 from pi_lsp.git.repository import is_safe_path
 

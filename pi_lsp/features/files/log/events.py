@@ -6,7 +6,7 @@ from enum import Enum, IntEnum, auto
 from operator import attrgetter
 from typing import NamedTuple, Protocol, TypeVar
 
-from pi_lsp.features.files.applying import AppliedEdit, apply_edit, matches_excerpt, plain_text, undo_edit
+from pi_lsp.features.files.log.applying import AppliedEdit, apply_edit, matches_excerpt, plain_text, undo_edit
 from pi_lsp.git.repository import Revision
 from pi_lsp.session.message import Excerpt, FileEdit
 

@@ -5,8 +5,8 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from pi_lsp.activity.shell.git_actions import GitAction, GitActionKind
-from pi_lsp.features.files.checkouts import Checkout, HeadChange
-from pi_lsp.features.files.events import (
+from pi_lsp.features.files.commits.checkouts import Checkout, HeadChange
+from pi_lsp.features.files.log.events import (
     BEFORE_THE_SESSION,
     POSITION,
     Copy,
@@ -20,8 +20,8 @@ from pi_lsp.features.files.events import (
     only_shows,
     with_excerpts_joined,
 )
-from pi_lsp.features.files.git_activity import GitActivity
-from pi_lsp.features.files.timeline import LoggedResult
+from pi_lsp.features.files.log.timeline import LoggedResult
+from pi_lsp.features.files.replay.git_activity import GitActivity
 
 
 class FileHistory(NamedTuple):

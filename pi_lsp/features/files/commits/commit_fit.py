@@ -5,16 +5,16 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 
-from pi_lsp.features.files.events import (
+from pi_lsp.features.files.commits.located_repository import LocatedRepository
+from pi_lsp.features.files.commits.nearby_commits import NearbyCommits
+from pi_lsp.features.files.log.events import (
     Event,
     Patch,
     agrees,
     only_shows,
     with_excerpts_joined,
 )
-from pi_lsp.features.files.located_repository import LocatedRepository
-from pi_lsp.features.files.nearby_commits import NearbyCommits
-from pi_lsp.features.files.timeline import Timeline
+from pi_lsp.features.files.log.timeline import Timeline
 from pi_lsp.git.objects import MissingObjectError
 from pi_lsp.git.repository import Revision
 

@@ -10,7 +10,7 @@ Value = TypeVar("Value")
 EVERYWHERE = ""
 
 
-class Scopes(Generic[Value]):
+class ByPattern(Generic[Value]):
     """Values that are filed under the part of their pattern before any wildcard, so a look-up tests few of them."""
 
     def __init__(self) -> None:

@@ -8,7 +8,8 @@ from functools import cached_property
 from pi_lsp.activity.shell.moves import Transfer
 from pi_lsp.activity.shell.results import CommittedText, MadeFolder, Output, Removal
 from pi_lsp.base.paths import file_name, resolve_path
-from pi_lsp.features.files.events import (
+from pi_lsp.features.files.commits.located_repository import LocatedRepository
+from pi_lsp.features.files.log.events import (
     POSITION,
     Append,
     Copy,
@@ -18,11 +19,10 @@ from pi_lsp.features.files.events import (
     SnapshotSource,
     Suspicion,
 )
-from pi_lsp.features.files.file_history import FileHistory, HistoryBuilder
-from pi_lsp.features.files.git_activity import GitActivity
-from pi_lsp.features.files.located_repository import LocatedRepository
-from pi_lsp.features.files.scopes import Scopes, fixed_part, folders_above, matching_part
-from pi_lsp.features.files.timeline import LoggedResult, Timeline
+from pi_lsp.features.files.log.path_patterns import ByPattern, fixed_part, folders_above, matching_part
+from pi_lsp.features.files.log.timeline import LoggedResult, Timeline
+from pi_lsp.features.files.replay.git_activity import GitActivity
+from pi_lsp.features.files.replay.history_builder import FileHistory, HistoryBuilder
 
 
 class Histories:
@@ -39,8 +39,8 @@ class Histories:
         self._files_beneath: defaultdict[str, list[str]] = defaultdict(list)
         self._made_folders: set[str] = set()
         self._by_commands: defaultdict[str, list[Event]] = defaultdict(list)
-        self._removals: Scopes[Snapshot] = Scopes()
-        self._suspicions: Scopes[Suspicion] = Scopes()
+        self._removals: ByPattern[Snapshot] = ByPattern()
+        self._suspicions: ByPattern[Suspicion] = ByPattern()
         self._histories: dict[str, FileHistory] = {}
         for key, file in timeline.files.items():
             self._index(key, file)

@@ -7,17 +7,17 @@ from contextlib import suppress
 from itertools import pairwise
 
 from pi_lsp.activity.shell.git_actions import GitAction, GitActionKind
-from pi_lsp.features.files.checkouts import Checkout, Checkouts, HeadChange
-from pi_lsp.features.files.events import (
+from pi_lsp.features.files.commits.checkouts import Checkout, Checkouts, HeadChange
+from pi_lsp.features.files.commits.located_repository import LocatedRepository
+from pi_lsp.features.files.log.events import (
     BEFORE_THE_SESSION,
     POSITION,
     Snapshot,
     SnapshotSource,
     between,
 )
-from pi_lsp.features.files.located_repository import LocatedRepository
-from pi_lsp.features.files.scopes import EVERYWHERE, Scopes
-from pi_lsp.features.files.timeline import LoggedResult, Timeline
+from pi_lsp.features.files.log.path_patterns import EVERYWHERE, ByPattern
+from pi_lsp.features.files.log.timeline import LoggedResult, Timeline
 from pi_lsp.git.local_checkouts import contains
 from pi_lsp.git.objects import MissingObjectError
 from pi_lsp.git.repository import Revision
@@ -37,8 +37,8 @@ class GitActivity:
         self.stash_of: dict[int, int] = {}
         """This maps the position at which a stash was applied to the position at which it was made."""
         self._stashes: list[LoggedResult] = []
-        self._actions: Scopes[LoggedResult] = Scopes()
-        self._actions_on_changes: Scopes[LoggedResult] = Scopes()
+        self._actions: ByPattern[LoggedResult] = ByPattern()
+        self._actions_on_changes: ByPattern[LoggedResult] = ByPattern()
         self._changed_by_git: defaultdict[str, list[Checkout]] = defaultdict(list)
         self._commits = [one for one in self.checkouts.all if one.is_a_commit] if self.checkouts else []
         self.lost_commits = self.checkouts.commits.lost if self.checkouts else list(map(POSITION, timeline.commits))

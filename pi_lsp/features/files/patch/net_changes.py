@@ -14,11 +14,11 @@ from pi_lsp.document.edits import abbreviated_list
 from pi_lsp.errors import NotFoundError
 from pi_lsp.features.files.changes_view import Changes
 from pi_lsp.features.files.file_names import resolve_file_name
-from pi_lsp.features.files.net_patch import NetChange, net_change
-from pi_lsp.features.files.replay import Replay
+from pi_lsp.features.files.log.timeline import Timeline
+from pi_lsp.features.files.patch.net_patch import NetChange, net_change
+from pi_lsp.features.files.replay.replay import Replay
 from pi_lsp.features.files.replay_view import count_by_certainty
 from pi_lsp.features.files.repositories import optional_repository
-from pi_lsp.features.files.timeline import Timeline
 from pi_lsp.git.repository import to_bytes
 from pi_lsp.operation.caller import Caller
 from pi_lsp.session import Entry

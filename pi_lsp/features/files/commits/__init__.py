@@ -1,0 +1,1 @@
+"""Which commit was checked out at each moment of a session."""

@@ -1,0 +1,1 @@
+"""The net change between two moments, as counts or as a patch."""
