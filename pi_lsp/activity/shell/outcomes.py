@@ -1,10 +1,11 @@
-"""Works out which commands of a call took effect. Only the last has an exit status, but simple tools complain."""
+"""Says which commands of a call changed files. Where their endings do not tell, simple tools complain if they fail."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from enum import Enum, auto
 
 from pi_lsp.activity.shell.commands import TRIVIAL, Command
+from pi_lsp.activity.shell.endings import Ending, endings_of
 from pi_lsp.base.patterns import lazy_regex
 
 _COMPLAINT = lazy_regex(
@@ -23,26 +24,41 @@ class Outcome(Enum):
     UNSURE = auto()
 
 
-def outcomes_of(commands: Sequence[Command], output: str, *, exit_ok: bool) -> Iterator[Outcome]:
+def outcomes_of(commands: Sequence[Command], output: str, *, exit_ok: bool) -> list[Outcome]:
     complaints = {one["program"] or one["cd"] or "git": one["reason"] or "" for one in _COMPLAINT.finditer(output)}
+    if "cd" in complaints:
+        return [Outcome.UNSURE] * len(commands)
     counts = Counter(command.name for command in commands)
-    at_start = Outcome.UNSURE if "cd" in complaints else Outcome.TOOK_EFFECT
-    in_chain = at_start
-    for position, command in enumerate(commands):
-        in_chain = at_start if command.before == ";" else in_chain
-        is_last = position == len(commands) - 1
-        if in_chain is not Outcome.TOOK_EFFECT or command.may_not_run:
-            yield in_chain if in_chain is Outcome.NO_EFFECT else Outcome.UNSURE
-        elif command.name in complaints:
-            is_to_blame = counts[command.name] == 1 and "CONFLICT" not in output
-            yield _after_complaint(command, complaints[command.name]) if is_to_blame else Outcome.UNSURE
-            if command.after == "&&":
-                in_chain = Outcome.NO_EFFECT if is_to_blame else Outcome.UNSURE
-        else:
-            yield Outcome.UNSURE if is_last and not exit_ok else Outcome.TOOK_EFFECT
-            would_complain = command.name in _COMPLAIN_IF_THEY_FAIL or command.git_verb not in ("", "commit", "diff")
-            if command.after == "&&" and not exit_ok and not would_complain:
-                in_chain = Outcome.UNSURE
+    endings = endings_of(commands, output, exit_ok).endings
+    outcomes: dict[int, Outcome] = {}  # Commands may be equal, so they go by identity.
+    reached = Outcome.TOOK_EFFECT
+    for ending in endings:
+        command = ending.command
+        own = following = Outcome.TOOK_EFFECT if ending.succeeded else reached
+        if own is not Outcome.NO_EFFECT and command.may_not_run:
+            own = Outcome.UNSURE
+        elif own is Outcome.TOOK_EFFECT and (
+            reasons := [one for one in (command, *ending.filters) if one.name in complaints]
+        ):
+            is_to_blame = reasons == [command] and counts[command.name] == 1 and "CONFLICT" not in output
+            own = _after_complaint(command, complaints[command.name]) if is_to_blame else Outcome.UNSURE
+            if not ending.succeeded and not ending.filters:
+                following = Outcome.NO_EFFECT if is_to_blame else Outcome.UNSURE
+        elif own is Outcome.TOOK_EFFECT and ending.is_suspect and ending is endings[-1]:
+            own = Outcome.UNSURE
+        elif own is Outcome.TOOK_EFFECT and _may_have_failed_silently(ending, exit_ok=exit_ok):
+            following = Outcome.UNSURE
+        outcomes |= dict.fromkeys(map(id, (command, *ending.filters)), own)
+        if not command.is_captured:
+            reached = following if ending.stops_on_failure else Outcome.TOOK_EFFECT
+    return [outcomes[id(command)] for command in commands]
+
+
+def _may_have_failed_silently(ending: Ending, *, exit_ok: bool) -> bool:
+    if ending.succeeded is not None:
+        return not ending.succeeded
+    last = (ending.command, *ending.filters)[-1]
+    return not exit_ok and last.name not in _COMPLAIN_IF_THEY_FAIL and last.git_verb in ("", "commit", "diff")
 
 
 def _after_complaint(command: Command, reason: str) -> Outcome:

@@ -268,7 +268,7 @@ class Timeline:
         if step.status in (Status.NONE, Status.ABORTED) or not any(results):
             outcomes = [Outcome.UNSURE] * len(results)
         else:
-            outcomes = list(outcomes_of(step.commands, step.output, exit_ok=step.status is not Status.ERROR))
+            outcomes = outcomes_of(step.commands, step.output, exit_ok=step.status is not Status.ERROR)
         are_known = []
         for command, own_results, outcome in zip(step.commands, results, outcomes, strict=True):
             are_known.append(self._add_command(step, command, own_results, outcome))
