@@ -90,6 +90,11 @@ STORIES = {
     "the index": [A2, "git add a.txt", ("a.txt", "a3\n"), "git checkout a.txt", ("a.txt", "a4\n"), "git commit -qm X"],
     "an old version": [A2, COMMIT, "git show HEAD~1:a.txt > old.txt", "git checkout HEAD~1 -- a.txt"],
     "stashes": [A2, NEW, "git stash", "git stash -u", "git stash pop stash@{1}", "git stash apply"],
+    "stashes that come back": [A2, *["git stash", "git stash pop"] * 2, "git stash", NEW, "git stash pop", "git stash"],
+    "a status in the output": [
+        'sh -c "exit 0" && rm a.txt && echo removed && false',
+        "echo t | tee t.txt > /dev/null; rm t.txt",
+    ],
     "a side branch": ["git checkout -qb topic", A2, COMMIT, NEW, "git checkout -q main", "git checkout -q -"],
     "two branches": ["git switch -qc one", A2, COMMIT, "git switch -q main", "git switch -qc two", NEW, COMMIT],
     "a merge": ["git switch -qc one", A2, COMMIT, "git switch -q main", NEW, COMMIT, "git merge -q --no-edit one"],

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import pairwise
+from typing import NamedTuple
 
 from pi_lsp.activity.shell.git_actions import GitAction, GitActionKind
 from pi_lsp.features.files.commits.checkouts import Checkout, Checkouts, HeadChange
@@ -25,6 +26,13 @@ from pi_lsp.git.repository import Revision
 _ONLY_FOR_CHANGED_FILES = (GitActionKind.STAGE, GitActionKind.UNSTAGE, GitActionKind.ADVANCE, GitActionKind.RESET)
 
 
+class _RoundTrip(NamedTuple):
+    """A stash that was popped before git did anything else. It leaves untouched files as they were."""
+
+    stash: LoggedResult
+    pop: LoggedResult
+
+
 class GitActivity:
     """Git's commands in the session's project, and with a repository the commits that were checked out."""
 
@@ -39,16 +47,19 @@ class GitActivity:
         self._stashes: list[LoggedResult] = []
         self._actions: ByPattern[LoggedResult] = ByPattern()
         self._actions_on_changes: ByPattern[LoggedResult] = ByPattern()
+        self._round_trips: ByPattern[_RoundTrip] = ByPattern()
         self._changed_by_git: defaultdict[str, list[Checkout]] = defaultdict(list)
         self._commits = [one for one in self.checkouts.all if one.is_a_commit] if self.checkouts else []
         self.lost_commits = self.checkouts.commits.lost if self.checkouts else list(map(POSITION, timeline.commits))
         """These are the positions of the session's commits that git cannot show."""
         self._add_checkouts()
-        for logged, action in _without_brief_stashes(list(self._own_actions())):
-            self._add_git_action(logged, action)
+        self._add_git_actions(_without_brief_stashes(list(self._own_actions())))
 
     def concerning(self, file: str, changes: list[int]) -> list[Checkout | LoggedResult]:
-        """Return what git did to the file. `changes` are the positions at which anything else concerns it."""
+        """Return what git did to the file. `changes` are the positions at which anything else concerns it.
+
+        Of the stashes that were popped again, only the next after each such position counts.
+        """
         if not self.is_in_the_project(file):
             return []
         key = self.timeline.key(file)
@@ -58,7 +69,19 @@ class GitActivity:
             after, until = min(changes) - 1, commit.position if commit else self.timeline.end
             for actions in self._actions_on_changes.lists_covering(key):
                 found += between(actions, after, until)
+        positions = [*changes, *map(POSITION, found)]
+        for trips in self._round_trips.lists_covering(key):
+            for number in {bisect_right(trips, position, key=_pop_position) for position in positions} - {len(trips)}:
+                found += trips[number]
         return found
+
+    def open_stash(self, file: str, position: int) -> int | None:
+        """Return the position of a stash that holds the file at this position, if `concerning` may leave it out."""
+        for trips in self._round_trips.lists_covering(self.timeline.key(file)):
+            number = bisect_right(trips, position, key=_pop_position)
+            if number < len(trips) and trips[number].stash.position <= position:
+                return trips[number].stash.position
+        return None
 
     def revision_at(self, position: int) -> Revision | None:
         return self.checkouts.revision_at(position) if self.checkouts else None
@@ -103,6 +126,21 @@ class GitActivity:
                 self._changed_by_git[self.timeline.key(file)].append(checkout)
                 self.changed_by_commands.append((BEFORE_THE_SESSION, file))
 
+    def _add_git_actions(self, actions: list[tuple[LoggedResult, GitAction]]) -> None:
+        waiting = actions[::-1]
+        while waiting:
+            logged, action = waiting.pop()
+            if waiting and logged.is_sure and action.kind is GitActionKind.STASH and _pops_the_last_stash(*waiting[-1]):
+                pop, _ = waiting.pop()
+                self.stash_of[pop.position] = logged.position
+                for key in self._keys(action.paths):
+                    self._round_trips.add(key, _RoundTrip(logged, pop))
+            else:
+                self._add_git_action(logged, action)
+
+    def _keys(self, paths: tuple[str, ...]) -> set[str]:
+        return set(map(self.timeline.key, paths)) or {EVERYWHERE}
+
     def _add_git_action(self, logged: LoggedResult, action: GitAction) -> None:
         paths = action.paths
         if action.kind in (GitActionKind.UNSTASH, GitActionKind.DROP_STASH):
@@ -117,7 +155,7 @@ class GitActivity:
         if action.kind is GitActionKind.SWITCH and not self.lost_commits:
             return
         scopes = self._actions_on_changes if action.kind in _ONLY_FOR_CHANGED_FILES else self._actions
-        for key in map(self.timeline.key, paths) if paths else [EVERYWHERE]:
+        for key in self._keys(paths):
             scopes.add(key, logged)
 
     def _take_stash(self, logged: LoggedResult, action: GitAction) -> LoggedResult | None:
@@ -132,10 +170,17 @@ def _without_brief_stashes(actions: list[tuple[LoggedResult, GitAction]]) -> lis
     """Drop each stash that the same call pops again, as no entry lies in between."""
     kept: list[tuple[LoggedResult, GitAction]] = []
     for logged, action in actions:
-        pops = action.kind is GitActionKind.UNSTASH and not action.keeps_stash and not action.revision
         follows_its_stash = kept and kept[-1][1].kind is GitActionKind.STASH and kept[-1][0].step is logged.step
-        if pops and follows_its_stash and logged.is_sure:
+        if follows_its_stash and _pops_the_last_stash(logged, action):
             kept.pop()
         else:
             kept.append((logged, action))
     return kept
+
+
+def _pops_the_last_stash(logged: LoggedResult, action: GitAction) -> bool:
+    return logged.is_sure and action.kind is GitActionKind.UNSTASH and not action.keeps_stash and not action.revision
+
+
+def _pop_position(trip: _RoundTrip) -> int:
+    return trip.pop.position

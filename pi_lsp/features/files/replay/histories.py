@@ -1,6 +1,6 @@
 """Gather what concerns each file: what tools did, the results of shell commands, and what git did."""
 
-from bisect import bisect_right, insort
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
@@ -10,6 +10,7 @@ from pi_lsp.activity.shell.results import CommittedText, MadeFolder, Output, Rem
 from pi_lsp.base.paths import file_name, resolve_path
 from pi_lsp.features.files.commits.located_repository import LocatedRepository
 from pi_lsp.features.files.log.events import (
+    BEFORE_THE_SESSION,
     POSITION,
     Append,
     Copy,
@@ -41,20 +42,23 @@ class Histories:
         self._by_commands: defaultdict[str, list[Event]] = defaultdict(list)
         self._removals: ByPattern[Snapshot] = ByPattern()
         self._suspicions: ByPattern[Suspicion] = ByPattern()
-        self._histories: dict[str, FileHistory] = {}
+        self._histories: defaultdict[str, dict[int | None, FileHistory]] = defaultdict(dict)
         for key, file in timeline.files.items():
             self._index(key, file)
         for logged in timeline.results:
             self._add_result(logged)
 
-    def of(self, file: str) -> FileHistory:
-        key = self.timeline.key(file)
-        if key not in self._histories:
-            self._histories[key] = self._history(key, self.timeline.canonical(file))
-        return self._histories[key]
+    def of(self, file: str, position: int = BEFORE_THE_SESSION) -> FileHistory:
+        """Return the file's history. A stash that came and went without a trace is in it only if asked during it."""
+        by_stash, stash = self._histories[self.timeline.key(file)], self.git.open_stash(file, position)
+        if stash not in by_stash:
+            by_stash[stash] = self._history(self.timeline.canonical(file), position)
+        return by_stash[stash]
 
-    def insert(self, file: str, event: Event) -> None:
-        insort(self.of(file).events, event, key=POSITION)
+    def rewind(self, file: str, copy: Copy) -> None:
+        key = self.timeline.key(file)
+        self._by_commands[key].append(copy)
+        self._histories.pop(key, None)
 
     def files_matching(self, pattern: str, position: int) -> list[str]:
         """Return the known or committed files that a folder or a wildcard covers."""
@@ -160,7 +164,7 @@ class Histories:
         return [file for file in self.files_matching(pattern, position) if self._exists(file, position)]
 
     def _exists(self, file: str, position: int) -> bool:
-        events = self._history(self.timeline.key(file), file).events
+        events = self._history(file, position).events
         earlier = events[: bisect_right(events, position, key=POSITION)]
         return bool(earlier) and not (isinstance(earlier[-1], Snapshot) and earlier[-1].text is None)
 
@@ -174,12 +178,16 @@ class Histories:
                 is_cleared = commit and self.located and not self.located.has(commit.revision, file)
                 yield suspicion._replace(risk=Risk.NAMES_FILE) if is_cleared else suspicion
 
-    def _history(self, key: str, file: str) -> FileHistory:
+    def _history(self, file: str, position: int) -> FileHistory:
         timeline = self.timeline
+        key = timeline.key(file)
         suspicions = sorted(self._suspicions_about(key, file), key=POSITION)
         own = [*self._removals.covering(key), *timeline.tool_events(key), *self._by_commands.get(key, ())]
         builder = HistoryBuilder(self.git, file, suspicions)
-        by_git = self.git.concerning(file, [one.position for one in (*own, *suspicions[:1], *suspicions[-1:])])
+        changes = [one.position for one in (*own, *suspicions)]
+        if (stashed_at := self.git.open_stash(file, position)) is not None:
+            changes.append(stashed_at)
+        by_git = self.git.concerning(file, changes)
         for item in sorted([*by_git, *own], key=POSITION):
             builder.add(item)
         return builder.finish()

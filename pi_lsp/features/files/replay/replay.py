@@ -129,7 +129,7 @@ class Replay:
                 kept, earlier = (_FileReplay(self, file, position).forward() for position in jump)
                 votes += agrees(following[0], earlier.text) - agrees(following[0], kept.text)
         for file in files if votes > 0 else ():
-            self.histories.insert(file, Copy(jump.position, SnapshotSource.REWIND, file, jump.origin_position))
+            self.histories.rewind(file, Copy(jump.position, SnapshotSource.REWIND, file, jump.origin_position))
 
 
 def least_certain(*certainties: Certainty) -> Certainty:
@@ -140,7 +140,7 @@ class _FileReplay:
     def __init__(self, replay: Replay, file: str, position: int) -> None:
         self._replay = replay
         self._position = position
-        self._events, self._suspicions = replay.histories.of(file)
+        self._events, self._suspicions = replay.histories.of(file, position)
         self._count = bisect_right(self._events, position, key=POSITION)
         """This many events have happened by the position."""
 
