@@ -4,10 +4,14 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from pi_lsp.activity.shell.commands import Command
+from pi_lsp.activity.shell.writes import may_format
 from pi_lsp.features.files.commits.checkouts import Checkout, HeadChange
 from pi_lsp.features.files.commits.located_repository import LocatedRepository
-from pi_lsp.features.files.log.events import BEFORE_THE_SESSION, Risk, UnrecordedStep, between, is_same_text
+from pi_lsp.features.files.log.events import BEFORE_THE_SESSION, POSITION, Risk, UnrecordedStep, between, is_same_text
+from pi_lsp.features.files.log.timeline import UnnamedEdit
 from pi_lsp.features.files.replay.replay import OUTSIDE_PROJECT, Certainty, Replay, ReplayedFile
+from pi_lsp.features.files.replay.reported_files import is_about_the_project
 from pi_lsp.git.repository import Revision
 from pi_lsp.session import Entry
 
@@ -38,8 +42,10 @@ class FileSet(NamedTuple):
     checkout: Checkout | None = None
     lacks_earlier_work: bool = False
     """The session began with uncommitted changes, and has made no commit since."""
-    unnamed_edits: Sequence[UnrecordedStep] = ()
-    """These commands edited files that they do not name, and no later commit shows which."""
+    unnamed_edits: Sequence[UnnamedEdit] = ()
+    """These steps may have changed files that they do not name, and neither git's output nor a commit shows which."""
+    rewritten: Sequence[tuple[str, Command]] = ()
+    """A command such as a formatter ran over each of these paths after its text was last seen."""
     lost_commits: int = 0
     """The session made this many commits on top of the base that the clone does not have as they were."""
     unfiltered: tuple[str, ...] = ()
@@ -53,7 +59,7 @@ class FileSet(NamedTuple):
 
 
 def file_set(replay: Replay, entry: Entry) -> FileSet:
-    timeline, checkouts, git = replay.timeline, replay.checkouts, replay.histories.git
+    timeline, checkouts = replay.timeline, replay.checkouts
     position = timeline.end_of(entry)
     files = []
     left_out = []
@@ -78,9 +84,40 @@ def file_set(replay: Replay, entry: Entry) -> FileSet:
         between(timeline.not_replayed, since, position),
         checkout,
         lacks_earlier_work=since == BEFORE_THE_SESSION and bool(replay.dirty_at_start),
-        unnamed_edits=[] if git.commit_after(position) else between(timeline.unnamed_edits, since, position),
+        unnamed_edits=_unnamed_edits(replay, since, position),
+        rewritten=[(file.path, command) for file in files if (command := _rewriter(replay, file, position))],
         lost_commits=sum(checkout.position < lost <= position for lost in checkouts.commits.lost),
     )
+
+
+def _unnamed_edits(replay: Replay, since: int, position: int) -> list[UnnamedEdit]:
+    """A `git status` accounts for what came before it, back to the last commit."""
+    timeline, git = replay.timeline, replay.histories.git
+    if git.commit_after(position):
+        return []
+    reports = (one for one in between(timeline.reports, since, position) if one.lists_all)
+    listed_at = max((one.position for one in reports if is_about_the_project(git, one)), default=since)
+    committed_at = max((lost for lost in git.lost_commits if lost <= listed_at), default=since)
+    steps = [
+        *between(timeline.unnamed_edits, since, committed_at),
+        *between(timeline.unnamed_edits, listed_at, position),
+    ]
+    return [step for step in steps if git.is_in_the_project(step.folder)]
+
+
+def _rewriter(replay: Replay, file: ProjectFile, position: int) -> Command | None:
+    """A formatter is likely to change only what was changed since the last commit."""
+    found = file.found
+    if found.certainty is not Certainty.INFERRED or found.confirmation or found.is_from_later or not found.origin:
+        return None
+    changed_at = min(map(POSITION, found.edits), default=position) if found.origin.revision else found.known_at
+    for suspicion in reversed(
+        between(replay.histories.of(file.file).suspicions, max(changed_at, found.known_at), position)
+    ):
+        command = suspicion.rewriter
+        if command and found.text is not None and (command.edits_in_place or may_format(command, file.path)):
+            return command
+    return None
 
 
 def _other_candidates(replay: Replay, position: int, edited: list[str]) -> Iterator[ProjectFile]:

@@ -1,7 +1,7 @@
 """Describe a set of replayed files, both to the user and to the model that continues in a worktree."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from pi_lsp.base.paths import file_name, relative_path
 from pi_lsp.document import choices, words
@@ -31,8 +31,11 @@ def gaps_in(files: FileSet) -> Iterator[str]:
         yield f"The clone does not show what was checked out after `{command}`."
     if unknown := [file.path for file in files.files if file.found.certainty is Certainty.UNKNOWN]:
         yield f"The text of that time is not known for {_names(unknown)}."
-    for step in files.unnamed_edits[:1]:
-        yield f"It is not known which files `{words.gist(step.text, _COMMAND_CHARS)}` changed."
+    if files.unnamed_edits:
+        yield f"It is not known which files {_any_of(step.text for step in files.unnamed_edits)} changed."
+    if files.rewritten:
+        paths = _names([path for path, _ in files.rewritten])
+        yield f"Whatever {_any_of(command.typed for _, command in files.rewritten)} changed is missing from {paths}."
     if files.lacks_earlier_work:
         yield "The session began with uncommitted changes; those in files that it never saw are missing."
     if unwritten := [file_name(file) for file, reason in files.left_out if reason != OUTSIDE_PROJECT]:
@@ -97,6 +100,13 @@ def worktree_note(old_root: str, new_root: str, commit: str, files: FileSet) -> 
 
 def _names(paths: Sequence[str]) -> str:
     return abbreviated_list(list(map(words.one_line, paths)))
+
+
+def _any_of(commands: Iterable[str]) -> str:
+    *earlier, last = (f"`{words.gist(command, _COMMAND_CHARS)}`" for command in dict.fromkeys(commands))
+    if len(earlier) > 1:
+        return f"{last} or {words.count(len(earlier), 'other step')}"
+    return " or ".join([*earlier, last])
 
 
 def _commands(timeline: Timeline, steps: list[UnrecordedStep]) -> Iterator[Block]:

@@ -4,7 +4,16 @@ from collections import Counter
 from collections.abc import Iterable
 
 from pi_lsp.document import words
-from pi_lsp.features.files.log.events import Event, PartialRead, Risk, Snapshot, SnapshotSource, between, only_shows
+from pi_lsp.features.files.log.events import (
+    Event,
+    Listing,
+    PartialRead,
+    Risk,
+    Snapshot,
+    SnapshotSource,
+    between,
+    only_shows,
+)
 from pi_lsp.features.files.log.timeline import Timeline
 from pi_lsp.features.files.replay.replay import Certainty, ReplayedFile
 from pi_lsp.session import Entry, Session
@@ -12,6 +21,7 @@ from pi_lsp.session import Entry, Session
 _SOURCES = {
     SnapshotSource.WRITE: "the write",
     SnapshotSource.READ: "the read",
+    SnapshotSource.GIT_OUTPUT: "git's output",
     SnapshotSource.DELETION: "the deletion",
     SnapshotSource.COMMAND: "the command",
     SnapshotSource.MOVE: "the command that moves it here",
@@ -97,7 +107,9 @@ def _doubt_sentence(timeline: Timeline, found: ReplayedFile, origin: Snapshot, e
 
 
 def _event_name(timeline: Timeline, event: Event) -> str:
-    if not isinstance(event, Snapshot):
+    if isinstance(event, Listing):
+        what = _SOURCES[SnapshotSource.GIT_OUTPUT]
+    elif not isinstance(event, Snapshot):
         what = "the read" if isinstance(event, PartialRead) else "the edit"
     elif event.revision and event.source not in _SOURCES:
         return f"commit {event.revision.short}"

@@ -9,6 +9,7 @@ from pi_lsp.activity.record import Record
 from pi_lsp.base.paths import is_inside_folder, normal_path, path_key, resolve_path
 from pi_lsp.errors import NoRepositoryError, NotFoundError
 from pi_lsp.features.files.commits.located_repository import LocatedRepository
+from pi_lsp.features.files.log.subagent_work import subagents_in
 from pi_lsp.features.files.replay.replay import Replay
 from pi_lsp.git.objects import GitObjects
 from pi_lsp.git.placement import Placement, place_session
@@ -46,7 +47,7 @@ def open_replay(caller: Caller, reference: str, entry_name: str, repo: str) -> I
         raise NotFoundError(f"Session {session.id} has no entries yet.", "Ask again once Pi has worked in it.")
     record = Record(session)
     located, advice = optional_repository(caller.store, record, repo)
-    with closing(Replay(record, located)) as replay:
+    with closing(Replay(record, located, subagents_in(caller.store, record))) as replay:
         yield replay, entry, advice
 
 

@@ -16,6 +16,7 @@ from pi_lsp.features.files.commits.located_repository import LocatedRepository
 from pi_lsp.features.files.file_set import FileSet, file_set
 from pi_lsp.features.files.file_set_view import incomplete_warning, report, summary, worktree_note
 from pi_lsp.features.files.files import file_set_data
+from pi_lsp.features.files.log.subagent_work import subagents_in
 from pi_lsp.features.files.replay.replay import Replay
 from pi_lsp.features.files.repositories import repository_of
 from pi_lsp.features.fork.git_worktree import is_free, new_worktree, resolve_inside
@@ -79,7 +80,7 @@ def worktree_at(store: Store, session: Session, entry: Entry, folder: str, repo:
     record = Record(session)
     located = _repository(store, record, repo)
     repository, placement = located.repository, located.placement
-    with closing(Replay(record, located)) as replay:
+    with closing(Replay(record, located, subagents_in(store, record))) as replay:
         wanted = file_set(replay, entry)
     folder = absolute(folder)
     if (commit := wanted.base) is None:

@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from tests.support import tools
+from tests.support.other_agents import ClaudeLog
 from tests.support.perform import data
 from tests.support.repository import Repo
 from tests.support.synth import START_MS
@@ -111,6 +112,73 @@ def test_a_worktree_is_the_disk_of_that_time(repo, tmp_path, story):
     for entry, (files, commit) in work.states.items():
         made, replayed = fork_at(work, entry, tmp_path)
         assert (replayed, made["commit"], made["incomplete"]) == (files, commit, []), entry
+
+
+PROGRAM = "sh tool.sh"
+TOOL = ("tool.sh", "echo changed > b.txt\n")
+FORMATTER = ("fmt.sh", "echo formatted > a.txt\n")
+FORMAT, UPDATE = "sh fmt.sh --write a.txt", f"{PROGRAM} --update-snapshots"
+UNCOMMITTED = {
+    "a diff shows a program's work": ([PROGRAM, "git diff; echo '- done'"], ""),
+    "a diff shows a formatter's work": ([A2, FORMAT, "git diff -- a.txt"], ""),
+    "a hash shows that a formatter did nothing": ([("a.txt", "formatted\n"), FORMAT, "git diff | head -4"], ""),
+    "a status shows a deletion": ([("tool.sh", "rm b.txt\n"), PROGRAM, "git status -s"], ""),
+    "a status shows that nothing was updated": ([("tool.sh", ""), UPDATE, "git status"], ""),
+    "a diff of the past": (
+        [A2, COMMIT, ("a.txt", "a3\n"), COMMIT, "git diff HEAD~2 HEAD~1", "git diff --stat; git show --stat"],
+        "",
+    ),
+    "a status before a change": ([A2, "git status -s; git checkout -q a.txt; git status -s"], ""),
+    "a short status": ([PROGRAM, "cd pkg && git status -s"], "not known for b.txt."),
+    "a long status": ([("tool.sh", "date > made.txt\n"), PROGRAM, "git status"], "not known for made.txt."),
+    "counts of lines": ([PROGRAM, "git diff --stat"], "not known for b.txt."),
+    "a hash that differs": ([("b.txt", "b2\n"), PROGRAM, "git diff | head -4"], "not known for b.txt."),
+    "a formatter": ([A2, FORMAT], f"Whatever `{FORMAT}` changed is missing from a.txt."),
+    "an update": ([UPDATE, "git status -s pkg"], f"which files `{UPDATE}` changed."),
+}
+
+
+@pytest.mark.parametrize("story", UNCOMMITTED)
+def test_uncommitted_work_of_programs_is_there_or_is_said_to_be_missing(repo, tmp_path, story):
+    steps, warning = UNCOMMITTED[story]
+    repo.commit(dict([TOOL, FORMATTER]), START_MS - HOUR // 2)
+    work = carry_out(repo, steps)
+    entry, (files, _) = work.states.popitem()
+    made, replayed = fork_at(work, entry, tmp_path)
+    assert (replayed == files) == (not warning)
+    assert [gap.endswith(warning) for gap in made["incomplete"]] == ([True] if warning else [])
+
+
+@pytest.mark.parametrize(
+    ("kind", "edits_after", "replayed", "is_incomplete"),
+    [
+        ("general", 1, ["a.txt"], False),
+        ("general", 60, [], True),
+        ("general", None, [], True),
+        ("Explore", None, [], False),
+    ],
+)
+def test_a_subagents_edits_come_from_its_own_log(
+    repo, tmp_path, monkeypatch, kind, edits_after, replayed, is_incomplete
+):
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "claude"))
+    parent = ClaudeLog(cwd=str(repo.top), start=START_MS // 1000)
+    parent.user("go")
+    parent.call("task", "Agent", {"prompt": "edit it", "subagent_type": kind})
+    if edits_after:
+        child = ClaudeLog(cwd=str(repo.top), start=parent.now + edits_after, agent="a1")
+        child.user("edit it")
+        child.run("Edit", {"file_path": str(repo.top / "a.txt"), "old_string": "a", "new_string": "a2"}, "done")
+        child.save_in(tmp_path / "claude")
+    parent.now += 10
+    parent.result("task", "done", toolUseResult={"agentId": "a1", "status": "completed"})
+    found = data("files", parent.save_in(tmp_path / "claude"))
+    assert ([file["file"] for file in found["files"]], bool(found["incomplete"])) == (replayed, is_incomplete)
+
+
+def test_an_untracked_file_that_a_commit_left_out_is_not_missed(repo, tmp_path):
+    work = carry_out(repo, ["user: date > scratch.txt", "git status -s", A2, "git commit -qam X", "git status -s"])
+    assert [fork_at(work, entry, tmp_path)[0]["incomplete"] for entry in work.states] == [[]] * 5
 
 
 def test_a_commit_that_was_rebased_later_brings_no_later_work(repo, tmp_path):

@@ -6,6 +6,7 @@ from pi_lsp.activity.file_events import FileEvent, FileEventKind, Method
 from pi_lsp.activity.shell.commands import Command
 from pi_lsp.activity.shell.git_actions import GitAction, GitActionKind
 from pi_lsp.activity.shell.results import Result
+from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.features.files.log.events import Risk, Suspicion, UnrecordedStep
 
 _RISKS = {
@@ -17,6 +18,9 @@ _RISKS = {
     Method.PACKAGE_MANAGER: Risk.NAMES_FILE,
     Method.PIPE: Risk.NAMES_FILE,
 }
+_UNKNOWN_WORD = lazy_regex(r"\$[\w{(@*]|\A\{\}\Z")
+_UPDATES_FILES = lazy_regex(r"--?(?:(?:snapshot-)?update|regen|bless)[\w-]*(?:=(?!false|none).*)?")
+_GENERATES = lazy_regex(r"(?:^|[/:_-])(?:(?:code|re)?gen|(?:re)?generate|codemod)(?:$|[:_.-][^/]*$)")
 _LEAVES_FILES_ALONE = (GitActionKind.STAGE, GitActionKind.UNSTAGE, GitActionKind.RESET, GitActionKind.DROP_STASH)
 
 
@@ -29,15 +33,27 @@ def suspicions_from(event: FileEvent, command: Command, step: UnrecordedStep) ->
         risk = Risk.MAY_WRITE
     is_in_place = command.edits_in_place or command.name == "find" or event.method is Method.FORMATTER
     may_create = not is_in_place and event.kind is not FileEventKind.DELETED
+    rewriter = command if event.method in (Method.FORMATTER, Method.PIPE) else None
     for path in filter(None, (event.path, event.origin)):
         own_risk = min(risk, Risk.MAY_WRITE) if "*" in path else risk
-        yield path, Suspicion(step.position, own_risk, step, may_create)
+        yield path, Suspicion(step.position, own_risk, step, may_create, rewriter)
+
+
+def changes_unnamed_files(command: Command) -> bool:
+    """Check for a command that is there to change files, and that does not say which."""
+    if command.only_reads or command.only_informs or command.git_verb or command.has_inline_code:
+        return command.git_verb in ("apply", "am") and not {"--check", "--stat", "--cached"} & set(command.words)
+    if command.edits_in_place or (command.name == "find" and not {"-i", "-pi", "-delete"}.isdisjoint(command.words)):
+        return not names_all_it_writes(command)
+    if command.is_a_utility or command.name == "gh":
+        return False
+    updates_snapshots = "-u" in command.words and not {"jest", "vitest", "test"}.isdisjoint(command.words)
+    generates = not command.output_file and any(map(_GENERATES.search, [command.name, *command.operands[:2]]))
+    return updates_snapshots or generates or any(map(_UPDATES_FILES.fullmatch, command.words))
 
 
 def names_all_it_writes(command: Command) -> bool:
-    has_unknown_words = any(
-        "$" in word or word == "{}" for word in (*command.words, command.output_file, command.folder)
-    )
+    has_unknown_words = any(map(_UNKNOWN_WORD.search, (*command.words, command.output_file, command.folder)))
     return (command.only_reads or command.edits_in_place) and not command.git_verb and not has_unknown_words
 
 

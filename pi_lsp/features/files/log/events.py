@@ -6,7 +6,9 @@ from enum import Enum, IntEnum, auto
 from operator import attrgetter
 from typing import NamedTuple, Protocol, TypeVar
 
+from pi_lsp.activity.shell.commands import Command
 from pi_lsp.features.files.log.applying import AppliedEdit, apply_edit, matches_excerpt, plain_text, undo_edit
+from pi_lsp.features.files.log.git_reports import has_blob_hash
 from pi_lsp.git.repository import Revision
 from pi_lsp.session.message import Excerpt, FileEdit
 
@@ -19,7 +21,8 @@ class SnapshotSource(Enum):
 
     READ = auto()
     COMMIT = auto()
-    """Like a read, a commit shows the text that the file already had. The other sources replace the text."""
+    GIT_OUTPUT = auto()
+    """Like a read, these two show the text that the file already had. The other sources replace the text."""
     WRITE = auto()
     DELETION = auto()
     """These two are the work of edit tools."""
@@ -64,6 +67,19 @@ class PartialRead(NamedTuple):
     excerpt: Excerpt
 
 
+class Listing(NamedTuple):
+    """Git listed the file as changed. So it existed, and its text has the hash `blob`, or else is not `committed`."""
+
+    position: int
+    committed: str | None
+    blob: str = ""
+
+    def fits(self, text: str | None) -> bool:
+        if text is None:
+            return False
+        return has_blob_hash(text, self.blob) if self.blob else text != self.committed
+
+
 class Patch(NamedTuple):
     """A patch is an edit that changes part of a file."""
 
@@ -91,7 +107,7 @@ class Append(NamedTuple):
         return text.removesuffix(self.text) or None if text and text.endswith(self.text) else None
 
 
-Event = Snapshot | Copy | PartialRead | Patch | Append
+Event = Snapshot | Copy | PartialRead | Listing | Patch | Append
 
 
 class Risk(IntEnum):
@@ -125,6 +141,8 @@ class Suspicion(NamedTuple):
     risk: Risk
     step: UnrecordedStep
     may_create: bool = True
+    rewriter: Command | None = None
+    """This command is there to rewrite the file if need be, as a formatter is."""
 
 
 class _Placed(Protocol):
@@ -146,8 +164,8 @@ def is_whole(event: Event) -> bool:
 def only_shows(event: Event) -> bool:
     """Return True if the event leaves the file as it was."""
     if isinstance(event, Snapshot):
-        return event.source in (SnapshotSource.READ, SnapshotSource.COMMIT)
-    return isinstance(event, PartialRead)
+        return event.source in (SnapshotSource.READ, SnapshotSource.COMMIT, SnapshotSource.GIT_OUTPUT)
+    return isinstance(event, PartialRead | Listing)
 
 
 def agrees(event: Event, text: str | None) -> bool:
@@ -157,6 +175,8 @@ def agrees(event: Event, text: str | None) -> bool:
         return result is not None and result.matches_diff
     if isinstance(event, Snapshot):
         return is_same_text(event.text, text)
+    if isinstance(event, Listing):
+        return event.fits(text)
     return isinstance(event, PartialRead) and text is not None and matches_excerpt(event.excerpt, text)
 
 
@@ -175,7 +195,7 @@ def with_excerpts_joined(events: Iterable[Event]) -> Iterator[Event]:
     since = 0
     for event in events:
         if not isinstance(event, PartialRead):
-            lines = None
+            lines = lines if isinstance(event, Listing) else None
             yield event
             continue
         text, first_line, reaches_the_end = event.excerpt

@@ -9,7 +9,6 @@ from functools import cache
 from typing import NamedTuple
 
 from pi_lsp.activity.commits import Commit
-from pi_lsp.activity.file_events import Method
 from pi_lsp.activity.record import Record
 from pi_lsp.activity.shell.commands import Command
 from pi_lsp.activity.shell.git_actions import GitAction
@@ -18,7 +17,13 @@ from pi_lsp.activity.shell.results import Result, results_of
 from pi_lsp.activity.step import Step, file_events_of
 from pi_lsp.base.paths import file_name, is_windows_path, path_key, resolve_path
 from pi_lsp.features.files.log.applying import apply_edit
-from pi_lsp.features.files.log.command_risks import is_replayed, lets_git_write, names_all_it_writes, suspicions_from
+from pi_lsp.features.files.log.command_risks import (
+    changes_unnamed_files,
+    is_replayed,
+    lets_git_write,
+    names_all_it_writes,
+    suspicions_from,
+)
 from pi_lsp.features.files.log.events import (
     BEFORE_THE_SESSION,
     POSITION,
@@ -33,7 +38,9 @@ from pi_lsp.features.files.log.events import (
     UnrecordedStep,
     is_whole,
 )
+from pi_lsp.features.files.log.git_reports import lists_all_changes, reports_among
 from pi_lsp.features.files.log.path_patterns import EVERYWHERE, ByPattern
+from pi_lsp.features.files.log.subagent_work import Subagents
 from pi_lsp.session import Entry, Kind, Status, Trait
 from pi_lsp.session.message import EditKind, Effect, FileEdit
 
@@ -58,6 +65,23 @@ class LoggedCommit(NamedTuple):
     step: Step
 
 
+class LoggedReport(NamedTuple):
+    """A call's last `git status` or `git diff`. With `lists_all`, the call lists every changed file."""
+
+    position: int
+    folder: str
+    step: Step
+    lists_all: bool
+
+
+class UnnamedEdit(NamedTuple):
+    """A command or a subagent that may have changed files which it does not name. It ran in `folder`."""
+
+    position: int
+    text: str
+    folder: str
+
+
 class Jump(NamedTuple):
     """At `position`, the session went on from the entry that ended at `origin_position`, and left a branch."""
 
@@ -68,7 +92,7 @@ class Jump(NamedTuple):
 class Timeline:
     """All that the log says about the disk. Each entry, edit and simple command has a position of its own."""
 
-    def __init__(self, record: Record, canonical: Callable[[str], str] = lambda file: file) -> None:
+    def __init__(self, record: Record, canonical: Callable[[str], str], subagents: Subagents) -> None:
         """`canonical` must return one path for a file that the session knew under several."""
         self.session = record.session
         self.canonical = cache(canonical)
@@ -86,10 +110,11 @@ class Timeline:
         self.commands: list[UnrecordedStep] = []
         self.other_tools: list[UnrecordedStep] = []
         self.not_replayed: list[UnrecordedStep] = []
-        self.unnamed_edits: list[UnrecordedStep] = []
-        """These commands edit files in place whose names come from a pipe."""
+        self.unnamed_edits: list[UnnamedEdit] = []
+        self.reports: list[LoggedReport] = []
         self.end = BEFORE_THE_SESSION
         self._record = record
+        self._subagents = subagents
         self._events: dict[str, list[Event]] = {}
         self._reads: dict[str, list[tuple[int, Step]]] = {}
         self._risks: dict[Risk, list[int]] = {Risk.RUNS_PROGRAM: [], Risk.USER_TURN: [], Risk.READ_ONLY: []}
@@ -201,8 +226,25 @@ class Timeline:
                 self._add_edit(edit)
         elif effect is Effect.EDITS and step.status not in (Status.ERROR, Status.ABORTED):
             self._add_tool(step.call.name, resolve_path(step.path, step.cwd) if step.path else "")
-        elif effect in (Effect.UNKNOWN, Effect.DELEGATES):
+        elif effect is Effect.DELEGATES:
+            self._add_subagents(step)
+        elif effect is Effect.UNKNOWN:
             self._add_tool(step.call.name)
+
+    def _add_subagents(self, step: Step) -> None:
+        """Replay their edits. These change the disk, but are not among the session's own."""
+        work, own_edits = self._subagents(step), len(self.edits)
+        for inner in work.steps:
+            for edit in inner.edits:
+                origin = edit.moved_from and resolve_path(edit.moved_from, inner.cwd)
+                self._add_edit(edit._replace(path=resolve_path(edit.path, inner.cwd), moved_from=origin))
+            for command in inner.commands:
+                self._next_position()
+                self._add_suspicions(inner, command)
+        del self.edits[own_edits:]
+        self._add_tool(step.call.name)
+        if work.is_partial:
+            self.unnamed_edits.append(UnnamedEdit(self.end, step.call.name, step.cwd))
 
     def _add_tool(self, name: str, file: str = "") -> None:
         step = UnrecordedStep(self._next_position(), name, is_a_command=False)
@@ -269,6 +311,8 @@ class Timeline:
             outcomes = [Outcome.UNSURE] * len(results)
         else:
             outcomes = outcomes_of(step.commands, step.output, exit_ok=step.status is not Status.ERROR)
+        shares_its_output = step.is_nested and step.result and len(step.result.result.nested) > 1
+        reports = [] if shares_its_output else reports_among(step.commands)
         are_known = []
         for command, own_results, outcome in zip(step.commands, results, outcomes, strict=True):
             are_known.append(self._add_command(step, command, own_results, outcome))
@@ -276,6 +320,9 @@ class Timeline:
             git_writes = outcome is not Outcome.NO_EFFECT and any(map(lets_git_write, own_results))
             is_confined = (are_known[-1] and not git_writes) or names_all_it_writes(command)
             self._risks[Risk.READ_ONLY if is_confined else Risk.RUNS_PROGRAM].append(self.end)
+            if reports and command is reports[-1] and outcome is not Outcome.NO_EFFECT:
+                lists_all = step.status is Status.OK and any(lists_all_changes(one, step.output) for one in reports)
+                self.reports.append(LoggedReport(self.end, resolve_path(command.folder, step.cwd), step, lists_all))
             if commits and command.git_verb == "commit":
                 self.commits.append(LoggedCommit(self._next_position(), commits.pop(0), step))
         self.commits += (LoggedCommit(self._next_position(), commit, step) for commit in commits)
@@ -290,14 +337,19 @@ class Timeline:
         if results and (has_succeeded or actions == results):
             self.results += (LoggedResult(self._next_position(), result, step, has_succeeded) for result in results)
             return all(is_replayed(action, has_succeeded=has_succeeded) for action in actions)
+        return not self._add_suspicions(step, command) and command.only_reads
+
+    def _add_suspicions(self, step: Step, command: Command) -> bool:
+        """Note what the command may have changed. Return True if it names any file."""
         events = file_events_of(command, step.cwd)
         unrecorded = UnrecordedStep(self.end, step.call.command)
         for event in events:
             for path, suspicion in suspicions_from(event, command, unrecorded):
                 self._suspect(path, suspicion)
-            if event.method is Method.PIPE:
-                self.unnamed_edits.append(unrecorded)
-        return command.only_reads and not events
+        if changes_unnamed_files(command):
+            text = step.call.command if command.before == "|" else command.typed
+            self.unnamed_edits.append(UnnamedEdit(self.end, text, resolve_path(command.folder, step.cwd)))
+        return bool(events)
 
     def _suspect(self, path: str, suspicion: Suspicion) -> None:
         self.suspicions.add(EVERYWHERE if path == "*" else self.key(path), suspicion)

@@ -14,6 +14,7 @@ from pi_lsp.document.edits import abbreviated_list
 from pi_lsp.errors import NotFoundError
 from pi_lsp.features.files.changes_view import Changes
 from pi_lsp.features.files.file_names import resolve_file_name
+from pi_lsp.features.files.log.subagent_work import subagents_in
 from pi_lsp.features.files.log.timeline import Timeline
 from pi_lsp.features.files.patch.net_patch import NetChange, net_change
 from pi_lsp.features.files.replay.replay import Replay
@@ -91,7 +92,7 @@ def refine(
     record = Record(session)
     located, advice = optional_repository(caller.store, record, repo)
     if entries:
-        with closing(Replay(record, located)) as replay:
+        with closing(Replay(record, located, subagents_in(caller.store, record))) as replay:
             timeline = replay.timeline
             last = end_of_turn(session.turn_of(entries[-1]))
             on_branch = set(entries)

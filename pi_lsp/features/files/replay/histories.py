@@ -24,6 +24,7 @@ from pi_lsp.features.files.log.path_patterns import ByPattern, fixed_part, folde
 from pi_lsp.features.files.log.timeline import LoggedResult, Timeline
 from pi_lsp.features.files.replay.git_activity import GitActivity
 from pi_lsp.features.files.replay.history_builder import FileHistory, HistoryBuilder
+from pi_lsp.features.files.replay.reported_files import reported_events
 
 
 class Histories:
@@ -47,6 +48,9 @@ class Histories:
             self._index(key, file)
         for logged in timeline.results:
             self._add_result(logged)
+        for file, event in reported_events(self.git):
+            if timeline.key(file) not in self._files_beneath:  # Git lists a new folder as a whole.
+                self._add_event(file, event)
 
     def of(self, file: str, position: int = BEFORE_THE_SESSION) -> FileHistory:
         """Return the file's history. A stash that came and went without a trace is in it only if asked during it."""

@@ -14,6 +14,7 @@ from pi_lsp.features.files.log.events import (
     Append,
     Copy,
     Event,
+    Listing,
     Patch,
     Risk,
     Snapshot,
@@ -24,6 +25,7 @@ from pi_lsp.features.files.log.events import (
     is_whole,
     only_shows,
 )
+from pi_lsp.features.files.log.subagent_work import Subagents, no_subagents
 from pi_lsp.features.files.log.timeline import Jump, Timeline
 from pi_lsp.features.files.replay.histories import Histories
 from pi_lsp.git.placement import Placement
@@ -61,15 +63,17 @@ class ReplayedFile(NamedTuple):
     is_from_later: bool = False
     if_changed_already: "ReplayedFile | None" = None
     """If an unrecorded change may have come before the position or after it, this is the text with that change."""
+    known_at: int = BEFORE_THE_SESSION
+    """Going forward, this is the last position at which the whole text, or its hash, was seen."""
 
 
 class Replay:
     """A replay reconstructs a session's files at any position, with the help of git if a repository is given."""
 
-    def __init__(self, record: Record, located: LocatedRepository | None) -> None:
+    def __init__(self, record: Record, located: LocatedRepository | None, subagents: Subagents = no_subagents) -> None:
         self.session = record.session
         self.located = located
-        self.timeline = Timeline(record, located.canonical) if located else Timeline(record)
+        self.timeline = Timeline(record, located.canonical if located else str, subagents)
         self.histories = Histories(self.timeline, located)
         self.checkouts = self.histories.git.checkouts
         self._copied: dict[Copy, ReplayedFile] = {}
@@ -167,7 +171,8 @@ class _FileReplay:
         if number is None:
             return ReplayedFile(Certainty.UNKNOWN, suspect=self._suspect(BEFORE_THE_SESSION, self._position))
         found = self._forward_from(number)
-        if found.conflict and found.origin and found.origin.revision and not isinstance(self._events[number], Copy):
+        does_not_fit = found.conflict and not isinstance(found.conflict, Listing)
+        if does_not_fit and found.origin and found.origin.revision and not isinstance(self._events[number], Copy):
             # A commit may have left out some of the file's changes.
             earlier = self._last_whole_before(number)
             if earlier is not None and not (without_git := self._forward_from(earlier, skipping=number)).conflict:
@@ -187,7 +192,9 @@ class _FileReplay:
             origin = Snapshot(origin.position, origin.source, before.text, revision)
         assert isinstance(origin, Snapshot)
         text, conflict = self._apply(origin.text, origin.start, events)
-        suspect = self._suspect(origin.start, self._position) or before.suspect
+        hashed = [one.position for one in events if isinstance(one, Listing) and one.blob and not conflict]
+        known_at = max(hashed, default=origin.start)
+        suspect = self._suspect(known_at, self._position) or before.suspect
         if suspect or conflict:
             certainty = Certainty.UNKNOWN
         elif origin.source in _RECORDED_BY_A_TOOL and self._risk(origin.start, self._position) is Risk.NONE:
@@ -195,7 +202,9 @@ class _FileReplay:
         else:
             certainty = Certainty.INFERRED
         certainty = least_certain(certainty, before.certainty)
-        return ReplayedFile(certainty, text, origin, _edits_among(events), suspect, conflict=conflict)
+        return ReplayedFile(
+            certainty, text, origin, _edits_among(events), suspect, conflict=conflict, known_at=known_at
+        )
 
     def _apply(self, text: str | None, start: int, events: Sequence[Event]) -> tuple[str | None, Event | None]:
         """Apply the edits that can be applied. Return the text, and the first event that does not match it."""
