@@ -156,6 +156,8 @@ class _FileReplay:
     def result(self) -> ReplayedFile:
         """Replay forward and check against later events. If that fails, undo edits back from the next snapshot."""
         forward = self.forward()
+        if isinstance(forward.conflict, Listing) and self._backward and self._is_past_a_commit(self._backward):
+            return forward  # Git's list says too little about the text to vouch for one that is so much later.
         if forward.origin is None or forward.conflict:
             if self._backward and self._backward.certainty is not Certainty.UNKNOWN:
                 return self._backward._replace(conflict=forward.conflict)
@@ -295,6 +297,10 @@ class _FileReplay:
         if before >= Risk.RUNS_PROGRAM and (before == after or appears_or_goes):
             return doubted._replace(if_changed_already=self._backward)
         return doubted
+
+    def _is_past_a_commit(self, backward: ReplayedFile) -> bool:
+        commit = self._replay.histories.git.commit_after(self._position)
+        return bool(commit and backward.origin and commit.position < backward.origin.position)
 
     def _came_after_a_commit(self, conflict: Event) -> bool:
         """Check whether the session made a commit without the change, and the file could still change after that."""
