@@ -4,13 +4,15 @@ import os
 import posixpath
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from types import MappingProxyType
 from typing import NamedTuple
 
 from pi_lsp.activity.record import Record
-from pi_lsp.base.paths import file_name, is_inside_folder, normal_path, relative_path, resolve_path
+from pi_lsp.base.paths import file_name, is_inside_folder, normal_path, path_key, relative_path, resolve_path
 from pi_lsp.git.file_versions import FileAt, versions_of
 from pi_lsp.git.local_checkouts import LocalCheckouts, contains
+from pi_lsp.git.objects import GitObjects
 from pi_lsp.git.repository import Repository
 from pi_lsp.git.seen_text import (
     FileVersion,
@@ -76,11 +78,12 @@ class SessionTraces(NamedTuple):
     commits: Callable[[], list[str]]
 
 
-def place_session(session: Session, repository: Repository, *, assume_present: bool = False) -> Placement | None:
+def place_session(record: Record, repository: Repository, *, assume_present: bool = False) -> Placement | None:
     """Find the repository among the session's folders, or return None. `assume_present` needs less evidence."""
-    traces = SessionTraces(
-        session.head.cwd, session.head.created or 0, touches_in(session), lambda: _own_commits(session)
-    )
+    session = record.session
+    if _plainly_ran_at_the_top(record, repository):
+        return Placement((normal_path(session.head.cwd),))
+    traces = SessionTraces(session.head.cwd, _start_of(session), touches_in(session), lambda: _own_commits(record))
     return match_sessions([traces], repository, Comparison())[0].placement(assume_present=assume_present)
 
 
@@ -244,9 +247,38 @@ class RepositoryMatch:
         return [top for top in named if not self._checkouts.unrelated_checkout_at(top)][:1]
 
 
-def _own_commits(session: Session) -> list[str]:
+def _plainly_ran_at_the_top(record: Record, repository: Repository) -> bool:
+    """Check for the usual case of a session from elsewhere, which needs no search of the history for its files' text.
+
+    The clone has one of its commits, and each edited file that the commit has is where the session's folder puts it.
+    """
+    session, cwd = record.session, record.session.head.cwd
+    if not cwd or os.path.isdir(cwd) or session.worktree_moves(session.entries):
+        return False
+    with closing(GitObjects(repository)) as objects:
+        commit = next(filter(None, map(objects.commit, _own_commits(record))), None)
+        if commit is None:
+            return False
+        tops = set()
+        for file in {resolve_path(edit.path, cwd) for step in record.steps(session.entries) for edit in step.edits}:
+            names = file.replace("\\", "/").split("/")
+            paths = ("/".join(names[depth:]) for depth in range(1, len(names)))
+            if path := next((path for path in paths if objects.has(commit.hash, path)), ""):
+                tops.add(path_key(file[: -len(path) - 1]))
+    return tops == {path_key(cwd)}
+
+
+def _start_of(session: Session) -> float:
+    """Date the session by its first entry. A fork's header is younger than the files that its turns saw."""
+    created = session.head.created or 0
+    first = session.message(session.entries[0]).time if session.entries else None
+    return created if first is None else min(first, created)
+
+
+def _own_commits(record: Record) -> list[str]:
     """Return the commits that the session made or had checked out. A repository with one of them is the session's."""
-    made = (commit.hash for _, commit in Record(session).commits_made(session.entries))
+    session = record.session
+    made = (commit.hash for _, commit in record.commits_made(session.entries))
     checked_out = (move.commit for move in session.worktree_moves(session.entries))
     return list(filter(None, (session.head.commit, *checked_out, *made)))
 

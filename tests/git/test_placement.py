@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from pi_lsp.activity.record import Record
 from pi_lsp.git.placement import Placement, place_session
 from pi_lsp.git.repository import Repository
 from tests.support.build import Build
@@ -36,7 +37,7 @@ def reading(cwd, files):
 
 
 def tops(build, repo, **options):
-    placement = place_session(build.session(), Repository(str(repo.top)), **options)
+    placement = place_session(Record(build.session()), Repository(str(repo.top)), **options)
     return placement and list(placement.tops)
 
 
@@ -83,7 +84,7 @@ def test_a_change_of_machine(repo):
 
 def test_a_removed_worktree_inside_the_repository(repo):
     build = reading(repo.top / "trees" / "gone", {"src/cart.py": CART})
-    placement = place_session(build.session(), Repository(str(repo.top)))
+    placement = place_session(Record(build.session()), Repository(str(repo.top)))
     assert placement.path_in_repository(str(repo.top / "trees/gone/src/cart.py")) == "src/cart.py"
 
 

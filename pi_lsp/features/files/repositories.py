@@ -3,15 +3,13 @@
 import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from itertools import chain
 
 from pi_lsp.activity.record import Record
-from pi_lsp.base.paths import is_inside_folder, normal_path, path_key, resolve_path
+from pi_lsp.base.paths import is_inside_folder
 from pi_lsp.errors import NoRepositoryError, NotFoundError
 from pi_lsp.features.files.commits.located_repository import LocatedRepository
 from pi_lsp.features.files.log.subagent_work import subagents_in
 from pi_lsp.features.files.replay.replay import Replay
-from pi_lsp.git.objects import GitObjects
 from pi_lsp.git.placement import Placement, place_session
 from pi_lsp.git.repository import GitError, NoGitError, OtherOwnerError, Repository, repository_at
 from pi_lsp.operation.caller import Caller
@@ -63,7 +61,7 @@ def _named_repository(record: Record, folder: str) -> LocatedRepository:
     if repository is None:
         cause = f"{folder} is not in a git repository." if os.path.isdir(folder) else f"There is no folder {folder}."
         raise NotFoundError(cause, "Name a clone of the session's project, or none.")
-    placement = _place(record, repository, assume_present=True)
+    placement = place_session(record, repository, assume_present=True)
     if placement is None:
         cause = f"{repository.top} has none of the files that the session worked on."
         raise NotFoundError(cause, f"Name a clone of the project that was in {session.head.cwd}.")
@@ -78,7 +76,7 @@ def _working_repository(store: Store, record: Record) -> LocatedRepository:
     is_open = bool(store.workspace) and any(is_inside_folder(cwd, folder) for folder in folders)
     candidates = [cwd, *folders] if is_open else folders
     for repository in filter(None, map(repository_at, candidates)):
-        if placement := _place(record, repository, assume_present=False):
+        if placement := place_session(record, repository, assume_present=False):
             return _located(session, repository, placement)
     next_step = "Open {} in a trusted workspace." if store.workspace else "Go into {}, or name it with --repo."
     if checkout := checkout_holding(cwd):
@@ -86,43 +84,6 @@ def _working_repository(store: Store, record: Record) -> LocatedRepository:
         raise NoRepositoryError(cause, next_step.format("it"), checkout.top)
     cause = f"You are not in a git repository of the session's project, {cwd or 'which it does not name'}."
     raise NoRepositoryError(cause, next_step.format("a clone"))
-
-
-def _place(record: Record, repository: Repository, *, assume_present: bool) -> Placement | None:
-    if _plainly_ran_at_the_top(record, repository):
-        return Placement((normal_path(record.session.head.cwd),))
-    return place_session(_from_its_start(record.session), repository, assume_present=assume_present)
-
-
-def _plainly_ran_at_the_top(record: Record, repository: Repository) -> bool:
-    """Check for the usual case of a session from elsewhere, which needs no search of the history for its files' text.
-
-    The clone has one of its commits, and each edited file that the commit has is where the session's folder puts it.
-    """
-    session, cwd = record.session, record.session.head.cwd
-    if not cwd or os.path.isdir(cwd) or session.worktree_moves(session.entries):
-        return False
-    steps = list(record.steps(session.entries))
-    made = (commit.hash for step in steps for commit in step.commits)
-    with closing(GitObjects(repository)) as objects:
-        commit = next(filter(None, map(objects.commit, filter(None, chain([session.head.commit], made)))), None)
-        if commit is None:
-            return False
-        tops = set()
-        for file in {resolve_path(edit.path, cwd) for step in steps for edit in step.edits}:
-            names = file.replace("\\", "/").split("/")
-            paths = ("/".join(names[depth:]) for depth in range(1, len(names)))
-            if path := next((path for path in paths if objects.has(commit.hash, path)), ""):
-                tops.add(path_key(file[: -len(path) - 1]))
-    return tops == {path_key(cwd)}
-
-
-def _from_its_start(session: Session) -> Session:
-    """Date the session by its first entry. A fork's header is younger than the files that its turns saw."""
-    first = session.message(session.entries[0]).time if session.entries else None
-    if first is None or first >= (session.head.created or 0):
-        return session
-    return Session(session.path, session.source, session.head._replace(created=first), session.skeleton)
 
 
 def _located(session: Session, repository: Repository, placement: Placement) -> LocatedRepository:
