@@ -26,7 +26,8 @@ from pi_lsp.features.files.log.events import (
     only_shows,
 )
 from pi_lsp.features.files.log.subagent_work import Subagents, no_subagents
-from pi_lsp.features.files.log.timeline import Jump, Timeline
+from pi_lsp.features.files.log.timeline import Jump
+from pi_lsp.features.files.log.timeline_builder import timeline_of
 from pi_lsp.features.files.replay.histories import Histories
 from pi_lsp.git.placement import Placement
 from pi_lsp.git.repository import is_safe_path
@@ -73,7 +74,7 @@ class Replay:
     def __init__(self, record: Record, located: LocatedRepository | None, subagents: Subagents = no_subagents) -> None:
         self.session = record.session
         self.located = located
-        self.timeline = Timeline(record, located.canonical if located else str, subagents)
+        self.timeline = timeline_of(record, located.canonical if located else str, subagents)
         self.histories = Histories(self.timeline, located)
         self.checkouts = self.histories.git.checkouts
         self._copied: dict[Copy, ReplayedFile] = {}
