@@ -13,7 +13,12 @@ from pi_lsp.base.quoting import command_line
 from pi_lsp.base.spawning import NO_WINDOW_FLAGS
 from pi_lsp.errors import PiLspError
 
-_SETTINGS = (f"core.hooksPath={os.devnull}", "core.fsmonitor=false", "log.showSignature=false")
+_SETTINGS = (
+    f"core.hooksPath={os.devnull}",
+    "core.fsmonitor=false",
+    "log.showSignature=false",
+    "i18n.logOutputEncoding=UTF-8",
+)
 _VARIABLES = {
     "GIT_OPTIONAL_LOCKS": "0",
     "GIT_LITERAL_PATHSPECS": "1",
@@ -98,7 +103,7 @@ class Repository(NamedTuple):
         return {key.removeprefix("filter.").rpartition(".")[0] for key in keys if key.startswith("filter.")}
 
     def log(self, *arguments: str) -> list[Revision]:
-        printed = self.run("log", "-z", "--no-patch", "--encoding=UTF-8", "--format=%H%n%at%n%P%n%ct%n%s", *arguments)
+        printed = self.run("log", "-z", "--no-patch", "--format=%H%n%at%n%P%n%ct%n%s", *arguments)
         return [_parse_revision(row) for row in printed.decode("utf-8", "replace").split("\0") if row]
 
     def revision(self, name: str) -> Revision | None:
