@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from pi_lsp.activity.checks.checkers import checkers_with
-from pi_lsp.activity.commits import SHORT_HASH
+from pi_lsp.activity.commits import SHORT_HASH, Commit
 from pi_lsp.activity.step import Step
 from pi_lsp.errors import PiLspError
 from pi_lsp.formats.agents import PI
@@ -23,6 +23,7 @@ from pi_lsp.search.facts import (
     commit_key,
     facts_in,
     file_key,
+    keys_of,
 )
 from pi_lsp.search.index import IndexReader, read_index
 from pi_lsp.search.index_db import select_facts, was_built_with
@@ -68,29 +69,35 @@ class FactLookup:
         """Return the logs that may have changed a file with one of these names, in any folder."""
         # Tools take any kind of space for another, and a `file:` URL may escape any character.
         words = {max(re.split(r"\s", name), key=len) for name in names} | {"file:"}
-        return self._with_keys(set(map(file_key, names)), words, cards)
+        return self._with_keys(FileFact, set(map(file_key, names)), words, cards)
 
     def that_may_make(self, commit: str, cards: Sequence[Card]) -> list[Card]:
         """Return the logs that may show this hash for a commit that they made."""
-        return self._with_keys({commit_key(commit)}, {commit[:SHORT_HASH]}, cards)
+        return self._with_keys(Commit, {commit_key(commit)}, {commit[:SHORT_HASH]}, cards)
 
-    def _with_keys(self, keys: set[int], words: set[str], cards: Sequence[Card]) -> list[Card]:
-        """A log that is not indexed at all is ruled out if its bytes have none of the words."""
+    def _with_keys(self, kind: type[Value], keys: set[int], words: set[str], cards: Sequence[Card]) -> list[Card]:
+        """Return the same logs with or without an index. The words only spare reading the logs that lack them all."""
         listed = ",".join(map(str, keys))
         ids = {file for (file,) in self._index.rows(f"SELECT file FROM fact_keys WHERE key IN ({listed})")}
         needles = [Needle(word, Mode.LITERAL) for word in sorted(words) if word]
 
-        def may_have_a_key(card: Card) -> bool:
+        def has_a_key(card: Card) -> bool:
             known = None if self._index.has_failed else self._index.files.get(card.path)
-            if known:
-                return known.id in ids or not known.covers(card.stamp)
+            if known and known.covers(card.stamp):
+                return known.id in ids
+            if not (known or may_have_a_word(card)):
+                return False
+            log = self.log(card)
+            return any(not keys.isdisjoint(keys_of(fact.value)) for fact in log.of(kind)) or log.is_unreadable
+
+        def may_have_a_word(card: Card) -> bool:
             with suppress(PiLspError, OSError):
                 file = MappedFile(card, self._index)
                 file.indexed = None
                 return may_hold_unindexed(file, lambda raw, plain: any(one.may_match(raw, plain) for one in needles))
             return False
 
-        return list(filter(may_have_a_key, cards))
+        return list(filter(has_a_key, cards))
 
 
 class LogFacts:

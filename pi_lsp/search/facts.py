@@ -9,10 +9,12 @@ from pi_lsp.activity.checks.checks import Check
 from pi_lsp.activity.commits import SHORT_HASH, Commit
 from pi_lsp.activity.edits.line_hashes import EditLines, edit_lines
 from pi_lsp.activity.failures import Failure
-from pi_lsp.activity.file_events import FileEvent, FileEventKind
+from pi_lsp.activity.file_events import FileEvent, FileEventKind, Method
 from pi_lsp.activity.shell.commands import Command
-from pi_lsp.activity.step import Place, Step
+from pi_lsp.activity.shell.outcomes import Outcome, outcomes_of
+from pi_lsp.activity.step import Place, Step, file_events_of
 from pi_lsp.base.paths import file_name, resolve_path
+from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.formats.pi.spellings import spellings
 from pi_lsp.search.plain_values import from_plain, to_plain
 from pi_lsp.session import Status
@@ -21,11 +23,13 @@ from pi_lsp.store import cache
 
 Value = TypeVar("Value", bound=tuple[Any, ...])
 
-ANYWHERE = "*"
-"""This is the path of the file event for starting a subagent, whose edits are in a log of its own."""
+SUBAGENT = "<subagent>"
+"""This stands for the path in the file event for starting a subagent, whose edits are in a log of its own."""
 
 _LONGEST_WORD = 200
 _NO_LINES = EditLines()
+_PRINTS_FILES = ("cat", "head", "tail", "sed")
+_LINE_NUMBERS = lazy_regex(r"[\d,+$]+p?")
 
 
 class FileFact(NamedTuple):
@@ -62,15 +66,38 @@ def _file_facts(step: Step) -> list[FileFact]:
     call = step.call
     given_path = call.path if len(spellings(call.path)) > 1 else ""
     if call.effect in (Effect.READS, Effect.SHELL):
-        return [FileFact(event, _NO_LINES, given_path) for event in step.files]
+        return [FileFact(event, _NO_LINES, given_path) for event in (*_possible_events(step), *_printed_file(step))]
     lines = chain(map(edit_lines, step.edits), repeat(_NO_LINES))  # the events of edits come first
     facts = [FileFact(event, own, given_path) for event, own in zip(step.files, lines, strict=False)]
     unseen = [call] if call.effect in MAY_EDIT and step.status is Status.OK and not step.edits else []
     if step.result and not step.is_nested:
         unseen += (one for one in step.result.result.unrecorded_calls or () if one.effect is Effect.EDITS)
     paths = [resolve_path(one.path, step.cwd) for one in unseen if one.path]
-    paths += [ANYWHERE] if call.effect is Effect.DELEGATES else ()
+    paths += [SUBAGENT] if call.effect is Effect.DELEGATES else ()
     return facts + [FileFact(FileEvent(FileEventKind.PERHAPS_CHANGED, path), _NO_LINES, given_path) for path in paths]
+
+
+def _possible_events(step: Step) -> list[FileEvent]:
+    """Leave out the events of commands that had no effect, going by the output. A script's output is not one call's."""
+    if not (step.files and step.commands) or (step.is_nested and step.status is Status.OK):
+        return step.files
+    outcomes = outcomes_of(step.commands, step.output, exit_ok=step.status is Status.OK)
+    ran = (one for one, outcome in zip(step.commands, outcomes, strict=True) if outcome is not Outcome.NO_EFFECT)
+    return [event for command in ran for event in file_events_of(command, step.cwd)]
+
+
+def _printed_file(step: Step) -> list[FileEvent]:
+    """Take a command such as `cat FILE` for a read, if that file is all that the call printed."""
+    if len(step.commands) != 1 or step.status is not Status.OK:
+        return []
+    (command,) = step.commands
+    if command.name not in _PRINTS_FILES or command.output_file or not command.only_reads:
+        return []
+    files = [word for word in command.operands if not _LINE_NUMBERS.fullmatch(word)]
+    if len(files) != 1:
+        return []
+    path = resolve_path(files[0], resolve_path(command.folder, step.cwd))
+    return [FileEvent(FileEventKind.READ, path, Method.DIRECT)]
 
 
 def _commands(step: Step) -> list[Command]:
@@ -133,7 +160,7 @@ class FactRows:
             if facts := facts_of(step):
                 outline = outline or _plain_outline(step)
                 self.rows[kind].append((outline, list(map(to_plain(kind), facts))))
-                self.new_keys.update(*map(_keys_of, facts))
+                self.new_keys.update(*map(keys_of, facts))
 
     def finish(self, unanswered: Iterable[Step]) -> None:
         """Add the calls that have no result yet, and drop those of an earlier reading that now have one."""
@@ -166,7 +193,7 @@ def commit_key(commit: str) -> int:
     return _key(f"commit {commit[:SHORT_HASH]}")
 
 
-def _keys_of(fact: object) -> Iterator[int]:
+def keys_of(fact: object) -> Iterator[int]:
     if isinstance(fact, Commit) and fact.hash:
         yield commit_key(fact.hash)
     elif isinstance(fact, FileFact) and fact.event.kind is not FileEventKind.READ:

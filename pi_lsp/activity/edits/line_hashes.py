@@ -47,6 +47,10 @@ def hash_of(line: str) -> int:
     return crc32(_squeezed(line))
 
 
+def packed(hashes: list[int]) -> bytes:
+    return array("I", hashes).tobytes()
+
+
 def unpacked(hashes: bytes) -> list[int]:
     return array("I", hashes).tolist()
 
@@ -68,6 +72,6 @@ def _sides_of_hunks(diff: str) -> list[tuple[str, str]]:
 
 
 def _lines_of(hunks: list[tuple[str, str]]) -> EditLines:
-    before = _BREAK_BYTES.join(array("I", hashes_of(old)).tobytes() for old, _ in hunks)
-    after = _BREAK_BYTES.join(array("I", hashes_of(new)).tobytes() for _, new in hunks)
+    before = _BREAK_BYTES.join(packed(hashes_of(old)) for old, _ in hunks)
+    after = _BREAK_BYTES.join(packed(hashes_of(new)) for _, new in hunks)
     return EditLines(before, after)

@@ -24,8 +24,13 @@ _WRITES_NO_TEXT = {
     *("rm", "rmdir", "mkdir", "touch", "chmod", "chown", "code", "open", "xdg-open", "vim", "vi", "nano", "gh", "git"),
     *("curl", "source", ".", "kill", "tar", "zip", "pi-lsp", "yq", "pytest", "unittest", "py_compile", "jest"),
     *("vitest", "mocha", "tsc", "tsgo", "mypy", "pyright", "flake8", "pylint", "shellcheck", "gcc", "clang", "rustc"),
+    "base64",
 }
 _CHECKING_WORDS = frozenset({"test", "check", "lint", "vet", "--check", "--test", "--dry-run", "--noEmit", "--diff"})
+_REPORTING_TASK = lazy_regex(
+    r"show|list|ls|view|info|status|search|outdated|why|whoami|logs"
+    r"|(?:type-?check|check|test|lint)s?(?:[:_-](?!.*(?:fix|write|update|gen))[\w:-]+)?"
+)
 _FORMATTERS = frozenset({"black", "isort", "rustfmt"})
 _ONLY_REPORTS = lazy_regex(r"--(?:check(?:-only)?|diff|dry-run|list-different|set-exit-if-changed)")
 _FORMATTED_ENDINGS = {
@@ -72,6 +77,8 @@ def may_write_anywhere(command: Command) -> bool:
         return False
     if command.has_inline_code:
         return bool(_SCRIPT_WRITES.search(command.here_document or command.text))
+    if command.is_a_probe or any(map(_REPORTING_TASK.fullmatch, command.operands[:2])):
+        return False
     is_a_check = not _CHECKING_WORDS.isdisjoint(command.words) or command.name in _FORMATTED_ENDINGS
     return "generate" in command.words[:2] or not (is_a_check or command.name in _WRITES_NO_TEXT)
 

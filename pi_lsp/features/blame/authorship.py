@@ -1,15 +1,16 @@
 """Decides which recorded edits wrote a line. An edit must have added the line, and this very copy of it."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from enum import IntEnum, StrEnum, auto
+from fnmatch import fnmatchcase
 from functools import cache
 from math import inf
 from typing import NamedTuple
 
 from pi_lsp.activity.edits.line_hashes import hash_of
 from pi_lsp.activity.file_events import FileEventKind
-from pi_lsp.base.paths import path_key
+from pi_lsp.base.paths import is_inside_folder, path_key
 from pi_lsp.features.blame.file_actions import Action, FileAction, newest_first
 from pi_lsp.features.blame.origins import DAY_SECONDS, LineOrigin
 from pi_lsp.features.blame.subject import BlamedFile
@@ -98,6 +99,33 @@ def blame_by_edits(subject: BlamedFile, actions: FileActions) -> dict[int, LineB
     return {index: found[index] for index in subject.origins}
 
 
+def _changed_by_short_replacements(subject: BlamedFile, edits: list[FileAction]) -> Iterator[tuple[FileAction, int]]:
+    """Text such as `= 60` may be anywhere. It identifies a line if undoing the edits gives one that was there."""
+    replacements = [
+        (edit, old.strip(), new.strip())
+        for edit in edits
+        if edit.lines.is_within_a_line
+        for old, new in reversed(edit.edit.replacements)
+        if old.strip() and new.strip() and "\n" not in old.strip() + new.strip()
+    ]
+    if not replacements:
+        return
+    shown = {line for edit in edits for line in edit.text.after}
+    candidates = {line for new in {new for _, _, new in replacements} for line in subject.text.lines_with(new)} - shown
+    for index, origin in subject.origins.items():
+        line, text = subject.text.hash_at(index), subject.text.lines[index]
+        last = None
+        for edit, old, new in replacements if line in candidates else ():
+            if new in text and origin.directly_follows(edit.time):
+                last = last or edit
+                text = text.replace(new, old)
+                earlier = hash_of(text)
+                was_there = earlier in shown or earlier in subject.past.text_before(origin).rows_with
+                if was_there and earlier not in subject.text.rows_with:
+                    yield last, line
+                    break
+
+
 class _Judge:
     def __init__(self, subject: BlamedFile, actions: FileActions) -> None:
         self._subject = subject
@@ -105,7 +133,13 @@ class _Judge:
         edits = actions.edits()
         self._order = {edit: position for position, edit in enumerate(edits)}
         self._added = {edit: edit.text.added | edit.lines_changed_in_part(self._text) for edit in edits}
+        for edit, line in _changed_by_short_replacements(subject, edits):
+            self._added[edit].add(line)
         self._removed = {line for edit in edits for line in edit.text.removed}
+        self._edits_changing: dict[int, list[FileAction]] = {line: [] for line in self._removed}
+        for edit in reversed(edits):
+            for line in (edit.text.added & self._removed) | edit.text.removed:
+                self._edits_changing[line].append(edit)
         self._edits_adding: dict[int, list[FileAction]] = {}
         for edit in edits:
             for line in self._added[edit]:
@@ -117,6 +151,8 @@ class _Judge:
         self._deleted_at = cache(self._next_deletion)
         self._lines_before = cache(self._lines_of_its_branch)
         self._arrived = cache(self._arrived_with)
+        self._restored_at = cache(self._next_restore)
+        self._is_reversed = cache(self._are_its_old_lines_back)
 
     def blame_copies(self, line: int, indexes: list[int]) -> Iterator[tuple[int, LineBlame]]:
         adding = self._edits_adding.get(line, [])
@@ -185,7 +221,8 @@ class _Judge:
         """Check that the line in the commit is the edit's, and not an equal one that somebody wrote later."""
         if edit.time is None or not self._subject.paths:
             return bool(fit) or len(self._text.rows_with[line]) == 1 or self._text.sizes[line] >= DISTINCTIVE_LETTERS
-        if self._deleted_at(edit) < origin.authored and not self._was_already_there(line, origin):
+        is_gone = self._deleted_at(edit) < origin.authored or self._was_edited_out(edit, line, origin)
+        if is_gone and not self._was_already_there(line, origin):
             return False
         if not self._has_enough_evidence(edit, line, origin, fit):
             return False
@@ -194,12 +231,13 @@ class _Judge:
         )
 
     def _has_enough_evidence(self, edit: FileAction, line: int, origin: LineOrigin, fit: int) -> bool:
-        """The further an edit is from the commit, the more of its text must be there."""
+        """The further an edit is from the commit, the more of its text must be there. So too if it seems undone."""
         size = self._text.sizes[line]
         is_recognisable = size >= DISTINCTIVE_LETTERS and len(self._text.rows_with[line]) == 1
         if origin.has_commit_since(edit.time) and not is_recognisable and fit < PASSAGE_LETTERS:
             return False
-        if origin.seconds_after(edit.time) < DAY_SECONDS:
+        seems_undone = self._restored_at(edit) < origin.authored or (not fit and self._is_reversed(edit))
+        if origin.seconds_after(edit.time) < DAY_SECONDS and not seems_undone:
             return True
         if is_recognisable and self._was_already_there(line, origin):
             return bool(fit) or size >= LONG_LINE_LETTERS  # the commit only moved it
@@ -207,6 +245,34 @@ class _Judge:
         if arrived_letters >= PASSAGE_LETTERS:
             return bool(fit) or is_recognisable
         return is_complete and (bool(fit) or size >= LONG_LINE_LETTERS)
+
+    def _was_edited_out(self, edit: FileAction, line: int, origin: LineOrigin) -> bool:
+        """Check whether later edits to the same copy of the file took the line out again, before the commit."""
+        if len(self._text.rows_with[line]) > 1 or line not in edit.text.added:
+            return False
+        changing = self._edits_changing.get(line, [])
+        start = bisect_left(changing, -self._order[edit], key=lambda one: -self._order[one])
+        copies = 0
+        for later in map(changing.__getitem__, range(start, len(changing))):
+            if later.event.path == edit.event.path and (later is edit or (later.time or 0) < origin.authored):
+                copies += later.text.net_copies[line]
+                if copies <= 0:
+                    return True
+        return False
+
+    def _next_restore(self, edit: FileAction) -> float:
+        """Return when the edit's session next had git put the file back. What was staged or committed survives that."""
+        later = (one for one in edit.log.restores if one.entry > edit.entry)
+        path = edit.event.path
+        reaching = (one for one in later if fnmatchcase(path, one.event.path) or is_inside_folder(path, one.event.path))
+        return min((one.time or inf for one in reaching), default=inf)
+
+    def _are_its_old_lines_back(self, edit: FileAction) -> bool:
+        removed = edit.text.removed
+        if not removed <= self._text.rows_with.keys():
+            return False
+        only_copies = (line for line in removed if len(self._text.rows_with[line]) == 1)
+        return any(self._text.sizes[line] >= DISTINCTIVE_LETTERS for line in only_copies)
 
     def _was_already_there(self, line: int, origin: LineOrigin) -> bool:
         return line in self._subject.past.text_before(origin).rows_with and len(self._text.rows_with[line]) == 1

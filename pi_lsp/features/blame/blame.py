@@ -10,7 +10,7 @@ from pi_lsp.base.quoting import quoted
 from pi_lsp.base.values import Json
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Block, Document, Mono, line
-from pi_lsp.document.edits import SHELL_IS_UNSEEN, describe_file_edit, unseen_lines
+from pi_lsp.document.edits import describe_file_edit, unseen_lines
 from pi_lsp.errors import NotFoundError, PiLspError, UsageError
 from pi_lsp.features.blame import target
 from pi_lsp.features.blame.authorship import Attribution
@@ -35,6 +35,7 @@ from pi_lsp.search.fact_lookup import read_facts
 from pi_lsp.store import Listing
 from pi_lsp.store.filters import Filters
 
+_SHELL_IS_INFERRED = "Changes made through shell commands can only be inferred, and some are missed."
 _FILE_HELP = "a source file; with lines, only what brought those"
 _FILE = Option(_FILE_HELP, cli="[FILE[:LINE[-LINE]]]", tool="file", example="src/cart.py", tool_help="a source file")
 _COMMIT = Option("in place of a file: the turns that made this commit", cli="--commit REV", tool="commit", lsp="commit")
@@ -76,7 +77,7 @@ class BlameResult(NamedTuple):
         for action in edits[: self.limit]:
             added = None if is_one_line or self.place.numbers is None else line_numbers(numbers[action.key])
             cwd = action.log.card.cwd
-            change = describe_file_edit(action.edit, cwd, is_nested=action.is_nested, is_active=action.is_active)
+            change = describe_file_edit(action.edit, cwd, is_nested=action.is_nested, is_active=True)
             note = words.joined(change, added)
             blocks.append(section(self.listing, action, note, evidence_blocks(action)))
         for guess, lines in list(likely.items())[: self.limit]:
@@ -96,7 +97,7 @@ class BlameResult(NamedTuple):
             for guess, lines in self._likely().items()
         ]
         unseen = unseen_data(self.found.unseen)
-        note = words.spaced(SHELL_IS_UNSEEN, *self._gap_notes(), self.without_git)
+        note = words.spaced(_SHELL_IS_INFERRED, *self._gap_notes(), self.without_git)
         return {"file": self.place.path, "edits": edits, "likely": likely, "note": note, "unseen": unseen}
 
     def files_shown(self) -> dict[str, str]:
@@ -115,14 +116,17 @@ class BlameResult(NamedTuple):
         if likely:
             inferred = "An answer marked likely is inferred, not taken from a recorded edit."
             yield line(words.spaced(recorded if edits else "", inferred))
-        else:
-            caveat = "" if edits and numbers and len(numbers) == 1 and subject.paths else SHELL_IS_UNSEEN
-            yield line(words.spaced(recorded, caveat))
+        elif numbers is None:
+            yield line(words.spaced(recorded if edits else f"No recorded edit {verb}.", _SHELL_IS_INFERRED))
+        elif edits:
+            yield line(recorded)
         unknown = [index + self.shift for index, one in self.found.lines.items() if not (one.edits or one.likely)]
-        if numbers and len(numbers) > 1 and unknown:
+        if numbers and unknown:
             is_sure = not (self._gap_notes() or self.without_git or self.found.unseen or self.found.left_out)
             verdict = "No session accounts for" if is_sure else "The logs do not show who wrote"
-            yield line(f"{verdict} {line_numbers(unknown)}.")
+            yield line(f"{verdict} {line_numbers(unknown) if len(numbers) > 1 else 'this line'}.")
+        elif numbers and not (edits or likely):  # the sessions that wrote them are filtered out
+            yield line("Only sessions that you left out account for it.")
         yield from agent_notes(self.filters.agent)
         yield from map(line, filter(None, (*self._gap_notes(), self.without_git)))
         yield from unseen_lines(self.found.unseen)

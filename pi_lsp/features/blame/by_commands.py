@@ -15,6 +15,7 @@ from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.features.blame.authorship import (
     DISTINCTIVE_LETTERS,
     LONG_LINE_LETTERS,
+    PASSAGE_LETTERS,
     AttributionRule,
     LineGuess,
     Strength,
@@ -28,6 +29,7 @@ _VALUE = lazy_regex(r"\d+(?:\.\d+)+|[\w@][\w@/-]{3,}")
 _SOME_WORDS = 0.2
 _MOST_WORDS = 0.6
 _NEIGHBOURS = 2
+_LINES_AROUND = 8
 _COMMANDS_TRIED = 12
 """A line is compared with this many of the last commands, and as many that have the rarest word in or near it."""
 
@@ -120,16 +122,31 @@ class _Change:
             found |= dict.fromkeys(islice((command for some in having for command in some), _COMMANDS_TRIED))
         return found
 
-    @cached_property
-    def lost_text(self) -> str:
-        """Return the lines that the file had before the commit, and has no longer."""
-        before = self.subject.past.text_before(self.origin)
-        lost = Counter(before.rows) - Counter(self.subject.text.rows)
-        return "\n".join(before.lines[index] for index in before.indexes if before.hash_at(index) in lost)
+    def only_reformats(self, index: int) -> bool:
+        """Check that the line's letters were there before: as a long line, or between the same neighbours."""
+        lines = self.subject.text.lines
+        own = letters(lines[index])
+        if not own or own not in self._lost_letters:
+            return False
+        above = letters("".join(lines[max(0, index - _LINES_AROUND) : index]))[-PASSAGE_LETTERS:]
+        below = letters("".join(lines[index + 1 : index + 1 + _LINES_AROUND]))[:PASSAGE_LETTERS]
+        is_a_long_old_line = len(own) >= LONG_LINE_LETTERS and own in self._lost_lines
+        return is_a_long_old_line or above + own + below in self._letters_before
 
     @cached_property
-    def lost_letters(self) -> str:
-        return letters(self.lost_text)
+    def _lost_lines(self) -> list[str]:
+        """Return the letters of each line that the file had before the commit, and has no longer."""
+        before = self.subject.past.text_before(self.origin)
+        lost = Counter(before.rows) - Counter(self.subject.text.rows)
+        return [letters(before.lines[index]) for index in before.indexes if before.hash_at(index) in lost]
+
+    @cached_property
+    def _lost_letters(self) -> str:
+        return "".join(self._lost_lines)
+
+    @cached_property
+    def _letters_before(self) -> str:
+        return letters("".join(self.subject.past.text_before(self.origin).lines))
 
 
 class _CommandText:
@@ -164,7 +181,7 @@ def _guess(change: _Change, index: int, command: _CommandText) -> LineGuess | No
     is_in_time = command in change.in_time
     can_tell = is_in_time or not change.subject.paths or (size >= LONG_LINE_LETTERS and not text.is_repeated(index))
     is_in_command = can_tell and size >= DISTINCTIVE_LETTERS and "".join(line.split()) in command.without_spaces
-    if not (is_in_time or is_in_command) or not _may_have_written(line, command, change):
+    if not (is_in_time or is_in_command) or not _may_have_written(index, command, change):
         return None
     row = text.row_of[index]
     neighbours = sum(
@@ -177,11 +194,11 @@ def _guess(change: _Change, index: int, command: _CommandText) -> LineGuess | No
     return LineGuess((strength, likeness), write, AttributionRule.COMMAND) if is_in_time else None
 
 
-def _may_have_written(line: str, command: _CommandText, change: _Change) -> bool:
+def _may_have_written(index: int, command: _CommandText, change: _Change) -> bool:
     write, event = command.write, command.write.event
-    if event.method is Method.FORMATTER:  # it writes no words of its own, except for a linter's small fixes
-        is_rewrapped = bool(letters(line)) and letters(line) in change.lost_letters
-        return is_rewrapped or ("fix" in command.text and _share_of_words(line, change.lost_text) >= _MOST_WORDS)
+    line = change.subject.text.lines[index]
+    if event.method is Method.FORMATTER:
+        return change.only_reformats(index)
     if event.method is Method.PACKAGE_MANAGER:
         values = _VALUE.findall(line)
         output = write.step.output if write.step else ""
@@ -189,6 +206,8 @@ def _may_have_written(line: str, command: _CommandText, change: _Change) -> bool
         return not event.shows_its_text or any(is_shown)
     if "".join(line.split()) in command.without_spaces:
         return True
+    if write.failed and write.step and len(write.step.commands) == 1:
+        return False
     if event.shows_its_text:
         is_filled_in = "$" in command.text or "%" in command.text
         is_escaped = bool(letters(line)) and letters(line) in command.letters

@@ -137,7 +137,7 @@ def _may_explain(command: FileAction, file: ChangedFile) -> bool:
     if event.kind in (FileEventKind.DELETED, FileEventKind.MOVED):
         return file.is_gone_or_moved and file.origin.directly_follows(command.time)
     if event.method is Method.FORMATTER:
-        can_do_it = bool(file.respaced)
+        can_do_it = bool(file.respaced) and not file.subject.origins  # whoever wrote new lines may have respaced others
     else:
         can_do_it = event.method is Method.LINE_DELETION and bool(file.removed)
     return can_do_it and ran_for(file.origin, command) and may_reach(file.subject, command)
@@ -170,8 +170,8 @@ def _contributions(credits: Sequence[_Credit]) -> list[TurnContribution]:
 
 def _committer(search: BlameSearch, revision: Revision) -> Action | None:
     """Find the step that committed, by the hash or, if git was quiet or it was rebased, by subject and time."""
-    origin = LineOrigin(revision.hash, authored=revision.time)
-    cards = [*search.active_before([origin]), *search.facts.that_may_make(revision.hash, search.listing.files)]
+    origins = [LineOrigin(revision.hash, authored=time) for time in (revision.time, revision.committer_time)]
+    cards = [*search.active_before(origins), *search.facts.that_may_make(revision.hash, search.listing.files)]
     by_hash: list[Action] = []
     by_time = []
     rewriting: list[Action] = []
@@ -194,8 +194,9 @@ def _committer(search: BlameSearch, revision: Revision) -> Action | None:
 def _agrees_in_subject_and_time(fact: Fact[Commit], revision: Revision) -> bool:
     """Without a subject, or if the log does not show success, the commit must date from while the call ran."""
     step, _, commit = fact
-    if step.time is None or revision.time < step.time - 1 or commit.subject not in ("", revision.subject):
+    time = revision.committer_time if commit.amends else revision.time  # amending keeps the author time
+    if step.time is None or time < step.time - 1 or commit.subject not in ("", revision.subject):
         return False
     if commit.subject and (commit.role is CommitRole.MADE or step.end_time is None):
-        return revision.time <= max(step.time + COMMITTING_SECONDS, step.end_time or 0)
-    return step.end_time is not None and revision.time <= step.end_time + 1
+        return time <= max(step.time + COMMITTING_SECONDS, step.end_time or 0)
+    return step.end_time is not None and time <= step.end_time + 1

@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property, partial
+from itertools import filterfalse
 from typing import NamedTuple, TypeVar
 
 from pi_lsp.activity.commits import Commit, CommitRole
-from pi_lsp.activity.edits.line_hashes import hash_of
+from pi_lsp.activity.edits.line_hashes import hash_of, hashes_of, packed, unpacked
 from pi_lsp.activity.edits.line_match import EditText, FileText
 from pi_lsp.activity.file_events import FileEventKind, Method
-from pi_lsp.activity.step import Step
+from pi_lsp.activity.step import Place, Step
 from pi_lsp.base.paths import file_name
 from pi_lsp.family.copies import EntryIdentity, Lineages
 from pi_lsp.git.placement import Placement, SessionTraces
@@ -22,6 +23,7 @@ from pi_lsp.session.message import FileEdit
 HAS_RUN = (Status.OK, Status.ERROR)
 
 _SHORTEST_PART_OF_A_LINE = 8
+_UNSTASHING = frozenset({"pop", "apply", "branch"})
 
 
 class BlamedLog:
@@ -38,6 +40,7 @@ class BlamedLog:
         self.has_same_folder_name = False
         self.placement: Placement | None = None
         self.path_in_repository: Callable[[str], str | None] = lambda path: None
+        self.lines_read_before_writes = cache(self._lines_read_before_writes)
 
     def place(self, placement: Placement | None) -> None:
         self.placement = placement
@@ -64,6 +67,69 @@ class BlamedLog:
     @cached_property
     def amend_times(self) -> list[float]:
         return [fact.step.time for fact in self.facts.of(Commit) if fact.value.amends and fact.step.time]
+
+    @cached_property
+    def restores(self) -> list["FileAction"]:
+        """Return the commands with which git threw changes away. A stash counts unless one was applied later."""
+        found = []
+        is_brought_back = False
+        for action in reversed(self.actions):
+            if action.event.method is Method.GIT and action.step:
+                stashes = [command for command in action.step.commands if command.git_verb == "stash"]
+                is_brought_back |= any(not _UNSTASHING.isdisjoint(command.words) for command in stashes)
+                if not (stashes and is_brought_back):
+                    found.append(action)
+        return found
+
+    def _lines_read_before_writes(self, path: str) -> dict[Place, list[int]]:
+        """Map each write of the whole file to the lines that the session had read in it, and had left there."""
+        found = {}
+        known: list[int] = []
+        last_entry = 0
+        for fact in self._facts_about(path):
+            if known and not self.facts.entries.leads_to(last_entry, fact.step.place.entry):
+                known = []
+            last_entry = fact.step.place.entry
+            kind, lines = fact.value.event.kind, fact.value.lines
+            if kind is FileEventKind.READ:
+                text, is_whole = self._text_read(fact)
+                shown = hashes_of(text)
+                known = shown if is_whole else [*filterfalse(set(shown).__contains__, known), *shown]
+            elif kind is FileEventKind.WRITTEN:
+                found[fact.step.place] = known
+                known = list(filter(set(unpacked(lines.after)).__contains__, known))
+            elif kind is FileEventKind.EDITED:
+                known = list(filterfalse(EditText(lines).removed.__contains__, known)) if known else []
+            elif kind is not FileEventKind.PERHAPS_CHANGED:
+                known = []
+        return found
+
+    def _text_read(self, fact: Fact[FileFact]) -> tuple[str, bool]:
+        """Return what a read showed, and whether that is known to be all of the file."""
+        step, result = self.facts.step(fact.step), fact.step.place.result
+        if step is None or result is None or step.is_nested:
+            return "", False
+        if step.commands:
+            return step.output, False
+        file = self.facts.file
+        shown = file.head.format.excerpt(step.call, file.mapped().raw(result))
+        return (shown.text, shown.first_line == 1 and shown.reaches_end) if shown else ("", False)
+
+    def _facts_about(self, path: str) -> list[Fact[FileFact]]:
+        """Return the facts about the file and the folders that it is in, up to the last time that it was written."""
+        folders = [path[:at] for at, character in enumerate(path) if character in "/\\"]
+        positions = sorted(at for one in (*folders, path) for at in self._fact_positions.get(one, ()))
+        facts = list(map(self.facts.of(FileFact).__getitem__, positions))
+        while facts and facts[-1].value.event.kind is not FileEventKind.WRITTEN:
+            facts.pop()
+        return facts
+
+    @cached_property
+    def _fact_positions(self) -> dict[str, list[int]]:
+        positions: dict[str, list[int]] = {}
+        for position, fact in enumerate(self.facts.of(FileFact)):
+            positions.setdefault(fact.value.event.path, []).append(position)
+        return positions
 
     @cached_property
     def traces(self) -> SessionTraces:
@@ -175,7 +241,9 @@ class FileAction(Action):
 
     @cached_property
     def text(self) -> EditText:
-        return EditText(self.lines)
+        """A write of the whole file did not add the lines that the session had read there."""
+        read = self.log.lines_read_before_writes(self.event.path).get(self.outline.place) if self.replaces_all else None
+        return EditText(self.lines._replace(before=packed(read)) if read else self.lines)
 
     @property
     def edit(self) -> FileEdit:

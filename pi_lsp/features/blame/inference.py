@@ -134,10 +134,10 @@ def _reformatted(
                 break
             number = bisect_right(ends, at)
             before, after = around[number]
-            if subject.text.hash_at(index) not in edits[number].text.added and after.count(wanted) > before.count(
-                wanted
-            ):
-                yield index, LineGuess((Strength.REFORMATTED, 0), edits[number], AttributionRule.REFORMATTED)
+            edit, line = edits[number], subject.text.hash_at(index)
+            has_it_as_it_is = line in (edit.text.after if edit.replaces_all else edit.text.added)
+            if after.count(wanted) > before.count(wanted) and not has_it_as_it_is:
+                yield index, LineGuess((Strength.REFORMATTED, 0), edit, AttributionRule.REFORMATTED)
                 break
             start = ends[number]
 

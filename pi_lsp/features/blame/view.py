@@ -12,7 +12,7 @@ from pi_lsp.family.titles import card_title
 from pi_lsp.features.blame.authorship import Attribution, AttributionRule
 from pi_lsp.features.blame.commit_blame import TurnContribution
 from pi_lsp.features.blame.file_actions import Action, FileAction
-from pi_lsp.features.blame.gaps import Gaps
+from pi_lsp.features.blame.gaps import Gaps, ProgramRun
 from pi_lsp.features.blame.origins import LineOrigin
 from pi_lsp.formats.agents import CLAUDE_CODE, agent_named
 from pi_lsp.session import TURN_OPENERS
@@ -69,7 +69,7 @@ def basis_of_contribution(turn: TurnContribution) -> str:
     amount = f"{words.count(turn.lines, 'line')} of {files}" if turn.lines else f"changes to {files}"
     if turn.rule is AttributionRule.EDIT:
         further = f", and it likely made {turn.further_lines:,} more" if turn.further_lines else ""
-        return f"its edits made {amount}{further}"
+        return f"it wrote {amount}{further}" if turn.lines else f"it edited {files}{further}"
     basis = basis_of(Attribution(turn.action, turn.rule))
     return basis if turn.rule is AttributionRule.COMMIT else f"likely {amount}; {basis}"
 
@@ -81,6 +81,7 @@ def section(listing: Listing, action: Action, note: str, blocks: Iterable[Block]
     title = words.gist(card_title(listing, card), 60)
     link = Link(str(Reference(listing.reference_name(card), ref.address)), ref, title)
     heading = words.joined(label, words.local_time(action.time), listing.agent_label(card), listing.mark(card), turn)
+    note = words.joined(note, not action.is_active and "on an abandoned branch (~)")
     return Section(heading, [line(link, f" · {note}", target=ref), *blocks], ref)
 
 
@@ -94,17 +95,22 @@ def gap_notes(gaps: Gaps, listing: Listing, only: str) -> list[str]:
     if not gaps.times:
         return []
     retention = short_retention(listing.exclusion.agents) if only in ("", CLAUDE_CODE.name) else None
-    program = words.gist(gaps.program, 60)
+    program, subagent = gaps.program, gaps.subagent_started
     notes = (
         gaps.lacks_history and "This clone is shallow or partial, and lacks the history that dates its older lines.",
         gaps.predates_the_logs and "No log of this project is known from that long ago.",
-        program and f"A session ran `{program}` shortly before, and the log does not say which files that changed.",
-        gaps.lacks_a_subagent and "A session started a subagent shortly before, whose log is not here.",
+        program and _program_note(program),
+        subagent and f"A session started a subagent on {words.local_time(subagent)}, whose log is not here.",
         gaps.unreadable_logs and f"{words.count(gaps.unreadable_logs, 'log')} could not be read.",
         not only and listing.skipped_logs_notice(),
         retention and any(map(retention.has_passed_since, gaps.times)) and retention.notice,
     )
     return [note for note in notes if isinstance(note, str) and note]
+
+
+def _program_note(run: ProgramRun) -> str:
+    ran = f"A session ran `{words.gist(run.command, 60)}` on {words.local_time(run.time)}"
+    return f"{ran}, and the log does not say whether that changed files."
 
 
 def evidence_blocks(action: Action) -> Iterator[Block]:

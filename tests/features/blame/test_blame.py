@@ -49,9 +49,7 @@ def test_blame(indexed, tmp_path, sessions, cli):
     assert (blamed("cart.py:1"), blamed("cart.py:4")) == ([("T000", wrote)], [("T001", nested)])
     assert "from 1 to 4" in cli("blame", project / "cart.py:9", status=1).stderr
     text = cli("blame", project / "cart.py:2").stdout
-    assert all(
-        part in text for part in ("add the total", "+  total = net + tax", "abandoned", "shell commands are not seen")
-    )
+    assert all(part in text for part in ("add the total", "+  total = net + tax", "abandoned", "(~)"))
 
 
 @pytest.mark.parametrize("indexed", [False, True])

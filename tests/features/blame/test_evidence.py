@@ -130,11 +130,13 @@ def test_no_session_is_said_only_if_the_logs_would_have_shown_one(story):
     story.commit({"src/cart.js": OLD + TAX})
     assert "No log of this project is known from that long ago." in story.said("--commit", "HEAD")
     build = story.working_session("test")
-    build.tool("bash", {"command": "ls && npm test"})
+    build.tool("bash", {"command": "ls && npm test && bun run typecheck; npm view left-pad; bd show 12 --json"})
+    build.tool("bash", {"command": "git stash; git stash pop; git reset --hard"})
     assert "No session made its changes" in story.said("--commit", "HEAD")
     assert "No session accounts for lines 4-5." in story.said("src/cart.js:4-5")
+    assert "No session accounts for this line." in story.said("src/cart.js:5")
     build.tool("subagent", {"agent": "worker", "task": "add the tax"})
-    assert "a subagent shortly before, whose log is not here" in story.said("--commit", "HEAD")
+    assert "A session started a subagent on 20" in story.said("--commit", "HEAD")
     build.tool("bash", {"command": "make stubs"})
     for said in (story.said("--commit", "HEAD"), story.said("src/cart.js:4-5")):
         assert "No session" not in said and "A session ran `make stubs`" in said
@@ -172,3 +174,90 @@ def test_a_rebase_does_not_take_the_place_of_the_turn_that_committed(story):
     rebase = story.working_session("rebase", hour=30)
     rebase.tool("bash", {"command": "git rebase --continue"}, f"[detached HEAD {made[:7]}] Tax")
     assert story.ask("--commit", "HEAD")["committedBy"]["prompt"] == "commit"
+
+
+@pytest.mark.parametrize("read", [("read", {"path": "src/cart.js"}), ("bash", {"command": "cat src/cart.js"})])
+def test_a_write_does_not_get_the_lines_that_the_session_had_read_in_the_file(story, read):
+    build = story.session("rewrite")
+    build.tool(*read, OLD + TAX)
+    build.tool("write", {"path": "src/cart.js", "content": OLD + TAX + ROUND})
+    build.user("once more")
+    build.tool("write", {"path": "src/cart.js", "content": f"{OLD}{TAX}{ROUND}// end\n"})
+    story.commit({"src/cart.js": f"{OLD}{TAX}{ROUND}// end\n"})
+    assert [story.prompts(f"src/cart.js:{number}") for number in (5, 8, 10)] == [[], ["rewrite"], ["once more"]]
+
+
+@pytest.mark.parametrize("command", ["git checkout src/cart.js", "git restore .", "git reset --hard", "git stash"])
+def test_an_edit_that_git_undid_does_not_get_a_later_common_line(story, command):
+    build = story.working_session("try")
+    append(build, "if (missing) {\n  return undefined;\n")
+    build.tool("bash", {"command": command})
+    story.commit({"src/cart.js": f"{OLD}function other() {{\n  return undefined;\n"})
+    assert story.prompts("src/cart.js:5") == []
+
+
+def test_an_edit_that_a_person_undid_does_not_get_a_later_common_line(story):
+    replacement = {"oldText": OLD.split("\n")[1], "newText": "if (missing)\n  return undefined;"}
+    story.working_session("try").tool("edit", {"path": "src/cart.js", **replacement})
+    story.commit({"src/cart.js": f"{OLD}function other() {{\n  return undefined;\n"})
+    assert story.prompts("src/cart.js:5") == []
+
+
+def test_a_line_that_was_taken_out_and_written_again_is_the_later_turns(story):
+    build = story.working_session("add")
+    append(build, TAX)
+    build.user("undo")
+    build.tool("edit", {"path": "src/cart.js", "oldText": OLD + TAX, "newText": OLD})
+    story.commit({"src/cart.js": OLD + TAX})
+    assert story.prompts("src/cart.js:5") == []
+    build.user("redo")
+    append(build, TAX)
+    assert story.prompts("src/cart.js:5") == ["redo"]
+
+
+def test_a_linter_that_fixes_does_not_get_new_lines_made_of_old_words(story):
+    story.working_session("lint").tool("bash", {"command": "bun run lint:fix"})
+    story.commit({"src/cart.js": "  function total(items) {\n  const sum = items.price;\n  return items\n}\n"})
+    assert story.prompts("src/cart.js:2") == story.prompts("src/cart.js:3") == turns(story) == []
+
+
+@pytest.mark.parametrize("command", ["cp nope src/cart.js", "cp nope src/cart.js; ls"])
+def test_a_command_that_failed_gets_no_line(story, command):
+    story.working_session("copy").tool("bash", {"command": command}, "cp: cannot stat 'nope': No such file")
+    story.commit({"src/cart.js": OLD + TAX})
+    assert story.prompts("src/cart.js:5") == []
+
+
+def test_older_logs_of_the_project_count_even_if_they_changed_other_files(story):
+    story.working_session("look")
+    story.commit({"notes.txt": "Prices include the tax.\n"}, hour=5 * DAY)
+    assert "that long ago" not in story.said("--commit", "HEAD")
+
+
+def test_a_short_replacement_gets_the_line_that_it_explains(story):
+    story.commit({"limits.py": "TIMEOUT = 30\nRETRIES = 10\n"}, hour=-1)
+    build = story.working_session("longer")
+    build.tool("edit", {"path": "limits.py", "oldText": "= 30", "newText": "= 45"})
+    build.user("longer still")
+    build.tool("edit", {"path": "limits.py", "oldText": "45", "newText": "60"})
+    story.commit({"limits.py": "TIMEOUT = 60\nRETRIES = 60\n"})
+    assert (story.prompts("limits.py:1"), story.prompts("limits.py:2")) == (["longer still"], [])
+    assert turns(story) == ["edit: longer still"]
+
+
+def test_the_turn_that_quietly_amended_a_commit_is_the_one_that_committed(story):
+    build = story.working_session("commit")
+    build.tool("bash", {"command": "git commit -qam Tax"}, "")
+    story.repo.commit({"src/cart.js": OLD + TAX}, build.ms, "Tax")
+    amend = story.working_session("amend", hour=30)
+    amend.tool("bash", {"command": "git commit -qa --amend --no-edit"}, "")
+    story.repo.git("commit", "-q", "--amend", "--no-edit", GIT_COMMITTER_DATE=f"{amend.ms // 1000} +0000")
+    assert story.ask("--commit", "HEAD")["committedBy"]["prompt"] == "amend"
+
+
+def test_the_encoding_that_git_is_set_to_print_makes_no_difference(story):
+    append(story.working_session("add the tax"), TAX)
+    story.commit({"src/cart.js": OLD + TAX})
+    expected = story.said("src/cart.js:5")
+    story.repo.git("config", "i18n.logOutputEncoding", "UTF-16")
+    assert story.said("src/cart.js:5") == expected
