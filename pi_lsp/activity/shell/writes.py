@@ -24,7 +24,7 @@ _WRITES_NO_TEXT = {
     *("rm", "rmdir", "mkdir", "touch", "chmod", "chown", "code", "open", "xdg-open", "vim", "vi", "nano", "gh", "git"),
     *("curl", "source", ".", "kill", "tar", "zip", "pi-lsp", "yq", "pytest", "unittest", "py_compile", "jest"),
     *("vitest", "mocha", "tsc", "tsgo", "mypy", "pyright", "flake8", "pylint", "shellcheck", "gcc", "clang", "rustc"),
-    "base64",
+    *("base64", "col", "fold", "rev", "expand", "hexdump", "bc", "expr", "pbcopy", "pbpaste"),
 }
 _CHECKING_WORDS = frozenset({"test", "check", "lint", "vet", "--check", "--test", "--dry-run", "--noEmit", "--diff"})
 _REPORTING_TASK = lazy_regex(
