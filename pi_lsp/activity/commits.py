@@ -12,6 +12,7 @@ SHORT_HASH = 7
 _MAKES_COMMITS = frozenset({"commit", "cherry-pick", "revert", "rebase", "merge", "am"})
 _SHOWS_THE_HEAD = frozenset({"log", "show", "rev-parse"})
 _SHOWS_COMMITS = _MAKES_COMMITS | _SHOWS_THE_HEAD | {"push", "reset", "diff"}
+_QUIET_OPTION = lazy_regex(r"(?s)-[asnv]*q.*|--quiet")
 _MESSAGE_OPTION = lazy_regex(r"(?s)(?:-[aqsnv]*m|--message=?)(.*)")
 
 # The other patterns read git's output.
@@ -125,7 +126,7 @@ def _announced(output: str) -> Iterator[Commit]:
 def _own_announcement(subject: str, command: Command, announced: Sequence[Commit]) -> Commit | None:
     if same := [commit for commit in announced if subject and commit.subject == subject]:
         return same[0]
-    is_quiet = "-q" in command.words or "--quiet" in command.words or command.output_file
+    is_quiet = any(map(_QUIET_OPTION.fullmatch, command.words)) or command.output_file
     return announced[0] if announced and not is_quiet else None
 
 
