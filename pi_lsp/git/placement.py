@@ -84,7 +84,17 @@ def place_session(record: Record, repository: Repository, *, assume_present: boo
     if _plainly_ran_at_the_top(record, repository):
         return Placement((normal_path(session.head.cwd),))
     traces = SessionTraces(session.head.cwd, _start_of(session), touches_in(session), lambda: _own_commits(record))
-    return match_sessions([traces], repository, Comparison())[0].placement(assume_present=assume_present)
+    match = match_sessions([traces], repository, Comparison())[0]
+    placement = match.placement(assume_present=assume_present)
+    cwd = normal_path(session.head.cwd)
+    if placement is None or any(contains(top, cwd) or contains(cwd, top) for top in placement.tops):
+        return placement
+    # Its tools may have touched files only in a scratch worktree, while it made commits in its own folder.
+    for step in record.steps(session.entries):
+        known = (commit for commit in step.commits if commit.hash in match.known_commits)
+        if any(path_key(resolve_path(commit.folder, step.cwd)) == path_key(cwd) for commit in known):
+            return Placement((cwd, *placement.tops))
+    return placement
 
 
 class Comparison(NamedTuple):

@@ -154,3 +154,10 @@ def test_paths_within_a_placement():
     placement = Placement(("C:\\Work\\shop", "/home/dev/shop"))
     paths = ("c:/work/shop/src/a.py", "/home/dev/shop", "/home/dev/shop/../blog/a.py", "/home/dev/shopping/a.py")
     assert list(map(placement.path_in_repository, paths)) == ["src/a.py", "", None, None]
+
+
+def test_the_folder_of_a_commit_is_a_top_beside_a_scratch_worktree(repo):
+    build = reading("/home/dev/shop", {"/scratch/try/src/cart.py": CART})
+    assert tops(build, repo) == ["/scratch/try"]
+    build.tool("bash", {"command": "git commit -m Fix"}, f"[main {repo.git('rev-parse', '--short', 'HEAD')}] Fix")
+    assert tops(build, repo) == ["/home/dev/shop", "/scratch/try"]
