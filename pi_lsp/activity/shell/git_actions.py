@@ -5,14 +5,39 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from pi_lsp.activity.shell.commands import Command
+from pi_lsp.activity.shell.wrappers import FROM_A_PIPE
 from pi_lsp.base.paths import resolve_path
 from pi_lsp.base.patterns import lazy_regex
+
+ORIGINAL_HEAD = "ORIG_HEAD"
 
 _LOOKS_LIKE_A_PATH = lazy_regex(r"\A[./]|/\Z|\*|\.[A-Za-z]\w*\Z")
 _COMMITS_ALL = lazy_regex(r"--all|-[qsnv]*a[a-z]*")
 _NEW_BRANCH = ("-b", "-B", "-c", "-C", "--create", "--orphan")
 _MESSAGE = ("-m", "--message")
 _SOURCE = ("-s", "--source")
+_NOT_A_PLAIN_PATH = lazy_regex(r"[$*?`]|[/\\]:|\{\}")
+_SWITCH_OPTIONS = r"-[qfbBcCdt]+|--(?:force|discard-changes|create|detach|(?:no-)?(?:track|guess)|ours|theirs)"
+_KNOWN_OPTIONS = {
+    "checkout": lazy_regex(_SWITCH_OPTIONS),
+    "switch": lazy_regex(_SWITCH_OPTIONS),
+    "restore": lazy_regex(r"-[qsSW]|-SW|--(?:staged|worktree|source(?:=.*)?)"),
+    "reset": lazy_regex(r"-[qp]|--(?:soft|mixed|hard|keep|patch)"),
+    "stash": lazy_regex(r"-[qum]+|--(?:include-untracked|all|index|message(?:=.*)?)"),
+    "rm": lazy_regex(r"-[qrf]+|--(?:force|cached|ignore-unmatch)"),
+    "mv": lazy_regex(r"-[fv]+|--(?:force|verbose)"),
+}
+"""Any other option of these verbs may change what they do to files."""
+_STASH_VERBS = ("push", "save", "pop", "apply", "drop", "clear", "create")
+_HARMLESS_VERBS = frozenset(
+    {
+        *("archive", "bundle", "check-attr", "clone", "commit-tree", "count-objects", "credential", "diff-files"),
+        *("diff-index", "format-patch", "fsck", "gc", "hash-object", "help", "init", "interpret-trailers", "lfs"),
+        *("merge-tree", "mktree", "name-rev", "notes", "prune", "repack", "show-branch", "symbolic-ref", "var"),
+        *("update-index", "update-ref", "verify-commit", "verify-pack", "verify-tag", "version", "worktree"),
+        *("check-ref-format", "index-pack", "pack-objects", "patch-id", "submodule", "write-tree"),
+    }
+)
 
 
 class GitActionKind(Enum):
@@ -30,6 +55,8 @@ class GitActionKind(Enum):
     """The tracked files among the paths are removed."""
     STAGE = auto()
     UNSTAGE = auto()
+    UNTRACK = auto()
+    """The paths leave the index, and stay on disk."""
     STASH = auto()
     UNSTASH = auto()
     DROP_STASH = auto()
@@ -37,6 +64,8 @@ class GitActionKind(Enum):
     CLEAN = auto()
     APPLY = auto()
     """It changes files that the command does not name."""
+    UNKNOWN = auto()
+    """It is not understood, and may also undo uncommitted changes."""
 
 
 class GitAction(NamedTuple):
@@ -50,6 +79,8 @@ class GitAction(NamedTuple):
     takes_untracked: bool = False
     keeps_stash: bool = False
     keeps_branch: bool = False
+    follows_a_conflict: bool = False
+    """It continues or aborts a merge, a rebase or the like."""
 
     @property
     def moves_head(self) -> bool:
@@ -106,6 +137,26 @@ def git_actions_of(command: Command, cwd: str) -> list[GitAction]:
     return list(read(arguments))
 
 
+def is_understood(command: Command, cwd: str) -> bool:
+    """Check that a git command has no verb, option or pathspec whose effect on files is not followed."""
+    verb = command.git_verb
+    if not verb or verb.startswith("-") or verb in _HARMLESS_VERBS or command.only_reads or command.only_informs:
+        return True
+    if verb not in _KNOWN_OPTIONS:
+        return verb in _READERS
+    arguments = _Arguments(command, cwd)
+    options = [word for word in arguments.words if word.startswith("-") and word not in ("-", "--quiet")]
+    if not all(map(_KNOWN_OPTIONS[verb].fullmatch, options)):
+        return False
+    if verb == "stash" and any(word not in _STASH_VERBS for word in arguments.operands(_MESSAGE)[:1]):
+        return False
+    if verb in ("rm", "mv"):  # Their wildcards are followed as a shell's are.
+        return not any(word.startswith(":") or "$" in word or word == FROM_A_PIPE for word in command.words)
+    actions = (action for action in git_actions_of(command, cwd) if action.kind is not GitActionKind.UNSTAGE)
+    paths = (path.removeprefix(arguments.folder) for action in actions for path in action.paths)
+    return not any(map(_NOT_A_PLAIN_PATH.search, paths))
+
+
 def _checkout(arguments: _Arguments) -> Iterator[GitAction]:
     new_branch = arguments.value(_NEW_BRANCH)
     revision, paths = arguments.revision_and_paths()
@@ -154,24 +205,32 @@ def _stash(arguments: _Arguments) -> Iterator[GitAction]:
         stash = arguments.action(GitActionKind.STASH, [*operands, *arguments.after_dashes] if verb == "push" else [])
         options = [word for word in arguments.words if word[:1] == "-" and word[:2] != "--"]
         yield stash._replace(takes_untracked=arguments.has("--include-untracked", "--all") or "u" in "".join(options))
-        if arguments.has("-k", "--keep-index", "--staged"):
-            yield arguments.action(GitActionKind.APPLY)
 
 
 def _advance(arguments: _Arguments) -> Iterator[GitAction]:
     if arguments.has("--abort"):
-        yield arguments.action(GitActionKind.SWITCH, revision="HEAD")._replace(keeps_branch=True)
-        yield arguments.action(GitActionKind.RESTORE, revision="HEAD")
-    elif arguments.has("--no-commit", "--squash") or (arguments.has("-n") and arguments.verb != "pull"):
+        back = arguments.action(GitActionKind.SWITCH, revision="HEAD" if arguments.verb == "merge" else ORIGINAL_HEAD)
+        yield back._replace(keeps_branch=True, follows_a_conflict=True)
+        yield arguments.action(GitActionKind.RESTORE, revision="HEAD")._replace(follows_a_conflict=True)
+    elif arguments.has("--no-commit", "--squash") or (
+        arguments.has("-n") and arguments.verb in ("cherry-pick", "revert")
+    ):
         yield arguments.action(GitActionKind.APPLY)
     else:
         names = arguments.operands(_MESSAGE)[-1:] if arguments.verb in ("pull", "merge") else []
-        yield arguments.action(GitActionKind.ADVANCE, revision="".join(names))
+        advance = arguments.action(GitActionKind.ADVANCE, revision="".join(names))
+        yield advance._replace(follows_a_conflict=arguments.has("--continue", "--skip"))
+
+
+def _remove(arguments: _Arguments) -> Iterator[GitAction]:
+    if arguments.has("--cached") and (paths := [*arguments.operands(), *arguments.after_dashes]):
+        yield arguments.action(GitActionKind.UNTRACK, paths)
 
 
 def _add(arguments: _Arguments) -> Iterator[GitAction]:
-    if not arguments.has("-N", "--intent-to-add", "-n"):
-        stage = arguments.action(GitActionKind.STAGE, [*arguments.operands(), *arguments.after_dashes])
+    paths = [*arguments.operands(), *arguments.after_dashes]
+    if not arguments.has("-N", "--intent-to-add", "-n") and not any(path.startswith(":") for path in paths):
+        stage = arguments.action(GitActionKind.STAGE, paths)
         yield stage._replace(takes_untracked=not arguments.has("-u", "--update"))
 
 
@@ -198,6 +257,7 @@ _READERS: dict[str, Callable[[_Arguments], Iterator[GitAction]]] = {
     "reset": _reset,
     "stash": _stash,
     "add": _add,
+    "rm": _remove,
     "commit": _commit,
     "clean": _clean,
     "apply": _apply,

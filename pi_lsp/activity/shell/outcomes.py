@@ -32,7 +32,9 @@ def outcomes_of(commands: Sequence[Command], output: str, *, exit_ok: bool) -> l
     endings = endings_of(commands, output, exit_ok).endings
     outcomes: dict[int, Outcome] = {}  # Commands may be equal, so they go by identity.
     reached = Outcome.TOOK_EFFECT
-    for ending in endings:
+    breaks = (at for at, one in enumerate(endings[:-1]) if not one.stops_on_failure and not one.command.is_captured)
+    last_break = max(breaks, default=-1)
+    for number, ending in enumerate(endings):
         command = ending.command
         own = following = Outcome.TOOK_EFFECT if ending.succeeded else reached
         if own is not Outcome.NO_EFFECT and command.may_not_run:
@@ -46,7 +48,9 @@ def outcomes_of(commands: Sequence[Command], output: str, *, exit_ok: bool) -> l
                 following = Outcome.NO_EFFECT if is_to_blame else Outcome.UNSURE
         elif own is Outcome.TOOK_EFFECT and ending.is_suspect and ending is endings[-1]:
             own = Outcome.UNSURE
-        elif own is Outcome.TOOK_EFFECT and _may_have_failed_silently(ending, exit_ok=exit_ok):
+        elif own is Outcome.TOOK_EFFECT and _may_have_failed_silently(
+            ending, exit_ok=exit_ok, counts_for_the_exit=number > last_break
+        ):
             following = Outcome.UNSURE
         outcomes |= dict.fromkeys(map(id, (command, *ending.filters)), own)
         if not command.is_captured:
@@ -54,11 +58,13 @@ def outcomes_of(commands: Sequence[Command], output: str, *, exit_ok: bool) -> l
     return [outcomes[id(command)] for command in commands]
 
 
-def _may_have_failed_silently(ending: Ending, *, exit_ok: bool) -> bool:
+def _may_have_failed_silently(ending: Ending, *, exit_ok: bool, counts_for_the_exit: bool) -> bool:
     if ending.succeeded is not None:
         return not ending.succeeded
     last = (ending.command, *ending.filters)[-1]
-    return not exit_ok and last.name not in _COMPLAIN_IF_THEY_FAIL and last.git_verb in ("", "commit", "diff")
+    if exit_ok and (counts_for_the_exit or last.name in ("head", "tail")):
+        return False
+    return last.name not in _COMPLAIN_IF_THEY_FAIL and last.git_verb in ("", "commit", "diff")
 
 
 def _after_complaint(command: Command, reason: str) -> Outcome:

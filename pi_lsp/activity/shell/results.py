@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from pi_lsp.activity.file_events import FileEventKind
 from pi_lsp.activity.shell.commands import Command
-from pi_lsp.activity.shell.git_actions import GitAction, GitActionKind, git_actions_of
+from pi_lsp.activity.shell.git_actions import GitAction, GitActionKind, git_actions_of, is_understood
 from pi_lsp.activity.shell.moves import Transfer, moves_of, transfer_of
 from pi_lsp.activity.shell.wrappers import FROM_A_PIPE
 from pi_lsp.base.paths import resolve_path
@@ -13,6 +13,8 @@ from pi_lsp.base.patterns import lazy_regex
 
 _HAS_EXPANSIONS = lazy_regex(r"[$`\\]")
 _QUOTED_MARKER = lazy_regex(r"""<<[ \t]*+['"\\]""")
+_OWNER_MAY_RUN = lazy_regex(r"(?:[ugo]*u[ugo]*|a)?\+r?w?x|0?[1357][0-7]{2}")
+_OWNER_MAY_NOT_RUN = lazy_regex(r"(?:[ugo]*u[ugo]*|a)?-x|0?[0246][0-7]{2}")
 _MAY_KEEP_THE_TARGET = lazy_regex(r"-[a-zA-Z]*[niusl][a-zA-Z]*|--(?:no-clobber|update|parents).*")
 
 
@@ -45,7 +47,14 @@ class MadeFolder(NamedTuple):
     path: str
 
 
-Result = Output | CommittedText | Removal | MadeFolder | Transfer | GitAction
+class ModeChange(NamedTuple):
+    """A command makes a file, or what matches a wildcard, executable or not."""
+
+    path: str
+    is_executable: bool
+
+
+Result = Output | CommittedText | Removal | MadeFolder | ModeChange | Transfer | GitAction
 
 
 def results_of(command: Command, typed: str, cwd: str) -> list[Result]:
@@ -60,12 +69,20 @@ def results_of(command: Command, typed: str, cwd: str) -> list[Result]:
         return outputs
     if command.output_file and not command.output_file.startswith("/dev/"):
         return []
-    if actions := git_actions_of(command, cwd):
+    actions = git_actions_of(command, cwd)
+    if not is_understood(command, cwd):
+        return [*(one for one in actions if one.moves_head or one.new_branch), GitAction(GitActionKind.UNKNOWN, folder)]
+    if actions:
         return list(actions)
     if any("$" in word or word == FROM_A_PIPE for word in command.words):
         return []
     if command.name == "mkdir":
         return [MadeFolder(resolve_path(word, folder)) for word in command.operands]
+    if command.name == "chmod" and len(command.words) > 2:
+        _, mode, *files = command.words
+        is_executable = bool(_OWNER_MAY_RUN.fullmatch(mode))
+        is_known = is_executable or _OWNER_MAY_NOT_RUN.fullmatch(mode)
+        return [ModeChange(resolve_path(file, folder), is_executable) for file in files if is_known]
     if any(map(_MAY_KEEP_THE_TARGET.fullmatch, command.words)) and command.name != "rm":
         return []
     events = list(moves_of(command, cwd))

@@ -5,10 +5,20 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from pi_lsp.activity.shell.commands import Command
+from pi_lsp.activity.shell.results import ModeChange
 from pi_lsp.activity.shell.writes import may_format
 from pi_lsp.features.files.commits.checkouts import Checkout, HeadChange
 from pi_lsp.features.files.commits.located_repository import LocatedRepository
-from pi_lsp.features.files.log.events import BEFORE_THE_SESSION, POSITION, Risk, UnrecordedStep, between, is_same_text
+from pi_lsp.features.files.log.events import (
+    BEFORE_THE_SESSION,
+    POSITION,
+    Risk,
+    Snapshot,
+    SnapshotSource,
+    UnrecordedStep,
+    between,
+    is_same_text,
+)
 from pi_lsp.features.files.log.timeline import UnnamedEdit
 from pi_lsp.features.files.replay.replay import OUTSIDE_PROJECT, Certainty, Replay, ReplayedFile
 from pi_lsp.features.files.replay.reported_files import is_about_the_project
@@ -48,6 +58,8 @@ class FileSet(NamedTuple):
     """A command such as a formatter ran over each of these paths after its text was last seen."""
     lost_commits: int = 0
     """The session made this many commits on top of the base that the clone does not have as they were."""
+    modes: Sequence[tuple[str, bool]] = ()
+    """A command made each of these paths executable, or not."""
     unfiltered: tuple[str, ...] = ()
     """These paths in a worktree are as git stores them, because its filters were not run."""
     not_checked_out: tuple[str, ...] = ()
@@ -87,7 +99,22 @@ def file_set(replay: Replay, entry: Entry) -> FileSet:
         unnamed_edits=_unnamed_edits(replay, since, position),
         rewritten=[(file.path, command) for file in files if (command := _rewriter(replay, file, position))],
         lost_commits=sum(checkout.position < lost <= position for lost in checkouts.commits.lost),
+        modes=list(_modes(replay, position)),
     )
+
+
+def _modes(replay: Replay, position: int) -> Iterator[tuple[str, bool]]:
+    """A `chmod` lasts until the file is removed, or git replaces it."""
+    for logged in between(replay.timeline.results, BEFORE_THE_SESSION, position):
+        if not isinstance(change := logged.result, ModeChange):
+            continue
+        files = replay.histories.files_matching(change.path, logged.position) if "*" in change.path else [change.path]
+        for file in files:
+            later = between(replay.histories.of(file).events, logged.position, position)
+            snapshots = (event for event in later if isinstance(event, Snapshot))
+            is_replaced = any(one.text is None or one.source is SnapshotSource.CHECKOUT for one in snapshots)
+            if not is_replaced and (path := replay.path_in_project(file)):
+                yield path, change.is_executable
 
 
 def _unnamed_edits(replay: Replay, since: int, position: int) -> list[UnnamedEdit]:
@@ -98,10 +125,8 @@ def _unnamed_edits(replay: Replay, since: int, position: int) -> list[UnnamedEdi
     reports = (one for one in between(timeline.reports, since, position) if one.lists_all)
     listed_at = max((one.position for one in reports if is_about_the_project(git, one)), default=since)
     committed_at = max((lost for lost in git.lost_commits if lost <= listed_at), default=since)
-    steps = [
-        *between(timeline.unnamed_edits, since, committed_at),
-        *between(timeline.unnamed_edits, listed_at, position),
-    ]
+    unnamed = sorted([*timeline.unnamed_edits, *git.unnamed_edits], key=POSITION)
+    steps = [*between(unnamed, since, committed_at), *between(unnamed, listed_at, position)]
     return [step for step in steps if git.is_in_the_project(step.folder)]
 
 

@@ -64,6 +64,10 @@ def restore(folder: str, wanted: FileSet) -> FileSet:
             files.append(file)
             if file.found.text is None:
                 _remove_empty_folders(os.path.dirname(target), os.path.realpath(folder))
+    for path, is_executable in wanted.modes:
+        if (target := resolve_inside(folder, path)) and os.path.isfile(target):
+            mode = os.stat(target).st_mode & 0o666
+            os.chmod(target, mode | (mode & 0o444) >> 2 if is_executable else mode)  # Whoever may read it may run it.
     return wanted._replace(files=sorted(files, key=lambda file: file.path), left_out=left_out)
 
 

@@ -102,6 +102,8 @@ STORIES = {
     "a soft reset": [A2, "git commit -am Loud", "git reset --soft HEAD~1", NEW, COMMIT],
     "a commit by hand": ["git switch -qc topic", A2, f"user: {COMMIT}", NEW, "user: true"],
     "a switch by hand": ["git switch -qc topic", A2, COMMIT, "user: git switch -q main", NEW, COMMIT],
+    "a revert": [A2, "git commit -qam X && git revert --no-edit HEAD"],
+    "a file that is no longer tracked": [NEW, COMMIT, "git rm -q --cached new.txt b.txt; git commit -qm Untrack"],
     "a program's work": ["sh -c 'date > made.txt' && " + COMMIT, A2],
 }
 
@@ -112,6 +114,75 @@ def test_a_worktree_is_the_disk_of_that_time(repo, tmp_path, story):
     for entry, (files, commit) in work.states.items():
         made, replayed = fork_at(work, entry, tmp_path)
         assert (replayed, made["commit"], made["incomplete"]) == (files, commit, []), entry
+
+
+TOPIC = "git switch -qc topic; echo t > a.txt; echo t > t.txt; git add .; git commit -qm Topic; git switch -q main"
+CLASH = f"{TOPIC}; echo m > a.txt; git commit -qam Main"
+OLD_STASH = "echo mine > b.txt; git stash -q"
+FOLLOWED = {
+    "an aborted rebase": (CLASH, ["git rebase topic", "user: true", "git rebase --abort"]),
+    "an aborted merge": (CLASH, [("b.txt", "b2\n"), "git merge topic", "git merge --abort"]),
+    "the files of another branch": (TOPIC, ["git checkout topic -- ."]),
+}
+NOT_FOLLOWED = {
+    "a rebase that stopped": (CLASH, ["git rebase topic", "user: true"]),
+    "a squash": (TOPIC, ["git merge --squash topic"]),
+    "a pick without a commit": (TOPIC, ["git cherry-pick -n topic"]),
+    "an unknown verb": (TOPIC, ["git read-tree -mu topic"]),
+    "a switch that may have run": (TOPIC, ["test -f none || git switch -q topic"]),
+    "an old stash": (OLD_STASH, ["git stash pop -q"]),
+    "an unknown option": ("", [A2, "git add a.txt", "git stash --keep-index"]),
+    "a branch from a stash": ("", [A2, "git stash", "git stash branch new"]),
+    "a stash that may have failed": ("", [A2, "git stash; git switch none", NEW, COMMIT, "git stash pop"]),
+    "a pathspec": ("", [A2, "git restore . ':!a.txt'"]),
+    "a removal that may have run": ("", ["test -f none && rm b.txt; echo ok"]),
+}
+
+
+@pytest.mark.parametrize("story", FOLLOWED | NOT_FOLLOWED)
+def test_what_git_did_is_followed_or_the_worktree_is_incomplete(repo, tmp_path, story):
+    needs_posix("a shell")
+    before, steps = (FOLLOWED | NOT_FOLLOWED)[story]
+    earlier = LiveWork(repo)
+    earlier.ms -= HOUR // 2
+    earlier.shell(before)
+    work = LiveWork(repo)
+    for step in steps:
+        work.do(step)
+    entry, state = work.states.popitem()
+    made, replayed = fork_at(work, entry, tmp_path)
+    if story in FOLLOWED:
+        assert (replayed, made["commit"], made["incomplete"]) == (*state, [])
+    else:
+        assert made["incomplete"]
+
+
+def test_a_worktree_has_the_modes_that_chmod_gave(repo, tmp_path):
+    work = carry_out(repo, [NEW, "chmod +x new.txt a.txt b.txt pkg/*", "chmod 644 a.txt", "git checkout b.txt"])
+    made, files = fork_at(work, work.leaf, tmp_path)
+    executable = {path for path in files if os.access(os.path.join(made["worktree"], path), os.X_OK)}
+    assert executable == {"new.txt", "pkg/c.txt", "pkg/d.txt"}
+
+
+def test_a_patch_has_both_names_of_a_moved_file(repo, tmp_path):
+    work = carry_out(repo, [A2, "mv a.txt y.txt", "git mv b.txt z.txt", ("z.txt", "z\n")])
+    wanted, patch = files_in(repo.top), data("changes", work.save_in(tmp_path), patch=True)["patch"]
+    work.shell(f"git reset -q --hard; git clean -qf; git apply <<'EOF'\n{patch}EOF")
+    assert files_in(repo.top) == wanted
+
+
+def test_a_file_that_a_background_job_writes_is_not_recorded(repo):
+    work = Work(cwd=str(repo.top))
+    work.user("go")
+    work.bash("(sleep 9; echo late >> a.txt) &", "")
+    work.write(*A2)
+    assert data("file", work.session(), file="a.txt")["status"] == "inferred"
+
+
+def test_a_shallow_clone_gives_the_files_of_the_commit_that_it_has(repo, tmp_path):
+    work = carry_out(repo, [A2, COMMIT])
+    repo.git("clone", "-q", "--depth=1", repo.top.as_uri(), tmp_path / "shallow")
+    assert data("file", work.save_in(tmp_path), file="b.txt", repo=str(tmp_path / "shallow"))["text"] == "b\n"
 
 
 PROGRAM = "sh tool.sh"

@@ -10,7 +10,7 @@ from enum import Enum, auto
 from itertools import takewhile
 from typing import NamedTuple
 
-from pi_lsp.activity.shell.git_actions import GitAction, GitActionKind
+from pi_lsp.activity.shell.git_actions import ORIGINAL_HEAD, GitAction, GitActionKind
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.features.files.commits.commit_fit import CommitFit
 from pi_lsp.features.files.commits.head_clues import HeadClues
@@ -86,6 +86,8 @@ class Checkouts:
         self.commits = NearbyCommits(timeline, located)
         self._fit = CommitFit(timeline, located, self.commits)
         self._branch = self._last_branch = ""
+        self._original_head: Revision | None = None
+        """This is git's ORIG_HEAD: the commit before the last merge, rebase or reset."""
         self._branches: dict[str, Revision] = {}
         """This has the commit at which the session left each branch."""
         worktrees = list(self._worktrees())
@@ -110,7 +112,7 @@ class Checkouts:
         """Return the commit that a name meant at the position. For a branch, that is a guess."""
         if exact := self._named_exactly(name, position):
             return exact
-        if _RELATIVE.fullmatch(name) or _HASH.fullmatch(name):
+        if _RELATIVE.fullmatch(name) or _HASH.fullmatch(name) or name == ORIGINAL_HEAD:
             return None
         tips = filter(None, map(self._objects.commit, (name, f"origin/{name}")))
         then = filter(None, (self.commits.latest(tip, position) for tip in tips))
@@ -190,7 +192,10 @@ class Checkouts:
         if ahead and (self._clues.certain_from_anchor(position) or self._commits_up_to(ahead) is not None):
             self._catch_up(ahead, position)
             return
-        if moved := self._clues.from_reflog(position, since=self._previous_prompt(position)):
+        since = self._previous_prompt(position)
+        if self.all and (lost_at := self.all[-1].lost_at) and not lost_at.is_sure:
+            since = self._timeline.entry_at(position).index - 1  # A rebase that stopped half way has moved HEAD too.
+        if moved := self._clues.from_reflog(position, since=since):
             self._catch_up(moved, position)
             return
         self._follow_manual_commits(position)
@@ -202,11 +207,18 @@ class Checkouts:
         position, head = logged.position, self._head
         if head and action.kind is GitActionKind.SWITCH and self._objects.has(head.hash, action.revision or "/"):
             return  # `git checkout Makefile` restores a file.
+        original = self._original_head
+        if (action.kind is GitActionKind.ADVANCE or action.keeps_branch) and not action.follows_a_conflict:
+            self._original_head = None if self.all and self._follows_a_lost_commit(self.all[-1], position) else head
         if not logged.is_sure:
-            if head and "CONFLICT" in logged.step.output:
+            has_stayed = "CONFLICT" not in logged.step.output and self._clues.certain_from_anchor(position) == head
+            if head and action.moves_head and not has_stayed:
                 self.all.append(Checkout(position, head, HeadChange.RESET, logged))
             return
-        target = self._target_of(logged, action) if action.revision or action.kind is GitActionKind.ADVANCE else head
+        if action.revision == ORIGINAL_HEAD and original:
+            target: Revision | None = original
+        else:
+            target = self._target_of(logged, action) if action.moves_head else head
         if action.kind is GitActionKind.SWITCH and not action.keeps_branch:
             self._change_branch(action, position)
         change = HeadChange.RESET if action.kind is GitActionKind.RESET else HeadChange.SWITCH

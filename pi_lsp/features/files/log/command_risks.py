@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from pi_lsp.activity.file_events import FileEvent, FileEventKind, Method
 from pi_lsp.activity.shell.commands import Command
-from pi_lsp.activity.shell.git_actions import GitAction, GitActionKind
+from pi_lsp.activity.shell.git_actions import GitAction, GitActionKind, git_actions_of, is_understood
 from pi_lsp.activity.shell.results import Result
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.features.files.log.events import Risk, Suspicion, UnrecordedStep
@@ -21,7 +21,11 @@ _RISKS = {
 _UNKNOWN_WORD = lazy_regex(r"\$[\w{(@*]|\A\{\}\Z")
 _UPDATES_FILES = lazy_regex(r"--?(?:(?:snapshot-)?update|regen|bless)[\w-]*(?:=(?!false|none).*)?")
 _GENERATES = lazy_regex(r"(?:^|[/:_-])(?:(?:code|re)?gen|(?:re)?generate|codemod)(?:$|[:_.-][^/]*$)")
-_LEAVES_FILES_ALONE = (GitActionKind.STAGE, GitActionKind.UNSTAGE, GitActionKind.RESET, GitActionKind.DROP_STASH)
+_LEAVES_FILES_ALONE = (
+    *(GitActionKind.STAGE, GitActionKind.UNSTAGE, GitActionKind.UNTRACK),
+    *(GitActionKind.RESET, GitActionKind.DROP_STASH),
+)
+_NOT_FOLLOWED = (GitActionKind.APPLY, GitActionKind.UNKNOWN, GitActionKind.CLEAN)
 
 
 def suspicions_from(event: FileEvent, command: Command, step: UnrecordedStep) -> Iterator[tuple[str, Suspicion]]:
@@ -41,8 +45,11 @@ def suspicions_from(event: FileEvent, command: Command, step: UnrecordedStep) ->
 
 def changes_unnamed_files(command: Command) -> bool:
     """Check for a command that is there to change files, and that does not say which."""
-    if command.only_reads or command.only_informs or command.git_verb or command.has_inline_code:
-        return command.git_verb in ("apply", "am") and not {"--check", "--stat", "--cached"} & set(command.words)
+    if command.only_reads or command.only_informs or command.has_inline_code:
+        return False
+    if command.git_verb:  # It is not followed, for instance because a subagent ran it.
+        is_harmless = all(is_replayed(action, has_succeeded=False) for action in git_actions_of(command, "/"))
+        return "$" not in command.folder and not (is_harmless and is_understood(command, "/"))
     if command.edits_in_place or (command.name == "find" and not {"-i", "-pi", "-delete"}.isdisjoint(command.words)):
         return not names_all_it_writes(command)
     if command.is_a_utility or command.name == "gh":
@@ -70,4 +77,4 @@ def _changes_packages(command: Command) -> bool:
 def is_replayed(action: GitAction, *, has_succeeded: bool) -> bool:
     if action.kind in _LEAVES_FILES_ALONE or (action.kind is GitActionKind.SWITCH and not action.revision):
         return True
-    return has_succeeded and not action.moves_head and action.kind not in (GitActionKind.APPLY, GitActionKind.CLEAN)
+    return has_succeeded and not action.moves_head and action.kind not in _NOT_FOLLOWED

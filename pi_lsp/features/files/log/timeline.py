@@ -86,6 +86,8 @@ class Timeline:
         self.suspicions: ByPattern[Suspicion] = ByPattern()
         self.written: list[tuple[int, str]] = []
         """These are the position and the path or pattern of each suspicion that a command wrote there."""
+        self.background_writes: ByPattern[int] = ByPattern()
+        """These are the positions of the jobs that were started with `&`, and may write there at any later time."""
         self.commits: list[LoggedCommit] = []
         self.jumps: list[Jump] = []
         self.commands: list[UnrecordedStep] = []

@@ -167,6 +167,15 @@ class _Builder:
             if not step.commands:
                 self._timeline.risks[Risk.RUNS_PROGRAM].append(self._timeline.end)
         self._timeline.commands.append(UnrecordedStep(self._timeline.end, text))
+        self._add_background_writes(step)
+
+    def _add_background_writes(self, step: Step) -> None:
+        """A `&` may apply to a whole block, so every command before it counts."""
+        last = max((number for number, command in enumerate(step.commands) if command.after == "&"), default=-1)
+        for command in step.commands[: last + 1]:
+            for event in file_events_of(command, step.cwd):
+                pattern = EVERYWHERE if event.path == "*" else self._timeline.key(event.path)
+                self._timeline.background_writes.add(pattern, self._timeline.end)
 
     def _add_poll(self, step: Step) -> None:
         """A poll repeats the command that it waits for. Only its output is new."""

@@ -104,6 +104,8 @@ def refine(
                     raise _not_edited(file, changes, edited)
                 edited = [timeline.files[key]]
                 changes = _only_file(changes, key, timeline)
+            else:
+                edited = _with_other_names(replay, edited, on_branch)
             if patch or stat:
                 files = [net_change(replay, path, entries[0], last) for path in edited]
     if advice and any(change.remark for change in files):
@@ -111,6 +113,17 @@ def refine(
     if patch:
         return NetPatch(NetStat(changes, files), stat)
     return NetStat(changes, files) if stat else changes
+
+
+def _with_other_names(replay: Replay, edited: list[str], entries: set[Entry]) -> list[str]:
+    """Add the names that the edited files had before a command moved them, or got by that."""
+    timeline = replay.timeline
+    files = {timeline.key(file): file for file in edited}
+    moves = [(old, new) for position, old, new in replay.histories.moves if timeline.entry_at(position) in entries]
+    for names in [*moves, *reversed(moves)]:
+        if any(timeline.key(name) in files for name in names):
+            files |= {timeline.key(name): timeline.canonical(name) for name in names if replay.path_in_project(name)}
+    return list(files.values())
 
 
 def _only_file(changes: Changes, key: str, timeline: Timeline) -> Changes:

@@ -17,8 +17,8 @@ from pi_lsp.features.files.log.events import (
     SnapshotSource,
     between,
 )
-from pi_lsp.features.files.log.path_patterns import EVERYWHERE, ByPattern
-from pi_lsp.features.files.log.timeline import LoggedResult, Timeline
+from pi_lsp.features.files.log.path_patterns import EVERYWHERE, ByPattern, matching_part
+from pi_lsp.features.files.log.timeline import LoggedResult, Timeline, UnnamedEdit
 from pi_lsp.git.local_checkouts import contains
 from pi_lsp.git.objects import MissingObjectError
 from pi_lsp.git.repository import Revision
@@ -44,6 +44,8 @@ class GitActivity:
         """These are the position and the path or pattern of each change that may have left a file unlike HEAD's."""
         self.stash_of: dict[int, int] = {}
         """This maps the position at which a stash was applied to the position at which it was made."""
+        self.unnamed_edits: list[UnnamedEdit] = []
+        """These commands of git changed files, and it is not known which."""
         self._stashes: list[LoggedResult] = []
         self._actions: ByPattern[LoggedResult] = ByPattern()
         self._actions_on_changes: ByPattern[LoggedResult] = ByPattern()
@@ -64,6 +66,9 @@ class GitActivity:
             return []
         key = self.timeline.key(file)
         found = [*self._changed_by_git.get(key, ()), *self._actions.covering(key)]
+        first = next(iter(self.checkouts.all), None) if self.checkouts else None
+        if first and first.position > BEFORE_THE_SESSION and all(first.position < change for change in changes):
+            found.append(first)  # A shallow clone lacks the commit that the session began with.
         if changes:  # These matter only between a change and its commit.
             commit = self.commit_after(max(changes))
             after, until = min(changes) - 1, commit.position if commit else self.timeline.end
@@ -148,15 +153,42 @@ class GitActivity:
             if stash and isinstance(stash.result, GitAction):
                 self.stash_of[logged.position] = stash.position
                 paths = stash.result.paths
+            elif action.kind is GitActionKind.UNSTASH:
+                self._add_unnamed_edit(logged, action)
         elif action.kind is GitActionKind.STASH and logged.is_sure:
             self._stashes.append(logged)
-        elif action.kind is GitActionKind.REMOVE or action.revision not in ("", "HEAD"):
+        elif action.kind is GitActionKind.STASH:
+            self._stashes.clear()  # It is no longer known which stash has which number.
+        elif action.kind in (GitActionKind.APPLY, GitActionKind.UNKNOWN):
+            self._add_unnamed_edit(logged, action)
+            if any(command.git_verb == "stash" for command in logged.step.commands):
+                self._stashes.clear()
+        elif action.kind in (GitActionKind.REMOVE, GitActionKind.UNTRACK):
             self.changed_by_commands += ((logged.position, path) for path in paths)
+        elif action.kind is GitActionKind.RESTORE and action.revision not in ("", "HEAD"):
+            self.changed_by_commands += ((logged.position, path) for path in paths)
+            self._add_files_of_other_commit(logged, action)
         if action.kind is GitActionKind.SWITCH and not self.lost_commits:
             return
         scopes = self._actions_on_changes if action.kind in _ONLY_FOR_CHANGED_FILES else self._actions
         for key in self._keys(paths):
             scopes.add(key, logged)
+
+    def _add_unnamed_edit(self, logged: LoggedResult, action: GitAction) -> None:
+        self.unnamed_edits.append(UnnamedEdit(logged.position, logged.step.call.command, action.folder))
+
+    def _add_files_of_other_commit(self, logged: LoggedResult, action: GitAction) -> None:
+        """A folder that is restored from another commit also gets the files that only that commit has."""
+        head = self.revision_at(logged.position)
+        if not self.located or not self.checkouts or not head:
+            return
+        if source := self.checkouts.named(action.revision, logged.position):
+            keys = self._keys(action.paths)
+            for file in self.located.changed(head, source):
+                if any(matching_part(key, self.timeline.key(file)) is not None for key in keys):
+                    self.changed_by_commands.append((logged.position, file))
+        else:
+            self._add_unnamed_edit(logged, action)
 
     def _take_stash(self, logged: LoggedResult, action: GitAction) -> LoggedResult | None:
         number = "".join(filter(str.isdecimal, action.revision))[:6]

@@ -38,6 +38,8 @@ class Histories:
         """These are the position and the path or pattern of each change that a command may have made."""
         self.files = dict(timeline.files)
         """This adds the files that commands made to those of the timeline."""
+        self.moves: list[tuple[int, str, str]] = []
+        """These are the position, the old path and the new path of each file that a command moved."""
         self._files_beneath: defaultdict[str, list[str]] = defaultdict(list)
         self._made_folders: set[str] = set()
         self._by_commands: defaultdict[str, list[Event]] = defaultdict(list)
@@ -131,10 +133,13 @@ class Histories:
             if files or "*" in source or not self._is_known(source, position - 1):
                 # The source may be a folder with files that neither the log nor git knows.
                 self._suspect(logged, target, Risk.NAMES_FILE if files else Risk.WRITES)
-            for file in files:
-                self._add_event(self._destination(file, source, target), Copy(position, how, file, position - 1))
+            pairs = [(file, self._destination(file, source, target)) for file in files]
             if not files and self._is_known(source, position - 1):
-                self._add_event(target, Copy(position, how, source, position - 1))
+                pairs = [(source, target)]
+            for old, new in pairs:
+                self._add_event(new, Copy(position, how, old, position - 1))
+                if transfer.removes_sources:
+                    self.moves.append((position, old, new))
             if transfer.removes_sources and self.timeline.key(source) != self.timeline.key(target):
                 self._add_removal(logged, source)
 

@@ -46,6 +46,9 @@ class HistoryBuilder:
         """Git last committed or replaced the file here."""
         self._is_ahead_of_git = False
         """Since then, a rebased commit has changed it."""
+        self._is_untracked = False
+        """It has left the index, so a commit that lacks it does not show that it is gone."""
+        self._was_changed_before_merge = False
         self._stashed: dict[int, bool] = {}
         """For each stash that covered the file, this says whether the session had changed it."""
 
@@ -67,6 +70,9 @@ class HistoryBuilder:
     def _add_checkout(self, checkout: Checkout) -> None:
         source = SnapshotSource.COMMIT if checkout.is_a_commit else SnapshotSource.CHECKOUT
         snapshot = self._git.snapshot(self._file, checkout.revision, checkout.position, source)
+        if snapshot and snapshot.text is None and self._is_untracked:
+            return
+        self._is_untracked = False
         if snapshot and (checkout.is_a_commit or not self._would_lose_work(snapshot)):
             self._add_from_git(snapshot)
         elif not checkout.is_a_commit:
@@ -119,10 +125,18 @@ class HistoryBuilder:
                 self._staged_at = logged.position if logged.is_sure and self._is_dirty(logged.position) else None
         elif kind is GitActionKind.UNSTAGE:
             self._staged_at = None
-        elif kind is GitActionKind.APPLY or (kind is GitActionKind.RESTORE and not logged.is_sure):
-            self._suspect(
-                logged, Risk.MAY_WRITE if action.paths and self._is_dirty(logged.position) else Risk.NAMES_FILE
-            )
+        elif kind is GitActionKind.UNTRACK:
+            self._staged_at = None
+            self._is_untracked = True
+        elif kind is GitActionKind.ADVANCE and not action.follows_a_conflict:
+            self._was_changed_before_merge = self._last_change_since(self._clean_at) is not None
+        elif kind is GitActionKind.APPLY:
+            self._suspect(logged, Risk.NAMES_FILE)
+        elif kind is GitActionKind.UNKNOWN or (kind is GitActionKind.RESTORE and not logged.is_sure):
+            may_differ = action.revision not in ("", "HEAD") or self._last_change_since(self._clean_at)
+            self._suspect(logged, Risk.MAY_WRITE if may_differ else Risk.NAMES_FILE)
+        elif kind is GitActionKind.RESTORE and action.follows_a_conflict and self._was_changed_before_merge:
+            self._suspect(logged, Risk.NAMES_FILE)  # An abort keeps the changes that were there before.
         elif kind is GitActionKind.RESTORE:
             self._restore(logged, action.revision)
         elif kind is GitActionKind.REMOVE:

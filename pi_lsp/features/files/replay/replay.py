@@ -86,7 +86,10 @@ class Replay:
             self.located.close()
 
     def file(self, file: str, position: int) -> ReplayedFile:
-        return _FileReplay(self, file, position).result()
+        found = _FileReplay(self, file, position).result()
+        if any(started <= position for started in self.timeline.background_writes.covering(self.timeline.key(file))):
+            return found._replace(certainty=least_certain(found.certainty, Certainty.INFERRED))
+        return found
 
     def path_in_project(self, file: str) -> str | None:
         """Return the path from the repository root (or else the session's folder), or None outside it or in `.git`."""
