@@ -262,6 +262,13 @@ def test_a_commit_that_was_rebased_later_brings_no_later_work(repo, tmp_path):
     assert (replayed, made["commit"]) == (work.states[work.leaf][0], start)
 
 
+def test_a_commit_after_the_session_is_not_taken_for_a_formatters_work(repo, tmp_path):
+    work = carry_out(repo, [A2, "./none --write .", "git commit -qam X"])
+    repo.commit({"b.txt": "later\n"}, START_MS + HOUR // 2)
+    for entry, (files, _) in work.states.items():
+        assert fork_at(work, entry, tmp_path)[1] == files
+
+
 def test_an_amended_commit_counts_from_the_amend(repo, tmp_path):
     work = carry_out(repo, [A2, COMMIT, NEW, "git add -A && git commit -q --amend --no-edit"])
     for entry, (files, _) in work.states.items():
