@@ -13,6 +13,9 @@ silenced     The announced cases, in logs rewritten as if every commit had been 
 uncommitted  The log ends before the call, and the clone has only the commit's parent and its history. Nothing of the
              truth can be read here, so what a formatter or a script did is lost, and the answer should say so.
 
+A commit need not hold all that was on disk. So the misses that are on the right base, and differ only in files that
+the commit did not change, are also counted apart: git cannot tell whether they are wrong.
+
 A `recorded` file is wrong if it differs from the commit, among the files that the commit changed.
 """
 
@@ -64,6 +67,7 @@ class Outcome(NamedTuple):
     says_incomplete: bool = False
     recorded: int = 0
     wrongly_recorded: int = 0
+    differs_only_elsewhere: bool = False
 
 
 def main() -> None:
@@ -153,9 +157,14 @@ def try_case(program: str, clone: Path, case: Case, kind: str) -> Outcome:
         wrong = differences(worktree, case.commit.hash)
         changed = git(clone, "diff-tree", "-r", "--name-only", case.commit.parent, case.commit.hash)
         recorded = {file["file"] for file in answer["files"] if file["status"] == "recorded"}.intersection(changed)
-        has_warned = bool(answer.get("incomplete"))
+        has_right_base = answer["commit"] == case.commit.parent
         return Outcome(
-            wrong, answer["commit"] == case.commit.parent, has_warned, len(recorded), len(recorded & {*wrong})
+            wrong,
+            has_right_base,
+            says_incomplete=bool(answer.get("incomplete")),
+            recorded=len(recorded),
+            wrongly_recorded=len(recorded & {*wrong}),
+            differs_only_elsewhere=has_right_base and {*wrong}.isdisjoint(changed),
         )
 
 
@@ -217,6 +226,8 @@ def print_scores(title: str, outcomes: list[Outcome]) -> None:
     print(
         f"{title}: {len(exact)} of {len(outcomes)} exact, {sum(one.has_right_base for one in outcomes)} on its parent"
     )
+    elsewhere = sum(one.differs_only_elsewhere for one in misses)
+    print(f"  differ only in files that the commit did not change: {elsewhere} of the {len(misses)} misses")
     warned = [sum(one.says_incomplete for one in group) for group in (misses, exact)]
     print(f"  called incomplete: {warned[0]} of the {len(misses)} misses, and {warned[1]} of the exact")
     wrong, recorded = sum(one.wrongly_recorded for one in outcomes), sum(one.recorded for one in outcomes)
