@@ -263,7 +263,7 @@ def test_a_commit_that_was_rebased_later_brings_no_later_work(repo, tmp_path):
 
 
 def test_a_commit_after_the_session_is_not_taken_for_a_formatters_work(repo, tmp_path):
-    work = carry_out(repo, [A2, "./none --write .", "git commit -qam X"])
+    work = carry_out(repo, [A2, "./none --write .", "git add a.txt && git commit -qm X"])
     repo.commit({"b.txt": "later\n"}, START_MS + HOUR // 2)
     for entry, (files, _) in work.states.items():
         assert fork_at(work, entry, tmp_path)[1] == files
