@@ -309,10 +309,11 @@ class _FileReplay:
     def _came_after_a_commit(self, conflict: Event) -> bool:
         """Check whether the session made a commit without the change, and the file could still change after that."""
         then = self._replay.checkouts.at(conflict.position - 1) if self._replay.checkouts else None
-        if then is None or not then.is_a_commit or then.position <= self._position:
+        if then is None or not then.is_a_commit:
             return False
-        is_after_the_session = conflict.position > self._replay.timeline.end
-        return is_after_the_session or self._risk(then.position, conflict.position) >= Risk.USER_TURN
+        if conflict.position > self._replay.timeline.end:  # The user had time once the session had ended.
+            return self._risk(then.position, self._position) <= Risk.USER_TURN
+        return then.position > self._position and self._risk(then.position, conflict.position) >= Risk.USER_TURN
 
     def _is_left_to_later(self, origin: Snapshot, conflict: Event, risk: Risk) -> bool:
         """Break a tie in which git took part, unless a program ran since the last commit."""
