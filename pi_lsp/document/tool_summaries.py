@@ -112,7 +112,8 @@ class ToolSummaries:
         """Return True if the outcome is at the end of the output, as after a failure or a test run but not `cat`."""
         if not command:
             return False
-        return message.status is Status.ERROR or may_run_checks(commands_in(command), self.checkers)
+        commands = [one for one in commands_in(command) if not one.git_verb]  # a commit's hash comes first
+        return message.status is Status.ERROR or may_run_checks(commands, self.checkers)
 
     def verdict(self, message: Message, command: str) -> str:
         """Return the line of the output that says how a check went, or an empty string."""

@@ -342,7 +342,7 @@ class TestOneWindow:
         self.stored(code, build.chat("thanks"))
         code.palette("Pi: Open Session")
         code.choose("Words from", "grind", "grind the corn")
-        reader = code.page_with("1 hidden failure")
+        reader = code.page_with("1 still failing")
         reader.locator("main").press("n")  # its passage is not loaded yet
         expect(reader.locator(".call.failed .reason")).to_have_text(failed)
         expect(reader.locator(".call.failed").get_by_text("Retry with the files as they were")).to_be_in_viewport()

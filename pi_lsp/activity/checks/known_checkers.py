@@ -44,8 +44,7 @@ BUILT_IN = (
     Checker(
         "pytest",
         r"pytest|py\.test|tox|nox",
-        fails=rf"(?:=++ )?(?:\d++ \w++, )*{_SOME} (?:failed|errors?)(?>(?:, \d++ \w++)*)"
-        r"(?: in \d| =|(?<!error)(?<!errors)$)"
+        fails=rf"(?:=++ )?(?:\d++ \w++, )*{_SOME} (?:failed|errors?)(?>(?:, \d++ \w++)*)(?: in \d| =|$)"
         r"|!++ Interrupted: \d++ errors?",
         faults=r"(?:FAILED|ERROR) \S+\.py\b|\S+::\S++ (?:FAILED|ERROR)\b"
         r"|=++ (?:FAILURES|ERRORS) =|ERROR: (?:file or directory )?not found: ",
