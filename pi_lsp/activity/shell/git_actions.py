@@ -133,7 +133,8 @@ def git_actions_of(command: Command, cwd: str) -> list[GitAction]:
         return []
     arguments = _Arguments(command, cwd)
     if arguments.has("-p", "--patch"):  # A person or a script chooses the hunks.
-        return [] if arguments.verb in ("add", "commit", "reset") else [arguments.action(GitActionKind.APPLY)]
+        leaves_files_alone = arguments.verb in ("add", "commit", "reset", "merge-file")  # The last one only prints.
+        return [] if leaves_files_alone else [arguments.action(GitActionKind.APPLY)]
     return list(read(arguments))
 
 
@@ -222,6 +223,11 @@ def _advance(arguments: _Arguments) -> Iterator[GitAction]:
         yield advance._replace(follows_a_conflict=arguments.has("--continue", "--skip"))
 
 
+def _merge_file(arguments: _Arguments) -> Iterator[GitAction]:
+    if not arguments.has("--stdout") and (paths := arguments.operands(("-L",))):
+        yield arguments.action(GitActionKind.RESTORE, paths[:1], "?")
+
+
 def _remove(arguments: _Arguments) -> Iterator[GitAction]:
     if arguments.has("--cached") and (paths := [*arguments.operands(), *arguments.after_dashes]):
         yield arguments.action(GitActionKind.UNTRACK, paths)
@@ -258,6 +264,7 @@ _READERS: dict[str, Callable[[_Arguments], Iterator[GitAction]]] = {
     "stash": _stash,
     "add": _add,
     "rm": _remove,
+    "merge-file": _merge_file,
     "commit": _commit,
     "clean": _clean,
     "apply": _apply,

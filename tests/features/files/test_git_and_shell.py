@@ -102,6 +102,7 @@ STORIES = {
     "a soft reset": [A2, "git commit -am Loud", "git reset --soft HEAD~1", NEW, COMMIT],
     "a commit by hand": ["git switch -qc topic", A2, f"user: {COMMIT}", NEW, "user: true"],
     "a switch by hand": ["git switch -qc topic", A2, COMMIT, "user: git switch -q main", NEW, COMMIT],
+    "a merge outside the project": [A2, "cp a.txt ../x && git merge-file ../x b.txt b.txt"],
     "a revert": [A2, "git commit -qam X && git revert --no-edit HEAD"],
     "a file that is no longer tracked": [NEW, COMMIT, "git rm -q --cached new.txt b.txt; git commit -qm Untrack"],
     "a program's work": ["sh -c 'date > made.txt' && " + COMMIT, A2],

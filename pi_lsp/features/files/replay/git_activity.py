@@ -187,7 +187,7 @@ class GitActivity:
             for file in self.located.changed(head, source):
                 if any(matching_part(key, self.timeline.key(file)) is not None for key in keys):
                     self.changed_by_commands.append((logged.position, file))
-        else:
+        elif any(self.located.files_beneath(head, path) for path in action.paths):
             self._add_unnamed_edit(logged, action)
 
     def _take_stash(self, logged: LoggedResult, action: GitAction) -> LoggedResult | None:
