@@ -72,8 +72,10 @@ def explain_rejection(session: Session, reply: Entry) -> Rejection | None:
 
 def was_repaired(session: Session, reply: Entry) -> bool:
     """Check whether the reply was rejected in the session that this one was forked from, and no cause is left."""
-    is_copied = bool(session.head.parent_session) and (session.message(reply).time or 0) < (session.head.created or 0)
-    return is_copied and _is_rejection(session, reply) and not find_causes(session, reply)
+    if not session.head.parent_session or not _is_rejection(session, reply):
+        return False
+    forked = session.format.provenance(session.source, session.head).written
+    return (session.message(reply).time or 0) < (forked or 0) and not find_causes(session, reply)
 
 
 def flaws_to_repair(session: Session, entry: Entry, context: Context) -> list[Flaw]:

@@ -122,6 +122,8 @@ def test_the_cause_is_named_left_out_of_retries_and_repaired(name, sessions):
     assert set(problems(forced["path"])) == {(line, code)} and forced["repairs"] == []
 
     made = repaired(source)
+    old_errors = [one for one in data("review", made["path"])["findings"] if one["kind"] == "provider-error"]
+    assert [(one["state"], one["retry"]) for one in old_errors] == [("unknown", None)] * 2
     assert {repair["line"] for repair in made["repairs"]} == {line} and source.read_bytes() == before
     assert {record["id"] for record in records(source)[1:]} <= {record["id"] for record in records(made["path"])}
     assert Path(made["path"]).read_bytes().endswith(b"".join(build.lines[-2:]))

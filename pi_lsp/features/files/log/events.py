@@ -131,7 +131,6 @@ class UnrecordedStep(NamedTuple):
 
     position: int
     text: str
-    is_a_command: bool = True
 
 
 class Suspicion(NamedTuple):

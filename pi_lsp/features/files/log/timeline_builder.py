@@ -118,7 +118,7 @@ class _Builder:
             self._timeline.unnamed_edits.append(UnnamedEdit(self._timeline.end, step.call.name, step.cwd))
 
     def _add_tool(self, name: str, file: str = "") -> None:
-        step = UnrecordedStep(self._next_position(), name, is_a_command=False)
+        step = UnrecordedStep(self._next_position(), name)
         self._timeline.other_tools.append(step)
         self._timeline.not_replayed.append(step)
         self._timeline.risks[Risk.RUNS_PROGRAM].append(step.position)
