@@ -112,6 +112,11 @@ def _subject(command: Command) -> str:
         if option := _MESSAGE_OPTION.fullmatch(word):
             message = option[1] or following
             break
+    return subject_in(message)
+
+
+def subject_in(message: str) -> str:
+    """Return the first paragraph of a commit's message on one line, as git shows it."""
     return " ".join(line.strip() for line in message.strip().partition("\n\n")[0].split("\n"))
 
 

@@ -41,7 +41,7 @@ def goal_of(command: Command) -> str:
         return UNSTASH if verb in ("pop", "apply") else STASH
     count = 2 if _TAKES_TWO_WORDS.match(command.text) else 1
     words = (file_name(word) for word in operands[:count] if _WORD_OF_A_GOAL.fullmatch(word))
-    return " ".join(["run", command.name.rstrip("0123456789.") or command.name, *words])
+    return " ".join(["run", command.name_without_version, *words])
 
 
 def is_work(goal: str) -> bool:

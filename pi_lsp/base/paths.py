@@ -107,6 +107,11 @@ def _path_in_url(url: str, on_windows: bool) -> str:
     return f"\\\\{host}\\{rest}" if on_windows and host not in ("", "localhost") else slash + rest
 
 
+def folders_and_path(path: str) -> list[str]:
+    """Return each folder that the path leads through, and then the path itself. Either slash separates names."""
+    return [*(path[:at] for at, character in enumerate(path) if character in "/\\"), path]
+
+
 def is_temporary(path: str) -> bool:
     """Check whether the path lies where any system keeps temporary files."""
     return bool(_TEMPORARY.match(path))

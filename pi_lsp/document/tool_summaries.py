@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import islice
 
 from pi_lsp.activity.checks.checkers import Checkers, checkers_with
-from pi_lsp.activity.checks.checks import checks_of, may_run_checks
+from pi_lsp.activity.checks.checks import checks_of, may_run_checks, verdict_of
 from pi_lsp.activity.shell.endings import endings_of
 from pi_lsp.activity.shell.following import commands_in
 from pi_lsp.base.escapes import strip_escapes
@@ -118,9 +118,8 @@ class ToolSummaries:
     def verdict(self, message: Message, command: str) -> str:
         """Return the line of the output that says how a check went, or an empty string."""
         ended = endings_of(commands_in(command), message.output, exit_ok=message.status is not Status.ERROR)
-        quoted = [check for check in checks_of(ended, "/", self.checkers).values() if check.lines]
-        failed = [check for check in quoted if check.passed is False]
-        return words.one_line((failed or quoted)[-1].lines[-1]) if quoted else ""
+        lines = verdict_of(checks_of(ended, "/", self.checkers).values())
+        return words.one_line(lines[-1]) if lines else ""
 
     def _rule_named(self, tool: str) -> Json:
         """Find the tool's rule. The lower-case name is tried too, since another agent's `Read` is Pi's `read`."""

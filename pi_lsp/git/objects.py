@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from pi_lsp.activity.commits import subject_in
 from pi_lsp.git.repository import GitDialogue, Repository, Revision, can_be_named
 
 _FOLDER, _SUBMODULE = b"40000", b"160000"
@@ -153,7 +154,7 @@ def _parse_commit(name: str, content: bytes) -> Revision:
     header, _, message = content.decode("utf-8", "replace").partition("\n\n")
     fields = [row.partition(" ")[::2] for row in header.split("\n")]
     parents = tuple(value for key, value in fields if key == "parent")
-    subject = " ".join(row.strip() for row in message.strip().partition("\n\n")[0].split("\n"))
+    subject = subject_in(message)
     people = dict(fields)
     return Revision(name, _time_in(people.get("author", "")), parents, subject, _time_in(people.get("committer", "")))
 

@@ -1,6 +1,6 @@
 """Finds the checks among a call's commands, and reads the result of each."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, groupby
 from typing import NamedTuple
 
@@ -56,6 +56,13 @@ def checks_of(
             section = Section(endings, ended.sections[number], printers, is_shared=bool(sharing))
             checks |= _Results(section, runs, checkers).checks(has_whole_output=sharing is None)
     return checks
+
+
+def verdict_of(checks: Iterable[Check]) -> tuple[str, ...]:
+    """Return the lines that report the result of a call's checks: those of the last that failed, or of the last."""
+    quoted = [check for check in checks if check.lines]
+    failed = [check for check in quoted if check.passed is False]
+    return (failed or quoted)[-1].lines if quoted else ()
 
 
 def _prints_old_text(command: Command, written: set[str]) -> bool:

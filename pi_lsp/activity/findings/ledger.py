@@ -33,6 +33,9 @@ class ResolutionState(StrEnum):
     HARMLESS = "minor"
 
 
+OPEN_STATES = (ResolutionState.STILL_FAILING, ResolutionState.UNKNOWN)
+
+
 class Answer(NamedTuple):
     """What became of one failure. `position` is that of its fix, or of what may have been one."""
 

@@ -8,7 +8,7 @@ from pi_lsp.activity.checks.checks import Check
 from pi_lsp.activity.failures import Cause
 from pi_lsp.activity.findings.ending import unfinished_work
 from pi_lsp.activity.findings.findings import Finding, Findings
-from pi_lsp.activity.findings.ledger import Answer, Ledger, ResolutionState
+from pi_lsp.activity.findings.ledger import OPEN_STATES, Answer, Ledger, ResolutionState
 from pi_lsp.activity.findings.loops import call_signature, have_same_outcome
 from pi_lsp.activity.findings.outcomes import FindingKind
 from pi_lsp.activity.findings.runs import NEVER, first_after, last_runs
@@ -90,7 +90,7 @@ class BranchResolver:
                 *(one.scope for one in outcome.failed_checks),
                 *(one.goals for one in outcome.failures if one.goals),
             )
-            is_open = state in (ResolutionState.STILL_FAILING, ResolutionState.UNKNOWN)
+            is_open = state in OPEN_STATES
             is_named = what or finding.kind is FindingKind.PROVIDER_ERROR
             groups.setdefault((state, what) if is_open and is_named else finding, []).append(resolution)
         return list(groups.values())

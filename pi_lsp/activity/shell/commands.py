@@ -79,6 +79,11 @@ class Command(NamedTuple):
         return self.words[0]
 
     @property
+    def name_without_version(self) -> str:
+        """Return `python` for `python3.12`."""
+        return self.name.rstrip("0123456789.") or self.name
+
+    @property
     def text(self) -> str:
         return " ".join(self.words)
 

@@ -83,6 +83,10 @@ class GitAction(NamedTuple):
     """It continues or aborts a merge, a rebase or the like."""
 
     @property
+    def puts_files_back(self) -> bool:
+        return self.kind in (GitActionKind.RESTORE, GitActionKind.STASH, GitActionKind.UNSTASH)
+
+    @property
     def moves_head(self) -> bool:
         if self.kind in (GitActionKind.SWITCH, GitActionKind.RESET):
             return bool(self.revision)

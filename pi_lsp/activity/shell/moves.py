@@ -5,10 +5,8 @@ from typing import NamedTuple
 
 from pi_lsp.activity.file_events import FileEvent, FileEventKind, Method
 from pi_lsp.activity.shell.commands import Command
-from pi_lsp.activity.shell.git_actions import GitActionKind, git_actions_of
+from pi_lsp.activity.shell.git_actions import git_actions_of
 from pi_lsp.base.paths import file_name, resolve_path
-
-_RESTORES = (GitActionKind.RESTORE, GitActionKind.STASH, GitActionKind.UNSTASH)
 
 
 class Transfer(NamedTuple):
@@ -33,7 +31,7 @@ def moves_of(command: Command, cwd: str) -> Iterator[FileEvent]:
     elif (transfer := transfer_of(command, cwd)) and transfer.removes_sources:
         yield from _moves(transfer)
     for action in git_actions_of(command, cwd):
-        if action.kind in _RESTORES:
+        if action.puts_files_back:
             yield from (FileEvent(FileEventKind.PERHAPS_CHANGED, path, Method.GIT) for path in action.paths or ["*"])
 
 

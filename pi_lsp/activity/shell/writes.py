@@ -114,7 +114,7 @@ def _prints_its_text(command: Command) -> bool:
 def _by_arguments(command: Command) -> Iterator[FileEvent]:
     if command.name == "find" and "-exec" in command.words[:-1]:
         command = command._replace(words=command.words[command.words.index("-exec") + 1 :])
-    name = command.name.rstrip("0123456789.") or command.name  # python3.12 counts as python
+    name = command.name_without_version
     arguments = command.words[1:]
     operands = [word.rpartition("=")[2] if word.startswith("--") else word for word in arguments]
     operands = [word for word in operands if word and not word.startswith("-")]

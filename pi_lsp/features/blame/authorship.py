@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from pi_lsp.activity.edits.line_hashes import hash_of
 from pi_lsp.activity.file_events import FileEventKind
-from pi_lsp.base.paths import is_inside_folder, path_key
+from pi_lsp.base.paths import folders_and_path, is_inside_folder, path_key
 from pi_lsp.features.blame.file_actions import Action, FileAction, newest_first
 from pi_lsp.features.blame.origins import DAY_SECONDS, LineOrigin
 from pi_lsp.features.blame.subject import BlamedFile
@@ -160,7 +160,8 @@ class _Judge:
         loose = []
         for edit in adding:
             fits = edit.text.fits(self._text, line)
-            loose += [edit] * fits.is_loose
+            if fits.is_loose:
+                loose.append(edit)
             for row, fit in fits.by_row.items():
                 fits_by_row.setdefault(row, {})[edit] = fit
 
@@ -195,9 +196,10 @@ class _Judge:
         line, origin = self._text.hash_at(index), self._subject.origins[index]
         writers: list[FileAction] = []
         for edit in sorted(fits, key=self._order.__getitem__, reverse=True):
-            only_kept_it = edit.replaces_all and self._only_kept(edit, line, origin, writers)
-            if not only_kept_it and self._is_in_time(edit, index, fits[edit]):
-                writers += [edit] * self._wrote(edit, line, origin, fits[edit])
+            if edit.replaces_all and self._only_kept(edit, line, origin, writers):
+                continue
+            if self._is_in_time(edit, index, fits[edit]) and self._wrote(edit, line, origin, fits[edit]):
+                writers.append(edit)
         return writers[::-1]
 
     def _is_in_time(self, edit: FileAction, index: int, fit: int) -> bool:
@@ -286,9 +288,7 @@ class _Judge:
 
     def _next_deletion(self, edit: FileAction) -> float:
         """Return when a session next deleted the edit's own copy of the file, which other checkouts do not affect."""
-        path = path_key(edit.event.path)
-        ends = [at for at, character in enumerate(path) if character in "/\\"]
-        times = (self._deletion_times.get(path[:end], []) for end in (*ends, len(path)))
+        times = (self._deletion_times.get(path, []) for path in folders_and_path(path_key(edit.event.path)))
         return min((time for own in times for time in own[bisect_right(own, edit.time or 0) :][:1]), default=inf)
 
     def _only_kept(self, write: FileAction, line: int, origin: LineOrigin, earlier: list[FileAction]) -> bool:

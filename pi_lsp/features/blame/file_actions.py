@@ -11,7 +11,7 @@ from pi_lsp.activity.edits.line_hashes import hash_of, hashes_of, packed, unpack
 from pi_lsp.activity.edits.line_match import EditText, FileText
 from pi_lsp.activity.file_events import FileEventKind, Method
 from pi_lsp.activity.step import Place, Step
-from pi_lsp.base.paths import file_name
+from pi_lsp.base.paths import file_name, folders_and_path
 from pi_lsp.family.copies import EntryIdentity, Lineages
 from pi_lsp.git.placement import Placement, SessionTraces
 from pi_lsp.git.seen_text import SeenText, Touch, seen_in_edit, seen_in_read
@@ -117,8 +117,7 @@ class BlamedLog:
 
     def _facts_about(self, path: str) -> list[Fact[FileFact]]:
         """Return the facts about the file and the folders that it is in, up to the last time that it was written."""
-        folders = [path[:at] for at, character in enumerate(path) if character in "/\\"]
-        positions = sorted(at for one in (*folders, path) for at in self._fact_positions.get(one, ()))
+        positions = sorted(at for one in folders_and_path(path) for at in self._fact_positions.get(one, ()))
         facts = list(map(self.facts.of(FileFact).__getitem__, positions))
         while facts and facts[-1].value.event.kind is not FileEventKind.WRITTEN:
             facts.pop()

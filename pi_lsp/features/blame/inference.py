@@ -156,7 +156,9 @@ def _from_other_files(subject: BlamedFile, clues: Clues) -> Iterator[tuple[int, 
         size = text.sizes[line]
         for edit in filter(sources.__contains__, clues.edits_adding(line)):
             by_row = edit.text.fits(text, line).by_row
-            fits = {text.indexes[row]: fit for row, fit in by_row.items()} or dict.fromkeys(indexes[: bool(size)], 0)
+            fits = {text.indexes[row]: fit for row, fit in by_row.items()}
+            if size and not fits:
+                fits = {indexes[0]: 0}
             for index, fit in fits.items():
                 origin = subject.origins.get(index)
                 if origin is None or not origin.follows(edit.time):

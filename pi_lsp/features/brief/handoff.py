@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from pi_lsp.activity.checks.checkers import Checkers
-from pi_lsp.activity.checks.checks import Check
+from pi_lsp.activity.checks.checks import Check, verdict_of
 from pi_lsp.activity.checks.scopes import scope_of
 from pi_lsp.activity.edits.edits import edits_in
 from pi_lsp.activity.findings.findings import Findings
@@ -30,10 +30,7 @@ class CheckCall(NamedTuple):
 
     @property
     def verdict(self) -> list[str]:
-        """Return the lines that report the result. A failure wins."""
-        quoted = [check for check in self.checks if check.lines]
-        failed = [check for check in quoted if check.passed is False]
-        return list((failed or quoted)[-1].lines) if quoted else []
+        return list(verdict_of(self.checks))
 
 
 class Handoff(NamedTuple):

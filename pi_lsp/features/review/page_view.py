@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from pi_lsp.activity.findings.findings import Finding
-from pi_lsp.activity.findings.ledger import ResolutionState
+from pi_lsp.activity.findings.ledger import OPEN_STATES, ResolutionState
 from pi_lsp.activity.findings.retry_points import Retry
 from pi_lsp.document import choices
 from pi_lsp.document.blocks import (
@@ -26,7 +26,6 @@ from pi_lsp.features.review.facts import ReviewFacts
 from pi_lsp.features.review.view import (
     FINDINGS_PER_SECTION,
     LAST_RUNS,
-    OPEN_STATES,
     fixed_by,
     group_by_fix,
     heading_of,

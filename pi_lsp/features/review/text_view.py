@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from pi_lsp.activity.findings.findings import Finding
-from pi_lsp.activity.findings.ledger import ResolutionState
+from pi_lsp.activity.findings.ledger import OPEN_STATES, ResolutionState
 from pi_lsp.activity.findings.resolutions import Resolution
 from pi_lsp.activity.findings.retry_points import Retry
 from pi_lsp.base.quoting import quoted
@@ -24,7 +24,6 @@ from pi_lsp.features.review.view import (
     BRIEF_SUBJECT_CHARS,
     FINDINGS_PER_SECTION,
     LAST_RUNS,
-    OPEN_STATES,
     fixed_by,
     group_by_fix,
     heading_of,
@@ -52,13 +51,10 @@ class ReviewText:
         facts = self._facts
         failing, unknown = map(facts.in_state, OPEN_STATES)
         fixed, harmless = facts.fixed, facts.harmless
-        lead = (
-            f"{len(failing):,} still failing"
-            if failing
-            else "Nothing is known to be failing"
-            if unknown
-            else "Nothing is still failing"
-        )
+        if failing:
+            lead = f"{len(failing):,} still failing"
+        else:
+            lead = "Nothing is known to be failing" if unknown else "Nothing is still failing"
         counts = (unknown and f"{len(unknown):,} not known", fixed and f"{len(fixed):,} fixed later")
         yield line(words.joined(lead, *counts, harmless and f"{sum(map(len, harmless.values())):,} harmless"))
         yield from unfinished_line(facts)

@@ -33,7 +33,6 @@ from pi_lsp.session.fork import RepairOffer
 FINDINGS_PER_SECTION = 20
 BRIEF_SUBJECT_CHARS = 60
 LAST_RUNS = "Last result of each check"
-OPEN_STATES = (ResolutionState.STILL_FAILING, ResolutionState.UNKNOWN)
 
 _COMMAND_CHARS = 80
 _EARLIER_FAILURES_NAMED = 6
@@ -119,11 +118,12 @@ def remarks_on(facts: ReviewFacts, problem: Sequence[Resolution]) -> Iterator[li
 
 def last_run_rows(facts: ReviewFacts, runs: Sequence[LastRun]) -> Iterator[Block]:
     session = facts.session
+    own_folder = place_of(".", session.head.cwd)
     for entry, check, state in runs:
-        folder = relative_path(check.scope.folder, place_of(".", session.head.cwd))
+        folder = relative_path(check.scope.folder, own_folder)
         edits = facts.edits_since(entry)
         notes = words.joined(
-            folder != place_of(".", session.head.cwd) and f"in {words.gist(folder, BRIEF_SUBJECT_CHARS)}",
+            folder != own_folder and f"in {words.gist(folder, BRIEF_SUBJECT_CHARS)}",
             check.scope.tool.startswith("run git ") and "its hooks",
             state is ResolutionState.UNKNOWN and "perhaps fixed since",
             edits and f"{words.count(edits, 'edit')} since",

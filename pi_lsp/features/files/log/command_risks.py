@@ -65,8 +65,7 @@ def names_all_it_writes(command: Command) -> bool:
 
 
 def lets_git_write(result: Result) -> bool:
-    restores = (GitActionKind.RESTORE, GitActionKind.STASH, GitActionKind.UNSTASH)
-    return isinstance(result, GitAction) and result.kind in restores
+    return isinstance(result, GitAction) and result.puts_files_back
 
 
 def _changes_packages(command: Command) -> bool:
