@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
+from pi_lsp.audience import command_name
 from pi_lsp.errors import NotFoundError
 from pi_lsp.formats.opening import open_log
 from pi_lsp.session import Session
@@ -73,8 +74,9 @@ def resolve(
     if path := (subagents() if subagents else Subagents(store, listing)).file_of(name):
         return path
     if name.startswith(RECORD_ID_PREFIX):
-        raise NotFoundError(f"No subagent has the id {name}.", "`family` on the session that launched it lists them.")
+        raise NotFoundError(f"No subagent has the id {name}.", f"{command_name('family')} on its launcher lists them.")
     raise NotFoundError(
         f"No session matches '{name}' among the {len(listing.sessions)} found.",
-        "Look it up with `find` and words of a prompt, or give its path. `doctor` lists the folders searched.",
+        f"Look it up with {command_name('find')} and words of a prompt, or give its path. "
+        f"{command_name('doctor')} lists the folders searched.",
     )

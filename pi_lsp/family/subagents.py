@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from pi_lsp.audience import command_name
 from pi_lsp.base.long_text import shorten
 from pi_lsp.base.paths import file_name
 from pi_lsp.base.source import find_bytes
@@ -114,7 +115,8 @@ class Subagents:
             return subagent.card.path
         facts = subagent.facts
         why = "its session file is gone" if facts.runs_pi else f"its engine, {facts.engine}, writes no session"
-        raise NotFoundError(f"Subagent {name} is known, but {why}.", "`result` shows what its launcher recorded.")
+        next_step = f"{command_name('result')} shows what its launcher recorded."
+        raise NotFoundError(f"Subagent {name} is known, but {why}.", next_step)
 
     def parent_of(self, subagent: Subagent) -> "Subagent | Card | None":
         facts = subagent.facts

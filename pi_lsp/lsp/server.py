@@ -11,6 +11,7 @@ from typing import BinaryIO, NoReturn, cast
 
 from lsprotocol import types
 
+from pi_lsp.audience import speaking_to
 from pi_lsp.base.cancellation import termination_signals
 from pi_lsp.base.garbage_collector import collect_rarely
 from pi_lsp.base.processes import is_running
@@ -62,7 +63,8 @@ def serve(store: Store) -> NoReturn:
     protocol_stream = sys.stdout.buffer
     sys.stdout = sys.stderr
     try:
-        server.start_io(stdout=cast(BinaryIO, _SurrogateFilter(protocol_stream)))
+        with speaking_to("editor"):
+            server.start_io(stdout=cast(BinaryIO, _SurrogateFilter(protocol_stream)))
     finally:
         for number in termination_signals():
             signal.signal(number, signal.SIG_IGN)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
+from pi_lsp.audience import command_name
 from pi_lsp.base.paths import is_inside_folder, is_same_file
 from pi_lsp.errors import UsageError
 from pi_lsp.family.names import resolve_reference, shortest_name
@@ -76,7 +77,7 @@ class Caller:
     def warn_about(self, problems: Sequence[Problem]) -> None:
         self.warnings += [text for text in map(str, problems[:_MAX_PROBLEM_WARNINGS]) if text not in self.warnings]
         if (more := len(problems) - _MAX_PROBLEM_WARNINGS) > 0:
-            self.warnings.append(f"{more} more problems; `pi-lsp check` lists them all")
+            self.warnings.append(f"{more} more problems; {command_name('check')} lists them all")
 
     def progress(self, text: str) -> None:
         """Report the progress of slow work to the request's listener. A front end may override this."""

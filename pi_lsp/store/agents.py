@@ -4,6 +4,7 @@ import os
 from collections.abc import Container, Iterable, Sequence
 from typing import NamedTuple
 
+from pi_lsp.audience import worded
 from pi_lsp.errors import UsageError
 from pi_lsp.formats.agents import AGENTS, Agent, agent_named
 from pi_lsp.store.cards import Card
@@ -55,7 +56,12 @@ def turn_on_command(agents: Iterable[Agent]) -> str:
 
 
 def how_to_turn_on(agents: Sequence[Agent]) -> str:
-    return f"Turn {'it' if len(agents) == 1 else 'them'} on with `{turn_on_command(agents)}`."
+    them = "it" if len(agents) == 1 else "them"
+    return worded(
+        terminal=f"Turn {them} on with `{turn_on_command(agents)}`.",
+        editor=f'Turn {them} on with "Turn Other Agents On or Off", or with `agents` in the settings.',
+        agent=f"The user can turn {them} on with `{turn_on_command(agents)}`.",
+    )
 
 
 def notice_of_skipped_logs(logs: Sequence[Card]) -> str:

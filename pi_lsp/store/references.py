@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from pi_lsp.audience import command_name
 from pi_lsp.base.long_text import shorten
 from pi_lsp.base.paths import file_stem, path_key
 from pi_lsp.errors import AmbiguousError, NotFoundError, UsageError
@@ -111,11 +112,12 @@ def _last_session(listing: Listing, project: Project) -> Card:
     if any(map(project.holds, listing.sessions)):
         raise NotFoundError(
             f"`{LAST}` skips subagents and automated runs, and {project.folder} has no other session.",
-            listing.skipped_logs_notice() or "Choose a session from `find`.",
+            listing.skipped_logs_notice() or f"Choose a session from {command_name('find')}.",
         )
     raise NotFoundError(
         f"`{LAST}` is the newest session of this project, and {project.folder} has none.",
-        listing.skipped_logs_notice() or "Run this in the project's folder, or choose a session from `find`.",
+        listing.skipped_logs_notice()
+        or f"Run this in the project's folder, or choose a session from {command_name('find')}.",
     )
 
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from pi_lsp.audience import worded
 from pi_lsp.base.paths import with_capital_drive
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.errors import NotFoundError
@@ -50,7 +51,10 @@ def find_roots(
 def _named_roots(session_dir: str) -> list[Root]:
     folder = absolute(session_dir)
     if not os.path.isdir(folder):
-        raise NotFoundError(f"The session folder {folder} does not exist.", "Correct --session-dir, or leave it out.")
+        next_step = worded(
+            terminal="Correct --session-dir, or leave it out.", editor="Correct the setting, or clear it."
+        )
+        raise NotFoundError(f"The session folder {folder} does not exist.", next_step)
     parent, name = os.path.split(folder)
     subagents = [Root(SUBAGENT, os.path.join(parent, "subagents"))] if name == "sessions" else []
     return [Root("live", folder), *subagents]

@@ -3,6 +3,7 @@
 import threading
 from typing import NamedTuple
 
+from pi_lsp.audience import command_name
 from pi_lsp.base.byte_order_mark import MARK_BYTES
 from pi_lsp.base.cancellation import shared_work
 from pi_lsp.base.prefix import Prefix
@@ -66,5 +67,5 @@ def not_a_session(path: str) -> PiLspError:
     others = " or ".join(agent.title for agent in OTHER_AGENTS)
     return PiLspError(
         f"{path} is not a Pi session, nor a log of {others}: it has no session header followed by entries.",
-        "Choose a file from Pi's sessions folder; `pi-lsp find` lists them.",
+        f"Choose a file from Pi's sessions folder; {command_name('find')} lists them.",
     )

@@ -4,6 +4,7 @@ import os
 import time
 from typing import TYPE_CHECKING, Annotated, NamedTuple
 
+from pi_lsp.audience import worded
 from pi_lsp.base.quoting import quoted
 from pi_lsp.base.values import Json
 from pi_lsp.document import choices, words
@@ -106,7 +107,8 @@ def run(caller: Caller, params: CheckParams) -> "Diagnosis | Secrets":
 
         return find_secrets(caller, params.session, params)
     if describe_filters(params):
-        raise UsageError("Only a check for secrets takes filters.", "Add --secrets, or drop the filter.")
+        next_step = worded(terminal="Add --secrets, or drop the filter.", editor="Drop the filter.")
+        raise UsageError("Only a check for secrets takes filters.", next_step)
     session, _ = caller.open(require_value(params.session, "session"))
     caller.warnings[:] = [text for text in caller.warnings if text not in map(str, session.missing_history)]
     if params.waits_for_pi:

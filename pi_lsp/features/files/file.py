@@ -3,6 +3,7 @@
 import os
 from typing import Annotated, NamedTuple
 
+from pi_lsp.audience import command_name
 from pi_lsp.base.paths import file_name, relative_path
 from pi_lsp.base.values import Json
 from pi_lsp.document import words
@@ -21,7 +22,6 @@ from pi_lsp.session import Entry
 _PATH = Option("as the session spelled it, or from its project's folder", "PATH", "file", "file", example="src/cart.py")
 _AT = Option(f"{ENTRY_HELP}; default: the last", "--at ENTRY", "entry turn", "entry", tool_help=ENTRY_HELP)
 _NEAREST = "With --nearest you get the nearest text that is known."
-_IN_A_FOLDER = "Name a file in it; `pi-lsp files` lists those that changed."
 _TONES = {Certainty.RECORDED: Tone.GOOD, Certainty.INFERRED: Tone.NEUTRAL, Certainty.UNKNOWN: Tone.BAD}
 
 
@@ -100,7 +100,7 @@ class FileAtEntry(NamedTuple):
     def editor_text(self) -> str:
         content = self.verbatim()
         if is_binary(self.shown_text or ""):
-            raise PiLspError(f"{self.name} was not UTF-8 text.", "Save it with `pi-lsp file … > FILE`.")
+            raise PiLspError(f"{self.name} was not UTF-8 text.", "In a terminal, `pi-lsp file … > FILE` saves it.")
         return content.decode()
 
     @property
@@ -130,12 +130,13 @@ def run(caller: Caller, params: FileParams) -> FileAtEntry:
         file = resolve_file_name(replay, require_value(params.file, "file"), position)
         found = replay.file(file, position)
         if found.text is None and "*" not in file and replay.histories.files_matching(file, position):
-            raise UsageError(f"{params.file} is a folder.", _IN_A_FOLDER)
+            next_step = f"Name a file in it; {command_name('files')} lists those that changed."
+            raise UsageError(f"{params.file} is a folder.", next_step)
     advice = advice if found.certainty is Certainty.UNKNOWN else ""
     result = FileAtEntry(replay, entry, file, found, params.nearest, advice)
     if found.origin and found.origin.revision and not caller.may_read(result.current_path):
         cause = f"{result.current_path} is outside the project that you work in."
-        raise PiLspError(cause, "`changes` has what the log records.")
+        raise PiLspError(cause, f"{command_name('changes')} has what the log records.")
     return result
 
 

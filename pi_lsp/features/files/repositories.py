@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from pi_lsp.activity.record import Record
+from pi_lsp.audience import worded
 from pi_lsp.base.paths import is_inside_folder
 from pi_lsp.errors import NoRepositoryError, NotFoundError
 from pi_lsp.features.files.commits.located_repository import LocatedRepository
@@ -78,7 +79,11 @@ def _working_repository(store: Store, record: Record) -> LocatedRepository:
     for repository in filter(None, map(repository_at, candidates)):
         if placement := place_session(record, repository, assume_present=False):
             return _located(session, repository, placement)
-    next_step = "Open {} in a trusted workspace." if store.workspace else "Go into {}, or name it with --repo."
+    next_step = worded(
+        terminal="Go into {}, or name it with --repo.",
+        editor="Open {} in a trusted workspace.",
+        agent="This works only for an agent that was started in {}.",
+    )
     if checkout := checkout_holding(cwd):
         cause = f"The session's repository is {checkout.top}, and git runs only in one that you work in or name."
         raise NoRepositoryError(cause, next_step.format("it"), checkout.top)

@@ -2,6 +2,7 @@
 
 from typing import Annotated, NamedTuple
 
+from pi_lsp.audience import command_name
 from pi_lsp.base.values import Json
 from pi_lsp.document.blocks import Block, Document, line
 from pi_lsp.errors import NotFoundError
@@ -44,7 +45,7 @@ def run(caller: Caller, params: WorkflowParams) -> WorkflowRuns:
     chosen = exact or [workflow for workflow in runs if params.run_id in workflow.id]
     if params.run_id and not chosen:
         ids = ", ".join(workflow.id for workflow in runs)
-        known = f"Its runs are: {ids}." if runs else "It started none; see its `family`."
+        known = f"Its runs are: {ids}." if runs else f"It started none; {command_name('family')} lists its subagents."
         raise NotFoundError(f"Session {card.id} has no workflow run '{params.run_id}'.", known)
     return WorkflowRuns(card, chosen)
 

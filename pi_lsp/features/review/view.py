@@ -8,6 +8,7 @@ from pi_lsp.activity.findings.ending import Missing
 from pi_lsp.activity.findings.findings import Finding
 from pi_lsp.activity.findings.ledger import ResolutionState
 from pi_lsp.activity.findings.resolutions import LastRun, Resolution
+from pi_lsp.audience import command_name
 from pi_lsp.base.paths import relative_path
 from pi_lsp.document import words
 from pi_lsp.document.blocks import (
@@ -65,7 +66,9 @@ def stuck(session: Session, offer: RepairOffer, remedy: Block) -> Section:
         entry = session.entries[problem.entry_index]
         rows.append(item(link_to(session, entry), f" {problem.message}", target=session.ref(entry)))
     more = len(offer.problems) - len(rows)
-    return Section(_STUCK, [*rows, *([item(f"… {more:,} more, which `check` lists.")] if more else []), remedy])
+    return Section(
+        _STUCK, [*rows, *([item(f"… {more:,} more, which {command_name('check')} lists.")] if more else []), remedy]
+    )
 
 
 def group_by_fix(resolutions: Sequence[Resolution]) -> dict[Entry, list[Finding]]:

@@ -2,6 +2,7 @@
 
 from typing import Annotated, NamedTuple
 
+from pi_lsp.audience import worded
 from pi_lsp.base.values import Json
 from pi_lsp.document.blocks import Block, Document, Mono, Table, line
 from pi_lsp.errors import UsageError
@@ -9,7 +10,7 @@ from pi_lsp.features.setup.index import erase_stale_text
 from pi_lsp.formats.agents import OTHER_AGENTS, PI, Agent
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.operation import Operation, Option
-from pi_lsp.store.agents import has_a_folder, known_agent, turn_on_command
+from pi_lsp.store.agents import has_a_folder, how_to_turn_on, known_agent, turn_on_command
 from pi_lsp.store.config import Config
 
 _NAMES = ", ".join(agent.name for agent in OTHER_AGENTS)
@@ -35,7 +36,8 @@ class AgentState(NamedTuple):
 
     @property
     def turn_on_hint(self) -> str:
-        return f"{self.agent.title} has a folder here, which is not read. To read it: {turn_on_command([self.agent])}"
+        how = worded(terminal=f"To read it: {turn_on_command([self.agent])}", editor=how_to_turn_on([self.agent]))
+        return f"{self.agent.title} has a folder here, which is not read. {how}"
 
     def data(self) -> Json:
         return {
@@ -72,7 +74,8 @@ def run(caller: Caller, params: AgentsParams) -> Agents:
     if on or off:
         caller.store.switch_agents([name for name in on if name != PI.name], off)
     if off and erase_stale_text(caller.store):
-        caller.warnings.append("The index had its logs, and was emptied. `pi-lsp index` builds it again.")
+        rebuilding = worded(terminal="`pi-lsp index` builds it again.", editor="It is built again in the background.")
+        caller.warnings.append(f"The index had its logs, and was emptied. {rebuilding}")
     config = caller.store.config
     return Agents(agent_states(config), config.path)
 

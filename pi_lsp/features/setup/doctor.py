@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Annotated, NamedTuple
 
 from pi_lsp import __version__
+from pi_lsp.audience import worded
 from pi_lsp.base.values import Json, encode
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Block, Document, Section, Table, item
@@ -128,7 +129,8 @@ def _describe_root(state: RootState) -> str:
     if state.root.duplicates:
         return f"the same folder as {state.root.duplicates}"
     if state.sessions is None:
-        return "exists; counted on request (--subagents)" if state.exists else "does not exist"
+        how = worded(terminal=" (--subagents)", editor="", agent=' ("includeSubagents": true)')
+        return f"exists; counted on request{how}" if state.exists else "does not exist"
     return f"{words.count(state.sessions, 'session')}, scanned in {state.milliseconds} ms"
 
 
