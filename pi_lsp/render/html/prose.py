@@ -1,5 +1,6 @@
-"""Renders Markdown from a session as HTML. Its tags stay text, its images become links, and only web links work."""
+"""Renders a session's Markdown and typed text as HTML. Tags stay text, images become links, and only web links work."""
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
@@ -13,12 +14,27 @@ from pi_lsp.render.html.code import code
 from pi_lsp.render.html.tags import tag, text
 
 _WEB = ("https://", "http://", "mailto:")
+_CODE_OR_LINK = re.compile(
+    r"(?P<code>^ *```(?s:.*?)(?:^ *```+|\Z)|`[^`\n]+`)|https?://[^\s<>`\"]*[^\s<>`\"'.,:;!?)\]*]", re.MULTILINE
+)
 
 
 @lru_cache(512)  # a turn is rendered again each time that it grows
 def prose(source: str) -> str:
     # The output is made printable too, because an entity can spell a control character.
     return printable(_PARSER.render(printable(source)))
+
+
+def typed(source: str) -> str:
+    """Keep every character, the backticks too. Code only gets its font, and a web address becomes a link."""
+    source = printable(source).strip("\n")
+    pieces = []
+    end = 0
+    for match in _CODE_OR_LINK.finditer(source):
+        shown = tag("code", text(match[0])) if match["code"] else f"{_link_start(match[0])}{text(match[0])}</a>"
+        pieces += [text(source[end : match.start()]), shown]
+        end = match.end()
+    return "".join([*pieces, text(source[end:])])
 
 
 class _Renderer(RendererHTML):
