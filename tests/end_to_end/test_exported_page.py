@@ -141,3 +141,19 @@ def test_nothing_scrolls_sideways_at_400_pixels(name, read):
     page.get_by_role("button", name="Turns").click()
     page.locator("nav a").nth(3).click()
     expect(page.locator("nav")).to_be_hidden()
+
+
+def test_code_is_coloured_when_its_fold_opens_and_keeps_its_text_and_marks(read, tmp_path):
+    source = 'def ship(order):\n    return "not # yet" + 2  # if <b>ready'
+    session = Build()
+    session.user("look")
+    session.tool("read", {"path": "ship.py"}, source)
+    page = read(session.save(tmp_path / "a.jsonl"))
+    code = page.locator(".call pre.code")
+    expect(code.locator("span")).to_have_count(0)
+    page.keyboard.press("/")
+    page.keyboard.type("not # y")
+    expect(code.locator(".k")).to_have_text(["def", "return"])
+    expect(code.locator(".c")).to_have_text("# if <b>ready")
+    expect(code.locator("mark.pointed .s")).to_have_text("not # y")
+    assert code.text_content() == source

@@ -143,6 +143,8 @@ class Html:
         limit = _CHARS_AT_ONCE << key.count("+")  # each nested "more" fold shows twice as much
         start, rest = (whole, "") if self.is_offline else _split(whole, limit)
         match block:
+            case doc.Code() if self.is_offline:
+                return code.code_to_colour_later(start, block.language)
             case doc.Code():
                 return code.code(start, block.language) + self._rest_of_text(key, doc.Code(rest, block.language))
             case doc.Diff():

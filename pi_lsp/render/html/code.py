@@ -1,31 +1,34 @@
 """Renders source code, diffs and coloured terminal output as HTML. Colours are classes, so they follow the theme."""
 
 import os
+from functools import cache
 from itertools import groupby
 from typing import TYPE_CHECKING
-
-from pygments import highlight
-from pygments.formatters.html import HtmlFormatter
 
 from pi_lsp.base.escapes import with_colours_only
 from pi_lsp.document.words import printable
 from pi_lsp.render.html.tags import tag, text
-from pi_lsp.render.lexers import lexer_for
 
 if TYPE_CHECKING:
+    from pygments.formatters.html import HtmlFormatter
     from rich.style import Style
 
-_FORMATTER = HtmlFormatter(nowrap=True)
+_DIFF_LANGUAGES = ("diff", "patch")
 _LINE_CLASSES = {"+": "added", "-": "removed", "@": "hunk"}
 
 
 def code(source: str, language: str) -> str:
-    if language in ("diff", "patch"):
+    if language in _DIFF_LANGUAGES:
         return diff(source)
     source = printable(source).rstrip("\n")
-    lexer = lexer_for(source, language)
-    inner = highlight(source, lexer, _FORMATTER).removesuffix("\n") if lexer else text(source)
-    return tag("pre", tag("code", inner), "code")
+    return tag("pre", tag("code", _highlighted(source, language) if language else text(source)), "code")
+
+
+def code_to_colour_later(source: str, language: str) -> str:
+    """Render code that `colours.js` colours if the user opens it."""
+    if language in _DIFF_LANGUAGES:
+        return diff(source)
+    return tag("pre", tag("code", text(source).rstrip("\n"), data_language=language.lower()), "code")
 
 
 def diff(source: str) -> str:
@@ -44,6 +47,22 @@ def diff(source: str) -> str:
 def output(source: str) -> str:
     source = source.rstrip("\n")
     return tag("pre", tag("samp", _coloured(source) if "\x1b" in source else text(source)), "output")
+
+
+def _highlighted(source: str, language: str) -> str:
+    from pygments import highlight  # slow to import, and many pages show no code
+
+    from pi_lsp.render.lexers import lexer_for
+
+    lexer = lexer_for(source, language)
+    return highlight(source, lexer, _formatter()).removesuffix("\n") if lexer else text(source)
+
+
+@cache
+def _formatter() -> "HtmlFormatter[str]":
+    from pygments.formatters.html import HtmlFormatter
+
+    return HtmlFormatter(nowrap=True)
 
 
 def _counterparts(runs: list[list[str]], position: int) -> list[str]:
