@@ -21,6 +21,7 @@ from pi_lsp.session.message import ShellRun, Summary, SystemPrompt
 from pi_lsp.session.turns import range_name
 
 _LARGEST_SHOWN = 5
+_SYSTEM_PROMPT = "system prompt"
 
 
 class ContextParams(NamedTuple):
@@ -33,7 +34,7 @@ class ContextParams(NamedTuple):
 
 
 class ContextItem(NamedTuple):
-    """One entry of the context, with the text that the model gets for it."""
+    """One row of the context, with the text that the model gets. A compaction's system prompt is a row of its own."""
 
     entry: Entry
     kind: str
@@ -79,15 +80,18 @@ class ModelContext(NamedTuple):
     def data(self) -> Json:
         recorded = _recorded_tokens(self.session, self.leaf, self.context) if self.leaf else None
         return session_fields(self.session) | {
-            "entries": list(map(self._item_data, self.items)),
+            "entries": [self._entry_data(*items) for _, items in groupby(self.items, key=lambda item: item.entry)],
             "dropped": [{"id": entry.id, "reason": reason} for entry, reason in self.context.dropped],
             "estimatedTokens": self.characters // CHARS_PER_TOKEN,
             "recordedTokens": recorded.tokens if recorded else None,
             "recordedBy": self.session.ref(recorded.reply).address if recorded else None,
         }
 
-    def _item_data(self, item: ContextItem) -> Json:
+    def _entry_data(self, *items: ContextItem) -> Json:
+        *carried, item = items
         facts = {"kind": item.entry.kind.value, "chars": len(item.text), "replaced": item.replaced}
+        if carried:
+            facts["systemPromptChars"] = len(carried[0].text)
         return {"id": item.entry.id} | entry_fields(self.session, item.entry) | facts
 
     def _sizes(self, recorded: RecordedTokens | None) -> Iterator[doc.Block]:
@@ -143,7 +147,13 @@ class ModelContext(NamedTuple):
             if position >= len(self.items) - self.in_full:
                 place = doc.link_to(ref, turn), doc.TextOnly(f" {turn} ·")
                 spans = (*place, f" {facts} · ", doc.Faint(gist))
-                yield doc.Fold(doc.Role.PLAIN, str(entry.index), spans, doc.lazy_body(doc.Code(text)), target=ref)
+                yield doc.Fold(
+                    doc.Role.PLAIN,
+                    f"{entry.index} {kind == _SYSTEM_PROMPT:d}",
+                    spans,
+                    doc.lazy_body(doc.Code(text)),
+                    target=ref,
+                )
             else:
                 yield doc.item(doc.link_to(ref), " " + words.joined(turn, facts, gist), target=ref)
 
@@ -153,15 +163,19 @@ def run(caller: Caller, params: ContextParams) -> ModelContext:
     name = params.entry or part
     leaf = find_entry(session, name) if name else session.leaf
     context = build_context(session, leaf)
-    items = [_context_item(session, entry, context.replacements.get(entry)) for entry in context.entries]
+    items = [item for entry in context.entries for item in _items_of(session, entry, context.replacements.get(entry))]
     caller.warn_about(find_problems(session))
     return ModelContext(session, leaf, context, items, len(items) if params.full else params.newest_in_full)
 
 
-def _context_item(session: Session, entry: Entry, replacement: Message | None) -> ContextItem:
+def _items_of(session: Session, entry: Entry, replacement: Message | None) -> Iterator[ContextItem]:
     message = session.message(entry)
-    kind = words.spaced(words.gist(message.result.tool, 40), kind_name(message))
-    return ContextItem(entry, kind, _model_text(replacement or message), replacement is not None)
+    system_prompt = "\n\n".join(filter(None, map(_system_text_with_tools, message.all(SystemPrompt))))
+    if system_prompt or entry.kind is Kind.SYSTEM:
+        yield ContextItem(entry, _SYSTEM_PROMPT, system_prompt, replaced=False)
+    if entry.kind is not Kind.SYSTEM:
+        kind = words.spaced(words.gist(message.result.tool, 40), kind_name(message))
+        yield ContextItem(entry, kind, _model_text(replacement or message), replacement is not None)
 
 
 def _recorded_tokens(session: Session, leaf: Entry, context: Context) -> RecordedTokens | None:
@@ -180,9 +194,8 @@ def _model_text(message: Message) -> str:
     """Return the text as it is stored, because the model gets the colour codes too."""
     if run := message.part(ShellRun):
         return f"$ {run.typed}\n{run.output}"
-    if message.kind in (Kind.SYSTEM, Kind.COMPACTION, Kind.BRANCH_SUMMARY):
-        summaries = (summary.text for summary in message.all(Summary))
-        return "\n\n".join(filter(None, (*summaries, *map(_system_text_with_tools, message.all(SystemPrompt)))))
+    if summary := message.part(Summary):
+        return summary.text
     calls = (f"{call.name} {encode(call.arguments)}" for call in message.calls)
     return "\n".join(filter(None, (message.thinking, with_images(message.stored_text, message), *calls)))
 
