@@ -6,6 +6,7 @@ from pi_lsp.base.values import encode
 from pi_lsp.document.words import gist, spaced
 from pi_lsp.session import Kind, Message
 from pi_lsp.session.message import AgentText, Data, Image, NewContent, Pointer, Request, ShellRun, Summary
+from pi_lsp.session.wrappers import unwrapped
 
 CLEARED = "The context was cleared: the model gets nothing from before this point."
 NO_SUMMARY = "(no readable summary)"
@@ -34,7 +35,7 @@ def main_text(message: Message) -> str:
     """Return the text that a reader would regard as the entry's content."""
     match message.kind:
         case Kind.COMPACTION | Kind.BRANCH_SUMMARY if summary := message.part(Summary):
-            return summary.text if summary.text.strip() else NO_SUMMARY
+            return unwrapped(summary.text) if summary.text.strip() else NO_SUMMARY
         case Kind.SHELL if run := message.part(ShellRun):
             return run.typed
         case Kind.AGENT_MESSAGE | Kind.CUSTOM_MESSAGE if texts := message.all(AgentText):

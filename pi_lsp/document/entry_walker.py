@@ -12,6 +12,7 @@ from pi_lsp.document.system_summaries import SystemSummaries
 from pi_lsp.document.tool_summaries import ToolSummaries
 from pi_lsp.session import BOOKKEEPING, Entry, Kind, Message, Session, Trait
 from pi_lsp.session.message import AgentText, ShellRun, Summary, UserWords
+from pi_lsp.session.wrappers import unwrapped
 
 Piece = TypeVar("Piece")
 
@@ -47,7 +48,7 @@ class EntryWalker(ABC, Generic[Piece]):
         elif run := message.part(ShellRun):
             yield from self.on_shell(entry, message, run)
         elif summary := message.part(Summary):
-            yield from self.on_summary(entry, message, summary)
+            yield from self.on_summary(entry, message, summary._replace(text=unwrapped(summary.text)))
         else:
             yield from self.on_other(entry, message)
 

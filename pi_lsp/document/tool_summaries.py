@@ -15,6 +15,7 @@ from pi_lsp.base.values import Json, as_object, encode, leaf_values
 from pi_lsp.document import words
 from pi_lsp.session import Call, Message, Status
 from pi_lsp.session.message import EditKind, Image
+from pi_lsp.session.wrappers import unwrapped
 
 DIALOGUE_CHARS = 100
 
@@ -101,7 +102,7 @@ class ToolSummaries:
 
     def preview(self, message: Message, command: str, limit: int) -> str:
         """Return a one-line preview of the output, which includes the verdict of a check if there is one."""
-        text = words.one_line(message.output)
+        text = words.one_line(unwrapped(message.output))
         if not self.ends_with_result(message, command):
             return words.cut(text, limit)
         ending = words.cut_start(text, limit)
@@ -163,9 +164,10 @@ def with_short_paths(call: Call, cwd: str) -> Call:
 
 def failure_reason(message: Message, *, is_command: bool, verdict: str = "") -> str:
     """Return why a call failed. A tool's error comes first; a command's comes last, before Pi's exit status line."""
+    output = unwrapped(message.output)
     if not is_command:
-        return words.gist(message.output, _REASON_CHARS)
-    lines = [text for text in strip_escapes(message.output[-_REASON_TAIL_CHARS:]).split("\n") if text.strip()]
+        return words.gist(output, _REASON_CHARS)
+    lines = [text for text in strip_escapes(output[-_REASON_TAIL_CHARS:]).split("\n") if text.strip()]
     status = ""
     if code := message.result.exit_code:
         status = f"exit code {code}"

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pi_lsp.document.blocks import Marked, Span
 from pi_lsp.search.snippets import Snippet
 from pi_lsp.session import Kind
+from pi_lsp.session.wrappers import without_wrapper_tags
 
 _SPEAKERS = {Kind.USER: "prompt", Kind.ASSISTANT: "reply", Kind.RESULT: "output", Kind.SHELL: "shell"}
 _SPEAKERS |= {Kind.COMPACTION: "summary", Kind.BRANCH_SUMMARY: "summary", Kind.SESSION_INFO: "name"}
@@ -13,10 +14,10 @@ _SPEAKERS |= {Kind.COMPACTION: "summary", Kind.BRANCH_SUMMARY: "summary", Kind.S
 def marked(snippet: Snippet) -> Iterator[Span]:
     position = 0
     for start, end in snippet.marks:
-        yield snippet.text[position:start]
+        yield without_wrapper_tags(snippet.text[position:start])
         yield Marked(snippet.text[start:end])
         position = end
-    yield snippet.text[position:]
+    yield without_wrapper_tags(snippet.text[position:])
 
 
 def source_label(kind: Kind, is_work: bool) -> str:
