@@ -127,6 +127,8 @@ class Prose(NamedTuple):
 
     text: str
     limit: int | None = None
+    as_typed: bool = False
+    """A person typed the text, so HTML and the terminal show every character, and do not read it as Markdown."""
 
 
 class Code(NamedTuple):
@@ -218,6 +220,9 @@ class Role(StrEnum):
     BRANCHES = "branches"
     FOOTER = "footer"
     DAY = "day"
+    STRETCH = "stretch"
+    BOUNDARY = "boundary"
+    """The turns that a subagent copied from its parent start or end here."""
     BUTTONS = "buttons"
     SHARED = "shared"
     """Both sides of a comparison have this content."""

@@ -7,7 +7,7 @@ from pi_lsp.document import blocks as doc
 from pi_lsp.document import words
 from pi_lsp.render.html import code
 from pi_lsp.render.html.chart import chart, share_bar
-from pi_lsp.render.html.prose import prose
+from pi_lsp.render.html.prose import prose, typed
 from pi_lsp.render.html.tags import command, numbers, tag, text
 from pi_lsp.render.plain import OUTCOME_CHARS, figure_columns, plain_text, simplify_blocks
 from pi_lsp.session import EntryRef
@@ -51,6 +51,8 @@ class Html:
             case doc.Item():
                 return self._item(block, key)
             case doc.Prose() if len(block.text) <= _MARKDOWN_CHARS:
+                if block.as_typed:
+                    return tag("div", typed(plain_text(block)), "prose typed")
                 return tag("div", prose(plain_text(block)), "prose")
             case doc.Prose():
                 return self._text(doc.Output(plain_text(block)), key)
