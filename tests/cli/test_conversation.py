@@ -19,8 +19,8 @@ def prose(text, columns=60):
 @pytest.fixture
 def edited(save):
     build = Build()
-    build.user("Fix **the total**")
-    build.assistant("# Plan\n\n- use `round`\n\n```python\ndef total(): return 1\n```")
+    build.user("Fix the total")
+    build.assistant("# Plan\n\n- **use** `round`\n\n```python\ndef total(): return 1\n```")
     build.tool("edit", {"path": "cart.py", "oldText": "floor(x)", "newText": "round(x)"})
     build.tool("edit", {"path": "tax.py", "oldText": "never", "newText": "applied"}, "not found", error=True)
     return save(build)
@@ -52,9 +52,16 @@ def test_a_dialogue(edited):
 @pytest.mark.parametrize("command", ["show", "detail"])
 def test_markdown_code_and_diffs_are_in_colour(command, edited):
     raw = on_a_terminal(command, edited, "T000").raw
-    assert style_of("the total", raw) == ["1"] and style_of("def", raw) == ["35"]
+    assert style_of("use", raw.partition("Plan")[2]) == ["1"] and style_of("def", raw) == ["35"]
     assert style_of("-floor(x)", raw) == ["31"] and style_of("+round(x)", raw) == ["32"]
     assert "+applied" not in raw
+
+
+@pytest.mark.parametrize("command", ["detail"])
+def test_a_prompt_is_shown_as_typed(command, save):
+    lines = ["# edit __init__.py", "ignore *.pyc and *.log in C:\\_build", "if ready:", "    ship(`order`)"]
+    path = save(Build().chat("\n".join(lines)))
+    assert "".join(f"▌ {line}\n" for line in lines) in on_a_terminal(command, path, "T000").text
 
 
 def test_one_entry(edited):
@@ -65,7 +72,7 @@ def test_one_entry(edited):
 
 def test_a_pipe_gets_no_diff_and_the_markdown_as_typed(edited, cli):
     text = cli("show", edited).stdout
-    assert "Fix **the total**" in text and "round(x)" not in text + cli("show", edited, "--json").stdout
+    assert "- **use** `round`" in text and "round(x)" not in text + cli("show", edited, "--json").stdout
 
 
 def test_a_long_diff_shows_its_changes_and_counts_the_rest(save):

@@ -49,7 +49,8 @@ def questions_and_answers(session: Session, turns: Sequence[Turn], room: int | N
     for (turn, entry, text), limit in zip(texts, limits, strict=True):
         message = session.message(entry)
         note = f"({entry.status})" if entry.failed else ""
-        statement = Statement(kind_name(message), Prose(cut_to_fit(text, max(limit, _MIN_TEXT_CHARS))), note)
+        body = Prose(cut_to_fit(text, max(limit, _MIN_TEXT_CHARS)), as_typed=entry.kind is Kind.USER)
+        statement = Statement(kind_name(message), body, note)
         block = MessageBlock(session.ref(entry), turn.name, words.clock(message.time), [statement], not turn.active)
         messages[turn.first].append(block)
     sections = [Section(turn.name, messages[turn.first], session.ref(turn.first)) for turn in turns]
@@ -83,7 +84,7 @@ class _DetailWalker(StatementWalker):
     def on_other(self, entry: Entry, message: Message) -> Iterator[Statement]:
         text = self.text_of(entry, message)
         if entry.kind in _PROSE_KINDS:
-            yield Statement(kind_name(message), Prose(text))
+            yield Statement(kind_name(message), Prose(text, as_typed=entry.kind is Kind.USER))
         elif entry.kind is Kind.SYSTEM:
             yield Statement(kind_name(message), text)
         else:

@@ -40,7 +40,7 @@ class StatementWalker(EntryWalker[Statement]):
 
     def on_user_words(self, entry: Entry, said: UserWords) -> Iterator[Statement]:
         note = said.question and f"(asked: {words.gist(said.question, _QUESTION_CHARS)})"
-        yield Statement("user", Prose(strip_escapes(said.text)), note)
+        yield Statement("user", Prose(strip_escapes(said.text), as_typed=True), note)
 
     def on_agent_message(self, entry: Entry, message: Message, texts: list[AgentText]) -> Iterator[Statement]:
         for sender, text in texts:

@@ -50,7 +50,7 @@ def _rows(blocks: Iterable[Block], columns: int, coloured: bool) -> Iterator[Row
                 hanging = _LINE_HANGING_INDENT if block.depth else _ITEM_HANGING_INDENT
                 yield from wrap_row([spaces(2 * block.depth), *styled(block.spans)], columns, hanging)
             case Prose():
-                yield from prose_rows(plain_text(block), columns, coloured=coloured)
+                yield from prose_rows(block, columns, coloured=coloured)
             case Code():
                 yield from code_rows(plain_text(block), block.language if coloured else "text", columns)
             case Diff():

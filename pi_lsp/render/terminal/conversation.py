@@ -56,7 +56,7 @@ def _statement(statement: Statement, place: str, columns: int, coloured: bool) -
         margin = StyledText("▌ ", colour) if statement.kind == "user" else spaces(_INDENT)
         speaker = printable_run(statement.kind, styles.bold(colour))
         yield from _with_right_label([speaker, *_note(statement)], place, columns)
-        yield from with_margin(margin, prose_rows(plain_text(body), columns - _INDENT, coloured=coloured))
+        yield from with_margin(margin, prose_rows(body, columns - _INDENT, coloured=coloured))
     elif isinstance(body, Code):
         rows = wrapped_text(plain_text(body), styles.FAINT, columns - _CALL_BODY_INDENT, hanging=_INDENT)
         yield from with_margin(spaces(_CALL_BODY_INDENT), rows)

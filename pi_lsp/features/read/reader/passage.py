@@ -105,7 +105,7 @@ class PassageWalker(EntryWalker[Step]):
         actions = [*choices.retry_turn_options(session, turn, short_label=True), *self._inspect_buttons(entry)]
         abandoned = [] if turn.active else [doc.Badge("abandoned branch")]
         blocks: list[doc.Block] = [doc.line(doc.Strong("You"), when, *abandoned, *actions)]
-        blocks.append(doc.Box(doc.Role.LONG if _is_long(typed) else doc.Role.PLAIN, [doc.Prose(typed)]))
+        blocks.append(doc.Box(doc.Role.LONG if _is_long(typed) else doc.Role.PLAIN, [doc.Prose(typed, as_typed=True)]))
         blocks += (doc.Picture(*image) for image in message.all(Image))
         for number, (kind, name, text) in enumerate(attachments):
             path = doc.Mono(relative_path(name, session.head.cwd), is_a_path=True)
@@ -170,7 +170,8 @@ class PassageWalker(EntryWalker[Step]):
 
     def on_user_words(self, entry: Entry, said: UserWords) -> Iterator[doc.Box]:
         context = doc.Faint(f"answered: {said.question}" if said.question else "during the turn")
-        yield doc.Box(doc.Role.PROMPT, [doc.line(doc.Strong("You"), context), doc.Prose(said.text)], (entry.index,))
+        blocks: list[doc.Block] = [doc.line(doc.Strong("You"), context), doc.Prose(said.text, as_typed=True)]
+        yield doc.Box(doc.Role.PROMPT, blocks, (entry.index,))
 
     def on_agent_message(self, entry: Entry, message: Message, texts: list[AgentText]) -> Iterator[doc.Box]:
         raw = choices.raw_record(self.session, entry)
