@@ -1,12 +1,13 @@
-"""Finds the entry or the turns that a person named."""
+"""Finds the entry, the turns or the stretches of a turn that a person named."""
 
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.errors import AmbiguousError, NotFoundError, PiLspError
 from pi_lsp.session.entry import Entry
 from pi_lsp.session.session import Session
-from pi_lsp.session.turns import Turn, turn_name
+from pi_lsp.session.turns import Turn, range_name, turn_name
 
 _TURNS = lazy_regex(r"[Tt]?([0-9]{1,7})(?:\s*[-–]\s*[Tt]?([0-9]{1,7}))?")
+_STRETCHES = lazy_regex(r"[Tt]?([0-9]{1,7})\.([0-9]{1,7})(?:\s*[-–]\s*(?:[Tt]?([0-9]{1,7})\.)?([0-9]{1,7}))?")
 _CANDIDATES_SHOWN = 10
 
 
@@ -36,9 +37,14 @@ def find_start(session: Session, name: str) -> Entry:
     return entry if session.ref(entry).address.startswith(name) else find_turns(session, name)[0].first
 
 
-def find_turns(session: Session, name: str) -> list[Turn]:
-    """Find `T013`, `13` or `T013-T015` on the active branch, or the turn of an entry on any branch."""
+def find_turns(session: Session, name: str, *, around_an_entry: bool = False) -> list[Turn]:
+    """Find `T013`, `13`, `T013-T015` or `T013.4` on the active branch, or the turn of an entry on any branch.
+
+    With `around_an_entry`, an entry of a long turn stands for only the stretch that holds it.
+    """
     name = name.strip()
+    if not session.get(name) and (stretches := _STRETCHES.fullmatch(name)):
+        return _find_stretches(session, *stretches.groups())
     match = None if session.get(name) else _TURNS.fullmatch(name)
     if name.startswith("~"):
         raise NotFoundError(
@@ -48,7 +54,11 @@ def find_turns(session: Session, name: str) -> list[Turn]:
     turns = session.active_turns
     could_be_id = match and name.isdigit() and len(name) > 3 and int(name) >= len(turns)
     if not match or (could_be_id and any(entry.id.startswith(name) for entry in session.entries)):
-        return [session.turn_of(find_entry(session, name))]
+        entry = find_entry(session, name)
+        turn = session.turn_of(entry)
+        if around_an_entry and turn.active and turn.is_long:
+            return [stretch for stretch in turn.stretches() if entry in stretch.entries]
+        return [turn]
     first, last = int(match[1]), int(match[2] or match[1])
     if first > last:
         raise PiLspError(f"The range {name} is reversed.", f"Use {turn_name(last)}-{turn_name(first)}.")
@@ -56,6 +66,21 @@ def find_turns(session: Session, name: str) -> list[Turn]:
         known = f"Its turns are T000-{turns[-1].name}; choose among those." if turns else "It has no turns yet."
         raise NotFoundError(f"{turn_name(last)} is out of range for session {session.id}.", known)
     return turns[first : last + 1]
+
+
+def _find_stretches(session: Session, number: str, first: str, last_turn: str | None, last: str | None) -> list[Turn]:
+    (turn,) = find_turns(session, f"T{number}")
+    stretches = turn.stretches()
+    known = f"Choose among {range_name(stretches[0].name, stretches[-1].name)}."
+    if last_turn and int(last_turn) != turn.number:
+        raise PiLspError("A range of stretches lies within one turn.", known)
+    start, end = int(first), int(last or first)
+    for wanted in (start, end):
+        if not 1 <= wanted <= len(stretches):
+            raise NotFoundError(f"{turn.name} has no stretch {wanted}.", known)
+    if start > end:
+        raise PiLspError("The range of stretches is reversed.", f"Use {turn.name}.{end}-{turn.name}.{start}.")
+    return stretches[start - 1 : end]
 
 
 def chosen_turns(session: Session, name: str, *, all_branches: bool = False) -> list[Turn]:
@@ -66,11 +91,11 @@ def chosen_turns(session: Session, name: str, *, all_branches: bool = False) -> 
 
 
 def is_turn_range(name: str) -> bool:
-    return bool(_TURNS.fullmatch(name))
+    return bool(_TURNS.fullmatch(name) or _STRETCHES.fullmatch(name))
 
 
 def has_turn_prefix(name: str) -> bool:
-    """Test for `T013` or `T013-T015`. A bare `13` does not count, because it could also be the start of an id."""
+    """Test for `T013`, `T013-T015` or `T013.4`. A bare `13` does not count, because it could start an id."""
     return name[:1] in ("T", "t") and is_turn_range(name)
 
 

@@ -1,10 +1,13 @@
 """Groups a session's entries into turns."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
-from pi_lsp.session.entry import CONVERSATION, TURN_OPENERS, Entry
+from pi_lsp.session.entry import CONVERSATION, TURN_OPENERS, Entry, Kind
 from pi_lsp.session.tree import NO_PARENT, Tree
+
+_ENTRIES_IN_A_STRETCH = 40
 
 
 class Turn(NamedTuple):
@@ -16,6 +19,8 @@ class Turn(NamedTuple):
     number: int
     active: bool
     entries: list[Entry]
+    stretch: int = 0
+    """If this is not 0, `entries` has only that stretch of the turn, counted from 1."""
 
     @property
     def first(self) -> Entry:
@@ -23,11 +28,28 @@ class Turn(NamedTuple):
 
     @property
     def name(self) -> str:
-        return turn_name(self.number, self.active)
+        name = turn_name(self.number, self.active)
+        return f"{name}.{self.stretch}" if self.stretch else name
 
     @property
     def has_conversation(self) -> bool:
         return any(entry.kind in CONVERSATION for entry in self.entries)
+
+    @property
+    def is_long(self) -> bool:
+        """Test whether the turn is too long to take in at once, so that views offer its stretches."""
+        return not self.stretch and len(self.entries) > 2 * _ENTRIES_IN_A_STRETCH
+
+    def stretches(self) -> list["Turn"]:
+        """Cut the turn only before a reply, so that results stay with their calls and an append moves no cut."""
+        if self.stretch:
+            return [self]
+        starts = [0]
+        for position in range(_ENTRIES_IN_A_STRETCH, len(self.entries)):
+            if position - starts[-1] >= _ENTRIES_IN_A_STRETCH and self.entries[position].kind is Kind.ASSISTANT:
+                starts.append(position)
+        ranges = enumerate(pairwise([*starts, len(self.entries)]), 1)
+        return [Turn(self.number, self.active, self.entries[start:end], number) for number, (start, end) in ranges]
 
 
 class Turns(NamedTuple):

@@ -4,6 +4,7 @@ import re
 from functools import cache
 from typing import NamedTuple
 
+from pi_lsp.audience import speaking_to
 from pi_lsp.base.values import Json
 from pi_lsp.document.blocks import Document, Prose
 from pi_lsp.document.budget import CHARS_PER_TOKEN
@@ -25,7 +26,8 @@ DESCRIPTION = (
     "A reference such as #ID or #ID:T013 names one: give it as `session`. "
     "recall finds turns from a few vague words, search exact text, find sessions. "
     "brief sums a session up, outline gives a line per turn, detail the text of turns, expand a line per entry, "
-    "entry one entry. review shows what went wrong, changes the edits, file a file as it was at an entry, "
+    "entry one entry. A long turn has stretches such as T013.4, which outline lists and which count as turns. "
+    "review shows what went wrong, changes the edits, file a file as it was at an entry, "
     "blame who wrote a file or line, stats the cost. "
     "extract lists prompts, commands, files, commits or tool results. "
     "family shows forks and subagents, workflow a run's steps, result a subagent's answer. "
@@ -44,6 +46,8 @@ _COMMON_PARAMETERS = {
 _DEFAULTS: dict[str, Json] = {
     "blame": {"limit": 5},
     "brief": {"redact": False},  # the whole answer is masked later
+    "detail": {"folds_long_turns": True},
+    "expand": {"folds_long_turns": True},
     "file": {"nearest": True},
     "outline": {"warns": False},
     "recall": {"limit": 5},
@@ -73,7 +77,8 @@ def session_read(caller: Caller, call: object) -> ToolAnswer:
     """Answer a call. The agent sees no credentials, not even in an error, and no files from outside the project."""
     caller.readable_folders = caller.store.project_tops()
     try:
-        return _answer(caller, call)
+        with speaking_to("agent"):
+            return _answer(caller, call)
     except PiLspError as error:
         origins = Origins(caller.store, caller.opened)
         error.cause, error.next_step = (

@@ -1,4 +1,4 @@
-"""Outlines a session with one line for each turn or entry, within a token budget."""
+"""Outlines a session with one line for each turn, stretch or entry, within a token budget."""
 
 from typing import Annotated, NamedTuple
 
@@ -7,7 +7,8 @@ from pi_lsp.activity.findings.findings import Findings
 from pi_lsp.base.values import Json
 from pi_lsp.document.blocks import Document
 from pi_lsp.document.tool_summaries import ToolSummaries
-from pi_lsp.features.read.outline_view import DEFAULT_BUDGET, entry_rows, fit_to_budget, totals_line, turn_rows
+from pi_lsp.features.read import outline_view as view
+from pi_lsp.features.read.stretch_view import has_stretches
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.fields import entry_fields, problem_list, session_fields, time_or_null
 from pi_lsp.operation.operation import Operation, Option, SessionName, TurnsFlag
@@ -26,7 +27,9 @@ class OutlineParams(NamedTuple):
     turns: TurnsFlag = ""
     granularity: Annotated[str, _GRANULARITY] = "turn"
     all_branches: Annotated[bool, _ALL_BRANCHES] = False
-    budget: Annotated[int | None, Option("its size in tokens", cli="--budget TOKENS", tool="budget")] = DEFAULT_BUDGET
+    budget: Annotated[int | None, Option("its size in tokens", cli="--budget TOKENS", tool="budget")] = (
+        view.DEFAULT_BUDGET
+    )
     warns: bool = True
 
 
@@ -42,8 +45,16 @@ class Outline(NamedTuple):
 
     def document(self) -> Document:
         session, turns, summaries = self.session, self.turns, self.entry_summaries
-        rows = entry_rows(session, turns, summaries) if summaries else turn_rows(session, turns, self.checkers)
-        return fit_to_budget(session, rows, totals_line(session, turns, len(self.problems)), self.budget)
+        if summaries:
+            rows, advice = view.entry_rows(session, turns, summaries), ""
+        else:
+            if len(turns) == 1 and has_stretches(turns[0]):
+                turns = turns[0].stretches()
+            rows = view.turn_rows(session, turns, self.checkers)
+            advice = view.advice_on_stretches(turns) if self.budget else ""  # an export or a page takes no requests
+        return view.fit_to_budget(
+            session, rows, [view.totals_line(session, turns, len(self.problems)), advice], self.budget
+        )
 
     def data(self) -> Json:
         session = self.session
@@ -57,12 +68,23 @@ class Outline(NamedTuple):
         message = self.session.message(turn.first)
         found = Findings(self.session, self.checkers).in_turn(turn)
         is_prompt = turn.first.kind is Kind.USER
-        return entry_fields(self.session, turn.first) | {
-            "prompt": message.stored_text if is_prompt else None,
-            "last": self.session.ref(turn.entries[-1]).address,
-            "request": message.request if is_prompt else None,
-            "time": time_or_null(message.time),
-            "findings": [{"kind": one.kind.value, "line": one.entry.line} for one in found],
+        return (
+            entry_fields(self.session, turn.first)
+            | {
+                "prompt": message.stored_text if is_prompt else None,
+                "last": self.session.ref(turn.entries[-1]).address,
+                "request": message.request if is_prompt else None,
+                "time": time_or_null(message.time),
+                "findings": [{"kind": one.kind.value, "line": one.entry.line} for one in found],
+            }
+            | ({"stretches": list(map(self._stretch_data, turn.stretches()))} if has_stretches(turn) else {})
+        )
+
+    def _stretch_data(self, stretch: Turn) -> Json:
+        return entry_fields(self.session, stretch.first) | {
+            "name": stretch.name,
+            "last": self.session.ref(stretch.entries[-1]).address,
+            "time": time_or_null(self.session.message(stretch.first).time),
         }
 
 

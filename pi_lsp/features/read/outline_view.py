@@ -9,6 +9,7 @@ from pi_lsp.document import labels, words
 from pi_lsp.document.blocks import Block, Document, Strong, item, line
 from pi_lsp.document.budget import CHARS_PER_TOKEN
 from pi_lsp.document.tool_summaries import ToolSummaries
+from pi_lsp.features.read.stretch_view import has_stretches, how_to_open, stretch_line
 from pi_lsp.session import Entry, Kind, Session, Turn
 from pi_lsp.session.answers import final_answer
 from pi_lsp.session.turns import range_name
@@ -27,6 +28,8 @@ class OutlineRows(NamedTuple):
     """The rows of an outline, each of which is about one of `entries`. A text is built only if it may be shown."""
 
     entries: Sequence[Entry]
+    turns: Sequence[Turn]
+    """Each row belongs to the turn or the stretch at its position."""
     text: Callable[[int, int], str]
     """This takes a row's position and its equal share of the characters."""
     nouns: tuple[str, str]
@@ -35,30 +38,43 @@ class OutlineRows(NamedTuple):
 
 def turn_rows(session: Session, turns: Sequence[Turn], checkers: Checkers) -> OutlineRows:
     def text(position: int, room: int) -> str:
-        return _turn_line(session, turns[position], room, checkers)
+        turn = turns[position]
+        return (
+            stretch_line(session, turn, checkers, room) if turn.stretch else _turn_line(session, turn, room, checkers)
+        )
 
-    return OutlineRows([turn.first for turn in turns], text, ("turn", "turns"), "Ask for that range to see them.")
+    return OutlineRows([turn.first for turn in turns], turns, text, _nouns(turns), "Ask for that range to see them.")
+
+
+def _nouns(turns: Sequence[Turn]) -> tuple[str, str]:
+    return ("stretch", "stretches") if turns and turns[0].stretch else ("turn", "turns")
 
 
 def entry_rows(session: Session, turns: Sequence[Turn], summaries: ToolSummaries) -> OutlineRows:
-    entries = [(turn, number, entry) for turn in turns for number, entry in enumerate(turn.entries)]
+    rows = [(turn, number, entry) for turn in turns for number, entry in numbered_entries(session, turn)]
 
     def text(position: int, _: int) -> str:
-        turn, number, entry = entries[position]
+        turn, number, entry = rows[position]
         return f"{turn.name} {entry_line(session, entry, number, summaries, 60)}"
 
-    return OutlineRows([entry for *_, entry in entries], text, ("entry", "entries"), "Expand a turn to see them.")
+    entries = [entry for *_, entry in rows]
+    return OutlineRows(entries, [turn for turn, *_ in rows], text, ("entry", "entries"), "Expand a turn to see them.")
+
+
+def numbered_entries(session: Session, turn: Turn) -> Iterable[tuple[int, Entry]]:
+    """Number the entries from the start of the whole turn, so that an entry has the same number in its stretch."""
+    return enumerate(turn.entries, session.turn_of(turn.first).entries.index(turn.first))
 
 
 def entry_line(session: Session, entry: Entry, number: int, summaries: ToolSummaries, limit: int) -> str:
     return f"#{number} {session.ref(entry).address} {labels.describe(session, entry, summaries, limit)}"
 
 
-def fit_to_budget(session: Session, rows: OutlineRows, totals: str, budget: int | None) -> Document:
+def fit_to_budget(session: Session, rows: OutlineRows, ending: Sequence[str], budget: int | None) -> Document:
     title = words.joined(session.id, words.gist(session.name, 60))
-    day_of = cache(lambda position: labels.turn_day(session, session.turn_of(rows.entries[position])))
+    day_of = cache(lambda position: labels.turn_day(session, rows.turns[position]))
     day = labels.initial_day(session)
-    room = (budget or _UNLIMITED_BUDGET) * CHARS_PER_TOKEN - len(title) - len(totals) - _GAP_CHARS
+    room = (budget or _UNLIMITED_BUDGET) * CHARS_PER_TOKEN - len(title) - len("\n".join(ending)) - _GAP_CHARS
     if not day:
         room -= 2 * _DAY_CHARS  # The first row and the row after the gap each get a day heading.
     kept = _rows_that_fit(rows, room, day_of)
@@ -67,13 +83,13 @@ def fit_to_budget(session: Session, rows: OutlineRows, totals: str, budget: int 
     positions = sorted(kept)
     for position, new_day in zip(positions, labels.day_changes(day, map(day_of, positions)), strict=True):
         if position > expected:
-            names = range_name(*(session.turn_of(rows.entries[end]).name for end in (expected, position - 1)))
+            names = range_name(rows.turns[expected].name, rows.turns[position - 1].name)
             blocks.append(item(f"… {words.count(position - expected, *rows.nouns)} left out: {names}. {rows.advice}"))
         if new_day:
             blocks.append(line(Strong(new_day)))
         blocks.append(item(kept[position], target=session.ref(rows.entries[position])))
         expected = position + 1
-    return Document([*blocks, line(totals)], title, session.ref())
+    return Document([*blocks, *map(line, filter(None, ending))], title, session.ref())
 
 
 def _rows_that_fit(rows: OutlineRows, room: int, day_of: Callable[[int], str]) -> dict[int, str]:
@@ -108,7 +124,8 @@ def _rows_that_fit(rows: OutlineRows, room: int, day_of: Callable[[int], str]) -
 def _turn_line(session: Session, turn: Turn, room: int, checkers: Checkers) -> str:
     name = turn.name if turn.active else f"{turn.name} ({words.gist(session.ref(turn.first).address, 40)})"
     start = words.spaced(name, labels.turn_time(session, turn), labels.turn_gist(session, turn, 60))
-    shortest = words.joined(start, labels.turn_marks(session, turn, checkers))
+    stretches = has_stretches(turn) and f"{len(turn.stretches())} stretches"
+    shortest = words.joined(start, stretches, labels.turn_marks(session, turn, checkers))
     if len(shortest) >= room:
         return shortest
     answer = final_answer(session, turn.entries)
@@ -123,9 +140,16 @@ def _turn_line(session: Session, turn: Turn, room: int, checkers: Checkers) -> s
 def totals_line(session: Session, turns: Sequence[Turn], problem_count: int) -> str:
     hidden = len(session.turns) - len(session.active_turns) if all(turn.active for turn in turns) else 0
     return words.joined(
-        words.count(len(turns), "turn"),
+        words.count(len(turns), *_nouns(turns)),
         words.count(sum(len(turn.entries) for turn in turns), "entry", "entries"),
         words.byte_size(session.source.size),
         hidden and f"{words.count(hidden, 'turn')} on abandoned branches not listed",
         problem_count and words.count(problem_count, "problem"),
     )
+
+
+def advice_on_stretches(turns: Sequence[Turn]) -> str:
+    if len(turns) > 1 and turns[0].stretch:
+        return how_to_open(turns)
+    long = next(filter(has_stretches, reversed(turns)), None)
+    return f"The outline of {long.name} alone lists its stretches." if long else ""

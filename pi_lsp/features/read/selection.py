@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from pi_lsp.audience import worded
 from pi_lsp.errors import PiLspError, UsageError
 from pi_lsp.session import TURN_OPENERS, Entry, Kind, Message, Session, Status, Trait
 from pi_lsp.session.address import find_start, find_turns
@@ -53,18 +54,22 @@ class Selection(NamedTuple):
 
 def check_window(window: TranscriptRange) -> None:
     if window.all_branches and window.has_range:
-        raise UsageError("A range lies on one branch, so it cannot go with --all.", "Drop --all, or the range.")
+        raise UsageError(
+            "A range lies on one branch, so it cannot go with all branches.",
+            worded(terminal="Drop --all, or the range.", editor="Drop the range, or show one branch."),
+        )
 
 
 def narrow_to_turns(session: Session, part: str, window: TranscriptRange) -> TranscriptRange:
-    """Narrow a range to the named turns, or to the turn of an entry on any branch."""
+    """Narrow a range to the named turns or stretches, or to the turn of an entry on any branch."""
     turns = find_turns(session, part)
     last = turns[-1].entries[-1]
     leaf = session.branch_end(last)
     branch = session.path_to(leaf)
-    later_openers = (entry for entry in branch[branch.index(last) + 1 :] if session.opener(entry) is entry)
-    following = next(later_openers, None)
-    since = session.ref(session.opener(turns[0].first)).address
+    later = branch[branch.index(last) + 1 :]
+    is_a_stretch = bool(turns[0].stretch)
+    following = next((entry for entry in later if is_a_stretch or session.opener(entry) is entry), None)
+    since = session.ref(turns[0].first if is_a_stretch else session.opener(turns[0].first)).address
     return window._replace(since=since, before=session.ref(following).address if following else None, leaf=leaf)
 
 
@@ -93,7 +98,10 @@ def _position(session: Session, branch: list[Entry], name: str) -> int:
     if entry not in branch:
         raise PiLspError(
             f"Entry {entry.id} (line {entry.line}) is not on the branch that is shown.",
-            "Choose an entry of this branch, or show every branch with --all and no range.",
+            worded(
+                terminal="Choose an entry of this branch, or show every branch with --all and no range.",
+                editor="Choose an entry of this branch, or show every branch without a range.",
+            ),
         )
     return branch.index(entry)
 
