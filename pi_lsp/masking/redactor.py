@@ -53,6 +53,8 @@ class Redactor:
         self._known: KnownValues | None = None
         self._spans_by_hash: dict[int, list[CredentialSpan]] = {}
         """This caches spans by a text's hash. Most texts are scanned when learning, in a message and in a document."""
+        self._mask_results: dict[tuple[str, str], str] = {}
+        """This caches `mask`, for as long as the index of known values stays the same."""
         self._requested: dict[int, list[CredentialSpan]] = {}
         """This holds, also by hash, the spans that only a request in another text identifies."""
         self._snippets_seen: set[str] = set()
@@ -111,10 +113,13 @@ class Redactor:
 
     def mask(self, text: str, name: str = "") -> str:
         """Return the visible text, masked. `name` is the name of the field that holds the text."""
-        masked = self.apply_masks(strip_escapes(text), self.occurrences(text, name))
-        if self._home:
-            masked, homes = self._home.subn("~", masked)
-            self.home_masked |= homes > 0
+        if self._known is None or (masked := self._mask_results.get((text, name))) is None:
+            masked = self.apply_masks(strip_escapes(text), self.occurrences(text, name))
+            if self._home:
+                masked, homes = self._home.subn("~", masked)
+                self.home_masked |= homes > 0
+            self._mask_results[text, name] = masked
+            self._mask_results.setdefault((masked, ""), masked)  # A document that shows it need not scan it again.
         return masked
 
     def occurrences(self, text: str, name: str = "") -> list[KnownValueMatch]:
@@ -123,8 +128,10 @@ class Redactor:
 
     def named_occurrences(self, text: str, name: str = "") -> list[KnownValueMatch]:
         """Return only the matches that a shape, a name or a request identifies."""
-        shown = strip_escapes(text)
         found = [*self._spans_in(NamedText(text, name)), *self._requested.get(hash(text), ())]
+        if not found:
+            return []
+        shown = strip_escapes(text)
         matches = (KnownValueMatch(start, end, shown[start:end]) for start, end, _ in found)
         return [match for match in matches if match.value in self.credentials]
 
@@ -132,6 +139,7 @@ class Redactor:
         """Return only the matches of values that were learned earlier."""
         if self._known is None:
             self._known = KnownValues(self._value_by_spelling)
+            self._mask_results.clear()
         return list(self._known.occurrences(text))
 
     def apply_masks(self, text: str, occurrences: Iterable[KnownValueMatch]) -> str:
@@ -184,5 +192,5 @@ def _home_pattern(cwd: str) -> re.Pattern[str]:
     patterns = [rf"{re.escape(home)}(?![\w-])" for home in longest_first]
     # Agents name a project's folder after its path, with dashes for separators. `-root` alone is too common to mask.
     dashed = {re.sub(r"[/\\:]", "-", home) for home in homes}
-    patterns += [rf"(?<!\w){re.escape(name)}(?=-)" for name in dashed if name.count("-") > 1]
+    patterns += [rf"{name}(?<!\w{name})(?=-)" for name in map(re.escape, dashed) if name.count("-") > 1]
     return re.compile("|".join(patterns) or "(?!)")

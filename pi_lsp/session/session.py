@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property, lru_cache
+from functools import cache, cached_property
 from itertools import pairwise
 from operator import attrgetter
 from typing import NamedTuple
@@ -18,7 +18,6 @@ from pi_lsp.session.tree import NO_PARENT, Tree
 from pi_lsp.session.turns import Turn, Turns, group_turns, turn_name
 
 _POINTING = frozenset({Kind.COMPACTION, Kind.BRANCH_SUMMARY, Kind.CONTEXT_EDIT, Kind.LABEL})
-_MAPPED_CACHE_SIZE = 16  # a view asks for the same few messages several times
 
 
 class Skeleton(NamedTuple):
@@ -61,8 +60,8 @@ class Session:
         self._read_message = read_message
 
     def mapped(self, change: Callable[[Entry, Message], Message]) -> "Session":
-        """Return the same session with `change` applied to each message as it is read."""
-        read = lru_cache(_MAPPED_CACHE_SIZE)(lambda entry: change(entry, self.message(entry)))
+        """Return the same session with `change` applied to each message, once, when it is first read."""
+        read = cache(lambda entry: change(entry, self.message(entry)))
         return Session(self.path, self.source, self.head, self.skeleton, read)
 
     @property

@@ -204,6 +204,9 @@ def test_a_prompt_after_talk_of_a_password_is_no_answer():
     [
         ("the gmail app password is §", "qzvk rhwt xmpl bdgj"),
         ('the passphrase for the disk is "§"', "purple monkey dishwasher"),
+        ('{"password": "§"}', "Pa ss'w0rd"),
+        ('DB_PASSWORD="§"', "Purple monkey dishwasher"),
+        ("restic --password '§' backup", "Purple monkey dishwasher"),
         ('server.login("bob@example.org", "§")', password()),
         ("basic auth is admin:§", "Summer2024!"),
         ("user qa_bot, pass §", password()),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from pi_lsp.base.patterns import lazy_regex
-from pi_lsp.masking.rules.cues import find_all
+from pi_lsp.masking.rules.cues import RareEndings
 from pi_lsp.masking.rules.span import PASSWORD, CredentialSpan
 from pi_lsp.masking.rules.values import is_a_stand_in
 
@@ -48,6 +48,7 @@ _PROGRAMS = (
     _program("htpasswd", rf"-[A-Za-z]{{0,4}}b[A-Za-z]{{0,4}} (?:\S{{1,200}} ){{1,2}}{_WORD}(?= *(?:>|$))"),
 )
 _PROGRAM_BY_NAME = {name: program for program in _PROGRAMS for name in program.names}
+_CALLS = RareEndings(f"{name}{ending} " for name in _PROGRAM_BY_NAME for ending in ("", ".exe"))
 _BEFORE_A_PASSWORD = (" -", "\t-", " auth ", "_user ", "_password ", " alias set ")
 _WORD_START = lazy_regex(r"(?<![\w-])|(?<=\\n)")
 _PIPED = lazy_regex(rf"echo (?:-n )?{_WORD} ?\| ?(?:sudo -S|[^\n|]{{0,200}}--(?:password-stdin|with-token))")
@@ -73,10 +74,10 @@ def find(text: str) -> Iterator[CredentialSpan]:
 def _matches(text: str) -> Iterator[re.Match[str]]:
     """Yield matches whose last group is the password."""
     scanned_to: dict[str, int] = {}
-    for start, name in find_all(text, _PROGRAM_BY_NAME):
-        end = start + len(name)
-        end += len(".exe") if text.startswith(".exe", end) else 0
-        if not text.startswith(" ", end) or start < scanned_to.get(name, 0) or not _WORD_START.match(text, start):
+    for start, call in _CALLS.find_all(text):
+        name = call.rstrip().removesuffix(".exe")
+        end = start + len(call.rstrip())
+        if start < scanned_to.get(name, 0) or not _WORD_START.match(text, start):
             continue
         program = _PROGRAM_BY_NAME[name]
         if arguments := program.arguments.match(text, end):

@@ -12,6 +12,8 @@ class ValueContext(Enum):
 
     LITERAL = auto()
     """The value is plain data: it is quoted, inside an XML element, or assigned as in a shell."""
+    ENVIRONMENT = auto()
+    """The value is a literal for a program, as in `NAME="…"` or `--flag="…"`, so it is no label or message."""
     LINE_END = auto()
     """The value is unquoted and ends its line. That is data in YAML, but a variable in Python."""
     EXPRESSION = auto()
@@ -32,7 +34,8 @@ _DIGIT_IN_A_WORD = lazy_regex(
 _FILE_NAME = lazy_regex(r"\.[a-z]{1,5}(?::\d{1,6}){0,2}$")
 _COLOUR = lazy_regex(r"#[0-9A-Fa-f]{6}")
 _COMPOSED = lazy_regex(r"[.:]|=[^=]")
-_SENTENCE = lazy_regex(r"[A-Z]\S* [A-Za-z]+\b(?!\d)|[\s!,)+]|.*\s$")
+_SENTENCE = lazy_regex(r"[A-Z]\S* [A-Za-z]+\b(?!\d)")
+_FRAGMENT = lazy_regex(r"[\s!,)+]|.*\s$")
 _CODE = lazy_regex(
     r"[!&*(\[{]*(?P<names>[A-Za-z_$][\w$]*(?:(?:\??\.|::|->)[A-Za-z_$][\w$]*)*)(?:(?P<opens>[(\[<]).*|[!?]?)"
 )
@@ -47,8 +50,11 @@ _PHRASE = lazy_regex(r"[a-z]+(?:-[a-z]+){2,}")
 def is_a_credential(value: str, strength: NameStrength, context: ValueContext) -> bool:
     if len(value) < _SHORTEST[strength] or values.is_a_stand_in(value) or values.is_a_location(value):
         return False
+    is_for_a_program = context is ValueContext.ENVIRONMENT
+    context = ValueContext.LITERAL if is_for_a_program else context
     if " " in value:
-        return strength is NameStrength.SURE and context is ValueContext.LITERAL and _is_a_passphrase(value)
+        is_sure = strength is NameStrength.SURE and context is ValueContext.LITERAL
+        return is_sure and _is_a_passphrase(value, is_for_a_program=is_for_a_program)
     if strength is NameStrength.FAINT:
         return _is_a_key_whatever_its_name(value, context)
     if context is ValueContext.NEARBY:
@@ -129,9 +135,12 @@ def is_a_technical_name(value: str) -> bool:
     return bool(terms) and all(part in terms or part.isalpha() for part in parts)
 
 
-def _is_a_passphrase(value: str) -> bool:
+def _is_a_passphrase(value: str, *, is_for_a_program: bool) -> bool:
     """Return False for a label or a message, which a form stores under the same names as a passphrase."""
-    return value.isascii() and not _SENTENCE.match(value) and not values.mentions_credentials(value)
+    if any(map(has_a_digit_in_a_word, value.split())) and not _FRAGMENT.match(value):
+        return True
+    is_a_message = _FRAGMENT.match(value) or (_SENTENCE.match(value) and not is_for_a_program)
+    return value.isascii() and not is_a_message and not values.mentions_credentials(value)
 
 
 def _is_like_a_variable(value: str) -> bool:

@@ -165,10 +165,16 @@ def _assigned(text: str, name: _Name, operator: re.Match[str]) -> _Value | None:
     value = None if is_test_result else _value_at(text, operator.end())
     if value is None:
         return _on_the_next_line(text, operator.end())
+    if value.is_quoted and operator[0] == "=" and _is_shell_style(name):
+        return value._replace(context=ValueContext.ENVIRONMENT)
     if value.is_quoted:
         is_ternary = name.prefix.endswith(('? "', "? '"))  # as in `hidden ? "password" : "text"`
         return value._replace(context=ValueContext.NEARBY) if is_ternary else value
     return value._replace(context=_context_of_unquoted(text, name, operator[0], value))
+
+
+def _is_shell_style(name: _Name) -> bool:
+    return name.text.isupper() or name.text.startswith("-") or name.prefix.endswith(("?", "&", ";"))
 
 
 def _on_the_next_line(text: str, position: int) -> _Value | None:
@@ -182,8 +188,7 @@ def _on_the_next_line(text: str, position: int) -> _Value | None:
 def _context_of_unquoted(text: str, name: _Name, operator: str, value: _Value) -> ValueContext:
     if name.text.startswith(("self.", "this.")):
         return ValueContext.EXPRESSION
-    is_shell_style = name.text.isupper() or name.text.startswith("-") or name.prefix.endswith(("?", "&", ";"))
-    if operator == "=" and is_shell_style:
+    if operator == "=" and _is_shell_style(name):
         return ValueContext.LITERAL
     if _LINE_END.match(text, value.end) and _LINE_START.search(name.prefix):
         value_text = text[value.start : value.end]
@@ -206,7 +211,7 @@ def _following(text: str, name: _Name, gap: re.Match[str]) -> _Value | None:
     # A command ends or continues with another flag, whereas a sentence about the flag continues with words.
     ends_there = _LINE_END.match(text, value.end) or text.startswith((" -", " \\"), value.end)
     context = ValueContext.LINE_END if ends_there else ValueContext.EXPRESSION
-    return value if value.is_quoted else value._replace(context=context)
+    return value._replace(context=ValueContext.ENVIRONMENT if value.is_quoted else context)
 
 
 def _value_at(text: str, position: int) -> _Value | None:

@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from pi_lsp.base.patterns import lazy_regex
-from pi_lsp.masking.rules.cues import any_of, find_all
+from pi_lsp.masking.rules.cues import RareEndings, any_of, find_all
 from pi_lsp.masking.rules.span import PRIVATE_KEY, CredentialSpan
 from pi_lsp.masking.rules.values import is_an_id, looks_random
 
@@ -82,11 +82,11 @@ _UNPREFIXED = (
 
 _BESIDE_AN_AWS_ID = lazy_regex(r"(?<![A-Za-z0-9+])(?:[A-Za-z0-9/+]{40}|[A-Za-z0-9/+]{100,}=*)(?![A-Za-z0-9/+])")
 _AWS_REACH = 300
-_PREFIXES = [prefix for shape in _SHAPES for prefix in shape.prefixes.split()]
+_PREFIXES = RareEndings(prefix for shape in _SHAPES for prefix in shape.prefixes.split())
 
 
 def find(text: str) -> Iterator[CredentialSpan]:
-    yield from _prefixed(text, _PREFIXES)
+    yield from _prefixed(text, _PREFIXES.find_all(text))
     for shape in _UNPREFIXED:
         for middle in shape.middle.finditer(text):
             if before := shape.before.search(text, max(0, middle.start() - _REACH_BACK), middle.start()):
@@ -94,13 +94,13 @@ def find(text: str) -> Iterator[CredentialSpan]:
 
 
 def find_aws_secrets(text: str) -> Iterator[CredentialSpan]:
-    for key_id in _prefixed(text, ("AKIA", "ASIA")):
+    for key_id in _prefixed(text, find_all(text, ("AKIA", "ASIA"))):
         yield from _aws_secrets_beside(text, key_id)
 
 
-def _prefixed(text: str, prefixes: Iterable[str]) -> Iterator[CredentialSpan]:
+def _prefixed(text: str, prefixes: Iterable[tuple[int, str]]) -> Iterator[CredentialSpan]:
     scanned_to = 0
-    for start, prefix in find_all(text, prefixes):
+    for start, prefix in prefixes:
         if start < scanned_to:
             continue
         for shape in _shapes_with(prefix):
