@@ -13,6 +13,7 @@ from io import BytesIO
 from itertools import chain
 from typing import Protocol
 
+from pi_lsp.audience import command_name
 from pi_lsp.base.compressed import compression_of, decompress
 from pi_lsp.errors import NotFoundError, PiLspError
 
@@ -155,7 +156,8 @@ def open_source(path: str, should_continue: Callable[[Source], bool] = lambda st
             return _converted((file.read(offset, _BLOCK) for offset in range(0, file.size, _BLOCK)), should_continue)
         return file
     except (FileNotFoundError, NotADirectoryError, ValueError):
-        raise NotFoundError(f"There is no file {path}.", "Check the path, or list sessions with `find`.") from None
+        advice = f"Check the path, or list sessions with {command_name('find')}."
+        raise NotFoundError(f"There is no file {path}.", advice) from None
     except OSError as error:
         raise PiLspError(f"Cannot read {path}: {error.strerror}.", "Check the path and its permissions.") from None
 

@@ -17,6 +17,7 @@ from pi_lsp.search.facts import FactRows
 from pi_lsp.search.index import Chunk
 from pi_lsp.search.index_db import IndexedFile
 from pi_lsp.search.needle import is_plain
+from pi_lsp.search.prompt_texts import PromptText, has_user_words
 from pi_lsp.search.recall.turn_text import MessageText, TurnText, message_text, turn_texts
 from pi_lsp.search.steps import StepMaker, StepStream
 from pi_lsp.search.text import searchable_text
@@ -71,6 +72,7 @@ class FileEnd(NamedTuple):
     packed_facts: dict[str, bytes]
     fact_keys: set[int]
     usage: PackedUsage
+    prompts: list[PromptText]
     new_words: list[bytes]
     other_files: OtherFiles
 
@@ -119,6 +121,7 @@ class _FilePass:
         self._facts = facts
         self._steps = steps
         self._usage_records: list[UsageRecord] = []
+        self._prompts: list[PromptText] = []
         self._times: list[float] = []
 
     def rows(self, messages: Iterator[tuple[Entry, Message]], stamp: Stamp) -> Iterator[Row]:
@@ -138,6 +141,7 @@ class _FilePass:
             packed_facts=self._facts.packed(),
             fact_keys=self._facts.new_keys,
             usage=pack_usage([record for record in self._usage_records if record.offset < covered]),
+            prompts=[prompt for prompt in self._prompts if prompt[0] < covered],
             new_words=self._vocabulary.take_new(),
             other_files=entries.cursor.other_files,
         )
@@ -154,7 +158,10 @@ class _FilePass:
                 start = entry.offset
                 texts = []
             end = entry.offset + entry.length
-            texts.append(fold(searchable_text(message)))
+            text = searchable_text(message)
+            texts.append(fold(text))
+            if has_user_words(message):
+                self._prompts.append((entry.offset, entry.length, text))
             self._collect(entry, message)
         if entries.cursor.offset > start:
             yield self._chunk_tokens(start, entries.cursor.offset, texts)

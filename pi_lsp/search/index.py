@@ -52,9 +52,9 @@ class IndexReader:
             self._database.close()
             self._database = None
 
-    def narrower(self, terms: Sequence[str]) -> Callable[[IndexedFile], list[Chunk] | None]:
+    def narrower(self, required: Sequence[Sequence[str]]) -> Callable[[IndexedFile], list[Chunk] | None]:
         """Return a function that gives the chunks of a file that may match, or None if any part of it may."""
-        query = query_for(terms, self._vocabulary)
+        query = query_for(required, self._vocabulary)
         first_rows = self._rows(f"{_MATCHES} ORDER BY tokens.rowid LIMIT {_FEW_CHUNKS}", query) if query else None
         if first_rows is None:
             return lambda file: self._chunks_of(file, "SELECT * FROM chunks WHERE id BETWEEN ? AND ?")

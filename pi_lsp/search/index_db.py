@@ -44,6 +44,7 @@ CREATE TABLE entry_maps (file INTEGER PRIMARY KEY, packed BLOB);
 CREATE TABLE chunks (id INTEGER PRIMARY KEY AUTOINCREMENT, file INTEGER, start INTEGER, end INTEGER, is_plain INTEGER);
 CREATE TABLE usage_sums (file INTEGER PRIMARY KEY, packed BLOB);
 CREATE TABLE usage_records (file INTEGER PRIMARY KEY, packed BLOB);
+CREATE TABLE prompts (file INTEGER PRIMARY KEY, packed BLOB);
 CREATE TABLE facts (file INTEGER, kind TEXT, packed BLOB, PRIMARY KEY (file, kind));
 CREATE TABLE fact_keys (key INTEGER, file INTEGER, PRIMARY KEY (key, file)) WITHOUT ROWID;
 CREATE VIRTUAL TABLE tokens USING fts5(
@@ -109,7 +110,7 @@ def require_full_text_search() -> None:
     except sqlite3.OperationalError as error:
         raise PiLspError(
             f"Recall and the index need SQLite 3.26 or later, with FTS5. This is {sqlite3.sqlite_version}: {error}.",
-            "Install pi-lsp with another Python, such as one from python.org or uv. `search` works without them.",
+            "Install pi-lsp with another Python, such as one from python.org or uv. Exact search works without them.",
         ) from None
 
 

@@ -14,6 +14,7 @@ from pi_lsp.errors import PiLspError
 from pi_lsp.search import index_db, usage_records
 from pi_lsp.search.digest import ChunkTokens, FileEnd, FileStart, IndexJob, Row, digest
 from pi_lsp.search.index_db import IndexedFile, backlog
+from pi_lsp.search.prompt_texts import pack_prompts
 from pi_lsp.search.recall.table import add_turn, forget_turns
 from pi_lsp.search.recall.turn_text import TurnText
 from pi_lsp.search.spread import spread
@@ -146,7 +147,7 @@ class _Writer:
 
     def _forget(self, file: IndexedFile) -> None:
         self._execute("DELETE FROM files WHERE id = ?", (file.id,))
-        for name in ("entry_maps", "usage_sums", "usage_records", "facts"):
+        for name in ("entry_maps", "usage_sums", "usage_records", "prompts", "facts"):
             self._execute(f"DELETE FROM {name} WHERE file = ?", (file.id,))
         self._execute("DELETE FROM chunks WHERE id BETWEEN ? AND ? AND file = ?", (*file.chunk_id_range, file.id))
         forget_turns(self._rows, file.id)
@@ -219,6 +220,8 @@ class _Writer:
             usage = usage_records.append_usage(earlier, kept_bytes, usage)
         self._execute("REPLACE INTO usage_sums VALUES (?, ?)", (file_id, usage.sums))
         self._execute("REPLACE INTO usage_records VALUES (?, ?)", (file_id, usage.items))
+        prompts = pack_prompts(index_db.select_packed(self._rows, "prompts", file_id), kept_bytes, row.prompts)
+        self._execute("REPLACE INTO prompts VALUES (?, ?)", (file_id, prompts))
         self._vocabulary.add(row.new_words)
 
     def _rows(self, sql: str, *parameters: object) -> list[Any]:

@@ -2,11 +2,12 @@
 
 import re
 from enum import Enum, auto
-from importlib import import_module
+from typing import AnyStr
 
 from pi_lsp.base.case_folding import fold
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.errors import UsageError
+from pi_lsp.search.regex_literals import rarity, required_literals
 from pi_lsp.search.snippets import Span
 
 _STORED_AS_IS = lazy_regex(r'[^"\\/\x00-\x1f\ud800-\udfff\ufffd]+')
@@ -25,30 +26,31 @@ class Mode(Enum):
 
 
 class Needle:
-    """A needle is a compiled search pattern. Its `terms` are case-folded strings that every match contains."""
+    """A compiled search pattern. Every match contains a case-folded term from each group in `required`."""
 
     def __init__(self, pattern: str, mode: Mode) -> None:
         if not pattern.strip():
             raise UsageError("The search pattern is empty.", "Give some text to look for.")
         self._regex = _compile(pattern) if mode is Mode.REGEX else None
         if self._regex:
-            terms = _required_literals(self._regex.pattern)
+            required = required_literals(self._regex.pattern)
         elif mode is Mode.WORDS:
-            terms = [phrase or word for phrase, word in _WORD_OR_PHRASE.findall(pattern)]
+            required = [[phrase or word] for phrase, word in _WORD_OR_PHRASE.findall(pattern)]
         else:
-            terms = [pattern]
-        self.terms = [fold(term) for term in terms]
-        longest_pieces = (max(_STORED_AS_IS.findall(term), key=len, default="") for term in self.terms)
-        self._pieces = sorted(filter(None, longest_pieces), key=len, reverse=True)
-        is_ascii = all(map(str.isascii, self._pieces))
-        self._ascii_pieces = [piece.encode() for piece in self._pieces] if is_ascii else None
+            required = [[pattern]]
+        self.required = [list(map(fold, group)) for group in required]
+        self.terms = [term for group in self.required for term in group]
+        pieces = (list(map(_longest_piece_stored_as_is, group)) for group in self.required)
+        self._pieces = sorted(filter(all, pieces), key=rarity, reverse=True)
+        is_ascii = all(piece.isascii() for group in self._pieces for piece in group)
+        self._ascii_pieces = [[piece.encode() for piece in group] for group in self._pieces] if is_ascii else None
 
     def may_match(self, raw: bytes, known_to_be_plain: bool = False) -> bool:
         """Return False only if these raw JSON bytes cannot match. A Unicode escape in them could hide a match."""
         if self._ascii_pieces is not None and (known_to_be_plain or raw.isascii()):
-            found = all(map(raw.lower().__contains__, self._ascii_pieces))
+            found = _has_one_of_each(raw.lower(), self._ascii_pieces)
         else:
-            found = not raw.isascii() and all(map(fold(raw.decode("utf-8", "replace")).__contains__, self._pieces))
+            found = not raw.isascii() and _has_one_of_each(fold(raw.decode("utf-8", "replace")), self._pieces)
         return found or (not known_to_be_plain and _ESCAPE in raw)
 
     def find(self, text: str) -> Span | None:
@@ -112,14 +114,12 @@ def _to_python_syntax(pattern: str) -> str:
     return _NAMED_GROUP.sub(translated, pattern)
 
 
-def _required_literals(pattern: str) -> list[str]:
-    """Return the runs of literal ASCII at the top level of a regex, or none if the private `re._parser` is missing."""
-    try:
-        nodes = import_module("re._parser").parse(pattern)
-    except (ImportError, AttributeError):
-        return []
-    text = "".join(chr(value) if str(kind) == "LITERAL" and value < 128 else "\0" for kind, value in nodes)
-    return [run for run in text.split("\0") if run]
+def _longest_piece_stored_as_is(term: str) -> str:
+    return max(_STORED_AS_IS.findall(term), key=len, default="")
+
+
+def _has_one_of_each(text: AnyStr, groups: list[list[AnyStr]]) -> bool:
+    return all(any(map(text.__contains__, group)) for group in groups)
 
 
 def _unfolded_position(text: str, position: int) -> int:

@@ -13,7 +13,9 @@ from pi_lsp.errors import PiLspError
 from pi_lsp.search.index import IndexReader
 from pi_lsp.search.mapped_file import MappedFile
 from pi_lsp.search.needle import Mode, Needle
+from pi_lsp.search.prompt_texts import matching_prompts
 from pi_lsp.search.scan import Pause, SearchHit, hits_in
+from pi_lsp.session import Kind
 from pi_lsp.store import Card
 
 DEFAULT_LIMIT = 20
@@ -80,7 +82,7 @@ def _scan_on_all_cores_if_long(
             from pi_lsp.search.spread import spread
 
             rest = jobs[position:]
-            yield from spread(_PicklableScanner(cache, query), rest, [file.size for _, file in rest])
+            yield from spread(_PicklableScanner(cache, query), rest, [file.size for _, file in rest], query.seconds)
             return
         for event in scanner.events(position, card):
             scanned += event.scanned if isinstance(event, Pause) else 0
@@ -88,8 +90,8 @@ def _scan_on_all_cores_if_long(
 
 
 def _scan_in_child(cache: str, files: Sequence[Card], query: Query) -> Iterator[Event]:
-    scan = _PicklableScanner(cache, query)
-    return (event for job in enumerate(files) for event in scan(job) if not isinstance(event, Pause))
+    events = _scan_on_all_cores_if_long(cache, IndexReader(cache), files, query)
+    return (event for event in events if not isinstance(event, Pause))
 
 
 class _Scanner:
@@ -97,7 +99,7 @@ class _Scanner:
         self._index = index
         self._query = query
         self._needle = Needle(query.pattern, query.mode)
-        self._narrow = index.narrower(self._needle.terms)
+        self._narrow = index.narrower(self._needle.required)
 
     def events(self, position: int, card: Card) -> Iterator[Event | Pause]:
         known = self._index.files.get(card.path)
@@ -109,6 +111,10 @@ class _Scanner:
         if is_current and candidates == []:
             return
         yield ScanPosition(position)
+        if known and self._query.scope == Kind.USER:
+            candidates = matching_prompts(self._index.packed("prompts", known), self._needle)
+            if is_current and candidates == []:
+                return
         try:
             yield from hits_in(MappedFile(card, self._index), self._needle, self._query.scope, period, candidates)
         except (PiLspError, OSError) as error:
@@ -123,7 +129,14 @@ class _PicklableScanner:
         self._query = query
 
     def __call__(self, job: tuple[int, Card]) -> Iterator[Event | Pause]:
-        return self._scanner.events(*job)
+        """Pause only at the end of a file, since sending each pause would take as long as the scan."""
+        scanned = 0
+        for event in self._scanner.events(*job):
+            if isinstance(event, Pause):
+                scanned += event.scanned
+            else:
+                yield event
+        yield Pause(scanned)
 
     @cached_property
     def _scanner(self) -> _Scanner:

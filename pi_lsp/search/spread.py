@@ -20,9 +20,12 @@ _BATCH_SIZE = 32
 
 
 def spread(
-    work: Callable[[Job], Iterator[Item]], jobs: Sequence[Job], sizes: Sequence[int]
+    work: Callable[[Job], Iterator[Item]], jobs: Sequence[Job], sizes: Sequence[int], seconds: float | None = None
 ) -> Generator[Item, None, None]:
-    """Yield the items of each job, in the order of the jobs. `work` and the jobs must be picklable."""
+    """Yield the items of each job, in the order of the jobs. `work` and the jobs must be picklable.
+
+    Children end after `seconds`, even in a regex that keeps them from noticing that this process is gone.
+    """
     count = min(os.cpu_count() or 1, _MAX_PROCESSES, len(jobs), sum(sizes) // _BYTES_WORTH_A_PROCESS)
     if count < 2:
         for job in jobs:
@@ -33,7 +36,8 @@ def spread(
         children = []
         for child in range(count):
             share = [job for job, owner in zip(jobs, owners, strict=True) if owner == child]
-            children.append(stack.enter_context(closing(run_in_child(partial(_run_in_batches, work, share)))))
+            batches = run_in_child(partial(_run_in_batches, work, share), seconds)
+            children.append(stack.enter_context(closing(batches)))
         for batches in children:
             next(batches)  # A generator does not start its child until it is first advanced.
         for owner in owners:

@@ -65,8 +65,17 @@ def word_list(words: Iterable[bytes]) -> bytes:
     return b"\n".join([b"", *words, b""])
 
 
-def query_for(terms: Sequence[str], vocabulary: Sequence[bytes]) -> str:
-    """Build an FTS5 query that matches every chunk with all the folded terms. Return "" if they rule nothing out."""
+def query_for(required: Sequence[Sequence[str]], vocabulary: Sequence[bytes]) -> str:
+    """Build an FTS5 query for the chunks with a folded term from each group. Return "" if they rule nothing out."""
+    clauses = [_all_of([group[0] for group in required if len(group) == 1], vocabulary)]
+    for group in [group for group in required if 1 < len(group) <= _MAX_WORDS][:_MAX_WORDS]:
+        choices = [_all_of([term], vocabulary) for term in group]
+        if all(choices):
+            clauses.append(" OR ".join(f"({choice})" for choice in choices))
+    return " AND ".join(f"({clause})" for clause in clauses if clause)
+
+
+def _all_of(terms: Sequence[str], vocabulary: Sequence[bytes]) -> str:
     words = set()
     for term in terms:
         parts = _punctuation_to_spaces(term).split(b" ")

@@ -11,8 +11,10 @@ from pi_lsp.base.case_folding import fold
 from pi_lsp.base.source import FileSource
 from pi_lsp.features.fork.fork import fork
 from pi_lsp.features.setup.index import unindexed_bytes
-from pi_lsp.search import indexer, tokens
+from pi_lsp.search import indexer, scanning, tokens
+from pi_lsp.search.mapped_file import MappedFile
 from pi_lsp.search.text import searchable_text
+from pi_lsp.session import Kind
 from pi_lsp.store import Store
 from tests.support import synth, system, tools
 from tests.support.build import Build, load, random_session
@@ -94,8 +96,24 @@ def test_the_index_gives_the_scans_answer(seed, sessions, monkeypatch):
             if pattern.strip():
                 expected = by_reading_everything(files, lambda text, pattern=pattern: fold(pattern) in fold(text))
                 assert hits(pattern) == expected, pattern
-    for regex in (r"username \w+", "login|stanbul", r"(?:x\*)? snake_?case\b", "ISTANBUL"):
+    prompts = {(str(path), entry.id) for path in files for entry in load(path).of_kind(Kind.USER)}
+    choices = ("login|stanbul", "(user(name|id)|9f3a7+c|straße) ", "(absent|)kelvin", "(absent)*(near|absent)+")
+    for regex in (r"username \w+", r"(?:x\*)? snake_?case\b", "ISTANBUL", *choices):
         assert hits(regex, regex=True) == by_reading_everything(files, re.compile(regex, re.I | re.M).search) != []
+        assert hits(regex, regex=True, scope="user") == [hit for hit in hits(regex, regex=True) if hit[:2] in prompts]
+
+
+@pytest.mark.parametrize("options", [{"pattern": r"\d{3}-\w+", "scope": "user"}, {"pattern": "(fern|moss)[a-z]"}])
+def test_a_regex_reads_only_what_may_match(options, sessions, monkeypatch):
+    for number in range(5):
+        build = Build(number, hour=number).chat("fix 123-abc" if number == 2 else "look")
+        build.tool("bash", {"command": "ls"}, "456-def " + ("ferns" if number == 2 else "trees"))
+        build.save_in(sessions)
+    build_index()
+    opened = []
+    monkeypatch.setattr("pi_lsp.search.child.run_in_child", lambda task, _: task())
+    monkeypatch.setattr(scanning, "MappedFile", lambda card, index: opened.append(card) or MappedFile(card, index))
+    assert len(hits(regex=True, **options)) == len(opened) == 1
 
 
 def test_what_is_searched(sessions, cli):

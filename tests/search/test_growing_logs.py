@@ -74,6 +74,7 @@ def answers():
     recalled = [data("recall", query=query, limit=200)["hits"] for query in ("text", "yes", "timer cart ship")]
     return (
         [data("search", pattern=pattern, limit=500)["hits"] for pattern in ("text", "Done.", "ship")],
+        [data("search", pattern=pattern, scope="user", limit=500)["hits"] for pattern in ("e", "text")],
         [sorted((hit["path"], hit["turn"], hit["entry"]) for hit in hits) for hits in recalled],
         data("stats")["tokens"],
         data("find")["sessions"],

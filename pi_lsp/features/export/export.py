@@ -5,6 +5,7 @@ import zlib
 from itertools import chain, count
 from typing import Annotated, NamedTuple
 
+from pi_lsp.audience import worded
 from pi_lsp.base.source import read_text
 from pi_lsp.base.values import Json
 from pi_lsp.document import words
@@ -75,7 +76,10 @@ class Export(NamedTuple):
 
 def run(caller: Caller, params: ExportParams) -> Export:
     if params.output == "-":
-        raise UsageError("An export is a file.", "Name one, or print the text with `outline`, `detail` or `family`.")
+        advice = worded(
+            terminal="Name one, or print the text with `outline`, `detail` or `family`.", editor="Name one."
+        )
+        raise UsageError("An export is a file.", advice)
     session, part = caller.open(params.session)
     options = ExportOptions(
         format=params.format,
@@ -97,7 +101,8 @@ def run(caller: Caller, params: ExportParams) -> Export:
     export = Export(path, len(content), params.format, session.id, description, replaced, credentials)
     caller.warnings += export.notes
     if path.endswith(".html") and params.format != "html":
-        caller.warnings.append("The file is Markdown, whatever its name. For a web page, add --format html.")
+        advice = worded(terminal="add --format html.", editor="choose the format html.")
+        caller.warnings.append(f"The file is Markdown, whatever its name. For a web page, {advice}")
     if params.open and not _open_in_browser(path):
         caller.warnings.append("No browser was found. Open the file yourself, or name one in BROWSER.")
     return export

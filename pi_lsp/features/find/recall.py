@@ -4,6 +4,7 @@ import os
 from math import inf
 from typing import Annotated, NamedTuple
 
+from pi_lsp.audience import command_name, worded
 from pi_lsp.base.paths import file_name
 from pi_lsp.base.values import Json
 from pi_lsp.document import words
@@ -103,7 +104,8 @@ def run(caller: Caller, params: RecallParams) -> RecallResult:
         raise MissingParameterError("query")
     question = parse_question(params.query)
     if not question.words:
-        raise UsageError(f"'{params.query}' has no word to look for.", "Give some words, or use `search` for symbols.")
+        advice = f"Give some words, or use {command_name('search')} for symbols."
+        raise UsageError(f"'{params.query}' has no word to look for.", advice)
     listing = caller.store.listing()
     criteria = filters.filters_in(caller.store, params)
     files = filters.conversations_to_search(caller.store, listing, params.within, criteria)
@@ -134,7 +136,8 @@ def _partial_note(listing: Listing, answer: RecallAnswer, total: int) -> str:
     unranked, unsearched = (filters.session_count(listing, files) for files in (answer.unranked, answer.unsearched))
     sessions = words.count(total, "session")
     if unranked:
-        return f"Partial: {unranked:,} of {sessions} are not ranked yet. `pi-lsp index` completes the index."
+        advice = worded(terminal="`pi-lsp index` completes the index.", editor="Indexing goes on in the background.")
+        return f"Partial: {unranked:,} of {sessions} are not ranked yet. {advice}"
     return f"Partial: the tool output of {unsearched:,} of {sessions} was not searched in time." if unsearched else ""
 
 
@@ -143,7 +146,7 @@ def _remarks(params: RecallParams, answer: RecallAnswer, total: int) -> list[str
     if not total and (params.cwd or params.source or params.agent):
         return [f"There is no session {filter_text}. Drop a filter."]
     if not total:
-        return ["No sessions were found. `doctor` shows where pi-lsp looks for them."]
+        return [f"No sessions were found. {command_name('doctor')} shows where pi-lsp looks for them."]
     if not answer.hits:
         advice = "Drop a filter, or try other words" if filter_text or params.scope != "all" else "Try other words"
         return [f"{filters.no_match_message(params, total)} {advice}."]

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from itertools import groupby
 from typing import Annotated, NamedTuple
 
+from pi_lsp.audience import worded
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.quoting import command_line, quoted
 from pi_lsp.base.values import Json
@@ -95,7 +96,11 @@ def run(caller: Caller, params: SearchParams) -> SearchResult:
         left = f"{unsearched} of {words.count(total, 'session')}"
         partial = f"The search ended at its time limit of {query.seconds:g} s, with {left} not searched."
         if query.mode is Mode.REGEX and not found.hits:
-            raise PiLspError(partial, "Simplify the regex, search fewer sessions, or raise the limit (--timeout).")
+            advice = worded(
+                terminal="Simplify the regex, search fewer sessions, or raise the limit (--timeout).",
+                editor="Simplify the regex, or search fewer sessions.",
+            )
+            raise PiLspError(partial, advice)
     caller.warnings += filter(None, (*listing.warnings(), *found.warnings, partial, _recall_hint(params, query, found)))
     if not params.within:
         caller.unindexed_bytes = found.backlog
