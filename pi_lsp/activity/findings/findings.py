@@ -51,6 +51,9 @@ class Findings:
         self._outcomes, self._turns = _cache_for(owner, self.checkers)
 
     def in_turn(self, turn: Turn) -> list[Finding]:
+        if turn.stretch:  # only the whole turn shows a loop, or that work was left unchecked
+            entries = set(turn.entries)
+            return [one for one in self.in_turn(self.session.turn_of(turn.first)) if one.entry in entries]
         last, found = self._turns.get(turn.first, (None, []))
         if last is not turn.entries[-1]:
             found = sorted(self._find(turn.entries), key=lambda finding: finding.entry.index)
