@@ -34,10 +34,13 @@ def timer(*command: object) -> Callable[[], float]:
 
 
 # A child's peak memory starts at its parent's, so a small process in between does the measuring.
+# The status 1 is also an answer: rg found nothing, or `check` found something.
 _STOPWATCH = """
 import resource, subprocess, sys, time
 start = time.perf_counter()
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+done = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+if done.returncode > 1 or (done.returncode and (b"pi-lsp: " in done.stderr or b"Traceback" in done.stderr)):
+    sys.exit(done.stderr.decode())
 print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024)
 """
 
@@ -56,10 +59,11 @@ def seconds(command: Command, runs: int = 7) -> float:
 class Server:
     """The least of an LSP client, so that its own time does not count."""
 
-    def __init__(self, program: Command) -> None:
+    def __init__(self, program: Command, *, pages: bool = False) -> None:
         self._process = subprocess.Popen([*map(str, program), "serve"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self._count = 0
-        self.request("initialize", {"capabilities": {"textDocument": _AS_IN_VS_CODE}})
+        options = {"pages": pages, "ownPrompts": pages}
+        self.request("initialize", {"capabilities": {"textDocument": _AS_IN_VS_CODE}, "initializationOptions": options})
         self.notify("initialized", {})
 
     def close(self) -> None:

@@ -31,9 +31,9 @@ def main() -> None:
 
     print("| job | pi-lsp | peer | took |\n|---|---|---|---|")
     row("List the prompts of 40 MB", ["outline", session], "jq", timer("jq", "-r", PROMPTS, session))
-    as_pi_does = ["--tool-results", "--thinking", "--all-branches", "--no-redact"]
+    as_pi_does = ["--tool-results", "--thinking", "--all-branches"]
     as_a_page: list[object] = ["export", session, "--format", "html", *as_pi_does, "-o", data / "ours.html"]
-    row("Write it as a web page", as_a_page, "pi --export", timer(pi, "--export", session, data / "pi.html"))
+    row("Write it as a masked web page", as_a_page, "pi --export", timer(pi, "--export", session, data / "pi.html"))
     row("List the newest sessions of 1 GB", ["find"], "Pi's listAll", list_all)
     row("Find a rare word in them", ["search", RARE], "rg -l", timer("rg", "-l", RARE, data / "store"))
     row("Add up their cost", ["stats"], "jq", timer("jq", "-n", TOTAL_COST, *files))

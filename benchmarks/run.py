@@ -28,6 +28,7 @@ OTHER_SEARCHES = {
     "regex": ["--regex", "otter777\\w+"],
 }
 ABSENT_PHRASE = "if the not self"
+PROMPT_REGEX = r"\b(don'?t|never|stop)\s+\w+"
 QUESTIONS = {
     "a rare word": RARE,
     "a word of tool output": "otter777basalt",
@@ -76,10 +77,12 @@ def row(work: str, value: float, base: float, unit: str, target: float | None) -
 
 
 def one_session(data: Path) -> None:
+    example = timer(PI_LSP, "outline", ROOT / "examples/cart-rounding.jsonl")
+    row("outline, a small file", *paired(example, timer(sys.executable, "-c", "pass")), "× bare Python", 4.5)
     small, large = data / "s40.jsonl", data / "s400.jsonl"
     outline = timer(PI_LSP, "outline", small)
     took, baseline = paired(outline, timer(sys.executable, "-c", BASELINE, small))
-    row("outline, 40 MB", took, baseline, "× parse", 0.6)
+    row("outline, 40 MB", took, baseline, "× parse", 0.5)
     row("outline, 400 MB", *paired(timer(PI_LSP, "outline", large), outline, 5), "× 40 MB", 11)
     row("its memory", process([PI_LSP, "outline", large])[1], large.stat().st_size, "× file", 0.5)
     text, uri = small.read_text(encoding="utf-8"), small.as_uri()
@@ -157,7 +160,9 @@ def indexed_store(data: Path) -> None:
     row("stats", *paired(timer(PI_LSP, "stats"), ripgrep), "× rg", 4)
     week = timer(PI_LSP, "stats", "--since", "2026-07-01", "--until", "2026-07-07")
     row("stats of a week, a row per session", *paired(week, ripgrep), "× rg", 4)
-    row("search, absent phrase of common words", *paired(timer(PI_LSP, "search", ABSENT_PHRASE), ripgrep), "× rg", 15)
+    row("search, absent phrase of common words", *paired(timer(PI_LSP, "search", ABSENT_PHRASE), ripgrep), "× rg", 8)
+    in_prompts = timer(PI_LSP, "search", "--regex", PROMPT_REGEX, "--scope", "user", "--limit", 100)
+    row("search, a regex in prompts", *paired(in_prompts, ripgrep), "× rg", 15)
     search = timer(PI_LSP, "search", RARE)
     row("search, rare word", *paired(search, ripgrep), "× rg", 2.5)
     row("search, common word", *paired(timer(PI_LSP, "search", COMMON), ripgrep), "× rg", 2.5)
