@@ -11,6 +11,7 @@ export default defineConfig(
     extends: [typescript.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
   },
+  { files: ["pi_lsp/**/*.ts"], extends: [typescript.configs.recommended] },
   // A page's scripts are joined into one, and tsc checks the names that they share.
   {
     files: ["pi_lsp/**/*.js"],

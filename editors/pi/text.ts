@@ -1,15 +1,8 @@
 // Formats a session's text and times for a terminal. pi-lsp's JSON gives them as they are stored.
 
-import { stripVTControlCharacters } from "node:util";
+import { printable } from "../../pi_lsp/formats/pi/retried_prompt.ts";
 
-/** This matches control characters other than tab and line feed, direction overrides and lone surrogates. */
-const UNPRINTABLE = /(?![\t\n])[\p{Cc}\p{Cs}\u202a-\u202e\u2066-\u2069]/gu;
-
-export function printable(text: string): string {
-  return stripVTControlCharacters(text)
-    .replace(/\r\n?|[\u2028\u2029]/g, "\n")
-    .replace(UNPRINTABLE, "\ufffd");
-}
+export { printable };
 
 export function oneLine(text: string): string {
   return printable(text).replace(/\s+/g, " ").trim();

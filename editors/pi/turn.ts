@@ -1,6 +1,6 @@
 // Offers the actions on a chosen turn: refer to it, or continue from it in a fork.
 
-import { realpathSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import type { ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { choose, type Row } from "./dialogs.ts";
 import { pastable, runForJson } from "./program.ts";
@@ -20,7 +20,6 @@ export interface Turn {
 
 interface Fork {
   path: string;
-  prompt: string | null;
   notes: string[];
   resume: string;
 }
@@ -35,7 +34,7 @@ export async function actOnTurn(context: ExtensionCommandContext, turn: Turn): P
   const rows = [
     offer("Put its reference into the prompt", () => insertReference(context, reference)),
     offer("Open a fork after this turn", () => openFork(context, turn, end)),
-    offer("Retry this turn in a fork", () => openFork(context, turn, entry, "--before")),
+    offer("Retry this turn in a fork, and edit its prompt", () => openFork(context, turn, entry, "--before")),
   ];
   const action = await choose(context, { heading: turn.heading, rows });
   await action?.();
@@ -56,7 +55,8 @@ export async function openFork(
   }
   const where = entry ? [source.path, entry] : [source.path];
   // The fork of another project's session goes where a Pi started in that project would keep it, not to this Pi's folder.
-  const options = !source.cwd || isSameFolder(source.cwd, context.cwd) ? { context } : {};
+  // If that project is not on this machine, the fork moves to this Pi's folder.
+  const options = !existsSync(source.cwd) || isSameFolder(source.cwd, context.cwd) ? { context } : {};
   let fork: Fork;
   try {
     fork = await runForJson<Fork>(["fork", ...flags, "--", ...where], options);
@@ -71,7 +71,7 @@ export async function openFork(
     return;
   }
   const folderBefore = context.cwd;
-  // If the fork's folder is gone, Pi asks where to continue. After a switch, `context` is stale and throws.
+  // After a switch, `context` is stale and throws.
   const { cancelled } = await context.switchSession(fork.path, {
     withSession: (inFork) => Promise.resolve(onForkOpened(inFork, fork, folderBefore, entry)),
   });
@@ -95,9 +95,6 @@ function onForkOpened(context: ExtensionContext, fork: Fork, folderBefore: strin
   }
   if (entry) {
     notes.push("The project's files are as they are now, not as they were at that turn.");
-  }
-  if (fork.prompt) {
-    context.ui.setEditorText(printable(fork.prompt));
   }
   // Pi's own "Resumed session" comes after this callback, and would overwrite the notes.
   setImmediate(() => context.ui.notify(notes.map(oneLine).join("\n"), "info"));

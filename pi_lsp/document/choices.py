@@ -9,12 +9,16 @@ from pi_lsp.base.values import Json
 from pi_lsp.document import words
 from pi_lsp.document.agents import agent_of
 from pi_lsp.document.blocks import Choice, Line, Mono, line
-from pi_lsp.session import Entry, Kind, Session, Turn
+from pi_lsp.session import CONVERSATION, Entry, Kind, Session, Turn
 from pi_lsp.session.fork import RepairOffer, end_of_turn, repair_offer
 from pi_lsp.session.rejections import explain_rejection
 
 EXPORT = Choice("Export", "export", {"ask": True}, "Save this session as one HTML or Markdown file")
+ORIGIN = Choice("About this fork", "view", {"view": "origin"}, "Where it comes from, and how to go on with it")
 RAW_FILE = Choice("Raw file", "open", {}, "Open the .jsonl file")
+EDIT_AND_RETRY = "Edit the prompt and retry this turn"
+WITH_FILES = "Retry with the files as they were"
+_STAYS = "This one stays as it is"
 
 
 def resume(session: Session) -> Choice:
@@ -28,36 +32,47 @@ def fork_at(text: str, session: Session, entry: Entry, hint: str = "", **argumen
     return Choice(text, "fork", {"entry": session.ref(entry).address, "once": True, **arguments}, hint)
 
 
-def retry_turn(session: Session, turn: Turn) -> list[Choice]:
+def retry_turn(session: Session, turn: Turn, text: str = "Retry from here") -> list[Choice]:
     """Return the button that retries the turn, or an empty list if the turn has no prompt."""
     prompt = session.opener(turn.first)
-    hint = f"A new session that ends just before the prompt of {turn.name}. This one stays as it is"
-    return [fork_at("Retry from here", session, prompt, hint, before=True)] if prompt.kind is Kind.USER else []
+    hint = f"A new session that ends before {turn.name}, with its prompt in Pi's input to edit. {_STAYS}"
+    return [fork_at(text, session, prompt, hint, before=True)] if prompt.kind is Kind.USER else []
 
 
 def retry_turn_options(session: Session, turn: Turn, *, short_label: bool = False) -> list[Choice]:
     """Return two buttons that retry the turn: one that leaves the files alone, and one that restores them."""
-    plain = retry_turn(session, turn)
-    text = "Retry with files" if short_label else "Retry this turn with the files as they were"
-    return [*plain, *(_with_files(choice, text) for choice in plain)]
+    plain = retry_turn(session, turn) if short_label else retry_turn(session, turn, EDIT_AND_RETRY)
+    return [*plain, *(with_files(choice, "Retry with files" if short_label else "") for choice in plain)]
 
 
-def retry_before(session: Session, entry: Entry) -> list[Choice]:
+def retry_before(session: Session, entry: Entry, *, short_label: bool = True) -> list[Choice]:
     """Return buttons that retry from before what made the entry fail, and the repair if it was rejected for a flaw."""
     rejection = explain_rejection(session, entry)
     offer = repair_offer(session, entry) if rejection and rejection.causes else None
     repairs = [repair(session, offer)] if offer else []
-    before = session.parent(first_to_leave_out(session, entry))
-    if before is None:
-        return repairs
-    hint = f"A new session that ends with line {before.line:,}. This one stays as it is"
-    plain = fork_at("Retry from before the cause" if rejection else "Retry from before this", session, before, hint)
-    return [*repairs, plain, _with_files(plain)]
+    left_out = first_to_leave_out(session, entry)
+    before = session.parent(left_out)
+    if _opens_its_turn(session, left_out):  # The prompt is then better in Pi's input than unanswered in the history.
+        plain = retry_turn(session, session.turn_of(left_out), EDIT_AND_RETRY)
+    elif before:
+        text = "Retry from before the cause" if rejection else "Retry from before this step"
+        hint = f"A new session that keeps the work up to line {before.line:,}, on today's files. {_STAYS}"
+        plain = [fork_at(text, session, before, hint)]
+    else:
+        plain = []
+    return [*repairs, *plain, *(with_files(choice, WITH_FILES if short_label else "") for choice in plain)]
+
+
+def _opens_its_turn(session: Session, entry: Entry) -> bool:
+    """Return True for a prompt, and for the first reply to one."""
+    earlier = session.backwards(entry if entry.kind is Kind.USER else session.parent(entry))
+    spoken = next((one for one in earlier if one.kind in CONVERSATION), None)
+    return spoken is not None and spoken.kind is Kind.USER and spoken is session.opener(entry)
 
 
 def repair(session: Session, offer: RepairOffer) -> Choice:
     more = f" and {len(offer.problems) - 1:,} more" if offer.problems[1:] else ""
-    hint = f"A new session with all the work, but for {offer.problems[0]}{more}. This one stays as it is"
+    hint = f"A new session with all the work, but for {offer.problems[0]}{more}. {_STAYS}"
     anyway = {"anyway": True} if offer.anyway else {}
     return fork_at("Repair in a fork", session, offer.last, words.one_line(hint), repair=True, **anyway)
 
@@ -68,13 +83,16 @@ def repair_advice(quoted_name: str, session: Session, offer: RepairOffer) -> Lin
     return line("To keep the later work, repair it in a fork: ", Mono(command))
 
 
-def _with_files(fork: Choice, text: str = "Retry with the files as they were") -> Choice:
+def with_files(fork: Choice, text: str) -> Choice:
+    """Return the same fork in a worktree. Without a `text`, it repeats the fork's, as a row of a menu has to."""
     hint = "The same, in a new git worktree that has the files of that moment. Your checkout stays as it is"
-    return Choice(text, "fork", fork.arguments | {"withFiles": True}, hint)
+    return Choice(
+        text or f"{fork.text}, with the files as they were", "fork", fork.arguments | {"withFiles": True}, hint
+    )
 
 
 def fork_after(session: Session, turn: Turn) -> Choice:
-    hint = f"A new session that holds everything up to the end of {turn.name}. This one stays as it is"
+    hint = f"A new session that holds everything up to the end of {turn.name}. {_STAYS}"
     text = "Fork into Pi after this turn" if session.format.needs_conversion else "Fork after this turn"
     return fork_at(text, session, end_of_turn(turn), hint)
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pi_lsp.activity.checks.checkers import Checkers
 from pi_lsp.activity.edits.edits import edits_in, files_touched_at
 from pi_lsp.activity.findings.findings import Findings
-from pi_lsp.activity.findings.outcomes import FindingKind
 from pi_lsp.activity.findings.retry_points import find_retries, retry_origin
 from pi_lsp.document import choices
 from pi_lsp.document.blocks import Choice, TranscriptPageLink
@@ -16,6 +15,7 @@ from pi_lsp.session.fork import Obstacle, end_of_batch, end_of_turn, last_safe_e
 from pi_lsp.session.turns import range_name
 
 _FILES_OFFERED = 4
+_FORKS_AT_A_FAILURE = 3
 
 
 def choices_at(
@@ -60,20 +60,26 @@ def turn_lenses(session: Session, turn: Turn, inside: str = "", *, has_reader: b
 
 
 def forks(session: Session, entry: Entry, checkers: Checkers | None = None) -> Iterator[Choice]:
-    """Yield the forks at the entry itself, then the forks of its turn that no damaged record prevents."""
+    """Yield the forks that no damaged record prevents. A failure gets only the few that try again."""
     turn = session.turn_of(entry)
+    prompt = session.opener(entry)
+    is_blocked = obstacles(session, session.parent(prompt) or prompt)
+    turn_retries = [] if is_blocked else choices.retry_turn_options(session, turn)
+    offer = repair_offer(session, entry)
+    is_past_a_flaw = offer and any(problem.line <= entry.line for problem in offer.problems)
+    repairs = [choices.repair(session, offer)] if offer and is_past_a_flaw else []
+    if retries := _retry_choices(Findings(session, checkers), entry):
+        distinct = {choice.text: choice for choice in (*repairs, *retries, *turn_retries[:1])}
+        yield from list(distinct.values())[:_FORKS_AT_A_FAILURE]
+        return
+    yield from repairs
     turn_end = end_of_turn(turn)
     blockers = obstacles(session, entry)
-    if (offer := repair_offer(session, entry)) and any(problem.line <= entry.line for problem in offer.problems):
-        yield choices.repair(session, offer)
     if blockers:
         yield from _forks_near_obstacle(session, entry, blockers)
     elif entry is not turn_end:
         yield choices.fork_at("Fork here", session, entry, f"A new session that ends with line {entry.line}")
-    yield from _retry_choices(Findings(session, checkers), entry)
-    prompt = session.opener(entry)
-    if not obstacles(session, session.parent(prompt) or prompt):
-        yield from choices.retry_turn_options(session, turn)
+    yield from turn_retries
     if not (blockers if entry is turn_end else obstacles(session, turn_end)):
         yield choices.fork_after(session, turn)
 
@@ -93,10 +99,7 @@ def _retry_choices(findings: Findings, entry: Entry) -> list[Choice]:
         return []
     start = retry_origin(findings, finding)
     retry = find_retries(session, session.path_to(start), [start]).get(start)
-    offered = choices.retry_before(session, retry.first_left_out) if retry else []
-    if offered and finding.kind not in (FindingKind.INTERRUPTED, FindingKind.UNCHECKED):
-        offered[0] = offered[0]._replace(text="Fork before this failure, to retry")  # a menu has no context
-    return offered
+    return choices.retry_before(session, retry.first_left_out, short_label=False) if retry else []
 
 
 def _leads_to_the_same_view(choice: Choice, inside: str) -> bool:
@@ -113,6 +116,9 @@ def _at_header(session: Session) -> Iterator[Choice]:
         yield choices.repair(session, offer)
     yield choices.view("Show cost", "stats")
     yield choices.view("Show family", "family")
+    if session.head.parent_session and not session.head.is_subagent:
+        yield choices.ORIGIN
+        yield choices.resume(session)
     if session.head.parent_session:
         yield choices.view("Compare with the parent session", "compare")
     yield choices.copy_reference("Copy reference")

@@ -16,7 +16,7 @@ from pi_lsp.errors import PiLspError
 from pi_lsp.formats import id_in_file_name, read_head
 from pi_lsp.formats.agents import CLAUDE_CODE
 from pi_lsp.formats.opening import open_log
-from pi_lsp.session import Entry, Session
+from pi_lsp.session import CONVERSATION, Entry, Session
 from pi_lsp.session.format import SkimmedMessage, Topic
 from pi_lsp.store import Card, Listing
 
@@ -61,7 +61,16 @@ def may_differ_in_text(card: Card, other: Card) -> bool:
 
 def is_fork_of(session: Session, parent: Session) -> bool:
     """Check that the first entry was copied. Subagents and fresh sessions also name a parent, so that is no proof."""
-    return any(copy_in(parent, session, entry) for entry in session.entries[:1])
+    if any(copy_in(parent, session, entry) for entry in session.entries[:1]):
+        return True
+    # A fork before the first prompt may have had nothing to copy.
+    return is_an_empty_fork(session) or session.retried_prompt is not None
+
+
+def is_an_empty_fork(session: Session) -> bool:
+    head = session.head
+    is_empty = not any(entry.kind in CONVERSATION for entry in session.entries)
+    return is_empty and bool(head.parent_session) and not head.is_subagent
 
 
 def not_inherited(

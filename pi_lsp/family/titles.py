@@ -21,19 +21,28 @@ def card_title(listing: Listing, card: Card) -> str:
     """Return the session's name, or else its first real request. A fork gets a title that differs from its source's."""
     catalog = listing.catalog
     overview = catalog.overview(card)
-    title = overview.name or _with_branch(card, overview.opener) or _UNTITLED
+    title = _own_title(listing, card)
     if not card.may_have_a_parent:
         return title
     parent = _parent(listing, card)
     if parent and overview.name and overview.name != catalog.overview(parent).name:
         return title
+    is_a_subagent = listing.source_of(card) == SUBAGENT
+    if card.parent_session and not is_a_subagent and not catalog.prompts(card):
+        return f"empty fork of {_own_title(listing, parent)}" if parent else "empty fork"
     own = own_prompts(listing, card)
-    if len(own) == len(catalog.prompts(card)):
-        return title  # The session copied nothing from its parent.
+    if len(own) == len(catalog.prompts(card)):  # The session copied no prompt, but may have retried the first.
+        is_a_retry = parent and not is_a_subagent and overview.opener == catalog.overview(parent).opener
+        return f"fork of {title}" if is_a_retry else title
     opener = opener_of(own)
-    if listing.source_of(card) == SUBAGENT:
+    if is_a_subagent:
         return _with_branch(card, opener) or title
     return f"fork: {opener}" if is_substantive(opener) else f"fork of {title}"
+
+
+def _own_title(listing: Listing, card: Card) -> str:
+    overview = listing.catalog.overview(card)
+    return overview.name or _with_branch(card, overview.opener) or _UNTITLED
 
 
 def _with_branch(card: Card, request: str) -> str:

@@ -263,7 +263,7 @@ def _plainly_ran_at_the_top(record: Record, repository: Repository) -> bool:
     The clone has one of its commits, and each edited file that the commit has is where the session's folder puts it.
     """
     session, cwd = record.session, record.session.head.cwd
-    if not cwd or os.path.isdir(cwd) or session.worktree_moves(session.entries):
+    if not cwd or os.path.isdir(cwd) or session.moves(session.entries):
         return False
     with closing(GitObjects(repository)) as objects:
         commit = next(filter(None, map(objects.commit, _own_commits(record))), None)
@@ -289,7 +289,7 @@ def _own_commits(record: Record) -> list[str]:
     """Return the commits that the session made or had checked out. A repository with one of them is the session's."""
     session = record.session
     made = (commit.hash for _, commit in record.commits_made(session.entries))
-    checked_out = (move.commit for move in session.worktree_moves(session.entries))
+    checked_out = (move.commit for move in session.moves(session.entries))
     return list(filter(None, (session.head.commit, *checked_out, *made)))
 
 

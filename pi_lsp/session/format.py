@@ -10,7 +10,7 @@ from pi_lsp.base.source import Source, open_source
 from pi_lsp.base.values import Json
 from pi_lsp.errors import PiLspError
 from pi_lsp.session.entry import Assembly, Entry, Piece
-from pi_lsp.session.message import Call, Effect, Excerpt, Message, NewFolder, Result
+from pi_lsp.session.message import Call, Effect, Excerpt, Message, NewFolder, Result, RetriedPrompt
 from pi_lsp.session.other_files import OtherFiles
 from pi_lsp.session.problems import Problem
 
@@ -147,11 +147,12 @@ class Move(NamedTuple):
 
 
 class NewSession(NamedTuple):
-    """The id and creation time of a fork, and its move to a new folder, if any."""
+    """The id and creation time of a fork, its move to a new folder, and the prompt that it retries."""
 
     id: str
     time: float
     move: Move | None = None
+    retried: RetriedPrompt | None = None
 
 
 def entry_bytes(source: Source, offset: int, length: int, assembly: Assembly | None) -> bytes:

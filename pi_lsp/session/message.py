@@ -225,12 +225,26 @@ class Setting(NamedTuple):
 
 
 class NewFolder(NamedTuple):
-    """The worktree in which the session continues."""
+    """The folder in which the session continues. Only a new worktree has a `commit`."""
 
     folder: str
     commit: str
     earlier_tops: tuple[str, ...] = ()
-    """The repository was in these folders before."""
+    """The project was in these folders before. There are none if the new folder is not known to hold it."""
+    gaps: tuple[str, ...] = ()
+    """Each is a sentence on what a worktree's files lack."""
+
+    @property
+    def is_a_worktree(self) -> bool:
+        return bool(self.commit)
+
+
+class RetriedPrompt(NamedTuple):
+    """The prompt that the fork `session_id` was made to try again. `address` is its entry in the fork's source."""
+
+    text: str
+    address: str = ""
+    session_id: str = ""
 
 
 class Data(NamedTuple):
@@ -263,7 +277,8 @@ class Diagnostic(NamedTuple):
 
 
 Content = Text | Thinking | Image | Call | OtherBlock | SearchOnlyText
-Event = Summary | SystemPrompt | Pointer | NewContent | Setting | NewFolder | Data | Prefetch | Diagnostic
+ForkNote = NewFolder | RetriedPrompt
+Event = Summary | SystemPrompt | Pointer | NewContent | Setting | ForkNote | Data | Prefetch | Diagnostic
 Speech = Request | UserWords | AgentText
 Part = Content | Speech | Result | WholeOutput | ShellRun | Event | SubagentNote | Identity | RunNote | Retained
 

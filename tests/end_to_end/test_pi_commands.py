@@ -75,20 +75,12 @@ def test_a_fork_of_a_folder_that_is_gone(pi, tui, tmp_path, sessions):
     Build(cwd=str(tmp_path / "gone")).chat("only turn").save_in(sessions)
     tui.start()
 
-    def retry():
-        tui.submit("/session-fork only")
-        for heading in ("Choose a session", "Choose a turn"):
-            tui.sees(heading)
-            tui.press("Enter")
-        tui.choose("3. Retry")
-        tui.sees("Session cwd does not exist")
-
-    retry()
-    tui.press("Escape")
-    tui.sees("The fork was written but not opened. Resume it with: pi --fork")
-    retry()
-    tui.press("Enter")
-    tui.sees("Forked before T000")
+    tui.submit("/session-fork only")
+    for heading in ("Choose a session", "Choose a turn"):
+        tui.sees(heading)
+        tui.press("Enter")
+    tui.choose("3. Retry")
+    tui.sees(f"Pi works in {tmp_path} instead")
     tui.press("-l", ", again")
     tui.sees("only turn, again")
 

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support import hostile, tools
-from tests.support.build import Build, load, records
+from tests.support.build import Build, copied, load, records
 from tests.support.stuck import nameless
 from tests.support.synth import START_MS
 from tests.support.window import EDITOR
@@ -42,7 +42,7 @@ class TestOneWindow:
         return path
 
     def new_fork(self, code, message):
-        code.shows(".notification-list-item-message", message)
+        code.page_with(message)
         return max(code.folder.parent.rglob("2???-*Z_*.jsonl"), key=lambda path: path.stat().st_mtime_ns)
 
     def stored(self, code, build):
@@ -55,9 +55,9 @@ class TestOneWindow:
         assert "tui-renderer.ts" in code.hover(30)
         code.page.keyboard.press("Escape")
         code.go_to(40)
-        code.act("Fork before this failure")
+        code.act("Retry from before this step")
         made = self.new_fork(code, "Forked within T004")
-        assert tools.ask_pi(made)[0]["branch"][-1] == load(code.folder / "large.jsonl").entries[36].id
+        assert tools.ask_pi(made)[0]["branch"][-2] == load(code.folder / "large.jsonl").entries[36].id
         code.palette("Pi: Search Sessions")
         code.choose("A few words", "selected crash working", "i selected the theme")
         reader = code.page_with("T069")
@@ -68,9 +68,10 @@ class TestOneWindow:
     def test_a_stuck_session_is_repaired(self, code, tmp_path):
         def repaired():
             made = self.new_fork(code, "Repaired line 5: tool call without a name")
-            assert load(made).leaf.id == build.leaf
+            assert copied(made)[-1]["id"] == build.leaf
             code.screenshot(tmp_path / f"{made.stem}.png")
-            code.palette("Notifications: Clear All Notifications")
+            code.palette("View: Close Editor")
+            code.shows(".tab.active", "stuck.jsonl")
 
         build = nameless(seed=77)
         self.opened(code, build.save(tmp_path / "s.jsonl"), "stuck.jsonl")
@@ -84,7 +85,7 @@ class TestOneWindow:
         repaired()
         code.palette("Pi: Review: What Went Wrong")
         code.page_with("Why requests are rejected").get_by_text("Repair in a fork").click()
-        repaired()
+        code.page_with("Repaired line 5")
 
     def test_vague_words_land_on_the_marked_passage(self, code):
         build = Build(21, "/home/dev/far", hour=700).chat("hello")
@@ -129,7 +130,7 @@ class TestOneWindow:
         code.palette("Pi: Fork Session")
         code.choose("Fork at", "~T003", "How many files")
         code.choose("How to fork", "", "Fork after this turn")
-        assert records(self.new_fork(code, "Forked after ~T003"))[1:] == records(path)[1:20]
+        assert copied(self.new_fork(code, "Forked after ~T003")) == records(path)[1:20]
         code.button("Read")
         code.page_with("has a parent session")
 
@@ -154,7 +155,7 @@ class TestOneWindow:
         reader = code.page_with("re: paint it")
         reader.get_by_text("Retry from here").last.dblclick()
         made = self.new_fork(code, "Forked before T001")
-        code.button("Resume in Terminal")
+        code.page_with("Forked before T001").get_by_text("Resume in Terminal").click()
         code.shows(".terminal-wrapper .xterm-rows", "pi --session")
         expect(code.page.locator(".terminal-wrapper .xterm-helper-textarea")).to_be_focused()
         code.palette("Terminal: Kill All Terminals")
@@ -242,7 +243,7 @@ class TestOneWindow:
         code.page.keyboard.press("Escape")
         code.palette("Pi: Fork Session")
         code.choose("How to fork", "", "Fork anyway")
-        assert records(self.new_fork(code, "Accepted"))[-1]["id"] == "a0000005"
+        assert copied(self.new_fork(code, "Accepted"))[-1]["id"] == "a0000005"
 
     def test_a_reference_is_completed_explained_and_expanded(self, code):
         (code.folder / "prompt.md").write_text("")
@@ -336,7 +337,8 @@ class TestOneWindow:
         build = Build(31, "/home/dev/mill", hour=900).chat(
             "grind the corn", *(f"sack {number}" for number in range(60))
         )
-        before = build.user("run the tests")
+        build.user("run the tests")
+        before = build.tool("read", {"path": "Makefile"}, "test: pytest")[1]
         build.tool("bash", {"command": "pytest | tail -1"}, failed)
         build.assistant("All green.")
         self.stored(code, build.chat("thanks"))
@@ -348,7 +350,7 @@ class TestOneWindow:
         expect(reader.locator(".call.failed").get_by_text("Retry with the files as they were")).to_be_in_viewport()
         reader.locator("header").get_by_text("Review", exact=True).click()
         code.page_with("Still failing").get_by_text("Retry from before this").first.click()
-        assert load(self.new_fork(code, "Forked within T061")).leaf.id == before
+        assert copied(self.new_fork(code, "Forked within T061"))[-1]["id"] == before
 
     def test_a_session_has_brackets_and_workflow_state_is_no_session(self, code):
         project = tools.copy_family(code.folder / ".pi" / "agent") / "sessions" / "--home-dev-shop--"

@@ -77,7 +77,9 @@ async def test_a_client_without_pickers_is_asked_before_a_worktree_is_made(work,
     async with editor(repo.top) as code:
         code.client.feature(types.WINDOW_SHOW_MESSAGE_REQUEST)(lambda params: types.MessageActionItem(answers.pop(0)))
         actions = await code.actions(code.open(work.save_in(sessions)), EDIT_LINE + 1)
-        arguments = actions["Retry this turn with the files as they were"].command.arguments[0] | {"once": False}
+        arguments = actions["Edit the prompt and retry this turn, with the files as they were"].command.arguments[0] | {
+            "once": False
+        }
         with pytest.raises(JsonRpcException, match="No worktree was made"):
             await code.command("fork", **arguments)
         assert repo.git("worktree", "list").count("\n") == 0
@@ -127,7 +129,9 @@ async def test_resuming_a_retry_whose_worktree_is_gone_asks_where(work, repo, se
         repo.git("worktree", "remove", "--force", retry["worktree"])
         assert await code.command("resume", uri=retry["uri"]) is None
         assert await code.command("resume", uri=its_fork["uri"]) is None
-        assert (await code.command("resume", uri=retry["uri"]))["folder"] is None
-        folder = (await code.command("resume", uri=retry["uri"]))["folder"]
+        assert (await code.command("resume", uri=its_fork["uri"]))["folder"] == str(repo.top)
+        first, second = [await code.command("resume", uri=retry["uri"]) for _ in range(2)]
+    assert first == second and " -e " not in first["command"]
+    folder = first["folder"]
     assert Path(folder, "cart.py").read_text() == "total = 2\n" and Path(folder) != repo.top
     assert len(questions) == 4 and f"{tmp_path / 'retry'}, is gone" in questions[0]

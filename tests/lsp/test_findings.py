@@ -48,9 +48,9 @@ async def test_on_the_raw_file(build, tmp_path):
             hover = await code.hover(uri, line)
             assert "✗ hidden failure" in hover and f"collecting\n{FAILED}" in hover
         actions = await code.actions(uri, HIDDEN_LINE - 1)
-        assert {"Retry with the files as they were", "Review what went wrong"} <= set(actions)
-        made = await code.run(actions["Fork before this failure, to retry"])
-        assert load(made["path"]).leaf.line == HIDDEN_LINE - 2
+        assert "Review what went wrong" in actions
+        made = await code.run(actions["Edit the prompt and retry this turn"])
+        assert made["entry"] is None and load(made["path"]).waiting_prompt.text == made["prompt"]
         assert not code.client.diagnostics.get(uri)
 
 

@@ -22,7 +22,7 @@ async def test_outline_hover_and_actions_are_on_its_own_lines(make, word, tmp_pa
             assert "Show entry" in await code.actions(uri, number)
         actions = await code.actions(uri, len(lines) - 2)
         made = await code.run(next(action for title, action in actions.items() if title.startswith("Fork into Pi")))
-        assert load(made["path"]).format.agent == "pi" and "Left out" in made["message"]
+        assert load(made["path"]).format.agent == "pi" and "Left out" in made["losses"][0]
         assert made["message"].startswith("Forked into Pi after")
         assert not code.client.diagnostics.get(uri)
 

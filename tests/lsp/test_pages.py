@@ -156,15 +156,16 @@ async def test_every_place_offers_the_same_two_forks_and_a_double_click_makes_on
     async with editor(pages=True) as code:
         raw = code.open(example)
         lenses = [lens.command for lens in await code.ask("codeLens", raw) if lens.range.start.line == 3]
-        actions = await code.actions(raw, 6)
-        offers = (await code.request("forks", uri=raw, entry="17fc695a")).items
+        actions = await code.actions(raw, 4)
+        offers = (await code.request("forks", uri=raw, entry="972a8469")).items
         page = unescape((await opened(code, uri=raw)).html)
         for title, entry in (("Retry from here", "ad3c2d6d"), ("Fork after this turn", "8fadc1a6")):
             (lens,) = (one for one in lenses if one.title == title)
-            assert lens.arguments == actions[title].command.arguments and lens.arguments[0]["entry"] == entry
-            assert [one.given.entry for one in offers if one.label == title] == [entry]
+            in_a_menu = title.replace("Retry from here", "Edit the prompt and retry this turn")
+            assert lens.arguments == actions[in_a_menu].command.arguments and lens.arguments[0]["entry"] == entry
+            assert [one.given.entry for one in offers if one.label == in_a_menu] == [entry]
             assert re.search(f'"entry":"{entry}"[^>]*>{title}<', page)
-        assert (offers[0].label, offers[0].given.entry) == ("Fork here, after the results of these calls", "3b8faa18")
-        clicks = await asyncio.gather(*(code.run(actions["Retry from here"]) for _ in range(2)))
+        assert (offers[0].label, offers[0].given.entry) == ("Fork here, after the results of these calls", "0822e8f3")
+        clicks = await asyncio.gather(*(code.run(actions["Edit the prompt and retry this turn"]) for _ in range(2)))
         calls = [await code.command("fork", uri=raw, entry="T001") for _ in range(2)]
         assert (len({made["path"] for made in clicks}), len({made["path"] for made in calls})) == (1, 2)

@@ -5,7 +5,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from tests.lsp.test_pages import body, opened
-from tests.support.build import load
+from tests.support.build import copied
 from tests.support.editor import editor
 from tests.support.stuck import nameless
 
@@ -20,10 +20,10 @@ async def test_the_diagnostic_has_a_quick_fix(tmp_path):
         (fix,) = await code.ask("codeAction", uri, range=diagnostic.range, context=context)
         assert (fix.kind, list(fix.diagnostics)) == (types.CodeActionKind.QuickFix, [diagnostic])
         made = await code.run(fix)
-        assert [repair.get("line") for repair in made["repairs"]] == [5] and load(made["path"]).leaf.id == build.leaf
+        assert [repair.get("line") for repair in made["repairs"]] == [5] and made["entry"] == build.leaf
         assert [fix.title in await code.actions(uri, line) for line in (0, 2, 8)] == [True, False, True]
-        retry = (await code.actions(uri, 8))["Fork before this failure, to retry"]
-        assert load((await code.run(retry))["path"]).leaf.line == 4
+        retry = (await code.actions(uri, 8))["Edit the prompt and retry this turn"]
+        assert len(copied((await code.run(retry))["path"])) == 2
 
 
 async def test_a_refusal_says_that_a_repair_would_do(tmp_path):

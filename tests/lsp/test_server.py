@@ -216,8 +216,8 @@ async def test_from_the_dialogue_to_a_trace_an_entry_and_a_fork(virtual, example
         (raw,) = await code.at("definition", uri, line_with(text, "`git push`"))
         assert (raw.uri, raw.range.start.line) == (example.as_uri(), 34)
         uri, text = await enter(await code.run((await code.actions(uri, line_with(text, "`git push`")))["Show entry"]))
-        made = await code.run((await code.actions(uri, 0))["Fork before this failure, to retry"])
-        assert records(made["path"])[-1]["id"] == ids[33]
+        made = await code.run((await code.actions(uri, 0))["Retry from before this step"])
+        assert made["entry"] == ids[33]
 
 
 @pytest.mark.parametrize("virtual", [False, True])

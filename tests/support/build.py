@@ -59,6 +59,11 @@ def records(path):
     return [json.loads(line) for line in Path(path).read_bytes().split(b"\n") if line]
 
 
+def copied(path):
+    """A fork's entries, without the notes of a move and a retry that follow them."""
+    return [record for record in records(path)[1:] if record.get("customType") not in ("pi-lsp-move", "pi-lsp-retry")]
+
+
 def spoil(value, rng, count):
     """Puts values of the wrong type in random places."""
     slots, pending = [], [value]

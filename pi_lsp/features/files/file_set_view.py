@@ -86,10 +86,8 @@ def report(replay: Replay, entry: Entry, files: FileSet, repo: str = "") -> Iter
         yield Section("Not replayed", [line(_CAVEAT), *_commands(timeline, files.not_replayed)])
 
 
-def worktree_note(old_root: str, new_root: str, commit: str, files: FileSet) -> str:
+def worktree_note(commit: str, files: FileSet) -> str:
     sentences = [
-        f"The project has moved from {old_root} to {new_root}.",
-        "Work only in the new folder: for a path in the old one, use the same path in there.",
         f"It is a git worktree, detached at commit {commit}, with the edits recorded up to here applied.",
         "What shell commands changed may be missing, and so is all that git ignores, such as installed packages.",
     ]

@@ -15,7 +15,7 @@ from pi_lsp.git.placement import Placement, place_session
 from pi_lsp.git.repository import GitError, NoGitError, OtherOwnerError, Repository, repository_at
 from pi_lsp.operation.caller import Caller
 from pi_lsp.session import Entry, Session
-from pi_lsp.session.address import find_entry, has_turn_prefix
+from pi_lsp.session.address import find_entry, find_turns, has_turn_prefix
 from pi_lsp.session.fork import end_of_turn
 from pi_lsp.store import Store
 from pi_lsp.store.checkouts import checkout_holding
@@ -53,7 +53,7 @@ def open_replay(caller: Caller, reference: str, entry_name: str, repo: str) -> I
 def _entry_named(session: Session, name: str) -> Entry:
     """A turn ends before any summary of an abandoned branch, which was added after that branch's edits."""
     entry = find_entry(session, name)
-    return end_of_turn(session.turn_of(entry)) if has_turn_prefix(name) and not session.get(name) else entry
+    return end_of_turn(find_turns(session, name)[-1]) if has_turn_prefix(name) and not session.get(name) else entry
 
 
 def _named_repository(record: Record, folder: str) -> LocatedRepository:
@@ -93,7 +93,7 @@ def _working_repository(store: Store, record: Record) -> LocatedRepository:
 
 def _located(session: Session, repository: Repository, placement: Placement) -> LocatedRepository:
     """Add the folders that a retry left, and the symlinks of the time, since an edit through one changes its target."""
-    left = (top for move in session.worktree_moves(session.entries) for top in move.earlier_tops)
+    left = (top for move in session.moves(session.entries) for top in move.earlier_tops)
     placement = placement._replace(tops=tuple(dict.fromkeys([*placement.tops, *left])))
     try:
         until = f"--until=@{int(session.head.created or 0)} +0000"

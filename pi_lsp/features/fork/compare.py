@@ -2,8 +2,11 @@
 
 from collections import Counter
 from difflib import unified_diff
+from functools import partial
+from itertools import dropwhile
 from typing import Annotated, NamedTuple
 
+from pi_lsp.audience import command_name
 from pi_lsp.base.values import Json
 from pi_lsp.document import choices, labels, words
 from pi_lsp.document.blocks import Block, Choice, Diff, Document, SideBySide, Strong, buttons, line, link_to
@@ -16,6 +19,7 @@ from pi_lsp.operation.operation import Operation, Option, SessionName
 from pi_lsp.render.text import to_text
 from pi_lsp.session import Entry, Session
 from pi_lsp.session.address import find_entry
+from pi_lsp.session.message import ForkNote
 from pi_lsp.session.short_id import short_id
 from pi_lsp.store import Store
 
@@ -129,7 +133,7 @@ def _sides(store: Store, session: Session, name: str) -> tuple[Side, Side]:
     is_orphan = recorded and not store.parent_of(session.path, session.head)
     reason = f"its parent {recorded} was not found" if is_orphan else "it is no fork"
     cause = f"Session {session.id} has no abandoned branch, and {reason}."
-    raise NotFoundError(cause, "`family` lists its forks; compare from one of those.")
+    raise NotFoundError(cause, f"{command_name('family')} lists its forks; compare from one of those.")
 
 
 def _branches(session: Session, abandoned: Entry) -> tuple[Side, Side]:
@@ -138,14 +142,29 @@ def _branches(session: Session, abandoned: Entry) -> tuple[Side, Side]:
     return Side("abandoned branch", session, left), Side("active branch", session, right)
 
 
+def last_shared(parent: Session, fork: Session) -> tuple[Entry | None, Entry | None]:
+    """Return the fork's last copied entry and its original. Earlier ones may differ: Pi's forks leave labels out."""
+    for entry in fork.backwards(fork.leaf):
+        if original := copy_in(parent, fork, entry):
+            return entry, original
+    return None, None
+
+
 def _parent_and_fork(parent: Session, fork: Session) -> tuple[Side, Side]:
-    """Split at the last shared entry and not at the first difference, because Pi's own forks leave labels out."""
     path = fork.path_to(fork.leaf)
-    shared = next((entry for entry in reversed(path) if copy_in(parent, fork, entry)), None)
-    original = copy_in(parent, fork, shared) if shared else None
-    parents_path = parent.path_to(parent.branch_end(original) if original else parent.leaf)
+    shared, original = last_shared(parent, fork)
+    retried = parent.at_address(fork.retried_prompt.address) if fork.retried_prompt else None
+    start = retried or original
+    parents_path = parent.path_to(parent.branch_end(start) if start else parent.leaf)
+    if original not in parents_path:  # The fork's record names a prompt that does not follow what it copied.
+        original = None
     left = Side(f"parent {short_id(parent.id)}", parent, _after(original, parents_path))
-    return left, Side(f"fork {short_id(fork.id)}", fork, _after(shared, path))
+    own = dropwhile(partial(_is_a_fork_note, fork), _after(shared, path))
+    return left, Side(f"fork {short_id(fork.id)}", fork, list(own))
+
+
+def _is_a_fork_note(fork: Session, entry: Entry) -> bool:
+    return any(isinstance(part, ForkNote) for part in fork.message(entry).parts)
 
 
 def _after(entry: Entry | None, path: list[Entry]) -> list[Entry]:

@@ -62,7 +62,8 @@ class SideSteps(EntryWalker[ComparedStep]):
         turn = self.session.turn_name(entry).lstrip("~")
         if self._in_columns and entry.kind is Kind.USER:
             kind = "You"
-        body: list[Block] = [line(Strong(kind), Faint(f" {turn}"), target=self.session.ref(entry)), Prose(text)]
+        heading = line(Strong(kind), Faint(f" {turn}"), target=self.session.ref(entry))
+        body: list[Block] = [heading, Prose(text, as_typed=entry.kind is Kind.USER)]
         body += self._output(run.output) if run else []
         role = Role.PROMPT if entry.kind is Kind.USER else Role.NOTICE
         yield ComparedStep(f"{kind} {text} {run}", [Box(role, body)])
@@ -86,7 +87,8 @@ class SideSteps(EntryWalker[ComparedStep]):
         status, output = (result.status, result.text) if result else (Status.NONE, "")
         edits = merge_edits(call, result.result.edits if result else (), cwd)
         diffs = [blocks.Diff(caret_escaped(diff)) for diff in map(diff_of, edits) if diff]
-        summary = self.summaries.readable(with_short_paths(call, cwd))
+        short_call = with_short_paths(call, cwd)  # A fork in another folder makes the same calls with other paths.
+        summary = self.summaries.readable(short_call)
         outcome = blocks.TextOnly(f" → {outcome_word(status, ending)}")
         spans: list[blocks.Span] = [Strong(call.name), " ", blocks.Mono(summary), outcome]
         if self._in_columns:
@@ -100,7 +102,8 @@ class SideSteps(EntryWalker[ComparedStep]):
         key = f"{self._side.title} {entry.index} {result_entry.index if result_entry else call.id}"
         role = Role.FAILED_CALL if reason else Role.CALL
         fold = blocks.Fold(role, key, spans, blocks.lazy_body(*body), reason=reason, target=self.session.ref(entry))
-        return ComparedStep(f"{call.name} {encode(call.arguments)} {status} {output} {diffs}", [fold, *diffs])
+        content = f"{call.name} {encode(short_call.arguments)} {status} {output.replace(cwd, '')} {diffs}"
+        return ComparedStep(content, [fold, *diffs])
 
     def _output(self, text: str, language: str = "text") -> list[Block]:
         text = text.strip("\n")

@@ -1,39 +1,34 @@
 """The `fork` operation writes the path from the root to an entry as a new session."""
 
-import os
-import time
-import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from pi_lsp.activity.edits.edits import files_edited_after
-from pi_lsp.base.paths import is_same_file, relative_path
-from pi_lsp.base.values import Json, iso_time
-from pi_lsp.document import words
+from pi_lsp.audience import command_name, worded
+from pi_lsp.base.values import Json
 from pi_lsp.document.blocks import Document, line
-from pi_lsp.document.edits import abbreviated_list
-from pi_lsp.document.labels import turn_gist
-from pi_lsp.errors import ForkRefusedError, NotFoundError, PiLspError, UsageError
-from pi_lsp.features.fork.resume import how_to_resume, pi_continues
-from pi_lsp.formats.forks import fork_lines, fork_losses
+from pi_lsp.errors import ForkRefusedError, PiLspError, UsageError
+from pi_lsp.features.fork import points
+from pi_lsp.features.fork.moving import is_elsewhere, move_here, move_left_behind, move_remark
+from pi_lsp.features.fork.resume import pi_command, pi_continues
+from pi_lsp.features.fork.writing import write_fork
+from pi_lsp.formats.forks import fork_losses
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.operation import Operation, Option, Repo, SessionName, require_value
-from pi_lsp.session import TURN_OPENERS, Entry, Kind, Session
-from pi_lsp.session.address import find_entry, find_start, find_turns, has_turn_prefix
-from pi_lsp.session.fork import Obstacle, end_of_batch, end_of_turn, last_safe_entry, obstacles
-from pi_lsp.session.format import Move, NewSession
+from pi_lsp.session import Entry, Session
+from pi_lsp.session.fork import Obstacle, end_of_batch, last_safe_entry, obstacles
+from pi_lsp.session.format import Move
+from pi_lsp.session.message import RetriedPrompt
 from pi_lsp.session.problems import REPAIRABLE, ProblemCode
 from pi_lsp.session.repair import Repair, RepairPlan
-from pi_lsp.store.files import make_private_folder, write_error, write_new
-from pi_lsp.store.roots import absolute, folder_pi_writes_to
 
 if TYPE_CHECKING:
     from pi_lsp.features.fork.fork_worktree import Worktree
 
 _OBSTACLES_LISTED = 5
-_FILES_NAMED = 3
+_GIST_CHARS_IN_ONE_LINE = 24
 _ENTRY = Option("an entry id or its start; T013 means after that turn", cli="[ENTRY]", lsp="entry", example="T013")
 _ANYWAY = Option("fork even if the log is damaged, and list each problem", cli="--anyway", lsp="anyway")
 _REPAIR = Option("repair what makes providers reject it; without ENTRY, keep all of it", cli="--repair", lsp="repair")
@@ -52,14 +47,8 @@ class ForkParams(NamedTuple):
     worktree: Annotated[str | None, _WORKTREE] = None
     repo: Repo = ""
     repair: Annotated[bool, _REPAIR] = False
-
-
-class ForkPoint(NamedTuple):
-    """A fork ends at `last`, or before the first entry if that is None. `named` is in the turn that the user meant."""
-
-    last: Entry | None
-    named: Entry
-    relation: Literal["before", "after", "within"]
+    here: str = ""
+    """This is the user's folder, if it is not the one that the program runs in."""
 
 
 class Fork(NamedTuple):
@@ -71,6 +60,8 @@ class Fork(NamedTuple):
     turn: str
     prompt: str | None
     resume_command: str
+    summary: str
+    """This says in one short line what was done, and `notes` say the rest."""
     accepted: list[str]
     repairs: list[Repair]
     losses: list[str]
@@ -80,7 +71,8 @@ class Fork(NamedTuple):
 
     @property
     def how_to_resume(self) -> str:
-        return f"Resume it with: {self.resume_command}"
+        offer = "Pi will open with the prompt in its input. " if self.prompt else ""
+        return f"{offer}Resume it with: {self.resume_command}"
 
     def document(self) -> Document:
         return Document([line(self.path), *(self.worktree.blocks() if self.worktree else ())])
@@ -101,9 +93,13 @@ def run(caller: Caller, params: ForkParams) -> Fork:
     if params.repair and not destination and name.endswith(".jsonl"):  # A repair needs no entry.
         name, destination = "", name
     if params.worktree == "":
-        raise UsageError("The worktree's folder is empty text.", "Name a new folder, as in --worktree ../retry.")
-    if params.repo and not params.worktree:
-        raise UsageError("A repository is of use only for a worktree.", "Add --worktree DIR, or leave --repo out.")
+        example = worded(terminal="--worktree ../retry", editor="../retry")
+        raise UsageError("The worktree's folder is empty text.", f"Name a new folder, as in {example}.")
+    if params.repo and not params.worktree and not is_elsewhere(session.head.cwd):
+        next_step = worded(
+            terminal="Add --worktree DIR, or leave --repo out.", editor="Retry with files, or name none."
+        )
+        raise UsageError("The session's folder is here, so a repository is of use only for a worktree.", next_step)
     if params.repair and not name and not params.before:
         name = _end_to_repair(session)
     name = require_value(name, "entry")
@@ -120,6 +116,7 @@ def run(caller: Caller, params: ForkParams) -> Fork:
         before=params.before,
         repair=params.repair,
         make_worktree=make_worktree,
+        find_folder=partial(move_here, caller.store, repo=params.repo, fallback=params.here),
     )
     caller.warnings += [*result.notes, result.how_to_resume]
     return result
@@ -134,8 +131,9 @@ def fork(
     before: bool = False,
     repair: bool = False,
     make_worktree: "Callable[[Session, Entry], AbstractContextManager[Worktree]] | None" = None,
+    find_folder: Callable[[Session], Move] | None = None,
 ) -> Fork:
-    point = _point_before_prompt(session, name) if before else _point_at(session, name)
+    point = points.point_before_prompt(session, name) if before else points.point_at(session, name)
     session = session.in_folder_of(point.named)
     last = point.last
     checked = last or point.named  # An entry may only look like the first because the log is damaged.
@@ -145,31 +143,44 @@ def fork(
     if blocking := [obstacle for obstacle in found if not (anyway and obstacle.waivable)]:
         raise _refusal(session, checked, blocking)
     plan = RepairPlan(session, last if repair else None)
+    prompt = session.message(point.named).stored_text if point.is_a_retry else None
+    retried = None if prompt is None else RetriedPrompt(prompt, session.ref(point.named).address)
     with make_worktree(session, point.named) if make_worktree else nullcontext() as worktree:
-        path, new_id = _write(session, last, plan, destination, worktree.move if worktree else None)
-    cwd = worktree.move.to.folder if worktree else session.head.cwd
+        if worktree:
+            move: Move | None = worktree.move
+        elif find_folder and is_elsewhere(session.head.cwd):
+            move = find_folder(session)
+        else:
+            move = move_left_behind(session, last)
+        path, new_id = write_fork(session, last, plan, destination, move=move, retried=retried)
+    cwd = move.to.folder if move else session.head.cwd
     edited_since = files_edited_after(session, last)
-    is_a_retry = before and point.named.kind is Kind.USER
-    resume = how_to_resume(path, cwd)
     accepted = [str(obstacle.problem) for obstacle in found]
     losses = list(fork_losses(session, last))
-    notes = [_headline(session, point), *(f"Accepted: {problem}" for problem in accepted), *losses]
+    notes = [points.headline(session, point)]
     if repair:
-        notes[1:1] = [f"Repaired line {one.line}: {one.what}." for one in plan.repairs] or ["Nothing needed repair."]
-    notes += [*_summary_remarks(session, point), *_file_remarks(session, [] if worktree else edited_since)]
-    if not resume.folder:
-        notes.append("The project's folder is not on this machine, so resume from the folder where you want to work.")
+        notes += points.repair_remarks(plan.repairs) or ["Nothing needed repair."]
+    notes += [*(f"Accepted: {problem}" for problem in accepted), *points.history_remarks(session, point, losses)]
     if worktree:
         notes = [*filter(None, [worktree.warning]), *notes, worktree.note]
-    elif pi_continues(path, cwd):
-        notes.append("It is now its project's newest session, so `pi -c` picks it.")
+    else:
+        if edited_since:
+            with_files = worded(terminal="a retry with files (--worktree)", editor="a retry with files")
+            remedy = f"A plain fork does not undo edits; {with_files} does."
+            notes.append(f"{points.edited_remark(session, edited_since)} {remedy}")
+        if move and cwd != session.head.cwd:
+            notes.append(move_remark(session.head.cwd, move.to))
+        if pi_continues(path, cwd):
+            notes.append("It is now its project's newest session, so `pi -c` picks it.")
+    offers_a_prompt = bool(prompt or (last is session.leaf and session.waiting_prompt))
     return Fork(
         path=path,
         id=new_id,
         entry=last.id if last else None,
         turn=session.turn_name(point.named),
-        prompt=session.message(point.named).stored_text if is_a_retry else None,
-        resume_command=resume.command,
+        prompt=prompt,
+        resume_command=pi_command(path, offers_a_prompt=offers_a_prompt),
+        summary=points.headline(session, point, _GIST_CHARS_IN_ONE_LINE),
         accepted=accepted,
         repairs=plan.repairs,
         losses=losses,
@@ -181,79 +192,10 @@ def fork(
 
 def _end_to_repair(session: Session) -> str:
     if not RepairPlan(session, session.leaf).repairs:
-        raise PiLspError("This session has nothing that a fork can repair.", "`pi-lsp check` lists other damage.")
+        raise PiLspError(
+            "This session has nothing that a fork can repair.", f"{command_name('check')} lists other damage."
+        )
     return session.ref(session.leaf).address
-
-
-def _point_at(session: Session, name: str) -> ForkPoint:
-    is_a_turn = has_turn_prefix(name) and not session.get(name)
-    entry = end_of_turn(find_turns(session, name)[-1]) if is_a_turn else find_entry(session, name)
-    turn = session.turn_of(entry)
-    return ForkPoint(entry, entry, "after" if entry.index >= end_of_turn(turn).index else "within")
-
-
-def _point_before_prompt(session: Session, name: str) -> ForkPoint:
-    prompt = session.opener(find_start(session, name))
-    if prompt.kind not in TURN_OPENERS:
-        raise NotFoundError(f"{session.turn_name(prompt)} has no prompt to retry.", "Choose a later turn.")
-    return ForkPoint(session.parent(prompt), prompt, "before")
-
-
-def _headline(session: Session, point: ForkPoint) -> str:
-    gist = turn_gist(session, session.turn_of(session.opener(point.named)), 50)
-    at_line = f", at line {point.named.line}" if point.relation == "within" else ""
-    forked = "Forked into Pi" if session.format.needs_conversion else "Forked"
-    return f"{forked} {point.relation} {session.turn_name(point.named)} “{gist}”{at_line}."
-
-
-def _summary_remarks(session: Session, point: ForkPoint) -> Iterator[str]:
-    """Warn about branch summaries, which belong to an early turn but describe what happened after it."""
-    if point.last is None:
-        return
-    for entry in session.turn_of(point.last).entries:
-        if entry.kind is Kind.BRANCH_SUMMARY:
-            summary = f"the summary of an abandoned branch (entry {session.ref(entry).address})"
-            if session.tree.leads_to(entry.index, point.last.index):
-                yield f"It holds {summary}, so the model knows what was tried there."
-            elif point.relation == "after":
-                yield f"It leaves out {summary}, which Pi added later."
-
-
-def _file_remarks(session: Session, edited_since: list[str]) -> Iterator[str]:
-    if names := [words.one_line(relative_path(file, session.head.cwd)) for file in edited_since]:
-        edited = f"{words.count(len(names), 'file was', 'files were')} edited after that point"
-        remedy = "A plain fork does not undo edits; a retry with files (--worktree) does."
-        yield f"{edited}: {abbreviated_list(names, _FILES_NAMED)}. {remedy}"
-
-
-def _write(
-    session: Session, last: Entry | None, plan: RepairPlan, destination: str, move: Move | None
-) -> tuple[str, str]:
-    """Write the fork, and return its path and its id."""
-    if destination.endswith(("/", os.sep)) or os.path.isdir(destination):
-        raise PiLspError(f"{destination} names a folder.", "Give the name of a new file, such as retry.jsonl, in it.")
-    now = time.time()
-    new_id = _uuid7(now)
-    default_name = f"{iso_time(now).replace(':', '-').replace('.', '-')}_{new_id}.jsonl"
-    path = absolute(destination) if destination else os.path.join(_default_folder(session, move), default_name)
-    try:
-        if not destination:
-            make_private_folder(os.path.dirname(path))
-        write_new(path, fork_lines(session, last, NewSession(new_id, now, move), plan))
-    except (OSError, ValueError) as error:
-        raise write_error(path, error) from None
-    return path, new_id
-
-
-def _default_folder(session: Session, move: Move | None) -> str:
-    """Choose the fork's folder. One with a worktree avoids the project's, where `pi -c` would continue it."""
-    source_folder = os.path.dirname(session.path)
-    if session.format.needs_conversion:  # A fork is never written among another agent's files.
-        return folder_pi_writes_to(move.to.folder if move else session.head.cwd or os.curdir)
-    if move is None:
-        return source_folder
-    pi_folder = folder_pi_writes_to(move.to.folder)
-    return pi_folder if is_same_file(os.path.dirname(pi_folder), os.path.dirname(source_folder)) else source_folder
 
 
 def _refusal(session: Session, entry: Entry, blocking: list[Obstacle]) -> PiLspError:
@@ -268,7 +210,10 @@ def _refusal(session: Session, entry: Entry, blocking: list[Obstacle]) -> PiLspE
     safe = after or before
     waivable = all(obstacle.waivable for obstacle in blocking)
     repairable = waivable and not is_amid_calls and any(one.problem.code in REPAIRABLE for one in blocking)
-    steps = ["To keep the later work, fork with a repair (--repair)."] if repairable else []
+    steps = []
+    if repairable:
+        repair = worded(terminal="fork with a repair (--repair)", editor="fork with a repair")
+        steps.append(f"To keep the later work, {repair}.")
     if after:
         steps.append(f"Fork after the result, at {after.id} (line {after.line}).")
     if before:
@@ -276,17 +221,12 @@ def _refusal(session: Session, entry: Entry, blocking: list[Obstacle]) -> PiLspE
     if safe is None:
         steps.append("No entry on this path is safe; choose one on another branch.")
     if waivable:
-        steps.append("To accept these problems, fork anyway (--anyway).")
+        anyway = worded(terminal="fork anyway (--anyway)", editor="fork anyway")
+        steps.append(f"To accept these problems, {anyway}.")
     cause = f"Cannot fork at {session.ref(entry).address}: {'; '.join(causes)}."
     return ForkRefusedError(
         cause, " ".join(steps), waivable=waivable, repairable=repairable, safe_entry=safe.id if safe else None
     )
-
-
-def _uuid7(now: float) -> str:
-    random = int.from_bytes(os.urandom(10))
-    bits = int(now * 1000) << 80 | 0x7 << 76 | (random >> 68) << 64 | 0b10 << 62 | random & (1 << 62) - 1
-    return str(uuid.UUID(int=bits))
 
 
 OPERATION = Operation(ForkParams, run)

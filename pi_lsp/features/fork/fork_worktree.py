@@ -7,6 +7,7 @@ from itertools import chain, count
 from typing import NamedTuple
 
 from pi_lsp.activity.record import Record
+from pi_lsp.audience import command_name, worded
 from pi_lsp.base.cancellation import cancelled_by_signals, stop_if_cancelled
 from pi_lsp.base.values import Json
 from pi_lsp.document import words
@@ -14,23 +15,19 @@ from pi_lsp.document.blocks import Block, line
 from pi_lsp.errors import NoRepositoryError, PiLspError
 from pi_lsp.features.files.commits.located_repository import LocatedRepository
 from pi_lsp.features.files.file_set import FileSet, file_set
-from pi_lsp.features.files.file_set_view import incomplete_warning, report, summary, worktree_note
+from pi_lsp.features.files.file_set_view import gaps_in, incomplete_warning, report, summary, worktree_note
 from pi_lsp.features.files.files import file_set_data
 from pi_lsp.features.files.log.subagent_work import subagents_in
 from pi_lsp.features.files.replay.replay import Replay
 from pi_lsp.features.files.repositories import repository_of
 from pi_lsp.features.fork.git_worktree import is_free, new_worktree, resolve_inside
+from pi_lsp.features.fork.moving import moved_note
 from pi_lsp.session import Entry, Session
 from pi_lsp.session.address import find_entry
 from pi_lsp.session.format import Move
 from pi_lsp.session.message import NewFolder
 from pi_lsp.store import Store
 from pi_lsp.store.roots import absolute
-
-_WITHOUT_GIT = (
-    "Without that, a plain fork keeps the conversation, `file` gives a file as far as the log shows it, "
-    "and `changes --patch` the edits."
-)
 
 
 class Worktree(NamedTuple):
@@ -86,12 +83,12 @@ def worktree_at(store: Store, session: Session, entry: Entry, folder: str, repo:
     if (commit := wanted.base) is None:
         when = words.local_time(replay.timeline.time_at(replay.timeline.end_of(entry)))
         cause = f"{repository.top} has no commit from before {when}."
-        raise PiLspError(cause, f"Name a clone with the whole history. {_WITHOUT_GIT}")
+        raise PiLspError(cause, f"Name a clone with the whole history. {_without_git()}")
     with cancelled_by_signals(), new_worktree(repository, folder, commit, wanted) as files:
         stop_if_cancelled()
         cwd = _working_folder(folder, placement.path_in_repository(session.head.cwd))
-        checkout = NewFolder(cwd, commit.hash, placement.tops)
-        note = worktree_note(" and ".join(placement.tops), folder, commit.short, files)
+        checkout = NewFolder(cwd, commit.hash, placement.tops, tuple(gaps_in(files)))
+        note = f"{moved_note(placement.tops, folder)} {worktree_note(commit.short, files)}"
         yield Worktree(folder, Move(checkout, note), replay, entry, files)
 
 
@@ -100,7 +97,13 @@ def _repository(store: Store, record: Record, repo: str) -> LocatedRepository:
         return repository_of(store, record, repo)
     except NoRepositoryError as error:
         cause = f"A worktree needs git and the repository. {error.cause}"
-        raise NoRepositoryError(cause, f"{error.next_step} {_WITHOUT_GIT}", error.candidate) from None
+        raise NoRepositoryError(cause, f"{error.next_step} {_without_git()}", error.candidate) from None
+
+
+def _without_git() -> str:
+    file = f"{command_name('file')} gives a file as far as the log shows it"
+    edits = worded(terminal="`pi-lsp changes --patch`", editor=command_name("changes"))
+    return f"Without that, a plain fork keeps the conversation, {file}, and {edits} the edits."
 
 
 def _working_folder(worktree: str, subfolder: str | None) -> str:

@@ -1,4 +1,4 @@
-"""Build the command that resumes a session in the agent that wrote it."""
+"""Builds the command that resumes a session in the agent that wrote it, or in a fork if its folder is elsewhere."""
 
 import os
 from typing import NamedTuple
@@ -8,16 +8,23 @@ from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.quoting import command_line
 from pi_lsp.document.words import gist, one_line
 from pi_lsp.errors import PiLspError
-from pi_lsp.formats import read_head
+from pi_lsp.family.copies import copy_in
+from pi_lsp.family.names import card_of
+from pi_lsp.features.fork.moving import is_elsewhere, move_here
+from pi_lsp.features.fork.writing import write_fork
+from pi_lsp.formats import pi, read_head
 from pi_lsp.formats.agents import PI, Agent, agent_named
 from pi_lsp.formats.opening import open_log
 from pi_lsp.formats.pi.refusals import refusals
+from pi_lsp.session import CONVERSATION
+from pi_lsp.session.repair import RepairPlan
 from pi_lsp.store import Card, Store
-from pi_lsp.store.roots import folder_pi_writes_to
+from pi_lsp.store.roots import SUBAGENT, folder_pi_writes_to
 from pi_lsp.store.walk import stamp_of
 
 _PLAIN_ID = lazy_regex(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,127}")
 """Ids come from untrusted files. One that matches cannot be a flag, and means the same to every shell."""
+_PROMPT_EXTENSION = os.path.join(os.path.dirname(pi.__file__), "retried_prompt.ts")
 _FORK_INSTEAD = "Fork it, to go on in Pi."
 
 
@@ -36,40 +43,62 @@ class ResumeCommand(NamedTuple):
         return f"{self.caveat} Resume it{where} with: {self.command}".lstrip()
 
 
-def how_to_resume(path: str, cwd: str) -> ResumeCommand:
-    folder = cwd if os.path.isdir(cwd) else ""
-    flag = "--session" if folder else "--fork"  # `--session` needs the folder to exist.
-    return ResumeCommand(command_line(["pi", flag, path]), folder)
+def pi_command(path: str, *, offers_a_prompt: bool) -> str:
+    """Return the command that resumes the file in place. A retry's prompt is read from the file, and is not in it."""
+    extension = ["-e", _PROMPT_EXTENSION] if offers_a_prompt else []
+    return command_line(["pi", "--session", path, *extension])
 
 
 def terminal_resume_command(store: Store, card: Card) -> ResumeCommand:
     """Return a command to type into a terminal. Refuse control characters, which no quoting makes safe there."""
-    source = open_log(card.path)
-    head = read_head(source, card.path)
-    if head and not head.format.needs_conversion and (refusal := next(refusals(source, head, card.path), "")):
-        raise PiLspError(refusal, "Choose Fork, on its last turn.")
+    _refuse_what_pi_cannot_open(card)
     if card.agent != PI.name:
         return _other_agent_command(store, card)
     if not card.path.isprintable():
         raise PiLspError(f"The name of {one_line(card.path)} has a character that cannot be typed.", "Rename the file.")
-    resume = how_to_resume(card.path, card.cwd)
-    if resume.folder or not card.cwd:
-        return resume
-    gone = f"The session's folder, {one_line(card.cwd)}, is not on this machine"
-    return resume._replace(caveat=f"{gone}, so Pi works on the files of the folder in which it starts.")
+    is_a_retry = bool(card.parent_session and store.sessions.load(card.path).waiting_prompt)
+    return ResumeCommand(pi_command(card.path, offers_a_prompt=is_a_retry), card.cwd if os.path.isdir(card.cwd) else "")
+
+
+def needs_a_fork_here(card: Card) -> bool:
+    return card.agent == PI.name and is_elsewhere(card.cwd)
+
+
+def forks_here(store: Store, card: Card) -> list[Card]:
+    """Return the forks that hold the whole of a session from elsewhere and have a folder here, the last used first."""
+    session = store.sessions.load(card.path)
+    end = next((entry for entry in session.backwards(session.leaf) if entry.kind in CONVERSATION), None)
+    listing = store.listing()
+    children = (child for child in listing.sessions if child.parent_session and os.path.isdir(child.cwd))
+    forks = [one for one in children if is_same_file(one.parent_session, card.path)]
+    forks = [one for one in forks if one.agent == PI.name and listing.source_of(one) != SUBAGENT]
+    whole = [one for one in forks if end is None or copy_in(store.sessions.load(one.path), session, end)]
+    return sorted(whole, key=lambda one: (one.last_active, one.stamp), reverse=True)
+
+
+def fork_to_go_on_in(store: Store, card: Card, fallback_folder: str) -> Card:
+    """Return the fork in which a session from elsewhere goes on. It is written only once, so it keeps the work."""
+    _refuse_what_pi_cannot_open(card)
+    session = store.sessions.load(card.path)
+    move = move_here(store, session, fallback=fallback_folder)
+    is_the_project = bool(move.to.earlier_tops)
+    for fork in forks_here(store, card):
+        if not is_the_project or is_same_file(fork.cwd, move.to.folder):
+            return fork
+    path, _ = write_fork(session, session.leaf, RepairPlan(session), move=move)
+    store.opened.add(path)
+    return card_of(store, store.listing(), path)
 
 
 def has_lost_its_worktree(store: Store, card: Card) -> bool:
     """Return True if the session is a fork with a worktree, or a fork of one, and that worktree is gone."""
-    if card.agent != PI.name or os.path.isdir(card.cwd):
-        return False
     forks: list[Card] = []
     ancestor: Card | None = card
     while ancestor and ancestor.parent_session and ancestor.cwd == card.cwd and ancestor not in forks:
         forks.append(ancestor)
         ancestor = store.card(ancestor.parent_session)
     sessions = (store.sessions.load(fork.path) for fork in forks)
-    return any(session.worktree_moves(session.entries) for session in sessions)
+    return any(move.is_a_worktree and move.folder == card.cwd for one in sessions for move in one.moves(one.entries))
 
 
 def lost_worktree_warning(card: Card) -> str:
@@ -77,6 +106,13 @@ def lost_worktree_warning(card: Card) -> str:
         f"The worktree of this retry, {one_line(card.cwd)}, is gone. "
         "Without a new one, Pi works on the files of your own checkout."
     )
+
+
+def _refuse_what_pi_cannot_open(card: Card) -> None:
+    source = open_log(card.path)
+    head = read_head(source, card.path)
+    if head and not head.format.needs_conversion and (refusal := next(refusals(source, head, card.path), "")):
+        raise PiLspError(refusal, "Choose Fork, on its last turn.")
 
 
 def _other_agent_command(store: Store, card: Card) -> ResumeCommand:

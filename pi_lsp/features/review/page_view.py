@@ -77,11 +77,14 @@ def _card(facts: ReviewFacts, finding: Finding, role: Role, remarks: Iterable[li
 
 
 def _retry_choices(session: Session, finding: Finding, retry: Retry) -> Iterator[Span]:
-    yield from choices.retry_before(session, retry.first_left_out)
+    offered = choices.retry_before(session, retry.first_left_out)
+    yield from offered
     if retry.is_early:
         yield Faint(f"These go back to line {retry.point.line:,}, before the damage in this file.")
     elif explain_rejection(session, finding.entry):
         yield Faint(f"These go back to line {retry.point.line:,}, before the rejections began.")
-    if nearer := retry.despite_damage:
+    if (nearer := retry.despite_damage) and not any(choice.arguments.get("repair") for choice in offered):
         hint = f"A new session that ends with line {nearer.line:,}, with the damaged text as it was guessed"
-        yield choices.fork_at("Retry from just before, despite it", session, nearer, hint, anyway=True)
+        yield choices.fork_at(
+            "Retry from just before this step, despite the damage", session, nearer, hint, anyway=True
+        )

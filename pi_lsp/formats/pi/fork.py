@@ -1,4 +1,4 @@
-"""Writes a fork of a Pi log: a new header, the path byte for byte or repaired, and a note if the project moves."""
+"""Writes a fork of a Pi log: a new header, the path byte for byte or repaired, and notes of a move and a retry."""
 
 from collections.abc import Iterator
 
@@ -7,7 +7,7 @@ from pi_lsp.errors import PiLspError
 from pi_lsp.formats.decode import decode_record, encode_record
 from pi_lsp.formats.pi.head import CURRENT_VERSION, as_pi_header, is_harness_header
 from pi_lsp.formats.pi.losses import content_holder, is_blob
-from pi_lsp.formats.pi.messages import WORKTREE_TYPE
+from pi_lsp.formats.pi.messages import MOVE_TYPE, RETRY_TYPE, WORKTREE_TYPE
 from pi_lsp.formats.pi.repair import made_up_result, repaired_record
 from pi_lsp.formats.recover import repair
 from pi_lsp.session import Entry, Kind, Session, Trait
@@ -26,8 +26,7 @@ def copied_lines(session: Session, entry: Entry | None, new: NewSession, plan: R
         is_linked = (record.get("parentId") or None) == parent_id  # its parent may have been left out or moved
         yield (raw if raw and is_linked else encode_record(record | {"parentId": parent_id})) + b"\n"
         parent_id = record["id"]
-    if new.move:
-        yield encode_record(move_note(new, new.move, parent_id)) + b"\n"
+    yield from (encode_record(record) + b"\n" for record in closing_records(new, parent_id))
 
 
 def _records(session: Session, path: list[Entry], plan: RepairPlan) -> Iterator[tuple[Json, bytes | None]]:
@@ -64,12 +63,25 @@ def _patched_folder(session: Session, path: list[Entry]) -> str:
     return next(filter(None, (as_text(patch.get("cwd")) for patch in patches)), "")
 
 
-def move_note(new: NewSession, move: Move, parent_id: str | None) -> Json:
+def closing_records(new: NewSession, parent_id: str | None) -> Iterator[Json]:
+    """Yield the records that follow the copied ones. Their ids are the random ends of the fork's own."""
+    notes = {new.id[-8:]: _move_note(new.move)} if new.move else {}
+    if retried := new.retried:  # The model does not get this one. `retried_prompt.ts` reads it.
+        data = {"prompt": retried.text, "entry": retried.address, "session": new.id}
+        notes[new.id[-12:]] = {"type": "custom", "customType": RETRY_TYPE, "data": data}
+    for entry_id, note in notes.items():
+        yield {"type": note["type"], "id": entry_id, "parentId": parent_id, "timestamp": iso_time(new.time)} | note
+        parent_id = entry_id
+
+
+def _move_note(move: Move) -> Json:
     """Build the record that announces a move. Pi shows it, and sends it to the model as a user message."""
-    note = {"type": "custom_message", "customType": WORKTREE_TYPE, "content": move.note, "display": True}
-    link = {"id": new.id[-8:], "parentId": parent_id, "timestamp": iso_time(new.time)}
-    details = {"cwd": move.to.folder, "commit": move.to.commit, "from": [{"top": top} for top in move.to.earlier_tops]}
-    return note | {"details": details} | link
+    to = move.to
+    details: Json = {"cwd": to.folder, "from": [{"top": top} for top in to.earlier_tops]}
+    if to.is_a_worktree:
+        details |= {"commit": to.commit, "gaps": [{"text": gap} for gap in to.gaps]}
+    name = WORKTREE_TYPE if to.is_a_worktree else MOVE_TYPE
+    return {"type": "custom_message", "customType": name, "content": move.note, "display": True, "details": details}
 
 
 def _copy(session: Session, entry: Entry, plan: RepairPlan) -> tuple[Json, bytes | None]:

@@ -14,6 +14,8 @@ from pi_lsp.session import message as msg
 from pi_lsp.session.message import Part
 
 WORKTREE_TYPE = "pi-lsp-worktree"
+MOVE_TYPE = "pi-lsp-move"
+RETRY_TYPE = "pi-lsp-retry"
 TOKEN_FIELDS = ("input", "output", "cacheRead", "cacheWrite")  # in the order of the fields of `Usage`
 
 _ENVELOPE = frozenset({"type", "id", "parentId", "timestamp"})
@@ -269,10 +271,14 @@ def _custom(body: Json) -> Iterator[Part]:
         yield _diagnostic(as_object(body.get("data")))
     elif body.get("customType") == entries.PREFETCH_TYPE:
         yield _prefetch(as_object(as_object(body.get("details")).get("prefetch")))
-    elif body.get("customType") == WORKTREE_TYPE:
+    elif body.get("customType") in (WORKTREE_TYPE, MOVE_TYPE):
         details = as_object(body.get("details"))
         earlier_tops = tuple(filter(None, (as_text(one.get("top")) for one in as_objects(details.get("from")))))
-        yield msg.NewFolder(as_text(details.get("cwd")), as_commit(details.get("commit")), earlier_tops)
+        gaps = tuple(as_text(gap.get("text")) for gap in as_objects(details.get("gaps")))
+        yield msg.NewFolder(as_text(details.get("cwd")), as_commit(details.get("commit")), earlier_tops, gaps)
+    elif body.get("customType") == RETRY_TYPE:
+        data = as_object(body.get("data"))
+        yield msg.RetriedPrompt(as_text(data.get("prompt")), as_text(data.get("entry")), as_text(data.get("session")))
 
 
 def _prefetch(prefetch: Json) -> msg.Prefetch:

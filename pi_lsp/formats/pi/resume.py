@@ -67,7 +67,7 @@ def _file_warnings(session: Session) -> Iterator[ResumeWarning]:
     yield from _loose_record_warnings(session)
     yield from _fatal_warnings(session)
     if head.cwd and not os.path.isdir(head.cwd):
-        text = f"The folder {head.cwd} is not on this machine, so `pi --session` stops; `pi --fork` works."
+        text = f"The folder {head.cwd} is not on this machine, so Pi can go on only in a fork."
         yield ResumeWarning(text)
     if head.version < CURRENT_VERSION:
         yield ResumeWarning(f"Pi rewrites this version {head.version} file on opening it. Resume a fork to keep it.")

@@ -10,13 +10,21 @@ from pi_lsp.base.cancellation import in_thread
 from pi_lsp.base.paths import is_inside_folder
 from pi_lsp.base.values import Json
 from pi_lsp.editor.mentions import reference_to
-from pi_lsp.editor.view_requests import checked_arguments, parameter_values
+from pi_lsp.editor.view_requests import checked_arguments, parameter_values, view_request
 from pi_lsp.features.export import export
 from pi_lsp.features.fork import fork
-from pi_lsp.features.fork.resume import has_lost_its_worktree, lost_worktree_warning, terminal_resume_command
+from pi_lsp.features.fork.resume import (
+    fork_to_go_on_in,
+    forks_here,
+    has_lost_its_worktree,
+    lost_worktree_warning,
+    needs_a_fork_here,
+    terminal_resume_command,
+)
 from pi_lsp.features.setup import agents
-from pi_lsp.lsp import places
+from pi_lsp.lsp import places, to_proto
 from pi_lsp.lsp.features.files import confirm_worktree, proposed_worktree
+from pi_lsp.lsp.features.views import show
 from pi_lsp.lsp.file_uris import file_uri
 from pi_lsp.lsp.from_proto import optional, required
 from pi_lsp.lsp.progress import with_progress
@@ -33,6 +41,7 @@ _NEW_WORKTREE, _OWN_FILES = "Make a New Worktree", "Use My Own Files"
 def register(server: Server) -> None:
     recent_forks: dict[str, asyncio.Future[Json]] = {}
     settings_lock = asyncio.Lock()
+    moving_lock = asyncio.Lock()
 
     def saved_session(arguments: Json) -> Session:
         """Prefer the file on disk, because a fork copies bytes and only the disk has them as Pi wrote them."""
@@ -51,12 +60,19 @@ def register(server: Server) -> None:
         if optional(arguments, "withFiles", bool) and not arguments.get("worktree"):
             arguments = arguments | await confirm_worktree(server, arguments)
         caller, values = await prepare(fork.OPERATION, arguments)
-        result = await server.write(fork.run, caller, fork.ForkParams(**values))
+        result = await server.write(fork.run, caller, fork.ForkParams(**values, here=_users_folder(server)))
         server.store.opened.update((values["session"], result.path))  # list both, even outside the usual folders
-        message = " ".join(result.notes).replace("`", "")  # a notification has no code spans
+        uri = file_uri(result.path)
+        origin = {"view": "origin", "uri": uri} | ({"repo": values["repo"]} if values.get("repo") else {})
         if not server.client.own_prompts:
-            server.show_message(f"{message} {result.how_to_resume}")
-        return result.data() | {"uri": file_uri(result.path), "message": notification_text(message)}
+            server.show_message(f"{result.summary} {result.how_to_resume}")
+            if arguments.get("once"):  # a person chose it, and the view says the rest
+                server.spawn(show_origin(origin))
+        return result.data() | {"uri": uri, "message": notification_text(result.summary), "origin": origin}
+
+    async def show_origin(arguments: Json) -> None:
+        view = await in_thread(server.views.open, view_request(arguments, places.path_of(server, arguments["uri"])))
+        await show(server, types.Location(view.uri, to_proto.line_start(0)))
 
     @server.object_command("pi-lsp.fork")
     async def fork_command(arguments: Json) -> Json:
@@ -87,25 +103,35 @@ def register(server: Server) -> None:
         session = await in_thread(server.store.sessions.load, card.path)
         arguments = {"uri": file_uri(card.path), "entry": session.ref(session.leaf).address}
         result = await make_fork(arguments | await proposed_worktree(server, arguments))
-        if server.client.own_prompts:
-            server.show_message(result["message"])
         return await in_thread(places.card_at, server, result["uri"])
+
+    async def card_to_resume(card: Card) -> Card | None:
+        """Return the session itself, or its fork if its folder is not here. Return None if the user backs out."""
+        if not needs_a_fork_here(card):
+            return card
+        if await in_thread(has_lost_its_worktree, server.store, card):
+            if earlier := await in_thread(forks_here, server.store, card):
+                return earlier[0]
+            answer = await server.ask(lost_worktree_warning(card), _NEW_WORKTREE, _OWN_FILES)
+            if answer != _OWN_FILES:
+                return await in_a_new_worktree(card) if answer else None
+        async with moving_lock:  # the second of two clicks finds the first one's fork
+            return await server.write(fork_to_go_on_in, server.store, card, _users_folder(server))
 
     @server.object_command("pi-lsp.resume")
     async def resume(arguments: Json) -> Json | None:
-        card = await in_thread(places.card_at, server, required(arguments, "uri"))
-        if await in_thread(has_lost_its_worktree, server.store, card):
-            answer = await server.ask(lost_worktree_warning(card), _NEW_WORKTREE, _OWN_FILES)
-            if answer is None:
-                return None
-            if answer == _NEW_WORKTREE:
-                card = await in_a_new_worktree(card)
+        asked = await in_thread(places.card_at, server, required(arguments, "uri"))
+        if (card := await card_to_resume(asked)) is None:
+            return None
         launch = await in_thread(terminal_resume_command, server.store, card)
+        if card is not asked:
+            launch = launch._replace(caveat=f"Its folder is not here, so Pi goes on in a fork, in {launch.folder}.")
         if not server.client.own_prompts:
             server.show_message(launch.advice)
         elif launch.caveat:
-            server.show_message(launch.caveat, types.MessageType.Warning)
-        return {"command": launch.command, "folder": launch.folder or None, "title": launch.agent.title}
+            server.show_message(launch.caveat, types.MessageType.Warning if card is asked else types.MessageType.Info)
+        how = {"command": launch.command, "folder": launch.folder or None, "title": launch.agent.title}
+        return how if card is asked else how | {"origin": {"view": "origin", "uri": file_uri(card.path)}}
 
     @server.object_command("pi-lsp.agents")
     async def switch_agents(arguments: Json) -> Json:
@@ -120,6 +146,11 @@ def register(server: Server) -> None:
         if not server.client.own_prompts:
             server.show_message(reference)  # the protocol has no clipboard
         return {"reference": reference}
+
+
+def _users_folder(server: Server) -> str:
+    folders = (files.folder for files in server.store.workspace)
+    return next(filter(os.path.isdir, folders), os.path.expanduser("~"))
 
 
 def _project_folder(server: Server, session: Session) -> str:

@@ -44,7 +44,7 @@ async def confirm_worktree(server: Server, arguments: Json) -> Json:
     """Ask the user to confirm the proposed worktree, for a client that has no dialogs of its own."""
     proposal = await proposed_worktree(server, arguments)
     if await server.ask(f"Make a git worktree in {proposal['worktree']}?", "Make it", "Cancel") != "Make it":
-        raise PiLspError("No worktree was made.", "To choose its folder, give the command `worktree`.")
+        raise PiLspError("No worktree was made.", "Retry without the files, or choose this again.")
     return proposal
 
 

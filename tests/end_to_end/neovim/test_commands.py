@@ -107,11 +107,11 @@ def test_lenses_open_a_trace_and_retry_in_a_terminal(nvim, session, programs):
     nvim.go_to("^## T004")
     nvim.run_lens("Retry from here")
     nvim.tells("Forked before T004")
-    nvim.choose("Copy the old prompt, and resume")
+    nvim.shows("Add a test for an empty cart, then commit and push.")
+    nvim.choose("Resume in a terminal")
     nvim.shows("started")
     (fork,) = set(session.parents[1].rglob("*.jsonl")) - {session}
-    assert Path.home().joinpath("arguments").read_text().splitlines() == ["--fork", str(fork)]
-    assert nvim.get("vim.fn.getreg()") == "Add a test for an empty cart, then commit and push."
+    assert Path.home().joinpath("arguments").read_text().splitlines()[:3] == ["--session", str(fork), "-e"]
     assert session.read_bytes() == tools.EXAMPLE.read_bytes()
 
 
@@ -134,14 +134,17 @@ def test_a_refused_fork_offers_a_way_out(nvim, session):
 
 
 def test_a_stuck_session_is_repaired(nvim, tmp_path):
-    nvim.edit(nameless().save(tmp_path / "stuck.jsonl"))
+    nvim.edit(stuck := nameless(cwd=str(tmp_path)).save(tmp_path / "stuck.jsonl"))
     nvim.command("5")
     nvim.act("Repair in a fork")
+    nvim.shows("Repaired line 5")
     nvim.choose("Copy the command")
+    nvim.edit(stuck)
     nvim.command("4")
     nvim.run_lens("Fork after this turn")
     nvim.choose("Fork and repair")
     nvim.choose("Copy the command")
+    nvim.edit(stuck)
     nvim.command("PiLsp repair")
     nvim.choose("Read it")
     nvim.shows("unknown_tool")
@@ -152,7 +155,7 @@ def test_a_retry_with_the_files_asks_before_it_makes_a_worktree(start, story):
     nvim = start(cwd=story.repo.top)
     open_dialogue(nvim, "tax")
     nvim.go_to("^round it")
-    nvim.act("Retry this turn with the files as they were")
+    nvim.act("Edit the prompt and retry this turn, with the files as they were")
     worktree = re.search(r"worktree in (.*)\?", nvim.wait("Seen.picker")["prompt"])[1]
     nvim.choose("Make it")
     nvim.tells("Forked")

@@ -18,7 +18,8 @@ from tests.support import system, tools
 from tests.support.build import Build, load, random_session, records
 
 
-def test_a_fork_is_the_path_byte_for_byte_under_a_new_header(example, cli):
+def test_a_fork_is_the_path_byte_for_byte_under_a_new_header(example, cli, tmp_path):
+    example.write_bytes(example.read_bytes().replace(b"/home/dev/shop", tmp_path.as_posix().encode()))
     before = example.read_bytes()
     lines = before.split(b"\n")
     done = cli("fork", example, json.loads(lines[15])["id"][:6])
@@ -28,7 +29,7 @@ def test_a_fork_is_the_path_byte_for_byte_under_a_new_header(example, cli):
     assert header == source | {"id": header["id"], "timestamp": header["timestamp"], "parentSession": str(example)}
     assert uuid.UUID(header["id"]).version == 7
     assert path == example.parent / f"{header['timestamp'].replace(':', '-').replace('.', '-')}_{header['id']}.jsonl"
-    assert f"pi --fork {quoted(str(path))}" in done.stderr
+    assert f"pi --session {quoted(str(path))}" in done.stderr
     assert example.read_bytes() == before
     assert system.ON_WINDOWS or path.stat().st_mode & 0o777 == 0o600
 

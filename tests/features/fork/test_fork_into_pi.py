@@ -32,7 +32,7 @@ def given_to_the_model(made):
         assert all(re.fullmatch(r"[\w-]{1,64}", one) for one in waiting) and seen.isdisjoint(waiting)
         seen.update(waiting)
     assert not waiting and data("check", made["path"])["problems"] == []
-    return read["messages"]
+    return [message for message in read["messages"] if "not on this machine" not in str(message["content"])]
 
 
 def blocks(messages, kind):
@@ -172,7 +172,7 @@ def test_it_tells_of_encrypted_messages_a_large_context_and_a_missing_folder(for
     log.records[-2]["payload"]["info"]["last_token_usage"]["input_tokens"] = 150_000
     content = [{"type": "input_text", "text": "Payload:"}, {"type": "encrypted_content", "encrypted_content": "eA=="}]
     log.item("agent_message", author="/root/timer", content=content)
-    _, left_out, context, folder = fork(log, "T000")["notes"]
+    _, left_out, context, folder, _ = fork(log, "T000")["notes"]
     assert left_out == "Left out: 1 encrypted message."
     assert "150,000 tokens" in context and "not on this machine" in folder
 

@@ -7,14 +7,14 @@ import pytest
 
 from pi_lsp.errors import ForkRefusedError, NotFoundError
 from tests.support import tools
-from tests.support.build import Build, records
+from tests.support.build import Build, copied
 from tests.support.perform import data
 
 SUMMARY, BEFORE_THE_SUMMARY = "6142ea7d", "8fadc1a6"
 
 
 def ids(path):
-    return [record["id"] for record in records(path)[1:]]
+    return [record["id"] for record in copied(path)]
 
 
 @pytest.mark.parametrize("name", ["T004", "93cd59bf", "614ff3d7"], ids=["turn", "prompt", "reply"])
@@ -26,9 +26,9 @@ def test_before_ends_before_the_turns_prompt(name, example, cli):
 
 
 def test_retrying_a_very_first_prompt_gives_an_empty_session_that_pi_opens(tmp_path):
-    made = data("fork", Build().chat("first").save(tmp_path / "s.jsonl"), entry="T000", before=True)
+    made = data("fork", Build(cwd=str(tmp_path)).chat("first").save(tmp_path / "s.jsonl"), entry="T000", before=True)
     assert (made["entry"], ids(made["path"])) == (None, [])
-    assert tools.ask_pi(made["path"])[0]["messages"] == []
+    assert tools.ask_pi(made["path"])[0]["messages"] == [] and "The fork is empty" in made["notes"][1]
 
 
 def test_a_prompt_that_only_damage_made_the_first_is_not_retried(tmp_path):

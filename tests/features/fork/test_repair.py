@@ -14,7 +14,7 @@ from pi_lsp.errors import ForkRefusedError, PiLspError
 from pi_lsp.session.fork import obstacles
 from pi_lsp.session.problems import REPAIRABLE
 from tests.support import tools
-from tests.support.build import load, random_session, records
+from tests.support.build import copied, load, random_session, records
 from tests.support.other_agents import ClaudeLog, CodexLog
 from tests.support.perform import data, text
 from tests.support.stuck import FIVE_MB, Stuck, nameless, png, started
@@ -126,7 +126,7 @@ def test_the_cause_is_named_left_out_of_retries_and_repaired(name, sessions):
     assert [(one["state"], one["retry"]) for one in old_errors] == [("unknown", None)] * 2
     assert {repair["line"] for repair in made["repairs"]} == {line} and source.read_bytes() == before
     assert {record["id"] for record in records(source)[1:]} <= {record["id"] for record in records(made["path"])}
-    assert Path(made["path"]).read_bytes().endswith(b"".join(build.lines[-2:]))
+    assert b"".join(build.lines[-2:]) in Path(made["path"]).read_bytes()
     for api in ("anthropic-messages", "openai-completions", "openai-responses"):
         assert is_accepted(made["path"], api)
     assert is_accepted(source, "anthropic-messages") == (code == "no-result")  # Pi makes up that result itself
@@ -285,7 +285,7 @@ def test_nothing_to_repair(sessions):
     source = started().reads(HUGE).chat("accepted").save_in(sessions)
     made = repaired(source)
     assert made["repairs"] == [] and "Nothing needed repair." in made["notes"]
-    assert records(made["path"])[1:] == records(source)[1:]
+    assert copied(made["path"]) == records(source)[1:]
     with pytest.raises(PiLspError, match="nothing that a fork can repair"):
         data("fork", source, repair=True)
 
@@ -335,7 +335,7 @@ def goes_on_in_pi(source):
     made = repaired(source)
     assert [repair["line"] for repair in made["repairs"]] == [line]
     assert is_accepted(made["path"], "anthropic-messages")
-    assert tools.ask_pi(made["path"])[0]["messages"][-1]["content"][0]["text"] == "continue"
+    assert tools.ask_pi(made["path"])[0]["messages"][-2]["content"][0]["text"] == "continue"  # then the move
 
 
 def test_an_image_in_the_first_prompt(sessions):

@@ -10,7 +10,7 @@ import pytest
 from pi_lsp.session.fork import obstacles
 from tests.features.review.steps import FAILED, PASSED, edit, findings, run, started, told
 from tests.support import tools
-from tests.support.build import load, random_session
+from tests.support.build import copied, random_session
 from tests.support.perform import data, text
 
 
@@ -179,7 +179,7 @@ def test_the_printed_retry_works(cli, sessions):
     run(build, "pytest | tail", FAILED)
     printed = cli("review", build.save_in(sessions)).stdout
     command = next(row for row in printed.split("\n") if "retry: pi-lsp " in row).partition("pi-lsp ")[2]
-    assert len(load(cli(*shlex.split(command)).stdout.strip()).entries) == 1
+    assert len(copied(cli(*shlex.split(command)).stdout.strip())) == 1
 
 
 @pytest.mark.parametrize("seed", range(60))

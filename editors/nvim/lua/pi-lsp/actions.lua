@@ -66,17 +66,14 @@ function M.resume(args)
   end)
 end
 
----@param fork { uri: string, message: string, resume: string, prompt?: string, repeated?: boolean }
+---Shows where the fork comes from, and offers to go on with it. `:PiLsp resume` in that view does so later.
+---@param fork { uri: string, message: string, resume: string, origin: table, repeated?: boolean }
 local function offer_next_steps(fork)
   if fork.repeated then
     return
   end
   local function resume()
     M.resume({ uri = fork.uri })
-  end
-  local function resume_with_prompt()
-    ui.copy(fork.prompt)
-    resume()
   end
   local function read()
     M.view({ uri = fork.uri, view = "dialogue" })
@@ -90,10 +87,11 @@ local function offer_next_steps(fork)
     { label = "Read it", run = read },
     { label = "Copy the command that resumes it", run = copy_command },
   }
-  if (fork.prompt or "") ~= "" then
-    table.insert(steps, 2, { label = "Copy the old prompt, and resume", run = resume_with_prompt })
+  local function offer()
+    vim.cmd.redraw() -- the view should be on screen while the user chooses
+    ui.offer(fork.message, "Go on with the fork?", steps)
   end
-  ui.offer(fork.message, "Go on with the fork?", steps)
+  server.command("view", fork.origin, offer, offer)
 end
 
 ---@param args table

@@ -141,8 +141,8 @@ class Checkouts:
     def _worktrees(self) -> Iterator[_Worktree]:
         session = self._timeline.session
         for entry in session.entries:
-            for move in session.worktree_moves([entry]):
-                if revision := self._objects.commit(move.commit):
+            for move in session.moves([entry]):
+                if move.is_a_worktree and (revision := self._objects.commit(move.commit)):
                     yield _Worktree(self._timeline.start_of(entry), revision)
 
     def _start(self) -> None:
