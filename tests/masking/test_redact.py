@@ -1,8 +1,11 @@
 """No credential reaches a redacted export."""
 
+import random
+
 import pytest
 
 from pi_lsp.masking.redactor import Redactor
+from pi_lsp.masking.rules.cues import RareEndings, find_all
 from tests.masking.made_up import marker
 from tests.support.build import Build
 
@@ -52,3 +55,18 @@ def test_credentials_in_their_usual_forms(text):
 def test_a_colour_code_hides_no_credential(coloured):
     masked = Redactor("").mask(coloured.format("Zq7x" * 6) + " end")
     assert masked in ("value[masked: API Key] end", "[masked: API Key] end", "ab[masked: API Key] end")
+
+
+def test_one_pass_finds_what_a_search_for_each_literal_finds():
+    rng = random.Random(0)
+    for _ in range(300):
+        literals = {"".join(rng.choices("ab_.", k=rng.randint(1, 4))) for _ in range(5)}
+        text = "".join(rng.choices("ab_.", k=30))
+        assert RareEndings(literals).find_all(text) == find_all(text, literals)
+
+
+def test_a_text_is_masked_anew_once_more_is_known():
+    redactor, text = Redactor(), "it was Tr0ub4dor&3 again"
+    assert redactor.mask(text) == text
+    redactor.learn_from("DB_PASSWORD=Tr0ub4dor&3")
+    assert "Tr0ub4dor" not in redactor.mask(text)
