@@ -8,6 +8,7 @@ from pi_lsp.base.values import leaf_values
 from pi_lsp.session.delegation import Identity, RunNote, SubagentNote
 from pi_lsp.session.entry import Kind, Status
 from pi_lsp.session.usage import Usage
+from pi_lsp.session.wrappers import unwrapped
 
 
 class Text(NamedTuple):
@@ -319,7 +320,11 @@ class Message(NamedTuple):
 
     @property
     def whole_text(self) -> str:
-        """Return the stored text, or all of an output that the model got only a preview of."""
+        """Return the text for a person: without a harness's wrappers, and whole if the model got only a preview."""
+        text = self._text_or_whole_output()
+        return text if self.kind is Kind.USER else unwrapped(text)
+
+    def _text_or_whole_output(self) -> str:
         whole = self.part(WholeOutput)
         return whole.text if whole else self.stored_text
 
@@ -330,9 +335,9 @@ class Message(NamedTuple):
 
     @property
     def output(self) -> str:
-        """Return what a command printed, whether the user or the agent ran it."""
+        """Return what a command printed, whether the user or the agent ran it. Replay needs it with any tags."""
         run = self.part(ShellRun)
-        return strip_escapes(run.output) if run else self.text
+        return strip_escapes(run.output if run else self._text_or_whole_output())
 
     @property
     def thinking(self) -> str:

@@ -1,8 +1,13 @@
 """The tags that a harness puts around text are put into words, and nothing else is touched."""
 
+from pathlib import Path
+
 import pytest
 
 from pi_lsp.session.wrappers import unwrapped
+from tests.support.build import Build
+from tests.support.other_agents import ClaudeLog
+from tests.support.perform import perform, text
 
 NOTIFICATION = (
     "<task-notification>\n<task-id>a1</task-id>\n<status>completed</status>\n<summary>Agent finished</summary>\n"
@@ -52,3 +57,34 @@ def test_a_wrapper_is_put_into_words(stored, shown):
 )
 def test_a_tag_in_content_stays(content):
     assert unwrapped(content) == content
+
+
+def test_no_view_shows_a_wrapper_but_the_model_and_search_keep_it(tmp_path):
+    log = ClaudeLog()
+    log.user("<turn_aborted>typed by me</turn_aborted>")
+    error = "<tool_use_error>File has not been read yet.</tool_use_error>"
+    log.run("Edit", {"file_path": "/home/dev/shop/a.py", "old_string": "a", "new_string": "b"}, error, is_error=True)
+    log.user(NOTIFICATION)
+    path = log.write(tmp_path / "log.jsonl")
+    for view, values in (
+        ("trace", {}),
+        ("review", {}),
+        ("expand", {"turn": "T000"}),
+        ("extract", {"what": "tool-results"}),
+    ):
+        shown = text(view, path, **values)
+        assert "File has not been read yet." in shown and "tool_use_error" not in shown and "<task-" not in shown, view
+    assert "<turn_aborted>typed by me</turn_aborted>" in text("dialogue", path)
+    assert error in text("context", path, full=True)
+    assert "File has not been read yet." in text("search", pattern="tool_use_error", within=str(path))
+    assert "tool_use_error" not in text("search", pattern="been read", within=str(path))
+    fork = Path(perform("fork", path, entry="T000").path)
+    assert error in fork.read_text(encoding="utf-8")
+
+
+def test_a_summary_lists_its_files_in_words():
+    build = Build()
+    kept = build.user("go")
+    summary = "Done.\n\n<modified-files>\na.py\n</modified-files>"
+    build.add("compaction", summary=summary, firstKeptEntryId=kept, tokensBefore=9)
+    assert "Files modified:\n\n- `a.py`" in text("brief", build.session())
