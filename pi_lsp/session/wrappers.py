@@ -36,6 +36,7 @@ _LEADING_FIELDS = ("summary", "event", "result", "results")
 
 _OPENING = lazy_regex(r"\s*+<([a-z][\w-]*+)(?: ([^<>\n]*+))?>")
 _WRAPPER_TAG = lazy_regex(f"</?(?:{'|'.join(name for name in _LABELS if not name.isalpha())})>")
+_NOT_ESCAPED = lazy_regex("[<>]|&(?!amp;|lt;|gt;)")
 _MAX_PIECES = 40
 _TAIL_CHARS = 40
 
@@ -64,6 +65,13 @@ def without_wrapper_tags(excerpt: str) -> str:
     return _WRAPPER_TAG.sub("", excerpt)
 
 
+def unescaped(field: str) -> str:
+    """Undo the XML escapes that newer versions of Claude Code put in a notification. Older ones left `<` as it is."""
+    if _NOT_ESCAPED.search(field):
+        return field
+    return field.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+
+
 def _first_wrapper(text: str) -> tuple[str, str, str] | None:
     opening = _OPENING.match(text)
     if opening is None or opening[2] or opening[1] not in _LABELS or opening[1] in _TOO_COMMON_TO_LEAD:
@@ -77,8 +85,9 @@ def _last_wrapper(text: str) -> tuple[str, str, str] | None:
     name = name.removesuffix(">") if closes and name.endswith(">") else ""
     if name not in _LABELS:
         return None
-    rest, opens, content = before.rpartition(f"\n<{name}>")
-    return (name, content, rest) if opens else None
+    rest, opens, content = before.rpartition(f"<{name}>")
+    stands_alone = rest.endswith(("\n", *(f"</{other}>" for other in _LABELS)))
+    return (name, content, rest) if opens and stands_alone else None
 
 
 def _element(text: str, name: str, start: int) -> tuple[str, str] | None:
@@ -113,7 +122,7 @@ def _fields(text: str) -> str:
             break
         content, text = element
         if name in _LEADING_FIELDS and not opening[2]:
-            news.append(content.strip())
+            news.append(unescaped(content.strip()))
         elif name == "usage":
             details.append(_labelled("Usage", ", ".join(_counts(content)) or content))
         else:

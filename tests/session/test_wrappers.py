@@ -36,6 +36,9 @@ NOTIFICATION = (
             "Subagent errored:\n\nno\nquota\n\nAgent path: 01",
         ),
         ('<subagent_notification>{"status":"shutdown"}</subagent_notification>', '{"status":"shutdown"}'),
+        ("<task-notification>\n<result>a &amp;&amp; b &lt; c</result>\n</task-notification>", "a && b < c"),
+        ("<task-notification>\n<result>write < as &lt;</result>\n</task-notification>", "write < as &lt;"),
+        ("a\n<read-files>b</read-files><usage>c</usage>", "a\n\nFiles read:\n\n- `b`\n\nUsage: c"),
         ("<persisted-output>\nToo large.\n<div>\n</persisted-output>", "Too large.\n<div>"),
     ],
 )

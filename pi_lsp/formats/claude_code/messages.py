@@ -16,6 +16,7 @@ from pi_lsp.session import message as msg
 from pi_lsp.session.delegation import SubagentNote
 from pi_lsp.session.entry import Assembly
 from pi_lsp.session.message import Part
+from pi_lsp.session.wrappers import unescaped
 
 _ENVELOPE = frozenset(
     {"type", "subtype", "uuid", "parentUuid", "timestamp", "sessionId", "cwd", "version", "gitBranch", "slug"}
@@ -188,7 +189,8 @@ def _result(records: list[Json], facts: Json) -> Iterator[Part]:
     if "subagent" in facts:
         answer = text_in(blocks_in(outcome.get("content")))
         note = _subagent(facts, as_text(outcome.get("status")), answer)
-        yield note._replace(agent=as_text(outcome.get("agentType")), task=as_text(outcome.get("prompt")))
+        agent, task, slug = (as_text(outcome.get(field)) for field in ("agentType", "prompt", "description"))
+        yield note._replace(agent=agent, task=task, slug=slug)
 
 
 def _subagent(facts: Json, status: str, answer: str) -> SubagentNote:
@@ -208,4 +210,4 @@ def _custom_message(records: list[Json], facts: Json) -> Iterator[Part]:
     if facts.get("name") == UserRecordKind.AGENT_MESSAGE:
         yield from user_text.agent_texts(records[0])
     if "subagent" in facts:
-        yield _subagent(facts, element_text("status", text), element_text("result", text))
+        yield _subagent(facts, element_text("status", text), unescaped(element_text("result", text)))
