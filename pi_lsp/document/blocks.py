@@ -40,6 +40,13 @@ class InlineProse(NamedTuple):
     limit: int | None = None
 
 
+class Clipped(NamedTuple):
+    """The start of a text in one line. Text has `limit` characters of it, and a page as many as its width allows."""
+
+    text: str
+    limit: int
+
+
 class Link(NamedTuple):
     """A link, whose `target` is None if it is gone. HTML shows `label`, if any, and moves `text` to the tooltip."""
 
@@ -67,6 +74,7 @@ class Tone(StrEnum):
     NEUTRAL = "neutral"
     GOOD = "good"
     BAD = "bad"
+    WAITING = "waiting"
 
 
 class Badge(NamedTuple):
@@ -103,7 +111,7 @@ class Jump(NamedTuple):
     hint: str = ""
 
 
-Span = str | Mono | Strong | Marked | InlineProse | Link | TextOnly | Faint | Badge | Figure | Choice | Jump
+Span = str | Mono | Strong | Marked | InlineProse | Clipped | Link | TextOnly | Faint | Badge | Figure | Choice | Jump
 
 
 class Line(NamedTuple):
@@ -120,6 +128,8 @@ class Item(NamedTuple):
     target: EntryRef | None = None
     depth: int = 0
     outcome: str = ""
+    outcome_caveat: str = ""
+    """This says what the outcome is instead, if it is no answer."""
 
 
 class Prose(NamedTuple):
@@ -152,11 +162,20 @@ class Picture(NamedTuple):
     base64: str
 
 
+class DiffMark(NamedTuple):
+    """A run of a diff's rows that is pointed out. `first_row` counts from 0."""
+
+    first_row: int
+    rows: int
+    label: str
+
+
 class Diff(NamedTuple):
     """A diff, which is cut to `limit` characters."""
 
     text: str
     limit: int | None = None
+    marks: Sequence[DiffMark] = ()
 
 
 class Table(NamedTuple):
@@ -230,6 +249,8 @@ class Role(StrEnum):
     """The content is clipped until the user expands it."""
     REST = "rest"
     """The content is the remainder of a long text or list."""
+    QUOTE = "quote"
+    """The content is text of the session, set off from the page's own."""
     PLAIN = "plain"
 
 

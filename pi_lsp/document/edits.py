@@ -7,7 +7,7 @@ from pi_lsp.activity.edits.unseen import UnseenChange, UnseenReason
 from pi_lsp.base.escapes import caret_escaped
 from pi_lsp.base.paths import relative_path
 from pi_lsp.document import words
-from pi_lsp.document.blocks import Diff, Line, line
+from pi_lsp.document.blocks import Diff, Faint, Line, line
 from pi_lsp.session import Session
 from pi_lsp.session.message import EditKind, FileEdit
 
@@ -49,7 +49,7 @@ def unseen_lines(unseen: Sequence[UnseenChange], cwd: str = "") -> Iterator[Line
         if calls := [call for call in unseen if call.reason is reason]:
             files = list(dict.fromkeys(relative_path(call.file, cwd) for call in calls if call.file))
             named = f"; named: {abbreviated_list(files)}" if files and cwd else ""
-            yield line(f"Not shown: {_describe_unseen(reason, calls)}{named}.")
+            yield line(Faint(f"Not shown: {_describe_unseen(reason, calls)}{named}."))
 
 
 def _describe_unseen(reason: UnseenReason, calls: Sequence[UnseenChange]) -> str:

@@ -32,7 +32,7 @@ def gist(text: str, limit: int) -> str:
     """Shorten the text to one line of `limit` characters. Only an ellipsis marks the cut, as suits a label."""
     text = strip_escapes(text)
     short = one_line(text.lstrip()[: limit * 8])
-    return short if len(short) <= limit and len(text) <= limit * 8 else short[:limit].rstrip() + "…"
+    return short if len(short) <= limit and len(text) <= limit * 8 else short[:limit].rstrip(" .…") + "…"
 
 
 def cut(text: str, limit: int | None) -> str:

@@ -54,7 +54,7 @@ class _HostedPage(ABC):
     def __init__(self, store: Store, request: ViewRequest, opened: Container[str]) -> None:
         self._store = store
         self._request = request
-        self._html = Html(request.path, opened)
+        self._html = Html(request.path, opened, shows_code_spans=request.name != READER)
         self._stamp = stamp_text(request.path)  # taken before the file is read, so that no append is missed
 
     def update(self, shown: PageVersion, in_view: Sequence[int]) -> Json:

@@ -20,6 +20,13 @@ def plain_text(piece: doc.Span | doc.Prose | doc.Code | doc.Diff) -> str:
         return strip_escapes(piece)
     if isinstance(piece, doc.InlineProse):
         return cut(one_line(piece.text), piece.limit)
+    if isinstance(piece, doc.Clipped):
+        return gist(piece.text, piece.limit)
+    if isinstance(piece, doc.Diff) and piece.marks:
+        rows = piece.text.split("\n")
+        for mark in piece.marks:
+            rows[mark.first_row] += f"  ← {mark.label}"
+        return cut("\n".join(rows), piece.limit)
     return cut(piece.text, piece.limit if isinstance(piece, doc.Prose | doc.Code | doc.Diff) else None)
 
 
@@ -44,7 +51,9 @@ def simplify_blocks(blocks: Iterable[doc.Block]) -> Iterator[doc.TextBlock]:
             case doc.Picture():
                 yield doc.line("[image]")
             case doc.Item() if block.outcome:
-                yield doc.Item([*block.spans, f" → {gist(block.outcome, OUTCOME_CHARS)}"], block.target, block.depth)
+                lead = f"· {block.outcome_caveat}:" if block.outcome_caveat else "→"
+                outcome = f" {lead} {gist(block.outcome, OUTCOME_CHARS)}"
+                yield doc.Item([*block.spans, outcome], block.target, block.depth)
             case _:
                 yield block
 

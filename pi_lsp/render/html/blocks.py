@@ -14,19 +14,23 @@ from pi_lsp.session import EntryRef
 
 _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _BASE64 = re.compile(r"[A-Za-z0-9+/=\s]+")
+_CODE_SPAN = re.compile(r"(?<![`\w])`([^`\n]++)`(?![`\w])")
 _CHARS_AT_ONCE = 30_000
 _BLOCKS_AT_ONCE = 400
 _MARKDOWN_CHARS = 200_000
 _DEEPEST_INDENT = 8
+_CLIPPED_CHARS = 160
 
 
 class Html:
     """An HTML renderer. `opened` holds the keys of the folds whose bodies are rendered.
 
     If `opened` is None, the page is an offline file, which has every body and no commands.
+    With `shows_code_spans`, `this` in a line of text is set as code. The reader shows every character instead.
     """
 
-    def __init__(self, path: str = "", opened: Container[str] | None = None) -> None:
+    def __init__(self, path: str = "", opened: Container[str] | None = None, *, shows_code_spans: bool = False) -> None:
+        self._words = _with_code_spans if shows_code_spans else text
         self._path = path
         self._opened = opened or ()
         self.is_offline = opened is None
@@ -92,7 +96,10 @@ class Html:
             case doc.Strong():
                 return tag("strong", text(span.text))
             case doc.Faint():
-                return tag("span", text(span.text), "faint", title=span.hint)
+                return tag("span", self._words(span.text), "faint", title=span.hint)
+            case doc.Clipped():
+                whole = words.gist(span.text, _CLIPPED_CHARS)
+                return tag("span", text(whole), "clipped", title=whole if len(whole) > span.limit else "")
             case doc.Badge():
                 return tag("span", text(span.text), f"badge {span.tone}", title=span.hint)
             case doc.Link() if isinstance(span.target, EntryRef) and not self.is_offline:
@@ -112,7 +119,7 @@ class Html:
                 css_class = "link" if span.is_informative else "choice"
                 return tag("button", text(span.text), css_class, title=span.hint, data_command=payload)
             case _:
-                return text(plain_text(span))
+                return self._words(plain_text(span))
 
     def _link_to(self, target: EntryRef | int | None) -> dict[str, object]:
         if isinstance(target, int):
@@ -124,10 +131,16 @@ class Html:
     def _item(self, item: doc.Item, key: str) -> str:
         inner = self.spans(item.spans)
         if item.outcome:
-            start = [words.gist(item.outcome, OUTCOME_CHARS)]
-            inner += self._fold(doc.Fold(doc.Role.PLAIN, key, start, doc.lazy_body(doc.Prose(item.outcome))))
+            inner += tag("div", self._outcome(item, key), "remark" if item.outcome_caveat else "answer")
         indents = tag("span", "", "indent") * min(item.depth, _DEEPEST_INDENT)
         return tag("div", indents + tag("div", inner), "item")
+
+    def _outcome(self, item: doc.Item, key: str) -> str:
+        start = words.gist(item.outcome, OUTCOME_CHARS)
+        spans = [f"{item.outcome_caveat.capitalize()}: " if item.outcome_caveat else "", start]
+        if start == item.outcome:
+            return tag("p", self.spans(spans))
+        return self._fold(doc.Fold(doc.Role.PLAIN, key, spans, doc.lazy_body(doc.Prose(item.outcome))))
 
     def _fold(self, fold: doc.Fold) -> str:
         summary = tag("span", self.spans(fold.spans), "gist")
@@ -141,6 +154,8 @@ class Html:
         return tag("details", tag("summary", summary) + body, fold.role, **attributes)
 
     def _text(self, block: doc.Code | doc.Diff | doc.Output, key: str) -> str:
+        if isinstance(block, doc.Diff) and block.marks:
+            return code.diff(words.cut(block.text, block.limit), block.marks)
         whole = block.text if isinstance(block, doc.Output) else plain_text(block)
         limit = _CHARS_AT_ONCE << key.count("+")  # each nested "more" fold shows twice as much
         start, rest = (whole, "") if self.is_offline else _split(whole, limit)
@@ -177,6 +192,10 @@ class Html:
         if rest := table.rows[count:]:
             shown += self._fold(_more_fold(key, words.count(len(rest), "more row"), [doc.Table(table.header, rest)]))
         return shown
+
+
+def _with_code_spans(sentence: str) -> str:
+    return _CODE_SPAN.sub(r"<code>\1</code>", text(sentence))
 
 
 def _share_of(cell: doc.Span) -> float:

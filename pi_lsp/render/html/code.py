@@ -1,11 +1,13 @@
 """Renders source code, diffs and coloured terminal output as HTML. Colours are classes, so they follow the theme."""
 
 import os
+from collections.abc import Sequence
 from functools import cache
 from itertools import groupby
 from typing import TYPE_CHECKING
 
 from pi_lsp.base.escapes import with_colours_only
+from pi_lsp.document.blocks import DiffMark
 from pi_lsp.document.words import printable
 from pi_lsp.render.html.tags import tag, text
 
@@ -31,16 +33,19 @@ def code_to_colour_later(source: str, language: str) -> str:
     return tag("pre", tag("code", text(source).rstrip("\n"), data_language=language.lower()), "code")
 
 
-def diff(source: str) -> str:
+def diff(source: str, marks: Sequence[DiffMark] = ()) -> str:
+    labels = {mark.first_row: mark.label for mark in marks}
+    marked = {mark.first_row + offset for mark in marks for offset in range(mark.rows)}
     lines = printable(source).rstrip("\n").split("\n")
     runs = [list(run) for _, run in groupby(lines, key=lambda line: line[:1])]
-    rows = []
+    rows: list[str] = []
     for position, run in enumerate(runs):
         sign = run[0][:1]
         others = _counterparts(runs, position)
         for number, line in enumerate(run):
             inner = _with_change_marked(line, others[number]) if others else text(line)
-            rows.append(tag("span", f"{inner}\n", _LINE_CLASSES.get(sign, "")))
+            classes = "marked" if len(rows) in marked else _LINE_CLASSES.get(sign, "")
+            rows.append(tag("span", f"{inner}\n", classes, data_label=labels.get(len(rows))))
     return tag("pre", "".join(rows), "diff")
 
 
