@@ -26,7 +26,10 @@ _FILES_CACHED = 20
 
 
 class LineNote(NamedTuple):
-    """A line note is shown beside a source line. `line` is the line of `target` in the session's file."""
+    """A line note is shown beside a source line. `line` is the line of `target` in the session's file.
+
+    `turn` is equal for the notes of one turn, so that a client can name a prompt once for a run of lines.
+    """
 
     label: str
     is_likely: bool
@@ -34,6 +37,7 @@ class LineNote(NamedTuple):
     target: EntryRef
     line: int
     agent_title: str
+    turn: str
 
 
 class LineNotes(NamedTuple):
@@ -111,7 +115,8 @@ def _note(listing: Listing, author: Attribution) -> LineNote:
     if is_likely:
         blocks.append(line(f"Likely, not recorded: {basis_of(author)}"))
     agent_title = agent_named(card.agent).title
-    return LineNote(words.one_line(label), is_likely, Document(blocks), action.ref, action.line, agent_title)
+    turn = f"{card.id}:{action.opener}"
+    return LineNote(words.one_line(label), is_likely, Document(blocks), action.ref, action.line, agent_title, turn)
 
 
 def _remark(cached: _CachedNotes) -> str:

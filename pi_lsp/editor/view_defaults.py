@@ -19,6 +19,9 @@ VIEW_DEFAULTS: dict[str, Json] = {
 }
 
 PAGE_VALUES: dict[str, Json] = {
+    "blame": {"for_page": True},
+    "brief": {"with_buttons": True},
+    "check": {"with_buttons": True},
     "compare": {"in_columns": True},
     "context": {"full": True},
     "review": {"with_buttons": True},

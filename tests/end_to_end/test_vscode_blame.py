@@ -1,5 +1,7 @@
 """In a real VS Code: from a line in a second clone to the prompt that wrote it."""
 
+import re
+
 from playwright.sync_api import expect
 
 from tests.features.blame.test_blame_in_repositories import OLD, ROUND, TAX, Story, append
@@ -10,8 +12,8 @@ from tests.support.window import EDITOR
 _BESIDE_LINES = """lines => lines
     .sort((one, other) => one.offsetTop - other.offsetTop)
     .map(line => [...line.querySelectorAll("span")].map(span => getComputedStyle(span, "::before").content))
-    .map(contents => contents.find(content => content.length > 6) ?? "")
-    .map(content => content.slice(1).split(" ·")[0])"""
+    .map(contents => contents.find(content => content.length > 6 || content.includes("│")) ?? "")
+    .map(content => content.slice(1, -1).split(" ·")[0])"""
 
 
 def shows_beside_lines(code, expected):
@@ -33,7 +35,7 @@ def test_prompts_beside_lines(vscode, tmp_path, sessions, cli):
     build.save_in(sessions)
     story.commit({"src/cart.js": OLD.replace("price", "cost") + TAX + ROUND})
     clone = Repo(tmp_path / "second", story.repo)
-    prompts = ["", "likely: say cost", "", *["add the tax"] * 3, *["round it"] * 3, ""]
+    prompts = ["", "likely: say cost", "", "add the tax", "│", "│", "round it", "│", "│", ""]
 
     with vscode(clone.top, env=tools.isolated(tmp_path)) as code:
         code.open("src/cart.js")
@@ -56,7 +58,8 @@ def test_prompts_beside_lines(vscode, tmp_path, sessions, cli):
         for _ in range(3):
             code.page.keyboard.press("Shift+ArrowDown")
         code.palette("Pi: Blame Line")
-        code.page_with("2 recorded edits introduced these lines")
+        marked = code.page_with("2 recorded edits introduced these lines").locator(".marked")
+        expect(marked).to_have_text([re.compile("rounded"), re.compile("RATES"), re.compile("}")])
         code.screenshot(tmp_path / "range.png")
 
         code.open("src/cart.js")

@@ -6,6 +6,7 @@ import { busy, showError, type Connection } from "./connection";
 interface Prompt {
   label: string;
   likely: boolean;
+  turn: string;
   hover: string;
   lines: number[];
 }
@@ -21,6 +22,7 @@ type Prompts = (Prompt | undefined)[];
 const PAUSE_MS = 400;
 const REMARK_MS = 8000;
 const COLUMN = "36ch";
+const DITTO = "│";
 
 export class Margin {
   private readonly shown = new Map<vscode.TextDocument, Prompts>();
@@ -115,12 +117,33 @@ export class Margin {
 
 /** Builds a column before the text, where long lines cannot push it out of sight. Every line gets a cell. */
 function decorations(document: vscode.TextDocument, prompts: Prompts): vscode.DecorationOptions[] {
-  return prompts.slice(0, document.lineCount).map((prompt, line) => {
+  const cells = cellsOf(document, prompts.slice(0, document.lineCount));
+  return cells.map((contentText, line) => {
+    const prompt = prompts[line];
     const hoverMessage = prompt && new vscode.MarkdownString(prompt.hover);
     if (hoverMessage) {
       hoverMessage.isTrusted = { enabledCommands: ["pi-lsp.page"] };
     }
-    const before = { contentText: prompt?.label ?? " ", fontStyle: prompt?.likely ? "italic" : "normal" };
+    const before = { contentText, fontStyle: prompt?.likely && contentText !== DITTO ? "italic" : "normal" };
     return { range: new vscode.Range(line, 0, line, 0), hoverMessage, renderOptions: { before } };
   });
+}
+
+/** Names a prompt once for a run of lines, and rules the rest. Blank lines have no prompt, and do not end a run. */
+function cellsOf(document: vscode.TextDocument, prompts: Prompts): string[] {
+  const cells = prompts.map(() => " ");
+  let previous = -1;
+  prompts.forEach((prompt, line) => {
+    if (document.lineAt(line).isEmptyOrWhitespace) {
+      return;
+    }
+    const above = prompts[previous];
+    if (prompt && prompt.turn === above?.turn && prompt.likely === above.likely) {
+      cells.fill(DITTO, previous + 1, line + 1);
+    } else if (prompt) {
+      cells[line] = prompt.label;
+    }
+    previous = line;
+  });
+  return cells;
 }

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Mapping
 from typing import Annotated, NamedTuple
 
 from pi_lsp.activity.edits.line_match import MAX_LINES
+from pi_lsp.audience import worded
 from pi_lsp.base.paths import file_name
 from pi_lsp.base.quoting import quoted
 from pi_lsp.base.values import Json
 from pi_lsp.document import words
-from pi_lsp.document.blocks import Block, Document, Mono, line
+from pi_lsp.document.blocks import Block, Box, Document, Faint, Mono, Role, line
 from pi_lsp.document.edits import describe_file_edit, unseen_lines
 from pi_lsp.errors import NotFoundError, PiLspError, UsageError
 from pi_lsp.features.blame import target
@@ -18,6 +19,7 @@ from pi_lsp.features.blame.commit_result import CommitBlameResult, action_data, 
 from pi_lsp.features.blame.file_actions import Action, ActionKey, FileAction
 from pi_lsp.features.blame.file_blame import FileBlame, blame_file, blame_lines
 from pi_lsp.features.blame.target import LineRange, SourceExcerpt
+from pi_lsp.features.blame.turn_view import Evidence, TurnLayout
 from pi_lsp.features.blame.view import (
     agent_notes,
     basis_of,
@@ -25,7 +27,7 @@ from pi_lsp.features.blame.view import (
     evidence_blocks,
     gap_notes,
     line_numbers,
-    section,
+    marked_evidence,
 )
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.edit_fields import file_edit_data, unseen_data
@@ -55,6 +57,7 @@ class BlameParams(NamedTuple):
     above: Annotated[str, Option("the few lines before that text, which tell where it is", lsp="above")] = ""
     file_is_implied: bool = False
     """The file is merely open in an editor, so a commit overrides it, and git runs only in trusted folders."""
+    for_page: bool = False
 
 
 class BlameResult(NamedTuple):
@@ -68,25 +71,33 @@ class BlameResult(NamedTuple):
     shift: int
     """Adding this to an index of the blamed lines gives the line number that the user sees."""
     without_git: str
+    for_page: bool
+    marks_lines: bool
 
     def document(self) -> Document:
         edits, likely = self._edits(), self._likely()
         numbers = self._numbers_by_edit()
         is_one_line = self.place.numbers is not None and len(self.place.numbers) == 1
         blocks = list(self._summary(len(edits), len(likely)))
+        layout = TurnLayout(self.listing, self.for_page)
+        recorded = []
         for action in edits[: self.limit]:
             added = None if is_one_line or self.place.numbers is None else line_numbers(numbers[action.key])
-            cwd = action.log.card.cwd
-            change = describe_file_edit(action.edit, cwd, is_nested=action.is_nested, is_active=True)
-            note = words.joined(change, added)
-            blocks.append(section(self.listing, action, note, evidence_blocks(action)))
+            change = describe_file_edit(action.edit, action.log.card.cwd, is_nested=action.is_nested, is_active=True)
+            shown = self._evidence(action, numbers.get(action.key, []))
+            recorded.append(Evidence(action, words.joined(change, added), shown))
+        blocks += layout.turns(recorded, folded=self.place.numbers is None)
+        inferred = []
         for guess, lines in list(likely.items())[: self.limit]:
             note = words.joined(not is_one_line and line_numbers(lines), basis_of(guess))
-            blocks.append(section(self.listing, guess.action, note, evidence_blocks(guess.action), "Likely"))
+            inferred.append(Evidence(guess.action, note, self._evidence(guess.action, lines)))
+        blocks += layout.turns(inferred, "Likely", folded=self.place.numbers is None)
         for count, noun in ((len(edits), "older edit"), (len(likely), "more likely turn")):
             if count > self.limit:
                 left_out = words.count(count - self.limit, noun)
-                blocks.append(line(f"{left_out} not shown; raise the limit, or name a line."))
+                raising = "raise the limit, or name a line"
+                advice = worded(terminal=raising, editor="blame a line to see its own", agent=raising)
+                blocks.append(line(f"{left_out} not shown; {advice}."))
         return Document(blocks, f"Blame of {self.place}", subject=f"Blame of {file_name(str(self.place))}")
 
     def data(self) -> Json:
@@ -103,13 +114,19 @@ class BlameResult(NamedTuple):
     def files_shown(self) -> dict[str, str]:
         return {self.place.path: "\n".join(self.found.subject.text.lines)} if self.place.numbers else {}
 
+    def _evidence(self, action: Action, numbers: list[int]) -> list[Block]:
+        if not (self.marks_lines and self.place.numbers and numbers):
+            return evidence_blocks(action)
+        by_index = {number - self.shift: number for number in numbers}
+        return marked_evidence(action, self.found.subject.text.lines, by_index)
+
     def _summary(self, edits: int, likely: int) -> Iterator[Block]:
         subject, numbers = self.found.subject, self.place.numbers
         verb = "touched this file" if numbers is None else "introduced these lines"
         if numbers is not None and len(numbers) == 1:
             ((index, origin),) = subject.origins.items()
             verb = "introduced this line"
-            yield line(Mono(subject.text.lines[index].strip()))
+            yield Box(Role.QUOTE, [line(Mono(subject.text.lines[index].strip()))])
             if subject.paths:
                 yield line(describe_origin(origin))
         recorded = f"{words.count(edits, 'recorded edit')} {verb}{', newest first' if edits > 1 else ''}."
@@ -128,7 +145,7 @@ class BlameResult(NamedTuple):
         elif numbers and not (edits or likely):  # the sessions that wrote them are filtered out
             yield line("Only sessions that you left out account for it.")
         yield from agent_notes(self.filters.agent)
-        yield from map(line, filter(None, (*self._gap_notes(), self.without_git)))
+        yield from (line(Faint(note)) for note in (*self._gap_notes(), self.without_git) if note)
         yield from unseen_lines(self.found.unseen)
         if self.found.left_out:
             yield line(f"Not read: {words.count(self.found.left_out, 'session')} of other folders with such a file.")
@@ -166,7 +183,7 @@ def run(caller: Caller, params: BlameParams) -> BlameResult | CommitBlameResult:
         raise UsageError("Blame takes a file or a commit, not both.", "Leave one of them out.")
     filters = Filters(source=params.source, agent=enabled_agent(caller.store, params.agent))
     if params.commit:
-        return run_commit_blame(caller, params.commit, filters, params.limit)
+        return run_commit_blame(caller, params.commit, filters, params.limit, for_page=params.for_page)
     place = target.parse_line_range(require_value(params.file, "file"), params.line, params.last)
     may_read = caller.may_read(place.path)
     if may_read:
@@ -192,7 +209,10 @@ def run(caller: Caller, params: BlameParams) -> BlameResult | CommitBlameResult:
         raise NotFoundError(f"There is no file {place.path}, and no session edited one.", advice)
     caller.warnings += listing.warnings()
     shift = place.numbers.start - asked.start if place.numbers else 1
-    return BlameResult(place, found, listing, params.limit, filters, shift, without_git)
+    is_masked = caller.readable_folders is not None  # masking must see a credential of several lines unbroken
+    return BlameResult(
+        place, found, listing, params.limit, filters, shift, without_git, params.for_page, marks_lines=not is_masked
+    )
 
 
 def _edit_data(action: FileAction) -> Json:
@@ -216,7 +236,7 @@ def _advice_on_stray_words(values: Mapping[str, object], stray: list[str]) -> st
     if stray[0].replace("-", "").isdecimal():
         lines = f"{values['file']}:{'-'.join(stray[:2])}"
         return f"Join the lines to the file: pi-lsp blame {quoted(lines)}"
-    return "Blame takes one file, or --commit REV."
+    return "Blame takes one file, or a commit: pi-lsp blame --commit REV"
 
 
 OPERATION = Operation(BlameParams, run, extra_arguments_hint=_advice_on_stray_words)

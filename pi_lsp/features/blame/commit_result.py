@@ -1,15 +1,18 @@
 """Runs `blame --commit`, and presents the turns that made the commit's changes."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
+from pi_lsp.audience import worded
 from pi_lsp.base.values import Json
 from pi_lsp.document import words
-from pi_lsp.document.blocks import Block, Document, line
+from pi_lsp.document.blocks import Block, Document, Faint, Strong, line
 from pi_lsp.errors import NotFoundError, PiLspError
 from pi_lsp.features.blame.authorship import AttributionRule
 from pi_lsp.features.blame.commit_blame import CommitBlame, TurnContribution, blame_commit
 from pi_lsp.features.blame.file_actions import Action
-from pi_lsp.features.blame.view import agent_notes, basis_of_contribution, gap_notes, prompt_gist_of, section
+from pi_lsp.features.blame.turn_view import Evidence, TurnLayout
+from pi_lsp.features.blame.view import agent_notes, basis_of_contribution, gap_notes, prompt_gist_of
 from pi_lsp.git.repository import Revision, repository_at
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.fields import time_or_null
@@ -30,6 +33,7 @@ class CommitBlameResult(NamedTuple):
     limit: int
     agent: str
     """If this is not empty, only that agent's turns are listed."""
+    for_page: bool
 
     @property
     def _commit_turns(self) -> list[TurnContribution]:
@@ -49,17 +53,18 @@ class CommitBlameResult(NamedTuple):
     def document(self) -> Document:
         revision, found = self.revision, self.found
         turns = found.contributions
-        blocks: list[Block] = [line(words.joined(revision.subject, words.local_time(revision.time)))]
+        blocks: list[Block] = [line(Strong(revision.subject), Faint(f" · {words.local_time(revision.time)}"))]
         if self.agent:  # the line counts cover every agent's turns, so they would mislead
             blocks.append(line(f"{words.count(len(turns), 'turn')} made changes in it, or may have."))
         else:
             blocks.append(line(_summary(found, is_sure=not self._gap_notes)))
         blocks += agent_notes(self.agent)
-        blocks += map(line, self._gap_notes)
-        blocks += map(self._section, turns[: self.limit])
+        blocks += (line(Faint(note)) for note in self._gap_notes)
+        blocks += self._turns(turns[: self.limit])
         if len(turns) > self.limit:
-            blocks.append(line(f"{words.count(len(turns) - self.limit, 'more turn')} not shown; raise the limit."))
-        blocks += map(self._section, self._commit_turns)
+            advice = worded(terminal="; raise the limit", editor="", agent="; raise the limit")
+            blocks.append(line(f"{words.count(len(turns) - self.limit, 'more turn')} not shown{advice}."))
+        blocks += self._turns(self._commit_turns)
         title = f"Blame of commit {revision.short}"
         return Document(blocks, title, subject=title)
 
@@ -75,12 +80,14 @@ class CommitBlameResult(NamedTuple):
             "likelyLines": self.found.inferred,
         }
 
-    def _section(self, contribution: TurnContribution) -> Block:
-        label = {AttributionRule.EDIT: "", AttributionRule.COMMIT: "Committed"}.get(contribution.rule, "Likely")
-        return section(self.listing, contribution.action, basis_of_contribution(contribution), label=label)
+    def _turns(self, contributions: list[TurnContribution]) -> Iterator[Block]:
+        layout = TurnLayout(self.listing, self.for_page)
+        for one in contributions:
+            label = {AttributionRule.EDIT: "", AttributionRule.COMMIT: "Committed"}.get(one.rule, "Likely")
+            yield from layout.turns([Evidence(one.action, basis_of_contribution(one))], label)
 
 
-def run_commit_blame(caller: Caller, name: str, filters: Filters, limit: int) -> CommitBlameResult:
+def run_commit_blame(caller: Caller, name: str, filters: Filters, limit: int, *, for_page: bool) -> CommitBlameResult:
     folders = caller.store.folders_for_git
     if not folders:
         raise PiLspError("Git is not run in a workspace that is not trusted.", "Trust it, and try again.")
@@ -98,7 +105,8 @@ def run_commit_blame(caller: Caller, name: str, filters: Filters, limit: int) ->
                 caller.unindexed_bytes = facts.backlog(listing.files)
             kept = [one for one in found.contributions if filters.keeps(listing, one.action.log.card)]
             caller.warnings += listing.warnings()
-            return CommitBlameResult(revision, found._replace(contributions=kept), listing, limit, filters.agent)
+            found = found._replace(contributions=kept)
+            return CommitBlameResult(revision, found, listing, limit, filters.agent, for_page)
     raise NotFoundError(f"{repositories[0].top} has no commit '{name}'.", "Give a hash, a branch or a tag of it.")
 
 

@@ -1,16 +1,18 @@
 """Builds the text and blocks of blame's answers: who wrote something, and on what evidence."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
+from pi_lsp.activity.edits.edits import diff_of
+from pi_lsp.base.escapes import caret_escaped
 from pi_lsp.base.paths import relative_path
 from pi_lsp.document import words
-from pi_lsp.document.blocks import Block, Code, Link, Section, line
+from pi_lsp.document.blocks import Block, Code, line
 from pi_lsp.document.edits import abbreviated_list, file_edit_blocks
 from pi_lsp.document.labels import SET_UP, opener_gist
-from pi_lsp.family.titles import card_title
 from pi_lsp.features.blame.authorship import Attribution, AttributionRule
 from pi_lsp.features.blame.commit_blame import TurnContribution
+from pi_lsp.features.blame.excerpt import marked_excerpt
 from pi_lsp.features.blame.file_actions import Action, FileAction
 from pi_lsp.features.blame.gaps import Gaps, ProgramRun
 from pi_lsp.features.blame.origins import LineOrigin
@@ -18,10 +20,10 @@ from pi_lsp.formats.agents import CLAUDE_CODE, agent_named
 from pi_lsp.session import TURN_OPENERS
 from pi_lsp.store import Listing
 from pi_lsp.store.cards import is_substantive
-from pi_lsp.store.references import Reference
 from pi_lsp.store.retention import short_retention
 
 _DIFF_CHARS = 4000
+_EXCERPT_CHARS = 40_000
 _COMMAND_CHARS = 600
 _RANGES_NAMED = 8
 _FILES_NAMED = 5
@@ -74,17 +76,6 @@ def basis_of_contribution(turn: TurnContribution) -> str:
     return basis if turn.rule is AttributionRule.COMMIT else f"likely {amount}; {basis}"
 
 
-def section(listing: Listing, action: Action, note: str, blocks: Iterable[Block] = (), label: str = "") -> Section:
-    card = action.log.card
-    ref = action.ref
-    turn = f"{action.turn_name} {prompt_gist_of(action)}"
-    title = words.gist(card_title(listing, card), 60)
-    link = Link(str(Reference(listing.reference_name(card), ref.address)), ref, title)
-    heading = words.joined(label, words.local_time(action.time), listing.agent_label(card), listing.mark(card), turn)
-    note = words.joined(note, not action.is_active and "on an abandoned branch (~)")
-    return Section(heading, [line(link, f" · {note}", target=ref), *blocks], ref)
-
-
 def agent_notes(only: str) -> Iterator[Block]:
     if only:
         yield line(f"Only the turns of {agent_named(only).title} are counted.")
@@ -113,11 +104,19 @@ def _program_note(run: ProgramRun) -> str:
     return f"{ran}, and the log does not say whether that changed files."
 
 
-def evidence_blocks(action: Action) -> Iterator[Block]:
+def evidence_blocks(action: Action) -> list[Block]:
     if isinstance(action, FileAction) and action.is_an_edit:
-        yield from file_edit_blocks(action.edit, _DIFF_CHARS)
-    elif words.gist(action.command, 100) != action.command:
-        yield Code(action.command, "sh", _COMMAND_CHARS)
+        return [*file_edit_blocks(action.edit, _DIFF_CHARS)]
+    return [Code(action.command, "sh", _COMMAND_CHARS)] if words.gist(action.command, 100) != action.command else []
+
+
+def marked_evidence(action: Action, file_lines: Sequence[str], numbers: Mapping[int, int]) -> list[Block]:
+    """Return the evidence, with the lines that were asked about marked if its diff has them."""
+    if isinstance(action, FileAction) and action.is_an_edit:
+        diff = words.printable(caret_escaped(diff_of(action.edit)))
+        if excerpt := marked_excerpt(diff, file_lines, numbers):
+            return [excerpt._replace(limit=_EXCERPT_CHARS)]
+    return evidence_blocks(action)
 
 
 def line_numbers(numbers: Sequence[int]) -> str:

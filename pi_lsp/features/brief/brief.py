@@ -5,7 +5,7 @@ from functools import partial
 from typing import Annotated, NamedTuple
 
 from pi_lsp.base.values import Json
-from pi_lsp.document.blocks import Document
+from pi_lsp.document.blocks import Choice, Document, buttons
 from pi_lsp.document.budget import CHARS_PER_TOKEN
 from pi_lsp.family.names import reference_name
 from pi_lsp.features.brief.handoff import Handoff, handoff, words_of_user
@@ -30,6 +30,7 @@ class BriefParams(NamedTuple):
     turn: Annotated[str, Option("as things stood after this turn", "[TURN]", "turn turns", "turns")] = ""
     budget: Annotated[int, Option("its size in tokens", "--budget TOKENS", "budget", "budget")] = DEFAULT_BUDGET
     redact: Redact = True
+    with_buttons: bool = False
 
 
 class Brief(NamedTuple):
@@ -39,9 +40,13 @@ class Brief(NamedTuple):
     facts: Handoff
     text: Document
     origins: Origins | None
+    with_buttons: bool
 
     def document(self) -> Document:
-        return self.text
+        if not self.with_buttons:
+            return self.text
+        copy = Choice("Copy", "copyText", {"text": to_text(self.text)}, "Copy this brief as text, for a new agent")
+        return self.text._replace(blocks=[buttons(copy), *self.text.blocks])
 
     def data(self) -> Json:
         session, facts = self.session, self.facts
@@ -81,9 +86,9 @@ def run(caller: Caller, params: BriefParams) -> Brief:
     render = partial(brief, session, facts, reference.as_typed, caller.tool_summaries())
     room = params.budget * CHARS_PER_TOKEN
     if not params.redact:
-        return Brief(session, facts, render(room), None)
+        return Brief(session, facts, render(room), None, params.with_buttons)
     origins = Origins(caller.store, [session])
-    return Brief(session, facts, _masked_within(room, render, origins), origins)
+    return Brief(session, facts, _masked_within(room, render, origins), origins, params.with_buttons)
 
 
 def _masked_within(room: int, render: Callable[[int], Document], origins: Origins) -> Document:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pi_lsp.activity.record import CommitAt
 from pi_lsp.base.paths import relative_path
 from pi_lsp.document import labels, words
-from pi_lsp.document.blocks import Block, Document, Prose, Section, item, line
+from pi_lsp.document.blocks import Block, Document, Faint, Prose, Section, item, line
 from pi_lsp.document.budget import allocate, cut_to_fit
 from pi_lsp.document.entry_text import main_text, short_text
 from pi_lsp.document.tool_summaries import ToolSummaries, shorten_paths, with_short_paths
@@ -34,7 +34,7 @@ class BriefSection(NamedTuple):
     title: str
     weight: float
     texts: Callable[[int], list[str]]
-    is_a_list: bool = True
+    block: Callable[[str], Block] = item
 
 
 def brief(session: Session, facts: Handoff, reference: str, summaries: ToolSummaries, room: int) -> Document:
@@ -44,7 +44,7 @@ def brief(session: Session, facts: Handoff, reference: str, summaries: ToolSumma
     if room >= _MIN_ROOM_FOR_HEADER_AND_FOOTER:
         about = _overview_line(session, facts)
         more = _how_to_read_more(session, facts, reference)
-        opening = [line(about)]
+        opening = [line(Faint(about))]
         closing = [Section(_MORE, [line(more)])]
         room -= _size([about, "", _MORE, more])
     sections = _fit_sections(list(_sections(session, facts, summaries)), room - len(heading))
@@ -59,7 +59,7 @@ def _fit_sections(parts: list[BriefSection], room: int) -> list[Section]:
         rooms = allocate(room - sum(titles), needs, [part.weight for part in parts])
         if all(share >= min(need, _MIN_SECTION_ROOM) for share, need in zip(rooms, needs, strict=True)):
             return [
-                Section(part.title, list(map(item if part.is_a_list else Prose, part.texts(share))))
+                Section(part.title, list(map(part.block, part.texts(share))))
                 for part, share in zip(parts, rooms, strict=True)
             ]
         parts.remove(min(parts, key=lambda part: part.weight))
@@ -68,8 +68,9 @@ def _fit_sections(parts: list[BriefSection], room: int) -> list[Section]:
 
 def _sections(session: Session, facts: Handoff, summaries: ToolSummaries) -> Iterator[BriefSection]:
     def quoted(title: str, weight: float, entry: Entry, text: str) -> BriefSection:
+        block = partial(Prose, as_typed=entry.kind is Kind.USER)
         heading = f"{title} ({session.turn_name(entry)})"
-        return BriefSection(heading, weight, lambda room: [cut_to_fit(text, room - 1)], is_a_list=False)
+        return BriefSection(heading, weight, lambda room: [cut_to_fit(text, room - 1)], block)
 
     if facts.goal:
         yield quoted("Goal", 4.5, facts.goal, short_text(session.message(facts.goal)).strip())
@@ -98,7 +99,7 @@ def _sections(session: Session, facts: Handoff, summaries: ToolSummaries) -> Ite
         if remark := last_reply_text(session, facts.path):
             lines.append(f"Last words, in {session.turn_name(remark[0])}: {remark[1]}")
         title = f"Where it stopped ({session.turn_name(last)})"
-        yield BriefSection(title, 4, partial(_all_of, lines), is_a_list=False)
+        yield BriefSection(title, 4, partial(_all_of, lines), Prose)
 
 
 def _overview_line(session: Session, facts: Handoff) -> str:

@@ -42,6 +42,7 @@ class CheckParams(NamedTuple):
     source: Source = ""
     agent: AgentName = ""
     waits_for_pi: bool = True
+    with_buttons: bool = False
 
 
 class Diagnosis(NamedTuple):
@@ -54,6 +55,7 @@ class Diagnosis(NamedTuple):
     repair: RepairOffer | None
     quirks: tuple[ResumeWarning, ...] = ()
     session_name: str = ""
+    with_buttons: bool = False
 
     @property
     def advice(self) -> str:
@@ -80,9 +82,10 @@ class Diagnosis(NamedTuple):
         blocks: list[Block] = [line(verdict), *(item(str(problem)) for problem in self.problems)]
         if self.problems or any(quirk.fatal_entry for quirk in self.quirks):
             blocks.append(line(self.advice))
-        if self.repair:
+        if self.repair and self.with_buttons:
+            blocks += [line("A repair keeps the later work."), buttons(choices.repair(self.session, self.repair))]
+        elif self.repair:
             blocks.append(choices.repair_advice(quoted(self.session_name), self.session, self.repair))
-            blocks.append(buttons(choices.repair(self.session, self.repair)))
         if unknown := self.unknown:
             title = f"{unknown_count(self.session.entries)}, but searchable"
             blocks.append(Section(title, [_unknown_item(name, entries) for name, entries in unknown.items()]))
@@ -114,7 +117,7 @@ def run(caller: Caller, params: CheckParams) -> "Diagnosis | Secrets":
     if params.waits_for_pi:
         session = _wait_for_last_line(caller.store, session)
     quirks = () if session.format.needs_conversion else tuple(pi_resume.resume_warnings(session))
-    diagnosis = diagnose(session)._replace(quirks=quirks)
+    diagnosis = diagnose(session)._replace(quirks=quirks, with_buttons=params.with_buttons)
     if diagnosis.repair:
         diagnosis = diagnosis._replace(session_name=caller.name_to_type(session))
     for quirk in quirks:

@@ -27,6 +27,12 @@ def register(server: Server) -> None:
         for index, note in sorted(notes.items()):
             if (key := (note.target, note.label)) not in groups:
                 hover = to_proto.record_markup(server, note.hover, note.target, note.line).value
-                groups[key] = {"label": note.label, "likely": note.is_likely, "hover": hover, "lines": []}
+                groups[key] = {
+                    "label": note.label,
+                    "likely": note.is_likely,
+                    "turn": note.turn,
+                    "hover": hover,
+                    "lines": [],
+                }
             groups[key]["lines"].append(index)
         return {"prompts": list(groups.values()), "remark": notification_text(remark)}
