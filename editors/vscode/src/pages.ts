@@ -7,6 +7,7 @@ import type { Arguments } from "./server";
 const PAGE = "piLsp.page";
 const LINK = "piLsp.link";
 const OPTIONS = { enableScripts: true, localResourceRoots: [] };
+const COPIED_MS = 3000;
 /** A click in a page can run only these commands. */
 const COMMANDS = ["page", "open", "fork", "file", "compare", "resume", "export", "copyReference"];
 
@@ -65,6 +66,22 @@ export class Pages {
     });
   }
 
+  /** Shows another page in this tab, such as the costs of another period. */
+  private async replace(panel: vscode.WebviewPanel, args: Arguments): Promise<void> {
+    const { address, link } = await this.connection.command<Record<string, string>>("page", args);
+    await this.fill(panel, link, false);
+    const previous = this.addressOf(panel);
+    if (previous !== undefined && previous !== address) {
+      this.panels.get(address)?.dispose();
+      this.panels.delete(previous);
+      this.panels.set(address, panel);
+    }
+  }
+
+  private addressOf(panel: vscode.WebviewPanel): string | undefined {
+    return [...this.panels].find(([, one]) => one === panel)?.[0];
+  }
+
   private async restore(panel: vscode.WebviewPanel, address: string | undefined): Promise<void> {
     if (!address) {
       return void panel.dispose();
@@ -100,15 +117,19 @@ export class Pages {
     panel.webview.onDidReceiveMessage((message: Message) => this.relay(panel, message, closing.token));
     panel.onDidDispose(() => {
       closing.cancel();
-      if (this.panels.get(address) === panel) {
-        this.panels.delete(address);
-      }
+      this.panels.delete(this.addressOf(panel) ?? "");
     });
   }
 
   private async relay(panel: vscode.WebviewPanel, message: Message, closed: vscode.CancellationToken): Promise<void> {
     const { command, number, asked } = message;
-    if (command && COMMANDS.includes(command.name)) {
+    const address = this.addressOf(panel);
+    if (command?.name === "copyText") {
+      await vscode.env.clipboard.writeText(String(command.given.text));
+      vscode.window.setStatusBarMessage("$(check) Copied", COPIED_MS);
+    } else if (command?.name === "page" && command.given.inPlace) {
+      await this.replace(panel, command.given).catch(showError);
+    } else if (command && COMMANDS.includes(command.name)) {
       await vscode.commands.executeCommand(`pi-lsp.${command.name}`, command.given).then(undefined, showError);
     } else if (asked) {
       if (asked.question === "change") {
@@ -118,7 +139,7 @@ export class Pages {
         (result) => ({ result }),
         (error: unknown) => ({ error: messageOf(error), result: undefined }),
       );
-      if (!closed.isCancellationRequested) {
+      if (!closed.isCancellationRequested && this.addressOf(panel) === address) {
         panel.title = answer.result?.title ?? panel.title;
         await panel.webview.postMessage({ number, ...answer });
       }

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from pi_lsp.activity.findings.outcomes import was_interrupted
 from pi_lsp.base.period import Period
 from pi_lsp.document import words
-from pi_lsp.document.blocks import Bar, Block, Chart, Figure, Link, Section, Table
+from pi_lsp.document.blocks import Bar, Block, Chart, Clipped, Figure, Link, Section, Table
 from pi_lsp.document.labels import turn_gist
-from pi_lsp.features.cost.tables import DOLLARS, NO_MODEL, Groups, by_price, chart_section, cost_cells, section_by
+from pi_lsp.features.cost.tables import NO_MODEL, Groups, by_price, chart_section, cost_cells, measure_for, section_by
 from pi_lsp.session import Entry, Kind, Message, Session, Turn, Usage
 from pi_lsp.session.invocations import call_seconds
 from pi_lsp.session.usage import SPENDING_KINDS, total
@@ -61,17 +61,26 @@ def session_cost_blocks(session: Session, cost: SessionCost) -> Iterator[Block]:
     spent = [(turn, usage) for turn, usage in cost.by_turn if usage.tokens or usage.cost]
     if ranked := sorted(spent, key=lambda pair: by_price(pair[1])):
         rows = [
-            (Link(turn.name, session.ref(turn.first)), *cost_cells(usage, ranked[0][1]), turn_gist(session, turn, 70))
+            (Link(turn.name, session.ref(turn.first)), *cost_cells(usage, ranked[0][1]), _prompt(session, turn))
             for turn, usage in ranked
         ]
         yield Section("Most expensive turns", [Table(("turn", "cost", "tokens", "prompt"), rows, _TURNS_SHOWN)])
-    if any(usage.cost for _, usage in spent) and len(spent) > 1:
-        bars = [Bar(usage.cost, f"{turn.name} · {words.cost(usage)}", session.ref(turn.first)) for turn, usage in spent]
-        yield chart_section(Chart(bars, "Cost of each turn", scale=DOLLARS, ends=(spent[0][0].name, spent[-1][0].name)))
+    measure = measure_for(usage for _, usage in spent)
+    if any(measure.of(usage) for _, usage in spent) and len(spent) > 1:
+        bars = [
+            Bar(measure.of(usage), f"{turn.name} · {measure.in_words(usage)}", session.ref(turn.first))
+            for turn, usage in spent
+        ]
+        ends = spent[0][0].name, spent[-1][0].name
+        yield chart_section(Chart(bars, f"{measure.name} of each turn", scale=measure.scale, ends=ends))
     if any(cost.context_sizes.values()):
         yield chart_section(_context_chart(session, cost.context_sizes))
     yield from section_by("model", cost.by_model)
     yield from _tool_sections(cost.tools)
+
+
+def _prompt(session: Session, turn: Turn) -> Clipped:
+    return Clipped(turn_gist(session, turn, 200), 70)
 
 
 def _context_chart(session: Session, sizes: dict[Entry, int | None]) -> Chart:

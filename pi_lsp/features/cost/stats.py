@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 from pi_lsp.base.period import Period
 from pi_lsp.base.values import Json
 from pi_lsp.document import choices, words
-from pi_lsp.document.blocks import Block, Box, Document, Span, Strong, buttons, line
+from pi_lsp.document.blocks import Block, Box, Document, Faint, Line, Role, Span, Strong, line
 from pi_lsp.errors import UsageError
 from pi_lsp.family.spending import Spend, spending
 from pi_lsp.family.titles import own_prompts
@@ -105,7 +105,7 @@ class StoreStats(NamedTuple):
         if filter_text and not self.sessions:
             blocks.append(line("No session matches. Widen the period, or drop a filter."))
         else:
-            blocks.append(line("What forks copied is counted once."))
+            blocks.append(line(Faint("What forks copied is counted once.")))
         if self.skipped_note:
             blocks.append(line(self.skipped_note))
         if not self.breakdown.keys:
@@ -127,16 +127,17 @@ class StoreStats(NamedTuple):
 
     def _filter_buttons(self) -> Box:
         since, until, cwd = self.params.since, self.params.until, self.params.cwd
-        agent_filter = {"agent": self.params.agent} if self.params.agent else {}
+        kept: dict[str, str | bool] = {"inPlace": True}
+        kept |= {name: value for name in ("agent", "by") if (value := getattr(self.params, name))}
         periods: list[Span] = [
             Strong(name)
             if (start, "") == (since, until)
-            else choices.view(name, "stats", "", since=start, cwd=cwd, **agent_filter)
+            else choices.view(name, "stats", "", since=start, cwd=cwd, **kept)
             for name, start in _PERIODS.items()
         ]
         name, folder = ("All projects", "") if cwd else ("This project", self.project_folder)
-        scope = choices.view(name, "stats", folder, since=since, until=until, cwd=folder, **agent_filter)
-        return buttons(*periods, scope)
+        scope = choices.view(name, "stats", folder, since=since, until=until, cwd=folder, **kept)
+        return Box(Role.BUTTONS, [Line(periods), line(scope)])
 
 
 def run(caller: Caller, params: StatsParams) -> SessionStats | StoreStats:

@@ -21,6 +21,8 @@ RowNames = tuple[str | Card, ...]
 """A row is named by one value for each key that costs are grouped by."""
 
 _UNKNOWN = "(unknown)"
+_MOST_DAYS = 366
+_MOST_MONTHS = 72
 
 
 class StoreCosts:
@@ -84,11 +86,25 @@ def overview(costs: StoreCosts) -> Iterator[Block]:
 
 
 def days_chart(by_day: Groups, *, dates_in_title: bool = False) -> Iterator[Section]:
-    """Chart the cost of each day, including idle days, for at most a year."""
-    days = [date.fromisoformat(day) for day, usage in by_day.items() if day != _UNKNOWN and usage.cost]
+    """Chart the whole period, idle days included. One of over a year has a bar for each month, or for each year."""
+    measure = tables.measure_for(by_day.values())
+    days = sorted(day for day, usage in by_day.items() if day != _UNKNOWN and measure.of(usage))
     if len(days) > 1:
-        names = [str(days[0] - timedelta(back)) for back in reversed(range(min(366, (days[0] - days[-1]).days + 1)))]
-        spent = (by_day.get(name, Usage()) for name in names)
-        bars = [Bar(usage.cost, f"{name} · {words.cost(usage)}") for name, usage in zip(names, spent, strict=True)]
-        title = f"Cost of each day, {names[0]} to {names[-1]}" if dates_in_title else "Cost of each day"
-        yield tables.chart_section(Chart(bars, title, scale=tables.DOLLARS, ends=(names[0], names[-1])))
+        unit, names = _bar_names(date.fromisoformat(days[0]), date.fromisoformat(days[-1]))
+        spent = dict.fromkeys(names, Usage())
+        for day in days:
+            name = day[: len(names[0])]
+            spent[name] = spent[name].plus(by_day[day])
+        bars = [Bar(measure.of(usage), f"{name} · {measure.in_words(usage)}") for name, usage in spent.items()]
+        title = f"{measure.name} of each {unit}" + (f", {names[0]} to {names[-1]}" if dates_in_title else "")
+        yield tables.chart_section(Chart(bars, title, scale=measure.scale, ends=(names[0], names[-1])))
+
+
+def _bar_names(first: date, last: date) -> tuple[str, list[str]]:
+    """Return the unit and the name of each bar, which is the start of its days' ISO dates."""
+    if (last - first).days < _MOST_DAYS:
+        return "day", [str(first + timedelta(later)) for later in range((last - first).days + 1)]
+    months = range(first.year * 12 + first.month - 1, last.year * 12 + last.month)
+    if len(months) <= _MOST_MONTHS:
+        return "month", [f"{month // 12:04}-{month % 12 + 1:02}" for month in months]
+    return "year", [f"{year:04}" for year in range(first.year, last.year + 1)]

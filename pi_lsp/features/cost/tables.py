@@ -1,21 +1,44 @@
 """The totals, charts and table columns that `stats` shows both for one session and for many."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Chart, Figure, Headline, Headlines, Section, Table
 from pi_lsp.session import Usage
+from pi_lsp.session.usage import total
 
 Groups = dict[str, Usage]
 
 NO_MODEL = "(tools and summaries)"
-DOLLARS = "${:,.2f}"
+_DAYS_SHOWN = 31
+
+
+class Measure(NamedTuple):
+    """What a chart's bars show."""
+
+    name: str
+    scale: str
+    of: Callable[[Usage], float]
+    in_words: Callable[[Usage], str]
+
+
+_COST = Measure("Cost", "${:,.2f}", lambda usage: usage.cost, words.cost)
+_TOKENS = Measure("Tokens", "{:,.0f}", lambda usage: usage.tokens, lambda usage: words.count(usage.tokens, "token"))
+
+
+def measure_for(usages: Iterable[Usage]) -> Measure:
+    """Choose tokens if most have no price, as in other agents' logs, since a chart of cost would omit that work."""
+    usage = total(usages)
+    return _TOKENS if usage.unpriced * 2 > usage.tokens else _COST
 
 
 def totals(usage: Usage) -> Headlines:
     counts = {"tokens": usage.tokens, "in": usage.input, "out": usage.output}
     counts |= {"cache read": usage.cache_read, "cache write": usage.cache_write}
-    price = Headline(words.cost(usage), "in all" if usage.cost or not usage.unpriced else "(no prices recorded)")
+    amount, _, unpriced = words.cost(usage).partition(" ")
+    caption = "in all" if usage.cost or not usage.unpriced else "(no prices recorded)"
+    price = Headline(amount, words.spaced(unpriced, caption))
     return Headlines([price, *(Headline(f"{number:,}", what) for what, number in counts.items())])
 
 
@@ -30,12 +53,13 @@ def by_price(usage: Usage) -> tuple[float, int]:
 def cost_cells(usage: Usage, highest: Usage) -> tuple[Figure, Figure]:
     """Return the cost and token cells. All prices get as many decimals as the highest needs, so that they line up."""
     price = f"${usage.cost:,.{2 if highest.cost >= 1 else 4}f}{'+' if usage.unpriced else ''}"
-    share = usage.cost / highest.cost if highest.cost else 0
-    return Figure(price if usage.cost else words.cost(usage), share), Figure(f"{usage.tokens:,}")
+    cost_share = usage.cost / highest.cost if highest.cost else 0
+    token_share = usage.tokens / highest.tokens if highest.tokens and not highest.cost else 0
+    return Figure(price if usage.cost else words.cost(usage), cost_share), Figure(f"{usage.tokens:,}", token_share)
 
 
 def section_by(what: str, groups: Groups) -> Iterator[Section]:
     """Yield a table of the groups, the most expensive first. Days keep their order."""
     if ranked := sorted(groups, key=lambda name: by_price(groups[name])):
         rows = [(name, *cost_cells(groups[name], groups[ranked[0]])) for name in (groups if what == "day" else ranked)]
-        yield Section(f"By {what}", [Table((what, "cost", "tokens"), rows)])
+        yield Section(f"By {what}", [Table((what, "cost", "tokens"), rows, _DAYS_SHOWN if what == "day" else None)])
