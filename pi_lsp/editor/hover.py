@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from pi_lsp.activity.checks.checkers import Checkers
+from pi_lsp.activity.findings.findings import Findings
 from pi_lsp.document import labels, words
 from pi_lsp.document.agents import agent_of
 from pi_lsp.document.blocks import Block, Document, Item, Mono, Prose, Strong, item, line
 from pi_lsp.document.entry_text import short_text
+from pi_lsp.document.findings import reason_of
 from pi_lsp.editor.mentions import Referent
 from pi_lsp.family.titles import session_title
 from pi_lsp.features.read.entry_view import entry_blocks
@@ -21,6 +23,7 @@ from pi_lsp.session.turns import range_name
 TITLE_CHARS = 60
 
 _TURNS_SHOWN = 6
+_ERRORS_SHOWN = 4
 _TEXT_CHARS = 600
 _RECORD_CHARS = 1500
 _REFERENCE_CHARS = 600
@@ -30,7 +33,7 @@ def record_hover(caller: Caller, session: Session, entry: Entry | None) -> Docum
     """Describe the entry, or the whole session if `entry` is None, which stands for the header."""
     if entry is None:
         return _session_summary(session, session_title(caller.store, session))
-    return Document(entry_blocks(session, entry, caller.tool_summaries(), _RECORD_CHARS))
+    return _entry_summary(caller, session, entry, _RECORD_CHARS)
 
 
 def reference_hover(caller: Caller, referent: Referent) -> Document:
@@ -38,8 +41,19 @@ def reference_hover(caller: Caller, referent: Referent) -> Document:
     if entry is None:
         return record_hover(caller, session, None)
     if referent.ref.address.startswith(part):
-        return Document(entry_blocks(session, entry, caller.tool_summaries(), _REFERENCE_CHARS))
+        return _entry_summary(caller, session, entry, _REFERENCE_CHARS)
     return _turns_summary(session, session_title(caller.store, session), find_turns(session, part), caller.checkers())
+
+
+def _entry_summary(caller: Caller, session: Session, entry: Entry, limit: int) -> Document:
+    """Put the errors first: a hover shows only a few lines, and an error comes after a diff or a long output."""
+    summaries = caller.tool_summaries()
+    heading, *rest = entry_blocks(session, entry, summaries, limit)
+    findings = Findings(session, summaries.checkers)
+    related = (entry, *session.pairing.results(entry))
+    failures = [one for one in related if one.failed and one.kind is not Kind.ASSISTANT]  # a reply shows its own
+    errors = [line(Strong("✗"), " ", Mono(reason)) for one in failures if (reason := reason_of(findings, one))]
+    return Document([heading, *errors[:_ERRORS_SHOWN], *rest])
 
 
 def _session_summary(session: Session, title: str) -> Document:

@@ -27,7 +27,7 @@ from pi_lsp.store.walk import Stamp
 
 _PAGE = 40
 _CHILDREN_PAGE = 20
-_TITLE_CHARS = 30
+_TITLE_CHARS = 200  # the editor cuts a title to the width that it has
 _TOOLTIP_CHARS = 300
 _WARNINGS_SHOWN = 5
 _DAY_SECONDS = 86400

@@ -21,11 +21,11 @@ async def test_this_project_comes_first_with_forks_and_subagents_under_their_par
     assert rows[0].children[0].children[0].description.startswith("2 prompts · $0.01 · ")
     start = lines.index("    checkout rewrite")
     assert lines[start + 1 : start + 4] == [
-        "      checkout rewrite, with decimal…",
+        "      checkout rewrite, with decimals",
         "        checkout rewrite, with cents",
-        "        Find the floats used for money…",
+        "        Find the floats used for money.",
     ]
-    assert "          List every tax rate with its r…" in lines
+    assert "          List every tax rate with its rounding." in lines
 
 
 async def test_it_is_paged(sessions):
@@ -74,5 +74,5 @@ async def test_a_fork_outside_pis_folders_is_listed_too(example):
         await code.command("fork", uri=example.as_uri(), entry="T001")
         assert outline((await code.request("sessionList")).rows)[1:] == [
             "  Cart rounding",
-            "    fork after: The cart total is…",
+            "    fork after: The cart total is one cent short for three mugs. Why?",
         ]
