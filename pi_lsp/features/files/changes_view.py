@@ -8,7 +8,7 @@ from pi_lsp.activity.edits.unseen import UnseenChange
 from pi_lsp.base.paths import relative_path
 from pi_lsp.base.values import Json
 from pi_lsp.document import choices, words
-from pi_lsp.document.blocks import Block, Document, Section, TextOnly, buttons, line, link_to
+from pi_lsp.document.blocks import Block, Box, Document, Faint, Section, Strong, TextOnly, buttons, line, link_to
 from pi_lsp.document.edits import SHELL_IS_UNSEEN, describe_edit, diff_blocks, unseen_lines
 from pi_lsp.operation.edit_fields import edit_data, unseen_data
 from pi_lsp.operation.fields import session_fields
@@ -25,13 +25,18 @@ class Changes(NamedTuple):
 
     def document(self) -> Document:
         cwd = self.session.head.cwd
-        blocks: list[Block] = [line(f"{words.count(len(self.by_file), 'file')} changed. {SHELL_IS_UNSEEN}")]
+        blocks: list[Block] = [self.switch(is_net=False)] if self.by_file else []
+        blocks.append(line(f"{words.count(len(self.by_file), 'file')} changed. ", Faint(SHELL_IS_UNSEEN)))
         blocks += unseen_lines(self.unseen, cwd)
-        if self.by_file:
-            hint = "One diff of each file, from before these turns to after them"
-            blocks.append(buttons(choices.view("Net changes", "changes", hint, turns=self.part, stat=True, patch=True)))
         blocks += [Section(relative_path(edits[0].file, cwd), list(self._blocks(edits))) for edits in self.by_file]
         return self.titled_document(blocks)
+
+    def switch(self, *, is_net: bool) -> Box:
+        """Return the buttons that switch a page between each edit and the net changes."""
+        each = choices.view("Each edit", "changes", "The edits of each file, in order", turns=self.part, inPlace=True)
+        hint = "One diff of each file, from before these turns to after them"
+        net = choices.view("Net changes", "changes", hint, turns=self.part, stat=True, patch=True, inPlace=True)
+        return buttons(each, Strong(net.text)) if is_net else buttons(Strong(each.text), net)
 
     def titled_document(self, blocks: list[Block]) -> Document:
         session = self.session

@@ -3,7 +3,7 @@
 import os
 from typing import Annotated, NamedTuple
 
-from pi_lsp.audience import command_name
+from pi_lsp.audience import command_name, worded
 from pi_lsp.base.paths import file_name, relative_path
 from pi_lsp.base.values import Json
 from pi_lsp.document import words
@@ -21,7 +21,6 @@ from pi_lsp.session import Entry
 
 _PATH = Option("as the session spelled it, or from its project's folder", "PATH", "file", "file", example="src/cart.py")
 _AT = Option(f"{ENTRY_HELP}; default: the last", "--at ENTRY", "entry turn", "entry", tool_help=ENTRY_HELP)
-_NEAREST = "With --nearest you get the nearest text that is known."
 _TONES = {Certainty.RECORDED: Tone.GOOD, Certainty.INFERRED: Tone.NEUTRAL, Certainty.UNKNOWN: Tone.BAD}
 
 
@@ -81,7 +80,7 @@ class FileAtEntry(NamedTuple):
         badge = Badge(f"{self.found.certainty.capitalize()}.", _TONES[self.found.certainty])
         blocks: list[Block] = [line(badge, " ", words.spaced(self.basis, self.advice))]
         if text is None and self.found.text is not None:
-            blocks.append(line(_NEAREST))
+            blocks.append(line(_advice_on_nearest()))
         elif text and is_binary(text):
             blocks.append(line(f"{words.byte_size(len(to_bytes(text)))} that are not UTF-8 text."))
         elif text is not None:
@@ -93,7 +92,7 @@ class FileAtEntry(NamedTuple):
 
     def verbatim(self) -> bytes:
         if self.shown_text is None:
-            next_step = _NEAREST if self.found.text is not None else self.advice
+            next_step = _advice_on_nearest() if self.found.text is not None else self.advice
             raise NotFoundError(f"{self.subject}: {self.caption}", next_step or "Try another entry, or another path.")
         return to_bytes(self.shown_text)
 
@@ -122,6 +121,10 @@ class FileAtEntry(NamedTuple):
             "drift": found.conflict is not None,
             "nearest": None if is_known else text,
         }
+
+
+def _advice_on_nearest() -> str:
+    return worded(terminal="With --nearest you get the nearest text that is known.", editor="Try another entry.")
 
 
 def run(caller: Caller, params: FileParams) -> FileAtEntry:

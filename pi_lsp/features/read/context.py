@@ -119,18 +119,21 @@ class ModelContext(NamedTuple):
         for entry, kind, text, _ in largest:
             size = doc.Figure(f"{len(text):,}")
             share = doc.Figure(f"{len(text) / total:.0%}", len(text) / len(largest[0].text))
-            link = doc.link_to(self.session.ref(entry))
-            rows.append([link, self.session.turn_name(entry), kind, size, share, words.gist(text, 36)])
+            link = self._link_to(entry)
+            rows.append([link, self.session.turn_name(entry), kind, size, share, doc.Clipped(text, 36)])
         return doc.Table(("entry", "turn", "kind", "characters", "share", "start"), rows)
+
+    def _link_to(self, entry: Entry) -> doc.Link:
+        return doc.link_to(self.session.ref(entry), f"line {entry.line:,}")
 
     def _dropped(self) -> Iterator[doc.Item]:
         session = self.session
         for reason, group in groupby(self.context.dropped, key=lambda dropped: dropped.reason):
             entries = [dropped.entry for dropped in group]
             turns = range_name(session.turn_name(entries[0]), session.turn_name(entries[-1]))
-            ends: list[doc.Span] = [doc.link_to(session.ref(entries[0]))]
+            ends: list[doc.Span] = [self._link_to(entries[0])]
             if len(entries) > 1:
-                ends += [" to ", doc.link_to(session.ref(entries[-1]))]
+                ends += [" to ", self._link_to(entries[-1])]
             yield doc.item(f"{reason}: {words.count(len(entries), 'message')} of {turns}, ", *ends)
 
     def _item_blocks(self) -> Iterator[doc.Block]:
@@ -143,10 +146,9 @@ class ModelContext(NamedTuple):
                 replaced and "replaced by a context edit",
                 entry.dropped and f"{entry.status}: never sent to a provider",
             )
-            gist = words.gist(text, 60)
             if position >= len(self.items) - self.in_full:
                 place = doc.link_to(ref, turn), doc.TextOnly(f" {turn} ·")
-                spans = (*place, f" {facts} · ", doc.Faint(gist))
+                spans = (*place, f" {facts}", doc.TextOnly(" · "), doc.Clipped(text, 60))
                 yield doc.Fold(
                     doc.Role.PLAIN,
                     f"{entry.index} {kind == _SYSTEM_PROMPT:d}",
@@ -155,7 +157,7 @@ class ModelContext(NamedTuple):
                     target=ref,
                 )
             else:
-                yield doc.item(doc.link_to(ref), " " + words.joined(turn, facts, gist), target=ref)
+                yield doc.item(doc.link_to(ref), " " + words.joined(turn, facts, words.gist(text, 60)), target=ref)
 
 
 def run(caller: Caller, params: ContextParams) -> ModelContext:

@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple
 from pi_lsp.activity.edits.unseen import UnseenChange, unseen_in
 from pi_lsp.base.values import Json
 from pi_lsp.document import words
-from pi_lsp.document.blocks import Block, Document, Mono, item, line, link_to
+from pi_lsp.document.blocks import Block, Document, Mono, TextOnly, item, line, link_to
 from pi_lsp.document.edits import unseen_lines
 from pi_lsp.features.read.extract_view import EXTRACTORS, ExtractedItem
 from pi_lsp.operation.caller import Caller
@@ -54,7 +54,8 @@ class Extract(NamedTuple):
         blocks += unseen_lines(self.unseen or [], self.session.head.cwd)
         what = self.params.what
         count = len(self.items)
-        return Document(blocks, f"{what} of {self.session.id}: {count}", self.session.ref(), f"{what}: {count}")
+        subject = f"{what.replace('-', ' ').capitalize()} ({count:,})"
+        return Document(blocks, f"{what} of {self.session.id}: {count}", self.session.ref(), subject)
 
     def data(self) -> Json:
         items = [entry_fields(self.session, one.entry) | one.fields for one in self.items]
@@ -68,7 +69,8 @@ class Extract(NamedTuple):
             ref = self.session.ref(extracted.entry)
             text = words.cut(words.one_line(extracted.text), _ITEM_CHARS if room else None)
             body = text if extracted.is_prose else Mono(text)
-            shown = item(f"{self.session.turn_name(extracted.entry)} ", link_to(ref), " ", body, target=ref)
+            turn = self.session.turn_name(extracted.entry)
+            shown = item(TextOnly(f"{turn} "), link_to(ref, turn), " ", body, target=ref)
             used += len("".join(map(plain_text, shown.spans)).encode("utf-8", "replace")) + 1
             if room and used > room and position > skip:
                 turn = self.session.turn_name(self.items[position - 1].entry)

@@ -5,10 +5,11 @@ from typing import Annotated, NamedTuple
 
 from pi_lsp.base.values import Json
 from pi_lsp.document import words
-from pi_lsp.document.blocks import Block, Document, Link, Mono, Prose, Section, Strong, line
+from pi_lsp.document.blocks import Block, Box, Document, Faint, Link, Mono, Prose, Role, Section, line
 from pi_lsp.errors import PiLspError, UsageError
 from pi_lsp.family.subagents import SubagentOutcome
 from pi_lsp.family.tree import Family, Member
+from pi_lsp.features.relatives.view import has_answered, status_spans
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.operation import Operation, Option
 from pi_lsp.session import EntryRef
@@ -100,17 +101,18 @@ def _blocks(answer: SubagentAnswer | NoAnswer) -> Iterator[Block]:
         return
     card = answer.member.card
     status, error = answer.outcome
-    why = f": {words.cut(error, 1000)}" if error else ""
     session = Link(card.id, EntryRef(card.path), "Read its session") if card else Mono(answer.member.id)
-    yield line(Strong(status), f"{why} · ", session)
+    yield line(*status_spans(status, words.cut(error, 1000)), " · ", session)
     if card is None:
         yield line("The session file is gone; this is what its launcher recorded.")
     if not answer.text:
         yield line("No text was recorded.")
         return
-    if not status.endswith("completed"):
-        yield line("Its last remarks, which are not a final answer:")
-    yield Prose(answer.text + ("…" if len(answer.text) < answer.length else ""))
+    text = Prose(answer.text + ("…" if len(answer.text) < answer.length else ""))
+    if has_answered(status):
+        yield text
+    else:
+        yield Box(Role.NOTICE, [line(Faint("Its last remarks, which are not a final answer:")), text])
     if len(answer.text) < answer.length:
         rest = f"Cut at {len(answer.text)} of {answer.length} characters. Raise the limit for the rest"
         yield line(f"{rest}, or read ", Mono(card.path)) if card else line(f"{rest}.")

@@ -13,7 +13,13 @@ from pi_lsp.session.answers import final_answer
 from pi_lsp.session.delegation import SubagentNote
 from pi_lsp.session.workflow import Budget, WorkflowRun, WorkflowStep
 
-_TONES = {"completed": Tone.GOOD, "done": Tone.GOOD, "failed": Tone.BAD}
+NOT_AN_ANSWER = "last remark, not an answer"
+
+_TONES = {
+    **dict.fromkeys(("completed", "done"), Tone.GOOD),
+    **dict.fromkeys(("failed", "interrupted", "aborted", "cancelled", "budget_limited", "time_limited"), Tone.BAD),
+}
+_BEFORE_A_BADGE = (TextOnly(" ·"), " ")
 
 
 class Relative(NamedTuple):
@@ -53,12 +59,13 @@ def relative_item(relative: Relative, subject: Relative | None = None) -> Item:
     target = EntryRef(relative.path) if relative.path else None
     subagent = relative.subagent or SubagentNote()
     title = words.gist(subagent.task or relative.name, 60)
-    spans: list[Span] = [Badge(relative.relation), " ", Link(relative.id, target, title)]
+    label = words.joined(words.gist(subagent.slug, 40), title)  # the tasks of one launch often start alike
+    spans: list[Span] = [Badge(relative.relation), " ", Link(relative.id, target, label)]
     if subject and (subject.id, subject.path) == (relative.id, relative.path):
         spans += [" ", Strong("(this one)")]
     if relative.status:
         why = words.gist(relative.reason, 120)
-        spans += [" · ", Badge(relative.status, _TONES.get(relative.status, Tone.NEUTRAL)), f": {why}" if why else ""]
+        spans += [*_BEFORE_A_BADGE, *status_spans(relative.status, why)]
     facts = words.joined(
         relative.file_is_gone and "file gone",
         not subagent.runs_pi and f"engine {subagent.engine}, no session file",
@@ -68,16 +75,30 @@ def relative_item(relative: Relative, subject: Relative | None = None) -> Item:
         spans.append(Faint(f" · {facts}"))
     if names := words.joined(title, subagent.record_id != relative.id and subagent.record_id):
         spans.append(TextOnly(f" · {names}"))
-    return Item(spans, target, relative.depth, relative.answer)
+    caveat = "" if has_answered(relative.status) else NOT_AN_ANSWER
+    return Item(spans, target, relative.depth, relative.answer, caveat)
+
+
+def has_answered(status: str) -> bool:
+    return status.endswith("completed")
+
+
+def status_spans(status: str, reason: str = "") -> list[Span]:
+    badge = Badge(status, _TONES.get(status, Tone.NEUTRAL))
+    return [badge, TextOnly(":"), f" {reason}"] if reason else [badge]
+
+
+def _status_of_work(status: str, reason: str) -> list[Span]:
+    return [*status_spans(status), f" ({reason})" if reason else ""]
 
 
 def run_section(run: WorkflowRun) -> Section:
-    reason = f" ({words.gist(run.reason, 200)})" if run.reason else ""
-    budget = f" · {spent}" if (spent := _budget(run.budget)) else ""
+    status = _status_of_work(run.status, words.gist(run.reason, 200))
+    budget = Faint(f" · {spent}" if (spent := _budget(run.budget)) else "")
     gone = "The steps are unknown, because the state file is gone: "
     notes = [line(gone, Mono(run.missing_file))] if run.missing_file else []
     steps = map(_step_item, run.steps_in_order)
-    return Section(words.joined(run.name, run.id), [line(Strong(run.status), reason, budget), *steps, *notes])
+    return Section(words.joined(run.name, run.id), [line(*status, budget), *steps, *notes])
 
 
 def _budget(budget: Budget) -> str:
@@ -99,8 +120,6 @@ def _usage_against_limit(used: float | None, limit: float | None, pattern: str) 
 
 def _step_item(step: WorkflowStep) -> Item:
     facts = words.joined(
-        step.name,
-        f"{step.status} ({words.gist(step.error, 120)})" if step.error else step.status,
         step.model,
         step.duration_ms and words.duration(step.duration_ms / 1000),
         step.attempts and words.count(step.attempts, "attempt"),
@@ -111,4 +130,6 @@ def _step_item(step: WorkflowStep) -> Item:
         session = [" · ", Link(step.session_id, target, "Read its session")]
     elif step.session_id:
         session = [" · ", Mono(step.session_id), " (file gone)"]
-    return item(f"step {step.index} · {facts}", *session, target=target)
+    name = words.joined(f"step {step.index}", step.name)
+    status = _status_of_work(step.status, words.gist(step.error, 120))
+    return item(name, *_BEFORE_A_BADGE, *status, Faint(facts and f" · {facts}"), *session, target=target)

@@ -10,7 +10,7 @@ from pi_lsp import __version__
 from pi_lsp.audience import worded
 from pi_lsp.base.values import Json, encode
 from pi_lsp.document import words
-from pi_lsp.document.blocks import Block, Document, Section, Table, item
+from pi_lsp.document.blocks import Block, Document, Mono, Section, Table, item
 from pi_lsp.features.setup.agents import AgentState, agent_states
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.operation import Operation, Option
@@ -58,16 +58,16 @@ class Setup(NamedTuple):
         settings = config.path if os.path.isfile(config.path) else f"{config.path} (not there; the defaults apply)"
         rows = [(state.root.kind, state.root.path, _describe_root(state)) for state in self.roots]
         variables = [f"{name}={'(not set)' if value is None else value}" for name, value in self.evidence.items()]
-        blocks: list[Block] = [
+        installation = [
             item(f"Python {sys.version.split()[0]} at {sys.executable}"),
             item(f"Host: taiji, with its data in {self.taiji}" if self.taiji else "Host: plain Pi"),
-            *(item(variable, depth=1) for variable in variables),
+            *(item(Mono(variable), depth=1) for variable in variables),
             item(f"Settings: {settings}"),
-            *(item(f"{name} = {encode(value)}", depth=1) for name, value in config.effective_settings().items()),
+            *(item(Mono(f"{name} = {encode(value)}"), depth=1) for name, value in config.effective_settings().items()),
             *(item(warning, depth=1) for warning in config.warnings),
             item(f"Cache: {self.cache}, {words.count(self.indexed, 'session')} indexed"),
-            Section("Roots", [Table(("kind", "path", "state"), rows)]),
         ]
+        blocks: list[Block] = [Section("Roots", [Table(("kind", "path", "state"), rows)])]
         others = [state.turn_on_hint for state in self.agents if state.can_be_turned_on]
         if logs := [card for state in self.roots for card in state.skipped]:
             others.append(notice_of_skipped_logs(logs))
@@ -75,7 +75,8 @@ class Setup(NamedTuple):
             others.append(self.retention.notice)
         if others:
             blocks.append(Section("Other agents", list(map(item, others))))
-        return Document(blocks, f"pi-lsp {__version__}")
+        blocks.append(Section("Installation", installation))
+        return Document(blocks, f"pi-lsp {__version__}", subject=f"Doctor: pi-lsp {__version__}")
 
     def data(self) -> Json:
         return {

@@ -78,7 +78,8 @@ class NetPatch(NamedTuple):
         files = self.stat.files
         blocks: list[Block] = list(_stat_blocks(files)) if self.with_stat else list(map(line, self.caption.split("\n")))
         blocks += (Section(net.path, [Diff(caret_escaped(net.diff.rstrip("\n")))]) for net in files if net.hunks)
-        return self.stat.changes.titled_document(blocks)
+        changes = self.stat.changes
+        return changes.titled_document([changes.switch(is_net=True), *blocks])
 
     def data(self) -> Json:
         return self.stat.data() | {"patch": self.text}

@@ -1,0 +1,57 @@
+"""In a real VS Code: the pages beside the reader, the Sessions list and hovers."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.build import Build
+from tests.support.other_agents import ClaudeLog
+from tests.support.window import EDITOR
+
+
+class TestPagesInOneWindow:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def window(cls, launch):
+        with launch() as code:
+            yield code
+
+    @pytest.fixture
+    def code(self, window, request, tmp_path):
+        yield window
+        window.screenshot(tmp_path / f"{request.node.name}.png")
+        window.tidy_up()
+
+    def test_the_periods_of_cost_share_one_tab(self, code):
+        Build(1, hour=-3 * 365 * 24).chat("long ago").save_in(code.folder.parent / "agent" / "sessions")
+        code.palette("Pi: Show Cost of All Sessions")
+        code.page_with("Cost of each month").get_by_role("button", name="Today").click()
+        code.page_with("No session matches").get_by_role("button", name="All time").click()
+        expect(code.page_with("Cost of each month").locator("figcaption")).to_contain_text("2023-05")
+        code.palette("Pi: Show Cost of All Sessions")  # the tab is known by its new address
+        code.page_with("Cost of each month").get_by_role("button", name="7 days").click()
+        code.page_with("No session matches")
+        expect(code.page.locator(".tab")).to_have_count(1)
+
+    def test_whole_titles_a_copied_brief_and_a_failed_subagent(self, code):
+        code.session_row("checkout rewrite, with decimals")
+        code.page.locator(".monaco-list-row .label-name").get_by_text("checkout rewrite", exact=True).click()
+        code.page_with("With tools")
+        code.palette("Pi: Show Family")
+        expect(code.page_with("(this one)").locator(".remark")).to_contain_text(["Starting the test run."])
+        code.palette("Pi: Show Brief")
+        code.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+        code.page_with("quoted from the record").get_by_role("button", name="Copy").click()
+        code.shows(".statusbar-item", "Copied")
+        assert code.page.evaluate("navigator.clipboard.readText()").startswith("Brief of #019eabdf")
+
+    def test_a_hover_on_a_failed_edit_shows_the_error_without_its_tags(self, code):
+        log = ClaudeLog()
+        log.user("fix it")
+        edit = {"file_path": "/home/dev/shop/a.py", "old_string": "old\n" * 60, "new_string": "new"}
+        log.run("Edit", edit, "<tool_use_error>File has not been read yet.</tool_use_error>", is_error=True)
+        log.write(code.folder / "failed.jsonl")
+        code.open("failed.jsonl")
+        code.shows(".codelens-decoration", "Read this session")  # lenses move the lines down, which closes any hover
+        code.shows(f"{EDITOR} .view-line", "parentUuid")
+        assert "tool_use_error" not in code.hover(2)
+        expect(code.shows(".monaco-hover code", "File has not been read yet.")).to_be_in_viewport()
