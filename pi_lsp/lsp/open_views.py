@@ -85,7 +85,7 @@ class OpenViews:
         past = None
         if isinstance(result, FileAtEntry):
             past = PastFile(result.tab_name, result.caption, result.current_path, result.editor_text())
-        markdown = Markdown(Document([]) if past else result.document())
+        markdown = Markdown(Document([]) if past else result.document(), verbatim=True)
         name = past.name if past else f"{file_title(request, session)}.md"
         file = None if self.virtual else self._write(request, name, past.text if past else markdown.text)
         uri = file_uri(file) if file else virtual_uri(request, name)
@@ -132,7 +132,7 @@ class OpenViews:
             view.stamp = stamp_of(request.path)
             try:
                 caller = Caller(self._store, self._session_of(request))
-                view.markdown = Markdown(perform(caller, view.refresh_request).document())
+                view.markdown = Markdown(perform(caller, view.refresh_request).document(), verbatim=True)
             except PiLspError as error:
                 view.markdown = _error_markdown(error)
             if view.file:
@@ -183,4 +183,4 @@ def _write_in(folder: str, name: str, text: str) -> str:
 
 
 def _error_markdown(error: PiLspError) -> Markdown:
-    return Markdown(Document([Prose(str(error))], "This view cannot be shown"))
+    return Markdown(Document([Prose(str(error))], "This view cannot be shown"), verbatim=True)

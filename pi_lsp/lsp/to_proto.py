@@ -30,7 +30,9 @@ SYNC_LIMIT = 50 << 20
 
 def markup(server: Server, document: Document) -> types.MarkupContent:
     if server.client.markdown:
-        return types.MarkupContent(types.MarkupKind.Markdown, Markdown(document).text)
+        # Only VS Code is known to render a hover. Neovim colours its source.
+        markdown = Markdown(document, verbatim=not server.client.hosts_pages)
+        return types.MarkupContent(types.MarkupKind.Markdown, markdown.text)
     return types.MarkupContent(types.MarkupKind.PlainText, to_text(document))
 
 

@@ -1,11 +1,12 @@
 """Renders a document as Markdown, with a map from its lines back to the entries that they show."""
 
+import re
 from collections.abc import Iterable
 from itertools import groupby
 from typing import NamedTuple
 
 from pi_lsp.document import blocks as doc
-from pi_lsp.document.words import gist
+from pi_lsp.document.words import gist, printable
 from pi_lsp.render import escape
 from pi_lsp.render.chart import draw
 from pi_lsp.render.plain import display_width, figure_columns, padded, plain_text, simplify_blocks
@@ -13,6 +14,8 @@ from pi_lsp.session import EntryRef
 
 _NARROWEST_COLUMN = 3
 _SPANS_WITH_MARKUP = (doc.Mono, doc.Strong, doc.InlineProse, doc.Link)
+_WOULD_SWALLOW_A_BACKTICK = re.compile(r"`$|://|www\.|mailto:")
+"""Right after a code span or an address, a backtick opens no code, and what it should protect would be live."""
 
 
 class Anchor(NamedTuple):
@@ -36,7 +39,9 @@ class Hotspot(NamedTuple):
 class Markdown:
     """A document rendered as lines of Markdown, with their anchors and hotspots."""
 
-    def __init__(self, document: doc.Document) -> None:
+    def __init__(self, document: doc.Document, *, verbatim: bool = False) -> None:
+        """`verbatim` is for Markdown that is read as source. Session text is then put into code, and never escaped."""
+        self._verbatim = verbatim
         self.lines: list[str] = []
         self.anchors: list[Anchor] = []
         self.hotspots: list[Hotspot] = []
@@ -87,13 +92,13 @@ class Markdown:
     def _add_heading(self, title: str, level: int, target: EntryRef | None) -> None:
         self._start_block()
         self._anchor(target, gist(title, 120), level)
-        self.lines.append(f"{'#' * level} {escape.literal(title)}")
+        self.lines.append(f"{'#' * level} {self._fitted(title, escape.literal(title))}")
 
     def _add_text(self, block: doc.Prose | doc.Code | doc.Diff | doc.Chart) -> None:
         self._start_block()
         match block:
             case doc.Prose():
-                text = escape.prose(plain_text(block))
+                text = (escape.verbatim_prose if self._verbatim else escape.prose)(plain_text(block))
             case doc.Code():
                 text = escape.fenced(plain_text(block), block.language)
             case doc.Diff():
@@ -106,31 +111,58 @@ class Markdown:
         text = prefix
         spans = _with_strings_joined(spans)
         for number, span in enumerate(spans, 1):
-            piece = escape.last_literal(span) if isinstance(span, str) and number == len(spans) else _span(span)
+            piece = self._span(span, is_last=number == len(spans))
             if text == prefix:
-                piece = escape.line_start(piece)
+                guarded = escape.line_start(piece)
+                piece = escape.as_code(piece.lstrip()) if self._verbatim and guarded != piece.lstrip() else guarded
+            elif "`" in piece.partition(" ")[0] and _WOULD_SWALLOW_A_BACKTICK.search(text.rpartition(" ")[2]):
+                text += " "
             self._hotspot(len(text), piece, span)
             text += piece
         self.lines.append(text)
+
+    def _span(self, span: doc.Span, *, is_last: bool) -> str:
+        text = plain_text(span)
+        if isinstance(span, doc.Mono | doc.Link):
+            return (escape.verbatim_code if self._verbatim else escape.code)(span.text)
+        if isinstance(span, doc.InlineProse):
+            return self._fitted(text, escape.inline(text))
+        if isinstance(span, doc.Strong):
+            return f"**{self._fitted(text.strip(), escape.literal(text.strip()))}**"
+        return self._fitted(text, escape.last_literal(text) if is_last else escape.literal(text))
+
+    def _fitted(self, text: str, escaped: str) -> str:
+        return escape.verbatim_span(text, escaped) if self._verbatim else escaped
 
     def _add_statement(self, message: doc.MessageBlock, statement: doc.Statement) -> None:
         kind = f"✗ {statement.kind}" if statement.failed else statement.kind
         mark = "~" if message.abandoned else ""
         body = statement.body
-        start: list[doc.Span] = [mark, doc.link_to(message.target), f" {message.time} ", doc.Strong(kind)]
+        prefix = mark if self._verbatim else ""  # there, a span would put it into code
+        start: list[doc.Span] = [
+            mark.removeprefix(prefix),
+            doc.link_to(message.target),
+            f" {message.time} ",
+            doc.Strong(kind),
+        ]
         note = [f" {statement.note}"] if statement.note else []
         self._start_block(is_item=not isinstance(body, doc.Prose | doc.Code))
         self._anchor(message.target, gist(f"{mark}{kind}: {plain_text(body)[:400] or statement.note}", 80))
         if isinstance(body, doc.Prose | doc.Code):
-            self._add_line("", [*start, *note])
+            self._add_line(prefix, [*start, *note])
             self._add_text(body)
         else:
-            self._add_line("- ", [*start, " ", body, *note])
+            self._add_line(f"- {prefix}", [*start, " ", body, *note])
 
     def _add_table(self, table: doc.Table) -> None:
         self._start_block()
         rows = [table.header, *table.rows]
-        cells = [[escape.last_literal(plain_text(cell)) for cell in row] for row in rows]
+        texts = [[printable(plain_text(cell)).replace("\n", " ") for cell in row] for row in rows]
+        cells = [list(map(escape.last_literal, row)) for row in texts]
+        fence = []
+        if self._verbatim and cells != texts:  # a code span would not do, since a `|` ends a cell even there
+            cells, fence = texts, [escape.fence_for(" ".join(map(" ".join, texts)))]
+        self.lines += [f"{ticks}text" for ticks in fence]
         widths = [max(_NARROWEST_COLUMN, *map(display_width, column)) for column in zip(*cells, strict=True)]
         figures = figure_columns(table)
         if not figures[-1]:
@@ -145,6 +177,7 @@ class Markdown:
             self.lines.append(text)
             if number == 0:
                 self.lines.append("|" + "".join(map(_rule, widths, figures)))
+        self.lines += fence
 
 
 def _rule(columns: int, is_figure: bool) -> str:
@@ -158,13 +191,3 @@ def _with_strings_joined(spans: Iterable[doc.Span]) -> list[doc.Span]:
         adjacent = list(run)
         joined += adjacent if has_markup else ["".join(map(plain_text, adjacent))]
     return joined
-
-
-def _span(span: doc.Span) -> str:
-    if isinstance(span, doc.Mono | doc.Link):
-        return escape.code(span.text)
-    if isinstance(span, doc.InlineProse):
-        return escape.inline(plain_text(span))
-    if isinstance(span, doc.Strong):
-        return f"**{escape.literal(span.text.strip())}**"
-    return escape.literal(plain_text(span))

@@ -17,6 +17,15 @@ def test_a_session_file_has_summaries_and_does_not_wrap(start, session):
     assert nvim.get("{ vim.wo.wrap, vim.wo.winhighlight }") == [True, ""]
 
 
+def test_a_command_is_yanked_from_a_view_as_it_was_written(nvim, session):
+    command = "curl https://h.org/?a=$A \\\n  -d @- <in.txt"
+    add_to(session, reply(f"Run:\n\n{command}"))
+    open_dialogue(nvim)
+    nvim.go_to("^curl")
+    nvim.command("normal! 2yy")
+    assert nvim.get("vim.fn.getreg()") == f"{command}\n"
+
+
 def test_an_archived_session_is_a_session_file_too(nvim, session):
     nvim.edit(session.rename(f"{session}.reset.2026-09-02T10-00-00.000Z"))
     assert "call: read cart.py" in nvim.wait(HINTS)
