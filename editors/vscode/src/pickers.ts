@@ -18,6 +18,8 @@ export interface Offer extends vscode.QuickPickItem {
   given: Arguments;
 }
 
+type Row = Place & vscode.QuickPickItem;
+
 interface Answer<Item> {
   items: (Item & vscode.QuickPickItem)[];
   partial?: string | null;
@@ -49,9 +51,33 @@ export async function pickOffer(offers: Offer[], placeHolder: string): Promise<A
 
 async function pickLive(connection: Connection, method: string, placeholder: string) {
   await focusHasSettled();
-  const picker = vscode.window.createQuickPick<Place & vscode.QuickPickItem>();
+  const picker = vscode.window.createQuickPick<Row>();
   let request = new vscode.CancellationTokenSource();
   let timer: NodeJS.Timeout | undefined;
+  /** The rows on screen answer this query. While the user types, it is behind the text in the box. */
+  let answered: string | undefined;
+  /** If Enter or a click came before the answer, this picks from the answer's rows. */
+  let pickLater: ((rows: readonly Row[]) => Row | undefined) | undefined;
+  let chosen: Row | undefined;
+
+  function accept(row: Row | undefined): void {
+    if (row) {
+      chosen = row;
+      picker.hide();
+    }
+  }
+
+  function onAccepted(): void {
+    const selected = picker.selectedItems.find((row) => picker.items.includes(row));
+    if (selected && answered === picker.value) {
+      accept(selected);
+    } else if (!selected || selected === picker.items[0]) {
+      pickLater = (rows) => rows[0];
+    } else {
+      // The user chose this very row, so it opens if the new query finds it too.
+      pickLater = (rows) => rows.find(({ uri, entry }) => uri === selected.uri && entry === selected.entry);
+    }
+  }
 
   async function fill(query: string, quick: boolean, token: vscode.CancellationToken): Promise<void> {
     const answer = await connection.request<Answer<Place>>(method, { query, quick }, token);
@@ -67,7 +93,9 @@ async function pickLive(connection: Connection, method: string, placeholder: str
     picker.title ??= answer.remark ?? undefined;
     picker.title ??= query.trim() && !answer.items.length ? "No match" : undefined;
     picker.title ??= FILTER_HINT;
-    if (answer.retry) {
+    answered = query;
+    accept(answer.empty ? undefined : pickLater?.(picker.items));
+    if (answer.retry && !chosen) {
       await fill(query, false, token);
     }
   }
@@ -75,6 +103,7 @@ async function pickLive(connection: Connection, method: string, placeholder: str
   function ask(query: string): void {
     request.cancel();
     clearTimeout(timer);
+    pickLater = undefined;
     const { token } = (request = new vscode.CancellationTokenSource());
     const settle = (error?: Error) => {
       if (!token.isCancellationRequested) {
@@ -97,18 +126,13 @@ async function pickLive(connection: Connection, method: string, placeholder: str
       picker.value = withNextFilter(picker.value, button as FilterButton);
     });
     picker.onDidChangeValue(ask);
-    picker.onDidAccept(() => {
-      if (picker.selectedItems.length) {
-        const [chosen] = picker.selectedItems;
-        resolve(chosen.uri ? chosen : vscode.commands.executeCommand("piLsp.openExample").then(() => undefined));
-        picker.hide();
-      }
-    });
+    picker.onDidAccept(onAccepted);
     picker.onDidHide(() => {
       request.cancel();
       clearTimeout(timer);
       picker.dispose();
-      resolve(undefined);
+      const isTheExample = chosen && !chosen.uri;
+      resolve(isTheExample ? vscode.commands.executeCommand("piLsp.openExample").then(() => undefined) : chosen);
     });
     picker.show();
     ask("");
