@@ -91,7 +91,7 @@ def test_digests_of_the_example(cart, pin):
 def test_refusals(cart, pin):
     commands = [
         *("outline nothing", "outline cart --turns T009", "outline cart --turns T003-T001", "expand cart"),
-        *("detail cart", "show cart zzz", "show cart 1", "show --trace", f"show cart {cart[3]} --trace"),
+        *("detail cart", "show cart zzz", "show cart id:1", "show --trace", f"show cart {cart[3]} --trace"),
         *("show cart --all --since T001", f"show cart --since {cart[11]}", "fork cart", f"fork cart {cart[4]}"),
         *("fork cart:T001 a b", "export cart -o -", "search ' '", "search '(' --regex", "blame missing.py:1"),
         *("workflow cart --run x", "result ,", "find --session-dir missing", "outline missing/s.jsonl", "tool {"),

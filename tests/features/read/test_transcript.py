@@ -149,7 +149,7 @@ def test_bad_ranges_and_flag_conflicts(example, tmp_path, cli):
         (["--since", ids[8], "--before", ids[3]], "reversed"),
         (["--since", ids[11]], "not on the branch"),
         (["--before", "zzz"], "no entry"),
-        (["--since", "1"], "ambiguous"),
+        (["--since", "id:1"], "ambiguous"),
     ):
         assert cause in cli("show", example, *flags, status=1).stderr
     for flags in (["--all", "--since", ids[3]], ["--tail", "0"], ["--fork", "x"], [ids[3], "--trace"]):
