@@ -134,7 +134,8 @@ def file_choices(session: Session, name: str) -> list[Choice]:
     nearest_first = sorted(touched, key=lambda one: abs(one[0].index - entry.index))
     files = dict.fromkeys(file for _, file in nearest_first)
     if not files:
-        raise NotFoundError("This session did not read or change any file.", "`pi-lsp file` gets others from git.")
+        next_step = "In a terminal, `pi-lsp file SESSION PATH` gets others from git."
+        raise NotFoundError("This session did not read or change any file.", next_step)
     return [
         file_as_it_was(session, entry, file)[0]._replace(text=relative_path(file, session.head.cwd), hint="")
         for file in files

@@ -93,7 +93,7 @@ class _EntryView(EntryWalker[Block]):
         elif entry.kind is Kind.CUSTOM:
             yield Code(encode((message.part(Data) or Data(None)).value, 2), "json", self._limit)
         elif entry.kind is not Kind.UNKNOWN and (text := short_text(message) if self._limit else main_text(message)):
-            yield Prose(text, self._limit)
+            yield Prose(text, self._limit, as_typed=entry.kind is Kind.USER)
 
     def on_reply(self, entry: Entry, message: Message) -> Iterator[Block]:
         if entry.failed:

@@ -100,8 +100,8 @@ class _TranscriptWalker(StatementWalker):
         return Statement("cleared", CLEARED)
 
     def on_prompt(self, entry: Entry, message: Message) -> Iterator[Statement]:
-        body = doc.InlineProse(short_text(message), _USER_CHARS) if self._trace else doc.Prose(main_text(message))
-        yield Statement("user", body)
+        body = doc.Prose(main_text(message), as_typed=True)
+        yield Statement("user", doc.InlineProse(short_text(message), _USER_CHARS) if self._trace else body)
 
     def on_summary(self, entry: Entry, message: Message, summary: Summary) -> Iterator[Statement]:
         text = main_text(message)
