@@ -9,6 +9,7 @@ from pi_lsp.document.agents import agent_of
 from pi_lsp.document.blocks import Document
 from pi_lsp.family.names import reference_name
 from pi_lsp.features.brief import brief
+from pi_lsp.features.find.prompt_code import are_fenced
 from pi_lsp.features.read.selection import TranscriptRange, narrow_to_turns, select
 from pi_lsp.features.read.transcript import turn_sections
 from pi_lsp.masking.answers import MaskedText, Origins
@@ -22,7 +23,6 @@ from pi_lsp.store.references import HASH, Reference
 
 _NAME = r"[A-Za-z0-9](?:[A-Za-z0-9._-]*[A-Za-z0-9])?"
 _MENTION = re.compile(rf"{HASH}({_NAME})(?::({_NAME}(?:@[0-9]+)?))?")
-_FENCE = re.compile(r"\s*(`{3,}|~{3,})")
 _EXPANSION_CHARS = 200_000
 
 
@@ -54,12 +54,8 @@ def mentions_in_line(number: int, text: str) -> Iterator[Mention]:
 
 def mentions_in_prompt(lines: list[str]) -> Iterator[Mention]:
     """Yield the mentions of a whole prompt, except those in code fences."""
-    fence = ""
-    for number, text in enumerate(lines):
-        marker = _FENCE.match(text)
-        if marker and marker[1].startswith(fence):
-            fence = "" if fence else marker[1]
-        elif not fence and "#" in text:
+    for number, (text, is_fenced) in enumerate(zip(lines, are_fenced(lines), strict=True)):
+        if not is_fenced and "#" in text:
             yield from mentions_in_line(number, text)
 
 

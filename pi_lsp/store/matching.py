@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 from pi_lsp.base.case_folding import fold
 from pi_lsp.base.patterns import lazy_regex
@@ -11,6 +12,9 @@ from pi_lsp.store.cards import Card, name_line
 from pi_lsp.store.listing import Listing
 
 _PART_OF_AN_ID = lazy_regex(r"(?=.*\d)[0-9a-f-]{5,}")
+_WORD = lazy_regex(r"[^\W_]+")
+_MIN_NAME_CHARS = 3
+_SECONDS_FOR_NAMES = 0.3
 
 
 def looks_like_an_id(text: str) -> bool:
@@ -35,6 +39,40 @@ def by_name(listing: Listing, name: str) -> list[Card]:
     wanted = name_line(name)
     named = [card for card in listing.sessions if listing.catalog.words(card).startswith(wanted)]
     return [card for card in named if listing.parent(card) not in named] or named
+
+
+class NameMatches(NamedTuple):
+    """The sessions whose name is the typed text, and those whose name only starts with it. Forks come last in each."""
+
+    exact: list[Card]
+    longer: list[Card]
+    only_one: Card | None
+    """This is the session that is meant, if no other fits as well. A fork that inherited the name does not count."""
+
+
+def by_start_of_name(listing: Listing, cards: Iterable[Card], typed: str) -> NameMatches:
+    """Compare letters and digits only, so that `auth-phase` starts the name "Auth: phase 2"."""
+    typed_words = _WORD.findall(fold(typed))
+    wanted = " ".join(typed_words)
+    if not wanted or (len(wanted) < _MIN_NAME_CHARS and wanted.isascii()):
+        return NameMatches([], [], None)
+    deadline = time.monotonic() + _SECONDS_FOR_NAMES
+    names: dict[Card, str] = {}
+    has_read_all = True
+    for card in cards:
+        if time.monotonic() > deadline and listing.catalog.cached_words(card) is None:
+            has_read_all = False
+            continue
+        text = listing.catalog.words(card)
+        name = text[: text.find("\n")]
+        if typed_words[0] in name and (name := " ".join(_WORD.findall(name))).startswith(wanted):
+            names[card] = name
+    heirs = {card for card, name in names.items() if (parent := listing.parent(card)) and names.get(parent) == name}
+    ordered = sorted(names, key=heirs.__contains__)
+    exact = [card for card in ordered if names[card] == wanted]
+    longer = [card for card in ordered if names[card] != wanted]
+    best = [card for card in exact or longer if card not in heirs]
+    return NameMatches(exact, longer, best[0] if len(best) == 1 and (exact or has_read_all) else None)
 
 
 class WordMatcher:

@@ -221,22 +221,6 @@ class TestOneWindow:
         code.page_with("Cost of")
         assert code.page.locator(".tab").count() == 3 and not any("bait" in url for url in asked)
 
-    def test_ordinary_typing_comes_out_as_typed(self, code):
-        lines = ["see #nightly", "a #test", "b #0", "[ref]: #read"]
-        for name in ("notes.md", "notes.txt"):
-            (code.folder / name).write_text("")
-            code.open(name)
-            for line in lines:
-                code.page.keyboard.type(line, delay=80)
-                code.page.wait_for_timeout(600)
-                code.page.keyboard.press("Enter")
-            code.page.keyboard.type("then #night")
-            code.page.wait_for_timeout(400)
-            assert code.typed() == [*lines, "then #night"]
-            code.page.keyboard.press("Control+Space")
-            assert code.suggest("ly") == ["nightly jobs"]
-            code.page.keyboard.press("Escape")
-
     def test_a_refusal_offers_to_fork_anyway(self, code):
         self.opened(code, tools.DAMAGED / "bad-escape.jsonl", "damaged.jsonl")
         assert "invalid escape" in code.hover(5, 3)
@@ -252,7 +236,8 @@ class TestOneWindow:
         assert code.suggest("#nightly", wait=20) == ["nightly jobs"]
         code.page.keyboard.press("Enter")
         code.reads("#019eb105-ae00-7aab-953d-50bd7b32fabb")
-        assert code.suggest(":T000")[0].startswith("T000")
+        assert code.suggest(":T00")[-1].startswith("T000")
+        code.page.keyboard.type("0")
         assert code.suggest("-")[0].startswith("T001")
         code.page.keyboard.press("Enter")
         assert "nightly jobs" in code.hover(1, 15)

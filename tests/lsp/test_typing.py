@@ -18,7 +18,10 @@ def session(sessions):
 async def offered(code, uri, text, trigger):
     code.open(uri, "markdown", text)
     context = types.CompletionContext(trigger, text[-1] if trigger == Trigger.TriggerCharacter else None)
-    return [item.text_edit.new_text for item in (await code.at("completion", uri, 0, len(text), context=context)).items]
+    *earlier, last = text.split("\n")
+    found = await code.at("completion", uri, len(earlier), len(last), context=context)
+    assert [item.preselect for item in found.items[:2]] == [True, None][: len(found.items)]
+    return [item.text_edit.new_text for item in found.items]
 
 
 async def test_markdown_offers_sessions_only_on_request(session, tmp_path):
@@ -38,7 +41,9 @@ async def test_markdown_offers_sessions_only_on_request(session, tmp_path):
 async def test_a_whole_reference_goes_on_with_its_turns_until_one_is_typed_out(session, tmp_path):
     uri, name = (tmp_path / "notes.md").as_uri(), f"#{session.id}"
     async with editor() as code:
-        assert len(await offered(code, uri, f"{name}:", Trigger.TriggerCharacter)) == 4
+        assert len(await offered(code, uri, f"{name}:", Trigger.TriggerCharacter)) == 1 + 4
+        ends = await offered(code, uri, f"{name}:T001-", Trigger.TriggerCharacter)
+        assert ends == [f"{name}:T001-T002", f"{name}:T001-T003"]
         assert await offered(code, uri, f"{name}:T002-", Trigger.TriggerCharacter) == [f"{name}:T002-T003"]
         assert not await offered(code, uri, f"{name}:T002", Trigger.TriggerForIncompleteCompletions)
 
@@ -46,7 +51,55 @@ async def test_a_whole_reference_goes_on_with_its_turns_until_one_is_typed_out(s
 @pytest.mark.parametrize("name", ["fix.prompt.md", "prompt.md", ".pi/prompts/fix.md", "AGENTS.md", "skills/x/SKILL.md"])
 async def test_a_prompt_file_offers_them_at_once(name, session, tmp_path):
     async with editor() as code:
-        assert await offered(code, (tmp_path / name).as_uri(), "see #", Trigger.TriggerCharacter) == [f"#{session.id}"]
+        rows = await offered(code, (tmp_path / name).as_uri(), "see #", Trigger.TriggerCharacter)
+        assert rows == ["#", f"#{session.id}"]
+
+
+async def test_the_first_row_changes_only_the_start_of_one_sessions_id_or_name(session, sessions, tmp_path):
+    for seed, name in enumerate(["Fix: the cart", "Fix the tests"], 1):
+        Build(seed, id=f"0000{seed}abc-1111").named(name).chat("ask in general").save_in(sessions)
+    name = f"#{session.id}"
+    replaced = {"#rev": name, "#Review": name, name[:-3]: name, f"#{session.id[-8:-1]}": name}
+    replaced |= {"#fix-the-c": "#00001abc-1111", f"{name}:T00": f"{name}:T003"}
+    kept = ["#", "#general", "#test", "#re", "#0", "#0000", "#fix", "#cart", name, f"{name}:", f"{name}:again"]
+    kept += [f"{name}:T001", f"{name}:1", "#review:"]
+    async with editor() as code:
+        for typed, first in (replaced | {typed: typed for typed in kept}).items():
+            uri = (tmp_path / "AGENTS.md").as_uri()
+            rows = await offered(code, uri, f"see {typed}", Trigger.TriggerForIncompleteCompletions)
+            assert rows[0] == first and len(set(rows)) == len(rows), typed
+
+
+async def test_a_hash_that_starts_a_line_keeps_the_list_open_for_a_word(session, tmp_path):
+    uri = (tmp_path / "prompt.md").as_uri()
+    async with editor() as code:
+        assert await offered(code, uri, "#", Trigger.TriggerCharacter) == ["#"]
+        assert await offered(code, uri, "#again", Trigger.TriggerForIncompleteCompletions) == [
+            "#again",
+            f"#{session.id}",
+        ]
+        assert not await offered(code, uri, "##", Trigger.TriggerCharacter)
+        assert not await offered(code, (tmp_path / "notes.md").as_uri(), "#", Trigger.TriggerCharacter)
+
+
+async def test_the_list_stays_shut_in_code(session, tmp_path):
+    in_code = [
+        "```\n",
+        "~~~sh\n```\n",
+        "````\n```\n",
+        "```\n```sh\n",
+        "- ```\n  ",
+        "> ```\n> ",
+        "`",
+        "``a ` ",
+        "`a` `b ",
+    ]
+    in_prose = ["```\na\n```\n", "~~~\n~~~~ \n", "```a```\n", "`a` ", "`` ` `` ", "\\` ", "a ` b\n\n"]
+    async with editor() as code:
+        for before in in_code + in_prose:
+            for trigger in (Trigger.Invoked, Trigger.TriggerForIncompleteCompletions):
+                rows = await offered(code, (tmp_path / "prompt.md").as_uri(), f"{before}#rev", trigger)
+                assert bool(rows) == (before in in_prose), before
 
 
 async def test_a_hash_is_no_dead_reference_and_a_reference_no_colour(session, tmp_path):

@@ -52,6 +52,21 @@ def test_a_name_is_a_session(name, sessions):
         opened("earlier")
 
 
+@pytest.mark.parametrize("is_indexed", [False, True])
+def test_an_exact_name_comes_first_and_a_source_before_its_forks(is_indexed, sessions):
+    source = Build().chat("a walrus").named("Cart: rounding")
+    fork = source.forked(source.save_in(sessions)).chat("cart rounding, cart rounding")
+    longer = Build(2, hour=500).chat("go").named("Cart rounding again")
+    mentions = Build(3, hour=600).chat("cart rounding")
+    for build in (fork, longer, mentions):
+        build.save_in(sessions)
+    if is_indexed:
+        data("index")
+    expected = [source.id, fork.id, longer.id, mentions.id]
+    assert found("cart rounding") == completed("cart-rounding") == expected
+    assert found("cart round") == completed("cart-round") == [longer.id, source.id, fork.id, mentions.id]
+
+
 def test_one_name_twice_is_no_guess(sessions):
     for seed in (1, 2):
         Build(seed).chat("go").named("twin").save_in(sessions)

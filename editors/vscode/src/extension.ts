@@ -8,7 +8,7 @@ import { Pages } from "./pages";
 import { execute } from "./prompts";
 import { SESSION_LANGUAGES } from "./server";
 import { SessionsView } from "./sessions";
-import { watchTyping } from "./typing";
+import { suggest } from "./typing";
 
 const PICKERS = ["openSession", "searchSessions"];
 const WALKTHROUGHS_LOADED_MS = 500;
@@ -54,7 +54,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const restart = () => connection.restart().catch(showError);
   context.subscriptions.push(
     serveDocuments(connection),
-    ...watchTyping(),
+    vscode.commands.registerCommand("piLsp.suggest", suggest),
     vscode.commands.registerCommand("piLsp.restart", restart),
     vscode.commands.registerCommand("piLsp.getStarted", () => openWalkthrough(`${context.extension.id}#start`)),
     vscode.workspace.onDidOpenTextDocument(onDocumentOpened),

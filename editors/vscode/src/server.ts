@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 import { LanguageClient, type Executable } from "vscode-languageclient/node";
 import { findPython, howToGetPython, launchArgs, run } from "./python";
-import { markingAutomaticRequests } from "./typing";
+import { completeSafely } from "./typing";
 
 export type Arguments = Record<string, unknown>;
 export type Execute = (command: string, args: Arguments) => Promise<unknown>;
@@ -39,7 +39,7 @@ export async function startServer(context: vscode.ExtensionContext, execute: Exe
     markdown: { isTrusted: { enabledCommands: ["pi-lsp.page"] } },
     middleware: {
       executeCommand: (command, [args]: Arguments[]) => execute(command.replace("pi-lsp.", ""), args ?? {}),
-      provideCompletionItem: markingAutomaticRequests,
+      provideCompletionItem: completeSafely,
     },
   });
   await client.start();

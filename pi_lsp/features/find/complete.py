@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice
 from typing import Annotated, NamedTuple
 
 from pi_lsp.base.case_folding import fold
@@ -16,6 +16,7 @@ from pi_lsp.document.blocks import Document, item
 from pi_lsp.errors import PiLspError
 from pi_lsp.family.names import reference_name, resolve
 from pi_lsp.family.titles import card_title
+from pi_lsp.features.find.prompt_code import ends_in_code
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.operation import Operation, Option
 from pi_lsp.session.short_id import SHORT_ID_CHARS, short_id
@@ -35,10 +36,10 @@ _SECONDS_FOR_PROMPTS = 0.3
 class CompleteParams(NamedTuple):
     """The parameters of `complete`."""
 
-    text: Annotated[str, Option("the line up to the cursor", cli="TEXT")]
+    text: Annotated[str, Option("the prompt up to the cursor", cli="TEXT")]
     no_headings: Annotated[bool, Option("also complete a # that is alone on its line", cli="--no-headings")] = False
     is_automatic: bool = False
-    """The editor asked on its own, in ordinary text. Only turns are offered then, so that Enter inserts no surprise."""
+    """The editor asked on its own, in ordinary text. Only the turns of a full id are offered then."""
 
 
 class Suggestion(NamedTuple):
@@ -56,31 +57,57 @@ class Completions(NamedTuple):
     """This is the text from the `#` to the cursor, which a suggestion replaces."""
     suggestions: list[Suggestion]
     partial: bool = False
+    preselect: bool = False
+    """The user typed the start of the first suggestion's id or name. Only then may Enter take it without a choice."""
 
     def document(self) -> Document:
         return Document([item("  ".join(suggestion)) for suggestion in self.suggestions])
 
     def data(self) -> Json:
-        return {"typed": self.typed, "items": [one._asdict() for one in self.suggestions], "partial": self.partial}
+        items = [one._asdict() for one in self.suggestions]
+        return {"typed": self.typed, "items": items, "partial": self.partial, "preselect": self.preselect}
 
 
 def run(caller: Caller, params: CompleteParams) -> Completions:
-    typed = _PARTIAL_REFERENCE.search(params.text[-300:])
-    may_be_a_heading = params.text.strip() == "#" and not params.no_headings
-    if not typed or may_be_a_heading or (params.is_automatic and typed["part"] is None):
+    lines = params.text.split("\n")
+    typed = _PARTIAL_REFERENCE.search(lines[-1][-300:])
+    if not typed or (params.is_automatic and typed["part"] is None) or ends_in_code(lines):
         return Completions("", [])
+    if lines[-1].strip() == "#" and not params.no_headings:
+        return Completions("#", [])
     store = caller.store
     listing = store.listing() if typed[0] == "#" else store.recent_listing()
     if params.is_automatic and not _is_a_full_id(listing, typed["session"]):
         return Completions("", [])
-    if typed["part"] is not None:
-        turns = list(islice(_turns(store, listing, typed["session"], typed["part"]), _MAX_TURNS))
-        is_typed_out = params.is_automatic and any(turn.text == typed[0] for turn in turns)
-        return Completions(typed[0], [] if is_typed_out else turns)
-    query = fold(typed["session"])
+    if typed["part"] is None:
+        return _complete_session(store, listing, typed["session"])
+    turns = list(islice(_turns(store, listing, typed["session"], typed["part"]), _MAX_TURNS))
+    texts = [fold(turn.text) for turn in turns]
+    if fold(typed[0]) in texts:  # The reference is whole already.
+        return Completions(typed[0], [] if params.is_automatic else turns)
+    is_started = bool(typed["part"] and texts) and texts[0].startswith(fold(typed[0]))
+    return Completions(typed[0], turns, preselect=is_started)
+
+
+def _complete_session(store: Store, listing: Listing, typed: str) -> Completions:
+    query = fold(typed)
     has_words = matching.WordMatcher(listing, _WORD_SEPARATOR.split(query), seconds=_SECONDS_FOR_PROMPTS)
-    cards = islice(_sessions(store, listing, query, has_words), _MAX_SESSIONS)
-    return Completions(typed[0], [_suggestion(listing, card) for card in cards], has_words.is_partial)
+    named = matching.by_start_of_name(listing, listing.shown, query if _may_be_words(query) else "")
+    matches = chain(named.exact, _sessions(store, listing, query, named.longer, has_words))
+    cards = list(islice(matching.merge_matches([], matches, query), _MAX_SESSIONS))
+    suggestions = [_suggestion(listing, card) for card in cards]
+    is_meant = bool(cards) and cards[0] in (named.only_one, _only_id_that_starts_with(listing, query))
+    preselect = is_meant and suggestions[0].text != f"#{typed}"
+    return Completions(f"#{typed}", suggestions, has_words.is_partial, preselect)
+
+
+def _only_id_that_starts_with(listing: Listing, query: str) -> Card | None:
+    """A short id counts too, since that is what lists show."""
+    if not matching.looks_like_an_id(query):
+        return None
+    holders = matching.by_id(listing.shown, query)
+    cards = [card for card in holders if any(one.lower().startswith(query) for one in (card.id, short_id(card.id)))]
+    return cards[0] if len(cards) == 1 else None
 
 
 def _is_a_full_id(listing: Listing, name: str) -> bool:
@@ -89,9 +116,11 @@ def _is_a_full_id(listing: Listing, name: str) -> bool:
     return has_a_digit and any(name in (card.id, file_stem(card.path)) for card in listing.files)
 
 
-def _sessions(store: Store, listing: Listing, query: str, has_words: matching.WordMatcher) -> Iterator[Card]:
-    """Yield this project's sessions first. In each group, recall's hits lead, then the newest, and marked ones last."""
-    ranked_paths = _ranked_paths(store, listing, query)
+def _sessions(
+    store: Store, listing: Listing, query: str, named: list[Card], has_words: matching.WordMatcher
+) -> Iterator[Card]:
+    """Yield this project's sessions first. In each group: the `named`, recall's hits, the newest, and marked ones."""
+    ranked_paths = dict.fromkeys(card.path for card in named) | _ranked_paths(store, listing, query)
     for group in _split_by_project(listing, tuple(store.folders)):
         ranked = {path: group[path] for path in ranked_paths if path in group}
         cards = list((ranked | group).values())
@@ -165,7 +194,7 @@ def _suggestion(listing: Listing, card: Card) -> Suggestion:
 
 
 def _turns(store: Store, listing: Listing, name: str, typed: str) -> Iterator[Suggestion]:
-    """Yield the matching turns, newest first. After `T013-`, yield only the turns that can end the range."""
+    """Yield the matching turns, newest first. After `T013-`, yield the turns that can end the range, from T014 on."""
     if len(name) <= 3 and not listing.with_id(name):  # So few characters would match some session by chance.
         return
     try:
@@ -176,7 +205,7 @@ def _turns(store: Store, listing: Listing, name: str, typed: str) -> Iterator[Su
     start = re.match(r"([Tt]?([0-9]{1,7}))-", typed)
     query = fold(typed[start.end() :] if start else typed)
     digits = re.fullmatch(r"t?([0-9]*)", query)
-    for turn in reversed(session.active_turns[int(start[2]) + 1 :] if start else session.active_turns):
+    for turn in session.active_turns[int(start[2]) + 1 :] if start else reversed(session.active_turns):
         if digits and not (turn.name[1:].startswith(digits[1]) or str(turn.number).startswith(digits[1])):
             continue
         gist = labels.turn_gist(session, turn, 60)

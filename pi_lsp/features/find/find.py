@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Iterable
-from itertools import islice
+from itertools import chain, islice
 from typing import Annotated, NamedTuple
 
+from pi_lsp.audience import command_name
 from pi_lsp.base.paths import file_name
 from pi_lsp.base.values import Json, iso_time
 from pi_lsp.document import words
@@ -105,7 +106,8 @@ def _matching(store: Store, listing: Listing, params: FindParams) -> Iterable[Ca
     has_words = matching.WordMatcher(listing, query.split(), _extra_text_by_path(store, listing, query))
     shown = filters.shown(cards)
     by_id = matching.by_id_or_file(shown, query) or matching.by_id_or_file(cards, query)
-    return matching.merge_matches(by_id, filter(has_words, shown), query)
+    named = matching.by_start_of_name(listing, shown, query)
+    return matching.merge_matches(by_id, chain(named.exact, named.longer, filter(has_words, shown)), query)
 
 
 def _extra_text_by_path(store: Store, listing: Listing, query: str) -> dict[str, str]:
@@ -127,7 +129,7 @@ def _extra_text_by_path(store: Store, listing: Listing, query: str) -> dict[str,
 
 def _no_match_message(listing: Listing, params: FindParams) -> str:
     if not listing.sessions:
-        return "No sessions were found. `doctor` shows where pi-lsp looks for them."
+        return f"No sessions were found. {command_name('doctor')} shows where pi-lsp looks for them."
     total = len(listing.sessions)
     none = f"None of {words.count(total, 'session')}" if total > 1 else "No session"
     if not (query := params.query.strip()):
@@ -135,14 +137,15 @@ def _no_match_message(listing: Listing, params: FindParams) -> str:
         if params.since or params.until:
             return f"{none} was active {filter_text}. Widen the period, or drop a filter."
         if params.agent:
-            return f"There is no session {filter_text}. Drop a filter, or see where `doctor` looks for them."
-        return f"{none} matches that folder or source. Without the filter, `find` shows their folders."
+            advice = f"Drop a filter, or see where {command_name('doctor')} looks for them."
+            return f"There is no session {filter_text}. {advice}"
+        return f"{none} matches that folder or source. Without the filter, {command_name('find')} shows their folders."
     advice = "Drop the folder or source filter" if params.cwd or params.source else "Try fewer words"
     if params.agent:
         advice = "Drop the agent filter"
     if params.since or params.until:
         advice = "Widen the period"
-    return f"{none} matches '{query}'. {advice}, or `search` their whole text."
+    return f"{none} matches '{query}'. {advice}, or look in their whole text with {command_name('search')}."
 
 
 def _session_data(listing: Listing, found: FoundSession) -> Json:

@@ -19,6 +19,33 @@ def test_a_hash_opens_a_menu_of_sessions_and_then_of_turns(nvim, session, family
     nvim.wait("vim.bo.completeopt == ''")
 
 
+def test_enter_changes_nothing_until_a_row_is_chosen(nvim, session, family_store):
+    nvim.edit("prompt.md")
+    nvim.type("iquick #mugs<CR>quick #nightly<CR>")
+    for typed, label in [("#mugs", "Cart rounding"), ("see #nightly", "nightly jobs")]:
+        nvim.type(typed[:-2])
+        nvim.menu()
+        nvim.type(typed[-2:])
+        nvim.menu(lambda labels, label=label: labels == [label])
+        nvim.type("<CR>")
+    nvim.run("""vim.api.nvim_create_autocmd("LspRequest", { callback = function(event)
+      if event.data.request.method == "textDocument/completion" and event.data.request.type == "complete" then
+        vim.schedule(function() Seen.answered = true end)
+      end
+    end })""")
+    nvim.type("```<CR>#mugs")
+    nvim.wait("Seen.answered")
+    assert nvim.get("vim.fn.pumvisible()") == 0
+    assert nvim.get("vim.fn.getline(1, '$')") == [
+        "quick #mugs",
+        "quick #nightly",
+        "#mugs",
+        "see #nightly",
+        "```",
+        "#mugs",
+    ]
+
+
 def test_other_markdown_completes_only_on_request(nvim, session):
     nvim.edit("notes.md")
     nvim.run("""vim.api.nvim_create_autocmd("LspRequest", { callback = function(event)

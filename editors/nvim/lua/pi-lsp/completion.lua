@@ -42,6 +42,10 @@ end
 ---@param items lsp.CompletionItem[]
 ---@param encoding "utf-8"|"utf-16"|"utf-32"
 local function show(items, encoding)
+  -- This menu selects nothing by itself, so it needs no row that keeps the text as it is.
+  items = vim.tbl_filter(function(item)
+    return item.textEdit.newText ~= item.filterText
+  end, items)
   if #items == 0 then
     if saved_completeopt then
       vim.fn.complete(vim.fn.col("."), {}) -- closes our menu
