@@ -23,7 +23,7 @@ from pi_lsp.search.needle import Mode, parse_search_box
 from pi_lsp.session import EntryRef, Session
 from pi_lsp.session.address import find_entry
 from pi_lsp.session.short_id import short_id
-from pi_lsp.store import Store
+from pi_lsp.store import Store, matching
 from pi_lsp.store.roots import SUBAGENT
 
 _MAX_SESSIONS = 200
@@ -74,8 +74,10 @@ def recalled_rows(caller: Caller, query: str, *, is_quick: bool) -> PickerRows:
         exact = search.search_box_params(text.strip())
         return hit_rows(caller, exact._replace(cwd=cwd, since=since, until=until, agent=agent))
     found = recall.run(caller, recall.RecallParams(query, limit=_MAX_RECALLED, is_quick=is_quick))
+    # A fork has its source's name and often repeats its words, so it would rank higher.
+    named = matching.by_start_of_name(found.listing, (hit.card for hit in found.answer.hits), text).exact
     rows = []
-    for hit in found.answer.hits:
+    for hit in sorted(found.answer.hits, key=lambda hit: named.index(hit.card) if hit.card in named else len(named)):
         turn = f"{hit.turn} {source_label(hit.kind, hit.is_work)}"
         where = words.joined(words.date(hit.time), file_name(hit.card.cwd), turn)
         agent, mark = found.listing.agent_label(hit.card), found.listing.mark(hit.card)

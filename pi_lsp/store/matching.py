@@ -52,21 +52,22 @@ class NameMatches(NamedTuple):
 
 def by_start_of_name(listing: Listing, cards: Iterable[Card], typed: str) -> NameMatches:
     """Compare letters and digits only, so that `auth-phase` starts the name "Auth: phase 2"."""
-    typed_words = _WORD.findall(fold(typed))
-    wanted = " ".join(typed_words)
+    wanted = " ".join(_WORD.findall(fold(typed)))
     if not wanted or (len(wanted) < _MIN_NAME_CHARS and wanted.isascii()):
         return NameMatches([], [], None)
     deadline = time.monotonic() + _SECONDS_FOR_NAMES
     names: dict[Card, str] = {}
+    known_names = _known_names(listing)
     has_read_all = True
     for card in cards:
-        if time.monotonic() > deadline and listing.catalog.cached_words(card) is None:
-            has_read_all = False
-            continue
-        text = listing.catalog.words(card)
-        name = text[: text.find("\n")]
-        if typed_words[0] in name and (name := " ".join(_WORD.findall(name))).startswith(wanted):
-            names[card] = name
+        if card.path not in known_names:
+            if time.monotonic() > deadline and listing.catalog.cached_words(card) is None:
+                has_read_all = False
+                continue
+            text = listing.catalog.words(card)
+            known_names[card.path] = " ".join(_WORD.findall(text, 0, text.find("\n")))
+        if known_names[card.path].startswith(wanted):
+            names[card] = known_names[card.path]
     heirs = {card for card, name in names.items() if (parent := listing.parent(card)) and names.get(parent) == name}
     ordered = sorted(names, key=heirs.__contains__)
     exact = [card for card in ordered if names[card] == wanted]
@@ -117,6 +118,12 @@ class WordMatcher:
 @lru_cache(1)
 def _absent_words(_listing: Listing) -> dict[str, str]:
     """Map each path to the word that its session last lacked. As the user types on, it still cannot match."""
+    return {}
+
+
+@lru_cache(1)
+def _known_names(_listing: Listing) -> dict[str, str]:
+    """Map each path to the words of its session's name, which saves finding them at each keystroke."""
     return {}
 
 

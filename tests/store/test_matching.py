@@ -1,8 +1,13 @@
 """How typed words and names find sessions."""
 
+from functools import partial
+
 import pytest
 
+from pi_lsp.editor import pickers
 from pi_lsp.errors import AmbiguousError, NotFoundError
+from pi_lsp.operation.caller import Caller
+from pi_lsp.store import Store
 from tests.support.build import Build
 from tests.support.perform import data
 
@@ -64,6 +69,8 @@ def test_an_exact_name_comes_first_and_a_source_before_its_forks(is_indexed, ses
         data("index")
     expected = [source.id, fork.id, longer.id, mentions.id]
     assert found("cart rounding") == completed("cart-rounding") == expected
+    for rows in (pickers.session_rows, partial(pickers.recalled_rows, is_quick=False)):
+        assert rows(Caller(Store()), "cart rounding").rows[0].target.path.endswith(f"{source.id}.jsonl")
     assert found("cart round") == completed("cart-round") == [longer.id, source.id, fork.id, mentions.id]
 
 
