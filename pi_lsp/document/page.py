@@ -38,14 +38,18 @@ class Passage(NamedTuple):
     turn: int | None = None
     findings: Callable[[], tuple[int, ...]] = tuple
     is_abandoned: bool = False
+    is_copied: bool = False
+    """A subagent copied the passage from its parent."""
 
 
 class TurnRow(NamedTuple):
-    """A row in the reader's list of turns. `day` is empty unless the turn starts a new day."""
+    """A row in the reader's list of turns. `day` is a heading above it, for a new day or the like."""
 
     key: int
     name: str
     gist: str
     day: str
     failures: str
-    marks: Sequence[str]
+    marks: Sequence[str] = ()
+    stretches: Sequence["TurnRow"] = ()
+    is_copied: bool = False

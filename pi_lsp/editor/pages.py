@@ -13,13 +13,14 @@ from typing import NamedTuple
 from pi_lsp.base.prefix import Prefix
 from pi_lsp.base.values import Json
 from pi_lsp.document import words
-from pi_lsp.document.blocks import Choice, Link, Prose
+from pi_lsp.document.blocks import Box, Choice, Link, Prose, Role, line
+from pi_lsp.document.empty_forks import empty_fork_notice
 from pi_lsp.document.page import Heading, Passage
 from pi_lsp.editor.page_version import PageVersion, stamp_text
 from pi_lsp.editor.view_requests import READER, ViewRequest, perform
 from pi_lsp.errors import PiLspError
 from pi_lsp.family.titles import session_title
-from pi_lsp.features.read.reader.figures import FiguresCache, heading
+from pi_lsp.features.read.reader.figures import FiguresCache
 from pi_lsp.features.read.reader.reader import Reader, entries_with
 from pi_lsp.operation.caller import Caller
 from pi_lsp.render.html import page
@@ -113,7 +114,8 @@ class ReaderPage(_HostedPage):
         start_state = self._start_state(session, options)
         page_heading = self._heading(reader, with_totals=len(session.entries) <= _MAX_ENTRIES_FOR_EAGER_TOTALS)
         passages = list(reader.passages(session.turns))
-        entry = start_state.get("entry")
+        own_start = reader.relatives.own_start
+        entry = start_state.get("entry", own_start and own_start.index)
         start = 0 if entry is None else reader.passage_map.passage_of(session.entries[entry]).key
         loaded = page.passages(self._html, passages, _first_screen(passages, start))
         has_few_turns = len(session.turns) <= _MAX_TURNS_FOR_EAGER_LIST
@@ -135,7 +137,7 @@ class ReaderPage(_HostedPage):
     def heading(self) -> Json:
         """Return the heading, and the findings of every passage. Both are slow to compute, so they follow the text."""
         reader = self._reader()
-        page_heading = self._heading(reader, with_totals=True)
+        page_heading = self._heading(reader, with_totals=True, reads_relatives=True)
         findings = {str(key): list(indexes) for key, indexes in reader.faults_by_passage().items()}
         title = words.gist(page_heading.title, _TAB_CHARS)
         return {"heading": page.heading(self._html, page_heading), "title": title, "findings": findings}
@@ -144,8 +146,14 @@ class ReaderPage(_HostedPage):
         reader = self._reader()
         return {"turns": page.turn_rows(reader.passage_map.rows(reader.session.turns))}
 
-    def find(self, text: str) -> Json:
-        return {"entries": [entry.index for entry in entries_with(self._session(), text)]}
+    def find(self, text: str, start: int) -> Json:
+        return {"entries": [entry.index for entry in entries_with(self._session(), text, start)]}
+
+    def place(self, indexes: Sequence[int]) -> Json:
+        """Name the entry at which the user is, so that a command can act on it."""
+        session = self._session()
+        entry = next((session.entries[index] for index in indexes if 0 <= index < len(session.entries)), None)
+        return {"entry": session.ref(entry).address, "turn": session.turn_name(entry)} if entry else {}
 
     def _changes(self, shown: PageVersion, in_view: Sequence[int]) -> Json:
         reader = self._reader()
@@ -174,10 +182,13 @@ class ReaderPage(_HostedPage):
     def _version(self, session: Session) -> str:
         return str(PageVersion(self._stamp, Prefix.of(session.source, session.source.size), len(session.entries)))
 
-    def _heading(self, reader: Reader, *, with_totals: bool) -> Heading:
+    def _heading(self, reader: Reader, *, with_totals: bool, reads_relatives: bool = False) -> Heading:
         session = reader.session
-        figures = _figures_cache(session.path).figures(reader.findings, session.turns) if with_totals else None
-        return heading(reader.findings, session_title(self._store, session), session.turns, figures)
+        cache = _figures_cache(session.path) if with_totals else None
+        parent = reader.relatives.parent_line(with_the_call=reads_relatives)
+        notice = Box(Role.NOTICE, [line(text)]) if (text := empty_fork_notice(session)) else None
+        top = reader.heading(session_title(self._store, session), session.turns, cache, [parent, notice])
+        return top._replace(facts=[*top.facts, *reader.relatives.children()]) if reads_relatives else top
 
     def _start_state(self, session: Session, options: PageOptions) -> Json:
         start_state: Json = {"level": options.level, "words": []}

@@ -18,21 +18,29 @@ class Launches:
 
     @property
     def listing(self) -> Listing:
-        return self._family.listing
+        return self.family.listing
 
     def sessions_started_at(self, entry: Entry) -> list[Card]:
         cards: list[Card | None] = []
         for note in launch_notes(self._session, entry):
             if isinstance(note, RunNote):
                 card = self._store.card(self._session.path)
-                runs = self._family.runs_of(card) if card else []
-                cards += [call.card for run in runs if run.id == note.run_id for call in self._family.calls(run)]
-            elif subagent := self._family.subagents.described_by(note):
+                runs = self.family.runs_of(card) if card else []
+                cards += [call.card for run in runs if run.id == note.run_id for call in self.family.calls(run)]
+            elif subagent := self.family.subagents.described_by(note):
                 cards.append(subagent.card)
         return list(dict.fromkeys(filter(None, cards)))
 
+    def entry_that_started(self, card: Card) -> Entry | None:
+        results = (
+            entry for entry in self._session.entries if entry.trait is Trait.LAUNCH and entry.kind is Kind.RESULT
+        )
+        return next(
+            (one for one in results if any(card.id == other.id for other in self.sessions_started_at(one))), None
+        )
+
     @cached_property
-    def _family(self) -> Family:
+    def family(self) -> Family:
         return Family(self._store, self._store.listing())
 
 

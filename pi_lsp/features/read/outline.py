@@ -52,9 +52,8 @@ class Outline(NamedTuple):
                 turns = turns[0].stretches()
             rows = view.turn_rows(session, turns, self.checkers)
             advice = view.advice_on_stretches(turns) if self.budget else ""  # an export or a page takes no requests
-        return view.fit_to_budget(
-            session, rows, [view.totals_line(session, turns, len(self.problems)), advice], self.budget
-        )
+        ending = [_empty_fork_notice(session), view.totals_line(session, turns, len(self.problems)), advice]
+        return view.fit_to_budget(session, rows, ending, self.budget)
 
     def data(self) -> Json:
         session = self.session
@@ -86,6 +85,14 @@ class Outline(NamedTuple):
             "last": self.session.ref(stretch.entries[-1]).address,
             "time": time_or_null(self.session.message(stretch.first).time),
         }
+
+
+def _empty_fork_notice(session: Session) -> str:
+    if not session.head.parent_session:
+        return ""
+    from pi_lsp.document.empty_forks import empty_fork_notice  # Only a fork pays for its imports.
+
+    return empty_fork_notice(session)
 
 
 def run(caller: Caller, params: OutlineParams) -> Outline:

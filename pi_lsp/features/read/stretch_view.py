@@ -34,7 +34,8 @@ def how_to_open(stretches: Sequence[Turn]) -> str:
 
 def stretch_line(session: Session, stretch: Turn, checkers: Checkers, room: int | None = None) -> str:
     """Describe the stretch in one line, which says what it changed only if `room` allows."""
-    start = words.spaced(stretch.name, labels.turn_time(session, stretch), stretch_gist(session, stretch, _GIST_CHARS))
+    gist_of = labels.turn_gist if stretch.first.kind in TURN_OPENERS else stretch_gist
+    start = words.spaced(stretch.name, labels.turn_time(session, stretch), gist_of(session, stretch, _GIST_CHARS))
     shortest = words.joined(start, labels.turn_marks(session, stretch, checkers))
     if room is not None and len(shortest) >= room:
         return shortest
@@ -44,13 +45,12 @@ def stretch_line(session: Session, stretch: Turn, checkers: Checkers, room: int 
 
 def stretch_gist(session: Session, stretch: Turn, limit: int) -> str:
     """Return the user's words in the stretch, or the agent's first remark, which usually says what it is doing."""
-    if stretch.first.kind in TURN_OPENERS:
-        return labels.turn_gist(session, stretch, limit)
     for entry in stretch.entries:
         if entry.trait is Trait.USER_WORDS and (said := session.message(entry).part(UserWords)):
             return words.gist(f"user: {said.text}", limit)
     texts = (session.message(entry).text for entry in stretch.entries if entry.kind is Kind.ASSISTANT)
-    return words.gist(next(filter(str.strip, texts), ""), limit) or labels.turn_tools(stretch)
+    remark = words.gist(next(filter(str.strip, texts), ""), limit)
+    return remark.replace("**", "").replace("`", "").lstrip("# ") or labels.turn_tools(stretch)
 
 
 def stretch_work(session: Session, stretch: Turn, checkers: Checkers) -> str:

@@ -95,5 +95,7 @@ def _answer(server: Server, request: ViewRequest, params: Json) -> Json:
         case "turns" if isinstance(page, pages.ReaderPage):
             return page.turns()
         case "find" if isinstance(page, pages.ReaderPage):
-            return page.find(from_proto.required(params, "text"))
+            return page.find(from_proto.required(params, "text"), from_proto.optional(params, "start", int) or 0)
+        case "place" if isinstance(page, pages.ReaderPage):
+            return page.place(entries)
     raise UsageError("A page asked something that this server does not know.", "Close the page, and open it again.")

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from pi_lsp.document.blocks import Block
 from pi_lsp.document.page import Heading, Level, Passage, TurnRow
+from pi_lsp.document.words import spaced
 from pi_lsp.render.html.blocks import Html
 from pi_lsp.render.html.tags import numbers, tag, text
 
@@ -73,7 +74,7 @@ def _passage(html: Html, passage: Passage, is_loaded: bool) -> str:
     return tag(
         "article",
         html.blocks(passage.blocks(), str(passage.key)) if is_loaded else "",
-        "abandoned" if passage.is_abandoned else "",
+        spaced("abandoned" if passage.is_abandoned else "", "copied" if passage.is_copied else ""),
         data_key=passage.key,
         data_parent=passage.parent,
         data_turn=passage.turn,
@@ -84,13 +85,18 @@ def _passage(html: Html, passage: Passage, is_loaded: bool) -> str:
 
 
 def _turn_row(row: TurnRow) -> str:
+    marks = "".join(tag("p", text(mark), "mark") for mark in row.marks)
+    day = tag("h2", text(row.day)) if row.day else ""
+    stretches = tag("div", "".join(map(_turn_link, row.stretches)), "stretches") if row.stretches else ""
+    inner = day + _turn_link(row) + marks + stretches
+    return tag("div", inner, "copied" if row.is_copied else "", data_key=row.key, hidden=row.name.startswith("~"))
+
+
+def _turn_link(row: TurnRow) -> str:
     inner = tag("span", text(row.name), "name") + " " + tag("span", text(row.gist), "gist")
     if row.failures:
         inner += tag("span", "✗", "bad", title=row.failures)
-    marks = "".join(tag("p", text(mark), "mark") for mark in row.marks)
-    day = tag("h2", text(row.day)) if row.day else ""
-    link = tag("a", inner, href=f"#{row.name}" if row.name.startswith("T") else "#", data_jump=row.key)
-    return tag("div", day + link + marks, data_key=row.key, hidden=row.name.startswith("~"))
+    return tag("a", inner, href=f"#{row.name}" if row.name.startswith("T") else "#", data_jump=row.key)
 
 
 @cache

@@ -10,6 +10,7 @@ from pi_lsp.activity.findings.findings import Finding, Findings
 from pi_lsp.activity.findings.outcomes import FindingKind
 from pi_lsp.base.escapes import caret_escaped, strip_escapes
 from pi_lsp.base.paths import file_name, relative_path
+from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.values import encode
 from pi_lsp.document import blocks as doc
 from pi_lsp.document import choices, words
@@ -26,6 +27,7 @@ _SHORT_VALUE_CHARS = 120
 _PREVIEW_LINES = 12
 _PREVIEW_CHARS = 1200
 _FILES_SHOWN = 3
+_PROGRAM = lazy_regex(r"(?:cd \S+ && )?([a-z][\w.-]{0,19})(?:\s|$)")
 
 
 class CallWithResult(NamedTuple):
@@ -105,15 +107,18 @@ class CallFolds:
         never_ran = sum(pair.never_ran for pair in pairs)
         edits = [edit for pair in pairs if not pair.never_ran for edit in self._edits(pair)]
         paths = [edit.path for edit in edits] or [pair.call.path for pair in pairs]
-        files = list(dict.fromkeys(filter(None, map(file_name, paths))))
-        named = ", ".join(files[:_FILES_SHOWN]) + (" …" if len(files) > _FILES_SHOWN else "")
-        summary = words.joined(", ".join(f"{times} {tool}" for tool, times in tools.most_common()), named)
+        files = list(filter(None, map(file_name, paths)))
+        programs = (match[1] for pair in pairs if (match := _PROGRAM.match(pair.call.command)))
+        names = list(dict.fromkeys(files or programs))
+        named = ", ".join(names[:_FILES_SHOWN]) + (" …" if len(names) > _FILES_SHOWN else "")
+        counts = ", ".join(f"{times} {tool}" if len(tools) > 1 else tool for tool, times in tools.most_common())
+        summary = words.joined(counts, named)
         mark = status_mark(Status.NONE if never_ran else Status.OK)
         spans: list[doc.Span] = [mark, doc.Strong(f"{len(pairs)} calls"), doc.Faint(summary), *_line_counts(edits)]
         if never_ran:
             spans.append(doc.Faint(f"{never_ran} never ran"))
         first, last = pairs[0].reply, pairs[-1].result
-        if first and last and (seconds := call_seconds(first, last._replace(seconds=None))) is not None:
+        if first and last and (seconds := call_seconds(first, last._replace(seconds=None))):
             spans.append(doc.Faint(words.fine_duration(seconds)))
         return doc.Fold(doc.Role.RUN, f"run {pairs[0].key}", spans, blocks)
 
@@ -153,7 +158,7 @@ class CallFolds:
         if pair.status in (Status.OK, Status.ERROR):
             is_orphan = pair.result_entry and not pair.call_entry
             seconds = call_seconds(pair.reply, pair.result) if pair.result else None
-            return words.joined(is_orphan and "no call recorded", seconds is not None and words.fine_duration(seconds))
+            return words.joined(is_orphan and "no call recorded", seconds and words.fine_duration(seconds))
         if pair.never_ran:
             return "never ran"
         leaf = self._session.entries[-1]

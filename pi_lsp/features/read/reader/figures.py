@@ -13,9 +13,10 @@ from pi_lsp.base.paths import file_name, path_key
 from pi_lsp.document import choices, words
 from pi_lsp.document.agents import agent_of
 from pi_lsp.document.blocks import Bar, Chart, Faint, Jump, Span
-from pi_lsp.document.findings import FINDING_NAMES, STATE_NAMES
+from pi_lsp.document.findings import STATE_NAMES, describe_finding
 from pi_lsp.document.labels import first_and_last_time, unknown_count
 from pi_lsp.document.page import Heading
+from pi_lsp.document.tool_summaries import ToolSummaries
 from pi_lsp.formats.agents import PI
 from pi_lsp.session import Entry, Kind, Session, Turn, Usage
 from pi_lsp.session.usage import SPENDING_KINDS, total
@@ -42,7 +43,7 @@ class TurnFigures(NamedTuple):
 def turn_figures(findings: Findings, turn: Turn) -> TurnFigures:
     session = findings.session
     faults = findings.faults_in(turn)
-    kinds = {finding.entry: finding.kind for finding in reversed(faults)}
+    first_faults = {finding.entry: finding for finding in reversed(faults)}
     usages, bars = [], []
     model = ""
     ended = None
@@ -58,9 +59,10 @@ def turn_figures(findings: Findings, turn: Turn) -> TurnFigures:
                     bars.append(Bar(size, words.joined(turn.name, when, f"{size:,} tokens of context"), entry.index))
             elif entry.kind is Kind.COMPACTION:
                 bars.append(Bar(None, f"{turn.name} · compaction", entry.index))
-        if entry in kinds:
+        if entry in first_faults:
             size_here = bars.pop().value if bars and bars[-1].value and not bars[-1].failed else 0
-            bars.append(Bar(size_here, f"{turn.name} · {FINDING_NAMES[kinds[entry]]}", entry.index, failed=True))
+            fault = describe_finding(findings, first_faults[entry], ToolSummaries())
+            bars.append(Bar(size_here, words.joined(turn.name, fault.name, fault.text), entry.index, failed=True))
     started = session.message(turn.first).time
     seconds = ended - started if started and ended and ended > started else None
     files = frozenset(path_key(edit.file) for edit in edits_in(session, turn.entries))
@@ -127,8 +129,6 @@ def _counts(
         yield choices.fact(words.count(len(damaged), "damaged line"), "check")
     if unknown := unknown_count(session.entries):
         yield choices.fact(unknown, "check")
-    if session.head.parent_session:
-        yield choices.fact("has a parent session", "family")
 
 
 def _problems(resolver: BranchResolver, faults: Sequence[Finding]) -> Iterator[Span]:

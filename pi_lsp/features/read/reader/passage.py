@@ -17,6 +17,7 @@ from pi_lsp.document.tool_summaries import ToolSummaries
 from pi_lsp.features.read.reader.calls import CallFolds, CallWithResult
 from pi_lsp.features.read.reader.figures import turn_figures
 from pi_lsp.features.read.reader.passage_map import PassageEntries, PassageMap
+from pi_lsp.features.read.reader.relatives import Relatives
 from pi_lsp.session import BOOKKEEPING, CONVERSATION, TURN_OPENERS, Call, Entry, Kind, Message, Session, Status, Turn
 from pi_lsp.session.invocations import answered_call, results_of
 from pi_lsp.session.message import (
@@ -49,16 +50,28 @@ Step = doc.Block | CallWithResult
 class PassageWalker(EntryWalker[Step]):
     """A passage walker makes the blocks of the reader's passages."""
 
-    def __init__(self, session: Session, summaries: ToolSummaries, passage_map: PassageMap, calls: CallFolds) -> None:
+    def __init__(
+        self,
+        session: Session,
+        summaries: ToolSummaries,
+        passage_map: PassageMap,
+        calls: CallFolds,
+        relatives: Relatives,
+    ) -> None:
         super().__init__(session, summaries)
         self._passage_map = passage_map
         self._calls = calls
+        self._relatives = relatives
 
     def blocks(self, passage: PassageEntries) -> list[doc.Block]:
-        turn, entries = passage
+        turn, stretch, entries = passage
         blocks: list[doc.Block] = list(self._branch_switcher(entries[0]))
+        if entries[0] is turn.first:
+            blocks += self._boundary(turn)
         if entries[0].kind in TURN_OPENERS and (day := self._passage_map.new_day(turn)):
             blocks.append(doc.Box(doc.Role.DAY, [doc.line(day)]))
+        if entries[0] is stretch.first and stretch.stretch > 1 and (turn.is_long or turn.stretch):
+            blocks.append(self._stretch_heading(stretch))
         steps = [step for entry in in_execution_order(self.session, entries) for step in self._steps(entry)]
         for is_foldable, group in groupby(steps, key=self._is_foldable):
             adjacent = list(group)
@@ -68,6 +81,26 @@ class PassageWalker(EntryWalker[Step]):
             blocks += self._unchecked_boxes(turn)
             blocks.append(self._footer(turn))
         return blocks
+
+    def _boundary(self, turn: Turn) -> Iterator[doc.Box]:
+        """Mark where the turns that a subagent copied from its parent begin, and where they end."""
+        own_start = self._relatives.own_start
+        if turn.first is own_start:
+            yield doc.Box(doc.Role.BOUNDARY, [doc.line(doc.Strong("This subagent's own work starts here"))])
+        elif own_start and self._passage_map.starts_the_copies(turn):
+            note = doc.Faint(f"The turns before {self.session.turn_name(own_start)} were copied from its parent.")
+            yield doc.Box(doc.Role.BOUNDARY, [doc.line(note, doc.Jump("Go to its own work", own_start.index))])
+
+    def _stretch_heading(self, stretch: Turn) -> doc.Box:
+        times = labels.first_and_last_time(self.session, stretch.entries)
+        calls = sum(len(entry.calls) for entry in stretch.entries)
+        facts = words.joined(
+            times and words.local_time(times[0], "%H:%M"),
+            times and times[-1] > times[0] and words.duration(times[-1] - times[0]),
+            calls and words.count(calls, "call"),
+        )
+        hint = words.local_time(times[0]) if times else ""
+        return doc.Box(doc.Role.STRETCH, [doc.line(doc.Strong(stretch.name), doc.Faint(facts, hint))])
 
     def _is_foldable(self, step: Step) -> bool:
         if isinstance(step, CallWithResult):
@@ -100,11 +133,18 @@ class PassageWalker(EntryWalker[Step]):
         session = self.session
         turn = session.turn_of(entry)
         typed, attachments = message.part(Request) or Request("")
+        if message.text.strip() == typed:
+            typed = message.text.rstrip()  # pasted code can be indented from its first line
         time = words.local_time(message.time, "%H:%M")
         when = doc.Faint(words.joined(turn.name, time), hint=words.local_time(message.time))
         actions = [*choices.retry_turn_options(session, turn, short_label=True), *self._inspect_buttons(entry)]
-        abandoned = [] if turn.active else [doc.Badge("abandoned branch")]
-        blocks: list[doc.Block] = [doc.line(doc.Strong("You"), when, *abandoned, *actions)]
+        badges = [] if turn.active else [doc.Badge("abandoned branch")]
+        speaker = doc.Strong("You")
+        if self._relatives.is_copied(turn):
+            badges.append(doc.Badge("copied", hint="A turn of the parent session, which this subagent was given"))
+        elif self._relatives.is_subagent:
+            speaker = doc.Strong("Task")
+        blocks: list[doc.Block] = [doc.line(speaker, when, *badges, *actions)]
         blocks.append(doc.Box(doc.Role.LONG if _is_long(typed) else doc.Role.PLAIN, [doc.Prose(typed, as_typed=True)]))
         blocks += (doc.Picture(*image) for image in message.all(Image))
         for number, (kind, name, text) in enumerate(attachments):

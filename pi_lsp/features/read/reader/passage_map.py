@@ -8,18 +8,21 @@ from typing import NamedTuple
 
 from pi_lsp.activity.findings.findings import Findings
 from pi_lsp.document import labels, words
-from pi_lsp.document.findings import count_by_kind
+from pi_lsp.document.findings import count_by_kind, describe_finding
 from pi_lsp.document.page import TurnRow
+from pi_lsp.document.tool_summaries import ToolSummaries
+from pi_lsp.features.read.reader.relatives import Relatives
+from pi_lsp.features.read.stretch_view import stretch_gist
 from pi_lsp.session import Entry, Kind, Turn
 
-_ENTRIES_IN_A_PASSAGE = 80
 _GIST_CHARS = 140
 
 
 class PassageEntries(NamedTuple):
-    """The entries of one passage, and the turn that they belong to."""
+    """The entries of one passage, and the turn and the stretch that they belong to."""
 
     turn: Turn
+    stretch: Turn
     entries: list[Entry]
 
     @property
@@ -30,21 +33,25 @@ class PassageEntries(NamedTuple):
 class PassageMap:
     """A passage map knows where the passages, branches and days of a session start."""
 
-    def __init__(self, findings: Findings, *, with_branches: bool) -> None:
+    def __init__(self, findings: Findings, relatives: Relatives, *, with_branches: bool) -> None:
+        self._relatives = relatives
         self._with_branches = with_branches
         self._session = findings.session
         self._findings = findings
         self._day_of = cache(lambda entry: words.date(findings.session.message(entry).time))
 
     def passages_in(self, turn: Turn) -> list[PassageEntries]:
-        """Split a turn so that results stay with their calls, and an appended entry changes only the last passage."""
-        starts = [0]
-        if len(turn.entries) > _ENTRIES_IN_A_PASSAGE or self._branch_points:
-            for position, entry in enumerate(turn.entries[1:], 1):
-                is_long = position - starts[-1] >= _ENTRIES_IN_A_PASSAGE and entry.kind is Kind.ASSISTANT
-                if is_long or self.alternatives(entry):
-                    starts.append(position)
-        return [PassageEntries(turn, turn.entries[start:end]) for start, end in pairwise([*starts, len(turn.entries)])]
+        """Split a turn into its stretches, and these where the session branches."""
+        passages: list[PassageEntries] = []
+        for stretch in turn.stretches():
+            entries = stretch.entries
+            cuts = (
+                [at for at in range(1, len(entries)) if self.alternatives(entries[at])] if self._branch_points else []
+            )
+            passages += (
+                PassageEntries(turn, stretch, entries[start:end]) for start, end in pairwise([0, *cuts, len(entries)])
+            )
+        return passages
 
     def passage_of(self, entry: Entry) -> PassageEntries:
         return next(one for one in self.passages_in(self._session.turn_of(entry)) if entry in one.entries)
@@ -71,10 +78,34 @@ class PassageMap:
             marks = labels.turn_labels(session, turn)
             if points := self._branch_points:
                 marks += [f"⇄ {len(points[entry.index])} branches" for entry in turn.entries if entry.index in points]
-            is_a_compaction = turn.first.kind is Kind.COMPACTION
-            gist = "(context compacted)" if is_a_compaction else labels.turn_gist(session, turn, _GIST_CHARS)
-            failed = count_by_kind(self._findings.faults_in(turn))
-            yield TurnRow(turn.first.index, turn.name, gist, self.new_day(turn), failed, marks)
+            is_copied = self._relatives.is_copied(turn)
+            stretches = list(map(self._row, turn.stretches())) if turn.is_long and not is_copied else []
+            yield self._row(turn)._replace(
+                day=self._heading_of_row(turn), marks=marks, stretches=stretches, is_copied=is_copied
+            )
+
+    def _row(self, turn: Turn) -> TurnRow:
+        if turn.stretch:
+            gist = stretch_gist(self._session, turn, _GIST_CHARS)
+        elif turn.first.kind is Kind.COMPACTION:
+            gist = "(context compacted)"
+        else:
+            gist = labels.turn_gist(self._session, turn, _GIST_CHARS)
+        faults = self._findings.faults_in(turn)
+        first_error = faults and describe_finding(self._findings, faults[0], ToolSummaries()).text
+        return TurnRow(turn.first.index, turn.name, gist, "", words.joined(count_by_kind(faults), first_error))
+
+    def starts_the_copies(self, turn: Turn) -> bool:
+        """Test for the first turn that a subagent copied from its parent."""
+        turns = (one for one in self._session.turns if one.has_conversation)
+        return self._relatives.is_copied(turn) and turn.first is next(turns).first
+
+    def _heading_of_row(self, turn: Turn) -> str:
+        if self._relatives.is_copied(turn):
+            return "Copied from its parent" if self.starts_the_copies(turn) else ""
+        if turn.first is self._relatives.own_start:
+            return words.joined("Its own work", self._day_of(turn.first))
+        return self.new_day(turn)
 
     @cached_property
     def _branch_points(self) -> dict[int, list[Entry]]:

@@ -5,14 +5,14 @@ from functools import partial
 
 from pi_lsp.activity.findings.findings import Findings
 from pi_lsp.base.values import leaf_values
-from pi_lsp.document.blocks import Faint
-from pi_lsp.document.page import Passage
+from pi_lsp.document.blocks import Block, Faint
+from pi_lsp.document.page import Heading, Passage
 from pi_lsp.document.system_summaries import system_text
-from pi_lsp.family.launches import Launches
 from pi_lsp.features.read.reader.calls import CallFolds
 from pi_lsp.features.read.reader.figures import FiguresCache, heading
 from pi_lsp.features.read.reader.passage import PassageWalker
 from pi_lsp.features.read.reader.passage_map import PassageEntries, PassageMap
+from pi_lsp.features.read.reader.relatives import Relatives
 from pi_lsp.masking.redactor import CredentialFinder
 from pi_lsp.operation.caller import Caller
 from pi_lsp.render.html import page
@@ -31,9 +31,18 @@ class Reader:
     ) -> None:
         self.session = session
         self.findings = Findings(session, caller.checkers())
-        self.passage_map = PassageMap(self.findings, with_branches=with_branches)
-        calls = CallFolds(self.findings, caller.tool_summaries(), Launches(caller.store, session), whole_outputs)
-        self._walker = PassageWalker(session, caller.tool_summaries(), self.passage_map, calls)
+        self.relatives = Relatives(caller.store, session)
+        self.passage_map = PassageMap(self.findings, self.relatives, with_branches=with_branches)
+        calls = CallFolds(self.findings, caller.tool_summaries(), self.relatives.launches, whole_outputs)
+        self._walker = PassageWalker(session, caller.tool_summaries(), self.passage_map, calls, self.relatives)
+
+    def heading(
+        self, title: str, turns: Sequence[Turn], cache: FiguresCache | None, notes: Iterable[Block | None]
+    ) -> Heading:
+        """Build the heading, which counts no turn that was only copied. Without `cache`, it has no totals."""
+        own = [turn for turn in turns if not self.relatives.is_copied(turn)]
+        top = heading(self.findings, title, own, cache.figures(self.findings, own) if cache else None)
+        return top._replace(blocks=[*filter(None, notes), *top.blocks])
 
     def passages(self, turns: Iterable[Turn]) -> Iterator[Passage]:
         keys: dict[Entry | None, int] = {}
@@ -59,13 +68,16 @@ class Reader:
     def _passage(self, passage: PassageEntries, parent: int | None) -> Passage:
         findings = partial(self.passage_map.faults_in, passage)
         blocks = partial(self._walker.blocks, passage)
-        return Passage(passage.key, blocks, parent, passage.turn.first.index, findings, not passage.turn.active)
+        turn = passage.turn
+        return Passage(
+            passage.key, blocks, parent, turn.first.index, findings, not turn.active, self.relatives.is_copied(turn)
+        )
 
 
-def entries_with(session: Session, text: str) -> Iterator[Entry]:
-    """Yield the entries in which the reader shows the text, even inside a closed fold."""
+def entries_with(session: Session, text: str, start: int) -> Iterator[Entry]:
+    """Yield the entries from index `start` on in which the reader shows the text, even inside a closed fold."""
     needle = Needle(text, Mode.LITERAL)
-    for entry in session.entries:
+    for entry in session.entries[start:]:
         if needle.may_match(session.raw(entry)) and needle.find(_all_text(session.message(entry))):
             yield entry
 
@@ -81,9 +93,8 @@ def offline_page(
     whole_outputs: bool,
 ) -> str:
     """Render a self-contained page. Everything on it goes through `mask`, and `notes` are added to its heading."""
-    reader = Reader(caller, session, whole_outputs=whole_outputs, with_branches=len(turns) == len(session.turns))
-    figures = FiguresCache().figures(reader.findings, turns)
-    top = heading(reader.findings, mask(title), turns, figures)
+    reader = Reader(caller, session, whole_outputs=whole_outputs, with_branches=turns == session.turns)
+    top = reader.heading(mask(title), turns, FiguresCache(), [reader.relatives.anonymous_parent_line()])
     if not whole_outputs:
         notes = ["tool outputs are previews", *notes]
     top = mask(top._replace(facts=[*top.facts, *map(Faint, notes)]))
